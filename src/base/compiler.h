@@ -1,0 +1,24 @@
+/* The GCC and Clang extensions that the project relies on. */
+#ifndef UT_COMPILER_H
+#define UT_COMPILER_H
+
+#define UT_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define UT_EXPORT __attribute__((visibility("default")))
+#define UT_HIDDEN __attribute__((visibility("hidden")))
+#define UT_INLINE static inline __attribute__((always_inline))
+#define UT_NOINLINE __attribute__((noinline))
+#define UT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* The other TLS models may call malloc on a thread's first access. */
+#define UT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#define UT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define UT_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define UT_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define UT_ROUND_UP(value, step) (((value) + (step)-1) / (step) * (step))
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(void *) == 8,
+               "the stored formats are those of a 64-bit little-endian machine");
+
+#endif

@@ -1,0 +1,148 @@
+#include "base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+bool ut_path_format(char path[PATH_MAX], const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vsnprintf(path, PATH_MAX, format, arguments);
+    va_end(arguments);
+
+    if (length >= 0 && length < PATH_MAX)
+        return true;
+    errno = ENAMETOOLONG;
+    return false;
+}
+
+void ut_path_cut(char *path)
+{
+    char *slash = strrchr(path, '/');
+
+    if (slash)
+        slash[slash == path] = '\0';
+}
+
+void ut_path_tidy(char *path)
+{
+    char *kept = path;
+
+    for (const char *at = path; *at; at++) {
+        const char *after = at[0] == '/' && at[1] == '.' ? at + 2 : at + 1;
+
+        if (*at == '/' && (*after == '/' || *after == '\0'))
+            at = after - 1;
+        else
+            *kept++ = *at;
+    }
+    if (kept == path)
+        kept++;
+    *kept = '\0';
+}
+
+const char *ut_error_text(int error)
+{
+#if __GLIBC_PREREQ(2, 32)
+    const char *text = strerrordesc_np(error);
+
+    return text ? text : "unknown error";
+#else
+    return strerror(error);
+#endif
+}
+
+bool ut_make_directories(const char *path)
+{
+    char prefix[PATH_MAX];
+    struct stat status;
+
+    if (stat(path, &status) == 0) {
+        errno = ENOTDIR;
+        return S_ISDIR(status.st_mode);
+    }
+    if (!ut_path_format(prefix, "%s/", path))
+        return false;
+    for (char *slash = prefix; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (access(prefix, F_OK) != 0 && mkdir(prefix, 0777) != 0 && errno != EEXIST)
+            return false;
+        *slash = '/';
+    }
+    return true;
+}
+
+bool ut_list_directory(const char *path, bool (*visit)(const char *name, void *context),
+                       void *context)
+{
+    alignas(struct dirent64) char entries[1024];
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool wanted = true;
+    long size = 0;
+
+    if (fd < 0)
+        return false;
+    while (wanted && (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
+        for (long offset = 0; wanted && offset < size;) {
+            const struct dirent64 *entry = (const void *)(entries + offset);
+
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                wanted = visit(entry->d_name, context);
+            offset += entry->d_reclen;
+        }
+    }
+    close(fd);
+    return size >= 0;
+}
+
+/* Accounts for one read or write of a series; false if the series cannot go on. */
+static bool advance(ssize_t moved, size_t *done)
+{
+    if (moved > 0)
+        *done += (size_t)moved;
+    else if (moved == 0)
+        errno = ENODATA;
+    return moved > 0 || errno == EINTR;
+}
+
+bool ut_write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        if (!advance(pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done)),
+                     &done))
+            return false;
+    }
+    return true;
+}
+
+bool ut_read_at(int fd, void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        if (!advance(pread(fd, (char *)data + done, size - done, (off_t)(offset + done)), &done))
+            return false;
+    }
+    return true;
+}
+
+size_t ut_read_start(const char *path, char *buffer, size_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    size_t length = 0;
+
+    if (fd >= 0) {
+        while (length + 1 < size && advance(read(fd, buffer + length, size - 1 - length), &length))
+            continue;
+        close(fd);
+    }
+    buffer[length] = '\0';
+    return length;
+}

@@ -1,0 +1,29 @@
+/* A lock for short sections. It is not a pthread mutex because we wrap those. */
+#ifndef UT_LOCK_H
+#define UT_LOCK_H
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct ut_lock {
+    atomic_bool taken; /* zeroed memory is an open lock */
+};
+
+static inline bool ut_lock_try(struct ut_lock *lock)
+{
+    return !atomic_exchange_explicit(&lock->taken, true, memory_order_acquire);
+}
+
+static inline void ut_lock_take(struct ut_lock *lock)
+{
+    while (!ut_lock_try(lock))
+        sched_yield();
+}
+
+static inline void ut_lock_drop(struct ut_lock *lock)
+{
+    atomic_store_explicit(&lock->taken, false, memory_order_release);
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* Memory that does not come from malloc: an event may arrive from inside the program's
+ * allocator or from a signal handler. All of it starts zeroed. None of these change errno. */
+#ifndef UT_MEMORY_H
+#define UT_MEMORY_H
+
+#include <stddef.h>
+
+void *ut_pages_alloc(size_t size);
+void ut_pages_free(void *pages, size_t size);
+
+/* Enlarges `pages` (NULL when `size` is 0), which may move. On failure they stay as they were. */
+void *ut_pages_grow(void *pages, size_t size, size_t new_size);
+
+/* Memory for the rest of the process's life. Takes no lock. */
+void *ut_arena_alloc(size_t size);
+
+#endif

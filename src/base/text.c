@@ -1,0 +1,105 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The length of the character at `bytes`, or 0 if it is ill-formed (RFC 3629, section 4). */
+static size_t character_length(const unsigned char *bytes, size_t size)
+{
+    unsigned lead = bytes[0];
+
+    if (lead < 0x80)
+        return 1;
+
+    size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    unsigned lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    unsigned highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+
+    if (lead < 0xc2 || lead > 0xf4 || length > size || bytes[1] < lowest || bytes[1] > highest)
+        return 0;
+    for (size_t i = 2; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+    }
+    return length;
+}
+
+void ut_text_put_utf8(struct ut_bytes *target, const char *text, size_t size)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t copied = 0;
+
+    for (size_t i = 0; i < size;) {
+        size_t length = character_length(bytes + i, size - i);
+
+        if (length == 0) {
+            ut_bytes_put(target, text + copied, i - copied);
+            ut_bytes_printf(target, "\\x%02x", bytes[i]);
+            copied = ++i;
+        }
+        i += length;
+    }
+    ut_bytes_put(target, text + copied, size - copied);
+}
+
+void ut_text_put_terminated(struct ut_bytes *target, const char *text)
+{
+    ut_text_put_utf8(target, text, strlen(text) + 1);
+}
+
+void ut_text_defuse(char *text)
+{
+    for (unsigned char *byte = (unsigned char *)text; *byte; byte++) {
+        if (*byte < 0x20 || *byte == 0x7f)
+            *byte = '?';
+        else if (byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] < 0xa0) /* U+0080 to U+009F */
+            byte[0] = byte[1] = '?';
+    }
+}
+
+void ut_text_put_shell_word(struct ut_bytes *target, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+./,:@%";
+
+    if (*word && word[strspn(word, plain)] == '\0') {
+        ut_bytes_printf(target, "%s", word);
+        return;
+    }
+    ut_bytes_printf(target, "'");
+    for (; *word; word++) {
+        if (*word == '\'')
+            ut_bytes_printf(target, "'\\''");
+        else
+            ut_bytes_printf(target, "%c", *word);
+    }
+    ut_bytes_printf(target, "'");
+}
+
+const char *ut_text_scaled(char text[UT_NUMBER_SIZE], uint64_t number, const char *const *units)
+{
+    uint64_t scale = 1;
+
+    for (; units[1] && (number + scale / 2) / scale >= 1000; units++)
+        scale *= 1000;
+
+    uint64_t hundredths = scale > 1 ? (number + scale / 200) / (scale / 100) : 0;
+    uint64_t tenths = scale > 1 ? (number + scale / 20) / (scale / 10) : 0;
+
+    if (scale == 1 || tenths >= 1000)
+        snprintf(text, UT_NUMBER_SIZE, "%" PRIu64 "%s", (number + scale / 2) / scale, *units);
+    else if (hundredths >= 1000)
+        snprintf(text, UT_NUMBER_SIZE, "%d.%d%s", (int)tenths / 10, (int)tenths % 10, *units);
+    else
+        snprintf(text, UT_NUMBER_SIZE, "%d.%02d%s", (int)hundredths / 100, (int)hundredths % 100,
+                 *units);
+    return text;
+}
+
+const char *ut_text_duration(char text[UT_NUMBER_SIZE], uint64_t nanoseconds)
+{
+    static const char *const units[] = { "ns", "us", "ms", "s", NULL };
+
+    return ut_text_scaled(text, nanoseconds, units);
+}

@@ -1,0 +1,26 @@
+/* Making users' text safe to store, print and paste. */
+#ifndef UT_TEXT_H
+#define UT_TEXT_H
+
+#include "base/bytes.h"
+
+/* Appends `text`, with each byte that is not part of valid UTF-8 written as \xNN. */
+void ut_text_put_utf8(struct ut_bytes *target, const char *text, size_t size);
+
+/* The same for a whole text, with its terminator. */
+void ut_text_put_terminated(struct ut_bytes *target, const char *text);
+
+/* Replaces control characters by '?', so that a name cannot steer a terminal. */
+void ut_text_defuse(char *text);
+
+/* Appends `word` so that a POSIX shell reads it as one literal word. */
+void ut_text_put_shell_word(struct ut_bytes *target, const char *word);
+
+enum { UT_NUMBER_SIZE = 32 };
+
+/* Writes three digits and a unit, such as "1.25kB". Each unit is 1000 of the one before, and the
+ * list ends in NULL. No floating-point operation is used. */
+const char *ut_text_scaled(char text[UT_NUMBER_SIZE], uint64_t number, const char *const *units);
+const char *ut_text_duration(char text[UT_NUMBER_SIZE], uint64_t nanoseconds);
+
+#endif

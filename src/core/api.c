@@ -1,0 +1,135 @@
+/* The functions of unitrace.h. */
+#include "unitrace.h"
+
+#include "core/counters.h"
+#include "core/definitions.h"
+#include "core/nesting.h"
+#include "core/pause.h"
+#include "core/warn.h"
+
+static const char null_name[] = "(null)";
+
+static const char *checked(const char *name)
+{
+    if (UT_LIKELY(name))
+        return name;
+    ut_warn("a null pointer was given as a name; it is shown as '%s'", null_name);
+    return null_name;
+}
+
+/* Every use of the API passes through a definition first. */
+static bool may_define(void)
+{
+    if (UT_UNLIKELY(!ut_process_records(UT_SOURCE_PROGRAM)))
+        return false;
+    if (UT_UNLIKELY(!atomic_load_explicit(&ut_api_was_used, memory_order_relaxed)))
+        ut_api_was_used = true;
+    return true;
+}
+
+static uint32_t define_region(const char *name, const char *file, int line)
+{
+    if (UT_LIKELY(may_define()))
+        return ut_define_region(checked(name), file, (uint32_t)UT_MAX(line, 0), UT_USER_REGION);
+    return 0;
+}
+
+UT_INLINE void enter(uint32_t region)
+{
+    struct ut_thread *thread = ut_thread_open_quickly();
+
+    if (UT_LIKELY(thread)) {
+        struct ut_spool_node *child = ut_calltree_find(&thread->tree, region);
+
+        if (UT_LIKELY(child))
+            ut_thread_step_in(thread, child, ut_clock_now());
+        ut_thread_close(thread);
+        if (UT_LIKELY(child))
+            return;
+    }
+    ut_nesting_enter(region);
+}
+
+UT_INLINE void leave(uint32_t region, const char *name)
+{
+    struct ut_thread *thread = ut_thread_open_quickly();
+
+    if (UT_LIKELY(thread)) {
+        const struct ut_spool_node *node = thread->tree.current;
+        bool nests = node->parent_address &&
+                     (name ? ut_region_has_name(node->region, name) : node->region == region);
+
+        if (UT_LIKELY(nests))
+            ut_thread_step_out(thread, ut_clock_now());
+        ut_thread_close(thread);
+        if (UT_LIKELY(nests))
+            return;
+    }
+    ut_nesting_leave(region, name);
+}
+
+unitrace_region unitrace_region_define(const char *name, const char *file, int line)
+{
+    return define_region(name, file, line);
+}
+
+void unitrace_enter(unitrace_region region)
+{
+    enter(region);
+}
+
+void unitrace_leave(unitrace_region region)
+{
+    leave(region, NULL);
+}
+
+void unitrace_begin(const char *name)
+{
+    uint32_t region = define_region(name, NULL, 0);
+
+    if (UT_LIKELY(region))
+        enter(region);
+    else if (ut_process_gate() & UT_GATE_FINISHED)
+        ut_process_warn_of_late_region(name);
+}
+
+void unitrace_end(const char *name)
+{
+    if (UT_LIKELY(may_define()))
+        leave(0, checked(name));
+}
+
+unitrace_counter unitrace_counter_define(const char *name, const char *unit)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_COUNTER };
+
+    return may_define() ? ut_id_of(ut_define_text(key, checked(name), unit)) : 0;
+}
+
+void unitrace_counter_record(unitrace_counter counter, double value)
+{
+    ut_counter_record(counter, value);
+}
+
+void unitrace_pause(void)
+{
+    ut_pause_switch(true);
+}
+
+void unitrace_resume(void)
+{
+    ut_pause_switch(false);
+}
+
+void unitrace_metadata(const char *key, const char *value)
+{
+    struct ut_definition_key kind = { .kind = UT_KIND_METADATA };
+
+    if (may_define())
+        ut_definition_set_value(ut_define_text(kind, checked(key), NULL), value ? value : "");
+}
+
+const char *unitrace_version(void)
+{
+    return UT_VERSION;
+}

@@ -1,0 +1,106 @@
+#include "core/clock.h"
+
+#include "base/files.h"
+#include "run/settings.h"
+#include "spool/writer.h"
+
+#include <string.h>
+#include <time.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+bool ut_clock_is_counter;
+
+static uint64_t read_counter(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_lfence(); /* or it may be read before the clock that it brackets */
+    return __builtin_ia32_rdtsc();
+#else
+    return 0;
+#endif
+}
+
+/* It must tick at one rate, and the kernel must not have found the cores' counters apart. */
+static bool counter_is_reliable(void)
+{
+#ifdef __x86_64__
+    enum { INVARIANT_TSC = 1 << 8 };
+    unsigned eax, ebx, ecx, edx;
+    char sources[128];
+
+    if (!__get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) || !(edx & INVARIANT_TSC))
+        return false;
+    return ut_read_start("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                         sources, sizeof sources) == 0 ||
+           strstr(sources, "tsc ");
+#else
+    return false;
+#endif
+}
+
+bool ut_clock_choose(unsigned choice)
+{
+    ut_clock_is_counter = choice != UT_CLOCK_MONOTONIC && counter_is_reliable();
+    return ut_clock_is_counter || choice != UT_CLOCK_TSC;
+}
+
+static uint64_t read_ns(clockid_t clock)
+{
+    struct timespec time = { 0 };
+
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+uint64_t ut_clock_monotonic_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC_RAW);
+}
+
+/* Keeps the quickest of several tries, which is one that nothing interrupted. */
+struct ut_clock_reading ut_clock_read_all(void)
+{
+    struct ut_clock_reading best = { 0 };
+    uint64_t best_span = UINT64_MAX;
+
+    for (int attempt = 0; attempt < 5; attempt++) {
+        uint64_t real_before = read_ns(CLOCK_REALTIME);
+        uint64_t counter_before = read_counter();
+        uint64_t monotonic = ut_clock_monotonic_ns();
+        uint64_t counter_span = read_counter() - counter_before;
+        uint64_t span = read_ns(CLOCK_REALTIME) - real_before;
+
+        if (span < best_span) {
+            best_span = span;
+            best = (struct ut_clock_reading){ counter_before + counter_span / 2, monotonic,
+                                              real_before + span / 2 };
+        }
+    }
+    return best;
+}
+
+void ut_clock_note(struct ut_clock_reading reading)
+{
+    struct ut_clock_reading *stored = ut_spool_reserve(UT_BLOCK_CLOCK, sizeof *stored);
+
+    if (stored) {
+        *stored = reading;
+        ut_spool_commit();
+    }
+}
+
+uint64_t ut_clock_ticks_in(uint64_t nanoseconds, struct ut_clock_reading earlier)
+{
+    struct ut_clock_reading now = ut_clock_read_all();
+
+    if (!ut_clock_is_counter || now.monotonic_ns <= earlier.monotonic_ns)
+        return nanoseconds;
+
+    /* In integers: a floating-point operation could raise a flag or trap of the program's. */
+    uint64_t elapsed_us = UT_MAX((now.monotonic_ns - earlier.monotonic_ns) / 1000, 1);
+
+    return (now.counter - earlier.counter) / elapsed_us * nanoseconds / 1000;
+}

@@ -1,0 +1,184 @@
+#include "core/definitions.h"
+
+#include "base/guest.h"
+#include "base/lock.h"
+#include "base/memory.h"
+#include "base/trie.h"
+#include "core/warn.h"
+#include "spool/writer.h"
+
+enum { PAGE_ENTRIES = 1024, LAST_IDS_FOR_WARNINGS = 1024 };
+
+struct bucket {
+    struct ut_trie_entry entry;
+    _Atomic(struct ut_definition *) newest;
+};
+
+/* The bytes come in two parts, so that a name and its file need not be joined to be found. */
+struct wanted {
+    struct ut_definition_key key;
+    const char *first, *second;
+    size_t first_size, second_size;
+};
+
+static struct ut_lock adding; /* the spool's lock is taken under it */
+static struct ut_trie by_hash;
+static struct ut_definition *pages[UT_MAX_DEFINITIONS / PAGE_ENTRIES];
+static atomic_uint last_id;
+
+static size_t joined_size(const struct wanted *wanted)
+{
+    return wanted->first_size + (wanted->second_size ? 1 + wanted->second_size : 0);
+}
+
+static bool matches(const struct ut_spool_definition *stored, const struct wanted *wanted)
+{
+    return stored->size == joined_size(wanted) &&
+           memcmp(&stored->key, &wanted->key, sizeof wanted->key) == 0 &&
+           memcmp(stored->bytes, wanted->first, wanted->first_size) == 0 &&
+           (wanted->second_size == 0 || memcmp(stored->bytes + wanted->first_size + 1,
+                                               wanted->second, wanted->second_size) == 0);
+}
+
+static struct ut_definition *find(const struct wanted *wanted, uint64_t hash)
+{
+    struct bucket *bucket = ut_trie_find(&by_hash, hash);
+    struct ut_definition *definition = bucket ? atomic_load(&bucket->newest) : NULL;
+
+    while (definition && !matches(definition->stored, wanted))
+        definition = definition->same_hash;
+    return definition;
+}
+
+static struct ut_definition *add(const struct wanted *wanted, uint64_t hash)
+{
+    uint32_t id = last_id + 1;
+    uint32_t spare = wanted->key.kind == UT_KIND_WARNING ? 0 : LAST_IDS_FOR_WARNINGS;
+
+    if (id >= UT_MAX_DEFINITIONS - spare)
+        return NULL;
+
+    struct ut_definition **page = &pages[id / PAGE_ENTRIES];
+    struct bucket *bucket = ut_trie_obtain(&by_hash, hash, sizeof *bucket);
+
+    if (!*page)
+        *page = ut_pages_alloc(PAGE_ENTRIES * sizeof **page);
+    if (!*page || !bucket)
+        return NULL;
+
+    struct ut_spool_definition *stored =
+        ut_spool_reserve(UT_BLOCK_DEFINITION, sizeof *stored + joined_size(wanted) + 1);
+
+    if (!stored)
+        return NULL;
+    stored->key = wanted->key;
+    stored->size = (uint32_t)joined_size(wanted);
+    memcpy(stored->bytes, wanted->first, wanted->first_size);
+    if (wanted->second_size)
+        memcpy(stored->bytes + wanted->first_size + 1, wanted->second, wanted->second_size);
+    ut_spool_commit();
+
+    struct ut_definition *definition = &(*page)[id % PAGE_ENTRIES];
+
+    definition->id = id;
+    definition->stored = stored;
+    definition->same_hash = bucket->newest;
+    atomic_store(&last_id, id);
+    atomic_store(&bucket->newest, definition);
+    return definition;
+}
+
+static UT_NOINLINE struct ut_definition *find_or_add(const struct wanted *wanted, uint64_t hash)
+{
+    struct ut_guest guest;
+
+    ut_guest_begin(&guest);
+    ut_lock_take(&adding);
+
+    struct ut_definition *definition = find(wanted, hash);
+
+    if (!definition)
+        definition = add(wanted, hash);
+    ut_lock_drop(&adding);
+    ut_guest_end(&guest);
+    if (!definition)
+        ut_spool_note_gap(UT_GAP_NO_MEMORY);
+    return definition;
+}
+
+static struct ut_definition *define(const struct wanted *wanted)
+{
+    uint64_t hash = ut_hash_bytes(0, &wanted->key, sizeof wanted->key);
+
+    hash = ut_hash_bytes(hash, wanted->first, wanted->first_size);
+    if (wanted->second_size)
+        hash = ut_hash_bytes(hash, wanted->second, wanted->second_size);
+
+    struct ut_definition *definition = find(wanted, hash);
+
+    return UT_LIKELY(definition) ? definition : find_or_add(wanted, hash);
+}
+
+static size_t measure(const char *text)
+{
+    size_t size = text ? strnlen(text, UT_MAX_TEXT + 1) : 0;
+
+    if (UT_LIKELY(size <= UT_MAX_TEXT))
+        return size;
+    ut_warn("the text that starts with '%.40s' is cut to %d bytes", text, UT_MAX_TEXT);
+    return UT_MAX_TEXT;
+}
+
+struct ut_definition *ut_define(struct ut_definition_key key, const void *bytes, size_t size)
+{
+    return define(&(struct wanted){ .key = key, .first = bytes, .first_size = size });
+}
+
+struct ut_definition *ut_define_text(struct ut_definition_key key, const char *first,
+                                     const char *second)
+{
+    return define(&(struct wanted){ key, first, second, measure(first), measure(second) });
+}
+
+uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uint32_t region_class)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_REGION, .numbers = { line, region_class } };
+
+    return ut_id_of(ut_define_text(key, name, file));
+}
+
+struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind)
+{
+    if (id == 0 || id > atomic_load(&last_id))
+        return NULL;
+
+    struct ut_definition *definition = &pages[id / PAGE_ENTRIES][id % PAGE_ENTRIES];
+
+    return definition->stored->key.kind == kind ? definition : NULL;
+}
+
+void ut_definition_set_value(struct ut_definition *definition, const char *text)
+{
+    size_t size = measure(text);
+    struct ut_guest guest;
+
+    if (!definition)
+        return;
+    ut_guest_begin(&guest);
+    ut_lock_take(&adding);
+
+    const struct ut_spool_value *old = definition->value;
+    bool unchanged = old && old->size == size && memcmp(old->bytes, text, size) == 0;
+    struct ut_spool_value *value =
+        unchanged ? NULL : ut_spool_reserve(UT_BLOCK_VALUE, sizeof *value + size + 1);
+
+    if (value) {
+        value->id = definition->id;
+        value->size = (uint32_t)size;
+        memcpy(value->bytes, text, size);
+        ut_spool_commit();
+        definition->value = value;
+    }
+    ut_lock_drop(&adding);
+    ut_guest_end(&guest);
+}

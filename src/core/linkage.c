@@ -1,0 +1,132 @@
+#include "core/linkage.h"
+
+#include "base/files.h"
+#include "core/objects.h"
+#include "core/warn.h"
+#include "run/launcher.h"
+#include "run/settings.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#pragma weak ut_has_mpi_wrappers
+
+static const char *const mpi_starters[] = { "MPI_Init", "MPI_Init_thread", NULL };
+static const char *const fortran_starters[] = { "mpi_init_", "mpi_init_thread_", "mpi_init_f08_",
+                                                "mpi_init_thread_f08_", NULL };
+
+static const struct link_map *object_of(const void *address, const ElfW(Sym) * *symbol)
+{
+    struct link_map *object = NULL;
+    Dl_info info;
+
+    if (symbol)
+        dladdr1(address, &info, (void **)symbol, RTLD_DL_SYMENT);
+    dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP);
+    return object;
+}
+
+static const struct link_map *our_object(void)
+{
+    return object_of(mpi_starters, NULL);
+}
+
+/* The executable is the one object without a name. */
+static bool is_linked_statically(void)
+{
+    return !our_object() || our_object()->l_name[0] == '\0';
+}
+
+static bool is_preloaded(void)
+{
+    const char *preloads = getenv("LD_PRELOAD");
+
+    return preloads && strstr(preloads, "libunitrace.so") && !is_linked_statically();
+}
+
+static bool is_launcher(void)
+{
+    static char path[PATH_MAX];
+
+    return readlink("/proc/self/exe", path, sizeof path - 1) > 0 &&
+           ut_launcher_is_named(basename(path));
+}
+
+struct ut_linkage ut_linkage_inspect(void)
+{
+    const char *named_pid = getenv(UT_PROGRAM_PID_VARIABLE);
+    struct ut_linkage linkage = { .standing = UT_BYSTANDER };
+
+    linkage.uses_mpi = ut_objects_import(mpi_starters) || ut_objects_import(fortran_starters) ||
+                       (&ut_has_mpi_wrappers && is_linked_statically());
+    if (!is_linked_statically() && ut_objects_have_static_copy())
+        linkage.standing = UT_UNWANTED;
+    else if (linkage.uses_mpi || !is_preloaded())
+        linkage.standing = UT_WANTED;
+    else if (is_launcher())
+        linkage.standing = UT_UNWANTED;
+    else if (named_pid && strtol(named_pid, NULL, 10) == getpid())
+        linkage.standing = UT_NAMED;
+    return linkage;
+}
+
+/* A failed look-up must not show in the program's next dlerror(). */
+static void *look_up(const char *symbol)
+{
+    void *address = dlsym(RTLD_DEFAULT, symbol);
+
+    if (!address)
+        dlerror();
+    return address;
+}
+
+const char *ut_linkage_rival(const char *symbol)
+{
+    const void *address = look_up(symbol);
+    const ElfW(Sym) *entry = NULL;
+    const struct link_map *object = address ? object_of(address, NULL) : NULL;
+
+    if (!object || object == our_object())
+        return NULL;
+    /* An executable that takes a function's address has an undefined entry that stands for it. */
+    object_of(address, &entry);
+    if (entry && entry->st_shndx == SHN_UNDEF)
+        return NULL;
+    return object->l_name[0] ? basename(object->l_name) : "the program itself";
+}
+
+bool ut_linkage_warn_if_bypassed(const struct ut_linkage *linkage)
+{
+    const char *rival = linkage->uses_mpi ? ut_linkage_rival(mpi_starters[0]) : NULL;
+
+    /* A rival other than the MPI library may be a tool that hands the call on to us. */
+    if (!rival || object_of(look_up("MPI_Init"), NULL) != object_of(look_up("PMPI_Init"), NULL))
+        return false;
+    if (UT_BUILT_WITH_MPI)
+        ut_warn("MPI calls go straight to %s and are not recorded. Link with -lunitrace after your "
+                "objects and before -lmpi, or start the program with 'unitrace run'",
+                rival);
+    else
+        ut_warn("MPI calls are not recorded, since this libunitrace was built without MPI. Use one "
+                "that was configured with -DUNITRACE_MPI=ON");
+    return true;
+}
+
+bool ut_linkage_warn_if_mpi_ran(void)
+{
+    int (*initialized)(int *) = __extension__(int (*)(int *)) look_up("PMPI_Initialized");
+    int flag = 0;
+
+    if (!initialized || initialized(&flag) != 0 || !flag)
+        return false;
+    if (ut_objects_import(fortran_starters))
+        ut_warn("MPI was started from Fortran, whose MPI calls this release does not record. Call "
+                "MPI_Init from C to record the calls that are made from C and C++");
+    else
+        ut_warn("MPI was started past the wrappers, by PMPI_Init or another MPI tool, so its calls "
+                "were not recorded. Call MPI_Init, and link no other tool that wraps MPI");
+    return true;
+}

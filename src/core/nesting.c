@@ -1,0 +1,216 @@
+#include "core/nesting.h"
+
+#include "core/definitions.h"
+#include "core/pause.h"
+#include "core/polls.h"
+#include "core/warn.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { NAMES_SHOWN = 4, NAME_SHOWN = 100 };
+
+/* The regions that a warning is about. */
+struct culprits {
+    char names[NAMES_SHOWN * (NAME_SHOWN + 4) + 8];
+    size_t count;
+    bool any_new; /* one of them was not yet named in a warning */
+};
+
+static struct ut_definition *region_of(uint32_t id)
+{
+    return ut_definition_of(id, UT_KIND_REGION);
+}
+
+static const char *name_of(uint32_t region)
+{
+    return region_of(region)->stored->bytes;
+}
+
+static uint32_t paradigm_of(uint32_t region)
+{
+    return UT_CLASS_PARADIGM(region_of(region)->stored->key.numbers[1]);
+}
+
+bool ut_region_has_name(uint32_t region, const char *name)
+{
+    const struct ut_spool_definition *stored = region_of(region)->stored;
+
+    return UT_CLASS_PARADIGM(stored->key.numbers[1]) == UT_PARADIGM_USER &&
+           strncmp(stored->bytes, name, UT_MAX_TEXT) == 0;
+}
+
+/* Marking a region also keeps its own, now stray, leave from giving a second warning. */
+static void blame(struct culprits *culprits, uint32_t region)
+{
+    size_t used = strlen(culprits->names);
+    char *end = culprits->names + used;
+
+    culprits->any_new |= !atomic_exchange(&region_of(region)->warned, true);
+    if (culprits->count < NAMES_SHOWN)
+        snprintf(end, sizeof culprits->names - used, "%s'%.*s'", used ? ", " : "", NAME_SHOWN,
+                 name_of(region));
+    else if (culprits->count == NAMES_SHOWN)
+        snprintf(end, sizeof culprits->names - used, ", ...");
+    culprits->count++;
+}
+
+static void warn_of_crossing(const struct culprits *inner, uint32_t outer)
+{
+    if (inner->any_new)
+        ut_warn("'%.*s' was left with %s still open inside it (crossed regions, a longjmp or an "
+                "exception); all were closed there",
+                NAME_SHOWN, name_of(outer), inner->names);
+}
+
+static void close_inside(struct ut_thread *thread, const struct ut_spool_node *node, uint64_t ticks,
+                         struct culprits *inner)
+{
+    while (thread->tree.current != node) {
+        if (paradigm_of(thread->tree.current->region) != UT_PARADIGM_USER)
+            ut_self.wrapper = NULL;
+        blame(inner, thread->tree.current->region);
+        ut_thread_step_out(thread, ticks);
+    }
+}
+
+static void forget_skipped(struct ut_thread *thread, size_t keep, struct culprits *inner)
+{
+    while (thread->skipped_count > keep)
+        blame(inner, thread->skipped[--thread->skipped_count]);
+}
+
+void ut_nesting_unwind(struct ut_thread *thread, const struct ut_spool_node *node, uint64_t ticks)
+{
+    struct culprits inner = { 0 };
+
+    close_inside(thread, node, ticks, &inner);
+    warn_of_crossing(&inner, node->region);
+}
+
+void ut_nesting_drop_abandoned_call(struct ut_thread *thread)
+{
+    struct ut_spool_node *node = thread->tree.current;
+    struct culprits closed = { 0 };
+    uint64_t now = ut_clock_now();
+
+    while (paradigm_of(node->region) == UT_PARADIGM_USER)
+        node = node->parent_address;
+    /* Regions entered since the jump are the program's to leave, so the call stays around them. */
+    if (node != thread->tree.current || !node->parent_address)
+        return;
+    ut_polls_end(thread);
+    ut_pause_lift(thread, now);
+    close_inside(thread, node->parent_address, now, &closed);
+    ut_pause_restore(thread);
+    if (closed.any_new)
+        ut_warn("%s was left by a longjmp; it was closed at the next call", closed.names);
+}
+
+static bool check_handle(uint32_t region, const char *function)
+{
+    if (region_of(region) && paradigm_of(region) == UT_PARADIGM_USER)
+        return true;
+    ut_warn("%s got a handle that did not come from unitrace_region_define; it was ignored",
+            function);
+    return false;
+}
+
+void ut_nesting_enter(uint32_t region)
+{
+    struct ut_thread *thread = ut_thread_open_slowly(UT_SOURCE_PROGRAM);
+
+    if (!thread) {
+        if (ut_process_gate() & UT_GATE_FINISHED)
+            ut_process_warn_of_late_region(region_of(region) ? name_of(region) : NULL);
+        return;
+    }
+    if (check_handle(region, "unitrace_enter")) {
+        struct ut_spool_node *child;
+
+        ut_polls_end(thread);
+        if (thread->detour & UT_DETOUR_PAUSED)
+            ut_pause_skip(thread, region);
+        else if ((child = ut_thread_child(thread, region)))
+            ut_thread_step_in(thread, child, ut_clock_now());
+    }
+    ut_thread_close(thread);
+}
+
+static bool is_meant(uint32_t open_region, uint32_t region, const char *name)
+{
+    return name ? ut_region_has_name(open_region, name) : open_region == region;
+}
+
+static bool leave_skipped(struct ut_thread *thread, uint32_t region, const char *name)
+{
+    for (size_t depth = thread->skipped_count; depth > 0; depth--) {
+        if (is_meant(thread->skipped[depth - 1], region, name)) {
+            struct culprits inner = { 0 };
+
+            forget_skipped(thread, depth, &inner);
+            warn_of_crossing(&inner, thread->skipped[--thread->skipped_count]);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool leave_recorded(struct ut_thread *thread, uint32_t region, const char *name)
+{
+    struct ut_spool_node *node = thread->tree.current;
+    struct culprits inner = { 0 };
+    uint64_t now = ut_clock_now();
+
+    while (node->parent_address && !is_meant(node->region, region, name))
+        node = node->parent_address;
+    if (!node->parent_address)
+        return false;
+    ut_polls_end(thread);
+    ut_pause_lift(thread, now);
+    forget_skipped(thread, 0, &inner);
+    close_inside(thread, node, now, &inner);
+    ut_thread_step_out(thread, now);
+    ut_pause_restore(thread);
+    warn_of_crossing(&inner, node->region);
+    return true;
+}
+
+static void warn_of_stray_leave(const struct ut_thread *thread, uint32_t region, const char *name)
+{
+    const struct ut_spool_node *current = thread->tree.current;
+    struct culprits stray = { 0 };
+
+    if (name)
+        region = ut_define_region(name, NULL, 0, UT_USER_REGION);
+    if (region)
+        blame(&stray, region);
+    if (stray.any_new && current->parent_address)
+        ut_warn("%s was left inside '%.*s' without having been entered; that was ignored",
+                stray.names, NAME_SHOWN, name_of(current->region));
+    else if (stray.any_new)
+        ut_warn("%s was left without having been entered; that was ignored", stray.names);
+}
+
+void ut_nesting_leave(uint32_t region, const char *name)
+{
+    struct ut_thread *thread = ut_thread_open_slowly(UT_SOURCE_PROGRAM);
+
+    if (!thread)
+        return;
+    if ((name || check_handle(region, "unitrace_leave")) && !leave_skipped(thread, region, name) &&
+        !leave_recorded(thread, region, name))
+        warn_of_stray_leave(thread, region, name);
+    ut_thread_close(thread);
+}
+
+void ut_nesting_note_open_regions(void)
+{
+    const struct ut_spool_node *node = ut_self.thread ? ut_self.thread->tree.current : NULL;
+    struct culprits open = { 0 };
+
+    for (; node && node->parent_address; node = node->parent_address)
+        blame(&open, node->region);
+    if (open.count > 0)
+        ut_note("the program ended with %s still open; all were closed there", open.names);
+}

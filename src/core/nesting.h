@@ -1,0 +1,24 @@
+/* Entering and leaving regions in all the cases that the hot path leaves out: a first visit, a
+ * pause, and regions that do not nest. */
+#ifndef UT_NESTING_H
+#define UT_NESTING_H
+
+#include "core/thread.h"
+
+void ut_nesting_enter(uint32_t region);
+
+/* Leaves the innermost open region with this id or, if `name` is not NULL, with this name. */
+void ut_nesting_leave(uint32_t region, const char *name);
+
+/* Closes, with a warning, what is still open inside `node`. The thread is open and not polling. */
+void ut_nesting_unwind(struct ut_thread *thread, const struct ut_spool_node *node, uint64_t ticks);
+
+/* Closes a wrapped call that a longjmp has left, and what is open inside it. */
+void ut_nesting_drop_abandoned_call(struct ut_thread *thread);
+
+/* Notes the regions that the calling thread still has open. */
+void ut_nesting_note_open_regions(void);
+
+bool ut_region_has_name(uint32_t region, const char *name);
+
+#endif

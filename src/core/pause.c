@@ -1,0 +1,63 @@
+#include "core/pause.h"
+
+#include "base/memory.h"
+#include "core/polls.h"
+#include "spool/writer.h"
+
+enum { FIRST_SKIPPED = 1024 };
+
+static _Atomic uint64_t switched_at;
+
+void ut_pause_switch(bool paused)
+{
+    if (!ut_process_records(UT_SOURCE_PROGRAM) || paused == !!(ut_process_gate() & UT_GATE_PAUSED))
+        return;
+    switched_at = ut_clock_now();
+    if (paused) {
+        ut_spool_note_gap(UT_GAP_PAUSED);
+        atomic_fetch_or(&ut_gate, UT_GATE_PAUSED);
+    } else {
+        atomic_fetch_and(&ut_gate, (unsigned char)~UT_GATE_PAUSED);
+    }
+
+    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+
+    if (thread)
+        ut_thread_close(thread);
+}
+
+void ut_pause_catch_up(struct ut_thread *thread)
+{
+    uint64_t ticks = switched_at;
+
+    ut_polls_end(thread);
+    ut_pause_lift(thread, ticks);
+    thread->detour ^= UT_DETOUR_PAUSED;
+    ut_thread_stamp(thread, ticks);
+    ut_pause_restore(thread);
+
+    for (size_t i = 0; i < thread->skipped_count; i++) {
+        struct ut_spool_node *child = ut_thread_child(thread, thread->skipped[i]);
+
+        if (child)
+            ut_thread_step_in(thread, child, ticks);
+    }
+    thread->skipped_count = 0;
+}
+
+void ut_pause_skip(struct ut_thread *thread, uint32_t region)
+{
+    if (thread->skipped_count == thread->skipped_capacity) {
+        size_t capacity = UT_MAX(2 * thread->skipped_capacity, FIRST_SKIPPED);
+        uint32_t *grown = ut_pages_grow(thread->skipped, thread->skipped_capacity * sizeof *grown,
+                                        capacity * sizeof *grown);
+
+        if (!grown) {
+            ut_thread_give_up(thread);
+            return;
+        }
+        thread->skipped = grown;
+        thread->skipped_capacity = capacity;
+    }
+    thread->skipped[thread->skipped_count++] = region;
+}

@@ -1,0 +1,26 @@
+#include "core/polls.h"
+
+uint64_t ut_poll_gap_ticks;
+
+void ut_polls_add(struct ut_thread *thread, struct ut_spool_node *node, uint64_t start,
+                  uint64_t end)
+{
+    struct ut_poll_series *series = &thread->polls;
+
+    start = ut_thread_stamp(thread, start);
+    end = ut_thread_stamp(thread, end);
+    ut_node_open(node, start);
+    ut_node_close(node, end);
+
+    if (start - series->last > ut_poll_gap_ticks || thread->journal.last > series->first) {
+        ut_polls_end(thread);
+        *series = (struct ut_poll_series){ .region = node->region, .first = start };
+    }
+    series->last = end;
+
+    /* Entered as soon as it is long enough, so that a killed job shows where it was spinning. */
+    if (!(thread->detour & UT_DETOUR_POLLING) && end - series->first >= ut_poll_gap_ticks) {
+        ut_journal_append(&thread->journal, UT_EVENT_ENTER, series->region, series->first, NULL, 0);
+        thread->detour |= UT_DETOUR_POLLING;
+    }
+}

@@ -1,0 +1,270 @@
+#include "core/process.h"
+
+#include "base/guest.h"
+#include "base/lock.h"
+#include "core/identity.h"
+#include "core/job.h"
+#include "core/linkage.h"
+#include "core/locations.h"
+#include "core/nesting.h"
+#include "core/objects.h"
+#include "core/polls.h"
+#include "core/warn.h"
+#include "run/launcher.h"
+#include "spool/writer.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+atomic_uchar ut_gate = UT_GATE_IDLE;
+atomic_bool ut_api_was_used;
+struct ut_settings ut_settings;
+
+static struct {
+    struct ut_lock starting;
+    atomic_bool prepared, constructed;
+    bool has_spool, in_mpi_job, clock_refused, bypassed;
+    struct ut_linkage linkage;
+    pid_t pid;
+    struct ut_clock_reading first_reading;
+    uint64_t start_ticks;
+    int64_t exit_status;
+    atomic_int exit_hooks_run;
+} process = { .exit_status = UT_NO_EXIT_STATUS };
+
+/* What starting calls, such as the program's malloc, must not try to start again. */
+static UT_THREAD_LOCAL bool is_starting;
+
+/* Does all that must happen in the program's first directory and environment. */
+static void prepare(void)
+{
+    process.pid = getpid();
+    process.linkage = ut_linkage_inspect();
+    ut_speaks_for_job = ut_launcher_rank() == 0;
+    ut_settings_read(&ut_settings, NULL);
+    if (process.linkage.standing == UT_UNWANTED) {
+        ut_settings.mode = UT_MODE_OFF;
+        ut_gate = UT_GATE_CLOSED;
+    }
+    process.clock_refused = !ut_clock_choose(ut_settings.clock);
+    process.first_reading = ut_clock_read_all();
+    process.start_ticks = ut_clock_now();
+    ut_job_prepare();
+    process.prepared = true;
+}
+
+static void warn_of_setting(const char *problem)
+{
+    ut_warn("%s; it is ignored", problem);
+}
+
+/* The settings are read again, now that there is a spool to keep their warnings in. */
+static void warn_of_setup(void)
+{
+    static struct ut_settings reread;
+
+    ut_settings_read(&reread, warn_of_setting);
+    if (ut_settings.mode == UT_MODE_OFF)
+        return;
+    if (process.clock_refused)
+        ut_warn("UNITRACE_CLOCK=tsc: this machine has no reliable time stamp counter, so the "
+                "monotonic clock is used");
+    process.bypassed = ut_linkage_warn_if_bypassed(&process.linkage);
+}
+
+/* A process that is switched off gets a spool in memory, with which it can take part in a job. */
+static bool open_spool(void)
+{
+    bool is_off = ut_settings.mode == UT_MODE_OFF;
+    bool has_files = !is_off && ut_job_place_spool();
+
+    if (!ut_spool_open())
+        return false;
+    ut_spool_header->mode = is_off || has_files ? ut_settings.mode : UT_MODE_PROFILE;
+    ut_spool_header->ticks_are_counter = ut_clock_is_counter;
+    ut_spool_header->start_ticks = process.start_ticks;
+    ut_identity_record();
+    ut_objects_record();
+    ut_clock_note(process.first_reading);
+    ut_clock_note(ut_clock_read_all());
+    ut_poll_gap_ticks = ut_clock_ticks_in(UT_POLL_GAP_NS, process.first_reading);
+    return ut_locations_start(program_invocation_short_name, process.start_ticks);
+}
+
+static void start(void)
+{
+    process.has_spool = open_spool();
+    if (!process.has_spool) {
+        ut_spool_remove_files();
+        ut_say("warning: there is not enough memory to record this process");
+    } else {
+        warn_of_setup();
+    }
+    if (!process.has_spool || ut_settings.mode == UT_MODE_OFF) {
+        ut_gate = UT_GATE_CLOSED;
+        return;
+    }
+    /* A process that may yet call MPI_Init cannot know its directory. */
+    if (!process.linkage.uses_mpi && ut_launcher_size() <= 1)
+        ut_job_join(NULL, true);
+    ut_gate = 0;
+}
+
+void ut_process_start(enum ut_source source)
+{
+    struct ut_guest guest;
+
+    /* A lock may be taken under the allocator's lock, so it never waits for another starter. */
+    if (is_starting ||
+        (source == UT_SOURCE_ANYONE &&
+         (!process.constructed || process.starting.taken || process.linkage.standing != UT_NAMED)))
+        return;
+    ut_guest_begin(&guest);
+    is_starting = true;
+    ut_lock_take(&process.starting);
+    if (!process.prepared)
+        prepare();
+    if (ut_gate & UT_GATE_IDLE)
+        start();
+    ut_lock_drop(&process.starting);
+    is_starting = false;
+    ut_guest_end(&guest);
+}
+
+bool ut_process_join_job(const struct ut_transport *transport)
+{
+    struct ut_guest guest;
+
+    ut_process_records(UT_SOURCE_PROGRAM);
+    ut_guest_begin_long(&guest);
+    process.in_mpi_job = true;
+    if (process.has_spool) {
+        ut_spool_header->uses_mpi = 1;
+        if (!(ut_settings.wrap & UT_WRAP_MPI))
+            ut_spool_note_gap(UT_GAP_MESSAGES);
+        ut_objects_record();
+        ut_clock_note(ut_clock_read_all());
+    }
+
+    bool anyone_records = ut_job_join(transport, process.has_spool);
+
+    if (!anyone_records) {
+        ut_gate = UT_GATE_CLOSED;
+        process.has_spool = false;
+        ut_job_discard();
+    }
+    ut_guest_end(&guest);
+    return anyone_records;
+}
+
+static void stop_recording(void)
+{
+    ut_gate = UT_GATE_CLOSED | (ut_gate & UT_GATE_CLOSED ? 0 : UT_GATE_FINISHED);
+    ut_locations_wait_until_idle();
+    ut_spool_header->exit_status = process.exit_status;
+    ut_spool_header->end_ticks = ut_clock_now();
+    ut_clock_note(ut_clock_read_all());
+    process.has_spool = false;
+}
+
+void ut_process_finish(void)
+{
+    struct ut_guest guest;
+
+    if (!process.has_spool)
+        return;
+    ut_guest_begin_long(&guest);
+    stop_recording();
+    ut_job_finish();
+    ut_guest_end(&guest);
+}
+
+void ut_process_warn_of_late_region(const char *name)
+{
+    static atomic_bool warned;
+
+    if (ut_speaks_for_job && !warned && !atomic_exchange(&warned, true))
+        ut_say("warning: regions begun after %s are not recorded%s%.100s%s",
+               process.in_mpi_job ? "MPI_Finalize" : "the results were written",
+               name ? ", such as '" : "", name ? name : "", name ? "'" : "");
+}
+
+static void finish_at_exit(void)
+{
+    if (process.linkage.standing == UT_NAMED)
+        ut_process_records(UT_SOURCE_PROGRAM);
+    if (!process.has_spool || ut_gate & UT_GATE_CLOSED)
+        return;
+
+    if (process.in_mpi_job) {
+        stop_recording();
+        ut_job_warn_of_missing_finalize();
+        return;
+    }
+    if (!process.bypassed)
+        process.bypassed = ut_linkage_warn_if_mpi_ran();
+    if (process.bypassed && !ut_api_was_used) {
+        /* All that it holds is MPI's own threads and locks. */
+        stop_recording();
+        ut_job_discard();
+        return;
+    }
+    ut_nesting_note_open_regions();
+    if (!ut_job_has_joined())
+        ut_job_join(NULL, true);
+    ut_process_finish();
+}
+
+/* The program's destructors may still record. Which of our two hooks comes after them depends on
+ * how we were linked, so the second one to run finishes. */
+static void run_exit_hook(void)
+{
+    struct ut_guest guest;
+
+    if (++process.exit_hooks_run != 2 || getpid() != process.pid)
+        return;
+    ut_guest_begin_long(&guest);
+    ut_self.muted = true;
+    finish_at_exit();
+    ut_guest_end(&guest);
+}
+
+static void on_program_exit(int status, void *unused)
+{
+    (void)unused;
+    process.exit_status = status & 0xff;
+    run_exit_hook();
+}
+
+__attribute__((destructor(101))) static void destruct(void)
+{
+    run_exit_hook();
+}
+
+/* The child shares the spool's mappings with its parent, so it must not write to them. */
+static void after_fork_in_child(void)
+{
+    ut_gate = UT_GATE_CLOSED;
+    process.has_spool = false;
+}
+
+__attribute__((constructor(101))) static void construct(void)
+{
+    struct ut_guest guest;
+
+    ut_guest_begin(&guest);
+    is_starting = true;
+    ut_lock_take(&process.starting);
+    if (!process.prepared)
+        prepare();
+    ut_lock_drop(&process.starting);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+    on_exit(on_program_exit, NULL);
+    is_starting = false;
+    process.constructed = true;
+    ut_guest_end(&guest);
+    if (process.linkage.standing == UT_WANTED)
+        ut_process_start(UT_SOURCE_PROGRAM);
+}

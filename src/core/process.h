@@ -1,0 +1,64 @@
+/* The life of the library in a process: whether it records, and when it starts and stops. */
+#ifndef UT_PROCESS_H
+#define UT_PROCESS_H
+
+#include "base/compiler.h"
+#include "run/settings.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* While any of these is set, events leave the hot path. */
+enum ut_gate {
+    UT_GATE_IDLE = 1 << 0, /* recording has not started */
+    UT_GATE_PAUSED = 1 << 1,
+    UT_GATE_CLOSED = 1 << 2,   /* for good: switched off, finished, a launcher or a forked child */
+    UT_GATE_FINISHED = 1 << 3, /* closed because the results are written */
+};
+
+/* Whether an event shows that the process is worth recording. */
+enum ut_source {
+    UT_SOURCE_ANYONE,  /* a lock: every tool in a job script takes some */
+    UT_SOURCE_PROGRAM, /* MPI, a new thread or our API */
+};
+
+extern UT_HIDDEN atomic_uchar ut_gate;
+extern UT_HIDDEN atomic_bool ut_api_was_used;
+extern UT_HIDDEN struct ut_settings ut_settings; /* valid once the gate is not idle */
+
+UT_INLINE unsigned ut_process_gate(void)
+{
+    return atomic_load_explicit(&ut_gate, memory_order_acquire);
+}
+
+void ut_process_start(enum ut_source source);
+
+/* Starts recording if it is time to. True while the spool takes events, paused or not. */
+UT_INLINE bool ut_process_records(enum ut_source source)
+{
+    if (UT_UNLIKELY(ut_process_gate() & UT_GATE_IDLE))
+        ut_process_start(source);
+    return !(ut_process_gate() & (UT_GATE_IDLE | UT_GATE_CLOSED));
+}
+
+/* Whether calls of this family (enum ut_wrap) go to the core at all. */
+UT_INLINE bool ut_process_wraps(unsigned family)
+{
+    unsigned gate = ut_process_gate();
+
+    return !(gate & UT_GATE_CLOSED) && (gate & UT_GATE_IDLE || ut_settings.wrap & family);
+}
+
+struct ut_transport;
+
+/* Called by every rank after MPI_Init, whatever its settings. Returns false on all of them if
+ * none records; otherwise each must call ut_process_finish while the transport still works. */
+bool ut_process_join_job(const struct ut_transport *transport);
+
+/* Stops recording and writes the results. */
+void ut_process_finish(void);
+
+/* `name` may be NULL. */
+void ut_process_warn_of_late_region(const char *name);
+
+#endif

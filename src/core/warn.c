@@ -1,0 +1,64 @@
+#include "core/warn.h"
+
+#include "base/guest.h"
+#include "base/say.h"
+#include "core/definitions.h"
+#include "spool/writer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_WARNINGS = 50 };
+
+bool ut_speaks_for_job;
+
+static atomic_int distinct_warnings;
+
+static void store(enum ut_loudness loudness, const char *text)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_WARNING, .numbers = { loudness } };
+    struct ut_definition *warning = NULL;
+
+    if (distinct_warnings >= MAX_WARNINGS)
+        text = "there are more warnings than can be shown";
+    if (ut_spool_header)
+        warning = ut_define(key, text, strlen(text));
+    if (warning && atomic_exchange(&warning->warned, true))
+        return;
+    distinct_warnings++;
+    if (loudness == UT_WARNING_PRINTED && ut_speaks_for_job &&
+        distinct_warnings <= MAX_WARNINGS + 1) {
+        ut_say("warning: %s", text);
+        ut_definition_set_value(warning, "printed");
+    }
+}
+
+static void format_and_store(enum ut_loudness loudness, const char *format, va_list arguments)
+{
+    char text[UT_MESSAGE_SIZE];
+    struct ut_guest guest;
+
+    ut_guest_begin_long(&guest);
+    vsnprintf(text, sizeof text, format, arguments);
+    store(loudness, text);
+    ut_guest_end(&guest);
+}
+
+void ut_warn(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    format_and_store(UT_WARNING_PRINTED, format, arguments);
+    va_end(arguments);
+}
+
+void ut_note(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    format_and_store(UT_WARNING_NOTED, format, arguments);
+    va_end(arguments);
+}

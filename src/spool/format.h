@@ -1,0 +1,138 @@
+/* The layout of a spool: a state file that the process maps, and a journal file to which it
+ * appends full windows. docs/formats.md describes it. */
+#ifndef UT_SPOOL_FORMAT_H
+#define UT_SPOOL_FORMAT_H
+
+#include "spool/records.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#define UT_SPOOL_MAGIC "UTSPOOL"
+#define UT_STATE_SUFFIX ".state"
+#define UT_JOURNAL_SUFFIX ".journal"
+
+enum { UT_SPOOL_VERSION = 1, UT_RUN_ID_SIZE = 40 };
+
+/* Three clocks read at one instant. */
+struct ut_clock_reading {
+    uint64_t counter;      /* the time stamp counter; 0 where there is none */
+    uint64_t monotonic_ns; /* CLOCK_MONOTONIC_RAW, which NTP does not steer */
+    uint64_t real_ns;      /* since 1970 */
+};
+
+struct ut_process_identity {
+    char host[72];
+    char boot_id[40];
+    uint64_t pid;
+    uint64_t start_time;        /* field 22 of /proc/PID/stat; tells a reused pid apart */
+    int64_t monotonic_shift_ns; /* of the process's time namespace */
+};
+
+struct ut_spool_header {
+    char magic[8];
+    uint32_t version, header_size;
+    _Atomic uint64_t used;      /* bytes of the file that hold whole blocks */
+    _Atomic uint32_t gaps;      /* enum ut_gap */
+    uint32_t mode;              /* enum ut_mode */
+    uint32_t ticks_are_counter; /* else they are monotonic nanoseconds */
+    uint32_t uses_mpi, rank, ranks;
+    char run_id[UT_RUN_ID_SIZE]; /* empty until the spool has joined a run */
+    struct ut_process_identity identity;
+    uint64_t start_ticks;
+    _Atomic uint64_t end_ticks; /* 0 until recording has stopped */
+    int64_t exit_status;        /* UT_NO_EXIT_STATUS if unknown */
+};
+
+#define UT_NO_EXIT_STATUS INT64_MIN
+
+enum ut_block_tag {
+    UT_BLOCK_PADDING = 1,
+    UT_BLOCK_DEFINITION, /* ut_spool_definition; ids count from 1 in file order */
+    UT_BLOCK_VALUE,      /* ut_spool_value; the last one for an id holds */
+    UT_BLOCK_CLOCK,      /* ut_clock_reading */
+    UT_BLOCK_LOCATION,   /* ut_spool_location */
+    UT_BLOCK_WINDOW,     /* ut_spool_window */
+    UT_BLOCK_NODES,      /* ut_spool_nodes; continues its location's earlier ones */
+    UT_BLOCK_COUNTER,    /* ut_spool_counter */
+};
+
+/* Blocks follow the header without gaps. A reader skips tags that it does not know. */
+struct ut_spool_block {
+    uint32_t tag;
+    uint32_t size; /* of the body that follows; a multiple of 8 */
+};
+
+struct ut_spool_definition {
+    struct ut_definition_key key;
+    uint32_t size;
+    char bytes[]; /* followed by a NUL */
+};
+
+struct ut_spool_value {
+    uint32_t id, size;
+    char bytes[]; /* followed by a NUL */
+};
+
+enum ut_origin { UT_ORIGIN_MAIN, UT_ORIGIN_CREATED, UT_ORIGIN_UNSEEN };
+
+/* A time line with a call tree, used by one thread at a time. */
+struct ut_spool_location {
+    uint32_t index;  /* counts from 0, the main thread, in file order */
+    uint32_t origin; /* enum ut_origin */
+    _Atomic uint32_t nodes;
+    _Atomic uint32_t trace_cut;
+    uint64_t first_slot; /* of window 0 in the journal file */
+    uint64_t padding_before[8];
+    _Atomic uint64_t position; /* words journalled: the next goes to that place of the windows */
+    uint64_t padding_after[7]; /* no other thread's data shares the cache line */
+};
+
+enum { UT_WINDOW_BYTES = 64 * 1024, UT_WINDOW_WORDS = UT_WINDOW_BYTES / 8 - 8 };
+
+/* In the state file, a location's newest window. The journal file is an array of full ones. */
+struct ut_spool_window {
+    uint64_t location;
+    uint64_t sequence, next_slot;    /* valid in the journal file only */
+    struct ut_clock_reading flushed; /* likewise */
+    uint64_t reserved[2];
+    uint64_t words[UT_WINDOW_WORDS];
+};
+
+/* A call path. Node 0 of a location is its root; parents come before their children. */
+struct ut_spool_node {
+    uint32_t region, parent;
+    uint32_t index;
+    uint32_t throttled;
+    struct ut_spool_node *parent_address; /* the writer's own; a reader uses `parent` */
+    uint64_t visits;
+    /* The ticks of finished visits, less the start of the open one: negative while open.
+     * So one store opens or closes a visit, and a kill never finds it half done. */
+    _Atomic int64_t ticks;
+    uint64_t entered;  /* ticks at the start of the newest visit */
+    uint64_t min, max; /* ticks of a finished, timed visit; min > max if there is none */
+    uint64_t bytes_sent, bytes_received;
+};
+
+struct ut_spool_nodes {
+    uint32_t location, count;
+    struct ut_spool_node nodes[];
+};
+
+struct ut_spool_counter {
+    uint32_t location, counter;
+    uint64_t count;
+    double sum, min, max;
+};
+
+/* A piece of the state file as it lies in memory. Blocks do not cross extents. */
+struct ut_spool_extent {
+    char *bytes;
+    size_t used;
+};
+
+_Static_assert(sizeof(struct ut_spool_window) == UT_WINDOW_BYTES, "stored layout");
+_Static_assert(sizeof(struct ut_spool_node) == 80, "stored layout");
+_Static_assert(sizeof(struct ut_spool_header) == 248, "stored layout");
+
+#endif

@@ -1,0 +1,264 @@
+#include "spool/reader.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char damaged[] = "the spool is damaged";
+static const char no_memory[] = "out of memory";
+
+static bool holds_bytes(size_t block_size, size_t offset, const char *bytes, uint32_t size)
+{
+    return size < block_size - offset && bytes[size] == '\0';
+}
+
+static bool read_definition(struct ut_spool_reader *reader, const struct ut_spool_definition *body,
+                            size_t size)
+{
+    if (size < sizeof *body || !holds_bytes(size, sizeof *body, body->bytes, body->size))
+        return false;
+    for (size_t i = 0; i < UT_DEFINITION_REFS; i++) {
+        if (body->key.refs[i] >= ut_spool_definition_count(reader))
+            return false;
+    }
+
+    struct ut_definition_view view = { .key = body->key, .bytes = body->bytes, .size = body->size };
+
+    ut_bytes_put(&reader->definitions, &view, sizeof view);
+    return !reader->definitions.failed;
+}
+
+static bool read_value(struct ut_spool_reader *reader, const struct ut_spool_value *body,
+                       size_t size)
+{
+    if (size < sizeof *body || !holds_bytes(size, sizeof *body, body->bytes, body->size) ||
+        body->id >= ut_spool_definition_count(reader))
+        return false;
+    ut_spool_definition(reader, body->id)->value = body->bytes;
+    ut_spool_definition(reader, body->id)->value_size = body->size;
+    return true;
+}
+
+static bool read_clock(struct ut_spool_reader *reader, const struct ut_clock_reading *body,
+                       size_t size)
+{
+    if (size < sizeof *body)
+        return false;
+    if (reader->first_reading.real_ns == 0)
+        reader->first_reading = *body;
+    reader->last_reading = *body;
+    return true;
+}
+
+static bool read_location(struct ut_spool_reader *reader, const struct ut_spool_location *body,
+                          size_t size)
+{
+    if (size < sizeof *body || body->index != ut_spool_location_count(reader))
+        return false;
+
+    struct ut_location_view view = { .live = body };
+
+    view.position = atomic_load_explicit(&body->position, memory_order_acquire);
+    view.node_count = atomic_load_explicit(&body->nodes, memory_order_acquire);
+    ut_bytes_put(&reader->locations, &view, sizeof view);
+    return !reader->locations.failed;
+}
+
+static bool read_window(struct ut_spool_reader *reader, const struct ut_spool_window *body,
+                        size_t size)
+{
+    if (size < sizeof *body || body->location >= ut_spool_location_count(reader))
+        return false;
+    ut_spool_location(reader, (uint32_t)body->location)->window = body;
+    return true;
+}
+
+static bool put_address(struct ut_bytes *list, const void *address)
+{
+    ut_bytes_put(list, &address, sizeof address);
+    return !list->failed;
+}
+
+static bool read_nodes(struct ut_spool_reader *reader, const struct ut_spool_nodes *body,
+                       size_t size)
+{
+    if (size < sizeof *body || body->location >= ut_spool_location_count(reader) ||
+        body->count > (size - sizeof *body) / sizeof *body->nodes)
+        return false;
+
+    struct ut_location_view *location = ut_spool_location(reader, body->location);
+    size_t index = UT_ITEM_COUNT(location->nodes, void *);
+
+    for (uint32_t i = 0; i < body->count && index < location->node_count; i++, index++) {
+        if ((index > 0 && body->nodes[i].parent >= index) ||
+            !put_address(&location->nodes, &body->nodes[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool read_counter(struct ut_spool_reader *reader, const struct ut_spool_counter *body,
+                         size_t size)
+{
+    return size >= sizeof *body && body->location < ut_spool_location_count(reader) &&
+           ut_spool_defines(reader, body->counter, UT_KIND_COUNTER) &&
+           put_address(&ut_spool_location(reader, body->location)->counters, body);
+}
+
+static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_block *block)
+{
+    const void *body = block + 1;
+
+    switch (block->tag) {
+    case UT_BLOCK_DEFINITION:
+        return read_definition(reader, body, block->size);
+    case UT_BLOCK_VALUE:
+        return read_value(reader, body, block->size);
+    case UT_BLOCK_CLOCK:
+        return read_clock(reader, body, block->size);
+    case UT_BLOCK_LOCATION:
+        return read_location(reader, body, block->size);
+    case UT_BLOCK_WINDOW:
+        return read_window(reader, body, block->size);
+    case UT_BLOCK_NODES:
+        return read_nodes(reader, body, block->size);
+    case UT_BLOCK_COUNTER:
+        return read_counter(reader, body, block->size);
+    default:
+        return true;
+    }
+}
+
+static bool read_blocks(struct ut_spool_reader *reader, struct ut_spool_extent extent,
+                        size_t offset)
+{
+    while (offset < extent.used) {
+        const struct ut_spool_block *block = (const void *)(extent.bytes + offset);
+
+        offset += sizeof *block;
+        if (offset > extent.used || block->size % 8 != 0 || block->size > extent.used - offset ||
+            !read_block(reader, block))
+            return false;
+        offset += block->size;
+    }
+    return true;
+}
+
+/* A live writer may have published nodes whose block or region lies past what we have read. */
+static void settle_nodes(const struct ut_spool_reader *reader, struct ut_location_view *location)
+{
+    size_t found = UT_ITEM_COUNT(location->nodes, void *);
+
+    location->node_count = 0;
+    while (location->node_count < found &&
+           ut_spool_defines(reader, ut_spool_node(location, location->node_count)->region,
+                            UT_KIND_REGION))
+        location->node_count++;
+}
+
+static const char *check_header(const struct ut_spool_header *header, size_t size)
+{
+    if (size < sizeof *header || memcmp(header->magic, UT_SPOOL_MAGIC, sizeof header->magic) != 0)
+        return "not a spool";
+    if (header->version > UT_SPOOL_VERSION)
+        return "the spool was written by a later release of unitrace";
+    if (header->header_size < sizeof *header || header->header_size > size ||
+        header->header_size % 8 != 0 || header->rank >= header->ranks ||
+        !memchr(header->identity.host, '\0', sizeof header->identity.host) ||
+        !memchr(header->identity.boot_id, '\0', sizeof header->identity.boot_id) ||
+        !memchr(header->run_id, '\0', sizeof header->run_id))
+        return damaged;
+    return NULL;
+}
+
+const char *ut_spool_read_extents(struct ut_spool_reader *reader,
+                                  const struct ut_spool_extent *extents, size_t count,
+                                  int journal_fd)
+{
+    *reader = (struct ut_spool_reader){ .journal_fd = journal_fd };
+    if (!extents || !ut_bytes_extend(&reader->definitions, sizeof(struct ut_definition_view)))
+        return no_memory;
+    reader->header = (const void *)extents[0].bytes;
+
+    const char *problem = check_header(reader->header, extents[0].used);
+
+    if (problem)
+        return problem;
+    errno = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!read_blocks(reader, extents[i], i == 0 ? reader->header->header_size : 0))
+            return errno == ENOMEM ? no_memory : damaged;
+    }
+    for (uint32_t i = 0; i < ut_spool_location_count(reader); i++)
+        settle_nodes(reader, ut_spool_location(reader, i));
+    return NULL;
+}
+
+static const char *map_state(const char *path, struct ut_spool_extent *mapping)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct ut_spool_header header;
+    struct stat status;
+    const char *problem = NULL;
+
+    if (fd < 0)
+        return strerror(errno);
+    if (!ut_read_at(fd, &header, sizeof header, 0) || fstat(fd, &status) != 0)
+        problem = errno == ENODATA ? "not a spool" : strerror(errno);
+    if (!problem)
+        problem = check_header(&header, header.used);
+    if (!problem && header.used > (uint64_t)status.st_size)
+        problem = "the spool is cut short";
+    if (!problem) {
+        void *bytes = mmap(NULL, header.used, PROT_READ, MAP_SHARED, fd, 0);
+
+        if (bytes == MAP_FAILED)
+            problem = strerror(errno);
+        else
+            *mapping = (struct ut_spool_extent){ bytes, header.used };
+    }
+    close(fd);
+    return problem;
+}
+
+const char *ut_spool_read_files(struct ut_spool_reader *reader, const char *state_path)
+{
+    struct ut_spool_extent mapping = { 0 };
+    const char *suffix = strrchr(state_path, '.');
+    char journal_path[PATH_MAX];
+
+    *reader = (struct ut_spool_reader){ .journal_fd = -1 };
+    if (!suffix || !ut_path_format(journal_path, "%.*s%s", (int)(suffix - state_path), state_path,
+                                   UT_JOURNAL_SUFFIX))
+        return "not a spool";
+
+    const char *problem = map_state(state_path, &mapping);
+
+    if (mapping.bytes) {
+        int journal_fd = open(journal_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+        problem = ut_spool_read_extents(reader, &mapping, 1, journal_fd);
+        reader->mapping = mapping;
+    }
+    return problem;
+}
+
+void ut_spool_reader_close(struct ut_spool_reader *reader)
+{
+    for (uint32_t i = 0; i < ut_spool_location_count(reader); i++) {
+        ut_bytes_free(&ut_spool_location(reader, i)->nodes);
+        ut_bytes_free(&ut_spool_location(reader, i)->counters);
+    }
+    ut_bytes_free(&reader->locations);
+    ut_bytes_free(&reader->definitions);
+    if (reader->mapping.bytes) {
+        munmap(reader->mapping.bytes, reader->mapping.used);
+        if (reader->journal_fd >= 0)
+            close(reader->journal_fd);
+    }
+}

@@ -1,0 +1,89 @@
+#include "spool/replay.h"
+
+#include "base/files.h"
+
+#include <string.h>
+
+#define SHAPE(type, words, kind) { words, kind },
+static const struct {
+    uint8_t words, kind;
+} shapes[] = { UT_EVENT_LIST(SHAPE) };
+
+void ut_replay_start(struct ut_replay *replay, const struct ut_spool_reader *spool,
+                     uint32_t location)
+{
+    memset(replay, 0, offsetof(struct ut_replay, window));
+    replay->spool = spool;
+    replay->location = ut_spool_location(spool, location);
+}
+
+static bool fail(struct ut_replay *replay, const char *problem)
+{
+    replay->problem = problem;
+    return false;
+}
+
+/* False if the window has been flushed and reused, perhaps while we were copying it. */
+static bool copy_newest_window(struct ut_replay *replay)
+{
+    const struct ut_location_view *location = replay->location;
+
+    memcpy(replay->window.words, location->window->words, replay->end * sizeof(uint64_t));
+    atomic_thread_fence(memory_order_acquire);
+    return atomic_load(&location->live->position) / UT_WINDOW_WORDS == replay->sequence;
+}
+
+static bool read_flushed_window(struct ut_replay *replay)
+{
+    struct ut_spool_window *window = &replay->window;
+    uint64_t slot = replay->sequence == 0 ? replay->location->live->first_slot : replay->slot;
+
+    if (!ut_read_at(replay->spool->journal_fd, window, sizeof *window, slot * sizeof *window))
+        return fail(replay, "the journal is missing or cut short");
+    if (window->location != replay->location->live->index || window->sequence != replay->sequence)
+        return fail(replay, "the journal is damaged");
+    replay->slot = window->next_slot;
+    return true;
+}
+
+static bool load_window(struct ut_replay *replay)
+{
+    uint64_t start = replay->sequence * UT_WINDOW_WORDS;
+
+    if (!replay->location->window || start >= replay->location->position)
+        return false;
+    replay->next = 0;
+    replay->end = UT_MIN(replay->location->position - start, UT_WINDOW_WORDS);
+
+    bool loaded = (replay->end < UT_WINDOW_WORDS && copy_newest_window(replay)) ||
+                  read_flushed_window(replay);
+
+    replay->sequence++;
+    return loaded;
+}
+
+bool ut_replay_next(struct ut_replay *replay, struct ut_event *event)
+{
+    while (!replay->problem && (replay->next < replay->end || load_window(replay))) {
+        const uint64_t *words = &replay->window.words[replay->next];
+        unsigned type = words[0] & (UT_EVENT_VOID - 1);
+        uint32_t id = UT_LOW(words[0]) >> 8;
+
+        if (type >= UT_EVENT_TYPES || shapes[type].words >= replay->end - replay->next)
+            return fail(replay, "the journal is damaged");
+        replay->next += 1 + shapes[type].words;
+        replay->ticks += UT_HIGH(words[0]);
+
+        if (type == UT_EVENT_WINDOW_END) {
+            replay->next = replay->end;
+        } else if (type == UT_EVENT_TIME) {
+            replay->ticks = UT_MAX(replay->ticks, words[1]);
+        } else if (!(words[0] & UT_EVENT_VOID)) {
+            if (!ut_spool_defines(replay->spool, id, shapes[type].kind))
+                return fail(replay, "an event names something that is not defined");
+            *event = (struct ut_event){ type, id, replay->ticks, words + 1 };
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,30 @@
+/* Reads one location's events in order, a window at a time. */
+#ifndef UT_REPLAY_H
+#define UT_REPLAY_H
+
+#include "spool/reader.h"
+
+struct ut_event {
+    enum ut_event_type type;
+    uint32_t id; /* a definition of the kind that the type asks for */
+    uint64_t ticks;
+    const uint64_t *payload; /* valid until the next event is read */
+};
+
+/* Large: keep it off the stack. */
+struct ut_replay {
+    const struct ut_spool_reader *spool;
+    const struct ut_location_view *location;
+    const char *problem; /* why the events ended early, or NULL */
+    uint64_t sequence, slot, ticks;
+    size_t next, end;
+    struct ut_spool_window window;
+};
+
+void ut_replay_start(struct ut_replay *replay, const struct ut_spool_reader *spool,
+                     uint32_t location);
+
+/* Returns false at the end. TIME, WINDOW_END and void events are not handed out. */
+bool ut_replay_next(struct ut_replay *replay, struct ut_event *event);
+
+#endif

@@ -1,0 +1,45 @@
+/* Writes this process's spool. Any thread may call in, inside a ut_guest bracket. Memory that
+ * it hands out stays mapped until the process ends. */
+#ifndef UT_SPOOL_WRITER_H
+#define UT_SPOOL_WRITER_H
+
+#include "base/compiler.h"
+#include "spool/format.h"
+
+#include <stdbool.h>
+
+/* NULL until ut_spool_open has succeeded. */
+extern UT_HIDDEN struct ut_spool_header *ut_spool_header;
+
+/* Creates the files under a name of their own. `stay` keeps them in that directory for good.
+ * Returns false with errno, and leaves nothing behind, if they cannot be written there. */
+bool ut_spool_create_files(const char *directory, const char *name, bool stay);
+
+/* Maps the start of the spool: from the files if there are any, else in memory only. */
+bool ut_spool_open(void);
+
+bool ut_spool_has_files(void);
+
+/* Adds a block with a zeroed body and locks the spool; NULL (and no lock) if memory has run out.
+ * Readers see the block after ut_spool_commit. */
+void *ut_spool_reserve(enum ut_block_tag tag, size_t size);
+void ut_spool_commit(void);
+
+/* Appends a location's full window to the journal file. Returns false with errno. */
+bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window);
+
+/* Gives the files their place in a run's spool directory. Returns false with errno. */
+bool ut_spool_join(const char *directory, const char *name);
+
+void ut_spool_remove_files(void);
+
+/* For reading our own spool: a malloc'd list of its extents, and the journal's descriptor. */
+struct ut_spool_extent *ut_spool_extents(size_t *count, int *journal_fd);
+
+static inline void ut_spool_note_gap(uint32_t gaps)
+{
+    if ((atomic_load_explicit(&ut_spool_header->gaps, memory_order_relaxed) & gaps) != gaps)
+        atomic_fetch_or(&ut_spool_header->gaps, gaps);
+}
+
+#endif
