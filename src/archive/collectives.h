@@ -1,0 +1,10 @@
+/* OTF2's collective operations over a ut_transport, which is their user data. The transport's
+ * root is OTF2's rank 0, which creates the directories and writes the anchor. */
+#ifndef UT_ARCHIVE_COLLECTIVES_H
+#define UT_ARCHIVE_COLLECTIVES_H
+
+#include <otf2/otf2.h>
+
+extern const OTF2_CollectiveCallbacks ut_otf2_collectives;
+
+#endif

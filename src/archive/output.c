@@ -1,0 +1,278 @@
+#include "archive/output.h"
+
+#include "archive/collectives.h"
+#include "base/files.h"
+#include "run/directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum {
+    EVENT_CHUNK = 1024 * 1024,
+    BYTES_PER_MEMBER = 10,
+    /* Where space cannot be reserved: OTF2 writes 4 MiB at once, and so do other ranks. */
+    SAFE_FREE_SPACE = 256 * 1024 * 1024,
+};
+
+void ut_output_fail(struct ut_output *output, const char *problem)
+{
+    if (!output->problem[0])
+        snprintf(output->problem, sizeof output->problem, "%s", problem);
+}
+
+bool ut_output_check(struct ut_output *output, OTF2_ErrorCode code)
+{
+    if (UT_UNLIKELY(code != OTF2_SUCCESS))
+        ut_output_fail(output, OTF2_Error_GetDescription(code));
+    return !output->problem[0];
+}
+
+/* A small write that fails is reported here and nowhere else. */
+static OTF2_ErrorCode on_error(void *output, const char *file, uint64_t line, const char *function,
+                               OTF2_ErrorCode code, const char *format, va_list arguments)
+{
+    (void)file, (void)line, (void)function, (void)format, (void)arguments;
+    if (code != OTF2_WARNING && code != OTF2_DEPRECATED)
+        ut_output_check(output, code);
+    return code;
+}
+
+static bool path_of(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
+                    char path[PATH_MAX])
+{
+    if (type == OTF2_FILETYPE_GLOBAL_DEFS)
+        return ut_path_format(path, "%s/%s.def", output->directory, UT_ARCHIVE_NAME);
+    return ut_path_format(path, "%s/%s/%" PRIu64 ".%s", output->directory, UT_ARCHIVE_NAME,
+                          location, type == OTF2_FILETYPE_EVENTS ? "evt" : "def");
+}
+
+static bool reserve_in(int fd, uint64_t offset, uint64_t size)
+{
+    struct rlimit limit;
+    struct statvfs status;
+
+    errno = EFBIG;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
+        return false;
+    if (fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size) == 0)
+        return true;
+    if (errno != EOPNOTSUPP || fstatvfs(fd, &status) != 0)
+        return false;
+    errno = ENOSPC;
+    return status.f_blocks == 0 || status.f_bavail * status.f_frsize >= SAFE_FREE_SPACE;
+}
+
+static bool reserve(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
+                    uint64_t offset, uint64_t size)
+{
+    char path[PATH_MAX];
+    int fd = path_of(output, type, location, path)
+                 ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)
+                 : -1;
+    bool reserved = fd >= 0 && reserve_in(fd, offset, size);
+    int cause = errno;
+
+    if (fd >= 0)
+        close(fd);
+    errno = cause;
+    return reserved;
+}
+
+/* OTF2 creates a file in its first flush, and holds that back with the next few. So the second
+ * flush is the first that can reserve space, and is still in time. */
+static OTF2_FlushType before_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
+                                   void *caller, bool final)
+{
+    struct ut_output *output = context;
+    uint64_t chunk = type == OTF2_FILETYPE_EVENTS ? EVENT_CHUNK : output->definition_chunk;
+
+    (void)caller, (void) final;
+    if (type != OTF2_FILETYPE_EVENTS && type != OTF2_FILETYPE_GLOBAL_DEFS)
+        return OTF2_FLUSH;
+    if (output->flushed > 0 && !output->problem[0]) {
+        uint64_t offset = output->flushed == chunk ? 0 : output->flushed;
+
+        if (!reserve(output, type, location, offset, output->flushed + chunk - offset))
+            ut_output_fail(output, ut_error_text(errno));
+    }
+    output->flushed += chunk;
+    return output->problem[0] ? OTF2_NO_FLUSH : OTF2_FLUSH;
+}
+
+/* Cutting a file at its own length frees what was reserved beyond it. */
+static void end_writer(struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    if (output->flushed > EVENT_CHUNK && path_of(output, type, location, path) &&
+        stat(path, &status) == 0 && truncate(path, status.st_size) != 0)
+        ut_output_fail(output, ut_error_text(errno));
+    output->flushed = 0;
+}
+
+/* A writer keeps its one chunk to the end: OTF2 crashes if it gets none after a flush. */
+struct chunk {
+    bool in_use;
+    max_align_t bytes[];
+};
+
+static void *allocate(void *context, OTF2_FileType type, OTF2_LocationRef location, void **held,
+                      uint64_t size)
+{
+    (void)context, (void)type, (void)location;
+    if (!*held)
+        *held = calloc(1, sizeof(struct chunk) + size);
+
+    struct chunk *chunk = *held;
+
+    if (!chunk || chunk->in_use)
+        return NULL;
+    chunk->in_use = true;
+    return chunk->bytes;
+}
+
+static void free_all(void *context, OTF2_FileType type, OTF2_LocationRef location, void **held,
+                     bool final)
+{
+    struct chunk *chunk = *held;
+
+    (void)context, (void)type, (void)location;
+    if (final) {
+        free(chunk);
+        *held = NULL;
+    } else if (chunk) {
+        chunk->in_use = false;
+    }
+}
+
+static bool prepare(struct ut_output *output)
+{
+    static const OTF2_FlushCallbacks flushing = { .otf2_pre_flush = before_flush };
+    static const OTF2_MemoryCallbacks memory = { allocate, free_all };
+
+    output->archive =
+        OTF2_Archive_Open(output->directory, UT_ARCHIVE_NAME, OTF2_FILEMODE_WRITE, EVENT_CHUNK,
+                          output->definition_chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    if (!output->archive) {
+        ut_output_fail(output, "OTF2 could not open an archive");
+        return false;
+    }
+    ut_output_check(output, OTF2_Archive_SetFlushCallbacks(output->archive, &flushing, output));
+    ut_output_check(output, OTF2_Archive_SetMemoryCallbacks(output->archive, &memory, NULL));
+    return ut_output_check(output,
+                           OTF2_Archive_SetCreator(output->archive, "unitrace " UT_VERSION));
+}
+
+bool ut_output_open(struct ut_output *output, const struct ut_transport *transport,
+                    const char *directory, uint64_t largest_group)
+{
+    uint64_t chunk = UT_ROUND_UP((largest_group + 1024) * BYTES_PER_MEMBER, OTF2_CHUNK_SIZE_MIN);
+
+    *output = (struct ut_output){ .transport = transport,
+                                  .directory = directory,
+                                  .definition_chunk = UT_MIN(chunk, OTF2_CHUNK_SIZE_MAX) };
+    output->earlier_callback = OTF2_Error_RegisterCallback(on_error, output);
+    if (!ut_tree_all(transport, prepare(output)))
+        return false;
+    /* In this call the root creates the directory for the locations' files. */
+    ut_output_check(output,
+                    OTF2_Archive_SetCollectiveCallbacks(output->archive, &ut_otf2_collectives,
+                                                        (void *)transport, NULL, NULL));
+    if (!ut_tree_all(transport, !output->problem[0]))
+        return false;
+    ut_output_check(output, OTF2_Archive_OpenEvtFiles(output->archive));
+    ut_output_check(output, OTF2_Archive_OpenDefFiles(output->archive));
+    output->files_open = true;
+    return true;
+}
+
+void ut_output_close(struct ut_output *output)
+{
+    if (output->files_open) {
+        ut_output_check(output, OTF2_Archive_CloseEvtFiles(output->archive));
+        ut_output_check(output, OTF2_Archive_CloseDefFiles(output->archive));
+    }
+    if (output->archive)
+        ut_output_check(output, OTF2_Archive_Close(output->archive));
+    OTF2_Error_RegisterCallback(output->earlier_callback, NULL);
+}
+
+static void *checked(struct ut_output *output, void *writer)
+{
+    if (!writer)
+        ut_output_fail(output, ut_error_text(ENOMEM));
+    return writer;
+}
+
+OTF2_EvtWriter *ut_output_begin_location(struct ut_output *output, OTF2_LocationRef location)
+{
+    if (output->problem[0])
+        return NULL;
+    return checked(output, OTF2_Archive_GetEvtWriter(output->archive, location));
+}
+
+uint64_t ut_output_end_location(struct ut_output *output, OTF2_LocationRef location,
+                                OTF2_EvtWriter *writer)
+{
+    uint64_t events = 0;
+
+    if (!writer)
+        return 0;
+    ut_output_check(output, OTF2_EvtWriter_GetNumberOfEvents(writer, &events));
+    ut_output_check(output, OTF2_Archive_CloseEvtWriter(output->archive, writer));
+    end_writer(output, OTF2_FILETYPE_EVENTS, location);
+
+    OTF2_DefWriter *definitions =
+        checked(output, OTF2_Archive_GetDefWriter(output->archive, location));
+
+    if (definitions)
+        ut_output_check(output, OTF2_Archive_CloseDefWriter(output->archive, definitions));
+    return events;
+}
+
+OTF2_GlobalDefWriter *ut_output_begin_definitions(struct ut_output *output)
+{
+    if (output->problem[0])
+        return NULL;
+    return checked(output, OTF2_Archive_GetGlobalDefWriter(output->archive));
+}
+
+void ut_output_end_definitions(struct ut_output *output, OTF2_GlobalDefWriter *writer)
+{
+    ut_output_check(output, OTF2_Archive_CloseGlobalDefWriter(output->archive, writer));
+    end_writer(output, OTF2_FILETYPE_GLOBAL_DEFS, 0);
+}
+
+static void remove_file(const struct ut_output *output, OTF2_FileType type,
+                        OTF2_LocationRef location)
+{
+    char path[PATH_MAX];
+
+    if (path_of(output, type, location, path))
+        unlink(path);
+}
+
+void ut_output_remove_location(const struct ut_output *output, OTF2_LocationRef location)
+{
+    remove_file(output, OTF2_FILETYPE_EVENTS, location);
+    remove_file(output, OTF2_FILETYPE_LOCAL_DEFS, location);
+}
+
+void ut_output_remove_archive(const struct ut_output *output)
+{
+    char path[PATH_MAX];
+
+    remove_file(output, OTF2_FILETYPE_GLOBAL_DEFS, 0);
+    if (ut_path_format(path, "%s/%s", output->directory, UT_ANCHOR_NAME))
+        unlink(path);
+    if (ut_path_format(path, "%s/%s", output->directory, UT_ARCHIVE_NAME))
+        rmdir(path);
+}

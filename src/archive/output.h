@@ -1,0 +1,45 @@
+/* An OTF2 archive that is safe to write inside someone else's process: it prints nothing, holds
+ * one chunk at a time, and never lets OTF2 meet a full disk in a large write, where it crashes. */
+#ifndef UT_ARCHIVE_OUTPUT_H
+#define UT_ARCHIVE_OUTPUT_H
+
+#include "unify/tree.h"
+
+#include <otf2/otf2.h>
+
+enum { UT_PROBLEM_SIZE = 256 };
+
+struct ut_output {
+    OTF2_Archive *archive;
+    const struct ut_transport *transport;
+    const char *directory;
+    uint64_t definition_chunk;
+    uint64_t flushed; /* bytes that the one open writer has handed over */
+    bool files_open;
+    OTF2_ErrorCallback earlier_callback;
+    char problem[UT_PROBLEM_SIZE]; /* the first one; or empty */
+};
+
+/* Collective; false on all ranks if the archive cannot be begun. Close it in either case.
+ * `largest_group` is the most members that a definition will have. */
+bool ut_output_open(struct ut_output *output, const struct ut_transport *transport,
+                    const char *directory, uint64_t largest_group);
+void ut_output_close(struct ut_output *output);
+
+void ut_output_fail(struct ut_output *output, const char *problem);
+bool ut_output_check(struct ut_output *output, OTF2_ErrorCode code);
+
+/* One writer at a time. Ending a location also writes its local definitions, which are empty;
+ * it returns the number of events. */
+OTF2_EvtWriter *ut_output_begin_location(struct ut_output *output, OTF2_LocationRef location);
+uint64_t ut_output_end_location(struct ut_output *output, OTF2_LocationRef location,
+                                OTF2_EvtWriter *writer);
+OTF2_GlobalDefWriter *ut_output_begin_definitions(struct ut_output *output);
+void ut_output_end_definitions(struct ut_output *output, OTF2_GlobalDefWriter *writer);
+
+void ut_output_remove_location(const struct ut_output *output, OTF2_LocationRef location);
+
+/* After closing, and after the locations: removes the rest. */
+void ut_output_remove_archive(const struct ut_output *output);
+
+#endif

@@ -1,0 +1,118 @@
+#include "finalize/finalize.h"
+
+#include "base/files.h"
+#include "base/say.h"
+#include "finalize/closing.h"
+#include "finalize/warnings.h"
+#include "profile/encode.h"
+#include "profile/file.h"
+#include "run/directory.h"
+
+/* All but the first two serve the root only. */
+struct work {
+    const struct ut_finalize_request *request;
+    struct ut_unified unified;
+    struct ut_digest digest;
+    struct ut_profile_file file;
+    struct ut_archive_outcome archive;
+    bool has_digest, has_profile;
+};
+
+static void take_process(const struct ut_bytes *sections, void *context)
+{
+    struct work *work = context;
+
+    ut_profile_file_write(&work->file, sections);
+    if (work->has_digest)
+        ut_digest_add(&work->digest, sections);
+}
+
+static void begin_profile(struct work *work, struct ut_bytes *sections)
+{
+    const struct ut_finalize_request *request = work->request;
+
+    work->has_digest = ut_digest_start(&work->digest, &work->unified, request->transport->size);
+    ut_profile_file_open(&work->file, request->directory);
+    ut_profile_encode_head(sections, &work->unified);
+    ut_profile_file_write(&work->file, sections);
+}
+
+static void end_profile(struct work *work, struct ut_bytes *sections)
+{
+    const char *shown = work->request->shown_directory;
+
+    if (work->has_digest)
+        ut_warnings_of_job(sections, &work->digest);
+    sections->failed |= !work->has_digest;
+    ut_profile_encode_end(sections);
+    ut_profile_file_write(&work->file, sections);
+    work->has_profile = ut_profile_file_publish(&work->file);
+    if (shown && !work->has_profile)
+        ut_say("warning: the profile could not be written (%s); the events stay in %s/%s",
+               ut_error_text(work->file.error), shown, UT_SPOOL_NAME);
+}
+
+static void write_profile(struct work *work)
+{
+    const struct ut_transport *transport = work->request->transport;
+    struct ut_bytes sections = { 0 };
+
+    if (ut_tree_is_root(transport))
+        begin_profile(work, &sections);
+    ut_bytes_free(&sections);
+    ut_profile_encode_process(&sections, &work->unified);
+    ut_tree_gather(transport, &sections, take_process, work);
+    ut_bytes_free(&sections);
+    if (ut_tree_is_root(transport))
+        end_profile(work, &sections);
+    ut_bytes_free(&sections);
+}
+
+static void write_archive(struct work *work)
+{
+    const struct ut_finalize_request *request = work->request;
+    struct ut_bytes sections = { 0 };
+
+    ut_archive_write(&work->archive, &work->unified, request->transport, request->directory);
+    if (ut_tree_is_root(request->transport))
+        ut_warnings_of_archive(&sections, &work->archive, request->shown_directory);
+    if (work->has_profile && sections.size > 0)
+        ut_profile_file_append(&work->file, &sections);
+    ut_bytes_free(&sections);
+    ut_bytes_free(&work->archive.failed_ranks);
+}
+
+static bool write_results(struct work *work)
+{
+    const struct ut_finalize_request *request = work->request;
+
+    write_profile(work);
+    if (request->directory &&
+        !ut_tree_all(request->transport, request->spool->header->mode != UT_MODE_TRACE))
+        write_archive(work);
+    if (work->has_digest && !request->quiet) {
+        ut_closing_say_times(&work->digest, work->unified.timeline.job_length_ns);
+        if (request->directory)
+            ut_closing_say_next(request->shown_directory, work->has_profile, work->archive.exists);
+    }
+
+    bool complete = work->has_profile && !work->archive.problem[0];
+
+    ut_tree_share(request->transport, &complete, sizeof complete);
+    return complete;
+}
+
+bool ut_finalize(const struct ut_finalize_request *request)
+{
+    struct work work = { .request = request };
+    bool complete = false;
+
+    if (ut_unify(&work.unified, request->transport, request->spool))
+        complete = write_results(&work);
+    else if (ut_tree_is_root(request->transport) && request->directory)
+        ut_say("warning: there is not enough memory to write the results; the events stay in %s/%s",
+               request->shown_directory, UT_SPOOL_NAME);
+    ut_digest_free(&work.digest);
+    ut_unified_free(&work.unified);
+    return complete;
+}

@@ -1,0 +1,19 @@
+/* Turns the spools of a job into its results: first the profile, then the archive. */
+#ifndef UT_FINALIZE_H
+#define UT_FINALIZE_H
+
+#include "spool/reader.h"
+#include "unify/tree.h"
+
+struct ut_finalize_request {
+    const struct ut_transport *transport;
+    const struct ut_spool_reader *spool; /* NULL if it cannot be read */
+    const char *directory;               /* NULL on all ranks if nothing can be saved */
+    const char *shown_directory;
+    bool quiet;
+};
+
+/* Collective. True on all ranks if the results are complete, so that the spools may go. */
+bool ut_finalize(const struct ut_finalize_request *request);
+
+#endif

@@ -1,0 +1,172 @@
+#include "finalize/warnings.h"
+
+#include "base/say.h"
+#include "profile/encode.h"
+#include "run/directory.h"
+
+#include <inttypes.h>
+
+enum { MOST_RANGES = 8, MOST_NAMES = 5, MOST_PRINTED = 20 };
+
+/* Takes the text, and leaves its buffer empty. */
+static void add(struct ut_bytes *sections, struct ut_bytes *text, enum ut_loudness loudness)
+{
+    if (loudness == UT_WARNING_PRINTED)
+        ut_say("warning: %s", ut_bytes_text(text));
+    ut_profile_encode_warning(sections, ut_bytes_text(text));
+    ut_bytes_free(text);
+}
+
+/* Such as "ranks 0-3, 7". */
+static void put_ranks(struct ut_bytes *text, const struct ut_bytes *list)
+{
+    const uint32_t *ranks = UT_ITEMS(*list, uint32_t);
+    size_t count = UT_ITEM_COUNT(*list, uint32_t);
+    size_t first = 0;
+
+    ut_bytes_printf(text, count == 1 ? "rank" : "ranks");
+    for (int ranges = 0; first < count && ranges < MOST_RANGES; ranges++) {
+        size_t last = first;
+
+        while (last + 1 < count && ranks[last + 1] == ranks[last] + 1)
+            last++;
+        ut_bytes_printf(text, "%s %" PRIu32, first ? "," : "", ranks[first]);
+        if (last > first)
+            ut_bytes_printf(text, "-%" PRIu32, ranks[last]);
+        first = last + 1;
+    }
+    if (first < count)
+        ut_bytes_printf(text, " and %zu more", count - first);
+}
+
+static void add_reported(struct ut_bytes *sections, const struct ut_catalog *catalog)
+{
+    int printed = 0;
+
+    for (uint32_t id = 0; (id = ut_catalog_next(catalog, UT_KIND_WARNING, id));) {
+        const struct ut_entry *entry = ut_catalog_entry(catalog, id);
+
+        if (entry->key.numbers[0] == UT_WARNING_PRINTED && entry->value_size == 0 &&
+            printed++ < MOST_PRINTED)
+            ut_say("warning: %s", ut_catalog_bytes(catalog, id));
+        ut_profile_encode_warning(sections, ut_catalog_bytes(catalog, id));
+    }
+    if (printed > MOST_PRINTED)
+        ut_say("warning: %d more warnings are in the report", printed - MOST_PRINTED);
+}
+
+/* The mode of a process, as further bits beside its gaps. */
+enum { WAS_OFF = 1 << 29, WAS_UNTRACED = 1 << 30 };
+
+static const struct {
+    uint32_t gap, unless;
+    enum ut_loudness loudness;
+    const char *text;
+} omissions[] = {
+    { WAS_OFF, 0, UT_WARNING_PRINTED, "nothing was recorded, since UNITRACE_MODE was off" },
+    { WAS_UNTRACED, 0, UT_WARNING_PRINTED,
+      "there is a profile but no trace, so messages to and from there lack their other end" },
+    { UT_GAP_PAUSED, 0, UT_WARNING_NOTED,
+      "recording was paused; that time counts for the region that was open" },
+    { UT_GAP_MESSAGES, UT_GAP_PAUSED | UT_GAP_TRACE_CUT | UT_GAP_NO_MEMORY | WAS_OFF,
+      UT_WARNING_NOTED,
+      "some communication was not recorded: MPI was not wrapped, a call was made inside another "
+      "wrapped call, or its communicator or request was unknown" },
+    { UT_GAP_TRACE_CUT, 0, UT_WARNING_NOTED, "the trace ends early" },
+    { UT_GAP_INTERRUPTED, 0, UT_WARNING_NOTED,
+      "events from a signal handler were dropped, since it interrupted the recording of another" },
+    { UT_GAP_NO_MEMORY, 0, UT_WARNING_PRINTED,
+      "events were dropped, since memory or the 16 million definitions of a process ran out" },
+    { UT_GAP_SHARED_LOCATION, 0, UT_WARNING_NOTED,
+      "there were more than 256 threads, so later ones share the time lines of ended ones" },
+    { UT_GAP_STATE_CUT, 0, UT_WARNING_NOTED,
+      "the disk was full, so the spool was kept in memory for part of the run" },
+};
+
+static uint32_t traits_of(const struct ut_digest_process *process, bool any_traced)
+{
+    if (process->mode == UT_MODE_OFF)
+        return WAS_OFF;
+    return process->gaps | (any_traced && process->mode == UT_MODE_PROFILE ? WAS_UNTRACED : 0);
+}
+
+static void add_omissions(struct ut_bytes *sections, const struct ut_digest *digest)
+{
+    struct ut_bytes ranks = { 0 }, text = { 0 };
+    bool any_traced = false;
+
+    for (uint32_t rank = 0; rank < digest->ranks; rank++)
+        any_traced |= digest->processes[rank].mode == UT_MODE_TRACE;
+    for (size_t i = 0; i < UT_COUNT_OF(omissions); i++) {
+        ranks.size = 0;
+        for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+            uint32_t traits = traits_of(&digest->processes[rank], any_traced);
+
+            if (traits & omissions[i].gap && !(traits & omissions[i].unless))
+                ut_bytes_put_u32(&ranks, rank);
+        }
+        if (ranks.size == 0)
+            continue;
+        if (digest->ranks > 1) {
+            ut_bytes_printf(&text, "on ");
+            put_ranks(&text, &ranks);
+            ut_bytes_printf(&text, " ");
+        }
+        ut_bytes_printf(&text, "%s", omissions[i].text);
+        add(sections, &text, omissions[i].loudness);
+    }
+    ut_bytes_free(&ranks);
+}
+
+static void add_throttled(struct ut_bytes *sections, const struct ut_digest *digest,
+                          enum ut_paradigm paradigm, const char *consequence)
+{
+    struct ut_bytes text = { 0 };
+    int names = 0;
+
+    for (uint32_t i = 0; i < digest->catalog->counts[UT_KIND_REGION]; i++) {
+        const struct ut_digest_region *region = &digest->regions[i];
+
+        if (region->throttled && region->paradigm == paradigm && names++ <= MOST_NAMES)
+            ut_bytes_printf(&text, "%s%s", names == 1 ? "throttled: " : ", ",
+                            names > MOST_NAMES ? "..."
+                                               : ut_catalog_bytes(digest->catalog, region->id));
+    }
+    if (names == 0)
+        return;
+    ut_bytes_printf(&text, ". %s; UNITRACE_THROTTLE=off records every call", consequence);
+    add(sections, &text, UT_WARNING_NOTED);
+}
+
+void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *digest)
+{
+    add_reported(sections, digest->catalog);
+    add_omissions(sections, digest);
+    add_throttled(sections, digest, UT_PARADIGM_MPI,
+                  "Counts and times are exact, but the trace shows a series of empty polls as one "
+                  "interval");
+    add_throttled(sections, digest, UT_PARADIGM_PTHREAD,
+                  "Counts are exact, but uncontended calls are neither timed nor traced");
+    if (digest->catalog->counts[UT_KIND_CLOCK] > 1)
+        ut_profile_encode_warning(sections, "hosts are aligned by their time of day, so in the "
+                                            "trace a message may arrive before it is sent");
+}
+
+void ut_warnings_of_archive(struct ut_bytes *sections, const struct ut_archive_outcome *outcome,
+                            const char *shown_directory)
+{
+    struct ut_bytes text = { 0 };
+
+    if (!outcome->problem[0])
+        return;
+    if (outcome->exists) {
+        ut_bytes_printf(&text, "the archive lacks the events of ");
+        put_ranks(&text, &outcome->failed_ranks);
+        ut_bytes_printf(&text, ", which could not be written");
+    } else {
+        ut_bytes_printf(&text, "the archive could not be written");
+    }
+    ut_bytes_printf(&text, " (%s); the events stay in %s/%s", outcome->problem, shown_directory,
+                    UT_SPOOL_NAME);
+    add(sections, &text, UT_WARNING_PRINTED);
+}

@@ -1,0 +1,13 @@
+/* The job's warnings, on the root: what its processes reported, and what they left out. */
+#ifndef UT_WARNINGS_H
+#define UT_WARNINGS_H
+
+#include "archive/archive.h"
+#include "finalize/digest.h"
+
+/* These print the serious ones that are not yet printed, and add all to a profile's sections. */
+void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *digest);
+void ut_warnings_of_archive(struct ut_bytes *sections, const struct ut_archive_outcome *outcome,
+                            const char *shown_directory);
+
+#endif

@@ -1,0 +1,72 @@
+#include "profile/file.h"
+
+#include "base/files.h"
+#include "run/directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static int open_entry(const struct ut_profile_file *file, const char *name, int flags)
+{
+    char path[PATH_MAX];
+
+    if (!ut_path_format(path, "%s/%s", file->directory, name))
+        return -1;
+    return open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | flags, 0666);
+}
+
+static void check(struct ut_profile_file *file, bool succeeded)
+{
+    if (!succeeded && file->error == 0)
+        file->error = errno;
+}
+
+void ut_profile_file_open(struct ut_profile_file *file, const char *directory)
+{
+    *file = (struct ut_profile_file){ .directory = directory, .fd = -1 };
+    if (directory) {
+        file->fd = open_entry(file, UT_PROFILE_DRAFT_NAME, O_CREAT | O_TRUNC);
+        check(file, file->fd >= 0);
+    }
+}
+
+void ut_profile_file_write(struct ut_profile_file *file, const struct ut_bytes *sections)
+{
+    if (file->fd < 0 || file->error != 0)
+        return;
+    errno = ENOMEM;
+    check(file,
+          !sections->failed && ut_write_at(file->fd, sections->data, sections->size, file->size));
+    file->size += sections->size;
+}
+
+bool ut_profile_file_publish(struct ut_profile_file *file)
+{
+    char draft[PATH_MAX], final[PATH_MAX];
+
+    if (file->fd < 0)
+        return false;
+    check(file, close(file->fd) == 0); /* NFS reports a full disk only here */
+    file->fd = -1;
+    ut_path_format(draft, "%s/%s", file->directory, UT_PROFILE_DRAFT_NAME);
+    ut_path_format(final, "%s/%s", file->directory, UT_PROFILE_NAME);
+    check(file, file->error != 0 || rename(draft, final) == 0);
+    if (file->error != 0)
+        unlink(draft);
+    return file->error == 0;
+}
+
+void ut_profile_file_append(struct ut_profile_file *file, const struct ut_bytes *sections)
+{
+    int fd = sections->failed ? -1 : open_entry(file, UT_PROFILE_NAME, 0);
+
+    if (fd < 0)
+        return;
+    if (ut_write_at(fd, sections->data, sections->size, file->size))
+        file->size += sections->size;
+    else
+        check(file, ftruncate(fd, (off_t)file->size) == 0);
+    close(fd);
+}

@@ -1,0 +1,23 @@
+/* Writes a profile so that it is either whole under its name or not there. */
+#ifndef UT_PROFILE_FILE_H
+#define UT_PROFILE_FILE_H
+
+#include "base/bytes.h"
+
+struct ut_profile_file {
+    const char *directory; /* NULL: nothing is written */
+    int fd;
+    int error; /* the first errno, or 0 */
+    uint64_t size;
+};
+
+void ut_profile_file_open(struct ut_profile_file *file, const char *directory);
+void ut_profile_file_write(struct ut_profile_file *file, const struct ut_bytes *sections);
+
+/* Gives the draft its name, or removes it after an error. Returns whether there is a profile. */
+bool ut_profile_file_publish(struct ut_profile_file *file);
+
+/* Adds whole sections, or none, to a published profile. */
+void ut_profile_file_append(struct ut_profile_file *file, const struct ut_bytes *sections);
+
+#endif

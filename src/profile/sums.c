@@ -1,0 +1,158 @@
+#include "profile/sums.h"
+
+#include <stdlib.h>
+
+static const struct ut_sums nothing = { .min_ns = UINT64_MAX, .spread.min_ns = UINT64_MAX };
+
+static struct ut_sums *region_sums(const struct ut_profile *profile, uint32_t region)
+{
+    return &UT_ITEMS(profile->region_sums, struct ut_sums)[region];
+}
+
+bool ut_adder_start(struct ut_adder *adder, struct ut_profile *profile)
+{
+    adder->profile = profile;
+    adder->path_shares = calloc(ut_profile_path_count(profile) + 1, sizeof(struct ut_share));
+    adder->region_shares = calloc(ut_profile_region_count(profile) + 1, sizeof(struct ut_share));
+    for (uint32_t i = 0; i < ut_profile_path_count(profile); i++)
+        ut_profile_path(profile, i)->sums = nothing;
+    for (uint32_t i = 0; i < ut_profile_region_count(profile); i++)
+        ut_bytes_put(&profile->region_sums, &nothing, sizeof nothing);
+    return adder->path_shares && adder->region_shares && !profile->region_sums.failed;
+}
+
+static void add_share(struct ut_share *shares, struct ut_bytes *seen, uint32_t index, uint64_t ns)
+{
+    if (!shares[index].seen)
+        ut_bytes_put_u32(seen, index);
+    shares[index].seen = true;
+    shares[index].ns = (int64_t)((uint64_t)shares[index].ns + ns);
+}
+
+static void add_counts(struct ut_sums *sums, const struct ut_profile_row *row)
+{
+    sums->visits += row->visits;
+    sums->min_ns = UT_MIN(sums->min_ns, row->min_ns);
+    sums->max_ns = UT_MAX(sums->max_ns, row->max_ns);
+    sums->bytes_sent += row->bytes_sent;
+    sums->bytes_received += row->bytes_received;
+    sums->throttled |= row->throttled != 0;
+}
+
+void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row)
+{
+    struct ut_path *path = ut_profile_path(adder->profile, row->path);
+
+    add_counts(&path->sums, row);
+    add_counts(region_sums(adder->profile, path->region), row);
+    path->sums.inclusive_ns += row->inclusive_ns;
+    add_share(adder->path_shares, &adder->seen_paths, row->path, row->inclusive_ns);
+    add_share(adder->region_shares, &adder->seen_regions, path->region, row->inclusive_ns);
+    if (path->parent != UT_NO_PARENT)
+        add_share(adder->region_shares, &adder->seen_regions,
+                  ut_profile_path(adder->profile, path->parent)->region, -row->inclusive_ns);
+}
+
+static void widen(struct ut_spread *spread, struct ut_share *share, uint32_t rank)
+{
+    uint64_t ns = (uint64_t)UT_MAX(share->ns, 0);
+
+    if (spread->ranks_seen++ == 0 || ns > spread->max_ns) {
+        spread->max_ns = ns;
+        spread->slowest_rank = rank;
+    }
+    spread->min_ns = UT_MIN(spread->min_ns, ns);
+    *share = (struct ut_share){ 0 };
+}
+
+void ut_adder_end_process(struct ut_adder *adder, uint32_t rank)
+{
+    for (size_t i = 0; i < UT_ITEM_COUNT(adder->seen_paths, uint32_t); i++) {
+        uint32_t path = UT_ITEMS(adder->seen_paths, uint32_t)[i];
+
+        widen(&ut_profile_path(adder->profile, path)->sums.spread, &adder->path_shares[path], rank);
+    }
+    for (size_t i = 0; i < UT_ITEM_COUNT(adder->seen_regions, uint32_t); i++) {
+        uint32_t region = UT_ITEMS(adder->seen_regions, uint32_t)[i];
+
+        widen(&region_sums(adder->profile, region)->spread, &adder->region_shares[region], rank);
+    }
+    adder->seen_paths.size = adder->seen_regions.size = 0;
+}
+
+static void count_absent_ranks(const struct ut_profile *profile, struct ut_spread *spread)
+{
+    if (spread->ranks_seen < profile->selected_ranks)
+        spread->min_ns = 0;
+}
+
+/* Rounding to nanoseconds can make the children of a path a little longer than it is. */
+static void derive_exclusive_times(struct ut_profile *profile)
+{
+    for (uint32_t i = 0; i < ut_profile_path_count(profile); i++) {
+        struct ut_path *path = ut_profile_path(profile, i);
+
+        path->sums.exclusive_ns = path->sums.inclusive_ns;
+        count_absent_ranks(profile, &path->sums.spread);
+        if (path->parent != UT_NO_PARENT) {
+            struct ut_sums *parent = &ut_profile_path(profile, path->parent)->sums;
+
+            parent->exclusive_ns -= UT_MIN(parent->exclusive_ns, path->sums.inclusive_ns);
+        }
+    }
+}
+
+/* A recursive region's inclusive time counts only its outermost visits. Paths are put in
+ * depth-first order, in which a path lies inside another if it is within that one's range. */
+static bool sum_regions(struct ut_profile *profile)
+{
+    struct range {
+        uint32_t size, next_free;
+    } *ranges = calloc(ut_profile_path_count(profile) + 1, sizeof *ranges);
+    uint32_t *order = calloc(ut_profile_path_count(profile) + 1, sizeof *order);
+    uint32_t *covered_until = calloc(ut_profile_region_count(profile) + 1, sizeof *covered_until);
+    uint32_t count = ranges && order && covered_until ? ut_profile_path_count(profile) : 0;
+
+    for (uint32_t i = count; i-- > 0;)
+        ranges[UT_MIN(ut_profile_path(profile, i)->parent, count)].size += ++ranges[i].size;
+    for (uint32_t i = 0; i < count; i++) {
+        struct range *parent = &ranges[UT_MIN(ut_profile_path(profile, i)->parent, count)];
+
+        order[parent->next_free] = i;
+        ranges[i].next_free = parent->next_free + 1;
+        parent->next_free += ranges[i].size;
+    }
+    for (uint32_t place = 0; place < count; place++) {
+        const struct ut_path *path = ut_profile_path(profile, order[place]);
+        struct ut_sums *sums = region_sums(profile, path->region);
+
+        sums->exclusive_ns += path->sums.exclusive_ns;
+        if (place >= covered_until[path->region]) {
+            sums->inclusive_ns += path->sums.inclusive_ns;
+            covered_until[path->region] = place + ranges[order[place]].size;
+        }
+    }
+    free(ranges);
+    free(order);
+    free(covered_until);
+    return count == ut_profile_path_count(profile);
+}
+
+bool ut_adder_finish(struct ut_adder *adder)
+{
+    struct ut_profile *profile = adder->profile;
+    bool finished = adder->path_shares && adder->region_shares && !profile->region_sums.failed &&
+                    !adder->seen_paths.failed && !adder->seen_regions.failed;
+
+    if (finished) {
+        derive_exclusive_times(profile);
+        for (uint32_t i = 0; i < ut_profile_region_count(profile); i++)
+            count_absent_ranks(profile, &region_sums(profile, i)->spread);
+        finished = sum_regions(profile);
+    }
+    free(adder->path_shares);
+    free(adder->region_shares);
+    ut_bytes_free(&adder->seen_paths);
+    ut_bytes_free(&adder->seen_regions);
+    return finished;
+}

@@ -1,0 +1,27 @@
+/* Adds up a profile's rows, one process after another. Serves the reader. */
+#ifndef UT_PROFILE_SUMS_H
+#define UT_PROFILE_SUMS_H
+
+#include "profile/reader.h"
+
+/* The current process's time on a path or region. */
+struct ut_share {
+    int64_t ns;
+    bool seen;
+};
+
+struct ut_adder {
+    struct ut_profile *profile;
+    struct ut_share *path_shares, *region_shares;
+    struct ut_bytes seen_paths, seen_regions; /* uint32_t */
+};
+
+/* Call it once all paths are defined. False if memory has run out. */
+bool ut_adder_start(struct ut_adder *adder, struct ut_profile *profile);
+void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row);
+void ut_adder_end_process(struct ut_adder *adder, uint32_t rank);
+
+/* Derives exclusive times and the regions' sums, and frees the adder. */
+bool ut_adder_finish(struct ut_adder *adder);
+
+#endif

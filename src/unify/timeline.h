@@ -1,0 +1,42 @@
+/* Turns one process's ticks into nanoseconds since the job began. */
+#ifndef UT_TIMELINE_H
+#define UT_TIMELINE_H
+
+#include "base/compiler.h"
+#include "spool/format.h"
+#include "unify/tree.h"
+
+/* Ranks on one host use the same two readings, so their order of events is exactly the clock's. */
+struct ut_host_clock {
+    struct ut_clock_reading first, last;
+};
+
+enum { UT_TIMELINE_SHIFT = 48 };
+
+struct ut_timeline {
+    uint64_t start_ticks, end_ticks; /* of this process */
+    uint64_t ns_per_tick;            /* fixed point */
+    uint64_t anchor_ticks;
+    int64_t anchor_ns;
+    uint64_t job_start_real_ns, job_length_ns;
+};
+
+/* Collective. `end_ticks` is when the process stopped recording. */
+struct ut_timeline ut_timeline_agree(const struct ut_transport *transport,
+                                     const struct ut_spool_header *header,
+                                     const struct ut_host_clock *clock, uint64_t end_ticks);
+
+UT_INLINE int64_t ut_timeline_duration(const struct ut_timeline *timeline, int64_t ticks)
+{
+    return (int64_t)(__extension__(__int128) ticks * timeline->ns_per_tick >> UT_TIMELINE_SHIFT);
+}
+
+/* Times outside the process's life are moved to its start or end. */
+UT_INLINE uint64_t ut_timeline_ns(const struct ut_timeline *timeline, uint64_t ticks)
+{
+    ticks = UT_MIN(UT_MAX(ticks, timeline->start_ticks), timeline->end_ticks);
+    return (uint64_t)(timeline->anchor_ns +
+                      ut_timeline_duration(timeline, (int64_t)(ticks - timeline->anchor_ticks)));
+}
+
+#endif
