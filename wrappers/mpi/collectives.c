@@ -1,0 +1,108 @@
+#include "collectives.h"
+
+struct ut_collective ut_mpi_collective_begin(struct ut_call *call, struct ut_mpi_comm comm,
+                                             bool blocking)
+{
+    struct ut_collective collective = { .comm = comm, .traced = ut_mpi_traces(call, comm.id) };
+
+    if (collective.traced && blocking) {
+        ut_call_record(call, UT_EVENT_COLLECTIVE_BEGIN, comm.id, NULL, 0);
+    } else if (collective.traced) {
+        collective.request_id = ut_request_new_id();
+        UT_RECORD(call, ICOLLECTIVE_POSTED, 0, collective.request_id);
+    }
+    return collective;
+}
+
+/* Takes back the beginning of a call that has failed. */
+static bool succeeded(struct ut_call *call, int result)
+{
+    if (result != MPI_SUCCESS)
+        ut_call_retract(call);
+    return result == MPI_SUCCESS;
+}
+
+static struct ut_request describe(const struct ut_collective *collective,
+                                  enum ut_operation operation, struct ut_traffic traffic)
+{
+    return (struct ut_request){ .kind = UT_REQUEST_COLLECTIVE,
+                                .active = true,
+                                .comm = collective->comm.id,
+                                .id = collective->request_id,
+                                .envelope = UT_PAIR(operation, traffic.root),
+                                .sent = traffic.sent,
+                                .received = traffic.received };
+}
+
+void ut_mpi_collective_end(struct ut_call *call, int result, const struct ut_collective *collective,
+                           enum ut_operation operation, struct ut_traffic traffic,
+                           const MPI_Request *variable)
+{
+    struct ut_request request = describe(collective, operation, traffic);
+
+    if (!succeeded(call, result))
+        return;
+    ut_call_add_bytes(call, traffic.sent, traffic.received);
+    if (variable)
+        ut_request_add(variable, &request);
+    else if (collective->traced)
+        UT_RECORD(call, COLLECTIVE_END, request.comm, request.envelope, request.sent,
+                  request.received);
+}
+
+static void end_handle_call(struct ut_call *call, const struct ut_collective *collective,
+                            enum ut_operation operation, uint32_t comm)
+{
+    if (collective->traced && comm != 0)
+        ut_call_record(
+            call, operation == UT_OP_CREATE_HANDLE ? UT_EVENT_COMM_CREATE : UT_EVENT_COMM_DESTROY,
+            comm, NULL, 0);
+    ut_mpi_collective_end(call, MPI_SUCCESS, collective, operation, UT_NO_TRAFFIC, NULL);
+}
+
+void ut_mpi_comm_derived(struct ut_call *call, int result, const struct ut_collective *collective,
+                         const MPI_Comm *made)
+{
+    if (succeeded(call, result))
+        end_handle_call(call, collective, UT_OP_CREATE_HANDLE,
+                        ut_mpi_comm_add(*made, collective->comm.id, 0));
+}
+
+void ut_mpi_comm_copied(struct ut_call *call, int result, const struct ut_collective *collective,
+                        const MPI_Comm *made, const MPI_Request *variable)
+{
+    struct ut_request request = describe(collective, UT_OP_CREATE_HANDLE, UT_NO_TRAFFIC);
+
+    if (!succeeded(call, result))
+        return;
+    /* A library's private copy of a communicator that we did not see being made is still known. */
+    request.created_comm = collective->comm.id == 0 && !variable
+                               ? ut_mpi_comm_add(*made, 0, 0)
+                               : ut_mpi_comm_add_copy(*made, &collective->comm);
+    if (variable)
+        ut_request_add(variable, &request);
+    else
+        end_handle_call(call, collective, UT_OP_CREATE_HANDLE, request.created_comm);
+}
+
+void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_collective *collective,
+                         uint32_t parent, int tag, const MPI_Comm *made)
+{
+    struct ut_collective on_new = *collective;
+
+    /* Tag 0 is that of the calls in which all of the parent takes part. */
+    on_new.comm.id = result == MPI_SUCCESS ? ut_mpi_comm_add(*made, parent, (uint32_t)tag + 1) : 0;
+    if (on_new.comm.id != 0)
+        end_handle_call(call, &on_new, UT_OP_CREATE_HANDLE, on_new.comm.id);
+    else
+        ut_call_retract(call);
+}
+
+void ut_mpi_comm_freed(struct ut_call *call, int result, const struct ut_collective *collective,
+                       MPI_Comm handle)
+{
+    if (succeeded(call, result))
+        end_handle_call(call, collective, UT_OP_DESTROY_HANDLE, collective->comm.id);
+    else if (collective->comm.id != 0)
+        ut_mpi_comm_remember(handle, collective->comm);
+}

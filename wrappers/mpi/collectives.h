@@ -1,0 +1,43 @@
+/* What collective calls mean, those that make and free communicators included. */
+#ifndef UT_MPI_COLLECTIVES_H
+#define UT_MPI_COLLECTIVES_H
+
+#include "requests.h"
+#include "traffic.h"
+
+struct ut_collective {
+    struct ut_mpi_comm comm;
+    bool traced;
+    uint64_t request_id; /* of a traced non-blocking one */
+};
+
+/* Before the real call. */
+struct ut_collective ut_mpi_collective_begin(struct ut_call *call, struct ut_mpi_comm comm,
+                                             bool blocking);
+
+/* Whether the arguments may be read to find the traffic. */
+static inline bool ut_mpi_has_traffic(const struct ut_collective *collective, int result)
+{
+    return result == MPI_SUCCESS && collective->traced;
+}
+
+/* After the real call. `variable` is NULL for a blocking one. */
+void ut_mpi_collective_end(struct ut_call *call, int result, const struct ut_collective *collective,
+                           enum ut_operation operation, struct ut_traffic traffic,
+                           const MPI_Request *variable);
+
+/* The ends of calls that make a communicator from that of the collective. */
+void ut_mpi_comm_derived(struct ut_call *call, int result, const struct ut_collective *collective,
+                         const MPI_Comm *made);
+void ut_mpi_comm_copied(struct ut_call *call, int result, const struct ut_collective *collective,
+                        const MPI_Comm *made, const MPI_Request *variable);
+
+/* Likewise where only the new communicator's members take part. */
+void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_collective *collective,
+                         uint32_t parent, int tag, const MPI_Comm *made);
+
+/* The collective's communicator comes from ut_mpi_comm_forget. */
+void ut_mpi_comm_freed(struct ut_call *call, int result, const struct ut_collective *collective,
+                       MPI_Comm handle);
+
+#endif

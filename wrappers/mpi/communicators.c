@@ -1,0 +1,199 @@
+#include "communicators.h"
+
+#include "base/bytes.h"
+#include "base/guest.h"
+#include "base/trie.h"
+
+struct known_comm {
+    struct ut_trie_entry entry;
+    struct ut_mpi_comm comm;
+};
+
+enum { RANKS_AT_ONCE = 256 };
+
+static struct ut_trie comms_by_handle;
+
+const struct ut_mpi_comm *ut_mpi_comm(MPI_Comm handle)
+{
+    static const struct ut_mpi_comm unknown;
+    const struct known_comm *known = ut_trie_find(&comms_by_handle, UT_HANDLE_KEY(handle));
+
+    return known ? &known->comm : &unknown;
+}
+
+void ut_mpi_comm_remember(MPI_Comm handle, struct ut_mpi_comm comm)
+{
+    struct known_comm *known =
+        ut_trie_obtain(&comms_by_handle, UT_HANDLE_KEY(handle), sizeof *known);
+
+    if (known)
+        known->comm = comm;
+}
+
+struct ut_mpi_comm ut_mpi_comm_forget(MPI_Comm handle)
+{
+    struct ut_mpi_comm comm = *ut_mpi_comm(handle);
+
+    if (comm.id != 0)
+        ut_mpi_comm_remember(handle, (struct ut_mpi_comm){ 0 });
+    return comm;
+}
+
+static void add_member(struct ut_bytes *runs, int rank)
+{
+    size_t count = UT_ITEM_COUNT(*runs, struct ut_rank_run);
+    struct ut_rank_run *last = count ? &UT_ITEMS(*runs, struct ut_rank_run)[count - 1] : NULL;
+
+    if (last && last->count == 1)
+        last->stride = rank - last->first;
+    if (last && rank == last->first + (int64_t)last->count * last->stride)
+        last->count++;
+    else
+        ut_bytes_put(runs, &(struct ut_rank_run){ rank, 1, 1 }, sizeof(struct ut_rank_run));
+}
+
+/* False if a member is of another job. */
+static bool list_members(MPI_Group group, struct ut_bytes *runs)
+{
+    int ranks[RANKS_AT_ONCE], world_ranks[RANKS_AT_ONCE];
+    MPI_Group world;
+    int size = 0;
+    bool all_ours = true;
+
+    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    PMPI_Group_size(group, &size);
+    for (int first = 0; all_ours && first < size; first += RANKS_AT_ONCE) {
+        int count = UT_MIN(size - first, RANKS_AT_ONCE);
+
+        for (int i = 0; i < count; i++)
+            ranks[i] = first + i;
+        PMPI_Group_translate_ranks(group, count, ranks, world, world_ranks);
+        for (int i = 0; all_ours && i < count; i++) {
+            all_ours = world_ranks[i] != MPI_UNDEFINED;
+            add_member(runs, world_ranks[i]);
+        }
+    }
+    PMPI_Group_free(&world);
+    return all_ours;
+}
+
+static uint32_t define_runs(const void *runs, size_t size)
+{
+    return ut_id_of(ut_define((struct ut_definition_key){ .kind = UT_KIND_GROUP }, runs, size));
+}
+
+static uint32_t define_group(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm handle)
+{
+    struct ut_bytes runs = { 0 };
+    MPI_Group group;
+    uint32_t id = 0;
+
+    get_group(handle, &group);
+    if (!list_members(group, &runs))
+        ut_warn("messages on a communicator that reaches into another job are not recorded");
+    else if (!runs.failed)
+        id = define_runs(runs.data, runs.size);
+    PMPI_Group_free(&group);
+    ut_bytes_free(&runs);
+    return id;
+}
+
+static int32_t first_member(uint32_t group)
+{
+    struct ut_rank_run run;
+
+    memcpy(&run, ut_definition_of(group, UT_KIND_GROUP)->stored->bytes, sizeof run);
+    return run.first;
+}
+
+/* Both sides of an inter-communicator must name its groups in the same order. */
+static bool define_groups(MPI_Comm handle, const struct ut_mpi_comm *comm, uint32_t *refs)
+{
+    bool is_self = !comm->is_inter && comm->size == 1;
+    uint32_t local = is_self ? define_runs("", 0) : define_group(PMPI_Comm_group, handle);
+    uint32_t remote = local && comm->is_inter ? define_group(PMPI_Comm_remote_group, handle) : 0;
+    bool swapped = remote && first_member(remote) < first_member(local);
+
+    refs[UT_COMM_GROUP] = swapped ? remote : local;
+    refs[UT_COMM_OTHER_GROUP] = swapped ? local : remote;
+    return local && (remote || !comm->is_inter);
+}
+
+static uint32_t define_next(struct ut_definition_key key)
+{
+    struct ut_definition *first = ut_define(key, "", 0);
+
+    if (!first)
+        return 0;
+    key.numbers[1] = atomic_fetch_add(&first->uses, 1);
+    return ut_id_of(ut_define(key, "", 0));
+}
+
+static struct ut_mpi_comm describe(MPI_Comm handle)
+{
+    struct ut_mpi_comm comm = { 0 };
+    int is_inter = 0;
+
+    PMPI_Comm_rank(handle, &comm.rank);
+    PMPI_Comm_size(handle, &comm.size);
+    PMPI_Comm_test_inter(handle, &is_inter);
+    comm.is_inter = is_inter;
+    comm.peers = comm.size;
+    if (is_inter)
+        PMPI_Comm_remote_size(handle, &comm.peers);
+    return comm;
+}
+
+uint32_t ut_mpi_comm_add(MPI_Comm handle, uint32_t parent, uint32_t tag)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_COMM, .refs = { parent }, .numbers = { tag } };
+    struct ut_guest guest;
+
+    if (handle == MPI_COMM_NULL || !ut_process_records(UT_SOURCE_PROGRAM))
+        return 0;
+    ut_guest_begin_long(&guest);
+
+    struct ut_mpi_comm comm = describe(handle);
+
+    if (define_groups(handle, &comm, key.refs))
+        comm.id = define_next(key);
+    ut_mpi_comm_remember(handle, comm);
+    ut_guest_end(&guest);
+    return comm.id;
+}
+
+/* Asks MPI nothing: the handle from MPI_Comm_idup may not be used yet. */
+uint32_t ut_mpi_comm_add_copy(MPI_Comm handle, const struct ut_mpi_comm *original)
+{
+    struct ut_mpi_comm copy = *original;
+
+    if (original->id != 0) {
+        const uint32_t *refs = ut_definition_of(original->id, UT_KIND_COMM)->stored->key.refs;
+
+        copy.id = define_next((struct ut_definition_key){
+            .kind = UT_KIND_COMM,
+            .refs = { original->id, refs[UT_COMM_GROUP], refs[UT_COMM_OTHER_GROUP] } });
+    }
+    ut_mpi_comm_remember(handle, copy);
+    return copy.id;
+}
+
+void ut_mpi_comm_named(int result, MPI_Comm handle, const char *name)
+{
+    if (result == MPI_SUCCESS)
+        ut_definition_set_value(ut_definition_of(ut_mpi_comm(handle)->id, UT_KIND_COMM), name);
+}
+
+void ut_mpi_comms_start(void)
+{
+    struct ut_mpi_comm world = describe(MPI_COMM_WORLD);
+    struct ut_rank_run everyone = { 0, 1, world.size };
+    struct ut_definition_key key = { .kind = UT_KIND_COMM };
+
+    key.refs[UT_COMM_GROUP] = define_runs(&everyone, sizeof everyone);
+    world.id = key.refs[UT_COMM_GROUP] ? define_next(key) : 0;
+    ut_mpi_comm_remember(MPI_COMM_WORLD, world);
+    ut_mpi_comm_named(MPI_SUCCESS, MPI_COMM_WORLD, "MPI_COMM_WORLD");
+    ut_mpi_comm_add(MPI_COMM_SELF, 0, 0);
+    ut_mpi_comm_named(MPI_SUCCESS, MPI_COMM_SELF, "MPI_COMM_SELF");
+}

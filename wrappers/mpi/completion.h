@@ -1,0 +1,40 @@
+/* What waiting for, testing, cancelling and freeing requests mean. */
+#ifndef UT_MPI_COMPLETION_H
+#define UT_MPI_COMPLETION_H
+
+#include "requests.h"
+
+enum { UT_WATCHED_ON_STACK = 32 };
+
+/* The handles as they were before a call overwrote them, and statuses that we can read. */
+struct ut_watch {
+    int count; /* 0 if they cannot be followed */
+    const MPI_Request *variables;
+    MPI_Request *before;
+    MPI_Status *statuses;
+    void *heap;
+    MPI_Request few_handles[UT_WATCHED_ON_STACK];
+    MPI_Status few_statuses[UT_WATCHED_ON_STACK];
+};
+
+enum ut_statuses { UT_NO_STATUS, UT_ONE_STATUS, UT_STATUS_EACH };
+
+/* Declares `watch`, and returns the status argument to pass on. */
+#define UT_WATCH(watch) struct ut_watch watch __attribute__((cleanup(ut_watch_end)))
+MPI_Status *ut_watch_begin(struct ut_watch *watch, int count, const MPI_Request *variables,
+                           enum ut_statuses kind, MPI_Status *statuses);
+void ut_watch_end(struct ut_watch *watch);
+
+/* These follow the real call. `flag` is NULL for a wait, and `index` for a single request. */
+void ut_mpi_completed_any(struct ut_call *call, int result, const struct ut_watch *watch,
+                          const int *flag, const int *index);
+void ut_mpi_completed_all(struct ut_call *call, int result, const struct ut_watch *watch,
+                          const int *flag);
+void ut_mpi_completed_some(struct ut_call *call, int result, const struct ut_watch *watch,
+                           const int *count, const int *indices);
+void ut_mpi_request_freed(struct ut_call *call, int result, const struct ut_watch *watch);
+
+/* This comes before the call: another thread may be waiting for the request. */
+void ut_mpi_cancelling(const MPI_Request *variable);
+
+#endif

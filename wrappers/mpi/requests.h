@@ -1,0 +1,33 @@
+/* What each request stands for, from the call that makes it to the one that ends it. Any thread
+ * may do either. Each handle has a lock of its own.
+ *
+ * A handle alone does not identify a request: Open MPI gives one shared handle to all sends that
+ * complete at once, and MPI may reuse a handle before we have seen its earlier request end. So a
+ * handle has a queue, from which the program's variable picks, or else the oldest is taken. */
+#ifndef UT_MPI_REQUESTS_H
+#define UT_MPI_REQUESTS_H
+
+#include "common.h"
+
+enum ut_request_kind { UT_REQUEST_OTHER, UT_REQUEST_SEND, UT_REQUEST_RECV, UT_REQUEST_COLLECTIVE };
+
+struct ut_request {
+    enum ut_request_kind kind;
+    bool persistent, active, cancel_asked;
+    uint32_t comm;
+    uint32_t created_comm; /* by MPI_Comm_idup */
+    uint64_t id;           /* 0 unless the trace shows its start */
+    uint64_t envelope;     /* peer|tag, or operation|root */
+    uint64_t sent, received;
+};
+
+uint64_t ut_request_new_id(void);
+void ut_request_add(const MPI_Request *variable, const struct ut_request *request);
+
+/* `handle` is what the variable held before the call. A request that is found stays locked until
+ * it is put back or removed; call neither MPI nor the core in between. */
+struct ut_request *ut_request_find(MPI_Request handle, const MPI_Request *variable);
+void ut_request_put_back(struct ut_request *request);
+void ut_request_remove(struct ut_request *request);
+
+#endif

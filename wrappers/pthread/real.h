@@ -1,0 +1,54 @@
+/* The C library's own pthread functions, and what all their wrappers begin with. */
+#ifndef UT_PTHREAD_REAL_H
+#define UT_PTHREAD_REAL_H
+
+#include "core/event.h"
+
+#include <pthread.h>
+
+/* glibc changed its condition variables in 2.3.2 and kept the old ones under the same names. We
+ * wrap, and must call, the new ones; versions.map keeps callers of the old ones away from us. */
+#ifdef __x86_64__
+#define UT_COND_VERSION "GLIBC_2.3.2"
+#else
+#define UT_COND_VERSION NULL
+#endif
+
+/* clang-format off */
+#define UT_PTHREAD_FUNCTIONS(X) \
+    X(create, NULL) X(join, NULL) X(tryjoin_np, NULL) X(timedjoin_np, NULL) X(clockjoin_np, NULL) \
+    X(detach, NULL) X(exit, NULL) X(cancel, NULL) \
+    X(mutex_lock, NULL) X(mutex_trylock, NULL) X(mutex_timedlock, NULL) X(mutex_clocklock, NULL) \
+    X(mutex_unlock, NULL) X(spin_lock, NULL) X(spin_trylock, NULL) X(spin_unlock, NULL) \
+    X(rwlock_rdlock, NULL) X(rwlock_tryrdlock, NULL) X(rwlock_timedrdlock, NULL) \
+    X(rwlock_clockrdlock, NULL) X(rwlock_wrlock, NULL) X(rwlock_trywrlock, NULL) \
+    X(rwlock_timedwrlock, NULL) X(rwlock_clockwrlock, NULL) X(rwlock_unlock, NULL) \
+    X(cond_wait, UT_COND_VERSION) X(cond_timedwait, UT_COND_VERSION) X(cond_clockwait, NULL) \
+    X(cond_signal, UT_COND_VERSION) X(cond_broadcast, UT_COND_VERSION) X(barrier_wait, NULL)
+/* clang-format on */
+
+#define UT_REAL_MEMBER(name, version) __typeof__(pthread_##name) *(name);
+struct ut_real_functions {
+    UT_PTHREAD_FUNCTIONS(UT_REAL_MEMBER)
+};
+
+extern UT_HIDDEN struct ut_real_functions ut_real;
+extern UT_HIDDEN atomic_bool ut_real_is_known;
+
+/* False for a call that the look-up itself has caused, through the program's malloc. That is
+ * before any thread is created, so such a call can be skipped. */
+bool ut_real_look_up(void);
+
+/* Passes the call on if it is not to be recorded; else declares `call` and enters its region. */
+#define UT_PTHREAD_CALL(call, name, role, throttling, ...)                                         \
+    static struct ut_wrapped function = { "pthread_" #name,                                        \
+                                          UT_REGION_CLASS(UT_PARADIGM_PTHREAD, UT_ROLE_##role),    \
+                                          0 };                                                     \
+    if (UT_UNLIKELY(!atomic_load_explicit(&ut_real_is_known, memory_order_acquire)) &&             \
+        !ut_real_look_up())                                                                        \
+        return 0;                                                                                  \
+    if (!ut_process_wraps(UT_WRAP_PTHREAD))                                                        \
+        return ut_real.name(__VA_ARGS__);                                                          \
+    UT_CALL(call, &function, throttling)
+
+#endif

@@ -1,0 +1,132 @@
+/* Locks, condition variables and barriers. */
+#include "real.h"
+
+#include <errno.h>
+
+/* The owner of a robust mutex has died, and the caller has it now. */
+static bool has_lock(int result)
+{
+    return result == 0 || result == EOWNERDEAD;
+}
+
+static int after_lock(struct ut_call *call, const volatile void *lock, int result)
+{
+    if (call->state != UT_CALL_THROTTLED)
+        ut_call_returned(call);
+    if (has_lock(result))
+        ut_call_acquired(call, (const void *)lock);
+    return result;
+}
+
+static int after_try(struct ut_call *call, const volatile void *lock, int result)
+{
+    if (has_lock(result))
+        call->throttling = UT_AS_LOCK;
+    return after_lock(call, lock, result);
+}
+
+/* A throttled call tries first, so that it is still traced whenever it has to wait. */
+#define LOCK(name, attempt, type)                                                                  \
+    UT_EXPORT int pthread_##name(type(*lock))                                                      \
+    {                                                                                              \
+        UT_PTHREAD_CALL(call, name, WRAPPER, UT_AS_LOCK, lock);                                    \
+        int result = call.state == UT_CALL_THROTTLED ? ut_real.attempt(lock) : EBUSY;              \
+                                                                                                   \
+        if (result == EBUSY) {                                                                     \
+            ut_call_keep(&call);                                                                   \
+            result = ut_real.name(lock);                                                           \
+        }                                                                                          \
+        return after_lock(&call, lock, result);                                                    \
+    }                                                                                              \
+                                                                                                   \
+    UT_EXPORT int pthread_##attempt(type(*lock))                                                   \
+    {                                                                                              \
+        UT_PTHREAD_CALL(call, attempt, WRAPPER, UT_AS_POLL, lock);                                 \
+        return after_try(&call, lock, ut_real.attempt(lock));                                      \
+    }
+
+#define TIMED_LOCK(timed, clocked, type)                                                           \
+    UT_EXPORT int pthread_##timed(type(*lock), const struct timespec *limit)                       \
+    {                                                                                              \
+        UT_PTHREAD_CALL(call, timed, WRAPPER, UT_ALWAYS, lock, limit);                             \
+        return after_lock(&call, lock, ut_real.timed(lock, limit));                                \
+    }                                                                                              \
+                                                                                                   \
+    UT_EXPORT int pthread_##clocked(type(*lock), clockid_t clock, const struct timespec *limit)    \
+    {                                                                                              \
+        UT_PTHREAD_CALL(call, clocked, WRAPPER, UT_ALWAYS, lock, clock, limit);                    \
+        return after_lock(&call, lock, ut_real.clocked(lock, clock, limit));                       \
+    }
+
+#define UNLOCK(name, type)                                                                         \
+    UT_EXPORT int pthread_##name(type(*lock))                                                      \
+    {                                                                                              \
+        UT_PTHREAD_CALL(call, name, WRAPPER, UT_AS_LOCK, lock);                                    \
+        ut_call_releasing(&call, (const void *)lock);                                              \
+        return ut_real.name(lock);                                                                 \
+    }
+
+LOCK(mutex_lock, mutex_trylock, pthread_mutex_t)
+LOCK(rwlock_rdlock, rwlock_tryrdlock, pthread_rwlock_t)
+LOCK(rwlock_wrlock, rwlock_trywrlock, pthread_rwlock_t)
+LOCK(spin_lock, spin_trylock, pthread_spinlock_t)
+TIMED_LOCK(mutex_timedlock, mutex_clocklock, pthread_mutex_t)
+TIMED_LOCK(rwlock_timedrdlock, rwlock_clockrdlock, pthread_rwlock_t)
+TIMED_LOCK(rwlock_timedwrlock, rwlock_clockwrlock, pthread_rwlock_t)
+UNLOCK(mutex_unlock, pthread_mutex_t)
+UNLOCK(rwlock_unlock, pthread_rwlock_t)
+UNLOCK(spin_unlock, pthread_spinlock_t)
+
+/* After a bad argument the mutex was never released, but the trace says so already. */
+static int after_wait(struct ut_call *call, pthread_mutex_t *mutex, bool released, int result)
+{
+    ut_call_returned(call);
+    if (has_lock(result) || result == ETIMEDOUT || (released && result == EINVAL))
+        ut_call_acquired(call, mutex);
+    return result;
+}
+
+UT_EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
+{
+    UT_PTHREAD_CALL(call, cond_wait, WRAPPER, UT_ALWAYS, condition, mutex);
+    bool released = ut_call_releasing(&call, mutex);
+
+    return after_wait(&call, mutex, released, ut_real.cond_wait(condition, mutex));
+}
+
+UT_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                     const struct timespec *limit)
+{
+    UT_PTHREAD_CALL(call, cond_timedwait, WRAPPER, UT_ALWAYS, condition, mutex, limit);
+    bool released = ut_call_releasing(&call, mutex);
+
+    return after_wait(&call, mutex, released, ut_real.cond_timedwait(condition, mutex, limit));
+}
+
+UT_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                     clockid_t clock, const struct timespec *limit)
+{
+    UT_PTHREAD_CALL(call, cond_clockwait, WRAPPER, UT_ALWAYS, condition, mutex, clock, limit);
+    bool released = ut_call_releasing(&call, mutex);
+
+    return after_wait(&call, mutex, released,
+                      ut_real.cond_clockwait(condition, mutex, clock, limit));
+}
+
+UT_EXPORT int pthread_cond_signal(pthread_cond_t *condition)
+{
+    UT_PTHREAD_CALL(call, cond_signal, WRAPPER, UT_ALWAYS, condition);
+    return ut_real.cond_signal(condition);
+}
+
+UT_EXPORT int pthread_cond_broadcast(pthread_cond_t *condition)
+{
+    UT_PTHREAD_CALL(call, cond_broadcast, WRAPPER, UT_ALWAYS, condition);
+    return ut_real.cond_broadcast(condition);
+}
+
+UT_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier)
+{
+    UT_PTHREAD_CALL(call, barrier_wait, WRAPPER, UT_ALWAYS, barrier);
+    return ut_real.barrier_wait(barrier);
+}

@@ -1,0 +1,193 @@
+/* Creating, ending and joining threads. */
+#include "real.h"
+
+#include "base/lock.h"
+#include "base/memory.h"
+#include "base/trie.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* What a new thread gets from its creator. It waits until the creator has recorded it, so that
+ * nothing it does, not even being joined, can come first. */
+struct launch {
+    void *(*start)(void *);
+    void *argument;
+    struct ut_thread *thread;
+    _Atomic uint32_t ready;
+    struct launch *next_spare;
+};
+
+struct known_thread {
+    struct ut_trie_entry entry;
+    _Atomic uint64_t sequence; /* 0 once it is joined, or if its creation was not recorded */
+};
+
+static struct ut_trie threads_by_handle;
+static struct ut_lock spare_lock;
+static struct launch *spare_launches;
+
+static struct launch *take_launch(void)
+{
+    ut_lock_take(&spare_lock);
+
+    struct launch *launch = spare_launches;
+
+    if (launch)
+        spare_launches = launch->next_spare;
+    ut_lock_drop(&spare_lock);
+    return launch ? launch : ut_arena_alloc(sizeof *launch);
+}
+
+static void give_back(struct launch *launch)
+{
+    ut_lock_take(&spare_lock);
+    launch->next_spare = spare_launches;
+    spare_launches = launch;
+    ut_lock_drop(&spare_lock);
+}
+
+static void futex(_Atomic uint32_t *word, int operation, uint32_t value)
+{
+    int saved_errno = errno;
+
+    syscall(SYS_futex, word, operation, value, NULL, NULL, 0);
+    errno = saved_errno;
+}
+
+static void *run_thread(void *context)
+{
+    struct launch *launch = context;
+    void *(*start)(void *) = launch->start;
+    void *argument = launch->argument;
+
+    while (!launch->ready)
+        futex(&launch->ready, FUTEX_WAIT_PRIVATE, 0);
+    ut_event_thread_started(launch->thread);
+    give_back(launch);
+    return start(argument);
+}
+
+static void release_thread(struct ut_call *call, struct launch *launch, pthread_t handle)
+{
+    struct known_thread *known = ut_trie_obtain(&threads_by_handle, handle, sizeof *known);
+    uint64_t sequence;
+
+    launch->thread = ut_call_created_thread(call, &sequence);
+    if (known)
+        known->sequence = sequence == UT_UNSEEN_THREAD ? 0 : sequence;
+    launch->ready = 1;
+    futex(&launch->ready, FUTEX_WAKE_PRIVATE, 1);
+}
+
+UT_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                             void *(*start)(void *), void *argument)
+{
+    UT_PTHREAD_CALL(call, create, THREAD_CREATE, UT_ALWAYS, handle, attributes, start, argument);
+    struct launch *launch = take_launch();
+
+    if (!launch)
+        return ut_real.create(handle, attributes, start, argument);
+    launch->start = start;
+    launch->argument = argument;
+    launch->ready = 0;
+
+    int result = ut_real.create(handle, attributes, run_thread, launch);
+
+    if (result == 0)
+        release_thread(&call, launch, *handle);
+    else
+        give_back(launch);
+    return result;
+}
+
+/* Read before the join: after it, the handle may already name another thread. */
+struct joining {
+    struct known_thread *known;
+    uint64_t sequence;
+};
+
+static struct joining before_join(pthread_t handle)
+{
+    struct known_thread *known = ut_trie_find(&threads_by_handle, handle);
+
+    return (struct joining){ known, known ? known->sequence : 0 };
+}
+
+static int after_join(struct ut_call *call, struct joining joining, int result)
+{
+    uint64_t sequence = joining.sequence;
+
+    ut_call_returned(call);
+    if (result != 0 || sequence == 0)
+        return result;
+    atomic_compare_exchange_strong(&joining.known->sequence, &joining.sequence, 0);
+    if (ut_call_keep(call))
+        UT_RECORD(call, THREAD_WAIT, 0, sequence);
+    else
+        ut_event_lost(UT_GAP_THREADS);
+    return result;
+}
+
+UT_EXPORT int pthread_join(pthread_t handle, void **value)
+{
+    UT_PTHREAD_CALL(call, join, THREAD_WAIT, UT_ALWAYS, handle, value);
+    struct joining joining = before_join(handle);
+
+    return after_join(&call, joining, ut_real.join(handle, value));
+}
+
+UT_EXPORT int pthread_tryjoin_np(pthread_t handle, void **value)
+{
+    UT_PTHREAD_CALL(call, tryjoin_np, THREAD_WAIT, UT_AS_POLL, handle, value);
+    struct joining joining = before_join(handle);
+
+    return after_join(&call, joining, ut_real.tryjoin_np(handle, value));
+}
+
+UT_EXPORT int pthread_timedjoin_np(pthread_t handle, void **value, const struct timespec *limit)
+{
+    UT_PTHREAD_CALL(call, timedjoin_np, THREAD_WAIT, UT_ALWAYS, handle, value, limit);
+    struct joining joining = before_join(handle);
+
+    return after_join(&call, joining, ut_real.timedjoin_np(handle, value, limit));
+}
+
+UT_EXPORT int pthread_clockjoin_np(pthread_t handle, void **value, clockid_t clock,
+                                   const struct timespec *limit)
+{
+    UT_PTHREAD_CALL(call, clockjoin_np, THREAD_WAIT, UT_ALWAYS, handle, value, clock, limit);
+    struct joining joining = before_join(handle);
+
+    return after_join(&call, joining, ut_real.clockjoin_np(handle, value, clock, limit));
+}
+
+UT_EXPORT int pthread_detach(pthread_t handle)
+{
+    UT_PTHREAD_CALL(call, detach, WRAPPER, UT_ALWAYS, handle);
+    return ut_real.detach(handle);
+}
+
+UT_EXPORT int pthread_cancel(pthread_t handle)
+{
+    UT_PTHREAD_CALL(call, cancel, WRAPPER, UT_ALWAYS, handle);
+    return ut_real.cancel(handle);
+}
+
+/* The region ends before the real call, so that the program's cleanup handlers are recorded. */
+UT_EXPORT void pthread_exit(void *value)
+{
+    static struct ut_wrapped function = { "pthread_exit",
+                                          UT_REGION_CLASS(UT_PARADIGM_PTHREAD, UT_ROLE_WRAPPER),
+                                          0 };
+
+    if (!ut_real_is_known)
+        ut_real_look_up();
+    if (ut_process_wraps(UT_WRAP_PTHREAD)) {
+        UT_CALL(call, &function, UT_ALWAYS);
+    }
+    ut_real.exit(value);
+    __builtin_unreachable();
+}
