@@ -1,0 +1,41 @@
+# The installed tree, which can be moved, and its packages.
+include(CMakePackageConfigHelpers)
+
+set(targets unitrace)
+if(UNITRACE_COMMAND)
+  list(APPEND targets unitrace_command)
+endif()
+install(TARGETS ${targets} EXPORT unitrace)
+install(TARGETS unitrace_static)
+foreach(name libunitrace.so libunitrace.a unitrace_keep_shared.o unitrace_keep_static.o)
+  install(FILES "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${name}" TYPE LIB)
+endforeach()
+install(FILES include/unitrace.h TYPE INCLUDE)
+install(DIRECTORY share/ DESTINATION "${CMAKE_INSTALL_DATADIR}/unitrace")
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+install(
+  EXPORT unitrace
+  NAMESPACE unitrace::
+  FILE unitrace-config.cmake
+  DESTINATION lib/cmake/unitrace)
+write_basic_package_version_file(unitrace-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/unitrace-config-version.cmake" DESTINATION lib/cmake/unitrace)
+
+get_filename_component(otf2_directory "${OTF2_LIBRARY}" DIRECTORY)
+get_filename_component(otf2_name "${OTF2_LIBRARY}" NAME_WE)
+string(REGEX REPLACE "^lib" "-l" static_libraries "${otf2_name}")
+if(NOT otf2_directory IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+  string(PREPEND static_libraries "-L${otf2_directory} -Wl,-rpath,${otf2_directory} ")
+endif()
+configure_file(cmake/unitrace.pc.in unitrace.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/unitrace.pc" DESTINATION lib/pkgconfig)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_CONTACT "The libunitrace developers")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  include(CPack)
+endif()

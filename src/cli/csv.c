@@ -1,0 +1,66 @@
+/* The report as CSV (RFC 4180), one line for each row. Columns are only ever added at the end. */
+#include "cli/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
+static void put_text(FILE *stream, const char *text)
+{
+    bool looks_like_formula = *text && strchr("=+-@\t\r", *text);
+    bool quoted = looks_like_formula || strpbrk(text, ",;\"\r\n");
+
+    fprintf(stream, ",%s%s", quoted ? "\"" : "", looks_like_formula ? "'" : "");
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', stream);
+        fputc(*text, stream);
+    }
+    fputs(quoted ? "\"" : "", stream);
+}
+
+static void put_number(FILE *stream, bool known, uint64_t number)
+{
+    fputc(',', stream);
+    if (known)
+        fprintf(stream, "%" PRIu64, number);
+}
+
+static void put_seconds(FILE *stream, bool known, uint64_t ns)
+{
+    put_number(stream, known, ns / 1000000000);
+    if (known)
+        fprintf(stream, ".%09" PRIu64, ns % 1000000000);
+}
+
+bool ut_view_write_csv(const struct ut_view *view, FILE *stream)
+{
+    fputs("id,parent,depth,name,file,line,visits,inclusive_s,exclusive_s,min_s,max_s,bytes_sent,"
+          "bytes_received,rank_min_s,rank_mean_s,rank_max_s,slowest_rank,throttled\n",
+          stream);
+    for (uint32_t i = 0; i < view->count; i++) {
+        const struct ut_row *row = &view->rows[i];
+        const struct ut_sums *sums = row->sums;
+
+        fprintf(stream, "%" PRIu32, i);
+        put_number(stream, row->parent != UT_NO_PARENT, row->parent);
+        put_number(stream, true, row->depth);
+        put_text(stream, row->region->name);
+        put_text(stream, ut_row_file(row) ? ut_row_file(row) : "");
+        put_number(stream, row->region->line > 0, row->region->line);
+        put_number(stream, true, sums->visits);
+        put_seconds(stream, true, sums->inclusive_ns);
+        put_seconds(stream, true, sums->exclusive_ns);
+        put_seconds(stream, sums->min_ns <= sums->max_ns, sums->min_ns);
+        put_seconds(stream, sums->min_ns <= sums->max_ns, sums->max_ns);
+        put_number(stream, true, sums->bytes_sent);
+        put_number(stream, true, sums->bytes_received);
+        put_seconds(stream, true, sums->spread.min_ns);
+        put_seconds(stream, true, ut_row_mean_ns(view, row));
+        put_seconds(stream, true, sums->spread.max_ns);
+        put_number(stream, true, sums->spread.slowest_rank);
+        put_number(stream, true, sums->throttled);
+        fputc('\n', stream);
+    }
+    return true;
+}

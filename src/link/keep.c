@@ -1,0 +1,25 @@
+/* The linker scripts libunitrace.so and libunitrace.a put this into the user's program. It needs
+ * the library, so no linker drops that, wherever -lunitrace stands. */
+#include "unitrace.h"
+
+#include "core/objects.h"
+
+#include <elf.h>
+#include <pthread.h>
+
+#ifdef UT_STATIC
+/* Tells a preloaded library to leave this program to its own copy. */
+__attribute__((section(".note.unitrace"), aligned(4), used)) static const struct {
+    Elf64_Nhdr header;
+    char owner[12];
+} note = { { sizeof UT_STATIC_NOTE_OWNER, 0, UT_STATIC_NOTE_TYPE }, UT_STATIC_NOTE_OWNER };
+#endif
+
+__attribute__((constructor)) static void keep_unitrace(void)
+{
+    unitrace_version();
+#ifdef UT_STATIC
+    /* Takes the pthread wrappers from the archive even if only libraries call them. */
+    __asm__("" : : "r"(pthread_create), "r"(pthread_mutex_lock));
+#endif
+}
