@@ -193,7 +193,8 @@ void ut_call_record(struct ut_call *call, enum ut_event_type type, uint32_t id,
         return;
     ut_pause_lift(thread, call->end);
     ut_thread_log(thread, type, id, call->end, payload, payload_words);
-    call->retractable = thread->journal.flushed + thread->journal.used - payload_words;
+    call->retractable =
+        thread->journal.flushed + thread->journal.used - UT_LONG_EVENT_WORDS(payload_words) + 1;
     ut_pause_restore(thread);
     ut_thread_close(thread);
 }

@@ -37,7 +37,7 @@ static void flush(struct ut_journal *journal)
     struct ut_guest guest;
 
     ut_guest_begin(&guest);
-    journal->window->words[journal->used] = UT_EVENT_WINDOW_END;
+    ut_journal_encode(journal->window->words + journal->used, UT_EVENT_WINDOW_END, 0, 0, NULL, 0);
     journal->window->flushed = ut_clock_read_all();
     if (ut_spool_flush(journal->location, journal->window)) {
         journal->flushed += UT_WINDOW_WORDS;
@@ -57,9 +57,8 @@ bool ut_journal_make_room(struct ut_journal *journal, uint64_t now)
     if (!journal->window)
         return false;
     if (now - journal->last > UINT32_MAX) {
-        journal->window->words[journal->used] = UT_EVENT_TIME;
-        journal->window->words[journal->used + 1] = now;
-        journal->used += 2;
+        journal->used +=
+            ut_journal_encode(journal->window->words + journal->used, UT_EVENT_TIME, 0, 0, &now, 1);
         journal->last = now;
     }
     return true;
@@ -68,5 +67,5 @@ bool ut_journal_make_room(struct ut_journal *journal, uint64_t now)
 void ut_journal_void(struct ut_journal *journal, uint64_t position)
 {
     if (journal->window && position >= journal->flushed)
-        journal->window->words[position - journal->flushed] |= UT_EVENT_VOID;
+        journal->window->words[position - journal->flushed] |= UT_WORD_VOID;
 }

@@ -88,7 +88,21 @@ struct ut_spool_location {
     uint64_t padding_after[7]; /* no other thread's data shares the cache line */
 };
 
-enum { UT_WINDOW_BYTES = 64 * 1024, UT_WINDOW_WORDS = UT_WINDOW_BYTES / 8 - 8 };
+enum { UT_WINDOW_BYTES = 64 * 1024, UT_WINDOW_WORDS = (UT_WINDOW_BYTES - 64) / 4 };
+
+/* A window holds 32-bit words. From the lowest bit, an event is one of:
+ *   short  1, is a leave (1 bit), region (14), ticks (16)
+ *   long   0, type (6), is void (1), id (24); a word of ticks; two words for each of the payload
+ * Writing to disk is much of an event's cost, and frequent events have few ticks between them. */
+enum {
+    UT_WORD_SHORT = 1,
+    UT_WORD_LEAVE = 2,
+    UT_WORD_VOID = 0x80, /* the event's call failed afterwards */
+    UT_SHORT_IDS = 1 << 14,
+    UT_SHORT_TICKS = 1 << 16,
+};
+
+#define UT_LONG_EVENT_WORDS(payload_words) (2 + 2 * (size_t)(payload_words))
 
 /* In the state file, a location's newest window. The journal file is an array of full ones. */
 struct ut_spool_window {
@@ -96,7 +110,7 @@ struct ut_spool_window {
     uint64_t sequence, next_slot;    /* valid in the journal file only */
     struct ut_clock_reading flushed; /* likewise */
     uint64_t reserved[2];
-    uint64_t words[UT_WINDOW_WORDS];
+    uint32_t words[UT_WINDOW_WORDS];
 };
 
 /* A call path. Node 0 of a location is its root; parents come before their children. */

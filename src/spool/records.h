@@ -86,8 +86,8 @@ enum ut_operation { UT_OPERATION_LIST(UT_OPERATION_ENUMERATOR) UT_OPERATIONS };
 /* The sequence number of a thread whose creation was not recorded. */
 #define UT_UNSEEN_THREAD UINT64_MAX
 
-/* An event is a head word and some payload words. The head holds, from its lowest bit: the type
- * (8 bits), a definition id (24) and the ticks since the thread's previous event (32).
+/* An event has a type, a definition id, the ticks since the thread's previous event, and some
+ * 64-bit payload words. format.h says how it is stored.
  * X(type, payload words, kind of the definition); "a|b" is UT_PAIR(a, b). */
 #define UT_EVENT_LIST(X)                                                                           \
     X(WINDOW_END, 0, 0)                                                                            \
@@ -121,10 +121,7 @@ enum ut_operation { UT_OPERATION_LIST(UT_OPERATION_ENUMERATOR) UT_OPERATIONS };
 #define UT_EVENT_ENUMERATOR(type, words, kind) UT_EVENT_##type,
 enum ut_event_type { UT_EVENT_LIST(UT_EVENT_ENUMERATOR) UT_EVENT_TYPES };
 
-enum {
-    UT_EVENT_VOID = 0x80, /* added to the type of an event whose call failed afterwards */
-    UT_MAX_PAYLOAD = 4,
-};
+enum { UT_MAX_PAYLOAD = 4 };
 
 #define UT_PAIR(high, low) ((uint64_t)(uint32_t)(high) << 32 | (uint32_t)(low))
 #define UT_HIGH(pair) ((uint32_t)((pair) >> 32))

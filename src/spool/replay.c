@@ -28,7 +28,7 @@ static bool copy_newest_window(struct ut_replay *replay)
 {
     const struct ut_location_view *location = replay->location;
 
-    memcpy(replay->window.words, location->window->words, replay->end * sizeof(uint64_t));
+    memcpy(replay->window.words, location->window->words, replay->end * sizeof(uint32_t));
     atomic_thread_fence(memory_order_acquire);
     return atomic_load(&location->live->position) / UT_WINDOW_WORDS == replay->sequence;
 }
@@ -62,28 +62,47 @@ static bool load_window(struct ut_replay *replay)
     return loaded;
 }
 
+static void decode_short(struct ut_replay *replay, struct ut_event *event)
+{
+    uint32_t word = replay->window.words[replay->next++];
+
+    event->type = word & UT_WORD_LEAVE ? UT_EVENT_LEAVE : UT_EVENT_ENTER;
+    event->id = (word >> 2) % UT_SHORT_IDS;
+    replay->ticks += word >> 16;
+}
+
+/* False if the event is not one to hand out. */
+static bool decode_long(struct ut_replay *replay, struct ut_event *event)
+{
+    const uint32_t *words = &replay->window.words[replay->next];
+    unsigned type = words[0] % UT_WORD_VOID >> 1;
+
+    if (type >= UT_EVENT_TYPES ||
+        UT_LONG_EVENT_WORDS(shapes[type].words) > replay->end - replay->next)
+        return fail(replay, "the journal is damaged");
+    event->type = type;
+    event->id = words[0] >> 8;
+    memcpy(event->payload, &words[UT_LONG_EVENT_WORDS(0)], shapes[type].words * sizeof(uint64_t));
+    replay->next += UT_LONG_EVENT_WORDS(shapes[type].words);
+    replay->ticks += words[1];
+
+    if (type == UT_EVENT_WINDOW_END)
+        replay->next = replay->end;
+    else if (type == UT_EVENT_TIME)
+        replay->ticks = UT_MAX(replay->ticks, event->payload[0]);
+    return type != UT_EVENT_WINDOW_END && type != UT_EVENT_TIME && !(words[0] & UT_WORD_VOID);
+}
+
 bool ut_replay_next(struct ut_replay *replay, struct ut_event *event)
 {
     while (!replay->problem && (replay->next < replay->end || load_window(replay))) {
-        const uint64_t *words = &replay->window.words[replay->next];
-        unsigned type = words[0] & (UT_EVENT_VOID - 1);
-        uint32_t id = UT_LOW(words[0]) >> 8;
-
-        if (type >= UT_EVENT_TYPES || shapes[type].words >= replay->end - replay->next)
-            return fail(replay, "the journal is damaged");
-        replay->next += 1 + shapes[type].words;
-        replay->ticks += UT_HIGH(words[0]);
-
-        if (type == UT_EVENT_WINDOW_END) {
-            replay->next = replay->end;
-        } else if (type == UT_EVENT_TIME) {
-            replay->ticks = UT_MAX(replay->ticks, words[1]);
-        } else if (!(words[0] & UT_EVENT_VOID)) {
-            if (!ut_spool_defines(replay->spool, id, shapes[type].kind))
-                return fail(replay, "an event names something that is not defined");
-            *event = (struct ut_event){ type, id, replay->ticks, words + 1 };
-            return true;
-        }
+        if (replay->window.words[replay->next] & UT_WORD_SHORT)
+            decode_short(replay, event);
+        else if (!decode_long(replay, event))
+            continue;
+        event->ticks = replay->ticks;
+        return ut_spool_defines(replay->spool, event->id, shapes[event->type].kind) ||
+               fail(replay, "an event names something that is not defined");
     }
     return false;
 }

@@ -8,7 +8,7 @@ struct ut_event {
     enum ut_event_type type;
     uint32_t id; /* a definition of the kind that the type asks for */
     uint64_t ticks;
-    const uint64_t *payload; /* valid until the next event is read */
+    uint64_t payload[UT_MAX_PAYLOAD];
 };
 
 /* Large: keep it off the stack. */
