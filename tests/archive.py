@@ -1,0 +1,180 @@
+"""Reads an archive through OTF2's own reader, and checks that its records fit together."""
+
+import subprocess
+from collections import Counter, defaultdict, namedtuple
+
+import _otf2
+
+DEFINITIONS = """ClockProperties String SystemTreeNode LocationGroup LocationGroupProperty Location
+    Region Group Comm InterComm MetricMember MetricClass""".split()
+EVENTS = """ProgramBegin ProgramEnd Enter Leave MeasurementOnOff Metric MpiSend MpiIsend
+    MpiIsendComplete MpiIrecvRequest MpiRecv MpiIrecv MpiRequestTest MpiRequestCancelled
+    MpiCollectiveBegin MpiCollectiveEnd NonBlockingCollectiveRequest NonBlockingCollectiveComplete
+    CommCreate CommDestroy ThreadCreate ThreadBegin ThreadEnd ThreadWait ThreadAcquireLock
+    ThreadReleaseLock""".split()
+REQUEST_STARTS = ("MpiIsend", "MpiIrecvRequest", "NonBlockingCollectiveRequest")
+REQUEST_ENDS = "MpiIsendComplete MpiIrecv MpiRequestCancelled NonBlockingCollectiveComplete".split()
+
+# `region` is the name of the innermost open one.
+Event = namedtuple("Event", "kind rank thread time region fields")
+Message = namedtuple("Message", "sender receiver comm tag size")
+Comm = namedtuple("Comm", "name groups parent")
+
+
+def register(reader_kind, callbacks, kinds, handle):
+    """The caller must keep the result for as long as OTF2 may call back."""
+    handlers = [lambda *fields, kind=kind: handle(kind, *fields) for kind in kinds]
+    for kind, handler in zip(kinds, handlers):
+        getattr(_otf2, f"{reader_kind}ReaderCallbacks_Set{kind}Callback")(callbacks, handler)
+    return handlers
+
+
+class Archive:
+    def __init__(self, anchor):
+        printed = subprocess.run(["otf2-print", "-Werror", "--silent", anchor], capture_output=True)
+        assert printed.returncode == 0 and not printed.stderr, printed
+        reader = _otf2.Reader_Open(str(anchor))
+        _otf2.Reader_SetSerialCollectiveCallbacks(reader)
+        self.properties = {
+            name: _otf2.Reader_GetBoolProperty(reader, name)
+            for name in _otf2.Reader_GetPropertyNames(reader)
+        }
+        self._read_definitions(reader)
+        self._read_events(reader)
+        _otf2.Reader_Close(reader)
+
+    def _read_definitions(self, reader):
+        found = self.definitions = defaultdict(list)
+        callbacks = _otf2.GlobalDefReaderCallbacks_New()
+        self._handlers = register(
+            "GlobalDef", callbacks, DEFINITIONS, lambda kind, _, *fields: found[kind].append(fields)
+        )
+        definitions = _otf2.Reader_GetGlobalDefReader(reader)
+        _otf2.Reader_RegisterGlobalDefCallbacks(reader, definitions, callbacks, None)
+        _otf2.Reader_ReadAllGlobalDefinitions(reader, definitions)
+
+        self.strings = dict(found["String"])
+        assert len(set(self.strings.values())) == len(self.strings)
+        self.regions = {region[0]: self.strings[region[1]] for region in found["Region"]}
+        self.locations = {
+            (place[4], place[0] >> 32): self.strings[place[1]] for place in found["Location"]
+        }
+        members = {group[0]: tuple(group[5]) for group in found["Group"]}
+        self.comms = {
+            fields[0]: Comm(self.strings[fields[1]], [members[g] for g in fields[2:-2]], fields[-2])
+            for fields in found["Comm"] + found["InterComm"]
+        }
+
+    def _read_events(self, reader):
+        raw = []
+        callbacks = _otf2.EvtReaderCallbacks_New()
+        self._handlers = register(
+            "Evt", callbacks, EVENTS, lambda kind, *fields: raw.append((kind, fields[1], fields[5:]))
+        )
+        for location, *_ in self.definitions["Location"]:
+            _otf2.Reader_SelectLocation(reader, location)
+        _otf2.Reader_OpenEvtFiles(reader)
+        self.events, self.visits = [], Counter()
+        for location, _, _, count, rank in self.definitions["Location"]:
+            events = _otf2.Reader_GetEvtReader(reader, location)
+            _otf2.Reader_RegisterEvtCallbacks(reader, events, callbacks, None)
+            assert _otf2.Reader_ReadAllLocalEvents(reader, events) == count == len(raw)
+            _otf2.Reader_CloseEvtReader(reader, events)
+            self._add_location(rank, location >> 32, raw)
+            raw.clear()
+
+    def _add_location(self, rank, thread, raw):
+        _, previous, length, _ = self.definitions["ClockProperties"][0]
+        stack = []
+        for kind, time, fields in raw:
+            assert previous <= time <= length
+            previous = time
+            if kind == "Enter":
+                stack.append(fields[0])
+                self.visits[rank, thread, self.regions[fields[0]]] += 1
+            region = self.regions[stack[-1]] if stack else None
+            self.events.append(Event(kind, rank, thread, time, region, fields))
+            if kind == "Leave":
+                assert stack.pop() == fields[0]
+            elif kind.startswith(("Mpi", "NonBlocking", "Comm")):
+                assert region.startswith("MPI_")
+        assert not stack
+
+    def all(self, *kinds):
+        return [event for event in self.events if event.kind in kinds]
+
+    def visits_of(self, name):
+        return sum(count for (_, _, region), count in self.visits.items() if region == name)
+
+    def world_rank(self, event):
+        """Whom a message record names. An empty group stands for the rank itself."""
+        peer, comm = event.fields[:2]
+        groups = self.comms[comm].groups
+        assert groups == [()] or any(event.rank in group for group in groups)
+        far_side = groups[0] if len(groups) == 1 or event.rank in groups[1] else groups[1]
+        return far_side[peer] if far_side else event.rank
+
+    def messages(self):
+        """Pairs each send with a receive that is not earlier."""
+        sends, receives = defaultdict(list), defaultdict(list)
+        for event in self.all("MpiSend", "MpiIsend"):
+            sends[Message(event.rank, self.world_rank(event), *event.fields[1:4])].append(
+                event.time
+            )
+        for event in self.all("MpiRecv", "MpiIrecv"):
+            message = Message(self.world_rank(event), event.rank, *event.fields[1:4])
+            receives[message].append(event.time)
+        assert sends.keys() == receives.keys()
+        for message, times in sends.items():
+            pairs = zip(sorted(times), sorted(receives[message]), strict=True)
+            assert all(sent <= received for sent, received in pairs)
+        return [message for message, times in sends.items() for _ in times]
+
+    def traffic(self):
+        """Bytes sent and received by (rank, thread, region), as the profile counts them."""
+        sent, received, posted = Counter(), Counter(), {}
+        for event in self.events:
+            place = (event.rank, event.thread, event.region)
+            if event.kind in ("MpiSend", "MpiIsend"):
+                sent[place] += event.fields[3]
+            elif event.kind in ("MpiRecv", "MpiIrecv"):
+                received[place] += event.fields[3]
+            elif event.kind == "NonBlockingCollectiveRequest":
+                posted[event.rank, event.fields[0]] = place
+            elif event.kind in ("MpiCollectiveEnd", "NonBlockingCollectiveComplete"):
+                place = posted[event.rank, event.fields[5]] if len(event.fields) > 5 else place
+                sent[place] += event.fields[3]
+                received[place] += event.fields[4]
+        return sent, received
+
+    def check_communication(self):
+        self.messages()
+        starts = Counter((e.rank, e.fields[-1]) for e in self.all(*REQUEST_STARTS))
+        assert starts == Counter((e.rank, e.fields[-1]) for e in self.all(*REQUEST_ENDS))
+        assert set(starts.values()) <= {1}
+        assert len(self.all("MpiCollectiveBegin")) == len(self.all("MpiCollectiveEnd"))
+        operations, balance = defaultdict(lambda: defaultdict(Counter)), Counter()
+        for event in self.all("MpiCollectiveEnd", "NonBlockingCollectiveComplete"):
+            operation, comm, _, sent, received = event.fields[:5]
+            operations[comm][event.rank][str(operation)] += 1
+            balance[comm, str(operation)] += sent - received
+        assert not any(balance.values())
+        for comm, by_rank in operations.items():
+            members = [rank for group in self.comms[comm].groups for rank in group]
+            assert all(by_rank[rank] == by_rank[members[0]] for rank in members)
+
+    def check_threads(self):
+        def times(kind):
+            return {(e.rank, e.fields[1]): e.time for e in self.all(kind) if e.fields[1] < 2**63}
+
+        created, begun, ended = times("ThreadCreate"), times("ThreadBegin"), times("ThreadEnd")
+        assert created.keys() == begun.keys() == ended.keys()
+        assert all(created[key] <= begun[key] for key in created)
+        assert all(ended[key] <= time for key, time in times("ThreadWait").items())
+
+        def locks(kind):
+            return Counter((e.rank, *e.fields[1:], e.thread) for e in self.all(kind))
+
+        acquired = locks("ThreadAcquireLock")
+        assert acquired == locks("ThreadReleaseLock")
+        assert len({key[:3] for key in acquired}) == len(acquired)

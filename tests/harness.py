@@ -1,0 +1,157 @@
+"""Builds and runs programs as a user does, against an installed unitrace."""
+
+import json
+import os
+import shlex
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+from archive import Archive
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = ROOT / "tests" / "programs"
+TIMEOUT_S = 300
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+}
+
+
+def mpirun(ranks):
+    return ["mpirun", "-n", str(ranks)]
+
+
+def each_with(settings, *command):
+    """A job with one rank for each dictionary of settings."""
+    words = ["mpirun"]
+    for setting in settings:
+        words += [
+            "-n",
+            "1",
+            "env",
+            *(f"UNITRACE_{k}={v}" for k, v in setting.items()),
+            *command,
+            ":",
+        ]
+    return words[:-1]
+
+
+def said(result):
+    """The lines that unitrace printed."""
+    return [line[10:] for line in result.stderr.splitlines() if line.startswith("unitrace: ")]
+
+
+def warnings(result):
+    return [line[9:] for line in said(result) if line.startswith("warning: ")]
+
+
+def only(items):
+    (item,) = items
+    return item
+
+
+def visits(report):
+    total = Counter()
+    for path in report["paths"]:
+        total[path["name"]] += path["visits"]
+    return total
+
+
+def by_path(report):
+    """The paths by their names below the root, joined with slashes; a root by its own."""
+    names = {}
+    for path in report["paths"]:
+        parent = path["parent"]
+        is_top = parent is None or report["paths"][parent]["parent"] is None
+        names[path["id"]] = path["name"] if is_top else f"{names[parent]}/{path['name']}"
+    return {names[path["id"]]: path for path in report["paths"]}
+
+
+class User:
+    """Someone at a shell in one directory."""
+
+    def __init__(self, prefix, directory, checker=None):
+        self.prefix, self.directory, self.checker = prefix, directory, checker
+        foreign = ("UNITRACE_", "SLURM_", "PBS_", "LSB_", "COLUMNS")
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
+        self.environment.update(
+            OPEN_MPI,
+            PATH=f"{prefix}/bin:{os.environ['PATH']}",
+            PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig",
+        )
+
+    def start(self, *command, env=None, **settings):
+        variables = {f"UNITRACE_{name}": str(value) for name, value in settings.items()}
+        return subprocess.Popen(
+            command,
+            cwd=self.directory,
+            env={**self.environment, **variables, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="backslashreplace",
+        )
+
+    def finish(self, process, status=0):
+        try:
+            stdout, stderr = process.communicate(timeout=TIMEOUT_S)
+        finally:
+            process.terminate()
+        result = subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+        assert status is None or result.returncode == status, f"{stdout}\n{stderr}"
+        return result
+
+    def run(self, *command, status=0, **settings):
+        """Upper-case arguments are UNITRACE_ settings. A status of None accepts any."""
+        return self.finish(self.start(*command, **settings), status)
+
+    def flags(self, *options):
+        return shlex.split(self.run("pkg-config", *options, "unitrace").stdout)
+
+    def runs(self):
+        return sorted(path.parent for path in self.directory.glob("*/unitrace.run"))
+
+    def report(self, *arguments):
+        return json.loads(self.run("unitrace", "report", "--format", "json", *arguments).stdout)
+
+    def archive(self, run=None, complete=True):
+        """Reads and checks an archive. One that is not complete may lack a message's other end."""
+        anchor = self.directory / (run or only(self.runs())) / "traces.otf2"
+        if self.checker:
+            self.run(self.checker, *([] if complete else ["--partial"]), anchor)
+        archive = Archive(anchor)
+        archive.check_threads()
+        if complete:
+            archive.check_communication()
+        return archive
+
+    def check_tallies(self, archive, throttled=()):
+        """Compares the profile and the archive with what the program itself has counted."""
+        files = sorted(self.directory.glob("tally-*"))
+        assert len(files) == len(archive.locations)
+        sent, received = archive.traffic()
+        for file in files:
+            rank, thread = file.name.split("-")[1:]
+            lines = map(str.split, file.read_text().splitlines())
+            expected = {name: tuple(map(int, numbers)) for name, *numbers in lines}
+            rows = self.report("--flat", "--rank", rank, "--thread", thread)["paths"]
+            roots = ("(threads)", self.report()["program"])
+            assert expected == {
+                row["name"]: (row["visits"], row["bytes_sent"], row["bytes_received"])
+                for row in rows
+                if row["name"] not in roots
+            }
+            traced = {
+                place[2]: (count, sent[place], received[place])
+                for place, count in archive.visits.items()
+                if place[:2] == (int(rank), int(thread))
+            }
+            for name in throttled:
+                assert traced[name][0] < expected[name][0]
+                traced[name] = (expected[name][0], *traced[name][1:])
+            assert traced == expected

@@ -1,0 +1,178 @@
+"""The ways to get the library into a program. Each records, or prints the fix."""
+
+import re
+import shutil
+
+import pytest
+from harness import PROGRAMS, ROOT, User, mpirun, only, visits, warnings
+
+RING = PROGRAMS / "ring.c"
+PROJECT = """
+cmake_minimum_required(VERSION 3.21)
+project(app C)
+find_package(MPI REQUIRED)
+{}
+add_executable(app "{}")
+target_link_libraries(app MPI::MPI_C unitrace::unitrace)
+"""
+
+
+def link(user, line, source=RING, compiler="mpicc"):
+    """Builds ./a.out. In the line, APP is the source and STATIC the static library."""
+    library = user.prefix / "lib"
+    static = [word for word in user.flags("--static", "--libs") if word != "-lunitrace"]
+    words = {"APP": [source], "STATIC": [library / "libunitrace.a"], "ITS_NEEDS": static}
+    flags = [part for word in line.split() for part in words.get(word, [word])]
+    user.run(compiler, *user.flags("--cflags"), f"-L{library}", f"-Wl,-rpath,{library}", *flags)
+
+
+def check_records(user, program="./a.out", launcher=()):
+    result = user.run(*launcher, *mpirun(2), program)
+    assert result.stdout == "sum 1\n" and warnings(result) == []
+    assert len(user.archive().messages()) == 2
+
+
+def build_project(user, getting_unitrace, *options):
+    (user.directory / "CMakeLists.txt").write_text(PROJECT.format(getting_unitrace, RING))
+    user.run("cmake", "-B", "out", *options)
+    user.run("cmake", "--build", "out", "-j2", "--target", "app")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "APP -lunitrace",
+        "-lunitrace APP",
+        "-lunitrace APP -lunitrace",
+        "-O2 -flto APP -lunitrace",
+        "-O2 -flto -lunitrace APP -Wl,--gc-sections",
+        "-no-pie -fno-pic APP -lunitrace",
+        "-fuse-ld=gold -lunitrace APP",
+        "APP STATIC ITS_NEEDS",
+        "-O2 -flto APP STATIC ITS_NEEDS",
+        "APP -Wl,-Bstatic -lunitrace -Wl,-Bdynamic ITS_NEEDS",
+    ],
+)
+def test_link_lines_that_record(user, line):
+    link(user, line)
+    check_records(user)
+
+
+@pytest.mark.parametrize(
+    "line", ["APP -lmpi -lunitrace", "STATIC APP ITS_NEEDS", "APP -lmpi STATIC ITS_NEEDS"]
+)
+def test_link_lines_that_print_the_fix(user, line):
+    link(user, line)
+    result = user.run(*mpirun(2), "./a.out")
+
+    assert result.stdout == "sum 1\n"
+    assert "after your objects and before -lmpi" in only(warnings(result))
+    assert [path.name for path in user.directory.iterdir()] == ["a.out"]
+
+
+@pytest.mark.parametrize(
+    "line", ["APP -lmpi -lunitrace", "APP STATIC ITS_NEEDS", "STATIC APP ITS_NEEDS"]
+)
+def test_unitrace_run_records_once_however_the_program_was_linked(user, line):
+    link(user, line)
+    check_records(user, launcher=["unitrace", "run"])
+
+
+def test_the_static_library_in_a_serial_program(user):
+    link(user, "STATIC APP ITS_NEEDS", PROGRAMS / "scopes.cpp", "c++")
+    user.run("./a.out")
+
+    counted = visits(user.report())
+    assert counted["construct"] == counted["destruct"] == counted["pthread_create"] == 1
+    assert "libmpi" not in user.run("ldd", "a.out").stdout
+
+
+def test_mpi_that_is_started_past_the_wrappers(user, program):
+    result = user.run(*mpirun(2), program("odd_jobs.c"), "past_the_wrappers")
+
+    assert "PMPI_Init" in only(warnings(result))
+
+
+def test_a_program_with_a_wrapper_of_its_own(user):
+    (user.directory / "own.c").write_text(
+        "#include <mpi.h>\nint MPI_Comm_size(MPI_Comm c, int *n) { return PMPI_Comm_size(c, n); }"
+    )
+    link(user, "APP own.c -lunitrace")
+
+    assert "MPI_Comm_size is defined by" in only(warnings(user.run(*mpirun(2), "./a.out")))
+
+
+def test_the_exports_are_the_api_and_every_mpi_function(user, prefix):
+    listing = user.run("nm", "-D", "--defined-only", prefix / "lib/libunitrace.so.0").stdout
+    exports = set(re.findall(r" [A-Zi] (\w+)", listing)) - {"GLIBC_2"}
+    header = (prefix / "include/unitrace.h").read_text()
+    (user.directory / "mpi.c").write_text("#include <mpi.h>")
+    declared = re.findall(r"\bP(MPI_\w+) *\(", user.run("mpicc", "-E", "mpi.c").stdout)
+    unwrapped = re.compile(r"MPI_(T_.*|Wtime|Wtick|Aint_.*|.*_(c|f|f08)2(c|f|f08))$")
+
+    assert {name for name in exports if not name.startswith("pthread_")} == {
+        *re.findall(r"^UNITRACE_API_ .*?(unitrace_\w+)\(", header, re.M),
+        *(name for name in declared if not unwrapped.match(name)),
+    }
+
+
+def test_find_package_in_a_moved_prefix(user, prefix):
+    build_project(user, "find_package(unitrace 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}")
+    check_records(user, "out/app")
+
+
+@pytest.mark.parametrize("generator", ["TGZ", "DEB"])
+def test_a_package_from_cpack(user, build, generator):
+    user.run("cpack", "--config", build / "CPackConfig.cmake", "-G", generator, "-B", "packages")
+    package = only(path for path in (user.directory / "packages").iterdir() if path.is_file())
+    (user.directory / "unpacked").mkdir()
+    if generator == "DEB":
+        user.run("dpkg", "--extract", package, "unpacked")
+    else:
+        user.run("tar", "-xf", package, "-C", "unpacked")
+    customer = User(only((user.directory / "unpacked").iterdir()), user.directory)
+    customer.run("mpicc", RING, *customer.flags("--cflags", "--libs"))
+
+    check_records(customer)
+    assert str(customer.prefix) in customer.run("ldd", "a.out").stdout
+    assert visits(customer.report())["MPI_Reduce"] == 2
+
+
+def test_fetch_content_from_a_git_url(user):
+    """From a repository of the working tree, so that uncommitted changes are tested too."""
+    origin = user.directory / "origin"
+    ignored = shutil.ignore_patterns(".*", "build*", "unitrace-*", "__pycache__")
+    shutil.copytree(ROOT, origin, ignore=ignored)
+    git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "All"]):
+        user.run(*git, *command)
+    build_project(
+        user,
+        "include(FetchContent)\n"
+        f'FetchContent_Declare(unitrace GIT_REPOSITORY "file://{origin}" GIT_TAG main)\n'
+        "FetchContent_MakeAvailable(unitrace)",
+    )
+
+    check_records(user, "out/app")
+
+
+def test_a_build_without_mpi_against_a_private_otf2(user, build):
+    cache = dict(re.findall(r"^(OTF2_\w+):\w+=(.*)", (build / "CMakeCache.txt").read_text(), re.M))
+    otf2, prefix = user.directory / "otf2", user.directory / "prefix"
+    shutil.copytree(f"{cache['OTF2_INCLUDE_DIR']}/otf2", otf2 / "include/otf2")
+    soname = re.search(r"SONAME +(\S+)", user.run("objdump", "-p", cache["OTF2_LIBRARY"]).stdout)[1]
+    (otf2 / "lib").mkdir()
+    shutil.copy(cache["OTF2_LIBRARY"], otf2 / "lib" / soname)
+    (otf2 / "lib/libotf2.so").symlink_to(soname)
+    user.run("cmake", "-S", ROOT, "-B", "out", "-DUNITRACE_MPI=OFF", f"-DOTF2_ROOT={otf2}")
+    user.run("cmake", "--build", "out", "-j2")
+    user.run("cmake", "--install", "out", "--prefix", prefix)
+    owner = User(prefix, user.directory)
+    link(owner, "APP -lunitrace", PROGRAMS / "regions.c", "cc")
+    owner.run("./a.out", "nested")
+
+    libraries = owner.run("ldd", "a.out").stdout
+    assert f"{otf2}/lib/{soname}" in libraries and "libmpi" not in libraries
+    assert owner.archive().visits_of("loop") == 6
+    link(owner, "APP -lunitrace")
+    assert "built without MPI" in only(warnings(owner.run(*mpirun(2), "./a.out")))

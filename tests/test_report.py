@@ -1,0 +1,181 @@
+"""unitrace report: its formats, its selections, and input that is not a run."""
+
+import csv
+import json
+import os
+import random
+import struct
+import unicodedata
+
+import pytest
+from harness import ROOT, by_path, mpirun, only, said, visits
+
+REPORT = ["unitrace", "report"]
+ODD_NAMES = [
+    'say "hi", twice',
+    "two\nlines",
+    "\x1b[31mred",
+    "Größe 計算",
+    "計算" * 60,
+    "back\\slash %s %n",
+    "<b>&amp;",
+    "=SUM(A1:A9)",
+    "",
+]
+
+
+def columns(line):
+    return sum(1 + (unicodedata.east_asian_width(character) == "W") for character in line)
+
+
+@pytest.fixture
+def hybrid(user, program):
+    user.run(*mpirun(3), program("hybrid.c"), OUTPUT="run")
+
+
+@pytest.fixture
+def profile(user, program):
+    user.run(program("regions.c"), "named_by_arguments", "a", "b", OUTPUT="run")
+    return user.directory / "run/profile.unitrace"
+
+
+def test_the_text_is_a_tree_that_fits_a_terminal(user, hybrid):
+    lines = user.run(*REPORT).stdout.splitlines()
+
+    assert lines[0].startswith("hybrid ran for") and lines[0].endswith("3 ranks, 12 threads")
+    assert lines[3].split() == "call path calls incl excl share bytes min mean max rank".split()
+    assert max(map(len, lines)) <= 80
+    wide = user.run(*REPORT, env={"COLUMNS": "120"}).stdout.splitlines()
+    paths = user.report()["paths"]
+    rows = wide[4 : 4 + len(paths)]
+    assert [row.split()[:2] for row in rows] == [[p["name"], str(p["visits"])] for p in paths]
+    assert rows[0].startswith("hybrid") and "100%" in rows[0]
+    assert any(row.startswith("    MPI_Isend") for row in rows)
+
+
+def test_selections_add_up(user, hybrid):
+    whole = visits(user.report())
+    ranks = [visits(user.report("--rank", str(rank))) for rank in range(3)]
+    threads = [visits(user.report("--thread", str(thread))) for thread in range(4)]
+
+    assert sum(ranks[1:], ranks[0]) == sum(threads[1:], threads[0]) == whole
+    assert [rank["read"] for rank in ranks] == [10, 14, 18]
+    flat = user.report("--flat")["paths"]
+    assert {row["name"]: row["visits"] for row in flat} == whole
+    times = [row["exclusive_s"] for row in flat]
+    assert times == sorted(times, reverse=True)
+    assert sum(times) == pytest.approx(sum(p["exclusive_s"] for p in user.report()["paths"]))
+
+
+def test_csv_agrees_with_json(user, hybrid):
+    user.run(*REPORT, "-o", "out.CSV")
+    user.run(*REPORT, "run/traces.otf2", "--format", "JSON", "-o", "out")
+
+    paths = json.loads((user.directory / "out").read_text())["paths"]
+    for row, path in zip(csv.DictReader(open(user.directory / "out.CSV")), paths, strict=True):
+        assert row["name"] == path["name"]
+        for key in "id parent visits inclusive_s exclusive_s bytes_sent bytes_received".split():
+            assert json.loads(row[key] or "null") == path[key]
+        assert float(row["rank_max_s"]) == path["per_rank"]["max_s"]
+
+
+def test_users_text_stays_text(user, program):
+    result = user.run(
+        program("regions.c"), "named_by_arguments", *ODD_NAMES, b"caf\xe9", OUTPUT="it's $HOME"
+    )
+
+    names = {*ODD_NAMES, "caf\\xe9"}
+    report = user.report()
+    assert set(visits(report)) == {"regions", *names}
+    assert (
+        {c["name"] for c in report["counters"]} == {m["key"] for m in report["metadata"]} == names
+    )
+    assert {name for _, _, name in user.archive().visits} == names
+    user.run(*REPORT, "-o", "out.csv")
+    cells = {row["name"] for row in csv.DictReader(open(user.directory / "out.csv", newline=""))}
+    assert cells == {"regions", "'=SUM(A1:A9)", *names} - {"=SUM(A1:A9)"}
+    text = user.run("sh", "-c", said(result)[-1].removeprefix("next: ")).stdout
+    assert "Größe 計算" in text and "\x1b" not in text
+    assert max(map(columns, text.splitlines())) <= 80
+
+
+def test_the_newest_run_is_the_default(user, program):
+    for output, name in [("z", "first"), ("m", "second"), ("m", "third")]:
+        user.run(program("regions.c"), "named_by_arguments", name, OUTPUT=output)
+
+    assert "third" in visits(user.report())
+
+
+@pytest.mark.parametrize(
+    "arguments, status, named",
+    [
+        (["absent"], 1, "No such file"),
+        (["empty"], 1, "empty is not a run"),
+        (["notes.txt"], 1, "not a unitrace profile"),
+        (["pipe"], 1, "not a unitrace profile"),
+        (["other.otf2"], 1, "not part of a run"),
+        (["--rank", "1"], 1, "no rank 1"),
+        (["--thread", "1"], 1, "thread 1"),
+        (["-o", "absent/out"], 1, "absent/out"),
+        (["-o", "/dev/full"], 1, "No space left"),
+        (["-o", "run/profile.unitrace"], 1, "own profile"),
+        (["--rank", "-1"], 2, "--rank"),
+        (["--rank", "0,1"], 2, "--rank"),
+        (["--rank"], 2, "needs a value"),
+        (["--format", "xml"], 2, "text, json, csv"),
+        (["--colour"], 2, "--colour"),
+        (["run", "run"], 2, "one run"),
+    ],
+)
+def test_bad_input_gets_one_message(user, profile, arguments, status, named):
+    (user.directory / "empty").mkdir()
+    (user.directory / "notes.txt").write_text("These are my notes on the run.")
+    (user.directory / "other.otf2").touch()
+    os.mkfifo(user.directory / "pipe")
+    result = user.run(*REPORT, *arguments, status=status)
+
+    assert named in only(result.stderr.splitlines()) and result.stdout == ""
+
+
+def test_usage(user):
+    assert "no run in this directory" in only(said(user.run(*REPORT, status=1)))
+    assert "not a command" in only(said(user.run("unitrace", "reprot", status=2)))
+    assert "Usage" in user.run("unitrace", status=2).stderr
+    assert "--flat" in user.run(*REPORT, "--help").stdout
+
+
+def test_a_later_version_is_refused_and_unknown_sections_are_skipped(user, profile):
+    whole, before = profile.read_bytes(), user.report()
+
+    profile.write_bytes(whole[:16] + struct.pack("IIQ", 999, 0, 3) + b"new" + whole[16:])
+    assert user.report() == before
+    profile.write_bytes(whole[:8] + struct.pack("I", 2) + whole[12:])
+    assert "later release" in only(said(user.run(*REPORT, status=1)))
+
+
+def test_a_cut_profile_is_refused(user, profile):
+    whole = profile.read_bytes()
+    for length in range(0, len(whole), 4):
+        profile.write_bytes(whole[:length])
+        assert only(said(user.run(*REPORT, status=1))).startswith("cannot read")
+
+
+def test_a_damaged_profile_never_crashes_the_command(user, profile):
+    whole, chance = profile.read_bytes(), random.Random(1)
+    for _ in range(400):
+        damaged = bytearray(whole)
+        for _ in range(chance.randint(1, 3)):
+            damaged[chance.randrange(len(whole))] = chance.choice([0, 1, 2, 7, 255])
+        profile.write_bytes(damaged)
+        flags = chance.choice([[], ["--flat"], ["--format=json"], ["--format=csv"]])
+        result = user.run(*REPORT, *flags, status=None)
+        assert (result.returncode, len(said(result))) in [(0, 0), (1, 1)]
+
+
+def test_a_stored_profile_of_format_1_still_opens(user):
+    """Written by programs/hybrid.c on two ranks."""
+    report = user.report(ROOT / "tests/stored/profile-1.unitrace")
+
+    assert len(report["locations"]) == 8
+    assert visits(report)["solve"] == sum(r + t + 3 for r in range(2) for t in range(4))
+    assert by_path(report)["MPI_Allreduce"]["bytes_sent"] == 16

@@ -1,0 +1,151 @@
+"""unitrace run, with test programs and with real ones as Debian ships them."""
+
+import re
+import shutil
+
+import pytest
+from harness import PROGRAMS, User, mpirun, only, said, visits, warnings
+
+RUN = ["unitrace", "run"]
+LAUNCHES = {"inside": [*mpirun(4), *RUN], "around": [*RUN, *mpirun(4)]}
+LAMMPS = ["lmp", "-in", "/usr/share/lammps/examples/melt/in.melt", "-log", "none"]
+HPCC_INPUT = "/usr/share/doc/hpcc/examples/_hpccinf.txt"
+
+
+@pytest.fixture
+def ring(program):
+    return program("ring.c", plain=True)
+
+
+def thermodynamics(result):
+    table = re.search(r"^ *Step .*?(?=^Loop time)", result.stdout, re.M | re.S).group()
+    assert len(table.splitlines()) == 7
+    return table
+
+
+@pytest.mark.parametrize("launch", [*LAUNCHES, "alone"])
+def test_lammps(user, launch):
+    ranks = 1 if launch == "alone" else 4
+    plain = user.run(*(mpirun(4) if ranks > 1 else []), *LAMMPS)
+    traced = user.run(*LAUNCHES.get(launch, RUN), *LAMMPS)
+
+    assert thermodynamics(traced) == thermodynamics(plain) and warnings(traced) == []
+    assert list(user.directory.iterdir()) == user.runs()
+    archive, report = user.archive(), user.report()
+    counted = visits(report)
+    assert report["program"] == "lmp" and counted["MPI_Init"] == ranks
+    assert counted["MPI_Allreduce"] == archive.visits_of("MPI_Allreduce") > 0
+    assert len(archive.messages()) == counted["MPI_Send"] + counted["MPI_Sendrecv"]
+
+
+def hpcc_results(user):
+    output = user.directory / "hpccoutf.txt"
+    pattern = r"^(Success|\w+_Errors|\w+_maxErr|HPL_(?:RnormI|Anorm1|Xnorm1|N))=(.*)"
+    results = dict(re.findall(pattern, output.read_text(), re.M))
+    output.unlink()
+    assert results["Success"] == "1" and len(results) >= 8
+    return results
+
+
+@pytest.mark.parametrize("launch", LAUNCHES)
+def test_hpcc(user, launch):
+    # The example with a smaller matrix, so that Python can read the whole archive in seconds.
+    text, changes = re.subn(r"^1000( +Ns)", r"300\1", open(HPCC_INPUT).read(), flags=re.M)
+    assert changes == 1
+    (user.directory / "hpccinf.txt").write_text(text)
+    user.run(*mpirun(4), "hpcc")
+    plain = hpcc_results(user)
+    traced = user.run(*LAUNCHES[launch], "hpcc")
+
+    assert hpcc_results(user) == plain and warnings(traced) == []
+    archive = user.archive()
+    sent, received = archive.traffic()
+    paths = user.report()["paths"]
+    assert sum(sent.values()) == sum(path["bytes_sent"] for path in paths) > 0
+    assert sum(received.values()) == sum(path["bytes_received"] for path in paths) > 0
+
+
+def test_shells_and_their_tools_leave_nothing_behind(user, ring):
+    script = f"ls / | sort > /dev/null; mkdir work; cd work; mpirun -n 2 {ring}; cd ..; rmdir work"
+    result = user.run(*RUN, "-o", "out 100%", "bash", "-c", script)
+
+    assert result.stdout == "sum 1\n" and warnings(result) == []
+    assert [path.name for path in user.directory.iterdir()] == ["out 100%"]
+    assert len(user.archive().messages()) == 2
+
+
+def test_preloading_by_hand(user, ring, prefix):
+    user.run(*mpirun(2), ring, env={"LD_PRELOAD": f"{prefix}/lib/libunitrace.so.0"})
+
+    assert len(user.archive().messages()) == 2
+
+
+def test_a_program_that_is_relinked_as_well_is_recorded_once(user, program):
+    user.run(*RUN, *mpirun(2), program("ring.c"))
+
+    assert visits(user.report())["MPI_Init"] == len(user.archive().messages()) == 2
+
+
+def test_a_serial_program_keeps_its_status_and_its_flags(user, program):
+    user.run(
+        *RUN,
+        "--quiet",
+        "--mode=profile",
+        program("guest.c", plain=True),
+        "forks",
+        "--mode",
+        status=42,
+    )
+
+    assert user.report()["program"] == "guest"
+
+
+def test_threads_of_a_program_that_was_not_relinked(user, program):
+    result = user.run(
+        *RUN, "--throttle", "off", "--quiet", "1", program("threads.c", plain=True), "locks"
+    )
+
+    assert result.stderr == "" and user.archive().visits_of("pthread_barrier_wait") == 150
+
+
+def test_an_installation_with_a_space_in_its_path(user, ring, prefix, tmp_path_factory):
+    spaced = shutil.copytree(prefix, tmp_path_factory.mktemp("prefix") / "my tools")
+    User(spaced, user.directory).run(*RUN, *mpirun(2), ring)
+
+    assert len(user.archive().messages()) == 2
+
+
+@pytest.mark.parametrize(
+    "flags, settings, named",
+    [
+        (["--mode", "fast"], {}, "--mode cannot be 'fast' (valid: trace, profile, off)"),
+        (["--moed=trace"], {}, "--moed"),
+        (["-z"], {}, "-z"),
+        ([], {"CLOCK": "sundial"}, "UNITRACE_CLOCK"),
+        ([], {"MDOE": "trace"}, "UNITRACE_MDOE"),
+    ],
+)
+def test_a_bad_setting_is_refused_before_the_program_starts(user, ring, flags, settings, named):
+    result = user.run(*RUN, *flags, ring, status=2, **settings)
+
+    assert named in only(said(result)) and result.stdout == ""
+
+
+def test_programs_that_cannot_be_run_or_recorded(user):
+    assert "needs a program" in only(said(user.run(*RUN, status=2)))
+    assert "No such file" in only(said(user.run(*RUN, "./absent", status=1)))
+    options = ["-static", "-DUNITRACE_DISABLE", *user.flags("--cflags")]
+    user.run("cc", *options, PROGRAMS / "regions.c")
+    assert "put ./ before" in only(said(user.run(*RUN, "a.out", status=1)))
+    result = user.run(*RUN, "./a.out", "nested")
+    assert "linked statically" in only(warnings(result)) and result.stdout == "done\n"
+
+
+def test_the_manual_lists_the_settings_of_the_help(user):
+    manual = (PROGRAMS.parent.parent / "docs/manual.md").read_text()
+    settings = re.findall(r"(--\w+).*\((UNITRACE_\w+)\)", user.run(*RUN, "--help").stdout)
+
+    assert settings == [
+        (f, v) for v, f in re.findall(r"^\| `(UNITRACE_\w+)` \| `(--\w+)", manual, re.M)
+    ]
+    assert len(settings) == 7

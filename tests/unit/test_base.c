@@ -1,0 +1,122 @@
+/* The containers and text helpers. Random cases have fixed seeds. */
+#include "base/map.h"
+#include "base/text.h"
+#include "base/trie.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum { KEYS = 3000, RACERS = 4 };
+
+static void map_agrees_with_an_array(void **state)
+{
+    static uint64_t model[KEYS + 1];
+    struct ut_map map = { 0 };
+    unsigned seed = 1;
+
+    (void)state;
+    for (uint64_t step = 1; step < 300000; step++) {
+        uint64_t key = 1 + (uint64_t)rand_r(&seed) % KEYS;
+        struct ut_map_slot *slot = ut_map_find(&map, key);
+
+        assert_int_equal(slot ? slot->number : 0, model[key]);
+        model[key] = slot && rand_r(&seed) % 2 ? 0 : step;
+        if (model[key] == 0)
+            ut_map_remove(&map, slot);
+        else
+            ut_map_obtain(&map, key)->number = step;
+    }
+    ut_map_free(&map);
+}
+
+struct counted {
+    struct ut_trie_entry entry;
+    atomic_int count;
+};
+
+static void *count_keys(void *trie)
+{
+    for (uint64_t key = 0; key < 100000; key++) {
+        struct counted *counted = ut_trie_obtain(trie, key << 12, sizeof *counted);
+
+        counted->count++;
+    }
+    return NULL;
+}
+
+static void racing_threads_share_trie_entries(void **state)
+{
+    static struct ut_trie trie;
+    pthread_t threads[RACERS];
+
+    (void)state;
+    for (int i = 0; i < RACERS; i++)
+        pthread_create(&threads[i], NULL, count_keys, &trie);
+    for (int i = 0; i < RACERS; i++)
+        pthread_join(threads[i], NULL);
+    for (uint64_t key = 0; key < 100000; key++)
+        assert_int_equal(((struct counted *)ut_trie_find(&trie, key << 12))->count, RACERS);
+    assert_null(ut_trie_find(&trie, 1));
+}
+
+static void durations_have_three_digits(void **state)
+{
+    static const struct {
+        uint64_t ns;
+        const char *text;
+    } cases[] = {
+        { 0, "0ns" },
+        { 999, "999ns" },
+        { 1000, "1.00us" },
+        { 9994, "9.99us" },
+        { 9995, "10.0us" },
+        { 99949, "99.9us" },
+        { 99950, "100us" },
+        { 999499, "999us" },
+        { 999500, "1.00ms" },
+        { 1250000000, "1.25s" },
+        { 86400000000000, "86400s" },
+    };
+    char text[UT_NUMBER_SIZE];
+
+    (void)state;
+    for (size_t i = 0; i < UT_COUNT_OF(cases); i++)
+        assert_string_equal(ut_text_duration(text, cases[i].ns), cases[i].text);
+}
+
+static void ill_formed_utf8_is_escaped(void **state)
+{
+    static const char *const cases[][2] = {
+        { "Gr\xc3\xbc\xe2\x82\xac\xf0\x9f\x98\x80", "Gr\xc3\xbc\xe2\x82\xac\xf0\x9f\x98\x80" },
+        { "caf\xe9", "caf\\xe9" },
+        { "\xc0\x80", "\\xc0\\x80" },
+        { "\xed\xa0\x80", "\\xed\\xa0\\x80" },
+        { "\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80" },
+        { "\xe2\x82", "\\xe2\\x82" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < UT_COUNT_OF(cases); i++) {
+        struct ut_bytes text = { 0 };
+
+        ut_text_put_terminated(&text, cases[i][0]);
+        assert_string_equal(text.data, cases[i][1]);
+        ut_bytes_free(&text);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(map_agrees_with_an_array),
+        cmocka_unit_test(racing_threads_share_trie_entries),
+        cmocka_unit_test(durations_have_three_digits),
+        cmocka_unit_test(ill_formed_utf8_is_escaped),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,102 @@
+/* The tree's shape for job sizes that no test can start, and the merging of catalogs. */
+#include "unify/catalog.h"
+#include "unify/tree.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+static void check_tree(uint32_t size, uint32_t root)
+{
+    uint64_t edges = 0;
+
+    for (uint32_t rank = 0; rank < size; rank++) {
+        struct ut_transport transport = { .rank = rank, .size = size, .root = root };
+        struct ut_tree_place place = ut_tree_place(&transport);
+
+        edges += place.child_count;
+        assert_true(UINT64_C(1) << place.child_count < 2 * (uint64_t)size);
+        for (uint32_t i = 0; i < place.child_count; i++) {
+            transport.rank = place.children[i];
+
+            struct ut_tree_place child = ut_tree_place(&transport);
+            uint32_t below = 1;
+
+            for (uint32_t k = 0; k < child.child_count; k++)
+                below += child.subtree_sizes[k];
+            assert_int_not_equal(transport.rank, root);
+            assert_int_equal(child.parent, rank);
+            assert_int_equal(place.subtree_sizes[i], below);
+        }
+    }
+    assert_int_equal(edges, size - 1);
+}
+
+static void every_rank_has_one_place_in_the_tree(void **state)
+{
+    (void)state;
+    for (uint32_t size = 1; size <= 70; size++) {
+        for (uint32_t root = 0; root < size; root++)
+            check_tree(size, root);
+    }
+    check_tree(100003, 77);
+}
+
+/* A path is a number in base 4, and its parent is that number without its last digit. */
+static uint32_t add_path(struct ut_catalog *catalog, uint32_t number)
+{
+    uint32_t id = 0;
+
+    for (int shift = 8; shift >= 0; shift -= 2) {
+        char name = (char)('a' + (number >> shift) % 4);
+        struct ut_definition_key region = { .kind = UT_KIND_REGION };
+        struct ut_definition_key path = { .kind = UT_KIND_PATH, .refs = { id } };
+
+        path.refs[1] = ut_catalog_add(catalog, region, &name, 1);
+        id = ut_catalog_add(catalog, path, "", 0);
+    }
+    return id;
+}
+
+static void merged_catalogs_share_equal_paths(void **state)
+{
+    struct ut_catalog whole = { 0 };
+
+    (void)state;
+    for (unsigned rank = 0; rank < 50; rank++) {
+        struct ut_catalog part = { 0 };
+        struct ut_bytes encoded = { 0 }, ids = { 0 };
+        uint32_t numbers[200], local[200];
+        unsigned seed = rank;
+
+        for (size_t i = 0; i < UT_COUNT_OF(numbers); i++) {
+            numbers[i] = (uint32_t)rand_r(&seed) % 1024;
+            local[i] = add_path(&part, numbers[i]);
+        }
+        ut_catalog_encode(&part, &encoded);
+        ut_catalog_merge(&whole, &encoded, &ids);
+
+        uint32_t size = ut_catalog_size(&whole);
+
+        for (size_t i = 0; i < UT_COUNT_OF(numbers); i++)
+            assert_int_equal(UT_ITEMS(ids, uint32_t)[local[i] - 1], add_path(&whole, numbers[i]));
+        assert_int_equal(ut_catalog_size(&whole), size);
+        ut_catalog_free(&part);
+        ut_bytes_free(&encoded);
+        ut_bytes_free(&ids);
+    }
+    assert_int_equal(whole.counts[UT_KIND_REGION], 4);
+    ut_catalog_free(&whole);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_rank_has_one_place_in_the_tree),
+        cmocka_unit_test(merged_catalogs_share_equal_paths),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
