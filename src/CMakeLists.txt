@@ -34,7 +34,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     unitrace PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/wrappers/pthread/versions.map")
 endif()
 # Puts the library before MPI on a user's link line, and keeps it there.
-target_link_options(unitrace INTERFACE -Wl,--push-state,--no-as-needed "$<TARGET_FILE:unitrace>"
+target_link_options(unitrace INTERFACE -Wl,--push-state,--no-as-needed "$<TARGET_FILE:unitrace::unitrace>"
                     -Wl,--pop-state)
 
 add_library(unitrace_static STATIC)

@@ -68,9 +68,12 @@ class Archive:
     def _read_events(self, reader):
         raw = []
         callbacks = _otf2.EvtReaderCallbacks_New()
-        self._handlers = register(
-            "Evt", callbacks, EVENTS, lambda kind, *fields: raw.append((kind, fields[1], fields[5:]))
-        )
+
+        def keep(kind, _location, time, _position, _data, _attributes, *fields):
+            # A metric's values point into memory that the next event reuses.
+            raw.append((kind, time, [fields[2][0].floating_point] if kind == "Metric" else fields))
+
+        self._handlers = register("Evt", callbacks, EVENTS, keep)
         for location, *_ in self.definitions["Location"]:
             _otf2.Reader_SelectLocation(reader, location)
         _otf2.Reader_OpenEvtFiles(reader)

@@ -70,12 +70,17 @@ def test_link_lines_that_print_the_fix(user, line):
     assert [path.name for path in user.directory.iterdir()] == ["a.out"]
 
 
-@pytest.mark.parametrize(
-    "line", ["APP -lmpi -lunitrace", "APP STATIC ITS_NEEDS", "STATIC APP ITS_NEEDS"]
-)
+@pytest.mark.parametrize("line", ["APP -lmpi -lunitrace", "APP STATIC ITS_NEEDS"])
 def test_unitrace_run_records_once_however_the_program_was_linked(user, line):
     link(user, line)
     check_records(user, launcher=["unitrace", "run"])
+
+
+def test_unitrace_run_prints_the_fix_for_a_static_library_in_the_wrong_place(user):
+    link(user, "STATIC APP ITS_NEEDS")
+    result = user.run("unitrace", "run", *mpirun(2), "./a.out")
+
+    assert "libunitrace.a after your objects" in only(warnings(result))
 
 
 def test_the_static_library_in_a_serial_program(user):

@@ -74,6 +74,13 @@ def test_shells_and_their_tools_leave_nothing_behind(user, ring):
     assert len(user.archive().messages()) == 2
 
 
+def test_a_threaded_program_in_a_script_is_recorded(user, program):
+    threads = program("threads.c", plain=True)
+    user.run(*RUN, "sh", "-c", f"{threads} locks; seq 300000 | sort --parallel=2 > /dev/null")
+
+    assert len(user.archive().locations) == 4
+
+
 def test_preloading_by_hand(user, ring, prefix):
     user.run(*mpirun(2), ring, env={"LD_PRELOAD": f"{prefix}/lib/libunitrace.so.0"})
 

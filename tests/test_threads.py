@@ -82,9 +82,10 @@ def test_more_live_threads_than_descriptors(user, program):
     assert len(archive.locations) == 1101 and archive.visits_of("task") == 1100
 
 
-def test_threads_that_still_record_at_exit(play):
-    report, archive = play("busy_at_exit")
+def test_threads_that_still_record_at_exit(user, program):
+    user.run(program("threads.c"), "busy_at_exit")
 
+    report, archive = user.report(), user.archive()
     assert len(archive.all("ThreadEnd")) == 3
     assert visits(report)["task"] == archive.visits_of("task")
 

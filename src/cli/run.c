@@ -219,7 +219,7 @@ static int become(char **argv)
 int ut_command_run(int argc, char **argv)
 {
     static struct ut_settings settings;
-    char library[PATH_MAX], pid[24];
+    char library[PATH_MAX], program[PATH_MAX];
     int status = read_flags(argc, argv);
 
     if (status != GO_ON)
@@ -233,7 +233,7 @@ int ut_command_run(int argc, char **argv)
     if (!find_library(library) || !preload(library))
         return UT_EXIT_FAILED;
     make_paths_absolute(&settings);
-    snprintf(pid, sizeof pid, "%ld", (long)getpid());
-    setenv(UT_PROGRAM_PID_VARIABLE, pid, 1);
+    ut_path_format(program, "%ld/%s", (long)getpid(), basename(argv[optind]));
+    setenv(UT_PROGRAM_VARIABLE, program, 1);
     return become(argv + optind);
 }

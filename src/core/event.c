@@ -39,7 +39,7 @@ static struct ut_thread *open_for(const struct ut_wrapped *function)
 
     bool creates = UT_CLASS_ROLE(function->region_class) == UT_ROLE_THREAD_CREATE;
 
-    return ut_thread_open(creates ? UT_SOURCE_PROGRAM : UT_SOURCE_ANYONE);
+    return ut_thread_open(creates ? UT_SOURCE_THREAD : UT_SOURCE_ANYONE);
 }
 
 static void show(struct ut_call *call, struct ut_thread *thread)

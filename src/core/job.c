@@ -6,6 +6,7 @@
 #include "core/process.h"
 #include "core/warn.h"
 #include "finalize/finalize.h"
+#include "profile/file.h"
 #include "run/directory.h"
 #include "run/launcher.h"
 #include "spool/writer.h"
@@ -149,6 +150,8 @@ static void decide(void)
                     "directory that can be written",
                     wanted_place(), cause);
     }
+    if (job.has_claim)
+        ut_profile_file_reserve(job.claim.path, job.transport.size);
     ut_path_format(job.decision.directory, "%s", job.has_claim ? job.claim.path : "");
 }
 

@@ -10,6 +10,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #pragma weak ut_has_mpi_wrappers
@@ -47,29 +48,48 @@ static bool is_preloaded(void)
     return preloads && strstr(preloads, "libunitrace.so") && !is_linked_statically();
 }
 
-static bool is_launcher(void)
+static bool is_system_tool(const char *path)
+{
+    static const char *const places[] = { "/bin/",      "/sbin/",    "/usr/bin/",
+                                          "/usr/sbin/", "/usr/lib/", "/usr/libexec/" };
+
+    for (size_t i = 0; i < UT_COUNT_OF(places); i++) {
+        if (strncmp(path, places[i], strlen(places[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A shell gives its process id to the last command of a script, which may be any tool. */
+static enum ut_standing standing_of_preloaded(void)
 {
     static char path[PATH_MAX];
+    const char *executed = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+    char *named = getenv(UT_PROGRAM_VARIABLE);
 
-    return readlink("/proc/self/exe", path, sizeof path - 1) > 0 &&
-           ut_launcher_is_named(basename(path));
+    if (readlink("/proc/self/exe", path, sizeof path - 1) > 0 &&
+        ut_launcher_is_named(basename(path)))
+        return UT_UNWANTED;
+    if (!named)
+        return UT_BYSTANDER;
+
+    bool has_pid = strtol(named, NULL, 10) == getpid();
+
+    if (has_pid && executed && strcmp(basename(executed), basename(named)) == 0)
+        return UT_NAMED;
+    return is_system_tool(path) ? UT_TOOL : has_pid ? UT_NAMED : UT_BYSTANDER;
 }
 
 struct ut_linkage ut_linkage_inspect(void)
 {
-    const char *named_pid = getenv(UT_PROGRAM_PID_VARIABLE);
-    struct ut_linkage linkage = { .standing = UT_BYSTANDER };
+    struct ut_linkage linkage = { .standing = UT_WANTED };
 
     linkage.uses_mpi = ut_objects_import(mpi_starters) || ut_objects_import(fortran_starters) ||
                        (&ut_has_mpi_wrappers && is_linked_statically());
     if (!is_linked_statically() && ut_objects_have_static_copy())
         linkage.standing = UT_UNWANTED;
-    else if (linkage.uses_mpi || !is_preloaded())
-        linkage.standing = UT_WANTED;
-    else if (is_launcher())
-        linkage.standing = UT_UNWANTED;
-    else if (named_pid && strtol(named_pid, NULL, 10) == getpid())
-        linkage.standing = UT_NAMED;
+    else if (!linkage.uses_mpi && is_preloaded())
+        linkage.standing = standing_of_preloaded();
     return linkage;
 }
 
@@ -102,6 +122,11 @@ bool ut_linkage_warn_if_bypassed(const struct ut_linkage *linkage)
 {
     const char *rival = linkage->uses_mpi ? ut_linkage_rival(mpi_starters[0]) : NULL;
 
+    if (UT_BUILT_WITH_MPI && linkage->uses_mpi && !&ut_has_mpi_wrappers) {
+        ut_warn("MPI calls are not recorded, since the linker left the wrappers out. Link with "
+                "libunitrace.a after your objects and before -lmpi");
+        return true;
+    }
     /* A rival other than the MPI library may be a tool that hands the call on to us. */
     if (!rival || object_of(look_up("MPI_Init"), NULL) != object_of(look_up("PMPI_Init"), NULL))
         return false;

@@ -9,6 +9,7 @@ enum ut_standing {
     UT_WANTED,    /* relinked, or an MPI program: recorded from the start */
     UT_NAMED,     /* the program given to `unitrace run`: recorded from its first event */
     UT_BYSTANDER, /* recorded once it uses MPI, a second thread or our API */
+    UT_TOOL,      /* a system tool in a script under `unitrace run`: once it uses MPI or our API */
     UT_UNWANTED,  /* a launcher, or a program that has a static copy of us: never recorded */
 };
 

@@ -126,7 +126,8 @@ void ut_process_start(enum ut_source source)
     ut_lock_take(&process.starting);
     if (!process.prepared)
         prepare();
-    if (ut_gate & UT_GATE_IDLE)
+    if (ut_gate & UT_GATE_IDLE &&
+        (source != UT_SOURCE_THREAD || process.linkage.standing != UT_TOOL))
         start();
     ut_lock_drop(&process.starting);
     is_starting = false;

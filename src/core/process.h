@@ -19,7 +19,8 @@ enum ut_gate {
 /* Whether an event shows that the process is worth recording. */
 enum ut_source {
     UT_SOURCE_ANYONE,  /* a lock: every tool in a job script takes some */
-    UT_SOURCE_PROGRAM, /* MPI, a new thread or our API */
+    UT_SOURCE_THREAD,  /* a new thread: some tools, such as sort, make them */
+    UT_SOURCE_PROGRAM, /* MPI or our API */
 };
 
 extern UT_HIDDEN atomic_uchar ut_gate;

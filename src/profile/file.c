@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+enum { ROOM_FOR_JOB = 192 * 1024, ROOM_PER_RANK = 32 * 1024, MOST_ROOM = 64 * 1024 * 1024 };
+
 static int open_entry(const struct ut_profile_file *file, const char *name, int flags)
 {
     char path[PATH_MAX];
@@ -23,11 +25,22 @@ static void check(struct ut_profile_file *file, bool succeeded)
         file->error = errno;
 }
 
+void ut_profile_file_reserve(const char *directory, uint32_t ranks)
+{
+    int fd = open_entry(&(struct ut_profile_file){ .directory = directory }, UT_PROFILE_DRAFT_NAME,
+                        O_CREAT);
+
+    if (fd >= 0) {
+        posix_fallocate(fd, 0, UT_MIN(ROOM_FOR_JOB + (off_t)ranks * ROOM_PER_RANK, MOST_ROOM));
+        close(fd);
+    }
+}
+
 void ut_profile_file_open(struct ut_profile_file *file, const char *directory)
 {
     *file = (struct ut_profile_file){ .directory = directory, .fd = -1 };
     if (directory) {
-        file->fd = open_entry(file, UT_PROFILE_DRAFT_NAME, O_CREAT | O_TRUNC);
+        file->fd = open_entry(file, UT_PROFILE_DRAFT_NAME, O_CREAT);
         check(file, file->fd >= 0);
     }
 }
@@ -48,6 +61,7 @@ bool ut_profile_file_publish(struct ut_profile_file *file)
 
     if (file->fd < 0)
         return false;
+    check(file, ftruncate(file->fd, (off_t)file->size) == 0);
     check(file, close(file->fd) == 0); /* NFS reports a full disk only here */
     file->fd = -1;
     ut_path_format(draft, "%s/%s", file->directory, UT_PROFILE_DRAFT_NAME);

@@ -11,6 +11,9 @@ struct ut_profile_file {
     uint64_t size;
 };
 
+/* At the start of a run: sets room aside, so that a trace that fills the disk leaves some. */
+void ut_profile_file_reserve(const char *directory, uint32_t ranks);
+
 void ut_profile_file_open(struct ut_profile_file *file, const char *directory);
 void ut_profile_file_write(struct ut_profile_file *file, const struct ut_bytes *sections);
 

@@ -205,10 +205,12 @@ void ut_directory_release(struct ut_claim *claim)
 
 void ut_directory_abandon(struct ut_claim *claim)
 {
-    char marker[PATH_MAX];
+    char path[PATH_MAX];
 
-    if (ut_path_format(marker, "%s/%s", claim->path, UT_MARKER_NAME))
-        unlink(marker);
+    if (ut_path_format(path, "%s/%s", claim->path, UT_PROFILE_DRAFT_NAME))
+        unlink(path);
+    if (ut_path_format(path, "%s/%s", claim->path, UT_MARKER_NAME))
+        unlink(path);
     ut_directory_release(claim);
     rmdir(claim->path);
 }

@@ -34,8 +34,9 @@ struct ut_setting {
 enum { UT_SETTING_COUNT = 7 };
 extern const struct ut_setting ut_setting_table[UT_SETTING_COUNT];
 
-/* `unitrace run` sets this to its process id, which the program keeps. */
-#define UT_PROGRAM_PID_VARIABLE "_UNITRACE_PROGRAM_PID"
+/* `unitrace run` sets this to "PID/NAME": its process id, which the program keeps, and the last
+ * part of the program's name. */
+#define UT_PROGRAM_VARIABLE "_UNITRACE_PROGRAM"
 
 /* Stores one value, or writes why it is bad; `label` is what the user called the setting. */
 bool ut_setting_parse(struct ut_settings *settings, const struct ut_setting *setting,

@@ -86,7 +86,8 @@ UT_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes
                              void *(*start)(void *), void *argument)
 {
     UT_PTHREAD_CALL(call, create, THREAD_CREATE, UT_ALWAYS, handle, attributes, start, argument);
-    struct launch *launch = take_launch();
+    /* Before recording has started, a thread is left to be met at its first event. */
+    struct launch *launch = ut_process_gate() & UT_GATE_IDLE ? NULL : take_launch();
 
     if (!launch)
         return ut_real.create(handle, attributes, start, argument);

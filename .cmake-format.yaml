@@ -1,0 +1,2 @@
+format:
+  line_width: 100
