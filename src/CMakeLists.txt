@@ -34,8 +34,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     unitrace PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/wrappers/pthread/versions.map")
 endif()
 # Puts the library before MPI on a user's link line, and keeps it there.
-target_link_options(unitrace INTERFACE -Wl,--push-state,--no-as-needed "$<TARGET_FILE:unitrace::unitrace>"
-                    -Wl,--pop-state)
+target_link_options(unitrace INTERFACE -Wl,--push-state,--no-as-needed
+                    "$<TARGET_FILE:unitrace::unitrace>" -Wl,--pop-state)
 
 add_library(unitrace_static STATIC)
 target_link_libraries(unitrace_static PRIVATE ${parts})

@@ -21,7 +21,10 @@ if(NOT EXISTS "${header}")
   # The compiler is an MPI wrapper itself, and knows where the header is.
   unset(header)
 endif()
-file(CONFIGURE OUTPUT mpi_header.c CONTENT "#include <mpi.h>\n")
+file(
+  GENERATE
+  OUTPUT mpi_header.c
+  CONTENT "#include <mpi.h>\n")
 add_custom_command(
   OUTPUT mpi_wrappers.c
   COMMAND "${CMAKE_C_COMPILER}" -std=c11 -E ${mpi_flags} ${mpi_definitions} mpi_header.c -o

@@ -43,7 +43,7 @@ static const char help[] =
 
 static const struct format *format_named(const char *name)
 {
-    for (size_t i = 0; name && i < UT_COUNT_OF(formats); i++) {
+    for (size_t i = 0; i < UT_COUNT_OF(formats); i++) {
         if (strcasecmp(name, formats[i].name) == 0)
             return &formats[i];
     }
@@ -105,15 +105,16 @@ static int read_flags(struct request *request, int argc, char **argv)
         ut_say("report takes one run, not %d", argc - optind);
         return UT_EXIT_USAGE;
     }
-
-    const char *ending = request->output ? strrchr(request->output, '.') : NULL;
-
     request->run = argv[optind];
-    if (!request->format && ending)
-        request->format = format_named(ending + 1);
-    if (!request->format)
-        request->format = &formats[0];
     return GO_ON;
+}
+
+static const struct format *format_of(const struct request *request)
+{
+    const char *ending = request->output ? strrchr(request->output, '.') : NULL;
+    const struct format *implied = ending ? format_named(ending + 1) : NULL;
+
+    return request->format ? request->format : implied ? implied : &formats[0];
 }
 
 static void explain_empty(const struct ut_profile *profile, struct ut_selection selection)
@@ -138,7 +139,7 @@ static bool is_same_file(const char *one, const char *other)
 static bool write_view(const struct request *request, const struct ut_view *view)
 {
     FILE *stream = request->output ? fopen(request->output, "w") : stdout;
-    bool formatted = stream && request->format->write(view, stream);
+    bool formatted = stream && format_of(request)->write(view, stream);
     bool written = stream && !ferror(stream);
 
     if (stream && fclose(stream) != 0)

@@ -11,9 +11,7 @@ enum { TOP_REGIONS = 3 };
 /* In integers: the program may have floating-point traps on, or look at the flags afterwards. */
 static unsigned percent(uint64_t part, uint64_t whole)
 {
-    __extension__ unsigned __int128 hundredfold = (unsigned __int128)part * 100;
-
-    return whole ? (unsigned)((hundredfold + whole / 2) / whole) : 0;
+    return (unsigned)((part + whole / 200) / (whole / 100 + 1));
 }
 
 static unsigned mpi_share(const struct ut_digest *digest, uint32_t rank)

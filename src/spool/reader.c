@@ -203,7 +203,7 @@ static const char *map_state(const char *path, struct ut_spool_extent *mapping)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct ut_spool_header header;
-    struct stat status;
+    struct stat status = { 0 };
     const char *problem = NULL;
 
     if (fd < 0)

@@ -56,14 +56,14 @@ static void traps_floating_point(void)
 static void on_timer(int number)
 {
     (void)number;
-    UNITRACE_SCOPE("handler"); // NOLINT(bugprone-signal-handler): the API is safe here
+    UNITRACE_SCOPE("handler");
 }
 
 static void records_in_handler(void)
 {
     struct itimerval often = { { 0, 100 }, { 0, 100 } };
 
-    signal(SIGALRM, on_timer);
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_timer }, NULL);
     setitimer(ITIMER_REAL, &often, NULL);
     record_much();
     signal(SIGALRM, SIG_IGN);

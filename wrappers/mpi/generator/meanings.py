@@ -181,10 +181,10 @@ def collectives() -> Dict[str, Meaning]:
     }
     meanings = {}
     for name, (parameters, bytes_moved) in table.items():
-        end = (
-            f"ut_mpi_collective_end(&call, result, &collective, UT_OP_{name.upper()}, "
-            f"ut_mpi_has_traffic(&collective, result) ? {bytes_moved} : UT_NO_TRAFFIC, "
-        )
+        if bytes_moved != "UT_NO_TRAFFIC":
+            bytes_moved = f"ut_mpi_has_traffic(&collective, result) ? {bytes_moved} : UT_NO_TRAFFIC"
+        end = f"ut_mpi_collective_end(&call, result, &collective, UT_OP_{name.upper()}, "
+        end += f"{bytes_moved}, "
         meanings[name] = Meaning(f"{parameters} comm", begin_collective(True), end + "NULL);")
         meanings["I" + name.lower()] = Meaning(
             f"{parameters} comm request", begin_collective(False), end + "request);"
