@@ -6,7 +6,7 @@ import struct
 import time
 
 import pytest
-from harness import mpirun, only, said, visits, warnings
+from harness import PROGRAMS, mpirun, only, said, visits, warnings
 
 STEPS = 200_000
 
@@ -19,7 +19,11 @@ STEPS = 200_000
         "traps_floating_point",
         "closes_descriptors",
         "changes_directory",
-        "loses_stderr",
+        "reuses_stderr",
+        "sets_time_zone",
+        "exits_on_a_small_stack",
+        "exits_on_a_signal_stack",
+        "exits_quickly",
     ],
 )
 def test_the_program_cannot_tell(user, program, scenario):
@@ -29,6 +33,33 @@ def test_the_program_cannot_tell(user, program, scenario):
     assert traced.stdout == plain.stdout
     assert visits(user.report())["step"] == user.archive().visits_of("step") == STEPS
     assert all(file.stat().st_size == 0 for file in user.directory.glob("mine"))
+
+
+def test_a_closed_pipe_on_stderr_raises_no_signal(user, program):
+    script = '{ sleep 0.2; "$0" keeps_errno 2>&1; echo $? > status; } | true'
+    user.run("sh", "-c", script, program("guest.c"))
+
+    assert (user.directory / "status").read_text() == "42\n"
+
+
+def test_exit_from_a_handler_that_interrupts_malloc(user, program):
+    for attempt in range(20):
+        result = user.run(program("guest.c"), "exits_inside_malloc", status=42, OUTPUT=attempt)
+
+        has_profile = (user.directory / f"{attempt}/profile.unitrace").exists()
+        assert has_profile or "interrupted malloc" in only(warnings(result))
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+@pytest.mark.parametrize("scenario", ["locks", "frequent_locks"])
+def test_a_program_with_a_sanitizer(user, sanitizer, scenario):
+    options = [f"-fsanitize={sanitizer}", "-D_GNU_SOURCE", "-DUNITRACE_DISABLE"]
+    user.run("gcc", *options, *user.flags("--cflags"), PROGRAMS / "threads.c")
+    if user.run("./a.out", scenario, status=None).returncode != 0:
+        pytest.skip(f"the {sanitizer} sanitizer does not run on this machine")
+    result = user.run("unitrace", "run", "--quiet", "--throttle=off", "./a.out", scenario)
+
+    assert result.stderr == "" and visits(user.report())["pthread_mutex_lock"] >= 150
 
 
 def test_regions_in_a_signal_handler(user, program):

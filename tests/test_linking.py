@@ -107,6 +107,17 @@ def test_a_program_with_a_wrapper_of_its_own(user):
     assert "MPI_Comm_size is defined by" in only(warnings(user.run(*mpirun(2), "./a.out")))
 
 
+def test_a_relinked_plug_in_that_is_bound_lazily(user):
+    link(user, "-shared -fPIC -Dmain=start APP -o ring.so -lunitrace")
+    (user.directory / "host.c").write_text(
+        "#include <dlfcn.h>\nint main(int argc, char **argv) { int (*start)(int, char **) ="
+        ' dlsym(dlopen("./ring.so", RTLD_LAZY), "start"); return start(argc, argv); }'
+    )
+    user.run("cc", "host.c")
+
+    check_records(user)
+
+
 def test_the_exports_are_the_api_and_every_mpi_function(user, prefix):
     listing = user.run("nm", "-D", "--defined-only", prefix / "lib/libunitrace.so.0").stdout
     exports = set(re.findall(r" [A-Zi] (\w+)", listing)) - {"GLIBC_2"}

@@ -46,6 +46,8 @@ def test_ranks_and_threads_that_meet_regions_in_different_orders(user, program, 
         ("moved_requests", 2 * 200),
         ("persistent", 2 * 6),
         ("cancelled_and_freed", 2),
+        ("freed_when_complete", 2),
+        ("error_handler_jumps", 2),
         ("probes", 4),
         ("errors", 2),
         ("cleanup_in_finalize", 2),
@@ -61,11 +63,20 @@ def test_point_to_point(user, program, scenario, messages):
     assert archive.properties[MESSAGES_COMPLETE]
 
 
+def test_requests_that_are_open_at_finalize_are_closed_and_named(user, program):
+    user.run(*mpirun(2), program("messages.c"), "open_at_finalize")
+
+    archive = user.archive()
+    user.check_tallies(archive)
+    assert len(archive.messages()) == 2 and not archive.properties[MESSAGES_COMPLETE]
+    assert "still open at MPI_Finalize" in user.report()["warnings"][0]
+
+
 def test_empty_polls_keep_exact_counts_but_cannot_fill_the_disk(user, program):
     user.run(*mpirun(2), program("messages.c"), "polling")
 
     archive = user.archive()
-    user.check_tallies(archive, throttled=["MPI_Test", "MPI_Iprobe"])
+    user.check_tallies(archive, throttled=["MPI_Test", "MPI_Iprobe", "MPI_Comm_rank"])
     assert len(archive.messages()) == 2
     assert archive.visits_of("MPI_Test") + archive.visits_of("MPI_Iprobe") < 60_000
     assert archive.properties[MESSAGES_COMPLETE]
@@ -192,11 +203,18 @@ def test_an_mpi_program_that_never_starts_mpi_still_gets_its_results(user, progr
     assert user.archive().visits_of("usage") == 1
 
 
-def test_a_job_without_finalize_says_where_its_events_are(user, program):
-    result = user.run(program("odd_jobs.c"), "no_finalize", status=None)
+@pytest.mark.parametrize("scenario", ["no_finalize", "one_rank_exits"])
+def test_a_job_without_finalize_says_where_its_events_are(user, program, scenario):
+    result = user.run(*mpirun(3), program("odd_jobs.c"), scenario, status=None)
 
     assert "without MPI_Finalize" in only(warnings(result))
     assert (only(user.runs()) / "spool" / "0.state").exists()
+
+
+def test_an_exec_before_init_leaves_nothing_behind(user, program):
+    user.run(*mpirun(2), program("odd_jobs.c"), "starts_again")
+
+    assert list(user.directory.iterdir()) == [only(user.runs())]
 
 
 def test_ranks_on_two_hosts(user, program, unshare):

@@ -81,6 +81,13 @@ def test_a_threaded_program_in_a_script_is_recorded(user, program):
     assert len(user.archive().locations) == 4
 
 
+def test_a_program_whose_name_starts_like_a_launcher_s(user, program):
+    shutil.copy(program("threads.c", plain=True), user.directory / "time.exe")
+    user.run(*RUN, "./time.exe", "locks")
+
+    assert user.report()["program"] == "time.exe"
+
+
 def test_preloading_by_hand(user, ring, prefix):
     user.run(*mpirun(2), ring, env={"LD_PRELOAD": f"{prefix}/lib/libunitrace.so.0"})
 

@@ -6,7 +6,28 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+static struct {
+    bool remembered, was_open;
+    struct stat status;
+} first_stderr;
+
+void ut_say_remember_stderr(void)
+{
+    first_stderr.was_open = fstat(STDERR_FILENO, &first_stderr.status) == 0;
+    first_stderr.remembered = true;
+}
+
+static bool may_write(void)
+{
+    struct stat now;
+
+    return !first_stderr.remembered ||
+           (first_stderr.was_open && fstat(STDERR_FILENO, &now) == 0 &&
+            now.st_dev == first_stderr.status.st_dev && now.st_ino == first_stderr.status.st_ino);
+}
 
 void ut_say(const char *format, ...)
 {
@@ -23,7 +44,7 @@ void ut_say(const char *format, ...)
     length = strlen(line);
     line[length] = '\n';
 
-    ssize_t written = write(STDERR_FILENO, line, length + 1);
+    ssize_t written = may_write() ? write(STDERR_FILENO, line, length + 1) : 0;
 
     (void)written; /* there is nowhere else to report to */
     ut_guest_end(&guest);

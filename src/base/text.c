@@ -103,3 +103,26 @@ const char *ut_text_duration(char text[UT_NUMBER_SIZE], uint64_t nanoseconds)
 
     return ut_text_scaled(text, nanoseconds, units);
 }
+
+static unsigned days_in_month(unsigned year, unsigned month)
+{
+    bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+
+    return month == 2 ? 28U + is_leap : 30 + (month + month / 8) % 2;
+}
+
+const char *ut_text_utc(char text[UT_NUMBER_SIZE], uint64_t seconds)
+{
+    unsigned days = (unsigned)(seconds / 86400), time = (unsigned)(seconds % 86400);
+    unsigned short year = 1970;
+    unsigned char month = 1;
+
+    while (days >= days_in_month(year, month)) {
+        days -= days_in_month(year, month);
+        year += month / 12;
+        month = month % 12 + 1;
+    }
+    snprintf(text, UT_NUMBER_SIZE, "%04u%02u%02u-%02u%02u%02u", year, month, days + 1, time / 3600,
+             time / 60 % 60, time % 60);
+    return text;
+}

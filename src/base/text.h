@@ -23,4 +23,8 @@ enum { UT_NUMBER_SIZE = 32 };
 const char *ut_text_scaled(char text[UT_NUMBER_SIZE], uint64_t number, const char *const *units);
 const char *ut_text_duration(char text[UT_NUMBER_SIZE], uint64_t nanoseconds);
 
+/* Writes a time since 1970 as YYYYMMDD-HHMMSS. The C library's functions would fix the time zone
+ * before the program has had a chance to set it. */
+const char *ut_text_utc(char text[UT_NUMBER_SIZE], uint64_t seconds);
+
 #endif

@@ -51,8 +51,8 @@ static bool profile_of_run(const char *directory, char profile[PATH_MAX])
     if (ut_directory_is_live(directory))
         ut_say("%s is still running; its profile is written when it ends", directory);
     else
-        ut_say("%s has no profile: the job was killed, did not call MPI_Finalize, or could not "
-               "write it",
+        ut_say("%s has no profile: the job was killed, ended without MPI_Finalize or exit "
+               "handlers, or could not write it",
                directory);
     return false;
 }

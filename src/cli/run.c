@@ -137,7 +137,6 @@ static bool find_library(char library[PATH_MAX])
     return false;
 }
 
-/* What is preloaded already stays first: a sanitizer insists on that. */
 static void append_to(const char *variable, const char *entry)
 {
     const char *before = getenv(variable);
@@ -159,6 +158,8 @@ static bool preload(char library[PATH_MAX])
         ut_say("cannot preload %s, since its path has a colon; move the installation", library);
         return false;
     }
+    /* Or GCC's AddressSanitizer ends the program. We hand every call on, so it misses none. */
+    append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
     append_to("LD_PRELOAD", strchr(library, ' ') ? basename(library) : library);
     if (strchr(library, ' ')) {
         ut_path_cut(library);
@@ -185,6 +186,7 @@ static void put_exports(struct ut_bytes *words)
 {
     put_export(words, "LD_PRELOAD");
     put_export(words, "LD_LIBRARY_PATH");
+    put_export(words, "ASAN_OPTIONS");
     for (size_t i = 0; i < UT_SETTING_COUNT; i++)
         put_export(words, ut_setting_table[i].variable);
 }

@@ -38,10 +38,26 @@ static struct ut_spool_counter *add_totals(struct ut_thread *thread, uint32_t co
     return totals;
 }
 
-/* By its bits: arithmetic on a NaN or an infinity could trap in a program that has traps on. */
 static bool is_finite(uint64_t bits)
 {
     return (bits >> 52 & 0x7ff) != 0x7ff;
+}
+
+/* An overflow here must not trap in a program that has traps on, nor show in its flags. */
+static void add_value(volatile struct ut_spool_counter *totals, double value)
+{
+#ifdef __x86_64__
+    enum { NO_TRAPS = 0x1f80 };
+    unsigned control = __builtin_ia32_stmxcsr();
+
+    __builtin_ia32_ldmxcsr(NO_TRAPS);
+#endif
+    totals->sum += value;
+    totals->min = UT_MIN(totals->min, value);
+    totals->max = UT_MAX(totals->max, value);
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(control);
+#endif
 }
 
 static void record(struct ut_thread *thread, uint32_t counter, double value)
@@ -57,9 +73,7 @@ static void record(struct ut_thread *thread, uint32_t counter, double value)
     ut_thread_log(thread, UT_EVENT_COUNTER, counter, ut_clock_now(), &bits, 1);
     totals->count++;
     if (is_finite(bits)) {
-        totals->sum += value;
-        totals->min = UT_MIN(totals->min, value);
-        totals->max = UT_MAX(totals->max, value);
+        add_value(totals, value);
         return;
     }
 

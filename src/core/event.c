@@ -23,11 +23,24 @@ static uint32_t region_of(struct ut_wrapped *function)
     return region;
 }
 
-/* Stacks grow downwards, so a call that is no deeper than the running one is not inside it: a
- * longjmp has left that one. */
+static const void *return_address_in(const void *frame)
+{
+    return ((const void *const *)frame)[1];
+}
+
+/* A longjmp has left the running call if this one is no deeper on the stack, or if other calls have
+ * overwritten that one's frame. */
 static bool is_inside_wrapper(const void *frame)
 {
-    return (uintptr_t)frame < (uintptr_t)ut_self.wrapper;
+    return (uintptr_t)frame < (uintptr_t)ut_self.wrapper &&
+           return_address_in(ut_self.wrapper) == ut_self.wrapper_return;
+}
+
+static void retract(struct ut_thread *thread)
+{
+    if (thread->retractable)
+        ut_journal_void(&thread->journal, thread->retractable - 1);
+    thread->retractable = 0;
 }
 
 static struct ut_thread *open_for(const struct ut_wrapped *function)
@@ -75,9 +88,14 @@ void ut_call_begin(struct ut_call *call, struct ut_wrapped *function, enum ut_th
 
     if (UT_UNLIKELY(!thread))
         return;
-    if (UT_UNLIKELY(ut_self.wrapper))
+    if (UT_UNLIKELY(ut_self.wrapper)) {
+        retract(thread);
         ut_nesting_drop_abandoned_call(thread);
+    }
     ut_self.wrapper = frame;
+    ut_self.wrapper_return = return_address_in(frame);
+    thread->retractable = 0;
+    call->is_mpi = UT_CLASS_PARADIGM(function->region_class) == UT_PARADIGM_MPI;
     call->thread = thread;
     call->region = region_of(function);
 
@@ -153,6 +171,8 @@ void ut_call_end(struct ut_call *call)
     } else if ((thread = reopen_inside(call))) {
         uint64_t end = call->end ? call->end : ut_clock_now();
 
+        if (UT_UNLIKELY(!call->end)) /* an error handler has thrown an exception through it */
+            retract(thread);
         ut_pause_lift(thread, end);
         ut_thread_step_out(thread, end);
         ut_pause_restore(thread);
@@ -193,21 +213,21 @@ void ut_call_record(struct ut_call *call, enum ut_event_type type, uint32_t id,
         return;
     ut_pause_lift(thread, call->end);
     ut_thread_log(thread, type, id, call->end, payload, payload_words);
-    call->retractable =
-        thread->journal.flushed + thread->journal.used - UT_LONG_EVENT_WORDS(payload_words) + 1;
+    if (call->is_mpi)
+        thread->retractable =
+            thread->journal.flushed + thread->journal.used - UT_LONG_EVENT_WORDS(payload_words) + 1;
     ut_pause_restore(thread);
     ut_thread_close(thread);
 }
 
 void ut_call_retract(struct ut_call *call)
 {
-    struct ut_thread *thread = call->retractable ? reopen(call) : NULL;
+    struct ut_thread *thread = call->thread ? reopen(call) : NULL;
 
     if (thread) {
-        ut_journal_void(&thread->journal, call->retractable - 1);
+        retract(thread);
         ut_thread_close(thread);
     }
-    call->retractable = 0;
 }
 
 void ut_call_add_bytes(struct ut_call *call, uint64_t sent, uint64_t received)

@@ -45,8 +45,8 @@ struct ut_call {
     uint32_t region;
     struct ut_thread *thread;
     struct ut_spool_node *node;
-    uint64_t start, end;  /* ticks; 0 until read */
-    uint64_t retractable; /* journal position of the last record, plus 1; or 0 */
+    uint64_t start, end; /* ticks; 0 until read */
+    bool is_mpi;
 };
 
 /* The region is also left when the thread is cancelled in the call or an exception crosses it. */

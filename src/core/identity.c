@@ -1,12 +1,14 @@
 #include "core/identity.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "core/definitions.h"
 #include "spool/writer.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { COMMAND_LINE_BYTES = UT_MAX_TEXT, MAX_ARGUMENTS = 1000, START_TIME_FIELD = 22 };
@@ -49,19 +51,35 @@ static void record_command_line(char *text, size_t size)
     }
 }
 
-void ut_identity_record(void)
+static void read_identity(struct ut_process_identity *identity)
 {
-    struct ut_process_identity *identity = &ut_spool_header->identity;
-    char *text = ut_pages_alloc(COMMAND_LINE_BYTES);
+    char text[1024];
 
     gethostname(identity->host, sizeof identity->host - 1);
     ut_read_start("/proc/sys/kernel/random/boot_id", identity->boot_id, sizeof identity->boot_id);
     identity->boot_id[strcspn(identity->boot_id, "\n")] = '\0';
     identity->pid = (uint64_t)getpid();
-    if (!text)
-        return;
-    identity->start_time = read_start_time(text, COMMAND_LINE_BYTES);
-    identity->monotonic_shift_ns = read_monotonic_shift(text, COMMAND_LINE_BYTES);
-    record_command_line(text, COMMAND_LINE_BYTES);
+    identity->start_time = read_start_time(text, sizeof text);
+    identity->monotonic_shift_ns = read_monotonic_shift(text, sizeof text);
+}
+
+void ut_identity_record(void)
+{
+    char *text = ut_pages_alloc(COMMAND_LINE_BYTES);
+
+    read_identity(&ut_spool_header->identity);
+    if (text)
+        record_command_line(text, COMMAND_LINE_BYTES);
     ut_pages_free(text, COMMAND_LINE_BYTES);
+}
+
+/* Containers on one host may repeat each other's process ids. */
+uint64_t ut_identity_hash(void)
+{
+    struct ut_process_identity identity = { 0 };
+    struct stat pid_space = { 0 };
+
+    read_identity(&identity);
+    stat("/proc/self/ns/pid", &pid_space);
+    return ut_hash_bytes(pid_space.st_ino, &identity, sizeof identity);
 }

@@ -2,7 +2,9 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "core/clock.h"
+#include "core/identity.h"
 #include "core/process.h"
 #include "core/warn.h"
 #include "finalize/finalize.h"
@@ -17,7 +19,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 /* The rank that is fittest leads; among equals, the lowest. */
@@ -32,7 +33,7 @@ struct decision {
 
 static struct {
     char first_directory[PATH_MAX];
-    time_t start_time;
+    uint64_t start_seconds;
     char unique_name[UT_RUN_ID_SIZE];
     int output_error, spool_error; /* why the wanted places cannot be written; or 0 */
     bool joined, has_claim;
@@ -49,7 +50,7 @@ void ut_job_prepare(void)
     if (!getcwd(job.first_directory, sizeof job.first_directory))
         job.first_directory[0] = '.';
     gethostname(host, sizeof host - 1);
-    job.start_time = (time_t)(now.real_ns / 1000000000);
+    job.start_seconds = now.real_ns / 1000000000;
     snprintf(job.unique_name, sizeof job.unique_name, "%016" PRIx64 "-%016" PRIx64, now.real_ns,
              ut_hash_bytes((uint64_t)getpid(), host, strlen(host)));
 }
@@ -63,7 +64,7 @@ static bool create_spool(const char *directory, bool stay)
 {
     char name[sizeof UT_EARLY_SPOOL_PREFIX + UT_RUN_ID_SIZE];
 
-    snprintf(name, sizeof name, "%s%s", UT_EARLY_SPOOL_PREFIX, job.unique_name);
+    snprintf(name, sizeof name, "%s%016" PRIx64, UT_EARLY_SPOOL_PREFIX, ut_identity_hash());
     return ut_spool_create_files(directory, name, stay);
 }
 
@@ -91,13 +92,10 @@ bool ut_job_place_spool(void)
 static void name_run(char *name, size_t size)
 {
     const char *job_id = ut_launcher_job_id();
-    struct tm calendar = { 0 };
+    char time[UT_NUMBER_SIZE];
 
-    localtime_r(&job.start_time, &calendar);
-    snprintf(name, size, "unitrace-%.100s-%04d%02d%02d-%02d%02d%02d%s%s",
-             program_invocation_short_name, calendar.tm_year + 1900, calendar.tm_mon + 1,
-             calendar.tm_mday, calendar.tm_hour, calendar.tm_min, calendar.tm_sec,
-             job_id ? "-" : "", job_id ? job_id : "");
+    snprintf(name, size, "unitrace-%.100s-%s%s%s", program_invocation_short_name,
+             ut_text_utc(time, job.start_seconds), job_id ? "-" : "", job_id ? job_id : "");
 }
 
 static bool claim(const char *wanted)
@@ -255,10 +253,15 @@ void ut_job_discard(void)
     job.has_claim = false;
 }
 
-void ut_job_warn_of_missing_finalize(void)
+/* The other ranks may never know of it, so whichever comes first to make a file speaks. */
+void ut_job_warn_of_early_end(const char *how)
 {
-    if (job.decision.directory[0])
-        ut_warn("the program ended without MPI_Finalize, so no results were written; its events "
-                "stay in %s/%s",
-                shown(job.decision.directory), UT_SPOOL_NAME);
+    static char token[PATH_MAX];
+    const char *directory = job.decision.directory;
+
+    if (!directory[0] || !ut_path_format(token, "%s/%s/ended-early", directory, UT_SPOOL_NAME))
+        return;
+    ut_speaks_for_job = mknod(token, S_IFREG | 0600, 0) == 0 || errno != EEXIST;
+    ut_warn("the program ended %s, so no results were written; its events stay in %s/%s", how,
+            shown(directory), UT_SPOOL_NAME);
 }

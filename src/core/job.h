@@ -24,6 +24,6 @@ void ut_job_finish(void);
 /* Removes all that this process has written. */
 void ut_job_discard(void);
 
-void ut_job_warn_of_missing_finalize(void);
+void ut_job_warn_of_early_end(const char *how);
 
 #endif

@@ -118,6 +118,12 @@ const char *ut_linkage_rival(const char *symbol)
     return object->l_name[0] ? basename(object->l_name) : "the program itself";
 }
 
+void ut_linkage_go_global(void)
+{
+    if (!is_linked_statically())
+        dlopen(our_object()->l_name, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+}
+
 bool ut_linkage_warn_if_bypassed(const struct ut_linkage *linkage)
 {
     const char *rival = linkage->uses_mpi ? ut_linkage_rival(mpi_starters[0]) : NULL;

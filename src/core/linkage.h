@@ -23,6 +23,9 @@ struct ut_linkage ut_linkage_inspect(void);
 /* The file whose definition of `symbol` the program gets instead of ours; or NULL. */
 const char *ut_linkage_rival(const char *symbol);
 
+/* MPI_Init may make MPI's symbols global. If we came in with a plug-in, ours must be so first. */
+void ut_linkage_go_global(void);
+
 /* At the start: warns, with the fix, if MPI_Init will not reach us. */
 bool ut_linkage_warn_if_bypassed(const struct ut_linkage *linkage);
 

@@ -2,6 +2,7 @@
 
 #include "base/guest.h"
 #include "base/lock.h"
+#include "base/stack.h"
 #include "core/identity.h"
 #include "core/job.h"
 #include "core/linkage.h"
@@ -25,7 +26,7 @@ struct ut_settings ut_settings;
 static struct {
     struct ut_lock starting;
     atomic_bool prepared, constructed;
-    bool has_spool, in_mpi_job, clock_refused, bypassed;
+    bool has_spool, in_mpi_job, clock_refused, bypassed, exits_in_allocator;
     struct ut_linkage linkage;
     pid_t pid;
     struct ut_clock_reading first_reading;
@@ -41,6 +42,7 @@ static UT_THREAD_LOCAL bool is_starting;
 static void prepare(void)
 {
     process.pid = getpid();
+    ut_say_remember_stderr();
     process.linkage = ut_linkage_inspect();
     ut_speaks_for_job = ut_launcher_rank() == 0;
     ut_settings_read(&ut_settings, NULL);
@@ -128,7 +130,7 @@ void ut_process_start(enum ut_source source)
         prepare();
     if (ut_gate & UT_GATE_IDLE &&
         (source != UT_SOURCE_THREAD || process.linkage.standing != UT_TOOL))
-        start();
+        ut_stack_run_with_room(start);
     ut_lock_drop(&process.starting);
     is_starting = false;
     ut_guest_end(&guest);
@@ -167,7 +169,6 @@ static void stop_recording(void)
     ut_spool_header->exit_status = process.exit_status;
     ut_spool_header->end_ticks = ut_clock_now();
     ut_clock_note(ut_clock_read_all());
-    process.has_spool = false;
 }
 
 void ut_process_finish(void)
@@ -178,6 +179,7 @@ void ut_process_finish(void)
         return;
     ut_guest_begin_long(&guest);
     stop_recording();
+    process.has_spool = false;
     ut_job_finish();
     ut_guest_end(&guest);
 }
@@ -199,9 +201,12 @@ static void finish_at_exit(void)
     if (!process.has_spool || ut_gate & UT_GATE_CLOSED)
         return;
 
-    if (process.in_mpi_job) {
+    /* A late destructor may still call MPI_Finalize, in which the other ranks wait for this one. */
+    if (process.in_mpi_job || process.exits_in_allocator) {
         stop_recording();
-        ut_job_warn_of_missing_finalize();
+        ut_job_warn_of_early_end(process.in_mpi_job
+                                     ? "without MPI_Finalize"
+                                     : "in a signal handler that had interrupted malloc");
         return;
     }
     if (!process.bypassed)
@@ -218,18 +223,27 @@ static void finish_at_exit(void)
     ut_process_finish();
 }
 
+static void end_process(void)
+{
+    struct ut_guest guest;
+
+    if (getpid() != process.pid || (ut_gate & UT_GATE_CLOSED) ||
+        (ut_gate & UT_GATE_IDLE && process.linkage.standing != UT_NAMED))
+        return;
+    ut_guest_begin_long(&guest);
+    ut_self.muted = true;
+    process.exits_in_allocator = ut_stack_is_inside_allocator();
+    if (!process.exits_in_allocator || process.has_spool)
+        ut_stack_run_with_room(finish_at_exit);
+    ut_guest_end(&guest);
+}
+
 /* The program's destructors may still record. Which of our two hooks comes after them depends on
  * how we were linked, so the second one to run finishes. */
 static void run_exit_hook(void)
 {
-    struct ut_guest guest;
-
-    if (++process.exit_hooks_run != 2 || getpid() != process.pid)
-        return;
-    ut_guest_begin_long(&guest);
-    ut_self.muted = true;
-    finish_at_exit();
-    ut_guest_end(&guest);
+    if (++process.exit_hooks_run == 2)
+        end_process();
 }
 
 static void on_program_exit(int status, void *unused)
@@ -263,6 +277,7 @@ __attribute__((constructor(101))) static void construct(void)
     ut_lock_drop(&process.starting);
     pthread_atfork(NULL, NULL, after_fork_in_child);
     on_exit(on_program_exit, NULL);
+    at_quick_exit(end_process);
     is_starting = false;
     process.constructed = true;
     ut_guest_end(&guest);

@@ -30,6 +30,7 @@ struct ut_thread {
     struct ut_calltree tree;
     struct ut_journal journal;
 
+    uint64_t retractable; /* journal position of the running MPI call's last record, plus 1; or 0 */
     struct ut_poll_series polls;
     uint32_t *skipped; /* the open regions that were entered during this pause */
     size_t skipped_count, skipped_capacity;
@@ -41,9 +42,10 @@ struct ut_thread {
 };
 
 struct ut_self {
-    struct ut_thread *thread; /* NULL until the first event */
-    const void *wrapper;      /* the frame of the wrapped call that is running, or NULL */
-    bool muted;               /* its pthread calls are MPI's or our own, not the program's */
+    struct ut_thread *thread;   /* NULL until the first event */
+    const void *wrapper;        /* the frame of the wrapped call that is running, or NULL */
+    const void *wrapper_return; /* where that call returns to */
+    bool muted;                 /* its pthread calls are MPI's or our own, not the program's */
 };
 
 extern UT_HIDDEN UT_THREAD_LOCAL struct ut_self ut_self;

@@ -110,7 +110,8 @@ bool ut_finalize(const struct ut_finalize_request *request)
     if (ut_unify(&work.unified, request->transport, request->spool))
         complete = write_results(&work);
     else if (ut_tree_is_root(request->transport) && request->directory)
-        ut_say("warning: there is not enough memory to write the results; the events stay in %s/%s",
+        ut_say("warning: the results could not be written, since memory ran out or a spool is "
+               "damaged; the events stay in %s/%s",
                request->shown_directory, UT_SPOOL_NAME);
     ut_digest_free(&work.digest);
     ut_unified_free(&work.unified);

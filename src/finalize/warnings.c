@@ -67,11 +67,12 @@ static const struct {
     { WAS_UNTRACED, 0, UT_WARNING_PRINTED,
       "there is a profile but no trace, so messages to and from there lack their other end" },
     { UT_GAP_PAUSED, 0, UT_WARNING_NOTED,
-      "recording was paused; that time counts for the region that was open" },
+      "recording was paused; that time counts for the region that was open, and communication in "
+      "it is missing" },
     { UT_GAP_MESSAGES, UT_GAP_PAUSED | UT_GAP_TRACE_CUT | UT_GAP_NO_MEMORY | WAS_OFF,
       UT_WARNING_NOTED,
-      "some communication was not recorded: MPI was not wrapped, a call was made inside another "
-      "wrapped call, or its communicator or request was unknown" },
+      "the trace lacks some communication: a receive failed or never ended, MPI was not wrapped, a "
+      "call was made inside another, or its communicator was unknown" },
     { UT_GAP_TRACE_CUT, 0, UT_WARNING_NOTED, "the trace ends early" },
     { UT_GAP_INTERRUPTED, 0, UT_WARNING_NOTED,
       "events from a signal handler were dropped, since it interrupted the recording of another" },
@@ -145,8 +146,9 @@ void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *diges
     add_throttled(sections, digest, UT_PARADIGM_MPI,
                   "Counts and times are exact, but the trace shows a series of empty polls as one "
                   "interval");
-    add_throttled(sections, digest, UT_PARADIGM_PTHREAD,
-                  "Counts are exact, but uncontended calls are neither timed nor traced");
+    add_throttled(
+        sections, digest, UT_PARADIGM_PTHREAD,
+        "Counts are exact, but the trace lacks most uncontended calls, and locks are not timed");
     if (digest->catalog->counts[UT_KIND_CLOCK] > 1)
         ut_profile_encode_warning(sections, "hosts are aligned by their time of day, so in the "
                                             "trace a message may arrive before it is sent");

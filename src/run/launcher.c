@@ -55,7 +55,8 @@ bool ut_launcher_is_named(const char *name)
         "unshare", "strace", "perf", "gdb", "unitrace",
     };
     /* clang-format on */
-    size_t length = strcspn(name, "."); /* as in mpiexec.hydra */
+    /* As in mpiexec.hydra. */
+    size_t length = strncmp(name, "mpi", 3) == 0 ? strcspn(name, ".") : strlen(name);
 
     for (size_t i = 0; i < UT_COUNT_OF(names); i++) {
         if (strlen(names[i]) == length && strncmp(names[i], name, length) == 0)

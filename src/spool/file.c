@@ -38,6 +38,7 @@ bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, con
 
     if (!ut_path_format(file->path, "%s/%s%s", directory, name, suffix))
         return false;
+    unlink(file->path);
     file->fd = open_high(file->path, O_CREAT | O_EXCL);
     if (file->fd < 0 || fstat(file->fd, &status) != 0)
         return false;

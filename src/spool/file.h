@@ -16,7 +16,8 @@ struct ut_spool_file {
     char link[PATH_MAX]; /* in the run's directory, if the file itself lies elsewhere */
 };
 
-/* Creates a file that only the user can read; fails with errno if the name is taken. */
+/* Creates a file that only the user can read; false with errno. It replaces one that
+ * this process left under that name before an exec. */
 bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, const char *name,
                           const char *suffix);
 

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 #include <unitrace.h>
 
@@ -50,6 +51,8 @@ static void keeps_signals(void)
 static void traps_floating_point(void)
 {
     feenableexcept(FE_ALL_EXCEPT);
+    for (int i = 0; i < 2; i++)
+        unitrace_counter_record(unitrace_counter_define("diverging", NULL), 1.7e308);
     record_much();
 }
 
@@ -86,9 +89,8 @@ static void forks(void)
 /* Its own files then get the numbers that were ours. */
 static void closes_descriptors(void)
 {
-    for (int fd = 3; fd < 100; fd++)
-        close(fd);
-    for (int i = 0; i < 8; i++)
+    closefrom(3);
+    for (int i = 0; i < 200; i++)
         CHECK(open("mine", O_RDWR | O_CREAT, 0666) >= 0);
     record_much();
 }
@@ -105,13 +107,81 @@ static void limits_file_size(void)
     record_much();
 }
 
-static void loses_stderr(void)
+static void reuses_stderr(void)
 {
-    int ends[2];
-
-    CHECK(pipe(ends) == 0 && close(ends[0]) == 0 && dup2(ends[1], STDERR_FILENO) >= 0);
+    fclose(stderr);
+    CHECK(open("mine", O_RDWR | O_CREAT, 0666) == STDERR_FILENO);
     unitrace_end("stray");
     record_much();
+}
+
+static void sets_time_zone(void)
+{
+    struct tm calendar;
+
+    setenv("TZ", "JST-9", 1);
+    printf("%d\n", localtime_r(&(time_t){ 0 }, &calendar)->tm_hour);
+    record_much();
+}
+
+static void *exit_from_here(void *unused)
+{
+    (void)unused;
+    record_much();
+    exit(42);
+}
+
+static void exits_on_a_small_stack(void)
+{
+    pthread_attr_t small;
+    pthread_t thread;
+
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
+    CHECK(pthread_create(&thread, &small, exit_from_here, NULL) == 0);
+    pthread_join(thread, NULL);
+}
+
+static void exit_at_signal(int number)
+{
+    exit(number == SIGALRM ? 42 : 1);
+}
+
+static void exits_on_a_signal_stack(void)
+{
+    static char stack[16384];
+
+    record_much();
+    sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = exit_at_signal, .sa_flags = SA_ONSTACK },
+              NULL);
+    raise(SIGALRM);
+}
+
+static void exits_quickly(void)
+{
+    record_much();
+    quick_exit(42);
+}
+
+static void *nothing(void *argument)
+{
+    return argument;
+}
+
+/* Once there has been a second thread, malloc takes locks. */
+static void exits_inside_malloc(void)
+{
+    static void *volatile block;
+    pthread_t thread;
+
+    CHECK(pthread_create(&thread, NULL, nothing, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = exit_at_signal }, NULL);
+    ualarm(5000, 0);
+    for (;;) {
+        block = malloc(5000);
+        free(block);
+    }
 }
 
 int main(int argc, char **argv)
@@ -125,7 +195,12 @@ int main(int argc, char **argv)
         SCENARIO(closes_descriptors),
         SCENARIO(changes_directory),
         SCENARIO(limits_file_size),
-        SCENARIO(loses_stderr),
+        SCENARIO(reuses_stderr),
+        SCENARIO(sets_time_zone),
+        SCENARIO(exits_on_a_small_stack),
+        SCENARIO(exits_on_a_signal_stack),
+        SCENARIO(exits_quickly),
+        SCENARIO(exits_inside_malloc),
     };
 
     (void)argc;

@@ -1,6 +1,7 @@
 /* Point-to-point calls between two ranks, each of which both sends and receives. */
 #include "tally.h"
 
+#include <setjmp.h>
 #include <unistd.h>
 #include <unitrace.h>
 
@@ -184,6 +185,56 @@ static void cancelled_and_freed(void)
     COUNTED(0, 8, MPI_Recv, in, 2, MPI_INT, peer, 1, WORLD, MPI_STATUS_IGNORE);
 }
 
+/* Legal, though odd: the program has seen that the receive is complete. */
+static void freed_when_complete(void)
+{
+    MPI_Request request;
+
+    COUNTED(0, 0, MPI_Irecv, in, 9, MPI_INT, peer, 0, WORLD, &request);
+    COUNTED(8, 0, MPI_Send, out, 2, MPI_INT, peer, 0, WORLD);
+    for (int done = 0; !done;)
+        COUNTED(0, 0, MPI_Request_get_status, request, &done, MPI_STATUS_IGNORE);
+    COUNTED(0, 0, MPI_Cancel, &request);
+    COUNTED(0, 8, MPI_Request_free, &request);
+}
+
+static void open_at_finalize(void)
+{
+    static MPI_Request requests[2];
+
+    COUNTED(0, 0, MPI_Irecv, in + 9, 1, MPI_INT, MPI_ANY_SOURCE, 99, WORLD, &requests[0]);
+    COUNTED(4, 0, MPI_Isend, out, 1, MPI_INT, peer, 0, WORLD, &requests[1]);
+    COUNTED(0, 4, MPI_Recv, in, 1, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static jmp_buf escape;
+
+static void jump_out(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm, (void)error;
+    longjmp(escape, 1);
+}
+
+static __attribute__((noinline)) void exchange_further_down(void)
+{
+    int room[1000] = { 0 };
+
+    COUNTED(4, 4, MPI_Sendrecv_replace, room, 1, MPI_INT, peer, 0, peer, 0, WORLD,
+            MPI_STATUS_IGNORE);
+}
+
+static void error_handler_jumps(void)
+{
+    MPI_Errhandler handler;
+
+    COUNTED(0, 0, MPI_Comm_create_errhandler, jump_out, &handler);
+    COUNTED(0, 0, MPI_Comm_set_errhandler, WORLD, handler);
+    if (setjmp(escape) == 0)
+        MPI_Send(out, 1, MPI_INT, peer, -5, WORLD);
+    tally("MPI_Send", 1, 0, 0);
+    exchange_further_down();
+}
+
 static void probes(void)
 {
     MPI_Request sends[2], request;
@@ -230,6 +281,7 @@ static void polling(void)
     COUNTED(0, 0, MPI_Irecv, in, 1, MPI_INT, peer, 0, WORLD, &request);
     for (int i = 0; i < 500000; i++) {
         COUNTED(0, 0, MPI_Test, &request, &flag, MPI_STATUS_IGNORE);
+        COUNTED(0, 0, MPI_Comm_rank, WORLD, &rank);
         COUNTED(0, 0, MPI_Iprobe, peer, 1, WORLD, &flag, MPI_STATUS_IGNORE);
     }
     COUNTED(0, 0, MPI_Barrier, WORLD);
@@ -284,6 +336,9 @@ int main(int argc, char **argv)
         SCENARIO(moved_requests),
         SCENARIO(persistent),
         SCENARIO(cancelled_and_freed),
+        SCENARIO(freed_when_complete),
+        SCENARIO(open_at_finalize),
+        SCENARIO(error_handler_jumps),
         SCENARIO(probes),
         SCENARIO(errors),
         SCENARIO(polling),

@@ -61,6 +61,19 @@ static void no_finalize(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+static void one_rank_exits(void)
+{
+    start();
+    if (rank == 1)
+        exit(1);
+    MPI_Finalize();
+}
+
+static void starts_again(void)
+{
+    execl("/proc/self/exe", "odd_jobs", "misuse_on_some", (char *)NULL);
+}
+
 static void no_init(void)
 {
     UNITRACE_SCOPE("usage");
@@ -89,9 +102,11 @@ static void held(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(around_mpi),        SCENARIO(slow_rank),   SCENARIO(misuse_on_some),
-        SCENARIO(past_the_wrappers), SCENARIO(no_finalize), SCENARIO(no_init),
-        SCENARIO(many_events),       SCENARIO(held),
+        SCENARIO(around_mpi),     SCENARIO(slow_rank),
+        SCENARIO(misuse_on_some), SCENARIO(past_the_wrappers),
+        SCENARIO(no_finalize),    SCENARIO(one_rank_exits),
+        SCENARIO(starts_again),   SCENARIO(no_init),
+        SCENARIO(many_events),    SCENARIO(held),
     };
 
     (void)argc;

@@ -7,6 +7,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include <cmocka.h>
 
@@ -88,6 +89,17 @@ static void durations_have_three_digits(void **state)
         assert_string_equal(ut_text_duration(text, cases[i].ns), cases[i].text);
 }
 
+static void dates_agree_with_the_c_library(void **state)
+{
+    char ours[UT_NUMBER_SIZE], theirs[UT_NUMBER_SIZE];
+
+    (void)state;
+    for (time_t seconds = 0; seconds < 5000000000; seconds += 186399) {
+        strftime(theirs, sizeof theirs, "%Y%m%d-%H%M%S", gmtime(&seconds));
+        assert_string_equal(ut_text_utc(ours, (uint64_t)seconds), theirs);
+    }
+}
+
 static void ill_formed_utf8_is_escaped(void **state)
 {
     static const char *const cases[][2] = {
@@ -115,6 +127,7 @@ int main(void)
         cmocka_unit_test(map_agrees_with_an_array),
         cmocka_unit_test(racing_threads_share_trie_entries),
         cmocka_unit_test(durations_have_three_digits),
+        cmocka_unit_test(dates_agree_with_the_c_library),
         cmocka_unit_test(ill_formed_utf8_is_escaped),
     };
 

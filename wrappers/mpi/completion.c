@@ -207,20 +207,55 @@ void ut_mpi_completed_some(struct ut_call *call, int result, const struct ut_wat
     }
 }
 
-/* We never learn what a freed receive gets, unless it was cancelled first. */
-void ut_mpi_request_freed(struct ut_call *call, int result, const struct ut_watch *watch)
+bool ut_mpi_freeing_request(const struct ut_watch *watch, MPI_Status *status)
+{
+    struct ut_request *request =
+        watch->count > 0 ? ut_request_find(watch->before[0], watch->variables) : NULL;
+    bool matters =
+        request && request->active && (request->kind == UT_REQUEST_RECV || request->cancel_asked);
+    int is_complete = 0;
+
+    if (request)
+        ut_request_put_back(request);
+    return matters &&
+           PMPI_Request_get_status(watch->before[0], &is_complete, status) == MPI_SUCCESS &&
+           is_complete;
+}
+
+/* A send goes on by itself. Of anything else we never learn the end. */
+static void abandon(struct ut_call *call, const struct ut_request *request)
+{
+    if (request->kind == UT_REQUEST_SEND) {
+        UT_RECORD(call, ISEND_DONE, 0, request->id);
+        return;
+    }
+    UT_RECORD(call, REQUEST_CANCELLED, 0, request->id);
+    ut_event_lost(UT_GAP_MESSAGES);
+    ut_note("requests were freed before they completed, or were still open at MPI_Finalize; the "
+            "trace shows them as cancelled");
+}
+
+void ut_mpi_request_freed(struct ut_call *call, int result, const struct ut_watch *watch,
+                          const MPI_Status *status)
 {
     struct ut_request request;
 
-    if (result != MPI_SUCCESS || watch->count == 0 || !take(watch, 0, &request) ||
-        !shows_end(call, &request))
-        return;
-    if (request.kind == UT_REQUEST_SEND)
-        UT_RECORD(call, ISEND_DONE, 0, request.id);
-    else if (request.cancel_asked)
-        UT_RECORD(call, REQUEST_CANCELLED, 0, request.id);
-    else
-        ut_event_lost(UT_GAP_MESSAGES);
+    if (result == MPI_SUCCESS && status)
+        complete(call, watch, 0, status);
+    else if (result == MPI_SUCCESS && watch->count > 0 && take(watch, 0, &request) &&
+             shows_end(call, &request))
+        abandon(call, &request);
+}
+
+static void close_if_open(const struct ut_request *request, void *call)
+{
+    if (request->active && request->id != 0)
+        abandon(call, request);
+}
+
+void ut_mpi_close_open_requests(struct ut_call *call)
+{
+    ut_request_visit_all(close_if_open, call);
 }
 
 void ut_mpi_cancelling(const MPI_Request *variable)

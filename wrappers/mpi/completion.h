@@ -32,7 +32,14 @@ void ut_mpi_completed_all(struct ut_call *call, int result, const struct ut_watc
                           const int *flag);
 void ut_mpi_completed_some(struct ut_call *call, int result, const struct ut_watch *watch,
                            const int *count, const int *indices);
-void ut_mpi_request_freed(struct ut_call *call, int result, const struct ut_watch *watch);
+
+/* The first says, before the call, whether the request has an outcome; if so, the second gets it.
+ */
+bool ut_mpi_freeing_request(const struct ut_watch *watch, MPI_Status *status);
+void ut_mpi_request_freed(struct ut_call *call, int result, const struct ut_watch *watch,
+                          const MPI_Status *status);
+
+void ut_mpi_close_open_requests(struct ut_call *call);
 
 /* This comes before the call: another thread may be waiting for the request. */
 void ut_mpi_cancelling(const MPI_Request *variable);

@@ -2,6 +2,7 @@
 
 #include "base/guest.h"
 #include "collectives.h"
+#include "completion.h"
 #include "core/linkage.h"
 #include "unify/tree.h"
 
@@ -49,6 +50,7 @@ static int finish(MPI_Comm self, int key, void *value, void *extra)
     PMPI_Barrier(private_comm); /* a rank that is done early is seen to wait for the others */
     if (finalizing) {
         ut_call_insist(finalizing);
+        ut_mpi_close_open_requests(finalizing);
         record_predefined(finalizing, UT_EVENT_COMM_DESTROY, UT_OP_DESTROY_HANDLE);
         ut_call_end(finalizing);
     }
@@ -97,6 +99,12 @@ static void join_job(void)
     }
 }
 
+static bool before_init(void)
+{
+    ut_linkage_go_global();
+    return ut_event_mute(true);
+}
+
 static int after_init(struct ut_call *call, bool muted, int result)
 {
     struct ut_guest guest;
@@ -124,7 +132,7 @@ static int after_init(struct ut_call *call, bool muted, int result)
 UT_EXPORT int MPI_Init(int *argc, char ***argv)
 {
     LIFE_CALL(call, "MPI_Init");
-    bool muted = ut_event_mute(true);
+    bool muted = before_init();
 
     return after_init(&call, muted, PMPI_Init(argc, argv));
 }
@@ -132,7 +140,7 @@ UT_EXPORT int MPI_Init(int *argc, char ***argv)
 UT_EXPORT int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     LIFE_CALL(call, "MPI_Init_thread");
-    bool muted = ut_event_mute(true);
+    bool muted = before_init();
 
     return after_init(&call, muted, PMPI_Init_thread(argc, argv, required, provided));
 }

@@ -18,9 +18,11 @@ struct queue {
     struct ut_trie_entry entry;
     struct ut_lock lock;
     struct queued *oldest, *newest, *spare;
+    struct queue *next_used;
 };
 
 static struct ut_trie queues_by_handle;
+static _Atomic(struct queue *) used_queues;
 static _Atomic uint64_t last_id;
 
 uint64_t ut_request_new_id(void)
@@ -35,6 +37,8 @@ static bool append(struct queue *queue, const MPI_Request *variable,
 
     if (!queued)
         return false;
+    if (!queue->spare && !queue->newest)
+        queue->next_used = atomic_exchange(&used_queues, queue);
     queue->spare = queued->newer;
     *queued = (struct queued){ *request, variable, queue, queue->newest, NULL };
     *(queue->newest ? &queue->newest->newer : &queue->oldest) = queued;
@@ -101,4 +105,13 @@ void ut_request_remove(struct ut_request *request)
     queued->newer = queue->spare;
     queue->spare = queued;
     ut_lock_drop(&queue->lock);
+}
+
+void ut_request_visit_all(void (*visit)(const struct ut_request *request, void *context),
+                          void *context)
+{
+    for (const struct queue *queue = used_queues; queue; queue = queue->next_used) {
+        for (const struct queued *queued = queue->oldest; queued; queued = queued->newer)
+            visit(&queued->request, context);
+    }
 }

@@ -30,4 +30,8 @@ struct ut_request *ut_request_find(MPI_Request handle, const MPI_Request *variab
 void ut_request_put_back(struct ut_request *request);
 void ut_request_remove(struct ut_request *request);
 
+/* For MPI_Finalize, when no other thread may be in MPI. */
+void ut_request_visit_all(void (*visit)(const struct ut_request *request, void *context),
+                          void *context);
+
 #endif

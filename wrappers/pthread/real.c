@@ -8,9 +8,21 @@ atomic_bool ut_real_is_known;
 
 static UT_THREAD_LOCAL volatile bool is_looking_up;
 
+static const void *object_of(const void *address)
+{
+    Dl_info info;
+
+    return dladdr(address, &info) ? info.dli_fbase : NULL;
+}
+
+/* Before 2.36, dlsym gives glibc's oldest version. But dlvsym passes over a sanitizer or another
+ * tool that stands between us and glibc. */
 static void *next_definition(const char *name, const char *version)
 {
-    return version ? dlvsym(RTLD_NEXT, name, version) : dlsym(RTLD_NEXT, name);
+    void *next = dlsym(RTLD_NEXT, name);
+    void *versioned = version ? dlvsym(RTLD_NEXT, name, version) : NULL;
+
+    return versioned && object_of(versioned) == object_of(next) ? versioned : next;
 }
 
 #define LOOK_UP(name, version)                                                                     \

@@ -115,13 +115,13 @@ UT_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t 
 
 UT_EXPORT int pthread_cond_signal(pthread_cond_t *condition)
 {
-    UT_PTHREAD_CALL(call, cond_signal, WRAPPER, UT_ALWAYS, condition);
+    UT_PTHREAD_CALL(call, cond_signal, WRAPPER, UT_AS_POLL, condition);
     return ut_real.cond_signal(condition);
 }
 
 UT_EXPORT int pthread_cond_broadcast(pthread_cond_t *condition)
 {
-    UT_PTHREAD_CALL(call, cond_broadcast, WRAPPER, UT_ALWAYS, condition);
+    UT_PTHREAD_CALL(call, cond_broadcast, WRAPPER, UT_AS_POLL, condition);
     return ut_real.cond_broadcast(condition);
 }
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import List
 
-from meanings import MEANINGS, NOT_WRAPPED, WRITTEN_BY_HAND, Meaning, matches, role_of
+from meanings import MEANINGS, NOT_WRAPPED, QUERIES, WRITTEN_BY_HAND, Meaning, matches, role_of
 from prototypes import Prototype, find_prototypes
 
 HEAD = """\
@@ -57,7 +57,7 @@ def meaning_of(prototype: Prototype) -> Meaning:
     if parameters and parameters[-1].before == "MPI_Request *":
         names = "_ " * (len(parameters) - 1) + "request"
         return Meaning(names, lost, "ut_mpi_other_request(result, request);")
-    return Meaning(before=lost)
+    return Meaning(before=lost, is_poll=matches(name, QUERIES))
 
 
 def parameter_names(prototype: Prototype, meaning: Meaning) -> List[str]:

@@ -21,6 +21,11 @@ class Meaning:
 NOT_WRAPPED = "T_* Wtime Wtick Aint_* *_c2f *_f2c *_c2f08 *_f082c *_f2f08 *_f082f"
 WRITTEN_BY_HAND = "Init Init_thread Finalize"
 
+# These move no data and never wait, and polling loops are full of them.
+QUERIES = """Iprobe Request_get_status Parrived Test_cancelled Get_count* Get_elements* Comm_rank
+    Comm_size Comm_remote_size Comm_test_inter Comm_get_attr Attr_get Type_size* Type_get_*
+    Initialized Finalized Query_thread Is_thread_main Cart_rank Cart_coords Cart_shift"""
+
 # The first match holds. Names are in lower case, and a non-blocking form has lost its "i".
 ROLES = {
     "POINT2POINT": "send* [bsr]send* recv* mrecv* probe mprobe",
@@ -71,7 +76,6 @@ def point_to_point() -> Dict[str, Meaning]:
         "Sendrecv_replace": Meaning(
             "buffer count type peer tag _ _ comm status", both_before, both_after
         ),
-        "Iprobe": Meaning("_ _ _ flag _", after=KEEP_IF_FLAG, is_poll=True),
         "Mprobe": Meaning("_ _ comm message _", after=matched.format("")),
         "Improbe": Meaning(
             "_ _ comm flag message _", after=matched.format(" && *flag"), is_poll=True
@@ -124,10 +128,12 @@ def completions() -> Dict[str, Meaning]:
         "Start": Meaning("requests", watch("1", "NO_STATUS"), started),
         "Startall": Meaning("count requests", watch("count", "NO_STATUS"), started),
         "Request_free": Meaning(
-            "requests", watch("1", "NO_STATUS"), "ut_mpi_request_freed(&call, result, &watch);"
+            "requests",
+            watch("1", "NO_STATUS")
+            + "MPI_Status outcome; bool is_done = ut_mpi_freeing_request(&watch, &outcome);",
+            "ut_mpi_request_freed(&call, result, &watch, is_done ? &outcome : NULL);",
         ),
         "Cancel": Meaning("request", "ut_mpi_cancelling(request);"),
-        "Request_get_status": Meaning(is_poll=True),
         "Win_test": Meaning("_ flag", after=KEEP_IF_FLAG, is_poll=True),
     }
 
