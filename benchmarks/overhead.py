@@ -49,8 +49,8 @@ def measure_pairs(program: Path) -> bool:
             times, _ = run(program, mode, kind, ROUNDS)
             bare, pair = (statistics.median(column) for column in zip(*times))
             ratio = statistics.median(pair / bare for bare, pair in times)
-            verdict = "none" if kind == "name" else f"{target} {verdict_on(ratio <= target)}"
-            all_met &= kind == "name" or ratio <= target
+            verdict = f"{target} {verdict_on(ratio <= target)}"
+            all_met &= ratio <= target
             print(f"{mode:8} {label:16} {bare:6.1f} ns {pair:6.1f} ns {ratio:6.2f}  {verdict}")
     return all_met
 

@@ -7,6 +7,8 @@
 #include "core/pause.h"
 #include "core/warn.h"
 
+#include <string.h>
+
 static const char null_name[] = "(null)";
 
 static const char *checked(const char *name)
@@ -34,38 +36,52 @@ static uint32_t define_region(const char *name, const char *file, int line)
     return 0;
 }
 
-UT_INLINE void enter(uint32_t region)
+UT_INLINE struct ut_known_name *slot_for(struct ut_thread *thread, const char *name)
 {
-    struct ut_thread *thread = ut_thread_open_quickly();
-
-    if (UT_LIKELY(thread)) {
-        struct ut_spool_node *child = ut_calltree_find(&thread->tree, region);
-
-        if (UT_LIKELY(child))
-            ut_thread_step_in(thread, child, ut_clock_now());
-        ut_thread_close(thread);
-        if (UT_LIKELY(child))
-            return;
-    }
-    ut_nesting_enter(region);
+    return &thread->known_names[(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >>
+                                (64 - UT_KNOWN_NAME_BITS)];
 }
 
-UT_INLINE void leave(uint32_t region, const char *name)
+/* 0 unless the thread has met this name at this address. */
+UT_INLINE uint32_t recall(struct ut_thread *thread, const char *name)
+{
+    const struct ut_known_name *known = slot_for(thread, name);
+
+    return name && known->stored && strcmp(known->stored, name) == 0 ? known->region : 0;
+}
+
+static void remember(const char *name, uint32_t region)
 {
     struct ut_thread *thread = ut_thread_open_quickly();
 
-    if (UT_LIKELY(thread)) {
-        const struct ut_spool_node *node = thread->tree.current;
-        bool nests = node->parent_address &&
-                     (name ? ut_region_has_name(node->region, name) : node->region == region);
-
-        if (UT_LIKELY(nests))
-            ut_thread_step_out(thread, ut_clock_now());
+    if (thread) {
+        *slot_for(thread, name) =
+            (struct ut_known_name){ ut_definition_of(region, UT_KIND_REGION)->stored->bytes,
+                                    region };
         ut_thread_close(thread);
-        if (UT_LIKELY(nests))
-            return;
     }
-    ut_nesting_leave(region, name);
+}
+
+/* These two close the open thread, and return false if the event needs the slow way. */
+UT_INLINE bool enter_quickly(struct ut_thread *thread, uint32_t region)
+{
+    struct ut_spool_node *child = ut_calltree_find(&thread->tree, region);
+
+    if (UT_LIKELY(child))
+        ut_thread_step_in(thread, child, ut_clock_now());
+    ut_thread_close(thread);
+    return child != NULL;
+}
+
+UT_INLINE bool leave_quickly(struct ut_thread *thread, uint32_t region)
+{
+    const struct ut_spool_node *node = thread->tree.current;
+    bool nests = node->parent_address && node->region == region;
+
+    if (UT_LIKELY(nests))
+        ut_thread_step_out(thread, ut_clock_now());
+    ut_thread_close(thread);
+    return nests;
 }
 
 unitrace_region unitrace_region_define(const char *name, const char *file, int line)
@@ -75,28 +91,43 @@ unitrace_region unitrace_region_define(const char *name, const char *file, int l
 
 void unitrace_enter(unitrace_region region)
 {
-    enter(region);
+    struct ut_thread *thread = ut_thread_open_quickly();
+
+    if (UT_UNLIKELY(!thread || !enter_quickly(thread, region)))
+        ut_nesting_enter(region);
 }
 
 void unitrace_leave(unitrace_region region)
 {
-    leave(region, NULL);
+    struct ut_thread *thread = ut_thread_open_quickly();
+
+    if (UT_UNLIKELY(!thread || !leave_quickly(thread, region)))
+        ut_nesting_leave(region, NULL);
 }
 
 void unitrace_begin(const char *name)
 {
+    struct ut_thread *thread = ut_thread_open_quickly();
+
+    if (UT_LIKELY(thread && enter_quickly(thread, recall(thread, name))))
+        return;
+
     uint32_t region = define_region(name, NULL, 0);
 
-    if (UT_LIKELY(region))
-        enter(region);
-    else if (ut_process_gate() & UT_GATE_FINISHED)
+    if (UT_LIKELY(region)) {
+        remember(name, region);
+        ut_nesting_enter(region);
+    } else if (ut_process_gate() & UT_GATE_FINISHED) {
         ut_process_warn_of_late_region(name);
+    }
 }
 
 void unitrace_end(const char *name)
 {
-    if (UT_LIKELY(may_define()))
-        leave(0, checked(name));
+    struct ut_thread *thread = ut_thread_open_quickly();
+
+    if (UT_UNLIKELY(!thread || !leave_quickly(thread, recall(thread, name))) && may_define())
+        ut_nesting_leave(0, checked(name));
 }
 
 unitrace_counter unitrace_counter_define(const char *name, const char *unit)

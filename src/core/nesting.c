@@ -32,7 +32,7 @@ static uint32_t paradigm_of(uint32_t region)
     return UT_CLASS_PARADIGM(region_of(region)->stored->key.numbers[1]);
 }
 
-bool ut_region_has_name(uint32_t region, const char *name)
+static bool has_name(uint32_t region, const char *name)
 {
     const struct ut_spool_definition *stored = region_of(region)->stored;
 
@@ -139,7 +139,7 @@ void ut_nesting_enter(uint32_t region)
 
 static bool is_meant(uint32_t open_region, uint32_t region, const char *name)
 {
-    return name ? ut_region_has_name(open_region, name) : open_region == region;
+    return name ? has_name(open_region, name) : open_region == region;
 }
 
 static bool leave_skipped(struct ut_thread *thread, uint32_t region, const char *name)

@@ -19,6 +19,4 @@ void ut_nesting_drop_abandoned_call(struct ut_thread *thread);
 /* Notes the regions that the calling thread still has open. */
 void ut_nesting_note_open_regions(void);
 
-bool ut_region_has_name(uint32_t region, const char *name);
-
 #endif

@@ -22,6 +22,14 @@ struct ut_poll_series {
     uint64_t first, last; /* ticks */
 };
 
+/* What a name that was given at some address turned out to be. The text there may have changed. */
+struct ut_known_name {
+    const char *stored; /* NULL while the slot is free */
+    uint32_t region;
+};
+
+enum { UT_KNOWN_NAME_BITS = 8 };
+
 struct ut_thread {
     /* Set while an event is recorded: keeps out signal handlers, and makes finalize wait. */
     atomic_uchar busy;
@@ -39,6 +47,7 @@ struct ut_thread {
     uint64_t sequence;
     unsigned destructor_rounds;
     struct ut_thread *next, *next_ended;
+    struct ut_known_name known_names[1 << UT_KNOWN_NAME_BITS];
 };
 
 struct ut_self {
