@@ -6,6 +6,7 @@ project(
   LANGUAGES C)
 
 option(UNITRACE_MPI "Wrap MPI" ON)
+option(UNITRACE_FORTRAN "Compile the Fortran module, if there is a compiler" ON)
 option(UNITRACE_COMMAND "Build the unitrace command, which needs Jansson" ON)
 option(UNITRACE_TESTS "Build the unit tests, which need cmocka" OFF)
 option(UNITRACE_INSTALL "Install unitrace" ${PROJECT_IS_TOP_LEVEL})
@@ -49,6 +50,9 @@ target_compile_options(unitrace_flags INTERFACE -Wall -Wextra -Wpedantic -Wshado
 
 add_subdirectory(wrappers)
 add_subdirectory(src)
+if(UNITRACE_FORTRAN)
+  include(FortranModule)
+endif()
 if(UNITRACE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -73,7 +73,8 @@ if(UNITRACE_COMMAND)
   add_executable(unitrace::command ALIAS unitrace_command)
   add_dependencies(unitrace_command unitrace)
   set_target_properties(unitrace_command PROPERTIES OUTPUT_NAME unitrace EXPORT_NAME command)
-  target_link_libraries(unitrace_command PRIVATE unitrace_common Jansson::Jansson Threads::Threads)
+  target_link_libraries(unitrace_command PRIVATE unitrace_common Jansson::Jansson Threads::Threads
+                                                 ${CMAKE_DL_LIBS})
   target_compile_definitions(
     unitrace_command PRIVATE UT_LIBRARY_FROM_COMMAND="../lib/libunitrace.so.${soversion}")
 endif()

@@ -6,12 +6,16 @@ from collections import Counter, defaultdict, namedtuple
 import _otf2
 
 DEFINITIONS = """ClockProperties String SystemTreeNode LocationGroup LocationGroupProperty Location
-    Region Group Comm InterComm MetricMember MetricClass""".split()
+    Region Group Comm InterComm MetricMember MetricClass RmaWin CartDimension CartTopology
+    CartCoordinate IoRegularFile IoHandle""".split()
 EVENTS = """ProgramBegin ProgramEnd Enter Leave MeasurementOnOff Metric MpiSend MpiIsend
     MpiIsendComplete MpiIrecvRequest MpiRecv MpiIrecv MpiRequestTest MpiRequestCancelled
     MpiCollectiveBegin MpiCollectiveEnd NonBlockingCollectiveRequest NonBlockingCollectiveComplete
     CommCreate CommDestroy ThreadCreate ThreadBegin ThreadEnd ThreadWait ThreadAcquireLock
-    ThreadReleaseLock""".split()
+    ThreadReleaseLock RmaCollectiveBegin RmaCollectiveEnd RmaWinCreate RmaWinDestroy RmaPut RmaGet
+    RmaAtomic RmaOpCompleteBlocking RmaOpCompleteNonBlocking RmaOpTest RmaRequestLock RmaReleaseLock
+    RmaGroupSync IoCreateHandle IoDestroyHandle IoDeleteFile IoSeek IoOperationBegin IoOperationTest
+    IoOperationIssued IoOperationComplete IoOperationCancelled""".split()
 REQUEST_STARTS = ("MpiIsend", "MpiIrecvRequest", "NonBlockingCollectiveRequest")
 REQUEST_ENDS = "MpiIsendComplete MpiIrecv MpiRequestCancelled NonBlockingCollectiveComplete".split()
 
@@ -38,6 +42,7 @@ class Archive:
         self.properties = {
             name: _otf2.Reader_GetBoolProperty(reader, name)
             for name in _otf2.Reader_GetPropertyNames(reader)
+            if name.startswith("OTF2::")
         }
         self._read_definitions(reader)
         self._read_events(reader)
@@ -99,7 +104,7 @@ class Archive:
             self.events.append(Event(kind, rank, thread, time, region, fields))
             if kind == "Leave":
                 assert stack.pop() == fields[0]
-            elif kind.startswith(("Mpi", "NonBlocking", "Comm")):
+            elif kind.startswith(("Mpi", "NonBlocking", "Comm", "Rma", "Io")):
                 assert region.startswith("MPI_")
         assert not stack
 
@@ -117,8 +122,8 @@ class Archive:
         far_side = groups[0] if len(groups) == 1 or event.rank in groups[1] else groups[1]
         return far_side[peer] if far_side else event.rank
 
-    def messages(self):
-        """Pairs each send with a receive that is not earlier."""
+    def flights(self):
+        """Pairs each send with its receive, and gives the nanoseconds from one to the other."""
         sends, receives = defaultdict(list), defaultdict(list)
         for event in self.all("MpiSend", "MpiIsend"):
             sends[Message(event.rank, self.world_rank(event), *event.fields[1:4])].append(
@@ -128,20 +133,31 @@ class Archive:
             message = Message(self.world_rank(event), event.rank, *event.fields[1:4])
             receives[message].append(event.time)
         assert sends.keys() == receives.keys()
-        for message, times in sends.items():
-            pairs = zip(sorted(times), sorted(receives[message]), strict=True)
-            assert all(sent <= received for sent, received in pairs)
-        return [message for message, times in sends.items() for _ in times]
+        return [
+            (message, received - sent)
+            for message, times in sends.items()
+            for sent, received in zip(sorted(times), sorted(receives[message]), strict=True)
+        ]
+
+    def messages(self):
+        flights = self.flights()
+        assert all(duration >= 0 for _, duration in flights)
+        return [message for message, _ in flights]
 
     def traffic(self):
         """Bytes sent and received by (rank, thread, region), as the profile counts them."""
         sent, received, posted = Counter(), Counter(), {}
-        for event in self.events:
+        for event in sorted(self.events, key=lambda event: event.time):
             place = (event.rank, event.thread, event.region)
             if event.kind in ("MpiSend", "MpiIsend"):
                 sent[place] += event.fields[3]
             elif event.kind in ("MpiRecv", "MpiIrecv"):
                 received[place] += event.fields[3]
+            elif event.kind in ("RmaPut", "RmaGet"):
+                (sent if event.kind == "RmaPut" else received)[place] += event.fields[2]
+            elif event.kind == "RmaAtomic":
+                sent[place] += event.fields[3]
+                received[place] += event.fields[4]
             elif event.kind == "NonBlockingCollectiveRequest":
                 posted[event.rank, event.fields[0]] = place
             elif event.kind in ("MpiCollectiveEnd", "NonBlockingCollectiveComplete"):
@@ -149,6 +165,17 @@ class Archive:
                 sent[place] += event.fields[3]
                 received[place] += event.fields[4]
         return sent, received
+
+    def file_traffic(self):
+        """Bytes read and written, likewise."""
+        moved, modes = (Counter(), Counter()), {}
+        for event in self.all("IoOperationBegin", "IoOperationComplete"):
+            if event.kind == "IoOperationBegin":
+                modes[event.rank, event.fields[-1]] = event.fields[1].value
+            else:
+                place = (event.rank, event.thread, event.region)
+                moved[modes.pop((event.rank, event.fields[-1]))][place] += event.fields[1]
+        return moved
 
     def check_communication(self):
         self.messages()

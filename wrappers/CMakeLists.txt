@@ -1,4 +1,5 @@
-add_library(unitrace_wrappers OBJECT pthread/real.c pthread/sync.c pthread/threads.c)
+add_library(unitrace_wrappers OBJECT pthread/real.c pthread/sync.c pthread/threads.c
+                                     fortran/api.c)
 target_link_libraries(unitrace_wrappers PRIVATE unitrace_flags)
 
 if(NOT UNITRACE_MPI)
@@ -25,25 +26,43 @@ file(
   GENERATE
   OUTPUT mpi_header.c
   CONTENT "#include <mpi.h>\n")
+
+# MPI's Fortran bindings lie beside its C library. Wrapping them needs no Fortran compiler.
+set(bindings)
+set(c_library ${MPI_C_LIBRARIES})
+list(FILTER c_library INCLUDE REGEX "/libmpi[^/]*$")
+if(NOT c_library)
+  find_library(UNITRACE_MPI_LIBRARY NAMES mpi mpich NAMES_PER_DIR NO_DEFAULT_PATH
+               PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+  set(c_library "${UNITRACE_MPI_LIBRARY}")
+endif()
+list(GET c_library 0 c_library)
+get_filename_component(c_name "${c_library}" NAME_WE)
+get_filename_component(c_directory "${c_library}" DIRECTORY)
+if(c_name MATCHES "mpich")
+  set(binding_names mpichfort)
+else()
+  set(binding_names mpi_mpifh mpi_usempif08 mpifort)
+endif()
+foreach(name ${binding_names})
+  file(GLOB found "${c_directory}/lib${name}.so")
+  list(APPEND bindings ${found})
+endforeach()
+message(STATUS "MPI's Fortran bindings: ${bindings}")
+
+file(GLOB_RECURSE generator_sources CONFIGURE_DEPENDS "${generator}/*.py")
 add_custom_command(
-  OUTPUT mpi_wrappers.c
+  OUTPUT c_wrappers.c fortran_wrappers.c
   COMMAND "${CMAKE_C_COMPILER}" -std=c11 -E ${mpi_flags} ${mpi_definitions} mpi_header.c -o
           mpi_header.i
-  COMMAND Python3::Interpreter -B "${generator}/generate.py" mpi_header.i mpi_wrappers.c
-  DEPENDS "${generator}/generate.py" "${generator}/meanings.py" "${generator}/prototypes.py"
-          ${header}
-  COMMENT "Generating the MPI wrappers from mpi.h"
+  COMMAND Python3::Interpreter -B "${generator}/generate.py" "--nm=${CMAKE_NM}"
+          "--objdump=${CMAKE_OBJDUMP}" mpi_header.i ${bindings}
+  DEPENDS ${generator_sources} ${header} ${bindings}
+  COMMENT "Generating the MPI wrappers"
   VERBATIM)
 
-target_sources(
-  unitrace_wrappers
-  PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/mpi_wrappers.c"
-          mpi/collectives.c
-          mpi/communicators.c
-          mpi/completion.c
-          mpi/lifecycle.c
-          mpi/messages.c
-          mpi/requests.c
-          mpi/traffic.c)
+file(GLOB sources CONFIGURE_DEPENDS mpi/*.c)
+target_sources(unitrace_wrappers PRIVATE ${sources} "${CMAKE_CURRENT_BINARY_DIR}/c_wrappers.c"
+                                         "${CMAKE_CURRENT_BINARY_DIR}/fortran_wrappers.c")
 target_include_directories(unitrace_wrappers PRIVATE mpi)
 target_link_libraries(unitrace_wrappers PUBLIC MPI::MPI_C)

@@ -1,12 +1,11 @@
 #include "archive/definitions.h"
 
-#include "archive/ids.h"
+#include "archive/mpi_definitions.h"
 #include "base/files.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #define OTF2_ROLE(name) OTF2_REGION_ROLE_##name,
 static const OTF2_RegionRole roles[] = { UT_ROLE_LIST(OTF2_ROLE) };
@@ -18,58 +17,12 @@ static const OTF2_Paradigm paradigms[UT_PARADIGMS] = {
     [UT_PARADIGM_PTHREAD] = OTF2_PARADIGM_PTHREAD,
 };
 
-enum { MACHINE_NODE, FIRST_MPI_GROUP = 1 };
-
-/* Strings must come first in the file, so everything is gone through twice: once without a
- * writer, which collects them. */
-struct pen {
-    struct ut_output *output;
-    OTF2_GlobalDefWriter *writer;
-    const struct ut_unified *unified;
-    const struct ut_roster *roster;
-    struct ut_catalog *catalog;
-    uint32_t ranks;
-    struct ut_bytes members, scratch;
-    struct ut_map host_nodes; /* string id -> system tree node */
-};
-
-static void evaluate(int unused, ...)
-{
-    (void)unused;
-}
-
-#define WRITE(record, ...)                                                                         \
-    (pen->writer && !pen->output->problem[0]                                                       \
-         ? (void)ut_output_check(pen->output,                                                      \
-                                 OTF2_GlobalDefWriter_Write##record(pen->writer, __VA_ARGS__))     \
-         : evaluate(0, __VA_ARGS__))
-
-#define EACH(id, kind) for (uint32_t id = 0; ((id) = ut_catalog_next(pen->catalog, kind, id));)
-
-/* The text is copied first, since it may lie in the catalog, which is about to grow. */
-static OTF2_StringRef string(struct pen *pen, const char *text)
-{
-    struct ut_definition_key key = { .kind = UT_KIND_STRING };
-
-    pen->scratch.size = 0;
-    ut_bytes_put_text(&pen->scratch, text);
-    if (pen->scratch.failed)
-        return 0;
-    return ut_catalog_ordinal(
-        pen->catalog, ut_catalog_add(pen->catalog, key, pen->scratch.data, pen->scratch.size - 1));
-}
-
 static OTF2_StringRef numbered(struct pen *pen, const char *text, uint32_t number)
 {
     char name[64];
 
     snprintf(name, sizeof name, "%s %" PRIu32, text, number);
     return string(pen, name);
-}
-
-static uint32_t ordinal(const struct pen *pen, uint32_t id)
-{
-    return ut_catalog_ordinal(pen->catalog, id);
 }
 
 static bool uses_pthreads(const struct pen *pen)
@@ -100,8 +53,8 @@ static void write_system_tree(struct pen *pen)
 {
     OTF2_StringRef machine = string(pen, "machine");
 
-    WRITE(SystemTreeNode, MACHINE_NODE, machine, machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
-    WRITE(SystemTreeNodeDomain, MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
+    WRITE(SystemTreeNode, UT_MACHINE_NODE, machine, machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+    WRITE(SystemTreeNodeDomain, UT_MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
     ut_map_free(&pen->host_nodes);
     for (uint32_t rank = 0; rank < pen->ranks; rank++) {
         uint32_t host = ut_roster_process(pen->roster, rank)->host;
@@ -112,7 +65,7 @@ static void write_system_tree(struct pen *pen)
         } else if (node->number == 0) {
             node->number = pen->host_nodes.count;
             WRITE(SystemTreeNode, node->number, ordinal(pen, host), string(pen, "node"),
-                  MACHINE_NODE);
+                  UT_MACHINE_NODE);
             WRITE(SystemTreeNodeDomain, node->number, OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
         }
     }
@@ -128,7 +81,7 @@ static void write_processes(struct pen *pen)
 
         WRITE(LocationGroup, rank,
               roster->uses_mpi ? numbered(pen, "MPI Rank", rank) : string(pen, "Process"),
-              OTF2_LOCATION_GROUP_TYPE_PROCESS, node ? node->number : MACHINE_NODE,
+              OTF2_LOCATION_GROUP_TYPE_PROCESS, node ? node->number : UT_MACHINE_NODE,
               OTF2_UNDEFINED_LOCATION_GROUP);
     }
     for (size_t i = 0; i < UT_ITEM_COUNT(roster->properties, struct ut_roster_property); i++) {
@@ -175,40 +128,9 @@ static void write_regions(struct pen *pen)
     }
 }
 
-/* Writes the members that have been collected, and empties the list. */
-static void write_group(struct pen *pen, OTF2_GroupRef group, OTF2_GroupType type,
-                        OTF2_Paradigm paradigm)
-{
-    WRITE(Group, group, 0, type, paradigm, OTF2_GROUP_FLAG_NONE,
-          UT_ITEM_COUNT(pen->members, uint64_t), UT_ITEMS(pen->members, uint64_t));
-    pen->members.size = 0;
-}
-
-static void write_mpi_groups(struct pen *pen)
-{
-    for (uint32_t rank = 0; rank < pen->ranks; rank++)
-        ut_bytes_put_u64(&pen->members, ut_location_id(rank, 0));
-    write_group(pen, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI);
-
-    EACH(id, UT_KIND_GROUP) {
-        struct ut_cursor runs = { ut_catalog_bytes(pen->catalog, id),
-                                  ut_catalog_entry(pen->catalog, id)->size, false };
-        OTF2_GroupType type = runs.left ? OTF2_GROUP_TYPE_COMM_GROUP : OTF2_GROUP_TYPE_COMM_SELF;
-
-        while (runs.left > 0) {
-            struct ut_rank_run run;
-
-            ut_cursor_copy(&runs, &run, sizeof run);
-            for (int64_t i = 0; i < run.count && i < pen->ranks; i++)
-                ut_bytes_put_u64(&pen->members, (uint64_t)(run.first + i * run.stride));
-        }
-        write_group(pen, FIRST_MPI_GROUP + ordinal(pen, id), type, OTF2_PARADIGM_MPI);
-    }
-}
-
 static OTF2_GroupRef first_thread_group(const struct pen *pen)
 {
-    return pen->roster->uses_mpi ? FIRST_MPI_GROUP + pen->unified->counts[UT_KIND_GROUP] : 0;
+    return pen->roster->uses_mpi ? UT_FIRST_MPI_GROUP + pen->unified->counts[UT_KIND_GROUP] : 0;
 }
 
 static void write_thread_groups(struct pen *pen)
@@ -228,22 +150,8 @@ static void write_thread_groups(struct pen *pen)
     }
 }
 
-static void write_communicators(struct pen *pen)
+static void write_contingents(struct pen *pen)
 {
-    EACH(id, UT_KIND_COMM) {
-        struct ut_definition_key key = ut_catalog_entry(pen->catalog, id)->key;
-        OTF2_StringRef name = string(pen, ut_catalog_value(pen->catalog, id));
-        OTF2_GroupRef group = FIRST_MPI_GROUP + ordinal(pen, key.refs[UT_COMM_GROUP]);
-        OTF2_CommRef parent = ordinal(pen, key.refs[UT_COMM_PARENT]);
-
-        if (key.refs[UT_COMM_OTHER_GROUP])
-            WRITE(InterComm, ordinal(pen, id), name, group,
-                  FIRST_MPI_GROUP + ordinal(pen, key.refs[UT_COMM_OTHER_GROUP]), parent,
-                  OTF2_COMM_FLAG_CREATE_DESTROY_EVENTS);
-        else
-            WRITE(Comm, ordinal(pen, id), name, group, parent,
-                  OTF2_COMM_FLAG_CREATE_DESTROY_EVENTS);
-    }
     for (uint32_t rank = 0; pen->roster->has_threads && rank < pen->ranks; rank++)
         WRITE(Comm, ut_contingent_id(pen->unified, rank), 0, first_thread_group(pen) + 1 + rank,
               OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
@@ -270,23 +178,30 @@ static void write_all(struct pen *pen)
     EACH(id, UT_KIND_STRING)
         WRITE(String, ordinal(pen, id), ut_catalog_bytes(pen->catalog, id));
     write_paradigms(pen);
+    ut_write_io_paradigm(pen);
     write_system_tree(pen);
     write_processes(pen);
     write_locations(pen);
     write_regions(pen);
     if (pen->writer && pen->roster->uses_mpi)
-        write_mpi_groups(pen);
+        ut_write_mpi_groups(pen);
     if (pen->writer && pen->roster->has_threads)
         write_thread_groups(pen);
-    write_communicators(pen);
+    ut_write_communicators(pen);
+    write_contingents(pen);
+    ut_write_windows(pen);
     write_metrics(pen);
     WRITE(Attribute, UT_ATTRIBUTE_PROCESS_ID, string(pen, "ProcessId"),
           string(pen, "Process identifier"), OTF2_TYPE_UINT64);
+    WRITE(Attribute, UT_ATTRIBUTE_OFFSET, string(pen, "Offset"),
+          string(pen, "Offset in the file's view"), OTF2_TYPE_UINT64);
+    ut_write_grids(pen);
+    ut_write_files(pen);
     if (pen->catalog->failed || pen->members.failed || pen->scratch.failed)
         ut_output_fail(pen->output, ut_error_text(ENOMEM));
 }
 
-static void write_properties(struct ut_output *output, uint32_t gaps)
+static void write_properties(struct ut_output *output, uint32_t gaps, uint64_t clock_error_ns)
 {
     const struct {
         const char *name;
@@ -298,7 +213,12 @@ static void write_properties(struct ut_output *output, uint32_t gaps)
         { "OTF2::THREAD_LOCK_EVENT_COMPLETE", !(gaps & UT_GAP_LOCKS) },
         { "OTF2::PTHREAD_LOCATION_REUSED", (gaps & UT_GAP_SHARED_LOCATION) != 0 },
     };
+    char error[24];
 
+    snprintf(error, sizeof error, "%" PRIu64, clock_error_ns);
+    if (clock_error_ns > 0)
+        ut_output_check(output, OTF2_Archive_SetProperty(output->archive,
+                                                         "UNITRACE::CLOCK_ERROR_NS", error, false));
     for (size_t i = 0; i < UT_COUNT_OF(properties); i++)
         ut_output_check(output, OTF2_Archive_SetBoolProperty(output->archive, properties[i].name,
                                                              properties[i].value, false));
@@ -318,7 +238,7 @@ void ut_archive_write_definitions(struct ut_output *output, struct ut_unified *u
     if (pen.writer) {
         write_all(&pen);
         ut_output_end_definitions(output, pen.writer);
-        write_properties(output, roster->gaps);
+        write_properties(output, roster->gaps, unified->timeline.clock_error_ns);
     }
     ut_bytes_free(&pen.members);
     ut_bytes_free(&pen.scratch);

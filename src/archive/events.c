@@ -1,15 +1,12 @@
 #include "archive/events.h"
 
-#include "archive/ids.h"
+#include "archive/access_events.h"
 #include "base/files.h"
 #include "spool/replay.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define OTF2_OPERATION(name) OTF2_COLLECTIVE_OP_##name,
-static const OTF2_CollectiveOp operations[] = { UT_OPERATION_LIST(OTF2_OPERATION) };
 
 _Static_assert(UT_ROOT_NONE == OTF2_COLLECTIVE_ROOT_NONE &&
                    UT_ROOT_SELF == OTF2_COLLECTIVE_ROOT_SELF &&
@@ -28,7 +25,8 @@ struct pen {
     struct ut_map held_locks;     /* lock|order -> depth */
     bool paused, in_thread;
     uint64_t thread_sequence;
-    bool collective_pending; /* its begin is held back until it is seen to go on */
+    /* A collective's beginning is held back until it is seen to go on. */
+    OTF2_ErrorCode (*held_back)(OTF2_EvtWriter *, OTF2_AttributeList *, OTF2_TimeStamp);
     struct ut_replay replay;
 };
 
@@ -104,11 +102,6 @@ static OTF2_ErrorCode write_counter(struct pen *pen, uint32_t counter, uint64_t 
     return WRITE(Metric, counter, 1, &type, &value);
 }
 
-static OTF2_CollectiveOp operation_of(uint64_t word)
-{
-    return operations[UT_MIN(UT_HIGH(word), UT_OPERATIONS - 1)];
-}
-
 static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
 {
     const uint64_t *words = event->payload;
@@ -141,16 +134,19 @@ static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
     case UT_EVENT_REQUEST_CANCELLED:
         return WRITE(MpiRequestCancelled, words[0]);
     case UT_EVENT_COLLECTIVE_BEGIN:
-        pen->collective_pending = true;
+        pen->held_back = OTF2_EvtWriter_MpiCollectiveBegin;
+        return OTF2_SUCCESS;
+    case UT_EVENT_RMA_COLLECTIVE_BEGIN:
+        pen->held_back = OTF2_EvtWriter_RmaCollectiveBegin;
         return OTF2_SUCCESS;
     case UT_EVENT_COLLECTIVE_END:
-        return WRITE(MpiCollectiveEnd, operation_of(words[0]), id, UT_LOW(words[0]), words[1],
-                     words[2]);
+        return WRITE(MpiCollectiveEnd, ut_operation_id(UT_HIGH(words[0])), id, UT_LOW(words[0]),
+                     words[1], words[2]);
     case UT_EVENT_ICOLLECTIVE_POSTED:
         return WRITE(NonBlockingCollectiveRequest, words[0]);
     case UT_EVENT_ICOLLECTIVE_DONE:
-        return WRITE(NonBlockingCollectiveComplete, operation_of(words[0]), id, UT_LOW(words[0]),
-                     words[1], words[2], words[3]);
+        return WRITE(NonBlockingCollectiveComplete, ut_operation_id(UT_HIGH(words[0])), id,
+                     UT_LOW(words[0]), words[1], words[2], words[3]);
     case UT_EVENT_COMM_CREATE:
         return WRITE(CommCreate, id);
     case UT_EVENT_COMM_DESTROY:
@@ -170,23 +166,22 @@ static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
     case UT_EVENT_LOCK_RELEASE:
         return release(pen, words[0]);
     default:
-        return OTF2_SUCCESS;
+        return ut_archive_write_access(pen->writer, pen->unified, pen->now, event);
     }
 }
 
 static void write_journal(struct pen *pen, uint32_t thread)
 {
     const struct ut_timeline *timeline = &pen->unified->timeline;
-    struct ut_event event;
+    struct ut_event event = { 0 };
     bool sound = !pen->output->problem[0];
 
     ut_replay_start(&pen->replay, pen->unified->spool, thread);
     while (sound && ut_replay_next(&pen->replay, &event)) {
-        if (UT_UNLIKELY(pen->collective_pending) && event.type != UT_EVENT_LEAVE &&
-            !ut_output_check(pen->output,
-                             OTF2_EvtWriter_MpiCollectiveBegin(pen->writer, NULL, pen->now)))
+        if (UT_UNLIKELY(pen->held_back) && event.type != UT_EVENT_LEAVE &&
+            !ut_output_check(pen->output, pen->held_back(pen->writer, NULL, pen->now)))
             break;
-        pen->collective_pending = false;
+        pen->held_back = NULL;
         pen->now = ut_timeline_ns(timeline, event.ticks);
 
         OTF2_ErrorCode code = write_event(pen, &event);

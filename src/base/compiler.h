@@ -7,6 +7,7 @@
 #define UT_EXPORT __attribute__((visibility("default")))
 #define UT_HIDDEN __attribute__((visibility("hidden")))
 #define UT_INLINE static inline __attribute__((always_inline))
+#define UT_UNUSED __attribute__((unused))
 #define UT_NOINLINE __attribute__((noinline))
 #define UT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 

@@ -36,7 +36,8 @@ static void put_seconds(FILE *stream, bool known, uint64_t ns)
 bool ut_view_write_csv(const struct ut_view *view, FILE *stream)
 {
     fputs("id,parent,depth,name,file,line,visits,inclusive_s,exclusive_s,min_s,max_s,bytes_sent,"
-          "bytes_received,rank_min_s,rank_mean_s,rank_max_s,slowest_rank,throttled\n",
+          "bytes_received,rank_min_s,rank_mean_s,rank_max_s,slowest_rank,throttled,bytes_read,"
+          "bytes_written\n",
           stream);
     for (uint32_t i = 0; i < view->count; i++) {
         const struct ut_row *row = &view->rows[i];
@@ -53,13 +54,15 @@ bool ut_view_write_csv(const struct ut_view *view, FILE *stream)
         put_seconds(stream, true, sums->exclusive_ns);
         put_seconds(stream, sums->min_ns <= sums->max_ns, sums->min_ns);
         put_seconds(stream, sums->min_ns <= sums->max_ns, sums->max_ns);
-        put_number(stream, true, sums->bytes_sent);
-        put_number(stream, true, sums->bytes_received);
+        put_number(stream, true, sums->bytes.sent);
+        put_number(stream, true, sums->bytes.received);
         put_seconds(stream, true, sums->spread.min_ns);
         put_seconds(stream, true, ut_row_mean_ns(view, row));
         put_seconds(stream, true, sums->spread.max_ns);
         put_number(stream, true, sums->spread.slowest_rank);
         put_number(stream, true, sums->throttled);
+        put_number(stream, true, sums->bytes.read);
+        put_number(stream, true, sums->bytes.written);
         fputc('\n', stream);
     }
     return true;

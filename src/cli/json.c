@@ -26,9 +26,10 @@ static json_t *path_at(const struct ut_view *view, size_t index)
     const struct ut_row *row = &view->rows[index];
     const struct ut_sums *sums = row->sums;
     bool timed = sums->min_ns <= sums->max_ns;
+    bool has_io = sums->bytes.read > 0 || sums->bytes.written > 0;
 
     /* clang-format off */
-    return json_pack("{sI so ss ss? so sI sf sf so so sI sI s{sf sf sf sI} so*}",
+    return json_pack("{sI so ss ss? so sI sf sf so so sI sI so* so* s{sf sf sf sI} so*}",
         "id", (json_int_t)index,
         "parent", integer_if(row->parent != UT_NO_PARENT, row->parent),
         "name", row->region->name,
@@ -39,8 +40,10 @@ static json_t *path_at(const struct ut_view *view, size_t index)
         "exclusive_s", seconds(sums->exclusive_ns),
         "min_s", real_if(timed, seconds(sums->min_ns)),
         "max_s", real_if(timed, seconds(sums->max_ns)),
-        "bytes_sent", (json_int_t)sums->bytes_sent,
-        "bytes_received", (json_int_t)sums->bytes_received,
+        "bytes_sent", (json_int_t)sums->bytes.sent,
+        "bytes_received", (json_int_t)sums->bytes.received,
+        "bytes_read", has_io ? json_integer((json_int_t)sums->bytes.read) : NULL,
+        "bytes_written", has_io ? json_integer((json_int_t)sums->bytes.written) : NULL,
         "per_rank",
             "min_s", seconds(sums->spread.min_ns),
             "mean_s", seconds(ut_row_mean_ns(view, row)),
@@ -100,11 +103,12 @@ bool ut_view_write_json(const struct ut_view *view, FILE *stream)
 {
     const struct ut_profile *profile = view->profile;
     /* clang-format off */
-    json_t *report = json_pack("{si ss sb sf so so so so so}",
+    json_t *report = json_pack("{si ss sb sf sf so so so so so}",
         "format", JSON_FORMAT,
         "program", profile->program,
         "complete", profile->job.complete != 0,
         "wall_s", seconds(profile->job.wall_ns),
+        "clock_error_s", seconds(profile->job.clock_error_ns),
         "locations", list(view, UT_ITEM_COUNT(profile->locations, struct ut_location), location_at),
         "paths", list(view, view->count, path_at),
         "counters", list(view, UT_ITEM_COUNT(profile->counters, struct ut_counter), counter_at),

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "cli/command.h"
 #include "cli/program.h"
+#include "cli/vendor.h"
 #include "run/settings.h"
 
 #include <errno.h>
@@ -232,7 +233,7 @@ int ut_command_run(int argc, char **argv)
     }
     if (ut_settings_read(&settings, refuse_setting) > 0)
         return UT_EXIT_USAGE;
-    if (!find_library(library) || !preload(library))
+    if (!find_library(library) || !ut_vendor_suits(argv + optind, library) || !preload(library))
         return UT_EXIT_FAILED;
     make_paths_absolute(&settings);
     ut_path_format(program, "%ld/%s", (long)getpid(), basename(argv[optind]));

@@ -23,6 +23,13 @@ static uint64_t time_of(const struct ut_view *view, const struct ut_row *row)
     return view->flat ? row->sums->exclusive_ns : row->sums->inclusive_ns;
 }
 
+static uint64_t bytes_of(const struct ut_row *row)
+{
+    const struct ut_byte_counts *bytes = &row->sums->bytes;
+
+    return bytes->sent + bytes->received + bytes->read + bytes->written;
+}
+
 static int descending(const void *one, const void *other)
 {
     uint64_t a = *(const uint64_t *)one, b = *(const uint64_t *)other;
@@ -73,7 +80,7 @@ static void plan_columns(struct page *page)
     for (uint32_t i = 0; i < view->count; i++) {
         const struct ut_row *row = &view->rows[i];
 
-        page->has_bytes |= row->sums->bytes_sent > 0 || row->sums->bytes_received > 0;
+        page->has_bytes |= bytes_of(row) > 0;
         if (time_of(view, row) >= page->least_ns)
             longest = UT_MAX(longest, ut_terminal_width_of(label_of(page, row)));
     }
@@ -112,7 +119,7 @@ static void put_row(struct page *page, const struct ut_row *row)
     static const char *const counts[] = { "", "k", "M", "G", "T", "P", "E", NULL };
     static const char *const sizes[] = { "B", "kB", "MB", "GB", "TB", "PB", "EB", NULL };
     const struct ut_sums *sums = row->sums;
-    uint64_t bytes = sums->bytes_sent + sums->bytes_received;
+    uint64_t bytes = bytes_of(row);
     double share = 100 * (double)time_of(page->view, row) / (double)UT_MAX(row->whole_ns, 1);
     char text[UT_NUMBER_SIZE];
 
@@ -161,7 +168,7 @@ static void put_legend(struct page *page, uint32_t hidden)
         throttled |= page->view->rows[i].sums->throttled;
     page->line.size = 0;
     if (page->has_bytes)
-        ut_bytes_printf(&page->line, " bytes: sent plus received.");
+        ut_bytes_printf(&page->line, " bytes: sent, received, read and written.");
     if (page->has_spread)
         ut_bytes_printf(&page->line, " rank: the slowest.");
     if (throttled)
@@ -212,6 +219,9 @@ static void put_title(struct page *page)
     else if (profile->job.ranks > 1)
         ut_bytes_printf(&page->line, "%" PRIu32 " ranks, ", profile->job.ranks);
     ut_bytes_printf(&page->line, "%zu thread%s", threads, threads == 1 ? "" : "s");
+    if (profile->job.clock_error_ns > 0)
+        ut_bytes_printf(&page->line, "; hosts' clocks aligned to %s",
+                        ut_text_duration(wall, profile->job.clock_error_ns));
     end_paragraph(page);
     fputc('\n', page->stream);
 }

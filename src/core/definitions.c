@@ -147,6 +147,16 @@ uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uin
     return ut_id_of(ut_define_text(key, name, file));
 }
 
+uint32_t ut_define_next(struct ut_definition_key key)
+{
+    struct ut_definition *first = ut_define(key, "", 0);
+
+    if (!first)
+        return 0;
+    key.numbers[1] = atomic_fetch_add(&first->uses, 1);
+    return ut_id_of(ut_define(key, "", 0));
+}
+
 struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind)
 {
     if (id == 0 || id > atomic_load(&last_id))

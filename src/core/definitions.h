@@ -30,6 +30,9 @@ struct ut_definition *ut_define_text(struct ut_definition_key key, const char *f
 
 uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uint32_t region_class);
 
+/* Defines one more thing with this key, whose second number counts them. Gives its id, or 0. */
+uint32_t ut_define_next(struct ut_definition_key key);
+
 /* NULL unless the id is that of a definition of this kind. */
 struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind);
 

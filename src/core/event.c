@@ -230,11 +230,24 @@ void ut_call_retract(struct ut_call *call)
     }
 }
 
+static bool may_add_to_node(const struct ut_call *call)
+{
+    return call->state == UT_CALL_SHOWN && !(ut_process_gate() & UT_GATE_CLOSED);
+}
+
 void ut_call_add_bytes(struct ut_call *call, uint64_t sent, uint64_t received)
 {
-    if (call->state == UT_CALL_SHOWN && !(ut_process_gate() & UT_GATE_CLOSED)) {
-        call->node->bytes_sent += sent;
-        call->node->bytes_received += received;
+    if (may_add_to_node(call)) {
+        call->node->bytes.sent += sent;
+        call->node->bytes.received += received;
+    }
+}
+
+void ut_call_add_file_bytes(struct ut_call *call, uint64_t read, uint64_t written)
+{
+    if (may_add_to_node(call)) {
+        call->node->bytes.read += read;
+        call->node->bytes.written += written;
     }
 }
 

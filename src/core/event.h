@@ -79,6 +79,7 @@ void ut_call_record(struct ut_call *call, enum ut_event_type type, uint32_t id,
 void ut_call_retract(struct ut_call *call);
 
 void ut_call_add_bytes(struct ut_call *call, uint64_t sent, uint64_t received);
+void ut_call_add_file_bytes(struct ut_call *call, uint64_t read, uint64_t written);
 
 /* Notes that records of this kind (enum ut_gap) are missing. */
 void ut_event_lost(uint32_t gaps);

@@ -1,6 +1,7 @@
 #include "core/job.h"
 
 #include "base/files.h"
+#include "base/guest.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "core/clock.h"
@@ -12,7 +13,7 @@
 #include "run/directory.h"
 #include "run/launcher.h"
 #include "spool/writer.h"
-#include "unify/tree.h"
+#include "unify/offsets.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -37,6 +38,8 @@ static struct {
     char unique_name[UT_RUN_ID_SIZE];
     int output_error, spool_error; /* why the wanted places cannot be written; or 0 */
     bool joined, has_claim;
+    long lone_rank; /* under a launcher but without MPI_Init, a process is a run of its own; else 0
+                     */
     struct ut_transport transport;
     struct decision decision;
     struct ut_claim claim;
@@ -100,10 +103,20 @@ static void name_run(char *name, size_t size)
 
 static bool claim(const char *wanted)
 {
-    char name[NAME_MAX];
+    static char place[PATH_MAX];
+    char name[NAME_MAX], suffix[32] = "";
 
-    name_run(name, sizeof name);
-    return ut_directory_claim(&job.claim, wanted, job.first_directory, name, job.unique_name);
+    if (job.lone_rank > 0)
+        snprintf(suffix, sizeof suffix, "-rank%ld", job.lone_rank);
+    name_run(name, sizeof name - sizeof suffix);
+    memcpy(name + strlen(name), suffix, sizeof suffix);
+
+    /* Not beside the wanted directory if that is the working one, which holds other files. */
+    bool is_inside = strcmp(wanted, job.first_directory) == 0;
+
+    return ut_path_format(place, "%s%s", is_inside && *suffix ? "" : wanted,
+                          *wanted && !is_inside ? suffix : "") &&
+           ut_directory_claim(&job.claim, place, job.first_directory, name, job.unique_name);
 }
 
 /* The path as the user would type it in the directory where the job was started. */
@@ -119,6 +132,8 @@ static void announce(void)
 {
     const char *path = shown(job.claim.path);
 
+    if (job.lone_rank > 0)
+        return;
     if (job.claim.met_live_run)
         ut_warn("another job is writing to %s, so the results go to %s", shown(ut_settings.output),
                 path);
@@ -179,12 +194,33 @@ static void follow_decision(void)
                 ut_error_text(errno));
 }
 
+/* At the start and at the end, so that drift shows. */
+static void measure_clock_offset(void)
+{
+    struct ut_clock_offset offset =
+        ut_offsets_measure(&job.transport, &ut_spool_header->identity, ut_clock_monotonic_ns);
+    struct ut_guest guest;
+
+    if (job.transport.size == 1)
+        return;
+    ut_guest_begin(&guest);
+
+    struct ut_clock_offset *stored = ut_spool_reserve(UT_BLOCK_OFFSET, sizeof *stored);
+
+    if (stored) {
+        *stored = offset;
+        ut_spool_commit();
+    }
+    ut_guest_end(&guest);
+}
+
 bool ut_job_join(const struct ut_transport *transport, bool has_spool)
 {
     enum fitness fitness = ut_settings.mode == UT_MODE_OFF ? SWITCHED_OFF
                            : job.output_error              ? CANNOT_WRITE
                                                            : CAN_WRITE;
 
+    job.lone_rank = transport || ut_launcher_size() <= 1 ? 0 : ut_launcher_rank();
     job.transport = transport ? *transport : (struct ut_transport){ .size = 1 };
 
     uint64_t votes[] = { UT_PAIR(fitness, ~job.transport.rank), !has_spool };
@@ -205,6 +241,11 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
         decide();
     ut_tree_share(&job.transport, &job.decision, sizeof job.decision);
     follow_decision();
+    if (!transport && ut_launcher_size() > 1)
+        ut_warn("without MPI_Init, each of the %ld processes is a run of its own; from the second "
+                "on, their names end in -rank and a number",
+                ut_launcher_size());
+    measure_clock_offset();
 
     /* It had taken itself for a serial program before it loaded MPI. */
     if (job.has_claim && !ut_tree_is_root(&job.transport)) {
@@ -222,6 +263,8 @@ bool ut_job_has_joined(void)
 
 void ut_job_finish(void)
 {
+    measure_clock_offset();
+
     struct ut_spool_reader spool;
     size_t extent_count;
     int journal_fd;
@@ -233,7 +276,8 @@ void ut_job_finish(void)
         .spool = problem ? NULL : &spool,
         .directory = directory,
         .shown_directory = directory ? shown(directory) : NULL,
-        .quiet = ut_settings.quiet,
+        .quiet = ut_settings.quiet || job.lone_rank > 0,
+        .prints_warnings = job.lone_rank == 0,
     };
 
     if (ut_finalize(&request))

@@ -15,9 +15,10 @@
 
 #pragma weak ut_has_mpi_wrappers
 
-static const char *const mpi_starters[] = { "MPI_Init", "MPI_Init_thread", NULL };
-static const char *const fortran_starters[] = { "mpi_init_", "mpi_init_thread_", "mpi_init_f08_",
-                                                "mpi_init_thread_f08_", NULL };
+static const char *const mpi_starters[] = {
+    "MPI_Init",         "MPI_Init_thread", "MPI_Session_init",     "mpi_init_",
+    "mpi_init_thread_", "mpi_init_f08_",   "mpi_init_thread_f08_", NULL
+};
 
 static const struct link_map *object_of(const void *address, const ElfW(Sym) * *symbol)
 {
@@ -84,8 +85,8 @@ struct ut_linkage ut_linkage_inspect(void)
 {
     struct ut_linkage linkage = { .standing = UT_WANTED };
 
-    linkage.uses_mpi = ut_objects_import(mpi_starters) || ut_objects_import(fortran_starters) ||
-                       (&ut_has_mpi_wrappers && is_linked_statically());
+    linkage.uses_mpi =
+        ut_objects_import(mpi_starters) || (&ut_has_mpi_wrappers && is_linked_statically());
     if (!is_linked_statically() && ut_objects_have_static_copy())
         linkage.standing = UT_UNWANTED;
     else if (!linkage.uses_mpi && is_preloaded())
@@ -124,17 +125,42 @@ void ut_linkage_go_global(void)
         dlopen(our_object()->l_name, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
+/* A rival other than MPI itself may be a tool that hands the call on to us. */
+static const char *mpi_that_wins(const char *symbol, const char *profiling_symbol)
+{
+    const char *rival =
+        ut_objects_import((const char *const[]){ symbol, NULL }) ? ut_linkage_rival(symbol) : NULL;
+
+    return rival && object_of(look_up(symbol), NULL) == object_of(look_up(profiling_symbol), NULL)
+               ? rival
+               : NULL;
+}
+
+static const char *find_winning_mpi(void)
+{
+    static const char *const pairs[][2] = {
+        { "MPI_Init", "PMPI_Init" },           { "MPI_Init_thread", "PMPI_Init" },
+        { "mpi_init_", "pmpi_init_" },         { "mpi_init_thread_", "pmpi_init_" },
+        { "mpi_init_f08_", "pmpi_init_f08_" }, { "mpi_init_thread_f08_", "pmpi_init_f08_" },
+        { "mpi_init_f08_", "pmpi_init_" },     { "mpi_init_thread_f08_", "pmpi_init_" },
+    };
+    const char *rival = NULL;
+
+    for (size_t i = 0; !rival && i < UT_COUNT_OF(pairs); i++)
+        rival = mpi_that_wins(pairs[i][0], pairs[i][1]);
+    return rival;
+}
+
 bool ut_linkage_warn_if_bypassed(const struct ut_linkage *linkage)
 {
-    const char *rival = linkage->uses_mpi ? ut_linkage_rival(mpi_starters[0]) : NULL;
+    const char *rival = linkage->uses_mpi ? find_winning_mpi() : NULL;
 
     if (UT_BUILT_WITH_MPI && linkage->uses_mpi && !&ut_has_mpi_wrappers) {
         ut_warn("MPI calls are not recorded, since the linker left the wrappers out. Link with "
                 "libunitrace.a after your objects and before -lmpi");
         return true;
     }
-    /* A rival other than the MPI library may be a tool that hands the call on to us. */
-    if (!rival || object_of(look_up("MPI_Init"), NULL) != object_of(look_up("PMPI_Init"), NULL))
+    if (!rival)
         return false;
     if (UT_BUILT_WITH_MPI)
         ut_warn("MPI calls go straight to %s and are not recorded. Link with -lunitrace after your "
@@ -153,11 +179,7 @@ bool ut_linkage_warn_if_mpi_ran(void)
 
     if (!initialized || initialized(&flag) != 0 || !flag)
         return false;
-    if (ut_objects_import(fortran_starters))
-        ut_warn("MPI was started from Fortran, whose MPI calls this release does not record. Call "
-                "MPI_Init from C to record the calls that are made from C and C++");
-    else
-        ut_warn("MPI was started past the wrappers, by PMPI_Init or another MPI tool, so its calls "
-                "were not recorded. Call MPI_Init, and link no other tool that wraps MPI");
+    ut_warn("MPI was started past the wrappers, by PMPI_Init or another MPI tool, so its calls "
+            "were not recorded. Call MPI_Init, and link no other tool that wraps MPI");
     return true;
 }

@@ -38,36 +38,62 @@ static const char *find_note(const struct dl_phdr_info *info, const char *owner,
     return NULL;
 }
 
-static int record_object(struct dl_phdr_info *info, size_t size, void *unused)
+static struct ut_object range_of(const struct dl_phdr_info *info)
 {
-    struct {
-        struct ut_object object;
-        char path[PATH_MAX];
-    } record = { .object = { .load_bias = info->dlpi_addr, .start = UINT64_MAX } };
-    struct ut_object *object = &record.object;
-    uint32_t build_id_size = 0;
-    const char *build_id = find_note(info, "GNU", NT_GNU_BUILD_ID, &build_id_size);
+    struct ut_object object = { .load_bias = info->dlpi_addr, .start = UINT64_MAX };
 
-    (void)size;
-    (void)unused;
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uint64_t start = info->dlpi_addr + segment->p_vaddr;
 
         if (segment->p_type == PT_LOAD) {
-            object->start = UT_MIN(object->start, start);
-            object->end = UT_MAX(object->end, start + segment->p_memsz);
+            object.start = UT_MIN(object.start, start);
+            object.end = UT_MAX(object.end, start + segment->p_memsz);
         }
     }
+    return object;
+}
+
+static int record_object(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    struct {
+        struct ut_object object;
+        char path[PATH_MAX];
+    } record = { .object = range_of(info) };
+    uint32_t build_id_size = 0;
+    const char *build_id = find_note(info, "GNU", NT_GNU_BUILD_ID, &build_id_size);
+
+    (void)size;
+    (void)unused;
     if (build_id) {
-        object->build_id_size = UT_MIN(build_id_size, sizeof object->build_id);
-        memcpy(object->build_id, build_id, object->build_id_size);
+        record.object.build_id_size = UT_MIN(build_id_size, sizeof record.object.build_id);
+        memcpy(record.object.build_id, build_id, record.object.build_id_size);
     }
     if (*info->dlpi_name || readlink("/proc/self/exe", record.path, sizeof record.path - 1) < 0)
         strncpy(record.path, info->dlpi_name, sizeof record.path - 1);
     ut_define((struct ut_definition_key){ .kind = UT_KIND_OBJECT }, &record,
-              sizeof *object + strlen(record.path));
+              sizeof record.object + strlen(record.path));
     return 0;
+}
+
+/* The range starts as the address alone. */
+static int widen_to_object(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct ut_object *range = context, object = range_of(info);
+    bool is_around = object.start <= range->start && range->start < object.end;
+
+    (void)size;
+    if (is_around)
+        *range = object;
+    return is_around;
+}
+
+struct ut_object ut_objects_around(const void *address)
+{
+    struct ut_object range = { .start = (uintptr_t)address, .end = (uintptr_t)address };
+
+    dl_iterate_phdr(widen_to_object, &range);
+    return range;
 }
 
 void ut_objects_record(void)
@@ -109,8 +135,10 @@ static bool relocates_against(const struct dl_phdr_info *info, const ElfW(Dyn) *
 
     for (size_t i = first; relocations && symbols && names && i < count; i++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
+        bool is_import =
+            symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT;
 
-        for (const char *const *name = wanted; symbol->st_shndx == SHN_UNDEF && *name; name++) {
+        for (const char *const *name = wanted; is_import && *name; name++) {
             if (strcmp(names + symbol->st_name, *name) == 0)
                 return true;
         }
@@ -137,6 +165,16 @@ bool ut_objects_import(const char *const *symbols)
 }
 
 /* The executable comes first, and any answer but 0 ends the walk. */
+static int executable_imports(struct dl_phdr_info *info, size_t size, void *wanted)
+{
+    return imports(info, size, wanted) ? 1 : -1;
+}
+
+bool ut_objects_executable_uses(const char *const *symbols)
+{
+    return dl_iterate_phdr(executable_imports, (void *)symbols) > 0;
+}
+
 static int has_static_copy(struct dl_phdr_info *info, size_t size, void *unused)
 {
     uint32_t note_size;

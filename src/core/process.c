@@ -136,6 +136,13 @@ void ut_process_start(enum ut_source source)
     ut_guest_end(&guest);
 }
 
+void ut_process_abandon(void)
+{
+    ut_gate = UT_GATE_CLOSED;
+    process.has_spool = false;
+    ut_job_discard();
+}
+
 bool ut_process_join_job(const struct ut_transport *transport)
 {
     struct ut_guest guest;
@@ -153,11 +160,8 @@ bool ut_process_join_job(const struct ut_transport *transport)
 
     bool anyone_records = ut_job_join(transport, process.has_spool);
 
-    if (!anyone_records) {
-        ut_gate = UT_GATE_CLOSED;
-        process.has_spool = false;
-        ut_job_discard();
-    }
+    if (!anyone_records)
+        ut_process_abandon();
     ut_guest_end(&guest);
     return anyone_records;
 }
@@ -213,8 +217,7 @@ static void finish_at_exit(void)
         process.bypassed = ut_linkage_warn_if_mpi_ran();
     if (process.bypassed && !ut_api_was_used) {
         /* All that it holds is MPI's own threads and locks. */
-        stop_recording();
-        ut_job_discard();
+        ut_process_abandon();
         return;
     }
     ut_nesting_note_open_regions();

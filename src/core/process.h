@@ -56,6 +56,9 @@ struct ut_transport;
  * none records; otherwise each must call ut_process_finish while the transport still works. */
 bool ut_process_join_job(const struct ut_transport *transport);
 
+/* Stops recording, and removes all that was written. */
+void ut_process_abandon(void);
+
 /* Stops recording and writes the results. */
 void ut_process_finish(void);
 

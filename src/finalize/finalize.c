@@ -12,10 +12,11 @@
 struct work {
     const struct ut_finalize_request *request;
     struct ut_unified unified;
+    struct ut_causality causality;
     struct ut_digest digest;
     struct ut_profile_file file;
     struct ut_archive_outcome archive;
-    bool has_digest, has_profile;
+    bool checks_causality, has_digest, has_profile;
 };
 
 static void take_process(const struct ut_bytes *sections, void *context)
@@ -42,7 +43,9 @@ static void end_profile(struct work *work, struct ut_bytes *sections)
     const char *shown = work->request->shown_directory;
 
     if (work->has_digest)
-        ut_warnings_of_job(sections, &work->digest);
+        ut_warnings_of_job(sections, &work->digest, work->request->prints_warnings);
+    if (work->checks_causality)
+        ut_warnings_of_clocks(sections, &work->causality);
     sections->failed |= !work->has_digest;
     ut_profile_encode_end(sections);
     ut_profile_file_write(&work->file, sections);
@@ -85,10 +88,15 @@ static void write_archive(struct work *work)
 static bool write_results(struct work *work)
 {
     const struct ut_finalize_request *request = work->request;
+    bool is_traced =
+        request->directory &&
+        !ut_tree_all(request->transport, request->spool->header->mode != UT_MODE_TRACE);
 
+    work->checks_causality = is_traced && work->unified.counts[UT_KIND_CLOCK] > 1;
+    if (work->checks_causality)
+        work->causality = ut_causality_check(&work->unified, request->transport);
     write_profile(work);
-    if (request->directory &&
-        !ut_tree_all(request->transport, request->spool->header->mode != UT_MODE_TRACE))
+    if (is_traced)
         write_archive(work);
     if (work->has_digest && !request->quiet) {
         ut_closing_say_times(&work->digest, work->unified.timeline.job_length_ns);

@@ -11,6 +11,7 @@ struct ut_finalize_request {
     const char *directory;               /* NULL on all ranks if nothing can be saved */
     const char *shown_directory;
     bool quiet;
+    bool prints_warnings; /* those that the processes have only stored so far */
 };
 
 /* Collective. True on all ranks if the results are complete, so that the spools may go. */

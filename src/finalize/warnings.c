@@ -1,6 +1,7 @@
 #include "finalize/warnings.h"
 
 #include "base/say.h"
+#include "base/text.h"
 #include "profile/encode.h"
 #include "run/directory.h"
 
@@ -39,14 +40,14 @@ static void put_ranks(struct ut_bytes *text, const struct ut_bytes *list)
         ut_bytes_printf(text, " and %zu more", count - first);
 }
 
-static void add_reported(struct ut_bytes *sections, const struct ut_catalog *catalog)
+static void add_reported(struct ut_bytes *sections, const struct ut_catalog *catalog, bool prints)
 {
     int printed = 0;
 
     for (uint32_t id = 0; (id = ut_catalog_next(catalog, UT_KIND_WARNING, id));) {
         const struct ut_entry *entry = ut_catalog_entry(catalog, id);
 
-        if (entry->key.numbers[0] == UT_WARNING_PRINTED && entry->value_size == 0 &&
+        if (prints && entry->key.numbers[0] == UT_WARNING_PRINTED && entry->value_size == 0 &&
             printed++ < MOST_PRINTED)
             ut_say("warning: %s", ut_catalog_bytes(catalog, id));
         ut_profile_encode_warning(sections, ut_catalog_bytes(catalog, id));
@@ -69,7 +70,8 @@ static const struct {
     { UT_GAP_PAUSED, 0, UT_WARNING_NOTED,
       "recording was paused; that time counts for the region that was open, and communication in "
       "it is missing" },
-    { UT_GAP_MESSAGES, UT_GAP_PAUSED | UT_GAP_TRACE_CUT | UT_GAP_NO_MEMORY | WAS_OFF,
+    { UT_GAP_MESSAGES,
+      UT_GAP_EXPLAINED | UT_GAP_PAUSED | UT_GAP_TRACE_CUT | UT_GAP_NO_MEMORY | WAS_OFF,
       UT_WARNING_NOTED,
       "the trace lacks some communication: a receive failed or never ended, MPI was not wrapped, a "
       "call was made inside another, or its communicator was unknown" },
@@ -139,9 +141,10 @@ static void add_throttled(struct ut_bytes *sections, const struct ut_digest *dig
     add(sections, &text, UT_WARNING_NOTED);
 }
 
-void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *digest)
+void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *digest,
+                        bool prints_reported)
 {
-    add_reported(sections, digest->catalog);
+    add_reported(sections, digest->catalog, prints_reported);
     add_omissions(sections, digest);
     add_throttled(sections, digest, UT_PARADIGM_MPI,
                   "Counts and times are exact, but the trace shows a series of empty polls as one "
@@ -149,9 +152,28 @@ void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *diges
     add_throttled(
         sections, digest, UT_PARADIGM_PTHREAD,
         "Counts are exact, but the trace lacks most uncontended calls, and locks are not timed");
-    if (digest->catalog->counts[UT_KIND_CLOCK] > 1)
-        ut_profile_encode_warning(sections, "hosts are aligned by their time of day, so in the "
-                                            "trace a message may arrive before it is sent");
+}
+
+void ut_warnings_of_clocks(struct ut_bytes *sections, const struct ut_causality *causality)
+{
+    struct ut_bytes text = { 0 };
+    char worst[UT_NUMBER_SIZE];
+
+    if (causality->one_in == 0) {
+        ut_bytes_printf(&text, "the trace lacks messages, so it was not checked whether any "
+                               "between hosts arrive before they are sent");
+        add(sections, &text, UT_WARNING_NOTED);
+    } else if (causality->reversed > 0) {
+        ut_bytes_printf(&text, "%" PRIu64 " of %" PRIu64 " messages", causality->reversed,
+                        causality->checked);
+        if (causality->one_in > 1)
+            ut_bytes_printf(&text, " (a sample of one in %" PRIu64 ")", causality->one_in);
+        ut_bytes_printf(&text,
+                        " arrive before they are sent, by up to %s: the hosts' clocks could not be "
+                        "aligned better",
+                        ut_text_duration(worst, causality->worst_ns));
+        add(sections, &text, UT_WARNING_PRINTED);
+    }
 }
 
 void ut_warnings_of_archive(struct ut_bytes *sections, const struct ut_archive_outcome *outcome,

@@ -34,6 +34,7 @@ static void put_job(struct ut_bytes *target, const struct ut_unified *unified)
         .complete = true,
         .start_real_ns = unified->timeline.job_start_real_ns,
         .wall_ns = unified->timeline.job_length_ns,
+        .clock_error_ns = unified->timeline.clock_error_ns,
     };
 
     ut_bytes_put(target, &job, sizeof job);
@@ -101,8 +102,7 @@ static struct ut_profile_row row_of(const struct ut_spool_node *node, uint32_t p
         .inclusive_ns = nanoseconds(timeline, (uint64_t)ticks),
         .min_ns = min > max ? UINT64_MAX : nanoseconds(timeline, min),
         .max_ns = nanoseconds(timeline, max),
-        .bytes_sent = node->bytes_sent,
-        .bytes_received = node->bytes_received,
+        .bytes = node->bytes,
     };
 }
 

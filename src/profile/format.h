@@ -4,6 +4,7 @@
 #define UT_PROFILE_FORMAT_H
 
 #include "base/bytes.h"
+#include "spool/records.h"
 
 #define UT_PROFILE_MAGIC "UTPROFL"
 #define UT_NO_PARENT UINT32_MAX
@@ -38,6 +39,7 @@ struct ut_profile_job {
     uint32_t ranks;
     uint32_t complete;
     uint64_t start_real_ns, wall_ns;
+    uint64_t clock_error_ns; /* 0 on one host */
 };
 
 struct ut_profile_process {
@@ -58,7 +60,7 @@ struct ut_profile_row {
     uint32_t path, throttled;
     uint64_t visits, inclusive_ns;
     uint64_t min_ns, max_ns; /* of a timed visit; min > max if there is none */
-    uint64_t bytes_sent, bytes_received;
+    struct ut_byte_counts bytes;
 };
 
 struct ut_profile_totals {

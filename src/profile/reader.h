@@ -26,7 +26,7 @@ struct ut_spread {
 struct ut_sums {
     uint64_t visits, inclusive_ns, exclusive_ns;
     uint64_t min_ns, max_ns; /* of one visit; min > max if none was timed */
-    uint64_t bytes_sent, bytes_received;
+    struct ut_byte_counts bytes;
     bool throttled;
     struct ut_spread spread; /* of a path's inclusive time, or a region's exclusive time */
 };

@@ -34,8 +34,10 @@ static void add_counts(struct ut_sums *sums, const struct ut_profile_row *row)
     sums->visits += row->visits;
     sums->min_ns = UT_MIN(sums->min_ns, row->min_ns);
     sums->max_ns = UT_MAX(sums->max_ns, row->max_ns);
-    sums->bytes_sent += row->bytes_sent;
-    sums->bytes_received += row->bytes_received;
+    sums->bytes.sent += row->bytes.sent;
+    sums->bytes.received += row->bytes.received;
+    sums->bytes.read += row->bytes.read;
+    sums->bytes.written += row->bytes.written;
     sums->throttled |= row->throttled != 0;
 }
 

@@ -21,6 +21,13 @@ struct ut_clock_reading {
     uint64_t real_ns;      /* since 1970 */
 };
 
+/* What to add to this host's monotonic clock, at that time of it, to get the leading rank's. */
+struct ut_clock_offset {
+    uint64_t monotonic_ns;
+    int64_t offset_ns;
+    uint64_t error_ns;
+};
+
 struct ut_process_identity {
     char host[72];
     char boot_id[40];
@@ -55,6 +62,7 @@ enum ut_block_tag {
     UT_BLOCK_WINDOW,     /* ut_spool_window */
     UT_BLOCK_NODES,      /* ut_spool_nodes; continues its location's earlier ones */
     UT_BLOCK_COUNTER,    /* ut_spool_counter */
+    UT_BLOCK_OFFSET,     /* ut_clock_offset */
 };
 
 /* Blocks follow the header without gaps. A reader skips tags that it does not know. */
@@ -125,7 +133,7 @@ struct ut_spool_node {
     _Atomic int64_t ticks;
     uint64_t entered;  /* ticks at the start of the newest visit */
     uint64_t min, max; /* ticks of a finished, timed visit; min > max if there is none */
-    uint64_t bytes_sent, bytes_received;
+    struct ut_byte_counts bytes;
 };
 
 struct ut_spool_nodes {
@@ -146,7 +154,7 @@ struct ut_spool_extent {
 };
 
 _Static_assert(sizeof(struct ut_spool_window) == UT_WINDOW_BYTES, "stored layout");
-_Static_assert(sizeof(struct ut_spool_node) == 80, "stored layout");
+_Static_assert(sizeof(struct ut_spool_node) == 96, "stored layout");
 _Static_assert(sizeof(struct ut_spool_header) == 248, "stored layout");
 
 #endif

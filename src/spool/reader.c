@@ -55,6 +55,17 @@ static bool read_clock(struct ut_spool_reader *reader, const struct ut_clock_rea
     return true;
 }
 
+static bool read_offset(struct ut_spool_reader *reader, const struct ut_clock_offset *body,
+                        size_t size)
+{
+    if (size < sizeof *body)
+        return false;
+    if (reader->first_offset.monotonic_ns == 0)
+        reader->first_offset = *body;
+    reader->last_offset = *body;
+    return true;
+}
+
 static bool read_location(struct ut_spool_reader *reader, const struct ut_spool_location *body,
                           size_t size)
 {
@@ -121,6 +132,8 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         return read_value(reader, body, block->size);
     case UT_BLOCK_CLOCK:
         return read_clock(reader, body, block->size);
+    case UT_BLOCK_OFFSET:
+        return read_offset(reader, body, block->size);
     case UT_BLOCK_LOCATION:
         return read_location(reader, body, block->size);
     case UT_BLOCK_WINDOW:

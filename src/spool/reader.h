@@ -26,6 +26,7 @@ struct ut_spool_reader {
     struct ut_bytes definitions; /* struct ut_definition_view by id; id 0 has kind 0 */
     struct ut_bytes locations;   /* struct ut_location_view */
     struct ut_clock_reading first_reading, last_reading;
+    struct ut_clock_offset first_offset, last_offset; /* zero if there is none */
     int journal_fd;
     struct ut_spool_extent mapping; /* if opened from files, which then are ours to close */
 };

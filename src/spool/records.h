@@ -9,17 +9,21 @@
 enum { UT_MAX_DEFINITIONS = 1 << 24, UT_DEFINITION_REFS = 3 };
 
 enum ut_kind {
-    UT_KIND_STRING = 1, /* bytes: text */
-    UT_KIND_REGION,     /* bytes: name [NUL file]; numbers: line, UT_REGION_CLASS */
-    UT_KIND_COUNTER,    /* bytes: name [NUL unit] */
-    UT_KIND_GROUP,      /* bytes: ut_rank_run[] of world ranks; none for "myself" */
-    UT_KIND_COMM,       /* refs: enum ut_comm_ref; numbers: tag, repetition; value: name */
-    UT_KIND_WARNING,    /* bytes: text; numbers: enum ut_loudness; value: set once printed */
-    UT_KIND_METADATA,   /* bytes: key; value: the value */
-    UT_KIND_ARGUMENT,   /* refs: a string; numbers: its place on the command line */
-    UT_KIND_OBJECT,     /* bytes: ut_object, then the path */
-    UT_KIND_PATH,       /* made by unification; refs: parent path, region */
-    UT_KIND_CLOCK,      /* made by unification; bytes: host NUL domain; value: two readings */
+    UT_KIND_STRING = 1,  /* bytes: text */
+    UT_KIND_REGION,      /* bytes: name [NUL file]; numbers: line, UT_REGION_CLASS */
+    UT_KIND_COUNTER,     /* bytes: name [NUL unit] */
+    UT_KIND_GROUP,       /* bytes: ut_rank_run[] of world ranks; none for "myself" */
+    UT_KIND_COMM,        /* refs: enum ut_comm_ref; numbers: tag, repetition; value: name */
+    UT_KIND_WARNING,     /* bytes: text; numbers: enum ut_loudness; value: set once printed */
+    UT_KIND_METADATA,    /* bytes: key; value: the value */
+    UT_KIND_ARGUMENT,    /* refs: a string; numbers: its place on the command line */
+    UT_KIND_OBJECT,      /* bytes: ut_object, then the path */
+    UT_KIND_PATH,        /* made by unification; refs: parent path, region */
+    UT_KIND_CLOCK,       /* made by unification; bytes: ut_clock_domain; value: ut_host_clock */
+    UT_KIND_RMA_WINDOW,  /* refs: communicator; numbers: 0, repetition; value: name */
+    UT_KIND_FILE,        /* bytes: path */
+    UT_KIND_FILE_HANDLE, /* refs: file, communicator or none; numbers: 0, repetition */
+    UT_KIND_GRID,        /* refs: communicator; bytes: ut_dimension[] */
     UT_KINDS
 };
 
@@ -38,6 +42,13 @@ enum ut_loudness { UT_WARNING_NOTED, UT_WARNING_PRINTED };
 struct ut_rank_run {
     int32_t first, stride, count;
 };
+
+/* Of a Cartesian topology. */
+struct ut_dimension {
+    uint32_t size, is_periodic;
+};
+
+enum { UT_MAX_DIMENSIONS = 32 };
 
 /* A loaded executable or library. */
 struct ut_object {
@@ -66,7 +77,8 @@ enum ut_paradigm {
 #define UT_OPERATION_LIST(X) \
     X(BARRIER) X(BCAST) X(GATHER) X(GATHERV) X(SCATTER) X(SCATTERV) X(ALLGATHER) X(ALLGATHERV) \
     X(ALLTOALL) X(ALLTOALLV) X(ALLTOALLW) X(ALLREDUCE) X(REDUCE) X(REDUCE_SCATTER) X(SCAN) \
-    X(EXSCAN) X(REDUCE_SCATTER_BLOCK) X(CREATE_HANDLE) X(DESTROY_HANDLE)
+    X(EXSCAN) X(REDUCE_SCATTER_BLOCK) X(CREATE_HANDLE) X(DESTROY_HANDLE) \
+    X(CREATE_HANDLE_AND_ALLOCATE) X(DESTROY_HANDLE_AND_DEALLOCATE)
 #define UT_ROLE_ENUMERATOR(name) UT_ROLE_##name,
 #define UT_OPERATION_ENUMERATOR(name) UT_OP_##name,
 
@@ -77,6 +89,27 @@ enum ut_operation { UT_OPERATION_LIST(UT_OPERATION_ENUMERATOR) UT_OPERATIONS };
 #define UT_REGION_CLASS(paradigm, role) ((uint32_t)(paradigm) << 8 | (role))
 #define UT_CLASS_PARADIGM(region_class) ((region_class) >> 8)
 #define UT_CLASS_ROLE(region_class) ((region_class)&0xff)
+
+enum ut_atomic { UT_ACCUMULATE, UT_FETCH_AND_ACCUMULATE, UT_COMPARE_AND_SWAP };
+enum ut_sync_level { UT_SYNC_PROCESS = 1 << 0, UT_SYNC_MEMORY = 1 << 1 };
+enum ut_io_flag { UT_IO_WRITE = 1 << 0, UT_IO_COLLECTIVE = 1 << 1, UT_IO_NON_BLOCKING = 1 << 2 };
+enum ut_whence { UT_FROM_START, UT_FROM_CURRENT, UT_FROM_END };
+
+enum ut_open_flag {
+    UT_OPEN_READ = 1 << 0,
+    UT_OPEN_WRITE = 1 << 1,
+    UT_OPEN_CREATE = 1 << 2,
+    UT_OPEN_EXCLUSIVE = 1 << 3,
+    UT_OPEN_APPEND = 1 << 4,
+    UT_OPEN_TEMPORARY = 1 << 5,
+    UT_OPEN_UNIQUE = 1 << 6,
+    UT_OPEN_SEQUENTIAL = 1 << 7,
+};
+
+/* What the calls on one path have moved. */
+struct ut_byte_counts {
+    uint64_t sent, received, read, written;
+};
 
 /* Roots of collectives that are not a rank. */
 #define UT_ROOT_NONE UINT32_MAX
@@ -116,7 +149,29 @@ enum ut_operation { UT_OPERATION_LIST(UT_OPERATION_ENUMERATOR) UT_OPERATIONS };
     X(THREAD_END, 1, 0)    /* sequence number */                                                   \
     X(THREAD_WAIT, 1, 0)   /* sequence number */                                                   \
     X(LOCK_ACQUIRE, 1, 0)  /* lock|order */                                                        \
-    X(LOCK_RELEASE, 1, 0)  /* lock|order */
+    X(LOCK_RELEASE, 1, 0)  /* lock|order */                                                        \
+    X(RMA_COLLECTIVE_BEGIN, 0, 0)                                                                  \
+    X(RMA_COLLECTIVE_END, 1, UT_KIND_RMA_WINDOW) /* operation|sync level */                        \
+    X(RMA_WINDOW_CREATE, 0, UT_KIND_RMA_WINDOW)                                                    \
+    X(RMA_WINDOW_DESTROY, 0, UT_KIND_RMA_WINDOW)                                                   \
+    X(RMA_PUT, 4, UT_KIND_RMA_WINDOW)          /* target|0, sent, received, number */              \
+    X(RMA_GET, 4, UT_KIND_RMA_WINDOW)          /* target|0, sent, received, number */              \
+    X(RMA_ATOMIC, 4, UT_KIND_RMA_WINDOW)       /* target|ut_atomic, and likewise */                \
+    X(RMA_DONE, 1, UT_KIND_RMA_WINDOW)         /* number */                                        \
+    X(RMA_REQUEST_DONE, 1, UT_KIND_RMA_WINDOW) /* number */                                        \
+    X(RMA_TESTED, 1, UT_KIND_RMA_WINDOW)       /* number */                                        \
+    X(RMA_LOCK, 1, UT_KIND_RMA_WINDOW)         /* target|is exclusive */                           \
+    X(RMA_UNLOCK, 1, UT_KIND_RMA_WINDOW)       /* target */                                        \
+    X(RMA_GROUP_SYNC, 1, UT_KIND_RMA_WINDOW)   /* sync level|group */                              \
+    X(IO_OPEN, 1, UT_KIND_FILE_HANDLE)         /* ut_open_flag */                                  \
+    X(IO_CLOSE, 0, UT_KIND_FILE_HANDLE)                                                            \
+    X(IO_DELETE, 0, UT_KIND_FILE)                                                                  \
+    X(IO_SEEK, 3, UT_KIND_FILE_HANDLE)      /* offset, ut_whence, position or -1 */                \
+    X(IO_BEGIN, 4, UT_KIND_FILE_HANDLE)     /* ut_io_flag, bytes, request, offset or -1 */         \
+    X(IO_ISSUED, 1, UT_KIND_FILE_HANDLE)    /* request */                                          \
+    X(IO_TESTED, 1, UT_KIND_FILE_HANDLE)    /* request */                                          \
+    X(IO_CANCELLED, 1, UT_KIND_FILE_HANDLE) /* request */                                          \
+    X(IO_DONE, 2, UT_KIND_FILE_HANDLE)      /* bytes, request */
 
 #define UT_EVENT_ENUMERATOR(type, words, kind) UT_EVENT_##type,
 enum ut_event_type { UT_EVENT_LIST(UT_EVENT_ENUMERATOR) UT_EVENT_TYPES };
@@ -139,6 +194,7 @@ enum ut_gap {
     UT_GAP_NO_MEMORY = 1 << 7,       /* events, paths or threads for which there was no room */
     UT_GAP_SHARED_LOCATION = 1 << 8, /* threads used a location one after another */
     UT_GAP_STATE_CUT = 1 << 9,       /* the state file could not grow; the rest is in memory */
+    UT_GAP_EXPLAINED = 1 << 10,      /* a warning of its own says why messages are missing */
 };
 
 enum ut_mode { UT_MODE_TRACE, UT_MODE_PROFILE, UT_MODE_OFF };

@@ -1,4 +1,4 @@
-/* Turns one process's ticks into nanoseconds since the job began. */
+/* Turns one process's ticks into nanoseconds since the job began, on the root's clock. */
 #ifndef UT_TIMELINE_H
 #define UT_TIMELINE_H
 
@@ -6,9 +6,10 @@
 #include "spool/format.h"
 #include "unify/tree.h"
 
-/* Ranks on one host use the same two readings, so their order of events is exactly the clock's. */
+/* Ranks on one host use the same readings, so their order of events is exactly the clock's. */
 struct ut_host_clock {
     struct ut_clock_reading first, last;
+    struct ut_clock_offset first_offset, last_offset;
 };
 
 enum { UT_TIMELINE_SHIFT = 48 };
@@ -19,6 +20,7 @@ struct ut_timeline {
     uint64_t anchor_ticks;
     int64_t anchor_ns;
     uint64_t job_start_real_ns, job_length_ns;
+    uint64_t clock_error_ns; /* the most that a host is off the root, if drift was linear */
 };
 
 /* Collective. `end_ticks` is when the process stopped recording. */

@@ -63,15 +63,15 @@ void ut_tree_share(const struct ut_transport *transport, void *data, size_t size
         send_all(transport, place.children[i], data, size);
 }
 
-static void maximum_of_few(const struct ut_transport *transport, uint64_t *values,
-                           uint64_t *scratch, size_t count)
+static void combine(const struct ut_transport *transport, uint64_t *values, size_t count, bool adds)
 {
     struct ut_tree_place place = ut_tree_place(transport);
+    uint64_t theirs[UT_MOST_COMBINED];
 
     for (uint32_t i = 0; i < place.child_count; i++) {
-        transport->receive(place.children[i], scratch, count * sizeof *scratch);
+        transport->receive(place.children[i], theirs, count * sizeof *theirs);
         for (size_t k = 0; k < count; k++)
-            values[k] = UT_MAX(values[k], scratch[k]);
+            values[k] = adds ? values[k] + theirs[k] : UT_MAX(values[k], theirs[k]);
     }
     if (!ut_tree_is_root(transport))
         transport->send(place.parent, values, count * sizeof *values);
@@ -80,10 +80,12 @@ static void maximum_of_few(const struct ut_transport *transport, uint64_t *value
 
 void ut_tree_maximum(const struct ut_transport *transport, uint64_t *values, size_t count)
 {
-    uint64_t scratch[16];
+    combine(transport, values, count, false);
+}
 
-    for (size_t at = 0; at < count; at += UT_COUNT_OF(scratch))
-        maximum_of_few(transport, values + at, scratch, UT_MIN(count - at, UT_COUNT_OF(scratch)));
+void ut_tree_sum(const struct ut_transport *transport, uint64_t *values, size_t count)
+{
+    combine(transport, values, count, true);
 }
 
 bool ut_tree_all(const struct ut_transport *transport, bool condition)

@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 
-enum { UT_MAX_CHILDREN = 32, UT_TRANSPORT_CHUNK = 64 * 1024 };
+enum { UT_MAX_CHILDREN = 32, UT_MOST_COMBINED = 16, UT_TRANSPORT_CHUNK = 64 * 1024 };
 
 /* Messages between two ranks arrive in order, and both sides know their size, which is at most
  * UT_TRANSPORT_CHUNK. A job of one rank needs no functions. */
@@ -36,8 +36,9 @@ void ut_tree_receive(const struct ut_transport *transport, uint32_t from, struct
 /* Copies the root's data to all ranks. */
 void ut_tree_share(const struct ut_transport *transport, void *data, size_t size);
 
-/* Gives all ranks the maximum of each value. */
+/* Give all ranks the maximum, or the sum, of each of up to UT_MOST_COMBINED values. */
 void ut_tree_maximum(const struct ut_transport *transport, uint64_t *values, size_t count);
+void ut_tree_sum(const struct ut_transport *transport, uint64_t *values, size_t count);
 
 bool ut_tree_all(const struct ut_transport *transport, bool condition);
 void ut_tree_barrier(const struct ut_transport *transport);

@@ -1,14 +1,15 @@
 #include "unify/unify.h"
 
 #include "base/text.h"
+#include "unify/offsets.h"
 
 #include <string.h>
 
 /* The others describe one process, and are stored with it. */
 static bool is_shared(uint32_t kind)
 {
-    return kind == UT_KIND_STRING || kind == UT_KIND_REGION || kind == UT_KIND_COUNTER ||
-           kind == UT_KIND_GROUP || kind == UT_KIND_COMM || kind == UT_KIND_WARNING;
+    return kind != 0 && kind < UT_KINDS && kind != UT_KIND_METADATA && kind != UT_KIND_ARGUMENT &&
+           kind != UT_KIND_OBJECT && kind != UT_KIND_PATH && kind != UT_KIND_CLOCK;
 }
 
 /* Text is made valid UTF-8 before it is compared, so that what looks equal is one entry. */
@@ -26,7 +27,7 @@ static uint32_t add_definition(struct ut_unified *unified, const struct ut_defin
 
     for (size_t i = 0; i < UT_DEFINITION_REFS; i++)
         key.refs[i] = ut_unified_ordinal(unified, key.refs[i]);
-    if (key.kind == UT_KIND_GROUP)
+    if (key.kind == UT_KIND_GROUP || key.kind == UT_KIND_GRID)
         return ut_catalog_add(&unified->catalog, key, view->bytes, view->size);
 
     const char *text = as_utf8(scratch, view->bytes, view->size);
@@ -75,21 +76,14 @@ static void add_paths(struct ut_unified *unified, const struct ut_location_view 
 static uint32_t add_clock(struct ut_unified *unified)
 {
     const struct ut_spool_reader *spool = unified->spool;
-    const struct ut_process_identity *identity = &spool->header->identity;
-    struct ut_host_clock clock = { spool->first_reading, spool->last_reading };
-    struct ut_bytes name = { 0 };
-
-    ut_bytes_put_text(&name, identity->host);
-    ut_bytes_put_text(&name, identity->boot_id);
-    ut_bytes_put_u64(&name, (uint64_t)identity->monotonic_shift_ns);
-    unified->catalog.failed |= name.failed;
-
+    struct ut_clock_domain domain = ut_clock_domain_of(&spool->header->identity);
+    struct ut_host_clock clock = { spool->first_reading, spool->last_reading, spool->first_offset,
+                                   spool->last_offset };
     uint32_t id =
         ut_catalog_add(&unified->catalog, (struct ut_definition_key){ .kind = UT_KIND_CLOCK },
-                       name.data, name.size);
+                       &domain, sizeof domain);
 
     ut_catalog_offer_value(&unified->catalog, id, &clock, sizeof clock);
-    ut_bytes_free(&name);
     return id;
 }
 

@@ -14,20 +14,12 @@ struct ut_collective ut_mpi_collective_begin(struct ut_call *call, struct ut_mpi
     return collective;
 }
 
-/* Takes back the beginning of a call that has failed. */
-static bool succeeded(struct ut_call *call, int result)
-{
-    if (result != MPI_SUCCESS)
-        ut_call_retract(call);
-    return result == MPI_SUCCESS;
-}
-
 static struct ut_request describe(const struct ut_collective *collective,
                                   enum ut_operation operation, struct ut_traffic traffic)
 {
     return (struct ut_request){ .kind = UT_REQUEST_COLLECTIVE,
                                 .active = true,
-                                .comm = collective->comm.id,
+                                .object = collective->comm.id,
                                 .id = collective->request_id,
                                 .envelope = UT_PAIR(operation, traffic.root),
                                 .sent = traffic.sent,
@@ -36,18 +28,30 @@ static struct ut_request describe(const struct ut_collective *collective,
 
 void ut_mpi_collective_end(struct ut_call *call, int result, const struct ut_collective *collective,
                            enum ut_operation operation, struct ut_traffic traffic,
-                           const MPI_Request *variable)
+                           struct ut_ref variable)
 {
     struct ut_request request = describe(collective, operation, traffic);
 
-    if (!succeeded(call, result))
+    if (!ut_mpi_succeeded(call, result))
         return;
     ut_call_add_bytes(call, traffic.sent, traffic.received);
-    if (variable)
+    if (variable.address)
         ut_request_add(variable, &request);
     else if (collective->traced)
-        UT_RECORD(call, COLLECTIVE_END, request.comm, request.envelope, request.sent,
+        UT_RECORD(call, COLLECTIVE_END, request.object, request.envelope, request.sent,
                   request.received);
+}
+
+void ut_mpi_collective_prepared(int result, const struct ut_collective *collective,
+                                enum ut_operation operation, struct ut_traffic traffic,
+                                struct ut_ref variable)
+{
+    struct ut_request request = describe(collective, operation, traffic);
+
+    request.persistent = true;
+    request.active = false;
+    if (result == MPI_SUCCESS)
+        ut_request_add(variable, &request);
 }
 
 static void end_handle_call(struct ut_call *call, const struct ut_collective *collective,
@@ -57,41 +61,43 @@ static void end_handle_call(struct ut_call *call, const struct ut_collective *co
         ut_call_record(
             call, operation == UT_OP_CREATE_HANDLE ? UT_EVENT_COMM_CREATE : UT_EVENT_COMM_DESTROY,
             comm, NULL, 0);
-    ut_mpi_collective_end(call, MPI_SUCCESS, collective, operation, UT_NO_TRAFFIC, NULL);
+    ut_mpi_collective_end(call, MPI_SUCCESS, collective, operation, UT_NO_TRAFFIC, UT_NO_REF);
 }
 
 void ut_mpi_comm_derived(struct ut_call *call, int result, const struct ut_collective *collective,
-                         const MPI_Comm *made)
+                         struct ut_ref made)
 {
-    if (succeeded(call, result))
+    if (ut_mpi_succeeded(call, result))
         end_handle_call(call, collective, UT_OP_CREATE_HANDLE,
-                        ut_mpi_comm_add(*made, collective->comm.id, 0));
+                        ut_mpi_comm_add(ut_ref_comm(made, 0), collective->comm.id, 0));
 }
 
 void ut_mpi_comm_copied(struct ut_call *call, int result, const struct ut_collective *collective,
-                        const MPI_Comm *made, const MPI_Request *variable)
+                        struct ut_ref made, struct ut_ref variable)
 {
     struct ut_request request = describe(collective, UT_OP_CREATE_HANDLE, UT_NO_TRAFFIC);
 
-    if (!succeeded(call, result))
+    if (!ut_mpi_succeeded(call, result))
         return;
     /* A library's private copy of a communicator that we did not see being made is still known. */
-    request.created_comm = collective->comm.id == 0 && !variable
-                               ? ut_mpi_comm_add(*made, 0, 0)
-                               : ut_mpi_comm_add_copy(*made, &collective->comm);
-    if (variable)
+    request.created_comm = collective->comm.id == 0 && !variable.address
+                               ? ut_mpi_comm_add(ut_ref_comm(made, 0), 0, 0)
+                               : ut_mpi_comm_add_copy(ut_ref_comm(made, 0), &collective->comm);
+    if (variable.address)
         ut_request_add(variable, &request);
     else
         end_handle_call(call, collective, UT_OP_CREATE_HANDLE, request.created_comm);
 }
 
 void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_collective *collective,
-                         uint32_t parent, int tag, const MPI_Comm *made)
+                         uint32_t parent, int tag, struct ut_ref made)
 {
     struct ut_collective on_new = *collective;
 
     /* Tag 0 is that of the calls in which all of the parent takes part. */
-    on_new.comm.id = result == MPI_SUCCESS ? ut_mpi_comm_add(*made, parent, (uint32_t)tag + 1) : 0;
+    on_new.comm.id = result == MPI_SUCCESS
+                         ? ut_mpi_comm_add(ut_ref_comm(made, 0), parent, (uint32_t)tag + 1)
+                         : 0;
     if (on_new.comm.id != 0)
         end_handle_call(call, &on_new, UT_OP_CREATE_HANDLE, on_new.comm.id);
     else
@@ -101,7 +107,7 @@ void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_colle
 void ut_mpi_comm_freed(struct ut_call *call, int result, const struct ut_collective *collective,
                        MPI_Comm handle)
 {
-    if (succeeded(call, result))
+    if (ut_mpi_succeeded(call, result))
         end_handle_call(call, collective, UT_OP_DESTROY_HANDLE, collective->comm.id);
     else if (collective->comm.id != 0)
         ut_mpi_comm_remember(handle, collective->comm);

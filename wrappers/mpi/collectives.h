@@ -21,20 +21,25 @@ static inline bool ut_mpi_has_traffic(const struct ut_collective *collective, in
     return result == MPI_SUCCESS && collective->traced;
 }
 
-/* After the real call. `variable` is NULL for a blocking one. */
+/* After the real call. A blocking one has no `variable`. */
 void ut_mpi_collective_end(struct ut_call *call, int result, const struct ut_collective *collective,
                            enum ut_operation operation, struct ut_traffic traffic,
-                           const MPI_Request *variable);
+                           struct ut_ref variable);
+
+/* After making a persistent collective. */
+void ut_mpi_collective_prepared(int result, const struct ut_collective *collective,
+                                enum ut_operation operation, struct ut_traffic traffic,
+                                struct ut_ref variable);
 
 /* The ends of calls that make a communicator from that of the collective. */
 void ut_mpi_comm_derived(struct ut_call *call, int result, const struct ut_collective *collective,
-                         const MPI_Comm *made);
+                         struct ut_ref made);
 void ut_mpi_comm_copied(struct ut_call *call, int result, const struct ut_collective *collective,
-                        const MPI_Comm *made, const MPI_Request *variable);
+                        struct ut_ref made, struct ut_ref variable);
 
 /* Likewise where only the new communicator's members take part. */
 void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_collective *collective,
-                         uint32_t parent, int tag, const MPI_Comm *made);
+                         uint32_t parent, int tag, struct ut_ref made);
 
 /* The collective's communicator comes from ut_mpi_comm_forget. */
 void ut_mpi_comm_freed(struct ut_call *call, int result, const struct ut_collective *collective,

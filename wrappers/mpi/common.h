@@ -2,12 +2,17 @@
 #ifndef UT_MPI_COMMON_H
 #define UT_MPI_COMMON_H
 
+#include "arguments.h"
 #include "core/event.h"
 
-#include <mpi.h>
+typedef void (*ut_any_function)(void);
+
+/* Whether MPI_Init has come through us and succeeded. */
+extern UT_HIDDEN bool ut_mpi_is_started;
 
 /* Handles are pointers in Open MPI and integers in MPICH. */
 #define UT_HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
+#define UT_HANDLE(type, word) ((type)(word)) // NOLINT(performance-no-int-to-ptr)
 
 /* The size of a buffer. It may be asked before MPI has checked the arguments, so it must not
  * raise the error that the program's own call is about to get. */
@@ -21,10 +26,26 @@ static inline uint64_t ut_mpi_bytes(MPI_Count count, MPI_Datatype type)
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }
 
-/* Whether a call's communication goes into the trace. If not, the results say that some is lost. */
-static inline bool ut_mpi_traces(const struct ut_call *call, uint32_t comm)
+static inline uint64_t ut_mpi_bytes_in(const MPI_Status *status)
 {
-    if (UT_LIKELY(call->state == UT_CALL_SHOWN && comm != 0))
+    MPI_Count bytes = 0;
+
+    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    return bytes > 0 ? (uint64_t)bytes : 0;
+}
+
+/* Takes back what was recorded before a call that has failed. */
+static inline bool ut_mpi_succeeded(struct ut_call *call, int result)
+{
+    if (UT_UNLIKELY(result != MPI_SUCCESS))
+        ut_call_retract(call);
+    return result == MPI_SUCCESS;
+}
+
+/* Whether a call's communication goes into the trace. If not, the results say that some is lost. */
+static inline bool ut_mpi_traces(const struct ut_call *call, uint32_t object)
+{
+    if (UT_LIKELY(call->state == UT_CALL_SHOWN && object != 0))
         return true;
     ut_event_lost(UT_GAP_MESSAGES);
     return false;

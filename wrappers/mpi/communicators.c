@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/guest.h"
 #include "base/trie.h"
+#include "lifecycle.h"
 
 struct known_comm {
     struct ut_trie_entry entry;
@@ -82,19 +83,33 @@ static uint32_t define_runs(const void *runs, size_t size)
     return ut_id_of(ut_define((struct ut_definition_key){ .kind = UT_KIND_GROUP }, runs, size));
 }
 
-static uint32_t define_group(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm handle)
+uint32_t ut_mpi_group_define(MPI_Group group)
 {
+    static const struct ut_rank_run nobody;
     struct ut_bytes runs = { 0 };
-    MPI_Group group;
+    struct ut_guest guest;
     uint32_t id = 0;
 
-    get_group(handle, &group);
+    ut_guest_begin_long(&guest);
     if (!list_members(group, &runs))
-        ut_warn("messages on a communicator that reaches into another job are not recorded");
+        ut_mpi_cannot_record(UT_OTHER_JOBS);
     else if (!runs.failed)
-        id = define_runs(runs.data, runs.size);
-    PMPI_Group_free(&group);
+        id =
+            runs.size > 0 ? define_runs(runs.data, runs.size) : define_runs(&nobody, sizeof nobody);
     ut_bytes_free(&runs);
+    ut_guest_end(&guest);
+    return id;
+}
+
+static uint32_t define_group(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm handle)
+{
+    MPI_Group group;
+
+    get_group(handle, &group);
+
+    uint32_t id = ut_mpi_group_define(group);
+
+    PMPI_Group_free(&group);
     return id;
 }
 
@@ -119,16 +134,6 @@ static bool define_groups(MPI_Comm handle, const struct ut_mpi_comm *comm, uint3
     return local && (remote || !comm->is_inter);
 }
 
-static uint32_t define_next(struct ut_definition_key key)
-{
-    struct ut_definition *first = ut_define(key, "", 0);
-
-    if (!first)
-        return 0;
-    key.numbers[1] = atomic_fetch_add(&first->uses, 1);
-    return ut_id_of(ut_define(key, "", 0));
-}
-
 static struct ut_mpi_comm describe(MPI_Comm handle)
 {
     struct ut_mpi_comm comm = { 0 };
@@ -147,18 +152,16 @@ static struct ut_mpi_comm describe(MPI_Comm handle)
 uint32_t ut_mpi_comm_add(MPI_Comm handle, uint32_t parent, uint32_t tag)
 {
     struct ut_definition_key key = { .kind = UT_KIND_COMM, .refs = { parent }, .numbers = { tag } };
-    struct ut_guest guest;
 
-    if (handle == MPI_COMM_NULL || !ut_process_records(UT_SOURCE_PROGRAM))
+    /* A program that has only sessions has no world in which to name the members. */
+    if (handle == MPI_COMM_NULL || !ut_mpi_is_started)
         return 0;
-    ut_guest_begin_long(&guest);
 
     struct ut_mpi_comm comm = describe(handle);
 
     if (define_groups(handle, &comm, key.refs))
-        comm.id = define_next(key);
+        comm.id = ut_define_next(key);
     ut_mpi_comm_remember(handle, comm);
-    ut_guest_end(&guest);
     return comm.id;
 }
 
@@ -170,7 +173,7 @@ uint32_t ut_mpi_comm_add_copy(MPI_Comm handle, const struct ut_mpi_comm *origina
     if (original->id != 0) {
         const uint32_t *refs = ut_definition_of(original->id, UT_KIND_COMM)->stored->key.refs;
 
-        copy.id = define_next((struct ut_definition_key){
+        copy.id = ut_define_next((struct ut_definition_key){
             .kind = UT_KIND_COMM,
             .refs = { original->id, refs[UT_COMM_GROUP], refs[UT_COMM_OTHER_GROUP] } });
     }
@@ -178,10 +181,31 @@ uint32_t ut_mpi_comm_add_copy(MPI_Comm handle, const struct ut_mpi_comm *origina
     return copy.id;
 }
 
-void ut_mpi_comm_named(int result, MPI_Comm handle, const char *name)
+void ut_mpi_comm_named(int result, MPI_Comm handle)
 {
-    if (result == MPI_SUCCESS)
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    int length;
+
+    if (result == MPI_SUCCESS && PMPI_Comm_get_name(handle, name, &length) == MPI_SUCCESS)
         ut_definition_set_value(ut_definition_of(ut_mpi_comm(handle)->id, UT_KIND_COMM), name);
+}
+
+void ut_mpi_comm_has_grid(int result, struct ut_ref made)
+{
+    MPI_Comm handle = result == MPI_SUCCESS ? ut_ref_comm(made, 0) : MPI_COMM_NULL;
+    struct ut_definition_key key = { .kind = UT_KIND_GRID, .refs = { ut_mpi_comm(handle)->id } };
+    int sizes[UT_MAX_DIMENSIONS], periodic[UT_MAX_DIMENSIONS], coordinates[UT_MAX_DIMENSIONS];
+    struct ut_dimension dimensions[UT_MAX_DIMENSIONS];
+    int count = 0;
+
+    if (key.refs[0] != 0)
+        PMPI_Cartdim_get(handle, &count);
+    if (count <= 0 || count > UT_MAX_DIMENSIONS)
+        return;
+    PMPI_Cart_get(handle, count, sizes, periodic, coordinates);
+    for (int i = 0; i < count; i++)
+        dimensions[i] = (struct ut_dimension){ (uint32_t)sizes[i], periodic[i] != 0 };
+    ut_define(key, dimensions, (size_t)count * sizeof *dimensions);
 }
 
 void ut_mpi_comms_start(void)
@@ -191,9 +215,9 @@ void ut_mpi_comms_start(void)
     struct ut_definition_key key = { .kind = UT_KIND_COMM };
 
     key.refs[UT_COMM_GROUP] = define_runs(&everyone, sizeof everyone);
-    world.id = key.refs[UT_COMM_GROUP] ? define_next(key) : 0;
+    world.id = key.refs[UT_COMM_GROUP] ? ut_define_next(key) : 0;
     ut_mpi_comm_remember(MPI_COMM_WORLD, world);
-    ut_mpi_comm_named(MPI_SUCCESS, MPI_COMM_WORLD, "MPI_COMM_WORLD");
+    ut_mpi_comm_named(MPI_SUCCESS, MPI_COMM_WORLD);
     ut_mpi_comm_add(MPI_COMM_SELF, 0, 0);
-    ut_mpi_comm_named(MPI_SUCCESS, MPI_COMM_SELF, "MPI_COMM_SELF");
+    ut_mpi_comm_named(MPI_SUCCESS, MPI_COMM_SELF);
 }

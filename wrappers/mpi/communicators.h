@@ -27,6 +27,12 @@ uint32_t ut_mpi_comm_add_copy(MPI_Comm handle, const struct ut_mpi_comm *origina
 struct ut_mpi_comm ut_mpi_comm_forget(MPI_Comm handle);
 void ut_mpi_comm_remember(MPI_Comm handle, struct ut_mpi_comm comm);
 
-void ut_mpi_comm_named(int result, MPI_Comm handle, const char *name);
+void ut_mpi_comm_named(int result, MPI_Comm handle);
+
+/* Notes the Cartesian topology of a communicator that has just been made. */
+void ut_mpi_comm_has_grid(int result, struct ut_ref made);
+
+/* Gives the definition of a group, or 0. */
+uint32_t ut_mpi_group_define(MPI_Group group);
 
 #endif

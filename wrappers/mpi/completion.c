@@ -1,46 +1,46 @@
 #include "completion.h"
 
-#include "messages.h"
+#include "endings.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 static bool make_room(struct ut_watch *watch, size_t count, size_t spare_statuses)
 {
     int saved_errno = errno;
 
-    watch->heap = malloc(count * sizeof(MPI_Request) + spare_statuses * sizeof(MPI_Status));
+    watch->heap = malloc(count * sizeof(MPI_Request) + spare_statuses * sizeof(MPI_Status) + 8);
     errno = saved_errno;
     if (!watch->heap) {
         ut_event_lost(UT_GAP_MESSAGES | UT_GAP_NO_MEMORY);
         return false;
     }
-    watch->statuses = watch->heap;
-    watch->before = (MPI_Request *)(watch->statuses + spare_statuses);
+    watch->before = watch->heap;
+    watch->statuses.address = (char *)watch->heap + UT_ROUND_UP(count * sizeof(MPI_Request), 8);
     return true;
 }
 
-MPI_Status *ut_watch_begin(struct ut_watch *watch, int count, const MPI_Request *variables,
-                           enum ut_statuses kind, MPI_Status *statuses)
+void *ut_watch_begin(struct ut_watch *watch, int count, struct ut_ref variables,
+                     enum ut_statuses kind, void *statuses)
 {
-    bool ignored = kind == UT_STATUS_EACH ? statuses == MPI_STATUSES_IGNORE
-                                          : kind == UT_ONE_STATUS && statuses == MPI_STATUS_IGNORE;
+    bool ignored = kind != UT_NO_STATUS &&
+                   ut_ref_ignores_status((struct ut_ref){ statuses, variables.language });
     size_t spare_statuses = !ignored ? 0 : kind == UT_STATUS_EACH ? (size_t)count : 1;
 
     watch->count = 0;
     watch->heap = NULL;
     watch->variables = variables;
     watch->before = watch->few_handles;
-    watch->statuses = watch->few_statuses;
-    if (count <= 0 || !variables ||
+    watch->statuses = (struct ut_ref){ watch->few_statuses, variables.language };
+    if (count <= 0 || !variables.address ||
         (count > UT_WATCHED_ON_STACK && !make_room(watch, (size_t)count, spare_statuses)))
         return statuses;
     watch->count = count;
-    memcpy(watch->before, variables, (size_t)count * sizeof(MPI_Request));
+    for (int i = 0; i < count; i++)
+        watch->before[i] = ut_ref_request(variables, i);
     if (!ignored)
-        watch->statuses = statuses;
-    return watch->statuses;
+        watch->statuses.address = statuses;
+    return watch->statuses.address;
 }
 
 void ut_watch_end(struct ut_watch *watch)
@@ -53,186 +53,166 @@ void ut_watch_end(struct ut_watch *watch)
     }
 }
 
-/* Copies out the request at `index`, and forgets it unless it can be started again. */
-static bool take(const struct ut_watch *watch, int index, struct ut_request *request)
+static struct ut_request *find(const struct ut_watch *watch, int index)
 {
-    struct ut_request *stored = ut_request_find(watch->before[index], &watch->variables[index]);
+    if (index < 0 || index >= watch->count)
+        return NULL;
+    return ut_request_find(watch->before[index], ut_ref_variable(watch->variables, index).address);
+}
+
+static bool peek(const struct ut_watch *watch, int index, struct ut_request *request)
+{
+    struct ut_request *stored = find(watch, index);
+
+    if (stored) {
+        *request = *stored;
+        ut_request_put_back(stored);
+    }
+    return stored && request->active;
+}
+
+/* Copies out the request at `index`, and forgets it unless it can be started again. */
+static bool take(const struct ut_watch *watch, int index, bool is_freed, struct ut_request *request)
+{
+    struct ut_request *stored = find(watch, index);
 
     if (!stored)
         return false;
     *request = *stored;
     stored->active = false;
-    if (stored->persistent && watch->variables[index] != MPI_REQUEST_NULL)
+    if (stored->persistent && !is_freed)
         ut_request_put_back(stored);
     else
         ut_request_remove(stored);
     return request->active;
 }
 
-static bool was_cancelled(const struct ut_request *request, const MPI_Status *status)
+static bool is_null(const struct ut_watch *watch, int index)
 {
-    int cancelled = 0;
-
-    if (request->cancel_asked)
-        PMPI_Test_cancelled(status, &cancelled);
-    return cancelled;
+    return ut_ref_request(watch->variables, index) == MPI_REQUEST_NULL;
 }
 
-/* What the trace shows to start, it shows to end, even during a pause. */
-static bool shows_end(struct ut_call *call, const struct ut_request *request)
-{
-    if (request->id == 0) {
-        ut_call_keep(call);
-        return false;
-    }
-    ut_call_insist(call);
-    return ut_mpi_traces(call, request->comm);
-}
-
-static void record_end(struct ut_call *call, const struct ut_request *request,
-                       const MPI_Status *status, uint64_t received)
-{
-    if (request->kind == UT_REQUEST_SEND) {
-        UT_RECORD(call, ISEND_DONE, 0, request->id);
-    } else if (request->kind == UT_REQUEST_RECV) {
-        UT_RECORD(call, IRECV, request->comm, UT_PAIR(status->MPI_SOURCE, status->MPI_TAG),
-                  received, request->id);
-    } else {
-        if (request->created_comm)
-            ut_call_record(call, UT_EVENT_COMM_CREATE, request->created_comm, NULL, 0);
-        UT_RECORD(call, ICOLLECTIVE_DONE, request->comm, request->envelope, request->sent,
-                  request->received, request->id);
-    }
-}
-
-/* `status` is NULL if the request has failed; the trace can only call that cancelled. */
-static void complete(struct ut_call *call, const struct ut_watch *watch, int index,
-                     const MPI_Status *status)
+static void complete(struct ut_call *call, const struct ut_watch *watch, int index, int place,
+                     int result)
 {
     struct ut_request request;
+    MPI_Status copy;
 
-    if (index < 0 || index >= watch->count || !take(watch, index, &request))
+    if (index < 0 || index >= watch->count)
         return;
 
-    bool shown = shows_end(call, &request);
+    const MPI_Status *status = ut_ref_status(watch->statuses, place, &copy);
+    int error = result == MPI_SUCCESS ? MPI_SUCCESS : status->MPI_ERROR;
 
-    if (!status)
-        ut_event_lost(UT_GAP_MESSAGES);
-    if (!status || was_cancelled(&request, status)) {
-        if (shown)
-            UT_RECORD(call, REQUEST_CANCELLED, 0, request.id);
-        return;
-    }
-
-    uint64_t received = request.kind == UT_REQUEST_RECV ? ut_mpi_received_bytes(status) : 0;
-
-    ut_call_add_bytes(call, 0, received);
-    if (shown)
-        record_end(call, &request, status, received);
+    if (error != MPI_ERR_PENDING &&
+        take(watch, index, error != MPI_SUCCESS && is_null(watch, index), &request))
+        ut_request_ended(call, &request, error == MPI_SUCCESS ? status : NULL);
 }
 
 static void record_vain_tests(struct ut_call *call, const struct ut_watch *watch)
 {
+    struct ut_request request;
+
     for (int i = 0; call->state == UT_CALL_SHOWN && i < watch->count; i++) {
-        struct ut_request *request = ut_request_find(watch->before[i], &watch->variables[i]);
-        uint64_t id = request && request->active ? request->id : 0;
-
-        if (request)
-            ut_request_put_back(request);
-        if (id != 0)
-            UT_RECORD(call, REQUEST_TESTED, 0, id);
+        if (peek(watch, i, &request))
+            ut_request_tested(call, &request);
     }
 }
 
-/* After an error the output arguments say nothing, but a freed handle has surely ended. */
-static void complete_freed(struct ut_call *call, const struct ut_watch *watch)
+/* After an error the outputs say nothing, but a freed handle has surely ended. Open MPI's Fortran
+ * bindings do not pass even that back, so what they had is given up. */
+static void complete_failed(struct ut_call *call, const struct ut_watch *watch)
 {
+    struct ut_request request;
+
     for (int i = 0; i < watch->count; i++) {
-        if (watch->variables[i] == MPI_REQUEST_NULL)
-            complete(call, watch, i, NULL);
+        bool has_ended =
+            is_null(watch, i) || ut_ref_request(watch->variables, i) != watch->before[i];
+
+        if (has_ended && take(watch, i, true, &request))
+            ut_request_ended(call, &request, NULL);
     }
 }
 
-static bool errors_are_in_statuses(int result)
+static bool statuses_tell(const struct ut_watch *watch, int result)
 {
     int error_class = MPI_SUCCESS;
 
-    PMPI_Error_class(result, &error_class);
-    return error_class == MPI_ERR_IN_STATUS;
+    if (result != MPI_SUCCESS)
+        PMPI_Error_class(result, &error_class);
+    return result == MPI_SUCCESS ||
+           (error_class == MPI_ERR_IN_STATUS && watch->variables.language == UT_C);
 }
 
-static void complete_by_status(struct ut_call *call, int result, const struct ut_watch *watch,
-                               int index, const MPI_Status *status)
+/* Fortran counts from 1. */
+static int from_zero(const struct ut_watch *watch, int index)
 {
-    int error = result == MPI_SUCCESS ? MPI_SUCCESS : status->MPI_ERROR;
-
-    if (error != MPI_ERR_PENDING)
-        complete(call, watch, index, error == MPI_SUCCESS ? status : NULL);
+    return index - (watch->variables.language != UT_C);
 }
 
 void ut_mpi_completed_any(struct ut_call *call, int result, const struct ut_watch *watch,
                           const int *flag, const int *index)
 {
     if (result != MPI_SUCCESS)
-        complete_freed(call, watch);
+        complete_failed(call, watch);
     else if (flag && !*flag)
         record_vain_tests(call, watch);
     else if (!index || *index != MPI_UNDEFINED)
-        complete(call, watch, index ? *index : 0, watch->statuses);
+        complete(call, watch, index ? from_zero(watch, *index) : 0, 0, result);
 }
 
 void ut_mpi_completed_all(struct ut_call *call, int result, const struct ut_watch *watch,
                           const int *flag)
 {
-    if (result != MPI_SUCCESS && !errors_are_in_statuses(result)) {
-        complete_freed(call, watch);
+    if (!statuses_tell(watch, result)) {
+        complete_failed(call, watch);
     } else if (result == MPI_SUCCESS && flag && !*flag) {
         record_vain_tests(call, watch);
     } else {
         for (int i = 0; i < watch->count; i++)
-            complete_by_status(call, result, watch, i, &watch->statuses[i]);
+            complete(call, watch, i, i, result);
     }
 }
 
 void ut_mpi_completed_some(struct ut_call *call, int result, const struct ut_watch *watch,
                            const int *count, const int *indices)
 {
-    if (result != MPI_SUCCESS && !errors_are_in_statuses(result)) {
-        complete_freed(call, watch);
+    if (!statuses_tell(watch, result)) {
+        complete_failed(call, watch);
     } else if (watch->count > 0 && *count == 0) {
         record_vain_tests(call, watch);
     } else {
         for (int i = 0; watch->count > 0 && *count != MPI_UNDEFINED && i < *count; i++)
-            complete_by_status(call, result, watch, indices[i], &watch->statuses[i]);
+            complete(call, watch, from_zero(watch, indices[i]), i, result);
+    }
+}
+
+/* Open MPI may put a new handle in the variable, if the old request's data is still on its way. */
+void ut_mpi_started(struct ut_call *call, int result, const struct ut_watch *watch)
+{
+    for (int i = 0; result == MPI_SUCCESS && i < watch->count; i++) {
+        struct ut_request *stored = find(watch, i);
+
+        if (!stored)
+            continue;
+
+        struct ut_request request = *stored;
+
+        ut_request_remove(stored);
+        ut_request_start(call, &request);
+        ut_call_add_bytes(call, request.sent, request.received);
+        ut_request_add(ut_ref_variable(watch->variables, i), &request);
     }
 }
 
 bool ut_mpi_freeing_request(const struct ut_watch *watch, MPI_Status *status)
 {
-    struct ut_request *request =
-        watch->count > 0 ? ut_request_find(watch->before[0], watch->variables) : NULL;
-    bool matters =
-        request && request->active && (request->kind == UT_REQUEST_RECV || request->cancel_asked);
+    struct ut_request request;
     int is_complete = 0;
 
-    if (request)
-        ut_request_put_back(request);
-    return matters &&
+    return peek(watch, 0, &request) && (request.kind == UT_REQUEST_RECV || request.cancel_asked) &&
            PMPI_Request_get_status(watch->before[0], &is_complete, status) == MPI_SUCCESS &&
            is_complete;
-}
-
-/* A send goes on by itself. Of anything else we never learn the end. */
-static void abandon(struct ut_call *call, const struct ut_request *request)
-{
-    if (request->kind == UT_REQUEST_SEND) {
-        UT_RECORD(call, ISEND_DONE, 0, request->id);
-        return;
-    }
-    UT_RECORD(call, REQUEST_CANCELLED, 0, request->id);
-    ut_event_lost(UT_GAP_MESSAGES);
-    ut_note("requests were freed before they completed, or were still open at MPI_Finalize; the "
-            "trace shows them as cancelled");
 }
 
 void ut_mpi_request_freed(struct ut_call *call, int result, const struct ut_watch *watch,
@@ -240,17 +220,18 @@ void ut_mpi_request_freed(struct ut_call *call, int result, const struct ut_watc
 {
     struct ut_request request;
 
-    if (result == MPI_SUCCESS && status)
-        complete(call, watch, 0, status);
-    else if (result == MPI_SUCCESS && watch->count > 0 && take(watch, 0, &request) &&
-             shows_end(call, &request))
-        abandon(call, &request);
+    if (result != MPI_SUCCESS || !take(watch, 0, true, &request))
+        return;
+    if (status)
+        ut_request_ended(call, &request, status);
+    else
+        ut_request_abandoned(call, &request);
 }
 
 static void close_if_open(const struct ut_request *request, void *call)
 {
-    if (request->active && request->id != 0)
-        abandon(call, request);
+    if (request->active)
+        ut_request_abandoned(call, request);
 }
 
 void ut_mpi_close_open_requests(struct ut_call *call)
@@ -258,9 +239,9 @@ void ut_mpi_close_open_requests(struct ut_call *call)
     ut_request_visit_all(close_if_open, call);
 }
 
-void ut_mpi_cancelling(const MPI_Request *variable)
+void ut_mpi_cancelling(struct ut_ref variable)
 {
-    struct ut_request *request = variable ? ut_request_find(*variable, variable) : NULL;
+    struct ut_request *request = ut_request_find(ut_ref_request(variable, 0), variable.address);
 
     if (request) {
         request->cancel_asked = true;

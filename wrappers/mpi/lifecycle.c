@@ -5,16 +5,22 @@
 #include "completion.h"
 #include "core/linkage.h"
 #include "unify/tree.h"
+#include "vendor.h"
+
+enum { LARGEST_EAGER = 16 };
 
 const bool ut_has_mpi_wrappers = true;
+bool ut_mpi_is_started;
 
+static bool is_foreign;
 static MPI_Comm private_comm;
 static struct ut_call *finalizing; /* the call of MPI_Finalize, if it came through us */
 
-/* Synchronous, so that a busy parent is not flooded by its subtree. */
+/* Data is sent synchronously, so that a busy parent is not flooded by its subtree. */
 static void send_to(uint32_t rank, const void *data, size_t size)
 {
-    PMPI_Ssend(data, (int)size, MPI_BYTE, (int)rank, 0, private_comm);
+    (size > LARGEST_EAGER ? PMPI_Ssend : PMPI_Send)(data, (int)size, MPI_BYTE, (int)rank, 0,
+                                                    private_comm);
 }
 
 static void receive_from(uint32_t rank, void *data, size_t size)
@@ -37,7 +43,7 @@ static void record_predefined(struct ut_call *call, enum ut_event_type type,
         ut_call_record(call, type, collective.comm.id, NULL, 0);
         ut_call_record(call, type, ut_mpi_comm(MPI_COMM_SELF)->id, NULL, 0);
     }
-    ut_mpi_collective_end(call, MPI_SUCCESS, &collective, operation, UT_NO_TRAFFIC, NULL);
+    ut_mpi_collective_end(call, MPI_SUCCESS, &collective, operation, UT_NO_TRAFFIC, UT_NO_REF);
 }
 
 /* MPI deletes the attributes of MPI_COMM_SELF last to first, while it still works. Ours is the
@@ -69,7 +75,7 @@ static void warn_of_rivals(void)
             ut_warn("%s is defined by %s, so its calls may bypass unitrace, and their messages be "
                     "missing. Link with -lunitrace before any other code that wraps MPI",
                     *name, rival);
-            ut_event_lost(UT_GAP_MESSAGES);
+            ut_event_lost(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
             return;
         }
     }
@@ -94,22 +100,34 @@ static void join_job(void)
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     PMPI_Comm_free_keyval(&key);
     if (ut_process_wraps(UT_WRAP_MPI)) {
+        ut_mpi_is_started = true;
         ut_mpi_comms_start();
         warn_of_rivals();
     }
 }
 
-static bool before_init(void)
+bool ut_mpi_before_init(const void *caller)
 {
-    ut_linkage_go_global();
-    return ut_event_mute(true);
-}
-
-static int after_init(struct ut_call *call, bool muted, int result)
-{
+    bool muted = ut_event_mute(true);
     struct ut_guest guest;
 
-    if (result == MPI_SUCCESS) {
+    ut_guest_begin_long(&guest);
+    ut_linkage_go_global();
+    is_foreign = !ut_mpi_is_our_vendor(caller);
+    if (is_foreign)
+        ut_process_abandon();
+    ut_guest_end(&guest);
+    return muted;
+}
+
+/* A serial build of a Fortran program may bring stubs that only pretend to start MPI. */
+void ut_mpi_after_init(struct ut_call *call, int result, bool muted)
+{
+    struct ut_guest guest;
+    int is_running = 0;
+
+    if (result == MPI_SUCCESS && !is_foreign && PMPI_Initialized(&is_running) == MPI_SUCCESS &&
+        is_running) {
         ut_guest_begin_long(&guest);
         join_job();
         ut_guest_end(&guest);
@@ -117,45 +135,36 @@ static int after_init(struct ut_call *call, bool muted, int result)
         record_predefined(call, UT_EVENT_COMM_CREATE, UT_OP_CREATE_HANDLE);
     }
     ut_event_mute(muted);
-    return result;
 }
 
-/* Unlike the generated wrappers, these have work to do even when MPI calls are not recorded. */
-#define LIFE_CALL(call, name)                                                                      \
-    static struct ut_wrapped function = { name,                                                    \
-                                          UT_REGION_CLASS(UT_PARADIGM_MPI, UT_ROLE_FUNCTION), 0 }; \
-    struct ut_call call __attribute__((cleanup(ut_call_end))) = { .state = UT_CALL_UNSEEN };       \
-                                                                                                   \
-    if (ut_process_records(UT_SOURCE_PROGRAM) && ut_process_wraps(UT_WRAP_MPI))                    \
-    ut_call_begin(&(call), &function, UT_ALWAYS, __builtin_frame_address(0))
-
-UT_EXPORT int MPI_Init(int *argc, char ***argv)
+bool ut_mpi_before_finalize(struct ut_call *call)
 {
-    LIFE_CALL(call, "MPI_Init");
-    bool muted = before_init();
-
-    return after_init(&call, muted, PMPI_Init(argc, argv));
+    ut_call_admit_callbacks(call);
+    finalizing = call;
+    return ut_event_mute(true);
 }
 
-UT_EXPORT int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+void ut_mpi_after_finalize(bool muted)
 {
-    LIFE_CALL(call, "MPI_Init_thread");
-    bool muted = before_init();
-
-    return after_init(&call, muted, PMPI_Init_thread(argc, argv, required, provided));
-}
-
-UT_EXPORT int MPI_Finalize(void)
-{
-    LIFE_CALL(call, "MPI_Finalize");
-    bool muted = ut_event_mute(true);
-
-    ut_call_admit_callbacks(&call);
-    finalizing = &call;
-
-    int result = PMPI_Finalize();
-
     finalizing = NULL;
     ut_event_mute(muted);
-    return result;
+}
+
+void ut_mpi_cannot_record(enum ut_unrecorded kind)
+{
+    static const char *const texts[UT_UNRECORDED_KINDS] = {
+        [UT_OTHER_JOBS] =
+            "messages to and from another job (MPI_Comm_spawn, connect, accept or join) are not "
+            "recorded; that job gets a run of its own if it has the library",
+        [UT_SESSIONS] = "messages on communicators from MPI_Session_init are not recorded; the "
+                        "calls are only timed",
+        [UT_PARTITIONS] = "partitioned messages (MPI_Psend_init, MPI_Precv_init) are not recorded; "
+                          "the calls are only timed",
+        [UT_ISENDRECV] = "the messages of MPI_Isendrecv are not recorded; the calls are only timed",
+    };
+    static atomic_bool warned[UT_UNRECORDED_KINDS];
+
+    ut_event_lost(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
+    if (!warned[kind] && !atomic_exchange(&warned[kind], true))
+        ut_warn("%s", texts[kind]);
 }

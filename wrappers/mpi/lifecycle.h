@@ -4,7 +4,24 @@
 
 #include "common.h"
 
-/* The names of the generated wrappers, ending in NULL. */
+/* The names of the generated C wrappers, ending in NULL. */
 extern const char *const ut_mpi_wrapped_names[];
+
+/* Unlike other wrappers, these have work to do even when MPI calls are not recorded. */
+#define UT_LIFE_CALL(call, function)                                                               \
+    struct ut_call call __attribute__((cleanup(ut_call_end))) = { .state = UT_CALL_UNSEEN };       \
+                                                                                                   \
+    if (ut_process_records(UT_SOURCE_PROGRAM) && ut_process_wraps(UT_WRAP_MPI))                    \
+    ut_call_begin(&(call), function, UT_ALWAYS, __builtin_frame_address(0))
+
+/* The first of each pair returns what the second needs as `muted`. */
+bool ut_mpi_before_init(const void *caller);
+void ut_mpi_after_init(struct ut_call *call, int result, bool muted);
+bool ut_mpi_before_finalize(struct ut_call *call);
+void ut_mpi_after_finalize(bool muted);
+
+/* Warns, once, of a family of calls whose communication the trace cannot show. */
+enum ut_unrecorded { UT_OTHER_JOBS, UT_SESSIONS, UT_PARTITIONS, UT_ISENDRECV, UT_UNRECORDED_KINDS };
+void ut_mpi_cannot_record(enum ut_unrecorded kind);
 
 #endif

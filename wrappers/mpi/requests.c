@@ -4,24 +4,35 @@
 #include "base/memory.h"
 #include "base/trie.h"
 
-/* Keeps a long queue from costing its square. Those in it have all completed, in any order. */
-enum { MOST_COMPARED = 32 };
+enum {
+    /* Keeps a long queue from costing its square. Those in it have all completed, in any order. */
+    MOST_COMPARED = 32,
+    LANES = 64,
+};
 
 struct queued {
     struct ut_request request;
-    const MPI_Request *variable;
+    const void *variable;
     struct queue *queue;
     struct queued *older, *newer;
 };
 
 struct queue {
-    struct ut_trie_entry entry;
     struct ut_lock lock;
-    struct queued *oldest, *newest, *spare;
+    _Atomic(struct queued *) oldest;
+    struct queued *newest, *spare;
     struct queue *next_used;
+    char own_cache_line[24];
 };
 
-static struct ut_trie queues_by_handle;
+/* Once two threads have met at a shared handle, it gets lanes, among which variables are spread. */
+struct handle {
+    struct ut_trie_entry entry;
+    _Atomic(struct queue *) lanes;
+    struct queue queue;
+};
+
+static struct ut_trie handles;
 static _Atomic(struct queue *) used_queues;
 static _Atomic uint64_t last_id;
 
@@ -30,8 +41,23 @@ uint64_t ut_request_new_id(void)
     return atomic_fetch_add_explicit(&last_id, 1, memory_order_relaxed) + 1;
 }
 
-static bool append(struct queue *queue, const MPI_Request *variable,
-                   const struct ut_request *request)
+void ut_request_start(struct ut_call *call, struct ut_request *request)
+{
+    request->active = true;
+    request->cancel_asked = false;
+    request->id = 0;
+    if (request->kind == UT_REQUEST_OTHER || !ut_mpi_traces(call, request->object))
+        return;
+    request->id = ut_request_new_id();
+    if (request->kind == UT_REQUEST_SEND)
+        UT_RECORD(call, ISEND, request->object, request->envelope, request->sent, request->id);
+    else if (request->kind == UT_REQUEST_RECV)
+        UT_RECORD(call, IRECV_POSTED, 0, request->id);
+    else
+        UT_RECORD(call, ICOLLECTIVE_POSTED, 0, request->id);
+}
+
+static bool append(struct queue *queue, const void *variable, const struct ut_request *request)
 {
     struct queued *queued = queue->spare ? queue->spare : ut_arena_alloc(sizeof *queued);
 
@@ -41,27 +67,47 @@ static bool append(struct queue *queue, const MPI_Request *variable,
         queue->next_used = atomic_exchange(&used_queues, queue);
     queue->spare = queued->newer;
     *queued = (struct queued){ *request, variable, queue, queue->newest, NULL };
-    *(queue->newest ? &queue->newest->newer : &queue->oldest) = queued;
+    if (queue->newest)
+        queue->newest->newer = queued;
+    else
+        atomic_store_explicit(&queue->oldest, queued, memory_order_relaxed);
     queue->newest = queued;
     return true;
 }
 
-void ut_request_add(const MPI_Request *variable, const struct ut_request *request)
+static struct queue *lane_of(struct queue *lanes, const void *variable)
 {
-    struct queue *queue =
-        ut_trie_obtain(&queues_by_handle, UT_HANDLE_KEY(*variable), sizeof *queue);
-    bool added = false;
-
-    if (queue) {
-        ut_lock_take(&queue->lock);
-        added = append(queue, variable, request);
-        ut_lock_drop(&queue->lock);
-    }
-    if (!added)
-        ut_event_lost(UT_GAP_MESSAGES | UT_GAP_NO_MEMORY);
+    return &lanes[ut_hash_word((uintptr_t)variable) % LANES];
 }
 
-static struct queued *pick(const struct queue *queue, const MPI_Request *variable)
+static struct queue *lock_for_adding(struct handle *handle, const void *variable)
+{
+    struct queue *none = NULL;
+
+    if (!handle->lanes && ut_lock_try(&handle->queue.lock))
+        return &handle->queue;
+    if (!handle->lanes)
+        atomic_compare_exchange_strong(&handle->lanes, &none, ut_arena_alloc(LANES * sizeof *none));
+
+    struct queue *queue = handle->lanes ? lane_of(handle->lanes, variable) : &handle->queue;
+
+    ut_lock_take(&queue->lock);
+    return queue;
+}
+
+void ut_request_add(struct ut_ref variable, const struct ut_request *request)
+{
+    struct handle *handle =
+        ut_trie_obtain(&handles, UT_HANDLE_KEY(ut_ref_request(variable, 0)), sizeof *handle);
+    struct queue *queue = handle ? lock_for_adding(handle, variable.address) : NULL;
+
+    if (!queue || !append(queue, variable.address, request))
+        ut_event_lost(UT_GAP_MESSAGES | UT_GAP_NO_MEMORY);
+    if (queue)
+        ut_lock_drop(&queue->lock);
+}
+
+static struct queued *pick(const struct queue *queue, const void *variable)
 {
     struct queued *early = queue->oldest, *late = queue->newest;
 
@@ -71,23 +117,44 @@ static struct queued *pick(const struct queue *queue, const MPI_Request *variabl
         if (early->variable == variable)
             return early;
     }
-    return queue->oldest;
+    return NULL;
 }
 
-struct ut_request *ut_request_find(MPI_Request handle, const MPI_Request *variable)
+static struct ut_request *find_in(struct queue *queue, const void *variable, bool or_oldest)
 {
-    struct queue *queue =
-        handle == MPI_REQUEST_NULL ? NULL : ut_trie_find(&queues_by_handle, UT_HANDLE_KEY(handle));
-
-    if (!queue)
+    if (!atomic_load_explicit(&queue->oldest, memory_order_relaxed))
         return NULL;
     ut_lock_take(&queue->lock);
 
     struct queued *queued = pick(queue, variable);
 
+    if (!queued && or_oldest)
+        queued = queue->oldest;
     if (!queued)
         ut_lock_drop(&queue->lock);
     return queued ? &queued->request : NULL;
+}
+
+/* Another thread may take what a lane had, and add to one that we have passed. */
+static struct ut_request *find_in_any_lane(struct queue *lanes)
+{
+    struct ut_request *request = NULL;
+
+    for (int i = 0; !request && i < 2 * LANES; i++)
+        request = find_in(&lanes[i % LANES], NULL, true);
+    return request;
+}
+
+struct ut_request *ut_request_find(MPI_Request request, const void *variable)
+{
+    struct handle *handle =
+        request == MPI_REQUEST_NULL ? NULL : ut_trie_find(&handles, UT_HANDLE_KEY(request));
+    struct queue *lanes = handle ? handle->lanes : NULL;
+    struct ut_request *found = lanes ? find_in(lane_of(lanes, variable), variable, false) : NULL;
+
+    if (!found && handle)
+        found = find_in(&handle->queue, variable, true);
+    return found || !lanes ? found : find_in_any_lane(lanes);
 }
 
 void ut_request_put_back(struct ut_request *request)
@@ -100,7 +167,10 @@ void ut_request_remove(struct ut_request *request)
     struct queued *queued = (struct queued *)request;
     struct queue *queue = queued->queue;
 
-    *(queued->older ? &queued->older->newer : &queue->oldest) = queued->newer;
+    if (queued->older)
+        queued->older->newer = queued->newer;
+    else
+        atomic_store_explicit(&queue->oldest, queued->newer, memory_order_relaxed);
     *(queued->newer ? &queued->newer->older : &queue->newest) = queued->older;
     queued->newer = queue->spare;
     queue->spare = queued;

@@ -9,12 +9,20 @@
 
 #include "common.h"
 
-enum ut_request_kind { UT_REQUEST_OTHER, UT_REQUEST_SEND, UT_REQUEST_RECV, UT_REQUEST_COLLECTIVE };
+enum ut_request_kind {
+    UT_REQUEST_OTHER,
+    UT_REQUEST_SEND,
+    UT_REQUEST_RECV,
+    UT_REQUEST_COLLECTIVE,
+    UT_REQUEST_RMA,
+    UT_REQUEST_READ,
+    UT_REQUEST_WRITE,
+};
 
 struct ut_request {
     enum ut_request_kind kind;
     bool persistent, active, cancel_asked;
-    uint32_t comm;
+    uint32_t object;       /* the definition of its communicator, window or file handle */
     uint32_t created_comm; /* by MPI_Comm_idup */
     uint64_t id;           /* 0 unless the trace shows its start */
     uint64_t envelope;     /* peer|tag, or operation|root */
@@ -22,11 +30,15 @@ struct ut_request {
 };
 
 uint64_t ut_request_new_id(void);
-void ut_request_add(const MPI_Request *variable, const struct ut_request *request);
 
-/* `handle` is what the variable held before the call. A request that is found stays locked until
+/* Records the start of a send, a receive or a collective. */
+void ut_request_start(struct ut_call *call, struct ut_request *request);
+
+void ut_request_add(struct ut_ref variable, const struct ut_request *request);
+
+/* `request` is what the variable held before the call. A request that is found stays locked until
  * it is put back or removed; call neither MPI nor the core in between. */
-struct ut_request *ut_request_find(MPI_Request handle, const MPI_Request *variable);
+struct ut_request *ut_request_find(MPI_Request request, const void *variable);
 void ut_request_put_back(struct ut_request *request);
 void ut_request_remove(struct ut_request *request);
 

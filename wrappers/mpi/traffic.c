@@ -1,10 +1,19 @@
 #include "traffic.h"
 
+static MPI_Count count_for(struct ut_blocks blocks, int peer)
+{
+    if (!blocks.counts)
+        return blocks.count;
+    return blocks.count_size == sizeof(int) ? ((const int *)blocks.counts)[peer]
+                                            : ((const MPI_Count *)blocks.counts)[peer];
+}
+
 static uint64_t block(struct ut_blocks blocks, int peer)
 {
-    MPI_Count count = blocks.counts ? blocks.counts[peer] : blocks.count;
+    MPI_Count count = count_for(blocks, peer);
 
-    return ut_mpi_bytes(count, blocks.types ? blocks.types[peer] : blocks.type);
+    return ut_mpi_bytes(count, count > 0 && blocks.types.address ? ut_ref_type(blocks.types, peer)
+                                                                 : blocks.type);
 }
 
 static uint64_t total(struct ut_blocks blocks, int peers)
@@ -14,8 +23,8 @@ static uint64_t total(struct ut_blocks blocks, int peers)
     if (!blocks.counts)
         return (uint64_t)peers * block(blocks, 0);
     for (int peer = 0; peer < peers; peer++)
-        sum += blocks.types ? block(blocks, peer) : (uint64_t)blocks.counts[peer];
-    return blocks.types ? sum : ut_mpi_bytes((MPI_Count)sum, blocks.type);
+        sum += blocks.types.address ? block(blocks, peer) : (uint64_t)count_for(blocks, peer);
+    return blocks.types.address ? sum : ut_mpi_bytes((MPI_Count)sum, blocks.type);
 }
 
 static struct ut_traffic rootless(uint64_t sent, uint64_t received)

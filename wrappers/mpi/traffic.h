@@ -17,13 +17,16 @@ struct ut_traffic {
 struct ut_blocks {
     MPI_Count count;
     MPI_Datatype type;
-    const int *counts;
-    const MPI_Datatype *types;
+    const void *counts;
+    size_t count_size; /* MPI 4 has arrays of MPI_Count */
+    struct ut_ref types;
 };
 
 #define UT_ALIKE(n, datatype) ((struct ut_blocks){ .count = (n), .type = (datatype) })
-#define UT_VARIED(n, datatype) ((struct ut_blocks){ .counts = (n), .type = (datatype) })
-#define UT_MIXED(n, datatypes) ((struct ut_blocks){ .counts = (n), .types = (datatypes) })
+#define UT_VARIED(n, datatype)                                                                     \
+    ((struct ut_blocks){ .counts = (n), .count_size = sizeof *(n), .type = (datatype) })
+#define UT_MIXED(n, datatypes)                                                                     \
+    ((struct ut_blocks){ .counts = (n), .count_size = sizeof *(n), .types = UT_REF(datatypes) })
 
 /* `own` is a member's one block, and `all` the root's blocks. */
 struct ut_traffic ut_traffic_from_root(const struct ut_mpi_comm *comm, int root, bool in_place,

@@ -9,6 +9,10 @@ Tokens = List[str]
 TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])*\'|\w+|\.\.\.|\S')
 DECORATIONS = {"__attribute__", "__asm__", "__asm", "__declspec"}
 QUALIFIERS = {"const", "volatile", "restrict", "__restrict", "struct", "enum"}
+HANDLES = {
+    f"MPI_{kind}"
+    for kind in "Comm Datatype Errhandler File Group Info Message Op Request Session Win".split()
+}
 BASIC_TYPES = {"void", "char", "short", "int", "long", "double", "signed", "unsigned"}
 
 
@@ -22,11 +26,27 @@ class Parameter:
     def declare(self, name: str) -> str:
         return f"{self.before} {name}{self.after}"
 
+    @property
+    def value_type(self) -> str:
+        """What is left without qualifiers, pointers and arrays."""
+        return " ".join(w for w in self.before.split() if w != "*" and w not in QUALIFIERS)
+
+    @property
+    def is_address(self) -> bool:
+        return "*" in self.before or bool(self.after)
+
+    @property
+    def is_handle(self) -> bool:
+        return not self.is_address and self.value_type in HANDLES
+
+    @property
+    def is_text(self) -> bool:
+        return self.value_type == "char"
+
 
 @dataclass(frozen=True)
 class Prototype:
     name: str  # without "PMPI_"
-    result: str
     parameters: List[Parameter]
     variadic: bool
 
@@ -73,7 +93,6 @@ def parse_declaration(tokens: Tokens, name_at: int) -> Prototype:
     parts = list(split_outside_brackets(tokens[name_at + 2 : -1], ","))
     return Prototype(
         name=tokens[name_at][len("PMPI_") :],
-        result=" ".join(tokens[:name_at]),
         parameters=[parse_parameter(p) for p in parts if p not in ([], ["void"], ["..."])],
         variadic=parts[-1] == ["..."],
     )

@@ -1,0 +1,90 @@
+/* Reading what a call's arguments point to, in whichever language the call was made. With these,
+ * one piece of code says what a call means for C and for Fortran. */
+#ifndef UT_MPI_ARGUMENTS_H
+#define UT_MPI_ARGUMENTS_H
+
+#include "base/compiler.h"
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum ut_language {
+    UT_C,
+    UT_FORTRAN,
+    UT_FORTRAN_DESCRIPTORS, /* buffers come as descriptors, which start with their address */
+};
+
+struct ut_ref {
+    void *address;
+    enum ut_language language;
+};
+
+/* Every wrapper declares its `language`. */
+#define UT_REF(argument) ((struct ut_ref){ (void *)(argument), language })
+#define UT_NO_REF ((struct ut_ref){ NULL, UT_C })
+
+_Static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's counts and flags are read as ints");
+
+/* Defines ut_ref_NAME(ref, index), which gives the null handle if the program passed no array. */
+#define UT_HANDLE_READER(name, type, from_fortran, null)                                           \
+    static inline type ut_ref_##name(struct ut_ref ref, int index)                                 \
+    {                                                                                              \
+        if (!ref.address)                                                                          \
+            return null;                                                                           \
+        return ref.language == UT_C ? ((type const *)ref.address)[index]                           \
+                                    : from_fortran(((const MPI_Fint *)ref.address)[index]);        \
+    }
+
+UT_HANDLE_READER(request, MPI_Request, PMPI_Request_f2c, MPI_REQUEST_NULL)
+UT_HANDLE_READER(comm, MPI_Comm, PMPI_Comm_f2c, MPI_COMM_NULL)
+UT_HANDLE_READER(type, MPI_Datatype, PMPI_Type_f2c, MPI_DATATYPE_NULL)
+UT_HANDLE_READER(message, MPI_Message, PMPI_Message_f2c, MPI_MESSAGE_NULL)
+UT_HANDLE_READER(window, MPI_Win, PMPI_Win_f2c, MPI_WIN_NULL)
+UT_HANDLE_READER(file, MPI_File, PMPI_File_f2c, MPI_FILE_NULL)
+
+/* Where the program keeps one of its requests. */
+static inline struct ut_ref ut_ref_variable(struct ut_ref requests, int index)
+{
+    size_t size = requests.language == UT_C ? sizeof(MPI_Request) : sizeof(MPI_Fint);
+
+    return (struct ut_ref){ (char *)requests.address + (size_t)index * size, requests.language };
+}
+
+/* A Fortran status, of either kind, takes as much room as a C one. */
+static inline const MPI_Status *ut_ref_status(struct ut_ref statuses, int index, MPI_Status *copy)
+{
+    const MPI_Status *status = (const MPI_Status *)statuses.address + index;
+
+    if (statuses.language == UT_C)
+        return status;
+    PMPI_Status_f2c((const MPI_Fint *)status, copy);
+    return copy;
+}
+
+/* In fortran.c. */
+bool ut_fortran_is_in_place(const void *buffer);
+bool ut_fortran_ignores_status(const void *status);
+
+static inline bool ut_ref_is_in_place(struct ut_ref buffer)
+{
+    if (buffer.language == UT_C)
+        return buffer.address == MPI_IN_PLACE; // NOLINT(performance-no-int-to-ptr): MPICH's
+    return ut_fortran_is_in_place(buffer.language == UT_FORTRAN ? buffer.address
+                                                                : *(void **)buffer.address);
+}
+
+static inline bool ut_ref_ignores_status(struct ut_ref status)
+{
+    if (status.language == UT_C)
+        return status.address == MPI_STATUS_IGNORE;
+    return ut_fortran_ignores_status(status.address);
+}
+
+/* A status for us to read, even if the program wants none. */
+static inline void *ut_ref_readable_status(struct ut_ref wanted, MPI_Status *spare)
+{
+    return ut_ref_ignores_status(wanted) ? spare : wanted.address;
+}
+
+#endif

@@ -1,0 +1,106 @@
+#include "endings.h"
+
+static bool is_transfer(const struct ut_request *request)
+{
+    return request->kind == UT_REQUEST_READ || request->kind == UT_REQUEST_WRITE;
+}
+
+static bool shows_end(struct ut_call *call, const struct ut_request *request)
+{
+    if (request->id == 0) {
+        ut_call_keep(call);
+        return false;
+    }
+    ut_call_insist(call);
+    return ut_mpi_traces(call, request->object);
+}
+
+static bool was_cancelled(const struct ut_request *request, const MPI_Status *status)
+{
+    int cancelled = 0;
+
+    if (request->cancel_asked)
+        PMPI_Test_cancelled(status, &cancelled);
+    return cancelled;
+}
+
+static void record_cancelled(struct ut_call *call, const struct ut_request *request)
+{
+    if (is_transfer(request))
+        UT_RECORD(call, IO_CANCELLED, request->object, request->id);
+    else if (request->kind == UT_REQUEST_RMA)
+        UT_RECORD(call, RMA_REQUEST_DONE, request->object, request->id);
+    else
+        UT_RECORD(call, REQUEST_CANCELLED, 0, request->id);
+}
+
+static void record_end(struct ut_call *call, const struct ut_request *request, uint64_t envelope,
+                       uint64_t bytes)
+{
+    if (request->created_comm)
+        ut_call_record(call, UT_EVENT_COMM_CREATE, request->created_comm, NULL, 0);
+    if (request->kind == UT_REQUEST_SEND)
+        UT_RECORD(call, ISEND_DONE, 0, request->id);
+    else if (request->kind == UT_REQUEST_RECV)
+        UT_RECORD(call, IRECV, request->object, envelope, bytes, request->id);
+    else if (request->kind == UT_REQUEST_RMA)
+        UT_RECORD(call, RMA_REQUEST_DONE, request->object, request->id);
+    else if (is_transfer(request))
+        UT_RECORD(call, IO_DONE, request->object, bytes, request->id);
+    else
+        UT_RECORD(call, ICOLLECTIVE_DONE, request->object, request->envelope, request->sent,
+                  request->received, request->id);
+}
+
+void ut_request_ended(struct ut_call *call, const struct ut_request *request,
+                      const MPI_Status *status)
+{
+    bool shown = shows_end(call, request);
+
+    if (!status && !is_transfer(request))
+        ut_event_lost(UT_GAP_MESSAGES);
+    if (!status || was_cancelled(request, status)) {
+        if (shown)
+            record_cancelled(call, request);
+        return;
+    }
+
+    bool is_receive = request->kind == UT_REQUEST_RECV;
+    uint64_t bytes = is_receive || is_transfer(request) ? ut_mpi_bytes_in(status) : 0;
+
+    if (is_receive)
+        ut_call_add_bytes(call, 0, bytes);
+    else
+        ut_call_add_file_bytes(call, request->kind == UT_REQUEST_READ ? bytes : 0,
+                               request->kind == UT_REQUEST_WRITE ? bytes : 0);
+    if (shown)
+        record_end(call, request, is_receive ? UT_PAIR(status->MPI_SOURCE, status->MPI_TAG) : 0,
+                   bytes);
+}
+
+/* A send goes on by itself. Of anything else we never learn the end. */
+void ut_request_abandoned(struct ut_call *call, const struct ut_request *request)
+{
+    if (!shows_end(call, request))
+        return;
+    if (request->kind == UT_REQUEST_SEND || request->kind == UT_REQUEST_RMA) {
+        record_end(call, request, 0, 0);
+        return;
+    }
+    record_cancelled(call, request);
+    ut_event_lost(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
+    ut_note("requests were freed before they completed, or were still open at MPI_Finalize; the "
+            "trace shows them as cancelled");
+}
+
+void ut_request_tested(struct ut_call *call, const struct ut_request *request)
+{
+    if (!request->active || request->id == 0)
+        return;
+    if (is_transfer(request))
+        UT_RECORD(call, IO_TESTED, request->object, request->id);
+    else if (request->kind == UT_REQUEST_RMA)
+        UT_RECORD(call, RMA_TESTED, request->object, request->id);
+    else
+        UT_RECORD(call, REQUEST_TESTED, 0, request->id);
+}

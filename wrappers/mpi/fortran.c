@@ -1,0 +1,98 @@
+#include "fortran.h"
+
+#include "base/guest.h"
+#include "base/say.h"
+#include "core/objects.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+_Atomic uintptr_t ut_bindings_start, ut_bindings_size;
+
+static _Atomic(const void *) in_place[2], ignored_statuses[4];
+static atomic_bool knows_sentinels;
+
+/* The program's own copy of a common block comes before the library's. */
+static void *find(void *library, const char *symbol)
+{
+    void *address = dlsym(RTLD_DEFAULT, symbol);
+
+    if (!address && library)
+        address = dlsym(library, symbol);
+    if (!address)
+        dlerror();
+    return address;
+}
+
+static const void *pointer_in(void *library, const char *symbol)
+{
+    const void *const *variable = find(library, symbol);
+
+    return variable ? *variable : NULL;
+}
+
+static void learn_sentinels(void *library)
+{
+    /* MPICH takes the addresses in the first Fortran call, which is too late for us. */
+    ut_any_function take_addresses = __extension__(ut_any_function) find(library, "mpirinitf_");
+
+    if (take_addresses)
+        take_addresses();
+    in_place[0] = take_addresses ? pointer_in(library, "MPIR_F_MPI_IN_PLACE")
+                                 : find(library, "mpi_fortran_in_place_");
+    in_place[1] = find(library, "MPIR_F08_MPI_IN_PLACE");
+    ignored_statuses[0] = MPI_F_STATUS_IGNORE;
+    ignored_statuses[1] = MPI_F_STATUSES_IGNORE;
+    ignored_statuses[2] = pointer_in(library, "MPI_F08_STATUS_IGNORE");
+    ignored_statuses[3] = pointer_in(library, "MPI_F08_STATUSES_IGNORE");
+    knows_sentinels = true;
+}
+
+ut_any_function ut_fortran_find(struct ut_binding *binding)
+{
+    struct ut_guest guest;
+    bool muted = ut_event_mute(true);
+
+    ut_guest_begin_long(&guest);
+
+    void *function = dlsym(RTLD_NEXT, binding->symbol);
+    void *library = function ? NULL : dlopen(binding->library, RTLD_LAZY);
+
+    if (library)
+        function = dlsym(library, binding->symbol);
+    if (!function) {
+        ut_say("the program calls %s, which MPI does not have: %s", binding->symbol, dlerror());
+        _exit(127); /* as the dynamic linker would have */
+    }
+    dlerror();
+    if (!knows_sentinels) {
+        struct ut_object bindings = ut_objects_around(function);
+
+        ut_bindings_start = bindings.start;
+        ut_bindings_size = bindings.end - bindings.start;
+        learn_sentinels(library);
+    }
+    binding->function = __extension__(ut_any_function) function;
+    ut_guest_end(&guest);
+    ut_event_mute(muted);
+    return binding->function;
+}
+
+static bool is_among(const void *address, _Atomic(const void *) *sentinels, size_t count)
+{
+    for (size_t i = 0; address && i < count; i++) {
+        if (address == atomic_load_explicit(&sentinels[i], memory_order_relaxed))
+            return true;
+    }
+    return false;
+}
+
+bool ut_fortran_is_in_place(const void *buffer)
+{
+    return is_among(buffer, in_place, UT_COUNT_OF(in_place));
+}
+
+bool ut_fortran_ignores_status(const void *status)
+{
+    return is_among(status, ignored_statuses, UT_COUNT_OF(ignored_statuses));
+}

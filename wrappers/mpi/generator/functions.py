@@ -1,0 +1,101 @@
+"""The functions to wrap: each prototype with its meaning, its role and its parameters' names."""
+
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import List
+
+from meanings import MEANINGS, Meaning
+from prototypes import Prototype, find_prototypes
+
+# The tool interface, the clock, address arithmetic and handle conversion.
+NOT_WRAPPED = "T_* Wtime Wtick Aint_* *_c2f *_f2c *_c2f08 *_f082c *_f2f08 *_f082f"
+
+# These move no data and never wait, and polling loops are full of them.
+QUERIES = """Iprobe Request_get_status Parrived Test_cancelled Get_count* Get_elements* Comm_rank
+    Comm_size Comm_remote_size Comm_test_inter Comm_get_attr Attr_get Type_size* Type_get_*
+    Initialized Finalized Query_thread Is_thread_main Cart_rank Cart_coords Cart_shift"""
+
+# The first match holds. Names are in lower case, and a non-blocking form has lost its "i".
+ROLES = {
+    "POINT2POINT": "send* [bsr]send* recv* mrecv* probe mprobe",
+    "BARRIER": "barrier*",
+    "COLL_ONE2ALL": "bcast* scatter*",
+    "COLL_ALL2ALL": "allgather* allreduce* alltoall* reduce_scatter* neighbor_*",
+    "COLL_ALL2ONE": "gather* reduce reduce_c reduce_init*",
+    "COLL_OTHER": "scan* exscan*",
+    "RMA": "put put_c get get_c rput* rget rget_c",
+    "ATOMIC": "*accumulate* fetch_and_op compare_and_swap",
+    "FILE_IO": "file_read* file_write* file_iread* file_iwrite*",
+    "FILE_IO_METADATA": "file_open file_close file_delete file_seek*",
+    "ALLOCATE": "alloc_mem",
+    "DEALLOCATE": "free_mem",
+}
+
+
+def matches(name: str, patterns: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns.split())
+
+
+@dataclass(frozen=True)
+class Function:
+    prototype: Prototype
+    meaning: Meaning
+    names: List[str]  # of the parameters; "" for one that the meaning does not use
+
+    @property
+    def name(self) -> str:
+        return self.prototype.name
+
+    def descriptor(self) -> str:
+        blocking = self.name[1:] if self.name.startswith("I") else self.name
+        role = next(
+            (r for r, names in ROLES.items() if matches(blocking.lower(), names)), "FUNCTION"
+        )
+        return f'{{ "MPI_{self.name}", UT_REGION_CLASS(UT_PARADIGM_MPI, UT_ROLE_{role}), 0 }}'
+
+    def body(self, real_call: str) -> str:
+        """The statements that record the call, which leaves its outcome in `result`."""
+        meaning = self.meaning
+        throttling = "UT_AS_POLL" if meaning.is_poll else "UT_ALWAYS"
+        lines = [
+            meaning.first,
+            "UT_LIFE_CALL(call, &function);"
+            if meaning.is_life
+            else f"UT_CALL(call, &function, {throttling});",
+            meaning.before,
+            real_call,
+            "" if meaning.is_life else "ut_call_returned(&call);",
+            meaning.after,
+        ]
+        return "\n    ".join(line for line in lines if line)
+
+
+def meaning_of(prototype: Prototype) -> Meaning:
+    """MPI 4's forms with large counts, whose names end in _c, mean what the plain ones do."""
+    name, parameters = prototype.name, prototype.parameters
+    plain_name = name[:-2] if name.endswith("_c") else name
+    meaning = MEANINGS.get(plain_name, Meaning(is_poll=matches(name, QUERIES)))
+    if not meaning.parameters and parameters and parameters[-1].before == "MPI_Request *":
+        return replace(
+            meaning,
+            parameters="_ " * (len(parameters) - 1) + "request",
+            after="ut_mpi_other_request(result, UT_REF(request));",
+        )
+    return meaning
+
+
+def describe(prototype: Prototype) -> Function:
+    meaning = meaning_of(prototype)
+    names = meaning.parameters.split() or ["_"] * len(prototype.parameters)
+    if len(names) != len(prototype.parameters):
+        raise ValueError(
+            f"MPI_{prototype.name} does not have the parameters '{meaning.parameters}'"
+        )
+    return Function(prototype, meaning, ["" if name == "_" else name for name in names])
+
+
+def find_functions(header: str) -> List[Function]:
+    prototypes = [p for p in find_prototypes(header) if not matches(p.name, NOT_WRAPPED)]
+    if not prototypes:
+        raise ValueError("mpi.h declares no PMPI functions")
+    return [describe(prototype) for prototype in prototypes]

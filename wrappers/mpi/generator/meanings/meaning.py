@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """Parameters are named by position, since headers differ in their names; `_` is unused.
+
+    In the C texts, `call` is the wrapper's ut_call and `result` what MPI returned. What is passed
+    by value has its C form in every language. What is passed by address is read through UT_REF,
+    unless it is integers. A string NAME comes with NAME_length.
+    """
+
+    parameters: str = ""
+    before: str = ""
+    after: str = ""
+    is_poll: bool = False
+    first: str = ""  # runs before the region is entered
+    is_life: bool = False  # runs even if MPI calls are not recorded
+
+
+READABLE_STATUS = "MPI_Status spare; status = ut_ref_readable_status(UT_REF(status), &spare);"

@@ -1,0 +1,95 @@
+"""Messages and requests."""
+
+from typing import Dict
+
+from .meaning import READABLE_STATUS, Meaning
+
+
+def messages() -> Dict[str, Meaning]:
+    message = "_ count type peer tag comm"
+    sending = "struct ut_request send = ut_mpi_sending(&call, {}, count, type, peer, tag, comm);"
+    sent = "ut_mpi_sent(&call, result, &send, {});"
+    on_comm = "uint32_t comm_id = ut_mpi_comm(comm)->id;"
+    on_message = "uint32_t comm_id = ut_mpi_comm_of_message(UT_REF(message));"
+    received = "ut_mpi_received(&call, result, comm_id, UT_REF(status));"
+    posted = "ut_mpi_receive_posted(&call, result, comm_id, {}, UT_REF(request));"
+    prepared = (
+        "ut_mpi_prepared(result, UT_REQUEST_{}, count, type, peer, tag, comm, UT_REF(request));"
+    )
+    matched = "ut_mpi_matched(&call, result == MPI_SUCCESS{}, comm, UT_REF(message));"
+    both_before = sending.format("true") + READABLE_STATUS + on_comm
+    both_after = sent.format("UT_NO_REF") + received
+
+    table = {
+        "Recv": Meaning("_ _ _ _ _ comm status", READABLE_STATUS + on_comm, received),
+        "Irecv": Meaning(
+            "_ _ _ peer _ comm request", on_comm, posted.format("peer != MPI_PROC_NULL")
+        ),
+        "Recv_init": Meaning(f"{message} request", after=prepared.format("RECV")),
+        "Sendrecv": Meaning("_ count type peer tag _ _ _ _ _ comm status", both_before, both_after),
+        "Sendrecv_replace": Meaning(
+            "_ count type peer tag _ _ comm status", both_before, both_after
+        ),
+        "Mprobe": Meaning("_ _ comm message _", after=matched.format("")),
+        "Improbe": Meaning(
+            "_ _ comm flag message _", after=matched.format(" && *flag"), is_poll=True
+        ),
+        "Mrecv": Meaning("_ _ _ message status", READABLE_STATUS + on_message, received),
+        "Imrecv": Meaning(
+            "_ _ _ message request",
+            on_message
+            + "bool has_peer = ut_ref_message(UT_REF(message), 0) != MPI_MESSAGE_NO_PROC;",
+            posted.format("has_peer"),
+        ),
+    }
+    for mode in ("Send", "Bsend", "Ssend", "Rsend"):
+        table[mode] = Meaning(message, sending.format("true"), sent.format("UT_NO_REF"))
+        table["I" + mode.lower()] = Meaning(
+            f"{message} request", sending.format("false"), sent.format("UT_REF(request)")
+        )
+        table[mode + "_init"] = Meaning(f"{message} request", after=prepared.format("SEND"))
+    return table
+
+
+def watch(count: str, statuses: str) -> str:
+    begin = f"ut_watch_begin(&watch, {count}, UT_REF(requests), UT_{statuses}"
+    if statuses == "NO_STATUS":
+        return f"UT_WATCH(watch); {begin}, NULL);"
+    return f"UT_WATCH(watch); status = {begin}, status);"
+
+
+def completed(which: str, arguments: str) -> str:
+    return f"ut_mpi_completed_{which}(&call, result, &watch, {arguments});"
+
+
+def completions() -> Dict[str, Meaning]:
+    single = watch("1", "ONE_STATUS")
+    one = watch("count", "ONE_STATUS")
+    each = watch("count", "STATUS_EACH")
+    some = "count requests done indices status"
+    started = "ut_mpi_started(&call, result, &watch);"
+    return {
+        "Wait": Meaning("requests status", single, completed("any", "NULL, NULL")),
+        "Test": Meaning("requests flag status", single, completed("any", "flag, NULL"), True),
+        "Waitany": Meaning("count requests index status", one, completed("any", "NULL, index")),
+        "Testany": Meaning(
+            "count requests index flag status", one, completed("any", "flag, index"), True
+        ),
+        "Waitall": Meaning("count requests status", each, completed("all", "NULL")),
+        "Testall": Meaning("count requests flag status", each, completed("all", "flag"), True),
+        "Waitsome": Meaning(some, each, completed("some", "done, indices")),
+        "Testsome": Meaning(some, each, completed("some", "done, indices"), True),
+        "Start": Meaning("requests", watch("1", "NO_STATUS"), started),
+        "Startall": Meaning("count requests", watch("count", "NO_STATUS"), started),
+        "Request_free": Meaning(
+            "requests",
+            watch("1", "NO_STATUS")
+            + "MPI_Status outcome; bool is_done = ut_mpi_freeing_request(&watch, &outcome);",
+            "ut_mpi_request_freed(&call, result, &watch, is_done ? &outcome : NULL);",
+        ),
+        "Cancel": Meaning("request", "ut_mpi_cancelling(UT_REF(request));"),
+    }
+
+
+def meanings() -> Dict[str, Meaning]:
+    return {**messages(), **completions()}

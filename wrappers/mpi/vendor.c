@@ -1,0 +1,82 @@
+#include "vendor.h"
+
+#include "base/say.h"
+#include "common.h"
+#include "core/objects.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifdef OPEN_MPI
+#define OUR_VENDOR "Open MPI"
+#else
+#define OUR_VENDOR "MPICH"
+#endif
+
+#define FIX "Use a unitrace that was configured with -DMPI_C_COMPILER= set to the program's mpicc"
+
+/* This call has no handles, and is allowed before MPI_Init. */
+static bool runs_on_ours(void)
+{
+    static char version[16384];
+    int length = 0;
+
+    PMPI_Get_library_version(version, &length);
+    return !strstr(version, "Open MPI") == !strstr(OUR_VENDOR, "Open MPI");
+}
+
+/* The MPI that a library was linked to, if the one that we have brought along hides it. */
+static const char *hidden_mpi_of(const void *caller)
+{
+    Dl_info info;
+    void *library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *wanted = library ? dlsym(library, "PMPI_Init") : NULL;
+    bool is_hidden = wanted && wanted != __extension__(void *) PMPI_Init && dladdr(wanted, &info);
+
+    if (library)
+        dlclose(library);
+    dlerror();
+    return is_hidden ? info.dli_fname : NULL;
+}
+
+/* Once we define all that a relinked program calls, the linker drops its MPI. But code that was
+ * compiled for Open MPI names the world's communicator by a symbol. */
+static bool lacks_our_handles(void)
+{
+#ifdef OPEN_MPI
+    static const char *const queries[] = { "MPI_Comm_rank", "MPI_Comm_size", NULL };
+    static const char *const sources[] = { "ompi_mpi_comm_world", "ompi_mpi_comm_self",
+                                           "MPI_Comm_f2c", "MPI_Comm_get_parent", NULL };
+
+    return ut_objects_executable_uses(queries) && !ut_objects_executable_uses(sources) &&
+           ut_objects_executable_uses((const char *const[]){ "MPI_Init", "MPI_Init_thread", NULL });
+#else
+    return false;
+#endif
+}
+
+bool ut_mpi_is_our_vendor(const void *caller)
+{
+    if (!runs_on_ours()) {
+        ut_warn("nothing is recorded, since this unitrace was built for " OUR_VENDOR
+                " and the program uses another MPI. " FIX);
+        return false;
+    }
+
+    const char *hidden = hidden_mpi_of(caller);
+
+    if (hidden) {
+        if (ut_speaks_for_job)
+            ut_say("the program needs %s, but this unitrace has brought in " OUR_VENDOR
+                   ", so it cannot run. " FIX,
+                   hidden);
+        else
+            sleep(2); /* or the launcher may end the rank that speaks before it has */
+        _exit(1);
+    }
+    if (lacks_our_handles())
+        ut_warn("the program seems to be compiled for another MPI than " OUR_VENDOR
+                ", for which this unitrace was built, and will then fail. " FIX);
+    return true;
+}
