@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -11,13 +12,14 @@ from archive import Archive
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
-TIMEOUT_S = 120
+TIMEOUT_S = 60
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_pml": "ob1",
+    "OMP_NUM_THREADS": "1",
     "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
@@ -111,7 +113,10 @@ class User:
 
     def run(self, *command, status=0, **settings):
         """Upper-case arguments are UNITRACE_ settings. A status of None accepts any."""
-        return self.finish(self.start(*command, **settings), status)
+        began = time.monotonic()
+        result = self.finish(self.start(*command, **settings), status)
+        result.seconds = time.monotonic() - began
+        return result
 
     def flags(self, *options):
         return shlex.split(self.run("pkg-config", *options, "unitrace").stdout)
@@ -121,6 +126,9 @@ class User:
 
     def report(self, *arguments):
         return json.loads(self.run("unitrace", "report", "--format", "json", *arguments).stdout)
+
+    def unchecked_archive(self):
+        return Archive(only(self.runs()) / "traces.otf2")
 
     def archive(self, run=None, complete=True):
         """Reads and checks an archive. One that is not complete may lack a message's other end."""

@@ -58,11 +58,12 @@ class Steps:
                 bytes_in = self.incoming[rank, index]
                 call(rank, form, f"&req[{index}]", *flag, status, until=until, received=bytes_in)
             return
+        # The mpif.h of MPICH 4.0 adds 1 to an index of MPI_UNDEFINED.
         arguments, until = {
             "Waitall": ([statuses], None),
             "Testall": (["&flag", statuses], "flag"),
-            "Waitany": (["&which", status], "which == MPI_UNDEFINED"),
-            "Testany": (["&which", "&flag", status], "flag && which == MPI_UNDEFINED"),
+            "Waitany": (["&which", status], "which < 0"),
+            "Testany": (["&which", "&flag", status], "flag && which < 0"),
             "Waitsome": (["&done", "indices", statuses], "done == MPI_UNDEFINED"),
             "Testsome": (["&done", "indices", statuses], "done == MPI_UNDEFINED"),
         }[form]

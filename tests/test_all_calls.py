@@ -27,7 +27,7 @@ def test_every_class_of_call(user, language, plain_results):
     assert script.results(user) == plain_results and warnings(result) == []
     archive = script.check(user)
     assert archive.properties["OTF2::MPI_COMMUNICATION_COMPLETE"]
-    assert "paused" in only(user.report()["warnings"])
+    assert "paused" in only(w for w in user.report()["warnings"] if "throttled" not in w)
     check_grid(archive)
     check_windows(archive)
     check_files(archive, user.directory)

@@ -22,6 +22,7 @@ def link(user, line, source=RING, compiler="mpicc"):
     library = user.prefix / "lib"
     static = [word for word in user.flags("--static", "--libs") if word != "-lunitrace"]
     words = {"APP": [source], "STATIC": [library / "libunitrace.a"], "ITS_NEEDS": static}
+    words["-lmpi"] = [re.search(r"-lmpi(ch)?\b", user.run("mpicc", "-show", RING).stdout)[0]]
     flags = [part for word in line.split() for part in words.get(word, [word])]
     user.run(compiler, *user.flags("--cflags"), f"-L{library}", f"-Wl,-rpath,{library}", *flags)
 
@@ -126,10 +127,29 @@ def test_the_exports_are_the_api_and_every_mpi_function(user, prefix):
     declared = re.findall(r"\bP(MPI_\w+) *\(", user.run("mpicc", "-E", "mpi.c").stdout)
     unwrapped = re.compile(r"MPI_(T_.*|Wtime|Wtick|Aint_.*|.*_(c|f|f08)2(c|f|f08))$")
 
-    assert {name for name in exports if not name.startswith("pthread_")} == {
+    assert {name for name in exports if not re.match(r"pthread_|mpi_|.*_$", name)} == {
         *re.findall(r"^UNITRACE_API_ .*?(unitrace_\w+)\(", header, re.M),
         *(name for name in declared if not unwrapped.match(name)),
     }
+
+
+def test_every_wrapped_function_is_wrapped_in_each_fortran_binding(user, build, prefix):
+    def exports(library):
+        return set(re.findall(r" [TW] (\w+)", user.run("nm", "-D", library).stdout))
+
+    ours = exports(prefix / "lib/libunitrace.so.0")
+    libraries = set(
+        re.findall(r'"(/[^"]+)", NULL', (build / "wrappers/fortran_wrappers.c").read_text())
+    )
+    theirs = set().union(*map(exports, libraries))
+    stems = {name.lower() for name in ours if name.startswith("MPI_")}
+    wanted = {
+        name
+        for name in theirs
+        if re.sub(r"(_f08|_f08ts)?_$", "", name) in stems and name[-1] == "_"
+    }
+
+    assert len(wanted) > 600 and wanted <= ours
 
 
 def test_find_package_in_a_moved_prefix(user, prefix):

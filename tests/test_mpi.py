@@ -215,13 +215,3 @@ def test_an_exec_before_init_leaves_nothing_behind(user, program):
     user.run(*mpirun(2), program("odd_jobs.c"), "starts_again")
 
     assert list(user.directory.iterdir()) == [only(user.runs())]
-
-
-def test_ranks_on_two_hosts(user, program, unshare):
-    elsewhere = [*unshare, "sh", "-c", 'echo far > /proc/sys/kernel/hostname && exec "$0"']
-    user.run(*mpirun(1), program("ring.c"), ":", "-n", "1", *elsewhere, program("ring.c"))
-
-    report = user.report()
-    assert report["locations"][1]["host"] == "far" != report["locations"][0]["host"]
-    assert "time of day" in only(report["warnings"])
-    assert len(user.archive().definitions["SystemTreeNode"]) == 3

@@ -1,4 +1,4 @@
-"""unitrace run, with test programs and with real ones as Debian ships them."""
+"""unitrace run: what it records, and what it refuses."""
 
 import re
 import shutil
@@ -7,62 +7,11 @@ import pytest
 from harness import PROGRAMS, User, mpirun, only, said, visits, warnings
 
 RUN = ["unitrace", "run"]
-LAUNCHES = {"inside": [*mpirun(4), *RUN], "around": [*RUN, *mpirun(4)]}
-LAMMPS = ["lmp", "-in", "/usr/share/lammps/examples/melt/in.melt", "-log", "none"]
-HPCC_INPUT = "/usr/share/doc/hpcc/examples/_hpccinf.txt"
 
 
 @pytest.fixture
 def ring(program):
     return program("ring.c", plain=True)
-
-
-def thermodynamics(result):
-    table = re.search(r"^ *Step .*?(?=^Loop time)", result.stdout, re.M | re.S).group()
-    assert len(table.splitlines()) == 7
-    return table
-
-
-@pytest.mark.parametrize("launch", [*LAUNCHES, "alone"])
-def test_lammps(user, launch):
-    ranks = 1 if launch == "alone" else 4
-    plain = user.run(*(mpirun(4) if ranks > 1 else []), *LAMMPS)
-    traced = user.run(*LAUNCHES.get(launch, RUN), *LAMMPS)
-
-    assert thermodynamics(traced) == thermodynamics(plain) and warnings(traced) == []
-    assert list(user.directory.iterdir()) == user.runs()
-    archive, report = user.archive(), user.report()
-    counted = visits(report)
-    assert report["program"] == "lmp" and counted["MPI_Init"] == ranks
-    assert counted["MPI_Allreduce"] == archive.visits_of("MPI_Allreduce") > 0
-    assert len(archive.messages()) == counted["MPI_Send"] + counted["MPI_Sendrecv"]
-
-
-def hpcc_results(user):
-    output = user.directory / "hpccoutf.txt"
-    pattern = r"^(Success|\w+_Errors|\w+_maxErr|HPL_(?:RnormI|Anorm1|Xnorm1|N))=(.*)"
-    results = dict(re.findall(pattern, output.read_text(), re.M))
-    output.unlink()
-    assert results["Success"] == "1" and len(results) >= 8
-    return results
-
-
-@pytest.mark.parametrize("launch", LAUNCHES)
-def test_hpcc(user, launch):
-    # The example with a smaller matrix, so that Python can read the whole archive in seconds.
-    text, changes = re.subn(r"^1000( +Ns)", r"300\1", open(HPCC_INPUT).read(), flags=re.M)
-    assert changes == 1
-    (user.directory / "hpccinf.txt").write_text(text)
-    user.run(*mpirun(4), "hpcc")
-    plain = hpcc_results(user)
-    traced = user.run(*LAUNCHES[launch], "hpcc")
-
-    assert hpcc_results(user) == plain and warnings(traced) == []
-    archive = user.archive()
-    sent, received = archive.traffic()
-    paths = user.report()["paths"]
-    assert sum(sent.values()) == sum(path["bytes_sent"] for path in paths) > 0
-    assert sum(received.values()) == sum(path["bytes_received"] for path in paths) > 0
 
 
 def test_shells_and_their_tools_leave_nothing_behind(user, ring):

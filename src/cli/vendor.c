@@ -78,15 +78,18 @@ bool ut_vendor_suits(char **words, const char *library)
     char ours[NAME_SIZE], theirs[NAME_SIZE], path[PATH_MAX];
     bool is_launched = ut_launcher_is_named(basename(words[0]));
 
-    /* One rank speaks for all, and spares the file system; its launcher then ends the others. */
-    if (ut_launcher_rank() != 0 || !find_mpi(library, "", ours))
+    if (!find_mpi(library, "", ours))
         return true;
     for (char **word = words; *word && (word == words || is_launched); word++) {
         if (ut_program_find(*word, path) && !ut_launcher_is_named(basename(path)) &&
             find_mpi(path, ours, theirs)) {
-            ut_say("%s uses %s, but this unitrace was built for the MPI of %s. Use a unitrace that "
-                   "was configured with -DMPI_C_COMPILER= set to the program's mpicc",
-                   *word, theirs, ours);
+            if (ut_launcher_rank() == 0)
+                ut_say("%s uses %s, but this unitrace was built for the MPI of %s. Use a unitrace "
+                       "that "
+                       "was configured with -DMPI_C_COMPILER= set to the program's mpicc",
+                       *word, theirs, ours);
+            else
+                sleep(2); /* or the launcher may end the rank that speaks before it has */
             return false;
         }
     }

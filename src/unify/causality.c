@@ -8,9 +8,13 @@
 /* These bound a rank's memory. Past the first, both ends leave out the same messages. */
 enum { MOST_ENDS = 1 << 17, MOST_CHANNELS = 1 << 17 };
 
+/* Each round of moves reaches one host further. */
+enum { MOST_ROUNDS = 32 };
+
 /* The lowest bit of the key tells a receive from its send. */
 struct end {
     uint64_t key, ns;
+    uint64_t clock;
 };
 
 /* MPI keeps a channel's messages in order, so the nth send belongs to the nth receive. */
@@ -27,7 +31,7 @@ static void collect(const struct ut_unified *unified, struct ut_messages *messag
                                                                  : ut_map_find(&counts, side);
         uint64_t key = count ? ut_hash_word(channel + 4 * count->number++) : 0;
         struct end end = { key << 1 | message.is_receive,
-                           ut_timeline_ns(&unified->timeline, message.ticks) };
+                           ut_timeline_ns(&unified->timeline, message.ticks), unified->clock };
 
         if (count && ut_hash_word(key) % one_in == 0)
             ut_bytes_put(ends, &end, sizeof end);
@@ -94,27 +98,62 @@ static int by_key(const void *one, const void *other)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-static struct ut_causality compare(struct ut_bytes *ends)
+/* Collective. Each host is taken to be moved by its `shifts`; `wanted` gets the moves that would
+ * put its receives after their sends. */
+static struct ut_causality compare(const struct ut_transport *transport,
+                                   const struct ut_bytes *ends, const uint64_t *shifts,
+                                   uint64_t *wanted)
 {
-    struct end *items = UT_ITEMS(*ends, struct end);
-    size_t count = UT_ITEM_COUNT(*ends, struct end);
-    struct ut_causality found = { 0 };
+    const struct end *items = UT_ITEMS(*ends, struct end);
+    uint64_t counts[] = { 0, 0 }, worst_ns = 0;
 
-    if (count > 0)
-        qsort(items, count, sizeof *items, by_key);
-    for (size_t i = 1; i < count; i++) {
-        if ((items[i - 1].key ^ items[i].key) != 1)
+    for (size_t i = 1; i < UT_ITEM_COUNT(*ends, struct end); i++) {
+        const struct end *send = &items[i - 1], *receive = &items[i];
+        uint64_t sent = send->ns + shifts[send->clock];
+
+        if ((send->key ^ receive->key) != 1)
             continue;
-        found.checked++;
-        if (items[i].ns < items[i - 1].ns) {
-            found.reversed++;
-            found.worst_ns = UT_MAX(found.worst_ns, items[i - 1].ns - items[i].ns);
+        counts[0]++;
+        if (receive->ns + shifts[receive->clock] < sent) {
+            counts[1]++;
+            worst_ns = UT_MAX(worst_ns, sent - receive->ns - shifts[receive->clock]);
+            wanted[receive->clock] = UT_MAX(wanted[receive->clock], sent - receive->ns);
         }
     }
-    return found;
+    ut_tree_sum(transport, counts, UT_COUNT_OF(counts));
+    ut_tree_maximum(transport, &worst_ns, 1);
+    return (
+        struct ut_causality){ .checked = counts[0], .reversed = counts[1], .worst_ns = worst_ns };
 }
 
-struct ut_causality ut_causality_check(const struct ut_unified *unified,
+/* `shifts` has room for two numbers for each host, and is zeroed. */
+static struct ut_causality settle(struct ut_unified *unified, const struct ut_transport *transport,
+                                  const struct ut_bytes *ends, uint64_t *shifts)
+{
+    uint32_t hosts = unified->counts[UT_KIND_CLOCK];
+    struct ut_timeline *timeline = &unified->timeline;
+    uint64_t *wanted = shifts + hosts, largest = 0;
+    struct ut_causality unmoved = compare(transport, ends, shifts, wanted), moved = unmoved;
+
+    for (int round = 0; moved.reversed > 0 && round < MOST_ROUNDS; round++) {
+        ut_tree_maximum(transport, wanted, hosts);
+        for (uint32_t host = 0; host < hosts; host++) {
+            shifts[host] = wanted[host];
+            largest = UT_MAX(largest, wanted[host]);
+        }
+        if (largest > 2 * timeline->clock_error_ns)
+            return unmoved;
+        moved = compare(transport, ends, shifts, wanted);
+    }
+    if (moved.reversed > 0)
+        return unmoved;
+    timeline->anchor_ns += (int64_t)shifts[unified->clock];
+    timeline->job_length_ns += largest;
+    timeline->clock_error_ns += largest;
+    return moved;
+}
+
+struct ut_causality ut_causality_check(struct ut_unified *unified,
                                        const struct ut_transport *transport)
 {
     const struct ut_spool_header *header = unified->spool->header;
@@ -127,18 +166,19 @@ struct ut_causality ut_causality_check(const struct ut_unified *unified,
 
     bool is_open = ut_messages_open(&messages, unified);
     uint64_t one_in = 1 + messages.count / MOST_ENDS;
+    uint64_t *shifts = calloc(unified->counts[UT_KIND_CLOCK], 2 * sizeof *shifts);
 
     ut_tree_maximum(transport, &one_in, 1);
     collect(unified, &messages, one_in, &ends);
     ut_messages_close(&messages);
     bring_together(transport, &ends);
-    found = compare(&ends);
-
-    uint64_t counts[] = { found.checked, found.reversed };
-
-    ut_tree_sum(transport, counts, UT_COUNT_OF(counts));
-    ut_tree_maximum(transport, &found.worst_ns, 1);
-    one_in = ut_tree_all(transport, is_open && !ends.failed) ? one_in : 0;
+    if (ends.size > 0)
+        qsort(ends.data, UT_ITEM_COUNT(ends, struct end), sizeof(struct end), by_key);
+    if (ut_tree_all(transport, is_open && shifts && !ends.failed) && shifts) {
+        found = settle(unified, transport, &ends, shifts);
+        found.one_in = one_in;
+    }
+    free(shifts);
     ut_bytes_free(&ends);
-    return (struct ut_causality){ counts[0], counts[1], found.worst_ns, one_in };
+    return found;
 }

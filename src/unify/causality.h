@@ -1,5 +1,6 @@
-/* Counts the messages that still arrive before they are sent, once the clocks are aligned. Real
- * drift is not linear, so only this can tell whether the alignment was good enough. */
+/* Checks the aligned clocks against the program's own messages. A measured offset can be wrong by
+ * more than the quickest message takes; if moving hosts within that error puts every message in
+ * order, they are moved. Else drift was not linear, and the messages out of order are counted. */
 #ifndef UT_CAUSALITY_H
 #define UT_CAUSALITY_H
 
@@ -13,7 +14,7 @@ struct ut_causality {
 };
 
 /* Collective. It checks nothing if a rank's trace lacks messages, since pairs would be wrong. */
-struct ut_causality ut_causality_check(const struct ut_unified *unified,
+struct ut_causality ut_causality_check(struct ut_unified *unified,
                                        const struct ut_transport *transport);
 
 #endif

@@ -48,6 +48,7 @@ static struct ut_clock_offset ask(const struct ut_transport *transport, uint32_t
 {
     struct greeting theirs;
 
+    transport->sleep_until(parent);
     transport->receive(parent, &theirs, sizeof theirs);
 
     uint64_t differs = memcmp(domain, &theirs.domain, sizeof *domain) != 0;
@@ -85,6 +86,23 @@ static void answer(const struct ut_transport *transport, uint32_t child,
     }
 }
 
+/* A barrier in which no rank spins, and so none disturbs a pair with which it shares a core. */
+static void sleep_until_all_are_done(const struct ut_transport *transport,
+                                     const struct ut_tree_place *place)
+{
+    uint64_t token = 0;
+
+    for (uint32_t i = 0; i < place->child_count; i++) {
+        transport->sleep_until(place->children[i]);
+        transport->receive(place->children[i], &token, sizeof token);
+    }
+    if (!ut_tree_is_root(transport)) {
+        transport->send(place->parent, &token, sizeof token);
+        transport->sleep_until(place->parent);
+    }
+    ut_tree_share(transport, &token, sizeof token);
+}
+
 struct ut_clock_offset ut_offsets_measure(const struct ut_transport *transport,
                                           const struct ut_process_identity *identity,
                                           uint64_t (*monotonic_ns)(void))
@@ -96,5 +114,6 @@ struct ut_clock_offset ut_offsets_measure(const struct ut_transport *transport,
         ours.offset = ask(transport, place.parent, &ours.domain, monotonic_ns);
     for (uint32_t i = place.child_count; i-- > 0;)
         answer(transport, place.children[i], &ours, monotonic_ns);
+    sleep_until_all_are_done(transport, &place);
     return ours.offset;
 }

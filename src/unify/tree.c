@@ -63,10 +63,13 @@ void ut_tree_share(const struct ut_transport *transport, void *data, size_t size
         send_all(transport, place.children[i], data, size);
 }
 
-static void combine(const struct ut_transport *transport, uint64_t *values, size_t count, bool adds)
+enum { COMBINED_AT_ONCE = 512 };
+
+static void combine_few(const struct ut_transport *transport, uint64_t *values, size_t count,
+                        bool adds)
 {
     struct ut_tree_place place = ut_tree_place(transport);
-    uint64_t theirs[UT_MOST_COMBINED];
+    uint64_t theirs[COMBINED_AT_ONCE];
 
     for (uint32_t i = 0; i < place.child_count; i++) {
         transport->receive(place.children[i], theirs, count * sizeof *theirs);
@@ -76,6 +79,12 @@ static void combine(const struct ut_transport *transport, uint64_t *values, size
     if (!ut_tree_is_root(transport))
         transport->send(place.parent, values, count * sizeof *values);
     ut_tree_share(transport, values, count * sizeof *values);
+}
+
+static void combine(const struct ut_transport *transport, uint64_t *values, size_t count, bool adds)
+{
+    for (size_t at = 0; at < count; at += COMBINED_AT_ONCE)
+        combine_few(transport, values + at, UT_MIN(count - at, COMBINED_AT_ONCE), adds);
 }
 
 void ut_tree_maximum(const struct ut_transport *transport, uint64_t *values, size_t count)

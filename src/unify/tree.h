@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 
-enum { UT_MAX_CHILDREN = 32, UT_MOST_COMBINED = 16, UT_TRANSPORT_CHUNK = 64 * 1024 };
+enum { UT_MAX_CHILDREN = 32, UT_TRANSPORT_CHUNK = 64 * 1024 };
 
 /* Messages between two ranks arrive in order, and both sides know their size, which is at most
  * UT_TRANSPORT_CHUNK. A job of one rank needs no functions. */
@@ -13,6 +13,7 @@ struct ut_transport {
     uint32_t rank, size, root;
     void (*send)(uint32_t to, const void *data, size_t size);
     void (*receive)(uint32_t from, void *data, size_t size);
+    void (*sleep_until)(uint32_t from); /* it has sent something; leaves the core to others */
 };
 
 struct ut_tree_place {
@@ -36,7 +37,7 @@ void ut_tree_receive(const struct ut_transport *transport, uint32_t from, struct
 /* Copies the root's data to all ranks. */
 void ut_tree_share(const struct ut_transport *transport, void *data, size_t size);
 
-/* Give all ranks the maximum, or the sum, of each of up to UT_MOST_COMBINED values. */
+/* Give all ranks the maximum, or the sum, of each value. */
 void ut_tree_maximum(const struct ut_transport *transport, uint64_t *values, size_t count);
 void ut_tree_sum(const struct ut_transport *transport, uint64_t *values, size_t count);
 

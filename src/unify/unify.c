@@ -181,6 +181,7 @@ bool ut_unify(struct ut_unified *unified, const struct ut_transport *transport,
     replace_ids(&unified->catalog, &unified->paths);
     memcpy(unified->counts, unified->catalog.counts, sizeof unified->counts);
     ut_tree_share(transport, unified->counts, sizeof unified->counts);
+    unified->clock = ut_catalog_ordinal(&unified->catalog, clock_id);
     memcpy(&clock, ut_catalog_value(&unified->catalog, clock_id), sizeof clock);
     unified->timeline =
         ut_timeline_agree(transport, spool->header, &clock, spool->header->end_ticks);

@@ -13,6 +13,7 @@ struct ut_unified {
     struct ut_bytes ordinals;  /* uint32_t, by the spool's definition id */
     struct ut_bytes paths;     /* uint32_t ordinals of all nodes, location after location */
     uint32_t counts[UT_KINDS]; /* of the whole job */
+    uint32_t clock;            /* the ordinal of this host's */
     struct ut_timeline timeline;
 };
 

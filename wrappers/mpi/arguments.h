@@ -12,7 +12,9 @@
 enum ut_language {
     UT_C,
     UT_FORTRAN,
-    UT_FORTRAN_DESCRIPTORS, /* buffers come as descriptors, which start with their address */
+    UT_FORTRAN_2008,
+    UT_FORTRAN_DESCRIPTORS, /* likewise, but buffers come as descriptors, which start with their
+                               address */
 };
 
 struct ut_ref {
@@ -65,13 +67,20 @@ static inline const MPI_Status *ut_ref_status(struct ut_ref statuses, int index,
 /* In fortran.c. */
 bool ut_fortran_is_in_place(const void *buffer);
 bool ut_fortran_ignores_status(const void *status);
+int ut_fortran_2008_first_index(void);
+
+/* The index that MPI gives to the first element of an array of requests. */
+static inline int ut_first_index(enum ut_language language)
+{
+    return language == UT_C ? 0 : language == UT_FORTRAN ? 1 : ut_fortran_2008_first_index();
+}
 
 static inline bool ut_ref_is_in_place(struct ut_ref buffer)
 {
     if (buffer.language == UT_C)
         return buffer.address == MPI_IN_PLACE; // NOLINT(performance-no-int-to-ptr): MPICH's
-    return ut_fortran_is_in_place(buffer.language == UT_FORTRAN ? buffer.address
-                                                                : *(void **)buffer.address);
+    return ut_fortran_is_in_place(
+        buffer.language == UT_FORTRAN_DESCRIPTORS ? *(void **)buffer.address : buffer.address);
 }
 
 static inline bool ut_ref_ignores_status(struct ut_ref status)

@@ -144,10 +144,9 @@ static bool statuses_tell(const struct ut_watch *watch, int result)
            (error_class == MPI_ERR_IN_STATUS && watch->variables.language == UT_C);
 }
 
-/* Fortran counts from 1. */
 static int from_zero(const struct ut_watch *watch, int index)
 {
-    return index - (watch->variables.language != UT_C);
+    return index - ut_first_index(watch->variables.language);
 }
 
 void ut_mpi_completed_any(struct ut_call *call, int result, const struct ut_watch *watch,

@@ -96,3 +96,22 @@ bool ut_fortran_ignores_status(const void *status)
 {
     return is_among(status, ignored_statuses, UT_COUNT_OF(ignored_statuses));
 }
+
+/* The standard says 1, but the mpi_f08 of MPICH 4.0 says 0. So it is tried out. */
+int ut_fortran_2008_first_index(void)
+{
+    static atomic_int known = -1;
+
+    if (known < 0) {
+        void (*waitany)(MPI_Fint *, MPI_Fint *, MPI_Fint *, MPI_Status *, MPI_Fint *) =
+            (__typeof__(waitany))ut_fortran_function(&ut_waitany_f08);
+        MPI_Fint one = 1, index = 1, error;
+        MPI_Request request;
+        MPI_Status status;
+
+        PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, &request);
+        waitany(&one, &(MPI_Fint){ PMPI_Request_c2f(request) }, &index, &status, &error);
+        known = index != 0;
+    }
+    return known;
+}

@@ -13,6 +13,9 @@ struct ut_binding {
     _Atomic(ut_any_function) function;
 };
 
+/* Generated. */
+extern struct ut_binding ut_waitany_f08;
+
 ut_any_function ut_fortran_find(struct ut_binding *binding);
 
 static inline ut_any_function ut_fortran_function(struct ut_binding *binding)

@@ -7,6 +7,8 @@
 #include "unify/tree.h"
 #include "vendor.h"
 
+#include <time.h>
+
 enum { LARGEST_EAGER = 16 };
 
 const bool ut_has_mpi_wrappers = true;
@@ -26,6 +28,18 @@ static void send_to(uint32_t rank, const void *data, size_t size)
 static void receive_from(uint32_t rank, void *data, size_t size)
 {
     PMPI_Recv(data, (int)size, MPI_BYTE, (int)rank, 0, private_comm, MPI_STATUS_IGNORE);
+}
+
+static void sleep_until(uint32_t rank)
+{
+    int has_come = 0;
+
+    /* A probe also drives MPI's progress, so several in a row see further than one. */
+    for (int probes = 1; !has_come; probes++) {
+        PMPI_Iprobe((int)rank, 0, private_comm, &has_come, MPI_STATUS_IGNORE);
+        if (!has_come && probes % 4 == 0)
+            nanosleep(&(struct timespec){ .tv_nsec = 100000 }, NULL);
+    }
 }
 
 /* The two predefined communicators are made and freed in one collective on the world. */
@@ -84,7 +98,9 @@ static void warn_of_rivals(void)
 /* Every rank takes part, whatever its settings, or the others would wait for ever. */
 static void join_job(void)
 {
-    struct ut_transport transport = { .send = send_to, .receive = receive_from };
+    struct ut_transport transport = { .send = send_to,
+                                      .receive = receive_from,
+                                      .sleep_until = sleep_until };
     int rank = 0, size = 1, key;
 
     PMPI_Comm_dup(MPI_COMM_WORLD, &private_comm);

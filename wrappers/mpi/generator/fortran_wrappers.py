@@ -37,26 +37,27 @@ void {symbol}({declarations})
 
 # An executable exports its copy of a common block only if a library refers to it. MPI's own may
 # have been dropped from the link line.
-SENTINEL_USES = """
+SHARED_DATA = """
+struct ut_binding ut_waitany_f08 = {{ "mpi_waitany_f08_", {f08_library}, NULL }};
+
 {declarations}
 __attribute__((used)) static const void *const sentinels[] = {{ {addresses} NULL }};
 """
 
 
+def c_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
 def symbols_for(name: str) -> List[Tuple[str, str]]:
     """The names that a procedure may have, each with the way in which it takes buffers."""
+    plain, f08, descriptors = "UT_FORTRAN", "UT_FORTRAN_2008", "UT_FORTRAN_DESCRIPTORS"
     if name.endswith("_c"):
-        endings = ["_f08_large_", "_f08ts_large_"]
-        name = name[:-2]
+        name, endings = name[:-2], {"_f08_large_": f08, "_f08ts_large_": descriptors}
     else:
-        endings = ["_", "__", "_cptr_", "_cptr__", "_f08_", "_f08ts_"]
-    return [
-        (
-            f"mpi_{name.lower()}{ending}",
-            "UT_FORTRAN_DESCRIPTORS" if "ts" in ending else "UT_FORTRAN",
-        )
-        for ending in endings
-    ]
+        endings = dict.fromkeys(["_", "__", "_cptr_", "_cptr__"], plain)
+        endings.update(_f08_=f08, _f08ts_=descriptors)
+    return [(f"mpi_{name.lower()}{ending}", language) for ending, language in endings.items()]
 
 
 def convert(parameter: Parameter, name: str, address: str) -> str:
@@ -90,7 +91,7 @@ def write_wrapper(function: Function, symbol: str, language: str, library: str) 
         passes_by.append("!ut_mpi_is_started")
     return WRAPPER.format(
         symbol=symbol,
-        library=json.dumps(library, ensure_ascii=False),
+        library=c_string(library),
         declarations=", ".join(
             [*declarations, "MPI_Fint *error", *(f"size_t {n}" for n in lengths)]
         ),
@@ -113,7 +114,8 @@ def write_fortran_wrappers(functions: List[Function], bindings: Bindings) -> str
         if symbol in bindings.libraries
     ]
     sentinels = list(enumerate(bindings.sentinels))
-    return "".join(wrappers) + SENTINEL_USES.format(
+    return "".join(wrappers) + SHARED_DATA.format(
+        f08_library=c_string(bindings.libraries.get("mpi_waitany_f08_", "")),
         declarations="\n".join(
             f'extern UT_EXPORT char sentinel{number}[] __asm__("{name}") __attribute__((weak));'
             for number, name in sentinels

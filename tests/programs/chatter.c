@@ -1,0 +1,48 @@
+/* All ranks exchange messages with all others for about a second, in reversed communicators too.
+ * Rank 0 prints how long that took by the machine's true clock. */
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <unitrace.h>
+
+enum { ROUNDS = 30 };
+
+static void talk_to_all(MPI_Comm comm, int tag)
+{
+    int rank, size, value = 0;
+
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &size);
+    for (int distance = 1; distance < size; distance++) {
+        for (int repeat = 0; repeat < 3; repeat++)
+            MPI_Sendrecv_replace(&value, 1, MPI_INT, (rank + distance) % size, tag,
+                                 (rank + size - distance) % size, tag, comm, MPI_STATUS_IGNORE);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    int *is_bent = dlsym(RTLD_DEFAULT, "skew_is_bent");
+    MPI_Comm reversed;
+    int rank;
+
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
+
+    double start = MPI_Wtime();
+
+    unitrace_begin("chatter");
+    for (int round = 0; round < ROUNDS; round++) {
+        if (is_bent)
+            *is_bent = round >= ROUNDS / 3 && round < 2 * ROUNDS / 3;
+        usleep(30000);
+        talk_to_all(round % 2 ? reversed : MPI_COMM_WORLD, round % 5);
+    }
+    unitrace_end("chatter");
+    if (rank == 0)
+        printf("%f\n", MPI_Wtime() - start);
+    MPI_Finalize();
+    return 0;
+}

@@ -1,0 +1,84 @@
+"""One time line for hosts whose clocks differ."""
+
+import re
+import subprocess
+
+import pytest
+from harness import PROGRAMS, by_path, only, warnings
+
+HOUR = 3600
+
+
+@pytest.fixture(scope="module")
+def skewed_clock(new_user):
+    builder = new_user()
+    builder.run("cc", "-shared", "-fPIC", "-O2", "-D_GNU_SOURCE", PROGRAMS / "skewed_clock.c")
+    return builder.directory / "a.out"
+
+
+@pytest.fixture
+def chatter(user, program):
+    def run(prefixes, **settings):
+        parts = [["-n", "1", *prefix, program("chatter.c"), ":"] for prefix in prefixes]
+        return user.run("mpirun", *sum(parts, [])[:-1], **settings)
+
+    return run
+
+
+@pytest.fixture
+def skewed(chatter, skewed_clock):
+    def run(*skews):
+        prefixes = [["env", f"LD_PRELOAD={skewed_clock}", f"SKEW={skew}"] for skew in skews]
+        return chatter(prefixes, CLOCK="monotonic")
+
+    return run
+
+
+def check_one_time_line(user, result, hosts):
+    archive, report = user.archive(), user.report()
+    ranks, true_length = len(hosts), float(result.stdout)
+    assert len(archive.messages()) == 30 * 3 * ranks * (ranks - 1) and warnings(result) == []
+    assert [location["host"] for location in report["locations"]] == hosts
+    assert len(archive.definitions["SystemTreeNode"]) == 1 + len(set(hosts))
+
+    # The region lies between the program's two readings, and the job inside the test's own.
+    assert by_path(user.report("--rank", "0"))["chatter"]["inclusive_s"] <= true_length + 1e-6
+    length = archive.definitions["ClockProperties"][0][2] / 1e9
+    assert 0.9 <= length == report["wall_s"] <= result.seconds
+    assert report["clock_error_s"] > 0
+    assert "clocks aligned to" in user.run("unitrace", "report").stdout
+
+
+def test_hosts_in_time_namespaces(user, chatter, unshare):
+    def host(name, hours):
+        timed = [*unshare, "--time", f"--monotonic={hours * HOUR}", "--fork"]
+        if subprocess.run([*timed, "true"], capture_output=True).returncode != 0:
+            pytest.skip("this machine has no time namespaces")
+        return [*timed, "sh", "-c", f'echo {name} > /proc/sys/kernel/hostname && exec "$0"']
+
+    result = chatter([host("a", 5), host("b", 0), host("b", 0), host("c", 11)])
+    check_one_time_line(user, result, ["a", "b", "b", "c"])
+
+
+@pytest.mark.parametrize("drift", [0, 2000], ids=["offset", "linear drift"])
+def test_injected_clocks(user, skewed, drift):
+    result = skewed(f"a {3 * HOUR} 0 0", f"b {9 * HOUR} {drift} 0", f"c 0 {-drift} 0")
+    check_one_time_line(user, result, ["a", "b", "c"])
+
+
+def test_drift_that_is_not_linear_is_counted(user, skewed):
+    result = skewed(f"a {HOUR} 0 0", f"b {2 * HOUR} 100 20000", "c 0 0 0")
+
+    flights = [duration for _, duration in user.unchecked_archive().flights()]
+    early = [duration for duration in flights if duration < 0]
+    pattern = r"(\d+) of (\d+) messages arrive before they are sent, by up to ([\d.]+)ms"
+    reversed_count, checked, worst = re.match(pattern, only(warnings(result))).groups()
+    assert (int(reversed_count), int(checked)) == (len(early), len(flights)) and early
+    assert float(worst) == pytest.approx(-min(early) / 1e6, rel=0.01)
+    assert only(warnings(result)) in user.report()["warnings"]
+
+
+def test_one_host_has_no_clock_error(user, chatter):
+    chatter([[], []])
+
+    assert user.report()["clock_error_s"] == 0

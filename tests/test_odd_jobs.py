@@ -1,0 +1,140 @@
+"""Threads, errors, unusual jobs and other MPIs."""
+
+import shutil
+
+import pytest
+from harness import PROGRAMS, mpirun, only, said, visits, warnings
+
+
+@pytest.fixture
+def play(user, program):
+    def played(scenario, **settings):
+        result = user.run(*mpirun(2), program("corners.c"), scenario, **settings)
+        if "absent" in result.stdout:
+            pytest.skip("this MPI is older than MPI 4")
+        return result
+
+    return played
+
+
+def test_requests_that_end_on_another_thread(user, play):
+    play("requests_cross_threads")
+
+    archive = user.archive()
+    assert len(archive.messages()) == len(archive.all("MpiIsendComplete")) == 2 * 4 * 3000
+    posted = {(e.rank, e.fields[0]): e.thread for e in archive.all("MpiIrecvRequest")}
+    assert all(posted[e.rank, e.fields[4]] == e.thread % 4 + 1 for e in archive.all("MpiIrecv"))
+    assert archive.properties["OTF2::MPI_COMMUNICATION_COMPLETE"]
+
+
+def test_a_failing_call_returns_its_error_and_leaves_no_record(user, program, play):
+    plain = user.run(*mpirun(2), program("corners.c", plain=True), "calls_that_fail")
+
+    assert play("calls_that_fail").stdout == plain.stdout
+    archive = user.archive()
+    regions = {e.region for e in archive.events if e.kind.startswith(("Mpi", "Non", "Rma", "Io"))}
+    succeeding = "Init_thread Win_create Win_fence Win_free File_open File_close Finalize"
+    assert regions == {f"MPI_{name}" for name in succeeding.split()}
+    assert len(archive.all("RmaCollectiveBegin")) == len(archive.all("RmaCollectiveEnd")) == 8
+    assert len(archive.all("IoCreateHandle")) == 2 and not archive.all("RmaOpCompleteBlocking")
+
+
+def test_a_truncated_receive_is_closed_and_admitted(user, play):
+    play("truncated")
+
+    archive = user.archive(complete=False)
+    assert len(archive.all("MpiRequestCancelled")) == len(archive.all("MpiIrecvRequest")) == 2
+    assert "a receive failed" in only(user.report()["warnings"])
+
+
+@pytest.mark.parametrize(
+    "scenario", ["finalize_at_exit", "finalize_in_destructor", "persistent_collective"]
+)
+def test_recorded_in_full(user, play, scenario):
+    assert warnings(play(scenario)) == []
+    user.check_tallies(user.archive())
+
+
+def test_spawned_processes_are_a_run_of_their_own(user, program, play):
+    # Open MPI's shared memory does not reach from one job into another.
+    user.environment.update(OMPI_MCA_btl="self,tcp", OMPI_MCA_btl_tcp_if_include="lo")
+    if user.run(*mpirun(2), program("corners.c", plain=True), "spawn", status=None).returncode:
+        pytest.skip("this MPI cannot spawn here")
+    result = play("spawn", OUTPUT="run")
+
+    assert len(user.runs()) == 2
+    for run in user.runs():
+        assert len(user.archive(run).messages()) == 2
+        assert len([w for w in user.report(run)["warnings"] if "MPI_Comm_spawn" in w]) == 1
+    assert any("MPI_Comm_spawn" in warning for warning in warnings(result))
+
+
+def test_sessions_run_unharmed(user, play):
+    result = play("sessions")
+
+    assert only(warning for warning in warnings(result) if "MPI_Session_init" in warning)
+    assert [visits(user.report(run))["MPI_Allreduce"] for run in user.runs()] == [1, 1]
+
+
+def test_different_programs_in_one_job(user, program):
+    shutil.copy(program("ring.c", plain=True), user.directory / "ocean")
+    user.run("unitrace", "run", *mpirun(1), program("ring.c"), ":", "-n", "2", "./ocean")
+
+    roots = {p["name"]: p["visits"] for p in user.report()["paths"] if p["parent"] is None}
+    assert roots == {"ring": 1, "ocean": 2} and len(user.archive().messages()) == 3
+
+
+@pytest.mark.parametrize("output", ["run", "."])
+def test_a_serial_program_under_a_launcher(user, program, output):
+    (user.directory / "input").touch()
+    result = user.run(*mpirun(3), program("regions.c"), "nested", OUTPUT=output)
+
+    assert result.stdout.count("done") == 3 and "a run of its own" in only(warnings(result))
+    assert len([line for line in said(result) if line.startswith("next")]) == 1
+    assert sorted(run.name.partition("-rank")[2] for run in user.runs()) == ["", "1", "2"]
+    assert all(user.archive(run).visits_of("loop") == 6 for run in user.runs())
+
+
+@pytest.fixture
+def other_mpi(mpi):
+    """The compiler and the launcher of the Debian MPI that the build is not for."""
+    suffix = "openmpi" if "MPICH" in mpi else "mpich"
+    if not shutil.which(f"mpicc.{suffix}"):
+        pytest.skip(f"Debian's {suffix} is not installed")
+    return f"mpicc.{suffix}", [f"mpirun.{suffix}", "-n", "2"]
+
+
+@pytest.mark.parametrize("place", ["inside", "around"])
+def test_unitrace_run_refuses_a_program_of_another_mpi(user, other_mpi, place):
+    compiler, launcher = other_mpi
+    user.run(compiler, PROGRAMS / "ring.c")
+    run = ["unitrace", "run"]
+    result = user.run(
+        *(launcher + run if place == "inside" else run + launcher), "./a.out", status=None
+    )
+
+    assert result.returncode != 0 and "sum" not in result.stdout
+    assert "-DMPI_C_COMPILER" in only(said(result)) and user.runs() == []
+
+
+def test_preloaded_into_another_mpi_the_library_steps_aside(user, prefix, other_mpi):
+    compiler, launcher = other_mpi
+    user.run(compiler, PROGRAMS / "ring.c")
+    result = user.run(*launcher, "env", f"LD_PRELOAD={prefix}/lib/libunitrace.so.0", "./a.out")
+
+    assert result.stdout == "sum 1\n" and "-DMPI_C_COMPILER" in only(said(result))
+    assert [path.name for path in user.directory.iterdir()] == ["a.out"]
+
+
+def test_relinked_with_another_mpi_the_library_names_the_fix(user, other_mpi):
+    user.run(other_mpi[0], PROGRAMS / "ring.c", *user.flags("--libs"))
+
+    assert "-DMPI_C_COMPILER" in said(user.run("./a.out", status=None))[0]
+
+
+def test_another_mpi_that_is_loaded_late(user, prefix, other_mpi):
+    user.run(other_mpi[0], "-shared", "-fPIC", "-Dmain=start", PROGRAMS / "ring.c", "-o", "ring.so")
+    script = "import ctypes; ctypes.CDLL('./ring.so').start(1, None)"
+    result = user.run("unitrace", "run", "--quiet", "/usr/bin/python3", "-c", script, status=1)
+
+    assert "-DMPI_C_COMPILER" in only(said(result))

@@ -1,0 +1,146 @@
+"""Programs as Debian ships them, whose results must not change under `unitrace run`."""
+
+import gzip
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, mpirun, only, visits, warnings
+
+pytestmark = pytest.mark.usefixtures("debian_s_mpi")
+
+RUN = ["unitrace", "run"]
+LAUNCHES = {"inside": [*mpirun(4), *RUN], "around": [*RUN, *mpirun(4)]}
+LAMMPS = ["lmp", "-in", "/usr/share/lammps/examples/melt/in.melt", "-log", "none"]
+HPCC_INPUT = "/usr/share/doc/hpcc/examples/_hpccinf.txt"
+
+
+def thermodynamics(result):
+    table = re.search(r"^ *Step .*?(?=^Loop time)", result.stdout, re.M | re.S).group()
+    assert len(table.splitlines()) == 7
+    return table
+
+
+@pytest.mark.parametrize("launch", [*LAUNCHES, "alone"])
+def test_lammps(user, launch):
+    ranks = 1 if launch == "alone" else 4
+    plain = user.run(*(mpirun(4) if ranks > 1 else []), *LAMMPS)
+    traced = user.run(*LAUNCHES.get(launch, RUN), *LAMMPS)
+
+    assert thermodynamics(traced) == thermodynamics(plain) and warnings(traced) == []
+    assert list(user.directory.iterdir()) == user.runs()
+    archive, report = user.archive(), user.report()
+    counted = visits(report)
+    assert report["program"] == "lmp" and counted["MPI_Init"] == ranks
+    assert counted["MPI_Allreduce"] == archive.visits_of("MPI_Allreduce") > 0
+    assert len(archive.messages()) == counted["MPI_Send"] + counted["MPI_Sendrecv"]
+
+
+def hpcc_results(user):
+    output = user.directory / "hpccoutf.txt"
+    pattern = r"^(Success|\w+_Errors|\w+_maxErr|HPL_(?:RnormI|Anorm1|Xnorm1|N))=(.*)"
+    results = dict(re.findall(pattern, output.read_text(), re.M))
+    output.unlink()
+    assert results["Success"] == "1" and len(results) >= 8
+    return results
+
+
+@pytest.mark.parametrize("launch", LAUNCHES)
+def test_hpcc(user, launch):
+    # The example with a smaller matrix, so that Python can read the whole archive in seconds.
+    text, changes = re.subn(r"^1000( +Ns)", r"300\1", open(HPCC_INPUT).read(), flags=re.M)
+    assert changes == 1
+    (user.directory / "hpccinf.txt").write_text(text)
+    user.run(*mpirun(4), "hpcc")
+    plain = hpcc_results(user)
+    traced = user.run(*LAUNCHES[launch], "hpcc")
+
+    assert hpcc_results(user) == plain and warnings(traced) == []
+    archive = user.archive()
+    sent, received = archive.traffic()
+    paths = user.report()["paths"]
+    assert sum(sent.values()) == sum(path["bytes_sent"] for path in paths) > 0
+    assert sum(received.values()) == sum(path["bytes_received"] for path in paths) > 0
+
+
+def plain_and_traced(user, command, results_of, ranks=4):
+    """Checks that the results agree and that the run is whole, and gives the visits."""
+    plain = results_of(user.run(*mpirun(ranks), *command))
+    traced = user.run(*mpirun(ranks), *RUN, *command)
+
+    assert plain and results_of(traced) == plain and warnings(traced) == []
+    archive, counted = user.archive(), visits(user.report())
+    assert archive.properties["OTF2::MPI_COMMUNICATION_COMPLETE"]
+    assert counted["MPI_Init"] + counted["MPI_Init_thread"] == counted["MPI_Finalize"] == ranks
+    assert counted["MPI_Allreduce"] == archive.visits_of("MPI_Allreduce") > 0
+    return counted
+
+
+SILICON = """\
+&control pseudo_dir='.', outdir='.' /
+&system ibrav=2, celldm(1)=10.2, nat=2, ntyp=1, ecutwfc=12 /
+&electrons /
+ATOMIC_SPECIES
+Si 28.086 Si.UPF
+ATOMIC_POSITIONS alat
+Si 0 0 0
+Si 0.25 0.25 0.25
+K_POINTS automatic
+2 2 2 1 1 1
+"""
+
+
+def test_quantum_espresso(user):
+    potential = Path("/usr/share/doc/quantum-espresso/examples/EPW/sic/pp/Si.pz-vbc.UPF.gz")
+    (user.directory / "Si.UPF").write_bytes(gzip.decompress(potential.read_bytes()))
+    (user.directory / "si.in").write_text(SILICON)
+
+    def energies(result):
+        return re.findall(r"total energy +=.*", result.stdout)
+
+    assert plain_and_traced(user, ["pw.x", "-nk", "2", "-in", "si.in"], energies)["MPI_Alltoall"]
+
+
+WATER = """\
+#include "oplsaa.ff/forcefield.itp"
+#include "oplsaa.ff/spc.itp"
+[ system ]
+water
+[ molecules ]
+SOL 216
+"""
+
+
+def test_gromacs(user):
+    (user.directory / "topol.top").write_text(WATER)
+    (user.directory / "grompp.mdp").write_text(
+        "nsteps = 40\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\nnstlist = 10\n"
+    )
+    user.run("gmx", "grompp", "-c", "/usr/share/gromacs/top/spc216.gro", "-maxwarn", "5")
+
+    def coordinates(_):
+        return (user.directory / "confout.gro").read_text()
+
+    command = ["gmx_mpi", "mdrun", "-ntomp", "1", "-reprod", "-pin", "off", "-nstlist", "10"]
+    assert plain_and_traced(user, command, coordinates)["MPI_Sendrecv"]
+
+
+@pytest.mark.parametrize("test, data", [("xdlu", "LU.dat"), ("xdqr", "QR.dat")])
+def test_scalapack(user, test, data):
+    tests = only(Path("/usr/lib").glob("*/scalapack/openmpi-tests"))
+    shutil.copy(tests / data, user.directory)
+
+    def verdicts(result):
+        assert re.search(r" 0 tests completed and failed", result.stdout)
+        return re.findall(r"PASSED.*|\d+ tests .*", result.stdout)
+
+    assert plain_and_traced(user, [tests / test], verdicts)["MPI_Isend"]
+
+
+def test_mpi4py(user):
+    command = ["/usr/bin/python3", PROGRAMS / "exchange.py"]
+    counted = plain_and_traced(user, command, lambda result: result.stdout, ranks=3)
+
+    assert counted["MPI_Sendrecv_replace"] == counted["MPI_Isend"] == counted["MPI_Mrecv"] == 3
+    assert list(user.directory.iterdir()) == user.runs()
