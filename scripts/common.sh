@@ -25,7 +25,7 @@ need_packages() {
 
 # Builds in build/ with the given CMake options, and installs into build/prefix.
 build_and_install() {
-    need_packages gcc libc6-dev make cmake pkgconf python3 libotf2-trace-dev libjansson-dev \
+    need_packages gcc gfortran libc6-dev make cmake pkgconf python3 libotf2-trace-dev libjansson-dev \
         libopenmpi-dev openmpi-bin
     echo "Building in build/" >&2
     cmake -B build --log-level=WARNING "$@" > /dev/null

@@ -19,7 +19,7 @@ target_link_libraries(unitrace_core PRIVATE unitrace_flags OTF2::OTF2)
 set(parts unitrace_common unitrace_core unitrace_wrappers)
 set(soversion 0)
 
-add_library(unitrace SHARED)
+add_library(unitrace SHARED link/bindings.c)
 add_library(unitrace::unitrace ALIAS unitrace)
 target_link_libraries(unitrace PRIVATE ${parts} OTF2::OTF2 Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(unitrace PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
@@ -37,7 +37,8 @@ endif()
 target_link_options(unitrace INTERFACE -Wl,--push-state,--no-as-needed
                     "$<TARGET_FILE:unitrace::unitrace>" -Wl,--pop-state)
 
-add_library(unitrace_static STATIC)
+add_library(unitrace_static STATIC link/bindings.c)
+target_compile_definitions(unitrace_static PRIVATE UT_STATIC)
 target_link_libraries(unitrace_static PRIVATE ${parts})
 
 foreach(kind shared static)

@@ -84,6 +84,7 @@ def program(new_user):
         )
         target = builder.directory / Path(source).stem
         options = ["-O2", "-g", "-Wall", "-Werror", "-D_GNU_SOURCE", "-pthread"]
+        options.append("-Wno-stringop-overflow")  # GCC misjudges MPICH's MPI_STATUSES_IGNORE
         builder.run(compiler, *options, PROGRAMS / source, "-o", target, *flags, "-lm")
         return target
 

@@ -38,7 +38,7 @@ def test_the_module(user, prefix, way):
 
 def test_handles_and_errors_cross_between_c_and_fortran(user):
     user.run("mpicc", "-c", PROGRAMS / "mixed.c", "-o", "c.o")
-    user.run("mpifort", "c.o", PROGRAMS / "mixed.f90", *user.flags("--libs"))
+    user.run("mpifort", "c.o", PROGRAMS / "mixed_routines.f90", *user.flags("--libs"))
     user.run(*mpirun(2), "./a.out")
 
     user.check_tallies(user.archive())

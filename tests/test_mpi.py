@@ -63,6 +63,14 @@ def test_point_to_point(user, program, scenario, messages):
     assert archive.properties[MESSAGES_COMPLETE]
 
 
+def test_a_persistent_send_starts_when_its_call_is_entered(user, program):
+    user.run(*mpirun(2), program("messages.c"), "persistent")
+
+    events = user.archive().all("Enter", "MpiIsend")
+    sends = [(one, next) for one, next in zip(events, events[1:]) if next.kind == "MpiIsend"]
+    assert len(sends) == 12 and all(entry.time == send.time for entry, send in sends)
+
+
 def test_requests_that_are_open_at_finalize_are_closed_and_named(user, program):
     user.run(*mpirun(2), program("messages.c"), "open_at_finalize")
 

@@ -115,14 +115,14 @@ SOL 216
 def test_gromacs(user):
     (user.directory / "topol.top").write_text(WATER)
     (user.directory / "grompp.mdp").write_text(
-        "nsteps = 40\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\nnstlist = 10\n"
+        "nsteps = 40\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\nverlet-buffer-tolerance = -1\nrlist = 0.8\n"
     )
     user.run("gmx", "grompp", "-c", "/usr/share/gromacs/top/spc216.gro", "-maxwarn", "5")
 
     def coordinates(_):
         return (user.directory / "confout.gro").read_text()
 
-    command = ["gmx_mpi", "mdrun", "-ntomp", "1", "-reprod", "-pin", "off", "-nstlist", "10"]
+    command = ["gmx_mpi", "mdrun", "-ntomp", "1", "-reprod", "-pin", "off"]
     assert plain_and_traced(user, command, coordinates)["MPI_Sendrecv"]
 
 

@@ -258,6 +258,7 @@ static void on_program_exit(int status, void *unused)
 
 __attribute__((destructor(101))) static void destruct(void)
 {
+    ut_self.muted = true; /* the libraries that we brought along end after us */
     run_exit_hook();
 }
 

@@ -3,7 +3,6 @@
 #include "tally.h"
 
 #include <stdbool.h>
-#include <sys/mman.h>
 
 #define NO_TYPE MPI_DATATYPE_NULL
 
@@ -21,8 +20,8 @@ static bool nonblocking;
 static MPI_Request request;
 static MPI_Comm comm;
 static int rank;
-static long own;   /* bytes of this rank's varied block */
-static void *trap; /* cannot be read */
+static long own;                         /* bytes of this rank's varied block */
+static void *volatile trap = (void *)64; /* cannot be read */
 
 static void rooted_at_root(void)
 {
@@ -148,7 +147,6 @@ int main(int argc, char **argv)
                                                  SCENARIO(between_groups) };
     int world_rank;
 
-    trap = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     nonblocking = argc > 2;
     COUNTED(0, 0, MPI_Init, &argc, &argv);
     COUNTED(0, 0, MPI_Comm_rank, MPI_COMM_WORLD, &world_rank);

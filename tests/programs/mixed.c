@@ -1,4 +1,4 @@
-/* Two ranks, on which requests and a communicator cross between C and mixed.f90. */
+/* Two ranks, on which requests and a communicator cross between C and mixed_routines.f90. */
 #include "tally.h"
 
 void start_in_fortran(const MPI_Fint *comm, const int *peer, int *buffer, MPI_Fint *request);

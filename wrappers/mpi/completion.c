@@ -189,6 +189,9 @@ void ut_mpi_completed_some(struct ut_call *call, int result, const struct ut_wat
 /* Open MPI may put a new handle in the variable, if the old request's data is still on its way. */
 void ut_mpi_started(struct ut_call *call, int result, const struct ut_watch *watch)
 {
+    uint64_t end = call->end;
+
+    call->end = 0; /* a message may have arrived by then, so its start gets the time of entry */
     for (int i = 0; result == MPI_SUCCESS && i < watch->count; i++) {
         struct ut_request *stored = find(watch, i);
 
@@ -202,6 +205,7 @@ void ut_mpi_started(struct ut_call *call, int result, const struct ut_watch *wat
         ut_call_add_bytes(call, request.sent, request.received);
         ut_request_add(ut_ref_variable(watch->variables, i), &request);
     }
+    call->end = end;
 }
 
 bool ut_mpi_freeing_request(const struct ut_watch *watch, MPI_Status *status)

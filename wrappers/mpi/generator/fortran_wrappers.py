@@ -37,11 +37,10 @@ void {symbol}({declarations})
 
 # An executable exports its copy of a common block only if a library refers to it. MPI's own may
 # have been dropped from the link line.
-SHARED_DATA = """
-struct ut_binding ut_waitany_f08 = {{ "mpi_waitany_f08_", {f08_library}, NULL }};
-
+SENTINEL_USES = """
+extern void (*const ut_bindings_anchor)(void);
 {declarations}
-__attribute__((used)) static const void *const sentinels[] = {{ {addresses} NULL }};
+__attribute__((used)) static const void *const sentinels[] = {{ {addresses} &ut_bindings_anchor }};
 """
 
 
@@ -114,11 +113,16 @@ def write_fortran_wrappers(functions: List[Function], bindings: Bindings) -> str
         if symbol in bindings.libraries
     ]
     sentinels = list(enumerate(bindings.sentinels))
-    return "".join(wrappers) + SHARED_DATA.format(
-        f08_library=c_string(bindings.libraries.get("mpi_waitany_f08_", "")),
+    return "".join(wrappers) + SENTINEL_USES.format(
         declarations="\n".join(
             f'extern UT_EXPORT char sentinel{number}[] __asm__("{name}") __attribute__((weak));'
             for number, name in sentinels
         ),
         addresses="".join(f"sentinel{number}, " for number, _ in sentinels),
     )
+
+
+def write_index_probe(bindings: Bindings) -> str:
+    """Goes with the C wrappers, so that a static link of a C program needs no Fortran ones."""
+    library = c_string(bindings.libraries.get("mpi_waitany_f08_", ""))
+    return f'\nstruct ut_binding ut_waitany_f08 = {{ "mpi_waitany_f08_", {library}, NULL }};\n'

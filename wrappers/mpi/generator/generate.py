@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bindings import read_bindings
 from c_wrappers import write_c_wrappers
-from fortran_wrappers import write_fortran_wrappers
+from fortran_wrappers import write_fortran_wrappers, write_index_probe
 from functions import find_functions
 
 HEAD = """\
@@ -33,7 +33,9 @@ def main() -> None:
 
     functions = find_functions(options.header.read_text(errors="replace"))
     bindings = read_bindings(options.libraries, options.nm, options.objdump)
-    Path("c_wrappers.c").write_text(HEAD + write_c_wrappers(functions))
+    Path("c_wrappers.c").write_text(
+        HEAD + write_c_wrappers(functions) + write_index_probe(bindings)
+    )
     Path("fortran_wrappers.c").write_text(HEAD + write_fortran_wrappers(functions, bindings))
 
 
