@@ -24,10 +24,9 @@ write_basic_package_version_file(unitrace-config-version.cmake COMPATIBILITY Any
 install(FILES "${PROJECT_BINARY_DIR}/unitrace-config-version.cmake" DESTINATION lib/cmake/unitrace)
 
 get_filename_component(otf2_directory "${OTF2_LIBRARY}" DIRECTORY)
-get_filename_component(otf2_name "${OTF2_LIBRARY}" NAME_WE)
-string(REGEX REPLACE "^lib" "-l" static_libraries "${otf2_name}")
+set(static_libraries "${OTF2_LIBRARY}")
 if(NOT otf2_directory IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
-  string(PREPEND static_libraries "-L${otf2_directory} -Wl,-rpath,${otf2_directory} ")
+  string(APPEND static_libraries " -Wl,-rpath,${otf2_directory}")
 endif()
 configure_file(cmake/unitrace.pc.in unitrace.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/unitrace.pc" DESTINATION lib/pkgconfig)

@@ -19,9 +19,10 @@ target_link_libraries(unitrace_core PRIVATE unitrace_flags OTF2::OTF2)
 set(parts unitrace_common unitrace_core unitrace_wrappers)
 set(soversion 0)
 
-add_library(unitrace SHARED link/bindings.c)
+add_library(unitrace SHARED)
 add_library(unitrace::unitrace ALIAS unitrace)
-target_link_libraries(unitrace PRIVATE ${parts} OTF2::OTF2 Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(unitrace PRIVATE ${parts} OTF2::OTF2 Threads::Threads ${CMAKE_DL_LIBS}
+                                       ${UNITRACE_FORTRAN_BINDINGS})
 target_include_directories(unitrace PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 # The file's name is its soname; libunitrace.so is the linker script.
@@ -37,8 +38,7 @@ endif()
 target_link_options(unitrace INTERFACE -Wl,--push-state,--no-as-needed
                     "$<TARGET_FILE:unitrace::unitrace>" -Wl,--pop-state)
 
-add_library(unitrace_static STATIC link/bindings.c)
-target_compile_definitions(unitrace_static PRIVATE UT_STATIC)
+add_library(unitrace_static STATIC)
 target_link_libraries(unitrace_static PRIVATE ${parts})
 
 foreach(kind shared static)

@@ -29,8 +29,8 @@ def mpi(build, tmp_path_factory):
     """Puts the tools of the build's MPI on the PATH under their plain names, and names that MPI."""
     cache = (build / "CMakeCache.txt").read_text()
     compiler = Path(re.search(r"^MPI_C_COMPILER:\w+=(.*)", cache, re.M)[1])
-    tools = tmp_path_factory.mktemp("mpi") if compiler.suffix else compiler.parent
-    for name in ("mpicc", "mpicxx", "mpifort", "mpirun", "mpiexec") if compiler.suffix else ():
+    tools = tmp_path_factory.mktemp("mpi")
+    for name in ("mpicc", "mpicxx", "mpifort", "mpirun", "mpiexec"):
         (tools / name).write_text(f'#!/bin/sh\nexec {compiler.with_stem(name)} "$@"\n')
         (tools / name).chmod(0o755)
     os.environ["PATH"] = f"{tools}:{os.environ['PATH']}"

@@ -13,13 +13,14 @@ from archive import Archive
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
 TIMEOUT_S = 60
-OPEN_MPI = {
+MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_pml": "ob1",
     "OMP_NUM_THREADS": "1",
+    "UCX_MEM_EVENTS": "no",  # or UCX takes locks in the program's own calls of malloc
     "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
@@ -84,7 +85,7 @@ class User:
         foreign = ("UNITRACE_", "SLURM_", "PBS_", "LSB_", "COLUMNS")
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
         self.environment.update(
-            OPEN_MPI,
+            MPI_SETTINGS,
             PATH=f"{prefix}/bin:{os.environ['PATH']}",
             PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig",
         )

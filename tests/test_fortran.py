@@ -64,5 +64,17 @@ def test_link_lines(user, prefix, mpi, binding, line):
         assert "after your objects and before" in only(warnings(result))
 
 
-def test_a_c_program_gets_no_fortran_runtime(user, program):
-    assert "fort" not in user.run("ldd", program("ring.c")).stdout
+@pytest.mark.parametrize("binding", ["mpif.h", "mpi", "mpi_f08"])
+def test_sentinels_in_a_relinked_plug_in(user, binding):
+    steps = start(2)
+    steps.collective(steps.world, "Bcast")
+    steps.collective(steps.world, "Allreduce", in_place=True)
+    steps.script.build(user, binding)
+    user.run(*mpirun(2), "./a.out")
+    plain = steps.script.results(user)
+    steps.script.build(user, binding, "-shared", "-fPIC", "-o", "plug.so", *user.flags("--libs"))
+    script = "import ctypes; ctypes.CDLL('./plug.so').main(0, None)"
+    user.run(*mpirun(2), "/usr/bin/python3", "-c", script)
+
+    assert steps.script.results(user) == plain
+    steps.script.check(user)

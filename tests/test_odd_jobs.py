@@ -44,7 +44,16 @@ def test_a_truncated_receive_is_closed_and_admitted(user, play):
 
     archive = user.archive(complete=False)
     assert len(archive.all("MpiRequestCancelled")) == len(archive.all("MpiIrecvRequest")) == 2
+    assert len(archive.all("MpiSend")) == 2 * 2 and not archive.all("MpiRecv")
     assert "a receive failed" in only(user.report()["warnings"])
+
+
+def test_callbacks_and_empty_views_lose_no_message(user, play):
+    play("inner_workings")
+
+    archive = user.archive()
+    user.check_tallies(archive)
+    assert archive.properties["OTF2::MPI_COMMUNICATION_COMPLETE"]
 
 
 @pytest.mark.parametrize(
@@ -98,6 +107,8 @@ def test_a_serial_program_under_a_launcher(user, program, output):
 @pytest.fixture
 def other_mpi(mpi):
     """The compiler and the launcher of the Debian MPI that the build is not for."""
+    if not mpi.startswith("Debian"):
+        pytest.skip("this MPI and Debian's may bring libraries that cannot share a process")
     suffix = "openmpi" if "MPICH" in mpi else "mpich"
     if not shutil.which(f"mpicc.{suffix}"):
         pytest.skip(f"Debian's {suffix} is not installed")
@@ -130,6 +141,19 @@ def test_relinked_with_another_mpi_the_library_names_the_fix(user, other_mpi):
     user.run(other_mpi[0], PROGRAMS / "ring.c", *user.flags("--libs"))
 
     assert "-DMPI_C_COMPILER" in said(user.run("./a.out", status=None))[0]
+
+
+@pytest.mark.parametrize("binding", ["mpi", "mpi_f08"])
+def test_preloaded_into_fortran_of_another_mpi_the_library_names_the_fix(
+    user, prefix, other_mpi, binding
+):
+    (user.directory / "a.f90").write_text(
+        f"use {binding}\ncall MPI_Init(i)\ncall MPI_Finalize(i)\nend"
+    )
+    user.run(other_mpi[0].replace("mpicc", "mpifort"), "a.f90")
+    result = user.run("./a.out", env={"LD_PRELOAD": f"{prefix}/lib/libunitrace.so.0"}, status=None)
+
+    assert "-DMPI_C_COMPILER" in only(said(result)) and result.returncode in (0, 1)
 
 
 def test_another_mpi_that_is_loaded_late(user, prefix, other_mpi):

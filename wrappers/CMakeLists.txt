@@ -48,6 +48,14 @@ foreach(name ${binding_names})
   file(GLOB found "${c_directory}/lib${name}.so")
   list(APPEND bindings ${found})
 endforeach()
+# The first of them knows the sentinels. mpi/fortran.h says why it is linked.
+set(first_binding)
+if(bindings)
+  list(GET bindings 0 first_binding)
+endif()
+set(UNITRACE_FORTRAN_BINDINGS
+    ${first_binding}
+    PARENT_SCOPE)
 message(STATUS "MPI's Fortran bindings: ${bindings}")
 
 file(GLOB_RECURSE generator_sources CONFIGURE_DEPENDS "${generator}/*.py")

@@ -194,7 +194,7 @@ static void write_all(struct pen *pen)
     WRITE(Attribute, UT_ATTRIBUTE_PROCESS_ID, string(pen, "ProcessId"),
           string(pen, "Process identifier"), OTF2_TYPE_UINT64);
     WRITE(Attribute, UT_ATTRIBUTE_OFFSET, string(pen, "Offset"),
-          string(pen, "Offset in the file's view"), OTF2_TYPE_UINT64);
+          string(pen, "Offset in the file's view, in its etypes"), OTF2_TYPE_UINT64);
     ut_write_grids(pen);
     ut_write_files(pen);
     if (pen->catalog->failed || pen->members.failed || pen->scratch.failed)

@@ -287,4 +287,5 @@ __attribute__((constructor(101))) static void construct(void)
     ut_guest_end(&guest);
     if (process.linkage.standing == UT_WANTED)
         ut_process_start(UT_SOURCE_PROGRAM);
+    errno = 0; /* as C promises to main; the libraries that we brought along may have set it */
 }

@@ -4,7 +4,10 @@
 #include <string.h>
 
 /* The quickest round trip counts. Few are quick while the ranks still share cores or connect. */
-enum { FEWEST_TRIPS = 20, MOST_TRIPS = 1000, PATIENCE_NS = 3000000 };
+enum { FEWEST_TRIPS = 20, MOST_TRIPS = 500 };
+
+/* Slow trips have often met the scheduler, so they earn more time. */
+enum { LEAST_PATIENCE_NS = 3000000, MOST_PATIENCE_NS = 250000000, PATIENCE_PER_ERROR = 4000 };
 
 struct greeting {
     struct ut_clock_domain domain;
@@ -29,9 +32,12 @@ static struct ut_clock_offset time_trips(const struct ut_transport *transport, u
 
     for (int trip = 1; goes_on; trip++) {
         uint64_t sent = now(), theirs;
+        uint64_t earned =
+            UT_MIN(best.error_ns, MOST_PATIENCE_NS / PATIENCE_PER_ERROR) * PATIENCE_PER_ERROR;
+        uint64_t patience = UT_MAX(earned, LEAST_PATIENCE_NS);
 
         first = trip <= 2 ? sent : first;
-        goes_on = trip < FEWEST_TRIPS || (trip < MOST_TRIPS && sent - first < PATIENCE_NS);
+        goes_on = trip < FEWEST_TRIPS || (trip < MOST_TRIPS && sent - first < patience);
         transport->send(parent, &goes_on, sizeof goes_on);
         transport->receive(parent, &theirs, sizeof theirs);
 

@@ -83,10 +83,12 @@ static void calls_that_fail(void)
 {
     MPI_Request request;
     MPI_Comm comm;
-    MPI_File file;
+    MPI_File file, absent;
     MPI_Win window;
 
     start();
+    MPI_File_open(WORLD, "present", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    print_class(MPI_File_write(file, out, 1, MPI_Type_f2c(12345), MPI_STATUS_IGNORE));
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     print_class(MPI_Send(out, 1, MPI_INT, peer, 0, MPI_COMM_NULL));
@@ -104,8 +106,7 @@ static void calls_that_fail(void)
     print_class(MPI_Put(out, -1, MPI_INT, peer, 0, 1, MPI_INT, window));
     MPI_Win_fence(0, window);
     MPI_Win_free(&window);
-    print_class(MPI_File_open(WORLD, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &file));
-    MPI_File_open(WORLD, "present", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    print_class(MPI_File_open(WORLD, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &absent));
     print_class(MPI_File_read(file, in, 1, MPI_INT, MPI_STATUS_IGNORE));
     MPI_File_close(&file);
     MPI_Finalize();
@@ -120,7 +121,40 @@ static void truncated(void)
     MPI_Irecv(in, 1, MPI_INT, peer, 0, WORLD, &request);
     MPI_Send(out, 2, MPI_INT, peer, 0, WORLD);
     print_class(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    print_class(
+        MPI_Sendrecv(out, 2, MPI_INT, peer, 0, in, 1, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE));
     MPI_Finalize();
+}
+
+static int free_inner(MPI_Comm outer, int key, void *inner, void *extra)
+{
+    (void)outer, (void)key, (void)extra;
+    CHECK(MPI_Comm_free(inner) == MPI_SUCCESS);
+    return MPI_SUCCESS;
+}
+
+/* A communicator that goes with another, as in PETSc; and a file of which a rank sees nothing. */
+static void inner_workings(void)
+{
+    MPI_Comm outer, inner;
+    MPI_Datatype view;
+    MPI_File file;
+    int key;
+
+    start();
+    COUNTED(0, 0, MPI_Comm_dup, WORLD, &outer);
+    COUNTED(0, 0, MPI_Comm_dup, WORLD, &inner);
+    COUNTED(0, 0, MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, free_inner, &key, NULL);
+    COUNTED(0, 0, MPI_Comm_set_attr, outer, key, &inner);
+    COUNTED(0, 0, MPI_Comm_free, &outer);
+    COUNTED(0, 0, MPI_Type_contiguous, 1 - rank, MPI_INT, &view);
+    COUNTED(0, 0, MPI_Type_commit, &view);
+    COUNTED(0, 0, MPI_File_open, WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL,
+            &file);
+    COUNTED(0, 0, MPI_File_set_view, file, 0, MPI_INT, view, "native", MPI_INFO_NULL);
+    COUNTED(0, 0, MPI_File_write_all, file, out, 1 - rank, MPI_INT, MPI_STATUS_IGNORE);
+    COUNTED(0, 0, MPI_File_close, &file);
+    finish();
 }
 
 static void exchange(void)
@@ -225,6 +259,7 @@ int main(int argc, char **argv)
         SCENARIO(requests_cross_threads),
         SCENARIO(calls_that_fail),
         SCENARIO(truncated),
+        SCENARIO(inner_workings),
         SCENARIO(finalize_at_exit),
         SCENARIO(finalize_in_destructor),
         SCENARIO(spawn),

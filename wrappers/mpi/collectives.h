@@ -15,6 +15,16 @@ struct ut_collective {
 struct ut_collective ut_mpi_collective_begin(struct ut_call *call, struct ut_mpi_comm comm,
                                              bool blocking);
 
+/* Likewise for making or freeing a communicator. Libraries do that in their attribute callbacks,
+ * where it is not recorded, but no message is lost with it. */
+static inline struct ut_collective ut_mpi_handle_call_begin(struct ut_call *call,
+                                                            struct ut_mpi_comm comm, bool blocking)
+{
+    if (call->state == UT_CALL_UNSEEN)
+        return (struct ut_collective){ .comm = comm };
+    return ut_mpi_collective_begin(call, comm, blocking);
+}
+
 /* Whether the arguments may be read to find the traffic. */
 static inline bool ut_mpi_has_traffic(const struct ut_collective *collective, int result)
 {

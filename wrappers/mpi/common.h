@@ -14,13 +14,32 @@ extern UT_HIDDEN bool ut_mpi_is_started;
 #define UT_HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
 #define UT_HANDLE(type, word) ((type)(word)) // NOLINT(performance-no-int-to-ptr)
 
+/* Open MPI turns a bad Fortran handle into NULL. MPICH has the kind of object in four bits. */
+static inline bool ut_mpi_is_type(MPI_Datatype type)
+{
+#ifdef MPICH
+    if ((type ^ MPI_INT) & 0x3c000000)
+        return false;
+#endif
+    return type && type != MPI_DATATYPE_NULL;
+}
+
+static inline int ut_mpi_error_class(int result)
+{
+    int error_class = MPI_SUCCESS;
+
+    if (UT_UNLIKELY(result != MPI_SUCCESS))
+        PMPI_Error_class(result, &error_class);
+    return error_class;
+}
+
 /* The size of a buffer. It may be asked before MPI has checked the arguments, so it must not
  * raise the error that the program's own call is about to get. */
 static inline uint64_t ut_mpi_bytes(MPI_Count count, MPI_Datatype type)
 {
     MPI_Count size = 0;
 
-    if (count <= 0 || !type || type == MPI_DATATYPE_NULL)
+    if (count <= 0 || !ut_mpi_is_type(type))
         return 0;
     PMPI_Type_size_x(type, &size);
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;

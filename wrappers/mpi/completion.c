@@ -134,14 +134,13 @@ static void complete_failed(struct ut_call *call, const struct ut_watch *watch)
     }
 }
 
-static bool statuses_tell(const struct ut_watch *watch, int result)
+static bool statuses_tell(UT_UNUSED const struct ut_watch *watch, int result)
 {
-    int error_class = MPI_SUCCESS;
-
-    if (result != MPI_SUCCESS)
-        PMPI_Error_class(result, &error_class);
-    return result == MPI_SUCCESS ||
-           (error_class == MPI_ERR_IN_STATUS && watch->variables.language == UT_C);
+#ifdef OPEN_MPI
+    if (watch->variables.language != UT_C)
+        return result == MPI_SUCCESS;
+#endif
+    return result == MPI_SUCCESS || ut_mpi_error_class(result) == MPI_ERR_IN_STATUS;
 }
 
 static int from_zero(const struct ut_watch *watch, int index)

@@ -148,7 +148,7 @@ void ut_mpi_file_sought(struct ut_call *call, int result, MPI_File handle, MPI_O
 
     if (result != MPI_SUCCESS || call->state != UT_CALL_SHOWN || id_of(handle) == 0)
         return;
-    if (!shared)
+    if (!shared && whence != MPI_SEEK_SET)
         PMPI_File_get_position(handle, &position);
     UT_RECORD(call, IO_SEEK, id_of(handle), (uint64_t)offset, origin, (uint64_t)position);
 }

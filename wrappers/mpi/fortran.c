@@ -3,14 +3,23 @@
 #include "base/guest.h"
 #include "base/say.h"
 #include "core/objects.h"
+#include "vendor.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
 
-_Atomic uintptr_t ut_bindings_start, ut_bindings_size;
+struct ut_code_range ut_own_code[UT_OWN_CODE_KINDS];
 
 static _Atomic(const void *) in_place[2], ignored_statuses[4];
 static atomic_bool knows_sentinels;
+
+void ut_mpi_note_own_code(enum ut_own_code kind, const void *address)
+{
+    struct ut_object object = ut_objects_around(address);
+
+    ut_own_code[kind].start = object.start;
+    ut_own_code[kind].size = object.end - object.start;
+}
 
 /* The program's own copy of a common block comes before the library's. */
 static void *find(void *library, const char *symbol)
@@ -66,10 +75,8 @@ ut_any_function ut_fortran_find(struct ut_binding *binding)
     }
     dlerror();
     if (!knows_sentinels) {
-        struct ut_object bindings = ut_objects_around(function);
-
-        ut_bindings_start = bindings.start;
-        ut_bindings_size = bindings.end - bindings.start;
+        ut_mpi_end_if_hidden(function);
+        ut_mpi_note_own_code(UT_BINDINGS_CODE, function);
         learn_sentinels(library);
     }
     binding->function = __extension__(ut_any_function) function;

@@ -1,7 +1,8 @@
 /* What the generated Fortran wrappers need: MPI's own bindings, and its Fortran sentinels.
  *
- * The library is not linked to the bindings, so that a C program does not get a Fortran runtime.
- * And a Fortran program may have lost them, if the linker saw that we define all that it calls. */
+ * Since we define all that a Fortran program calls, its linker may drop the bindings. Those that
+ * compare addresses with the sentinels must be loaded together with the program, or they would get
+ * other copies of them; so the library depends on those, and loads Open MPI's mpi_f08 on demand. */
 #ifndef UT_MPI_FORTRAN_H
 #define UT_MPI_FORTRAN_H
 
@@ -25,12 +26,26 @@ static inline ut_any_function ut_fortran_function(struct ut_binding *binding)
     return UT_LIKELY(function) ? function : ut_fortran_find(binding);
 }
 
-/* MPICH's bindings call MPI's C functions, and so our C wrappers, which must let those pass. */
-extern UT_HIDDEN _Atomic uintptr_t ut_bindings_start, ut_bindings_size;
+/* MPICH's bindings call MPI's C functions, and so our C wrappers, which must let those pass. So
+ * does MPICH itself, from the callbacks in MPI_Finalize that we take for the program's. */
+enum ut_own_code { UT_BINDINGS_CODE, UT_FINALIZING_CODE, UT_OWN_CODE_KINDS };
 
-static inline bool ut_fortran_is_binding(const void *caller)
+struct ut_code_range {
+    _Atomic uintptr_t start, size;
+};
+
+extern UT_HIDDEN struct ut_code_range ut_own_code[UT_OWN_CODE_KINDS];
+
+/* Notes the library around the address. */
+void ut_mpi_note_own_code(enum ut_own_code kind, const void *address);
+
+static inline bool ut_mpi_is_own_code(const void *caller)
 {
-    return (uintptr_t)caller - ut_bindings_start < ut_bindings_size;
+    for (int kind = 0; kind < UT_OWN_CODE_KINDS; kind++) {
+        if ((uintptr_t)caller - ut_own_code[kind].start < ut_own_code[kind].size)
+            return true;
+    }
+    return false;
 }
 
 #endif

@@ -4,9 +4,11 @@
 #include "collectives.h"
 #include "completion.h"
 #include "core/linkage.h"
+#include "fortran.h"
 #include "unify/tree.h"
 #include "vendor.h"
 
+#include <sched.h>
 #include <time.h>
 
 enum { LARGEST_EAGER = 16 };
@@ -18,16 +20,34 @@ static bool is_foreign;
 static MPI_Comm private_comm;
 static struct ut_call *finalizing; /* the call of MPI_Finalize, if it came through us */
 
+/* MPICH would spin for a whole time slice, even if the peer is waiting for this very core. */
+static void wait_for(MPI_Request *request)
+{
+    int is_done = 0;
+
+    for (unsigned tests = 1; !is_done; tests++) {
+        PMPI_Test(request, &is_done, MPI_STATUS_IGNORE);
+        if (!is_done && tests % 32 == 0)
+            sched_yield();
+    }
+}
+
 /* Data is sent synchronously, so that a busy parent is not flooded by its subtree. */
 static void send_to(uint32_t rank, const void *data, size_t size)
 {
-    (size > LARGEST_EAGER ? PMPI_Ssend : PMPI_Send)(data, (int)size, MPI_BYTE, (int)rank, 0,
-                                                    private_comm);
+    MPI_Request request;
+
+    (size > LARGEST_EAGER ? PMPI_Issend : PMPI_Isend)(data, (int)size, MPI_BYTE, (int)rank, 0,
+                                                      private_comm, &request);
+    wait_for(&request);
 }
 
 static void receive_from(uint32_t rank, void *data, size_t size)
 {
-    PMPI_Recv(data, (int)size, MPI_BYTE, (int)rank, 0, private_comm, MPI_STATUS_IGNORE);
+    MPI_Request request;
+
+    PMPI_Irecv(data, (int)size, MPI_BYTE, (int)rank, 0, private_comm, &request);
+    wait_for(&request);
 }
 
 static void sleep_until(uint32_t rank)
@@ -155,6 +175,9 @@ void ut_mpi_after_init(struct ut_call *call, int result, bool muted)
 
 bool ut_mpi_before_finalize(struct ut_call *call)
 {
+#ifndef OPEN_MPI
+    ut_mpi_note_own_code(UT_FINALIZING_CODE, __extension__(const void *) PMPI_Finalize);
+#endif
     ut_call_admit_callbacks(call);
     finalizing = call;
     return ut_event_mute(true);

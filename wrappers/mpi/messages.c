@@ -39,7 +39,8 @@ struct ut_request ut_mpi_sending(struct ut_call *call, bool blocking, MPI_Count 
 void ut_mpi_sent(struct ut_call *call, int result, const struct ut_request *send,
                  struct ut_ref variable)
 {
-    if (!ut_mpi_succeeded(call, result))
+    /* That error is of the receiving half of MPI_Sendrecv. */
+    if (ut_mpi_error_class(result) != MPI_ERR_TRUNCATE && !ut_mpi_succeeded(call, result))
         return;
     ut_call_add_bytes(call, send->sent, 0);
     if (variable.address)
@@ -48,12 +49,10 @@ void ut_mpi_sent(struct ut_call *call, int result, const struct ut_request *send
 
 void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, struct ut_ref filled)
 {
-    int error_class = MPI_SUCCESS;
     MPI_Status copy;
 
     if (UT_UNLIKELY(result != MPI_SUCCESS)) {
-        PMPI_Error_class(result, &error_class);
-        if (error_class == MPI_ERR_TRUNCATE) /* it has used up a message */
+        if (ut_mpi_error_class(result) == MPI_ERR_TRUNCATE) /* it has used up a message */
             ut_event_lost(UT_GAP_MESSAGES);
         return;
     }

@@ -56,15 +56,9 @@ static bool lacks_our_handles(void)
 #endif
 }
 
-bool ut_mpi_is_our_vendor(const void *caller)
+void ut_mpi_end_if_hidden(const void *code)
 {
-    if (!runs_on_ours()) {
-        ut_warn("nothing is recorded, since this unitrace was built for " OUR_VENDOR
-                " and the program uses another MPI. " FIX);
-        return false;
-    }
-
-    const char *hidden = hidden_mpi_of(caller);
+    const char *hidden = hidden_mpi_of(code);
 
     if (hidden) {
         if (ut_speaks_for_job)
@@ -73,8 +67,19 @@ bool ut_mpi_is_our_vendor(const void *caller)
                    hidden);
         else
             sleep(2); /* or the launcher may end the rank that speaks before it has */
+        ut_process_abandon();
         _exit(1);
     }
+}
+
+bool ut_mpi_is_our_vendor(const void *caller)
+{
+    if (!runs_on_ours()) {
+        ut_warn("nothing is recorded, since this unitrace was built for " OUR_VENDOR
+                " and the program uses another MPI. " FIX);
+        return false;
+    }
+    ut_mpi_end_if_hidden(caller);
     if (lacks_our_handles())
         ut_warn("the program seems to be compiled for another MPI than " OUR_VENDOR
                 ", for which this unitrace was built, and will then fail. " FIX);

@@ -9,4 +9,7 @@
  * calls cannot reach its own MPI. */
 bool ut_mpi_is_our_vendor(const void *caller);
 
+/* The second of those alone, for the library around an address. */
+void ut_mpi_end_if_hidden(const void *code);
+
 #endif

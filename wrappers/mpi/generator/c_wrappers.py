@@ -13,7 +13,7 @@ int unitrace_{name}({declarations})
     static struct ut_wrapped function = {descriptor};
     int result;
 
-    if (ut_fortran_is_binding(__builtin_return_address(0)){unless_wrapped}) {{
+    if (ut_mpi_is_own_code(__builtin_return_address(0)){unless_wrapped}) {{
         volatile ut_any_function real = (ut_any_function)PMPI_{name};
         bool muted = ut_event_mute(true);
 

@@ -35,12 +35,12 @@ void {symbol}({declarations})
 }}
 """
 
-# An executable exports its copy of a common block only if a library refers to it. MPI's own may
-# have been dropped from the link line.
+# An executable exports its copy of a common block only if a library refers to it, and MPI's own
+# may have been dropped from the link line. The procedure is named to keep its library linked.
 SENTINEL_USES = """
-extern void (*const ut_bindings_anchor)(void);
+extern UT_EXPORT char anchor[] __asm__("pmpi_init_");
 {declarations}
-__attribute__((used)) static const void *const sentinels[] = {{ {addresses} &ut_bindings_anchor }};
+__attribute__((used)) static const void *const sentinels[] = {{ {addresses} anchor }};
 """
 
 
@@ -112,6 +112,8 @@ def write_fortran_wrappers(functions: List[Function], bindings: Bindings) -> str
         for symbol, language in symbols_for(function.name)
         if symbol in bindings.libraries
     ]
+    if not wrappers:
+        return ""
     sentinels = list(enumerate(bindings.sentinels))
     return "".join(wrappers) + SENTINEL_USES.format(
         declarations="\n".join(

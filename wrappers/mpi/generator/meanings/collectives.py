@@ -1,13 +1,14 @@
 """Collectives, and making and freeing communicators."""
 
+from functools import partial
 from typing import Dict, Tuple
 
 from .meaning import Meaning
 
 
-def begin(blocking: bool, comm: str = "*ut_mpi_comm(comm)") -> str:
+def begin_as(kind: str, blocking: bool, comm: str = "*ut_mpi_comm(comm)") -> str:
     arguments = f"&call, {comm}, {str(blocking).lower()}"
-    return f"struct ut_collective collective = ut_mpi_collective_begin({arguments});"
+    return f"struct ut_collective collective = ut_mpi_{kind}_begin({arguments});"
 
 
 def traffic(function: str, *arguments: str) -> str:
@@ -54,6 +55,7 @@ def parameters_and_traffic() -> Dict[str, Tuple[str, str]]:
 
 
 def collectives() -> Dict[str, Meaning]:
+    begin = partial(begin_as, "collective")
     table = {}
     for name, (parameters, bytes_moved) in parameters_and_traffic().items():
         what = f"result, &collective, UT_OP_{name.upper()}, {bytes_moved}"
@@ -74,6 +76,7 @@ def collectives() -> Dict[str, Meaning]:
 
 
 def communicators() -> Dict[str, Meaning]:
+    begin = partial(begin_as, "handle_call")
     copied = "ut_mpi_comm_copied(&call, result, &collective, UT_REF(made), {});"
     founded = "ut_mpi_comm_founded(&call, result, &collective, {}, UT_REF(made));"
     freeing = Meaning(
