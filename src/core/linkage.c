@@ -81,19 +81,6 @@ static enum ut_standing standing_of_preloaded(void)
     return is_system_tool(path) ? UT_TOOL : has_pid ? UT_NAMED : UT_BYSTANDER;
 }
 
-struct ut_linkage ut_linkage_inspect(void)
-{
-    struct ut_linkage linkage = { .standing = UT_WANTED };
-
-    linkage.uses_mpi =
-        ut_objects_import(mpi_starters) || (&ut_has_mpi_wrappers && is_linked_statically());
-    if (!is_linked_statically() && ut_objects_have_static_copy())
-        linkage.standing = UT_UNWANTED;
-    else if (!linkage.uses_mpi && is_preloaded())
-        linkage.standing = standing_of_preloaded();
-    return linkage;
-}
-
 /* A failed look-up must not show in the program's next dlerror(). */
 static void *look_up(const char *symbol)
 {
@@ -102,6 +89,25 @@ static void *look_up(const char *symbol)
     if (!address)
         dlerror();
     return address;
+}
+
+/* MPICH's Fortran bindings call MPI_Init, and we have brought them into every process. */
+static bool program_imports(const char *const *symbols)
+{
+    return ut_objects_import(symbols, look_up("pmpi_init_"));
+}
+
+struct ut_linkage ut_linkage_inspect(void)
+{
+    struct ut_linkage linkage = { .standing = UT_WANTED };
+
+    linkage.uses_mpi =
+        program_imports(mpi_starters) || (&ut_has_mpi_wrappers && is_linked_statically());
+    if (!is_linked_statically() && ut_objects_have_static_copy())
+        linkage.standing = UT_UNWANTED;
+    else if (!linkage.uses_mpi && is_preloaded())
+        linkage.standing = standing_of_preloaded();
+    return linkage;
 }
 
 const char *ut_linkage_rival(const char *symbol)
@@ -129,7 +135,7 @@ void ut_linkage_go_global(void)
 static const char *mpi_that_wins(const char *symbol, const char *profiling_symbol)
 {
     const char *rival =
-        ut_objects_import((const char *const[]){ symbol, NULL }) ? ut_linkage_rival(symbol) : NULL;
+        program_imports((const char *const[]){ symbol, NULL }) ? ut_linkage_rival(symbol) : NULL;
 
     return rival && object_of(look_up(symbol), NULL) == object_of(look_up(profiling_symbol), NULL)
                ? rival

@@ -159,9 +159,24 @@ static int imports(struct dl_phdr_info *info, size_t size, void *wanted)
     return 0;
 }
 
-bool ut_objects_import(const char *const *symbols)
+struct import_search {
+    const char *const *symbols;
+    uintptr_t except;
+};
+
+static int other_imports(struct dl_phdr_info *info, size_t size, void *context)
 {
-    return dl_iterate_phdr(imports, (void *)symbols) != 0;
+    const struct import_search *search = context;
+    struct ut_object object = range_of(info);
+
+    return (search->except < object.start || search->except >= object.end) &&
+           imports(info, size, (void *)search->symbols);
+}
+
+bool ut_objects_import(const char *const *symbols, const void *except)
+{
+    return dl_iterate_phdr(other_imports, &(struct import_search){ symbols, (uintptr_t)except }) !=
+           0;
 }
 
 /* The executable comes first, and any answer but 0 ends the walk. */

@@ -9,8 +9,9 @@
 /* Writes to the spool the path, build id and address range of each one that is new. */
 void ut_objects_record(void);
 
-/* Whether any of them takes one of these symbols from another. The list ends in NULL. */
-bool ut_objects_import(const char *const *symbols);
+/* Whether any of them takes one of these symbols from another. The list ends in NULL. The object
+ * around the address `except` does not count. */
+bool ut_objects_import(const char *const *symbols, const void *except);
 
 /* Whether the executable refers to one of them, to call it or to have a copy of it. */
 bool ut_objects_executable_uses(const char *const *symbols);
