@@ -66,6 +66,13 @@ def test_injected_clocks(user, skewed, drift):
     check_one_time_line(user, result, ["a", "b", "c"])
 
 
+def test_a_poor_measurement_is_put_right_by_the_messages(user, skewed):
+    result = skewed("a 0 0 0", f"b {HOUR} 0 0 1000")
+
+    check_one_time_line(user, result, ["a", "b"])
+    assert user.report()["clock_error_s"] >= 500e-6
+
+
 def test_drift_that_is_not_linear_is_counted(user, skewed):
     result = skewed(f"a {HOUR} 0 0", f"b {2 * HOUR} 100 20000", "c 0 0 0")
 

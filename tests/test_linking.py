@@ -139,7 +139,7 @@ def test_every_wrapped_function_is_wrapped_in_each_fortran_binding(user, build, 
 
     ours = exports(prefix / "lib/libunitrace.so.0")
     libraries = set(
-        re.findall(r'"(/[^"]+)", NULL', (build / "wrappers/fortran_wrappers.c").read_text())
+        re.findall(r'library = "(/[^"]+)"', (build / "wrappers/fortran_wrappers.c").read_text())
     )
     theirs = set().union(*map(exports, libraries))
     stems = {name.lower() for name in ours if name.startswith("MPI_")}

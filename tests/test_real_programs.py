@@ -115,7 +115,8 @@ SOL 216
 def test_gromacs(user):
     (user.directory / "topol.top").write_text(WATER)
     (user.directory / "grompp.mdp").write_text(
-        "nsteps = 40\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\nverlet-buffer-tolerance = -1\nrlist = 0.8\n"
+        "nsteps = 40\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\n"
+        "verlet-buffer-tolerance = -1\nrlist = 0.8\n"
     )
     user.run("gmx", "grompp", "-c", "/usr/share/gromacs/top/spc216.gro", "-maxwarn", "5")
 

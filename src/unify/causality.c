@@ -8,8 +8,14 @@
 /* These bound a rank's memory. Past the first, both ends leave out the same messages. */
 enum { MOST_ENDS = 1 << 17, MOST_CHANNELS = 1 << 17 };
 
-/* Each round of moves reaches one host further. */
-enum { MOST_ROUNDS = 32 };
+/* Each round of moves reaches one host further. The margin outweighs rounding. */
+enum { MOST_ROUNDS = 256, MARGIN_NS = 16 };
+
+/* Two hosts may be off in opposite ways, and more so before the first measurement. */
+enum { MOST_ERRORS = 4 };
+
+/* A time in the job is told as one of this many steps. */
+enum { STEPS = 1024 };
 
 /* The lowest bit of the key tells a receive from its send. */
 struct end {
@@ -98,59 +104,105 @@ static int by_key(const void *one, const void *other)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-/* Collective. Each host is taken to be moved by its `shifts`; `wanted` gets the moves that would
- * put its receives after their sends. */
-static struct ut_causality compare(const struct ut_transport *transport,
-                                   const struct ut_bytes *ends, const uint64_t *shifts,
-                                   uint64_t *wanted)
+/* Nanoseconds for one host at the job's start and at its end. */
+struct at_ends {
+    uint64_t ns[2];
+};
+
+struct settling {
+    const struct ut_transport *transport;
+    const struct ut_bytes *ends;
+    uint32_t hosts;
+    uint64_t length_ns;
+    uint64_t slack_ns;     /* that a message between hosts must have, once they move */
+    struct at_ends *moves; /* by host; linear in between */
+    uint64_t *earliest; /* by host: how early its worst receive comes, times STEPS, plus its step */
+};
+
+static uint64_t moved(const struct settling *settling, const struct end *end)
 {
-    const struct end *items = UT_ITEMS(*ends, struct end);
+    const uint64_t *move = settling->moves[end->clock].ns;
+
+    return end->ns + ut_timeline_move_at(move[0], move[1], settling->length_ns, (int64_t)end->ns);
+}
+
+/* Collective. */
+static struct ut_causality compare(struct settling *settling)
+{
+    const struct end *items = UT_ITEMS(*settling->ends, struct end);
     uint64_t counts[] = { 0, 0 }, worst_ns = 0;
 
-    for (size_t i = 1; i < UT_ITEM_COUNT(*ends, struct end); i++) {
+    memset(settling->earliest, 0, settling->hosts * sizeof *settling->earliest);
+    for (size_t i = 1; i < UT_ITEM_COUNT(*settling->ends, struct end); i++) {
         const struct end *send = &items[i - 1], *receive = &items[i];
-        uint64_t sent = send->ns + shifts[send->clock];
 
         if ((send->key ^ receive->key) != 1)
             continue;
+
+        uint64_t sent = moved(settling, send), received = moved(settling, receive);
+        uint64_t *earliest = &settling->earliest[receive->clock];
+        uint64_t step = receive->ns / (settling->length_ns / STEPS + 1);
+
+        sent += send->clock != receive->clock ? settling->slack_ns : 0;
         counts[0]++;
-        if (receive->ns + shifts[receive->clock] < sent) {
+        if (received < sent) {
             counts[1]++;
-            worst_ns = UT_MAX(worst_ns, sent - receive->ns - shifts[receive->clock]);
-            wanted[receive->clock] = UT_MAX(wanted[receive->clock], sent - receive->ns);
+            worst_ns = UT_MAX(worst_ns, sent - received);
+            *earliest = UT_MAX(*earliest, (sent - received) * STEPS + step);
         }
     }
-    ut_tree_sum(transport, counts, UT_COUNT_OF(counts));
-    ut_tree_maximum(transport, &worst_ns, 1);
+    ut_tree_sum(settling->transport, counts, UT_COUNT_OF(counts));
+    ut_tree_maximum(settling->transport, &worst_ns, 1);
     return (
         struct ut_causality){ .checked = counts[0], .reversed = counts[1], .worst_ns = worst_ns };
 }
 
-/* `shifts` has room for two numbers for each host, and is zeroed. */
-static struct ut_causality settle(struct ut_unified *unified, const struct ut_transport *transport,
-                                  const struct ut_bytes *ends, uint64_t *shifts)
+/* Collective. Each host makes the smallest move that puts its worst receive right, which is the
+ * relaxation method for linear inequalities. Returns the largest move so far. */
+static uint64_t move_hosts(struct settling *settling)
 {
-    uint32_t hosts = unified->counts[UT_KIND_CLOCK];
-    struct ut_timeline *timeline = &unified->timeline;
-    uint64_t *wanted = shifts + hosts, largest = 0;
-    struct ut_causality unmoved = compare(transport, ends, shifts, wanted), moved = unmoved;
+    struct at_ends least = { { UINT64_MAX, UINT64_MAX } };
+    uint64_t largest = 0;
 
-    for (int round = 0; moved.reversed > 0 && round < MOST_ROUNDS; round++) {
-        ut_tree_maximum(transport, wanted, hosts);
-        for (uint32_t host = 0; host < hosts; host++) {
-            shifts[host] = wanted[host];
-            largest = UT_MAX(largest, wanted[host]);
+    ut_tree_maximum(settling->transport, settling->earliest, settling->hosts);
+    for (uint32_t host = 0; host < settling->hosts; host++) {
+        uint64_t early = settling->earliest[host] / STEPS, step = settling->earliest[host] % STEPS;
+        uint64_t weights[] = { STEPS - step, step };
+
+        for (int end = 0; end < 2; end++) {
+            uint64_t *move = &settling->moves[host].ns[end];
+
+            if (early > 0)
+                *move += (early + MARGIN_NS) * STEPS * weights[end] /
+                         (weights[0] * weights[0] + step * step);
+            least.ns[end] = UT_MIN(least.ns[end], *move);
         }
-        if (largest > 2 * timeline->clock_error_ns)
-            return unmoved;
-        moved = compare(transport, ends, shifts, wanted);
     }
-    if (moved.reversed > 0)
-        return unmoved;
-    timeline->anchor_ns += (int64_t)shifts[unified->clock];
-    timeline->job_length_ns += largest;
-    timeline->clock_error_ns += largest;
-    return moved;
+    /* What all hosts have moved alike changes nothing. */
+    for (uint32_t host = 0; host < settling->hosts; host++) {
+        for (int end = 0; end < 2; end++) {
+            settling->moves[host].ns[end] -= least.ns[end];
+            largest = UT_MAX(largest, settling->moves[host].ns[end]);
+        }
+    }
+    return largest;
+}
+
+static struct ut_causality settle(struct ut_unified *unified, struct settling *settling)
+{
+    struct ut_causality unmoved = compare(settling), found = unmoved;
+    const uint64_t *own = settling->moves[unified->clock].ns;
+    uint64_t largest = 0;
+
+    settling->slack_ns = MARGIN_NS;
+    for (int round = 0; found.reversed > 0; round++) {
+        largest = move_hosts(settling);
+        if (round == MOST_ROUNDS || largest > MOST_ERRORS * unified->timeline.clock_error_ns)
+            return unmoved;
+        found = compare(settling);
+    }
+    ut_timeline_move(&unified->timeline, own[0], own[1], largest);
+    return found;
 }
 
 struct ut_causality ut_causality_check(struct ut_unified *unified,
@@ -166,7 +218,8 @@ struct ut_causality ut_causality_check(struct ut_unified *unified,
 
     bool is_open = ut_messages_open(&messages, unified);
     uint64_t one_in = 1 + messages.count / MOST_ENDS;
-    uint64_t *shifts = calloc(unified->counts[UT_KIND_CLOCK], 2 * sizeof *shifts);
+    uint32_t hosts = unified->counts[UT_KIND_CLOCK];
+    struct at_ends *room = calloc(hosts, 2 * sizeof *room);
 
     ut_tree_maximum(transport, &one_in, 1);
     collect(unified, &messages, one_in, &ends);
@@ -174,11 +227,19 @@ struct ut_causality ut_causality_check(struct ut_unified *unified,
     bring_together(transport, &ends);
     if (ends.size > 0)
         qsort(ends.data, UT_ITEM_COUNT(ends, struct end), sizeof(struct end), by_key);
-    if (ut_tree_all(transport, is_open && shifts && !ends.failed) && shifts) {
-        found = settle(unified, transport, &ends, shifts);
+    if (ut_tree_all(transport, is_open && room && !ends.failed) && room) {
+        struct settling settling = { transport,
+                                     &ends,
+                                     hosts,
+                                     unified->timeline.job_length_ns,
+                                     0,
+                                     room,
+                                     (uint64_t *)(room + hosts) };
+
+        found = settle(unified, &settling);
         found.one_in = one_in;
     }
-    free(shifts);
+    free(room);
     ut_bytes_free(&ends);
     return found;
 }

@@ -1,5 +1,5 @@
 /* Checks the aligned clocks against the program's own messages. A measured offset can be wrong by
- * more than the quickest message takes; if moving hosts within that error puts every message in
+ * more than the quickest message takes; if moving hosts on that scale puts every message in
  * order, they are moved. Else drift was not linear, and the messages out of order are counted. */
 #ifndef UT_CAUSALITY_H
 #define UT_CAUSALITY_H

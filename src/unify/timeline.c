@@ -67,3 +67,24 @@ struct ut_timeline ut_timeline_agree(const struct ut_transport *transport,
     timeline.job_start_real_ns = clock->first.real_ns - (uint64_t)timeline.anchor_ns;
     return timeline;
 }
+
+uint64_t ut_timeline_move_at(uint64_t at_start, uint64_t at_end, uint64_t length_ns, int64_t ns)
+{
+    return at_start + (uint64_t)((wide)(int64_t)(at_end - at_start) * ns / UT_MAX(length_ns, 1));
+}
+
+void ut_timeline_move(struct ut_timeline *timeline, uint64_t at_start, uint64_t at_end,
+                      uint64_t largest)
+{
+    uint64_t length = timeline->job_length_ns;
+
+    if (largest == 0)
+        return;
+    /* The few extra nanoseconds keep rounding from taking an event out of the job. */
+    timeline->anchor_ns +=
+        4 + (int64_t)ut_timeline_move_at(at_start, at_end, length, timeline->anchor_ns);
+    timeline->ns_per_tick +=
+        ut_timeline_move_at(0, at_end - at_start, length, (int64_t)timeline->ns_per_tick);
+    timeline->job_length_ns += largest + 8;
+    timeline->clock_error_ns += largest;
+}

@@ -28,6 +28,13 @@ struct ut_timeline ut_timeline_agree(const struct ut_transport *transport,
                                      const struct ut_spool_header *header,
                                      const struct ut_host_clock *clock, uint64_t end_ticks);
 
+/* A move to later times that changes linearly from the job's start to its end. */
+uint64_t ut_timeline_move_at(uint64_t at_start, uint64_t at_end, uint64_t length_ns, int64_t ns);
+
+/* `largest` is the most that any host moves. */
+void ut_timeline_move(struct ut_timeline *timeline, uint64_t at_start, uint64_t at_end,
+                      uint64_t largest);
+
 UT_INLINE int64_t ut_timeline_duration(const struct ut_timeline *timeline, int64_t ticks)
 {
     return (int64_t)(__extension__(__int128) ticks * timeline->ns_per_tick >> UT_TIMELINE_SHIFT);

@@ -24,10 +24,13 @@ static void talk_to_all(MPI_Comm comm, int tag)
 int main(int argc, char **argv)
 {
     int *is_bent = dlsym(RTLD_DEFAULT, "skew_is_bent");
+    int *is_started = dlsym(RTLD_DEFAULT, "skew_is_started");
     MPI_Comm reversed;
     int rank;
 
     MPI_Init(&argc, &argv);
+    if (is_started)
+        *is_started = 1;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
 

@@ -1,6 +1,7 @@
 /* Preloaded, this shows unitrace, and nothing else, another host with another clock.
- * SKEW is "HOST OFFSET_S DRIFT_PPM BEND_US": the clock is ahead by the offset and gains by the
- * drift. The bend is a further lead that lasts while the program has set skew_is_bent. */
+ * SKEW is "HOST OFFSET_S DRIFT_PPM BEND_US [LAG_US]": the clock is ahead by the offset and gains by
+ * the drift. The bend is a further lead that lasts while the program has set skew_is_bent. The lag
+ * delays the readings of the first measurement as a busy machine would: after they are made. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,10 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
-int skew_is_bent;
+int skew_is_bent, skew_is_started;
 
 static char host[32];
-static double offset_s, drift_ppm, bend_us, first_ns;
+static double offset_s, drift_ppm, bend_us, lag_us, first_ns;
 
 static int is_unitrace(const void *caller)
 {
@@ -20,13 +21,15 @@ static int is_unitrace(const void *caller)
 
     if (caller != last_yes && dladdr(caller, &info) && strstr(info.dli_fname, "libunitrace"))
         last_yes = caller;
-    if (!host[0]) {
-        char *rest = getenv("SKEW");
 
+    char *rest = host[0] ? NULL : getenv("SKEW");
+
+    if (rest) {
         snprintf(host, sizeof host, "%.*s", (int)strcspn(rest, " "), rest);
         offset_s = strtod(rest + strlen(host), &rest);
         drift_ppm = strtod(rest, &rest);
-        bend_us = strtod(rest, NULL);
+        bend_us = strtod(rest, &rest);
+        lag_us = strtod(rest, NULL);
     }
     return caller == last_yes;
 }
@@ -52,6 +55,9 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 
     if (!is_skewed)
         return result;
+
+    if (!skew_is_started && lag_us > 0)
+        usleep((useconds_t)lag_us);
 
     long long ns = time->tv_sec * 1000000000LL + time->tv_nsec;
 

@@ -26,7 +26,10 @@ struct ut_ref {
 #define UT_REF(argument) ((struct ut_ref){ (void *)(argument), language })
 #define UT_NO_REF ((struct ut_ref){ NULL, UT_C })
 
-_Static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's counts and flags are read as ints");
+_Static_assert(_Generic((MPI_Fint)0, int
+                        : true, default
+                        : false),
+               "Fortran's counts and flags are read as ints");
 
 /* Defines ut_ref_NAME(ref, index), which gives the null handle if the program passed no array. */
 #define UT_HANDLE_READER(name, type, from_fortran, null)                                           \

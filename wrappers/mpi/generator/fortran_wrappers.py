@@ -18,7 +18,7 @@ UT_EXPORT void {symbol}({declarations});
 void {symbol}({declarations})
 {{
     static struct ut_wrapped function = {descriptor};
-    static struct ut_binding binding = {{ "{symbol}", {library}, NULL }};
+    static struct ut_binding binding = {{ .symbol = "{symbol}", .library = {library} }};
     __typeof__(&{symbol}) real = (__typeof__(&{symbol}))ut_fortran_function(&binding);
     MPI_Fint result = MPI_SUCCESS;
 
@@ -127,4 +127,5 @@ def write_fortran_wrappers(functions: List[Function], bindings: Bindings) -> str
 def write_index_probe(bindings: Bindings) -> str:
     """Goes with the C wrappers, so that a static link of a C program needs no Fortran ones."""
     library = c_string(bindings.libraries.get("mpi_waitany_f08_", ""))
-    return f'\nstruct ut_binding ut_waitany_f08 = {{ "mpi_waitany_f08_", {library}, NULL }};\n'
+    fields = f'.symbol = "mpi_waitany_f08_", .library = {library}'
+    return f"\nstruct ut_binding ut_waitany_f08 = {{ {fields} }};\n"

@@ -69,7 +69,8 @@ def collectives() -> Dict[str, Meaning]:
         )
         table[name + "_init"] = Meaning(
             f"{parameters} comm _ request",
-            "struct ut_collective collective = { *ut_mpi_comm(comm), ut_mpi_comm(comm)->id != 0, 0 };",
+            "struct ut_collective collective = { .comm = *ut_mpi_comm(comm) };"
+            "collective.traced = collective.comm.id != 0;",
             f"ut_mpi_collective_prepared({what}, UT_REF(request));",
         )
     return table

@@ -14,7 +14,8 @@ def transfers(verb: str, form: str) -> Dict[str, Meaning]:
     def transferring(*more_flags: str) -> str:
         flags = ["UT_IO_WRITE"] * (verb == "write") + ["UT_IO_COLLECTIVE"] * is_collective
         arguments = f"{' | '.join([*flags, *more_flags]) or 0}, {'offset' if has_offset else -1}"
-        return f"struct ut_request transfer = ut_mpi_transferring(&call, file, {arguments}, count, type);"
+        begin = f"ut_mpi_transferring(&call, file, {arguments}, count, type)"
+        return f"struct ut_request transfer = {begin};"
 
     return {
         f"File_{verb}{form}": Meaning(
