@@ -85,6 +85,18 @@ def test_drift_that_is_not_linear_is_counted(user, skewed):
     assert only(warnings(result)) in user.report()["warnings"]
 
 
+def test_of_very_many_messages_a_sample_is_checked(user, skewed):
+    user.environment["REPEATS"] = "3000"
+    result = skewed("a 0 0 0", f"b {HOUR} 0 25000")
+
+    pattern = r"(\d+) of (\d+) messages \(a sample of one in 2\)"
+    reversed_count, checked = map(int, re.match(pattern, only(warnings(result))).groups())
+    # The clock is bent in a third of the rounds, which reverses one of the two directions. The
+    # measurement's own error may reverse one in the other rounds too.
+    assert checked == pytest.approx(30 * 3000, rel=0.05)
+    assert 0.9 * checked / 6 <= reversed_count <= 1.05 * checked / 2
+
+
 def test_one_host_has_no_clock_error(user, chatter):
     chatter([[], []])
 

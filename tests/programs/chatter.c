@@ -3,19 +3,20 @@
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <unitrace.h>
 
 enum { ROUNDS = 30 };
 
-static void talk_to_all(MPI_Comm comm, int tag)
+static void talk_to_all(MPI_Comm comm, int tag, long repeats)
 {
     int rank, size, value = 0;
 
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &size);
     for (int distance = 1; distance < size; distance++) {
-        for (int repeat = 0; repeat < 3; repeat++)
+        for (int repeat = 0; repeat < repeats; repeat++)
             MPI_Sendrecv_replace(&value, 1, MPI_INT, (rank + distance) % size, tag,
                                  (rank + size - distance) % size, tag, comm, MPI_STATUS_IGNORE);
     }
@@ -25,6 +26,7 @@ int main(int argc, char **argv)
 {
     int *is_bent = dlsym(RTLD_DEFAULT, "skew_is_bent");
     int *is_started = dlsym(RTLD_DEFAULT, "skew_is_started");
+    const char *repeats = getenv("REPEATS");
     MPI_Comm reversed;
     int rank;
 
@@ -41,7 +43,8 @@ int main(int argc, char **argv)
         if (is_bent)
             *is_bent = round >= ROUNDS / 3 && round < 2 * ROUNDS / 3;
         usleep(30000);
-        talk_to_all(round % 2 ? reversed : MPI_COMM_WORLD, round % 5);
+        talk_to_all(round % 2 ? reversed : MPI_COMM_WORLD, round % 5,
+                    repeats ? strtol(repeats, NULL, 10) : 3);
     }
     unitrace_end("chatter");
     if (rank == 0)
