@@ -2,15 +2,14 @@
 #ifndef UT_ARCHIVE_H
 #define UT_ARCHIVE_H
 
+#include "archive/output.h"
 #include "unify/unify.h"
-
-enum { UT_ARCHIVE_PROBLEM_SIZE = 256 };
 
 /* Valid on the root only. */
 struct ut_archive_outcome {
     bool exists;
-    struct ut_bytes failed_ranks;          /* uint32_t: those whose time lines are empty */
-    char problem[UT_ARCHIVE_PROBLEM_SIZE]; /* empty if all went well */
+    struct ut_bytes failed_ranks;  /* uint32_t: those whose time lines are empty */
+    char problem[UT_PROBLEM_SIZE]; /* empty if all went well */
 };
 
 /* Collective. An archive that cannot be finished is removed. The caller frees the list. */

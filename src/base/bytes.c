@@ -117,14 +117,6 @@ uint32_t ut_cursor_u32(struct ut_cursor *cursor)
     return value;
 }
 
-uint64_t ut_cursor_u64(struct ut_cursor *cursor)
-{
-    uint64_t value;
-
-    ut_cursor_copy(cursor, &value, sizeof value);
-    return value;
-}
-
 const char *ut_cursor_text(struct ut_cursor *cursor)
 {
     const char *text = ut_cursor_take(cursor, strnlen(cursor->at, cursor->left) + 1);

@@ -47,7 +47,6 @@ struct ut_cursor ut_cursor_over(const struct ut_bytes *bytes);
 const char *ut_cursor_take(struct ut_cursor *cursor, size_t size);
 void ut_cursor_copy(struct ut_cursor *cursor, void *target, size_t size);
 uint32_t ut_cursor_u32(struct ut_cursor *cursor);
-uint64_t ut_cursor_u64(struct ut_cursor *cursor);
 const char *ut_cursor_text(struct ut_cursor *cursor);
 
 #endif

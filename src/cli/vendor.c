@@ -2,6 +2,7 @@
 
 #include "base/say.h"
 #include "cli/program.h"
+#include "run/advice.h"
 #include "run/launcher.h"
 
 #include <dlfcn.h>
@@ -84,10 +85,9 @@ bool ut_vendor_suits(char **words, const char *library)
         if (ut_program_find(*word, path) && !ut_launcher_is_named(basename(path)) &&
             find_mpi(path, ours, theirs)) {
             if (ut_launcher_rank() == 0)
-                ut_say("%s uses %s, but this unitrace was built for the MPI of %s. Use a unitrace "
-                       "that "
-                       "was configured with -DMPI_C_COMPILER= set to the program's mpicc",
-                       *word, theirs, ours);
+                ut_say(
+                    "%s uses %s, but this unitrace was built for the MPI of %s. " UT_OTHER_MPI_FIX,
+                    *word, theirs, ours);
             else
                 sleep(2); /* or the launcher may end the rank that speaks before it has */
             return false;

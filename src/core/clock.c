@@ -84,12 +84,7 @@ struct ut_clock_reading ut_clock_read_all(void)
 
 void ut_clock_note(struct ut_clock_reading reading)
 {
-    struct ut_clock_reading *stored = ut_spool_reserve(UT_BLOCK_CLOCK, sizeof *stored);
-
-    if (stored) {
-        *stored = reading;
-        ut_spool_commit();
-    }
+    ut_spool_add(UT_BLOCK_CLOCK, &reading, sizeof reading);
 }
 
 uint64_t ut_clock_ticks_in(uint64_t nanoseconds, struct ut_clock_reading earlier)

@@ -197,20 +197,15 @@ static void follow_decision(void)
 /* At the start and at the end, so that drift shows. */
 static void measure_clock_offset(void)
 {
+    if (job.transport.size == 1)
+        return;
+
     struct ut_clock_offset offset =
         ut_offsets_measure(&job.transport, &ut_spool_header->identity, ut_clock_monotonic_ns);
     struct ut_guest guest;
 
-    if (job.transport.size == 1)
-        return;
     ut_guest_begin(&guest);
-
-    struct ut_clock_offset *stored = ut_spool_reserve(UT_BLOCK_OFFSET, sizeof *stored);
-
-    if (stored) {
-        *stored = offset;
-        ut_spool_commit();
-    }
+    ut_spool_add(UT_BLOCK_OFFSET, &offset, sizeof offset);
     ut_guest_end(&guest);
 }
 

@@ -191,6 +191,16 @@ void ut_spool_commit(void)
     ut_lock_drop(&spool.lock);
 }
 
+void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size)
+{
+    void *stored = ut_spool_reserve(tag, size);
+
+    if (stored) {
+        memcpy(stored, body, size);
+        ut_spool_commit();
+    }
+}
+
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window)
 {
     window->sequence = atomic_load(&location->position) / UT_WINDOW_WORDS;

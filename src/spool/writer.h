@@ -25,6 +25,9 @@ bool ut_spool_has_files(void);
 void *ut_spool_reserve(enum ut_block_tag tag, size_t size);
 void ut_spool_commit(void);
 
+/* Both of those, for a body that is ready. Without memory the block is dropped. */
+void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size);
+
 /* Appends a location's full window to the journal file. Returns false with errno. */
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window);
 

@@ -11,12 +11,12 @@ struct matched_message {
 static struct ut_trie messages_by_handle;
 
 static struct ut_request describe(enum ut_request_kind kind, MPI_Count count, MPI_Datatype type,
-                                  int peer, int tag, MPI_Comm comm)
+                                  int peer, int tag, uint32_t comm)
 {
     if (peer == MPI_PROC_NULL)
         return (struct ut_request){ .kind = UT_REQUEST_OTHER };
     return (struct ut_request){ .kind = kind,
-                                .object = ut_mpi_comm(comm)->id,
+                                .object = comm,
                                 .envelope = UT_PAIR(peer, tag),
                                 .sent = kind == UT_REQUEST_SEND ? ut_mpi_bytes(count, type) : 0 };
 }
@@ -24,10 +24,11 @@ static struct ut_request describe(enum ut_request_kind kind, MPI_Count count, MP
 struct ut_request ut_mpi_sending(struct ut_call *call, bool blocking, MPI_Count count,
                                  MPI_Datatype type, int peer, int tag, MPI_Comm comm)
 {
-    struct ut_request send = describe(UT_REQUEST_SEND, count, type, peer, tag, comm);
+    const struct ut_mpi_comm *known = ut_mpi_comm(comm);
+    struct ut_request send = describe(UT_REQUEST_SEND, count, type, peer, tag, known->id);
 
     /* The call will fail, and with the default error handler never return to retract a record. */
-    if (send.object != 0 && (peer < 0 || peer >= ut_mpi_comm(comm)->peers))
+    if (send.object != 0 && (peer < 0 || peer >= known->peers))
         return (struct ut_request){ .kind = UT_REQUEST_OTHER };
     if (!blocking)
         ut_request_start(call, &send);
@@ -108,7 +109,7 @@ void ut_mpi_prepared(int result, enum ut_request_kind kind, MPI_Count count, MPI
     if (result != MPI_SUCCESS)
         return;
 
-    struct ut_request request = describe(kind, count, type, peer, tag, comm);
+    struct ut_request request = describe(kind, count, type, peer, tag, ut_mpi_comm(comm)->id);
 
     request.persistent = true;
     ut_request_add(variable, &request);

@@ -3,6 +3,7 @@
 #include "base/say.h"
 #include "common.h"
 #include "core/objects.h"
+#include "run/advice.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -13,8 +14,6 @@
 #else
 #define OUR_VENDOR "MPICH"
 #endif
-
-#define FIX "Use a unitrace that was configured with -DMPI_C_COMPILER= set to the program's mpicc"
 
 /* This call has no handles, and is allowed before MPI_Init. */
 static bool runs_on_ours(void)
@@ -63,7 +62,7 @@ void ut_mpi_end_if_hidden(const void *code)
     if (hidden) {
         if (ut_speaks_for_job)
             ut_say("the program needs %s, but this unitrace has brought in " OUR_VENDOR
-                   ", so it cannot run. " FIX,
+                   ", so it cannot run. " UT_OTHER_MPI_FIX,
                    hidden);
         else
             sleep(2); /* or the launcher may end the rank that speaks before it has */
@@ -76,12 +75,12 @@ bool ut_mpi_is_our_vendor(const void *caller)
 {
     if (!runs_on_ours()) {
         ut_warn("nothing is recorded, since this unitrace was built for " OUR_VENDOR
-                " and the program uses another MPI. " FIX);
+                " and the program uses another MPI. " UT_OTHER_MPI_FIX);
         return false;
     }
     ut_mpi_end_if_hidden(caller);
     if (lacks_our_handles())
         ut_warn("the program seems to be compiled for another MPI than " OUR_VENDOR
-                ", for which this unitrace was built, and will then fail. " FIX);
+                ", for which this unitrace was built, and will then fail. " UT_OTHER_MPI_FIX);
     return true;
 }
