@@ -3,13 +3,15 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-# Installs those of the Debian packages that are missing.
-need_packages() {
+# Installs those of the Debian packages that are missing. Scripts that run side by side take turns.
+need_packages() (
     local package missing=() as_root=()
     if ! command -v dpkg-query > /dev/null; then
         echo "This is not Debian, so these are taken to be installed: $*" >&2
         return
     fi
+    exec 9< scripts/common.sh
+    flock 9
     for package in "$@"; do
         if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) != installed ]]; then
             missing+=("$package")
@@ -21,14 +23,38 @@ need_packages() {
     "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq --no-install-recommends "${missing[@]}" > /dev/null
+)
+
+# build_in DIRECTORY TARGET [OPTION...] configures with those CMake options, and builds.
+build_in() {
+    local directory=$1 target=$2 generator=(-G Ninja)
+    shift 2
+    need_packages gcc gfortran libc6-dev ninja-build cmake pkgconf python3 libotf2-trace-dev \
+        libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev libunwind8 \
+        zlib1g-dev libarchive-dev
+    [[ ! -e $directory/Makefile ]] || generator=()
+    echo "Building in $directory/" >&2
+    cmake -B "$directory" "${generator[@]}" --log-level=WARNING "$@" > /dev/null
+    # Ninja prints the compiler's errors among its progress.
+    cmake --build "$directory" --target "$target" -j "$(nproc)" > "$directory/build.log" ||
+        { grep -v '^\[' "$directory/build.log" >&2 && return 1; }
 }
 
 # Builds in build/ with the given CMake options, and installs into build/prefix.
 build_and_install() {
-    need_packages gcc gfortran libc6-dev make cmake pkgconf python3 libotf2-trace-dev libjansson-dev \
-        libopenmpi-dev openmpi-bin
-    echo "Building in build/" >&2
-    cmake -B build --log-level=WARNING "$@" > /dev/null
-    cmake --build build -j "$(nproc)" > /dev/null
+    build_in build all "$@"
     cmake --install build --prefix "$PWD/build/prefix" > /dev/null
+}
+
+need_test_packages() {
+    need_packages g++ clang make git file dpkg-dev mount libcmocka-dev otf2-tools python3-otf2 \
+        python3-six python3-pytest python3-pytest-xdist libjemalloc2 environment-modules \
+        golang-go libdevel-nytprof-perl python3-protobuf groff-base shellcheck chromium \
+        chromium-driver python3-selenium libomp-dev strace "$@"
+}
+
+# Debian's OTF2 module is for Debian's Python. A file's tests share their programs, so one worker
+# takes them all.
+run_pytest() {
+    /usr/bin/python3 -B -m pytest -p no:cacheprovider -n auto --maxprocesses=4 --dist=loadfile "$@"
 }

@@ -1,45 +1,69 @@
-# Sets `variable` to the C files of the folders that follow it.
-function(unitrace_sources variable)
-  list(TRANSFORM ARGN APPEND "/*.c" OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  set(${variable}
-      ${sources}
-      PARENT_SCOPE)
-endfunction()
-
 # What the library, the command and the tests all use.
-unitrace_sources(sources base run spool unify)
-add_library(unitrace_common OBJECT ${sources})
-target_link_libraries(unitrace_common PUBLIC unitrace_flags)
+unitrace_sources(
+  sources
+  base
+  filter
+  run
+  spool
+  symbols
+  unify)
+add_library(unitrace_common OBJECT ${sources} metrics/usage.c)
+target_link_libraries(unitrace_common PUBLIC unitrace_flags ${CMAKE_DL_LIBS})
+if(papi_path)
+  target_sources(unitrace_common PRIVATE metrics/kernel.c metrics/papi.c)
+  target_include_directories(unitrace_common SYSTEM PRIVATE "${PAPI_INCLUDE_DIR}")
+else()
+  target_sources(unitrace_common PRIVATE metrics/no_papi.c)
+endif()
 
-unitrace_sources(sources core archive finalize)
-add_library(unitrace_core OBJECT ${sources} profile/encode.c profile/file.c)
-target_link_libraries(unitrace_core PRIVATE unitrace_flags OTF2::OTF2)
+if(has_bfd)
+  unitrace_sources(sources symbols/bfd)
+  add_library(unitrace_bfd MODULE ${sources} base/memory.c)
+  target_include_directories(unitrace_bfd SYSTEM PRIVATE "${BFD_INCLUDE_DIR}")
+  target_link_libraries(unitrace_bfd PRIVATE unitrace_flags "${BFD_LIBRARY}")
+  target_link_options(unitrace_bfd PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+endif()
 
-set(parts unitrace_common unitrace_core unitrace_wrappers)
-set(soversion 0)
+# What turns spools into results, in the library and in the command.
+unitrace_sources(sources archive finalize)
+add_library(unitrace_results OBJECT ${sources} profile/encode.c profile/file.c profile/overhead.c
+                                    profile/rows.c)
+target_link_libraries(unitrace_results PRIVATE unitrace_flags OTF2::OTF2)
+
+unitrace_sources(sources core)
+add_library(unitrace_core OBJECT ${sources})
+target_link_libraries(unitrace_core PRIVATE unitrace_flags)
+
+set(parts unitrace_common unitrace_results unitrace_core unitrace_wrappers)
 
 add_library(unitrace SHARED)
 add_library(unitrace::unitrace ALIAS unitrace)
-target_link_libraries(unitrace PRIVATE ${parts} OTF2::OTF2 Threads::Threads ${CMAKE_DL_LIBS}
+target_link_libraries(unitrace PRIVATE ${parts} unitrace_gomp_shared OTF2::OTF2
+                                       Threads::Threads ${CMAKE_DL_LIBS}
                                        ${UNITRACE_FORTRAN_BINDINGS})
 target_include_directories(unitrace PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 # The file's name is its soname; libunitrace.so is the linker script.
-set_target_properties(unitrace PROPERTIES SUFFIX ".so.${soversion}")
+set_target_properties(unitrace PROPERTIES SUFFIX ".so.${unitrace_soversion}")
 # Threads and exit handlers point into the library, so it must outlast a dlclose. Binding at load
 # keeps the dynamic linker, with its stack use and locks, out of events.
 target_link_options(unitrace PRIVATE LINKER:-z,nodelete LINKER:-z,now)
+target_link_options(unitrace PRIVATE
+                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/wrappers/openmp/versions.map")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  target_link_options(
-    unitrace PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/wrappers/pthread/versions.map")
+  target_link_options(unitrace PRIVATE
+                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/wrappers/pthread/versions.map")
 endif()
 # Puts the library before MPI on a user's link line, and keeps it there.
 target_link_options(unitrace INTERFACE -Wl,--push-state,--no-as-needed
                     "$<TARGET_FILE:unitrace::unitrace>" -Wl,--pop-state)
 
+if(has_bfd)
+  add_dependencies(unitrace unitrace_bfd)
+endif()
+
 add_library(unitrace_static STATIC)
-target_link_libraries(unitrace_static PRIVATE ${parts})
+target_link_libraries(unitrace_static PRIVATE ${parts} unitrace_gomp_static)
 
 foreach(kind shared static)
   add_library(unitrace_keep_${kind} OBJECT link/keep.c)
@@ -58,24 +82,42 @@ add_custom_target(
   unitrace_keep ALL
   DEPENDS ${keep_objects}
   COMMENT "The objects that the linker scripts name")
-file(
-  GENERATE
-  OUTPUT "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libunitrace.so"
-  CONTENT "/* GNU ld script */\nINPUT(unitrace_keep_shared.o libunitrace.so.${soversion})\n")
-file(
-  GENERATE
-  OUTPUT "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libunitrace.a"
-  CONTENT "/* GNU ld script */\nINPUT(unitrace_keep_static.o libunitrace_static.a)\n")
 
 if(UNITRACE_COMMAND)
   find_package(Jansson 2.11 REQUIRED)
-  unitrace_sources(sources cli)
-  add_executable(unitrace_command ${sources} profile/reader.c profile/sums.c)
+  find_package(ZLIB REQUIRED)
+  find_package(LibArchive 3 REQUIRED)
+  unitrace_sources(
+    sources
+    analysis
+    cli
+    export
+    import
+    offline
+    trace)
+  add_library(unitrace_export_libraries INTERFACE)
+  target_link_libraries(unitrace_export_libraries INTERFACE ZLIB::ZLIB LibArchive::LibArchive m)
+  add_executable(unitrace_command ${sources} profile/metrics.c profile/reader.c profile/sums.c)
   add_executable(unitrace::command ALIAS unitrace_command)
   add_dependencies(unitrace_command unitrace)
   set_target_properties(unitrace_command PROPERTIES OUTPUT_NAME unitrace EXPORT_NAME command)
-  target_link_libraries(unitrace_command PRIVATE unitrace_common Jansson::Jansson Threads::Threads
-                                                 ${CMAKE_DL_LIBS})
+  target_link_libraries(unitrace_command PRIVATE unitrace_common unitrace_results OTF2::OTF2
+                                                 Jansson::Jansson Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(unitrace_command PRIVATE unitrace_export_libraries)
+  if(UNITRACE_MPI)
+    # A module, so that the command starts where MPI is not set up.
+    find_package(MPI REQUIRED COMPONENTS C)
+    add_library(unitrace_workers MODULE offline/mpi/link.c)
+    target_link_libraries(unitrace_workers PRIVATE unitrace_flags MPI::MPI_C)
+    add_dependencies(unitrace_command unitrace_workers)
+  endif()
   target_compile_definitions(
-    unitrace_command PRIVATE UT_LIBRARY_FROM_COMMAND="../lib/libunitrace.so.${soversion}")
+    unitrace_command PRIVATE UT_LIBRARY_FROM_COMMAND="../lib/libunitrace.so.${unitrace_soversion}"
+                             UT_PAGE_FILE="${page_file}")
+  # The assembler includes the page, unseen by the compiler's list of dependencies and by LTO.
+  set_source_files_properties(cli/html.c PROPERTIES OBJECT_DEPENDS "${page_file}")
+  set_source_files_properties(cli/html.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+  if(UNITRACE_INSTALL AND NOT CMAKE_CROSSCOMPILING)
+    include(Help)
+  endif()
 endif()

@@ -7,7 +7,7 @@ import _otf2
 
 DEFINITIONS = """ClockProperties String SystemTreeNode LocationGroup LocationGroupProperty Location
     Region Group Comm InterComm MetricMember MetricClass RmaWin CartDimension CartTopology
-    CartCoordinate IoRegularFile IoHandle""".split()
+    CartCoordinate IoRegularFile IoHandle MetricInstance SourceCodeLocation""".split()
 EVENTS = """ProgramBegin ProgramEnd Enter Leave MeasurementOnOff Metric MpiSend MpiIsend
     MpiIsendComplete MpiIrecvRequest MpiRecv MpiIrecv MpiRequestTest MpiRequestCancelled
     MpiCollectiveBegin MpiCollectiveEnd NonBlockingCollectiveRequest NonBlockingCollectiveComplete
@@ -15,7 +15,8 @@ EVENTS = """ProgramBegin ProgramEnd Enter Leave MeasurementOnOff Metric MpiSend 
     ThreadReleaseLock RmaCollectiveBegin RmaCollectiveEnd RmaWinCreate RmaWinDestroy RmaPut RmaGet
     RmaAtomic RmaOpCompleteBlocking RmaOpCompleteNonBlocking RmaOpTest RmaRequestLock RmaReleaseLock
     RmaGroupSync IoCreateHandle IoDestroyHandle IoDeleteFile IoSeek IoOperationBegin IoOperationTest
-    IoOperationIssued IoOperationComplete IoOperationCancelled""".split()
+    IoOperationIssued IoOperationComplete IoOperationCancelled ThreadFork ThreadJoin ThreadTeamBegin
+    ThreadTeamEnd ThreadTaskCreate ThreadTaskSwitch ThreadTaskComplete""".split()
 REQUEST_STARTS = ("MpiIsend", "MpiIrecvRequest", "NonBlockingCollectiveRequest")
 REQUEST_ENDS = "MpiIsendComplete MpiIrecv MpiRequestCancelled NonBlockingCollectiveComplete".split()
 
@@ -61,6 +62,7 @@ class Archive:
         self.strings = dict(found["String"])
         assert len(set(self.strings.values())) == len(self.strings)
         self.regions = {region[0]: self.strings[region[1]] for region in found["Region"]}
+        self.families = {region[0]: self.strings.get(region[7]) for region in found["Region"]}
         self.locations = {
             (place[4], place[0] >> 32): self.strings[place[1]] for place in found["Location"]
         }
@@ -69,14 +71,33 @@ class Archive:
             fields[0]: Comm(self.strings[fields[1]], [members[g] for g in fields[2:-2]], fields[-2])
             for fields in found["Comm"] + found["InterComm"]
         }
+        self.sources = {s[0]: (self.strings[s[1]], s[2]) for s in found["SourceCodeLocation"]}
+        names = {member[0]: self.strings[member[1]] for member in found["MetricMember"]}
+        self.metrics = {c[0]: [names[member] for member in c[1]] for c in found["MetricClass"]}
+        self.metrics.update({i[0]: self.metrics[i[1]] for i in found["MetricInstance"]})
+
+    def _read_metric(self, metric, types, values):
+        return {
+            name: value.floating_point if kind == _otf2.TYPE_DOUBLE else value.unsigned_int
+            for name, kind, value in zip(self.metrics[metric], types, values, strict=True)
+        }
+
+    def series(self, name, rank=0):
+        return [e.fields[name] for e in self.all("Metric") if name in e.fields and e.rank == rank]
 
     def _read_events(self, reader):
         raw = []
         callbacks = _otf2.EvtReaderCallbacks_New()
 
-        def keep(kind, _location, time, _position, _data, _attributes, *fields):
+        def keep(kind, _location, time, _position, _data, attributes, *fields):
             # A metric's values point into memory that the next event reuses.
-            raw.append((kind, time, [fields[2][0].floating_point] if kind == "Metric" else fields))
+            if kind == "Metric":
+                fields = self._read_metric(*fields)
+            elif kind == "Enter" and _otf2.AttributeList_GetNumberOfElements(attributes):
+                _, kind_of_first, first = _otf2.AttributeList_GetAttributeByIndex(attributes, 0)
+                if kind_of_first == _otf2.TYPE_SOURCE_CODE_LOCATION:
+                    fields = (*fields, self.sources[first.sourceCodeLocationRef])
+            raw.append((kind, time, fields))
 
         self._handlers = register("Evt", callbacks, EVENTS, keep)
         for location, *_ in self.definitions["Location"]:
@@ -104,8 +125,10 @@ class Archive:
             self.events.append(Event(kind, rank, thread, time, region, fields))
             if kind == "Leave":
                 assert stack.pop() == fields[0]
-            elif kind.startswith(("Mpi", "NonBlocking", "Comm", "Rma", "Io")):
-                assert region.startswith("MPI_")
+            elif kind.startswith(("Mpi", "NonBlocking", "Comm", "Rma")):
+                assert region.startswith(("MPI_", "unitrace_message_"))
+            elif kind.startswith("Io"):
+                assert self.families[stack[-1]] in ("MPI", "I/O")
         assert not stack
 
     def all(self, *kinds):
@@ -193,13 +216,17 @@ class Archive:
             members = [rank for group in self.comms[comm].groups for rank in group]
             assert all(by_rank[rank] == by_rank[members[0]] for rank in members)
 
-    def check_threads(self):
+    def check_threads(self, killed=False, copied=False):
+        """A kill may come between the record of a thread's creation and that of its start. A
+        checkpoint copies a creator before its threads, so it may lack the creation instead."""
+
         def times(kind):
             return {(e.rank, e.fields[1]): e.time for e in self.all(kind) if e.fields[1] < 2**63}
 
         created, begun, ended = times("ThreadCreate"), times("ThreadBegin"), times("ThreadEnd")
-        assert created.keys() == begun.keys() == ended.keys()
-        assert all(created[key] <= begun[key] for key in created)
+        assert begun.keys() == ended.keys() and (copied or created.keys() >= begun.keys())
+        assert killed or created.keys() == begun.keys()
+        assert all(created[key] <= begun[key] for key in begun.keys() & created.keys())
         assert all(ended[key] <= time for key, time in times("ThreadWait").items())
 
         def locks(kind):
@@ -208,3 +235,25 @@ class Archive:
         acquired = locks("ThreadAcquireLock")
         assert acquired == locks("ThreadReleaseLock")
         assert len({key[:3] for key in acquired}) == len(acquired)
+        self.check_teams(killed or copied)
+
+    def check_teams(self, killed):
+        """Forks and teams nest, all members begin each team, and tasks run once created."""
+        brackets, begun = defaultdict(list), defaultdict(Counter)
+        for event in self.all("ThreadFork", "ThreadJoin", "ThreadTeamBegin", "ThreadTeamEnd"):
+            stack = brackets[event.rank, event.thread]
+            name = event.fields[0] if "Team" in event.kind else "fork"
+            if event.kind in ("ThreadFork", "ThreadTeamBegin"):
+                stack.append(name)
+                begun[name][event.rank, event.thread] += 1
+            else:
+                assert stack.pop() == name
+        assert not any(brackets.values())
+        for team, counts in begun.items():
+            if team != "fork" and not killed:
+                assert len(counts) == len(self.comms[team].groups[0])
+                assert len(set(counts.values())) == 1
+        created = {e.fields: e.time for e in self.all("ThreadTaskCreate")}
+        completed = {e.fields: e.time for e in self.all("ThreadTaskComplete")}
+        assert killed or created.keys() == completed.keys()
+        assert all(created[task] <= completed[task] for task in created.keys() & completed.keys())

@@ -1,3 +1,4 @@
+import fcntl
 import functools
 import os
 import re
@@ -6,14 +7,53 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("archive", "harness", "mpi_script")
+pytest.register_assert_rewrite("archive", "harness", "mpi_script", "steps")
 
+import sanitizers  # noqa: E402
 from harness import PROGRAMS, ROOT, User  # noqa: E402
+
+# The tests that cannot run with a sanitizer, by the start of their ids.
+NOT_SANITIZED = {
+    "address": {
+        "test_cctlib.py::test_a_client_that_watches_malloc": "the program has its own malloc",
+        "test_tau.py::test_timers_in_the_program_s_own_malloc": "the program has its own malloc",
+        "test_guest_processes.py::test_jemalloc": "there is no room for another malloc",
+        "test_guest_limits.py::test_a_first_event": "its interceptors overflow the stack",
+        "test_guest_limits.py::test_one_rank_meets": "no limit on address space can be set",
+        "test_guest_limits.py::test_a_program_that_leaves": "no limit on address space can be set",
+        "test_guest_limits.py::test_limits_on_address": "no limit on address space can be set",
+        "test_sampling.py::test_a_stack_with_room": "its interceptors overflow the stack",
+        "test_linking.py::test_fetch_content": "it builds a plain library of its own",
+        "test_linking.py::test_a_build_without_mpi": "it builds a plain library of its own",
+    },
+    "thread": {
+        "test_threads.py::test_only_locks_that_succeed": "the program misuses locks on purpose",
+        "test_threads.py::test_a_thread_whose_creation": "it crashes in C11's threads",
+        "test_threads.py::test_the_main_thread_may_end": "its own thread keeps the process alive",
+        "test_resources.py::test_the_monitor_keeps_no": "its own thread keeps the process alive",
+    },
+}
+# CI runs these with Open MPI too. For the rest its sanitized pass, with MPICH, is enough.
+BOTH_PASSES = {
+    f"test_{name}.py" for name in "all_calls fortran guest kills mpi odd_jobs run tau_mpi".split()
+}
+
+
+def cached(config, variable):
+    cache = (config.getoption("build") / "CMakeCache.txt").read_text()
+    return re.search(rf"^{variable}:\w+=(.*)|\Z", cache, re.M)[1] or ""
 
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=ROOT / "build", help="the build to test")
     parser.addoption("--checker", help="a further program that must accept every archive")
+    parser.addoption(
+        "--reference-traces", type=Path, help="a folder of folders with Score-P's archives"
+    )
+    parser.addoption("--tau-sample", type=Path, help="a trace and profiles of one run with TAU")
+    parser.addoption(
+        "--beside-sanitize", action="store_true", help="leave to scripts/sanitize what it covers"
+    )
     parser.addoption("--seeds", default="0:6", help="the random programs to run, as FIRST:END")
 
 
@@ -24,11 +64,76 @@ def pytest_generate_tests(metafunc):
         )
 
 
+def sanitizers_of(config):
+    return [name for name in cached(config, "UNITRACE_SANITIZE").split(",") if name]
+
+
+def obstacle(item, sanitizer):
+    test, table = f"{item.path.name}::{item.name}", NOT_SANITIZED.get(sanitizer, {})
+    return next((reason for start, reason in table.items() if test.startswith(start)), None)
+
+
+def is_left_to_sanitize(item):
+    needs_open_mpi = "debian_s_mpi" in item.fixturenames
+    can_run = not obstacle(item, "address") and not needs_open_mpi
+    return item.path.name not in BOTH_PASSES and can_run
+
+
+def pytest_collection_modifyitems(config, items):
+    for sanitizer in sanitizers_of(config):
+        for item in items:
+            if reason := obstacle(item, sanitizer):
+                item.add_marker(pytest.mark.skip(f"with the {sanitizer} sanitizer, {reason}"))
+    if config.getoption("beside_sanitize"):
+        items[:] = [i for i in items if not is_left_to_sanitize(i)]
+
+
 @pytest.fixture(scope="session")
-def mpi(build, tmp_path_factory):
+def sanitized(pytestconfig, tmp_path_factory):
+    """The build's sanitizers. Each program that a test links then gets their runtimes."""
+    names = sanitizers_of(pytestconfig)
+    if names:
+        sanitizers.link_programs_with(names, tmp_path_factory.mktemp("compilers"))
+    return names
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_reports(sanitized, tmp_path_factory):
+    """Gives what any process has reported since the last call."""
+    directory = tmp_path_factory.mktemp("reports")
+    if sanitized:
+        sanitizers.report_into(directory)
+    return functools.partial(sanitizers.take_reports, directory)
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(sanitizer_reports):
+    yield
+    if reports := sanitizer_reports():
+        pytest.fail(reports, pytrace=False)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cores(request, tmp_path_factory):
+    """A file that is marked `alone` waits for those that run, and none starts beside it."""
+    if not hasattr(request.config, "workerinput"):
+        yield
+        return
+    shared = tmp_path_factory.getbasetemp().parent
+    is_alone = request.node.get_closest_marker("alone")
+    with open(shared / "queue", "w") as queue, open(shared / "cores", "w") as turn:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        fcntl.flock(turn, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        yield
+
+
+@pytest.fixture(scope="session")
+def mpi(pytestconfig, tmp_path_factory):
     """Puts the tools of the build's MPI on the PATH under their plain names, and names that MPI."""
-    cache = (build / "CMakeCache.txt").read_text()
-    compiler = Path(re.search(r"^MPI_C_COMPILER:\w+=(.*)", cache, re.M)[1])
+    if not cached(pytestconfig, "MPI_C_COMPILER"):
+        return "no MPI"
+    compiler = Path(cached(pytestconfig, "MPI_C_COMPILER"))
     tools = tmp_path_factory.mktemp("mpi")
     for name in ("mpicc", "mpicxx", "mpifort", "mpirun", "mpiexec"):
         (tools / name).write_text(f'#!/bin/sh\nexec {compiler.with_stem(name)} "$@"\n')
@@ -71,10 +176,10 @@ def new_user(prefix, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def program(new_user):
-    """Gives the path of a test program, relinked unless `plain`."""
+    """Gives the path of a test program, relinked unless `plain`; `more` are compiler flags."""
 
     @functools.cache
-    def compiled(source, plain=False):
+    def compiled(source, *more, plain=False):
         builder = new_user()
         text = (PROGRAMS / source).read_text()
         uses_mpi = "MPI_" in text
@@ -85,10 +190,28 @@ def program(new_user):
         target = builder.directory / Path(source).stem
         options = ["-O2", "-g", "-Wall", "-Werror", "-D_GNU_SOURCE", "-pthread"]
         options.append("-Wno-stringop-overflow")  # GCC misjudges MPICH's MPI_STATUSES_IGNORE
-        builder.run(compiler, *options, PROGRAMS / source, "-o", target, *flags, "-lm")
+        builder.run(compiler, *options, PROGRAMS / source, "-o", target, *flags, "-lm", *more)
         return target
 
     return compiled
+
+
+@pytest.fixture(scope="session")
+def teams(new_user):
+    """Gives teams.c or teams.f90 as a compiler builds it, and as the linker's flags say."""
+
+    @functools.cache
+    def built(compiler, libraries=None, mpi=False):
+        builder = new_user()
+        flags = ["-O2", "-g", "-fopenmp", "-o", "teams", *builder.flags("--cflags")]
+        flags += [PROGRAMS / ("teams.f90" if compiler == "gfortran" else "teams.c")]
+        flags += builder.flags("--libs") if libraries is None else libraries.split()
+        words = ["mpifort"] if compiler == "gfortran" else ["mpicc", "-DWITH_MPI"]
+        choice = {"OMPI_CC": compiler, "MPICH_CC": compiler}
+        builder.run(*(words if mpi else [compiler]), *flags, env=choice)
+        return builder.directory / "teams"
+
+    return built
 
 
 @pytest.fixture
@@ -99,3 +222,42 @@ def unshare():
         if subprocess.run([*attempt, "true"], capture_output=True).returncode == 0:
             return attempt
     pytest.skip("this machine does not allow new mount and host name namespaces")
+
+
+@pytest.fixture
+def node_memory():
+    """Recovering frees /dev/shm of what other tests' jobs have left, so such tests take turns."""
+    with open(__file__) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+@pytest.fixture(scope="session")
+def software_events(new_user):
+    """Asks the kernel itself, so that a fault of ours cannot make a test skip."""
+    asker = new_user()
+    asker.run("cc", PROGRAMS / "own_event.c")
+    if asker.run("./a.out", status=None).returncode != 0:
+        pytest.skip("this machine does not allow counting even software events")
+
+
+@pytest.fixture(scope="session")
+def real_papi(new_user):
+    """Likewise of PAPI, which may not know the processor."""
+    asker = new_user()
+    asker.run(
+        "cc", "-DUNITRACE_DISABLE", *asker.flags("--cflags"), PROGRAMS / "own_papi.c", "-lpapi"
+    )
+    if asker.run("./a.out", status=None).returncode != 0:
+        pytest.skip("this machine does not let PAPI count even software events")
+
+
+@pytest.fixture(scope="session")
+def stand_in(new_user):
+    """The environment in which papi_stand_in.c is loaded instead of PAPI."""
+    builder = new_user()
+    real = subprocess.check_output(["cc", "-print-file-name=libpapi.so"], text=True).strip()
+    name = re.search(r"SONAME +(\S+)", builder.run("objdump", "-p", real).stdout)[1]
+    options = ["-shared", "-fPIC", "-D_GNU_SOURCE", "-o", name]
+    builder.run("cc", *options, PROGRAMS / "papi_stand_in.c")
+    return {"LD_LIBRARY_PATH": str(builder.directory)}

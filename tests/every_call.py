@@ -140,6 +140,8 @@ def files(steps, rank):
         "&file",
     )
     call("File_write_at_all", "file", offset(0), "outbox", 10, "MPI_INT", IGNORE, written=40)
+    # Open MPI's aggregator rewrites the gaps between the parts, after the others have returned.
+    call("Barrier", WORLD)
     call("File_seek", "file", offset(10), "MPI_SEEK_SET")
     call("File_write", "file", "outbox", 5, "MPI_INT", "&status", written=20)
     call("File_iwrite_at", "file", offset(15), "outbox", 2, "MPI_INT", "&req[1998]")

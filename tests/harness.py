@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import sanitizers
 from archive import Archive
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -18,8 +19,12 @@ MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    # Tests run side by side, and each job would take the first cores and spin on them.
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
     "OMP_NUM_THREADS": "1",
+    "OMP_WAIT_POLICY": "passive",
     "UCX_MEM_EVENTS": "no",  # or UCX takes locks in the program's own calls of malloc
     "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_btl": "self,vader",
@@ -67,14 +72,32 @@ def visits(report):
     return total
 
 
-def by_path(report):
-    """The paths by their names below the root, joined with slashes; a root by its own."""
+def named_paths(report):
+    """Each path with its names below the root, joined with slashes; a root with its own."""
     names = {}
     for path in report["paths"]:
         parent = path["parent"]
         is_top = parent is None or report["paths"][parent]["parent"] is None
         names[path["id"]] = path["name"] if is_top else f"{names[parent]}/{path['name']}"
-    return {names[path["id"]]: path for path in report["paths"]}
+        yield names[path["id"]], path
+
+
+def by_path(report):
+    return dict(named_paths(report))
+
+
+def tree(report):
+    """The visits below the roots by path, summed over call sites."""
+    total = Counter()
+    for name, path in named_paths(report):
+        if path["parent"] is not None:
+            total[name] += path["visits"]
+    return total
+
+
+def line_of(source, text):
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return only(number for number, line in enumerate(lines, 1) if text in line)
 
 
 class User:
@@ -83,6 +106,7 @@ class User:
     def __init__(self, prefix, directory, checker=None):
         self.prefix, self.directory, self.checker = prefix, directory, checker
         foreign = ("UNITRACE_", "SLURM_", "PBS_", "LSB_", "COLUMNS")
+        foreign += ("TAU_", "PROFILEDIR", "TRACEDIR", "COUNTER")
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
         self.environment.update(
             MPI_SETTINGS,
@@ -109,6 +133,8 @@ class User:
         finally:
             process.terminate()
         result = subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+        # A process that has lost its environment reports here.
+        assert not sanitizers.REPORT.search(stderr), stderr
         assert status is None or result.returncode == status, f"{stdout}\n{stderr}"
         return result
 
@@ -131,13 +157,13 @@ class User:
     def unchecked_archive(self):
         return Archive(only(self.runs()) / "traces.otf2")
 
-    def archive(self, run=None, complete=True):
+    def archive(self, run=None, complete=True, **ending):
         """Reads and checks an archive. One that is not complete may lack a message's other end."""
         anchor = self.directory / (run or only(self.runs())) / "traces.otf2"
         if self.checker:
             self.run(self.checker, *([] if complete else ["--partial"]), anchor)
         archive = Archive(anchor)
-        archive.check_threads()
+        archive.check_threads(**ending)
         if complete:
             archive.check_communication()
         return archive

@@ -58,7 +58,7 @@ def test_counters_and_metadata(user, program):
     assert report["metadata"] == [{"rank": 0, "key": "mesh", "value": "fine"}]
     assert "'odd'" in only(warnings(result))
     archive = user.archive()
-    values = [event.fields[0] for event in archive.all("Metric")]
+    values = archive.series("residual")
     assert values[:4] == [1 / 2, 1 / 4, 1 / 8, 1 / 16]
     assert archive.strings[only(archive.definitions["LocationGroupProperty"])[1]] == "mesh"
 

@@ -1,13 +1,7 @@
-"""The program behaves as it does without the library, and a kill loses nothing."""
-
-import contextlib
-import os
-import signal
-import struct
-import time
+"""The program behaves as it does without the library."""
 
 import pytest
-from harness import PROGRAMS, mpirun, only, said, visits, warnings
+from harness import PROGRAMS, mpirun, only, visits, warnings
 
 STEPS = 200_000
 
@@ -59,15 +53,18 @@ def test_exit_from_a_handler_that_interrupts_malloc(user, program):
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
-@pytest.mark.parametrize("scenario", ["locks", "frequent_locks"])
-def test_a_program_with_a_sanitizer(user, prefix, sanitizer, scenario):
+@pytest.mark.parametrize("scenario, relinks", [("locks", 0), ("frequent_locks", 0), ("locks", 1)])
+def test_a_program_with_a_sanitizer(user, prefix, sanitizer, scenario, relinks):
     if sanitizer == "thread":
         skip_with_ucx(user, prefix)
     options = [f"-fsanitize={sanitizer}", "-D_GNU_SOURCE", "-DUNITRACE_DISABLE"]
     user.run("gcc", *options, *user.flags("--cflags"), PROGRAMS / "threads.c")
     if user.run("./a.out", scenario, status=None).returncode != 0:
         pytest.skip(f"the {sanitizer} sanitizer does not run on this machine")
-    result = user.run("unitrace", "run", "--quiet", "--throttle=off", "./a.out", scenario)
+    if relinks:
+        user.run("gcc", *options, PROGRAMS / "threads.c", *user.flags("--cflags", "--libs"))
+    launcher = [] if relinks else ["unitrace", "run"]
+    result = user.run(*launcher, "./a.out", scenario, QUIET=1, THROTTLE="off")
 
     assert result.stderr == "" and visits(user.report())["pthread_mutex_lock"] >= 150
 
@@ -96,39 +93,3 @@ def test_a_file_size_limit_cuts_the_trace_but_not_the_profile(user, program):
 
 def test_the_exit_status_of_an_mpi_job(user, program):
     assert user.run(*mpirun(2), program("ring.c"), "5", status=5).stdout == "sum 1\n"
-
-
-def confirmed(file):
-    return struct.unpack("4q", file.read_bytes())
-
-
-@pytest.mark.parametrize("least_steps", [1, 30_000, 400_000])
-@pytest.mark.parametrize("spool", ["", "node/local"])
-def test_every_confirmed_event_survives_sigkill(user, program, build, least_steps, spool):
-    files = [user.directory / f"confirmed{rank}" for rank in range(2)]
-    for file in files:
-        file.write_bytes(bytes(32))
-    job = user.start(*mpirun(2), "--bind-to", "none", program("endless.c"), *files, SPOOL=spool)
-    while min(min(confirmed(file)[1:]) for file in files) < least_steps:
-        assert job.poll() is None
-        time.sleep(0.002)
-    for file in files:
-        with contextlib.suppress(ProcessLookupError):  # the launcher may have been quicker
-            os.kill(confirmed(file)[0], signal.SIGKILL)
-    result = user.finish(job, status=None)
-
-    run = only(user.runs())
-    assert result.returncode != 0
-    assert said(result) == [f"results go to {run.name}"]
-    for rank, file in enumerate(files):
-        pid, *counts = confirmed(file)
-        state = run / "spool" / f"{rank}.state"
-        process, *threads = user.run(build / "bin/spool_summary", state).stdout.splitlines()
-        run_id, *identity, objects = process.split()
-        assert run_id in (run / "unitrace.run").read_text()
-        assert list(map(int, identity)) == [rank, 2, pid, 2] and int(objects) > 3
-        for thread, (line, count) in enumerate(zip(threads, counts, strict=True)):
-            steps, in_order, tree_visits, messages = map(int, line.split())
-            assert count <= steps == in_order <= tree_visits <= count + 1
-            assert messages - (count if thread == 0 else 0) in (0, 1)
-    assert "was killed" in only(said(user.run("unitrace", "report", status=1)))

@@ -119,16 +119,24 @@ def test_a_relinked_plug_in_that_is_bound_lazily(user):
     check_records(user)
 
 
-def test_the_exports_are_the_api_and_every_mpi_function(user, prefix):
+def test_the_exports_are_the_api_every_mpi_function_and_other_wrappers(user, prefix):
     listing = user.run("nm", "-D", "--defined-only", prefix / "lib/libunitrace.so.0").stdout
-    exports = set(re.findall(r" [A-Zi] (\w+)", listing)) - {"GLIBC_2"}
-    header = (prefix / "include/unitrace.h").read_text()
+    exports = set(re.findall(r" [B-Zi] (\w+)", listing))
+    others = [
+        user.run("cc", f"-print-file-name={name}").stdout.strip()
+        for name in ("libc.so.6", "libgomp.so.1")
+    ]
+    listing = user.run("nm", "-D", "--defined-only", *others).stdout
+    wrappers = exports & set(re.findall(r" [B-Zi] (\w+)", listing))
+    header = "".join(file.read_text() for file in prefix.glob("include/unitrace*.h"))
     (user.directory / "mpi.c").write_text("#include <mpi.h>")
     declared = re.findall(r"\bP(MPI_\w+) *\(", user.run("mpicc", "-E", "mpi.c").stdout)
     unwrapped = re.compile(r"MPI_(T_.*|Wtime|Wtick|Aint_.*|.*_(c|f|f08)2(c|f|f08))$")
 
-    assert {name for name in exports if not re.match(r"pthread_|mpi_|.*_$", name)} == {
+    assert wrappers >= {"__cyg_profile_func_enter", "__register_atfork", "_Fork", "dlclose"}
+    assert {name for name in exports - wrappers if not re.match(r"mpi_|.*_$", name)} == {
         *re.findall(r"^UNITRACE_API_ .*?(unitrace_\w+)\(", header, re.M),
+        "ompt_start_tool",
         *(name for name in declared if not unwrapped.match(name)),
     }
 
@@ -177,7 +185,7 @@ def test_a_package_from_cpack(user, build, generator):
 def test_fetch_content_from_a_git_url(user):
     """From a repository of the working tree, so that uncommitted changes are tested too."""
     origin = user.directory / "origin"
-    ignored = shutil.ignore_patterns(".*", "build*", "unitrace-*", "__pycache__")
+    ignored = shutil.ignore_patterns(".*", "build*", "unitrace-*", "__pycache__", "node_modules")
     shutil.copytree(ROOT, origin, ignore=ignored)
     git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "All"]):
@@ -200,7 +208,8 @@ def test_a_build_without_mpi_against_a_private_otf2(user, build):
     (otf2 / "lib").mkdir()
     shutil.copy(cache["OTF2_LIBRARY"], otf2 / "lib" / soname)
     (otf2 / "lib/libotf2.so").symlink_to(soname)
-    user.run("cmake", "-S", ROOT, "-B", "out", "-DUNITRACE_MPI=OFF", f"-DOTF2_ROOT={otf2}")
+    options = ["-DUNITRACE_MPI=OFF", f"-DOTF2_ROOT={otf2}", "-DCMAKE_BUILD_TYPE=Debug"]
+    user.run("cmake", "-S", ROOT, "-B", "out", *options)
     user.run("cmake", "--build", "out", "-j2")
     user.run("cmake", "--install", "out", "--prefix", prefix)
     owner = User(prefix, user.directory)

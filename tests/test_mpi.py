@@ -89,7 +89,7 @@ def test_empty_polls_keep_exact_counts_but_cannot_fill_the_disk(user, program):
     assert archive.visits_of("MPI_Test") + archive.visits_of("MPI_Iprobe") < 60_000
     assert archive.properties[MESSAGES_COMPLETE]
     report = user.report()
-    assert by_path(report)["MPI_Test"]["throttled"] is True
+    assert by_path(user.report("--flat"))["MPI_Test"]["throttled"] is True
     assert "MPI_Test" in only(report["warnings"])
 
 

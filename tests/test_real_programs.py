@@ -2,11 +2,10 @@
 
 import gzip
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, mpirun, only, visits, warnings
+from harness import PROGRAMS, mpirun, only, tree, visits, warnings
 
 pytestmark = pytest.mark.usefixtures("debian_s_mpi")
 
@@ -35,6 +34,36 @@ def test_lammps(user, launch):
     assert report["program"] == "lmp" and counted["MPI_Init"] == ranks
     assert counted["MPI_Allreduce"] == archive.visits_of("MPI_Allreduce") > 0
     assert len(archive.messages()) == counted["MPI_Send"] + counted["MPI_Sendrecv"]
+
+
+def test_lammps_names_its_callers(user):
+    user.run(*LAUNCHES["inside"], "-o", "sites", *LAMMPS)
+    user.run(*LAUNCHES["inside"], "-o", "stacks", "--callers", "all", *LAMMPS)
+
+    # 250 steps on 4 ranks with 2 neighbours in 2 directions; 12 steps rebuild lists instead.
+    sends = [path for path in user.report("sites")["paths"] if path["name"] == "MPI_Send"]
+    forward = only(path for path in sends if "forward_comm" in path["site"]["function"])
+    assert forward["site"]["function"] == "LAMMPS_NS::CommBrick::forward_comm(int)"
+    assert forward["visits"] == (250 - 12) * 4 * 4
+    callers = "Input::file() Input::execute_command() Run::command(int, char**) Verlet::run(int)"
+    chain = "".join(f"/LAMMPS_NS::{name})" for name in f"{callers} ".split(") ")[:-1])
+    stacks = tree(user.report("stacks"))
+    path = only(p for p in stacks if p.endswith(f"{chain}/{forward['site']['function']}/MPI_Send"))
+    assert stacks[path] == forward["visits"]
+    user.archive("stacks")
+
+
+def test_lammps_spends_its_time_on_pair_forces(user):
+    plain = user.run(*LAMMPS)
+    sampled = user.run(*RUN, "--sample", "on", *LAMMPS)
+
+    assert thermodynamics(sampled) == thermodynamics(plain) and warnings(sampled) == []
+    top = max(
+        user.report("--flat")["paths"],
+        key=lambda path: path["exclusive_s"] * ("sampled_s" in path and not path["visits"]),
+    )
+    assert top["name"] == "LAMMPS_NS::PairLJCut::compute(int, int)"
+    user.archive()
 
 
 def hpcc_results(user):
@@ -112,7 +141,9 @@ SOL 216
 """
 
 
-def test_gromacs(user):
+@pytest.mark.parametrize("ranks, threads", [(4, 1), (2, 2)])
+def test_gromacs(user, ranks, threads):
+    user.environment.update(OMP_NUM_THREADS=str(threads))
     (user.directory / "topol.top").write_text(WATER)
     (user.directory / "grompp.mdp").write_text(
         "nsteps = 40\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\n"
@@ -123,14 +154,16 @@ def test_gromacs(user):
     def coordinates(_):
         return (user.directory / "confout.gro").read_text()
 
-    command = ["gmx_mpi", "mdrun", "-ntomp", "1", "-reprod", "-pin", "off"]
-    assert plain_and_traced(user, command, coordinates)["MPI_Sendrecv"]
+    command = ["gmx_mpi", "mdrun", "-ntomp", str(threads), "-reprod", "-pin", "off"]
+    assert plain_and_traced(user, command, coordinates, ranks)["MPI_Sendrecv"]
+    assert user.report()["openmp"]["most_threads"] == threads
 
 
 @pytest.mark.parametrize("test, data", [("xdlu", "LU.dat"), ("xdqr", "QR.dat")])
 def test_scalapack(user, test, data):
     tests = only(Path("/usr/lib").glob("*/scalapack/openmpi-tests"))
-    shutil.copy(tests / data, user.directory)
+    text = (tests / data).read_text()
+    (user.directory / data).write_text(re.sub(r"\d(\s+number of NB's)", r"1\1", text))
 
     def verdicts(result):
         assert re.search(r" 0 tests completed and failed", result.stdout)

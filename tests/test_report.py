@@ -7,6 +7,8 @@ import random
 import struct
 import unicodedata
 
+import re
+
 import pytest
 from harness import ROOT, by_path, mpirun, only, said, visits
 
@@ -43,11 +45,12 @@ def test_the_text_is_a_tree_that_fits_a_terminal(user, hybrid):
     lines = user.run(*REPORT).stdout.splitlines()
 
     assert lines[0].startswith("hybrid ran for") and lines[0].endswith("3 ranks, 12 threads")
-    assert lines[3].split() == "call path calls incl excl share bytes min mean max rank".split()
+    heading = lines[lines.index("", 2) + 2]  # after the findings
+    assert heading.split() == "call path calls incl excl share bytes min mean max rank".split()
     assert max(map(len, lines)) <= 80
-    wide = user.run(*REPORT, env={"COLUMNS": "120"}).stdout.splitlines()
+    wide = user.run(*REPORT, "--no-analysis", env={"COLUMNS": "120"}).stdout.splitlines()
     paths = user.report()["paths"]
-    rows = wide[4 : 4 + len(paths)]
+    rows = [re.sub(r" from \w+ at hybrid\.c:\d+| ~", "", row) for row in wide[4 : 4 + len(paths)]]
     assert [row.split()[:2] for row in rows] == [[p["name"], str(p["visits"])] for p in paths]
     assert rows[0].startswith("hybrid") and "100%" in rows[0]
     assert any(row.startswith("    MPI_Isend") for row in rows)
@@ -113,7 +116,7 @@ def test_the_newest_run_is_the_default(user, program):
         (["empty"], 1, "empty is not a run"),
         (["notes.txt"], 1, "not a unitrace profile"),
         (["pipe"], 1, "not a unitrace profile"),
-        (["other.otf2"], 1, "not part of a run"),
+        (["other.otf2"], 1, "not the anchor file"),
         (["--rank", "1"], 1, "no rank 1"),
         (["--thread", "1"], 1, "thread 1"),
         (["-o", "absent/out"], 1, "absent/out"),
@@ -179,3 +182,41 @@ def test_a_stored_profile_of_format_1_still_opens(user):
     assert len(report["locations"]) == 8
     assert visits(report)["solve"] == sum(r + t + 3 for r in range(2) for t in range(4))
     assert by_path(report)["MPI_Allreduce"]["bytes_sent"] == 16
+
+
+def section(tag, body):
+    return struct.pack("IIQ", tag, 0, len(body)) + body
+
+
+def made_up(user, metrics=0, paths=1, rank=0, rows=1):
+    """A profile of one thread with a cell of its first metric, as docs/formats.md describes it."""
+    row = struct.pack("II8Q", 0, 0, 1, *[0] * 7)
+    sections = [
+        section(1, struct.pack("II3Q", rank + 1, 1, 0, 0, 0) + b"app\0id\0test\0"),
+        section(2, bytes(8) + b"app\0\0"),
+        section(3, struct.pack("iI", -1, 0)) * paths,
+        section(12, bytes(4) + b"event\0\0") * metrics,
+        section(5, struct.pack("4IQ", rank, 0, 0, 0, 1) + b"host\0"),
+        section(7, struct.pack("4I", 0, len(row), rows, 0) + row * rows),
+        section(13, bytes(16) if metrics else b""),
+        section(10, b""),
+    ]
+    file = user.directory / "profile.unitrace"
+    file.write_bytes(b"UTPROFL\0" + struct.pack("II", 1, 0) + b"".join(sections))
+    return file
+
+
+def test_a_small_profile_cannot_ask_for_much_memory_or_time(user):
+    assert visits(user.report(made_up(user, metrics=100, paths=1000))) == {"app": 1}
+    for sizes, cause in [
+        ({"metrics": 20_000, "paths": 20_000}, "metrics times call paths"),
+        ({"metrics": 1, "rows": 2}, "damaged"),
+    ]:
+        assert cause in only(said(user.run(*REPORT, made_up(user, **sizes), status=1)))
+
+
+def test_a_small_profile_is_not_exported_to_millions_of_files(user):
+    command = ["unitrace", "export", "tau", made_up(user, rank=10**7), "-o", "out"]
+
+    assert "lacks more than 4096" in only(said(user.run(*command, status=1)))
+    assert not (user.directory / "out").exists()

@@ -1,5 +1,6 @@
 """unitrace run: what it records, and what it refuses."""
 
+import os
 import re
 import shutil
 
@@ -37,8 +38,10 @@ def test_a_program_whose_name_starts_like_a_launcher_s(user, program):
     assert user.report()["program"] == "time.exe"
 
 
-def test_preloading_by_hand(user, ring, prefix):
-    user.run(*mpirun(2), ring, env={"LD_PRELOAD": f"{prefix}/lib/libunitrace.so.0"})
+def test_preloading_by_hand(user, ring, prefix, sanitized):
+    runtime = [user.run("cc", "-print-file-name=libasan.so").stdout.strip()] if sanitized else []
+    libraries = [f"{prefix}/lib/libunitrace.so.0", *runtime]
+    user.run(*mpirun(2), ring, env={"LD_PRELOAD": ":".join(libraries)})
 
     assert len(user.archive().messages()) == 2
 
@@ -106,9 +109,22 @@ def test_programs_that_cannot_be_run_or_recorded(user):
 
 def test_the_manual_lists_the_settings_of_the_help(user):
     manual = (PROGRAMS.parent.parent / "docs/manual.md").read_text()
-    settings = re.findall(r"(--\w+).*\((UNITRACE_\w+)\)", user.run(*RUN, "--help").stdout)
+    settings = re.findall(r"(--[\w-]+).*\((UNITRACE_\w+)\)", user.run(*RUN, "--help").stdout)
 
     assert settings == [
-        (f, v) for v, f in re.findall(r"^\| `(UNITRACE_\w+)` \| `(--\w+)", manual, re.M)
+        (f, v) for v, f in re.findall(r"^\| `(UNITRACE_\w+)` \| `(--[\w-]+)", manual, re.M)
     ]
-    assert len(settings) == 7
+    assert len(settings) == 17
+
+
+def test_the_module_file_is_all_that_a_build_needs(user, prefix):
+    start = "/usr/share/modules/init/bash"
+    if not os.path.exists(start):
+        pytest.skip("Environment Modules are not installed")
+    (user.directory / "site/unitrace").mkdir(parents=True)
+    (user.directory / "site/unitrace/1").symlink_to(prefix / "share/unitrace/modulefiles/unitrace")
+    script = f"""PATH=${{PATH#*:}}; . {start}; module use site; module load unitrace
+        mpicc "$0" -lunitrace -lm && mpirun -n 2 ./a.out && unitrace report"""
+    result = user.run("bash", "-c", script, prefix / "share/unitrace/examples/heat.c")
+
+    assert "MPI_Init" in result.stdout

@@ -4,7 +4,9 @@ import platform
 from collections import Counter
 
 import pytest
-from harness import by_path, only, visits, warnings
+from harness import only, tree, visits, warnings
+
+pytestmark = pytest.mark.threads
 
 LOCKS_COMPLETE = "OTF2::THREAD_LOCK_EVENT_COMPLETE"
 
@@ -53,9 +55,9 @@ def test_only_locks_that_succeed_are_recorded(play):
 def test_exit_cancel_detach_and_a_failed_create(play):
     report, archive = play("endings")
 
-    paths = by_path(report)
-    assert paths["pthread_create"]["visits"] == 4 and paths["exits/pthread_exit"]["visits"] == 1
-    assert paths["waits/cleanup/pthread_mutex_unlock"]["visits"] == 1
+    paths = tree(report)
+    assert paths["pthread_create"] == 4 and paths["exits/pthread_exit"] == 1
+    assert paths["waits/cleanup/pthread_mutex_unlock"] == 1
     assert len(archive.all("ThreadCreate")) == len(archive.all("ThreadEnd")) == 3
     assert len(archive.all("ThreadWait")) == 2
 

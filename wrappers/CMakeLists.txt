@@ -1,6 +1,21 @@
-add_library(unitrace_wrappers OBJECT pthread/real.c pthread/sync.c pthread/threads.c
-                                     fortran/api.c)
+unitrace_sources(
+  sources
+  compiler
+  fortran
+  io
+  loader
+  messages
+  openmp
+  pthread
+  sampling)
+add_library(unitrace_wrappers OBJECT ${sources})
 target_link_libraries(unitrace_wrappers PRIVATE unitrace_flags)
+
+foreach(kind shared static)
+  add_library(unitrace_gomp_${kind} OBJECT openmp/entry_points/gomp.c)
+  target_link_libraries(unitrace_gomp_${kind} PRIVATE unitrace_flags)
+endforeach()
+target_compile_definitions(unitrace_gomp_static PRIVATE UT_STATIC)
 
 if(NOT UNITRACE_MPI)
   return()
@@ -72,5 +87,10 @@ add_custom_command(
 file(GLOB sources CONFIGURE_DEPENDS mpi/*.c)
 target_sources(unitrace_wrappers PRIVATE ${sources} "${CMAKE_CURRENT_BINARY_DIR}/c_wrappers.c"
                                          "${CMAKE_CURRENT_BINARY_DIR}/fortran_wrappers.c")
+if(UNITRACE_SANITIZE)
+  # Optimizing it with all the checks would take most of the build's time.
+  set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/fortran_wrappers.c"
+                              PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 target_include_directories(unitrace_wrappers PRIVATE mpi)
 target_link_libraries(unitrace_wrappers PUBLIC MPI::MPI_C)

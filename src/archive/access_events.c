@@ -27,13 +27,10 @@ static uint32_t flag_if(uint64_t condition, uint32_t flag)
 static OTF2_ErrorCode write_open(OTF2_EvtWriter *writer, uint64_t now, uint32_t handle,
                                  uint64_t flags)
 {
-    OTF2_IoAccessMode mode = !(flags & UT_OPEN_WRITE) ? OTF2_IO_ACCESS_MODE_READ_ONLY
-                             : flags & UT_OPEN_READ   ? OTF2_IO_ACCESS_MODE_READ_WRITE
-                                                      : OTF2_IO_ACCESS_MODE_WRITE_ONLY;
-
-    return WRITE(IoCreateHandle, handle, mode,
+    return WRITE(IoCreateHandle, handle, ut_access_mode_id(flags),
                  flag_if(flags & UT_OPEN_CREATE, OTF2_IO_CREATION_FLAG_CREATE) |
                      flag_if(flags & UT_OPEN_EXCLUSIVE, OTF2_IO_CREATION_FLAG_EXCLUSIVE) |
+                     flag_if(flags & UT_OPEN_TRUNCATE, OTF2_IO_CREATION_FLAG_TRUNCATE) |
                      flag_if(flags & UT_OPEN_UNIQUE, OTF2_IO_CREATION_FLAG_UNIQUE) |
                      flag_if(flags & UT_OPEN_SEQUENTIAL, OTF2_IO_CREATION_FLAG_NO_SEEK),
                  flag_if(flags & UT_OPEN_APPEND, OTF2_IO_STATUS_FLAG_APPEND) |
@@ -50,7 +47,9 @@ static OTF2_ErrorCode write_transfer(OTF2_EvtWriter *writer, uint64_t now, uint3
 
     OTF2_ErrorCode code = OTF2_EvtWriter_IoOperationBegin(
         writer, attributes, now, handle,
-        words[0] & UT_IO_WRITE ? OTF2_IO_OPERATION_MODE_WRITE : OTF2_IO_OPERATION_MODE_READ,
+        words[0] & UT_IO_FLUSH   ? OTF2_IO_OPERATION_MODE_FLUSH
+        : words[0] & UT_IO_WRITE ? OTF2_IO_OPERATION_MODE_WRITE
+                                 : OTF2_IO_OPERATION_MODE_READ,
         flag_if(words[0] & UT_IO_COLLECTIVE, OTF2_IO_OPERATION_FLAG_COLLECTIVE) |
             flag_if(words[0] & UT_IO_NON_BLOCKING, OTF2_IO_OPERATION_FLAG_NON_BLOCKING),
         words[1], words[2]);
@@ -101,7 +100,9 @@ OTF2_ErrorCode ut_archive_write_access(OTF2_EvtWriter *writer, const struct ut_u
     case UT_EVENT_IO_CLOSE:
         return WRITE(IoDestroyHandle, id);
     case UT_EVENT_IO_DELETE:
-        return WRITE(IoDeleteFile, UT_IO_PARADIGM_MPI, id);
+        return WRITE(IoDeleteFile, UT_BY_MPI, id);
+    case UT_EVENT_IO_UNLINK:
+        return WRITE(IoDeleteFile, UT_BY_POSIX, id);
     case UT_EVENT_IO_SEEK:
         return WRITE(IoSeek, id, (int64_t)words[0], (OTF2_IoSeekOption)words[1], words[2]);
     case UT_EVENT_IO_BEGIN:

@@ -27,6 +27,7 @@ static void write_own_events(struct ut_output *output, const struct ut_unified *
         struct ut_roster_location location = {
             .events = ut_archive_write_location(output, unified, thread),
             .origin = ut_spool_location(unified->spool, thread)->live->origin,
+            .is_worker = ut_spool_location(unified->spool, thread)->live->is_worker,
         };
 
         ut_bytes_put(locations, &location, sizeof location);
@@ -61,6 +62,7 @@ static void write_contents(struct ut_archive_outcome *outcome, struct ut_output 
 
     write_own_events(output, unified, &locations);
     ut_roster_gather(&roster, unified, output, &locations);
+    ut_output_listen(output);
     if (ut_tree_is_root(output->transport) && roster.failed) {
         ut_output_fail(output, ut_error_text(ENOMEM));
     } else if (ut_tree_is_root(output->transport)) {

@@ -1,10 +1,10 @@
 #include "archive/collectives.h"
 
-#include "unify/tree.h"
+#include "archive/output.h"
 
 static OTF2_CallbackCode get_size(void *data, OTF2_CollectiveContext *context, uint32_t *size)
 {
-    const struct ut_transport *transport = data;
+    const struct ut_transport *transport = ((struct ut_output *)data)->transport;
 
     (void)context;
     *size = transport->size;
@@ -13,17 +13,18 @@ static OTF2_CallbackCode get_size(void *data, OTF2_CollectiveContext *context, u
 
 static OTF2_CallbackCode get_rank(void *data, OTF2_CollectiveContext *context, uint32_t *rank)
 {
-    const struct ut_transport *transport = data;
+    const struct ut_transport *transport = ((struct ut_output *)data)->transport;
 
     (void)context;
     *rank = (transport->rank + transport->size - transport->root) % transport->size;
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static OTF2_CallbackCode barrier(void *transport, OTF2_CollectiveContext *context)
+static OTF2_CallbackCode barrier(void *data, OTF2_CollectiveContext *context)
 {
     (void)context;
-    ut_tree_barrier(transport);
+    ut_tree_barrier(((struct ut_output *)data)->transport);
+    ut_output_listen(data);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -39,11 +40,12 @@ static size_t size_of(OTF2_Type type)
 static OTF2_CallbackCode broadcast(void *data, OTF2_CollectiveContext *context, void *elements,
                                    uint32_t count, OTF2_Type type, uint32_t root)
 {
-    struct ut_transport transport = *(const struct ut_transport *)data;
+    struct ut_transport transport = *((struct ut_output *)data)->transport;
 
     (void)context;
     transport.root = (transport.root + root) % transport.size;
     ut_tree_share(&transport, elements, count * size_of(type));
+    ut_output_listen(data);
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -49,6 +49,15 @@ static inline uint32_t ordinal(const struct pen *pen, uint32_t id)
     return ut_catalog_ordinal(pen->catalog, id);
 }
 
+static inline bool uses_paradigm(const struct pen *pen, enum ut_paradigm paradigm)
+{
+    EACH(id, UT_KIND_REGION) {
+        if (UT_CLASS_PARADIGM(ut_catalog_entry(pen->catalog, id)->key.numbers[1]) == paradigm)
+            return true;
+    }
+    return false;
+}
+
 /* Writes the members that have been collected, and empties the list. */
 static inline void write_group(struct pen *pen, OTF2_GroupRef group, OTF2_GroupType type,
                                OTF2_Paradigm paradigm)

@@ -1,6 +1,9 @@
 #include "archive/definitions.h"
 
+#include "archive/file_definitions.h"
+#include "archive/metric_definitions.h"
 #include "archive/mpi_definitions.h"
+#include "archive/thread_definitions.h"
 #include "base/files.h"
 
 #include <errno.h>
@@ -15,6 +18,10 @@ static const OTF2_Paradigm paradigms[UT_PARADIGMS] = {
     [UT_PARADIGM_USER] = OTF2_PARADIGM_USER,
     [UT_PARADIGM_MPI] = OTF2_PARADIGM_MPI,
     [UT_PARADIGM_PTHREAD] = OTF2_PARADIGM_PTHREAD,
+    [UT_PARADIGM_COMPILER] = OTF2_PARADIGM_COMPILER,
+    [UT_PARADIGM_STACK] = OTF2_PARADIGM_SAMPLING,
+    [UT_PARADIGM_OPENMP] = OTF2_PARADIGM_OPENMP,
+    [UT_PARADIGM_IO] = OTF2_PARADIGM_NONE,
 };
 
 static OTF2_StringRef numbered(struct pen *pen, const char *text, uint32_t number)
@@ -25,26 +32,29 @@ static OTF2_StringRef numbered(struct pen *pen, const char *text, uint32_t numbe
     return string(pen, name);
 }
 
-static bool uses_pthreads(const struct pen *pen)
+/* Messages outside MPI have a group too. */
+static bool has_ranks(const struct pen *pen)
 {
-    EACH(id, UT_KIND_REGION) {
-        if (UT_CLASS_PARADIGM(ut_catalog_entry(pen->catalog, id)->key.numbers[1]) ==
-            UT_PARADIGM_PTHREAD)
-            return true;
-    }
-    return pen->roster->has_threads;
+    return pen->roster->uses_mpi || pen->unified->counts[UT_KIND_GROUP] > 0;
 }
 
 static void write_paradigms(struct pen *pen)
 {
-    if (pen->roster->uses_mpi) {
+    if (has_ranks(pen)) {
         WRITE(Paradigm, OTF2_PARADIGM_MPI, string(pen, "MPI"), OTF2_PARADIGM_CLASS_PROCESS);
         WRITE(ParadigmProperty, OTF2_PARADIGM_MPI, OTF2_PARADIGM_PROPERTY_COMM_NAME_TEMPLATE,
               OTF2_TYPE_STRING, (OTF2_AttributeValue){ .stringRef = string(pen, "Comm ${id}") });
         WRITE(ParadigmProperty, OTF2_PARADIGM_MPI, OTF2_PARADIGM_PROPERTY_RMA_WIN_NAME_TEMPLATE,
               OTF2_TYPE_STRING, (OTF2_AttributeValue){ .stringRef = string(pen, "Win ${id}") });
     }
-    if (uses_pthreads(pen))
+    if (uses_paradigm(pen, UT_PARADIGM_OPENMP)) {
+        WRITE(Paradigm, OTF2_PARADIGM_OPENMP, string(pen, "OpenMP"),
+              OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN);
+        WRITE(ParadigmProperty, OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_PROPERTY_COMM_NAME_TEMPLATE,
+              OTF2_TYPE_STRING,
+              (OTF2_AttributeValue){ .stringRef = string(pen, "Thread team ${id}") });
+    }
+    if (uses_paradigm(pen, UT_PARADIGM_PTHREAD) || pen->roster->has_threads)
         WRITE(Paradigm, OTF2_PARADIGM_PTHREAD, string(pen, "Pthread"),
               OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT);
 }
@@ -93,11 +103,17 @@ static void write_processes(struct pen *pen)
     }
 }
 
-static OTF2_StringRef location_name(struct pen *pen, uint32_t origin, uint32_t thread)
+static OTF2_StringRef location_name(struct pen *pen, const struct ut_roster_location *location,
+                                    uint32_t thread)
 {
-    if (origin == UT_ORIGIN_MAIN)
-        return string(pen, "Master thread");
-    return numbered(pen, origin == UT_ORIGIN_CREATED ? "Pthread thread" : "Orphan thread", thread);
+    static const char *const names[] = { "Master thread", "Pthread thread", "Orphan thread", "Task",
+                                         "Intervals",     "Phases",         "Monitor" };
+    uint32_t origin = location->origin;
+    const char *name =
+        location->is_worker ? "OMP thread" : names[UT_MIN(origin, UT_ORIGIN_MONITOR)];
+
+    return origin == UT_ORIGIN_MAIN || origin >= UT_ORIGIN_PHASES ? string(pen, name)
+                                                                  : numbered(pen, name, thread);
 }
 
 static void write_locations(struct pen *pen)
@@ -109,106 +125,97 @@ static void write_locations(struct pen *pen)
 
         for (uint32_t thread = 0; thread < process->location_count; thread++)
             WRITE(Location, ut_location_id(rank, thread),
-                  location_name(pen, locations[thread].origin, thread),
-                  OTF2_LOCATION_TYPE_CPU_THREAD, locations[thread].events, rank);
+                  location_name(pen, &locations[thread], thread),
+                  locations[thread].origin == UT_ORIGIN_MONITOR ? OTF2_LOCATION_TYPE_METRIC
+                                                                : OTF2_LOCATION_TYPE_CPU_THREAD,
+                  locations[thread].events, rank);
     }
 }
 
 static void write_regions(struct pen *pen)
 {
-    EACH(id, UT_KIND_REGION) {
+    struct ut_bytes ids = { 0 };
+
+    ut_catalog_list(pen->catalog, UT_KIND_REGION, &ids);
+    if (ids.failed)
+        ut_output_fail(pen->output, ut_error_text(ENOMEM));
+    for (size_t i = 0; i < UT_ITEM_COUNT(ids, uint32_t); i++) {
+        uint32_t id = UT_ITEMS(ids, uint32_t)[i];
         struct ut_definition_key key = ut_catalog_entry(pen->catalog, id)->key;
         OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
         OTF2_StringRef file = string(pen, ut_catalog_second_text(pen->catalog, id));
+        OTF2_StringRef value = string(pen, ut_catalog_value(pen->catalog, id));
+        bool is_symbol = value && UT_CLASS_PARADIGM(key.numbers[1]) == UT_PARADIGM_COMPILER;
 
-        WRITE(Region, ordinal(pen, id), name, name, 0,
+        /* Any other region's value is its group. */
+        WRITE(Region, ordinal(pen, id), name, is_symbol ? value : name, is_symbol ? 0 : value,
               roles[UT_MIN(UT_CLASS_ROLE(key.numbers[1]), UT_ROLES - 1)],
               paradigms[UT_MIN(UT_CLASS_PARADIGM(key.numbers[1]), UT_PARADIGMS - 1)],
               OTF2_REGION_FLAG_NONE, file ? file : OTF2_UNDEFINED_STRING, key.numbers[0], 0);
     }
+    ut_bytes_free(&ids);
 }
 
-static OTF2_GroupRef first_thread_group(const struct pen *pen)
+static void write_sources(struct pen *pen)
 {
-    return pen->roster->uses_mpi ? UT_FIRST_MPI_GROUP + pen->unified->counts[UT_KIND_GROUP] : 0;
-}
+    WRITE(Attribute, UT_ATTRIBUTE_SOURCE, string(pen, UT_SOURCE_ATTRIBUTE_NAME),
+          string(pen, "Where the call was made"), OTF2_TYPE_SOURCE_CODE_LOCATION);
+    WRITE(Attribute, UT_ATTRIBUTE_STACK, string(pen, UT_STACK_ATTRIBUTE_NAME),
+          string(pen, "A path in the profile that has this call's stack"), OTF2_TYPE_UINT32);
+    EACH(id, UT_KIND_SOURCE) {
+        OTF2_StringRef file = string(pen, ut_catalog_bytes(pen->catalog, id));
 
-static void write_thread_groups(struct pen *pen)
-{
-    OTF2_GroupRef group = first_thread_group(pen);
-    uint64_t index = 0;
-
-    for (uint32_t rank = 0; rank < pen->ranks; rank++) {
-        for (uint32_t i = 0; i < ut_roster_process(pen->roster, rank)->location_count; i++)
-            ut_bytes_put_u64(&pen->members, ut_location_id(rank, i));
+        WRITE(SourceCodeLocation, ordinal(pen, id), file,
+              ut_catalog_entry(pen->catalog, id)->key.numbers[0]);
     }
-    write_group(pen, group++, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_PTHREAD);
-    for (uint32_t rank = 0; rank < pen->ranks; rank++) {
-        for (uint32_t i = 0; i < ut_roster_process(pen->roster, rank)->location_count; i++)
-            ut_bytes_put_u64(&pen->members, index++);
-        write_group(pen, group++, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_PTHREAD);
-    }
-}
-
-static void write_contingents(struct pen *pen)
-{
-    for (uint32_t rank = 0; pen->roster->has_threads && rank < pen->ranks; rank++)
-        WRITE(Comm, ut_contingent_id(pen->unified, rank), 0, first_thread_group(pen) + 1 + rank,
-              OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
-}
-
-static void write_metrics(struct pen *pen)
-{
-    EACH(id, UT_KIND_COUNTER) {
-        OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
-        OTF2_StringRef unit = string(pen, ut_catalog_second_text(pen->catalog, id));
-
-        WRITE(MetricMember, ordinal(pen, id), name, 0, OTF2_METRIC_TYPE_USER,
-              OTF2_METRIC_ABSOLUTE_POINT, OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0, unit);
-    }
-    for (uint32_t member = 0; member < pen->unified->counts[UT_KIND_COUNTER]; member++)
-        WRITE(MetricClass, member, 1, &member, OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
 }
 
 static void write_all(struct pen *pen)
 {
     const struct ut_timeline *timeline = &pen->unified->timeline;
+    OTF2_GroupRef thread_groups =
+        has_ranks(pen) ? UT_FIRST_MPI_GROUP + pen->unified->counts[UT_KIND_GROUP] : 0;
 
     WRITE(ClockProperties, 1000000000, 0, timeline->job_length_ns, timeline->job_start_real_ns);
     EACH(id, UT_KIND_STRING)
         WRITE(String, ordinal(pen, id), ut_catalog_bytes(pen->catalog, id));
     write_paradigms(pen);
-    ut_write_io_paradigm(pen);
+    ut_write_io_paradigms(pen);
     write_system_tree(pen);
     write_processes(pen);
     write_locations(pen);
     write_regions(pen);
-    if (pen->writer && pen->roster->uses_mpi)
+    if (pen->writer && has_ranks(pen))
         ut_write_mpi_groups(pen);
-    if (pen->writer && pen->roster->has_threads)
-        write_thread_groups(pen);
+    if (pen->writer)
+        ut_write_thread_groups(pen, thread_groups);
     ut_write_communicators(pen);
-    write_contingents(pen);
+    ut_write_thread_communicators(pen, thread_groups);
     ut_write_windows(pen);
-    write_metrics(pen);
+    ut_write_metrics(pen);
     WRITE(Attribute, UT_ATTRIBUTE_PROCESS_ID, string(pen, "ProcessId"),
           string(pen, "Process identifier"), OTF2_TYPE_UINT64);
     WRITE(Attribute, UT_ATTRIBUTE_OFFSET, string(pen, "Offset"),
-          string(pen, "Offset in the file's view, in its etypes"), OTF2_TYPE_UINT64);
+          string(pen, "Offset in the file: bytes, or for MPI the view's etypes"), OTF2_TYPE_UINT64);
+    write_sources(pen);
     ut_write_grids(pen);
     ut_write_files(pen);
     if (pen->catalog->failed || pen->members.failed || pen->scratch.failed)
         ut_output_fail(pen->output, ut_error_text(ENOMEM));
 }
 
-static void write_properties(struct ut_output *output, uint32_t gaps, uint64_t clock_error_ns)
+static void write_properties(struct ut_output *output, uint32_t gaps, uint64_t clock_error_ns,
+                             bool has_forks)
 {
+    gaps |= gaps & UT_GAP_UNFINISHED ? UT_GAP_MESSAGES | UT_GAP_THREADS | UT_GAP_LOCKS : 0;
+
     const struct {
         const char *name;
         bool value;
     } properties[] = {
         { "OTF2::MPI_COMMUNICATION_COMPLETE", !(gaps & UT_GAP_MESSAGES) },
-        { "OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", true },
+        { "OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE",
+          !has_forks || !(gaps & (UT_GAP_THREADS | UT_GAP_PAUSED)) },
         { "OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", !(gaps & UT_GAP_THREADS) },
         { "OTF2::THREAD_LOCK_EVENT_COMPLETE", !(gaps & UT_GAP_LOCKS) },
         { "OTF2::PTHREAD_LOCATION_REUSED", (gaps & UT_GAP_SHARED_LOCATION) != 0 },
@@ -217,8 +224,8 @@ static void write_properties(struct ut_output *output, uint32_t gaps, uint64_t c
 
     snprintf(error, sizeof error, "%" PRIu64, clock_error_ns);
     if (clock_error_ns > 0)
-        ut_output_check(output, OTF2_Archive_SetProperty(output->archive,
-                                                         "UNITRACE::CLOCK_ERROR_NS", error, false));
+        ut_output_check(output, OTF2_Archive_SetProperty(output->archive, UT_CLOCK_ERROR_PROPERTY,
+                                                         error, false));
     for (size_t i = 0; i < UT_COUNT_OF(properties); i++)
         ut_output_check(output, OTF2_Archive_SetBoolProperty(output->archive, properties[i].name,
                                                              properties[i].value, false));
@@ -238,7 +245,8 @@ void ut_archive_write_definitions(struct ut_output *output, struct ut_unified *u
     if (pen.writer) {
         write_all(&pen);
         ut_output_end_definitions(output, pen.writer);
-        write_properties(output, roster->gaps, unified->timeline.clock_error_ns);
+        write_properties(output, roster->gaps, unified->timeline.clock_error_ns,
+                         uses_paradigm(&pen, UT_PARADIGM_OPENMP));
     }
     ut_bytes_free(&pen.members);
     ut_bytes_free(&pen.scratch);

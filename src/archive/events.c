@@ -1,6 +1,9 @@
 #include "archive/events.h"
 
 #include "archive/access_events.h"
+#include "archive/readings.h"
+#include "archive/sample_events.h"
+#include "archive/team_events.h"
 #include "base/files.h"
 #include "spool/replay.h"
 
@@ -22,7 +25,13 @@ struct pen {
     OTF2_CommRef contingent;
     uint64_t now;
     struct ut_bytes open_regions; /* uint32_t */
-    struct ut_map held_locks;     /* lock|order -> depth */
+    struct ut_map open_counts; /* region + 1 -> places in that list; kept once a leave has missed */
+    struct ut_map held_locks;  /* lock|order -> depth */
+    OTF2_AttributeList *attributes;
+    struct ut_readings readings;
+    struct ut_team_pen teams;
+    struct ut_sample_pen samples;
+    bool has_entered, has_read, is_metered, counts_open;
     bool paused, in_thread;
     uint64_t thread_sequence;
     /* A collective's beginning is held back until it is seen to go on. */
@@ -32,10 +41,83 @@ struct pen {
 
 #define WRITE(record, ...) OTF2_EvtWriter_##record(pen->writer, NULL, pen->now, __VA_ARGS__)
 
-static OTF2_ErrorCode enter(struct pen *pen, uint32_t region)
+/* It stands on the stack of open regions, but is not written. */
+#define FILTERED UINT32_MAX
+
+static OTF2_ErrorCode write_readings(struct pen *pen)
 {
+    const struct ut_readings *readings = &pen->readings;
+
+    return pen->is_metered ? WRITE(Metric, readings->metric_class, readings->count, readings->types,
+                                   readings->values)
+                           : OTF2_SUCCESS;
+}
+
+/* A location has them on every enter and leave, or on none. */
+static void take_reading(struct pen *pen, const struct ut_event *event)
+{
+    if (!pen->has_entered && !pen->has_read) {
+        pen->has_read = true;
+        ut_readings_start(&pen->readings, pen->unified);
+        pen->is_metered = pen->readings.count > 0;
+    }
+    ut_readings_take(&pen->readings, event->id, event->payload[0]);
+}
+
+static void count_open(struct pen *pen, uint32_t region, int change)
+{
+    struct ut_map_slot *count = ut_map_obtain(&pen->open_counts, region + UINT64_C(1));
+
+    pen->open_regions.failed |= !count;
+    if (count)
+        count->number += (uint64_t)change;
+}
+
+UT_INLINE OTF2_ErrorCode write_enter(struct pen *pen, uint32_t region, uint32_t source,
+                                     uint32_t stack)
+{
+    OTF2_ErrorCode code = write_readings(pen);
+    OTF2_AttributeList *attributes = (source & stack) == UINT32_MAX ? NULL : pen->attributes;
+
+    pen->has_entered = true;
+    if (source != UINT32_MAX && code == OTF2_SUCCESS)
+        code = OTF2_AttributeList_AddSourceCodeLocationRef(attributes, UT_ATTRIBUTE_SOURCE, source);
+    if (stack != UINT32_MAX && code == OTF2_SUCCESS)
+        code = OTF2_AttributeList_AddUint32(attributes, UT_ATTRIBUTE_STACK, stack);
+    return code == OTF2_SUCCESS ? OTF2_EvtWriter_Enter(pen->writer, attributes, pen->now, region)
+                                : code;
+}
+
+static OTF2_ErrorCode enter_frame(void *context, uint64_t ns, uint32_t region, uint32_t path)
+{
+    struct pen *pen = context;
+
+    pen->now = ns;
+    return write_enter(pen, region, UINT32_MAX, path);
+}
+
+static OTF2_ErrorCode leave_frame(void *context, uint64_t ns, uint32_t region)
+{
+    struct pen *pen = context;
+
+    pen->now = ns;
+
+    OTF2_ErrorCode code = write_readings(pen);
+
+    return code == OTF2_SUCCESS ? WRITE(Leave, region) : code;
+}
+
+static OTF2_ErrorCode enter(struct pen *pen, uint32_t region, uint32_t definition)
+{
+    uint32_t source = UT_ITEMS(pen->unified->sources, uint32_t)[definition];
+    uint32_t stack = UT_ITEMS(pen->unified->stacks, uint32_t)[definition];
+
     ut_bytes_put_u32(&pen->open_regions, region);
-    return pen->open_regions.failed ? OTF2_ERROR_ENOMEM : WRITE(Enter, region);
+    if (UT_UNLIKELY(pen->counts_open))
+        count_open(pen, region, 1);
+    if (pen->open_regions.failed || region == FILTERED)
+        return pen->open_regions.failed ? OTF2_ERROR_ENOMEM : OTF2_SUCCESS;
+    return write_enter(pen, region, source, stack);
 }
 
 static OTF2_ErrorCode leave(struct pen *pen)
@@ -45,7 +127,43 @@ static OTF2_ErrorCode leave(struct pen *pen)
     if (depth == 0)
         return OTF2_SUCCESS;
     pen->open_regions.size -= sizeof(uint32_t);
-    return WRITE(Leave, UT_ITEMS(pen->open_regions, uint32_t)[depth - 1]);
+
+    uint32_t region = UT_ITEMS(pen->open_regions, uint32_t)[depth - 1];
+    OTF2_ErrorCode code = region == FILTERED ? OTF2_SUCCESS : write_readings(pen);
+
+    if (UT_UNLIKELY(pen->counts_open))
+        count_open(pen, region, -1);
+    return code == OTF2_SUCCESS && region != FILTERED ? WRITE(Leave, region) : code;
+}
+
+/* A search for each stray leave would take the square of the journal's size. */
+static bool is_open(struct pen *pen, uint32_t region)
+{
+    const uint32_t *open = UT_ITEMS(pen->open_regions, uint32_t);
+    size_t depth = UT_ITEM_COUNT(pen->open_regions, uint32_t);
+
+    if (UT_LIKELY(depth > 0 && open[depth - 1] == region))
+        return true;
+    for (size_t i = 0; !pen->counts_open && i < depth; i++)
+        count_open(pen, open[i], 1);
+    pen->counts_open = true;
+
+    const struct ut_map_slot *count = ut_map_find(&pen->open_counts, region + UINT64_C(1));
+
+    return count && count->number > 0;
+}
+
+/* A jump out of a signal handler may have kept the enter or an inner leave out of the journal. */
+static OTF2_ErrorCode leave_region(struct pen *pen, uint32_t region)
+{
+    size_t depth = is_open(pen, region) ? UT_ITEM_COUNT(pen->open_regions, uint32_t) : 0;
+    OTF2_ErrorCode code = OTF2_SUCCESS;
+
+    while (depth > 0 && UT_ITEMS(pen->open_regions, uint32_t)[depth - 1] != region)
+        depth--;
+    while (depth > 0 && code == OTF2_SUCCESS && UT_ITEM_COUNT(pen->open_regions, uint32_t) >= depth)
+        code = leave(pen);
+    return code;
 }
 
 static OTF2_ErrorCode set_paused(struct pen *pen, bool paused)
@@ -56,14 +174,23 @@ static OTF2_ErrorCode set_paused(struct pen *pen, bool paused)
     return WRITE(MeasurementOnOff, paused ? OTF2_MEASUREMENT_OFF : OTF2_MEASUREMENT_ON);
 }
 
+static OTF2_Paradigm paradigm_of(uint64_t lock)
+{
+    return UT_HIGH(lock) & UT_OPENMP_LOCK ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_PTHREAD;
+}
+
 static OTF2_ErrorCode acquire(struct pen *pen, uint64_t lock)
 {
+    if (lock == 0)
+        return OTF2_ERROR_INVALID_DATA;
+
     struct ut_map_slot *held = ut_map_obtain(&pen->held_locks, lock);
 
     if (!held)
         return OTF2_ERROR_ENOMEM;
     held->number++;
-    return WRITE(ThreadAcquireLock, OTF2_PARADIGM_PTHREAD, UT_HIGH(lock), UT_LOW(lock));
+    return WRITE(ThreadAcquireLock, paradigm_of(lock), UT_HIGH(lock) % UT_OPENMP_LOCK,
+                 UT_LOW(lock));
 }
 
 static OTF2_ErrorCode release(struct pen *pen, uint64_t lock)
@@ -74,7 +201,8 @@ static OTF2_ErrorCode release(struct pen *pen, uint64_t lock)
         return OTF2_SUCCESS;
     if (--held->number == 0)
         ut_map_remove(&pen->held_locks, held);
-    return WRITE(ThreadReleaseLock, OTF2_PARADIGM_PTHREAD, UT_HIGH(lock), UT_LOW(lock));
+    return WRITE(ThreadReleaseLock, paradigm_of(lock), UT_HIGH(lock) % UT_OPENMP_LOCK,
+                 UT_LOW(lock));
 }
 
 static OTF2_ErrorCode end_all(struct pen *pen)
@@ -86,9 +214,12 @@ static OTF2_ErrorCode end_all(struct pen *pen)
         while (sound && pen->held_locks.slots[i].key != 0)
             sound = ut_output_check(output, release(pen, pen->held_locks.slots[i].key));
     }
+    /* Or every later thread on this location would go through the largest table. */
+    ut_map_free(&pen->held_locks);
     while (sound && pen->open_regions.size > 0)
         sound = ut_output_check(output, leave(pen));
-    if (!sound || !pen->in_thread)
+    if (!sound || !ut_output_check(output, ut_team_pen_end(&pen->teams, pen->now)) ||
+        !pen->in_thread)
         return OTF2_SUCCESS;
     pen->in_thread = false;
     return WRITE(ThreadEnd, pen->contingent, pen->thread_sequence);
@@ -109,14 +240,18 @@ static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
 
     switch (event->type) {
     case UT_EVENT_ENTER:
-        return enter(pen, id);
+        return enter(pen, id, event->id);
     case UT_EVENT_LEAVE:
-        return leave(pen);
+        return leave_region(pen, id);
     case UT_EVENT_PAUSE:
     case UT_EVENT_RESUME:
         return set_paused(pen, event->type == UT_EVENT_PAUSE);
     case UT_EVENT_COUNTER:
         return write_counter(pen, id, words[0]);
+    case UT_EVENT_GAUGE:
+        return write_counter(
+            pen, ut_gauge_instance_id(pen->unified, id, pen->unified->spool->header->rank),
+            words[0]);
     case UT_EVENT_SEND:
         return WRITE(MpiSend, UT_HIGH(words[0]), id, UT_LOW(words[0]), words[1]);
     case UT_EVENT_RECV:
@@ -165,9 +300,41 @@ static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
         return acquire(pen, words[0]);
     case UT_EVENT_LOCK_RELEASE:
         return release(pen, words[0]);
+    case UT_EVENT_FORK:
+    case UT_EVENT_JOIN:
+    case UT_EVENT_TEAM_BEGIN:
+    case UT_EVENT_TEAM_END:
+    case UT_EVENT_TASK_CREATE:
+    case UT_EVENT_TASK_SWITCH:
+    case UT_EVENT_TASK_COMPLETE:
+        return ut_team_pen_write(&pen->teams, pen->now, event);
     default:
         return ut_archive_write_access(pen->writer, pen->unified, pen->now, event);
     }
+}
+
+static void move_on(struct pen *pen, uint64_t ticks)
+{
+    uint64_t ns = ut_timeline_ns(&pen->unified->timeline, ticks);
+
+    if (UT_UNLIKELY(pen->samples.open.size > 0) && !pen->output->problem[0])
+        ut_output_check(pen->output, ut_sample_pen_end(&pen->samples, pen->now, ns));
+    pen->now = ns;
+}
+
+/* An OpenMP worker's last team has ended without its noticing. */
+static void dismiss(struct pen *pen)
+{
+    const struct ut_location_view *location = pen->replay.location;
+
+    if (!location->dismissed || pen->teams.open.size == 0 || pen->paused)
+        return;
+    move_on(pen, UT_MIN(UT_MAX(location->dismissed, pen->replay.ticks),
+                        pen->unified->timeline.end_ticks));
+    while (!pen->output->problem[0] && pen->open_regions.size > 0)
+        ut_output_check(pen->output, leave(pen));
+    if (!pen->output->problem[0])
+        ut_output_check(pen->output, ut_team_pen_end(&pen->teams, pen->now));
 }
 
 static void write_journal(struct pen *pen, uint32_t thread)
@@ -178,11 +345,21 @@ static void write_journal(struct pen *pen, uint32_t thread)
 
     ut_replay_start(&pen->replay, pen->unified->spool, thread);
     while (sound && ut_replay_next(&pen->replay, &event)) {
+        if (event.type == UT_EVENT_READING) {
+            take_reading(pen, &event);
+            continue;
+        }
+        if (UT_UNLIKELY(event.type == UT_EVENT_SAMPLE)) {
+            sound = ut_output_check(
+                pen->output, ut_sample_pen_write(&pen->samples, pen->now,
+                                                 ut_timeline_ns(timeline, event.ticks), &event));
+            continue;
+        }
         if (UT_UNLIKELY(pen->held_back) && event.type != UT_EVENT_LEAVE &&
             !ut_output_check(pen->output, pen->held_back(pen->writer, NULL, pen->now)))
             break;
         pen->held_back = NULL;
-        pen->now = ut_timeline_ns(timeline, event.ticks);
+        move_on(pen, event.ticks);
 
         OTF2_ErrorCode code = write_event(pen, &event);
 
@@ -193,15 +370,17 @@ static void write_journal(struct pen *pen, uint32_t thread)
         ut_output_fail(pen->output, pen->replay.problem);
     /* What was open at a cut did not last to the end, for all we know. */
     if (!pen->replay.location->live->trace_cut)
-        pen->now = ut_timeline_ns(timeline, timeline->end_ticks);
+        dismiss(pen);
+    move_on(pen, pen->replay.location->live->trace_cut ? pen->replay.ticks : timeline->end_ticks);
     if (!pen->output->problem[0])
         ut_output_check(pen->output, end_all(pen));
+    if (!pen->output->problem[0] && pen->replay.location->live->trace_cut)
+        ut_output_check(pen->output, set_paused(pen, true));
 }
 
 static OTF2_ErrorCode write_program_begin(struct pen *pen)
 {
     const struct ut_spool_reader *spool = pen->unified->spool;
-    OTF2_AttributeList *attributes = OTF2_AttributeList_New();
     struct ut_bytes words = { 0 };
     OTF2_ErrorCode code = OTF2_ERROR_ENOMEM;
 
@@ -213,16 +392,14 @@ static OTF2_ErrorCode write_program_begin(struct pen *pen)
     }
     if (words.size == 0)
         ut_bytes_put_u32(&words, 0);
-    if (attributes && !words.failed) {
+    if (!words.failed) {
         const uint32_t *strings = UT_ITEMS(words, uint32_t);
 
-        OTF2_AttributeList_AddUint64(attributes, UT_ATTRIBUTE_PROCESS_ID,
+        OTF2_AttributeList_AddUint64(pen->attributes, UT_ATTRIBUTE_PROCESS_ID,
                                      spool->header->identity.pid);
-        code = OTF2_EvtWriter_ProgramBegin(pen->writer, attributes, pen->now, strings[0],
+        code = OTF2_EvtWriter_ProgramBegin(pen->writer, pen->attributes, pen->now, strings[0],
                                            UT_ITEM_COUNT(words, uint32_t) - 1, strings + 1);
     }
-    if (attributes)
-        OTF2_AttributeList_Delete(attributes);
     ut_bytes_free(&words);
     return code;
 }
@@ -232,6 +409,10 @@ static void write_life(struct pen *pen, uint32_t thread)
     const struct ut_timeline *timeline = &pen->unified->timeline;
 
     pen->now = ut_timeline_ns(timeline, timeline->start_ticks);
+    pen->teams = (struct ut_team_pen){ pen->writer, pen->unified, .thread = thread };
+    pen->samples =
+        (struct ut_sample_pen){ .enter = enter_frame, .leave = leave_frame, .context = pen };
+    ut_sample_pen_start(&pen->samples, pen->unified, thread);
     if (thread == 0)
         ut_output_check(pen->output, write_program_begin(pen));
     write_journal(pen, thread);
@@ -247,7 +428,8 @@ uint64_t ut_archive_write_location(struct ut_output *output, const struct ut_uni
     OTF2_LocationRef location = ut_location_id(header->rank, thread);
     struct pen *pen = calloc(1, sizeof *pen);
 
-    if (!pen) {
+    if (!pen || !(pen->attributes = OTF2_AttributeList_New())) {
+        free(pen);
         ut_output_fail(output, ut_error_text(ENOMEM));
         return 0;
     }
@@ -260,8 +442,12 @@ uint64_t ut_archive_write_location(struct ut_output *output, const struct ut_uni
 
     uint64_t events = ut_output_end_location(output, location, pen->writer);
 
+    OTF2_AttributeList_Delete(pen->attributes);
     ut_bytes_free(&pen->open_regions);
+    ut_map_free(&pen->open_counts);
     ut_map_free(&pen->held_locks);
+    ut_team_pen_free(&pen->teams);
+    ut_sample_pen_free(&pen->samples);
     free(pen);
     return events;
 }

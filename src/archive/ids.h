@@ -7,10 +7,13 @@
 
 #include <otf2/otf2.h>
 
-enum { UT_ATTRIBUTE_PROCESS_ID, UT_ATTRIBUTE_OFFSET };
-enum { UT_IO_PARADIGM_MPI };
+enum { UT_ATTRIBUTE_PROCESS_ID, UT_ATTRIBUTE_OFFSET, UT_ATTRIBUTE_SOURCE, UT_ATTRIBUTE_STACK };
 enum { UT_MACHINE_NODE };
 enum { UT_FIRST_MPI_GROUP = 1 }; /* after that of all MPI locations */
+
+#define UT_SOURCE_ATTRIBUTE_NAME "SOURCE_CODE_LOCATION"
+#define UT_STACK_ATTRIBUTE_NAME "UNITRACE_PATH"
+#define UT_CLOCK_ERROR_PROPERTY "UNITRACE::CLOCK_ERROR_NS"
 
 static inline OTF2_CollectiveOp ut_operation_id(uint32_t operation)
 {
@@ -20,15 +23,44 @@ static inline OTF2_CollectiveOp ut_operation_id(uint32_t operation)
     return operations[UT_MIN(operation, UT_OPERATIONS - 1)];
 }
 
+static inline OTF2_IoAccessMode ut_access_mode_id(uint64_t open_flags)
+{
+    return !(open_flags & UT_OPEN_WRITE) ? OTF2_IO_ACCESS_MODE_READ_ONLY
+           : open_flags & UT_OPEN_READ   ? OTF2_IO_ACCESS_MODE_READ_WRITE
+                                         : OTF2_IO_ACCESS_MODE_WRITE_ONLY;
+}
+
 static inline OTF2_LocationRef ut_location_id(uint32_t rank, uint32_t thread)
 {
     return UT_PAIR(thread, rank);
 }
 
-/* The communicator of all threads of one process. */
+/* After MPI's communicators come OpenMP's teams, and then one of all threads of each process. */
+static inline OTF2_CommRef ut_team_id(const struct ut_unified *unified, uint32_t team)
+{
+    return unified->counts[UT_KIND_COMM] + team;
+}
+
 static inline OTF2_CommRef ut_contingent_id(const struct ut_unified *unified, uint32_t rank)
 {
-    return unified->counts[UT_KIND_COMM] + rank;
+    return ut_team_id(unified, unified->counts[UT_KIND_TEAM]) + rank;
+}
+
+/* A counter's class has its ordinal. Then come those of meters and gauges, then the instances. */
+static inline OTF2_MetricRef ut_meter_class_id(const struct ut_unified *unified, uint32_t meter)
+{
+    return unified->counts[UT_KIND_COUNTER] + meter;
+}
+
+static inline OTF2_MetricRef ut_gauge_class_id(const struct ut_unified *unified, uint32_t gauge)
+{
+    return ut_meter_class_id(unified, unified->counts[UT_KIND_METER]) + gauge;
+}
+
+static inline OTF2_MetricRef ut_gauge_instance_id(const struct ut_unified *unified, uint32_t gauge,
+                                                  uint32_t rank)
+{
+    return ut_gauge_class_id(unified, (rank + 1) * unified->counts[UT_KIND_GAUGE]) + gauge;
 }
 
 #endif

@@ -3,13 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-void ut_write_io_paradigm(struct pen *pen)
-{
-    if (pen->unified->counts[UT_KIND_FILE] > 0)
-        WRITE(IoParadigm, UT_IO_PARADIGM_MPI, string(pen, "MPI-IO"), string(pen, "MPI-IO"),
-              OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
-}
-
 void ut_write_mpi_groups(struct pen *pen)
 {
     for (uint32_t rank = 0; rank < pen->ranks; rank++)
@@ -111,14 +104,4 @@ void ut_write_grids(struct pen *pen)
         if (pen->writer)
             write_coordinates(pen, id);
     }
-}
-
-void ut_write_files(struct pen *pen)
-{
-    EACH(id, UT_KIND_FILE)
-        WRITE(IoRegularFile, ordinal(pen, id), string(pen, ut_catalog_bytes(pen->catalog, id)),
-              UT_MACHINE_NODE);
-    EACH(id, UT_KIND_FILE_HANDLE)
-        WRITE(IoHandle, ordinal(pen, id), 0, referred(pen, id, 0), UT_IO_PARADIGM_MPI,
-              OTF2_IO_HANDLE_FLAG_NONE, referred(pen, id, 1), OTF2_UNDEFINED_IO_HANDLE);
 }

@@ -4,11 +4,9 @@
 
 #include "archive/definition_pen.h"
 
-void ut_write_io_paradigm(struct pen *pen);
 void ut_write_mpi_groups(struct pen *pen);
 void ut_write_communicators(struct pen *pen);
 void ut_write_windows(struct pen *pen);
 void ut_write_grids(struct pen *pen);
-void ut_write_files(struct pen *pen);
 
 #endif

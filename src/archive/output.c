@@ -2,6 +2,7 @@
 
 #include "archive/collectives.h"
 #include "base/files.h"
+#include "base/memory.h"
 #include "run/directory.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@
 enum {
     EVENT_CHUNK = 1024 * 1024,
     BYTES_PER_MEMBER = 10,
+    WORKING_MEMORY = 8 * 1024 * 1024, /* OTF2 aborts when some of its allocations fail */
     /* Where space cannot be reserved: OTF2 writes 4 MiB at once, and so do other ranks. */
     SAFE_FREE_SPACE = 256 * 1024 * 1024,
 };
@@ -42,6 +44,22 @@ static OTF2_ErrorCode on_error(void *output, const char *file, uint64_t line, co
     if (code != OTF2_WARNING && code != OTF2_DEPRECATED)
         ut_output_check(output, code);
     return code;
+}
+
+void ut_output_listen(struct ut_output *output)
+{
+    OTF2_ErrorCallback earlier = OTF2_Error_RegisterCallback(on_error, output);
+
+    if (earlier != on_error)
+        output->earlier_callback = earlier;
+}
+
+static bool all(struct ut_output *output, bool condition)
+{
+    bool holds = ut_tree_all(output->transport, condition);
+
+    ut_output_listen(output);
+    return holds;
 }
 
 static bool path_of(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
@@ -158,6 +176,10 @@ static bool prepare(struct ut_output *output)
     static const OTF2_FlushCallbacks flushing = { .otf2_pre_flush = before_flush };
     static const OTF2_MemoryCallbacks memory = { allocate, free_all };
 
+    if (!ut_pages_are_available(WORKING_MEMORY + output->definition_chunk)) {
+        ut_output_fail(output, ut_error_text(ENOMEM));
+        return false;
+    }
     output->archive =
         OTF2_Archive_Open(output->directory, UT_ARCHIVE_NAME, OTF2_FILEMODE_WRITE, EVENT_CHUNK,
                           output->definition_chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
@@ -179,14 +201,15 @@ bool ut_output_open(struct ut_output *output, const struct ut_transport *transpo
     *output = (struct ut_output){ .transport = transport,
                                   .directory = directory,
                                   .definition_chunk = UT_MIN(chunk, OTF2_CHUNK_SIZE_MAX) };
-    output->earlier_callback = OTF2_Error_RegisterCallback(on_error, output);
-    if (!ut_tree_all(transport, prepare(output)))
+    ut_output_listen(output);
+    if (!all(output, prepare(output))) {
+        output->archive = NULL; /* closing one without collective callbacks aborts */
         return false;
+    }
     /* In this call the root creates the directory for the locations' files. */
-    ut_output_check(output,
-                    OTF2_Archive_SetCollectiveCallbacks(output->archive, &ut_otf2_collectives,
-                                                        (void *)transport, NULL, NULL));
-    if (!ut_tree_all(transport, !output->problem[0]))
+    ut_output_check(output, OTF2_Archive_SetCollectiveCallbacks(
+                                output->archive, &ut_otf2_collectives, output, NULL, NULL));
+    if (!all(output, !output->problem[0]))
         return false;
     ut_output_check(output, OTF2_Archive_OpenEvtFiles(output->archive));
     ut_output_check(output, OTF2_Archive_OpenDefFiles(output->archive));
@@ -196,6 +219,7 @@ bool ut_output_open(struct ut_output *output, const struct ut_transport *transpo
 
 void ut_output_close(struct ut_output *output)
 {
+    ut_output_listen(output);
     if (output->files_open) {
         ut_output_check(output, OTF2_Archive_CloseEvtFiles(output->archive));
         ut_output_check(output, OTF2_Archive_CloseDefFiles(output->archive));

@@ -26,6 +26,10 @@ bool ut_output_open(struct ut_output *output, const struct ut_transport *transpo
                     const char *directory, uint64_t largest_group);
 void ut_output_close(struct ut_output *output);
 
+/* OTF2 tells its errors to one listener in a process, where several ranks may take turns. So call
+ * this after each exchange with other ranks. */
+void ut_output_listen(struct ut_output *output);
+
 void ut_output_fail(struct ut_output *output, const char *problem);
 bool ut_output_check(struct ut_output *output, OTF2_ErrorCode code);
 

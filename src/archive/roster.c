@@ -62,13 +62,15 @@ static void add_process(const struct ut_bytes *piece, void *context)
         snprintf(roster->problem, sizeof roster->problem, "%s", problem);
     process->location_count = ut_cursor_u32(&cursor);
     process->first_location = UT_ITEM_COUNT(roster->locations, struct ut_roster_location);
-    roster->has_threads |= process->location_count > 1;
 
     size_t size = process->location_count * sizeof(struct ut_roster_location);
-    void *locations = ut_bytes_extend(&roster->locations, size);
+    struct ut_roster_location *locations = ut_bytes_extend(&roster->locations, size);
 
     if (locations)
         ut_cursor_copy(&cursor, locations, size);
+    for (uint32_t i = 0; locations && i < process->location_count; i++)
+        process->thread_count += UT_IS_THREAD(locations[i].origin);
+    roster->has_threads |= process->thread_count > 1;
     while (locations && cursor.left > 0) {
         struct ut_roster_property property = { .rank = rank };
 

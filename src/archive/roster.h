@@ -7,13 +7,13 @@
 
 struct ut_roster_location {
     uint64_t events;
-    uint32_t origin, reserved;
+    uint32_t origin, is_worker;
 };
 
 /* Texts are ids of the catalog's strings. */
 struct ut_roster_process {
     uint32_t host;
-    uint32_t location_count;
+    uint32_t location_count, thread_count; /* the threads come first */
     size_t first_location;
     bool failed; /* it could not write its files */
 };

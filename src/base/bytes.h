@@ -31,6 +31,10 @@ void ut_bytes_put_text(struct ut_bytes *bytes, const char *text);
 /* Appends formatted text. A terminator follows it, but does not count in `size`. */
 void ut_bytes_printf(struct ut_bytes *bytes, const char *format, ...) UT_PRINTF(2);
 
+/* Likewise, with a terminator that counts, so that the buffer becomes a list of texts. */
+#define UT_BYTES_ADD_TEXT(list, ...)                                                               \
+    (ut_bytes_printf(list, __VA_ARGS__), (void)ut_bytes_extend(list, 1))
+
 /* What ut_bytes_printf has built; never NULL. */
 const char *ut_bytes_text(const struct ut_bytes *bytes);
 void ut_bytes_free(struct ut_bytes *bytes);

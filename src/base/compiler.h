@@ -14,9 +14,13 @@
 /* The other TLS models may call malloc on a thread's first access. */
 #define UT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
+/* What one thread writes often stays this far from what others use. */
+enum { UT_CACHE_LINE = 64 };
+
 #define UT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define UT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define UT_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define UT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define UT_ROUND_UP(value, step) (((value) + (step)-1) / (step) * (step))
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(void *) == 8,

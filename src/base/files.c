@@ -33,6 +33,14 @@ void ut_path_cut(char *path)
         slash[slash == path] = '\0';
 }
 
+void ut_path_cut_to_existing(char *path)
+{
+    struct stat status;
+
+    while (stat(path, &status) != 0 && errno == ENOENT && strrchr(path, '/') && strlen(path) > 1)
+        ut_path_cut(path);
+}
+
 void ut_path_tidy(char *path)
 {
     char *kept = path;
@@ -48,6 +56,14 @@ void ut_path_tidy(char *path)
     if (kept == path)
         kept++;
     *kept = '\0';
+}
+
+const char *ut_path_from(const char *directory, const char *path)
+{
+    size_t length = strlen(directory);
+    bool is_inside = strncmp(path, directory, length) == 0 && path[length] == '/';
+
+    return is_inside && path[length + 1] != '-' ? path + length + 1 : path;
 }
 
 const char *ut_error_text(int error)
@@ -104,6 +120,21 @@ bool ut_list_directory(const char *path, bool (*visit)(const char *name, void *c
     return size >= 0;
 }
 
+static bool remove_entry(const char *name, void *directory)
+{
+    char path[PATH_MAX];
+
+    if (ut_path_format(path, "%s/%s", (const char *)directory, name))
+        unlink(path);
+    return true;
+}
+
+void ut_remove_flat_directory(const char *directory)
+{
+    ut_list_directory(directory, remove_entry, (void *)directory);
+    rmdir(directory);
+}
+
 /* Accounts for one read or write of a series; false if the series cannot go on. */
 static bool advance(ssize_t moved, size_t *done)
 {
@@ -148,4 +179,14 @@ size_t ut_read_start(const char *path, char *buffer, size_t size)
     }
     buffer[length] = '\0';
     return length;
+}
+
+uint64_t ut_file_stamp(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return 0;
+    return (uint64_t)status.st_mtim.tv_sec << 32 ^ (uint64_t)status.st_mtim.tv_nsec ^
+           (uint64_t)status.st_size << 16;
 }

@@ -14,8 +14,14 @@ bool ut_path_format(char path[PATH_MAX], const char *format, ...) UT_PRINTF(2);
 /* Cuts the last component off an absolute path; "/" stays. */
 void ut_path_cut(char *path);
 
+/* Cuts an absolute path until it names something that exists. */
+void ut_path_cut_to_existing(char *path);
+
 /* Drops "." components and doubled or final slashes from an absolute path. */
 void ut_path_tidy(char *path);
+
+/* An absolute path as the user would type it in `directory`. */
+const char *ut_path_from(const char *directory, const char *path);
 
 /* Like strerror, which may call malloc to translate. */
 const char *ut_error_text(int error);
@@ -26,10 +32,16 @@ bool ut_make_directories(const char *path);
 bool ut_list_directory(const char *path, bool (*visit)(const char *name, void *context),
                        void *context);
 
+/* Removes a directory that holds only files. */
+void ut_remove_flat_directory(const char *directory);
+
 bool ut_write_at(int fd, const void *data, size_t size, uint64_t offset);
 bool ut_read_at(int fd, void *data, size_t size, uint64_t offset);
 
 /* Reads the start of a file into a terminated buffer. Returns its length; 0 if unreadable. */
 size_t ut_read_start(const char *path, char *buffer, size_t size);
+
+/* Changes when the file is rewritten; 0 if there is none. */
+uint64_t ut_file_stamp(const char *path);
 
 #endif

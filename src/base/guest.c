@@ -1,15 +1,16 @@
 #include "base/guest.h"
 
-#include "base/compiler.h"
-
 #include <errno.h>
 #include <pthread.h>
+
+UT_THREAD_LOCAL volatile unsigned ut_guest_depth;
 
 static const int raised_by_writes[] = { SIGPIPE, SIGXFSZ };
 
 static void begin(struct ut_guest *guest, const sigset_t *blocked)
 {
     guest->saved_errno = errno;
+    ut_guest_depth++;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guest->cancel_state);
     pthread_sigmask(SIG_BLOCK, blocked, &guest->mask);
     sigpending(&guest->pending);
@@ -54,5 +55,6 @@ void ut_guest_end(const struct ut_guest *guest)
     }
     pthread_sigmask(SIG_SETMASK, &guest->mask, NULL);
     pthread_setcancelstate(guest->cancel_state, NULL);
+    ut_guest_depth--;
     errno = guest->saved_errno;
 }

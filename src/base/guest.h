@@ -4,7 +4,12 @@
 #ifndef UT_GUEST_H
 #define UT_GUEST_H
 
+#include "base/compiler.h"
+
 #include <signal.h>
+
+/* The brackets that are open on this thread. Our wrappers pass on what is called inside one. */
+extern UT_HIDDEN UT_THREAD_LOCAL volatile unsigned ut_guest_depth;
 
 struct ut_guest {
     int saved_errno, cancel_state;

@@ -1,21 +1,10 @@
 #include "base/map.h"
 
-#include "base/hash.h"
 #include "base/memory.h"
 
 #include <stdbool.h>
 
 enum { FIRST_CAPACITY = 256 };
-
-static struct ut_map_slot *probe(const struct ut_map *map, uint64_t key)
-{
-    size_t mask = map->capacity - 1;
-    size_t index = ut_hash_word(key) & mask;
-
-    while (map->slots[index].key != 0 && map->slots[index].key != key)
-        index = (index + 1) & mask;
-    return &map->slots[index];
-}
 
 static bool grow(struct ut_map *map)
 {
@@ -27,18 +16,11 @@ static bool grow(struct ut_map *map)
         return false;
     for (size_t i = 0; i < map->capacity; i++) {
         if (map->slots[i].key != 0)
-            *probe(&grown, map->slots[i].key) = map->slots[i];
+            *ut_map_probe(&grown, map->slots[i].key) = map->slots[i];
     }
     ut_map_free(map);
     *map = grown;
     return true;
-}
-
-struct ut_map_slot *ut_map_find(const struct ut_map *map, uint64_t key)
-{
-    struct ut_map_slot *slot = map->count ? probe(map, key) : NULL;
-
-    return slot && slot->key != 0 ? slot : NULL;
 }
 
 struct ut_map_slot *ut_map_obtain(struct ut_map *map, uint64_t key)
@@ -46,7 +28,7 @@ struct ut_map_slot *ut_map_obtain(struct ut_map *map, uint64_t key)
     if (2 * map->count >= map->capacity && !grow(map))
         return ut_map_find(map, key);
 
-    struct ut_map_slot *slot = probe(map, key);
+    struct ut_map_slot *slot = ut_map_probe(map, key);
 
     if (slot->key == 0) {
         *slot = (struct ut_map_slot){ .key = key };
@@ -68,7 +50,7 @@ void ut_map_remove(struct ut_map *map, struct ut_map_slot *slot)
         struct ut_map_slot moved = map->slots[i];
 
         map->slots[i].key = 0;
-        *probe(map, moved.key) = moved;
+        *ut_map_probe(map, moved.key) = moved;
     }
 }
 

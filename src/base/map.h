@@ -3,8 +3,7 @@
 #ifndef UT_MAP_H
 #define UT_MAP_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/hash.h"
 
 struct ut_map_slot {
     uint64_t key; /* 0 is free */
@@ -19,8 +18,24 @@ struct ut_map {
     size_t count, capacity;
 };
 
+/* The key's slot, or the free one where it would go. The map must have slots. */
+static inline struct ut_map_slot *ut_map_probe(const struct ut_map *map, uint64_t key)
+{
+    size_t mask = map->capacity - 1;
+    size_t index = ut_hash_word(key) & mask;
+
+    while (map->slots[index].key != key && map->slots[index].key != 0)
+        index = (index + 1) & mask;
+    return &map->slots[index];
+}
+
 /* Slots stay valid until the next obtain or remove. */
-struct ut_map_slot *ut_map_find(const struct ut_map *map, uint64_t key);
+static inline struct ut_map_slot *ut_map_find(const struct ut_map *map, uint64_t key)
+{
+    struct ut_map_slot *slot = map->count ? ut_map_probe(map, key) : NULL;
+
+    return slot && slot->key != 0 ? slot : NULL;
+}
 
 /* Finds the slot or adds one with the value 0. NULL only when memory has run out. */
 struct ut_map_slot *ut_map_obtain(struct ut_map *map, uint64_t key);

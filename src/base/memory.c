@@ -41,6 +41,18 @@ void ut_pages_free(void *pages, size_t size)
     errno = saved_errno;
 }
 
+bool ut_pages_are_available(size_t size)
+{
+    int saved_errno = errno;
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    errno = saved_errno;
+    if (pages != MAP_FAILED)
+        ut_pages_free(pages, size);
+    return pages != MAP_FAILED;
+}
+
 void *ut_arena_alloc(size_t size)
 {
     size = UT_ROUND_UP(size, ALIGNMENT);

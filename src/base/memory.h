@@ -3,6 +3,7 @@
 #ifndef UT_MEMORY_H
 #define UT_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 void *ut_pages_alloc(size_t size);
@@ -10,6 +11,9 @@ void ut_pages_free(void *pages, size_t size);
 
 /* Enlarges `pages` (NULL when `size` is 0), which may move. On failure they stay as they were. */
 void *ut_pages_grow(void *pages, size_t size, size_t new_size);
+
+/* Whether so much could be had now. Ask before calling a library that crashes without it. */
+bool ut_pages_are_available(size_t size);
 
 /* Memory for the rest of the process's life. Takes no lock. */
 void *ut_arena_alloc(size_t size);

@@ -1,10 +1,12 @@
 #include "base/stack.h"
 
 #include "base/compiler.h"
+#include "base/lock.h"
 #include "base/memory.h"
 
 #include <malloc.h>
 #include <signal.h>
+#include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -12,43 +14,54 @@
 #include <unistd.h>
 #include <unwind.h>
 
-enum { ROOM = 1024 * 1024 };
+enum { ROOM = 1024 * 1024, RESERVE = 256 * 1024 };
 
-/* The stack grows away from the contexts. */
-struct side_stack {
-    char bytes[ROOM];
+/* They lie above the stack, which grows away from them. */
+struct contexts {
     ucontext_t caller, callee;
 };
 
-static bool is_on_signal_stack(void)
+/* For when the address space is used up. */
+static struct {
+    alignas(struct contexts) char bytes[RESERVE];
+    struct ut_lock in_use;
+} reserve;
+
+bool ut_stack_is_for_signals(void)
 {
     stack_t current;
 
     return sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_ONSTACK;
 }
 
-static void run_on(struct side_stack *stack, void (*work)(void))
+static void run_on(char *stack, size_t size, void (*work)(void))
 {
-    getcontext(&stack->callee);
-    stack->callee.uc_stack = (stack_t){ .ss_sp = stack->bytes, .ss_size = sizeof stack->bytes };
-    stack->callee.uc_link = &stack->caller;
+    struct contexts *contexts = (struct contexts *)(void *)(stack + size) - 1;
+
+    getcontext(&contexts->callee);
+    contexts->callee.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = size - sizeof *contexts };
+    contexts->callee.uc_link = &contexts->caller;
     /* The kernel would take the signal stack for free, and put the next handler over this one. */
-    if (is_on_signal_stack())
-        sigfillset(&stack->callee.uc_sigmask);
-    makecontext(&stack->callee, work, 0);
-    swapcontext(&stack->caller, &stack->callee);
+    if (ut_stack_is_for_signals())
+        sigfillset(&contexts->callee.uc_sigmask);
+    makecontext(&contexts->callee, work, 0);
+    swapcontext(&contexts->caller, &contexts->callee);
 }
 
 void ut_stack_run_with_room(void (*work)(void))
 {
-    bool has_room = syscall(SYS_gettid) == getpid() && !is_on_signal_stack();
-    struct side_stack *stack = has_room ? NULL : ut_pages_alloc(sizeof *stack);
+    bool has_room = syscall(SYS_gettid) == getpid() && !ut_stack_is_for_signals();
+    char *stack = has_room ? NULL : ut_pages_alloc(ROOM);
 
-    if (stack)
-        run_on(stack, work);
-    else
+    if (stack) {
+        run_on(stack, ROOM, work);
+        ut_pages_free(stack, ROOM);
+    } else if (!has_room && ut_lock_try(&reserve.in_use)) {
+        run_on(reserve.bytes, sizeof reserve.bytes, work);
+        ut_lock_drop(&reserve.in_use);
+    } else {
         work();
-    ut_pages_free(stack, sizeof *stack);
+    }
 }
 
 static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *found)

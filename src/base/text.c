@@ -126,3 +126,86 @@ const char *ut_text_utc(char text[UT_NUMBER_SIZE], uint64_t seconds)
              time / 60 % 60, time % 60);
     return text;
 }
+
+/* The '(' of the last pair of parentheses, if only qualifiers follow that; or NULL. */
+static const char *parameters_of(const char *name)
+{
+    const char *at = strrchr(name, ')');
+
+    if (!at || strpbrk(at, ":<>}"))
+        return NULL;
+    for (int depth = 0; at > name; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0)
+            return at;
+    }
+    return NULL;
+}
+
+struct ut_span ut_text_bare_name(const char *name)
+{
+    const char *end = parameters_of(name), *start = name;
+    int depth = 0;
+
+    if (!end)
+        return (struct ut_span){ name, strlen(name) };
+    /* An operator's name may hold spaces and odd brackets, and no return type follows it. */
+    for (const char *at = name; at < end && (depth > 0 || strncmp(at, "operator", 8) != 0); at++) {
+        depth += (strchr("<({[", *at) != NULL) - (strchr(">)}]", *at) != NULL);
+        if (*at == ' ' && depth == 0 && strncmp(at, " const::", 8) != 0)
+            start = at + 1;
+    }
+    /* As in TAU's "main int (int, char **)", where any of the words may be the name. */
+    if (start == end)
+        return (struct ut_span){ name, end > name ? (size_t)(end - name - 1) : strlen(name) };
+    return (struct ut_span){ start, (size_t)(end - start) };
+}
+
+bool ut_text_is_word(struct ut_span span, const char *word, size_t length)
+{
+    for (size_t i = 0; span.length == length && i < length; i++) {
+        char letter = span.text[i];
+
+        if ((letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter) != word[i])
+            return false;
+    }
+    return span.length == length;
+}
+
+const char *ut_text_size(char text[UT_NUMBER_SIZE], uint64_t bytes)
+{
+    static const char *const units[] = { "B", "kB", "MB", "GB", "TB", "PB", "EB", NULL };
+
+    return ut_text_scaled(text, bytes, units);
+}
+
+void ut_text_put_cut(struct ut_bytes *target, struct ut_span span, size_t most)
+{
+    size_t length = UT_MIN(span.length, most);
+
+    while (length > 0 && length < span.length && (span.text[length] & 0xc0) == 0x80)
+        length--;
+    ut_bytes_printf(target, "%.*s%s", (int)length, span.text, length < span.length ? "..." : "");
+}
+
+void ut_text_put_numbers(struct ut_bytes *text, const char *noun, const struct ut_bytes *list)
+{
+    enum { MOST_RANGES = 8 };
+    const uint32_t *numbers = UT_ITEMS(*list, uint32_t);
+    size_t count = UT_ITEM_COUNT(*list, uint32_t);
+    size_t first = 0;
+
+    ut_bytes_printf(text, "%s%s", noun, count == 1 ? "" : "s");
+    for (int ranges = 0; first < count && ranges < MOST_RANGES; ranges++) {
+        size_t last = first;
+
+        while (last + 1 < count && numbers[last + 1] == numbers[last] + 1)
+            last++;
+        ut_bytes_printf(text, "%s %" PRIu32, first ? "," : "", numbers[first]);
+        if (last > first)
+            ut_bytes_printf(text, "-%" PRIu32, numbers[last]);
+        first = last + 1;
+    }
+    if (first < count)
+        ut_bytes_printf(text, " and %zu more", count - first);
+}

@@ -16,12 +16,30 @@ void ut_text_defuse(char *text);
 /* Appends `word` so that a POSIX shell reads it as one literal word. */
 void ut_text_put_shell_word(struct ut_bytes *target, const char *word);
 
+struct ut_span {
+    const char *text;
+    size_t length;
+};
+
+/* A demangled name without its return type and parameters. Other names stay whole. */
+struct ut_span ut_text_bare_name(const char *name);
+
+/* Appends at most so many bytes of it, in whole characters, with "..." if that cuts it. */
+void ut_text_put_cut(struct ut_bytes *target, struct ut_span span, size_t most);
+
+/* Whether the span is the word, which is in lower case, in any case. The locale does not matter. */
+bool ut_text_is_word(struct ut_span span, const char *word, size_t length);
+
+/* Such as "ranks 0-3, 7", of a rising list of uint32_t. */
+void ut_text_put_numbers(struct ut_bytes *text, const char *noun, const struct ut_bytes *list);
+
 enum { UT_NUMBER_SIZE = 32 };
 
 /* Writes three digits and a unit, such as "1.25kB". Each unit is 1000 of the one before, and the
  * list ends in NULL. No floating-point operation is used. */
 const char *ut_text_scaled(char text[UT_NUMBER_SIZE], uint64_t number, const char *const *units);
 const char *ut_text_duration(char text[UT_NUMBER_SIZE], uint64_t nanoseconds);
+const char *ut_text_size(char text[UT_NUMBER_SIZE], uint64_t bytes);
 
 /* Writes a time since 1970 as YYYYMMDD-HHMMSS. The C library's functions would fix the time zone
  * before the program has had a chance to set it. */

@@ -66,3 +66,14 @@ bool ut_program_is_open_mpi_launcher(const char *path)
             ut_path_format(neighbour, "%.*sompi_info", (int)(name - path), path) &&
             access(neighbour, X_OK) == 0);
 }
+
+bool ut_program_beside(char path[PATH_MAX], const char *relative)
+{
+    char command[PATH_MAX];
+
+    path[0] = '\0';
+    if (!realpath("/proc/self/exe", command))
+        return false;
+    ut_path_cut(command);
+    return ut_path_format(path, "%s/%s", command, relative);
+}

@@ -11,4 +11,7 @@ bool ut_program_find(const char *name, char path[PATH_MAX]);
 bool ut_program_is_static(const char *path);
 bool ut_program_is_open_mpi_launcher(const char *path);
 
+/* The path of a file that is given from the directory of the command itself. */
+bool ut_program_beside(char path[PATH_MAX], const char *relative);
+
 #endif

@@ -1,120 +1,84 @@
 /* unitrace report: its flags, and where its output goes. */
-#include "base/say.h"
 #include "cli/command.h"
-#include "cli/locate.h"
+#include "cli/results.h"
 #include "cli/view.h"
+#include "cli/window.h"
+#include "run/settings.h"
 
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
-enum { FORMAT = 256, RANK, THREAD, FLAT, ALL, GO_ON = -1 };
+enum { FORMAT = UT_FIRST_KEY, RANK, THREAD, FLAT, ALL, JOB, NO_ANALYSIS, FROM, TO };
+enum format { UNCHOSEN = -1, TEXT, JSON, CSV, HTML };
 
-static const struct format {
-    const char *name;
-    bool (*write)(const struct ut_view *view, FILE *stream);
-} formats[] = {
-    { "text", ut_view_write_text },
-    { "json", ut_view_write_json },
-    { "csv", ut_view_write_csv },
-};
+static bool (*const writers[])(const struct ut_view *view,
+                               FILE *stream) = { ut_view_write_text, ut_view_write_json,
+                                                 ut_view_write_csv, ut_view_write_html };
 
 struct request {
-    const char *run, *output;
-    const struct format *format;
+    const char *run, *job, *output;
+    int format;
     struct ut_selection selection;
-    bool flat, shows_all;
+    struct ut_extract extract;
+    bool flat, shows_all, skips_analysis;
 };
 
-static const char help[] =
-    "Usage: unitrace report [FLAGS] [RUN]\n\n"
-    "Shows where the time went. RUN is a run's directory or its traces.otf2; the\n"
-    "default is the newest run in this directory.\n\n"
-    "  --format FORMAT    text, json or csv. Default: the ending of FILE, else text.\n"
-    "  -o, --output FILE  Write there and not to stdout.\n"
-    "  --rank R           Only this rank.\n"
-    "  --thread T         Only this thread of each rank; 0 is the main thread.\n"
-    "  --flat             One row for each region, by exclusive time.\n"
-    "  --all              In text, every row and not only the 100 longest.";
+static const struct ut_flag flags[] = {
+    { "format", FORMAT, "FORMAT", "The report's form; html is one page for a browser.",
+      "text, json, csv, html", .standard = "the ending of FILE, else text" },
+    { "output", 'o', "FILE", .help = "Write there and not to stdout." },
+    UT_JOB_FLAG(JOB),
+    { "rank", RANK, "R", .help = "Only this rank." },
+    { "thread", THREAD, "T", .help = "Only this thread of each rank; 0 is the main thread." },
+    { "flat", FLAT, .help = "One row for each region, by exclusive time." },
+    { "all", ALL, .help = "In text, every row and not only the longest." },
+    { "no-analysis", NO_ANALYSIS, .help = "Read only the profile, which is quick for any trace." },
+    UT_WINDOW_FLAGS(FROM, TO, "The page's timeline"),
+    { 0 },
+};
 
-static const struct format *format_named(const char *name)
+static bool apply_flag(void *context, int key)
 {
-    for (size_t i = 0; i < UT_COUNT_OF(formats); i++) {
-        if (strcasecmp(name, formats[i].name) == 0)
-            return &formats[i];
-    }
-    return NULL;
-}
+    struct request *request = context;
 
-static bool read_number(const char *flag, const char *text, uint32_t *number)
-{
-    char *end;
-    long long value = strtoll(text, &end, 10);
-
-    if (end != text && end[strspn(end, " \t\r\n")] == '\0' && value >= 0 && value < UT_SELECT_ALL) {
-        *number = (uint32_t)value;
-        return true;
-    }
-    ut_say("%s needs one number, from 0, not '%s'", flag, text);
-    return false;
-}
-
-static bool apply_flag(struct request *request, int option)
-{
-    if (option == RANK)
-        return read_number("--rank", optarg, &request->selection.rank);
-    if (option == THREAD)
-        return read_number("--thread", optarg, &request->selection.thread);
-    if (option == FORMAT && !(request->format = format_named(optarg))) {
-        ut_say("--format cannot be '%s' (valid: text, json, csv)", optarg);
-        return false;
-    }
-    if (option == 'o')
+    if (key == RANK)
+        return ut_flag_number("--rank", optarg, &request->selection.rank);
+    if (key == THREAD)
+        return ut_flag_number("--thread", optarg, &request->selection.thread);
+    if (key == FORMAT)
+        return (request->format = ut_flag_choice(flags, optarg)) >= 0;
+    if (key == FROM)
+        return ut_flag_seconds("--from", optarg, &request->extract.from_ns);
+    if (key == TO)
+        return ut_flag_seconds("--to", optarg, &request->extract.to_ns);
+    if (key == 'o')
         request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
-    request->flat |= option == FLAT;
-    request->shows_all |= option == ALL;
+    if (key == JOB)
+        request->job = optarg;
+    request->flat |= key == FLAT;
+    request->shows_all |= key == ALL;
+    request->skips_analysis |= key == NO_ANALYSIS;
     return true;
 }
 
-static int read_flags(struct request *request, int argc, char **argv)
-{
-    static const struct option options[] = {
-        { "format", required_argument, NULL, FORMAT },
-        { "output", required_argument, NULL, 'o' },
-        { "rank", required_argument, NULL, RANK },
-        { "thread", required_argument, NULL, THREAD },
-        { "flat", no_argument, NULL, FLAT },
-        { "all", no_argument, NULL, ALL },
-        { "help", no_argument, NULL, 'h' },
-        { 0 },
-    };
-
-    for (int option; (option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1;) {
-        if (option == 'h')
-            return puts(help) < 0 ? UT_EXIT_FAILED : UT_EXIT_DONE;
-        if (option == '?' || option == ':')
-            return ut_refuse_option(argv, option);
-        if (!apply_flag(request, option))
-            return UT_EXIT_USAGE;
-    }
-    if (argc - optind > 1) {
-        ut_say("report takes one run, not %d", argc - optind);
-        return UT_EXIT_USAGE;
-    }
-    request->run = argv[optind];
-    return GO_ON;
-}
-
-static const struct format *format_of(const struct request *request)
+static bool read_operands(struct request *request, int argc, char **argv)
 {
     const char *ending = request->output ? strrchr(request->output, '.') : NULL;
-    const struct format *implied = ending ? format_named(ending + 1) : NULL;
 
-    return request->format ? request->format : implied ? implied : &formats[0];
+    if (request->format == UNCHOSEN && ending)
+        request->format = ut_setting_find_choice(flags->choices, ending + 1);
+    request->format = UT_MAX(request->format, TEXT);
+    request->run = argv[optind];
+    if (argc - optind > 1)
+        ut_say("report takes one run, not %d", argc - optind);
+    else if (request->format != HTML &&
+             (request->extract.from_ns > 0 || request->extract.to_ns < UINT64_MAX))
+        ut_say("--from and --to choose the timeline of --format html, and nothing else");
+    else
+        return ut_extract_is_sound(&request->extract);
+    return false;
 }
 
 static void explain_empty(const struct ut_profile *profile, struct ut_selection selection)
@@ -125,7 +89,9 @@ static void explain_empty(const struct ut_profile *profile, struct ut_selection 
     else if (selection.thread != UT_SELECT_ALL)
         ut_say("no selected rank has recorded a thread %" PRIu32, selection.thread);
     else
-        ut_say("rank %" PRIu32 " recorded nothing, since UNITRACE_MODE was off", selection.rank);
+        ut_say("rank %" PRIu32
+               " recorded nothing, since UNITRACE_MODE was off or its files were lost",
+               selection.rank);
 }
 
 static bool is_same_file(const char *one, const char *other)
@@ -139,7 +105,7 @@ static bool is_same_file(const char *one, const char *other)
 static bool write_view(const struct request *request, const struct ut_view *view)
 {
     FILE *stream = request->output ? fopen(request->output, "w") : stdout;
-    bool formatted = stream && format_of(request)->write(view, stream);
+    bool formatted = stream && writers[request->format](view, stream);
     bool written = stream && !ferror(stream);
 
     if (stream && fclose(stream) != 0)
@@ -152,36 +118,72 @@ static bool write_view(const struct request *request, const struct ut_view *view
     return written && formatted;
 }
 
-static bool report(const struct request *request, const char *path)
+static bool report(const struct request *request, const struct ut_results *results)
 {
-    struct ut_profile profile;
-    struct ut_view view = { &profile, request->flat, request->shows_all, NULL, 0 };
-    const char *problem = ut_profile_read(&profile, path, request->selection);
-    bool done = false;
+    struct ut_view view = { .profile = &results->profile,
+                            .flat = request->flat && request->format != HTML,
+                            .shows_all = request->shows_all };
+    struct ut_trace trace = { 0 };
+    struct ut_analysis analysis = { 0 };
+    struct ut_outline outline = ut_outline_for(&request->extract, request->selection);
 
-    if (problem)
-        ut_say("cannot read %s: %s", path, problem);
-    else if (profile.selected_ranks == 0)
-        explain_empty(&profile, request->selection);
-    else if (request->output && is_same_file(request->output, path))
+    if (!request->skips_analysis && request->format != CSV) {
+        view.why_no_analysis = ut_results_analyse(
+            results, request->selection, request->format == HTML ? &outline.listener : NULL, &trace,
+            &analysis);
+        view.analysis = view.why_no_analysis ? NULL : &analysis;
+        view.outline = view.analysis ? &outline : NULL;
+        view.has_trace = results->anchor[0];
+    }
+
+    bool is_built = ut_view_build(&view), is_done = is_built && write_view(request, &view);
+
+    if (!is_built)
+        ut_say("cannot read %s: %s", results->profile_path, strerror(ENOMEM));
+    ut_view_free(&view);
+    ut_outline_free(&outline);
+    ut_analysis_free(&analysis);
+    ut_trace_close(&trace);
+    return is_done;
+}
+
+static bool may_report(const struct request *request, const struct ut_results *results)
+{
+    if (results->profile.selected_ranks == 0)
+        explain_empty(&results->profile, request->selection);
+    else if (request->output && is_same_file(request->output, results->profile_path))
         ut_say("%s is the run's own profile; choose another name for the report", request->output);
-    else if (!ut_view_build(&view))
-        ut_say("cannot read %s: %s", path, strerror(ENOMEM));
+    else if (request->output && is_same_file(request->output, results->anchor))
+        ut_say("%s is the run's own trace; choose another name for the report", request->output);
     else
-        done = write_view(request, &view);
-    free(view.rows);
-    ut_profile_close(&profile);
-    return done;
+        return true;
+    return false;
 }
 
-int ut_command_report(int argc, char **argv)
+static int run(int argc, char **argv)
 {
-    struct request request = { .selection = { UT_SELECT_ALL, UT_SELECT_ALL } };
-    char path[PATH_MAX];
-    int status = read_flags(&request, argc, argv);
+    static struct ut_results results;
+    struct request request = { .format = UNCHOSEN, UT_EVERYTHING, UT_WHOLE_TRACE };
+    int status = ut_command_read_flags(&ut_report_command, argc, argv, apply_flag, &request);
 
-    if (status != GO_ON)
+    if (status != UT_GO_ON)
         return status;
-    return ut_locate_profile(request.run, path) && report(&request, path) ? UT_EXIT_DONE
-                                                                          : UT_EXIT_FAILED;
+    if (!read_operands(&request, argc, argv))
+        return UT_EXIT_USAGE;
+
+    bool is_done = ut_results_open(&results, request.run, request.job, request.selection) &&
+                   may_report(&request, &results) && report(&request, &results);
+
+    ut_results_close(&results);
+    return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
 }
+
+const struct ut_command ut_report_command = {
+    "report",
+    run,
+    "Show what is slow in a run, why, and where.",
+    "[FLAGS] [RUN]",
+    "Shows what is slow, why, and where the time went. RUN is a run's directory or\n"
+    "any OTF2 anchor file; the default is the newest run in this directory.",
+    .flags = flags,
+};

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/program.h"
 #include "cli/vendor.h"
+#include "filter/rules.h"
 #include "run/settings.h"
 
 #include <errno.h>
@@ -13,39 +14,18 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_SETTING = 256, GO_ON = -1 };
+struct words {
+    int argc;
+    char **argv;
+};
 
-static void print_help(void)
+static const struct ut_setting *setting_for(int key)
 {
-    puts("Usage: unitrace run [FLAGS] PROGRAM [ARGUMENTS]\n\n"
-         "Runs a program under the library, inside a launcher or around it:\n"
-         "  mpirun -n 4 unitrace run ./app\n"
-         "  unitrace run mpirun -n 4 ./app\n\n"
-         "Each flag is also a variable, which a relinked program reads.");
-    for (size_t i = 0; i < UT_SETTING_COUNT; i++) {
-        const struct ut_setting *setting = &ut_setting_table[i];
+    const struct ut_setting *setting = ut_setting_table;
 
-        fputs("\n  ", stdout);
-        if (setting->letter)
-            printf("-%c, ", setting->letter);
-        printf("--%s%s  (%s)\n      %s\n      ", setting->flag,
-               setting->type == UT_SETTING_SWITCH ? "[=VALUE]"
-               : setting->choices                 ? " VALUE"
-                                                  : " DIRECTORY",
-               setting->variable, setting->help);
-        if (setting->choices)
-            printf("Values: %s. ", setting->choices);
-        printf("Default: %s.\n", setting->standard);
-    }
-}
-
-static const struct ut_setting *setting_for(int option)
-{
-    for (int i = 0; i < UT_SETTING_COUNT; i++) {
-        if (option == FIRST_SETTING + i || option == ut_setting_table[i].letter)
-            return &ut_setting_table[i];
-    }
-    return NULL;
+    while (key < UT_FIRST_KEY && setting->letter != key)
+        setting++;
+    return key < UT_FIRST_KEY ? setting : setting + (key - UT_FIRST_KEY);
 }
 
 /* A switch may stand alone, or take the next word if that is a value and not the last word. */
@@ -61,9 +41,12 @@ static const char *value_of(const struct ut_setting *setting, int argc, char **a
     return "on";
 }
 
-static bool apply_flag(const struct ut_setting *setting, const char *value)
+static bool apply_flag(void *context, int key)
 {
     static struct ut_settings unused;
+    const struct words *words = context;
+    const struct ut_setting *setting = setting_for(key);
+    const char *value = value_of(setting, words->argc, words->argv);
     char label[32], problem[UT_MESSAGE_SIZE];
 
     snprintf(label, sizeof label, "--%s", setting->flag);
@@ -73,37 +56,20 @@ static bool apply_flag(const struct ut_setting *setting, const char *value)
     return false;
 }
 
-static int read_flags(int argc, char **argv)
-{
-    struct option options[UT_SETTING_COUNT + 2] = { { "help", no_argument, NULL, 'h' } };
-    char letters[2 * UT_SETTING_COUNT + 4] = "+:h";
-
-    for (int i = 0; i < UT_SETTING_COUNT; i++) {
-        const struct ut_setting *setting = &ut_setting_table[i];
-        int value = setting->type == UT_SETTING_SWITCH ? optional_argument : required_argument;
-
-        options[i + 1] = (struct option){ setting->flag, value, NULL, FIRST_SETTING + i };
-        if (setting->letter)
-            memcpy(letters + strlen(letters), (char[]){ setting->letter, ':' }, 2);
-    }
-    for (int option; (option = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
-        const struct ut_setting *setting = setting_for(option);
-
-        if (option == 'h') {
-            print_help();
-            return UT_EXIT_DONE;
-        }
-        if (!setting)
-            return ut_refuse_option(argv, option);
-        if (!apply_flag(setting, value_of(setting, argc, argv)))
-            return UT_EXIT_USAGE;
-    }
-    return GO_ON;
-}
-
 static void refuse_setting(const char *problem)
 {
     ut_say("%s", problem);
+}
+
+static bool has_sound_filter(const struct ut_settings *settings)
+{
+    char problem[UT_MESSAGE_SIZE];
+    struct ut_rules rules;
+    bool is_sound = !settings->filter[0] || ut_rules_read(&rules, settings->filter, problem);
+
+    if (!is_sound)
+        refuse_setting(problem);
+    return is_sound;
 }
 
 /* A launcher or a script may start the program in another directory. */
@@ -126,14 +92,10 @@ static void make_paths_absolute(const struct ut_settings *settings)
 
 static bool find_library(char library[PATH_MAX])
 {
-    char command[PATH_MAX] = "", expected[PATH_MAX] = "";
+    char expected[PATH_MAX];
 
-    if (realpath("/proc/self/exe", command)) {
-        ut_path_cut(command);
-        if (ut_path_format(expected, "%s/%s", command, UT_LIBRARY_FROM_COMMAND) &&
-            realpath(expected, library))
-            return true;
-    }
+    if (ut_program_beside(expected, UT_LIBRARY_FROM_COMMAND) && realpath(expected, library))
+        return true;
     ut_say("cannot find the library at %s: %s", expected, strerror(errno));
     return false;
 }
@@ -162,6 +124,10 @@ static bool preload(char library[PATH_MAX])
     /* Or GCC's AddressSanitizer ends the program. We hand every call on, so it misses none. */
     append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
     append_to("LD_PRELOAD", strchr(library, ' ') ? basename(library) : library);
+#ifdef UT_SANITIZER_RUNTIME
+    /* A sanitized library's runtime must come before the C library. */
+    append_to("LD_PRELOAD", UT_SANITIZER_RUNTIME);
+#endif
     if (strchr(library, ' ')) {
         ut_path_cut(library);
         append_to("LD_LIBRARY_PATH", library);
@@ -219,19 +185,20 @@ static int become(char **argv)
     return UT_EXIT_FAILED;
 }
 
-int ut_command_run(int argc, char **argv)
+static int run(int argc, char **argv)
 {
     static struct ut_settings settings;
     char library[PATH_MAX], program[PATH_MAX];
-    int status = read_flags(argc, argv);
+    int status = ut_command_read_flags(&ut_run_command, argc, argv, apply_flag,
+                                       &(struct words){ argc, argv });
 
-    if (status != GO_ON)
+    if (status != UT_GO_ON)
         return status;
     if (optind == argc) {
         ut_say("run needs a program, as in 'unitrace run ./app'");
         return UT_EXIT_USAGE;
     }
-    if (ut_settings_read(&settings, refuse_setting) > 0)
+    if (ut_settings_read(&settings, NULL, refuse_setting) > 0 || !has_sound_filter(&settings))
         return UT_EXIT_USAGE;
     if (!find_library(library) || !ut_vendor_suits(argv + optind, library) || !preload(library))
         return UT_EXIT_FAILED;
@@ -240,3 +207,15 @@ int ut_command_run(int argc, char **argv)
     setenv(UT_PROGRAM_VARIABLE, program, 1);
     return become(argv + optind);
 }
+
+const struct ut_command ut_run_command = {
+    "run",
+    run,
+    "Run a program under the library, without relinking it.",
+    "[FLAGS] PROGRAM [ARGUMENTS]",
+    "Runs a program under the library, inside a launcher or around it:\n"
+    "  mpirun -n 4 unitrace run ./app\n"
+    "  unitrace run mpirun -n 4 ./app\n\n"
+    "Each flag is also a variable, which a relinked program reads.",
+    .takes_settings = true,
+};

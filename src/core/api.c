@@ -3,8 +3,10 @@
 
 #include "core/counters.h"
 #include "core/definitions.h"
+#include "core/intervals.h"
 #include "core/nesting.h"
 #include "core/pause.h"
+#include "core/totals.h"
 #include "core/warn.h"
 
 #include <string.h>
@@ -58,7 +60,7 @@ static void remember(const char *name, uint32_t region)
         *slot_for(thread, name) =
             (struct ut_known_name){ ut_definition_of(region, UT_KIND_REGION)->stored->bytes,
                                     region };
-        ut_thread_close(thread);
+        ut_thread_close_quickly(thread);
     }
 }
 
@@ -69,7 +71,7 @@ UT_INLINE bool enter_quickly(struct ut_thread *thread, uint32_t region)
 
     if (UT_LIKELY(child))
         ut_thread_step_in(thread, child, ut_clock_now());
-    ut_thread_close(thread);
+    ut_thread_close_quickly(thread);
     return child != NULL;
 }
 
@@ -80,7 +82,7 @@ UT_INLINE bool leave_quickly(struct ut_thread *thread, uint32_t region)
 
     if (UT_LIKELY(nests))
         ut_thread_step_out(thread, ut_clock_now());
-    ut_thread_close(thread);
+    ut_thread_close_quickly(thread);
     return nests;
 }
 
@@ -91,6 +93,9 @@ unitrace_region unitrace_region_define(const char *name, const char *file, int l
 
 void unitrace_enter(unitrace_region region)
 {
+    if (ut_process_is_off())
+        return;
+
     struct ut_thread *thread = ut_thread_open_quickly();
 
     if (UT_UNLIKELY(!thread || !enter_quickly(thread, region)))
@@ -99,6 +104,9 @@ void unitrace_enter(unitrace_region region)
 
 void unitrace_leave(unitrace_region region)
 {
+    if (ut_process_is_off())
+        return;
+
     struct ut_thread *thread = ut_thread_open_quickly();
 
     if (UT_UNLIKELY(!thread || !leave_quickly(thread, region)))
@@ -107,6 +115,9 @@ void unitrace_leave(unitrace_region region)
 
 void unitrace_begin(const char *name)
 {
+    if (ut_process_is_off())
+        return;
+
     struct ut_thread *thread = ut_thread_open_quickly();
 
     if (UT_LIKELY(thread && enter_quickly(thread, recall(thread, name))))
@@ -124,6 +135,9 @@ void unitrace_begin(const char *name)
 
 void unitrace_end(const char *name)
 {
+    if (ut_process_is_off())
+        return;
+
     struct ut_thread *thread = ut_thread_open_quickly();
 
     if (UT_UNLIKELY(!thread || !leave_quickly(thread, recall(thread, name))) && may_define())
@@ -139,7 +153,7 @@ unitrace_counter unitrace_counter_define(const char *name, const char *unit)
 
 void unitrace_counter_record(unitrace_counter counter, double value)
 {
-    ut_counter_record(counter, value);
+    ut_counter_record(NULL, counter, value);
 }
 
 void unitrace_pause(void)
@@ -158,6 +172,80 @@ void unitrace_metadata(const char *key, const char *value)
 
     if (may_define())
         ut_definition_set_value(ut_define_text(kind, checked(key), NULL), value ? value : "");
+}
+
+unitrace_interval unitrace_interval_begin(unitrace_region region)
+{
+    return ut_interval_begin(region);
+}
+
+void unitrace_interval_end(unitrace_interval interval)
+{
+    ut_interval_end(interval);
+}
+
+void unitrace_phase_switch(unitrace_region region)
+{
+    ut_phase_switch(region);
+}
+
+unitrace_path unitrace_path_current(void)
+{
+    return may_define() ? ut_path_current() : 0;
+}
+
+unitrace_path unitrace_path_parent(unitrace_path path)
+{
+    struct ut_live_path found = ut_path_of(path);
+
+    return found.node
+               ? ut_path_handle((struct ut_live_path){ found.thread, found.node->parent_address })
+               : 0;
+}
+
+const char *unitrace_path_name(unitrace_path path)
+{
+    const struct ut_spool_node *node = ut_path_of(path).node;
+
+    return node ? ut_definition_of(node->region, UT_KIND_REGION)->stored->bytes : NULL;
+}
+
+unitrace_metric unitrace_metric_define(const char *name, const char *unit)
+{
+    return may_define() ? ut_metric_define(checked(name), unit) : 0;
+}
+
+void unitrace_metric_add(unitrace_metric metric, double value)
+{
+    ut_metric_add(NULL, metric, value);
+}
+
+void unitrace_metric_add_to(unitrace_path path, unitrace_metric metric, double value)
+{
+    ut_metric_add(&path, metric, value);
+}
+
+static int read_totals(struct ut_live_path path, uint32_t region, unitrace_totals *totals)
+{
+    if (!totals)
+        return 0;
+    memset(totals, 0, sizeof *totals);
+    return ut_totals_read(path, region, totals);
+}
+
+int unitrace_region_totals(unitrace_region region, unitrace_totals *totals)
+{
+    return read_totals((struct ut_live_path){ 0 }, region, totals);
+}
+
+int unitrace_path_totals(unitrace_path path, unitrace_totals *totals)
+{
+    return read_totals(ut_path_of(path), 0, totals);
+}
+
+int unitrace_snapshot(const char *label)
+{
+    return may_define() && ut_process_snapshot(label && *label ? label : "snapshot");
 }
 
 const char *unitrace_version(void)

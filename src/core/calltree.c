@@ -33,8 +33,8 @@ static bool grow_slots(struct ut_calltree *tree)
 static bool grow_spare(struct ut_calltree *tree, uint32_t in_use)
 {
     uint32_t count = UT_MIN(UT_MAX(in_use, FEWEST_SPARE), MOST_SPARE);
-    struct ut_spool_nodes *block =
-        ut_spool_reserve(UT_BLOCK_NODES, sizeof *block + count * sizeof *block->nodes);
+    struct ut_spool_nodes *block = ut_spool_reserve(
+        UT_BLOCK_NODES, sizeof *block + count * sizeof *block->nodes + UT_CACHE_LINE);
 
     if (!block)
         return false;
@@ -62,7 +62,8 @@ static bool make_room(struct ut_calltree *tree, uint32_t in_use)
     return grown;
 }
 
-struct ut_spool_node *ut_calltree_add(struct ut_calltree *tree, uint32_t region)
+struct ut_spool_node *ut_calltree_add(struct ut_calltree *tree, struct ut_spool_node *parent,
+                                      uint32_t region)
 {
     uint32_t index = atomic_load_explicit(&tree->location->nodes, memory_order_relaxed);
 
@@ -74,10 +75,10 @@ struct ut_spool_node *ut_calltree_add(struct ut_calltree *tree, uint32_t region)
     tree->spare_count--;
     node->region = region;
     node->index = index;
-    node->parent = tree->current ? tree->current->index : 0;
-    node->parent_address = tree->current;
+    node->parent = parent ? parent->index : 0;
+    node->parent_address = parent;
     node->min = UINT64_MAX;
-    *ut_calltree_slot(tree, tree->current, region) = node;
+    *ut_calltree_slot(tree, parent, region) = node;
     atomic_store_explicit(&tree->location->nodes, index + 1, memory_order_release);
     return node;
 }
@@ -86,6 +87,6 @@ bool ut_calltree_init(struct ut_calltree *tree, struct ut_spool_location *locati
                       uint32_t root_region)
 {
     *tree = (struct ut_calltree){ .location = location };
-    tree->current = ut_calltree_add(tree, root_region);
+    tree->current = tree->root = ut_calltree_add(tree, NULL, root_region);
     return tree->current != NULL;
 }

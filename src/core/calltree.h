@@ -12,7 +12,7 @@ struct ut_calltree {
     struct ut_spool_node **slots; /* hashed by parent and region; at least half are NULL */
     uint32_t slot_mask;
     uint32_t spare_count;
-    struct ut_spool_node *spare;
+    struct ut_spool_node *spare, *root;
     struct ut_spool_location *location;
 };
 
@@ -20,8 +20,9 @@ struct ut_calltree {
 bool ut_calltree_init(struct ut_calltree *tree, struct ut_spool_location *location,
                       uint32_t root_region);
 
-/* Adds a child to the current node. NULL when memory has run out. */
-struct ut_spool_node *ut_calltree_add(struct ut_calltree *tree, uint32_t region);
+/* NULL when memory has run out. */
+struct ut_spool_node *ut_calltree_add(struct ut_calltree *tree, struct ut_spool_node *parent,
+                                      uint32_t region);
 
 UT_INLINE struct ut_spool_node **ut_calltree_slot(const struct ut_calltree *tree,
                                                   const struct ut_spool_node *parent,
@@ -61,6 +62,14 @@ UT_INLINE void ut_node_open(struct ut_spool_node *node, uint64_t now)
     node->visits++;
     node->entered = now;
     ut_node_add_ticks(node, -(int64_t)now);
+}
+
+/* A visit that is not timed. */
+UT_INLINE void ut_node_count(struct ut_spool_node *node)
+{
+    if (UT_UNLIKELY(!node->throttled))
+        node->throttled = (uint32_t)UT_MIN(node->visits + 1, UT_STILL_TIMED - 1);
+    node->visits++;
 }
 
 UT_INLINE void ut_node_close(struct ut_spool_node *node, uint64_t now)

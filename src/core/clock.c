@@ -12,11 +12,12 @@
 #endif
 
 bool ut_clock_is_counter;
+struct ut_clock_reading ut_clock_first_reading;
 
 static uint64_t read_counter(void)
 {
 #ifdef __x86_64__
-    __builtin_ia32_lfence(); /* or it may be read before the clock that it brackets */
+    ut_clock_fence();
     return __builtin_ia32_rdtsc();
 #else
     return 0;
@@ -44,6 +45,7 @@ static bool counter_is_reliable(void)
 bool ut_clock_choose(unsigned choice)
 {
     ut_clock_is_counter = choice != UT_CLOCK_MONOTONIC && counter_is_reliable();
+    ut_clock_first_reading = ut_clock_read_all();
     return ut_clock_is_counter || choice != UT_CLOCK_TSC;
 }
 
@@ -87,15 +89,12 @@ void ut_clock_note(struct ut_clock_reading reading)
     ut_spool_add(UT_BLOCK_CLOCK, &reading, sizeof reading);
 }
 
-uint64_t ut_clock_ticks_in(uint64_t nanoseconds, struct ut_clock_reading earlier)
+uint64_t ut_clock_ticks_in(uint64_t nanoseconds)
 {
-    struct ut_clock_reading now = ut_clock_read_all();
+    struct ut_clock_reading first = ut_clock_first_reading, now = ut_clock_read_all();
 
-    if (!ut_clock_is_counter || now.monotonic_ns <= earlier.monotonic_ns)
+    if (!ut_clock_is_counter || now.monotonic_ns <= first.monotonic_ns)
         return nanoseconds;
-
-    /* In integers: a floating-point operation could raise a flag or trap of the program's. */
-    uint64_t elapsed_us = UT_MAX((now.monotonic_ns - earlier.monotonic_ns) / 1000, 1);
-
-    return (now.counter - earlier.counter) / elapsed_us * nanoseconds / 1000;
+    return ut_clock_scale(nanoseconds, now.counter - first.counter,
+                          now.monotonic_ns - first.monotonic_ns);
 }

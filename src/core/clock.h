@@ -9,7 +9,10 @@
 
 extern UT_HIDDEN bool ut_clock_is_counter;
 
-/* Returns false if the time stamp counter was asked for and cannot be trusted. */
+extern UT_HIDDEN struct ut_clock_reading ut_clock_first_reading;
+
+/* Also takes the first reading. False if the time stamp counter was asked for and is not reliable.
+ */
 bool ut_clock_choose(unsigned choice);
 
 uint64_t ut_clock_monotonic_ns(void);
@@ -18,8 +21,15 @@ struct ut_clock_reading ut_clock_read_all(void);
 /* Adds a reading to the spool. Call it inside a ut_guest bracket. */
 void ut_clock_note(struct ut_clock_reading reading);
 
-/* Roughly how many ticks the time takes, judged by the ticks that passed since `earlier`. */
-uint64_t ut_clock_ticks_in(uint64_t nanoseconds, struct ut_clock_reading earlier);
+/* Roughly how many ticks the time takes, judged by those that have passed since the first reading.
+ */
+uint64_t ut_clock_ticks_in(uint64_t nanoseconds);
+
+/* In integers: a floating-point operation could raise a flag or trap of the program's. */
+static inline uint64_t ut_clock_scale(uint64_t value, uint64_t times, uint64_t per)
+{
+    return (uint64_t)(__extension__(unsigned __int128) value * times / UT_MAX(per, 1));
+}
 
 UT_INLINE uint64_t ut_clock_now(void)
 {
@@ -28,6 +38,23 @@ UT_INLINE uint64_t ut_clock_now(void)
         return __builtin_ia32_rdtsc();
 #endif
     return ut_clock_monotonic_ns();
+}
+
+/* Another core's counter may be a little behind. */
+static inline uint64_t ut_clock_ticks_since(uint64_t start)
+{
+    uint64_t now = ut_clock_now();
+
+    return UT_MAX(now, start) - start;
+}
+
+/* The processor may read the counter before earlier instructions are done, unless this is between.
+ */
+UT_INLINE void ut_clock_fence(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_lfence();
+#endif
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "core/counters.h"
 
+#include "base/floats.h"
 #include "base/guest.h"
 #include "core/definitions.h"
 #include "core/polls.h"
@@ -7,9 +8,14 @@
 #include "spool/writer.h"
 
 #include <math.h>
-#include <string.h>
 
-static struct ut_spool_counter *add_totals(struct ut_thread *thread, uint32_t counter)
+static struct ut_spool_counter no_readings(uint32_t location, uint32_t counter)
+{
+    return (struct ut_spool_counter){ location, counter, .min = INFINITY, .max = -INFINITY };
+}
+
+static struct ut_spool_counter *add_totals(struct ut_thread *thread, uint32_t location,
+                                           uint32_t counter)
 {
     struct ut_guest guest;
 
@@ -20,15 +26,12 @@ static struct ut_spool_counter *add_totals(struct ut_thread *thread, uint32_t co
     }
     ut_guest_begin(&guest);
 
-    struct ut_map_slot *slot = ut_map_obtain(&thread->counters, counter);
+    struct ut_map_slot *slot = ut_map_obtain(&thread->counters, UT_PAIR(location, counter));
     struct ut_spool_counter *totals =
-        slot ? ut_spool_reserve(UT_BLOCK_COUNTER, sizeof *totals) : NULL;
+        slot ? ut_spool_reserve(UT_BLOCK_COUNTER, sizeof *totals + UT_CACHE_LINE) : NULL;
 
     if (totals) {
-        *totals = (struct ut_spool_counter){ .location = thread->tree.location->index,
-                                             .counter = counter,
-                                             .min = INFINITY,
-                                             .max = -INFINITY };
+        *totals = no_readings(location, counter);
         ut_spool_commit();
         slot->pointer = totals;
     } else {
@@ -38,43 +41,26 @@ static struct ut_spool_counter *add_totals(struct ut_thread *thread, uint32_t co
     return totals;
 }
 
-static bool is_finite(uint64_t bits)
+bool ut_counter_add(struct ut_thread *thread, const struct ut_thread *owner, uint32_t counter,
+                    double value)
 {
-    return (bits >> 52 & 0x7ff) != 0x7ff;
-}
-
-/* An overflow here must not trap in a program that has traps on, nor show in its flags. */
-static void add_value(volatile struct ut_spool_counter *totals, double value)
-{
-#ifdef __x86_64__
-    enum { NO_TRAPS = 0x1f80 };
-    unsigned control = __builtin_ia32_stmxcsr();
-
-    __builtin_ia32_ldmxcsr(NO_TRAPS);
-#endif
-    totals->sum += value;
-    totals->min = UT_MIN(totals->min, value);
-    totals->max = UT_MAX(totals->max, value);
-#ifdef __x86_64__
-    __builtin_ia32_ldmxcsr(control);
-#endif
-}
-
-static void record(struct ut_thread *thread, uint32_t counter, double value)
-{
-    struct ut_map_slot *slot = ut_map_find(&thread->counters, counter);
-    struct ut_spool_counter *totals = slot ? slot->pointer : add_totals(thread, counter);
-    uint64_t bits;
+    uint32_t location = owner->tree.location->index;
+    struct ut_map_slot *slot = ut_map_find(&thread->counters, UT_PAIR(location, counter));
+    volatile struct ut_spool_counter *totals =
+        slot ? slot->pointer : add_totals(thread, location, counter);
 
     if (!totals)
-        return;
-    memcpy(&bits, &value, sizeof bits);
-    ut_polls_end(thread);
-    ut_thread_log(thread, UT_EVENT_COUNTER, counter, ut_clock_now(), &bits, 1);
+        return false;
     totals->count++;
-    if (is_finite(bits)) {
-        add_value(totals, value);
-        return;
+    if (ut_is_finite(value)) {
+        unsigned control = ut_floats_begin();
+
+        totals->sum += value;
+        totals->sum_of_squares += *(volatile double *)&value * value;
+        totals->min = UT_MIN(totals->min, value);
+        totals->max = UT_MAX(totals->max, value);
+        ut_floats_end(control);
+        return true;
     }
 
     struct ut_definition *definition = ut_definition_of(counter, UT_KIND_COUNTER);
@@ -83,15 +69,47 @@ static void record(struct ut_thread *thread, uint32_t counter, double value)
         ut_warn("counter '%.100s' got a value that is not finite; it is counted and traced, but "
                 "left out of the sum, minimum and maximum",
                 definition->stored->bytes);
+    return true;
 }
 
-void ut_counter_record(uint32_t counter, double value)
+void ut_counter_record(const struct ut_thread *owner, uint32_t counter, double value)
 {
     struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
 
     if (!thread)
         return;
-    if (!(thread->detour & UT_DETOUR_PAUSED))
-        record(thread, counter, value);
+    ut_meter_stop(thread);
+    if (!(thread->detour & UT_DETOUR_PAUSED) &&
+        ut_counter_add(thread, owner ? owner : thread, counter, value)) {
+        ut_polls_end(thread);
+        ut_thread_log(thread, UT_EVENT_COUNTER, counter, ut_clock_now(),
+                      &(uint64_t){ ut_bits_of(value) }, 1);
+    }
     ut_thread_close(thread);
+}
+
+const struct ut_spool_counter *ut_counter_totals(uint32_t counter)
+{
+    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+
+    if (!thread)
+        return NULL;
+
+    const struct ut_map_slot *slot =
+        ut_map_find(&thread->counters, UT_PAIR(thread->tree.location->index, counter));
+    const struct ut_spool_counter *totals = slot ? slot->pointer : NULL;
+
+    ut_thread_close(thread);
+    return totals;
+}
+
+void ut_counters_reset(struct ut_thread *thread)
+{
+    for (size_t i = 0; i < thread->counters.capacity; i++) {
+        struct ut_spool_counter *totals =
+            thread->counters.slots[i].key ? thread->counters.slots[i].pointer : NULL;
+
+        if (totals && totals->location == thread->tree.location->index)
+            *totals = no_readings(totals->location, totals->counter);
+    }
 }

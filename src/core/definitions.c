@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/trie.h"
+#include "core/meter.h"
 #include "core/warn.h"
 #include "spool/writer.h"
 
@@ -24,7 +25,38 @@ struct wanted {
 static struct ut_lock adding; /* the spool's lock is taken under it */
 static struct ut_trie by_hash;
 static struct ut_definition *pages[UT_MAX_DEFINITIONS / PAGE_ENTRIES];
-static atomic_uint last_id;
+static atomic_uint last_id, counts[UT_KINDS];
+
+/* A program's ThreadSanitizer sees our calls of memcpy and the like, but not the atomics that order
+ * them. Telling it of that order would hide the program's own races. */
+__attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesBegin(const char *, int);
+__attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesEnd(const char *, int);
+
+struct writing {
+    struct ut_thread *metered;
+    struct ut_guest guest;
+    bool is_hidden;
+};
+
+/* A new thread is muted until the sanitizer has set it up. */
+static void begin_writing(struct writing *writing)
+{
+    writing->metered = ut_meter_exempt();
+    ut_guest_begin(&writing->guest);
+    writing->is_hidden = AnnotateIgnoreWritesBegin && !ut_self.muted;
+    if (writing->is_hidden)
+        AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+    ut_lock_take(&adding);
+}
+
+static void end_writing(const struct writing *writing)
+{
+    ut_lock_drop(&adding);
+    if (writing->is_hidden)
+        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+    ut_guest_end(&writing->guest);
+    ut_meter_end_exemption(writing->metered);
+}
 
 static size_t joined_size(const struct wanted *wanted)
 {
@@ -83,6 +115,7 @@ static struct ut_definition *add(const struct wanted *wanted, uint64_t hash)
     definition->id = id;
     definition->stored = stored;
     definition->same_hash = bucket->newest;
+    counts[wanted->key.kind]++;
     atomic_store(&last_id, id);
     atomic_store(&bucket->newest, definition);
     return definition;
@@ -90,33 +123,42 @@ static struct ut_definition *add(const struct wanted *wanted, uint64_t hash)
 
 static UT_NOINLINE struct ut_definition *find_or_add(const struct wanted *wanted, uint64_t hash)
 {
-    struct ut_guest guest;
+    struct writing writing;
 
-    ut_guest_begin(&guest);
-    ut_lock_take(&adding);
+    begin_writing(&writing);
 
     struct ut_definition *definition = find(wanted, hash);
 
     if (!definition)
         definition = add(wanted, hash);
-    ut_lock_drop(&adding);
-    ut_guest_end(&guest);
+    end_writing(&writing);
     if (!definition)
         ut_spool_note_gap(UT_GAP_NO_MEMORY);
     return definition;
 }
 
-static struct ut_definition *define(const struct wanted *wanted)
+UT_INLINE uint64_t hash_of(const struct wanted *wanted)
 {
     uint64_t hash = ut_hash_bytes(0, &wanted->key, sizeof wanted->key);
 
     hash = ut_hash_bytes(hash, wanted->first, wanted->first_size);
-    if (wanted->second_size)
-        hash = ut_hash_bytes(hash, wanted->second, wanted->second_size);
+    return wanted->second_size ? ut_hash_bytes(hash, wanted->second, wanted->second_size) : hash;
+}
 
+static struct ut_definition *define(const struct wanted *wanted)
+{
+    uint64_t hash = hash_of(wanted);
     struct ut_definition *definition = find(wanted, hash);
 
     return UT_LIKELY(definition) ? definition : find_or_add(wanted, hash);
+}
+
+struct ut_definition *ut_define_within(uint32_t most, struct ut_definition_key key,
+                                       const void *bytes, size_t size)
+{
+    struct wanted wanted = { key, bytes, .first_size = size };
+
+    return counts[key.kind] < most ? define(&wanted) : find(&wanted, hash_of(&wanted));
 }
 
 static size_t measure(const char *text)
@@ -170,12 +212,11 @@ struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind)
 void ut_definition_set_value(struct ut_definition *definition, const char *text)
 {
     size_t size = measure(text);
-    struct ut_guest guest;
+    struct writing writing;
 
     if (!definition)
         return;
-    ut_guest_begin(&guest);
-    ut_lock_take(&adding);
+    begin_writing(&writing);
 
     const struct ut_spool_value *old = definition->value;
     bool unchanged = old && old->size == size && memcmp(old->bytes, text, size) == 0;
@@ -189,6 +230,5 @@ void ut_definition_set_value(struct ut_definition *definition, const char *text)
         ut_spool_commit();
         definition->value = value;
     }
-    ut_lock_drop(&adding);
-    ut_guest_end(&guest);
+    end_writing(&writing);
 }

@@ -3,19 +3,19 @@
 #ifndef UT_DEFINITIONS_H
 #define UT_DEFINITIONS_H
 
+#include "base/compiler.h"
 #include "spool/format.h"
 
 #include <stdbool.h>
-
-/* Longer texts are cut. Even escaped, one must fit a definition chunk of the archive. */
-enum { UT_MAX_TEXT = 32768 };
+#include <string.h>
 
 #define UT_USER_REGION UT_REGION_CLASS(UT_PARADIGM_USER, UT_ROLE_FUNCTION)
 
 struct ut_definition {
     uint32_t id;
-    atomic_uint uses;   /* for callers that count repeats */
-    atomic_bool warned; /* a warning has named it */
+    atomic_uint uses;     /* for callers that count repeats */
+    atomic_bool warned;   /* a warning has named it */
+    atomic_uchar verdict; /* the filter's, on a region */
     const struct ut_spool_definition *stored;
     const struct ut_spool_value *value;
     struct ut_definition *same_hash;
@@ -23,6 +23,10 @@ struct ut_definition {
 
 /* These find or add. They give NULL, and note the gap, when there is no room for more. */
 struct ut_definition *ut_define(struct ut_definition_key key, const void *bytes, size_t size);
+
+/* NULL, and no gap, if it would be new and its kind has that many already. */
+struct ut_definition *ut_define_within(uint32_t most, struct ut_definition_key key,
+                                       const void *bytes, size_t size);
 
 /* The bytes are `first`, and after a NUL `second` unless that is NULL or empty. */
 struct ut_definition *ut_define_text(struct ut_definition_key key, const char *first,
@@ -41,6 +45,14 @@ void ut_definition_set_value(struct ut_definition *definition, const char *text)
 static inline uint32_t ut_id_of(const struct ut_definition *definition)
 {
     return definition ? definition->id : 0;
+}
+
+/* A region's file or a counter's unit; or "". */
+static inline const char *ut_definition_second_text(const struct ut_definition *definition)
+{
+    const struct ut_spool_definition *stored = definition->stored;
+
+    return stored->bytes + UT_MIN(strlen(stored->bytes) + 1, stored->size);
 }
 
 #endif

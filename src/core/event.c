@@ -1,39 +1,35 @@
 /* Wrapped calls: their regions, records and throttling. */
 #include "core/event.h"
 
+#include "core/calls.h"
+#include "core/constructs.h"
+#include "core/functions.h"
 #include "core/locations.h"
 #include "core/nesting.h"
 #include "core/pause.h"
 #include "core/polls.h"
+#include "core/sites.h"
+#include "core/stacks.h"
+#include "core/teams.h"
 #include "spool/writer.h"
 
 static _Atomic uint64_t created_threads;
 
-static uint32_t region_of(struct ut_wrapped *function)
+uint32_t ut_wrapped_region(struct ut_wrapped *function)
 {
+    static const char *const families[UT_PARADIGMS] = { [UT_PARADIGM_MPI] = "MPI",
+                                                        [UT_PARADIGM_PTHREAD] = "PTHREAD",
+                                                        [UT_PARADIGM_OPENMP] = "OpenMP",
+                                                        [UT_PARADIGM_IO] = "I/O" };
     uint32_t region = atomic_load_explicit(&function->region, memory_order_acquire);
 
     if (UT_UNLIKELY(region == 0)) {
-        bool is_mpi = UT_CLASS_PARADIGM(function->region_class) == UT_PARADIGM_MPI;
-
         region =
-            ut_define_region(function->name, is_mpi ? "MPI" : "PTHREAD", 0, function->region_class);
+            ut_define_region(function->name, families[UT_CLASS_PARADIGM(function->region_class)], 0,
+                             function->region_class);
         atomic_store_explicit(&function->region, region, memory_order_release);
     }
     return region;
-}
-
-static const void *return_address_in(const void *frame)
-{
-    return ((const void *const *)frame)[1];
-}
-
-/* A longjmp has left the running call if this one is no deeper on the stack, or if other calls have
- * overwritten that one's frame. */
-static bool is_inside_wrapper(const void *frame)
-{
-    return (uintptr_t)frame < (uintptr_t)ut_self.wrapper &&
-           return_address_in(ut_self.wrapper) == ut_self.wrapper_return;
 }
 
 static void retract(struct ut_thread *thread)
@@ -43,16 +39,28 @@ static void retract(struct ut_thread *thread)
     thread->retractable = 0;
 }
 
-static struct ut_thread *open_for(const struct ut_wrapped *function)
+static struct ut_thread *open_for(const struct ut_wrapped *function, const void *frame)
 {
-    if (UT_CLASS_PARADIGM(function->region_class) == UT_PARADIGM_MPI)
+    if (ut_wrapped_is_mpi(function))
         return ut_thread_open(UT_SOURCE_PROGRAM);
     if (ut_self.muted)
         return NULL;
 
-    bool creates = UT_CLASS_ROLE(function->region_class) == UT_ROLE_THREAD_CREATE;
+    if (UT_CLASS_ROLE(function->region_class) == UT_ROLE_THREAD_CREATE)
+        return ut_thread_open(UT_SOURCE_THREAD);
 
-    return ut_thread_open(creates ? UT_SOURCE_THREAD : UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_stacks_is_call_of_openmp(ut_return_address_in(frame))
+                                   ? NULL
+                                   : ut_thread_open(UT_SOURCE_ANYONE);
+
+    if (!thread)
+        return NULL;
+    /* libgomp's workers end through pthread calls, during their last barrier or long after. */
+    ut_teams_catch_up(thread);
+    if (!ut_constructs_are_waiting(thread))
+        return thread;
+    ut_thread_close(thread);
+    return NULL;
 }
 
 static void show(struct ut_call *call, struct ut_thread *thread)
@@ -64,53 +72,69 @@ static void show(struct ut_call *call, struct ut_thread *thread)
         return;
     ut_polls_end(thread);
     ut_pause_lift(thread, start);
+    ut_meter_log(thread);
     ut_thread_step_in(thread, call->node, start);
     ut_pause_restore(thread);
     call->state = UT_CALL_SHOWN;
+    call->is_traced = thread->journal.window;
 }
 
 static bool throttles(struct ut_call *call, const struct ut_thread *thread)
 {
-    if (call->throttling == UT_ALWAYS || !ut_settings.throttle)
-        return false;
     call->node = ut_calltree_find(&thread->tree, call->region);
-    return call->node && call->node->visits >= UT_THROTTLE_VISITS;
+    return call->node && ut_call_is_throttled(call->node, call->throttling);
 }
 
-void ut_call_begin(struct ut_call *call, struct ut_wrapped *function, enum ut_throttling throttling,
-                   const void *frame)
+UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *function,
+                                      enum ut_throttling throttling, const void *frame)
 {
+    struct ut_thread *thread = ut_call_is_running(frame) ? NULL : open_for(function, frame);
+
     *call = (struct ut_call){ .throttling = throttling };
-    if (is_inside_wrapper(frame))
-        return;
-
-    struct ut_thread *thread = open_for(function);
-
     if (UT_UNLIKELY(!thread))
         return;
     if (UT_UNLIKELY(ut_self.wrapper)) {
         retract(thread);
         ut_nesting_drop_abandoned_call(thread);
     }
+    ut_functions_catch_up(thread, frame);
+    ut_code_catch_up(thread);
     ut_self.wrapper = frame;
-    ut_self.wrapper_return = return_address_in(frame);
+    ut_self.wrapper_return = ut_return_address_in(frame);
     thread->retractable = 0;
-    call->is_mpi = UT_CLASS_PARADIGM(function->region_class) == UT_PARADIGM_MPI;
+    call->is_mpi = ut_wrapped_is_mpi(function);
     call->thread = thread;
-    call->region = region_of(function);
+    call->region = ut_wrapped_region(function);
+    if (UT_LIKELY(call->region) && !ut_stacks_is_in_openmp(ut_self.wrapper_return))
+        call->region = ut_sites_find(thread, call->region, ut_self.wrapper_return);
 
+    bool is_throttled = throttles(call, thread);
+
+    /* From here on the counts are the call's, also if it is shown only later. */
+    if (!is_throttled || throttling != UT_AS_LOCK)
+        ut_meter_charge(thread, NULL);
     if (UT_UNLIKELY(call->region == 0)) {
         ut_thread_give_up(thread);
     } else if (UT_UNLIKELY(thread->detour & UT_DETOUR_PAUSED)) {
         call->state = UT_CALL_PAUSED;
         call->start = ut_clock_now();
-    } else if (throttles(call, thread)) {
+    } else if (is_throttled) {
         call->state = UT_CALL_THROTTLED;
-        call->start = throttling == UT_AS_POLL ? ut_clock_now() : 0;
+        call->start = throttling == UT_AS_LOCK ? 0 : ut_clock_now();
     } else {
         show(call, thread);
     }
+    /* With whole stacks, the place alone does not tell the path. */
+    if (call->node && ut_settings.callers != UT_CALLERS_ALL)
+        *ut_known_call_slot(thread, ut_self.wrapper_return, call->node->parent_address) =
+            (struct ut_known_call){ ut_self.wrapper_return, function, call->node };
     ut_thread_close(thread);
+}
+
+void ut_call_begin(struct ut_call *call, struct ut_wrapped *function, enum ut_throttling throttling,
+                   const void *frame)
+{
+    ut_call_begin_inline(call, function, throttling, frame);
 }
 
 /* Opens the call's thread again. A user-level scheduler may have moved the call to another. */
@@ -138,28 +162,31 @@ static struct ut_thread *reopen_inside(struct ut_call *call)
     return NULL;
 }
 
-void ut_call_returned(struct ut_call *call)
+static void add_untraced(struct ut_thread *thread, struct ut_spool_node *node, uint64_t start,
+                         uint64_t end)
 {
-    if (call->state != UT_CALL_UNSEEN)
-        call->end = ut_clock_now();
+    ut_meter_charge(thread, node);
+    ut_node_open(node, ut_thread_stamp(thread, start));
+    ut_node_close(node, ut_thread_stamp(thread, end));
 }
 
 static void end_throttled(struct ut_call *call, struct ut_thread *thread)
 {
-    if (call->throttling == UT_AS_POLL)
-        ut_polls_add(thread, call->node, call->start, call->end ? call->end : ut_clock_now());
-    else
-        call->node->visits++;
+    bool was_throttled = call->node->throttled;
 
-    /* An empty poll loses nothing in the profile. */
-    if (UT_UNLIKELY(!call->node->throttled) &&
-        (thread->journal.window || call->throttling == UT_AS_LOCK)) {
-        call->node->throttled = 1;
-        ut_spool_note_gap(UT_GAP_THROTTLED);
+    if (call->throttling == UT_AS_LOCK) {
+        ut_node_count(call->node);
+    } else {
+        (call->throttling == UT_AS_POLL ? ut_polls_add : add_untraced)(
+            thread, call->node, call->start, call->end ? call->end : ut_clock_now());
+        if (thread->journal.window) /* it loses nothing in the profile */
+            call->node->throttled = UT_STILL_TIMED;
     }
+    if (UT_UNLIKELY(!was_throttled && call->node->throttled))
+        ut_spool_note_gap(UT_GAP_THROTTLED);
 }
 
-void ut_call_end(struct ut_call *call)
+UT_NOINLINE void ut_call_end_slowly(struct ut_call *call)
 {
     struct ut_thread *thread;
 
@@ -174,13 +201,16 @@ void ut_call_end(struct ut_call *call)
         if (UT_UNLIKELY(!call->end)) /* an error handler has thrown an exception through it */
             retract(thread);
         ut_pause_lift(thread, end);
-        ut_thread_step_out(thread, end);
+        ut_thread_leave(thread, end);
         ut_pause_restore(thread);
         ut_thread_close(thread);
     }
-    ut_self.wrapper = NULL;
-    call->thread = NULL;
-    call->state = UT_CALL_UNSEEN;
+    ut_call_forget(call);
+}
+
+void ut_call_end(struct ut_call *call)
+{
+    ut_call_end_inline(call);
 }
 
 static bool show_if(struct ut_call *call, bool wanted)
@@ -188,6 +218,8 @@ static bool show_if(struct ut_call *call, bool wanted)
     struct ut_thread *thread = wanted ? reopen(call) : NULL;
 
     if (thread) {
+        if (call->throttling == UT_AS_LOCK && call->end == 0)
+            ut_meter_charge(thread, NULL);
         show(call, thread);
         ut_thread_close(thread);
     }
@@ -204,18 +236,16 @@ bool ut_call_insist(struct ut_call *call)
     return show_if(call, call->state == UT_CALL_THROTTLED || call->state == UT_CALL_PAUSED);
 }
 
-void ut_call_record(struct ut_call *call, enum ut_event_type type, uint32_t id,
-                    const uint64_t *payload, unsigned payload_words)
+void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32_t id,
+                           const uint64_t *payload, unsigned payload_words)
 {
     struct ut_thread *thread = reopen_inside(call);
 
     if (!thread)
         return;
     ut_pause_lift(thread, call->end);
-    ut_thread_log(thread, type, id, call->end, payload, payload_words);
-    if (call->is_mpi)
-        thread->retractable =
-            thread->journal.flushed + thread->journal.used - UT_LONG_EVENT_WORDS(payload_words) + 1;
+    ut_meter_stop(thread);
+    ut_call_log(call, thread, type, id, payload, payload_words);
     ut_pause_restore(thread);
     ut_thread_close(thread);
 }
@@ -227,27 +257,6 @@ void ut_call_retract(struct ut_call *call)
     if (thread) {
         retract(thread);
         ut_thread_close(thread);
-    }
-}
-
-static bool may_add_to_node(const struct ut_call *call)
-{
-    return call->state == UT_CALL_SHOWN && !(ut_process_gate() & UT_GATE_CLOSED);
-}
-
-void ut_call_add_bytes(struct ut_call *call, uint64_t sent, uint64_t received)
-{
-    if (may_add_to_node(call)) {
-        call->node->bytes.sent += sent;
-        call->node->bytes.received += received;
-    }
-}
-
-void ut_call_add_file_bytes(struct ut_call *call, uint64_t read, uint64_t written)
-{
-    if (may_add_to_node(call)) {
-        call->node->bytes.read += read;
-        call->node->bytes.written += written;
     }
 }
 

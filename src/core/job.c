@@ -2,25 +2,24 @@
 
 #include "base/files.h"
 #include "base/guest.h"
-#include "base/hash.h"
-#include "base/text.h"
 #include "core/clock.h"
-#include "core/identity.h"
+#include "core/definitions.h"
+#include "core/footing.h"
+#include "core/own_spool.h"
 #include "core/process.h"
 #include "core/warn.h"
+#include "finalize/closing.h"
 #include "finalize/finalize.h"
 #include "profile/file.h"
 #include "run/directory.h"
-#include "run/launcher.h"
+#include "run/roll_call.h"
 #include "spool/writer.h"
 #include "unify/offsets.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* The rank that is fittest leads; among equals, the lowest. */
 enum fitness { SWITCHED_OFF, CANNOT_WRITE, CAN_WRITE };
@@ -33,11 +32,9 @@ struct decision {
 };
 
 static struct {
-    char first_directory[PATH_MAX];
-    uint64_t start_seconds;
-    char unique_name[UT_RUN_ID_SIZE];
-    int output_error, spool_error; /* why the wanted places cannot be written; or 0 */
     bool joined, has_claim;
+    bool calls_roll, is_apart; /* apart: some ranks lack the library, so none sends anything */
+    struct ut_roll_call roll_call;
     long lone_rank; /* under a launcher but without MPI_Init, a process is a run of its own; else 0
                      */
     struct ut_transport transport;
@@ -45,87 +42,32 @@ static struct {
     struct ut_claim claim;
 } job;
 
-void ut_job_prepare(void)
-{
-    struct ut_clock_reading now = ut_clock_read_all();
-    char host[HOST_NAME_MAX + 1] = "";
-
-    if (!getcwd(job.first_directory, sizeof job.first_directory))
-        job.first_directory[0] = '.';
-    gethostname(host, sizeof host - 1);
-    job.start_seconds = now.real_ns / 1000000000;
-    snprintf(job.unique_name, sizeof job.unique_name, "%016" PRIx64 "-%016" PRIx64, now.real_ns,
-             ut_hash_bytes((uint64_t)getpid(), host, strlen(host)));
-}
-
-static const char *wanted_place(void)
-{
-    return ut_settings.output[0] ? ut_settings.output : job.first_directory;
-}
-
-static bool create_spool(const char *directory, bool stay)
-{
-    char name[sizeof UT_EARLY_SPOOL_PREFIX + UT_RUN_ID_SIZE];
-
-    snprintf(name, sizeof name, "%s%016" PRIx64, UT_EARLY_SPOOL_PREFIX, ut_identity_hash());
-    return ut_spool_create_files(directory, name, stay);
-}
-
-bool ut_job_place_spool(void)
-{
-    static char nearest[PATH_MAX];
-    const char *temporary = getenv("TMPDIR");
-    struct stat status;
-
-    if (ut_settings.spool[0]) {
-        if (ut_make_directories(ut_settings.spool) && create_spool(ut_settings.spool, true))
-            return true;
-        job.spool_error = errno;
-    }
-    ut_path_format(nearest, "%s", wanted_place());
-    while (stat(nearest, &status) != 0 && errno == ENOENT && strlen(nearest) > 1)
-        ut_path_cut(nearest);
-    if (create_spool(nearest, false))
-        return true;
-    job.output_error = errno;
-    return create_spool(job.first_directory, false) ||
-           create_spool(temporary && *temporary == '/' ? temporary : "/tmp", false);
-}
-
-static void name_run(char *name, size_t size)
-{
-    const char *job_id = ut_launcher_job_id();
-    char time[UT_NUMBER_SIZE];
-
-    snprintf(name, size, "unitrace-%.100s-%s%s%s", program_invocation_short_name,
-             ut_text_utc(time, job.start_seconds), job_id ? "-" : "", job_id ? job_id : "");
-}
-
 static bool claim(const char *wanted)
 {
     static char place[PATH_MAX];
     char name[NAME_MAX], suffix[32] = "";
+    struct ut_marker marker = { .ranks = job.transport.size, .launch_key = ut_footing.launch_key };
 
+    memcpy(marker.id, ut_footing.unique_name, sizeof ut_footing.unique_name);
+    ut_marker_set_batch_ids(&marker, ut_launcher_batch_ids());
     if (job.lone_rank > 0)
         snprintf(suffix, sizeof suffix, "-rank%ld", job.lone_rank);
-    name_run(name, sizeof name - sizeof suffix);
+    ut_directory_name(name, sizeof name - sizeof suffix, program_invocation_short_name,
+                      ut_footing.start_real_ns, ut_launcher_job_id());
     memcpy(name + strlen(name), suffix, sizeof suffix);
 
     /* Not beside the wanted directory if that is the working one, which holds other files. */
-    bool is_inside = strcmp(wanted, job.first_directory) == 0;
+    bool is_inside = strcmp(wanted, ut_footing.first_directory) == 0;
 
     return ut_path_format(place, "%s%s", is_inside && *suffix ? "" : wanted,
                           *wanted && !is_inside ? suffix : "") &&
-           ut_directory_claim(&job.claim, place, job.first_directory, name, job.unique_name);
+           ut_directory_claim_as(&job.claim, place, ut_footing.first_directory, name, &marker);
 }
 
 /* The path as the user would type it in the directory where the job was started. */
 static const char *shown(const char *path)
 {
-    size_t length = strlen(job.first_directory);
-    bool is_inside = strncmp(path, job.first_directory, length) == 0 && path[length] == '/';
-
-    return is_inside && path[length + 1] != '-' ? path + length + 1 : path;
+    return ut_path_from(ut_footing.first_directory, path);
 }
 
 static void announce(void)
@@ -144,10 +86,28 @@ static void announce(void)
         ut_say("results go to %s", path);
 }
 
+static void note_batch_ids(void)
+{
+    struct ut_batch_ids ids = ut_launcher_batch_ids();
+    const char *const pairs[][2] = { { "batch job", ids.job },
+                                     { "batch job step", ids.step },
+                                     { "batch array", ids.array },
+                                     { "batch array task", ids.array_task } };
+
+    for (size_t i = 0; i < UT_COUNT_OF(pairs); i++) {
+        if (pairs[i][1])
+            ut_definition_set_value(
+                ut_define_text((struct ut_definition_key){ .kind = UT_KIND_METADATA }, pairs[i][0],
+                               NULL),
+                pairs[i][1]);
+    }
+}
+
 static void decide(void)
 {
-    memcpy(job.decision.run_id, job.unique_name, sizeof job.decision.run_id);
-    job.decision.leader_could_write = job.output_error == 0;
+    note_batch_ids();
+    memcpy(job.decision.run_id, ut_footing.unique_name, sizeof job.decision.run_id);
+    job.decision.leader_could_write = ut_footing.output_error == 0;
     if (!job.has_claim && (job.has_claim = claim(ut_settings.output))) {
         announce();
     } else if (!job.has_claim) {
@@ -156,12 +116,12 @@ static void decide(void)
         job.decision.leader_could_write = false;
         job.has_claim = ut_settings.output[0] && claim("");
         if (job.has_claim)
-            ut_warn("cannot write to %s (%s), so the results go to %s", wanted_place(), cause,
-                    shown(job.claim.path));
+            ut_warn("cannot write to %s (%s), so the results go to %s", ut_footing_wanted_place(),
+                    cause, shown(job.claim.path));
         else
             ut_warn("cannot write to %s (%s), so no results are saved. Set UNITRACE_OUTPUT to a "
                     "directory that can be written",
-                    wanted_place(), cause);
+                    ut_footing_wanted_place(), cause);
     }
     if (job.has_claim)
         ut_profile_file_reserve(job.claim.path, job.transport.size);
@@ -173,19 +133,26 @@ static void follow_decision(void)
     static char spool_directory[PATH_MAX];
     char rank[16];
 
+    /* In this order, a kill never finds a rank past the last. */
+    ut_spool_header->rank = 0;
+    atomic_signal_fence(memory_order_seq_cst);
     ut_spool_header->ranks = job.transport.size;
+    atomic_signal_fence(memory_order_seq_cst);
     ut_spool_header->rank = job.transport.rank;
     memcpy(ut_spool_header->run_id, job.decision.run_id, sizeof job.decision.run_id);
     if (!job.decision.directory[0]) {
         ut_spool_remove_files();
         return;
     }
-    if (job.spool_error)
+    if (ut_footing.spool_error)
         ut_warn("cannot write to UNITRACE_SPOOL=%s (%s); it is ignored", ut_settings.spool,
-                ut_error_text(job.spool_error));
-    if (job.output_error && job.decision.leader_could_write)
-        ut_warn("some ranks cannot write to %s (%s)", wanted_place(),
-                ut_error_text(job.output_error));
+                ut_error_text(ut_footing.spool_error));
+    if (ut_footing.output_error && !ut_spool_has_files())
+        ut_warn("a spool cannot be made (%s), so there is no trace, and a kill loses the profile",
+                ut_error_text(ut_footing.output_error));
+    else if (ut_footing.output_error && job.decision.leader_could_write)
+        ut_warn("some ranks cannot write to %s (%s)", ut_footing_wanted_place(),
+                ut_error_text(ut_footing.output_error));
 
     snprintf(rank, sizeof rank, "%" PRIu32, job.transport.rank);
     if (!ut_path_format(spool_directory, "%s/%s", job.decision.directory, UT_SPOOL_NAME) ||
@@ -209,10 +176,58 @@ static void measure_clock_offset(void)
     ut_guest_end(&guest);
 }
 
+void ut_job_answer_roll_call(void)
+{
+    job.calls_roll = ut_launcher_size() > 1 &&
+                     (ut_settings.mixed == UT_MIXED_AUTO ? ut_launcher_has_several_programs()
+                                                         : ut_settings.mixed == UT_MIXED_ON);
+    if (job.calls_roll)
+        ut_roll_call_answer(&job.roll_call, ut_footing_nearest_place());
+}
+
+bool ut_job_has_all_ranks(uint32_t rank, uint32_t size)
+{
+    return !job.calls_roll || size == 1 || ut_roll_call_has_all(&job.roll_call, rank, size);
+}
+
+/* It had taken itself for a serial program before it loaded MPI. */
+static void settle_in(bool leads)
+{
+    if (job.has_claim && !leads) {
+        ut_directory_abandon(&job.claim);
+        job.has_claim = false;
+    }
+    job.joined = true;
+}
+
+bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool)
+{
+    bool records = has_spool && ut_settings.mode != UT_MODE_OFF;
+
+    if (records) {
+        bool leads = ut_roll_call_leads(&job.roll_call) ||
+                     !ut_roll_call_hear(&job.roll_call, &job.decision, sizeof job.decision);
+
+        job.is_apart = true;
+        job.transport = (struct ut_transport){ .rank = rank, .size = size };
+        ut_speaks_for_job = leads;
+        if (leads) {
+            decide();
+            ut_roll_call_tell(&job.roll_call, &job.decision, sizeof job.decision);
+            ut_warn("not all ranks were found to have the library, so the job leaves its results "
+                    "to 'unitrace recover'");
+        }
+        follow_decision();
+        settle_in(leads);
+    }
+    ut_roll_call_leave(&job.roll_call);
+    return records;
+}
+
 bool ut_job_join(const struct ut_transport *transport, bool has_spool)
 {
     enum fitness fitness = ut_settings.mode == UT_MODE_OFF ? SWITCHED_OFF
-                           : job.output_error              ? CANNOT_WRITE
+                           : ut_footing.output_error       ? CANNOT_WRITE
                                                            : CAN_WRITE;
 
     job.lone_rank = transport || ut_launcher_size() <= 1 ? 0 : ut_launcher_rank();
@@ -221,6 +236,7 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
     uint64_t votes[] = { UT_PAIR(fitness, ~job.transport.rank), !has_spool };
 
     ut_tree_maximum(&job.transport, votes, UT_COUNT_OF(votes));
+    ut_roll_call_leave(&job.roll_call);
     if (UT_HIGH(votes[0]) == SWITCHED_OFF)
         return false;
     if (votes[1]) {
@@ -241,13 +257,7 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
                 "on, their names end in -rank and a number",
                 ut_launcher_size());
     measure_clock_offset();
-
-    /* It had taken itself for a serial program before it loaded MPI. */
-    if (job.has_claim && !ut_tree_is_root(&job.transport)) {
-        ut_directory_abandon(&job.claim);
-        job.has_claim = false;
-    }
-    job.joined = true;
+    settle_in(ut_tree_is_root(&job.transport));
     return true;
 }
 
@@ -256,16 +266,27 @@ bool ut_job_has_joined(void)
     return job.joined;
 }
 
-void ut_job_finish(void)
+const char *ut_job_directory(void)
+{
+    return job.joined && job.decision.directory[0] ? job.decision.directory : NULL;
+}
+
+/* The node may be wiped before anyone comes for the spool. */
+static void park_spool(void)
+{
+    if (ut_job_directory() && !ut_spool_park() && ut_spool_is_away() && ut_speaks_for_job)
+        ut_say("warning: the spool could not be moved into the run's directory (%s), so 'unitrace "
+               "recover' must run on the job's nodes",
+               ut_error_text(errno));
+}
+
+static void finish_together(void)
 {
     measure_clock_offset();
 
     struct ut_spool_reader spool;
-    size_t extent_count;
-    int journal_fd;
-    struct ut_spool_extent *extents = ut_spool_extents(&extent_count, &journal_fd);
-    const char *problem = ut_spool_read_extents(&spool, extents, extent_count, journal_fd);
-    const char *directory = job.decision.directory[0] ? job.decision.directory : NULL;
+    const char *problem = ut_own_spool_read(&spool);
+    const char *directory = ut_job_directory();
     struct ut_finalize_request request = {
         .transport = &job.transport,
         .spool = problem ? NULL : &spool,
@@ -273,13 +294,25 @@ void ut_job_finish(void)
         .shown_directory = directory ? shown(directory) : NULL,
         .quiet = ut_settings.quiet || job.lone_rank > 0,
         .prints_warnings = job.lone_rank == 0,
+        .defers_archive = ut_settings.finalize == UT_FINALIZE_LATER,
     };
 
     if (ut_finalize(&request))
         ut_spool_remove_files();
+    else
+        park_spool();
     ut_spool_reader_close(&spool);
-    free(extents);
     ut_tree_barrier(&job.transport);
+}
+
+void ut_job_finish(void)
+{
+    if (job.is_apart)
+        park_spool();
+    else
+        finish_together();
+    if (job.is_apart && job.has_claim && !ut_settings.quiet)
+        ut_closing_say_recover(shown(job.claim.path));
     if (job.has_claim)
         ut_directory_release(&job.claim);
 }
@@ -293,14 +326,19 @@ void ut_job_discard(void)
 }
 
 /* The other ranks may never know of it, so whichever comes first to make a file speaks. */
-void ut_job_warn_of_early_end(const char *how)
+void ut_job_end_early(const char *how, bool may_allocate)
 {
     static char token[PATH_MAX];
-    const char *directory = job.decision.directory;
+    const char *directory = ut_job_directory();
 
-    if (!directory[0] || !ut_path_format(token, "%s/%s/ended-early", directory, UT_SPOOL_NAME))
+    if (!directory ||
+        !ut_path_format(token, "%s/%s/%s", directory, UT_SPOOL_NAME, UT_ENDED_EARLY_NAME))
         return;
     ut_speaks_for_job = mknod(token, S_IFREG | 0600, 0) == 0 || errno != EEXIST;
-    ut_warn("the program ended %s, so no results were written; its events stay in %s/%s", how,
-            shown(directory), UT_SPOOL_NAME);
+    if (ut_speaks_for_job)
+        ut_say("warning: the program ended %s, so no results were written; 'unitrace recover' "
+               "makes them from %s",
+               how, shown(directory));
+    if (may_allocate)
+        park_spool();
 }

@@ -1,17 +1,19 @@
-/* This process's part in a run: where its spool lies, which directory the job agrees on, and the
+/* This process's part in a run: which directory the job agrees on, and the
  * handing over of the spool at the end. Call all of these inside a ut_guest bracket. */
 #ifndef UT_JOB_H
 #define UT_JOB_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct ut_transport;
 
-/* Remembers the working directory and the time, which name the run. */
-void ut_job_prepare(void);
+/* Before and after MPI_Init, in a job in which some ranks may lack the library. */
+void ut_job_answer_roll_call(void);
+bool ut_job_has_all_ranks(uint32_t rank, uint32_t size);
 
-/* Creates the spool's files, as near to the run's future directory as it can. */
-bool ut_job_place_spool(void);
+/* Finds the run's directory without a message. False if this process does not record. */
+bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool);
 
 /* Agrees on a leader and a directory with all ranks of `transport`, or alone if that is NULL.
  * Returns false on all of them if none records, or if one has no spool to take part with. */
@@ -21,9 +23,13 @@ bool ut_job_has_joined(void);
 /* Writes the results together with the other ranks. */
 void ut_job_finish(void);
 
+/* NULL until the process has joined a run, or if nothing can be saved. */
+const char *ut_job_directory(void);
+
 /* Removes all that this process has written. */
 void ut_job_discard(void);
 
-void ut_job_warn_of_early_end(const char *how);
+/* Leaves the spool to be recovered, and says so. */
+void ut_job_end_early(const char *how, bool may_allocate);
 
 #endif

@@ -27,13 +27,17 @@ static void end_trace(struct ut_journal *journal, int cause)
     journal->window = NULL;
     atomic_store(&journal->location->trace_cut, 1);
     ut_spool_note_gap(UT_GAP_TRACE_CUT | UT_GAP_MESSAGES | UT_GAP_THREADS | UT_GAP_LOCKS);
-    if (ut_spool_has_files())
+    if (cause == 0)
+        ut_warn(
+            "the trace ends early, since it has reached UNITRACE_MAX_SIZE; the profile goes on");
+    else if (ut_spool_has_files())
         ut_warn("the trace ends early, since its spool cannot be written (%s); the profile goes on",
                 ut_error_text(cause));
 }
 
 static void flush(struct ut_journal *journal)
 {
+    uint64_t start = ut_clock_now();
     struct ut_guest guest;
 
     ut_guest_begin(&guest);
@@ -47,6 +51,7 @@ static void flush(struct ut_journal *journal)
     } else {
         end_trace(journal, errno);
     }
+    journal->location->writing_ticks += ut_clock_ticks_since(start);
     ut_guest_end(&guest);
 }
 

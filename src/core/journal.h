@@ -2,16 +2,9 @@
 #ifndef UT_JOURNAL_H
 #define UT_JOURNAL_H
 
-#include "base/compiler.h"
-#include "spool/format.h"
+#include "spool/encode.h"
 
 #include <stdbool.h>
-#include <string.h>
-
-/* Leaves room for a TIME event, the largest event and the end mark. */
-#define UT_JOURNAL_LIMIT                                                                           \
-    (UT_WINDOW_WORDS - UT_LONG_EVENT_WORDS(1) - UT_LONG_EVENT_WORDS(UT_MAX_PAYLOAD) -              \
-     UT_LONG_EVENT_WORDS(0))
 
 struct ut_journal {
     struct ut_spool_window *window; /* NULL if the thread is not traced */
@@ -30,23 +23,6 @@ bool ut_journal_make_room(struct ut_journal *journal, uint64_t now);
 
 /* Marks the event at a position as void, unless its window has gone to disk. */
 void ut_journal_void(struct ut_journal *journal, uint64_t position);
-
-/* Returns the number of words. */
-UT_INLINE size_t ut_journal_encode(uint32_t *words, enum ut_event_type type, uint32_t id,
-                                   uint32_t ticks, const uint64_t *payload, unsigned payload_words)
-{
-    if ((type == UT_EVENT_ENTER || type == UT_EVENT_LEAVE) &&
-        UT_LIKELY(id < UT_SHORT_IDS && ticks < UT_SHORT_TICKS)) {
-        words[0] =
-            ticks << 16 | id << 2 | (type == UT_EVENT_LEAVE ? UT_WORD_LEAVE : 0) | UT_WORD_SHORT;
-        return 1;
-    }
-    words[0] = id << 8 | type << 1;
-    words[1] = ticks;
-    for (size_t i = 0; i < payload_words; i++)
-        memcpy(&words[UT_LONG_EVENT_WORDS(i)], &payload[i], sizeof *payload);
-    return UT_LONG_EVENT_WORDS(payload_words);
-}
 
 /* `now` must not be before the previous event. */
 UT_INLINE void ut_journal_append(struct ut_journal *journal, enum ut_event_type type, uint32_t id,

@@ -1,6 +1,7 @@
 #include "core/linkage.h"
 
 #include "base/files.h"
+#include "core/imports.h"
 #include "core/objects.h"
 #include "core/warn.h"
 #include "run/launcher.h"
@@ -94,7 +95,7 @@ static void *look_up(const char *symbol)
 /* MPICH's Fortran bindings call MPI_Init, and we have brought them into every process. */
 static bool program_imports(const char *const *symbols)
 {
-    return ut_objects_import(symbols, look_up("pmpi_init_"));
+    return ut_imports_any(symbols, look_up("pmpi_init_"));
 }
 
 struct ut_linkage ut_linkage_inspect(void)
@@ -108,6 +109,11 @@ struct ut_linkage ut_linkage_inspect(void)
     else if (!linkage.uses_mpi && is_preloaded())
         linkage.standing = standing_of_preloaded();
     return linkage;
+}
+
+bool ut_linkage_has(const char *symbol)
+{
+    return look_up(symbol) != NULL;
 }
 
 const char *ut_linkage_rival(const char *symbol)
@@ -176,6 +182,24 @@ bool ut_linkage_warn_if_bypassed(const struct ut_linkage *linkage)
         ut_warn("MPI calls are not recorded, since this libunitrace was built without MPI. Use one "
                 "that was configured with -DUNITRACE_MPI=ON");
     return true;
+}
+
+void ut_linkage_warn_if_others_bypassed(unsigned families)
+{
+    const void *fork = dlvsym(RTLD_DEFAULT, "GOMP_parallel", "GOMP_4.0");
+    const struct link_map *runtime = fork ? object_of(fork, NULL) : NULL;
+
+    if (!fork)
+        dlerror();
+    if (families & UT_WRAP_OPENMP && runtime && runtime != our_object() &&
+        !is_linked_statically() && !ut_linkage_has("__kmpc_fork_call"))
+        ut_warn("OpenMP goes straight to %s and is not recorded. Link with -lunitrace before that "
+                "library, or start the program with 'unitrace run'",
+                basename(runtime->l_name));
+    if (families & UT_WRAP_IO &&
+        object_of(look_up("pwritev"), NULL) == object_of(look_up("gnu_get_libc_version"), NULL))
+        ut_warn("I/O goes straight to the C library and is not recorded. Link the program itself "
+                "with -lunitrace before -lc, or start it with 'unitrace run'");
 }
 
 bool ut_linkage_warn_if_mpi_ran(void)

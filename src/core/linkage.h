@@ -20,6 +20,8 @@ struct ut_linkage {
 
 struct ut_linkage ut_linkage_inspect(void);
 
+bool ut_linkage_has(const char *symbol);
+
 /* The file whose definition of `symbol` the program gets instead of ours; or NULL. */
 const char *ut_linkage_rival(const char *symbol);
 
@@ -28,6 +30,9 @@ void ut_linkage_go_global(void);
 
 /* At the start: warns, with the fix, if MPI_Init will not reach us. */
 bool ut_linkage_warn_if_bypassed(const struct ut_linkage *linkage);
+
+/* Likewise for libgomp and the C library's I/O, if they are among the families (enum ut_wrap). */
+void ut_linkage_warn_if_others_bypassed(unsigned families);
 
 /* At the end of a process whose MPI_Init we never saw: warns if there was one. */
 bool ut_linkage_warn_if_mpi_ran(void);

@@ -3,9 +3,14 @@
 #include "base/guest.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/trie.h"
 #include "core/definitions.h"
+#include "core/functions.h"
+#include "core/meter.h"
 #include "core/pause.h"
 #include "core/polls.h"
+#include "core/samples.h"
+#include "core/teams.h"
 #include "spool/writer.h"
 
 #include <limits.h>
@@ -15,23 +20,30 @@
 
 enum {
     LOCATIONS_BEFORE_REUSE = 256, /* each costs two files in the archive */
-    CACHE_LINE = 64,
     IDLE_WAIT_NS = 1000000000,
 };
 
+#define ROOT_CLASS UT_REGION_CLASS(UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL)
+
 static struct ut_thread ended_thread = { .detour = UT_DETOUR_ENDED };
+
+struct numbered {
+    struct ut_trie_entry entry;
+    _Atomic(struct ut_thread *) thread;
+};
 
 static struct {
     struct ut_lock lock; /* the spool's lock is taken under it */
     _Atomic(struct ut_thread *) newest;
     struct ut_thread *main, *ended;
-    uint32_t count, thread_root;
+    struct ut_trie by_number; /* struct numbered */
+    uint32_t count, thread_count, thread_root;
     pthread_key_t key;
 } locations;
 
 static struct ut_thread *add_location(enum ut_origin origin, uint32_t root_region)
 {
-    struct ut_thread *thread = ut_arena_alloc(sizeof *thread + CACHE_LINE);
+    struct ut_thread *thread = ut_arena_alloc(sizeof *thread + UT_CACHE_LINE);
     struct ut_spool_location *location =
         thread ? ut_spool_reserve(UT_BLOCK_LOCATION, sizeof *location) : NULL;
 
@@ -40,28 +52,35 @@ static struct ut_thread *add_location(enum ut_origin origin, uint32_t root_regio
     location->index = locations.count++;
     location->origin = origin;
     ut_spool_commit();
+    thread->number = UT_IS_THREAD(origin) ? locations.thread_count++ : 0;
     if (!ut_calltree_init(&thread->tree, location, root_region) ||
         !ut_journal_init(&thread->journal, location))
         return NULL;
+
+    struct numbered *entry =
+        UT_IS_THREAD(origin) ? ut_trie_obtain(&locations.by_number, thread->number, sizeof *entry)
+                             : NULL;
+
+    if (entry)
+        entry->thread = thread;
     thread->next = locations.newest;
     locations.newest = thread;
     return thread;
 }
 
-struct ut_thread *ut_locations_begin(uint64_t sequence)
+static struct ut_thread *begin(enum ut_origin origin, uint64_t sequence)
 {
     struct ut_guest guest;
     struct ut_thread *thread;
 
     ut_guest_begin(&guest);
     ut_lock_take(&locations.lock);
-    if (locations.count >= LOCATIONS_BEFORE_REUSE && locations.ended) {
+    if (locations.count >= LOCATIONS_BEFORE_REUSE && locations.ended && origin != UT_ORIGIN_TASK) {
         thread = locations.ended;
         locations.ended = thread->next_ended;
         ut_spool_note_gap(UT_GAP_SHARED_LOCATION);
     } else {
-        thread = add_location(sequence == UT_UNSEEN_THREAD ? UT_ORIGIN_UNSEEN : UT_ORIGIN_CREATED,
-                              locations.thread_root);
+        thread = add_location(origin, locations.thread_root);
     }
     ut_lock_drop(&locations.lock);
 
@@ -75,21 +94,84 @@ struct ut_thread *ut_locations_begin(uint64_t sequence)
         ut_spool_note_gap(UT_GAP_NO_MEMORY | UT_GAP_THREADS);
     }
     ut_guest_end(&guest);
+    return thread;
+}
+
+struct ut_thread *ut_locations_begin(uint64_t sequence)
+{
+    struct ut_thread *thread =
+        begin(sequence == UT_UNSEEN_THREAD ? UT_ORIGIN_UNSEEN : UT_ORIGIN_CREATED, sequence);
+
     return thread ? thread : &ended_thread;
+}
+
+struct ut_thread *ut_locations_add_task(void)
+{
+    return begin(UT_ORIGIN_TASK, UT_UNSEEN_THREAD);
+}
+
+struct ut_thread *ut_locations_numbered(uint32_t number)
+{
+    const struct numbered *entry = ut_trie_find(&locations.by_number, number);
+
+    return entry ? entry->thread : NULL;
+}
+
+bool ut_locations_switch(struct ut_thread *task)
+{
+    struct ut_thread *left = ut_self.home ? ut_self.thread : NULL;
+
+    if (task == left)
+        return true;
+    if (task && (task->tree.location->origin != UT_ORIGIN_TASK || !ut_lock_try(&task->in_use)))
+        return false;
+
+    struct ut_thread *home = left ? ut_self.home : ut_self.thread;
+
+    ut_self.home = task ? home : NULL;
+    ut_self.thread = task ? task : home;
+    if (left)
+        ut_lock_drop(&left->in_use);
+    return true;
+}
+
+struct ut_thread *ut_locations_add_lane(enum ut_origin origin)
+{
+    const char *name = origin == UT_ORIGIN_PHASES      ? UT_PHASE_ROOT_NAME
+                       : origin == UT_ORIGIN_INTERVALS ? UT_INTERVAL_ROOT_NAME
+                                                       : "(monitor)";
+    uint32_t root = ut_define_region(name, NULL, 0, ROOT_CLASS);
+    struct ut_guest guest;
+
+    ut_guest_begin(&guest);
+    ut_lock_take(&locations.lock);
+
+    struct ut_thread *lane = root ? add_location(origin, root) : NULL;
+
+    ut_lock_drop(&locations.lock);
+    ut_guest_end(&guest);
+    if (lane)
+        lane->tree.root->visits = origin != UT_ORIGIN_MONITOR;
+    return lane;
 }
 
 /* The main thread's root stays open: it stands for the whole process. */
 static void end(struct ut_thread *thread)
 {
+    ut_samples_detach(thread);
+    ut_teams_retire(thread);
+
     uint64_t now = ut_thread_stamp(thread, ut_clock_now());
 
     ut_polls_end(thread);
     thread->skipped_count = 0;
     if (thread->detour & UT_DETOUR_PAUSED)
         ut_thread_log(thread, UT_EVENT_RESUME, 0, now, NULL, 0);
-    thread->detour = 0;
+    thread->detour &= UT_DETOUR_METERED;
     while (thread->tree.current->parent_address)
-        ut_thread_step_out(thread, now);
+        ut_thread_leave(thread, now);
+    ut_functions_forget_open(thread);
+    ut_meter_detach(thread);
     ut_map_free(&thread->held_locks);
     if (thread == locations.main)
         return;
@@ -101,11 +183,12 @@ static void end_and_return(struct ut_thread *thread)
 {
     struct ut_guest guest;
 
+    ut_locations_switch(NULL);
     ut_self.thread = &ended_thread;
     if (thread == &ended_thread || ut_process_gate() & UT_GATE_CLOSED)
         return;
     ut_guest_begin(&guest);
-    atomic_store(&thread->busy, 1);
+    ut_thread_mark_busy(thread);
     end(thread);
     ut_thread_close(thread);
     if (thread != locations.main) {
@@ -142,8 +225,12 @@ void ut_locations_attach(struct ut_thread *thread)
     if (thread != &ended_thread)
         thread->destructor_rounds = 0;
     pthread_setspecific(locations.key, thread == &ended_thread ? NULL : thread);
+    if (thread != &ended_thread)
+        ut_meter_attach(thread);
     ut_self.muted = muted;
     ut_guest_end(&guest);
+    if (thread != &ended_thread)
+        ut_samples_attach(thread);
 }
 
 struct ut_thread *ut_locations_adopt(void)
@@ -156,10 +243,9 @@ struct ut_thread *ut_locations_adopt(void)
 
 bool ut_locations_start(const char *program, uint64_t start_ticks)
 {
-    uint32_t root_class = UT_REGION_CLASS(UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL);
-    uint32_t main_root = ut_define_region(program, NULL, 0, root_class);
+    uint32_t main_root = ut_define_region(program, NULL, 0, ROOT_CLASS);
 
-    locations.thread_root = ut_define_region(UT_THREAD_ROOT_NAME, NULL, 0, root_class);
+    locations.thread_root = ut_define_region(UT_THREAD_ROOT_NAME, NULL, 0, ROOT_CLASS);
     if (!main_root || !locations.thread_root ||
         pthread_key_create(&locations.key, on_thread_end) != 0)
         return false;
@@ -167,6 +253,11 @@ bool ut_locations_start(const char *program, uint64_t start_ticks)
     if (locations.main && ut_spool_header->mode != UT_MODE_OFF)
         ut_node_open(locations.main->tree.current, ut_thread_stamp(locations.main, start_ticks));
     return locations.main != NULL;
+}
+
+struct ut_thread *ut_locations_newest(void)
+{
+    return locations.newest;
 }
 
 void ut_locations_wait_until_idle(void)

@@ -10,6 +10,16 @@ bool ut_locations_start(const char *program, uint64_t start_ticks);
 /* Begins a location for a thread that has just been created. Any thread may call it. */
 struct ut_thread *ut_locations_begin(uint64_t sequence);
 
+/* Adds a location that belongs to no thread; NULL without memory. The caller serialises its use. */
+struct ut_thread *ut_locations_add_lane(enum ut_origin origin);
+
+/* NULL without memory, and for a number that no thread or task has. */
+struct ut_thread *ut_locations_add_task(void);
+struct ut_thread *ut_locations_numbered(uint32_t number);
+
+/* Puts the calling thread on a task, or with NULL back on its own location. */
+bool ut_locations_switch(struct ut_thread *task);
+
 /* Makes the location the calling thread's. */
 void ut_locations_attach(struct ut_thread *thread);
 
@@ -19,5 +29,8 @@ struct ut_thread *ut_locations_adopt(void);
 
 /* Once the gate is closed: waits a little for other threads to finish the event they are in. */
 void ut_locations_wait_until_idle(void);
+
+/* The start of the list of all locations, which any thread may follow. */
+struct ut_thread *ut_locations_newest(void);
 
 #endif

@@ -23,14 +23,42 @@ static struct lock *lock_at(const void *address)
     return lock;
 }
 
-static struct ut_map_slot *find_held(const struct ut_call *call, const void *address)
-{
-    return call->thread ? ut_map_find(&call->thread->held_locks, (uintptr_t)address) : NULL;
-}
-
 bool ut_call_holds(const struct ut_call *call, const void *lock)
 {
-    return find_held(call, lock) != NULL;
+    return call->thread && ut_map_find(&call->thread->held_locks, (uintptr_t)lock);
+}
+
+uint64_t ut_locks_take(struct ut_thread *thread, const void *address)
+{
+    struct lock *lock = lock_at(address);
+    struct ut_map_slot *held = lock ? ut_map_obtain(&thread->held_locks, (uintptr_t)address) : NULL;
+
+    if (!held) {
+        ut_event_lost(UT_GAP_LOCKS | UT_GAP_NO_MEMORY);
+        return 0;
+    }
+    held->number = held->number ? held->number + 1 : UT_PAIR(++lock->order, 1);
+    return UT_PAIR(lock->id, UT_HIGH(held->number));
+}
+
+UT_INLINE uint64_t give(struct ut_thread *thread, const void *address)
+{
+    struct ut_map_slot *held = ut_map_find(&thread->held_locks, (uintptr_t)address);
+
+    if (!held)
+        return 0;
+
+    const struct lock *lock = ut_trie_find(&locks_by_address, (uintptr_t)address);
+    uint32_t order = UT_HIGH(held->number);
+
+    if (UT_LOW(--held->number) == 0)
+        ut_map_remove(&thread->held_locks, held);
+    return UT_PAIR(lock->id, order);
+}
+
+uint64_t ut_locks_give(struct ut_thread *thread, const void *address)
+{
+    return give(thread, address);
 }
 
 void ut_call_acquired(struct ut_call *call, const void *address)
@@ -43,32 +71,19 @@ void ut_call_acquired(struct ut_call *call, const void *address)
         return;
     }
 
-    struct lock *lock = lock_at(address);
-    struct ut_map_slot *held = ut_map_obtain(&call->thread->held_locks, (uintptr_t)address);
+    uint64_t lock = ut_locks_take(call->thread, address);
 
-    if (!lock || !held) {
-        if (held && held->number == 0)
-            ut_map_remove(&call->thread->held_locks, held);
-        ut_event_lost(UT_GAP_LOCKS | UT_GAP_NO_MEMORY);
-        return;
-    }
-    held->number = held->number ? held->number + 1 : UT_PAIR(++lock->order, 1);
-    UT_RECORD(call, LOCK_ACQUIRE, 0, UT_PAIR(lock->id, UT_HIGH(held->number)));
+    if (lock)
+        UT_RECORD(call, LOCK_ACQUIRE, 0, lock);
 }
 
 bool ut_call_releasing(struct ut_call *call, const void *address)
 {
-    struct ut_map_slot *held = find_held(call, address);
+    uint64_t lock = call->thread ? give(call->thread, address) : 0;
 
-    if (!held)
+    if (!lock)
         return false;
-
-    const struct lock *lock = ut_trie_find(&locks_by_address, (uintptr_t)address);
-    uint32_t order = UT_HIGH(held->number);
-
-    if (UT_LOW(--held->number) == 0)
-        ut_map_remove(&call->thread->held_locks, held);
     ut_call_insist(call);
-    UT_RECORD(call, LOCK_RELEASE, 0, UT_PAIR(lock->id, order));
+    UT_RECORD(call, LOCK_RELEASE, 0, lock);
     return true;
 }

@@ -1,6 +1,8 @@
 #include "core/nesting.h"
 
 #include "core/definitions.h"
+#include "core/filtering.h"
+#include "core/functions.h"
 #include "core/pause.h"
 #include "core/polls.h"
 #include "core/warn.h"
@@ -8,7 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NAMES_SHOWN = 4, NAME_SHOWN = 100 };
+enum { NAMES_SHOWN = 4, NAME_SHOWN = 100, MOST_OUTLIVING = 32 };
 
 /* The regions that a warning is about. */
 struct culprits {
@@ -32,6 +34,21 @@ static uint32_t paradigm_of(uint32_t region)
     return UT_CLASS_PARADIGM(region_of(region)->stored->key.numbers[1]);
 }
 
+static bool is_function(uint32_t region)
+{
+    return paradigm_of(region) == UT_PARADIGM_COMPILER;
+}
+
+static bool is_construct(uint32_t region)
+{
+    return paradigm_of(region) == UT_PARADIGM_OPENMP;
+}
+
+static bool is_program_s(uint32_t region)
+{
+    return paradigm_of(region) == UT_PARADIGM_USER || is_function(region) || is_construct(region);
+}
+
 static bool has_name(uint32_t region, const char *name)
 {
     const struct ut_spool_definition *stored = region_of(region)->stored;
@@ -40,12 +57,16 @@ static bool has_name(uint32_t region, const char *name)
            strncmp(stored->bytes, name, UT_MAX_TEXT) == 0;
 }
 
-/* Marking a region also keeps its own, now stray, leave from giving a second warning. */
+/* Marking a region also keeps its own, now stray, leave from giving a second warning. A function
+ * or construct is never to blame: one that ends a region is closed with it as a matter of course.
+ */
 static void blame(struct culprits *culprits, uint32_t region)
 {
     size_t used = strlen(culprits->names);
     char *end = culprits->names + used;
 
+    if (is_function(region) || is_construct(region))
+        return;
     culprits->any_new |= !atomic_exchange(&region_of(region)->warned, true);
     if (culprits->count < NAMES_SHOWN)
         snprintf(end, sizeof culprits->names - used, "%s'%.*s'", used ? ", " : "", NAME_SHOWN,
@@ -67,10 +88,10 @@ static void close_inside(struct ut_thread *thread, const struct ut_spool_node *n
                          struct culprits *inner)
 {
     while (thread->tree.current != node) {
-        if (paradigm_of(thread->tree.current->region) != UT_PARADIGM_USER)
+        if (!is_program_s(thread->tree.current->region))
             ut_self.wrapper = NULL;
         blame(inner, thread->tree.current->region);
-        ut_thread_step_out(thread, ticks);
+        ut_thread_leave(thread, ticks);
     }
 }
 
@@ -94,7 +115,7 @@ void ut_nesting_drop_abandoned_call(struct ut_thread *thread)
     struct culprits closed = { 0 };
     uint64_t now = ut_clock_now();
 
-    while (paradigm_of(node->region) == UT_PARADIGM_USER)
+    while (is_program_s(node->region))
         node = node->parent_address;
     /* Regions entered since the jump are the program's to leave, so the call stays around them. */
     if (node != thread->tree.current || !node->parent_address)
@@ -107,10 +128,10 @@ void ut_nesting_drop_abandoned_call(struct ut_thread *thread)
         ut_warn("%s was left by a longjmp; it was closed at the next call", closed.names);
 }
 
-static bool check_handle(uint32_t region, const char *function)
+bool ut_nesting_accepts(uint32_t region, const char *function)
 {
     if (region_of(region) && paradigm_of(region) == UT_PARADIGM_USER)
-        return true;
+        return !ut_filtering_excludes_region(region_of(region));
     ut_warn("%s got a handle that did not come from unitrace_region_define; it was ignored",
             function);
     return false;
@@ -125,14 +146,15 @@ void ut_nesting_enter(uint32_t region)
             ut_process_warn_of_late_region(region_of(region) ? name_of(region) : NULL);
         return;
     }
-    if (check_handle(region, "unitrace_enter")) {
+    if (ut_nesting_accepts(region, "unitrace_enter")) {
         struct ut_spool_node *child;
 
+        ut_functions_catch_up(thread, __builtin_frame_address(0));
         ut_polls_end(thread);
         if (thread->detour & UT_DETOUR_PAUSED)
             ut_pause_skip(thread, region);
         else if ((child = ut_thread_child(thread, region)))
-            ut_thread_step_in(thread, child, ut_clock_now());
+            ut_thread_enter(thread, child, ut_clock_now());
     }
     ut_thread_close(thread);
 }
@@ -170,7 +192,7 @@ static bool leave_recorded(struct ut_thread *thread, uint32_t region, const char
     ut_pause_lift(thread, now);
     forget_skipped(thread, 0, &inner);
     close_inside(thread, node, now, &inner);
-    ut_thread_step_out(thread, now);
+    ut_thread_leave(thread, now);
     ut_pause_restore(thread);
     warn_of_crossing(&inner, node->region);
     return true;
@@ -183,7 +205,7 @@ static void warn_of_stray_leave(const struct ut_thread *thread, uint32_t region,
 
     if (name)
         region = ut_define_region(name, NULL, 0, UT_USER_REGION);
-    if (region)
+    if (region && !ut_filtering_excludes_region(region_of(region)))
         blame(&stray, region);
     if (stray.any_new && current->parent_address)
         ut_warn("%s was left inside '%.*s' without having been entered; that was ignored",
@@ -198,10 +220,90 @@ void ut_nesting_leave(uint32_t region, const char *name)
 
     if (!thread)
         return;
-    if ((name || check_handle(region, "unitrace_leave")) && !leave_skipped(thread, region, name) &&
-        !leave_recorded(thread, region, name))
+    if ((name || ut_nesting_accepts(region, "unitrace_leave")) &&
+        !leave_skipped(thread, region, name) && !leave_recorded(thread, region, name))
         warn_of_stray_leave(thread, region, name);
     ut_thread_close(thread);
+}
+
+static bool leave_skipped_function(struct ut_thread *thread, uint32_t region)
+{
+    size_t depth = thread->skipped_count;
+
+    while (depth > 0 && !is_function(thread->skipped[depth - 1]))
+        depth--;
+    if (depth > 0 && thread->skipped[depth - 1] == region)
+        memmove(&thread->skipped[depth - 1], &thread->skipped[depth],
+                (thread->skipped_count-- - depth) * sizeof *thread->skipped);
+    return depth > 0;
+}
+
+/* If nothing has happened in it, the visit is taken back, so that the region still counts once. */
+static void suspend(struct ut_thread *thread, uint64_t now, const struct ut_spool_node *outer)
+{
+    struct ut_spool_node *node = thread->tree.current;
+    uint64_t min = node->min, max = node->max;
+    bool is_empty = thread->last == node->entered;
+
+    ut_thread_leave(thread, is_empty ? node->entered : now);
+    if (is_empty) {
+        node->visits--;
+        node->min = min;
+        node->max = max;
+    } else if (!atomic_exchange(&region_of(node->region)->warned, true)) {
+        ut_note("'%.*s' outlives the %s that began it, and counts once more in its caller",
+                NAME_SHOWN, name_of(node->region),
+                is_function(outer->region) ? "function" : "OpenMP construct");
+    }
+}
+
+static void leave_node(struct ut_thread *thread, const struct ut_spool_node *node, uint64_t now,
+                       bool has_returned)
+{
+    uint32_t outliving[MOST_OUTLIVING];
+    size_t count = 0;
+    struct ut_spool_node *child;
+    struct culprits inner = { 0 };
+
+    while (has_returned && count < MOST_OUTLIVING &&
+           paradigm_of(thread->tree.current->region) == UT_PARADIGM_USER) {
+        outliving[count++] = thread->tree.current->region;
+        suspend(thread, now, node);
+    }
+    close_inside(thread, node, now, &inner);
+    ut_thread_leave(thread, now);
+    while (count > 0 && (child = ut_thread_child(thread, outliving[--count])))
+        ut_thread_enter(thread, child, now);
+    if (inner.any_new)
+        ut_warn("a longjmp or an exception left %s open; all were closed at the next call",
+                inner.names);
+}
+
+void ut_nesting_leave_construct(struct ut_thread *thread, const struct ut_spool_node *node,
+                                uint64_t ticks)
+{
+    leave_node(thread, node, ticks, true);
+}
+
+bool ut_nesting_leave_function(struct ut_thread *thread, uint32_t region, bool has_returned)
+{
+    struct ut_spool_node *node = thread->tree.current;
+
+    if (leave_skipped_function(thread, region))
+        return false;
+    while (node->parent_address && !is_function(node->region))
+        node = node->parent_address;
+    if (node->region != region)
+        return false;
+
+    bool is_timed = ut_node_is_open(node);
+    uint64_t now = ut_clock_now();
+
+    ut_polls_end(thread);
+    ut_pause_lift(thread, now);
+    leave_node(thread, node, now, has_returned);
+    ut_pause_restore(thread);
+    return is_timed;
 }
 
 void ut_nesting_note_open_regions(void)

@@ -1,17 +1,40 @@
 #include "core/objects.h"
 
 #include "base/compiler.h"
+#include "base/files.h"
+#include "base/guest.h"
+#include "base/memory.h"
 #include "core/definitions.h"
+#include "core/forks.h"
 
-#include <limits.h>
-#include <link.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
-/* The loader describes objects by addresses held in integers. */
-static const void *at_address(ElfW(Addr) address)
+/* One that was there when recording began. Finding these needs no lock of the loader's, which an
+ * event from inside the program's allocator must not wait for. */
+struct first_object {
+    struct ut_loaded loaded;
+    const void *frame_table;
+    atomic_bool is_gone;
+    struct first_object *next;
+};
+
+atomic_uint ut_objects_epoch = 1;
+
+static struct first_object *first_objects;
+
+static int visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
 {
-    return (const void *)address; // NOLINT(performance-no-int-to-ptr)
+    ut_forks_hold_off();
+
+    int result = dl_iterate_phdr(visit, context);
+
+    ut_forks_allow();
+    return result;
 }
 
 /* The contents of the object's note with this owner and type, or NULL. */
@@ -20,7 +43,7 @@ static const char *find_note(const struct dl_phdr_info *info, const char *owner,
 {
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        const char *notes = at_address(info->dlpi_addr + segment->p_vaddr);
+        const char *notes = ut_at_address(info->dlpi_addr + segment->p_vaddr);
         size_t end = segment->p_type == PT_NOTE ? segment->p_memsz : 0;
         size_t step = segment->p_align == 8 ? 8 : 4;
 
@@ -38,7 +61,7 @@ static const char *find_note(const struct dl_phdr_info *info, const char *owner,
     return NULL;
 }
 
-static struct ut_object range_of(const struct dl_phdr_info *info)
+struct ut_object ut_object_range(const struct dl_phdr_info *info)
 {
     struct ut_object object = { .load_bias = info->dlpi_addr, .start = UINT64_MAX };
 
@@ -54,32 +77,175 @@ static struct ut_object range_of(const struct dl_phdr_info *info)
     return object;
 }
 
-static int record_object(struct dl_phdr_info *info, size_t size, void *unused)
+/* A line of /proc/self/maps is "start-end permissions offset device inode path". */
+static bool copy_path_if_around(const char *line, uint64_t address, char path[PATH_MAX])
 {
+    char *end;
+    bool is_around = strtoull(line, &end, 16) <= address && address < strtoull(end + 1, NULL, 16);
+
+    return is_around && strchr(line, '/') && ut_path_format(path, "%s", strchr(line, '/'));
+}
+
+/* The loader keeps a relative name as it was given, but the program may have moved since. */
+static bool find_mapped_path(uint64_t address, char path[PATH_MAX])
+{
+    enum { ROOM = 2 * PATH_MAX };
+    int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    char *lines = fd >= 0 ? ut_pages_alloc(ROOM) : NULL;
+    bool found = false;
+    size_t kept = 0;
+
+    for (ssize_t got; lines && !found && (got = read(fd, lines + kept, ROOM - kept)) > 0;) {
+        char *line = lines, *end = lines + kept + got;
+
+        for (char *next; !found && (next = memchr(line, '\n', (size_t)(end - line)));
+             line = next + 1) {
+            *next = '\0';
+            found = copy_path_if_around(line, address, path);
+        }
+        memmove(lines, line, kept = (size_t)(end - line));
+    }
+    ut_pages_free(lines, ROOM);
+    if (fd >= 0)
+        close(fd);
+    return found;
+}
+
+static void find_path(const struct dl_phdr_info *info, uint64_t start, char path[PATH_MAX])
+{
+    bool is_relative = info->dlpi_name[0] != '/' && start != getauxval(AT_SYSINFO_EHDR);
+
+    if (!is_relative || !find_mapped_path(start, path))
+        strncpy(path, info->dlpi_name, PATH_MAX - 1);
+}
+
+struct ut_loaded ut_object_record(const struct dl_phdr_info *info)
+{
+    /* Not on the stack, which may be a thread's small one. */
     struct {
         struct ut_object object;
         char path[PATH_MAX];
-    } record = { .object = range_of(info) };
-    uint32_t build_id_size = 0;
-    const char *build_id = find_note(info, "GNU", NT_GNU_BUILD_ID, &build_id_size);
+    } *record = ut_pages_alloc(sizeof *record);
+    struct ut_object object = ut_object_range(info);
+    struct ut_loaded loaded = { 0, false, object.load_bias, object.start, object.end };
+    const char *build_id = find_note(info, "GNU", NT_GNU_BUILD_ID, &object.build_id_size);
+
+    if (!record)
+        return loaded;
+    find_path(info, object.start, record->path);
+
+    uint64_t stamp = build_id ? 0 : ut_file_stamp(record->path);
+
+    object.build_id_size = build_id ? UT_MIN(object.build_id_size, sizeof object.build_id) : 0;
+    memcpy(object.build_id, build_id ? build_id : (const char *)&stamp,
+           build_id ? object.build_id_size : sizeof stamp);
+    record->object = object;
+    loaded.id = ut_id_of(ut_define((struct ut_definition_key){ .kind = UT_KIND_OBJECT }, record,
+                                   sizeof object + strlen(record->path)));
+    ut_pages_free(record, sizeof *record);
+    return loaded;
+}
+
+static int record_first(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    struct first_object *object = ut_arena_alloc(sizeof *object);
 
     (void)size;
     (void)unused;
-    if (build_id) {
-        record.object.build_id_size = UT_MIN(build_id_size, sizeof record.object.build_id);
-        memcpy(record.object.build_id, build_id, record.object.build_id_size);
+    if (object) {
+        object->loaded = ut_object_record(info);
+        object->loaded.is_first = true;
+        for (int i = 0; i < info->dlpi_phnum; i++) {
+            if (info->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME)
+                object->frame_table = ut_at_address(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+        }
+        object->next = first_objects;
+        first_objects = object;
     }
-    if (*info->dlpi_name || readlink("/proc/self/exe", record.path, sizeof record.path - 1) < 0)
-        strncpy(record.path, info->dlpi_name, sizeof record.path - 1);
-    ut_define((struct ut_definition_key){ .kind = UT_KIND_OBJECT }, &record,
-              sizeof record.object + strlen(record.path));
     return 0;
+}
+
+/* The range starts as the address alone. */
+static int record_if_around(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct ut_loaded *loaded = context;
+    struct ut_object object = ut_object_range(info);
+    bool is_around = object.start <= loaded->start && loaded->start < object.end;
+
+    (void)size;
+    if (is_around)
+        *loaded = ut_object_record(info);
+    return is_around;
+}
+
+static const struct first_object *first_around(uintptr_t address)
+{
+    const struct first_object *object = first_objects;
+
+    while (object && !(ut_loaded_has(&object->loaded, address) && !object->is_gone))
+        object = object->next;
+    return object;
+}
+
+struct ut_loaded ut_objects_find_without_lock(uintptr_t address)
+{
+    const struct first_object *first = first_around(address);
+
+#ifdef DLFO_EH_SEGMENT_TYPE
+    struct dl_find_object found;
+
+    if (!first && _dl_find_object((void *)ut_at_address(address), &found) == 0 &&
+        memcmp(found.dlfo_map_start, ELFMAG, SELFMAG) == 0) {
+        const ElfW(Ehdr) *header = found.dlfo_map_start;
+
+        return ut_object_record(
+            &(struct dl_phdr_info){ found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name,
+                                    (const void *)((const char *)header + header->e_phoff),
+                                    .dlpi_phnum = header->e_phnum });
+    }
+#endif
+    return first ? first->loaded : (struct ut_loaded){ .start = address, .end = address };
+}
+
+const void *ut_objects_frame_table(uintptr_t address)
+{
+#ifdef DLFO_EH_SEGMENT_TYPE
+    struct dl_find_object found;
+
+    if (_dl_find_object((void *)ut_at_address(address), &found) == 0)
+        return found.dlfo_eh_frame;
+#endif
+
+    const struct first_object *first = first_around(address);
+
+    return first ? first->frame_table : NULL;
+}
+
+struct ut_loaded ut_objects_find(uintptr_t address)
+{
+    const struct first_object *first = first_around(address);
+    struct ut_loaded loaded = { .start = address, .end = address };
+    struct ut_guest guest;
+
+    if (first)
+        return first->loaded;
+    ut_guest_begin(&guest);
+    visit_objects(record_if_around, &loaded);
+    ut_guest_end(&guest);
+    return loaded;
+}
+
+const char *ut_object_path(uint32_t object)
+{
+    const struct ut_definition *definition = ut_definition_of(object, UT_KIND_OBJECT);
+
+    return definition ? definition->stored->bytes + sizeof(struct ut_object) : NULL;
 }
 
 /* The range starts as the address alone. */
 static int widen_to_object(struct dl_phdr_info *info, size_t size, void *context)
 {
-    struct ut_object *range = context, object = range_of(info);
+    struct ut_object *range = context, object = ut_object_range(info);
     bool is_around = object.start <= range->start && range->start < object.end;
 
     (void)size;
@@ -92,102 +258,29 @@ struct ut_object ut_objects_around(const void *address)
 {
     struct ut_object range = { .start = (uintptr_t)address, .end = (uintptr_t)address };
 
-    dl_iterate_phdr(widen_to_object, &range);
+    visit_objects(widen_to_object, &range);
     return range;
 }
 
 void ut_objects_record(void)
 {
-    dl_iterate_phdr(record_object, NULL);
+    visit_objects(record_first, NULL);
 }
 
-/* The loader relocates these entries in most objects, but not in those it cannot write to. */
-static const void *dynamic_table(const struct dl_phdr_info *info, const ElfW(Dyn) * entries,
-                                 int tag)
+static int has_range(struct dl_phdr_info *info, size_t size, void *context)
 {
-    for (; entries->d_tag != DT_NULL; entries++) {
-        ElfW(Addr) address = entries->d_un.d_ptr;
+    const struct ut_loaded *loaded = context;
 
-        if (entries->d_tag == tag)
-            return at_address(address < info->dlpi_addr ? address + info->dlpi_addr : address);
-    }
-    return NULL;
-}
-
-static size_t dynamic_value(const ElfW(Dyn) * entries, int tag)
-{
-    for (; entries->d_tag != DT_NULL; entries++) {
-        if (entries->d_tag == tag)
-            return entries->d_un.d_val;
-    }
-    return 0;
-}
-
-/* Relocations name every import, whichever kind of hash table the object has. */
-static bool relocates_against(const struct dl_phdr_info *info, const ElfW(Dyn) * dynamic,
-                              int table_tag, int size_tag, const char *const *wanted)
-{
-    const ElfW(Rela) *relocations = dynamic_table(info, dynamic, table_tag);
-    const ElfW(Sym) *symbols = dynamic_table(info, dynamic, DT_SYMTAB);
-    const char *names = dynamic_table(info, dynamic, DT_STRTAB);
-    size_t count = dynamic_value(dynamic, size_tag) / sizeof *relocations;
-    size_t first = table_tag == DT_RELA ? dynamic_value(dynamic, DT_RELACOUNT) : 0;
-
-    for (size_t i = first; relocations && symbols && names && i < count; i++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-        bool is_import =
-            symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT;
-
-        for (const char *const *name = wanted; is_import && *name; name++) {
-            if (strcmp(names + symbol->st_name, *name) == 0)
-                return true;
-        }
-    }
-    return false;
-}
-
-static int imports(struct dl_phdr_info *info, size_t size, void *wanted)
-{
     (void)size;
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Dyn) *dynamic = at_address(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+    return info->dlpi_addr == loaded->bias && ut_object_range(info).end == loaded->end;
+}
 
-        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            return relocates_against(info, dynamic, DT_JMPREL, DT_PLTRELSZ, wanted) ||
-                   relocates_against(info, dynamic, DT_RELA, DT_RELASZ, wanted);
+void ut_objects_check_unloaded(void)
+{
+    for (struct first_object *object = first_objects; object; object = object->next) {
+        if (!object->is_gone && !visit_objects(has_range, &object->loaded))
+            object->is_gone = true;
     }
-    return 0;
-}
-
-struct import_search {
-    const char *const *symbols;
-    uintptr_t except;
-};
-
-static int other_imports(struct dl_phdr_info *info, size_t size, void *context)
-{
-    const struct import_search *search = context;
-    struct ut_object object = range_of(info);
-
-    return (search->except < object.start || search->except >= object.end) &&
-           imports(info, size, (void *)search->symbols);
-}
-
-bool ut_objects_import(const char *const *symbols, const void *except)
-{
-    return dl_iterate_phdr(other_imports, &(struct import_search){ symbols, (uintptr_t)except }) !=
-           0;
-}
-
-/* The executable comes first, and any answer but 0 ends the walk. */
-static int executable_imports(struct dl_phdr_info *info, size_t size, void *wanted)
-{
-    return imports(info, size, wanted) ? 1 : -1;
-}
-
-bool ut_objects_executable_uses(const char *const *symbols)
-{
-    return dl_iterate_phdr(executable_imports, (void *)symbols) > 0;
 }
 
 static int has_static_copy(struct dl_phdr_info *info, size_t size, void *unused)
@@ -201,5 +294,5 @@ static int has_static_copy(struct dl_phdr_info *info, size_t size, void *unused)
 
 bool ut_objects_have_static_copy(void)
 {
-    return dl_iterate_phdr(has_static_copy, NULL) > 0;
+    return visit_objects(has_static_copy, NULL) > 0;
 }

@@ -2,19 +2,54 @@
 #ifndef UT_OBJECTS_H
 #define UT_OBJECTS_H
 
+#include "base/compiler.h"
 #include "spool/records.h"
 
+#include <link.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
-/* Writes to the spool the path, build id and address range of each one that is new. */
+struct ut_loaded {
+    uint32_t id;   /* its definition; 0 for code outside all objects */
+    bool is_first; /* it was there when recording began */
+    uintptr_t bias, start, end;
+};
+
+/* Changes whenever what threads have learnt about code addresses may no longer hold. */
+extern UT_HIDDEN atomic_uint ut_objects_epoch;
+
+/* Writes to the spool the path, build id and address range of all that are loaded; or of one. */
 void ut_objects_record(void);
+struct ut_loaded ut_object_record(const struct dl_phdr_info *info);
 
-/* Whether any of them takes one of these symbols from another. The list ends in NULL. The object
- * around the address `except` does not count. */
-bool ut_objects_import(const char *const *symbols, const void *except);
+/* The object around an address, which is recorded if it is new. */
+struct ut_loaded ut_objects_find(uintptr_t address);
 
-/* Whether the executable refers to one of them, to call it or to have a copy of it. */
-bool ut_objects_executable_uses(const char *const *symbols);
+/* Likewise for a signal handler, inside a ut_guest bracket. Before glibc 2.35, this and the next
+ * know only the objects that were there when recording began. */
+struct ut_loaded ut_objects_find_without_lock(uintptr_t address);
+
+/* The .eh_frame_hdr of the object around an address, or NULL. It takes no lock either. */
+const void *ut_objects_frame_table(uintptr_t address);
+
+/* Call it after a dlclose. */
+void ut_objects_check_unloaded(void);
+
+/* NULL for none. */
+const char *ut_object_path(uint32_t object);
+
+struct ut_object ut_object_range(const struct dl_phdr_info *info);
+
+static inline bool ut_loaded_has(const struct ut_loaded *loaded, uintptr_t address)
+{
+    return loaded->start <= address && address < loaded->end;
+}
+
+/* The loader describes objects by addresses held in integers. */
+static inline const void *ut_at_address(uintptr_t address)
+{
+    return (const void *)address; // NOLINT(performance-no-int-to-ptr)
+}
 
 /* The address range of the object around an address; empty if there is none. */
 struct ut_object ut_objects_around(const void *address);

@@ -40,7 +40,7 @@ void ut_pause_catch_up(struct ut_thread *thread)
         struct ut_spool_node *child = ut_thread_child(thread, thread->skipped[i]);
 
         if (child)
-            ut_thread_step_in(thread, child, ticks);
+            ut_thread_enter(thread, child, ticks);
     }
     thread->skipped_count = 0;
 }

@@ -7,6 +7,9 @@ void ut_polls_add(struct ut_thread *thread, struct ut_spool_node *node, uint64_t
 {
     struct ut_poll_series *series = &thread->polls;
 
+    ut_meter_charge(thread, node);
+    if (thread->last != series->last || start > series->last + UT_GAPS_OF_IDLE * ut_poll_gap_ticks)
+        series->idle_since = start;
     start = ut_thread_stamp(thread, start);
     end = ut_thread_stamp(thread, end);
     ut_node_open(node, start);
@@ -14,7 +17,8 @@ void ut_polls_add(struct ut_thread *thread, struct ut_spool_node *node, uint64_t
 
     if (start - series->last > ut_poll_gap_ticks || thread->journal.last > series->first) {
         ut_polls_end(thread);
-        *series = (struct ut_poll_series){ .region = node->region, .first = start };
+        series->region = node->region;
+        series->first = start;
     }
     series->last = end;
 

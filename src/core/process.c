@@ -1,23 +1,38 @@
 #include "core/process.h"
 
+#include "base/descriptors.h"
 #include "base/guest.h"
 #include "base/lock.h"
 #include "base/stack.h"
+#include "core/calibration.h"
+#include "core/filtering.h"
+#include "core/footing.h"
+#include "core/functions.h"
 #include "core/identity.h"
 #include "core/job.h"
 #include "core/linkage.h"
 #include "core/locations.h"
+#include "core/meter.h"
+#include "core/monitor.h"
 #include "core/nesting.h"
 #include "core/objects.h"
+#include "core/own_spool.h"
 #include "core/polls.h"
+#include "core/samples.h"
+#include "core/sites.h"
+#include "core/stacks.h"
 #include "core/warn.h"
+#include "core/watchdog.h"
 #include "run/launcher.h"
 #include "spool/writer.h"
+#include "unify/tree.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#pragma weak unitrace_default_setting
 
 atomic_uchar ut_gate = UT_GATE_IDLE;
 atomic_bool ut_api_was_used;
@@ -29,7 +44,6 @@ static struct {
     bool has_spool, in_mpi_job, clock_refused, bypassed, exits_in_allocator;
     struct ut_linkage linkage;
     pid_t pid;
-    struct ut_clock_reading first_reading;
     uint64_t start_ticks;
     int64_t exit_status;
     atomic_int exit_hooks_run;
@@ -45,15 +59,14 @@ static void prepare(void)
     ut_say_remember_stderr();
     process.linkage = ut_linkage_inspect();
     ut_speaks_for_job = ut_launcher_rank() == 0;
-    ut_settings_read(&ut_settings, NULL);
+    ut_settings_read(&ut_settings, unitrace_default_setting, NULL);
     if (process.linkage.standing == UT_UNWANTED) {
         ut_settings.mode = UT_MODE_OFF;
         ut_gate = UT_GATE_CLOSED;
     }
     process.clock_refused = !ut_clock_choose(ut_settings.clock);
-    process.first_reading = ut_clock_read_all();
     process.start_ticks = ut_clock_now();
-    ut_job_prepare();
+    ut_footing_prepare();
     process.prepared = true;
 }
 
@@ -67,32 +80,49 @@ static void warn_of_setup(void)
 {
     static struct ut_settings reread;
 
-    ut_settings_read(&reread, warn_of_setting);
+    ut_settings_read(&reread, unitrace_default_setting, warn_of_setting);
     if (ut_settings.mode == UT_MODE_OFF)
         return;
     if (process.clock_refused)
         ut_warn("UNITRACE_CLOCK=tsc: this machine has no reliable time stamp counter, so the "
                 "monotonic clock is used");
     process.bypassed = ut_linkage_warn_if_bypassed(&process.linkage);
+    ut_linkage_warn_if_others_bypassed(ut_settings.wrap);
 }
 
 /* A process that is switched off gets a spool in memory, with which it can take part in a job. */
 static bool open_spool(void)
 {
-    bool is_off = ut_settings.mode == UT_MODE_OFF;
-    bool has_files = !is_off && ut_job_place_spool();
-
-    if (!ut_spool_open())
+    if (!ut_footing_open_spool())
         return false;
-    ut_spool_header->mode = is_off || has_files ? ut_settings.mode : UT_MODE_PROFILE;
     ut_spool_header->ticks_are_counter = ut_clock_is_counter;
     ut_spool_header->start_ticks = process.start_ticks;
     ut_identity_record();
     ut_objects_record();
-    ut_clock_note(process.first_reading);
+    ut_clock_note(ut_clock_first_reading);
     ut_clock_note(ut_clock_read_all());
-    ut_poll_gap_ticks = ut_clock_ticks_in(UT_POLL_GAP_NS, process.first_reading);
+    ut_poll_gap_ticks = ut_clock_ticks_in(UT_POLL_GAP_NS);
     return ut_locations_start(program_invocation_short_name, process.start_ticks);
+}
+
+/* Threads and locks of the libraries that this loads are not the program's. */
+static void start_measuring(bool awaits_job)
+{
+    bool muted = ut_self.muted;
+
+    ut_self.muted = true;
+    ut_descriptor_check_ticks = ut_clock_ticks_in(UT_DESCRIPTOR_CHECK_NS);
+    ut_monitor_note_resources();
+    ut_filtering_configure(awaits_job);
+    ut_stacks_configure();
+    ut_sites_configure();
+    ut_samples_configure();
+    ut_meter_configure();
+    ut_functions_configure();
+    ut_calibrate();
+    ut_monitor_start();
+    ut_watchdog_start();
+    ut_self.muted = muted;
 }
 
 static void start(void)
@@ -109,8 +139,11 @@ static void start(void)
         return;
     }
     /* A process that may yet call MPI_Init cannot know its directory. */
-    if (!process.linkage.uses_mpi && ut_launcher_size() <= 1)
+    bool awaits_job = process.linkage.uses_mpi || ut_launcher_size() > 1;
+
+    if (!awaits_job)
         ut_job_join(NULL, true);
+    start_measuring(awaits_job);
     ut_gate = 0;
 }
 
@@ -128,19 +161,39 @@ void ut_process_start(enum ut_source source)
     ut_lock_take(&process.starting);
     if (!process.prepared)
         prepare();
+    /* Starting calls malloc, so a signal handler that has interrupted it loses its events. */
     if (ut_gate & UT_GATE_IDLE &&
-        (source != UT_SOURCE_THREAD || process.linkage.standing != UT_TOOL))
+        (source != UT_SOURCE_THREAD || process.linkage.standing != UT_TOOL) &&
+        (source != UT_SOURCE_PROGRAM || !ut_stack_is_inside_allocator()))
         ut_stack_run_with_room(start);
     ut_lock_drop(&process.starting);
     is_starting = false;
     ut_guest_end(&guest);
 }
 
+bool ut_process_is_forked_child(void)
+{
+    return getpid() != process.pid && ut_settings.mode != UT_MODE_OFF;
+}
+
 void ut_process_abandon(void)
 {
     ut_gate = UT_GATE_CLOSED;
     process.has_spool = false;
+    ut_samples_stop();
+    ut_monitor_stop();
     ut_job_discard();
+}
+
+void ut_process_announce(void)
+{
+    ut_process_records(UT_SOURCE_PROGRAM);
+    ut_job_answer_roll_call();
+}
+
+bool ut_process_finds_all_ranks(uint32_t rank, uint32_t size)
+{
+    return ut_job_has_all_ranks(rank, size);
 }
 
 bool ut_process_join_job(const struct ut_transport *transport)
@@ -148,28 +201,44 @@ bool ut_process_join_job(const struct ut_transport *transport)
     struct ut_guest guest;
 
     ut_process_records(UT_SOURCE_PROGRAM);
+
+    struct ut_thread *metered = ut_meter_exempt();
+
     ut_guest_begin_long(&guest);
     process.in_mpi_job = true;
     if (process.has_spool) {
         ut_spool_header->uses_mpi = 1;
         if (!(ut_settings.wrap & UT_WRAP_MPI))
             ut_spool_note_gap(UT_GAP_MESSAGES);
-        ut_objects_record();
+        ut_monitor_note_resources();
         ut_clock_note(ut_clock_read_all());
     }
 
-    bool anyone_records = ut_job_join(transport, process.has_spool);
+    bool is_apart = !transport->send;
+    bool anyone_records =
+        is_apart ? ut_job_join_apart(transport->rank, transport->size, process.has_spool)
+                 : ut_job_join(transport, process.has_spool);
 
-    if (!anyone_records)
+    if (anyone_records) {
+        ut_filtering_join(is_apart ? &(struct ut_transport){ .size = 1 } : transport,
+                          process.has_spool);
+        ut_watchdog_start();
+    } else {
         ut_process_abandon();
+    }
     ut_guest_end(&guest);
+    ut_meter_end_exemption(metered);
     return anyone_records;
 }
 
 static void stop_recording(void)
 {
     ut_gate = UT_GATE_CLOSED | (ut_gate & UT_GATE_CLOSED ? 0 : UT_GATE_FINISHED);
+    ut_samples_stop();
     ut_locations_wait_until_idle();
+    ut_meter_settle_all();
+    ut_monitor_stop();
+    ut_monitor_note_resources();
     ut_spool_header->exit_status = process.exit_status;
     ut_spool_header->end_ticks = ut_clock_now();
     ut_clock_note(ut_clock_read_all());
@@ -183,9 +252,31 @@ void ut_process_finish(void)
         return;
     ut_guest_begin_long(&guest);
     stop_recording();
+    ut_spool_header->gaps &= ~(uint32_t)UT_GAP_UNFINISHED;
     process.has_spool = false;
     ut_job_finish();
     ut_guest_end(&guest);
+}
+
+bool ut_process_snapshot(const char *label)
+{
+    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_guest guest;
+    bool muted = ut_self.muted;
+
+    if (!thread)
+        return false;
+    ut_meter_charge(thread, NULL);
+    ut_guest_begin_long(&guest);
+    ut_self.muted = true;
+    ut_monitor_note_resources();
+
+    bool is_written = ut_own_spool_snapshot(label);
+
+    ut_self.muted = muted;
+    ut_guest_end(&guest);
+    ut_thread_close(thread);
+    return is_written;
 }
 
 void ut_process_warn_of_late_region(const char *name)
@@ -207,10 +298,11 @@ static void finish_at_exit(void)
 
     /* A late destructor may still call MPI_Finalize, in which the other ranks wait for this one. */
     if (process.in_mpi_job || process.exits_in_allocator) {
+        ut_spool_note_gap(UT_GAP_UNFINISHED);
         stop_recording();
-        ut_job_warn_of_early_end(process.in_mpi_job
-                                     ? "without MPI_Finalize"
-                                     : "in a signal handler that had interrupted malloc");
+        ut_job_end_early(process.in_mpi_job ? "without MPI_Finalize"
+                                            : "in a signal handler that had interrupted malloc",
+                         !process.exits_in_allocator);
         return;
     }
     if (!process.bypassed)
@@ -235,6 +327,7 @@ static void end_process(void)
         return;
     ut_guest_begin_long(&guest);
     ut_self.muted = true;
+    ut_meter_exempt(); /* for good */
     process.exits_in_allocator = ut_stack_is_inside_allocator();
     if (!process.exits_in_allocator || process.has_spool)
         ut_stack_run_with_room(finish_at_exit);
@@ -285,7 +378,14 @@ __attribute__((constructor(101))) static void construct(void)
     is_starting = false;
     process.constructed = true;
     ut_guest_end(&guest);
-    if (process.linkage.standing == UT_WANTED)
+    /* Counts and samples cannot be had afterwards, so they do not wait for a first event. */
+    if (process.linkage.standing == UT_WANTED ||
+        (process.linkage.standing == UT_NAMED &&
+         (ut_settings.metrics[0] || ut_settings.monitor_ns || ut_settings.sample_ns ||
+          ut_settings.wrap & UT_WRAP_IO)))
         ut_process_start(UT_SOURCE_PROGRAM);
+    if (!(ut_gate & (UT_GATE_IDLE | UT_GATE_CLOSED)) &&
+        (ut_meter_event_count() > 0 || ut_settings.sample_ns) && !ut_self.thread)
+        ut_locations_adopt();
     errno = 0; /* as C promises to main; the libraries that we brought along may have set it */
 }

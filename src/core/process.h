@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* While any of these is set, events leave the hot path. */
 enum ut_gate {
@@ -32,6 +33,12 @@ UT_INLINE unsigned ut_process_gate(void)
     return atomic_load_explicit(&ut_gate, memory_order_acquire);
 }
 
+/* Not so once the results are written, since a later region gets a warning. */
+UT_INLINE bool ut_process_is_off(void)
+{
+    return ut_process_gate() == UT_GATE_CLOSED;
+}
+
 void ut_process_start(enum ut_source source);
 
 /* Starts recording if it is time to. True while the spool takes events, paused or not. */
@@ -52,15 +59,27 @@ UT_INLINE bool ut_process_wraps(unsigned family)
 
 struct ut_transport;
 
-/* Called by every rank after MPI_Init, whatever its settings. Returns false on all of them if
- * none records; otherwise each must call ut_process_finish while the transport still works. */
+/* Every rank calls these two, before and after MPI_Init, inside a ut_guest bracket. All get the
+ * same answer; if it is false, some may lack the library, and nothing may be sent. */
+void ut_process_announce(void);
+bool ut_process_finds_all_ranks(uint32_t rank, uint32_t size);
+
+/* Called by every rank after that, whatever its settings. Returns false on all of them if none
+ * records; otherwise each must call ut_process_finish while the transport still works. With a
+ * transport that has no functions, each rank decides for itself. */
 bool ut_process_join_job(const struct ut_transport *transport);
+
+/* Of a process that was recording. It must not touch the spool. */
+bool ut_process_is_forked_child(void);
 
 /* Stops recording, and removes all that was written. */
 void ut_process_abandon(void);
 
 /* Stops recording and writes the results. */
 void ut_process_finish(void);
+
+/* Writes this process's profile so far. */
+bool ut_process_snapshot(const char *label);
 
 /* `name` may be NULL. */
 void ut_process_warn_of_late_region(const char *name);

@@ -106,3 +106,12 @@ void ut_closing_say_next(const char *shown_directory, bool has_profile, bool has
         ut_say("next: unitrace report %s", ut_bytes_text(&word));
     ut_bytes_free(&word);
 }
+
+void ut_closing_say_recover(const char *shown_directory)
+{
+    struct ut_bytes word = { 0 };
+
+    ut_text_put_shell_word(&word, shown_directory);
+    ut_say("to finish the run: unitrace recover %s", ut_bytes_text(&word));
+    ut_bytes_free(&word);
+}

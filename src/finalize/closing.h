@@ -6,5 +6,6 @@
 
 void ut_closing_say_times(const struct ut_digest *digest, uint64_t wall_ns);
 void ut_closing_say_next(const char *shown_directory, bool has_profile, bool has_archive);
+void ut_closing_say_recover(const char *shown_directory);
 
 #endif

@@ -30,18 +30,19 @@ bool ut_digest_start(struct ut_digest *digest, const struct ut_unified *unified,
 }
 
 static void add_exclusive(struct ut_digest *digest, struct ut_digest_process *process,
-                          uint32_t path, int64_t ns)
+                          uint32_t path, uint64_t ns)
 {
     struct ut_digest_region *region = &digest->regions[digest->paths[path].region];
 
-    region->exclusive_ns += ns;
-    process->ns += (uint64_t)ns;
+    region->exclusive_ns = (int64_t)((uint64_t)region->exclusive_ns + ns);
+    process->ns += ns;
     if (region->paradigm == UT_PARADIGM_MPI)
-        process->mpi_ns += (uint64_t)ns;
+        process->mpi_ns += ns;
 }
 
-static void add_location(struct ut_digest *digest, struct ut_digest_process *process,
-                         struct ut_cursor *body)
+/* Returns the thread's number. */
+static uint32_t add_location(struct ut_digest *digest, struct ut_digest_process *process,
+                             struct ut_cursor *body)
 {
     struct ut_profile_location location;
     struct ut_profile_row row;
@@ -53,10 +54,23 @@ static void add_location(struct ut_digest *digest, struct ut_digest_process *pro
         digest->regions[path.region].throttled |= row.throttled != 0;
         if (location.thread != 0)
             continue;
-        add_exclusive(digest, process, row.path, (int64_t)row.inclusive_ns);
+        add_exclusive(digest, process, row.path, row.inclusive_ns);
         if (path.parent != UT_NO_PARENT)
-            add_exclusive(digest, process, path.parent, -(int64_t)row.inclusive_ns);
+            add_exclusive(digest, process, path.parent, -row.inclusive_ns);
     }
+    return location.thread;
+}
+
+static uint64_t read_core(struct ut_cursor *body, const char *host)
+{
+    struct ut_profile_resources resources;
+
+    ut_cursor_copy(body, &resources, sizeof resources);
+
+    const char *affinity = ut_cursor_text(body);
+    uint64_t hash = ut_hash_bytes(ut_hash_bytes(0, host, strlen(host)), affinity, strlen(affinity));
+
+    return resources.has_one_core ? hash | 1 : 0;
 }
 
 void ut_digest_add(struct ut_digest *digest, const struct ut_bytes *sections)
@@ -64,6 +78,8 @@ void ut_digest_add(struct ut_digest *digest, const struct ut_bytes *sections)
     struct ut_cursor cursor = ut_cursor_over(sections);
     struct ut_profile_process stored = { 0 };
     struct ut_section section;
+    const char *host = "";
+    uint32_t thread = 0;
 
     while (ut_section_next(&cursor, &section)) {
         if (section.tag == UT_SECTION_PROCESS) {
@@ -71,8 +87,13 @@ void ut_digest_add(struct ut_digest *digest, const struct ut_bytes *sections)
             digest->processes[stored.rank].mode = stored.mode;
             digest->processes[stored.rank].gaps = stored.gaps;
             digest->uses_mpi |= stored.uses_mpi != 0;
+            host = ut_cursor_text(&section.body);
+        } else if (section.tag == UT_SECTION_RESOURCES) {
+            digest->processes[stored.rank].core = read_core(&section.body, host);
         } else if (section.tag == UT_SECTION_LOCATION) {
-            add_location(digest, &digest->processes[stored.rank], &section.body);
+            thread = add_location(digest, &digest->processes[stored.rank], &section.body);
+        } else if (section.tag == UT_SECTION_LAST_PLACE && thread == 0) {
+            digest->processes[stored.rank].last_path = ut_cursor_u32(&section.body) + 1;
         }
     }
 }

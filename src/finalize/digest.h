@@ -6,7 +6,9 @@
 
 struct ut_digest_process {
     uint32_t mode, gaps;
+    uint32_t last_path;  /* of the main thread of an unfinished one, plus 1; else 0 */
     uint64_t ns, mpi_ns; /* of the main thread */
+    uint64_t core;       /* stands for its host and core, if it is bound to one; else 0 */
 };
 
 struct ut_digest_path {
@@ -26,7 +28,7 @@ struct ut_digest {
     struct ut_digest_process *processes;
     struct ut_digest_path *paths;
     struct ut_digest_region *regions;
-    bool uses_mpi;
+    bool uses_mpi, is_silent;
 };
 
 /* False if memory has run out. Free it either way. */

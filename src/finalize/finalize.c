@@ -8,6 +8,9 @@
 #include "profile/file.h"
 #include "run/directory.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 /* All but the first two serve the root only. */
 struct work {
     const struct ut_finalize_request *request;
@@ -16,7 +19,7 @@ struct work {
     struct ut_digest digest;
     struct ut_profile_file file;
     struct ut_archive_outcome archive;
-    bool checks_causality, has_digest, has_profile;
+    bool is_whole, checks_causality, has_digest, has_profile;
 };
 
 static void take_process(const struct ut_bytes *sections, void *context)
@@ -33,8 +36,9 @@ static void begin_profile(struct work *work, struct ut_bytes *sections)
     const struct ut_finalize_request *request = work->request;
 
     work->has_digest = ut_digest_start(&work->digest, &work->unified, request->transport->size);
-    ut_profile_file_open(&work->file, request->directory);
-    ut_profile_encode_head(sections, &work->unified);
+    work->digest.is_silent = request->is_silent;
+    ut_profile_file_open(&work->file, request->keeps_profile ? NULL : request->directory);
+    ut_profile_encode_head(sections, &work->unified, work->is_whole);
     ut_profile_file_write(&work->file, sections);
 }
 
@@ -49,9 +53,10 @@ static void end_profile(struct work *work, struct ut_bytes *sections)
     sections->failed |= !work->has_digest;
     ut_profile_encode_end(sections);
     ut_profile_file_write(&work->file, sections);
-    work->has_profile = ut_profile_file_publish(&work->file);
+    work->has_profile = work->request->keeps_profile || ut_profile_file_publish(&work->file);
     if (shown && !work->has_profile)
-        ut_say("warning: the profile could not be written (%s); the events stay in %s/%s",
+        ut_say("warning: the profile could not be written (%s); the events stay in %s/%s, for "
+               "'unitrace recover'",
                ut_error_text(work->file.error), shown, UT_SPOOL_NAME);
 }
 
@@ -79,20 +84,38 @@ static void write_archive(struct work *work)
     ut_archive_write(&work->archive, &work->unified, request->transport, request->directory);
     if (ut_tree_is_root(request->transport))
         ut_warnings_of_archive(&sections, &work->archive, request->shown_directory);
-    if (work->has_profile && sections.size > 0)
+    if (work->has_profile && !request->keeps_profile && sections.size > 0)
         ut_profile_file_append(&work->file, &sections);
     ut_bytes_free(&sections);
     ut_bytes_free(&work->archive.failed_ranks);
 }
 
+/* If the job is killed while it deletes its spools, the rest must not replace the results. */
+static void mark_as_done(const char *directory)
+{
+    char path[PATH_MAX];
+
+    if (ut_path_format(path, "%s/%s/%s", directory, UT_SPOOL_NAME, UT_DONE_NAME))
+        mknod(path, S_IFREG | 0600, 0);
+}
+
 static bool write_results(struct work *work)
 {
     const struct ut_finalize_request *request = work->request;
-    bool is_traced =
-        request->directory &&
-        !ut_tree_all(request->transport, request->spool->header->mode != UT_MODE_TRACE);
+    const struct ut_spool_header *header = request->spool->header;
+    uint64_t any[] = { header->mode == UT_MODE_TRACE,
+                       header->gaps & (UT_GAP_UNFINISHED | UT_GAP_MISSING),
+                       header->ranks > 1 && strcmp(header->identity.boot_id, UT_SHARED_CLOCK) == 0,
+                       request->defers_archive };
 
-    work->checks_causality = is_traced && work->unified.counts[UT_KIND_CLOCK] > 1;
+    ut_tree_maximum(request->transport, any, UT_COUNT_OF(any));
+
+    bool is_deferred = request->directory && any[0] && any[3];
+    bool is_traced = request->directory && any[0] && !is_deferred, trusts_other_clocks = any[2];
+
+    work->is_whole = !any[1];
+    work->checks_causality =
+        is_traced && (work->unified.counts[UT_KIND_CLOCK] > 1 || trusts_other_clocks);
     if (work->checks_causality)
         work->causality = ut_causality_check(&work->unified, request->transport);
     write_profile(work);
@@ -102,10 +125,14 @@ static bool write_results(struct work *work)
         ut_closing_say_times(&work->digest, work->unified.timeline.job_length_ns);
         if (request->directory)
             ut_closing_say_next(request->shown_directory, work->has_profile, work->archive.exists);
+        if (is_deferred)
+            ut_closing_say_recover(request->shown_directory);
     }
 
-    bool complete = work->has_profile && !work->archive.problem[0];
+    bool complete = work->has_profile && !work->archive.problem[0] && !is_deferred;
 
+    if (complete && !request->keeps_spools)
+        mark_as_done(request->directory);
     ut_tree_share(request->transport, &complete, sizeof complete);
     return complete;
 }
@@ -115,7 +142,8 @@ bool ut_finalize(const struct ut_finalize_request *request)
     struct work work = { .request = request };
     bool complete = false;
 
-    if (ut_unify(&work.unified, request->transport, request->spool))
+    if (ut_unify(&work.unified, request->transport, request->spool,
+                 request->spool ? request->spool->header->end_ticks : 0))
         complete = write_results(&work);
     else if (ut_tree_is_root(request->transport) && request->directory)
         ut_say("warning: the results could not be written, since memory ran out or a spool is "

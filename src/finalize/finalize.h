@@ -10,7 +10,9 @@ struct ut_finalize_request {
     const struct ut_spool_reader *spool; /* NULL if it cannot be read */
     const char *directory;               /* NULL on all ranks if nothing can be saved */
     const char *shown_directory;
-    bool quiet;
+    bool quiet, is_silent; /* it prints only warnings; not even those */
+    bool keeps_spools, keeps_profile;
+    bool defers_archive;  /* if one rank does, all do */
     bool prints_warnings; /* those that the processes have only stored so far */
 };
 

@@ -4,10 +4,11 @@
 #include "base/text.h"
 #include "profile/encode.h"
 #include "run/directory.h"
+#include "unify/places.h"
 
 #include <inttypes.h>
 
-enum { MOST_RANGES = 8, MOST_NAMES = 5, MOST_PRINTED = 20 };
+enum { MOST_NAMES = 5, MOST_PLACES = 8, MOST_PRINTED = 20 };
 
 /* Takes the text, and leaves its buffer empty. */
 static void add(struct ut_bytes *sections, struct ut_bytes *text, enum ut_loudness loudness)
@@ -16,28 +17,6 @@ static void add(struct ut_bytes *sections, struct ut_bytes *text, enum ut_loudne
         ut_say("warning: %s", ut_bytes_text(text));
     ut_profile_encode_warning(sections, ut_bytes_text(text));
     ut_bytes_free(text);
-}
-
-/* Such as "ranks 0-3, 7". */
-static void put_ranks(struct ut_bytes *text, const struct ut_bytes *list)
-{
-    const uint32_t *ranks = UT_ITEMS(*list, uint32_t);
-    size_t count = UT_ITEM_COUNT(*list, uint32_t);
-    size_t first = 0;
-
-    ut_bytes_printf(text, count == 1 ? "rank" : "ranks");
-    for (int ranges = 0; first < count && ranges < MOST_RANGES; ranges++) {
-        size_t last = first;
-
-        while (last + 1 < count && ranks[last + 1] == ranks[last] + 1)
-            last++;
-        ut_bytes_printf(text, "%s %" PRIu32, first ? "," : "", ranks[first]);
-        if (last > first)
-            ut_bytes_printf(text, "-%" PRIu32, ranks[last]);
-        first = last + 1;
-    }
-    if (first < count)
-        ut_bytes_printf(text, " and %zu more", count - first);
 }
 
 static void add_reported(struct ut_bytes *sections, const struct ut_catalog *catalog, bool prints)
@@ -65,6 +44,13 @@ static const struct {
     const char *text;
 } omissions[] = {
     { WAS_OFF, 0, UT_WARNING_PRINTED, "nothing was recorded, since UNITRACE_MODE was off" },
+    { UT_GAP_MISSING, 0, UT_WARNING_PRINTED,
+      "nothing is known, since no readable events were found" },
+    { UT_GAP_KILLED, 0, UT_WARNING_NOTED,
+      "the time of the kill is not known, so what was open ends with the last event of the job" },
+    { UT_GAP_CHECKPOINT, 0, UT_WARNING_PRINTED,
+      "the events end with the last checkpoint, since the rest was on a node that is not this one, "
+      "or is gone" },
     { WAS_UNTRACED, 0, UT_WARNING_PRINTED,
       "there is a profile but no trace, so messages to and from there lack their other end" },
     { UT_GAP_PAUSED, 0, UT_WARNING_NOTED,
@@ -89,7 +75,7 @@ static const struct {
 static uint32_t traits_of(const struct ut_digest_process *process, bool any_traced)
 {
     if (process->mode == UT_MODE_OFF)
-        return WAS_OFF;
+        return process->gaps & UT_GAP_MISSING ? UT_GAP_MISSING : WAS_OFF;
     return process->gaps | (any_traced && process->mode == UT_MODE_PROFILE ? WAS_UNTRACED : 0);
 }
 
@@ -112,12 +98,81 @@ static void add_omissions(struct ut_bytes *sections, const struct ut_digest *dig
             continue;
         if (digest->ranks > 1) {
             ut_bytes_printf(&text, "on ");
-            put_ranks(&text, &ranks);
+            ut_text_put_numbers(&text, "rank", &ranks);
             ut_bytes_printf(&text, " ");
         }
         ut_bytes_printf(&text, "%s", omissions[i].text);
-        add(sections, &text, omissions[i].loudness);
+        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : omissions[i].loudness);
     }
+    ut_bytes_free(&ranks);
+}
+
+static void add_shared_cores(struct ut_bytes *sections, const struct ut_digest *digest)
+{
+    struct ut_map ranks_on = { 0 };
+    struct ut_bytes ranks = { 0 }, text = { 0 };
+    struct ut_map_slot *slot;
+
+    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+        if (digest->processes[rank].core &&
+            (slot = ut_map_obtain(&ranks_on, digest->processes[rank].core)))
+            slot->number++;
+    }
+    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+        if ((slot = ut_map_find(&ranks_on, digest->processes[rank].core)) && slot->number > 1)
+            ut_bytes_put_u32(&ranks, rank);
+    }
+    if (ranks.size > 0) {
+        ut_text_put_numbers(&text, "rank", &ranks);
+        ut_bytes_printf(&text, " are bound to the same core as another rank, and so take turns; "
+                               "check the launcher's binding and OMP_PROC_BIND");
+        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
+    }
+    ut_map_free(&ranks_on);
+    ut_bytes_free(&ranks);
+}
+
+/* The smallest groups come first: the odd one out is often the cause. */
+static void add_last_places(struct ut_bytes *sections, const struct ut_digest *digest)
+{
+    struct ut_bytes paths = { 0 }, ranks = { 0 }, text = { 0 };
+    struct ut_map sizes = { 0 };
+    struct ut_map_slot *slot;
+
+    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+        if (digest->processes[rank].last_path &&
+            (slot = ut_map_obtain(&sizes, digest->processes[rank].last_path)))
+            slot->number = slot->number ? slot->number + UT_PAIR(1, 0) : UT_PAIR(1, rank);
+    }
+    if (sizes.count > 0)
+        ut_catalog_list(digest->catalog, UT_KIND_PATH, &paths);
+    for (int shown = 0; sizes.count > 0 && shown < MOST_PLACES && !paths.failed; shown++) {
+        slot = NULL;
+        for (size_t i = 0; i < sizes.capacity; i++) {
+            if (sizes.slots[i].key && (!slot || sizes.slots[i].number < slot->number))
+                slot = &sizes.slots[i];
+        }
+        if (!slot)
+            break;
+        ranks.size = 0;
+        for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+            if (digest->processes[rank].last_path == slot->key)
+                ut_bytes_put_u32(&ranks, rank);
+        }
+        ut_bytes_printf(&text, "at the end, ");
+        ut_text_put_numbers(&text, "rank", &ranks);
+        ut_bytes_printf(&text, UT_HIGH(slot->number) > 1 ? " were in " : " was in ");
+        ut_place_put_path(&text, digest->catalog, UT_ITEMS(paths, uint32_t)[slot->key - 1]);
+        ut_map_remove(&sizes, slot);
+        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
+    }
+    if (sizes.count > 0) {
+        ut_bytes_printf(&text, "ranks ended in %zu more places; 'report --all' shows each",
+                        sizes.count);
+        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
+    }
+    ut_map_free(&sizes);
+    ut_bytes_free(&paths);
     ut_bytes_free(&ranks);
 }
 
@@ -131,13 +186,15 @@ static void add_throttled(struct ut_bytes *sections, const struct ut_digest *dig
         const struct ut_digest_region *region = &digest->regions[i];
 
         if (region->throttled && region->paradigm == paradigm && names++ <= MOST_NAMES)
-            ut_bytes_printf(&text, "%s%s", names == 1 ? "throttled: " : ", ",
+            ut_bytes_printf(&text, "%s%.200s", names == 1 ? "throttled: " : ", ",
                             names > MOST_NAMES ? "..."
                                                : ut_catalog_bytes(digest->catalog, region->id));
     }
     if (names == 0)
         return;
-    ut_bytes_printf(&text, ". %s; UNITRACE_THROTTLE=off records every call", consequence);
+    ut_bytes_printf(&text, ". %s%s", consequence,
+                    paradigm == UT_PARADIGM_USER ? ""
+                                                 : "; UNITRACE_THROTTLE=off records every call");
     add(sections, &text, UT_WARNING_NOTED);
 }
 
@@ -146,12 +203,25 @@ void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *diges
 {
     add_reported(sections, digest->catalog, prints_reported);
     add_omissions(sections, digest);
+    add_last_places(sections, digest);
+    add_shared_cores(sections, digest);
+    add_throttled(sections, digest, UT_PARADIGM_COMPILER,
+                  "Counts are exact, but their later calls are not traced, and the time of those "
+                  "stays with the caller");
+    add_throttled(sections, digest, UT_PARADIGM_USER,
+                  "Counts are exact, but visits that the program or its adapter only counted are "
+                  "not traced, and their time stays with the caller");
     add_throttled(sections, digest, UT_PARADIGM_MPI,
                   "Counts and times are exact, but the trace shows a series of empty polls as one "
                   "interval");
     add_throttled(
         sections, digest, UT_PARADIGM_PTHREAD,
         "Counts are exact, but the trace lacks most uncontended calls, and locks are not timed");
+    add_throttled(sections, digest, UT_PARADIGM_OPENMP,
+                  "Counts and times are exact, but the trace lacks most visits that did not wait");
+    add_throttled(sections, digest, UT_PARADIGM_IO,
+                  "Counts, bytes and times are exact, but the trace shows a series of quick calls "
+                  "as one interval");
 }
 
 void ut_warnings_of_clocks(struct ut_bytes *sections, const struct ut_causality *causality)
@@ -185,12 +255,12 @@ void ut_warnings_of_archive(struct ut_bytes *sections, const struct ut_archive_o
         return;
     if (outcome->exists) {
         ut_bytes_printf(&text, "the archive lacks the events of ");
-        put_ranks(&text, &outcome->failed_ranks);
+        ut_text_put_numbers(&text, "rank", &outcome->failed_ranks);
         ut_bytes_printf(&text, ", which could not be written");
     } else {
         ut_bytes_printf(&text, "the archive could not be written");
     }
-    ut_bytes_printf(&text, " (%s); the events stay in %s/%s", outcome->problem, shown_directory,
-                    UT_SPOOL_NAME);
+    ut_bytes_printf(&text, " (%s); the events stay in %s/%s, for 'unitrace recover'",
+                    outcome->problem, shown_directory, UT_SPOOL_NAME);
     add(sections, &text, UT_WARNING_PRINTED);
 }

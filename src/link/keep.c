@@ -4,10 +4,18 @@
 
 #include "core/objects.h"
 
+#include <dlfcn.h>
 #include <elf.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #ifdef UT_STATIC
+void __cyg_profile_func_enter(void *function, void *site);
+void GOMP_parallel(void);
+void ompt_start_tool(void);
+
 /* Tells a preloaded library to leave this program to its own copy. */
 __attribute__((section(".note.unitrace"), aligned(4), used)) static const struct {
     Elf64_Nhdr header;
@@ -19,7 +27,13 @@ __attribute__((constructor)) static void keep_unitrace(void)
 {
     unitrace_version();
 #ifdef UT_STATIC
-    /* Takes the pthread wrappers from the archive even if only libraries call them. */
-    __asm__("" : : "r"(pthread_create), "r"(pthread_mutex_lock));
+    /* Takes these wrappers from the archive even if only libraries call them. */
+    __asm__(""
+            :
+            : "r"(pthread_create), "r"(pthread_mutex_lock), "r"(dlclose),
+              "r"(__cyg_profile_func_enter));
+    __asm__(""
+            :
+            : "r"(GOMP_parallel), "r"(ompt_start_tool), "r"(pwrite), "r"(fwrite), "r"(sigaction));
 #endif
 }

@@ -1,23 +1,11 @@
 #include "profile/encode.h"
 
 #include "base/text.h"
+#include "profile/rows.h"
+#include "profile/sections.h"
+#include "unify/places.h"
 
 #include <string.h>
-
-static size_t begin_section(struct ut_bytes *target, enum ut_section_tag tag)
-{
-    ut_bytes_put(target, &(struct ut_section_header){ .tag = tag },
-                 sizeof(struct ut_section_header));
-    return target->size;
-}
-
-static void end_section(struct ut_bytes *target, size_t body)
-{
-    uint64_t size = target->size - body;
-
-    if (!target->failed)
-        memcpy(target->data + body - sizeof size, &size, sizeof size);
-}
 
 /* The first region of a spool is the root that is named after the program. */
 static const char *program_of(const struct ut_unified *unified)
@@ -26,12 +14,12 @@ static const char *program_of(const struct ut_unified *unified)
                             ut_catalog_next(&unified->catalog, UT_KIND_REGION, 0));
 }
 
-static void put_job(struct ut_bytes *target, const struct ut_unified *unified)
+static void put_job(struct ut_bytes *target, const struct ut_unified *unified, bool complete)
 {
-    size_t body = begin_section(target, UT_SECTION_JOB);
+    size_t body = ut_section_begin(target, UT_SECTION_JOB);
     struct ut_profile_job job = {
         .ranks = unified->spool->header->ranks,
-        .complete = true,
+        .complete = complete,
         .start_real_ns = unified->timeline.job_start_real_ns,
         .wall_ns = unified->timeline.job_length_ns,
         .clock_error_ns = unified->timeline.clock_error_ns,
@@ -41,86 +29,180 @@ static void put_job(struct ut_bytes *target, const struct ut_unified *unified)
     ut_bytes_put_text(target, program_of(unified));
     ut_bytes_put_text(target, unified->spool->header->run_id);
     ut_bytes_put_text(target, "unitrace " UT_VERSION);
-    end_section(target, body);
+    ut_section_end(target, body);
 }
 
 static void put_definition(struct ut_bytes *target, const struct ut_catalog *catalog, uint32_t id)
 {
+    static const enum ut_section_tag tags[UT_KINDS] = {
+        [UT_KIND_PATH] = UT_SECTION_PATH,       [UT_KIND_REGION] = UT_SECTION_REGION,
+        [UT_KIND_COUNTER] = UT_SECTION_COUNTER, [UT_KIND_SITE] = UT_SECTION_SITE,
+        [UT_KIND_METRIC] = UT_SECTION_METRIC,   [UT_KIND_FILE] = UT_SECTION_FILE,
+    };
     const struct ut_definition_key *key = &ut_catalog_entry(catalog, id)->key;
-    size_t body;
+
+    if (!tags[key->kind])
+        return;
+
+    size_t body = ut_section_begin(target, tags[key->kind]);
 
     if (key->kind == UT_KIND_PATH) {
-        body = begin_section(target, UT_SECTION_PATH);
-        ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->refs[0]));
-        ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->refs[1]));
-    } else if (key->kind == UT_KIND_REGION || key->kind == UT_KIND_COUNTER) {
-        body = begin_section(target,
-                             key->kind == UT_KIND_REGION ? UT_SECTION_REGION : UT_SECTION_COUNTER);
-        if (key->kind == UT_KIND_REGION)
-            ut_bytes_put(target, key->numbers, sizeof key->numbers);
+        for (size_t i = 0; i < (key->refs[2] ? 3 : 2); i++)
+            ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->refs[i]));
+    } else if (key->kind == UT_KIND_FILE) {
         ut_bytes_put_text(target, ut_catalog_bytes(catalog, id));
-        ut_bytes_put_text(target, ut_catalog_second_text(catalog, id));
     } else {
-        return;
+        if (key->kind != UT_KIND_COUNTER)
+            ut_bytes_put_u32(target, key->numbers[0]);
+        if (key->kind == UT_KIND_REGION)
+            ut_bytes_put_u32(target, key->numbers[1]);
+        if (key->kind == UT_KIND_SITE)
+            ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->refs[0]));
+        ut_bytes_put_text(target, ut_catalog_bytes(catalog, id));
+        ut_bytes_put_text(target, key->kind == UT_KIND_METRIC
+                                      ? ut_catalog_value(catalog, id)
+                                      : ut_catalog_second_text(catalog, id));
+        if (key->kind == UT_KIND_REGION && *ut_catalog_value(catalog, id) &&
+            UT_CLASS_PARADIGM(key->numbers[1]) != UT_PARADIGM_COMPILER)
+            ut_bytes_put_text(target, ut_catalog_value(catalog, id));
+        if (key->kind == UT_KIND_COUNTER && key->numbers[0])
+            ut_bytes_put_u32(target, key->numbers[0]);
     }
-    end_section(target, body);
+    ut_section_end(target, body);
 }
 
-void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *unified)
+void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *unified,
+                            bool complete)
 {
     struct ut_profile_header header = { .magic = UT_PROFILE_MAGIC, .version = UT_PROFILE_VERSION };
+    const struct ut_catalog *catalog = &unified->catalog;
+    struct ut_bytes regions = { 0 };
 
     ut_bytes_put(target, &header, sizeof header);
-    put_job(target, unified);
-    for (uint32_t id = 1; id <= ut_catalog_size(&unified->catalog); id++)
-        put_definition(target, &unified->catalog, id);
-}
-
-static uint64_t nanoseconds(const struct ut_timeline *timeline, uint64_t ticks)
-{
-    return (uint64_t)ut_timeline_duration(timeline, (int64_t)ticks);
-}
-
-/* A visit that is still open ends with the process. */
-static struct ut_profile_row row_of(const struct ut_spool_node *node, uint32_t path,
-                                    const struct ut_timeline *timeline)
-{
-    int64_t ticks = node->ticks;
-    uint64_t min = node->min, max = node->max;
-
-    if (ticks < 0) {
-        uint64_t end = UT_MAX(timeline->end_ticks, node->entered);
-
-        ticks += (int64_t)end;
-        min = UT_MIN(min, end - node->entered);
-        max = UT_MAX(max, end - node->entered);
+    put_job(target, unified, complete);
+    ut_catalog_list(catalog, UT_KIND_REGION, &regions);
+    for (size_t i = 0; i < UT_ITEM_COUNT(regions, uint32_t); i++)
+        put_definition(target, catalog, UT_ITEMS(regions, uint32_t)[i]);
+    for (uint32_t id = 1; id <= ut_catalog_size(catalog); id++) {
+        if (ut_catalog_entry(catalog, id)->key.kind != UT_KIND_REGION)
+            put_definition(target, catalog, id);
     }
-    return (struct ut_profile_row){
-        .path = path,
-        .throttled = node->throttled,
-        .visits = node->visits,
-        .inclusive_ns = nanoseconds(timeline, (uint64_t)ticks),
-        .min_ns = min > max ? UINT64_MAX : nanoseconds(timeline, min),
-        .max_ns = nanoseconds(timeline, max),
-        .bytes = node->bytes,
-    };
+    target->failed |= regions.failed;
+    ut_bytes_free(&regions);
 }
 
-static void put_rows(struct ut_bytes *target, const struct ut_unified *unified,
-                     const struct ut_location_view *view, const uint32_t *paths)
+static void put_rows(struct ut_bytes *target, const struct ut_unified *unified, uint32_t thread,
+                     const uint32_t *paths, const struct ut_unified_samples *samples)
 {
-    size_t body = begin_section(target, UT_SECTION_LOCATION);
-    struct ut_profile_location location = { .thread = view->live->index,
-                                            .row_size = sizeof(struct ut_profile_row),
-                                            .row_count = view->node_count };
+    const struct ut_location_view *view = ut_spool_location(unified->spool, thread);
+    size_t body = ut_section_begin(target, UT_SECTION_LOCATION);
+    struct ut_bytes rows = { 0 };
+    struct ut_profile_cost cost;
+    bool has_cost = ut_profile_make_rows(&rows, &cost, unified, view, paths, samples);
+    uint32_t row_size = view->samples.size > 0 ? sizeof(struct ut_profile_row)
+                                               : offsetof(struct ut_profile_row, sampled_ns);
+    struct ut_profile_location location = { thread, row_size,
+                                            UT_ITEM_COUNT(rows, struct ut_profile_row),
+                                            view->live->origin };
 
     ut_bytes_put(target, &location, sizeof location);
-    for (uint32_t i = 0; i < view->node_count; i++) {
-        struct ut_profile_row row = row_of(ut_spool_node(view, i), paths[i], &unified->timeline);
+    for (uint32_t i = 0; i < location.row_count; i++)
+        ut_bytes_put(target, &UT_ITEMS(rows, struct ut_profile_row)[i], row_size);
+    target->failed |= rows.failed;
+    ut_bytes_free(&rows);
+    ut_section_end(target, body);
+    if (has_cost)
+        ut_section_put(target, UT_SECTION_COST, &cost, sizeof cost, NULL, NULL);
+}
 
-        ut_bytes_put(target, &row, sizeof row);
+static void put_cells(struct ut_bytes *target, const struct ut_unified *unified,
+                      const struct ut_location_view *view, const uint32_t *paths)
+{
+    if (view->cells.size == 0)
+        return;
+
+    size_t body = ut_section_begin(target, UT_SECTION_CELLS);
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(view->cells, void *); i++) {
+        const struct ut_spool_cells *block =
+            UT_ITEMS(view->cells, const struct ut_spool_cells *)[i];
+
+        for (uint32_t k = 0; block->node < view->node_count && k < block->count; k++) {
+            struct ut_profile_cell cell = {
+                ut_catalog_ordinal(&unified->catalog, paths[block->node]),
+                ut_unified_ordinal(unified, block->cells[k].metric), block->cells[k].count
+            };
+
+            if (cell.bits != 0 || block->node == 0)
+                ut_bytes_put(target, &cell, sizeof cell);
+        }
     }
-    end_section(target, body);
+    ut_section_end(target, body);
+}
+
+static void put_transfers(struct ut_bytes *target, const struct ut_unified *unified,
+                          const struct ut_location_view *view, const uint32_t *paths)
+{
+    if (view->transfers.size == 0)
+        return;
+
+    size_t body = ut_section_begin(target, UT_SECTION_TRANSFERS);
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(view->transfers, void *); i++) {
+        const struct ut_spool_transfers *block =
+            UT_ITEMS(view->transfers, const struct ut_spool_transfers *)[i];
+
+        if (block->node >= view->node_count)
+            continue;
+
+        struct ut_profile_transfers transfers = {
+            ut_catalog_ordinal(&unified->catalog, paths[block->node]),
+            ut_unified_ordinal(unified, block->file),
+            (uint64_t)ut_timeline_duration(&unified->timeline, (int64_t)(block->ticks % INT64_MAX)),
+            block->counts
+        };
+
+        ut_bytes_put(target, &transfers, sizeof transfers);
+    }
+    ut_section_end(target, body);
+}
+
+static void put_lines(struct ut_bytes *target, const struct ut_unified *unified,
+                      const struct ut_location_view *view, const struct ut_unified_samples *samples)
+{
+    struct ut_map lines = { 0 };
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(view->samples, void *); i++) {
+        struct ut_map_slot *slot = samples[i].site ? ut_map_obtain(&lines, samples[i].site) : NULL;
+
+        target->failed |= samples[i].site && !slot;
+        if (slot)
+            slot->number += ut_spool_samples(view, i)->periods * view->live->sample_period_ns;
+    }
+    if (lines.count > 0) {
+        size_t body = ut_section_begin(target, UT_SECTION_LINES);
+
+        for (size_t i = 0; i < lines.capacity; i++) {
+            struct ut_profile_line line = { ut_catalog_ordinal(&unified->catalog,
+                                                               (uint32_t)lines.slots[i].key),
+                                            0, lines.slots[i].number };
+
+            if (lines.slots[i].key)
+                ut_bytes_put(target, &line, sizeof line);
+        }
+        ut_section_end(target, body);
+    }
+    ut_map_free(&lines);
+}
+
+static void put_resources(struct ut_bytes *target, const struct ut_spool_resources *stored)
+{
+    size_t body = ut_section_begin(target, UT_SECTION_RESOURCES);
+    struct ut_profile_resources resources = { stored->peak_bytes, stored->has_one_core, 0 };
+
+    ut_bytes_put(target, &resources, sizeof resources);
+    ut_text_put_terminated(target, stored->affinity);
+    ut_section_end(target, body);
 }
 
 static void put_totals(struct ut_bytes *target, const struct ut_unified *unified,
@@ -136,11 +218,31 @@ static void put_totals(struct ut_bytes *target, const struct ut_unified *unified
             .min = counter->min,
             .max = counter->max,
         };
-        size_t body = begin_section(target, UT_SECTION_TOTALS);
+        size_t body = ut_section_begin(target, UT_SECTION_TOTALS);
 
         ut_bytes_put(target, &totals, sizeof totals);
-        end_section(target, body);
+        if (unified->spool->header->version >= 2)
+            ut_bytes_put(target, &counter->sum_of_squares, sizeof counter->sum_of_squares);
+        ut_section_end(target, body);
     }
+}
+
+static void put_last_place(struct ut_bytes *target, const struct ut_unified *unified,
+                           const struct ut_location_view *view, const uint32_t *paths)
+{
+    struct ut_bytes waits = { 0 };
+    struct ut_place place;
+
+    if (!ut_place_find(&place, unified, view, paths, unified->timeline.end_ticks))
+        return;
+
+    size_t body = ut_section_begin(target, UT_SECTION_LAST_PLACE);
+
+    ut_place_put_waits(&waits, &unified->catalog, &place);
+    ut_bytes_put_u32(target, ut_catalog_ordinal(&unified->catalog, place.path));
+    ut_bytes_put_text(target, ut_bytes_text(&waits));
+    ut_section_end(target, body);
+    ut_bytes_free(&waits);
 }
 
 static void put_metadata(struct ut_bytes *target, const struct ut_spool_reader *spool)
@@ -149,11 +251,11 @@ static void put_metadata(struct ut_bytes *target, const struct ut_spool_reader *
         const struct ut_definition_view *view = ut_spool_definition(spool, id);
 
         if (view->key.kind == UT_KIND_METADATA && view->value) {
-            size_t body = begin_section(target, UT_SECTION_METADATA);
+            size_t body = ut_section_begin(target, UT_SECTION_METADATA);
 
             ut_text_put_terminated(target, view->bytes);
             ut_text_put_terminated(target, view->value);
-            end_section(target, body);
+            ut_section_end(target, body);
         }
     }
 }
@@ -162,34 +264,45 @@ void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified 
 {
     const struct ut_spool_header *header = unified->spool->header;
     const uint32_t *paths = UT_ITEMS(unified->paths, uint32_t);
+    const struct ut_unified_samples *samples =
+        UT_ITEMS(unified->samples, struct ut_unified_samples);
     struct ut_profile_process process = { header->rank, header->mode, header->gaps,
                                           header->uses_mpi, header->identity.pid };
-    size_t body = begin_section(target, UT_SECTION_PROCESS);
+    size_t body = ut_section_begin(target, UT_SECTION_PROCESS);
 
     ut_bytes_put(target, &process, sizeof process);
     ut_text_put_terminated(target, header->identity.host);
-    end_section(target, body);
+    ut_section_end(target, body);
     if (header->mode == UT_MODE_OFF)
         return;
+    if (unified->spool->resources)
+        put_resources(target, unified->spool->resources);
     put_metadata(target, unified->spool);
     for (uint32_t i = 0; i < ut_spool_location_count(unified->spool); i++) {
         const struct ut_location_view *view = ut_spool_location(unified->spool, i);
 
-        put_rows(target, unified, view, paths);
+        put_rows(target, unified, i, paths, samples);
+        put_transfers(target, unified, view, paths);
+        put_lines(target, unified, view, samples);
+        put_cells(target, unified, view, paths);
         put_totals(target, unified, view);
+        if (header->gaps & UT_GAP_UNFINISHED)
+            put_last_place(target, unified, view, paths);
         paths += view->node_count;
+        if (view->samples.size > 0)
+            samples += UT_ITEM_COUNT(view->samples, void *);
     }
 }
 
 void ut_profile_encode_warning(struct ut_bytes *target, const char *text)
 {
-    size_t body = begin_section(target, UT_SECTION_WARNING);
+    size_t body = ut_section_begin(target, UT_SECTION_WARNING);
 
     ut_text_put_terminated(target, text);
-    end_section(target, body);
+    ut_section_end(target, body);
 }
 
 void ut_profile_encode_end(struct ut_bytes *target)
 {
-    begin_section(target, UT_SECTION_END);
+    ut_section_begin(target, UT_SECTION_END);
 }

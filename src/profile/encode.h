@@ -6,7 +6,8 @@
 #include "unify/unify.h"
 
 /* On the root: the header, the job and its definitions. */
-void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *unified);
+void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *unified,
+                            bool complete);
 
 /* On each rank: the process and its locations. */
 void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified *unified);

@@ -8,6 +8,7 @@
 
 #define UT_PROFILE_MAGIC "UTPROFL"
 #define UT_NO_PARENT UINT32_MAX
+#define UT_NO_SITE UINT32_MAX
 
 enum { UT_PROFILE_VERSION = 1 };
 
@@ -16,18 +17,28 @@ struct ut_profile_header {
     uint32_t version, reserved;
 };
 
-/* Texts are UTF-8 and end in a NUL. Regions, paths and counters are numbered in file order. */
+/* Texts are UTF-8 and end in a NUL. Each kind of definition is numbered in file order. */
 enum ut_section_tag {
     UT_SECTION_JOB = 1,  /* ut_profile_job, then texts: program, run id, creator */
-    UT_SECTION_REGION,   /* u32 line, u32 class, texts: name, file */
-    UT_SECTION_PATH,     /* u32 parent, u32 region */
-    UT_SECTION_COUNTER,  /* texts: name, unit */
+    UT_SECTION_REGION,   /* u32 line, u32 class, texts: name, file; and the group if it has one */
+    UT_SECTION_PATH,     /* u32 parent, u32 region; and u32 site if it has one */
+    UT_SECTION_COUNTER,  /* texts: name, unit; and u32 1 if it is the monitor's */
     UT_SECTION_PROCESS,  /* ut_profile_process, then text: host */
     UT_SECTION_METADATA, /* of the last process; texts: key, value */
     UT_SECTION_LOCATION, /* of the last process; ut_profile_location, then its rows */
-    UT_SECTION_TOTALS,   /* of the last location; ut_profile_totals */
-    UT_SECTION_WARNING,  /* text; may also follow the end */
+    UT_SECTION_TOTALS, /* of the last location; ut_profile_totals, then perhaps a double: the sum of
+                          squares */
+    UT_SECTION_WARNING, /* text; may also follow the end */
     UT_SECTION_END,
+    UT_SECTION_SITE,      /* u32 line, u32 the site that it is inlined at, texts: function, place */
+    UT_SECTION_METRIC,    /* u32 enum ut_metric_type, texts: name, unit */
+    UT_SECTION_CELLS,     /* of the last location; ut_profile_cell[] */
+    UT_SECTION_RESOURCES, /* of the last process; ut_profile_resources, then text: affinity */
+    UT_SECTION_LAST_PLACE, /* of the last location, if it did not end; u32 path, text: its waits */
+    UT_SECTION_COST,       /* of the last location; ut_profile_cost */
+    UT_SECTION_FILE,       /* text: its path */
+    UT_SECTION_TRANSFERS,  /* of the last location; ut_profile_transfers[] */
+    UT_SECTION_LINES,      /* of the last location; ut_profile_line[] */
 };
 
 struct ut_section_header {
@@ -52,7 +63,8 @@ struct ut_profile_process {
 
 struct ut_profile_location {
     uint32_t thread;
-    uint32_t row_size, row_count, reserved;
+    uint32_t row_size, row_count;
+    uint32_t origin; /* enum ut_origin; 0 for any thread in older files */
 };
 
 /* One call path on one location. */
@@ -61,13 +73,64 @@ struct ut_profile_row {
     uint64_t visits, inclusive_ns;
     uint64_t min_ns, max_ns; /* of a timed visit; min > max if there is none */
     struct ut_byte_counts bytes;
+    uint64_t overhead_ns; /* our own part of the inclusive time; older files lack it */
+    uint64_t sampled_ns;  /* the CPU time that samples have found, inclusive; absent without any */
 };
+
+/* What recording has cost a thread, by estimate. */
+struct ut_profile_cost {
+    uint64_t timed_visits, timed_ns;
+    uint64_t counted_visits, counted_ns;
+    uint64_t unwinding_ns;
+};
+
+static inline uint64_t ut_profile_cost_ns(const struct ut_profile_cost *cost)
+{
+    return cost->timed_ns + cost->counted_ns + cost->unwinding_ns;
+}
 
 struct ut_profile_totals {
     uint32_t counter, reserved;
     uint64_t count;
     double sum, min, max; /* of the finite values; min > max if there is none */
 };
+
+/* What a path got of a metric, without its children. A location that has counted an event has at
+ * least one cell of it. */
+struct ut_profile_cell {
+    uint32_t path, metric;
+    uint64_t bits; /* an event's count, or a double */
+};
+
+/* What a path's calls have done with a file. */
+struct ut_profile_transfers {
+    uint32_t path, file;
+    uint64_t ns;
+    struct ut_file_counts counts;
+};
+
+/* The CPU time that samples have found on a source line. */
+struct ut_profile_line {
+    uint32_t site, reserved;
+    uint64_t ns;
+};
+
+struct ut_profile_resources {
+    uint64_t peak_bytes; /* 0 if unknown */
+    uint32_t has_one_core, reserved;
+};
+
+static inline void ut_profile_row_add(struct ut_profile_row *sum, const struct ut_profile_row *part)
+{
+    sum->throttled |= part->throttled;
+    sum->visits += part->visits;
+    sum->inclusive_ns += part->inclusive_ns;
+    sum->overhead_ns += part->overhead_ns;
+    sum->sampled_ns += part->sampled_ns;
+    sum->min_ns = UT_MIN(sum->min_ns, part->min_ns);
+    sum->max_ns = UT_MAX(sum->max_ns, part->max_ns);
+    ut_byte_counts_add(&sum->bytes, &part->bytes);
+}
 
 struct ut_section {
     uint32_t tag;
@@ -94,9 +157,10 @@ static inline bool ut_section_row(struct ut_cursor *body, struct ut_profile_loca
     if (location->row_count == 0)
         return false;
     location->row_count--;
-    body->failed |= location->row_size < sizeof *row;
-    ut_cursor_copy(body, row, sizeof *row);
-    ut_cursor_take(body, location->row_size - sizeof *row);
+    body->failed |= location->row_size < offsetof(struct ut_profile_row, overhead_ns);
+    row->overhead_ns = row->sampled_ns = 0;
+    ut_cursor_copy(body, row, UT_MIN(location->row_size, sizeof *row));
+    ut_cursor_take(body, location->row_size - UT_MIN(location->row_size, sizeof *row));
     return !body->failed;
 }
 

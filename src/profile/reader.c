@@ -1,5 +1,6 @@
 #include "profile/reader.h"
 
+#include "profile/metrics.h"
 #include "profile/sums.h"
 
 #include <errno.h>
@@ -19,13 +20,10 @@ struct reading {
     struct ut_adder adder; /* started at the first process */
     struct ut_profile_process process;
     const char *host;
+    struct ut_cursor rest; /* the file from the current section on */
+    struct ut_cursor rows; /* the last location's section */
     bool process_selected, process_counted, location_selected, ended;
 };
-
-static bool selects(uint32_t wanted, uint32_t number)
-{
-    return wanted == UT_SELECT_ALL || wanted == number;
-}
 
 static bool add(struct ut_bytes *list, const void *item, size_t size)
 {
@@ -49,7 +47,33 @@ static bool read_region(struct ut_profile *profile, struct ut_cursor *body)
     region.region_class = ut_cursor_u32(body);
     region.name = ut_cursor_text(body);
     region.file = ut_cursor_text(body);
+    region.group = body->left > 0 ? ut_cursor_text(body) : "";
     return add(&profile->regions, &region, sizeof region);
+}
+
+static bool is_site_or_none(const struct ut_profile *profile, uint32_t site)
+{
+    return site == UT_NO_SITE || site < UT_ITEM_COUNT(profile->sites, struct ut_site);
+}
+
+static bool read_site(struct ut_profile *profile, struct ut_cursor *body)
+{
+    struct ut_site site = { 0 };
+
+    site.line = ut_cursor_u32(body);
+    site.host = ut_cursor_u32(body);
+    site.function = ut_cursor_text(body);
+    site.place = ut_cursor_text(body);
+    return is_site_or_none(profile, site.host) && add(&profile->sites, &site, sizeof site);
+}
+
+static bool read_metric(struct ut_profile *profile, struct ut_cursor *body)
+{
+    struct ut_metric metric = { .type = ut_cursor_u32(body) };
+
+    metric.name = ut_cursor_text(body);
+    metric.unit = ut_cursor_text(body);
+    return add(&profile->metrics, &metric, sizeof metric);
 }
 
 static bool read_path(struct ut_profile *profile, struct ut_cursor *body)
@@ -58,7 +82,9 @@ static bool read_path(struct ut_profile *profile, struct ut_cursor *body)
 
     path.parent = ut_cursor_u32(body);
     path.region = ut_cursor_u32(body);
-    return (path.parent == UT_NO_PARENT || path.parent < ut_profile_path_count(profile)) &&
+    path.site = body->left > 0 ? ut_cursor_u32(body) : UT_NO_SITE;
+    return is_site_or_none(profile, path.site) &&
+           (path.parent == UT_NO_PARENT || path.parent < ut_profile_path_count(profile)) &&
            path.region < ut_profile_region_count(profile) &&
            add(&profile->paths, &path, sizeof path);
 }
@@ -69,7 +95,15 @@ static bool read_counter(struct ut_profile *profile, struct ut_cursor *body)
 
     counter.name = ut_cursor_text(body);
     counter.unit = ut_cursor_text(body);
+    counter.is_monitor_s = body->left > 0 && ut_cursor_u32(body);
     return add(&profile->counters, &counter, sizeof counter);
+}
+
+static bool read_file(struct ut_profile *profile, struct ut_cursor *body)
+{
+    struct ut_file file = { .name = ut_cursor_text(body) };
+
+    return add(&profile->files, &file, sizeof file);
 }
 
 static bool end_process(struct reading *reading)
@@ -86,9 +120,25 @@ static bool read_process(struct reading *reading, struct ut_cursor *body)
         return false;
     ut_cursor_copy(body, &reading->process, sizeof reading->process);
     reading->host = ut_cursor_text(body);
-    reading->process_selected = selects(reading->selection.rank, reading->process.rank);
+    reading->process_selected =
+        ut_selects(reading->selection, reading->process.rank, reading->selection.thread);
     reading->process_counted = reading->location_selected = false;
+    reading->profile->stored_ranks =
+        UT_MAX(reading->profile->stored_ranks, reading->process.rank + 1);
     return reading->process.rank < reading->profile->job.ranks;
+}
+
+static bool read_resources(struct reading *reading, struct ut_cursor *body)
+{
+    struct ut_profile_resources resources;
+
+    ut_cursor_copy(body, &resources, sizeof resources);
+
+    struct ut_process process = { reading->process.rank, reading->host, ut_cursor_text(body),
+                                  resources.peak_bytes };
+
+    return !reading->process_selected ||
+           add(&reading->profile->processes, &process, sizeof process);
 }
 
 static bool read_metadata(struct reading *reading, struct ut_cursor *body)
@@ -106,20 +156,28 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
     struct ut_profile_location stored;
     struct ut_profile_row row;
 
+    reading->rows = *body;
     ut_cursor_copy(body, &stored, sizeof stored);
     reading->location_selected =
-        reading->process_selected && selects(reading->selection.thread, stored.thread);
+        reading->process_selected &&
+        ut_selects(reading->selection, reading->process.rank, stored.thread);
     if (!reading->location_selected)
         return true;
     reading->profile->selected_ranks += !reading->process_counted;
     reading->process_counted = true;
+
+    uint32_t root = UT_NO_PARENT;
+
     while (ut_section_row(body, &stored, &row)) {
         if (row.path >= ut_profile_path_count(reading->profile))
             return false;
+        if (ut_profile_path(reading->profile, row.path)->parent == UT_NO_PARENT)
+            root = row.path;
         ut_adder_add_row(&reading->adder, &row);
     }
 
-    struct ut_location location = { reading->process.rank, stored.thread, reading->host };
+    struct ut_location location = { reading->process.rank, stored.thread, stored.origin,
+                                    reading->host,         reading->rest, .root = root };
 
     return add(&reading->profile->locations, &location, sizeof location);
 }
@@ -144,6 +202,67 @@ static bool read_totals(struct reading *reading, struct ut_cursor *body)
     return true;
 }
 
+static bool read_transfers(struct reading *reading, struct ut_cursor *body)
+{
+    struct ut_profile *profile = reading->profile;
+
+    while (body->left > 0 && !body->failed) {
+        struct ut_transfers transfers = { .rank = reading->process.rank };
+
+        ut_cursor_copy(body, &transfers.of, sizeof transfers.of);
+        if (transfers.of.file >= UT_ITEM_COUNT(profile->files, struct ut_file) ||
+            transfers.of.path >= ut_profile_path_count(profile) ||
+            !add(&profile->transfers, &transfers, sizeof transfers))
+            return false;
+
+        struct ut_file *file = &UT_ITEMS(profile->files, struct ut_file)[transfers.of.file];
+
+        ut_file_counts_add(&file->counts, &transfers.of.counts);
+        file->ns += transfers.of.ns;
+        file->ranks += file->ranks == 0 || file->last_rank != transfers.rank;
+        file->last_rank = transfers.rank;
+    }
+    return true;
+}
+
+static bool read_lines(struct ut_profile *profile, struct ut_cursor *body)
+{
+    while (body->left > 0 && !body->failed) {
+        struct ut_profile_line line;
+
+        ut_cursor_copy(body, &line, sizeof line);
+        if (line.site >= UT_ITEM_COUNT(profile->sites, struct ut_site))
+            return false;
+        UT_ITEMS(profile->sites, struct ut_site)[line.site].sampled_ns += line.ns;
+    }
+    return true;
+}
+
+static struct ut_location *last_location(const struct reading *reading)
+{
+    const struct ut_bytes *list = &reading->profile->locations;
+
+    return &UT_ITEMS(*list, struct ut_location)[UT_ITEM_COUNT(*list, struct ut_location) - 1];
+}
+
+static bool read_cost(struct reading *reading, struct ut_cursor *body)
+{
+    struct ut_profile_cost cost;
+
+    ut_cursor_copy(body, &cost, sizeof cost);
+    ut_adder_add_cost(&reading->adder, &cost, last_location(reading));
+    return true;
+}
+
+static bool read_last_place(struct reading *reading, struct ut_cursor *body)
+{
+    struct ut_location *location = last_location(reading);
+
+    location->last_path = ut_cursor_u32(body);
+    location->last_waits = ut_cursor_text(body);
+    return location->last_path < ut_profile_path_count(reading->profile);
+}
+
 static bool read_warning(struct ut_profile *profile, struct ut_cursor *body)
 {
     const char *text = ut_cursor_text(body);
@@ -165,6 +284,21 @@ static bool read_section(struct reading *reading, struct ut_section *section)
         return defining && read_path(profile, &section->body);
     case UT_SECTION_COUNTER:
         return defining && read_counter(profile, &section->body);
+    case UT_SECTION_SITE:
+        return defining && read_site(profile, &section->body);
+    case UT_SECTION_METRIC:
+        return defining && read_metric(profile, &section->body);
+    case UT_SECTION_FILE:
+        return defining && read_file(profile, &section->body);
+    case UT_SECTION_TRANSFERS:
+        return !reading->location_selected || read_transfers(reading, &section->body);
+    case UT_SECTION_LINES:
+        return !reading->location_selected || read_lines(profile, &section->body);
+    case UT_SECTION_RESOURCES:
+        return read_resources(reading, &section->body);
+    case UT_SECTION_CELLS:
+        return !reading->location_selected ||
+               ut_metrics_add_cells(profile, &section->body, reading->rows);
     case UT_SECTION_PROCESS:
         return !reading->ended && read_process(reading, &section->body);
     case UT_SECTION_METADATA:
@@ -173,10 +307,16 @@ static bool read_section(struct reading *reading, struct ut_section *section)
         return !reading->ended && read_location(reading, &section->body);
     case UT_SECTION_TOTALS:
         return read_totals(reading, &section->body);
+    case UT_SECTION_LAST_PLACE:
+        return !reading->location_selected || read_last_place(reading, &section->body);
+    case UT_SECTION_COST:
+        return !reading->location_selected || read_cost(reading, &section->body);
     case UT_SECTION_WARNING:
         return read_warning(profile, &section->body);
     case UT_SECTION_END:
         reading->ended = true;
+        profile->sealed_size =
+            (size_t)(section->body.at - (const char *)profile->mapping) + section->body.left;
         return profile->program && end_process(reading);
     default:
         return true;
@@ -192,17 +332,27 @@ static int by_rank_and_thread(const void *one, const void *other)
     return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
+static int by_rank(const void *one, const void *other)
+{
+    return UT_COMPARE(((const struct ut_process *)one)->rank,
+                      ((const struct ut_process *)other)->rank);
+}
+
 static const char *read_sections(struct reading *reading, struct ut_cursor *cursor)
 {
     struct ut_bytes *locations = &reading->profile->locations;
+    struct ut_bytes *processes = &reading->profile->processes;
     struct ut_section section;
     bool sound = true;
 
     errno = 0;
-    while (sound && ut_section_next(cursor, &section))
+    for (reading->rest = *cursor; sound && ut_section_next(cursor, &section);
+         reading->rest = *cursor)
         sound = read_section(reading, &section) && !section.body.failed;
     if (reading->adder.profile && !ut_adder_finish(&reading->adder))
-        return strerror(ENOMEM);
+        return ut_metrics_are_too_many(reading->profile)
+                   ? "it has more metrics times call paths than its size allows"
+                   : strerror(ENOMEM);
     if (!sound)
         return errno == ENOMEM ? strerror(errno) : "it is damaged";
     if (cursor->failed || !reading->ended)
@@ -210,6 +360,9 @@ static const char *read_sections(struct reading *reading, struct ut_cursor *curs
     if (locations->size > 0)
         qsort(locations->data, UT_ITEM_COUNT(*locations, struct ut_location),
               sizeof(struct ut_location), by_rank_and_thread);
+    if (processes->size > 0)
+        qsort(processes->data, UT_ITEM_COUNT(*processes, struct ut_process),
+              sizeof(struct ut_process), by_rank);
     return NULL;
 }
 
@@ -259,12 +412,63 @@ const char *ut_profile_read(struct ut_profile *profile, const char *path,
 
 void ut_profile_close(struct ut_profile *profile)
 {
-    struct ut_bytes *lists[] = { &profile->regions,  &profile->region_sums, &profile->paths,
-                                 &profile->counters, &profile->locations,   &profile->metadata,
-                                 &profile->warnings };
+    struct ut_bytes *lists[] = { &profile->regions,   &profile->region_sums, &profile->paths,
+                                 &profile->counters,  &profile->locations,   &profile->metadata,
+                                 &profile->warnings,  &profile->sites,       &profile->metrics,
+                                 &profile->processes, &profile->files,       &profile->transfers };
 
+    for (uint32_t i = 0; i < ut_profile_metric_count(profile); i++) {
+        free(ut_profile_metric(profile, i)->of_paths);
+        free(ut_profile_metric(profile, i)->of_regions);
+    }
     for (size_t i = 0; i < UT_COUNT_OF(lists); i++)
         ut_bytes_free(lists[i]);
     if (profile->mapping)
         munmap(profile->mapping, profile->mapping_size);
+}
+
+static void copy_rows(struct ut_bytes *rows, struct ut_cursor *body)
+{
+    struct ut_profile_location stored;
+    struct ut_profile_row row;
+
+    ut_cursor_copy(body, &stored, sizeof stored);
+    while (ut_section_row(body, &stored, &row))
+        ut_bytes_put(rows, &row, sizeof row);
+}
+
+static void copy_totals(struct ut_bytes *counters, struct ut_cursor *body)
+{
+    struct ut_location_totals counter;
+
+    ut_cursor_copy(body, &counter.totals, sizeof counter.totals);
+    ut_cursor_copy(body, &counter.sum_of_squares, sizeof counter.sum_of_squares);
+    counter.has_squares = !body->failed;
+    ut_bytes_put(counters, &counter, sizeof counter);
+}
+
+/* ut_profile_read has checked these sections. */
+bool ut_location_read(const struct ut_location *location, struct ut_location_content *content)
+{
+    struct ut_cursor cursor = location->sections;
+    struct ut_section section;
+
+    *content = (struct ut_location_content){ 0 };
+    if (ut_section_next(&cursor, &section))
+        copy_rows(&content->rows, &section.body);
+    while (ut_section_next(&cursor, &section) && section.tag != UT_SECTION_LOCATION &&
+           section.tag != UT_SECTION_PROCESS) {
+        if (section.tag == UT_SECTION_CELLS)
+            ut_bytes_put(&content->cells, section.body.at, section.body.left);
+        else if (section.tag == UT_SECTION_TOTALS)
+            copy_totals(&content->counters, &section.body);
+    }
+    return !content->rows.failed && !content->cells.failed && !content->counters.failed;
+}
+
+void ut_location_content_free(struct ut_location_content *content)
+{
+    ut_bytes_free(&content->rows);
+    ut_bytes_free(&content->cells);
+    ut_bytes_free(&content->counters);
 }

@@ -4,15 +4,66 @@
 
 #include "profile/format.h"
 
+#include <string.h>
+
 #define UT_SELECT_ALL UINT32_MAX
 
 struct ut_selection {
     uint32_t rank, thread;
 };
 
+static inline bool ut_selects(struct ut_selection selection, uint32_t rank, uint32_t thread)
+{
+    return (selection.rank == UT_SELECT_ALL || selection.rank == rank) &&
+           (selection.thread == UT_SELECT_ALL || selection.thread == thread);
+}
+
 struct ut_region {
-    const char *name, *file; /* the file is "" if unknown */
+    const char *name, *file, *group; /* the last two are "" if unknown */
     uint32_t line, region_class;
+};
+
+static inline bool ut_region_starts_mpi(const struct ut_region *region)
+{
+    return strcmp(region->name, "MPI_Init") == 0 || strcmp(region->name, "MPI_Init_thread") == 0;
+}
+
+static inline bool ut_region_ends_mpi(const struct ut_region *region)
+{
+    return strcmp(region->name, "MPI_Finalize") == 0;
+}
+
+static inline bool ut_region_starts_or_ends_mpi(const struct ut_region *region)
+{
+    return ut_region_starts_mpi(region) || ut_region_ends_mpi(region);
+}
+
+/* Where a call was made. */
+struct ut_site {
+    const char *function;
+    const char *place; /* the file; or without a line, the object and offset */
+    uint32_t line;
+    uint32_t host;       /* the site at which its function is inlined, or UT_NO_SITE */
+    uint64_t sampled_ns; /* on that line itself */
+};
+
+/* Holds a 64-bit count exactly. */
+struct ut_metric_sums {
+    long double inclusive, exclusive;
+    uint64_t counted_visits; /* those on locations that count the event */
+};
+
+struct ut_metric {
+    const char *name, *unit;
+    uint32_t type; /* enum ut_metric_type */
+    struct ut_metric_sums *of_paths, *of_regions;
+    const void *last_location; /* of those with a cell of it; NULL if none has one */
+};
+
+struct ut_process {
+    uint32_t rank;
+    const char *host, *affinity; /* the affinity is "" if unknown */
+    uint64_t peak_bytes;         /* 0 if unknown */
 };
 
 /* A time over the selected ranks. A rank that was never there counts as 0. */
@@ -26,24 +77,64 @@ struct ut_spread {
 struct ut_sums {
     uint64_t visits, inclusive_ns, exclusive_ns;
     uint64_t min_ns, max_ns; /* of one visit; min > max if none was timed */
+    uint64_t overhead_ns;    /* our own part of the time that the spread is about */
+    uint64_t sampled_ns;     /* inclusive */
     struct ut_byte_counts bytes;
     bool throttled;
     struct ut_spread spread; /* of a path's inclusive time, or a region's exclusive time */
 };
 
+/* The frames of samples, and the paths above a worker's parallel region, have time but no visits.
+ */
+static inline bool ut_sums_are_empty(const struct ut_sums *sums)
+{
+    return sums->visits == 0 && sums->inclusive_ns == 0 && sums->sampled_ns == 0;
+}
+
 struct ut_path {
-    uint32_t parent, region;
+    uint32_t parent, region, site;
     struct ut_sums sums;
 };
 
 struct ut_counter {
     const char *name, *unit;
+    bool is_monitor_s;
     struct ut_profile_totals totals;
 };
 
 struct ut_location {
-    uint32_t rank, thread;
+    uint32_t rank, thread, origin;
     const char *host;
+    struct ut_cursor sections; /* the file from its rows on */
+    const char *last_waits;    /* NULL unless it was still running when its process ended early */
+    uint32_t last_path;
+    uint32_t root; /* a path; UT_NO_PARENT if it has none */
+};
+
+struct ut_location_totals {
+    struct ut_profile_totals totals;
+    double sum_of_squares;
+    bool has_squares; /* older profiles lack them */
+};
+
+/* What one location has recorded. A counter, or a path and metric, may come more than once. */
+struct ut_location_content {
+    struct ut_bytes rows;     /* struct ut_profile_row */
+    struct ut_bytes cells;    /* struct ut_profile_cell */
+    struct ut_bytes counters; /* struct ut_location_totals */
+};
+
+/* Over the selected locations. */
+struct ut_file {
+    const char *name;
+    struct ut_file_counts counts;
+    uint64_t ns;
+    uint32_t ranks, last_rank; /* how many have used it; the last of those */
+};
+
+struct ut_transfers {
+    uint32_t rank;
+    struct ut_profile_transfers of;
 };
 
 struct ut_metadata {
@@ -51,26 +142,47 @@ struct ut_metadata {
     const char *key, *value;
 };
 
+/* Over the selected threads that have an estimate. */
+struct ut_cost_sums {
+    struct ut_profile_cost all;
+    uint64_t most_ns;      /* of one thread */
+    uint32_t rank, thread; /* that one */
+    bool is_known;
+};
+
 /* Texts point into the mapped file. Parents come before their children. */
 struct ut_profile {
     struct ut_profile_job job;
     const char *program, *run_id;
     uint32_t selected_ranks;     /* those with a selected location */
+    uint32_t stored_ranks;       /* up to the last that the file has; a snapshot has only one */
     struct ut_bytes regions;     /* struct ut_region */
     struct ut_bytes region_sums; /* struct ut_sums, by region */
     struct ut_bytes paths;       /* struct ut_path */
+    struct ut_bytes sites;       /* struct ut_site */
+    struct ut_bytes metrics;     /* struct ut_metric */
+    struct ut_bytes processes;   /* struct ut_process, of the selected ranks, in order */
     struct ut_bytes counters;    /* struct ut_counter */
     struct ut_bytes locations;   /* struct ut_location, selected; by rank and thread */
     struct ut_bytes metadata;    /* struct ut_metadata, of the selected ranks */
-    struct ut_bytes warnings;    /* const char * */
+    struct ut_bytes files;       /* struct ut_file */
+    struct ut_bytes transfers; /* struct ut_transfers, of the selected locations, rank after rank */
+    struct ut_bytes warnings;  /* const char * */
+    struct ut_cost_sums cost;
     void *mapping;
     size_t mapping_size;
+    size_t sealed_size; /* without the warnings about the archive, which follow the end */
 };
 
 /* Returns NULL, or why the file cannot be read. Close the profile in either case. */
 const char *ut_profile_read(struct ut_profile *profile, const char *path,
                             struct ut_selection selection);
 void ut_profile_close(struct ut_profile *profile);
+
+/* Reads one of an open profile's locations, and no other part of the file. False if memory has run
+ * out. Free the content in either case. */
+bool ut_location_read(const struct ut_location *location, struct ut_location_content *content);
+void ut_location_content_free(struct ut_location_content *content);
 
 static inline uint32_t ut_profile_path_count(const struct ut_profile *profile)
 {
@@ -90,6 +202,27 @@ static inline uint32_t ut_profile_region_count(const struct ut_profile *profile)
 static inline struct ut_region *ut_profile_region(const struct ut_profile *profile, uint32_t region)
 {
     return &UT_ITEMS(profile->regions, struct ut_region)[region];
+}
+
+static inline uint32_t ut_profile_class_of(const struct ut_profile *profile, uint32_t path)
+{
+    return ut_profile_region(profile, ut_profile_path(profile, path)->region)->region_class;
+}
+
+/* NULL for UT_NO_SITE. */
+static inline const struct ut_site *ut_profile_site(const struct ut_profile *profile, uint32_t site)
+{
+    return site == UT_NO_SITE ? NULL : &UT_ITEMS(profile->sites, struct ut_site)[site];
+}
+
+static inline uint32_t ut_profile_metric_count(const struct ut_profile *profile)
+{
+    return (uint32_t)UT_ITEM_COUNT(profile->metrics, struct ut_metric);
+}
+
+static inline struct ut_metric *ut_profile_metric(const struct ut_profile *profile, uint32_t metric)
+{
+    return &UT_ITEMS(profile->metrics, struct ut_metric)[metric];
 }
 
 #endif

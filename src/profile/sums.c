@@ -1,5 +1,7 @@
 #include "profile/sums.h"
 
+#include "profile/metrics.h"
+
 #include <stdlib.h>
 
 static const struct ut_sums nothing = { .min_ns = UINT64_MAX, .spread.min_ns = UINT64_MAX };
@@ -18,7 +20,9 @@ bool ut_adder_start(struct ut_adder *adder, struct ut_profile *profile)
         ut_profile_path(profile, i)->sums = nothing;
     for (uint32_t i = 0; i < ut_profile_region_count(profile); i++)
         ut_bytes_put(&profile->region_sums, &nothing, sizeof nothing);
-    return adder->path_shares && adder->region_shares && !profile->region_sums.failed;
+    adder->has_started = adder->path_shares && adder->region_shares &&
+                         !profile->region_sums.failed && ut_metrics_start(profile);
+    return adder->has_started;
 }
 
 static void add_share(struct ut_share *shares, struct ut_bytes *seen, uint32_t index, uint64_t ns)
@@ -34,10 +38,7 @@ static void add_counts(struct ut_sums *sums, const struct ut_profile_row *row)
     sums->visits += row->visits;
     sums->min_ns = UT_MIN(sums->min_ns, row->min_ns);
     sums->max_ns = UT_MAX(sums->max_ns, row->max_ns);
-    sums->bytes.sent += row->bytes.sent;
-    sums->bytes.received += row->bytes.received;
-    sums->bytes.read += row->bytes.read;
-    sums->bytes.written += row->bytes.written;
+    ut_byte_counts_add(&sums->bytes, &row->bytes);
     sums->throttled |= row->throttled != 0;
 }
 
@@ -48,11 +49,28 @@ void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row)
     add_counts(&path->sums, row);
     add_counts(region_sums(adder->profile, path->region), row);
     path->sums.inclusive_ns += row->inclusive_ns;
+    path->sums.overhead_ns += row->overhead_ns;
+    path->sums.sampled_ns += row->sampled_ns;
     add_share(adder->path_shares, &adder->seen_paths, row->path, row->inclusive_ns);
     add_share(adder->region_shares, &adder->seen_regions, path->region, row->inclusive_ns);
     if (path->parent != UT_NO_PARENT)
         add_share(adder->region_shares, &adder->seen_regions,
                   ut_profile_path(adder->profile, path->parent)->region, -row->inclusive_ns);
+}
+
+void ut_adder_add_cost(struct ut_adder *adder, const struct ut_profile_cost *cost,
+                       const struct ut_location *location)
+{
+    struct ut_cost_sums *sums = &adder->profile->cost;
+
+    if (!sums->is_known || ut_profile_cost_ns(cost) > sums->most_ns)
+        *sums = (struct ut_cost_sums){ sums->all, ut_profile_cost_ns(cost), location->rank,
+                                       location->thread, true };
+    sums->all.timed_visits += cost->timed_visits;
+    sums->all.timed_ns += cost->timed_ns;
+    sums->all.counted_visits += cost->counted_visits;
+    sums->all.counted_ns += cost->counted_ns;
+    sums->all.unwinding_ns += cost->unwinding_ns;
 }
 
 static void widen(struct ut_spread *spread, struct ut_share *share, uint32_t rank)
@@ -96,10 +114,13 @@ static void derive_exclusive_times(struct ut_profile *profile)
 
         path->sums.exclusive_ns = path->sums.inclusive_ns;
         count_absent_ranks(profile, &path->sums.spread);
+        region_sums(profile, path->region)->overhead_ns += path->sums.overhead_ns;
         if (path->parent != UT_NO_PARENT) {
-            struct ut_sums *parent = &ut_profile_path(profile, path->parent)->sums;
+            struct ut_path *parent = ut_profile_path(profile, path->parent);
+            struct ut_sums *of_region = region_sums(profile, parent->region);
 
-            parent->exclusive_ns -= UT_MIN(parent->exclusive_ns, path->sums.inclusive_ns);
+            parent->sums.exclusive_ns -= UT_MIN(parent->sums.exclusive_ns, path->sums.inclusive_ns);
+            of_region->overhead_ns -= UT_MIN(of_region->overhead_ns, path->sums.overhead_ns);
         }
     }
 }
@@ -129,8 +150,10 @@ static bool sum_regions(struct ut_profile *profile)
         struct ut_sums *sums = region_sums(profile, path->region);
 
         sums->exclusive_ns += path->sums.exclusive_ns;
+        ut_metrics_add_to_region(profile, order[place], place >= covered_until[path->region]);
         if (place >= covered_until[path->region]) {
             sums->inclusive_ns += path->sums.inclusive_ns;
+            sums->sampled_ns += path->sums.sampled_ns;
             covered_until[path->region] = place + ranges[order[place]].size;
         }
     }
@@ -143,11 +166,11 @@ static bool sum_regions(struct ut_profile *profile)
 bool ut_adder_finish(struct ut_adder *adder)
 {
     struct ut_profile *profile = adder->profile;
-    bool finished = adder->path_shares && adder->region_shares && !profile->region_sums.failed &&
-                    !adder->seen_paths.failed && !adder->seen_regions.failed;
+    bool finished = adder->has_started && !adder->seen_paths.failed && !adder->seen_regions.failed;
 
     if (finished) {
         derive_exclusive_times(profile);
+        ut_metrics_derive_inclusive(profile);
         for (uint32_t i = 0; i < ut_profile_region_count(profile); i++)
             count_absent_ranks(profile, &region_sums(profile, i)->spread);
         finished = sum_regions(profile);

@@ -14,11 +14,14 @@ struct ut_adder {
     struct ut_profile *profile;
     struct ut_share *path_shares, *region_shares;
     struct ut_bytes seen_paths, seen_regions; /* uint32_t */
+    bool has_started;
 };
 
 /* Call it once all paths are defined. False if memory has run out. */
 bool ut_adder_start(struct ut_adder *adder, struct ut_profile *profile);
 void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row);
+void ut_adder_add_cost(struct ut_adder *adder, const struct ut_profile_cost *cost,
+                       const struct ut_location *location);
 void ut_adder_end_process(struct ut_adder *adder, uint32_t rank);
 
 /* Derives exclusive times and the regions' sums, and frees the adder. */

@@ -11,8 +11,9 @@
 #define UT_SPOOL_MAGIC "UTSPOOL"
 #define UT_STATE_SUFFIX ".state"
 #define UT_JOURNAL_SUFFIX ".journal"
+#define UT_CHECKPOINT_SUFFIX ".checkpoint" /* a copy of a state file that lies on its node */
 
-enum { UT_SPOOL_VERSION = 1, UT_RUN_ID_SIZE = 40 };
+enum { UT_SPOOL_VERSION = 2, UT_RUN_ID_SIZE = 40 };
 
 /* Three clocks read at one instant. */
 struct ut_clock_reading {
@@ -28,6 +29,9 @@ struct ut_clock_offset {
     uint64_t error_ns;
 };
 
+/* As a boot id, it says that the times of all hosts are on one clock already. */
+#define UT_SHARED_CLOCK "shared"
+
 struct ut_process_identity {
     char host[72];
     char boot_id[40];
@@ -39,12 +43,12 @@ struct ut_process_identity {
 struct ut_spool_header {
     char magic[8];
     uint32_t version, header_size;
-    _Atomic uint64_t used;      /* bytes of the file that hold whole blocks */
-    _Atomic uint32_t gaps;      /* enum ut_gap */
-    uint32_t mode;              /* enum ut_mode */
-    uint32_t ticks_are_counter; /* else they are monotonic nanoseconds */
-    uint32_t uses_mpi, rank, ranks;
-    char run_id[UT_RUN_ID_SIZE]; /* empty until the spool has joined a run */
+    _Atomic uint64_t used;          /* bytes of the file that hold whole blocks */
+    _Atomic uint32_t gaps;          /* enum ut_gap */
+    uint32_t mode;                  /* enum ut_mode */
+    uint32_t ticks_are_counter;     /* else they are monotonic nanoseconds */
+    uint32_t uses_mpi, rank, ranks; /* the last two are the launcher's until it has joined */
+    char run_id[UT_RUN_ID_SIZE];    /* empty until the spool has joined a run */
     struct ut_process_identity identity;
     uint64_t start_ticks;
     _Atomic uint64_t end_ticks; /* 0 until recording has stopped */
@@ -63,6 +67,17 @@ enum ut_block_tag {
     UT_BLOCK_NODES,      /* ut_spool_nodes; continues its location's earlier ones */
     UT_BLOCK_COUNTER,    /* ut_spool_counter */
     UT_BLOCK_OFFSET,     /* ut_clock_offset */
+    UT_BLOCK_CELLS,      /* ut_spool_cells */
+    UT_BLOCK_RESOURCES,  /* ut_spool_resources; the last one holds */
+    UT_BLOCK_LAUNCH,     /* ut_spool_launch */
+    UT_BLOCK_HOME,      /* text: the path that a copy of this file should get; the last one holds */
+    UT_BLOCK_HEARTBEAT, /* 64 bits: ticks at which the process still lived */
+    UT_BLOCK_CHECKPOINT, /* ut_spool_checkpoint; ends a copy that was made of a running process */
+    UT_BLOCK_WAITING,    /* ut_spool_waiting */
+    UT_BLOCK_TALLY,      /* ut_spool_tally */
+    UT_BLOCK_COSTS,      /* ut_spool_costs */
+    UT_BLOCK_SAMPLES,    /* ut_spool_samples */
+    UT_BLOCK_TRANSFERS,  /* ut_spool_transfers */
 };
 
 /* Blocks follow the header without gaps. A reader skips tags that it does not know. */
@@ -82,16 +97,21 @@ struct ut_spool_value {
     char bytes[]; /* followed by a NUL */
 };
 
-enum ut_origin { UT_ORIGIN_MAIN, UT_ORIGIN_CREATED, UT_ORIGIN_UNSEEN };
-
 /* A time line with a call tree, used by one thread at a time. */
 struct ut_spool_location {
     uint32_t index;  /* counts from 0, the main thread, in file order */
     uint32_t origin; /* enum ut_origin */
     _Atomic uint32_t nodes;
     _Atomic uint32_t trace_cut;
-    uint64_t first_slot; /* of window 0 in the journal file */
-    uint64_t padding_before[8];
+    uint64_t first_slot;                     /* of window 0 in the journal file */
+    uint64_t writing_ticks, unwinding_ticks; /* spent on full windows; on whole stacks */
+    uint64_t sampling_ticks, sample_period_ns;
+    /* An OpenMP worker sleeps through the end of its team. So the thread that has forked it tells
+     * here when all that it has open has ended, and which team that was. 0 once it has caught up.
+     */
+    _Atomic uint64_t dismissed;
+    uint32_t team, is_worker;
+    uint64_t padding_before[2];
     _Atomic uint64_t position; /* words journalled: the next goes to that place of the windows */
     uint64_t padding_after[7]; /* no other thread's data shares the cache line */
 };
@@ -121,11 +141,13 @@ struct ut_spool_window {
     uint32_t words[UT_WINDOW_WORDS];
 };
 
+#define UT_STILL_TIMED UINT32_MAX
+
 /* A call path. Node 0 of a location is its root; parents come before their children. */
 struct ut_spool_node {
     uint32_t region, parent;
     uint32_t index;
-    uint32_t throttled;
+    uint32_t throttled; /* 0; or 1 + the visits before the first untimed one; or UT_STILL_TIMED */
     struct ut_spool_node *parent_address; /* the writer's own; a reader uses `parent` */
     uint64_t visits;
     /* The ticks of finished visits, less the start of the open one: negative while open.
@@ -145,6 +167,90 @@ struct ut_spool_counter {
     uint32_t location, counter;
     uint64_t count;
     double sum, min, max;
+    double sum_of_squares; /* from version 2 on */
+};
+
+struct ut_spool_cell {
+    uint32_t metric, reserved;
+    union {
+        uint64_t count; /* of an event */
+        double sum;     /* of a user's metric */
+    };
+};
+
+/* What one call path got of some metrics, without its children. Several blocks add up. */
+struct ut_spool_cells {
+    uint32_t location, node;
+    uint32_t count, reserved;
+    struct ut_spool_cell cells[];
+};
+
+/* How often a stack was seen while a node was the current one. */
+struct ut_spool_samples {
+    uint32_t location, node;
+    uint32_t code;   /* the innermost, with its callers; or none */
+    uint32_t number; /* among the location's, in file order */
+    uint64_t periods;
+};
+
+struct ut_spool_transfers {
+    uint32_t location, node;
+    uint32_t file, reserved;
+    uint64_t ticks;
+    struct ut_file_counts counts;
+};
+
+struct ut_spool_resources {
+    uint64_t peak_bytes;
+    uint32_t has_one_core, reserved;
+    char affinity[]; /* of the main thread, such as "0-3,8"; terminated */
+};
+
+/* What finds the other spools of a job that has not agreed on its directory yet. */
+struct ut_spool_launch {
+    uint64_t key, start_real_ns;
+    char output[]; /* the directory that was asked for, or empty; terminated */
+};
+
+struct ut_spool_checkpoint {
+    struct ut_clock_reading reading;
+    uint64_t period_ns; /* until the next one */
+};
+
+enum ut_wait_kind {
+    UT_WAIT_OTHER,
+    UT_WAIT_SEND,
+    UT_WAIT_RECEIVE,
+    UT_WAIT_COLLECTIVE,
+    UT_WAIT_FINALIZE
+};
+enum { UT_WAIT_ANY = -1, UT_MAX_WAITS = 16 };
+
+struct ut_spool_wait {
+    uint32_t kind, comm;
+    int32_t peer, tag; /* the tag of a collective is its place in the communicator's tally */
+};
+
+/* What a location's newest blocking call waits for, if that call is still open. */
+struct ut_spool_waiting {
+    uint32_t location;
+    _Atomic uint32_t count; /* past the limit if there are more */
+    uint64_t entered;       /* like its node's */
+    struct ut_spool_wait waits[UT_MAX_WAITS];
+};
+
+/* The collectives that the process has begun on a communicator. It wraps. */
+struct ut_spool_tally {
+    uint32_t comm, count;
+};
+
+enum { UT_COSTED_VISITS = 1000 };
+
+/* The ticks that so many visits cost the process. */
+struct ut_spool_costs {
+    uint64_t timed;
+    uint64_t inner; /* the part of that between each one's time stamps */
+    uint64_t counted;
 };
 
 /* A piece of the state file as it lies in memory. Blocks do not cross extents. */
@@ -155,6 +261,7 @@ struct ut_spool_extent {
 
 _Static_assert(sizeof(struct ut_spool_window) == UT_WINDOW_BYTES, "stored layout");
 _Static_assert(sizeof(struct ut_spool_node) == 96, "stored layout");
+_Static_assert(sizeof(struct ut_spool_location) == 152, "stored layout");
 _Static_assert(sizeof(struct ut_spool_header) == 248, "stored layout");
 
 #endif

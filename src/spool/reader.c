@@ -4,10 +4,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define LARGEST_STATE (UINT64_C(64) << 30)
 
 static const char damaged[] = "the spool is damaged";
 static const char no_memory[] = "out of memory";
@@ -74,6 +76,7 @@ static bool read_location(struct ut_spool_reader *reader, const struct ut_spool_
 
     struct ut_location_view view = { .live = body };
 
+    view.dismissed = atomic_load_explicit(&body->dismissed, memory_order_acquire);
     view.position = atomic_load_explicit(&body->position, memory_order_acquire);
     view.node_count = atomic_load_explicit(&body->nodes, memory_order_acquire);
     ut_bytes_put(&reader->locations, &view, sizeof view);
@@ -116,9 +119,72 @@ static bool read_nodes(struct ut_spool_reader *reader, const struct ut_spool_nod
 static bool read_counter(struct ut_spool_reader *reader, const struct ut_spool_counter *body,
                          size_t size)
 {
-    return size >= sizeof *body && body->location < ut_spool_location_count(reader) &&
+    size_t least = reader->header->version < 2 ? offsetof(struct ut_spool_counter, sum_of_squares)
+                                               : sizeof *body;
+
+    return size >= least && body->location < ut_spool_location_count(reader) &&
            ut_spool_defines(reader, body->counter, UT_KIND_COUNTER) &&
            put_address(&ut_spool_location(reader, body->location)->counters, body);
+}
+
+static bool read_cells(struct ut_spool_reader *reader, const struct ut_spool_cells *body,
+                       size_t size)
+{
+    if (size < sizeof *body || body->location >= ut_spool_location_count(reader) ||
+        body->count > (size - sizeof *body) / sizeof *body->cells)
+        return false;
+    for (uint32_t i = 0; i < body->count; i++) {
+        if (!ut_spool_defines(reader, body->cells[i].metric, UT_KIND_METRIC))
+            return false;
+    }
+    return put_address(&ut_spool_location(reader, body->location)->cells, body);
+}
+
+static bool read_samples(struct ut_spool_reader *reader, const struct ut_spool_samples *body,
+                         size_t size)
+{
+    return size >= sizeof *body && body->location < ut_spool_location_count(reader) &&
+           (body->code == 0 || ut_spool_defines(reader, body->code, UT_KIND_CODE)) &&
+           put_address(&ut_spool_location(reader, body->location)->samples, body);
+}
+
+static bool read_transfers(struct ut_spool_reader *reader, const struct ut_spool_transfers *body,
+                           size_t size)
+{
+    return size >= sizeof *body && body->location < ut_spool_location_count(reader) &&
+           ut_spool_defines(reader, body->file, UT_KIND_FILE) &&
+           put_address(&ut_spool_location(reader, body->location)->transfers, body);
+}
+
+static bool read_resources(struct ut_spool_reader *reader, const struct ut_spool_resources *body,
+                           size_t size)
+{
+    reader->resources = body;
+    return size > sizeof *body && memchr(body->affinity, '\0', size - sizeof *body);
+}
+
+static bool read_launch(struct ut_spool_reader *reader, const struct ut_spool_launch *body,
+                        size_t size)
+{
+    reader->launch =
+        size > sizeof *body && memchr(body->output, '\0', size - sizeof *body) ? body : NULL;
+    return reader->launch;
+}
+
+static bool read_waiting(struct ut_spool_reader *reader, const struct ut_spool_waiting *body,
+                         size_t size)
+{
+    if (size < sizeof *body || body->location >= ut_spool_location_count(reader))
+        return false;
+    ut_spool_location(reader, body->location)->waiting = body;
+    return true;
+}
+
+static bool read_tally(struct ut_spool_reader *reader, const struct ut_spool_tally *body,
+                       size_t size)
+{
+    return size >= sizeof *body && ut_spool_defines(reader, body->comm, UT_KIND_COMM) &&
+           put_address(&reader->tallies, body);
 }
 
 static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_block *block)
@@ -142,6 +208,32 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         return read_nodes(reader, body, block->size);
     case UT_BLOCK_COUNTER:
         return read_counter(reader, body, block->size);
+    case UT_BLOCK_CELLS:
+        return read_cells(reader, body, block->size);
+    case UT_BLOCK_SAMPLES:
+        return read_samples(reader, body, block->size);
+    case UT_BLOCK_TRANSFERS:
+        return read_transfers(reader, body, block->size);
+    case UT_BLOCK_RESOURCES:
+        return read_resources(reader, body, block->size);
+    case UT_BLOCK_LAUNCH:
+        return read_launch(reader, body, block->size);
+    case UT_BLOCK_HOME:
+        reader->home = body;
+        return memchr(body, '\0', block->size);
+    case UT_BLOCK_HEARTBEAT:
+        reader->heartbeat_ticks = block->size > 0 ? atomic_load((const _Atomic uint64_t *)body) : 0;
+        return true;
+    case UT_BLOCK_CHECKPOINT:
+        reader->checkpoint = body;
+        return block->size >= sizeof *reader->checkpoint && read_clock(reader, body, block->size);
+    case UT_BLOCK_COSTS:
+        reader->costs = body;
+        return block->size >= sizeof *reader->costs;
+    case UT_BLOCK_WAITING:
+        return read_waiting(reader, body, block->size);
+    case UT_BLOCK_TALLY:
+        return read_tally(reader, body, block->size);
     default:
         return true;
     }
@@ -174,9 +266,20 @@ static void settle_nodes(const struct ut_spool_reader *reader, struct ut_locatio
         location->node_count++;
 }
 
+/* A thread's number must not depend on which other time lines there are. */
+static int threads_first(const void *one, const void *other)
+{
+    const struct ut_spool_location *a = ((const struct ut_location_view *)one)->live;
+    const struct ut_spool_location *b = ((const struct ut_location_view *)other)->live;
+    int order = UT_COMPARE(UT_MAX(a->origin, UT_ORIGIN_TASK), UT_MAX(b->origin, UT_ORIGIN_TASK));
+
+    return order ? order : UT_COMPARE(a->index, b->index);
+}
+
 static const char *check_header(const struct ut_spool_header *header, size_t size)
 {
-    if (size < sizeof *header || memcmp(header->magic, UT_SPOOL_MAGIC, sizeof header->magic) != 0)
+    if (!header || size < sizeof *header ||
+        memcmp(header->magic, UT_SPOOL_MAGIC, sizeof header->magic) != 0)
         return "not a spool";
     if (header->version > UT_SPOOL_VERSION)
         return "the spool was written by a later release of unitrace";
@@ -209,56 +312,75 @@ const char *ut_spool_read_extents(struct ut_spool_reader *reader,
     }
     for (uint32_t i = 0; i < ut_spool_location_count(reader); i++)
         settle_nodes(reader, ut_spool_location(reader, i));
+    if (reader->locations.size > 0)
+        qsort(reader->locations.data, ut_spool_location_count(reader),
+              sizeof(struct ut_location_view), threads_first);
     return NULL;
 }
 
-static const char *map_state(const char *path, struct ut_spool_extent *mapping)
+/* A copy, since a mapping ends in SIGBUS if someone cuts the file. */
+static const char *load_state(const char *path, size_t most, struct ut_spool_extent *copy)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     struct ut_spool_header header;
     struct stat status = { 0 };
     const char *problem = NULL;
 
     if (fd < 0)
         return strerror(errno);
-    if (!ut_read_at(fd, &header, sizeof header, 0) || fstat(fd, &status) != 0)
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        problem = "not a regular file";
+    else if (!ut_read_at(fd, &header, sizeof header, 0) || fstat(fd, &status) != 0)
         problem = errno == ENODATA ? "not a spool" : strerror(errno);
     if (!problem)
         problem = check_header(&header, header.used);
     if (!problem && header.used > (uint64_t)status.st_size)
         problem = "the spool is cut short";
+    if (!problem && header.used > LARGEST_STATE)
+        problem = "the spool's state is larger than 64 GiB";
     if (!problem) {
-        void *bytes = mmap(NULL, header.used, PROT_READ, MAP_SHARED, fd, 0);
-
-        if (bytes == MAP_FAILED)
+        copy->used = UT_MIN(header.used, most);
+        if (!(copy->bytes = malloc(copy->used)) || !ut_read_at(fd, copy->bytes, copy->used, 0))
             problem = strerror(errno);
-        else
-            *mapping = (struct ut_spool_extent){ bytes, header.used };
     }
     close(fd);
     return problem;
 }
 
-const char *ut_spool_read_files(struct ut_spool_reader *reader, const char *state_path)
+const char *ut_spool_read_files(struct ut_spool_reader *reader, const char *state_path,
+                                const char *journal_path)
 {
-    struct ut_spool_extent mapping = { 0 };
-    const char *suffix = strrchr(state_path, '.');
-    char journal_path[PATH_MAX];
+    struct ut_spool_extent copy = { 0 };
+    const char *problem = load_state(state_path, SIZE_MAX, &copy);
 
     *reader = (struct ut_spool_reader){ .journal_fd = -1 };
-    if (!suffix || !ut_path_format(journal_path, "%.*s%s", (int)(suffix - state_path), state_path,
-                                   UT_JOURNAL_SUFFIX))
-        return "not a spool";
+    if (!problem)
+        problem = ut_spool_read_extents(reader, &copy, 1, -1);
+    reader->copy = copy;
+    reader->journal_path = strdup(journal_path);
+    return problem || reader->journal_path ? problem : no_memory;
+}
 
-    const char *problem = map_state(state_path, &mapping);
+const char *ut_spool_read_start(struct ut_spool_reader *reader, const char *state_path)
+{
+    enum { ROOM = sizeof(struct ut_spool_header) + 2 * (size_t)PATH_MAX };
 
-    if (mapping.bytes) {
-        int journal_fd = open(journal_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    *reader = (struct ut_spool_reader){ .journal_fd = -1 };
 
-        problem = ut_spool_read_extents(reader, &mapping, 1, journal_fd);
-        reader->mapping = mapping;
-    }
-    return problem;
+    const char *problem = load_state(state_path, ROOM, &reader->copy);
+
+    reader->header = (const void *)reader->copy.bytes;
+    if (problem || (problem = check_header(reader->header, reader->copy.used)))
+        return problem;
+
+    const struct ut_spool_block *first =
+        (const void *)(reader->copy.bytes + reader->header->header_size);
+    size_t left = reader->copy.used - reader->header->header_size;
+
+    if (left > sizeof *first && first->tag == UT_BLOCK_LAUNCH &&
+        first->size <= left - sizeof *first)
+        read_launch(reader, (const void *)(first + 1), first->size);
+    return NULL;
 }
 
 void ut_spool_reader_close(struct ut_spool_reader *reader)
@@ -266,12 +388,13 @@ void ut_spool_reader_close(struct ut_spool_reader *reader)
     for (uint32_t i = 0; i < ut_spool_location_count(reader); i++) {
         ut_bytes_free(&ut_spool_location(reader, i)->nodes);
         ut_bytes_free(&ut_spool_location(reader, i)->counters);
+        ut_bytes_free(&ut_spool_location(reader, i)->cells);
+        ut_bytes_free(&ut_spool_location(reader, i)->samples);
+        ut_bytes_free(&ut_spool_location(reader, i)->transfers);
     }
     ut_bytes_free(&reader->locations);
     ut_bytes_free(&reader->definitions);
-    if (reader->mapping.bytes) {
-        munmap(reader->mapping.bytes, reader->mapping.used);
-        if (reader->journal_fd >= 0)
-            close(reader->journal_fd);
-    }
+    free(reader->journal_path);
+    free(reader->copy.bytes);
+    ut_bytes_free(&reader->tallies);
 }

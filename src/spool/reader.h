@@ -14,28 +14,45 @@ struct ut_definition_view {
 
 struct ut_location_view {
     const struct ut_spool_location *live;
-    const struct ut_spool_window *window; /* NULL if it is not traced */
-    uint64_t position;
+    const struct ut_spool_window *window;   /* NULL if all its events are in the journal file */
+    const struct ut_spool_waiting *waiting; /* NULL if it has made no blocking MPI call */
+    uint64_t position, dismissed;
     uint32_t node_count;
-    struct ut_bytes nodes;    /* const struct ut_spool_node * */
-    struct ut_bytes counters; /* const struct ut_spool_counter * */
+    struct ut_bytes nodes;     /* const struct ut_spool_node * */
+    struct ut_bytes counters;  /* const struct ut_spool_counter * */
+    struct ut_bytes cells;     /* const struct ut_spool_cells *; their node may be past the count */
+    struct ut_bytes samples;   /* const struct ut_spool_samples *; likewise */
+    struct ut_bytes transfers; /* const struct ut_spool_transfers *; likewise */
 };
 
 struct ut_spool_reader {
     const struct ut_spool_header *header;
     struct ut_bytes definitions; /* struct ut_definition_view by id; id 0 has kind 0 */
-    struct ut_bytes locations;   /* struct ut_location_view */
+    struct ut_bytes locations;   /* struct ut_location_view; the threads come first */
+    const struct ut_spool_resources *resources;   /* or NULL */
+    const struct ut_spool_launch *launch;         /* likewise */
+    const struct ut_spool_checkpoint *checkpoint; /* likewise */
+    const struct ut_spool_costs *costs;           /* likewise */
+    const char *home;                             /* likewise */
+    struct ut_bytes tallies;                      /* const struct ut_spool_tally * */
+    uint64_t heartbeat_ticks;                     /* or 0 */
     struct ut_clock_reading first_reading, last_reading;
     struct ut_clock_offset first_offset, last_offset; /* zero if there is none */
     int journal_fd;
-    struct ut_spool_extent mapping; /* if opened from files, which then are ours to close */
+    /* Thousands of readers of files may be open, so none keeps a descriptor or a mapping. */
+    char *journal_path;
+    struct ut_spool_extent copy;
 };
 
 /* These return NULL, or why the spool cannot be read. Close the reader in either case. */
-const char *ut_spool_read_files(struct ut_spool_reader *reader, const char *state_path);
+const char *ut_spool_read_files(struct ut_spool_reader *reader, const char *state_path,
+                                const char *journal_path);
 const char *ut_spool_read_extents(struct ut_spool_reader *reader,
                                   const struct ut_spool_extent *extents, size_t count,
                                   int journal_fd);
+
+/* Likewise, but quickly: it gives only the header and the launch. */
+const char *ut_spool_read_start(struct ut_spool_reader *reader, const char *state_path);
 void ut_spool_reader_close(struct ut_spool_reader *reader);
 
 static inline uint32_t ut_spool_definition_count(const struct ut_spool_reader *reader)
@@ -67,10 +84,54 @@ static inline struct ut_location_view *ut_spool_location(const struct ut_spool_r
     return &UT_ITEMS(reader->locations, struct ut_location_view)[index];
 }
 
+/* The offset in its object of a definition of kind CODE. */
+static inline uint64_t ut_code_offset(const struct ut_definition_key *key)
+{
+    return UT_PAIR(key->numbers[1], key->numbers[0]);
+}
+
+/* A lock that has to wait is timed again, which this does not know of. */
+static inline uint64_t ut_spool_timed_visits(const struct ut_spool_node *node)
+{
+    uint32_t throttled = node->throttled;
+
+    return throttled == 0 || throttled == UT_STILL_TIMED ? node->visits
+                                                         : UT_MIN(node->visits, throttled - 1);
+}
+
 static inline const struct ut_spool_node *ut_spool_node(const struct ut_location_view *location,
                                                         uint32_t index)
 {
     return UT_ITEMS(location->nodes, const struct ut_spool_node *)[index];
+}
+
+static inline const struct ut_spool_samples *
+ut_spool_samples(const struct ut_location_view *location, size_t index)
+{
+    return UT_ITEMS(location->samples, const struct ut_spool_samples *)[index];
+}
+
+/* A function, or an OpenMP construct: unification gives it its name. */
+static inline bool ut_region_is_named_by_code(const struct ut_definition_key *key)
+{
+    return key->refs[UT_REGION_ENTRY] ||
+           (UT_CLASS_PARADIGM(key->numbers[1]) == UT_PARADIGM_OPENMP &&
+            UT_CLASS_ROLE(key->numbers[1]) != UT_ROLE_WRAPPER);
+}
+
+/* The path under which a worker's parallel region belongs; 0 for any other region. */
+static inline uint32_t ut_spool_forking_path(const struct ut_spool_reader *reader, uint32_t region)
+{
+    uint32_t stack = ut_spool_definition(reader, region)->key.refs[UT_REGION_STACK];
+
+    return ut_spool_defines(reader, stack, UT_KIND_PATH) ? stack : 0;
+}
+
+/* Whether an open node has ended with its thread's team. */
+static inline bool ut_spool_was_dismissed(const struct ut_location_view *location,
+                                          const struct ut_spool_node *node)
+{
+    return node->index > 0 && location->dismissed != 0 && node->entered <= location->dismissed;
 }
 
 #endif

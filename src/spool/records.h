@@ -8,22 +8,48 @@
 /* Definitions of all kinds share one id space. Id 0 is "none". */
 enum { UT_MAX_DEFINITIONS = 1 << 24, UT_DEFINITION_REFS = 3 };
 
+/* Of a call that can be throttled, this many visits come first. */
+enum { UT_THROTTLE_VISITS = 10000 };
+
+/* A longer gap between two polls is work, not waiting. A shorter series is not traced. */
+enum { UT_POLL_GAP_NS = 100000 };
+
+/* A thread that shares its core may be away for this many gaps, and still do nothing but poll. */
+enum { UT_GAPS_OF_IDLE = 1000 };
+
+/* That the command plays in one run. */
+enum { UT_MAX_RANKS = 1 << 20 };
+
+/* Longer texts are cut. Even escaped, one must fit a definition chunk of the archive. */
+enum { UT_MAX_TEXT = 32768 };
+
 enum ut_kind {
     UT_KIND_STRING = 1,  /* bytes: text */
-    UT_KIND_REGION,      /* bytes: name [NUL file]; numbers: line, UT_REGION_CLASS */
-    UT_KIND_COUNTER,     /* bytes: name [NUL unit] */
+    UT_KIND_REGION,      /* bytes: name [NUL file]; numbers: line, UT_REGION_CLASS; refs below */
+    UT_KIND_COUNTER,     /* bytes: name [NUL unit]; numbers: whether it is the monitor's */
     UT_KIND_GROUP,       /* bytes: ut_rank_run[] of world ranks; none for "myself" */
     UT_KIND_COMM,        /* refs: enum ut_comm_ref; numbers: tag, repetition; value: name */
     UT_KIND_WARNING,     /* bytes: text; numbers: enum ut_loudness; value: set once printed */
     UT_KIND_METADATA,    /* bytes: key; value: the value */
     UT_KIND_ARGUMENT,    /* refs: a string; numbers: its place on the command line */
     UT_KIND_OBJECT,      /* bytes: ut_object, then the path */
-    UT_KIND_PATH,        /* made by unification; refs: parent path, region */
+    UT_KIND_PATH,        /* refs: parent path or none, region; by unification also a site */
     UT_KIND_CLOCK,       /* made by unification; bytes: ut_clock_domain; value: ut_host_clock */
     UT_KIND_RMA_WINDOW,  /* refs: communicator; numbers: 0, repetition; value: name */
     UT_KIND_FILE,        /* bytes: path */
-    UT_KIND_FILE_HANDLE, /* refs: file, communicator or none; numbers: 0, repetition */
+    UT_KIND_FILE_HANDLE, /* refs: file, communicator or none; numbers: see ut_interface */
     UT_KIND_GRID,        /* refs: communicator; bytes: ut_dimension[] */
+    UT_KIND_CODE,    /* refs: object or none, the caller's code or none; numbers: offset low, high;
+                        bytes: perhaps 32 bits, how far into its function that is */
+    UT_KIND_SITE,    /* by unification; bytes: function NUL place; numbers: line; refs: host */
+    UT_KIND_SOURCE,  /* by unification, a site as the archive has it; bytes: file; numbers: line */
+    UT_KIND_FILTER,  /* bytes: rules */
+    UT_KIND_VERDICT, /* between ranks; refs: object, filter; value: offsets of excluded functions */
+    UT_KIND_METRIC,  /* bytes: name; numbers: enum ut_metric_type; value: unit */
+    UT_KIND_METER,   /* bytes: the names of a process's PAPI events, each with a NUL */
+    UT_KIND_GAUGE,   /* refs: a counter of the monitor; numbers: enum ut_scope */
+    UT_KIND_LABEL,   /* refs: a region or counter; numbers: enum ut_label; value: the text */
+    UT_KIND_TEAM,    /* bytes: 32-bit numbers of threads; numbers: by unification, the rank */
     UT_KINDS
 };
 
@@ -36,6 +62,17 @@ struct ut_definition_key {
 };
 
 enum ut_comm_ref { UT_COMM_PARENT, UT_COMM_GROUP, UT_COMM_OTHER_GROUP };
+
+/* A region has at most one of these, each a code: from where a wrapped call came, the same with
+ * its whole stack, or where an instrumented function starts. A call's code is the byte before its
+ * return address. A worker's parallel region has a site, and as its stack the path that forked it.
+ */
+enum ut_region_ref { UT_REGION_SITE, UT_REGION_STACK, UT_REGION_ENTRY };
+
+enum ut_metric_type { UT_METRIC_EVENT, UT_METRIC_USER }; /* counted by PAPI; added by the program */
+enum { UT_MAX_EVENTS = 16 };
+enum ut_label { UT_LABEL_NAME, UT_LABEL_GROUP };
+enum ut_scope { UT_SCOPE_PROCESS, UT_SCOPE_HOST };
 enum ut_loudness { UT_WARNING_NOTED, UT_WARNING_PRINTED };
 
 /* Ranks first, first + stride, ...: regular groups stay small however large the job. */
@@ -54,7 +91,7 @@ enum { UT_MAX_DIMENSIONS = 32 };
 struct ut_object {
     uint64_t load_bias, start, end;
     uint32_t build_id_size;
-    uint8_t build_id[36];
+    uint8_t build_id[36]; /* without one: the file's size and time, from ut_file_stamp */
 };
 
 enum ut_paradigm {
@@ -62,18 +99,39 @@ enum ut_paradigm {
     UT_PARADIGM_USER,
     UT_PARADIGM_MPI,
     UT_PARADIGM_PTHREAD,
+    UT_PARADIGM_COMPILER,
+    UT_PARADIGM_STACK, /* a frame that was found by unwinding */
+    UT_PARADIGM_OPENMP,
+    UT_PARADIGM_IO,
     UT_PARADIGMS
 };
 
-/* A main thread's call tree starts at the program's name; all others start at this one. */
+/* A main thread's call tree starts at the program's name; all others start at one of these. */
 #define UT_THREAD_ROOT_NAME "(threads)"
+#define UT_INTERVAL_ROOT_NAME "(intervals)"
+#define UT_PHASE_ROOT_NAME "(phases)"
+
+/* What a location stands for. The first four are threads. */
+enum ut_origin {
+    UT_ORIGIN_MAIN,
+    UT_ORIGIN_CREATED,
+    UT_ORIGIN_UNSEEN,
+    UT_ORIGIN_TASK,
+    UT_ORIGIN_INTERVALS,
+    UT_ORIGIN_PHASES,
+    UT_ORIGIN_MONITOR,
+};
+
+#define UT_IS_THREAD(origin) ((origin) <= UT_ORIGIN_TASK)
 
 /* The lists use OTF2's names, so that the archive writer can derive its tables from them. */
 /* clang-format off */
 #define UT_ROLE_LIST(X) \
     X(FUNCTION) X(WRAPPER) X(ARTIFICIAL) X(POINT2POINT) X(BARRIER) X(COLL_ONE2ALL) \
     X(COLL_ALL2ONE) X(COLL_ALL2ALL) X(COLL_OTHER) X(RMA) X(ATOMIC) X(FILE_IO) \
-    X(FILE_IO_METADATA) X(ALLOCATE) X(DEALLOCATE) X(THREAD_CREATE) X(THREAD_WAIT)
+    X(FILE_IO_METADATA) X(ALLOCATE) X(DEALLOCATE) X(THREAD_CREATE) X(THREAD_WAIT) \
+    X(PARALLEL) X(LOOP) X(SECTIONS) X(SINGLE) X(WORKSHARE) X(CRITICAL) X(ORDERED) \
+    X(IMPLICIT_BARRIER) X(TASK) X(TASK_CREATE) X(TASK_WAIT)
 #define UT_OPERATION_LIST(X) \
     X(BARRIER) X(BCAST) X(GATHER) X(GATHERV) X(SCATTER) X(SCATTERV) X(ALLGATHER) X(ALLGATHERV) \
     X(ALLTOALL) X(ALLTOALLV) X(ALLTOALLW) X(ALLREDUCE) X(REDUCE) X(REDUCE_SCATTER) X(SCAN) \
@@ -92,7 +150,14 @@ enum ut_operation { UT_OPERATION_LIST(UT_OPERATION_ENUMERATOR) UT_OPERATIONS };
 
 enum ut_atomic { UT_ACCUMULATE, UT_FETCH_AND_ACCUMULATE, UT_COMPARE_AND_SWAP };
 enum ut_sync_level { UT_SYNC_PROCESS = 1 << 0, UT_SYNC_MEMORY = 1 << 1 };
-enum ut_io_flag { UT_IO_WRITE = 1 << 0, UT_IO_COLLECTIVE = 1 << 1, UT_IO_NON_BLOCKING = 1 << 2 };
+
+enum ut_io_flag {
+    UT_IO_WRITE = 1 << 0,
+    UT_IO_COLLECTIVE = 1 << 1,
+    UT_IO_NON_BLOCKING = 1 << 2,
+    UT_IO_FLUSH = 1 << 3,
+};
+
 enum ut_whence { UT_FROM_START, UT_FROM_CURRENT, UT_FROM_END };
 
 enum ut_open_flag {
@@ -104,17 +169,50 @@ enum ut_open_flag {
     UT_OPEN_TEMPORARY = 1 << 5,
     UT_OPEN_UNIQUE = 1 << 6,
     UT_OPEN_SEQUENTIAL = 1 << 7,
+    UT_OPEN_TRUNCATE = 1 << 8,
 };
+
+/* A handle's first number is one of these; if its opening was not seen, with ut_open_flag above the
+ * shift. The second is a repetition for MPI, and else the descriptor. */
+enum ut_interface { UT_BY_MPI, UT_BY_POSIX, UT_BY_STDIO };
+enum { UT_INHERITED_SHIFT = 8 };
+
+/* What the calls on one path have done with one file. */
+struct ut_file_counts {
+    uint64_t reads, writes, bytes_read, bytes_written;
+    uint64_t passes, bytes_passed; /* of writes, or of a stream's buffer, to the kernel or MPI */
+};
+
+static inline void ut_file_counts_add(struct ut_file_counts *sum, const struct ut_file_counts *part)
+{
+    sum->reads += part->reads;
+    sum->writes += part->writes;
+    sum->bytes_read += part->bytes_read;
+    sum->bytes_written += part->bytes_written;
+    sum->passes += part->passes;
+    sum->bytes_passed += part->bytes_passed;
+}
 
 /* What the calls on one path have moved. */
 struct ut_byte_counts {
     uint64_t sent, received, read, written;
 };
 
+static inline void ut_byte_counts_add(struct ut_byte_counts *sum, const struct ut_byte_counts *part)
+{
+    sum->sent += part->sent;
+    sum->received += part->received;
+    sum->read += part->read;
+    sum->written += part->written;
+}
+
 /* Roots of collectives that are not a rank. */
 #define UT_ROOT_NONE UINT32_MAX
 #define UT_ROOT_SELF (UINT32_MAX - 1)
 #define UT_ROOT_THIS_GROUP (UINT32_MAX - 2)
+
+/* In the number of a lock that is not a pthread's. */
+#define UT_OPENMP_LOCK (UINT32_C(1) << 31)
 
 /* The sequence number of a thread whose creation was not recorded. */
 #define UT_UNSEEN_THREAD UINT64_MAX
@@ -171,7 +269,18 @@ struct ut_byte_counts {
     X(IO_ISSUED, 1, UT_KIND_FILE_HANDLE)    /* request */                                          \
     X(IO_TESTED, 1, UT_KIND_FILE_HANDLE)    /* request */                                          \
     X(IO_CANCELLED, 1, UT_KIND_FILE_HANDLE) /* request */                                          \
-    X(IO_DONE, 2, UT_KIND_FILE_HANDLE)      /* bytes, request */
+    X(IO_DONE, 2, UT_KIND_FILE_HANDLE)      /* bytes, request */                                   \
+    X(READING, 1, UT_KIND_METRIC) /* the thread's total, as of its next enter or leave */          \
+    X(GAUGE, 1, UT_KIND_GAUGE)    /* a double */                                                   \
+    X(FORK, 1, 0)                 /* threads asked for */                                          \
+    X(JOIN, 0, 0)                                                                                  \
+    X(TEAM_BEGIN, 0, 0)                                                                            \
+    X(TEAM_END, 1, 0)      /* the team, which is only known now; or 0 */                           \
+    X(TASK_CREATE, 1, 0)   /* creator|generation */                                                \
+    X(TASK_SWITCH, 1, 0)   /* likewise; generation 0 is the thread's implicit task */              \
+    X(TASK_COMPLETE, 1, 0) /* likewise */                                                          \
+    X(IO_UNLINK, 0, UT_KIND_FILE)                                                                  \
+    X(SAMPLE, 1, 0) /* which of the location's blocks of samples|periods */
 
 #define UT_EVENT_ENUMERATOR(type, words, kind) UT_EVENT_##type,
 enum ut_event_type { UT_EVENT_LIST(UT_EVENT_ENUMERATOR) UT_EVENT_TYPES };
@@ -195,6 +304,10 @@ enum ut_gap {
     UT_GAP_SHARED_LOCATION = 1 << 8, /* threads used a location one after another */
     UT_GAP_STATE_CUT = 1 << 9,       /* the state file could not grow; the rest is in memory */
     UT_GAP_EXPLAINED = 1 << 10,      /* a warning of its own says why messages are missing */
+    UT_GAP_UNFINISHED = 1 << 11,     /* the process did not come to its normal end */
+    UT_GAP_MISSING = 1 << 12,        /* the spool only stands in for one that cannot be had */
+    UT_GAP_KILLED = 1 << 13,         /* it is not known when the process ended */
+    UT_GAP_CHECKPOINT = 1 << 14,     /* what came after its last checkpoint is lost */
 };
 
 enum ut_mode { UT_MODE_TRACE, UT_MODE_PROFILE, UT_MODE_OFF };

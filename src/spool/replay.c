@@ -2,7 +2,9 @@
 
 #include "base/files.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SHAPE(type, words, kind) { words, kind },
 static const struct {
@@ -33,16 +35,30 @@ static bool copy_newest_window(struct ut_replay *replay)
     return atomic_load(&location->live->position) / UT_WINDOW_WORDS == replay->sequence;
 }
 
+static bool read_slot(struct ut_replay *replay, uint64_t slot)
+{
+    const char *path = replay->spool->journal_path;
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW)
+                  : replay->spool->journal_fd;
+    size_t size = offsetof(struct ut_spool_window, words) + replay->end * sizeof(uint32_t);
+    bool is_read = ut_read_at(fd, &replay->window, size, slot * sizeof replay->window);
+
+    if (path && fd >= 0)
+        close(fd);
+    return is_read;
+}
+
 static bool read_flushed_window(struct ut_replay *replay)
 {
     struct ut_spool_window *window = &replay->window;
     uint64_t slot = replay->sequence == 0 ? replay->location->live->first_slot : replay->slot;
 
-    if (!ut_read_at(replay->spool->journal_fd, window, sizeof *window, slot * sizeof *window))
+    if (!read_slot(replay, slot))
         return fail(replay, "the journal is missing or cut short");
     if (window->location != replay->location->live->index || window->sequence != replay->sequence)
         return fail(replay, "the journal is damaged");
     replay->slot = window->next_slot;
+    replay->flushed = window->flushed;
     return true;
 }
 
@@ -50,13 +66,14 @@ static bool load_window(struct ut_replay *replay)
 {
     uint64_t start = replay->sequence * UT_WINDOW_WORDS;
 
-    if (!replay->location->window || start >= replay->location->position)
+    if (start >= replay->location->position)
         return false;
     replay->next = 0;
     replay->end = UT_MIN(replay->location->position - start, UT_WINDOW_WORDS);
 
-    bool loaded = (replay->end < UT_WINDOW_WORDS && copy_newest_window(replay)) ||
-                  read_flushed_window(replay);
+    bool loaded =
+        (replay->end < UT_WINDOW_WORDS && replay->location->window && copy_newest_window(replay)) ||
+        read_flushed_window(replay);
 
     replay->sequence++;
     return loaded;

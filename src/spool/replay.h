@@ -18,6 +18,7 @@ struct ut_replay {
     const char *problem; /* why the events ended early, or NULL */
     uint64_t sequence, slot, ticks;
     size_t next, end;
+    struct ut_clock_reading flushed; /* of the last window from the journal file; or zero */
     struct ut_spool_window window;
 };
 
@@ -26,5 +27,11 @@ void ut_replay_start(struct ut_replay *replay, const struct ut_spool_reader *spo
 
 /* Returns false at the end. TIME, WINDOW_END and void events are not handed out. */
 bool ut_replay_next(struct ut_replay *replay, struct ut_event *event);
+
+/* The position just after the last event that was handed out. */
+static inline uint64_t ut_replay_position(const struct ut_replay *replay)
+{
+    return replay->sequence ? (replay->sequence - 1) * UT_WINDOW_WORDS + replay->next : 0;
+}
 
 #endif

@@ -3,23 +3,26 @@
 #include "base/files.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "run/directory.h"
+#include "spool/checkpoint.h"
 #include "spool/file.h"
+#include "spool/sweep.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 enum {
     EXTENT_STEP = 64 * 1024, /* a multiple of every page size in use */
     FIRST_EXTENT = 256 * 1024,
     LARGEST_EXTENT = 8 * 1024 * 1024,
 };
-
-static const char node_memory[] = "/dev/shm";
 
 struct extent {
     struct ut_spool_extent view;
@@ -38,7 +41,10 @@ static struct {
     struct extent *newest;
     size_t extent_count;
     size_t reserved; /* the end of the block between reserve and commit */
-    uint64_t slots;
+    uint64_t slots, windows, most_windows;
+    struct ut_lock copying; /* held while `home` is written; the other is taken under it */
+    char home[PATH_MAX];
+    bool has_joined;
 } spool;
 
 /* On a network file system a store to a mapping can block on a server or end in SIGBUS. Unknown
@@ -127,17 +133,33 @@ static bool add_extent(size_t needed)
     return true;
 }
 
-bool ut_spool_create_files(const char *directory, const char *name, bool stay)
+/* A sign of life that shows through a container's walls, and that no child inherits. It only adds
+ * to others, since the program may close the descriptor. */
+static void set_record_lock(short type)
 {
-    bool local = is_local(directory);
+    int saved_errno = errno, fd = ut_spool_file_descriptor(&spool.state);
 
-    spool.journal_stays = stay;
-    spool.state_stays = stay || !local;
-    if (ut_spool_file_create(&spool.journal, directory, name, UT_JOURNAL_SUFFIX) &&
-        ut_spool_file_create(&spool.state, local ? directory : node_memory, name,
+    if (fd >= 0)
+        fcntl(fd, F_SETLK, &(struct flock){ .l_type = type });
+    errno = saved_errno;
+}
+
+bool ut_spool_create_files(const char *directory, const char *name, unsigned placement)
+{
+    bool is_beside = !(placement & UT_SPOOL_IN_MEMORY) && is_local(directory);
+
+    spool.journal_stays = placement & UT_SPOOL_STAYS;
+    spool.state_stays = spool.journal_stays || !is_beside;
+    if (!is_beside)
+        ut_sweep_node_memory();
+    if (ut_path_format(spool.home, "%s/%s%s", directory, name, UT_STATE_SUFFIX) &&
+        ut_spool_file_create(&spool.journal, directory, name, UT_JOURNAL_SUFFIX) &&
+        ut_spool_file_create(&spool.state, is_beside ? directory : UT_NODE_MEMORY, name,
                              UT_STATE_SUFFIX) &&
-        allocate_in_file(0, FIRST_EXTENT))
+        (is_beside || flock(spool.state.fd, LOCK_EX) == 0) && allocate_in_file(0, FIRST_EXTENT)) {
+        set_record_lock(F_WRLCK);
         return true;
+    }
 
     int cause = errno;
 
@@ -146,7 +168,26 @@ bool ut_spool_create_files(const char *directory, const char *name, bool stay)
     return false;
 }
 
-bool ut_spool_open(void)
+static void note_launch(const struct ut_spool_launch *facts, const char *output)
+{
+    struct ut_spool_launch *launch =
+        ut_spool_reserve(UT_BLOCK_LAUNCH, sizeof *launch + strlen(output) + 1);
+
+    if (launch) {
+        *launch = *facts;
+        memcpy(launch->output, output, strlen(output));
+        ut_spool_commit();
+    }
+}
+
+static void note_home(void)
+{
+    if (spool.state_stays)
+        ut_spool_add(UT_BLOCK_HOME, spool.home, strlen(spool.home) + 1);
+}
+
+bool ut_spool_open(const struct ut_spool_launch *launch, const char *output,
+                   uint64_t most_journal_bytes)
 {
     if (!add_extent(0))
         return false;
@@ -157,6 +198,9 @@ bool ut_spool_open(void)
     ut_spool_header->exit_status = UT_NO_EXIT_STATUS;
     memcpy(ut_spool_header->magic, UT_SPOOL_MAGIC, sizeof UT_SPOOL_MAGIC);
     publish(spool.newest, sizeof *ut_spool_header);
+    spool.most_windows = most_journal_bytes / UT_WINDOW_BYTES;
+    note_launch(launch, output);
+    note_home();
     return true;
 }
 
@@ -207,6 +251,11 @@ bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *
 
     /* Each window names the slot of the next, so a reader follows one thread without a search. */
     ut_lock_take(&spool.lock);
+    if (spool.windows++ >= spool.most_windows) {
+        ut_lock_drop(&spool.lock);
+        errno = 0;
+        return false;
+    }
     if (window->sequence == 0)
         window->next_slot = location->first_slot = spool.slots++;
 
@@ -218,24 +267,106 @@ bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *
     return fd >= 0 && ut_write_at(fd, window, sizeof *window, slot * sizeof *window);
 }
 
+/* The state comes last: wherever it is found after a kill, the journal can be found too. */
 bool ut_spool_join(const char *directory, const char *name)
 {
-    bool move_state = !spool.state_stays;
+    const char *run_id = ut_spool_header->run_id;
+
+    ut_lock_take(&spool.copying);
+    if (spool.has_joined)
+        unlink(spool.home);
+    ut_lock_take(&spool.lock);
+    spool.has_joined =
+        ut_path_format(spool.home, "%s/%s%s", directory, name, UT_CHECKPOINT_SUFFIX) &&
+        ut_spool_file_join(&spool.journal, directory, name, UT_JOURNAL_SUFFIX, !spool.journal_stays,
+                           run_id) &&
+        ut_spool_file_join(&spool.state, directory, name, UT_STATE_SUFFIX, !spool.state_stays,
+                           run_id);
+    ut_lock_drop(&spool.lock);
+    ut_lock_drop(&spool.copying);
+    if (spool.has_joined)
+        note_home();
+    return spool.has_joined;
+}
+
+bool ut_spool_is_away(void)
+{
+    return spool.has_joined && (spool.state.link[0] || spool.journal.link[0]);
+}
+
+/* A network file system keeps the journal's windows in this node's cache until it is told. */
+static bool copy_state(const struct ut_spool_checkpoint *checkpoint)
+{
+    char draft[PATH_MAX];
+    int fd = ut_spool_draft_open(draft, spool.home);
+    bool is_whole = fd >= 0 && ut_checkpoint_write(fd, checkpoint);
 
     ut_lock_take(&spool.lock);
-    bool joined = ut_spool_file_join(&spool.state, directory, name, UT_STATE_SUFFIX, move_state) &&
-                  ut_spool_file_join(&spool.journal, directory, name, UT_JOURNAL_SUFFIX,
-                                     !spool.journal_stays);
+
+    int journal = spool.journal.link[0] ? -1 : ut_spool_file_descriptor(&spool.journal);
+
     ut_lock_drop(&spool.lock);
-    return joined;
+    if (is_whole && journal >= 0 && !is_local(spool.journal.path))
+        fdatasync(journal);
+    return ut_spool_draft_end(fd, is_whole, draft, spool.home);
+}
+
+bool ut_spool_write_checkpoint(const struct ut_spool_checkpoint *checkpoint)
+{
+    ut_lock_take(&spool.copying);
+
+    bool is_written = !ut_spool_is_away() || copy_state(checkpoint);
+
+    ut_lock_drop(&spool.copying);
+    return is_written;
+}
+
+bool ut_spool_park(void)
+{
+    bool needs_copy =
+        ut_spool_is_away() || (spool.has_joined && ut_spool_has_files() && !spool.newest->in_file);
+
+    ut_lock_take(&spool.copying);
+
+    bool is_copied = !needs_copy || copy_state(NULL);
+
+    ut_lock_take(&spool.lock);
+    if (needs_copy && is_copied)
+        ut_spool_file_remove(&spool.state);
+
+    bool is_parked = is_copied && ut_spool_file_fetch(&spool.journal);
+
+    set_record_lock(F_UNLCK);
+    ut_lock_drop(&spool.lock);
+    ut_lock_drop(&spool.copying);
+    return is_parked;
 }
 
 void ut_spool_remove_files(void)
 {
+    ut_lock_take(&spool.copying);
+    if (spool.has_joined)
+        unlink(spool.home);
+    spool.has_joined = false;
     ut_lock_take(&spool.lock);
     ut_spool_file_remove(&spool.state);
     ut_spool_file_remove(&spool.journal);
     ut_lock_drop(&spool.lock);
+    ut_lock_drop(&spool.copying);
+}
+
+void ut_spool_disown(void)
+{
+    int saved_errno = errno, fd = ut_spool_file_descriptor(&spool.state);
+
+    for (struct extent *extent = spool.newest; extent && fd >= 0; extent = extent->previous) {
+        if (extent->in_file)
+            (void)mmap(extent->view.bytes, extent->size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, (off_t)extent->offset);
+    }
+    spool.state.exists = spool.journal.exists = false;
+    ut_lock_drop(&spool.lock);
+    errno = saved_errno;
 }
 
 struct ut_spool_extent *ut_spool_extents(size_t *count, int *journal_fd)

@@ -11,12 +11,19 @@
 /* NULL until ut_spool_open has succeeded. */
 extern UT_HIDDEN struct ut_spool_header *ut_spool_header;
 
-/* Creates the files under a name of their own. `stay` keeps them in that directory for good.
- * Returns false with errno, and leaves nothing behind, if they cannot be written there. */
-bool ut_spool_create_files(const char *directory, const char *name, bool stay);
+enum ut_spool_placement {
+    UT_SPOOL_STAYS = 1 << 0, /* in that directory, for good */
+    UT_SPOOL_IN_MEMORY =
+        1 << 1, /* its state is in the node's memory, as on a network file system */
+};
+
+/* Creates the files under a name of their own. Returns false with errno, and leaves nothing
+ * behind, if they cannot be written there. */
+bool ut_spool_create_files(const char *directory, const char *name, unsigned placement);
 
 /* Maps the start of the spool: from the files if there are any, else in memory only. */
-bool ut_spool_open(void);
+bool ut_spool_open(const struct ut_spool_launch *launch, const char *output,
+                   uint64_t most_journal_bytes);
 
 bool ut_spool_has_files(void);
 
@@ -28,11 +35,22 @@ void ut_spool_commit(void);
 /* Both of those, for a body that is ready. Without memory the block is dropped. */
 void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size);
 
-/* Appends a location's full window to the journal file. Returns false with errno. */
+/* Appends a location's full window to the journal file. Returns false with errno, which is 0 at
+ * the limit of its size. */
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window);
 
 /* Gives the files their place in a run's spool directory. Returns false with errno. */
 bool ut_spool_join(const char *directory, const char *name);
+
+/* Whether the state is outside the run's directory, where only this node may see it. */
+bool ut_spool_is_away(void);
+
+/* Copies such a state into the run's directory, while threads go on recording. The caller must
+ * be able to use malloc. Returns false with errno. */
+bool ut_spool_write_checkpoint(const struct ut_spool_checkpoint *checkpoint);
+
+/* After recording has stopped: moves all of the spool into the run's directory. Likewise. */
+bool ut_spool_park(void);
 
 void ut_spool_remove_files(void);
 
@@ -44,5 +62,9 @@ static inline void ut_spool_note_gap(uint32_t gaps)
     if ((atomic_load_explicit(&ut_spool_header->gaps, memory_order_relaxed) & gaps) != gaps)
         atomic_fetch_or(&ut_spool_header->gaps, gaps);
 }
+
+/* For a forked child. If a signal handler has forked, an event may be under way: it then changes
+ * only the child's copy. */
+void ut_spool_disown(void);
 
 #endif

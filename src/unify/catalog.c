@@ -131,6 +131,16 @@ uint32_t ut_catalog_next(const struct ut_catalog *catalog, enum ut_kind kind, ui
     return 0;
 }
 
+void ut_catalog_list(const struct ut_catalog *catalog, enum ut_kind kind, struct ut_bytes *ids)
+{
+    uint32_t *list =
+        catalog->failed ? NULL : ut_bytes_extend(ids, catalog->counts[kind] * sizeof *list);
+
+    ids->failed |= !list;
+    for (uint32_t id = 0; list && (id = ut_catalog_next(catalog, kind, id));)
+        list[ut_catalog_entry(catalog, id)->ordinal] = id;
+}
+
 const char *ut_catalog_bytes(const struct ut_catalog *catalog, uint32_t id)
 {
     return catalog->contents.data + ut_catalog_entry(catalog, id)->bytes_at;

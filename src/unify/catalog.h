@@ -50,6 +50,9 @@ static inline struct ut_entry *ut_catalog_entry(const struct ut_catalog *catalog
 /* The first entry of the kind after `id`, or 0: for (id = 0; (id = ut_catalog_next(...));) */
 uint32_t ut_catalog_next(const struct ut_catalog *catalog, enum ut_kind kind, uint32_t id);
 
+/* Appends the uint32_t ids of a kind, in the order of their ordinals. On the root only. */
+void ut_catalog_list(const struct ut_catalog *catalog, enum ut_kind kind, struct ut_bytes *ids);
+
 /* These are terminated, and may be unaligned. */
 const char *ut_catalog_bytes(const struct ut_catalog *catalog, uint32_t id);
 const char *ut_catalog_value(const struct ut_catalog *catalog, uint32_t id);

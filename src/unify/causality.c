@@ -8,8 +8,9 @@
 /* These bound a rank's memory. Past the first, both ends leave out the same messages. */
 enum { MOST_ENDS = 1 << 17, MOST_CHANNELS = 1 << 17 };
 
-/* Each round of moves reaches one host further. The margin outweighs rounding. */
-enum { MOST_ROUNDS = 256, MARGIN_NS = 16 };
+/* Each round of moves reaches one host further, and gains little if all messages lie in a short
+ * part of the job. The margin outweighs rounding. */
+enum { MOST_ROUNDS_TO_HALVE = 256, MARGIN_NS = 16 };
 
 /* Two hosts may be off in opposite ways, and more so before the first measurement. */
 enum { MOST_ERRORS = 4 };
@@ -114,6 +115,7 @@ struct settling {
     const struct ut_bytes *ends;
     uint32_t hosts;
     uint64_t length_ns;
+    uint64_t stretch_ns;   /* the most by which the moves change a message's flight */
     uint64_t slack_ns;     /* that a message between hosts must have, once they move */
     struct at_ends *moves; /* by host; linear in between */
     uint64_t *earliest; /* by host: how early its worst receive comes, times STEPS, plus its step */
@@ -130,7 +132,7 @@ static uint64_t moved(const struct settling *settling, const struct end *end)
 static struct ut_causality compare(struct settling *settling)
 {
     const struct end *items = UT_ITEMS(*settling->ends, struct end);
-    uint64_t counts[] = { 0, 0 }, worst_ns = 0;
+    uint64_t counts[] = { 0, 0 }, worst_ns = 0, stretch_ns = 0;
 
     memset(settling->earliest, 0, settling->hosts * sizeof *settling->earliest);
     for (size_t i = 1; i < UT_ITEM_COUNT(*settling->ends, struct end); i++) {
@@ -143,6 +145,8 @@ static struct ut_causality compare(struct settling *settling)
         uint64_t *earliest = &settling->earliest[receive->clock];
         uint64_t step = receive->ns / (settling->length_ns / STEPS + 1);
 
+        stretch_ns = UT_MAX(stretch_ns,
+                            (uint64_t)llabs((int64_t)(received - receive->ns - (sent - send->ns))));
         sent += send->clock != receive->clock ? settling->slack_ns : 0;
         counts[0]++;
         if (received < sent) {
@@ -152,9 +156,13 @@ static struct ut_causality compare(struct settling *settling)
         }
     }
     ut_tree_sum(settling->transport, counts, UT_COUNT_OF(counts));
-    ut_tree_maximum(settling->transport, &worst_ns, 1);
+
+    uint64_t maxima[] = { worst_ns, stretch_ns };
+
+    ut_tree_maximum(settling->transport, maxima, UT_COUNT_OF(maxima));
+    settling->stretch_ns = maxima[1];
     return (
-        struct ut_causality){ .checked = counts[0], .reversed = counts[1], .worst_ns = worst_ns };
+        struct ut_causality){ .checked = counts[0], .reversed = counts[1], .worst_ns = maxima[0] };
 }
 
 /* Collective. Each host makes the smallest move that puts its worst receive right, which is the
@@ -192,14 +200,19 @@ static struct ut_causality settle(struct ut_unified *unified, struct settling *s
 {
     struct ut_causality unmoved = compare(settling), found = unmoved;
     const uint64_t *own = settling->moves[unified->clock].ns;
-    uint64_t largest = 0;
+    uint64_t largest = 0, goal_ns = unmoved.worst_ns / 2;
 
     settling->slack_ns = MARGIN_NS;
     for (int round = 0; found.reversed > 0; round++) {
         largest = move_hosts(settling);
-        if (round == MOST_ROUNDS || largest > MOST_ERRORS * unified->timeline.clock_error_ns)
-            return unmoved;
         found = compare(settling);
+        if (round == MOST_ROUNDS_TO_HALVE ||
+            settling->stretch_ns > MOST_ERRORS * unified->timeline.clock_error_ns)
+            return unmoved;
+        if (found.worst_ns <= goal_ns) {
+            goal_ns = found.worst_ns / 2;
+            round = 0;
+        }
     }
     ut_timeline_move(&unified->timeline, own[0], own[1], largest);
     return found;
@@ -213,7 +226,9 @@ struct ut_causality ut_causality_check(struct ut_unified *unified,
     struct ut_bytes ends = { 0 };
     struct ut_messages messages;
 
-    if (!ut_tree_all(transport, header->mode == UT_MODE_TRACE && !(header->gaps & UT_GAP_MESSAGES)))
+    if (!ut_tree_all(transport,
+                     header->gaps & UT_GAP_MISSING ||
+                         (header->mode == UT_MODE_TRACE && !(header->gaps & UT_GAP_MESSAGES))))
         return found;
 
     bool is_open = ut_messages_open(&messages, unified);
@@ -228,13 +243,9 @@ struct ut_causality ut_causality_check(struct ut_unified *unified,
     if (ends.size > 0)
         qsort(ends.data, UT_ITEM_COUNT(ends, struct end), sizeof(struct end), by_key);
     if (ut_tree_all(transport, is_open && room && !ends.failed) && room) {
-        struct settling settling = { transport,
-                                     &ends,
-                                     hosts,
-                                     unified->timeline.job_length_ns,
-                                     0,
-                                     room,
-                                     (uint64_t *)(room + hosts) };
+        struct settling settling = { transport,     &ends,
+                                     hosts,         unified->timeline.job_length_ns,
+                                     .moves = room, (uint64_t *)(room + hosts) };
 
         found = settle(unified, &settling);
         found.one_in = one_in;

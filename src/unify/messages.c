@@ -82,7 +82,7 @@ static bool has_member(const struct ut_spool_reader *spool, uint32_t group, int6
 }
 
 /* A group without runs is the rank itself. */
-static uint32_t world_rank_of(const struct ut_spool_reader *spool, uint32_t comm, int64_t peer)
+uint32_t ut_world_rank_of(const struct ut_spool_reader *spool, uint32_t comm, int64_t peer)
 {
     const uint32_t *refs = ut_spool_definition(spool, comm)->key.refs;
     bool faces_other =
@@ -110,7 +110,7 @@ bool ut_messages_next(struct ut_messages *messages, struct ut_message *message)
         earliest = streams[i].next.ticks < earliest->next.ticks ? &streams[i] : earliest;
 
     const struct ut_event *event = &earliest->next;
-    uint32_t peer = world_rank_of(spool, event->id, UT_HIGH(event->payload[0]));
+    uint32_t peer = ut_world_rank_of(spool, event->id, UT_HIGH(event->payload[0]));
 
     message->is_receive = is_receive(event);
     message->ticks = event->ticks;

@@ -18,7 +18,8 @@ struct ut_clock_domain ut_clock_domain_of(const struct ut_process_identity *iden
 {
     struct ut_clock_domain domain = { .monotonic_shift_ns = identity->monotonic_shift_ns };
 
-    memcpy(domain.host, identity->host, strnlen(identity->host, sizeof domain.host));
+    if (strcmp(identity->boot_id, UT_SHARED_CLOCK) != 0)
+        memcpy(domain.host, identity->host, strnlen(identity->host, sizeof domain.host));
     memcpy(domain.boot_id, identity->boot_id, strnlen(identity->boot_id, sizeof domain.boot_id));
     return domain;
 }

@@ -23,6 +23,11 @@ struct ut_timeline {
     uint64_t clock_error_ns; /* the most that a host is off the root, if drift was linear */
 };
 
+/* Collective. A job that was killed has not measured its hosts' offsets twice, or not at all. The
+ * time of day, which the hosts keep together, then stands in. */
+void ut_timeline_fill_offsets(const struct ut_transport *transport, struct ut_host_clock *clock,
+                              bool has_clock);
+
 /* Collective. `end_ticks` is when the process stopped recording. */
 struct ut_timeline ut_timeline_agree(const struct ut_transport *transport,
                                      const struct ut_spool_header *header,
@@ -44,8 +49,8 @@ UT_INLINE int64_t ut_timeline_duration(const struct ut_timeline *timeline, int64
 UT_INLINE uint64_t ut_timeline_ns(const struct ut_timeline *timeline, uint64_t ticks)
 {
     ticks = UT_MIN(UT_MAX(ticks, timeline->start_ticks), timeline->end_ticks);
-    return (uint64_t)(timeline->anchor_ns +
-                      ut_timeline_duration(timeline, (int64_t)(ticks - timeline->anchor_ticks)));
+    return (uint64_t)timeline->anchor_ns +
+           (uint64_t)ut_timeline_duration(timeline, (int64_t)(ticks - timeline->anchor_ticks));
 }
 
 #endif

@@ -2,14 +2,21 @@
 
 #include "base/text.h"
 #include "unify/offsets.h"
+#include "unify/paths.h"
+#include "unify/ranking.h"
 
 #include <string.h>
 
-/* The others describe one process, and are stored with it. */
-static bool is_shared(uint32_t kind)
+/* The others describe one process and are stored with it, or come in once they have names. */
+static bool is_shared(const struct ut_definition_key *key)
 {
-    return kind != 0 && kind < UT_KINDS && kind != UT_KIND_METADATA && kind != UT_KIND_ARGUMENT &&
-           kind != UT_KIND_OBJECT && kind != UT_KIND_PATH && kind != UT_KIND_CLOCK;
+    const uint32_t others = 1 << 0 | 1 << UT_KIND_METADATA | 1 << UT_KIND_ARGUMENT |
+                            1 << UT_KIND_OBJECT | 1 << UT_KIND_PATH | 1 << UT_KIND_CLOCK |
+                            1 << UT_KIND_CODE | 1 << UT_KIND_SITE | 1 << UT_KIND_SOURCE |
+                            1 << UT_KIND_FILTER | 1 << UT_KIND_VERDICT | 1 << UT_KIND_LABEL;
+
+    return key->kind < UT_KINDS && !(others >> key->kind & 1) &&
+           !(key->kind == UT_KIND_REGION && ut_region_is_named_by_code(key));
 }
 
 /* Text is made valid UTF-8 before it is compared, so that what looks equal is one entry. */
@@ -27,7 +34,9 @@ static uint32_t add_definition(struct ut_unified *unified, const struct ut_defin
 
     for (size_t i = 0; i < UT_DEFINITION_REFS; i++)
         key.refs[i] = ut_unified_ordinal(unified, key.refs[i]);
-    if (key.kind == UT_KIND_GROUP || key.kind == UT_KIND_GRID)
+    if (key.kind == UT_KIND_TEAM)
+        key.numbers[0] = unified->spool->header->rank;
+    if (key.kind == UT_KIND_GROUP || key.kind == UT_KIND_GRID || key.kind == UT_KIND_TEAM)
         return ut_catalog_add(&unified->catalog, key, view->bytes, view->size);
 
     const char *text = as_utf8(scratch, view->bytes, view->size);
@@ -40,37 +49,78 @@ static uint32_t add_definition(struct ut_unified *unified, const struct ut_defin
     return id;
 }
 
+static void find_labels(struct ut_unified *unified, struct ut_map *labels)
+{
+    for (uint32_t id = 1; id < ut_spool_definition_count(unified->spool); id++) {
+        const struct ut_definition_view *view = ut_spool_definition(unified->spool, id);
+
+        if (view->key.kind != UT_KIND_LABEL || !view->key.refs[0] || !view->value)
+            continue;
+
+        struct ut_map_slot *slot =
+            ut_map_obtain(labels, UT_PAIR(view->key.numbers[0], view->key.refs[0]));
+
+        unified->catalog.failed |= !slot;
+        if (slot)
+            slot->pointer = (void *)view->value;
+    }
+}
+
+/* The definition with the name and group that it was given last. */
+static struct ut_definition_view labelled(const struct ut_unified *unified, uint32_t id,
+                                          const struct ut_map *labels, struct ut_bytes *renamed)
+{
+    struct ut_definition_view view = *ut_spool_definition(unified->spool, id);
+    const struct ut_map_slot *name = ut_map_find(labels, UT_PAIR(UT_LABEL_NAME, id));
+    const struct ut_map_slot *group = ut_map_find(labels, UT_PAIR(UT_LABEL_GROUP, id));
+
+    if (name) {
+        renamed->size = 0;
+        ut_bytes_put(renamed, name->pointer, strlen(name->pointer));
+        ut_bytes_put(renamed, view.bytes + strlen(view.bytes), view.size - strlen(view.bytes));
+        view.bytes = ut_bytes_text(renamed);
+        view.size = (uint32_t)renamed->size;
+    }
+    if (group) {
+        view.value = group->pointer;
+        view.value_size = (uint32_t)strlen(view.value);
+    }
+    return view;
+}
+
 /* Until the ordinals are known, the two lists hold ids of the catalog. */
 static void add_definitions(struct ut_unified *unified)
 {
-    struct ut_bytes scratch = { 0 };
+    struct ut_bytes scratch = { 0 }, renamed = { 0 };
+    struct ut_map labels = { 0 };
 
+    find_labels(unified, &labels);
     ut_catalog_add(&unified->catalog, (struct ut_definition_key){ .kind = UT_KIND_STRING }, "", 0);
-    for (uint32_t id = 0; id < ut_spool_definition_count(unified->spool); id++) {
-        const struct ut_definition_view *view = ut_spool_definition(unified->spool, id);
+    for (uint32_t id = 0;
+         id < ut_spool_definition_count(unified->spool) && !unified->catalog.failed; id++) {
+        struct ut_definition_view view = labelled(unified, id, &labels, &renamed);
 
         ut_bytes_put_u32(&unified->ordinals,
-                         is_shared(view->key.kind) ? add_definition(unified, view, &scratch) : 0);
-        unified->catalog.failed |= unified->ordinals.failed || scratch.failed;
-        if (unified->catalog.failed)
-            break;
+                         is_shared(&view.key) ? add_definition(unified, &view, &scratch) : 0);
+        unified->catalog.failed |= unified->ordinals.failed || scratch.failed || renamed.failed;
     }
+    ut_map_free(&labels);
+    ut_bytes_free(&renamed);
     ut_bytes_free(&scratch);
 }
 
-static void add_paths(struct ut_unified *unified, const struct ut_location_view *location)
+static void add_warnings(struct ut_unified *unified, const struct ut_bytes *warnings)
 {
-    size_t first = UT_ITEM_COUNT(unified->paths, uint32_t);
+    struct ut_definition_key key = { .kind = UT_KIND_WARNING, .numbers = { UT_WARNING_PRINTED } };
+    struct ut_bytes scratch = { 0 };
 
-    for (uint32_t i = 0; i < location->node_count && !unified->catalog.failed; i++) {
-        const struct ut_spool_node *node = ut_spool_node(location, i);
-        struct ut_definition_key key = { .kind = UT_KIND_PATH };
+    for (struct ut_cursor cursor = ut_cursor_over(warnings); cursor.left > 0 && !cursor.failed;) {
+        const char *warning = ut_cursor_text(&cursor);
+        const char *text = as_utf8(&scratch, warning, strlen(warning));
 
-        key.refs[0] = i == 0 ? 0 : UT_ITEMS(unified->paths, uint32_t)[first + node->parent];
-        key.refs[1] = ut_unified_ordinal(unified, node->region);
-        ut_bytes_put_u32(&unified->paths, ut_catalog_add(&unified->catalog, key, "", 0));
-        unified->catalog.failed |= unified->paths.failed;
+        ut_catalog_add(&unified->catalog, key, text, scratch.size);
     }
+    ut_bytes_free(&scratch);
 }
 
 static uint32_t add_clock(struct ut_unified *unified)
@@ -87,73 +137,6 @@ static uint32_t add_clock(struct ut_unified *unified)
     return id;
 }
 
-static void merge_upwards(struct ut_catalog *catalog, const struct ut_transport *transport,
-                          const struct ut_tree_place *place, struct ut_bytes *child_ids)
-{
-    struct ut_bytes message = { 0 };
-
-    for (uint32_t i = 0; i < place->child_count; i++) {
-        ut_tree_receive(transport, place->children[i], &message);
-        ut_catalog_merge(catalog, &message, &child_ids[i]);
-    }
-    if (!ut_tree_is_root(transport)) {
-        message.size = 0;
-        ut_catalog_encode(catalog, &message);
-        ut_tree_send(transport, place->parent, &message);
-    }
-    ut_bytes_free(&message);
-}
-
-/* An answer is each entry's ordinal and, after a clock's, the readings that the root chose. */
-static void take_answer(struct ut_catalog *catalog, const struct ut_bytes *answer)
-{
-    struct ut_cursor cursor = ut_cursor_over(answer);
-
-    catalog->failed |= answer->failed;
-    for (uint32_t id = 1; !catalog->failed && id <= ut_catalog_size(catalog); id++) {
-        struct ut_entry *entry = ut_catalog_entry(catalog, id);
-
-        entry->ordinal = ut_cursor_u32(&cursor);
-        if (entry->key.kind == UT_KIND_CLOCK)
-            ut_cursor_copy(&cursor, catalog->contents.data + entry->value_at, entry->value_size);
-        catalog->failed = cursor.failed;
-    }
-}
-
-static void make_answer(const struct ut_catalog *catalog, const struct ut_bytes *ids,
-                        struct ut_bytes *answer)
-{
-    answer->size = 0;
-    answer->failed = catalog->failed;
-    for (size_t i = 0; !answer->failed && i < UT_ITEM_COUNT(*ids, uint32_t); i++) {
-        uint32_t id = UT_ITEMS(*ids, uint32_t)[i];
-        const struct ut_entry *entry = ut_catalog_entry(catalog, id);
-
-        ut_bytes_put_u32(answer, entry->ordinal);
-        if (entry->key.kind == UT_KIND_CLOCK)
-            ut_bytes_put(answer, ut_catalog_value(catalog, id), entry->value_size);
-    }
-}
-
-static void exchange(struct ut_catalog *catalog, const struct ut_transport *transport)
-{
-    struct ut_tree_place place = ut_tree_place(transport);
-    struct ut_bytes child_ids[UT_MAX_CHILDREN] = { 0 };
-    struct ut_bytes answer = { 0 };
-
-    merge_upwards(catalog, transport, &place, child_ids);
-    if (!ut_tree_is_root(transport)) {
-        ut_tree_receive(transport, place.parent, &answer);
-        take_answer(catalog, &answer);
-    }
-    for (uint32_t i = place.child_count; i-- > 0;) {
-        make_answer(catalog, &child_ids[i], &answer);
-        ut_tree_send(transport, place.children[i], &answer);
-        ut_bytes_free(&child_ids[i]);
-    }
-    ut_bytes_free(&answer);
-}
-
 static void replace_ids(const struct ut_catalog *catalog, struct ut_bytes *ids)
 {
     for (size_t i = 0; i < UT_ITEM_COUNT(*ids, uint32_t); i++)
@@ -161,30 +144,42 @@ static void replace_ids(const struct ut_catalog *catalog, struct ut_bytes *ids)
 }
 
 bool ut_unify(struct ut_unified *unified, const struct ut_transport *transport,
-              const struct ut_spool_reader *spool)
+              const struct ut_spool_reader *spool, uint64_t end_ticks)
 {
-    struct ut_host_clock clock;
+    struct ut_names names;
+    struct ut_host_clock clock = { 0 };
     uint32_t clock_id = 0;
 
-    *unified = (struct ut_unified){ .spool = spool, .catalog.failed = !spool };
-    if (spool) {
+    ut_names_find(&names, transport, spool);
+    *unified =
+        (struct ut_unified){ .spool = spool, .catalog.failed = !spool || names.catalog.failed };
+    if (spool && !unified->catalog.failed) {
         add_definitions(unified);
-        for (uint32_t i = 0; i < ut_spool_location_count(spool); i++)
-            add_paths(unified, ut_spool_location(spool, i));
-        clock_id = add_clock(unified);
+        add_warnings(unified, &names.warnings);
+        ut_unify_paths(unified, &names);
+        if (ut_tree_is_root(transport))
+            ut_rank_regions(unified);
+        clock_id = spool->header->gaps & UT_GAP_MISSING ? 0 : add_clock(unified);
     }
-    exchange(&unified->catalog, transport);
+    ut_names_free(&names);
+    ut_bytes_put(&unified->ids, unified->ordinals.data, unified->ordinals.size);
+    unified->catalog.failed |= unified->ids.failed;
+    ut_exchange(&unified->catalog, transport, UT_KIND_CLOCK, NULL, NULL);
     if (!ut_tree_all(transport, !unified->catalog.failed) || !spool)
         return false;
 
     replace_ids(&unified->catalog, &unified->ordinals);
-    replace_ids(&unified->catalog, &unified->paths);
+    replace_ids(&unified->catalog, &unified->sources);
+    replace_ids(&unified->catalog, &unified->stacks);
     memcpy(unified->counts, unified->catalog.counts, sizeof unified->counts);
     ut_tree_share(transport, unified->counts, sizeof unified->counts);
-    unified->clock = ut_catalog_ordinal(&unified->catalog, clock_id);
-    memcpy(&clock, ut_catalog_value(&unified->catalog, clock_id), sizeof clock);
-    unified->timeline =
-        ut_timeline_agree(transport, spool->header, &clock, spool->header->end_ticks);
+    if (clock_id) {
+        unified->clock = ut_catalog_ordinal(&unified->catalog, clock_id);
+        memcpy(&clock, ut_catalog_value(&unified->catalog, clock_id), sizeof clock);
+    }
+    if (unified->counts[UT_KIND_CLOCK] > 1)
+        ut_timeline_fill_offsets(transport, &clock, clock_id != 0);
+    unified->timeline = ut_timeline_agree(transport, spool->header, &clock, end_ticks);
     return true;
 }
 
@@ -192,5 +187,9 @@ void ut_unified_free(struct ut_unified *unified)
 {
     ut_catalog_free(&unified->catalog);
     ut_bytes_free(&unified->ordinals);
+    ut_bytes_free(&unified->ids);
+    ut_bytes_free(&unified->sources);
+    ut_bytes_free(&unified->stacks);
     ut_bytes_free(&unified->paths);
+    ut_bytes_free(&unified->samples);
 }

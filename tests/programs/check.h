@@ -9,7 +9,9 @@
 #define CHECK(condition) check(!!(condition), #condition, __LINE__)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-static inline void check(int holds, const char *text, int line)
+#define UNSEEN __attribute__((no_instrument_function))
+
+UNSEEN static inline void check(int holds, const char *text, int line)
 {
     if (!holds) {
         fprintf(stderr, "line %d: %s does not hold\n", line, text);
@@ -28,7 +30,7 @@ struct scenario {
     }
 
 /* Plays the scenario that the first argument names. */
-static inline void play(const struct scenario *scenarios, size_t count, char **argv)
+UNSEEN static inline void play(const struct scenario *scenarios, size_t count, char **argv)
 {
     size_t i = 0;
 

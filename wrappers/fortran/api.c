@@ -84,6 +84,79 @@ UT_EXPORT void unitrace_counter_record_(const unitrace_counter *counter, const d
     unitrace_counter_record(*counter, *value);
 }
 
+UT_EXPORT unitrace_interval unitrace_interval_begin_(const unitrace_region *region)
+{
+    return unitrace_interval_begin(*region);
+}
+
+UT_EXPORT void unitrace_interval_end_(const unitrace_interval *interval)
+{
+    unitrace_interval_end(*interval);
+}
+
+UT_EXPORT void unitrace_phase_switch_(const unitrace_region *region)
+{
+    unitrace_phase_switch(*region);
+}
+
+UT_EXPORT unitrace_path unitrace_path_current_(void)
+{
+    return unitrace_path_current();
+}
+
+UT_EXPORT unitrace_path unitrace_path_parent_(const unitrace_path *path)
+{
+    return unitrace_path_parent(*path);
+}
+
+UT_EXPORT unitrace_metric unitrace_metric_define_(const char *name, const char *unit,
+                                                  int name_length, int unit_length)
+{
+    TEXT(name);
+    TEXT(unit);
+    return unitrace_metric_define(name_text.terminated, unit_text.terminated);
+}
+
+UT_EXPORT void unitrace_metric_add_(const unitrace_metric *metric, const double *value)
+{
+    unitrace_metric_add(*metric, *value);
+}
+
+UT_EXPORT void unitrace_metric_add_to_(const unitrace_path *path, const unitrace_metric *metric,
+                                       const double *value)
+{
+    unitrace_metric_add_to(*path, *metric, *value);
+}
+
+static void read_totals(int (*read)(uint32_t, unitrace_totals *), uint32_t handle, uint64_t *visits,
+                        uint64_t *inclusive_ns, uint64_t *exclusive_ns)
+{
+    unitrace_totals totals;
+
+    read(handle, &totals);
+    *visits = totals.visits;
+    *inclusive_ns = totals.inclusive_ns;
+    *exclusive_ns = totals.exclusive_ns;
+}
+
+UT_EXPORT void unitrace_region_totals_(const unitrace_region *region, uint64_t *visits,
+                                       uint64_t *inclusive_ns, uint64_t *exclusive_ns)
+{
+    read_totals(unitrace_region_totals, *region, visits, inclusive_ns, exclusive_ns);
+}
+
+UT_EXPORT void unitrace_path_totals_(const unitrace_path *path, uint64_t *visits,
+                                     uint64_t *inclusive_ns, uint64_t *exclusive_ns)
+{
+    read_totals(unitrace_path_totals, *path, visits, inclusive_ns, exclusive_ns);
+}
+
+UT_EXPORT void unitrace_snapshot_(const char *label, int label_length)
+{
+    TEXT(label);
+    unitrace_snapshot(label_text.terminated);
+}
+
 UT_EXPORT void unitrace_pause_(void)
 {
     unitrace_pause();

@@ -1,45 +1,24 @@
 #include "collectives.h"
 
-struct ut_collective ut_mpi_collective_begin(struct ut_call *call, struct ut_mpi_comm comm,
-                                             bool blocking)
-{
-    struct ut_collective collective = { .comm = comm, .traced = ut_mpi_traces(call, comm.id) };
-
-    if (collective.traced && blocking) {
-        ut_call_record(call, UT_EVENT_COLLECTIVE_BEGIN, comm.id, NULL, 0);
-    } else if (collective.traced) {
-        collective.request_id = ut_request_new_id();
-        UT_RECORD(call, ICOLLECTIVE_POSTED, 0, collective.request_id);
-    }
-    return collective;
-}
-
 static struct ut_request describe(const struct ut_collective *collective,
                                   enum ut_operation operation, struct ut_traffic traffic)
 {
     return (struct ut_request){ .kind = UT_REQUEST_COLLECTIVE,
                                 .active = true,
                                 .object = collective->comm.id,
+                                .place = collective->place,
                                 .id = collective->request_id,
                                 .envelope = UT_PAIR(operation, traffic.root),
                                 .sent = traffic.sent,
                                 .received = traffic.received };
 }
 
-void ut_mpi_collective_end(struct ut_call *call, int result, const struct ut_collective *collective,
-                           enum ut_operation operation, struct ut_traffic traffic,
-                           struct ut_ref variable)
+void ut_mpi_collective_posted(const struct ut_collective *collective, enum ut_operation operation,
+                              struct ut_traffic traffic, struct ut_ref variable)
 {
     struct ut_request request = describe(collective, operation, traffic);
 
-    if (!ut_mpi_succeeded(call, result))
-        return;
-    ut_call_add_bytes(call, traffic.sent, traffic.received);
-    if (variable.address)
-        ut_request_add(variable, &request);
-    else if (collective->traced)
-        UT_RECORD(call, COLLECTIVE_END, request.object, request.envelope, request.sent,
-                  request.received);
+    ut_request_add(variable, &request);
 }
 
 void ut_mpi_collective_prepared(int result, const struct ut_collective *collective,

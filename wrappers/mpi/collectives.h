@@ -8,12 +8,28 @@
 struct ut_collective {
     struct ut_mpi_comm comm;
     bool traced;
+    uint32_t place;      /* in the communicator's tally; 0 if it is not counted */
     uint64_t request_id; /* of a traced non-blocking one */
 };
 
 /* Before the real call. */
-struct ut_collective ut_mpi_collective_begin(struct ut_call *call, struct ut_mpi_comm comm,
-                                             bool blocking);
+UT_INLINE struct ut_collective ut_mpi_collective_begin(struct ut_call *call,
+                                                       struct ut_mpi_comm comm, bool blocking)
+{
+    struct ut_collective collective = { .comm = comm, .traced = ut_mpi_traces(call, comm.id) };
+
+    collective.place = comm.id && comm.tally ? ++comm.tally->count : 0;
+    if (blocking)
+        ut_call_wait_for(call, (struct ut_spool_wait){ UT_WAIT_COLLECTIVE, comm.id, 0,
+                                                       (int32_t)collective.place });
+    if (collective.traced && blocking) {
+        ut_call_record(call, UT_EVENT_COLLECTIVE_BEGIN, comm.id, NULL, 0);
+    } else if (collective.traced) {
+        collective.request_id = ut_request_new_id();
+        UT_RECORD(call, ICOLLECTIVE_POSTED, 0, collective.request_id);
+    }
+    return collective;
+}
 
 /* Likewise for making or freeing a communicator. Libraries do that in their attribute callbacks,
  * where it is not recorded, but no message is lost with it. */
@@ -25,16 +41,37 @@ static inline struct ut_collective ut_mpi_handle_call_begin(struct ut_call *call
     return ut_mpi_collective_begin(call, comm, blocking);
 }
 
+/* Only some of the members make this call, so it has no place among their collectives. */
+static inline struct ut_mpi_comm ut_mpi_untallied(struct ut_mpi_comm comm)
+{
+    comm.tally = NULL;
+    return comm;
+}
+
 /* Whether the arguments may be read to find the traffic. */
 static inline bool ut_mpi_has_traffic(const struct ut_collective *collective, int result)
 {
     return result == MPI_SUCCESS && collective->traced;
 }
 
+void ut_mpi_collective_posted(const struct ut_collective *collective, enum ut_operation operation,
+                              struct ut_traffic traffic, struct ut_ref variable);
+
 /* After the real call. A blocking one has no `variable`. */
-void ut_mpi_collective_end(struct ut_call *call, int result, const struct ut_collective *collective,
-                           enum ut_operation operation, struct ut_traffic traffic,
-                           struct ut_ref variable);
+UT_INLINE void ut_mpi_collective_end(struct ut_call *call, int result,
+                                     const struct ut_collective *collective,
+                                     enum ut_operation operation, struct ut_traffic traffic,
+                                     struct ut_ref variable)
+{
+    if (!ut_mpi_succeeded(call, result))
+        return;
+    ut_call_add_bytes(call, traffic.sent, traffic.received);
+    if (variable.address)
+        ut_mpi_collective_posted(collective, operation, traffic, variable);
+    else if (collective->traced)
+        UT_RECORD(call, COLLECTIVE_END, collective->comm.id, UT_PAIR(operation, traffic.root),
+                  traffic.sent, traffic.received);
+}
 
 /* After making a persistent collective. */
 void ut_mpi_collective_prepared(int result, const struct ut_collective *collective,

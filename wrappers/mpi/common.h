@@ -48,7 +48,11 @@ static inline uint64_t ut_mpi_bytes(MPI_Count count, MPI_Datatype type)
 static inline uint64_t ut_mpi_bytes_in(const MPI_Status *status)
 {
     MPI_Count bytes = 0;
+    int count = MPI_UNDEFINED;
 
+    PMPI_Get_count(status, MPI_BYTE, &count); /* much quicker, where an int holds it */
+    if (UT_LIKELY(count >= 0))
+        return (uint64_t)count;
     PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
     return bytes > 0 ? (uint64_t)bytes : 0;
 }

@@ -27,6 +27,8 @@ void ut_mpi_comm_remember(MPI_Comm handle, struct ut_mpi_comm comm)
     struct known_comm *known =
         ut_trie_obtain(&comms_by_handle, UT_HANDLE_KEY(handle), sizeof *known);
 
+    if (comm.id != 0 && (!comm.tally || comm.tally->comm != comm.id))
+        comm.tally = ut_event_add_tally(comm.id);
     if (known)
         known->comm = comm;
 }

@@ -10,6 +10,7 @@ struct ut_mpi_comm {
     int rank, size;
     int peers; /* the size of the group that ranks in its calls name */
     bool is_inter;
+    struct ut_spool_tally *tally; /* or NULL */
 };
 
 /* The result stays as it is until the communicator is freed. Never NULL. */

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static bool make_room(struct ut_watch *watch, size_t count, size_t spare_statuses)
+bool ut_watch_make_room(struct ut_watch *watch, size_t count, size_t spare_statuses)
 {
     int saved_errno = errno;
 
@@ -20,37 +20,12 @@ static bool make_room(struct ut_watch *watch, size_t count, size_t spare_statuse
     return true;
 }
 
-void *ut_watch_begin(struct ut_watch *watch, int count, struct ut_ref variables,
-                     enum ut_statuses kind, void *statuses)
+void ut_watch_free_room(struct ut_watch *watch)
 {
-    bool ignored = kind != UT_NO_STATUS &&
-                   ut_ref_ignores_status((struct ut_ref){ statuses, variables.language });
-    size_t spare_statuses = !ignored ? 0 : kind == UT_STATUS_EACH ? (size_t)count : 1;
+    int saved_errno = errno;
 
-    watch->count = 0;
-    watch->heap = NULL;
-    watch->variables = variables;
-    watch->before = watch->few_handles;
-    watch->statuses = (struct ut_ref){ watch->few_statuses, variables.language };
-    if (count <= 0 || !variables.address ||
-        (count > UT_WATCHED_ON_STACK && !make_room(watch, (size_t)count, spare_statuses)))
-        return statuses;
-    watch->count = count;
-    for (int i = 0; i < count; i++)
-        watch->before[i] = ut_ref_request(variables, i);
-    if (!ignored)
-        watch->statuses.address = statuses;
-    return watch->statuses.address;
-}
-
-void ut_watch_end(struct ut_watch *watch)
-{
-    if (watch->heap) {
-        int saved_errno = errno;
-
-        free(watch->heap);
-        errno = saved_errno;
-    }
+    free(watch->heap);
+    errno = saved_errno;
 }
 
 static struct ut_request *find(const struct ut_watch *watch, int index)
@@ -71,8 +46,37 @@ static bool peek(const struct ut_watch *watch, int index, struct ut_request *req
     return stored && request->active;
 }
 
+void ut_mpi_waiting(struct ut_call *call, const struct ut_watch *watch)
+{
+    static const enum ut_wait_kind kinds[UT_REQUEST_WRITE + 1] = { [UT_REQUEST_SEND] = UT_WAIT_SEND,
+                                                                   [UT_REQUEST_RECV] =
+                                                                       UT_WAIT_RECEIVE,
+                                                                   [UT_REQUEST_COLLECTIVE] =
+                                                                       UT_WAIT_COLLECTIVE };
+    struct ut_request copy;
+
+    for (int i = 0; call->state == UT_CALL_SHOWN && call->waits <= UT_MAX_WAITS && i < watch->count;
+         i++) {
+        const struct ut_request *request =
+            ut_request_glance(watch->before[i], ut_ref_variable(watch->variables, i).address);
+
+        if (!request && peek(watch, i, &copy))
+            request = &copy;
+        if (!request || !request->active || request->has_no_peer)
+            continue;
+
+        uint32_t tag =
+            request->kind == UT_REQUEST_COLLECTIVE ? request->place : UT_LOW(request->envelope);
+
+        ut_call_wait_for(call, (struct ut_spool_wait){ kinds[request->kind], request->object,
+                                                       (int32_t)UT_HIGH(request->envelope),
+                                                       (int32_t)tag });
+    }
+}
+
 /* Copies out the request at `index`, and forgets it unless it can be started again. */
-static bool take(const struct ut_watch *watch, int index, bool is_freed, struct ut_request *request)
+UT_INLINE bool take(const struct ut_watch *watch, int index, bool is_freed,
+                    struct ut_request *request)
 {
     struct ut_request *stored = find(watch, index);
 

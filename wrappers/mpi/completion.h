@@ -20,10 +20,49 @@ enum ut_statuses { UT_NO_STATUS, UT_ONE_STATUS, UT_STATUS_EACH };
 
 #define UT_WATCH(watch) struct ut_watch watch __attribute__((cleanup(ut_watch_end)))
 
+/* For more than UT_WATCHED_ON_STACK requests. */
+bool ut_watch_make_room(struct ut_watch *watch, size_t count, size_t spare_statuses);
+void ut_watch_free_room(struct ut_watch *watch);
+
 /* Returns the status argument to pass on. */
-void *ut_watch_begin(struct ut_watch *watch, int count, struct ut_ref variables,
-                     enum ut_statuses kind, void *statuses);
-void ut_watch_end(struct ut_watch *watch);
+UT_INLINE void *ut_watch_begin(struct ut_watch *watch, int count, struct ut_ref variables,
+                               enum ut_statuses kind, void *statuses)
+{
+    bool ignored = kind != UT_NO_STATUS &&
+                   ut_ref_ignores_status((struct ut_ref){ statuses, variables.language });
+    size_t spare_statuses = !ignored ? 0 : kind == UT_STATUS_EACH ? (size_t)count : 1;
+
+    watch->count = 0;
+    watch->heap = NULL;
+    watch->variables = variables;
+    watch->before = watch->few_handles;
+    watch->statuses = (struct ut_ref){ watch->few_statuses, variables.language };
+    if (UT_UNLIKELY(count <= 0 || !variables.address ||
+                    (count > UT_WATCHED_ON_STACK &&
+                     !ut_watch_make_room(watch, (size_t)count, spare_statuses))))
+        return statuses;
+    watch->count = count;
+    for (int i = 0; i < count; i++)
+        watch->before[i] = ut_ref_request(variables, i);
+    if (!ignored)
+        watch->statuses.address = statuses;
+    return watch->statuses.address;
+}
+
+UT_INLINE void ut_watch_end(struct ut_watch *watch)
+{
+    if (UT_UNLIKELY(watch->heap))
+        ut_watch_free_room(watch);
+}
+
+/* Whether a test needs none of the functions below. `ended` is its flag or its count. */
+UT_INLINE bool ut_mpi_test_was_idle(const struct ut_call *call, int result, const int *ended)
+{
+    return UT_LIKELY(call->state == UT_CALL_THROTTLED && result == MPI_SUCCESS && ended && !*ended);
+}
+
+/* Before a call that blocks until some of the requests end. */
+void ut_mpi_waiting(struct ut_call *call, const struct ut_watch *watch);
 
 /* These follow the real call. `flag` is NULL for a wait, and `index` for a single request. */
 void ut_mpi_completed_any(struct ut_call *call, int result, const struct ut_watch *watch,

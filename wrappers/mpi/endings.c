@@ -11,7 +11,8 @@ static bool shows_end(struct ut_call *call, const struct ut_request *request)
         ut_call_keep(call);
         return false;
     }
-    ut_call_insist(call);
+    if (UT_UNLIKELY(call->state != UT_CALL_SHOWN))
+        ut_call_insist(call);
     return ut_mpi_traces(call, request->object);
 }
 
@@ -34,8 +35,8 @@ static void record_cancelled(struct ut_call *call, const struct ut_request *requ
         UT_RECORD(call, REQUEST_CANCELLED, 0, request->id);
 }
 
-static void record_end(struct ut_call *call, const struct ut_request *request, uint64_t envelope,
-                       uint64_t bytes)
+UT_INLINE void record_end(struct ut_call *call, const struct ut_request *request, uint64_t envelope,
+                          uint64_t bytes)
 {
     if (request->created_comm)
         ut_call_record(call, UT_EVENT_COMM_CREATE, request->created_comm, NULL, 0);
@@ -70,9 +71,13 @@ void ut_request_ended(struct ut_call *call, const struct ut_request *request,
 
     if (is_receive)
         ut_call_add_bytes(call, 0, bytes);
-    else
-        ut_call_add_file_bytes(call, request->kind == UT_REQUEST_READ ? bytes : 0,
-                               request->kind == UT_REQUEST_WRITE ? bytes : 0);
+    else if (is_transfer(request))
+        ut_call_count_file(
+            call, ut_file_of_handle(request->object),
+            request->kind == UT_REQUEST_READ
+                ? (struct ut_file_counts){ .reads = 1, .bytes_read = bytes }
+                : (struct ut_file_counts){
+                      .writes = 1, .bytes_written = bytes, .passes = 1, .bytes_passed = bytes });
     if (shown)
         record_end(call, request, is_receive ? UT_PAIR(status->MPI_SOURCE, status->MPI_TAG) : 0,
                    bytes);

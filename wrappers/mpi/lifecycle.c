@@ -5,6 +5,7 @@
 #include "completion.h"
 #include "core/linkage.h"
 #include "fortran.h"
+#include "requests.h"
 #include "unify/tree.h"
 #include "vendor.h"
 
@@ -17,7 +18,7 @@ const bool ut_has_mpi_wrappers = true;
 bool ut_mpi_is_started;
 
 static bool is_foreign;
-static MPI_Comm private_comm;
+static MPI_Comm private_comm;      /* MPI_COMM_NULL if some ranks may lack the library */
 static struct ut_call *finalizing; /* the call of MPI_Finalize, if it came through us */
 
 /* MPICH would spin for a whole time slice, even if the peer is waiting for this very core. */
@@ -80,6 +81,12 @@ static void record_predefined(struct ut_call *call, enum ut_event_type type,
     ut_mpi_collective_end(call, MPI_SUCCESS, &collective, operation, UT_NO_TRAFFIC, UT_NO_REF);
 }
 
+static void free_private_comm(void)
+{
+    if (private_comm != MPI_COMM_NULL)
+        PMPI_Comm_free(&private_comm);
+}
+
 /* MPI deletes the attributes of MPI_COMM_SELF last to first, while it still works. Ours is the
  * first, so what libraries such as HDF5 do in their own callbacks is recorded. */
 static int finish(MPI_Comm self, int key, void *value, void *extra)
@@ -87,7 +94,8 @@ static int finish(MPI_Comm self, int key, void *value, void *extra)
     bool muted = ut_event_mute(true);
 
     (void)self, (void)key, (void)value, (void)extra;
-    PMPI_Barrier(private_comm); /* a rank that is done early is seen to wait for the others */
+    if (private_comm != MPI_COMM_NULL)
+        PMPI_Barrier(private_comm); /* a rank that is done early is seen to wait for the others */
     if (finalizing) {
         ut_call_insist(finalizing);
         ut_mpi_close_open_requests(finalizing);
@@ -95,7 +103,7 @@ static int finish(MPI_Comm self, int key, void *value, void *extra)
         ut_call_end(finalizing);
     }
     ut_process_finish();
-    PMPI_Comm_free(&private_comm);
+    free_private_comm();
     ut_event_mute(muted);
     return MPI_SUCCESS;
 }
@@ -118,18 +126,24 @@ static void warn_of_rivals(void)
 /* Every rank takes part, whatever its settings, or the others would wait for ever. */
 static void join_job(void)
 {
-    struct ut_transport transport = { .send = send_to,
-                                      .receive = receive_from,
-                                      .sleep_until = sleep_until };
-    int rank = 0, size = 1, key;
+    int rank = 0, size = 1, level = MPI_THREAD_MULTIPLE, key;
 
-    PMPI_Comm_dup(MPI_COMM_WORLD, &private_comm);
-    PMPI_Comm_rank(private_comm, &rank);
-    PMPI_Comm_size(private_comm, &size);
-    transport.rank = (uint32_t)rank;
-    transport.size = (uint32_t)size;
+    PMPI_Query_thread(&level);
+    ut_requests_take_turns = level < MPI_THREAD_MULTIPLE;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &size);
+
+    struct ut_transport transport = { .rank = (uint32_t)rank, .size = (uint32_t)size };
+
+    private_comm = MPI_COMM_NULL;
+    if (ut_process_finds_all_ranks(transport.rank, transport.size)) {
+        PMPI_Comm_dup(MPI_COMM_WORLD, &private_comm);
+        transport.send = send_to;
+        transport.receive = receive_from;
+        transport.sleep_until = sleep_until;
+    }
     if (!ut_process_join_job(&transport)) {
-        PMPI_Comm_free(&private_comm);
+        free_private_comm();
         return;
     }
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish, &key, NULL);
@@ -152,6 +166,8 @@ bool ut_mpi_before_init(const void *caller)
     is_foreign = !ut_mpi_is_our_vendor(caller);
     if (is_foreign)
         ut_process_abandon();
+    else
+        ut_process_announce();
     ut_guest_end(&guest);
     return muted;
 }
@@ -178,6 +194,8 @@ bool ut_mpi_before_finalize(struct ut_call *call)
 #ifndef OPEN_MPI
     ut_mpi_note_own_code(UT_FINALIZING_CODE, __extension__(const void *) PMPI_Finalize);
 #endif
+    ut_call_wait_for(
+        call, (struct ut_spool_wait){ UT_WAIT_FINALIZE, ut_mpi_comm(MPI_COMM_WORLD)->id, 0, 0 });
     ut_call_admit_callbacks(call);
     finalizing = call;
     return ut_event_mute(true);

@@ -10,14 +10,15 @@ struct matched_message {
 
 static struct ut_trie messages_by_handle;
 
-static struct ut_request describe(enum ut_request_kind kind, MPI_Count count, MPI_Datatype type,
-                                  int peer, int tag, uint32_t comm)
+UT_INLINE struct ut_request describe(enum ut_request_kind kind, MPI_Count count, MPI_Datatype type,
+                                     int peer, int tag, uint32_t comm)
 {
     if (peer == MPI_PROC_NULL)
-        return (struct ut_request){ .kind = UT_REQUEST_OTHER };
+        return (struct ut_request){ .kind = UT_REQUEST_OTHER, .has_no_peer = true };
     return (struct ut_request){ .kind = kind,
                                 .object = comm,
-                                .envelope = UT_PAIR(peer, tag),
+                                .envelope = kind == UT_REQUEST_SEND ? UT_PAIR(peer, tag)
+                                                                    : ut_mpi_wanted(peer, tag),
                                 .sent = kind == UT_REQUEST_SEND ? ut_mpi_bytes(count, type) : 0 };
 }
 
@@ -30,6 +31,8 @@ struct ut_request ut_mpi_sending(struct ut_call *call, bool blocking, MPI_Count 
     /* The call will fail, and with the default error handler never return to retract a record. */
     if (send.object != 0 && (peer < 0 || peer >= known->peers))
         return (struct ut_request){ .kind = UT_REQUEST_OTHER };
+    if (blocking && send.kind == UT_REQUEST_SEND)
+        ut_call_wait_for(call, (struct ut_spool_wait){ UT_WAIT_SEND, send.object, peer, tag });
     if (!blocking)
         ut_request_start(call, &send);
     else if (send.kind == UT_REQUEST_SEND && ut_mpi_traces(call, send.object))
@@ -46,6 +49,22 @@ void ut_mpi_sent(struct ut_call *call, int result, const struct ut_request *send
     ut_call_add_bytes(call, send->sent, 0);
     if (variable.address)
         ut_request_add(variable, send);
+}
+
+uint64_t ut_mpi_wanted(int peer, int tag)
+{
+    return UT_PAIR(peer == MPI_ANY_SOURCE ? UT_WAIT_ANY : peer,
+                   tag == MPI_ANY_TAG ? UT_WAIT_ANY : tag);
+}
+
+void ut_mpi_receiving(struct ut_call *call, uint32_t comm, int peer, int tag)
+{
+    uint64_t wanted = ut_mpi_wanted(peer, tag);
+
+    if (peer != MPI_PROC_NULL)
+        ut_call_wait_for(call,
+                         (struct ut_spool_wait){ UT_WAIT_RECEIVE, comm, (int32_t)UT_HIGH(wanted),
+                                                 (int32_t)UT_LOW(wanted) });
 }
 
 void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, struct ut_ref filled)
@@ -71,10 +90,12 @@ void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, struct ut_
 }
 
 void ut_mpi_receive_posted(struct ut_call *call, int result, uint32_t comm, bool has_peer,
-                           struct ut_ref variable)
+                           uint64_t wanted, struct ut_ref variable)
 {
     struct ut_request receive = { .kind = has_peer ? UT_REQUEST_RECV : UT_REQUEST_OTHER,
-                                  .object = comm };
+                                  .has_no_peer = !has_peer,
+                                  .object = comm,
+                                  .envelope = wanted };
 
     if (result != MPI_SUCCESS)
         return;

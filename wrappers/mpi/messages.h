@@ -12,10 +12,14 @@ struct ut_request ut_mpi_sending(struct ut_call *call, bool blocking, MPI_Count 
 void ut_mpi_sent(struct ut_call *call, int result, const struct ut_request *send,
                  struct ut_ref variable);
 
-/* `comm` is the communicator's definition. */
+/* The envelope that a receive asks for, with MPI's wildcards made ours. */
+uint64_t ut_mpi_wanted(int peer, int tag);
+
+/* `comm` is the communicator's definition. The first comes before a blocking receive or probe. */
+void ut_mpi_receiving(struct ut_call *call, uint32_t comm, int peer, int tag);
 void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, struct ut_ref filled);
 void ut_mpi_receive_posted(struct ut_call *call, int result, uint32_t comm, bool has_peer,
-                           struct ut_ref variable);
+                           uint64_t wanted, struct ut_ref variable);
 
 /* Matched probes. */
 void ut_mpi_matched(struct ut_call *call, bool found, MPI_Comm comm, struct ut_ref message);

@@ -8,6 +8,7 @@ enum {
     /* Keeps a long queue from costing its square. Those in it have all completed, in any order. */
     MOST_COMPARED = 32,
     LANES = 64,
+    IDS_AT_ONCE = 1024,
 };
 
 struct queued {
@@ -32,13 +33,20 @@ struct handle {
     struct queue queue;
 };
 
+bool ut_requests_take_turns;
+
 static struct ut_trie handles;
 static _Atomic(struct queue *) used_queues;
-static _Atomic uint64_t last_id;
 
+/* A thread takes them in batches, so that threads seldom share the counter. */
 uint64_t ut_request_new_id(void)
 {
-    return atomic_fetch_add_explicit(&last_id, 1, memory_order_relaxed) + 1;
+    static _Atomic uint64_t taken;
+    static UT_THREAD_LOCAL uint64_t last;
+
+    if (UT_UNLIKELY(last % IDS_AT_ONCE == 0))
+        last = atomic_fetch_add_explicit(&taken, IDS_AT_ONCE, memory_order_relaxed);
+    return ++last;
 }
 
 void ut_request_start(struct ut_call *call, struct ut_request *request)
@@ -70,7 +78,7 @@ static bool append(struct queue *queue, const void *variable, const struct ut_re
     if (queue->newest)
         queue->newest->newer = queued;
     else
-        atomic_store_explicit(&queue->oldest, queued, memory_order_relaxed);
+        atomic_store_explicit(&queue->oldest, queued, memory_order_release);
     queue->newest = queued;
     return true;
 }
@@ -120,7 +128,7 @@ static struct queued *pick(const struct queue *queue, const void *variable)
     return NULL;
 }
 
-static struct ut_request *find_in(struct queue *queue, const void *variable, bool or_oldest)
+UT_INLINE struct ut_request *find_in(struct queue *queue, const void *variable, bool or_oldest)
 {
     if (!atomic_load_explicit(&queue->oldest, memory_order_relaxed))
         return NULL;
@@ -157,6 +165,16 @@ struct ut_request *ut_request_find(MPI_Request request, const void *variable)
     return found || !lanes ? found : find_in_any_lane(lanes);
 }
 
+const struct ut_request *ut_request_glance(MPI_Request request, const void *variable)
+{
+    const struct handle *handle =
+        ut_requests_take_turns ? ut_trie_find(&handles, UT_HANDLE_KEY(request)) : NULL;
+    const struct queued *oldest =
+        handle ? atomic_load_explicit(&handle->queue.oldest, memory_order_acquire) : NULL;
+
+    return oldest && !oldest->newer && oldest->variable == variable ? &oldest->request : NULL;
+}
+
 void ut_request_put_back(struct ut_request *request)
 {
     ut_lock_drop(&((struct queued *)request)->queue->lock);
@@ -170,7 +188,7 @@ void ut_request_remove(struct ut_request *request)
     if (queued->older)
         queued->older->newer = queued->newer;
     else
-        atomic_store_explicit(&queue->oldest, queued->newer, memory_order_relaxed);
+        atomic_store_explicit(&queue->oldest, queued->newer, memory_order_release);
     *(queued->newer ? &queued->newer->older : &queue->newest) = queued->older;
     queued->newer = queue->spare;
     queue->spare = queued;

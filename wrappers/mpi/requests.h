@@ -22,8 +22,10 @@ enum ut_request_kind {
 struct ut_request {
     enum ut_request_kind kind;
     bool persistent, active, cancel_asked;
+    bool has_no_peer;      /* MPI_PROC_NULL */
     uint32_t object;       /* the definition of its communicator, window or file handle */
     uint32_t created_comm; /* by MPI_Comm_idup */
+    uint32_t place;        /* of a collective in its tally, or 0 */
     uint64_t id;           /* 0 unless the trace shows its start */
     uint64_t envelope;     /* peer|tag, or operation|root */
     uint64_t sent, received;
@@ -41,6 +43,12 @@ void ut_request_add(struct ut_ref variable, const struct ut_request *request);
 struct ut_request *ut_request_find(MPI_Request request, const void *variable);
 void ut_request_put_back(struct ut_request *request);
 void ut_request_remove(struct ut_request *request);
+
+/* Whether MPI's thread level keeps threads from being in its calls at once. */
+extern UT_HIDDEN bool ut_requests_take_turns;
+
+/* Without a lock, if so: the handle's only request if it was put in this variable; or else NULL. */
+const struct ut_request *ut_request_glance(MPI_Request request, const void *variable);
 
 /* For MPI_Finalize, when no other thread may be in MPI. */
 void ut_request_visit_all(void (*visit)(const struct ut_request *request, void *context),

@@ -2,7 +2,7 @@
 
 #include "base/say.h"
 #include "common.h"
-#include "core/objects.h"
+#include "core/imports.h"
 #include "run/advice.h"
 
 #include <dlfcn.h>
@@ -40,16 +40,18 @@ static const char *hidden_mpi_of(const void *caller)
 }
 
 /* Once we define all that a relinked program calls, the linker drops its MPI. But code that was
- * compiled for Open MPI names the world's communicator by a symbol. */
+ * compiled for Open MPI names the world's communicator by a symbol. Its C++ header calls these
+ * queries even if the program does not. */
 static bool lacks_our_handles(void)
 {
 #ifdef OPEN_MPI
     static const char *const queries[] = { "MPI_Comm_rank", "MPI_Comm_size", NULL };
-    static const char *const sources[] = { "ompi_mpi_comm_world", "ompi_mpi_comm_self",
-                                           "MPI_Comm_f2c", "MPI_Comm_get_parent", NULL };
+    static const char *const sources[] = { "ompi_mpi_comm_world",       "ompi_mpi_comm_self",
+                                           "ompi_mpi_cxx_op_intercept", "MPI_Comm_f2c",
+                                           "MPI_Comm_get_parent",       NULL };
 
-    return ut_objects_executable_uses(queries) && !ut_objects_executable_uses(sources) &&
-           ut_objects_executable_uses((const char *const[]){ "MPI_Init", "MPI_Init_thread", NULL });
+    return ut_imports_of_executable(queries) && !ut_imports_of_executable(sources) &&
+           ut_imports_of_executable((const char *const[]){ "MPI_Init", "MPI_Init_thread", NULL });
 #else
     return false;
 #endif

@@ -48,4 +48,5 @@ __attribute__((constructor(101))) static void look_up_at_start(void)
 {
     if (!ut_real_is_known)
         ut_real_look_up();
+    ut_watch_forks();
 }

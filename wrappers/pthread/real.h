@@ -2,7 +2,7 @@
 #ifndef UT_PTHREAD_REAL_H
 #define UT_PTHREAD_REAL_H
 
-#include "core/event.h"
+#include "core/calls.h"
 
 #include <pthread.h>
 
@@ -39,6 +39,9 @@ extern UT_HIDDEN atomic_bool ut_real_is_known;
  * before any thread is created, so such a call can be skipped. */
 bool ut_real_look_up(void);
 
+/* Registers our fork handlers, once. */
+void ut_watch_forks(void);
+
 /* Passes the call on if it is not to be recorded; else declares `call` and enters its region. */
 #define UT_PTHREAD_CALL(call, name, role, throttling, ...)                                         \
     static struct ut_wrapped function = { "pthread_" #name,                                        \
@@ -49,6 +52,6 @@ bool ut_real_look_up(void);
         return 0;                                                                                  \
     if (!ut_process_wraps(UT_WRAP_PTHREAD))                                                        \
         return ut_real.name(__VA_ARGS__);                                                          \
-    UT_CALL(call, &function, throttling)
+    UT_HOT_CALL(call, &function, throttling)
 
 #endif

@@ -12,7 +12,7 @@ static bool has_lock(int result)
 static int after_lock(struct ut_call *call, const volatile void *lock, int result)
 {
     if (call->state != UT_CALL_THROTTLED)
-        ut_call_returned(call);
+        ut_call_was_let_through(call);
     if (has_lock(result))
         ut_call_acquired(call, (const void *)lock);
     return result;
@@ -63,7 +63,11 @@ static int after_try(struct ut_call *call, const volatile void *lock, int result
     {                                                                                              \
         UT_PTHREAD_CALL(call, name, WRAPPER, UT_AS_LOCK, lock);                                    \
         ut_call_releasing(&call, (const void *)lock);                                              \
-        return ut_real.name(lock);                                                                 \
+        int result = ut_real.name(lock);                                                           \
+                                                                                                   \
+        if (call.state == UT_CALL_SHOWN)                                                           \
+            ut_call_returned(&call);                                                               \
+        return result;                                                                             \
     }
 
 LOCK(mutex_lock, mutex_trylock, pthread_mutex_t)
@@ -80,7 +84,7 @@ UNLOCK(spin_unlock, pthread_spinlock_t)
 /* After a bad argument the mutex was never released, but the trace says so already. */
 static int after_wait(struct ut_call *call, pthread_mutex_t *mutex, bool released, int result)
 {
-    ut_call_returned(call);
+    ut_call_was_let_through(call);
     if (has_lock(result) || result == ETIMEDOUT || (released && result == EINVAL))
         ut_call_acquired(call, mutex);
     return result;
@@ -128,5 +132,8 @@ UT_EXPORT int pthread_cond_broadcast(pthread_cond_t *condition)
 UT_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier)
 {
     UT_PTHREAD_CALL(call, barrier_wait, WRAPPER, UT_ALWAYS, barrier);
-    return ut_real.barrier_wait(barrier);
+    int result = ut_real.barrier_wait(barrier);
+
+    ut_call_was_let_through(&call);
+    return result;
 }

@@ -82,9 +82,28 @@ static void release_thread(struct ut_call *call, struct launch *launch, pthread_
     futex(&launch->ready, FUTEX_WAKE_PRIVATE, 1);
 }
 
+/* A stack that is cut to the program's needs gets room for ours. glibc's attributes can be copied
+ * as long as the copy is not destroyed. */
+static const pthread_attr_t *with_headroom(const pthread_attr_t *attributes, pthread_attr_t *copy)
+{
+    enum { HEADROOM = 32 * 1024, AMPLE = 1024 * 1024 };
+    void *lowest;
+    size_t size;
+
+    if (!attributes || ut_process_gate() & UT_GATE_CLOSED ||
+        pthread_attr_getstack(attributes, &lowest, &size) != 0 || size == 0 || size >= AMPLE ||
+        (uintptr_t)lowest + size != 0) /* the stack is the program's own memory */
+        return attributes;
+    *copy = *attributes;
+    return pthread_attr_setstacksize(copy, size + HEADROOM) == 0 ? copy : attributes;
+}
+
 UT_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                              void *(*start)(void *), void *argument)
 {
+    pthread_attr_t copy;
+
+    attributes = with_headroom(attributes, &copy);
     UT_PTHREAD_CALL(call, create, THREAD_CREATE, UT_ALWAYS, handle, attributes, start, argument);
     /* Before recording has started, a thread is left to be met at its first event. */
     struct launch *launch = ut_process_gate() & UT_GATE_IDLE ? NULL : take_launch();
@@ -121,7 +140,7 @@ static int after_join(struct ut_call *call, struct joining joining, int result)
 {
     uint64_t sequence = joining.sequence;
 
-    ut_call_returned(call);
+    ut_call_was_let_through(call);
     if (result != 0 || sequence == 0)
         return result;
     atomic_compare_exchange_strong(&joining.known->sequence, &joining.sequence, 0);

@@ -7,17 +7,18 @@ from functions import Function
 # A handle comes as a whole word, and is passed on as one when nothing is recorded. So a program for
 # another MPI, whose handles are wider, still runs.
 WRAPPER = """
+UT_EXPORT int real_{name}({declarations}) __asm__("PMPI_{name}");
 UT_EXPORT int unitrace_{name}({declarations}) __asm__("MPI_{name}");
 int unitrace_{name}({declarations})
 {{
     static struct ut_wrapped function = {descriptor};
     int result;
 
+    {if_off}
     if (ut_mpi_is_own_code(__builtin_return_address(0)){unless_wrapped}) {{
-        volatile ut_any_function real = (ut_any_function)PMPI_{name};
         bool muted = ut_event_mute(true);
 
-        result = ((__typeof__(&unitrace_{name}))real)({words});
+        result = real_{name}({words});
         ut_event_mute(muted);
         return result;
     }}
@@ -45,7 +46,9 @@ def write_wrapper(function: Function) -> str:
             conversions.append(f"const size_t {name}_length = 0;")
         words.append(word)
         arguments.append(argument)
+    if_off = f"if (ut_process_is_off()) return real_{function.name}({', '.join(words)});"
     return WRAPPER.format(
+        if_off="" if function.meaning.is_life else if_off,
         name=function.name,
         declarations=", ".join(declarations + ["..."] * function.prototype.variadic) or "void",
         descriptor=function.descriptor(),

@@ -15,6 +15,9 @@ QUERIES = """Iprobe Request_get_status Parrived Test_cancelled Get_count* Get_el
     Comm_size Comm_remote_size Comm_test_inter Comm_get_attr Attr_get Type_size* Type_get_*
     Initialized Finalized Query_thread Is_thread_main Cart_rank Cart_coords Cart_shift"""
 
+# These are called most, and get the core's short way inline. For all, it would double the library.
+HOT = "Send Recv Isend Irecv Wait Waitall Allreduce Test Testany Testall Testsome Iprobe Improbe"
+
 # The first match holds. Names are in lower case, and a non-blocking form has lost its "i".
 ROLES = {
     "POINT2POINT": "send* [bsr]send* recv* mrecv* probe mprobe",
@@ -53,15 +56,21 @@ class Function:
         )
         return f'{{ "MPI_{self.name}", UT_REGION_CLASS(UT_PARADIGM_MPI, UT_ROLE_{role}), 0 }}'
 
+    def opening(self) -> str:
+        is_hot, is_poll = matches(self.name, HOT), self.meaning.is_poll
+        if self.meaning.is_life:
+            return "UT_LIFE_CALL(call, &function);"
+        if is_hot and is_poll:
+            return "UT_HOT_POLL(call, &function);"
+        macro = "UT_HOT_CALL" if is_hot else "UT_CALL"
+        return f"{macro}(call, &function, {'UT_AS_POLL' if is_poll else 'UT_ALWAYS'});"
+
     def body(self, real_call: str) -> str:
         """The statements that record the call, which leaves its outcome in `result`."""
         meaning = self.meaning
-        throttling = "UT_AS_POLL" if meaning.is_poll else "UT_ALWAYS"
         lines = [
             meaning.first,
-            "UT_LIFE_CALL(call, &function);"
-            if meaning.is_life
-            else f"UT_CALL(call, &function, {throttling});",
+            self.opening(),
             meaning.before,
             real_call,
             "" if meaning.is_life else "ut_call_returned(&call);",

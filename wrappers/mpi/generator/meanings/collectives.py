@@ -92,7 +92,9 @@ def communicators() -> Dict[str, Meaning]:
         "Comm_idup": Meaning("comm made request", begin(False), later),
         "Comm_idup_with_info": Meaning("comm _ made request", begin(False), later),
         "Comm_create_group": Meaning(
-            "comm _ tag made", begin(True), founded.format("collective.comm.id, tag")
+            "comm _ tag made",
+            begin(True, "ut_mpi_untallied(*ut_mpi_comm(comm))"),
+            founded.format("collective.comm.id, tag"),
         ),
         # The two sides have different parents, and only their leaders need agree on a tag.
         "Intercomm_create": Meaning("comm _ _ _ _ made", begin(True), founded.format("0, 0")),

@@ -17,20 +17,28 @@ def messages() -> Dict[str, Meaning]:
         "ut_mpi_prepared(result, UT_REQUEST_{}, count, type, peer, tag, comm, UT_REF(request));"
     )
     matched = "ut_mpi_matched(&call, result == MPI_SUCCESS{}, comm, UT_REF(message));"
-    both_before = sending.format("true") + READABLE_STATUS + on_comm
+    receiving = on_comm + "ut_mpi_receiving(&call, comm_id, source, wanted_tag);"
+    both_before = sending.format("true") + READABLE_STATUS + receiving
     both_after = sent.format("UT_NO_REF") + received
 
     table = {
-        "Recv": Meaning("_ _ _ _ _ comm status", READABLE_STATUS + on_comm, received),
+        "Recv": Meaning(
+            "_ _ _ source wanted_tag comm status", READABLE_STATUS + receiving, received
+        ),
         "Irecv": Meaning(
-            "_ _ _ peer _ comm request", on_comm, posted.format("peer != MPI_PROC_NULL")
+            "_ _ _ peer tag comm request",
+            on_comm,
+            posted.format("peer != MPI_PROC_NULL, ut_mpi_wanted(peer, tag)"),
         ),
         "Recv_init": Meaning(f"{message} request", after=prepared.format("RECV")),
-        "Sendrecv": Meaning("_ count type peer tag _ _ _ _ _ comm status", both_before, both_after),
-        "Sendrecv_replace": Meaning(
-            "_ count type peer tag _ _ comm status", both_before, both_after
+        "Sendrecv": Meaning(
+            "_ count type peer tag _ _ _ source wanted_tag comm status", both_before, both_after
         ),
-        "Mprobe": Meaning("_ _ comm message _", after=matched.format("")),
+        "Sendrecv_replace": Meaning(
+            "_ count type peer tag source wanted_tag comm status", both_before, both_after
+        ),
+        "Probe": Meaning("source wanted_tag comm _", receiving),
+        "Mprobe": Meaning("source wanted_tag comm message _", receiving, matched.format("")),
         "Improbe": Meaning(
             "_ _ comm flag message _", after=matched.format(" && *flag"), is_poll=True
         ),
@@ -39,7 +47,7 @@ def messages() -> Dict[str, Meaning]:
             "_ _ _ message request",
             on_message
             + "bool has_peer = ut_ref_message(UT_REF(message), 0) != MPI_MESSAGE_NO_PROC;",
-            posted.format("has_peer"),
+            posted.format("has_peer, ut_mpi_wanted(MPI_ANY_SOURCE, MPI_ANY_TAG)"),
         ),
     }
     for mode in ("Send", "Bsend", "Ssend", "Rsend"):
@@ -62,23 +70,31 @@ def completed(which: str, arguments: str) -> str:
     return f"ut_mpi_completed_{which}(&call, result, &watch, {arguments});"
 
 
+def tested(which: str, arguments: str) -> str:
+    ended = arguments.split(",")[0]
+    return f"if (!ut_mpi_test_was_idle(&call, result, {ended})) {completed(which, arguments)}"
+
+
 def completions() -> Dict[str, Meaning]:
     single = watch("1", "ONE_STATUS")
     one = watch("count", "ONE_STATUS")
     each = watch("count", "STATUS_EACH")
     some = "count requests done indices status"
     started = "ut_mpi_started(&call, result, &watch);"
+    waiting = "ut_mpi_waiting(&call, &watch);"
     return {
-        "Wait": Meaning("requests status", single, completed("any", "NULL, NULL")),
-        "Test": Meaning("requests flag status", single, completed("any", "flag, NULL"), True),
-        "Waitany": Meaning("count requests index status", one, completed("any", "NULL, index")),
-        "Testany": Meaning(
-            "count requests index flag status", one, completed("any", "flag, index"), True
+        "Wait": Meaning("requests status", single + waiting, completed("any", "NULL, NULL")),
+        "Test": Meaning("requests flag status", single, tested("any", "flag, NULL"), True),
+        "Waitany": Meaning(
+            "count requests index status", one + waiting, completed("any", "NULL, index")
         ),
-        "Waitall": Meaning("count requests status", each, completed("all", "NULL")),
-        "Testall": Meaning("count requests flag status", each, completed("all", "flag"), True),
-        "Waitsome": Meaning(some, each, completed("some", "done, indices")),
-        "Testsome": Meaning(some, each, completed("some", "done, indices"), True),
+        "Testany": Meaning(
+            "count requests index flag status", one, tested("any", "flag, index"), True
+        ),
+        "Waitall": Meaning("count requests status", each + waiting, completed("all", "NULL")),
+        "Testall": Meaning("count requests flag status", each, tested("all", "flag"), True),
+        "Waitsome": Meaning(some, each + waiting, completed("some", "done, indices")),
+        "Testsome": Meaning(some, each, tested("some", "done, indices"), True),
         "Start": Meaning("requests", watch("1", "NO_STATUS"), started),
         "Startall": Meaning("count requests", watch("count", "NO_STATUS"), started),
         "Request_free": Meaning(

@@ -1,0 +1,330 @@
+#include "contexts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A tree's lock is taken before this one. */
+static struct {
+    adapter_lock lock;
+    struct cct_table trees, nodes, slot_places;
+    uint32_t last_handle;
+} all;
+
+/* Of this model, so that the first use does not call malloc. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+    volatile bool is_in_call;
+    struct cct_tree *recent_tree;
+    void *spare_cell;
+} own;
+
+struct cct_call cct_call_begin(void)
+{
+    struct cct_call call = { errno, own.is_in_call };
+
+    own.is_in_call = true;
+    return call;
+}
+
+void cct_call_end(const struct cct_call *call)
+{
+    own.is_in_call = call->is_nested;
+    errno = call->program_s_errno;
+}
+
+void cct_warn_of_memory(void)
+{
+    unitrace_warn("CCTLib: there is not enough memory; some contexts or values are missing");
+}
+
+static unitrace_place *new_place(const char *name, const char *file, int line)
+{
+    size_t name_size = strlen(name) + 1, file_size = strlen(file) + 1;
+    unitrace_place *place = malloc(sizeof *place + name_size + file_size);
+
+    if (place) {
+        char *texts = (char *)(place + 1);
+
+        *place = (unitrace_place){ memcpy(texts, name, name_size),
+                                   memcpy(texts + name_size, file, file_size), line };
+    }
+    return place;
+}
+
+/* The caller holds the common lock. An earlier place is kept for the nodes that have it. */
+static const unitrace_place *describe_slot(uint32_t slot, const char *name, const char *file,
+                                           int line)
+{
+    struct cct_entry *entry = cct_table_obtain(&all.slot_places, slot);
+    const unitrace_place *known = entry ? entry->pointer : NULL;
+
+    if (known && strcmp(known->name, name) == 0 && strcmp(known->file, file) == 0 &&
+        known->line == line)
+        return known;
+    return entry ? entry->pointer = new_place(name, file, line) : NULL;
+}
+
+void unitrace_cct_describe_slot(uint32_t slot, const char *name, const char *file, int line)
+{
+    CCT_CALL(call);
+
+    if (call.is_nested)
+        return;
+    if (!name) {
+        unitrace_warn("CCTLib: DescribeSlot got no name; it was ignored");
+        return;
+    }
+    adapter_lock_take(&all.lock);
+    if (!describe_slot(slot, name, file ? file : "", line > 0 ? line : 0))
+        cct_warn_of_memory();
+    adapter_lock_drop(&all.lock);
+}
+
+static const unitrace_place *place_of_slot(uint32_t slot)
+{
+    char name[32];
+
+    snprintf(name, sizeof name, "slot %u", slot);
+    adapter_lock_take(&all.lock);
+
+    const unitrace_place *place = cct_table_get(&all.slot_places, slot);
+
+    place = place ? place : describe_slot(slot, name, "", 0);
+    adapter_lock_drop(&all.lock);
+    return place;
+}
+
+/* The caller holds the common lock. */
+static struct cct_node *new_node(struct cct_node *parent, unitrace_path path,
+                                 const unitrace_place *place, struct cct_node *twin)
+{
+    struct cct_node *node = all.last_handle < UINT32_MAX ? malloc(sizeof *node) : NULL;
+
+    if (!node || !cct_table_put(&all.nodes, all.last_handle + 1, node)) {
+        free(node);
+        return NULL;
+    }
+    *node = (struct cct_node){
+        .parent = parent, .twin = twin, .place = place, .path = path, .handle = ++all.last_handle
+    };
+    return node;
+}
+
+static struct cct_node *add_node(struct cct_tree *tree, struct cct_node *parent, unitrace_path path,
+                                 const unitrace_place *place, struct cct_node *twin)
+{
+    adapter_lock_take(&all.lock);
+
+    struct cct_node *node = new_node(parent, path, place, twin);
+
+    adapter_lock_drop(&all.lock);
+    if (node) {
+        node->older = tree->newest;
+        tree->newest = node;
+    }
+    return node;
+}
+
+unitrace_path cct_root_of(unitrace_path path)
+{
+    for (unitrace_path parent; (parent = unitrace_path_parent(path));)
+        path = parent;
+    return path;
+}
+
+static struct cct_tree *new_tree(uint32_t thread)
+{
+    char name[40];
+
+    snprintf(name, sizeof name, "THREAD[%u]_ROOT_CTXT", thread);
+
+    struct cct_tree *tree = calloc(1, sizeof *tree);
+    unitrace_place *place = new_place(name, "", 0);
+
+    if (!tree || !place || !(tree->root = new_node(NULL, 0, place, NULL))) {
+        free(tree);
+        free(place);
+        return NULL;
+    }
+    tree->thread = thread;
+    tree->newest = tree->root;
+    return tree;
+}
+
+struct cct_tree *cct_tree_obtain(uint32_t thread)
+{
+    if (own.recent_tree && own.recent_tree->thread == thread)
+        return own.recent_tree;
+    adapter_lock_take(&all.lock);
+
+    struct cct_entry *entry = cct_table_obtain(&all.trees, thread);
+
+    if (entry && !entry->pointer)
+        entry->pointer = new_tree(thread);
+    own.recent_tree = entry ? entry->pointer : NULL;
+    adapter_lock_drop(&all.lock);
+    return own.recent_tree;
+}
+
+static void *look_up(const struct cct_table *table, uint32_t key)
+{
+    adapter_lock_take(&all.lock);
+
+    void *found = cct_table_get(table, key);
+
+    adapter_lock_drop(&all.lock);
+    return found;
+}
+
+struct cct_tree *cct_tree_find(uint32_t thread)
+{
+    CCT_CALL(call);
+
+    return call.is_nested ? NULL : look_up(&all.trees, thread);
+}
+
+struct cct_node *cct_node_of(uint32_t handle)
+{
+    struct cct_node *node = handle ? look_up(&all.nodes, handle) : NULL;
+
+    if (handle && !node)
+        unitrace_warn("CCTLib: a context handle did not come from GetContextHandle; it was "
+                      "ignored");
+    return node;
+}
+
+/* NULL if the path has no node yet. */
+static struct cct_node *known_region(struct cct_tree *tree, unitrace_path path)
+{
+    if (unitrace_path_parent(path))
+        return cct_table_get(&tree->regions, path);
+    /* Whoever made the tree may not have been the thread that it stands for. */
+    if (!tree->root->path)
+        tree->root->path = path;
+    return tree->root;
+}
+
+/* Without recursion, since a path may be deeper than the stack allows. */
+static struct cct_node *obtain_region(struct cct_tree *tree, unitrace_path path)
+{
+    struct cct_node *node;
+    size_t count = 0;
+
+    for (unitrace_path at = path; !(node = known_region(tree, at)); at = unitrace_path_parent(at))
+        count++;
+    if (count == 0)
+        return node;
+
+    unitrace_path *missing = calloc(count, sizeof *missing);
+
+    if (!missing)
+        return NULL;
+    for (size_t i = 0; i < count; i++, path = unitrace_path_parent(path))
+        missing[i] = path;
+    while (node && count-- > 0) {
+        struct cct_entry *entry = cct_table_obtain(&tree->regions, missing[count]);
+
+        node = entry ? entry->pointer = add_node(tree, node, missing[count], NULL, NULL) : NULL;
+    }
+    free(missing);
+    return node;
+}
+
+unitrace_path cct_show_child(unitrace_path parent, const unitrace_place *place)
+{
+    const char *file = *place->file ? place->file : NULL;
+    unitrace_region region = parent ? unitrace_region_define(place->name, file, place->line) : 0;
+    unitrace_path child = region ? unitrace_path_child(parent, region) : 0;
+
+    /* Visits stop at zero, so this gives it the one that it needs, and never a second. */
+    if (child) {
+        unitrace_path_add(child, -1, 0);
+        unitrace_path_add(child, 1, 0);
+    }
+    return child ? child : parent;
+}
+
+static struct cct_node *add_slot(struct cct_tree *tree, unitrace_path path, uint32_t slot)
+{
+    struct cct_node *parent = obtain_region(tree, path);
+    const unitrace_place *place = place_of_slot(slot);
+
+    if (!parent || !place)
+        return NULL;
+
+    unitrace_path leaf = cct_show_child(path, place);
+    struct cct_entry *known = cct_table_obtain(&tree->slots, CCT_PAIR(path, slot));
+    struct cct_entry *twins = cct_table_obtain(&tree->twins, leaf);
+    struct cct_node *twin = leaf != path && twins ? twins->pointer : NULL;
+    struct cct_node *node = known && twins ? add_node(tree, parent, leaf, place, twin) : NULL;
+
+    if (!node)
+        return NULL;
+    if (twin)
+        twin->has_newer_twin = true;
+    if (leaf != path)
+        twins->pointer = node;
+    return known->pointer = node;
+}
+
+static struct cct_node *current_context(uint32_t thread, uint32_t slot)
+{
+    CCT_CALL(call);
+
+    if (call.is_nested)
+        return NULL;
+
+    unitrace_path path = unitrace_path_current();
+    struct cct_tree *tree = cct_tree_obtain(thread);
+    struct cct_node *node = NULL;
+
+    if (tree) {
+        adapter_lock_take(&tree->lock);
+        node = cct_table_get(&tree->slots, CCT_PAIR(path, slot));
+        node = node ? node : add_slot(tree, path, slot);
+        adapter_lock_drop(&tree->lock);
+    }
+    if (!node)
+        cct_warn_of_memory();
+    return node;
+}
+
+uint32_t unitrace_cct_handle(uint32_t thread, uint32_t slot)
+{
+    const struct cct_node *node = current_context(thread, slot);
+
+    return node ? node->handle : 0;
+}
+
+void **unitrace_cct_cell(uint32_t thread, uint32_t slot)
+{
+    struct cct_node *node = current_context(thread, slot);
+
+    if (node)
+        return &node->cell;
+    own.spare_cell = NULL; /* clients do not expect this call to fail */
+    return &own.spare_cell;
+}
+
+void unitrace_cct_traverse(uint32_t thread, unitrace_cct_visitor *visitor)
+{
+    struct cct_tree *tree = cct_tree_find(thread);
+
+    if (!visitor)
+        unitrace_warn("CCTLib: TraverseCCTBottomUp got no function; it was ignored");
+    if (!visitor || !tree)
+        return;
+    for (struct cct_node *node = tree->newest; node->parent; node = node->older)
+        visitor(thread, node->handle, node->parent->handle, &node->cell, &node->parent->cell);
+}
+
+int unitrace_cct_are_siblings(uint32_t one, uint32_t other)
+{
+    CCT_CALL(call);
+
+    if (call.is_nested)
+        return 0;
+
+    const struct cct_node *first = cct_node_of(one), *second = cct_node_of(other);
+
+    return first && second && first->parent && first->parent == second->parent;
+}

@@ -1,0 +1,10 @@
+/* For --wrap=MPI_Finalize. */
+#include "finalize.h"
+
+int __real_MPI_Finalize(void);
+
+ADAPTER_EXPORT int __wrap_MPI_Finalize(void)
+{
+    unitrace_perfmon_finalize();
+    return __real_MPI_Finalize();
+}

@@ -1,0 +1,16 @@
+/* For --wrap=MPI_Init_thread. */
+#include "support.h"
+
+#include <csc_perfmon.h>
+#include <mpi.h>
+
+int __real_MPI_Init_thread(int *argc, char ***argv, int required, int *provided);
+
+ADAPTER_EXPORT int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    int result = __real_MPI_Init_thread(argc, argv, required, provided);
+
+    if (result == MPI_SUCCESS)
+        csc_perfmon_begin();
+    return result;
+}

@@ -1,0 +1,250 @@
+/* User events, which are the library's counters; context events; and messages. */
+#include "adapter.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Or a deep recursion would make names, and take memory, without end. */
+enum { LONGEST_CONTEXT = 30000 };
+
+/* A context event has the counter of the plain one of its name. */
+struct event {
+    const char *first_name;
+    bool is_for_context;
+    _Atomic(const char *) name;
+    unitrace_counter counter;
+    atomic_bool has_context;
+    struct event *plain, *next;
+};
+
+struct context {
+    const struct event *event;
+    unitrace_path path;
+    const struct event *own;
+};
+
+static void *events, *contexts;
+static _Atomic(struct event *) newest; /* of the plain ones */
+
+static int by_name(const void *one, const void *other)
+{
+    const struct event *a = one, *b = other;
+    int order = strcmp(a->first_name, b->first_name);
+
+    return order ? order : TAU_COMPARE(a->is_for_context, b->is_for_context);
+}
+
+static struct event *obtain(const char *name, struct event *plain)
+{
+    struct event wanted = { .first_name = name ? name : "(unnamed)",
+                            .is_for_context = plain != NULL,
+                            .has_context = plain != NULL };
+    bool is_new;
+
+    if (!tau_lock())
+        return NULL;
+
+    struct event *event = tau_obtain(&events, &wanted, sizeof wanted, by_name, &is_new);
+
+    if (is_new) {
+        event->name = event->first_name = tau_keep(wanted.first_name);
+        event->counter = unitrace_counter_define(event->name, NULL);
+        event->plain = plain ? plain : event;
+        event->next = newest;
+        newest = plain ? newest : event;
+    }
+    tau_unlock();
+    return event;
+}
+
+void *Tau_get_userevent(const char *name)
+{
+    return obtain(name, NULL);
+}
+
+void *Tau_context_event_(const char *name)
+{
+    return obtain(name, obtain(name, NULL));
+}
+
+static int by_event_and_path(const void *one, const void *other)
+{
+    const struct context *a = one, *b = other;
+
+    return a->event != b->event ? TAU_COMPARE((uintptr_t)a->event, (uintptr_t)b->event)
+                                : TAU_COMPARE(a->path, b->path);
+}
+
+static char *put_before(char *start, const char *text, size_t length)
+{
+    return memcpy(start - length, text, length);
+}
+
+/* Such as "size : outer => inner". One that is too long loses outer timers. */
+static const struct event *name_context(const struct event *event, unitrace_path path)
+{
+    static const char arrow[] = " => ", more[] = "...";
+    size_t room = LONGEST_CONTEXT + sizeof arrow + sizeof more;
+    char *timers = tau_allocate(room, 1);
+
+    if (!timers)
+        return NULL;
+
+    char *end = timers + room - 1, *start = end;
+
+    for (; path; path = tau_timer_path(unitrace_path_parent(path))) {
+        const char *shown = tau_timer_of(unitrace_path_region(path))->shown;
+        size_t length = strnlen(shown, LONGEST_CONTEXT);
+
+        if (start < end)
+            start = put_before(start, arrow, strlen(arrow));
+        if ((size_t)(end - start) + length > LONGEST_CONTEXT) {
+            start = put_before(start, more, strlen(more));
+            break;
+        }
+        start = put_before(start, shown, length);
+    }
+
+    const char *name = tau_format("%s : %s", event->name, start);
+    const struct event *own = obtain(name, NULL);
+
+    tau_discard(timers);
+    tau_discard(name);
+    return own;
+}
+
+static const struct event *in_context(const struct event *event)
+{
+    struct context wanted = { event, tau_timer_path(unitrace_path_current()), NULL };
+    bool is_new;
+
+    if (!wanted.path || !tau_lock())
+        return NULL;
+
+    struct context **found = tfind(&wanted, &contexts, by_event_and_path);
+
+    wanted.own = found ? (*found)->own : NULL;
+    tau_unlock();
+    if (!found)
+        wanted.own = name_context(event, wanted.path);
+    if (!found && tau_lock()) {
+        tau_obtain(&contexts, &wanted, sizeof wanted, by_event_and_path, &is_new);
+        tau_unlock();
+    }
+    return wanted.own;
+}
+
+static void record(const struct event *event, double value, int thread)
+{
+    if (event && (thread < 0 || thread == Tau_get_thread()))
+        unitrace_counter_record(event->counter, value);
+    else if (event)
+        unitrace_counter_record_for(thread, event->counter, value);
+}
+
+void Tau_record_(void *handle, double value, int thread)
+{
+    const struct event *event = handle;
+    bool has_gone = tau_go_to(thread);
+
+    record(event, value, has_gone ? -1 : thread);
+    if (event && event->has_context)
+        record(in_context(event->plain), value, has_gone ? -1 : thread);
+    tau_come_back(has_gone);
+}
+
+void Tau_userevent(void *event, double value)
+{
+    Tau_record_(event, value, -1);
+}
+
+void Tau_trigger_userevent(const char *name, double value)
+{
+    Tau_userevent(Tau_get_userevent(name), value);
+}
+
+void Tau_switch_context_(void *event, int on)
+{
+    if (event)
+        ((struct event *)event)->has_context = on;
+}
+
+void Tau_rename_event_(void *handle, const char *name)
+{
+    struct event *event = handle ? ((struct event *)handle)->plain : NULL;
+
+    if (event && name && strcmp(event->name, name) != 0) {
+        event->name = tau_keep(name);
+        unitrace_counter_label(event->counter, name);
+    }
+}
+
+/* A process cannot write to another's time line, so such a record counts here, without a peer. */
+void Tau_message_(int is_sent, int tag, int peer, int bytes, int node)
+{
+    static _Atomic(void *) sizes[2];
+
+    if (peer < 0 || !(__atomic_load_n(&Tau_mask_, __ATOMIC_RELAXED) & TAU_MESSAGE))
+        return;
+    if (!sizes[!is_sent])
+        sizes[!is_sent] = Tau_get_userevent(is_sent ? "Message size sent to all nodes"
+                                                    : "Message size received from all nodes");
+    Tau_userevent(sizes[!is_sent], bytes);
+    (is_sent ? unitrace_message_send : unitrace_message_receive)(
+        node < 0 || node == Tau_get_node() ? peer : -1, tag, (uint64_t)(bytes > 0 ? bytes : 0));
+}
+
+void Tau_event_names_(const char ***names, int *count)
+{
+    const struct event *last = newest;
+    int total = 0;
+
+    for (const struct event *event = last; event; event = event->next)
+        total++;
+    *names = tau_allocate((size_t)total + 1, sizeof **names);
+    *count = *names ? total : 0;
+    for (const struct event *event = last; event && *names; event = event->next)
+        (*names)[--total] = event->name;
+}
+
+static struct tau_index index_events(void)
+{
+    const struct event *last = newest;
+    struct tau_index index = { 0 };
+    size_t total = 0;
+
+    for (const struct event *event = last; event; event = event->next)
+        total++;
+    index.entries = tau_allocate(total + 1, sizeof *index.entries);
+    for (const struct event *event = last; event && index.entries; event = event->next)
+        index.entries[index.count++] = (struct tau_entry){ event->name, event };
+    tau_index_sort(&index);
+    return index;
+}
+
+void Tau_event_values_(const char *const *names, int count, int **samples, double **max,
+                       double **min, double **mean, double **sum_of_squares)
+{
+    size_t room = count > 0 ? (size_t)count : 1;
+    struct tau_index index = index_events();
+
+    *samples = tau_allocate(room, sizeof **samples);
+    *max = tau_allocate(room, sizeof **max);
+    *min = tau_allocate(room, sizeof **min);
+    *mean = tau_allocate(room, sizeof **mean);
+    *sum_of_squares = tau_allocate(room, sizeof **sum_of_squares);
+    for (int i = 0; i < count && *samples && *max && *min && *mean && *sum_of_squares; i++) {
+        struct tau_index found = tau_index_find(&index, names[i]);
+        const struct event *event = found.count > 0 ? found.entries->item : NULL;
+        unitrace_readings readings;
+
+        unitrace_counter_readings(event ? event->counter : 0, &readings);
+        (*samples)[i] = (int)readings.count;
+        (*max)[i] = readings.max;
+        (*min)[i] = readings.min;
+        (*mean)[i] = readings.count ? readings.sum / (double)readings.count : 0;
+        (*sum_of_squares)[i] = readings.sum_of_squares;
+    }
+    free(index.entries);
+}

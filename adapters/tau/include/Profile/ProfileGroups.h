@@ -1,0 +1,2 @@
+/* One header has the whole interface. */
+#include "Profiler.h"

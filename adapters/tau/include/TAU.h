@@ -1,0 +1,2 @@
+/* TAU's instrumentation interface, on libunitrace. */
+#include "Profile/Profiler.h"

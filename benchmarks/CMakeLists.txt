@@ -1,0 +1,9 @@
+# The other benchmarks are built as a user would, against an installed unitrace.
+file(GLOB sources CONFIGURE_DEPENDS simulator/*.c)
+add_executable(simulator ${sources} ../src/offline/builder.c ../src/offline/team.c)
+target_link_libraries(simulator PRIVATE unitrace_common unitrace_results OTF2::OTF2
+                                        Threads::Threads)
+foreach(name calloc realloc free ut_pages_alloc ut_pages_free)
+  target_link_options(simulator PRIVATE "LINKER:--wrap=${name}")
+endforeach()
+add_test(NAME simulator COMMAND simulator mixed 1000 1)

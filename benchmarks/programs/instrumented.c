@@ -1,0 +1,4 @@
+/* The one function that is compiled with -finstrument-functions. */
+void instrumented(void)
+{
+}

@@ -1,0 +1,55 @@
+# Finds PAPI, libbfd and libunwind. None is linked into the library: each is loaded when needed.
+
+# Sets `variable` to the path under which the loader knows a shared library, or to nothing.
+function(unitrace_loaded_path variable library)
+  set(headers "")
+  if(library)
+    execute_process(COMMAND "${CMAKE_OBJDUMP}" -p "${library}" OUTPUT_VARIABLE headers ERROR_QUIET)
+  endif()
+  set(path "")
+  if(headers MATCHES "SONAME +([^\n]+)")
+    get_filename_component(directory "${library}" DIRECTORY)
+    set(path "${directory}/${CMAKE_MATCH_1}")
+  endif()
+  set(${variable}
+      "${path}"
+      PARENT_SCOPE)
+endfunction()
+
+set(papi_path "")
+if(UNITRACE_PAPI)
+  find_path(PAPI_INCLUDE_DIR papi.h HINTS "${PAPI_ROOT}/include")
+  find_library(PAPI_LIBRARY papi HINTS "${PAPI_ROOT}/lib" "${PAPI_ROOT}/lib64")
+  if(PAPI_INCLUDE_DIR)
+    unitrace_loaded_path(papi_path "${PAPI_LIBRARY}")
+  endif()
+endif()
+
+set(unwind_path "")
+if(UNITRACE_UNWIND)
+  find_library(UNWIND_LIBRARY libunwind.so.8)
+  unitrace_loaded_path(unwind_path "${UNWIND_LIBRARY}")
+endif()
+
+set(has_bfd OFF)
+if(UNITRACE_BFD)
+  find_path(BFD_INCLUDE_DIR bfd.h)
+  find_library(BFD_LIBRARY bfd)
+  if(BFD_INCLUDE_DIR AND BFD_LIBRARY)
+    set(has_bfd ON)
+  endif()
+endif()
+
+if(NOT papi_path)
+  message(STATUS "Without PAPI (libpapi-dev, or -DPAPI_ROOT=): no events can be counted")
+endif()
+if(NOT unwind_path)
+  message(STATUS "Without libunwind (libunwind8): no whole stacks")
+endif()
+if(UNITRACE_BFD AND NOT has_bfd)
+  message(WARNING "Without libbfd (binutils-dev): code is shown as object+offset")
+endif()
+
+target_compile_definitions(
+  unitrace_flags INTERFACE UT_PAPI_LIBRARY="${papi_path}" UT_UNWIND_LIBRARY="${unwind_path}"
+                           UT_BUILT_WITH_BFD=$<BOOL:${has_bfd}>)

@@ -1,0 +1,41 @@
+/* Two profiles side by side. A path is the same in both if its regions have the same names and its
+ * calls come from the same functions, since lines move when code is changed. */
+#ifndef UT_COMPARISON_H
+#define UT_COMPARISON_H
+
+#include "base/must.h"
+#include "profile/reader.h"
+
+enum ut_side { UT_BEFORE, UT_AFTER, UT_SIDES };
+
+/* Times and visits are means over the ranks. Starting and ending MPI are left out, also from their
+ * callers' times: they vary from run to run, whatever the code. */
+struct ut_change {
+    uint32_t parent; /* an earlier change, or UT_NO_PARENT */
+    struct {
+        uint32_t path; /* the first of that profile, or UT_NO_PARENT */
+        double visits, inclusive_ns, exclusive_ns;
+    } of[UT_SIDES];
+    bool is_of_main_threads;
+};
+
+struct ut_comparison {
+    const struct ut_profile *profiles[UT_SIDES];
+    struct ut_bytes changes;   /* struct ut_change */
+    double whole_ns[UT_SIDES]; /* of a main thread */
+};
+
+/* Fills all but the profiles. Free the changes. */
+void ut_compare(struct ut_comparison *comparison);
+
+/* Of its exclusive time. */
+static inline double ut_change_growth_ns(const struct ut_change *change)
+{
+    return change->of[UT_AFTER].exclusive_ns - change->of[UT_BEFORE].exclusive_ns;
+}
+
+/* Whether it has grown by more than that part of itself, and by enough to matter to the run. */
+bool ut_change_exceeds(const struct ut_comparison *comparison, const struct ut_change *change,
+                       double part);
+
+#endif

@@ -1,0 +1,32 @@
+/* Programs count on open() giving the lowest numbers, and on 0 to 2 staying closed. They may also
+ * close all descriptors and get the low numbers again. So ours are kept high. */
+#ifndef UT_DESCRIPTORS_H
+#define UT_DESCRIPTORS_H
+
+#include <stdbool.h>
+
+enum { UT_LOWEST_DESCRIPTOR = 100 };
+
+/* Like open(). A new file is the user's alone, and the descriptor closes on exec. */
+int ut_open_high(const char *path, int flags);
+
+/* For libraries that open their own: takes the free low numbers, until they are released. Then
+ * the counters that it has opened close on exec. */
+struct ut_low_descriptors {
+    bool held[UT_LOWEST_DESCRIPTOR];
+    int next_free[2 * 16];
+};
+
+void ut_hold_low_descriptors(struct ut_low_descriptors *low);
+void ut_release_low_descriptors(const struct ut_low_descriptors *low);
+
+/* False for good once the program has closed all descriptors: such a library would then read and
+ * write the program's files. Getting our high numbers again takes the program longer than this, so
+ * an answer holds for that long. */
+enum { UT_DESCRIPTOR_CHECK_NS = 20000 };
+bool ut_descriptors_are_intact(void);
+
+/* How many the process may have. */
+long ut_descriptor_limit(void);
+
+#endif

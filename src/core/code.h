@@ -1,0 +1,21 @@
+/* Defines code addresses as an object and an offset, which mean the same in every process. */
+#ifndef UT_CODE_H
+#define UT_CODE_H
+
+#include "core/thread.h"
+
+/* Makes the thread forget addresses if a library has been unloaded since it learnt them. */
+void ut_code_catch_up(struct ut_thread *thread);
+
+UT_INLINE bool ut_code_is_current(const struct ut_thread *thread)
+{
+    return thread->code.epoch == atomic_load_explicit(&ut_objects_epoch, memory_order_relaxed);
+}
+
+/* Valid until the next call. */
+const struct ut_loaded *ut_code_object(struct ut_thread *thread, uintptr_t address);
+
+/* `caller` is the code from which this one was reached, or 0. Gives 0 if there is no room. */
+uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address, uint32_t caller);
+
+#endif

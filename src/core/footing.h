@@ -1,0 +1,32 @@
+/* Where and when this process began, and where its spool lies until it joins a run. Call these
+ * inside a ut_guest bracket. */
+#ifndef UT_FOOTING_H
+#define UT_FOOTING_H
+
+#include "base/compiler.h"
+#include "spool/format.h"
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct ut_footing {
+    char first_directory[PATH_MAX];
+    uint64_t start_real_ns;
+    char unique_name[UT_RUN_ID_SIZE];
+    int output_error, spool_error; /* why the wanted places cannot be written; or 0 */
+    uint64_t launch_key;
+};
+
+extern UT_HIDDEN struct ut_footing ut_footing;
+
+/* Remembers the working directory and the time, which name the run. */
+void ut_footing_prepare(void);
+
+/* Opens the spool, with its files as near to the run's future directory as it can. */
+bool ut_footing_open_spool(void);
+
+/* Where the run or its directory should go; and the part of that path that exists. */
+const char *ut_footing_wanted_place(void);
+const char *ut_footing_nearest_place(void);
+
+#endif

@@ -1,0 +1,71 @@
+#include "core/forks.h"
+
+#include "core/clock.h"
+#include "core/process.h"
+#include "spool/writer.h"
+
+#include <sched.h>
+
+enum { LONGEST_WAIT_NS = 1000000000 };
+
+static atomic_uint forking, holding_off; /* threads */
+
+/* A signal handler must not wait for the thread that it has interrupted. */
+static UT_THREAD_LOCAL volatile unsigned depth;
+
+/* The deadline starts as 0. */
+static bool waits_on(uint64_t *deadline)
+{
+    uint64_t now = ut_clock_monotonic_ns();
+
+    if (*deadline == 0)
+        *deadline = now + LONGEST_WAIT_NS;
+    sched_yield();
+    return now < *deadline;
+}
+
+void ut_forks_hold_off(void)
+{
+    uint64_t deadline = 0;
+
+    if (depth++ > 0)
+        return;
+    holding_off++;
+    for (bool is_patient = true; forking && is_patient; holding_off++) {
+        holding_off--;
+        while (forking && (is_patient = waits_on(&deadline)))
+            continue;
+    }
+}
+
+void ut_forks_allow(void)
+{
+    if (depth == 1)
+        holding_off--;
+    depth--;
+}
+
+void ut_forks_prepare(void)
+{
+    unsigned own = depth++ > 0;
+    uint64_t deadline = 0;
+
+    forking++;
+    while (holding_off > own && waits_on(&deadline))
+        continue;
+}
+
+void ut_forks_go_on_as_parent(void)
+{
+    forking--;
+    depth--;
+}
+
+/* It shares the spool's mappings with its parent. */
+void ut_forks_go_on_as_child(void)
+{
+    ut_gate = UT_GATE_CLOSED;
+    ut_spool_disown();
+    forking = 0;
+    holding_off = --depth > 0;
+}

@@ -1,0 +1,25 @@
+/* A thread of ours that samples what the process uses. It gets no signals. */
+#ifndef UT_MONITOR_H
+#define UT_MONITOR_H
+
+#include "unitrace_tools.h"
+
+#include <stdbool.h>
+
+/* Does nothing unless the settings ask for it. Call it inside a ut_guest bracket. */
+void ut_monitor_start(void);
+
+/* Takes a last sample and ends the thread. */
+void ut_monitor_stop(void);
+
+/* The thread calls `chore` now and then, which returns the nanoseconds that it can wait at most.
+ * Returns an errno. */
+int ut_monitor_set_chore(uint64_t (*chore)(void));
+
+bool ut_monitor_listen(uint64_t period_ns, unitrace_listener *listener, void *context);
+void ut_monitor_read(unitrace_usage *usage);
+
+/* Writes the peak memory and the CPU affinity so far to the spool. */
+void ut_monitor_note_resources(void);
+
+#endif

@@ -1,0 +1,26 @@
+/* What the kernel says of this process's memory, time and processors. */
+#ifndef UT_USAGE_H
+#define UT_USAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { UT_AFFINITY_SIZE = 1024 };
+
+struct ut_usage {
+    uint64_t resident_bytes,
+        peak_bytes; /* 0 if unknown, as they are once the main thread has ended */
+    uint64_t virtual_bytes, peak_virtual_bytes; /* likewise */
+    uint64_t node_free_bytes;
+    uint64_t cpu_ns;                 /* of all threads */
+    uint64_t live_threads;           /* 0 if unknown */
+    char affinity[UT_AFFINITY_SIZE]; /* of the main thread, such as "0-3,8"; or empty */
+};
+
+/* `*fd` starts as -1 and keeps a file open between readings; the caller may close it. */
+void ut_usage_read(struct ut_usage *usage, int *fd);
+
+/* Whether such a list is one processor, or the hardware threads of one core. */
+bool ut_affinity_is_one_core(const char *affinity);
+
+#endif

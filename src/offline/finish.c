@@ -1,0 +1,194 @@
+#include "offline/finish.h"
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/say.h"
+#include "finalize/finalize.h"
+#include "offline/salvage.h"
+#include "offline/team.h"
+#include "profile/reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct work {
+    const struct ut_remains *remains;
+    const char *preview; /* or NULL */
+    bool is_complete;
+};
+
+/* The files on its node are the original run's, if this is a copy of one that is still there. */
+static bool is_copy(const struct ut_remains *remains, const char *home)
+{
+    struct ut_marker marker;
+    struct stat one, other;
+    char original[PATH_MAX];
+
+    if (!home || !ut_path_format(original, "%s", home))
+        return false;
+    ut_path_cut(original);
+    ut_path_cut(original);
+    return ut_directory_read_marker(original, &marker) &&
+           strcmp(marker.id, remains->marker.id) == 0 && stat(original, &one) == 0 &&
+           stat(remains->directory, &other) == 0 &&
+           (one.st_dev != other.st_dev || one.st_ino != other.st_ino);
+}
+
+/* A profile that the job itself has completed stays: the program may have been rebuilt since. Gives
+ * its size without what it says of the archive, or 0. */
+static size_t size_to_keep(const char *path)
+{
+    struct ut_profile profile;
+    bool stays =
+        !ut_profile_read(&profile, path, (struct ut_selection){ 0, 0 }) && profile.job.complete;
+
+    ut_profile_close(&profile);
+    return stays ? profile.sealed_size : 0;
+}
+
+static void finish_with(struct work *work, const struct ut_transport *transport,
+                        const struct ut_salvage *salvage)
+{
+    const char *directory = work->remains->directory;
+    char profile[PATH_MAX];
+    bool replaces = !work->preview && ut_tree_is_root(transport);
+    size_t kept = replaces && ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME)
+                      ? size_to_keep(profile)
+                      : 0;
+    /* A complete profile proves that a spool which is not here has existed. */
+    bool expects_all = !ut_tree_all(transport, kept == 0);
+    bool may_have_more = salvage->may_have_more || (expects_all && salvage->is_missing);
+    struct ut_finalize_request request = {
+        .transport = transport,
+        .spool = salvage->is_usable ? &salvage->spool : NULL,
+        .directory = work->preview ? work->preview : directory,
+        .shown_directory = directory,
+        .quiet = work->preview,
+        .is_silent = work->preview,
+        .keeps_spools = !ut_tree_all(transport, !may_have_more) || work->preview,
+        .keeps_profile = kept > 0,
+        .defers_archive = work->preview,
+        .prints_warnings = !work->preview,
+    };
+
+    if (replaces)
+        ut_directory_remove_archive(directory);
+    work->is_complete = ut_finalize(&request);
+    if (work->is_complete && kept > 0 && truncate(profile, (off_t)kept) != 0)
+        ut_say("warning: %s cannot be changed, so it may still say that the archive is missing",
+               profile);
+    if (work->is_complete && !request.keeps_spools)
+        ut_remains_remove(work->remains, transport->rank,
+                          is_copy(work->remains, salvage->spool.home));
+    else if (work->is_complete && replaces)
+        ut_say("the spools stay in %s/%s, so that 'unitrace recover' can be run again with those "
+               "that were not read",
+               directory, UT_SPOOL_NAME);
+}
+
+static void finish_rank(struct ut_transport *transport, void *context)
+{
+    struct work *work = context;
+    struct ut_salvage salvage;
+
+    ut_salvage_open(&salvage, work->remains, transport->rank, true);
+    if (ut_salvage_choose_root(&salvage, transport))
+        finish_with(work, transport, &salvage);
+    else if (transport->rank == 0)
+        ut_say("%s has no spool with events that can be read",
+               work->remains->directory[0] ? work->remains->directory : "the job");
+    ut_salvage_close(&salvage);
+}
+
+static bool sees_all_of(const struct ut_remains *remains, uint32_t rank)
+{
+    struct ut_rank_files files;
+
+    ut_remains_locate(remains, rank, &files);
+    return !files.lost[0];
+}
+
+/* Each worker gets a block of ranks, but a spool on a node goes to a worker on that node. */
+static uint32_t *share_out(const struct ut_remains *remains, const struct ut_link *link)
+{
+    uint32_t ranks = remains->marker.ranks;
+    uint64_t *bids = calloc(ranks, sizeof *bids);
+    uint32_t *owners = calloc(ranks, sizeof *owners);
+
+    if (!bids || !owners) {
+        ut_say("memory has run out");
+        exit(EXIT_FAILURE); /* the launcher then ends the others */
+    }
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        owners[rank] = (uint32_t)((uint64_t)rank * link->workers / ranks);
+        bids[rank] = owners[rank] == link->worker && !sees_all_of(remains, rank);
+    }
+    link->maximum(bids, ranks);
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        bids[rank] = bids[rank] && sees_all_of(remains, rank)
+                         ? UT_PAIR(ut_hash_word(UT_PAIR(rank, link->worker)) | 1, link->worker)
+                         : 0;
+    link->maximum(bids, ranks);
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        owners[rank] = bids[rank] ? UT_LOW(bids[rank]) : owners[rank];
+    free(bids);
+    return owners;
+}
+
+static void play(struct work *work, const struct ut_link *link)
+{
+    uint32_t *owners = link ? share_out(work->remains, link) : NULL;
+    struct ut_team team = { work->remains->marker.ranks, link, owners };
+
+    if (!ut_team_run(team, finish_rank, work) && (!link || link->worker == 0))
+        ut_say("there is not enough memory for %" PRIu32 " ranks", team.size);
+    free(owners);
+}
+
+bool ut_finish_remains(const struct ut_remains *remains, const struct ut_link *link)
+{
+    struct work work = { .remains = remains };
+
+    play(&work, link);
+
+    uint64_t is_complete = work.is_complete; /* a worker without ranks does not know */
+
+    if (link)
+        link->maximum(&is_complete, 1);
+    return is_complete;
+}
+
+bool ut_preview_remains(const struct ut_remains *remains, const char *directory)
+{
+    char profile[PATH_MAX];
+
+    play(&(struct work){ .remains = remains, .preview = directory }, NULL);
+    return ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME) &&
+           access(profile, F_OK) == 0;
+}
+
+static const struct ut_remains *remains_of(const struct ut_offline_job *job)
+{
+    static struct ut_remains remains;
+
+    ut_path_format(remains.directory, "%s", job->directory);
+    ut_directory_read_marker(job->directory, &remains.marker);
+    remains.marker.ranks = job->ranks;
+    return &remains;
+}
+
+bool ut_offline_finish(const struct ut_offline_job *job)
+{
+    return ut_finish_remains(remains_of(job), NULL);
+}
+
+void ut_offline_remove_spools(const struct ut_offline_job *job)
+{
+    const struct ut_remains *remains = remains_of(job);
+
+    for (uint32_t rank = 0; rank < job->ranks; rank++)
+        ut_remains_remove(remains, rank, true);
+}

@@ -1,0 +1,21 @@
+/* Messages between the copies of the command that a launcher has started. A module provides them,
+ * on top of MPI. */
+#ifndef UT_LINK_H
+#define UT_LINK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define UT_LINK_FILE "libunitrace_workers.so"
+
+struct ut_link {
+    uint32_t worker, workers;
+    void (*send)(uint32_t to, const void *data, size_t size); /* never waits */
+    size_t (*receive)(void *data, size_t room);               /* from anyone */
+    void (*maximum)(uint64_t *values, size_t count);          /* collective */
+    void (*end)(void);                                        /* likewise */
+};
+
+const struct ut_link *unitrace_link_start(void);
+
+#endif

@@ -1,0 +1,23 @@
+/* Whether the processes that wrote some spools are still there. */
+#ifndef UT_LIVENESS_H
+#define UT_LIVENESS_H
+
+#include "offline/remains.h"
+
+bool ut_is_this_machine(const struct ut_process_identity *identity);
+
+/* Only for one on this machine. Unless `state` is NULL, it must still be writing that file. */
+bool ut_process_lives(const struct ut_process_identity *identity, const char *state);
+
+/* Whether its successor is not overdue yet. */
+bool ut_checkpoint_is_fresh(const struct ut_spool_checkpoint *checkpoint);
+
+/* With `waits`, it sees for itself whether a job on another machine still writes. */
+bool ut_job_lives(const struct ut_remains *remains, bool waits);
+
+uint64_t ut_time_of_day_ns(void);
+
+/* Of a process on this machine. */
+uint64_t ut_ticks_now(const struct ut_spool_header *header);
+
+#endif

@@ -1,0 +1,43 @@
+/* Finds the files that a job has left, or that it is writing: in its run's directory, on its node,
+ * and where they lay before the job had agreed on a directory. */
+#ifndef UT_REMAINS_H
+#define UT_REMAINS_H
+
+#include "run/directory.h"
+#include "spool/reader.h"
+
+struct ut_remains {
+    char directory[PATH_MAX]; /* for an unborn run, the one that was asked for; or empty */
+    bool is_unborn;           /* no rank has claimed a directory */
+    char parent[PATH_MAX];    /* of an unborn run: where its spools are */
+    struct ut_marker marker;  /* it always has the number of ranks */
+    struct ut_bytes strays;   /* struct ut_stray, by rank */
+};
+
+/* A spool that has not joined its run. */
+struct ut_stray {
+    uint32_t rank;
+    char *state, *journal;
+};
+
+/* Where one rank's files are. A path is empty if there is no such file. */
+struct ut_rank_files {
+    char state[PATH_MAX], checkpoint[PATH_MAX], journal[PATH_MAX];
+    char lost[PATH_MAX]; /* where a link leads that cannot be followed */
+};
+
+/* NULL, or why the directory has no spools to read. Free the remains either way. */
+const char *ut_remains_of_run(struct ut_remains *remains, const char *directory);
+
+/* The newest job with spools in `parent` that has claimed no directory yet. With `wanted`, only one
+ * that asked for that absolute path. False if there is none. Free the remains either way. */
+bool ut_remains_of_unborn(struct ut_remains *remains, const char *parent, const char *wanted);
+void ut_remains_free(struct ut_remains *remains);
+
+void ut_remains_locate(const struct ut_remains *remains, uint32_t rank,
+                       struct ut_rank_files *files);
+
+/* With `spares_nodes`, what lies outside the run's directory behind a link stays. */
+void ut_remains_remove(const struct ut_remains *remains, uint32_t rank, bool spares_nodes);
+
+#endif

@@ -1,0 +1,39 @@
+/* Writing a profile's sections: begin one, append its body, and end it. */
+#ifndef UT_PROFILE_SECTIONS_H
+#define UT_PROFILE_SECTIONS_H
+
+#include "profile/format.h"
+
+#include <string.h>
+
+static inline size_t ut_section_begin(struct ut_bytes *target, enum ut_section_tag tag)
+{
+    ut_bytes_put(target, &(struct ut_section_header){ .tag = tag },
+                 sizeof(struct ut_section_header));
+    return target->size;
+}
+
+static inline void ut_section_end(struct ut_bytes *target, size_t body)
+{
+    uint64_t size = target->size - body;
+
+    if (!target->failed)
+        memcpy(target->data + body - sizeof size, &size, sizeof size);
+}
+
+/* A whole section: a head of fixed size, and then up to two texts. */
+static inline void ut_section_put(struct ut_bytes *target, enum ut_section_tag tag,
+                                  const void *head, size_t size, const char *first,
+                                  const char *second)
+{
+    size_t body = ut_section_begin(target, tag);
+
+    ut_bytes_put(target, head, size);
+    if (first)
+        ut_bytes_put_text(target, first);
+    if (second)
+        ut_bytes_put_text(target, second);
+    ut_section_end(target, body);
+}
+
+#endif

@@ -1,0 +1,159 @@
+#include "spool/checkpoint.h"
+
+#include "base/bytes.h"
+#include "base/files.h"
+#include "base/map.h"
+#include "spool/writer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BUFFER_BYTES = 256 * 1024 };
+
+struct copy {
+    int fd, error;
+    uint64_t size; /* of what has been written */
+    struct ut_bytes buffer;
+    struct ut_map windows; /* by location, plus 1 */
+};
+
+/* The blocks as of one instant. */
+struct blocks {
+    struct ut_spool_extent *extents;
+    size_t count, index, offset;
+};
+
+static struct blocks list_blocks(struct copy *copy)
+{
+    struct blocks blocks = { .offset = sizeof *ut_spool_header };
+    int unused;
+
+    blocks.extents = ut_spool_extents(&blocks.count, &unused);
+    blocks.count = blocks.extents ? blocks.count : 0;
+    copy->buffer.failed |= !blocks.extents;
+    return blocks;
+}
+
+static const struct ut_spool_block *next_block(struct blocks *blocks)
+{
+    while (blocks->index + 1 < blocks->count &&
+           blocks->offset >= blocks->extents[blocks->index].used) {
+        blocks->index++;
+        blocks->offset = 0;
+    }
+    if (blocks->count == 0 || blocks->offset >= blocks->extents[blocks->index].used)
+        return NULL;
+
+    const struct ut_spool_block *block =
+        (const void *)(blocks->extents[blocks->index].bytes + blocks->offset);
+
+    blocks->offset += sizeof *block + block->size;
+    return block;
+}
+
+static void flush(struct copy *copy)
+{
+    errno = ENOMEM;
+    if (copy->error == 0 && (copy->buffer.failed || !ut_write_at(copy->fd, copy->buffer.data,
+                                                                 copy->buffer.size, copy->size)))
+        copy->error = errno;
+    copy->size += copy->buffer.size;
+    copy->buffer.size = 0;
+}
+
+static void put_block(struct copy *copy, const struct ut_spool_block *block)
+{
+    ut_bytes_put(&copy->buffer, block, sizeof *block + block->size);
+}
+
+static const struct ut_spool_block *window_of(const struct copy *copy,
+                                              const struct ut_spool_location *location)
+{
+    const struct ut_map_slot *slot = ut_map_find(&copy->windows, location->index + UINT64_C(1));
+
+    return slot ? slot->pointer : NULL;
+}
+
+/* If the window has been flushed and reused meanwhile, the journal file has all of it. */
+static void put_location(struct copy *copy, const struct ut_spool_block *block)
+{
+    const struct ut_spool_location *live = (const void *)(block + 1);
+    const struct ut_spool_block *window = window_of(copy, live);
+    uint64_t before = atomic_load_explicit(&live->position, memory_order_acquire);
+    size_t start = copy->buffer.size;
+
+    put_block(copy, block);
+    if (window)
+        put_block(copy, window);
+    atomic_thread_fence(memory_order_acquire);
+
+    uint64_t flushed = atomic_load(&live->position) / UT_WINDOW_WORDS * UT_WINDOW_WORDS;
+    uint64_t position = window ? UT_MAX(before, flushed) : 0;
+
+    if (!copy->buffer.failed)
+        memcpy(copy->buffer.data + start + sizeof *block +
+                   offsetof(struct ut_spool_location, position),
+               &position, sizeof position);
+}
+
+static void find_windows(struct copy *copy, struct blocks blocks)
+{
+    for (const struct ut_spool_block *block; (block = next_block(&blocks));) {
+        const struct ut_spool_window *window = (const void *)(block + 1);
+        struct ut_map_slot *slot = block->tag == UT_BLOCK_WINDOW
+                                       ? ut_map_obtain(&copy->windows, window->location + 1)
+                                       : NULL;
+
+        if (slot)
+            slot->pointer = (void *)block;
+    }
+}
+
+static void put_blocks(struct copy *copy)
+{
+    struct blocks blocks = list_blocks(copy);
+    const struct ut_spool_block *block;
+
+    find_windows(copy, blocks);
+    while ((block = next_block(&blocks))) {
+        if (block->tag == UT_BLOCK_LOCATION)
+            put_location(copy, block);
+        else if (block->tag != UT_BLOCK_WINDOW && block->tag != UT_BLOCK_PADDING)
+            put_block(copy, block);
+        if (copy->buffer.size >= BUFFER_BYTES)
+            flush(copy);
+    }
+
+    /* The events that were copied may name what has been defined since. */
+    struct blocks later = list_blocks(copy);
+
+    later.index = blocks.index;
+    later.offset = blocks.offset;
+    while ((block = next_block(&later))) {
+        if (block->tag == UT_BLOCK_DEFINITION || block->tag == UT_BLOCK_VALUE)
+            put_block(copy, block);
+    }
+    free(blocks.extents);
+    free(later.extents);
+}
+
+bool ut_checkpoint_write(int fd, const struct ut_spool_checkpoint *checkpoint)
+{
+    struct copy copy = { .fd = fd };
+
+    ut_bytes_put(&copy.buffer, ut_spool_header, sizeof *ut_spool_header);
+    put_blocks(&copy);
+    if (checkpoint) {
+        ut_bytes_put(&copy.buffer,
+                     &(struct ut_spool_block){ UT_BLOCK_CHECKPOINT, sizeof *checkpoint },
+                     sizeof(struct ut_spool_block));
+        ut_bytes_put(&copy.buffer, checkpoint, sizeof *checkpoint);
+    }
+    flush(&copy);
+    ut_bytes_free(&copy.buffer);
+    ut_map_free(&copy.windows);
+    errno = copy.error;
+    return copy.error == 0 &&
+           ut_write_at(fd, &copy.size, sizeof copy.size, offsetof(struct ut_spool_header, used));
+}

@@ -1,0 +1,269 @@
+/* The module: functions, files and lines through libbfd. */
+#include "base/compiler.h"
+#include "base/memory.h"
+#include "symbols/bfd/names.h"
+#include "symbols/module.h"
+
+#define PACKAGE "unitrace" /* bfd.h insists on being told */
+#include <bfd.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct function {
+    uint64_t start, size;
+    const asymbol *symbol;
+};
+
+struct ut_binary {
+    bfd *file;
+    bfd *source;                /* of symbols and lines: the file, or its separate debug file */
+    struct function *functions; /* by start */
+    size_t count;
+};
+
+/* libbfd has no call for a symbol's size. Each ELF symbol starts like this (elf_symbol_type in its
+ * elf-bfd.h), and nm reads the size from there too. */
+struct elf_symbol {
+    asymbol symbol;
+    bfd_vma value, size;
+};
+
+static void keep_quiet(const char *format, va_list arguments)
+{
+    (void)format;
+    (void)arguments;
+}
+
+static bfd *open_elf(const char *path)
+{
+    struct stat status;
+    /* A spool may name any path, and opening a pipe would wait for ever. */
+    bool is_regular = path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    bfd *file = is_regular ? bfd_openr(path, NULL) : NULL;
+
+    if (!file)
+        return NULL;
+    file->flags |= BFD_DECOMPRESS;
+    if (bfd_check_format(file, bfd_object) && bfd_get_flavour(file) == bfd_target_elf_flavour)
+        return file;
+    bfd_close(file);
+    return NULL;
+}
+
+/* libbfd checks the build id or the checksum of what it finds. */
+static bfd *open_debug_file(bfd *file)
+{
+    static const char system_directory[] = "/usr/lib/debug";
+
+    if (bfd_get_section_by_name(file, ".debug_info"))
+        return NULL;
+
+    char *path = bfd_follow_build_id_debuglink(file, system_directory);
+
+    if (!path)
+        path = bfd_follow_gnu_debuglink(file, system_directory);
+
+    bfd *debug = open_elf(path);
+
+    free(path);
+    return debug;
+}
+
+static void add_function(struct ut_binary *binary, const asymbol *symbol)
+{
+    const struct elf_symbol *elf = (const struct elf_symbol *)symbol;
+    /* Without -fPIE, the address of a library's function is that of a stub in the program. */
+    bool is_stub = bfd_is_und_section(symbol->section);
+
+    if (symbol->flags & (BSF_FUNCTION | BSF_GNU_INDIRECT_FUNCTION) && elf->value != 0 &&
+        (is_stub || elf->value == bfd_asymbol_value(symbol)))
+        binary->functions[binary->count++] =
+            (struct function){ elf->value, UT_MAX(elf->size, 1), symbol };
+}
+
+/* Of the names of one address, a public one comes last. */
+static int by_start(const void *one, const void *other)
+{
+    const struct function *a = one, *b = other;
+    int order = UT_COMPARE(a->start, b->start);
+
+    order = order ? order : UT_COMPARE(b->symbol->flags & BSF_LOCAL, a->symbol->flags & BSF_LOCAL);
+    order = order ? order : UT_COMPARE(b->symbol->name[0] == '_', a->symbol->name[0] == '_');
+    return order ? order : UT_COMPARE(a->symbol, b->symbol);
+}
+
+static void read_functions(struct ut_binary *binary)
+{
+    bfd *file = bfd_get_file_flags(binary->source) & HAS_SYMS ? binary->source : binary->file;
+    long full_size = bfd_get_symtab_upper_bound(file);
+    bool is_stripped = full_size <= (long)sizeof(void *);
+    long size = is_stripped ? bfd_get_dynamic_symtab_upper_bound(binary->file) : full_size;
+    asymbol **symbols = size > 0 ? malloc((size_t)size) : NULL;
+    long count = !symbols      ? 0
+                 : is_stripped ? bfd_canonicalize_dynamic_symtab(binary->file, symbols)
+                               : bfd_canonicalize_symtab(file, symbols);
+
+    binary->functions = count > 0 ? calloc((size_t)count, sizeof *binary->functions) : NULL;
+    if (binary->functions) {
+        for (long i = 0; i < count; i++)
+            add_function(binary, symbols[i]);
+        qsort(binary->functions, binary->count, sizeof *binary->functions, by_start);
+    }
+    free(symbols);
+}
+
+static void close_binary(struct ut_binary *binary)
+{
+    if (binary->source != binary->file)
+        bfd_close(binary->source);
+    bfd_close(binary->file);
+    free(binary->functions);
+    free(binary);
+}
+
+/* libbfd damages the heap if an allocation fails while it reads debug information. */
+static bool has_memory_for(const bfd *source)
+{
+    enum { LEAST = 16 * 1024 * 1024, PER_DEBUG_BYTE = 8 };
+    size_t needed = LEAST;
+
+    for (const asection *section = source ? source->sections : NULL; section;
+         section = section->next) {
+        if (strncmp(bfd_section_name(section), ".debug_", strlen(".debug_")) == 0)
+            needed += PER_DEBUG_BYTE * UT_MIN(bfd_section_size(section), UINT32_MAX);
+    }
+    return ut_pages_are_available(needed);
+}
+
+static struct ut_binary *open_binary(const char *path)
+{
+    static bool is_ready;
+
+    if (!has_memory_for(NULL)) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    if (!is_ready) {
+        bfd_init();
+        bfd_set_error_handler(keep_quiet);
+        is_ready = true;
+    }
+
+    struct ut_binary *binary = calloc(1, sizeof *binary);
+
+    if (!binary || !(binary->file = open_elf(path))) {
+        free(binary);
+        return NULL;
+    }
+    binary->source = open_debug_file(binary->file);
+    if (!binary->source)
+        binary->source = binary->file;
+    read_functions(binary);
+    if (has_memory_for(binary->source))
+        return binary;
+    close_binary(binary);
+    errno = ENOMEM;
+    return NULL;
+}
+
+static const uint8_t *build_id_of(const struct ut_binary *binary, size_t *size)
+{
+    const struct bfd_build_id *build_id = binary->file->build_id;
+
+    *size = build_id ? build_id->size : 0;
+    return build_id ? build_id->data : NULL;
+}
+
+/* Not just the nearest symbol: in a stripped library that is often another function's. */
+static const char *symbol_around(const struct ut_binary *binary, uint64_t offset)
+{
+    size_t low = 0, high = binary->count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (binary->functions[middle].start <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+
+    const struct function *before = low > 0 ? &binary->functions[low - 1] : NULL;
+
+    return before && offset - before->start < before->size ? before->symbol->name : NULL;
+}
+
+struct place {
+    const char *file, *function;
+    unsigned line;
+};
+
+static bool find_place(bfd *source, uint64_t offset, struct place *place)
+{
+    /* Given no table at all, libbfd cannot read compressed sections. */
+    static asymbol *no_symbols[1];
+
+    for (asection *section = source->sections; section; section = section->next) {
+        uint64_t inside = offset - bfd_section_vma(section);
+
+        if (bfd_section_flags(section) & SEC_CODE && inside < bfd_section_size(section))
+            return bfd_find_nearest_line(source, section, no_symbols, inside, &place->file,
+                                         &place->function, &place->line);
+    }
+    return false;
+}
+
+static void visit_place(struct place place, const char *symbol, uint64_t offset,
+                        ut_frame_visitor *visit, void *context)
+{
+    char *name = ut_readable_name(symbol, place.function, place.file);
+    bool has_line = place.file && *place.file && place.line > 0;
+    struct ut_frame frame = { name ? name : "", symbol ? symbol : "", has_line ? place.file : "",
+                              has_line ? place.line : 0 };
+
+    visit(&frame, offset, context);
+    free(name);
+}
+
+static void walk(struct ut_binary *binary, uint64_t offset, bool with_inlined,
+                 ut_frame_visitor *visit, void *context)
+{
+    struct place place = { 0 }, host = { 0 };
+
+    if (!find_place(binary->source, offset, &place))
+        place = host;
+    while (place.function &&
+           bfd_find_inliner_info(binary->source, &host.file, &host.function, &host.line)) {
+        if (with_inlined)
+            visit_place(place, NULL, offset, visit, context);
+        place = host;
+    }
+    visit_place(place, symbol_around(binary, offset), offset, visit, context);
+}
+
+static void describe(struct ut_binary *binary, uint64_t offset, ut_frame_visitor *visit,
+                     void *context)
+{
+    walk(binary, offset, true, visit, context);
+}
+
+static void list(struct ut_binary *binary, bool with_files, ut_frame_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < binary->count; i++) {
+        const struct function *function = &binary->functions[i];
+
+        if (i + 1 < binary->count && function[1].start == function->start)
+            continue;
+        if (with_files || ut_name_needs_debug(function->symbol->name))
+            walk(binary, function->start, false, visit, context);
+        else
+            visit_place((struct place){ 0 }, function->symbol->name, function->start, visit,
+                        context);
+    }
+}
+
+UT_EXPORT const struct ut_symbols_module UT_MODULE_ENTRY = { open_binary, close_binary, build_id_of,
+                                                             describe, list };

@@ -1,0 +1,15 @@
+/* OTF2 may read a file that is cut short for ever, so its end is looked at first. */
+#ifndef UT_TRACE_FILES_H
+#define UT_TRACE_FILES_H
+
+#include "trace/trace.h"
+
+struct ut_trace_file {
+    bool is_whole;
+    uint64_t most_records; /* that can safely be read */
+};
+
+/* The file whose name is that of the anchor without its ending, and then the suffix. */
+struct ut_trace_file ut_trace_inspect(const struct ut_trace *trace, const char *suffix);
+
+#endif

@@ -1,0 +1,10 @@
+/* Gives another tool's archive the profile that a run of ours would have. */
+#ifndef UT_TO_PROFILE_H
+#define UT_TO_PROFILE_H
+
+#include <stdbool.h>
+
+/* Writes it into the directory. Says why if it returns false. */
+bool ut_trace_to_profile(const char *anchor, const char *directory);
+
+#endif

@@ -1,0 +1,166 @@
+/* The definitions of any OTF2 archive, numbered without gaps and with ranks as the job has them. */
+#ifndef UT_TRACE_H
+#define UT_TRACE_H
+
+#include "base/must.h"
+#include "profile/reader.h"
+
+#include <limits.h>
+
+#define UT_NONE UINT32_MAX
+
+/* What a region means to the analysis. */
+enum ut_trace_role {
+    UT_TRACE_PLAIN,
+    UT_TRACE_LOCK,    /* any other call of a threading library */
+    UT_TRACE_BARRIER, /* of threads */
+    UT_TRACE_MPI,     /* from here on, all are MPI's */
+    UT_TRACE_POLL,
+    UT_TRACE_INIT,
+    UT_TRACE_FINALIZE,
+};
+
+struct ut_trace_region {
+    const char *name, *file;
+    uint32_t line, region_class;
+    enum ut_trace_role role;
+};
+
+struct ut_trace_source {
+    const char *file;
+    uint32_t line;
+};
+
+struct ut_trace_metric {
+    const char *name, *unit;
+    double scale;
+    bool is_total; /* its values only add up, from the thread's start */
+};
+
+struct ut_trace_location {
+    uint64_t ref;
+    uint32_t rank, thread;
+    uint32_t origin; /* enum ut_origin */
+    const char *name;
+    bool is_mapped; /* its local definitions have been read */
+};
+
+struct ut_trace_group {
+    uint32_t *ranks; /* UT_NONE for one that the archive lacks */
+    uint32_t size;
+    bool is_self, is_global; /* the second: records name its members by their rank in the world */
+};
+
+/* A window counts as a communicator of its own. */
+struct ut_trace_comm {
+    const struct ut_trace_group *group, *other; /* the second only of an inter-communicator */
+};
+
+enum ut_trace_fault {
+    UT_FAULT_UNDEFINED,
+    UT_FAULT_CROSSED,
+    UT_FAULT_STRAY,
+    UT_FAULT_UNCLOSED,
+    UT_FAULT_DAMAGED,
+    UT_FAULT_SAMPLES,
+    UT_FAULT_UNRECEIVED,
+    UT_FAULT_UNSENT,
+    UT_FAULT_OVERTAKEN,
+    UT_FAULT_COLLECTIVE,
+    UT_FAULT_EARLY,
+    UT_FAULT_SKEWED,
+    UT_FAULTS
+};
+
+/* Texts are valid UTF-8. */
+struct ut_trace {
+    char anchor[PATH_MAX];
+    uint64_t ticks_per_second, first_ticks, length_ticks, start_real_ns;
+    bool lacks_messages, lacks_locks; /* by its own account */
+    bool uses_mpi, states_clock_error;
+    struct ut_bytes regions;   /* struct ut_trace_region; equal ones are one */
+    struct ut_bytes sources;   /* struct ut_trace_source */
+    struct ut_bytes metrics;   /* struct ut_trace_metric */
+    struct ut_bytes locations; /* struct ut_trace_location, by rank and thread */
+    struct ut_bytes hosts;     /* const char *, by rank */
+    struct ut_bytes comms;     /* struct ut_trace_comm */
+    uint64_t faults[UT_FAULTS];
+
+    /* For reading events. */
+    struct OTF2_Reader_struct *reader;
+    struct ut_map by_ref;    /* see ut_trace_find */
+    struct ut_bytes classes; /* uint32_t: of each class of metrics, their count and then they */
+    struct ut_map sides;     /* inter-communicator + 1|rank -> its remote group */
+    struct ut_trace_group world;
+    uint32_t source_attribute, stack_attribute;
+    struct ut_bytes owned; /* void * */
+};
+
+enum ut_trace_space {
+    UT_SPACE_STRING = 1,
+    UT_SPACE_REGION,
+    UT_SPACE_CONTEXT, /* gives a region */
+    UT_SPACE_SOURCE,
+    UT_SPACE_MEMBER,
+    UT_SPACE_CLASS, /* gives a place in `classes` */
+    UT_SPACE_COMM,
+    UT_SPACE_WINDOW, /* gives a communicator */
+    UT_SPACE_GROUP,
+    UT_SPACE_PROCESS,
+    UT_SPACE_NODE,
+};
+
+/* Returns NULL, or why the archive cannot be read. Close it in either case. */
+const char *ut_trace_open(struct ut_trace *trace, const char *anchor);
+void ut_trace_close(struct ut_trace *trace);
+
+/* What the archive calls `ref`, or UT_NONE. */
+static inline uint32_t ut_trace_find(const struct ut_trace *trace, enum ut_trace_space space,
+                                     uint32_t ref)
+{
+    const struct ut_map_slot *slot = ut_map_find(&trace->by_ref, UT_PAIR(space, ref));
+
+    return slot ? (uint32_t)slot->number : UT_NONE;
+}
+
+/* A terminated, valid copy that lasts as long as the trace. */
+const char *ut_trace_keep_text(struct ut_trace *trace, const char *text);
+
+/* "" if it is not defined. */
+const char *ut_trace_string(const struct ut_trace *trace, uint32_t ref);
+
+/* Appends a terminated sentence for each kind of fault that was met. */
+void ut_trace_put_faults(const struct ut_trace *trace, struct ut_bytes *texts);
+
+static inline uint32_t ut_trace_rank_count(const struct ut_trace *trace)
+{
+    return (uint32_t)UT_ITEM_COUNT(trace->hosts, const char *);
+}
+
+static inline uint32_t ut_trace_location_count(const struct ut_trace *trace)
+{
+    return (uint32_t)UT_ITEM_COUNT(trace->locations, struct ut_trace_location);
+}
+
+static inline struct ut_trace_location *ut_trace_location(const struct ut_trace *trace,
+                                                          uint32_t index)
+{
+    return &UT_ITEMS(trace->locations, struct ut_trace_location)[index];
+}
+
+static inline struct ut_trace_region *ut_trace_region(const struct ut_trace *trace, uint32_t index)
+{
+    return &UT_ITEMS(trace->regions, struct ut_trace_region)[index];
+}
+
+static inline struct ut_trace_metric *ut_trace_metric(const struct ut_trace *trace, uint32_t index)
+{
+    return &UT_ITEMS(trace->metrics, struct ut_trace_metric)[index];
+}
+
+static inline struct ut_trace_comm *ut_trace_comm(const struct ut_trace *trace, uint32_t index)
+{
+    return &UT_ITEMS(trace->comms, struct ut_trace_comm)[index];
+}
+
+#endif

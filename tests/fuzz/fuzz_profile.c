@@ -1,0 +1,50 @@
+/* A profile, and all that the command makes of one. */
+#include "support.h"
+
+#include "cli/view.h"
+#include "export/export.h"
+
+static void report(const struct ut_profile *profile, bool flat)
+{
+    static FILE *nowhere;
+    struct ut_view view = { .profile = profile, .flat = flat, .shows_all = flat };
+
+    REQUIRE(nowhere || (nowhere = fopen("/dev/null", "w")));
+    if (profile->selected_ranks > 0 && ut_view_build(&view)) {
+        ut_view_write_text(&view, nowhere);
+        ut_view_write_json(&view, nowhere);
+        ut_view_write_csv(&view, nowhere);
+        if (!flat)
+            ut_view_write_html(&view, nowhere);
+    }
+    ut_view_free(&view);
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    return mutate_numbers(data, size, most, seed, 1);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct ut_profile profile;
+
+    scratch_clear();
+
+    const char *path = scratch_file("profile", data, size);
+
+    if (!ut_profile_read(&profile, path, (struct ut_selection){ UT_SELECT_ALL, UT_SELECT_ALL })) {
+        report(&profile, false);
+        report(&profile, true);
+        ut_export_tau(&profile, &(struct ut_export_options){ .output = scratch_path("plain") });
+        ut_export_tau(&profile, &(struct ut_export_options){ scratch_path("paths"), 3, true });
+        ut_export_folded(&profile, &(struct ut_export_options){ .output = scratch_path("folded") });
+        ut_export_pprof(&profile, &(struct ut_export_options){ .output = scratch_path("pprof") });
+        ut_export_cubex(&profile, &(struct ut_export_options){ .output = scratch_path("cubex") });
+    }
+    ut_profile_close(&profile);
+    if (!ut_profile_read(&profile, path, (struct ut_selection){ 0, 1 }))
+        report(&profile, false);
+    ut_profile_close(&profile);
+    return 0;
+}

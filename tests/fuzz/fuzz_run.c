@@ -1,0 +1,66 @@
+/* What a killed job has left: its marker, in 512 bytes, and the state of one rank after another. */
+#include "support.h"
+
+#include "cli/status_views.h"
+#include "offline/finish.h"
+
+#include <string.h>
+
+enum { MARKER_BYTES = 512, MOST_RANKS = 4 };
+
+static void write_files(struct ut_cursor files)
+{
+    const char *marker = ut_cursor_take(&files, MARKER_BYTES);
+    char name[32];
+
+    if (marker)
+        scratch_file("run/" UT_MARKER_NAME, marker, strnlen(marker, MARKER_BYTES));
+    for (int rank = 0; rank < MOST_RANKS && files.left >= sizeof(struct ut_spool_header); rank++) {
+        uint64_t used;
+
+        memcpy(&used, files.at + offsetof(struct ut_spool_header, used), sizeof used);
+        used = UT_MIN(used, files.left);
+        snprintf(name, sizeof name, "run/" UT_SPOOL_NAME "/%d" UT_STATE_SUFFIX, rank);
+        scratch_file(name, ut_cursor_take(&files, used), used);
+    }
+}
+
+static void show_status(const struct ut_remains *remains)
+{
+    struct ut_scene scene;
+    struct ut_hangs hangs = { 0 };
+    struct ut_status status = { remains->directory, &scene, &hangs, true };
+
+    if (ut_scene_take(&scene, remains) && ut_hangs_find(&hangs, &scene)) {
+        REQUIRE(ut_status_write_text(&status, stdout));
+        REQUIRE(ut_status_write_json(&status, stdout));
+    }
+    ut_hangs_free(&hangs);
+    ut_scene_free(&scene);
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    return mutate_numbers(data, size, most, seed, 4);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct ut_remains remains;
+    struct ut_bytes files = { 0 };
+
+    scratch_clear();
+    unpack((struct ut_cursor){ (const char *)data, size, false }, &files);
+
+    const char *directory = scratch_directory("run");
+
+    scratch_directory("run/" UT_SPOOL_NAME);
+    write_files(ut_cursor_over(&files));
+    if (!ut_remains_of_run(&remains, directory) && remains.marker.ranks <= MOST_RANKS) {
+        show_status(&remains);
+        ut_finish_remains(&remains, NULL);
+    }
+    ut_remains_free(&remains);
+    ut_bytes_free(&files);
+    return 0;
+}

@@ -1,0 +1,105 @@
+"""Starts jobs that hang or die, and cleans up after them."""
+
+import contextlib
+import itertools
+import json
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+
+from harness import TIMEOUT_S, mpirun
+
+# Open MPI would give the other ranks a second to end, and have them all spin.
+QUICK = {"OMPI_MCA_odls_base_sigkill_timeout": "0", "OMPI_MCA_mpi_yield_when_idle": "1"}
+
+
+def eventually(look):
+    deadline = time.monotonic() + TIMEOUT_S / 3
+    while not (found := look()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def status_of(user, *arguments):
+    return json.loads(user.run("unitrace", "status", "--format", "json", *arguments).stdout)
+
+
+def await_death(user, *arguments):
+    """A launcher may end before its ranks have."""
+
+    def is_over():
+        result = user.run("unitrace", "status", "--format", "json", *arguments, status=None)
+        return '"state": "running"' not in result.stdout and '"finishing"' not in result.stdout
+
+    eventually(is_over)
+
+
+def die(user, *command, env=None, **settings):
+    result = user.run(*command, status=None, env={**QUICK, **(env or {})}, **settings)
+    await_death(user)
+    return result
+
+
+def on_nodes(run):
+    """The files outside a run that its links lead to."""
+    return [link.readlink() for link in run.glob("spool/*") if link.is_symlink()]
+
+
+def files_of(run):
+    return sorted(path.name for path in run.iterdir())
+
+
+def drop_lock(run):
+    """As on a file system without locks."""
+    shutil.copy(run / "unitrace.run", run / "unlocked")
+    (run / "unlocked").rename(run / "unitrace.run")
+
+
+def from_afar(user, unshare, *words):
+    """A command on a host with another boot id and its own memory."""
+    (user.directory / "boot").write_text("another\n")
+    script = "mount --bind boot /proc/sys/kernel/random/boot_id && mount -t tmpfs none /dev/shm"
+    return [*unshare, "sh", "-c", f'{script} && exec "$@"', "", *words]
+
+
+class Hung:
+    """A job of programs/hangs.c, which is killed at the end of a `with` block."""
+
+    def __init__(self, user, program, how, ranks, env=None, **settings):
+        self.user, self.files = user, [user.directory / f"pid{rank}" for rank in range(ranks)]
+        command = [*mpirun(ranks), program("hangs.c"), how]
+        self.process = user.start(*command, env={**QUICK, **(env or {})}, **settings)
+
+    def __enter__(self):
+        eventually(lambda: all(f.exists() and f.read_text().endswith("\n") for f in self.files))
+        self.pids = [int(file.read_text()) for file in self.files]
+        return self
+
+    def status_when(self, holds, *arguments):
+        return eventually(lambda: holds(found := status_of(self.user, *arguments)) and found)
+
+    def settled_status(self):
+        return self.status_when(lambda found: all(t["seconds"] > 0.4 for t in found["threads"]))
+
+    def let_go(self):
+        (self.user.directory / "go").touch()
+        self.result = self.user.finish(self.process)
+
+    def __exit__(self, *_):
+        if self.process.returncode is None:
+            # All stop first, or one might notice another's death and end by itself.
+            for number, pid in itertools.product((signal.SIGSTOP, signal.SIGKILL), self.pids):
+                with contextlib.suppress(ProcessLookupError):  # the launcher may have been quicker
+                    os.kill(pid, number)
+            self.result = self.user.finish(self.process, status=None)
+            eventually(lambda: all(map(is_gone, self.pids)))

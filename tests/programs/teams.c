@@ -1,0 +1,388 @@
+/* Usage: teams SCENARIO. Each has known numbers of OpenMP's constructs; teams.f90 has the first
+ * two. With -DWITH_MPI each rank plays it. */
+#include "check.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+#include <unitrace.h>
+#ifdef WITH_MPI
+#include <mpi.h>
+#endif
+
+enum { ROUNDS = 5, THREADS = 3, TASKS = 7, ITEMS = 24 };
+
+static long total;
+
+/* Gives how long it has really taken. */
+static double nap(double seconds)
+{
+    double start = omp_get_wtime();
+
+    nanosleep(&(struct timespec){ .tv_nsec = (long)(seconds * 1e9) }, NULL);
+    return omp_get_wtime() - start;
+}
+
+static void add(long amount)
+{
+#pragma omp atomic
+    total += amount;
+}
+
+static void constructs(void)
+{
+    omp_lock_t lock;
+
+    omp_init_lock(&lock);
+    for (int round = 0; round < ROUNDS; round++) {
+        UNITRACE_SCOPE("step");
+#pragma omp parallel num_threads(THREADS) /* the team */
+        {
+#pragma omp for schedule(dynamic)
+            for (int i = 0; i < ITEMS; i++) {
+                UNITRACE_SCOPE("item");
+                add(i);
+            }
+#pragma omp critical
+            add(1);
+#pragma omp barrier
+            omp_set_lock(&lock);
+            add(1);
+            omp_unset_lock(&lock);
+#pragma omp single
+            {
+                for (int i = 0; i < TASKS; i++) {
+#pragma omp task /* a task */
+                    add(i);
+                }
+#pragma omp taskwait
+            }
+#pragma omp sections
+            {
+                add(1);
+#pragma omp section
+                add(2);
+            }
+            add(1);
+        }
+    }
+    omp_destroy_lock(&lock);
+}
+
+/* Prints how long all threads wait for the last, and how long the workers are idle. */
+static void uneven(void)
+{
+    double waiting = 0, idle = 0;
+
+    for (int round = 0; round < ROUNDS; round++) {
+        double done[THREADS];
+
+#pragma omp parallel num_threads(THREADS) /* uneven */
+        {
+            UNITRACE_SCOPE("work");
+            nap(omp_get_thread_num() == 2 ? 0.1 : 0.02);
+            done[omp_get_thread_num()] = omp_get_wtime();
+        }
+        waiting += 2 * done[2] - done[0] - done[1];
+        unitrace_begin("serial");
+        idle += (THREADS - 1) * nap(0.06);
+        unitrace_end("serial");
+    }
+    printf("%f %f\n", waiting, idle);
+}
+
+static void nested(void)
+{
+    omp_set_max_active_levels(2);
+    for (int round = 0; round < ROUNDS; round++) {
+#pragma omp parallel num_threads(2) /* outer */
+        {
+            UNITRACE_SCOPE("half");
+#pragma omp parallel num_threads(THREADS) /* inner */
+            {
+#pragma omp parallel /* alone */
+                {
+                    UNITRACE_SCOPE("leaf");
+                    add(1);
+                }
+                add(1);
+            }
+        }
+    }
+}
+
+static long fibonacci(int n) // NOLINT(misc-no-recursion)
+{
+    long a = 0, b = 0;
+
+    if (n < 2)
+        return n;
+#pragma omp task shared(a)
+    a = fibonacci(n - 1);
+#pragma omp task shared(b) untied
+    b = fibonacci(n - 2);
+#pragma omp taskwait
+    return a + b;
+}
+
+static void recursion(void)
+{
+#pragma omp parallel num_threads(THREADS)
+#pragma omp single
+    add(fibonacci(15));
+}
+
+/* The runtime looks into the data of these tasks, or has the program copy it. */
+static void odd_tasks(void)
+{
+    long large[1000], sum = 0, last = 0;
+    _Alignas(256) long aligned[2] = { 5, 6 };
+    omp_event_handle_t event = 0;
+
+    for (int i = 0; i < 1000; i++)
+        large[i] = i;
+#pragma omp parallel num_threads(THREADS) reduction(task, + : sum)
+#pragma omp single
+    {
+#pragma omp task firstprivate(large)
+        add(large[999]);
+#pragma omp task firstprivate(aligned) if (0)
+        add(aligned[1]);
+#pragma omp task in_reduction(+ : sum)
+        sum += 1000;
+#pragma omp task detach(event)
+        add(1);
+        omp_fulfill_event(event);
+#pragma omp task detach(event) firstprivate(large)
+        {
+            add(large[7]);
+            omp_fulfill_event(event);
+        }
+#pragma omp taskloop num_tasks(4) lastprivate(last)
+        for (long i = 0; i < ITEMS; i++)
+            add(last = i);
+#pragma omp taskloop num_tasks(3) firstprivate(large)
+        for (unsigned long long i = 0; i < ITEMS; i++)
+            add(large[i]);
+
+        long inner = 0;
+
+#pragma omp taskloop num_tasks(2) reduction(+ : inner)
+        for (long i = 0; i < ITEMS; i++)
+            inner += i;
+        add(inner);
+    }
+    add(sum + last);
+}
+
+static void odd_loops(void)
+{
+    long order = 0;
+    int shared = 0;
+
+#pragma omp parallel for schedule(guided) num_threads(THREADS)
+    for (int i = 0; i < ITEMS; i++)
+        add(i);
+#pragma omp parallel num_threads(THREADS) firstprivate(shared)
+    {
+#pragma omp for ordered schedule(dynamic)
+        for (int i = 0; i < ITEMS; i++) {
+#pragma omp ordered
+            order = (order * 3 + i) % 1000003;
+        }
+#pragma omp single copyprivate(shared)
+        shared = 11;
+        add(shared);
+    }
+    add(order);
+}
+
+static void contend(void)
+{
+    omp_nest_lock_t lock;
+    double waiting = 0;
+
+    omp_init_nest_lock(&lock);
+#pragma omp parallel num_threads(2) reduction(+ : waiting)
+    for (int round = 0; round < ROUNDS; round++) {
+        nap(0.005 * omp_get_thread_num());
+
+        double start = omp_get_wtime();
+
+#pragma omp critical(named) /* contended */
+        {
+            waiting += omp_get_wtime() - start;
+            omp_set_nest_lock(&lock);
+            add(omp_test_nest_lock(&lock));
+            nap(0.04 * !omp_get_thread_num());
+            omp_unset_nest_lock(&lock);
+            omp_unset_nest_lock(&lock);
+        }
+#pragma omp barrier
+    }
+    printf("%f\n", waiting);
+}
+
+static void hot_locks(void)
+{
+#pragma omp parallel num_threads(1)
+    for (int i = 0; i < 50000; i++) {
+#pragma omp critical
+        add(1);
+    }
+}
+
+/* Regions and pauses that do not nest with the constructs. */
+static void across(void)
+{
+#pragma omp parallel num_threads(THREADS)
+    unitrace_begin("long");
+#pragma omp parallel num_threads(THREADS)
+    unitrace_end("long");
+    unitrace_pause();
+#pragma omp parallel num_threads(THREADS)
+    {
+#pragma omp single
+        unitrace_resume();
+        add(1);
+    }
+#pragma omp parallel num_threads(THREADS)
+    {
+#pragma omp single
+        {
+#pragma omp task
+            add(1);
+            unitrace_pause();
+        }
+        add(1);
+    }
+    unitrace_resume();
+    constructs();
+}
+
+/* libgomp ends the workers that a smaller team leaves over. */
+static void shrinking(void)
+{
+#pragma omp parallel num_threads(4)
+    add(1);
+    nap(0.3);
+#pragma omp parallel num_threads(2)
+    add(1);
+    nap(0.05);
+}
+
+/* Prints how long the other thread waits for its tasks. */
+static void slow_producer(void)
+{
+    double waiting = 0;
+
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    for (int i = 0; i < TASKS; i++) {
+        waiting += nap(0.05);
+#pragma omp task
+        add(1);
+    }
+    printf("%f\n", waiting);
+}
+
+static void cancelled(void)
+{
+#pragma omp parallel num_threads(THREADS)
+#pragma omp single
+#pragma omp taskgroup
+    for (int i = 0; i < 100; i++) {
+#pragma omp task
+        {
+            nap(0.001);
+#pragma omp cancel taskgroup
+        }
+    }
+}
+
+/* LLVM's runtime hands it to a team of its own. */
+static void on_target(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+#pragma omp target nowait
+        __asm__ volatile("");
+#pragma omp taskwait
+    }
+}
+
+/* The last call of each body becomes a jump. */
+static void last_calls(void)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+#pragma omp parallel num_threads(THREADS)
+    {
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+    }
+#pragma omp parallel num_threads(THREADS)
+    {
+#pragma omp task
+        fputs("task\n", stdout);
+        fputs("team\n", stdout);
+    }
+}
+
+static void last_sections(void)
+{
+#pragma omp parallel sections num_threads(THREADS)
+    {
+        add(1);
+#pragma omp section
+        add(2);
+    }
+}
+
+static void killed_outside(void)
+{
+    constructs();
+    nap(0.3);
+    unitrace_begin("last");
+    kill(getpid(), SIGKILL);
+}
+
+static void killed_inside(void)
+{
+    constructs();
+#pragma omp parallel num_threads(THREADS) /* fatal */
+#pragma omp single
+#pragma omp task
+    {
+        nap(0.2);
+        kill(getpid(), SIGKILL);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        SCENARIO(constructs),     SCENARIO(uneven),        SCENARIO(nested),
+        SCENARIO(recursion),      SCENARIO(odd_tasks),     SCENARIO(odd_loops),
+        SCENARIO(contend),        SCENARIO(hot_locks),     SCENARIO(across),
+        SCENARIO(shrinking),      SCENARIO(slow_producer), SCENARIO(cancelled),
+        SCENARIO(on_target),      SCENARIO(last_calls),    SCENARIO(last_sections),
+        SCENARIO(killed_outside), SCENARIO(killed_inside)
+    };
+
+    CHECK(argc >= 2);
+#ifdef WITH_MPI
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){ 0 });
+#endif
+    play(scenarios, COUNT_OF(scenarios), argv);
+#ifdef WITH_MPI
+    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Finalize();
+#endif
+    if (total)
+        printf("%ld\n", total);
+    return 0;
+}

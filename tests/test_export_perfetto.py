@@ -1,0 +1,83 @@
+"""unitrace export perfetto."""
+
+from collections import Counter
+
+import pytest
+from harness import mpirun, only, said
+from otf2_files import Foreign
+from perfetto_files import Perfetto
+
+EXPORT = ["unitrace", "export", "perfetto"]
+MS = 1_000_000
+
+
+def exported(user, *arguments):
+    user.run(*EXPORT, *arguments, "-o", "trace")
+    return Perfetto(user.directory / "trace")
+
+
+def test_totals_equal_the_report_s(user, program):
+    user.run(*mpirun(3), program("hybrid.c"), OUTPUT="run")
+
+    trace, report = exported(user), user.report("--flat")
+    rows = [row for row in report["paths"] if row["name"] not in ("hybrid", "(threads)")]
+    assert Counter(name for _, name, _, _ in trace.slices) == {r["name"]: r["visits"] for r in rows}
+    for row in rows:
+        ns = sum(end - begin for _, name, begin, end in trace.slices if name == row["name"])
+        assert ns == pytest.approx(1e9 * row["inclusive_s"], abs=2 * row["visits"])
+    assert len(trace.flows) == len(user.archive().messages()) > 0
+    assert sum(flow[4] for flow in trace.flows) == sum(pair["bytes"] for pair in report["traffic"])
+
+
+def test_counters(user, program):
+    user.run(program("regions.c"), "counters")
+
+    finite = [value for value in user.archive().series("residual") if abs(value) < float("inf")]
+    assert exported(user).counters["residual", "m/s"] == finite != []
+
+
+@pytest.fixture
+def three(user):
+    with Foreign(user.directory / "other", 3) as other:
+        for rank in range(3):
+            other.visit(rank, "work", 0, 100)
+        other.send(0, 1, 100, 110), other.send(0, 2, 110, 120), other.send(0, 1, 300, 310)
+        other.receive(1, 0, 100, 115), other.receive(1, 0, 115, 315), other.receive(2, 0, 100, 125)
+
+
+def test_some_ranks_and_a_time(user, three):
+    trace = exported(user, "other", "--ranks", " 0 - 1 ", "--from=50ms", "--to", "0.2")
+
+    assert sorted(
+        (rank, name, begin // MS, end // MS) for rank, name, begin, end in trace.slices
+    ) == [
+        (0, "MPI_Send", 100, 110),
+        (0, "MPI_Send", 110, 120),
+        (0, "work", 50, 100),
+        (1, "MPI_Recv", 100, 115),
+        (1, "MPI_Recv", 115, 200),
+        (1, "work", 50, 100),
+    ]
+    assert trace.flows == [(0, 1, 100 * MS, 115 * MS, 8)]
+
+
+@pytest.mark.parametrize(
+    "flags, status, cause",
+    [
+        (["--ranks=2-1"], 2, "such as 0-3,8"),
+        (["--ranks="], 2, "such as 0-3,8"),
+        (["--from=soon"], 2, "such as 1.5"),
+        (["--from=2", "--to=1"], 2, "before --to"),
+        (["--ranks=9"], 1, "no event on those ranks"),
+        (["--from=9"], 1, "at those times"),
+    ],
+)
+def test_a_bad_choice_is_named_and_leaves_no_file(user, three, flags, status, cause):
+    assert cause in only(said(user.run(*EXPORT, "other", *flags, "-o", "trace", status=status)))
+    assert not (user.directory / "trace").exists()
+
+
+def test_a_run_without_a_trace(user, program):
+    user.run(program("regions.c"), "nested", MODE="profile")
+
+    assert "has no trace" in only(said(user.run(*EXPORT, "-o", "trace", status=1)))

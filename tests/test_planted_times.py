@@ -1,0 +1,92 @@
+"""Delays among OpenMP's threads, and shares of sampled functions, that the programs time."""
+
+import platform
+
+import pytest
+from harness import line_of, mpirun, only, tree, warnings
+from pytest import approx
+
+pytestmark = pytest.mark.alone
+
+THREADS, RANKS = 3, 2
+COMPILERS = ["gcc", "clang"]
+
+
+@pytest.mark.parametrize("compiler", [*COMPILERS, "gfortran"])
+def test_a_planted_imbalance_is_found(user, teams, compiler):
+    result = user.run(*mpirun(RANKS), teams(compiler, mpi=True), "uneven")
+
+    waiting, idle = map(
+        sum, zip(*(map(float, line.split()) for line in result.stdout.splitlines()))
+    )
+    report = user.report()
+    finding = next(one for one in report["findings"] if one["kind"] == "thread_imbalance")
+    assert finding["seconds"] == approx(waiting, rel=0.1) and "for thread" in finding["text"]
+    assert only(report["openmp"]["regions"])["imbalance_s"] == approx(waiting, rel=0.1)
+    assert report["openmp"]["idle_s"] >= idle
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_idle_workers_are_charged_to_the_serial_part(user, teams, compiler):
+    user.run(teams(compiler), "uneven")
+
+    report = user.report()
+    top = [path for path in report["paths"] if path["parent"] == 0]
+    serial = report["paths"][0]["exclusive_s"]
+    serial += sum(path["inclusive_s"] for path in top if not path["name"].startswith("!$omp"))
+    assert report["openmp"]["idle_s"] >= (THREADS - 1) * serial * 0.9
+    assert report["openmp"]["idle_during"]["name"] == "serial"
+    assert "idle_threads" in [finding["kind"] for finding in report["findings"]]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_waiting_for_a_critical_section(user, teams, compiler):
+    waiting = float(user.run(teams(compiler), "contend").stdout.split()[0])
+
+    report = user.report()
+    waits = [wait for wait in report["waits"] if wait["kind"] == "lock_contention"]
+    name = report["paths"][waits[0]["path"]]["name"]
+    assert name == f"!$omp critical @teams.c:{line_of('teams.c', 'contended')}"
+    assert sum(wait["seconds"] for wait in waits) == approx(waiting, rel=0.1)
+    user.archive()
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_waiting_for_tasks_that_come_too_slowly(user, teams, compiler):
+    waiting = float(user.run(teams(compiler), "slow_producer").stdout.split()[0])
+
+    finding = next(one for one in user.report()["findings"] if one["kind"] == "thread_imbalance")
+    assert finding["seconds"] == approx(waiting, rel=0.1)
+    assert "spends that time in" in finding["text"] and "!$omp single" in finding["text"]
+
+
+def test_workers_that_libgomp_ends_have_left_their_barrier(user, teams):
+    user.run(teams("gcc"), "shrinking")
+
+    report = user.report()
+    barriers = [path["inclusive_s"] for path in report["paths"] if "barrier" in path["name"]]
+    assert 0 < sum(barriers) < 0.3 and report["openmp"]["idle_s"] > 3 * 0.3
+    user.archive()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="sampling is for x86-64 only")
+@pytest.mark.parametrize("timer", ["perf event", "POSIX timer"])
+def test_shares_of_functions_and_lines(user, program, timer):
+    hot = program("hot.c", "-fomit-frame-pointer", plain=True)
+    start = [hot, "without_perf"] if timer == "POSIX timer" else []
+    result = user.run(*start, "unitrace", "run", hot, "shares", SAMPLE="1 kHz")
+
+    report = user.report()
+    larger, smaller = (
+        sum(path["inclusive_s"] for path in report["paths"] if path["name"] == name)
+        for name in ("three_quarters", "one_quarter")
+    )
+    assert warnings(result) == []
+    assert larger / (larger + smaller) == approx(0.75, abs=0.03)
+    assert any(
+        path.startswith("main/") and path.endswith("/solve/one_quarter") for path in tree(report)
+    )
+    hottest = report["lines"][0]
+    assert (hottest["function"], hottest["line"]) == ("three_quarters", line_of("hot.c", "hottest"))
+    assert f"hot.c:{hottest['line']} in three_quarters" in user.run("unitrace", "report").stdout
+    assert user.archive().visits_of("one_quarter") >= 4

@@ -1,0 +1,40 @@
+"""A fault in any process fails its test, even if nobody looks at that process."""
+
+import pytest
+
+pytestmark = pytest.mark.threads
+
+# Each makes the library's own code commit the fault, but for the last, which it has no way to.
+FAULTS = {
+    "address": ('char *name = strdup("gone"); free(name); unitrace_begin(name);', "use-after-free"),
+    "thread": (
+        "pthread_t other; pthread_create(&other, 0, rename_it, 0); usleep(50000);"
+        "unitrace_begin(shared); pthread_join(other, 0);",
+        "data race",
+    ),
+    "undefined": ("volatile int most = 0x7fffffff; most++;", "signed-integer-overflow"),
+}
+PROGRAM = """
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <unitrace.h>
+char shared[] = "name";
+void *rename_it(void *unused) { return strcpy(shared, getpid() ? "same" : unused); }
+int main(void) { FAULT }
+"""
+
+
+@pytest.mark.parametrize("kind", FAULTS)
+def test_a_planted_fault_is_reported(user, sanitized, sanitizer_reports, kind):
+    if kind not in sanitized:
+        pytest.skip(f"the build is not for the {kind} sanitizer")
+    fault, name = FAULTS[kind]
+    (user.directory / "fault.c").write_text(PROGRAM.replace("FAULT", fault))
+    options = ["-fsanitize=undefined"] if kind == "undefined" else ["-fno-builtin"]
+    user.run("cc", "-c", *options, "fault.c", *user.flags("--cflags"))
+    user.run("cc", "fault.o", *user.flags("--libs"))
+    user.run("sh", "-c", "./a.out 2> /dev/null; true")
+
+    assert name in sanitizer_reports()

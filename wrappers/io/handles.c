@@ -1,0 +1,183 @@
+#include "handles.h"
+
+#include "../loader/next.h"
+#include "base/files.h"
+#include "base/guest.h"
+#include "base/memory.h"
+#include "base/trie.h"
+#include "core/definitions.h"
+#include "core/process.h"
+#include "core/warn.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NO_FILE UINT32_MAX
+#define OTHER_FILES "(other files)"
+
+enum { MOST_FILES = 10000 };
+
+struct descriptor {
+    struct ut_trie_entry entry;
+    _Atomic uint32_t handle; /* 0 until it is looked at */
+};
+
+static struct ut_trie descriptors;
+static atomic_uint descriptor_limit; /* above all that are in there */
+
+uint32_t ut_io_open_flags(int flags)
+{
+    int access = flags & O_ACCMODE;
+
+    return (access != O_WRONLY ? UT_OPEN_READ : 0) | (access != O_RDONLY ? UT_OPEN_WRITE : 0) |
+           (flags & O_CREAT ? UT_OPEN_CREATE : 0) | (flags & O_EXCL ? UT_OPEN_EXCLUSIVE : 0) |
+           (flags & O_APPEND ? UT_OPEN_APPEND : 0) | (flags & O_TRUNC ? UT_OPEN_TRUNCATE : 0);
+}
+
+static uint32_t define_file(const char *path)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_FILE };
+    uint32_t file = ut_id_of(ut_define_within(MOST_FILES, key, path, strlen(path)));
+
+    if (file)
+        return file;
+    ut_note("a process has used more than %d files; the rest count as " OTHER_FILES, MOST_FILES);
+    return ut_id_of(ut_define_text(key, OTHER_FILES, NULL));
+}
+
+/* Not on the stack, which may be a small one. Most paths are short. */
+static uint32_t define_linked(const char *link, const char *suffix)
+{
+    char little[256], *path = little;
+    ssize_t length = readlink(link, path, sizeof little);
+    size_t more = strlen(suffix) + 2;
+
+    if (length > 0 && (size_t)length + more > sizeof little &&
+        (path = ut_pages_alloc(PATH_MAX + more)))
+        length = readlink(link, path, PATH_MAX);
+    if (!path)
+        return 0;
+    if (length > 0) {
+        snprintf(path + length, more, "%s%s", *suffix ? "/" : "", suffix);
+        if (*suffix)
+            ut_path_tidy(path);
+    }
+
+    uint32_t file = length > 0 ? define_file(path) : 0;
+
+    if (path != little)
+        ut_pages_free(path, PATH_MAX + more);
+    return file;
+}
+
+/* The kernel's name for it is the same however the program has spelt it. */
+static uint32_t define_file_of(int fd, const char *otherwise)
+{
+    char link[48];
+
+    snprintf(link, sizeof link, "/proc/thread-self/fd/%d", fd);
+
+    uint32_t file = define_linked(link, "");
+
+    return file ? file : define_file(otherwise);
+}
+
+uint32_t ut_io_file_at(const char *path)
+{
+    struct ut_guest guest;
+
+    ut_guest_begin_long(&guest);
+
+    uint32_t file = *path == '/' ? 0 : define_linked("/proc/thread-self/cwd", path);
+
+    file = file ? file : define_file(path);
+    ut_guest_end(&guest);
+    return file;
+}
+
+/* A handle serves again when its file gets the same descriptor, so their number stays small. */
+static uint32_t define_handle(uint32_t file, uint32_t kind, int fd)
+{
+    struct ut_definition_key key = { UT_KIND_FILE_HANDLE, { file }, { kind, (uint32_t)fd } };
+
+    return file ? ut_id_of(ut_define(key, "", 0)) : 0;
+}
+
+/* A child of vfork shares our memory, but not the descriptors. */
+static void remember(int fd, uint32_t handle)
+{
+    struct descriptor *known = ut_process_is_forked_child()
+                                   ? NULL
+                                   : ut_trie_obtain(&descriptors, (unsigned)fd, sizeof *known);
+    unsigned limit = descriptor_limit;
+
+    while (limit <= (unsigned)fd &&
+           !atomic_compare_exchange_weak(&descriptor_limit, &limit, (unsigned)fd + 1))
+        continue;
+    if (known)
+        known->handle = handle;
+}
+
+static UT_NOINLINE uint32_t discover(int fd, enum ut_interface interface)
+{
+    static const char *const streams[] = { "(standard input)", "(standard output)",
+                                           "(standard error)" };
+    struct ut_guest guest;
+    struct stat status;
+    uint32_t handle = 0;
+
+    ut_guest_begin_long(&guest);
+    if (fd >= 0 && fstat(fd, &status) == 0) {
+        uint32_t file = S_ISREG(status.st_mode) ? define_file_of(fd, "(unknown file)")
+                        : fd <= STDERR_FILENO   ? define_file(streams[fd])
+                                                : 0;
+
+        handle = define_handle(
+            file, interface | ut_io_open_flags(fcntl(fd, F_GETFL)) << UT_INHERITED_SHIFT, fd);
+        remember(fd, handle ? handle : NO_FILE);
+    }
+    ut_guest_end(&guest);
+    return handle;
+}
+
+uint32_t ut_io_handle(int fd, enum ut_interface interface)
+{
+    const struct descriptor *known = ut_trie_find(&descriptors, (unsigned)fd);
+    uint32_t handle = known ? known->handle : 0;
+
+    return UT_UNLIKELY(handle == 0) ? discover(fd, interface) : handle == NO_FILE ? 0 : handle;
+}
+
+uint32_t ut_io_handle_opened(int fd, enum ut_interface interface, const char *path)
+{
+    struct ut_guest guest;
+    struct stat status;
+
+    ut_guest_begin_long(&guest);
+
+    uint32_t handle = fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode)
+                          ? define_handle(define_file_of(fd, path), interface, fd)
+                          : 0;
+
+    remember(fd, handle);
+    ut_guest_end(&guest);
+    return handle;
+}
+
+UT_UNWATCHED uint32_t ut_io_forget(int fd)
+{
+    struct descriptor *known = descriptor_limit ? ut_trie_find(&descriptors, (unsigned)fd) : NULL;
+    uint32_t handle = known && known->handle && !ut_process_is_forked_child()
+                          ? atomic_exchange(&known->handle, 0)
+                          : 0;
+
+    return handle == NO_FILE ? 0 : handle;
+}
+
+void ut_io_forget_range(unsigned first, unsigned last)
+{
+    for (unsigned fd = first; fd <= last && fd < descriptor_limit; fd++)
+        ut_io_forget((int)fd);
+}
