@@ -8,12 +8,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import children
 import sanitizers
 from archive import Archive
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
-TIMEOUT_S = 180
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -129,9 +129,9 @@ class User:
 
     def finish(self, process, status=0):
         try:
-            stdout, stderr = process.communicate(timeout=TIMEOUT_S)
+            stdout, stderr = children.output_of(process, may_fail=status is None)
         finally:
-            process.terminate()
+            children.end(process)
         result = subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
         # A process that has lost its environment reports here.
         assert not sanitizers.REPORT.search(stderr), stderr

@@ -7,9 +7,9 @@ import os
 import shutil
 import signal
 import time
-from pathlib import Path
 
-from harness import TIMEOUT_S, mpirun
+from children import TIMEOUT_S, is_gone
+from harness import mpirun
 
 # Open MPI would give the other ranks a second to end, and have them all spin.
 QUICK = {"OMPI_MCA_odls_base_sigkill_timeout": "0", "OMPI_MCA_mpi_yield_when_idle": "1"}
@@ -21,13 +21,6 @@ def eventually(look):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return found
-
-
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 def status_of(user, *arguments):
@@ -95,11 +88,14 @@ class Hung:
         (self.user.directory / "go").touch()
         self.result = self.user.finish(self.process)
 
+    def kill_ranks(self):
+        # All stop first, or one might notice another's death and end by itself.
+        for number, pid in itertools.product((signal.SIGSTOP, signal.SIGKILL), self.pids):
+            with contextlib.suppress(ProcessLookupError):  # the launcher may have been quicker
+                os.kill(pid, number)
+        eventually(lambda: all(map(is_gone, self.pids)))
+
     def __exit__(self, *_):
         if self.process.returncode is None:
-            # All stop first, or one might notice another's death and end by itself.
-            for number, pid in itertools.product((signal.SIGSTOP, signal.SIGKILL), self.pids):
-                with contextlib.suppress(ProcessLookupError):  # the launcher may have been quicker
-                    os.kill(pid, number)
+            self.kill_ranks()
             self.result = self.user.finish(self.process, status=None)
-            eventually(lambda: all(map(is_gone, self.pids)))

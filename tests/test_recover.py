@@ -4,6 +4,7 @@ import fcntl
 import os
 import random
 import shutil
+import signal
 import time
 from pathlib import Path
 
@@ -226,6 +227,18 @@ def test_a_job_that_still_runs_is_refused(user, program):
         assert "still running" in only(said(recover(user, status=1)))
         job.let_go()
     user.archive()
+
+
+def test_a_launcher_that_hangs_after_its_ranks_death_is_no_obstacle(user, program, debian_s_mpi):
+    with Hung(user, program, "receives", 2) as job:
+        job.settled_status()
+        job.process.send_signal(signal.SIGSTOP)
+        job.kill_ranks()
+        recover(user)
+        assert job.process.poll() is None
+
+    assert tree(user.report())["solve/MPI_Recv"] == 2
+    user.archive(complete=False)
 
 
 def test_a_rank_that_is_writing_its_results_counts_as_running(user, end):
