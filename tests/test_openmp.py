@@ -4,10 +4,11 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import line_of, mpirun, named_paths, only, warnings
+from harness import line_of, mpirun, named_paths, only, visits, warnings
 from jobs import die
 
 ROUNDS, THREADS, TASKS, ITEMS, BARRIERS, RANKS = 5, 3, 7, 24, 5, 2
+LEVELS, DEPTH, MOST_STACK = 4000, 256, 192 * 1024
 RUN = ["unitrace", "run"]
 COMPILERS = ["gcc", "clang"]
 
@@ -90,6 +91,42 @@ def test_results_and_counts_under_unitrace_run(user, teams, compiler, scenario, 
 
     assert result.stdout == expected != "" and constructs(user.report())[construct] == count
     assert (records(user.archive())["ThreadAcquireLock"] < count) or construct == "ordered"
+
+
+@pytest.mark.parametrize(
+    "scenario, construct, recorded, later",
+    [("deep_tasks", "task", DEPTH - 1, TASKS), ("deep_teams", "parallel", DEPTH, THREADS)],
+)
+def test_deep_recursion_keeps_its_stack(user, teams, scenario, construct, recorded, later):
+    without = int(user.run(plain(teams, "gcc"), scenario).stdout)
+    added = int(user.run(teams("gcc"), scenario).stdout) - without
+
+    assert added <= MOST_STACK
+    report = user.report()
+    assert constructs(report)[construct] == recorded + ROUNDS * later
+    assert f"{DEPTH} deep" in only(report["warnings"])
+    assert chains(report)["step/parallel/for/item"] == ROUNDS * ITEMS
+    user.archive()
+
+
+def test_deep_recursion_on_llvm_s_runtime_is_recorded_whole(user, teams, prefix):
+    command, runtime = (plain(teams, "gcc"), "deep_tasks"), "libomp.so.5"
+    ours_first = f"{prefix}/lib/libunitrace.so.0 {runtime}"
+    without = int(user.run(*command, env={"LD_PRELOAD": runtime}).stdout)
+    added = int(user.run(*command, env={"LD_PRELOAD": ours_first}).stdout) - without
+
+    assert added <= MOST_STACK and user.report()["warnings"] == []
+    placed = (n for name, n in visits(user.report()).items() if "omp task @teams.c:" in name)
+    assert sum(placed) == LEVELS + ROUNDS * TASKS
+
+
+def test_tasks_past_the_depth_limit_may_change_threads(user, teams):
+    expected = user.run(plain(teams, "gcc"), "deep_rivals").stdout
+    assert user.run(teams("gcc"), "deep_rivals").stdout == expected != ""
+
+    counted, traced = constructs(user.report()), records(user.archive())
+    assert counted["task"] == traced["ThreadTaskCreate"] == traced["ThreadTaskComplete"]
+    assert chains(user.report())["step/parallel/for/item"] == ROUNDS * ITEMS
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

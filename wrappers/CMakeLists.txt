@@ -14,6 +14,8 @@ target_link_libraries(unitrace_wrappers PRIVATE unitrace_flags)
 foreach(kind shared static)
   add_library(unitrace_gomp_${kind} OBJECT openmp/entry_points/gomp.c)
   target_link_libraries(unitrace_gomp_${kind} PRIVATE unitrace_flags)
+  # In any type of build, a call that is only passed on must leave no frame.
+  target_compile_options(unitrace_gomp_${kind} PRIVATE -O2)
 endforeach()
 target_compile_definitions(unitrace_gomp_static PRIVATE UT_STATIC)
 

@@ -5,6 +5,7 @@
 #include <omp.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <time.h>
 #include <unistd.h>
 #include <unitrace.h>
@@ -132,6 +133,47 @@ static void recursion(void)
 #pragma omp parallel num_threads(THREADS)
 #pragma omp single
     add(fibonacci(15));
+}
+
+enum { LEVELS = 4000 };
+
+/* Tasks or teams nest in each other. Gives where the stack has got to. */
+static uintptr_t descend(int levels, int forks) // NOLINT(misc-no-recursion)
+{
+    uintptr_t lowest = (uintptr_t)__builtin_frame_address(0);
+
+    if (levels > 0 && forks) {
+#pragma omp parallel num_threads(1)
+        lowest = descend(levels - 1, forks);
+    } else if (levels > 0) {
+#pragma omp task shared(lowest)
+        lowest = descend(levels - 1, forks);
+#pragma omp taskwait
+    }
+    return lowest;
+}
+
+/* These two add the stack that they have used to the total. */
+static void deep_tasks(void)
+{
+#pragma omp parallel num_threads(1)
+    add((long)(descend(0, 0) - descend(LEVELS, 0)));
+    constructs();
+}
+
+static void deep_teams(void)
+{
+    add((long)(descend(0, 1) - descend(LEVELS, 1)));
+    constructs();
+}
+
+/* Threads take over tasks from each other, at any depth. */
+static void deep_rivals(void)
+{
+#pragma omp parallel num_threads(THREADS)
+    for (int round = 0; round < ROUNDS; round++)
+        add(descend(LEVELS / (1 + 9 * omp_get_thread_num()), 0) != 0);
+    constructs();
 }
 
 /* The runtime looks into the data of these tasks, or has the program copy it. */
@@ -370,7 +412,8 @@ int main(int argc, char **argv)
         SCENARIO(contend),        SCENARIO(hot_locks),     SCENARIO(across),
         SCENARIO(shrinking),      SCENARIO(slow_producer), SCENARIO(cancelled),
         SCENARIO(on_target),      SCENARIO(last_calls),    SCENARIO(last_sections),
-        SCENARIO(killed_outside), SCENARIO(killed_inside)
+        SCENARIO(killed_outside), SCENARIO(killed_inside), SCENARIO(deep_tasks),
+        SCENARIO(deep_teams),     SCENARIO(deep_rivals)
     };
 
     CHECK(argc >= 2);

@@ -3,6 +3,7 @@
 #include "core/stacks.h"
 #include "core/tasks.h"
 #include "core/teams.h"
+#include "core/warn.h"
 
 #include <alloca.h>
 #include <stdalign.h>
@@ -42,6 +43,18 @@ struct header {
     void *original;
 };
 
+UT_THREAD_LOCAL uint32_t ut_nested_bodies;
+
+void ut_gomp_note_depth(void)
+{
+    static UT_THREAD_LOCAL bool is_noted;
+
+    if (!is_noted)
+        ut_note("OpenMP is not recorded inside tasks and parallel regions that nest %d deep",
+                UT_MOST_NESTED_BODIES);
+    is_noted = true;
+}
+
 static void *pointer_in(ut_word word)
 {
     return (void *)ut_at_address(word);
@@ -58,7 +71,9 @@ static void call_without_jump(const struct ut_runtime *runtime, body_function *b
     const struct ut_runtime *outer = ut_running_runtime;
 
     ut_running_runtime = runtime;
+    ut_nested_bodies++;
     body(data);
+    ut_nested_bodies--;
     ut_running_runtime = outer;
 }
 

@@ -11,6 +11,20 @@ ut_word ut_gomp_fork(const struct ut_runtime *runtime, enum ut_gomp_function fun
 ut_word ut_gomp_spawn(const struct ut_runtime *runtime, enum ut_gomp_function function,
                       ut_word *arguments);
 
-enum { UT_MOST_GOMP_ARGUMENTS = 11 };
+enum { UT_MOST_GOMP_ARGUMENTS = 11, UT_MOST_NESTED_BODIES = 256 };
+
+extern UT_HIDDEN UT_THREAD_LOCAL uint32_t ut_nested_bodies;
+
+void ut_gomp_note_depth(void);
+
+/* Our frames lie under each body that runs. From some depth on the entry points must jump to
+ * libgomp's, or they would use up the stack that a program's recursion needs. */
+UT_INLINE bool ut_gomp_is_too_deep(void)
+{
+    if (UT_LIKELY(ut_nested_bodies < UT_MOST_NESTED_BODIES))
+        return false;
+    ut_gomp_note_depth();
+    return true;
+}
 
 #endif

@@ -121,15 +121,17 @@ UT_INLINE const struct ut_runtime *runtime_for(enum ut_gomp_function function,
         ut_word (*real)(PARAMETERS_##count) = (__typeof__(real))runtime->functions[UT_##name];     \
         ut_word result;                                                                            \
                                                                                                    \
-        if (UT_UNLIKELY(runtime->has_ompt)) {                                                      \
+        if (UT_UNLIKELY(runtime->has_ompt) && ut_nested_bodies < UT_MOST_NESTED_BODIES) {          \
             const void *outer = ut_runtime_caller;                                                 \
                                                                                                    \
             ut_runtime_caller = __builtin_return_address(0);                                       \
+            ut_nested_bodies++;                                                                    \
             result = real(ARGUMENTS_##count);                                                      \
+            ut_nested_bodies--;                                                                    \
             ut_runtime_caller = outer;                                                             \
             return result;                                                                         \
         }                                                                                          \
-        if (!ut_process_wraps(UT_WRAP_OPENMP))                                                     \
+        if (runtime->has_ompt || !ut_process_wraps(UT_WRAP_OPENMP) || ut_gomp_is_too_deep())       \
             return real(ARGUMENTS_##count);                                                        \
         does(UT_##name, count, UT_OMP_##kind) return result;                                       \
     }
