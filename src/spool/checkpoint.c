@@ -75,26 +75,30 @@ static const struct ut_spool_block *window_of(const struct copy *copy,
     return slot ? slot->pointer : NULL;
 }
 
-/* If the window has been flushed and reused meanwhile, the journal file has all of it. */
+/* The thread goes on meanwhile, so what must agree with the position is set again afterwards. */
 static void put_location(struct copy *copy, const struct ut_spool_block *block)
 {
     const struct ut_spool_location *live = (const void *)(block + 1);
     const struct ut_spool_block *window = window_of(copy, live);
+    uint64_t dismissed = atomic_load_explicit(&live->dismissed, memory_order_acquire);
     uint64_t before = atomic_load_explicit(&live->position, memory_order_acquire);
-    size_t start = copy->buffer.size;
+    size_t start = copy->buffer.size + sizeof *block;
 
     put_block(copy, block);
     if (window)
         put_block(copy, window);
     atomic_thread_fence(memory_order_acquire);
+    if (copy->buffer.failed)
+        return;
 
+    struct ut_spool_location *copied = (void *)(copy->buffer.data + start);
     uint64_t flushed = atomic_load(&live->position) / UT_WINDOW_WORDS * UT_WINDOW_WORDS;
-    uint64_t position = window ? UT_MAX(before, flushed) : 0;
 
-    if (!copy->buffer.failed)
-        memcpy(copy->buffer.data + start + sizeof *block +
-                   offsetof(struct ut_spool_location, position),
-               &position, sizeof position);
+    /* If the window has been flushed and reused, the journal file has all of it. */
+    copied->position = window ? UT_MAX(before, flushed) : 0;
+    copied->first_slot = live->first_slot;
+    /* Or the team that has ended may not be the last one in the copied events. */
+    copied->dismissed = atomic_load(&live->dismissed) == dismissed ? dismissed : 0;
 }
 
 static void find_windows(struct copy *copy, struct blocks blocks)
