@@ -9,6 +9,8 @@ from jobs import die
 
 ROUNDS, THREADS, TASKS, ITEMS, BARRIERS, RANKS = 5, 3, 7, 24, 5, 2
 LEVELS, DEPTH, MOST_STACK = 4000, 256, 192 * 1024
+# Else LLVM 14's runtime spins for ever on tied and untied tasks, in one of 100 plain runs.
+ANY_ORDER = {"KMP_TASK_STEALING_CONSTRAINT": "0"}
 RUN = ["unitrace", "run"]
 COMPILERS = ["gcc", "clang"]
 
@@ -86,8 +88,9 @@ def test_nested_teams_hang_under_the_path_that_forked_them(user, teams, compiler
     ],
 )
 def test_results_and_counts_under_unitrace_run(user, teams, compiler, scenario, construct, count):
-    expected = user.run(plain(teams, compiler), scenario).stdout
-    result = user.run(*RUN, plain(teams, compiler), scenario)
+    env = ANY_ORDER if scenario == "recursion" else {}
+    expected = user.run(plain(teams, compiler), scenario, env=env).stdout
+    result = user.run(*RUN, plain(teams, compiler), scenario, env=env)
 
     assert result.stdout == expected != "" and constructs(user.report())[construct] == count
     assert (records(user.archive())["ThreadAcquireLock"] < count) or construct == "ordered"
@@ -166,7 +169,7 @@ def test_the_static_library(user, teams, prefix, compiler):
 
 
 def test_code_from_gcc_on_llvm_s_runtime_counts_once(user, teams):
-    user.run(*RUN, plain(teams, "gcc"), "recursion", env={"LD_PRELOAD": "libomp.so.5"})
+    user.run(*RUN, plain(teams, "gcc"), "recursion", env={"LD_PRELOAD": "libomp.so.5", **ANY_ORDER})
 
     counted = constructs(user.report())
     assert (counted["parallel"], counted["task"]) == (THREADS, 2 * (987 - 1))
