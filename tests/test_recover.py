@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import signal
+import struct
 import time
 from pathlib import Path
 
@@ -216,6 +217,29 @@ def test_a_job_that_dies_before_it_has_a_directory(user, program, output):
     recover(user, *given)
     assert user.archive(*given, complete=False).visits_of("step") >= steps
     assert given or only(user.runs()).name.startswith("unitrace-doomed-")
+
+
+def test_a_kill_before_the_first_new_thread_has_a_time_line(user):
+    (user.directory / "app.c").write_text(
+        "#include <pthread.h>\n#include <signal.h>\nvoid *idle(void *p) { return p; }\n"
+        "int main(void) { pthread_create(&(pthread_t){ 0 }, 0, idle, 0); raise(SIGKILL); }"
+    )
+    user.run("cc", "app.c", *user.flags("--libs"))
+    die(user, "./a.out", OUTPUT="run")
+    file, location_tag, locations = user.directory / "run/spool/0.state", 5, []
+    state = bytearray(file.read_bytes())
+    offset, used = struct.unpack_from("=IQ", state, 12)
+    while offset < used:
+        tag, size = struct.unpack_from("2I", state, offset)
+        locations += [offset] * (tag == location_tag)
+        offset += 8 + size
+    struct.pack_into("Q", state, 16, locations[1])
+    file.write_bytes(state)
+    recover(user)
+
+    archive = user.archive(complete=False, killed=True)
+    assert len(archive.locations) == archive.visits_of("pthread_create") == 1
+    assert list(archive.all("ThreadCreate")) == []
 
 
 def test_a_job_that_still_runs_is_refused(user, program):

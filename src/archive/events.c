@@ -233,6 +233,15 @@ static OTF2_ErrorCode write_counter(struct pen *pen, uint32_t counter, uint64_t 
     return WRITE(Metric, counter, 1, &type, &value);
 }
 
+/* A kill may come between a thread's creation and its time line. Then there is no contingent. */
+static bool is_only_thread(const struct pen *pen)
+{
+    const struct ut_spool_reader *spool = pen->unified->spool;
+
+    return ut_spool_location_count(spool) < 2 ||
+           !UT_IS_THREAD(ut_spool_location(spool, 1)->live->origin);
+}
+
 static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
 {
     const uint64_t *words = event->payload;
@@ -287,7 +296,7 @@ static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
     case UT_EVENT_COMM_DESTROY:
         return WRITE(CommDestroy, id);
     case UT_EVENT_THREAD_CREATE:
-        return WRITE(ThreadCreate, pen->contingent, words[0]);
+        return is_only_thread(pen) ? OTF2_SUCCESS : WRITE(ThreadCreate, pen->contingent, words[0]);
     case UT_EVENT_THREAD_BEGIN:
         pen->in_thread = true;
         pen->thread_sequence = words[0];
@@ -295,7 +304,7 @@ static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
     case UT_EVENT_THREAD_END:
         return end_all(pen);
     case UT_EVENT_THREAD_WAIT:
-        return WRITE(ThreadWait, pen->contingent, words[0]);
+        return is_only_thread(pen) ? OTF2_SUCCESS : WRITE(ThreadWait, pen->contingent, words[0]);
     case UT_EVENT_LOCK_ACQUIRE:
         return acquire(pen, words[0]);
     case UT_EVENT_LOCK_RELEASE:

@@ -129,7 +129,8 @@ static void put_blocks(struct copy *copy)
             flush(copy);
     }
 
-    /* The events that were copied may name what has been defined since. */
+    /* The events that were copied may name what has been defined since, or threads that have
+     * started since. Those come without events. */
     struct blocks later = list_blocks(copy);
 
     later.index = blocks.index;
@@ -137,6 +138,8 @@ static void put_blocks(struct copy *copy)
     while ((block = next_block(&later))) {
         if (block->tag == UT_BLOCK_DEFINITION || block->tag == UT_BLOCK_VALUE)
             put_block(copy, block);
+        else if (block->tag == UT_BLOCK_LOCATION)
+            put_location(copy, block);
     }
     free(blocks.extents);
     free(later.extents);

@@ -83,6 +83,7 @@ static struct ut_location_view *copy_with(struct ut_spool_reader *spool, void (*
                                           int point)
 {
     const void *body = point < 2 ? (const void *)thread.location : thread.window;
+    uint32_t index = thread.location->index;
     int fd = open(COPY, O_WRONLY | O_CREAT | O_TRUNC, 0600);
 
     interruption = action;
@@ -91,7 +92,7 @@ static struct ut_location_view *copy_with(struct ut_spool_reader *spool, void (*
     assert_true(fd >= 0 && ut_checkpoint_write(fd, NULL) && close(fd) == 0);
     interrupted_block = NULL;
     assert_null(ut_spool_read_files(spool, COPY, JOURNAL));
-    return ut_spool_location(spool, thread.location->index);
+    return ut_spool_location(spool, index);
 }
 
 static void a_window_that_turns_is_found_in_the_journal(void **state)
@@ -152,6 +153,24 @@ static void a_worker_is_not_dismissed_from_another_team(void **state)
     }
 }
 
+/* The events of the others may name it as a member of their team. */
+static void a_thread_that_starts_is_there(void **state)
+{
+    (void)state;
+    for (int point = 0; point < POINTS; point++) {
+        struct ut_spool_reader spool;
+
+        start_thread();
+
+        uint32_t threads = thread.location->index + 1;
+
+        copy_with(&spool, start_thread, point);
+        assert_int_equal(ut_spool_location_count(&spool), threads + 1);
+        assert_int_equal(ut_spool_location(&spool, threads)->position, 0);
+        ut_spool_reader_close(&spool);
+    }
+}
+
 static int start(void **state)
 {
     (void)state;
@@ -171,6 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_window_that_turns_is_found_in_the_journal),
         cmocka_unit_test(a_worker_is_not_dismissed_from_another_team),
+        cmocka_unit_test(a_thread_that_starts_is_there),
     };
 
     return cmocka_run_group_tests(tests, start, end);
