@@ -5,8 +5,8 @@ import struct
 
 import pytest
 from harness import ROOT, only
+from spool_files import COSTS_TAG, LOCATION_TAG, body_of
 
-LOCATION_TAG, COSTS_TAG, HEADER_BYTES = 5, 18, 248
 TIMED, COUNTED = 10 + 10 + 1000 + 10_000, 990_000
 
 
@@ -15,13 +15,6 @@ def costs(program, node_memory):
     return program(
         "costs.c", "-finstrument-functions", "-finstrument-functions-exclude-file-list=.h"
     )
-
-
-def body_of(data, tag):
-    at = HEADER_BYTES
-    while (block := struct.unpack_from("II", data, at))[0] != tag:
-        at += 8 + block[1]
-    return at + 8
 
 
 def plant_costs(user, costs, timed_ns, inner_ns, counted_ns, writing_ns):

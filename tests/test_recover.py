@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, by_path, line_of, mpirun, only, said, tree, visits, warnings
 from jobs import Hung, die, drop_lock, eventually, files_of, from_afar, on_nodes, status_of
+from spool_files import LOCATION_TAG, USED_AT, blocks_of
 
 pytestmark = pytest.mark.usefixtures("node_memory")
 
@@ -226,14 +227,9 @@ def test_a_kill_before_the_first_new_thread_has_a_time_line(user):
     )
     user.run("cc", "app.c", *user.flags("--libs"))
     die(user, "./a.out", OUTPUT="run")
-    file, location_tag, locations = user.directory / "run/spool/0.state", 5, []
+    file = user.directory / "run/spool/0.state"
     state = bytearray(file.read_bytes())
-    offset, used = struct.unpack_from("=IQ", state, 12)
-    while offset < used:
-        tag, size = struct.unpack_from("2I", state, offset)
-        locations += [offset] * (tag == location_tag)
-        offset += 8 + size
-    struct.pack_into("Q", state, 16, locations[1])
+    struct.pack_into("Q", state, USED_AT, blocks_of(state, LOCATION_TAG)[1])
     file.write_bytes(state)
     recover(user)
 
