@@ -3,6 +3,7 @@ import functools
 import os
 import re
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -226,11 +227,15 @@ def unshare():
 
 
 @pytest.fixture
-def node_memory():
-    """Recovering frees /dev/shm of what other tests' jobs have left, so such tests take turns."""
-    with open(__file__) as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+def node_memory(user, unshare):
+    """The directory that is /dev/shm to the user's commands.
+
+    In the machine's own, a job of any other test may send home what a killed one has left.
+    """
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        script = 'mount --bind "$0" /dev/shm && exec "$@"'
+        user.wrapper = [*unshare, "sh", "-c", script, directory]
+        yield Path(directory)
 
 
 @pytest.fixture(scope="session")

@@ -105,6 +105,7 @@ class User:
 
     def __init__(self, prefix, directory, checker=None):
         self.prefix, self.directory, self.checker = prefix, directory, checker
+        self.wrapper = []  # a command that sets things up, and then becomes the user's
         foreign = ("UNITRACE_", "SLURM_", "PBS_", "LSB_", "COLUMNS")
         foreign += ("TAU_", "PROFILEDIR", "TRACEDIR", "COUNTER")
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
@@ -117,7 +118,7 @@ class User:
     def start(self, *command, env=None, **settings):
         variables = {f"UNITRACE_{name}": str(value) for name, value in settings.items()}
         return subprocess.Popen(
-            command,
+            [*self.wrapper, *command],
             cwd=self.directory,
             env={**self.environment, **variables, **(env or {})},
             stdin=subprocess.DEVNULL,

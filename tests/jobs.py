@@ -48,6 +48,10 @@ def on_nodes(run):
     return [link.readlink() for link in run.glob("spool/*") if link.is_symlink()]
 
 
+def spools_in(node_memory):
+    return list(node_memory.glob(".unitrace-spool-*"))
+
+
 def files_of(run):
     return sorted(path.name for path in run.iterdir())
 

@@ -104,7 +104,7 @@ def test_files_past_the_limit_share_a_name(user, files):
     assert "more than 10000 files" in only(report["warnings"])
 
 
-def test_a_killed_program(user, files, node_memory):
+def test_a_killed_program(user, files):
     die(user, *RUN, files(), "killed", WRAP="io")
     user.run("unitrace", "recover")
 

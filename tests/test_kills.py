@@ -4,11 +4,8 @@ import random
 import struct
 from collections import defaultdict
 
-import pytest
 from harness import mpirun, only, visits
-from jobs import die, files_of, on_nodes
-
-pytestmark = pytest.mark.usefixtures("node_memory")
+from jobs import die, files_of, spools_in
 
 RANKS, THREADS, MOST_STEPS, CALM_STEPS, STEPS_PER_MESSAGE = 4, 2, 8000, 3000, 100
 LONGEST_US = {"start": 400_000, "work": 100_000, "burst": 600, "finalize": 16_000}
@@ -57,10 +54,10 @@ def test_every_confirmed_event_survives(user, program, seed):
     assert "spool" not in files_of(only(user.runs()))
 
 
-def test_a_wiped_node_loses_only_what_came_after_its_checkpoint(user, program, seed):
+def test_a_wiped_node_loses_only_what_came_after_its_checkpoint(user, program, node_memory, seed):
     confirmed = kill_at_random(user, program, seed, ["burst", "finalize"], CHECKPOINT="2ms")
-    for file in on_nodes(only(user.runs())):
-        file.unlink(missing_ok=True)
+    for file in spools_in(node_memory):
+        file.unlink()
     saved = {}
     for (rank, thread), times in confirmed.items():
         file = only(user.runs()) / f"spool/{rank}.checkpoint"

@@ -142,7 +142,7 @@ def test_regions_and_pauses_across_constructs_leave_the_rest_right(user, teams, 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("scenario, place", [("killed_outside", "last"), ("killed_inside", "task")])
-def test_a_killed_program(user, teams, node_memory, compiler, scenario, place):
+def test_a_killed_program(user, teams, compiler, scenario, place):
     die(user, teams(compiler), scenario)
     user.run("unitrace", "recover")
 

@@ -11,7 +11,7 @@ TIMED, COUNTED = 10 + 10 + 1000 + 10_000, 990_000
 
 
 @pytest.fixture
-def costs(program, node_memory):
+def costs(program):
     return program(
         "costs.c", "-finstrument-functions", "-finstrument-functions-exclude-file-list=.h"
     )

@@ -11,10 +11,18 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, by_path, line_of, mpirun, only, said, tree, visits, warnings
-from jobs import Hung, die, drop_lock, eventually, files_of, from_afar, on_nodes, status_of
+from jobs import (
+    Hung,
+    die,
+    drop_lock,
+    eventually,
+    files_of,
+    from_afar,
+    on_nodes,
+    spools_in,
+    status_of,
+)
 from spool_files import LOCATION_TAG, USED_AT, blocks_of
-
-pytestmark = pytest.mark.usefixtures("node_memory")
 
 STEPS = 10_000
 FINISHED = ["profile.unitrace", "traces", "traces.def", "traces.otf2", "unitrace.run"]
@@ -206,7 +214,9 @@ def test_a_copy_without_the_program(user, program):
 
 
 @pytest.mark.parametrize("output", [{}, {"OUTPUT": "not/yet"}, {"CHECKPOINT": 1}])
-def test_a_job_that_dies_before_it_has_a_directory(user, program, output):
+def test_a_job_that_dies_before_it_has_a_directory(user, program, request, output):
+    if "CHECKPOINT" in output:
+        request.getfixturevalue("node_memory")
     for rank in range(2):
         (user.directory / f"confirmed{rank}").write_bytes(bytes(128_000))
     die(user, *mpirun(2), program("doomed.c"), "start", "0", "-1", **output)
@@ -269,7 +279,7 @@ def test_a_rank_that_is_writing_its_results_counts_as_running(user, end):
     recover(user)
 
 
-def test_so_does_a_job_on_another_host_whose_archive_grows(user, end, unshare):
+def test_so_does_a_job_on_another_host_whose_archive_grows(user, end, unshare, node_memory):
     run, _ = end(CHECKPOINT=0.05)
     (run / "traces").mkdir()
     (run / "traces/0.evt").touch()
@@ -380,27 +390,26 @@ def test_a_link_planted_under_a_spool_s_name_is_not_written_through(user, progra
     assert_whole(user, ranks=1)
 
 
-def test_the_node_s_memory_has_more_than_the_checkpoint_and_is_freed(user, end):
-    run, _ = end(CHECKPOINT=60)
-    left = on_nodes(run)
-    assert {file.parent for file in left} == {Path("/dev/shm")}
+def test_the_node_s_memory_has_more_than_the_checkpoint_and_is_freed(user, end, node_memory):
+    end(CHECKPOINT=60)
+    assert len(spools_in(node_memory)) == 3
     recover(user)
 
     assert_whole(user)
-    assert not any(file.exists() for file in left)
+    assert spools_in(node_memory) == []
 
 
-def test_a_later_job_sends_home_what_a_killed_one_has_left_on_the_node(user, end, program):
-    run, _ = end(CHECKPOINT=60)
-    left = on_nodes(run)
+def test_a_later_job_sends_home_what_a_killed_one_has_left(user, end, program, node_memory):
+    end(CHECKPOINT=60)
+    assert len(spools_in(node_memory)) == 3
     user.run(program("guest.c"), "keeps_errno", status=42, CHECKPOINT=60, OUTPUT="other")
 
-    assert len(left) == 3 and not any(file.exists() for file in left)
+    assert spools_in(node_memory) == []
     assert not any("checkpoint" in text for text in warnings(recover(user, "run")))
     assert_whole(user)
 
 
-def test_from_another_host(user, program, unshare):
+def test_from_another_host(user, program, unshare, node_memory):
     def afar(*words, status=0):
         return user.run(*from_afar(user, unshare, *words), status=status)
 
@@ -410,14 +419,14 @@ def test_from_another_host(user, program, unshare):
         text = eventually(lambda: "Deadlock:" in (t := afar("unitrace", "status").stdout) and t)
         assert "has been running" in text and "from checkpoints" in text
         assert "still running" in said(afar("unitrace", "recover", status=1))[-1]
-        left = on_nodes(user.directory / "run")
     told = warnings(afar("unitrace", "recover"))
 
     assert any(text.startswith("on ranks 0-1 the events end with the last check") for text in told)
     assert by_path(user.report())["solve/MPI_Recv"]["inclusive_s"] > 0.4
     user.archive(complete=False)
-    user.run("unitrace", "recover")
-    assert not any(file.exists() for file in left)
+    assert len(spools_in(node_memory)) == 2
+    recover(user)
+    assert spools_in(node_memory) == []
 
 
 def test_a_job_s_id_picks_its_run(user, program):

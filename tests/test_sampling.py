@@ -27,7 +27,7 @@ def seconds_in(report):
     return total
 
 
-def test_a_killed_run_has_its_samples_in_each_export(user, hot, node_memory):
+def test_a_killed_run_has_its_samples_in_each_export(user, hot):
     die(user, *RUN, hot, "killed", SAMPLE=1000)
     user.run("unitrace", "recover")
 
