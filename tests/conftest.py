@@ -219,8 +219,9 @@ def teams(new_user):
 @pytest.fixture
 def unshare():
     """The start of a command that gets namespaces of its own."""
-    command = ["unshare", "--user", "--map-root-user", "--mount", "--uts"]
-    for attempt in ([command[0], *command[3:]], command):
+    command = ["unshare", "--mount", "--uts"]
+    # Not as a pretended root, whom Open MPI would send to the real one's directory in /tmp.
+    for attempt in (command, [*command, "--map-current-user", "--keep-caps"]):
         if subprocess.run([*attempt, "true"], capture_output=True).returncode == 0:
             return attempt
     pytest.skip("this machine does not allow new mount and host name namespaces")

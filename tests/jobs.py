@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 import time
 
 from children import TIMEOUT_S, is_gone
@@ -67,6 +68,12 @@ def from_afar(user, unshare, *words):
     (user.directory / "boot").write_text("another\n")
     script = "mount --bind boot /proc/sys/kernel/random/boot_id && mount -t tmpfs none /dev/shm"
     return [*unshare, "sh", "-c", f'{script} && exec "$@"', "", *words]
+
+
+def on_host(name):
+    """The start of a command, after unshare. Only the real root may write the name to /proc."""
+    rename = f"import socket; socket.sethostname({name!r})"
+    return ["sh", "-c", '"$0" -c "$1" && shift && exec "$@"', sys.executable, rename]
 
 
 class Hung:

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from harness import PROGRAMS, by_path, only, warnings
+from jobs import on_host
 
 HOUR = 3600
 
@@ -56,7 +57,7 @@ def test_hosts_in_time_namespaces(user, chatter, unshare):
         timed = [*unshare, "--time", f"--monotonic={hours * HOUR}", "--fork"]
         if subprocess.run([*timed, "true"], capture_output=True).returncode != 0:
             pytest.skip("this machine has no time namespaces")
-        return [*timed, "sh", "-c", f'echo {name} > /proc/sys/kernel/hostname && exec "$0"']
+        return [*timed, *on_host(name)]
 
     result = chatter([host("a", 5), host("b", 0), host("b", 0), host("c", 11)])
     check_one_time_line(user, result, ["a", "b", "b", "c"])

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from cube_files import read_cube
 from harness import PROGRAMS, by_path, each_with, line_of, mpirun, only, said, visits, warnings
+from jobs import on_host
 from pytest import approx
 
 SOURCE = "exported_shapes.c"
@@ -227,9 +228,10 @@ def test_a_cube_s_shortest_visit_is_blank_where_there_was_none(played, export):
 
 
 def test_a_cube_groups_ranks_by_host(user, program, export, unshare):
-    script = 'echo "$UNITRACE_HOST" > /proc/sys/kernel/hostname; unset UNITRACE_HOST; exec "$0" job'
-    hosts = [{"HOST": name} for name in ("b<", "a", "b<")]
-    user.run(*each_with(hosts, *unshare, "sh", "-c", script, program(SOURCE)))
+    words = ["mpirun"]
+    for name in ("b<", "a", "b<"):
+        words += ["-n", "1", *unshare, *on_host(name), program(SOURCE), "job", ":"]
+    user.run(*words[:-1])
     cube = read_cube(export("cubex", only(user.runs())))
 
     assert cube.places == [
