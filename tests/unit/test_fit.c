@@ -43,7 +43,7 @@ static void exchange(struct job *job, int64_t ns, int64_t flight_ns)
 static struct job make_job(unsigned seed, int64_t parts)
 {
     struct job job = { .hosts = 2 + seed % (MOST_HOSTS - 1) };
-    int64_t quick_ns = JOB_NS / parts - 2 * ERROR_NS;
+    int64_t quick_ns = JOB_NS / parts - 2 * (int64_t)ERROR_NS;
     int64_t first_ns = JOB_NS / parts * (rand_r(&seed) % parts);
 
     for (uint32_t host = 0; host < job.hosts; host++) {
