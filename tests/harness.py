@@ -36,19 +36,20 @@ def mpirun(ranks):
     return ["mpirun", "-n", str(ranks)]
 
 
+def rank_for_each(commands):
+    """A job with one rank for each command."""
+    words = ["mpirun"]
+    for command in commands:
+        words += ["-n", "1", *command, ":"]
+    return words[:-1]
+
+
 def each_with(settings, *command):
     """A job with one rank for each dictionary of settings."""
-    words = ["mpirun"]
-    for setting in settings:
-        words += [
-            "-n",
-            "1",
-            "env",
-            *(f"UNITRACE_{k}={v}" for k, v in setting.items()),
-            *command,
-            ":",
-        ]
-    return words[:-1]
+    return rank_for_each(
+        ["env", *(f"UNITRACE_{k}={v}" for k, v in setting.items()), *command]
+        for setting in settings
+    )
 
 
 def said(result):

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import PROGRAMS, by_path, only, warnings
+from harness import PROGRAMS, by_path, only, rank_for_each, warnings
 from jobs import on_host
 
 HOUR = 3600
@@ -20,8 +20,8 @@ def skewed_clock(new_user):
 @pytest.fixture
 def chatter(user, program):
     def run(prefixes, **settings):
-        parts = [["-n", "1", *prefix, program("chatter.c"), ":"] for prefix in prefixes]
-        return user.run("mpirun", *sum(parts, [])[:-1], **settings)
+        job = rank_for_each([*prefix, program("chatter.c")] for prefix in prefixes)
+        return user.run(*job, **settings)
 
     return run
 

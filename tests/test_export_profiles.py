@@ -9,7 +9,18 @@ from xml.etree import ElementTree
 
 import pytest
 from cube_files import read_cube
-from harness import PROGRAMS, by_path, each_with, line_of, mpirun, only, said, visits, warnings
+from harness import (
+    PROGRAMS,
+    by_path,
+    each_with,
+    line_of,
+    mpirun,
+    only,
+    rank_for_each,
+    said,
+    visits,
+    warnings,
+)
 from jobs import on_host
 from pytest import approx
 
@@ -228,10 +239,8 @@ def test_a_cube_s_shortest_visit_is_blank_where_there_was_none(played, export):
 
 
 def test_a_cube_groups_ranks_by_host(user, program, export, unshare):
-    words = ["mpirun"]
-    for name in ("b<", "a", "b<"):
-        words += ["-n", "1", *unshare, *on_host(name), program(SOURCE), "job", ":"]
-    user.run(*words[:-1])
+    hosts = ("b<", "a", "b<")
+    user.run(*rank_for_each([*unshare, *on_host(name), program(SOURCE), "job"] for name in hosts))
     cube = read_cube(export("cubex", only(user.runs())))
 
     assert cube.places == [

@@ -6,7 +6,7 @@ from collections import namedtuple
 
 import pytest
 from build_lines import BUILD_LINES, STRICT, build_with
-from harness import PROGRAMS, each_with, mpirun, only, tree, warnings
+from harness import PROGRAMS, each_with, mpirun, only, rank_for_each, tree, warnings
 from pytest import approx
 
 SOURCE = PROGRAMS / "perfmon.c"
@@ -186,10 +186,11 @@ def test_intervals_as_people_type_them_in_a_locale_with_a_decimal_comma(user, pe
     sampled = {" .1 ": 0.1, "0,15": 0.15, "'+2E-1s'": 0.2, "120 ms": 0.12, "0.002min": 0.12}
     sampled.update({"0.009999": 0.009999, "0.1x": 0.1})
     unsampled = ["", "0", "Off", "0.009", "-1", "nan"]
-    command = ["mpirun"]
-    for text in [*sampled, *unsampled]:
-        command += ["-n", "1", "env", f"PERFMON_INTERVAL={text}", perfmon, "in_a_locale", ":"]
-    result = user.run(*command[:-1], METRICS="none", env={"LOCPATH": str(user.directory)})
+    job = rank_for_each(
+        ["env", f"PERFMON_INTERVAL={text}", perfmon, "in_a_locale"]
+        for text in [*sampled, *unsampled]
+    )
+    result = user.run(*job, METRICS="none", env={"LOCPATH": str(user.directory)})
 
     assert only(tables(result, len(sampled) + len(unsampled)))[REAL].max >= 0.2
     assert len(list(user.directory.glob("perfmon_report_*"))) == len(sampled)

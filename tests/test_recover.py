@@ -10,7 +10,18 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, by_path, line_of, mpirun, only, said, tree, visits, warnings
+from harness import (
+    PROGRAMS,
+    by_path,
+    line_of,
+    mpirun,
+    only,
+    rank_for_each,
+    said,
+    tree,
+    visits,
+    warnings,
+)
 from jobs import (
     Hung,
     die,
@@ -391,7 +402,8 @@ def test_a_link_planted_under_a_spool_s_name_is_not_written_through(user, progra
 
 
 def test_the_node_s_memory_has_more_than_the_checkpoint_and_is_freed(user, end, node_memory):
-    end(CHECKPOINT=60)
+    run, _ = end(CHECKPOINT=60)
+    assert {file.parent for file in on_nodes(run)} == {Path("/dev/shm")}
     assert len(spools_in(node_memory)) == 3
     recover(user)
 
@@ -496,11 +508,11 @@ def test_no_room_for_a_spool_anywhere_is_told(user, program, unshare):
 
 @pytest.mark.parametrize("traced", [[0], [1], [0, 2]])
 def test_a_job_in_which_some_ranks_lack_the_library(user, program, traced):
-    words = ["mpirun"]
-    for rank in range(3):
-        words += ["-n", "1", program("endings.c", plain=rank not in traced), "normal", ":"]
+    job = rank_for_each(
+        [program("endings.c", plain=rank not in traced), "normal"] for rank in range(3)
+    )
     before = set(Path("/dev/shm").glob(".unitrace-spool-roll-*"))
-    result = user.run(*words[:-1], OUTPUT="run")
+    result = user.run(*job, OUTPUT="run")
 
     assert "not all ranks" in only(warnings(result)) and "recover run" in said(result)[-1]
     assert visits(user.report())["step"] == STEPS * len(traced)

@@ -5,15 +5,14 @@ import re
 import socket
 
 import pytest
-from harness import mpirun, only, tree, warnings
+from harness import mpirun, only, rank_for_each, tree, warnings
 
 STEP = 32 << 20
 CPUS = sorted(os.sched_getaffinity(0))
 
 
 def pinned(cpus, program):
-    ranks = [["-n", "1", "taskset", "-c", str(cpu), program, ":"] for cpu in cpus]
-    return ["mpirun", *sum(ranks, [])[:-1]]
+    return rank_for_each(["taskset", "-c", str(cpu), program] for cpu in cpus)
 
 
 def test_every_run_has_each_rank_s_host_affinity_and_peak_memory(user, program):

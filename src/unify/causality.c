@@ -87,7 +87,7 @@ static int by_key(const void *one, const void *other)
 {
     const struct ut_message_end *a = one, *b = other;
 
-    return (a->key > b->key) - (a->key < b->key);
+    return UT_COMPARE(a->key, b->key);
 }
 
 struct ut_causality ut_causality_check(struct ut_unified *unified,
