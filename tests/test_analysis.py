@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,8 +14,15 @@ pytestmark = pytest.mark.alone
 
 
 def plant(user, program, fault, ranks, **settings):
-    """The report, and the seconds for which the ranks were late."""
-    result = user.run(*mpirun(ranks), program("delays.c"), fault, OUTPUT="run", **settings)
+    """The report, and the seconds for which the ranks were late.
+
+    A job in which the machine has held up a rank's start is run again, once.
+    """
+    job = [*mpirun(ranks), program("delays.c"), fault]
+    result = user.run(*job, OUTPUT="run", **settings)
+    if "stalled at the start" in result.stderr and ranks <= len(os.sched_getaffinity(0)):
+        shutil.rmtree(user.directory / "run")
+        result = user.run(*job, OUTPUT="run", **settings)
     return user.report(), sum(map(float, result.stdout.split()))
 
 

@@ -1,5 +1,6 @@
 /* Usage: delays FAULT. Plants delays of a known length, four times over. Each rank prints for how
- * long it has really been late, since a sleep may last longer than asked. */
+ * long it has really been late, since a sleep may last longer than asked. On stderr it says if it
+ * had to wait for another at the start, which is a delay that nobody planted. */
 #include "check.h"
 
 #include <mpi.h>
@@ -8,7 +9,7 @@
 #include <unistd.h>
 #include <unitrace.h>
 
-enum { ROUNDS = 4, DELAY_US = 150000, LARGE = 1 << 18, BUSY_CALLS = 20000 };
+enum { ROUNDS = 4, DELAY_US = 150000, STALL_US = 15000, LARGE = 1 << 18, BUSY_CALLS = 20000 };
 
 #define WORLD MPI_COMM_WORLD
 #define IS(name) (strcmp(fault, name) == 0)
@@ -293,7 +294,12 @@ int main(int argc, char **argv)
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
+
+    double start = PMPI_Wtime();
+
     MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    if (PMPI_Wtime() - start > STALL_US / 1e6)
+        fputs("stalled at the start\n", stderr);
     if (IS("lock") || IS("threads"))
         contend();
     else if (IS("convoy"))
