@@ -1,5 +1,6 @@
 """Threads, errors, unusual jobs and other MPIs."""
 
+import platform
 import shutil
 
 import pytest
@@ -25,6 +26,22 @@ def test_requests_that_end_on_another_thread(user, play):
     posted = {(e.rank, e.fields[0]): e.thread for e in archive.all("MpiIrecvRequest")}
     assert all(posted[e.rank, e.fields[4]] == e.thread % 4 + 1 for e in archive.all("MpiIrecv"))
     assert archive.properties["OTF2::MPI_COMMUNICATION_COMPLETE"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it steps with x86-64's trap flag")
+@pytest.mark.parametrize("work", ["by_handle", "by_name"])
+def test_a_thread_that_is_held_up_during_finalize_records_no_more(user, program, work):
+    def contents(folder):
+        return {file.name: file.read_bytes() for file in (user.directory / folder).iterdir()}
+
+    command = [*mpirun(1), program("held_up.c"), work, "cp -rL run/spool finalized"]
+    places = int(user.run(*command, OUTPUT="run", FINALIZE="later").stdout)
+
+    assert places >= 3  # an enter, a leave and the thread's end
+    is_untouched = contents("run/spool") == contents("finalized")
+    counted = visits(user.report())["step"]
+    user.run("unitrace", "recover", "run")
+    assert user.archive().visits_of("step") == counted and is_untouched
 
 
 def test_a_failing_call_returns_its_error_and_leaves_no_record(user, program, play):

@@ -14,6 +14,7 @@
 #include "spool/writer.h"
 
 #include <limits.h>
+#include <linux/membarrier.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -38,8 +39,19 @@ static struct {
     struct ut_thread *main, *ended;
     struct ut_trie by_number; /* struct numbered */
     uint32_t count, thread_count, thread_root;
+    atomic_uint setups; /* that are under way */
     pthread_key_t key;
 } locations;
+
+/* What ut_thread_claim is to an event, for a location that is only being set up. */
+static bool claim_setup(void)
+{
+    locations.setups++;
+    if (!(ut_gate & UT_GATE_CLOSED))
+        return true;
+    locations.setups--;
+    return false;
+}
 
 static struct ut_thread *add_location(enum ut_origin origin, uint32_t root_region)
 {
@@ -105,9 +117,24 @@ struct ut_thread *ut_locations_begin(uint64_t sequence)
     return thread ? thread : &ended_thread;
 }
 
+/* No busy creator makes finalize wait for this one. */
+static struct ut_thread *begin_outside_event(enum ut_origin origin)
+{
+    struct ut_thread *thread = NULL;
+    struct ut_guest guest;
+
+    ut_guest_begin(&guest);
+    if (claim_setup()) {
+        thread = begin(origin, UT_UNSEEN_THREAD);
+        locations.setups--;
+    }
+    ut_guest_end(&guest);
+    return thread;
+}
+
 struct ut_thread *ut_locations_add_task(void)
 {
-    return begin(UT_ORIGIN_TASK, UT_UNSEEN_THREAD);
+    return begin_outside_event(UT_ORIGIN_TASK);
 }
 
 struct ut_thread *ut_locations_numbered(uint32_t number)
@@ -179,6 +206,14 @@ static void end(struct ut_thread *thread)
     ut_thread_log(thread, UT_EVENT_THREAD_END, 0, now, &thread->sequence, 1);
 }
 
+static void offer_for_reuse(struct ut_thread *thread)
+{
+    ut_lock_take(&locations.lock);
+    thread->next_ended = locations.ended;
+    locations.ended = thread;
+    ut_lock_drop(&locations.lock);
+}
+
 static void end_and_return(struct ut_thread *thread)
 {
     struct ut_guest guest;
@@ -188,14 +223,11 @@ static void end_and_return(struct ut_thread *thread)
     if (thread == &ended_thread || ut_process_gate() & UT_GATE_CLOSED)
         return;
     ut_guest_begin(&guest);
-    ut_thread_mark_busy(thread);
-    end(thread);
-    ut_thread_close(thread);
-    if (thread != locations.main) {
-        ut_lock_take(&locations.lock);
-        thread->next_ended = locations.ended;
-        locations.ended = thread;
-        ut_lock_drop(&locations.lock);
+    if (ut_thread_claim(thread)) {
+        end(thread);
+        ut_thread_close(thread);
+        if (thread != locations.main)
+            offer_for_reuse(thread);
     }
     ut_guest_end(&guest);
 }
@@ -225,8 +257,10 @@ void ut_locations_attach(struct ut_thread *thread)
     if (thread != &ended_thread)
         thread->destructor_rounds = 0;
     pthread_setspecific(locations.key, thread == &ended_thread ? NULL : thread);
-    if (thread != &ended_thread)
+    if (thread != &ended_thread && claim_setup()) {
         ut_meter_attach(thread);
+        locations.setups--;
+    }
     ut_self.muted = muted;
     ut_guest_end(&guest);
     if (thread != &ended_thread)
@@ -236,8 +270,9 @@ void ut_locations_attach(struct ut_thread *thread)
 struct ut_thread *ut_locations_adopt(void)
 {
     bool is_main = syscall(SYS_gettid) == getpid();
+    struct ut_thread *thread = is_main ? locations.main : begin_outside_event(UT_ORIGIN_UNSEEN);
 
-    ut_locations_attach(is_main ? locations.main : ut_locations_begin(UT_UNSEEN_THREAD));
+    ut_locations_attach(thread ? thread : &ended_thread);
     return ut_self.thread;
 }
 
@@ -249,6 +284,8 @@ bool ut_locations_start(const char *program, uint64_t start_ticks)
     if (!main_root || !locations.thread_root ||
         pthread_key_create(&locations.key, on_thread_end) != 0)
         return false;
+    /* Now, since it takes milliseconds once there is a second thread. */
+    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
     locations.main = add_location(UT_ORIGIN_MAIN, main_root);
     if (locations.main && ut_spool_header->mode != UT_MODE_OFF)
         ut_node_open(locations.main->tree.current, ut_thread_stamp(locations.main, start_ticks));
@@ -264,6 +301,10 @@ void ut_locations_wait_until_idle(void)
 {
     uint64_t deadline = ut_clock_monotonic_ns() + IDLE_WAIT_NS;
 
+    /* The fence that ut_thread_claim saves itself between its store and its load. */
+    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    while (locations.setups > 0 && ut_clock_monotonic_ns() < deadline)
+        sched_yield();
     for (struct ut_thread *thread = locations.newest; thread; thread = thread->next) {
         while (thread != ut_self.thread && atomic_load(&thread->busy) &&
                ut_clock_monotonic_ns() < deadline)

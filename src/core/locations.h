@@ -7,13 +7,13 @@
 /* Makes location 0, whose root is named after the program. */
 bool ut_locations_start(const char *program, uint64_t start_ticks);
 
-/* Begins a location for a thread that has just been created. Any thread may call it. */
+/* Begins a location for a thread that has just been created. Its creator is open. */
 struct ut_thread *ut_locations_begin(uint64_t sequence);
 
 /* Adds a location that belongs to no thread; NULL without memory. The caller serialises its use. */
 struct ut_thread *ut_locations_add_lane(enum ut_origin origin);
 
-/* NULL without memory, and for a number that no thread or task has. */
+/* NULL without memory, after the end, and for a number that no thread or task has. */
 struct ut_thread *ut_locations_add_task(void);
 struct ut_thread *ut_locations_numbered(uint32_t number);
 

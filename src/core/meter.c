@@ -294,12 +294,12 @@ void ut_meter_repair(struct ut_thread *thread)
 /* Being busy keeps a signal handler from using the meter in the middle of a read. */
 static void while_busy(struct ut_thread *thread, void (*step)(struct ut_thread *thread))
 {
-    unsigned char was_busy = thread->busy;
-
-    if (!was_busy)
-        ut_thread_mark_busy(thread);
-    step(thread);
-    thread->busy = was_busy;
+    if (thread->busy) {
+        step(thread);
+    } else if (ut_thread_claim(thread)) {
+        step(thread);
+        ut_thread_close_quickly(thread);
+    }
 }
 
 struct ut_thread *ut_meter_exempt(void)

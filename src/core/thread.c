@@ -15,7 +15,7 @@ static bool was_left_by_jump(const struct ut_thread *thread)
 {
     enum { LESS_THAN_A_SIGNAL_FRAME = 384 };
 
-    return !ut_self.muted && ut_stack_pointer() + LESS_THAN_A_SIGNAL_FRAME > thread->busy_at &&
+    return !ut_self.muted && ut_stack_pointer() + LESS_THAN_A_SIGNAL_FRAME > thread->busy &&
            !ut_stack_is_for_signals();
 }
 
@@ -48,7 +48,8 @@ struct ut_thread *ut_thread_open_slowly(enum ut_source source)
         ut_spool_note_gap(UT_GAP_INTERRUPTED);
         return NULL;
     }
-    ut_thread_mark_busy(thread);
+    if (!ut_thread_claim(thread))
+        return NULL;
     if (is_busy)
         repair(thread);
     if (!(thread->detour & UT_DETOUR_PAUSED) != !(ut_process_gate() & UT_GATE_PAUSED))

@@ -81,12 +81,12 @@ struct ut_open_constructs {
 };
 
 struct ut_thread {
-    /* Set while an event is recorded: keeps out signal handlers, and makes finalize wait. */
-    atomic_uchar busy;
+    /* The stack pointer while an event is recorded, else 0: keeps out signal handlers, and makes
+     * finalize wait. It is one word, so that no handler finds it half set. */
+    atomic_uintptr_t busy;
     unsigned char detour;
     bool meter_is_stopped;
-    uintptr_t busy_at; /* on the stack */
-    uint64_t last;     /* the newest time stamp given out */
+    uint64_t last; /* the newest time stamp given out */
     struct ut_calltree tree;
     struct ut_journal journal;
     struct ut_known_code code;
@@ -140,10 +140,26 @@ UT_INLINE uintptr_t ut_stack_pointer(void)
 
 UT_INLINE void ut_thread_mark_busy(struct ut_thread *thread)
 {
-    thread->busy_at = ut_stack_pointer();
     atomic_signal_fence(memory_order_seq_cst);
-    atomic_store_explicit(&thread->busy, 1, memory_order_relaxed);
+    atomic_store_explicit(&thread->busy, ut_stack_pointer(), memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Only if the meter was not stopped. */
+UT_INLINE void ut_thread_close_quickly(struct ut_thread *thread)
+{
+    atomic_store_explicit(&thread->busy, 0, memory_order_release);
+}
+
+/* Marks the thread busy unless recording has ended. Finalize closes the gate and then looks at the
+ * mark, so in this order one of the two sees the other, however long the thread is held up. */
+UT_INLINE bool ut_thread_claim(struct ut_thread *thread)
+{
+    ut_thread_mark_busy(thread);
+    if (UT_LIKELY(!(ut_process_gate() & UT_GATE_CLOSED)))
+        return true;
+    ut_thread_close_quickly(thread);
+    return false;
 }
 
 /* An event is recorded between open and close. This gives NULL in every unusual case, except for
@@ -155,8 +171,7 @@ UT_INLINE struct ut_thread *ut_thread_open_despite(unsigned char detours)
     if (UT_UNLIKELY(!thread || (atomic_load_explicit(&thread->busy, memory_order_relaxed) |
                                 (thread->detour & ~detours) | ut_process_gate())))
         return NULL;
-    ut_thread_mark_busy(thread);
-    return thread;
+    return UT_LIKELY(ut_thread_claim(thread)) ? thread : NULL;
 }
 
 UT_INLINE struct ut_thread *ut_thread_open_quickly(void)
@@ -199,12 +214,6 @@ UT_INLINE void ut_meter_log(struct ut_thread *thread)
 {
     if (UT_UNLIKELY(thread->detour & UT_DETOUR_METERED))
         ut_meter_log_now(thread);
-}
-
-/* Only if the meter was not stopped. */
-UT_INLINE void ut_thread_close_quickly(struct ut_thread *thread)
-{
-    atomic_store_explicit(&thread->busy, 0, memory_order_release);
 }
 
 UT_INLINE void ut_thread_close(struct ut_thread *thread)
