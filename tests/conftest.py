@@ -25,6 +25,7 @@ NOT_SANITIZED = {
         "test_guest_limits.py::test_limits_on_address": "no limit on address space can be set",
         "test_sampling.py::test_a_stack_with_room": "its interceptors overflow the stack",
         "test_openmp.py::test_deep_recursion": "no wrapper can jump and leave no frame",
+        "test_run.py::test_a_file_that_crashes": "its runtime turns core files off",
         "test_linking.py::test_fetch_content": "it builds a plain library of its own",
         "test_linking.py::test_a_build_without_mpi": "it builds a plain library of its own",
     },

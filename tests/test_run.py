@@ -107,6 +107,26 @@ def test_programs_that_cannot_be_run_or_recorded(user):
     assert "linked statically" in only(warnings(result)) and result.stdout == "done\n"
 
 
+@pytest.mark.parametrize("kind", ["static", "cut short"])
+def test_a_file_that_crashes_the_dynamic_linker_leaves_no_core(user, kind):
+    def cores():
+        return list(user.directory.glob("core*"))
+
+    with_cores = ["sh", "-c", 'ulimit -Sc 100000 && exec "$@"', ""]
+    user.run(*with_cores, "sh", "-c", "kill -ABRT $$", status=None)
+    if not cores():
+        pytest.skip("this machine writes no core files into the working directory")
+    only(cores()).unlink()
+    options = ["-DUNITRACE_DISABLE", *user.flags("--cflags"), *["-static"] * (kind == "static")]
+    user.run("cc", *options, PROGRAMS / "regions.c")
+    if kind == "cut short":
+        os.truncate(user.directory / "a.out", 3000)
+
+    result = user.run(*with_cores, *RUN, *mpirun(1), "sh", "-c", "ulimit -Sc", "./a.out")
+
+    assert result.stdout == "100000\n" and not cores()
+
+
 def test_the_manual_lists_the_settings_of_the_help(user):
     manual = (PROGRAMS.parent.parent / "docs/manual.md").read_text()
     settings = re.findall(r"(--[\w-]+).*\((UNITRACE_\w+)\)", user.run(*RUN, "--help").stdout)

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,6 +33,21 @@ static bool is_mpi_library(const char *name)
     return false;
 }
 
+/* A damaged file can crash the dynamic linker, and that core file would look like the job's. */
+static pid_t spawn_without_core(char **words, const posix_spawn_file_actions_t *actions)
+{
+    struct rlimit limit;
+    pid_t child;
+
+    if (getrlimit(RLIMIT_CORE, &limit) != 0)
+        return 0;
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, limit.rlim_max });
+    if (posix_spawn(&child, words[0], actions, NULL, words, environ) != 0)
+        child = 0;
+    setrlimit(RLIMIT_CORE, &limit);
+    return child;
+}
+
 /* Our own dynamic linker lists a file's libraries, indirect ones too, and runs none of its code. */
 static FILE *start_listing(const char *path, pid_t *child)
 {
@@ -48,8 +64,7 @@ static FILE *start_listing(const char *path, pid_t *child)
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    if (posix_spawn(child, words[0], &actions, NULL, words, environ) != 0)
-        *child = 0;
+    *child = spawn_without_core(words, &actions);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     return fdopen(ends[0], "r");
@@ -83,7 +98,7 @@ bool ut_vendor_suits(char **words, const char *library)
         return true;
     for (char **word = words; *word && (word == words || is_launched); word++) {
         if (ut_program_find(*word, path) && !ut_launcher_is_named(basename(path)) &&
-            find_mpi(path, ours, theirs)) {
+            !ut_program_is_static(path) && find_mpi(path, ours, theirs)) {
             if (ut_launcher_rank() == 0)
                 ut_say(
                     "%s uses %s, but this unitrace was built for the MPI of %s. " UT_OTHER_MPI_FIX,
