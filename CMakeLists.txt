@@ -30,6 +30,7 @@ include(GNUInstallDirs)
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 find_package(OTF2 3.0 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(xxHash REQUIRED)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -49,6 +50,7 @@ set(CMAKE_INSTALL_LIBDIR lib)
 
 add_library(unitrace_flags INTERFACE)
 target_include_directories(unitrace_flags INTERFACE include src)
+target_include_directories(unitrace_flags SYSTEM INTERFACE "${xxHash_INCLUDE_DIR}")
 target_compile_definitions(unitrace_flags INTERFACE _GNU_SOURCE UT_VERSION="${PROJECT_VERSION}"
                                                     UT_BUILT_WITH_MPI=$<BOOL:${UNITRACE_MPI}>)
 # With -fexceptions a wrapper's cleanup runs when its thread is cancelled. A project that embeds us

@@ -31,7 +31,7 @@ build_in() {
     shift 2
     need_packages gcc gfortran libc6-dev ninja-build cmake pkgconf python3 libotf2-trace-dev \
         libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev libunwind8 \
-        zlib1g-dev libarchive-dev
+        zlib1g-dev libarchive-dev libxxhash-dev
     [[ ! -e $directory/Makefile ]] || generator=()
     echo "Building in $directory/" >&2
     cmake -B "$directory" "${generator[@]}" --log-level=WARNING "$@" > /dev/null
@@ -50,7 +50,7 @@ need_test_packages() {
     need_packages g++ clang make git file dpkg-dev mount libcmocka-dev otf2-tools python3-otf2 \
         python3-six python3-pytest python3-pytest-xdist libjemalloc2 environment-modules \
         golang-go libdevel-nytprof-perl python3-protobuf groff-base shellcheck chromium \
-        chromium-driver python3-selenium libomp-dev strace "$@"
+        chromium-driver python3-selenium libomp-dev strace python3-xxhash "$@"
 }
 
 # Debian's OTF2 module is for Debian's Python. A file's tests share their programs, so one worker

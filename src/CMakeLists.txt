@@ -26,8 +26,8 @@ endif()
 
 # What turns spools into results, in the library and in the command.
 unitrace_sources(sources archive finalize)
-add_library(unitrace_results OBJECT ${sources} profile/encode.c profile/file.c profile/overhead.c
-                                    profile/rows.c)
+add_library(unitrace_results OBJECT ${sources} profile/encode.c profile/file.c profile/header.c
+                                    profile/overhead.c profile/rows.c)
 target_link_libraries(unitrace_results PRIVATE unitrace_flags OTF2::OTF2)
 
 unitrace_sources(sources core)

@@ -1,11 +1,12 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
-foreach(name base checkpoint fit unify spool)
+foreach(name base checkpoint fit profile_file unify spool)
   add_executable(test_${name} unit/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE unitrace_common PkgConfig::cmocka Threads::Threads)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 target_sources(test_spool PRIVATE "${PROJECT_SOURCE_DIR}/src/offline/builder.c")
 target_link_libraries(test_spool PRIVATE unitrace_results OTF2::OTF2)
+target_link_libraries(test_profile_file PRIVATE unitrace_results OTF2::OTF2)
 target_link_options(test_checkpoint PRIVATE LINKER:--wrap=ut_bytes_put)

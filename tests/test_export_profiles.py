@@ -22,6 +22,7 @@ from harness import (
     warnings,
 )
 from jobs import on_host
+from profile_files import body_of, with_header
 from pytest import approx
 
 SOURCE = "exported_shapes.c"
@@ -344,12 +345,12 @@ def test_a_failed_export_leaves_no_file(played, export, kind, scenario):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_damaged_profile_gives_a_message_or_a_whole_file(user, played, export, kind):
     run = shutil.copytree(played("job"), user.directory / "run")
-    whole, chance = (run / "profile.unitrace").read_bytes(), random.Random(1)
+    whole, chance = body_of(run / "profile.unitrace"), random.Random(1)
 
     for attempt in range(25):
         damaged = bytearray(whole)
         damaged[chance.randrange(len(whole))] = chance.choice([0, 1, 2, 7, 255])
-        (run / "profile.unitrace").write_bytes(damaged)
+        (run / "profile.unitrace").write_bytes(with_header(damaged))
         file = export(kind, run, output=f"{attempt}.{kind}", status=None)
         assert export.result.returncode == (0 if file.exists() else 1)
         assert len(said(export.result)) == 1

@@ -5,6 +5,7 @@ import struct
 
 import pytest
 from harness import ROOT, by_path, each_with, mpirun, only, said, warnings
+from profile_files import rewrite, sections_of
 from pytest import approx
 from tau_profiles import read_profile, read_profiles
 
@@ -38,19 +39,6 @@ def row(calls, subrs, excl, incl, group="TAU_USER"):
 
 def paths_of(profile):
     return {name: timer for name, timer in profile.timers.items() if "=>" in name}
-
-
-def sections_of(profile):
-    data, at = profile.read_bytes(), 16
-    while at < len(data):
-        tag, size = struct.unpack_from("<I4xQ", data, at)
-        yield tag, data[at + 16 : at + 16 + size]
-        at += 16 + size
-
-
-def rewrite(profile, sections):
-    body = b"".join(struct.pack("<I4xQ", tag, len(data)) + data for tag, data in sections)
-    profile.write_bytes(profile.read_bytes()[:16] + body)
 
 
 def test_flat_rows_merge_equal_names_and_count_recursion_once(user, play):

@@ -11,6 +11,7 @@ import re
 
 import pytest
 from harness import ROOT, by_path, mpirun, only, said, visits
+from profile_files import body_of, section, with_header
 
 REPORT = ["unitrace", "report"]
 ODD_NAMES = [
@@ -148,28 +149,21 @@ def test_usage(user):
 
 
 def test_a_later_version_is_refused_and_unknown_sections_are_skipped(user, profile):
-    whole, before = profile.read_bytes(), user.report()
+    body, before = body_of(profile), user.report()
 
-    profile.write_bytes(whole[:16] + struct.pack("IIQ", 999, 0, 3) + b"new" + whole[16:])
+    profile.write_bytes(with_header(section(999, b"new") + body))
     assert user.report() == before
-    profile.write_bytes(whole[:8] + struct.pack("I", 2) + whole[12:])
+    profile.write_bytes(with_header(body, version=3))
     assert "later release" in only(said(user.run(*REPORT, status=1)))
 
 
-def test_a_cut_profile_is_refused(user, profile):
-    whole = profile.read_bytes()
-    for length in range(0, len(whole), 4):
-        profile.write_bytes(whole[:length])
-        assert only(said(user.run(*REPORT, status=1))).startswith("cannot read")
-
-
-def test_a_damaged_profile_never_crashes_the_command(user, profile):
-    whole, chance = profile.read_bytes(), random.Random(1)
+def test_nonsense_behind_a_right_checksum_never_crashes_the_command(user, profile):
+    whole, chance = body_of(profile), random.Random(1)
     for _ in range(400):
         damaged = bytearray(whole)
         for _ in range(chance.randint(1, 3)):
             damaged[chance.randrange(len(whole))] = chance.choice([0, 1, 2, 7, 255])
-        profile.write_bytes(damaged)
+        profile.write_bytes(with_header(damaged))
         flags = chance.choice([[], ["--flat"], ["--format=json"], ["--format=csv"]])
         result = user.run(*REPORT, *flags, status=None)
         assert (result.returncode, len(said(result))) in [(0, 0), (1, 1)]
@@ -182,10 +176,6 @@ def test_a_stored_profile_of_format_1_still_opens(user):
     assert len(report["locations"]) == 8
     assert visits(report)["solve"] == sum(r + t + 3 for r in range(2) for t in range(4))
     assert by_path(report)["MPI_Allreduce"]["bytes_sent"] == 16
-
-
-def section(tag, body):
-    return struct.pack("IIQ", tag, 0, len(body)) + body
 
 
 def made_up(user, metrics=0, paths=1, rank=0, rows=1):
@@ -202,7 +192,7 @@ def made_up(user, metrics=0, paths=1, rank=0, rows=1):
         section(10, b""),
     ]
     file = user.directory / "profile.unitrace"
-    file.write_bytes(b"UTPROFL\0" + struct.pack("II", 1, 0) + b"".join(sections))
+    file.write_bytes(with_header(b"".join(sections)))
     return file
 
 

@@ -6,6 +6,7 @@
 #include "finalize/finalize.h"
 #include "offline/salvage.h"
 #include "offline/team.h"
+#include "profile/file.h"
 #include "profile/reader.h"
 
 #include <inttypes.h>
@@ -37,29 +38,39 @@ static bool is_copy(const struct ut_remains *remains, const char *home)
            (one.st_dev != other.st_dev || one.st_ino != other.st_ino);
 }
 
-/* A profile that the job itself has completed stays: the program may have been rebuilt since. Gives
- * its size without what it says of the archive, or 0. */
-static size_t size_to_keep(const char *path)
+/* A profile that the job itself has completed stays: the program may have been rebuilt since. */
+static bool open_complete_profile(struct ut_profile *profile, const char *directory)
 {
-    struct ut_profile profile;
-    bool stays =
-        !ut_profile_read(&profile, path, (struct ut_selection){ 0, 0 }) && profile.job.complete;
+    char path[PATH_MAX];
 
-    ut_profile_close(&profile);
-    return stays ? profile.sealed_size : 0;
+    return ut_path_format(path, "%s/%s", directory, UT_PROFILE_NAME) &&
+           !ut_profile_read(profile, path, (struct ut_selection){ 0, 0 }) && profile->job.complete;
+}
+
+static void drop_warnings_about_archive(const struct ut_profile *profile, const char *directory)
+{
+    struct ut_bytes sections = { .data = (char *)profile->sections.at,
+                                 .size = profile->size_to_end };
+    struct ut_profile_file file;
+
+    if (sections.size == profile->sections.left)
+        return;
+    ut_profile_file_open(&file, directory);
+    ut_profile_file_write(&file, &sections);
+    if (!ut_profile_file_publish(&file))
+        ut_say("warning: %s/%s cannot be changed, so it may still say that the archive is missing",
+               directory, UT_PROFILE_NAME);
 }
 
 static void finish_with(struct work *work, const struct ut_transport *transport,
                         const struct ut_salvage *salvage)
 {
     const char *directory = work->remains->directory;
-    char profile[PATH_MAX];
+    struct ut_profile profile = { 0 };
     bool replaces = !work->preview && ut_tree_is_root(transport);
-    size_t kept = replaces && ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME)
-                      ? size_to_keep(profile)
-                      : 0;
+    bool keeps_profile = replaces && open_complete_profile(&profile, directory);
     /* A complete profile proves that a spool which is not here has existed. */
-    bool expects_all = !ut_tree_all(transport, kept == 0);
+    bool expects_all = !ut_tree_all(transport, !keeps_profile);
     bool may_have_more = salvage->may_have_more || (expects_all && salvage->is_missing);
     struct ut_finalize_request request = {
         .transport = transport,
@@ -69,7 +80,7 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
         .quiet = work->preview,
         .is_silent = work->preview,
         .keeps_spools = !ut_tree_all(transport, !may_have_more) || work->preview,
-        .keeps_profile = kept > 0,
+        .keeps_profile = keeps_profile,
         .defers_archive = work->preview,
         .prints_warnings = !work->preview,
     };
@@ -77,9 +88,9 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
     if (replaces)
         ut_directory_remove_archive(directory);
     work->is_complete = ut_finalize(&request);
-    if (work->is_complete && kept > 0 && truncate(profile, (off_t)kept) != 0)
-        ut_say("warning: %s cannot be changed, so it may still say that the archive is missing",
-               profile);
+    if (work->is_complete && keeps_profile)
+        drop_warnings_about_archive(&profile, directory);
+    ut_profile_close(&profile);
     if (work->is_complete && !request.keeps_spools)
         ut_remains_remove(work->remains, transport->rank,
                           is_copy(work->remains, salvage->spool.home));

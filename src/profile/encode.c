@@ -74,11 +74,9 @@ static void put_definition(struct ut_bytes *target, const struct ut_catalog *cat
 void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *unified,
                             bool complete)
 {
-    struct ut_profile_header header = { .magic = UT_PROFILE_MAGIC, .version = UT_PROFILE_VERSION };
     const struct ut_catalog *catalog = &unified->catalog;
     struct ut_bytes regions = { 0 };
 
-    ut_bytes_put(target, &header, sizeof header);
     put_job(target, unified, complete);
     ut_catalog_list(catalog, UT_KIND_REGION, &regions);
     for (size_t i = 0; i < UT_ITEM_COUNT(regions, uint32_t); i++)

@@ -5,7 +5,7 @@
 #include "profile/format.h"
 #include "unify/unify.h"
 
-/* On the root: the header, the job and its definitions. */
+/* On the root: the job and its definitions. */
 void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *unified,
                             bool complete);
 

@@ -1,6 +1,7 @@
 #include "profile/file.h"
 
 #include "base/files.h"
+#include "profile/header.h"
 #include "run/directory.h"
 
 #include <errno.h>
@@ -25,6 +26,32 @@ static void check(struct ut_profile_file *file, bool succeeded)
         file->error = errno;
 }
 
+static bool write_sections(struct ut_profile_file *file, int fd, const struct ut_bytes *sections)
+{
+    errno = ENOMEM;
+    if (sections->failed || !ut_write_at(fd, sections->data, sections->size,
+                                         sizeof(struct ut_profile_header) + file->size))
+        return false;
+    XXH64_update(&file->checksum, sections->data, sections->size);
+    file->size += sections->size;
+    return true;
+}
+
+static bool write_header(const struct ut_profile_file *file, int fd, uint64_t pending_size)
+{
+    struct ut_profile_header header =
+        ut_profile_header_make(file->size, pending_size, XXH64_digest(&file->checksum));
+
+    return ut_write_at(fd, &header, sizeof header, 0);
+}
+
+/* Cuts off what follows the sections, and makes the header agree with them. */
+static bool seal(const struct ut_profile_file *file, int fd)
+{
+    return ftruncate(fd, (off_t)(sizeof(struct ut_profile_header) + file->size)) == 0 &&
+           write_header(file, fd, 0);
+}
+
 void ut_profile_file_reserve(const char *directory, uint32_t ranks)
 {
     int fd = open_entry(&(struct ut_profile_file){ .directory = directory }, UT_PROFILE_DRAFT_NAME,
@@ -39,6 +66,7 @@ void ut_profile_file_reserve(const char *directory, uint32_t ranks)
 void ut_profile_file_open(struct ut_profile_file *file, const char *directory)
 {
     *file = (struct ut_profile_file){ .directory = directory, .fd = -1 };
+    XXH64_reset(&file->checksum, 0);
     if (directory) {
         file->fd = open_entry(file, UT_PROFILE_DRAFT_NAME, O_CREAT);
         check(file, file->fd >= 0);
@@ -47,12 +75,8 @@ void ut_profile_file_open(struct ut_profile_file *file, const char *directory)
 
 void ut_profile_file_write(struct ut_profile_file *file, const struct ut_bytes *sections)
 {
-    if (file->fd < 0 || file->error != 0)
-        return;
-    errno = ENOMEM;
-    check(file,
-          !sections->failed && ut_write_at(file->fd, sections->data, sections->size, file->size));
-    file->size += sections->size;
+    if (file->fd >= 0 && file->error == 0)
+        check(file, write_sections(file, file->fd, sections));
 }
 
 bool ut_profile_file_publish(struct ut_profile_file *file)
@@ -61,7 +85,7 @@ bool ut_profile_file_publish(struct ut_profile_file *file)
 
     if (file->fd < 0)
         return false;
-    check(file, ftruncate(file->fd, (off_t)file->size) == 0);
+    check(file, seal(file, file->fd));
     check(file, close(file->fd) == 0); /* NFS reports a full disk only here */
     file->fd = -1;
     ut_path_format(draft, "%s/%s", file->directory, UT_PROFILE_DRAFT_NAME);
@@ -78,9 +102,11 @@ void ut_profile_file_append(struct ut_profile_file *file, const struct ut_bytes 
 
     if (fd < 0)
         return;
-    if (ut_write_at(fd, sections->data, sections->size, file->size))
-        file->size += sections->size;
-    else
-        check(file, ftruncate(fd, (off_t)file->size) == 0);
+    /* In place, since the disk may have no room for a copy. The header announces the new bytes
+     * first, so that the profile is sound at whichever step the process is killed. */
+    if (write_header(file, fd, sections->size)) {
+        write_sections(file, fd, sections);
+        check(file, seal(file, fd));
+    }
     close(fd);
 }

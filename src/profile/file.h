@@ -3,12 +3,14 @@
 #define UT_PROFILE_FILE_H
 
 #include "base/bytes.h"
+#include "base/checksum.h"
 
 struct ut_profile_file {
     const char *directory; /* NULL: nothing is written */
     int fd;
-    int error; /* the first errno, or 0 */
-    uint64_t size;
+    int error;              /* the first errno, or 0 */
+    uint64_t size;          /* of the sections so far */
+    XXH64_state_t checksum; /* of the same */
 };
 
 /* At the start of a run: sets room aside, so that a trace that fills the disk leaves some. */

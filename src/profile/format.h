@@ -1,4 +1,4 @@
-/* The layout of profile.unitrace: a header, then tagged sections. docs/formats.md describes it.
+/* The tagged sections that follow the header of profile.unitrace. docs/formats.md describes them.
  * A reader skips unknown sections, and unknown bytes at the end of a section or a row. */
 #ifndef UT_PROFILE_FORMAT_H
 #define UT_PROFILE_FORMAT_H
@@ -6,16 +6,8 @@
 #include "base/bytes.h"
 #include "spool/records.h"
 
-#define UT_PROFILE_MAGIC "UTPROFL"
 #define UT_NO_PARENT UINT32_MAX
 #define UT_NO_SITE UINT32_MAX
-
-enum { UT_PROFILE_VERSION = 1 };
-
-struct ut_profile_header {
-    char magic[8];
-    uint32_t version, reserved;
-};
 
 /* Texts are UTF-8 and end in a NUL. Each kind of definition is numbered in file order. */
 enum ut_section_tag {

@@ -1,5 +1,6 @@
 #include "profile/reader.h"
 
+#include "profile/header.h"
 #include "profile/metrics.h"
 #include "profile/sums.h"
 
@@ -11,8 +12,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char not_a_profile[] = "it is not a unitrace profile";
 
 struct reading {
     struct ut_profile *profile;
@@ -315,8 +314,8 @@ static bool read_section(struct reading *reading, struct ut_section *section)
         return read_warning(profile, &section->body);
     case UT_SECTION_END:
         reading->ended = true;
-        profile->sealed_size =
-            (size_t)(section->body.at - (const char *)profile->mapping) + section->body.left;
+        profile->size_to_end =
+            (size_t)(section->body.at - profile->sections.at) + section->body.left;
         return profile->program && end_process(reading);
     default:
         return true;
@@ -375,7 +374,7 @@ static const char *map_file(struct ut_profile *profile, const char *path)
     if (fd < 0)
         return strerror(errno);
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
-        problem = not_a_profile;
+        problem = "it is not a unitrace profile";
     } else {
         void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 
@@ -391,7 +390,6 @@ const char *ut_profile_read(struct ut_profile *profile, const char *path,
                             struct ut_selection selection)
 {
     struct reading reading = { .profile = profile, .selection = selection };
-    struct ut_profile_header header;
 
     memset(profile, 0, sizeof *profile);
 
@@ -400,14 +398,12 @@ const char *ut_profile_read(struct ut_profile *profile, const char *path,
     if (problem)
         return problem;
 
-    struct ut_cursor cursor = { profile->mapping, profile->mapping_size, false };
+    profile->sections = (struct ut_cursor){ profile->mapping, profile->mapping_size, false };
+    problem = ut_profile_header_check(&profile->sections);
 
-    ut_cursor_copy(&cursor, &header, sizeof header);
-    if (memcmp(header.magic, UT_PROFILE_MAGIC, sizeof header.magic) != 0)
-        return not_a_profile;
-    if (header.version > UT_PROFILE_VERSION)
-        return "it was written by a later release of unitrace";
-    return read_sections(&reading, &cursor);
+    struct ut_cursor cursor = profile->sections;
+
+    return problem ? problem : read_sections(&reading, &cursor);
 }
 
 void ut_profile_close(struct ut_profile *profile)

@@ -171,7 +171,8 @@ struct ut_profile {
     struct ut_cost_sums cost;
     void *mapping;
     size_t mapping_size;
-    size_t sealed_size; /* without the warnings about the archive, which follow the end */
+    struct ut_cursor sections;
+    size_t size_to_end; /* of the sections, without the warnings about the archive that follow */
 };
 
 /* Returns NULL, or why the file cannot be read. Close the profile in either case. */

@@ -221,13 +221,11 @@ static void put_job(const struct work *work, struct ut_bytes *head)
 {
     const struct ut_trace *trace = &work->trace;
     double ticks = (double)(work->last_ticks - UT_MIN(work->first_ticks, work->last_ticks));
-    struct ut_profile_header header = { .magic = UT_PROFILE_MAGIC, .version = UT_PROFILE_VERSION };
     struct ut_profile_job job = {
         ut_trace_rank_count(trace), trace->faults[UT_FAULT_DAMAGED] == 0, trace->start_real_ns,
         (uint64_t)fmin(ticks * 1e9 / (double)trace->ticks_per_second, 0x1p62), 0
     };
 
-    ut_bytes_put(head, &header, sizeof header);
     ut_section_put(head, UT_SECTION_JOB, &job, sizeof job, work->program, "");
 }
 

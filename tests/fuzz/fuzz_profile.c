@@ -3,6 +3,8 @@
 
 #include "cli/view.h"
 #include "export/export.h"
+#include "profile/file.h"
+#include "profile/header.h"
 
 static void report(const struct ut_profile *profile, bool flat)
 {
@@ -25,13 +27,28 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     return mutate_numbers(data, size, most, seed, 1);
 }
 
+/* No mutation would get past the checksum, so most inputs are bare sections, which get their header
+ * here. An input that starts with the magic is a whole file, and tries the header itself. */
+static const char *store(const uint8_t *data, size_t size)
+{
+    struct ut_profile_file file;
+
+    if (size >= sizeof UT_PROFILE_MAGIC &&
+        memcmp(data, UT_PROFILE_MAGIC, sizeof UT_PROFILE_MAGIC) == 0)
+        return scratch_file("profile", data, size);
+    ut_profile_file_open(&file, scratch_directory("run"));
+    ut_profile_file_write(&file, &(struct ut_bytes){ .data = (char *)data, .size = size });
+    REQUIRE(ut_profile_file_publish(&file));
+    return scratch_path("run/profile.unitrace");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct ut_profile profile;
 
     scratch_clear();
 
-    const char *path = scratch_file("profile", data, size);
+    const char *path = store(data, size);
 
     if (!ut_profile_read(&profile, path, (struct ut_selection){ UT_SELECT_ALL, UT_SELECT_ALL })) {
         report(&profile, false);

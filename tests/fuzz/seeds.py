@@ -9,6 +9,7 @@ from pathlib import Path
 from every_call import every_call
 from harness import PROGRAMS, User, mpirun, only
 from jobs import Hung
+from profile_files import body_of
 from tau_traces import ring
 
 FILTERS = [
@@ -80,7 +81,7 @@ class Seeds:
         (used,) = struct.unpack_from("Q", state, 16)
         journal = (run / "spool/0.journal").read_bytes().rstrip(b"\0")
         self.add("spool", packed(state[:used] + journal + bytes(-len(journal) % WINDOW)))
-        self.add("profile", (run / "profile.unitrace").read_bytes())
+        self.add("profile", body_of(run / "profile.unitrace"))
 
     def add_runs(self):
         scratch = self.user.directory
@@ -93,7 +94,8 @@ class Seeds:
         self.record(steps, str(WINDOW // 8), THROTTLE="off")  # these reach the journal file
         every_call().build(self.user, "c", *self.flags)
         self.record(*mpirun(4), scratch / "a.out", CALLERS="none")
-        self.add("profile", (PROGRAMS.parent / "stored/profile-1.unitrace").read_bytes())
+        for stored in sorted(PROGRAMS.parent.glob("stored/profile-*.unitrace")):
+            self.add("profile", stored.read_bytes())
 
     def add_killed_jobs(self):
         for how in "receives sends anyone requests barrier ibarrier finalized mismatch".split():

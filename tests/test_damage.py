@@ -1,0 +1,74 @@
+"""Files that were damaged after they had been stored."""
+
+import random
+import shutil
+
+import pytest
+from harness import ROOT, only, said, visits
+from profile_files import HEADER_SIZE, body_of, section, with_header
+
+STORED = ROOT / "tests/stored"
+
+
+def flipped(data, bit):
+    damaged = bytearray(data)
+    damaged[bit // 8] ^= 1 << bit % 8
+    return damaged
+
+
+@pytest.fixture
+def profile(user, program):
+    user.run(program("regions.c"), "named_by_arguments", "a", "b", OUTPUT="run")
+    return user.directory / "run/profile.unitrace"
+
+
+def refusal(user, *command):
+    result = user.run("unitrace", *(command or ["report"]), status=1)
+    assert result.stdout == ""
+    return only(said(result)).removeprefix("cannot read run/profile.unitrace: ")
+
+
+def test_a_flipped_bit_in_a_profile_is_noticed(user, profile):
+    """tests/unit/test_profile_file.c flips every bit of one."""
+    whole, chance = profile.read_bytes(), random.Random(1)
+    places = [*chance.sample(range(len(whole)), 40), *range(0, HEADER_SIZE, 4), len(whole) - 1]
+
+    for place in places:
+        profile.write_bytes(flipped(whole, 8 * place + chance.randrange(8)))
+        assert refusal(user) == "it is damaged: its checksum does not match"
+
+
+def test_a_profile_that_is_shorter_or_longer_is_refused(user, profile):
+    whole = profile.read_bytes()
+
+    for length in [*range(8, len(whole), 52), len(whole) - 16, len(whole) - 1]:
+        profile.write_bytes(whole[:length])
+        assert refusal(user) == "it is cut short"
+    for more in (b"\n", bytes(16), section(9, b"a warning\0"), whole):
+        profile.write_bytes(whole + more)
+        assert refusal(user) == "it is damaged: it has bytes after its end"
+
+
+def test_every_command_refuses_a_damaged_profile(user, profile):
+    shutil.copytree(profile.parent, user.directory / "sound")
+    profile.write_bytes(profile.read_bytes().replace(b"regions", b"legions"))
+
+    exports = [["export", kind, "run", "-o", "out"] for kind in ("tau", "pprof", "perfetto")]
+    for command in [["report", "run", "-o", "out.html"], ["diff", "sound", "run"], *exports]:
+        assert refusal(user, *command) == "it is damaged: its checksum does not match"
+    assert not list(user.directory.glob("out*"))
+
+
+def test_a_profile_opens_if_its_job_was_killed_while_it_added_a_warning(user, profile):
+    body, before, warning = body_of(profile), user.report(), section(9, b"no archive\0")
+
+    for written in (0, 5, len(warning)):
+        profile.write_bytes(with_header(body, pending=len(warning)) + warning[:written])
+        assert user.report() == before
+
+
+def test_a_stored_profile_of_format_2_opens(user):
+    """Written by programs/hybrid.c on two ranks."""
+    report = user.report(STORED / "profile-2.unitrace")
+
+    assert visits(report)["solve"] == sum(r + t + 3 for r in range(2) for t in range(4))
