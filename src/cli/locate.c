@@ -35,22 +35,9 @@ static bool is_run(const char *directory, struct ut_marker *marker)
     return ut_directory_read_marker(directory, marker) || has_entry(directory, UT_PROFILE_NAME);
 }
 
-/* Whether `id` is `name`, or goes on after it with the separator. */
-static bool begins(const char *id, const char *name, char separator)
-{
-    size_t length = strlen(name);
-
-    return length > 0 && strncmp(id, name, length) == 0 && (!id[length] || id[length] == separator);
-}
-
-/* As Slurm writes them: 123, 123.0, 120_3, 120_3.0, or 120 for all of an array. */
 static bool is_of_job(const struct ut_marker *marker, const char *job)
 {
-    const char *step = strrchr(job, '.');
-    bool has_step = step && strcmp(step + 1, marker->step) == 0;
-
-    return begins(marker->job, job, '.') || begins(marker->array, job, '_') ||
-           (has_step && (begins(job, marker->job, '.') || begins(job, marker->array, '.')));
+    return ut_batch_id_matches(job, marker->job, marker->step, marker->array);
 }
 
 static void consider_run(struct search *search, const char *directory)

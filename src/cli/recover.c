@@ -7,6 +7,7 @@
 #include "offline/finish.h"
 #include "offline/liveness.h"
 #include "offline/salvage.h"
+#include "run/launcher.h"
 #include "spool/sweep.h"
 
 #include <dlfcn.h>
@@ -29,12 +30,11 @@ struct plan {
 
 static struct ut_claim claim;
 
-/* A shell from 'srun --pty' has a launcher's variables too. */
 static const struct ut_link *start_link(void)
 {
     char path[PATH_MAX];
 
-    if (ut_launcher_size() <= 1 || getenv("SLURM_PTY_PORT"))
+    if (!ut_launcher_may_have_others())
         return NULL;
 
     void *module = ut_program_beside(path, "../lib/" UT_LINK_FILE)
@@ -169,7 +169,7 @@ static int recover(const char *given, const char *job)
     } shared;
     const struct ut_link *link = start_link();
 
-    if (link ? link->worker == 0 : ut_launcher_size() <= 1 || ut_launcher_rank() == 0)
+    if (link ? link->worker == 0 : ut_launcher_rank() == 0)
         make_plan(&shared.plan, given, job);
     if (link)
         link->maximum(shared.words, UT_COUNT_OF(shared.words));

@@ -6,6 +6,7 @@
 #include "core/identity.h"
 #include "core/process.h"
 #include "run/directory.h"
+#include "run/launcher.h"
 #include "spool/writer.h"
 
 #include <errno.h>
@@ -75,8 +76,8 @@ static bool place_spool(void)
 
 bool ut_footing_open_spool(void)
 {
-    long rank = ut_launcher_rank(), size = ut_launcher_size();
-    bool is_launched = size > 1 && size <= UT_MAX_RANKS && rank >= 0 && rank < size;
+    long rank = ut_launcher_rank(), size = ut_launcher_least_size();
+    bool is_launched = ut_launcher_may_have_others() && size <= UT_MAX_RANKS;
     bool is_off = ut_settings.mode == UT_MODE_OFF;
     bool has_files = !is_off && place_spool();
 

@@ -12,6 +12,8 @@
 #include "finalize/finalize.h"
 #include "profile/file.h"
 #include "run/directory.h"
+#include "run/launcher.h"
+#include "run/lookup.h"
 #include "run/roll_call.h"
 #include "spool/writer.h"
 #include "unify/offsets.h"
@@ -49,11 +51,11 @@ static bool claim(const char *wanted)
     struct ut_marker marker = { .ranks = job.transport.size, .launch_key = ut_footing.launch_key };
 
     memcpy(marker.id, ut_footing.unique_name, sizeof ut_footing.unique_name);
-    ut_marker_set_batch_ids(&marker, ut_launcher_batch_ids());
+    ut_marker_set_batch_ids(&marker, ut_batch_ids());
     if (job.lone_rank > 0)
         snprintf(suffix, sizeof suffix, "-rank%ld", job.lone_rank);
     ut_directory_name(name, sizeof name - sizeof suffix, program_invocation_short_name,
-                      ut_footing.start_real_ns, ut_launcher_job_id());
+                      ut_footing.start_real_ns, ut_batch_ids().job);
     memcpy(name + strlen(name), suffix, sizeof suffix);
 
     /* Not beside the wanted directory if that is the working one, which holds other files. */
@@ -88,7 +90,7 @@ static void announce(void)
 
 static void note_batch_ids(void)
 {
-    struct ut_batch_ids ids = ut_launcher_batch_ids();
+    struct ut_batch_ids ids = ut_batch_ids();
     const char *const pairs[][2] = { { "batch job", ids.job },
                                      { "batch job step", ids.step },
                                      { "batch array", ids.array },
@@ -155,8 +157,13 @@ static void follow_decision(void)
                 ut_error_text(ut_footing.output_error));
 
     snprintf(rank, sizeof rank, "%" PRIu32, job.transport.rank);
-    if (!ut_path_format(spool_directory, "%s/%s", job.decision.directory, UT_SPOOL_NAME) ||
-        !ut_spool_join(spool_directory, rank))
+
+    bool is_named = ut_path_format(spool_directory, "%s/%s", job.decision.directory, UT_SPOOL_NAME);
+
+    /* This rank has looked for the directory at its start, before the leader made it. */
+    if (is_named && job.transport.size > 1)
+        ut_lookup_refresh(spool_directory);
+    if (!is_named || !ut_spool_join(spool_directory, rank))
         ut_note("some ranks could not put their spool in the run's directory (%s)",
                 ut_error_text(errno));
 }
@@ -178,7 +185,7 @@ static void measure_clock_offset(void)
 
 void ut_job_answer_roll_call(void)
 {
-    job.calls_roll = ut_launcher_size() > 1 &&
+    job.calls_roll = ut_launcher_may_have_others() &&
                      (ut_settings.mixed == UT_MIXED_AUTO ? ut_launcher_has_several_programs()
                                                          : ut_settings.mixed == UT_MIXED_ON);
     if (job.calls_roll)
@@ -230,7 +237,7 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
                            : ut_footing.output_error       ? CANNOT_WRITE
                                                            : CAN_WRITE;
 
-    job.lone_rank = transport || ut_launcher_size() <= 1 ? 0 : ut_launcher_rank();
+    job.lone_rank = transport ? 0 : ut_launcher_rank();
     job.transport = transport ? *transport : (struct ut_transport){ .size = 1 };
 
     uint64_t votes[] = { UT_PAIR(fitness, ~job.transport.rank), !has_spool };
@@ -252,10 +259,11 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
         decide();
     ut_tree_share(&job.transport, &job.decision, sizeof job.decision);
     follow_decision();
-    if (!transport && ut_launcher_size() > 1)
-        ut_warn("without MPI_Init, each of the %ld processes is a run of its own; from the second "
-                "on, their names end in -rank and a number",
-                ut_launcher_size());
+    if (!transport && ut_launcher_least_size() > 1)
+        ut_warn(
+            "without MPI_Init, each of the %ld%s processes is a run of its own; from the second "
+            "on, their names end in -rank and a number",
+            ut_launcher_least_size(), ut_launcher_size() ? "" : " or more");
     measure_clock_offset();
     settle_in(ut_tree_is_root(&job.transport));
     return true;

@@ -34,6 +34,9 @@ static const char *read_state(struct ut_salvage *salvage, const struct ut_remain
 
     if (problem)
         return problem;
+    /* Before it has joined its run, a rank may know only how many there are at least. */
+    if (!spool->header->run_id[0])
+        header_of(salvage)->ranks = UT_MAX(spool->header->ranks, remains->marker.ranks);
     if (spool->header->rank != rank || spool->header->ranks != remains->marker.ranks ||
         (spool->header->run_id[0] && strcmp(spool->header->run_id, remains->marker.id) != 0))
         return "it belongs to another rank or run";

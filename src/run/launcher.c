@@ -1,114 +1,43 @@
+/* A process inherits the variables of every launcher above it, such as those of the srun that has
+ * started mpirun's daemons. Only the innermost launcher's count, and none is mixed with another's.
+ */
 #include "run/launcher.h"
 
-#include "base/files.h"
+#include "base/compiler.h"
 #include "base/hash.h"
+#include "run/proc.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static const char *first_set(const char *const *variables)
-{
-    for (; *variables; variables++) {
-        const char *value = getenv(*variables);
+struct launch {
+    long rank, size;
+    long local_size; /* the ranks on this host; 0 if unknown */
+    uint64_t key;
+    bool has_several_programs;
+};
 
-        if (value && *value)
-            return value;
-    }
-    return NULL;
-}
+struct launcher {
+    const char *daemons[5]; /* how the name of the process that starts a host's ranks begins */
+    const char *rank, *size, *local_size;
+    const char *hosts;    /* their number, for a launcher that has no local size */
+    const char *required; /* must be set too, since other launchers also set the rank */
+    const char *key[3];   /* together, these differ from launch to launch */
+    /* Adds what the table cannot say. `daemon` is 0 if that process cannot be seen. */
+    void (*refine)(struct launch *launch, long daemon);
+};
 
-/* The batch system's variables come last: an mpirun inside a job leaves them stale. */
-long ut_launcher_rank(void)
-{
-    static const char *const variables[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                             "SLURM_PROCID", NULL };
-    const char *value = first_set(variables);
+static const struct launch not_launched = { .size = 1, .local_size = 1 };
 
-    return value ? strtol(value, NULL, 10) : 0;
-}
-
-long ut_launcher_size(void)
-{
-    static const char *const variables[] = { "OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-                                             "SLURM_STEP_NUM_TASKS", NULL };
-    const char *value = first_set(variables);
-
-    return value ? strtol(value, NULL, 10) : 1;
-}
-
-/* Ids go into names of files and lines of text. */
-static const char *as_id(const char *value)
-{
-    return value && *value && strlen(value) <= 64 && !strpbrk(value, "/\n") ? value : NULL;
-}
-
-const char *ut_launcher_job_id(void)
-{
-    static const char *const variables[] = { "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", NULL };
-
-    return as_id(first_set(variables));
-}
-
-struct ut_batch_ids ut_launcher_batch_ids(void)
-{
-    return (struct ut_batch_ids){ ut_launcher_job_id(), as_id(getenv("SLURM_STEP_ID")),
-                                  as_id(getenv("SLURM_ARRAY_JOB_ID")),
-                                  as_id(getenv("SLURM_ARRAY_TASK_ID")) };
-}
-
+/* Gives -1 unless the variable holds a number. */
 static long number_in(const char *variable)
 {
-    const char *value = getenv(variable);
+    const char *value = variable ? getenv(variable) : NULL;
+    char *end = NULL;
+    long number = value ? strtol(value, &end, 10) : -1;
 
-    return value ? strtol(value, NULL, 10) : 0;
-}
-
-static size_t read_of_process(long pid, const char *name, char *text, size_t size)
-{
-    char path[64];
-
-    snprintf(path, sizeof path, "/proc/%ld/%s", pid, name);
-    return ut_read_start(path, text, size);
-}
-
-static long parent_of(long pid)
-{
-    char text[256];
-
-    read_of_process(pid, "stat", text, sizeof text);
-
-    /* The name in parentheses, then a letter for the state. */
-    const char *end = strrchr(text, ')');
-
-    return end && strlen(end) > 3 ? strtol(end + 3, NULL, 10) : 0;
-}
-
-/* MPICH's launcher tells a rank nothing of its job, but its command lines do. Gives 0 for none. */
-static long find_hydra_proxy(void)
-{
-    char name[32];
-
-    for (long pid = getenv("HYDI_CONTROL_FD") ? getppid() : 0; pid > 1; pid = parent_of(pid)) {
-        read_of_process(pid, "comm", name, sizeof name);
-        if (strcmp(name, "hydra_pmi_proxy\n") == 0)
-            return pid;
-    }
-    return 0;
-}
-
-/* What follows a word on a process's command line, or NULL. It lasts until the next call. */
-static const char *argument_after(long pid, const char *word)
-{
-    static char line[32 * 1024];
-    const char *end = line + (pid ? read_of_process(pid, "cmdline", line, sizeof line) : 0);
-
-    for (const char *at = line; at + strlen(at) < end; at += strlen(at) + 1) {
-        if (strcmp(at, word) == 0)
-            return at + strlen(at) + 1;
-    }
-    return NULL;
+    return end != value && number >= 0 && number < INT32_MAX ? number : -1;
 }
 
 static uint64_t hash_of(uint64_t seed, const char *text)
@@ -116,37 +45,207 @@ static uint64_t hash_of(uint64_t seed, const char *text)
     return text ? ut_hash_bytes(seed, text, strlen(text)) | 1 : seed;
 }
 
-/* Inside a batch job, mpirun's daemons may be one step, or none on the first node. */
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static void refine_open_mpi(struct launch *launch, long daemon)
+{
+    (void)daemon;
+    launch->has_several_programs = number_in("OMPI_NUM_APP_CTX") > 1;
+}
+
+/* Unless mpiexec is the proxy's parent, it is on another host and its programs cannot be seen. */
+static bool hydra_may_have_several_programs(long proxy)
+{
+    struct ut_proc child, parent;
+
+    return ut_proc_read(&child, proxy) &&
+           (!ut_proc_read(&parent, child.parent) || !starts_with(parent.name, "mpi") ||
+            ut_proc_argument_after(child.parent, ":") ||
+            ut_proc_argument_after(child.parent, "-configfile"));
+}
+
+/* Intel's Hydra has variables for the key. MPICH's has none, but its proxy's command line has. */
+static void refine_hydra(struct launch *launch, long proxy)
+{
+    uint64_t port = proxy ? hash_of(0, ut_proc_argument_after(proxy, "--control-port")) : 0;
+
+    if (port)
+        launch->key = hash_of(port, ut_proc_argument_after(proxy, "--pgid"));
+    /* On several hosts, the ranks that see mpiexec would answer differently from the rest. */
+    launch->has_several_programs =
+        proxy && launch->local_size == launch->size && hydra_may_have_several_programs(proxy);
+}
+
+/* 'srun --pty' gives its first task a terminal, and a shell there gives each command a process
+ * group. A step started from that shell inherits SLURM_PTY_PORT, but its tasks have no terminal. */
+static bool is_typed_into_slurm_task(void)
+{
+    long task = number_in("SLURM_TASK_PID");
+    struct ut_proc proc;
+
+    return getenv("SLURM_PTY_PORT") && getpgrp() != task &&
+           (ut_proc_read(&proc, task) || ut_proc_read(&proc, getpid())) && proc.has_terminal;
+}
+
+/* A batch script has the variables of the step in which sbatch was called, if there was one. */
+static void refine_slurm(struct launch *launch, long daemon)
+{
+    if (is_typed_into_slurm_task() || (daemon && ut_proc_title_has(daemon, ".batch")))
+        *launch = not_launched;
+    else if (number_in("SLURM_HET_SIZE") > 1)
+        launch->local_size = 0;
+}
+
+/* Where no daemon can be seen, as in a container, the first that fits counts. So MPI's launchers
+ * come before those of batch systems, and last come the protocols that several launchers speak. */
+static const struct launcher launchers[] = {
+    { { "mpirun", "mpiexec", "orte", "prte" },
+      "OMPI_COMM_WORLD_RANK",
+      "OMPI_COMM_WORLD_SIZE",
+      "OMPI_COMM_WORLD_LOCAL_SIZE",
+      .key = { "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports" },
+      .refine = refine_open_mpi },
+    { { "hydra_pmi_proxy" },
+      "PMI_RANK",
+      "PMI_SIZE",
+      "MPI_LOCALNRANKS",
+      .required = "MPI_LOCALNRANKS",
+      .key = { "I_MPI_HYDRA_UUID", "HYDRA_BSTRAP_PGID" },
+      .refine = refine_hydra },
+    { { "hydra_pmi_proxy" }, /* with -pmi-port */
+      "PMI_ID",
+      .local_size = "MPI_LOCALNRANKS",
+      .required = "MPI_LOCALNRANKS",
+      .refine = refine_hydra },
+    { { "mpispawn" }, /* MVAPICH2's mpirun_rsh */
+      "MV2_COMM_WORLD_RANK",
+      "MV2_COMM_WORLD_SIZE",
+      "MV2_COMM_WORLD_LOCAL_SIZE",
+      .key = { "MPIRUN_ID" } },
+    { { "mpispawn" }, /* from MVAPICH 3 on */
+      "MVP_COMM_WORLD_RANK",
+      "MVP_COMM_WORLD_SIZE",
+      "MVP_COMM_WORLD_LOCAL_SIZE",
+      .key = { "MPIRUN_ID" } },
+    { { "flux-shell" },
+      "FLUX_TASK_RANK",
+      "FLUX_JOB_SIZE",
+      .hosts = "FLUX_JOB_NNODES",
+      .key = { "FLUX_JOB_ID", "FLUX_JOB_ID_PATH", "FLUX_ENCLOSING_ID" } },
+    { { "slurmstepd" },
+      "SLURM_PROCID",
+      "SLURM_STEP_NUM_TASKS",
+      .hosts = "SLURM_STEP_NUM_NODES",
+      .required = "SLURM_STEP_NUM_TASKS",
+      .key = { "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" },
+      .refine = refine_slurm },
+    { { "palsd" }, "PALS_RANKID", .local_size = "PALS_LOCAL_SIZE", .key = { "PALS_APID" } },
+    { { "mpiexec" }, "PMI_RANK", "PMI_SIZE", .key = { "PMI_JOBID" } },
+    { { "prte" }, "PMIX_RANK", .key = { "PMIX_NAMESPACE" } },
+};
+
+static bool has_variables(const struct launcher *launcher)
+{
+    return number_in(launcher->rank) >= 0 && (!launcher->required || getenv(launcher->required));
+}
+
+static bool is_daemon_of(const struct launcher *launcher, const char *name)
+{
+    for (const char *const *start = launcher->daemons; *start; start++) {
+        if (starts_with(name, *start))
+            return true;
+    }
+    return false;
+}
+
+/* The first launcher whose variables are set and, unless `name` is NULL, that has such a daemon. */
+static const struct launcher *find_launcher(const char *name)
+{
+    for (size_t i = 0; i < UT_COUNT_OF(launchers); i++) {
+        if ((!name || is_daemon_of(&launchers[i], name)) && has_variables(&launchers[i]))
+            return &launchers[i];
+    }
+    return NULL;
+}
+
+static struct launch read_launch(const struct launcher *launcher, long daemon)
+{
+    struct launch launch = { .rank = number_in(launcher->rank) };
+    long size = number_in(launcher->size);
+    long local_size = number_in(launcher->hosts) == 1 ? size : number_in(launcher->local_size);
+
+    launch.size = size > launch.rank ? size : 0;
+    launch.local_size = UT_MAX(local_size, 0);
+    for (size_t i = 0; i < UT_COUNT_OF(launcher->key) && launcher->key[i]; i++)
+        launch.key = hash_of(launch.key, getenv(launcher->key[i]));
+    if (launcher->refine)
+        launcher->refine(&launch, daemon);
+    return launch;
+}
+
+/* The innermost launcher is the one whose daemon is the nearest ancestor. */
+static struct launch find_launch(void)
+{
+    const struct launcher *likeliest = find_launcher(NULL);
+    struct ut_proc proc;
+
+    if (!likeliest)
+        return not_launched;
+    for (long pid = getppid(); ut_proc_read(&proc, pid); pid = proc.parent) {
+        const struct launcher *nearest = find_launcher(proc.name);
+
+        if (nearest)
+            return read_launch(nearest, pid);
+    }
+    return read_launch(likeliest, 0);
+}
+
+/* It is kept because MPI_Init, and the program, may change the variables. */
+static const struct launch *our_launch(void)
+{
+    static struct launch launch;
+    static bool is_known;
+
+    if (!is_known) {
+        launch = find_launch();
+        is_known = true;
+    }
+    return &launch;
+}
+
+long ut_launcher_rank(void)
+{
+    return our_launch()->rank;
+}
+
+long ut_launcher_size(void)
+{
+    return our_launch()->size;
+}
+
+long ut_launcher_least_size(void)
+{
+    const struct launch *launch = our_launch();
+
+    return launch->size ? launch->size : UT_MAX(launch->rank + 1, launch->local_size);
+}
+
 uint64_t ut_launcher_key(void)
 {
-    long proxy = find_hydra_proxy();
-
-    if (proxy)
-        return hash_of(hash_of(0, argument_after(proxy, "--control-port")),
-                       argument_after(proxy, "--pgid"));
-    if (getenv("PMIX_NAMESPACE"))
-        return hash_of(hash_of(0, getenv("PMIX_NAMESPACE")),
-                       getenv("OMPI_MCA_orte_precondition_transports"));
-    return getenv("SLURM_STEP_ID")
-               ? hash_of(hash_of(0, getenv("SLURM_JOB_ID")), getenv("SLURM_STEP_ID"))
-               : 0;
+    return our_launch()->key;
 }
 
 bool ut_launcher_has_one_host(void)
 {
-    static const char *const variables[] = { "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
-                                             NULL };
-    const char *here = first_set(variables);
-
-    return here ? strtol(here, NULL, 10) == ut_launcher_size()
-                : number_in("SLURM_STEP_NUM_NODES") == 1 && number_in("SLURM_HET_SIZE") <= 1;
+    return our_launch()->size > 0 && our_launch()->local_size == our_launch()->size;
 }
 
 bool ut_launcher_has_several_programs(void)
 {
-    long proxy = ut_launcher_has_one_host() ? find_hydra_proxy() : 0;
-
-    return number_in("OMPI_NUM_APP_CTX") > 1 || (proxy && argument_after(parent_of(proxy), ":"));
+    return our_launch()->has_several_programs;
 }
 
 bool ut_launcher_is_named(const char *name)
@@ -155,6 +254,7 @@ bool ut_launcher_is_named(const char *name)
     static const char *const names[] = {
         "mpirun", "mpiexec", "orterun", "orted", "prterun", "prte", "prted", "prun",
         "hydra_pmi_proxy", "hydra_bstrap_proxy", "srun", "salloc", "sbatch", "aprun", "jsrun",
+        "mpirun_rsh", "mpispawn", "palsd", "flux", "flux-shell", "flux-broker", "flux-job",
         "ssh", "rsh", "sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "bsd-csh", "fish",
         "busybox", "make", "env", "time", "timeout", "nice", "nohup", "setsid", "stdbuf", "xargs",
         "taskset", "numactl", "hwloc-bind", "chrt", "ionice", "prlimit", "setarch", "setpriv",

@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "run/directory.h"
+#include "run/launcher.h"
+#include "run/lookup.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -18,30 +20,36 @@ enum { ONE_HOST_MS = 500, MANY_HOSTS_MS = 10000, TO_DECIDE_MS = 5000 };
 
 static bool path_of(char path[PATH_MAX], const struct ut_roll_call *call, const char *name)
 {
-    return call->directory[0] && ut_path_format(path, "%s/%s", call->directory, name);
+    return call->answers[0] && ut_path_format(path, "%s/%s", call->decisions, name);
 }
 
-static bool own_path(char path[PATH_MAX], const struct ut_roll_call *call)
+static bool answer_path(char path[PATH_MAX], const struct ut_roll_call *call, long rank)
 {
-    return call->directory[0] && ut_path_format(path, "%s/%ld", call->directory, call->rank);
+    return call->answers[0] && ut_path_format(path, "%s/%ld", call->answers, rank);
+}
+
+static bool make_own_directory(const char *path)
+{
+    struct stat status;
+
+    return (mkdir(path, 0700) == 0 || errno == EEXIST) && lstat(path, &status) == 0 &&
+           S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
 void ut_roll_call_answer(struct ut_roll_call *call, const char *shared)
 {
     bool has_one_host = ut_launcher_has_one_host();
     char path[PATH_MAX];
-    struct stat status;
 
     call->rank = ut_launcher_rank();
     call->patience_ms = has_one_host ? ONE_HOST_MS : MANY_HOSTS_MS;
-    if (!ut_path_format(call->directory, "%s/%sroll-%u-%016" PRIx64,
+    if (!ut_path_format(call->answers, "%s/%sroll-%u-%016" PRIx64,
                         has_one_host ? UT_NODE_MEMORY : shared, UT_EARLY_SPOOL_PREFIX,
                         (unsigned)geteuid(), ut_launcher_key()) ||
-        (mkdir(call->directory, 0700) != 0 && errno != EEXIST) ||
-        lstat(call->directory, &status) != 0 || !S_ISDIR(status.st_mode) ||
-        status.st_uid != geteuid() || !own_path(path, call) ||
-        (symlink("here", path) != 0 && errno != EEXIST))
-        call->directory[0] = '\0';
+        !ut_path_format(call->decisions, "%s-decisions", call->answers) ||
+        !make_own_directory(call->answers) || !make_own_directory(call->decisions) ||
+        !answer_path(path, call, call->rank) || (symlink("here", path) != 0 && errno != EEXIST))
+        call->answers[0] = '\0';
 }
 
 static bool count_answer(const char *name, void *count)
@@ -54,7 +62,7 @@ static uint32_t count_answers(const struct ut_roll_call *call)
 {
     uint32_t count = 0;
 
-    ut_list_directory(call->directory, count_answer, &count);
+    ut_list_directory(call->answers, count_answer, &count);
     return count;
 }
 
@@ -70,32 +78,44 @@ static bool pause_within(unsigned *waited_ms, unsigned limit_ms)
     return true;
 }
 
-/* A link is made whole or not at all, also on NFS, and only by the first who tries. */
+static void await_decision(const struct ut_roll_call *call, const char *name, unsigned limit_ms)
+{
+    unsigned waited_ms = 0;
+
+    while (!ut_lookup_is_listed(call->decisions, name) && pause_within(&waited_ms, limit_ms))
+        continue;
+}
+
+static bool await_answers(const struct ut_roll_call *call, uint32_t size)
+{
+    unsigned waited_ms = 0;
+
+    while (count_answers(call) != size) {
+        if (!pause_within(&waited_ms, call->patience_ms))
+            return false;
+    }
+    return true;
+}
+
+/* A link is made whole or not at all, and only by the first who tries. On NFS the attempt goes to
+ * the server, whatever this host remembers. */
 bool ut_roll_call_has_all(struct ut_roll_call *call, uint32_t rank, uint32_t size)
 {
-    char path[PATH_MAX], verdict[8] = "";
-    unsigned waited_ms = 0;
-    bool has_all = false;
+    char path[PATH_MAX], first[PATH_MAX], verdict[8] = "";
+    struct stat status;
 
     if (!path_of(path, call, "verdict"))
         return false;
-    if (rank == 0) {
-        while (!(has_all = count_answers(call) == size) &&
-               pause_within(&waited_ms, call->patience_ms))
-            continue;
-    } else {
-        bool awaits_first = true;
 
-        /* Rank 0 counts. If it has answered, it will decide, though it may be slow to start. */
-        while (readlink(path, verdict, sizeof verdict - 1) < 0 &&
-               pause_within(&waited_ms, call->patience_ms + (awaits_first ? TO_DECIDE_MS : 0))) {
-            char first[PATH_MAX];
-            struct stat status;
+    bool has_all = rank == 0 && await_answers(call, size);
 
-            awaits_first = path_of(first, call, "0") && lstat(first, &status) == 0;
-        }
+    /* Rank 0 counts. If it has answered, it will decide, though it may be slow to start. */
+    if (rank != 0) {
+        await_decision(call, "verdict", call->patience_ms);
+        if (answer_path(first, call, 0) && lstat(first, &status) == 0)
+            await_decision(call, "verdict", TO_DECIDE_MS);
     }
-    if (!verdict[0] && symlink(has_all ? "all" : "some", path) == 0)
+    if (symlink(has_all ? "all" : "some", path) == 0)
         return has_all;
     return readlink(path, verdict, sizeof verdict - 1) > 0 && strcmp(verdict, "all") == 0;
 }
@@ -122,13 +142,12 @@ void ut_roll_call_tell(const struct ut_roll_call *call, const void *news, size_t
 bool ut_roll_call_hear(const struct ut_roll_call *call, void *news, size_t size)
 {
     char path[PATH_MAX];
-    unsigned waited_ms = 0;
-    int fd = -1;
 
-    while (path_of(path, call, "news") && (fd = open(path, O_RDONLY | O_CLOEXEC)) < 0 &&
-           pause_within(&waited_ms, call->patience_ms + TO_DECIDE_MS))
-        continue;
+    if (!path_of(path, call, "news"))
+        return false;
+    await_decision(call, "news", call->patience_ms + TO_DECIDE_MS);
 
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     bool has_heard = fd >= 0 && ut_read_at(fd, news, size, 0);
 
     if (fd >= 0)
@@ -136,20 +155,14 @@ bool ut_roll_call_hear(const struct ut_roll_call *call, void *news, size_t size)
     return has_heard;
 }
 
-static bool find_answer(const char *name, void *found)
-{
-    return !(*(bool *)found = isdigit((unsigned char)*name));
-}
-
 void ut_roll_call_leave(struct ut_roll_call *call)
 {
     char path[PATH_MAX];
-    bool has_others = false;
 
-    if (!own_path(path, call))
+    if (!answer_path(path, call, call->rank))
         return;
     unlink(path);
-    if (ut_list_directory(call->directory, find_answer, &has_others) && !has_others)
-        ut_remove_flat_directory(call->directory);
-    call->directory[0] = '\0';
+    if (rmdir(call->answers) == 0)
+        ut_remove_flat_directory(call->decisions);
+    call->answers[0] = '\0';
 }

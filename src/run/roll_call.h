@@ -9,7 +9,8 @@
 #include <stdint.h>
 
 struct ut_roll_call {
-    char directory[PATH_MAX]; /* empty if this rank could not answer */
+    char answers[PATH_MAX];   /* a directory; empty if this rank could not answer */
+    char decisions[PATH_MAX]; /* another, which stays small enough for all ranks to list it */
     long rank;
     unsigned patience_ms;
 };
@@ -25,7 +26,7 @@ bool ut_roll_call_leads(const struct ut_roll_call *call);
 void ut_roll_call_tell(const struct ut_roll_call *call, const void *news, size_t size);
 bool ut_roll_call_hear(const struct ut_roll_call *call, void *news, size_t size);
 
-/* The last to leave removes the directory. */
+/* The last to leave removes the directories. */
 void ut_roll_call_leave(struct ut_roll_call *call);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "run/launcher.h"
+#include "run/batch.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -144,7 +144,7 @@ static bool start_path(char path[PATH_MAX], struct ut_span *word)
 /* Made absolute at once, since the program may change its directory. */
 static bool parse_path(char path[PATH_MAX], struct ut_span word)
 {
-    const char *job = ut_launcher_job_id() ? ut_launcher_job_id() : "nojob";
+    const char *job = ut_batch_ids().job ? ut_batch_ids().job : "nojob";
     bool fits = start_path(path, &word);
 
     for (size_t i = 0; fits && i < word.length; i++) {

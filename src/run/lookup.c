@@ -1,0 +1,42 @@
+#include "run/lookup.h"
+
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+void ut_lookup_refresh(const char *path)
+{
+    char above[PATH_MAX];
+
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        int fd = ut_path_format(above, "%.*s", (int)UT_MAX(slash - path, 1), path)
+                     ? open(above, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                     : -1;
+
+        if (fd >= 0)
+            close(fd);
+    }
+}
+
+struct search {
+    const char *name;
+    bool is_found;
+};
+
+static bool look_further(const char *name, void *context)
+{
+    struct search *search = context;
+
+    search->is_found = strcmp(name, search->name) == 0;
+    return !search->is_found;
+}
+
+bool ut_lookup_is_listed(const char *directory, const char *name)
+{
+    struct search search = { name, false };
+
+    ut_list_directory(directory, look_further, &search);
+    return search.is_found;
+}
