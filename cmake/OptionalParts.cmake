@@ -1,4 +1,4 @@
-# Finds PAPI, libbfd and libunwind. None is linked into the library: each is loaded when needed.
+# Finds PAPI and libbfd. Neither is linked into the library: each is loaded when needed.
 
 # Sets `variable` to the path under which the loader knows a shared library, or to nothing.
 function(unitrace_loaded_path variable library)
@@ -25,12 +25,6 @@ if(UNITRACE_PAPI)
   endif()
 endif()
 
-set(unwind_path "")
-if(UNITRACE_UNWIND)
-  find_library(UNWIND_LIBRARY libunwind.so.8)
-  unitrace_loaded_path(unwind_path "${UNWIND_LIBRARY}")
-endif()
-
 set(has_bfd OFF)
 if(UNITRACE_BFD)
   find_path(BFD_INCLUDE_DIR bfd.h)
@@ -43,13 +37,9 @@ endif()
 if(NOT papi_path)
   message(STATUS "Without PAPI (libpapi-dev, or -DPAPI_ROOT=): no events can be counted")
 endif()
-if(NOT unwind_path)
-  message(STATUS "Without libunwind (libunwind8): no whole stacks")
-endif()
 if(UNITRACE_BFD AND NOT has_bfd)
   message(WARNING "Without libbfd (binutils-dev): code is shown as object+offset")
 endif()
 
-target_compile_definitions(
-  unitrace_flags INTERFACE UT_PAPI_LIBRARY="${papi_path}" UT_UNWIND_LIBRARY="${unwind_path}"
-                           UT_BUILT_WITH_BFD=$<BOOL:${has_bfd}>)
+target_compile_definitions(unitrace_flags INTERFACE UT_PAPI_LIBRARY="${papi_path}"
+                                                    UT_BUILT_WITH_BFD=$<BOOL:${has_bfd}>)

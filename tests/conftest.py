@@ -11,7 +11,7 @@ import pytest
 pytest.register_assert_rewrite("archive", "harness", "mpi_script", "steps")
 
 import sanitizers  # noqa: E402
-from harness import PROGRAMS, ROOT, User  # noqa: E402
+from harness import MPI_SETTINGS, PROGRAMS, ROOT, TRANSPORTS, User  # noqa: E402
 
 # The tests that cannot run with a sanitizer, by the start of their ids.
 NOT_SANITIZED = {
@@ -19,6 +19,9 @@ NOT_SANITIZED = {
         "test_cctlib.py::test_a_client_that_watches_malloc": "the program has its own malloc",
         "test_tau.py::test_timers_in_the_program_s_own_malloc": "the program has its own malloc",
         "test_guest_processes.py::test_jemalloc": "there is no room for another malloc",
+        "test_guest_hooks.py::test_the_first_event": "the program has its own malloc",
+        "test_guest_hooks.py::test_hooks_that": "the program replaces its interceptors",
+        "test_guest_hooks.py::test_a_kernel_that": "the program replaces its interceptors",
         "test_guest_limits.py::test_a_first_event": "its interceptors overflow the stack",
         "test_guest_limits.py::test_one_rank_meets": "no limit on address space can be set",
         "test_guest_limits.py::test_a_program_that_leaves": "no limit on address space can be set",
@@ -57,7 +60,14 @@ def pytest_addoption(parser):
     parser.addoption(
         "--beside-sanitize", action="store_true", help="leave to scripts/sanitize what it covers"
     )
+    parser.addoption(
+        "--transport", choices=TRANSPORTS, default="shm", help="how Open MPI carries messages"
+    )
     parser.addoption("--seeds", default="0:6", help="the random programs to run, as FIRST:END")
+
+
+def pytest_configure(config):
+    MPI_SETTINGS.update(TRANSPORTS[config.getoption("transport")])
 
 
 def pytest_generate_tests(metafunc):

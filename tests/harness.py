@@ -30,6 +30,18 @@ MPI_SETTINGS = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
 }
+# What changes for each way in which Open MPI can carry messages.
+TRANSPORTS = {
+    "shm": {},
+    "tcp": {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"},
+    "ucx": {
+        "OMPI_MCA_pml": "ucx",
+        "OMPI_MCA_pml_ucx_tls": "any",
+        "OMPI_MCA_pml_ucx_devices": "any",
+        "UCX_TLS": "self,posix,sysv",
+        "UCX_MEM_EVENTS": "yes",
+    },
+}
 
 
 def mpirun(ranks):

@@ -13,7 +13,10 @@ HOUR = 3600
 @pytest.fixture(scope="module")
 def skewed_clock(new_user):
     builder = new_user()
-    builder.run("cc", "-shared", "-fPIC", "-O2", "-D_GNU_SOURCE", PROGRAMS / "skewed_clock.c")
+    # The library passes over a clock that lacks the C library's version.
+    (builder.directory / "map").write_text("GLIBC_2.17 { clock_gettime; };")
+    options = ["-shared", "-fPIC", "-O2", "-D_GNU_SOURCE", "-Wl,--version-script=map"]
+    builder.run("cc", *options, PROGRAMS / "skewed_clock.c")
     return builder.directory / "a.out"
 
 

@@ -3,6 +3,7 @@
 import functools
 import shutil
 import subprocess
+from collections import Counter
 
 import pytest
 from harness import PROGRAMS, mpirun, visits, warnings
@@ -189,7 +190,10 @@ def test_threads_load_throw_and_unload(
     words = command(way, *flags, source="loader.cpp")
     result = user.run(*words, *arguments, status=42, CALLERS=callers)
 
-    counted, throws = visits(user.report()), 4 * 60
+    paths, counted, throws = user.report()["paths"], Counter(), 4 * 60
+    for path in paths:
+        if path["name"] == "pthread_rwlock_wrlock":
+            counted[paths[path["parent"]]["name"]] += path["visits"]
     assert result.stdout == f"{throws}\n" and warnings(result) == []
     assert counted["red"] == counted["green"] == counted["blue"] == throws // 3
     assert traced(user, "pthread_rwlock_wrlock") == throws

@@ -1,6 +1,7 @@
 #include "base/descriptors.h"
 
 #include "base/compiler.h"
+#include "base/syscalls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,17 +14,17 @@
 
 static int moved_high(int fd)
 {
-    int high = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, UT_LOWEST_DESCRIPTOR);
+    int high = fd < 0 ? -1 : (int)UT_SYSCALL(SYS_fcntl, fd, F_DUPFD_CLOEXEC, UT_LOWEST_DESCRIPTOR);
 
     if (high < 0)
         return fd;
-    close(fd);
+    ut_sys_close(fd);
     return high;
 }
 
 int ut_open_high(const char *path, int flags)
 {
-    return moved_high(open(path, flags | O_CLOEXEC, 0600));
+    return moved_high(ut_sys_open(path, flags | O_CLOEXEC, 0600));
 }
 
 long ut_descriptor_limit(void)
@@ -43,7 +44,8 @@ static bool is_token(int fd)
 {
     struct stat status;
 
-    return fstat(fd, &status) == 0 && status.st_dev == token.device && status.st_ino == token.inode;
+    return ut_sys_fstat(fd, &status) == 0 && status.st_dev == token.device &&
+           status.st_ino == token.inode;
 }
 
 static void make_token(void)

@@ -1,5 +1,7 @@
 #include "base/files.h"
 
+#include "base/syscalls.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 bool ut_path_format(char path[PATH_MAX], const char *format, ...)
@@ -107,7 +108,7 @@ bool ut_list_directory(const char *path, bool (*visit)(const char *name, void *c
 
     if (fd < 0)
         return false;
-    while (wanted && (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
+    while (wanted && (size = UT_SYSCALL(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
         for (long offset = 0; wanted && offset < size;) {
             const struct dirent64 *entry = (const void *)(entries + offset);
 
@@ -145,14 +146,29 @@ static bool advance(ssize_t moved, size_t *done)
     return moved > 0 || errno == EINTR;
 }
 
-/* Past the C library: a thread sanitizer in the program cannot see our locks, and would take two
- * threads' writes for a race. */
 bool ut_write_at(int fd, const void *data, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
         if (!advance(
-                syscall(SYS_pwrite64, fd, (const char *)data + done, size - done, offset + done),
+                UT_SYSCALL(SYS_pwrite64, fd, (const char *)data + done, size - done, offset + done),
                 &done))
+            return false;
+    }
+    return true;
+}
+
+bool ut_reserve_blocks(int fd, uint64_t offset, size_t size)
+{
+    static const char zeros[4096];
+    long result;
+
+    while ((result = UT_SYSCALL(SYS_fallocate, fd, 0, offset, size)) != 0 && errno == EINTR)
+        continue;
+    if (result == 0 || errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
+        return result == 0;
+    /* File systems have many ways to say that they lack the call. */
+    for (size_t done = 0; done < size; done += sizeof zeros) {
+        if (!ut_write_at(fd, zeros, UT_MIN(sizeof zeros, size - done), offset + done))
             return false;
     }
     return true;
@@ -185,7 +201,7 @@ uint64_t ut_file_stamp(const char *path)
 {
     struct stat status;
 
-    if (stat(path, &status) != 0)
+    if (ut_sys_stat(path, &status) != 0)
         return 0;
     return (uint64_t)status.st_mtim.tv_sec << 32 ^ (uint64_t)status.st_mtim.tv_nsec ^
            (uint64_t)status.st_size << 16;

@@ -38,6 +38,9 @@ void ut_remove_flat_directory(const char *directory);
 bool ut_write_at(int fd, const void *data, size_t size, uint64_t offset);
 bool ut_read_at(int fd, void *data, size_t size, uint64_t offset);
 
+/* Gives disk blocks to a range of a file that holds nothing yet, and extends the file over it. */
+bool ut_reserve_blocks(int fd, uint64_t offset, size_t size);
+
 /* Reads the start of a file into a terminated buffer. Returns its length; 0 if unreadable. */
 size_t ut_read_start(const char *path, char *buffer, size_t size);
 

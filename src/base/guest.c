@@ -1,5 +1,7 @@
 #include "base/guest.h"
 
+#include "base/syscalls.h"
+
 #include <errno.h>
 #include <pthread.h>
 
@@ -7,13 +9,20 @@ UT_THREAD_LOCAL volatile unsigned ut_guest_depth;
 
 static const int raised_by_writes[] = { SIGPIPE, SIGXFSZ };
 
+static void find_pending(sigset_t *pending)
+{
+    sigemptyset(pending);
+    UT_SYSCALL(SYS_rt_sigpending, pending, UT_KERNEL_SIGSET_SIZE);
+}
+
 static void begin(struct ut_guest *guest, const sigset_t *blocked)
 {
     guest->saved_errno = errno;
     ut_guest_depth++;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guest->cancel_state);
-    pthread_sigmask(SIG_BLOCK, blocked, &guest->mask);
-    sigpending(&guest->pending);
+    sigemptyset(&guest->mask);
+    UT_SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, blocked, &guest->mask, UT_KERNEL_SIGSET_SIZE);
+    find_pending(&guest->pending);
 }
 
 void ut_guest_begin(struct ut_guest *guest)
@@ -41,7 +50,7 @@ void ut_guest_end(const struct ut_guest *guest)
 {
     sigset_t pending;
 
-    sigpending(&pending);
+    find_pending(&pending);
     for (size_t i = 0; i < UT_COUNT_OF(raised_by_writes); i++) {
         int number = raised_by_writes[i];
 
@@ -50,10 +59,11 @@ void ut_guest_end(const struct ut_guest *guest)
 
             sigemptyset(&ours);
             sigaddset(&ours, number);
-            sigtimedwait(&ours, NULL, &(struct timespec){ 0 });
+            UT_SYSCALL(SYS_rt_sigtimedwait, &ours, NULL, &(struct timespec){ 0 },
+                       UT_KERNEL_SIGSET_SIZE);
         }
     }
-    pthread_sigmask(SIG_SETMASK, &guest->mask, NULL);
+    UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &guest->mask, NULL, UT_KERNEL_SIGSET_SIZE);
     pthread_setcancelstate(guest->cancel_state, NULL);
     ut_guest_depth--;
     errno = guest->saved_errno;

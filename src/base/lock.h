@@ -2,7 +2,8 @@
 #ifndef UT_LOCK_H
 #define UT_LOCK_H
 
-#include <sched.h>
+#include "base/syscalls.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -18,7 +19,7 @@ static inline bool ut_lock_try(struct ut_lock *lock)
 static inline void ut_lock_take(struct ut_lock *lock)
 {
     while (!ut_lock_try(lock))
-        sched_yield();
+        ut_sys_sched_yield();
 }
 
 static inline void ut_lock_drop(struct ut_lock *lock)

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include "base/compiler.h"
+#include "base/syscalls.h"
 
 #include <errno.h>
 #include <stdalign.h>
@@ -16,41 +17,58 @@ struct arena {
 
 static _Atomic(struct arena *) current_arena;
 
+/* ThreadSanitizer must see pages come and go, or it takes two threads that get the same addresses
+ * one after the other for a race. Only its runtime has this function. */
+__attribute__((weak, visibility("default"))) void __tsan_init(void);
+
+static void *map(size_t size, int flags)
+{
+    int saved_errno = errno;
+    void *pages;
+
+    flags |= MAP_PRIVATE | MAP_ANONYMOUS;
+    if (UT_UNLIKELY(__tsan_init))
+        pages = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    else
+        pages = ut_sys_mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    errno = saved_errno;
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
 void *ut_pages_alloc(size_t size)
 {
-    return ut_pages_grow(NULL, 0, size);
+    return map(size, 0);
 }
 
 void *ut_pages_grow(void *pages, size_t size, size_t new_size)
 {
+    if (!pages)
+        return map(new_size, 0);
+
     int saved_errno = errno;
-    void *grown =
-        pages ? mremap(pages, size, new_size, MREMAP_MAYMOVE)
-              : mmap(NULL, new_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    long grown = UT_SYSCALL(SYS_mremap, pages, size, new_size, MREMAP_MAYMOVE);
 
     errno = saved_errno;
-    return grown == MAP_FAILED ? NULL : grown;
+    return grown == -1 ? NULL : (void *)grown; // NOLINT(performance-no-int-to-ptr)
 }
 
 void ut_pages_free(void *pages, size_t size)
 {
     int saved_errno = errno;
 
-    if (pages)
+    if (pages && UT_UNLIKELY(__tsan_init))
         munmap(pages, size);
+    else if (pages)
+        UT_SYSCALL(SYS_munmap, pages, size);
     errno = saved_errno;
 }
 
 bool ut_pages_are_available(size_t size)
 {
-    int saved_errno = errno;
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages = map(size, MAP_NORESERVE);
 
-    errno = saved_errno;
-    if (pages != MAP_FAILED)
-        ut_pages_free(pages, size);
-    return pages != MAP_FAILED;
+    ut_pages_free(pages, size);
+    return pages != NULL;
 }
 
 void *ut_arena_alloc(size_t size)

@@ -1,5 +1,6 @@
 /* Memory that does not come from malloc: an event may arrive from inside the program's
- * allocator or from a signal handler. All of it starts zeroed. None of these change errno. */
+ * allocator or from a signal handler. All of it starts zeroed. None of these change errno.
+ * MPI is not told when these pages go, so they must never be the buffer of a message. */
 #ifndef UT_MEMORY_H
 #define UT_MEMORY_H
 

@@ -1,6 +1,7 @@
 #include "base/say.h"
 
 #include "base/guest.h"
+#include "base/syscalls.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -16,7 +17,7 @@ static struct {
 
 void ut_say_remember_stderr(void)
 {
-    first_stderr.was_open = fstat(STDERR_FILENO, &first_stderr.status) == 0;
+    first_stderr.was_open = ut_sys_fstat(STDERR_FILENO, &first_stderr.status) == 0;
     first_stderr.remembered = true;
 }
 
@@ -25,7 +26,7 @@ static bool may_write(void)
     struct stat now;
 
     return !first_stderr.remembered ||
-           (first_stderr.was_open && fstat(STDERR_FILENO, &now) == 0 &&
+           (first_stderr.was_open && ut_sys_fstat(STDERR_FILENO, &now) == 0 &&
             now.st_dev == first_stderr.status.st_dev && now.st_ino == first_stderr.status.st_ino);
 }
 
@@ -43,9 +44,7 @@ void ut_say(const char *format, ...)
     ut_text_defuse(line);
     length = strlen(line);
     line[length] = '\n';
-
-    ssize_t written = may_write() ? write(STDERR_FILENO, line, length + 1) : 0;
-
-    (void)written; /* there is nowhere else to report to */
+    if (may_write())
+        UT_SYSCALL(SYS_write, STDERR_FILENO, line, length + 1);
     ut_guest_end(&guest);
 }

@@ -3,15 +3,14 @@
 #include "base/compiler.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/syscalls.h"
 
 #include <malloc.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <ucontext.h>
-#include <unistd.h>
 #include <unwind.h>
 
 enum { ROOM = 1024 * 1024, RESERVE = 256 * 1024 };
@@ -29,9 +28,9 @@ static struct {
 
 bool ut_stack_is_for_signals(void)
 {
-    stack_t current;
+    stack_t current = { 0 };
 
-    return sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_ONSTACK;
+    return UT_SYSCALL(SYS_sigaltstack, NULL, &current) == 0 && current.ss_flags & SS_ONSTACK;
 }
 
 static void run_on(char *stack, size_t size, void (*work)(void))
@@ -50,7 +49,7 @@ static void run_on(char *stack, size_t size, void (*work)(void))
 
 void ut_stack_run_with_room(void (*work)(void))
 {
-    bool has_room = syscall(SYS_gettid) == getpid() && !ut_stack_is_for_signals();
+    bool has_room = ut_sys_gettid() == ut_sys_getpid() && !ut_stack_is_for_signals();
     char *stack = has_room ? NULL : ut_pages_alloc(ROOM);
 
     if (stack) {

@@ -4,6 +4,7 @@
 #include "run/settings.h"
 #include "spool/writer.h"
 
+#include <dlfcn.h>
 #include <string.h>
 #include <time.h>
 
@@ -13,6 +14,20 @@
 
 bool ut_clock_is_counter;
 struct ut_clock_reading ut_clock_first_reading;
+
+static int (*read_clock)(clockid_t, struct timespec *) = clock_gettime;
+
+/* A replacement such as libfaketime's tells another time, and takes a lock, from which events come.
+ * Asking for the version passes over it. */
+static void find_c_library_clock(void)
+{
+    void *found = dlvsym(RTLD_DEFAULT, "clock_gettime", "GLIBC_2.17");
+
+    if (found)
+        read_clock = __extension__(__typeof__(read_clock)) found;
+    else
+        dlerror();
+}
 
 static uint64_t read_counter(void)
 {
@@ -44,6 +59,7 @@ static bool counter_is_reliable(void)
 
 bool ut_clock_choose(unsigned choice)
 {
+    find_c_library_clock();
     ut_clock_is_counter = choice != UT_CLOCK_MONOTONIC && counter_is_reliable();
     ut_clock_first_reading = ut_clock_read_all();
     return ut_clock_is_counter || choice != UT_CLOCK_TSC;
@@ -53,7 +69,7 @@ static uint64_t read_ns(clockid_t clock)
 {
     struct timespec time = { 0 };
 
-    clock_gettime(clock, &time);
+    read_clock(clock, &time);
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 

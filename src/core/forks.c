@@ -1,10 +1,9 @@
 #include "core/forks.h"
 
+#include "base/syscalls.h"
 #include "core/clock.h"
 #include "core/process.h"
 #include "spool/writer.h"
-
-#include <sched.h>
 
 enum { LONGEST_WAIT_NS = 1000000000 };
 
@@ -20,7 +19,7 @@ static bool waits_on(uint64_t *deadline)
 
     if (*deadline == 0)
         *deadline = now + LONGEST_WAIT_NS;
-    sched_yield();
+    ut_sys_sched_yield();
     return now < *deadline;
 }
 

@@ -116,6 +116,11 @@ bool ut_linkage_has(const char *symbol)
     return look_up(symbol) != NULL;
 }
 
+bool ut_linkage_comes_from_libc(const char *symbol)
+{
+    return object_of(look_up(symbol), NULL) == object_of(look_up("gnu_get_libc_version"), NULL);
+}
+
 const char *ut_linkage_rival(const char *symbol)
 {
     const void *address = look_up(symbol);
@@ -196,8 +201,7 @@ void ut_linkage_warn_if_others_bypassed(unsigned families)
         ut_warn("OpenMP goes straight to %s and is not recorded. Link with -lunitrace before that "
                 "library, or start the program with 'unitrace run'",
                 basename(runtime->l_name));
-    if (families & UT_WRAP_IO &&
-        object_of(look_up("pwritev"), NULL) == object_of(look_up("gnu_get_libc_version"), NULL))
+    if (families & UT_WRAP_IO && ut_linkage_comes_from_libc("pwritev"))
         ut_warn("I/O goes straight to the C library and is not recorded. Link the program itself "
                 "with -lunitrace before -lc, or start it with 'unitrace run'");
 }

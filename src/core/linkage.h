@@ -22,6 +22,9 @@ struct ut_linkage ut_linkage_inspect(void);
 
 bool ut_linkage_has(const char *symbol);
 
+/* Whether the program gets the C library's own definition of `symbol`. */
+bool ut_linkage_comes_from_libc(const char *symbol);
+
 /* The file whose definition of `symbol` the program gets instead of ours; or NULL. */
 const char *ut_linkage_rival(const char *symbol);
 

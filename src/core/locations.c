@@ -3,6 +3,7 @@
 #include "base/guest.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/syscalls.h"
 #include "base/trie.h"
 #include "core/definitions.h"
 #include "core/functions.h"
@@ -16,12 +17,11 @@
 #include <limits.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
     LOCATIONS_BEFORE_REUSE = 256, /* each costs two files in the archive */
     IDLE_WAIT_NS = 1000000000,
+    KEYS_WITHOUT_MALLOC = 32, /* glibc keeps the values of these in the thread itself */
 };
 
 #define ROOT_CLASS UT_REGION_CLASS(UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL)
@@ -41,6 +41,7 @@ static struct {
     uint32_t count, thread_count, thread_root;
     atomic_uint setups; /* that are under way */
     pthread_key_t key;
+    bool has_key, has_membarrier;
 } locations;
 
 /* What ut_thread_claim is to an event, for a location that is only being set up. */
@@ -269,11 +270,21 @@ void ut_locations_attach(struct ut_thread *thread)
 
 struct ut_thread *ut_locations_adopt(void)
 {
-    bool is_main = syscall(SYS_gettid) == getpid();
+    bool is_main = ut_sys_gettid() == ut_sys_getpid();
     struct ut_thread *thread = is_main ? locations.main : begin_outside_event(UT_ORIGIN_UNSEEN);
 
     ut_locations_attach(thread ? thread : &ended_thread);
     return ut_self.thread;
+}
+
+bool ut_locations_can_adopt_under_lock(void)
+{
+    return locations.key < KEYS_WITHOUT_MALLOC;
+}
+
+void ut_locations_prepare(void)
+{
+    locations.has_key = pthread_key_create(&locations.key, on_thread_end) == 0;
 }
 
 bool ut_locations_start(const char *program, uint64_t start_ticks)
@@ -281,11 +292,11 @@ bool ut_locations_start(const char *program, uint64_t start_ticks)
     uint32_t main_root = ut_define_region(program, NULL, 0, ROOT_CLASS);
 
     locations.thread_root = ut_define_region(UT_THREAD_ROOT_NAME, NULL, 0, ROOT_CLASS);
-    if (!main_root || !locations.thread_root ||
-        pthread_key_create(&locations.key, on_thread_end) != 0)
+    if (!main_root || !locations.thread_root || !locations.has_key)
         return false;
     /* Now, since it takes milliseconds once there is a second thread. */
-    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+    locations.has_membarrier =
+        UT_SYSCALL(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0;
     locations.main = add_location(UT_ORIGIN_MAIN, main_root);
     if (locations.main && ut_spool_header->mode != UT_MODE_OFF)
         ut_node_open(locations.main->tree.current, ut_thread_stamp(locations.main, start_ticks));
@@ -297,17 +308,30 @@ struct ut_thread *ut_locations_newest(void)
     return locations.newest;
 }
 
+/* The fence that ut_thread_claim saves itself between its store and its load. Old kernels and some
+ * sandboxes refuse membarrier. A core then makes its stores visible at its next timer interrupt at
+ * the latest, and Linux has 100 of those in a second or more. */
+static void fence_all_threads(void)
+{
+    struct timespec two_ticks = { .tv_nsec = 20000000 };
+
+    if (locations.has_membarrier &&
+        UT_SYSCALL(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
+        return;
+    while (UT_SYSCALL(SYS_nanosleep, &two_ticks, &two_ticks) != 0 && errno == EINTR)
+        continue;
+}
+
 void ut_locations_wait_until_idle(void)
 {
     uint64_t deadline = ut_clock_monotonic_ns() + IDLE_WAIT_NS;
 
-    /* The fence that ut_thread_claim saves itself between its store and its load. */
-    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    fence_all_threads();
     while (locations.setups > 0 && ut_clock_monotonic_ns() < deadline)
-        sched_yield();
+        ut_sys_sched_yield();
     for (struct ut_thread *thread = locations.newest; thread; thread = thread->next) {
         while (thread != ut_self.thread && atomic_load(&thread->busy) &&
                ut_clock_monotonic_ns() < deadline)
-            sched_yield();
+            ut_sys_sched_yield();
     }
 }

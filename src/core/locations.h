@@ -4,6 +4,9 @@
 
 #include "core/thread.h"
 
+/* Call it as early as possible, to get a key for thread-specific data that needs no malloc. */
+void ut_locations_prepare(void);
+
 /* Makes location 0, whose root is named after the program. */
 bool ut_locations_start(const char *program, uint64_t start_ticks);
 
@@ -26,6 +29,9 @@ void ut_locations_attach(struct ut_thread *thread);
 /* Attaches a location to a thread that we meet for the first time. Never NULL: a thread that
  * cannot have one gets one that has ended. */
 struct ut_thread *ut_locations_adopt(void);
+
+/* False if the key came too late: ut_locations_adopt then calls malloc. */
+bool ut_locations_can_adopt_under_lock(void);
 
 /* Once the gate is closed: waits a little for other threads to finish the event they are in. */
 void ut_locations_wait_until_idle(void);

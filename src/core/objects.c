@@ -6,19 +6,15 @@
 #include "base/memory.h"
 #include "core/definitions.h"
 #include "core/forks.h"
+#include "core/mappings.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <unistd.h>
 
-/* One that was there when recording began. Finding these needs no lock of the loader's, which an
- * event from inside the program's allocator must not wait for. */
+/* One that was there when recording began. */
 struct first_object {
     struct ut_loaded loaded;
-    const void *frame_table;
     atomic_bool is_gone;
     struct first_object *next;
 };
@@ -77,46 +73,22 @@ struct ut_object ut_object_range(const struct dl_phdr_info *info)
     return object;
 }
 
-/* A line of /proc/self/maps is "start-end permissions offset device inode path". */
-static bool copy_path_if_around(const char *line, uint64_t address, char path[PATH_MAX])
-{
-    char *end;
-    bool is_around = strtoull(line, &end, 16) <= address && address < strtoull(end + 1, NULL, 16);
-
-    return is_around && strchr(line, '/') && ut_path_format(path, "%s", strchr(line, '/'));
-}
-
 /* The loader keeps a relative name as it was given, but the program may have moved since. */
-static bool find_mapped_path(uint64_t address, char path[PATH_MAX])
-{
-    enum { ROOM = 2 * PATH_MAX };
-    int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    char *lines = fd >= 0 ? ut_pages_alloc(ROOM) : NULL;
-    bool found = false;
-    size_t kept = 0;
-
-    for (ssize_t got; lines && !found && (got = read(fd, lines + kept, ROOM - kept)) > 0;) {
-        char *line = lines, *end = lines + kept + got;
-
-        for (char *next; !found && (next = memchr(line, '\n', (size_t)(end - line)));
-             line = next + 1) {
-            *next = '\0';
-            found = copy_path_if_around(line, address, path);
-        }
-        memmove(lines, line, kept = (size_t)(end - line));
-    }
-    ut_pages_free(lines, ROOM);
-    if (fd >= 0)
-        close(fd);
-    return found;
-}
-
 static void find_path(const struct dl_phdr_info *info, uint64_t start, char path[PATH_MAX])
 {
     bool is_relative = info->dlpi_name[0] != '/' && start != getauxval(AT_SYSINFO_EHDR);
 
-    if (!is_relative || !find_mapped_path(start, path))
+    if (!is_relative || !ut_mappings_find_file(start, path))
         strncpy(path, info->dlpi_name, PATH_MAX - 1);
+}
+
+static const void *frame_table_of(const struct dl_phdr_info *info)
+{
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        if (info->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME)
+            return ut_at_address(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+    }
+    return NULL;
 }
 
 struct ut_loaded ut_object_record(const struct dl_phdr_info *info)
@@ -127,7 +99,8 @@ struct ut_loaded ut_object_record(const struct dl_phdr_info *info)
         char path[PATH_MAX];
     } *record = ut_pages_alloc(sizeof *record);
     struct ut_object object = ut_object_range(info);
-    struct ut_loaded loaded = { 0, false, object.load_bias, object.start, object.end };
+    struct ut_loaded loaded = { 0, object.load_bias, object.start, object.end,
+                                frame_table_of(info) };
     const char *build_id = find_note(info, "GNU", NT_GNU_BUILD_ID, &object.build_id_size);
 
     if (!record)
@@ -154,28 +127,10 @@ static int record_first(struct dl_phdr_info *info, size_t size, void *unused)
     (void)unused;
     if (object) {
         object->loaded = ut_object_record(info);
-        object->loaded.is_first = true;
-        for (int i = 0; i < info->dlpi_phnum; i++) {
-            if (info->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME)
-                object->frame_table = ut_at_address(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
-        }
         object->next = first_objects;
         first_objects = object;
     }
     return 0;
-}
-
-/* The range starts as the address alone. */
-static int record_if_around(struct dl_phdr_info *info, size_t size, void *context)
-{
-    struct ut_loaded *loaded = context;
-    struct ut_object object = ut_object_range(info);
-    bool is_around = object.start <= loaded->start && loaded->start < object.end;
-
-    (void)size;
-    if (is_around)
-        *loaded = ut_object_record(info);
-    return is_around;
 }
 
 static const struct first_object *first_around(uintptr_t address)
@@ -187,24 +142,37 @@ static const struct first_object *first_around(uintptr_t address)
     return object;
 }
 
-struct ut_loaded ut_objects_find_without_lock(uintptr_t address)
+/* Takes the program headers from the ELF header with which an object's first segment begins. */
+static bool take_headers(struct dl_phdr_info *info, const ElfW(Ehdr) * header)
 {
-    const struct first_object *first = first_around(address);
+    if (!header || memcmp(header, ELFMAG, SELFMAG) != 0)
+        return false;
+    info->dlpi_phdr = (const void *)((const char *)header + header->e_phoff);
+    info->dlpi_phnum = header->e_phnum;
+    return true;
+}
 
+/* Not by dl_iterate_phdr: dlclose holds its lock while it calls free and munmap, and so may be
+ * waiting for the lock under which this event has come. */
+static bool describe_later_object(uintptr_t address, struct dl_phdr_info *info)
+{
 #ifdef DLFO_EH_SEGMENT_TYPE
     struct dl_find_object found;
 
-    if (!first && _dl_find_object((void *)ut_at_address(address), &found) == 0 &&
-        memcmp(found.dlfo_map_start, ELFMAG, SELFMAG) == 0) {
-        const ElfW(Ehdr) *header = found.dlfo_map_start;
+    if (_dl_find_object((void *)ut_at_address(address), &found) != 0)
+        return false;
+    info->dlpi_addr = found.dlfo_link_map->l_addr;
+    info->dlpi_name = found.dlfo_link_map->l_name;
+    return take_headers(info, found.dlfo_map_start);
+#else
+    uintptr_t start = ut_mappings_find_file(address, NULL);
 
-        return ut_object_record(
-            &(struct dl_phdr_info){ found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name,
-                                    (const void *)((const char *)header + header->e_phoff),
-                                    .dlpi_phnum = header->e_phnum });
-    }
+    if (!take_headers(info, ut_at_address(start)))
+        return false;
+    info->dlpi_addr = start - ut_object_range(info).start;
+    info->dlpi_name = "";
+    return true;
 #endif
-    return first ? first->loaded : (struct ut_loaded){ .start = address, .end = address };
 }
 
 const void *ut_objects_frame_table(uintptr_t address)
@@ -218,19 +186,21 @@ const void *ut_objects_frame_table(uintptr_t address)
 
     const struct first_object *first = first_around(address);
 
-    return first ? first->frame_table : NULL;
+    return first ? first->loaded.frame_table : NULL;
 }
 
 struct ut_loaded ut_objects_find(uintptr_t address)
 {
     const struct first_object *first = first_around(address);
     struct ut_loaded loaded = { .start = address, .end = address };
+    struct dl_phdr_info info = { 0 };
     struct ut_guest guest;
 
     if (first)
         return first->loaded;
     ut_guest_begin(&guest);
-    visit_objects(record_if_around, &loaded);
+    if (describe_later_object(address, &info))
+        loaded = ut_object_record(&info);
     ut_guest_end(&guest);
     return loaded;
 }

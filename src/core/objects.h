@@ -10,9 +10,9 @@
 #include <stdbool.h>
 
 struct ut_loaded {
-    uint32_t id;   /* its definition; 0 for code outside all objects */
-    bool is_first; /* it was there when recording began */
+    uint32_t id; /* its definition; 0 for code outside all objects */
     uintptr_t bias, start, end;
+    const void *frame_table; /* its .eh_frame_hdr, or NULL */
 };
 
 /* Changes whenever what threads have learnt about code addresses may no longer hold. */
@@ -22,14 +22,12 @@ extern UT_HIDDEN atomic_uint ut_objects_epoch;
 void ut_objects_record(void);
 struct ut_loaded ut_object_record(const struct dl_phdr_info *info);
 
-/* The object around an address, which is recorded if it is new. */
+/* The object around an address, which is recorded if it is new. It takes no lock of the loader's.
+ */
 struct ut_loaded ut_objects_find(uintptr_t address);
 
-/* Likewise for a signal handler, inside a ut_guest bracket. Before glibc 2.35, this and the next
- * know only the objects that were there when recording began. */
-struct ut_loaded ut_objects_find_without_lock(uintptr_t address);
-
-/* The .eh_frame_hdr of the object around an address, or NULL. It takes no lock either. */
+/* Its frame table alone, quickly. Before glibc 2.35, this knows only the objects that were there
+ * when recording began. */
 const void *ut_objects_frame_table(uintptr_t address);
 
 /* Call it after a dlclose. */

@@ -19,7 +19,6 @@
 #include "core/own_spool.h"
 #include "core/polls.h"
 #include "core/samples.h"
-#include "core/sites.h"
 #include "core/stacks.h"
 #include "core/warn.h"
 #include "core/watchdog.h"
@@ -67,6 +66,7 @@ static void prepare(void)
     process.clock_refused = !ut_clock_choose(ut_settings.clock);
     process.start_ticks = ut_clock_now();
     ut_footing_prepare();
+    ut_locations_prepare();
     process.prepared = true;
 }
 
@@ -115,7 +115,6 @@ static void start_measuring(bool awaits_job)
     ut_monitor_note_resources();
     ut_filtering_configure(awaits_job);
     ut_stacks_configure();
-    ut_sites_configure();
     ut_samples_configure();
     ut_meter_configure();
     ut_functions_configure();
@@ -173,7 +172,7 @@ void ut_process_start(enum ut_source source)
 
 bool ut_process_is_forked_child(void)
 {
-    return getpid() != process.pid && ut_settings.mode != UT_MODE_OFF;
+    return ut_sys_getpid() != process.pid && ut_settings.mode != UT_MODE_OFF;
 }
 
 void ut_process_abandon(void)
@@ -362,6 +361,15 @@ static void after_fork_in_child(void)
     process.has_spool = false;
 }
 
+/* Counts and samples cannot be had afterwards. And starting calls malloc, so it cannot happen at a
+ * lock that an allocator takes; the C library's own takes none that we see. */
+static bool can_start_at_first_event(void)
+{
+    return !ut_settings.metrics[0] && !ut_settings.monitor_ns && !ut_settings.sample_ns &&
+           !(ut_settings.wrap & UT_WRAP_IO) && ut_linkage_comes_from_libc("malloc") &&
+           ut_locations_can_adopt_under_lock();
+}
+
 __attribute__((constructor(101))) static void construct(void)
 {
     struct ut_guest guest;
@@ -378,14 +386,12 @@ __attribute__((constructor(101))) static void construct(void)
     is_starting = false;
     process.constructed = true;
     ut_guest_end(&guest);
-    /* Counts and samples cannot be had afterwards, so they do not wait for a first event. */
     if (process.linkage.standing == UT_WANTED ||
-        (process.linkage.standing == UT_NAMED &&
-         (ut_settings.metrics[0] || ut_settings.monitor_ns || ut_settings.sample_ns ||
-          ut_settings.wrap & UT_WRAP_IO)))
+        (process.linkage.standing == UT_NAMED && !can_start_at_first_event()))
         ut_process_start(UT_SOURCE_PROGRAM);
-    if (!(ut_gate & (UT_GATE_IDLE | UT_GATE_CLOSED)) &&
-        (ut_meter_event_count() > 0 || ut_settings.sample_ns) && !ut_self.thread)
+    if (!(ut_gate & (UT_GATE_IDLE | UT_GATE_CLOSED)) && !ut_self.thread &&
+        (ut_meter_event_count() > 0 || ut_settings.sample_ns ||
+         !ut_locations_can_adopt_under_lock()))
         ut_locations_adopt();
     errno = 0; /* as C promises to main; the libraries that we brought along may have set it */
 }

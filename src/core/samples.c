@@ -55,10 +55,7 @@ static struct ut_spool_node *node_of(struct ut_thread *thread)
 static uint32_t define_frame(struct ut_thread *thread, uintptr_t address, uint32_t depth,
                              uint32_t caller)
 {
-    struct ut_loaded *object = &thread->code.last_object;
-
-    if (!ut_loaded_has(object, address))
-        *object = ut_objects_find_without_lock(address);
+    const struct ut_loaded *object = ut_code_object(thread, address);
 
     /* The kernel's library has no file with names, so its time goes to its caller, like ours. */
     if (object->start == getauxval(AT_SYSINFO_EHDR) || ut_stacks_is_ours(address))

@@ -1,43 +1,9 @@
 #include "core/sites.h"
 
-#include "base/memory.h"
 #include "core/definitions.h"
 #include "core/stacks.h"
 #include "core/unwind.h"
 #include "core/warn.h"
-
-#include <stdlib.h>
-
-/* Unwinding calls these, which must not happen under their own locks. */
-static struct ut_loaded used_by_unwinding[3];
-
-/* The epoch in which a stack first led through an object that can be unloaded; or 0. */
-static atomic_uint first_with_plug_in;
-
-void ut_sites_configure(void)
-{
-    if (ut_settings.callers != UT_CALLERS_ALL)
-        return;
-
-    const char *problem = ut_unwind_load();
-
-    if (problem) {
-        ut_warn("UNITRACE_CALLERS=all gives only call sites: %s", problem);
-        ut_settings.callers = UT_CALLERS_SITE;
-    }
-    used_by_unwinding[0] = ut_stacks_library_around((uintptr_t)malloc);
-    used_by_unwinding[1] = ut_stacks_library_around(ut_unwind_code(true));
-    used_by_unwinding[2] = ut_stacks_library_around(ut_unwind_code(false));
-}
-
-static bool may_unwind_from(uintptr_t place)
-{
-    for (size_t i = 0; i < UT_COUNT_OF(used_by_unwinding); i++) {
-        if (ut_loaded_has(&used_by_unwinding[i], place))
-            return false;
-    }
-    return true;
-}
 
 static uint32_t place_region(struct ut_thread *thread, uint32_t region, uint64_t place,
                              enum ut_region_ref how, uint32_t code)
@@ -60,31 +26,28 @@ static uint32_t define_stack(struct ut_thread *thread, void *const *frames, size
 {
     uint32_t code = 0;
 
-    while (count-- > 0) {
-        uintptr_t address = (uintptr_t)frames[count] - 1;
-
-        if (!ut_code_object(thread, address)->is_first)
-            atomic_compare_exchange_strong(&first_with_plug_in, &(unsigned){ 0 },
-                                           thread->code.epoch);
-        code = ut_code_define(thread, address, code);
-    }
+    while (count-- > 0)
+        code = ut_code_define(thread, (uintptr_t)frames[count] - 1, code);
     return code;
+}
+
+/* Only a call of MPI is sure not to come from under the locks of an allocator or the loader. */
+static bool may_unwind_from(uint32_t region)
+{
+    return UT_UNWIND_IS_LOCK_FREE ||
+           UT_CLASS_PARADIGM(ut_definition_of(region, UT_KIND_REGION)->stored->key.numbers[1]) ==
+               UT_PARADIGM_MPI;
 }
 
 /* Gives 0 if the stack cannot be had. */
 static uint32_t find_by_stack(struct ut_thread *thread, uint32_t region, const void *returns_to)
 {
-    if (!thread->stack && !(thread->stack = ut_arena_alloc(UT_MOST_FRAMES * sizeof(void *))))
-        return 0;
-
-    void **frames = thread->stack;
+    size_t count = 0;
     bool muted = ut_self.muted;
 
     ut_self.muted = true;
 
-    bool may_be_stale = first_with_plug_in && first_with_plug_in != thread->code.epoch;
-    size_t count =
-        ut_unwind(frames, UT_MOST_FRAMES, may_be_stale || !ut_thread_trusts_descriptors(thread));
+    void *const *frames = ut_unwind(thread, &count);
     size_t wanted = ut_stacks_count_wanted(thread, frames, count);
 
     ut_self.muted = muted;
@@ -132,7 +95,7 @@ uint32_t ut_sites_find_slowly(struct ut_thread *thread, uint32_t region, const v
 
     ut_meter_stop(thread);
     ut_code_catch_up(thread);
-    if (ut_settings.callers == UT_CALLERS_ALL && may_unwind_from(place)) {
+    if (ut_settings.callers == UT_CALLERS_ALL && may_unwind_from(region)) {
         uint64_t start = ut_clock_now();
 
         placed = find_by_stack(thread, region, returns_to);

@@ -5,9 +5,6 @@
 
 #include "core/code.h"
 
-/* At the start. If whole stacks are wanted and cannot be had, it warns and chooses sites. */
-void ut_sites_configure(void);
-
 /* Gives `region` itself if there is no room for more. */
 uint32_t ut_sites_find_slowly(struct ut_thread *thread, uint32_t region, const void *returns_to);
 

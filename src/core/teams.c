@@ -316,7 +316,7 @@ void ut_teams_retire(struct ut_thread *thread)
 
     while (scope->is_recorded && scope->number > 0 && !thread->tree.location->dismissed &&
            !(ut_process_gate() & UT_GATE_CLOSED) && ut_clock_monotonic_ns() < deadline)
-        sched_yield();
+        ut_sys_sched_yield();
     ut_teams_catch_up(thread);
     forget_all(thread);
 }

@@ -36,6 +36,10 @@ struct ut_thread *ut_thread_open_slowly(enum ut_source source)
 {
     if (!ut_process_records(source))
         return NULL;
+    if (!ut_self.thread && source == UT_SOURCE_ANYONE && !ut_locations_can_adopt_under_lock()) {
+        ut_spool_note_gap(UT_GAP_THREADS | UT_GAP_LOCKS);
+        return NULL;
+    }
 
     struct ut_thread *thread = ut_self.thread ? ut_self.thread : ut_locations_adopt();
 

@@ -46,6 +46,7 @@ struct ut_known_code {
     unsigned epoch;
     struct ut_map functions; /* address -> struct ut_function */
     struct ut_map calls;     /* see sites.h */
+    struct ut_map frames;    /* address -> union ut_frame_summary */
     struct ut_loaded last_object;
 };
 
@@ -106,9 +107,9 @@ struct ut_thread {
     struct ut_sampler *sampler;
     struct ut_meter *meter;
     uint64_t descriptors_checked; /* ticks */
-    void **stack;                 /* room for unwinding */
-    uint32_t number;              /* among the threads and tasks */
-    struct ut_lock in_use;        /* of a task */
+    struct ut_unwinder *unwinder;
+    uint32_t number;       /* among the threads and tasks */
+    struct ut_lock in_use; /* of a task */
     uint64_t sequence;
     unsigned destructor_rounds;
     struct ut_thread *next, *next_ended;
@@ -278,7 +279,7 @@ UT_INLINE void ut_thread_log(struct ut_thread *thread, enum ut_event_type type, 
                       payload_words);
 }
 
-/* Whether PAPI and libunwind still have their descriptors. It seldom makes a system call. */
+/* Whether PAPI still has its descriptors. It seldom makes a system call. */
 bool ut_thread_trusts_descriptors(struct ut_thread *thread);
 extern UT_HIDDEN uint64_t ut_descriptor_check_ticks;
 

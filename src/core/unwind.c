@@ -1,74 +1,87 @@
 #include "core/unwind.h"
 
-#include "base/descriptors.h"
+#include "base/memory.h"
 #include "core/forks.h"
-#include "core/objects.h"
+#include "core/frames.h"
+#include "core/stacks.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
-#include <string.h>
 #include <unwind.h>
 
-static int (*unw_backtrace)(void **addresses, int most);
-
-/* Not linked: it also defines what C++ exceptions use, and must not replace the compiler's own. */
-const char *ut_unwind_load(void)
-{
-    struct ut_low_descriptors low;
-    void *address;
-
-    if (!*UT_UNWIND_LIBRARY)
-        return "this unitrace was built without libunwind";
-
-    void *library = dlopen(basename(UT_UNWIND_LIBRARY), RTLD_NOW | RTLD_LOCAL);
-
-    if (!library)
-        library = dlopen(UT_UNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    if (!library ||
-        !(unw_backtrace = __extension__(__typeof__(unw_backtrace)) dlsym(library, "unw_backtrace")))
-        return dlerror();
-    /* Its first use makes a pipe. */
-    ut_hold_low_descriptors(&low);
-    unw_backtrace(&address, 1);
-    ut_release_low_descriptors(&low);
-    return NULL;
-}
-
-uintptr_t ut_unwind_code(bool afresh)
-{
-    return afresh ? (uintptr_t)_Unwind_Backtrace : (uintptr_t)unw_backtrace;
-}
-
-struct walk {
-    void **addresses;
-    size_t count, most;
+struct ut_unwinder {
+    struct ut_frame_state state;
+    size_t count;
+    void *addresses[UT_MOST_FRAMES];
 };
 
+#ifdef __x86_64__
+static union ut_frame_summary summary_at(struct ut_thread *thread, uintptr_t address)
+{
+    struct ut_map_slot *slot = ut_map_find(&thread->code.frames, address);
+
+    if (UT_LIKELY(slot))
+        return (union ut_frame_summary){ .word = slot->number };
+
+    union ut_frame_summary summary =
+        ut_frame_summarize(ut_objects_find(address).frame_table, address);
+
+    if ((slot = ut_map_obtain(&thread->code.frames, address)))
+        slot->number = summary.word;
+    return summary;
+}
+
+static bool step(struct ut_thread *thread, struct ut_frame_state *state)
+{
+    uintptr_t address = ut_frame_address(state), function;
+    union ut_frame_summary summary = summary_at(thread, address);
+
+    if (UT_LIKELY(summary.kind == UT_FRAME_PLAIN))
+        return ut_frame_step_plain(state, summary);
+    return summary.kind == UT_FRAME_IRREGULAR &&
+           ut_frame_step(state, ut_objects_find(address).frame_table, &function);
+}
+
+static UT_NOINLINE void walk(struct ut_thread *thread, struct ut_unwinder *unwinder)
+{
+    struct ut_frame_state *state = &unwinder->state;
+
+    __asm__ volatile("mov %%rsp, %0; mov %%rbp, %1; lea 0(%%rip), %2"
+                     : "=m"(state->registers[UT_STACK_POINTER]),
+                       "=m"(state->registers[UT_FRAME_POINTER]),
+                       "=r"(state->registers[UT_INSTRUCTION_POINTER]));
+    state->was_interrupted = true;
+    while (unwinder->count < UT_MOST_FRAMES && step(thread, state))
+        unwinder->addresses[unwinder->count++] =
+            (void *)ut_at_address(state->registers[UT_INSTRUCTION_POINTER]);
+}
+#else
 static _Unwind_Reason_Code take_frame(struct _Unwind_Context *frame, void *context)
 {
-    struct walk *walk = context;
+    struct ut_unwinder *unwinder = context;
 
-    if (walk->count == walk->most || _Unwind_GetIP(frame) == 0)
+    if (unwinder->count == UT_MOST_FRAMES || _Unwind_GetIP(frame) == 0)
         return _URC_END_OF_STACK;
-    walk->addresses[walk->count++] = (void *)ut_at_address(_Unwind_GetIP(frame));
+    unwinder->addresses[unwinder->count++] = (void *)ut_at_address(_Unwind_GetIP(frame));
     return _URC_NO_REASON;
 }
 
-size_t ut_unwind(void **addresses, size_t most, bool afresh)
+static void walk(UT_UNUSED struct ut_thread *thread, struct ut_unwinder *unwinder)
 {
-    struct walk walk = { addresses, 0, most };
-    int saved_errno = errno, cancel_state;
-
-    /* libunwind tests an address by writing it to its pipe, where a thread can be cancelled. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     ut_forks_hold_off();
-    if (afresh)
-        _Unwind_Backtrace(take_frame, &walk);
-    else
-        walk.count = (size_t)unw_backtrace(addresses, (int)most);
+    _Unwind_Backtrace(take_frame, unwinder);
     ut_forks_allow();
-    pthread_setcancelstate(cancel_state, NULL);
+}
+#endif
+
+void *const *ut_unwind(struct ut_thread *thread, size_t *count)
+{
+    int saved_errno = errno;
+
+    if (!thread->unwinder && !(thread->unwinder = ut_arena_alloc(sizeof *thread->unwinder)))
+        return NULL;
+    thread->unwinder->count = 0;
+    walk(thread, thread->unwinder);
+    *count = thread->unwinder->count;
     errno = saved_errno;
-    return walk.count;
+    return thread->unwinder->addresses;
 }

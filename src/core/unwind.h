@@ -1,20 +1,19 @@
-/* Return addresses of the calling thread's stack, through libunwind. */
+/* The calling thread's stack of return addresses. */
 #ifndef UT_UNWIND_H
 #define UT_UNWIND_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "core/thread.h"
 
-/* NULL, or why stacks cannot be had. */
-const char *ut_unwind_load(void);
+/* Whether ut_unwind may be called under a lock of the program's. On other processors it uses the
+ * compiler's unwinder, which takes locks itself. */
+#ifdef __x86_64__
+enum { UT_UNWIND_IS_LOCK_FREE = true };
+#else
+enum { UT_UNWIND_IS_LOCK_FREE = false };
+#endif
 
-/* Innermost first; returns how many. `afresh` takes the compiler's slower unwinder instead. That is
- * needed once libunwind has lost its pipe, or other code may lie at an address that it has seen: it
- * never forgets the frame that it has found there. */
-size_t ut_unwind(void **addresses, size_t most, bool afresh);
-
-/* An address in that unwinder. */
-uintptr_t ut_unwind_code(bool afresh);
+/* Gives up to UT_MOST_FRAMES addresses, innermost first, which last until the next call; NULL
+ * without memory. The thread is open, and has caught up with unloaded libraries. */
+void *const *ut_unwind(struct ut_thread *thread, size_t *count);
 
 #endif

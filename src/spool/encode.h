@@ -12,6 +12,12 @@
     (UT_WINDOW_WORDS - UT_LONG_EVENT_WORDS(1) - UT_LONG_EVENT_WORDS(UT_MAX_PAYLOAD) -              \
      UT_LONG_EVENT_WORDS(0))
 
+/* A long event's first word has 6 bits for its type, below the void mark, and 24 for its id. */
+_Static_assert((UT_EVENT_TYPES - 1) << 1 < UT_WORD_VOID,
+               "a 65th type of event needs a new version of the spool");
+_Static_assert(UT_MAX_DEFINITIONS <= 1 << 24, "an id must fit into an event");
+_Static_assert(UT_ROLES <= 1 << 8, "a role must fit into a region's class");
+
 /* Returns the number of words. */
 UT_INLINE size_t ut_journal_encode(uint32_t *words, enum ut_event_type type, uint32_t id,
                                    uint32_t ticks, const uint64_t *payload, unsigned payload_words)

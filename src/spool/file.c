@@ -2,6 +2,7 @@
 
 #include "base/descriptors.h"
 #include "base/files.h"
+#include "base/syscalls.h"
 #include "run/directory.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ static bool holds_file(const struct ut_spool_file *file)
 {
     struct stat status;
 
-    return fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
+    return ut_sys_fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
            status.st_ino == file->inode;
 }
 
@@ -51,7 +52,7 @@ int ut_spool_file_descriptor(struct ut_spool_file *file)
     if (!holds_file(file)) {
         file->fd = open_high(file->path, 0);
         if (file->fd >= 0 && !holds_file(file)) {
-            close(file->fd);
+            ut_sys_close(file->fd);
             file->fd = -1;
             errno = ESTALE;
         }

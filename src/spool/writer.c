@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/syscalls.h"
 #include "run/directory.h"
 #include "spool/checkpoint.h"
 #include "spool/file.h"
@@ -71,9 +72,7 @@ static bool allocate_in_file(uint64_t offset, size_t size)
 {
     int fd = ut_spool_file_descriptor(&spool.state);
 
-    if (fd >= 0)
-        errno = posix_fallocate(fd, (off_t)offset, (off_t)size);
-    return fd >= 0 && errno == 0;
+    return fd >= 0 && ut_reserve_blocks(fd, offset, size);
 }
 
 static char *map_from_file(uint64_t offset, size_t size)
@@ -82,7 +81,7 @@ static char *map_from_file(uint64_t offset, size_t size)
         return NULL;
 
     void *bytes =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, spool.state.fd, (off_t)offset);
+        ut_sys_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, spool.state.fd, offset);
 
     return bytes == MAP_FAILED ? NULL : bytes;
 }
@@ -361,8 +360,8 @@ void ut_spool_disown(void)
 
     for (struct extent *extent = spool.newest; extent && fd >= 0; extent = extent->previous) {
         if (extent->in_file)
-            (void)mmap(extent->view.bytes, extent->size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, (off_t)extent->offset);
+            ut_sys_mmap(extent->view.bytes, extent->size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, extent->offset);
     }
     spool.state.exists = spool.journal.exists = false;
     ut_lock_drop(&spool.lock);

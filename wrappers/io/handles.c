@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/guest.h"
 #include "base/memory.h"
+#include "base/syscalls.h"
 #include "base/trie.h"
 #include "core/definitions.h"
 #include "core/process.h"
@@ -51,12 +52,12 @@ static uint32_t define_file(const char *path)
 static uint32_t define_linked(const char *link, const char *suffix)
 {
     char little[256], *path = little;
-    ssize_t length = readlink(link, path, sizeof little);
+    ssize_t length = ut_sys_readlink(link, path, sizeof little);
     size_t more = strlen(suffix) + 2;
 
     if (length > 0 && (size_t)length + more > sizeof little &&
         (path = ut_pages_alloc(PATH_MAX + more)))
-        length = readlink(link, path, PATH_MAX);
+        length = ut_sys_readlink(link, path, PATH_MAX);
     if (!path)
         return 0;
     if (length > 0) {
@@ -129,13 +130,15 @@ static UT_NOINLINE uint32_t discover(int fd, enum ut_interface interface)
     uint32_t handle = 0;
 
     ut_guest_begin_long(&guest);
-    if (fd >= 0 && fstat(fd, &status) == 0) {
+    if (fd >= 0 && ut_sys_fstat(fd, &status) == 0) {
         uint32_t file = S_ISREG(status.st_mode) ? define_file_of(fd, "(unknown file)")
                         : fd <= STDERR_FILENO   ? define_file(streams[fd])
                                                 : 0;
 
-        handle = define_handle(
-            file, interface | ut_io_open_flags(fcntl(fd, F_GETFL)) << UT_INHERITED_SHIFT, fd);
+        handle = define_handle(file,
+                               interface | ut_io_open_flags((int)UT_SYSCALL(SYS_fcntl, fd, F_GETFL))
+                                               << UT_INHERITED_SHIFT,
+                               fd);
         remember(fd, handle ? handle : NO_FILE);
     }
     ut_guest_end(&guest);
@@ -157,7 +160,7 @@ uint32_t ut_io_handle_opened(int fd, enum ut_interface interface, const char *pa
 
     ut_guest_begin_long(&guest);
 
-    uint32_t handle = fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode)
+    uint32_t handle = ut_sys_fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode)
                           ? define_handle(define_file_of(fd, path), interface, fd)
                           : 0;
 

@@ -1,4 +1,5 @@
 /* Creating, ending and joining threads. */
+#include "base/syscalls.h"
 #include "real.h"
 
 #include "base/lock.h"
@@ -7,8 +8,6 @@
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* What a new thread gets from its creator. It waits until the creator has recorded it, so that
  * nothing it does, not even being joined, can come first. */
@@ -53,7 +52,7 @@ static void futex(_Atomic uint32_t *word, int operation, uint32_t value)
 {
     int saved_errno = errno;
 
-    syscall(SYS_futex, word, operation, value, NULL, NULL, 0);
+    UT_SYSCALL(SYS_futex, word, operation, value);
     errno = saved_errno;
 }
 

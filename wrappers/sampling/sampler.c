@@ -2,11 +2,11 @@
 #include "base/files.h"
 #include "base/guest.h"
 #include "base/memory.h"
+#include "core/frames.h"
 #include "core/locations.h"
 #include "core/samples.h"
 #include "core/warn.h"
 #include "disguise.h"
-#include "frames.h"
 #include "timers.h"
 
 #include <errno.h>
@@ -59,7 +59,7 @@ static void unwind(struct ut_sampled_stack *stack, const ucontext_t *context)
     for (bool goes_on = true; goes_on && stack->count < UT_MOST_FRAMES; stack->count++) {
         uintptr_t address = ut_frame_address(&state), function = address;
 
-        goes_on = ut_frame_step(&state, &function);
+        goes_on = ut_frame_step(&state, ut_objects_frame_table(address), &function);
         stack->frames[stack->count] = (void *)ut_at_address(address + 1);
         stack->depths[stack->count] = (uint32_t)(address - function);
     }

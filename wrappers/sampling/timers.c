@@ -1,18 +1,19 @@
 #include "timers.h"
 
+#include "base/syscalls.h"
 #include "core/warn.h"
 #include "disguise.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 static size_t page_size(void)
 {
-    return (size_t)sysconf(_SC_PAGESIZE);
+    return getauxval(AT_PAGESZ);
 }
 
 /* It fires only in the program's own code, so it cannot meet a system call at all. */
@@ -24,38 +25,41 @@ static bool start_event(struct ut_timer *timer, uint64_t period_ns, pid_t thread
                                       .sample_period = period_ns,
                                       .exclude_kernel = 1,
                                       .exclude_hv = 1 };
-    int fd = (int)syscall(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int fd = (int)UT_SYSCALL(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
     if (fd < 0)
         return false;
 
-    bool signals = fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, thread }) == 0 &&
-                   fcntl(fd, F_SETSIG, UT_SAMPLE_SIGNAL) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0;
-    void *mapping = signals ? mmap(NULL, page_size(), PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
+    struct f_owner_ex owner = { F_OWNER_TID, thread };
+    bool signals = UT_SYSCALL(SYS_fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
+                   UT_SYSCALL(SYS_fcntl, fd, F_SETSIG, UT_SAMPLE_SIGNAL) == 0 &&
+                   UT_SYSCALL(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0;
+    void *mapping =
+        signals ? ut_sys_mmap(NULL, page_size(), PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
 
-    close(fd);
+    ut_sys_close(fd);
     timer->event = mapping == MAP_FAILED ? NULL : mapping;
     return timer->event;
 }
 
-/* Not through the C library, which may call malloc for it. */
 static bool start_posix(struct ut_timer *timer, uint64_t period_ns, pid_t thread)
 {
     struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = UT_SAMPLE_SIGNAL };
     struct timespec period = { (time_t)(period_ns / 1000000000), (long)(period_ns % 1000000000) };
-    int id;
+    struct itimerspec times = { period, period };
+    int id = 0;
 
     event._sigev_un._tid = thread;
-    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id) != 0)
+    if (UT_SYSCALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id) != 0)
         return false;
     timer->posix = id + 1;
     ut_note("the kernel allows no perf event, so samples come at most at the rate of its ticks");
-    return syscall(SYS_timer_settime, id, 0, &(struct itimerspec){ period, period }, NULL) == 0;
+    return UT_SYSCALL(SYS_timer_settime, id, 0, &times, NULL) == 0;
 }
 
 bool ut_timer_start(struct ut_timer *timer, uint64_t period_ns)
 {
-    pid_t thread = (pid_t)syscall(SYS_gettid);
+    pid_t thread = ut_sys_gettid();
 
     return start_event(timer, period_ns, thread) || start_posix(timer, period_ns, thread);
 }
@@ -66,9 +70,9 @@ void ut_timer_stop(struct ut_timer *timer)
     int posix = atomic_exchange(&timer->posix, 0);
 
     if (event)
-        munmap(event, page_size());
+        UT_SYSCALL(SYS_munmap, event, page_size());
     if (posix)
-        syscall(SYS_timer_delete, posix - 1);
+        UT_SYSCALL(SYS_timer_delete, posix - 1);
 }
 
 uint32_t ut_timer_periods(const siginfo_t *info)

@@ -1,4 +1,4 @@
-#include "dwarf.h"
+#include "core/dwarf.h"
 
 enum {
     DEREF = 0x06,

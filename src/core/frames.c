@@ -1,11 +1,7 @@
-#include "frames.h"
+#include "core/frames.h"
 
-#include "core/objects.h"
-#include "dwarf.h"
-
-#include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "base/syscalls.h"
+#include "core/dwarf.h"
 
 /* How pointers are encoded. */
 enum { VARIABLE = 0x01, FOUR_BYTES = 0x03, SIGNED = 0x08, FROM_ITSELF = 0x10, FROM_TABLE = 0x30 };
@@ -40,7 +36,7 @@ enum instruction {
     RESTORE = 0xc0,
 };
 
-enum { PAGE = 4096, MOST_REMEMBERED = 4 };
+enum { MOST_REMEMBERED = 4 };
 
 /* What a function's entry and its common one say. */
 struct entry {
@@ -63,23 +59,10 @@ struct row {
 };
 
 /* The kernel reads the mask before it refuses the request. */
-static bool is_readable(uintptr_t page)
+bool ut_frame_page_is_readable(uintptr_t page)
 {
-    return page != 0 && syscall(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != 0 &&
+    return UT_SYSCALL(SYS_rt_sigprocmask, -1, page, NULL, UT_KERNEL_SIGSET_SIZE) != 0 &&
            errno == EINVAL;
-}
-
-__attribute__((no_sanitize("address", "thread"))) bool
-ut_frame_read(struct ut_frame_state *state, uintptr_t address, uintptr_t *word)
-{
-    uintptr_t page = address / PAGE * PAGE;
-
-    if (address % sizeof *word != 0 || page == 0 ||
-        (page != state->readable_page && !is_readable(page)))
-        return false;
-    state->readable_page = page;
-    *word = *(const volatile uintptr_t *)ut_at_address(address);
-    return true;
 }
 
 static uintptr_t read_pointer(const uint8_t **at, uint8_t encoding)
@@ -142,10 +125,9 @@ static bool read_common(struct entry *entry, const uint8_t *at)
     return true;
 }
 
-static bool find_entry(struct entry *entry, uintptr_t address)
+static bool find_entry(struct entry *entry, const uint8_t *table, uintptr_t address)
 {
-    const uint8_t *table = ut_objects_frame_table(address),
-                  *at = table ? search(table, address) : NULL;
+    const uint8_t *at = table ? search(table, address) : NULL;
     uint64_t size = at ? ut_dwarf_fixed(&at, 4, false) : 0;
 
     if (size == 0 || size == UINT32_MAX)
@@ -292,18 +274,51 @@ static uintptr_t restore(const struct row *row, size_t rule, const struct entry 
                                                                                              : 0;
 }
 
-bool ut_frame_step(struct ut_frame_state *state, uintptr_t *function)
+static bool find_row(struct row *row, const struct entry *entry, uintptr_t address)
+{
+    return follow(row, entry, entry->common, entry->common_end, UINT64_MAX) &&
+           follow(row, entry, entry->own, entry->own_end, address - entry->start) &&
+           row->rules[UT_INSTRUCTION_POINTER] != NOP;
+}
+
+static bool is_plain(const struct row *row, const struct entry *entry)
+{
+    int32_t saved = row->operands[UT_FRAME_POINTER];
+
+    return !entry->is_signal_frame && row->rules[FRAME] == DEF_CFA &&
+           (row->frame_register == UT_STACK_POINTER || row->frame_register == UT_FRAME_POINTER) &&
+           row->rules[UT_STACK_POINTER] == NOP && row->rules[UT_INSTRUCTION_POINTER] == OFFSET &&
+           row->operands[UT_INSTRUCTION_POINTER] == -(int32_t)sizeof(uintptr_t) &&
+           (row->rules[UT_FRAME_POINTER] == NOP ||
+            (row->rules[UT_FRAME_POINTER] == OFFSET && saved < 0 && saved >= INT16_MIN));
+}
+
+union ut_frame_summary ut_frame_summarize(const void *table, uintptr_t address)
+{
+    struct row row = { 0 };
+    struct entry entry;
+
+    if (!find_entry(&entry, table, address) || !find_row(&row, &entry, address) ||
+        row.rules[UT_INSTRUCTION_POINTER] == UNDEFINED)
+        return (union ut_frame_summary){ .kind = UT_FRAME_OUTERMOST };
+    if (!is_plain(&row, &entry))
+        return (union ut_frame_summary){ .kind = UT_FRAME_IRREGULAR };
+    return (union ut_frame_summary){ .kind = UT_FRAME_PLAIN,
+                                     .base_register = row.frame_register,
+                                     .saved_frame_pointer = (int16_t)row.operands[UT_FRAME_POINTER],
+                                     .end = row.operands[FRAME] };
+}
+
+bool ut_frame_step(struct ut_frame_state *state, const void *table, uintptr_t *function)
 {
     uintptr_t address = ut_frame_address(state), frame = 0, caller[UT_REGISTERS];
     struct row row = { 0 };
     struct entry entry;
 
-    if (!find_entry(&entry, address))
+    if (!find_entry(&entry, table, address))
         return false;
     *function = entry.start;
-    if (!follow(&row, &entry, entry.common, entry.common_end, UINT64_MAX) ||
-        !follow(&row, &entry, entry.own, entry.own_end, address - entry.start) ||
-        !find_frame(&row, &entry, state, &frame) || row.rules[UT_INSTRUCTION_POINTER] == NOP)
+    if (!find_row(&row, &entry, address) || !find_frame(&row, &entry, state, &frame))
         return false;
     for (size_t i = 0; i < UT_REGISTERS; i++)
         caller[i] = restore(&row, i, &entry, state, frame);

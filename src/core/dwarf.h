@@ -1,8 +1,8 @@
 /* DWARF's numbers and expressions, in tables that the loader has mapped. */
-#ifndef UT_SAMPLING_DWARF_H
-#define UT_SAMPLING_DWARF_H
+#ifndef UT_DWARF_H
+#define UT_DWARF_H
 
-#include "frames.h"
+#include "core/frames.h"
 
 #include <string.h>
 
