@@ -8,7 +8,6 @@ project(
 option(UNITRACE_MPI "Wrap MPI" ON)
 option(UNITRACE_PAPI "Count PAPI events, if PAPI is found" ON)
 option(UNITRACE_BFD "Name functions and lines, if libbfd is found" ON)
-option(UNITRACE_UNWIND "Record whole stacks, if libunwind is found" ON)
 option(UNITRACE_FORTRAN "Compile the Fortran module, if there is a compiler" ON)
 option(UNITRACE_COMMAND "Build the unitrace command, which needs Jansson, zlib and libarchive" ON)
 option(UNITRACE_TESTS "Build the unit tests, which need cmocka" OFF)

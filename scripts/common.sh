@@ -30,7 +30,7 @@ build_in() {
     local directory=$1 target=$2 generator=(-G Ninja)
     shift 2
     need_packages gcc gfortran libc6-dev ninja-build cmake pkgconf python3 libotf2-trace-dev \
-        libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev libunwind8 \
+        libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev \
         zlib1g-dev libarchive-dev libxxhash-dev
     [[ ! -e $directory/Makefile ]] || generator=()
     echo "Building in $directory/" >&2

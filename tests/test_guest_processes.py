@@ -6,7 +6,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, mpirun, visits, warnings
+from harness import PROGRAMS, mpirun, warnings
 from steps import WAYS, check_steps, started, traced
 
 FORKS = 20

@@ -103,7 +103,7 @@ static void *lock_once(void *unused)
     return unused;
 }
 
-/* Its own files get the numbers that PAPI and libunwind had. */
+/* Its own files get the numbers that PAPI had. */
 static void closing(void)
 {
     pthread_t thread;
