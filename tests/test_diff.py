@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from harness import ROOT, mpirun, only, said
+from harness import ROOT, each_with, mpirun, only, said
+from jobs import die
 from otf2_files import Foreign
 
 DIFF = ["unitrace", "diff"]
@@ -74,6 +75,74 @@ def test_many_small_changes_fail_the_whole(user):
     assert only(said(user.run(*DIFF, "--fail-above=15", "a", "b", status=1))).startswith(
         "program is"
     )
+
+
+def why_incomplete(user, whole, short):
+    """The gate fails with the run on either side, whatever the limit, and for one reason."""
+    reasons = set()
+    for runs, which in (((whole, short), "later"), ((short, whole), "earlier")):
+        result = user.run(*DIFF, "--fail-above=1e9", *runs, status=1)
+        start, reason = said(result)[-1].split(": ")
+        assert start == f"--fail-above fails, since the {which} run, {short}, is incomplete"
+        assert f"The {which} run is incomplete: {reason}." in " ".join(result.stdout.split())
+        reasons.add(reason)
+    user.run(*DIFF, whole, short)
+    return only(reasons)
+
+
+@pytest.fixture
+def job(user, program):
+    user.run(*mpirun(2), program("endings.c"), "normal", OUTPUT="whole")
+    return [*mpirun(2), program("endings.c")]
+
+
+@pytest.mark.parametrize(
+    "how, reason",
+    [
+        ("kill", "ranks 0-1 ended abruptly, as by a kill or a crash"),
+        ("all_exit", "did not come to a normal end"),
+    ],
+)
+def test_a_job_that_ended_early_fails_the_gate(user, job, how, reason):
+    die(user, *job, how, OUTPUT="short")
+
+    # Hydra may kill the other rank before it has exited.
+    assert why_incomplete(user, "whole", "short").endswith((reason, "or a crash"))
+    user.run("unitrace", "recover", "short")
+    assert why_incomplete(user, "whole", "short").endswith((reason, "or a crash"))
+
+
+def test_a_job_that_lacks_a_rank_fails_the_gate(user, job):
+    user.run(*each_with([{}, {"MODE": "off"}], job[-1], "normal"), OUTPUT="off")
+    user.run(*job, "normal", OUTPUT="lost", FINALIZE="later")
+    assert said(user.run(*DIFF, "--fail-above=1e9", "whole", "lost")) == []
+    for file in [*user.directory.glob("lost/spool/1.*"), user.directory / "lost/profile.unitrace"]:
+        file.unlink()
+
+    assert why_incomplete(user, "whole", "lost") == "rank 1 left no events that can be read"
+    assert why_incomplete(user, "whole", "off").startswith("rank 1 had UNITRACE_MODE off")
+    user.run(*DIFF, "--fail-above=0", "off", "off")
+
+
+def test_a_program_that_fails_and_a_snapshot_fail_the_gate(user):
+    source = "#include <stdlib.h>\n#include <unitrace_tools.h>\n"
+    source += 'int main(int n, char **words) { unitrace_snapshot("early"); return atoi(words[1]); }'
+    (user.directory / "exit.c").write_text(source)
+    user.run("cc", "exit.c", *user.flags("--cflags", "--libs"))
+    for status in (0, 3):
+        user.run("./a.out", str(status), status=status, OUTPUT=f"run{status}")
+
+    assert why_incomplete(user, "run0", "run3").startswith("the program exited with 3")
+    assert "snapshot" in why_incomplete(user, "run0", "run0/snapshots/early.0")
+    user.run(*DIFF, "--fail-above=0", "run3", "run3")
+
+
+def test_an_archive_that_is_damaged_or_empty_fails_the_gate(user, runs):
+    made_up(user, "empty", 2, MPI_Init=100)
+    (user.directory / "b/traces/1.evt").unlink()
+
+    assert why_incomplete(user, "a", "b") == "its archive is damaged or cut off"
+    assert why_incomplete(user, "a", "empty") == "it has no recorded time"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 /* unitrace diff: its flags, and its verdict. */
+#include "analysis/shortfalls.h"
 #include "cli/command.h"
 #include "cli/diff_views.h"
 #include "cli/results.h"
@@ -20,7 +21,8 @@ static const struct ut_flag flags[] = {
     { "format", FORMAT, "FORMAT", "The form of the output.", "text, json", .standard = "text" },
     { "all", ALL, .help = "In text, every change and not only the largest." },
     { "fail-above", FAIL_ABOVE, "PERCENT",
-      .help = "Exit with 1 if the run, or a path that matters to it, is slower by more." },
+      .help = "Exit with 1 if the run, or a path that matters to it, is slower by more; or if "
+              "either run is incomplete." },
     { 0 },
 };
 
@@ -66,7 +68,26 @@ static bool is_within(const struct ut_comparison *comparison, double percent)
     return false;
 }
 
-static bool compare(const struct request *request, const struct ut_results *runs)
+/* A run that has ended early looks fast, and makes the other look slow. */
+static bool are_whole(const struct ut_comparison *comparison, char *const *names)
+{
+    bool is_any_short = false;
+
+    for (enum ut_side side = UT_BEFORE; side < UT_SIDES; side++) {
+        struct ut_bytes why = { 0 };
+
+        if (ut_put_shortfall(&why, comparison, side)) {
+            ut_say("--fail-above fails, since the %s run, %s, is incomplete: %s",
+                   side == UT_BEFORE ? "earlier" : "later", names[side], ut_bytes_text(&why));
+            is_any_short = true;
+        }
+        ut_bytes_free(&why);
+    }
+    return !is_any_short;
+}
+
+static bool compare(const struct request *request, const struct ut_results *runs,
+                    char *const *names)
 {
     struct ut_comparison comparison = { .profiles = { &runs[UT_BEFORE].profile,
                                                       &runs[UT_AFTER].profile } };
@@ -82,8 +103,8 @@ static bool compare(const struct request *request, const struct ut_results *runs
                ferror(stdout) ? strerror(errno) : "a profile is damaged, or memory has run out");
         is_done = false;
     }
-    is_done =
-        is_done && (request->most_percent < 0 || is_within(&comparison, request->most_percent));
+    if (is_done && request->most_percent >= 0)
+        is_done = are_whole(&comparison, names) && is_within(&comparison, request->most_percent);
     ut_bytes_free(&comparison.changes);
     return is_done;
 }
@@ -103,7 +124,7 @@ static int run(int argc, char **argv)
 
     bool is_done = ut_results_open(&runs[UT_BEFORE], argv[optind], NULL, UT_EVERYTHING) &&
                    ut_results_open(&runs[UT_AFTER], argv[optind + 1], NULL, UT_EVERYTHING) &&
-                   compare(&request, runs);
+                   compare(&request, runs, argv + optind);
 
     ut_results_close(&runs[UT_BEFORE]);
     ut_results_close(&runs[UT_AFTER]);

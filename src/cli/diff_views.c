@@ -1,5 +1,6 @@
 #include "cli/diff_views.h"
 
+#include "analysis/shortfalls.h"
 #include "base/text.h"
 #include "cli/json_parts.h"
 #include "cli/sentences.h"
@@ -97,6 +98,16 @@ static void put_list(struct sheet *sheet, const char *title, double sign)
     ut_bytes_free(&list);
 }
 
+static void put_shortfall(struct sheet *sheet, enum ut_side side, const char *which)
+{
+    ut_bytes_printf(&sheet->line, "The %s run is incomplete: ", which);
+    if (ut_put_shortfall(&sheet->line, sheet->comparison, side)) {
+        ut_bytes_printf(&sheet->line, ".");
+        end_line(sheet);
+    }
+    sheet->line.size = 0;
+}
+
 bool ut_comparison_write_text(const struct ut_comparison *comparison, bool shows_all, FILE *stream)
 {
     struct sheet sheet = { comparison, stream, ut_terminal_start(stream), shows_all, { 0 } };
@@ -110,9 +121,9 @@ bool ut_comparison_write_text(const struct ut_comparison *comparison, bool shows
                         after->selected_ranks);
     if (before->job.ranks > 1 || after->job.ranks > 1)
         ut_bytes_printf(&sheet.line, "; without starting and ending MPI");
-    if (!before->job.complete || !after->job.complete)
-        ut_bytes_printf(&sheet.line, "; a run is incomplete");
     end_line(&sheet);
+    put_shortfall(&sheet, UT_BEFORE, "earlier");
+    put_shortfall(&sheet, UT_AFTER, "later");
     put_list(&sheet, "Slower", 1);
     put_list(&sheet, "Faster", -1);
 

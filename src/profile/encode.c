@@ -270,6 +270,8 @@ void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified 
 
     ut_bytes_put(target, &process, sizeof process);
     ut_text_put_terminated(target, header->identity.host);
+    if (header->exit_status != UT_NO_EXIT_STATUS && header->exit_status != 0)
+        ut_bytes_put(target, &header->exit_status, sizeof header->exit_status);
     ut_section_end(target, body);
     if (header->mode == UT_MODE_OFF)
         return;

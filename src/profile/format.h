@@ -11,11 +11,11 @@
 
 /* Texts are UTF-8 and end in a NUL. Each kind of definition is numbered in file order. */
 enum ut_section_tag {
-    UT_SECTION_JOB = 1,  /* ut_profile_job, then texts: program, run id, creator */
-    UT_SECTION_REGION,   /* u32 line, u32 class, texts: name, file; and the group if it has one */
-    UT_SECTION_PATH,     /* u32 parent, u32 region; and u32 site if it has one */
-    UT_SECTION_COUNTER,  /* texts: name, unit; and u32 1 if it is the monitor's */
-    UT_SECTION_PROCESS,  /* ut_profile_process, then text: host */
+    UT_SECTION_JOB = 1, /* ut_profile_job, then texts: program, run id, creator */
+    UT_SECTION_REGION,  /* u32 line, u32 class, texts: name, file; and the group if it has one */
+    UT_SECTION_PATH,    /* u32 parent, u32 region; and u32 site if it has one */
+    UT_SECTION_COUNTER, /* texts: name, unit; and u32 1 if it is the monitor's */
+    UT_SECTION_PROCESS, /* ut_profile_process, text: host; and i64 exit status if known and not 0 */
     UT_SECTION_METADATA, /* of the last process; texts: key, value */
     UT_SECTION_LOCATION, /* of the last process; ut_profile_location, then its rows */
     UT_SECTION_TOTALS, /* of the last location; ut_profile_totals, then perhaps a double: the sum of

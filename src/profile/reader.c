@@ -119,12 +119,19 @@ static bool read_process(struct reading *reading, struct ut_cursor *body)
         return false;
     ut_cursor_copy(body, &reading->process, sizeof reading->process);
     reading->host = ut_cursor_text(body);
+
+    struct ut_ending ending = { reading->process.rank, reading->process.gaps,
+                                .was_off = reading->process.mode == UT_MODE_OFF };
+
+    if (body->left >= sizeof ending.exit_status)
+        ut_cursor_copy(body, &ending.exit_status, sizeof ending.exit_status);
     reading->process_selected =
         ut_selects(reading->selection, reading->process.rank, reading->selection.thread);
     reading->process_counted = reading->location_selected = false;
     reading->profile->stored_ranks =
         UT_MAX(reading->profile->stored_ranks, reading->process.rank + 1);
-    return reading->process.rank < reading->profile->job.ranks;
+    return ending.rank < reading->profile->job.ranks &&
+           add(&reading->profile->endings, &ending, sizeof ending);
 }
 
 static bool read_resources(struct reading *reading, struct ut_cursor *body)
@@ -411,7 +418,8 @@ void ut_profile_close(struct ut_profile *profile)
     struct ut_bytes *lists[] = { &profile->regions,   &profile->region_sums, &profile->paths,
                                  &profile->counters,  &profile->locations,   &profile->metadata,
                                  &profile->warnings,  &profile->sites,       &profile->metrics,
-                                 &profile->processes, &profile->files,       &profile->transfers };
+                                 &profile->processes, &profile->files,       &profile->transfers,
+                                 &profile->endings };
 
     for (uint32_t i = 0; i < ut_profile_metric_count(profile); i++) {
         free(ut_profile_metric(profile, i)->of_paths);

@@ -66,6 +66,14 @@ struct ut_process {
     uint64_t peak_bytes;         /* 0 if unknown */
 };
 
+/* How a rank's recording ended. */
+struct ut_ending {
+    uint32_t rank;
+    uint32_t gaps;       /* enum ut_gap */
+    int64_t exit_status; /* 0 if unknown, as it is in MPI_Finalize */
+    bool was_off;
+};
+
 /* A time over the selected ranks. A rank that was never there counts as 0. */
 struct ut_spread {
     uint64_t min_ns, max_ns;
@@ -162,6 +170,7 @@ struct ut_profile {
     struct ut_bytes sites;       /* struct ut_site */
     struct ut_bytes metrics;     /* struct ut_metric */
     struct ut_bytes processes;   /* struct ut_process, of the selected ranks, in order */
+    struct ut_bytes endings;     /* struct ut_ending, of all ranks, in order */
     struct ut_bytes counters;    /* struct ut_counter */
     struct ut_bytes locations;   /* struct ut_location, selected; by rank and thread */
     struct ut_bytes metadata;    /* struct ut_metadata, of the selected ranks */
