@@ -138,7 +138,7 @@ static void start(void)
         return;
     }
     /* A process that may yet call MPI_Init cannot know its directory. */
-    bool awaits_job = process.linkage.uses_mpi || ut_launcher_size() > 1;
+    bool awaits_job = process.linkage.uses_mpi || ut_launcher_may_have_others();
 
     if (!awaits_job)
         ut_job_join(NULL, true);
