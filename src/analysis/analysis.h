@@ -24,7 +24,7 @@ struct ut_wait {
     uint32_t path;
     uint64_t ns, count;
     struct ut_bytes ranks;        /* uint32_t, rising: those that wait for a notable part of it */
-    bool is_of_threads;           /* not in a call of MPI */
+    bool is_of_threads;           /* for a lock or at a barrier of threads, and not MPI's */
     struct ut_thread_id peer;     /* who is waited for most */
     struct ut_thread_id culprit;  /* who is most often at the end of the chain of waiting */
     struct ut_bytes culprits;     /* uint32_t, rising: the ranks that are there nearly as often */
@@ -36,6 +36,7 @@ struct ut_wait {
 struct ut_rank_times {
     uint32_t rank;
     uint64_t useful_ns, mpi_ns, waiting_ns; /* the last is a part of the second */
+    uint64_t thread_waiting_ns;             /* for other threads; a part of the first */
     uint64_t critical_ns;                   /* of any of its threads, in all of the run */
 };
 

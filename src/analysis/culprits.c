@@ -111,7 +111,6 @@ static void list_ranks(const struct ut_pass *pass, const struct votes *votes)
 
 static void name_culprits(const struct ut_pass *pass, const struct votes *votes)
 {
-    const struct ut_profile *profile = pass->request->profile;
     struct winner *peers = winners_of(pass, &pass->peers), *lanes = winners_of(pass, &votes->lanes);
     struct winner *paths = winners_of(pass, &votes->paths),
                   *calls = winners_of(pass, &votes->calls);
@@ -119,10 +118,7 @@ static void name_culprits(const struct ut_pass *pass, const struct votes *votes)
     for (uint32_t i = 0; i < UT_ITEM_COUNT(pass->analysis->waits, struct ut_wait); i++) {
         struct ut_wait *wait = ut_wait_at(pass->analysis, i);
         bool is_sampled = lanes[i].total >= FEWEST_SAMPLES && peers[i].who != UT_NONE;
-        uint32_t region = ut_profile_path(profile, wait->path)->region;
 
-        wait->is_of_threads =
-            UT_CLASS_PARADIGM(ut_profile_region(profile, region)->region_class) != UT_PARADIGM_MPI;
         wait->peer = id_of(pass, peers[i].who);
         wait->culprit = is_sampled ? id_of(pass, lanes[i].who) : wait->peer;
         wait->cause = is_sampled ? paths[i].who : UT_NONE;

@@ -11,8 +11,14 @@ static struct ut_rank_times times_of(const struct ut_lane *lane, const struct ut
     double stretch = (double)whole / (double)UT_MAX(seen, 1);
     uint64_t mpi_ns = (uint64_t)fmin((double)lane->mpi_ns * stretch, (double)whole);
 
-    return (struct ut_rank_times){ lane->location->rank, whole - mpi_ns, mpi_ns,
-                                   UT_MIN(lane->waiting_ns, mpi_ns), rank->critical_ns };
+    return (struct ut_rank_times){
+        .rank = lane->location->rank,
+        .useful_ns = whole - mpi_ns,
+        .mpi_ns = mpi_ns,
+        .waiting_ns = UT_MIN(lane->mpi_waiting_ns, mpi_ns),
+        .thread_waiting_ns = UT_MIN(lane->thread_waiting_ns, whole - mpi_ns),
+        .critical_ns = rank->critical_ns,
+    };
 }
 
 void ut_find_efficiency(struct ut_pass *pass)
@@ -24,7 +30,7 @@ void ut_find_efficiency(struct ut_pass *pass)
     for (const struct ut_lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
         bool is_main = lane->location->origin == UT_ORIGIN_MAIN;
 
-        if (!lane->top || (!is_main && lane->waiting_ns == 0))
+        if (!lane->top || (!is_main && !lane->has_waited))
             continue;
         if (lane->is_selected &&
             !(lane->is_worker && pass->request->selection.thread == UT_SELECT_ALL))

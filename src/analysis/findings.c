@@ -28,13 +28,22 @@ static const struct ut_rank_times *times_of(const struct ut_analysis *analysis, 
     return NULL;
 }
 
-/* The longest wait, if its culprit is nearer to the busiest rank than to the mean. */
+static const struct ut_wait *longest_wait_in_mpi(const struct ut_analysis *analysis)
+{
+    UT_EACH(const struct ut_wait, wait, analysis->waits) {
+        if (!wait->is_of_threads)
+            return wait;
+    }
+    return NULL;
+}
+
+/* The longest wait in MPI, if its culprit is nearer to the busiest rank than to the mean. */
 static const struct ut_wait *wait_from_imbalance(const struct ut_analysis *analysis)
 {
-    const struct ut_wait *wait = analysis->waits.size > 0 ? ut_wait_at(analysis, 0) : NULL;
+    const struct ut_wait *wait = longest_wait_in_mpi(analysis);
     const struct ut_rank_times *culprit = wait ? times_of(analysis, wait->culprit.rank) : NULL;
 
-    return culprit && !wait->is_of_threads && reaches(analysis, wait->ns, WORTH_NAMING) &&
+    return culprit && reaches(analysis, wait->ns, WORTH_NAMING) &&
                    2 * culprit->useful_ns > analysis->most_useful_ns + analysis->mean_useful_ns
                ? wait
                : NULL;

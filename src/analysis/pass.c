@@ -48,9 +48,11 @@ static void leave_mpi(struct ut_pass *pass, struct ut_lane *lane, const struct u
 {
     uint64_t ns = pass->now - frame->entered;
 
+    ns -= UT_MIN(lane->thread_waiting_in_mpi_ns, ns);
+    lane->thread_waiting_in_mpi_ns = 0;
     if (frame->role == UT_TRACE_INIT) {
         lane->began_ns = pass->now;
-        lane->mpi_ns = ut_rank_of(pass, lane)->paused_ns = 0;
+        lane->mpi_ns = lane->thread_waiting_ns = ut_rank_of(pass, lane)->paused_ns = 0;
     } else if (!lane->has_finalized) {
         lane->mpi_ns += ns;
     }

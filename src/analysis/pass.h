@@ -21,6 +21,7 @@ struct ut_stay {
     uint64_t charged_until;    /* starts at its enter, or before if polls have led to it */
     uint64_t entered, left;    /* the second is UINT64_MAX while it is open */
     uint32_t poll_path;
+    bool is_of_threads; /* it is not a call of MPI */
 };
 
 struct ut_frame_open {
@@ -36,7 +37,8 @@ enum { UT_KEPT_POLLS = 4, UT_NOTED_POSTS = 4096 };
 /* Polls in vain, with no other communication since. */
 struct ut_polls {
     uint64_t ns, last_left;
-    uint64_t spun_ns; /* since the last long gap, or other region */
+    uint64_t spun_ns;           /* since the last long gap, or other region */
+    uint64_t thread_waiting_ns; /* since the last poll was left */
     uint32_t path;
     bool is_on;
 };
@@ -75,7 +77,10 @@ struct ut_lane {
     struct ut_bytes memberships; /* struct ut_membership */
     size_t team_frame;           /* that of the innermost, or 0 */
     uint64_t began_ns, ended_ns; /* after MPI_Init and before MPI_Finalize, if it has them */
-    uint64_t mpi_ns, waiting_ns, left_barrier_ns;
+    uint64_t mpi_ns, mpi_waiting_ns, thread_waiting_ns; /* between those two times */
+    uint64_t thread_waiting_in_mpi_ns;                  /* within the open call of MPI */
+    uint64_t left_barrier_ns;
+    bool has_waited;
 
     /* The critical path that leads to this location lay on lane `origin` at the last instant. */
     uint32_t origin, sampled;
@@ -111,7 +116,7 @@ struct ut_pass {
     uint32_t instants;
     uint64_t period_ns;
 
-    struct ut_map wait_numbers;    /* kind + 1|path -> wait + 1 */
+    struct ut_map wait_numbers;    /* see stays.c */
     struct ut_map waiters, peers;  /* wait + 1|rank, wait + 1|lane -> ns */
     struct ut_map channels, pairs; /* see messages.c, traffic.c */
     uint64_t queued_messages, queued_after_sweep;

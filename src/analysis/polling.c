@@ -12,6 +12,7 @@ void ut_polling_enter(const struct ut_pass *pass, struct ut_lane *lane)
 
     polls->spun_ns = is_short ? polls->spun_ns + gap : 0;
     if (is_short || was_away) {
+        gap -= UT_MIN(polls->thread_waiting_ns, gap);
         polls->ns += gap;
         lane->mpi_ns += lane->has_finalized ? 0 : gap;
     } else if (lane->top->role != UT_TRACE_POLL) {
@@ -37,4 +38,5 @@ void ut_polling_leave(const struct ut_pass *pass, struct ut_lane *lane)
         polls->spun_ns += pass->now - frame->entered;
     }
     polls->last_left = pass->now;
+    polls->thread_waiting_ns = 0;
 }

@@ -18,7 +18,8 @@ struct ut_stay *ut_stay_of(struct ut_pass *pass, struct ut_lane *lane)
                                      .charged_until = frame->entered - polled_ns,
                                      .entered = frame->entered,
                                      .left = UINT64_MAX,
-                                     .poll_path = lane->polls.path };
+                                     .poll_path = lane->polls.path,
+                                     .is_of_threads = frame->role < UT_TRACE_MPI };
     return frame->stay;
 }
 
@@ -49,15 +50,33 @@ void ut_stay_drop(struct ut_stay *stay)
         free(stay);
 }
 
-static uint32_t wait_for(struct ut_pass *pass, enum ut_wait_state kind, uint32_t path)
+static uint32_t wait_for(struct ut_pass *pass, const struct ut_stay *stay, uint32_t path)
 {
-    struct ut_map_slot *slot = ut_map_slot(&pass->wait_numbers, UT_PAIR(kind + 1, path));
+    struct ut_map_slot *slot =
+        ut_map_slot(&pass->wait_numbers, UT_PAIR(2 * stay->kind + stay->is_of_threads + 1, path));
 
     if (slot->number == 0) {
-        *UT_APPEND(&pass->analysis->waits, struct ut_wait) = (struct ut_wait){ kind, .path = path };
+        *UT_APPEND(&pass->analysis->waits, struct ut_wait) =
+            (struct ut_wait){ stay->kind, .path = path, .is_of_threads = stay->is_of_threads };
         slot->number = UT_ITEM_COUNT(pass->analysis->waits, struct ut_wait);
     }
     return (uint32_t)slot->number - 1;
+}
+
+/* A thread may wait for another inside a call of MPI, in a callback, or between two polls. That
+ * time is not MPI's either. */
+static void add_to_lane(struct ut_lane *lane, const struct ut_stay *stay, uint64_t ns)
+{
+    lane->has_waited = true;
+    if (!stay->is_of_threads) {
+        lane->mpi_waiting_ns += ns;
+        return;
+    }
+    lane->thread_waiting_ns += lane->has_finalized ? 0 : ns;
+    if (lane->mpi_depth > 0)
+        lane->thread_waiting_in_mpi_ns += ns;
+    else
+        lane->polls.thread_waiting_ns += ns;
 }
 
 static void charge_path(struct ut_pass *pass, const struct ut_stay *stay, uint32_t path,
@@ -68,10 +87,10 @@ static void charge_path(struct ut_pass *pass, const struct ut_stay *stay, uint32
     if (from >= to)
         return;
 
-    uint32_t index = wait_for(pass, stay->kind, path);
+    uint32_t index = wait_for(pass, stay, path);
 
     ut_samples_mark(pass, lane, from, to, index, stay->awaited.lane);
-    lane->waiting_ns += to - from;
+    add_to_lane(lane, stay, to - from);
     if (!lane->is_selected)
         return;
     ut_wait_at(pass->analysis, index)->ns += to - from;

@@ -47,8 +47,9 @@ json_t *ut_json_wait(const struct ut_view *view, size_t index)
     const struct ut_wait *wait = &UT_ITEMS(view->analysis->waits, struct ut_wait)[index];
 
     /* clang-format off */
-    return json_pack("{ss so sf sI so so so so so so}",
+    return json_pack("{ss ss so sf sI so so so so so so}",
         "kind", ut_wait_names[wait->kind].key,
+        "among", wait->is_of_threads ? "threads" : "ranks",
         "path", id_of(view, wait->path),
         "seconds", ut_seconds(wait->ns),
         "count", (json_int_t)wait->count,
@@ -101,9 +102,11 @@ json_t *ut_json_rank_times(const struct ut_view *view, size_t index)
 {
     struct ut_rank_times times = UT_ITEMS(view->analysis->ranks, struct ut_rank_times)[index];
 
-    return json_pack("{sI sf sf sf sf}", "rank", (json_int_t)times.rank, "useful_s",
+    return json_pack("{sI sf sf sf sf sf}", "rank", (json_int_t)times.rank, "useful_s",
                      ut_seconds(times.useful_ns), "mpi_s", ut_seconds(times.mpi_ns), "waiting_s",
-                     ut_seconds(times.waiting_ns), "critical_s", ut_seconds(times.critical_ns));
+                     ut_seconds(times.waiting_ns), "thread_waiting_s",
+                     ut_seconds(times.thread_waiting_ns), "critical_s",
+                     ut_seconds(times.critical_ns));
 }
 
 json_t *ut_json_efficiency(const struct ut_view *view)
