@@ -1,17 +1,28 @@
-"""Writes archives as another tool might, with OTF2's own writer. Times are in milliseconds."""
+"""Writes archives as another tool might, with OTF2's own writer. A tick is 1 ms by default."""
+
+from contextlib import contextmanager
 
 import otf2
-from otf2.enums import CollectiveOp, GroupType, Paradigm
+from otf2.enums import CollectiveOp, GroupType, MetricMode, Paradigm, RegionRole, Type
 
 NO_ROOT = 0xFFFFFFFF
+CONSTRUCTS = {
+    "parallel": RegionRole.PARALLEL,
+    "barrier": RegionRole.BARRIER,
+    "task": RegionRole.TASK,
+    "create": RegionRole.TASK_CREATE,
+}
 
 
 class Foreign:
-    """Rank r is rank `ranks - 1 - r` of the communicator `reversed`."""
+    """Rank r is rank `ranks - 1 - r` of the communicator `reversed`.
 
-    def __init__(self, directory, ranks):
+    `ranks` has the writers of the main threads, and then those of the threads that are added.
+    """
+
+    def __init__(self, directory, ranks, ticks_per_second=1000):
         self.archive = otf2.writer.Writer(
-            str(directory), timer_resolution=1000, chunk_size_events=1 << 18
+            str(directory), timer_resolution=ticks_per_second, chunk_size_events=1 << 18
         )
         self.anchor = directory / "traces.otf2"
         self.define = define = self.archive.definitions
@@ -36,14 +47,54 @@ class Foreign:
     def __exit__(self, *_):
         self.archive.close()
 
+    def add_threads(self, rank, count):
+        group = self.ranks[rank]._location.group
+        for _ in range(count):
+            self.ranks.append(self.archive.event_writer(f"T{len(self.ranks)}", group=group))
+
+    def team(self, *threads):
+        """Call it once all threads are added."""
+        places = [writer._location for writer in self.ranks]
+        self.define.group("all", GroupType.COMM_LOCATIONS, Paradigm.OPENMP, members=places)
+        name = f"team {threads}"
+        group = self.define.group(name, GroupType.COMM_GROUP, Paradigm.OPENMP, members=threads)
+        return self.define.comm(name, group)
+
+    def metric(self, name, occurrence, **member):
+        """A class with one member, by default a count that adds up."""
+        member = {"metric_mode": MetricMode.ACCUMULATED_START, "value_type": Type.UINT64, **member}
+        members = [self.define.metric_member(name, unit="#", **member)]
+        return self.define.metric_class(members, occurrence)
+
+    @contextmanager
+    def inside(self, rank, name, start, end):
+        self.ranks[rank].enter(start, self.region(name))
+        yield
+        self.ranks[rank].leave(end, self.region(name))
+
+    @contextmanager
+    def member(self, thread, team, name, start, end, fork=None):
+        """A thread's part in a parallel region. Only the master has the time of the fork."""
+        writer = self.ranks[thread]
+        if fork is not None:
+            writer.thread_fork(fork, Paradigm.OPENMP, 2)
+        writer.thread_team_begin(start, team)
+        with self.inside(thread, name, start, end):
+            yield
+        writer.thread_team_end(end, team)
+        if fork is not None:
+            writer.thread_join(end, Paradigm.OPENMP)
+
     def region(self, name):
+        if name.startswith("!$omp "):
+            role = CONSTRUCTS[name.split()[1]]
+            return self.define.region(name, paradigm=Paradigm.OPENMP, region_role=role)
         paradigms = {"MPI": Paradigm.MPI, "pthread": Paradigm.PTHREAD}
         return self.define.region(name, paradigm=paradigms.get(name.split("_")[0], Paradigm.USER))
 
     def visit(self, rank, name, start, end, record=lambda writer: None):
-        self.ranks[rank].enter(start, self.region(name))
-        record(self.ranks[rank])
-        self.ranks[rank].leave(end, self.region(name))
+        with self.inside(rank, name, start, end):
+            record(self.ranks[rank])
 
     def send(self, rank, peer, start, end, comm=None):
         comm = comm or self.world

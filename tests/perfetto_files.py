@@ -39,7 +39,8 @@ def trace_class():
 
 
 class Perfetto:
-    """Slices are (rank, name, begin, end), flows (from, to, sent, received, bytes)."""
+    """Slices are (rank, name, begin, end), flows (from, to, sent, received, bytes), and the
+    ends of messages that have no flow (rank, name, time, bytes)."""
 
     def __init__(self, path):
         trace = trace_class().FromString(path.read_bytes())
@@ -52,6 +53,7 @@ class Perfetto:
         tracks = {p.track.uuid: p.track for p in trace.packet if p.HasField("track")}
         assert len(tracks) == sum(packet.HasField("track") for packet in trace.packet)
         self.slices, self.counters, starts, ends = [], {}, {}, {}
+        self.lone_ends, self.counter_times = [], {}
         stacks = {uuid: [] for uuid in tracks}
         for packet in filter(lambda packet: packet.HasField("event"), trace.packet):
             event, time, track = packet.event, packet.timestamp, tracks[packet.event.track]
@@ -63,6 +65,9 @@ class Perfetto:
                 self.slices.append((*stacks[event.track].pop(), time))
             elif event.type == COUNTER:
                 self.counters.setdefault((track.name, track.counter.unit), []).append(event.value)
+                self.counter_times.setdefault(track.name, []).append(time)
+            elif not (event.flows or event.flow_ends):
+                self.lone_ends.append((rank, event.name, time, event.notes[0].number))
             else:
                 (flow,) = [*event.flows, *event.flow_ends]
                 (starts if event.flows else ends)[flow] = (rank, time, event.notes[0].number)

@@ -3,7 +3,8 @@
 from collections import Counter
 
 import pytest
-from harness import mpirun, only, said
+from harness import mpirun, only, said, warnings
+from otf2.enums import MetricOccurrence
 from otf2_files import Foreign
 from perfetto_files import Perfetto
 
@@ -59,6 +60,38 @@ def test_some_ranks_and_a_time(user, three):
         (1, "work", 50, 100),
     ]
     assert trace.flows == [(0, 1, 100 * MS, 115 * MS, 8)]
+    assert trace.lone_ends == [(0, "send", 110 * MS, 8)]
+
+
+def test_a_message_whose_other_end_the_trace_lacks(user):
+    with Foreign(user.directory / "other", 2) as other:
+        other.send(0, 1, 100, 110), other.receive(0, 1, 200, 210), other.visit(1, "work", 0, 300)
+
+    ends = sorted(exported(user, "other").lone_ends)
+    assert ends == [(0, "receive", 210 * MS, 8), (0, "send", 100 * MS, 8)]
+
+
+@pytest.mark.parametrize("window, first", [([], 0), (["--from=0.05", "--to=0.15"], 50)])
+def test_a_rate_holds_for_the_time_in_which_it_was_counted(user, window, first):
+    with Foreign(user.directory / "other", 1) as other:
+        steps = other.metric("steps", MetricOccurrence.SYNCHRONOUS_STRICT)
+        writer = other.ranks[0]
+        writer.metric(0, steps, 0), writer.enter(0, other.region("outer"))
+        writer.metric(100, steps, 1), writer.enter(100, other.region("busy"))
+        writer.metric(600, steps, 501), writer.leave(600, other.region("busy"))
+        writer.leave(600, other.region("outer"))
+
+    trace = exported(user, "other", *window)
+    assert trace.counters["steps per second", "#"] == [10, 1000]
+    assert trace.counter_times["steps per second"] == [first * MS, 100 * MS]
+
+
+def test_calls_that_only_the_report_has_are_named(user, teams):
+    user.run(teams("gcc"), "hot_locks")
+
+    throttled = sum("throttled" in path for path in user.report()["paths"])
+    warning = only(warnings(user.run(*EXPORT, "-o", "trace")))
+    assert f"lacks calls that the report counts, on {throttled} throttled call path" in warning
 
 
 @pytest.mark.parametrize(

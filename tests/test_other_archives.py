@@ -2,14 +2,17 @@
 
 import json
 import random
+import re
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 from archive import Archive
-from harness import mpirun, only, said, visits
+from harness import mpirun, named_paths, only, said, visits
 from otf2.enums import CollectiveOp, MeasurementMode
 from otf2_files import Foreign
+
+READING = r'\("([^"]+)" <\d+>; UINT64; (\d+)\)'
 
 
 def by_name(report):
@@ -30,17 +33,48 @@ def checked_regions(user, anchor):
     return {name: (one["visits"], one["inclusive_s"]) for name, one in regions.items()}
 
 
-def test_score_p_s_archives(user, pytestconfig):
+@pytest.fixture
+def references(pytestconfig):
     if not (folder := pytestconfig.getoption("reference_traces")):
         pytest.skip("there are no --reference-traces")
     anchors = sorted(folder.glob("*/traces.otf2"))
     assert anchors
-    for anchor in anchors:
-        report = user.report("--flat", anchor)
-        rows = by_name(report)
-        del rows[report["program"]]
-        assert checked_regions(user, anchor) == rows
+    return anchors
+
+
+def test_score_p_s_archives(user, references):
+    for anchor in references:
+        # The checker knows nothing of the workers' time in the paths above their teams.
+        report, expected = user.report("--flat", anchor), checked_regions(user, anchor)
+        times = Counter()
+        for thread in {p["thread"] for p in report["locations"] if p["kind"] == "thread"}:
+            rows = user.report("--flat", f"--thread={thread}", anchor)["paths"]
+            times.update({row["name"]: row["inclusive_s"] for row in rows if row["visits"]})
+        assert expected == {
+            name: (count, pytest.approx(times[name], abs=1e-8 * count))
+            for name, count in visits(report).items()
+            if name not in (report["program"], "(threads)")
+        }
         assert report["analysed"] and report["warnings"] == []
+
+
+def test_score_p_s_metrics_and_workers(user, references):
+    for anchor in references:
+        report, readings = user.report(anchor), defaultdict(list)
+        records = re.findall("^METRIC .*", user.run("otf2-print", anchor).stdout, re.M)
+        for name, value in re.findall(READING, "".join(records)):
+            readings[name].append(int(value))
+
+        counters = {c["name"]: (c["count"], c["min"], c["max"]) for c in report["counters"]}
+        on_paths = {metric["name"] for metric in report["metrics"]}
+        assert on_paths == {name for name in readings if name.startswith("PAPI_")}
+        assert {name: row for name, row in counters.items() if "increase" not in name} == {
+            name: (len(values), min(values), max(values))
+            for name, values in readings.items()
+            if name not in on_paths
+        }
+        teams = [name for name, _ in named_paths(report) if "!$omp" in name]
+        assert all(name.startswith("main/") for name in teams)
 
 
 @pytest.fixture

@@ -23,11 +23,13 @@ struct ut_wait {
     enum ut_wait_state kind;
     uint32_t path;
     uint64_t ns, count;
-    struct ut_bytes ranks;        /* uint32_t, rising: those that wait for a notable part of it */
-    bool is_of_threads;           /* for a lock or at a barrier of threads, and not MPI's */
-    struct ut_thread_id peer;     /* who is waited for most */
-    struct ut_thread_id culprit;  /* who is most often at the end of the chain of waiting */
-    struct ut_bytes culprits;     /* uint32_t, rising: the ranks that are there nearly as often */
+    struct ut_bytes ranks;       /* uint32_t, rising: those that wait for a notable part of it */
+    bool is_of_threads;          /* for a lock or at a barrier of threads, and not MPI's */
+    struct ut_thread_id peer;    /* who is waited for most */
+    struct ut_thread_id culprit; /* who is most often at the end of the chain of waiting */
+    struct ut_bytes culprits;    /* uint32_t, rising: the ranks that are there nearly as often */
+    uint32_t
+        own_thread; /* the culprit's number, if waiting mostly ends within the rank that waits */
     double culprits_part;         /* of the waiting that is theirs */
     uint32_t cause, cause_before; /* where the culprits are meanwhile, and their next call */
 };
@@ -111,7 +113,7 @@ struct ut_analysis {
 };
 
 struct ut_message_seen {
-    uint32_t from, to; /* locations */
+    uint32_t from, to; /* locations; UT_NONE for an end that the trace lacks */
     uint64_t sent_ns, received_ns, bytes;
     uint32_t tag;
 };
@@ -121,7 +123,7 @@ struct ut_message_seen {
 struct ut_listener {
     void (*start)(struct ut_listener *self, const struct ut_trace *trace);
     /* The path is the location's after the event, or UT_NONE once it has ended. A total's value has
-     * become its rate per second. */
+     * become its rate per second, from `since` up to the event. */
     void (*event)(struct ut_listener *self, uint32_t location, const struct ut_trace_event *event,
                   uint32_t path);
     void (*message)(struct ut_listener *self, const struct ut_message_seen *message);

@@ -6,7 +6,7 @@ enum { FEWEST_SAMPLES = 8, NOTABLE_PART = 4 };
 
 /* Each maps wait + 1|something -> a weight. */
 struct votes {
-    struct ut_map lanes, ranks, paths, calls;
+    struct ut_map lanes, ranks, own_threads, paths, calls;
 };
 
 struct winner {
@@ -48,6 +48,8 @@ static void vote_at(const struct ut_pass *pass, struct votes *votes, const struc
         return;
     vote(&votes->lanes, wait, end);
     vote(&votes->ranks, wait, culprit->location->rank);
+    if (culprit->location->rank == lane->location->rank)
+        vote(&votes->own_threads, wait, culprit->location->thread);
     if (instant < culprit->sampled) {
         vote(&votes->paths, wait, culprit->samples[instant].path);
         vote(&votes->calls, wait, culprit->samples[instant].next_call);
@@ -114,6 +116,7 @@ static void name_culprits(const struct ut_pass *pass, const struct votes *votes)
     struct winner *peers = winners_of(pass, &pass->peers), *lanes = winners_of(pass, &votes->lanes);
     struct winner *paths = winners_of(pass, &votes->paths),
                   *calls = winners_of(pass, &votes->calls);
+    struct winner *own_threads = winners_of(pass, &votes->own_threads);
 
     for (uint32_t i = 0; i < UT_ITEM_COUNT(pass->analysis->waits, struct ut_wait); i++) {
         struct ut_wait *wait = ut_wait_at(pass->analysis, i);
@@ -121,6 +124,10 @@ static void name_culprits(const struct ut_pass *pass, const struct votes *votes)
 
         wait->peer = id_of(pass, peers[i].who);
         wait->culprit = is_sampled ? id_of(pass, lanes[i].who) : wait->peer;
+        wait->own_thread = !wait->is_of_threads                        ? UT_NONE
+                           : !is_sampled                               ? wait->peer.thread
+                           : 2 * own_threads[i].total > lanes[i].total ? own_threads[i].who
+                                                                       : UT_NONE;
         wait->cause = is_sampled ? paths[i].who : UT_NONE;
         wait->cause_before = wait->cause != UT_NONE && 2 * calls[i].weight > paths[i].weight
                                  ? calls[i].who
@@ -130,6 +137,7 @@ static void name_culprits(const struct ut_pass *pass, const struct votes *votes)
     free(lanes);
     free(paths);
     free(calls);
+    free(own_threads);
 }
 
 static int longest_first(const void *one, const void *other)
@@ -162,6 +170,7 @@ void ut_find_culprits(struct ut_pass *pass)
     waits->size = count * sizeof(struct ut_wait);
     ut_map_free(&votes.lanes);
     ut_map_free(&votes.ranks);
+    ut_map_free(&votes.own_threads);
     ut_map_free(&votes.paths);
     ut_map_free(&votes.calls);
 }

@@ -35,8 +35,23 @@ static struct message *take_oldest(struct ut_pass *pass, struct ut_map_slot *cha
     return oldest;
 }
 
+static void tell_listener(const struct ut_pass *pass, const struct message *message)
+{
+    struct ut_listener *listener = pass->request->listener;
+    struct ut_message_seen seen = { message->has_send ? message->sent.lane : UT_NONE,
+                                    message->is_received ? message->fetched.lane : UT_NONE,
+                                    message->sent.ns,
+                                    message->received_ns,
+                                    message->bytes,
+                                    message->tag };
+
+    if (listener)
+        listener->message(listener, &seen);
+}
+
 static void give_up(struct ut_pass *pass, struct message *message)
 {
+    tell_listener(pass, message);
     pass->analysis->is_paired = false;
     if (!pass->trace->lacks_messages)
         pass->trace->faults[message->has_send ? UT_FAULT_UNRECEIVED : UT_FAULT_UNSENT]++;
@@ -112,7 +127,6 @@ static struct message *meet(struct ut_pass *pass, uint32_t from, uint32_t to,
 
 static void tell(struct ut_pass *pass, struct message *message)
 {
-    struct ut_listener *listener = pass->request->listener;
     struct ut_stay **polls = pass->lanes[message->fetched.lane].past_polls;
 
     /* The message may have come while the polling loop had lost its core. */
@@ -123,10 +137,7 @@ static void tell(struct ut_pass *pass, struct message *message)
     pass->trace->faults[UT_FAULT_EARLY] +=
         message->received_ns < message->sent.ns && !pass->trace->states_clock_error;
     ut_stay_offer(pass, message->receiver, UT_LATE_SENDER, message->sent, SKEW_NS);
-    if (listener)
-        listener->message(listener, &(struct ut_message_seen){
-                                        message->sent.lane, message->fetched.lane, message->sent.ns,
-                                        message->received_ns, message->bytes, message->tag });
+    tell_listener(pass, message);
 }
 
 /* MPI may move a large message only once both ranks are back in a call. */
@@ -228,6 +239,7 @@ static void receive(struct ut_pass *pass, struct ut_lane *lane, const struct ut_
     }
     message->is_received = true;
     message->received_ns = pass->now;
+    message->bytes = message->has_send ? message->bytes : event->received;
     message->fetched = ut_arrival_of(pass, lane);
     message->receiver = ut_stay_hold(ut_stay_of(pass, lane));
     settle(pass, message);

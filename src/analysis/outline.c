@@ -153,7 +153,8 @@ static void take_message(struct ut_listener *self, const struct ut_message_seen 
     struct ut_outline *outline = (struct ut_outline *)self;
     struct ut_bytes *list = &outline->messages;
 
-    if (!outline->lane_numbers[message->from] || !outline->lane_numbers[message->to] ||
+    if (message->from == UT_NONE || message->to == UT_NONE ||
+        !outline->lane_numbers[message->from] || !outline->lane_numbers[message->to] ||
         message->received_ns < outline->extract->from_ns ||
         message->sent_ns > outline->extract->to_ns)
         return;

@@ -18,20 +18,30 @@ static void push(struct ut_pass *pass, struct ut_lane *lane, uint32_t path, enum
     *lane->top = (struct ut_frame_open){ path, lane->origin, pass->now, role, false, NULL };
 }
 
-static void enter(struct ut_pass *pass, struct ut_lane *lane, uint32_t path,
-                  const struct ut_trace_region *region)
+static uint32_t path_of(struct ut_pass *pass, const struct ut_lane *lane,
+                        const struct ut_trace_event *enter)
 {
+    bool begins_team = UT_UNLIKELY(lane->next_team) && ut_trace_is_parallel(pass->trace, enter->id);
+
+    return ut_path_finder_child(
+        &pass->paths, begins_team ? ut_teams_parent_path(pass, lane) : lane->top->path, enter);
+}
+
+static void enter(struct ut_pass *pass, struct ut_lane *lane, uint32_t path,
+                  const struct ut_trace_event *event)
+{
+    const struct ut_trace_region *region = ut_trace_region(pass->trace, event->id);
     enum ut_trace_role role = region->role;
 
     if (UT_UNLIKELY(lane->top->role == UT_TRACE_BARRIER))
         ut_teams_interrupt_barrier(pass, lane);
     push(pass, lane, path, role);
     if (UT_UNLIKELY(UT_CLASS_ROLE(region->region_class) == UT_ROLE_TASK_CREATE))
-        ut_rank_of(pass, lane)->new_task = ut_arrival_now(pass, lane);
+        ut_team_of(pass, lane)->new_task = ut_arrival_now(pass, lane);
     if (UT_UNLIKELY(UT_CLASS_ROLE(region->region_class) == UT_ROLE_PARALLEL))
         ut_teams_enter(pass, lane);
     if (role == UT_TRACE_BARRIER)
-        ut_threads_reach_barrier(pass, lane);
+        ut_threads_enter_barrier(pass, lane, event->request);
     if (role == UT_TRACE_FINALIZE && !lane->has_finalized) {
         lane->has_finalized = true;
         lane->ended_ns = pass->now;
@@ -77,7 +87,7 @@ static void leave(struct ut_pass *pass, struct ut_lane *lane)
     lane->top--;
     if (UT_UNLIKELY(lane->top->role == UT_TRACE_BARRIER)) { /* it has run a task there */
         ut_threads_reach_barrier(pass, lane);
-        ut_rank_of(pass, lane)->new_task = ut_arrival_now(pass, lane);
+        ut_team_of(pass, lane)->new_task = ut_arrival_now(pass, lane);
     }
 }
 
@@ -133,10 +143,12 @@ static bool turn_into_rate(struct ut_pass *pass, uint32_t lane, struct ut_trace_
 
     if (before && now.time - before->time < pass->period_ns)
         return false;
-    if (before)
+    if (before) {
         event->value = (now.value - before->value) * 1e9 / (double)(now.time - before->time);
-    else
+        event->since = before->time;
+    } else {
         slot->pointer = UT_NEW(struct ut_trace_event, 0);
+    }
     *(struct ut_trace_event *)slot->pointer = now;
     return before;
 }
@@ -182,12 +194,12 @@ static void take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_tra
         lane->began_ns = pass->now;
     }
 
-    uint32_t child = enters ? ut_path_finder_child(&pass->paths, lane->top->path, event) : UT_NONE;
+    uint32_t child = enters ? path_of(pass, lane, event) : UT_NONE;
 
     if (UT_UNLIKELY(lane->next_instant < pass->now))
         ut_samples_catch_up(pass, lane, pass->now, lane->top->path, child);
     if (enters)
-        enter(pass, lane, child, ut_trace_region(pass->trace, event->id));
+        enter(pass, lane, child, event);
     else
         dispatch(pass, lane, event);
 }

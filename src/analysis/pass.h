@@ -50,16 +50,26 @@ struct ut_sample {
     uint32_t wait, awaited; /* the first plus 1, or 0; a lane, or UT_NONE */
 };
 
-/* The arrivals at the barriers of one team, or at all others of a process. */
+/* The arrivals at one pthread barrier, or at the barriers of one team. */
 struct ut_barrier {
     struct ut_arrival last, opener;
     uint64_t opened;
 };
 
+/* One of OpenMP's teams, over all its parallel regions. */
+struct ut_team_state {
+    struct ut_barrier barrier;
+    struct ut_arrival
+        new_task;           /* when one was last made, or may have been freed by another's end */
+    struct ut_arrival fork; /* the newest */
+    uint32_t forking_path;
+    bool has_fork; /* the trace tells which forks are this team's */
+};
+
 /* A location's stay in a parallel region. */
 struct ut_membership {
     size_t frame; /* the size of its list of frames with that region on top */
-    struct ut_barrier *barrier;
+    struct ut_team_state *team;
     bool is_master;
 };
 
@@ -80,6 +90,7 @@ struct ut_lane {
     uint64_t mpi_ns, mpi_waiting_ns, thread_waiting_ns; /* between those two times */
     uint64_t thread_waiting_in_mpi_ns;                  /* within the open call of MPI */
     uint64_t left_barrier_ns;
+    struct ut_barrier *pthread_barrier; /* the last that it has entered */
     bool has_waited;
 
     /* The critical path that leads to this location lay on lane `origin` at the last instant. */
@@ -92,12 +103,10 @@ struct ut_rank_state {
     bool is_paused, has_paused, has_events;
     uint64_t paused_since, paused_ns, resumed_ns, critical_ns;
     struct ut_map messages, collectives; /* by request */
-    struct ut_barrier barrier;
-    struct ut_arrival fork; /* the newest */
-    struct ut_arrival
-        new_task; /* when one was last made, or may have been freed by another's end */
-    uint32_t members, most_members; /* of teams, at a time */
-    uint64_t working_ns;            /* of its workers, in teams */
+    struct ut_team_state no_team;        /* stands in outside all parallel regions */
+    struct ut_arrival fork;              /* the newest */
+    uint32_t members, most_members;      /* of teams, at a time */
+    uint64_t working_ns;                 /* of its workers, in teams */
 };
 
 struct ut_pass {
@@ -122,8 +131,8 @@ struct ut_pass {
     uint64_t queued_messages, queued_after_sweep;
     struct ut_map_slot newest_posts[UT_NOTED_POSTS]; /* channel -> ns, by its hash */
     struct ut_map series, turns, instances;          /* see collectives.c */
-    struct ut_map handovers;                         /* see threads.c */
-    struct ut_map barriers, team_numbers;            /* see teams.c */
+    struct ut_map handovers, barriers;               /* see threads.c */
+    struct ut_map teams, team_numbers;               /* see teams.c */
     struct ut_map readings;                          /* see pass.c */
 };
 
@@ -207,6 +216,7 @@ void ut_collectives_take(struct ut_pass *pass, struct ut_lane *lane,
 void ut_collectives_end(struct ut_pass *pass);
 void ut_threads_take(struct ut_pass *pass, struct ut_lane *lane,
                      const struct ut_trace_event *event);
+void ut_threads_enter_barrier(struct ut_pass *pass, struct ut_lane *lane, uint64_t address);
 void ut_threads_reach_barrier(struct ut_pass *pass, struct ut_lane *lane);
 void ut_threads_leave_barrier(struct ut_pass *pass, struct ut_lane *lane);
 void ut_threads_end(struct ut_pass *pass);
@@ -222,8 +232,11 @@ void ut_teams_leave(struct ut_pass *pass, struct ut_lane *lane);
 /* Before a task runs in the barrier that is on top. */
 void ut_teams_interrupt_barrier(struct ut_pass *pass, struct ut_lane *lane);
 
-/* That of the call that is on top. */
-struct ut_barrier *ut_barrier_of(const struct ut_pass *pass, const struct ut_lane *lane);
+/* The path under which the lane's next parallel region hangs: for a worker, the forking one. */
+uint32_t ut_teams_parent_path(struct ut_pass *pass, const struct ut_lane *lane);
+
+/* The innermost that the lane is in. */
+struct ut_team_state *ut_team_of(const struct ut_pass *pass, const struct ut_lane *lane);
 
 /* After the last event, in this order. */
 void ut_find_efficiency(struct ut_pass *pass);

@@ -147,7 +147,8 @@ static UT_NOINLINE uint32_t search(const struct ut_path_finder *finder, uint32_t
     const struct ut_trace_region *entered = ut_trace_region(finder->trace, enter->id);
     uint64_t region = hash_of_region(entered->name, entered->file, entered->line);
 
-    if (lies_under(finder, enter->stack, parent, region))
+    /* A profile that was made from the archive has no run's id, and other numbers for its paths. */
+    if (*finder->profile->run_id && lies_under(finder, enter->stack, parent, region))
         return enter->stack;
 
     const struct ut_trace_source *source =

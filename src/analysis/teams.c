@@ -1,6 +1,19 @@
 /* OpenMP's teams: who shares a barrier, how uneven each parallel region is, and idle workers. */
 #include "analysis/pass.h"
 
+/* Teams that never ended have no name, and count as one for each parallel region. */
+static struct ut_team_state *find_team(struct ut_pass *pass, const struct ut_lane *lane,
+                                       uint32_t id_plus_1)
+{
+    struct ut_map_slot *slot =
+        ut_map_slot(&pass->teams, ut_key_of(UT_PAIR(id_plus_1, lane->location->rank),
+                                            id_plus_1 ? 0 : lane->top->path));
+
+    if (!slot->pointer)
+        slot->pointer = UT_NEW(struct ut_team_state, 0);
+    return slot->pointer;
+}
+
 void ut_teams_take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
 {
     if (event->type == UT_TRACE_TEAM) {
@@ -9,6 +22,24 @@ void ut_teams_take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_t
     }
     lane->has_forked = true;
     ut_rank_of(pass, lane)->fork = ut_arrival_now(pass, lane);
+    if (!event->is_known)
+        return;
+
+    struct ut_team_state *team = find_team(pass, lane, event->id + 1);
+
+    team->has_fork = true;
+    team->fork = ut_arrival_now(pass, lane);
+    team->forking_path = lane->top->path;
+}
+
+uint32_t ut_teams_parent_path(struct ut_pass *pass, const struct ut_lane *lane)
+{
+    const struct ut_team_state *team =
+        lane->next_team ? find_team(pass, lane, lane->next_team) : NULL;
+
+    return team && team->has_fork && team->fork.lane != ut_lane_index(pass, lane)
+               ? team->forking_path
+               : lane->top->path;
 }
 
 static struct ut_membership *innermost(const struct ut_lane *lane)
@@ -18,18 +49,14 @@ static struct ut_membership *innermost(const struct ut_lane *lane)
     return count > 0 ? &UT_ITEMS(lane->memberships, struct ut_membership)[count - 1] : NULL;
 }
 
-struct ut_barrier *ut_barrier_of(const struct ut_pass *pass, const struct ut_lane *lane)
+struct ut_team_state *ut_team_of(const struct ut_pass *pass, const struct ut_lane *lane)
 {
-    uint32_t kind = ut_profile_class_of(pass->request->profile, lane->top->path);
-
-    return innermost(lane) && UT_CLASS_PARADIGM(kind) == UT_PARADIGM_OPENMP
-               ? innermost(lane)->barrier
-               : &ut_rank_of(pass, lane)->barrier;
+    return innermost(lane) ? innermost(lane)->team : &ut_rank_of(pass, lane)->no_team;
 }
 
 void ut_teams_interrupt_barrier(struct ut_pass *pass, struct ut_lane *lane)
 {
-    struct ut_arrival new_task = ut_rank_of(pass, lane)->new_task;
+    struct ut_arrival new_task = ut_team_of(pass, lane)->new_task;
 
     if (new_task.ns <= lane->top->entered)
         return;
@@ -41,25 +68,19 @@ void ut_teams_interrupt_barrier(struct ut_pass *pass, struct ut_lane *lane)
     lane->top->stay = NULL;
 }
 
-/* Teams that never ended have no name, and share one barrier for each parallel region. */
 void ut_teams_enter(struct ut_pass *pass, struct ut_lane *lane)
 {
     struct ut_rank_state *rank = ut_rank_of(pass, lane);
-    struct ut_map_slot *slot =
-        ut_map_slot(&pass->barriers, ut_key_of(UT_PAIR(lane->next_team, lane->location->rank),
-                                               lane->next_team ? 0 : lane->top->path));
+    struct ut_team_state *team = find_team(pass, lane, lane->next_team);
 
-    if (!slot->pointer)
-        slot->pointer = UT_NEW(struct ut_barrier, 0);
     if (!lane->has_forked && rank->fork.ns > 0) {
         lane->is_worker = true;
-        ut_samples_follow(pass, lane, rank->fork);
+        ut_samples_follow(pass, lane, team->has_fork ? team->fork : rank->fork);
     }
     if (!innermost(lane) && ++rank->members > rank->most_members)
         rank->most_members = rank->members;
     *UT_APPEND(&lane->memberships, struct ut_membership) =
-        (struct ut_membership){ lane->team_frame = lane->frames.size, slot->pointer,
-                                lane->has_forked };
+        (struct ut_membership){ lane->team_frame = lane->frames.size, team, lane->has_forked };
     lane->has_forked = false;
     lane->next_team = 0;
 }
@@ -166,7 +187,7 @@ void ut_find_team_times(struct ut_pass *pass)
     const struct ut_profile *profile = pass->request->profile;
 
     pass->analysis->idle_path = UT_NONE;
-    if (pass->barriers.count == 0)
+    if (pass->teams.count == 0)
         return;
 
     uint32_t *regions = find_regions(profile);
@@ -177,9 +198,9 @@ void ut_find_team_times(struct ut_pass *pass)
     }
     find_idle(pass, regions);
     UT_SORT(pass->analysis->teams, struct ut_team_times, longest_first);
-    UT_EACH_SLOT(slot, pass->barriers)
+    UT_EACH_SLOT(slot, pass->teams)
         free(slot->pointer);
-    ut_map_free(&pass->barriers);
+    ut_map_free(&pass->teams);
     ut_map_free(&pass->team_numbers);
     free(regions);
 }

@@ -35,12 +35,16 @@ static bool had_unseen_holder(const struct ut_pass *pass, struct handover *lock,
     return unseen_ns > (pass->now - entered) / 2;
 }
 
+static bool is_in_openmp(const struct ut_pass *pass, const struct ut_lane *lane)
+{
+    return UT_CLASS_PARADIGM(ut_profile_class_of(pass->request->profile, lane->top->path)) ==
+           UT_PARADIGM_OPENMP;
+}
+
 static void acquire(struct ut_pass *pass, struct ut_lane *lane, struct handover *lock)
 {
     /* OMPT tells of a release only afterwards, when the next thread may have the lock already. */
-    if (lock->holder && lock->holder != lane &&
-        UT_CLASS_PARADIGM(ut_profile_class_of(pass->request->profile, lane->top->path)) ==
-            UT_PARADIGM_OPENMP)
+    if (lock->holder && lock->holder != lane && is_in_openmp(pass, lane))
         lock->given = ut_arrival_now(pass, lock->holder);
     lock->holder = lane;
     if (lane->top->role != UT_TRACE_LOCK)
@@ -88,17 +92,36 @@ void ut_threads_take(struct ut_pass *pass, struct ut_lane *lane, const struct ut
         give(pass, lane, handover_of(pass, key));
 }
 
+/* Where the trace has no address, all pthread barriers of a process count as one. */
+void ut_threads_enter_barrier(struct ut_pass *pass, struct ut_lane *lane, uint64_t address)
+{
+    if (!is_in_openmp(pass, lane)) {
+        struct ut_map_slot *slot =
+            ut_map_slot(&pass->barriers, ut_key_of(address, lane->location->rank));
+
+        if (!slot->pointer)
+            slot->pointer = UT_NEW(struct ut_barrier, 0);
+        lane->pthread_barrier = slot->pointer;
+    }
+    ut_threads_reach_barrier(pass, lane);
+}
+
+static struct ut_barrier *barrier_of(const struct ut_pass *pass, const struct ut_lane *lane)
+{
+    return is_in_openmp(pass, lane) ? &ut_team_of(pass, lane)->barrier : lane->pthread_barrier;
+}
+
 void ut_threads_reach_barrier(struct ut_pass *pass, struct ut_lane *lane)
 {
     lane->top->entered = pass->now;
-    ut_barrier_of(pass, lane)->last = ut_arrival_now(pass, lane);
+    barrier_of(pass, lane)->last = ut_arrival_now(pass, lane);
 }
 
-/* No record names the barrier. The first thread to leave one shows who has opened it: the newest
+/* The first thread to leave a barrier shows who has opened it: the newest
  * arrival, unless that thread has been let through meanwhile, and is a round ahead. */
 void ut_threads_leave_barrier(struct ut_pass *pass, struct ut_lane *lane)
 {
-    struct ut_barrier *barrier = ut_barrier_of(pass, lane);
+    struct ut_barrier *barrier = barrier_of(pass, lane);
 
     if (barrier->opened <= lane->top->entered ||
         pass->lanes[barrier->last.lane].left_barrier_ns <= lane->top->entered) {
@@ -113,5 +136,8 @@ void ut_threads_end(struct ut_pass *pass)
 {
     UT_EACH_SLOT(slot, pass->handovers)
         free(slot->pointer);
+    UT_EACH_SLOT(slot, pass->barriers)
+        free(slot->pointer);
     ut_map_free(&pass->handovers);
+    ut_map_free(&pass->barriers);
 }

@@ -10,9 +10,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define OTF2_ROLE(name) OTF2_REGION_ROLE_##name,
-static const OTF2_RegionRole roles[] = { UT_ROLE_LIST(OTF2_ROLE) };
-
 static const OTF2_Paradigm paradigms[UT_PARADIGMS] = {
     [UT_PARADIGM_ROOT] = OTF2_PARADIGM_MEASUREMENT_SYSTEM,
     [UT_PARADIGM_USER] = OTF2_PARADIGM_USER,
@@ -149,7 +146,7 @@ static void write_regions(struct pen *pen)
 
         /* Any other region's value is its group. */
         WRITE(Region, ordinal(pen, id), name, is_symbol ? value : name, is_symbol ? 0 : value,
-              roles[UT_MIN(UT_CLASS_ROLE(key.numbers[1]), UT_ROLES - 1)],
+              ut_role_id(UT_CLASS_ROLE(key.numbers[1])),
               paradigms[UT_MIN(UT_CLASS_PARADIGM(key.numbers[1]), UT_PARADIGMS - 1)],
               OTF2_REGION_FLAG_NONE, file ? file : OTF2_UNDEFINED_STRING, key.numbers[0], 0);
     }
@@ -193,6 +190,8 @@ static void write_all(struct pen *pen)
     ut_write_thread_communicators(pen, thread_groups);
     ut_write_windows(pen);
     ut_write_metrics(pen);
+    WRITE(Parameter, UT_PARAMETER_BARRIER, string(pen, UT_BARRIER_PARAMETER_NAME),
+          OTF2_PARAMETER_TYPE_UINT64);
     WRITE(Attribute, UT_ATTRIBUTE_PROCESS_ID, string(pen, "ProcessId"),
           string(pen, "Process identifier"), OTF2_TYPE_UINT64);
     WRITE(Attribute, UT_ATTRIBUTE_OFFSET, string(pen, "Offset"),

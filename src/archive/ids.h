@@ -8,12 +8,22 @@
 #include <otf2/otf2.h>
 
 enum { UT_ATTRIBUTE_PROCESS_ID, UT_ATTRIBUTE_OFFSET, UT_ATTRIBUTE_SOURCE, UT_ATTRIBUTE_STACK };
+enum { UT_PARAMETER_BARRIER };
 enum { UT_MACHINE_NODE };
 enum { UT_FIRST_MPI_GROUP = 1 }; /* after that of all MPI locations */
 
 #define UT_SOURCE_ATTRIBUTE_NAME "SOURCE_CODE_LOCATION"
 #define UT_STACK_ATTRIBUTE_NAME "UNITRACE_PATH"
+#define UT_BARRIER_PARAMETER_NAME "UNITRACE_BARRIER"
 #define UT_CLOCK_ERROR_PROPERTY "UNITRACE::CLOCK_ERROR_NS"
+
+static inline OTF2_RegionRole ut_role_id(uint32_t role)
+{
+#define OTF2_ROLE(name) OTF2_REGION_ROLE_##name,
+    static const OTF2_RegionRole roles[] = { UT_ROLE_LIST(OTF2_ROLE) };
+
+    return roles[UT_MIN(role, UT_ROLES - 1)];
+}
 
 static inline OTF2_CollectiveOp ut_operation_id(uint32_t operation)
 {

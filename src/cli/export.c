@@ -7,6 +7,7 @@
 #include "export/perfetto.h"
 
 #include <getopt.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <strings.h>
 
@@ -100,6 +101,18 @@ static bool read_operands(struct request *request, int argc, char **argv)
     return false;
 }
 
+static void warn_of_throttling(const struct ut_profile *profile)
+{
+    uint32_t count = 0;
+
+    UT_EACH(const struct ut_path, path, profile->paths)
+        count += path->sums.throttled;
+    if (count > 0)
+        ut_say("warning: the trace lacks calls that the report counts, on %" PRIu32
+               " throttled call path%s",
+               count, count == 1 ? "" : "s");
+}
+
 static bool export_trace(const struct request *request, const struct ut_results *results)
 {
     struct ut_perfetto perfetto;
@@ -114,6 +127,8 @@ static bool export_trace(const struct request *request, const struct ut_results 
 
     for (struct ut_cursor cursor = ut_cursor_over(&analysis.warnings); cursor.left > 0;)
         ut_say("warning: %s", ut_cursor_text(&cursor));
+    if (!problem)
+        warn_of_throttling(&results->profile);
     ut_analysis_free(&analysis);
     ut_trace_close(&trace);
     return ut_perfetto_end(&perfetto, problem);

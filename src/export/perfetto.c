@@ -212,12 +212,34 @@ static void cross_edges(struct ut_perfetto *perfetto, uint32_t index, uint64_t n
     }
 }
 
+/* In Perfetto a value holds until the next one, so a rate goes to the start of its time. */
+static void put_value(struct ut_perfetto *perfetto, uint32_t index,
+                      const struct ut_trace_event *event)
+{
+    const struct ut_extract *extract = perfetto->extract;
+    uint64_t ns =
+        ut_trace_metric(perfetto->trace, event->id)->is_total ? event->since : event->time;
+
+    if (!isfinite(event->value) || event->time < extract->from_ns || ns > extract->to_ns ||
+        !ut_extract_has_rank(extract, ut_trace_location(perfetto->trace, index)->rank))
+        return;
+
+    struct marks marks =
+        begin_event(perfetto, COUNTER_EVENT, track_of_counter(perfetto, index, event->id),
+                    UT_MAX(ns, extract->from_ns));
+
+    ut_protobuf_double(&perfetto->packets, COUNTER_VALUE, event->value);
+    end_packet(perfetto, marks);
+}
+
 static void take_event(struct ut_listener *self, uint32_t index, const struct ut_trace_event *event,
                        UT_UNUSED uint32_t path)
 {
     struct ut_perfetto *perfetto = (struct ut_perfetto *)self;
     struct ut_perfetto_lane *lane = &perfetto->lanes[index];
 
+    if (event->type == UT_TRACE_VALUE)
+        put_value(perfetto, index, event);
     if (lane->is_wanted)
         cross_edges(perfetto, index, event->time);
     if (!lane->is_wanted)
@@ -232,17 +254,17 @@ static void take_event(struct ut_listener *self, uint32_t index, const struct ut
         lane->open.size -= sizeof(struct slice);
         if (lane->has_begun)
             put_end(perfetto, index, event->time);
-    } else if (event->type == UT_TRACE_VALUE && lane->has_begun && isfinite(event->value)) {
-        struct marks marks = begin_event(perfetto, COUNTER_EVENT,
-                                         track_of_counter(perfetto, index, event->id), event->time);
-
-        ut_protobuf_double(&perfetto->packets, COUNTER_VALUE, event->value);
-        end_packet(perfetto, marks);
     }
 }
 
-static void put_flow_end(struct ut_perfetto *perfetto, const struct ut_message_seen *message,
-                         bool is_send)
+static bool shows(const struct ut_perfetto *perfetto, uint32_t index, uint64_t ns)
+{
+    return index != UT_NONE && ut_extract_has_time(perfetto->extract, ns) &&
+           ut_extract_has_rank(perfetto->extract, ut_trace_location(perfetto->trace, index)->rank);
+}
+
+static void put_message_end(struct ut_perfetto *perfetto, const struct ut_message_seen *message,
+                            bool is_send, bool has_flow)
 {
     struct marks marks = begin_event(perfetto, INSTANT, (is_send ? message->from : message->to) + 1,
                                      is_send ? message->sent_ns : message->received_ns);
@@ -250,27 +272,23 @@ static void put_flow_end(struct ut_perfetto *perfetto, const struct ut_message_s
     ut_protobuf_string(&perfetto->packets, EVENT_NAME, is_send ? "send" : "receive");
     annotate(&perfetto->packets, "bytes", NULL, message->bytes);
     annotate(&perfetto->packets, "tag", NULL, message->tag);
-    ut_protobuf_fixed64(&perfetto->packets, is_send ? FLOW : FLOW_END, perfetto->flows);
+    if (has_flow)
+        ut_protobuf_fixed64(&perfetto->packets, is_send ? FLOW : FLOW_END, perfetto->flows);
     end_packet(perfetto, marks);
-}
-
-static bool shows(const struct ut_perfetto *perfetto, uint32_t index, uint64_t ns)
-{
-    return ut_extract_has_time(perfetto->extract, ns) &&
-           ut_extract_has_rank(perfetto->extract, ut_trace_location(perfetto->trace, index)->rank);
 }
 
 /* Perfetto sorts what it reads, so a send may be written when it has been paired. */
 static void take_message(struct ut_listener *self, const struct ut_message_seen *message)
 {
     struct ut_perfetto *perfetto = (struct ut_perfetto *)self;
+    bool has_send = shows(perfetto, message->from, message->sent_ns);
+    bool has_receive = shows(perfetto, message->to, message->received_ns);
 
-    if (!shows(perfetto, message->from, message->sent_ns) ||
-        !shows(perfetto, message->to, message->received_ns))
-        return;
     perfetto->flows++;
-    put_flow_end(perfetto, message, true);
-    put_flow_end(perfetto, message, false);
+    if (has_send)
+        put_message_end(perfetto, message, true, has_receive);
+    if (has_receive)
+        put_message_end(perfetto, message, false, has_send);
 }
 
 bool ut_perfetto_begin(struct ut_perfetto *perfetto, const char *path,

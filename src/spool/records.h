@@ -280,7 +280,8 @@ static inline void ut_byte_counts_add(struct ut_byte_counts *sum, const struct u
     X(TASK_SWITCH, 1, 0)   /* likewise; generation 0 is the thread's implicit task */              \
     X(TASK_COMPLETE, 1, 0) /* likewise */                                                          \
     X(IO_UNLINK, 0, UT_KIND_FILE)                                                                  \
-    X(SAMPLE, 1, 0) /* which of the location's blocks of samples|periods */
+    X(SAMPLE, 1, 0)  /* which of the location's blocks of samples|periods */                       \
+    X(BARRIER, 1, 0) /* the address of the pthread barrier that has just been entered */
 
 #define UT_EVENT_ENUMERATOR(type, words, kind) UT_EVENT_##type,
 enum ut_event_type { UT_EVENT_LIST(UT_EVENT_ENUMERATOR) UT_EVENT_TYPES };

@@ -12,14 +12,20 @@ static bool starts(const char *name, const char *with)
 }
 
 /* EZTrace calls every region the user's, so its MPI and pthread calls go by their names. */
-static enum ut_paradigm paradigm_of(uint32_t paradigm, const char *name, bool trusts_names)
+static enum ut_paradigm paradigm_of(const struct ut_record *record, const char *name,
+                                    bool trusts_names)
 {
+    uint32_t paradigm = record->fields[3], role = record->fields[4];
+
     if (paradigm == OTF2_PARADIGM_MPI || (trusts_names && starts(name, "MPI_")))
         return UT_PARADIGM_MPI;
     if (paradigm == OTF2_PARADIGM_PTHREAD || (trusts_names && starts(name, "pthread_")))
         return UT_PARADIGM_PTHREAD;
     if (paradigm == OTF2_PARADIGM_OPENMP)
         return UT_PARADIGM_OPENMP;
+    /* OTF2 has no paradigm for I/O. */
+    if (role == OTF2_REGION_ROLE_FILE_IO || role == OTF2_REGION_ROLE_FILE_IO_METADATA)
+        return UT_PARADIGM_IO;
     return paradigm == OTF2_PARADIGM_COMPILER ? UT_PARADIGM_COMPILER : UT_PARADIGM_USER;
 }
 
@@ -57,14 +63,23 @@ static enum ut_trace_role role_of(const struct ut_record *record, const char *na
                : UT_TRACE_PLAIN;
 }
 
+/* A role that the profile has no name for counts as a function. */
 static uint32_t class_of(const struct ut_record *record, enum ut_paradigm paradigm)
 {
-    uint32_t role = paradigm == UT_PARADIGM_OPENMP ? record->fields[4] : OTF2_REGION_ROLE_FUNCTION;
+    uint32_t stated = record->fields[4] == OTF2_REGION_ROLE_TASK_UNTIED ? OTF2_REGION_ROLE_TASK
+                                                                        : record->fields[4];
+    uint32_t role = 0;
 
-    return UT_REGION_CLASS(paradigm, role == OTF2_REGION_ROLE_PARALLEL      ? UT_ROLE_PARALLEL
-                                     : role == OTF2_REGION_ROLE_TASK        ? UT_ROLE_TASK
-                                     : role == OTF2_REGION_ROLE_TASK_CREATE ? UT_ROLE_TASK_CREATE
-                                                                            : UT_ROLE_FUNCTION);
+    while (role < UT_ROLES && ut_role_id(role) != stated)
+        role++;
+
+    /* The analysis takes these for OpenMP's, and OpenACC has some of them too. */
+    bool is_of_teams =
+        role == UT_ROLE_PARALLEL || role == UT_ROLE_TASK || role == UT_ROLE_TASK_CREATE;
+
+    if (role == UT_ROLES || (is_of_teams && paradigm != UT_PARADIGM_OPENMP))
+        role = UT_ROLE_FUNCTION;
+    return UT_REGION_CLASS(paradigm, role);
 }
 
 static uint64_t hash_of_region(const struct ut_record *record, const char *name, const char *file)
@@ -86,7 +101,7 @@ static void resolve_regions(const struct ut_records *records)
         const char *name = ut_trace_string(trace, record->fields[0]);
         const char *file = ut_trace_string(trace, record->fields[1]);
         struct ut_map_slot *slot = ut_map_slot(&seen, hash_of_region(record, name, file));
-        enum ut_paradigm paradigm = paradigm_of(record->fields[3], name, trusts_names);
+        enum ut_paradigm paradigm = paradigm_of(record, name, trusts_names);
 
         if (slot->number == 0) {
             *UT_APPEND(&trace->regions, struct ut_trace_region) =
@@ -125,34 +140,77 @@ static void resolve_sources(const struct ut_records *records)
     }
 }
 
+static void resolve_barrier_parameter(const struct ut_records *records)
+{
+    struct ut_trace *trace = records->trace;
+
+    trace->barrier_parameter = UT_NONE;
+    UT_EACH_RECORD(record, UT_RECORD_PARAMETER) {
+        if (strcmp(ut_trace_string(trace, record->fields[0]), UT_BARRIER_PARAMETER_NAME) == 0)
+            trace->barrier_parameter = (uint32_t)record->ref;
+    }
+}
+
+static void add_metric(struct ut_trace *trace, const struct ut_record *member)
+{
+    int32_t exponent = (int32_t)member->fields[4];
+    struct ut_trace_metric metric = {
+        .name = ut_trace_string(trace, member->fields[0]),
+        .unit = ut_trace_string(trace, member->fields[1]),
+        .scale = pow(member->fields[3] == OTF2_BASE_BINARY ? 2 : 10, exponent),
+        .accumulates = member->fields[2] == OTF2_METRIC_ACCUMULATED_START,
+        .has_fractions = exponent < 0 || member->fields[5] == OTF2_TYPE_DOUBLE,
+    };
+
+    ut_trace_name(trace, UT_SPACE_MEMBER, member->ref,
+                  UT_ITEM_COUNT(trace->metrics, struct ut_trace_metric));
+    *UT_APPEND(&trace->metrics, struct ut_trace_metric) = metric;
+    metric.is_total = true;
+    *UT_APPEND(&trace->metrics, struct ut_trace_metric) = metric;
+}
+
+static void add_class(struct ut_trace *trace, uint64_t ref, struct ut_trace_metric_class class)
+{
+    ut_trace_name(trace, UT_SPACE_CLASS, ref,
+                  UT_ITEM_COUNT(trace->classes, struct ut_trace_metric_class));
+    *UT_APPEND(&trace->classes, struct ut_trace_metric_class) = class;
+}
+
 static void resolve_metrics(const struct ut_records *records)
 {
     struct ut_trace *trace = records->trace;
 
-    UT_EACH_RECORD(record, UT_RECORD_MEMBER) {
-        ut_trace_name(trace, UT_SPACE_MEMBER, record->ref,
-                      UT_ITEM_COUNT(trace->metrics, struct ut_trace_metric));
-        *UT_APPEND(&trace->metrics, struct ut_trace_metric) = (struct ut_trace_metric){
-            ut_trace_string(trace, record->fields[0]), ut_trace_string(trace, record->fields[1]),
-            pow(record->fields[3] == OTF2_BASE_BINARY ? 2 : 10, (int32_t)record->fields[4]),
-            record->fields[2] == OTF2_METRIC_ACCUMULATED_START
-        };
-    }
+    UT_EACH_RECORD(record, UT_RECORD_MEMBER)
+        add_metric(trace, record);
     UT_EACH_RECORD(record, UT_RECORD_CLASS) {
-        ut_trace_name(trace, UT_SPACE_CLASS, record->ref, UT_ITEM_COUNT(trace->classes, uint32_t));
-        *UT_APPEND(&trace->classes, uint32_t) = (uint32_t)UT_ITEM_COUNT(record->members, uint64_t);
-        UT_EACH(uint64_t, member, record->members)
-            *UT_APPEND(&trace->classes, uint32_t) =
-                ut_trace_find(trace, UT_SPACE_MEMBER, (uint32_t)*member);
+        uint32_t size = (uint32_t)UT_ITEM_COUNT(record->members, uint64_t);
+        uint32_t *members = *UT_APPEND(&trace->owned, void *) = UT_NEW(uint32_t, size);
+
+        for (uint32_t i = 0; i < size; i++)
+            members[i] = ut_trace_find(trace, UT_SPACE_MEMBER,
+                                       (uint32_t)UT_ITEMS(record->members, uint64_t)[i]);
+        add_class(trace, record->ref,
+                  (struct ut_trace_metric_class){ members, size,
+                                                  record->fields[0] != OTF2_METRIC_ASYNCHRONOUS });
     }
-    UT_EACH_RECORD(record, UT_RECORD_INSTANCE)
-        ut_trace_name(trace, UT_SPACE_CLASS, record->ref,
-                      ut_trace_find(trace, UT_SPACE_CLASS, record->fields[0]));
+    UT_EACH_RECORD(record, UT_RECORD_INSTANCE) {
+        uint32_t index = ut_trace_find(trace, UT_SPACE_CLASS, record->fields[0]);
+
+        if (index == UT_NONE)
+            continue;
+
+        struct ut_trace_metric_class class =
+            UT_ITEMS(trace->classes, struct ut_trace_metric_class)[index];
+
+        class.is_synchronous &= record->fields[1] != 0;
+        add_class(trace, record->ref, class);
+    }
 }
 
 void ut_records_resolve_code(const struct ut_records *records)
 {
     resolve_regions(records);
     resolve_sources(records);
+    resolve_barrier_parameter(records);
     resolve_metrics(records);
 }

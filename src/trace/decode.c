@@ -4,8 +4,8 @@
 #include <otf2/otf2.h>
 
 #define RECORD                                                                                     \
-    UT_UNUSED OTF2_LocationRef location, OTF2_TimeStamp ticks, UT_UNUSED uint64_t position,        \
-        void *stream, UT_UNUSED OTF2_AttributeList *attributes
+    UT_UNUSED OTF2_LocationRef location, UT_UNUSED OTF2_TimeStamp ticks,                           \
+        UT_UNUSED uint64_t position, void *stream, UT_UNUSED OTF2_AttributeList *attributes
 #define GO_ON(...) ((void)(__VA_ARGS__), OTF2_CALLBACK_SUCCESS)
 
 static uint32_t find(struct ut_stream *stream, enum ut_trace_space space, uint32_t ref)
@@ -351,12 +351,32 @@ static OTF2_CallbackCode on_thread_takes(RECORD, UT_UNUSED OTF2_CommRef continge
 static OTF2_CallbackCode on_fork(RECORD, UT_UNUSED OTF2_Paradigm paradigm,
                                  UT_UNUSED uint32_t threads)
 {
-    return GO_ON(ut_stream_add(stream, UT_TRACE_FORK, ticks));
+    ut_stream_add(stream, UT_TRACE_FORK, ticks);
+    return GO_ON(((struct ut_stream *)stream)->fork = newest_place(stream));
+}
+
+/* A fork that has had no team must not get the next one that the thread is a worker of. */
+static OTF2_CallbackCode on_join(RECORD, UT_UNUSED OTF2_Paradigm paradigm)
+{
+    return GO_ON(((struct ut_stream *)stream)->fork = 0);
 }
 
 static OTF2_CallbackCode on_team(RECORD, OTF2_CommRef team)
 {
-    return GO_ON(ut_stream_add(stream, UT_TRACE_TEAM, ticks)->id = team);
+    struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_TEAM, ticks);
+
+    event->id = team;
+    return GO_ON(explain(stream, &((struct ut_stream *)stream)->fork, UT_TRACE_FORK, event));
+}
+
+static OTF2_CallbackCode on_parameter(RECORD, OTF2_ParameterRef parameter, uint64_t value)
+{
+    struct ut_stream *own = stream;
+
+    if (parameter == own->trace->barrier_parameter && own->count > 0 &&
+        own->events[own->count - 1].type == UT_TRACE_ENTER)
+        own->events[own->count - 1].request = value;
+    return OTF2_CALLBACK_SUCCESS;
 }
 
 static OTF2_CallbackCode on_switch(RECORD, OTF2_MeasurementMode mode)
@@ -368,23 +388,89 @@ static OTF2_CallbackCode on_switch(RECORD, OTF2_MeasurementMode mode)
 static OTF2_CallbackCode on_metric(RECORD, OTF2_MetricRef ref, uint8_t count,
                                    const OTF2_Type *types, const OTF2_MetricValue *values)
 {
-    const struct ut_trace *trace = ((struct ut_stream *)stream)->trace;
-    uint32_t place = find(stream, UT_SPACE_CLASS, ref);
-    const uint32_t *members = place == UT_NONE ? NULL : UT_ITEMS(trace->classes, uint32_t) + place;
+    const struct ut_stream *own = stream;
+    const struct ut_trace *trace = own->trace;
+    uint32_t index = find(stream, UT_SPACE_CLASS, ref);
 
-    for (uint32_t i = 0; members && i < UT_MIN(count, *members); i++) {
-        if (members[1 + i] == UT_NONE)
+    if (index == UT_NONE)
+        return OTF2_CALLBACK_SUCCESS;
+
+    struct ut_trace_metric_class class =
+        UT_ITEMS(trace->classes, struct ut_trace_metric_class)[index];
+    bool has_paths = class.is_synchronous && own->location->origin != UT_ORIGIN_MONITOR;
+
+    for (uint32_t i = 0; i < UT_MIN(count, class.size); i++) {
+        if (class.members[i] == UT_NONE)
             continue;
 
+        const struct ut_trace_metric *metric = ut_trace_metric(trace, class.members[i]);
         struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_VALUE, ticks);
 
-        event->id = members[1 + i];
-        event->value = ut_trace_metric(trace, event->id)->scale *
-                       (types[i] == OTF2_TYPE_DOUBLE  ? values[i].floating_point
-                        : types[i] == OTF2_TYPE_INT64 ? (double)values[i].signed_int
-                                                      : (double)values[i].unsigned_int);
+        event->id = class.members[i] + (has_paths && metric->accumulates);
+        event->value =
+            metric->scale * (types[i] == OTF2_TYPE_DOUBLE  ? values[i].floating_point
+                             : types[i] == OTF2_TYPE_INT64 ? (double)values[i].signed_int
+                                                           : (double)values[i].unsigned_int);
     }
     return OTF2_CALLBACK_SUCCESS;
+}
+
+static void add_access(struct ut_stream *stream, uint64_t ticks, uint64_t sent, uint64_t received)
+{
+    struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_ACCESS, ticks);
+
+    event->sent = sent;
+    event->received = received;
+}
+
+#define ACCESS UT_UNUSED OTF2_RmaWinRef window, UT_UNUSED uint32_t target
+
+static OTF2_CallbackCode on_put(RECORD, ACCESS, uint64_t bytes, UT_UNUSED uint64_t request)
+{
+    return GO_ON(add_access(stream, ticks, bytes, 0));
+}
+
+static OTF2_CallbackCode on_get(RECORD, ACCESS, uint64_t bytes, UT_UNUSED uint64_t request)
+{
+    return GO_ON(add_access(stream, ticks, 0, bytes));
+}
+
+static OTF2_CallbackCode on_atomic(RECORD, ACCESS, UT_UNUSED OTF2_RmaAtomicType type, uint64_t sent,
+                                   uint64_t received, UT_UNUSED uint64_t request)
+{
+    return GO_ON(add_access(stream, ticks, sent, received));
+}
+
+static void add_io(struct ut_stream *stream, enum ut_trace_type type, uint64_t ticks,
+                   OTF2_IoHandleRef handle, uint64_t request, uint64_t bytes)
+{
+    struct ut_trace_event *event = ut_stream_add(stream, type, ticks);
+
+    event->id = handle;
+    event->request = request;
+    event->sent = bytes == OTF2_UNDEFINED_UINT64 ? 0 : bytes;
+}
+
+static OTF2_CallbackCode on_io_begin(RECORD, OTF2_IoHandleRef handle, OTF2_IoOperationMode mode,
+                                     UT_UNUSED OTF2_IoOperationFlag flags,
+                                     UT_UNUSED uint64_t bytes_asked, uint64_t request)
+{
+    if (mode == OTF2_IO_OPERATION_MODE_READ)
+        add_io(stream, UT_TRACE_READ_BEGIN, ticks, handle, request, 0);
+    if (mode == OTF2_IO_OPERATION_MODE_WRITE)
+        add_io(stream, UT_TRACE_WRITE_BEGIN, ticks, handle, request, 0);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_io_done(RECORD, OTF2_IoHandleRef handle, uint64_t bytes,
+                                    uint64_t request)
+{
+    return GO_ON(add_io(stream, UT_TRACE_IO_END, ticks, handle, request, bytes));
+}
+
+static OTF2_CallbackCode on_io_cancelled(RECORD, OTF2_IoHandleRef handle, uint64_t request)
+{
+    return GO_ON(add_io(stream, UT_TRACE_IO_END, ticks, handle, request, 0));
 }
 
 #define ON(record, function) OTF2_EvtReaderCallbacks_Set##record##Callback(callbacks, function)
@@ -420,9 +506,17 @@ bool ut_stream_listen(struct ut_stream *stream)
     ON(ThreadEnd, on_thread_gives);
     ON(ThreadWait, on_thread_takes);
     ON(ThreadFork, on_fork);
+    ON(ThreadJoin, on_join);
     ON(ThreadTeamBegin, on_team);
+    ON(ParameterUnsignedInt, on_parameter);
     ON(MeasurementOnOff, on_switch);
     ON(Metric, on_metric);
+    ON(RmaPut, on_put);
+    ON(RmaGet, on_get);
+    ON(RmaAtomic, on_atomic);
+    ON(IoOperationBegin, on_io_begin);
+    ON(IoOperationComplete, on_io_done);
+    ON(IoOperationCancelled, on_io_cancelled);
 
     bool listens = OTF2_EvtReader_SetCallbacks(stream->reader, callbacks, stream) == OTF2_SUCCESS;
 

@@ -41,9 +41,10 @@ static uint32_t origin_of(const struct ut_record *location, const char *name, ui
 static struct ut_map_slot *process_of(struct numbering *numbering, uint32_t ref)
 {
     const struct ut_records *records = numbering->records;
+    const struct ut_record *group = record_named(records, UT_RECORD_PROCESS, UT_SPACE_PROCESS, ref);
+    uint32_t owner = group && group->fields[1] != UT_NONE ? group->fields[1] : ref;
     const struct ut_record *process =
-        record_named(records, UT_RECORD_PROCESS, UT_SPACE_PROCESS, ref);
-    uint32_t owner = process && process->fields[1] != UT_NONE ? process->fields[1] : ref;
+        record_named(records, UT_RECORD_PROCESS, UT_SPACE_PROCESS, owner);
     struct ut_map_slot *slot = ut_map_slot(&numbering->ranks, owner + UINT64_C(1));
 
     if (slot->number == 0) {
@@ -98,7 +99,8 @@ static struct ut_trace_group new_group(struct ut_trace *trace, const struct ut_r
     return group;
 }
 
-/* MPI's own list of locations comes first, so that they become thread 0 of their rank. */
+/* MPI's own list of locations comes first, so that they become thread 0 of their rank. Locations
+ * that hold only metrics come last, and leave no gaps in the numbers of the threads. */
 static void resolve_locations(const struct ut_records *records)
 {
     struct ut_trace *trace = records->trace;
@@ -113,6 +115,10 @@ static void resolve_locations(const struct ut_records *records)
         for (uint32_t i = 0; i < trace->world.size; i++)
             trace->world.ranks[i] =
                 place_location(&numbering, UT_ITEMS(record->members, uint64_t)[i]);
+    }
+    UT_EACH_RECORD(record, UT_RECORD_LOCATION) {
+        if (record->fields[1] != OTF2_LOCATION_TYPE_METRIC)
+            place_location(&numbering, record->ref);
     }
     UT_EACH_RECORD(record, UT_RECORD_LOCATION)
         place_location(&numbering, record->ref);

@@ -26,13 +26,29 @@ bool ut_merge_has_descriptors(uint32_t locations)
     return limit.rlim_max >= (rlim_t)locations + SPARE_DESCRIPTORS;
 }
 
+static struct ut_merge_head head_of(const struct ut_merge *merge, uint32_t index)
+{
+    const struct ut_stream *stream = &merge->streams[index];
+    const struct ut_trace_event *event = &stream->events[stream->next];
+
+    return (struct ut_merge_head){ event->time, index,
+                                   event->type == UT_TRACE_TEAM ? event->id + 1 : 0 };
+}
+
+/* A coarse clock may give a fork and its workers' beginnings one time. The fork comes first, and an
+ * outer team, which has the lower id, before an inner one. */
+static bool is_before(struct ut_merge_head one, struct ut_merge_head other)
+{
+    return UT_LIKELY(one.ticks != other.ticks) ? one.ticks < other.ticks : one.team < other.team;
+}
+
 static void sink(struct ut_merge *merge, uint32_t place)
 {
     struct ut_merge_head *heap = merge->heap, head = heap[place];
 
     for (uint32_t child; (child = 2 * place + 1) < merge->live; place = child) {
-        child += child + 1 < merge->live && heap[child + 1].ticks < heap[child].ticks;
-        if (head.ticks <= heap[child].ticks)
+        child += child + 1 < merge->live && is_before(heap[child + 1], heap[child]);
+        if (!is_before(heap[child], head))
             break;
         heap[place] = heap[child];
     }
@@ -62,7 +78,7 @@ void ut_merge_open(struct ut_merge *merge, struct ut_trace *trace, uint32_t firs
         ut_stream_open(stream, trace, first + i);
         ut_stream_fill(stream, 2 * merge->lookahead);
         if (stream->count > 0) {
-            merge->heap[merge->live++] = (struct ut_merge_head){ stream->events->time, i };
+            merge->heap[merge->live++] = head_of(merge, i);
             merge->zero_ticks = UT_MIN(merge->zero_ticks, stream->events->time);
         }
     }
@@ -93,7 +109,7 @@ const struct ut_trace_event *ut_merge_next(struct ut_merge *merge, uint32_t *loc
     if (UT_UNLIKELY(stream->count - stream->next <= merge->lookahead && stream->reader))
         ut_stream_fill(stream, 2 * merge->lookahead);
     if (UT_LIKELY(stream->next < stream->count))
-        merge->heap->ticks = stream->events[stream->next].time;
+        *merge->heap = head_of(merge, merge->heap->stream);
     else
         *merge->heap = merge->heap[--merge->live];
     sink(merge, 0);

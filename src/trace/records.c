@@ -64,20 +64,26 @@ static OTF2_CallbackCode on_attribute(void *records, OTF2_AttributeRef self, OTF
     return GO_ON(KEEP(ATTRIBUTE, name, type));
 }
 
+static OTF2_CallbackCode on_parameter(void *records, OTF2_ParameterRef self, OTF2_StringRef name,
+                                      UT_UNUSED OTF2_ParameterType type)
+{
+    return GO_ON(KEEP(PARAMETER, name));
+}
+
 static OTF2_CallbackCode on_member(void *records, OTF2_MetricMemberRef self, OTF2_StringRef name,
                                    UT_UNUSED OTF2_StringRef about, UT_UNUSED OTF2_MetricType type,
-                                   OTF2_MetricMode mode, UT_UNUSED OTF2_Type value_type,
-                                   OTF2_Base base, int64_t exponent, OTF2_StringRef unit)
+                                   OTF2_MetricMode mode, OTF2_Type value_type, OTF2_Base base,
+                                   int64_t exponent, OTF2_StringRef unit)
 {
-    return GO_ON(KEEP(MEMBER, name, unit, mode, base, (uint32_t)exponent));
+    return GO_ON(KEEP(MEMBER, name, unit, mode, base, (uint32_t)exponent, value_type));
 }
 
 static OTF2_CallbackCode on_class(void *records, OTF2_MetricRef self, uint8_t count,
                                   const OTF2_MetricMemberRef *members,
-                                  UT_UNUSED OTF2_MetricOccurrence occurrence,
+                                  OTF2_MetricOccurrence occurrence,
                                   UT_UNUSED OTF2_RecorderKind recorder)
 {
-    struct ut_record *record = KEEP(CLASS, 0);
+    struct ut_record *record = KEEP(CLASS, occurrence);
 
     for (uint8_t i = 0; i < count; i++)
         *UT_APPEND(&record->members, uint64_t) = members[i];
@@ -85,10 +91,10 @@ static OTF2_CallbackCode on_class(void *records, OTF2_MetricRef self, uint8_t co
 }
 
 static OTF2_CallbackCode on_instance(void *records, OTF2_MetricRef self, OTF2_MetricRef of_class,
-                                     UT_UNUSED OTF2_LocationRef recorder,
-                                     UT_UNUSED OTF2_MetricScope kind, UT_UNUSED uint64_t scope)
+                                     OTF2_LocationRef recorder, OTF2_MetricScope kind,
+                                     uint64_t scope)
 {
-    return GO_ON(KEEP(INSTANCE, of_class));
+    return GO_ON(KEEP(INSTANCE, of_class, kind == OTF2_SCOPE_LOCATION && scope == recorder));
 }
 
 static OTF2_CallbackCode on_node(void *records, OTF2_SystemTreeNodeRef self, OTF2_StringRef name,
@@ -159,6 +165,7 @@ bool ut_records_read(struct ut_records *records)
     ON(CallingContext, on_context);
     ON(SourceCodeLocation, on_source);
     ON(Attribute, on_attribute);
+    ON(Parameter, on_parameter);
     ON(MetricMember, on_member);
     ON(MetricClass, on_class);
     ON(MetricInstance, on_instance);

@@ -10,9 +10,10 @@ enum ut_record_kind {
     UT_RECORD_CONTEXT,   /* region */
     UT_RECORD_SOURCE,    /* file, line */
     UT_RECORD_ATTRIBUTE, /* name, type */
-    UT_RECORD_MEMBER,    /* name, unit, mode, base, exponent */
-    UT_RECORD_CLASS,     /* and members */
-    UT_RECORD_INSTANCE,  /* class */
+    UT_RECORD_PARAMETER, /* name */
+    UT_RECORD_MEMBER,    /* name, unit, mode, base, exponent, type of its values */
+    UT_RECORD_CLASS,     /* occurrence; and members */
+    UT_RECORD_INSTANCE,  /* class, whether it is about its recorder */
     UT_RECORD_NODE,      /* name */
     UT_RECORD_PROCESS,   /* node, creator */
     UT_RECORD_LOCATION,  /* name, type, process */
@@ -24,7 +25,7 @@ enum ut_record_kind {
 
 struct ut_record {
     uint64_t ref;
-    uint32_t fields[5];
+    uint32_t fields[6];
     struct ut_bytes members; /* uint64_t */
 };
 

@@ -4,11 +4,11 @@
 
 #include "trace/trace.h"
 
-/* OTF2 tells what a request or a collective is only at its end. If that end is near enough, it is
- * copied into the beginning, which then `is_known`. */
+/* OTF2 tells what a request, a collective or a fork is only at its end. If that end is near enough,
+ * it is copied into the beginning, which then `is_known`. */
 enum ut_trace_type {
     UT_TRACE_MARK,  /* only shows that the location lives */
-    UT_TRACE_ENTER, /* id: region; source and stack, or UT_NONE */
+    UT_TRACE_ENTER, /* id: region; source and stack, or UT_NONE; request: a pthread barrier, or 0 */
     UT_TRACE_LEAVE,
     UT_TRACE_SEND, /* id: communicator; peer, tag, sent; a request if it has one */
     UT_TRACE_SEND_DONE,
@@ -21,12 +21,16 @@ enum ut_trace_type {
     UT_TRACE_RELEASE,
     UT_TRACE_THREAD_GIVES, /* request: what the other thread takes; at a creation or an end */
     UT_TRACE_THREAD_TAKES,
-    UT_TRACE_FORK,
+    UT_TRACE_FORK, /* id, if it is known: the team that it starts */
     UT_TRACE_TEAM, /* id: the archive's own for the team that begins */
     UT_TRACE_PAUSE,
     UT_TRACE_RESUME,
-    UT_TRACE_CUT,   /* a pause that lasts to the end */
-    UT_TRACE_VALUE, /* id: metric */
+    UT_TRACE_CUT,        /* a pause that lasts to the end */
+    UT_TRACE_VALUE,      /* id: metric */
+    UT_TRACE_ACCESS,     /* to another rank's window: sent, received */
+    UT_TRACE_READ_BEGIN, /* of a file; id: its handle; request */
+    UT_TRACE_WRITE_BEGIN,
+    UT_TRACE_IO_END, /* likewise; sent: the bytes that it has moved */
 };
 
 /* Who cannot leave a collective before whom. */
@@ -55,7 +59,11 @@ struct ut_trace_event {
         uint64_t sent;
         double value;
     };
-    uint64_t received, request;
+    union {
+        uint64_t received;
+        uint64_t since; /* when the time began for which a value is the rate */
+    };
+    uint64_t request;
 };
 
 enum { UT_NOTED_REQUESTS = 256 };
@@ -74,7 +82,7 @@ struct ut_stream {
     struct ut_bytes open; /* uint32_t regions */
     size_t left_early;    /* the depth of a region that was left before those inside it, or 0 */
     bool is_damaged;
-    uint64_t collective;                  /* the place of the open one's beginning */
+    uint64_t collective, fork;            /* the place of the open one's beginning */
     uint64_t requests[UT_NOTED_REQUESTS]; /* likewise, by their hash */
 };
 

@@ -1,220 +1,154 @@
 #include "trace/to_profile.h"
 
 #include "base/files.h"
+#include "base/floats.h"
 #include "profile/encode.h"
 #include "profile/file.h"
 #include "profile/sections.h"
+#include "trace/call_trees.h"
 #include "trace/merge.h"
 #include "trace/progress.h"
 
 #include <math.h>
 
-struct path {
-    uint32_t parent, region, site;
-};
-
-struct visit {
-    uint32_t row;
-    uint64_t entered;
+/* The profile defines only those of the trace's metrics that have values. */
+struct numbering {
+    struct ut_bytes ids;   /* uint32_t: the trace's metric, by the profile's number */
+    struct ut_map numbers; /* metric + 1 -> that number + 1 */
 };
 
 struct work {
     struct ut_trace trace;
+    struct ut_call_trees trees;
     const char *program;
-    struct ut_bytes paths; /* struct path */
-    struct ut_map by_key;  /* -> path + 1 */
-    struct ut_bytes body;  /* the sections of the processes */
+    struct ut_bytes body; /* the sections of the processes */
     uint64_t first_ticks, last_ticks;
-
-    /* Of the current location. */
-    struct ut_bytes rows;  /* struct ut_profile_row */
-    struct ut_bytes open;  /* struct visit */
-    struct ut_bytes cells; /* struct ut_profile_cell */
-    struct ut_map places;  /* 0|path + 1 -> row + 1; metric + 1|path -> cell + 1 */
-    struct ut_bytes
-        totals; /* struct ut_profile_totals, with the newest value as the sum of a total */
-    struct ut_map by_metric; /* metric + 1 -> those totals + 1 */
+    struct numbering metrics, counters;
+    struct ut_map monitored; /* metric + 1, of those that a location without calls has recorded */
 };
 
-/* After the archive's own regions. */
-enum { MAIN_ROOT, THREAD_ROOT, INTERVAL_ROOT, PHASE_ROOT, ROOTS };
-
-static size_t place_in(struct ut_map *map, uint64_t key, struct ut_bytes *list, const void *fresh,
-                       size_t size)
+static uint32_t number_of(struct numbering *numbering, uint32_t metric)
 {
-    struct ut_map_slot *slot = ut_map_slot(map, key);
+    struct ut_map_slot *slot = ut_map_slot(&numbering->numbers, metric + UINT64_C(1));
 
     if (slot->number == 0) {
-        memcpy(ut_must(ut_bytes_extend(list, size)), fresh, size);
-        slot->number = list->size / size;
+        *UT_APPEND(&numbering->ids, uint32_t) = metric;
+        slot->number = UT_ITEM_COUNT(numbering->ids, uint32_t);
     }
-    return slot->number - 1;
+    return (uint32_t)slot->number - 1;
 }
 
-static struct visit *innermost(const struct work *work)
+static void free_numbering(struct numbering *numbering)
 {
-    return &UT_ITEMS(work->open, struct visit)[UT_ITEM_COUNT(work->open, struct visit) - 1];
+    ut_bytes_free(&numbering->ids);
+    ut_map_free(&numbering->numbers);
 }
 
-static struct ut_profile_row *current_row(const struct work *work)
+static void read_events(struct work *work, uint32_t first, uint32_t count)
 {
-    return &UT_ITEMS(work->rows, struct ut_profile_row)[innermost(work)->row];
-}
-
-static void enter(struct work *work, uint32_t region, uint32_t source, uint64_t ns)
-{
-    struct path path = { work->open.size ? current_row(work)->path : UT_NO_PARENT, region, source };
-    struct ut_profile_row fresh = {
-        .path = (uint32_t)place_in(&work->by_key, ut_key_of(UT_PAIR(path.parent, region), source),
-                                   &work->paths, &path, sizeof path),
-        .min_ns = UINT64_MAX
-    };
-    size_t row = place_in(&work->places, fresh.path + 1, &work->rows, &fresh, sizeof fresh);
-
-    *UT_APPEND(&work->open, struct visit) = (struct visit){ (uint32_t)row, ns };
-}
-
-static void leave(struct work *work, uint64_t ns)
-{
-    ns -= innermost(work)->entered;
-    ut_profile_row_add(
-        current_row(work),
-        &(struct ut_profile_row){ .visits = 1, .inclusive_ns = ns, .min_ns = ns, .max_ns = ns });
-    work->open.size -= sizeof(struct visit);
-}
-
-static void add_to_cell(struct work *work, uint32_t path, uint32_t metric, uint64_t count)
-{
-    struct ut_profile_cell fresh = { path, metric, 0 };
-    size_t cell =
-        place_in(&work->places, UT_PAIR(metric + 1, path), &work->cells, &fresh, sizeof fresh);
-
-    UT_ITEMS(work->cells, struct ut_profile_cell)[cell].bits += count;
-}
-
-/* A total comes just before its enter or leave, so its growth is the current path's. */
-static void take_value(struct work *work, const struct ut_trace_event *event)
-{
-    struct ut_profile_totals fresh = { .counter = event->id, .min = INFINITY, .max = -INFINITY };
-    size_t place = place_in(&work->by_metric, event->id + 1, &work->totals, &fresh, sizeof fresh);
-    struct ut_profile_totals *totals = &UT_ITEMS(work->totals, struct ut_profile_totals)[place];
-    double value = event->value, growth = totals->count > 0 ? value - totals->sum : 0;
-
-    totals->count++;
-    if (!isfinite(value))
-        return;
-    if (ut_trace_metric(&work->trace, event->id)->is_total) {
-        add_to_cell(work, current_row(work)->path, event->id,
-                    growth > 0 && growth < 0x1p63 ? (uint64_t)llround(growth) : 0);
-        totals->sum = value;
-        return;
-    }
-    totals->sum += value;
-    totals->min = fmin(totals->min, value);
-    totals->max = fmax(totals->max, value);
-}
-
-static void take_event(struct work *work, const struct ut_trace_event *event)
-{
-    if (event->type == UT_TRACE_ENTER)
-        enter(work, event->id, event->source, event->time);
-    else if (event->type == UT_TRACE_LEAVE)
-        leave(work, event->time);
-    else if (event->type == UT_TRACE_VALUE)
-        take_value(work, event);
-    else if (event->type == UT_TRACE_SEND || event->type == UT_TRACE_RECEIVE ||
-             event->type == UT_TRACE_COLLECTIVE_END)
-        ut_byte_counts_add(&current_row(work)->bytes,
-                           &(struct ut_byte_counts){ event->sent, event->received, 0, 0 });
-}
-
-static uint32_t root_of(const struct ut_trace *trace, const struct ut_trace_location *location)
-{
-    uint32_t root = location->origin == UT_ORIGIN_MAIN        ? MAIN_ROOT
-                    : location->origin == UT_ORIGIN_INTERVALS ? INTERVAL_ROOT
-                    : location->origin == UT_ORIGIN_PHASES    ? PHASE_ROOT
-                                                              : THREAD_ROOT;
-
-    return (uint32_t)UT_ITEM_COUNT(trace->regions, struct ut_trace_region) + root;
-}
-
-static void read_events(struct work *work, uint32_t index)
-{
-    const struct ut_trace_location *location = ut_trace_location(&work->trace, index);
     const struct ut_trace_event *event;
     struct ut_merge merge;
-    uint64_t ns = 0;
+    uint32_t index;
 
-    ut_merge_open(&merge, &work->trace, index, 1);
+    ut_merge_open(&merge, &work->trace, first, count);
     if (merge.live > 0)
         work->first_ticks = UT_MIN(work->first_ticks, merge.heap->ticks);
-    while ((event = ut_merge_next(&merge, &index))) {
-        ns = event->time;
-        if (work->open.size == 0)
-            enter(work, root_of(&work->trace, location), UT_NO_SITE, ns);
-        take_event(work, event);
+    while ((event = ut_merge_next(&merge, &index)))
+        ut_call_trees_take(&work->trees, ut_trace_location(&work->trace, index)->thread, event);
+    for (const struct ut_stream *stream = merge.streams; stream < merge.streams + count; stream++) {
+        work->last_ticks = UT_MAX(work->last_ticks, stream->last_ticks);
+        if (!work->program && stream->program && *basename(stream->program))
+            work->program = basename(stream->program);
     }
-    if (work->open.size > 0 && location->origin != UT_ORIGIN_MONITOR)
-        leave(work, ns);
-    work->last_ticks = UT_MAX(work->last_ticks, merge.streams->last_ticks);
-    if (!work->program && merge.streams->program && *basename(merge.streams->program))
-        work->program = basename(merge.streams->program);
     ut_merge_close(&merge);
 }
 
-/* A metric is numbered among those of its kind: the totals, or the counters. */
-static uint32_t *number_metrics(const struct ut_trace *trace)
+static void put_cells(struct work *work, const struct ut_call_tree *tree)
 {
-    size_t count = UT_ITEM_COUNT(trace->metrics, struct ut_trace_metric);
-    uint32_t *numbers = UT_NEW(uint32_t, count), next[2] = { 0 };
+    size_t body = ut_section_begin(&work->body, UT_SECTION_CELLS);
 
-    for (uint32_t i = 0; i < count; i++)
-        numbers[i] = next[ut_trace_metric(trace, i)->is_total]++;
-    return numbers;
+    UT_EACH(const struct ut_tree_cell, cell, tree->cells) {
+        struct ut_profile_cell stored = { cell->path, number_of(&work->metrics, cell->metric),
+                                          ut_trace_metric(&work->trace, cell->metric)->has_fractions
+                                              ? ut_bits_of(cell->amount)
+                                              : (uint64_t)fmin(round(cell->amount), 0x1p63) };
+
+        ut_bytes_put(&work->body, &stored, sizeof stored);
+    }
+    ut_section_end(&work->body, body);
 }
 
-static void put_location(struct work *work, const struct ut_trace_location *location,
-                         const uint32_t *numbers)
+static void put_totals(struct work *work, struct ut_profile_totals totals)
 {
-    struct ut_profile_location head = { location->thread, sizeof(struct ut_profile_row),
-                                        UT_ITEM_COUNT(work->rows, struct ut_profile_row),
-                                        location->origin };
+    totals.counter = number_of(&work->counters, totals.counter);
+    ut_section_put(&work->body, UT_SECTION_TOTALS, &totals, sizeof totals, NULL, NULL);
+}
+
+/* A counter that adds up, such as energy, gets a second one with its increase, under the id of its
+ * total. Tools also declare sensors as adding up, so one that has fallen gets none. */
+static void put_counters(struct work *work, const struct ut_call_tree *tree)
+{
+    UT_EACH(const struct ut_tree_readings, readings, tree->readings) {
+        uint32_t id = readings->totals.counter;
+        const struct ut_trace_metric *metric = ut_trace_metric(&work->trace, id);
+        double increase = readings->last - readings->first;
+
+        if (metric->is_total)
+            continue;
+        put_totals(work, readings->totals);
+        if (tree->location->origin == UT_ORIGIN_MONITOR)
+            ut_map_slot(&work->monitored, id + UINT64_C(1));
+        if (metric->accumulates && !readings->has_fallen && increase > 0)
+            put_totals(work, (struct ut_profile_totals){ id + 1, .count = 1, .sum = increase,
+                                                         .min = increase, .max = increase });
+    }
+}
+
+static void put_location(struct work *work, const struct ut_call_tree *tree)
+{
+    struct ut_profile_location head = { tree->location->thread, sizeof(struct ut_profile_row),
+                                        UT_ITEM_COUNT(tree->rows, struct ut_profile_row),
+                                        tree->location->origin };
     size_t body = ut_section_begin(&work->body, UT_SECTION_LOCATION);
 
     ut_bytes_put(&work->body, &head, sizeof head);
-    ut_bytes_put(&work->body, work->rows.data, work->rows.size);
+    ut_bytes_put(&work->body, tree->rows.data, tree->rows.size);
     ut_section_end(&work->body, body);
-    UT_EACH(struct ut_profile_cell, cell, work->cells)
-        cell->metric = numbers[cell->metric];
-    ut_section_put(&work->body, UT_SECTION_CELLS, work->cells.data, work->cells.size, NULL, NULL);
-    UT_EACH(struct ut_profile_totals, totals, work->totals) {
-        if (ut_trace_metric(&work->trace, totals->counter)->is_total)
-            continue;
-        totals->counter = numbers[totals->counter];
-        ut_section_put(&work->body, UT_SECTION_TOTALS, totals, sizeof *totals, NULL, NULL);
+    put_cells(work, tree);
+    put_counters(work, tree);
+}
+
+/* Its threads are read side by side, unless there are too few descriptors for that. */
+static void put_process(struct work *work, uint32_t first, uint32_t count)
+{
+    const struct ut_trace *trace = &work->trace;
+    uint32_t rank = ut_trace_location(trace, first)->rank;
+    uint32_t at_once = ut_merge_has_descriptors(count) ? count : 1;
+    struct ut_profile_process process = { rank, .uses_mpi = trace->uses_mpi };
+
+    ut_section_put(&work->body, UT_SECTION_PROCESS, &process, sizeof process,
+                   UT_ITEMS(trace->hosts, const char *)[rank], NULL);
+    ut_call_trees_begin_rank(&work->trees, first, count);
+    for (uint32_t done = 0; done < count; done += at_once) {
+        ut_map_free(&work->trees.forks);
+        read_events(work, first + done, at_once);
     }
-    work->rows.size = work->open.size = work->cells.size = work->totals.size = 0;
-    ut_map_free(&work->places);
-    ut_map_free(&work->by_metric);
+    for (uint32_t thread = 0; thread < count; thread++)
+        put_location(work, ut_call_trees_finish(&work->trees, thread));
+    ut_call_trees_end_rank(&work->trees);
 }
 
 static void put_processes(struct work *work)
 {
-    const struct ut_trace *trace = &work->trace;
-    uint32_t *numbers = number_metrics(trace);
+    uint32_t count = ut_trace_location_count(&work->trace), first = 0;
 
-    for (uint32_t i = 0; i < ut_trace_location_count(trace); i++) {
-        const struct ut_trace_location *location = ut_trace_location(trace, i);
-        struct ut_profile_process process = { location->rank, .uses_mpi = trace->uses_mpi };
-
-        if (location->thread == 0)
-            ut_section_put(&work->body, UT_SECTION_PROCESS, &process, sizeof process,
-                           UT_ITEMS(trace->hosts, const char *)[location->rank], NULL);
-        read_events(work, i);
-        put_location(work, location, numbers);
+    for (uint32_t end = 1; end <= count; end++) {
+        if (end == count || ut_trace_location(&work->trace, end)->thread == 0) {
+            put_process(work, first, end - first);
+            first = end;
+        }
     }
     ut_progress_end();
-    free(numbers);
 }
 
 static void put_job(const struct work *work, struct ut_bytes *head)
@@ -229,10 +163,24 @@ static void put_job(const struct work *work, struct ut_bytes *head)
     ut_section_put(head, UT_SECTION_JOB, &job, sizeof job, work->program, "");
 }
 
+/* The readings of a sensor, or of a total, have no sum that means anything. */
+static void define_counter(const struct work *work, struct ut_bytes *head, uint32_t id)
+{
+    const struct ut_trace_metric *metric = ut_trace_metric(&work->trace, id);
+    size_t body = ut_section_begin(head, UT_SECTION_COUNTER);
+
+    ut_bytes_put(head, metric->name, strlen(metric->name));
+    ut_bytes_put_text(head, metric->is_total ? ", increase" : "");
+    ut_bytes_put_text(head, metric->unit);
+    ut_bytes_put_u32(head, !metric->is_total && (metric->accumulates ||
+                                                 ut_map_find(&work->monitored, id + UINT64_C(1))));
+    ut_section_end(head, body);
+}
+
 static void put_definitions(const struct work *work, struct ut_bytes *head)
 {
-    const char *roots[ROOTS] = { work->program, UT_THREAD_ROOT_NAME, UT_INTERVAL_ROOT_NAME,
-                                 UT_PHASE_ROOT_NAME };
+    const char *roots[UT_ROOTS] = { work->program, UT_THREAD_ROOT_NAME, UT_INTERVAL_ROOT_NAME,
+                                    UT_PHASE_ROOT_NAME };
     const struct ut_trace *trace = &work->trace;
 
 #define PUT(tag, first, second, ...)                                                               \
@@ -241,19 +189,21 @@ static void put_definitions(const struct work *work, struct ut_bytes *head)
 
     UT_EACH(struct ut_trace_region, region, trace->regions)
         PUT(UT_SECTION_REGION, region->name, region->file, region->line, region->region_class);
-    for (int i = 0; i < ROOTS; i++)
+    for (int i = 0; i < UT_ROOTS; i++)
         PUT(UT_SECTION_REGION, roots[i], "", 0,
             UT_REGION_CLASS(UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL));
     UT_EACH(struct ut_trace_source, source, trace->sources)
         PUT(UT_SECTION_SITE, source->file, source->file, source->line, UT_NO_SITE);
-    UT_EACH(struct path, path, work->paths)
+    UT_EACH(struct ut_tree_path, path, work->trees.paths)
         PUT(UT_SECTION_PATH, NULL, NULL, path->parent, path->region, path->site);
-    UT_EACH(struct ut_trace_metric, metric, trace->metrics) {
-        if (metric->is_total)
-            PUT(UT_SECTION_METRIC, metric->name, metric->unit, UT_METRIC_EVENT);
-        else
-            ut_section_put(head, UT_SECTION_COUNTER, NULL, 0, metric->name, metric->unit);
+    UT_EACH(uint32_t, id, work->metrics.ids) {
+        const struct ut_trace_metric *metric = ut_trace_metric(trace, *id);
+
+        PUT(UT_SECTION_METRIC, metric->name, metric->unit,
+            metric->has_fractions ? UT_METRIC_USER : UT_METRIC_EVENT);
     }
+    UT_EACH(uint32_t, id, work->counters.ids)
+        define_counter(work, head, *id);
 }
 
 static bool write_profile(struct work *work, const char *directory)
@@ -282,17 +232,17 @@ static bool write_profile(struct work *work, const char *directory)
 
 bool ut_trace_to_profile(const char *anchor, const char *directory)
 {
-    struct work work = { .first_ticks = UINT64_MAX };
-    struct ut_bytes *lists[] = { &work.paths, &work.body,  &work.rows,
-                                 &work.open,  &work.cells, &work.totals };
+    struct work work = { .first_ticks = UINT64_MAX, .trees.trace = &work.trace };
     const char *problem = ut_trace_open(&work.trace, anchor);
     bool is_written = !problem && write_profile(&work, directory);
 
     if (problem)
         ut_say("cannot read %s: %s", anchor, problem);
-    for (size_t i = 0; i < UT_COUNT_OF(lists); i++)
-        ut_bytes_free(lists[i]);
-    ut_map_free(&work.by_key);
+    ut_bytes_free(&work.body);
+    ut_call_trees_free(&work.trees);
+    free_numbering(&work.metrics);
+    free_numbering(&work.counters);
+    ut_map_free(&work.monitored);
     ut_trace_close(&work.trace);
     return is_written;
 }

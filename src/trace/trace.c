@@ -113,6 +113,7 @@ void ut_trace_put_faults(const struct ut_trace *trace, struct ut_bytes *texts)
         [UT_FAULT_UNCLOSED] = "regions that are never left, and end with their thread",
         [UT_FAULT_DAMAGED] = "locations whose file is missing or damaged, and is read up to there",
         [UT_FAULT_SAMPLES] = "stack samples, which are left out",
+        [UT_FAULT_FALLING] = "running totals that fall, which call paths do not count",
         [UT_FAULT_UNRECEIVED] = "sends without a receive, whose waiting is not found",
         [UT_FAULT_UNSENT] = "receives without a send, whose waiting is not found",
         [UT_FAULT_OVERTAKEN] = "long-open receives that may be paired with a later send",

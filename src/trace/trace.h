@@ -31,10 +31,20 @@ struct ut_trace_source {
     uint32_t line;
 };
 
+/* Each of the archive's metrics is here twice: as a counter, and next as a thread's total. */
 struct ut_trace_metric {
     const char *name, *unit;
     double scale;
-    bool is_total; /* its values only add up, from the thread's start */
+    bool accumulates;   /* the archive says that its values add up from the start */
+    bool has_fractions; /* its values need not be whole numbers */
+    bool is_total;      /* a thread reads it at its enters and leaves, so call paths can have it */
+};
+
+/* The metrics that one record has the values of. */
+struct ut_trace_metric_class {
+    const uint32_t *members; /* each as a counter; UT_NONE for one that is not defined */
+    uint32_t size;
+    bool is_synchronous; /* it is about the thread that records it, at an enter or a leave */
 };
 
 struct ut_trace_location {
@@ -63,6 +73,7 @@ enum ut_trace_fault {
     UT_FAULT_UNCLOSED,
     UT_FAULT_DAMAGED,
     UT_FAULT_SAMPLES,
+    UT_FAULT_FALLING,
     UT_FAULT_UNRECEIVED,
     UT_FAULT_UNSENT,
     UT_FAULT_OVERTAKEN,
@@ -89,10 +100,10 @@ struct ut_trace {
     /* For reading events. */
     struct OTF2_Reader_struct *reader;
     struct ut_map by_ref;    /* see ut_trace_find */
-    struct ut_bytes classes; /* uint32_t: of each class of metrics, their count and then they */
+    struct ut_bytes classes; /* struct ut_trace_metric_class */
     struct ut_map sides;     /* inter-communicator + 1|rank -> its remote group */
     struct ut_trace_group world;
-    uint32_t source_attribute, stack_attribute;
+    uint32_t source_attribute, stack_attribute, barrier_parameter;
     struct ut_bytes owned; /* void * */
 };
 
@@ -102,7 +113,7 @@ enum ut_trace_space {
     UT_SPACE_CONTEXT, /* gives a region */
     UT_SPACE_SOURCE,
     UT_SPACE_MEMBER,
-    UT_SPACE_CLASS, /* gives a place in `classes` */
+    UT_SPACE_CLASS,
     UT_SPACE_COMM,
     UT_SPACE_WINDOW, /* gives a communicator */
     UT_SPACE_GROUP,
@@ -151,6 +162,11 @@ static inline struct ut_trace_location *ut_trace_location(const struct ut_trace 
 static inline struct ut_trace_region *ut_trace_region(const struct ut_trace *trace, uint32_t index)
 {
     return &UT_ITEMS(trace->regions, struct ut_trace_region)[index];
+}
+
+static inline bool ut_trace_is_parallel(const struct ut_trace *trace, uint32_t region)
+{
+    return UT_CLASS_ROLE(ut_trace_region(trace, region)->region_class) == UT_ROLE_PARALLEL;
 }
 
 static inline struct ut_trace_metric *ut_trace_metric(const struct ut_trace *trace, uint32_t index)

@@ -132,6 +132,7 @@ UT_EXPORT int pthread_cond_broadcast(pthread_cond_t *condition)
 UT_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier)
 {
     UT_PTHREAD_CALL(call, barrier_wait, WRAPPER, UT_ALWAYS, barrier);
+    UT_RECORD(&call, BARRIER, 0, (uintptr_t)barrier);
     int result = ut_real.barrier_wait(barrier);
 
     ut_call_was_let_through(&call);
