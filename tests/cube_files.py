@@ -7,7 +7,7 @@ from collections import namedtuple
 from xml.etree import ElementTree
 
 Metric = namedtuple("Metric", "title unit rows")
-Node = namedtuple("Node", "parent name file line site")
+Node = namedtuple("Node", "parent name file line paradigm role site")
 Place = namedtuple("Place", "host rank thread name")
 Cube = namedtuple("Cube", "metrics nodes places")
 
@@ -59,6 +59,7 @@ def parse_anchor(text):
 def nodes_of(root):
     regions = [
         (region.findtext("name"), region.get("mod"), int(region.get("begin")))
+        + (region.findtext("paradigm"), region.findtext("role"))
         for region in root.iter("region")
     ]
     parents = {child: int(node.get("id")) for node in root.iter("cnode") for child in node}

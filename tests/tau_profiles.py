@@ -63,7 +63,8 @@ def _timers(lines):
     for line in lines:
         pattern = rf'"([^"]+)" (\d+) (\d+){NUMBER}{NUMBER} 0 GROUP="([^"]+)" '
         name, calls, subrs, excl, incl, group = _parts(pattern, line)
-        assert int(calls) > 0
+        # Both hide a row without calls, and ParaProf then loses its exclusive time.
+        assert int(calls) > 0 or float(excl) == 0
         assert ("=>" in name) == group.startswith("TAU_CALLPATH|"), line[:200]
         _add(timers, name, Timer(int(calls), int(subrs), float(excl), float(incl), group))
     return timers

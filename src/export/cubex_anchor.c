@@ -4,11 +4,41 @@
 
 #include "export/names.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
-#define ROLE_NAME(name) #name,
-static const char *const roles[] = { UT_ROLE_LIST(ROLE_NAME) };
+/* Roles and paradigms are spelt as by Score-P, whose rules for Cube sort time by these words. */
+static const char *const roles[] = {
+    [UT_ROLE_FUNCTION] = "function",
+    [UT_ROLE_WRAPPER] = "wrapper",
+    [UT_ROLE_ARTIFICIAL] = "artificial",
+    [UT_ROLE_POINT2POINT] = "point2point",
+    [UT_ROLE_BARRIER] = "barrier",
+    [UT_ROLE_COLL_ONE2ALL] = "one2all",
+    [UT_ROLE_COLL_ALL2ONE] = "all2one",
+    [UT_ROLE_COLL_ALL2ALL] = "all2all",
+    [UT_ROLE_COLL_OTHER] = "other collective",
+    [UT_ROLE_RMA] = "rma",
+    [UT_ROLE_ATOMIC] = "atomic",
+    [UT_ROLE_FILE_IO] = "file io",
+    [UT_ROLE_FILE_IO_METADATA] = "file io metadata",
+    [UT_ROLE_ALLOCATE] = "allocate",
+    [UT_ROLE_DEALLOCATE] = "deallocate",
+    [UT_ROLE_THREAD_CREATE] = "thread create",
+    [UT_ROLE_THREAD_WAIT] = "thread wait",
+    [UT_ROLE_PARALLEL] = "parallel",
+    [UT_ROLE_LOOP] = "loop",
+    [UT_ROLE_SECTIONS] = "sections",
+    [UT_ROLE_SINGLE] = "single",
+    [UT_ROLE_WORKSHARE] = "workshare",
+    [UT_ROLE_CRITICAL] = "critical",
+    [UT_ROLE_ORDERED] = "ordered",
+    [UT_ROLE_IMPLICIT_BARRIER] = "implicit barrier",
+    [UT_ROLE_TASK] = "task",
+    [UT_ROLE_TASK_CREATE] = "task create",
+    [UT_ROLE_TASK_WAIT] = "taskwait",
+};
+
+_Static_assert(UT_COUNT_OF(roles) == UT_ROLES, "each role needs its name");
 
 static const char *const paradigms[UT_PARADIGMS] = {
     [UT_PARADIGM_ROOT] = "measurement",  [UT_PARADIGM_USER] = "user",
@@ -89,10 +119,7 @@ static void put_class(struct ut_bytes *xml, uint32_t region_class)
     uint32_t paradigm = UT_CLASS_PARADIGM(region_class), role = UT_CLASS_ROLE(region_class);
 
     put_element(xml, "paradigm", paradigm < UT_PARADIGMS ? paradigms[paradigm] : "unknown");
-    ut_bytes_printf(xml, "<role>");
-    for (const char *at = role < UT_ROLES ? roles[role] : "unknown"; *at; at++)
-        ut_bytes_put(xml, &(char){ (char)tolower((unsigned char)*at) }, 1);
-    ut_bytes_printf(xml, "</role>\n");
+    put_element(xml, "role", role < UT_ROLES ? roles[role] : "unknown");
 }
 
 static void put_region(struct ut_bytes *xml, uint32_t id, const struct ut_region *region)

@@ -57,6 +57,13 @@ bool ut_location_tree_build(struct ut_location_tree *tree, const struct ut_profi
         if (!add_node(tree, profile, &rows[i]))
             return false;
     }
+    for (uint32_t i = tree->count; i-- > 0;) {
+        const struct ut_location_node *node = &tree->nodes[i];
+
+        if (node->parent != UT_NO_NODE)
+            tree->nodes[node->parent].has_visits_below |=
+                node->visits > 0 || node->has_visits_below;
+    }
     return true;
 }
 

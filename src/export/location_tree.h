@@ -11,6 +11,7 @@ struct ut_location_node {
     const struct ut_path *path;
     uint32_t parent, first_child, next_sibling;
     uint64_t visits, child_visits, inclusive_ns;
+    bool has_visits_below;            /* of any descendant */
     long double exclusive, inclusive; /* of the metric that was last measured */
 };
 

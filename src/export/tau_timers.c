@@ -12,6 +12,7 @@ struct row {
     enum kind kind;
     uint32_t open_nodes; /* during the walk */
     uint64_t calls, child_calls;
+    bool is_sampled; /* it has time that only samples have found */
     long double exclusive, inclusive;
 };
 
@@ -77,8 +78,12 @@ static bool add_to_row(struct ut_tau_timers *timers, uint32_t node, enum kind ki
 
     if (!row)
         return false;
-    row->calls += timers->tree->nodes[node].visits;
-    row->child_calls += timers->tree->nodes[node].child_visits;
+
+    const struct ut_location_node *added = &timers->tree->nodes[node];
+
+    row->calls += added->visits;
+    row->child_calls += added->child_visits;
+    row->is_sampled |= added->visits == 0 && !added->has_visits_below;
     timers->shares[node].rows[kind] = number;
     return true;
 }
@@ -194,9 +199,10 @@ void ut_tau_timers_put(struct ut_bytes *target, struct ut_tau_timers *timers, un
     for (uint32_t i = 0; i < UT_ITEM_COUNT(timers->rows, struct row); i++) {
         struct row *row = &UT_ITEMS(timers->rows, struct row)[i];
 
-        /* A sampled function has no count, and TAU's readers divide by it. */
+        /* TAU's readers hide a thread's rows without calls. That suits the paths above a worker's
+         * parallel region, but a sampled function's time would be lost, so it gets one call. */
         ut_bytes_printf(target, "\"%s\" %" PRIu64 " %" PRIu64, ut_text_set_at(&timers->names, i),
-                        UT_MAX(row->calls, 1), row->child_calls);
+                        UT_MAX(row->calls, (uint64_t)row->is_sampled), row->child_calls);
         ut_tau_put_number(target, row->exclusive / unit);
         ut_tau_put_number(target, row->inclusive / unit);
         ut_bytes_printf(target, " 0 ");
