@@ -121,6 +121,8 @@ struct ut_values ut_column_values(const struct ut_view *view, const struct ut_co
         return (struct ut_values){ NAN, NAN, false };
     if (!ut_row_has_exclusive(row))
         values.exclusive = NAN;
-    values.is_partial = sums->counted_visits < row->sums->visits;
+    /* One thread counts an event of a host or a process for all. */
+    values.is_partial = UT_QUANTITY_SCOPE(column->metric->quantity) == UT_PER_THREAD &&
+                        sums->counted_visits < row->sums->visits;
     return column->kind == UT_COLUMN_DERIVED ? derive(view, column, row, values) : values;
 }

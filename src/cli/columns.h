@@ -13,6 +13,11 @@ struct ut_column {
     const struct ut_metric *below[2]; /* their sum is its denominator; without any, seconds are */
 };
 
+static inline bool ut_column_is_integer(const struct ut_column *column)
+{
+    return column->kind == UT_COLUMN_EVENT && ut_metric_is_integer(column->metric);
+}
+
 /* What was not counted, or would be divided by zero, is NaN. */
 struct ut_values {
     long double inclusive, exclusive;

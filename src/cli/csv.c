@@ -39,7 +39,7 @@ static void put_value(FILE *stream, const struct ut_column *column, long double 
 {
     fputc(',', stream);
     if (isfinite(value))
-        fprintf(stream, column->kind == UT_COLUMN_EVENT ? "%.0Lf" : "%.15Lg", value);
+        fprintf(stream, ut_column_is_integer(column) ? "%.0Lf" : "%.15Lg", value);
 }
 
 static void put_last_columns(const struct ut_view *view, const struct ut_row *row, FILE *stream)

@@ -28,7 +28,7 @@ json_t *ut_json_site(const struct ut_profile *profile, const struct ut_site *sit
 
 static json_t *value_of(const struct ut_column *column, long double value)
 {
-    if (column->kind == UT_COLUMN_EVENT && value < (long double)INT64_MAX)
+    if (ut_column_is_integer(column) && value < (long double)INT64_MAX)
         return json_integer((json_int_t)value);
     return ut_json_real_if(true, (double)value);
 }
@@ -172,13 +172,28 @@ static json_t *overhead_of(const struct ut_view *view)
     /* clang-format on */
 }
 
+static const char *scope_of(uint32_t quantity)
+{
+    uint32_t scope = UT_QUANTITY_SCOPE(quantity);
+
+    return scope == UT_PER_HOST ? "host" : scope == UT_PER_PROCESS ? "process" : NULL;
+}
+
+static json_t *reading_of(const struct ut_counter *counter, double value)
+{
+    bool is_integer = ut_counter_is_integer(counter) && value >= -0x1p63 && value < 0x1p63;
+
+    return is_integer ? json_integer((json_int_t)value) : ut_json_real_if(true, value);
+}
+
 static json_t *metric_at(const struct ut_view *view, size_t index)
 {
     const struct ut_metric *metric = ut_profile_metric(view->profile, (uint32_t)index);
 
-    return json_pack("{ss ss? ss}", "name", metric->name, "unit",
+    return json_pack("{ss ss? ss ss*}", "name", metric->name, "unit",
                      *metric->unit ? metric->unit : NULL, "source",
-                     metric->type == UT_METRIC_EVENT ? "papi" : "program");
+                     metric->type == UT_METRIC_EVENT ? "papi" : "program", "scope",
+                     scope_of(metric->quantity));
 }
 
 static json_t *counter_at(const struct ut_view *view, size_t index)
@@ -186,10 +201,10 @@ static json_t *counter_at(const struct ut_view *view, size_t index)
     struct ut_counter counter = UT_ITEMS(view->profile->counters, struct ut_counter)[index];
     struct ut_profile_totals totals = counter.totals;
 
-    return json_pack("{ss ss? sI so so so}", "name", counter.name, "unit",
+    return json_pack("{ss ss? sI so so so ss*}", "name", counter.name, "unit",
                      *counter.unit ? counter.unit : NULL, "count", (json_int_t)totals.count, "sum",
-                     ut_json_real_if(true, totals.sum), "min", ut_json_real_if(true, totals.min),
-                     "max", ut_json_real_if(true, totals.max));
+                     ut_json_real_if(true, totals.sum), "min", reading_of(&counter, totals.min),
+                     "max", reading_of(&counter, totals.max), "scope", scope_of(counter.quantity));
 }
 
 static json_t *metadata_at(const struct ut_view *view, size_t index)

@@ -44,13 +44,14 @@ static bool list_metrics(struct ut_cubex_layout *layout)
     for (uint32_t id = 0; id < ut_profile_metric_count(layout->profile); id++) {
         const struct ut_metric *metric = ut_profile_metric(layout->profile, id);
         const char *name = ut_export_name(metric->name);
-        bool is_event = metric->type == UT_METRIC_EVENT;
+        bool is_integer = ut_metric_is_integer(metric);
 
         if (metric->last_location)
             add_metric(layout, name,
-                       (struct ut_cubex_metric){ is_event ? UT_CUBEX_EVENT : UT_CUBEX_USER, id,
-                                                 name, is_event ? "UINT64" : "DOUBLE", metric->unit,
-                                                 "" });
+                       (struct ut_cubex_metric){ is_integer ? UT_CUBEX_EVENT : UT_CUBEX_USER, id,
+                                                 name, is_integer ? "UINT64" : "DOUBLE",
+                                                 metric->unit,
+                                                 ut_quantity_description(metric->quantity) });
     }
     return !layout->metrics.failed;
 }

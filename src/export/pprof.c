@@ -60,7 +60,8 @@ static void put_type(struct writer *writer, struct ut_text_set *names, const cha
 /* pprof prints a unit right after the number, where "e-3 J" reads as its exponent. */
 static void put_unit(struct ut_bytes *text, const struct ut_metric *metric, int exponent)
 {
-    const char *unit = metric->type == UT_METRIC_EVENT ? "" : metric->unit;
+    const char *unit =
+        metric->type == UT_METRIC_EVENT && strcmp(metric->unit, "#") == 0 ? "" : metric->unit;
 
     if (exponent != 0)
         ut_bytes_printf(text, "e%d%s%s", exponent, *unit ? " " : "", unit);

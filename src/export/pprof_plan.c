@@ -30,7 +30,7 @@ static void add_cell(struct survey *survey, const struct ut_profile *profile,
     double value;
 
     memcpy(&value, &cell->bits, sizeof value);
-    if (ut_profile_metric(profile, cell->metric)->type == UT_METRIC_EVENT)
+    if (ut_metric_is_integer(ut_profile_metric(profile, cell->metric)))
         value = (double)cell->bits;
     if (!isfinite(value))
         return;

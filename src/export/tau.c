@@ -144,7 +144,9 @@ static void put_file(struct ut_bytes *text, const struct ut_profile *profile, st
         ut_location_tree_measure_time(&thread->tree);
     ut_bytes_printf(text, "%" PRIu32 " %s\n# Name Calls Subrs Excl Incl ProfileCalls # ",
                     is_counted ? ut_text_set_count(&thread->timers.names) : 0, metric->word);
-    ut_tau_put_metadata(text, metric->name, &thread->attributes);
+    ut_tau_put_metadata(text, metric->name,
+                        is_time ? "" : ut_profile_metric(profile, metric->id)->unit,
+                        &thread->attributes);
     ut_bytes_printf(text, "\n");
     if (is_counted)
         ut_tau_timers_put(text, &thread->timers, is_time ? NS_PER_US : 1);

@@ -20,13 +20,18 @@ static long double least_squares(const struct ut_profile_totals *totals)
            (totals->count > 2 ? others * others / (long double)(totals->count - 2) : 0);
 }
 
-static bool add_counter(struct ut_tau_events *events, const char *name,
+static bool add_counter(struct ut_tau_events *events, const struct ut_counter *defined,
                         const struct ut_location_totals *counter)
 {
     const struct ut_profile_totals *totals = &counter->totals;
-    struct ut_bytes shown = { 0 };
+    struct ut_bytes name = { 0 }, shown = { 0 };
 
-    ut_tau_put_event_name(&shown, name);
+    /* TAU has no field for the unit of PAPI's sensors. */
+    ut_bytes_printf(&name, defined->quantity && *defined->unit ? "%s (%s)" : "%s", defined->name,
+                    defined->unit);
+    ut_tau_put_event_name(&shown, ut_bytes_text(&name));
+    shown.failed |= name.failed;
+    ut_bytes_free(&name);
 
     uint32_t number =
         shown.failed ? UT_NO_TEXT : ut_text_set_obtain(&events->names, ut_bytes_text(&shown));
@@ -56,9 +61,11 @@ bool ut_tau_events_add(struct ut_tau_events *events, const struct ut_profile *pr
         const struct ut_location_totals *counter =
             &UT_ITEMS(content->counters, struct ut_location_totals)[i];
         const struct ut_profile_totals *totals = &counter->totals;
-        const char *name = UT_ITEMS(profile->counters, struct ut_counter)[totals->counter].name;
+        const struct ut_counter *defined =
+            &UT_ITEMS(profile->counters, struct ut_counter)[totals->counter];
 
-        if (totals->count > 0 && totals->min <= totals->max && !add_counter(events, name, counter))
+        if (totals->count > 0 && totals->min <= totals->max &&
+            !add_counter(events, defined, counter))
             return false;
     }
     return true;

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { KEY_LIMIT = 1024, VALUE_LIMIT = 16 * 1024 };
+enum { KEY_LIMIT = 1024, UNIT_LIMIT = 64, VALUE_LIMIT = 16 * 1024 };
 
 static const char metric_key[] = "Metric Name";
 
@@ -71,11 +71,13 @@ void ut_tau_put_attributes(struct ut_bytes *target, const struct ut_tau_source *
         put_attribute(target, "unitrace metadata left out", number);
 }
 
-void ut_tau_put_metadata(struct ut_bytes *target, const char *metric,
+void ut_tau_put_metadata(struct ut_bytes *target, const char *metric, const char *unit,
                          const struct ut_bytes *attributes)
 {
     ut_bytes_printf(target, "<metadata>");
     put_attribute(target, metric_key, metric);
+    if (*unit && strcmp(unit, "#") != 0 && strlen(unit) <= UNIT_LIMIT)
+        put_attribute(target, "unitrace metric unit", unit);
     ut_bytes_put(target, attributes->data, attributes->size);
     ut_bytes_printf(target, "</metadata>");
     target->failed |= attributes->failed;

@@ -15,8 +15,8 @@ struct ut_tau_source {
  * last one. */
 void ut_tau_put_attributes(struct ut_bytes *target, const struct ut_tau_source *source);
 
-/* Appends the whole element, round what ut_tau_put_attributes has made. */
-void ut_tau_put_metadata(struct ut_bytes *target, const char *metric,
+/* Appends the whole element, round what ut_tau_put_attributes has made. The unit may be empty. */
+void ut_tau_put_metadata(struct ut_bytes *target, const char *metric, const char *unit,
                          const struct ut_bytes *attributes);
 
 #endif

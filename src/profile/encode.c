@@ -67,6 +67,8 @@ static void put_definition(struct ut_bytes *target, const struct ut_catalog *cat
             ut_bytes_put_text(target, ut_catalog_value(catalog, id));
         if (key->kind == UT_KIND_COUNTER && key->numbers[0])
             ut_bytes_put_u32(target, key->numbers[0]);
+        if ((key->kind == UT_KIND_COUNTER || key->kind == UT_KIND_METRIC) && key->numbers[1])
+            ut_bytes_put_u32(target, key->numbers[1]);
     }
     ut_section_end(target, body);
 }

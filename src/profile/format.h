@@ -4,6 +4,7 @@
 #define UT_PROFILE_FORMAT_H
 
 #include "base/bytes.h"
+#include "spool/quantity.h"
 #include "spool/records.h"
 
 #define UT_NO_PARENT UINT32_MAX
@@ -14,7 +15,7 @@ enum ut_section_tag {
     UT_SECTION_JOB = 1, /* ut_profile_job, then texts: program, run id, creator */
     UT_SECTION_REGION,  /* u32 line, u32 class, texts: name, file; and the group if it has one */
     UT_SECTION_PATH,    /* u32 parent, u32 region; and u32 site if it has one */
-    UT_SECTION_COUNTER, /* texts: name, unit; and u32 1 if it is the monitor's */
+    UT_SECTION_COUNTER, /* texts: name, unit; and if it is the monitor's, u32 1, u32 UT_QUANTITY */
     UT_SECTION_PROCESS, /* ut_profile_process, text: host; and i64 exit status if known and not 0 */
     UT_SECTION_METADATA, /* of the last process; texts: key, value */
     UT_SECTION_LOCATION, /* of the last process; ut_profile_location, then its rows */
@@ -23,7 +24,7 @@ enum ut_section_tag {
     UT_SECTION_WARNING, /* text; may also follow the end */
     UT_SECTION_END,
     UT_SECTION_SITE,      /* u32 line, u32 the site that it is inlined at, texts: function, place */
-    UT_SECTION_METRIC,    /* u32 enum ut_metric_type, texts: name, unit */
+    UT_SECTION_METRIC,    /* u32 enum ut_metric_type, texts: name, unit; and u32 UT_QUANTITY */
     UT_SECTION_CELLS,     /* of the last location; ut_profile_cell[] */
     UT_SECTION_RESOURCES, /* of the last process; ut_profile_resources, then text: affinity */
     UT_SECTION_LAST_PLACE, /* of the last location, if it did not end; u32 path, text: its waits */

@@ -71,7 +71,8 @@ bool ut_metrics_add_cells(struct ut_profile *profile, struct ut_cursor *cells,
             count_visits(metric, rows);
         metric->last_location = rows.at;
         memcpy(&value, &cell.bits, sizeof value);
-        metric->of_paths[cell.path].exclusive += is_event ? (long double)cell.bits : value;
+        metric->of_paths[cell.path].exclusive +=
+            ut_metric_is_integer(metric) ? (long double)cell.bits : value;
     }
     return true;
 }

@@ -72,6 +72,7 @@ static bool read_metric(struct ut_profile *profile, struct ut_cursor *body)
 
     metric.name = ut_cursor_text(body);
     metric.unit = ut_cursor_text(body);
+    metric.quantity = body->left > 0 ? ut_cursor_u32(body) : 0;
     return add(&profile->metrics, &metric, sizeof metric);
 }
 
@@ -95,6 +96,7 @@ static bool read_counter(struct ut_profile *profile, struct ut_cursor *body)
     counter.name = ut_cursor_text(body);
     counter.unit = ut_cursor_text(body);
     counter.is_monitor_s = body->left > 0 && ut_cursor_u32(body);
+    counter.quantity = body->left > 0 ? ut_cursor_u32(body) : 0;
     return add(&profile->counters, &counter, sizeof counter);
 }
 

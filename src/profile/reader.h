@@ -55,10 +55,17 @@ struct ut_metric_sums {
 
 struct ut_metric {
     const char *name, *unit;
-    uint32_t type; /* enum ut_metric_type */
+    uint32_t type;     /* enum ut_metric_type */
+    uint32_t quantity; /* UT_QUANTITY */
     struct ut_metric_sums *of_paths, *of_regions;
     const void *last_location; /* of those with a cell of it; NULL if none has one */
 };
+
+/* Whether its cells hold counts. Those of the others hold doubles. */
+static inline bool ut_metric_is_integer(const struct ut_metric *metric)
+{
+    return metric->type == UT_METRIC_EVENT && UT_QUANTITY_TYPE(metric->quantity) != UT_VALUE_DOUBLE;
+}
 
 struct ut_process {
     uint32_t rank;
@@ -107,8 +114,16 @@ struct ut_path {
 struct ut_counter {
     const char *name, *unit;
     bool is_monitor_s;
+    uint32_t quantity; /* UT_QUANTITY */
     struct ut_profile_totals totals;
 };
+
+static inline bool ut_counter_is_integer(const struct ut_counter *counter)
+{
+    uint32_t type = UT_QUANTITY_TYPE(counter->quantity);
+
+    return type == UT_VALUE_INT64 || type == UT_VALUE_UINT64;
+}
 
 struct ut_location {
     uint32_t rank, thread, origin;

@@ -14,6 +14,7 @@
 struct launch {
     long rank, size;
     long local_size; /* the ranks on this host; 0 if unknown */
+    bool is_first_on_host;
     uint64_t key;
     bool has_several_programs;
 };
@@ -21,6 +22,7 @@ struct launch {
 struct launcher {
     const char *daemons[5]; /* how the name of the process that starts a host's ranks begins */
     const char *rank, *size, *local_size;
+    const char *local_rank;
     const char *hosts;    /* their number, for a launcher that has no local size */
     const char *required; /* must be set too, since other launchers also set the rank */
     const char *key[3];   /* together, these differ from launch to launch */
@@ -28,7 +30,7 @@ struct launcher {
     void (*refine)(struct launch *launch, long daemon);
 };
 
-static const struct launch not_launched = { .size = 1, .local_size = 1 };
+static const struct launch not_launched = { .size = 1, .local_size = 1, .is_first_on_host = true };
 
 /* Gives -1 unless the variable holds a number. */
 static long number_in(const char *variable)
@@ -106,6 +108,7 @@ static const struct launcher launchers[] = {
       "OMPI_COMM_WORLD_RANK",
       "OMPI_COMM_WORLD_SIZE",
       "OMPI_COMM_WORLD_LOCAL_SIZE",
+      .local_rank = "OMPI_COMM_WORLD_LOCAL_RANK",
       .key = { "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports" },
       .refine = refine_open_mpi },
     { { "hydra_pmi_proxy" },
@@ -113,36 +116,46 @@ static const struct launcher launchers[] = {
       "PMI_SIZE",
       "MPI_LOCALNRANKS",
       .required = "MPI_LOCALNRANKS",
+      .local_rank = "MPI_LOCALRANKID",
       .key = { "I_MPI_HYDRA_UUID", "HYDRA_BSTRAP_PGID" },
       .refine = refine_hydra },
     { { "hydra_pmi_proxy" }, /* with -pmi-port */
       "PMI_ID",
       .local_size = "MPI_LOCALNRANKS",
       .required = "MPI_LOCALNRANKS",
+      .local_rank = "MPI_LOCALRANKID",
       .refine = refine_hydra },
     { { "mpispawn" }, /* MVAPICH2's mpirun_rsh */
       "MV2_COMM_WORLD_RANK",
       "MV2_COMM_WORLD_SIZE",
       "MV2_COMM_WORLD_LOCAL_SIZE",
+      .local_rank = "MV2_COMM_WORLD_LOCAL_RANK",
       .key = { "MPIRUN_ID" } },
     { { "mpispawn" }, /* from MVAPICH 3 on */
       "MVP_COMM_WORLD_RANK",
       "MVP_COMM_WORLD_SIZE",
       "MVP_COMM_WORLD_LOCAL_SIZE",
+      .local_rank = "MVP_COMM_WORLD_LOCAL_RANK",
       .key = { "MPIRUN_ID" } },
     { { "flux-shell" },
       "FLUX_TASK_RANK",
       "FLUX_JOB_SIZE",
       .hosts = "FLUX_JOB_NNODES",
+      .local_rank = "FLUX_TASK_LOCAL_ID",
       .key = { "FLUX_JOB_ID", "FLUX_JOB_ID_PATH", "FLUX_ENCLOSING_ID" } },
     { { "slurmstepd" },
       "SLURM_PROCID",
       "SLURM_STEP_NUM_TASKS",
       .hosts = "SLURM_STEP_NUM_NODES",
+      .local_rank = "SLURM_LOCALID",
       .required = "SLURM_STEP_NUM_TASKS",
       .key = { "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" },
       .refine = refine_slurm },
-    { { "palsd" }, "PALS_RANKID", .local_size = "PALS_LOCAL_SIZE", .key = { "PALS_APID" } },
+    { { "palsd" },
+      "PALS_RANKID",
+      .local_size = "PALS_LOCAL_SIZE",
+      .local_rank = "PALS_LOCAL_RANKID",
+      .key = { "PALS_APID" } },
     { { "mpiexec" }, "PMI_RANK", "PMI_SIZE", .key = { "PMI_JOBID" } },
     { { "prte" }, "PMIX_RANK", .key = { "PMIX_NAMESPACE" } },
 };
@@ -177,6 +190,7 @@ static struct launch read_launch(const struct launcher *launcher, long daemon)
     long size = number_in(launcher->size);
     long local_size = number_in(launcher->hosts) == 1 ? size : number_in(launcher->local_size);
 
+    launch.is_first_on_host = launch.rank == 0 || number_in(launcher->local_rank) == 0;
     launch.size = size > launch.rank ? size : 0;
     launch.local_size = UT_MAX(local_size, 0);
     for (size_t i = 0; i < UT_COUNT_OF(launcher->key) && launcher->key[i]; i++)
@@ -236,6 +250,11 @@ long ut_launcher_least_size(void)
 uint64_t ut_launcher_key(void)
 {
     return our_launch()->key;
+}
+
+bool ut_launcher_is_first_on_host(void)
+{
+    return our_launch()->is_first_on_host;
 }
 
 bool ut_launcher_has_one_host(void)

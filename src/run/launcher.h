@@ -26,6 +26,9 @@ static inline bool ut_launcher_may_have_others(void)
 /* A number that the processes of one launch have in common, and no others; 0 if there is none. */
 uint64_t ut_launcher_key(void);
 
+/* Whether it is known that this is the first rank on its host; true with no launcher. */
+bool ut_launcher_is_first_on_host(void);
+
 /* Whether it is known that all ranks are on this host. */
 bool ut_launcher_has_one_host(void);
 

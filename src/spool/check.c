@@ -24,6 +24,7 @@ static const uint32_t targets[UT_KINDS][UT_DEFINITION_REFS] = {
     [UT_KIND_FILE_HANDLE] = { KIND(FILE) | NONE, KIND(COMM) | NONE },
     [UT_KIND_GRID] = { KIND(COMM) },
     [UT_KIND_CODE] = { KIND(OBJECT) | NONE, KIND(CODE) | NONE },
+    [UT_KIND_METER] = { KIND(METRIC) | NONE },
     [UT_KIND_GAUGE] = { KIND(COUNTER) },
     [UT_KIND_LABEL] = { KIND(REGION) | KIND(COUNTER) },
 };
