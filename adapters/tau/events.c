@@ -85,7 +85,8 @@ static char *put_before(char *start, const char *text, size_t length)
 static const struct event *name_context(const struct event *event, unitrace_path path)
 {
     static const char arrow[] = " => ", more[] = "...";
-    size_t room = LONGEST_CONTEXT + sizeof arrow + sizeof more;
+    const char *innermost = tau_timer_of(unitrace_path_region(path))->shown;
+    size_t room = LONGEST_CONTEXT + sizeof arrow + sizeof more, used = strlen(innermost);
     char *timers = tau_allocate(room, 1);
 
     if (!timers)
@@ -93,20 +94,19 @@ static const struct event *name_context(const struct event *event, unitrace_path
 
     char *end = timers + room - 1, *start = end;
 
-    for (; path; path = tau_timer_path(unitrace_path_parent(path))) {
+    while ((path = tau_timer_path(unitrace_path_parent(path)))) {
         const char *shown = tau_timer_of(unitrace_path_region(path))->shown;
         size_t length = strnlen(shown, LONGEST_CONTEXT);
 
-        if (start < end)
-            start = put_before(start, arrow, strlen(arrow));
-        if ((size_t)(end - start) + length > LONGEST_CONTEXT) {
+        start = put_before(start, arrow, strlen(arrow));
+        if (used + (size_t)(end - start) + length > LONGEST_CONTEXT) {
             start = put_before(start, more, strlen(more));
             break;
         }
         start = put_before(start, shown, length);
     }
 
-    const char *name = tau_format("%s : %s", event->name, start);
+    const char *name = tau_format("%s : %s%s", event->name, start, innermost);
     const struct event *own = obtain(name, NULL);
 
     tau_discard(timers);

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/checksum.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -127,40 +129,6 @@ const char *ut_text_utc(char text[UT_NUMBER_SIZE], uint64_t seconds)
     return text;
 }
 
-/* The '(' of the last pair of parentheses, if only qualifiers follow that; or NULL. */
-static const char *parameters_of(const char *name)
-{
-    const char *at = strrchr(name, ')');
-
-    if (!at || strpbrk(at, ":<>}"))
-        return NULL;
-    for (int depth = 0; at > name; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0)
-            return at;
-    }
-    return NULL;
-}
-
-struct ut_span ut_text_bare_name(const char *name)
-{
-    const char *end = parameters_of(name), *start = name;
-    int depth = 0;
-
-    if (!end)
-        return (struct ut_span){ name, strlen(name) };
-    /* An operator's name may hold spaces and odd brackets, and no return type follows it. */
-    for (const char *at = name; at < end && (depth > 0 || strncmp(at, "operator", 8) != 0); at++) {
-        depth += (strchr("<({[", *at) != NULL) - (strchr(">)}]", *at) != NULL);
-        if (*at == ' ' && depth == 0 && strncmp(at, " const::", 8) != 0)
-            start = at + 1;
-    }
-    /* As in TAU's "main int (int, char **)", where any of the words may be the name. */
-    if (start == end)
-        return (struct ut_span){ name, end > name ? (size_t)(end - name - 1) : strlen(name) };
-    return (struct ut_span){ start, (size_t)(end - start) };
-}
-
 bool ut_text_is_word(struct ut_span span, const char *word, size_t length)
 {
     for (size_t i = 0; span.length == length && i < length; i++) {
@@ -179,13 +147,37 @@ const char *ut_text_size(char text[UT_NUMBER_SIZE], uint64_t bytes)
     return ut_text_scaled(text, bytes, units);
 }
 
+/* The text must be longer than `most`. */
+static size_t whole_characters(const char *text, size_t most)
+{
+    size_t length = most;
+
+    while (length > 0 && most - length < 3 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
 void ut_text_put_cut(struct ut_bytes *target, struct ut_span span, size_t most)
 {
-    size_t length = UT_MIN(span.length, most);
+    size_t length = span.length > most ? whole_characters(span.text, most) : span.length;
 
-    while (length > 0 && length < span.length && (span.text[length] & 0xc0) == 0x80)
-        length--;
     ut_bytes_printf(target, "%.*s%s", (int)length, span.text, length < span.length ? "..." : "");
+}
+
+size_t ut_text_cut_distinct(const char *text, size_t most, char mark[UT_CUT_MARK_LENGTH + 1])
+{
+    snprintf(mark, UT_CUT_MARK_LENGTH + 1, UT_CUT_MARK, XXH64(text, strlen(text), 0));
+    return whole_characters(text, most - UT_CUT_MARK_LENGTH);
+}
+
+void ut_text_put_distinct(struct ut_bytes *target, const char *text, size_t most)
+{
+    char mark[UT_CUT_MARK_LENGTH + 1] = "";
+    size_t length = strnlen(text, most + 1);
+
+    if (length > most)
+        length = ut_text_cut_distinct(text, most, mark);
+    ut_bytes_printf(target, "%.*s%s", (int)length, text, mark);
 }
 
 void ut_text_put_numbers(struct ut_bytes *text, const char *noun, const struct ut_bytes *list)

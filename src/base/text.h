@@ -4,6 +4,8 @@
 
 #include "base/bytes.h"
 
+#include <inttypes.h>
+
 /* Appends `text`, with each byte that is not part of valid UTF-8 written as \xNN. */
 void ut_text_put_utf8(struct ut_bytes *target, const char *text, size_t size);
 
@@ -21,11 +23,21 @@ struct ut_span {
     size_t length;
 };
 
-/* A demangled name without its return type and parameters. Other names stay whole. */
-struct ut_span ut_text_bare_name(const char *name);
-
-/* Appends at most so many bytes of it, in whole characters, with "..." if that cuts it. */
+/* Appends at most so many bytes of it, in whole characters, with "..." if that cuts it. For showing
+ * only: different texts may become the same. */
 void ut_text_put_cut(struct ut_bytes *target, struct ut_span span, size_t most);
+
+/* A name that had to be cut ends in this, with the XXH64 of the whole, so that it stays distinct.
+ */
+#define UT_CUT_MARK "...%016" PRIx64
+enum { UT_CUT_MARK_LENGTH = sizeof "...0123456789abcdef" - 1 };
+
+/* For a text of more than `most` bytes: gives how many of them to keep, in whole characters, and
+ * writes the mark to put after those. It calls no malloc. */
+size_t ut_text_cut_distinct(const char *text, size_t most, char mark[UT_CUT_MARK_LENGTH + 1]);
+
+/* Appends at most so many bytes, as ut_bytes_printf does. Different texts stay different. */
+void ut_text_put_distinct(struct ut_bytes *target, const char *text, size_t most);
 
 /* Whether the span is the word, which is in lower case, in any case. The locale does not matter. */
 bool ut_text_is_word(struct ut_span span, const char *word, size_t length);

@@ -1,5 +1,6 @@
 #include "cli/html_data.h"
 
+#include "base/short_names.h"
 #include "base/text.h"
 #include "cli/columns.h"
 #include "cli/sentences.h"
@@ -45,7 +46,7 @@ static json_t *where_of(const struct ut_view *view, const struct ut_row *row)
     if (file && line > 0)
         ut_bytes_printf(&text, "%s:%" PRIu32, basename(file), line);
     else if (site)
-        ut_text_put_cut(&text, ut_text_bare_name(site->function), LONGEST_NAME / 2);
+        ut_text_put_cut(&text, ut_short_name(site->function), LONGEST_NAME / 2);
 
     json_t *where = ut_html_name(ut_bytes_text(&text));
 

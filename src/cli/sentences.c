@@ -1,5 +1,6 @@
 #include "cli/sentences.h"
 
+#include "base/short_names.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -30,7 +31,7 @@ static const struct ut_region *region_of(const struct ut_profile *profile, uint3
 
 static void put_name(struct ut_bytes *text, const char *name)
 {
-    ut_text_put_cut(text, ut_text_bare_name(name), LONGEST_NAME);
+    ut_text_put_cut(text, ut_short_name(name), LONGEST_NAME);
 }
 
 void ut_put_call(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path)

@@ -1,4 +1,5 @@
 /* The text report's tables: one of times, and as many of metrics as their columns need. */
+#include "base/short_names.h"
 #include "base/text.h"
 #include "cli/columns.h"
 #include "cli/page.h"
@@ -44,7 +45,7 @@ static const struct ut_row *shown_row(const struct table *table, size_t place)
 static void describe_site(struct table *table, const struct ut_row *row)
 {
     const struct ut_site *site = ut_site_in_program(table->view->profile, row->site);
-    struct ut_span name = ut_text_bare_name(site->function);
+    struct ut_span name = ut_short_name(site->function);
     bool is_above = row->parent != UT_NO_PARENT &&
                     strcmp(table->view->rows[row->parent].region->name, site->function) == 0;
 

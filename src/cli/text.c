@@ -1,5 +1,6 @@
 /* The report for a terminal. */
 #include "base/text.h"
+#include "base/short_names.h"
 #include "cli/page.h"
 
 #include <inttypes.h>
@@ -144,7 +145,7 @@ static void put_lines(struct ut_page *page)
 
     for (size_t i = 0; i < shown; i++) {
         const struct ut_site *site = UT_ITEMS(*lines, const struct ut_site *)[i];
-        struct ut_span name = ut_text_bare_name(site->function);
+        struct ut_span name = ut_short_name(site->function);
 
         ut_bytes_printf(&page->line, "  %6s  %s:%" PRIu32 " in %.*s",
                         ut_text_duration(time, site->sampled_ns), basename(site->place), site->line,

@@ -1,11 +1,10 @@
 #include "export/tau_text.h"
 
-#include "base/hash.h"
 #include "base/text.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static bool continues_character(char byte)
 {
@@ -49,21 +48,11 @@ static void put_plain(struct ut_bytes *target, const char *text, bool may_have_c
 
 static void put_name(struct ut_bytes *target, const char *text, size_t limit, bool may_have_context)
 {
-    enum { MARK_LENGTH = sizeof "...01234567" - 1 };
     struct ut_bytes valid = { 0 }, plain = { 0 };
 
     ut_text_put_terminated(&valid, text);
     put_plain(&plain, ut_bytes_text(&valid), may_have_context);
-
-    const char *name = ut_bytes_text(&plain);
-    size_t length = strlen(name);
-
-    if (length <= limit)
-        ut_bytes_printf(target, "%s", name);
-    else
-        ut_bytes_printf(target, "%.*s...%08" PRIx32,
-                        (int)ut_tau_fitting_length(name, limit - MARK_LENGTH), name,
-                        (uint32_t)ut_hash_bytes(0, name, length));
+    ut_text_put_distinct(target, ut_bytes_text(&plain), limit);
     target->failed |= valid.failed || plain.failed;
     ut_bytes_free(&valid);
     ut_bytes_free(&plain);

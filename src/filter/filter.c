@@ -1,18 +1,39 @@
 #include "filter/filter.h"
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/short_names.h"
 #include "filter/rules.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 
-enum { LONGEST_BARE_NAME = 512, TARGET = UT_RULE_ON_FILE | UT_RULE_ON_SYMBOL | UT_RULE_APART };
+enum { TARGET = UT_RULE_ON_FILE | UT_RULE_ON_SYMBOL | UT_RULE_APART };
 
 /* Rules lie in the order of the file, so the later one has the higher address. */
 struct winners {
     const char *last, *last_apart;
 };
+
+/* A terminated copy of a part of a text. The stack may be small, and malloc may be running. */
+struct copy {
+    char *text; /* NULL if memory has run out */
+    size_t size;
+    char few[512];
+};
+
+static char *make_copy(struct copy *copy, const char *text, size_t length)
+{
+    copy->size = length + 1;
+    copy->text = copy->size <= sizeof copy->few ? copy->few : ut_pages_alloc(copy->size);
+    if (copy->text)
+        *(char *)mempcpy(copy->text, text, length) = '\0';
+    return copy->text;
+}
+
+static void free_copy(struct copy *copy)
+{
+    if (copy->text != copy->few)
+        ut_pages_free(copy->text, copy->size);
+}
 
 static uint64_t key_of(unsigned target, const char *text)
 {
@@ -80,44 +101,102 @@ static void match(const struct ut_filter *filter, unsigned target, const char *t
     }
 }
 
-static void match_names(const struct ut_filter *filter, const char *name, const char *symbol,
-                        struct winners *winners)
+static void match_name(const struct ut_filter *filter, const char *name, struct copy *copy,
+                       struct winners *winners)
 {
-    struct ut_span span = ut_text_bare_name(name);
-    char bare[LONGEST_BARE_NAME];
+    struct ut_span bare = ut_bare_name(name);
 
     match(filter, 0, name, winners);
-    if (span.text != name)
-        match(filter, 0, span.text, winners);
-    if (span.text[span.length]) {
-        snprintf(bare, sizeof bare, "%.*s", (int)span.length, span.text);
-        match(filter, 0, bare, winners);
+    if (bare.text != name)
+        match(filter, 0, bare.text, winners);
+    if (bare.text[bare.length] && make_copy(copy, bare.text, bare.length)) {
+        match(filter, 0, copy->text, winners);
+        free_copy(copy);
     }
+}
+
+static void match_whole_symbol(const struct ut_filter *filter, const char *symbol,
+                               struct winners *winners)
+{
     /* Wildcards that are meant for names would match mangled ones by chance. */
     match_exactly(filter, 0, symbol, winners);
-    match(filter, UT_RULE_ON_SYMBOL, *symbol ? symbol : name, winners);
+    match(filter, UT_RULE_ON_SYMBOL, symbol, winners);
+}
+
+/* Score-P knows a function by the symbol that it had before it became f.lto_priv.0 or f.isra.0. */
+static void match_symbol(const struct ut_filter *filter, const char *symbol, struct copy *copy,
+                         struct winners *winners)
+{
+    size_t length = strcspn(symbol, ".");
+
+    match_whole_symbol(filter, symbol, winners);
+    if (symbol[length] && make_copy(copy, symbol, length)) {
+        match_whole_symbol(filter, copy->text, winners);
+        free_copy(copy);
+    }
 }
 
 /* People write a path as they gave it to the compiler, so each of its tails counts. */
-static void match_files(const struct ut_filter *filter, const char *file, struct winners *winners)
+static void match_tails(const struct ut_filter *filter, unsigned target, const char *file,
+                        struct winners *winners)
 {
     for (const char *tail = file; *tail; tail += *tail == '/') {
-        match(filter, UT_RULE_ON_FILE, tail, winners);
-        match(filter, UT_RULE_ON_FILE | UT_RULE_APART, tail, winners);
+        match(filter, target, tail, winners);
         tail = strchrnul(tail, '/');
     }
+}
+
+/* Removes each "name/../", "./" and doubled slash. */
+static void simplify(char *path)
+{
+    char *start = path + (*path == '/'), *end = start;
+
+    for (const char *part = start, *next; *part; part = next) {
+        size_t length = strcspn(part, "/");
+        bool goes_up = strncmp(part, "../", 3) == 0;
+
+        next = part + length + (part[length] == '/');
+        if (goes_up && end > start) {
+            char *slash = memrchr(start, '/', (size_t)(end - start - 1));
+
+            end = slash ? slash + 1 : start;
+        } else if (length > 0 && strncmp(part, "./", 2) != 0) {
+            end = (char *)memmove(end, part, (size_t)(next - part)) + (next - part);
+            start = goes_up ? end : start;
+        }
+    }
+    *end = '\0';
+}
+
+/* For Score-P, build/../src/a.c is not in the directory build. */
+static void match_file(const struct ut_filter *filter, const char *file, struct copy *copy,
+                       struct winners *winners)
+{
+    match_tails(filter, UT_RULE_ON_FILE, file, winners);
+    if (!make_copy(copy, file, strlen(file)))
+        return;
+    simplify(copy->text);
+    if (strcmp(copy->text, file) != 0)
+        match_tails(filter, UT_RULE_ON_FILE, copy->text, winners);
+    match_tails(filter, UT_RULE_ON_FILE | UT_RULE_APART, copy->text, winners);
+    free_copy(copy);
 }
 
 bool ut_filter_excludes(const struct ut_filter *filter, const char *name, const char *symbol,
                         const char *file)
 {
     struct winners winners = { 0 };
+    struct copy copy;
 
     if (filter->by_pattern.count == 0)
         return false;
-    match_names(filter, name, symbol, &winners);
+    match_name(filter, name, &copy, &winners);
+    if (*symbol)
+        match_symbol(filter, symbol, &copy, &winners);
+    else
+        match(filter, UT_RULE_ON_SYMBOL, name, &winners);
     if (filter->needs_files)
-        match_files(filter, file, &winners);
+        match_file(filter, file, &copy, &winners);
     return (winners.last && *winners.last & UT_RULE_EXCLUDES) ||
            (winners.last_apart && *winners.last_apart & UT_RULE_EXCLUDES);
 }

@@ -1,12 +1,13 @@
 #include "finalize/closing.h"
 
 #include "base/say.h"
+#include "base/short_names.h"
 #include "base/text.h"
 #include "run/directory.h"
 
 #include <inttypes.h>
 
-enum { TOP_REGIONS = 3 };
+enum { TOP_REGIONS = 3, LONGEST_NAME = 60 };
 
 /* In integers: the program may have floating-point traps on, or look at the flags afterwards. */
 static unsigned percent(uint64_t part, uint64_t whole)
@@ -72,9 +73,11 @@ static void put_top_regions(struct ut_bytes *text, const struct ut_digest *diges
 
         if (place > 0 && share == 0)
             break;
-        ut_bytes_printf(text, "%s%u%% %.60s%s", place ? ", " : "", share,
-                        ut_catalog_bytes(digest->catalog, region->id),
-                        region->paradigm == UT_PARADIGM_ROOT ? " (outside all regions)" : "");
+        ut_bytes_printf(text, "%s%u%% ", place ? ", " : "", share);
+        ut_text_put_cut(text, ut_short_name(ut_catalog_bytes(digest->catalog, region->id)),
+                        LONGEST_NAME);
+        if (region->paradigm == UT_PARADIGM_ROOT)
+            ut_bytes_printf(text, " (outside all regions)");
     }
 }
 

@@ -1,14 +1,14 @@
 #include "offline/builder.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "spool/encode.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
-enum { NODES_PER_BLOCK = 65536, HASH_TEXT_SIZE = 24 };
+enum { NODES_PER_BLOCK = 65536 };
 
 void ut_builder_start(struct ut_builder *builder, const char *directory, uint32_t rank,
                       uint32_t ranks)
@@ -30,26 +30,15 @@ static void check(struct ut_builder *builder, bool succeeded, int cause)
         builder->error = cause;
 }
 
-static void put_bounded(struct ut_bytes *target, const char *text)
-{
-    size_t length = strlen(text);
-
-    if (length <= UT_MAX_TEXT)
-        ut_bytes_printf(target, "%s", text);
-    else
-        ut_bytes_printf(target, "%.*s...%016" PRIx64, UT_MAX_TEXT - HASH_TEXT_SIZE, text,
-                        ut_hash_bytes(0, text, length));
-}
-
 uint32_t ut_builder_define(struct ut_builder *builder, struct ut_definition_key key,
                            const char *text, const char *second_text)
 {
     struct ut_bytes bytes = { 0 };
 
-    put_bounded(&bytes, text);
+    ut_text_put_distinct(&bytes, text, UT_MAX_TEXT);
     if (second_text) {
         ut_bytes_extend(&bytes, 1);
-        put_bounded(&bytes, second_text);
+        ut_text_put_distinct(&bytes, second_text, UT_MAX_TEXT);
     }
 
     uint32_t id = ut_catalog_add(&builder->definitions, key, ut_bytes_text(&bytes), bytes.size);
@@ -62,7 +51,12 @@ uint32_t ut_builder_define(struct ut_builder *builder, struct ut_definition_key 
 
 void ut_builder_set_value(struct ut_builder *builder, uint32_t id, const char *text)
 {
-    ut_catalog_offer_value(&builder->definitions, id, text, strnlen(text, UT_MAX_TEXT));
+    struct ut_bytes value = { 0 };
+
+    ut_text_put_distinct(&value, text, UT_MAX_TEXT);
+    ut_catalog_offer_value(&builder->definitions, id, ut_bytes_text(&value), value.size);
+    check(builder, !value.failed, ENOMEM);
+    ut_bytes_free(&value);
 }
 
 uint32_t ut_builder_add_location(struct ut_builder *builder, enum ut_origin origin)

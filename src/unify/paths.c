@@ -28,9 +28,11 @@ static uint32_t add_texts(struct work *work, struct ut_definition_key key, const
                           const char *second)
 {
     work->text.size = 0;
-    ut_bytes_printf(&work->text, "%.*s", UT_MAX_TEXT, first);
-    if (*second)
-        ut_bytes_printf(&work->text, "%c%.*s", '\0', UT_MAX_TEXT, second);
+    ut_text_put_distinct(&work->text, first, UT_MAX_TEXT);
+    if (*second) {
+        ut_bytes_extend(&work->text, 1);
+        ut_text_put_distinct(&work->text, second, UT_MAX_TEXT);
+    }
     return ut_catalog_add(&work->unified->catalog, key, ut_bytes_text(&work->text),
                           work->text.size);
 }
@@ -68,9 +70,11 @@ static uint32_t add_source(struct work *work, const struct ut_frame *frame)
     struct ut_definition_key key = { .kind = UT_KIND_SOURCE, .numbers = { frame->line } };
 
     work->text.size = 0;
-    if (frame->line == 0 && strcmp(frame->name, frame->file) != 0)
-        ut_bytes_printf(&work->text, "%.*s at ", UT_MAX_TEXT, frame->name);
-    ut_bytes_printf(&work->text, "%.*s", UT_MAX_TEXT, frame->file);
+    if (frame->line == 0 && strcmp(frame->name, frame->file) != 0) {
+        ut_text_put_distinct(&work->text, frame->name, UT_MAX_TEXT);
+        ut_bytes_printf(&work->text, " at ");
+    }
+    ut_text_put_distinct(&work->text, frame->file, UT_MAX_TEXT);
     return ut_catalog_add(&work->unified->catalog, key, ut_bytes_text(&work->text),
                           work->text.size);
 }
@@ -101,8 +105,10 @@ static uint32_t add_function(struct work *work, const struct ut_definition_view 
 
     uint32_t id = add_texts(work, key, frame.name, file);
 
-    ut_catalog_offer_value(&work->unified->catalog, id, frame.symbol,
-                           strnlen(frame.symbol, UT_MAX_TEXT));
+    work->text.size = 0;
+    ut_text_put_distinct(&work->text, frame.symbol, UT_MAX_TEXT);
+    ut_catalog_offer_value(&work->unified->catalog, id, ut_bytes_text(&work->text),
+                           work->text.size);
     return id;
 }
 

@@ -1,5 +1,6 @@
 #include "unify/places.h"
 
+#include "base/short_names.h"
 #include "base/text.h"
 #include "unify/messages.h"
 
@@ -95,12 +96,7 @@ bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
 
 static void put_name(struct ut_bytes *text, const char *name)
 {
-    struct ut_span bare = ut_text_bare_name(name);
-    size_t length = UT_MIN(bare.length, LONGEST_NAME);
-
-    while (length < bare.length && length > 0 && (bare.text[length] & 0xc0) == 0x80)
-        length--;
-    ut_bytes_printf(text, "%.*s%s", (int)length, bare.text, length < bare.length ? "..." : "");
+    ut_text_put_cut(text, ut_short_name(name), LONGEST_NAME);
 }
 
 void ut_place_put_call(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path)
@@ -145,7 +141,7 @@ void ut_place_put_path(struct ut_bytes *text, const struct ut_catalog *catalog, 
 void ut_place_put_comm(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t comm)
 {
     if (*ut_catalog_value(catalog, comm))
-        put_name(text, ut_catalog_value(catalog, comm));
+        ut_bytes_printf(text, "%s", ut_catalog_value(catalog, comm));
     else
         ut_bytes_printf(text, "Comm %" PRIu32, ut_catalog_ordinal(catalog, comm));
 }

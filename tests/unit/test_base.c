@@ -1,5 +1,6 @@
 /* The containers and text helpers. Random cases have fixed seeds. */
 #include "base/map.h"
+#include "base/short_names.h"
 #include "base/text.h"
 #include "base/trie.h"
 
@@ -7,6 +8,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include <cmocka.h>
@@ -121,6 +123,104 @@ static void ill_formed_utf8_is_escaped(void **state)
     }
 }
 
+static void assert_span_equal(struct ut_span span, const char *expected)
+{
+    char *text = strndup(span.text, span.length);
+
+    assert_string_equal(text, expected);
+    free(text);
+}
+
+static void short_names_are_the_function_s_own(void **state)
+{
+    /* The text; its short name unless that is all of it; and its bare name if that differs. */
+    static const char *const cases[][3] = {
+        /* From the demangler. */
+        { "mesh::Grid::relax(int) const &", "mesh::Grid::relax" },
+        { "std::vector<int, A<int> > const& f<int, 2>(int)", "f<int, 2>" },
+        { "(anonymous namespace)::f(int)", "(anonymous namespace)::f" },
+        { "int* (anonymous namespace)::f<int>()", "(anonymous namespace)::f<int>" },
+        { "name[abi:cxx11](int)", "name[abi:cxx11]" },
+        { "void (*pick<int>(int))(double)", "pick<int>" },
+        { "decltype ({parm#1}+(1)) next<int>(int)", "next<int>" },
+        { "std::enable_if<(2)<(3), void>::type f<2>()", "f<2>" },
+        { "std::enable_if<((4)>(3))&&((4)>=(1)), void>::type f<4>()", "f<4>" },
+        { "bool operator< <int>(A<int>, A<int>)", "operator< <int>" },
+        { "A::operator>>(int)", "A::operator>>" },
+        { "A::operator->() const", "A::operator->" },
+        { "A::operator*(int)", "A::operator*" },
+        { "A::operator()(int)", "A::operator()" },
+        { "A::operator unsigned long() const", "A::operator unsigned long" },
+        { "operator new[](unsigned long)", "operator new[]" },
+        { "operators::Sum cooperator<int>(int)", "cooperator<int>" },
+        { "void f<&A::operator> >(int)", "f<&A::operator> >" },
+        { "A::f() const &::{lambda(int)#1}::operator()(int) const",
+          "A::f() const &::{lambda(int)#1}::operator()" },
+        { "auto f()::{lambda(auto:1)#1}::operator()<int>(int) const",
+          "f()::{lambda(auto:1)#1}::operator()<int>" },
+        /* From __PRETTY_FUNCTION__. */
+        { "void f(T) [with T = std::function<void(int)>]", "f" },
+        { "static Message *Comm::receive(T) [T = int]", "Comm::receive" },
+        { "main()::<lambda(int)>" },
+        { "f(T)::<lambda()> [with T = int]", "f(T)::<lambda()>" },
+        /* From TAU. */
+        { "solve() void(int)", "solve" },
+        { "Comm::receive() Message *(int, int)", "Comm::receive" },
+        { "Field::operator=() Field<double, 3> &(double)", "Field::operator=" },
+        { "main int (int, char **)", "main" },
+        { "halo exchange unsigned long(int)", "halo exchange" },
+        { "receive const Message *(int)", "receive" },
+        { "solve Vec(int)", "solve Vec", "Vec" },
+        { "step() [3] void(int)", "step() [3]" },
+        { "int main(int, char **) C [{a.c} {3,1}-{9,1}]", "main" },
+        { "PHYSICS::ADVANCE [{a.f90} {3,1}-{9,20}]", "PHYSICS::ADVANCE" },
+        { "Loop: void f() [{a.c} {4,1}-{6,1}]", NULL, "f" },
+        /* Fortran, and free text. */
+        { "physics::advance" },
+        { "!$omp parallel @a.f90:3" },
+        { "(past the limits)" },
+        { "phase 2 (setup)", NULL, "phase 2" },
+        { "step(3)", NULL, "step" },
+        { "halo exchange(x)", "halo exchange", "exchange" },
+        { "a < b (" },
+        { "void (int)" },
+        { "" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < UT_COUNT_OF(cases); i++) {
+        const char *shortened = cases[i][1] ? cases[i][1] : cases[i][0];
+
+        assert_span_equal(ut_short_name(cases[i][0]), shortened);
+        assert_span_equal(ut_bare_name(cases[i][0]), cases[i][2] ? cases[i][2] : shortened);
+    }
+}
+
+static void short_names_of_any_text_lie_inside_it(void **state)
+{
+    static const char *const pieces[] = { "(", ")",  "<", ">",    "[",        "]",        "{",
+                                          "}", "::", " ", "void", "operator", "decltype", "*",
+                                          "f", "3",  "=", " [{",  " const",   " [with ",  "&" };
+    unsigned seed = 1;
+
+    (void)state;
+    for (int round = 0; round < 100000; round++) {
+        char joined[100] = "", *end = joined;
+
+        for (int count = 1 + rand_r(&seed) % 9; count > 0; count--)
+            end = stpcpy(end, pieces[(size_t)rand_r(&seed) % UT_COUNT_OF(pieces)]);
+
+        char *text = strdup(joined); /* so that a sanitizer sees both of its ends */
+        struct ut_span spans[] = { ut_short_name(text), ut_bare_name(text) };
+
+        for (size_t i = 0; i < UT_COUNT_OF(spans); i++) {
+            assert_in_range(spans[i].length, 1, strlen(text));
+            assert_in_range(spans[i].text - text, 0, strlen(text) - spans[i].length);
+        }
+        free(text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +229,8 @@ int main(void)
         cmocka_unit_test(durations_have_three_digits),
         cmocka_unit_test(dates_agree_with_the_c_library),
         cmocka_unit_test(ill_formed_utf8_is_escaped),
+        cmocka_unit_test(short_names_are_the_function_s_own),
+        cmocka_unit_test(short_names_of_any_text_lie_inside_it),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
