@@ -1,4 +1,4 @@
-# Finds PAPI and libbfd. Neither is linked into the library: each is loaded when needed.
+# Finds PAPI, libbfd and libdw. None is linked into the library: each is loaded when needed.
 
 # Sets `variable` to the path under which the loader knows a shared library, or to nothing.
 function(unitrace_loaded_path variable library)
@@ -34,11 +34,23 @@ if(UNITRACE_BFD)
   endif()
 endif()
 
+set(dw_path "")
+if(has_bfd)
+  find_path(DW_INCLUDE_DIR elfutils/libdw.h)
+  find_library(DW_LIBRARY dw)
+  if(DW_INCLUDE_DIR)
+    unitrace_loaded_path(dw_path "${DW_LIBRARY}")
+  endif()
+endif()
+
 if(NOT papi_path)
   message(STATUS "Without PAPI (libpapi-dev, or -DPAPI_ROOT=): no events can be counted")
 endif()
 if(UNITRACE_BFD AND NOT has_bfd)
   message(WARNING "Without libbfd (binutils-dev): code is shown as object+offset")
+endif()
+if(has_bfd AND NOT dw_path)
+  message(WARNING "Without libdw (libdw-dev): some files and lines will be wrong or missing")
 endif()
 
 target_compile_definitions(unitrace_flags INTERFACE UT_PAPI_LIBRARY="${papi_path}"

@@ -30,7 +30,7 @@ build_in() {
     local directory=$1 target=$2 generator=(-G Ninja)
     shift 2
     need_packages gcc gfortran libc6-dev ninja-build cmake pkgconf python3 libotf2-trace-dev \
-        libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev \
+        libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev libdw-dev \
         zlib1g-dev libarchive-dev libxxhash-dev
     [[ ! -e $directory/Makefile ]] || generator=()
     echo "Building in $directory/" >&2
@@ -50,7 +50,7 @@ need_test_packages() {
     need_packages g++ clang make git file dpkg-dev mount libcmocka-dev otf2-tools python3-otf2 \
         python3-six python3-pytest python3-pytest-xdist libjemalloc2 environment-modules \
         golang-go libdevel-nytprof-perl python3-protobuf groff-base shellcheck chromium \
-        chromium-driver python3-selenium libomp-dev strace python3-xxhash "$@"
+        chromium-driver python3-selenium libomp-dev strace dwz python3-xxhash "$@"
 }
 
 # Debian's OTF2 module is for Debian's Python. A file's tests share their programs, so one worker

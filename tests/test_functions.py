@@ -37,14 +37,16 @@ def functions(program):
     return program("functions.c", INSTRUMENT)
 
 
-def check_against_addr2line(user, report, archive):
-    """The archive gives each function's symbol, nm its address, and addr2line its place."""
+def check_against_addr2line(user, report, archive, source):
+    """The archive gives each function's symbol, nm its address, and addr2line its line.
+    The file that addr2line gives may be <artificial>."""
     listing = (line.split() for line in user.run("nm", "a.out").stdout.splitlines())
     addresses = {words[2]: words[0] for words in listing if len(words) == 3}
     symbols = {archive.strings[r[1]]: archive.strings[r[2]] for r in archive.definitions["Region"]}
     for path in report["paths"][1:]:
         place = user.run("addr2line", "-e", "a.out", addresses[symbols[path["name"]]]).stdout
-        assert f"{path['file']}:{path['line']}" == place.split()[0] and path["line"] > 0
+        assert path["line"] == int(place.split()[0].rpartition(":")[2]) > 0
+        assert path["file"] == str(PROGRAMS / source)
         assert archive.visits_of(path["name"]) == visits(report)[path["name"]]
 
 
@@ -60,7 +62,7 @@ def check_against_addr2line(user, report, archive):
         "gfortran -O2 calls.f90",
     ],
 )
-def test_exact_call_trees_with_the_places_that_addr2line_gives(user, command):
+def test_exact_call_trees_with_the_lines_that_addr2line_gives(user, command):
     *words, source = command.split()
     user.run(*words, "-g", INSTRUMENT, PROGRAMS / source, *user.flags("--libs"))
     assert warnings(user.run("./a.out", WRAP="none")) == []
@@ -68,7 +70,7 @@ def test_exact_call_trees_with_the_places_that_addr2line_gives(user, command):
     report = user.report()
     assert tree(report) == (CXX_TREE if source.endswith("cpp") else FORTRAN_TREE)
     assert report["warnings"] == []
-    check_against_addr2line(user, report, user.archive())
+    check_against_addr2line(user, report, user.archive(), source)
 
 
 @pytest.mark.parametrize("way", ["preloaded", "static"])

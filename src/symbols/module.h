@@ -9,7 +9,7 @@
 /* The name changes with the layout of the struct, so that a module of another release is not used.
  */
 #define UT_MODULE_FILE "libunitrace_bfd.so"
-#define UT_MODULE_ENTRY unitrace_bfd_module_1
+#define UT_MODULE_ENTRY unitrace_bfd_module_2
 
 /* Texts are never NULL; what is unknown is empty or 0. */
 struct ut_frame {
@@ -22,6 +22,9 @@ typedef void ut_frame_visitor(const struct ut_frame *frame, uint64_t offset, voi
 struct ut_binary;
 
 struct ut_symbols_module {
+    /* Loads what else the module uses. Call it once, before the others. */
+    void (*start)(void);
+
     /* NULL if the file cannot be read as an ELF file. */
     struct ut_binary *(*open)(const char *path);
     void (*close)(struct ut_binary *binary);

@@ -55,6 +55,8 @@ void ut_symbols_load(void)
 
     const char *problem = ut_symbols ? NULL : dlerror();
 
+    if (ut_symbols)
+        ut_symbols->start();
     if (problem)
         snprintf(load_problem, sizeof load_problem, "%s",
                  UT_BUILT_WITH_BFD ? problem : "it was built without libbfd");

@@ -1,6 +1,7 @@
-/* The module: functions, files and lines through libbfd. */
+/* The module: functions, files and lines through libbfd. libdw reads the lines if it can. */
 #include "base/compiler.h"
 #include "base/memory.h"
+#include "symbols/bfd/debug_info.h"
 #include "symbols/bfd/names.h"
 #include "symbols/module.h"
 
@@ -8,6 +9,7 @@
 #include <bfd.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,6 +24,8 @@ struct ut_binary {
     bfd *source;                /* of symbols and lines: the file, or its separate debug file */
     struct function *functions; /* by start */
     size_t count;
+    struct ut_debug_info *debug_info; /* or NULL */
+    struct ut_source_places places;   /* of the last address */
 };
 
 /* libbfd has no call for a symbol's size. Each ELF symbol starts like this (elf_symbol_type in its
@@ -117,6 +121,7 @@ static void read_functions(struct ut_binary *binary)
 
 static void close_binary(struct ut_binary *binary)
 {
+    ut_debug_info_close(binary->debug_info);
     if (binary->source != binary->file)
         bfd_close(binary->source);
     bfd_close(binary->file);
@@ -162,8 +167,10 @@ static struct ut_binary *open_binary(const char *path)
     if (!binary->source)
         binary->source = binary->file;
     read_functions(binary);
-    if (has_memory_for(binary->source))
+    if (has_memory_for(binary->source)) {
+        binary->debug_info = ut_debug_info_open(bfd_get_filename(binary->source));
         return binary;
+    }
     close_binary(binary);
     errno = ENOMEM;
     return NULL;
@@ -196,12 +203,7 @@ static const char *symbol_around(const struct ut_binary *binary, uint64_t offset
     return before && offset - before->start < before->size ? before->symbol->name : NULL;
 }
 
-struct place {
-    const char *file, *function;
-    unsigned line;
-};
-
-static bool find_place(bfd *source, uint64_t offset, struct place *place)
+static bool find_place(bfd *source, uint64_t offset, struct ut_source_place *place)
 {
     /* Given no table at all, libbfd cannot read compressed sections. */
     static asymbol *no_symbols[1];
@@ -216,32 +218,61 @@ static bool find_place(bfd *source, uint64_t offset, struct place *place)
     return false;
 }
 
-static void visit_place(struct place place, const char *symbol, uint64_t offset,
+static void find_with_libbfd(bfd *source, uint64_t offset, struct ut_source_places *places)
+{
+    struct ut_source_place place = { 0 };
+    bool has_more = find_place(source, offset, &place);
+
+    for (places->count = 0; has_more && places->count < UT_MOST_INLINED;) {
+        memmove(places->at + 1, places->at, places->count++ * sizeof place);
+        places->at[0] = place;
+        has_more = place.function &&
+                   bfd_find_inliner_info(source, &place.file, &place.function, &place.line);
+    }
+}
+
+/* NULL if the file's own name will do. A directory may be relative too, and then libdw has put it
+ * before some of the files already. */
+static char *join_path(struct ut_source_place place)
+{
+    size_t length = place.directory ? strlen(place.directory) : 0;
+    char *path;
+
+    if (length == 0 || *place.file == '/' ||
+        (strncmp(place.file, place.directory, length) == 0 && place.file[length] == '/'))
+        return NULL;
+    return asprintf(&path, "%s/%s", place.directory, place.file) < 0 ? NULL : path;
+}
+
+static void visit_place(struct ut_source_place place, const char *symbol, uint64_t offset,
                         ut_frame_visitor *visit, void *context)
 {
     char *name = ut_readable_name(symbol, place.function, place.file);
     bool has_line = place.file && *place.file && place.line > 0;
-    struct ut_frame frame = { name ? name : "", symbol ? symbol : "", has_line ? place.file : "",
-                              has_line ? place.line : 0 };
+    char *path = has_line ? join_path(place) : NULL;
+    struct ut_frame frame = { name ? name : "", symbol ? symbol : "", "", 0 };
 
+    if (has_line) {
+        frame.file = path ? path : place.file;
+        frame.line = place.line;
+    }
     visit(&frame, offset, context);
+    free(path);
     free(name);
 }
 
 static void walk(struct ut_binary *binary, uint64_t offset, bool with_inlined,
                  ut_frame_visitor *visit, void *context)
 {
-    struct place place = { 0 }, host = { 0 };
+    struct ut_source_places *places = &binary->places;
 
-    if (!find_place(binary->source, offset, &place))
-        place = host;
-    while (place.function &&
-           bfd_find_inliner_info(binary->source, &host.file, &host.function, &host.line)) {
-        if (with_inlined)
-            visit_place(place, NULL, offset, visit, context);
-        place = host;
-    }
-    visit_place(place, symbol_around(binary, offset), offset, visit, context);
+    if (!binary->debug_info || !ut_debug_info_find(binary->debug_info, offset, places))
+        find_with_libbfd(binary->source, offset, places);
+    /* A filter may name an inlined function by the symbol that it would have had. */
+    for (size_t i = places->count; with_inlined && i-- > 1;)
+        visit_place(places->at[i], places->at[i].function, offset, visit, context);
+    visit_place(places->count > 0 ? places->at[0] : (struct ut_source_place){ 0 },
+                symbol_around(binary, offset), offset, visit, context);
 }
 
 static void describe(struct ut_binary *binary, uint64_t offset, ut_frame_visitor *visit,
@@ -260,10 +291,11 @@ static void list(struct ut_binary *binary, bool with_files, ut_frame_visitor *vi
         if (with_files || ut_name_needs_debug(function->symbol->name))
             walk(binary, function->start, false, visit, context);
         else
-            visit_place((struct place){ 0 }, function->symbol->name, function->start, visit,
-                        context);
+            visit_place((struct ut_source_place){ 0 }, function->symbol->name, function->start,
+                        visit, context);
     }
 }
 
-UT_EXPORT const struct ut_symbols_module UT_MODULE_ENTRY = { open_binary, close_binary, build_id_of,
-                                                             describe, list };
+UT_EXPORT const struct ut_symbols_module UT_MODULE_ENTRY = { ut_debug_info_load, open_binary,
+                                                             close_binary,       build_id_of,
+                                                             describe,           list };

@@ -1,24 +1,59 @@
 #include "symbols/bfd/names.h"
 
+#include "symbols/bfd/demangle.h"
+
 #define PACKAGE "unitrace" /* bfd.h insists on being told */
 #include <bfd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* From libiberty's demangle.h, which not every system has beside bfd.h. */
-enum { WITH_PARAMETERS = 1 << 0, WITH_QUALIFIERS = 1 << 1 };
+/* GCC calls a type without a name ._anon_0 or ._0, and Clang its OpenMP bodies .omp_outlined..1. */
+static bool starts_suffix(const char *name, const char *at)
+{
+    bool is_type =
+        *at == '.' && at[1] == '_' &&
+        (strncmp(at + 2, "anon_", strlen("anon_")) == 0 || (at[2] >= '0' && at[2] <= '9'));
+
+    return *at == '@' || (*at == '.' && *name != '.' && !is_type);
+}
 
 /* A copy that an optimiser has made, such as f.part.0 or f.cold, is still that function. */
 static char *without_suffix(const char *name)
 {
-    return strndup(name, *name ? 1 + strcspn(name + 1, ".@") : 0);
+    const char *end = name + (*name != '\0');
+
+    while (*end && !starts_suffix(name, end))
+        end++;
+    return strndup(name, (size_t)(end - name));
+}
+
+static bool is_mangled(const char *symbol)
+{
+    return strncmp(symbol, "_Z", 2) == 0;
+}
+
+/* Rust's older symbols look like those of C++, but may hold dots, and end in a hash. */
+static bool is_rust(const char *symbol)
+{
+    enum { HASH_DIGITS = 16 };
+
+    for (const char *at = symbol; (at = strstr(at, "17h"));) {
+        at += strlen("17h");
+        if (strspn(at, "0123456789abcdef") == HASH_DIGITS && at[HASH_DIGITS] == 'E')
+            return true;
+    }
+    return false;
 }
 
 static char *demangle_cxx(const char *symbol)
 {
-    char *plain = strncmp(symbol, "_Z", 2) == 0 ? without_suffix(symbol) : NULL;
-    char *name = plain ? bfd_demangle(NULL, plain, WITH_PARAMETERS | WITH_QUALIFIERS) : NULL;
+    if (!is_mangled(symbol))
+        return NULL;
+    if (is_rust(symbol))
+        return bfd_demangle(NULL, symbol, 0);
+
+    char *plain = without_suffix(symbol), *name = plain ? ut_demangle(plain) : NULL;
 
     free(plain);
     return name;
@@ -61,13 +96,13 @@ char *ut_readable_name(const char *symbol, const char *debug_name, const char *f
 
     if (name || (name = demangle(debug_name)) || !plain)
         return name;
-    name = plain == symbol ? without_suffix(symbol) : strdup(debug_name);
-    if (name && is_fortran(file) && ut_name_needs_debug(name))
+    name = plain != debug_name && !is_mangled(symbol) ? without_suffix(symbol) : strdup(plain);
+    if (name && is_fortran(file) && ut_name_needs_debug(name) && strcmp(name, "MAIN__") != 0)
         name[strlen(name) - 1] = '\0';
     return name;
 }
 
 bool ut_name_needs_debug(const char *symbol)
 {
-    return *symbol && strncmp(symbol, "_Z", 2) != 0 && symbol[strlen(symbol) - 1] == '_';
+    return *symbol && !is_mangled(symbol) && symbol[strlen(symbol) - 1] == '_';
 }
