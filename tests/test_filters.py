@@ -88,6 +88,42 @@ def test_rules_on_files(user, calls, text, excluded):
     assert left_out(user.report()) == excluded
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SCOREP_REGION_NAMES_BEGIN\nEXCLUDE fail*\n",
+        "SCOREP_FILE_NAMES_BEGIN EXCLUDE other.c\nSCOREP_REGION_NAMES_BEGIN EXCLUDE fail*",
+        "SCOREP_REGION_NAMES_BEGIN EXCLUDE SCOREP_*_NAME* fail* SCOREP_REGION_NAMES_END",
+        "SCOREP_REGION_NAMES_BEGIN EXCLUDE\nMANGLED include\nMANGLED _Z4faili\n"
+        "SCOREP_REGION_NAMES_END",
+    ],
+    ids=["no end", "no end before the next", "Score-P's own functions", "a function 'include'"],
+)
+def test_what_score_p_s_parser_accepts(user, calls, text):
+    assert warnings(run_with(user, calls, text)) == []
+
+    assert left_out(user.report()) == {"fail"}
+
+
+def test_score_p_s_rules_see_simplified_paths_and_symbols(user):
+    (user.directory / "build").mkdir()
+    for name in ("one", "two"):
+        (user.directory / f"{name}.c").write_text(
+            f"static void helper(void) {{}}\nvoid {name}(void) {{ helper(); }}"
+            + "\nvoid two(void); int main(void) { one(); two(); }" * (name == "one")
+        )
+    sources = ["build/../one.c", "build//.././two.c"]
+    user.run("cc", "-g", "-flto", INSTRUMENT, *sources, *user.flags("--libs"))
+    assert "helper.lto_priv.0" in user.run("nm", "a.out").stdout
+    text = (
+        f"SCOREP_FILE_NAMES_BEGIN EXCLUDE */build/* {user.directory}/two.c SCOREP_FILE_NAMES_END "
+        "SCOREP_REGION_NAMES_BEGIN EXCLUDE MANGLED helper SCOREP_REGION_NAMES_END"
+    )
+    assert warnings(run_with(user, ["./a.out"], text)) == []
+
+    assert tree(user.report()) == {"main": 1, "main/one": 1}
+
+
 def test_fortran_names_as_in_the_source_or_as_symbols(user):
     user.run("gfortran", "-g", INSTRUMENT, PROGRAMS / "calls.f90", *user.flags("--libs"))
     run_with(user, ["./a.out"], "exclude physics::adv*\nexclude descend_\nexclude finish")
@@ -136,7 +172,7 @@ def test_a_long_generated_filter(user, calls):
     [
         ("exclude a\r\n\r\nrelax\r\n", 3, "'relax' is not exclude, include"),
         ("exclude a\nexclude # b", 2, "no pattern"),
-        ("\nSCOREP_REGION_NAMES_BEGIN\nEXCLUDE a", 2, "has no SCOREP_REGION_NAMES_END"),
+        ("SCOREP_FILE_NAMES_BEGIN EXCLUDE a\nSCOREP_REGION_NAME_BEGIN", 2, "REGION_NAME_BEGIN"),
         ("SCOREP_REGION_NAMES_BEGIN\nrelax\nSCOREP_REGION_NAMES_END", 2, "no EXCLUDE or INCLUDE"),
         ("SCOREP_FILE_NAMES_BEGIN EXCLUDE a\nSCOREP_REGION_NAMES_END", 2, "SCOREP_FILE_NAMES_END"),
         ("SCOREP_FILE_NAMES_BEGIN EXCLUDE a \\\nb SCOREP_FILE_NAMES_END", 1, "backslash"),

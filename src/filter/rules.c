@@ -23,9 +23,10 @@ struct parser {
     struct ut_rules *rules;
     const char *path;
     char *problem;
-    unsigned line, section_line, wildcard_rules;
+    unsigned line, wildcard_rules;
     enum section section; /* of Score-P's format */
     unsigned flags;       /* for the patterns that follow in the section; or 0 */
+    bool follows_keyword; /* the last word of this line was a keyword in upper case */
 };
 
 static bool UT_PRINTF(2) refuse(struct parser *parser, const char *format, ...)
@@ -130,22 +131,37 @@ static enum section section_ended_by(struct ut_span word)
                                                : OUTSIDE;
 }
 
+static bool is_misspelt_begin(struct ut_span word)
+{
+    const size_t prefix = strlen("scorep_"), suffix = strlen("_begin");
+
+    return word.length > prefix + suffix &&
+           IS(((struct ut_span){ word.text, prefix }), "scorep_") &&
+           IS(((struct ut_span){ word.text + word.length - suffix, suffix }), "_begin") &&
+           memmem(word.text, word.length, "_NAME", strlen("_NAME"));
+}
+
 static bool read_section_word(struct parser *parser, struct ut_span word)
 {
+    /* Score-P's keywords are in upper case, so "MANGLED include" names a function. */
+    bool is_name = parser->follows_keyword && *word.text >= 'a';
+    bool is_verb = (IS(word, "exclude") || IS(word, "include")) && !is_name;
+    bool is_mangling = parser->section == REGIONS && (IS(word, "mangled") || IS(word, "demangled"));
+
+    parser->follows_keyword = (is_verb || is_mangling) && word.text[1] < 'a';
     if (section_ended_by(word) == parser->section)
         parser->section = OUTSIDE;
-    else if (word.length > 7 && IS(((struct ut_span){ word.text, 7 }), "scorep_") &&
-             memmem(word.text, word.length, "_NAME", 5))
+    else if (section_ended_by(word) != OUTSIDE || is_misspelt_begin(word))
         return refuse(parser, "'%.*s' stands where %s_END is expected", SHOW(word),
                       name_of(parser->section));
-    else if (IS(word, "exclude") || IS(word, "include"))
+    else if (is_verb)
         parser->flags = UT_RULE_MARK | (IS(word, "exclude") ? UT_RULE_EXCLUDES : 0) |
                         (parser->section == FILES ? UT_RULE_ON_FILE | UT_RULE_APART : 0);
     else if (!parser->flags)
         return refuse(parser, "'%.*s' has no EXCLUDE or INCLUDE before it", SHOW(word));
-    else if (parser->section == REGIONS && IS(word, "mangled"))
+    else if (is_mangling && IS(word, "mangled"))
         parser->flags |= UT_RULE_ON_SYMBOL;
-    else if (parser->section == REGIONS && IS(word, "demangled"))
+    else if (is_mangling)
         parser->flags &= ~UT_RULE_ON_SYMBOL;
     else
         return add_scorep_pattern(parser, word);
@@ -175,17 +191,18 @@ static bool read_own_rule(struct parser *parser, struct ut_span verb, const char
     return add_rule(parser, flags, pattern);
 }
 
+/* A section also ends where the next one begins, and at the end of the file. */
 static bool read_line(struct parser *parser, const char *line)
 {
+    parser->follows_keyword = false;
     for (struct ut_span word; (word = take_word(&line)).length > 0;) {
-        if (parser->section != OUTSIDE) {
-            if (!read_section_word(parser, word))
-                return false;
-        } else if ((parser->section = section_begun_by(word)) != OUTSIDE) {
-            parser->section_line = parser->line;
+        if (section_begun_by(word) != OUTSIDE) {
+            parser->section = section_begun_by(word);
             parser->flags = 0;
-        } else {
+        } else if (parser->section == OUTSIDE) {
             return read_own_rule(parser, word, line);
+        } else if (!read_section_word(parser, word)) {
+            return false;
         }
     }
     return true;
@@ -206,9 +223,7 @@ static bool read_text(struct parser *parser, char *text, size_t size)
             return false;
         line = next;
     }
-    parser->line = parser->section_line;
-    return parser->section == OUTSIDE || refuse(parser, "%s_BEGIN has no %s_END",
-                                                name_of(parser->section), name_of(parser->section));
+    return true;
 }
 
 /* Gives a terminated copy in pages of `size` + 1 bytes, or why there is none. */
