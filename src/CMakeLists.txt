@@ -10,8 +10,16 @@ unitrace_sources(
 add_library(unitrace_common OBJECT ${sources} metrics/usage.c)
 target_link_libraries(unitrace_common PUBLIC unitrace_flags ${CMAKE_DL_LIBS})
 if(papi_path)
-  target_sources(unitrace_common PRIVATE metrics/kernel.c metrics/papi.c)
+  target_sources(unitrace_common PRIVATE metrics/components.c metrics/events.c metrics/kernel.c
+                                         metrics/library.c metrics/papi.c)
   target_include_directories(unitrace_common SYSTEM PRIVATE "${PAPI_INCLUDE_DIR}")
+  # Its dlopen must end in a jump in every kind of build, and a sanitizer's runtime cannot be
+  # loaded twice.
+  add_library(unitrace_namespace MODULE metrics/namespace/shim.c)
+  target_link_libraries(unitrace_namespace PRIVATE unitrace_flags Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(unitrace_namespace PRIVATE -O2 -fno-sanitize=all)
+  target_link_options(unitrace_namespace PRIVATE -fno-sanitize=all)
+  add_dependencies(unitrace_common unitrace_namespace)
 else()
   target_sources(unitrace_common PRIVATE metrics/no_papi.c)
 endif()

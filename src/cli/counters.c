@@ -44,7 +44,7 @@ static int run(int argc, char **argv)
     }
 
     struct listing listing = { .width = ut_terminal_start(stdout) };
-    const char *problem = ut_papi_load();
+    const char *problem = ut_papi_load(NULL);
 
     if (problem) {
         ut_say("%s", problem);

@@ -1,15 +1,15 @@
+#include "base/modules.h"
 #include "cli/command.h"
 #include "cli/program.h"
-#include "symbols/symbols.h"
 
 #include <string.h>
 
 int main(int argc, char **argv)
 {
-    static char module[PATH_MAX];
+    static char modules[PATH_MAX];
 
-    if (ut_program_beside(module, "../lib/" UT_MODULE_FILE))
-        ut_symbols_module_path = module;
+    if (ut_program_beside(modules, "../lib"))
+        ut_module_directory = modules;
     if (argc < 2) {
         ut_help_write_text(NULL, stderr);
         return UT_EXIT_USAGE;

@@ -77,7 +77,7 @@ static void refuse(struct refusal *earlier, const char *name, const char *cause)
 
 void ut_events_choose(struct ut_wanted_events *wanted, const char *names)
 {
-    const char *problem = *names ? ut_papi_load() : NULL;
+    const char *problem = *names ? ut_papi_load(names) : NULL;
     char name[UT_EVENT_NAME_SIZE];
     struct refusal refusal = { "", "" };
 

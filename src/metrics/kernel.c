@@ -30,7 +30,7 @@ bool ut_kernel_find(struct ut_papi_event *event)
         if (strcmp(event->name, events[i].name) != 0)
             continue;
         snprintf(event->description, sizeof event->description, "%s", events[i].description);
-        event->unit = strstr(event->name, "CLOCK") ? "ns" : "#";
+        snprintf(event->unit, sizeof event->unit, "%s", strstr(event->name, "CLOCK") ? "ns" : "#");
         event->code = events[i].code;
         event->component = UT_KERNEL_COMPONENT;
         event->needs_counter = false;

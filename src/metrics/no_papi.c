@@ -1,16 +1,17 @@
-/* Stands for papi.c in a build without PAPI. Loading fails, so nothing else is ever called. */
+/* Stands for the other files of this folder in a build without PAPI. Loading fails, so nothing else
+ * is ever called. */
 #include "metrics/papi.h"
 
 #include "base/compiler.h"
 
-const char *ut_papi_load(void)
+const char *ut_papi_load(UT_UNUSED const char *event_names)
 {
     return "this unitrace was built without PAPI";
 }
 
 const char *ut_papi_find(UT_UNUSED struct ut_papi_event *event, UT_UNUSED const char *name)
 {
-    return ut_papi_load();
+    return ut_papi_load(NULL);
 }
 
 void ut_papi_list(UT_UNUSED void (*visit)(const char *name, void *context), UT_UNUSED void *context)
@@ -21,7 +22,7 @@ const char *ut_papi_start(UT_UNUSED struct ut_papi_counters *counters,
                           UT_UNUSED const struct ut_papi_event *events, UT_UNUSED size_t count,
                           UT_UNUSED bool for_others)
 {
-    return ut_papi_load();
+    return ut_papi_load(NULL);
 }
 
 bool ut_papi_read(UT_UNUSED const struct ut_papi_counters *counters,
@@ -36,5 +37,5 @@ void ut_papi_stop(UT_UNUSED struct ut_papi_counters *counters)
 
 const char *ut_papi_try(UT_UNUSED const struct ut_papi_event *events, UT_UNUSED size_t count)
 {
-    return ut_papi_load();
+    return ut_papi_load(NULL);
 }

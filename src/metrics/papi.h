@@ -1,20 +1,23 @@
-/* Counting through a copy of PAPI that is ours alone. It lies in a namespace of its own, since PAPI
- * lets a thread run one event set only, and the program may want that. */
+/* Counting through a copy of PAPI that is ours alone. */
 #ifndef UT_PAPI_H
 #define UT_PAPI_H
 
+#include "spool/quantity.h"
 #include "spool/records.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { UT_EVENT_NAME_SIZE = 256 };
+enum { UT_EVENT_NAME_SIZE = 256, UT_EVENT_UNIT_SIZE = 64 };
 
 struct ut_papi_event {
     char name[UT_EVENT_NAME_SIZE]; /* as it is shown */
     char description[UT_EVENT_NAME_SIZE];
-    const char *unit;
+    char unit[UT_EVENT_UNIT_SIZE];
     int code, component;
+    enum ut_event_scope scope;
+    enum ut_value_type type;
+    bool is_level;      /* a reading of the moment, and not a running sum */
     bool needs_counter; /* one of the processor's few */
 };
 
@@ -34,11 +37,13 @@ struct ut_papi_counters {
     bool others_may_read;
 };
 
-/* Functions that return a text give NULL, or why they failed. The others need PAPI loaded. */
-const char *ut_papi_load(void);
+/* Functions that return a text give NULL, or why they failed. */
+
+/* Comes first. It starts only the components that the list of names needs; all if that is NULL. */
+const char *ut_papi_load(const char *event_names);
 const char *ut_papi_find(struct ut_papi_event *event, const char *name);
 
-/* Calls `visit` with the name of each preset, and of each native event of the processor. */
+/* Calls `visit` with the name of each preset, and of each native event. */
 void ut_papi_list(void (*visit)(const char *name, void *context), void *context);
 
 /* Starts counting on the calling thread. Being readable by other threads may make reads slower. */

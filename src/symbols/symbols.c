@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/lock.h"
+#include "base/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -14,7 +15,6 @@
 #define TEXT_OF(name) TEXT_OF_(name)
 
 const struct ut_symbols_module *ut_symbols;
-const char *ut_symbols_module_path;
 
 static struct ut_lock lock;
 static char load_problem[512];
@@ -34,7 +34,6 @@ void ut_symbols_unlock(void)
     ut_lock_drop(&lock);
 }
 
-/* It lies beside the shared library. A program with the static one has it on its run path. */
 void ut_symbols_load(void)
 {
     static char path[PATH_MAX];
@@ -42,14 +41,7 @@ void ut_symbols_load(void)
     if (ut_symbols || load_problem[0])
         return;
 
-    Dl_info us;
-    bool is_beside = dladdr(&lock, &us) && strstr(basename(us.dli_fname), "libunitrace") &&
-                     ut_path_format(path, "%.*s%s", (int)(basename(us.dli_fname) - us.dli_fname),
-                                    us.dli_fname, UT_MODULE_FILE);
-    void *module = dlopen(ut_symbols_module_path ? ut_symbols_module_path
-                          : is_beside            ? path
-                                                 : UT_MODULE_FILE,
-                          RTLD_NOW | RTLD_LOCAL);
+    void *module = dlopen(ut_module_locate(path, UT_MODULE_FILE), RTLD_NOW | RTLD_LOCAL);
 
     ut_symbols = module ? dlsym(module, TEXT_OF(UT_MODULE_ENTRY)) : NULL;
 

@@ -9,9 +9,6 @@
 /* Valid while a binary is open. */
 extern const struct ut_symbols_module *ut_symbols;
 
-/* Where the module is, if not beside the library; or NULL. */
-extern const char *ut_symbols_module_path;
-
 /* One thread at a time may have binaries open. */
 void ut_symbols_lock(void);
 bool ut_symbols_try_lock(void);

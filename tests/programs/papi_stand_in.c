@@ -1,31 +1,94 @@
 /* Stands for PAPI on a processor with four counters, which must not be read by another thread
  * unless their set is attached. Each event counts a fixed number for each page fault, times
- * STAND_IN_SCALE if that is set. */
+ * STAND_IN_SCALE if that is set.
+ *
+ * With STAND_IN_HOSTS, a directory, it has further components, which describe their events as
+ * PAPI's do. Their sums count a fixed number for each byte of the file HOST there, or for the
+ * component io of the file PID. A process that starts a host's event adds its pid to HOST.starts.
+ */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { COUNTERS = 4, SETS = 256 };
+enum { PROCESSOR, UNCORE, RAPL, POWERCAP, NVML, CUDA, IO, PCP, COMPONENTS };
+
+static PAPI_component_info_t components[COMPONENTS] = {
+    { "perf_event", .fast_counter_read = 1 },
+    { .name = "perf_event_uncore" },
+    { .name = "rapl" },
+    { .name = "powercap" },
+    { .name = "nvml" },
+    { .name = "cuda" },
+    { .name = "io" },
+    { .name = "pcp" },
+};
 
 static const struct {
     const char *name;
-    int per_fault; /* 0: it is listed, but cannot be added */
+    double factor; /* 0: it is listed, but cannot be added */
+    int component, data_type;
+    const char *unit;
+    int is_level;    /* it always reads as its factor */
+    long long range; /* at which it starts from 0 again */
 } events[] = {
-    { "PAPI_TOT_INS", 30 }, { "PAPI_TOT_CYC", 20 }, { "PAPI_L1_DCM", 1 }, { "PAPI_L1_DCA", 8 },
-    { "PAPI_FP_OPS", 7 },   { "PAPI_L3_TCM", 0 },   { "PAPI_L1_DCH", 4 },
+    { "PAPI_TOT_INS", .factor = 30 },
+    { "PAPI_TOT_CYC", .factor = 20 },
+    { "PAPI_L1_DCM", .factor = 1 },
+    { "PAPI_L1_DCA", .factor = 8 },
+    { "PAPI_FP_OPS", .factor = 7 },
+    { "PAPI_L3_TCM", .factor = 0 },
+    { "PAPI_L1_DCH", .factor = 4 },
+    { "skx_unc_imc0::UNC_M_CAS_COUNT:cpu=0", .factor = 3, UNCORE },
+    { "rapl:::PACKAGE_ENERGY:PACKAGE0", .factor = 1000, RAPL, PAPI_DATATYPE_UINT64, "nJ" },
+    { "rapl:::THERMAL_SPEC:PACKAGE0", .factor = 142.5, RAPL, PAPI_DATATYPE_FP64, "W", 1 },
+    { "powercap:::ENERGY_UJ:ZONE0", .factor = 1, POWERCAP, .range = 100 },
+    { "nvml:::Tesla:device_0:temperature", .factor = -12, NVML, .is_level = 1 },
+    { "nvml:::Tesla:device_0:power", .factor = 250001, NVML, .unit = "mW", .is_level = 1 },
+    { "cuda:::dram__bytes", .factor = 1, CUDA },
+    { "io:::wchar", .factor = 1, IO },
+    { "pcp:::kernel.all.cpu.user", .factor = 0.125, PCP, PAPI_DATATYPE_FP64, "s" },
 };
 
 enum { EVENTS = sizeof events / sizeof *events };
 
 static struct {
-    int count, codes[COUNTERS], thread, is_attached;
+    int count, codes[COUNTERS], thread, is_attached, component;
     long long start;
 } sets[SETS];
 static int set_count;
 static long long scale = 1;
+
+static int code_of(int event)
+{
+    return event | (events[event].component == PROCESSOR ? PAPI_PRESET_MASK : PAPI_NATIVE_MASK);
+}
+
+static int event_of(int code)
+{
+    return code & 0xffff;
+}
+
+static int is_enabled(int component)
+{
+    return PAPI_get_component_info(component) && !components[component].disabled;
+}
+
+static void name_file(char path[4096], int component, const char *suffix)
+{
+    char name[256];
+
+    if (component == IO)
+        snprintf(name, sizeof name, "%d", getpid());
+    else
+        gethostname(name, sizeof name);
+    snprintf(path, 4096, "%s/%s%s", getenv("STAND_IN_HOSTS"), name, suffix);
+}
 
 /* Field 10 of a thread's stat file. */
 static long long faults_of(int thread)
@@ -47,12 +110,34 @@ static long long faults_of(int thread)
     return at ? strtoll(at, NULL, 10) : 0;
 }
 
+static long long activity_of(int set)
+{
+    char path[4096];
+    struct stat status;
+
+    if (sets[set].component == PROCESSOR)
+        return scale * faults_of(sets[set].thread);
+    name_file(path, sets[set].component, "");
+    return stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+int PAPI_disable_component(int component)
+{
+    components[component].disabled = 1;
+    return PAPI_OK;
+}
+
+/* Like PAPI's, its components for GPUs load their vendor's library into the global scope. */
 int PAPI_library_init(int version)
 {
     const char *text = getenv("STAND_IN_SCALE");
 
     if (text)
         scale = strtoll(text, NULL, 10);
+    if (is_enabled(CUDA))
+        dlopen("libcuda_stand_in.so", RTLD_NOW | RTLD_GLOBAL);
+    if (is_enabled(NVML))
+        dlopen("libvendor.so", RTLD_NOW | RTLD_GLOBAL);
     return version;
 }
 
@@ -74,8 +159,8 @@ char *PAPI_strerror(int error)
 int PAPI_event_name_to_code(const char *name, int *code)
 {
     for (int i = 0; i < EVENTS; i++) {
-        if (strcmp(name, events[i].name) == 0) {
-            *code = PAPI_PRESET_MASK | i;
+        if (strcasecmp(name, events[i].name) == 0 && is_enabled(events[i].component)) {
+            *code = code_of(i);
             return PAPI_OK;
         }
     }
@@ -84,23 +169,33 @@ int PAPI_event_name_to_code(const char *name, int *code)
 
 int PAPI_get_event_info(int code, PAPI_event_info_t *info)
 {
+    int event = event_of(code);
+
     memset(info, 0, sizeof *info);
-    snprintf(info->symbol, sizeof info->symbol, "%s", events[code & PAPI_PRESET_AND_MASK].name);
+    snprintf(info->symbol, sizeof info->symbol, "%s", events[event].name);
+    if (events[event].component == UNCORE)
+        *strrchr(info->symbol, ':') = '\0';
+    snprintf(info->units, sizeof info->units, "%s", events[event].unit ? events[event].unit : "");
+    info->component_index = events[event].component;
+    info->data_type = events[event].data_type;
     return PAPI_OK;
 }
 
 int PAPI_enum_cmp_event(int *code, int step, int component)
 {
-    *code += step != PAPI_ENUM_FIRST;
-    return component == 0 && *code < 0 && (*code & PAPI_PRESET_AND_MASK) < EVENTS ? PAPI_OK
-                                                                                  : PAPI_ENOEVNT;
+    for (int event = event_of(*code) + (step != PAPI_ENUM_FIRST); event < EVENTS; event++) {
+        if (events[event].component == component && is_enabled(component) &&
+            (code_of(event) < 0) == (*code < 0)) {
+            *code = code_of(event);
+            return PAPI_OK;
+        }
+    }
+    return PAPI_ENOEVNT;
 }
 
 const PAPI_component_info_t *PAPI_get_component_info(int component)
 {
-    static const PAPI_component_info_t info = { .fast_counter_read = 1 };
-
-    return component == 0 ? &info : NULL;
+    return component < (getenv("STAND_IN_HOSTS") ? COMPONENTS : 1) ? &components[component] : NULL;
 }
 
 int PAPI_create_eventset(int *set)
@@ -111,7 +206,8 @@ int PAPI_create_eventset(int *set)
 
 int PAPI_assign_eventset_component(int set, int component)
 {
-    return set >= 0 && component == 0 ? PAPI_OK : PAPI_EINVAL;
+    sets[set].component = component;
+    return is_enabled(component) ? PAPI_OK : PAPI_EINVAL;
 }
 
 int PAPI_attach(int set, unsigned long thread)
@@ -123,29 +219,48 @@ int PAPI_attach(int set, unsigned long thread)
 
 int PAPI_add_event(int set, int code)
 {
-    if (events[code & PAPI_PRESET_AND_MASK].per_fault == 0)
+    if (events[event_of(code)].factor == 0)
         return PAPI_ENOEVNT;
     if (sets[set].count == COUNTERS)
         return PAPI_ECNFLCT;
-    sets[set].codes[sets[set].count++] = code & PAPI_PRESET_AND_MASK;
+    sets[set].codes[sets[set].count++] = event_of(code);
     return PAPI_OK;
 }
 
 int PAPI_start(int set)
 {
-    sets[set].start = faults_of(sets[set].thread);
+    char path[4096];
+
+    if (sets[set].component != PROCESSOR) {
+        name_file(path, sets[set].component, ".starts");
+
+        int fd = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+
+        dprintf(fd, "%d\n", getpid());
+        close(fd);
+    }
+    sets[set].start = activity_of(set);
     return PAPI_OK;
 }
 
 int PAPI_read(int set, long long *values)
 {
-    if (!sets[set].is_attached && sets[set].thread != gettid())
+    if (sets[set].component == PROCESSOR && !sets[set].is_attached && sets[set].thread != gettid())
         abort();
 
-    long long faults = faults_of(sets[set].thread) - sets[set].start;
+    long long activity = activity_of(set) - sets[set].start;
 
-    for (int i = 0; i < sets[set].count; i++)
-        values[i] = scale * faults * events[sets[set].codes[i]].per_fault;
+    for (int i = 0; i < sets[set].count; i++) {
+        int event = sets[set].codes[i];
+        long long times = events[event].is_level ? 1 : activity;
+
+        if (events[event].data_type == PAPI_DATATYPE_FP64)
+            memcpy(&values[i], &(double){ events[event].factor * (double)times }, sizeof *values);
+        else
+            values[i] = (long long)events[event].factor * times;
+        if (events[event].range)
+            values[i] %= events[event].range;
+    }
     return PAPI_OK;
 }
 
