@@ -5,9 +5,10 @@ from collections import Counter
 import pytest
 from every_call import every_call
 from harness import by_path, mpirun, named_paths, only, tree
-from otf2.enums import LocationType, MetricMode, MetricOccurrence, MetricScope, Type
+from otf2.enums import LocationType, MetricMode, MetricOccurrence, MetricScope, Paradigm, Type
 from otf2_files import Foreign
 from perfetto_files import Perfetto
+from tau_profiles import read_profile
 
 OUTER, INNER = "!$omp parallel outer", "!$omp parallel inner"
 BYTES = ("bytes_sent", "bytes_received", "bytes_read", "bytes_written")
@@ -111,7 +112,7 @@ def sensors(user):
     """As Score-P's plug-ins write them: each is said to add up, and has a location of its own."""
     with Foreign(user.directory / "other", 1) as job:
         group = job.ranks[0]._location.group
-        series = {"power": [120, 500, 130], "energy": [7000, 7400, 7900], "cycles": [5, 6, 9]}
+        series = {"power": [120, 500, 130, 250], "energy": [7000, 7400, 7900], "cycles": [5, 6, 9]}
         for name, values in series.items():
             place = job.define.location(name, type=LocationType.METRIC, group=group)
             occurrence = "SYNCHRONOUS" if name == "cycles" else "ASYNCHRONOUS"
@@ -130,21 +131,39 @@ def test_metrics_of_a_process_or_host_are_counters(user, sensors):
     report, text = user.report("other"), user.run("unitrace", "report", "other").stdout
 
     assert {c["name"]: (c["count"], c["min"], c["max"]) for c in report["counters"]} == {
-        "power": (3, 120, 500),
+        "power": (4, 120, 500),
         "energy": (3, 7000, 7900),
         "energy, increase": (1, 900, 900),
         "cycles": (3, 5, 9),
         "cycles, increase": (1, 4, 4),
     }
     assert report["metrics"] == [] and text.count("call path") == 1
-    assert "power (#): count 3, min 120, mean 250, max 500" in text
+    assert "power (#): count 4, min 120, mean 250, max 500" in text
     assert [place["kind"] for place in report["locations"]] == 2 * ["thread"] + 3 * ["monitor"]
 
 
 def test_a_sensor_is_not_turned_into_a_rate(user, sensors):
     user.run("unitrace", "export", "perfetto", "other", "-o", "trace")
 
-    assert Perfetto(user.directory / "trace").counters["power", "#"] == [120, 500, 130]
+    assert Perfetto(user.directory / "trace").counters["power", "#"] == [120, 500, 130, 250]
+
+
+def test_a_counter_keeps_its_spread_in_tau_s_profile(user, sensors):
+    user.run("unitrace", "export", "tau", "other", "-o", "out")
+
+    event = read_profile(user.directory / "out/profile.0.0.0").events["power"]
+    assert event == (4, 500, 120, 250, 120**2 + 500**2 + 130**2 + 250**2)
+
+
+def test_a_flush_of_the_tracer_s_buffer_is_not_the_program_s_time(user):
+    with Foreign(user.directory / "other", 1) as job:
+        job.define.region("TRACE BUFFER FLUSH", paradigm=Paradigm.MEASUREMENT_SYSTEM)
+        with job.inside(0, "main", 0, 900):
+            job.ranks[0].buffer_flush(100, 400), job.visit(0, "first", 100, 410)
+            job.visit(0, "second", 500, 510, lambda writer: writer.buffer_flush(510, 800))
+
+    own = {row["name"]: row["exclusive_s"] for row in user.report("--flat", "other")["paths"]}
+    assert (own["first"], own["second"], own["TRACE BUFFER FLUSH"]) == (0.01, 0.01, 0.59)
 
 
 def metered(user, values, occurrence=MetricOccurrence.SYNCHRONOUS_STRICT, **member):

@@ -87,6 +87,16 @@ def test_an_imbalance_has_its_wait_in_mpi_though_threads_wait_longer(user):
     assert [wait["among"] for wait in report["waits"]] == ["threads", "ranks"]
 
 
+@pytest.mark.parametrize("call", ["pthread_cond_wait", "pthread_cond_clockwait"])
+def test_waiting_for_a_condition_is_no_contention_for_its_lock(user, call):
+    with Foreign(user.directory / "other", 1) as job:
+        job.add_threads(0, 1)
+        job.visit(0, "work", 0, 398), hold(job, 0, 398, 399)
+        job.visit(1, call, 0, 400, lambda w: w.thread_acquire_lock(400, Paradigm.PTHREAD, 1, 2))
+
+    assert "lock_contention" not in [wait["kind"] for wait in user.report("other")["waits"]]
+
+
 def test_two_pthread_barriers_whose_arrivals_mix(user):
     with Foreign(user.directory / "other", 1) as job:
         job.add_threads(0, 3)

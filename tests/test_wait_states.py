@@ -2,7 +2,7 @@
 
 import pytest
 from harness import only
-from otf2.enums import CollectiveOp
+from otf2.enums import CollectiveOp, MeasurementMode, Paradigm
 from otf2_files import NO_ROOT, Foreign
 
 
@@ -124,6 +124,29 @@ def test_a_call_without_records_is_not_called_slow_communication(user, job):
 
     finding = only(user.report("other")["findings"])
     assert (finding["kind"], finding["seconds"]) == ("unexplained", 1.6)
+
+
+def test_nor_is_the_barrier_that_tau_adds_inside_a_collective(user, job):
+    sync = job.define.region("MPI Collective Sync", paradigm=Paradigm.MPI)
+    with job:
+        for rank, writer in enumerate(job.ranks):
+            with job.inside(rank, "MPI_Allreduce()", 0, 401):
+                writer.enter(0, sync), writer.leave(400, sync)
+
+    finding = only(user.report("other")["findings"])
+    assert (finding["kind"], finding["seconds"]) == ("unexplained", 1.6)
+
+
+def test_a_pause_is_like_the_rest_of_the_run_in_its_waiting_too(user, job):
+    with job:
+        job.receive(0, 1, 0, 100), job.visit(1, "work", 0, 99), job.send(1, 0, 99, 100)
+        for rank in range(2):
+            job.ranks[rank].measurement_on_off(100, MeasurementMode.OFF)
+            job.ranks[rank].measurement_on_off(300, MeasurementMode.ON)
+            job.visit(rank, "work", 300, 400)
+
+    rank = user.report("other")["balance"][0]
+    assert (rank["mpi_s"], rank["waiting_s"]) == (0.2, 0.198)
 
 
 def test_names_as_tau_has_them_and_a_share_of_nothing(user, job):

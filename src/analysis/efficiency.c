@@ -3,20 +3,25 @@
 
 #include <math.h>
 
+static uint64_t stretched(uint64_t ns, double stretch, uint64_t most)
+{
+    return (uint64_t)fmin((double)ns * stretch, (double)most);
+}
+
 /* A pause is taken to be like the rest of the rank's time. */
 static struct ut_rank_times times_of(const struct ut_lane *lane, const struct ut_rank_state *rank)
 {
     uint64_t whole = lane->ended_ns - UT_MIN(lane->began_ns, lane->ended_ns);
     uint64_t seen = whole - UT_MIN(rank->paused_ns, whole);
     double stretch = (double)whole / (double)UT_MAX(seen, 1);
-    uint64_t mpi_ns = (uint64_t)fmin((double)lane->mpi_ns * stretch, (double)whole);
+    uint64_t mpi_ns = stretched(lane->mpi_ns, stretch, whole);
 
     return (struct ut_rank_times){
         .rank = lane->location->rank,
         .useful_ns = whole - mpi_ns,
         .mpi_ns = mpi_ns,
-        .waiting_ns = UT_MIN(lane->mpi_waiting_ns, mpi_ns),
-        .thread_waiting_ns = UT_MIN(lane->thread_waiting_ns, whole - mpi_ns),
+        .waiting_ns = stretched(lane->mpi_waiting_ns, stretch, mpi_ns),
+        .thread_waiting_ns = stretched(lane->thread_waiting_ns, stretch, whole - mpi_ns),
         .critical_ns = rank->critical_ns,
     };
 }

@@ -66,8 +66,6 @@ static void leave_mpi(struct ut_pass *pass, struct ut_lane *lane, const struct u
     } else if (!lane->has_finalized) {
         lane->mpi_ns += ns;
     }
-    if (frame->role == UT_TRACE_MPI && !frame->has_communicated)
-        pass->unrecorded_ns[frame->path] += ns;
     ut_polling_leave(pass, lane);
 }
 
@@ -79,6 +77,8 @@ static void leave(struct ut_pass *pass, struct ut_lane *lane)
         ut_threads_leave_barrier(pass, lane);
     if (frame->stay)
         ut_stay_leave(pass, frame->stay);
+    if (frame->role == UT_TRACE_MPI && !frame->has_communicated)
+        pass->unrecorded_ns[frame->path] += pass->now - frame->entered;
     if (frame->role >= UT_TRACE_MPI && --lane->mpi_depth == 0)
         leave_mpi(pass, lane, frame);
     if (UT_UNLIKELY(lane->frames.size == lane->team_frame))

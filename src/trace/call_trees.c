@@ -130,6 +130,7 @@ static void take_value(struct ut_call_trees *trees, struct ut_call_tree *tree,
     readings->has_fallen |= value < readings->last;
     readings->last = value;
     totals->sum += value;
+    readings->sum_of_squares += value * value;
     totals->min = fmin(totals->min, value);
     totals->max = fmax(totals->max, value);
 }

@@ -14,7 +14,8 @@ struct ut_tree_path {
 /* All readings of one of the trace's metrics on one location. */
 struct ut_tree_readings {
     struct ut_profile_totals totals; /* its counter is the trace's metric */
-    double first, last;              /* of the finite values */
+    double sum_of_squares;
+    double first, last; /* of the finite values */
     bool has_fallen;
 };
 

@@ -45,6 +45,13 @@ static enum ut_trace_role role_of_mpi(const char *name)
                                                                           : UT_TRACE_MPI;
 }
 
+/* The name of a construct has that of its file in it. pthread_cond_clockwait ends by taking a lock,
+ * but it waits for the condition. */
+static bool names_a_lock(const char *name)
+{
+    return *name != '!' && strcasestr(name, "lock") && !starts(name, "pthread_cond");
+}
+
 static enum ut_trace_role role_of(const struct ut_record *record, const char *name,
                                   enum ut_paradigm paradigm)
 {
@@ -57,10 +64,7 @@ static enum ut_trace_role role_of(const struct ut_record *record, const char *na
     if (starts(name, "pthread_barrier_wait") || role == OTF2_REGION_ROLE_BARRIER ||
         role == OTF2_REGION_ROLE_IMPLICIT_BARRIER)
         return UT_TRACE_BARRIER;
-    /* The name of a construct has that of its file in it. */
-    return (*name != '!' && strcasestr(name, "lock")) || role == OTF2_REGION_ROLE_CRITICAL
-               ? UT_TRACE_LOCK
-               : UT_TRACE_PLAIN;
+    return names_a_lock(name) || role == OTF2_REGION_ROLE_CRITICAL ? UT_TRACE_LOCK : UT_TRACE_PLAIN;
 }
 
 /* A role that the profile has no name for counts as a function. */
@@ -95,6 +99,7 @@ static void resolve_regions(const struct ut_records *records)
     struct ut_map seen = { 0 };
     bool trusts_names = true;
 
+    trace->flush_region = UT_NONE;
     UT_EACH_RECORD(record, UT_RECORD_REGION)
         trusts_names &= record->fields[3] == OTF2_PARADIGM_USER;
     UT_EACH_RECORD(record, UT_RECORD_REGION) {
@@ -109,6 +114,9 @@ static void resolve_regions(const struct ut_records *records)
                                           role_of(record, name, paradigm) };
             slot->number = UT_ITEM_COUNT(trace->regions, struct ut_trace_region);
         }
+        if (record->fields[3] == OTF2_PARADIGM_MEASUREMENT_SYSTEM &&
+            strcmp(name, "TRACE BUFFER FLUSH") == 0)
+            trace->flush_region = (uint32_t)slot->number - 1;
         trace->uses_mpi |= paradigm == UT_PARADIGM_MPI;
         ut_trace_name(trace, UT_SPACE_REGION, record->ref, slot->number - 1);
     }

@@ -72,6 +72,19 @@ static OTF2_CallbackCode on_sample(RECORD, UT_UNUSED OTF2_CallingContextRef cont
     return GO_ON(ut_stream_add(stream, UT_TRACE_MARK, ticks));
 }
 
+/* Or the tracer's own writing would count as the time of whichever region has filled its buffer. */
+static OTF2_CallbackCode on_flush(RECORD, OTF2_TimeStamp end_ticks)
+{
+    struct ut_stream *own = stream;
+    uint32_t region = own->trace->flush_region;
+
+    if (region != UT_NONE && own->location->origin != UT_ORIGIN_MONITOR) {
+        ut_stream_enter(stream, ticks, region, UT_NONE, UT_NONE);
+        ut_stream_leave(stream, end_ticks, region);
+    }
+    return OTF2_CALLBACK_SUCCESS;
+}
+
 static OTF2_CallbackCode on_program_begin(RECORD, OTF2_StringRef name, UT_UNUSED uint32_t count,
                                           UT_UNUSED const OTF2_StringRef *arguments)
 {
@@ -484,6 +497,7 @@ bool ut_stream_listen(struct ut_stream *stream)
     ON(CallingContextEnter, on_context_enter);
     ON(CallingContextLeave, on_context_leave);
     ON(CallingContextSample, on_sample);
+    ON(BufferFlush, on_flush);
     ON(ProgramBegin, on_program_begin);
     ON(ProgramEnd, on_program_end);
     ON(MpiSend, on_send);

@@ -78,10 +78,14 @@ static void put_cells(struct work *work, const struct ut_call_tree *tree)
     ut_section_end(&work->body, body);
 }
 
-static void put_totals(struct work *work, struct ut_profile_totals totals)
+static void put_totals(struct work *work, struct ut_profile_totals totals, double sum_of_squares)
 {
+    size_t body = ut_section_begin(&work->body, UT_SECTION_TOTALS);
+
     totals.counter = number_of(&work->counters, totals.counter);
-    ut_section_put(&work->body, UT_SECTION_TOTALS, &totals, sizeof totals, NULL, NULL);
+    ut_bytes_put(&work->body, &totals, sizeof totals);
+    ut_bytes_put(&work->body, &sum_of_squares, sizeof sum_of_squares);
+    ut_section_end(&work->body, body);
 }
 
 /* A counter that adds up, such as energy, gets a second one with its increase, under the id of its
@@ -95,12 +99,14 @@ static void put_counters(struct work *work, const struct ut_call_tree *tree)
 
         if (metric->is_total)
             continue;
-        put_totals(work, readings->totals);
+        put_totals(work, readings->totals, readings->sum_of_squares);
         if (tree->location->origin == UT_ORIGIN_MONITOR)
             ut_map_slot(&work->monitored, id + UINT64_C(1));
         if (metric->accumulates && !readings->has_fallen && increase > 0)
-            put_totals(work, (struct ut_profile_totals){ id + 1, .count = 1, .sum = increase,
-                                                         .min = increase, .max = increase });
+            put_totals(work,
+                       (struct ut_profile_totals){ id + 1, .count = 1, .sum = increase,
+                                                   .min = increase, .max = increase },
+                       increase * increase);
     }
 }
 

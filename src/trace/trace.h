@@ -12,7 +12,7 @@
 /* What a region means to the analysis. */
 enum ut_trace_role {
     UT_TRACE_PLAIN,
-    UT_TRACE_LOCK,    /* any other call of a threading library */
+    UT_TRACE_LOCK,    /* a call that takes or releases one */
     UT_TRACE_BARRIER, /* of threads */
     UT_TRACE_MPI,     /* from here on, all are MPI's */
     UT_TRACE_POLL,
@@ -104,6 +104,7 @@ struct ut_trace {
     struct ut_map sides;     /* inter-communicator + 1|rank -> its remote group */
     struct ut_trace_group world;
     uint32_t source_attribute, stack_attribute, barrier_parameter;
+    uint32_t flush_region; /* Score-P's, for writing its buffer out; or UT_NONE */
     struct ut_bytes owned; /* void * */
 };
 
