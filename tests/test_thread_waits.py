@@ -52,6 +52,17 @@ def test_a_wait_for_a_thread_does_not_hide_slow_communication(user, call):
     assert [f["seconds"] for f in report["findings"] if f["kind"] == "transfer"] == [0.3, 0.3]
 
 
+def test_threads_are_not_said_to_wait_for_a_thread_of_another_rank(user):
+    with Foreign(user.directory / "other", 2) as job:
+        for rank in range(2):
+            job.add_threads(rank, 1)
+            job.visit(rank, "!$omp barrier", 0, 400)
+            job.visit(2 + rank, "work", 0, 399), job.visit(2 + rank, "!$omp barrier", 399, 400)
+
+    text = only(user.report("other")["findings"])["text"]
+    assert "threads of ranks 0-1 wait" in text and "for thread 1 of the same rank, which" in text
+
+
 def test_a_lock_inside_a_call_of_mpi(user):
     with Foreign(user.directory / "other", 1) as job:
         job.add_threads(0, 1)

@@ -104,6 +104,8 @@ void ut_put_culprit(struct ut_bytes *text, const struct ut_profile *profile,
         put_ranks(text, &wait->culprits);
     else if (!wait->is_of_threads && culprit.thread == 0)
         ut_bytes_printf(text, "rank %" PRIu32, culprit.rank);
+    else if (wait->own_thread != UT_NONE && count_of(&wait->ranks) > 1)
+        ut_bytes_printf(text, "thread %" PRIu32 " of the same rank", wait->own_thread);
     else if (profile->job.ranks == 1)
         ut_bytes_printf(text, "thread %" PRIu32, culprit.thread);
     else
