@@ -382,3 +382,36 @@ def test_a_real_trace_agrees_with_tau_s_own_profiles(user, request, given):
         for p in (theirs[place] for place in theirs if place[2] == 0)
     )
     assert len(user.archive().messages()) == sent
+
+
+def test_a_message_of_over_64_mib_has_its_whole_length(user):
+    trace, sizes = Trace(), [100_000_000, 3_000_000_000, 5]
+    ends = [(SEND, "sent to"), (RECEIVE, "received from")]
+    for size in sizes:
+        for node, (kind, words) in enumerate(ends):
+            thread = trace.thread(node)
+            thread.enter("MPI_Sendrecv()", "MPI")
+            if size > 5:
+                thread.sample(
+                    f"Message size {words} all nodes", (size + 2**31) % 2**32 - 2**31
+                )
+            thread.message(kind, 1 - node, 0, size % 2**26)
+            thread.leave()
+    imported(user, trace)
+
+    call = by_path(user.report())["MPI_Sendrecv()"]
+    assert call["bytes_sent"] == call["bytes_received"] == sum(sizes)
+
+
+def test_the_start_of_mpi_is_known_by_tau_s_name_for_it(user):
+    for run, start_us in ("before", 100_000), ("after", 900_000):
+        trace = Trace()
+        for node in range(2):
+            thread = trace.thread(node)
+            for name, lasting in ("MPI_Init_thread()", start_us), ("MPI_Bcast()", 50_000):
+                thread.enter(name, "MPI"), thread.leave(lasting)
+        trace.write(user.directory / f"tau-{run}")
+        user.run("unitrace", "import", "tau", f"tau-{run}", "-o", run)
+
+    assert "MPI_Bcast" in only(user.report("after")["findings"])["text"]
+    user.run("unitrace", "diff", "--fail-above=10", "before", "after")

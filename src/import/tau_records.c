@@ -213,6 +213,7 @@ static void take_message(struct reading *reading, const struct ut_trc_record *re
     uint64_t peer = unpack(reading, (uint64_t)record->parameter, &message);
     uint32_t owner = rank_of(import, record->node);
 
+    message.bytes = ut_tau_values_whole_length(&thread->values, message.bytes);
     message.peer = rank_of(import, peer);
     if (message.peer == UT_TAU_NO_RANK)
         note_stray(reading, peer);

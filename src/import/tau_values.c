@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { LENGTH_BITS = 26 };
+
 /* With an empty value, the mark has lost its last blank. */
 static bool looks_like_metadata(const struct ut_edf_event *event)
 {
@@ -12,9 +14,17 @@ static bool looks_like_metadata(const struct ut_edf_event *event)
             (length > 2 && strcmp(event->name + length - 2, " |") == 0));
 }
 
+static bool is_message_size(const struct ut_edf_event *event)
+{
+    return strcmp(event->name, "Message size sent to all nodes") == 0 ||
+           strcmp(event->name, "Message size received from all nodes") == 0;
+}
+
 static void record_sample(struct ut_tau_values *values, const struct ut_edf_event *event,
                           int64_t value)
 {
+    if (is_message_size(event))
+        values->message_size = value;
     ut_recorder_sample(values->recorder, ut_tau_node_define(values->node, event, UT_KIND_COUNTER),
                        (double)value);
 }
@@ -77,6 +87,16 @@ void ut_tau_values_take(struct ut_tau_values *values, const struct ut_edf_event 
         values->pending = event;
         values->has_value = false;
     }
+}
+
+uint64_t ut_tau_values_whole_length(struct ut_tau_values *values, uint64_t low_bits)
+{
+    /* TAU passes the length as an int, so one of 2 to 4 GiB is negative. */
+    uint64_t size =
+        values->message_size < 0 ? UT_LOW(values->message_size) : (uint64_t)values->message_size;
+
+    values->message_size = 0;
+    return size % (UINT64_C(1) << LENGTH_BITS) == low_bits ? size : low_bits;
 }
 
 void ut_tau_values_finish(struct ut_tau_values *values, bool is_cut)

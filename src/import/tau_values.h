@@ -11,6 +11,7 @@ struct ut_tau_values {
     const struct ut_edf_event *pending;
     bool has_value;
     int64_t value;
+    int64_t message_size; /* the newest sample of TAU's own events for that; 0 once it is used */
     /* Events that are metadata, unless they come again. */
     struct ut_bytes pairs;
     struct ut_map times_seen;
@@ -21,6 +22,10 @@ void ut_tau_values_take(struct ut_tau_values *values, const struct ut_edf_event 
 
 /* Call it before any other event of the thread is recorded. */
 void ut_tau_values_settle(struct ut_tau_values *values);
+
+/* A message's record has only the low bits of its length. Gives all of them, if TAU's sample of the
+ * size has come before it. */
+uint64_t ut_tau_values_whole_length(struct ut_tau_values *values, uint64_t low_bits);
 
 /* Also frees them. */
 void ut_tau_values_finish(struct ut_tau_values *values, bool is_cut);

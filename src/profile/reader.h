@@ -4,7 +4,9 @@
 
 #include "profile/format.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #define UT_SELECT_ALL UINT32_MAX
 
@@ -23,14 +25,24 @@ struct ut_region {
     uint32_t line, region_class;
 };
 
+/* Other tools write "MPI_Init()" or "mpi_init_". MPI_Init_thread matches too, MPI_Initialized not.
+ */
+static inline bool ut_names_mpi_call(const char *name, const char *call)
+{
+    return strncasecmp(name, call, strlen(call)) == 0 &&
+           !isalpha((unsigned char)name[strlen(call)]);
+}
+
 static inline bool ut_region_starts_mpi(const struct ut_region *region)
 {
-    return strcmp(region->name, "MPI_Init") == 0 || strcmp(region->name, "MPI_Init_thread") == 0;
+    return UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_MPI &&
+           ut_names_mpi_call(region->name, "MPI_Init");
 }
 
 static inline bool ut_region_ends_mpi(const struct ut_region *region)
 {
-    return strcmp(region->name, "MPI_Finalize") == 0;
+    return UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_MPI &&
+           ut_names_mpi_call(region->name, "MPI_Finalize");
 }
 
 static inline bool ut_region_starts_or_ends_mpi(const struct ut_region *region)

@@ -39,10 +39,9 @@ static enum ut_trace_role role_of_mpi(const char *name)
         if (starts(name, polls[i]))
             return UT_TRACE_POLL;
     }
-    if (starts(name, "MPI_Init") && !starts(name, "MPI_Initialized"))
+    if (ut_names_mpi_call(name, "MPI_Init"))
         return UT_TRACE_INIT;
-    return starts(name, "MPI_Finalize") && !starts(name, "MPI_Finalized") ? UT_TRACE_FINALIZE
-                                                                          : UT_TRACE_MPI;
+    return ut_names_mpi_call(name, "MPI_Finalize") ? UT_TRACE_FINALIZE : UT_TRACE_MPI;
 }
 
 /* The name of a construct has that of its file in it. pthread_cond_clockwait ends by taking a lock,
