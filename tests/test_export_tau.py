@@ -5,7 +5,7 @@ import struct
 
 import pytest
 from harness import ROOT, by_path, each_with, mpirun, only, said, warnings
-from profile_files import rewrite, sections_of
+from profile_files import body_of, rewrite, sections_of, with_header
 from pytest import approx
 from tau_profiles import read_profile, read_profiles
 
@@ -312,12 +312,12 @@ def test_a_limit_on_file_sizes_is_a_write_error(user, play):
 
 def test_a_damaged_profile_gives_a_message_or_readable_files(user, play):
     file = play("metrics")
-    whole, chance, refused = file.read_bytes(), random.Random(1), 0
+    whole, chance, refused = body_of(file), random.Random(1), 0
     for attempt in range(100):
         damaged = bytearray(whole)
         for _ in range(chance.randint(1, 3)):
             damaged[chance.randrange(len(whole))] = chance.choice([0, 1, 2, 7, 255])
-        file.write_bytes(damaged)
+        file.write_bytes(with_header(damaged))
         result = user.run(*EXPORT, "--callpath-depth=3", "-o", f"out/{attempt}", status=None)
         assert result.returncode in (0, 1) and len(said(result)) == 1
         refused += result.returncode
