@@ -249,6 +249,23 @@ static size_t put_metrics(struct table *table, const struct ut_column *columns, 
     return count;
 }
 
+/* It repeats the unit, which a long heading loses. */
+static void explain_shared_events(const struct ut_profile *profile, struct ut_bytes *line)
+{
+    for (uint32_t i = 0; i < ut_profile_metric_count(profile); i++) {
+        const struct ut_metric *metric = ut_profile_metric(profile, i);
+        uint32_t scope = UT_QUANTITY_SCOPE(metric->quantity);
+        bool has_unit = *metric->unit && strcmp(metric->unit, "#") != 0;
+
+        if (scope != UT_PER_THREAD)
+            ut_bytes_printf(line, " %s%s%s: %s.", metric->name, has_unit ? ", in " : "",
+                            has_unit ? metric->unit : "",
+                            scope == UT_PER_HOST
+                                ? "of whole hosts, on the paths of one rank of each"
+                                : "of whole processes, on their main threads' paths");
+    }
+}
+
 static void put_legend(const struct table *table)
 {
     struct ut_bytes *line = &table->page->line;
@@ -276,6 +293,7 @@ static void put_legend(const struct table *table)
         ut_bytes_printf(line, " ~: mostly the time of measuring it.");
     if (table->has_partial)
         ut_bytes_printf(line, " >: some threads did not count it.");
+    explain_shared_events(table->view->profile, line);
     if (hidden > 0)
         ut_bytes_printf(line, " %zu shorter rows are left out; --all shows them.", hidden);
     if (line->size > 0 && !line->failed) {

@@ -91,7 +91,7 @@ void ut_location_tree_measure_time(struct ut_location_tree *tree)
 bool ut_location_tree_measure(struct ut_location_tree *tree, const struct ut_profile *profile,
                               const struct ut_location_content *content, uint32_t metric)
 {
-    bool is_event = ut_profile_metric(profile, metric)->type == UT_METRIC_EVENT;
+    bool is_integer = ut_metric_is_integer(ut_profile_metric(profile, metric));
     bool has_cells = false;
 
     for (uint32_t i = 0; i < tree->count; i++)
@@ -104,7 +104,7 @@ bool ut_location_tree_measure(struct ut_location_tree *tree, const struct ut_pro
         if (node == UT_NO_NODE)
             continue;
         memcpy(&value, &cell->bits, sizeof value);
-        tree->nodes[node].exclusive += is_event ? (long double)cell->bits : value;
+        tree->nodes[node].exclusive += is_integer ? (long double)cell->bits : value;
         has_cells = true;
     }
     for (uint32_t i = tree->count; i-- > 0;) {
@@ -114,5 +114,5 @@ bool ut_location_tree_measure(struct ut_location_tree *tree, const struct ut_pro
         if (node->parent != UT_NO_NODE)
             tree->nodes[node->parent].inclusive += node->inclusive;
     }
-    return has_cells || !is_event;
+    return has_cells || ut_profile_metric(profile, metric)->type != UT_METRIC_EVENT;
 }

@@ -26,7 +26,7 @@ enum { UT_MAX_TEXT = 32768 };
 enum ut_kind {
     UT_KIND_STRING = 1,  /* bytes: text */
     UT_KIND_REGION,      /* bytes: name [NUL file]; numbers: line, UT_REGION_CLASS; refs below */
-    UT_KIND_COUNTER,     /* bytes: name [NUL unit]; numbers: whether it is the monitor's */
+    UT_KIND_COUNTER,     /* bytes: name [NUL unit]; numbers: is the monitor's, UT_QUANTITY */
     UT_KIND_GROUP,       /* bytes: ut_rank_run[] of world ranks; none for "myself" */
     UT_KIND_COMM,        /* refs: enum ut_comm_ref; numbers: tag, repetition; value: name */
     UT_KIND_WARNING,     /* bytes: text; numbers: enum ut_loudness; value: set once printed */
@@ -45,9 +45,10 @@ enum ut_kind {
     UT_KIND_SOURCE,  /* by unification, a site as the archive has it; bytes: file; numbers: line */
     UT_KIND_FILTER,  /* bytes: rules */
     UT_KIND_VERDICT, /* between ranks; refs: object, filter; value: offsets of excluded functions */
-    UT_KIND_METRIC,  /* bytes: name; numbers: enum ut_metric_type; value: unit */
-    UT_KIND_METER,   /* bytes: the names of a process's PAPI events, each with a NUL */
-    UT_KIND_GAUGE,   /* refs: a counter of the monitor; numbers: enum ut_scope */
+    UT_KIND_METRIC,  /* bytes: name; numbers: enum ut_metric_type, UT_QUANTITY; value: unit */
+    UT_KIND_METER,   /* bytes: the names of a process's PAPI events, each with a NUL; for one of a
+                        host or process, refs: its metric; value: empty unless it is counted here */
+    UT_KIND_GAUGE,   /* refs: a counter of the monitor; numbers: enum ut_scope, UT_QUANTITY */
     UT_KIND_LABEL,   /* refs: a region or counter; numbers: enum ut_label; value: the text */
     UT_KIND_TEAM,    /* bytes: 32-bit numbers of threads; numbers: by unification, the rank */
     UT_KINDS
