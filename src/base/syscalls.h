@@ -20,18 +20,19 @@
 #include <unistd.h>
 
 /* Like syscall(): UT_SYSCALL(SYS_close, fd). */
-#define UT_SYSCALL(...) UT_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define UT_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                           \
-    ut_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define UT_SYSCALL(...) UT_SYSCALL_PADDED(ut_syscall, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define UT_SYSCALL_PADDED(function, number, a, b, c, d, e, f, ...)                                 \
+    function(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 /* The kernel's signal set, which is the start of the C library's. */
 enum { UT_KERNEL_SIGSET_SIZE = _NSIG / 8 };
 
-static inline long ut_syscall(long number, long a, long b, long c, long d, long e, long f)
+#ifdef __x86_64__
+/* Returns an error as its negative number, and leaves errno alone. */
+#define UT_BARE_SYSCALL(...) UT_SYSCALL_PADDED(ut_bare_syscall, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+UT_INLINE long ut_bare_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
-#if defined __x86_64__ && !defined __clang_analyzer__ /* which cannot see what the kernel writes   \
-                                                       */
-    enum { LARGEST_ERRNO = 4095 };
     register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
     long result;
 
@@ -39,6 +40,17 @@ static inline long ut_syscall(long number, long a, long b, long c, long d, long 
                      : "=a"(result)
                      : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
+    return result;
+}
+#endif
+
+static inline long ut_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+/* Clang's analyzer cannot see what the kernel writes. */
+#if defined __x86_64__ && !defined __clang_analyzer__
+    enum { LARGEST_ERRNO = 4095 };
+    long result = ut_bare_syscall(number, a, b, c, d, e, f);
+
     if (UT_LIKELY(result >= 0 || result < -LARGEST_ERRNO))
         return result;
     errno = (int)-result;

@@ -3,8 +3,10 @@
 #include "base/files.h"
 #include "base/floats.h"
 #include "base/guest.h"
+#include "base/syscalls.h"
 #include "core/counters.h"
 #include "core/definitions.h"
+#include "core/heartbeat.h"
 #include "core/locations.h"
 #include "core/meter.h"
 #include "core/warn.h"
@@ -42,6 +44,7 @@ static struct {
     _Atomic(uint64_t (*)(void)) chore;
     _Atomic uint32_t news; /* what the thread sleeps on */
     pid_t pid;
+    _Atomic pid_t thread; /* 0 until it has begun */
     int status_fd;
     uint64_t counts[UT_MAX_EVENTS], counted_at_ns;
 } monitor = { .status_fd = -1 };
@@ -175,18 +178,22 @@ static uint64_t serve_listener(const struct ut_usage *found, uint64_t now)
 static void *watch(void *unused)
 {
     struct ut_usage usage;
+    bool is_last = false;
 
+    monitor.thread = ut_sys_gettid();
     ut_self.muted = true;
     ut_floats_begin();
     for (bool goes_on = true; goes_on;) {
         uint32_t seen = monitor.news;
         uint64_t now = ut_clock_monotonic_ns();
+        bool had_heartbeat = ut_heartbeat_has_thread();
 
         goes_on = monitor.state == RUNNING;
         ut_usage_read(&usage, &monitor.status_fd);
+        is_last = usage.live_threads == (had_heartbeat && ut_heartbeat_has_thread() ? 2 : 1);
         if (falls_due(&monitor.samples, now) || (monitor.lane && !goes_on))
             sample(&usage);
-        goes_on &= usage.live_threads != 1;
+        goes_on &= !is_last;
         if (goes_on) {
             uint64_t until_chore = monitor.chore ? monitor.chore() : UINT64_MAX;
             uint64_t until_call = serve_listener(&usage, now);
@@ -198,7 +205,7 @@ static void *watch(void *unused)
     monitor.state = ENDED;
     announce();
     /* The last thread runs the program's exit handlers, which must get their signals. */
-    if (usage.live_threads == 1)
+    if (is_last)
         pthread_sigmask(SIG_SETMASK, &(sigset_t){ 0 }, NULL);
     return unused;
 }
@@ -212,6 +219,7 @@ static int start_thread(void)
     if (!atomic_compare_exchange_strong(&monitor.state, &(uint32_t){ ABSENT }, RUNNING))
         return monitor.state == RUNNING && monitor.pid == getpid() ? 0 : ESRCH;
     monitor.pid = getpid();
+    monitor.thread = 0;
     ut_self.muted = true;
 
     int error = pthread_create(&handle, NULL, watch, NULL);
@@ -284,6 +292,27 @@ void ut_monitor_stop(void)
     announce();
     for (uint32_t i = 0, seen = monitor.news; i < WAITS && monitor.state == STOPPING; i++)
         wait_for_news(seen, LONGEST_SLEEP_NS);
+}
+
+bool ut_monitor_has_thread(void)
+{
+    return monitor.state == RUNNING;
+}
+
+pid_t ut_monitor_pause(void)
+{
+    if (monitor.pid != getpid() || monitor.state != RUNNING)
+        return 0;
+    while (!monitor.thread)
+        ut_sys_sched_yield();
+    ut_monitor_stop();
+    return monitor.thread;
+}
+
+bool ut_monitor_resume(void)
+{
+    return atomic_compare_exchange_strong(&monitor.state, &(uint32_t){ ENDED }, ABSENT) &&
+           start_thread() == 0;
 }
 
 static void read_once(struct ut_usage *usage)

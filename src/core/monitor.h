@@ -5,12 +5,20 @@
 #include "unitrace_tools.h"
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Does nothing unless the settings ask for it. Call it inside a ut_guest bracket. */
 void ut_monitor_start(void);
 
 /* Takes a last sample and ends the thread. */
 void ut_monitor_stop(void);
+
+bool ut_monitor_has_thread(void);
+
+/* Ends the thread and returns its id, or 0 if there is none; and starts it again once it is gone.
+ */
+pid_t ut_monitor_pause(void);
+bool ut_monitor_resume(void);
 
 /* The thread calls `chore` now and then, which returns the nanoseconds that it can wait at most.
  * Returns an errno. */

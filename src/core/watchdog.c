@@ -4,6 +4,7 @@
 #include "base/guest.h"
 #include "base/text.h"
 #include "core/definitions.h"
+#include "core/heartbeat.h"
 #include "core/job.h"
 #include "core/locations.h"
 #include "core/monitor.h"
@@ -24,7 +25,7 @@ enum { MOST_HANGS = 10, LOOKS_PER_LIMIT = 4 };
 
 static struct {
     atomic_bool writes_checkpoints;
-    _Atomic uint64_t *heartbeat;
+    atomic_bool beats; /* for a heartbeat that has no thread of its own */
     uint64_t checkpoint_due_ns, checkpoint_took_ns;
     uint64_t told_until; /* ticks: calls that began before have been told of, or are over */
     unsigned hangs;
@@ -119,8 +120,8 @@ static uint64_t look_for_hangs(void)
 
 static uint64_t do_chores(void)
 {
-    if (watchdog.heartbeat)
-        *watchdog.heartbeat = ut_clock_now();
+    if (watchdog.beats)
+        ut_heartbeat_beat();
 
     uint64_t until_look = ut_settings.hang_ns ? look_for_hangs() : UINT64_MAX;
     uint64_t until_checkpoint = watchdog.writes_checkpoints ? checkpoint_if_due() : UINT64_MAX;
@@ -132,16 +133,14 @@ void ut_watchdog_start(void)
 {
     struct ut_guest guest;
 
-    watchdog.writes_checkpoints = ut_settings.checkpoint_ns && ut_spool_is_away();
-    if (ut_settings.mode == UT_MODE_OFF ||
-        !(watchdog.writes_checkpoints || ut_settings.hang_ns || ut_settings.monitor_ns))
+    if (ut_settings.mode == UT_MODE_OFF)
         return;
     ut_guest_begin(&guest);
-    if (!watchdog.heartbeat &&
-        (watchdog.heartbeat = ut_spool_reserve(UT_BLOCK_HEARTBEAT, sizeof(uint64_t))))
-        ut_spool_commit();
+    watchdog.writes_checkpoints = ut_settings.checkpoint_ns && ut_spool_is_away();
+    watchdog.beats = watchdog.beats || (ut_spool_has_files() && !ut_heartbeat_start());
 
-    int error = ut_monitor_set_chore(do_chores);
+    bool has_chores = watchdog.writes_checkpoints || ut_settings.hang_ns || watchdog.beats;
+    int error = has_chores ? ut_monitor_set_chore(do_chores) : 0;
 
     if (error != 0 && (watchdog.writes_checkpoints || ut_settings.hang_ns))
         ut_warn("there are no checkpoints and no news of hangs, since a thread cannot start (%s)",

@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -31,7 +32,7 @@ __attribute__((constructor)) static void keep_unitrace(void)
     __asm__(""
             :
             : "r"(pthread_create), "r"(pthread_mutex_lock), "r"(dlclose),
-              "r"(__cyg_profile_func_enter));
+              "r"(__cyg_profile_func_enter), "r"(unshare));
     __asm__(""
             :
             : "r"(GOMP_parallel), "r"(ompt_start_tool), "r"(pwrite), "r"(fwrite), "r"(sigaction));
