@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/checksum.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "spool/records.h"
@@ -120,7 +121,8 @@ static bool fold(struct ut_bytes *folded, const struct ut_bytes *name, size_t de
 {
     folded->size = 0;
     for (size_t i = 0, depth = 0; i < name->size && folded->size <= LONGEST_FOLDED; i++) {
-        int change = strchr("<>", name->data[i]) ? nesting_at(name->data, i, depth) : 0;
+        bool is_bracket = name->data[i] == '<' || name->data[i] == '>';
+        int change = is_bracket ? nesting_at(name->data, i, depth) : 0;
 
         depth -= change < 0;
         if (depth <= deepest)
@@ -133,7 +135,7 @@ static bool fold(struct ut_bytes *folded, const struct ut_bytes *name, size_t de
 
 /* Gives the text of a name that is too long or that the demangler has given up on, such as one that
  * nests hundreds of templates. The function's own name comes first in it. */
-static void abridge(struct ut_bytes *abridged, const char *symbol)
+static void abridge(struct ut_bytes *abridged, const char *symbol, uint64_t hash)
 {
     struct ut_bytes name = { 0 };
     enum outcome outcome = demangle_into(&name, symbol, 0, MOST_OUTPUT);
@@ -144,21 +146,36 @@ static void abridge(struct ut_bytes *abridged, const char *symbol)
         while (deepest < DEEPEST_FOLD && fold(abridged, &name, deepest + 1))
             deepest++;
         fold(abridged, &name, deepest);
-        ut_bytes_printf(abridged, outcome == WHOLE ? "(" UT_CUT_MARK ")" : UT_CUT_MARK,
-                        XXH64(symbol, strlen(symbol), 0));
+        ut_bytes_printf(abridged, outcome == WHOLE ? "(" UT_CUT_MARK ")" : UT_CUT_MARK, hash);
     }
     ut_bytes_free(&name);
 }
 
+static char *take_text(struct ut_bytes *bytes)
+{
+    char *text = bytes->size > 0 && !bytes->failed ? strndup(bytes->data, bytes->size) : NULL;
+
+    ut_bytes_free(bytes);
+    return text;
+}
+
 char *ut_demangle(const char *symbol)
 {
+    /* Abridging takes milliseconds, and each address in a function asks for its name. */
+    static struct ut_map abridged_by_hash;
+    uint64_t hash = XXH64(symbol, strlen(symbol), 0);
+    struct ut_map_slot *slot = ut_map_find(&abridged_by_hash, hash | 1);
     struct ut_bytes name = { 0 };
 
-    if (demangle_into(&name, symbol, WITH_PARAMETERS, UT_MAX_TEXT) != WHOLE)
-        abridge(&name, symbol);
+    if (slot && slot->pointer)
+        return strdup(slot->pointer);
+    if (demangle_into(&name, symbol, WITH_PARAMETERS, UT_MAX_TEXT) == WHOLE)
+        return take_text(&name);
+    abridge(&name, symbol, hash);
 
-    char *text = name.size > 0 && !name.failed ? strndup(name.data, name.size) : NULL;
+    char *text = take_text(&name);
 
-    ut_bytes_free(&name);
+    if (text && (slot = ut_map_obtain(&abridged_by_hash, hash | 1)))
+        slot->pointer = strdup(text);
     return text;
 }
