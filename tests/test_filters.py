@@ -105,6 +105,13 @@ def test_what_score_p_s_parser_accepts(user, calls, text):
     assert left_out(user.report()) == {"fail"}
 
 
+def test_a_wildcard_in_place_of_the_blank_after_a_return_type(user, calls):
+    text = "SCOREP_REGION_NAMES_BEGIN EXCLUDE void?fail(*) int*factorial(int) *?recover() void*(*)"
+    assert warnings(run_with(user, calls, text + " SCOREP_REGION_NAMES_END")) == []
+
+    assert left_out(user.report()) == {"fail", "factorial", "recover"}
+
+
 def test_score_p_s_rules_see_simplified_paths_and_symbols(user):
     (user.directory / "build").mkdir()
     for name in ("one", "two"):

@@ -102,11 +102,29 @@ static const char *after_return_type(struct ut_span word)
     return memchr(name, '(', (size_t)(end - name)) || end[-1] == '*' ? name : NULL;
 }
 
+/* The same where a wildcard stands for that blank, as in void?solve(*) or int*solve(*); or NULL. */
+static const char *after_joined_return_type(struct ut_span word)
+{
+    static const char *const types[] = { "void", "bool", "int", "long", "float", "double", "*" };
+    const char *parameters = memchr(word.text, '(', word.length);
+
+    for (size_t i = 0; parameters && i < UT_COUNT_OF(types); i++) {
+        size_t length = strlen(types[i]);
+
+        if (strncmp(word.text, types[i], length) == 0 && strchr("?*", word.text[length]) &&
+            word.text + length + strspn(word.text + length, "?*") < parameters)
+            return word.text + length + (word.text[length] == '?');
+    }
+    return NULL;
+}
+
 /* Score-P's names for C++ start with a return type, which a symbol mostly does not hold. */
 static bool add_scorep_pattern(struct parser *parser, struct ut_span word)
 {
     const char *name = parser->section == REGIONS ? after_return_type(word) : NULL;
 
+    if (!name && parser->section == REGIONS)
+        name = after_joined_return_type(word);
     return add_rule(parser, parser->flags, word) &&
            (!name || add_rule(parser, parser->flags,
                               (struct ut_span){ name, (size_t)(word.text + word.length - name) }));
