@@ -200,9 +200,11 @@ void ut_tau_timers_put(struct ut_bytes *target, struct ut_tau_timers *timers, un
         struct row *row = &UT_ITEMS(timers->rows, struct row)[i];
 
         /* TAU's readers hide a thread's rows without calls. That suits the paths above a worker's
-         * parallel region, but a sampled function's time would be lost, so it gets one call. */
+         * parallel region, but a sampled function's time, or any other value of a row's own, would
+         * be lost, so such a row gets one call. */
         ut_bytes_printf(target, "\"%s\" %" PRIu64 " %" PRIu64, ut_text_set_at(&timers->names, i),
-                        UT_MAX(row->calls, (uint64_t)row->is_sampled), row->child_calls);
+                        UT_MAX(row->calls, (uint64_t)(row->is_sampled || row->exclusive != 0)),
+                        row->child_calls);
         ut_tau_put_number(target, row->exclusive / unit);
         ut_tau_put_number(target, row->inclusive / unit);
         ut_bytes_printf(target, " 0 ");
