@@ -1,6 +1,7 @@
 """unitrace recover, and the runs that need it."""
 
 import fcntl
+import glob
 import os
 import random
 import shutil
@@ -187,9 +188,11 @@ def test_a_finished_job_s_spools_stay_until_all_have_been_read(user, end):
 def test_a_kill_in_the_middle_of_recover(user, end):
     run, _ = end("kill", 2, "200000")
     expected, dice = user.report("--no-analysis"), random.Random(6)
-    for entry in ["profile.unitrace.draft", "traces", "traces/0.evt", "traces/1.def", "spool/done"]:
+    drafted = ["profile.unitrace.draft", "traces", "traces/0.evt", "traces/1.def"]
+    for entry in [*drafted, "../../../traces", "../../done"]:
         process = user.start("unitrace", "recover")
-        while process.poll() is None and not (run / entry).exists():
+        draft = f"{run}/spool/draft/command-*-{process.pid:x}-*"
+        while process.poll() is None and not glob.glob(f"{draft}/{entry}"):
             pass
         time.sleep(dice.random() / 2000)
         process.kill()
@@ -290,12 +293,16 @@ def test_a_rank_that_is_writing_its_results_counts_as_running(user, end):
     recover(user)
 
 
-def test_so_does_a_job_on_another_host_whose_archive_grows(user, end, unshare, node_memory):
+@pytest.mark.parametrize("place", ["spool/draft/job-*", "unitrace.run"])
+def test_so_does_a_job_on_another_host_whose_archive_grows(user, end, unshare, node_memory, place):
+    """A job of an earlier release writes it beside the marker."""
     run, _ = end(CHECKPOINT=0.05)
-    (run / "traces").mkdir()
-    (run / "traces/0.evt").touch()
+    found = only(run.glob(place))
+    archive = (found if found.is_dir() else run) / "traces"
+    archive.mkdir()
+    (archive / "0.evt").touch()
     process = user.start(*from_afar(user, unshare, "unitrace", "recover"))
-    eventually(lambda: (run / "traces/0.evt").touch() or process.poll() is not None)
+    eventually(lambda: (archive / "0.evt").touch() or process.poll() is not None)
 
     assert "still running" in said(user.finish(process, status=1))[-1]
     recover(user)

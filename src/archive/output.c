@@ -3,7 +3,7 @@
 #include "archive/collectives.h"
 #include "base/files.h"
 #include "base/memory.h"
-#include "run/directory.h"
+#include "run/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,12 +79,17 @@ static bool reserve_in(int fd, uint64_t offset, uint64_t size)
     errno = EFBIG;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
         return false;
-    if (fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size) == 0)
+    if (TEMP_FAILURE_RETRY(fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size)) == 0)
         return true;
-    if (errno != EOPNOTSUPP || fstatvfs(fd, &status) != 0)
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
         return false;
+
+    /* File systems have many ways to say that they lack the call, and some tell no size either. */
+    bool has_room = fstatvfs(fd, &status) != 0 || status.f_blocks == 0 ||
+                    status.f_bavail * status.f_frsize >= SAFE_FREE_SPACE;
+
     errno = ENOSPC;
-    return status.f_blocks == 0 || status.f_bavail * status.f_frsize >= SAFE_FREE_SPACE;
+    return has_room;
 }
 
 static bool reserve(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
@@ -124,15 +129,16 @@ static OTF2_FlushType before_flush(void *context, OTF2_FileType type, OTF2_Locat
     return output->problem[0] ? OTF2_NO_FLUSH : OTF2_FLUSH;
 }
 
-/* Cutting a file at its own length frees what was reserved beyond it. */
+/* Cutting a file at its own length frees what was reserved beyond it. The file is whole either way.
+ */
 static void end_writer(struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location)
 {
     char path[PATH_MAX];
     struct stat status;
 
     if (output->flushed > EVENT_CHUNK && path_of(output, type, location, path) &&
-        stat(path, &status) == 0 && truncate(path, status.st_size) != 0)
-        ut_output_fail(output, ut_error_text(errno));
+        stat(path, &status) == 0)
+        (void)!truncate(path, status.st_size);
     output->flushed = 0;
 }
 

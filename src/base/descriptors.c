@@ -24,7 +24,12 @@ static int moved_high(int fd)
 
 int ut_open_high(const char *path, int flags)
 {
-    return moved_high(ut_sys_open(path, flags | O_CLOEXEC, 0600));
+    return ut_open_high_at(AT_FDCWD, path, flags);
+}
+
+int ut_open_high_at(int directory, const char *path, int flags)
+{
+    return moved_high((int)UT_SYSCALL(SYS_openat, directory, path, flags | O_CLOEXEC, 0600));
 }
 
 long ut_descriptor_limit(void)

@@ -9,6 +9,7 @@ enum { UT_LOWEST_DESCRIPTOR = 100 };
 
 /* Like open(). A new file is the user's alone, and the descriptor closes on exec. */
 int ut_open_high(const char *path, int flags);
+int ut_open_high_at(int directory, const char *path, int flags);
 
 /* For libraries that open their own: takes the free low numbers, until they are released. Then
  * the counters that it has opened close on exec. */

@@ -3,6 +3,7 @@
 #include "base/say.h"
 #include "cli/command.h"
 #include "import/tau.h"
+#include "offline/heartbeat.h"
 #include "run/directory.h"
 #include "spool/format.h"
 
@@ -22,15 +23,21 @@ static const char *claim_run(struct ut_claim *claim, const char *output, const c
         getcwd(here, sizeof here) &&
         (!output || ut_path_format(wanted, "%s/%s", *output == '/' ? "" : here, output));
 
+    struct ut_marker marker = { 0 };
+    struct ut_claim_request request = { wanted, here, "unitrace-tau", &marker, UT_WRITER_COMMAND,
+                                        false };
+
+    snprintf(marker.id, sizeof marker.id, "%s", run_id);
     if (is_named && output)
         ut_path_tidy(wanted);
-    if (!is_named || !ut_directory_claim(claim, wanted, here, "unitrace-tau", run_id)) {
+    if (!is_named || !ut_directory_claim(claim, &request)) {
         ut_say("cannot write to %s: %s", output ? output : ".", strerror(errno));
         return NULL;
     }
     if (claim->earlier[0])
         ut_say("the earlier run there is now %s", ut_path_from(here, claim->earlier));
-    return ut_path_from(here, claim->path);
+    ut_heartbeat_start(&claim->draft);
+    return ut_path_from(here, claim->draft.run.directory);
 }
 
 static bool import_files(const struct ut_tau_files *files, const char *output,
@@ -44,7 +51,8 @@ static bool import_files(const struct ut_tau_files *files, const char *output,
     snprintf(run_id, sizeof run_id, "%016" PRIx64 "-%016x",
              (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec, (unsigned)getpid());
 
-    struct ut_offline_job job = { .directory = claim_run(&claim, output, run_id) };
+    struct ut_offline_job job = { .directory = claim_run(&claim, output, run_id),
+                                  .draft = &claim.draft };
 
     if (!job.directory)
         return false;

@@ -1,13 +1,16 @@
 /* unitrace recover: its flags, whether a run may be recovered, and the workers that share it. */
+#include "base/entries.h"
 #include "base/files.h"
 #include "base/say.h"
 #include "cli/command.h"
 #include "cli/locate.h"
 #include "cli/program.h"
 #include "offline/finish.h"
+#include "offline/heartbeat.h"
 #include "offline/liveness.h"
 #include "offline/salvage.h"
 #include "run/launcher.h"
+#include "run/lookup.h"
 #include "spool/sweep.h"
 
 #include <dlfcn.h>
@@ -25,7 +28,7 @@ enum { LOOKS_AT_DYING = 5, NS_BETWEEN_LOOKS = 200000000 };
 /* What the first worker finds, and tells the others. */
 struct plan {
     uint64_t status, has_work;
-    char directory[PATH_MAX];
+    char directory[PATH_MAX], writer[UT_WRITER_SIZE];
 };
 
 static struct ut_claim claim;
@@ -77,11 +80,17 @@ static bool claim_unborn(const struct ut_remains *remains, char directory[PATH_M
                      strncmp(nearest, remains->parent, length) == 0 &&
                      (nearest[length] == '/' || !nearest[length]);
 
-    if (!ut_directory_claim_as(&claim, is_inside ? remains->directory : "", remains->parent, name,
-                               &remains->marker))
-        return false;
-    return ut_path_format(directory, "%s",
-                          getcwd(here, sizeof here) ? ut_path_from(here, claim.path) : claim.path);
+    struct ut_claim_request request = { is_inside ? remains->directory : "",
+                                        remains->parent,
+                                        name,
+                                        &remains->marker,
+                                        UT_WRITER_COMMAND,
+                                        .may_exist = true };
+    const char *claimed = claim.draft.run.directory;
+
+    return ut_directory_claim(&claim, &request) &&
+           ut_path_format(directory, "%s",
+                          getcwd(here, sizeof here) ? ut_path_from(here, claimed) : claimed);
 }
 
 static bool has_any_files(const struct ut_remains *remains)
@@ -96,29 +105,70 @@ static bool has_any_files(const struct ut_remains *remains)
     return false;
 }
 
+/* Without any spool to tell of it, a job on another host may have just claimed the directory. */
+static bool claim_born(const struct ut_located *run)
+{
+    const char *id = claim.draft.run.id;
+
+    if (!ut_directory_claim_again(&claim, run->directory,
+                                  has_any_files(&run->remains) ? ut_writer_is_at_work
+                                                               : ut_writer_seems_at_work))
+        return false;
+    errno = EWOULDBLOCK; /* if the next job has taken the name since we looked */
+    return !*id || strcmp(id, run->remains.marker.id) == 0;
+}
+
+static void say_busy(const struct ut_located *run)
+{
+    ut_say("%s is still running, or being recovered; 'unitrace status' shows what it is doing",
+           ut_located_name(run));
+}
+
+static void say_finished(struct plan *plan)
+{
+    ut_say("%s is finished; there is nothing to recover", plan->directory);
+    plan->status = UT_EXIT_DONE;
+}
+
+/* Another process may have finished the run since we looked, so all is asked anew. */
+static void plan_for_claimed(struct plan *plan, const struct ut_remains *remains)
+{
+    if (ut_directory_is_done(plan->directory) ||
+        (ut_has_entry(plan->directory, UT_PROFILE_NAME) && !has_any_files(remains))) {
+        for (uint32_t rank = 0; rank < remains->marker.ranks; rank++)
+            ut_remains_remove(remains, &claim.draft.run, rank, false);
+        say_finished(plan);
+    } else {
+        ut_heartbeat_start(&claim.draft);
+        memcpy(plan->writer, claim.draft.writer, sizeof plan->writer);
+        plan->has_work = true;
+    }
+}
+
 static void plan_for(struct plan *plan, const struct ut_located *run)
 {
     const struct ut_remains *remains = &run->remains;
 
     memcpy(plan->directory, run->directory, sizeof plan->directory);
     if (ut_directory_is_live(run->directory) || (!run->problem && ut_job_lives(remains, true))) {
-        ut_say("%s is still running, or being recovered; 'unitrace status' shows what it is doing",
-               ut_located_name(run));
+        say_busy(run);
     } else if (run->problem && (!run->has_profile || strstr(run->problem, "private"))) {
         ut_say("%s cannot be recovered: %s", run->directory, run->problem);
-    } else if (!run->problem &&
-               !(remains->is_unborn ? claim_unborn(remains, plan->directory)
-                                    : ut_directory_claim_again(&claim, run->directory))) {
-        ut_say("cannot write to %s: %s", remains->is_unborn ? remains->parent : run->directory,
-               strerror(errno));
-    } else if (ut_directory_is_done(run->directory) ||
-               (run->has_profile && (run->problem || !has_any_files(remains)))) {
-        for (uint32_t rank = 0; !run->problem && rank < remains->marker.ranks; rank++)
-            ut_remains_remove(remains, rank, false);
-        ut_say("%s is finished; there is nothing to recover", run->directory);
-        plan->status = UT_EXIT_DONE;
+    } else if (run->problem) {
+        say_finished(plan);
+    } else if (remains->is_unborn ? claim_unborn(remains, plan->directory) : claim_born(run)) {
+        plan_for_claimed(plan, remains);
     } else {
-        plan->has_work = true;
+        int cause = errno;
+
+        if (cause == EWOULDBLOCK)
+            say_busy(run);
+        else if ((cause == ENOENT || cause == ESTALE) && !remains->is_unborn &&
+                 ut_has_entry(run->directory, UT_PROFILE_NAME))
+            say_finished(plan);
+        else
+            ut_say("cannot write to %s: %s", remains->is_unborn ? remains->parent : run->directory,
+                   strerror(cause));
     }
 }
 
@@ -147,7 +197,20 @@ static void make_plan(struct plan *plan, const char *given, const char *job)
 static int carry_out(const struct plan *plan, const struct ut_link *link)
 {
     static struct ut_remains remains;
+    static struct ut_draft joined;
+    bool has_claim = !link || link->worker == 0;
+    char spools[PATH_MAX];
+
+    /* This host may remember the run as it was before the first worker claimed it. */
+    if (!has_claim &&
+        ut_path_format(spools, "./%s/%s/%s/", plan->directory, UT_SPOOL_NAME, UT_DRAFT_NAME))
+        ut_lookup_refresh(spools + (*plan->directory == '/' ? 2 : 0));
+
     const char *problem = ut_remains_of_run(&remains, plan->directory);
+
+    if (!problem && !has_claim && !ut_draft_join(&joined, plan->directory, plan->writer))
+        problem = "its hosts do not all see the same run";
+
     uint64_t is_blind = problem != NULL;
 
     if (problem)
@@ -155,8 +218,10 @@ static int carry_out(const struct plan *plan, const struct ut_link *link)
     if (link)
         link->maximum(&is_blind, 1);
 
-    bool is_done = !is_blind && ut_finish_remains(&remains, link);
+    bool is_done =
+        !is_blind && ut_finish_remains(&remains, has_claim ? &claim.draft : &joined, link);
 
+    ut_handle_close(&joined.run);
     ut_remains_free(&remains);
     return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
 }
@@ -176,8 +241,7 @@ static int recover(const char *given, const char *job)
 
     int status = shared.plan.has_work ? carry_out(&shared.plan, link) : (int)shared.plan.status;
 
-    if (claim.path[0])
-        ut_directory_release(&claim);
+    ut_directory_release(&claim);
     ut_sweep_node_memory();
     if (link)
         link->end();

@@ -1,5 +1,6 @@
 #include "core/job.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 #include "base/guest.h"
 #include "core/clock.h"
@@ -21,7 +22,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 /* The rank that is fittest leads; among equals, the lowest. */
 enum fitness { SWITCHED_OFF, CANNOT_WRITE, CAN_WRITE };
@@ -31,6 +31,8 @@ struct decision {
     char run_id[UT_RUN_ID_SIZE];
     bool leader_could_write;
     char directory[PATH_MAX]; /* empty if nothing can be saved */
+    char writer[UT_WRITER_SIZE];
+    bool is_new_run; /* at the end: the first directory is gone, and this one replaces it */
 };
 
 static struct {
@@ -42,16 +44,38 @@ static struct {
     struct ut_transport transport;
     struct decision decision;
     struct ut_claim claim;
+    struct ut_draft followed; /* the leader's, as a rank without the claim sees it */
+    struct ut_draft *draft;   /* the one or the other; NULL if nothing can be saved */
 } job;
+
+static struct ut_marker make_marker(void)
+{
+    struct ut_marker marker = { .ranks = job.transport.size, .launch_key = ut_footing.launch_key };
+
+    memcpy(marker.id, ut_footing.unique_name, sizeof ut_footing.unique_name);
+    ut_marker_set_batch_ids(&marker, ut_batch_ids());
+    return marker;
+}
+
+static bool claim_place(const char *wanted, const char *parent, const char *fresh_name)
+{
+    struct ut_marker marker = make_marker();
+
+    return ut_directory_claim(
+        &job.claim,
+        &(struct ut_claim_request){ wanted, parent, fresh_name, &marker, .kind = UT_WRITER_JOB });
+}
+
+static const char *claimed_directory(void)
+{
+    return job.claim.draft.run.directory;
+}
 
 static bool claim(const char *wanted)
 {
     static char place[PATH_MAX];
     char name[NAME_MAX], suffix[32] = "";
-    struct ut_marker marker = { .ranks = job.transport.size, .launch_key = ut_footing.launch_key };
 
-    memcpy(marker.id, ut_footing.unique_name, sizeof ut_footing.unique_name);
-    ut_marker_set_batch_ids(&marker, ut_batch_ids());
     if (job.lone_rank > 0)
         snprintf(suffix, sizeof suffix, "-rank%ld", job.lone_rank);
     ut_directory_name(name, sizeof name - sizeof suffix, program_invocation_short_name,
@@ -63,7 +87,7 @@ static bool claim(const char *wanted)
 
     return ut_path_format(place, "%s%s", is_inside && *suffix ? "" : wanted,
                           *wanted && !is_inside ? suffix : "") &&
-           ut_directory_claim_as(&job.claim, place, ut_footing.first_directory, name, &marker);
+           claim_place(place, ut_footing.first_directory, name);
 }
 
 /* The path as the user would type it in the directory where the job was started. */
@@ -74,7 +98,7 @@ static const char *shown(const char *path)
 
 static void announce(void)
 {
-    const char *path = shown(job.claim.path);
+    const char *path = shown(claimed_directory());
 
     if (job.lone_rank > 0)
         return;
@@ -105,36 +129,58 @@ static void note_batch_ids(void)
     }
 }
 
+static void note_claim_in_decision(void)
+{
+    ut_path_format(job.decision.directory, "%s", job.has_claim ? claimed_directory() : "");
+    memcpy(job.decision.writer, job.claim.draft.writer, sizeof job.decision.writer);
+}
+
 static void decide(void)
 {
+    static char draft[PATH_MAX];
+
     note_batch_ids();
     memcpy(job.decision.run_id, ut_footing.unique_name, sizeof job.decision.run_id);
     job.decision.leader_could_write = ut_footing.output_error == 0;
-    if (!job.has_claim && (job.has_claim = claim(ut_settings.output))) {
+    if (job.has_claim) {
+        /* It had taken itself for a serial program before it loaded MPI. */
+        struct ut_marker marker = make_marker();
+
+        ut_directory_rewrite_marker(&job.claim, &marker);
+    } else if ((job.has_claim = claim(ut_settings.output))) {
         announce();
-    } else if (!job.has_claim) {
+    } else {
         const char *cause = ut_error_text(errno);
 
         job.decision.leader_could_write = false;
         job.has_claim = ut_settings.output[0] && claim("");
         if (job.has_claim)
             ut_warn("cannot write to %s (%s), so the results go to %s", ut_footing_wanted_place(),
-                    cause, shown(job.claim.path));
+                    cause, shown(claimed_directory()));
         else
             ut_warn("cannot write to %s (%s), so no results are saved. Set UNITRACE_OUTPUT to a "
                     "directory that can be written",
                     ut_footing_wanted_place(), cause);
     }
-    if (job.has_claim)
-        ut_profile_file_reserve(job.claim.path, job.transport.size);
-    ut_path_format(job.decision.directory, "%s", job.has_claim ? job.claim.path : "");
+    if (job.has_claim && ut_draft_path(&job.claim.draft, draft))
+        ut_profile_file_reserve(draft, job.transport.size);
+    note_claim_in_decision();
 }
 
-static void follow_decision(void)
+/* This rank may have looked for the directory before the leader made it. */
+static bool open_followed_run(void)
 {
-    static char spool_directory[PATH_MAX];
-    char rank[16];
+    static char spools[PATH_MAX];
 
+    ut_handle_close(&job.followed.run);
+    memcpy(job.followed.writer, job.decision.writer, sizeof job.followed.writer);
+    if (ut_path_format(spools, "%s/%s/", job.decision.directory, UT_SPOOL_NAME))
+        ut_lookup_refresh(spools);
+    return ut_handle_open(&job.followed.run, job.decision.directory, job.decision.run_id, NULL);
+}
+
+static void follow_decision(bool leads)
+{
     /* In this order, a kill never finds a rank past the last. */
     ut_spool_header->rank = 0;
     atomic_signal_fence(memory_order_seq_cst);
@@ -142,7 +188,8 @@ static void follow_decision(void)
     atomic_signal_fence(memory_order_seq_cst);
     ut_spool_header->rank = job.transport.rank;
     memcpy(ut_spool_header->run_id, job.decision.run_id, sizeof job.decision.run_id);
-    if (!job.decision.directory[0]) {
+    job.draft = !job.decision.directory[0] ? NULL : leads ? &job.claim.draft : &job.followed;
+    if (!job.draft) {
         ut_spool_remove_files();
         return;
     }
@@ -156,14 +203,7 @@ static void follow_decision(void)
         ut_warn("some ranks cannot write to %s (%s)", ut_footing_wanted_place(),
                 ut_error_text(ut_footing.output_error));
 
-    snprintf(rank, sizeof rank, "%" PRIu32, job.transport.rank);
-
-    bool is_named = ut_path_format(spool_directory, "%s/%s", job.decision.directory, UT_SPOOL_NAME);
-
-    /* This rank has looked for the directory at its start, before the leader made it. */
-    if (is_named && job.transport.size > 1)
-        ut_lookup_refresh(spool_directory);
-    if (!is_named || !ut_spool_join(spool_directory, rank))
+    if ((!leads && !open_followed_run()) || !ut_spool_join(&job.draft->run))
         ut_note("some ranks could not put their spool in the run's directory (%s)",
                 ut_error_text(errno));
 }
@@ -224,7 +264,7 @@ bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool)
             ut_warn("not all ranks were found to have the library, so the job leaves its results "
                     "to 'unitrace recover'");
         }
-        follow_decision();
+        follow_decision(leads);
         settle_in(leads);
     }
     ut_roll_call_leave(&job.roll_call);
@@ -258,7 +298,7 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
     if (ut_tree_is_root(&job.transport))
         decide();
     ut_tree_share(&job.transport, &job.decision, sizeof job.decision);
-    follow_decision();
+    follow_decision(ut_tree_is_root(&job.transport));
     if (!transport && ut_launcher_least_size() > 1)
         ut_warn(
             "without MPI_Init, each of the %ld%s processes is a run of its own; from the second "
@@ -274,15 +314,66 @@ bool ut_job_has_joined(void)
     return job.joined;
 }
 
-const char *ut_job_directory(void)
+static bool has_run(void)
 {
-    return job.joined && job.decision.directory[0] ? job.decision.directory : NULL;
+    return job.joined && job.draft;
+}
+
+const char *ut_job_find_directory(char path[PATH_MAX])
+{
+    if (!has_run())
+        return "the run has no directory, as is so before MPI_Init";
+    return ut_handle_follow(&job.draft->run) && ut_handle_path(&job.draft->run, path, "..")
+               ? NULL
+               : "the run's directory has been removed, or cannot be seen from this rank";
+}
+
+/* The name may be the next job's by now, so the new directory only takes a free one like it. */
+static void replace_claim(void)
+{
+    static char gone[PATH_MAX];
+
+    memcpy(gone, job.decision.directory, sizeof gone);
+    ut_directory_release(&job.claim);
+    job.has_claim = claim_place("", gone, "") || claim("");
+    job.decision.is_new_run = true;
+    if (job.has_claim)
+        ut_warn("%s was removed or finished while the job ran, so the results go to a new "
+                "directory, %s",
+                shown(gone), shown(claimed_directory()));
+    else
+        ut_warn("%s was removed or finished while the job ran, and no other directory can be made "
+                "(%s), so no "
+                "results are saved",
+                shown(gone), ut_error_text(errno));
+}
+
+/* The run may have been moved, removed, or taken for a dead one. The leader finds out which. */
+static void agree_on_final_directory(void)
+{
+    bool leads = job.draft == &job.claim.draft;
+
+    if (leads && !ut_directory_claim_back(&job.claim))
+        replace_claim();
+    else if (leads && strcmp(job.decision.directory, claimed_directory()) != 0 &&
+             !ut_settings.quiet)
+        ut_say("%s was moved while the job ran, so the results go to %s",
+               shown(job.decision.directory), shown(claimed_directory()));
+    if (leads)
+        note_claim_in_decision();
+    ut_tree_share(&job.transport, &job.decision, sizeof job.decision);
+    if (job.decision.is_new_run)
+        ut_spool_change_run(&job.draft->run);
+    if (!leads && (job.decision.is_new_run || ut_handle_descriptor(&job.followed.run) < 0))
+        open_followed_run();
+    if (!job.decision.directory[0])
+        job.draft = NULL;
 }
 
 /* The node may be wiped before anyone comes for the spool. */
 static void park_spool(void)
 {
-    if (ut_job_directory() && !ut_spool_park() && ut_spool_is_away() && ut_speaks_for_job)
+    if (has_run() && !ut_spool_park() && ut_spool_is_away() && ut_speaks_for_job)
         ut_say("warning: the spool could not be moved into the run's directory (%s), so 'unitrace "
                "recover' must run on the job's nodes",
                ut_error_text(errno));
@@ -290,22 +381,28 @@ static void park_spool(void)
 
 static void finish_together(void)
 {
+    static char draft[PATH_MAX];
+
     measure_clock_offset();
+    if (job.draft)
+        agree_on_final_directory();
+    if (job.draft)
+        ut_draft_path(job.draft, draft);
 
     struct ut_spool_reader spool;
     const char *problem = ut_own_spool_read(&spool);
-    const char *directory = ut_job_directory();
     struct ut_finalize_request request = {
         .transport = &job.transport,
         .spool = problem ? NULL : &spool,
-        .directory = directory,
-        .shown_directory = directory ? shown(directory) : NULL,
+        .directory = job.draft ? draft : NULL,
+        .draft = job.draft,
+        .shown_directory = job.draft ? shown(job.decision.directory) : NULL,
         .quiet = ut_settings.quiet || job.lone_rank > 0,
         .prints_warnings = job.lone_rank == 0,
         .defers_archive = ut_settings.finalize == UT_FINALIZE_LATER,
     };
 
-    if (ut_finalize(&request))
+    if (ut_finalize(&request) || !job.draft)
         ut_spool_remove_files();
     else
         park_spool();
@@ -315,14 +412,17 @@ static void finish_together(void)
 
 void ut_job_finish(void)
 {
+    if (job.is_apart && job.draft)
+        ut_handle_follow(&job.draft->run);
     if (job.is_apart)
         park_spool();
     else
         finish_together();
     if (job.is_apart && job.has_claim && !ut_settings.quiet)
-        ut_closing_say_recover(shown(job.claim.path));
+        ut_closing_say_recover(shown(claimed_directory()));
     if (job.has_claim)
         ut_directory_release(&job.claim);
+    ut_handle_close(&job.followed.run);
 }
 
 void ut_job_discard(void)
@@ -337,16 +437,16 @@ void ut_job_discard(void)
 void ut_job_end_early(const char *how, bool may_allocate)
 {
     static char token[PATH_MAX];
-    const char *directory = ut_job_directory();
 
-    if (!directory ||
-        !ut_path_format(token, "%s/%s/%s", directory, UT_SPOOL_NAME, UT_ENDED_EARLY_NAME))
+    if (!has_run())
         return;
-    ut_speaks_for_job = mknod(token, S_IFREG | 0600, 0) == 0 || errno != EEXIST;
+    ut_handle_follow(&job.draft->run);
+    ut_speaks_for_job = !ut_handle_path(&job.draft->run, token, UT_ENDED_EARLY_NAME) ||
+                        ut_make_empty_file(token) || errno != EEXIST;
     if (ut_speaks_for_job)
         ut_say("warning: the program ended %s, so no results were written; 'unitrace recover' "
                "makes them from %s",
-               how, shown(directory));
+               how, shown(job.draft->run.directory));
     if (may_allocate)
         park_spool();
 }

@@ -3,6 +3,7 @@
 #ifndef UT_JOB_H
 #define UT_JOB_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,8 +24,9 @@ bool ut_job_has_joined(void);
 /* Writes the results together with the other ranks. */
 void ut_job_finish(void);
 
-/* NULL until the process has joined a run, or if nothing can be saved. */
-const char *ut_job_directory(void);
+/* Gives a path, for use at once, to the run's directory wherever that has been moved. Returns NULL,
+ * or why there is none. One thread at a time may call it. */
+const char *ut_job_find_directory(char path[PATH_MAX]);
 
 /* Removes all that this process has written. */
 void ut_job_discard(void);

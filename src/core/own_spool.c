@@ -32,28 +32,29 @@ static void write_snapshot(void)
 {
     struct ut_spool_reader spool;
     struct ut_guest guest;
+    char directory[PATH_MAX];
 
     ut_guest_begin(&guest);
+    snapshot.problem = ut_job_find_directory(directory);
     ut_clock_note(ut_clock_read_all());
     ut_guest_end(&guest);
+    if (snapshot.problem)
+        return;
     snapshot.problem = ut_own_spool_read(&spool);
     if (!snapshot.problem)
-        snapshot.problem =
-            ut_snapshot_write(&spool, ut_clock_now(), ut_job_directory(), snapshot.label);
+        snapshot.problem = ut_snapshot_write(&spool, ut_clock_now(), directory, snapshot.label);
     ut_spool_reader_close(&spool);
 }
 
 bool ut_own_spool_snapshot(const char *label)
 {
-    const char *problem = "the run has no directory, as is so before MPI_Init";
+    ut_lock_take(&snapshot.lock);
+    snapshot.label = label;
+    ut_stack_run_with_room(write_snapshot);
 
-    if (ut_job_directory()) {
-        ut_lock_take(&snapshot.lock);
-        snapshot.label = label;
-        ut_stack_run_with_room(write_snapshot);
-        problem = snapshot.problem;
-        ut_lock_drop(&snapshot.lock);
-    }
+    const char *problem = snapshot.problem;
+
+    ut_lock_drop(&snapshot.lock);
     if (problem)
         ut_warn("a snapshot was not written: %s", problem);
     return !problem;

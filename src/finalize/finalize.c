@@ -6,10 +6,13 @@
 #include "finalize/warnings.h"
 #include "profile/encode.h"
 #include "profile/file.h"
-#include "run/directory.h"
+#include "run/names.h"
+#include "run/publish.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 /* All but the first two serve the root only. */
 struct work {
@@ -19,6 +22,7 @@ struct work {
     struct ut_digest digest;
     struct ut_profile_file file;
     struct ut_archive_outcome archive;
+    int published_fd; /* of the profile, or -1; by its name, it might be another writer's by now */
     bool is_whole, checks_causality, has_digest, has_profile;
 };
 
@@ -42,6 +46,29 @@ static void begin_profile(struct work *work, struct ut_bytes *sections)
     ut_profile_file_write(&work->file, sections);
 }
 
+/* A draft that has been taken away fails in ways that say nothing of the cause. */
+static const char *cause_of(const struct work *work, const char *failure)
+{
+    struct ut_draft *draft = work->request->draft;
+
+    return draft && !ut_publish_is_possible(draft)
+               ? "the run has been moved or removed, or another process has taken it over"
+               : failure;
+}
+
+static bool publish_profile(struct work *work)
+{
+    struct ut_draft *draft = work->request->draft;
+
+    if (!ut_profile_file_publish(&work->file))
+        return false;
+    work->published_fd = ut_profile_file_reopen(&work->file);
+    if (!draft || ut_publish_profile(draft))
+        return true;
+    work->file.error = errno;
+    return false;
+}
+
 static void end_profile(struct work *work, struct ut_bytes *sections)
 {
     const char *shown = work->request->shown_directory;
@@ -53,11 +80,11 @@ static void end_profile(struct work *work, struct ut_bytes *sections)
     sections->failed |= !work->has_digest;
     ut_profile_encode_end(sections);
     ut_profile_file_write(&work->file, sections);
-    work->has_profile = work->request->keeps_profile || ut_profile_file_publish(&work->file);
+    work->has_profile = work->request->keeps_profile || publish_profile(work);
     if (shown && !work->has_profile)
         ut_say("warning: the profile could not be written (%s); the events stay in %s/%s, for "
                "'unitrace recover'",
-               ut_error_text(work->file.error), shown, UT_SPOOL_NAME);
+               cause_of(work, ut_error_text(work->file.error)), shown, UT_SPOOL_NAME);
 }
 
 static void write_profile(struct work *work)
@@ -76,27 +103,44 @@ static void write_profile(struct work *work)
     ut_bytes_free(&sections);
 }
 
+static void publish_archive(struct work *work)
+{
+    struct ut_archive_outcome *archive = &work->archive;
+    const char *failure = archive->problem;
+
+    if (archive->exists && !ut_publish_archive(work->request->draft)) {
+        archive->exists = false;
+        failure = errno == EEXIST ? "other files there have its name" : ut_error_text(errno);
+    }
+    failure = archive->exists ? failure : cause_of(work, failure);
+    if (failure != archive->problem)
+        snprintf(archive->problem, sizeof archive->problem, "%s", failure);
+}
+
 static void write_archive(struct work *work)
 {
     const struct ut_finalize_request *request = work->request;
     struct ut_bytes sections = { 0 };
 
     ut_archive_write(&work->archive, &work->unified, request->transport, request->directory);
+    if (ut_tree_is_root(request->transport) && request->draft)
+        publish_archive(work);
     if (ut_tree_is_root(request->transport))
         ut_warnings_of_archive(&sections, &work->archive, request->shown_directory);
-    if (work->has_profile && !request->keeps_profile && sections.size > 0)
-        ut_profile_file_append(&work->file, &sections);
+    if (work->has_profile && work->published_fd >= 0 && sections.size > 0)
+        ut_profile_file_append(&work->file, work->published_fd, &sections);
     ut_bytes_free(&sections);
     ut_bytes_free(&work->archive.failed_ranks);
 }
 
 /* If the job is killed while it deletes its spools, the rest must not replace the results. */
-static void mark_as_done(const char *directory)
+static bool mark_as_done(const struct work *work)
 {
-    char path[PATH_MAX];
-
-    if (ut_path_format(path, "%s/%s/%s", directory, UT_SPOOL_NAME, UT_DONE_NAME))
-        mknod(path, S_IFREG | 0600, 0);
+    if (ut_publish_done(work->request->draft))
+        return true;
+    ut_say("warning: the run could not be marked as finished (%s), so its spools stay",
+           cause_of(work, ut_error_text(errno)));
+    return false;
 }
 
 static bool write_results(struct work *work)
@@ -118,6 +162,9 @@ static bool write_results(struct work *work)
         is_traced && (work->unified.counts[UT_KIND_CLOCK] > 1 || trusts_other_clocks);
     if (work->checks_causality)
         work->causality = ut_causality_check(&work->unified, request->transport);
+    /* An archive refers to its own profile's paths, so it must not stay beside a new one. */
+    if (request->draft && ut_tree_is_root(request->transport))
+        ut_publish_withdraw_archive(request->draft);
     write_profile(work);
     if (is_traced)
         write_archive(work);
@@ -131,15 +178,15 @@ static bool write_results(struct work *work)
 
     bool complete = work->has_profile && !work->archive.problem[0] && !is_deferred;
 
-    if (complete && !request->keeps_spools)
-        mark_as_done(request->directory);
+    if (complete && request->draft && !request->keeps_spools)
+        complete = mark_as_done(work);
     ut_tree_share(request->transport, &complete, sizeof complete);
     return complete;
 }
 
 bool ut_finalize(const struct ut_finalize_request *request)
 {
-    struct work work = { .request = request };
+    struct work work = { .request = request, .published_fd = -1 };
     bool complete = false;
 
     if (ut_unify(&work.unified, request->transport, request->spool,
@@ -149,6 +196,8 @@ bool ut_finalize(const struct ut_finalize_request *request)
         ut_say("warning: the results could not be written, since memory ran out or a spool is "
                "damaged; the events stay in %s/%s",
                request->shown_directory, UT_SPOOL_NAME);
+    if (work.published_fd >= 0)
+        close(work.published_fd);
     ut_digest_free(&work.digest);
     ut_unified_free(&work.unified);
     return complete;

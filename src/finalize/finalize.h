@@ -2,15 +2,17 @@
 #ifndef UT_FINALIZE_H
 #define UT_FINALIZE_H
 
+#include "run/draft.h"
 #include "spool/reader.h"
 #include "unify/tree.h"
 
 struct ut_finalize_request {
     const struct ut_transport *transport;
     const struct ut_spool_reader *spool; /* NULL if it cannot be read */
-    const char *directory;               /* NULL on all ranks if nothing can be saved */
+    const char *directory;               /* where to write; NULL on all ranks if nowhere */
     const char *shown_directory;
-    bool quiet, is_silent; /* it prints only warnings; not even those */
+    struct ut_draft *draft; /* NULL, or the draft that `directory` is; the root then publishes */
+    bool quiet, is_silent;  /* it prints only warnings; not even those */
     bool keeps_spools, keeps_profile;
     bool defers_archive;  /* if one rank does, all do */
     bool prints_warnings; /* those that the processes have only stored so far */

@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "profile/encode.h"
 #include "profile/file.h"
-#include "run/directory.h"
+#include "run/names.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -234,7 +234,7 @@ static void pass_on(const struct ut_bytes *problems, struct ut_builder *builder)
     }
 }
 
-static bool save_nodes(struct ut_tau_import *import, uint32_t root)
+static bool save_nodes(struct ut_tau_import *import, uint32_t root, const char *directory)
 {
     pass_on(import->problems, &import->nodes[root]->builder);
     if (import->strays > 0)
@@ -243,7 +243,7 @@ static bool save_nodes(struct ut_tau_import *import, uint32_t root)
         struct ut_tau_node *node = import->nodes[rank];
 
         if (ut_tau_node_has_events(node) && !ut_tau_node_save(node, &import->remote[rank])) {
-            ut_say("cannot write to %s: %s", import->run.spool_directory, strerror(errno));
+            ut_say("cannot write to %s/%s: %s", directory, UT_SPOOL_NAME, strerror(errno));
             return false;
         }
         ut_tau_node_free(node);
@@ -268,7 +268,7 @@ static bool import_all(struct work *work, struct ut_offline_job *job)
         return false;
     }
     if (first < job->ranks)
-        return save_nodes(import, first);
+        return save_nodes(import, first, job->directory);
     pass_on(import->problems, NULL);
     ut_say("nothing could be imported from %s", work->files->directory);
     return false;
@@ -280,7 +280,7 @@ bool ut_import_tau(struct ut_offline_job *job, const char *run_id, const struct 
     static struct work work;
     char spool_directory[PATH_MAX];
 
-    if (!ut_path_format(spool_directory, "%s/%s", job->directory, UT_SPOOL_NAME))
+    if (!ut_handle_path(&job->draft->run, spool_directory, "."))
         return false;
     work.files = files;
     work.import.run = (struct ut_tau_run){ spool_directory, run_id, 0 };

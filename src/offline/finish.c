@@ -8,6 +8,7 @@
 #include "offline/team.h"
 #include "profile/file.h"
 #include "profile/reader.h"
+#include "run/publish.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,7 +18,8 @@
 
 struct work {
     const struct ut_remains *remains;
-    const char *preview; /* or NULL */
+    struct ut_draft *draft; /* NULL for a preview */
+    const char *directory;  /* in which the results are written */
     bool is_complete;
 };
 
@@ -47,7 +49,7 @@ static bool open_complete_profile(struct ut_profile *profile, const char *direct
            !ut_profile_read(profile, path, (struct ut_selection){ 0, 0 }) && profile->job.complete;
 }
 
-static void drop_warnings_about_archive(const struct ut_profile *profile, const char *directory)
+static void drop_warnings_about_archive(const struct work *work, const struct ut_profile *profile)
 {
     struct ut_bytes sections = { .data = (char *)profile->sections.at,
                                  .size = profile->size_to_end };
@@ -55,11 +57,24 @@ static void drop_warnings_about_archive(const struct ut_profile *profile, const 
 
     if (sections.size == profile->sections.left)
         return;
-    ut_profile_file_open(&file, directory);
+    ut_profile_file_open(&file, work->directory);
     ut_profile_file_write(&file, &sections);
-    if (!ut_profile_file_publish(&file))
+    if (!ut_profile_file_publish(&file) || !ut_publish_profile(work->draft))
         ut_say("warning: %s/%s cannot be changed, so it may still say that the archive is missing",
-               directory, UT_PROFILE_NAME);
+               work->remains->directory, UT_PROFILE_NAME);
+}
+
+/* Spools that stay are brought from this node into the run. So no later try has less to read than
+ * this one had, and replaces the results with worse. */
+static void dispose_of_spool(const struct work *work, const struct ut_salvage *salvage,
+                             uint32_t rank, bool keeps_spools)
+{
+    bool spares_nodes = is_copy(work->remains, salvage->spool.home);
+
+    if (!keeps_spools)
+        ut_remains_remove(work->remains, &work->draft->run, rank, spares_nodes);
+    else if (salvage->is_final && !salvage->may_have_more)
+        ut_remains_fetch(work->remains, &work->draft->run, rank, spares_nodes);
 }
 
 static void finish_with(struct work *work, const struct ut_transport *transport,
@@ -67,7 +82,8 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
 {
     const char *directory = work->remains->directory;
     struct ut_profile profile = { 0 };
-    bool replaces = !work->preview && ut_tree_is_root(transport);
+    bool is_preview = !work->draft;
+    bool replaces = !is_preview && ut_tree_is_root(transport);
     bool keeps_profile = replaces && open_complete_profile(&profile, directory);
     /* A complete profile proves that a spool which is not here has existed. */
     bool expects_all = !ut_tree_all(transport, !keeps_profile);
@@ -75,28 +91,27 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
     struct ut_finalize_request request = {
         .transport = transport,
         .spool = salvage->is_usable ? &salvage->spool : NULL,
-        .directory = work->preview ? work->preview : directory,
+        .directory = work->directory,
+        .draft = work->draft,
         .shown_directory = directory,
-        .quiet = work->preview,
-        .is_silent = work->preview,
-        .keeps_spools = !ut_tree_all(transport, !may_have_more) || work->preview,
+        .quiet = is_preview,
+        .is_silent = is_preview,
+        .keeps_spools = !ut_tree_all(transport, !may_have_more) || is_preview,
         .keeps_profile = keeps_profile,
-        .defers_archive = work->preview,
-        .prints_warnings = !work->preview,
+        .defers_archive = is_preview,
+        .prints_warnings = !is_preview,
     };
 
-    if (replaces)
-        ut_directory_remove_archive(directory);
     work->is_complete = ut_finalize(&request);
     if (work->is_complete && keeps_profile)
-        drop_warnings_about_archive(&profile, directory);
+        drop_warnings_about_archive(work, &profile);
     ut_profile_close(&profile);
-    if (work->is_complete && !request.keeps_spools)
-        ut_remains_remove(work->remains, transport->rank,
-                          is_copy(work->remains, salvage->spool.home));
-    else if (work->is_complete && replaces)
-        ut_say("the spools stay in %s/%s, so that 'unitrace recover' can be run again with those "
-               "that were not read",
+    if (work->is_complete && !is_preview)
+        dispose_of_spool(work, salvage, transport->rank, request.keeps_spools);
+    if (work->is_complete && request.keeps_spools && replaces)
+        ut_say("the spools stay in %s/%s, so that 'unitrace recover' can be run again with what "
+               "was not read here, as on the job's nodes; remove them if the job is over and "
+               "nothing more can come",
                directory, UT_SPOOL_NAME);
 }
 
@@ -159,10 +174,13 @@ static void play(struct work *work, const struct ut_link *link)
     free(owners);
 }
 
-bool ut_finish_remains(const struct ut_remains *remains, const struct ut_link *link)
+bool ut_finish_remains(const struct ut_remains *remains, struct ut_draft *draft,
+                       const struct ut_link *link)
 {
-    struct work work = { .remains = remains };
+    char directory[PATH_MAX];
+    struct work work = { .remains = remains, .draft = draft, .directory = directory };
 
+    ut_draft_path(draft, directory);
     play(&work, link);
 
     uint64_t is_complete = work.is_complete; /* a worker without ranks does not know */
@@ -176,7 +194,7 @@ bool ut_preview_remains(const struct ut_remains *remains, const char *directory)
 {
     char profile[PATH_MAX];
 
-    play(&(struct work){ .remains = remains, .preview = directory }, NULL);
+    play(&(struct work){ .remains = remains, .directory = directory }, NULL);
     return ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME) &&
            access(profile, F_OK) == 0;
 }
@@ -193,7 +211,7 @@ static const struct ut_remains *remains_of(const struct ut_offline_job *job)
 
 bool ut_offline_finish(const struct ut_offline_job *job)
 {
-    return ut_finish_remains(remains_of(job), NULL);
+    return ut_finish_remains(remains_of(job), job->draft, NULL);
 }
 
 void ut_offline_remove_spools(const struct ut_offline_job *job)
@@ -201,5 +219,5 @@ void ut_offline_remove_spools(const struct ut_offline_job *job)
     const struct ut_remains *remains = remains_of(job);
 
     for (uint32_t rank = 0; rank < job->ranks; rank++)
-        ut_remains_remove(remains, rank, true);
+        ut_remains_remove(remains, &job->draft->run, rank, true);
 }

@@ -6,8 +6,9 @@
 #include "offline/remains.h"
 
 /* Collective over the link, which may be NULL. True if the results are written; then the spools are
- * deleted, unless some could not be read. Says what went wrong. */
-bool ut_finish_remains(const struct ut_remains *remains, const struct ut_link *link);
+ * deleted, unless some may hold more than was read. Says what went wrong. */
+bool ut_finish_remains(const struct ut_remains *remains, struct ut_draft *draft,
+                       const struct ut_link *link);
 
 /* Writes only a profile, into another directory, and changes nothing of the run. */
 bool ut_preview_remains(const struct ut_remains *remains, const char *directory);
@@ -15,6 +16,7 @@ bool ut_preview_remains(const struct ut_remains *remains, const char *directory)
 /* The same for spools that have just been built. */
 struct ut_offline_job {
     const char *directory;
+    struct ut_draft *draft;
     uint32_t ranks;
 };
 

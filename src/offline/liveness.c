@@ -1,13 +1,9 @@
 #include "offline/liveness.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 #include "base/say.h"
-#include "run/identity.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -16,69 +12,6 @@
 #define NS_PER_S UINT64_C(1000000000)
 
 enum { LATE_PERIODS = 2, LONGEST_WAIT_S = 60 };
-
-static const struct ut_process_identity *ourselves(void)
-{
-    static struct ut_process_identity identity;
-
-    if (identity.pid == 0)
-        ut_identity_read(&identity);
-    return &identity;
-}
-
-bool ut_is_this_machine(const struct ut_process_identity *identity)
-{
-    return strcmp(identity->boot_id, ourselves()->boot_id) == 0;
-}
-
-/* An exec keeps a process's id and start time. A process of another user keeps its maps secret. */
-static bool maps_file(uint64_t pid, const char *state)
-{
-    char path[64], inode[32], *line = NULL;
-    size_t capacity = 0;
-    struct stat status;
-
-    snprintf(path, sizeof path, "/proc/%" PRIu64 "/maps", pid);
-
-    FILE *maps = fopen(path, "re");
-    bool is_mapped = !maps, is_empty = true;
-
-    snprintf(inode, sizeof inode, " %ju ",
-             state && stat(state, &status) == 0 ? (uintmax_t)status.st_ino : 0);
-    while (maps && !is_mapped && getline(&line, &capacity, maps) > 0) {
-        is_mapped = strstr(line, UT_STATE_SUFFIX) && (!state || strstr(line, inode));
-        is_empty = false;
-    }
-    free(line);
-    if (maps)
-        fclose(maps);
-
-    /* So it is too once the main thread has ended, while others may run on. */
-    snprintf(path, sizeof path, "/proc/%" PRIu64 "/task", pid);
-    return is_mapped || (is_empty && stat(path, &status) == 0 && status.st_nlink > 3);
-}
-
-/* Its writer holds the lock until it has written its results, or has left them to us. */
-static bool is_in_use(const struct ut_process_identity *identity, const char *state)
-{
-    struct flock lock = { .l_type = F_RDLCK };
-    int fd = state && ut_is_this_machine(identity)
-                 ? open(state, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW)
-                 : -1;
-    bool is_locked = fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-
-    if (fd >= 0)
-        close(fd);
-    return is_locked;
-}
-
-bool ut_process_lives(const struct ut_process_identity *identity, const char *state)
-{
-    return is_in_use(identity, state) ||
-           (ut_is_this_machine(identity) && identity->start_time != 0 &&
-            ut_identity_start_time(identity->pid) == identity->start_time &&
-            maps_file(identity->pid, state));
-}
 
 static uint64_t read_ns(clockid_t clock)
 {
@@ -99,7 +32,7 @@ uint64_t ut_ticks_now(const struct ut_spool_header *header)
     if (header->ticks_are_counter)
         return __builtin_ia32_rdtsc();
 #endif
-    return read_ns(CLOCK_MONOTONIC_RAW) - (uint64_t)ourselves()->monotonic_shift_ns +
+    return read_ns(CLOCK_MONOTONIC_RAW) - (uint64_t)ut_this_process()->monotonic_shift_ns +
            (uint64_t)header->identity.monotonic_shift_ns;
 }
 
@@ -115,28 +48,41 @@ bool ut_checkpoint_is_fresh(const struct ut_spool_checkpoint *checkpoint)
     return UT_MAX(now, then) - UT_MIN(now, then) < patience_ns(checkpoint);
 }
 
-struct archive {
-    char directory[PATH_MAX];
-    uint64_t stamps; /* their sum; 0 without files */
+struct archives {
+    char drafts[PATH_MAX], directory[PATH_MAX];
+    uint64_t stamps; /* the sum over their files; 0 without any */
 };
 
 static bool add_stamp(const char *name, void *context)
 {
-    struct archive *archive = context;
+    struct archives *archives = context;
     char path[PATH_MAX];
 
-    if (ut_path_format(path, "%s/%s", archive->directory, name))
-        archive->stamps += ut_file_stamp(path);
+    if (ut_path_format(path, "%s/%s", archives->directory, name))
+        archives->stamps += ut_file_stamp(path);
     return true;
 }
 
+static bool add_draft(const char *writer, void *context)
+{
+    struct archives *archives = context;
+
+    if (ut_path_format(archives->directory, "%s/%s/%s", archives->drafts, writer, UT_ARCHIVE_NAME))
+        ut_list_directory(archives->directory, add_stamp, archives);
+    return true;
+}
+
+/* A job of an earlier release has no draft, and writes its archive in place. */
 static uint64_t stamp_of_archive(const char *run)
 {
-    struct archive archive = { .stamps = 0 };
+    struct archives archives = { .stamps = 0 };
 
-    if (ut_path_format(archive.directory, "%s/%s", run, UT_ARCHIVE_NAME))
-        ut_list_directory(archive.directory, add_stamp, &archive);
-    return archive.stamps;
+    if (ut_path_format(archives.drafts, "%s/%s/%s", run, UT_SPOOL_NAME, UT_DRAFT_NAME))
+        ut_list_directory(archives.drafts, add_draft, &archives);
+    if (!ut_has_entry(run, UT_ANCHOR_NAME) &&
+        ut_path_format(archives.directory, "%s/%s", run, UT_ARCHIVE_NAME))
+        ut_list_directory(archives.directory, add_stamp, &archives);
+    return archives.stamps;
 }
 
 /* A job writes no more checkpoints once it has begun to write its results. */
@@ -199,7 +145,7 @@ bool ut_job_lives(const struct ut_remains *remains, bool waits)
             const char *state = files.state[0] ? files.state : NULL;
             bool records = start.header->end_ticks == 0;
 
-            lives = records ? ut_process_lives(identity, state) : is_in_use(identity, state);
+            lives = records ? ut_process_lives(identity, state) : ut_state_is_locked(state);
             if (records && !ut_is_this_machine(identity) &&
                 written_at(files.checkpoint) > written_at(far))
                 memcpy(far, files.checkpoint, sizeof far);

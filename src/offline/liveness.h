@@ -3,11 +3,7 @@
 #define UT_LIVENESS_H
 
 #include "offline/remains.h"
-
-bool ut_is_this_machine(const struct ut_process_identity *identity);
-
-/* Only for one on this machine. Unless `state` is NULL, it must still be writing that file. */
-bool ut_process_lives(const struct ut_process_identity *identity, const char *state);
+#include "run/presence.h"
 
 /* Whether its successor is not overdue yet. */
 bool ut_checkpoint_is_fresh(const struct ut_spool_checkpoint *checkpoint);

@@ -1,7 +1,9 @@
 #include "offline/remains.h"
 
 #include "base/files.h"
+#include "spool/file.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,13 +34,6 @@ static bool is_spool_name(const char *name, const char *suffix)
 {
     return strncmp(name, UT_EARLY_SPOOL_PREFIX, strlen(UT_EARLY_SPOOL_PREFIX)) == 0 &&
            has_suffix(name, suffix);
-}
-
-static bool path_of(char path[PATH_MAX], const struct ut_remains *remains, uint32_t rank,
-                    const char *suffix)
-{
-    return !remains->is_unborn && ut_path_format(path, "%s/%s/%" PRIu32 "%s", remains->directory,
-                                                 UT_SPOOL_NAME, rank, suffix);
 }
 
 /* Anyone can write to a node's memory, and to some directories for scratch. */
@@ -89,9 +84,11 @@ static void take_if_ours(struct search *search, const struct ut_spool_reader *st
     const struct ut_spool_header *header = start->header;
 
     if (start->launch->key != remains->marker.launch_key ||
-        header->ranks != remains->marker.ranks ||
+        header->ranks > (remains->is_unborn ? UT_MAX_RANKS : remains->marker.ranks) ||
         (header->run_id[0] && strcmp(header->run_id, remains->marker.id) != 0))
         return;
+    /* Before it has joined its run, a rank may know only how many there are at least. */
+    remains->marker.ranks = UT_MAX(remains->marker.ranks, header->ranks);
 
     struct ut_stray *stray = ut_bytes_extend(&remains->strays, sizeof *stray);
 
@@ -218,29 +215,27 @@ void ut_remains_free(struct ut_remains *remains)
     ut_bytes_free(&remains->strays);
 }
 
-/* A link counts only if it leads straight to a spool of the same user. */
-static void resolve(const struct ut_remains *remains, uint32_t rank, const char *suffix,
-                    char path[PATH_MAX], char lost[PATH_MAX])
+/* A link counts only if it leads straight to a spool of the same user. Gives whether it does. */
+static bool resolve(const char *spools, uint32_t rank, const char *suffix, char path[PATH_MAX],
+                    char lost[PATH_MAX])
 {
     char entry[PATH_MAX];
     struct stat link, target;
 
     path[0] = '\0';
-    if (!path_of(entry, remains, rank, suffix) || lstat(entry, &link) != 0)
-        return;
-    if (!S_ISLNK(link.st_mode)) {
+    if (!*spools || !ut_path_format(entry, "%s/%" PRIu32 "%s", spools, rank, suffix) ||
+        lstat(entry, &link) != 0)
+        return false;
+    if (!ut_spool_read_link(entry, &link, path)) {
         memcpy(path, entry, PATH_MAX);
-        return;
+        return false;
     }
-
-    ssize_t length = readlink(entry, path, PATH_MAX - 1);
-
-    path[UT_MAX(length, 0)] = '\0';
     if (*path == '/' && is_spool_name(basename(path), suffix) && lstat(path, &target) == 0 &&
         S_ISREG(target.st_mode) && target.st_uid == link.st_uid)
-        return;
+        return true;
     memcpy(lost, path, PATH_MAX);
     path[0] = '\0';
+    return false;
 }
 
 static const struct ut_stray *stray_of(const struct ut_remains *remains, uint32_t rank)
@@ -252,38 +247,93 @@ static const struct ut_stray *stray_of(const struct ut_remains *remains, uint32_
                          by_rank);
 }
 
-void ut_remains_locate(const struct ut_remains *remains, uint32_t rank, struct ut_rank_files *files)
+static void locate_in(const struct ut_remains *remains, const char *spools, uint32_t rank,
+                      struct ut_rank_files *files)
 {
     const struct ut_stray *stray = stray_of(remains, rank);
 
     files->lost[0] = '\0';
-    resolve(remains, rank, UT_JOURNAL_SUFFIX, files->journal, files->lost);
-    resolve(remains, rank, UT_STATE_SUFFIX, files->state, files->lost);
-    resolve(remains, rank, UT_CHECKPOINT_SUFFIX, files->checkpoint, files->lost);
+    resolve(spools, rank, UT_JOURNAL_SUFFIX, files->journal, files->lost);
+    resolve(spools, rank, UT_STATE_SUFFIX, files->state, files->lost);
+    resolve(spools, rank, UT_CHECKPOINT_SUFFIX, files->checkpoint, files->lost);
     if (stray && stray->state && !files->state[0] && !files->checkpoint[0])
         ut_path_format(files->state, "%s", stray->state);
     if (stray && stray->journal && !files->journal[0])
         ut_path_format(files->journal, "%s", stray->journal);
 }
 
-/* The state goes last, since the other files are found through it. */
-void ut_remains_remove(const struct ut_remains *remains, uint32_t rank, bool spares_nodes)
+void ut_remains_locate(const struct ut_remains *remains, uint32_t rank, struct ut_rank_files *files)
 {
-    static const char *const suffixes[] = { UT_JOURNAL_SUFFIX ".draft",
-                                            UT_CHECKPOINT_SUFFIX ".draft", UT_JOURNAL_SUFFIX,
-                                            UT_CHECKPOINT_SUFFIX, UT_STATE_SUFFIX };
-    const struct ut_stray *stray = stray_of(remains, rank);
-    char path[PATH_MAX], lost[PATH_MAX];
+    char spools[PATH_MAX];
 
-    if (stray && stray->journal)
+    if (remains->is_unborn || !ut_path_format(spools, "%s/%s", remains->directory, UT_SPOOL_NAME))
+        spools[0] = '\0';
+    locate_in(remains, spools, rank, files);
+}
+
+/* A stray that was not read is another program's, which the same job step has started. */
+static void remove_strays(const struct ut_remains *remains, const char *spools, uint32_t rank)
+{
+    const struct ut_stray *stray = stray_of(remains, rank);
+    struct ut_rank_files files;
+
+    if (!stray || !stray->state)
+        return;
+    locate_in(remains, spools, rank, &files);
+    if (strcmp(files.state, stray->state) != 0)
+        return;
+    if (stray->journal && strcmp(files.journal, stray->journal) == 0)
         unlink(stray->journal);
-    if (stray && stray->state)
-        unlink(stray->state);
+    unlink(stray->state);
+}
+
+static bool is_named_for_run(const struct ut_remains *remains, const char *path)
+{
+    return remains->marker.id[0] && strstr(basename(path), remains->marker.id);
+}
+
+/* The state goes last, since the other files are found through it. */
+void ut_remains_remove(const struct ut_remains *remains, struct ut_run_handle *run, uint32_t rank,
+                       bool spares_nodes)
+{
+    static const char *const suffixes[] = { UT_JOURNAL_SUFFIX, UT_CHECKPOINT_SUFFIX,
+                                            UT_STATE_SUFFIX };
+    char spools[PATH_MAX], path[PATH_MAX], lost[PATH_MAX];
+
+    if (!ut_handle_path(run, spools, "."))
+        return;
+    remove_strays(remains, spools, rank);
     for (size_t i = 0; i < UT_COUNT_OF(suffixes); i++) {
-        resolve(remains, rank, suffixes[i], path, lost);
-        if (!spares_nodes && remains->marker.id[0] && strstr(basename(path), remains->marker.id))
+        if (resolve(spools, rank, suffixes[i], path, lost) && !spares_nodes &&
+            is_named_for_run(remains, path))
             unlink(path);
-        if (path_of(path, remains, rank, suffixes[i]))
+        if (ut_path_format(path, "%s/%" PRIu32 "%s", spools, rank, suffixes[i]))
+            unlink(path);
+    }
+}
+
+/* A state becomes the rank's checkpoint, as it does when its own process or a later job brings it.
+ */
+void ut_remains_fetch(const struct ut_remains *remains, struct ut_run_handle *run, uint32_t rank,
+                      bool spares_nodes)
+{
+    static const char *const suffixes[][2] = { { UT_JOURNAL_SUFFIX, UT_JOURNAL_SUFFIX },
+                                               { UT_STATE_SUFFIX, UT_CHECKPOINT_SUFFIX } };
+    char spools[PATH_MAX], path[PATH_MAX], lost[PATH_MAX], name[32];
+    bool goes_on = ut_handle_path(run, spools, ".");
+
+    for (size_t i = 0; goes_on && i < UT_COUNT_OF(suffixes); i++) {
+        int fd =
+            resolve(spools, rank, suffixes[i][0], path, lost) && is_named_for_run(remains, path)
+                ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW)
+                : -1;
+
+        if (fd < 0)
+            continue;
+        snprintf(name, sizeof name, "%" PRIu32 "%s", rank, suffixes[i][1]);
+        goes_on = ut_spool_copy_file(fd, ut_handle_descriptor(run), name);
+        close(fd);
+        if (goes_on && !spares_nodes)
             unlink(path);
     }
 }

@@ -37,7 +37,13 @@ void ut_remains_free(struct ut_remains *remains);
 void ut_remains_locate(const struct ut_remains *remains, uint32_t rank,
                        struct ut_rank_files *files);
 
-/* With `spares_nodes`, what lies outside the run's directory behind a link stays. */
-void ut_remains_remove(const struct ut_remains *remains, uint32_t rank, bool spares_nodes);
+/* These two change the run through its handle. With `spares_nodes`, what lies outside the run's
+ * directory behind a link stays. */
+void ut_remains_remove(const struct ut_remains *remains, struct ut_run_handle *run, uint32_t rank,
+                       bool spares_nodes);
+
+/* Moves the files of a rank that has ended from this node into the run. */
+void ut_remains_fetch(const struct ut_remains *remains, struct ut_run_handle *run, uint32_t rank,
+                      bool spares_nodes);
 
 #endif

@@ -5,6 +5,7 @@
 #include "offline/builder.h"
 #include "offline/liveness.h"
 #include "spool/check.h"
+#include "spool/file.h"
 #include "spool/replay.h"
 
 #include <inttypes.h>
@@ -177,6 +178,20 @@ static void note_events_left_behind(struct ut_salvage *salvage, const struct ut_
     salvage->may_have_more = true;
 }
 
+/* A process on another host may only be suspended, and its node may hold more than its checkpoint.
+ * A state that has taken the checkpoint's place was copied after the end. And on a local file
+ * system, one from another boot is a copy, or from before a restart. */
+static bool is_final(const struct ut_salvage *salvage, const struct ut_rank_files *files)
+{
+    const struct ut_spool_reader *spool = &salvage->spool;
+
+    if (spool->checkpoint)
+        return false;
+    return salvage->had_stopped || !files->state[0] ||
+           (!salvage->is_running &&
+            (ut_is_this_machine(&spool->header->identity) || ut_spool_is_local(files->state)));
+}
+
 static bool add_warnings(struct ut_salvage *salvage)
 {
     for (struct ut_cursor cursor = ut_cursor_over(&salvage->warnings); cursor.left > 0;) {
@@ -203,6 +218,8 @@ void ut_salvage_open(struct ut_salvage *salvage, const struct ut_remains *remain
         snprintf(header_of(salvage)->run_id, UT_RUN_ID_SIZE, "%.*s", UT_RUN_ID_SIZE - 1,
                  remains->marker.id);
         note_events_left_behind(salvage, &files);
+        salvage->is_final = is_final(salvage, &files);
+        salvage->may_have_more |= !salvage->is_final;
     } else if (!stand_in(salvage, rank, remains->marker.ranks)) {
         return;
     } else if (files.lost[0]) {

@@ -11,6 +11,7 @@ struct ut_salvage {
     bool is_usable; /* false only if memory has run out */
     bool is_missing, is_running, had_stopped;
     bool may_have_more; /* elsewhere, or in a damaged file; so nothing should be deleted */
+    bool is_final;      /* its process is known to record no more than this */
     struct ut_bytes stand_in, warnings;
 };
 

@@ -2,11 +2,12 @@
 
 #include "base/files.h"
 #include "profile/header.h"
-#include "run/directory.h"
+#include "run/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { ROOM_FOR_JOB = 192 * 1024, ROOM_PER_RANK = 32 * 1024, MOST_ROOM = 64 * 1024 * 1024 };
@@ -48,7 +49,10 @@ static bool write_header(const struct ut_profile_file *file, int fd, uint64_t pe
 /* Cuts off what follows the sections, and makes the header agree with them. */
 static bool seal(const struct ut_profile_file *file, int fd)
 {
-    return ftruncate(fd, (off_t)(sizeof(struct ut_profile_header) + file->size)) == 0 &&
+    off_t size = (off_t)(sizeof(struct ut_profile_header) + file->size);
+    struct stat status;
+
+    return ((fstat(fd, &status) == 0 && status.st_size <= size) || ftruncate(fd, size) == 0) &&
            write_header(file, fd, 0);
 }
 
@@ -57,10 +61,12 @@ void ut_profile_file_reserve(const char *directory, uint32_t ranks)
     int fd = open_entry(&(struct ut_profile_file){ .directory = directory }, UT_PROFILE_DRAFT_NAME,
                         O_CREAT);
 
-    if (fd >= 0) {
-        posix_fallocate(fd, 0, UT_MIN(ROOM_FOR_JOB + (off_t)ranks * ROOM_PER_RANK, MOST_ROOM));
-        close(fd);
-    }
+    if (fd < 0)
+        return;
+    /* Only where the room that is left over can be cut off again. */
+    if (ftruncate(fd, 0) == 0)
+        ut_reserve_blocks(fd, 0, UT_MIN(ROOM_FOR_JOB + (size_t)ranks * ROOM_PER_RANK, MOST_ROOM));
+    close(fd);
 }
 
 void ut_profile_file_open(struct ut_profile_file *file, const char *directory)
@@ -96,17 +102,17 @@ bool ut_profile_file_publish(struct ut_profile_file *file)
     return file->error == 0;
 }
 
-void ut_profile_file_append(struct ut_profile_file *file, const struct ut_bytes *sections)
+int ut_profile_file_reopen(const struct ut_profile_file *file)
 {
-    int fd = sections->failed ? -1 : open_entry(file, UT_PROFILE_NAME, 0);
+    return open_entry(file, UT_PROFILE_NAME, 0);
+}
 
-    if (fd < 0)
-        return;
+void ut_profile_file_append(struct ut_profile_file *file, int fd, const struct ut_bytes *sections)
+{
     /* In place, since the disk may have no room for a copy. The header announces the new bytes
      * first, so that the profile is sound at whichever step the process is killed. */
-    if (write_header(file, fd, sections->size)) {
+    if (!sections->failed && write_header(file, fd, sections->size)) {
         write_sections(file, fd, sections);
         check(file, seal(file, fd));
     }
-    close(fd);
 }

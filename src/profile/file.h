@@ -22,7 +22,10 @@ void ut_profile_file_write(struct ut_profile_file *file, const struct ut_bytes *
 /* Gives the draft its name, or removes it after an error. Returns whether there is a profile. */
 bool ut_profile_file_publish(struct ut_profile_file *file);
 
-/* Adds whole sections, or none, to a published profile. */
-void ut_profile_file_append(struct ut_profile_file *file, const struct ut_bytes *sections);
+/* A descriptor for the published profile, or -1. The caller closes it. */
+int ut_profile_file_reopen(const struct ut_profile_file *file);
+
+/* Adds whole sections, or none, through such a descriptor. */
+void ut_profile_file_append(struct ut_profile_file *file, int fd, const struct ut_bytes *sections);
 
 #endif

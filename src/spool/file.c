@@ -2,28 +2,52 @@
 
 #include "base/descriptors.h"
 #include "base/files.h"
+#include "base/memory.h"
 #include "base/syscalls.h"
-#include "run/directory.h"
+#include "run/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-static int open_high(const char *path, int flags)
+enum { COPY_BYTES = 1024 * 1024 };
+
+bool ut_spool_is_local(const char *path)
 {
-    return ut_open_high(path, flags | O_RDWR | O_NOFOLLOW);
+    static const uint32_t local_types[] = {
+        EXT4_SUPER_MAGIC,      0x58465342 /* XFS */, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
+        OVERLAYFS_SUPER_MAGIC, 0x2fc12fc1 /* ZFS */, TMPFS_MAGIC,       RAMFS_MAGIC,
+    };
+    struct statfs status;
+
+    if (statfs(path, &status) != 0)
+        return false;
+    for (size_t i = 0; i < UT_COUNT_OF(local_types); i++) {
+        if ((uint32_t)status.f_type == local_types[i])
+            return true;
+    }
+    return false;
+}
+
+static int open_high(int directory, const char *name, int flags)
+{
+    return ut_open_high_at(directory, name, flags | O_RDWR | O_NOFOLLOW);
+}
+
+static bool is_file(const struct ut_spool_file *file, const struct stat *status)
+{
+    return status->st_dev == file->device && status->st_ino == file->inode;
 }
 
 static bool holds_file(const struct ut_spool_file *file)
 {
     struct stat status;
 
-    return ut_sys_fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
-           status.st_ino == file->inode;
+    return ut_sys_fstat(file->fd, &status) == 0 && is_file(file, &status);
 }
 
 bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, const char *name,
@@ -34,7 +58,7 @@ bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, con
     if (!ut_path_format(file->path, "%s/%s%s", directory, name, suffix))
         return false;
     unlink(file->path);
-    file->fd = open_high(file->path, O_CREAT | O_EXCL);
+    file->fd = open_high(AT_FDCWD, file->path, O_CREAT | O_EXCL);
     if (file->fd < 0 || fstat(file->fd, &status) != 0)
         return false;
     file->device = status.st_dev;
@@ -45,110 +69,189 @@ bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, con
 
 int ut_spool_file_descriptor(struct ut_spool_file *file)
 {
-    if (!file->exists) {
-        errno = ENOENT;
+    if (file->exists && holds_file(file))
+        return file->fd;
+    errno = ENOENT;
+    if (!file->exists || !(file->path[0] || file->entry[0]))
         return -1;
-    }
-    if (!holds_file(file)) {
-        file->fd = open_high(file->path, 0);
-        if (file->fd >= 0 && !holds_file(file)) {
-            ut_sys_close(file->fd);
-            file->fd = -1;
-            errno = ESTALE;
-        }
+
+    int directory = file->path[0] ? AT_FDCWD : ut_handle_descriptor(file->run);
+
+    file->fd =
+        directory == -1 ? -1 : open_high(directory, file->path[0] ? file->path : file->entry, 0);
+    if (file->fd >= 0 && !holds_file(file)) {
+        ut_sys_close(file->fd);
+        file->fd = -1;
+        errno = ESTALE;
     }
     return file->fd;
 }
 
+static void remove_entry(struct ut_spool_file *file)
+{
+    if (file->entry[0])
+        unlinkat(ut_handle_descriptor(file->run), file->entry, 0);
+    file->entry[0] = '\0';
+}
+
+static bool write_target(int fd, const void *target)
+{
+    return ut_write_at(fd, target, strlen(target), 0);
+}
+
+/* Where there are no symbolic links, a file that holds the path stands for one. */
+static bool make_link(const char *target, int directory, const char *name)
+{
+    return symlinkat(target, directory, name) == 0 ||
+           (errno != EEXIST && ut_spool_write_file(directory, name, write_target, target));
+}
+
+bool ut_spool_read_link(const char *entry, const struct stat *status, char target[PATH_MAX])
+{
+    if (S_ISLNK(status->st_mode)) {
+        ssize_t length = readlink(entry, target, PATH_MAX - 1);
+
+        target[UT_MAX(length, 0)] = '\0';
+        return true;
+    }
+    return S_ISREG(status->st_mode) && status->st_size > 0 && status->st_size < PATH_MAX &&
+           ut_read_start(entry, target, PATH_MAX) > 0 && *target == '/' &&
+           strstr(target, "/" UT_EARLY_SPOOL_PREFIX);
+}
+
 /* It leaves the name that this process would use again after an exec. */
-static bool link_to(struct ut_spool_file *file, const char *name, const char *suffix,
-                    const char *run_id)
+static bool link_to(struct ut_spool_file *file, struct ut_run_handle *run, const char *entry)
 {
     static char lasting[PATH_MAX];
+    int directory = ut_handle_descriptor(run);
 
-    if (!ut_path_format(lasting, "%.*s%s%s-%s%s", (int)(basename(file->path) - file->path),
-                        file->path, UT_EARLY_SPOOL_PREFIX, run_id, name, suffix) ||
-        symlink(lasting, file->link) != 0)
+    if (!ut_path_format(lasting, "%.*s%s%s-%s", (int)(basename(file->path) - file->path),
+                        file->path, UT_EARLY_SPOOL_PREFIX, run->id, entry) ||
+        !make_link(lasting, directory, entry))
         return false;
     if (rename(file->path, lasting) != 0) {
-        unlink(file->link);
+        unlinkat(directory, entry, 0);
         return false;
     }
     memcpy(file->path, lasting, sizeof file->path);
     return true;
 }
 
-bool ut_spool_file_join(struct ut_spool_file *file, const char *directory, const char *name,
-                        const char *suffix, bool may_move, const char *run_id)
+/* A process that loads MPI late has had a run of its own. */
+static bool leave_run(struct ut_spool_file *file)
 {
-    if (!file->exists)
+    if (!ut_spool_file_is_in_run(file)) {
+        remove_entry(file);
         return true;
-    if (file->link[0])
-        unlink(file->link);
-    if (ut_path_format(file->link, "%s/%s%s", directory, name, suffix)) {
-        if (may_move && rename(file->path, file->link) == 0) {
-            memcpy(file->path, file->link, sizeof file->path);
-            file->link[0] = '\0';
-            return true;
-        }
-        if (link_to(file, name, suffix, run_id))
-            return true;
     }
-    file->link[0] = '\0';
+
+    bool is_found = ut_handle_follow(file->run) &&
+                    ut_path_format(file->path, "%s/%s", file->run->spools, file->entry);
+    struct stat status;
+
+    file->entry[0] = '\0';
+    if (is_found && lstat(file->path, &status) == 0 && is_file(file, &status))
+        return true;
+    file->path[0] = '\0';
+    errno = ENOENT;
     return false;
 }
 
-int ut_spool_draft_open(char draft[PATH_MAX], const char *path)
+bool ut_spool_file_join(struct ut_spool_file *file, struct ut_run_handle *run, const char *name,
+                        const char *suffix, bool may_move)
 {
-    if (!ut_path_format(draft, "%s.draft", path))
-        return -1;
-    unlink(draft);
-    return open_high(draft, O_CREAT | O_EXCL);
+    char entry[UT_ENTRY_SIZE];
+
+    if (!file->exists)
+        return true;
+
+    int directory = ut_handle_descriptor(run);
+
+    snprintf(entry, sizeof entry, "%s%s", name, suffix);
+    if (directory < 0 || !leave_run(file))
+        return false;
+    if (may_move && renameat(AT_FDCWD, file->path, directory, entry) == 0)
+        file->path[0] = '\0';
+    else if (!link_to(file, run, entry))
+        return false;
+    memcpy(file->entry, entry, sizeof entry);
+    file->run = run;
+    return true;
 }
 
-bool ut_spool_draft_end(int fd, bool is_whole, const char *draft, const char *path)
+/* Several processes may bring the same file at once, so each has its own draft. */
+bool ut_spool_write_file(int directory, const char *name, bool (*fill)(int fd, const void *context),
+                         const void *context)
 {
-    int cause = errno;
+    char draft[NAME_MAX + 1];
+
+    if (directory < 0)
+        return false;
+    snprintf(draft, sizeof draft, "%.200s%s%d", name, UT_DRAFT_SUFFIX, (int)getpid());
+    unlinkat(directory, draft, 0);
+
+    int fd = open_high(directory, draft, O_CREAT | O_EXCL);
 
     if (fd < 0)
         return false;
-    if (close(fd) == 0 && is_whole && rename(draft, path) == 0)
+
+    bool is_whole = fill(fd, context);
+    int cause = errno;
+
+    if (close(fd) == 0 && is_whole && renameat(directory, draft, directory, name) == 0)
         return true;
     cause = is_whole ? errno : cause;
-    unlink(draft);
+    unlinkat(directory, draft, 0);
     errno = cause;
     return false;
 }
 
-bool ut_spool_copy_file(int fd, const char *path)
+/* Plain reads and writes are the one way to copy that all file systems have. */
+static bool copy_from(int copy, const void *original)
 {
-    char draft[PATH_MAX];
-    int copy = ut_spool_draft_open(draft, path);
+    char last_resort[4096], *pages = ut_pages_alloc(COPY_BYTES);
+    char *buffer = pages ? pages : last_resort;
+    size_t capacity = pages ? COPY_BYTES : sizeof last_resort;
     off_t offset = 0;
-    ssize_t moved = -1;
+    ssize_t size;
 
-    while (copy >= 0 &&
-           ((moved = sendfile(copy, fd, &offset, INT32_MAX)) > 0 || (moved < 0 && errno == EINTR)))
-        continue;
-    return ut_spool_draft_end(copy, moved == 0, draft, path);
+    while ((size = TEMP_FAILURE_RETRY(pread(*(const int *)original, buffer, capacity, offset))) >
+               0 &&
+           ut_write_at(copy, buffer, (size_t)size, (uint64_t)offset))
+        offset += size;
+
+    int cause = errno;
+
+    ut_pages_free(pages, COPY_BYTES);
+    errno = cause;
+    return size == 0;
 }
 
-bool ut_spool_file_fetch(struct ut_spool_file *file)
+bool ut_spool_copy_file(int fd, int directory, const char *name)
 {
+    return ut_spool_write_file(directory, name, copy_from, &fd);
+}
+
+bool ut_spool_file_fetch(struct ut_spool_file *file, struct ut_run_handle *run, const char *name,
+                         const char *suffix)
+{
+    char entry[UT_ENTRY_SIZE];
     struct stat status;
 
-    if (!file->exists || !file->link[0])
+    if (!file->exists || ut_spool_file_is_in_run(file))
         return true;
-    if (ut_spool_file_descriptor(file) < 0 || !ut_spool_copy_file(file->fd, file->link) ||
-        stat(file->link, &status) != 0)
+
+    int directory = ut_handle_descriptor(run);
+
+    snprintf(entry, sizeof entry, "%s%s", name, suffix);
+    if (ut_spool_file_descriptor(file) < 0 || !ut_spool_copy_file(file->fd, directory, entry) ||
+        fstatat(directory, entry, &status, 0) != 0)
         return false;
     close(file->fd);
-    unlink(file->path);
-    memcpy(file->path, file->link, sizeof file->path);
-    file->link[0] = '\0';
-    file->fd = -1;
-    file->device = status.st_dev;
-    file->inode = status.st_ino;
+    if (file->path[0])
+        unlink(file->path);
+    *file = (struct ut_spool_file){ true, -1, status.st_dev, status.st_ino, .run = run };
+    memcpy(file->entry, entry, sizeof entry);
     return true;
 }
 
@@ -159,9 +262,8 @@ void ut_spool_file_remove(struct ut_spool_file *file)
     /* Closed first: NFS keeps an open, deleted file under another name. */
     if (holds_file(file))
         close(file->fd);
-    unlink(file->path);
-    if (file->link[0])
-        unlink(file->link);
+    if (file->path[0])
+        unlink(file->path);
+    remove_entry(file);
     file->exists = false;
-    file->link[0] = '\0';
 }

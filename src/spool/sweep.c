@@ -1,10 +1,14 @@
 #include "spool/sweep.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 #include "run/directory.h"
+#include "run/earlier.h"
+#include "run/presence.h"
 #include "spool/file.h"
 #include "spool/format.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
@@ -30,41 +34,80 @@ static bool find_home(int fd, const struct ut_spool_header *header, char home[PA
     return home[0] == '/' && memchr(home, '\0', PATH_MAX);
 }
 
-/* The run may have been moved, and another have taken its place. */
-static bool is_awaited(const struct ut_spool_header *header, const char *home)
+/* A state that has not joined a run belongs beside its journal. */
+static bool send_to_journal(int fd, const char home[PATH_MAX])
 {
     static char path[PATH_MAX];
-    const char *suffix = strrchr(home, '.');
-    struct ut_marker marker;
 
-    if (!suffix || !ut_path_format(path, "%.*s%s", (int)(suffix - home), home, UT_JOURNAL_SUFFIX))
+    if (strncmp(home, UT_NODE_MEMORY "/", sizeof UT_NODE_MEMORY) == 0 ||
+        !ut_path_format(path, "%.*s%s", (int)(strrchr(home, '.') - home), home,
+                        UT_JOURNAL_SUFFIX) ||
+        access(path, F_OK) != 0)
         return false;
-    if (strcmp(suffix, UT_STATE_SUFFIX) == 0)
-        return strncmp(home, UT_NODE_MEMORY "/", sizeof UT_NODE_MEMORY) != 0 &&
-               access(path, F_OK) == 0;
     ut_path_cut(path);
-    ut_path_cut(path);
-    return strcmp(suffix, UT_CHECKPOINT_SUFFIX) == 0 && ut_directory_read_marker(path, &marker) &&
-           strncmp(marker.id, header->run_id, sizeof header->run_id) == 0;
+
+    int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_sent = ut_spool_copy_file(fd, directory, basename(home));
+
+    if (directory >= 0)
+        close(directory);
+    return is_sent;
 }
 
-static bool send_home(int fd)
+/* The run may have been moved, and another have taken its place. */
+static bool send_to_run(int fd, const char *id, const char home[PATH_MAX])
+{
+    static char first[PATH_MAX], moved[PATH_MAX];
+    static struct ut_run_handle run;
+
+    memcpy(first, home, sizeof first);
+    ut_path_cut(first);
+    ut_path_cut(first);
+
+    const char *directory = ut_marker_has_id(first, id)         ? first
+                            : ut_earlier_find(first, id, moved) ? moved
+                                                                : NULL;
+
+    if (!directory)
+        return false;
+    /* Without its spools, the run has been finished for good. */
+    if (!ut_handle_open(&run, directory, id, "."))
+        return errno == ENOENT && ut_has_entry(directory, UT_PROFILE_NAME);
+
+    bool is_sent = ut_handle_is_in_place(&run) &&
+                   ut_spool_copy_file(fd, ut_handle_descriptor(&run), basename(home));
+
+    ut_handle_close(&run);
+    return is_sent;
+}
+
+static bool send_home(int fd, const struct ut_spool_header *header)
 {
     static char home[PATH_MAX];
-    struct ut_spool_header header;
+    const char *suffix = find_home(fd, header, home) ? strrchr(home, '.') : NULL;
 
-    if (!ut_read_at(fd, &header, sizeof header, 0) ||
-        memcmp(header.magic, UT_SPOOL_MAGIC, sizeof header.magic) != 0 ||
-        !find_home(fd, &header, home) || !is_awaited(&header, home))
-        return false;
-    if (ut_spool_copy_file(fd, home))
-        return true;
-    /* Without its spool directory, the run has been finished from the checkpoint. */
-    ut_path_cut(home);
-    return access(home, F_OK) != 0;
+    if (suffix && strcmp(suffix, UT_STATE_SUFFIX) == 0)
+        return send_to_journal(fd, home);
+    return suffix && strcmp(suffix, UT_CHECKPOINT_SUFFIX) == 0 &&
+           send_to_run(fd, header->run_id, home);
 }
 
-/* A writer holds its lock from before it writes the header until it ends. */
+/* A writer locks its state before it writes the header. The lock also spares the job's other ranks
+ * on this node the same work. */
+static bool may_be_removed(int fd, const char *path, bool is_old)
+{
+    struct ut_spool_header header;
+
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return false;
+    if (!ut_read_at(fd, &header, sizeof header, 0) ||
+        memcmp(header.magic, UT_SPOOL_MAGIC, sizeof header.magic) != 0)
+        return is_old;
+    header.run_id[sizeof header.run_id - 1] = '\0';
+    header.identity.boot_id[sizeof header.identity.boot_id - 1] = '\0';
+    return !ut_process_lives(&header.identity, path) && (send_home(fd, &header) || is_old);
+}
+
 static bool consider(const char *name, void *unused)
 {
     static char path[PATH_MAX];
@@ -84,7 +127,7 @@ static bool consider(const char *name, void *unused)
 
     if (S_ISDIR(status.st_mode) && is_old)
         ut_remove_flat_directory(path);
-    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && (send_home(fd) || is_old))
+    if (fd >= 0 && may_be_removed(fd, path, is_old))
         unlink(path);
     if (fd >= 0)
         close(fd);

@@ -4,19 +4,18 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/syscalls.h"
-#include "run/directory.h"
+#include "run/names.h"
 #include "spool/checkpoint.h"
 #include "spool/file.h"
 #include "spool/sweep.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
@@ -43,29 +42,11 @@ static struct {
     size_t extent_count;
     size_t reserved; /* the end of the block between reserve and commit */
     uint64_t slots, windows, most_windows;
-    struct ut_lock copying; /* held while `home` is written; the other is taken under it */
-    char home[PATH_MAX];
-    bool has_joined;
+    struct ut_lock copying;    /* held while a checkpoint is written; the other is taken under it */
+    char home[PATH_MAX];       /* where a later job is to put the state, if this one is killed */
+    struct ut_run_handle *run; /* NULL until it has joined one */
+    char name[16], checkpoint[UT_ENTRY_SIZE]; /* in that run's spool directory */
 } spool;
-
-/* On a network file system a store to a mapping can block on a server or end in SIGBUS. Unknown
- * types count as such. */
-static bool is_local(const char *directory)
-{
-    static const uint32_t local_types[] = {
-        EXT4_SUPER_MAGIC,      0x58465342 /* XFS */, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
-        OVERLAYFS_SUPER_MAGIC, 0x2fc12fc1 /* ZFS */, TMPFS_MAGIC,       RAMFS_MAGIC,
-    };
-    struct statfs status;
-
-    if (statfs(directory, &status) != 0)
-        return false;
-    for (size_t i = 0; i < UT_COUNT_OF(local_types); i++) {
-        if ((uint32_t)status.f_type == local_types[i])
-            return true;
-    }
-    return false;
-}
 
 /* Blocks are reserved before they are mapped: a store to a hole on a full disk is a SIGBUS. */
 static bool allocate_in_file(uint64_t offset, size_t size)
@@ -145,7 +126,7 @@ static void set_record_lock(short type)
 
 bool ut_spool_create_files(const char *directory, const char *name, unsigned placement)
 {
-    bool is_beside = !(placement & UT_SPOOL_IN_MEMORY) && is_local(directory);
+    bool is_beside = !(placement & UT_SPOOL_IN_MEMORY) && ut_spool_is_local(directory);
 
     spool.journal_stays = placement & UT_SPOOL_STAYS;
     spool.state_stays = spool.journal_stays || !is_beside;
@@ -155,7 +136,9 @@ bool ut_spool_create_files(const char *directory, const char *name, unsigned pla
         ut_spool_file_create(&spool.journal, directory, name, UT_JOURNAL_SUFFIX) &&
         ut_spool_file_create(&spool.state, is_beside ? directory : UT_NODE_MEMORY, name,
                              UT_STATE_SUFFIX) &&
-        (is_beside || flock(spool.state.fd, LOCK_EX) == 0) && allocate_in_file(0, FIRST_EXTENT)) {
+        allocate_in_file(0, FIRST_EXTENT)) {
+        if (!is_beside)
+            flock(spool.state.fd, LOCK_EX);
         set_record_lock(F_WRLCK);
         return true;
     }
@@ -266,48 +249,80 @@ bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *
     return fd >= 0 && ut_write_at(fd, window, sizeof *window, slot * sizeof *window);
 }
 
-/* The state comes last: wherever it is found after a kill, the journal can be found too. */
-bool ut_spool_join(const char *directory, const char *name)
+static void remove_checkpoint(void)
 {
-    const char *run_id = ut_spool_header->run_id;
+    if (spool.run)
+        unlinkat(ut_handle_descriptor(spool.run), spool.checkpoint, 0);
+}
 
+static void set_run(struct ut_run_handle *run)
+{
+    spool.run = run;
+    snprintf(spool.name, sizeof spool.name, "%u", (unsigned)ut_spool_header->rank);
+    snprintf(spool.checkpoint, sizeof spool.checkpoint, "%s%s", spool.name, UT_CHECKPOINT_SUFFIX);
+}
+
+/* The state comes last: wherever it is found after a kill, the journal can be found too. */
+bool ut_spool_join(struct ut_run_handle *run)
+{
     ut_lock_take(&spool.copying);
-    if (spool.has_joined)
-        unlink(spool.home);
+    remove_checkpoint();
     ut_lock_take(&spool.lock);
-    spool.has_joined =
-        ut_path_format(spool.home, "%s/%s%s", directory, name, UT_CHECKPOINT_SUFFIX) &&
-        ut_spool_file_join(&spool.journal, directory, name, UT_JOURNAL_SUFFIX, !spool.journal_stays,
-                           run_id) &&
-        ut_spool_file_join(&spool.state, directory, name, UT_STATE_SUFFIX, !spool.state_stays,
-                           run_id);
+    set_run(run);
+
+    bool has_joined =
+        ut_path_format(spool.home, "%s/%s", run->spools, spool.checkpoint) &&
+        ut_spool_file_join(&spool.journal, run, spool.name, UT_JOURNAL_SUFFIX,
+                           !spool.journal_stays) &&
+        ut_spool_file_join(&spool.state, run, spool.name, UT_STATE_SUFFIX, !spool.state_stays);
+
     ut_lock_drop(&spool.lock);
     ut_lock_drop(&spool.copying);
-    if (spool.has_joined)
+    if (has_joined)
         note_home();
-    return spool.has_joined;
+    return has_joined;
+}
+
+void ut_spool_change_run(struct ut_run_handle *run)
+{
+    ut_lock_take(&spool.copying);
+    ut_lock_take(&spool.lock);
+    spool.state.entry[0] = spool.journal.entry[0] = '\0';
+    set_run(run);
+    ut_lock_drop(&spool.lock);
+    ut_lock_drop(&spool.copying);
+}
+
+static bool is_outside(const struct ut_spool_file *file)
+{
+    return file->exists && !ut_spool_file_is_in_run(file);
 }
 
 bool ut_spool_is_away(void)
 {
-    return spool.has_joined && (spool.state.link[0] || spool.journal.link[0]);
+    return spool.run && spool.run->is_open &&
+           (is_outside(&spool.state) || is_outside(&spool.journal));
 }
 
 /* A network file system keeps the journal's windows in this node's cache until it is told. */
-static bool copy_state(const struct ut_spool_checkpoint *checkpoint)
+static bool write_state(int fd, const void *checkpoint)
 {
-    char draft[PATH_MAX];
-    int fd = ut_spool_draft_open(draft, spool.home);
-    bool is_whole = fd >= 0 && ut_checkpoint_write(fd, checkpoint);
-
+    if (!ut_checkpoint_write(fd, checkpoint))
+        return false;
     ut_lock_take(&spool.lock);
 
-    int journal = spool.journal.link[0] ? -1 : ut_spool_file_descriptor(&spool.journal);
+    int journal = is_outside(&spool.journal) ? -1 : ut_spool_file_descriptor(&spool.journal);
 
     ut_lock_drop(&spool.lock);
-    if (is_whole && journal >= 0 && !is_local(spool.journal.path))
+    if (journal >= 0 && !ut_spool_is_local(spool.run->spools))
         fdatasync(journal);
-    return ut_spool_draft_end(fd, is_whole, draft, spool.home);
+    return true;
+}
+
+static bool copy_state(const struct ut_spool_checkpoint *checkpoint)
+{
+    return ut_spool_write_file(ut_handle_descriptor(spool.run), spool.checkpoint, write_state,
+                               checkpoint);
 }
 
 bool ut_spool_write_checkpoint(const struct ut_spool_checkpoint *checkpoint)
@@ -322,8 +337,10 @@ bool ut_spool_write_checkpoint(const struct ut_spool_checkpoint *checkpoint)
 
 bool ut_spool_park(void)
 {
-    bool needs_copy =
-        ut_spool_is_away() || (spool.has_joined && ut_spool_has_files() && !spool.newest->in_file);
+    if (!spool.run || !spool.run->is_open)
+        return true;
+
+    bool needs_copy = ut_spool_is_away() || (ut_spool_has_files() && !spool.newest->in_file);
 
     ut_lock_take(&spool.copying);
 
@@ -333,7 +350,8 @@ bool ut_spool_park(void)
     if (needs_copy && is_copied)
         ut_spool_file_remove(&spool.state);
 
-    bool is_parked = is_copied && ut_spool_file_fetch(&spool.journal);
+    bool is_parked =
+        is_copied && ut_spool_file_fetch(&spool.journal, spool.run, spool.name, UT_JOURNAL_SUFFIX);
 
     set_record_lock(F_UNLCK);
     ut_lock_drop(&spool.lock);
@@ -344,9 +362,8 @@ bool ut_spool_park(void)
 void ut_spool_remove_files(void)
 {
     ut_lock_take(&spool.copying);
-    if (spool.has_joined)
-        unlink(spool.home);
-    spool.has_joined = false;
+    remove_checkpoint();
+    spool.run = NULL;
     ut_lock_take(&spool.lock);
     ut_spool_file_remove(&spool.state);
     ut_spool_file_remove(&spool.journal);

@@ -4,6 +4,7 @@
 #define UT_SPOOL_WRITER_H
 
 #include "base/compiler.h"
+#include "run/handle.h"
 #include "spool/format.h"
 
 #include <stdbool.h>
@@ -39,8 +40,13 @@ void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size);
  * the limit of its size. */
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window);
 
-/* Gives the files their place in a run's spool directory. Returns false with errno. */
-bool ut_spool_join(const char *directory, const char *name);
+/* Gives the files their place in a run's spool directory, under the header's rank. The handle must
+ * stay open until the spool is parked or removed. Returns false with errno. */
+bool ut_spool_join(struct ut_run_handle *run);
+
+/* After recording has stopped, if the run has been removed: the spool is to be parked in another.
+ */
+void ut_spool_change_run(struct ut_run_handle *run);
 
 /* Whether the state is outside the run's directory, where only this node may see it. */
 bool ut_spool_is_away(void);

@@ -39,6 +39,15 @@ static void show_status(const struct ut_remains *remains)
     ut_scene_free(&scene);
 }
 
+static void recover(const struct ut_remains *remains)
+{
+    static struct ut_claim claim;
+
+    REQUIRE(ut_directory_claim_again(&claim, remains->directory, ut_writer_seems_at_work));
+    ut_finish_remains(remains, &claim.draft, NULL);
+    ut_directory_release(&claim);
+}
+
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 {
     return mutate_numbers(data, size, most, seed, 4);
@@ -58,7 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_files(ut_cursor_over(&files));
     if (!ut_remains_of_run(&remains, directory) && remains.marker.ranks <= MOST_RANKS) {
         show_status(&remains);
-        ut_finish_remains(&remains, NULL);
+        recover(&remains);
     }
     ut_remains_free(&remains);
     ut_bytes_free(&files);

@@ -39,17 +39,22 @@ static void check_spools(const struct ut_offline_job *job)
 
 static void import(const char *directory)
 {
-    struct ut_offline_job job = { .directory = scratch_directory("run") };
+    static struct ut_claim claim;
+    struct ut_offline_job job = { .directory = scratch_directory("run"), .draft = &claim.draft };
+    struct ut_claim_request request = { .wanted = job.directory,
+                                        .marker = &(struct ut_marker){ .id = "fuzz" },
+                                        .kind = UT_WRITER_COMMAND };
     struct ut_bytes problems = { 0 };
     struct ut_tau_files files;
 
-    scratch_directory("run/" UT_SPOOL_NAME);
+    REQUIRE(ut_directory_claim(&claim, &request));
     if (ut_tau_files_find(&files, directory, &problems) &&
         ut_import_tau(&job, "fuzz", &files, &problems)) {
         check_spools(&job);
         if (job.ranks <= MOST_FINISHED_RANKS)
             ut_offline_finish(&job);
     }
+    ut_directory_release(&claim);
     ut_tau_files_free(&files);
     ut_bytes_free(&problems);
 }

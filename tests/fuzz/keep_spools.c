@@ -1,9 +1,10 @@
 /* Preloaded, this keeps the spools of a finished run, which become seeds. */
-#include <fcntl.h>
-#include <string.h>
+#include <ctype.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-int unlink(const char *name)
+/* A rank's files are named by its number. */
+int unlinkat(int directory, const char *name, int flags)
 {
-    return strstr(name, "/spool/") ? 0 : unlinkat(AT_FDCWD, name, 0);
+    return isdigit((unsigned char)*name) ? 0 : (int)syscall(SYS_unlinkat, directory, name, flags);
 }

@@ -29,8 +29,12 @@ static int write_profile(UT_UNUSED void **state)
     ut_profile_file_write(&file, &(struct ut_bytes){ .data = sections, .size = PIECE });
     ut_profile_file_write(&file, &(struct ut_bytes){ .data = sections + PIECE, .size = PIECE });
     assert_true(ut_profile_file_publish(&file));
+
+    int published = ut_profile_file_reopen(&file);
+
     ut_profile_file_append(
-        &file, &(struct ut_bytes){ .data = sections + SECTIONS - PIECE, .size = PIECE });
+        &file, published, &(struct ut_bytes){ .data = sections + SECTIONS - PIECE, .size = PIECE });
+    close(published);
     assert_true(ut_path_format(path, "%s/profile.unitrace", directory));
 
     int fd = open(path, O_RDONLY);

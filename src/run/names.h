@@ -1,0 +1,28 @@
+/* The names of a run's files. docs/formats.md describes them. */
+#ifndef UT_RUN_NAMES_H
+#define UT_RUN_NAMES_H
+
+#define UT_MARKER_NAME "unitrace.run"
+#define UT_PROFILE_NAME "profile.unitrace"
+#define UT_PROFILE_DRAFT_NAME UT_PROFILE_NAME ".draft"
+#define UT_ARCHIVE_NAME "traces"
+#define UT_ANCHOR_NAME UT_ARCHIVE_NAME ".otf2"
+#define UT_DEFINITIONS_NAME UT_ARCHIVE_NAME ".def"
+#define UT_SPOOL_NAME "spool"
+#define UT_SNAPSHOTS_NAME "snapshots"
+
+/* In the spool directory, beside the ranks' files. */
+#define UT_ID_PREFIX "id."                /* followed by the run's id */
+#define UT_DRAFT_NAME "draft"             /* holds the directory of whoever writes the results */
+#define UT_DONE_NAME "done"               /* the results are complete */
+#define UT_ENDED_EARLY_NAME "ended-early" /* a rank has told the user of an early end */
+
+/* Part of the name of a rank's file that is still being written. */
+#define UT_DRAFT_SUFFIX ".draft"
+
+#define UT_NODE_MEMORY "/dev/shm"
+
+/* Starts the name of a spool that has not joined a run yet. */
+#define UT_EARLY_SPOOL_PREFIX ".unitrace-spool-"
+
+#endif
