@@ -1,5 +1,6 @@
 """What Score-P's archives have beside MPI's calls: teams, metrics of all kinds, windows, files."""
 
+import random
 from collections import Counter
 
 import pytest
@@ -78,6 +79,29 @@ def test_nested_teams_that_are_forked_at_once(user):
         **{f"{OUTER}/{name}/{INNER}": 2 for name in ("left", "right")},
         **{f"{OUTER}/{name}/{INNER}/{name} work": 1 for name in ("left", "right")},
     }
+
+
+def test_no_order_of_teams_records_loses_or_adds_time(user, seed):
+    dice, lives = random.Random(seed), 3 * 0.3
+    with Foreign(user.directory / "other", 1) as job:
+        job.add_threads(0, 2)
+        teams = [job.team(0, 1), job.team(1, 2)]
+        names = [OUTER, INNER, "!$omp barrier", "!$omp task", "pthread_barrier_wait", "work"]
+        for writer in job.ranks:
+            writer.enter(0, job.region("work"))
+            for time in sorted(dice.choices(range(300), k=500)):
+                region = job.region(dice.choice(names))
+                name, *fields = dice.choice(
+                    2 * [("enter", region), ("leave", region)]
+                    + [("thread_fork", Paradigm.OPENMP, 2), ("thread_join", Paradigm.OPENMP)]
+                    + [("thread_team_begin", dice.choice(teams))]
+                )
+                getattr(writer, name)(time, *fields)
+            writer.enter(300, job.region("work"))
+
+    report = user.report("other")
+    assert sum(path["exclusive_s"] for path in report["paths"]) == pytest.approx(lives)
+    assert report["analysed"] and sum(wait["seconds"] for wait in report["waits"]) <= lives
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -155,5 +155,5 @@ def test_names_as_tau_has_them_and_a_share_of_nothing(user, job):
     with Foreign(user.directory / "instant", 1) as instant:
         instant.visit(0, "work", 0, 0)
 
-    assert "that time in solve int" in user.report("other")["findings"][0]["text"]
+    assert "that time in solve." in user.report("other")["findings"][0]["text"]
     assert "(0% of all time)" in user.run("unitrace", "report", "instant").stdout
