@@ -118,8 +118,8 @@ def test_the_program_keeps_its_own_libdw_and_libelf(user):
         '      !dlsym(dlopen("libelf.so.1", RTLD_NOW | RTLD_GLOBAL), "is_own")) abort();\n'
         "}"
     )
-    flags = ["-g", "-gsplit-dwarf", "-rdynamic", f"-Wl,-rpath,{user.directory}"]
-    user.run("cc", "-O2", SOURCE, "loads.c", *flags, *user.flags("--libs"))
+    flags = ["-g", "-gsplit-dwarf", "-rdynamic", f"-Wl,-rpath,{user.directory},--disable-new-dtags"]
+    user.run("cc", "-O2", SOURCE, "loads.c", *user.flags("--libs"), *flags)
     (user.directory / "filter").write_text("exclude other")
     assert warnings(user.run("./a.out", FILTER="filter")) == []
 

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <locale.h>
+#include <stdio.h>
 #include <string.h>
 
 struct ut_libdw ut_libdw;
@@ -14,13 +15,30 @@ static __typeof__(uselocale) *its_uselocale; /* NULL unless all is loaded */
     ut_libdw.name = __extension__(__typeof__(ut_libdw.name)) dlsym(library, #name);                \
     is_whole &= ut_libdw.name != NULL;
 
+/* Its own libelf goes first, or the program's run path could supply another. */
+static void *load_with_libelf(void)
+{
+    const char *path = UT_DW_LIBRARY;
+    char libelf[sizeof UT_DW_LIBRARY + sizeof "libelf.so.1"];
+    Lmid_t space = LM_ID_NEWLM;
+
+    snprintf(libelf, sizeof libelf, "%.*slibelf.so.1", (int)(basename(path) - path), path);
+
+    void *first = dlmopen(LM_ID_NEWLM, libelf, RTLD_NOW);
+
+    if (first)
+        dlinfo(first, RTLD_DI_LMID, &space);
+
+    void *library = dlmopen(space, path, RTLD_NOW);
+
+    return library ? library : dlmopen(space, basename(path), RTLD_NOW);
+}
+
 void ut_debug_info_load(void)
 {
-    void *library = dlmopen(LM_ID_NEWLM, UT_DW_LIBRARY, RTLD_NOW);
+    void *library = load_with_libelf();
     bool is_whole = true;
 
-    if (!library)
-        library = dlmopen(LM_ID_NEWLM, basename(UT_DW_LIBRARY), RTLD_NOW);
     if (library) {
         UT_LIBDW_FUNCTIONS(LOOK_UP)
         if (is_whole)
