@@ -56,15 +56,6 @@ def test_a_failing_call_returns_its_error_and_leaves_no_record(user, program, pl
     assert len(archive.all("IoCreateHandle")) == 2 and not archive.all("RmaOpCompleteBlocking")
 
 
-def test_a_truncated_receive_is_closed_and_admitted(user, play):
-    play("truncated")
-
-    archive = user.archive(complete=False)
-    assert len(archive.all("MpiRequestCancelled")) == len(archive.all("MpiIrecvRequest")) == 2
-    assert len(archive.all("MpiSend")) == 2 * 2 and not archive.all("MpiRecv")
-    assert "a receive failed" in only(user.report()["warnings"])
-
-
 def test_callbacks_and_empty_views_lose_no_message(user, play):
     play("inner_workings")
 

@@ -21,7 +21,8 @@ struct ut_stay {
     uint64_t charged_until;    /* starts at its enter, or before if polls have led to it */
     uint64_t entered, left;    /* the second is UINT64_MAX while it is open */
     uint32_t poll_path;
-    bool is_of_threads; /* it is not a call of MPI */
+    bool is_of_threads;     /* it is not a call of MPI */
+    struct ut_bytes nested; /* when its callbacks were in calls that may wait; see stays.c */
 };
 
 struct ut_frame_open {

@@ -1,15 +1,35 @@
 /* Charges the time that a call has waited to its path. */
 #include "analysis/pass.h"
 
-struct ut_stay *ut_stay_of(struct ut_pass *pass, struct ut_lane *lane)
-{
-    struct ut_frame_open *frame = lane->top;
+/* A part of a call in which a callback has made other calls. */
+struct nested_calls {
+    uint64_t entered, left;
+};
 
+/* The call of MPI in whose callback a frame is, or NULL. */
+static struct ut_frame_open *enclosing_mpi_call(const struct ut_lane *lane,
+                                                struct ut_frame_open *frame)
+{
+    if (UT_LIKELY(lane->mpi_depth <= (frame->role >= UT_TRACE_MPI)))
+        return NULL;
+    while (frame > UT_ITEMS(lane->frames, struct ut_frame_open)) {
+        if ((--frame)->role >= UT_TRACE_MPI)
+            return frame;
+    }
+    return NULL;
+}
+
+static struct ut_stay *stay_of_frame(struct ut_pass *pass, struct ut_lane *lane,
+                                     struct ut_frame_open *frame)
+{
     if (frame->stay || frame->role == UT_TRACE_PLAIN || frame->role >= UT_TRACE_INIT)
         return frame->stay;
 
     /* As if the polls had come right before it. */
-    uint64_t polled_ns = frame->role >= UT_TRACE_MPI && lane->polls.is_on ? lane->polls.ns : 0;
+    uint64_t polled_ns =
+        frame->role >= UT_TRACE_MPI && lane->polls.is_on && !enclosing_mpi_call(lane, frame)
+            ? lane->polls.ns
+            : 0;
 
     frame->stay = ut_must(malloc(sizeof *frame->stay));
     *frame->stay = (struct ut_stay){ ut_lane_index(pass, lane),
@@ -21,6 +41,11 @@ struct ut_stay *ut_stay_of(struct ut_pass *pass, struct ut_lane *lane)
                                      .poll_path = lane->polls.path,
                                      .is_of_threads = frame->role < UT_TRACE_MPI };
     return frame->stay;
+}
+
+struct ut_stay *ut_stay_of(struct ut_pass *pass, struct ut_lane *lane)
+{
+    return stay_of_frame(pass, lane, lane->top);
 }
 
 void ut_stay_keep_polls(const struct ut_pass *pass, struct ut_lane *lane, uint64_t until)
@@ -46,8 +71,11 @@ struct ut_stay *ut_stay_hold(struct ut_stay *stay)
 
 void ut_stay_drop(struct ut_stay *stay)
 {
-    if (stay && --stay->holders == 0)
-        free(stay);
+    if (!stay || --stay->holders > 0)
+        return;
+    if (UT_UNLIKELY(stay->nested.size > 0))
+        ut_bytes_free(&stay->nested);
+    free(stay);
 }
 
 static uint32_t wait_for(struct ut_pass *pass, const struct ut_stay *stay, uint32_t path)
@@ -110,7 +138,12 @@ static void charge(struct ut_pass *pass, struct ut_stay *stay)
     uint64_t polled_until = stay->poll_path == stay->path ? from : UT_MIN(to, stay->entered);
 
     charge_path(pass, stay, stay->poll_path, from, polled_until);
-    charge_path(pass, stay, stay->path, UT_MAX(from, polled_until), to);
+    from = UT_MAX(from, polled_until);
+    UT_EACH(const struct nested_calls, nested, stay->nested) {
+        charge_path(pass, stay, stay->path, from, UT_MIN(to, nested->entered));
+        from = UT_MAX(from, nested->left);
+    }
+    charge_path(pass, stay, stay->path, from, to);
     stay->charged_until = to;
     stay->awaited.ns = to;
     if (stay->awaited.lane != UT_NONE)
@@ -145,8 +178,29 @@ void ut_stay_offer(struct ut_pass *pass, struct ut_stay *stay, enum ut_wait_stat
         charge(pass, stay);
 }
 
+/* What the lane's current call waits for is its own, and not that of the call around it too. */
+static void exclude_from_enclosing(struct ut_pass *pass, struct ut_lane *lane)
+{
+    struct ut_frame_open *frame = enclosing_mpi_call(lane, lane->top);
+    struct ut_stay *outer = frame ? stay_of_frame(pass, lane, frame) : NULL;
+
+    if (!outer)
+        return;
+
+    size_t count = UT_ITEM_COUNT(outer->nested, struct nested_calls);
+    struct nested_calls *last =
+        count ? &UT_ITEMS(outer->nested, struct nested_calls)[count - 1] : NULL;
+
+    if (last && lane->top->entered <= last->left + UT_POLL_GAP_NS)
+        *last = (struct nested_calls){ UT_MIN(last->entered, lane->top->entered), pass->now };
+    else
+        *UT_APPEND(&outer->nested, struct nested_calls) =
+            (struct nested_calls){ lane->top->entered, pass->now };
+}
+
 void ut_stay_leave(struct ut_pass *pass, struct ut_stay *stay)
 {
+    exclude_from_enclosing(pass, &pass->lanes[stay->lane]);
     stay->left = pass->now;
     charge(pass, stay);
     ut_stay_drop(stay);

@@ -18,6 +18,13 @@ _Static_assert(UT_ROOT_NONE == OTF2_COLLECTIVE_ROOT_NONE &&
                    UT_NO_EXIT_STATUS == OTF2_UNDEFINED_INT64,
                "these values pass to OTF2 unchanged");
 
+/* A collective's beginning is held back until the call is seen to succeed. Collectives cannot nest
+ * in an archive, so it also comes after whatever the call's callbacks have done. */
+struct held_beginning {
+    size_t depth; /* the size of the list of open regions, with the call on top */
+    OTF2_ErrorCode (*write)(OTF2_EvtWriter *, OTF2_AttributeList *, OTF2_TimeStamp);
+};
+
 struct pen {
     struct ut_output *output;
     const struct ut_unified *unified;
@@ -34,8 +41,7 @@ struct pen {
     bool has_entered, has_read, is_metered, counts_open;
     bool paused, in_thread;
     uint64_t thread_sequence;
-    /* A collective's beginning is held back until it is seen to go on. */
-    OTF2_ErrorCode (*held_back)(OTF2_EvtWriter *, OTF2_AttributeList *, OTF2_TimeStamp);
+    struct ut_bytes held_back; /* struct held_beginning; the innermost is last */
     struct ut_replay replay;
 };
 
@@ -242,6 +248,39 @@ static bool is_only_thread(const struct pen *pen)
            !UT_IS_THREAD(ut_spool_location(spool, 1)->live->origin);
 }
 
+static OTF2_ErrorCode hold_back(struct pen *pen,
+                                __typeof__(&OTF2_EvtWriter_MpiCollectiveBegin) write)
+{
+    struct held_beginning beginning = { pen->open_regions.size, write };
+
+    ut_bytes_put(&pen->held_back, &beginning, sizeof beginning);
+    return pen->held_back.failed ? OTF2_ERROR_ENOMEM : OTF2_SUCCESS;
+}
+
+static bool is_outcome_of_collective(enum ut_event_type type)
+{
+    return type == UT_EVENT_COLLECTIVE_END || type == UT_EVENT_COMM_CREATE ||
+           type == UT_EVENT_COMM_DESTROY || type == UT_EVENT_RMA_COLLECTIVE_END ||
+           type == UT_EVENT_RMA_WINDOW_CREATE || type == UT_EVENT_RMA_WINDOW_DESTROY ||
+           type == UT_EVENT_RMA_DONE;
+}
+
+/* Before each event: forgets the beginnings of calls that were left, and writes one that is due. */
+static OTF2_ErrorCode settle_held_back(struct pen *pen, enum ut_event_type next)
+{
+    const struct held_beginning *held = UT_ITEMS(pen->held_back, struct held_beginning);
+    size_t count = UT_ITEM_COUNT(pen->held_back, struct held_beginning);
+
+    while (count > 0 && held[count - 1].depth > pen->open_regions.size)
+        count--;
+
+    bool is_due = count > 0 && held[count - 1].depth == pen->open_regions.size &&
+                  is_outcome_of_collective(next);
+
+    pen->held_back.size = (count - is_due) * sizeof *held;
+    return is_due ? held[count - 1].write(pen->writer, NULL, pen->now) : OTF2_SUCCESS;
+}
+
 static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
 {
     const uint64_t *words = event->payload;
@@ -278,11 +317,9 @@ static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
     case UT_EVENT_REQUEST_CANCELLED:
         return WRITE(MpiRequestCancelled, words[0]);
     case UT_EVENT_COLLECTIVE_BEGIN:
-        pen->held_back = OTF2_EvtWriter_MpiCollectiveBegin;
-        return OTF2_SUCCESS;
+        return hold_back(pen, OTF2_EvtWriter_MpiCollectiveBegin);
     case UT_EVENT_RMA_COLLECTIVE_BEGIN:
-        pen->held_back = OTF2_EvtWriter_RmaCollectiveBegin;
-        return OTF2_SUCCESS;
+        return hold_back(pen, OTF2_EvtWriter_RmaCollectiveBegin);
     case UT_EVENT_COLLECTIVE_END:
         return WRITE(MpiCollectiveEnd, ut_operation_id(UT_HIGH(words[0])), id, UT_LOW(words[0]),
                      words[1], words[2]);
@@ -364,10 +401,9 @@ static void write_journal(struct pen *pen, uint32_t thread)
                                                  ut_timeline_ns(timeline, event.ticks), &event));
             continue;
         }
-        if (UT_UNLIKELY(pen->held_back) && event.type != UT_EVENT_LEAVE &&
-            !ut_output_check(pen->output, pen->held_back(pen->writer, NULL, pen->now)))
+        if (UT_UNLIKELY(pen->held_back.size > 0) &&
+            !ut_output_check(pen->output, settle_held_back(pen, event.type)))
             break;
-        pen->held_back = NULL;
         move_on(pen, event.ticks);
 
         OTF2_ErrorCode code = write_event(pen, &event);
@@ -453,6 +489,7 @@ uint64_t ut_archive_write_location(struct ut_output *output, const struct ut_uni
 
     OTF2_AttributeList_Delete(pen->attributes);
     ut_bytes_free(&pen->open_regions);
+    ut_bytes_free(&pen->held_back);
     ut_map_free(&pen->open_counts);
     ut_map_free(&pen->held_locks);
     ut_team_pen_free(&pen->teams);

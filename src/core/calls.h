@@ -3,6 +3,7 @@
 #ifndef UT_CALLS_H
 #define UT_CALLS_H
 
+#include "core/callbacks.h"
 #include "core/event.h"
 #include "core/functions.h"
 #include "core/polls.h"
@@ -22,17 +23,11 @@ UT_INLINE bool ut_wrapped_is_mpi(const struct ut_wrapped *function)
     return UT_CLASS_PARADIGM(function->region_class) == UT_PARADIGM_MPI;
 }
 
-UT_INLINE const void *ut_return_address_in(const void *frame)
-{
-    return ((const void *const *)frame)[1];
-}
-
-/* Whether code with this frame is inside a wrapped call. A longjmp has left the call if the frame
- * is no deeper on the stack, or if other calls have overwritten the call's own. */
+/* Whether code with this frame is inside a wrapped call, and not in one of its callbacks. */
 UT_INLINE bool ut_call_is_running(const void *frame)
 {
-    return (uintptr_t)frame < (uintptr_t)ut_self.wrapper &&
-           ut_return_address_in(ut_self.wrapper) == ut_self.wrapper_return;
+    return ut_self.wrapper != ut_self.callback.wrapper &&
+           ut_frame_is_inside(frame, ut_self.wrapper, ut_self.wrapper_return);
 }
 
 UT_INLINE bool ut_call_is_throttled(const struct ut_spool_node *node, enum ut_throttling throttling)
@@ -101,7 +96,7 @@ UT_INLINE void ut_call_begin_inline(struct ut_call *call, struct ut_wrapped *fun
 
 UT_INLINE void ut_call_forget(struct ut_call *call)
 {
-    ut_self.wrapper = NULL;
+    ut_self.wrapper = ut_self.callback.wrapper;
     call->thread = NULL;
     call->state = UT_CALL_UNSEEN;
 }

@@ -8,7 +8,9 @@
 #include "core/warn.h"
 #include "spool/writer.h"
 
-enum { PAGE_ENTRIES = 1024, LAST_IDS_FOR_WARNINGS = 1024 };
+#define OTHER_FILES "(other files)"
+
+enum { PAGE_ENTRIES = 1024, LAST_IDS_FOR_WARNINGS = 1024, MOST_FILES = 10000 };
 
 struct bucket {
     struct ut_trie_entry entry;
@@ -189,14 +191,15 @@ uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uin
     return ut_id_of(ut_define_text(key, name, file));
 }
 
-uint32_t ut_define_next(struct ut_definition_key key)
+uint32_t ut_define_file(const char *path)
 {
-    struct ut_definition *first = ut_define(key, "", 0);
+    struct ut_definition_key key = { .kind = UT_KIND_FILE };
+    uint32_t file = ut_id_of(ut_define_within(MOST_FILES, key, path, strnlen(path, UT_MAX_TEXT)));
 
-    if (!first)
-        return 0;
-    key.numbers[1] = atomic_fetch_add(&first->uses, 1);
-    return ut_id_of(ut_define(key, "", 0));
+    if (file)
+        return file;
+    ut_note("a process has used more than %d files; the rest count as " OTHER_FILES, MOST_FILES);
+    return ut_id_of(ut_define_text(key, OTHER_FILES, NULL));
 }
 
 struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind)

@@ -13,7 +13,7 @@
 
 struct ut_definition {
     uint32_t id;
-    atomic_uint uses;     /* for callers that count repeats */
+    atomic_uint uses;     /* a metric's number; see paths.c */
     atomic_bool warned;   /* a warning has named it */
     atomic_uchar verdict; /* the filter's, on a region */
     const struct ut_spool_definition *stored;
@@ -34,8 +34,8 @@ struct ut_definition *ut_define_text(struct ut_definition_key key, const char *f
 
 uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uint32_t region_class);
 
-/* Defines one more thing with this key, whose second number counts them. Gives its id, or 0. */
-uint32_t ut_define_next(struct ut_definition_key key);
+/* Gives a file's id, or 0. Past a limit, all further files share one. */
+uint32_t ut_define_file(const char *path);
 
 /* NULL unless the id is that of a definition of this kind. */
 struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind);

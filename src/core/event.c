@@ -39,6 +39,30 @@ static void retract(struct ut_thread *thread)
     thread->retractable = 0;
 }
 
+/* Closes the calls that a longjmp has left, as one from an error handler does. */
+static void drop_abandoned_calls(struct ut_thread *thread, const void *frame)
+{
+    if (ut_self.wrapper != ut_self.callback.wrapper && ut_self.wrapper) {
+        retract(thread);
+        ut_nesting_drop_abandoned_call(thread);
+    }
+    if (!ut_self.callback.wrapper || ut_callback_is_running(frame))
+        return;
+    thread->retractable = ut_self.callback.retractable;
+    retract(thread);
+    while (ut_self.callback.depth-- > 0)
+        ut_nesting_drop_abandoned_call(thread);
+    ut_self.callback = (struct ut_callback){ 0 };
+}
+
+/* A call that is a callback's last act returns to our code, so the callback's start stands in. */
+static const void *site_of(const void *returns_to)
+{
+    return ut_self.callback.wrapper && ut_stacks_is_ours((uintptr_t)returns_to)
+               ? ut_at_address(ut_self.callback.function + 1)
+               : returns_to;
+}
+
 static struct ut_thread *open_for(const struct ut_wrapped *function, const void *frame)
 {
     if (ut_wrapped_is_mpi(function))
@@ -93,10 +117,7 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
     *call = (struct ut_call){ .throttling = throttling };
     if (UT_UNLIKELY(!thread))
         return;
-    if (UT_UNLIKELY(ut_self.wrapper)) {
-        retract(thread);
-        ut_nesting_drop_abandoned_call(thread);
-    }
+    drop_abandoned_calls(thread, frame);
     ut_functions_catch_up(thread, frame);
     ut_code_catch_up(thread);
     ut_self.wrapper = frame;
@@ -106,7 +127,7 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
     call->thread = thread;
     call->region = ut_wrapped_region(function);
     if (UT_LIKELY(call->region) && !ut_stacks_is_in_openmp(ut_self.wrapper_return))
-        call->region = ut_sites_find(thread, call->region, ut_self.wrapper_return);
+        call->region = ut_sites_find(thread, call->region, site_of(ut_self.wrapper_return));
 
     bool is_throttled = throttles(call, thread);
 
@@ -260,16 +281,20 @@ void ut_call_retract(struct ut_call *call)
     }
 }
 
+void ut_call_retract_earlier(struct ut_call *call, uint64_t record)
+{
+    struct ut_thread *thread = call->thread && record ? reopen(call) : NULL;
+
+    if (thread) {
+        ut_journal_void(&thread->journal, record - 1);
+        ut_thread_close(thread);
+    }
+}
+
 void ut_event_lost(uint32_t gaps)
 {
     if (!(ut_process_gate() & (UT_GATE_IDLE | UT_GATE_CLOSED)))
         ut_spool_note_gap(gaps);
-}
-
-void ut_call_admit_callbacks(struct ut_call *call)
-{
-    if (call->thread)
-        ut_self.wrapper = NULL;
 }
 
 struct ut_thread *ut_call_created_thread(struct ut_call *call, uint64_t *sequence)

@@ -132,6 +132,10 @@ UT_INLINE void ut_call_record(struct ut_call *call, enum ut_event_type type, uin
 /* Takes back the last record, because the call has failed. */
 void ut_call_retract(struct ut_call *call);
 
+/* Takes back the record of an earlier call on this thread. `record` is what the thread's
+ * `retractable` was then. */
+void ut_call_retract_earlier(struct ut_call *call, uint64_t record);
+
 UT_INLINE bool ut_call_has_node(const struct ut_call *call)
 {
     return UT_LIKELY(call->state == UT_CALL_SHOWN && !(ut_process_gate() & UT_GATE_CLOSED));
@@ -177,9 +181,6 @@ struct ut_spool_tally *ut_event_add_tally(uint32_t comm);
 
 /* Notes that records of this kind (enum ut_gap) are missing. */
 void ut_event_lost(uint32_t gaps);
-
-/* From now on, wrapped calls inside this one are the program's callbacks and are recorded. */
-void ut_call_admit_callbacks(struct ut_call *call);
 
 /* Locks. An acquire is recorded if the call is shown, and its release if the acquire was. */
 bool ut_call_holds(const struct ut_call *call, const void *lock);

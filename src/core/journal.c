@@ -71,6 +71,16 @@ bool ut_journal_make_room(struct ut_journal *journal, uint64_t now)
 
 void ut_journal_void(struct ut_journal *journal, uint64_t position)
 {
-    if (journal->window && position >= journal->flushed)
+    struct ut_spool_retraction retraction = { journal->location->index, .position = position };
+    struct ut_guest guest;
+
+    if (!journal->window)
+        return;
+    if (position >= journal->flushed) {
         journal->window->words[position - journal->flushed] |= UT_WORD_VOID;
+        return;
+    }
+    ut_guest_begin(&guest);
+    ut_spool_add(UT_BLOCK_RETRACTION, &retraction, sizeof retraction);
+    ut_guest_end(&guest);
 }

@@ -21,7 +21,7 @@ bool ut_journal_init(struct ut_journal *journal, struct ut_spool_location *locat
  * the trace has had to end. */
 bool ut_journal_make_room(struct ut_journal *journal, uint64_t now);
 
-/* Marks the event at a position as void, unless its window has gone to disk. */
+/* Takes back the long event at a position. */
 void ut_journal_void(struct ut_journal *journal, uint64_t position);
 
 /* `now` must not be before the previous event. */

@@ -34,9 +34,10 @@ bool ut_samples_want_stack(const struct ut_thread *thread, const void *stack_poi
     const struct ut_definition *region =
         ut_definition_of(thread->tree.current->region, UT_KIND_REGION);
     uint32_t role = UT_CLASS_ROLE(region->stored->key.numbers[1]);
+    const void *frame = (const char *)stack_pointer - 1;
 
-    return !ut_call_is_running((const char *)stack_pointer - 1) && !is_idle_worker(thread) &&
-           role != UT_ROLE_BARRIER && role != UT_ROLE_IMPLICIT_BARRIER &&
+    return !ut_call_is_running(frame) && !ut_callback_is_running(frame) &&
+           !is_idle_worker(thread) && role != UT_ROLE_BARRIER && role != UT_ROLE_IMPLICIT_BARRIER &&
            role != UT_ROLE_TASK_WAIT && role != UT_ROLE_WRAPPER;
 }
 
@@ -46,7 +47,8 @@ static struct ut_spool_node *node_of(struct ut_thread *thread)
     struct ut_spool_node *current = thread->tree.current;
     const struct ut_known_call *known = ut_known_call_slot(thread, ut_self.wrapper_return, current);
 
-    return ut_self.wrapper && known->function && known->returns_to == ut_self.wrapper_return &&
+    return ut_self.wrapper && ut_self.wrapper != ut_self.callback.wrapper && known->function &&
+                   known->returns_to == ut_self.wrapper_return &&
                    known->node->parent_address == current
                ? known->node
                : current;

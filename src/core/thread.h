@@ -117,12 +117,22 @@ struct ut_thread {
     struct ut_known_call known_calls[1 << UT_KNOWN_CALL_BITS]; /* as of the code's epoch */
 };
 
+/* The innermost callback that a thread is in; all zero if there is none. See callbacks.h. */
+struct ut_callback {
+    const void *wrapper;        /* the frame of the wrapped call that has called it */
+    const void *wrapper_return; /* where that call returns to */
+    uint64_t retractable;       /* that call's last record, as in struct ut_thread */
+    uintptr_t function;
+    unsigned depth; /* the number of callbacks that the thread is in */
+};
+
 struct ut_self {
     struct ut_thread *thread;   /* NULL until the first event */
     struct ut_thread *home;     /* its own location while `thread` is a task; else NULL */
     const void *wrapper;        /* the frame of the wrapped call that is running, or NULL */
     const void *wrapper_return; /* where that call returns to */
     bool muted; /* its pthread and I/O calls are MPI's or our own, not the program's */
+    struct ut_callback callback;
 };
 
 extern UT_HIDDEN UT_THREAD_LOCAL struct ut_self ut_self;

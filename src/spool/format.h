@@ -78,6 +78,7 @@ enum ut_block_tag {
     UT_BLOCK_COSTS,      /* ut_spool_costs */
     UT_BLOCK_SAMPLES,    /* ut_spool_samples */
     UT_BLOCK_TRANSFERS,  /* ut_spool_transfers */
+    UT_BLOCK_RETRACTION, /* ut_spool_retraction */
 };
 
 /* Blocks follow the header without gaps. A reader skips tags that it does not know. */
@@ -139,6 +140,12 @@ struct ut_spool_window {
     struct ut_clock_reading flushed; /* likewise */
     uint64_t reserved[2];
     uint32_t words[UT_WINDOW_WORDS];
+};
+
+/* Makes a long event void after its window has gone to the journal file. */
+struct ut_spool_retraction {
+    uint32_t location, reserved;
+    uint64_t position;
 };
 
 #define UT_STILL_TIMED UINT32_MAX

@@ -187,6 +187,14 @@ static bool read_tally(struct ut_spool_reader *reader, const struct ut_spool_tal
            put_address(&reader->tallies, body);
 }
 
+static bool read_retraction(struct ut_spool_reader *reader, const struct ut_spool_retraction *body,
+                            size_t size)
+{
+    return size >= sizeof *body && body->location < ut_spool_location_count(reader) &&
+           body->position < UINT64_MAX &&
+           ut_map_obtain(&ut_spool_location(reader, body->location)->retracted, body->position + 1);
+}
+
 static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_block *block)
 {
     const void *body = block + 1;
@@ -232,6 +240,8 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         return block->size >= sizeof *reader->costs;
     case UT_BLOCK_WAITING:
         return read_waiting(reader, body, block->size);
+    case UT_BLOCK_RETRACTION:
+        return read_retraction(reader, body, block->size);
     case UT_BLOCK_TALLY:
         return read_tally(reader, body, block->size);
     default:
@@ -391,6 +401,7 @@ void ut_spool_reader_close(struct ut_spool_reader *reader)
         ut_bytes_free(&ut_spool_location(reader, i)->cells);
         ut_bytes_free(&ut_spool_location(reader, i)->samples);
         ut_bytes_free(&ut_spool_location(reader, i)->transfers);
+        ut_map_free(&ut_spool_location(reader, i)->retracted);
     }
     ut_bytes_free(&reader->locations);
     ut_bytes_free(&reader->definitions);

@@ -4,6 +4,7 @@
 #define UT_SPOOL_READER_H
 
 #include "base/bytes.h"
+#include "base/map.h"
 #include "spool/format.h"
 
 struct ut_definition_view {
@@ -23,6 +24,7 @@ struct ut_location_view {
     struct ut_bytes cells;     /* const struct ut_spool_cells *; their node may be past the count */
     struct ut_bytes samples;   /* const struct ut_spool_samples *; likewise */
     struct ut_bytes transfers; /* const struct ut_spool_transfers *; likewise */
+    struct ut_map retracted;   /* the positions of void events, each plus 1 */
 };
 
 struct ut_spool_reader {

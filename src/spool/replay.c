@@ -93,6 +93,7 @@ static bool decode_long(struct ut_replay *replay, struct ut_event *event)
 {
     const uint32_t *words = &replay->window.words[replay->next];
     unsigned type = words[0] % UT_WORD_VOID >> 1;
+    uint64_t position = (replay->sequence - 1) * UT_WINDOW_WORDS + replay->next;
 
     if (type >= UT_EVENT_TYPES ||
         UT_LONG_EVENT_WORDS(shapes[type].words) > replay->end - replay->next)
@@ -107,7 +108,8 @@ static bool decode_long(struct ut_replay *replay, struct ut_event *event)
         replay->next = replay->end;
     else if (type == UT_EVENT_TIME)
         replay->ticks = UT_MAX(replay->ticks, event->payload[0]);
-    return type != UT_EVENT_WINDOW_END && type != UT_EVENT_TIME && !(words[0] & UT_WORD_VOID);
+    return type != UT_EVENT_WINDOW_END && type != UT_EVENT_TIME && !(words[0] & UT_WORD_VOID) &&
+           !ut_map_find(&replay->location->retracted, position + 1);
 }
 
 bool ut_replay_next(struct ut_replay *replay, struct ut_event *event)

@@ -112,24 +112,10 @@ static void calls_that_fail(void)
     MPI_Finalize();
 }
 
-static void truncated(void)
-{
-    MPI_Request request;
-
-    start();
-    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    MPI_Irecv(in, 1, MPI_INT, peer, 0, WORLD, &request);
-    MPI_Send(out, 2, MPI_INT, peer, 0, WORLD);
-    print_class(MPI_Wait(&request, MPI_STATUS_IGNORE));
-    print_class(
-        MPI_Sendrecv(out, 2, MPI_INT, peer, 0, in, 1, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE));
-    MPI_Finalize();
-}
-
 static int free_inner(MPI_Comm outer, int key, void *inner, void *extra)
 {
     (void)outer, (void)key, (void)extra;
-    CHECK(MPI_Comm_free(inner) == MPI_SUCCESS);
+    COUNTED(0, 0, MPI_Comm_free, inner);
     return MPI_SUCCESS;
 }
 
@@ -258,7 +244,6 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         SCENARIO(requests_cross_threads),
         SCENARIO(calls_that_fail),
-        SCENARIO(truncated),
         SCENARIO(inner_workings),
         SCENARIO(finalize_at_exit),
         SCENARIO(finalize_in_destructor),

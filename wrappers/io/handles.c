@@ -16,9 +16,6 @@
 #include <unistd.h>
 
 #define NO_FILE UINT32_MAX
-#define OTHER_FILES "(other files)"
-
-enum { MOST_FILES = 10000 };
 
 struct descriptor {
     struct ut_trie_entry entry;
@@ -35,17 +32,6 @@ uint32_t ut_io_open_flags(int flags)
     return (access != O_WRONLY ? UT_OPEN_READ : 0) | (access != O_RDONLY ? UT_OPEN_WRITE : 0) |
            (flags & O_CREAT ? UT_OPEN_CREATE : 0) | (flags & O_EXCL ? UT_OPEN_EXCLUSIVE : 0) |
            (flags & O_APPEND ? UT_OPEN_APPEND : 0) | (flags & O_TRUNC ? UT_OPEN_TRUNCATE : 0);
-}
-
-static uint32_t define_file(const char *path)
-{
-    struct ut_definition_key key = { .kind = UT_KIND_FILE };
-    uint32_t file = ut_id_of(ut_define_within(MOST_FILES, key, path, strlen(path)));
-
-    if (file)
-        return file;
-    ut_note("a process has used more than %d files; the rest count as " OTHER_FILES, MOST_FILES);
-    return ut_id_of(ut_define_text(key, OTHER_FILES, NULL));
 }
 
 /* Not on the stack, which may be a small one. Most paths are short. */
@@ -66,7 +52,7 @@ static uint32_t define_linked(const char *link, const char *suffix)
             ut_path_tidy(path);
     }
 
-    uint32_t file = length > 0 ? define_file(path) : 0;
+    uint32_t file = length > 0 ? ut_define_file(path) : 0;
 
     if (path != little)
         ut_pages_free(path, PATH_MAX + more);
@@ -82,7 +68,7 @@ static uint32_t define_file_of(int fd, const char *otherwise)
 
     uint32_t file = define_linked(link, "");
 
-    return file ? file : define_file(otherwise);
+    return file ? file : ut_define_file(otherwise);
 }
 
 uint32_t ut_io_file_at(const char *path)
@@ -93,7 +79,7 @@ uint32_t ut_io_file_at(const char *path)
 
     uint32_t file = *path == '/' ? 0 : define_linked("/proc/thread-self/cwd", path);
 
-    file = file ? file : define_file(path);
+    file = file ? file : ut_define_file(path);
     ut_guest_end(&guest);
     return file;
 }
@@ -132,7 +118,7 @@ static UT_NOINLINE uint32_t discover(int fd, enum ut_interface interface)
     ut_guest_begin_long(&guest);
     if (fd >= 0 && ut_sys_fstat(fd, &status) == 0) {
         uint32_t file = S_ISREG(status.st_mode) ? define_file_of(fd, "(unknown file)")
-                        : fd <= STDERR_FILENO   ? define_file(streams[fd])
+                        : fd <= STDERR_FILENO   ? ut_define_file(streams[fd])
                                                 : 0;
 
         handle = define_handle(file,

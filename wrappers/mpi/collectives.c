@@ -1,5 +1,7 @@
 #include "collectives.h"
 
+#include "freed_receives.h"
+
 static struct ut_request describe(const struct ut_collective *collective,
                                   enum ut_operation operation, struct ut_traffic traffic)
 {
@@ -83,11 +85,17 @@ void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_colle
         ut_call_retract(call);
 }
 
+void ut_mpi_comm_disconnecting(struct ut_call *call, MPI_Comm handle)
+{
+    if (ut_mpi_comm(handle)->id != 0)
+        ut_freed_receives_give_up(call, ut_mpi_comm(handle)->id);
+}
+
 void ut_mpi_comm_freed(struct ut_call *call, int result, const struct ut_collective *collective,
                        MPI_Comm handle)
 {
-    if (ut_mpi_succeeded(call, result))
-        end_handle_call(call, collective, UT_OP_DESTROY_HANDLE, collective->comm.id);
-    else if (collective->comm.id != 0)
-        ut_mpi_comm_remember(handle, collective->comm);
+    if (!ut_mpi_succeeded(call, result))
+        return;
+    end_handle_call(call, collective, UT_OP_DESTROY_HANDLE, collective->comm.id);
+    ut_mpi_comm_forget(handle, collective->comm.id);
 }

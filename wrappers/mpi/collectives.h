@@ -31,8 +31,8 @@ UT_INLINE struct ut_collective ut_mpi_collective_begin(struct ut_call *call,
     return collective;
 }
 
-/* Likewise for making or freeing a communicator. Libraries do that in their attribute callbacks,
- * where it is not recorded, but no message is lost with it. */
+/* Likewise for making or freeing a communicator. MPI may do that inside another call, where it is
+ * not recorded, but no message is lost with it. */
 static inline struct ut_collective ut_mpi_handle_call_begin(struct ut_call *call,
                                                             struct ut_mpi_comm comm, bool blocking)
 {
@@ -88,7 +88,8 @@ void ut_mpi_comm_copied(struct ut_call *call, int result, const struct ut_collec
 void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_collective *collective,
                          uint32_t parent, int tag, struct ut_ref made);
 
-/* The collective's communicator comes from ut_mpi_comm_forget. */
+/* The first precedes MPI_Comm_disconnect, and the second follows that or MPI_Comm_free. */
+void ut_mpi_comm_disconnecting(struct ut_call *call, MPI_Comm handle);
 void ut_mpi_comm_freed(struct ut_call *call, int result, const struct ut_collective *collective,
                        MPI_Comm handle);
 

@@ -57,6 +57,16 @@ static inline uint64_t ut_mpi_bytes_in(const MPI_Status *status)
     return bytes > 0 ? (uint64_t)bytes : 0;
 }
 
+/* Whether a call that has failed passes back its statuses. Open MPI's Fortran bindings do not. */
+static inline bool ut_mpi_fills_status_on_error(UT_UNUSED enum ut_language language)
+{
+#ifdef OPEN_MPI
+    return language == UT_C;
+#else
+    return true;
+#endif
+}
+
 /* Takes back what was recorded before a call that has failed. */
 static inline bool ut_mpi_succeeded(struct ut_call *call, int result)
 {

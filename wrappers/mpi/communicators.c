@@ -3,11 +3,13 @@
 #include "base/bytes.h"
 #include "base/guest.h"
 #include "base/trie.h"
+#include "identities.h"
 #include "lifecycle.h"
 
 struct known_comm {
     struct ut_trie_entry entry;
     struct ut_mpi_comm comm;
+    struct ut_lock lock; /* held for changing it */
 };
 
 enum { RANKS_AT_ONCE = 256 };
@@ -22,24 +24,30 @@ const struct ut_mpi_comm *ut_mpi_comm(MPI_Comm handle)
     return known ? &known->comm : &unknown;
 }
 
-void ut_mpi_comm_remember(MPI_Comm handle, struct ut_mpi_comm comm)
+static void remember(MPI_Comm handle, struct ut_mpi_comm comm)
 {
     struct known_comm *known =
         ut_trie_obtain(&comms_by_handle, UT_HANDLE_KEY(handle), sizeof *known);
 
-    if (comm.id != 0 && (!comm.tally || comm.tally->comm != comm.id))
-        comm.tally = ut_event_add_tally(comm.id);
-    if (known)
-        known->comm = comm;
+    comm.tally = ut_mpi_identity_tally(comm.id);
+    if (!known)
+        return;
+    ut_lock_take(&known->lock);
+    known->comm = comm;
+    ut_lock_drop(&known->lock);
 }
 
-struct ut_mpi_comm ut_mpi_comm_forget(MPI_Comm handle)
+void ut_mpi_comm_forget(MPI_Comm handle, uint32_t id)
 {
-    struct ut_mpi_comm comm = *ut_mpi_comm(handle);
+    struct known_comm *known = ut_trie_find(&comms_by_handle, UT_HANDLE_KEY(handle));
 
-    if (comm.id != 0)
-        ut_mpi_comm_remember(handle, (struct ut_mpi_comm){ 0 });
-    return comm;
+    if (!known || id == 0)
+        return;
+    ut_lock_take(&known->lock);
+    if (known->comm.id == id) /* or another thread has got the same handle since */
+        known->comm = (struct ut_mpi_comm){ 0 };
+    ut_lock_drop(&known->lock);
+    ut_mpi_identity_release(id);
 }
 
 static void add_member(struct ut_bytes *runs, int rank)
@@ -153,7 +161,7 @@ static struct ut_mpi_comm describe(MPI_Comm handle)
 
 uint32_t ut_mpi_comm_add(MPI_Comm handle, uint32_t parent, uint32_t tag)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_COMM, .refs = { parent }, .numbers = { tag } };
+    struct ut_definition_key key = { .kind = UT_KIND_COMM, .refs = { parent } };
 
     /* A program that has only sessions has no world in which to name the members. */
     if (handle == MPI_COMM_NULL || !ut_mpi_is_started)
@@ -162,8 +170,8 @@ uint32_t ut_mpi_comm_add(MPI_Comm handle, uint32_t parent, uint32_t tag)
     struct ut_mpi_comm comm = describe(handle);
 
     if (define_groups(handle, &comm, key.refs))
-        comm.id = ut_define_next(key);
-    ut_mpi_comm_remember(handle, comm);
+        comm.id = ut_mpi_identity_take(key, parent, tag);
+    remember(handle, comm);
     return comm.id;
 }
 
@@ -174,12 +182,13 @@ uint32_t ut_mpi_comm_add_copy(MPI_Comm handle, const struct ut_mpi_comm *origina
 
     if (original->id != 0) {
         const uint32_t *refs = ut_definition_of(original->id, UT_KIND_COMM)->stored->key.refs;
+        struct ut_definition_key key = { .kind = UT_KIND_COMM,
+                                         .refs = { original->id, refs[UT_COMM_GROUP],
+                                                   refs[UT_COMM_OTHER_GROUP] } };
 
-        copy.id = ut_define_next((struct ut_definition_key){
-            .kind = UT_KIND_COMM,
-            .refs = { original->id, refs[UT_COMM_GROUP], refs[UT_COMM_OTHER_GROUP] } });
+        copy.id = ut_mpi_identity_take(key, original->id, 0);
     }
-    ut_mpi_comm_remember(handle, copy);
+    remember(handle, copy);
     return copy.id;
 }
 
@@ -189,7 +198,7 @@ void ut_mpi_comm_named(int result, MPI_Comm handle)
     int length;
 
     if (result == MPI_SUCCESS && PMPI_Comm_get_name(handle, name, &length) == MPI_SUCCESS)
-        ut_definition_set_value(ut_definition_of(ut_mpi_comm(handle)->id, UT_KIND_COMM), name);
+        ut_mpi_identity_name(ut_mpi_comm(handle)->id, name);
 }
 
 void ut_mpi_comm_has_grid(int result, struct ut_ref made)
@@ -217,8 +226,8 @@ void ut_mpi_comms_start(void)
     struct ut_definition_key key = { .kind = UT_KIND_COMM };
 
     key.refs[UT_COMM_GROUP] = define_runs(&everyone, sizeof everyone);
-    world.id = key.refs[UT_COMM_GROUP] ? ut_define_next(key) : 0;
-    ut_mpi_comm_remember(MPI_COMM_WORLD, world);
+    world.id = key.refs[UT_COMM_GROUP] ? ut_mpi_identity_take(key, 0, 0) : 0;
+    remember(MPI_COMM_WORLD, world);
     ut_mpi_comm_named(MPI_SUCCESS, MPI_COMM_WORLD);
     ut_mpi_comm_add(MPI_COMM_SELF, 0, 0);
     ut_mpi_comm_named(MPI_SUCCESS, MPI_COMM_SELF);

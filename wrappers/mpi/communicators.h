@@ -1,5 +1,4 @@
-/* Communicators. Members agree on one's identity without a message: it is its parent, its members
- * and how many such communicators there were before. */
+/* Communicators, by their handles. identities.h says how members agree on their definitions. */
 #ifndef UT_MPI_COMMUNICATORS_H
 #define UT_MPI_COMMUNICATORS_H
 
@@ -24,9 +23,8 @@ void ut_mpi_comms_start(void);
 uint32_t ut_mpi_comm_add(MPI_Comm handle, uint32_t parent, uint32_t tag);
 uint32_t ut_mpi_comm_add_copy(MPI_Comm handle, const struct ut_mpi_comm *original);
 
-/* Call it before the handle is freed, since another thread may then get the same one. */
-struct ut_mpi_comm ut_mpi_comm_forget(MPI_Comm handle);
-void ut_mpi_comm_remember(MPI_Comm handle, struct ut_mpi_comm comm);
+/* Call it after the handle is freed, since the attributes' callbacks may still use it. */
+void ut_mpi_comm_forget(MPI_Comm handle, uint32_t id);
 
 void ut_mpi_comm_named(int result, MPI_Comm handle);
 

@@ -1,6 +1,8 @@
 #include "completion.h"
 
 #include "endings.h"
+#include "freed_receives.h"
+#include "spool/writer.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -108,9 +110,15 @@ static void complete(struct ut_call *call, const struct ut_watch *watch, int ind
     const MPI_Status *status = ut_ref_status(watch->statuses, place, &copy);
     int error = result == MPI_SUCCESS ? MPI_SUCCESS : status->MPI_ERROR;
 
-    if (error != MPI_ERR_PENDING &&
-        take(watch, index, error != MPI_SUCCESS && is_null(watch, index), &request))
-        ut_request_ended(call, &request, error == MPI_SUCCESS ? status : NULL);
+    if (error == MPI_ERR_PENDING ||
+        !take(watch, index, error != MPI_SUCCESS && is_null(watch, index), &request))
+        return;
+    if (request.kind == UT_REQUEST_RECV)
+        ut_freed_receives_test(call);
+    if (UT_LIKELY(error == MPI_SUCCESS))
+        ut_request_ended(call, &request, status);
+    else
+        ut_request_failed(call, &request, error, status);
 }
 
 static void record_vain_tests(struct ut_call *call, const struct ut_watch *watch)
@@ -123,28 +131,25 @@ static void record_vain_tests(struct ut_call *call, const struct ut_watch *watch
     }
 }
 
-/* After an error the outputs say nothing, but a freed handle has surely ended. Open MPI's Fortran
- * bindings do not pass even that back, so what they had is given up. */
-static void complete_failed(struct ut_call *call, const struct ut_watch *watch)
+/* After an error that leaves no statuses, a freed handle has surely ended. If the error is only in
+ * those statuses, a truncated receive is by far its likeliest cause, and the messages have gone. */
+static void complete_failed(struct ut_call *call, int result, const struct ut_watch *watch)
 {
+    bool have_gone = ut_mpi_error_class(result) == MPI_ERR_IN_STATUS;
     struct ut_request request;
 
     for (int i = 0; i < watch->count; i++) {
         bool has_ended =
             is_null(watch, i) || ut_ref_request(watch->variables, i) != watch->before[i];
 
-        if (has_ended && take(watch, i, true, &request))
-            ut_request_ended(call, &request, NULL);
+        if (!has_ended || !take(watch, i, true, &request))
+            continue;
+        if (have_gone && !request.cancel_asked && request.kind == UT_REQUEST_SEND)
+            ut_request_abandoned(call, &request);
+        else
+            ut_request_failed(call, &request,
+                              have_gone && !request.cancel_asked ? MPI_ERR_TRUNCATE : result, NULL);
     }
-}
-
-static bool statuses_tell(UT_UNUSED const struct ut_watch *watch, int result)
-{
-#ifdef OPEN_MPI
-    if (watch->variables.language != UT_C)
-        return result == MPI_SUCCESS;
-#endif
-    return result == MPI_SUCCESS || ut_mpi_error_class(result) == MPI_ERR_IN_STATUS;
 }
 
 static int from_zero(const struct ut_watch *watch, int index)
@@ -152,11 +157,36 @@ static int from_zero(const struct ut_watch *watch, int index)
     return index - ut_first_index(watch->variables.language);
 }
 
+/* For the calls that end one request, and return its error as their own. */
+static void complete_failed_one(struct ut_call *call, int result, const struct ut_watch *watch,
+                                const int *index)
+{
+    bool has_outputs = ut_mpi_fills_status_on_error(watch->variables.language);
+    struct ut_request request;
+    MPI_Status copy;
+
+    if (ut_mpi_error_class(result) == MPI_ERR_TRUNCATE && (has_outputs || !index)) {
+        int place = index ? from_zero(watch, *index) : 0;
+
+        if (place >= 0 && place < watch->count &&
+            take(watch, place, is_null(watch, place), &request))
+            ut_request_failed(call, &request, result,
+                              has_outputs ? ut_ref_status(watch->statuses, 0, &copy) : NULL);
+    }
+    complete_failed(call, result, watch);
+}
+
+static bool statuses_tell(const struct ut_watch *watch, int result)
+{
+    return result == MPI_SUCCESS || (ut_mpi_fills_status_on_error(watch->variables.language) &&
+                                     ut_mpi_error_class(result) == MPI_ERR_IN_STATUS);
+}
+
 void ut_mpi_completed_any(struct ut_call *call, int result, const struct ut_watch *watch,
                           const int *flag, const int *index)
 {
     if (result != MPI_SUCCESS)
-        complete_failed(call, watch);
+        complete_failed_one(call, result, watch, index);
     else if (flag && !*flag)
         record_vain_tests(call, watch);
     else if (!index || *index != MPI_UNDEFINED)
@@ -167,7 +197,7 @@ void ut_mpi_completed_all(struct ut_call *call, int result, const struct ut_watc
                           const int *flag)
 {
     if (!statuses_tell(watch, result)) {
-        complete_failed(call, watch);
+        complete_failed(call, result, watch);
     } else if (result == MPI_SUCCESS && flag && !*flag) {
         record_vain_tests(call, watch);
     } else {
@@ -180,7 +210,7 @@ void ut_mpi_completed_some(struct ut_call *call, int result, const struct ut_wat
                            const int *count, const int *indices)
 {
     if (!statuses_tell(watch, result)) {
-        complete_failed(call, watch);
+        complete_failed(call, result, watch);
     } else if (watch->count > 0 && *count == 0) {
         record_vain_tests(call, watch);
     } else {
@@ -205,44 +235,50 @@ void ut_mpi_started(struct ut_call *call, int result, const struct ut_watch *wat
 
         ut_request_remove(stored);
         ut_request_start(call, &request);
-        ut_call_add_bytes(call, request.sent, request.received);
+        ut_request_count_start(call, &request);
         ut_request_add(ut_ref_variable(watch->variables, i), &request);
     }
     call->end = end;
 }
 
-bool ut_mpi_freeing_request(const struct ut_watch *watch, MPI_Status *status)
+/* Only these have an outcome that their start does not tell. */
+static bool has_open_outcome(const struct ut_request *request)
 {
-    struct ut_request request;
-    int is_complete = 0;
-
-    return peek(watch, 0, &request) && (request.kind == UT_REQUEST_RECV || request.cancel_asked) &&
-           PMPI_Request_get_status(watch->before[0], &is_complete, status) == MPI_SUCCESS &&
-           is_complete;
+    return request->id != 0 && (request->kind == UT_REQUEST_RECV ||
+                                (request->kind == UT_REQUEST_SEND && request->cancel_asked));
 }
 
-void ut_mpi_request_freed(struct ut_call *call, int result, const struct ut_watch *watch,
-                          const MPI_Status *status)
+void ut_mpi_freeing_request(struct ut_call *call, const struct ut_watch *watch)
 {
     struct ut_request request;
 
-    if (result != MPI_SUCCESS || !take(watch, 0, true, &request))
-        return;
-    if (status)
-        ut_request_ended(call, &request, status);
-    else
+    if (take(watch, 0, true, &request) &&
+        !(has_open_outcome(&request) && ut_freed_receives_keep(watch->variables, &request)))
         ut_request_abandoned(call, &request);
 }
 
-static void close_if_open(const struct ut_request *request, void *call)
+static void abandon_if_open(UT_UNUSED MPI_Request handle, const struct ut_request *request,
+                            void *call)
 {
     if (request->active)
         ut_request_abandoned(call, request);
 }
 
+static void close_if_open(MPI_Request handle, const struct ut_request *request, void *call)
+{
+    if (request->active && !(handle != MPI_REQUEST_NULL && has_open_outcome(request) &&
+                             ut_request_record_if_ended(call, handle, request)))
+        ut_request_abandoned(call, request);
+}
+
 void ut_mpi_close_open_requests(struct ut_call *call)
 {
-    ut_request_visit_all(close_if_open, call);
+    /* After a gap, a request may have ended without our noticing, and its handle be invalid. */
+    bool has_gap = ut_spool_header->gaps & UT_GAP_MESSAGES;
+
+    ut_requests_take_turns = true;
+    ut_freed_receives_give_up(call, 0);
+    ut_request_visit_all(has_gap ? abandon_if_open : close_if_open, call);
 }
 
 void ut_mpi_cancelling(struct ut_ref variable)

@@ -73,11 +73,10 @@ void ut_mpi_completed_some(struct ut_call *call, int result, const struct ut_wat
                            const int *count, const int *indices);
 void ut_mpi_started(struct ut_call *call, int result, const struct ut_watch *watch);
 
-/* The first says, before the call, whether there is an outcome; if so, the second gets it. */
-bool ut_mpi_freeing_request(const struct ut_watch *watch, MPI_Status *status);
-void ut_mpi_request_freed(struct ut_call *call, int result, const struct ut_watch *watch,
-                          const MPI_Status *status);
+/* This comes before the call, and may put another request in the program's variable. */
+void ut_mpi_freeing_request(struct ut_call *call, const struct ut_watch *watch);
 
+/* For MPI_Finalize. */
 void ut_mpi_close_open_requests(struct ut_call *call);
 
 /* This comes before the call: another thread may be waiting for the request. */

@@ -68,9 +68,10 @@ void ut_request_ended(struct ut_call *call, const struct ut_request *request,
 
     bool is_receive = request->kind == UT_REQUEST_RECV;
     uint64_t bytes = is_receive || is_transfer(request) ? ut_mpi_bytes_in(status) : 0;
+    uint64_t envelope = is_receive ? UT_PAIR(status->MPI_SOURCE, status->MPI_TAG) : 0;
 
     if (is_receive)
-        ut_call_add_bytes(call, 0, bytes);
+        ut_mpi_count_received(call, request->object, envelope, bytes);
     else if (is_transfer(request))
         ut_call_count_file(
             call, ut_file_of_handle(request->object),
@@ -79,8 +80,44 @@ void ut_request_ended(struct ut_call *call, const struct ut_request *request,
                 : (struct ut_file_counts){
                       .writes = 1, .bytes_written = bytes, .passes = 1, .bytes_passed = bytes });
     if (shown)
-        record_end(call, request, is_receive ? UT_PAIR(status->MPI_SOURCE, status->MPI_TAG) : 0,
-                   bytes);
+        record_end(call, request, envelope, bytes);
+}
+
+bool ut_mpi_describe_truncated(const MPI_Status *status, uint64_t *envelope, uint64_t *bytes)
+{
+    *bytes = 0;
+    if (status)
+        *envelope = UT_PAIR(status->MPI_SOURCE, status->MPI_TAG);
+    if ((int32_t)UT_HIGH(*envelope) < 0 || (int32_t)UT_LOW(*envelope) < 0)
+        return false;
+#ifdef OPEN_MPI
+    /* Open MPI gives the size that was sent. MPICH may leave that of an earlier message. */
+    if (status) {
+        *bytes = ut_mpi_bytes_in(status);
+        return true;
+    }
+#endif
+    ut_note("a receive was truncated, and MPI has not told the sizes of the call's messages; they "
+            "count as 0 bytes received");
+    return true;
+}
+
+void ut_request_failed(struct ut_call *call, const struct ut_request *request, int error,
+                       const MPI_Status *status)
+{
+    uint64_t envelope = request->envelope, bytes;
+
+    if (request->kind != UT_REQUEST_RECV || ut_mpi_error_class(error) != MPI_ERR_TRUNCATE ||
+        !ut_mpi_describe_truncated(status, &envelope, &bytes)) {
+        ut_request_ended(call, request, NULL);
+        return;
+    }
+
+    bool shown = shows_end(call, request);
+
+    ut_mpi_count_received(call, request->object, envelope, bytes);
+    if (shown)
+        record_end(call, request, envelope, bytes);
 }
 
 /* A send goes on by itself. Of anything else we never learn the end. */

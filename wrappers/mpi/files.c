@@ -6,6 +6,7 @@
 #include "base/trie.h"
 #include "communicators.h"
 #include "endings.h"
+#include "identities.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -59,8 +60,7 @@ static uint32_t define_path(struct ut_ref text, size_t length)
     if (*ut_bytes_text(&path) == '/')
         ut_path_tidy(path.data);
 
-    uint32_t id = ut_id_of(ut_define_text((struct ut_definition_key){ .kind = UT_KIND_FILE },
-                                          ut_bytes_text(&path), NULL));
+    uint32_t id = ut_define_file(ut_bytes_text(&path));
 
     free(directory);
     ut_bytes_free(&given);
@@ -105,7 +105,7 @@ void ut_mpi_file_opened(struct ut_call *call, int result, MPI_Comm comm, struct 
 
     struct ut_definition_key key = { .kind = UT_KIND_FILE_HANDLE,
                                      .refs = { define_path(path, length), ut_mpi_comm(comm)->id } };
-    uint32_t id = key.refs[0] ? ut_define_next(key) : 0;
+    uint32_t id = key.refs[0] ? ut_mpi_identity_take(key, key.refs[1], 0) : 0;
 
     remember(ut_ref_file(made, 0), id);
     if (id != 0)
@@ -131,10 +131,12 @@ uint32_t ut_mpi_file_forget(MPI_File handle)
 
 void ut_mpi_file_closed(struct ut_call *call, int result, MPI_File handle, uint32_t id)
 {
-    if (id != 0 && result == MPI_SUCCESS)
+    if (id != 0 && result == MPI_SUCCESS) {
         ut_call_record(call, UT_EVENT_IO_CLOSE, id, NULL, 0);
-    else if (id != 0)
+        ut_mpi_identity_release(id);
+    } else if (id != 0) {
         remember(handle, id);
+    }
 }
 
 /* Asking for the shared position would take a lock on the file. */

@@ -8,17 +8,17 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-struct ut_code_range ut_own_code[UT_OWN_CODE_KINDS];
+struct ut_code_range ut_bindings_code;
 
 static _Atomic(const void *) in_place[2], ignored_statuses[4];
 static atomic_bool knows_sentinels;
 
-void ut_mpi_note_own_code(enum ut_own_code kind, const void *address)
+static void note_bindings_around(const void *address)
 {
     struct ut_object object = ut_objects_around(address);
 
-    ut_own_code[kind].start = object.start;
-    ut_own_code[kind].size = object.end - object.start;
+    ut_bindings_code.start = object.start;
+    ut_bindings_code.size = object.end - object.start;
 }
 
 /* The program's own copy of a common block comes before the library's. */
@@ -76,7 +76,7 @@ ut_any_function ut_fortran_find(struct ut_binding *binding)
     dlerror();
     if (!knows_sentinels) {
         ut_mpi_end_if_hidden(function);
-        ut_mpi_note_own_code(UT_BINDINGS_CODE, function);
+        note_bindings_around(function);
         learn_sentinels(library);
     }
     binding->function = __extension__(ut_any_function) function;

@@ -26,26 +26,16 @@ static inline ut_any_function ut_fortran_function(struct ut_binding *binding)
     return UT_LIKELY(function) ? function : ut_fortran_find(binding);
 }
 
-/* MPICH's bindings call MPI's C functions, and so our C wrappers, which must let those pass. So
- * does MPICH itself, from the callbacks in MPI_Finalize that we take for the program's. */
-enum ut_own_code { UT_BINDINGS_CODE, UT_FINALIZING_CODE, UT_OWN_CODE_KINDS };
-
+/* MPICH's bindings call MPI's C functions, and so our C wrappers, which must let those pass. */
 struct ut_code_range {
     _Atomic uintptr_t start, size;
 };
 
-extern UT_HIDDEN struct ut_code_range ut_own_code[UT_OWN_CODE_KINDS];
+extern UT_HIDDEN struct ut_code_range ut_bindings_code;
 
-/* Notes the library around the address. */
-void ut_mpi_note_own_code(enum ut_own_code kind, const void *address);
-
-static inline bool ut_mpi_is_own_code(const void *caller)
+static inline bool ut_fortran_is_binding(const void *caller)
 {
-    for (int kind = 0; kind < UT_OWN_CODE_KINDS; kind++) {
-        if ((uintptr_t)caller - ut_own_code[kind].start < ut_own_code[kind].size)
-            return true;
-    }
-    return false;
+    return (uintptr_t)caller - ut_bindings_code.start < ut_bindings_code.size;
 }
 
 #endif

@@ -4,7 +4,6 @@
 #include "collectives.h"
 #include "completion.h"
 #include "core/linkage.h"
-#include "fortran.h"
 #include "requests.h"
 #include "unify/tree.h"
 #include "vendor.h"
@@ -191,12 +190,8 @@ void ut_mpi_after_init(struct ut_call *call, int result, bool muted)
 
 bool ut_mpi_before_finalize(struct ut_call *call)
 {
-#ifndef OPEN_MPI
-    ut_mpi_note_own_code(UT_FINALIZING_CODE, __extension__(const void *) PMPI_Finalize);
-#endif
     ut_call_wait_for(
         call, (struct ut_spool_wait){ UT_WAIT_FINALIZE, ut_mpi_comm(MPI_COMM_WORLD)->id, 0, 0 });
-    ut_call_admit_callbacks(call);
     finalizing = call;
     return ut_event_mute(true);
 }

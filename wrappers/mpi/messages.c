@@ -2,6 +2,8 @@
 
 #include "base/trie.h"
 #include "communicators.h"
+#include "endings.h"
+#include "freed_receives.h"
 
 struct matched_message {
     struct ut_trie_entry entry;
@@ -46,7 +48,7 @@ void ut_mpi_sent(struct ut_call *call, int result, const struct ut_request *send
     /* That error is of the receiving half of MPI_Sendrecv. */
     if (ut_mpi_error_class(result) != MPI_ERR_TRUNCATE && !ut_mpi_succeeded(call, result))
         return;
-    ut_call_add_bytes(call, send->sent, 0);
+    ut_request_count_start(call, send);
     if (variable.address)
         ut_request_add(variable, send);
 }
@@ -67,26 +69,45 @@ void ut_mpi_receiving(struct ut_call *call, uint32_t comm, int peer, int tag)
                                                  (int32_t)UT_LOW(wanted) });
 }
 
-void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, struct ut_ref filled)
+UT_INLINE void record_receive(struct ut_call *call, uint32_t comm, uint64_t envelope,
+                              uint64_t bytes)
+{
+    ut_freed_receives_test(call);
+    ut_mpi_count_received(call, comm, envelope, bytes);
+    if (ut_mpi_traces(call, comm))
+        UT_RECORD(call, RECV, comm, envelope, bytes);
+}
+
+static UT_NOINLINE void record_truncated(struct ut_call *call, uint32_t comm, uint64_t envelope,
+                                         struct ut_ref filled)
+{
+    MPI_Status copy;
+    const MPI_Status *status =
+        ut_mpi_fills_status_on_error(filled.language) ? ut_ref_status(filled, 0, &copy) : NULL;
+    uint64_t bytes;
+
+    if (ut_mpi_describe_truncated(status, &envelope, &bytes))
+        record_receive(call, comm, envelope, bytes);
+    else
+        ut_event_lost(UT_GAP_MESSAGES);
+}
+
+void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, int peer, int tag,
+                     struct ut_ref filled)
 {
     MPI_Status copy;
 
     if (UT_UNLIKELY(result != MPI_SUCCESS)) {
-        if (ut_mpi_error_class(result) == MPI_ERR_TRUNCATE) /* it has used up a message */
-            ut_event_lost(UT_GAP_MESSAGES);
+        if (ut_mpi_error_class(result) == MPI_ERR_TRUNCATE)
+            record_truncated(call, comm, ut_mpi_wanted(peer, tag), filled);
         return;
     }
 
     const MPI_Status *status = ut_ref_status(filled, 0, &copy);
 
-    if (status->MPI_SOURCE == MPI_PROC_NULL)
-        return;
-
-    uint64_t bytes = ut_mpi_bytes_in(status);
-
-    ut_call_add_bytes(call, 0, bytes);
-    if (ut_mpi_traces(call, comm))
-        UT_RECORD(call, RECV, comm, UT_PAIR(status->MPI_SOURCE, status->MPI_TAG), bytes);
+    if (status->MPI_SOURCE != MPI_PROC_NULL)
+        record_receive(call, comm, UT_PAIR(status->MPI_SOURCE, status->MPI_TAG),
+                       ut_mpi_bytes_in(status));
 }
 
 void ut_mpi_receive_posted(struct ut_call *call, int result, uint32_t comm, bool has_peer,

@@ -17,7 +17,8 @@ uint64_t ut_mpi_wanted(int peer, int tag);
 
 /* `comm` is the communicator's definition. The first comes before a blocking receive or probe. */
 void ut_mpi_receiving(struct ut_call *call, uint32_t comm, int peer, int tag);
-void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, struct ut_ref filled);
+void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, int peer, int tag,
+                     struct ut_ref filled);
 void ut_mpi_receive_posted(struct ut_call *call, int result, uint32_t comm, bool has_peer,
                            uint64_t wanted, struct ut_ref variable);
 

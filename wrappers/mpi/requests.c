@@ -13,6 +13,7 @@ enum {
 
 struct queued {
     struct ut_request request;
+    MPI_Request handle;
     const void *variable;
     struct queue *queue;
     struct queued *older, *newer;
@@ -65,7 +66,8 @@ void ut_request_start(struct ut_call *call, struct ut_request *request)
         UT_RECORD(call, ICOLLECTIVE_POSTED, 0, request->id);
 }
 
-static bool append(struct queue *queue, const void *variable, const struct ut_request *request)
+static bool append(struct queue *queue, MPI_Request handle, const void *variable,
+                   const struct ut_request *request)
 {
     struct queued *queued = queue->spare ? queue->spare : ut_arena_alloc(sizeof *queued);
 
@@ -74,7 +76,7 @@ static bool append(struct queue *queue, const void *variable, const struct ut_re
     if (!queue->spare && !queue->newest)
         queue->next_used = atomic_exchange(&used_queues, queue);
     queue->spare = queued->newer;
-    *queued = (struct queued){ *request, variable, queue, queue->newest, NULL };
+    *queued = (struct queued){ *request, handle, variable, queue, queue->newest, NULL };
     if (queue->newest)
         queue->newest->newer = queued;
     else
@@ -105,11 +107,11 @@ static struct queue *lock_for_adding(struct handle *handle, const void *variable
 
 void ut_request_add(struct ut_ref variable, const struct ut_request *request)
 {
-    struct handle *handle =
-        ut_trie_obtain(&handles, UT_HANDLE_KEY(ut_ref_request(variable, 0)), sizeof *handle);
+    MPI_Request made = ut_ref_request(variable, 0);
+    struct handle *handle = ut_trie_obtain(&handles, UT_HANDLE_KEY(made), sizeof *handle);
     struct queue *queue = handle ? lock_for_adding(handle, variable.address) : NULL;
 
-    if (!queue || !append(queue, variable.address, request))
+    if (!queue || !append(queue, made, variable.address, request))
         ut_event_lost(UT_GAP_MESSAGES | UT_GAP_NO_MEMORY);
     if (queue)
         ut_lock_drop(&queue->lock);
@@ -195,11 +197,12 @@ void ut_request_remove(struct ut_request *request)
     ut_lock_drop(&queue->lock);
 }
 
-void ut_request_visit_all(void (*visit)(const struct ut_request *request, void *context),
+void ut_request_visit_all(void (*visit)(MPI_Request handle, const struct ut_request *request,
+                                        void *context),
                           void *context)
 {
     for (const struct queue *queue = used_queues; queue; queue = queue->next_used) {
         for (const struct queued *queued = queue->oldest; queued; queued = queued->newer)
-            visit(&queued->request, context);
+            visit(queued->newer ? MPI_REQUEST_NULL : queued->handle, &queued->request, context);
     }
 }

@@ -7,6 +7,7 @@
 #ifndef UT_MPI_REQUESTS_H
 #define UT_MPI_REQUESTS_H
 
+#include "../messages/announcements.h"
 #include "common.h"
 
 enum ut_request_kind {
@@ -36,6 +37,22 @@ uint64_t ut_request_new_id(void);
 /* Records the start of a send, a receive or a collective. */
 void ut_request_start(struct ut_call *call, struct ut_request *request);
 
+/* Counts the bytes of a request that MPI has accepted. */
+UT_INLINE void ut_request_count_start(struct ut_call *call, const struct ut_request *request)
+{
+    ut_call_add_bytes(call, request->sent, request->received);
+    if (request->kind == UT_REQUEST_SEND)
+        ut_announcements_note_mpi(call, true, request->object, request->envelope, request->sent);
+}
+
+/* Counts the bytes of a message that has been received. */
+UT_INLINE void ut_mpi_count_received(struct ut_call *call, uint32_t comm, uint64_t envelope,
+                                     uint64_t bytes)
+{
+    ut_call_add_bytes(call, 0, bytes);
+    ut_announcements_note_mpi(call, false, comm, envelope, bytes);
+}
+
 void ut_request_add(struct ut_ref variable, const struct ut_request *request);
 
 /* `request` is what the variable held before the call. A request that is found stays locked until
@@ -50,8 +67,10 @@ extern UT_HIDDEN bool ut_requests_take_turns;
 /* Without a lock, if so: the handle's only request if it was put in this variable; or else NULL. */
 const struct ut_request *ut_request_glance(MPI_Request request, const void *variable);
 
-/* For MPI_Finalize, when no other thread may be in MPI. */
-void ut_request_visit_all(void (*visit)(const struct ut_request *request, void *context),
+/* For MPI_Finalize, when no other thread may be in MPI. `handle` is MPI_REQUEST_NULL for a request
+ * whose handle has gone to a later one. */
+void ut_request_visit_all(void (*visit)(MPI_Request handle, const struct ut_request *request,
+                                        void *context),
                           void *context);
 
 #endif

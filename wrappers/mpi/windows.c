@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/trie.h"
 #include "communicators.h"
+#include "identities.h"
 
 /* Operations without a request are numbered for each target, so those that are still pending there
  * are a range, however many they are. */
@@ -50,12 +51,14 @@ void ut_mpi_window_made(struct ut_call *call, int result, MPI_Comm comm, struct 
 
     struct window *window =
         ut_trie_obtain(&windows_by_handle, UT_HANDLE_KEY(ut_ref_window(made, 0)), sizeof *window);
-    uint32_t id = ut_define_next(key);
+    uint32_t id = ut_mpi_identity_take(key, key.refs[0], 0);
 
     if (!window || id == 0)
         return;
+    ut_lock_take(&window->lock);
     ut_map_free(&window->pending);
     window->id = id;
+    ut_lock_drop(&window->lock);
     window->size = ut_mpi_comm(comm)->size;
     window->allocates = allocates;
     ut_call_record(call, UT_EVENT_RMA_WINDOW_CREATE, id, NULL, 0);
@@ -66,26 +69,32 @@ void ut_mpi_window_made(struct ut_call *call, int result, MPI_Comm comm, struct 
 
 struct ut_window_freeing ut_mpi_freeing_window(struct ut_call *call, MPI_Win handle)
 {
-    struct window *window = window_of(handle);
+    const struct window *window = window_of(handle);
     struct ut_window_freeing freeing = { handle, window ? window->id : 0,
                                          window && window->allocates };
 
     ut_mpi_window_collective(call, freeing.id);
-    if (window)
-        window->id = 0;
     return freeing;
+}
+
+static void forget(MPI_Win handle, uint32_t id)
+{
+    struct window *window = ut_trie_find(&windows_by_handle, UT_HANDLE_KEY(handle));
+
+    ut_lock_take(&window->lock);
+    if (window->id == id) { /* or another thread has got the same handle since */
+        window->id = 0;
+        ut_map_free(&window->pending);
+    }
+    ut_lock_drop(&window->lock);
+    ut_mpi_identity_release(id);
 }
 
 void ut_mpi_window_freed(struct ut_call *call, int result, struct ut_window_freeing freeing)
 {
-    if (freeing.id == 0)
+    if (freeing.id == 0 || !ut_mpi_succeeded(call, result))
         return;
-    if (!ut_mpi_succeeded(call, result)) {
-        struct window *window = ut_trie_find(&windows_by_handle, UT_HANDLE_KEY(freeing.handle));
-
-        window->id = freeing.id;
-        return;
-    }
+    forget(freeing.handle, freeing.id);
     ut_call_record(call, UT_EVENT_RMA_WINDOW_DESTROY, freeing.id, NULL, 0);
     UT_RECORD(
         call, RMA_COLLECTIVE_END, freeing.id,
@@ -99,8 +108,7 @@ void ut_mpi_window_named(int result, MPI_Win handle)
     int length;
 
     if (result == MPI_SUCCESS && PMPI_Win_get_name(handle, name, &length) == MPI_SUCCESS)
-        ut_definition_set_value(ut_definition_of(ut_mpi_window_id(handle), UT_KIND_RMA_WINDOW),
-                                name);
+        ut_mpi_identity_name(ut_mpi_window_id(handle), name);
 }
 
 /* Gives the operation's number, or 0 if memory has run out. */

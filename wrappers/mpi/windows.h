@@ -16,7 +16,7 @@ void ut_mpi_window_made(struct ut_call *call, int result, MPI_Comm comm, struct 
 void ut_mpi_window_fenced(struct ut_call *call, int result, MPI_Win handle);
 void ut_mpi_window_named(int result, MPI_Win handle);
 
-/* The first precedes the call, since another thread may then get the same handle. */
+/* These surround the call, during which the attributes' callbacks may still use the window. */
 struct ut_window_freeing {
     MPI_Win handle;
     uint32_t id;

@@ -15,7 +15,7 @@ int unitrace_{name}({declarations})
     int result;
 
     {if_off}
-    if (ut_mpi_is_own_code(__builtin_return_address(0)){unless_wrapped}) {{
+    if (ut_fortran_is_binding(__builtin_return_address(0)){unless_wrapped}) {{
         bool muted = ut_event_mute(true);
 
         result = real_{name}({words});

@@ -84,13 +84,14 @@ def meaning_of(prototype: Prototype) -> Meaning:
     name, parameters = prototype.name, prototype.parameters
     plain_name = name[:-2] if name.endswith("_c") else name
     meaning = MEANINGS.get(plain_name, Meaning(is_poll=matches(name, QUERIES)))
-    if not meaning.parameters and parameters and parameters[-1].before == "MPI_Request *":
-        return replace(
-            meaning,
-            parameters="_ " * (len(parameters) - 1) + "request",
-            after="ut_mpi_other_request(result, UT_REF(request));",
-        )
-    return meaning
+    if meaning.parameters or not parameters:
+        return meaning
+    names = [f"callback{i}" if p.is_callback else "_" for i, p in enumerate(parameters)]
+    before = "".join(f"UT_USE_TRAMPOLINE(&call, {name});" for name in names if name != "_")
+    if parameters[-1].before == "MPI_Request *":
+        names[-1] = "request"
+        meaning = replace(meaning, after="ut_mpi_other_request(result, UT_REF(request));")
+    return replace(meaning, parameters=" ".join(names), before=meaning.before + before)
 
 
 def describe(prototype: Prototype) -> Function:

@@ -40,6 +40,10 @@ class Parameter:
         return not self.is_address and self.value_type in HANDLES
 
     @property
+    def is_callback(self) -> bool:
+        return re.fullmatch(r"MPI_\w+_(function|fn)(_c)?", self.value_type) is not None
+
+    @property
     def is_text(self) -> bool:
         return self.value_type == "char"
 

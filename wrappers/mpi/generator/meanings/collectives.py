@@ -80,11 +80,9 @@ def communicators() -> Dict[str, Meaning]:
     begin = partial(begin_as, "handle_call")
     copied = "ut_mpi_comm_copied(&call, result, &collective, UT_REF(made), {});"
     founded = "ut_mpi_comm_founded(&call, result, &collective, {}, UT_REF(made));"
-    freeing = Meaning(
-        "freed",
-        "MPI_Comm comm = ut_ref_comm(UT_REF(freed), 0);" + begin(True, "ut_mpi_comm_forget(comm)"),
-        "ut_mpi_comm_freed(&call, result, &collective, comm);",
-    )
+    freeing = "MPI_Comm comm = ut_ref_comm(UT_REF(freed), 0);"
+    disconnecting = "ut_mpi_comm_disconnecting(&call, comm);"
+    freed = "ut_mpi_comm_freed(&call, result, &collective, comm);"
     at_once, later = copied.format("UT_NO_REF"), copied.format("UT_REF(request)")
     table = {
         "Comm_dup": Meaning("comm made", begin(True), at_once),
@@ -98,8 +96,8 @@ def communicators() -> Dict[str, Meaning]:
         ),
         # The two sides have different parents, and only their leaders need agree on a tag.
         "Intercomm_create": Meaning("comm _ _ _ _ made", begin(True), founded.format("0, 0")),
-        "Comm_free": freeing,
-        "Comm_disconnect": freeing,
+        "Comm_free": Meaning("freed", freeing + begin(True), freed),
+        "Comm_disconnect": Meaning("freed", freeing + disconnecting + begin(True), freed),
         "Comm_set_name": Meaning("comm _", after="ut_mpi_comm_named(result, comm);"),
     }
     other_parameters = {

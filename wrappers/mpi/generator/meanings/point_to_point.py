@@ -11,7 +11,8 @@ def messages() -> Dict[str, Meaning]:
     sent = "ut_mpi_sent(&call, result, &send, {});"
     on_comm = "uint32_t comm_id = ut_mpi_comm(comm)->id;"
     on_message = "uint32_t comm_id = ut_mpi_comm_of_message(UT_REF(message));"
-    received = "ut_mpi_received(&call, result, comm_id, UT_REF(status));"
+    received_as = "ut_mpi_received(&call, result, comm_id, {}, UT_REF(status));"
+    received = received_as.format("source, wanted_tag")
     posted = "ut_mpi_receive_posted(&call, result, comm_id, {}, UT_REF(request));"
     prepared = (
         "ut_mpi_prepared(result, UT_REQUEST_{}, count, type, peer, tag, comm, UT_REF(request));"
@@ -42,7 +43,11 @@ def messages() -> Dict[str, Meaning]:
         "Improbe": Meaning(
             "_ _ comm flag message _", after=matched.format(" && *flag"), is_poll=True
         ),
-        "Mrecv": Meaning("_ _ _ message status", READABLE_STATUS + on_message, received),
+        "Mrecv": Meaning(
+            "_ _ _ message status",
+            READABLE_STATUS + on_message,
+            received_as.format("MPI_ANY_SOURCE, MPI_ANY_TAG"),
+        ),
         "Imrecv": Meaning(
             "_ _ _ message request",
             on_message
@@ -99,9 +104,8 @@ def completions() -> Dict[str, Meaning]:
         "Startall": Meaning("count requests", watch("count", "NO_STATUS"), started),
         "Request_free": Meaning(
             "requests",
-            watch("1", "NO_STATUS")
-            + "MPI_Status outcome; bool is_done = ut_mpi_freeing_request(&watch, &outcome);",
-            "ut_mpi_request_freed(&call, result, &watch, is_done ? &outcome : NULL);",
+            watch("1", "NO_STATUS") + "ut_mpi_freeing_request(&call, &watch);",
+            "ut_freed_receives_test(&call);",
         ),
         "Cancel": Meaning("request", "ut_mpi_cancelling(UT_REF(request));"),
     }

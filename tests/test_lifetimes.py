@@ -1,0 +1,58 @@
+"""What a program makes and frees again costs no memory for good."""
+
+import pytest
+from harness import mpirun, warnings
+
+# Each count is past the point where definitions are reused or limited.
+COUNTS = {
+    "communicators": 2500,
+    "nested_communicators": 2500,
+    "tagged_communicators": 5000,
+    "windows": 2500,
+    "file_handles": 2000,
+    "requests": 5000,
+    "locks": 40_000,
+}
+
+
+@pytest.mark.parametrize("kind", COUNTS)
+def test_memory_does_not_grow_with_the_number_of_things_that_were_freed(
+    user, program, sanitized, kind
+):
+    if sanitized:
+        pytest.skip("AddressSanitizer keeps freed memory, so MPI's own memory grows")
+
+    # The archive's buffers fill up over the first megabytes of events. Only locks need a trace.
+    mode = "trace" if kind == "locks" else "profile"
+
+    def peak_kib(count):
+        result = user.run(*mpirun(1), program("lifetimes.c"), kind, str(count), MODE=mode)
+        assert warnings(result) == []
+        return int(result.stdout)
+
+    assert peak_kib(4 * COUNTS[kind]) - peak_kib(COUNTS[kind]) < 1000
+
+
+@pytest.mark.parametrize(
+    "kind, most", [("overlapping_communicators", 2048 + 4), ("nested_communicators", 3 * 2048 + 2)]
+)
+def test_ranks_agree_on_reused_definitions(user, program, kind, most):
+    user.run(*mpirun(2), program("lifetimes.c"), kind, "2100")
+
+    archive = user.archive()
+    assert len(archive.comms) <= most
+    assert user.report()["warnings"] == []
+
+
+def test_a_reused_definition_has_no_name(user, program):
+    user.run(*mpirun(1), program("lifetimes.c"), "communicators", "2050")
+
+    names = [comm.name for comm in user.archive().comms.values()]
+    assert names[2:6] == ["", "", "of step 2", "of step 3"]
+
+
+def test_locks_past_the_table_keep_ids_of_their_own(user, program):
+    user.run(*mpirun(1), program("lifetimes.c"), "locks", "17000", THROTTLE="off")
+
+    acquires = user.archive().all("ThreadAcquireLock")
+    assert len({e.fields[1] for e in acquires if e.region == "pthread_mutex_timedlock"}) == 17000
