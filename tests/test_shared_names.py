@@ -302,6 +302,22 @@ def test_an_archive_of_several_chunks_without_fallocate(user, job, lacking, erro
     assert files_of(user.directory / "run") == FINISHED
 
 
+@pytest.mark.parametrize("size, ranks", [("12m", 0), ("26m", 2), ("40m", 0)])
+def test_a_quota_that_is_reached_without_fallocate(user, program, lacking, unshare, size, ranks):
+    """A quota shows only when a write fails. The largest disk has room for the archive."""
+    script = 'mkdir disk && mount -t tmpfs -o size=$0 none disk && "$@" && cp -r disk/run .'
+    paced = program("paced.c", *([] if ranks else ["-DSERIAL"]))
+    command = [*lacking(f"fallocate={errno.EOPNOTSUPP}"), paced]
+    (user.directory / "long.go").touch()
+    words = [*(mpirun(ranks) if ranks else []), *command, "long", "400000"]
+    result = user.run(*unshare, "sh", "-c", script, size, *words, OUTPUT="disk/run", THROTTLE="off")
+
+    assert any("not be written (No space left" in w for w in warnings(result)) == (size != "40m")
+    user.run("unitrace", "recover", "run")
+    assert visits(user.report("run", "--no-analysis"))["long"] == 800_000 * max(ranks, 1)
+    assert files_of(user.directory / "run") == FINISHED
+
+
 OPTIONAL = "fallocate flock lockf sendfile statfs sync truncate utime mknod link".split()
 
 

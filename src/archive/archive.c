@@ -62,9 +62,11 @@ static void write_contents(struct ut_archive_outcome *outcome, struct ut_output 
 
     write_own_events(output, unified, &locations);
     ut_roster_gather(&roster, unified, output, &locations);
-    ut_output_listen(output);
-    if (ut_tree_is_root(output->transport) && roster.failed) {
-        ut_output_fail(output, ut_error_text(ENOMEM));
+
+    bool is_usable = ut_output_is_usable(output);
+
+    if (ut_tree_is_root(output->transport) && (roster.failed || !is_usable)) {
+        ut_output_fail(output, roster.failed ? ut_error_text(ENOMEM) : roster.problem);
     } else if (ut_tree_is_root(output->transport)) {
         snprintf(outcome->problem, sizeof outcome->problem, "%s", roster.problem);
         output->problem[0] = '\0';

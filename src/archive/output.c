@@ -12,15 +12,15 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
     EVENT_CHUNK = 1024 * 1024,
     BYTES_PER_MEMBER = 10,
     WORKING_MEMORY = 8 * 1024 * 1024, /* OTF2 aborts when some of its allocations fail */
-    /* Where space cannot be reserved: OTF2 writes 4 MiB at once, and so do other ranks. */
-    SAFE_FREE_SPACE = 256 * 1024 * 1024,
+    /* OTF2 collects this much for a file before it writes. If that write fails, it frees the
+     * buffer, and uses it again in any later call for that file. */
+    LARGE_WRITE = 4 * 1024 * 1024,
 };
 
 void ut_output_fail(struct ut_output *output, const char *problem)
@@ -37,12 +37,16 @@ bool ut_output_check(struct ut_output *output, OTF2_ErrorCode code)
 }
 
 /* A small write that fails is reported here and nowhere else. */
-static OTF2_ErrorCode on_error(void *output, const char *file, uint64_t line, const char *function,
+static OTF2_ErrorCode on_error(void *context, const char *file, uint64_t line, const char *function,
                                OTF2_ErrorCode code, const char *format, va_list arguments)
 {
+    struct ut_output *output = context;
+
     (void)file, (void)line, (void)function, (void)format, (void)arguments;
-    if (code != OTF2_WARNING && code != OTF2_DEPRECATED)
-        ut_output_check(output, code);
+    if (code == OTF2_WARNING || code == OTF2_DEPRECATED)
+        return code;
+    output->is_abandoned |= !output->problem[0] && output->is_writing_large;
+    ut_output_check(output, code);
     return code;
 }
 
@@ -71,41 +75,58 @@ static bool path_of(const struct ut_output *output, OTF2_FileType type, OTF2_Loc
                           location, type == OTF2_FILETYPE_EVENTS ? "evt" : "def");
 }
 
-static bool reserve_in(int fd, uint64_t offset, uint64_t size)
+static bool is_lack_of_room(int error)
 {
+    return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
+/* Only a write tells of a quota, and NFS tells of it only when the file is closed. */
+static bool has_room_now(const char *beside, uint64_t size)
+{
+    char path[PATH_MAX];
+    int fd = ut_path_format(path, "%s.room", beside)
+                 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+                 : -1;
+
+    if (fd < 0)
+        return !is_lack_of_room(errno);
+
+    bool is_written = ut_reserve_blocks(fd, 0, size);
+    bool has_room = close(fd) == 0 && is_written;
+    int cause = errno;
+
+    unlink(path);
+    errno = cause;
+    return has_room;
+}
+
+/* File systems have many ways to say that they lack fallocate. There, a large write may fail, and
+ * its writer is then abandoned. That is too late if the write is part of closing the writer. */
+static bool reserve(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
+                    uint64_t offset, uint64_t size, bool must_succeed)
+{
+    char path[PATH_MAX];
     struct rlimit limit;
-    struct statvfs status;
 
     errno = EFBIG;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
         return false;
-    if (TEMP_FAILURE_RETRY(fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size)) == 0)
-        return true;
-    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
-        return false;
 
-    /* File systems have many ways to say that they lack the call, and some tell no size either. */
-    bool has_room = fstatvfs(fd, &status) != 0 || status.f_blocks == 0 ||
-                    status.f_bavail * status.f_frsize >= SAFE_FREE_SPACE;
-
-    errno = ENOSPC;
-    return has_room;
-}
-
-static bool reserve(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
-                    uint64_t offset, uint64_t size)
-{
-    char path[PATH_MAX];
     int fd = path_of(output, type, location, path)
                  ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)
                  : -1;
-    bool reserved = fd >= 0 && reserve_in(fd, offset, size);
+
+    if (fd < 0)
+        return false;
+
+    bool is_reserved =
+        TEMP_FAILURE_RETRY(fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size)) == 0;
     int cause = errno;
 
-    if (fd >= 0)
-        close(fd);
+    close(fd);
     errno = cause;
-    return reserved;
+    return is_reserved ||
+           (!is_lack_of_room(cause) && (!must_succeed || has_room_now(path, LARGE_WRITE + size)));
 }
 
 /* OTF2 creates a file in its first flush, and holds that back with the next few. So the second
@@ -115,16 +136,19 @@ static OTF2_FlushType before_flush(void *context, OTF2_FileType type, OTF2_Locat
 {
     struct ut_output *output = context;
     uint64_t chunk = type == OTF2_FILETYPE_EVENTS ? EVENT_CHUNK : output->definition_chunk;
+    bool is_large = output->flushed % LARGE_WRITE + chunk >= LARGE_WRITE;
 
-    (void)caller, (void) final;
+    (void)caller;
     if (type != OTF2_FILETYPE_EVENTS && type != OTF2_FILETYPE_GLOBAL_DEFS)
         return OTF2_FLUSH;
     if (output->flushed > 0 && !output->problem[0]) {
         uint64_t offset = output->flushed == chunk ? 0 : output->flushed;
 
-        if (!reserve(output, type, location, offset, output->flushed + chunk - offset))
+        if (!reserve(output, type, location, offset, output->flushed + chunk - offset,
+                     is_large && final))
             ut_output_fail(output, ut_error_text(errno));
     }
+    output->is_writing_large = is_large && !final;
     output->flushed += chunk;
     return output->problem[0] ? OTF2_NO_FLUSH : OTF2_FLUSH;
 }
@@ -140,6 +164,7 @@ static void end_writer(struct ut_output *output, OTF2_FileType type, OTF2_Locati
         stat(path, &status) == 0)
         (void)!truncate(path, status.st_size);
     output->flushed = 0;
+    output->is_writing_large = false;
 }
 
 /* A writer keeps its one chunk to the end: OTF2 crashes if it gets none after a flush. */
@@ -223,10 +248,18 @@ bool ut_output_open(struct ut_output *output, const struct ut_transport *transpo
     return true;
 }
 
+bool ut_output_is_usable(struct ut_output *output)
+{
+    output->is_abandoned = !all(output, !output->is_abandoned);
+    return !output->is_abandoned;
+}
+
 void ut_output_close(struct ut_output *output)
 {
     ut_output_listen(output);
-    if (output->files_open) {
+    if (output->files_open && !ut_output_is_usable(output)) {
+        output->archive = NULL; /* closing it would close the failed writer */
+    } else if (output->files_open) {
         ut_output_check(output, OTF2_Archive_CloseEvtFiles(output->archive));
         ut_output_check(output, OTF2_Archive_CloseDefFiles(output->archive));
     }
@@ -254,7 +287,7 @@ uint64_t ut_output_end_location(struct ut_output *output, OTF2_LocationRef locat
 {
     uint64_t events = 0;
 
-    if (!writer)
+    if (!writer || output->is_abandoned)
         return 0;
     ut_output_check(output, OTF2_EvtWriter_GetNumberOfEvents(writer, &events));
     ut_output_check(output, OTF2_Archive_CloseEvtWriter(output->archive, writer));
@@ -277,6 +310,8 @@ OTF2_GlobalDefWriter *ut_output_begin_definitions(struct ut_output *output)
 
 void ut_output_end_definitions(struct ut_output *output, OTF2_GlobalDefWriter *writer)
 {
+    if (output->is_abandoned)
+        return;
     ut_output_check(output, OTF2_Archive_CloseGlobalDefWriter(output->archive, writer));
     end_writer(output, OTF2_FILETYPE_GLOBAL_DEFS, 0);
 }
@@ -286,8 +321,12 @@ static void remove_file(const struct ut_output *output, OTF2_FileType type,
 {
     char path[PATH_MAX];
 
-    if (path_of(output, type, location, path))
-        unlink(path);
+    if (!path_of(output, type, location, path))
+        return;
+    /* An abandoned writer keeps its file open, and so would keep its room on the disk. */
+    if (output->is_abandoned)
+        (void)!truncate(path, 0);
+    unlink(path);
 }
 
 void ut_output_remove_location(const struct ut_output *output, OTF2_LocationRef location)

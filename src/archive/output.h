@@ -1,5 +1,6 @@
 /* An OTF2 archive that is safe to write inside someone else's process: it prints nothing, holds
- * one chunk at a time, and never lets OTF2 meet a full disk in a large write, where it crashes. */
+ * one chunk at a time, and never calls OTF2 again after a large write has failed, when it would
+ * crash. */
 #ifndef UT_ARCHIVE_OUTPUT_H
 #define UT_ARCHIVE_OUTPUT_H
 
@@ -16,6 +17,8 @@ struct ut_output {
     uint64_t definition_chunk;
     uint64_t flushed; /* bytes that the one open writer has handed over */
     bool files_open;
+    bool is_writing_large; /* that writer's newest flush was one that goes to the disk */
+    bool is_abandoned;     /* such a flush has failed */
     OTF2_ErrorCallback earlier_callback;
     char problem[UT_PROBLEM_SIZE]; /* the first one; or empty */
 };
@@ -25,6 +28,9 @@ struct ut_output {
 bool ut_output_open(struct ut_output *output, const struct ut_transport *transport,
                     const char *directory, uint64_t largest_group);
 void ut_output_close(struct ut_output *output);
+
+/* Collective. False on all ranks if one has had to abandon a writer; there is then no archive. */
+bool ut_output_is_usable(struct ut_output *output);
 
 /* OTF2 tells its errors to one listener in a process, where several ranks may take turns. So call
  * this after each exchange with other ranks. */
