@@ -216,6 +216,20 @@ def test_a_kill_while_the_spools_are_deleted(user, end):
     assert_whole(user)
 
 
+@pytest.mark.parametrize("place", ["run", "run.1"])
+def test_a_killed_run_as_the_first_release_left_it(user, end, place):
+    run, _ = end()
+    only(run.glob("spool/draft/*/profile.unitrace.draft")).rename(run / "profile.unitrace.draft")
+    shutil.rmtree(run / "spool/draft")
+    only(run.glob("spool/id.*")).unlink()
+    (run / "spool/0.checkpoint.draft").touch()
+    if place != "run":
+        end("normal")
+    recover(user, place)
+
+    assert_whole(user, place)
+
+
 def test_a_copy_without_the_program(user, program):
     shutil.copy(program("endings.c"), user.directory / "app")
     die(user, *mpirun(3), "./app", "kill", OUTPUT="first")

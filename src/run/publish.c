@@ -39,7 +39,12 @@ bool ut_publish_profile(struct ut_draft *draft)
 {
     struct places places;
 
-    return find_places(&places, draft) && ut_move_entry(places.draft, places.run, UT_PROFILE_NAME);
+    if (!find_places(&places, draft))
+        return false;
+    /* A job of an earlier release has set room aside beside its marker. It goes with the draft. */
+    if (draft->has_predecessor)
+        ut_move_entry(places.run, places.draft, UT_PROFILE_DRAFT_NAME);
+    return ut_move_entry(places.draft, places.run, UT_PROFILE_NAME);
 }
 
 bool ut_publish_archive(struct ut_draft *draft)
