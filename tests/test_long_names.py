@@ -68,6 +68,32 @@ def test_a_filter_matches_long_names(user):
     assert set(visits(user.report()).values()) == {1, 3, 7, 8, 9, 10}
 
 
+def test_the_program_s_own_long_names_stay_apart(user, program):
+    result = user.run(program("long_texts.c"), OUTPUT="run")
+    assert len(warnings(result)) == 3 and all("is cut to" in text for text in warnings(result))
+
+    report = user.report()
+    names = [path["name"] for path in report["paths"][1:]]
+    assert all(re.fullmatch(rf"[lr]{{32000,}}{HASH}", name) for name in names)
+    assert sorted(visits(report)[name] for name in names) == [1, 1, 2, 2]
+    assert sorted(c["count"] for c in report["counters"] if c["name"].startswith("cc")) == [1, 2]
+    assert len(list(user.directory.glob("run/snapshots/sss*"))) == 2
+    check_outputs_keep_apart(user, names)
+
+
+def test_tau_s_context_events_in_long_timers_stay_apart(user):
+    source = user.directory / "contexts.cpp"
+    source.write_text(
+        "#include <TAU.h>\nint main() { for (char last : {'1', '2'}) {\n"
+        "std::string name = std::string(31000, 'x') + last; TAU_START(name.c_str());\n"
+        'TAU_TRIGGER_CONTEXT_EVENT("size", 1); TAU_STOP(name.c_str()); } }'
+    )
+    user.run(build_with(user, "tau", "shared", "c++", source, "-DPROFILING_ON"))
+
+    names = {counter["name"] for counter in user.report()["counters"]}
+    assert names == {"size", f"size : {'x' * 31000}1", f"size : {'x' * 31000}2"}
+
+
 def test_findings_name_tau_s_timers(user):
     build_with(user, "tau", "shared", "mpicxx", PROGRAMS / "tau/named.cpp", "-DPROFILING_ON")
     user.run(*mpirun(2), "./a.out", "Grid::relax()", "void(int)", "receive", "Message *(int, int)")

@@ -3,6 +3,7 @@
 #include "base/guest.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/trie.h"
 #include "core/meter.h"
 #include "core/warn.h"
@@ -163,14 +164,41 @@ struct ut_definition *ut_define_within(uint32_t most, struct ut_definition_key k
     return counts[key.kind] < most ? define(&wanted) : find(&wanted, hash_of(&wanted));
 }
 
-static size_t measure(const char *text)
-{
-    size_t size = text ? strnlen(text, UT_MAX_TEXT + 1) : 0;
+/* A text of at most UT_MAX_TEXT bytes. One that was longer is a copy, which ends in a hash. */
+struct bounded {
+    const char *bytes;
+    size_t size;
+    char *copy;
+};
 
-    if (UT_LIKELY(size <= UT_MAX_TEXT))
-        return size;
+static UT_NOINLINE struct bounded cut(const char *text)
+{
+    char *copy = ut_pages_alloc(UT_MAX_TEXT + 1), mark[UT_CUT_MARK_LENGTH + 1];
+    size_t kept = ut_text_cut_distinct(text, UT_MAX_TEXT, mark);
+
     ut_warn("the text that starts with '%.40s' is cut to %d bytes", text, UT_MAX_TEXT);
-    return UT_MAX_TEXT;
+    if (!copy) {
+        ut_spool_note_gap(UT_GAP_NO_MEMORY);
+        return (struct bounded){ text, UT_MAX_TEXT, NULL };
+    }
+    memcpy(mempcpy(copy, text, kept), mark, sizeof mark);
+    return (struct bounded){ copy, kept + UT_CUT_MARK_LENGTH, copy };
+}
+
+UT_INLINE struct bounded bound(const char *text)
+{
+    if (!text)
+        return (struct bounded){ "", 0, NULL };
+
+    size_t size = strnlen(text, UT_MAX_TEXT + 1);
+
+    return UT_LIKELY(size <= UT_MAX_TEXT) ? (struct bounded){ text, size, NULL } : cut(text);
+}
+
+UT_INLINE void free_bounded(struct bounded text)
+{
+    if (UT_UNLIKELY(text.copy))
+        ut_pages_free(text.copy, UT_MAX_TEXT + 1);
 }
 
 struct ut_definition *ut_define(struct ut_definition_key key, const void *bytes, size_t size)
@@ -181,7 +209,13 @@ struct ut_definition *ut_define(struct ut_definition_key key, const void *bytes,
 struct ut_definition *ut_define_text(struct ut_definition_key key, const char *first,
                                      const char *second)
 {
-    return define(&(struct wanted){ key, first, second, measure(first), measure(second) });
+    struct bounded one = bound(first), other = bound(second);
+    struct ut_definition *definition =
+        define(&(struct wanted){ key, one.bytes, other.bytes, one.size, other.size });
+
+    free_bounded(one);
+    free_bounded(other);
+    return definition;
 }
 
 uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uint32_t region_class)
@@ -214,24 +248,27 @@ struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind)
 
 void ut_definition_set_value(struct ut_definition *definition, const char *text)
 {
-    size_t size = measure(text);
-    struct writing writing;
-
     if (!definition)
         return;
+
+    struct bounded bounded = bound(text);
+    size_t size = bounded.size;
+    struct writing writing;
+
     begin_writing(&writing);
 
     const struct ut_spool_value *old = definition->value;
-    bool unchanged = old && old->size == size && memcmp(old->bytes, text, size) == 0;
+    bool unchanged = old && old->size == size && memcmp(old->bytes, bounded.bytes, size) == 0;
     struct ut_spool_value *value =
         unchanged ? NULL : ut_spool_reserve(UT_BLOCK_VALUE, sizeof *value + size + 1);
 
     if (value) {
         value->id = definition->id;
         value->size = (uint32_t)size;
-        memcpy(value->bytes, text, size);
+        memcpy(value->bytes, bounded.bytes, size);
         ut_spool_commit();
         definition->value = value;
     }
     end_writing(&writing);
+    free_bounded(bounded);
 }

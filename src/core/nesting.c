@@ -1,5 +1,6 @@
 #include "core/nesting.h"
 
+#include "base/text.h"
 #include "core/definitions.h"
 #include "core/filtering.h"
 #include "core/functions.h"
@@ -49,12 +50,17 @@ static bool is_program_s(uint32_t region)
     return paradigm_of(region) == UT_PARADIGM_USER || is_function(region) || is_construct(region);
 }
 
+/* A name that is too long was cut when its region was defined. */
 static bool has_name(uint32_t region, const char *name)
 {
     const struct ut_spool_definition *stored = region_of(region)->stored;
+    char mark[UT_CUT_MARK_LENGTH + 1] = "";
+    size_t length = strnlen(name, UT_MAX_TEXT + 1);
 
+    if (length > UT_MAX_TEXT)
+        length = ut_text_cut_distinct(name, UT_MAX_TEXT, mark);
     return UT_CLASS_PARADIGM(stored->key.numbers[1]) == UT_PARADIGM_USER &&
-           strncmp(stored->bytes, name, UT_MAX_TEXT) == 0;
+           strncmp(stored->bytes, name, length) == 0 && strcmp(stored->bytes + length, mark) == 0;
 }
 
 /* Marking a region also keeps its own, now stray, leave from giving a second warning. A function

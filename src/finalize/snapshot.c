@@ -1,6 +1,7 @@
 #include "finalize/snapshot.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "profile/encode.h"
 #include "profile/file.h"
 #include "run/names.h"
@@ -11,7 +12,14 @@
 
 static bool make_directory(char path[PATH_MAX], const char *run, const char *label, uint32_t rank)
 {
-    if (!ut_path_format(path, "%s/%s/%.200s.%" PRIu32, run, UT_SNAPSHOTS_NAME, label, rank))
+    enum { LONGEST_LABEL = 200 };
+    char mark[UT_CUT_MARK_LENGTH + 1] = "";
+    size_t length = strlen(label);
+
+    if (length > LONGEST_LABEL)
+        length = ut_text_cut_distinct(label, LONGEST_LABEL, mark);
+    if (!ut_path_format(path, "%s/%s/%.*s%s.%" PRIu32, run, UT_SNAPSHOTS_NAME, (int)length, label,
+                        mark, rank))
         return false;
     for (char *at = path + strlen(run) + sizeof UT_SNAPSHOTS_NAME + 1; (at = strchr(at, '/'));)
         *at = '_';
