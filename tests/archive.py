@@ -16,7 +16,8 @@ EVENTS = """ProgramBegin ProgramEnd Enter Leave MeasurementOnOff Metric MpiSend 
     RmaAtomic RmaOpCompleteBlocking RmaOpCompleteNonBlocking RmaOpTest RmaRequestLock RmaReleaseLock
     RmaGroupSync IoCreateHandle IoDestroyHandle IoDeleteFile IoSeek IoOperationBegin IoOperationTest
     IoOperationIssued IoOperationComplete IoOperationCancelled ThreadFork ThreadJoin ThreadTeamBegin
-    ThreadTeamEnd ThreadTaskCreate ThreadTaskSwitch ThreadTaskComplete""".split()
+    ThreadTeamEnd ThreadTaskCreate ThreadTaskSwitch ThreadTaskComplete
+    ParameterUnsignedInt""".split()
 REQUEST_STARTS = ("MpiIsend", "MpiIrecvRequest", "NonBlockingCollectiveRequest")
 REQUEST_ENDS = "MpiIsendComplete MpiIrecv MpiRequestCancelled NonBlockingCollectiveComplete".split()
 

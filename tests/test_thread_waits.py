@@ -127,6 +127,20 @@ def test_two_pthread_barriers_whose_arrivals_mix(user):
     assert found == [[(0.1, 1)], [], [(0.395, 3)], []]
 
 
+def test_two_busy_pthread_barriers_in_a_real_program(user, program):
+    user.run(*mpirun(1), program("thread_waits.c", "-fopenmp"), "pairs")
+
+    arrivals = {thread: [] for thread in (1, 2, 3, 4)}
+    for event in user.archive().all("Enter"):
+        if event.region == "pthread_barrier_wait":
+            arrivals[event.thread].append(event.time)
+    for thread, partner in (1, 2), (2, 1), (3, 4), (4, 3):
+        rounds = zip(arrivals[thread], arrivals[partner], strict=True)
+        expected = sum(max(other - own, 0) for own, other in rounds)
+        waits = user.report(f"--thread={thread}")["waits"]
+        assert round(1e9 * sum(wait["seconds"] for wait in waits)) == expected
+
+
 def test_a_task_of_another_team_does_not_end_a_wait(user):
     with Foreign(user.directory / "other", 1) as job:
         job.add_threads(0, 2)

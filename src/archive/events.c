@@ -346,6 +346,8 @@ static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
         return acquire(pen, words[0]);
     case UT_EVENT_LOCK_RELEASE:
         return release(pen, words[0]);
+    case UT_EVENT_BARRIER:
+        return WRITE(ParameterUnsignedInt, UT_PARAMETER_BARRIER, words[0]);
     case UT_EVENT_FORK:
     case UT_EVENT_JOIN:
     case UT_EVENT_TEAM_BEGIN:
