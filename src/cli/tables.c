@@ -70,7 +70,7 @@ static int describe(struct table *table, const struct ut_row *row)
     ut_bytes_printf(&table->source, "%s", "");
     if (row->site)
         describe_site(table, row);
-    else if (is_function && ut_row_file(row))
+    else if (is_function && ut_row_file(row) && row->region->line > 0)
         ut_bytes_printf(&table->source, "at %s:%" PRIu32, basename(ut_row_file(row)),
                         row->region->line);
     return ut_terminal_width_of(ut_bytes_text(&table->label)) + (table->source.size > 0) +

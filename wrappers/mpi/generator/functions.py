@@ -28,9 +28,9 @@ ROLES = {
     "COLL_OTHER": "scan* exscan*",
     "RMA": "put put_c get get_c rput* rget rget_c",
     "ATOMIC": "*accumulate* fetch_and_op compare_and_swap",
-    "FILE_IO": "file_read* file_write* file_iread* file_iwrite*",
+    "FILE_IO": "file_read* file_write* file_iread* file_iwrite* file_sync",
     "FILE_IO_METADATA": "file_open file_close file_delete file_seek*",
-    "ALLOCATE": "alloc_mem",
+    "ALLOCATE": "alloc_mem win_allocate*",
     "DEALLOCATE": "free_mem",
 }
 
