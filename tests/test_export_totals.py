@@ -1,6 +1,7 @@
 """Every export of a profile has the report's calls, times and bytes, and Cube its own words."""
 
 import re
+import struct
 from collections import Counter
 
 import pytest
@@ -90,6 +91,27 @@ def test_tau_s_readers_keep_the_time_of_sampled_functions(user, teams):
     assert {timers[name].calls for name in sampled if name in timers} == {1}
 
 
+@pytest.mark.parametrize("has_profile", [True, False])
+def test_a_reading_that_is_not_finite_does_not_lower_the_mean(user, program, has_profile):
+    user.run(program("regions.c"), "diverging", OUTPUT="run")
+    if not has_profile:
+        (user.directory / "run/profile.unitrace").unlink()
+
+    files = read_profiles(export(user, "tau", run="run" if has_profile else "run/traces.otf2"))
+    assert files[0, 0, 0].events["error"] == (2, 30, 10, 20, 1000)
+
+
+def test_a_spool_of_format_2_does_not_tell_which_readings_were_finite(user, program):
+    user.run(program("regions.c"), "diverging", OUTPUT="run", FINALIZE="later")
+    (user.directory / "run/profile.unitrace").unlink()
+    with open(user.directory / "run/spool/0.state", "r+b") as state:
+        state.seek(8)
+        state.write(struct.pack("<I", 2))
+    user.run("unitrace", "recover", "run")
+
+    assert read_profiles(export(user, "tau"))[0, 0, 0].events["error"] == (4, 30, 10, 10, 1000)
+
+
 def classes_in_cube(user, run):
     nodes = read_cube(export(user, "cubex", run=run)).nodes
     (user.directory / "out.cubex").unlink()
@@ -122,6 +144,8 @@ def test_cube_s_words_for_mpi(user, classes):
         "Accumulate": "atomic",
         "File_write": "file io",
         "File_open": "file io metadata",
+        "File_sync": "file io",
+        "Win_allocate": "allocate",
         "Comm_split": "function",
     }
     found = classes()

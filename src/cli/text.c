@@ -122,7 +122,8 @@ static void put_counters(struct ut_page *page)
             ut_bytes_printf(&page->line,
                             counter->quantity ? ", min %.9g, mean %g, max %.9g"
                                               : ", min %.3g, mean %.3g, max %.3g",
-                            totals->min, totals->sum / (double)totals->count, totals->max);
+                            totals->min, totals->sum / (double)ut_totals_finite_count(totals),
+                            totals->max);
         else if (totals->min <= totals->max)
             ut_bytes_printf(&page->line, ", sum %g, min %g, max %g", totals->sum, totals->min,
                             totals->max);

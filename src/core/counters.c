@@ -62,6 +62,7 @@ bool ut_counter_add(struct ut_thread *thread, const struct ut_thread *owner, uin
         ut_floats_end(control);
         return true;
     }
+    totals->not_finite++;
 
     struct ut_definition *definition = ut_definition_of(counter, UT_KIND_COUNTER);
 

@@ -13,11 +13,11 @@ struct sums {
 static long double least_squares(const struct ut_profile_totals *totals)
 {
     long double min = totals->min, max = totals->max, others = totals->sum - min - max;
+    uint64_t count = ut_totals_finite_count(totals);
 
-    if (totals->count == 1)
+    if (count == 1)
         return min * min;
-    return min * min + max * max +
-           (totals->count > 2 ? others * others / (long double)(totals->count - 2) : 0);
+    return min * min + max * max + (count > 2 ? others * others / (long double)(count - 2) : 0);
 }
 
 static bool add_counter(struct ut_tau_events *events, const struct ut_counter *defined,
@@ -45,7 +45,7 @@ static bool add_counter(struct ut_tau_events *events, const struct ut_counter *d
 
     struct sums *sums = &UT_ITEMS(events->sums, struct sums)[number];
 
-    sums->count += totals->count;
+    sums->count += ut_totals_finite_count(totals);
     sums->sum += totals->sum;
     sums->squares += counter->has_squares ? counter->sum_of_squares : least_squares(totals);
     sums->min = UT_MIN(sums->min, totals->min);
@@ -64,7 +64,7 @@ bool ut_tau_events_add(struct ut_tau_events *events, const struct ut_profile *pr
         const struct ut_counter *defined =
             &UT_ITEMS(profile->counters, struct ut_counter)[totals->counter];
 
-        if (totals->count > 0 && totals->min <= totals->max &&
+        if (ut_totals_finite_count(totals) > 0 && totals->min <= totals->max &&
             !add_counter(events, defined, counter))
             return false;
     }

@@ -220,6 +220,8 @@ static void put_totals(struct ut_bytes *target, const struct ut_unified *unified
         };
         size_t body = ut_section_begin(target, UT_SECTION_TOTALS);
 
+        if (unified->spool->header->version >= 3)
+            ut_totals_add_not_finite(&totals, counter->not_finite);
         ut_bytes_put(target, &totals, sizeof totals);
         if (unified->spool->header->version >= 2)
             ut_bytes_put(target, &counter->sum_of_squares, sizeof counter->sum_of_squares);

@@ -83,10 +83,22 @@ static inline uint64_t ut_profile_cost_ns(const struct ut_profile_cost *cost)
 }
 
 struct ut_profile_totals {
-    uint32_t counter, reserved;
+    uint32_t counter;
+    uint32_t not_finite; /* how many of the readings are not; it stops at UINT32_MAX */
     uint64_t count;
     double sum, min, max; /* of the finite values; min > max if there is none */
 };
+
+static inline void ut_totals_add_not_finite(struct ut_profile_totals *totals, uint64_t count)
+{
+    totals->not_finite += (uint32_t)UT_MIN(count, UINT32_MAX - totals->not_finite);
+}
+
+/* The readings that a mean is taken over. */
+static inline uint64_t ut_totals_finite_count(const struct ut_profile_totals *totals)
+{
+    return totals->count - UT_MIN(totals->not_finite, totals->count);
+}
 
 /* What a path got of a metric, without its children. A location that has counted an event has at
  * least one cell of it. */

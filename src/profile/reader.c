@@ -203,6 +203,7 @@ static bool read_totals(struct reading *reading, struct ut_cursor *body)
             &UT_ITEMS(*counters, struct ut_counter)[part.counter].totals;
 
         totals->count += part.count;
+        ut_totals_add_not_finite(totals, part.not_finite);
         totals->sum += part.sum;
         totals->min = UT_MIN(totals->min, part.min);
         totals->max = UT_MAX(totals->max, part.max);

@@ -13,7 +13,7 @@
 #define UT_JOURNAL_SUFFIX ".journal"
 #define UT_CHECKPOINT_SUFFIX ".checkpoint" /* a copy of a state file that lies on its node */
 
-enum { UT_SPOOL_VERSION = 2, UT_RUN_ID_SIZE = 40 };
+enum { UT_SPOOL_VERSION = 3, UT_RUN_ID_SIZE = 40 };
 
 /* Three clocks read at one instant. */
 struct ut_clock_reading {
@@ -175,6 +175,7 @@ struct ut_spool_counter {
     uint64_t count;
     double sum, min, max;
     double sum_of_squares; /* from version 2 on */
+    uint64_t not_finite;   /* the readings that are only counted; from version 3 on */
 };
 
 struct ut_spool_cell {

@@ -119,8 +119,10 @@ static bool read_nodes(struct ut_spool_reader *reader, const struct ut_spool_nod
 static bool read_counter(struct ut_spool_reader *reader, const struct ut_spool_counter *body,
                          size_t size)
 {
-    size_t least = reader->header->version < 2 ? offsetof(struct ut_spool_counter, sum_of_squares)
-                                               : sizeof *body;
+    uint32_t version = reader->header->version;
+    size_t least = version < 2   ? offsetof(struct ut_spool_counter, sum_of_squares)
+                   : version < 3 ? offsetof(struct ut_spool_counter, not_finite)
+                                 : sizeof *body;
 
     return size >= least && body->location < ut_spool_location_count(reader) &&
            ut_spool_defines(reader, body->counter, UT_KIND_COUNTER) &&

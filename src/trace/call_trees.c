@@ -121,8 +121,10 @@ static void take_value(struct ut_call_trees *trees, struct ut_call_tree *tree,
     double value = event->value;
 
     totals->count++;
-    if (!isfinite(value))
+    if (!isfinite(value)) {
+        ut_totals_add_not_finite(totals, 1);
         return;
+    }
     if (isnan(readings->first))
         readings->first = readings->last = value;
     if (ut_trace_metric(trees->trace, event->id)->is_total)

@@ -67,6 +67,15 @@ static void counters(void)
     unitrace_metadata("mesh", "fine");
 }
 
+static void diverging(void)
+{
+    unitrace_counter error = unitrace_counter_define("error", NULL);
+    const double values[] = { 10, 30, INFINITY, NAN };
+
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        unitrace_counter_record(error, values[i]);
+}
+
 static void pauses(void)
 {
     unitrace_begin("across");
@@ -180,19 +189,13 @@ __attribute__((destructor)) static void after_main(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(nested),
-        SCENARIO(sleeps),
-        SCENARIO(counters),
-        SCENARIO(pauses),
-        SCENARIO(stray_leave),
-        SCENARIO(crossed),
-        SCENARIO(null_name),
-        SCENARIO(bad_handle),
-        SCENARIO(jumps),
-        SCENARIO(exits_inside),
-        SCENARIO(deep),
-        SCENARIO(wide),
-        SCENARIO(named_by_arguments),
+        SCENARIO(nested),       SCENARIO(sleeps),
+        SCENARIO(counters),     SCENARIO(diverging),
+        SCENARIO(pauses),       SCENARIO(stray_leave),
+        SCENARIO(crossed),      SCENARIO(null_name),
+        SCENARIO(bad_handle),   SCENARIO(jumps),
+        SCENARIO(exits_inside), SCENARIO(deep),
+        SCENARIO(wide),         SCENARIO(named_by_arguments),
         SCENARIO(outside_main),
     };
 
