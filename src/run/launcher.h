@@ -3,8 +3,6 @@
 #ifndef UT_LAUNCHER_H
 #define UT_LAUNCHER_H
 
-#include "run/batch.h"
-
 #include <stdbool.h>
 #include <stdint.h>
 
