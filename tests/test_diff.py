@@ -9,6 +9,7 @@ from jobs import die
 from otf2_files import Foreign
 
 DIFF = ["unitrace", "diff"]
+CUT_OFF = "its archive is damaged or cut off"
 
 
 def made_up(user, name, ranks, **milliseconds):
@@ -90,6 +91,11 @@ def why_incomplete(user, whole, short):
     return only(reasons)
 
 
+def archive_of(user, run):
+    (user.directory / run / "profile.unitrace").unlink()
+    return f"{run}/traces.otf2"
+
+
 @pytest.fixture
 def job(user, program):
     user.run(*mpirun(2), program("endings.c"), "normal", OUTPUT="whole")
@@ -110,6 +116,7 @@ def test_a_job_that_ended_early_fails_the_gate(user, job, how, reason):
     assert why_incomplete(user, "whole", "short").endswith((reason, "or a crash"))
     user.run("unitrace", "recover", "short")
     assert why_incomplete(user, "whole", "short").endswith((reason, "or a crash"))
+    assert why_incomplete(user, archive_of(user, "whole"), archive_of(user, "short")) == CUT_OFF
 
 
 def test_a_job_that_lacks_a_rank_fails_the_gate(user, job):
@@ -135,13 +142,24 @@ def test_a_program_that_fails_and_a_snapshot_fail_the_gate(user):
     assert why_incomplete(user, "run0", "run3").startswith("the program exited with 3")
     assert "snapshot" in why_incomplete(user, "run0", "run0/snapshots/early.0")
     user.run(*DIFF, "--fail-above=0", "run3", "run3")
+    assert "exited with 3" in why_incomplete(user, "run0", archive_of(user, "run3"))
+
+
+def test_a_cut_trace_fails_the_gate_only_without_its_profile(user, job):
+    user.run(*job, "normal", "100000", OUTPUT="cut", MAX_SIZE="64K")
+
+    user.run(*DIFF, "--fail-above=1e9", "whole", "cut")
+    assert why_incomplete(user, "whole", archive_of(user, "cut")) == CUT_OFF
 
 
 def test_an_archive_that_is_damaged_or_empty_fails_the_gate(user, runs):
     made_up(user, "empty", 2, MPI_Init=100)
+    with Foreign(user.directory / "open", 1) as other:
+        other.ranks[0].enter(0, other.region("main"))
+        other.visit(0, "solve", 0, 10)
     (user.directory / "b/traces/1.evt").unlink()
 
-    assert why_incomplete(user, "a", "b") == "its archive is damaged or cut off"
+    assert why_incomplete(user, "a", "b") == why_incomplete(user, "a", "open") == CUT_OFF
     assert why_incomplete(user, "a", "empty") == "it has no recorded time"
 
 

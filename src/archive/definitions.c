@@ -218,6 +218,7 @@ static void write_properties(struct ut_output *output, uint32_t gaps, uint64_t c
         { "OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", !(gaps & UT_GAP_THREADS) },
         { "OTF2::THREAD_LOCK_EVENT_COMPLETE", !(gaps & UT_GAP_LOCKS) },
         { "OTF2::PTHREAD_LOCATION_REUSED", (gaps & UT_GAP_SHARED_LOCATION) != 0 },
+        { UT_COMPLETE_PROPERTY, !(gaps & (UT_GAP_UNFINISHED | UT_GAP_MISSING)) },
     };
     char error[24];
 

@@ -17,6 +17,9 @@ enum { UT_FIRST_MPI_GROUP = 1 }; /* after that of all MPI locations */
 #define UT_BARRIER_PARAMETER_NAME "UNITRACE_BARRIER"
 #define UT_CLOCK_ERROR_PROPERTY "UNITRACE::CLOCK_ERROR_NS"
 
+/* False if a rank did not come to its normal end, or is missing. */
+#define UT_COMPLETE_PROPERTY "UNITRACE::RUN_COMPLETE"
+
 static inline OTF2_RegionRole ut_role_id(uint32_t role)
 {
 #define OTF2_ROLE(name) OTF2_REGION_ROLE_##name,

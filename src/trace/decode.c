@@ -94,8 +94,10 @@ static OTF2_CallbackCode on_program_begin(RECORD, OTF2_StringRef name, UT_UNUSED
     return GO_ON(ut_stream_add(stream, UT_TRACE_MARK, ticks));
 }
 
-static OTF2_CallbackCode on_program_end(RECORD, UT_UNUSED int64_t status)
+static OTF2_CallbackCode on_program_end(RECORD, int64_t status)
 {
+    if (status != OTF2_UNDEFINED_INT64)
+        ((struct ut_stream *)stream)->location->exit_status = status;
     return GO_ON(ut_stream_add(stream, UT_TRACE_MARK, ticks));
 }
 

@@ -75,9 +75,9 @@ static uint32_t place_location(struct numbering *numbering, uint64_t ref)
     uint32_t thread = UT_HIGH(process->number), rank = UT_LOW(process->number);
 
     process->number = UT_PAIR(thread + 1, rank);
-    *UT_APPEND(&trace->locations, struct ut_trace_location) = (struct ut_trace_location){
-        ref, rank, thread, origin_of(record, name, thread), name, false
-    };
+    *UT_APPEND(&trace->locations, struct ut_trace_location) =
+        (struct ut_trace_location){ ref,  rank,  thread,          origin_of(record, name, thread),
+                                    name, false, .exit_status = 0 };
     return rank;
 }
 

@@ -53,8 +53,10 @@ static void find_cut(struct ut_stream *stream)
     uint32_t count = stream->count;
 
     count -= count > 0 && stream->events[count - 1].type == UT_TRACE_MARK;
-    if (count > stream->next && stream->events[count - 1].type == UT_TRACE_PAUSE)
+    if (count > stream->next && stream->events[count - 1].type == UT_TRACE_PAUSE) {
         stream->events[count - 1].type = UT_TRACE_CUT;
+        stream->trace->ends_early = true;
+    }
 }
 
 static void end(struct ut_stream *stream)
@@ -62,6 +64,9 @@ static void end(struct ut_stream *stream)
     find_cut(stream);
     if (stream->left_early)
         leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
+    /* Other threads may well be at work when a program ends. */
+    stream->trace->ends_early |=
+        stream->is_damaged || (stream->location->thread == 0 && depth_of(stream) > 0);
     stream->trace->faults[UT_FAULT_DAMAGED] += stream->is_damaged;
     stream->trace->faults[UT_FAULT_UNCLOSED] += stream->is_damaged ? 0 : depth_of(stream);
     leave_down_to(stream, 0, stream->last_ticks);

@@ -124,21 +124,29 @@ static void put_location(struct work *work, const struct ut_call_tree *tree)
     put_counters(work, tree);
 }
 
+static void put_process_section(struct work *work, const struct ut_trace_location *main_thread)
+{
+    struct ut_profile_process process = { main_thread->rank, .uses_mpi = work->trace.uses_mpi };
+    size_t body = ut_section_begin(&work->body, UT_SECTION_PROCESS);
+
+    ut_bytes_put(&work->body, &process, sizeof process);
+    ut_bytes_put_text(&work->body, UT_ITEMS(work->trace.hosts, const char *)[process.rank]);
+    if (main_thread->exit_status != 0)
+        ut_bytes_put(&work->body, &main_thread->exit_status, sizeof main_thread->exit_status);
+    ut_section_end(&work->body, body);
+}
+
 /* Its threads are read side by side, unless there are too few descriptors for that. */
 static void put_process(struct work *work, uint32_t first, uint32_t count)
 {
-    const struct ut_trace *trace = &work->trace;
-    uint32_t rank = ut_trace_location(trace, first)->rank;
     uint32_t at_once = ut_merge_has_descriptors(count) ? count : 1;
-    struct ut_profile_process process = { rank, .uses_mpi = trace->uses_mpi };
 
-    ut_section_put(&work->body, UT_SECTION_PROCESS, &process, sizeof process,
-                   UT_ITEMS(trace->hosts, const char *)[rank], NULL);
     ut_call_trees_begin_rank(&work->trees, first, count);
     for (uint32_t done = 0; done < count; done += at_once) {
         ut_map_free(&work->trees.forks);
         read_events(work, first + done, at_once);
     }
+    put_process_section(work, ut_trace_location(&work->trace, first));
     for (uint32_t thread = 0; thread < count; thread++)
         put_location(work, ut_call_trees_finish(&work->trees, thread));
     ut_call_trees_end_rank(&work->trees);
@@ -162,7 +170,7 @@ static void put_job(const struct work *work, struct ut_bytes *head)
     const struct ut_trace *trace = &work->trace;
     double ticks = (double)(work->last_ticks - UT_MIN(work->first_ticks, work->last_ticks));
     struct ut_profile_job job = {
-        ut_trace_rank_count(trace), trace->faults[UT_FAULT_DAMAGED] == 0, trace->start_real_ns,
+        ut_trace_rank_count(trace), !trace->ends_early, trace->start_real_ns,
         (uint64_t)fmin(ticks * 1e9 / (double)trace->ticks_per_second, 0x1p62), 0
     };
 

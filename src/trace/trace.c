@@ -55,6 +55,7 @@ const char *ut_trace_open(struct ut_trace *trace, const char *anchor)
         return "it is not the anchor file of an OTF2 archive";
     trace->lacks_messages = denies(trace, "OTF2::MPI_COMMUNICATION_COMPLETE");
     trace->lacks_locks = denies(trace, "OTF2::THREAD_LOCK_EVENT_COMPLETE");
+    trace->ends_early = denies(trace, UT_COMPLETE_PROPERTY);
 
     char *error = NULL;
 

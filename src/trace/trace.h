@@ -52,7 +52,8 @@ struct ut_trace_location {
     uint32_t rank, thread;
     uint32_t origin; /* enum ut_origin */
     const char *name;
-    bool is_mapped; /* its local definitions have been read */
+    bool is_mapped;      /* its local definitions have been read */
+    int64_t exit_status; /* of a main thread that has been read to its end; 0 if unknown */
 };
 
 struct ut_trace_group {
@@ -88,6 +89,7 @@ struct ut_trace {
     char anchor[PATH_MAX];
     uint64_t ticks_per_second, first_ticks, length_ticks, start_real_ns;
     bool lacks_messages, lacks_locks; /* by its own account */
+    bool ends_early; /* by its own account, or as a location that was read has shown */
     bool uses_mpi, states_clock_error;
     struct ut_bytes regions;   /* struct ut_trace_region; equal ones are one */
     struct ut_bytes sources;   /* struct ut_trace_source */
