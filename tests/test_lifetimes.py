@@ -1,7 +1,8 @@
 """What a program makes and frees again costs no memory for good."""
 
 import pytest
-from harness import mpirun, warnings
+from build_lines import build_with
+from harness import PROGRAMS, mpirun, warnings
 
 # Each count is past the point where definitions are reused or limited.
 COUNTS = {
@@ -56,3 +57,21 @@ def test_locks_past_the_table_keep_ids_of_their_own(user, program):
 
     acquires = user.archive().all("ThreadAcquireLock")
     assert len({e.fields[1] for e in acquires if e.region == "pthread_mutex_timedlock"}) == 17000
+
+
+@pytest.mark.parametrize("kind, count", [("threads", 1000), ("objects", 60_000)])
+def test_the_hpcxx_adapter_s_memory_is_bounded(user, sanitized, kind, count):
+    if sanitized:
+        pytest.skip("AddressSanitizer keeps freed memory")
+    source = PROGRAMS / "hpcxx_lifetimes.cpp"
+    built = build_with(user, "hpcxx", "shared", "c++", source, "-DPROFILING_ON", "-pthread")
+
+    few, many = (
+        int(user.run(built, kind, str(n), MODE="profile", OUTPUT="run").stdout)
+        for n in (count, count + 20_000)
+    )
+    assert many - few < 1000
+    if kind == "objects":
+        counters = user.report("run")["counters"]
+        assert sum(counter["count"] for counter in counters) == count + 20_000
+        assert "(other objects): event 40" in [counter["name"] for counter in counters]

@@ -53,7 +53,7 @@ static uint64_t enter(long id, unitrace_region region, int count_only)
     uint64_t visit = ++self->last_visit;
 
     if (self->depth == 0)
-        atomic_store_explicit(&self->outermost_function, id, memory_order_relaxed);
+        atomic_store_explicit(&self->status->outermost_function, id, memory_order_relaxed);
     self->frames[self->depth++] = (struct ut_hpcxx_frame){ visit, count_only ? 0 : region };
     if (region && count_only)
         unitrace_region_count(region);
@@ -80,8 +80,8 @@ static void close_down_to(struct ut_hpcxx_thread *self, size_t depth)
         if (region)
             unitrace_leave(region);
     }
-    if (depth == 0)
-        atomic_store_explicit(&self->outermost_function, UT_HPCXX_NO_FUNCTION,
+    if (depth == 0 && self->status)
+        atomic_store_explicit(&self->status->outermost_function, UT_HPCXX_NO_FUNCTION,
                               memory_order_relaxed);
 }
 
@@ -111,8 +111,5 @@ void unitrace_hpcxx_exit_thread(void)
 
 int unitrace_hpcxx_is_top_level(long thread_id, long function_id)
 {
-    struct ut_hpcxx_thread *thread = ut_hpcxx_thread_of(thread_id);
-
-    return thread && function_id != UT_HPCXX_NO_FUNCTION &&
-           thread->outermost_function == function_id;
+    return function_id != UT_HPCXX_NO_FUNCTION && ut_hpcxx_outermost_function(thread_id) == function_id;
 }

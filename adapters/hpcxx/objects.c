@@ -35,6 +35,12 @@ struct object {
     atomic_bool attributes_came_last; /* they may be those of an object that is yet to be named */
 };
 
+/* The adapter is not told when an object dies, so the number that it keeps needs a limit. */
+enum { MOST_ENTRIES = 100000 };
+
+static struct object other_objects = { .names = (char[]){ "(other objects)" } };
+static atomic_uint entry_count; /* of objects and tallies */
+
 static adapter_lock lock;
 static ut_hpcxx_map objects, tallies;
 static struct tally *tallies_of_event[HPCXX_MAX_PROFILE_EVENTS];
@@ -93,6 +99,7 @@ static struct tally *obtain_tally(const struct object *object, int event)
     struct tally *tally = counter ? ut_hpcxx_obtain(&tallies, counter, sizeof *tally) : NULL;
 
     if (tally && !tally->owner) {
+        entry_count++;
         tally->owner = owner;
         tally->next_of_event = tallies_of_event[event];
         tallies_of_event[event] = tally;
@@ -138,7 +145,16 @@ static struct tally *fill_slot(struct object *object, int event)
 
 static struct object *object_at(uintptr_t address)
 {
-    return is_recording() ? ut_hpcxx_obtain(&objects, address, sizeof(struct object)) : NULL;
+    struct object *object = ut_hpcxx_find(&objects, address);
+
+    if (!is_recording())
+        return NULL;
+    if (object)
+        return object;
+    if (entry_count >= MOST_ENTRIES)
+        return &other_objects;
+    entry_count++;
+    return ut_hpcxx_obtain(&objects, address, sizeof *object);
 }
 
 void unitrace_hpcxx_count(uintptr_t address, long event)
@@ -198,7 +214,7 @@ void unitrace_hpcxx_name_object(uintptr_t address, const char *container, const 
 {
     int saved_errno = errno;
     struct object *object = object_at(address);
-    char *names = object ? new_text("%s<%s> %s", or_unknown(container), or_unknown(element),
+    char *names = object && object != &other_objects ? new_text("%s<%s> %s", or_unknown(container), or_unknown(element),
                                     or_unknown(variable))
                          : NULL;
 
@@ -218,7 +234,7 @@ void unitrace_hpcxx_size_object(uintptr_t address, long elements, long dimension
     int saved_errno = errno;
     struct object *object = object_at(address);
     char *attributes =
-        object ? new_text(" [%ld elements, dimension %ld, %ld bytes]", elements, dimension, bytes)
+        object && object != &other_objects ? new_text(" [%ld elements, dimension %ld, %ld bytes]", elements, dimension, bytes)
                : NULL;
 
     if (attributes) {

@@ -7,14 +7,13 @@
 
 enum { VISIT_BITS = 40 };
 
-static ut_hpcxx_map threads;
+static _Atomic(struct ut_hpcxx_status *) statuses;
 static atomic_int next_id;
 static pthread_key_t ending;
 static bool has_ending;
-static _Thread_local struct ut_hpcxx_thread *self;
-static _Thread_local bool is_watched;
+static _Thread_local struct ut_hpcxx_thread own, *self;
 
-/* The library closes the thread's regions itself. The entry stays, for questions about its id. */
+/* The library closes the thread's regions itself. */
 static void on_thread_end(void *unused)
 {
     (void)unused;
@@ -22,8 +21,9 @@ static void on_thread_end(void *unused)
     free(self->frames);
     self->frames = NULL;
     self->depth = self->capacity = 0;
-    self->outermost_function = UT_HPCXX_NO_FUNCTION;
-    is_watched = false; /* a later destructor may use the macros again */
+    self->status->outermost_function = UT_HPCXX_NO_FUNCTION;
+    self->status->id = -1;
+    self->status = NULL; /* a later destructor may use the macros again */
 }
 
 static void create_ending(void)
@@ -36,22 +36,41 @@ static void watch_for_end(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved_errno = errno;
 
-    is_watched = true;
     pthread_once(&once, create_ending);
     if (has_ending)
         pthread_setspecific(ending, self);
     errno = saved_errno;
 }
 
+static struct ut_hpcxx_status *take_status(long id)
+{
+    int saved_errno = errno;
+    struct ut_hpcxx_status *status;
+
+    for (status = statuses; status; status = status->next) {
+        if (status->id < 0 && atomic_compare_exchange_strong(&status->id, &(long){ -1 }, id))
+            return status;
+    }
+    status = ut_hpcxx_checked(malloc(sizeof *status));
+    errno = saved_errno;
+    if (!status)
+        return NULL;
+    *status = (struct ut_hpcxx_status){ id, UT_HPCXX_NO_FUNCTION, statuses };
+    while (!atomic_compare_exchange_weak(&statuses, &status->next, status))
+        continue;
+    return status;
+}
+
 struct ut_hpcxx_thread *ut_hpcxx_self(void)
 {
-    if (!self && (self = ut_hpcxx_obtain(&threads, (uint64_t)next_id++, sizeof *self))) {
-        self->outermost_function = UT_HPCXX_NO_FUNCTION;
-        self->last_visit = self->entry.key << VISIT_BITS; /* no two threads share a number */
+    if (!self) {
+        self = &own;
+        self->id = next_id++;
+        self->last_visit = (uint64_t)self->id << VISIT_BITS; /* no two threads share a number */
     }
-    if (self && !is_watched)
+    if (!self->status && (self->status = take_status(self->id)))
         watch_for_end();
-    return self;
+    return self->status ? self : NULL;
 }
 
 struct ut_hpcxx_thread *ut_hpcxx_self_if_known(void)
@@ -59,12 +78,20 @@ struct ut_hpcxx_thread *ut_hpcxx_self_if_known(void)
     return self;
 }
 
-struct ut_hpcxx_thread *ut_hpcxx_thread_of(long id)
+long ut_hpcxx_outermost_function(long id)
 {
-    return ut_hpcxx_find(&threads, (uint64_t)id);
+    for (const struct ut_hpcxx_status *status = statuses; status; status = status->next) {
+        if (status->id != id)
+            continue;
+
+        long function = status->outermost_function;
+
+        return status->id == id ? function : UT_HPCXX_NO_FUNCTION;
+    }
+    return UT_HPCXX_NO_FUNCTION;
 }
 
 int unitrace_hpcxx_thread_id(void)
 {
-    return ut_hpcxx_self() ? (int)self->entry.key : 0;
+    return ut_hpcxx_self() ? self->id : 0;
 }

@@ -23,13 +23,19 @@ enum ut_hpcxx_role {
     UT_HPCXX_DECREMENTED_CHILD
 };
 
-/* Other threads read only `outermost_function`. */
+/* What other threads may ask about a live one. It serves another once that has ended. */
+struct ut_hpcxx_status {
+    atomic_long id; /* negative while it is free */
+    atomic_long outermost_function;
+    struct ut_hpcxx_status *next;
+};
+
 struct ut_hpcxx_thread {
-    struct ut_hpcxx_entry entry; /* its key is the id */
+    int id;
+    struct ut_hpcxx_status *status; /* NULL once the thread has ended; its depth is then 0 */
     struct ut_hpcxx_frame *frames;
     size_t depth, capacity;
     uint64_t last_visit;
-    atomic_long outermost_function;
     enum ut_hpcxx_role role;
     bool has_called_init;
 };
@@ -39,6 +45,8 @@ struct ut_hpcxx_thread *ut_hpcxx_self(void);
 
 /* NULL if it has no id yet. */
 struct ut_hpcxx_thread *ut_hpcxx_self_if_known(void);
-struct ut_hpcxx_thread *ut_hpcxx_thread_of(long id);
+
+/* UT_HPCXX_NO_FUNCTION if that thread is in none, or has ended. */
+long ut_hpcxx_outermost_function(long id);
 
 #endif
