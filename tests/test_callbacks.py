@@ -24,6 +24,10 @@ def test_calls_in_each_kind_of_callback_are_recorded_below_their_call(user, prog
     assert archive.properties[MESSAGES_COMPLETE]
     assert len(archive.messages()) == 2 * (3 + 2 + 1 + 1000 + 1)
     if callers == "all":
+        assert "main/MPI_Reduce_local/add/MPI_Type_size" in {
+            "/".join(part for part in name.split("/") if part not in ("play", "operators"))
+            for name in tree(report)
+        }
         return
     user.check_tallies(archive)
     nested = {name: count for name, count in tree(report).items() if "/" in name}

@@ -111,5 +111,6 @@ void unitrace_hpcxx_exit_thread(void)
 
 int unitrace_hpcxx_is_top_level(long thread_id, long function_id)
 {
-    return function_id != UT_HPCXX_NO_FUNCTION && ut_hpcxx_outermost_function(thread_id) == function_id;
+    return function_id != UT_HPCXX_NO_FUNCTION &&
+           ut_hpcxx_outermost_function(thread_id) == function_id;
 }

@@ -214,9 +214,10 @@ void unitrace_hpcxx_name_object(uintptr_t address, const char *container, const 
 {
     int saved_errno = errno;
     struct object *object = object_at(address);
-    char *names = object && object != &other_objects ? new_text("%s<%s> %s", or_unknown(container), or_unknown(element),
-                                    or_unknown(variable))
-                         : NULL;
+    char *names = object && object != &other_objects
+                      ? new_text("%s<%s> %s", or_unknown(container), or_unknown(element),
+                                 or_unknown(variable))
+                      : NULL;
 
     if (names) {
         adapter_lock_take(&lock);
@@ -234,8 +235,9 @@ void unitrace_hpcxx_size_object(uintptr_t address, long elements, long dimension
     int saved_errno = errno;
     struct object *object = object_at(address);
     char *attributes =
-        object && object != &other_objects ? new_text(" [%ld elements, dimension %ld, %ld bytes]", elements, dimension, bytes)
-               : NULL;
+        object && object != &other_objects
+            ? new_text(" [%ld elements, dimension %ld, %ld bytes]", elements, dimension, bytes)
+            : NULL;
 
     if (attributes) {
         adapter_lock_take(&lock);

@@ -3,6 +3,8 @@
 #include <gnu/libc-version.h>
 #include <sys/auxv.h>
 
+_Atomic(const void *) ut_stacks_callback_caller;
+
 static struct ut_loaded c_library, ourselves;
 
 static struct {
@@ -71,9 +73,12 @@ static bool starts_threads(const void *address)
 size_t ut_stacks_count_wanted(const struct ut_thread *thread, void *const *frames, size_t count)
 {
     const struct ut_scope_of_team *scope = &thread->constructs.scope;
+    bool is_in_body = scope->is_recorded || scope->task;
 
-    for (size_t i = 1; (scope->is_recorded || scope->task) && i < count; i++) {
-        if (ut_stacks_is_in_openmp(frames[i]) && !ut_stacks_is_in_openmp(frames[i - 1]))
+    for (size_t i = 1; (is_in_body || ut_self.callback.wrapper) && i < count; i++) {
+        if (frames[i] == ut_stacks_callback_caller ||
+            (is_in_body && ut_stacks_is_in_openmp(frames[i]) &&
+             !ut_stacks_is_in_openmp(frames[i - 1])))
             return i;
     }
     if (count == UT_MOST_FRAMES)

@@ -14,6 +14,9 @@ void ut_stacks_configure(void);
 void ut_stacks_set_openmp_runtime(const void *inside);
 void ut_stacks_set_openmp_caller(const void *returns_to);
 
+/* Where the call returns to with which our trampolines run the program's callbacks. */
+extern UT_HIDDEN _Atomic(const void *) ut_stacks_callback_caller;
+
 bool ut_stacks_is_in_openmp(const void *address);
 
 /* Whether the runtime itself makes the call that returns there, and not a body that ends in a jump.
@@ -24,7 +27,7 @@ bool ut_stacks_is_call_of_openmp(const void *returns_to);
 bool ut_stacks_is_ours(uintptr_t address);
 
 /* Of return addresses, innermost first. Leaves out what lies below main or a thread's function; or
- * in a parallel region or task, below its body. */
+ * in a parallel region or task, below its body; or in a callback, below that. */
 size_t ut_stacks_count_wanted(const struct ut_thread *thread, void *const *frames, size_t count);
 
 /* Empty if the address is in the executable, where a library stands beside the program's code. */

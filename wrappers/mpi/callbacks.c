@@ -2,6 +2,7 @@
 
 #include "base/guest.h"
 #include "core/callbacks.h"
+#include "core/stacks.h"
 
 #include <dlfcn.h>
 
@@ -15,13 +16,22 @@ enum { TRAMPOLINES = 256, FIRST_PAGE = 4096 };
 /* Filled from the start, and never emptied: MPI may call a callback long after it is freed. */
 static _Atomic(ut_any_function) functions[TRAMPOLINES];
 
-static UT_NOINLINE int call_back(WORDS, int slot)
+static int run_in_scope(WORDS, ut_any_function callback)
 {
     struct ut_callback_scope scope __attribute__((cleanup(ut_callback_end)));
-    int (*function)(uintptr_t, ...) = (__typeof__(function))functions[slot];
+    int (*function)(uintptr_t, ...) = (__typeof__(function))callback;
 
     ut_callback_begin(&scope, (uintptr_t)function);
     return function(w0, w1, w2, w3, w4, w5, w6); /* an error handler is variadic */
+}
+
+/* The compiler cannot inline or clone what it reaches through this. */
+static int (*const volatile run)(WORDS, ut_any_function) = run_in_scope;
+
+static int note_caller(void)
+{
+    ut_stacks_callback_caller = __builtin_return_address(0);
+    return 0;
 }
 
 /* clang-format off */
@@ -33,7 +43,7 @@ static UT_NOINLINE int call_back(WORDS, int slot)
     SIXTEEN(X, 0x5) SIXTEEN(X, 0x6) SIXTEEN(X, 0x7) SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) \
     SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
 #define TRAMPOLINE(slot) \
-    static int trampoline_##slot(WORDS) { return call_back(w0, w1, w2, w3, w4, w5, w6, slot); }
+    static int trampoline_##slot(WORDS) { return run(w0, w1, w2, w3, w4, w5, w6, functions[slot]); }
 #define ADDRESS(slot) (ut_any_function)trampoline_##slot,
 
 EACH_SLOT(TRAMPOLINE)
@@ -62,6 +72,8 @@ ut_any_function ut_mpi_trampoline(const struct ut_call *call, ut_any_function fu
 {
     if (call->state == UT_CALL_UNSEEN) /* it is MPI's own, or nothing is recorded */
         return function;
+    if (!ut_stacks_callback_caller)
+        run(0, 0, 0, 0, 0, 0, 0, (ut_any_function)note_caller);
     for (int slot = 0; slot < TRAMPOLINES; slot++) {
         ut_any_function held = functions[slot];
 
