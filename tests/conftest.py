@@ -20,6 +20,7 @@ NOT_SANITIZED = {
         "test_tau.py::test_timers_in_the_program_s_own_malloc": "the program has its own malloc",
         "test_guest_processes.py::test_jemalloc": "there is no room for another malloc",
         "test_guest_hooks.py::test_the_first_event": "the program has its own malloc",
+        "test_guest_hooks.py::test_papi_does_not": "the program has its own malloc",
         "test_guest_hooks.py::test_hooks_that": "the program replaces its interceptors",
         "test_guest_hooks.py::test_a_kernel_that": "the program replaces its interceptors",
         "test_guest_limits.py::test_a_first_event": "its interceptors overflow the stack",

@@ -5,10 +5,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,7 +36,10 @@ int ut_open_high_at(int directory, const char *path, int flags)
 
 long ut_descriptor_limit(void)
 {
-    return sysconf(_SC_OPEN_MAX);
+    struct rlimit limit = { 0 };
+
+    UT_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    return (long)UT_MIN(limit.rlim_cur, INT_MAX);
 }
 
 /* A file that only we have. Callers that hold descriptors do so one at a time. */
@@ -87,13 +92,14 @@ void ut_hold_low_descriptors(struct ut_low_descriptors *low)
         ut_descriptor_limit() <= 2L * UT_LOWEST_DESCRIPTOR)
         return;
     for (int fd, least = 0;
-         found < UT_COUNT_OF(low->next_free) && (fd = fcntl(token.fd, F_DUPFD_CLOEXEC, least)) >= 0;
+         found < UT_COUNT_OF(low->next_free) &&
+         (fd = (int)UT_SYSCALL(SYS_fcntl, token.fd, F_DUPFD_CLOEXEC, least)) >= 0;
          least = fd + 1) {
         if (fd < UT_LOWEST_DESCRIPTOR) {
             low->held[fd] = true;
         } else {
             low->next_free[found++] = fd;
-            close(fd);
+            ut_sys_close(fd);
         }
     }
 }
@@ -103,7 +109,7 @@ static bool is_counter(int fd)
     char path[32], target[32] = "";
 
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    return readlink(path, target, sizeof target - 1) > 0 &&
+    return ut_sys_readlink(path, target, sizeof target - 1) > 0 &&
            strcmp(target, "anon_inode:[perf_event]") == 0;
 }
 
@@ -112,10 +118,11 @@ void ut_release_low_descriptors(const struct ut_low_descriptors *low)
 {
     for (int fd = 0; fd < UT_LOWEST_DESCRIPTOR; fd++) {
         if (low->held[fd] && is_token(fd))
-            close(fd);
+            ut_sys_close(fd);
     }
     for (size_t i = 0; i < UT_COUNT_OF(low->next_free) && low->next_free[i]; i++) {
-        if (fcntl(low->next_free[i], F_GETFD) == 0 && is_counter(low->next_free[i]))
-            fcntl(low->next_free[i], F_SETFD, FD_CLOEXEC);
+        if ((int)UT_SYSCALL(SYS_fcntl, low->next_free[i], F_GETFD) == 0 &&
+            is_counter(low->next_free[i]))
+            UT_SYSCALL(SYS_fcntl, low->next_free[i], F_SETFD, FD_CLOEXEC);
     }
 }

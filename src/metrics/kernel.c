@@ -1,14 +1,12 @@
 #include "metrics/kernel.h"
 
 #include "base/compiler.h"
+#include "base/syscalls.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* Under libpfm's names. */
 static const struct {
@@ -59,15 +57,15 @@ int ut_kernel_add(struct ut_kernel_group *group, const struct ut_papi_event *eve
                                       .exclude_hv = 1 };
 
     if (group->count > 0)
-        ioctl(group->fds[0], PERF_EVENT_IOC_DISABLE, 0);
+        UT_SYSCALL(SYS_ioctl, group->fds[0], PERF_EVENT_IOC_DISABLE, 0);
 
-    int fd = (int)syscall(SYS_perf_event_open, &wanted, 0, -1,
-                          group->count > 0 ? group->fds[0] : -1, PERF_FLAG_FD_CLOEXEC);
+    int fd = (int)UT_SYSCALL(SYS_perf_event_open, &wanted, 0, -1,
+                             group->count > 0 ? group->fds[0] : -1, PERF_FLAG_FD_CLOEXEC);
 
     if (fd < 0)
         return errno;
     group->fds[group->count++] = fd;
-    return ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 ? 0 : errno;
+    return UT_SYSCALL(SYS_ioctl, group->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 ? 0 : errno;
 }
 
 bool ut_kernel_read(const struct ut_kernel_group *group, long long values[UT_MAX_EVENTS])
@@ -76,8 +74,7 @@ bool ut_kernel_read(const struct ut_kernel_group *group, long long values[UT_MAX
     size_t size = group->count * sizeof *values;
     int saved_errno = errno;
 
-    /* Past the C library, whose read() would be a point of cancellation. */
-    bool is_read = syscall(SYS_read, group->fds[0], count_and_values, sizeof *values + size) ==
+    bool is_read = UT_SYSCALL(SYS_read, group->fds[0], count_and_values, sizeof *values + size) ==
                    (long)(sizeof *values + size);
 
     errno = saved_errno;
@@ -88,5 +85,5 @@ bool ut_kernel_read(const struct ut_kernel_group *group, long long values[UT_MAX
 void ut_kernel_stop(struct ut_kernel_group *group)
 {
     while (group->count > 0)
-        close(group->fds[--group->count]);
+        ut_sys_close(group->fds[--group->count]);
 }
