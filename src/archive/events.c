@@ -38,7 +38,7 @@ struct pen {
     struct ut_readings readings;
     struct ut_team_pen teams;
     struct ut_sample_pen samples;
-    bool has_entered, has_read, is_metered, counts_open;
+    bool has_entered, has_read, counts_open;
     bool paused, in_thread;
     uint64_t thread_sequence;
     struct ut_bytes held_back; /* struct held_beginning; the innermost is last */
@@ -52,11 +52,8 @@ struct pen {
 
 static OTF2_ErrorCode write_readings(struct pen *pen)
 {
-    const struct ut_readings *readings = &pen->readings;
-
-    return pen->is_metered ? WRITE(Metric, readings->metric_class, readings->count, readings->types,
-                                   readings->values)
-                           : OTF2_SUCCESS;
+    return pen->readings.class_count ? ut_readings_write(&pen->readings, pen->writer, pen->now)
+                                     : OTF2_SUCCESS;
 }
 
 /* A location has them on every enter and leave, or on none. */
@@ -64,8 +61,7 @@ static void take_reading(struct pen *pen, const struct ut_event *event)
 {
     if (!pen->has_entered && !pen->has_read) {
         pen->has_read = true;
-        ut_readings_start(&pen->readings, pen->unified);
-        pen->is_metered = pen->readings.count > 0;
+        ut_readings_add_thread_events(&pen->readings, pen->unified);
     }
     ut_readings_take(&pen->readings, event->id, event->payload[0]);
 }
@@ -231,12 +227,14 @@ static OTF2_ErrorCode end_all(struct pen *pen)
     return WRITE(ThreadEnd, pen->contingent, pen->thread_sequence);
 }
 
-static OTF2_ErrorCode write_counter(struct pen *pen, uint32_t counter, uint64_t bits)
+static OTF2_ErrorCode write_counter(struct pen *pen, OTF2_MetricRef metric,
+                                    const struct ut_event *event)
 {
-    OTF2_Type type = OTF2_TYPE_DOUBLE;
-    OTF2_MetricValue value = { .unsigned_int = bits };
+    uint32_t quantity = ut_spool_definition(pen->unified->spool, event->id)->key.numbers[1];
+    OTF2_Type type = ut_value_type_in_archive(quantity, OTF2_TYPE_DOUBLE);
+    OTF2_MetricValue value = { .unsigned_int = event->payload[0] };
 
-    return WRITE(Metric, counter, 1, &type, &value);
+    return WRITE(Metric, metric, 1, &type, &value);
 }
 
 /* A kill may come between a thread's creation and its time line. Then there is no contingent. */
@@ -295,11 +293,10 @@ static OTF2_ErrorCode write_event(struct pen *pen, const struct ut_event *event)
     case UT_EVENT_RESUME:
         return set_paused(pen, event->type == UT_EVENT_PAUSE);
     case UT_EVENT_COUNTER:
-        return write_counter(pen, id, words[0]);
+        return write_counter(pen, id, event);
     case UT_EVENT_GAUGE:
         return write_counter(
-            pen, ut_gauge_instance_id(pen->unified, id, pen->unified->spool->header->rank),
-            words[0]);
+            pen, ut_gauge_instance_id(pen->unified, id, pen->unified->spool->header->rank), event);
     case UT_EVENT_SEND:
         return WRITE(MpiSend, UT_HIGH(words[0]), id, UT_LOW(words[0]), words[1]);
     case UT_EVENT_RECV:
@@ -392,6 +389,8 @@ static void write_journal(struct pen *pen, uint32_t thread)
     bool sound = !pen->output->problem[0];
 
     ut_replay_start(&pen->replay, pen->unified->spool, thread);
+    if (pen->replay.location->live->origin == UT_ORIGIN_MAIN)
+        ut_readings_add_shared_events(&pen->readings, pen->unified);
     while (sound && ut_replay_next(&pen->replay, &event)) {
         if (event.type == UT_EVENT_READING) {
             take_reading(pen, &event);

@@ -1,10 +1,17 @@
 #include "archive/metric_definitions.h"
 
+#include "archive/readings.h"
+
 #include <string.h>
 
 static const struct ut_definition_key *key_of(const struct pen *pen, uint32_t id)
 {
     return &ut_catalog_entry(pen->catalog, id)->key;
+}
+
+static OTF2_StringRef describe(struct pen *pen, uint32_t quantity)
+{
+    return quantity ? string(pen, ut_quantity_description(quantity)) : 0;
 }
 
 /* The program's own metrics are in the profile only, so events get their members apart. */
@@ -13,13 +20,16 @@ static void write_members(struct pen *pen, struct ut_map *event_members)
     OTF2_MetricMemberRef member = pen->unified->counts[UT_KIND_COUNTER];
 
     EACH(id, UT_KIND_COUNTER) {
-        OTF2_MetricType type =
-            key_of(pen, id)->numbers[0] ? OTF2_METRIC_TYPE_OTHER : OTF2_METRIC_TYPE_USER;
+        uint32_t quantity = key_of(pen, id)->numbers[1];
+        OTF2_MetricType type = quantity                      ? OTF2_METRIC_TYPE_PAPI
+                               : key_of(pen, id)->numbers[0] ? OTF2_METRIC_TYPE_OTHER
+                                                             : OTF2_METRIC_TYPE_USER;
         OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
         OTF2_StringRef unit = string(pen, ut_catalog_second_text(pen->catalog, id));
 
-        WRITE(MetricMember, ordinal(pen, id), name, 0, type, OTF2_METRIC_ABSOLUTE_POINT,
-              OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0, unit);
+        WRITE(MetricMember, ordinal(pen, id), name, describe(pen, quantity), type,
+              OTF2_METRIC_ABSOLUTE_POINT, ut_value_type_in_archive(quantity, OTF2_TYPE_DOUBLE),
+              OTF2_BASE_DECIMAL, 0, unit);
     }
     EACH(id, UT_KIND_METRIC) {
         if (key_of(pen, id)->numbers[0] != UT_METRIC_EVENT)
@@ -28,12 +38,14 @@ static void write_members(struct pen *pen, struct ut_map *event_members)
         OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
         OTF2_StringRef unit = string(pen, ut_catalog_value(pen->catalog, id));
         struct ut_map_slot *slot = ut_map_obtain(event_members, name + UINT64_C(1));
+        uint32_t quantity = key_of(pen, id)->numbers[1];
 
         pen->catalog->failed |= !slot;
         if (slot)
             slot->number = member;
-        WRITE(MetricMember, member++, name, 0, OTF2_METRIC_TYPE_PAPI, OTF2_METRIC_ACCUMULATED_START,
-              OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, unit);
+        WRITE(MetricMember, member++, name, describe(pen, quantity), OTF2_METRIC_TYPE_PAPI,
+              OTF2_METRIC_ACCUMULATED_START, ut_value_type_in_archive(quantity, OTF2_TYPE_UINT64),
+              OTF2_BASE_DECIMAL, 0, unit);
     }
 }
 

@@ -28,3 +28,10 @@ struct ut_spool_cell *ut_cells_obtain(struct ut_map *map, uint64_t key, uint32_t
     ut_guest_end(&guest);
     return slot->pointer;
 }
+
+void ut_cells_withdraw(struct ut_spool_cell *cells)
+{
+    struct ut_spool_cells *block = (void *)((char *)cells - offsetof(struct ut_spool_cells, cells));
+
+    block->count = 0;
+}

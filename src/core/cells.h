@@ -10,4 +10,7 @@
 struct ut_spool_cell *ut_cells_obtain(struct ut_map *map, uint64_t key, uint32_t location,
                                       uint32_t node, const uint32_t *metrics, size_t count);
 
+/* Empties the block that begins with these cells, so that no reader finds them. */
+void ut_cells_withdraw(struct ut_spool_cell *cells);
+
 #endif

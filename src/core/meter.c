@@ -3,13 +3,14 @@
 #include "base/descriptors.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/syscalls.h"
 #include "core/cells.h"
 #include "core/meter_events.h"
+#include "core/shared_meter.h"
 #include "core/warn.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <unistd.h>
 
 struct ut_meter {
     struct ut_lock lock; /* against a reader on another thread */
@@ -21,6 +22,7 @@ struct ut_meter {
     struct ut_map cells;              /* node -> struct ut_spool_cell[] */
     struct ut_thread *thread;
     struct ut_meter *next;
+    bool has_shared_sums; /* it is the main thread's, and is charged for the host's events too */
 };
 
 uint64_t ut_meter_cost_ticks;
@@ -28,6 +30,11 @@ uint64_t ut_meter_cost_ticks;
 static struct ut_wanted_events wanted;
 static _Atomic(struct ut_meter *) newest;
 static atomic_long descriptors;
+
+bool ut_meter_is_needed(void)
+{
+    return wanted.count > 0 || ut_shared_meter_has_sums();
+}
 
 size_t ut_meter_event_count(void)
 {
@@ -62,12 +69,15 @@ void ut_meter_configure(void)
     ut_events_choose(&wanted, ut_settings.metrics);
     if (wanted.count > 0)
         measure_cost();
+    ut_shared_meter_configure(wanted.shared, wanted.shared_count);
 }
 
 static bool read_own(struct ut_meter *meter, uint64_t values[UT_MAX_EVENTS])
 {
     int saved_errno = errno, cancel_state;
 
+    if (wanted.count == 0)
+        return true;
     /* PAPI reads a descriptor, and a thread could be cancelled there. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     ut_lock_take(&meter->lock);
@@ -88,6 +98,8 @@ static bool read_own(struct ut_meter *meter, uint64_t values[UT_MAX_EVENTS])
 
 static bool read_any(const struct ut_meter *meter, uint64_t values[UT_MAX_EVENTS])
 {
+    if (wanted.count == 0)
+        return true;
     return (meter->thread == ut_self.thread || meter->counters.others_may_read) &&
            ut_descriptors_are_intact() && ut_papi_read(&meter->counters, values);
 }
@@ -116,6 +128,8 @@ void ut_meter_restart(struct ut_thread *thread)
 
 static struct ut_spool_cell *cells_of(struct ut_meter *meter, const struct ut_spool_node *node)
 {
+    if (wanted.count == 0)
+        return NULL;
     return ut_cells_obtain(&meter->cells, (uintptr_t)node, meter->thread->tree.location->index,
                            node->index, wanted.metrics, wanted.count);
 }
@@ -144,7 +158,10 @@ static const struct ut_spool_node *payer(const struct ut_thread *thread)
 void ut_meter_charge_now(struct ut_thread *thread, const struct ut_spool_node *node)
 {
     ut_meter_stop(thread);
-    charge(thread->meter, node ? node : payer(thread));
+    node = node ? node : payer(thread);
+    charge(thread->meter, node);
+    if (thread->meter->has_shared_sums)
+        ut_shared_meter_charge(thread, node, false);
 }
 
 static void log_totals(struct ut_meter *meter, bool all)
@@ -163,6 +180,8 @@ void ut_meter_log_now(struct ut_thread *thread)
 {
     ut_meter_stop(thread);
     log_totals(thread->meter, false);
+    if (thread->meter->has_shared_sums)
+        ut_shared_meter_log(thread);
 }
 
 static struct ut_meter *add_meter(struct ut_thread *thread)
@@ -181,9 +200,11 @@ static struct ut_meter *add_meter(struct ut_thread *thread)
 static const char *start(struct ut_meter *meter)
 {
     /* The main thread mostly ends the run itself, and keeps the quickest way to read. */
-    bool for_others = ut_settings.monitor_ns || gettid() != getpid();
+    bool for_others = ut_settings.monitor_ns || ut_sys_gettid() != ut_sys_getpid();
     const char *problem = "their events would take more than half of the process's descriptors";
 
+    if (wanted.count == 0)
+        return NULL;
     if (!ut_descriptors_are_intact())
         return "the program has closed PAPI's descriptors";
     if (atomic_fetch_add(&descriptors, (long)wanted.count) + (long)wanted.count <=
@@ -191,6 +212,8 @@ static const char *start(struct ut_meter *meter)
         ut_lock_take(&meter->lock);
         problem = ut_papi_start(&meter->counters, wanted.events, wanted.count, for_others);
         ut_lock_drop(&meter->lock);
+        if (problem)
+            ut_papi_end_thread();
     }
     if (problem)
         descriptors -= (long)wanted.count;
@@ -199,8 +222,13 @@ static const char *start(struct ut_meter *meter)
 
 void ut_meter_attach(struct ut_thread *thread)
 {
-    if (wanted.count == 0 || (!thread->meter && !(thread->meter = add_meter(thread))))
+    bool has_shared_sums =
+        thread->tree.location->origin == UT_ORIGIN_MAIN && ut_shared_meter_has_sums();
+
+    if ((wanted.count == 0 && !has_shared_sums) ||
+        (!thread->meter && !(thread->meter = add_meter(thread))))
         return;
+    thread->meter->has_shared_sums = has_shared_sums;
 
     const char *problem = start(thread->meter);
 
@@ -227,6 +255,7 @@ void ut_meter_detach(struct ut_thread *thread)
     if (ut_descriptors_are_intact()) {
         ut_papi_read(&meter->counters, values);
         ut_papi_stop(&meter->counters);
+        ut_papi_end_thread();
     }
     for (size_t i = 0; i < wanted.count; i++)
         meter->of_ended[i] += values[i];
@@ -244,6 +273,8 @@ void ut_meter_settle_all(void)
     for (struct ut_meter *meter = newest; meter; meter = meter->next) {
         struct ut_thread *thread = meter->thread;
 
+        if (meter->has_shared_sums && !thread->busy)
+            ut_shared_meter_charge(thread, payer(thread), true);
         if (!(thread->detour & UT_DETOUR_METERED) || thread->busy)
             continue;
         ut_lock_take(&meter->lock);

@@ -8,7 +8,10 @@
 /* At the start: finds out which of the wanted events count, and warns of the others. */
 void ut_meter_configure(void);
 
-/* The events of this process, and the ticks that metering adds to a visit. */
+/* Whether the main thread has anything to count. */
+bool ut_meter_is_needed(void);
+
+/* The events that each thread counts, and the ticks that metering adds to a visit. */
 size_t ut_meter_event_count(void);
 const char *ut_meter_event_name(size_t index);
 extern UT_HIDDEN uint64_t ut_meter_cost_ticks;

@@ -4,11 +4,10 @@
 #include "base/floats.h"
 #include "base/guest.h"
 #include "base/syscalls.h"
-#include "core/counters.h"
-#include "core/definitions.h"
 #include "core/heartbeat.h"
-#include "core/locations.h"
 #include "core/meter.h"
+#include "core/series.h"
+#include "core/shared_meter.h"
 #include "core/warn.h"
 #include "metrics/usage.h"
 #include "spool/writer.h"
@@ -26,6 +25,9 @@ enum { ABSENT, RUNNING, STOPPING, ENDED };
 /* A program whose last thread has ended must not be kept alive by ours for longer than this. */
 enum { LONGEST_SLEEP_NS = 200000000 };
 
+/* For the events of a host, unless the user has chosen a period. */
+enum { SHARED_EVENTS_PERIOD_NS = 100000000 };
+
 /* One that is late does not delay the next. A period of 0 never falls due. */
 struct beat {
     uint64_t period_ns, due_ns;
@@ -33,10 +35,8 @@ struct beat {
 
 static struct {
     _Atomic uint32_t state;
-    struct ut_thread *lane;
-    struct {
-        uint32_t counter, gauge;
-    } series[FIRST_RATE + UT_MAX_EVENTS];
+    struct ut_series series[FIRST_RATE + UT_MAX_EVENTS];
+    atomic_bool has_shared_events;
     struct ut_lock listening; /* held while the listener is called or changed */
     unitrace_listener *listener;
     void *context;
@@ -49,38 +49,24 @@ static struct {
     uint64_t counts[UT_MAX_EVENTS], counted_at_ns;
 } monitor = { .status_fd = -1 };
 
-static void define_series(size_t index, const char *name, const char *unit)
-{
-    struct ut_definition_key counter = { .kind = UT_KIND_COUNTER, .numbers = { true } };
-    struct ut_definition_key gauge = {
-        .kind = UT_KIND_GAUGE, .numbers = { index == NODE_FREE ? UT_SCOPE_HOST : UT_SCOPE_PROCESS }
-    };
-
-    monitor.series[index].counter = gauge.refs[0] = ut_id_of(ut_define_text(counter, name, unit));
-    monitor.series[index].gauge = gauge.refs[0] ? ut_id_of(ut_define(gauge, "", 0)) : 0;
-}
-
 static void define_all_series(void)
 {
     char name[300];
 
-    define_series(RESIDENT, "resident memory", "bytes");
-    define_series(PEAK, "peak memory", "bytes");
-    define_series(NODE_FREE, "free memory of the node", "bytes");
-    define_series(CPU_TIME, "CPU time", "s");
+    monitor.series[RESIDENT] = ut_series_define("resident memory", "bytes", UT_SCOPE_PROCESS, 0);
+    monitor.series[PEAK] = ut_series_define("peak memory", "bytes", UT_SCOPE_PROCESS, 0);
+    monitor.series[NODE_FREE] =
+        ut_series_define("free memory of the node", "bytes", UT_SCOPE_HOST, 0);
+    monitor.series[CPU_TIME] = ut_series_define("CPU time", "s", UT_SCOPE_PROCESS, 0);
     for (size_t i = 0; i < ut_meter_event_count(); i++) {
         snprintf(name, sizeof name, "%s rate", ut_meter_event_name(i));
-        define_series(FIRST_RATE + i, name, "1/s");
+        monitor.series[FIRST_RATE + i] = ut_series_define(name, "1/s", UT_SCOPE_PROCESS, 0);
     }
 }
 
 static void record(size_t index, double value, uint64_t ticks)
 {
-    uint64_t bits = ut_bits_of(value);
-
-    if (monitor.series[index].gauge &&
-        ut_counter_add(monitor.lane, monitor.lane, monitor.series[index].counter, value))
-        ut_thread_log(monitor.lane, UT_EVENT_GAUGE, monitor.series[index].gauge, ticks, &bits, 1);
+    ut_series_record(&monitor.series[index], ut_bits_of(value), ticks);
 }
 
 static void record_rates(uint64_t ticks)
@@ -105,6 +91,9 @@ static void sample(const struct ut_usage *usage)
 {
     uint64_t ticks = ut_clock_now();
 
+    ut_shared_meter_sample(ticks, ut_settings.monitor_ns != 0);
+    if (!ut_settings.monitor_ns)
+        return;
     if (usage->peak_bytes > 0) {
         record(RESIDENT, (double)usage->resident_bytes, ticks);
         record(PEAK, (double)usage->peak_bytes, ticks);
@@ -130,6 +119,12 @@ static void describe(const struct ut_usage *found, unitrace_usage *usage)
         !is_closed && ut_meter_read_process(counts) ? (uint32_t)ut_meter_event_count() : 0;
     for (size_t i = 0; i < usage->event_count; i++)
         usage->events[i] = (struct unitrace_event_usage){ ut_meter_event_name(i), counts[i] };
+
+    struct ut_shared_count shared[UT_MAX_EVENTS];
+
+    for (size_t i = 0, count = is_closed ? 0 : ut_shared_meter_counts(NULL, shared); i < count; i++)
+        usage->events[usage->event_count++] =
+            (struct unitrace_event_usage){ shared[i].name, shared[i].count };
 }
 
 static void wait_for_news(uint32_t seen, uint64_t nanoseconds)
@@ -191,7 +186,9 @@ static void *watch(void *unused)
         goes_on = monitor.state == RUNNING;
         ut_usage_read(&usage, &monitor.status_fd);
         is_last = usage.live_threads == (had_heartbeat && ut_heartbeat_has_thread() ? 2 : 1);
-        if (falls_due(&monitor.samples, now) || (monitor.lane && !goes_on))
+        if (!ut_settings.monitor_ns && !monitor.samples.period_ns && monitor.has_shared_events)
+            monitor.samples = (struct beat){ SHARED_EVENTS_PERIOD_NS, now };
+        if (falls_due(&monitor.samples, now) || (monitor.samples.period_ns && !goes_on))
             sample(&usage);
         goes_on &= !is_last;
         if (goes_on) {
@@ -234,7 +231,7 @@ static int start_thread(void)
 
 void ut_monitor_start(void)
 {
-    if (!ut_settings.monitor_ns || !(monitor.lane = ut_locations_add_lane(UT_ORIGIN_MONITOR)))
+    if (!ut_settings.monitor_ns)
         return;
     define_all_series();
     monitor.samples = (struct beat){ ut_settings.monitor_ns, ut_clock_monotonic_ns() };
@@ -244,6 +241,19 @@ void ut_monitor_start(void)
     if (error != 0)
         ut_warn("UNITRACE_MONITOR is ignored, since its thread cannot start (%s)",
                 ut_error_text(error));
+}
+
+void ut_monitor_sample_shared_events(void)
+{
+    monitor.has_shared_events = true;
+
+    /* With a period of the user's, ut_monitor_start makes the thread. */
+    int error = ut_settings.monitor_ns ? 0 : start_thread();
+
+    if (error != 0)
+        ut_warn("PAPI's sensors are not read, since the monitor's thread cannot start (%s)",
+                ut_error_text(error));
+    announce();
 }
 
 int ut_monitor_set_chore(uint64_t (*chore)(void))

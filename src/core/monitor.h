@@ -10,6 +10,10 @@
 /* Does nothing unless the settings ask for it. Call it inside a ut_guest bracket. */
 void ut_monitor_start(void);
 
+/* Makes the thread read PAPI's events of the host and the process, even if no setting asks for it.
+ * Call it inside a ut_guest bracket. */
+void ut_monitor_sample_shared_events(void);
+
 /* Takes a last sample and ends the thread. */
 void ut_monitor_stop(void);
 

@@ -19,6 +19,7 @@
 #include "core/own_spool.h"
 #include "core/polls.h"
 #include "core/samples.h"
+#include "core/shared_meter.h"
 #include "core/stacks.h"
 #include "core/warn.h"
 #include "core/watchdog.h"
@@ -221,6 +222,8 @@ bool ut_process_join_job(const struct ut_transport *transport)
     if (anyone_records) {
         ut_filtering_join(is_apart ? &(struct ut_transport){ .size = 1 } : transport,
                           process.has_spool);
+        if (!is_apart)
+            ut_shared_meter_elect(transport);
         ut_watchdog_start();
     } else {
         ut_process_abandon();
@@ -390,8 +393,7 @@ __attribute__((constructor(101))) static void construct(void)
         (process.linkage.standing == UT_NAMED && !can_start_at_first_event()))
         ut_process_start(UT_SOURCE_PROGRAM);
     if (!(ut_gate & (UT_GATE_IDLE | UT_GATE_CLOSED)) && !ut_self.thread &&
-        (ut_meter_event_count() > 0 || ut_settings.sample_ns ||
-         !ut_locations_can_adopt_under_lock()))
+        (ut_meter_is_needed() || ut_settings.sample_ns || !ut_locations_can_adopt_under_lock()))
         ut_locations_adopt();
     errno = 0; /* as C promises to main; the libraries that we brought along may have set it */
 }

@@ -2,6 +2,7 @@
 
 #include "core/counters.h"
 #include "core/meter.h"
+#include "core/shared_meter.h"
 #include "core/warn.h"
 
 _Static_assert(UNITRACE_MAX_EVENTS == UT_MAX_EVENTS, "the API has room for all events");
@@ -40,20 +41,41 @@ static void add_node(struct question *question, const struct ut_thread *thread,
         totals->child_visits += node->visits;
         question->of_children += ticks;
     }
-    if (!cells || !lies_in_asked(question, node))
+    if (totals->event_count == 0 || !lies_in_asked(question, node))
         return;
+
+    struct ut_shared_count shared[UT_MAX_EVENTS] = { 0 };
+    size_t own = ut_meter_event_count();
+
+    if (totals->event_count > own)
+        ut_shared_meter_counts(node, shared);
     for (size_t i = 0; i < totals->event_count; i++) {
-        totals->events[i].inclusive += cells[i].count;
-        totals->events[i].exclusive += is_asked(question, node) ? cells[i].count : 0;
+        uint64_t count = i >= own ? shared[i - own].count : cells ? cells[i].count : 0;
+
+        totals->events[i].inclusive += count;
+        totals->events[i].exclusive += is_asked(question, node) ? count : 0;
     }
+}
+
+static void name_events(const struct ut_thread *thread, unitrace_totals *totals)
+{
+    struct ut_shared_count shared[UT_MAX_EVENTS];
+    bool is_main = thread->tree.location->origin == UT_ORIGIN_MAIN;
+    size_t shared_count = is_main ? ut_shared_meter_counts(thread->tree.root, shared) : 0;
+
+    totals->event_count = 0;
+    if (!(thread->detour & UT_DETOUR_METERED))
+        return;
+    for (size_t i = 0; i < ut_meter_event_count(); i++)
+        totals->events[totals->event_count++].name = ut_meter_event_name(i);
+    for (size_t i = 0; i < shared_count; i++)
+        totals->events[totals->event_count++].name = shared[i].name;
 }
 
 static void sum_up(struct ut_thread *thread, struct question question, unitrace_totals *totals)
 {
     ut_meter_charge(thread, NULL);
-    totals->event_count = thread->detour & UT_DETOUR_METERED ? (uint32_t)ut_meter_event_count() : 0;
-    for (size_t i = 0; i < totals->event_count; i++)
-        totals->events[i].name = ut_meter_event_name(i);
+    name_events(thread, totals);
     question.now = UT_MAX(ut_clock_now(), thread->last);
     for (size_t i = 0; i <= thread->tree.slot_mask; i++) {
         if (thread->tree.slots[i])
@@ -122,6 +144,8 @@ static void reset_nodes(struct ut_thread *thread)
 
         for (size_t event = 0; cells && event < ut_meter_event_count(); event++)
             cells[event].count = 0;
+        if (node && thread->tree.location->origin == UT_ORIGIN_MAIN)
+            ut_shared_meter_reset(node);
         if (node) {
             node->ticks = ut_node_is_open(node) ? -(int64_t)now : 0;
             node->entered = now;

@@ -93,7 +93,8 @@ static void describe(struct ut_papi_event *event, const PAPI_event_info_t *info)
 
     snprintf(event->description, sizeof event->description, "%.255s", info->long_descr);
     event->component = info->component_index;
-    event->needs_counter = is_processor_s && !is_software(info);
+    event->needs_counter = is_processor_s ? !is_software(info)
+                                          : strcmp(component->name, UT_UNCORE_COMPONENT_NAME) == 0;
     if (!is_processor_s) {
         if (strcasecmp(event->name, info->symbol) == 0)
             snprintf(event->name, sizeof event->name, "%.255s", info->symbol);

@@ -35,6 +35,10 @@ void ut_papi_stop(UT_UNUSED struct ut_papi_counters *counters)
 {
 }
 
+void ut_papi_end_thread(void)
+{
+}
+
 const char *ut_papi_try(UT_UNUSED const struct ut_papi_event *events, UT_UNUSED size_t count)
 {
     return ut_papi_load(NULL);

@@ -1,14 +1,23 @@
 #include "metrics/papi.h"
 
+#include "base/compiler.h"
 #include "base/descriptors.h"
 #include "base/lock.h"
+#include "base/syscalls.h"
 #include "metrics/kernel.h"
 #include "metrics/library.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 static struct ut_lock setting_up;
+
+/* PAPI would destroy their sets along with its record of the thread. */
+static UT_THREAD_LOCAL bool has_started_shared_events;
+
+static bool are_shared(const struct ut_papi_counters *counters)
+{
+    return counters->count > 0 && counters->events[0].scope != UT_PER_THREAD;
+}
 
 const char *ut_papi_explain(int result)
 {
@@ -35,7 +44,7 @@ static bool let_others_read(int set, int component, bool wanted)
     const PAPI_component_info_t *info = ut_papi.get_component_info(component);
 
     return (info && !info->fast_counter_read) ||
-           (wanted && ut_papi.attach(set, (unsigned long)gettid()) == PAPI_OK);
+           (wanted && ut_papi.attach(set, (unsigned long)ut_sys_gettid()) == PAPI_OK);
 }
 
 static int add(struct ut_papi_counters *counters, const struct ut_papi_event *event,
@@ -76,6 +85,7 @@ const char *ut_papi_start(struct ut_papi_counters *counters, const struct ut_pap
 
     *counters = (struct ut_papi_counters){ events, count, .others_may_read = true };
     ut_papi.enter_thread();
+    has_started_shared_events |= are_shared(counters);
     ut_lock_take(&setting_up);
     ut_hold_low_descriptors(&low);
     for (size_t i = 0; result == PAPI_OK && i < count; i++)
@@ -102,6 +112,8 @@ bool ut_papi_read(const struct ut_papi_counters *counters, uint64_t values[UT_MA
 {
     long long raw[UT_MAX_EVENTS];
 
+    if (are_shared(counters))
+        ut_papi.enter_thread();
     for (size_t set = 0; set < counters->set_count; set++) {
         if (ut_papi.read(counters->sets[set].handle, raw) != PAPI_OK)
             return false;
@@ -128,7 +140,13 @@ void ut_papi_stop(struct ut_papi_counters *counters)
         ut_papi.cleanup_eventset(*set);
         ut_papi.destroy_eventset(set);
     }
-    if (gettid() != getpid())
+    ut_lock_drop(&setting_up);
+}
+
+void ut_papi_end_thread(void)
+{
+    ut_lock_take(&setting_up);
+    if (ut_sys_gettid() != ut_sys_getpid() && !has_started_shared_events)
         ut_papi.unregister_thread();
     ut_lock_drop(&setting_up);
 }

@@ -26,7 +26,8 @@ struct ut_kernel_group {
     int fds[UT_MAX_EVENTS];
 };
 
-/* Events that count on one thread. PAPI wants a set for each component. */
+/* Events of one thread, or else of the host and the process. PAPI wants a set for each component.
+ */
 struct ut_papi_counters {
     const struct ut_papi_event *events;
     size_t count, set_count;
@@ -56,8 +57,12 @@ static inline bool ut_papi_is_counting(const struct ut_papi_counters *counters)
     return counters->set_count > 0 || counters->kernel.count > 0;
 }
 
-/* On the thread that started them. */
+/* For a thread's events, on that thread. Any thread may read and stop those of a host or process.
+ */
 void ut_papi_stop(struct ut_papi_counters *counters);
+
+/* Frees what PAPI keeps for the calling thread. */
+void ut_papi_end_thread(void);
 
 /* Whether these events count together, tried out on the calling thread. */
 const char *ut_papi_try(const struct ut_papi_event *events, size_t count);

@@ -64,6 +64,10 @@ static struct {
 static int set_count;
 static long long scale = 1;
 
+/* Like PAPI's own variables, it gets its memory from the program's malloc when a thread first uses
+ * it. */
+static _Thread_local volatile int thread_s_sets;
+
 static int code_of(int event)
 {
     return event | (events[event].component == PROCESSOR ? PAPI_PRESET_MASK : PAPI_NATIVE_MASK);
@@ -200,6 +204,7 @@ const PAPI_component_info_t *PAPI_get_component_info(int component)
 
 int PAPI_create_eventset(int *set)
 {
+    thread_s_sets++;
     sets[ *set = set_count++].thread = gettid();
     return PAPI_OK;
 }
