@@ -1,10 +1,13 @@
 """No job or command destroys a run, whatever happens to its name and whatever the locks do."""
 
+import contextlib
 import errno
+import glob
 import os
 import shutil
 import signal
 import time
+from pathlib import Path
 
 import pytest
 from children import is_gone
@@ -37,7 +40,16 @@ class Job:
 
     def send(self, number):
         for pid in self.pids:
-            os.kill(pid, number)
+            with contextlib.suppress(ProcessLookupError):  # the launcher may have been quicker
+                os.kill(pid, number)
+
+    def suspend(self):
+        def has_stopped(thread):
+            return (thread / "stat").read_text().rpartition(")")[2].split()[0] == "T"
+
+        self.send(signal.SIGSTOP)
+        for pid in self.pids:
+            eventually(lambda: all(map(has_stopped, Path(f"/proc/{pid}/task").iterdir())))
 
     def end(self, status=0):
         (self.user.directory / f"{self.name}.go").touch()
@@ -168,8 +180,7 @@ def test_a_job_on_another_host_is_left_alone(user, job, afar):
 
 def test_a_suspended_job_that_is_moved_for_dead_goes_on_there(user, job, afar):
     first = job("first", "snapshots", before=afar, CHECKPOINT=0.2)
-    first.send(signal.SIGSTOP)
-    time.sleep(0.1)
+    first.suspend()
     let_time_pass(user.directory / "run")
     second = job("second")
     first.send(signal.SIGCONT)
@@ -182,7 +193,7 @@ def test_a_suspended_job_that_is_moved_for_dead_goes_on_there(user, job, afar):
 def test_recover_loses_nothing_of_a_suspended_job(user, job, afar, node_memory, ways):
     paused = job("paused", *ways, ranks=2 * (not ways), CHECKPOINT=0.05)
     eventually(lambda: len(list(user.directory.glob("run/spool/*.checkpoint"))) == len(paused.pids))
-    paused.send(signal.SIGSTOP)
+    paused.suspend()
     told = said(user.run(*afar, "unitrace", "recover", "run"))
     assert not user.report("run")["complete"]
     paused.send(signal.SIGCONT)
@@ -209,7 +220,7 @@ def test_recover_from_checkpoints_leaves_the_rest_to_be_had(user, job, afar, nod
 
 def test_a_later_recover_has_all_that_an_earlier_one_had(user, job):
     killed = job("killed", ranks=2, SPOOL="node", CHECKPOINT="off")
-    killed.send(signal.SIGSTOP)
+    killed.suspend()
     killed.send(signal.SIGKILL)
     killed.end(status=None)
     node, away = user.directory / "node", user.directory / "away"
@@ -249,8 +260,8 @@ def test_a_suspended_recover_that_is_taken_over_changes_nothing(user, job, afar)
     killed = job("killed", "dies", steps=50 * STEPS).end(status=None)
     run = user.directory / "run"
     first = user.start("unitrace", "recover", "run")
-    while not any(run.glob("spool/draft/command-*")) and not (run / "traces").exists():
-        assert first.poll() is None
+    while not (glob.glob(f"{run}/spool/draft/command-*") or (run / "traces").exists()):
+        assert first.poll() is None or (run / "traces").exists()
     first.send_signal(signal.SIGSTOP)
     try:
         user.run(*afar, "unitrace", "recover", "run")

@@ -141,8 +141,9 @@ bool ut_locate_run(struct ut_located *run, const char *given, const char *job, b
         return false;
     }
     memcpy(run->directory, search.newest, sizeof run->directory);
-    run->has_profile = has_entry(run->directory, UT_PROFILE_NAME);
+    /* In this order, a run that is finished meanwhile is not found with neither. */
     run->problem = ut_remains_of_run(&run->remains, run->directory);
+    run->has_profile = has_entry(run->directory, UT_PROFILE_NAME);
     return true;
 }
 
