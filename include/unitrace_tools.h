@@ -18,6 +18,10 @@ UNITRACE_API_ void unitrace_counter_label(unitrace_counter counter, const char *
 /* Counts a visit below the current path without timing or tracing it. It shows as throttled. */
 UNITRACE_API_ void unitrace_region_count(unitrace_region region);
 
+/* A second handle of the region, for unitrace_enter and unitrace_leave only. Visits that it begins
+ * are counted but not timed or traced, unless they turn out to take much more than `tiny_ns`. */
+UNITRACE_API_ unitrace_region unitrace_region_throttled(unitrace_region region, uint64_t tiny_ns);
+
 /* The texts are never NULL, and stay valid. */
 typedef struct unitrace_place {
     const char *name, *file;

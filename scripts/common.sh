@@ -50,7 +50,8 @@ need_test_packages() {
     need_packages g++ clang make git file dpkg-dev mount libcmocka-dev otf2-tools python3-otf2 \
         python3-six python3-pytest python3-pytest-xdist libjemalloc2 environment-modules \
         golang-go libdevel-nytprof-perl python3-protobuf groff-base shellcheck chromium \
-        chromium-driver python3-selenium libomp-dev strace dwz python3-xxhash "$@"
+        chromium-driver python3-selenium libomp-dev strace dwz python3-xxhash \
+        libboost-context-dev "$@"
 }
 
 # Debian's OTF2 module is for Debian's Python. A file's tests share their programs, so one worker

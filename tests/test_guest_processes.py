@@ -39,7 +39,16 @@ def with_libraries(user, libraries):
 
 
 @pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("scenario", ["forks", "forks_without_handlers", "forks_in_a_handler"])
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "forks",
+        "forks_without_handlers",
+        "forks_by_system_call",
+        "forks_in_a_handler",
+        "forks_in_a_handler_beside_threads",
+    ],
+)
 def test_a_child_that_goes_on_is_not_recorded(user, command, way, scenario):
     result = user.run(*command(way), scenario, status=42)
 

@@ -19,7 +19,8 @@ struct tau_timer {
     _Atomic(const char *) name, type, shown, group_name;
     _Atomic TauGroup_t group;
     atomic_bool is_throttled, has_set_exclusive;
-    atomic_ulong starts; /* roughly, since throttling was last considered */
+    _Atomic unitrace_region throttled_region; /* its handle once it is throttled */
+    atomic_ulong starts;                      /* roughly, since throttling was last considered */
     struct tau_timer *next;
 };
 

@@ -76,6 +76,8 @@ static void consider_throttling(struct tau_timer *timer)
     unitrace_region_totals(timer->start.region, &totals);
     if (totals.visits >= tau_settings.throttle_calls && totals.visits > 0 &&
         totals.inclusive_ns / totals.visits < tau_settings.throttle_ns) {
+        timer->throttled_region =
+            unitrace_region_throttled(timer->start.region, tau_settings.throttle_ns);
         timer->is_throttled = true;
         Tau_set_group_(timer, timer->group);
     }
@@ -89,10 +91,7 @@ unsigned Tau_decide_(void *handle)
         return 0;
     if (!timer->is_throttled && --Tau_starts_until_check_ <= 0)
         consider_throttling(timer);
-    if (!timer->is_throttled)
-        return timer->start.region;
-    unitrace_region_count(timer->start.region);
-    return 0;
+    return timer->is_throttled ? timer->throttled_region : timer->start.region;
 }
 
 /* The newest one on the current path, of this timer unless `any`; or NULL. */

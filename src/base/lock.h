@@ -2,6 +2,7 @@
 #ifndef UT_LOCK_H
 #define UT_LOCK_H
 
+#include "base/fork_mark.h"
 #include "base/syscalls.h"
 
 #include <stdatomic.h>
@@ -16,9 +17,11 @@ static inline bool ut_lock_try(struct ut_lock *lock)
     return !atomic_exchange_explicit(&lock->taken, true, memory_order_acquire);
 }
 
+/* A child that a signal handler has forked may return into an event, and there find a lock that
+ * another thread of its parent held. */
 static inline void ut_lock_take(struct ut_lock *lock)
 {
-    while (!ut_lock_try(lock))
+    while (!ut_lock_try(lock) && !ut_is_forked_child())
         ut_sys_sched_yield();
 }
 

@@ -71,6 +71,17 @@ bool ut_pages_are_available(size_t size)
     return pages != NULL;
 }
 
+/* The kernel reads the signal mask before it refuses the request. */
+bool ut_page_is_readable(uintptr_t page)
+{
+    int saved_errno = errno;
+    bool is_readable = UT_SYSCALL(SYS_rt_sigprocmask, -1, page, NULL, UT_KERNEL_SIGSET_SIZE) != 0 &&
+                       errno == EINVAL;
+
+    errno = saved_errno;
+    return is_readable;
+}
+
 void *ut_arena_alloc(size_t size)
 {
     size = UT_ROUND_UP(size, ALIGNMENT);

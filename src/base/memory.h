@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 void *ut_pages_alloc(size_t size);
 void ut_pages_free(void *pages, size_t size);
@@ -15,6 +16,10 @@ void *ut_pages_grow(void *pages, size_t size, size_t new_size);
 
 /* Whether so much could be had now. Ask before calling a library that crashes without it. */
 bool ut_pages_are_available(size_t size);
+
+/* Whether reading a page, of anyone's, would not fault. */
+enum { UT_SMALLEST_PAGE = 4096 };
+bool ut_page_is_readable(uintptr_t page);
 
 /* Memory for the rest of the process's life. Takes no lock. */
 void *ut_arena_alloc(size_t size);

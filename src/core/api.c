@@ -1,4 +1,5 @@
 /* The functions of unitrace.h. */
+#include "core/throttle.h"
 #include "unitrace.h"
 
 #include "core/counters.h"
@@ -80,10 +81,29 @@ UT_INLINE bool leave_quickly(struct ut_thread *thread, uint32_t region)
     const struct ut_spool_node *node = thread->tree.current;
     bool nests = node->parent_address && node->region == region;
 
-    if (UT_LIKELY(nests))
+    if (UT_LIKELY(nests && ut_node_is_open(node)))
         ut_thread_step_out(thread, ut_clock_now());
+    else if ((nests = nests && ut_throttle_was_brief(thread, node)))
+        thread->tree.current = node->parent_address;
     ut_thread_close_quickly(thread);
     return nests;
+}
+
+/* A first visit, and one during a pause, is like that of any region. */
+static UT_NOINLINE void enter_throttled(uint32_t handle)
+{
+    struct ut_thread *thread = ut_thread_open_despite(UT_DETOUR_METERED | UT_DETOUR_POLLING);
+    struct ut_spool_node *child =
+        thread ? ut_calltree_find(&thread->tree, ut_handle_region(handle)) : NULL;
+
+    if (UT_LIKELY(child && ut_throttle_only_counts(thread, child)))
+        ut_throttle_count(thread, child);
+    else if (child)
+        ut_throttle_enter(thread, child, ut_handle_tiny_ns(handle));
+    if (thread)
+        ut_thread_close(thread);
+    if (!child)
+        ut_nesting_enter(ut_handle_region(handle));
 }
 
 unitrace_region unitrace_region_define(const char *name, const char *file, int line)
@@ -95,6 +115,10 @@ void unitrace_enter(unitrace_region region)
 {
     if (ut_process_is_off())
         return;
+    if (UT_UNLIKELY(ut_handle_is_throttled(region))) {
+        enter_throttled(region);
+        return;
+    }
 
     struct ut_thread *thread = ut_thread_open_quickly();
 
@@ -109,6 +133,7 @@ void unitrace_leave(unitrace_region region)
 
     struct ut_thread *thread = ut_thread_open_quickly();
 
+    region = ut_handle_region(region);
     if (UT_UNLIKELY(!thread || !leave_quickly(thread, region)))
         ut_nesting_leave(region, NULL);
 }

@@ -26,8 +26,8 @@ static UT_NOINLINE void enter(struct ut_thread *thread, bool is_timed)
 
     if (is_timed)
         ut_thread_step_in(thread, child, ut_clock_now());
-    else
-        ut_function_count(thread, child);
+    else if (ut_throttle_only_counts(thread, child))
+        ut_throttle_count(thread, child);
     ut_thread_close_quickly(thread);
 }
 
@@ -36,7 +36,7 @@ static UT_NOINLINE void leave(struct ut_thread *thread, bool is_timed)
     ut_thread_mark_busy(thread);
     if (is_timed)
         ut_thread_step_out(thread, ut_clock_now());
-    else
+    else if (ut_throttle_was_brief(thread, thread->tree.current))
         thread->tree.current = thread->tree.current->parent_address;
     ut_thread_close_quickly(thread);
 }
@@ -59,6 +59,7 @@ static void prepare(struct stand_in *stand_in)
     stand_in->child = (struct ut_spool_node){ REGION, .parent_address = &stand_in->root };
     thread->tree = (struct ut_calltree){ &stand_in->root, stand_in->slots, .slot_mask = SLOTS - 1 };
     *ut_calltree_slot(&thread->tree, &stand_in->root, REGION) = &stand_in->child;
+    thread->throttle.jiffy = ut_jiffy_now() + 1;
     thread->journal.location = &stand_in->location;
     thread->journal.window = ut_spool_header->mode == UT_MODE_TRACE ? &stand_in->window : NULL;
 }

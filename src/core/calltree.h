@@ -4,6 +4,7 @@
 
 #include "base/compiler.h"
 #include "spool/format.h"
+#include "spool/throttled.h"
 
 #include <stdbool.h>
 
@@ -68,7 +69,7 @@ UT_INLINE void ut_node_open(struct ut_spool_node *node, uint64_t now)
 UT_INLINE void ut_node_count(struct ut_spool_node *node)
 {
     if (UT_UNLIKELY(!node->throttled))
-        node->throttled = (uint32_t)UT_MIN(node->visits + 1, UT_STILL_TIMED - 1);
+        node->throttled = (uint32_t)UT_MIN(node->visits + 1, UT_MOST_TIMED_VISITS);
     node->visits++;
 }
 

@@ -65,7 +65,7 @@ bool ut_clock_choose(unsigned choice)
     return ut_clock_is_counter || choice != UT_CLOCK_TSC;
 }
 
-static uint64_t read_ns(clockid_t clock)
+uint64_t ut_clock_read_ns(clockid_t clock)
 {
     struct timespec time = { 0 };
 
@@ -75,7 +75,7 @@ static uint64_t read_ns(clockid_t clock)
 
 uint64_t ut_clock_monotonic_ns(void)
 {
-    return read_ns(CLOCK_MONOTONIC_RAW);
+    return ut_clock_read_ns(CLOCK_MONOTONIC_RAW);
 }
 
 /* Keeps the quickest of several tries, which is one that nothing interrupted. */
@@ -85,11 +85,11 @@ struct ut_clock_reading ut_clock_read_all(void)
     uint64_t best_span = UINT64_MAX;
 
     for (int attempt = 0; attempt < 5; attempt++) {
-        uint64_t real_before = read_ns(CLOCK_REALTIME);
+        uint64_t real_before = ut_clock_read_ns(CLOCK_REALTIME);
         uint64_t counter_before = read_counter();
         uint64_t monotonic = ut_clock_monotonic_ns();
         uint64_t counter_span = read_counter() - counter_before;
-        uint64_t span = read_ns(CLOCK_REALTIME) - real_before;
+        uint64_t span = ut_clock_read_ns(CLOCK_REALTIME) - real_before;
 
         if (span < best_span) {
             best_span = span;

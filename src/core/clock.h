@@ -6,6 +6,7 @@
 #include "spool/format.h"
 
 #include <stdbool.h>
+#include <time.h>
 
 extern UT_HIDDEN bool ut_clock_is_counter;
 
@@ -15,6 +16,7 @@ extern UT_HIDDEN struct ut_clock_reading ut_clock_first_reading;
  */
 bool ut_clock_choose(unsigned choice);
 
+uint64_t ut_clock_read_ns(clockid_t clock);
 uint64_t ut_clock_monotonic_ns(void);
 struct ut_clock_reading ut_clock_read_all(void);
 

@@ -81,7 +81,8 @@ static struct ut_thread *open_for(const struct ut_wrapped *function, const void 
         return NULL;
     /* libgomp's workers end through pthread calls, during their last barrier or long after. */
     ut_teams_catch_up(thread);
-    if (!ut_constructs_are_waiting(thread))
+    if (!ut_constructs_are_waiting(thread) &&
+        !ut_sites_is_in_mpi(thread, ut_return_address_in(frame)))
         return thread;
     ut_thread_close(thread);
     return NULL;

@@ -1,5 +1,6 @@
 #include "core/forks.h"
 
+#include "base/fork_mark.h"
 #include "base/syscalls.h"
 #include "core/clock.h"
 #include "core/process.h"
@@ -61,10 +62,16 @@ void ut_forks_go_on_as_parent(void)
 }
 
 /* It shares the spool's mappings with its parent. */
-void ut_forks_go_on_as_child(void)
+void ut_forks_stop_recording(void)
 {
     ut_gate = UT_GATE_CLOSED;
     ut_spool_disown();
+}
+
+void ut_forks_go_on_as_child(void)
+{
+    ut_fork_mark_wipe();
+    ut_forks_stop_recording();
     forking = 0;
     holding_off = --depth > 0;
 }

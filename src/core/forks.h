@@ -13,4 +13,7 @@ void ut_forks_prepare(void);
 void ut_forks_go_on_as_parent(void);
 void ut_forks_go_on_as_child(void);
 
+/* For a child that has run no handlers, and finds that out at an event. */
+void ut_forks_stop_recording(void);
+
 #endif

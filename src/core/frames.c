@@ -1,6 +1,5 @@
 #include "core/frames.h"
 
-#include "base/syscalls.h"
 #include "core/dwarf.h"
 
 /* How pointers are encoded. */
@@ -57,13 +56,6 @@ struct row {
     uint8_t rules[RULES], frame_register;
     int32_t operands[RULES];
 };
-
-/* The kernel reads the mask before it refuses the request. */
-bool ut_frame_page_is_readable(uintptr_t page)
-{
-    return UT_SYSCALL(SYS_rt_sigprocmask, -1, page, NULL, UT_KERNEL_SIGSET_SIZE) != 0 &&
-           errno == EINVAL;
-}
 
 static uintptr_t read_pointer(const uint8_t **at, uint8_t encoding)
 {
@@ -281,11 +273,11 @@ static bool find_row(struct row *row, const struct entry *entry, uintptr_t addre
            row->rules[UT_INSTRUCTION_POINTER] != NOP;
 }
 
-static bool is_plain(const struct row *row, const struct entry *entry)
+static bool is_plain(const struct row *row)
 {
     int32_t saved = row->operands[UT_FRAME_POINTER];
 
-    return !entry->is_signal_frame && row->rules[FRAME] == DEF_CFA &&
+    return row->rules[FRAME] == DEF_CFA &&
            (row->frame_register == UT_STACK_POINTER || row->frame_register == UT_FRAME_POINTER) &&
            row->rules[UT_STACK_POINTER] == NOP && row->rules[UT_INSTRUCTION_POINTER] == OFFSET &&
            row->operands[UT_INSTRUCTION_POINTER] == -(int32_t)sizeof(uintptr_t) &&
@@ -301,7 +293,7 @@ union ut_frame_summary ut_frame_summarize(const void *table, uintptr_t address)
     if (!find_entry(&entry, table, address) || !find_row(&row, &entry, address) ||
         row.rules[UT_INSTRUCTION_POINTER] == UNDEFINED)
         return (union ut_frame_summary){ .kind = UT_FRAME_OUTERMOST };
-    if (!is_plain(&row, &entry))
+    if (entry.is_signal_frame || !is_plain(&row))
         return (union ut_frame_summary){ .kind = UT_FRAME_IRREGULAR };
     return (union ut_frame_summary){ .kind = UT_FRAME_PLAIN,
                                      .base_register = row.frame_register,

@@ -6,6 +6,7 @@
 #define UT_FRAMES_H
 
 #include "base/compiler.h"
+#include "base/memory.h"
 #include "core/objects.h"
 
 #include <stdbool.h>
@@ -15,7 +16,7 @@
 /* By DWARF's numbers. */
 enum { UT_FRAME_POINTER = 6, UT_STACK_POINTER, UT_INSTRUCTION_POINTER = 16, UT_REGISTERS };
 
-enum { UT_STACK_PAGE = 4096, UT_READABLE_PAGES = 32 };
+enum { UT_READABLE_PAGES = 32 };
 
 struct ut_frame_state {
     uintptr_t registers[UT_REGISTERS];
@@ -47,18 +48,15 @@ union ut_frame_summary ut_frame_summarize(const void *table, uintptr_t address);
  * `function` becomes the start of the frame's own, if that is known. */
 bool ut_frame_step(struct ut_frame_state *state, const void *table, uintptr_t *function);
 
-/* It may change errno. */
-bool ut_frame_page_is_readable(uintptr_t page);
-
 /* Reads a word of the stack; false if there is no such memory. */
 __attribute__((no_sanitize("address", "thread"))) static inline bool
 ut_frame_read(struct ut_frame_state *state, uintptr_t address, uintptr_t *word)
 {
-    uintptr_t page = address / UT_STACK_PAGE * UT_STACK_PAGE;
-    uintptr_t *known = &state->readable_pages[address / UT_STACK_PAGE % UT_READABLE_PAGES];
+    uintptr_t page = address / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE;
+    uintptr_t *known = &state->readable_pages[address / UT_SMALLEST_PAGE % UT_READABLE_PAGES];
 
     if (UT_UNLIKELY(address % sizeof *word != 0 || page == 0 ||
-                    (*known != page && !ut_frame_page_is_readable(page))))
+                    (*known != page && !ut_page_is_readable(page))))
         return false;
     *known = page;
     *word = *(const volatile uintptr_t *)ut_at_address(address);

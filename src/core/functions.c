@@ -37,17 +37,22 @@ void ut_functions_judge(struct ut_function *function)
     function->covered = 0;
 }
 
-/* The first activation stands for the thread itself. */
-static bool make_stack(struct ut_open_functions *functions)
+/* The activation that stands for a stack: the thread's own, or a fibre's. */
+static struct ut_activation start_of_stack(void)
 {
     static struct ut_function nobody;
 
-    functions->bottom = ut_pages_alloc((MOST_DEPTH + 1) * sizeof *functions->bottom);
-    if (!functions->bottom)
+    return (struct ut_activation){ .function = &nobody, .base = UINTPTR_MAX };
+}
+
+static bool make_stack(struct ut_open_functions *functions)
+{
+    functions->first = ut_pages_alloc((MOST_DEPTH + 2) * sizeof *functions->first);
+    if (!functions->first)
         return false;
-    functions->top = functions->bottom;
-    functions->limit = functions->bottom + MOST_DEPTH;
-    *functions->top = (struct ut_activation){ .function = &nobody, .base = UINTPTR_MAX };
+    functions->top = functions->bottom = functions->first;
+    functions->limit = functions->first + MOST_DEPTH;
+    *functions->top = start_of_stack();
     return true;
 }
 
@@ -113,7 +118,7 @@ static struct ut_function *function_at(struct ut_thread *thread, const void *add
 static void stop_hiding(struct ut_open_functions *functions)
 {
     functions->hidden = 0;
-    functions->limit = functions->bottom + MOST_DEPTH;
+    functions->limit = functions->first + MOST_DEPTH;
 }
 
 static void pop(struct ut_thread *thread, bool has_returned)
@@ -124,7 +129,7 @@ static void pop(struct ut_thread *thread, bool has_returned)
         ut_function_ended(function, thread->last);
 }
 
-/* A signal's own stack, or a coroutine's, may lie above functions that are still open. */
+/* A signal's own stack may lie above functions that are still open. */
 static bool is_on_their_stack(const struct ut_open_functions *functions, uintptr_t base)
 {
     return functions->top > functions->bottom && !ut_stack_is_for_signals() &&
@@ -264,7 +269,7 @@ static void enter(struct ut_thread *thread, struct ut_function *function, struct
     if (thread->detour & UT_DETOUR_PAUSED) {
         ut_pause_skip(thread, function->region);
     } else if ((child = ut_thread_child(thread, function->region)) && function->is_throttled) {
-        ut_function_count(thread, child);
+        ut_throttle_enter(thread, child, UT_TINY_NS);
     } else if (child) {
         ut_polls_end(thread);
         ut_thread_enter(thread, child, ut_clock_now());
@@ -324,12 +329,63 @@ void ut_functions_leave_slowly(const void *address, uintptr_t frame)
         ut_thread_close(thread);
 }
 
-void ut_functions_forget_open(struct ut_thread *thread)
+void ut_functions_enter_fibre(struct ut_thread *thread)
 {
     struct ut_open_functions *functions = &thread->functions;
 
+    if (functions->top) {
+        functions->bottom = ++functions->top;
+        *functions->top = start_of_stack();
+    }
+}
+
+static void forget_above_bottom(struct ut_open_functions *functions)
+{
     for (; functions->top > functions->bottom; functions->top--)
         functions->top->function->open = 0;
-    if (functions->top)
-        stop_hiding(functions);
+}
+
+void ut_functions_leave_fibre(struct ut_thread *thread)
+{
+    struct ut_open_functions *functions = &thread->functions;
+
+    forget_above_bottom(functions);
+    if (functions->bottom > functions->first)
+        functions->top--;
+    functions->bottom = functions->first;
+}
+
+size_t ut_functions_count_on_fibre(const struct ut_thread *thread)
+{
+    return thread->functions.top ? (size_t)(thread->functions.top - thread->functions.bottom) : 0;
+}
+
+void ut_functions_keep(const struct ut_thread *thread, struct ut_kept_function *kept, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct ut_activation *open = &thread->functions.bottom[i + 1];
+
+        kept[i] = (struct ut_kept_function){ open->function->address, open->site, open->place,
+                                             open->base };
+    }
+}
+
+void ut_functions_restore(struct ut_thread *thread, const struct ut_kept_function *kept,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct ut_function *function = function_at(thread, kept[i].address);
+        struct ut_hook hook = { .site = kept[i].site, .place = kept[i].place };
+
+        if (function && thread->functions.top < thread->functions.limit)
+            ut_functions_push(thread, function, hook, kept[i].base);
+    }
+}
+
+void ut_functions_forget_open(struct ut_thread *thread)
+{
+    ut_functions_leave_fibre(thread);
+    forget_above_bottom(&thread->functions);
+    if (thread->functions.top)
+        stop_hiding(&thread->functions);
 }

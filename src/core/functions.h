@@ -5,6 +5,7 @@
 #define UT_FUNCTIONS_H
 
 #include "core/code.h"
+#include "core/throttle.h"
 
 /* A function is throttled once this many calls in a row took less than this on average. */
 enum { UT_JUDGED_CALLS = UT_THROTTLE_VISITS, UT_TINY_NS = 1000 };
@@ -45,6 +46,20 @@ void ut_functions_leave_slowly(const void *function, uintptr_t frame);
 void ut_functions_judge(struct ut_function *function);
 void ut_functions_drop_below(struct ut_thread *thread, uintptr_t base);
 
+/* An activation on a suspended fibre, which any thread may resume. */
+struct ut_kept_function {
+    const void *address, *site, *place;
+    uintptr_t base;
+};
+
+/* The activations on a fibre lie above one that stands for it, and are dropped when it is left. */
+void ut_functions_enter_fibre(struct ut_thread *thread);
+void ut_functions_leave_fibre(struct ut_thread *thread);
+size_t ut_functions_count_on_fibre(const struct ut_thread *thread);
+void ut_functions_keep(const struct ut_thread *thread, struct ut_kept_function *kept, size_t count);
+void ut_functions_restore(struct ut_thread *thread, const struct ut_kept_function *kept,
+                          size_t count);
+
 /* For a thread that ends. */
 void ut_functions_forget_open(struct ut_thread *thread);
 
@@ -71,12 +86,6 @@ UT_INLINE bool ut_functions_nest(const struct ut_activation *caller, struct ut_h
                                  uintptr_t base)
 {
     return base < caller->base || (hook.site == caller->site && hook.place != caller->place);
-}
-
-UT_INLINE void ut_function_count(struct ut_thread *thread, struct ut_spool_node *node)
-{
-    ut_node_count(node);
-    thread->tree.current = node;
 }
 
 UT_INLINE void ut_function_began(struct ut_function *function, uint64_t now)
@@ -122,12 +131,13 @@ UT_INLINE bool ut_functions_enter_quickly(struct ut_thread *thread, struct ut_ho
 
     if (UT_UNLIKELY(!child || child->parent_address != thread->tree.current))
         child = function->last_node = ut_calltree_find(&thread->tree, function->region);
-    if (UT_UNLIKELY(!ut_functions_nest(top, hook, base) || !child ||
-                    top >= thread->functions.limit || (thread->detour && !function->is_throttled)))
+    if (UT_UNLIKELY(
+            !ut_functions_nest(top, hook, base) || !child || top >= thread->functions.limit ||
+            (function->is_throttled ? !ut_throttle_only_counts(thread, child) : thread->detour)))
         return false;
     ut_functions_push(thread, function, hook, base);
     if (function->is_throttled) {
-        ut_function_count(thread, child);
+        ut_throttle_count(thread, child);
     } else {
         ut_thread_step_in(thread, child, ut_clock_now());
         ut_function_began(function, thread->last);
@@ -148,6 +158,8 @@ UT_INLINE bool ut_functions_leave_quickly(struct ut_thread *thread, const void *
     if (UT_UNLIKELY(node->region != top->function->region || thread->functions.hidden))
         return false;
     if (!ut_node_is_open(node)) {
+        if (UT_UNLIKELY(!ut_throttle_was_brief(thread, node)))
+            return false;
         thread->tree.current = node->parent_address;
     } else if (UT_LIKELY(!thread->detour)) {
         ut_thread_step_out(thread, ut_clock_now());

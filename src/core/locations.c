@@ -1,11 +1,13 @@
 #include "core/locations.h"
 
+#include "base/fork_mark.h"
 #include "base/guest.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/syscalls.h"
 #include "base/trie.h"
 #include "core/definitions.h"
+#include "core/fibres.h"
 #include "core/functions.h"
 #include "core/meter.h"
 #include "core/pause.h"
@@ -65,6 +67,7 @@ static struct ut_thread *add_location(enum ut_origin origin, uint32_t root_regio
     location->index = locations.count++;
     location->origin = origin;
     ut_spool_commit();
+    thread->stack.size = UINTPTR_MAX;
     thread->number = UT_IS_THREAD(origin) ? locations.thread_count++ : 0;
     if (!ut_calltree_init(&thread->tree, location, root_region) ||
         !ut_journal_init(&thread->journal, location))
@@ -221,7 +224,7 @@ static void end_and_return(struct ut_thread *thread)
 
     ut_locations_switch(NULL);
     ut_self.thread = &ended_thread;
-    if (thread == &ended_thread || ut_process_gate() & UT_GATE_CLOSED)
+    if (thread == &ended_thread || !ut_process_records(UT_SOURCE_ANYONE))
         return;
     ut_guest_begin(&guest);
     if (ut_thread_claim(thread)) {
@@ -255,8 +258,10 @@ void ut_locations_attach(struct ut_thread *thread)
         end_and_return(ut_self.thread);
     ut_self.thread = thread;
     ut_self.muted = true; /* a late key's storage comes from malloc */
-    if (thread != &ended_thread)
+    if (thread != &ended_thread) {
         thread->destructor_rounds = 0;
+        ut_fibres_attach(thread, thread->sequence != UT_UNSEEN_THREAD && thread != locations.main);
+    }
     pthread_setspecific(locations.key, thread == &ended_thread ? NULL : thread);
     if (thread != &ended_thread && claim_setup()) {
         ut_meter_attach(thread);
@@ -284,6 +289,7 @@ bool ut_locations_can_adopt_under_lock(void)
 
 void ut_locations_prepare(void)
 {
+    ut_fork_mark_set(); /* every event of a location looks at it */
     locations.has_key = pthread_key_create(&locations.key, on_thread_end) == 0;
 }
 

@@ -3,6 +3,8 @@
 #define UT_PROCESS_H
 
 #include "base/compiler.h"
+#include "base/fork_mark.h"
+#include "core/forks.h"
 #include "run/settings.h"
 
 #include <stdatomic.h>
@@ -44,6 +46,8 @@ void ut_process_start(enum ut_source source);
 /* Starts recording if it is time to. True while the spool takes events, paused or not. */
 UT_INLINE bool ut_process_records(enum ut_source source)
 {
+    if (UT_UNLIKELY(ut_is_forked_child()) && !ut_process_is_off())
+        ut_forks_stop_recording();
     if (UT_UNLIKELY(ut_process_gate() & UT_GATE_IDLE))
         ut_process_start(source);
     return !(ut_process_gate() & (UT_GATE_IDLE | UT_GATE_CLOSED));

@@ -73,6 +73,35 @@ static uint32_t find_by_stack(struct ut_thread *thread, uint32_t region, const v
                         define_stack(thread, frames, count));
 }
 
+static bool is_library_of_mpi(const char *path)
+{
+    static const char *const starts[] = { "libmpi.",    "libmpich.", "libopen-pal.", "mca_",
+                                          "libucm.",    "libucs.",   "libuct",       "libucp.",
+                                          "libfabric.", "libpsm",    "libpmix." };
+
+    for (size_t i = 0; path && i < UT_COUNT_OF(starts); i++) {
+        if (strncmp(basename(path), starts[i], strlen(starts[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool ut_sites_is_in_mpi(struct ut_thread *thread, const void *returns_to)
+{
+    ut_code_catch_up(thread);
+
+    struct ut_map_slot *slot = ut_map_find(&thread->code.callers, (uintptr_t)returns_to);
+
+    if (UT_UNLIKELY(!slot)) {
+        ut_meter_stop(thread);
+        if (!(slot = ut_map_obtain(&thread->code.callers, (uintptr_t)returns_to)))
+            return false;
+        slot->number =
+            is_library_of_mpi(ut_object_path(ut_code_object(thread, (uintptr_t)returns_to)->id));
+    }
+    return slot->number;
+}
+
 uint32_t ut_sites_find_construct(struct ut_thread *thread, uint32_t region, const void *place)
 {
     uintptr_t key = (uintptr_t)place + 1;

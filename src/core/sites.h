@@ -11,6 +11,10 @@ uint32_t ut_sites_find_slowly(struct ut_thread *thread, uint32_t region, const v
 /* Likewise for an OpenMP construct, which is known by an address in its own code, or NULL. */
 uint32_t ut_sites_find_construct(struct ut_thread *thread, uint32_t region, const void *place);
 
+/* Whether a call comes from a library of MPI's. Their hooks of munmap and brk take locks outside
+ * all MPI calls, whenever the program frees memory. */
+bool ut_sites_is_in_mpi(struct ut_thread *thread, const void *returns_to);
+
 UT_INLINE uint64_t ut_sites_key(uint32_t region, uint64_t place)
 {
     return place ^ (uint64_t)region << 47;

@@ -2,6 +2,7 @@
 
 #include "base/descriptors.h"
 #include "base/stack.h"
+#include "core/fibres.h"
 #include "core/locations.h"
 #include "core/meter.h"
 #include "core/pause.h"
@@ -58,6 +59,8 @@ struct ut_thread *ut_thread_open_slowly(enum ut_source source)
         repair(thread);
     if (!(thread->detour & UT_DETOUR_PAUSED) != !(ut_process_gate() & UT_GATE_PAUSED))
         ut_pause_catch_up(thread);
+    if (!ut_stack_range_has(thread->stack, ut_stack_pointer()))
+        ut_fibres_follow(thread);
     return thread;
 }
 

@@ -46,20 +46,47 @@ struct ut_known_code {
     unsigned epoch;
     struct ut_map functions; /* address -> struct ut_function */
     struct ut_map calls;     /* see sites.h */
+    struct ut_map callers;   /* return address -> whether it is in a library of MPI's */
     struct ut_map frames;    /* address -> union ut_frame_summary */
     struct ut_loaded last_object;
 };
 
 /* See functions.h. The pointers are NULL until the first such function. */
 struct ut_open_functions {
-    struct ut_activation *top, *limit, *bottom;
-    uint64_t hidden;       /* the open ones past a limit, which have no activation */
-    uintptr_t hidden_base; /* of the outermost of those */
+    struct ut_activation *top, *limit, *first;
+    struct ut_activation *bottom; /* stands for the stack that the thread is on */
+    uint64_t hidden;              /* the open ones past a limit, which have no activation */
+    uintptr_t hidden_base;        /* of the outermost of those */
     const void *hidden_site;
     struct ut_spool_node *overflow;
     struct ut_map by_region; /* struct ut_function */
     struct ut_function *spare;
     uint32_t spare_count;
+};
+
+/* See throttle.h. */
+struct ut_throttle {
+    uint64_t jiffy;        /* the newest that the thread has seen, plus 1 */
+    uint64_t jiffy_end;    /* ticks by which that one is over */
+    struct ut_map periods; /* node -> its visits since their last review */
+};
+
+/* Addresses that are known to belong to one stack. */
+struct ut_stack_range {
+    uintptr_t lowest, size;
+};
+
+UT_INLINE bool ut_stack_range_has(struct ut_stack_range range, uintptr_t address)
+{
+    return address - range.lowest <= range.size;
+}
+
+/* See fibres.h. */
+struct ut_fibres {
+    uintptr_t root;     /* of the fibre's stack that the thread is on; 0 on its own */
+    uintptr_t own_root; /* 0 until the first swapcontext */
+    struct ut_stack_range own_stack;
+    size_t own_depth; /* of the path that is open on its own stack */
 };
 
 /* Where in OpenMP's nesting a thread is. */
@@ -87,11 +114,13 @@ struct ut_thread {
     atomic_uintptr_t busy;
     unsigned char detour;
     bool meter_is_stopped;
-    uint64_t last; /* the newest time stamp given out */
+    uint64_t last;               /* the newest time stamp given out */
+    struct ut_stack_range stack; /* the one that its last event came from */
     struct ut_calltree tree;
     struct ut_journal journal;
     struct ut_known_code code;
     struct ut_open_functions functions;
+    struct ut_throttle throttle;
 
     uint64_t retractable; /* journal position of the running MPI call's last record, plus 1; or 0 */
     struct ut_spool_waiting *waiting; /* NULL until its first blocking MPI call */
@@ -108,6 +137,7 @@ struct ut_thread {
     struct ut_meter *meter;
     uint64_t descriptors_checked; /* ticks */
     struct ut_unwinder *unwinder;
+    struct ut_fibres fibres;
     uint32_t number;       /* among the threads and tasks */
     struct ut_lock in_use; /* of a task */
     uint64_t sequence;
@@ -179,8 +209,11 @@ UT_INLINE struct ut_thread *ut_thread_open_despite(unsigned char detours)
 {
     struct ut_thread *thread = ut_self.thread;
 
-    if (UT_UNLIKELY(!thread || (atomic_load_explicit(&thread->busy, memory_order_relaxed) |
-                                (thread->detour & ~detours) | ut_process_gate())))
+    if (UT_UNLIKELY(!thread ||
+                    (atomic_load_explicit(&thread->busy, memory_order_relaxed) |
+                     (thread->detour & ~detours) | ut_process_gate()) ||
+                    ut_fork_mark_is_wiped() ||
+                    !ut_stack_range_has(thread->stack, ut_stack_pointer())))
         return NULL;
     return UT_LIKELY(ut_thread_claim(thread)) ? thread : NULL;
 }
@@ -260,6 +293,9 @@ UT_INLINE void ut_thread_step_out(struct ut_thread *thread, uint64_t ticks)
     ut_journal_append(&thread->journal, UT_EVENT_LEAVE, node->region, now, NULL, 0);
 }
 
+/* Ends a visit that was only counted, and gives it its time if it was slow. */
+void ut_throttle_leave(struct ut_thread *thread, uint64_t ticks);
+
 /* The same two for any thread and node: it may be metered, and a throttled function is not timed.
  */
 UT_INLINE void ut_thread_enter(struct ut_thread *thread, struct ut_spool_node *child,
@@ -273,7 +309,7 @@ UT_INLINE void ut_thread_enter(struct ut_thread *thread, struct ut_spool_node *c
 UT_INLINE void ut_thread_leave(struct ut_thread *thread, uint64_t ticks)
 {
     if (UT_UNLIKELY(!ut_node_is_open(thread->tree.current))) {
-        thread->tree.current = thread->tree.current->parent_address;
+        ut_throttle_leave(thread, ticks);
         return;
     }
     ut_meter_charge(thread, NULL);

@@ -1,4 +1,5 @@
 /* The functions of unitrace_tools.h. */
+#include "core/throttle.h"
 #include "unitrace_tools.h"
 
 #include "base/guest.h"
@@ -45,6 +46,11 @@ void unitrace_region_count(unitrace_region region)
     if (UT_LIKELY(node && !(thread->detour & UT_DETOUR_PAUSED)))
         ut_node_count(node);
     ut_thread_close(thread);
+}
+
+unitrace_region unitrace_region_throttled(unitrace_region region, uint64_t tiny_ns)
+{
+    return ut_definition_of(region, UT_KIND_REGION) ? ut_throttled_handle(region, tiny_ns) : region;
 }
 
 int unitrace_region_describe(unitrace_region region, unitrace_place *place)

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/map.h"
 #include "spool/format.h"
+#include "spool/throttled.h"
 
 struct ut_definition_view {
     struct ut_definition_key key;
@@ -97,8 +98,9 @@ static inline uint64_t ut_spool_timed_visits(const struct ut_spool_node *node)
 {
     uint32_t throttled = node->throttled;
 
-    return throttled == 0 || throttled == UT_STILL_TIMED ? node->visits
-                                                         : UT_MIN(node->visits, throttled - 1);
+    return throttled == 0 || throttled == UT_STILL_TIMED
+               ? node->visits
+               : UT_MIN(node->visits, throttled % UT_UNDER_REVIEW - 1);
 }
 
 static inline const struct ut_spool_node *ut_spool_node(const struct ut_location_view *location,

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -114,7 +115,7 @@ static void forks(void)
 }
 
 /* The parent records first, so that whatever the child wrote to its spool would stay. */
-static void forks_without_handlers(void)
+static void fork_past_handlers(pid_t (*make_child)(void))
 {
     int ends[2];
     char byte;
@@ -122,7 +123,7 @@ static void forks_without_handlers(void)
     CHECK(pipe(ends) == 0);
     take_steps(1);
 
-    pid_t child = _Fork();
+    pid_t child = make_child();
 
     if (child == 0) {
         CHECK(read(ends[0], &byte, 1) == 1);
@@ -132,6 +133,21 @@ static void forks_without_handlers(void)
     take_steps(10);
     CHECK(write(ends[1], "", 1) == 1);
     await(child);
+}
+
+static void forks_without_handlers(void)
+{
+    fork_past_handlers(_Fork);
+}
+
+static pid_t bare_fork(void)
+{
+    return (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
+}
+
+static void forks_by_system_call(void)
+{
+    fork_past_handlers(bare_fork);
 }
 
 static volatile sig_atomic_t is_child, children;
@@ -160,6 +176,40 @@ static void forks_in_a_handler(void)
         take_steps(1);
     if (is_child)
         _exit(CHILD_STATUS);
+}
+
+static void *define_until_over(void *unused)
+{
+    char name[32];
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    workers_running++;
+    for (int i = 0; !is_over; i++) {
+        snprintf(name, sizeof name, "%d", i % 2);
+        unitrace_metadata("key", i < 200000 ? name : "");
+    }
+    return unused;
+}
+
+/* The child goes on to a lock of the library's, which another thread often holds. */
+static void forks_in_a_handler_beside_threads(void)
+{
+    pthread_t other;
+
+    take_steps(1);
+    start_threads(&other, 1, define_until_over);
+    while (!workers_running)
+        sched_yield();
+    CHECK(sigaction(SIGALRM, &(struct sigaction){ .sa_handler = fork_at_signal }, NULL) == 0);
+    ualarm(200, 0);
+    while (!is_child && children < 2 * FORKS)
+        unitrace_metadata("other key", "");
+    if (is_child)
+        _exit(CHILD_STATUS);
+    is_over = true;
+    join_threads(&other, 1);
 }
 
 static void *step_once(void *unused)
@@ -450,6 +500,8 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         SCENARIO(forks),
         SCENARIO(forks_without_handlers),
+        SCENARIO(forks_by_system_call),
+        SCENARIO(forks_in_a_handler_beside_threads),
         SCENARIO(forks_children_that_use_the_loader),
         SCENARIO(forks_in_a_handler),
         SCENARIO(runs_commands),

@@ -1,0 +1,36 @@
+/* Tells a child process from its parent by one load, even if it came from the bare fork or clone
+ * system call, which run no handlers. The kernel wipes the mark's page in each child. */
+#ifndef UT_FORK_MARK_H
+#define UT_FORK_MARK_H
+
+#include "base/compiler.h"
+#include "base/memory.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct ut_fork_mark {
+    alignas(UT_SMALLEST_PAGE) atomic_bool is_parent;
+};
+
+extern UT_HIDDEN struct ut_fork_mark ut_fork_mark;
+extern UT_HIDDEN atomic_bool ut_fork_mark_was_set;
+
+void ut_fork_mark_set(void);
+
+/* For a fork handler, since kernels before 4.14 wipe nothing. */
+void ut_fork_mark_wipe(void);
+
+/* Only once the mark has been set. */
+UT_INLINE bool ut_fork_mark_is_wiped(void)
+{
+    return !atomic_load_explicit(&ut_fork_mark.is_parent, memory_order_relaxed);
+}
+
+UT_INLINE bool ut_is_forked_child(void)
+{
+    return ut_fork_mark_was_set && ut_fork_mark_is_wiped();
+}
+
+#endif

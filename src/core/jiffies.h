@@ -1,0 +1,26 @@
+/* The kernel's coarse clock, which moves once a jiffy (1 to 10 ms). Seeing whether it has moved
+ * takes two loads, which is a twentieth of the time that reading the time stamp counter takes. */
+#ifndef UT_JIFFIES_H
+#define UT_JIFFIES_H
+
+#include "base/compiler.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Its seconds and nanoseconds, in the page that the kernel shares with the vDSO. */
+extern UT_HIDDEN _Atomic(const volatile uint64_t *) ut_coarse_clock;
+
+/* Only tells jiffies apart. It stays 0 if the clock has not been found. */
+UT_INLINE uint64_t ut_jiffy_now(void)
+{
+    const volatile uint64_t *words = atomic_load_explicit(&ut_coarse_clock, memory_order_relaxed);
+
+    return (words[0] << 32) + words[1];
+}
+
+/* In ticks. The first call looks for the clock. */
+uint64_t ut_jiffy_length(void);
+
+#endif
