@@ -25,7 +25,6 @@ MPI_SETTINGS = {
     "OMPI_MCA_pml": "ob1",
     "OMP_NUM_THREADS": "1",
     "OMP_WAIT_POLICY": "passive",
-    "UCX_MEM_EVENTS": "no",  # or UCX takes locks in the program's own calls of malloc
     "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
@@ -38,8 +37,8 @@ TRANSPORTS = {
         "OMPI_MCA_pml": "ucx",
         "OMPI_MCA_pml_ucx_tls": "any",
         "OMPI_MCA_pml_ucx_devices": "any",
+        "OMPI_MCA_osc": "sm,ucx",  # the others hang over UCX, also without unitrace
         "UCX_TLS": "self,posix,sysv",
-        "UCX_MEM_EVENTS": "yes",
     },
 }
 
