@@ -200,9 +200,9 @@ def test_ranks_find_a_directory_that_they_have_missed_before(user, program, on_n
 
 def test_the_roll_call_is_not_misled_by_failed_look_ups(user, program, on_nfs):
     before = set(Path("/dev/shm").glob(".unitrace-spool-roll-*"))
-    job = [[*on_nfs, program("endings.c", plain=rank == 1), "normal", "7"] for rank in range(RANKS)]
+    job = [[*on_nfs, program("endings.c", plain=rank == 0), "normal", "7"] for rank in range(RANKS)]
     result = user.run(*rank_for_each(job), OUTPUT="out")
 
-    assert "not all ranks" in only(warnings(result))
+    assert "not all ranks" in only(warnings(result)) and "as missing" not in result.stderr
     assert visits(user.report(only(user.runs())))["step"] == 2 * 7
     eventually(lambda: set(Path("/dev/shm").glob(".unitrace-spool-roll-*")) <= before)

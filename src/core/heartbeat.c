@@ -18,12 +18,6 @@
 /* A sanitizer does not know the thread either. */
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 
-struct ut_spool_heartbeat {
-    uint64_t ticks;
-    _Atomic uint64_t newest;
-    struct ut_clock_reading readings[2];
-};
-
 static struct {
     struct ut_spool_heartbeat *stored;
     pid_t pid;              /* a forked child has no thread */

@@ -71,7 +71,7 @@ enum ut_block_tag {
     UT_BLOCK_RESOURCES,  /* ut_spool_resources; the last one holds */
     UT_BLOCK_LAUNCH,     /* ut_spool_launch */
     UT_BLOCK_HOME,      /* text: the path that a copy of this file should get; the last one holds */
-    UT_BLOCK_HEARTBEAT, /* 64 bits: ticks at which the process still lived */
+    UT_BLOCK_HEARTBEAT, /* ut_spool_heartbeat */
     UT_BLOCK_CHECKPOINT, /* ut_spool_checkpoint; ends a copy that was made of a running process */
     UT_BLOCK_WAITING,    /* ut_spool_waiting */
     UT_BLOCK_TALLY,      /* ut_spool_tally */
@@ -218,6 +218,13 @@ struct ut_spool_resources {
 struct ut_spool_launch {
     uint64_t key, start_real_ns;
     char output[]; /* the directory that was asked for, or empty; terminated */
+};
+
+/* When the process still lived. Older spools have only the ticks. */
+struct ut_spool_heartbeat {
+    _Atomic uint64_t ticks;
+    _Atomic uint64_t newest; /* of the readings; a kill may find the other half written */
+    struct ut_clock_reading readings[2];
 };
 
 struct ut_spool_checkpoint {

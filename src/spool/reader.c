@@ -53,8 +53,18 @@ static bool read_clock(struct ut_spool_reader *reader, const struct ut_clock_rea
         return false;
     if (reader->first_reading.real_ns == 0)
         reader->first_reading = *body;
-    reader->last_reading = *body;
+    if (body->monotonic_ns >= reader->last_reading.monotonic_ns)
+        reader->last_reading = *body;
     return true;
+}
+
+/* Without its reading, the rate of ticks for hours of silence would come from the first moments. */
+static void read_heartbeat(struct ut_spool_reader *reader, const struct ut_spool_heartbeat *body,
+                           size_t size)
+{
+    reader->heartbeat_ticks = size > 0 ? body->ticks : 0;
+    if (size >= sizeof *body && reader->heartbeat_ticks != 0)
+        read_clock(reader, &body->readings[body->newest % 2], sizeof *body->readings);
 }
 
 static bool read_offset(struct ut_spool_reader *reader, const struct ut_clock_offset *body,
@@ -232,7 +242,7 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         reader->home = body;
         return memchr(body, '\0', block->size);
     case UT_BLOCK_HEARTBEAT:
-        reader->heartbeat_ticks = block->size > 0 ? atomic_load((const _Atomic uint64_t *)body) : 0;
+        read_heartbeat(reader, body, block->size);
         return true;
     case UT_BLOCK_CHECKPOINT:
         reader->checkpoint = body;

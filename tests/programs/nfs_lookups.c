@@ -23,6 +23,7 @@ static int is_hidden(const char *path)
         size_t length = strlen(missing[i]);
 
         if (length && strncmp(path, missing[i], length) == 0 && strchr("/", path[length])) {
+            dprintf(STDERR_FILENO, "remembered as missing: %s\n", path);
             errno = ENOENT;
             return 1;
         }
