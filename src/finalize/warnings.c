@@ -47,7 +47,7 @@ static const struct {
     { UT_GAP_MISSING, 0, UT_WARNING_PRINTED,
       "nothing is known, since no readable events were found" },
     { UT_GAP_KILLED, 0, UT_WARNING_NOTED,
-      "the time of the kill is not known, so what was open ends with the last event of the job" },
+      "recording ended abruptly, so what was open ends with the last sign of life of the job" },
     { UT_GAP_CHECKPOINT, 0, UT_WARNING_PRINTED,
       "the events end with the last checkpoint, since the rest was on a node that is not this one, "
       "or is gone" },
