@@ -4,8 +4,9 @@ import random
 import shutil
 
 import pytest
-from harness import ROOT, only, said, visits
+from harness import ROOT, mpirun, only, said, visits
 from profile_files import HEADER_SIZE, body_of, section, with_header
+from xxhash import xxh64_hexdigest
 
 STORED = ROOT / "tests/stored"
 
@@ -72,3 +73,35 @@ def test_a_stored_profile_of_format_2_opens(user):
     report = user.report(STORED / "profile-2.unitrace")
 
     assert visits(report)["solve"] == sum(r + t + 3 for r in range(2) for t in range(4))
+
+
+def each_flip(file, count, first=0):
+    """Flips one bit after another, at random, and puts the file right again at the end."""
+    whole, chance = file.read_bytes(), random.Random(1)
+    for _ in range(count):
+        file.write_bytes(flipped(whole, chance.randrange(8 * first, 8 * len(whole))))
+        yield
+    file.write_bytes(whole)
+
+
+def test_a_flipped_bit_in_the_archive_is_noticed(user, program):
+    user.run(*mpirun(2), program("hybrid.c"), OUTPUT="run")
+    run, before = user.directory / "run", user.report()
+
+    for name in ("traces.def", "traces/1.evt", f"traces/{1 << 32}.evt"):
+        for _ in each_flip(run / name, 8):
+            assert any("missing or damaged" in text for text in user.report()["warnings"])
+    assert user.report() == before
+    for line in (run / "traces/checksums").read_text().splitlines():
+        checksum, name = line.split("  ")
+        assert checksum == xxh64_hexdigest((run / name).read_bytes())
+
+
+def test_an_archive_opens_without_its_checksums_or_with_other_line_ends(user, program):
+    user.run(*mpirun(2), program("hybrid.c"), OUTPUT="run")
+    checksums, before = user.directory / "run/traces/checksums", user.report()
+
+    checksums.write_bytes(b"\r\n" + checksums.read_bytes().replace(b"\n", b" \r\n"))
+    assert user.report() == before
+    checksums.unlink()
+    assert user.report() == before

@@ -1,5 +1,6 @@
 #include "archive/archive.h"
 
+#include "archive/checksums.h"
 #include "archive/definitions.h"
 #include "archive/events.h"
 #include "archive/ids.h"
@@ -30,6 +31,8 @@ static void write_own_events(struct ut_output *output, const struct ut_unified *
             .is_worker = ut_spool_location(unified->spool, thread)->live->is_worker,
         };
 
+        location.checksum =
+            ut_checksums_of_events(output, ut_location_id(unified->spool->header->rank, thread));
         ut_bytes_put(locations, &location, sizeof location);
     }
     if (locations->failed)
@@ -72,6 +75,7 @@ static void write_contents(struct ut_archive_outcome *outcome, struct ut_output 
         output->problem[0] = '\0';
         stand_in_for_failed(outcome, output, &roster);
         ut_archive_write_definitions(output, unified, &roster);
+        ut_checksums_write(output, &roster);
     }
     ut_roster_free(&roster);
     ut_bytes_free(&locations);
@@ -81,6 +85,8 @@ static void remove_everything(const struct ut_archive_outcome *outcome,
                               const struct ut_output *output, const struct ut_spool_reader *spool)
 {
     remove_own_files(output, spool);
+    if (ut_tree_is_root(output->transport))
+        ut_checksums_remove(output);
     for (size_t i = 0; i < UT_ITEM_COUNT(outcome->failed_ranks, uint32_t); i++)
         ut_output_remove_location(output,
                                   ut_location_id(UT_ITEMS(outcome->failed_ranks, uint32_t)[i], 0));

@@ -8,6 +8,7 @@
 #define UT_ARCHIVE_NAME "traces"
 #define UT_ANCHOR_NAME UT_ARCHIVE_NAME ".otf2"
 #define UT_DEFINITIONS_NAME UT_ARCHIVE_NAME ".def"
+#define UT_CHECKSUMS_NAME "checksums" /* among the files of the locations */
 #define UT_SPOOL_NAME "spool"
 #define UT_SNAPSHOTS_NAME "snapshots"
 

@@ -65,8 +65,8 @@ static bool is_location_file(const char *name, void *are_all)
 {
     const char *suffix = name + strspn(name, "0123456789");
 
-    *(bool *)are_all =
-        strcmp(suffix, ".evt") == 0 || strcmp(suffix, ".def") == 0 || strncmp(name, ".nfs", 4) == 0;
+    *(bool *)are_all = strcmp(name, UT_CHECKSUMS_NAME) == 0 || strcmp(suffix, ".evt") == 0 ||
+                       strcmp(suffix, ".def") == 0 || strncmp(name, ".nfs", 4) == 0;
     return *(bool *)are_all;
 }
 

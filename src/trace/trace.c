@@ -62,6 +62,7 @@ const char *ut_trace_open(struct ut_trace *trace, const char *anchor)
     OTF2_Reader_GetProperty(trace->reader, UT_CLOCK_ERROR_PROPERTY, &error);
     trace->states_clock_error = error;
     free(error);
+    ut_trace_read_checksums(trace);
 
     const char *problem = read_definitions(trace);
 
@@ -87,6 +88,7 @@ void ut_trace_close(struct ut_trace *trace)
     for (size_t i = 0; i < UT_COUNT_OF(lists); i++)
         ut_bytes_free(lists[i]);
     ut_map_free(&trace->by_ref);
+    ut_map_free(&trace->checksums);
     ut_map_free(&trace->sides);
 }
 

@@ -102,6 +102,7 @@ struct ut_trace {
     /* For reading events. */
     struct OTF2_Reader_struct *reader;
     struct ut_map by_ref;    /* see ut_trace_find */
+    struct ut_map checksums; /* a hash of a file's suffix -> its checksum; see files.h */
     struct ut_bytes classes; /* struct ut_trace_metric_class */
     struct ut_map sides;     /* inter-communicator + 1|rank -> its remote group */
     struct ut_trace_group world;
