@@ -101,6 +101,10 @@ UNITRACE_API_ int unitrace_monitor_listen(uint64_t period_ns, unitrace_listener 
  * that is written already. */
 UNITRACE_API_ void unitrace_warn(const char *text);
 
+/* For the last destructor of a library, whose addresses another may get. It is needed only if
+ * unitrace was itself loaded by dlopen, and linking with -lunitrace adds the call. */
+UNITRACE_API_ void unitrace_unloading(void);
+
 /* A tool may define this function, to give the default of a setting such as "UNITRACE_MODE", or
  * NULL. It is called before any constructor of the tool, so it may do little but read the
  * environment. For a setting that it has no default for, it should ask the next definition. */

@@ -119,6 +119,23 @@ def test_a_relinked_plug_in_that_is_bound_lazily(user):
     check_records(user)
 
 
+def test_relinked_plug_ins_that_had_the_same_address(user):
+    """The host is not relinked, so its dlclose does not reach the library."""
+    for name in ("fluid", "solid"):
+        (user.directory / f"{name}.c").write_text(
+            f"#include <mpi.h>\nvoid {name}(void) {{ int flag; MPI_Initialized(&flag); }}\n"
+            f"void start(int rounds) {{ while (rounds--) {name}(); }}"
+        )
+        options = ["-g", "-shared", "-fPIC", "-o", f"{name}.so"]
+        user.run("mpicc", *options, f"{name}.c", *user.flags("--libs"))
+    user.run("cc", PROGRAMS / "plug_in_host.c")
+    result = user.run("./a.out", "./fluid.so", "./solid.so", "./fluid.so", "./solid.so")
+
+    assert len(set(result.stdout.split()[2:])) == 1
+    calls = [path for path in user.report()["paths"] if path["name"] == "MPI_Initialized"]
+    assert {p["site"]["function"]: p["visits"] for p in calls} == {"fluid": 1 + 3, "solid": 2 + 4}
+
+
 def test_the_exports_are_the_api_every_mpi_function_and_other_wrappers(user, prefix):
     listing = user.run("nm", "-D", "--defined-only", prefix / "lib/libunitrace.so.0").stdout
     exports = set(re.findall(r" [B-Zi] (\w+)", listing))

@@ -136,9 +136,13 @@ const char *ut_linkage_rival(const char *symbol)
     return object->l_name[0] ? basename(object->l_name) : "the program itself";
 }
 
+/* In a namespace from dlmopen, RTLD_GLOBAL crashes glibc. */
 void ut_linkage_go_global(void)
 {
-    if (!is_linked_statically())
+    Lmid_t namespace = LM_ID_BASE;
+
+    if (!is_linked_statically() && dlinfo((void *)our_object(), RTLD_DI_LMID, &namespace) == 0 &&
+        namespace == LM_ID_BASE)
         dlopen(our_object()->l_name, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 

@@ -253,6 +253,17 @@ void ut_objects_check_unloaded(void)
     }
 }
 
+void ut_objects_forget_libraries(uintptr_t destructor)
+{
+    const struct first_object *executable = first_around(getauxval(AT_PHDR));
+
+    if (executable && ut_loaded_has(&executable->loaded, destructor))
+        return;
+    for (struct first_object *object = first_objects; object; object = object->next)
+        object->is_gone = object != executable;
+    ut_objects_epoch++;
+}
+
 static int has_static_copy(struct dl_phdr_info *info, size_t size, void *unused)
 {
     uint32_t note_size;

@@ -33,6 +33,10 @@ const void *ut_objects_frame_table(uintptr_t address);
 /* Call it after a dlclose. */
 void ut_objects_check_unloaded(void);
 
+/* Call it from a destructor at this address if no dlclose will be seen. Which other libraries go
+ * with that one is not known. */
+void ut_objects_forget_libraries(uintptr_t destructor);
+
 /* NULL for none. */
 const char *ut_object_path(uint32_t object);
 

@@ -1,6 +1,6 @@
 /* The linker scripts libunitrace.so and libunitrace.a put this into the user's program. It needs
  * the library, so no linker drops that, wherever -lunitrace stands. */
-#include "unitrace.h"
+#include "unitrace_tools.h"
 
 #include "core/objects.h"
 
@@ -38,3 +38,11 @@ __attribute__((constructor)) static void keep_unitrace(void)
             : "r"(GOMP_parallel), "r"(ompt_start_tool), "r"(pwrite), "r"(fwrite), "r"(sigaction));
 #endif
 }
+
+#ifndef UT_STATIC
+/* After the object's other destructors. */
+__attribute__((destructor(101))) static void tell_of_unloading(void)
+{
+    unitrace_unloading();
+}
+#endif

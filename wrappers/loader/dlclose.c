@@ -4,10 +4,12 @@
 
 #include "core/objects.h"
 #include "core/process.h"
+#include "unitrace_tools.h"
 
 #include <dlfcn.h>
 
 static _Atomic(int (*)(void *)) real_dlclose;
+static atomic_bool sees_dlclose;
 
 /* Early, because a look-up clears the message that dlerror() holds for the program. */
 __attribute__((constructor(101))) static void look_up(void)
@@ -25,6 +27,7 @@ int ut_real_dlclose(void *library)
 /* Other threads must forget before it, and this one after the library's destructors. */
 UT_EXPORT __attribute__((weak)) int dlclose(void *library)
 {
+    sees_dlclose = true;
     ut_objects_epoch++;
 
     int result = ut_real_dlclose(library);
@@ -33,4 +36,11 @@ UT_EXPORT __attribute__((weak)) int dlclose(void *library)
         ut_objects_check_unloaded();
     ut_objects_epoch++;
     return result;
+}
+
+/* If we came in by dlopen ourselves, the program's dlclose is the C library's. */
+void unitrace_unloading(void)
+{
+    if (!sees_dlclose)
+        ut_objects_forget_libraries((uintptr_t)__builtin_return_address(0));
 }
