@@ -30,6 +30,9 @@ NOT_SANITIZED = {
         "test_sampling.py::test_a_stack_with_room": "its interceptors overflow the stack",
         "test_openmp.py::test_deep_recursion": "no wrapper can jump and leave no frame",
         "test_run.py::test_a_file_that_crashes": "its runtime turns core files off",
+        "test_lifetimes.py::test_memory": "freed memory is not reused",
+        "test_lifetimes.py::test_the_hpcxx": "freed memory is not reused",
+        "test_lifetimes.py::test_ranks_agree": "the build's MPICH spins through thousands of steps",
         "test_linking.py::test_fetch_content": "it builds a plain library of its own",
         "test_linking.py::test_a_build_without_mpi": "it builds a plain library of its own",
     },
@@ -42,7 +45,8 @@ NOT_SANITIZED = {
 }
 # CI runs these with Open MPI too. For the rest its sanitized pass, with MPICH, is enough.
 BOTH_PASSES = {
-    f"test_{name}.py" for name in "all_calls fortran guest kills mpi odd_jobs run tau_mpi".split()
+    f"test_{name}.py"
+    for name in "all_calls callbacks fortran guest kills mpi odd_jobs run tau_mpi".split()
 }
 
 

@@ -17,12 +17,7 @@ COUNTS = {
 
 
 @pytest.mark.parametrize("kind", COUNTS)
-def test_memory_does_not_grow_with_the_number_of_things_that_were_freed(
-    user, program, sanitized, kind
-):
-    if sanitized:
-        pytest.skip("AddressSanitizer keeps freed memory, so MPI's own memory grows")
-
+def test_memory_does_not_grow_with_the_number_of_things_that_were_freed(user, program, kind):
     # The archive's buffers fill up over the first megabytes of events. Only locks need a trace.
     mode = "trace" if kind == "locks" else "profile"
 
@@ -60,9 +55,7 @@ def test_locks_past_the_table_keep_ids_of_their_own(user, program):
 
 
 @pytest.mark.parametrize("kind, count", [("threads", 1000), ("objects", 60_000)])
-def test_the_hpcxx_adapter_s_memory_is_bounded(user, sanitized, kind, count):
-    if sanitized:
-        pytest.skip("AddressSanitizer keeps freed memory")
+def test_the_hpcxx_adapter_s_memory_is_bounded(user, kind, count):
     source = PROGRAMS / "hpcxx_lifetimes.cpp"
     built = build_with(user, "hpcxx", "shared", "c++", source, "-DPROFILING_ON", "-pthread")
 

@@ -58,7 +58,7 @@ static void drop_abandoned_calls(struct ut_thread *thread, const void *frame)
 /* A call that is a callback's last act returns to our code, so the callback's start stands in. */
 static const void *site_of(const void *returns_to)
 {
-    return ut_self.callback.wrapper && ut_stacks_is_ours((uintptr_t)returns_to)
+    return ut_self.callback.wrapper && returns_to == ut_stacks_callback_caller
                ? ut_at_address(ut_self.callback.function + 1)
                : returns_to;
 }
