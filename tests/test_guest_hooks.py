@@ -17,6 +17,7 @@ SETTINGS = {
     "default": {},
     "everything": {"CALLERS": "all", "WRAP": "pthread,io", "SAMPLE": 1000, "CLOCK": "monotonic"},
     "small": {"MAX_SIZE": "1M"},
+    "metrics": {"METRICS": "perf::PAGE-FAULTS"},
 }
 
 
@@ -30,7 +31,9 @@ def test_events_call_nothing_that_can_be_hooked(user, program, settings):
     called = set(result.stdout.split())
     assert {"strlen", "vsnprintf"} <= {re.sub("^__|_chk$", "", name) for name in called}
     assert {name for name in called if not HARMLESS.fullmatch(name)} == set()
-    assert visits(user.report("--flat"))["pthread_rwlock_wrlock"] == 2 * 5000 + 1
+    # With PAPI, a thread that was not seen before is not taken up at its first lock.
+    first_locks = 0 if "METRICS" in settings else 1
+    assert visits(user.report("--flat"))["pthread_rwlock_wrlock"] == 2 * 5000 + first_locks
 
 
 @pytest.mark.parametrize("clock", ["auto", "monotonic"])
@@ -52,6 +55,14 @@ def test_the_first_event_is_a_lock_of_the_allocator(user, program, way, flags):
     is_seen = way == "relinked" or not flags
     assert visits(user.report())["pthread_rwlock_wrlock"] == (6000 if is_seen else 3000)
     assert result.stdout == "6000\n"
+
+
+def test_papi_does_not_start_under_a_lock_of_the_allocator(user, program, stand_in):
+    command = program("locking_hooks.c", "-DALLOCATOR")
+    result = user.run(command, status=42, METRICS="PAPI_TOT_INS", env=stand_in)
+
+    assert result.stdout == "6000\n"
+    assert "PAPI_TOT_INS" in user.report("--thread=1")["paths"][0]["metrics"]
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -284,7 +284,7 @@ struct ut_thread *ut_locations_adopt(void)
 
 bool ut_locations_can_adopt_under_lock(void)
 {
-    return locations.key < KEYS_WITHOUT_MALLOC;
+    return locations.key < KEYS_WITHOUT_MALLOC && ut_meter_event_count() == 0;
 }
 
 void ut_locations_prepare(void)

@@ -30,7 +30,8 @@ void ut_locations_attach(struct ut_thread *thread);
  * cannot have one gets one that has ended. */
 struct ut_thread *ut_locations_adopt(void);
 
-/* False if the key came too late: ut_locations_adopt then calls malloc. */
+/* False if ut_locations_adopt calls malloc: for a key that came too late, or for the loader to give
+ * the thread PAPI's variables. */
 bool ut_locations_can_adopt_under_lock(void);
 
 /* Once the gate is closed: waits a little for other threads to finish the event they are in. */
