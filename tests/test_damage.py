@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from harness import ROOT, mpirun, only, said, visits
+from jobs import die
 from profile_files import HEADER_SIZE, body_of, section, with_header
 from xxhash import xxh64_hexdigest
 
@@ -104,4 +105,20 @@ def test_an_archive_opens_without_its_checksums_or_with_other_line_ends(user, pr
     checksums.write_bytes(b"\r\n" + checksums.read_bytes().replace(b"\n", b" \r\n"))
     assert user.report() == before
     checksums.unlink()
+    assert user.report() == before
+
+
+def test_a_flipped_bit_in_a_killed_job_s_journal_is_noticed(user, program):
+    die(user, *mpirun(1), program("endings.c"), "kill", OUTPUT="run")
+
+    for _ in each_flip(user.directory / "run/spool/0.journal", 12, first=64):
+        assert any("the journal is damaged" in text for text in user.report()["warnings"])
+
+
+def test_a_flipped_bit_in_a_copy_of_a_state_is_noticed(user, program):
+    user.run(*mpirun(2), program("endings.c"), "all_exit", OUTPUT="run", SPOOL="node", status=None)
+    copy, before = only(user.directory.glob("run/spool/0.checkpoint")), user.report()
+
+    for _ in each_flip(copy, 12):
+        assert any("0.checkpoint cannot be read" in text for text in user.report()["warnings"])
     assert user.report() == before

@@ -1,8 +1,10 @@
 #include "spool/checkpoint.h"
 
 #include "base/bytes.h"
+#include "base/checksum.h"
 #include "base/files.h"
 #include "base/map.h"
+#include "spool/checksums.h"
 #include "spool/writer.h"
 
 #include <errno.h>
@@ -13,7 +15,8 @@ enum { BUFFER_BYTES = 256 * 1024 };
 
 struct copy {
     int fd, error;
-    uint64_t size; /* of what has been written */
+    uint64_t size;          /* of what has been written */
+    XXH64_state_t checksum; /* of the blocks among that */
     struct ut_bytes buffer;
     struct ut_map windows; /* by location, plus 1 */
 };
@@ -58,6 +61,7 @@ static void flush(struct copy *copy)
     if (copy->error == 0 && (copy->buffer.failed || !ut_write_at(copy->fd, copy->buffer.data,
                                                                  copy->buffer.size, copy->size)))
         copy->error = errno;
+    XXH64_update(&copy->checksum, copy->buffer.data, copy->buffer.size);
     copy->size += copy->buffer.size;
     copy->buffer.size = 0;
 }
@@ -147,9 +151,11 @@ static void put_blocks(struct copy *copy)
 
 bool ut_checkpoint_write(int fd, const struct ut_spool_checkpoint *checkpoint)
 {
-    struct copy copy = { .fd = fd };
+    struct copy copy = { .fd = fd, .size = sizeof *ut_spool_header };
+    struct ut_spool_header header;
 
-    ut_bytes_put(&copy.buffer, ut_spool_header, sizeof *ut_spool_header);
+    memcpy(&header, ut_spool_header, sizeof header);
+    XXH64_reset(&copy.checksum, 0);
     put_blocks(&copy);
     if (checkpoint) {
         ut_bytes_put(&copy.buffer,
@@ -161,6 +167,10 @@ bool ut_checkpoint_write(int fd, const struct ut_spool_checkpoint *checkpoint)
     ut_bytes_free(&copy.buffer);
     ut_map_free(&copy.windows);
     errno = copy.error;
-    return copy.error == 0 &&
-           ut_write_at(fd, &copy.size, sizeof copy.size, offsetof(struct ut_spool_header, used));
+    header.used = copy.size;
+
+    struct ut_spool_seal seal = ut_state_seal(&header, XXH64_digest(&copy.checksum));
+
+    return copy.error == 0 && ut_write_at(fd, &header, sizeof header, 0) &&
+           ut_write_at(fd, &seal, sizeof seal, copy.size);
 }

@@ -57,6 +57,14 @@ struct ut_spool_header {
 
 #define UT_NO_EXIT_STATUS INT64_MIN
 
+#define UT_SEAL_MAGIC "UTSEAL1"
+
+/* The last bytes of a state file that is a copy, and so never changes. They follow `used`. */
+struct ut_spool_seal {
+    char magic[8];
+    uint64_t checksum; /* of all before it */
+};
+
 enum ut_block_tag {
     UT_BLOCK_PADDING = 1,
     UT_BLOCK_DEFINITION, /* ut_spool_definition; ids count from 1 in file order */
@@ -138,7 +146,8 @@ struct ut_spool_window {
     uint64_t location;
     uint64_t sequence, next_slot;    /* valid in the journal file only */
     struct ut_clock_reading flushed; /* likewise */
-    uint64_t reserved[2];
+    uint64_t checksum;               /* likewise; 0 if it has none */
+    uint64_t reserved;
     uint32_t words[UT_WINDOW_WORDS];
 };
 

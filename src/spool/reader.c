@@ -1,6 +1,7 @@
 #include "spool/reader.h"
 
 #include "base/files.h"
+#include "spool/checksums.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -365,6 +366,8 @@ static const char *load_state(const char *path, size_t most, struct ut_spool_ext
         if (!(copy->bytes = malloc(copy->used)) || !ut_read_at(fd, copy->bytes, copy->used, 0))
             problem = strerror(errno);
     }
+    if (!problem && most == SIZE_MAX && ut_state_is_altered(fd, (uint64_t)status.st_size, *copy))
+        problem = "the spool is damaged: its checksum does not match";
     close(fd);
     return problem;
 }

@@ -1,6 +1,7 @@
 #include "spool/replay.h"
 
 #include "base/files.h"
+#include "spool/checksums.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -43,6 +44,10 @@ static bool read_slot(struct ut_replay *replay, uint64_t slot)
     size_t size = offsetof(struct ut_spool_window, words) + replay->end * sizeof(uint32_t);
     bool is_read = ut_read_at(fd, &replay->window, size, slot * sizeof replay->window);
 
+    /* The checksum is that of the whole window, which may have events later than a checkpoint. */
+    if (is_read && replay->window.checksum && size < sizeof replay->window)
+        is_read =
+            ut_read_at(fd, &replay->window, sizeof replay->window, slot * sizeof replay->window);
     if (path && fd >= 0)
         close(fd);
     return is_read;
@@ -55,7 +60,8 @@ static bool read_flushed_window(struct ut_replay *replay)
 
     if (!read_slot(replay, slot))
         return fail(replay, "the journal is missing or cut short");
-    if (window->location != replay->location->live->index || window->sequence != replay->sequence)
+    if (window->location != replay->location->live->index || window->sequence != replay->sequence ||
+        (window->checksum && window->checksum != ut_window_checksum(window)))
         return fail(replay, "the journal is damaged");
     replay->slot = window->next_slot;
     replay->flushed = window->flushed;

@@ -6,6 +6,7 @@
 #include "base/syscalls.h"
 #include "run/names.h"
 #include "spool/checkpoint.h"
+#include "spool/checksums.h"
 #include "spool/file.h"
 #include "spool/sweep.h"
 
@@ -246,6 +247,7 @@ bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *
 
     window->next_slot = spool.slots++;
     ut_lock_drop(&spool.lock);
+    window->checksum = ut_window_checksum(window);
     return fd >= 0 && ut_write_at(fd, window, sizeof *window, slot * sizeof *window);
 }
 

@@ -28,7 +28,7 @@ VALUES = [
     "~/a/%h-%p/%%",
     "PAPI_TOT_INS;perf::CYCLES",
 ]
-WINDOW, MARKER = 65536, 512
+WINDOW, WINDOW_CHECKSUM, MARKER = 65536, 48, 512
 RUNS = [
     ("regions.c", "nested", {}),
     ("regions.c", "counters", {"MONITOR": 1}),
@@ -80,7 +80,11 @@ class Seeds:
         state = (run / "spool/0.state").read_bytes()
         (used,) = struct.unpack_from("Q", state, 16)
         journal = (run / "spool/0.journal").read_bytes().rstrip(b"\0")
-        self.add("spool", packed(state[:used] + journal + bytes(-len(journal) % WINDOW)))
+        journal = bytearray(journal + bytes(-len(journal) % WINDOW))
+        # A window without a checksum is not checked, so that its mutations reach the decoder.
+        for start in range(0, len(journal), WINDOW):
+            struct.pack_into("Q", journal, start + WINDOW_CHECKSUM, 0)
+        self.add("spool", packed(state[:used] + journal))
         self.add("profile", body_of(run / "profile.unitrace"))
 
     def add_runs(self):

@@ -1,0 +1,32 @@
+#include "spool/checksums.h"
+
+#include "base/checksum.h"
+#include "base/files.h"
+
+#include <string.h>
+
+uint64_t ut_window_checksum(const struct ut_spool_window *window)
+{
+    uint64_t of_head = XXH64(window, offsetof(struct ut_spool_window, checksum), 0);
+
+    return XXH64(window->words, sizeof window->words, of_head);
+}
+
+struct ut_spool_seal ut_state_seal(const struct ut_spool_header *header, uint64_t of_blocks)
+{
+    return (struct ut_spool_seal){ UT_SEAL_MAGIC, XXH64(header, sizeof *header, of_blocks) };
+}
+
+bool ut_state_is_altered(int fd, uint64_t file_size, struct ut_spool_extent state)
+{
+    const struct ut_spool_header *header = (const void *)state.bytes;
+    struct ut_spool_seal seal;
+    XXH64_state_t of_blocks;
+
+    if (!ut_read_at(fd, &seal, sizeof seal, file_size - sizeof seal) ||
+        memcmp(seal.magic, UT_SEAL_MAGIC, sizeof seal.magic) != 0)
+        return false;
+    XXH64_reset(&of_blocks, 0);
+    XXH64_update(&of_blocks, header + 1, state.used - sizeof *header);
+    return seal.checksum != ut_state_seal(header, XXH64_digest(&of_blocks)).checksum;
+}
