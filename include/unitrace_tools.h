@@ -75,6 +75,12 @@ UNITRACE_API_ void unitrace_interval_add(unitrace_region region, unitrace_region
                                          uint64_t begin_ns, uint64_t end_ns);
 UNITRACE_API_ void unitrace_phase_add(unitrace_region region, uint64_t begin_ns, uint64_t end_ns);
 
+/* Like unitrace_message_send or _receive, for a message that an MPI call of this thread may carry,
+ * just before or after. If one does, only MPI's message counts. For that, call the first function
+ * before the program sends or receives anything. */
+UNITRACE_API_ void unitrace_announcements_expect(void);
+UNITRACE_API_ void unitrace_message_announce(int is_sent, int peer, int tag, uint64_t bytes);
+
 /* What the whole process has used so far. A size that is not known is 0. */
 typedef struct unitrace_usage {
     uint64_t now_ns, cpu_ns;

@@ -13,13 +13,21 @@ COUNTS = {
     "file_handles": 2000,
     "requests": 5000,
     "locks": 40_000,
+    "libraries": 1000,
 }
+PLUG_IN = """#include <pthread.h>
+void work(void) { pthread_cond_signal(&(pthread_cond_t)PTHREAD_COND_INITIALIZER); }
+"""
 
 
 @pytest.mark.parametrize("kind", COUNTS)
 def test_memory_does_not_grow_with_the_number_of_things_that_were_freed(user, program, kind):
     # The archive's buffers fill up over the first megabytes of events. Only locks need a trace.
     mode = "trace" if kind == "locks" else "profile"
+
+    if kind == "libraries":
+        (user.directory / "work.c").write_text(PLUG_IN)
+        user.run("cc", "-shared", "-fPIC", "work.c", "-o", "work.so")
 
     def peak_kib(count):
         result = user.run(*mpirun(1), program("lifetimes.c"), kind, str(count), MODE=mode)

@@ -30,7 +30,7 @@ def test_timers_and_messages_of_all_ranks(user, ring):
     counted = tree(report)
     assert (counted[f"{MAIN}/host"], counted[f"{MAIN}/guest"]) == (RANKS, RANKS * (RANKS - 1))
     assert counted[f"{MAIN}/exchange()/MPI_Sendrecv"] == RANKS * len(SIZES)
-    assert arrows(archive, TAG) == arrows(archive, 0) == RING
+    assert arrows(archive, 0) == RING and not arrows(archive, TAG)
     assert {c["name"]: c["sum"] for c in report["counters"]} == {
         "Message size sent to all nodes": RANKS * sum(SIZES),
         "Message size received from all nodes": RANKS * sum(SIZES),
@@ -46,7 +46,7 @@ def test_a_message_on_behalf_of_another_node_is_in_the_profile_only(user, ring):
 
     assert by_path(user.report())[f"{MAIN}/unitrace_message_send"]["bytes_sent"] == RANKS * 1000
     archive = user.archive()
-    assert arrows(archive, TAG) == RING and not arrows(archive, TAG + 1)
+    assert arrows(archive, 0) == RING and not arrows(archive, TAG + 1)
 
 
 def test_without_the_group_of_messages_only_mpi_s_own_are_left(user, ring):
@@ -54,4 +54,34 @@ def test_without_the_group_of_messages_only_mpi_s_own_are_left(user, ring):
 
     archive = user.archive("traces")
     assert arrows(archive, 0) == RING and not arrows(archive, TAG)
+    assert archive.visits_of("unitrace_message_send") == 0
     assert (archive.visits_of("exchange()"), archive.visits_of("host")) == (RANKS * len(SIZES), 0)
+
+
+def test_if_mpi_is_not_recorded_the_macros_give_the_messages(user, ring):
+    user.run(*mpirun(RANKS), ring, WRAP="none")
+
+    archive = user.archive()
+    assert arrows(archive, TAG) == RING and not arrows(archive, 0)
+
+
+@pytest.fixture(scope="module")
+def announced(new_user):
+    source = PROGRAMS / "tau/announced.c"
+    return build_with(new_user(), "tau", "shared", "mpicc", source)
+
+
+@pytest.mark.parametrize(
+    "when, how",
+    [("before", "exactly"), ("after", "exactly"), ("before", "own size"), ("after", "own tag")],
+)
+def test_a_message_that_mpi_carries_counts_once(user, announced, when, how):
+    user.run(*mpirun(2), announced, when, how)
+
+    messages = Counter((m.tag, m.size) for m in user.archive().messages())
+    assert messages == {(7, 4): 1200, (8, 1000): 3}
+    report = user.report("--flat")
+    for key in ("bytes_sent", "bytes_received"):
+        moved = {path["name"]: path[key] for path in report["paths"] if path["name"] != "announced"}
+        assert sum(moved.values()) == 4 * 1200 + 1000 * 3
+    assert report["warnings"] == []

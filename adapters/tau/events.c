@@ -180,6 +180,12 @@ void Tau_rename_event_(void *handle, const char *name)
     }
 }
 
+/* A macro may follow the MPI call that it tells of, so MPI's messages are noted from the start. */
+__attribute__((constructor)) static void expect_messages(void)
+{
+    unitrace_announcements_expect();
+}
+
 /* A process cannot write to another's time line, so such a record counts here, without a peer. */
 void Tau_message_(int is_sent, int tag, int peer, int bytes, int node)
 {
@@ -191,8 +197,8 @@ void Tau_message_(int is_sent, int tag, int peer, int bytes, int node)
         sizes[!is_sent] = Tau_get_userevent(is_sent ? "Message size sent to all nodes"
                                                     : "Message size received from all nodes");
     Tau_userevent(sizes[!is_sent], bytes);
-    (is_sent ? unitrace_message_send : unitrace_message_receive)(
-        node < 0 || node == Tau_get_node() ? peer : -1, tag, (uint64_t)(bytes > 0 ? bytes : 0));
+    unitrace_message_announce(is_sent, node < 0 || node == Tau_get_node() ? peer : -1, tag,
+                              (uint64_t)(bytes > 0 ? bytes : 0));
 }
 
 void Tau_event_names_(const char ***names, int *count)

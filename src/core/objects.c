@@ -112,6 +112,8 @@ struct ut_loaded ut_object_record(const struct dl_phdr_info *info)
     object.build_id_size = build_id ? UT_MIN(object.build_id_size, sizeof object.build_id) : 0;
     memcpy(object.build_id, build_id ? build_id : (const char *)&stamp,
            build_id ? object.build_id_size : sizeof stamp);
+    /* Without its place, so that a library that is loaded again and again is defined once. */
+    object.load_bias = object.start = object.end = 0;
     record->object = object;
     loaded.id = ut_id_of(ut_define((struct ut_definition_key){ .kind = UT_KIND_OBJECT }, record,
                                    sizeof object + strlen(record->path)));

@@ -18,7 +18,7 @@ struct ut_loaded {
 /* Changes whenever what threads have learnt about code addresses may no longer hold. */
 extern UT_HIDDEN atomic_uint ut_objects_epoch;
 
-/* Writes to the spool the path, build id and address range of all that are loaded; or of one. */
+/* Writes to the spool the path and build id of all that are loaded; or of one. */
 void ut_objects_record(void);
 struct ut_loaded ut_object_record(const struct dl_phdr_info *info);
 

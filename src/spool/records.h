@@ -90,7 +90,7 @@ enum { UT_MAX_DIMENSIONS = 32 };
 
 /* A loaded executable or library. */
 struct ut_object {
-    uint64_t load_bias, start, end;
+    uint64_t load_bias, start, end; /* readers of a spool ignore these, and they may be 0 there */
     uint32_t build_id_size;
     uint8_t build_id[36]; /* without one: the file's size and time, from ut_file_stamp */
 };

@@ -231,10 +231,10 @@ static void posix_files(void)
     CHECK(stream && fputs("text", stream) >= 0 && fclose(stream) == 0 && unlink(path) == 0);
 }
 
-/* The library in $PLUG_IN lands at a new address each time. */
+/* The library lands at a new address each time. */
 static void libraries(void)
 {
-    void *library = dlopen(getenv("PLUG_IN"), RTLD_NOW);
+    void *library = dlopen("./work.so", RTLD_NOW);
 
     CHECK(library);
 

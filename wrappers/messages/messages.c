@@ -1,7 +1,8 @@
 /* Messages that the program sends by other means than MPI. Readers of OTF2 know only MPI's, so they
  * are recorded like those, on a communicator of their own. */
-#include "unitrace.h"
+#include "unitrace_tools.h"
 
+#include "announcements.h"
 #include "core/event.h"
 #include "spool/writer.h"
 
@@ -9,6 +10,9 @@
 
 /* Communicators of MPI's own that have no parent get the lowest tags. */
 #define OWN_TAG UINT32_MAX
+
+static struct ut_wrapped sending = { "unitrace_message_send", MESSAGE_CLASS, 0 };
+static struct ut_wrapped receiving = { "unitrace_message_receive", MESSAGE_CLASS, 0 };
 
 static uint32_t define_channel(uint32_t ranks)
 {
@@ -54,16 +58,34 @@ static void record(struct ut_call *call, enum ut_event_type type, int peer, int 
 
 void unitrace_message_send(int peer, int tag, uint64_t bytes)
 {
-    static struct ut_wrapped function = { "unitrace_message_send", MESSAGE_CLASS, 0 };
-
-    UT_CALL(call, &function, UT_ALWAYS);
+    UT_CALL(call, &sending, UT_ALWAYS);
     record(&call, UT_EVENT_SEND, peer, tag, bytes);
 }
 
 void unitrace_message_receive(int peer, int tag, uint64_t bytes)
 {
-    static struct ut_wrapped function = { "unitrace_message_receive", MESSAGE_CLASS, 0 };
-
-    UT_CALL(call, &function, UT_ALWAYS);
+    UT_CALL(call, &receiving, UT_ALWAYS);
     record(&call, UT_EVENT_RECV, peer, tag, bytes);
+}
+
+void unitrace_announcements_expect(void)
+{
+    ut_announcements_are_expected = true;
+}
+
+void unitrace_message_announce(int is_sent, int peer, int tag, uint64_t bytes)
+{
+    struct ut_message_facts message = { is_sent != 0, 0, UT_PAIR(peer, tag), bytes };
+
+    UT_CALL(call, is_sent ? &sending : &receiving, UT_ALWAYS);
+
+    bool can_pair = ut_call_has_node(&call) && ut_announcements_are_expected && peer >= 0;
+
+    if (can_pair && ut_announcement_is_redundant(&call, message)) {
+        ut_call_returned(&call);
+        return;
+    }
+    record(&call, is_sent ? UT_EVENT_SEND : UT_EVENT_RECV, peer, tag, bytes);
+    if (can_pair && ut_call_has_node(&call))
+        ut_announcement_recorded(&call, message);
 }
