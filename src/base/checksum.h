@@ -4,6 +4,9 @@
 #define UT_CHECKSUM_H
 
 #define XXH_INLINE_ALL
+#ifdef __clang_analyzer__
+#define XXH_DEBUGLEVEL 1 /* its assertions tell the analyzer that only empty input may be null */
+#endif
 #include <stdbool.h>
 #include <stdint.h>
 #include <xxhash.h>

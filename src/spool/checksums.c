@@ -21,12 +21,10 @@ bool ut_state_is_altered(int fd, uint64_t file_size, struct ut_spool_extent stat
 {
     const struct ut_spool_header *header = (const void *)state.bytes;
     struct ut_spool_seal seal;
-    XXH64_state_t of_blocks;
 
     if (!ut_read_at(fd, &seal, sizeof seal, file_size - sizeof seal) ||
         memcmp(seal.magic, UT_SEAL_MAGIC, sizeof seal.magic) != 0)
         return false;
-    XXH64_reset(&of_blocks, 0);
-    XXH64_update(&of_blocks, header + 1, state.used - sizeof *header);
-    return seal.checksum != ut_state_seal(header, XXH64_digest(&of_blocks)).checksum;
+    return seal.checksum !=
+           ut_state_seal(header, XXH64(header + 1, state.used - sizeof *header, 0)).checksum;
 }
