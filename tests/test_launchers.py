@@ -186,9 +186,7 @@ def on_nfs(user):
     """The start of a rank's command."""
     options = ["-shared", "-fPIC", "-D_GNU_SOURCE", "-Wall", "-Werror", "-o", "lookups.so"]
     user.run("cc", *options, PROGRAMS / "nfs_lookups.c")
-    library = user.directory / "lookups.so"
-    asan = user.environment.get("ASAN_OPTIONS", "")
-    return ["env", f"LD_PRELOAD={library}", f"ASAN_OPTIONS={asan}:verify_asan_link_order=0"]
+    return ["env", f"LD_PRELOAD={user.directory}/lookups.so"]
 
 
 def test_ranks_find_a_directory_that_they_have_missed_before(user, program, on_nfs):

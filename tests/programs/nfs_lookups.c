@@ -11,11 +11,13 @@
 #include <unistd.h>
 
 #define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+/* The default model calls the loader, which a sanitizer that is starting cannot pass on. */
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 
 enum { MOST_MISSING = 16, DELAY_US = 100000 };
 
-static _Thread_local char missing[MOST_MISSING][PATH_MAX / 8];
-static _Thread_local unsigned next_place;
+static PER_THREAD char missing[MOST_MISSING][PATH_MAX / 8];
+static PER_THREAD unsigned next_place;
 
 static int is_hidden(const char *path)
 {
@@ -78,10 +80,12 @@ int open(const char *path, int flags, ...)
     return (int)noted(path, NEXT(open)(path, flags, mode));
 }
 
+/* A sanitizer calls this before its string functions work, and so before anything is missing. */
 int mkdir(const char *path, mode_t mode)
 {
-    forget(path, 0);
-    return is_hidden(path) ? -1 : NEXT(mkdir)(path, mode);
+    if (next_place > 0)
+        forget(path, 0);
+    return next_place > 0 && is_hidden(path) ? -1 : mkdirat(AT_FDCWD, path, mode);
 }
 
 int symlink(const char *text, const char *path)
