@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from harness import mpirun, only, visits
 from jobs import die, files_of, spools_in
+from spool_files import USED_AT
 
 RANKS, THREADS, MOST_STEPS, CALM_STEPS, STEPS_PER_MESSAGE = 4, 2, 8000, 3000, 100
 LONGEST_US = {"start": 400_000, "work": 100_000, "burst": 600, "finalize": 16_000}
@@ -54,6 +55,12 @@ def test_every_confirmed_event_survives(user, program, seed):
     assert "spool" not in files_of(only(user.runs()))
 
 
+def time_of_checkpoint(state):
+    """Its last block ends in the time of day at which it was begun, and the period."""
+    (used,) = struct.unpack_from("Q", state, USED_AT)
+    return struct.unpack_from("q", state, used - 16)[0]
+
+
 def test_a_wiped_node_loses_only_what_came_after_its_checkpoint(user, program, node_memory, seed):
     confirmed = kill_at_random(user, program, seed, ["burst", "finalize"], CHECKPOINT="2ms")
     for file in spools_in(node_memory):
@@ -61,8 +68,7 @@ def test_a_wiped_node_loses_only_what_came_after_its_checkpoint(user, program, n
     saved = {}
     for (rank, thread), times in confirmed.items():
         file = only(user.runs()) / f"spool/{rank}.checkpoint"
-        # Its last block ends in the time of day at which it was begun, and the period.
-        until = struct.unpack("2q", file.read_bytes()[-16:])[0] if file.exists() else None
+        until = time_of_checkpoint(file.read_bytes()) if file.exists() else None
         saved[rank, thread] = sum(until is None or time < until for time in times)
     user.run("unitrace", "recover")
 
