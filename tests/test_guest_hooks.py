@@ -73,7 +73,7 @@ def test_freeing_a_buffer_under_ucx(user, program, debian_s_mpi, way, callers):
 
     counted = visits(user.report())
     assert counted["MPI_Bcast"] == 10 and warnings(result) == []
-    assert counted["pthread_rwlock_rdlock"] >= 10, "UCX's hooks did not run"
+    assert [name for name in counted if name.startswith("pthread_")] == []
     user.archive()
 
 
