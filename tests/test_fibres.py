@@ -48,6 +48,7 @@ def test_two_fibres_take_turns(play, scenario, switch):
         expected |= {fibre: 1, f"{fibre}/work": 5, f"{fibre}/yield": 5}
         assert [tree(report)[f"{fibre}/work/{lock}"] for lock in LOCKS] == [5, 5]
     assert own_paths(report) == expected
+    assert any("only noticed at the next" in w for w in report["warnings"]) == (switch == "boost")
     seconds = {name: path["inclusive_s"] for name, path in by_path(report).items()}
     assert seconds["schedule/first/work"] >= 0.05 and seconds["schedule/second/work"] >= 0.15
     parts = [seconds[f"schedule/{name}"] for name in ("first", "second", "idle")]

@@ -4,7 +4,7 @@ import functools
 import shutil
 
 import pytest
-from harness import mpirun, visits, warnings
+from harness import by_path, mpirun, only, visits, warnings
 from steps import WAYS, check_steps, started, traced
 
 FIRST_EVENTS = "region warning counter metric interval message snapshot lock thread".split()
@@ -46,6 +46,23 @@ def test_a_first_event_on_the_smallest_stack(user, command, event, stack, in_use
         result = user.run(*words, stack, event, in_use, status=42, CALLERS="all", OUTPUT=name)
 
         check_steps(user, result, "relinked", name)
+
+
+@pytest.mark.parametrize("stack", ["thread", "local", "global"])
+def test_a_job_on_a_small_stack(user, program, debian_s_mpi, stack):
+    """A rule on files makes MPI_Init read line tables, as MPI_Finalize always does."""
+    (user.directory / "filter").write_text("exclude file */nowhere.c")
+    job = program("small_stack_job.c", "-finstrument-functions")
+    result = user.run(*mpirun(2), job, stack, FILTER="filter")
+
+    barrier = only(p for p in user.report()["paths"] if p["name"] == "MPI_Barrier")
+    assert barrier["site"]["line"] > 0 and warnings(result) == []
+
+
+def test_a_program_with_a_low_limit_on_its_stack(user, program):
+    user.run(*limited("-s", 128), program("functions.c", "-finstrument-functions"), "recursion")
+
+    assert by_path(user.report())["main/recursion"]["line"] > 0
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -77,3 +77,12 @@ def test_a_program_that_ends_its_only_thread_ends_with_its_status(user, program)
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can change its user")
 def test_no_thread_keeps_the_privileges_that_the_program_gives_up(user, program):
     user.run(program("silent.c"), "setuid")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can change its user")
+def test_a_run_that_its_program_may_no_longer_write_is_recovered(user, program):
+    result = user.run(program("silent.c"), "other_user")
+
+    assert "its events stay for 'unitrace recover'" in only(warnings(result))
+    user.run("unitrace", "recover")
+    user.archive()

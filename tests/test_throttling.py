@@ -56,6 +56,21 @@ def test_a_slow_call_inside_another(user, turns_slow):
     user.archive()
 
 
+def test_the_program_exits_in_a_slow_call(user, turns_slow):
+    result = user.run(turns_slow, "exits")
+
+    assert 1.4 < by_path(user.report())["main/update"]["inclusive_s"] < result.seconds
+
+
+def test_the_program_is_killed_in_a_slow_call(user, turns_slow):
+    """Its time ends with the heartbeat after one second."""
+    result = user.run(turns_slow, "is_killed", status=-9)
+
+    report = user.report()
+    assert 0.3 < by_path(report)["main/update"]["inclusive_s"] < result.seconds
+    assert report["locations"][0]["ended_in"]["path"][-1] == "update"
+
+
 def test_quick_calls_are_throttled_again(user, turns_slow):
     result = user.run(turns_slow, "and_back")
 

@@ -78,13 +78,13 @@ UT_INLINE bool enter_quickly(struct ut_thread *thread, uint32_t region)
 
 UT_INLINE bool leave_quickly(struct ut_thread *thread, uint32_t region)
 {
-    const struct ut_spool_node *node = thread->tree.current;
+    struct ut_spool_node *node = thread->tree.current;
     bool nests = node->parent_address && node->region == region;
 
     if (UT_LIKELY(nests && ut_node_is_open(node)))
         ut_thread_step_out(thread, ut_clock_now());
     else if ((nests = nests && ut_throttle_was_brief(thread, node)))
-        thread->tree.current = node->parent_address;
+        ut_throttle_step_out(thread, node);
     ut_thread_close_quickly(thread);
     return nests;
 }

@@ -37,7 +37,7 @@ static UT_NOINLINE void leave(struct ut_thread *thread, bool is_timed)
     if (is_timed)
         ut_thread_step_out(thread, ut_clock_now());
     else if (ut_throttle_was_brief(thread, thread->tree.current))
-        thread->tree.current = thread->tree.current->parent_address;
+        ut_throttle_step_out(thread, thread->tree.current);
     ut_thread_close_quickly(thread);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/guest.h"
 #include "base/memory.h"
+#include "base/stack.h"
 #include "base/trie.h"
 #include "core/definitions.h"
 #include "core/functions.h"
@@ -9,6 +10,7 @@
 #include "core/polls.h"
 #include "core/throttle.h"
 #include "core/unwind.h"
+#include "core/warn.h"
 
 #include <sys/auxv.h>
 
@@ -170,6 +172,7 @@ static bool suspend(struct ut_thread *thread)
     }
     ut_functions_leave_fibre(thread);
     thread->fibres.root = 0;
+    ut_stack_is_of_fibre = false;
     thread->stack = thread->fibres.own_stack;
     return true;
 }
@@ -180,6 +183,7 @@ static void resume(struct ut_thread *thread, struct ut_stack_root root, uintptr_
     struct fibre *fibre = ut_trie_find(&fibres, root.address);
 
     thread->fibres.root = root.address;
+    ut_stack_is_of_fibre = true;
     thread->fibres.own_depth = depth_of(thread);
     thread->stack = range_of(stack_pointer - EVENT_ROOM, root.address);
     ut_functions_enter_fibre(thread);
@@ -216,12 +220,24 @@ static void go_to(struct ut_thread *thread, struct ut_stack_root root, uintptr_t
     }
 }
 
+/* Only once, since a note takes system calls. */
+static void note_late_switch(const struct ut_thread *thread)
+{
+    static atomic_bool is_noted;
+
+    if (!is_noted && thread->fibres.root && depth_of(thread) > thread->fibres.own_depth &&
+        !atomic_exchange(&is_noted, true))
+        ut_note("the program switches between fibres in a way that is only noticed at the next "
+                "event, so the time up to that event counts for the fibre that ran before");
+}
+
 void ut_fibres_follow(struct ut_thread *thread)
 {
     uintptr_t stack_pointer = ut_stack_pointer();
     struct ut_fibres *state = &thread->fibres;
 
     if (state->root && ut_stack_range_has(state->own_stack, stack_pointer) && !state->own_root) {
+        note_late_switch(thread);
         suspend(thread);
         return;
     }
@@ -232,6 +248,7 @@ void ut_fibres_follow(struct ut_thread *thread)
         extend(&thread->stack, stack_pointer);
         state->own_stack = state->root ? state->own_stack : thread->stack;
     } else if (root.address) {
+        note_late_switch(thread);
         go_to(thread, root, stack_pointer);
     }
 }

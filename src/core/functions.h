@@ -160,7 +160,7 @@ UT_INLINE bool ut_functions_leave_quickly(struct ut_thread *thread, const void *
     if (!ut_node_is_open(node)) {
         if (UT_UNLIKELY(!ut_throttle_was_brief(thread, node)))
             return false;
-        thread->tree.current = node->parent_address;
+        ut_throttle_step_out(thread, node);
     } else if (UT_LIKELY(!thread->detour)) {
         ut_thread_step_out(thread, ut_clock_now());
         ut_function_ended(top->function, thread->last);

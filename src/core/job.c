@@ -20,6 +20,7 @@
 #include "unify/offsets.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -332,20 +333,22 @@ const char *ut_job_find_directory(char path[PATH_MAX])
 static void replace_claim(void)
 {
     static char gone[PATH_MAX];
+    bool is_refused =
+        faccessat(AT_FDCWD, job.decision.directory, W_OK, AT_EACCESS) != 0 && errno == EACCES;
+    const char *what = is_refused ? "may no longer be written by this process"
+                                  : "was removed or finished while the job ran";
 
     memcpy(gone, job.decision.directory, sizeof gone);
     ut_directory_release(&job.claim);
     job.has_claim = claim_place("", gone, "") || claim("");
     job.decision.is_new_run = true;
     if (job.has_claim)
-        ut_warn("%s was removed or finished while the job ran, so the results go to a new "
-                "directory, %s",
-                shown(gone), shown(claimed_directory()));
+        ut_warn("%s %s, so the results go to a new directory, %s", shown(gone), what,
+                shown(claimed_directory()));
     else
-        ut_warn("%s was removed or finished while the job ran, and no other directory can be made "
-                "(%s), so no "
-                "results are saved",
-                shown(gone), ut_error_text(errno));
+        ut_warn("%s %s, and no other directory can be made (%s), so %s", shown(gone), what,
+                ut_error_text(errno),
+                is_refused ? "its events stay for 'unitrace recover'" : "no results are saved");
 }
 
 /* The run may have been moved, removed, or taken for a dead one. The leader finds out which. */

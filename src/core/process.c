@@ -196,6 +196,38 @@ bool ut_process_finds_all_ranks(uint32_t rank, uint32_t size)
     return ut_job_has_all_ranks(rank, size);
 }
 
+static struct {
+    const struct ut_transport *transport;
+    bool anyone_records;
+} joining;
+
+static void join_job(void)
+{
+    const struct ut_transport *transport = joining.transport;
+    bool is_apart = !transport->send;
+
+    process.in_mpi_job = true;
+    if (process.has_spool) {
+        ut_spool_header->uses_mpi = 1;
+        if (!(ut_settings.wrap & UT_WRAP_MPI))
+            ut_spool_note_gap(UT_GAP_MESSAGES);
+        ut_monitor_note_resources();
+        ut_clock_note(ut_clock_read_all());
+    }
+    joining.anyone_records =
+        is_apart ? ut_job_join_apart(transport->rank, transport->size, process.has_spool)
+                 : ut_job_join(transport, process.has_spool);
+    if (joining.anyone_records) {
+        ut_filtering_join(is_apart ? &(struct ut_transport){ .size = 1 } : transport,
+                          process.has_spool);
+        if (!is_apart)
+            ut_shared_meter_elect(transport);
+        ut_watchdog_start();
+    } else {
+        ut_process_abandon();
+    }
+}
+
 bool ut_process_join_job(const struct ut_transport *transport)
 {
     struct ut_guest guest;
@@ -205,32 +237,11 @@ bool ut_process_join_job(const struct ut_transport *transport)
     struct ut_thread *metered = ut_meter_exempt();
 
     ut_guest_begin_long(&guest);
-    process.in_mpi_job = true;
-    if (process.has_spool) {
-        ut_spool_header->uses_mpi = 1;
-        if (!(ut_settings.wrap & UT_WRAP_MPI))
-            ut_spool_note_gap(UT_GAP_MESSAGES);
-        ut_monitor_note_resources();
-        ut_clock_note(ut_clock_read_all());
-    }
-
-    bool is_apart = !transport->send;
-    bool anyone_records =
-        is_apart ? ut_job_join_apart(transport->rank, transport->size, process.has_spool)
-                 : ut_job_join(transport, process.has_spool);
-
-    if (anyone_records) {
-        ut_filtering_join(is_apart ? &(struct ut_transport){ .size = 1 } : transport,
-                          process.has_spool);
-        if (!is_apart)
-            ut_shared_meter_elect(transport);
-        ut_watchdog_start();
-    } else {
-        ut_process_abandon();
-    }
+    joining.transport = transport;
+    ut_stack_run_with_room(join_job);
     ut_guest_end(&guest);
     ut_meter_end_exemption(metered);
-    return anyone_records;
+    return joining.anyone_records;
 }
 
 static void stop_recording(void)
@@ -256,7 +267,7 @@ void ut_process_finish(void)
     stop_recording();
     ut_spool_header->gaps &= ~(uint32_t)UT_GAP_UNFINISHED;
     process.has_spool = false;
-    ut_job_finish();
+    ut_stack_run_with_room(ut_job_finish);
     ut_guest_end(&guest);
 }
 

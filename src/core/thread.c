@@ -1,6 +1,7 @@
 #include "core/thread.h"
 
 #include "base/descriptors.h"
+#include "base/guest.h"
 #include "base/stack.h"
 #include "core/fibres.h"
 #include "core/locations.h"
@@ -59,7 +60,7 @@ struct ut_thread *ut_thread_open_slowly(enum ut_source source)
         repair(thread);
     if (!(thread->detour & UT_DETOUR_PAUSED) != !(ut_process_gate() & UT_GATE_PAUSED))
         ut_pause_catch_up(thread);
-    if (!ut_stack_range_has(thread->stack, ut_stack_pointer()))
+    if (!ut_stack_range_has(thread->stack, ut_stack_pointer()) && ut_guest_depth == 0)
         ut_fibres_follow(thread);
     return thread;
 }

@@ -88,10 +88,9 @@ void ut_throttle_enter(struct ut_thread *thread, struct ut_spool_node *node, uin
 }
 
 /* The trace can have the visit only if it has nothing yet that happened during it. */
-static void time_afterwards(struct ut_thread *thread, struct ut_spool_node *node, uint64_t end)
+static void time_afterwards(struct ut_thread *thread, struct ut_spool_node *node, uint64_t start,
+                            uint64_t end)
 {
-    uint64_t start = node->entered;
-
     note_timed_visit(node);
     node->visits--;
     if (thread->last <= start && !(thread->detour & UT_DETOUR_PAUSED)) {
@@ -108,20 +107,21 @@ static void time_afterwards(struct ut_thread *thread, struct ut_spool_node *node
 void ut_throttle_leave(struct ut_thread *thread, uint64_t ticks)
 {
     struct ut_spool_node *node = thread->tree.current;
+    uint64_t start = node->entered & ~UT_BEING_COUNTED;
+    bool was_counted = ut_node_is_being_counted(node);
 
-    thread->tree.current = node->parent_address;
-    if (!node->throttled)
+    ut_throttle_step_out(thread, node);
+    if (!was_counted)
         return;
     notice_jiffy(thread);
 
-    struct period *period =
-        node->entered < thread->throttle.jiffy_end ? period_of(thread, node) : NULL;
+    struct period *period = start < thread->throttle.jiffy_end ? period_of(thread, node) : NULL;
 
     if (!period)
         return;
     /* A visit that has merely met the end of a jiffy may be one of millions of tiny ones. */
-    if (ticks > node->entered + ut_jiffy_length() / 4)
-        time_afterwards(thread, node, ticks);
+    if (ticks > start + ut_jiffy_length() / 4)
+        time_afterwards(thread, node, start, ticks);
     period->guessed_ticks += ut_jiffy_length();
     if (ticks_in(period, node) >= JIFFIES_TO_REVIEW * ut_jiffy_length())
         node->throttled |= UT_UNDER_REVIEW;

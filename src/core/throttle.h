@@ -7,13 +7,21 @@
 #include "core/jiffies.h"
 #include "core/thread.h"
 
-/* Makes the node the current one without opening it. Its `entered` is the latest time at which the
- * visit can have begun. */
+/* These two make a node the current one without opening it, and its parent again. In this order,
+ * a jump out of a signal handler leaves no visit that seems to go on. */
 UT_INLINE void ut_throttle_count(struct ut_thread *thread, struct ut_spool_node *node)
 {
     ut_node_count(node);
-    node->entered = UT_MAX(thread->throttle.jiffy_end, thread->last);
     thread->tree.current = node;
+    atomic_signal_fence(memory_order_seq_cst);
+    node->entered = UT_MAX(thread->throttle.jiffy_end, thread->last) | UT_BEING_COUNTED;
+}
+
+UT_INLINE void ut_throttle_step_out(struct ut_thread *thread, struct ut_spool_node *node)
+{
+    node->entered = 0;
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->tree.current = node->parent_address;
 }
 
 /* Whether ut_throttle_count is all that entering takes. */
@@ -23,12 +31,12 @@ UT_INLINE bool ut_throttle_only_counts(const struct ut_thread *thread,
     return ut_jiffy_now() + 1 == thread->throttle.jiffy && !(node->throttled & UT_UNDER_REVIEW);
 }
 
-/* Whether a counted visit has begun in this jiffy, so that it ends by making its parent current. */
+/* Whether a counted visit has begun in this jiffy, so that ut_throttle_step_out ends it. */
 UT_INLINE bool ut_throttle_was_brief(const struct ut_thread *thread,
                                      const struct ut_spool_node *node)
 {
     return ut_jiffy_now() + 1 == thread->throttle.jiffy &&
-           node->entered >= thread->throttle.jiffy_end;
+           node->entered >= (thread->throttle.jiffy_end | UT_BEING_COUNTED);
 }
 
 /* Enters a throttled node in any case but a pause. It is timed again while its visits take more

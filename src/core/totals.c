@@ -148,7 +148,7 @@ static void reset_nodes(struct ut_thread *thread)
             ut_shared_meter_reset(node);
         if (node) {
             node->ticks = ut_node_is_open(node) ? -(int64_t)now : 0;
-            node->entered = now;
+            node->entered = now | (node->entered & UT_BEING_COUNTED);
             node->visits = node->max = 0;
             node->min = UINT64_MAX;
             node->bytes = (struct ut_byte_counts){ 0 };

@@ -206,8 +206,8 @@ void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *diges
     add_last_places(sections, digest);
     add_shared_cores(sections, digest);
     add_throttled(sections, digest, UT_PARADIGM_COMPILER,
-                  "Counts are exact, but their later quick calls are not traced, and the time of "
-                  "those stays with the caller");
+                  "Counts are exact, but while their calls average under 2us, those below a few ms "
+                  "are not traced, and their time stays with the caller");
     add_throttled(sections, digest, UT_PARADIGM_USER,
                   "Counts are exact, but visits that the program or its adapter only counted are "
                   "not traced, and their time stays with the caller");

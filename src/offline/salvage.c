@@ -85,8 +85,9 @@ static uint64_t last_in_tree(const struct ut_location_view *location)
     for (uint32_t i = 0; i < location->node_count; i++) {
         const struct ut_spool_node *node = ut_spool_node(location, i);
 
-        last = UT_MAX(last,
-                      node->entered + (node->ticks >= 0 && node->min <= node->max ? node->min : 0));
+        if (!ut_node_is_being_counted(node))
+            last = UT_MAX(last, node->entered +
+                                    (node->ticks >= 0 && node->min <= node->max ? node->min : 0));
     }
     return last;
 }

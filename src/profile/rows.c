@@ -40,6 +40,11 @@ static struct ut_profile_row row_of(const struct table *table, const struct ut_s
         ticks = (int64_t)((uint64_t)ticks + end);
         min = UT_MIN(min, end - node->entered);
         max = UT_MAX(max, end - node->entered);
+    } else {
+        uint64_t unfinished = ut_node_counted_for(node, timeline->end_ticks);
+
+        ticks = (int64_t)((uint64_t)ticks + unfinished);
+        max = UT_MAX(max, unfinished);
     }
     return (struct ut_profile_row){
         .throttled = node->throttled != 0,

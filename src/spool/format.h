@@ -163,7 +163,7 @@ struct ut_spool_retraction {
 struct ut_spool_node {
     uint32_t region, parent;
     uint32_t index;
-    uint32_t throttled; /* 0; or 1 + the visits before the first untimed one; or UT_STILL_TIMED */
+    uint32_t throttled; /* 0; or 1 + its timed visits; or UT_STILL_TIMED. See throttled.h */
     struct ut_spool_node *parent_address; /* the writer's own; a reader uses `parent` */
     uint64_t visits;
     /* The ticks of finished visits, less the start of the open one: negative while open.

@@ -19,6 +19,21 @@ static bool is_mpi(const struct ut_spool_reader *spool, const struct ut_spool_no
     return UT_CLASS_PARADIGM(class_of(spool, node)) == UT_PARADIGM_MPI;
 }
 
+static uint64_t entered_of(const struct ut_spool_node *node)
+{
+    return node->entered & ~UT_BEING_COUNTED;
+}
+
+/* A throttled function counts as open once its call has lasted for a while. */
+static bool is_open(const struct ut_unified *unified, const struct ut_location_view *location,
+                    const struct ut_spool_node *node, uint64_t now_ticks)
+{
+    if (node->ticks < 0)
+        return !ut_spool_was_dismissed(location, node);
+    return ut_timeline_duration(&unified->timeline, (int64_t)ut_node_counted_for(node, now_ticks)) >
+           UT_PLACE_POLL_NS;
+}
+
 /* A throttled poll is never open, and any other is seldom caught in the act. */
 static uint32_t find_poll(const struct ut_unified *unified, const struct ut_location_view *location,
                           uint32_t open, uint64_t now_ticks)
@@ -26,7 +41,8 @@ static uint32_t find_poll(const struct ut_unified *unified, const struct ut_loca
     uint32_t newest = open;
 
     for (uint32_t i = open + 1; i < location->node_count; i++) {
-        if (ut_spool_node(location, i)->entered > ut_spool_node(location, newest)->entered)
+        if (!ut_node_is_being_counted(ut_spool_node(location, i)) &&
+            entered_of(ut_spool_node(location, i)) > entered_of(ut_spool_node(location, newest)))
             newest = i;
     }
 
@@ -64,8 +80,7 @@ bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
     uint32_t open = location->node_count;
 
     /* The open nodes form a chain, in which a child comes after its parent. */
-    while (open > 0 && (ut_spool_node(location, open - 1)->ticks >= 0 ||
-                        ut_spool_was_dismissed(location, ut_spool_node(location, open - 1))))
+    while (open > 0 && !is_open(unified, location, ut_spool_node(location, open - 1), now_ticks))
         open--;
     if (open-- == 0 || location->live->origin > UT_ORIGIN_UNSEEN)
         return false;
@@ -76,7 +91,7 @@ bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
                                : now_ticks;
     uint32_t index = find_poll(unified, location, open, known_ticks);
     const struct ut_spool_node *node = ut_spool_node(location, index);
-    uint64_t entered = UT_MAX(ut_spool_node(location, open)->entered, location->dismissed);
+    uint64_t entered = UT_MAX(entered_of(ut_spool_node(location, open)), location->dismissed);
 
     *place = (struct ut_place){
         .path = paths[index],

@@ -62,6 +62,8 @@ int main(int argc, char **argv)
             usleep(10000);
         _exit(0);
     }
+    if (IS("other_user"))
+        CHECK(setuid(65534) == 0);
     if (argc < 3) {
         unitrace_end("silent");
         return 0;

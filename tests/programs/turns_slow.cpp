@@ -2,6 +2,7 @@
 // program prints the time that it has itself measured around the slow calls.
 #include "check.h"
 
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 #ifdef TIMERS
@@ -27,7 +28,12 @@ UNSEEN static double now()
 KEPT void update(double seconds)
 {
     TAU_PROFILE("update", "", TAU_DEFAULT);
-    if (seconds >= 0.01) {
+    if (seconds < 0) {
+        usleep(1500000);
+        if (seconds < -1)
+            raise(SIGKILL);
+        exit(0);
+    } else if (seconds >= 0.01) {
         usleep((useconds_t)(seconds * 1e6));
     } else if (seconds > 0) {
         for (double end = now() + seconds; now() < end;)
@@ -82,10 +88,24 @@ UNSEEN static void and_back()
     call(update, 10L * QUICK_CALLS, 0);
 }
 
+UNSEEN static void exits()
+{
+    call(update, QUICK_CALLS, 0);
+    update(-1);
+}
+
+UNSEEN static void is_killed()
+{
+    call(update, QUICK_CALLS, 0);
+    update(-2);
+}
+
 int main(int, char **argv)
 {
-    static const scenario scenarios[] = { SCENARIO(for_good), SCENARIO(once), SCENARIO(a_little),
-                                          SCENARIO(nested), SCENARIO(and_back) };
+    static const scenario scenarios[] = { SCENARIO(for_good), SCENARIO(once),
+                                          SCENARIO(a_little), SCENARIO(nested),
+                                          SCENARIO(and_back), SCENARIO(exits),
+                                          SCENARIO(is_killed) };
     TAU_PROFILE("main", "", TAU_DEFAULT);
 
     play(scenarios, COUNT_OF(scenarios), argv);
