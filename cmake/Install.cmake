@@ -21,7 +21,7 @@ foreach(name libunitrace.so libunitrace.a unitrace_keep_shared.o unitrace_keep_s
 endforeach()
 install(FILES include/unitrace.h include/unitrace_tools.h include/unitrace.f90 TYPE INCLUDE)
 install(DIRECTORY share/ DESTINATION "${CMAKE_INSTALL_DATADIR}/unitrace")
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 install(
