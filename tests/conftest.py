@@ -19,6 +19,8 @@ NOT_SANITIZED = {
         "test_cctlib.py::test_a_client_that_watches_malloc": "the program has its own malloc",
         "test_tau.py::test_timers_in_the_program_s_own_malloc": "the program has its own malloc",
         "test_guest_processes.py::test_jemalloc": "there is no room for another malloc",
+        "test_fibres.py::test_an_exception": "it warns of any exception on a fibre",
+        "test_fibres.py::test_a_saved_context": "its own swapcontext cannot return twice",
         "test_guest_hooks.py::test_the_first_event": "the program has its own malloc",
         "test_guest_hooks.py::test_papi_does_not": "the program has its own malloc",
         "test_guest_hooks.py::test_hooks_that": "the program replaces its interceptors",

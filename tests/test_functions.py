@@ -92,7 +92,8 @@ def test_a_billion_calls_are_counted_but_not_traced(user, functions, sanitized):
     assert paths["main/hot/tiny"]["visits"] == calls and paths["main/hot/tiny"]["throttled"]
     assert sum(file.stat().st_size for file in only(user.runs()).rglob("*")) < 50e6
     assert archive.visits_of("tiny") < 100000
-    assert "throttled: tiny, mostly_tiny" in only(report["warnings"])
+    named = only(report["warnings"]).removeprefix("throttled: ").split(". ")[0]
+    assert sorted(named.split(", ")) == ["mostly_tiny", "tiny"]
     # A slow call under a throttled function is still timed and traced, and counts for it.
     nap, around = paths["main/hot/mostly_tiny/nap"], paths["main/hot/mostly_tiny"]
     assert around["visits"] == 30000 and around["inclusive_s"] >= nap["inclusive_s"] >= 0.02

@@ -1,6 +1,5 @@
 #include "analysis/scene.h"
 
-#include "base/say.h"
 #include "offline/liveness.h"
 #include "offline/salvage.h"
 #include "offline/team.h"
@@ -181,7 +180,7 @@ static bool settle(struct ut_scene *scene)
     return has_room;
 }
 
-bool ut_scene_take(struct ut_scene *scene, const struct ut_remains *remains)
+const char *ut_scene_take(struct ut_scene *scene, const struct ut_remains *remains)
 {
     struct work work = { .scene = scene,
                          .remains = remains,
@@ -194,10 +193,9 @@ bool ut_scene_take(struct ut_scene *scene, const struct ut_remains *remains)
     if (scene->ranks &&
         ut_team_run((struct ut_team){ .size = scene->rank_count }, look_at_rank, &work) &&
         work.is_unified && settle(scene))
-        return true;
-    ut_say(work.has_spools ? "the spools cannot be read, since memory ran out or one is damaged"
-                           : "the job has no spool that can be read here, or none yet");
-    return false;
+        return NULL;
+    return work.has_spools ? "the spools cannot be read, since memory ran out or one is damaged"
+                           : "the job has no spool that can be read here, or none yet";
 }
 
 void ut_scene_free(struct ut_scene *scene)

@@ -35,8 +35,8 @@ struct ut_scene {
     bool is_running;
 };
 
-/* Says why if it gives false. Free the scene either way. */
-bool ut_scene_take(struct ut_scene *scene, const struct ut_remains *remains);
+/* Gives NULL, or else why it has failed. Free the scene either way. */
+const char *ut_scene_take(struct ut_scene *scene, const struct ut_remains *remains);
 void ut_scene_free(struct ut_scene *scene);
 
 static inline uint32_t ut_scene_thread_count(const struct ut_scene *scene)

@@ -92,6 +92,17 @@ static bool has_finished(const struct ut_located *run)
     return run->has_profile && (run->problem || ut_directory_is_done(run->directory));
 }
 
+/* The job may delete its spools while they are being read. */
+static bool has_finished_meanwhile(const struct ut_located *run)
+{
+    static struct ut_located again;
+    bool has = run->directory[0] && ut_locate_run(&again, run->directory, NULL, true) &&
+               has_finished(&again);
+
+    ut_remains_free(&again.remains);
+    return has;
+}
+
 static enum outcome look_at(const struct request *request, const struct ut_located *run)
 {
     struct ut_scene scene;
@@ -104,10 +115,18 @@ static enum outcome look_at(const struct request *request, const struct ut_locat
         ut_say("%s has no status: %s", run->directory, run->problem);
         return FAILED;
     }
+
+    const char *problem = ut_scene_take(&scene, &run->remains);
+
+    if (has_finished_meanwhile(run)) {
+        ut_scene_free(&scene);
+        return show(request, &status) ? OVER : FAILED;
+    }
+    if (problem)
+        ut_say("%s", problem);
     status.scene = &scene;
 
-    bool is_shown = ut_scene_take(&scene, &run->remains) && ut_hangs_find(&hangs, &scene) &&
-                    show(request, &status);
+    bool is_shown = !problem && ut_hangs_find(&hangs, &scene) && show(request, &status);
     bool is_running = scene.is_running || ut_directory_is_live(run->directory);
 
     ut_hangs_free(&hangs);

@@ -31,7 +31,7 @@ static void show_status(const struct ut_remains *remains)
     struct ut_hangs hangs = { 0 };
     struct ut_status status = { remains->directory, &scene, &hangs, true };
 
-    if (ut_scene_take(&scene, remains) && ut_hangs_find(&hangs, &scene)) {
+    if (!ut_scene_take(&scene, remains) && ut_hangs_find(&hangs, &scene)) {
         REQUIRE(ut_status_write_text(&status, stdout));
         REQUIRE(ut_status_write_json(&status, stdout));
     }
