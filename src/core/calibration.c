@@ -59,7 +59,7 @@ static void prepare(struct stand_in *stand_in)
     stand_in->child = (struct ut_spool_node){ REGION, .parent_address = &stand_in->root };
     thread->tree = (struct ut_calltree){ &stand_in->root, stand_in->slots, .slot_mask = SLOTS - 1 };
     *ut_calltree_slot(&thread->tree, &stand_in->root, REGION) = &stand_in->child;
-    thread->throttle.jiffy = ut_jiffy_now() + 1;
+    thread->throttle.jiffy = ut_jiffy_now();
     thread->journal.location = &stand_in->location;
     thread->journal.window = ut_spool_header->mode == UT_MODE_TRACE ? &stand_in->window : NULL;
 }

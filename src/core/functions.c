@@ -37,6 +37,21 @@ void ut_functions_judge(struct ut_function *function)
     function->covered = 0;
 }
 
+void ut_functions_step_in(struct ut_thread *thread, struct ut_function *function,
+                          struct ut_spool_node *child)
+{
+    ut_thread_step_in(thread, child, ut_clock_now());
+    ut_function_began(function, thread->last);
+    ut_thread_close_quickly(thread);
+}
+
+void ut_functions_step_out(struct ut_thread *thread)
+{
+    ut_thread_step_out(thread, ut_clock_now());
+    ut_function_ended(thread->functions.top--->function, thread->last);
+    ut_thread_close_quickly(thread);
+}
+
 /* The activation that stands for a stack: the thread's own, or a fibre's. */
 static struct ut_activation start_of_stack(void)
 {

@@ -111,13 +111,25 @@ UT_INLINE struct ut_function *ut_functions_recall(const struct ut_thread *thread
     return UT_LIKELY(slot && ut_code_is_current(thread)) ? slot->pointer : NULL;
 }
 
-/* These two return false if the event needs the slow way. */
+/* These two close the thread. They are not inline, so that a throttled or filtered call does not
+ * have to save the registers that they need. */
+void ut_functions_step_in(struct ut_thread *thread, struct ut_function *function,
+                          struct ut_spool_node *child);
+void ut_functions_step_out(struct ut_thread *thread);
+
+UT_INLINE bool ut_functions_close_with(struct ut_thread *thread, bool is_done)
+{
+    ut_thread_close_quickly(thread);
+    return is_done;
+}
+
+/* These two close the open thread, and return false if the event needs the slow way. */
 UT_INLINE bool ut_functions_enter_quickly(struct ut_thread *thread, struct ut_hook hook)
 {
     const struct ut_map_slot *slot = ut_map_find(&thread->code.functions, (uintptr_t)hook.place);
 
     if (UT_UNLIKELY(!slot || !ut_code_is_current(thread)))
-        return false;
+        return ut_functions_close_with(thread, false);
 
     struct ut_function *function =
         (void *)ut_at_address(slot->number % (UINT64_C(1) << UT_REACH_SHIFT));
@@ -125,7 +137,7 @@ UT_INLINE bool ut_functions_enter_quickly(struct ut_thread *thread, struct ut_ho
     const struct ut_activation *top = thread->functions.top;
 
     if (UT_UNLIKELY(function->address != hook.function) || function->is_filtered)
-        return function->address == hook.function;
+        return ut_functions_close_with(thread, function->address == hook.function);
 
     struct ut_spool_node *child = function->last_node;
 
@@ -134,14 +146,13 @@ UT_INLINE bool ut_functions_enter_quickly(struct ut_thread *thread, struct ut_ho
     if (UT_UNLIKELY(
             !ut_functions_nest(top, hook, base) || !child || top >= thread->functions.limit ||
             (function->is_throttled ? !ut_throttle_only_counts(thread, child) : thread->detour)))
-        return false;
+        return ut_functions_close_with(thread, false);
     ut_functions_push(thread, function, hook, base);
     if (function->is_throttled) {
         ut_throttle_count(thread, child);
-    } else {
-        ut_thread_step_in(thread, child, ut_clock_now());
-        ut_function_began(function, thread->last);
+        return ut_functions_close_with(thread, true);
     }
+    ut_functions_step_in(thread, function, child);
     return true;
 }
 
@@ -153,22 +164,21 @@ UT_INLINE bool ut_functions_leave_quickly(struct ut_thread *thread, const void *
     if (!top || top->function->address != address) {
         const struct ut_function *function = ut_functions_recall(thread, address);
 
-        return function && function->is_filtered;
+        return ut_functions_close_with(thread, function && function->is_filtered);
     }
     if (UT_UNLIKELY(node->region != top->function->region || thread->functions.hidden))
-        return false;
-    if (!ut_node_is_open(node)) {
-        if (UT_UNLIKELY(!ut_throttle_was_brief(thread, node)))
-            return false;
-        ut_throttle_step_out(thread, node);
-    } else if (UT_LIKELY(!thread->detour)) {
-        ut_thread_step_out(thread, ut_clock_now());
-        ut_function_ended(top->function, thread->last);
-    } else {
-        return false;
+        return ut_functions_close_with(thread, false);
+    if (ut_node_is_open(node)) {
+        if (UT_UNLIKELY(thread->detour))
+            return ut_functions_close_with(thread, false);
+        ut_functions_step_out(thread);
+        return true;
     }
+    if (UT_UNLIKELY(!ut_throttle_was_brief(thread, node)))
+        return ut_functions_close_with(thread, false);
+    ut_throttle_step_out(thread, node);
     thread->functions.top--;
-    return true;
+    return ut_functions_close_with(thread, true);
 }
 
 /* Counting needs no reading of a meter, and does not end a series of polls. */
@@ -179,8 +189,6 @@ UT_INLINE void ut_functions_enter(struct ut_hook hook)
     struct ut_thread *thread = ut_thread_open_despite(UT_HARMLESS_TO_COUNTING);
     bool is_done = UT_LIKELY(thread) && ut_functions_enter_quickly(thread, hook);
 
-    if (UT_LIKELY(thread))
-        ut_thread_close_quickly(thread);
     if (UT_UNLIKELY(!is_done) && !(ut_process_gate() & UT_GATE_CLOSED))
         ut_functions_enter_slowly(hook.function, hook.site, hook.place, hook.frame);
 }
@@ -190,8 +198,6 @@ UT_INLINE void ut_functions_leave(const void *address, uintptr_t frame)
     struct ut_thread *thread = ut_thread_open_despite(UT_HARMLESS_TO_COUNTING);
     bool is_done = UT_LIKELY(thread) && ut_functions_leave_quickly(thread, address);
 
-    if (UT_LIKELY(thread))
-        ut_thread_close_quickly(thread);
     if (UT_UNLIKELY(!is_done) && !(ut_process_gate() & UT_GATE_CLOSED))
         ut_functions_leave_slowly(address, frame);
 }

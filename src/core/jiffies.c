@@ -9,7 +9,7 @@
 
 #include <time.h>
 
-static const uint64_t stopped_clock[2];
+static const uint64_t stopped_clock[2] = { 0, UT_NO_JIFFY };
 
 _Atomic(const volatile uint64_t *) ut_coarse_clock = stopped_clock;
 

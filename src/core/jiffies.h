@@ -12,7 +12,9 @@
 /* Its seconds and nanoseconds, in the page that the kernel shares with the vDSO. */
 extern UT_HIDDEN _Atomic(const volatile uint64_t *) ut_coarse_clock;
 
-/* Only tells jiffies apart. It stays 0 if the clock has not been found. */
+/* Only tells jiffies apart. It stays UT_NO_JIFFY while the clock has not been found. */
+enum { UT_NO_JIFFY = 1 };
+
 UT_INLINE uint64_t ut_jiffy_now(void)
 {
     const volatile uint64_t *words = atomic_load_explicit(&ut_coarse_clock, memory_order_relaxed);

@@ -66,7 +66,7 @@ struct ut_open_functions {
 
 /* See throttle.h. */
 struct ut_throttle {
-    uint64_t jiffy;        /* the newest that the thread has seen, plus 1 */
+    uint64_t jiffy;        /* the newest that the thread has seen, or 0 */
     uint64_t jiffy_end;    /* ticks by which that one is over */
     struct ut_map periods; /* node -> its visits since their last review */
 };

@@ -20,10 +20,10 @@ static void notice_jiffy(struct ut_thread *thread)
     struct ut_throttle *throttle = &thread->throttle;
     uint64_t length = ut_jiffy_length(), jiffy = ut_jiffy_now();
 
-    if (jiffy == 0) {
+    if (jiffy == UT_NO_JIFFY) {
         throttle->jiffy_end = (ut_clock_now() / length + 1) * length;
-    } else if (jiffy + 1 != throttle->jiffy) {
-        throttle->jiffy = jiffy + 1;
+    } else if (jiffy != throttle->jiffy) {
+        throttle->jiffy = jiffy;
         throttle->jiffy_end = ut_clock_now() + length;
     }
 }

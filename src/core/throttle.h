@@ -28,14 +28,14 @@ UT_INLINE void ut_throttle_step_out(struct ut_thread *thread, struct ut_spool_no
 UT_INLINE bool ut_throttle_only_counts(const struct ut_thread *thread,
                                        const struct ut_spool_node *node)
 {
-    return ut_jiffy_now() + 1 == thread->throttle.jiffy && !(node->throttled & UT_UNDER_REVIEW);
+    return ut_jiffy_now() == thread->throttle.jiffy && !(node->throttled & UT_UNDER_REVIEW);
 }
 
 /* Whether a counted visit has begun in this jiffy, so that ut_throttle_step_out ends it. */
 UT_INLINE bool ut_throttle_was_brief(const struct ut_thread *thread,
                                      const struct ut_spool_node *node)
 {
-    return ut_jiffy_now() + 1 == thread->throttle.jiffy &&
+    return ut_jiffy_now() == thread->throttle.jiffy &&
            node->entered >= (thread->throttle.jiffy_end | UT_BEING_COUNTED);
 }
 
