@@ -217,6 +217,22 @@ def program(new_user):
 
 
 @pytest.fixture(scope="session")
+def other_clock(new_user):
+    """Gives a library to preload, whose clock_gettime unitrace reads with CLOCK=monotonic."""
+
+    @functools.cache
+    def built(source):
+        builder = new_user()
+        # The library passes over a clock that lacks the C library's version.
+        (builder.directory / "map").write_text("GLIBC_2.17 { clock_gettime; };")
+        options = ["-shared", "-fPIC", "-O2", "-D_GNU_SOURCE", "-Wl,--version-script=map"]
+        builder.run("cc", *options, PROGRAMS / source)
+        return builder.directory / "a.out"
+
+    return built
+
+
+@pytest.fixture(scope="session")
 def teams(new_user):
     """Gives teams.c or teams.f90 as a compiler builds it, and as the linker's flags say."""
 

@@ -4,20 +4,10 @@ import re
 import subprocess
 
 import pytest
-from harness import PROGRAMS, by_path, only, rank_for_each, warnings
+from harness import by_path, only, rank_for_each, warnings
 from jobs import on_host
 
 HOUR = 3600
-
-
-@pytest.fixture(scope="module")
-def skewed_clock(new_user):
-    builder = new_user()
-    # The library passes over a clock that lacks the C library's version.
-    (builder.directory / "map").write_text("GLIBC_2.17 { clock_gettime; };")
-    options = ["-shared", "-fPIC", "-O2", "-D_GNU_SOURCE", "-Wl,--version-script=map"]
-    builder.run("cc", *options, PROGRAMS / "skewed_clock.c")
-    return builder.directory / "a.out"
 
 
 @pytest.fixture
@@ -30,7 +20,9 @@ def chatter(user, program):
 
 
 @pytest.fixture
-def skewed(chatter, skewed_clock):
+def skewed(chatter, other_clock):
+    skewed_clock = other_clock("skewed_clock.c")
+
     def run(*skews):
         prefixes = [["env", f"LD_PRELOAD={skewed_clock}", f"SKEW={skew}"] for skew in skews]
         return chatter(prefixes, CLOCK="monotonic")

@@ -1,6 +1,7 @@
 """What a report says of its own cost, and what an event takes in the archive."""
 
 import csv
+import functools
 import struct
 
 import pytest
@@ -17,9 +18,16 @@ def costs(program):
     )
 
 
-def plant_costs(user, costs, timed_ns, inner_ns, counted_ns, writing_ns):
+@pytest.fixture
+def run_undisturbed(user, costs, other_clock):
+    """With a real clock, a throttled call that loses its processor is slow, and so it is timed."""
+    preloaded = ["env", f"LD_PRELOAD={other_clock('stepping_clock.c')}"]
+    return functools.partial(user.run, *preloaded, costs, CLOCK="monotonic")
+
+
+def plant_costs(user, run, timed_ns, inner_ns, counted_ns, writing_ns):
     """Runs with nanoseconds as ticks, and replaces what the process has measured for a visit."""
-    user.run(costs, CLOCK="monotonic", FINALIZE="later", OUTPUT="run")
+    run(FINALIZE="later", OUTPUT="run")
     (user.directory / "run/profile.unitrace").unlink()
     state = only(user.directory.glob("run/spool/*.state"))
     data = bytearray(state.read_bytes())
@@ -43,12 +51,20 @@ def test_a_run_states_its_cost(user, costs, mode):
     report = user.report()
     overhead = report["overhead"]
     timed, counted = overhead["timed"], overhead["counted"]
-    assert (timed["events"], counted["events"]) == (2 * TIMED, 2 * COUNTED)
+    assert timed["events"] + counted["events"] == 2 * (TIMED + COUNTED)
     assert timed["each_s"] > 0 and counted["each_s"] > 0 and overhead["stacks_s"] == 0
     assert overhead["total_s"] == pytest.approx(
         sum(kind["events"] * kind["each_s"] for kind in (timed, counted))
     )
     assert overhead["largest"]["total_s"] == overhead["total_s"]
+
+
+@pytest.mark.parametrize("mode", ["profile", "trace"])
+def test_timed_and_counted_events_are_told_apart(user, run_undisturbed, mode):
+    run_undisturbed(MODE=mode)
+
+    overhead = user.report()["overhead"]
+    assert (overhead["timed"]["events"], overhead["counted"]["events"]) == (2 * TIMED, 2 * COUNTED)
 
 
 def test_only_what_read_the_clock_counts_as_timed(user, costs):
@@ -59,8 +75,8 @@ def test_only_what_read_the_clock_counts_as_timed(user, costs):
     assert overhead["counted"]["events"] == 2 * (20 * 20_000 - tiny) > 0
 
 
-def test_each_path_has_its_part(user, costs):
-    plant_costs(user, costs, timed_ns=3, inner_ns=1, counted_ns=1, writing_ns=2)
+def test_each_path_has_its_part(user, run_undisturbed):
+    plant_costs(user, run_undisturbed, timed_ns=3, inner_ns=1, counted_ns=1, writing_ns=2)
     # So a visit costs 5 ns, of which 2 lie inside it.
 
     report = user.report()
@@ -88,8 +104,8 @@ def test_each_path_has_its_part(user, costs):
     assert "~" not in text
 
 
-def test_paths_that_are_mostly_ours_are_marked(user, costs):
-    plant_costs(user, costs, timed_ns=10**9, inner_ns=1, counted_ns=0, writing_ns=0)
+def test_paths_that_are_mostly_ours_are_marked(user, run_undisturbed):
+    plant_costs(user, run_undisturbed, timed_ns=10**9, inner_ns=1, counted_ns=0, writing_ns=0)
 
     paths = user.report()["paths"]
     assert {path["name"] for path in paths if path.get("mostly_overhead")} == {"costs", "step"}
@@ -112,8 +128,8 @@ def test_a_profile_without_costs_claims_none(user):
     assert "Overhead" not in user.run("unitrace", "report", "run").stdout
 
 
-def test_the_busiest_regions_have_the_shortest_numbers(user, costs):
-    user.run(costs, OUTPUT="run")
+def test_the_busiest_regions_have_the_shortest_numbers(user, run_undisturbed):
+    run_undisturbed(OUTPUT="run")
 
     lines = user.run("otf2-print", "-G", "run/traces.otf2").stdout.splitlines()
     regions = [line.split('"') for line in lines if line.startswith("REGION ")]
