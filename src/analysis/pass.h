@@ -233,7 +233,7 @@ void ut_teams_leave(struct ut_pass *pass, struct ut_lane *lane);
 /* Before a task runs in the barrier that is on top. */
 void ut_teams_interrupt_barrier(struct ut_pass *pass, struct ut_lane *lane);
 
-/* The path under which the lane's next parallel region hangs: for a worker, the forking one. */
+/* The path under which the region of the lane's next team hangs: for a worker, the forking one. */
 uint32_t ut_teams_parent_path(struct ut_pass *pass, const struct ut_lane *lane);
 
 /* The innermost that the lane is in. */

@@ -5,13 +5,10 @@
 static struct ut_team_state *find_team(struct ut_pass *pass, const struct ut_lane *lane,
                                        uint32_t id_plus_1)
 {
-    struct ut_map_slot *slot =
-        ut_map_slot(&pass->teams, ut_key_of(UT_PAIR(id_plus_1, lane->location->rank),
-                                            id_plus_1 ? 0 : lane->top->path));
+    uint64_t key =
+        ut_key_of(UT_PAIR(id_plus_1, lane->location->rank), id_plus_1 ? 0 : lane->top->path);
 
-    if (!slot->pointer)
-        slot->pointer = UT_NEW(struct ut_team_state, 0);
-    return slot->pointer;
+    return ut_map_object(&pass->teams, key, sizeof(struct ut_team_state));
 }
 
 void ut_teams_take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
@@ -34,12 +31,10 @@ void ut_teams_take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_t
 
 uint32_t ut_teams_parent_path(struct ut_pass *pass, const struct ut_lane *lane)
 {
-    const struct ut_team_state *team =
-        lane->next_team ? find_team(pass, lane, lane->next_team) : NULL;
+    const struct ut_team_state *team = find_team(pass, lane, lane->next_team);
 
-    return team && team->has_fork && team->fork.lane != ut_lane_index(pass, lane)
-               ? team->forking_path
-               : lane->top->path;
+    return team->has_fork && team->fork.lane != ut_lane_index(pass, lane) ? team->forking_path
+                                                                          : lane->top->path;
 }
 
 static struct ut_membership *innermost(const struct ut_lane *lane)

@@ -13,11 +13,7 @@ struct handover {
 
 static struct handover *handover_of(struct ut_pass *pass, uint64_t key)
 {
-    struct ut_map_slot *slot = ut_map_slot(&pass->handovers, key);
-
-    if (!slot->pointer)
-        slot->pointer = UT_NEW(struct handover, 0);
-    return slot->pointer;
+    return ut_map_object(&pass->handovers, key, sizeof(struct handover));
 }
 
 /* Those who have queued behind a throttled holder must not be blamed on each other. */
@@ -95,14 +91,9 @@ void ut_threads_take(struct ut_pass *pass, struct ut_lane *lane, const struct ut
 /* Where the trace has no address, all pthread barriers of a process count as one. */
 void ut_threads_enter_barrier(struct ut_pass *pass, struct ut_lane *lane, uint64_t address)
 {
-    if (!is_in_openmp(pass, lane)) {
-        struct ut_map_slot *slot =
-            ut_map_slot(&pass->barriers, ut_key_of(address, lane->location->rank));
-
-        if (!slot->pointer)
-            slot->pointer = UT_NEW(struct ut_barrier, 0);
-        lane->pthread_barrier = slot->pointer;
-    }
+    if (!is_in_openmp(pass, lane))
+        lane->pthread_barrier = ut_map_object(
+            &pass->barriers, ut_key_of(address, lane->location->rank), sizeof(struct ut_barrier));
     ut_threads_reach_barrier(pass, lane);
 }
 

@@ -75,11 +75,6 @@ static bool path_of(const struct ut_output *output, OTF2_FileType type, OTF2_Loc
                           location, type == OTF2_FILETYPE_EVENTS ? "evt" : "def");
 }
 
-static bool is_lack_of_room(int error)
-{
-    return error == ENOSPC || error == EDQUOT || error == EFBIG;
-}
-
 /* Only a write tells of a quota, and NFS tells of it only when the file is closed. */
 static bool has_room_now(const char *beside, uint64_t size)
 {
@@ -89,7 +84,7 @@ static bool has_room_now(const char *beside, uint64_t size)
                  : -1;
 
     if (fd < 0)
-        return !is_lack_of_room(errno);
+        return !ut_is_lack_of_room(errno);
 
     bool is_written = ut_reserve_blocks(fd, 0, size);
     bool has_room = close(fd) == 0 && is_written;
@@ -125,8 +120,8 @@ static bool reserve(const struct ut_output *output, OTF2_FileType type, OTF2_Loc
 
     close(fd);
     errno = cause;
-    return is_reserved ||
-           (!is_lack_of_room(cause) && (!must_succeed || has_room_now(path, LARGE_WRITE + size)));
+    return is_reserved || (!ut_is_lack_of_room(cause) &&
+                           (!must_succeed || has_room_now(path, LARGE_WRITE + size)));
 }
 
 /* OTF2 creates a file in its first flush, and holds that back with the next few. So the second

@@ -72,3 +72,8 @@ void ut_remove_tree(const char *path)
     remove_at_depth(path, 0);
     errno = saved_errno;
 }
+
+void ut_remove_flat_directory(const char *directory)
+{
+    remove_at_depth(directory, MOST_LEVELS - 1);
+}

@@ -16,4 +16,7 @@ bool ut_make_empty_file(const char *path);
 /* Removes a file, or a directory with what it holds, down to a few levels. It keeps errno. */
 void ut_remove_tree(const char *path);
 
+/* Removes a directory that should hold only files. It looks into no other. */
+void ut_remove_flat_directory(const char *directory);
+
 #endif

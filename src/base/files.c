@@ -121,21 +121,6 @@ bool ut_list_directory(const char *path, bool (*visit)(const char *name, void *c
     return size >= 0;
 }
 
-static bool remove_entry(const char *name, void *directory)
-{
-    char path[PATH_MAX];
-
-    if (ut_path_format(path, "%s/%s", (const char *)directory, name))
-        unlink(path);
-    return true;
-}
-
-void ut_remove_flat_directory(const char *directory)
-{
-    ut_list_directory(directory, remove_entry, (void *)directory);
-    rmdir(directory);
-}
-
 /* Accounts for one read or write of a series; false if the series cannot go on. */
 static bool advance(ssize_t moved, size_t *done)
 {
@@ -157,6 +142,11 @@ bool ut_write_at(int fd, const void *data, size_t size, uint64_t offset)
     return true;
 }
 
+bool ut_is_lack_of_room(int error)
+{
+    return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
 bool ut_reserve_blocks(int fd, uint64_t offset, size_t size)
 {
     static const char zeros[4096];
@@ -164,7 +154,7 @@ bool ut_reserve_blocks(int fd, uint64_t offset, size_t size)
 
     while ((result = UT_SYSCALL(SYS_fallocate, fd, 0, offset, size)) != 0 && errno == EINTR)
         continue;
-    if (result == 0 || errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
+    if (result == 0 || ut_is_lack_of_room(errno))
         return result == 0;
     /* File systems have many ways to say that they lack the call. */
     for (size_t done = 0; done < size; done += sizeof zeros) {

@@ -32,11 +32,11 @@ bool ut_make_directories(const char *path);
 bool ut_list_directory(const char *path, bool (*visit)(const char *name, void *context),
                        void *context);
 
-/* Removes a directory that holds only files. */
-void ut_remove_flat_directory(const char *directory);
-
 bool ut_write_at(int fd, const void *data, size_t size, uint64_t offset);
 bool ut_read_at(int fd, void *data, size_t size, uint64_t offset);
+
+/* Whether an errno tells of a full disk, a quota or a limit on the size of files. */
+bool ut_is_lack_of_room(int error);
 
 /* Gives disk blocks to a range of a file that holds nothing yet, and extends the file over it. */
 bool ut_reserve_blocks(int fd, uint64_t offset, size_t size);

@@ -28,6 +28,16 @@ static inline struct ut_map_slot *ut_map_slot(struct ut_map *map, uint64_t key)
     return ut_must(ut_map_obtain(map, key));
 }
 
+/* The zeroed object that a key points to from its first use on. The map's owner frees it. */
+static inline void *ut_map_object(struct ut_map *map, uint64_t key, size_t size)
+{
+    struct ut_map_slot *slot = ut_map_slot(map, key);
+
+    if (!slot->pointer)
+        slot->pointer = ut_must(calloc(1, size));
+    return slot->pointer;
+}
+
 /* A key for a map from more than 64 bits. Two of them are too unlikely to meet. */
 static inline uint64_t ut_key_of(uint64_t one, uint64_t other)
 {

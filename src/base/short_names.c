@@ -22,14 +22,9 @@ static bool is_in_word(char character)
            character == '_' || character == '$' || character & 0x80;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool starts_with_word(const char *text, const char *word)
 {
-    return starts_with(text, word) && !is_in_word(text[strlen(word)]);
+    return ut_starts_with(text, word) && !is_in_word(text[strlen(word)]);
 }
 
 static const char *skip_word(const char *at)
@@ -76,7 +71,7 @@ static const char *skip_operator_sign(const char *at)
     const char *sign = at + (*at == ' ');
 
     for (size_t i = 0; i < UT_COUNT_OF(signs); i++) {
-        if (starts_with(sign, signs[i]))
+        if (ut_starts_with(sign, signs[i]))
             return sign + strlen(signs[i]);
     }
     return at + strspn(at, "+-*/%^&|~!=,");
@@ -91,15 +86,16 @@ static const char *skip_template_arguments(const char *at)
     for (at++; at && *at && depth > 0;) {
         if (starts_with_word(at, "operator")) {
             at = skip_operator_sign(skip_word(at));
-            at += starts_with(at, " <");
+            at += ut_starts_with(at, " <");
             depth += *at == '<';
             at += *at == '<';
         } else if (is_in_word(*at)) {
             at = skip_word(at);
         } else if (strchr("([{", *at)) {
             at = skip_brackets(at);
-        } else if (starts_with(at, "<<") || starts_with(at, "<=") || starts_with(at, ">=") ||
-                   starts_with(at, "->") || starts_with(at - 1, ")>>(")) {
+        } else if (ut_starts_with(at, "<<") || ut_starts_with(at, "<=") ||
+                   ut_starts_with(at, ">=") || ut_starts_with(at, "->") ||
+                   ut_starts_with(at - 1, ")>>(")) {
             at += 2;
         } else {
             depth += *at == '<' && !strchr(")}", at[-1]);
@@ -120,7 +116,7 @@ static const char *skip_operator(const char *at)
 static const char *skip_qualifiers(const char *at)
 {
     while (starts_with_word(at, " const") || starts_with_word(at, " volatile") ||
-           starts_with(at, " &"))
+           ut_starts_with(at, " &"))
         at = at[1] == '&' ? at + 1 + strspn(at + 1, "&") : skip_word(at + 1);
     return at;
 }
@@ -175,7 +171,7 @@ static struct signature name_before_parameters(const char *text, const struct wo
         return (struct signature){ text, opening, MAY_BE_FREE_TEXT };
 
     bool is_sure = words->follows_type || is_operator || strcspn(words->last, ":<") < length;
-    bool is_numbered = starts_with(closed, " [") && is_digit(closed[2]); /* TAU's "step() [3]" */
+    bool is_numbered = ut_starts_with(closed, " [") && is_digit(closed[2]); /* TAU's "step() [3]" */
 
     return (struct signature){ words->last, is_numbered ? skip_brackets(closed + 1) : opening,
                                is_sure ? SURE : MAY_START_EARLIER };
@@ -191,7 +187,7 @@ static struct signature parse(const char *text)
 
         if (starts_with_word(at, "operator")) {
             at = skip_operator(at);
-        } else if (starts_with(at, "decltype (") || starts_with(at, "decltype(") ||
+        } else if (ut_starts_with(at, "decltype (") || ut_starts_with(at, "decltype(") ||
                    strchr("[{", *at)) {
             at = skip_brackets(at);
         } else if (is_in_word(*at)) {
@@ -201,9 +197,9 @@ static struct signature parse(const char *text)
 
             words.follows_type |= strspn(at, " ") < length;
             at += length;
-            if (*at != '(' || starts_with(at, "(anonymous namespace)"))
+            if (*at != '(' || ut_starts_with(at, "(anonymous namespace)"))
                 begin_word(&words, at);
-        } else if (closed && starts_with(skip_qualifiers(closed), "::")) {
+        } else if (closed && ut_starts_with(skip_qualifiers(closed), "::")) {
             at = skip_qualifiers(closed); /* the function around a lambda or a local class */
         } else if (closed && at > text && strchr("*&", at[1])) {
             at++; /* the function returns a pointer to a function or to an array */
@@ -237,7 +233,7 @@ struct ut_span ut_short_name(const char *name)
 {
     struct signature signature = parse(name);
     /* A label, as in TAU's "Loop: void f() [{f.c} {3,1}-{9,1}]", names a part of the function. */
-    bool has_label = *name == '[' || starts_with(skip_word(name), ": ");
+    bool has_label = *name == '[' || ut_starts_with(skip_word(name), ": ");
 
     if (signature.doubt == MAY_BE_FREE_TEXT || has_label)
         return (struct ut_span){ name, strlen(name) };

@@ -166,17 +166,20 @@ void ut_text_put_cut(struct ut_bytes *target, struct ut_span span, size_t most)
 
 size_t ut_text_cut_distinct(const char *text, size_t most, char mark[UT_CUT_MARK_LENGTH + 1])
 {
+    size_t length = strnlen(text, most + 1);
+
+    mark[0] = '\0';
+    if (length <= most)
+        return length;
     snprintf(mark, UT_CUT_MARK_LENGTH + 1, UT_CUT_MARK, XXH64(text, strlen(text), 0));
     return whole_characters(text, most - UT_CUT_MARK_LENGTH);
 }
 
 void ut_text_put_distinct(struct ut_bytes *target, const char *text, size_t most)
 {
-    char mark[UT_CUT_MARK_LENGTH + 1] = "";
-    size_t length = strnlen(text, most + 1);
+    char mark[UT_CUT_MARK_LENGTH + 1];
+    size_t length = ut_text_cut_distinct(text, most, mark);
 
-    if (length > most)
-        length = ut_text_cut_distinct(text, most, mark);
     ut_bytes_printf(target, "%.*s%s", (int)length, text, mark);
 }
 

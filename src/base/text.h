@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Appends `text`, with each byte that is not part of valid UTF-8 written as \xNN. */
 void ut_text_put_utf8(struct ut_bytes *target, const char *text, size_t size);
@@ -32,12 +33,17 @@ void ut_text_put_cut(struct ut_bytes *target, struct ut_span span, size_t most);
 #define UT_CUT_MARK "...%016" PRIx64
 enum { UT_CUT_MARK_LENGTH = sizeof "...0123456789abcdef" - 1 };
 
-/* For a text of more than `most` bytes: gives how many of them to keep, in whole characters, and
- * writes the mark to put after those. It calls no malloc. */
+/* Gives how many bytes of the text to keep, in whole characters, and writes the mark to put after
+ * those. That is empty if the text has at most `most` bytes. It calls no malloc. */
 size_t ut_text_cut_distinct(const char *text, size_t most, char mark[UT_CUT_MARK_LENGTH + 1]);
 
 /* Appends at most so many bytes, as ut_bytes_printf does. Different texts stay different. */
 void ut_text_put_distinct(struct ut_bytes *target, const char *text, size_t most);
+
+static inline bool ut_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 /* Whether the span is the word, which is in lower case, in any case. The locale does not matter. */
 bool ut_text_is_word(struct ut_span span, const char *word, size_t length);

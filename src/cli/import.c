@@ -36,7 +36,7 @@ static const char *claim_run(struct ut_claim *claim, const char *output, const c
     }
     if (claim->earlier[0])
         ut_say("the earlier run there is now %s", ut_path_from(here, claim->earlier));
-    ut_heartbeat_start(&claim->draft);
+    ut_writer_start_heartbeat(&claim->draft);
     return ut_path_from(here, claim->draft.run.directory);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/locate.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 #include "base/say.h"
 #include "base/text.h"

@@ -139,7 +139,7 @@ static void plan_for_claimed(struct plan *plan, const struct ut_remains *remains
             ut_remains_remove(remains, &claim.draft.run, rank, false);
         say_finished(plan);
     } else {
-        ut_heartbeat_start(&claim.draft);
+        ut_writer_start_heartbeat(&claim.draft);
         memcpy(plan->writer, claim.draft.writer, sizeof plan->writer);
         plan->has_work = true;
     }

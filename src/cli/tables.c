@@ -177,7 +177,7 @@ static void put_times(struct table *table)
 
 static const char *heading_of(struct table *table, const struct ut_column *column)
 {
-    bool has_unit = *column->unit && strcmp(column->unit, "#") != 0;
+    bool has_unit = ut_unit_is_named(column->unit);
 
     table->label.size = 0;
     ut_bytes_printf(&table->label, has_unit ? "%s (%s)" : "%s", column->name, column->unit);
@@ -255,7 +255,7 @@ static void explain_shared_events(const struct ut_profile *profile, struct ut_by
     for (uint32_t i = 0; i < ut_profile_metric_count(profile); i++) {
         const struct ut_metric *metric = ut_profile_metric(profile, i);
         uint32_t scope = UT_QUANTITY_SCOPE(metric->quantity);
-        bool has_unit = *metric->unit && strcmp(metric->unit, "#") != 0;
+        bool has_unit = ut_unit_is_named(metric->unit);
 
         if (scope != UT_PER_THREAD)
             ut_bytes_printf(line, " %s%s%s: %s.", metric->name, has_unit ? ", in " : "",

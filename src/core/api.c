@@ -1,5 +1,4 @@
 /* The functions of unitrace.h. */
-#include "core/throttle.h"
 #include "unitrace.h"
 
 #include "core/counters.h"
@@ -7,6 +6,7 @@
 #include "core/intervals.h"
 #include "core/nesting.h"
 #include "core/pause.h"
+#include "core/throttle.h"
 #include "core/totals.h"
 #include "core/warn.h"
 

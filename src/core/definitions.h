@@ -47,6 +47,12 @@ static inline uint32_t ut_id_of(const struct ut_definition *definition)
     return definition ? definition->id : 0;
 }
 
+/* The id must be that of a region. */
+static inline uint32_t ut_paradigm_of(uint32_t region)
+{
+    return UT_CLASS_PARADIGM(ut_definition_of(region, UT_KIND_REGION)->stored->key.numbers[1]);
+}
+
 /* A region's file or a counter's unit; or "". */
 static inline const char *ut_definition_second_text(const struct ut_definition *definition)
 {

@@ -73,8 +73,7 @@ static size_t depth_of(const struct ut_thread *thread)
 
 static bool can_be_kept(uint32_t region)
 {
-    uint32_t paradigm =
-        UT_CLASS_PARADIGM(ut_definition_of(region, UT_KIND_REGION)->stored->key.numbers[1]);
+    uint32_t paradigm = ut_paradigm_of(region);
 
     return paradigm == UT_PARADIGM_USER || paradigm == UT_PARADIGM_COMPILER;
 }

@@ -30,35 +30,29 @@ static const char *name_of(uint32_t region)
     return region_of(region)->stored->bytes;
 }
 
-static uint32_t paradigm_of(uint32_t region)
-{
-    return UT_CLASS_PARADIGM(region_of(region)->stored->key.numbers[1]);
-}
-
 static bool is_function(uint32_t region)
 {
-    return paradigm_of(region) == UT_PARADIGM_COMPILER;
+    return ut_paradigm_of(region) == UT_PARADIGM_COMPILER;
 }
 
 static bool is_construct(uint32_t region)
 {
-    return paradigm_of(region) == UT_PARADIGM_OPENMP;
+    return ut_paradigm_of(region) == UT_PARADIGM_OPENMP;
 }
 
 static bool is_program_s(uint32_t region)
 {
-    return paradigm_of(region) == UT_PARADIGM_USER || is_function(region) || is_construct(region);
+    return ut_paradigm_of(region) == UT_PARADIGM_USER || is_function(region) ||
+           is_construct(region);
 }
 
 /* A name that is too long was cut when its region was defined. */
 static bool has_name(uint32_t region, const char *name)
 {
     const struct ut_spool_definition *stored = region_of(region)->stored;
-    char mark[UT_CUT_MARK_LENGTH + 1] = "";
-    size_t length = strnlen(name, UT_MAX_TEXT + 1);
+    char mark[UT_CUT_MARK_LENGTH + 1];
+    size_t length = ut_text_cut_distinct(name, UT_MAX_TEXT, mark);
 
-    if (length > UT_MAX_TEXT)
-        length = ut_text_cut_distinct(name, UT_MAX_TEXT, mark);
     return UT_CLASS_PARADIGM(stored->key.numbers[1]) == UT_PARADIGM_USER &&
            strncmp(stored->bytes, name, length) == 0 && strcmp(stored->bytes + length, mark) == 0;
 }
@@ -136,7 +130,7 @@ void ut_nesting_drop_abandoned_call(struct ut_thread *thread)
 
 bool ut_nesting_accepts(uint32_t region, const char *function)
 {
-    if (region_of(region) && paradigm_of(region) == UT_PARADIGM_USER)
+    if (region_of(region) && ut_paradigm_of(region) == UT_PARADIGM_USER)
         return !ut_filtering_excludes_region(region_of(region));
     ut_warn("%s got a handle that did not come from unitrace_region_define; it was ignored",
             function);
@@ -272,7 +266,7 @@ static void leave_node(struct ut_thread *thread, const struct ut_spool_node *nod
     struct culprits inner = { 0 };
 
     while (has_returned && count < MOST_OUTLIVING &&
-           paradigm_of(thread->tree.current->region) == UT_PARADIGM_USER) {
+           ut_paradigm_of(thread->tree.current->region) == UT_PARADIGM_USER) {
         outliving[count++] = thread->tree.current->region;
         suspend(thread, now, node);
     }

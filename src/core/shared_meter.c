@@ -347,7 +347,7 @@ static void define_series(struct shared_event *event)
     char name[UT_EVENT_NAME_SIZE + 8], unit[UT_EVENT_UNIT_SIZE + 8];
 
     snprintf(name, sizeof name, "%s rate", papi->name);
-    snprintf(unit, sizeof unit, "%s/s", strcmp(papi->unit, "#") == 0 ? "1" : papi->unit);
+    snprintf(unit, sizeof unit, "%s/s", ut_unit_is_named(papi->unit) ? papi->unit : "1");
     event->series =
         papi->is_level
             ? ut_series_define(papi->name, papi->unit, scope, UT_QUANTITY(papi->scope, papi->type))

@@ -34,9 +34,7 @@ static uint32_t define_stack(struct ut_thread *thread, void *const *frames, size
 /* Only a call of MPI is sure not to come from under the locks of an allocator or the loader. */
 static bool may_unwind_from(uint32_t region)
 {
-    return UT_UNWIND_IS_LOCK_FREE ||
-           UT_CLASS_PARADIGM(ut_definition_of(region, UT_KIND_REGION)->stored->key.numbers[1]) ==
-               UT_PARADIGM_MPI;
+    return UT_UNWIND_IS_LOCK_FREE || ut_paradigm_of(region) == UT_PARADIGM_MPI;
 }
 
 /* Gives 0 if the stack cannot be had. */

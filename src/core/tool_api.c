@@ -1,5 +1,4 @@
 /* The functions of unitrace_tools.h. */
-#include "core/throttle.h"
 #include "unitrace_tools.h"
 
 #include "base/guest.h"
@@ -10,6 +9,7 @@
 #include "core/locations.h"
 #include "core/monitor.h"
 #include "core/nesting.h"
+#include "core/throttle.h"
 #include "core/totals.h"
 #include "core/warn.h"
 

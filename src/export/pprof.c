@@ -61,7 +61,7 @@ static void put_type(struct writer *writer, struct ut_text_set *names, const cha
 static void put_unit(struct ut_bytes *text, const struct ut_metric *metric, int exponent)
 {
     const char *unit =
-        metric->type == UT_METRIC_EVENT && strcmp(metric->unit, "#") == 0 ? "" : metric->unit;
+        metric->type == UT_METRIC_EVENT && !ut_unit_is_named(metric->unit) ? "" : metric->unit;
 
     if (exponent != 0)
         ut_bytes_printf(text, "e%d%s%s", exponent, *unit ? " " : "", unit);

@@ -76,7 +76,7 @@ void ut_tau_put_metadata(struct ut_bytes *target, const char *metric, const char
 {
     ut_bytes_printf(target, "<metadata>");
     put_attribute(target, metric_key, metric);
-    if (*unit && strcmp(unit, "#") != 0 && strlen(unit) <= UNIT_LIMIT)
+    if (ut_unit_is_named(unit) && strlen(unit) <= UNIT_LIMIT)
         put_attribute(target, "unitrace metric unit", unit);
     ut_bytes_put(target, attributes->data, attributes->size);
     ut_bytes_printf(target, "</metadata>");

@@ -13,11 +13,9 @@
 static bool make_directory(char path[PATH_MAX], const char *run, const char *label, uint32_t rank)
 {
     enum { LONGEST_LABEL = 200 };
-    char mark[UT_CUT_MARK_LENGTH + 1] = "";
-    size_t length = strlen(label);
+    char mark[UT_CUT_MARK_LENGTH + 1];
+    size_t length = ut_text_cut_distinct(label, LONGEST_LABEL, mark);
 
-    if (length > LONGEST_LABEL)
-        length = ut_text_cut_distinct(label, LONGEST_LABEL, mark);
     if (!ut_path_format(path, "%s/%s/%.*s%s.%" PRIu32, run, UT_SNAPSHOTS_NAME, (int)length, label,
                         mark, rank))
         return false;

@@ -19,7 +19,7 @@ static void *beat(void *path)
 }
 
 /* Without the thread, another command may take the run over, which loses nothing. */
-void ut_heartbeat_start(struct ut_draft *draft)
+void ut_writer_start_heartbeat(struct ut_draft *draft)
 {
     static char path[PATH_MAX];
     char directory[PATH_MAX];

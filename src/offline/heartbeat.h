@@ -1,11 +1,11 @@
 /* How a command that writes a run's results shows other hosts that it is still at work. */
-#ifndef UT_HEARTBEAT_H
-#define UT_HEARTBEAT_H
+#ifndef UT_OFFLINE_HEARTBEAT_H
+#define UT_OFFLINE_HEARTBEAT_H
 
 #include "run/draft.h"
 
 /* Starts a thread that lasts as long as the command. */
-void ut_heartbeat_start(struct ut_draft *draft);
+void ut_writer_start_heartbeat(struct ut_draft *draft);
 
 /* Watches a command on another host for a few seconds. A job there is never at work by this test,
  * since its spools tell more. */

@@ -3,6 +3,7 @@
 #include "base/entries.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "run/names.h"
 #include "run/presence.h"
 
@@ -77,7 +78,7 @@ static bool describe(struct ut_writer *writer, const char *spools, const char *n
     uint64_t machine = next_number(&at), pid = next_number(&at), start_time = next_number(&at);
     char marker[PATH_MAX];
 
-    writer->kind = strncmp(name, job, strlen(job)) == 0 ? UT_WRITER_JOB : UT_WRITER_COMMAND;
+    writer->kind = ut_starts_with(name, job) ? UT_WRITER_JOB : UT_WRITER_COMMAND;
     writer->is_here = machine == machine_key();
     writer->lives_here = writer->is_here && pid != ut_this_process()->pid &&
                          ut_path_format(marker, "%s/../%s", spools, UT_MARKER_NAME) &&
@@ -264,11 +265,6 @@ bool ut_draft_is_held(struct ut_draft *draft)
     return fd >= 0;
 }
 
-static bool begins_with(const char *name, const char *prefix)
-{
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
-
 static bool find_rank_file(const char *name, void *context)
 {
     struct clearing *clearing = context;
@@ -282,10 +278,10 @@ static bool clear_entry(const char *name, void *context)
 {
     const struct clearing *clearing = context;
     char path[PATH_MAX];
-    bool serves_spools = strcmp(name, UT_DONE_NAME) == 0 || begins_with(name, UT_ID_PREFIX) ||
-                         begins_with(name, NEW_PREFIX) || strstr(name, UT_DRAFT_SUFFIX);
+    bool serves_spools = strcmp(name, UT_DONE_NAME) == 0 || ut_starts_with(name, UT_ID_PREFIX) ||
+                         ut_starts_with(name, NEW_PREFIX) || strstr(name, UT_DRAFT_SUFFIX);
 
-    if ((begins_with(name, OLD_PREFIX) || strcmp(name, UT_ENDED_EARLY_NAME) == 0 ||
+    if ((ut_starts_with(name, OLD_PREFIX) || strcmp(name, UT_ENDED_EARLY_NAME) == 0 ||
          (serves_spools && !clearing->has_ranks)) &&
         ut_path_format(path, "%s/%s", clearing->spools, name))
         ut_remove_tree(path);

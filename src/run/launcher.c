@@ -5,6 +5,7 @@
 
 #include "base/compiler.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "run/proc.h"
 
 #include <stdlib.h>
@@ -47,11 +48,6 @@ static uint64_t hash_of(uint64_t seed, const char *text)
     return text ? ut_hash_bytes(seed, text, strlen(text)) | 1 : seed;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static void refine_open_mpi(struct launch *launch, long daemon)
 {
     (void)daemon;
@@ -64,7 +60,7 @@ static bool hydra_may_have_several_programs(long proxy)
     struct ut_proc child, parent;
 
     return ut_proc_read(&child, proxy) &&
-           (!ut_proc_read(&parent, child.parent) || !starts_with(parent.name, "mpi") ||
+           (!ut_proc_read(&parent, child.parent) || !ut_starts_with(parent.name, "mpi") ||
             ut_proc_argument_after(child.parent, ":") ||
             ut_proc_argument_after(child.parent, "-configfile"));
 }
@@ -168,7 +164,7 @@ static bool has_variables(const struct launcher *launcher)
 static bool is_daemon_of(const struct launcher *launcher, const char *name)
 {
     for (const char *const *start = launcher->daemons; *start; start++) {
-        if (starts_with(name, *start))
+        if (ut_starts_with(name, *start))
             return true;
     }
     return false;

@@ -27,8 +27,8 @@ bool ut_proc_read(struct ut_proc *proc, long pid)
         return false;
     snprintf(proc->name, sizeof proc->name, "%.*s", (int)(at - name - 1), name + 1);
     proc->parent = strtol(at + strlen(") S"), &at, 10);
-    proc->group = strtol(at, &at, 10);
-    strtol(at, &at, 10);
+    strtol(at, &at, 10); /* the group */
+    strtol(at, &at, 10); /* the session */
     proc->has_terminal = strtol(at, NULL, 10) != 0;
     return true;
 }

@@ -6,7 +6,7 @@
 
 struct ut_proc {
     char name[16]; /* of its executable, cut to 15 bytes */
-    long parent, group;
+    long parent;
     bool has_terminal; /* a controlling one */
 };
 

@@ -1,5 +1,6 @@
 #include "run/roll_call.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 #include "run/directory.h"
 #include "run/launcher.h"

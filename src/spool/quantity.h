@@ -3,6 +3,7 @@
 #ifndef UT_QUANTITY_H
 #define UT_QUANTITY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -23,6 +24,12 @@ static inline const char *ut_quantity_description(uint32_t quantity)
     return scope == UT_PER_HOST      ? "Of the whole host, counted by one rank there"
            : scope == UT_PER_PROCESS ? "Of the whole process"
                                      : "";
+}
+
+/* A plain count has the unit "#". */
+static inline bool ut_unit_is_named(const char *unit)
+{
+    return *unit && strcmp(unit, "#") != 0;
 }
 
 /* For a counter's value, whose default type is a double. */

@@ -1,4 +1,5 @@
 /* Every small damage to a profile is noticed, also to one that has had sections appended. */
+#include "base/entries.h"
 #include "base/files.h"
 #include "profile/file.h"
 #include "profile/header.h"
