@@ -17,7 +17,7 @@ int clock_gettime(clockid_t clock, struct timespec *time)
         return result;
     atomic_compare_exchange_strong(&now_ns, &unset, time->tv_sec * 1000000000LL + time->tv_nsec);
 
-    long long ns = now_ns += STEP_NS;
+    long long ns = atomic_fetch_add(&now_ns, STEP_NS) + STEP_NS;
 
     *time = (struct timespec){ ns / 1000000000, ns % 1000000000 };
     return result;
