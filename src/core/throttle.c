@@ -107,7 +107,7 @@ static void time_afterwards(struct ut_thread *thread, struct ut_spool_node *node
 void ut_throttle_leave(struct ut_thread *thread, uint64_t ticks)
 {
     struct ut_spool_node *node = thread->tree.current;
-    uint64_t start = node->entered & ~UT_BEING_COUNTED;
+    uint64_t start = ut_node_entered(node);
     bool was_counted = ut_node_is_being_counted(node);
 
     ut_throttle_step_out(thread, node);

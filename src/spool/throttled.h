@@ -19,10 +19,15 @@ static inline bool ut_node_is_being_counted(const struct ut_spool_node *node)
     return node->entered & UT_BEING_COUNTED;
 }
 
-/* The ticks that such a visit has at least taken by a time; 0 if there is none. */
+static inline uint64_t ut_node_entered(const struct ut_spool_node *node)
+{
+    return node->entered & ~UT_BEING_COUNTED;
+}
+
+/* The ticks that a counted visit has at least taken by a time; 0 if there is none. */
 static inline uint64_t ut_node_counted_for(const struct ut_spool_node *node, uint64_t now)
 {
-    uint64_t start = node->entered & ~UT_BEING_COUNTED;
+    uint64_t start = ut_node_entered(node);
 
     return ut_node_is_being_counted(node) && now > start ? now - start : 0;
 }

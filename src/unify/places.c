@@ -19,11 +19,6 @@ static bool is_mpi(const struct ut_spool_reader *spool, const struct ut_spool_no
     return UT_CLASS_PARADIGM(class_of(spool, node)) == UT_PARADIGM_MPI;
 }
 
-static uint64_t entered_of(const struct ut_spool_node *node)
-{
-    return node->entered & ~UT_BEING_COUNTED;
-}
-
 /* A throttled function counts as open once its call has lasted for a while. */
 static bool is_open(const struct ut_unified *unified, const struct ut_location_view *location,
                     const struct ut_spool_node *node, uint64_t now_ticks)
@@ -42,7 +37,8 @@ static uint32_t find_poll(const struct ut_unified *unified, const struct ut_loca
 
     for (uint32_t i = open + 1; i < location->node_count; i++) {
         if (!ut_node_is_being_counted(ut_spool_node(location, i)) &&
-            entered_of(ut_spool_node(location, i)) > entered_of(ut_spool_node(location, newest)))
+            ut_node_entered(ut_spool_node(location, i)) >
+                ut_node_entered(ut_spool_node(location, newest)))
             newest = i;
     }
 
@@ -91,7 +87,7 @@ bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
                                : now_ticks;
     uint32_t index = find_poll(unified, location, open, known_ticks);
     const struct ut_spool_node *node = ut_spool_node(location, index);
-    uint64_t entered = UT_MAX(entered_of(ut_spool_node(location, open)), location->dismissed);
+    uint64_t entered = UT_MAX(ut_node_entered(ut_spool_node(location, open)), location->dismissed);
 
     *place = (struct ut_place){
         .path = paths[index],
