@@ -1,7 +1,8 @@
 #include "analysis/meetings.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 static uint64_t key_of(const struct ut_spool_wait *wait)
 {
@@ -75,7 +76,7 @@ static void add_meeting(struct ut_meetings *meetings, const struct ut_scene *sce
 
 static bool is_request(const struct ut_scene *scene, uint32_t path)
 {
-    return strncmp(ut_scene_call(scene, path), "MPI_Wait", strlen("MPI_Wait")) == 0;
+    return ut_starts_with(ut_scene_call(scene, path), "MPI_Wait");
 }
 
 bool ut_meetings_join(struct ut_meetings *meetings, const struct ut_scene *scene,

@@ -1,5 +1,6 @@
 #include "analysis/scene.h"
 
+#include "base/text.h"
 #include "offline/liveness.h"
 #include "offline/salvage.h"
 #include "offline/team.h"
@@ -26,7 +27,7 @@ static bool sends_ahead(const struct ut_spool_reader *spool)
                 ut_spool_definition(spool, ut_spool_node(location, k)->region)->bytes;
 
             for (size_t call = 0; call < UT_COUNT_OF(calls); call++) {
-                if (strncmp(name, calls[call], strlen(calls[call])) == 0)
+                if (ut_starts_with(name, calls[call]))
                     return true;
             }
         }

@@ -19,7 +19,7 @@ const struct ut_site *ut_site_in_program(const struct ut_profile *profile,
                                          const struct ut_site *site)
 {
     while (site->host != UT_NO_SITE && strstr(site->place, "/include/") &&
-           (strncmp(site->place, "/usr/", 5) == 0 || strstr(site->place, "/c++/")))
+           (ut_starts_with(site->place, "/usr/") || strstr(site->place, "/c++/")))
         site = ut_profile_site(profile, site->host);
     return site;
 }

@@ -1,6 +1,7 @@
 #include "core/linkage.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "core/imports.h"
 #include "core/objects.h"
 #include "core/warn.h"
@@ -56,7 +57,7 @@ static bool is_system_tool(const char *path)
                                           "/usr/sbin/", "/usr/lib/", "/usr/libexec/" };
 
     for (size_t i = 0; i < UT_COUNT_OF(places); i++) {
-        if (strncmp(path, places[i], strlen(places[i])) == 0)
+        if (ut_starts_with(path, places[i]))
             return true;
     }
     return false;

@@ -1,5 +1,6 @@
 #include "core/sites.h"
 
+#include "base/text.h"
 #include "core/definitions.h"
 #include "core/stacks.h"
 #include "core/unwind.h"
@@ -78,7 +79,7 @@ static bool is_library_of_mpi(const char *path)
                                           "libfabric.", "libpsm",    "libpmix." };
 
     for (size_t i = 0; path && i < UT_COUNT_OF(starts); i++) {
-        if (strncmp(basename(path), starts[i], strlen(starts[i])) == 0)
+        if (ut_starts_with(basename(path), starts[i]))
             return true;
     }
     return false;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/short_names.h"
+#include "base/text.h"
 #include "filter/rules.h"
 
 #include <fnmatch.h>
@@ -153,14 +154,14 @@ static void simplify(char *path)
 
     for (const char *part = start, *next; *part; part = next) {
         size_t length = strcspn(part, "/");
-        bool goes_up = strncmp(part, "../", 3) == 0;
+        bool goes_up = ut_starts_with(part, "../");
 
         next = part + length + (part[length] == '/');
         if (goes_up && end > start) {
             char *slash = memrchr(start, '/', (size_t)(end - start - 1));
 
             end = slash ? slash + 1 : start;
-        } else if (length > 0 && strncmp(part, "./", 2) != 0) {
+        } else if (length > 0 && !ut_starts_with(part, "./")) {
             end = (char *)memmove(end, part, (size_t)(next - part)) + (next - part);
             start = goes_up ? end : start;
         }

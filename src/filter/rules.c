@@ -92,7 +92,7 @@ static const char *after_return_type(struct ut_span word)
     int depth = 0;
 
     for (const char *at = word.text;
-         at < end && (depth > 0 || *at != '(') && strncmp(at, "operator", 8) != 0; at++) {
+         at < end && (depth > 0 || *at != '(') && !ut_starts_with(at, "operator"); at++) {
         depth += (*at == '<') - (*at == '>');
         if (*at == ' ' && depth == 0)
             name = at + 1;

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/say.h"
+#include "base/text.h"
 #include "import/tau_records.h"
 #include "run/directory.h"
 
@@ -57,7 +58,7 @@ static const char *program_in(const struct ut_edf *edf)
     for (size_t i = 0; i < UT_ITEM_COUNT(edf->events, struct ut_edf_event); i++) {
         const char *name = UT_ITEMS(edf->events, struct ut_edf_event)[i].name;
 
-        if (strncmp(name, key, strlen(key)) == 0 && *basename(name + strlen(key)))
+        if (ut_starts_with(name, key) && *basename(name + strlen(key)))
             return basename(name + strlen(key));
     }
     return "TAU trace";

@@ -1,5 +1,7 @@
 #include "import/tau_node.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -64,7 +66,7 @@ static char *find_source(const char *name, uint32_t *line)
 
 static uint32_t define_region(struct ut_tau_node *node, const struct ut_edf_event *event)
 {
-    bool is_mpi = strcasecmp(event->group, "MPI") == 0 || strncmp(event->name, "MPI_", 4) == 0;
+    bool is_mpi = strcasecmp(event->group, "MPI") == 0 || ut_starts_with(event->name, "MPI_");
     struct ut_definition_key key = {
         UT_KIND_REGION,
         { 0 },

@@ -48,8 +48,7 @@ bool ut_component_is_prefix(const char *component, const char *event_name)
 {
     size_t length = strcspn(event_name, ":,");
 
-    return strncmp(event_name + length, UT_COMPONENT_SEPARATOR, strlen(UT_COMPONENT_SEPARATOR)) ==
-               0 &&
+    return ut_starts_with(event_name + length, UT_COMPONENT_SEPARATOR) &&
            ut_text_is_word((struct ut_span){ event_name, length }, component, strlen(component));
 }
 

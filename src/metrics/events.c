@@ -71,7 +71,7 @@ static const char *refuse_unknown(const char *name)
 
 static bool is_software(const PAPI_event_info_t *info)
 {
-    return strncmp(info->long_descr, "PERF_COUNT_SW_", strlen("PERF_COUNT_SW_")) == 0;
+    return ut_starts_with(info->long_descr, "PERF_COUNT_SW_");
 }
 
 /* Some events have their unit only in their description or their name. */

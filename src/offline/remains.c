@@ -1,6 +1,7 @@
 #include "offline/remains.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "spool/file.h"
 
 #include <fcntl.h>
@@ -32,8 +33,7 @@ static bool has_suffix(const char *name, const char *suffix)
 
 static bool is_spool_name(const char *name, const char *suffix)
 {
-    return strncmp(name, UT_EARLY_SPOOL_PREFIX, strlen(UT_EARLY_SPOOL_PREFIX)) == 0 &&
-           has_suffix(name, suffix);
+    return ut_starts_with(name, UT_EARLY_SPOOL_PREFIX) && has_suffix(name, suffix);
 }
 
 /* Anyone can write to a node's memory, and to some directories for scratch. */

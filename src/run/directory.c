@@ -17,7 +17,7 @@ enum outcome { CLAIMED, LIVE, SAME_RUN, FAILED };
 
 static bool note_other_file(const char *name, void *found)
 {
-    *(bool *)found = strncmp(name, UT_EARLY_SPOOL_PREFIX, strlen(UT_EARLY_SPOOL_PREFIX)) != 0;
+    *(bool *)found = !ut_starts_with(name, UT_EARLY_SPOOL_PREFIX);
     return !*(bool *)found;
 }
 

@@ -277,7 +277,7 @@ bool ut_launcher_is_named(const char *name)
     };
     /* clang-format on */
     /* As in mpiexec.hydra. */
-    size_t length = strncmp(name, "mpi", 3) == 0 ? strcspn(name, ".") : strlen(name);
+    size_t length = ut_starts_with(name, "mpi") ? strcspn(name, ".") : strlen(name);
 
     for (size_t i = 0; i < UT_COUNT_OF(names); i++) {
         if (strlen(names[i]) == length && strncmp(names[i], name, length) == 0)

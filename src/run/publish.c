@@ -2,6 +2,7 @@
 
 #include "base/entries.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "run/names.h"
 
 #include <errno.h>
@@ -66,7 +67,7 @@ static bool is_location_file(const char *name, void *are_all)
     const char *suffix = name + strspn(name, "0123456789");
 
     *(bool *)are_all = strcmp(name, UT_CHECKSUMS_NAME) == 0 || strcmp(suffix, ".evt") == 0 ||
-                       strcmp(suffix, ".def") == 0 || strncmp(name, ".nfs", 4) == 0;
+                       strcmp(suffix, ".def") == 0 || ut_starts_with(name, ".nfs");
     return *(bool *)are_all;
 }
 

@@ -134,7 +134,7 @@ static bool start_path(char path[PATH_MAX], struct ut_span *word)
     if (word->text[0] == '/')
         return true;
     /* The shell leaves the tilde of --output=~/run alone. */
-    if (word->length >= 2 && strncmp(word->text, "~/", 2) == 0 && home && *home == '/') {
+    if (word->length >= 2 && ut_starts_with(word->text, "~/") && home && *home == '/') {
         *word = (struct ut_span){ word->text + 1, word->length - 1 };
         return append(path, home, strlen(home));
     }
@@ -331,7 +331,7 @@ static bool is_named(struct ut_span name, const char *variable)
 /* Intel's GPU tracer has our name. Its variables have lower-case letters, but for these two. */
 static bool is_misspelt(struct ut_span name)
 {
-    if (strncmp(name.text, PREFIX, strlen(PREFIX)) != 0 || is_named(name, PREFIX "VERSION") ||
+    if (!ut_starts_with(name.text, PREFIX) || is_named(name, PREFIX "VERSION") ||
         is_named(name, PREFIX "LD_PRELOAD_OLD") ||
         strcspn(name.text, "abcdefghijklmnopqrstuvwxyz") < name.length)
         return false;

@@ -2,6 +2,7 @@
 
 #include "base/entries.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "run/directory.h"
 #include "run/earlier.h"
 #include "run/presence.h"
@@ -115,7 +116,7 @@ static bool consider(const char *name, void *unused)
     struct stat status;
 
     (void)unused;
-    if (strncmp(name, UT_EARLY_SPOOL_PREFIX, strlen(UT_EARLY_SPOOL_PREFIX)) != 0 ||
+    if (!ut_starts_with(name, UT_EARLY_SPOOL_PREFIX) ||
         !ut_path_format(path, "%s/%s", UT_NODE_MEMORY, name) || lstat(path, &status) != 0 ||
         status.st_uid != geteuid())
         return true;

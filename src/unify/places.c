@@ -44,9 +44,9 @@ static uint32_t find_poll(const struct ut_unified *unified, const struct ut_loca
 
     const struct ut_spool_node *node = ut_spool_node(location, newest);
     const char *name = ut_spool_definition(unified->spool, node->region)->bytes;
-    bool is_poll = is_mpi(unified->spool, node) && node->visits >= LEAST_POLLS &&
-                   (strncmp(name, "MPI_Test", strlen("MPI_Test")) == 0 || strstr(name, "probe") ||
-                    strstr(name, "_get_status"));
+    bool is_poll =
+        is_mpi(unified->spool, node) && node->visits >= LEAST_POLLS &&
+        (ut_starts_with(name, "MPI_Test") || strstr(name, "probe") || strstr(name, "_get_status"));
 
     return is_poll && ut_timeline_duration(&unified->timeline,
                                            (int64_t)(now_ticks - node->entered)) < UT_PLACE_POLL_NS

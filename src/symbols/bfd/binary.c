@@ -1,6 +1,7 @@
 /* The module: functions, files and lines through libbfd. libdw reads the lines if it can. */
 #include "base/compiler.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "symbols/bfd/debug_info.h"
 #include "symbols/bfd/names.h"
 #include "symbols/module.h"
@@ -137,7 +138,7 @@ static bool has_memory_for(const bfd *source)
 
     for (const asection *section = source ? source->sections : NULL; section;
          section = section->next) {
-        if (strncmp(bfd_section_name(section), ".debug_", strlen(".debug_")) == 0)
+        if (ut_starts_with(bfd_section_name(section), ".debug_"))
             needed += PER_DEBUG_BYTE * UT_MIN(bfd_section_size(section), UINT32_MAX);
     }
     return ut_pages_are_available(needed);

@@ -1,5 +1,6 @@
 #include "symbols/bfd/names.h"
 
+#include "base/text.h"
 #include "symbols/bfd/demangle.h"
 
 #define PACKAGE "unitrace" /* bfd.h insists on being told */
@@ -11,9 +12,8 @@
 /* GCC calls a type without a name ._anon_0 or ._0, and Clang its OpenMP bodies .omp_outlined..1. */
 static bool starts_suffix(const char *name, const char *at)
 {
-    bool is_type =
-        *at == '.' && at[1] == '_' &&
-        (strncmp(at + 2, "anon_", strlen("anon_")) == 0 || (at[2] >= '0' && at[2] <= '9'));
+    bool is_type = *at == '.' && at[1] == '_' &&
+                   (ut_starts_with(at + 2, "anon_") || (at[2] >= '0' && at[2] <= '9'));
 
     return *at == '@' || (*at == '.' && *name != '.' && !is_type);
 }
@@ -30,7 +30,7 @@ static char *without_suffix(const char *name)
 
 static bool is_mangled(const char *symbol)
 {
-    return strncmp(symbol, "_Z", 2) == 0;
+    return ut_starts_with(symbol, "_Z");
 }
 
 /* Rust's older symbols look like those of C++, but may hold dots, and end in a hash. */
@@ -63,7 +63,7 @@ static char *demangle_cxx(const char *symbol)
 static char *demangle_fortran(const char *symbol)
 {
     static const char mark[] = "_MOD_";
-    const char *found = strncmp(symbol, "__", 2) == 0 ? strstr(symbol + 2, mark) : NULL;
+    const char *found = ut_starts_with(symbol, "__") ? strstr(symbol + 2, mark) : NULL;
     const char *procedure = found ? found + strlen(mark) : NULL;
     char *name;
 
