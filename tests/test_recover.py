@@ -258,6 +258,21 @@ def test_a_job_that_dies_before_it_has_a_directory(user, program, request, outpu
     assert given or only(user.runs()).name.startswith("unitrace-doomed-")
 
 
+def test_a_run_is_named_by_any_rank_that_has_stored_the_program(user):
+    (user.directory / "app.c").write_text("#include <signal.h>\nint main(void) { raise(SIGKILL); }")
+    user.run("cc", "app.c", "-o", "app", *user.flags("--libs"))
+    launch = {"OMPI_COMM_WORLD_SIZE": "2", "PMIX_NAMESPACE": "1234"}
+    die(user, "./app", env={**launch, "OMPI_COMM_WORLD_RANK": "0"})
+    file = only(user.directory.glob(".unitrace-spool-*.state"))
+    state = bytearray(file.read_bytes())
+    struct.pack_into("Q", state, USED_AT, blocks_of(state, LOCATION_TAG)[0])
+    file.write_bytes(state)
+    die(user, "./app", env={**launch, "OMPI_COMM_WORLD_RANK": "1"})
+    recover(user)
+
+    assert only(user.runs()).name.startswith("unitrace-app-")
+
+
 def test_a_kill_before_the_first_new_thread_has_a_time_line(user):
     (user.directory / "app.c").write_text(
         "#include <pthread.h>\n#include <signal.h>\nvoid *idle(void *p) { return p; }\n"

@@ -52,18 +52,27 @@ static const struct ut_link *start_link(void)
     return start ? start() : NULL;
 }
 
+/* A rank that was killed while it made its spool has not stored the program's name. */
 static void name_unborn(const struct ut_remains *remains, char *name, size_t size)
 {
-    struct ut_salvage first;
-    const char *program = "job";
+    uint64_t start_ns = strtoull(remains->marker.id, NULL, 16);
+    bool is_named = false;
 
-    ut_salvage_open(&first, remains, UT_ITEMS(remains->strays, struct ut_stray)->rank, false);
-    if (first.is_usable && !first.is_missing)
-        program = ut_spool_definition(&first.spool,
-                                      ut_spool_node(ut_spool_location(&first.spool, 0), 0)->region)
-                      ->bytes;
-    ut_directory_name(name, size, basename(program), strtoull(remains->marker.id, NULL, 16), NULL);
-    ut_salvage_close(&first);
+    ut_directory_name(name, size, "job", start_ns, NULL);
+    for (size_t i = 0; !is_named && i < UT_ITEM_COUNT(remains->strays, struct ut_stray); i++) {
+        struct ut_salvage salvage;
+
+        ut_salvage_open(&salvage, remains, UT_ITEMS(remains->strays, struct ut_stray)[i].rank,
+                        false);
+        if ((is_named = salvage.is_usable && !salvage.is_missing)) {
+            uint32_t root = ut_spool_node(ut_spool_location(&salvage.spool, 0), 0)->region;
+
+            ut_directory_name(name, size,
+                              basename(ut_spool_definition(&salvage.spool, root)->bytes), start_ns,
+                              NULL);
+        }
+        ut_salvage_close(&salvage);
+    }
 }
 
 /* What the spools ask for counts only if it is inside the directory that they were found in. */
