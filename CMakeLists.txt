@@ -48,7 +48,7 @@ set(CMAKE_INSTALL_BINDIR bin)
 set(CMAKE_INSTALL_LIBDIR lib)
 
 add_library(unitrace_flags INTERFACE)
-target_include_directories(unitrace_flags INTERFACE include src)
+target_include_directories(unitrace_flags INTERFACE include src wrappers)
 target_include_directories(unitrace_flags SYSTEM INTERFACE "${xxHash_INCLUDE_DIR}")
 target_compile_definitions(unitrace_flags INTERFACE _GNU_SOURCE UT_VERSION="${PROJECT_VERSION}"
                                                     UT_BUILT_WITH_MPI=$<BOOL:${UNITRACE_MPI}>)

@@ -3,5 +3,5 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["src/page/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["src/tool/viewer/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
 ];

@@ -1,7 +1,7 @@
-# Puts the files of src/page into one, which the command includes.
+# Puts the files of src/tool/viewer into one, which the command includes.
 set(page_file "${PROJECT_BINARY_DIR}/page.html")
-file(READ src/page/page.html page)
-file(GLOB page_parts CONFIGURE_DEPENDS src/page/*.css src/page/*.js)
+file(READ src/tool/viewer/page.html page)
+file(GLOB page_parts CONFIGURE_DEPENDS src/tool/viewer/*.css src/tool/viewer/*.js)
 foreach(part ${page_parts})
   get_filename_component(name "${part}" NAME)
   file(READ "${part}" content)
@@ -14,4 +14,4 @@ configure_file("${page_file}.new" "${page_file}" COPYONLY)
 set_property(
   DIRECTORY
   APPEND
-  PROPERTY CMAKE_CONFIGURE_DEPENDS src/page/page.html ${page_parts})
+  PROPERTY CMAKE_CONFIGURE_DEPENDS src/tool/viewer/page.html ${page_parts})

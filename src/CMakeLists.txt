@@ -3,10 +3,11 @@ unitrace_sources(
   sources
   base
   filter
+  model
+  results/unify
   run
   spool
-  symbols
-  unify)
+  symbols)
 add_library(unitrace_common OBJECT ${sources} metrics/usage.c)
 target_link_libraries(unitrace_common PUBLIC unitrace_flags ${CMAKE_DL_LIBS})
 if(papi_path)
@@ -40,9 +41,8 @@ if(has_bfd)
 endif()
 
 # What turns spools into results, in the library and in the command.
-unitrace_sources(sources archive finalize)
-add_library(unitrace_results OBJECT ${sources} profile/encode.c profile/file.c profile/header.c
-                                    profile/overhead.c profile/rows.c)
+unitrace_sources(sources results/archive results/finalize results/profile)
+add_library(unitrace_results OBJECT ${sources} profile/file.c profile/header.c)
 target_link_libraries(unitrace_results PRIVATE unitrace_flags OTF2::OTF2)
 
 unitrace_sources(sources core)
@@ -102,14 +102,8 @@ if(UNITRACE_COMMAND)
   find_package(Jansson 2.11 REQUIRED)
   find_package(ZLIB REQUIRED)
   find_package(LibArchive 3 REQUIRED)
-  unitrace_sources(
-    sources
-    analysis
-    cli
-    export
-    import
-    offline
-    trace)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS tool/*.c)
+  list(FILTER sources EXCLUDE REGEX "/tool/recover/mpi/")
   add_library(unitrace_export_libraries INTERFACE)
   target_link_libraries(unitrace_export_libraries INTERFACE ZLIB::ZLIB LibArchive::LibArchive m)
   add_executable(unitrace_command ${sources} profile/metrics.c profile/reader.c profile/sums.c)
@@ -122,7 +116,7 @@ if(UNITRACE_COMMAND)
   if(UNITRACE_MPI)
     # A module, so that the command starts where MPI is not set up.
     find_package(MPI REQUIRED COMPONENTS C)
-    add_library(unitrace_workers MODULE offline/mpi/link.c)
+    add_library(unitrace_workers MODULE tool/recover/mpi/link.c)
     target_link_libraries(unitrace_workers PRIVATE unitrace_flags MPI::MPI_C)
     add_dependencies(unitrace_command unitrace_workers)
   endif()
@@ -130,8 +124,8 @@ if(UNITRACE_COMMAND)
     unitrace_command PRIVATE UT_LIBRARY_FROM_COMMAND="../lib/libunitrace.so.${unitrace_soversion}"
                              UT_PAGE_FILE="${page_file}")
   # The assembler includes the page, unseen by the compiler's list of dependencies and by LTO.
-  set_source_files_properties(cli/html.c PROPERTIES OBJECT_DEPENDS "${page_file}")
-  set_source_files_properties(cli/html.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+  set_source_files_properties(tool/report/html/html.c PROPERTIES OBJECT_DEPENDS "${page_file}")
+  set_source_files_properties(tool/report/html/html.c PROPERTIES COMPILE_OPTIONS -fno-lto)
   if(UNITRACE_INSTALL AND NOT CMAKE_CROSSCOMPILING)
     include(Help)
   endif()

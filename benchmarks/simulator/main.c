@@ -7,8 +7,8 @@
 #include "ledger.h"
 #include "spools.h"
 
-#include "finalize/finalize.h"
-#include "offline/team.h"
+#include "results/finalize/finalize.h"
+#include "tool/recover/team.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "spools.h"
 
-#include "offline/builder.h"
+#include "tool/recover/builder.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef SPOOLS_H
 #define SPOOLS_H
 
-#include "unify/unify.h"
+#include "results/unify/unify.h"
 
 struct job {
     uint32_t ranks;

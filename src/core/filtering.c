@@ -9,8 +9,8 @@
 #include "core/warn.h"
 #include "filter/filter.h"
 #include "filter/rules.h"
+#include "results/unify/verdicts.h"
 #include "symbols/symbols.h"
-#include "unify/verdicts.h"
 
 #include <errno.h>
 

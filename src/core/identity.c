@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "core/definitions.h"
-#include "run/identity.h"
+#include "model/identity.h"
 #include "spool/writer.h"
 
 #include <string.h>

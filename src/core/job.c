@@ -9,15 +9,15 @@
 #include "core/own_spool.h"
 #include "core/process.h"
 #include "core/warn.h"
-#include "finalize/closing.h"
-#include "finalize/finalize.h"
 #include "profile/file.h"
+#include "results/finalize/closing.h"
+#include "results/finalize/finalize.h"
+#include "results/unify/offsets.h"
 #include "run/directory.h"
 #include "run/launcher.h"
 #include "run/lookup.h"
 #include "run/roll_call.h"
 #include "spool/writer.h"
-#include "unify/offsets.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define UT_OBJECTS_H
 
 #include "base/compiler.h"
-#include "spool/records.h"
+#include "model/records.h"
 
 #include <link.h>
 #include <stdatomic.h>

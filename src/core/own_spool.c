@@ -6,7 +6,7 @@
 #include "core/clock.h"
 #include "core/job.h"
 #include "core/warn.h"
-#include "finalize/snapshot.h"
+#include "results/finalize/snapshot.h"
 #include "spool/writer.h"
 
 #include <stdlib.h>

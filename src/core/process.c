@@ -23,9 +23,9 @@
 #include "core/stacks.h"
 #include "core/warn.h"
 #include "core/watchdog.h"
+#include "results/unify/tree.h"
 #include "run/launcher.h"
 #include "spool/writer.h"
-#include "unify/tree.h"
 
 #include <errno.h>
 #include <pthread.h>

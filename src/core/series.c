@@ -3,7 +3,7 @@
 #include "core/counters.h"
 #include "core/definitions.h"
 #include "core/locations.h"
-#include "spool/quantity.h"
+#include "model/quantity.h"
 
 struct ut_series ut_series_define(const char *name, const char *unit, enum ut_scope scope,
                                   uint32_t quantity)

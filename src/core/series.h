@@ -2,7 +2,7 @@
 #ifndef UT_SERIES_H
 #define UT_SERIES_H
 
-#include "spool/records.h"
+#include "model/records.h"
 
 struct ut_series {
     uint32_t counter, gauge;

@@ -12,9 +12,9 @@
 #include "core/series.h"
 #include "core/warn.h"
 #include "metrics/sums.h"
+#include "results/unify/election.h"
 #include "run/launcher.h"
 #include "spool/writer.h"
-#include "unify/election.h"
 
 #include <stdio.h>
 

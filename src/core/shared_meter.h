@@ -6,7 +6,7 @@
 
 #include "core/thread.h"
 #include "metrics/papi.h"
-#include "unify/tree.h"
+#include "results/unify/tree.h"
 
 /* At the start. A host's events count at once if the launcher makes this its first rank there. */
 void ut_shared_meter_configure(const struct ut_papi_event *events, size_t count);

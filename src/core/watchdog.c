@@ -11,8 +11,8 @@
 #include "core/own_spool.h"
 #include "core/polls.h"
 #include "core/warn.h"
+#include "results/unify/places.h"
 #include "spool/writer.h"
-#include "unify/places.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef UT_COMPONENTS_H
 #define UT_COMPONENTS_H
 
-#include "spool/quantity.h"
+#include "model/quantity.h"
 
 #include <stdbool.h>
 

@@ -2,8 +2,8 @@
 #ifndef UT_PAPI_H
 #define UT_PAPI_H
 
-#include "spool/quantity.h"
-#include "spool/records.h"
+#include "model/quantity.h"
+#include "model/records.h"
 
 #include <stdbool.h>
 #include <stddef.h>

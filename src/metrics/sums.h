@@ -3,7 +3,7 @@
 #define UT_METRICS_SUMS_H
 
 #include "base/floats.h"
-#include "spool/quantity.h"
+#include "model/quantity.h"
 
 static inline uint64_t ut_sum_add(enum ut_value_type type, uint64_t one, uint64_t other)
 {

@@ -1,8 +1,8 @@
 #include "profile/file.h"
 
 #include "base/files.h"
+#include "model/run_files.h"
 #include "profile/header.h"
-#include "run/names.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,8 @@
 #define UT_PROFILE_FORMAT_H
 
 #include "base/bytes.h"
-#include "spool/quantity.h"
-#include "spool/records.h"
+#include "model/quantity.h"
+#include "model/records.h"
 
 #define UT_NO_PARENT UINT32_MAX
 #define UT_NO_SITE UINT32_MAX

@@ -2,9 +2,9 @@
 #ifndef UT_DIRECTORY_H
 #define UT_DIRECTORY_H
 
+#include "model/run_files.h"
 #include "run/draft.h"
 #include "run/marker.h"
-#include "run/names.h"
 
 #include <stddef.h>
 

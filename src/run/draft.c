@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "run/names.h"
+#include "model/run_files.h"
 #include "run/presence.h"
 
 #include <ctype.h>

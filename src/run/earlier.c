@@ -2,8 +2,8 @@
 
 #include "base/entries.h"
 #include "base/files.h"
+#include "model/run_files.h"
 #include "run/marker.h"
-#include "run/names.h"
 
 #include <errno.h>
 #include <string.h>

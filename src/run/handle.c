@@ -3,7 +3,7 @@
 #include "base/descriptors.h"
 #include "base/files.h"
 #include "base/syscalls.h"
-#include "run/names.h"
+#include "model/run_files.h"
 
 #include <stdarg.h>
 #include <stdio.h>

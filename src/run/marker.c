@@ -1,7 +1,7 @@
 #include "run/marker.h"
 
 #include "base/files.h"
-#include "run/names.h"
+#include "model/run_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

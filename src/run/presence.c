@@ -1,6 +1,6 @@
 #include "run/presence.h"
 
-#include "run/identity.h"
+#include "model/identity.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #include "base/entries.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "run/names.h"
+#include "model/run_files.h"
 
 #include <errno.h>
 #include <stdio.h>

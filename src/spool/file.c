@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/syscalls.h"
-#include "run/names.h"
+#include "model/run_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

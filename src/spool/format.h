@@ -3,7 +3,7 @@
 #ifndef UT_SPOOL_FORMAT_H
 #define UT_SPOOL_FORMAT_H
 
-#include "spool/records.h"
+#include "model/records.h"
 
 #include <stdatomic.h>
 #include <stddef.h>

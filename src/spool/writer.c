@@ -4,7 +4,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/syscalls.h"
-#include "run/names.h"
+#include "model/run_files.h"
 #include "spool/checkpoint.h"
 #include "spool/checksums.h"
 #include "spool/file.h"

@@ -3,7 +3,7 @@
 #define UT_SYMBOLS_H
 
 #include "base/bytes.h"
-#include "spool/records.h"
+#include "model/records.h"
 #include "symbols/module.h"
 
 /* Valid while a binary is open. */

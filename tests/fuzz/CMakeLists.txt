@@ -12,7 +12,7 @@ target_link_libraries(
                          Jansson::Jansson Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(unitrace_fuzzed PUBLIC unitrace_export_libraries)
 # Following each comparison in its loops over all 65,536 nodes would take most of an input's time.
-set_source_files_properties("${PROJECT_SOURCE_DIR}/src/import/tau.c"
+set_source_files_properties("${PROJECT_SOURCE_DIR}/src/tool/import/tau/tau.c"
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 
 add_library(unitrace_fuzz_support OBJECT support.c)

@@ -1,7 +1,7 @@
 /* One of TAU's event definition files. */
 #include "support.h"
 
-#include "import/edf.h"
+#include "tool/import/tau/edf.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* A profile, and all that the command makes of one. */
 #include "support.h"
 
-#include "cli/view.h"
-#include "export/export.h"
 #include "profile/file.h"
 #include "profile/header.h"
+#include "tool/export/export.h"
+#include "tool/report/view.h"
 
 static void report(const struct ut_profile *profile, bool flat)
 {

@@ -1,8 +1,8 @@
 /* What a killed job has left: its marker, in 512 bytes, and the state of one rank after another. */
 #include "support.h"
 
-#include "cli/status_views.h"
-#include "offline/finish.h"
+#include "tool/recover/finish.h"
+#include "tool/status/status_views.h"
 
 #include <string.h>
 

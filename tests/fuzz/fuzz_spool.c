@@ -2,7 +2,7 @@
  */
 #include "support.h"
 
-#include "finalize/finalize.h"
+#include "results/finalize/finalize.h"
 #include "spool/check.h"
 #include "spool/replay.h"
 

@@ -2,9 +2,9 @@
 #include "support.h"
 
 #include "base/files.h"
-#include "import/tau.h"
 #include "run/directory.h"
 #include "spool/check.h"
+#include "tool/import/tau/tau.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* The fit of clocks to messages, on made-up jobs whose true times are known. */
-#include "unify/fit.h"
+#include "results/unify/fit.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

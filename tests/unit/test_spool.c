@@ -1,9 +1,9 @@
 /* Spools that no process writes: those that the check refuses, and large, odd ones. */
 #include "base/files.h"
 #include "filter/rules.h"
-#include "finalize/finalize.h"
-#include "offline/builder.h"
+#include "results/finalize/finalize.h"
 #include "spool/check.h"
+#include "tool/recover/builder.h"
 
 #include <ftw.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* The tree's shape for job sizes that no test can start, and the merging of catalogs. */
-#include "unify/catalog.h"
-#include "unify/tree.h"
+#include "results/unify/catalog.h"
+#include "results/unify/tree.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,5 @@
 #include "handles.h"
 
-#include "../loader/next.h"
 #include "base/files.h"
 #include "base/guest.h"
 #include "base/memory.h"
@@ -9,6 +8,7 @@
 #include "core/definitions.h"
 #include "core/process.h"
 #include "core/warn.h"
+#include "loader/next.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef UT_IO_HANDLES_H
 #define UT_IO_HANDLES_H
 
-#include "spool/records.h"
+#include "model/records.h"
 
 /* The definition of a descriptor's handle. One whose opening was not seen has a handle only if it
  * is a regular file or a standard stream; else this gives 0. */

@@ -3,10 +3,10 @@
 #ifndef UT_IO_OPERATIONS_H
 #define UT_IO_OPERATIONS_H
 
-#include "../loader/next.h"
 #include "base/guest.h"
 #include "core/calls.h"
 #include "handles.h"
+#include "loader/next.h"
 
 #include <sys/types.h>
 

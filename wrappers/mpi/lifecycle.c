@@ -5,7 +5,7 @@
 #include "completion.h"
 #include "core/linkage.h"
 #include "requests.h"
-#include "unify/tree.h"
+#include "results/unify/tree.h"
 #include "vendor.h"
 
 #include <sched.h>

@@ -7,8 +7,8 @@
 #ifndef UT_MPI_REQUESTS_H
 #define UT_MPI_REQUESTS_H
 
-#include "../messages/announcements.h"
 #include "common.h"
+#include "messages/announcements.h"
 
 enum ut_request_kind {
     UT_REQUEST_OTHER,

@@ -1,11 +1,11 @@
 #include "runtimes.h"
 
-#include "../loader/dlclose.h"
 #include "base/guest.h"
 #include "base/memory.h"
 #include "base/say.h"
 #include "base/trie.h"
 #include "core/objects.h"
+#include "loader/dlclose.h"
 
 #include <dlfcn.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* unshare and setns refuse some namespaces to a process with several threads. A refusal changes
  * nothing, so the call is made again without the library's own threads. */
-#include "../loader/next.h"
+#include "loader/next.h"
 
 #include "base/syscalls.h"
 #include "core/own_threads.h"

@@ -3,10 +3,10 @@
  * itself, sampling ends. */
 #include "disguise.h"
 
-#include "../loader/next.h"
 #include "base/guest.h"
 #include "core/samples.h"
 #include "core/warn.h"
+#include "loader/next.h"
 
 #include <errno.h>
 

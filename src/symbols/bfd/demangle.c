@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "spool/records.h"
+#include "model/records.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The entry points of GCC's libgomp, which has no interface for tools. */
-#include "../bodies.h"
+#include "openmp/bodies.h"
 
 #include "core/stacks.h"
 

@@ -1,0 +1,90 @@
+#include "results/archive/checksums.h"
+
+#include "base/checksum.h"
+#include "base/files.h"
+#include "model/run_files.h"
+#include "results/archive/ids.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static uint64_t checksum_of(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    uint64_t checksum = 0;
+    struct stat status;
+
+    if (fd < 0)
+        return 0;
+
+    bool is_read =
+        fstat(fd, &status) == 0 && ut_checksum_file(fd, (uint64_t)status.st_size, &checksum);
+
+    close(fd);
+    return is_read ? checksum : 0;
+}
+
+uint64_t ut_checksums_of_events(const struct ut_output *output, OTF2_LocationRef location)
+{
+    char path[PATH_MAX];
+
+    return !output->problem[0] && ut_path_format(path, "%s/%s/%" PRIu64 ".evt", output->directory,
+                                                 UT_ARCHIVE_NAME, location)
+               ? checksum_of(path)
+               : 0;
+}
+
+static bool path_of_list(const struct ut_output *output, char path[PATH_MAX])
+{
+    return ut_path_format(path, "%s/%s/%s", output->directory, UT_ARCHIVE_NAME, UT_CHECKSUMS_NAME);
+}
+
+static void list_events(struct ut_bytes *list, const struct ut_roster *roster, uint32_t rank)
+{
+    const struct ut_roster_process *process = ut_roster_process(roster, rank);
+    const struct ut_roster_location *locations =
+        UT_ITEMS(roster->locations, struct ut_roster_location) + process->first_location;
+
+    for (uint32_t thread = 0; thread < process->location_count; thread++) {
+        if (locations[thread].checksum)
+            ut_bytes_printf(list, "%016" PRIx64 "  %s/%" PRIu64 ".evt\n",
+                            locations[thread].checksum, UT_ARCHIVE_NAME,
+                            ut_location_id(rank, thread));
+    }
+}
+
+void ut_checksums_write(const struct ut_output *output, const struct ut_roster *roster)
+{
+    struct ut_bytes list = { 0 };
+    char path[PATH_MAX];
+
+    if (output->problem[0] ||
+        !ut_path_format(path, "%s/%s", output->directory, UT_DEFINITIONS_NAME))
+        return;
+
+    uint64_t of_definitions = checksum_of(path);
+
+    if (of_definitions)
+        ut_bytes_printf(&list, "%016" PRIx64 "  %s\n", of_definitions, UT_DEFINITIONS_NAME);
+    for (uint32_t rank = 0; rank < output->transport->size; rank++)
+        list_events(&list, roster, rank);
+
+    int fd = !list.failed && path_of_list(output, path)
+                 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+                 : -1;
+    bool is_written = fd >= 0 && ut_write_at(fd, list.data, list.size, 0);
+
+    if (fd >= 0 && (close(fd) != 0 || !is_written))
+        unlink(path);
+    ut_bytes_free(&list);
+}
+
+void ut_checksums_remove(const struct ut_output *output)
+{
+    char path[PATH_MAX];
+
+    if (path_of_list(output, path))
+        unlink(path);
+}

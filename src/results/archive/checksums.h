@@ -1,0 +1,16 @@
+/* OTF2's files have no checksums, so ours are listed beside them, as xxhsum writes them. A tool
+ * that rewrites the archive leaves the list behind, where it would copy a property. */
+#ifndef UT_ARCHIVE_CHECKSUMS_H
+#define UT_ARCHIVE_CHECKSUMS_H
+
+#include "results/archive/roster.h"
+
+/* Of a location's events, once they are written; 0 if they cannot be read back. */
+uint64_t ut_checksums_of_events(const struct ut_output *output, OTF2_LocationRef location);
+
+/* On the root, after the definitions. The archive is whole without the list, so this cannot fail.
+ */
+void ut_checksums_write(const struct ut_output *output, const struct ut_roster *roster);
+void ut_checksums_remove(const struct ut_output *output);
+
+#endif

@@ -1,0 +1,70 @@
+/* What the files that write global definitions share. */
+#ifndef UT_ARCHIVE_DEFINITION_PEN_H
+#define UT_ARCHIVE_DEFINITION_PEN_H
+
+#include "results/archive/ids.h"
+#include "results/archive/roster.h"
+
+/* Strings must come first in the file, so everything is gone through twice: once without a
+ * writer, which collects them. */
+struct pen {
+    struct ut_output *output;
+    OTF2_GlobalDefWriter *writer;
+    const struct ut_unified *unified;
+    const struct ut_roster *roster;
+    struct ut_catalog *catalog;
+    uint32_t ranks;
+    struct ut_bytes members, scratch;
+    struct ut_map host_nodes; /* string id -> system tree node */
+};
+
+static inline void evaluate(int unused, ...)
+{
+    (void)unused;
+}
+
+#define WRITE(record, ...)                                                                         \
+    (pen->writer && !pen->output->problem[0]                                                       \
+         ? (void)ut_output_check(pen->output,                                                      \
+                                 OTF2_GlobalDefWriter_Write##record(pen->writer, __VA_ARGS__))     \
+         : evaluate(0, __VA_ARGS__))
+
+#define EACH(id, kind) for (uint32_t id = 0; ((id) = ut_catalog_next(pen->catalog, kind, id));)
+
+/* The text is copied first, since it may lie in the catalog, which is about to grow. */
+static inline OTF2_StringRef string(struct pen *pen, const char *text)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_STRING };
+
+    pen->scratch.size = 0;
+    ut_bytes_put_text(&pen->scratch, text);
+    if (pen->scratch.failed)
+        return 0;
+    return ut_catalog_ordinal(
+        pen->catalog, ut_catalog_add(pen->catalog, key, pen->scratch.data, pen->scratch.size - 1));
+}
+
+static inline uint32_t ordinal(const struct pen *pen, uint32_t id)
+{
+    return ut_catalog_ordinal(pen->catalog, id);
+}
+
+static inline bool uses_paradigm(const struct pen *pen, enum ut_paradigm paradigm)
+{
+    EACH(id, UT_KIND_REGION) {
+        if (UT_CLASS_PARADIGM(ut_catalog_entry(pen->catalog, id)->key.numbers[1]) == paradigm)
+            return true;
+    }
+    return false;
+}
+
+/* Writes the members that have been collected, and empties the list. */
+static inline void write_group(struct pen *pen, OTF2_GroupRef group, OTF2_GroupType type,
+                               OTF2_Paradigm paradigm)
+{
+    WRITE(Group, group, 0, type, paradigm, OTF2_GROUP_FLAG_NONE,
+          UT_ITEM_COUNT(pen->members, uint64_t), UT_ITEMS(pen->members, uint64_t));
+    pen->members.size = 0;
+}
+
+#endif

@@ -1,0 +1,78 @@
+#include "results/archive/readings.h"
+
+static void add_member(struct ut_readings *readings, const struct ut_unified *unified,
+                       uint32_t metric)
+{
+    uint32_t quantity = ut_spool_definition(unified->spool, metric)->key.numbers[1];
+
+    if (readings->count == UT_MAX_EVENTS)
+        return;
+    readings->types[readings->count] = ut_value_type_in_archive(quantity, OTF2_TYPE_UINT64);
+    readings->metrics[readings->count++] = metric;
+}
+
+/* The class has the members from `first` on. */
+static void add_class(struct ut_readings *readings, const struct ut_unified *unified,
+                      uint32_t meter, uint8_t first)
+{
+    if (readings->count == first)
+        return;
+    readings->classes[readings->class_count].id =
+        ut_meter_class_id(unified, ut_unified_ordinal(unified, meter));
+    readings->classes[readings->class_count].first = first;
+    readings->classes[readings->class_count++].count = readings->count - first;
+}
+
+/* A process defines its threads' events in the order of their meter, and then the meter. */
+void ut_readings_add_thread_events(struct ut_readings *readings, const struct ut_unified *unified)
+{
+    uint8_t first = readings->count;
+
+    for (uint32_t id = 1; id < ut_spool_definition_count(unified->spool); id++) {
+        const struct ut_definition_key *key = &ut_spool_definition(unified->spool, id)->key;
+
+        if (key->kind == UT_KIND_METER && !key->refs[0]) {
+            add_class(readings, unified, id, first);
+            return;
+        }
+        if (key->kind == UT_KIND_METRIC && key->numbers[0] == UT_METRIC_EVENT && !key->numbers[1])
+            add_member(readings, unified, id);
+    }
+    readings->count = first;
+}
+
+void ut_readings_add_shared_events(struct ut_readings *readings, const struct ut_unified *unified)
+{
+    for (uint32_t id = 1; id < ut_spool_definition_count(unified->spool); id++) {
+        const struct ut_definition_view *view = ut_spool_definition(unified->spool, id);
+        uint8_t first = readings->count;
+
+        if (view->key.kind == UT_KIND_METER && view->key.refs[0] && view->value_size > 0) {
+            add_member(readings, unified, view->key.refs[0]);
+            add_class(readings, unified, id, first);
+        }
+    }
+}
+
+void ut_readings_take(struct ut_readings *readings, uint32_t metric, uint64_t total)
+{
+    for (uint8_t i = 0; i < readings->count; i++) {
+        if (readings->metrics[i] == metric)
+            readings->values[i].unsigned_int = total;
+    }
+}
+
+OTF2_ErrorCode ut_readings_write(const struct ut_readings *readings, OTF2_EvtWriter *writer,
+                                 OTF2_TimeStamp now)
+{
+    OTF2_ErrorCode code = OTF2_SUCCESS;
+
+    for (uint8_t i = 0; code == OTF2_SUCCESS && i < readings->class_count; i++) {
+        uint8_t first = readings->classes[i].first;
+
+        code = OTF2_EvtWriter_Metric(writer, NULL, now, readings->classes[i].id,
+                                     readings->classes[i].count, &readings->types[first],
+                                     &readings->values[first]);
+    }
+    return code;
+}

@@ -1,0 +1,47 @@
+/* What the root must know of each process to write the global definitions. */
+#ifndef UT_ARCHIVE_ROSTER_H
+#define UT_ARCHIVE_ROSTER_H
+
+#include "results/archive/output.h"
+#include "results/unify/unify.h"
+
+struct ut_roster_location {
+    uint64_t events;
+    uint64_t checksum; /* of their file; 0 if unknown */
+    uint32_t origin, is_worker;
+};
+
+/* Texts are ids of the catalog's strings. */
+struct ut_roster_process {
+    uint32_t host;
+    uint32_t location_count, thread_count; /* the threads come first */
+    size_t first_location;
+    bool failed; /* it could not write its files */
+};
+
+struct ut_roster_property {
+    uint32_t rank, key, value;
+};
+
+struct ut_roster {
+    struct ut_catalog *catalog;
+    struct ut_bytes processes;  /* struct ut_roster_process, by rank */
+    struct ut_bytes locations;  /* struct ut_roster_location */
+    struct ut_bytes properties; /* struct ut_roster_property */
+    uint32_t gaps;              /* of all processes */
+    bool uses_mpi, has_threads, failed;
+    char problem[UT_PROBLEM_SIZE]; /* of the first process that failed */
+};
+
+/* Collective. `locations` holds this process's, unless the output has a problem. */
+void ut_roster_gather(struct ut_roster *roster, struct ut_unified *unified,
+                      const struct ut_output *output, const struct ut_bytes *locations);
+void ut_roster_free(struct ut_roster *roster);
+
+static inline struct ut_roster_process *ut_roster_process(const struct ut_roster *roster,
+                                                          uint32_t rank)
+{
+    return &UT_ITEMS(roster->processes, struct ut_roster_process)[rank];
+}
+
+#endif

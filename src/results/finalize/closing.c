@@ -1,0 +1,120 @@
+#include "results/finalize/closing.h"
+
+#include "base/say.h"
+#include "base/short_names.h"
+#include "base/text.h"
+#include "run/directory.h"
+
+#include <inttypes.h>
+
+enum { TOP_REGIONS = 3, LONGEST_NAME = 60 };
+
+/* In integers: the program may have floating-point traps on, or look at the flags afterwards. */
+static unsigned percent(uint64_t part, uint64_t whole)
+{
+    return (unsigned)((part + whole / 200) / (whole / 100 + 1));
+}
+
+static unsigned mpi_share(const struct ut_digest *digest, uint32_t rank)
+{
+    return percent(digest->processes[rank].mpi_ns, digest->processes[rank].ns);
+}
+
+static void put_mpi_share(struct ut_bytes *text, const struct ut_digest *digest, uint64_t total_ns)
+{
+    uint32_t least = UINT32_MAX, most = UINT32_MAX;
+    uint64_t mpi_ns = 0;
+
+    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+        if (digest->processes[rank].mode == UT_MODE_OFF)
+            continue;
+        mpi_ns += digest->processes[rank].mpi_ns;
+        if (least == UINT32_MAX || mpi_share(digest, rank) < mpi_share(digest, least))
+            least = rank;
+        if (most == UINT32_MAX || mpi_share(digest, rank) > mpi_share(digest, most))
+            most = rank;
+    }
+    ut_bytes_printf(text, " on %" PRIu32 " rank%s", digest->ranks, digest->ranks > 1 ? "s" : "");
+    if (mpi_ns > 0)
+        ut_bytes_printf(text, ", %u%% of it in MPI", percent(mpi_ns, total_ns));
+    if (least != most)
+        ut_bytes_printf(text, " (from %u%% on rank %" PRIu32 " to %u%% on rank %" PRIu32 ")",
+                        mpi_share(digest, least), least, mpi_share(digest, most), most);
+}
+
+static bool goes_before(const struct ut_digest_region *one, const struct ut_digest_region *other)
+{
+    return one->exclusive_ns != other->exclusive_ns ? one->exclusive_ns > other->exclusive_ns
+                                                    : one < other;
+}
+
+static const struct ut_digest_region *next_largest(const struct ut_digest *digest,
+                                                   const struct ut_digest_region *previous)
+{
+    const struct ut_digest_region *best = NULL;
+
+    for (uint32_t i = 0; i < digest->catalog->counts[UT_KIND_REGION]; i++) {
+        const struct ut_digest_region *region = &digest->regions[i];
+
+        if (region->exclusive_ns > 0 && (!previous || goes_before(previous, region)) &&
+            (!best || goes_before(region, best)))
+            best = region;
+    }
+    return best;
+}
+
+static void put_top_regions(struct ut_bytes *text, const struct ut_digest *digest,
+                            uint64_t total_ns)
+{
+    const struct ut_digest_region *region = NULL;
+
+    for (int place = 0; place < TOP_REGIONS && (region = next_largest(digest, region)); place++) {
+        unsigned share = percent((uint64_t)region->exclusive_ns, total_ns);
+
+        if (place > 0 && share == 0)
+            break;
+        ut_bytes_printf(text, "%s%u%% ", place ? ", " : "", share);
+        ut_text_put_cut(text, ut_short_name(ut_catalog_bytes(digest->catalog, region->id)),
+                        LONGEST_NAME);
+        if (region->paradigm == UT_PARADIGM_ROOT)
+            ut_bytes_printf(text, " (outside all regions)");
+    }
+}
+
+void ut_closing_say_times(const struct ut_digest *digest, uint64_t wall_ns)
+{
+    struct ut_bytes text = { 0 };
+    char wall[UT_NUMBER_SIZE];
+    uint64_t total_ns = 0;
+
+    for (uint32_t rank = 0; rank < digest->ranks; rank++)
+        total_ns += digest->processes[rank].ns;
+    if (digest->uses_mpi)
+        put_mpi_share(&text, digest, total_ns);
+    ut_say("ran for %s%s", ut_text_duration(wall, wall_ns), ut_bytes_text(&text));
+    text.size = 0;
+    put_top_regions(&text, digest, total_ns);
+    ut_say("most time: %s", ut_bytes_text(&text));
+    ut_bytes_free(&text);
+}
+
+void ut_closing_say_next(const char *shown_directory, bool has_profile, bool has_archive)
+{
+    struct ut_bytes word = { 0 };
+
+    ut_text_put_shell_word(&word, shown_directory);
+    if (has_archive)
+        ut_say("trace: %s/%s", ut_bytes_text(&word), UT_ANCHOR_NAME);
+    if (has_profile)
+        ut_say("next: unitrace report %s", ut_bytes_text(&word));
+    ut_bytes_free(&word);
+}
+
+void ut_closing_say_recover(const char *shown_directory)
+{
+    struct ut_bytes word = { 0 };
+
+    ut_text_put_shell_word(&word, shown_directory);
+    ut_say("to finish the run: unitrace recover %s", ut_bytes_text(&word));
+    ut_bytes_free(&word);
+}

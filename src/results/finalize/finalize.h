@@ -1,0 +1,24 @@
+/* Turns the spools of a job into its results: first the profile, then the archive. */
+#ifndef UT_FINALIZE_H
+#define UT_FINALIZE_H
+
+#include "results/unify/tree.h"
+#include "run/draft.h"
+#include "spool/reader.h"
+
+struct ut_finalize_request {
+    const struct ut_transport *transport;
+    const struct ut_spool_reader *spool; /* NULL if it cannot be read */
+    const char *directory;               /* where to write; NULL on all ranks if nowhere */
+    const char *shown_directory;
+    struct ut_draft *draft; /* NULL, or the draft that `directory` is; the root then publishes */
+    bool quiet, is_silent;  /* it prints only warnings; not even those */
+    bool keeps_spools, keeps_profile;
+    bool defers_archive;  /* if one rank does, all do */
+    bool prints_warnings; /* those that the processes have only stored so far */
+};
+
+/* Collective. True on all ranks if the results are complete, so that the spools may go. */
+bool ut_finalize(const struct ut_finalize_request *request);
+
+#endif

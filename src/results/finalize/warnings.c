@@ -1,0 +1,266 @@
+#include "results/finalize/warnings.h"
+
+#include "base/say.h"
+#include "base/text.h"
+#include "results/profile/encode.h"
+#include "results/unify/places.h"
+#include "run/directory.h"
+
+#include <inttypes.h>
+
+enum { MOST_NAMES = 5, MOST_PLACES = 8, MOST_PRINTED = 20 };
+
+/* Takes the text, and leaves its buffer empty. */
+static void add(struct ut_bytes *sections, struct ut_bytes *text, enum ut_loudness loudness)
+{
+    if (loudness == UT_WARNING_PRINTED)
+        ut_say("warning: %s", ut_bytes_text(text));
+    ut_profile_encode_warning(sections, ut_bytes_text(text));
+    ut_bytes_free(text);
+}
+
+static void add_reported(struct ut_bytes *sections, const struct ut_catalog *catalog, bool prints)
+{
+    int printed = 0;
+
+    for (uint32_t id = 0; (id = ut_catalog_next(catalog, UT_KIND_WARNING, id));) {
+        const struct ut_entry *entry = ut_catalog_entry(catalog, id);
+
+        if (prints && entry->key.numbers[0] == UT_WARNING_PRINTED && entry->value_size == 0 &&
+            printed++ < MOST_PRINTED)
+            ut_say("warning: %s", ut_catalog_bytes(catalog, id));
+        ut_profile_encode_warning(sections, ut_catalog_bytes(catalog, id));
+    }
+    if (printed > MOST_PRINTED)
+        ut_say("warning: %d more warnings are in the report", printed - MOST_PRINTED);
+}
+
+/* The mode of a process, as further bits beside its gaps. */
+enum { WAS_OFF = 1 << 29, WAS_UNTRACED = 1 << 30 };
+
+static const struct {
+    uint32_t gap, unless;
+    enum ut_loudness loudness;
+    const char *text;
+} omissions[] = {
+    { WAS_OFF, 0, UT_WARNING_PRINTED, "nothing was recorded, since UNITRACE_MODE was off" },
+    { UT_GAP_MISSING, 0, UT_WARNING_PRINTED,
+      "nothing is known, since no readable events were found" },
+    { UT_GAP_KILLED, 0, UT_WARNING_NOTED,
+      "recording ended abruptly, so what was open ends with the last sign of life of the job" },
+    { UT_GAP_CHECKPOINT, 0, UT_WARNING_PRINTED,
+      "the events end with the last checkpoint, since the rest was on a node that is not this one, "
+      "or is gone" },
+    { WAS_UNTRACED, 0, UT_WARNING_PRINTED,
+      "there is a profile but no trace, so messages to and from there lack their other end" },
+    { UT_GAP_PAUSED, 0, UT_WARNING_NOTED,
+      "recording was paused; that time counts for the region that was open, and communication in "
+      "it is missing" },
+    { UT_GAP_MESSAGES,
+      UT_GAP_EXPLAINED | UT_GAP_PAUSED | UT_GAP_TRACE_CUT | UT_GAP_NO_MEMORY | WAS_OFF,
+      UT_WARNING_NOTED,
+      "the trace lacks some communication: a receive failed or never ended, MPI was not wrapped, a "
+      "call was made inside another, or its communicator was unknown" },
+    { UT_GAP_TRACE_CUT, 0, UT_WARNING_NOTED, "the trace ends early" },
+    { UT_GAP_INTERRUPTED, 0, UT_WARNING_NOTED,
+      "events from a signal handler were dropped, since it interrupted the recording of another" },
+    { UT_GAP_NO_MEMORY, 0, UT_WARNING_PRINTED,
+      "events were dropped, since memory or the 16 million definitions of a process ran out" },
+    { UT_GAP_SHARED_LOCATION, 0, UT_WARNING_NOTED,
+      "there were more than 256 threads, so later ones share the time lines of ended ones" },
+    { UT_GAP_STATE_CUT, 0, UT_WARNING_NOTED,
+      "the disk was full, so the spool was kept in memory for part of the run" },
+};
+
+static uint32_t traits_of(const struct ut_digest_process *process, bool any_traced)
+{
+    if (process->mode == UT_MODE_OFF)
+        return process->gaps & UT_GAP_MISSING ? UT_GAP_MISSING : WAS_OFF;
+    return process->gaps | (any_traced && process->mode == UT_MODE_PROFILE ? WAS_UNTRACED : 0);
+}
+
+static void add_omissions(struct ut_bytes *sections, const struct ut_digest *digest)
+{
+    struct ut_bytes ranks = { 0 }, text = { 0 };
+    bool any_traced = false;
+
+    for (uint32_t rank = 0; rank < digest->ranks; rank++)
+        any_traced |= digest->processes[rank].mode == UT_MODE_TRACE;
+    for (size_t i = 0; i < UT_COUNT_OF(omissions); i++) {
+        ranks.size = 0;
+        for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+            uint32_t traits = traits_of(&digest->processes[rank], any_traced);
+
+            if (traits & omissions[i].gap && !(traits & omissions[i].unless))
+                ut_bytes_put_u32(&ranks, rank);
+        }
+        if (ranks.size == 0)
+            continue;
+        if (digest->ranks > 1) {
+            ut_bytes_printf(&text, "on ");
+            ut_text_put_numbers(&text, "rank", &ranks);
+            ut_bytes_printf(&text, " ");
+        }
+        ut_bytes_printf(&text, "%s", omissions[i].text);
+        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : omissions[i].loudness);
+    }
+    ut_bytes_free(&ranks);
+}
+
+static void add_shared_cores(struct ut_bytes *sections, const struct ut_digest *digest)
+{
+    struct ut_map ranks_on = { 0 };
+    struct ut_bytes ranks = { 0 }, text = { 0 };
+    struct ut_map_slot *slot;
+
+    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+        if (digest->processes[rank].core &&
+            (slot = ut_map_obtain(&ranks_on, digest->processes[rank].core)))
+            slot->number++;
+    }
+    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+        if ((slot = ut_map_find(&ranks_on, digest->processes[rank].core)) && slot->number > 1)
+            ut_bytes_put_u32(&ranks, rank);
+    }
+    if (ranks.size > 0) {
+        ut_text_put_numbers(&text, "rank", &ranks);
+        ut_bytes_printf(&text, " are bound to the same core as another rank, and so take turns; "
+                               "check the launcher's binding and OMP_PROC_BIND");
+        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
+    }
+    ut_map_free(&ranks_on);
+    ut_bytes_free(&ranks);
+}
+
+/* The smallest groups come first: the odd one out is often the cause. */
+static void add_last_places(struct ut_bytes *sections, const struct ut_digest *digest)
+{
+    struct ut_bytes paths = { 0 }, ranks = { 0 }, text = { 0 };
+    struct ut_map sizes = { 0 };
+    struct ut_map_slot *slot;
+
+    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+        if (digest->processes[rank].last_path &&
+            (slot = ut_map_obtain(&sizes, digest->processes[rank].last_path)))
+            slot->number = slot->number ? slot->number + UT_PAIR(1, 0) : UT_PAIR(1, rank);
+    }
+    if (sizes.count > 0)
+        ut_catalog_list(digest->catalog, UT_KIND_PATH, &paths);
+    for (int shown = 0; sizes.count > 0 && shown < MOST_PLACES && !paths.failed; shown++) {
+        slot = NULL;
+        for (size_t i = 0; i < sizes.capacity; i++) {
+            if (sizes.slots[i].key && (!slot || sizes.slots[i].number < slot->number))
+                slot = &sizes.slots[i];
+        }
+        if (!slot)
+            break;
+        ranks.size = 0;
+        for (uint32_t rank = 0; rank < digest->ranks; rank++) {
+            if (digest->processes[rank].last_path == slot->key)
+                ut_bytes_put_u32(&ranks, rank);
+        }
+        ut_bytes_printf(&text, "at the end, ");
+        ut_text_put_numbers(&text, "rank", &ranks);
+        ut_bytes_printf(&text, UT_HIGH(slot->number) > 1 ? " were in " : " was in ");
+        ut_place_put_path(&text, digest->catalog, UT_ITEMS(paths, uint32_t)[slot->key - 1]);
+        ut_map_remove(&sizes, slot);
+        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
+    }
+    if (sizes.count > 0) {
+        ut_bytes_printf(&text, "ranks ended in %zu more places; 'report --all' shows each",
+                        sizes.count);
+        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
+    }
+    ut_map_free(&sizes);
+    ut_bytes_free(&paths);
+    ut_bytes_free(&ranks);
+}
+
+static void add_throttled(struct ut_bytes *sections, const struct ut_digest *digest,
+                          enum ut_paradigm paradigm, const char *consequence)
+{
+    struct ut_bytes text = { 0 };
+    int names = 0;
+
+    for (uint32_t i = 0; i < digest->catalog->counts[UT_KIND_REGION]; i++) {
+        const struct ut_digest_region *region = &digest->regions[i];
+
+        if (region->throttled && region->paradigm == paradigm && names++ <= MOST_NAMES)
+            ut_bytes_printf(&text, "%s%.200s", names == 1 ? "throttled: " : ", ",
+                            names > MOST_NAMES ? "..."
+                                               : ut_catalog_bytes(digest->catalog, region->id));
+    }
+    if (names == 0)
+        return;
+    ut_bytes_printf(&text, ". %s%s", consequence,
+                    paradigm == UT_PARADIGM_USER ? ""
+                                                 : "; UNITRACE_THROTTLE=off records every call");
+    add(sections, &text, UT_WARNING_NOTED);
+}
+
+void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *digest,
+                        bool prints_reported)
+{
+    add_reported(sections, digest->catalog, prints_reported);
+    add_omissions(sections, digest);
+    add_last_places(sections, digest);
+    add_shared_cores(sections, digest);
+    add_throttled(sections, digest, UT_PARADIGM_COMPILER,
+                  "Counts are exact, but while their calls average under 2us, those below a few ms "
+                  "are not traced, and their time stays with the caller");
+    add_throttled(sections, digest, UT_PARADIGM_USER,
+                  "Counts are exact, but visits that the program or its adapter only counted are "
+                  "not traced, and their time stays with the caller");
+    add_throttled(sections, digest, UT_PARADIGM_MPI,
+                  "Counts and times are exact, but the trace shows a series of empty polls as one "
+                  "interval");
+    add_throttled(
+        sections, digest, UT_PARADIGM_PTHREAD,
+        "Counts are exact, but the trace lacks most uncontended calls, and locks are not timed");
+    add_throttled(sections, digest, UT_PARADIGM_OPENMP,
+                  "Counts and times are exact, but the trace lacks most visits that did not wait");
+    add_throttled(sections, digest, UT_PARADIGM_IO,
+                  "Counts, bytes and times are exact, but the trace shows a series of quick calls "
+                  "as one interval");
+}
+
+void ut_warnings_of_clocks(struct ut_bytes *sections, const struct ut_causality *causality)
+{
+    struct ut_bytes text = { 0 };
+    char worst[UT_NUMBER_SIZE];
+
+    if (causality->one_in == 0) {
+        ut_bytes_printf(&text, "the trace lacks messages, so it was not checked whether any "
+                               "between hosts arrive before they are sent");
+        add(sections, &text, UT_WARNING_NOTED);
+    } else if (causality->reversed > 0) {
+        ut_bytes_printf(&text, "%" PRIu64 " of %" PRIu64 " messages", causality->reversed,
+                        causality->checked);
+        if (causality->one_in > 1)
+            ut_bytes_printf(&text, " (a sample of one in %" PRIu64 ")", causality->one_in);
+        ut_bytes_printf(&text,
+                        " arrive before they are sent, by up to %s: the hosts' clocks could not be "
+                        "aligned better",
+                        ut_text_duration(worst, causality->worst_ns));
+        add(sections, &text, UT_WARNING_PRINTED);
+    }
+}
+
+void ut_warnings_of_archive(struct ut_bytes *sections, const struct ut_archive_outcome *outcome,
+                            const char *shown_directory)
+{
+    struct ut_bytes text = { 0 };
+
+    if (!outcome->problem[0])
+        return;
+    if (outcome->exists) {
+        ut_bytes_printf(&text, "the archive lacks the events of ");
+        ut_text_put_numbers(&text, "rank", &outcome->failed_ranks);
+        ut_bytes_printf(&text, ", which could not be written");
+    } else {
+        ut_bytes_printf(&text, "the archive could not be written");
+    }
+    ut_bytes_printf(&text, " (%s); the events stay in %s/%s, for 'unitrace recover'",
+                    outcome->problem, shown_directory, UT_SPOOL_NAME);
+    add(sections, &text, UT_WARNING_PRINTED);
+}

@@ -1,0 +1,312 @@
+#include "results/profile/encode.h"
+
+#include "base/text.h"
+#include "profile/sections.h"
+#include "results/profile/rows.h"
+#include "results/unify/places.h"
+
+#include <string.h>
+
+/* The first region of a spool is the root that is named after the program. */
+static const char *program_of(const struct ut_unified *unified)
+{
+    return ut_catalog_bytes(&unified->catalog,
+                            ut_catalog_next(&unified->catalog, UT_KIND_REGION, 0));
+}
+
+static void put_job(struct ut_bytes *target, const struct ut_unified *unified, bool complete)
+{
+    size_t body = ut_section_begin(target, UT_SECTION_JOB);
+    struct ut_profile_job job = {
+        .ranks = unified->spool->header->ranks,
+        .complete = complete,
+        .start_real_ns = unified->timeline.job_start_real_ns,
+        .wall_ns = unified->timeline.job_length_ns,
+        .clock_error_ns = unified->timeline.clock_error_ns,
+    };
+
+    ut_bytes_put(target, &job, sizeof job);
+    ut_bytes_put_text(target, program_of(unified));
+    ut_bytes_put_text(target, unified->spool->header->run_id);
+    ut_bytes_put_text(target, "unitrace " UT_VERSION);
+    ut_section_end(target, body);
+}
+
+static void put_definition(struct ut_bytes *target, const struct ut_catalog *catalog, uint32_t id)
+{
+    static const enum ut_section_tag tags[UT_KINDS] = {
+        [UT_KIND_PATH] = UT_SECTION_PATH,       [UT_KIND_REGION] = UT_SECTION_REGION,
+        [UT_KIND_COUNTER] = UT_SECTION_COUNTER, [UT_KIND_SITE] = UT_SECTION_SITE,
+        [UT_KIND_METRIC] = UT_SECTION_METRIC,   [UT_KIND_FILE] = UT_SECTION_FILE,
+    };
+    const struct ut_definition_key *key = &ut_catalog_entry(catalog, id)->key;
+
+    if (!tags[key->kind])
+        return;
+
+    size_t body = ut_section_begin(target, tags[key->kind]);
+
+    if (key->kind == UT_KIND_PATH) {
+        for (size_t i = 0; i < (key->refs[2] ? 3 : 2); i++)
+            ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->refs[i]));
+    } else if (key->kind == UT_KIND_FILE) {
+        ut_bytes_put_text(target, ut_catalog_bytes(catalog, id));
+    } else {
+        if (key->kind != UT_KIND_COUNTER)
+            ut_bytes_put_u32(target, key->numbers[0]);
+        if (key->kind == UT_KIND_REGION)
+            ut_bytes_put_u32(target, key->numbers[1]);
+        if (key->kind == UT_KIND_SITE)
+            ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->refs[0]));
+        ut_bytes_put_text(target, ut_catalog_bytes(catalog, id));
+        ut_bytes_put_text(target, key->kind == UT_KIND_METRIC
+                                      ? ut_catalog_value(catalog, id)
+                                      : ut_catalog_second_text(catalog, id));
+        if (key->kind == UT_KIND_REGION && *ut_catalog_value(catalog, id) &&
+            UT_CLASS_PARADIGM(key->numbers[1]) != UT_PARADIGM_COMPILER)
+            ut_bytes_put_text(target, ut_catalog_value(catalog, id));
+        if (key->kind == UT_KIND_COUNTER && key->numbers[0])
+            ut_bytes_put_u32(target, key->numbers[0]);
+        if ((key->kind == UT_KIND_COUNTER || key->kind == UT_KIND_METRIC) && key->numbers[1])
+            ut_bytes_put_u32(target, key->numbers[1]);
+    }
+    ut_section_end(target, body);
+}
+
+void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *unified,
+                            bool complete)
+{
+    const struct ut_catalog *catalog = &unified->catalog;
+    struct ut_bytes regions = { 0 };
+
+    put_job(target, unified, complete);
+    ut_catalog_list(catalog, UT_KIND_REGION, &regions);
+    for (size_t i = 0; i < UT_ITEM_COUNT(regions, uint32_t); i++)
+        put_definition(target, catalog, UT_ITEMS(regions, uint32_t)[i]);
+    for (uint32_t id = 1; id <= ut_catalog_size(catalog); id++) {
+        if (ut_catalog_entry(catalog, id)->key.kind != UT_KIND_REGION)
+            put_definition(target, catalog, id);
+    }
+    target->failed |= regions.failed;
+    ut_bytes_free(&regions);
+}
+
+static void put_rows(struct ut_bytes *target, const struct ut_unified *unified, uint32_t thread,
+                     const uint32_t *paths, const struct ut_unified_samples *samples)
+{
+    const struct ut_location_view *view = ut_spool_location(unified->spool, thread);
+    size_t body = ut_section_begin(target, UT_SECTION_LOCATION);
+    struct ut_bytes rows = { 0 };
+    struct ut_profile_cost cost;
+    bool has_cost = ut_profile_make_rows(&rows, &cost, unified, view, paths, samples);
+    uint32_t row_size = view->samples.size > 0 ? sizeof(struct ut_profile_row)
+                                               : offsetof(struct ut_profile_row, sampled_ns);
+    struct ut_profile_location location = { thread, row_size,
+                                            UT_ITEM_COUNT(rows, struct ut_profile_row),
+                                            view->live->origin };
+
+    ut_bytes_put(target, &location, sizeof location);
+    for (uint32_t i = 0; i < location.row_count; i++)
+        ut_bytes_put(target, &UT_ITEMS(rows, struct ut_profile_row)[i], row_size);
+    target->failed |= rows.failed;
+    ut_bytes_free(&rows);
+    ut_section_end(target, body);
+    if (has_cost)
+        ut_section_put(target, UT_SECTION_COST, &cost, sizeof cost, NULL, NULL);
+}
+
+static void put_cells(struct ut_bytes *target, const struct ut_unified *unified,
+                      const struct ut_location_view *view, const uint32_t *paths)
+{
+    if (view->cells.size == 0)
+        return;
+
+    size_t body = ut_section_begin(target, UT_SECTION_CELLS);
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(view->cells, void *); i++) {
+        const struct ut_spool_cells *block =
+            UT_ITEMS(view->cells, const struct ut_spool_cells *)[i];
+
+        for (uint32_t k = 0; block->node < view->node_count && k < block->count; k++) {
+            struct ut_profile_cell cell = {
+                ut_catalog_ordinal(&unified->catalog, paths[block->node]),
+                ut_unified_ordinal(unified, block->cells[k].metric), block->cells[k].count
+            };
+
+            if (cell.bits != 0 || block->node == 0)
+                ut_bytes_put(target, &cell, sizeof cell);
+        }
+    }
+    ut_section_end(target, body);
+}
+
+static void put_transfers(struct ut_bytes *target, const struct ut_unified *unified,
+                          const struct ut_location_view *view, const uint32_t *paths)
+{
+    if (view->transfers.size == 0)
+        return;
+
+    size_t body = ut_section_begin(target, UT_SECTION_TRANSFERS);
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(view->transfers, void *); i++) {
+        const struct ut_spool_transfers *block =
+            UT_ITEMS(view->transfers, const struct ut_spool_transfers *)[i];
+
+        if (block->node >= view->node_count)
+            continue;
+
+        struct ut_profile_transfers transfers = {
+            ut_catalog_ordinal(&unified->catalog, paths[block->node]),
+            ut_unified_ordinal(unified, block->file),
+            (uint64_t)ut_timeline_duration(&unified->timeline, (int64_t)(block->ticks % INT64_MAX)),
+            block->counts
+        };
+
+        ut_bytes_put(target, &transfers, sizeof transfers);
+    }
+    ut_section_end(target, body);
+}
+
+static void put_lines(struct ut_bytes *target, const struct ut_unified *unified,
+                      const struct ut_location_view *view, const struct ut_unified_samples *samples)
+{
+    struct ut_map lines = { 0 };
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(view->samples, void *); i++) {
+        struct ut_map_slot *slot = samples[i].site ? ut_map_obtain(&lines, samples[i].site) : NULL;
+
+        target->failed |= samples[i].site && !slot;
+        if (slot)
+            slot->number += ut_spool_samples(view, i)->periods * view->live->sample_period_ns;
+    }
+    if (lines.count > 0) {
+        size_t body = ut_section_begin(target, UT_SECTION_LINES);
+
+        for (size_t i = 0; i < lines.capacity; i++) {
+            struct ut_profile_line line = { ut_catalog_ordinal(&unified->catalog,
+                                                               (uint32_t)lines.slots[i].key),
+                                            0, lines.slots[i].number };
+
+            if (lines.slots[i].key)
+                ut_bytes_put(target, &line, sizeof line);
+        }
+        ut_section_end(target, body);
+    }
+    ut_map_free(&lines);
+}
+
+static void put_resources(struct ut_bytes *target, const struct ut_spool_resources *stored)
+{
+    size_t body = ut_section_begin(target, UT_SECTION_RESOURCES);
+    struct ut_profile_resources resources = { stored->peak_bytes, stored->has_one_core, 0 };
+
+    ut_bytes_put(target, &resources, sizeof resources);
+    ut_text_put_terminated(target, stored->affinity);
+    ut_section_end(target, body);
+}
+
+static void put_totals(struct ut_bytes *target, const struct ut_unified *unified,
+                       const struct ut_location_view *view)
+{
+    for (size_t i = 0; i < UT_ITEM_COUNT(view->counters, void *); i++) {
+        const struct ut_spool_counter *counter =
+            UT_ITEMS(view->counters, const struct ut_spool_counter *)[i];
+        struct ut_profile_totals totals = {
+            .counter = ut_unified_ordinal(unified, counter->counter),
+            .count = counter->count,
+            .sum = counter->sum,
+            .min = counter->min,
+            .max = counter->max,
+        };
+        size_t body = ut_section_begin(target, UT_SECTION_TOTALS);
+
+        if (unified->spool->header->version >= 3)
+            ut_totals_add_not_finite(&totals, counter->not_finite);
+        ut_bytes_put(target, &totals, sizeof totals);
+        if (unified->spool->header->version >= 2)
+            ut_bytes_put(target, &counter->sum_of_squares, sizeof counter->sum_of_squares);
+        ut_section_end(target, body);
+    }
+}
+
+static void put_last_place(struct ut_bytes *target, const struct ut_unified *unified,
+                           const struct ut_location_view *view, const uint32_t *paths)
+{
+    struct ut_bytes waits = { 0 };
+    struct ut_place place;
+
+    if (!ut_place_find(&place, unified, view, paths, unified->timeline.end_ticks))
+        return;
+
+    size_t body = ut_section_begin(target, UT_SECTION_LAST_PLACE);
+
+    ut_place_put_waits(&waits, &unified->catalog, &place);
+    ut_bytes_put_u32(target, ut_catalog_ordinal(&unified->catalog, place.path));
+    ut_bytes_put_text(target, ut_bytes_text(&waits));
+    ut_section_end(target, body);
+    ut_bytes_free(&waits);
+}
+
+static void put_metadata(struct ut_bytes *target, const struct ut_spool_reader *spool)
+{
+    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
+        const struct ut_definition_view *view = ut_spool_definition(spool, id);
+
+        if (view->key.kind == UT_KIND_METADATA && view->value) {
+            size_t body = ut_section_begin(target, UT_SECTION_METADATA);
+
+            ut_text_put_terminated(target, view->bytes);
+            ut_text_put_terminated(target, view->value);
+            ut_section_end(target, body);
+        }
+    }
+}
+
+void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified *unified)
+{
+    const struct ut_spool_header *header = unified->spool->header;
+    const uint32_t *paths = UT_ITEMS(unified->paths, uint32_t);
+    const struct ut_unified_samples *samples =
+        UT_ITEMS(unified->samples, struct ut_unified_samples);
+    struct ut_profile_process process = { header->rank, header->mode, header->gaps,
+                                          header->uses_mpi, header->identity.pid };
+    size_t body = ut_section_begin(target, UT_SECTION_PROCESS);
+
+    ut_bytes_put(target, &process, sizeof process);
+    ut_text_put_terminated(target, header->identity.host);
+    if (header->exit_status != UT_NO_EXIT_STATUS && header->exit_status != 0)
+        ut_bytes_put(target, &header->exit_status, sizeof header->exit_status);
+    ut_section_end(target, body);
+    if (header->mode == UT_MODE_OFF)
+        return;
+    if (unified->spool->resources)
+        put_resources(target, unified->spool->resources);
+    put_metadata(target, unified->spool);
+    for (uint32_t i = 0; i < ut_spool_location_count(unified->spool); i++) {
+        const struct ut_location_view *view = ut_spool_location(unified->spool, i);
+
+        put_rows(target, unified, i, paths, samples);
+        put_transfers(target, unified, view, paths);
+        put_lines(target, unified, view, samples);
+        put_cells(target, unified, view, paths);
+        put_totals(target, unified, view);
+        if (header->gaps & UT_GAP_UNFINISHED)
+            put_last_place(target, unified, view, paths);
+        paths += view->node_count;
+        if (view->samples.size > 0)
+            samples += UT_ITEM_COUNT(view->samples, void *);
+    }
+}
+
+void ut_profile_encode_warning(struct ut_bytes *target, const char *text)
+{
+    size_t body = ut_section_begin(target, UT_SECTION_WARNING);
+
+    ut_text_put_terminated(target, text);
+    ut_section_end(target, body);
+}
+
+void ut_profile_encode_end(struct ut_bytes *target)
+{
+    ut_section_begin(target, UT_SECTION_END);
+}

@@ -1,0 +1,187 @@
+#include "results/profile/rows.h"
+
+#include "results/profile/overhead.h"
+
+#include <stdlib.h>
+
+/* What lies inside a node. */
+struct inside {
+    uint64_t ns, overhead_ns, sampled_ns;
+    uint64_t moved_ns;           /* which hangs under other paths */
+    uint32_t account;            /* the node that has the time of its samples */
+    uint64_t own_ns, claimed_ns; /* of an account: exclusive, and what samples say */
+};
+
+struct table {
+    const struct ut_unified *unified;
+    const struct ut_catalog *catalog;
+    const struct ut_location_view *location;
+    struct ut_bytes *rows;
+    struct ut_map places; /* path -> row, from 1 */
+};
+
+static uint64_t nanoseconds(const struct ut_timeline *timeline, uint64_t ticks)
+{
+    return (uint64_t)ut_timeline_duration(timeline, (int64_t)ticks);
+}
+
+/* A visit that is still open ends with the process, or with its thread's team. */
+static struct ut_profile_row row_of(const struct table *table, const struct ut_spool_node *node)
+{
+    const struct ut_timeline *timeline = &table->unified->timeline;
+    int64_t ticks = node->ticks;
+    uint64_t min = node->min, max = node->max;
+
+    if (ticks < 0) {
+        uint64_t end = ut_spool_was_dismissed(table->location, node)
+                           ? table->location->dismissed
+                           : UT_MAX(timeline->end_ticks, node->entered);
+
+        ticks = (int64_t)((uint64_t)ticks + end);
+        min = UT_MIN(min, end - node->entered);
+        max = UT_MAX(max, end - node->entered);
+    } else {
+        uint64_t unfinished = ut_node_counted_for(node, timeline->end_ticks);
+
+        ticks = (int64_t)((uint64_t)ticks + unfinished);
+        max = UT_MAX(max, unfinished);
+    }
+    return (struct ut_profile_row){
+        .throttled = node->throttled != 0,
+        .visits = node->visits,
+        .inclusive_ns = nanoseconds(timeline, (uint64_t)ticks),
+        .min_ns = min > max ? UINT64_MAX : nanoseconds(timeline, min),
+        .max_ns = nanoseconds(timeline, max),
+        .bytes = node->bytes,
+    };
+}
+
+static void add_row(struct table *table, uint32_t path, const struct ut_profile_row *part)
+{
+    struct ut_map_slot *place = ut_map_obtain(&table->places, path);
+    struct ut_profile_row empty = { ut_catalog_ordinal(table->catalog, path),
+                                    .min_ns = UINT64_MAX };
+
+    if (place && place->number == 0) {
+        ut_bytes_put(table->rows, &empty, sizeof empty);
+        place->number = UT_ITEM_COUNT(*table->rows, struct ut_profile_row);
+    }
+    table->rows->failed |= !place;
+    if (place && !table->rows->failed)
+        ut_profile_row_add(&UT_ITEMS(*table->rows, struct ut_profile_row)[place->number - 1], part);
+}
+
+/* The frames of a stack, between a call and its node's parent, have what the call has. The paths
+ * above a worker's parallel region, and the frames of a sample, only have the time. */
+static void add_node(struct table *table, uint32_t path, uint32_t parent_path,
+                     struct ut_profile_row row, bool passes_visits)
+{
+    for (; path != parent_path; path = ut_catalog_entry(table->catalog, path)->key.refs[0]) {
+        add_row(table, path, &row);
+        row = (struct ut_profile_row){ .visits = passes_visits ? row.visits : 0,
+                                       .inclusive_ns = row.inclusive_ns,
+                                       .min_ns = UINT64_MAX,
+                                       .overhead_ns = row.overhead_ns,
+                                       .sampled_ns = row.sampled_ns };
+    }
+}
+
+static uint64_t sampled_ns(const struct ut_location_view *location, size_t block)
+{
+    return ut_spool_samples(location, block)->periods * location->live->sample_period_ns;
+}
+
+/* A throttled node's later time stays with its caller, so they have one account. */
+static void open_accounts(struct table *table, struct inside *inside)
+{
+    const struct ut_location_view *location = table->location;
+
+    for (uint32_t i = 0; i < location->node_count; i++) {
+        const struct ut_spool_node *node = ut_spool_node(location, i);
+        uint64_t ns = row_of(table, node).inclusive_ns;
+
+        inside[i].account =
+            i > 0 && ut_spool_timed_visits(node) < node->visits ? inside[node->parent].account : i;
+        inside[inside[i].account].own_ns += ns;
+        if (i > 0)
+            inside[inside[node->parent].account].own_ns -= ns;
+    }
+}
+
+/* The frames of samples get their time from the node that was open, and never more than it has. */
+static void add_samples(struct table *table, struct inside *inside, const uint32_t *paths,
+                        const struct ut_unified_samples *samples)
+{
+    const struct ut_location_view *location = table->location;
+    size_t count = UT_ITEM_COUNT(location->samples, void *);
+
+    open_accounts(table, inside);
+    for (size_t i = 0; i < count; i++) {
+        if (samples[i].path)
+            inside[inside[ut_spool_samples(location, i)->node].account].claimed_ns +=
+                sampled_ns(location, i);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t node = ut_spool_samples(location, i)->node;
+        struct ut_profile_row row = { .min_ns = UINT64_MAX, .sampled_ns = sampled_ns(location, i) };
+
+        if (!samples[i].path || row.sampled_ns == 0)
+            continue;
+
+        const struct inside *account = &inside[inside[node].account];
+        uint64_t own_ns = (uint64_t)UT_MAX((int64_t)account->own_ns, 0);
+
+        row.inclusive_ns =
+            (uint64_t)(__extension__(unsigned __int128) row.sampled_ns *
+                       UT_MIN(own_ns, account->claimed_ns) / UT_MAX(account->claimed_ns, 1));
+        add_node(table, samples[i].path, paths[node], row, false);
+        inside[node].sampled_ns += row.sampled_ns;
+        inside[node].ns += samples[i].path != paths[node] ? row.inclusive_ns : 0;
+    }
+}
+
+/* A worker's parallel region takes its time away from the worker's own paths. */
+static void add_nodes(struct table *table, struct inside *inside, const uint32_t *paths,
+                      const struct ut_overhead *overhead)
+{
+    for (uint32_t i = table->location->node_count; i-- > 0;) {
+        const struct ut_spool_node *node = ut_spool_node(table->location, i);
+        struct ut_profile_row row = row_of(table, node);
+        struct ut_node_overhead own = ut_overhead_of(overhead, node);
+        bool is_moved = ut_spool_forking_path(table->unified->spool, node->region);
+        struct inside *outer = i > 0 ? &inside[node->parent] : &(struct inside){ 0 };
+
+        /* What is not timed itself, like a throttled function, lasts as long as its children. */
+        row.inclusive_ns -= UT_MIN(inside[i].moved_ns, row.inclusive_ns);
+        row.inclusive_ns = UT_MAX(row.inclusive_ns, inside[i].ns);
+        row.overhead_ns = UT_MIN(inside[i].overhead_ns + own.inner_ns, row.inclusive_ns);
+        row.sampled_ns = inside[i].sampled_ns;
+        outer->moved_ns += inside[i].moved_ns + (is_moved ? row.inclusive_ns : 0);
+        if (!is_moved) {
+            outer->ns += row.inclusive_ns;
+            outer->overhead_ns += inside[i].overhead_ns + own.inner_ns + own.outer_ns;
+            outer->sampled_ns += row.sampled_ns;
+        }
+        add_node(table, paths[i], i > 0 && !is_moved ? paths[node->parent] : 0, row, !is_moved);
+    }
+}
+
+bool ut_profile_make_rows(struct ut_bytes *rows, struct ut_profile_cost *cost,
+                          const struct ut_unified *unified, const struct ut_location_view *location,
+                          const uint32_t *paths, const struct ut_unified_samples *samples)
+{
+    struct table table = { unified, &unified->catalog, location, rows, { 0 } };
+    struct ut_overhead overhead;
+    bool has_cost = ut_overhead_start(&overhead, unified, location);
+    struct inside *inside = calloc(location->node_count + 1, sizeof *inside);
+
+    rows->failed |= !inside;
+    if (inside && location->samples.size > 0)
+        add_samples(&table, inside, paths, samples);
+    if (inside)
+        add_nodes(&table, inside, paths, &overhead);
+    free(inside);
+    ut_map_free(&table.places);
+    *cost = overhead.cost;
+    return has_cost;
+}

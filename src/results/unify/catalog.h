@@ -1,0 +1,66 @@
+/* A set of definitions of any kind, in which equal ones are one entry. Ids count from 1 over all
+ * kinds; an ordinal counts from 0 within a kind, and is what the results store. */
+#ifndef UT_CATALOG_H
+#define UT_CATALOG_H
+
+#include "base/bytes.h"
+#include "base/map.h"
+#include "model/records.h"
+
+struct ut_entry {
+    struct ut_definition_key key;
+    uint32_t ordinal, same_hash;
+    uint32_t size, value_size;
+    size_t bytes_at, value_at;
+};
+
+/* A zeroed struct is an empty catalog. */
+struct ut_catalog {
+    struct ut_bytes entries, contents;
+    struct ut_map by_hash;
+    uint32_t counts[UT_KINDS];
+    bool failed; /* memory ran out */
+};
+
+/* Finds or adds; 0 on failure. Pointers into the catalog last until the next of these calls. */
+uint32_t ut_catalog_add(struct ut_catalog *catalog, struct ut_definition_key key, const void *bytes,
+                        size_t size);
+
+/* The first value that is not empty stays. */
+void ut_catalog_offer_value(struct ut_catalog *catalog, uint32_t id, const void *value,
+                            size_t size);
+
+void ut_catalog_encode(const struct ut_catalog *catalog, struct ut_bytes *target);
+
+/* Adds an encoded catalog's entries, and appends to `ids` (uint32_t) what each became. */
+void ut_catalog_merge(struct ut_catalog *catalog, const struct ut_bytes *encoded,
+                      struct ut_bytes *ids);
+void ut_catalog_free(struct ut_catalog *catalog);
+
+static inline uint32_t ut_catalog_size(const struct ut_catalog *catalog)
+{
+    return (uint32_t)UT_ITEM_COUNT(catalog->entries, struct ut_entry);
+}
+
+static inline struct ut_entry *ut_catalog_entry(const struct ut_catalog *catalog, uint32_t id)
+{
+    return &UT_ITEMS(catalog->entries, struct ut_entry)[id - 1];
+}
+
+/* The first entry of the kind after `id`, or 0: for (id = 0; (id = ut_catalog_next(...));) */
+uint32_t ut_catalog_next(const struct ut_catalog *catalog, enum ut_kind kind, uint32_t id);
+
+/* Appends the uint32_t ids of a kind, in the order of their ordinals. On the root only. */
+void ut_catalog_list(const struct ut_catalog *catalog, enum ut_kind kind, struct ut_bytes *ids);
+
+/* These are terminated, and may be unaligned. */
+const char *ut_catalog_bytes(const struct ut_catalog *catalog, uint32_t id);
+const char *ut_catalog_value(const struct ut_catalog *catalog, uint32_t id);
+
+/* What follows the first text of the bytes: a region's file or a counter's unit; or "". */
+const char *ut_catalog_second_text(const struct ut_catalog *catalog, uint32_t id);
+
+/* The ordinal of an entry that another refers to; UINT32_MAX for none. */
+uint32_t ut_catalog_ordinal(const struct ut_catalog *catalog, uint32_t id);
+
+#endif

@@ -1,0 +1,103 @@
+#include "results/unify/exchange.h"
+
+#include <string.h>
+
+/* What a child's entries are called here. Children that agree share one list. */
+struct children {
+    struct ut_bytes lists[UT_MAX_CHILDREN];
+    uint32_t list_of[UT_MAX_CHILDREN];
+};
+
+static void share_list(struct children *children, uint32_t child)
+{
+    struct ut_bytes *own = &children->lists[child];
+
+    children->list_of[child] = child;
+    for (uint32_t i = 0; i < child && own->size > 0; i++) {
+        if (children->lists[i].size == own->size &&
+            memcmp(children->lists[i].data, own->data, own->size) == 0) {
+            children->list_of[child] = i;
+            ut_bytes_free(own);
+        }
+    }
+}
+
+static void merge_upwards(struct ut_catalog *catalog, const struct ut_transport *transport,
+                          const struct ut_tree_place *place, struct children *children)
+{
+    struct ut_bytes message = { 0 };
+
+    for (uint32_t i = 0; i < place->child_count; i++) {
+        ut_tree_receive(transport, place->children[i], &message);
+        ut_catalog_merge(catalog, &message, &children->lists[i]);
+        share_list(children, i);
+    }
+    if (!ut_tree_is_root(transport)) {
+        message.size = 0;
+        ut_catalog_encode(catalog, &message);
+        ut_tree_send(transport, place->parent, &message);
+    }
+    ut_bytes_free(&message);
+}
+
+/* An answer is each entry's ordinal and, for the kind that is answered, its value. */
+static void take_answer(struct ut_catalog *catalog, enum ut_kind answered,
+                        const struct ut_bytes *answer)
+{
+    struct ut_cursor cursor = ut_cursor_over(answer);
+
+    catalog->failed |= answer->failed;
+    for (uint32_t id = 1; !catalog->failed && id <= ut_catalog_size(catalog); id++) {
+        struct ut_entry *entry = ut_catalog_entry(catalog, id);
+
+        entry->ordinal = ut_cursor_u32(&cursor);
+        if (entry->key.kind == answered) {
+            uint32_t size = ut_cursor_u32(&cursor);
+            const char *value = ut_cursor_take(&cursor, size);
+
+            entry->value_size = 0;
+            ut_catalog_offer_value(catalog, id, value, value ? size : 0);
+        }
+        catalog->failed |= cursor.failed;
+    }
+}
+
+static void make_answer(const struct ut_catalog *catalog, enum ut_kind answered,
+                        const struct ut_bytes *ids, struct ut_bytes *answer)
+{
+    answer->size = 0;
+    answer->failed = catalog->failed;
+    for (size_t i = 0; !answer->failed && i < UT_ITEM_COUNT(*ids, uint32_t); i++) {
+        uint32_t id = UT_ITEMS(*ids, uint32_t)[i];
+        const struct ut_entry *entry = ut_catalog_entry(catalog, id);
+
+        ut_bytes_put_u32(answer, entry->ordinal);
+        if (entry->key.kind == answered) {
+            ut_bytes_put_u32(answer, entry->value_size);
+            ut_bytes_put(answer, ut_catalog_value(catalog, id), entry->value_size);
+        }
+    }
+}
+
+void ut_exchange(struct ut_catalog *catalog, const struct ut_transport *transport,
+                 enum ut_kind answered, void (*answer)(struct ut_catalog *catalog, void *context),
+                 void *context)
+{
+    struct ut_tree_place place = ut_tree_place(transport);
+    struct children children = { 0 };
+    struct ut_bytes message = { 0 };
+
+    merge_upwards(catalog, transport, &place, &children);
+    if (!ut_tree_is_root(transport)) {
+        ut_tree_receive(transport, place.parent, &message);
+        take_answer(catalog, answered, &message);
+    }
+    if (answer && !catalog->failed)
+        answer(catalog, context);
+    for (uint32_t i = place.child_count; i-- > 0;) {
+        make_answer(catalog, answered, &children.lists[children.list_of[i]], &message);
+        ut_tree_send(transport, place.children[i], &message);
+        ut_bytes_free(&children.lists[i]);
+    }
+    ut_bytes_free(&message);
+}

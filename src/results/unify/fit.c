@@ -1,0 +1,175 @@
+#include "results/unify/fit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Each round of moves reaches one host further. The margin outweighs rounding. */
+enum { MOST_ROUNDS_TO_HALVE = 256, ROUNDS_PER_FOCUS = 32, MARGIN_NS = 16 };
+
+/* Two hosts may be off in opposite ways, and more so long before the first measurement. */
+enum { MOST_ERRORS_AT_MESSAGES = 4, MOST_ERRORS = 32 };
+
+/* A time in the job is told as one of this many steps. */
+enum { STEPS = 1024, NARROWEST_FOCUS = 16 };
+
+/* More than any fit can mend, and little enough for the arithmetic. */
+#define MOST_EARLY_NS (UINT64_C(1) << 36)
+
+/* Nanoseconds for one host at the job's start and at its end. */
+struct at_ends {
+    uint64_t ns[2];
+};
+
+/* Of steps. */
+struct span {
+    int64_t first, last;
+};
+
+static const struct span NO_SPAN = { STEPS, 0 };
+
+struct settling {
+    const struct ut_transport *transport;
+    const struct ut_bytes *ends;
+    uint32_t hosts;
+    uint64_t length_ns;
+    uint64_t stretch_ns;   /* the most by which the moves change a message's flight */
+    uint64_t slack_ns;     /* that a message between hosts must have, once they move */
+    struct at_ends *moves; /* by host; linear in between */
+    uint64_t *earliest; /* by host: how early its worst receive comes, times STEPS, plus its step */
+    struct span focus, mended; /* the worst receives before and since the focus was last set */
+};
+
+static uint64_t moved(const struct settling *settling, const struct ut_message_end *end)
+{
+    const uint64_t *move = settling->moves[end->clock].ns;
+
+    return end->ns + ut_timeline_move_at(move[0], move[1], settling->length_ns, (int64_t)end->ns);
+}
+
+/* Collective. */
+static struct ut_causality compare(struct settling *settling)
+{
+    const struct ut_message_end *items = UT_ITEMS(*settling->ends, struct ut_message_end);
+    uint64_t counts[] = { 0, 0 }, worst_ns = 0, stretch_ns = 0;
+
+    memset(settling->earliest, 0, settling->hosts * sizeof *settling->earliest);
+    for (size_t i = 1; i < UT_ITEM_COUNT(*settling->ends, struct ut_message_end); i++) {
+        const struct ut_message_end *send = &items[i - 1], *receive = &items[i];
+
+        if ((send->key ^ receive->key) != 1)
+            continue;
+
+        uint64_t sent = moved(settling, send), received = moved(settling, receive);
+        uint64_t *earliest = &settling->earliest[receive->clock];
+        uint64_t step = receive->ns / (settling->length_ns / STEPS + 1);
+
+        stretch_ns = UT_MAX(stretch_ns,
+                            (uint64_t)llabs((int64_t)(received - receive->ns - (sent - send->ns))));
+        sent += send->clock != receive->clock ? settling->slack_ns : 0;
+        counts[0]++;
+        if (received < sent) {
+            counts[1]++;
+            worst_ns = UT_MAX(worst_ns, sent - received);
+            *earliest = UT_MAX(*earliest, (sent - received) * STEPS + step);
+        }
+    }
+    ut_tree_sum(settling->transport, counts, UT_COUNT_OF(counts));
+
+    uint64_t maxima[] = { worst_ns, stretch_ns };
+
+    ut_tree_maximum(settling->transport, maxima, UT_COUNT_OF(maxima));
+    settling->stretch_ns = maxima[1];
+    return (
+        struct ut_causality){ .checked = counts[0], .reversed = counts[1], .worst_ns = maxima[0] };
+}
+
+/* The move that puts a receive right and is smallest at the ends of the focus. If those lay far
+ * from the receives, each move would be nearly level and undo the one before. */
+static void mend(struct at_ends *move, struct span focus, uint64_t early_ns, int64_t step)
+{
+    int64_t middle = (focus.first + focus.last) / 2, off = step - middle;
+    int64_t reach = UT_MAX(focus.last - focus.first, NARROWEST_FOCUS) / 2;
+    int64_t ns = (int64_t)UT_MIN(early_ns, MOST_EARLY_NS) + MARGIN_NS;
+
+    for (int64_t end = 0; end < 2; end++) {
+        move->ns[end] += (uint64_t)(ns * (reach * reach + (end * STEPS - middle) * off) /
+                                    (reach * reach + off * off));
+    }
+}
+
+/* Collective. Each host puts its worst receive right, which is the relaxation method for linear
+ * inequalities. Returns the largest move so far. */
+static uint64_t move_hosts(struct settling *settling)
+{
+    int64_t least[] = { INT64_MAX, INT64_MAX };
+    uint64_t largest = 0;
+
+    ut_tree_maximum(settling->transport, settling->earliest, settling->hosts);
+    for (uint32_t host = 0; host < settling->hosts; host++) {
+        uint64_t early_ns = settling->earliest[host] / STEPS;
+        int64_t step = (int64_t)(settling->earliest[host] % STEPS);
+
+        if (early_ns > 0) {
+            mend(&settling->moves[host], settling->focus, early_ns, step);
+            settling->mended.first = UT_MIN(settling->mended.first, step);
+            settling->mended.last = UT_MAX(settling->mended.last, step);
+        }
+        for (int end = 0; end < 2; end++)
+            least[end] = UT_MIN(least[end], (int64_t)settling->moves[host].ns[end]);
+    }
+    /* What all hosts have moved alike changes nothing. */
+    for (uint32_t host = 0; host < settling->hosts; host++) {
+        for (int end = 0; end < 2; end++) {
+            settling->moves[host].ns[end] -= (uint64_t)least[end];
+            largest = UT_MAX(largest, settling->moves[host].ns[end]);
+        }
+    }
+    return largest;
+}
+
+static struct ut_causality settle(struct settling *settling, uint32_t host,
+                                  struct ut_timeline *timeline)
+{
+    struct ut_causality unmoved = compare(settling), found = unmoved;
+    const uint64_t *own = settling->moves[host].ns;
+    uint64_t largest = 0, goal_ns = unmoved.worst_ns / 2;
+
+    settling->slack_ns = MARGIN_NS;
+    settling->focus = (struct span){ 0, STEPS };
+    settling->mended = NO_SPAN;
+    for (int round = 1, stalled = 0; found.reversed > 0; round++) {
+        largest = move_hosts(settling);
+        found = compare(settling);
+        if (++stalled > MOST_ROUNDS_TO_HALVE || largest > MOST_ERRORS * timeline->clock_error_ns ||
+            settling->stretch_ns > MOST_ERRORS_AT_MESSAGES * timeline->clock_error_ns)
+            return unmoved;
+        if (found.worst_ns <= goal_ns) {
+            goal_ns = found.worst_ns / 2;
+            stalled = 0;
+        }
+        if (round % ROUNDS_PER_FOCUS == 0) {
+            settling->focus = settling->mended;
+            settling->mended = NO_SPAN;
+        }
+    }
+    ut_timeline_move(timeline, own[0], own[1], largest);
+    return found;
+}
+
+bool ut_fit_clocks(const struct ut_transport *transport, const struct ut_bytes *ends,
+                   uint32_t hosts, uint32_t host, struct ut_timeline *timeline,
+                   struct ut_causality *found)
+{
+    struct at_ends *room = calloc(hosts, 2 * sizeof *room);
+    bool has_room = ut_tree_all(transport, room != NULL) && room;
+
+    if (has_room) {
+        struct settling settling = { transport,     ends,
+                                     hosts,         timeline->job_length_ns,
+                                     .moves = room, (uint64_t *)(room + hosts) };
+
+        *found = settle(&settling, host, timeline);
+    }
+    free(room);
+    return has_room;
+}

@@ -1,0 +1,134 @@
+#include "results/unify/messages.h"
+
+#include "spool/replay.h"
+
+#include <stdlib.h>
+
+struct stream {
+    struct ut_replay *replay;
+    struct ut_event next;
+};
+
+static bool is_receive(const struct ut_event *event)
+{
+    return event->type == UT_EVENT_RECV || event->type == UT_EVENT_IRECV;
+}
+
+static bool advance(struct stream *stream)
+{
+    struct ut_event *event = &stream->next;
+
+    while (ut_replay_next(stream->replay, event)) {
+        if (is_receive(event) || event->type == UT_EVENT_SEND || event->type == UT_EVENT_ISEND)
+            return true;
+    }
+    return false;
+}
+
+static bool add_stream(struct ut_messages *messages, uint32_t location)
+{
+    struct stream stream = { .replay = malloc(sizeof *stream.replay) };
+    uint64_t before = messages->count;
+
+    if (!stream.replay)
+        return false;
+    ut_replay_start(stream.replay, messages->unified->spool, location);
+    while (advance(&stream))
+        messages->count++;
+    ut_replay_start(stream.replay, messages->unified->spool, location);
+
+    struct stream *kept = messages->count > before && advance(&stream)
+                              ? ut_bytes_extend(&messages->streams, sizeof stream)
+                              : NULL;
+
+    if (kept)
+        *kept = stream;
+    else
+        free(stream.replay);
+    return !messages->streams.failed;
+}
+
+bool ut_messages_open(struct ut_messages *messages, const struct ut_unified *unified)
+{
+    bool is_whole = true;
+
+    *messages = (struct ut_messages){ .unified = unified };
+    for (uint32_t i = 0; is_whole && i < ut_spool_location_count(unified->spool); i++)
+        is_whole = add_stream(messages, i);
+    return is_whole;
+}
+
+static const struct ut_rank_run *runs_of(const struct ut_spool_reader *spool, uint32_t group,
+                                         size_t *count)
+{
+    const struct ut_definition_view *view = ut_spool_definition(spool, group);
+
+    *count = view->size / sizeof(struct ut_rank_run);
+    return (const struct ut_rank_run *)(const void *)view->bytes;
+}
+
+static bool has_member(const struct ut_spool_reader *spool, uint32_t group, int64_t rank)
+{
+    size_t count;
+    const struct ut_rank_run *runs = runs_of(spool, group, &count);
+
+    for (size_t i = 0; i < count; i++) {
+        int64_t place = runs[i].stride ? (rank - runs[i].first) / runs[i].stride : 0;
+
+        if (place >= 0 && place < runs[i].count && runs[i].first + place * runs[i].stride == rank)
+            return true;
+    }
+    return false;
+}
+
+/* A group without runs is the rank itself. */
+uint32_t ut_world_rank_of(const struct ut_spool_reader *spool, uint32_t comm, int64_t peer)
+{
+    const uint32_t *refs = ut_spool_definition(spool, comm)->key.refs;
+    bool faces_other =
+        refs[UT_COMM_OTHER_GROUP] && has_member(spool, refs[UT_COMM_GROUP], spool->header->rank);
+    size_t count;
+    const struct ut_rank_run *runs =
+        runs_of(spool, refs[faces_other ? UT_COMM_OTHER_GROUP : UT_COMM_GROUP], &count);
+
+    for (size_t i = 0; i < count; peer -= runs[i++].count) {
+        if (peer < runs[i].count)
+            return (uint32_t)(runs[i].first + peer * runs[i].stride);
+    }
+    return spool->header->rank;
+}
+
+bool ut_messages_next(struct ut_messages *messages, struct ut_message *message)
+{
+    const struct ut_spool_reader *spool = messages->unified->spool;
+    struct stream *streams = UT_ITEMS(messages->streams, struct stream), *earliest = streams;
+    size_t count = UT_ITEM_COUNT(messages->streams, struct stream);
+
+    if (count == 0)
+        return false;
+    for (size_t i = 1; i < count; i++)
+        earliest = streams[i].next.ticks < earliest->next.ticks ? &streams[i] : earliest;
+
+    const struct ut_event *event = &earliest->next;
+    uint32_t peer = ut_world_rank_of(spool, event->id, UT_HIGH(event->payload[0]));
+
+    message->is_receive = is_receive(event);
+    message->ticks = event->ticks;
+    message->channel.sender = message->is_receive ? peer : spool->header->rank;
+    message->channel.receiver = message->is_receive ? spool->header->rank : peer;
+    message->channel.comm = ut_unified_ordinal(messages->unified, event->id);
+    message->channel.tag = UT_LOW(event->payload[0]);
+    if (!advance(earliest)) {
+        free(earliest->replay);
+        *earliest = streams[count - 1];
+        messages->streams.size -= sizeof *streams;
+    }
+    return true;
+}
+
+void ut_messages_close(struct ut_messages *messages)
+{
+    for (size_t i = 0; i < UT_ITEM_COUNT(messages->streams, struct stream); i++)
+        free(UT_ITEMS(messages->streams, struct stream)[i].replay);
+    ut_bytes_free(&messages->streams);
+}

@@ -1,0 +1,190 @@
+#include "results/unify/names.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+uint32_t ut_names_add_object(struct ut_catalog *catalog, const char *bytes, size_t size)
+{
+    struct ut_object stored;
+
+    if (size < sizeof stored)
+        return 0;
+    memcpy(&stored, bytes, sizeof stored);
+
+    const char *path = bytes + sizeof stored;
+    struct ut_object unplaced = { .build_id_size = stored.build_id_size };
+    struct ut_bytes identity = { 0 };
+
+    memcpy(unplaced.build_id, stored.build_id, sizeof unplaced.build_id);
+    ut_bytes_put(&identity, &unplaced, sizeof unplaced);
+    if (stored.build_id_size == 0)
+        ut_bytes_put_text(&identity, path);
+    catalog->failed |= identity.failed;
+
+    uint32_t id = ut_catalog_add(catalog, (struct ut_definition_key){ .kind = UT_KIND_OBJECT },
+                                 ut_bytes_text(&identity), identity.size);
+
+    ut_catalog_offer_value(catalog, id, path, strlen(path));
+    ut_bytes_free(&identity);
+    return id;
+}
+
+bool ut_names_can_see(const struct ut_catalog *catalog, uint32_t object)
+{
+    return access(ut_catalog_value(catalog, object), R_OK) == 0;
+}
+
+struct ut_binary *ut_names_open(const struct ut_catalog *catalog, uint32_t object,
+                                struct ut_bytes *warnings)
+{
+    struct ut_object identity;
+
+    memcpy(&identity, ut_catalog_bytes(catalog, object), sizeof identity);
+    return ut_symbols_open(&identity, ut_catalog_value(catalog, object), warnings);
+}
+
+static uint32_t id_of(const struct ut_names *names, uint32_t definition)
+{
+    return UT_ITEMS(names->ids, uint32_t)[definition];
+}
+
+/* Objects in which no code was seen stay out. */
+static void add_codes(struct ut_names *names)
+{
+    uint32_t count = ut_spool_definition_count(names->spool);
+    uint32_t *ids = ut_bytes_extend(&names->ids, count * sizeof *ids);
+
+    names->catalog.failed |= !ids;
+    for (uint32_t id = 1; ids && id < count; id++) {
+        struct ut_definition_key key = ut_spool_definition(names->spool, id)->key;
+        const struct ut_definition_view *object = ut_spool_definition(names->spool, key.refs[0]);
+
+        if (key.kind != UT_KIND_CODE)
+            continue;
+
+        bool has_object = object->key.kind == UT_KIND_OBJECT;
+
+        if (has_object && !ids[key.refs[0]])
+            ids[key.refs[0]] = ut_names_add_object(&names->catalog, object->bytes, object->size);
+        key.refs[0] = has_object ? ids[key.refs[0]] : 0;
+        key.refs[1] = key.refs[2] = 0;
+        ids[id] = ut_catalog_add(&names->catalog, key, "", 0);
+    }
+}
+
+struct description {
+    struct ut_bytes frames; /* each a line, then texts: name, symbol, file */
+    const char *path;
+};
+
+static void put_frame(const struct ut_frame *frame, uint64_t offset, void *context)
+{
+    struct description *description = context;
+    char address[UT_ADDRESS_NAME_SIZE];
+
+    ut_symbols_address_name(address, description->path, offset);
+    ut_bytes_put_u32(&description->frames, frame->line);
+    ut_text_put_terminated(&description->frames, *frame->name ? frame->name : address);
+    ut_text_put_terminated(&description->frames, frame->symbol);
+    ut_text_put_terminated(&description->frames, frame->line ? frame->file : address);
+}
+
+static void describe(struct ut_catalog *catalog, uint32_t code, struct ut_binary *binary)
+{
+    const struct ut_definition_key *key = &ut_catalog_entry(catalog, code)->key;
+    struct description description = { .path = key->refs[0]
+                                                   ? ut_catalog_value(catalog, key->refs[0])
+                                                   : NULL };
+
+    if (binary)
+        ut_symbols->describe(binary, ut_code_offset(key), put_frame, &description);
+    else
+        put_frame(&(struct ut_frame){ "", "", "", 0 }, ut_code_offset(key), &description);
+    catalog->failed |= description.frames.failed;
+    ut_catalog_offer_value(catalog, code, description.frames.data, description.frames.size);
+    ut_bytes_free(&description.frames);
+}
+
+static int descending(const void *one, const void *other)
+{
+    return UT_COMPARE(*(const uint64_t *)other, *(const uint64_t *)one);
+}
+
+/* One object is open at a time, since its debug information may be large. */
+static void describe_missing(struct ut_names *names, uint32_t last_id, bool only_visible)
+{
+    struct ut_catalog *catalog = &names->catalog;
+    struct ut_bytes missing = { 0 }; /* object|code */
+
+    for (uint32_t id = 0; (id = ut_catalog_next(catalog, UT_KIND_CODE, id)) && id <= last_id;) {
+        if (ut_catalog_entry(catalog, id)->value_size == 0)
+            ut_bytes_put_u64(&missing, UT_PAIR(ut_catalog_entry(catalog, id)->key.refs[0], id));
+    }
+
+    const uint64_t *codes = UT_ITEMS(missing, uint64_t);
+    size_t count = UT_ITEM_COUNT(missing, uint64_t);
+
+    if (count > 0)
+        qsort(missing.data, count, sizeof *codes, descending);
+    ut_symbols_lock();
+    for (size_t i = 0; i < count && !catalog->failed;) {
+        uint32_t object = UT_HIGH(codes[i]);
+        bool is_ours = !object || !only_visible || ut_names_can_see(catalog, object);
+        struct ut_binary *binary =
+            object && is_ours ? ut_names_open(catalog, object, &names->warnings) : NULL;
+
+        for (; i < count && UT_HIGH(codes[i]) == object; i++) {
+            if (is_ours)
+                describe(catalog, UT_LOW(codes[i]), binary);
+        }
+        if (binary)
+            ut_symbols->close(binary);
+    }
+    ut_symbols_unlock();
+    catalog->failed |= missing.failed;
+    ut_bytes_free(&missing);
+}
+
+static void describe_visible(struct ut_catalog *catalog, void *names)
+{
+    describe_missing(names, ut_catalog_size(catalog), true);
+}
+
+void ut_names_find(struct ut_names *names, const struct ut_transport *transport,
+                   const struct ut_spool_reader *spool)
+{
+    *names = (struct ut_names){ .spool = spool };
+    if (spool)
+        add_codes(names);
+
+    uint32_t last_own = ut_catalog_size(&names->catalog);
+
+    ut_exchange(&names->catalog, transport, UT_KIND_CODE, describe_visible, names);
+    describe_missing(names, last_own, false); /* their files have gone */
+}
+
+void ut_names_frames(const struct ut_names *names, uint32_t code, struct ut_bytes *frames)
+{
+    uint32_t id = id_of(names, code);
+    struct ut_cursor cursor = { ut_catalog_value(&names->catalog, id),
+                                ut_catalog_entry(&names->catalog, id)->value_size, false };
+
+    do {
+        struct ut_frame frame = { .line = ut_cursor_u32(&cursor) };
+
+        frame.name = ut_cursor_text(&cursor);
+        frame.symbol = ut_cursor_text(&cursor);
+        frame.file = ut_cursor_text(&cursor);
+        ut_bytes_put(frames, &frame, sizeof frame);
+    } while (cursor.left > 0 && !cursor.failed);
+}
+
+void ut_names_free(struct ut_names *names)
+{
+    ut_catalog_free(&names->catalog);
+    ut_bytes_free(&names->ids);
+    ut_bytes_free(&names->warnings);
+}

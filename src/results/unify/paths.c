@@ -1,0 +1,342 @@
+#include "results/unify/paths.h"
+
+#include "base/text.h"
+#include "filter/filter.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct position {
+    uint32_t path;
+    uint32_t function; /* the region of the innermost instrumented one, or 0 */
+};
+
+struct work {
+    struct ut_unified *unified;
+    const struct ut_names *names;
+    struct ut_filter filter;
+    struct ut_bytes frames; /* struct ut_frame */
+    struct ut_bytes sites;  /* uint32_t ids of the catalog, by the spool's definition id */
+    struct ut_bytes text;
+    struct ut_bytes nodes, forking; /* struct position, by node and by the spool's definition id */
+    struct ut_bytes depths;         /* uint32_t, by frame: how far into its function, if known */
+};
+
+static uint32_t add_texts(struct work *work, struct ut_definition_key key, const char *first,
+                          const char *second)
+{
+    work->text.size = 0;
+    ut_text_put_distinct(&work->text, first, UT_MAX_TEXT);
+    if (*second) {
+        ut_bytes_extend(&work->text, 1);
+        ut_text_put_distinct(&work->text, second, UT_MAX_TEXT);
+    }
+    return ut_catalog_add(&work->unified->catalog, key, ut_bytes_text(&work->text),
+                          work->text.size);
+}
+
+/* Innermost first, with the frames of all callers that the code names. */
+static const struct ut_frame *read_frames(struct work *work, uint32_t code, bool with_callers,
+                                          size_t *count)
+{
+    const struct ut_spool_reader *spool = work->unified->spool;
+
+    work->frames.size = work->depths.size = 0;
+    while (ut_spool_defines(spool, code, UT_KIND_CODE)) {
+        const struct ut_definition_view *view = ut_spool_definition(spool, code);
+        uint32_t depth = ut_cursor_u32(&(struct ut_cursor){ view->bytes, view->size, false });
+
+        ut_names_frames(work->names, code, &work->frames);
+        while (!work->depths.failed &&
+               UT_ITEM_COUNT(work->depths, uint32_t) < UT_ITEM_COUNT(work->frames, struct ut_frame))
+            ut_bytes_put_u32(&work->depths, depth);
+        code = with_callers ? view->key.refs[1] : 0;
+    }
+    *count = UT_ITEM_COUNT(work->depths, uint32_t);
+    return UT_ITEMS(work->frames, struct ut_frame);
+}
+
+static uint32_t add_site(struct work *work, const struct ut_frame *frame, uint32_t host)
+{
+    return add_texts(work, (struct ut_definition_key){ UT_KIND_SITE, { host }, { frame->line } },
+                     frame->name, frame->file);
+}
+
+/* The archive has no place for the function, which without a line is the best that is known. */
+static uint32_t add_source(struct work *work, const struct ut_frame *frame)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_SOURCE, .numbers = { frame->line } };
+
+    work->text.size = 0;
+    if (frame->line == 0 && strcmp(frame->name, frame->file) != 0) {
+        ut_text_put_distinct(&work->text, frame->name, UT_MAX_TEXT);
+        ut_bytes_printf(&work->text, " at ");
+    }
+    ut_text_put_distinct(&work->text, frame->file, UT_MAX_TEXT);
+    return ut_catalog_add(&work->unified->catalog, key, ut_bytes_text(&work->text),
+                          work->text.size);
+}
+
+static void add_call_site(struct work *work, uint32_t region, uint32_t code)
+{
+    size_t count;
+    const struct ut_frame *frames = read_frames(work, code, false, &count);
+    uint32_t *site = &UT_ITEMS(work->sites, uint32_t)[region];
+
+    if (count > 0)
+        UT_ITEMS(work->unified->sources, uint32_t)[region] = add_source(work, &frames[0]);
+    while (count-- > 0)
+        *site = add_site(work, &frames[count], *site);
+}
+
+static uint32_t add_function(struct work *work, const struct ut_definition_view *view)
+{
+    size_t count;
+    const struct ut_frame *frames =
+        read_frames(work, view->key.refs[UT_REGION_ENTRY], false, &count);
+    struct ut_frame frame = count ? frames[count - 1] : (struct ut_frame){ "?", "", "", 0 };
+    const char *file = frame.line ? frame.file : "";
+    struct ut_definition_key key = { UT_KIND_REGION, { 0 }, { frame.line, view->key.numbers[1] } };
+
+    if (ut_filter_excludes(&work->filter, frame.name, frame.symbol, file))
+        return 0;
+
+    uint32_t id = add_texts(work, key, frame.name, file);
+
+    work->text.size = 0;
+    ut_text_put_distinct(&work->text, frame.symbol, UT_MAX_TEXT);
+    ut_catalog_offer_value(&work->unified->catalog, id, ut_bytes_text(&work->text),
+                           work->text.size);
+    return id;
+}
+
+/* Without a line it is named after the object and offset, and its site tells the function. */
+static uint32_t add_construct(struct work *work, uint32_t id, const struct ut_definition_view *view)
+{
+    size_t count;
+    const struct ut_frame *frames =
+        read_frames(work, view->key.refs[UT_REGION_SITE], false, &count);
+    uint32_t role = UT_CLASS_ROLE(view->key.numbers[1]);
+    struct ut_frame frame = count ? frames[0] : (struct ut_frame){ "", "", "?", 0 };
+    struct ut_bytes name = { 0 };
+
+    /* GCC's regions and tasks are known by the start of their body, into which a call may have been
+     * inlined. Its barriers have the line of whatever came before, which may be a header's. */
+    bool is_body = role == UT_ROLE_PARALLEL || role == UT_ROLE_TASK || role == UT_ROLE_TASK_CREATE;
+    bool is_barrier = role == UT_ROLE_BARRIER || role == UT_ROLE_IMPLICIT_BARRIER;
+
+    for (size_t i = 1; i < count; i++) {
+        if ((is_body && strstr(frames[i].symbol, "._omp_fn.")) ||
+            (is_barrier && strstr(frame.file, "/include/")))
+            frame = frames[i];
+    }
+    ut_text_put_utf8(&name, view->bytes, strlen(view->bytes));
+    ut_bytes_printf(&name, frame.line ? " @%s:%" PRIu32 : " @%s", basename(frame.file), frame.line);
+    if (frame.line == 0 && strcmp(frame.name, frame.file) != 0)
+        add_call_site(work, id, view->key.refs[UT_REGION_SITE]);
+
+    struct ut_definition_key key = { UT_KIND_REGION, { 0 }, { frame.line, view->key.numbers[1] } };
+    uint32_t region = add_texts(work, key, ut_bytes_text(&name), frame.line ? frame.file : "");
+
+    work->unified->catalog.failed |= name.failed;
+    ut_bytes_free(&name);
+    return region;
+}
+
+static void add_placed_regions(struct work *work)
+{
+    struct ut_unified *unified = work->unified;
+
+    for (uint32_t id = 1; id < ut_spool_definition_count(unified->spool); id++) {
+        const struct ut_definition_view *view = ut_spool_definition(unified->spool, id);
+        const uint32_t *refs = view->key.refs;
+
+        if (view->key.kind == UT_KIND_REGION && refs[UT_REGION_ENTRY])
+            UT_ITEMS(unified->ordinals, uint32_t)[id] = add_function(work, view);
+        else if (view->key.kind == UT_KIND_REGION && ut_region_is_named_by_code(&view->key))
+            UT_ITEMS(unified->ordinals, uint32_t)[id] = add_construct(work, id, view);
+        else if (view->key.kind == UT_KIND_REGION)
+            add_call_site(work, id, UT_MAX(refs[UT_REGION_SITE], refs[UT_REGION_STACK]));
+    }
+}
+
+static uint32_t add_path(struct work *work, uint32_t parent, uint32_t region, uint32_t site)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_PATH, .refs = { parent, region, site } };
+
+    return ut_catalog_add(&work->unified->catalog, key, "", 0);
+}
+
+static uint32_t class_of(const struct ut_catalog *catalog, uint32_t region)
+{
+    return region ? ut_catalog_entry(catalog, region)->key.numbers[1] : 0;
+}
+
+/* All addresses of a function that has no symbol become one frame, named after its start. */
+static uint32_t add_frame(struct work *work, const struct ut_frame *frame, uint32_t depth)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_REGION,
+                                     .numbers = { 0, UT_REGION_CLASS(UT_PARADIGM_STACK,
+                                                                     UT_ROLE_FUNCTION) } };
+    const char *plus = strcmp(frame->name, frame->file) == 0 ? strrchr(frame->name, '+') : NULL;
+    char start[UT_ADDRESS_NAME_SIZE];
+
+    if (plus)
+        snprintf(start, sizeof start, "%.*s+0x%llx", (int)(plus - frame->name), frame->name,
+                 strtoull(plus + 1, NULL, 16) - depth);
+    return add_texts(work, key, plus ? start : frame->name, "");
+}
+
+/* Leads from `path` through the frames of a stack that instrumented functions do not show already.
+ * Without lines, the calls that a function makes of another are one path. */
+static uint32_t add_stack(struct work *work, struct position at, uint32_t code)
+{
+    uint32_t path = at.path, function = at.function;
+    const struct ut_catalog *catalog = &work->unified->catalog;
+    const char *shown = function ? ut_catalog_bytes(catalog, function) : NULL;
+    size_t count, hidden = 0;
+    const struct ut_frame *frames = read_frames(work, code, true, &count);
+
+    /* Without its symbol, there is no telling which frame is that function's. */
+    if (function && !*ut_catalog_value(catalog, function))
+        return path;
+    while (hidden < count && !(shown && strcmp(frames[hidden].name, shown) == 0))
+        hidden++;
+    while (hidden-- > 0) {
+        const struct ut_frame *frame = &frames[hidden],
+                              *caller = hidden + 1 < count ? frame + 1 : NULL;
+
+        if (ut_filter_excludes(&work->filter, frame->name, frame->symbol,
+                               frame->line ? frame->file : ""))
+            continue;
+
+        uint32_t region = add_frame(work, frame, UT_ITEMS(work->depths, uint32_t)[hidden]);
+
+        path = add_path(work, path, region, caller && caller->line ? add_site(work, caller, 0) : 0);
+    }
+    return path;
+}
+
+static struct position position_of(const struct ut_bytes *list, uint32_t index)
+{
+    return UT_ITEMS(*list, struct position)[index];
+}
+
+static struct position step(struct work *work, struct position at, uint32_t definition)
+{
+    struct ut_unified *unified = work->unified;
+    uint32_t stack = ut_spool_definition(unified->spool, definition)->key.refs[UT_REGION_STACK];
+    uint32_t region = UT_ITEMS(unified->ordinals, uint32_t)[definition];
+    uint32_t kind = class_of(&unified->catalog, region);
+
+    if (ut_spool_forking_path(unified->spool, definition))
+        at = position_of(&work->forking, stack);
+    else if (stack)
+        at.path = add_stack(work, at, stack);
+    if (region)
+        at.path = add_path(work, at.path, region, UT_ITEMS(work->sites, uint32_t)[definition]);
+    if (stack)
+        UT_ITEMS(unified->stacks, uint32_t)[definition] = at.path;
+    /* The stacks in a parallel region or a task begin with its body. */
+    if (UT_CLASS_PARADIGM(kind) == UT_PARADIGM_COMPILER)
+        at.function = region;
+    else if (UT_CLASS_ROLE(kind) == UT_ROLE_PARALLEL || UT_CLASS_ROLE(kind) == UT_ROLE_TASK)
+        at.function = 0;
+    unified->catalog.failed |= at.path == 0;
+    return at;
+}
+
+static void add_forking_paths(struct work *work)
+{
+    const struct ut_spool_reader *spool = work->unified->spool;
+
+    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
+        const uint32_t *refs = ut_spool_definition(spool, id)->key.refs;
+        struct position *positions = UT_ITEMS(work->forking, struct position);
+
+        if (ut_spool_defines(spool, id, UT_KIND_PATH) && !work->unified->catalog.failed)
+            positions[id] = step(work, position_of(&work->forking, refs[0]), refs[1]);
+    }
+}
+
+static void add_nodes(struct work *work, const struct ut_location_view *location)
+{
+    struct ut_unified *unified = work->unified;
+
+    work->nodes.size = 0;
+    for (uint32_t i = 0; i < location->node_count && !unified->catalog.failed; i++) {
+        const struct ut_spool_node *node = ut_spool_node(location, i);
+        struct position at =
+            step(work, i == 0 ? (struct position){ 0 } : position_of(&work->nodes, node->parent),
+                 node->region);
+
+        ut_bytes_put_u32(&unified->paths, at.path);
+        ut_bytes_put(&work->nodes, &at, sizeof at);
+        unified->catalog.failed |= unified->paths.failed || work->nodes.failed;
+    }
+}
+
+static void add_samples(struct work *work, const struct ut_location_view *location)
+{
+    struct ut_unified *unified = work->unified;
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(location->samples, void *) && !unified->catalog.failed;
+         i++) {
+        const struct ut_spool_samples *block = ut_spool_samples(location, i);
+        struct ut_unified_samples samples = { 0 };
+
+        if (block->node < location->node_count) {
+            size_t count;
+
+            samples.path = add_stack(work, position_of(&work->nodes, block->node), block->code);
+
+            const struct ut_frame *frames = read_frames(work, block->code, false, &count);
+
+            samples.site = count > 0 && frames->line > 0 ? add_site(work, frames, 0) : 0;
+        }
+        ut_bytes_put(&unified->samples, &samples, sizeof samples);
+        unified->catalog.failed |= unified->samples.failed;
+    }
+}
+
+static bool read_filter(struct work *work)
+{
+    const struct ut_spool_reader *spool = work->unified->spool;
+
+    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
+        const struct ut_definition_view *view = ut_spool_definition(spool, id);
+
+        if (view->key.kind == UT_KIND_FILTER)
+            return ut_filter_init(&work->filter, view->bytes, view->size);
+    }
+    return true;
+}
+
+void ut_unify_paths(struct ut_unified *unified, const struct ut_names *names)
+{
+    struct work work = { .unified = unified, .names = names };
+    struct ut_catalog *catalog = &unified->catalog;
+
+    catalog->failed |= !ut_bytes_extend(&unified->sources, unified->ordinals.size) ||
+                       !ut_bytes_extend(&unified->stacks, unified->ordinals.size) ||
+                       !ut_bytes_extend(&work.sites, unified->ordinals.size) ||
+                       !ut_bytes_extend(&work.forking, 2 * unified->ordinals.size) ||
+                       !read_filter(&work);
+    if (!catalog->failed)
+        add_placed_regions(&work);
+    add_forking_paths(&work);
+    for (uint32_t i = 0; i < ut_spool_location_count(unified->spool); i++) {
+        add_nodes(&work, ut_spool_location(unified->spool, i));
+        add_samples(&work, ut_spool_location(unified->spool, i));
+    }
+    catalog->failed |= work.frames.failed || work.depths.failed || work.text.failed;
+    ut_filter_free(&work.filter);
+    ut_bytes_free(&work.frames);
+    ut_bytes_free(&work.sites);
+    ut_bytes_free(&work.text);
+    ut_bytes_free(&work.nodes);
+    ut_bytes_free(&work.forking);
+    ut_bytes_free(&work.depths);
+}

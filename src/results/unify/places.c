@@ -1,0 +1,194 @@
+#include "results/unify/places.h"
+
+#include "base/short_names.h"
+#include "base/text.h"
+#include "results/unify/messages.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { OUTER_NAMES = 3, INNER_NAMES = 7, LONGEST_NAME = 80, SHOWN_WAITS = 4, LEAST_POLLS = 100 };
+
+static uint32_t class_of(const struct ut_spool_reader *spool, const struct ut_spool_node *node)
+{
+    return ut_spool_definition(spool, node->region)->key.numbers[1];
+}
+
+static bool is_mpi(const struct ut_spool_reader *spool, const struct ut_spool_node *node)
+{
+    return UT_CLASS_PARADIGM(class_of(spool, node)) == UT_PARADIGM_MPI;
+}
+
+/* A throttled function counts as open once its call has lasted for a while. */
+static bool is_open(const struct ut_unified *unified, const struct ut_location_view *location,
+                    const struct ut_spool_node *node, uint64_t now_ticks)
+{
+    if (node->ticks < 0)
+        return !ut_spool_was_dismissed(location, node);
+    return ut_timeline_duration(&unified->timeline, (int64_t)ut_node_counted_for(node, now_ticks)) >
+           UT_PLACE_POLL_NS;
+}
+
+/* A throttled poll is never open, and any other is seldom caught in the act. */
+static uint32_t find_poll(const struct ut_unified *unified, const struct ut_location_view *location,
+                          uint32_t open, uint64_t now_ticks)
+{
+    uint32_t newest = open;
+
+    for (uint32_t i = open + 1; i < location->node_count; i++) {
+        if (!ut_node_is_being_counted(ut_spool_node(location, i)) &&
+            ut_node_entered(ut_spool_node(location, i)) >
+                ut_node_entered(ut_spool_node(location, newest)))
+            newest = i;
+    }
+
+    const struct ut_spool_node *node = ut_spool_node(location, newest);
+    const char *name = ut_spool_definition(unified->spool, node->region)->bytes;
+    bool is_poll =
+        is_mpi(unified->spool, node) && node->visits >= LEAST_POLLS &&
+        (ut_starts_with(name, "MPI_Test") || strstr(name, "probe") || strstr(name, "_get_status"));
+
+    return is_poll && ut_timeline_duration(&unified->timeline,
+                                           (int64_t)(now_ticks - node->entered)) < UT_PLACE_POLL_NS
+               ? newest
+               : open;
+}
+
+static struct ut_spool_wait unify_wait(const struct ut_unified *unified, struct ut_spool_wait wait)
+{
+    bool has_peer = wait.kind == UT_WAIT_SEND || wait.kind == UT_WAIT_RECEIVE;
+
+    if (wait.kind == UT_WAIT_OTHER || wait.kind > UT_WAIT_FINALIZE ||
+        !ut_spool_defines(unified->spool, wait.comm, UT_KIND_COMM))
+        return (struct ut_spool_wait){ UT_WAIT_OTHER, 0, UT_WAIT_ANY, UT_WAIT_ANY };
+    wait.peer = has_peer && wait.peer >= 0
+                    ? (int32_t)ut_world_rank_of(unified->spool, wait.comm, wait.peer)
+                    : UT_WAIT_ANY;
+    wait.comm = UT_ITEMS(unified->ids, uint32_t)[wait.comm];
+    return wait;
+}
+
+bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
+                   const struct ut_location_view *location, const uint32_t *paths,
+                   uint64_t now_ticks)
+{
+    const struct ut_spool_waiting *waiting = location->waiting;
+    uint32_t open = location->node_count;
+
+    /* The open nodes form a chain, in which a child comes after its parent. */
+    while (open > 0 && !is_open(unified, location, ut_spool_node(location, open - 1), now_ticks))
+        open--;
+    if (open-- == 0 || location->live->origin > UT_ORIGIN_UNSEEN)
+        return false;
+
+    /* Time that was only added for want of better knowledge would hide a poll. */
+    uint64_t known_ticks = unified->spool->header->end_ticks
+                               ? UT_MIN(unified->spool->header->end_ticks, now_ticks)
+                               : now_ticks;
+    uint32_t index = find_poll(unified, location, open, known_ticks);
+    const struct ut_spool_node *node = ut_spool_node(location, index);
+    uint64_t entered = UT_MAX(ut_node_entered(ut_spool_node(location, open)), location->dismissed);
+
+    *place = (struct ut_place){
+        .path = paths[index],
+        .ns = (uint64_t)ut_timeline_duration(&unified->timeline,
+                                             (int64_t)(now_ticks - UT_MIN(entered, now_ticks))),
+        .role = UT_CLASS_ROLE(class_of(unified->spool, node)),
+        .is_in_mpi = is_mpi(unified->spool, node),
+        .is_polling = index != open,
+    };
+    if (!place->is_in_mpi || !waiting || waiting->entered != node->entered)
+        return true;
+    place->wait_count = waiting->count;
+    for (uint32_t i = 0; i < UT_MIN(place->wait_count, UT_MAX_WAITS); i++)
+        place->waits[i] = unify_wait(unified, waiting->waits[i]);
+    return true;
+}
+
+static void put_name(struct ut_bytes *text, const char *name)
+{
+    ut_text_put_cut(text, ut_short_name(name), LONGEST_NAME);
+}
+
+void ut_place_put_call(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path)
+{
+    const uint32_t *refs = ut_catalog_entry(catalog, path)->key.refs;
+    uint32_t line = refs[2] ? ut_catalog_entry(catalog, refs[2])->key.numbers[0] : 0;
+
+    put_name(text, ut_catalog_bytes(catalog, refs[1]));
+    if (!refs[2])
+        return;
+
+    const char *function = ut_catalog_bytes(catalog, refs[2]),
+               *file = ut_catalog_second_text(catalog, refs[2]);
+
+    ut_bytes_printf(text, ", from ");
+    put_name(text, function);
+    if (line > 0)
+        ut_bytes_printf(text, " at %s:%" PRIu32, basename(file), line);
+    else if (strcmp(function, file) != 0)
+        ut_bytes_printf(text, " at %s", file);
+}
+
+void ut_place_put_path(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path)
+{
+    struct ut_bytes outer = { 0 }; /* regions, innermost first */
+
+    for (uint32_t id = path; (id = ut_catalog_entry(catalog, id)->key.refs[0]);)
+        ut_bytes_put_u32(&outer, ut_catalog_entry(catalog, id)->key.refs[1]);
+    for (size_t count = UT_ITEM_COUNT(outer, uint32_t), i = count; i-- > 0;) {
+        if (i < INNER_NAMES || i + OUTER_NAMES >= count)
+            put_name(text, ut_catalog_bytes(catalog, UT_ITEMS(outer, uint32_t)[i]));
+        else if (i == INNER_NAMES)
+            ut_bytes_printf(text, "...");
+        else
+            continue;
+        ut_bytes_printf(text, " > ");
+    }
+    ut_place_put_call(text, catalog, path);
+    ut_bytes_free(&outer);
+}
+
+void ut_place_put_comm(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t comm)
+{
+    if (*ut_catalog_value(catalog, comm))
+        ut_bytes_printf(text, "%s", ut_catalog_value(catalog, comm));
+    else
+        ut_bytes_printf(text, "Comm %" PRIu32, ut_catalog_ordinal(catalog, comm));
+}
+
+static void put_envelope(struct ut_bytes *text, const struct ut_spool_wait *wait)
+{
+    ut_bytes_printf(text, wait->kind == UT_WAIT_SEND ? "send to " : "receive from ");
+    if (wait->peer == UT_WAIT_ANY)
+        ut_bytes_printf(text, "any rank, ");
+    else
+        ut_bytes_printf(text, "rank %" PRId32 ", ", wait->peer);
+    if (wait->tag == UT_WAIT_ANY)
+        ut_bytes_printf(text, "any tag,");
+    else
+        ut_bytes_printf(text, "tag %" PRId32 ",", wait->tag);
+}
+
+void ut_place_put_waits(struct ut_bytes *text, const struct ut_catalog *catalog,
+                        const struct ut_place *place)
+{
+    for (uint32_t i = 0; i < UT_MIN(place->wait_count, SHOWN_WAITS); i++) {
+        const struct ut_spool_wait *wait = &place->waits[i];
+
+        ut_bytes_printf(text, "%s", i > 0 ? "; " : "");
+        if (wait->kind == UT_WAIT_OTHER) {
+            ut_bytes_printf(text, "an unknown operation");
+            continue;
+        }
+        if (wait->kind == UT_WAIT_SEND || wait->kind == UT_WAIT_RECEIVE)
+            put_envelope(text, wait);
+        else
+            ut_bytes_printf(text,
+                            wait->kind == UT_WAIT_FINALIZE ? "the other ranks" : "collective");
+        ut_bytes_printf(text, " on ");
+        ut_place_put_comm(text, catalog, wait->comm);
+    }
+    if (place->wait_count > SHOWN_WAITS)
+        ut_bytes_printf(text, "; and more");
+}

@@ -1,0 +1,10 @@
+/* OTF2 stores a number below 256 in a byte less, and 0 in two less. */
+#ifndef UT_RANKING_H
+#define UT_RANKING_H
+
+#include "results/unify/unify.h"
+
+/* On the root, before the exchange: renumbers its regions by how often its trace has them. */
+void ut_rank_regions(struct ut_unified *unified);
+
+#endif

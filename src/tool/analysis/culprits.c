@@ -1,0 +1,176 @@
+/* For each wait: who waits, who is at the end of the chain of waiting, and what that one does. */
+#include "tool/analysis/pass.h"
+
+/* Fewer samples say less than the exact times for which each peer was awaited. */
+enum { FEWEST_SAMPLES = 8, NOTABLE_PART = 4 };
+
+/* Each maps wait + 1|something -> a weight. */
+struct votes {
+    struct ut_map lanes, ranks, own_threads, paths, calls;
+};
+
+struct winner {
+    uint32_t who;
+    uint64_t weight, total;
+};
+
+static void vote(struct ut_map *map, uint32_t wait, uint32_t who)
+{
+    if (who != UT_NONE)
+        ut_map_slot(map, UT_PAIR(wait, who))->number++;
+}
+
+/* All who wait at an instant are pointed at the end of their chain, so that each link is followed
+ * once. A circle, which only skewed clocks can make, ends anywhere. */
+static uint32_t end_of_chain(const struct ut_pass *pass, uint32_t first, uint32_t instant)
+{
+    uint32_t at = first, next;
+
+    for (uint32_t links = 0; links < pass->lane_count && instant < pass->lanes[at].sampled &&
+                             (next = pass->lanes[at].samples[instant].awaited) != UT_NONE;
+         links++)
+        at = next;
+    for (uint32_t link = first; link != at; link = next) {
+        next = pass->lanes[link].samples[instant].awaited;
+        pass->lanes[link].samples[instant].awaited = at;
+    }
+    return at;
+}
+
+static void vote_at(const struct ut_pass *pass, struct votes *votes, const struct ut_lane *lane,
+                    uint32_t instant)
+{
+    uint32_t wait = lane->samples[instant].wait;
+    uint32_t end = end_of_chain(pass, ut_lane_index(pass, lane), instant);
+    const struct ut_lane *culprit = &pass->lanes[end];
+
+    if (culprit == lane)
+        return;
+    vote(&votes->lanes, wait, end);
+    vote(&votes->ranks, wait, culprit->location->rank);
+    if (culprit->location->rank == lane->location->rank)
+        vote(&votes->own_threads, wait, culprit->location->thread);
+    if (instant < culprit->sampled) {
+        vote(&votes->paths, wait, culprit->samples[instant].path);
+        vote(&votes->calls, wait, culprit->samples[instant].next_call);
+    }
+}
+
+/* By wait. Of equals the lowest wins, whatever the order of the map. */
+static struct winner *winners_of(const struct ut_pass *pass, const struct ut_map *map)
+{
+    size_t count = UT_ITEM_COUNT(pass->analysis->waits, struct ut_wait);
+    struct winner *winners = UT_NEW(struct winner, count);
+
+    for (size_t i = 0; i < count; i++)
+        winners[i].who = UT_NONE;
+    UT_EACH_SLOT(slot, *map) {
+        struct winner *winner = &winners[UT_HIGH(slot->key) - 1];
+
+        winner->total += slot->number;
+        if (slot->number > winner->weight ||
+            (slot->number == winner->weight && UT_LOW(slot->key) < winner->who))
+            *winner = (struct winner){ UT_LOW(slot->key), slot->number, winner->total };
+    }
+    return winners;
+}
+
+static struct ut_thread_id id_of(const struct ut_pass *pass, uint32_t lane)
+{
+    const struct ut_trace_location *location = lane == UT_NONE ? NULL : pass->lanes[lane].location;
+
+    return location ? (struct ut_thread_id){ location->rank, location->thread }
+                    : (struct ut_thread_id){ UT_NONE, UT_NONE };
+}
+
+static void list_ranks(const struct ut_pass *pass, const struct votes *votes)
+{
+    struct winner *waiters = winners_of(pass, &pass->waiters);
+    struct winner *culprits = winners_of(pass, &votes->ranks);
+
+    UT_EACH_SLOT(slot, pass->waiters) {
+        uint32_t wait = UT_HIGH(slot->key) - 1;
+
+        if (slot->number >= waiters[wait].weight / NOTABLE_PART)
+            *UT_APPEND(&ut_wait_at(pass->analysis, wait)->ranks, uint32_t) = UT_LOW(slot->key);
+    }
+    UT_EACH_SLOT(slot, votes->ranks) {
+        const struct winner *first = &culprits[UT_HIGH(slot->key) - 1];
+        struct ut_wait *wait = ut_wait_at(pass->analysis, UT_HIGH(slot->key) - 1);
+
+        if (first->total >= FEWEST_SAMPLES && 2 * slot->number > first->weight) {
+            *UT_APPEND(&wait->culprits, uint32_t) = UT_LOW(slot->key);
+            wait->culprits_part += (double)slot->number / (double)first->total;
+        }
+    }
+    UT_EACH(struct ut_wait, wait, pass->analysis->waits) {
+        UT_SORT(wait->ranks, uint32_t, ut_ascending);
+        UT_SORT(wait->culprits, uint32_t, ut_ascending);
+    }
+    free(waiters);
+    free(culprits);
+}
+
+static void name_culprits(const struct ut_pass *pass, const struct votes *votes)
+{
+    struct winner *peers = winners_of(pass, &pass->peers), *lanes = winners_of(pass, &votes->lanes);
+    struct winner *paths = winners_of(pass, &votes->paths),
+                  *calls = winners_of(pass, &votes->calls);
+    struct winner *own_threads = winners_of(pass, &votes->own_threads);
+
+    for (uint32_t i = 0; i < UT_ITEM_COUNT(pass->analysis->waits, struct ut_wait); i++) {
+        struct ut_wait *wait = ut_wait_at(pass->analysis, i);
+        bool is_sampled = lanes[i].total >= FEWEST_SAMPLES && peers[i].who != UT_NONE;
+
+        wait->peer = id_of(pass, peers[i].who);
+        wait->culprit = is_sampled ? id_of(pass, lanes[i].who) : wait->peer;
+        wait->own_thread = !wait->is_of_threads                        ? UT_NONE
+                           : !is_sampled                               ? wait->peer.thread
+                           : 2 * own_threads[i].total > lanes[i].total ? own_threads[i].who
+                                                                       : UT_NONE;
+        wait->cause = is_sampled ? paths[i].who : UT_NONE;
+        wait->cause_before = wait->cause != UT_NONE && 2 * calls[i].weight > paths[i].weight
+                                 ? calls[i].who
+                                 : UT_NONE;
+    }
+    free(peers);
+    free(lanes);
+    free(paths);
+    free(calls);
+    free(own_threads);
+}
+
+static int longest_first(const void *one, const void *other)
+{
+    const struct ut_wait *a = one, *b = other;
+
+    return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns)
+                          : UT_COMPARE(UT_PAIR(a->path, a->kind), UT_PAIR(b->path, b->kind));
+}
+
+void ut_find_culprits(struct ut_pass *pass)
+{
+    struct ut_bytes *waits = &pass->analysis->waits;
+    struct votes votes = { 0 };
+    size_t count = 0;
+
+    for (const struct ut_lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
+        for (uint32_t i = 0; lane->is_selected && i < lane->sampled; i++) {
+            if (lane->samples[i].wait)
+                vote_at(pass, &votes, lane, i);
+        }
+    }
+    list_ranks(pass, &votes);
+    name_culprits(pass, &votes);
+    UT_SORT(*waits, struct ut_wait, longest_first);
+    UT_EACH(struct ut_wait, wait, *waits) {
+        pass->analysis->waiting_ns += wait->ns;
+        count += wait->ns > 0;
+    }
+    waits->size = count * sizeof(struct ut_wait);
+    ut_map_free(&votes.lanes);
+    ut_map_free(&votes.ranks);
+    ut_map_free(&votes.own_threads);
+    ut_map_free(&votes.paths);
+    ut_map_free(&votes.calls);
+}

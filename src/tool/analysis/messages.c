@@ -1,0 +1,282 @@
+/* Pairs sends with receives, in the order in which they were posted. A channel is a sender, a
+ * receiver, a communicator and a tag; it has a ring of the messages that lack their other end. */
+#include "tool/analysis/pass.h"
+
+/* How far the clocks of two hosts may disagree; and a bound for archives that lack receives. */
+enum { SKEW_NS = 10000000, MOST_QUEUED = 1 << 21, FIRST_SWEEP = 1 << 12 };
+
+struct message {
+    struct message *next;
+    struct ut_arrival sent, posted;
+    struct ut_arrival pushed, fetched; /* at the calls that complete the send and the receive */
+    struct ut_stay *sender, *receiver; /* those calls */
+    uint64_t bytes, received_ns;
+    uint32_t from, to, tag, holders;
+    bool has_send, has_receive, is_received, is_told;
+};
+
+static void drop(struct message *message)
+{
+    if (!message || --message->holders > 0)
+        return;
+    ut_stay_drop(message->sender);
+    ut_stay_drop(message->receiver);
+    free(message);
+}
+
+static struct message *take_oldest(struct ut_pass *pass, struct ut_map_slot *channel)
+{
+    struct message *newest = channel->pointer, *oldest = newest->next;
+
+    newest->next = oldest->next;
+    if (oldest == newest)
+        channel->pointer = NULL;
+    pass->queued_messages--;
+    return oldest;
+}
+
+static void tell_listener(const struct ut_pass *pass, const struct message *message)
+{
+    struct ut_listener *listener = pass->request->listener;
+    struct ut_message_seen seen = { message->has_send ? message->sent.lane : UT_NONE,
+                                    message->is_received ? message->fetched.lane : UT_NONE,
+                                    message->sent.ns,
+                                    message->received_ns,
+                                    message->bytes,
+                                    message->tag };
+
+    if (listener)
+        listener->message(listener, &seen);
+}
+
+static void give_up(struct ut_pass *pass, struct message *message)
+{
+    tell_listener(pass, message);
+    pass->analysis->is_paired = false;
+    if (!pass->trace->lacks_messages)
+        pass->trace->faults[message->has_send ? UT_FAULT_UNRECEIVED : UT_FAULT_UNSENT]++;
+    drop(message);
+}
+
+/* Its other end may have fallen into a pause, or cannot come any more. */
+static bool is_lost(const struct ut_pass *pass, const struct message *message)
+{
+    const struct ut_rank_state *from = &pass->ranks[message->from], *to = &pass->ranks[message->to];
+
+    if (message->has_send)
+        return message->sent.ns < to->resumed_ns || to->is_paused || !to->has_events ||
+               pass->queued_messages > MOST_QUEUED;
+    return message->is_received &&
+           message->received_ns + (from->has_paused || to->has_paused ? 0 : SKEW_NS) < pass->now;
+}
+
+/* Gives the newest that is left. */
+static struct message *drop_lost(struct ut_pass *pass, struct ut_map_slot *channel)
+{
+    struct message *newest;
+
+    while ((newest = channel->pointer) && is_lost(pass, newest->next))
+        give_up(pass, take_oldest(pass, channel));
+    return newest;
+}
+
+/* A channel may never be used again, as when the tag is the number of the step. */
+static void sweep(struct ut_pass *pass)
+{
+    struct ut_map kept = { 0 };
+
+    UT_EACH_SLOT(channel, pass->channels) {
+        if (drop_lost(pass, channel))
+            ut_map_slot(&kept, channel->key)->pointer = channel->pointer;
+    }
+    ut_map_free(&pass->channels);
+    pass->channels = kept;
+    pass->queued_after_sweep = pass->queued_messages;
+}
+
+static uint64_t channel_of(uint32_t from, uint32_t to, const struct ut_trace_event *event)
+{
+    return ut_key_of(UT_PAIR(from, to), UT_PAIR(event->id, event->tag));
+}
+
+/* The message that this end belongs to, held for the caller. */
+static struct message *meet(struct ut_pass *pass, uint32_t from, uint32_t to,
+                            const struct ut_trace_event *event, bool is_send)
+{
+    if (UT_UNLIKELY(pass->queued_messages > 2 * pass->queued_after_sweep + FIRST_SWEEP))
+        sweep(pass);
+
+    struct ut_map_slot *channel = ut_map_slot(&pass->channels, channel_of(from, to, event));
+    struct message *newest = drop_lost(pass, channel), *message;
+
+    if (newest && newest->next->has_send != is_send) {
+        message = take_oldest(pass, channel);
+        if (!channel->pointer)
+            ut_map_remove(&pass->channels, channel);
+        return message;
+    }
+    message = ut_must(malloc(sizeof *message));
+    *message = (struct message){ newest ? newest->next : message, .from = from, .to = to,
+                                 .tag = event->tag, .holders = 2 };
+    if (newest)
+        newest->next = message;
+    channel->pointer = message;
+    pass->queued_messages++;
+    return message;
+}
+
+static void tell(struct ut_pass *pass, struct message *message)
+{
+    struct ut_stay **polls = pass->lanes[message->fetched.lane].past_polls;
+
+    /* The message may have come while the polling loop had lost its core. */
+    for (int i = 0; i < UT_KEPT_POLLS && polls[i]; i++)
+        ut_stay_offer(pass, polls[i], UT_LATE_SENDER, message->sent,
+                      (uint64_t)UT_GAPS_OF_IDLE * UT_POLL_GAP_NS);
+    message->is_told = true;
+    pass->trace->faults[UT_FAULT_EARLY] +=
+        message->received_ns < message->sent.ns && !pass->trace->states_clock_error;
+    ut_stay_offer(pass, message->receiver, UT_LATE_SENDER, message->sent, SKEW_NS);
+    tell_listener(pass, message);
+}
+
+/* MPI may move a large message only once both ranks are back in a call. */
+static void settle(struct ut_pass *pass, struct message *message)
+{
+    if (!message->has_send || !message->has_receive)
+        return;
+    if (message->is_received && !message->is_told)
+        tell(pass, message);
+    ut_stay_offer(pass, message->sender, UT_LATE_RECEIVER, message->posted, 0);
+    if (message->is_received)
+        ut_stay_offer(pass, message->sender, UT_LATE_RECEIVER, message->fetched, 0);
+    if (message->sender && message->pushed.ns > message->sent.ns)
+        ut_stay_offer(pass, message->receiver, UT_LATE_SENDER, message->pushed, 0);
+}
+
+static void keep_request(struct ut_rank_state *rank, uint64_t request, struct message *message)
+{
+    struct ut_map_slot *slot = ut_map_slot(&rank->messages, ut_key_of(request, 0));
+
+    drop(slot->pointer);
+    slot->pointer = message;
+}
+
+static struct message *take_request(struct ut_rank_state *rank, uint64_t request)
+{
+    struct ut_map_slot *slot = ut_map_find(&rank->messages, ut_key_of(request, 0));
+    struct message *message = slot ? slot->pointer : NULL;
+
+    if (slot)
+        ut_map_remove(&rank->messages, slot);
+    return message;
+}
+
+static void complete_send(struct ut_pass *pass, struct ut_lane *lane, struct message *message)
+{
+    if (message && !message->sender) {
+        message->sender = ut_stay_hold(ut_stay_of(pass, lane));
+        message->pushed = ut_arrival_of(pass, lane);
+        settle(pass, message);
+    }
+    drop(message);
+}
+
+static void send(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+{
+    struct message *message = meet(pass, lane->location->rank, event->peer, event, true);
+
+    ut_traffic_add(pass, lane, event);
+    message->has_send = true;
+    message->sent = ut_arrival_of(pass, lane);
+    message->bytes = event->sent;
+    if (event->has_request) {
+        settle(pass, message);
+        keep_request(ut_rank_of(pass, lane), event->request, message);
+    } else {
+        complete_send(pass, lane, message);
+    }
+}
+
+static struct message *post(struct ut_pass *pass, const struct ut_lane *lane,
+                            const struct ut_trace_event *event, struct ut_arrival posted)
+{
+    uint64_t channel = channel_of(event->peer, lane->location->rank, event);
+    struct ut_map_slot *newest = &pass->newest_posts[channel % UT_NOTED_POSTS];
+    struct message *message = meet(pass, event->peer, lane->location->rank, event, false);
+
+    if (posted.ns < lane->top->entered && newest->key == channel && newest->number > posted.ns) {
+        pass->trace->faults[UT_FAULT_OVERTAKEN]++;
+        pass->analysis->is_paired = false;
+    }
+    *newest = (struct ut_map_slot){ channel, { posted.ns } };
+    message->has_receive = true;
+    message->posted = posted;
+    settle(pass, message);
+    return message;
+}
+
+/* Its end is too far ahead to tell its channel, so it only keeps the time. */
+static struct message *post_blindly(struct ut_arrival posted)
+{
+    struct message *message = UT_NEW(struct message, 0);
+
+    *message = (struct message){ .posted = posted, .holders = 1 };
+    return message;
+}
+
+static void receive(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+{
+    struct message *message =
+        event->has_request ? take_request(ut_rank_of(pass, lane), event->request) : NULL;
+
+    if (!message || !message->has_receive || message->is_received) {
+        bool was_blind = message && !message->has_receive && !message->has_send;
+        struct ut_arrival posted = was_blind ? message->posted : ut_arrival_of(pass, lane);
+
+        drop(message);
+        message = post(pass, lane, event, posted);
+    }
+    message->is_received = true;
+    message->received_ns = pass->now;
+    message->bytes = message->has_send ? message->bytes : event->received;
+    message->fetched = ut_arrival_of(pass, lane);
+    message->receiver = ut_stay_hold(ut_stay_of(pass, lane));
+    settle(pass, message);
+    drop(message);
+}
+
+void ut_messages_take(struct ut_pass *pass, struct ut_lane *lane,
+                      const struct ut_trace_event *event)
+{
+    struct ut_rank_state *rank = ut_rank_of(pass, lane);
+
+    if (event->type == UT_TRACE_SEND)
+        send(pass, lane, event);
+    else if (event->type == UT_TRACE_SEND_DONE)
+        complete_send(pass, lane, take_request(rank, event->request));
+    else if (event->type == UT_TRACE_RECEIVE)
+        receive(pass, lane, event);
+    else if (event->type == UT_TRACE_CANCELLED)
+        drop(take_request(rank, event->request));
+    else if (event->is_known)
+        keep_request(rank, event->request, post(pass, lane, event, ut_arrival_of(pass, lane)));
+    else
+        keep_request(rank, event->request, post_blindly(ut_arrival_of(pass, lane)));
+}
+
+void ut_messages_end(struct ut_pass *pass)
+{
+    UT_EACH_SLOT(channel, pass->channels) {
+        while (channel->pointer)
+            give_up(pass, take_oldest(pass, channel));
+    }
+    ut_map_free(&pass->channels);
+    for (uint32_t i = 0; i < pass->lane_count * UT_KEPT_POLLS; i++)
+        ut_stay_drop(pass->lanes[i / UT_KEPT_POLLS].past_polls[i % UT_KEPT_POLLS]);
+    for (uint32_t rank = 0; rank < ut_trace_rank_count(pass->trace); rank++) {
+        UT_EACH_SLOT(request, pass->ranks[rank].messages)
+            drop(request->pointer);
+        ut_map_free(&pass->ranks[rank].messages);
+    }
+}

@@ -1,0 +1,45 @@
+/* As much of a trace as a page can hold. All of a small one is kept. Of a large one, what each
+ * location does is kept only once in each step, which doubles whenever there is too much. */
+#ifndef UT_OUTLINE_H
+#define UT_OUTLINE_H
+
+#include "tool/analysis/analysis.h"
+#include "tool/analysis/extract.h"
+
+/* It holds until the next. */
+struct ut_outline_point {
+    uint64_t ns;
+    union {
+        uint64_t path; /* or UT_NONE */
+        double value;
+    };
+};
+
+struct ut_outline_line {
+    uint32_t location, metric; /* the second is UT_NONE for a location's paths */
+    struct ut_bytes points;    /* struct ut_outline_point */
+};
+
+struct ut_outline_lines {
+    struct ut_bytes lines;   /* struct ut_outline_line */
+    size_t points, left_out; /* the second counts lines */
+    uint64_t step_ns;        /* a power of two; 1 while nothing is summarised */
+};
+
+struct ut_outline {
+    struct ut_listener listener;
+    const struct ut_extract *extract;
+    struct ut_selection selection;
+    const struct ut_trace *trace;
+    struct ut_outline_lines lanes, series;
+    uint32_t *lane_numbers;   /* by location, plus 1 */
+    struct ut_map by_metric;  /* location + 1|metric -> series + 1, or 0 if it is left out */
+    struct ut_bytes messages; /* struct ut_message_seen */
+    uint64_t messages_seen, one_message_in;
+    uint64_t end_ns;
+};
+
+struct ut_outline ut_outline_for(const struct ut_extract *extract, struct ut_selection selection);
+void ut_outline_free(struct ut_outline *outline);
+
+#endif

@@ -1,0 +1,338 @@
+/* Goes through the events in the order of time, keeps each location's stack, and hands the rest on.
+ */
+#include "tool/analysis/pass.h"
+
+#include "base/text.h"
+#include "tool/trace/merge.h"
+#include "tool/trace/progress.h"
+
+#include <inttypes.h>
+
+static void push(struct ut_pass *pass, struct ut_lane *lane, uint32_t path, enum ut_trace_role role)
+{
+    if (UT_UNLIKELY(lane->frames.capacity - lane->frames.size < sizeof *lane->top))
+        UT_APPEND(&lane->frames, struct ut_frame_open);
+    else
+        lane->frames.size += sizeof *lane->top;
+    lane->top = (struct ut_frame_open *)(void *)(lane->frames.data + lane->frames.size) - 1;
+    *lane->top = (struct ut_frame_open){ path, lane->origin, pass->now, role, false, NULL };
+}
+
+static uint32_t path_of(struct ut_pass *pass, const struct ut_lane *lane,
+                        const struct ut_trace_event *enter)
+{
+    bool begins_team = UT_UNLIKELY(lane->next_team) && ut_trace_is_parallel(pass->trace, enter->id);
+
+    return ut_path_finder_child(
+        &pass->paths, begins_team ? ut_teams_parent_path(pass, lane) : lane->top->path, enter);
+}
+
+static void enter(struct ut_pass *pass, struct ut_lane *lane, uint32_t path,
+                  const struct ut_trace_event *event)
+{
+    const struct ut_trace_region *region = ut_trace_region(pass->trace, event->id);
+    enum ut_trace_role role = region->role;
+
+    if (UT_UNLIKELY(lane->top->role == UT_TRACE_BARRIER))
+        ut_teams_interrupt_barrier(pass, lane);
+    push(pass, lane, path, role);
+    if (UT_UNLIKELY(UT_CLASS_ROLE(region->region_class) == UT_ROLE_TASK_CREATE))
+        ut_team_of(pass, lane)->new_task = ut_arrival_now(pass, lane);
+    if (UT_UNLIKELY(UT_CLASS_ROLE(region->region_class) == UT_ROLE_PARALLEL))
+        ut_teams_enter(pass, lane);
+    if (role == UT_TRACE_BARRIER)
+        ut_threads_enter_barrier(pass, lane, event->request);
+    if (role == UT_TRACE_FINALIZE && !lane->has_finalized) {
+        lane->has_finalized = true;
+        lane->ended_ns = pass->now;
+        pass->last = ut_arrival_now(pass, lane);
+        pass->anyone_has_finalized = true;
+    }
+    if (role < UT_TRACE_MPI)
+        lane->polls.spun_ns = 0;
+    else if (lane->mpi_depth++ == 0 && lane->polls.is_on)
+        ut_polling_enter(pass, lane);
+}
+
+static void leave_mpi(struct ut_pass *pass, struct ut_lane *lane, const struct ut_frame_open *frame)
+{
+    uint64_t ns = pass->now - frame->entered;
+
+    ns -= UT_MIN(lane->thread_waiting_in_mpi_ns, ns);
+    lane->thread_waiting_in_mpi_ns = 0;
+    if (frame->role == UT_TRACE_INIT) {
+        lane->began_ns = pass->now;
+        lane->mpi_ns = lane->thread_waiting_ns = ut_rank_of(pass, lane)->paused_ns = 0;
+    } else if (!lane->has_finalized) {
+        lane->mpi_ns += ns;
+    }
+    ut_polling_leave(pass, lane);
+}
+
+static void leave(struct ut_pass *pass, struct ut_lane *lane)
+{
+    const struct ut_frame_open *frame = lane->top;
+
+    if (frame->role == UT_TRACE_BARRIER)
+        ut_threads_leave_barrier(pass, lane);
+    if (frame->stay)
+        ut_stay_leave(pass, frame->stay);
+    if (frame->role == UT_TRACE_MPI && !frame->has_communicated)
+        pass->unrecorded_ns[frame->path] += pass->now - frame->entered;
+    if (frame->role >= UT_TRACE_MPI && --lane->mpi_depth == 0)
+        leave_mpi(pass, lane, frame);
+    if (UT_UNLIKELY(lane->frames.size == lane->team_frame))
+        ut_teams_leave(pass, lane);
+    lane->frames.size -= sizeof *lane->top;
+    lane->top--;
+    if (UT_UNLIKELY(lane->top->role == UT_TRACE_BARRIER)) { /* it has run a task there */
+        ut_threads_reach_barrier(pass, lane);
+        ut_team_of(pass, lane)->new_task = ut_arrival_now(pass, lane);
+    }
+}
+
+/* Each thread of a process tells of a pause when it notices it. */
+static void set_paused(struct ut_pass *pass, struct ut_lane *lane, bool is_paused)
+{
+    struct ut_rank_state *rank = ut_rank_of(pass, lane);
+
+    lane->polls.is_on = false;
+    if (rank->is_paused && !is_paused) {
+        uint64_t until = lane->has_finalized ? lane->ended_ns : pass->now;
+
+        rank->paused_ns += until - UT_MIN(UT_MAX(rank->paused_since, lane->began_ns), until);
+        rank->resumed_ns = pass->now;
+    } else if (!rank->is_paused) {
+        rank->paused_since = pass->now;
+    }
+    rank->is_paused = is_paused;
+    rank->has_paused = pass->anyone_has_paused = true;
+}
+
+/* What comes after it would look like useful work, so all time is counted up to here only. */
+static void cut(struct ut_pass *pass, struct ut_lane *lane)
+{
+    char time[UT_NUMBER_SIZE];
+
+    set_paused(pass, lane, true);
+    pass->analysis->is_paired = false;
+    if (lane->location->origin != UT_ORIGIN_MAIN || lane->has_finalized ||
+        pass->cut_ns <= pass->now)
+        return;
+    pass->cut_ns = pass->now;
+    pass->last = ut_arrival_now(pass, lane);
+    pass->anyone_has_finalized = true;
+    UT_BYTES_ADD_TEXT(&pass->analysis->warnings,
+                      "the analysis covers only the first %s, after which rank %" PRIu32
+                      " has no trace",
+                      ut_text_duration(time, pass->now), lane->location->rank);
+    for (struct ut_lane *other = pass->lanes; other < pass->lanes + pass->lane_count; other++) {
+        if (!other->has_finalized && other->mpi_depth > 0)
+            other->mpi_ns += pass->now - other->top->entered;
+        if (!other->has_finalized && other->ended_ns == 0)
+            other->ended_ns = pass->now;
+        other->has_finalized = true;
+    }
+}
+
+/* False for a total that has no rate yet. */
+static bool turn_into_rate(struct ut_pass *pass, uint32_t lane, struct ut_trace_event *event)
+{
+    struct ut_map_slot *slot = ut_map_slot(&pass->readings, UT_PAIR(lane + 1, event->id));
+    struct ut_trace_event *before = slot->pointer, now = *event;
+
+    if (before && now.time - before->time < pass->period_ns)
+        return false;
+    if (before) {
+        event->value = (now.value - before->value) * 1e9 / (double)(now.time - before->time);
+        event->since = before->time;
+    } else {
+        slot->pointer = UT_NEW(struct ut_trace_event, 0);
+    }
+    *(struct ut_trace_event *)slot->pointer = now;
+    return before;
+}
+
+static void tell(struct ut_pass *pass, const struct ut_lane *lane, struct ut_trace_event event,
+                 uint32_t path)
+{
+    struct ut_listener *listener = pass->request->listener;
+
+    if (event.type != UT_TRACE_VALUE || !ut_trace_metric(pass->trace, event.id)->is_total ||
+        turn_into_rate(pass, ut_lane_index(pass, lane), &event))
+        listener->event(listener, ut_lane_index(pass, lane), &event, path);
+}
+
+static void dispatch(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+{
+    if (event->type == UT_TRACE_LEAVE) {
+        leave(pass, lane);
+    } else if (event->type >= UT_TRACE_SEND && event->type <= UT_TRACE_CANCELLED) {
+        ut_messages_take(pass, lane, event);
+        lane->top->has_communicated = true;
+    } else if (event->type == UT_TRACE_COLLECTIVE_BEGIN || event->type == UT_TRACE_COLLECTIVE_END) {
+        ut_collectives_take(pass, lane, event);
+        lane->top->has_communicated = true;
+    } else if (event->type >= UT_TRACE_ACQUIRE && event->type <= UT_TRACE_THREAD_TAKES) {
+        ut_threads_take(pass, lane, event);
+    } else if (event->type == UT_TRACE_FORK || event->type == UT_TRACE_TEAM) {
+        ut_teams_take(pass, lane, event);
+    } else if (event->type == UT_TRACE_PAUSE || event->type == UT_TRACE_RESUME) {
+        set_paused(pass, lane, event->type == UT_TRACE_PAUSE);
+    } else if (event->type == UT_TRACE_CUT) {
+        cut(pass, lane);
+    }
+}
+
+static void take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+{
+    bool enters = event->type == UT_TRACE_ENTER;
+
+    if (UT_UNLIKELY(!lane->top)) {
+        ut_samples_catch_up(pass, lane, pass->now, UT_NONE, UT_NONE);
+        push(pass, lane, lane->root, UT_TRACE_PLAIN);
+        lane->began_ns = pass->now;
+    }
+
+    uint32_t child = enters ? path_of(pass, lane, event) : UT_NONE;
+
+    if (UT_UNLIKELY(lane->next_instant < pass->now))
+        ut_samples_catch_up(pass, lane, pass->now, lane->top->path, child);
+    if (enters)
+        enter(pass, lane, child, event);
+    else
+        dispatch(pass, lane, event);
+}
+
+static void end_lane(struct ut_pass *pass, struct ut_lane *lane)
+{
+    if (!lane->has_finalized)
+        lane->ended_ns = pass->now;
+    if (!pass->anyone_has_finalized && lane->location->origin == UT_ORIGIN_MAIN)
+        pass->last = ut_arrival_now(pass, lane);
+}
+
+static void start_lanes(struct ut_pass *pass, const struct ut_merge *merge)
+{
+    struct ut_selection selection = pass->request->selection;
+
+    pass->lanes = UT_NEW(struct ut_lane, pass->lane_count);
+    pass->unrecorded_ns = UT_NEW(uint64_t, ut_profile_path_count(pass->request->profile));
+    pass->ranks = UT_NEW(struct ut_rank_state, ut_trace_rank_count(pass->trace));
+    for (uint32_t i = 0; i < pass->lane_count; i++) {
+        const struct ut_trace_location *location = ut_trace_location(pass->trace, i);
+
+        pass->lanes[i] = (struct ut_lane){
+            .location = location,
+            .root = ut_path_finder_root(&pass->paths, location),
+            .is_selected = ut_selects(selection, location->rank, location->thread),
+            .origin = i,
+        };
+        pass->ranks[location->rank].has_events |= merge->streams[i].count > 0;
+    }
+}
+
+static void go_through(struct ut_pass *pass, struct ut_merge *merge)
+{
+    const struct ut_trace_event *event;
+    uint32_t index;
+
+    while ((event = ut_merge_next(merge, &index))) {
+        struct ut_lane *lane = &pass->lanes[index];
+        bool is_last = merge->streams[index].next == merge->streams[index].count;
+
+        pass->now = event->time;
+        if (UT_LIKELY(lane->root != UT_NONE))
+            take(pass, lane, event);
+        if (pass->request->listener)
+            tell(pass, lane, *event, lane->top && !is_last ? lane->top->path : UT_NONE);
+        if (UT_UNLIKELY(is_last) && lane->top)
+            end_lane(pass, lane);
+    }
+    pass->analysis->events = merge->events;
+    ut_progress_end();
+}
+
+static void free_pass(struct ut_pass *pass)
+{
+    for (uint32_t i = 0; i < pass->lane_count; i++) {
+        ut_bytes_free(&pass->lanes[i].frames);
+        ut_bytes_free(&pass->lanes[i].memberships);
+        free(pass->lanes[i].samples);
+    }
+    UT_EACH_SLOT(slot, pass->readings)
+        free(slot->pointer);
+    ut_map_free(&pass->readings);
+    ut_map_free(&pass->wait_numbers);
+    ut_map_free(&pass->waiters);
+    ut_map_free(&pass->peers);
+    ut_path_finder_free(&pass->paths);
+    free(pass->lanes);
+    free(pass->ranks);
+    free(pass->unrecorded_ns);
+}
+
+/* With a length of 0, that which the archive states. Gives the true one if that is far off. */
+static uint64_t run_pass(struct ut_analysis *analysis, const struct ut_analysis_request *request,
+                         uint64_t length_ns)
+{
+    struct ut_pass pass = { analysis, request->trace, request,
+                            .lane_count = ut_trace_location_count(request->trace),
+                            .cut_ns = UINT64_MAX };
+    struct ut_merge merge;
+
+    *analysis = (struct ut_analysis){ .is_paired = true };
+    memset(pass.trace->faults, 0, sizeof pass.trace->faults);
+    ut_merge_open(&merge, pass.trace, 0, pass.lane_count);
+    length_ns = length_ns ? length_ns : merge.length_ns;
+    ut_path_finder_start(&pass.paths, pass.trace, request->profile);
+    ut_samples_plan(&pass, length_ns);
+    start_lanes(&pass, &merge);
+    if (request->listener)
+        request->listener->start(request->listener, pass.trace);
+    go_through(&pass, &merge);
+    ut_merge_close(&merge);
+    ut_messages_end(&pass);
+    ut_collectives_end(&pass);
+    ut_threads_end(&pass);
+    ut_traffic_end(&pass);
+    ut_samples_find_critical_path(&pass);
+    ut_find_efficiency(&pass);
+    ut_find_culprits(&pass);
+    ut_find_team_times(&pass);
+    ut_find_slow_files(&pass);
+    ut_find_findings(&pass);
+    ut_trace_put_faults(pass.trace, &analysis->warnings);
+    free_pass(&pass);
+    return pass.now > length_ns + length_ns / 100 || pass.now < length_ns / 4 ? pass.now : 0;
+}
+
+const char *ut_analyse(struct ut_analysis *analysis, const struct ut_analysis_request *request)
+{
+    *analysis = (struct ut_analysis){ 0 };
+    if (!ut_merge_has_descriptors(ut_trace_location_count(request->trace)))
+        return "it needs a descriptor for each location, which is more than 'ulimit -Hn' allows";
+
+    uint64_t true_length_ns = run_pass(analysis, request, 0);
+
+    if (true_length_ns > 0 && (!request->listener || request->listener->can_forget)) {
+        ut_analysis_free(analysis);
+        run_pass(analysis, request, true_length_ns);
+    }
+    return NULL;
+}
+
+void ut_analysis_free(struct ut_analysis *analysis)
+{
+    UT_EACH(struct ut_wait, wait, analysis->waits) {
+        ut_bytes_free(&wait->ranks);
+        ut_bytes_free(&wait->culprits);
+    }
+    ut_bytes_free(&analysis->waits);
+    ut_bytes_free(&analysis->ranks);
+    ut_bytes_free(&analysis->critical);
+    ut_bytes_free(&analysis->teams);
+    ut_bytes_free(&analysis->traffic);
+    ut_bytes_free(&analysis->findings);
+    ut_bytes_free(&analysis->warnings);
+}

@@ -1,0 +1,178 @@
+#include "tool/analysis/path_finder.h"
+
+static uint64_t hash_of_place(const char *text, uint32_t line)
+{
+    return ut_hash_bytes(line, text, strlen(text));
+}
+
+/* As the archive writes it. */
+static uint64_t hash_of_site(const struct ut_site *site, struct ut_bytes *text)
+{
+    if (!site)
+        return 0;
+    text->size = 0;
+    if (site->line == 0 && strcmp(site->function, site->place) != 0)
+        ut_bytes_printf(text, "%s at ", site->function);
+    ut_bytes_printf(text, "%s", site->place);
+    return hash_of_place(ut_bytes_text(text), site->line);
+}
+
+/* Not by its number: recovery may have written the archive with other names than the profile. */
+static uint64_t hash_of_region(const char *name, const char *file, uint32_t line)
+{
+    return ut_key_of(hash_of_place(name, 0), hash_of_place(file, line));
+}
+
+static uint64_t region_on(const struct ut_profile *profile, const struct ut_path *path)
+{
+    const struct ut_region *region = ut_profile_region(profile, path->region);
+
+    return hash_of_region(region->name, region->file, region->line);
+}
+
+static uint64_t key_of(uint32_t above, bool skips_throttled, uint64_t region, uint64_t site)
+{
+    return ut_key_of(UT_PAIR(above, skips_throttled), ut_key_of(region, site));
+}
+
+/* Of several that look alike, the longest is the best guess. */
+static void offer(struct ut_path_finder *finder, uint64_t key, uint32_t path)
+{
+    struct ut_map_slot *slot = ut_map_slot(&finder->candidates, key);
+
+    if (slot->number == 0 ||
+        ut_profile_path(finder->profile, path)->sums.inclusive_ns >
+            ut_profile_path(finder->profile, (uint32_t)slot->number - 1)->sums.inclusive_ns)
+        slot->number = path + UINT64_C(1);
+}
+
+void ut_path_finder_start(struct ut_path_finder *finder, const struct ut_trace *trace,
+                          const struct ut_profile *profile)
+{
+    uint32_t count = ut_profile_path_count(profile);
+    struct ut_bytes text = { 0 };
+
+    *finder = (struct ut_path_finder){ trace, profile, .timed = UT_NEW(uint32_t, count),
+                                       .traced = UT_NEW(uint32_t, count) };
+    for (uint32_t i = 0; i < count; i++) {
+        const struct ut_path *path = ut_profile_path(profile, i);
+        uint32_t kind = UT_CLASS_PARADIGM(ut_profile_region(profile, path->region)->region_class);
+
+        finder->timed[i] = finder->traced[i] = i;
+        if (path->parent == UT_NO_PARENT)
+            continue;
+        if (kind == UT_PARADIGM_STACK || path->sums.throttled)
+            finder->traced[i] = finder->traced[path->parent];
+        if (kind == UT_PARADIGM_STACK) {
+            finder->timed[i] = finder->timed[path->parent];
+            continue;
+        }
+
+        uint64_t site = hash_of_site(ut_profile_site(profile, path->site), &text);
+        uint64_t region = region_on(profile, path);
+
+        offer(finder, key_of(finder->timed[path->parent], false, region, site), i);
+        offer(finder, key_of(finder->traced[path->parent], true, region, site), i);
+    }
+    ut_bytes_free(&text);
+}
+
+void ut_path_finder_free(struct ut_path_finder *finder)
+{
+    free(finder->timed);
+    free(finder->traced);
+    ut_map_free(&finder->candidates);
+    ut_map_free(&finder->found);
+}
+
+static int by_rank_and_thread(const void *wanted, const void *item)
+{
+    const struct ut_trace_location *a = wanted;
+    const struct ut_location *b = item;
+
+    return UT_COMPARE(UT_PAIR(a->rank, a->thread), UT_PAIR(b->rank, b->thread));
+}
+
+uint32_t ut_path_finder_root(const struct ut_path_finder *finder,
+                             const struct ut_trace_location *location)
+{
+    const struct ut_bytes *list = &finder->profile->locations;
+    const struct ut_location *found =
+        list->size == 0 ? NULL
+                        : bsearch(location, list->data, UT_ITEM_COUNT(*list, struct ut_location),
+                                  sizeof *found, by_rank_and_thread);
+
+    return found ? found->root : UT_NONE;
+}
+
+static bool lies_under(const struct ut_path_finder *finder, uint32_t path, uint32_t parent,
+                       uint64_t region)
+{
+    const struct ut_path *named = path < ut_profile_path_count(finder->profile)
+                                      ? ut_profile_path(finder->profile, path)
+                                      : NULL;
+
+    /* A worker's parallel region hangs under the path that has forked it. */
+    return named && region_on(finder->profile, named) == region && named->parent != UT_NO_PARENT &&
+           (finder->traced[named->parent] == finder->traced[parent] ||
+            UT_CLASS_ROLE(ut_profile_class_of(finder->profile, path)) == UT_ROLE_PARALLEL);
+}
+
+/* A task that interrupts another hangs beside it. UT_NONE if the path is in no task. */
+static uint32_t above_task(const struct ut_profile *profile, uint32_t path)
+{
+    for (; path != UT_NO_PARENT; path = ut_profile_path(profile, path)->parent) {
+        uint32_t role = UT_CLASS_ROLE(ut_profile_class_of(profile, path));
+
+        if (role == UT_ROLE_TASK || role == UT_ROLE_PARALLEL)
+            return role == UT_ROLE_TASK ? ut_profile_path(profile, path)->parent : UT_NONE;
+    }
+    return UT_NONE;
+}
+
+static const struct ut_map_slot *find_candidate(const struct ut_path_finder *finder,
+                                                uint32_t parent, uint64_t region, uint64_t site)
+{
+    const struct ut_map_slot *slot =
+        ut_map_find(&finder->candidates, key_of(finder->timed[parent], false, region, site));
+
+    return slot ? slot
+                : ut_map_find(&finder->candidates,
+                              key_of(finder->traced[parent], true, region, site));
+}
+
+static UT_NOINLINE uint32_t search(const struct ut_path_finder *finder, uint32_t parent,
+                                   const struct ut_trace_event *enter)
+{
+    const struct ut_trace_region *entered = ut_trace_region(finder->trace, enter->id);
+    uint64_t region = hash_of_region(entered->name, entered->file, entered->line);
+
+    /* A profile that was made from the archive has no run's id, and other numbers for its paths. */
+    if (*finder->profile->run_id && lies_under(finder, enter->stack, parent, region))
+        return enter->stack;
+
+    const struct ut_trace_source *source =
+        enter->source == UT_NONE
+            ? NULL
+            : &UT_ITEMS(finder->trace->sources, struct ut_trace_source)[enter->source];
+    uint64_t site = source ? hash_of_place(source->file, source->line) : 0;
+    const struct ut_map_slot *slot = find_candidate(finder, parent, region, site);
+    uint32_t above = !slot && UT_CLASS_ROLE(entered->region_class) == UT_ROLE_TASK
+                         ? above_task(finder->profile, parent)
+                         : UT_NONE;
+
+    if (above != UT_NONE)
+        slot = find_candidate(finder, above, region, site);
+    return slot ? (uint32_t)slot->number - 1 : parent;
+}
+
+uint32_t ut_path_finder_child(struct ut_path_finder *finder, uint32_t parent,
+                              const struct ut_trace_event *enter)
+{
+    uint64_t key = ut_key_of(UT_PAIR(parent, enter->id), UT_PAIR(enter->source, enter->stack));
+    const struct ut_map_slot *slot = ut_map_find(&finder->found, key);
+
+    if (UT_LIKELY(slot))
+        return (uint32_t)slot->number;
+    return (uint32_t)(ut_map_slot(&finder->found, key)->number = search(finder, parent, enter));
+}

@@ -1,0 +1,134 @@
+/* Waiting among the threads of a process: for locks, at barriers, and for each other's ends. */
+#include "tool/analysis/pass.h"
+
+/* A lock call that takes longer has waited, even if the trace lacks the holder. */
+enum { FREE_LOCK_NS = 20000 };
+
+/* A lock's newest release, or a thread's creation or end. */
+struct handover {
+    struct ut_arrival given;
+    const struct ut_lane *holder;    /* or NULL */
+    uint64_t unseen_from, unseen_to; /* a lock was wanted, and held by none that the trace shows */
+};
+
+static struct handover *handover_of(struct ut_pass *pass, uint64_t key)
+{
+    return ut_map_object(&pass->handovers, key, sizeof(struct handover));
+}
+
+/* Those who have queued behind a throttled holder must not be blamed on each other. */
+static bool had_unseen_holder(const struct ut_pass *pass, struct handover *lock, uint64_t entered)
+{
+    uint64_t from = UT_MAX(lock->given.ns, entered);
+    uint64_t unseen_ns =
+        lock->unseen_to - UT_MIN(UT_MAX(lock->unseen_from, entered), lock->unseen_to);
+
+    if (pass->now - from > UT_MAX(unseen_ns, FREE_LOCK_NS)) {
+        lock->unseen_from = from;
+        lock->unseen_to = pass->now;
+        unseen_ns = pass->now - from;
+    }
+    return unseen_ns > (pass->now - entered) / 2;
+}
+
+static bool is_in_openmp(const struct ut_pass *pass, const struct ut_lane *lane)
+{
+    return UT_CLASS_PARADIGM(ut_profile_class_of(pass->request->profile, lane->top->path)) ==
+           UT_PARADIGM_OPENMP;
+}
+
+static void acquire(struct ut_pass *pass, struct ut_lane *lane, struct handover *lock)
+{
+    /* OMPT tells of a release only afterwards, when the next thread may have the lock already. */
+    if (lock->holder && lock->holder != lane && is_in_openmp(pass, lane))
+        lock->given = ut_arrival_now(pass, lock->holder);
+    lock->holder = lane;
+    if (lane->top->role != UT_TRACE_LOCK)
+        return;
+    if (pass->trace->lacks_locks && had_unseen_holder(pass, lock, lane->top->entered))
+        ut_stay_offer(pass, ut_stay_of(pass, lane), UT_AT_LOCK,
+                      (struct ut_arrival){ pass->now, UT_NONE, UT_NONE }, 0);
+    else if (lock->given.ns > lane->top->entered)
+        ut_stay_offer(pass, ut_stay_of(pass, lane), UT_AT_LOCK, lock->given, 0);
+}
+
+static void give(struct ut_pass *pass, const struct ut_lane *lane, struct handover *handover)
+{
+    handover->given = ut_arrival_now(pass, lane);
+    if (handover->holder == lane)
+        handover->holder = NULL;
+}
+
+/* Being idle until then is not a fault, but the critical path goes that way. */
+static void take(struct ut_pass *pass, struct ut_lane *lane, uint64_t key)
+{
+    struct ut_map_slot *slot = ut_map_find(&pass->handovers, key);
+
+    if (!slot)
+        return;
+
+    struct handover *handover = slot->pointer;
+
+    if (handover->given.ns >= lane->top->entered || lane->frames.size == sizeof *lane->top)
+        ut_samples_follow(pass, lane, handover->given);
+    free(handover);
+    ut_map_remove(&pass->handovers, slot);
+}
+
+void ut_threads_take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+{
+    bool is_lock = event->type == UT_TRACE_ACQUIRE || event->type == UT_TRACE_RELEASE;
+    uint64_t key = ut_key_of(event->request, is_lock);
+
+    if (event->type == UT_TRACE_ACQUIRE)
+        acquire(pass, lane, handover_of(pass, key));
+    else if (event->type == UT_TRACE_THREAD_TAKES)
+        take(pass, lane, key);
+    else
+        give(pass, lane, handover_of(pass, key));
+}
+
+/* Where the trace has no address, all pthread barriers of a process count as one. */
+void ut_threads_enter_barrier(struct ut_pass *pass, struct ut_lane *lane, uint64_t address)
+{
+    if (!is_in_openmp(pass, lane))
+        lane->pthread_barrier = ut_map_object(
+            &pass->barriers, ut_key_of(address, lane->location->rank), sizeof(struct ut_barrier));
+    ut_threads_reach_barrier(pass, lane);
+}
+
+static struct ut_barrier *barrier_of(const struct ut_pass *pass, const struct ut_lane *lane)
+{
+    return is_in_openmp(pass, lane) ? &ut_team_of(pass, lane)->barrier : lane->pthread_barrier;
+}
+
+void ut_threads_reach_barrier(struct ut_pass *pass, struct ut_lane *lane)
+{
+    lane->top->entered = pass->now;
+    barrier_of(pass, lane)->last = ut_arrival_now(pass, lane);
+}
+
+/* The first thread to leave a barrier shows who has opened it: the newest
+ * arrival, unless that thread has been let through meanwhile, and is a round ahead. */
+void ut_threads_leave_barrier(struct ut_pass *pass, struct ut_lane *lane)
+{
+    struct ut_barrier *barrier = barrier_of(pass, lane);
+
+    if (barrier->opened <= lane->top->entered ||
+        pass->lanes[barrier->last.lane].left_barrier_ns <= lane->top->entered) {
+        barrier->opened = pass->now;
+        barrier->opener = barrier->last;
+    }
+    lane->left_barrier_ns = pass->now;
+    ut_stay_offer(pass, ut_stay_of(pass, lane), UT_AT_BARRIER, barrier->opener, 0);
+}
+
+void ut_threads_end(struct ut_pass *pass)
+{
+    UT_EACH_SLOT(slot, pass->handovers)
+        free(slot->pointer);
+    UT_EACH_SLOT(slot, pass->barriers)
+        free(slot->pointer);
+    ut_map_free(&pass->handovers);
+    ut_map_free(&pass->barriers);
+}

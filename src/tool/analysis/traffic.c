@@ -1,0 +1,41 @@
+/* Who sends how much to whom, and in what sizes. */
+#include "tool/analysis/pass.h"
+
+void ut_traffic_add(struct ut_pass *pass, const struct ut_lane *lane,
+                    const struct ut_trace_event *send)
+{
+    struct ut_analysis *analysis = pass->analysis;
+    uint32_t from = lane->location->rank;
+
+    if (!lane->is_selected)
+        return;
+
+    struct ut_map_slot *slot = ut_map_slot(&pass->pairs, UT_PAIR(from + 1, send->peer));
+    int size_class = send->sent ? 64 - __builtin_clzll(send->sent) : 0;
+
+    if (slot->number == 0) {
+        *UT_APPEND(&analysis->traffic, struct ut_traffic) =
+            (struct ut_traffic){ from, send->peer, 0, 0 };
+        slot->number = UT_ITEM_COUNT(analysis->traffic, struct ut_traffic);
+    }
+
+    struct ut_traffic *pair = &UT_ITEMS(analysis->traffic, struct ut_traffic)[slot->number - 1];
+
+    pair->messages++;
+    pair->bytes += send->sent;
+    analysis->sizes[size_class].messages++;
+    analysis->sizes[size_class].bytes += send->sent;
+}
+
+static int by_ranks(const void *one, const void *other)
+{
+    const struct ut_traffic *a = one, *b = other;
+
+    return UT_COMPARE(UT_PAIR(a->from, a->to), UT_PAIR(b->from, b->to));
+}
+
+void ut_traffic_end(struct ut_pass *pass)
+{
+    UT_SORT(pass->analysis->traffic, struct ut_traffic, by_ranks);
+    ut_map_free(&pass->pairs);
+}

@@ -1,0 +1,173 @@
+/* unitrace export: its flags, and the formats. */
+#include "tool/export/export.h"
+
+#include "tool/cli/command.h"
+#include "tool/cli/results.h"
+#include "tool/cli/window.h"
+#include "tool/export/perfetto/perfetto.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <strings.h>
+
+enum { CALLPATH_DEPTH = UT_FIRST_KEY, JOB, RANKS, FROM, TO };
+enum format { PERFETTO, PPROF, FOLDED, CUBEX, TAU, FORMATS };
+
+static const struct ut_word formats[FORMATS + 1] = {
+    [PERFETTO] = { "perfetto", "The trace, with messages and counters, for ui.perfetto.dev." },
+    [PPROF] = { "pprof", "A profile for Google's pprof (go tool pprof)." },
+    [FOLDED] = { "folded", "Folded stacks in nanoseconds, for flame graphs." },
+    [CUBEX] = { "cubex", "A CUBE 4 file, for Cube and Scalasca; name it *.cubex." },
+    [TAU] = { "tau", "A directory of profile.N.C.T files, for TAU's pprof and ParaProf." },
+};
+
+static bool (*const of_profile[FORMATS])(const struct ut_profile *,
+                                         const struct ut_export_options *) = {
+    [PPROF] = ut_export_pprof,
+    [FOLDED] = ut_export_folded,
+    [CUBEX] = ut_export_cubex,
+    [TAU] = ut_export_tau,
+};
+
+static const struct ut_flag flags[] = {
+    { "output", 'o', "PATH", .help = "Where to write. Nothing there is overwritten." },
+    UT_JOB_FLAG(JOB),
+    { "ranks", RANKS, "LIST", .help = "perfetto: only these ranks, such as 0-3,8." },
+    UT_WINDOW_FLAGS(FROM, TO, "perfetto"),
+    { "callpath-depth", CALLPATH_DEPTH, "N",
+      "tau: add rows for call paths of up to N regions; 0 for none.",
+      .standard = "the run's TAU_CALLPATH_DEPTH, else none" },
+    { 0 },
+};
+
+struct request {
+    enum format format;
+    const char *run, *job;
+    struct ut_export_options options;
+    struct ut_extract extract;
+    bool has_extract;
+};
+
+static enum format format_named(const char *name)
+{
+    struct ut_bytes valid = { 0 };
+
+    for (enum format i = 0; name && i < FORMATS; i++) {
+        if (strcasecmp(name, formats[i].name) == 0)
+            return i;
+    }
+    for (enum format i = 0; i < FORMATS; i++)
+        ut_bytes_printf(&valid, "%s%s", i > 0 ? ", " : "", formats[i].name);
+    if (name)
+        ut_say("'%s' is not a format to export (valid: %s)", name, ut_bytes_text(&valid));
+    else
+        ut_say("export needs a format (valid: %s)", ut_bytes_text(&valid));
+    ut_bytes_free(&valid);
+    return FORMATS;
+}
+
+static bool apply_flag(void *context, int key)
+{
+    struct request *request = context;
+
+    request->has_extract |= key == RANKS || key == FROM || key == TO;
+    request->options.has_callpath_depth |= key == CALLPATH_DEPTH;
+    if (key == CALLPATH_DEPTH)
+        return ut_flag_number("--callpath-depth", optarg, &request->options.callpath_depth);
+    if (key == RANKS)
+        return ut_flag_ranks(optarg, &request->extract);
+    if (key == FROM)
+        return ut_flag_seconds("--from", optarg, &request->extract.from_ns);
+    if (key == TO)
+        return ut_flag_seconds("--to", optarg, &request->extract.to_ns);
+    *(key == JOB ? &request->job : &request->options.output) = optarg;
+    return true;
+}
+
+static bool read_operands(struct request *request, int argc, char **argv)
+{
+    if ((request->format = format_named(argv[optind])) == FORMATS)
+        return false;
+    request->run = argv[optind + 1];
+    if (argc - optind > 2)
+        ut_say("export takes one run, not %d", argc - optind - 1);
+    else if (!request->options.output || !*request->options.output)
+        ut_say("export needs -o PATH, the place to write to");
+    else if (request->has_extract && request->format != PERFETTO)
+        ut_say("--ranks, --from and --to are for perfetto only");
+    else
+        return ut_extract_is_sound(&request->extract);
+    return false;
+}
+
+static void warn_of_throttling(const struct ut_profile *profile)
+{
+    uint32_t count = 0;
+
+    UT_EACH(const struct ut_path, path, profile->paths)
+        count += path->sums.throttled;
+    if (count > 0)
+        ut_say("warning: the trace lacks calls that the report counts, on %" PRIu32
+               " throttled call path%s",
+               count, count == 1 ? "" : "s");
+}
+
+static bool export_trace(const struct request *request, const struct ut_results *results)
+{
+    struct ut_perfetto perfetto;
+    struct ut_analysis analysis;
+    struct ut_trace trace;
+
+    if (!ut_perfetto_begin(&perfetto, request->options.output, &request->extract))
+        return false;
+
+    const char *problem =
+        ut_results_analyse(results, UT_EVERYTHING, &perfetto.listener, &trace, &analysis);
+
+    for (struct ut_cursor cursor = ut_cursor_over(&analysis.warnings); cursor.left > 0;)
+        ut_say("warning: %s", ut_cursor_text(&cursor));
+    if (!problem)
+        warn_of_throttling(&results->profile);
+    ut_analysis_free(&analysis);
+    ut_trace_close(&trace);
+    return ut_perfetto_end(&perfetto, problem);
+}
+
+static int export(const struct request *request)
+{
+    static struct ut_results results;
+
+    /* A limit on the size of files is then a write error like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    bool is_done = ut_results_open(&results, request->run, request->job, UT_EVERYTHING) &&
+                   (request->format == PERFETTO
+                        ? export_trace(request, &results)
+                        : of_profile[request->format](&results.profile, &request->options));
+
+    ut_results_close(&results);
+    return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
+}
+
+static int run(int argc, char **argv)
+{
+    struct request request = { .extract = UT_WHOLE_TRACE };
+    int status = ut_command_read_flags(&ut_export_command, argc, argv, apply_flag, &request);
+
+    if (status == UT_GO_ON)
+        status = read_operands(&request, argc, argv) ? export(&request) : UT_EXIT_USAGE;
+    ut_bytes_free(&request.extract.ranks);
+    return status;
+}
+
+const struct ut_command ut_export_command = {
+    "export",
+    run,
+    "Write a run in the format of another tool.",
+    "FORMAT [RUN] -o PATH [FLAGS]",
+    "Writes a run in the format of another tool. RUN is a run's directory or any OTF2\n"
+    "anchor file; the default is the newest run in this directory. FORMAT is:",
+    flags,
+    .words = formats,
+};

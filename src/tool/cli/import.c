@@ -1,0 +1,105 @@
+/* unitrace import: its flags, and the directory of the new run. */
+#include "base/files.h"
+#include "base/say.h"
+#include "run/directory.h"
+#include "spool/format.h"
+#include "tool/cli/command.h"
+#include "tool/import/tau/tau.h"
+#include "tool/recover/heartbeat.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Gives the directory as the user would type it. */
+static const char *claim_run(struct ut_claim *claim, const char *output, const char *run_id)
+{
+    char here[PATH_MAX], wanted[PATH_MAX] = "";
+    bool is_named =
+        getcwd(here, sizeof here) &&
+        (!output || ut_path_format(wanted, "%s/%s", *output == '/' ? "" : here, output));
+
+    struct ut_marker marker = { 0 };
+    struct ut_claim_request request = { wanted, here, "unitrace-tau", &marker, UT_WRITER_COMMAND,
+                                        false };
+
+    snprintf(marker.id, sizeof marker.id, "%s", run_id);
+    if (is_named && output)
+        ut_path_tidy(wanted);
+    if (!is_named || !ut_directory_claim(claim, &request)) {
+        ut_say("cannot write to %s: %s", output ? output : ".", strerror(errno));
+        return NULL;
+    }
+    if (claim->earlier[0])
+        ut_say("the earlier run there is now %s", ut_path_from(here, claim->earlier));
+    ut_writer_start_heartbeat(&claim->draft);
+    return ut_path_from(here, claim->draft.run.directory);
+}
+
+static bool import_files(const struct ut_tau_files *files, const char *output,
+                         struct ut_bytes *problems)
+{
+    static struct ut_claim claim;
+    char run_id[UT_RUN_ID_SIZE];
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    snprintf(run_id, sizeof run_id, "%016" PRIx64 "-%016x",
+             (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec, (unsigned)getpid());
+
+    struct ut_offline_job job = { .directory = claim_run(&claim, output, run_id),
+                                  .draft = &claim.draft };
+
+    if (!job.directory)
+        return false;
+    if (!ut_import_tau(&job, run_id, files, problems)) {
+        ut_offline_remove_spools(&job);
+        ut_directory_abandon(&claim);
+        return false;
+    }
+
+    bool is_complete = ut_offline_finish(&job);
+
+    ut_directory_release(&claim);
+    return is_complete;
+}
+
+static int run(int argc, char **argv)
+{
+    const char *output = NULL;
+    int status = ut_command_read_flags(&ut_import_command, argc, argv, ut_flag_keep, &output);
+
+    if (status != UT_GO_ON)
+        return status;
+    if (argc - optind != 2 || strcasecmp(argv[optind], "tau") != 0 || (output && !*output)) {
+        ut_say(
+            "import takes the word tau, a directory and perhaps -o with a name; --help says more");
+        return UT_EXIT_USAGE;
+    }
+
+    struct ut_tau_files files;
+    struct ut_bytes problems = { 0 };
+    bool is_done = ut_tau_files_find(&files, argv[optind + 1], &problems) &&
+                   import_files(&files, output, &problems);
+
+    ut_tau_files_free(&files);
+    ut_bytes_free(&problems);
+    return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
+}
+
+const struct ut_command ut_import_command = {
+    "import",
+    run,
+    "Turn TAU's traces into a run.",
+    "tau DIRECTORY [-o RUN]",
+    "Turns another tool's traces into a run, with a profile and an OTF2 archive.",
+    (const struct ut_flag[]){
+        { "output", 'o', "RUN", "The run's directory.", .standard = "unitrace-tau, here" }, { 0 } },
+    .words =
+        (const struct ut_word[]){
+            { "tau", "A directory of .trc and .edf files, or a merged .trc file." }, { 0 } },
+};

@@ -1,0 +1,256 @@
+#include "tool/cli/locate.h"
+
+#include "base/entries.h"
+#include "base/files.h"
+#include "base/say.h"
+#include "base/text.h"
+#include "tool/recover/finish.h"
+#include "tool/recover/liveness.h"
+#include "tool/trace/to_profile.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct search {
+    const char *parent, *job;
+    char newest[PATH_MAX]; /* empty until one is found */
+    struct ut_marker marker;
+};
+
+/* One for each run that a command takes. */
+static char previews[2][PATH_MAX];
+static size_t preview_count;
+
+static bool has_entry(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+
+    return ut_path_format(path, "%s/%s", directory, name) && access(path, F_OK) == 0;
+}
+
+static bool is_run(const char *directory, struct ut_marker *marker)
+{
+    return ut_directory_read_marker(directory, marker) || has_entry(directory, UT_PROFILE_NAME);
+}
+
+static bool is_of_job(const struct ut_marker *marker, const char *job)
+{
+    return ut_batch_id_matches(job, marker->job, marker->step, marker->array);
+}
+
+static void consider_run(struct search *search, const char *directory)
+{
+    struct ut_marker marker;
+
+    if (is_run(directory, &marker) && (!search->job || is_of_job(&marker, search->job)) &&
+        (!search->newest[0] || strcmp(marker.id, search->marker.id) > 0)) {
+        ut_path_format(search->newest, "%s", directory);
+        search->marker = marker;
+    }
+}
+
+static bool consider(const char *name, void *context)
+{
+    struct search *search = context;
+    char directory[PATH_MAX];
+    bool is_here = strcmp(search->parent, ".") == 0;
+
+    if (ut_path_format(directory, "%s%s%s", is_here ? "" : search->parent, is_here ? "" : "/",
+                       name))
+        consider_run(search, directory);
+    return true;
+}
+
+/* A job keeps its first spools in the nearest directory that exists. */
+static bool find_unborn(struct ut_remains *remains, const char *given, bool holds_runs)
+{
+    char wanted[PATH_MAX], here[PATH_MAX] = "", parent[PATH_MAX];
+
+    if ((*given != '/' && !getcwd(here, sizeof here)) ||
+        !ut_path_format(wanted, "%s/%s", here, given))
+        return false;
+    ut_path_tidy(wanted);
+    memcpy(parent, wanted, sizeof parent);
+    ut_path_cut_to_existing(parent);
+    if (ut_remains_of_unborn(remains, parent, holds_runs ? NULL : wanted))
+        return true;
+    /* Its leader may have been killed while it made the directory. */
+    ut_path_cut(parent);
+    return ut_remains_of_unborn(remains, parent, wanted);
+}
+
+static bool prefers_unborn(struct ut_located *run, const struct search *search, bool holds_runs,
+                           bool wants_live)
+{
+    const struct ut_marker *theirs = &run->remains.marker;
+    bool is_preferred = !search->job && find_unborn(&run->remains, search->parent, holds_runs) &&
+                        theirs->launch_key != search->marker.launch_key &&
+                        strcmp(theirs->id, search->marker.id) > 0 &&
+                        (wants_live || !ut_job_lives(&run->remains, false));
+
+    if (!is_preferred)
+        ut_remains_free(&run->remains);
+    return is_preferred;
+}
+
+static void explain_absence(const char *given, const char *job, int error)
+{
+    if (error)
+        ut_say("cannot read %s: %s", given ? given : ".", strerror(error));
+    else if (job)
+        ut_say("%s has no run of job %s", given ? given : "this directory", job);
+    else if (given)
+        ut_say("%s is not a run and holds none: a run's directory has a file %s", given,
+               UT_MARKER_NAME);
+    else
+        ut_say("there is no run in this directory; name one, or make one with 'unitrace run'");
+}
+
+static bool is_anchor(const char *given, char directory[PATH_MAX])
+{
+    const char *name = given ? basename(given) : "";
+
+    return strcmp(name, UT_ANCHOR_NAME) == 0 &&
+           ut_path_format(directory, "%.*s",
+                          name > given ? (int)(name - given) - (name > given + 1) : 1,
+                          name > given ? given : ".");
+}
+
+bool ut_locate_run(struct ut_located *run, const char *given, const char *job, bool wants_live)
+{
+    char beside[PATH_MAX];
+    struct search search = { .parent = is_anchor(given, beside) ? beside
+                                       : given                  ? given
+                                                                : ".",
+                             .job = job };
+    struct ut_marker marker;
+    bool holds_runs = !is_run(search.parent, &marker);
+    int error = 0;
+
+    memset(run, 0, sizeof *run);
+    if (!holds_runs)
+        consider_run(&search, search.parent);
+    else if (!ut_list_directory(search.parent, consider, &search))
+        error = errno;
+    if (prefers_unborn(run, &search, holds_runs && !error, wants_live))
+        return true;
+    if (!search.newest[0]) {
+        explain_absence(given, job, error);
+        return false;
+    }
+    memcpy(run->directory, search.newest, sizeof run->directory);
+    /* In this order, a run that is finished meanwhile is not found with neither. */
+    run->problem = ut_remains_of_run(&run->remains, run->directory);
+    run->has_profile = has_entry(run->directory, UT_PROFILE_NAME);
+    return true;
+}
+
+static void remove_previews(void)
+{
+    while (preview_count > 0)
+        ut_remove_flat_directory(previews[--preview_count]);
+}
+
+/* A directory that lasts until the command ends. */
+static const char *new_preview(void)
+{
+    const char *temporary = getenv("TMPDIR");
+    char *preview = previews[preview_count];
+
+    if (!ut_path_format(preview, "%s/unitrace-XXXXXX",
+                        temporary && *temporary ? temporary : "/tmp") ||
+        !mkdtemp(preview)) {
+        ut_say("cannot write to %s: %s", preview, strerror(errno));
+        return NULL;
+    }
+    if (preview_count++ == 0)
+        atexit(remove_previews);
+    return preview;
+}
+
+static const char *make_preview(const struct ut_located *run)
+{
+    const char *preview = new_preview();
+    struct ut_bytes word = { 0 };
+
+    if (!preview || !ut_preview_remains(&run->remains, preview))
+        return NULL;
+    if (run->directory[0])
+        ut_text_put_shell_word(&word, run->directory);
+    ut_say("the job did not finish, so this is from its spools; for its trace too: unitrace "
+           "recover %s",
+           ut_bytes_text(&word));
+    ut_bytes_free(&word);
+    return preview;
+}
+
+static const char *directory_with_profile(const struct ut_located *run)
+{
+    if (run->has_profile)
+        return run->directory;
+    if (ut_directory_is_live(run->directory) ||
+        (!run->problem && ut_job_lives(&run->remains, false)))
+        ut_say("%s is still running; its profile is written when it ends, and 'unitrace status' "
+               "shows what it is doing",
+               ut_located_name(run));
+    else if (run->problem)
+        ut_say("%s has no profile, and %s", run->directory, run->problem);
+    else
+        return make_preview(run);
+    return NULL;
+}
+
+static bool is_named_like_anchor(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+
+    return suffix && strcmp(suffix, ".otf2") == 0;
+}
+
+static bool note_anchor(const char *name, void *context)
+{
+    struct search *search = context;
+
+    return !is_named_like_anchor(name) ||
+           !ut_path_format(search->newest, "%s/%s", search->parent, name);
+}
+
+/* Whether it is an archive, or its directory, that has no profile of ours beside it. */
+static bool is_foreign(const char *given, bool is_directory, char anchor[PATH_MAX])
+{
+    struct search search = { .parent = given };
+    char beside[PATH_MAX];
+
+    if (!is_directory)
+        return !(is_anchor(given, beside) && has_entry(beside, UT_PROFILE_NAME)) &&
+               ut_path_format(anchor, "%s", given);
+    if (!is_run(given, &search.marker))
+        ut_list_directory(given, note_anchor, &search);
+    return search.newest[0] && ut_path_format(anchor, "%s", search.newest);
+}
+
+bool ut_locate_profile(const char *given, const char *job, char profile[PATH_MAX],
+                       char anchor[PATH_MAX])
+{
+    static struct ut_located run;
+    struct stat status;
+    bool exists = given && stat(given, &status) == 0;
+    const char *directory;
+
+    anchor[0] = '\0';
+    if (exists && !S_ISDIR(status.st_mode) && !is_named_like_anchor(given))
+        return ut_path_format(profile, "%s", given);
+    if (exists && !job && is_foreign(given, S_ISDIR(status.st_mode), anchor))
+        return (directory = new_preview()) && ut_trace_to_profile(anchor, directory) &&
+               ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);
+    if (!ut_locate_run(&run, given, job, false))
+        return false;
+    directory = directory_with_profile(&run);
+    ut_remains_free(&run.remains);
+    if (directory && has_entry(directory, UT_ANCHOR_NAME))
+        ut_path_format(anchor, "%s/%s", directory, UT_ANCHOR_NAME);
+    return directory && ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);
+}

@@ -1,0 +1,31 @@
+/* Finds the run that the user means. `given` is a run's directory, its anchor file, or a directory
+ * whose newest run is meant; NULL is the working directory. `job` is a batch job's id, or NULL. */
+#ifndef UT_LOCATE_H
+#define UT_LOCATE_H
+
+#include "tool/recover/remains.h"
+
+struct ut_located {
+    char directory[PATH_MAX]; /* empty for a job that has not claimed one */
+    bool has_profile;
+    const char *problem; /* why it has no spools to read; or NULL, and these are the remains: */
+    struct ut_remains remains;
+};
+
+/* Says why if it gives false. Free the remains otherwise. With `wants_live`, a job that runs but
+ * has no directory yet counts too. */
+bool ut_locate_run(struct ut_located *run, const char *given, const char *job, bool wants_live);
+
+/* `given` may also be a profile, or any OTF2 archive. That and a killed job get a profile which
+ * lasts until the command ends. Says why and returns false if there is none. The anchor is empty
+ * without a trace. */
+bool ut_locate_profile(const char *given, const char *job, char profile[PATH_MAX],
+                       char anchor[PATH_MAX]);
+
+/* For messages. */
+static inline const char *ut_located_name(const struct ut_located *run)
+{
+    return run->directory[0] ? run->directory : "the newest job";
+}
+
+#endif

@@ -1,0 +1,285 @@
+/* unitrace recover: its flags, whether a run may be recovered, and the workers that share it. */
+#include "base/entries.h"
+#include "base/files.h"
+#include "base/say.h"
+#include "run/launcher.h"
+#include "run/lookup.h"
+#include "spool/sweep.h"
+#include "tool/cli/command.h"
+#include "tool/cli/locate.h"
+#include "tool/cli/program.h"
+#include "tool/recover/finish.h"
+#include "tool/recover/heartbeat.h"
+#include "tool/recover/liveness.h"
+#include "tool/recover/salvage.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LOOKS_AT_DYING = 5, NS_BETWEEN_LOOKS = 200000000 };
+
+/* What the first worker finds, and tells the others. */
+struct plan {
+    uint64_t status, has_work;
+    char directory[PATH_MAX], writer[UT_WRITER_SIZE];
+};
+
+static struct ut_claim claim;
+
+static const struct ut_link *start_link(void)
+{
+    char path[PATH_MAX];
+
+    if (!ut_launcher_may_have_others())
+        return NULL;
+
+    void *module = ut_program_beside(path, "../lib/" UT_LINK_FILE)
+                       ? dlopen(path, RTLD_NOW | RTLD_GLOBAL)
+                       : NULL;
+    __typeof__(&unitrace_link_start) start =
+        module ? __extension__(__typeof__(start)) dlsym(module, "unitrace_link_start") : NULL;
+
+    if (!start && ut_launcher_rank() == 0)
+        ut_say("warning: one process does all the work: %s",
+               UT_BUILT_WITH_MPI ? dlerror() : "unitrace was built without MPI");
+    return start ? start() : NULL;
+}
+
+/* A rank that was killed while it made its spool has not stored the program's name. */
+static void name_unborn(const struct ut_remains *remains, char *name, size_t size)
+{
+    uint64_t start_ns = strtoull(remains->marker.id, NULL, 16);
+    bool is_named = false;
+
+    ut_directory_name(name, size, "job", start_ns, NULL);
+    for (size_t i = 0; !is_named && i < UT_ITEM_COUNT(remains->strays, struct ut_stray); i++) {
+        struct ut_salvage salvage;
+
+        ut_salvage_open(&salvage, remains, UT_ITEMS(remains->strays, struct ut_stray)[i].rank,
+                        false);
+        if ((is_named = salvage.is_usable && !salvage.is_missing)) {
+            uint32_t root = ut_spool_node(ut_spool_location(&salvage.spool, 0), 0)->region;
+
+            ut_directory_name(name, size,
+                              basename(ut_spool_definition(&salvage.spool, root)->bytes), start_ns,
+                              NULL);
+        }
+        ut_salvage_close(&salvage);
+    }
+}
+
+/* What the spools ask for counts only if it is inside the directory that they were found in. */
+static bool claim_unborn(const struct ut_remains *remains, char directory[PATH_MAX])
+{
+    char name[NAME_MAX], here[PATH_MAX] = "", wanted[PATH_MAX], nearest[PATH_MAX];
+
+    name_unborn(remains, name, sizeof name);
+    memcpy(wanted, remains->directory, sizeof wanted);
+    ut_path_cut_to_existing(wanted);
+
+    size_t length = strlen(remains->parent);
+    bool is_inside = *wanted == '/' && realpath(wanted, nearest) &&
+                     strncmp(nearest, remains->parent, length) == 0 &&
+                     (nearest[length] == '/' || !nearest[length]);
+
+    struct ut_claim_request request = { is_inside ? remains->directory : "",
+                                        remains->parent,
+                                        name,
+                                        &remains->marker,
+                                        UT_WRITER_COMMAND,
+                                        .may_exist = true };
+    const char *claimed = claim.draft.run.directory;
+
+    return ut_directory_claim(&claim, &request) &&
+           ut_path_format(directory, "%s",
+                          getcwd(here, sizeof here) ? ut_path_from(here, claimed) : claimed);
+}
+
+static bool has_any_files(const struct ut_remains *remains)
+{
+    struct ut_rank_files files;
+
+    for (uint32_t rank = 0; rank < remains->marker.ranks; rank++) {
+        ut_remains_locate(remains, rank, &files);
+        if (files.state[0] || files.checkpoint[0] || files.lost[0])
+            return true;
+    }
+    return false;
+}
+
+/* Without any spool to tell of it, a job on another host may have just claimed the directory. */
+static bool claim_born(const struct ut_located *run)
+{
+    const char *id = claim.draft.run.id;
+
+    if (!ut_directory_claim_again(&claim, run->directory,
+                                  has_any_files(&run->remains) ? ut_writer_is_at_work
+                                                               : ut_writer_seems_at_work))
+        return false;
+    errno = EWOULDBLOCK; /* if the next job has taken the name since we looked */
+    return !*id || strcmp(id, run->remains.marker.id) == 0;
+}
+
+static void say_busy(const struct ut_located *run)
+{
+    ut_say("%s is still running, or being recovered; 'unitrace status' shows what it is doing",
+           ut_located_name(run));
+}
+
+static void say_finished(struct plan *plan)
+{
+    ut_say("%s is finished; there is nothing to recover", plan->directory);
+    plan->status = UT_EXIT_DONE;
+}
+
+/* Another process may have finished the run since we looked, so all is asked anew. */
+static void plan_for_claimed(struct plan *plan, const struct ut_remains *remains)
+{
+    if (ut_directory_is_done(plan->directory) ||
+        (ut_has_entry(plan->directory, UT_PROFILE_NAME) && !has_any_files(remains))) {
+        for (uint32_t rank = 0; rank < remains->marker.ranks; rank++)
+            ut_remains_remove(remains, &claim.draft.run, rank, false);
+        say_finished(plan);
+    } else {
+        ut_writer_start_heartbeat(&claim.draft);
+        memcpy(plan->writer, claim.draft.writer, sizeof plan->writer);
+        plan->has_work = true;
+    }
+}
+
+static void plan_for(struct plan *plan, const struct ut_located *run)
+{
+    const struct ut_remains *remains = &run->remains;
+
+    memcpy(plan->directory, run->directory, sizeof plan->directory);
+    if (ut_directory_is_live(run->directory) || (!run->problem && ut_job_lives(remains, true))) {
+        say_busy(run);
+    } else if (run->problem && (!run->has_profile || strstr(run->problem, "private"))) {
+        ut_say("%s cannot be recovered: %s", run->directory, run->problem);
+    } else if (run->problem) {
+        say_finished(plan);
+    } else if (remains->is_unborn ? claim_unborn(remains, plan->directory) : claim_born(run)) {
+        plan_for_claimed(plan, remains);
+    } else {
+        int cause = errno;
+
+        if (cause == EWOULDBLOCK)
+            say_busy(run);
+        else if ((cause == ENOENT || cause == ESTALE) && !remains->is_unborn &&
+                 ut_has_entry(run->directory, UT_PROFILE_NAME))
+            say_finished(plan);
+        else
+            ut_say("cannot write to %s: %s", remains->is_unborn ? remains->parent : run->directory,
+                   strerror(cause));
+    }
+}
+
+/* A launcher may return while the ranks that it has killed are still going down. */
+static bool locate_patiently(struct ut_located *run, const char *given, const char *job)
+{
+    for (int look = 0; ut_locate_run(run, given, job, false); look++) {
+        if (look == LOOKS_AT_DYING || run->problem || !ut_job_lives(&run->remains, false))
+            return true;
+        ut_remains_free(&run->remains);
+        nanosleep(&(struct timespec){ .tv_nsec = NS_BETWEEN_LOOKS }, NULL);
+    }
+    return false;
+}
+
+static void make_plan(struct plan *plan, const char *given, const char *job)
+{
+    static struct ut_located run;
+
+    plan->status = UT_EXIT_FAILED;
+    if (locate_patiently(&run, given, job))
+        plan_for(plan, &run);
+    ut_remains_free(&run.remains);
+}
+
+static int carry_out(const struct plan *plan, const struct ut_link *link)
+{
+    static struct ut_remains remains;
+    static struct ut_draft joined;
+    bool has_claim = !link || link->worker == 0;
+    char spools[PATH_MAX];
+
+    /* This host may remember the run as it was before the first worker claimed it. */
+    if (!has_claim &&
+        ut_path_format(spools, "./%s/%s/%s/", plan->directory, UT_SPOOL_NAME, UT_DRAFT_NAME))
+        ut_lookup_refresh(spools + (*plan->directory == '/' ? 2 : 0));
+
+    const char *problem = ut_remains_of_run(&remains, plan->directory);
+
+    if (!problem && !has_claim && !ut_draft_join(&joined, plan->directory, plan->writer))
+        problem = "its hosts do not all see the same run";
+
+    uint64_t is_blind = problem != NULL;
+
+    if (problem)
+        ut_say("%s cannot be recovered: %s", plan->directory, problem);
+    if (link)
+        link->maximum(&is_blind, 1);
+
+    bool is_done =
+        !is_blind && ut_finish_remains(&remains, has_claim ? &claim.draft : &joined, link);
+
+    ut_handle_close(&joined.run);
+    ut_remains_free(&remains);
+    return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
+}
+
+static int recover(const char *given, const char *job)
+{
+    static union {
+        struct plan plan;
+        uint64_t words[sizeof(struct plan) / sizeof(uint64_t)];
+    } shared;
+    const struct ut_link *link = start_link();
+
+    if (link ? link->worker == 0 : ut_launcher_rank() == 0)
+        make_plan(&shared.plan, given, job);
+    if (link)
+        link->maximum(shared.words, UT_COUNT_OF(shared.words));
+
+    int status = shared.plan.has_work ? carry_out(&shared.plan, link) : (int)shared.plan.status;
+
+    ut_directory_release(&claim);
+    ut_sweep_node_memory();
+    if (link)
+        link->end();
+    return status;
+}
+
+static int start(int argc, char **argv)
+{
+    const char *job = NULL;
+    int status = ut_command_read_flags(&ut_recover_command, argc, argv, ut_flag_keep, &job);
+
+    if (status != UT_GO_ON)
+        return status;
+    if (argc - optind > 1) {
+        ut_say("recover takes one run, not %d", argc - optind);
+        return UT_EXIT_USAGE;
+    }
+    /* A limit on the size of files is then a write error like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+    return recover(argv[optind], job);
+}
+
+const struct ut_command ut_recover_command = {
+    "recover",
+    start,
+    "Turn what a killed job has left into a normal run.",
+    "[--job ID] [RUN]",
+    "Turns the spools of a job that was killed, or that left its archive for later,\n"
+    "into a normal run, in place. The default is the newest run in this directory.\n"
+    "Under a launcher, as in 'mpirun -n 8 unitrace recover', it works in parallel.",
+    .flags = (const struct ut_flag[]){ UT_JOB_FLAG(UT_FIRST_KEY), { 0 } },
+};

@@ -1,0 +1,189 @@
+/* unitrace report: its flags, and where its output goes. */
+#include "run/settings.h"
+#include "tool/cli/command.h"
+#include "tool/cli/results.h"
+#include "tool/cli/window.h"
+#include "tool/report/view.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+enum { FORMAT = UT_FIRST_KEY, RANK, THREAD, FLAT, ALL, JOB, NO_ANALYSIS, FROM, TO };
+enum format { UNCHOSEN = -1, TEXT, JSON, CSV, HTML };
+
+static bool (*const writers[])(const struct ut_view *view,
+                               FILE *stream) = { ut_view_write_text, ut_view_write_json,
+                                                 ut_view_write_csv, ut_view_write_html };
+
+struct request {
+    const char *run, *job, *output;
+    int format;
+    struct ut_selection selection;
+    struct ut_extract extract;
+    bool flat, shows_all, skips_analysis;
+};
+
+static const struct ut_flag flags[] = {
+    { "format", FORMAT, "FORMAT", "The report's form; html is one page for a browser.",
+      "text, json, csv, html", .standard = "the ending of FILE, else text" },
+    { "output", 'o', "FILE", .help = "Write there and not to stdout." },
+    UT_JOB_FLAG(JOB),
+    { "rank", RANK, "R", .help = "Only this rank." },
+    { "thread", THREAD, "T", .help = "Only this thread of each rank; 0 is the main thread." },
+    { "flat", FLAT, .help = "One row for each region, by exclusive time." },
+    { "all", ALL, .help = "In text, every row and not only the longest." },
+    { "no-analysis", NO_ANALYSIS, .help = "Read only the profile, which is quick for any trace." },
+    UT_WINDOW_FLAGS(FROM, TO, "The page's timeline"),
+    { 0 },
+};
+
+static bool apply_flag(void *context, int key)
+{
+    struct request *request = context;
+
+    if (key == RANK)
+        return ut_flag_number("--rank", optarg, &request->selection.rank);
+    if (key == THREAD)
+        return ut_flag_number("--thread", optarg, &request->selection.thread);
+    if (key == FORMAT)
+        return (request->format = ut_flag_choice(flags, optarg)) >= 0;
+    if (key == FROM)
+        return ut_flag_seconds("--from", optarg, &request->extract.from_ns);
+    if (key == TO)
+        return ut_flag_seconds("--to", optarg, &request->extract.to_ns);
+    if (key == 'o')
+        request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+    if (key == JOB)
+        request->job = optarg;
+    request->flat |= key == FLAT;
+    request->shows_all |= key == ALL;
+    request->skips_analysis |= key == NO_ANALYSIS;
+    return true;
+}
+
+static bool read_operands(struct request *request, int argc, char **argv)
+{
+    const char *ending = request->output ? strrchr(request->output, '.') : NULL;
+
+    if (request->format == UNCHOSEN && ending)
+        request->format = ut_setting_find_choice(flags->choices, ending + 1);
+    request->format = UT_MAX(request->format, TEXT);
+    request->run = argv[optind];
+    if (argc - optind > 1)
+        ut_say("report takes one run, not %d", argc - optind);
+    else if (request->format != HTML &&
+             (request->extract.from_ns > 0 || request->extract.to_ns < UINT64_MAX))
+        ut_say("--from and --to choose the timeline of --format html, and nothing else");
+    else
+        return ut_extract_is_sound(&request->extract);
+    return false;
+}
+
+static void explain_empty(const struct ut_profile *profile, struct ut_selection selection)
+{
+    if (selection.rank != UT_SELECT_ALL && selection.rank >= profile->job.ranks)
+        ut_say("there is no rank %" PRIu32 "; the last is %" PRIu32, selection.rank,
+               profile->job.ranks - 1);
+    else if (selection.thread != UT_SELECT_ALL)
+        ut_say("no selected rank has recorded a thread %" PRIu32, selection.thread);
+    else
+        ut_say("rank %" PRIu32
+               " recorded nothing, since UNITRACE_MODE was off or its files were lost",
+               selection.rank);
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static bool write_view(const struct request *request, const struct ut_view *view)
+{
+    FILE *stream = request->output ? fopen(request->output, "w") : stdout;
+    bool formatted = stream && writers[request->format](view, stream);
+    bool written = stream && !ferror(stream);
+
+    if (stream && fclose(stream) != 0)
+        written = false;
+    if (!written)
+        ut_say("cannot write to %s: %s", request->output ? request->output : "stdout",
+               strerror(errno));
+    else if (!formatted)
+        ut_say("cannot write the report: the profile is damaged, or memory has run out");
+    return written && formatted;
+}
+
+static bool report(const struct request *request, const struct ut_results *results)
+{
+    struct ut_view view = { .profile = &results->profile,
+                            .flat = request->flat && request->format != HTML,
+                            .shows_all = request->shows_all };
+    struct ut_trace trace = { 0 };
+    struct ut_analysis analysis = { 0 };
+    struct ut_outline outline = ut_outline_for(&request->extract, request->selection);
+
+    if (!request->skips_analysis && request->format != CSV) {
+        view.why_no_analysis = ut_results_analyse(
+            results, request->selection, request->format == HTML ? &outline.listener : NULL, &trace,
+            &analysis);
+        view.analysis = view.why_no_analysis ? NULL : &analysis;
+        view.outline = view.analysis ? &outline : NULL;
+        view.has_trace = results->anchor[0];
+    }
+
+    bool is_built = ut_view_build(&view), is_done = is_built && write_view(request, &view);
+
+    if (!is_built)
+        ut_say("cannot read %s: %s", results->profile_path, strerror(ENOMEM));
+    ut_view_free(&view);
+    ut_outline_free(&outline);
+    ut_analysis_free(&analysis);
+    ut_trace_close(&trace);
+    return is_done;
+}
+
+static bool may_report(const struct request *request, const struct ut_results *results)
+{
+    if (results->profile.selected_ranks == 0)
+        explain_empty(&results->profile, request->selection);
+    else if (request->output && is_same_file(request->output, results->profile_path))
+        ut_say("%s is the run's own profile; choose another name for the report", request->output);
+    else if (request->output && is_same_file(request->output, results->anchor))
+        ut_say("%s is the run's own trace; choose another name for the report", request->output);
+    else
+        return true;
+    return false;
+}
+
+static int run(int argc, char **argv)
+{
+    static struct ut_results results;
+    struct request request = { .format = UNCHOSEN, UT_EVERYTHING, UT_WHOLE_TRACE };
+    int status = ut_command_read_flags(&ut_report_command, argc, argv, apply_flag, &request);
+
+    if (status != UT_GO_ON)
+        return status;
+    if (!read_operands(&request, argc, argv))
+        return UT_EXIT_USAGE;
+
+    bool is_done = ut_results_open(&results, request.run, request.job, request.selection) &&
+                   may_report(&request, &results) && report(&request, &results);
+
+    ut_results_close(&results);
+    return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
+}
+
+const struct ut_command ut_report_command = {
+    "report",
+    run,
+    "Show what is slow in a run, why, and where.",
+    "[FLAGS] [RUN]",
+    "Shows what is slow, why, and where the time went. RUN is a run's directory or\n"
+    "any OTF2 anchor file; the default is the newest run in this directory.",
+    .flags = flags,
+};

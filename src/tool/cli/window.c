@@ -1,0 +1,68 @@
+#include "tool/cli/window.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <strings.h>
+
+#define SPACES " \t\r\n"
+
+bool ut_flag_seconds(const char *flag, const char *text, uint64_t *ns)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = { { "", 1e9 },   { "s", 1e9 }, { "ms", 1e6 },
+                  { "us", 1e3 }, { "ns", 1 },  { "min", 6e10 } };
+    char *end;
+    double value = strtod(text, &end);
+    const char *unit = end + strspn(end, SPACES);
+    size_t length = strcspn(unit, SPACES);
+    bool is_number = end != text && value >= 0 && !unit[length + strspn(unit + length, SPACES)];
+
+    for (size_t i = 0; is_number && i < UT_COUNT_OF(units); i++) {
+        if (strlen(units[i].name) == length && strncasecmp(unit, units[i].name, length) == 0) {
+            *ns = (uint64_t)llround(fmin(value * units[i].ns, 0x1p62));
+            return true;
+        }
+    }
+    ut_say("%s needs a time from the run's start, such as 1.5 or 250ms, not '%s'", flag, text);
+    return false;
+}
+
+static bool take_rank(const char **text, uint32_t *rank)
+{
+    char *end;
+
+    *text += strspn(*text, SPACES);
+    if (!isdigit((unsigned char)**text))
+        return false;
+
+    unsigned long number = strtoul(*text, &end, 10);
+
+    *rank = (uint32_t)UT_MIN(number, UINT32_MAX);
+    *text = end + strspn(end, SPACES);
+    return true;
+}
+
+bool ut_flag_ranks(const char *text, struct ut_extract *extract)
+{
+    struct ut_rank_range range;
+
+    for (const char *at = text; take_rank(&at, &range.first); at += *at == ',') {
+        range.last = range.first;
+        if (*at == '-' && (at++, !take_rank(&at, &range.last) || range.last < range.first))
+            break;
+        *UT_APPEND(&extract->ranks, struct ut_rank_range) = range;
+        if (!*at)
+            return true;
+    }
+    ut_say("--ranks needs a list such as 0-3,8, not '%s'", text);
+    return false;
+}
+
+bool ut_extract_is_sound(const struct ut_extract *extract)
+{
+    if (extract->from_ns >= extract->to_ns)
+        ut_say("--from must be before --to");
+    return extract->from_ns < extract->to_ns;
+}

@@ -1,0 +1,107 @@
+#include "tool/diff/shortfalls.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+/* The first that any rank has is named, so a cause comes before its consequences. */
+static const struct {
+    uint32_t gaps;
+    const char *text;
+} causes[] = {
+    { UT_GAP_KILLED | UT_GAP_CHECKPOINT, "ended abruptly, as by a kill or a crash" },
+    { UT_GAP_MISSING, "left no events that can be read" },
+    { UT_GAP_UNFINISHED, "did not come to a normal end" },
+    { UT_GAP_NO_MEMORY, "dropped events for lack of memory" },
+};
+
+/* Takes the list of ranks. */
+static bool put_ranks(struct ut_bytes *text, const struct ut_profile *profile,
+                      struct ut_bytes *ranks, const char *what)
+{
+    bool has_any = ranks->size > 0;
+
+    if (has_any && profile->job.ranks > 1)
+        ut_text_put_numbers(text, "rank", ranks);
+    if (has_any)
+        ut_bytes_printf(text, "%s %s", profile->job.ranks > 1 ? "" : "the program", what);
+    ut_bytes_free(ranks);
+    return has_any;
+}
+
+static bool put_gaps(struct ut_bytes *text, const struct ut_profile *profile)
+{
+    for (size_t i = 0; i < UT_COUNT_OF(causes); i++) {
+        struct ut_bytes ranks = { 0 };
+
+        UT_EACH(const struct ut_ending, ending, profile->endings) {
+            if (ending->gaps & causes[i].gaps)
+                *UT_APPEND(&ranks, uint32_t) = ending->rank;
+        }
+        if (put_ranks(text, profile, &ranks, causes[i].text))
+            return true;
+    }
+    return false;
+}
+
+/* The profile that is made of an archive has no run id. */
+static bool put_origin(struct ut_bytes *text, const struct ut_profile *profile)
+{
+    if (!profile->job.complete)
+        ut_bytes_printf(text, "%s",
+                        profile->run_id[0] ? "it is a snapshot of a process that still ran"
+                                           : "its archive is damaged or cut off");
+    return !profile->job.complete;
+}
+
+/* That of the first rank that has failed; 0 if none is known to have. */
+static int64_t exit_status_of(const struct ut_profile *profile)
+{
+    UT_EACH(const struct ut_ending, ending, profile->endings) {
+        if (ending->exit_status != 0)
+            return ending->exit_status;
+    }
+    return 0;
+}
+
+static bool put_failure(struct ut_bytes *text, const struct ut_profile *profile,
+                        const struct ut_profile *other)
+{
+    int64_t status = exit_status_of(profile);
+
+    if (status == 0 || status == exit_status_of(other))
+        return false;
+    ut_bytes_printf(text, "the program exited with %" PRId64 ", unlike in the other run", status);
+    return true;
+}
+
+static bool put_switched_off(struct ut_bytes *text, const struct ut_profile *profile,
+                             const struct ut_profile *other)
+{
+    struct ut_bytes ranks = { 0 };
+
+    UT_EACH(const struct ut_ending, ending, other->endings) {
+        if (ending->was_off)
+            return false;
+    }
+    UT_EACH(const struct ut_ending, ending, profile->endings) {
+        if (ending->was_off)
+            *UT_APPEND(&ranks, uint32_t) = ending->rank;
+    }
+    return put_ranks(text, profile, &ranks, "had UNITRACE_MODE off, unlike any in the other run");
+}
+
+bool ut_put_shortfall(struct ut_bytes *text, const struct ut_comparison *comparison,
+                      enum ut_side side)
+{
+    const struct ut_profile *profile = comparison->profiles[side];
+    const struct ut_profile *other = comparison->profiles[side == UT_BEFORE ? UT_AFTER : UT_BEFORE];
+
+    if (put_gaps(text, profile) || put_origin(text, profile) || put_failure(text, profile, other) ||
+        put_switched_off(text, profile, other))
+        return true;
+    if (comparison->whole_ns[side] > 0)
+        return false;
+    ut_bytes_printf(text, "it has no recorded time");
+    return true;
+}

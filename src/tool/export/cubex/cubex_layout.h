@@ -1,0 +1,74 @@
+/* The three axes of a Cube file, each in the order that its description and its data share. */
+#ifndef UT_CUBEX_LAYOUT_H
+#define UT_CUBEX_LAYOUT_H
+
+#include "profile/reader.h"
+#include "tool/export/text_set.h"
+
+/* The profile's own metrics follow these. */
+enum ut_cubex_kind {
+    UT_CUBEX_VISITS,
+    UT_CUBEX_TIME,
+    UT_CUBEX_MIN_TIME,
+    UT_CUBEX_MAX_TIME,
+    UT_CUBEX_SENT,
+    UT_CUBEX_RECEIVED,
+    UT_CUBEX_READ,
+    UT_CUBEX_WRITTEN,
+    UT_CUBEX_EVENT,
+    UT_CUBEX_USER,
+};
+
+struct ut_cubex_metric {
+    enum ut_cubex_kind kind;
+    uint32_t id; /* in the profile, of an event or a user's metric */
+    const char *title, *type, *unit, *description;
+};
+
+struct ut_cubex_node {
+    uint32_t path; /* UT_NO_PARENT for the added root */
+    uint32_t depth;
+};
+
+struct ut_cubex_place {
+    const struct ut_location *location;
+    uint32_t host; /* a number that the places of one host share */
+};
+
+struct ut_cubex_layout {
+    const struct ut_profile *profile;
+    struct ut_bytes metrics;     /* struct ut_cubex_metric */
+    struct ut_text_set keys;     /* by metric: its unique name */
+    struct ut_cubex_node *nodes; /* depth first, under one root */
+    uint32_t *path_nodes;
+    uint32_t node_count;
+    struct ut_bytes places; /* struct ut_cubex_place, by host, rank and thread */
+};
+
+/* False if memory has run out. Free the layout in either case. */
+bool ut_cubex_layout_make(struct ut_cubex_layout *layout, const struct ut_profile *profile);
+void ut_cubex_layout_free(struct ut_cubex_layout *layout);
+
+static inline uint32_t ut_cubex_metric_count(const struct ut_cubex_layout *layout)
+{
+    return (uint32_t)UT_ITEM_COUNT(layout->metrics, struct ut_cubex_metric);
+}
+
+static inline const struct ut_cubex_metric *ut_cubex_metric(const struct ut_cubex_layout *layout,
+                                                            uint32_t metric)
+{
+    return &UT_ITEMS(layout->metrics, struct ut_cubex_metric)[metric];
+}
+
+static inline uint32_t ut_cubex_place_count(const struct ut_cubex_layout *layout)
+{
+    return (uint32_t)UT_ITEM_COUNT(layout->places, struct ut_cubex_place);
+}
+
+static inline const struct ut_cubex_place *ut_cubex_place(const struct ut_cubex_layout *layout,
+                                                          uint32_t place)
+{
+    return &UT_ITEMS(layout->places, struct ut_cubex_place)[place];
+}
+
+#endif

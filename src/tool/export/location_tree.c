@@ -1,0 +1,118 @@
+#include "tool/export/location_tree.h"
+
+#include <stdlib.h>
+
+static int by_path(const void *one, const void *other)
+{
+    return UT_COMPARE(((const struct ut_profile_row *)one)->path,
+                      ((const struct ut_profile_row *)other)->path);
+}
+
+static uint32_t node_of(const struct ut_location_tree *tree, uint32_t path)
+{
+    const struct ut_map_slot *slot = ut_map_find(&tree->of_paths, (uint64_t)path + 1);
+
+    return slot ? (uint32_t)slot->number : UT_NO_NODE;
+}
+
+static bool add_node(struct ut_location_tree *tree, const struct ut_profile *profile,
+                     const struct ut_profile_row *row)
+{
+    const struct ut_path *path = ut_profile_path(profile, row->path);
+    struct ut_location_node *node = &tree->nodes[tree->count];
+    struct ut_map_slot *slot = ut_map_obtain(&tree->of_paths, (uint64_t)row->path + 1);
+
+    if (!slot)
+        return false;
+    slot->number = tree->count;
+    *node = (struct ut_location_node){ .path = path,
+                                       .parent = node_of(tree, path->parent),
+                                       .first_child = UT_NO_NODE,
+                                       .next_sibling = UT_NO_NODE,
+                                       .visits = row->visits,
+                                       .inclusive_ns = row->inclusive_ns };
+    if (node->parent != UT_NO_NODE) {
+        struct ut_location_node *parent = &tree->nodes[node->parent];
+
+        parent->child_visits += node->visits;
+        node->next_sibling = parent->first_child;
+        parent->first_child = tree->count;
+    }
+    tree->count++;
+    return true;
+}
+
+bool ut_location_tree_build(struct ut_location_tree *tree, const struct ut_profile *profile,
+                            struct ut_location_content *content)
+{
+    struct ut_profile_row *rows = UT_ITEMS(content->rows, struct ut_profile_row);
+    size_t count = UT_ITEM_COUNT(content->rows, struct ut_profile_row);
+
+    *tree = (struct ut_location_tree){ .nodes = calloc(count + 1, sizeof *tree->nodes) };
+    if (!tree->nodes)
+        return false;
+    if (count > 0)
+        qsort(rows, count, sizeof *rows, by_path);
+    for (size_t i = 0; i < count; i++) {
+        if (!add_node(tree, profile, &rows[i]))
+            return false;
+    }
+    for (uint32_t i = tree->count; i-- > 0;) {
+        const struct ut_location_node *node = &tree->nodes[i];
+
+        if (node->parent != UT_NO_NODE)
+            tree->nodes[node->parent].has_visits_below |=
+                node->visits > 0 || node->has_visits_below;
+    }
+    return true;
+}
+
+void ut_location_tree_free(struct ut_location_tree *tree)
+{
+    free(tree->nodes);
+    ut_map_free(&tree->of_paths);
+}
+
+/* Rounding to nanoseconds can make the children of a path a little longer than it is. */
+void ut_location_tree_measure_time(struct ut_location_tree *tree)
+{
+    for (uint32_t i = 0; i < tree->count; i++) {
+        struct ut_location_node *node = &tree->nodes[i];
+
+        node->exclusive = node->inclusive = node->inclusive_ns;
+        if (node->parent != UT_NO_NODE) {
+            struct ut_location_node *parent = &tree->nodes[node->parent];
+
+            parent->exclusive -= UT_MIN(parent->exclusive, node->inclusive);
+        }
+    }
+}
+
+bool ut_location_tree_measure(struct ut_location_tree *tree, const struct ut_profile *profile,
+                              const struct ut_location_content *content, uint32_t metric)
+{
+    bool is_integer = ut_metric_is_integer(ut_profile_metric(profile, metric));
+    bool has_cells = false;
+
+    for (uint32_t i = 0; i < tree->count; i++)
+        tree->nodes[i].exclusive = tree->nodes[i].inclusive = 0;
+    for (size_t i = 0; i < UT_ITEM_COUNT(content->cells, struct ut_profile_cell); i++) {
+        const struct ut_profile_cell *cell = &UT_ITEMS(content->cells, struct ut_profile_cell)[i];
+        uint32_t node = cell->metric == metric ? node_of(tree, cell->path) : UT_NO_NODE;
+        double value;
+
+        if (node == UT_NO_NODE)
+            continue;
+        memcpy(&value, &cell->bits, sizeof value);
+        tree->nodes[node].exclusive += is_integer ? (long double)cell->bits : value;
+        has_cells = true;
+    }
+    for (uint32_t i = tree->count; i-- > 0;) {
+        struct ut_location_node *node = &tree->nodes[i];
+
+        node->inclusive += node->exclusive;
+        if (node->parent != UT_NO_NODE)
+            tree->nodes[node->parent].inclusive += node->inclusive;
+    }
+    return has_cells || ut_profile_metric(profile, metric)->type != UT_METRIC_EVENT;
+}

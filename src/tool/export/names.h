@@ -1,0 +1,20 @@
+/* Users' text in forms that other tools can print. */
+#ifndef UT_EXPORT_NAMES_H
+#define UT_EXPORT_NAMES_H
+
+#include "tool/export/text_set.h"
+
+/* Appends text that XML allows and that cannot steer a terminal: control characters, U+FFFE, U+FFFF
+ * and what is not UTF-8 become \xNN for each byte. It is terminated as by ut_bytes_printf. */
+void ut_export_put_printable(struct ut_bytes *target, const char *text);
+
+/* Adds a name that the set lacks: this one, or this one with "_2", "_3" and so on. Gives its
+ * number, or UT_NO_TEXT if memory has run out. */
+uint32_t ut_export_add_distinct(struct ut_text_set *set, const char *name);
+
+static inline const char *ut_export_name(const char *name)
+{
+    return name[strspn(name, " ")] != '\0' ? name : "(unnamed)";
+}
+
+#endif

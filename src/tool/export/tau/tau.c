@@ -1,0 +1,231 @@
+/* TAU's text profiles: a file for each thread and metric. docs/export.md describes the mapping. */
+#include "base/files.h"
+#include "base/say.h"
+#include "tool/export/export.h"
+#include "tool/export/new_files.h"
+#include "tool/export/tau/tau_events.h"
+#include "tool/export/tau/tau_metadata.h"
+#include "tool/export/tau/tau_metrics.h"
+#include "tool/export/tau/tau_timers.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { NS_PER_US = 1000 };
+
+/* Each rank below the last gets a file, even if the profile is one rank's snapshot. */
+enum { MOST_ABSENT_RANKS = 4096 };
+
+struct writer {
+    const struct ut_profile *profile;
+    const struct ut_export_options *options;
+    struct ut_tau_ranks ranks;
+    struct ut_tau_regions regions;
+    struct ut_bytes metrics; /* struct ut_tau_metric */
+    struct ut_new_files files;
+    size_t thread_count;
+};
+
+/* What the files of one thread are made from. */
+struct thread {
+    struct ut_location_content content;
+    struct ut_location_tree tree;
+    struct ut_tau_timers timers;
+    struct ut_tau_events events;
+    struct ut_bytes attributes;
+};
+
+static size_t metric_count(const struct writer *writer)
+{
+    return UT_ITEM_COUNT(writer->metrics, struct ut_tau_metric);
+}
+
+static const struct ut_tau_metric *metric_at(const struct writer *writer, size_t index)
+{
+    return &UT_ITEMS(writer->metrics, struct ut_tau_metric)[index];
+}
+
+static bool fail(const struct writer *writer, int error)
+{
+    ut_say("cannot write to %s: %s", writer->options->output, strerror(error));
+    return false;
+}
+
+static bool look_for_profiles(const char *name, void *found)
+{
+    if (fnmatch("profile.[-0-9]*.*.*", name, 0) != 0 &&
+        fnmatch(UT_TAU_FOLDER_PREFIX "*", name, 0) != 0)
+        return true;
+    snprintf(found, NAME_MAX + 1, "%s", name);
+    return false;
+}
+
+static bool prepare_directory(struct writer *writer)
+{
+    const char *output = writer->options->output;
+    char found[NAME_MAX + 1] = "";
+
+    if (!ut_make_directories(output) || !ut_list_directory(output, look_for_profiles, found))
+        return fail(writer, errno);
+    if (*found) {
+        ut_say("%s already holds TAU profiles (%s), which TAU's tools would mix with the new ones; "
+               "remove them or choose another directory",
+               output, found);
+        return false;
+    }
+    for (size_t i = 0; metric_count(writer) > 1 && i < metric_count(writer); i++) {
+        if (!ut_new_files_add_directory(&writer->files, output, metric_at(writer, i)->folder))
+            return false;
+    }
+    return true;
+}
+
+/* The monitor is no thread of the program, so its samples go to the first one. */
+static bool add_samples(const struct writer *writer, const struct ut_tau_rank *rank,
+                        struct ut_tau_events *events)
+{
+    bool added = true;
+
+    for (size_t i = 0; added && i < rank->location_count; i++) {
+        struct ut_location_content content;
+
+        if (rank->locations[i].origin != UT_ORIGIN_MONITOR)
+            continue;
+        added = ut_location_read(&rank->locations[i], &content) &&
+                ut_tau_events_add(events, writer->profile, &content);
+        ut_location_content_free(&content);
+    }
+    return added;
+}
+
+static bool load_thread(struct thread *thread, const struct writer *writer,
+                        const struct ut_tau_rank *rank, const struct ut_location *location,
+                        uint32_t number)
+{
+    const struct ut_export_options *options = writer->options;
+    struct ut_tau_folding folding = {
+        .regions = &writer->regions,
+        .callpath_depth =
+            options->has_callpath_depth ? options->callpath_depth : rank->callpath_depth,
+        .hides_root = writer->ranks.is_imported,
+    };
+    bool loaded = (!location || ut_location_read(location, &thread->content)) &&
+                  ut_location_tree_build(&thread->tree, writer->profile, &thread->content) &&
+                  ut_tau_timers_fold(&thread->timers, &thread->tree, &folding) &&
+                  ut_tau_events_add(&thread->events, writer->profile, &thread->content) &&
+                  (number > 0 || add_samples(writer, rank, &thread->events));
+    struct ut_tau_source source = { writer->profile, rank, location, thread->events.has_estimates };
+
+    ut_tau_put_attributes(&thread->attributes, &source);
+    return loaded;
+}
+
+static void free_thread(struct thread *thread)
+{
+    ut_location_content_free(&thread->content);
+    ut_location_tree_free(&thread->tree);
+    ut_tau_timers_free(&thread->timers);
+    ut_tau_events_free(&thread->events);
+    ut_bytes_free(&thread->attributes);
+}
+
+/* Every metric's file has the events, since ParaProf takes them from whichever it reads first. */
+static void put_file(struct ut_bytes *text, const struct ut_profile *profile, struct thread *thread,
+                     const struct ut_tau_metric *metric)
+{
+    bool is_time = metric->id == UT_TAU_TIME;
+    bool is_counted =
+        is_time || ut_location_tree_measure(&thread->tree, profile, &thread->content, metric->id);
+
+    if (is_time)
+        ut_location_tree_measure_time(&thread->tree);
+    ut_bytes_printf(text, "%" PRIu32 " %s\n# Name Calls Subrs Excl Incl ProfileCalls # ",
+                    is_counted ? ut_text_set_count(&thread->timers.names) : 0, metric->word);
+    ut_tau_put_metadata(text, metric->name,
+                        is_time ? "" : ut_profile_metric(profile, metric->id)->unit,
+                        &thread->attributes);
+    ut_bytes_printf(text, "\n");
+    if (is_counted)
+        ut_tau_timers_put(text, &thread->timers, is_time ? NS_PER_US : 1);
+    ut_bytes_printf(text, "0 aggregates\n");
+    ut_tau_events_put(text, &thread->events);
+}
+
+static bool write_thread(struct writer *writer, const struct ut_tau_rank *rank,
+                         const struct ut_location *location, uint32_t number)
+{
+    struct thread thread = { 0 };
+    struct ut_bytes text = { 0 };
+    bool has_folders = metric_count(writer) > 1;
+    bool written = load_thread(&thread, writer, rank, location, number) || fail(writer, ENOMEM);
+
+    for (size_t i = 0; written && i < metric_count(writer); i++) {
+        const struct ut_tau_metric *metric = metric_at(writer, i);
+        char name[PATH_MAX];
+
+        snprintf(name, sizeof name, "%s%sprofile.%" PRIu32 ".%" PRIu32 ".%" PRIu32,
+                 has_folders ? metric->folder : "", has_folders ? "/" : "", rank->node,
+                 rank->context, number);
+        text.size = 0;
+        put_file(&text, writer->profile, &thread, metric);
+        written = ut_new_files_add(&writer->files, writer->options->output, name, &text);
+    }
+    writer->thread_count++;
+    ut_bytes_free(&text);
+    free_thread(&thread);
+    return written;
+}
+
+static bool write_rank(struct writer *writer, const struct ut_tau_rank *rank)
+{
+    uint32_t number = 0;
+
+    for (size_t i = 0; i < rank->location_count; i++) {
+        if (rank->locations[i].origin != UT_ORIGIN_MONITOR &&
+            !write_thread(writer, rank, &rank->locations[i], number++))
+            return false;
+    }
+    /* pprof would not look past a rank without a file. */
+    return number > 0 || write_thread(writer, rank, NULL, 0);
+}
+
+static void tell_outcome(const struct writer *writer)
+{
+    if (writer->ranks.is_renumbered)
+        ut_say("warning: the run's TAU nodes and contexts repeat or leave gaps, which pprof cannot "
+               "read; the files are numbered by rank");
+    ut_say("wrote the profile%s of %zu thread%s to %s%s", writer->thread_count == 1 ? "" : "s",
+           writer->thread_count, writer->thread_count == 1 ? "" : "s", writer->options->output,
+           metric_count(writer) > 1 ? ", in a folder for each metric" : "");
+}
+
+bool ut_export_tau(const struct ut_profile *profile, const struct ut_export_options *options)
+{
+    size_t most_stored = profile->mapping_size / sizeof(struct ut_profile_process);
+
+    if (profile->stored_ranks > most_stored + MOST_ABSENT_RANKS) {
+        ut_say("the profile has rank %" PRIu32
+               " but lacks more than %d of those before it, for which TAU's tools need files",
+               profile->stored_ranks - 1, MOST_ABSENT_RANKS);
+        return false;
+    }
+
+    struct writer writer = { .profile = profile, .options = options };
+    bool is_ready = ut_tau_ranks_find(&writer.ranks, profile) &&
+                    ut_tau_regions_name(&writer.regions, profile) &&
+                    ut_tau_metrics_list(&writer.metrics, profile);
+    bool done = is_ready ? prepare_directory(&writer) : fail(&writer, ENOMEM);
+
+    for (uint32_t i = 0; done && i < writer.ranks.count; i++)
+        done = write_rank(&writer, &writer.ranks.items[i]);
+    if (done)
+        tell_outcome(&writer);
+    ut_new_files_end(&writer.files, done);
+    ut_bytes_free(&writer.metrics);
+    ut_tau_regions_free(&writer.regions);
+    free(writer.ranks.items);
+    return done;
+}

@@ -1,0 +1,97 @@
+#include "tool/export/tau/tau_events.h"
+
+#include "tool/export/tau/tau_text.h"
+
+#include <inttypes.h>
+
+struct sums {
+    uint64_t count;
+    long double sum, squares, min, max;
+};
+
+/* The least that the totals allow: all readings but the two extremes are alike. */
+static long double least_squares(const struct ut_profile_totals *totals)
+{
+    long double min = totals->min, max = totals->max, others = totals->sum - min - max;
+    uint64_t count = ut_totals_finite_count(totals);
+
+    if (count == 1)
+        return min * min;
+    return min * min + max * max + (count > 2 ? others * others / (long double)(count - 2) : 0);
+}
+
+static bool add_counter(struct ut_tau_events *events, const struct ut_counter *defined,
+                        const struct ut_location_totals *counter)
+{
+    const struct ut_profile_totals *totals = &counter->totals;
+    struct ut_bytes name = { 0 }, shown = { 0 };
+
+    /* TAU has no field for the unit of PAPI's sensors. */
+    ut_bytes_printf(&name, defined->quantity && *defined->unit ? "%s (%s)" : "%s", defined->name,
+                    defined->unit);
+    ut_tau_put_event_name(&shown, ut_bytes_text(&name));
+    shown.failed |= name.failed;
+    ut_bytes_free(&name);
+
+    uint32_t number =
+        shown.failed ? UT_NO_TEXT : ut_text_set_obtain(&events->names, ut_bytes_text(&shown));
+
+    ut_bytes_free(&shown);
+    if (number == UT_ITEM_COUNT(events->sums, struct sums))
+        ut_bytes_put(&events->sums, &(struct sums){ .min = totals->min, .max = totals->max },
+                     sizeof(struct sums));
+    if (number == UT_NO_TEXT || events->sums.failed)
+        return false;
+
+    struct sums *sums = &UT_ITEMS(events->sums, struct sums)[number];
+
+    sums->count += ut_totals_finite_count(totals);
+    sums->sum += totals->sum;
+    sums->squares += counter->has_squares ? counter->sum_of_squares : least_squares(totals);
+    sums->min = UT_MIN(sums->min, totals->min);
+    sums->max = UT_MAX(sums->max, totals->max);
+    events->has_estimates |= !counter->has_squares;
+    return true;
+}
+
+bool ut_tau_events_add(struct ut_tau_events *events, const struct ut_profile *profile,
+                       const struct ut_location_content *content)
+{
+    for (size_t i = 0; i < UT_ITEM_COUNT(content->counters, struct ut_location_totals); i++) {
+        const struct ut_location_totals *counter =
+            &UT_ITEMS(content->counters, struct ut_location_totals)[i];
+        const struct ut_profile_totals *totals = &counter->totals;
+        const struct ut_counter *defined =
+            &UT_ITEMS(profile->counters, struct ut_counter)[totals->counter];
+
+        if (ut_totals_finite_count(totals) > 0 && totals->min <= totals->max &&
+            !add_counter(events, defined, counter))
+            return false;
+    }
+    return true;
+}
+
+void ut_tau_events_free(struct ut_tau_events *events)
+{
+    ut_text_set_free(&events->names);
+    ut_bytes_free(&events->sums);
+}
+
+void ut_tau_events_put(struct ut_bytes *target, const struct ut_tau_events *events)
+{
+    uint32_t count = ut_text_set_count(&events->names);
+
+    if (count > 0)
+        ut_bytes_printf(
+            target, "%" PRIu32 " userevents\n# eventname numevents max min mean sumsqr\n", count);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct sums *sums = &UT_ITEMS(events->sums, struct sums)[i];
+
+        ut_bytes_printf(target, "\"%s\" %" PRIu64, ut_text_set_at(&events->names, i), sums->count);
+        ut_tau_put_number(target, sums->max);
+        ut_tau_put_number(target, sums->min);
+        ut_tau_put_number(target, sums->sum / (long double)sums->count);
+        ut_tau_put_number(target, sums->squares);
+        ut_bytes_printf(target, "\n");
+    }
+}

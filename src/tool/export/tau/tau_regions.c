@@ -1,0 +1,72 @@
+#include "tool/export/tau/tau_regions.h"
+
+#include "tool/export/tau/tau_text.h"
+
+struct label {
+    uint32_t name, group;
+};
+
+static const char *group_of(const struct ut_region *region)
+{
+    if (region->group[strspn(region->group, " |")] != '\0')
+        return region->group + strspn(region->group, " |");
+    switch (UT_CLASS_PARADIGM(region->region_class)) {
+    case UT_PARADIGM_ROOT:
+        return "TAU_UTILITY";
+    case UT_PARADIGM_USER:
+        return "TAU_USER";
+    case UT_PARADIGM_MPI:
+        return "MPI";
+    default:
+        return "TAU_DEFAULT";
+    }
+}
+
+static uint32_t add_text(struct ut_tau_regions *regions, const char *text, size_t limit)
+{
+    struct ut_bytes shown = { 0 };
+
+    ut_tau_put_name(&shown, text, limit);
+
+    uint32_t number = ut_text_set_obtain(&regions->texts, ut_bytes_text(&shown));
+
+    regions->labels.failed |= shown.failed || number == UT_NO_TEXT;
+    ut_bytes_free(&shown);
+    return number;
+}
+
+static void add_label(struct ut_tau_regions *regions, const char *name, const char *group)
+{
+    struct label label = { add_text(regions, name, UT_TAU_NAME_LIMIT),
+                           add_text(regions, group, UT_TAU_GROUP_LIMIT) };
+
+    ut_bytes_put(&regions->labels, &label, sizeof label);
+}
+
+bool ut_tau_regions_name(struct ut_tau_regions *regions, const struct ut_profile *profile)
+{
+    for (uint32_t i = 0; i < ut_profile_region_count(profile); i++) {
+        const struct ut_region *region = ut_profile_region(profile, i);
+
+        add_label(regions, region->name, group_of(region));
+    }
+    add_label(regions, ".TAU application", "TAU_UTILITY");
+    return !regions->labels.failed;
+}
+
+void ut_tau_regions_free(struct ut_tau_regions *regions)
+{
+    ut_text_set_free(&regions->texts);
+    ut_bytes_free(&regions->labels);
+}
+
+struct ut_tau_label ut_tau_label_of(const struct ut_tau_regions *regions,
+                                    const struct ut_path *path)
+{
+    size_t root = UT_ITEM_COUNT(regions->labels, struct label) - 1;
+    const struct label *label = &UT_ITEMS(
+        regions->labels, struct label)[path->parent == UT_NO_PARENT ? root : path->region];
+
+    return (struct ut_tau_label){ ut_text_set_at(&regions->texts, label->name),
+                                  ut_text_set_at(&regions->texts, label->group) };
+}

@@ -1,0 +1,25 @@
+/* The names and groups under which TAU's tools show a profile's regions. */
+#ifndef UT_TAU_REGIONS_H
+#define UT_TAU_REGIONS_H
+
+#include "profile/reader.h"
+#include "tool/export/text_set.h"
+
+struct ut_tau_regions {
+    struct ut_text_set texts;
+    struct ut_bytes labels; /* for each region and then for any root, the numbers of two texts */
+};
+
+struct ut_tau_label {
+    const char *name, *group;
+};
+
+/* False if memory has run out. Free the regions in either case. */
+bool ut_tau_regions_name(struct ut_tau_regions *regions, const struct ut_profile *profile);
+void ut_tau_regions_free(struct ut_tau_regions *regions);
+
+/* Of the path's last region. */
+struct ut_tau_label ut_tau_label_of(const struct ut_tau_regions *regions,
+                                    const struct ut_path *path);
+
+#endif

@@ -1,0 +1,223 @@
+#include "tool/recover/finish.h"
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/say.h"
+#include "profile/file.h"
+#include "profile/reader.h"
+#include "results/finalize/finalize.h"
+#include "run/publish.h"
+#include "tool/recover/salvage.h"
+#include "tool/recover/team.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct work {
+    const struct ut_remains *remains;
+    struct ut_draft *draft; /* NULL for a preview */
+    const char *directory;  /* in which the results are written */
+    bool is_complete;
+};
+
+/* The files on its node are the original run's, if this is a copy of one that is still there. */
+static bool is_copy(const struct ut_remains *remains, const char *home)
+{
+    struct ut_marker marker;
+    struct stat one, other;
+    char original[PATH_MAX];
+
+    if (!home || !ut_path_format(original, "%s", home))
+        return false;
+    ut_path_cut(original);
+    ut_path_cut(original);
+    return ut_directory_read_marker(original, &marker) &&
+           strcmp(marker.id, remains->marker.id) == 0 && stat(original, &one) == 0 &&
+           stat(remains->directory, &other) == 0 &&
+           (one.st_dev != other.st_dev || one.st_ino != other.st_ino);
+}
+
+/* A profile that the job itself has completed stays: the program may have been rebuilt since. */
+static bool open_complete_profile(struct ut_profile *profile, const char *directory)
+{
+    char path[PATH_MAX];
+
+    return ut_path_format(path, "%s/%s", directory, UT_PROFILE_NAME) &&
+           !ut_profile_read(profile, path, (struct ut_selection){ 0, 0 }) && profile->job.complete;
+}
+
+static void drop_warnings_about_archive(const struct work *work, const struct ut_profile *profile)
+{
+    struct ut_bytes sections = { .data = (char *)profile->sections.at,
+                                 .size = profile->size_to_end };
+    struct ut_profile_file file;
+
+    if (sections.size == profile->sections.left)
+        return;
+    ut_profile_file_open(&file, work->directory);
+    ut_profile_file_write(&file, &sections);
+    if (!ut_profile_file_publish(&file) || !ut_publish_profile(work->draft))
+        ut_say("warning: %s/%s cannot be changed, so it may still say that the archive is missing",
+               work->remains->directory, UT_PROFILE_NAME);
+}
+
+/* Spools that stay are brought from this node into the run. So no later try has less to read than
+ * this one had, and replaces the results with worse. */
+static void dispose_of_spool(const struct work *work, const struct ut_salvage *salvage,
+                             uint32_t rank, bool keeps_spools)
+{
+    bool spares_nodes = is_copy(work->remains, salvage->spool.home);
+
+    if (!keeps_spools)
+        ut_remains_remove(work->remains, &work->draft->run, rank, spares_nodes);
+    else if (salvage->is_final && !salvage->may_have_more)
+        ut_remains_fetch(work->remains, &work->draft->run, rank, spares_nodes);
+}
+
+static void finish_with(struct work *work, const struct ut_transport *transport,
+                        const struct ut_salvage *salvage)
+{
+    const char *directory = work->remains->directory;
+    struct ut_profile profile = { 0 };
+    bool is_preview = !work->draft;
+    bool replaces = !is_preview && ut_tree_is_root(transport);
+    bool keeps_profile = replaces && open_complete_profile(&profile, directory);
+    /* A complete profile proves that a spool which is not here has existed. */
+    bool expects_all = !ut_tree_all(transport, !keeps_profile);
+    bool may_have_more = salvage->may_have_more || (expects_all && salvage->is_missing);
+    struct ut_finalize_request request = {
+        .transport = transport,
+        .spool = salvage->is_usable ? &salvage->spool : NULL,
+        .directory = work->directory,
+        .draft = work->draft,
+        .shown_directory = directory,
+        .quiet = is_preview,
+        .is_silent = is_preview,
+        .keeps_spools = !ut_tree_all(transport, !may_have_more) || is_preview,
+        .keeps_profile = keeps_profile,
+        .defers_archive = is_preview,
+        .prints_warnings = !is_preview,
+    };
+
+    work->is_complete = ut_finalize(&request);
+    if (work->is_complete && keeps_profile)
+        drop_warnings_about_archive(work, &profile);
+    ut_profile_close(&profile);
+    if (work->is_complete && !is_preview)
+        dispose_of_spool(work, salvage, transport->rank, request.keeps_spools);
+    if (work->is_complete && request.keeps_spools && replaces)
+        ut_say("the spools stay in %s/%s, so that 'unitrace recover' can be run again with what "
+               "was not read here, as on the job's nodes; remove them if the job is over and "
+               "nothing more can come",
+               directory, UT_SPOOL_NAME);
+}
+
+static void finish_rank(struct ut_transport *transport, void *context)
+{
+    struct work *work = context;
+    struct ut_salvage salvage;
+
+    ut_salvage_open(&salvage, work->remains, transport->rank, true);
+    if (ut_salvage_choose_root(&salvage, transport))
+        finish_with(work, transport, &salvage);
+    else if (transport->rank == 0)
+        ut_say("%s has no spool with events that can be read",
+               work->remains->directory[0] ? work->remains->directory : "the job");
+    ut_salvage_close(&salvage);
+}
+
+static bool sees_all_of(const struct ut_remains *remains, uint32_t rank)
+{
+    struct ut_rank_files files;
+
+    ut_remains_locate(remains, rank, &files);
+    return !files.lost[0];
+}
+
+/* Each worker gets a block of ranks, but a spool on a node goes to a worker on that node. */
+static uint32_t *share_out(const struct ut_remains *remains, const struct ut_link *link)
+{
+    uint32_t ranks = remains->marker.ranks;
+    uint64_t *bids = calloc(ranks, sizeof *bids);
+    uint32_t *owners = calloc(ranks, sizeof *owners);
+
+    if (!bids || !owners) {
+        ut_say("memory has run out");
+        exit(EXIT_FAILURE); /* the launcher then ends the others */
+    }
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        owners[rank] = (uint32_t)((uint64_t)rank * link->workers / ranks);
+        bids[rank] = owners[rank] == link->worker && !sees_all_of(remains, rank);
+    }
+    link->maximum(bids, ranks);
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        bids[rank] = bids[rank] && sees_all_of(remains, rank)
+                         ? UT_PAIR(ut_hash_word(UT_PAIR(rank, link->worker)) | 1, link->worker)
+                         : 0;
+    link->maximum(bids, ranks);
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        owners[rank] = bids[rank] ? UT_LOW(bids[rank]) : owners[rank];
+    free(bids);
+    return owners;
+}
+
+static void play(struct work *work, const struct ut_link *link)
+{
+    uint32_t *owners = link ? share_out(work->remains, link) : NULL;
+    struct ut_team team = { work->remains->marker.ranks, link, owners };
+
+    if (!ut_team_run(team, finish_rank, work) && (!link || link->worker == 0))
+        ut_say("there is not enough memory for %" PRIu32 " ranks", team.size);
+    free(owners);
+}
+
+bool ut_finish_remains(const struct ut_remains *remains, struct ut_draft *draft,
+                       const struct ut_link *link)
+{
+    char directory[PATH_MAX];
+    struct work work = { .remains = remains, .draft = draft, .directory = directory };
+
+    ut_draft_path(draft, directory);
+    play(&work, link);
+
+    uint64_t is_complete = work.is_complete; /* a worker without ranks does not know */
+
+    if (link)
+        link->maximum(&is_complete, 1);
+    return is_complete;
+}
+
+bool ut_preview_remains(const struct ut_remains *remains, const char *directory)
+{
+    char profile[PATH_MAX];
+
+    play(&(struct work){ .remains = remains, .directory = directory }, NULL);
+    return ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME) &&
+           access(profile, F_OK) == 0;
+}
+
+static const struct ut_remains *remains_of(const struct ut_offline_job *job)
+{
+    static struct ut_remains remains;
+
+    ut_path_format(remains.directory, "%s", job->directory);
+    ut_directory_read_marker(job->directory, &remains.marker);
+    remains.marker.ranks = job->ranks;
+    return &remains;
+}
+
+bool ut_offline_finish(const struct ut_offline_job *job)
+{
+    return ut_finish_remains(remains_of(job), job->draft, NULL);
+}
+
+void ut_offline_remove_spools(const struct ut_offline_job *job)
+{
+    const struct ut_remains *remains = remains_of(job);
+
+    for (uint32_t rank = 0; rank < job->ranks; rank++)
+        ut_remains_remove(remains, &job->draft->run, rank, true);
+}

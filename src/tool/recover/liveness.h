@@ -1,0 +1,19 @@
+/* Whether the processes that wrote some spools are still there. */
+#ifndef UT_LIVENESS_H
+#define UT_LIVENESS_H
+
+#include "run/presence.h"
+#include "tool/recover/remains.h"
+
+/* Whether its successor is not overdue yet. */
+bool ut_checkpoint_is_fresh(const struct ut_spool_checkpoint *checkpoint);
+
+/* With `waits`, it sees for itself whether a job on another machine still writes. */
+bool ut_job_lives(const struct ut_remains *remains, bool waits);
+
+uint64_t ut_time_of_day_ns(void);
+
+/* Of a process on this machine. */
+uint64_t ut_ticks_now(const struct ut_spool_header *header);
+
+#endif

@@ -1,0 +1,101 @@
+/* The page's data over time. A line is a flat list: steps since the point before, and a value. */
+#include "tool/report/html/html_data.h"
+
+#include <inttypes.h>
+
+static void append(json_t *list, json_int_t number)
+{
+    json_array_append_new(list, json_integer(number));
+}
+
+static json_t *name_of(const struct ut_trace *trace, uint32_t index)
+{
+    const struct ut_trace_location *location = ut_trace_location(trace, index);
+    struct ut_bytes text = { 0 };
+
+    ut_bytes_printf(&text, "rank %" PRIu32, location->rank);
+    if (location->origin == UT_ORIGIN_INTERVALS || location->origin == UT_ORIGIN_PHASES)
+        ut_bytes_printf(&text, location->origin == UT_ORIGIN_PHASES ? ", phases" : ", intervals");
+    else if (location->thread > 0 && location->origin != UT_ORIGIN_MONITOR)
+        ut_bytes_printf(&text, ", thread %" PRIu32, location->thread);
+    return ut_json_text(&text);
+}
+
+static json_t *points_of(const struct ut_view *view, const struct ut_outline_line *line,
+                         uint64_t step_ns, const uint32_t *places)
+{
+    json_t *list = json_array();
+    uint64_t before = 0;
+
+    UT_EACH(const struct ut_outline_point, point, line->points) {
+        append(list, (json_int_t)((point->ns - before) / step_ns));
+        before = point->ns;
+        if (!places) {
+            json_array_append_new(list, ut_json_real_if(true, point->value));
+            continue;
+        }
+
+        uint32_t row = ut_view_row_of(view, (uint32_t)point->path);
+
+        append(list, row == UT_NONE || places[row] == UT_NONE ? -1 : (json_int_t)places[row]);
+    }
+    return list;
+}
+
+static json_t *messages_of(const struct ut_outline *outline)
+{
+    json_t *list = json_array();
+
+    UT_EACH(const struct ut_message_seen, message, outline->messages) {
+        append(list, outline->lane_numbers[message->from] - 1);
+        append(list, outline->lane_numbers[message->to] - 1);
+        append(list, (json_int_t)message->sent_ns);
+        append(list, (json_int_t)message->received_ns - (json_int_t)message->sent_ns);
+    }
+    return list;
+}
+
+json_t *ut_html_timeline(const struct ut_view *view, const uint32_t *places)
+{
+    const struct ut_outline *outline = view->outline;
+    json_t *lanes = json_array();
+
+    UT_EACH(const struct ut_outline_line, line, outline->lanes.lines)
+        json_array_append_new(
+            lanes, json_pack("{so so}", "name", name_of(outline->trace, line->location), "points",
+                             points_of(view, line, outline->lanes.step_ns, places)));
+    /* clang-format off */
+    return json_pack("{sI sI sI so sI so sI}",
+        "fromNs", (json_int_t)outline->extract->from_ns,
+        "toNs", (json_int_t)outline->end_ns,
+        "stepNs", (json_int_t)outline->lanes.step_ns,
+        "lanes", lanes,
+        "lanesLeftOut", (json_int_t)outline->lanes.left_out,
+        "messages", messages_of(outline),
+        "messageCount", (json_int_t)outline->messages_seen);
+    /* clang-format on */
+}
+
+json_t *ut_html_counters(const struct ut_view *view)
+{
+    const struct ut_outline *outline = view->outline;
+    json_t *series = json_array(), *metrics = json_object();
+
+    UT_EACH(const struct ut_outline_line, line, outline->series.lines) {
+        const struct ut_trace_metric *metric = ut_trace_metric(outline->trace, line->metric);
+        char key[16];
+
+        snprintf(key, sizeof key, "%" PRIu32, line->metric);
+        json_object_set_new(metrics, key,
+                            json_pack("{so so sb}", "name", ut_html_name(metric->name), "unit",
+                                      ut_html_name(metric->unit), "isRate", metric->is_total));
+        json_array_append_new(series,
+                              json_pack("{ss sI so so}", "metric", key, "location",
+                                        (json_int_t)line->location, "name",
+                                        name_of(outline->trace, line->location), "points",
+                                        points_of(view, line, outline->series.step_ns, NULL)));
+    }
+    return json_pack("{so so sI sI}", "metrics", metrics, "series", series, "stepNs",
+                     (json_int_t)outline->series.step_ns, "seriesLeftOut",
+                     (json_int_t)outline->series.left_out);
+}

@@ -1,0 +1,332 @@
+/* The text report's tables: one of times, and as many of metrics as their columns need. */
+#include "base/short_names.h"
+#include "base/text.h"
+#include "tool/report/columns.h"
+#include "tool/report/sentences.h"
+#include "tool/report/text/page.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ROWS = 100, DEEPEST_INDENT = 12, NARROWEST_NAME = 12 };
+enum { VALUE_WIDTH = 8, WIDEST_COLUMN = 44, NAME_BESIDE_METRICS = 28 };
+
+struct table {
+    struct ut_page *page;
+    const struct ut_view *view;
+    FILE *stream;
+    struct ut_bytes shown; /* uint32_t rows */
+    int longest_label, name_width;
+    bool has_bytes, has_spread, has_partial;
+    struct ut_bytes label, source;
+};
+
+static const char *const counts[] = { "", "k", "M", "G", "T", "P", "E", NULL };
+
+static uint64_t bytes_of(const struct ut_row *row)
+{
+    const struct ut_byte_counts *bytes = &row->sums->bytes;
+
+    return bytes->sent + bytes->received + bytes->read + bytes->written;
+}
+
+static size_t shown_count(const struct table *table)
+{
+    return UT_ITEM_COUNT(table->shown, uint32_t);
+}
+
+static const struct ut_row *shown_row(const struct table *table, size_t place)
+{
+    return &table->view->rows[UT_ITEMS(table->shown, uint32_t)[place]];
+}
+
+static void describe_site(struct table *table, const struct ut_row *row)
+{
+    const struct ut_site *site = ut_site_in_program(table->view->profile, row->site);
+    struct ut_span name = ut_short_name(site->function);
+    bool is_above = row->parent != UT_NO_PARENT &&
+                    strcmp(table->view->rows[row->parent].region->name, site->function) == 0;
+
+    ut_bytes_printf(&table->source, "from ");
+    if (!is_above && strcmp(site->function, site->place) != 0)
+        ut_bytes_printf(&table->source, "%.*s at ", (int)name.length, name.text);
+    ut_bytes_printf(&table->source, site->line > 0 ? "%s:%" PRIu32 : "%s", basename(site->place),
+                    site->line);
+}
+
+/* Fills `label` and `source`. Returns the columns that they take side by side. */
+static int describe(struct table *table, const struct ut_row *row)
+{
+    bool is_function = UT_CLASS_PARADIGM(row->region->region_class) == UT_PARADIGM_COMPILER;
+
+    table->label.size = table->source.size = 0;
+    ut_bytes_printf(&table->label, "%*s", 2 * (int)UT_MIN(row->depth, DEEPEST_INDENT), "");
+    if (row->depth > DEEPEST_INDENT)
+        ut_bytes_printf(&table->label, "[%" PRIu32 "] ", row->depth);
+    ut_bytes_printf(&table->label, "%s%s%s", row->region->name, row->sums->throttled ? " *" : "",
+                    ut_row_is_mostly_overhead(table->view, row) ? " ~" : "");
+    ut_bytes_printf(&table->source, "%s", "");
+    if (row->site)
+        describe_site(table, row);
+    else if (is_function && ut_row_file(row) && row->region->line > 0)
+        ut_bytes_printf(&table->source, "at %s:%" PRIu32, basename(ut_row_file(row)),
+                        row->region->line);
+    return ut_terminal_width_of(ut_bytes_text(&table->label)) + (table->source.size > 0) +
+           ut_terminal_width_of(ut_bytes_text(&table->source));
+}
+
+/* A name that is too long for its column gets a line of its own. */
+static void put_label(const struct table *table, const char *label)
+{
+    int used = ut_terminal_put(table->stream, label, table->page->width);
+
+    if (used > table->name_width) {
+        fputc('\n', table->stream);
+        used = 0;
+    }
+    fprintf(table->stream, "%*s", table->name_width - used, "");
+}
+
+/* The source goes beside the name if that costs no further line, and else below the row. */
+static void begin_row(struct table *table, const struct ut_row *row)
+{
+    int together = describe(table, row);
+    bool has_own_line = ut_terminal_width_of(ut_bytes_text(&table->label)) > table->name_width;
+
+    if (table->source.size > 0 &&
+        together <= (has_own_line ? table->page->width : table->name_width)) {
+        ut_bytes_printf(&table->label, " %s", ut_bytes_text(&table->source));
+        table->source.size = 0;
+    }
+    put_label(table, ut_bytes_text(&table->label));
+}
+
+static void end_row(const struct table *table, const struct ut_row *row)
+{
+    fputc('\n', table->stream);
+    if (table->source.size > 0) {
+        int indent =
+            fprintf(table->stream, "%*s", 2 * (int)UT_MIN(row->depth, DEEPEST_INDENT) + 4, "");
+
+        ut_terminal_put(table->stream, ut_bytes_text(&table->source), table->page->width - indent);
+        fputc('\n', table->stream);
+    }
+}
+
+static void put_time(const struct table *table, bool is_known, uint64_t ns)
+{
+    static const char *const long_units[] = { "s", "ks", "Ms", "Gs", NULL };
+    uint64_t seconds = ns / 1000000000;
+    char text[UT_NUMBER_SIZE];
+
+    fprintf(table->stream, " %6s",
+            !is_known          ? "-"
+            : seconds >= 99999 ? ut_text_scaled(text, seconds, long_units)
+            : ns > 0           ? ut_text_duration(text, ns)
+                               : "0");
+}
+
+static void put_times_of(const struct table *table, const struct ut_row *row)
+{
+    const struct ut_sums *sums = row->sums;
+    bool is_timed = table->view->flat ? ut_row_has_exclusive(row) : ut_row_has_inclusive(row);
+    uint64_t bytes = bytes_of(row);
+    double share = 100 * (double)ut_row_ns(table->view, row) / (double)UT_MAX(row->whole_ns, 1);
+    char text[UT_NUMBER_SIZE];
+
+    if (sums->visits == 0)
+        fprintf(table->stream, " %5s", "-");
+    else if (sums->visits < 100000)
+        fprintf(table->stream, " %5" PRIu64, sums->visits);
+    else
+        fprintf(table->stream, " %5s", ut_text_scaled(text, sums->visits, counts));
+    put_time(table, ut_row_has_inclusive(row), sums->inclusive_ns);
+    put_time(table, ut_row_has_exclusive(row), sums->exclusive_ns);
+    fprintf(table->stream, is_timed ? " %4.*f%%" : "     -", share >= 99.95 ? 0 : 1, share);
+    if (table->has_bytes)
+        fprintf(table->stream, " %6s", bytes ? ut_text_size(text, bytes) : "-");
+    if (table->has_spread) {
+        put_time(table, is_timed, sums->spread.min_ns);
+        put_time(table, is_timed, ut_row_mean_ns(table->view, row));
+        put_time(table, is_timed, sums->spread.max_ns);
+        fprintf(table->stream, " %4" PRIu32, sums->spread.slowest_rank);
+    }
+}
+
+static void put_times(struct table *table)
+{
+    int numbers = 6 + 2 * 7 + 6 + (table->has_bytes ? 7 : 0) + (table->has_spread ? 3 * 7 + 5 : 0);
+
+    table->name_width = UT_MIN(table->longest_label, table->page->width - numbers);
+    if (table->has_spread) {
+        fprintf(table->stream, "%*s %s %s\n", table->name_width, "",
+                table->has_bytes ? "------- sum over ranks ---------" : "---- sum over ranks -----",
+                table->view->flat ? "----- excl per rank -----" : "----- incl per rank -----");
+    }
+    put_label(table, table->view->flat ? "region" : "call path");
+    fprintf(table->stream, " calls   incl   excl share%s%s\n", table->has_bytes ? "  bytes" : "",
+            table->has_spread ? "    min   mean    max rank" : "");
+    for (size_t i = 0; i < shown_count(table); i++) {
+        begin_row(table, shown_row(table, i));
+        put_times_of(table, shown_row(table, i));
+        end_row(table, shown_row(table, i));
+    }
+}
+
+static const char *heading_of(struct table *table, const struct ut_column *column)
+{
+    bool has_unit = ut_unit_is_named(column->unit);
+
+    table->label.size = 0;
+    ut_bytes_printf(&table->label, has_unit ? "%s (%s)" : "%s", column->name, column->unit);
+    return ut_bytes_text(&table->label);
+}
+
+static int width_of(struct table *table, const struct ut_column *column)
+{
+    int heading = ut_terminal_width_of(heading_of(table, column)) + 2;
+
+    return UT_MIN(UT_MAX(heading, 2 * (VALUE_WIDTH + 1)), WIDEST_COLUMN);
+}
+
+static void put_value(const struct table *table, int width, long double value, bool is_partial)
+{
+    char text[UT_NUMBER_SIZE] = "-", scaled[UT_NUMBER_SIZE];
+    const char *mark = is_partial ? ">" : "";
+
+    if (fabsl(value) >= 99999.5L && fabsl(value) < 1e19L)
+        snprintf(text, sizeof text, "%s%s%.20s", mark, value < 0 ? "-" : "",
+                 ut_text_scaled(scaled, (uint64_t)fabsl(value), counts));
+    else if (!isnan(value))
+        snprintf(text, sizeof text,
+                 fabsl(value) >= 100 && fabsl(value) < 1e5L ? "%s%.0Lf" : "%s%.3Lg", mark, value);
+    fprintf(table->stream, " %*s", width - 1, text);
+}
+
+static void put_metric_headings(struct table *table, const struct ut_column *columns, size_t count)
+{
+    fprintf(table->stream, "\n%*s", table->name_width, "");
+    for (size_t i = 0; i < count; i++) {
+        int width = width_of(table, &columns[i]);
+        const char *heading = heading_of(table, &columns[i]);
+
+        fprintf(table->stream, "%*s", UT_MAX(width - ut_terminal_width_of(heading), 2), "");
+        ut_terminal_put(table->stream, heading, width - 2);
+    }
+    fputc('\n', table->stream);
+    put_label(table, table->view->flat ? "region" : "call path");
+    for (size_t i = 0; i < count; i++)
+        fprintf(table->stream, "%*s %*s", width_of(table, &columns[i]) - VALUE_WIDTH - 1, "incl",
+                VALUE_WIDTH, "excl");
+    fputc('\n', table->stream);
+}
+
+/* Returns how many of the columns have fitted. */
+static size_t put_metrics(struct table *table, const struct ut_column *columns, size_t most)
+{
+    int room = table->page->width - UT_MIN(table->longest_label, NAME_BESIDE_METRICS), used = 0;
+    size_t count = 0;
+
+    while (count < most && used + width_of(table, &columns[count]) <= room)
+        used += width_of(table, &columns[count++]);
+    table->name_width = UT_MIN(table->longest_label, table->page->width - used);
+    put_metric_headings(table, columns, count);
+    for (size_t place = 0; place < shown_count(table); place++) {
+        begin_row(table, shown_row(table, place));
+        for (size_t i = 0; i < count; i++) {
+            struct ut_values values =
+                ut_column_values(table->view, &columns[i], shown_row(table, place));
+
+            put_value(table, width_of(table, &columns[i]) - VALUE_WIDTH - 1, values.inclusive,
+                      values.is_partial);
+            put_value(table, VALUE_WIDTH + 1, values.exclusive, values.is_partial);
+            table->has_partial |= values.is_partial;
+        }
+        end_row(table, shown_row(table, place));
+    }
+    return count;
+}
+
+/* It repeats the unit, which a long heading loses. */
+static void explain_shared_events(const struct ut_profile *profile, struct ut_bytes *line)
+{
+    for (uint32_t i = 0; i < ut_profile_metric_count(profile); i++) {
+        const struct ut_metric *metric = ut_profile_metric(profile, i);
+        uint32_t scope = UT_QUANTITY_SCOPE(metric->quantity);
+        bool has_unit = ut_unit_is_named(metric->unit);
+
+        if (scope != UT_PER_THREAD)
+            ut_bytes_printf(line, " %s%s%s: %s.", metric->name, has_unit ? ", in " : "",
+                            has_unit ? metric->unit : "",
+                            scope == UT_PER_HOST
+                                ? "of whole hosts, on the paths of one rank of each"
+                                : "of whole processes, on their main threads' paths");
+    }
+}
+
+static void put_legend(const struct table *table)
+{
+    struct ut_bytes *line = &table->page->line;
+    size_t hidden = table->view->count - shown_count(table);
+    bool throttled = false, has_overhead = false, has_samples = false;
+
+    for (uint32_t i = 0; i < table->view->count; i++) {
+        const struct ut_sums *sums = table->view->rows[i].sums;
+
+        throttled |= sums->throttled;
+        has_samples |= sums->visits == 0 && sums->sampled_ns > 0;
+    }
+    for (size_t i = 0; i < shown_count(table); i++)
+        has_overhead |= ut_row_is_mostly_overhead(table->view, shown_row(table, i));
+    if (table->has_bytes)
+        ut_bytes_printf(line, " bytes: sent, received, read and written.");
+    if (table->has_spread)
+        ut_bytes_printf(line, " rank: the slowest.");
+    if (throttled)
+        ut_bytes_printf(line, " *: throttled.");
+    if (has_samples)
+        ut_bytes_printf(
+            line, " Functions without calls are sampled: their time is CPU time, by estimate.");
+    if (has_overhead)
+        ut_bytes_printf(line, " ~: mostly the time of measuring it.");
+    if (table->has_partial)
+        ut_bytes_printf(line, " >: some threads did not count it.");
+    explain_shared_events(table->view->profile, line);
+    if (hidden > 0)
+        ut_bytes_printf(line, " %zu shorter rows are left out; --all shows them.", hidden);
+    if (line->size > 0 && !line->failed) {
+        fputc('\n', table->stream);
+        ut_terminal_put_paragraph(table->stream, line->data + 1, table->page->width);
+    }
+    line->size = 0;
+}
+
+bool ut_page_put_tables(struct ut_page *page)
+{
+    const struct ut_view *view = page->view;
+    struct table table = { page, view, page->stream, .longest_label = NARROWEST_NAME,
+                           .has_spread = view->profile->selected_ranks > 1 };
+    size_t count = UT_ITEM_COUNT(view->columns, struct ut_column);
+
+    ut_view_choose_rows(view, view->shows_all ? view->count : MOST_ROWS, &table.shown);
+    for (uint32_t i = 0; i < view->count; i++)
+        table.has_bytes |= bytes_of(&view->rows[i]) > 0;
+    for (size_t i = 0; i < shown_count(&table); i++) {
+        int width = describe(&table, shown_row(&table, i));
+
+        table.longest_label = UT_MAX(table.longest_label, width);
+    }
+    put_times(&table);
+    for (size_t done = 0; done < count;)
+        done += put_metrics(&table, UT_ITEMS(view->columns, struct ut_column) + done, count - done);
+    put_legend(&table);
+
+    bool is_whole = !table.shown.failed && !table.label.failed && !table.source.failed;
+
+    ut_bytes_free(&table.shown);
+    ut_bytes_free(&table.label);
+    ut_bytes_free(&table.source);
+    return is_whole;
+}

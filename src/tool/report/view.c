@@ -1,0 +1,310 @@
+#include "tool/report/view.h"
+
+#include "tool/report/columns.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int by_exclusive_time(const void *one, const void *other)
+{
+    const struct ut_row *a = one, *b = other;
+    int order = UT_COMPARE(b->sums->exclusive_ns, a->sums->exclusive_ns);
+
+    return order ? order : UT_COMPARE(a->region, b->region);
+}
+
+static void build_flat(struct ut_view *view)
+{
+    const struct ut_profile *profile = view->profile;
+    uint64_t whole_ns = 0;
+
+    for (uint32_t i = 0; i < ut_profile_region_count(profile); i++) {
+        const struct ut_sums *sums = &UT_ITEMS(profile->region_sums, struct ut_sums)[i];
+
+        whole_ns += sums->exclusive_ns;
+        if (!ut_sums_are_empty(sums))
+            view->rows[view->count++] =
+                (struct ut_row){ UT_NO_PARENT, 0, i, NULL, ut_profile_region(profile, i), sums, 0 };
+    }
+    for (uint32_t i = 0; i < view->count; i++)
+        view->rows[i].whole_ns = whole_ns;
+    qsort(view->rows, view->count, sizeof *view->rows, by_exclusive_time);
+}
+
+/* The main threads come before the others, however long those have idled. */
+static size_t place_of_root(const struct ut_profile *profile, const struct ut_path *path)
+{
+    static const char *const later[] = { UT_THREAD_ROOT_NAME, UT_PHASE_ROOT_NAME,
+                                         UT_INTERVAL_ROOT_NAME };
+
+    for (size_t i = 0; path->parent == UT_NO_PARENT && i < UT_COUNT_OF(later); i++) {
+        if (strcmp(ut_profile_region(profile, path->region)->name, later[i]) == 0)
+            return i + 1;
+    }
+    return 0;
+}
+
+static int by_parent_then_time(const void *one, const void *other, void *context)
+{
+    const struct ut_profile *profile = context;
+    const struct ut_path *a = ut_profile_path(profile, *(const uint32_t *)one);
+    const struct ut_path *b = ut_profile_path(profile, *(const uint32_t *)other);
+    int order = UT_COMPARE(a->parent, b->parent);
+
+    order = order ? order : UT_COMPARE(place_of_root(profile, a), place_of_root(profile, b));
+    order = order ? order : UT_COMPARE(b->sums.inclusive_ns, a->sums.inclusive_ns);
+    return order ? order : UT_COMPARE(a, b);
+}
+
+/* For each path, and at index `count` for the parent of the roots. */
+struct family {
+    uint32_t next_child; /* a place in the sorted list */
+    uint32_t row;
+};
+
+static void add_row(struct ut_view *view, const struct ut_path *path, uint32_t parent_row)
+{
+    const struct ut_row *parent = parent_row == UT_NO_PARENT ? NULL : &view->rows[parent_row];
+
+    view->rows[view->count++] = (struct ut_row){
+        .parent = parent_row,
+        .depth = parent ? parent->depth + 1 : 0,
+        .index = (uint32_t)(path - ut_profile_path(view->profile, 0)),
+        .site = ut_profile_site(view->profile, path->site),
+        .region = ut_profile_region(view->profile, path->region),
+        .sums = &path->sums,
+        .whole_ns = parent ? parent->whole_ns : path->sums.inclusive_ns,
+    };
+}
+
+/* Without recursion, since a call tree may be as deep as the program's stack was. */
+static void walk(struct ut_view *view, const uint32_t *sorted, struct family *families)
+{
+    const struct ut_profile *profile = view->profile;
+    uint32_t count = ut_profile_path_count(profile);
+    uint32_t at = UT_NO_PARENT;
+
+    families[count].row = UT_NO_PARENT;
+    for (;;) {
+        struct family *family = &families[UT_MIN(at, count)];
+        uint32_t place = family->next_child++;
+
+        if (place < count && ut_profile_path(profile, sorted[place])->parent == at) {
+            if (ut_sums_are_empty(&ut_profile_path(profile, sorted[place])->sums))
+                continue;
+            at = sorted[place];
+            families[at].row = view->count;
+            add_row(view, ut_profile_path(profile, at), family->row);
+        } else if (at == UT_NO_PARENT) {
+            return;
+        } else {
+            at = ut_profile_path(profile, at)->parent;
+        }
+    }
+}
+
+static bool build_tree(struct ut_view *view)
+{
+    const struct ut_profile *profile = view->profile;
+    uint32_t count = ut_profile_path_count(profile);
+    uint32_t *sorted = calloc(count + 1, sizeof *sorted);
+    struct family *families = calloc(count + 1, sizeof *families);
+    bool built = sorted && families;
+
+    if (built) {
+        for (uint32_t i = 0; i < count; i++)
+            sorted[i] = i;
+        qsort_r(sorted, count, sizeof *sorted, by_parent_then_time, (void *)profile);
+        for (uint32_t place = count; place-- > 0;)
+            families[UT_MIN(ut_profile_path(profile, sorted[place])->parent, count)].next_child =
+                place;
+        walk(view, sorted, families);
+    }
+    free(sorted);
+    free(families);
+    return built;
+}
+
+/* Another tool's archive has been read twice, and its faults met twice. */
+static void list_warnings(struct ut_view *view)
+{
+    const struct ut_bytes *stored = &view->profile->warnings;
+    struct ut_cursor found =
+        ut_cursor_over(view->analysis ? &view->analysis->warnings : &view->failure);
+
+    ut_bytes_put(&view->warnings, stored->data, stored->size);
+    while (found.left > 0) {
+        const char *text = ut_cursor_text(&found);
+        bool is_new = true;
+
+        UT_EACH(const char *, earlier, *stored)
+            is_new &= strcmp(*earlier, text) != 0;
+        if (is_new)
+            *UT_APPEND(&view->warnings, const char *) = text;
+    }
+}
+
+static int by_file_time(const void *one, const void *other)
+{
+    const struct ut_file *a = *(const struct ut_file *const *)one,
+                         *b = *(const struct ut_file *const *)other;
+
+    return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns) : UT_COMPARE(a, b);
+}
+
+static int by_sampled_time(const void *one, const void *other)
+{
+    const struct ut_site *a = *(const struct ut_site *const *)one,
+                         *b = *(const struct ut_site *const *)other;
+
+    return a->sampled_ns != b->sampled_ns ? UT_COMPARE(b->sampled_ns, a->sampled_ns)
+                                          : UT_COMPARE(a, b);
+}
+
+static void list_files_and_lines(struct ut_view *view)
+{
+    UT_EACH(const struct ut_file, file, view->profile->files) {
+        if (file->ranks > 0)
+            *UT_APPEND(&view->files, const void *) = file;
+    }
+    UT_EACH(const struct ut_site, site, view->profile->sites) {
+        if (site->sampled_ns > 0)
+            *UT_APPEND(&view->lines, const void *) = site;
+    }
+    UT_SORT(view->files, void *, by_file_time);
+    UT_SORT(view->lines, void *, by_sampled_time);
+}
+
+bool ut_view_build(struct ut_view *view)
+{
+    size_t most =
+        UT_MAX(ut_profile_path_count(view->profile), ut_profile_region_count(view->profile));
+
+    view->count = 0;
+    view->rows = calloc(most + 1, sizeof *view->rows);
+    view->row_numbers = calloc(most + 1, sizeof *view->row_numbers);
+    if (!view->rows || !view->row_numbers || (!view->flat && !build_tree(view)))
+        return false;
+    if (view->flat)
+        build_flat(view);
+    for (uint32_t i = 0; i < view->count; i++)
+        view->row_numbers[view->rows[i].index] = i + 1;
+    ut_columns_of(view->profile, &view->columns);
+    if (view->has_trace && view->why_no_analysis)
+        UT_BYTES_ADD_TEXT(&view->failure, "the trace was not analysed: %s", view->why_no_analysis);
+    list_warnings(view);
+    list_files_and_lines(view);
+    return !view->columns.failed && !view->warnings.failed;
+}
+
+void ut_view_free(struct ut_view *view)
+{
+    free(view->rows);
+    free(view->row_numbers);
+    ut_bytes_free(&view->columns);
+    ut_bytes_free(&view->files);
+    ut_bytes_free(&view->lines);
+    ut_bytes_free(&view->warnings);
+    ut_bytes_free(&view->failure);
+}
+
+static int longest_first(const void *one, const void *other, void *context)
+{
+    const struct ut_view *view = context;
+    uint32_t a = *(const uint32_t *)one, b = *(const uint32_t *)other;
+    int order = UT_COMPARE(ut_row_ns(view, &view->rows[b]), ut_row_ns(view, &view->rows[a]));
+
+    return order ? order : UT_COMPARE(a, b);
+}
+
+/* It sorts no more than twice as many at a time. */
+void ut_view_choose_rows(const struct ut_view *view, size_t most, struct ut_bytes *chosen)
+{
+    const struct ut_row *shortest = NULL;
+
+    for (uint32_t i = 0; i < view->count; i++) {
+        if (!shortest || ut_row_ns(view, &view->rows[i]) > ut_row_ns(view, shortest))
+            *UT_APPEND(chosen, uint32_t) = i;
+
+        size_t count = UT_ITEM_COUNT(*chosen, uint32_t);
+
+        if (count > (i + 1 < view->count ? 2 * most : most)) {
+            qsort_r(chosen->data, count, sizeof(uint32_t), longest_first, (void *)view);
+            chosen->size = most * sizeof(uint32_t);
+            shortest = &view->rows[UT_ITEMS(*chosen, uint32_t)[most - 1]];
+        }
+    }
+    UT_SORT(*chosen, uint32_t, ut_ascending);
+}
+
+uint32_t ut_view_row_of(const struct ut_view *view, uint32_t path)
+{
+    if (path == UT_NONE)
+        return UT_NONE;
+    return view->row_numbers[view->flat ? ut_profile_path(view->profile, path)->region : path] - 1;
+}
+
+struct ut_peak_memory ut_view_peak_memory(const struct ut_view *view)
+{
+    const struct ut_process *processes = UT_ITEMS(view->profile->processes, struct ut_process);
+    struct ut_peak_memory peak = { .min = UINT64_MAX };
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(view->profile->processes, struct ut_process); i++) {
+        if (processes[i].peak_bytes == 0)
+            continue;
+        if (processes[i].peak_bytes > peak.max)
+            peak.largest_rank = processes[i].rank;
+        peak.min = UT_MIN(peak.min, processes[i].peak_bytes);
+        peak.max = UT_MAX(peak.max, processes[i].peak_bytes);
+        peak.mean += processes[i].peak_bytes;
+        peak.ranks++;
+    }
+    peak.mean /= UT_MAX(peak.ranks, 1);
+    return peak;
+}
+
+double ut_view_overhead_share(const struct ut_view *view)
+{
+    uint64_t wall_ns = UT_MAX(view->profile->job.wall_ns, 1);
+
+    return (double)UT_MIN(view->profile->cost.most_ns, wall_ns) / (double)wall_ns;
+}
+
+const char *ut_row_file(const struct ut_row *row)
+{
+    uint32_t paradigm = UT_CLASS_PARADIGM(row->region->region_class);
+    bool is_program_s = paradigm == UT_PARADIGM_USER || paradigm == UT_PARADIGM_COMPILER ||
+                        (paradigm == UT_PARADIGM_OPENMP && row->region->line > 0);
+
+    return is_program_s && *row->region->file ? row->region->file : NULL;
+}
+
+bool ut_row_has_inclusive(const struct ut_row *row)
+{
+    return row->sums->min_ns <= row->sums->max_ns || row->sums->inclusive_ns > 0;
+}
+
+bool ut_row_has_exclusive(const struct ut_row *row)
+{
+    return row->sums->min_ns <= row->sums->max_ns || row->sums->exclusive_ns > 0;
+}
+
+uint64_t ut_row_ns(const struct ut_view *view, const struct ut_row *row)
+{
+    return view->flat ? row->sums->exclusive_ns : row->sums->inclusive_ns;
+}
+
+uint64_t ut_row_overhead_ns(const struct ut_view *view, const struct ut_row *row)
+{
+    return UT_MIN(row->sums->overhead_ns, ut_row_ns(view, row));
+}
+
+bool ut_row_is_mostly_overhead(const struct ut_view *view, const struct ut_row *row)
+{
+    return ut_row_overhead_ns(view, row) > ut_row_ns(view, row) / 2;
+}
+
+uint64_t ut_row_mean_ns(const struct ut_view *view, const struct ut_row *row)
+{
+    return ut_row_ns(view, row) / UT_MAX(view->profile->selected_ranks, 1);
+}

@@ -1,0 +1,325 @@
+/* A call with several requests does not tell which have ended. So a rank counts as stuck only if
+ * all that it may be waiting for are: starting from those that run, whoever could go on is freed.
+ */
+#include "tool/status/hangs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NO_RANK UINT32_MAX
+
+/* A call that is younger may be about to get its message. */
+enum { SETTLED_NS = 250000000 };
+
+/* A request that is not waited for cannot be seen, so it may be the other end of a long transfer.
+ */
+#define LONGEST_TRANSFER_NS UINT64_C(10000000000)
+
+struct search {
+    const struct ut_scene *scene;
+    struct ut_hangs *hangs;
+    struct ut_map crowds; /* communicator -> the last sweep in which one member was free */
+    bool *is_stuck;
+    uint32_t free_ranks;
+    uint32_t *visited_from; /* by rank: the start of the walk that reached it, plus 1 */
+    uint16_t *matched;      /* by thread: its waits whose other end is waiting too */
+    uint64_t sweep;
+    bool anyone_sends_ahead;
+};
+
+static bool receives(const struct ut_spool_wait *wait, uint32_t sender,
+                     const struct ut_spool_wait *send)
+{
+    return wait->kind == UT_WAIT_RECEIVE && wait->comm == send->comm &&
+           (wait->peer == UT_WAIT_ANY || (uint32_t)wait->peer == sender) &&
+           (wait->tag == UT_WAIT_ANY || wait->tag == send->tag);
+}
+
+static bool is_rank(const struct ut_scene *scene, int32_t peer)
+{
+    return peer >= 0 && (uint32_t)peer < scene->rank_count;
+}
+
+static void match_send(struct search *search, uint32_t sender, uint32_t place)
+{
+    const struct ut_scene *scene = search->scene;
+    const struct ut_scene_thread *from = ut_scene_thread(scene, sender);
+    const struct ut_scene_rank *peer = &scene->ranks[from->place.waits[place].peer];
+
+    for (uint32_t i = peer->first_thread; i < peer->first_thread + peer->thread_count; i++) {
+        for (uint32_t k = 0; k < ut_listed_waits(ut_scene_thread(scene, i)); k++) {
+            if (receives(&ut_scene_thread(scene, i)->place.waits[k], from->rank,
+                         &from->place.waits[place])) {
+                search->matched[i] |= 1u << k;
+                search->matched[sender] |= 1u << place;
+            }
+        }
+    }
+}
+
+static bool read_waits(struct search *search)
+{
+    for (uint32_t i = 0; i < ut_scene_thread_count(search->scene); i++) {
+        const struct ut_scene_thread *thread = ut_scene_thread(search->scene, i);
+
+        for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
+            const struct ut_spool_wait *wait = &thread->place.waits[k];
+
+            if (ut_wait_is_meeting(wait) &&
+                !ut_meetings_join(&search->hangs->meetings, search->scene, thread, wait))
+                return false;
+            if (wait->kind == UT_WAIT_SEND && is_rank(search->scene, wait->peer))
+                match_send(search, i, k);
+        }
+    }
+    return true;
+}
+
+/* Only calls that were all open at one instant can be a deadlock. */
+static bool has_settled(const struct ut_scene *scene, const struct ut_scene_thread *thread)
+{
+    return thread->place.ns >= SETTLED_NS + scene->ranks[thread->rank].lag_ns;
+}
+
+/* The first of the ranks that is, or is not, stuck. */
+static uint32_t first_with(const struct search *search, const struct ut_bytes *ranks, bool is_stuck,
+                           uint32_t except)
+{
+    for (size_t i = 0; i < UT_ITEM_COUNT(*ranks, uint32_t); i++) {
+        if (search->is_stuck[UT_ITEMS(*ranks, uint32_t)[i]] == is_stuck &&
+            UT_ITEMS(*ranks, uint32_t)[i] != except)
+            return UT_ITEMS(*ranks, uint32_t)[i];
+    }
+    return NO_RANK;
+}
+
+/* It goes through a communicator's members at most once in a sweep. */
+static bool has_free_member(struct search *search, uint32_t comm)
+{
+    struct ut_map_slot *slot = ut_map_obtain(&search->crowds, comm);
+    struct ut_bytes members = { 0 };
+
+    if (slot && slot->number != UINT64_MAX && slot->number != search->sweep) {
+        ut_list_members(search->scene, comm, &members);
+        slot->number =
+            first_with(search, &members, false, NO_RANK) != NO_RANK ? UINT64_MAX : search->sweep;
+        ut_bytes_free(&members);
+    }
+    return !slot || slot->number == UINT64_MAX;
+}
+
+static bool may_end(struct search *search, const struct ut_spool_wait *wait)
+{
+    if (ut_wait_is_meeting(wait))
+        return ut_meeting_of(&search->hangs->meetings, wait)->is_open;
+    if (wait->kind == UT_WAIT_RECEIVE && wait->peer == UT_WAIT_ANY)
+        return has_free_member(search, wait->comm);
+    return !is_rank(search->scene, wait->peer) || !search->is_stuck[wait->peer];
+}
+
+static bool sends(const struct ut_scene_thread *thread)
+{
+    for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
+        if (thread->place.waits[k].kind == UT_WAIT_SEND)
+            return true;
+    }
+    return false;
+}
+
+static bool may_be_in_transfer(const struct search *search, const struct ut_scene_thread *thread)
+{
+    const struct ut_scene *scene = search->scene;
+    bool may_move = sends(thread);
+
+    for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
+        const struct ut_spool_wait *wait = &thread->place.waits[k];
+
+        may_move |= wait->kind == UT_WAIT_RECEIVE &&
+                    (is_rank(scene, wait->peer) ? scene->ranks[wait->peer].sends_ahead
+                                                : search->anyone_sends_ahead);
+    }
+    return may_move && thread->place.ns < LONGEST_TRANSFER_NS;
+}
+
+static bool joins(const struct ut_scene *scene, const struct ut_scene_thread *thread)
+{
+    return strcmp(ut_scene_call(scene, thread->place.path), "pthread_join") == 0 &&
+           has_settled(scene, thread);
+}
+
+/* A thread that has never blocked in MPI is taken not to be the one that would send. One that joins
+ * another goes on only after that one has. */
+static bool decides(const struct ut_scene *scene, uint32_t index)
+{
+    const struct ut_scene_thread *thread = ut_scene_thread(scene, index);
+    const struct ut_scene_rank *rank = &scene->ranks[thread->rank];
+
+    if (!thread->uses_mpi || !joins(scene, thread))
+        return thread->uses_mpi;
+    for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++) {
+        if (!ut_scene_thread(scene, i)->uses_mpi && !joins(scene, ut_scene_thread(scene, i)))
+            return true;
+    }
+    return false;
+}
+
+/* Of a job that was killed, it is often not known how long a call had lasted. */
+static bool may_go_on(struct search *search, uint32_t index)
+{
+    const struct ut_scene_thread *thread = ut_scene_thread(search->scene, index);
+    bool has_unmatched = false;
+
+    if (((search->scene->is_running || sends(thread)) && !has_settled(search->scene, thread)) ||
+        (thread->place.wait_count > UT_MAX_WAITS && search->free_ranks > 0))
+        return true;
+    for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
+        if (search->matched[index] >> k & 1)
+            continue;
+        if (may_end(search, &thread->place.waits[k]))
+            return true;
+        has_unmatched = true;
+    }
+    return !has_unmatched;
+}
+
+static bool is_free(struct search *search, uint32_t number)
+{
+    const struct ut_scene_rank *rank = &search->scene->ranks[number];
+    bool has_waiter = false;
+
+    for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++) {
+        if (!decides(search->scene, i))
+            continue;
+        if (may_go_on(search, i))
+            return true;
+        has_waiter = true;
+    }
+    return !has_waiter;
+}
+
+/* Sweeps go up and down in turn, since ranks mostly wait in chains of neighbours. */
+static void free_ranks(struct search *search)
+{
+    uint32_t count = search->scene->rank_count;
+
+    memset(search->is_stuck, true, count);
+    for (uint32_t before = UINT32_MAX; before != search->free_ranks;) {
+        before = search->free_ranks;
+        search->sweep++;
+        for (size_t i = 0; i < ut_meeting_count(&search->hangs->meetings); i++) {
+            struct ut_meeting *meeting = ut_meeting_at(&search->hangs->meetings, i);
+
+            meeting->is_open =
+                meeting->missing.size == 0 ||
+                (meeting->needs_all
+                     ? first_with(search, &meeting->missing, true, NO_RANK) == NO_RANK
+                     : first_with(search, &meeting->missing, false, NO_RANK) != NO_RANK);
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t rank = search->sweep % 2 ? i : count - 1 - i;
+
+            if (search->is_stuck[rank] && is_free(search, rank)) {
+                search->is_stuck[rank] = false;
+                search->free_ranks++;
+            }
+        }
+    }
+}
+
+static uint32_t waiter_of(const struct ut_scene *scene, uint32_t rank)
+{
+    uint32_t index = scene->ranks[rank].first_thread;
+
+    while (!decides(scene, index))
+        index++;
+    return index;
+}
+
+/* One of the stuck ranks that a stuck one waits for. */
+static uint32_t awaited_by(const struct search *search, uint32_t rank)
+{
+    uint32_t index = waiter_of(search->scene, rank), place = 0;
+    struct ut_bytes members = { 0 };
+
+    while (search->matched[index] >> place & 1)
+        place++;
+
+    const struct ut_spool_wait *wait = &ut_scene_thread(search->scene, index)->place.waits[place];
+
+    if (ut_wait_is_meeting(wait))
+        return first_with(search, &ut_meeting_of(&search->hangs->meetings, wait)->missing, true,
+                          NO_RANK);
+    if (wait->peer != UT_WAIT_ANY)
+        return (uint32_t)wait->peer;
+    ut_list_members(search->scene, wait->comm, &members);
+
+    uint32_t other = first_with(search, &members, true, rank);
+
+    ut_bytes_free(&members);
+    return other == NO_RANK ? rank : other;
+}
+
+static void add_cycle(struct search *search, uint32_t first)
+{
+    struct ut_cycle cycle = { .is_certain = true };
+    uint32_t rank = first;
+
+    do {
+        uint32_t index = waiter_of(search->scene, rank);
+        const struct ut_scene_thread *thread = ut_scene_thread(search->scene, index);
+
+        ut_bytes_put_u32(&cycle.threads, index);
+        cycle.is_certain &= !search->matched[index] && has_settled(search->scene, thread) &&
+                            !may_be_in_transfer(search, thread);
+    } while ((rank = awaited_by(search, rank)) != first);
+    search->hangs->cycles.failed |= cycle.threads.failed;
+    ut_bytes_put(&search->hangs->cycles, &cycle, sizeof cycle);
+}
+
+static void find_cycles(struct search *search)
+{
+    for (uint32_t start = 0; start < search->scene->rank_count; start++) {
+        uint32_t rank = start;
+
+        for (; rank != NO_RANK && search->is_stuck[rank] && !search->visited_from[rank];
+             rank = awaited_by(search, rank))
+            search->visited_from[rank] = start + 1;
+        if (rank != NO_RANK && search->visited_from[rank] == start + 1)
+            add_cycle(search, rank);
+    }
+}
+
+bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_scene *scene)
+{
+    struct search search = {
+        .scene = scene,
+        .hangs = hangs,
+        .is_stuck = calloc(scene->rank_count, sizeof *search.is_stuck),
+        .visited_from = calloc(scene->rank_count, sizeof *search.visited_from),
+        .matched = calloc(ut_scene_thread_count(scene) + 1, sizeof *search.matched),
+    };
+
+    *hangs = (struct ut_hangs){ 0 };
+    for (uint32_t rank = 0; rank < scene->rank_count; rank++)
+        search.anyone_sends_ahead |= scene->ranks[rank].sends_ahead;
+
+    bool has_room = search.is_stuck && search.visited_from && search.matched && read_waits(&search);
+
+    if (has_room) {
+        free_ranks(&search);
+        find_cycles(&search);
+    }
+    ut_map_free(&search.crowds);
+    free(search.is_stuck);
+    free(search.visited_from);
+    free(search.matched);
+    return has_room && !hangs->cycles.failed;
+}
+
+void ut_hangs_free(struct ut_hangs *hangs)
+{
+    for (size_t i = 0; i < UT_ITEM_COUNT(hangs->cycles, struct ut_cycle); i++)
+        ut_bytes_free(&UT_ITEMS(hangs->cycles, struct ut_cycle)[i].threads);
+    ut_meetings_free(&hangs->meetings);
+    ut_bytes_free(&hangs->cycles);
+}

@@ -1,0 +1,22 @@
+/* Who waits for whom in a scene: the ranks that collectives lack, and cycles that cannot end. */
+#ifndef UT_HANGS_H
+#define UT_HANGS_H
+
+#include "tool/status/meetings.h"
+
+/* Each thread waits for the next one's rank, and the last for the first's. */
+struct ut_cycle {
+    struct ut_bytes threads; /* uint32_t of the scene */
+    bool is_certain;         /* else a message may be on its way */
+};
+
+struct ut_hangs {
+    struct ut_meetings meetings;
+    struct ut_bytes cycles; /* struct ut_cycle */
+};
+
+/* False if memory has run out. Free them either way. */
+bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_scene *scene);
+void ut_hangs_free(struct ut_hangs *hangs);
+
+#endif

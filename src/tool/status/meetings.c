@@ -1,0 +1,123 @@
+#include "tool/status/meetings.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static uint64_t key_of(const struct ut_spool_wait *wait)
+{
+    return UT_PAIR(wait->comm, wait->kind == UT_WAIT_FINALIZE ? 0 : wait->tag);
+}
+
+static int rising(const void *one, const void *other)
+{
+    return UT_COMPARE(*(const uint32_t *)one, *(const uint32_t *)other);
+}
+
+void ut_list_members(const struct ut_scene *scene, uint32_t comm, struct ut_bytes *members)
+{
+    for (int side = UT_COMM_GROUP; side <= UT_COMM_OTHER_GROUP; side++) {
+        uint32_t group = ut_catalog_entry(&scene->catalog, comm)->key.refs[side];
+        struct ut_cursor runs = { group ? ut_catalog_bytes(&scene->catalog, group) : "",
+                                  group ? ut_catalog_entry(&scene->catalog, group)->size : 0,
+                                  false };
+
+        while (runs.left > 0) {
+            struct ut_rank_run run;
+
+            ut_cursor_copy(&runs, &run, sizeof run);
+            for (int64_t i = 0;
+                 i < run.count && UT_ITEM_COUNT(*members, uint32_t) < scene->rank_count; i++)
+                ut_bytes_put_u32(members,
+                                 (uint32_t)(run.first + i * run.stride) % scene->rank_count);
+        }
+    }
+    if (members->size > 0)
+        qsort(members->data, UT_ITEM_COUNT(*members, uint32_t), sizeof(uint32_t), rising);
+}
+
+static bool has_come(const struct ut_scene *scene, uint32_t rank, const struct ut_spool_wait *wait)
+{
+    const struct ut_scene_rank *known = &scene->ranks[rank];
+    const struct ut_map_slot *tally = ut_map_find(
+        &scene->tallies, UT_PAIR(ut_catalog_ordinal(&scene->catalog, wait->comm) + 1, rank));
+
+    if (wait->kind == UT_WAIT_COLLECTIVE)
+        return (int32_t)((uint32_t)(tally ? tally->number : 0) - (uint32_t)wait->tag) >= 0;
+    for (uint32_t i = 0; i < known->thread_count; i++) {
+        if (ut_scene_thread(scene, known->first_thread + i)->place.waits[0].kind ==
+            UT_WAIT_FINALIZE)
+            return true;
+    }
+    return known->state == UT_RANK_STOPPED;
+}
+
+static void add_meeting(struct ut_meetings *meetings, const struct ut_scene *scene,
+                        const struct ut_scene_thread *thread, const struct ut_spool_wait *wait)
+{
+    uint32_t role = thread->place.role;
+    struct ut_meeting meeting = { .comm = wait->comm,
+                                  .path = thread->place.path,
+                                  .needs_all = wait->kind == UT_WAIT_FINALIZE ||
+                                               role == UT_ROLE_BARRIER ||
+                                               role == UT_ROLE_COLL_ALL2ALL };
+    struct ut_bytes members = { 0 };
+
+    ut_list_members(scene, wait->comm, &members);
+    for (size_t i = 0; i < UT_ITEM_COUNT(members, uint32_t); i++) {
+        uint32_t rank = UT_ITEMS(members, uint32_t)[i];
+
+        if (scene->ranks[rank].state != UT_RANK_UNKNOWN && !has_come(scene, rank, wait))
+            ut_bytes_put_u32(&meeting.missing, rank);
+    }
+    ut_bytes_put(&meetings->list, &meeting, sizeof meeting);
+    ut_bytes_free(&members);
+}
+
+static bool is_request(const struct ut_scene *scene, uint32_t path)
+{
+    return ut_starts_with(ut_scene_call(scene, path), "MPI_Wait");
+}
+
+bool ut_meetings_join(struct ut_meetings *meetings, const struct ut_scene *scene,
+                      const struct ut_scene_thread *thread, const struct ut_spool_wait *wait)
+{
+    struct ut_map_slot *slot = ut_map_obtain(&meetings->places, key_of(wait));
+
+    if (slot && slot->number == 0) {
+        add_meeting(meetings, scene, thread, wait);
+        slot->number = UT_ITEM_COUNT(meetings->list, struct ut_meeting);
+    }
+    if (!slot || meetings->list.failed)
+        return false;
+
+    struct ut_meeting *meeting = ut_meeting_at(meetings, slot->number - 1);
+    bool is_alone =
+        ut_catalog_entry(&scene->catalog, wait->comm)->key.refs[UT_COMM_GROUP] == 0 ||
+        ut_catalog_entry(&scene->catalog,
+                         ut_catalog_entry(&scene->catalog, wait->comm)->key.refs[UT_COMM_GROUP])
+                ->size == 0;
+
+    ut_bytes_put_u32(&meeting->waiting, thread->rank);
+    if (!is_alone && !is_request(scene, meeting->path) && !is_request(scene, thread->place.path) &&
+        ut_catalog_entry(&scene->catalog, meeting->path)->key.refs[1] !=
+            ut_catalog_entry(&scene->catalog, thread->place.path)->key.refs[1])
+        meeting->other_path = thread->place.path;
+    return true;
+}
+
+const struct ut_meeting *ut_meeting_of(const struct ut_meetings *meetings,
+                                       const struct ut_spool_wait *wait)
+{
+    return ut_meeting_at(meetings, ut_map_find(&meetings->places, key_of(wait))->number - 1);
+}
+
+void ut_meetings_free(struct ut_meetings *meetings)
+{
+    for (size_t i = 0; i < ut_meeting_count(meetings); i++) {
+        ut_bytes_free(&ut_meeting_at(meetings, i)->waiting);
+        ut_bytes_free(&ut_meeting_at(meetings, i)->missing);
+    }
+    ut_bytes_free(&meetings->list);
+    ut_map_free(&meetings->places);
+}

@@ -1,0 +1,208 @@
+#include "tool/status/scene.h"
+
+#include "base/text.h"
+#include "tool/recover/liveness.h"
+#include "tool/recover/salvage.h"
+#include "tool/recover/team.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct work {
+    struct ut_scene *scene;
+    const struct ut_remains *remains;
+    bool has_spools, is_unified, is_locked;
+};
+
+static bool sends_ahead(const struct ut_spool_reader *spool)
+{
+    static const char *const calls[] = { "MPI_Isend",  "MPI_Issend", "MPI_Ibsend",
+                                         "MPI_Irsend", "MPI_Bsend",  "MPI_Start" };
+
+    for (uint32_t i = 0; i < ut_spool_location_count(spool); i++) {
+        const struct ut_location_view *location = ut_spool_location(spool, i);
+
+        for (uint32_t k = 0; k < location->node_count; k++) {
+            const char *name =
+                ut_spool_definition(spool, ut_spool_node(location, k)->region)->bytes;
+
+            for (size_t call = 0; call < UT_COUNT_OF(calls); call++) {
+                if (ut_starts_with(name, calls[call]))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void note_rank(const struct work *work, uint32_t number, const struct ut_salvage *salvage,
+                      const struct ut_timeline *timeline)
+{
+    struct ut_scene *scene = work->scene;
+    const struct ut_spool_checkpoint *checkpoint = salvage->spool.checkpoint;
+    struct ut_scene_rank *rank = &scene->ranks[number];
+    uint64_t now = ut_time_of_day_ns();
+
+    if (salvage->is_missing)
+        return;
+
+    /* Checkpoints stop on a full disk, in a suspended job, and while the results are written. */
+    bool is_running =
+        salvage->is_running ||
+        (work->is_locked && checkpoint && !ut_is_this_machine(&salvage->spool.header->identity));
+
+    rank->state = !is_running            ? UT_RANK_ENDED
+                  : salvage->had_stopped ? UT_RANK_STOPPED
+                                         : UT_RANK_RUNNING;
+    rank->pid = salvage->spool.header->identity.pid;
+    memcpy(rank->host, salvage->spool.header->identity.host, sizeof rank->host);
+    if (checkpoint)
+        rank->age_ns = now - UT_MIN(now - 1, checkpoint->reading.real_ns);
+    rank->seen_ns = ut_timeline_ns(timeline, timeline->end_ticks);
+    rank->sends_ahead = sends_ahead(&salvage->spool);
+    scene->is_running |= is_running;
+}
+
+/* Until the root's catalog is at hand, paths and communicators are ordinals plus 1. */
+static void note_threads(struct ut_scene *scene, uint32_t rank, const struct ut_unified *unified)
+{
+    const struct ut_spool_reader *spool = unified->spool;
+    const uint32_t *paths = UT_ITEMS(unified->paths, uint32_t);
+    bool is_midway = spool->header->gaps & UT_GAP_UNFINISHED;
+
+    for (uint32_t i = 0; paths && is_midway && i < ut_spool_location_count(spool); i++) {
+        const struct ut_location_view *location = ut_spool_location(spool, i);
+        struct ut_scene_thread thread = { .rank = rank,
+                                          .thread = i,
+                                          .uses_mpi = location->waiting };
+
+        if (ut_place_find(&thread.place, unified, location, paths, unified->timeline.end_ticks)) {
+            thread.place.path = ut_catalog_ordinal(&unified->catalog, thread.place.path) + 1;
+            for (uint32_t k = 0; k < UT_MAX_WAITS; k++)
+                thread.place.waits[k].comm =
+                    ut_catalog_ordinal(&unified->catalog, thread.place.waits[k].comm) + 1;
+            ut_bytes_put(&scene->threads, &thread, sizeof thread);
+        }
+        paths += location->node_count;
+    }
+    for (size_t i = 0; i < UT_ITEM_COUNT(spool->tallies, void *); i++) {
+        const struct ut_spool_tally *tally =
+            UT_ITEMS(spool->tallies, const struct ut_spool_tally *)[i];
+        struct ut_map_slot *slot =
+            tally->count
+                ? ut_map_obtain(&scene->tallies,
+                                UT_PAIR(ut_unified_ordinal(unified, tally->comm) + 1, rank))
+                : NULL;
+
+        if (slot)
+            slot->number = tally->count;
+    }
+}
+
+static void look_at_rank(struct ut_transport *transport, void *context)
+{
+    struct work *work = context;
+    struct ut_scene *scene = work->scene;
+    struct ut_unified unified = { 0 };
+    struct ut_salvage salvage;
+    uint64_t before = ut_time_of_day_ns();
+
+    /* The clock is read after the file, and this process may have been held up in between. */
+    ut_salvage_open(&salvage, work->remains, transport->rank, false);
+    if (salvage.is_running && !salvage.spool.checkpoint)
+        scene->ranks[transport->rank].lag_ns = ut_time_of_day_ns() - before;
+    work->has_spools = ut_salvage_choose_root(&salvage, transport);
+    if (work->has_spools && ut_unify(&unified, transport, salvage.is_usable ? &salvage.spool : NULL,
+                                     salvage.is_usable ? salvage.spool.header->end_ticks : 0)) {
+        note_rank(work, transport->rank, &salvage, &unified.timeline);
+        note_threads(scene, transport->rank, &unified);
+        if (ut_tree_is_root(transport)) {
+            work->is_unified = true;
+            scene->elapsed_ns = unified.timeline.job_length_ns;
+            scene->catalog = unified.catalog;
+            unified.catalog = (struct ut_catalog){ 0 };
+        }
+    }
+    ut_unified_free(&unified);
+    ut_salvage_close(&salvage);
+}
+
+static int by_rank(const void *one, const void *other)
+{
+    const struct ut_scene_thread *a = one, *b = other;
+
+    return UT_COMPARE(UT_PAIR(a->rank, a->thread), UT_PAIR(b->rank, b->thread));
+}
+
+/* Ranks are read one after another, and some from checkpoints. */
+static void find_lags(struct ut_scene *scene)
+{
+    enum ut_rank_state usual = scene->is_running ? UT_RANK_RUNNING : UT_RANK_ENDED;
+    uint64_t earliest = UINT64_MAX;
+
+    for (uint32_t i = 0; i < scene->rank_count; i++) {
+        const struct ut_scene_rank *rank = &scene->ranks[i];
+
+        /* One that is known to have ended stays as it was. */
+        if (rank->state == usual && (scene->is_running || rank->age_ns > 0))
+            earliest = UT_MIN(earliest, rank->seen_ns - UT_MIN(rank->seen_ns, rank->lag_ns));
+    }
+    for (uint32_t i = 0; i < scene->rank_count; i++)
+        scene->ranks[i].lag_ns =
+            scene->ranks[i].seen_ns - UT_MIN(scene->ranks[i].seen_ns, earliest);
+}
+
+static bool settle(struct ut_scene *scene)
+{
+    struct ut_bytes paths = { 0 }, comms = { 0 };
+
+    ut_bytes_put_u32(&paths, 0);
+    ut_bytes_put_u32(&comms, 0);
+    ut_catalog_list(&scene->catalog, UT_KIND_PATH, &paths);
+    ut_catalog_list(&scene->catalog, UT_KIND_COMM, &comms);
+
+    bool has_room = !paths.failed && !comms.failed && !scene->threads.failed;
+
+    if (scene->threads.size > 0)
+        qsort(scene->threads.data, ut_scene_thread_count(scene), sizeof(struct ut_scene_thread),
+              by_rank);
+    for (uint32_t i = ut_scene_thread_count(scene); has_room && i-- > 0;) {
+        struct ut_scene_thread *thread = ut_scene_thread(scene, i);
+
+        scene->ranks[thread->rank].first_thread = i;
+        scene->ranks[thread->rank].thread_count++;
+        thread->place.path = UT_ITEMS(paths, uint32_t)[thread->place.path];
+        for (uint32_t k = 0; k < UT_MAX_WAITS; k++)
+            thread->place.waits[k].comm = UT_ITEMS(comms, uint32_t)[thread->place.waits[k].comm];
+    }
+    find_lags(scene);
+    ut_bytes_free(&paths);
+    ut_bytes_free(&comms);
+    return has_room;
+}
+
+const char *ut_scene_take(struct ut_scene *scene, const struct ut_remains *remains)
+{
+    struct work work = { .scene = scene,
+                         .remains = remains,
+                         .has_spools = true,
+                         .is_locked =
+                             !remains->is_unborn && ut_directory_is_live(remains->directory) };
+
+    *scene = (struct ut_scene){ .rank_count = remains->marker.ranks };
+    scene->ranks = calloc(scene->rank_count, sizeof *scene->ranks);
+    if (scene->ranks &&
+        ut_team_run((struct ut_team){ .size = scene->rank_count }, look_at_rank, &work) &&
+        work.is_unified && settle(scene))
+        return NULL;
+    return work.has_spools ? "the spools cannot be read, since memory ran out or one is damaged"
+                           : "the job has no spool that can be read here, or none yet";
+}
+
+void ut_scene_free(struct ut_scene *scene)
+{
+    ut_catalog_free(&scene->catalog);
+    ut_bytes_free(&scene->threads);
+    ut_map_free(&scene->tallies);
+    free(scene->ranks);
+}

@@ -1,0 +1,169 @@
+/* The status as JSON. Scripts rely on its keys: add, but never rename or remove. */
+#include "base/text.h"
+#include "tool/status/status_views.h"
+
+#include <jansson.h>
+
+enum { JSON_FORMAT = 1 };
+
+static json_t *text_of(const char *text)
+{
+    struct ut_bytes valid = { 0 };
+
+    ut_text_put_terminated(&valid, text);
+
+    json_t *string = json_string(ut_bytes_text(&valid));
+
+    ut_bytes_free(&valid);
+    return string;
+}
+
+static json_t *numbers_of(const struct ut_bytes *list)
+{
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(*list, uint32_t); i++)
+        json_array_append_new(array, json_integer(UT_ITEMS(*list, uint32_t)[i]));
+    return array;
+}
+
+static json_t *comm_of(const struct ut_catalog *catalog, uint32_t comm)
+{
+    struct ut_bytes name = { 0 };
+
+    if (comm)
+        ut_place_put_comm(&name, catalog, comm);
+
+    json_t *string = comm ? text_of(ut_bytes_text(&name)) : json_null();
+
+    ut_bytes_free(&name);
+    return string;
+}
+
+static json_t *name_of(const struct ut_catalog *catalog, uint32_t path)
+{
+    return text_of(ut_catalog_bytes(catalog, ut_catalog_entry(catalog, path)->key.refs[1]));
+}
+
+static json_t *site_of(const struct ut_catalog *catalog, uint32_t path)
+{
+    uint32_t site = ut_catalog_entry(catalog, path)->key.refs[2];
+
+    if (!site)
+        return json_null();
+
+    uint32_t line = ut_catalog_entry(catalog, site)->key.numbers[0];
+    json_t *place = text_of(ut_catalog_second_text(catalog, site));
+
+    return json_pack("{so so? so? so*}", "function", text_of(ut_catalog_bytes(catalog, site)),
+                     "file", line ? place : NULL, "line", line ? json_integer(line) : NULL,
+                     "address", line ? NULL : place);
+}
+
+static json_t *waits_of(const struct ut_catalog *catalog, const struct ut_place *place)
+{
+    static const char *const kinds[] = { "unknown", "send", "receive", "collective", "finalize" };
+    json_t *array = json_array();
+
+    for (uint32_t i = 0; i < UT_MIN(place->wait_count, UT_MAX_WAITS); i++) {
+        const struct ut_spool_wait *wait = &place->waits[i];
+        bool has_tag = (wait->kind == UT_WAIT_SEND || wait->kind == UT_WAIT_RECEIVE) &&
+                       wait->tag != UT_WAIT_ANY;
+
+        json_array_append_new(array,
+                              json_pack("{ss so? so? so}", "kind", kinds[wait->kind], "peer",
+                                        wait->peer == UT_WAIT_ANY ? NULL : json_integer(wait->peer),
+                                        "tag", has_tag ? json_integer(wait->tag) : NULL,
+                                        "communicator", comm_of(catalog, wait->comm)));
+    }
+    return array;
+}
+
+static json_t *thread_of(const struct ut_catalog *catalog, const struct ut_scene_thread *thread)
+{
+    const struct ut_place *place = &thread->place;
+    json_t *names = json_array();
+
+    for (uint32_t path = place->path; path; path = ut_catalog_entry(catalog, path)->key.refs[0])
+        json_array_insert_new(names, 0, name_of(catalog, path));
+    return json_pack("{sI sI so so sf sb so}", "rank", (json_int_t)thread->rank, "thread",
+                     (json_int_t)thread->thread, "path", names, "site",
+                     site_of(catalog, place->path), "seconds", (double)place->ns / 1e9, "polling",
+                     place->is_polling, "waits", waits_of(catalog, place));
+}
+
+static json_t *rank_of(const struct ut_scene *scene, uint32_t number)
+{
+    static const char *const states[] = { "unknown", "running", "finishing", "ended" };
+    const struct ut_scene_rank *rank = &scene->ranks[number];
+    bool is_known = rank->state != UT_RANK_UNKNOWN;
+
+    return json_pack("{sI ss so? so? so?}", "rank", (json_int_t)number, "state",
+                     states[rank->state], "host", is_known ? text_of(rank->host) : NULL, "pid",
+                     is_known ? json_integer((json_int_t)rank->pid) : NULL, "checkpoint_age_s",
+                     rank->age_ns ? json_real((double)rank->age_ns / 1e9) : NULL);
+}
+
+static json_t *cycle_of(const struct ut_scene *scene, const struct ut_cycle *cycle)
+{
+    json_t *ranks = json_array();
+
+    for (size_t i = 0; i < UT_ITEM_COUNT(cycle->threads, uint32_t); i++)
+        json_array_append_new(
+            ranks,
+            json_integer(ut_scene_thread(scene, UT_ITEMS(cycle->threads, uint32_t)[i])->rank));
+    return json_pack("{so sb}", "ranks", ranks, "certain", cycle->is_certain);
+}
+
+static json_t *meeting_of(const struct ut_catalog *catalog, const struct ut_meeting *meeting)
+{
+    return json_pack("{so so so so so so?}", "call", name_of(catalog, meeting->path), "site",
+                     site_of(catalog, meeting->path), "communicator",
+                     comm_of(catalog, meeting->comm), "waiting", numbers_of(&meeting->waiting),
+                     "missing", numbers_of(&meeting->missing), "other_call",
+                     meeting->other_path ? name_of(catalog, meeting->other_path) : NULL);
+}
+
+static bool fill(json_t *object, const struct ut_scene *scene, const struct ut_hangs *hangs)
+{
+    int failed =
+        json_object_set_new(object, "program", text_of(ut_scene_program(scene))) |
+        json_object_set_new(object, "elapsed_s", json_real((double)scene->elapsed_ns / 1e9));
+
+    for (uint32_t rank = 0; rank < scene->rank_count; rank++)
+        failed |= json_array_append_new(json_object_get(object, "ranks"), rank_of(scene, rank));
+    for (uint32_t i = 0; i < ut_scene_thread_count(scene); i++)
+        failed |= json_array_append_new(json_object_get(object, "threads"),
+                                        thread_of(&scene->catalog, ut_scene_thread(scene, i)));
+    for (size_t i = 0; i < UT_ITEM_COUNT(hangs->cycles, struct ut_cycle); i++)
+        failed |=
+            json_array_append_new(json_object_get(object, "deadlocks"),
+                                  cycle_of(scene, &UT_ITEMS(hangs->cycles, struct ut_cycle)[i]));
+    for (size_t i = 0; i < ut_meeting_count(&hangs->meetings); i++) {
+        const struct ut_meeting *meeting = ut_meeting_at(&hangs->meetings, i);
+
+        if (meeting->missing.size > 0 || meeting->other_path)
+            failed |= json_array_append_new(json_object_get(object, "collectives"),
+                                            meeting_of(&scene->catalog, meeting));
+    }
+    return !failed;
+}
+
+bool ut_status_write_json(const struct ut_status *status, FILE *stream)
+{
+    const struct ut_scene *scene = status->scene;
+    /* clang-format off */
+    json_t *object = json_pack("{si so? ss sn sn s[] s[] s[] s[]}",
+        "format", JSON_FORMAT,
+        "directory", *status->directory ? text_of(status->directory) : NULL,
+        "state", !scene ? "finished" : scene->is_running ? "running" : "ended",
+        "program", "elapsed_s", "deadlocks", "collectives", "ranks", "threads");
+    /* clang-format on */
+    bool is_written = object && (!scene || fill(object, scene, status->hangs)) &&
+                      json_dumpf(object, stream, JSON_INDENT(1)) == 0;
+
+    if (is_written)
+        fputc('\n', stream);
+    json_decref(object);
+    return is_written;
+}

@@ -1,0 +1,223 @@
+/* An archive's regions, call sites and metrics. */
+#include "results/archive/ids.h"
+#include "tool/trace/records.h"
+
+#include <math.h>
+#include <otf2/otf2.h>
+#include <strings.h>
+
+static bool starts(const char *name, const char *with)
+{
+    return strncasecmp(name, with, strlen(with)) == 0;
+}
+
+/* EZTrace calls every region the user's, so its MPI and pthread calls go by their names. */
+static enum ut_paradigm paradigm_of(const struct ut_record *record, const char *name,
+                                    bool trusts_names)
+{
+    uint32_t paradigm = record->fields[3], role = record->fields[4];
+
+    if (paradigm == OTF2_PARADIGM_MPI || (trusts_names && starts(name, "MPI_")))
+        return UT_PARADIGM_MPI;
+    if (paradigm == OTF2_PARADIGM_PTHREAD || (trusts_names && starts(name, "pthread_")))
+        return UT_PARADIGM_PTHREAD;
+    if (paradigm == OTF2_PARADIGM_OPENMP)
+        return UT_PARADIGM_OPENMP;
+    /* OTF2 has no paradigm for I/O. */
+    if (role == OTF2_REGION_ROLE_FILE_IO || role == OTF2_REGION_ROLE_FILE_IO_METADATA)
+        return UT_PARADIGM_IO;
+    return paradigm == OTF2_PARADIGM_COMPILER ? UT_PARADIGM_COMPILER : UT_PARADIGM_USER;
+}
+
+static enum ut_trace_role role_of_mpi(const char *name)
+{
+    static const char *const polls[] = { "MPI_Test",    "MPI_Iprobe", "MPI_Improbe",
+                                         "MPI_Probe",   "MPI_Mprobe", "MPI_Request_get_status",
+                                         "MPI_Win_test" };
+
+    for (size_t i = 0; i < UT_COUNT_OF(polls); i++) {
+        if (starts(name, polls[i]))
+            return UT_TRACE_POLL;
+    }
+    if (ut_names_mpi_call(name, "MPI_Init"))
+        return UT_TRACE_INIT;
+    return ut_names_mpi_call(name, "MPI_Finalize") ? UT_TRACE_FINALIZE : UT_TRACE_MPI;
+}
+
+/* The name of a construct has that of its file in it. pthread_cond_clockwait ends by taking a lock,
+ * but it waits for the condition. */
+static bool names_a_lock(const char *name)
+{
+    return *name != '!' && strcasestr(name, "lock") && !starts(name, "pthread_cond");
+}
+
+static enum ut_trace_role role_of(const struct ut_record *record, const char *name,
+                                  enum ut_paradigm paradigm)
+{
+    uint32_t role = record->fields[4];
+
+    if (paradigm == UT_PARADIGM_MPI)
+        return role_of_mpi(name);
+    if (paradigm != UT_PARADIGM_PTHREAD && paradigm != UT_PARADIGM_OPENMP)
+        return UT_TRACE_PLAIN;
+    if (starts(name, "pthread_barrier_wait") || role == OTF2_REGION_ROLE_BARRIER ||
+        role == OTF2_REGION_ROLE_IMPLICIT_BARRIER)
+        return UT_TRACE_BARRIER;
+    return names_a_lock(name) || role == OTF2_REGION_ROLE_CRITICAL ? UT_TRACE_LOCK : UT_TRACE_PLAIN;
+}
+
+/* A role that the profile has no name for counts as a function. */
+static uint32_t class_of(const struct ut_record *record, enum ut_paradigm paradigm)
+{
+    uint32_t stated = record->fields[4] == OTF2_REGION_ROLE_TASK_UNTIED ? OTF2_REGION_ROLE_TASK
+                                                                        : record->fields[4];
+    uint32_t role = 0;
+
+    while (role < UT_ROLES && ut_role_id(role) != stated)
+        role++;
+
+    /* The analysis takes these for OpenMP's, and OpenACC has some of them too. */
+    bool is_of_teams =
+        role == UT_ROLE_PARALLEL || role == UT_ROLE_TASK || role == UT_ROLE_TASK_CREATE;
+
+    if (role == UT_ROLES || (is_of_teams && paradigm != UT_PARADIGM_OPENMP))
+        role = UT_ROLE_FUNCTION;
+    return UT_REGION_CLASS(paradigm, role);
+}
+
+static uint64_t hash_of_region(const struct ut_record *record, const char *name, const char *file)
+{
+    uint64_t hash = ut_hash_bytes(0, &record->fields[2], 3 * sizeof *record->fields);
+
+    return ut_key_of(ut_hash_bytes(hash, name, strlen(name)), ut_hash_bytes(0, file, strlen(file)));
+}
+
+static void resolve_regions(const struct ut_records *records)
+{
+    struct ut_trace *trace = records->trace;
+    struct ut_map seen = { 0 };
+    bool trusts_names = true;
+
+    trace->flush_region = UT_NONE;
+    UT_EACH_RECORD(record, UT_RECORD_REGION)
+        trusts_names &= record->fields[3] == OTF2_PARADIGM_USER;
+    UT_EACH_RECORD(record, UT_RECORD_REGION) {
+        const char *name = ut_trace_string(trace, record->fields[0]);
+        const char *file = ut_trace_string(trace, record->fields[1]);
+        struct ut_map_slot *slot = ut_map_slot(&seen, hash_of_region(record, name, file));
+        enum ut_paradigm paradigm = paradigm_of(record, name, trusts_names);
+
+        if (slot->number == 0) {
+            *UT_APPEND(&trace->regions, struct ut_trace_region) =
+                (struct ut_trace_region){ name, file, record->fields[2], class_of(record, paradigm),
+                                          role_of(record, name, paradigm) };
+            slot->number = UT_ITEM_COUNT(trace->regions, struct ut_trace_region);
+        }
+        if (record->fields[3] == OTF2_PARADIGM_MEASUREMENT_SYSTEM &&
+            strcmp(name, "TRACE BUFFER FLUSH") == 0)
+            trace->flush_region = (uint32_t)slot->number - 1;
+        trace->uses_mpi |= paradigm == UT_PARADIGM_MPI;
+        ut_trace_name(trace, UT_SPACE_REGION, record->ref, slot->number - 1);
+    }
+    UT_EACH_RECORD(record, UT_RECORD_CONTEXT)
+        ut_trace_name(trace, UT_SPACE_CONTEXT, record->ref,
+                      ut_trace_find(trace, UT_SPACE_REGION, record->fields[0]));
+    ut_map_free(&seen);
+}
+
+static void resolve_sources(const struct ut_records *records)
+{
+    struct ut_trace *trace = records->trace;
+
+    trace->source_attribute = trace->stack_attribute = UT_NONE;
+    UT_EACH_RECORD(record, UT_RECORD_ATTRIBUTE) {
+        const char *name = ut_trace_string(trace, record->fields[0]);
+
+        if (strcmp(name, UT_SOURCE_ATTRIBUTE_NAME) == 0)
+            trace->source_attribute = (uint32_t)record->ref;
+        if (strcmp(name, UT_STACK_ATTRIBUTE_NAME) == 0)
+            trace->stack_attribute = (uint32_t)record->ref;
+    }
+    UT_EACH_RECORD(record, UT_RECORD_SOURCE) {
+        ut_trace_name(trace, UT_SPACE_SOURCE, record->ref,
+                      UT_ITEM_COUNT(trace->sources, struct ut_trace_source));
+        *UT_APPEND(&trace->sources, struct ut_trace_source) =
+            (struct ut_trace_source){ ut_trace_string(trace, record->fields[0]),
+                                      record->fields[1] };
+    }
+}
+
+static void resolve_barrier_parameter(const struct ut_records *records)
+{
+    struct ut_trace *trace = records->trace;
+
+    trace->barrier_parameter = UT_NONE;
+    UT_EACH_RECORD(record, UT_RECORD_PARAMETER) {
+        if (strcmp(ut_trace_string(trace, record->fields[0]), UT_BARRIER_PARAMETER_NAME) == 0)
+            trace->barrier_parameter = (uint32_t)record->ref;
+    }
+}
+
+static void add_metric(struct ut_trace *trace, const struct ut_record *member)
+{
+    int32_t exponent = (int32_t)member->fields[4];
+    struct ut_trace_metric metric = {
+        .name = ut_trace_string(trace, member->fields[0]),
+        .unit = ut_trace_string(trace, member->fields[1]),
+        .scale = pow(member->fields[3] == OTF2_BASE_BINARY ? 2 : 10, exponent),
+        .accumulates = member->fields[2] == OTF2_METRIC_ACCUMULATED_START,
+        .has_fractions = exponent < 0 || member->fields[5] == OTF2_TYPE_DOUBLE,
+    };
+
+    ut_trace_name(trace, UT_SPACE_MEMBER, member->ref,
+                  UT_ITEM_COUNT(trace->metrics, struct ut_trace_metric));
+    *UT_APPEND(&trace->metrics, struct ut_trace_metric) = metric;
+    metric.is_total = true;
+    *UT_APPEND(&trace->metrics, struct ut_trace_metric) = metric;
+}
+
+static void add_class(struct ut_trace *trace, uint64_t ref, struct ut_trace_metric_class class)
+{
+    ut_trace_name(trace, UT_SPACE_CLASS, ref,
+                  UT_ITEM_COUNT(trace->classes, struct ut_trace_metric_class));
+    *UT_APPEND(&trace->classes, struct ut_trace_metric_class) = class;
+}
+
+static void resolve_metrics(const struct ut_records *records)
+{
+    struct ut_trace *trace = records->trace;
+
+    UT_EACH_RECORD(record, UT_RECORD_MEMBER)
+        add_metric(trace, record);
+    UT_EACH_RECORD(record, UT_RECORD_CLASS) {
+        uint32_t size = (uint32_t)UT_ITEM_COUNT(record->members, uint64_t);
+        uint32_t *members = *UT_APPEND(&trace->owned, void *) = UT_NEW(uint32_t, size);
+
+        for (uint32_t i = 0; i < size; i++)
+            members[i] = ut_trace_find(trace, UT_SPACE_MEMBER,
+                                       (uint32_t)UT_ITEMS(record->members, uint64_t)[i]);
+        add_class(trace, record->ref,
+                  (struct ut_trace_metric_class){ members, size,
+                                                  record->fields[0] != OTF2_METRIC_ASYNCHRONOUS });
+    }
+    UT_EACH_RECORD(record, UT_RECORD_INSTANCE) {
+        uint32_t index = ut_trace_find(trace, UT_SPACE_CLASS, record->fields[0]);
+
+        if (index == UT_NONE)
+            continue;
+
+        struct ut_trace_metric_class class =
+            UT_ITEMS(trace->classes, struct ut_trace_metric_class)[index];
+
+        class.is_synchronous &= record->fields[1] != 0;
+        add_class(trace, record->ref, class);
+    }
+}
+
+void ut_records_resolve_code(const struct ut_records *records)
+{
+    resolve_regions(records);
+    resolve_sources(records);
+    resolve_barrier_parameter(records);
+    resolve_metrics(records);
+}

@@ -1,0 +1,183 @@
+#include "tool/trace/stream.h"
+
+#include "tool/trace/files.h"
+
+#include <inttypes.h>
+#include <otf2/otf2.h>
+#include <stdio.h>
+
+/* A stray leave must not cost a search of a very deep stack. */
+enum { DEEPEST_SEARCH = 256 };
+
+static struct ut_trace_file inspect(const struct ut_stream *stream, const char *ending)
+{
+    char suffix[32];
+
+    snprintf(suffix, sizeof suffix, "/%" PRIu64 ".%s", stream->location->ref, ending);
+    return ut_trace_inspect(stream->trace, suffix);
+}
+
+/* OTF2 keeps the mappings and clock offsets that it finds there. */
+static void read_local_definitions(const struct ut_stream *stream)
+{
+    OTF2_Reader *reader = stream->trace->reader;
+    struct ut_trace_file file = inspect(stream, "def");
+    OTF2_DefReader *definitions =
+        file.is_whole ? OTF2_Reader_GetDefReader(reader, stream->location->ref) : NULL;
+    uint64_t count;
+
+    if (definitions) {
+        OTF2_DefReader_ReadDefinitions(definitions, file.most_records, &count);
+        OTF2_Reader_CloseDefReader(reader, definitions);
+    }
+}
+
+static size_t depth_of(const struct ut_stream *stream)
+{
+    return UT_ITEM_COUNT(stream->open, uint32_t);
+}
+
+static void leave_down_to(struct ut_stream *stream, size_t depth, uint64_t ticks)
+{
+    while (depth_of(stream) > depth) {
+        stream->open.size -= sizeof(uint32_t);
+        ut_stream_add(stream, UT_TRACE_LEAVE, ticks)->id =
+            UT_ITEMS(stream->open, uint32_t)[depth_of(stream)];
+    }
+    if (stream->left_early > depth)
+        stream->left_early = 0;
+}
+
+static void find_cut(struct ut_stream *stream)
+{
+    uint32_t count = stream->count;
+
+    count -= count > 0 && stream->events[count - 1].type == UT_TRACE_MARK;
+    if (count > stream->next && stream->events[count - 1].type == UT_TRACE_PAUSE) {
+        stream->events[count - 1].type = UT_TRACE_CUT;
+        stream->trace->ends_early = true;
+    }
+}
+
+static void end(struct ut_stream *stream)
+{
+    find_cut(stream);
+    if (stream->left_early)
+        leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
+    /* Other threads may well be at work when a program ends. */
+    stream->trace->ends_early |=
+        stream->is_damaged || (stream->location->thread == 0 && depth_of(stream) > 0);
+    stream->trace->faults[UT_FAULT_DAMAGED] += stream->is_damaged;
+    stream->trace->faults[UT_FAULT_UNCLOSED] += stream->is_damaged ? 0 : depth_of(stream);
+    leave_down_to(stream, 0, stream->last_ticks);
+    if (stream->reader)
+        OTF2_Reader_CloseEvtReader(stream->trace->reader, stream->reader);
+    stream->reader = NULL;
+}
+
+void ut_stream_open(struct ut_stream *stream, struct ut_trace *trace, uint32_t location)
+{
+    *stream = (struct ut_stream){ trace, ut_trace_location(trace, location), .dropped = 1 };
+
+    struct ut_trace_file file = inspect(stream, "evt");
+
+    stream->records_left = file.most_records;
+    stream->is_damaged = !file.is_whole;
+    if (file.most_records > 0) {
+        if (!stream->location->is_mapped)
+            read_local_definitions(stream);
+        stream->location->is_mapped = true;
+        stream->reader = OTF2_Reader_GetEvtReader(trace->reader, stream->location->ref);
+    }
+    if (!stream->reader || !ut_stream_listen(stream)) {
+        stream->is_damaged = true;
+        end(stream);
+    }
+}
+
+void ut_stream_fill(struct ut_stream *stream, uint32_t wanted)
+{
+    if (stream->next > 0)
+        memmove(stream->events, stream->events + stream->next,
+                (stream->count - stream->next) * sizeof *stream->events);
+    stream->count -= stream->next;
+    stream->dropped += stream->next;
+    stream->next = 0;
+    while (stream->reader && stream->count < wanted) {
+        uint64_t asked = UT_MIN(wanted - stream->count, stream->records_left), count = 0;
+
+        if (asked > 0 && OTF2_EvtReader_ReadEvents(stream->reader, asked, &count) != OTF2_SUCCESS)
+            stream->is_damaged = true, count = 0;
+        stream->records_left -= count;
+        if (asked == 0 || count < asked)
+            end(stream);
+    }
+}
+
+void ut_stream_close(struct ut_stream *stream)
+{
+    if (stream->reader)
+        OTF2_Reader_CloseEvtReader(stream->trace->reader, stream->reader);
+    free(stream->events);
+    ut_bytes_free(&stream->open);
+}
+
+struct ut_trace_event *ut_stream_add(struct ut_stream *stream, enum ut_trace_type type,
+                                     uint64_t ticks)
+{
+    if (UT_UNLIKELY(stream->count == stream->capacity)) {
+        stream->capacity += stream->capacity / 2 + 16;
+        stream->events =
+            ut_must(realloc(stream->events, stream->capacity * sizeof *stream->events));
+    }
+    stream->last_ticks = UT_MAX(stream->last_ticks, ticks);
+    stream->events[stream->count] =
+        (struct ut_trace_event){ .time = stream->last_ticks, .type = (uint8_t)type };
+    return &stream->events[stream->count++];
+}
+
+void ut_stream_enter(struct ut_stream *stream, uint64_t ticks, uint32_t region, uint32_t source,
+                     uint32_t stack)
+{
+    if (UT_UNLIKELY(stream->left_early))
+        leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
+
+    struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_ENTER, ticks);
+
+    event->id = region;
+    event->source = source;
+    event->stack = stack;
+    *UT_APPEND(&stream->open, uint32_t) = region;
+}
+
+/* Two leaves may be swapped, or the inner one missing. The next enter or leave tells which. */
+static void leave_out_of_order(struct ut_stream *stream, uint64_t ticks, uint32_t region)
+{
+    if (stream->left_early)
+        leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
+
+    size_t top = depth_of(stream), depth = top;
+
+    while (depth > 0 && top - depth < DEEPEST_SEARCH &&
+           UT_ITEMS(stream->open, uint32_t)[depth - 1] != region)
+        depth--;
+    if (depth == 0 || top - depth == DEEPEST_SEARCH) {
+        stream->trace->faults[UT_FAULT_STRAY]++;
+    } else if (depth == top) {
+        leave_down_to(stream, top - 1, ticks);
+    } else {
+        stream->trace->faults[UT_FAULT_CROSSED]++;
+        stream->left_early = depth;
+        stream->last_ticks = UT_MAX(stream->last_ticks, ticks);
+    }
+}
+
+void ut_stream_leave(struct ut_stream *stream, uint64_t ticks, uint32_t region)
+{
+    size_t depth = depth_of(stream);
+
+    if (UT_LIKELY(depth > 0 && UT_ITEMS(stream->open, uint32_t)[depth - 1] == region))
+        leave_down_to(stream, depth - 1 - (depth > 1 && stream->left_early == depth - 1), ticks);
+    else
+        leave_out_of_order(stream, ticks, region);
+}

@@ -1,0 +1,104 @@
+/* One location's events, decoded some way ahead. They nest properly, whatever the file says. */
+#ifndef UT_TRACE_STREAM_H
+#define UT_TRACE_STREAM_H
+
+#include "tool/trace/trace.h"
+
+/* OTF2 tells what a request, a collective or a fork is only at its end. If that end is near enough,
+ * it is copied into the beginning, which then `is_known`. */
+enum ut_trace_type {
+    UT_TRACE_MARK,  /* only shows that the location lives */
+    UT_TRACE_ENTER, /* id: region; source and stack, or UT_NONE; request: a pthread barrier, or 0 */
+    UT_TRACE_LEAVE,
+    UT_TRACE_SEND, /* id: communicator; peer, tag, sent; a request if it has one */
+    UT_TRACE_SEND_DONE,
+    UT_TRACE_RECEIVE_POSTED,
+    UT_TRACE_RECEIVE, /* likewise, with received */
+    UT_TRACE_CANCELLED,
+    UT_TRACE_COLLECTIVE_BEGIN,
+    UT_TRACE_COLLECTIVE_END, /* id: communicator; operation, the root as peer, sent, received */
+    UT_TRACE_ACQUIRE,        /* request: the lock */
+    UT_TRACE_RELEASE,
+    UT_TRACE_THREAD_GIVES, /* request: what the other thread takes; at a creation or an end */
+    UT_TRACE_THREAD_TAKES,
+    UT_TRACE_FORK, /* id, if it is known: the team that it starts */
+    UT_TRACE_TEAM, /* id: the archive's own for the team that begins */
+    UT_TRACE_PAUSE,
+    UT_TRACE_RESUME,
+    UT_TRACE_CUT,        /* a pause that lasts to the end */
+    UT_TRACE_VALUE,      /* id: metric */
+    UT_TRACE_ACCESS,     /* to another rank's window: sent, received */
+    UT_TRACE_READ_BEGIN, /* of a file; id: its handle; request */
+    UT_TRACE_WRITE_BEGIN,
+    UT_TRACE_IO_END, /* likewise; sent: the bytes that it has moved */
+};
+
+/* Who cannot leave a collective before whom. */
+enum ut_trace_operation {
+    UT_TRACE_BARRIER_OF_RANKS,
+    UT_TRACE_ALL_TO_ALL,
+    UT_TRACE_FROM_ROOT,
+    UT_TRACE_TO_ROOT,
+    UT_TRACE_LOOSE,
+};
+
+struct ut_trace_event {
+    uint64_t time; /* ticks in a stream, and nanoseconds once merged */
+    uint8_t type, operation;
+    bool has_request, is_known;
+    uint32_t id;
+    union {
+        struct {
+            uint32_t peer, tag;
+        };
+        struct {
+            uint32_t source, stack;
+        };
+    };
+    union {
+        uint64_t sent;
+        double value;
+    };
+    union {
+        uint64_t received;
+        uint64_t since; /* when the time began for which a value is the rate */
+    };
+    uint64_t request;
+};
+
+enum { UT_NOTED_REQUESTS = 256 };
+
+struct ut_stream {
+    struct ut_trace *trace;
+    struct ut_trace_location *location;
+    struct OTF2_EvtReader_struct *reader; /* NULL at its end */
+    uint64_t records_left;
+    struct ut_trace_event *events;
+    uint32_t next, count, capacity;
+    uint64_t dropped; /* events before events[0] */
+    uint64_t last_ticks;
+    const char *program; /* or NULL */
+
+    struct ut_bytes open; /* uint32_t regions */
+    size_t left_early;    /* the depth of a region that was left before those inside it, or 0 */
+    bool is_damaged;
+    uint64_t collective, fork;            /* the place of the open one's beginning */
+    uint64_t requests[UT_NOTED_REQUESTS]; /* likewise, by their hash */
+};
+
+/* A stream that cannot be opened has no events. */
+void ut_stream_open(struct ut_stream *stream, struct ut_trace *trace, uint32_t location);
+
+/* Decodes until it has so many events, or all. Those before `next` are gone then. */
+void ut_stream_fill(struct ut_stream *stream, uint32_t wanted);
+void ut_stream_close(struct ut_stream *stream);
+
+/* For decode.c, which turns OTF2's records into events. */
+bool ut_stream_listen(struct ut_stream *stream);
+struct ut_trace_event *ut_stream_add(struct ut_stream *stream, enum ut_trace_type type,
+                                     uint64_t ticks);
+void ut_stream_enter(struct ut_stream *stream, uint64_t ticks, uint32_t region, uint32_t source,
+                     uint32_t stack);
+void ut_stream_leave(struct ut_stream *stream, uint64_t ticks, uint32_t region);
+
+#endif
