@@ -45,7 +45,7 @@ unitrace_sources(sources results/archive results/finalize results/profile)
 add_library(unitrace_results OBJECT ${sources} profile/file.c profile/header.c)
 target_link_libraries(unitrace_results PRIVATE unitrace_flags OTF2::OTF2)
 
-unitrace_sources(sources core)
+unitrace_sources(sources code core runtime)
 add_library(unitrace_core OBJECT ${sources})
 target_link_libraries(unitrace_core PRIVATE unitrace_flags)
 
@@ -81,7 +81,7 @@ add_library(unitrace_static STATIC)
 target_link_libraries(unitrace_static PRIVATE ${parts} unitrace_gomp_static)
 
 foreach(kind shared static)
-  add_library(unitrace_keep_${kind} OBJECT link/keep.c)
+  add_library(unitrace_keep_${kind} OBJECT runtime/link/keep.c)
   target_link_libraries(unitrace_keep_${kind} PRIVATE unitrace_flags)
   set(object "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/unitrace_keep_${kind}.o")
   add_custom_command(

@@ -1,13 +1,6 @@
-unitrace_sources(
-  sources
-  compiler
-  fortran
-  io
-  loader
-  messages
-  openmp
-  pthread
-  sampling)
+# Each folder is one source of events. MPI's needs mpi.h, and follows below.
+unitrace_sources(sources *)
+list(FILTER sources EXCLUDE REGEX "/wrappers/mpi/")
 add_library(unitrace_wrappers OBJECT ${sources})
 target_link_libraries(unitrace_wrappers PRIVATE unitrace_flags)
 

@@ -1,6 +1,6 @@
 #include "core/callbacks.h"
 
-#include "core/calls.h"
+#include "core/calls_inline.h"
 
 void ut_callback_begin(struct ut_callback_scope *scope, uintptr_t function)
 {

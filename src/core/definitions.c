@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/trie.h"
-#include "core/meter.h"
 #include "core/warn.h"
+#include "papi/thread_meter.h"
 #include "spool/writer.h"
 
 #define OTHER_FILES "(other files)"

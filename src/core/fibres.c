@@ -4,12 +4,12 @@
 #include "base/memory.h"
 #include "base/stack.h"
 #include "base/trie.h"
+#include "code/unwind.h"
+#include "compiler/functions.h"
 #include "core/definitions.h"
-#include "core/functions.h"
 #include "core/pause.h"
 #include "core/polls.h"
 #include "core/throttle.h"
-#include "core/unwind.h"
 #include "core/warn.h"
 
 #include <sys/auxv.h>

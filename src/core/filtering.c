@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/stack.h"
 #include "base/trie.h"
-#include "core/imports.h"
+#include "code/imports.h"
 #include "core/thread.h"
 #include "core/warn.h"
 #include "filter/filter.h"

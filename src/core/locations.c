@@ -6,14 +6,14 @@
 #include "base/memory.h"
 #include "base/syscalls.h"
 #include "base/trie.h"
+#include "compiler/functions.h"
 #include "core/definitions.h"
 #include "core/fibres.h"
-#include "core/functions.h"
-#include "core/meter.h"
 #include "core/pause.h"
 #include "core/polls.h"
-#include "core/samples.h"
-#include "core/teams.h"
+#include "openmp/teams.h"
+#include "papi/thread_meter.h"
+#include "sampling/samples.h"
 #include "spool/writer.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 /* Lock records. Each lock has an id, and each outermost acquire the next order number of its lock.
  */
-#include "core/event.h"
+#include "core/calls.h"
 
 #include "base/trie.h"
 #include "core/thread.h"

@@ -1,9 +1,9 @@
 #include "core/nesting.h"
 
 #include "base/text.h"
+#include "compiler/functions.h"
 #include "core/definitions.h"
 #include "core/filtering.h"
-#include "core/functions.h"
 #include "core/pause.h"
 #include "core/polls.h"
 #include "core/warn.h"

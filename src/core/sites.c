@@ -1,9 +1,9 @@
 #include "core/sites.h"
 
 #include "base/text.h"
+#include "code/unwind.h"
 #include "core/definitions.h"
 #include "core/stacks.h"
-#include "core/unwind.h"
 #include "core/warn.h"
 
 static uint32_t place_region(struct ut_thread *thread, uint32_t region, uint64_t place,

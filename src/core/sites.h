@@ -3,7 +3,7 @@
 #ifndef UT_SITES_H
 #define UT_SITES_H
 
-#include "core/code.h"
+#include "core/addresses.h"
 
 /* Gives `region` itself if there is no room for more. */
 uint32_t ut_sites_find_slowly(struct ut_thread *thread, uint32_t region, const void *returns_to);

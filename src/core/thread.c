@@ -5,8 +5,8 @@
 #include "base/stack.h"
 #include "core/fibres.h"
 #include "core/locations.h"
-#include "core/meter.h"
 #include "core/pause.h"
+#include "papi/thread_meter.h"
 #include "spool/writer.h"
 
 UT_THREAD_LOCAL struct ut_self ut_self;

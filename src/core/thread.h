@@ -6,11 +6,11 @@
 
 #include "base/lock.h"
 #include "base/map.h"
+#include "code/objects.h"
 #include "core/calltree.h"
 #include "core/clock.h"
 #include "core/journal.h"
-#include "core/objects.h"
-#include "core/process.h"
+#include "runtime/process.h"
 
 /* Why a thread's events cannot take the short way. */
 enum ut_detour {

@@ -1,8 +1,8 @@
 #include "core/throttle.h"
 
 #include "base/memory.h"
-#include "core/meter.h"
 #include "core/polls.h"
+#include "papi/thread_meter.h"
 
 /* A path's counted visits are reviewed once the coarse clock has moved this often during them. */
 enum { JIFFIES_TO_REVIEW = 4 };

@@ -4,7 +4,7 @@
 #ifndef UT_THROTTLE_H
 #define UT_THROTTLE_H
 
-#include "core/jiffies.h"
+#include "core/coarse_clock.h"
 #include "core/thread.h"
 
 /* These two make a node the current one without opening it, and its parent again. In this order,

@@ -1,5 +1,5 @@
 /* What each call path has done with each file. */
-#include "core/event.h"
+#include "core/calls.h"
 
 #include "base/guest.h"
 #include "spool/writer.h"

@@ -1,7 +1,7 @@
 /* What blocking calls wait for. It lies in the spool, so that another process can see a hang. */
 #include "base/guest.h"
-#include "core/event.h"
-#include "core/meter.h"
+#include "core/calls.h"
+#include "papi/thread_meter.h"
 #include "spool/writer.h"
 
 static UT_NOINLINE void *add_block(enum ut_block_tag tag, uint32_t owner, size_t size)

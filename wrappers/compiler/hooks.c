@@ -1,6 +1,6 @@
 /* What code that is compiled with -finstrument-functions calls. The hooks are weak, so that a
  * program may have its own beside the static library. */
-#include "core/functions.h"
+#include "functions.h"
 
 UT_EXPORT __attribute__((weak)) void __cyg_profile_func_enter(void *function, void *site)
 {

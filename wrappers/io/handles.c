@@ -5,10 +5,10 @@
 #include "base/memory.h"
 #include "base/syscalls.h"
 #include "base/trie.h"
+#include "code/next.h"
 #include "core/definitions.h"
-#include "core/process.h"
 #include "core/warn.h"
-#include "loader/next.h"
+#include "runtime/process.h"
 
 #include <fcntl.h>
 #include <stdio.h>

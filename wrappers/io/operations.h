@@ -4,9 +4,9 @@
 #define UT_IO_OPERATIONS_H
 
 #include "base/guest.h"
-#include "core/calls.h"
+#include "code/next.h"
+#include "core/calls_inline.h"
 #include "handles.h"
-#include "loader/next.h"
 
 #include <sys/types.h>
 

@@ -2,8 +2,8 @@
  * the run path of its caller, which would then be us. */
 #include "dlclose.h"
 
-#include "core/objects.h"
-#include "core/process.h"
+#include "code/objects.h"
+#include "runtime/process.h"
 #include "unitrace_tools.h"
 
 #include <dlfcn.h>

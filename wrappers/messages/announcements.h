@@ -3,7 +3,7 @@
 #ifndef UT_ANNOUNCEMENTS_H
 #define UT_ANNOUNCEMENTS_H
 
-#include "core/event.h"
+#include "core/calls.h"
 
 struct ut_message_facts {
     bool is_sent;

@@ -3,7 +3,7 @@
 #include "unitrace_tools.h"
 
 #include "announcements.h"
-#include "core/event.h"
+#include "core/calls.h"
 #include "spool/writer.h"
 
 #define MESSAGE_CLASS UT_REGION_CLASS(UT_PARADIGM_MPI, UT_ROLE_POINT2POINT)

@@ -3,7 +3,7 @@
 #define UT_MPI_COMMON_H
 
 #include "arguments.h"
-#include "core/event.h"
+#include "core/calls.h"
 
 typedef void (*ut_any_function)(void);
 

@@ -2,7 +2,7 @@
 
 #include "base/guest.h"
 #include "base/say.h"
-#include "core/objects.h"
+#include "code/objects.h"
 #include "vendor.h"
 
 #include <dlfcn.h>

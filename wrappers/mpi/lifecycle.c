@@ -1,9 +1,9 @@
 #include "lifecycle.h"
 
 #include "base/guest.h"
+#include "code/linkage.h"
 #include "collectives.h"
 #include "completion.h"
-#include "core/linkage.h"
 #include "requests.h"
 #include "results/unify/tree.h"
 #include "vendor.h"

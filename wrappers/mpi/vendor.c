@@ -1,8 +1,8 @@
 #include "vendor.h"
 
 #include "base/say.h"
+#include "code/imports.h"
 #include "common.h"
-#include "core/imports.h"
 #include "run/advice.h"
 
 #include <dlfcn.h>

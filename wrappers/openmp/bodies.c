@@ -1,9 +1,9 @@
 #include "bodies.h"
 
 #include "core/stacks.h"
-#include "core/tasks.h"
-#include "core/teams.h"
 #include "core/warn.h"
+#include "tasks.h"
+#include "teams.h"
 
 #include <alloca.h>
 #include <stdalign.h>

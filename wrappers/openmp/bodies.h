@@ -2,7 +2,7 @@
 #ifndef UT_OPENMP_BODIES_H
 #define UT_OPENMP_BODIES_H
 
-#include "core/constructs.h"
+#include "constructs.h"
 #include "runtimes.h"
 
 /* Each makes the real call with other arguments in front. */

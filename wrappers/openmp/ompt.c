@@ -1,12 +1,12 @@
 /* The tool for runtimes with OMPT, such as LLVM's. */
 #include "ompt.h"
 
-#include "core/constructs.h"
+#include "constructs.h"
 #include "core/stacks.h"
-#include "core/tasks.h"
-#include "core/teams.h"
 #include "core/warn.h"
 #include "runtimes.h"
+#include "tasks.h"
+#include "teams.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

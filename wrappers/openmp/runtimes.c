@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/say.h"
 #include "base/trie.h"
-#include "core/objects.h"
+#include "code/objects.h"
 #include "loader/dlclose.h"
 
 #include <dlfcn.h>

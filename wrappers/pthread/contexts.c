@@ -1,7 +1,7 @@
 /* swapcontext and setcontext, which tell the exact moment of a switch between fibres. Any other
  * way to switch is noticed at the next event. */
+#include "code/next.h"
 #include "core/fibres.h"
-#include "loader/next.h"
 
 #ifdef __x86_64__
 /* The wrapper jumps to the real function and leaves no frame, since a saved context may be resumed

@@ -2,7 +2,7 @@
 #ifndef UT_PTHREAD_REAL_H
 #define UT_PTHREAD_REAL_H
 
-#include "core/calls.h"
+#include "core/calls_inline.h"
 
 #include <pthread.h>
 

@@ -2,11 +2,11 @@
 #include "base/files.h"
 #include "base/guest.h"
 #include "base/memory.h"
-#include "core/frames.h"
+#include "code/frames.h"
 #include "core/locations.h"
-#include "core/samples.h"
 #include "core/warn.h"
-#include "disguise.h"
+#include "samples.h"
+#include "signal_shim.h"
 #include "timers.h"
 
 #include <errno.h>

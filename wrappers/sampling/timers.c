@@ -2,7 +2,7 @@
 
 #include "base/syscalls.h"
 #include "core/warn.h"
-#include "disguise.h"
+#include "signal_shim.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>

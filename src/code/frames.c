@@ -1,0 +1,325 @@
+#include "code/frames.h"
+
+#include "code/dwarf.h"
+
+/* How pointers are encoded. */
+enum { VARIABLE = 0x01, FOUR_BYTES = 0x03, SIGNED = 0x08, FROM_ITSELF = 0x10, FROM_TABLE = 0x30 };
+
+enum instruction {
+    NOP,
+    SET_LOC,
+    ADVANCE_LOC1,
+    ADVANCE_LOC2,
+    ADVANCE_LOC4,
+    OFFSET_EXTENDED,
+    RESTORE_EXTENDED,
+    UNDEFINED,
+    SAME_VALUE,
+    REGISTER,
+    REMEMBER_STATE,
+    RESTORE_STATE,
+    DEF_CFA,
+    DEF_CFA_REGISTER,
+    DEF_CFA_OFFSET,
+    DEF_CFA_EXPRESSION,
+    EXPRESSION,
+    OFFSET_EXTENDED_SF,
+    DEF_CFA_SF,
+    DEF_CFA_OFFSET_SF,
+    VAL_OFFSET,
+    VAL_OFFSET_SF,
+    VAL_EXPRESSION,
+    GNU_ARGS_SIZE = 0x2e,
+    ADVANCE_LOC = 0x40, /* these three have an operand in their low bits */
+    OFFSET = 0x80,
+    RESTORE = 0xc0,
+};
+
+enum { MOST_REMEMBERED = 4 };
+
+/* What a function's entry and its common one say. */
+struct entry {
+    const uint8_t *common, *common_end, *own, *own_end; /* instructions */
+    uintptr_t start;
+    uint64_t code_step;
+    int64_t data_step;
+    uint8_t encoding;
+    bool has_extras, is_signal_frame;
+};
+
+/* Where the caller's registers are. A rule is the instruction that has set it, or NOP for "the
+ * same". The last is that of the frame's address. An expression is known by its distance from the
+ * entry's own instructions. */
+enum { FRAME = UT_REGISTERS, IGNORED, RULES };
+
+struct row {
+    uint8_t rules[RULES], frame_register;
+    int32_t operands[RULES];
+};
+
+static uintptr_t read_pointer(const uint8_t **at, uint8_t encoding)
+{
+    uintptr_t base = (encoding & 0x70) == FROM_ITSELF ? (uintptr_t)*at : 0;
+    unsigned form = encoding % SIGNED;
+
+    if (form == VARIABLE)
+        return base + ut_dwarf_variable(at, encoding & SIGNED);
+    return base + ut_dwarf_fixed(at, form == 2 ? 2 : form == FOUR_BYTES ? 4 : 8, encoding & SIGNED);
+}
+
+/* The table is sorted, and has the start of each function beside its entry. */
+static const uint8_t *search(const uint8_t *table, uintptr_t address)
+{
+    const uint8_t *at = table + 4;
+
+    if (table[0] != 1 || table[2] != FOUR_BYTES || table[3] != (FROM_TABLE | SIGNED | FOUR_BYTES))
+        return NULL;
+    read_pointer(&at, table[1]);
+
+    size_t low = 0, high = ut_dwarf_fixed(&at, 4, false);
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const uint8_t *pair = at + 8 * middle;
+
+        if ((uintptr_t)table + ut_dwarf_fixed(&pair, 4, true) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    at += 8 * low - 4;
+    return low > 0 ? table + (int64_t)ut_dwarf_fixed(&at, 4, true) : NULL;
+}
+
+static bool read_common(struct entry *entry, const uint8_t *at)
+{
+    uint64_t size = ut_dwarf_fixed(&at, 4, false);
+    const char *extras = (const char *)at + 5;
+
+    entry->common_end = at + size;
+    at = (const uint8_t *)extras + strlen(extras) + 1;
+    entry->code_step = ut_dwarf_variable(&at, false);
+    entry->data_step = (int64_t)ut_dwarf_variable(&at, true);
+    entry->has_extras = *extras == 'z';
+    if (size == UINT32_MAX || *at++ != UT_INSTRUCTION_POINTER || (*extras && !entry->has_extras))
+        return false;
+    size = entry->has_extras ? ut_dwarf_variable(&at, false) : 0;
+    entry->common = at + size;
+    for (; *extras; extras++) {
+        uint8_t encoding = strchr("RLP", *extras) ? *at++ : 0;
+
+        if (*extras == 'R')
+            entry->encoding = encoding;
+        if (*extras == 'P')
+            read_pointer(&at, encoding);
+        entry->is_signal_frame |= *extras == 'S';
+    }
+    return true;
+}
+
+static bool find_entry(struct entry *entry, const uint8_t *table, uintptr_t address)
+{
+    const uint8_t *at = table ? search(table, address) : NULL;
+    uint64_t size = at ? ut_dwarf_fixed(&at, 4, false) : 0;
+
+    if (size == 0 || size == UINT32_MAX)
+        return false;
+
+    const uint8_t *link = at;
+
+    *entry = (struct entry){ .own_end = at + size };
+    if (!read_common(entry, link - ut_dwarf_fixed(&at, 4, false)))
+        return false;
+    entry->start = read_pointer(&at, entry->encoding);
+
+    uintptr_t length = read_pointer(&at, entry->encoding % FROM_ITSELF);
+
+    size = entry->has_extras ? ut_dwarf_variable(&at, false) : 0;
+    entry->own = at + size;
+    return address - entry->start < length;
+}
+
+static size_t rule_of(uint64_t number)
+{
+    return number < UT_REGISTERS ? number : IGNORED;
+}
+
+static void set(struct row *row, size_t rule, enum instruction how, int64_t operand)
+{
+    row->rules[rule] = (uint8_t)how;
+    row->operands[rule] = (int32_t)operand;
+}
+
+static int64_t read_offset(const struct entry *entry, const uint8_t **at, bool is_signed)
+{
+    return (int64_t)(ut_dwarf_variable(at, is_signed) * (uint64_t)entry->data_step);
+}
+
+static int64_t skip_expression(const struct entry *entry, const uint8_t **at)
+{
+    int64_t distance = *at - entry->own;
+    uint64_t size = ut_dwarf_variable(at, false);
+
+    *at += size;
+    return distance;
+}
+
+static bool set_register(struct row *row, const struct row *first, const struct entry *entry,
+                         enum instruction how, const uint8_t **at, size_t rule)
+{
+    if (how == OFFSET || how == OFFSET_EXTENDED || how == OFFSET_EXTENDED_SF)
+        set(row, rule, OFFSET, read_offset(entry, at, how == OFFSET_EXTENDED_SF));
+    else if (how == VAL_OFFSET || how == VAL_OFFSET_SF)
+        set(row, rule, VAL_OFFSET, read_offset(entry, at, how == VAL_OFFSET_SF));
+    else if (how == RESTORE || how == RESTORE_EXTENDED)
+        set(row, rule, first->rules[rule], first->operands[rule]);
+    else if (how == UNDEFINED || how == SAME_VALUE)
+        set(row, rule, how == UNDEFINED ? UNDEFINED : NOP, 0);
+    else if (how == REGISTER)
+        set(row, rule, REGISTER, (int64_t)rule_of(ut_dwarf_variable(at, false)));
+    else if (how == EXPRESSION || how == VAL_EXPRESSION)
+        set(row, rule, how, skip_expression(entry, at));
+    else
+        return how == GNU_ARGS_SIZE; /* its operand has passed for the register */
+    return true;
+}
+
+/* False for any other instruction. */
+static bool set_frame(struct row *row, const struct entry *entry, enum instruction how,
+                      const uint8_t **at)
+{
+    bool has_register = how == DEF_CFA || how == DEF_CFA_SF || how == DEF_CFA_REGISTER;
+
+    if (has_register) {
+        row->frame_register = (uint8_t)rule_of(ut_dwarf_variable(at, false));
+        row->rules[FRAME] = DEF_CFA;
+    }
+    if (how == DEF_CFA || how == DEF_CFA_OFFSET)
+        set(row, FRAME, DEF_CFA, (int64_t)ut_dwarf_variable(at, false));
+    else if (how == DEF_CFA_SF || how == DEF_CFA_OFFSET_SF)
+        set(row, FRAME, DEF_CFA, read_offset(entry, at, true));
+    else if (how == DEF_CFA_EXPRESSION)
+        set(row, FRAME, how, skip_expression(entry, at));
+    else
+        return has_register;
+    return true;
+}
+
+/* Follows the instructions up to that many bytes into the function. */
+static bool follow(struct row *row, const struct entry *entry, const uint8_t *at,
+                   const uint8_t *end, uint64_t wanted)
+{
+    struct row first = *row, remembered[MOST_REMEMBERED];
+    size_t depth = 0;
+
+    for (uint64_t reached = 0; at < end && reached <= wanted;) {
+        uint8_t byte = *at++, low = byte % ADVANCE_LOC;
+        enum instruction how = byte >= ADVANCE_LOC ? byte - low : byte;
+
+        if (how == ADVANCE_LOC)
+            reached += low * entry->code_step;
+        else if (how >= ADVANCE_LOC1 && how <= ADVANCE_LOC4)
+            reached +=
+                ut_dwarf_fixed(&at, (size_t)1 << (how - ADVANCE_LOC1), false) * entry->code_step;
+        else if (how == SET_LOC)
+            reached = read_pointer(&at, entry->encoding) - entry->start;
+        else if (how == REMEMBER_STATE && depth < MOST_REMEMBERED)
+            remembered[depth++] = *row;
+        else if (how == RESTORE_STATE && depth > 0)
+            *row = remembered[--depth];
+        else if (how != NOP && !set_frame(row, entry, how, &at) &&
+                 !set_register(row, &first, entry, how, &at,
+                               rule_of(how >= OFFSET ? low : ut_dwarf_variable(&at, false))))
+            return false;
+    }
+    return true;
+}
+
+static bool find_frame(const struct row *row, const struct entry *entry,
+                       struct ut_frame_state *state, uintptr_t *frame)
+{
+    if (row->rules[FRAME] == DEF_CFA_EXPRESSION)
+        return ut_dwarf_evaluate(entry->own + row->operands[FRAME], state, frame);
+    if (row->rules[FRAME] != DEF_CFA || row->frame_register >= UT_REGISTERS)
+        return false;
+    *frame = state->registers[row->frame_register] + (uintptr_t)(intptr_t)row->operands[FRAME];
+    return true;
+}
+
+/* 0 if it cannot be had. */
+static uintptr_t restore(const struct row *row, size_t rule, const struct entry *entry,
+                         struct ut_frame_state *state, uintptr_t frame)
+{
+    enum instruction how = row->rules[rule];
+    int32_t operand = row->operands[rule];
+    uintptr_t value = frame;
+
+    if (how == NOP)
+        return rule == UT_STACK_POINTER ? frame : state->registers[rule];
+    if (how == UNDEFINED || how == REGISTER)
+        return how == REGISTER && operand < UT_REGISTERS ? state->registers[operand] : 0;
+    if (how == OFFSET || how == VAL_OFFSET)
+        value += (uintptr_t)(intptr_t)operand;
+    else if (!ut_dwarf_evaluate(entry->own + operand, state, &value))
+        return 0;
+    return how == VAL_OFFSET || how == VAL_EXPRESSION || ut_frame_read(state, value, &value) ? value
+                                                                                             : 0;
+}
+
+static bool find_row(struct row *row, const struct entry *entry, uintptr_t address)
+{
+    return follow(row, entry, entry->common, entry->common_end, UINT64_MAX) &&
+           follow(row, entry, entry->own, entry->own_end, address - entry->start) &&
+           row->rules[UT_INSTRUCTION_POINTER] != NOP;
+}
+
+static bool is_plain(const struct row *row)
+{
+    int32_t saved = row->operands[UT_FRAME_POINTER];
+
+    return row->rules[FRAME] == DEF_CFA &&
+           (row->frame_register == UT_STACK_POINTER || row->frame_register == UT_FRAME_POINTER) &&
+           row->rules[UT_STACK_POINTER] == NOP && row->rules[UT_INSTRUCTION_POINTER] == OFFSET &&
+           row->operands[UT_INSTRUCTION_POINTER] == -(int32_t)sizeof(uintptr_t) &&
+           (row->rules[UT_FRAME_POINTER] == NOP ||
+            (row->rules[UT_FRAME_POINTER] == OFFSET && saved < 0 && saved >= INT16_MIN));
+}
+
+union ut_frame_summary ut_frame_summarize(const void *table, uintptr_t address)
+{
+    struct row row = { 0 };
+    struct entry entry;
+
+    if (!find_entry(&entry, table, address) || !find_row(&row, &entry, address) ||
+        row.rules[UT_INSTRUCTION_POINTER] == UNDEFINED)
+        return (union ut_frame_summary){ .kind = UT_FRAME_OUTERMOST };
+    if (entry.is_signal_frame || !is_plain(&row))
+        return (union ut_frame_summary){ .kind = UT_FRAME_IRREGULAR };
+    return (union ut_frame_summary){ .kind = UT_FRAME_PLAIN,
+                                     .base_register = row.frame_register,
+                                     .saved_frame_pointer = (int16_t)row.operands[UT_FRAME_POINTER],
+                                     .end = row.operands[FRAME] };
+}
+
+bool ut_frame_step(struct ut_frame_state *state, const void *table, uintptr_t *function)
+{
+    uintptr_t address = ut_frame_address(state), frame = 0, caller[UT_REGISTERS];
+    struct row row = { 0 };
+    struct entry entry;
+
+    if (!find_entry(&entry, table, address))
+        return false;
+    *function = entry.start;
+    if (!find_row(&row, &entry, address) || !find_frame(&row, &entry, state, &frame))
+        return false;
+    for (size_t i = 0; i < UT_REGISTERS; i++)
+        caller[i] = restore(&row, i, &entry, state, frame);
+
+    /* A handler may have had a stack of its own; anything else lies further up. */
+    bool goes_up = caller[UT_STACK_POINTER] > state->registers[UT_STACK_POINTER] ||
+                   entry.is_signal_frame || state->was_interrupted;
+
+    memcpy(state->registers, caller, sizeof caller);
+    state->was_interrupted = entry.is_signal_frame;
+    return goes_up && caller[UT_INSTRUCTION_POINTER] != 0;
+}

@@ -1,0 +1,88 @@
+/* From one frame to its caller's, by the tables that exceptions use (DWARF's call frame
+ * information, as the x86-64 ABI stores it in .eh_frame). libunwind and the compiler's unwinder
+ * take locks, map memory and crash on a wrong table, so neither a signal handler nor an event under
+ * the program's lock can use them. */
+#ifndef UT_FRAMES_H
+#define UT_FRAMES_H
+
+#include "base/compiler.h"
+#include "base/memory.h"
+#include "code/objects.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* By DWARF's numbers. */
+enum { UT_FRAME_POINTER = 6, UT_STACK_POINTER, UT_INSTRUCTION_POINTER = 16, UT_REGISTERS };
+
+enum { UT_READABLE_PAGES = 32 };
+
+struct ut_frame_state {
+    uintptr_t registers[UT_REGISTERS];
+    bool was_interrupted; /* else its instruction pointer is a return address */
+    uintptr_t readable_pages[UT_READABLE_PAGES]; /* lately found to be, hashed; 0 is none */
+};
+
+enum ut_frame_kind {
+    UT_FRAME_OUTERMOST, /* or the tables do not have it */
+    UT_FRAME_PLAIN,
+    UT_FRAME_IRREGULAR, /* such as a signal's; it needs ut_frame_step */
+};
+
+/* What the tables say of one address, in a word that a thread can remember. Nearly every frame is
+ * plain: it ends at a fixed distance from a register, right above its return address. */
+union ut_frame_summary {
+    struct {
+        uint8_t kind, base_register;
+        int16_t saved_frame_pointer; /* from the frame's end; 0 if the register is unchanged */
+        int32_t end;                 /* from the base register */
+    };
+    uint64_t word;
+};
+
+/* `table` is the .eh_frame_hdr of the object around the address, or NULL. */
+union ut_frame_summary ut_frame_summarize(const void *table, uintptr_t address);
+
+/* Turns the state into its caller's; false if there is none, or it cannot be found. Either way
+ * `function` becomes the start of the frame's own, if that is known. */
+bool ut_frame_step(struct ut_frame_state *state, const void *table, uintptr_t *function);
+
+/* Reads a word of the stack; false if there is no such memory. */
+__attribute__((no_sanitize("address", "thread"))) static inline bool
+ut_frame_read(struct ut_frame_state *state, uintptr_t address, uintptr_t *word)
+{
+    uintptr_t page = address / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE;
+    uintptr_t *known = &state->readable_pages[address / UT_SMALLEST_PAGE % UT_READABLE_PAGES];
+
+    if (UT_UNLIKELY(address % sizeof *word != 0 || page == 0 ||
+                    (*known != page && !ut_page_is_readable(page))))
+        return false;
+    *known = page;
+    *word = *(const volatile uintptr_t *)ut_at_address(address);
+    return true;
+}
+
+/* ut_frame_step for a plain frame. It restores only the registers by which frames are found. */
+static inline bool ut_frame_step_plain(struct ut_frame_state *state, union ut_frame_summary summary)
+{
+    uintptr_t *registers = state->registers;
+    uintptr_t end = registers[summary.base_register] + (uintptr_t)(intptr_t)summary.end;
+
+    if (end <= registers[UT_STACK_POINTER] ||
+        !ut_frame_read(state, end - sizeof end, &registers[UT_INSTRUCTION_POINTER]) ||
+        (summary.saved_frame_pointer &&
+         !ut_frame_read(state, end + (uintptr_t)(intptr_t)summary.saved_frame_pointer,
+                        &registers[UT_FRAME_POINTER])))
+        return false;
+    registers[UT_STACK_POINTER] = end;
+    state->was_interrupted = false;
+    return registers[UT_INSTRUCTION_POINTER] > 1;
+}
+
+static inline uintptr_t ut_frame_address(const struct ut_frame_state *state)
+{
+    return state->registers[UT_INSTRUCTION_POINTER] - !state->was_interrupted;
+}
+
+#endif

@@ -1,0 +1,281 @@
+#include "code/objects.h"
+
+#include "base/compiler.h"
+#include "base/files.h"
+#include "base/guest.h"
+#include "base/memory.h"
+#include "code/loader_lock.h"
+#include "code/mappings.h"
+#include "core/definitions.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+/* One that was there when recording began. */
+struct first_object {
+    struct ut_loaded loaded;
+    atomic_bool is_gone;
+    struct first_object *next;
+};
+
+atomic_uint ut_objects_epoch = 1;
+
+static struct first_object *first_objects;
+
+static int visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
+{
+    ut_forks_hold_off();
+
+    int result = dl_iterate_phdr(visit, context);
+
+    ut_forks_allow();
+    return result;
+}
+
+/* The contents of the object's note with this owner and type, or NULL. */
+static const char *find_note(const struct dl_phdr_info *info, const char *owner, uint32_t type,
+                             uint32_t *size)
+{
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        const char *notes = ut_at_address(info->dlpi_addr + segment->p_vaddr);
+        size_t end = segment->p_type == PT_NOTE ? segment->p_memsz : 0;
+        size_t step = segment->p_align == 8 ? 8 : 4;
+
+        for (size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= end;) {
+            const ElfW(Nhdr) *note = (const void *)(notes + offset);
+            size_t content = offset + UT_ROUND_UP(sizeof *note + note->n_namesz, step);
+
+            offset = content + UT_ROUND_UP(note->n_descsz, step);
+            *size = note->n_descsz;
+            if (offset <= end && note->n_type == type && note->n_namesz == strlen(owner) + 1 &&
+                memcmp(note + 1, owner, note->n_namesz) == 0)
+                return notes + content;
+        }
+    }
+    return NULL;
+}
+
+struct ut_object ut_object_range(const struct dl_phdr_info *info)
+{
+    struct ut_object object = { .load_bias = info->dlpi_addr, .start = UINT64_MAX };
+
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uint64_t start = info->dlpi_addr + segment->p_vaddr;
+
+        if (segment->p_type == PT_LOAD) {
+            object.start = UT_MIN(object.start, start);
+            object.end = UT_MAX(object.end, start + segment->p_memsz);
+        }
+    }
+    return object;
+}
+
+/* The loader keeps a relative name as it was given, but the program may have moved since. */
+static void find_path(const struct dl_phdr_info *info, uint64_t start, char path[PATH_MAX])
+{
+    bool is_relative = info->dlpi_name[0] != '/' && start != getauxval(AT_SYSINFO_EHDR);
+
+    if (!is_relative || !ut_mappings_find_file(start, path))
+        strncpy(path, info->dlpi_name, PATH_MAX - 1);
+}
+
+static const void *frame_table_of(const struct dl_phdr_info *info)
+{
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        if (info->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME)
+            return ut_at_address(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+    }
+    return NULL;
+}
+
+struct ut_loaded ut_object_record(const struct dl_phdr_info *info)
+{
+    /* Not on the stack, which may be a thread's small one. */
+    struct {
+        struct ut_object object;
+        char path[PATH_MAX];
+    } *record = ut_pages_alloc(sizeof *record);
+    struct ut_object object = ut_object_range(info);
+    struct ut_loaded loaded = { 0, object.load_bias, object.start, object.end,
+                                frame_table_of(info) };
+    const char *build_id = find_note(info, "GNU", NT_GNU_BUILD_ID, &object.build_id_size);
+
+    if (!record)
+        return loaded;
+    find_path(info, object.start, record->path);
+
+    uint64_t stamp = build_id ? 0 : ut_file_stamp(record->path);
+
+    object.build_id_size = build_id ? UT_MIN(object.build_id_size, sizeof object.build_id) : 0;
+    memcpy(object.build_id, build_id ? build_id : (const char *)&stamp,
+           build_id ? object.build_id_size : sizeof stamp);
+    /* Without its place, so that a library that is loaded again and again is defined once. */
+    object.load_bias = object.start = object.end = 0;
+    record->object = object;
+    loaded.id = ut_id_of(ut_define((struct ut_definition_key){ .kind = UT_KIND_OBJECT }, record,
+                                   sizeof object + strlen(record->path)));
+    ut_pages_free(record, sizeof *record);
+    return loaded;
+}
+
+static int record_first(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    struct first_object *object = ut_arena_alloc(sizeof *object);
+
+    (void)size;
+    (void)unused;
+    if (object) {
+        object->loaded = ut_object_record(info);
+        object->next = first_objects;
+        first_objects = object;
+    }
+    return 0;
+}
+
+static const struct first_object *first_around(uintptr_t address)
+{
+    const struct first_object *object = first_objects;
+
+    while (object && !(ut_loaded_has(&object->loaded, address) && !object->is_gone))
+        object = object->next;
+    return object;
+}
+
+/* Takes the program headers from the ELF header with which an object's first segment begins. */
+static bool take_headers(struct dl_phdr_info *info, const ElfW(Ehdr) * header)
+{
+    if (!header || memcmp(header, ELFMAG, SELFMAG) != 0)
+        return false;
+    info->dlpi_phdr = (const void *)((const char *)header + header->e_phoff);
+    info->dlpi_phnum = header->e_phnum;
+    return true;
+}
+
+/* Not by dl_iterate_phdr: dlclose holds its lock while it calls free and munmap, and so may be
+ * waiting for the lock under which this event has come. */
+static bool describe_later_object(uintptr_t address, struct dl_phdr_info *info)
+{
+#ifdef DLFO_EH_SEGMENT_TYPE
+    struct dl_find_object found;
+
+    if (_dl_find_object((void *)ut_at_address(address), &found) != 0)
+        return false;
+    info->dlpi_addr = found.dlfo_link_map->l_addr;
+    info->dlpi_name = found.dlfo_link_map->l_name;
+    return take_headers(info, found.dlfo_map_start);
+#else
+    uintptr_t start = ut_mappings_find_file(address, NULL);
+
+    if (!take_headers(info, ut_at_address(start)))
+        return false;
+    info->dlpi_addr = start - ut_object_range(info).start;
+    info->dlpi_name = "";
+    return true;
+#endif
+}
+
+const void *ut_objects_frame_table(uintptr_t address)
+{
+#ifdef DLFO_EH_SEGMENT_TYPE
+    struct dl_find_object found;
+
+    if (_dl_find_object((void *)ut_at_address(address), &found) == 0)
+        return found.dlfo_eh_frame;
+#endif
+
+    const struct first_object *first = first_around(address);
+
+    return first ? first->loaded.frame_table : NULL;
+}
+
+struct ut_loaded ut_objects_find(uintptr_t address)
+{
+    const struct first_object *first = first_around(address);
+    struct ut_loaded loaded = { .start = address, .end = address };
+    struct dl_phdr_info info = { 0 };
+    struct ut_guest guest;
+
+    if (first)
+        return first->loaded;
+    ut_guest_begin(&guest);
+    if (describe_later_object(address, &info))
+        loaded = ut_object_record(&info);
+    ut_guest_end(&guest);
+    return loaded;
+}
+
+const char *ut_object_path(uint32_t object)
+{
+    const struct ut_definition *definition = ut_definition_of(object, UT_KIND_OBJECT);
+
+    return definition ? definition->stored->bytes + sizeof(struct ut_object) : NULL;
+}
+
+/* The range starts as the address alone. */
+static int widen_to_object(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct ut_object *range = context, object = ut_object_range(info);
+    bool is_around = object.start <= range->start && range->start < object.end;
+
+    (void)size;
+    if (is_around)
+        *range = object;
+    return is_around;
+}
+
+struct ut_object ut_objects_around(const void *address)
+{
+    struct ut_object range = { .start = (uintptr_t)address, .end = (uintptr_t)address };
+
+    visit_objects(widen_to_object, &range);
+    return range;
+}
+
+void ut_objects_record(void)
+{
+    visit_objects(record_first, NULL);
+}
+
+static int has_range(struct dl_phdr_info *info, size_t size, void *context)
+{
+    const struct ut_loaded *loaded = context;
+
+    (void)size;
+    return info->dlpi_addr == loaded->bias && ut_object_range(info).end == loaded->end;
+}
+
+void ut_objects_check_unloaded(void)
+{
+    for (struct first_object *object = first_objects; object; object = object->next) {
+        if (!object->is_gone && !visit_objects(has_range, &object->loaded))
+            object->is_gone = true;
+    }
+}
+
+void ut_objects_forget_libraries(uintptr_t destructor)
+{
+    const struct first_object *executable = first_around(getauxval(AT_PHDR));
+
+    if (executable && ut_loaded_has(&executable->loaded, destructor))
+        return;
+    for (struct first_object *object = first_objects; object; object = object->next)
+        object->is_gone = object != executable;
+    ut_objects_epoch++;
+}
+
+static int has_static_copy(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    uint32_t note_size;
+
+    (void)size;
+    (void)unused;
+    return find_note(info, UT_STATIC_NOTE_OWNER, UT_STATIC_NOTE_TYPE, &note_size) ? 1 : -1;
+}
+
+bool ut_objects_have_static_copy(void)
+{
+    return visit_objects(has_static_copy, NULL) > 0;
+}

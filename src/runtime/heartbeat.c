@@ -1,0 +1,178 @@
+/* The thread is made by clone, unknown to the C library. After pthread_create, a serial program
+ * would pay for locks in malloc, stdio and shared_ptr, and its profile would no longer be true.
+ * The price is that the thread can call no function of any library, and has no errno. */
+#include "runtime/heartbeat.h"
+
+#include "base/syscalls.h"
+#include "core/clock.h"
+#include "runtime/process.h"
+#include "spool/writer.h"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <stdalign.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+
+/* A sanitizer does not know the thread either. */
+#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
+
+static struct {
+    struct ut_spool_heartbeat *stored;
+    pid_t pid;              /* a forked child has no thread */
+    _Atomic pid_t thread;   /* or 0; it clears this itself before it ends */
+    _Atomic uint32_t stops; /* what the thread sleeps on */
+} heartbeat;
+
+UNSANITIZED static void store(struct ut_clock_reading reading)
+{
+    struct ut_spool_heartbeat *stored = heartbeat.stored;
+    uint64_t spare = !stored->newest;
+
+    stored->readings[spare] = reading;
+    atomic_store_explicit(&stored->newest, spare, memory_order_release);
+    stored->ticks = ut_clock_is_counter ? reading.counter : reading.monotonic_ns;
+}
+
+void ut_heartbeat_beat(void)
+{
+    if (heartbeat.stored)
+        store(ut_clock_read_all());
+}
+
+#ifdef __x86_64__
+
+UNSANITIZED static uint64_t read_ns(clockid_t clock)
+{
+    struct timespec time = { 0 };
+
+    UT_BARE_SYSCALL(SYS_clock_gettime, clock, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* As ut_clock_read_all does it, but without the C library. */
+UNSANITIZED static struct ut_clock_reading read_clocks(void)
+{
+    struct ut_clock_reading best = { 0 };
+    uint64_t best_span = UINT64_MAX;
+
+    for (int attempt = 0; attempt < 3; attempt++) {
+        uint64_t before = __builtin_ia32_rdtsc();
+        uint64_t monotonic = read_ns(CLOCK_MONOTONIC_RAW), between = __builtin_ia32_rdtsc();
+        uint64_t real = read_ns(CLOCK_REALTIME), span = __builtin_ia32_rdtsc() - before;
+
+        if (span < best_span) {
+            best_span = span;
+            best = (struct ut_clock_reading){ before + (between - before) / 2, monotonic, real };
+        }
+    }
+    return best;
+}
+
+/* The last field of /proc/self/stat is how the main thread has ended, as wait() would tell it. */
+UNSANITIZED static int exit_status_of_main_thread(void)
+{
+    static char text[2048];
+    long fd = UT_BARE_SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/stat", O_RDONLY);
+    long size = UT_BARE_SYSCALL(SYS_read, fd, text, sizeof text);
+    unsigned status = 0;
+
+    for (long i = 0; i < size && text[i] != '\n'; i++)
+        status = text[i] == ' ' ? 0 : 10 * status + (unsigned)(text[i] - '0');
+    return (int)(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+/* The C library tells only its own threads of setuid(), and counts only them to see which is the
+ * last. Where /proc cannot tell instead, the thread must not stay. */
+UNSANITIZED static bool may_stay(void)
+{
+    enum { LINKS_WITH_TWO_THREADS = 4 }; /* a main thread that has ended still counts */
+    static struct stat tasks;
+    static char letter;
+
+    if (UT_BARE_SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) != 0 ||
+        tasks.st_uid != (uid_t)UT_BARE_SYSCALL(SYS_geteuid))
+        return false;
+    if (tasks.st_nlink == LINKS_WITH_TWO_THREADS &&
+        UT_BARE_SYSCALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", &letter, 1) == -ENOENT)
+        UT_BARE_SYSCALL(SYS_exit_group, exit_status_of_main_thread());
+    return true;
+}
+
+UNSANITIZED static int beat(void *unused)
+{
+    static const struct timespec period = { .tv_sec = 1 };
+
+    (void)unused;
+    UT_BARE_SYSCALL(SYS_prctl, PR_SET_NAME, "unitrace-beat");
+    for (;;) {
+        UT_BARE_SYSCALL(SYS_futex, &heartbeat.stops, FUTEX_WAIT_PRIVATE, 0, &period);
+        if (ut_gate & UT_GATE_CLOSED)
+            break;
+        store(read_clocks());
+        if (heartbeat.stops || !may_stay())
+            break;
+    }
+    heartbeat.thread = 0;
+    return 0;
+}
+
+/* The C library's clone under its other name, which ThreadSanitizer does not take for a fork. */
+__typeof__(clone) __clone; // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static bool start_thread(void)
+{
+    enum {
+        AS_THREAD = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                    CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID
+    };
+    static alignas(64) char stack[8 * 1024];
+    /* The thread pointer must lead somewhere: code with a stack protector reads through it. */
+    static alignas(64) void *control_block[512];
+    uint64_t all = UINT64_MAX, before = 0;
+
+    control_block[0] = control_block;
+    heartbeat.stops = 0;
+    heartbeat.pid = ut_sys_getpid();
+    UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+
+    int thread = __clone(beat, stack + sizeof stack, AS_THREAD, NULL, &heartbeat.thread,
+                         control_block, NULL);
+
+    UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+    return thread > 0;
+}
+
+#else
+
+static bool start_thread(void)
+{
+    return false;
+}
+
+#endif
+
+bool ut_heartbeat_start(void)
+{
+    if (!heartbeat.stored &&
+        (heartbeat.stored = ut_spool_reserve(UT_BLOCK_HEARTBEAT, sizeof *heartbeat.stored)))
+        ut_spool_commit();
+    return heartbeat.stored && (heartbeat.thread || start_thread());
+}
+
+bool ut_heartbeat_has_thread(void)
+{
+    return heartbeat.thread != 0;
+}
+
+pid_t ut_heartbeat_stop(void)
+{
+    pid_t thread = heartbeat.pid == ut_sys_getpid() ? heartbeat.thread : 0;
+
+    if (thread) {
+        heartbeat.stops = 1;
+        UT_SYSCALL(SYS_futex, &heartbeat.stops, FUTEX_WAKE_PRIVATE, 1);
+    }
+    return thread;
+}

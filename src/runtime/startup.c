@@ -1,0 +1,96 @@
+#include "runtime/startup.h"
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "core/clock.h"
+#include "run/directory.h"
+#include "run/launcher.h"
+#include "runtime/identity.h"
+#include "runtime/process.h"
+#include "spool/writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct ut_footing ut_footing;
+
+void ut_footing_prepare(void)
+{
+    struct ut_clock_reading now = ut_clock_read_all();
+    char host[HOST_NAME_MAX + 1] = "";
+
+    if (!getcwd(ut_footing.first_directory, sizeof ut_footing.first_directory))
+        ut_footing.first_directory[0] = '.';
+    gethostname(host, sizeof host - 1);
+    ut_footing.start_real_ns = now.real_ns;
+    snprintf(ut_footing.unique_name, sizeof ut_footing.unique_name, "%016" PRIx64 "-%016" PRIx64,
+             now.real_ns, ut_hash_bytes((uint64_t)getpid(), host, strlen(host)));
+}
+
+const char *ut_footing_wanted_place(void)
+{
+    return ut_settings.output[0] ? ut_settings.output : ut_footing.first_directory;
+}
+
+/* A state that is beside its journal needs no checkpoints, so it will do if memory is full. */
+static bool create_spool(const char *directory, unsigned placement)
+{
+    char name[sizeof UT_EARLY_SPOOL_PREFIX + UT_RUN_ID_SIZE];
+    bool forces_checkpoints = ut_settings.checkpoint_ns &&
+                              ut_settings.checkpoint_ns != UT_AUTOMATIC &&
+                              !(placement & UT_SPOOL_STAYS);
+
+    snprintf(name, sizeof name, "%s%016" PRIx64, UT_EARLY_SPOOL_PREFIX, ut_identity_hash());
+    return (forces_checkpoints && ut_spool_create_files(directory, name, UT_SPOOL_IN_MEMORY)) ||
+           ut_spool_create_files(directory, name, placement);
+}
+
+const char *ut_footing_nearest_place(void)
+{
+    static char nearest[PATH_MAX];
+
+    ut_path_format(nearest, "%s", ut_footing_wanted_place());
+    ut_path_cut_to_existing(nearest);
+    return nearest;
+}
+
+static bool place_spool(void)
+{
+    const char *temporary = getenv("TMPDIR");
+
+    if (ut_settings.spool[0]) {
+        if (ut_make_directories(ut_settings.spool) &&
+            create_spool(ut_settings.spool, UT_SPOOL_STAYS))
+            return true;
+        ut_footing.spool_error = errno;
+    }
+    if (create_spool(ut_footing_nearest_place(), 0))
+        return true;
+    ut_footing.output_error = errno;
+    return create_spool(ut_footing.first_directory, 0) ||
+           create_spool(temporary && *temporary == '/' ? temporary : "/tmp", 0);
+}
+
+bool ut_footing_open_spool(void)
+{
+    long rank = ut_launcher_rank(), size = ut_launcher_least_size();
+    bool is_launched = ut_launcher_may_have_others() && size <= UT_MAX_RANKS;
+    bool is_off = ut_settings.mode == UT_MODE_OFF;
+    bool has_files = !is_off && place_spool();
+
+    ut_footing.launch_key = is_launched ? ut_launcher_key() : 0;
+    is_launched = ut_footing.launch_key != 0;
+    if (!is_launched)
+        ut_footing.launch_key =
+            ut_hash_bytes(0, ut_footing.unique_name, sizeof ut_footing.unique_name);
+    if (!ut_spool_open(&(struct ut_spool_launch){ ut_footing.launch_key, ut_footing.start_real_ns },
+                       ut_settings.output, ut_settings.max_size))
+        return false;
+    ut_spool_header->mode = is_off || has_files ? ut_settings.mode : UT_MODE_PROFILE;
+    ut_spool_header->ranks = is_launched ? (uint32_t)size : 1;
+    ut_spool_header->rank = is_launched ? (uint32_t)rank : 0;
+    return true;
+}

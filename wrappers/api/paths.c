@@ -1,0 +1,160 @@
+#include "paths.h"
+
+#include "base/floats.h"
+#include "base/trie.h"
+#include "compiler/functions.h"
+#include "core/cells.h"
+#include "core/definitions.h"
+#include "core/nesting.h"
+#include "core/warn.h"
+#include "papi/thread_meter.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_METRICS = 64 };
+
+_Static_assert(MOST_METRICS < sizeof(struct ut_spool_node),
+               "a node's address plus a metric's number is a key");
+
+struct by_node {
+    struct ut_trie_entry entry;
+    _Atomic uint32_t handle;
+};
+
+struct by_handle {
+    struct ut_trie_entry entry;
+    struct ut_live_path path;
+};
+
+static struct ut_trie nodes, handles;
+static _Atomic uint32_t handle_count, metric_count;
+
+uint32_t ut_path_handle(struct ut_live_path path)
+{
+    struct by_node *known =
+        path.node ? ut_trie_obtain(&nodes, (uintptr_t)path.node, sizeof *known) : NULL;
+
+    if (known && known->handle == 0) {
+        uint32_t handle = ++handle_count;
+        struct by_handle *fresh = ut_trie_obtain(&handles, handle, sizeof *fresh);
+
+        if (fresh) {
+            fresh->path = path;
+            atomic_compare_exchange_strong(&known->handle, &(uint32_t){ 0 }, handle);
+        }
+    }
+    return known ? known->handle : 0;
+}
+
+struct ut_live_path ut_path_of(uint32_t handle)
+{
+    const struct by_handle *known = ut_trie_find(&handles, handle);
+
+    return known ? known->path : (struct ut_live_path){ 0 };
+}
+
+uint32_t ut_path_current(void)
+{
+    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+
+    if (!thread)
+        return 0;
+    ut_functions_catch_up(thread, __builtin_frame_address(0));
+    if (!ut_trie_find(&nodes, (uintptr_t)thread->tree.current))
+        ut_meter_stop(thread);
+
+    uint32_t handle = ut_path_handle((struct ut_live_path){ thread, thread->tree.current });
+
+    ut_thread_close(thread);
+    return handle;
+}
+
+uint32_t ut_path_child(struct ut_live_path parent, uint32_t region)
+{
+    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_live_path child = { thread, NULL };
+
+    if (!thread)
+        return 0;
+    if (parent.thread == thread && ut_nesting_accepts(region, "unitrace_path_child"))
+        child.node = ut_thread_child_of(thread, parent.node, region);
+
+    uint32_t handle = ut_path_handle(child);
+
+    ut_thread_close(thread);
+    return handle;
+}
+
+/* A metric's `uses` is its number, from 1. */
+uint32_t ut_metric_define(const char *name, const char *unit)
+{
+    struct ut_definition_key key = { .kind = UT_KIND_METRIC, .numbers = { UT_METRIC_USER } };
+    char apart[UT_MESSAGE_SIZE];
+
+    /* One name must not stand for two columns. */
+    for (size_t i = 0; i < ut_meter_event_count(); i++) {
+        if (strcmp(name, ut_meter_event_name(i)) == 0) {
+            snprintf(apart, sizeof apart, "%s (the program's)", ut_meter_event_name(i));
+            name = apart;
+        }
+    }
+
+    struct ut_definition *metric = ut_define_text(key, name, NULL);
+
+    if (metric && metric->uses == 0) {
+        uint32_t number = ++metric_count;
+
+        atomic_compare_exchange_strong(&metric->uses, &(unsigned){ 0 }, number);
+        ut_definition_set_value(metric, unit ? unit : "");
+    }
+    if (metric && metric->uses > MOST_METRICS)
+        ut_warn("the program defines more than %d metrics; the others are dropped", MOST_METRICS);
+    return ut_id_of(metric);
+}
+
+static void add(struct ut_thread *thread, struct ut_live_path path, uint32_t id, double value)
+{
+    struct ut_definition *metric = ut_definition_of(id, UT_KIND_METRIC);
+
+    if (!metric || metric->uses == 0 || !path.node) {
+        ut_warn("a metric was added with a handle that did not come from unitrace_metric_define or "
+                "unitrace_path_current; it was ignored");
+        return;
+    }
+    if (metric->uses > MOST_METRICS)
+        return;
+    if (!ut_is_finite(value)) {
+        if (!atomic_exchange(&metric->warned, true))
+            ut_warn("metric '%.100s' got a value that is not finite; it was ignored",
+                    metric->stored->bytes);
+        return;
+    }
+
+    uint64_t key = (uintptr_t)path.node + metric->uses;
+
+    if (!ut_map_find(&thread->metric_cells, key))
+        ut_meter_stop(thread);
+
+    volatile struct ut_spool_cell *cell = ut_cells_obtain(
+        &thread->metric_cells, key, path.thread->tree.location->index, path.node->index, &id, 1);
+    unsigned control = ut_floats_begin();
+
+    if (cell)
+        cell->sum += value;
+    ut_floats_end(control);
+}
+
+void ut_metric_add(const uint32_t *path, uint32_t metric, double value)
+{
+    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+
+    if (!thread)
+        return;
+    ut_functions_catch_up(thread, __builtin_frame_address(0));
+    if (!(thread->detour & UT_DETOUR_PAUSED))
+        add(thread,
+            path ? ut_path_of(*path) : (struct ut_live_path){ thread, thread->tree.current },
+            metric, value);
+    ut_thread_close(thread);
+}
