@@ -17,8 +17,8 @@ static uint32_t define_region(struct ut_builder *builder, uint32_t paradigm, uin
                               const char *stem, uint32_t number)
 {
     struct ut_definition_key key = { UT_KIND_REGION,
-                                     { site },
-                                     { 0, UT_REGION_CLASS(paradigm, UT_ROLE_FUNCTION) } };
+                                     .region = { site, .region_class = UT_REGION_CLASS(
+                                                           paradigm, UT_ROLE_FUNCTION) } };
     char name[64];
 
     snprintf(name, sizeof name, "%s %" PRIu32, stem, number);
@@ -61,7 +61,7 @@ static void add_paths(struct ut_builder *builder, struct job job, uint32_t rank)
 
         add_node(&nodes, 0, define_region(builder, UT_PARADIGM_USER, 0, "own", number), CALL_NS);
     }
-    ut_builder_add_nodes(builder, ut_builder_add_location(builder, UT_ORIGIN_MAIN),
+    ut_builder_add_nodes(builder, ut_builder_add_location(builder, UT_LOCATION_MAIN),
                          UT_ITEMS(nodes, struct ut_spool_node),
                          UT_ITEM_COUNT(nodes, struct ut_spool_node));
     ut_bytes_free(&nodes);
@@ -76,7 +76,8 @@ static uint32_t add_comm(struct ut_builder *builder, uint32_t parent, uint32_t t
                        &run, sizeof run);
 
     return ut_builder_define(
-        builder, (struct ut_definition_key){ UT_KIND_COMM, { parent, group }, { tag } }, "", NULL);
+        builder, (struct ut_definition_key){ UT_KIND_COMM, .comm = { parent, group, .tag = tag } },
+        "", NULL);
 }
 
 void make_spool(struct job job, uint32_t rank, struct ut_bytes *state)

@@ -29,8 +29,8 @@ uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address, uint32_t ca
     const struct ut_loaded *object = ut_code_object(thread, address);
     uint64_t offset = address - object->bias;
     struct ut_definition_key key = { UT_KIND_CODE,
-                                     { object->id, caller },
-                                     { UT_LOW(offset), UT_HIGH(offset) } };
+                                     .code = { object->id, caller, .offset_low = UT_LOW(offset),
+                                               .offset_high = UT_HIGH(offset) } };
 
     return ut_id_of(ut_define(key, "", 0));
 }

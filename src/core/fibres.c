@@ -50,7 +50,7 @@ static void extend(struct ut_stack_range *range, uintptr_t stack_pointer)
 
 void ut_fibres_attach(struct ut_thread *thread, bool is_on_own_stack)
 {
-    bool is_main = thread->tree.location->origin == UT_ORIGIN_MAIN;
+    bool is_main = thread->tree.location->kind == UT_LOCATION_MAIN;
     uintptr_t top = is_main ? getauxval(AT_RANDOM) : (uintptr_t)&ut_self;
     struct ut_stack_range own =
         range_of(top - (is_main ? MAIN_STACK_ROOM : THREAD_STACK_ROOM), top);

@@ -56,7 +56,7 @@ static bool claim_setup(void)
     return false;
 }
 
-static struct ut_thread *add_location(enum ut_origin origin, uint32_t root_region)
+static struct ut_thread *add_location(enum ut_location_kind origin, uint32_t root_region)
 {
     struct ut_thread *thread = ut_arena_alloc(sizeof *thread + UT_CACHE_LINE);
     struct ut_spool_location *location =
@@ -65,7 +65,7 @@ static struct ut_thread *add_location(enum ut_origin origin, uint32_t root_regio
     if (!location)
         return NULL;
     location->index = locations.count++;
-    location->origin = origin;
+    location->kind = origin;
     ut_spool_commit();
     thread->stack.size = UINTPTR_MAX;
     thread->number = UT_IS_THREAD(origin) ? locations.thread_count++ : 0;
@@ -84,14 +84,15 @@ static struct ut_thread *add_location(enum ut_origin origin, uint32_t root_regio
     return thread;
 }
 
-static struct ut_thread *begin(enum ut_origin origin, uint64_t sequence)
+static struct ut_thread *begin(enum ut_location_kind origin, uint64_t sequence)
 {
     struct ut_guest guest;
     struct ut_thread *thread;
 
     ut_guest_begin(&guest);
     ut_lock_take(&locations.lock);
-    if (locations.count >= LOCATIONS_BEFORE_REUSE && locations.ended && origin != UT_ORIGIN_TASK) {
+    if (locations.count >= LOCATIONS_BEFORE_REUSE && locations.ended &&
+        origin != UT_LOCATION_TASK) {
         thread = locations.ended;
         locations.ended = thread->next_ended;
         ut_spool_note_gap(UT_GAP_SHARED_LOCATION);
@@ -116,13 +117,13 @@ static struct ut_thread *begin(enum ut_origin origin, uint64_t sequence)
 struct ut_thread *ut_locations_begin(uint64_t sequence)
 {
     struct ut_thread *thread =
-        begin(sequence == UT_UNSEEN_THREAD ? UT_ORIGIN_UNSEEN : UT_ORIGIN_CREATED, sequence);
+        begin(sequence == UT_UNSEEN_THREAD ? UT_LOCATION_UNSEEN : UT_LOCATION_CREATED, sequence);
 
     return thread ? thread : &ended_thread;
 }
 
 /* No busy creator makes finalize wait for this one. */
-static struct ut_thread *begin_outside_event(enum ut_origin origin)
+static struct ut_thread *begin_outside_event(enum ut_location_kind origin)
 {
     struct ut_thread *thread = NULL;
     struct ut_guest guest;
@@ -138,7 +139,7 @@ static struct ut_thread *begin_outside_event(enum ut_origin origin)
 
 struct ut_thread *ut_locations_add_task(void)
 {
-    return begin_outside_event(UT_ORIGIN_TASK);
+    return begin_outside_event(UT_LOCATION_TASK);
 }
 
 struct ut_thread *ut_locations_numbered(uint32_t number)
@@ -154,7 +155,7 @@ bool ut_locations_switch(struct ut_thread *task)
 
     if (task == left)
         return true;
-    if (task && (task->tree.location->origin != UT_ORIGIN_TASK || !ut_lock_try(&task->in_use)))
+    if (task && (task->tree.location->kind != UT_LOCATION_TASK || !ut_lock_try(&task->in_use)))
         return false;
 
     struct ut_thread *home = left ? ut_self.home : ut_self.thread;
@@ -166,11 +167,11 @@ bool ut_locations_switch(struct ut_thread *task)
     return true;
 }
 
-struct ut_thread *ut_locations_add_lane(enum ut_origin origin)
+struct ut_thread *ut_locations_add_lane(enum ut_location_kind origin)
 {
-    const char *name = origin == UT_ORIGIN_PHASES      ? UT_PHASE_ROOT_NAME
-                       : origin == UT_ORIGIN_INTERVALS ? UT_INTERVAL_ROOT_NAME
-                                                       : "(monitor)";
+    const char *name = origin == UT_LOCATION_PHASES      ? UT_PHASE_ROOT_NAME
+                       : origin == UT_LOCATION_INTERVALS ? UT_INTERVAL_ROOT_NAME
+                                                         : "(monitor)";
     uint32_t root = ut_define_region(name, NULL, 0, ROOT_CLASS);
     struct ut_guest guest;
 
@@ -182,7 +183,7 @@ struct ut_thread *ut_locations_add_lane(enum ut_origin origin)
     ut_lock_drop(&locations.lock);
     ut_guest_end(&guest);
     if (lane)
-        lane->tree.root->visits = origin != UT_ORIGIN_MONITOR;
+        lane->tree.root->visits = origin != UT_LOCATION_MONITOR;
     return lane;
 }
 
@@ -276,7 +277,7 @@ void ut_locations_attach(struct ut_thread *thread)
 struct ut_thread *ut_locations_adopt(void)
 {
     bool is_main = ut_sys_gettid() == ut_sys_getpid();
-    struct ut_thread *thread = is_main ? locations.main : begin_outside_event(UT_ORIGIN_UNSEEN);
+    struct ut_thread *thread = is_main ? locations.main : begin_outside_event(UT_LOCATION_UNSEEN);
 
     ut_locations_attach(thread ? thread : &ended_thread);
     return ut_self.thread;
@@ -303,7 +304,7 @@ bool ut_locations_start(const char *program, uint64_t start_ticks)
     /* Now, since it takes milliseconds once there is a second thread. */
     locations.has_membarrier =
         UT_SYSCALL(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0;
-    locations.main = add_location(UT_ORIGIN_MAIN, main_root);
+    locations.main = add_location(UT_LOCATION_MAIN, main_root);
     if (locations.main && ut_spool_header->mode != UT_MODE_OFF)
         ut_node_open(locations.main->tree.current, ut_thread_stamp(locations.main, start_ticks));
     return locations.main != NULL;

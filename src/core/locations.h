@@ -14,7 +14,7 @@ bool ut_locations_start(const char *program, uint64_t start_ticks);
 struct ut_thread *ut_locations_begin(uint64_t sequence);
 
 /* Adds a location that belongs to no thread; NULL without memory. The caller serialises its use. */
-struct ut_thread *ut_locations_add_lane(enum ut_origin origin);
+struct ut_thread *ut_locations_add_lane(enum ut_location_kind origin);
 
 /* NULL without memory, after the end, and for a number that no thread or task has. */
 struct ut_thread *ut_locations_add_task(void);

@@ -21,7 +21,7 @@ void ut_series_record(const struct ut_series *series, uint64_t bits, uint64_t ti
     static struct ut_thread *lane;
     double value = ut_value_as_double(UT_QUANTITY_TYPE(series->quantity), bits);
 
-    if (series->gauge && (lane || (lane = ut_locations_add_lane(UT_ORIGIN_MONITOR))) &&
+    if (series->gauge && (lane || (lane = ut_locations_add_lane(UT_LOCATION_MONITOR))) &&
         ut_counter_add(lane, lane, series->counter, value))
         ut_thread_log(lane, UT_EVENT_GAUGE, series->gauge, ticks, &bits, 1);
 }

@@ -2,7 +2,18 @@
 #ifndef UT_RUN_IDENTITY_H
 #define UT_RUN_IDENTITY_H
 
-#include "spool/format.h"
+#include <stdint.h>
+
+/* As a boot id, it says that the times of all hosts are on one clock already. */
+#define UT_SHARED_CLOCK "shared"
+
+struct ut_process_identity {
+    char host[72];
+    char boot_id[40];
+    uint64_t pid;
+    uint64_t start_time;        /* field 22 of /proc/PID/stat; tells a reused pid apart */
+    int64_t monotonic_shift_ns; /* of the process's time namespace */
+};
 
 /* Of this process. `identity` must be zeroed. */
 void ut_identity_read(struct ut_process_identity *identity);

@@ -3,6 +3,9 @@
 #ifndef UT_RECORDS_H
 #define UT_RECORDS_H
 
+#include "model/locations.h"
+#include "model/paradigms.h"
+
 #include <stdint.h>
 
 /* Definitions of all kinds share one id space. Id 0 is "none". */
@@ -23,44 +26,76 @@ enum { UT_MAX_RANKS = 1 << 20 };
 /* Longer texts are cut. Even escaped, one must fit a definition chunk of the archive. */
 enum { UT_MAX_TEXT = 32768 };
 
+/* Each comment tells what a definition's bytes and value hold. Its key follows below. */
 enum ut_kind {
     UT_KIND_STRING = 1,  /* bytes: text */
-    UT_KIND_REGION,      /* bytes: name [NUL file]; numbers: line, UT_REGION_CLASS; refs below */
-    UT_KIND_COUNTER,     /* bytes: name [NUL unit]; numbers: is the monitor's, UT_QUANTITY */
+    UT_KIND_REGION,      /* bytes: name [NUL file] */
+    UT_KIND_COUNTER,     /* bytes: name [NUL unit] */
     UT_KIND_GROUP,       /* bytes: ut_rank_run[] of world ranks; none for "myself" */
-    UT_KIND_COMM,        /* refs: enum ut_comm_ref; numbers: tag, repetition; value: name */
-    UT_KIND_WARNING,     /* bytes: text; numbers: enum ut_loudness; value: set once printed */
+    UT_KIND_COMM,        /* value: name */
+    UT_KIND_WARNING,     /* bytes: text; value: set once printed */
     UT_KIND_METADATA,    /* bytes: key; value: the value */
-    UT_KIND_ARGUMENT,    /* refs: a string; numbers: its place on the command line */
+    UT_KIND_ARGUMENT,    /* a word of the command line */
     UT_KIND_OBJECT,      /* bytes: ut_object, then the path */
-    UT_KIND_PATH,        /* refs: parent path or none, region; by unification also a site */
+    UT_KIND_PATH,        /* a call path */
     UT_KIND_CLOCK,       /* made by unification; bytes: ut_clock_domain; value: ut_host_clock */
-    UT_KIND_RMA_WINDOW,  /* refs: communicator; numbers: 0, repetition; value: name */
+    UT_KIND_RMA_WINDOW,  /* value: name */
     UT_KIND_FILE,        /* bytes: path */
-    UT_KIND_FILE_HANDLE, /* refs: file, communicator or none; numbers: see ut_interface */
-    UT_KIND_GRID,        /* refs: communicator; bytes: ut_dimension[] */
-    UT_KIND_CODE,    /* refs: object or none, the caller's code or none; numbers: offset low, high;
-                        bytes: perhaps 32 bits, how far into its function that is */
-    UT_KIND_SITE,    /* by unification; bytes: function NUL place; numbers: line; refs: host */
-    UT_KIND_SOURCE,  /* by unification, a site as the archive has it; bytes: file; numbers: line */
-    UT_KIND_FILTER,  /* bytes: rules */
-    UT_KIND_VERDICT, /* between ranks; refs: object, filter; value: offsets of excluded functions */
-    UT_KIND_METRIC,  /* bytes: name; numbers: enum ut_metric_type, UT_QUANTITY; value: unit */
-    UT_KIND_METER,   /* bytes: the names of a process's PAPI events, each with a NUL; for one of a
-                        host or process, refs: its metric; value: empty unless it is counted here */
-    UT_KIND_GAUGE,   /* refs: a counter of the monitor; numbers: enum ut_scope, UT_QUANTITY */
-    UT_KIND_LABEL,   /* refs: a region or counter; numbers: enum ut_label; value: the text */
-    UT_KIND_TEAM,    /* bytes: 32-bit numbers of threads; numbers: by unification, the rank */
+    UT_KIND_FILE_HANDLE, /* an open file */
+    UT_KIND_GRID,        /* bytes: ut_dimension[] */
+    UT_KIND_CODE,        /* bytes: perhaps 32 bits, how far into its function the address is */
+    UT_KIND_SITE,        /* made by unification; bytes: function NUL place */
+    UT_KIND_SOURCE,      /* made by unification, a site as the archive has it; bytes: file */
+    UT_KIND_FILTER,      /* bytes: rules */
+    UT_KIND_VERDICT,     /* sent between ranks; value: the offsets of excluded functions */
+    UT_KIND_METRIC,      /* bytes: name; value: unit */
+    UT_KIND_METER,       /* bytes: names of PAPI events, each with a NUL; value: see the key */
+    UT_KIND_GAUGE,       /* a time series of the monitor */
+    UT_KIND_LABEL,       /* value: the text */
+    UT_KIND_TEAM,        /* bytes: 32-bit numbers of threads */
     UT_KINDS
 };
 
-/* Two definitions are the same if all of this and their bytes agree. The value is apart: it can
- * be replaced later. Refs name earlier definitions. */
+/* Two definitions are the same if their keys and bytes agree. The value is apart: it can be
+ * replaced later. Each kind has three refs, which are ids of earlier definitions or 0, and then two
+ * numbers. Keys are compared as bytes, so each member of the union has all five. */
+/* clang-format off */
 struct ut_definition_key {
     uint32_t kind;
-    uint32_t refs[UT_DEFINITION_REFS];
-    uint32_t numbers[2];
+    union {
+        /* For code that treats all kinds alike. */
+        struct { uint32_t refs[UT_DEFINITION_REFS], numbers[2]; };
+        /* A region has at most one of three codes: from where a wrapped call came, the same with
+         * its whole stack, or where an instrumented function starts. A call's code is the byte
+         * before its return address. A worker's parallel region has a site, and as its stack the
+         * path that forked it. */
+        struct { uint32_t site, stack, entry, line, region_class; } region;
+        struct { uint32_t no_refs[3], is_of_monitor, quantity; } counter;
+        struct { uint32_t parent, group, other_group, tag, repetition; } comm;
+        struct { uint32_t no_refs[3], loudness, unused; } warning;
+        struct { uint32_t string, no_refs[2], position, unused; } argument;
+        /* Only unification gives a path a site. */
+        struct { uint32_t parent, region, site, unused[2]; } path;
+        struct { uint32_t comm, no_refs[2], unused, repetition; } window;
+        /* See enum ut_interface. `number` is a repetition for MPI, and else the descriptor. */
+        struct { uint32_t file, comm, no_ref, interface, number; } file_handle;
+        struct { uint32_t comm, no_refs[2], unused[2]; } grid;
+        struct { uint32_t object, caller, no_ref, offset_low, offset_high; } code;
+        struct { uint32_t host, no_refs[2], line, unused; } site;
+        struct { uint32_t no_refs[3], line, unused; } source;
+        struct { uint32_t object, filter, no_ref, unused[2]; } verdict;
+        struct { uint32_t no_refs[3], type, quantity; } metric;
+        /* Only an event of a host or process has a metric here. Its meter's value is empty unless
+         * this process counts it. */
+        struct { uint32_t metric, no_refs[2], unused[2]; } meter;
+        struct { uint32_t counter, no_refs[2], scope, quantity; } gauge;
+        /* The subject is a region or a counter; `type` is an enum ut_label. */
+        struct { uint32_t subject, no_refs[2], type, unused; } label;
+        /* Unification sets the rank. */
+        struct { uint32_t no_refs[3], rank, unused; } team;
+    };
 };
+/* clang-format on */
 
 enum ut_comm_ref { UT_COMM_PARENT, UT_COMM_GROUP, UT_COMM_OTHER_GROUP };
 
@@ -94,36 +129,6 @@ struct ut_object {
     uint32_t build_id_size;
     uint8_t build_id[36]; /* without one: the file's size and time, from ut_file_stamp */
 };
-
-enum ut_paradigm {
-    UT_PARADIGM_ROOT,
-    UT_PARADIGM_USER,
-    UT_PARADIGM_MPI,
-    UT_PARADIGM_PTHREAD,
-    UT_PARADIGM_COMPILER,
-    UT_PARADIGM_STACK, /* a frame that was found by unwinding */
-    UT_PARADIGM_OPENMP,
-    UT_PARADIGM_IO,
-    UT_PARADIGMS
-};
-
-/* A main thread's call tree starts at the program's name; all others start at one of these. */
-#define UT_THREAD_ROOT_NAME "(threads)"
-#define UT_INTERVAL_ROOT_NAME "(intervals)"
-#define UT_PHASE_ROOT_NAME "(phases)"
-
-/* What a location stands for. The first four are threads. */
-enum ut_origin {
-    UT_ORIGIN_MAIN,
-    UT_ORIGIN_CREATED,
-    UT_ORIGIN_UNSEEN,
-    UT_ORIGIN_TASK,
-    UT_ORIGIN_INTERVALS,
-    UT_ORIGIN_PHASES,
-    UT_ORIGIN_MONITOR,
-};
-
-#define UT_IS_THREAD(origin) ((origin) <= UT_ORIGIN_TASK)
 
 /* The lists use OTF2's names, so that the archive writer can derive its tables from them. */
 /* clang-format off */

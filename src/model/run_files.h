@@ -18,6 +18,11 @@
 #define UT_DONE_NAME "done"               /* the results are complete */
 #define UT_ENDED_EARLY_NAME "ended-early" /* a rank has told the user of an early end */
 
+/* A rank's files in the spool directory. */
+#define UT_STATE_SUFFIX ".state"
+#define UT_JOURNAL_SUFFIX ".journal"
+#define UT_CHECKPOINT_SUFFIX ".checkpoint" /* a copy of a state file that lies on its node */
+
 /* Part of the name of a rank's file that is still being written. */
 #define UT_DRAFT_SUFFIX ".draft"
 

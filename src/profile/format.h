@@ -57,7 +57,7 @@ struct ut_profile_process {
 struct ut_profile_location {
     uint32_t thread;
     uint32_t row_size, row_count;
-    uint32_t origin; /* enum ut_origin; 0 for any thread in older files */
+    uint32_t kind; /* enum ut_location_kind; 0 for any thread in older files */
 };
 
 /* One call path on one location. */

@@ -184,7 +184,7 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
         ut_adder_add_row(&reading->adder, &row);
     }
 
-    struct ut_location location = { reading->process.rank, stored.thread, stored.origin,
+    struct ut_location location = { reading->process.rank, stored.thread, stored.kind,
                                     reading->host,         reading->rest, .root = root };
 
     return add(&reading->profile->locations, &location, sizeof location);

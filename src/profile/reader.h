@@ -138,7 +138,7 @@ static inline bool ut_counter_is_integer(const struct ut_counter *counter)
 }
 
 struct ut_location {
-    uint32_t rank, thread, origin;
+    uint32_t rank, thread, kind;
     const char *host;
     struct ut_cursor sections; /* the file from its rows on */
     const char *last_waits;    /* NULL unless it was still running when its process ended early */

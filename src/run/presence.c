@@ -1,6 +1,7 @@
 #include "run/presence.h"
 
 #include "model/identity.h"
+#include "model/run_files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

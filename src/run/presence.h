@@ -3,7 +3,7 @@
 #ifndef UT_PRESENCE_H
 #define UT_PRESENCE_H
 
-#include "spool/format.h"
+#include "model/identity.h"
 
 #include <stdbool.h>
 

@@ -3,16 +3,14 @@
 #ifndef UT_SPOOL_FORMAT_H
 #define UT_SPOOL_FORMAT_H
 
+#include "model/identity.h"
 #include "model/records.h"
+#include "model/run_files.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
 
 #define UT_SPOOL_MAGIC "UTSPOOL"
-#define UT_STATE_SUFFIX ".state"
-#define UT_JOURNAL_SUFFIX ".journal"
-#define UT_CHECKPOINT_SUFFIX ".checkpoint" /* a copy of a state file that lies on its node */
-
 enum { UT_SPOOL_VERSION = 3, UT_RUN_ID_SIZE = 40 };
 
 /* Three clocks read at one instant. */
@@ -27,17 +25,6 @@ struct ut_clock_offset {
     uint64_t monotonic_ns;
     int64_t offset_ns;
     uint64_t error_ns;
-};
-
-/* As a boot id, it says that the times of all hosts are on one clock already. */
-#define UT_SHARED_CLOCK "shared"
-
-struct ut_process_identity {
-    char host[72];
-    char boot_id[40];
-    uint64_t pid;
-    uint64_t start_time;        /* field 22 of /proc/PID/stat; tells a reused pid apart */
-    int64_t monotonic_shift_ns; /* of the process's time namespace */
 };
 
 struct ut_spool_header {
@@ -108,8 +95,8 @@ struct ut_spool_value {
 
 /* A time line with a call tree, used by one thread at a time. */
 struct ut_spool_location {
-    uint32_t index;  /* counts from 0, the main thread, in file order */
-    uint32_t origin; /* enum ut_origin */
+    uint32_t index; /* counts from 0, the main thread, in file order */
+    uint32_t kind;  /* enum ut_location_kind */
     _Atomic uint32_t nodes;
     _Atomic uint32_t trace_cut;
     uint64_t first_slot;                     /* of window 0 in the journal file */

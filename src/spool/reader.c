@@ -294,7 +294,7 @@ static int threads_first(const void *one, const void *other)
 {
     const struct ut_spool_location *a = ((const struct ut_location_view *)one)->live;
     const struct ut_spool_location *b = ((const struct ut_location_view *)other)->live;
-    int order = UT_COMPARE(UT_MAX(a->origin, UT_ORIGIN_TASK), UT_MAX(b->origin, UT_ORIGIN_TASK));
+    int order = UT_COMPARE(UT_MAX(a->kind, UT_LOCATION_TASK), UT_MAX(b->kind, UT_LOCATION_TASK));
 
     return order ? order : UT_COMPARE(a->index, b->index);
 }

@@ -27,7 +27,7 @@ static int start(void **state)
     assert_true(ut_path_format(directory, "spool-XXXXXX") && mkdtemp(directory));
     ut_builder_start(&builder, directory, 0, 1);
     ut_builder_define(&builder, KEY(UT_KIND_REGION), "program", NULL);
-    ut_builder_add_location(&builder, UT_ORIGIN_MAIN);
+    ut_builder_add_location(&builder, UT_LOCATION_MAIN);
     return 0;
 }
 

@@ -23,7 +23,8 @@ static bool is_free(const struct ut_thread *lane)
     return !lane || lane->tree.current == lane->tree.root;
 }
 
-static bool enter(struct ut_thread **lane, enum ut_origin origin, uint32_t region, uint64_t now)
+static bool enter(struct ut_thread **lane, enum ut_location_kind origin, uint32_t region,
+                  uint64_t now)
 {
     if (!*lane)
         *lane = ut_locations_add_lane(origin);
@@ -46,7 +47,7 @@ static uint64_t begin(uint32_t region)
     if (place)
         place->number = UT_PAIR(region, lane);
     if (place && lane < MOST_LANES &&
-        enter(&intervals.lanes[lane], UT_ORIGIN_INTERVALS, region, now))
+        enter(&intervals.lanes[lane], UT_LOCATION_INTERVALS, region, now))
         return interval;
     if (place && lane == MOST_LANES && (start = ut_map_obtain(&intervals.starts, interval))) {
         start->number = now;
@@ -151,7 +152,7 @@ void ut_phase_switch(uint32_t region)
     if (!is_free(intervals.phases))
         ut_thread_step_out(intervals.phases, now);
     if (region && is_wanted(thread, region, "unitrace_phase_switch"))
-        enter(&intervals.phases, UT_ORIGIN_PHASES, region, now);
+        enter(&intervals.phases, UT_LOCATION_PHASES, region, now);
     unlock_and_close(thread);
 }
 
@@ -181,8 +182,8 @@ static void add_ended(uint32_t region, uint32_t detail, uint64_t begin, uint64_t
         add_untraced(region, detail, end - begin);
         return;
     }
-    if (enter(lane, UT_ORIGIN_INTERVALS, region, begin) && detail)
-        enter(lane, UT_ORIGIN_INTERVALS, detail, begin);
+    if (enter(lane, UT_LOCATION_INTERVALS, region, begin) && detail)
+        enter(lane, UT_LOCATION_INTERVALS, detail, begin);
     while (!is_free(*lane))
         ut_thread_step_out(*lane, end);
 }
@@ -215,7 +216,7 @@ void ut_phase_add(uint32_t region, uint64_t begin_ns, uint64_t end_ns)
     if (!is_free(intervals.phases))
         ut_thread_step_out(intervals.phases, begin);
     if (is_wanted(thread, region, "unitrace_phase_add") &&
-        enter(&intervals.phases, UT_ORIGIN_PHASES, region, begin))
+        enter(&intervals.phases, UT_LOCATION_PHASES, region, begin))
         ut_thread_step_out(intervals.phases, end);
     unlock_and_close(thread);
 }

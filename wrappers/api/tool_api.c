@@ -15,7 +15,7 @@
 
 static void label(uint32_t id, enum ut_kind kind, enum ut_label which, const char *text)
 {
-    struct ut_definition_key key = { UT_KIND_LABEL, { id }, { which } };
+    struct ut_definition_key key = { UT_KIND_LABEL, .label = { id, .type = which } };
 
     if (text && ut_process_records(UT_SOURCE_PROGRAM) && ut_definition_of(id, kind))
         ut_definition_set_value(ut_define(key, "", 0), text);

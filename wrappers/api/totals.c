@@ -60,7 +60,7 @@ static void add_node(struct question *question, const struct ut_thread *thread,
 static void name_events(const struct ut_thread *thread, unitrace_totals *totals)
 {
     struct ut_shared_count shared[UT_MAX_EVENTS];
-    bool is_main = thread->tree.location->origin == UT_ORIGIN_MAIN;
+    bool is_main = thread->tree.location->kind == UT_LOCATION_MAIN;
     size_t shared_count = is_main ? ut_shared_meter_counts(thread->tree.root, shared) : 0;
 
     totals->event_count = 0;
@@ -144,7 +144,7 @@ static void reset_nodes(struct ut_thread *thread)
 
         for (size_t event = 0; cells && event < ut_meter_event_count(); event++)
             cells[event].count = 0;
-        if (node && thread->tree.location->origin == UT_ORIGIN_MAIN)
+        if (node && thread->tree.location->kind == UT_LOCATION_MAIN)
             ut_shared_meter_reset(node);
         if (node) {
             node->ticks = ut_node_is_open(node) ? -(int64_t)now : 0;

@@ -87,7 +87,9 @@ uint32_t ut_io_file_at(const char *path)
 /* A handle serves again when its file gets the same descriptor, so their number stays small. */
 static uint32_t define_handle(uint32_t file, uint32_t kind, int fd)
 {
-    struct ut_definition_key key = { UT_KIND_FILE_HANDLE, { file }, { kind, (uint32_t)fd } };
+    struct ut_definition_key key = {
+        UT_KIND_FILE_HANDLE, .file_handle = { file, .interface = kind, .number = (uint32_t)fd }
+    };
 
     return file ? ut_id_of(ut_define(key, "", 0)) : 0;
 }

@@ -223,7 +223,7 @@ static const char *start(struct ut_meter *meter)
 void ut_meter_attach(struct ut_thread *thread)
 {
     bool has_shared_sums =
-        thread->tree.location->origin == UT_ORIGIN_MAIN && ut_shared_meter_has_sums();
+        thread->tree.location->kind == UT_LOCATION_MAIN && ut_shared_meter_has_sums();
 
     if ((wanted.count == 0 && !has_shared_sums) ||
         (!thread->meter && !(thread->meter = add_meter(thread))))

@@ -65,8 +65,8 @@ static uint32_t define_frame(struct ut_thread *thread, uintptr_t address, uint32
 
     uint64_t offset = address - object->bias;
     struct ut_definition_key key = { UT_KIND_CODE,
-                                     { object->id, caller },
-                                     { UT_LOW(offset), UT_HIGH(offset) } };
+                                     .code = { object->id, caller, .offset_low = UT_LOW(offset),
+                                               .offset_high = UT_HIGH(offset) } };
 
     return ut_id_of(ut_define(key, &depth, sizeof depth));
 }

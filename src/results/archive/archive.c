@@ -27,7 +27,7 @@ static void write_own_events(struct ut_output *output, const struct ut_unified *
     for (uint32_t thread = 0; thread < traced_locations(unified->spool); thread++) {
         struct ut_roster_location location = {
             .events = ut_archive_write_location(output, unified, thread),
-            .origin = ut_spool_location(unified->spool, thread)->live->origin,
+            .kind = ut_spool_location(unified->spool, thread)->live->kind,
             .is_worker = ut_spool_location(unified->spool, thread)->live->is_worker,
         };
 

@@ -105,11 +105,11 @@ static OTF2_StringRef location_name(struct pen *pen, const struct ut_roster_loca
 {
     static const char *const names[] = { "Master thread", "Pthread thread", "Orphan thread", "Task",
                                          "Intervals",     "Phases",         "Monitor" };
-    uint32_t origin = location->origin;
+    uint32_t kind = location->kind;
     const char *name =
-        location->is_worker ? "OMP thread" : names[UT_MIN(origin, UT_ORIGIN_MONITOR)];
+        location->is_worker ? "OMP thread" : names[UT_MIN(kind, UT_LOCATION_MONITOR)];
 
-    return origin == UT_ORIGIN_MAIN || origin >= UT_ORIGIN_PHASES ? string(pen, name)
+    return kind == UT_LOCATION_MAIN || kind >= UT_LOCATION_PHASES ? string(pen, name)
                                                                   : numbered(pen, name, thread);
 }
 
@@ -123,7 +123,7 @@ static void write_locations(struct pen *pen)
         for (uint32_t thread = 0; thread < process->location_count; thread++)
             WRITE(Location, ut_location_id(rank, thread),
                   location_name(pen, &locations[thread], thread),
-                  locations[thread].origin == UT_ORIGIN_MONITOR ? OTF2_LOCATION_TYPE_METRIC
+                  locations[thread].kind == UT_LOCATION_MONITOR ? OTF2_LOCATION_TYPE_METRIC
                                                                 : OTF2_LOCATION_TYPE_CPU_THREAD,
                   locations[thread].events, rank);
     }

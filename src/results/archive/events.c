@@ -243,7 +243,7 @@ static bool is_only_thread(const struct pen *pen)
     const struct ut_spool_reader *spool = pen->unified->spool;
 
     return ut_spool_location_count(spool) < 2 ||
-           !UT_IS_THREAD(ut_spool_location(spool, 1)->live->origin);
+           !UT_IS_THREAD(ut_spool_location(spool, 1)->live->kind);
 }
 
 static OTF2_ErrorCode hold_back(struct pen *pen,
@@ -389,7 +389,7 @@ static void write_journal(struct pen *pen, uint32_t thread)
     bool sound = !pen->output->problem[0];
 
     ut_replay_start(&pen->replay, pen->unified->spool, thread);
-    if (pen->replay.location->live->origin == UT_ORIGIN_MAIN)
+    if (pen->replay.location->live->kind == UT_LOCATION_MAIN)
         ut_readings_add_shared_events(&pen->readings, pen->unified);
     while (sound && ut_replay_next(&pen->replay, &event)) {
         if (event.type == UT_EVENT_READING) {

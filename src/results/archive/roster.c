@@ -9,7 +9,7 @@ static void encode(struct ut_bytes *piece, const struct ut_spool_reader *spool, 
                    const struct ut_bytes *locations)
 {
     const struct ut_spool_header *header = spool->header;
-    const struct ut_roster_location empty = { .origin = UT_ORIGIN_MAIN };
+    const struct ut_roster_location empty = { .kind = UT_LOCATION_MAIN };
     bool is_missing = *problem || header->mode != UT_MODE_TRACE;
 
     ut_bytes_put_u32(piece, header->rank);
@@ -69,7 +69,7 @@ static void add_process(const struct ut_bytes *piece, void *context)
     if (locations)
         ut_cursor_copy(&cursor, locations, size);
     for (uint32_t i = 0; locations && i < process->location_count; i++)
-        process->thread_count += UT_IS_THREAD(locations[i].origin);
+        process->thread_count += UT_IS_THREAD(locations[i].kind);
     roster->has_threads |= process->thread_count > 1;
     while (locations && cursor.left > 0) {
         struct ut_roster_property property = { .rank = rank };

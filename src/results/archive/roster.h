@@ -8,7 +8,7 @@
 struct ut_roster_location {
     uint64_t events;
     uint64_t checksum; /* of their file; 0 if unknown */
-    uint32_t origin, is_worker;
+    uint32_t kind, is_worker;
 };
 
 /* Texts are ids of the catalog's strings. */

@@ -103,7 +103,7 @@ static void put_rows(struct ut_bytes *target, const struct ut_unified *unified, 
                                                : offsetof(struct ut_profile_row, sampled_ns);
     struct ut_profile_location location = { thread, row_size,
                                             UT_ITEM_COUNT(rows, struct ut_profile_row),
-                                            view->live->origin };
+                                            view->live->kind };
 
     ut_bytes_put(target, &location, sizeof location);
     for (uint32_t i = 0; i < location.row_count; i++)

@@ -50,7 +50,7 @@ bool ut_overhead_start(struct ut_overhead *overhead, const struct ut_unified *un
     uint64_t counted = 0;
 
     *overhead = (struct ut_overhead){ .unified = unified };
-    if (!unified->spool->costs || !UT_IS_THREAD(location->live->origin))
+    if (!unified->spool->costs || !UT_IS_THREAD(location->live->kind))
         return false;
     overhead->location = location;
     for (uint32_t i = 0; i < location->node_count; i++) {

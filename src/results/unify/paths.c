@@ -60,8 +60,9 @@ static const struct ut_frame *read_frames(struct work *work, uint32_t code, bool
 
 static uint32_t add_site(struct work *work, const struct ut_frame *frame, uint32_t host)
 {
-    return add_texts(work, (struct ut_definition_key){ UT_KIND_SITE, { host }, { frame->line } },
-                     frame->name, frame->file);
+    return add_texts(
+        work, (struct ut_definition_key){ UT_KIND_SITE, .site = { host, .line = frame->line } },
+        frame->name, frame->file);
 }
 
 /* The archive has no place for the function, which without a line is the best that is known. */
@@ -98,7 +99,9 @@ static uint32_t add_function(struct work *work, const struct ut_definition_view 
         read_frames(work, view->key.refs[UT_REGION_ENTRY], false, &count);
     struct ut_frame frame = count ? frames[count - 1] : (struct ut_frame){ "?", "", "", 0 };
     const char *file = frame.line ? frame.file : "";
-    struct ut_definition_key key = { UT_KIND_REGION, { 0 }, { frame.line, view->key.numbers[1] } };
+    struct ut_definition_key key = { UT_KIND_REGION,
+                                     .region = { .line = frame.line,
+                                                 .region_class = view->key.region.region_class } };
 
     if (ut_filter_excludes(&work->filter, frame.name, frame.symbol, file))
         return 0;
@@ -137,7 +140,9 @@ static uint32_t add_construct(struct work *work, uint32_t id, const struct ut_de
     if (frame.line == 0 && strcmp(frame.name, frame.file) != 0)
         add_call_site(work, id, view->key.refs[UT_REGION_SITE]);
 
-    struct ut_definition_key key = { UT_KIND_REGION, { 0 }, { frame.line, view->key.numbers[1] } };
+    struct ut_definition_key key = { UT_KIND_REGION,
+                                     .region = { .line = frame.line,
+                                                 .region_class = view->key.region.region_class } };
     uint32_t region = add_texts(work, key, ut_bytes_text(&name), frame.line ? frame.file : "");
 
     work->unified->catalog.failed |= name.failed;

@@ -33,7 +33,7 @@ void ut_find_efficiency(struct ut_pass *pass)
     long double useful = 0;
 
     for (const struct ut_lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
-        bool is_main = lane->location->origin == UT_ORIGIN_MAIN;
+        bool is_main = lane->location->kind == UT_LOCATION_MAIN;
 
         if (!lane->top || (!is_main && !lane->has_waited))
             continue;

@@ -102,7 +102,7 @@ static void start(struct ut_listener *self, const struct ut_trace *trace)
     outline->trace = trace;
     outline->lane_numbers = UT_NEW(uint32_t, ut_trace_location_count(trace));
     for (uint32_t i = 0; i < ut_trace_location_count(trace); i++) {
-        if (is_selected(outline, i) && ut_trace_location(trace, i)->origin != UT_ORIGIN_MONITOR)
+        if (is_selected(outline, i) && ut_trace_location(trace, i)->kind != UT_LOCATION_MONITOR)
             outline->lane_numbers[i] = add_line(&outline->lanes, i, UT_NONE, MOST_LANES);
     }
 }

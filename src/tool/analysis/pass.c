@@ -116,7 +116,7 @@ static void cut(struct ut_pass *pass, struct ut_lane *lane)
 
     set_paused(pass, lane, true);
     pass->analysis->is_paired = false;
-    if (lane->location->origin != UT_ORIGIN_MAIN || lane->has_finalized ||
+    if (lane->location->kind != UT_LOCATION_MAIN || lane->has_finalized ||
         pass->cut_ns <= pass->now)
         return;
     pass->cut_ns = pass->now;
@@ -208,7 +208,7 @@ static void end_lane(struct ut_pass *pass, struct ut_lane *lane)
 {
     if (!lane->has_finalized)
         lane->ended_ns = pass->now;
-    if (!pass->anyone_has_finalized && lane->location->origin == UT_ORIGIN_MAIN)
+    if (!pass->anyone_has_finalized && lane->location->kind == UT_LOCATION_MAIN)
         pass->last = ut_arrival_now(pass, lane);
 }
 

@@ -109,7 +109,7 @@ void ut_teams_leave(struct ut_pass *pass, struct ut_lane *lane)
     if (innermost(lane))
         return;
     rank->members--;
-    if (lane->location->origin != UT_ORIGIN_MAIN && pass->now <= pass->cut_ns)
+    if (lane->location->kind != UT_LOCATION_MAIN && pass->now <= pass->cut_ns)
         rank->working_ns += ns;
 }
 
@@ -156,7 +156,7 @@ static void find_idle(struct ut_pass *pass, const uint32_t *regions)
     uint64_t *votes = UT_NEW(uint64_t, paths), most = 0;
 
     for (const struct ut_lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
-        if (lane->location->origin == UT_ORIGIN_MAIN && lane->is_selected && lane->top &&
+        if (lane->location->kind == UT_LOCATION_MAIN && lane->is_selected && lane->top &&
             pass->request->selection.thread == UT_SELECT_ALL &&
             ut_rank_of(pass, lane)->most_members > 0)
             add_idle(pass, lane, regions, votes);

@@ -59,10 +59,10 @@ void ut_builder_set_value(struct ut_builder *builder, uint32_t id, const char *t
     ut_bytes_free(&value);
 }
 
-uint32_t ut_builder_add_location(struct ut_builder *builder, enum ut_origin origin)
+uint32_t ut_builder_add_location(struct ut_builder *builder, enum ut_location_kind kind)
 {
     struct ut_spool_location location = {
-        .index = UT_ITEM_COUNT(builder->locations, struct ut_spool_location), .origin = origin
+        .index = UT_ITEM_COUNT(builder->locations, struct ut_spool_location), .kind = kind
     };
 
     ut_bytes_put(&builder->locations, &location, sizeof location);

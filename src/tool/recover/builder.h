@@ -31,7 +31,7 @@ uint32_t ut_builder_define(struct ut_builder *builder, struct ut_definition_key 
                            const char *text, const char *second_text);
 void ut_builder_set_value(struct ut_builder *builder, uint32_t id, const char *text);
 
-uint32_t ut_builder_add_location(struct ut_builder *builder, enum ut_origin origin);
+uint32_t ut_builder_add_location(struct ut_builder *builder, enum ut_location_kind kind);
 
 /* `ticks` must not be before the previous event's. */
 void ut_builder_log(struct ut_builder *builder, struct ut_builder_track *track,

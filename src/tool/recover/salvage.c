@@ -69,7 +69,7 @@ static bool stand_in(struct ut_salvage *salvage, uint32_t rank, uint32_t ranks)
     builder.header.mode = UT_MODE_OFF;
     builder.header.gaps = UT_GAP_MISSING;
     strcpy(builder.header.identity.host, "(unknown)");
-    ut_builder_add_location(&builder, UT_ORIGIN_MAIN);
+    ut_builder_add_location(&builder, UT_LOCATION_MAIN);
     ut_builder_encode(&builder, state);
     ut_builder_free(&builder);
     salvage->is_missing = true;

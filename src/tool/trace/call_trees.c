@@ -66,10 +66,10 @@ static void leave(struct ut_call_tree *tree)
 
 static void enter_root(struct ut_call_trees *trees, struct ut_call_tree *tree)
 {
-    uint32_t origin = tree->location->origin;
-    uint32_t root = origin == UT_ORIGIN_MAIN        ? UT_MAIN_ROOT
-                    : origin == UT_ORIGIN_INTERVALS ? UT_INTERVAL_ROOT
-                    : origin == UT_ORIGIN_PHASES    ? UT_PHASE_ROOT
+    uint32_t kind = tree->location->kind;
+    uint32_t root = kind == UT_LOCATION_MAIN        ? UT_MAIN_ROOT
+                    : kind == UT_LOCATION_INTERVALS ? UT_INTERVAL_ROOT
+                    : kind == UT_LOCATION_PHASES    ? UT_PHASE_ROOT
                                                     : UT_THREAD_ROOT;
 
     root += (uint32_t)UT_ITEM_COUNT(trees->trace->regions, struct ut_trace_region);
@@ -264,7 +264,7 @@ const struct ut_call_tree *ut_call_trees_finish(struct ut_call_trees *trees, uin
 
     if (tree->open.size == 0)
         return tree;
-    if (tree->location->origin == UT_ORIGIN_MONITOR)
+    if (tree->location->kind == UT_LOCATION_MONITOR)
         row_at(tree, 0)->inclusive_ns = 0;
     else
         leave(tree);

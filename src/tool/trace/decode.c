@@ -78,7 +78,7 @@ static OTF2_CallbackCode on_flush(RECORD, OTF2_TimeStamp end_ticks)
     struct ut_stream *own = stream;
     uint32_t region = own->trace->flush_region;
 
-    if (region != UT_NONE && own->location->origin != UT_ORIGIN_MONITOR) {
+    if (region != UT_NONE && own->location->kind != UT_LOCATION_MONITOR) {
         ut_stream_enter(stream, ticks, region, UT_NONE, UT_NONE);
         ut_stream_leave(stream, end_ticks, region);
     }
@@ -412,7 +412,7 @@ static OTF2_CallbackCode on_metric(RECORD, OTF2_MetricRef ref, uint8_t count,
 
     struct ut_trace_metric_class class =
         UT_ITEMS(trace->classes, struct ut_trace_metric_class)[index];
-    bool has_paths = class.is_synchronous && own->location->origin != UT_ORIGIN_MONITOR;
+    bool has_paths = class.is_synchronous && own->location->kind != UT_LOCATION_MONITOR;
 
     for (uint32_t i = 0; i < UT_MIN(count, class.size); i++) {
         if (class.members[i] == UT_NONE)

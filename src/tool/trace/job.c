@@ -29,12 +29,12 @@ struct numbering {
 static uint32_t origin_of(const struct ut_record *location, const char *name, uint32_t thread)
 {
     if (location->fields[1] == OTF2_LOCATION_TYPE_METRIC)
-        return UT_ORIGIN_MONITOR;
+        return UT_LOCATION_MONITOR;
     if (strcmp(name, "Intervals") == 0)
-        return UT_ORIGIN_INTERVALS;
+        return UT_LOCATION_INTERVALS;
     if (strcmp(name, "Phases") == 0)
-        return UT_ORIGIN_PHASES;
-    return thread == 0 ? UT_ORIGIN_MAIN : UT_ORIGIN_CREATED;
+        return UT_LOCATION_PHASES;
+    return thread == 0 ? UT_LOCATION_MAIN : UT_LOCATION_CREATED;
 }
 
 /* A device's streams count as threads of the process that uses it. */

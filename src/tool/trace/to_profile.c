@@ -100,7 +100,7 @@ static void put_counters(struct work *work, const struct ut_call_tree *tree)
         if (metric->is_total)
             continue;
         put_totals(work, readings->totals, readings->sum_of_squares);
-        if (tree->location->origin == UT_ORIGIN_MONITOR)
+        if (tree->location->kind == UT_LOCATION_MONITOR)
             ut_map_slot(&work->monitored, id + UINT64_C(1));
         if (metric->accumulates && !readings->has_fallen && increase > 0)
             put_totals(work,
@@ -114,7 +114,7 @@ static void put_location(struct work *work, const struct ut_call_tree *tree)
 {
     struct ut_profile_location head = { tree->location->thread, sizeof(struct ut_profile_row),
                                         UT_ITEM_COUNT(tree->rows, struct ut_profile_row),
-                                        tree->location->origin };
+                                        tree->location->kind };
     size_t body = ut_section_begin(&work->body, UT_SECTION_LOCATION);
 
     ut_bytes_put(&work->body, &head, sizeof head);

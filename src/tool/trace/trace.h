@@ -50,7 +50,7 @@ struct ut_trace_metric_class {
 struct ut_trace_location {
     uint64_t ref;
     uint32_t rank, thread;
-    uint32_t origin; /* enum ut_origin */
+    uint32_t kind; /* enum ut_location_kind */
     const char *name;
     bool is_mapped;      /* its local definitions have been read */
     int64_t exit_status; /* of a main thread that has been read to its end; 0 if unknown */

@@ -189,8 +189,8 @@ static void open_member(struct ut_bytes *xml, const char *tag, uint32_t id, cons
 
 static const char *noun_of(const struct ut_location *location)
 {
-    return location->origin == UT_ORIGIN_INTERVALS ? "intervals"
-           : location->origin == UT_ORIGIN_PHASES  ? "phases"
+    return location->kind == UT_LOCATION_INTERVALS ? "intervals"
+           : location->kind == UT_LOCATION_PHASES  ? "phases"
                                                    : "thread";
 }
 

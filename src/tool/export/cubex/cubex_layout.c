@@ -114,7 +114,7 @@ static bool list_places(struct ut_cubex_layout *layout)
         struct ut_cubex_place place = { location, ut_text_set_obtain(&hosts, location->host) };
 
         layout->places.failed |= place.host == UT_NO_TEXT;
-        if (location->origin != UT_ORIGIN_MONITOR)
+        if (location->kind != UT_LOCATION_MONITOR)
             ut_bytes_put(&layout->places, &place, sizeof place);
     }
     if (layout->places.size > 0)

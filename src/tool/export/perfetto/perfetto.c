@@ -116,7 +116,7 @@ static void start(struct ut_listener *self, const struct ut_trace *trace)
             continue;
         if (location->thread == 0)
             put_track(perfetto, i, true);
-        if (location->origin != UT_ORIGIN_MONITOR)
+        if (location->kind != UT_LOCATION_MONITOR)
             put_track(perfetto, i, false);
     }
 }
@@ -180,7 +180,7 @@ static uint64_t track_of_counter(struct ut_perfetto *perfetto, uint32_t index, u
     struct marks marks = begin_packet(perfetto, TRACK, 0);
 
     ut_bytes_printf(&name, "%s%s", metric->name, metric->is_total ? " per second" : "");
-    if (location->thread > 0 && location->origin != UT_ORIGIN_MONITOR)
+    if (location->thread > 0 && location->kind != UT_LOCATION_MONITOR)
         ut_bytes_printf(&name, ", thread %" PRIu32, location->thread);
     ut_protobuf_varint(out, UUID, slot->number);
     ut_protobuf_varint(out, PARENT, track_of_rank(perfetto, location->rank));

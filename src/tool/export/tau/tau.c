@@ -92,7 +92,7 @@ static bool add_samples(const struct writer *writer, const struct ut_tau_rank *r
     for (size_t i = 0; added && i < rank->location_count; i++) {
         struct ut_location_content content;
 
-        if (rank->locations[i].origin != UT_ORIGIN_MONITOR)
+        if (rank->locations[i].kind != UT_LOCATION_MONITOR)
             continue;
         added = ut_location_read(&rank->locations[i], &content) &&
                 ut_tau_events_add(events, writer->profile, &content);
@@ -184,7 +184,7 @@ static bool write_rank(struct writer *writer, const struct ut_tau_rank *rank)
     uint32_t number = 0;
 
     for (size_t i = 0; i < rank->location_count; i++) {
-        if (rank->locations[i].origin != UT_ORIGIN_MONITOR &&
+        if (rank->locations[i].kind != UT_LOCATION_MONITOR &&
             !write_thread(writer, rank, &rank->locations[i], number++))
             return false;
     }

@@ -34,8 +34,8 @@ static void put_origin(struct ut_bytes *target, const struct ut_tau_source *sour
 
     if (location) {
         snprintf(place, sizeof place, "rank %" PRIu32 ", %s %" PRIu32, location->rank,
-                 location->origin == UT_ORIGIN_INTERVALS ? "intervals"
-                 : location->origin == UT_ORIGIN_PHASES  ? "phases"
+                 location->kind == UT_LOCATION_INTERVALS ? "intervals"
+                 : location->kind == UT_LOCATION_PHASES  ? "phases"
                                                          : "thread",
                  location->thread);
         put_unless_set(target, source->rank, "Hostname", location->host);

@@ -46,7 +46,7 @@ static uint32_t add_node(struct ut_recorder *recorder, uint32_t region)
 }
 
 void ut_recorder_start(struct ut_recorder *recorder, struct ut_builder *builder,
-                       enum ut_origin origin, uint32_t root_region)
+                       enum ut_location_kind origin, uint32_t root_region)
 {
     *recorder = (struct ut_recorder){ .builder = builder,
                                       .track.location = ut_builder_add_location(builder, origin) };
@@ -159,9 +159,8 @@ void ut_recorder_sample(struct ut_recorder *recorder, uint32_t counter, double v
 /* Readers of OTF2 want an MPI region around each message; the profile does without. */
 static uint32_t region_around(struct ut_recorder *recorder, enum ut_event_type type)
 {
-    struct ut_definition_key key = { UT_KIND_REGION,
-                                     { 0 },
-                                     { 0, UT_REGION_CLASS(UT_PARADIGM_MPI, UT_ROLE_POINT2POINT) } };
+    struct ut_definition_key key = { UT_KIND_REGION, .region.region_class = UT_REGION_CLASS(
+                                                         UT_PARADIGM_MPI, UT_ROLE_POINT2POINT) };
     const struct ut_entry *innermost = ut_catalog_entry(
         &recorder->builder->definitions, node_at(recorder, recorder->current)->region);
 

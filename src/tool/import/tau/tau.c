@@ -136,7 +136,7 @@ static bool start_threads(struct ut_tau_import *import, const struct ut_bytes *p
         threads[i].values =
             (struct ut_tau_values){ .node = threads[i].node, .recorder = &threads[i].recorder };
         ut_tau_node_start_thread(threads[i].node, &threads[i].recorder,
-                                 is_first ? UT_ORIGIN_MAIN : UT_ORIGIN_CREATED);
+                                 is_first ? UT_LOCATION_MAIN : UT_LOCATION_CREATED);
     }
     return threads;
 }

@@ -13,9 +13,8 @@
 
 static uint32_t define_root(struct ut_tau_node *node, const char *name)
 {
-    struct ut_definition_key key = { UT_KIND_REGION,
-                                     { 0 },
-                                     { 0, UT_REGION_CLASS(UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL) } };
+    struct ut_definition_key key = { UT_KIND_REGION, .region.region_class = UT_REGION_CLASS(
+                                                         UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL) };
 
     return ut_builder_define(&node->builder, key, name, NULL);
 }
@@ -68,9 +67,8 @@ static uint32_t define_region(struct ut_tau_node *node, const struct ut_edf_even
 {
     bool is_mpi = strcasecmp(event->group, "MPI") == 0 || ut_starts_with(event->name, "MPI_");
     struct ut_definition_key key = {
-        UT_KIND_REGION,
-        { 0 },
-        { 0, UT_REGION_CLASS(is_mpi ? UT_PARADIGM_MPI : UT_PARADIGM_USER, UT_ROLE_FUNCTION) }
+        UT_KIND_REGION, .region.region_class = UT_REGION_CLASS(
+                            is_mpi ? UT_PARADIGM_MPI : UT_PARADIGM_USER, UT_ROLE_FUNCTION)
     };
     char *file = find_source(event->name, &key.numbers[0]);
     uint32_t id = ut_builder_define(&node->builder, key, event->name, file);
@@ -152,11 +150,11 @@ void ut_tau_node_add_metadata(struct ut_tau_node *node, const char *pair)
 }
 
 void ut_tau_node_start_thread(struct ut_tau_node *node, struct ut_recorder *recorder,
-                              enum ut_origin origin)
+                              enum ut_location_kind origin)
 {
     ut_recorder_start(recorder, &node->builder, origin,
-                      origin == UT_ORIGIN_MAIN ? node->program
-                                               : define_root(node, UT_THREAD_ROOT_NAME));
+                      origin == UT_LOCATION_MAIN ? node->program
+                                                 : define_root(node, UT_THREAD_ROOT_NAME));
 }
 
 static int by_time(const void *one, const void *other)
@@ -174,7 +172,7 @@ static void add_remote_messages(struct ut_tau_node *node, struct ut_bytes *remot
     struct ut_recorder recorder;
 
     qsort(list, count, sizeof *list, by_time);
-    ut_tau_node_start_thread(node, &recorder, UT_ORIGIN_TASK);
+    ut_tau_node_start_thread(node, &recorder, UT_LOCATION_TASK);
     for (size_t i = 0; i < count; i++) {
         list[i].message.communicator = ut_tau_node_communicator(node);
         ut_recorder_advance(&recorder, list[i].ticks);

@@ -14,9 +14,9 @@ static json_t *name_of(const struct ut_trace *trace, uint32_t index)
     struct ut_bytes text = { 0 };
 
     ut_bytes_printf(&text, "rank %" PRIu32, location->rank);
-    if (location->origin == UT_ORIGIN_INTERVALS || location->origin == UT_ORIGIN_PHASES)
-        ut_bytes_printf(&text, location->origin == UT_ORIGIN_PHASES ? ", phases" : ", intervals");
-    else if (location->thread > 0 && location->origin != UT_ORIGIN_MONITOR)
+    if (location->kind == UT_LOCATION_INTERVALS || location->kind == UT_LOCATION_PHASES)
+        ut_bytes_printf(&text, location->kind == UT_LOCATION_PHASES ? ", phases" : ", intervals");
+    else if (location->thread > 0 && location->kind != UT_LOCATION_MONITOR)
         ut_bytes_printf(&text, ", thread %" PRIu32, location->thread);
     return ut_json_text(&text);
 }

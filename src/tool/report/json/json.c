@@ -116,9 +116,9 @@ static json_t *location_at(const struct ut_view *view, size_t index)
 {
     struct ut_location location = UT_ITEMS(view->profile->locations, struct ut_location)[index];
 
-    const char *kind = UT_IS_THREAD(location.origin)            ? "thread"
-                       : location.origin == UT_ORIGIN_PHASES    ? "phases"
-                       : location.origin == UT_ORIGIN_INTERVALS ? "intervals"
+    const char *kind = UT_IS_THREAD(location.kind)              ? "thread"
+                       : location.kind == UT_LOCATION_PHASES    ? "phases"
+                       : location.kind == UT_LOCATION_INTERVALS ? "intervals"
                                                                 : "monitor";
 
     return json_pack("{sI sI ss ss so*}", "rank", (json_int_t)location.rank, "thread",

@@ -15,7 +15,7 @@ static void put_title(struct ut_page *page)
     char wall[UT_NUMBER_SIZE];
 
     for (size_t i = 0; i < UT_ITEM_COUNT(profile->locations, struct ut_location); i++)
-        threads += UT_IS_THREAD(UT_ITEMS(profile->locations, struct ut_location)[i].origin);
+        threads += UT_IS_THREAD(UT_ITEMS(profile->locations, struct ut_location)[i].kind);
     ut_bytes_printf(&page->line, "%s ran for %s: ", profile->program,
                     ut_text_duration(wall, profile->job.wall_ns));
     if (profile->selected_ranks == 1 && profile->job.ranks > 1)

@@ -1,0 +1,27 @@
+#include "base/vector.h"
+
+#include <string.h>
+
+void *ut_vector_extend(void *items, size_t *count, size_t *capacity, bool *failed, size_t item_size,
+                       size_t more)
+{
+    char *data;
+
+    memcpy(&data, items, sizeof data);
+    if (*failed || more > SIZE_MAX / 4 / item_size) {
+        *failed = true;
+        return NULL;
+    }
+    if (!data || more > *capacity - *count) {
+        size_t larger = UT_MAX(2 * *capacity, *count + more + 64 / item_size + 1);
+
+        if (!(data = realloc(data, larger * item_size))) {
+            *failed = true;
+            return NULL;
+        }
+        memcpy(items, &data, sizeof data);
+        *capacity = larger;
+    }
+    *count += more;
+    return memset(data + (*count - more) * item_size, 0, more * item_size);
+}
