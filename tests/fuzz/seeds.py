@@ -1,4 +1,4 @@
-"""Writes each fuzz target's first inputs: seeds.py PREFIX DIRECTORY, with tests/ on the path."""
+"""Writes each fuzz target's first inputs: seeds.py PREFIX DIRECTORY. It imports tests/support."""
 
 import re
 import struct

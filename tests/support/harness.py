@@ -12,7 +12,7 @@ import children
 import sanitizers
 from archive import Archive
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
