@@ -27,7 +27,7 @@ endif()
 
 if(has_bfd)
   add_library(unitrace_bfd MODULE symbols/bfd/binary.c symbols/bfd/demangle.c symbols/bfd/names.c
-                                  base/bytes.c base/map.c base/memory.c)
+                                  base/bytes.c base/vector.c base/map.c base/memory.c)
   if(dw_path)
     target_sources(unitrace_bfd PRIVATE symbols/bfd/debug_info.c symbols/bfd/libdw.c)
     target_include_directories(unitrace_bfd SYSTEM PRIVATE "${DW_INCLUDE_DIR}")

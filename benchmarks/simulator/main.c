@@ -31,7 +31,7 @@ static bool has_failed;
 
 /* The turns come in the same order in every repeat. Each counts with its quickest time so far, or
  * the longest path would collect every hiccup of this machine. */
-static struct ut_bytes quickest_turns;
+static struct ut_ids quickest_turns;
 static size_t turn;
 static uint64_t turn_began;
 
@@ -55,10 +55,10 @@ static struct rank *end_turn(void)
     uint32_t ns = (uint32_t)UT_MIN(now_ns() - turn_began, UINT32_MAX);
 
     open_ledger = NULL;
-    if (turn == UT_ITEM_COUNT(quickest_turns, uint32_t))
-        ut_bytes_put_u32(&quickest_turns, ns);
+    if (turn == quickest_turns.count)
+        UT_PUSH(&quickest_turns, ns);
 
-    uint32_t *quickest = &UT_ITEMS(quickest_turns, uint32_t)[turn++];
+    uint32_t *quickest = &quickest_turns.items[turn++];
 
     *quickest = UT_MIN(*quickest, ns);
     running->ns += *quickest;
@@ -159,6 +159,6 @@ int main(int argc, char **argv)
         print_outcome();
         free(ranks);
     }
-    ut_bytes_free(&quickest_turns);
+    UT_VECTOR_FREE(&quickest_turns);
     return has_failed;
 }

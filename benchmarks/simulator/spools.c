@@ -25,23 +25,25 @@ static uint32_t define_region(struct ut_builder *builder, uint32_t paradigm, uin
     return ut_builder_define(builder, key, name, NULL);
 }
 
-static uint32_t add_node(struct ut_bytes *nodes, uint32_t parent, uint32_t region, int64_t ns)
+struct nodes UT_VECTOR(struct ut_spool_node);
+
+static uint32_t add_node(struct nodes *nodes, uint32_t parent, uint32_t region, int64_t ns)
 {
     struct ut_spool_node node = { .region = region,
                                   .parent = parent,
-                                  .index = UT_ITEM_COUNT(*nodes, struct ut_spool_node),
+                                  .index = nodes->count,
                                   .visits = 1,
                                   .ticks = ns,
                                   .min = (uint64_t)ns,
                                   .max = (uint64_t)ns };
 
-    ut_bytes_put(nodes, &node, sizeof node);
+    UT_PUSH(nodes, node);
     return node.index;
 }
 
 static void add_paths(struct ut_builder *builder, struct job job, uint32_t rank)
 {
-    struct ut_bytes nodes = { 0 };
+    struct nodes nodes = { 0 };
 
     add_node(&nodes, 0, define_region(builder, UT_PARADIGM_ROOT, 0, "program", 0), RUN_NS);
     for (uint32_t i = 0; i < PHASES; i++) {
@@ -61,10 +63,9 @@ static void add_paths(struct ut_builder *builder, struct job job, uint32_t rank)
 
         add_node(&nodes, 0, define_region(builder, UT_PARADIGM_USER, 0, "own", number), CALL_NS);
     }
-    ut_builder_add_nodes(builder, ut_builder_add_location(builder, UT_LOCATION_MAIN),
-                         UT_ITEMS(nodes, struct ut_spool_node),
-                         UT_ITEM_COUNT(nodes, struct ut_spool_node));
-    ut_bytes_free(&nodes);
+    ut_builder_add_nodes(builder, ut_builder_add_location(builder, UT_LOCATION_MAIN), nodes.items,
+                         nodes.count);
+    UT_VECTOR_FREE(&nodes);
 }
 
 static uint32_t add_comm(struct ut_builder *builder, uint32_t parent, uint32_t tag, uint32_t first,

@@ -3,7 +3,7 @@
 #ifndef UT_BYTES_H
 #define UT_BYTES_H
 
-#include "base/compiler.h"
+#include "base/vector.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,9 +15,15 @@ struct ut_bytes {
     bool failed; /* memory ran out; nothing was added since */
 };
 
-/* A buffer also serves as an array of any type. */
+/* Deprecated: an array belongs in a typed vector. */
 #define UT_ITEMS(bytes, type) ((type *)(void *)(bytes).data)
 #define UT_ITEM_COUNT(bytes, type) ((bytes).size / sizeof(type))
+
+/* A view of a vector's items, for writing or sending them. It must not grow or be freed. */
+#define UT_BYTES_OF(vector)                                                                        \
+    (&(const struct ut_bytes){ .data = (char *)(vector).items,                                     \
+                               .size = (vector).count * UT_ITEM_SIZE(vector),                      \
+                               .failed = (vector).failed })
 
 /* Appends `size` zero bytes and returns them, or NULL. */
 void *ut_bytes_extend(struct ut_bytes *bytes, size_t size);

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/map.h"
 #include "base/say.h"
+#include "base/vector.h"
 
 #include <stdlib.h>
 
@@ -20,8 +21,8 @@ static inline void *ut_must(void *memory)
 /* Zeroed; the count may be 0. */
 #define UT_NEW(type, count) ((type *)ut_must(calloc((size_t)(count) + 1, sizeof(type))))
 
-/* Appends a zeroed item to a list, and gives its address. */
-#define UT_APPEND(list, type) ((type *)ut_must(ut_bytes_extend(list, sizeof(type))))
+/* Appends a zeroed item to a vector, and gives its address. */
+#define UT_APPEND(vector) ((__typeof__((vector)->items))ut_must(UT_EXTEND(vector, 1)))
 
 static inline struct ut_map_slot *ut_map_slot(struct ut_map *map, uint64_t key)
 {
@@ -45,17 +46,5 @@ static inline uint64_t ut_key_of(uint64_t one, uint64_t other)
 
     return key ? key : 1;
 }
-
-#define UT_EACH(type, item, list)                                                                  \
-    for (__typeof__(type) *(item) = UT_ITEMS(list, type);                                          \
-         (item) && (char *)(item) < (list).data + (list).size; (item)++)
-
-static inline int ut_ascending(const void *one, const void *other)
-{
-    return UT_COMPARE(*(const uint32_t *)one, *(const uint32_t *)other);
-}
-
-#define UT_SORT(list, type, order)                                                                 \
-    ((list).size > 0 ? qsort((list).data, UT_ITEM_COUNT(list, type), sizeof(type), order) : (void)0)
 
 #endif

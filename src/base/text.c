@@ -183,11 +183,11 @@ void ut_text_put_distinct(struct ut_bytes *target, const char *text, size_t most
     ut_bytes_printf(target, "%.*s%s", (int)length, text, mark);
 }
 
-void ut_text_put_numbers(struct ut_bytes *text, const char *noun, const struct ut_bytes *list)
+void ut_text_put_numbers(struct ut_bytes *text, const char *noun, const struct ut_ids *list)
 {
     enum { MOST_RANGES = 8 };
-    const uint32_t *numbers = UT_ITEMS(*list, uint32_t);
-    size_t count = UT_ITEM_COUNT(*list, uint32_t);
+    const uint32_t *numbers = list->items;
+    size_t count = list->count;
     size_t first = 0;
 
     ut_bytes_printf(text, "%s%s", noun, count == 1 ? "" : "s");

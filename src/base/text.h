@@ -48,8 +48,8 @@ static inline bool ut_starts_with(const char *text, const char *start)
 /* Whether the span is the word, which is in lower case, in any case. The locale does not matter. */
 bool ut_text_is_word(struct ut_span span, const char *word, size_t length);
 
-/* Such as "ranks 0-3, 7", of a rising list of uint32_t. */
-void ut_text_put_numbers(struct ut_bytes *text, const char *noun, const struct ut_bytes *list);
+/* Such as "ranks 0-3, 7", of rising numbers. */
+void ut_text_put_numbers(struct ut_bytes *text, const char *noun, const struct ut_ids *list);
 
 enum { UT_NUMBER_SIZE = 32 };
 

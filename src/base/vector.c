@@ -1,14 +1,13 @@
 #include "base/vector.h"
 
-#include <string.h>
-
 void *ut_vector_extend(void *items, size_t *count, size_t *capacity, bool *failed, size_t item_size,
                        size_t more)
 {
     char *data;
+    size_t size;
 
     memcpy(&data, items, sizeof data);
-    if (*failed || more > SIZE_MAX / 4 / item_size) {
+    if (*failed || __builtin_mul_overflow(more, item_size, &size) || size > SIZE_MAX / 4) {
         *failed = true;
         return NULL;
     }
@@ -23,5 +22,5 @@ void *ut_vector_extend(void *items, size_t *count, size_t *capacity, bool *faile
         *capacity = larger;
     }
     *count += more;
-    return memset(data + (*count - more) * item_size, 0, more * item_size);
+    return memset(data + (*count - more) * item_size, 0, size);
 }

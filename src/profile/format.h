@@ -70,6 +70,8 @@ struct ut_profile_row {
     uint64_t sampled_ns;  /* the CPU time that samples have found, inclusive; absent without any */
 };
 
+struct ut_profile_rows UT_VECTOR(struct ut_profile_row);
+
 /* What recording has cost a thread, by estimate. */
 struct ut_profile_cost {
     uint64_t timed_visits, timed_ns;

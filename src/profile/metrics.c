@@ -3,31 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EACH_METRIC(metric)                                                                        \
-    for (struct ut_metric * (metric) = UT_ITEMS(profile->metrics, struct ut_metric);               \
-         (metric) && (metric) < ut_profile_metric(profile, ut_profile_metric_count(profile));      \
-         (metric)++)
-
 /* Every metric has sums for every path and region, of which the file need hold none. */
 enum { SUMS_ALWAYS_ALLOWED = 1 << 23, SUMS_PER_BYTE = 2 };
 
 bool ut_metrics_are_too_many(const struct ut_profile *profile)
 {
-    uint64_t each = (uint64_t)ut_profile_path_count(profile) + ut_profile_region_count(profile);
+    uint64_t each = (uint64_t)profile->paths.count + profile->regions.count;
     uint64_t most = SUMS_ALWAYS_ALLOWED + SUMS_PER_BYTE * profile->mapping_size;
 
-    return each > 0 && ut_profile_metric_count(profile) > most / each;
+    return each > 0 && profile->metrics.count > most / each;
 }
 
 bool ut_metrics_start(struct ut_profile *profile)
 {
     if (ut_metrics_are_too_many(profile))
         return false;
-    EACH_METRIC(metric)
-    {
-        metric->of_paths = calloc(ut_profile_path_count(profile) + 1, sizeof *metric->of_paths);
-        metric->of_regions =
-            calloc(ut_profile_region_count(profile) + 1, sizeof *metric->of_regions);
+    UT_FOR_EACH(metric, profile->metrics) {
+        metric->of_paths = calloc(profile->paths.count + 1, sizeof *metric->of_paths);
+        metric->of_regions = calloc(profile->regions.count + 1, sizeof *metric->of_regions);
         if (!metric->of_paths || !metric->of_regions)
             return false;
     }
@@ -53,18 +46,17 @@ bool ut_metrics_add_cells(struct ut_profile *profile, struct ut_cursor *cells,
 
     /* The rows are gone through for each metric, so no path may have several. */
     ut_cursor_copy(&head, &location, sizeof location);
-    if (location.row_count > ut_profile_path_count(profile))
+    if (location.row_count > profile->paths.count)
         return false;
     while (cells->left > 0 && !cells->failed) {
         struct ut_profile_cell cell;
         double value;
 
         ut_cursor_copy(cells, &cell, sizeof cell);
-        if (cell.metric >= ut_profile_metric_count(profile) ||
-            cell.path >= ut_profile_path_count(profile))
+        if (cell.metric >= profile->metrics.count || cell.path >= profile->paths.count)
             return false;
 
-        struct ut_metric *metric = ut_profile_metric(profile, cell.metric);
+        struct ut_metric *metric = &profile->metrics.items[cell.metric];
         bool is_event = metric->type == UT_METRIC_EVENT;
 
         if (is_event && metric->last_location != rows.at)
@@ -79,10 +71,9 @@ bool ut_metrics_add_cells(struct ut_profile *profile, struct ut_cursor *cells,
 
 void ut_metrics_derive_inclusive(struct ut_profile *profile)
 {
-    EACH_METRIC(metric)
-    {
-        for (uint32_t i = ut_profile_path_count(profile); i-- > 0;) {
-            uint32_t parent = ut_profile_path(profile, i)->parent;
+    UT_FOR_EACH(metric, profile->metrics) {
+        for (uint32_t i = profile->paths.count; i-- > 0;) {
+            uint32_t parent = profile->paths.items[i].parent;
 
             metric->of_paths[i].inclusive += metric->of_paths[i].exclusive;
             if (parent != UT_NO_PARENT)
@@ -93,9 +84,8 @@ void ut_metrics_derive_inclusive(struct ut_profile *profile)
 
 void ut_metrics_add_to_region(struct ut_profile *profile, uint32_t path, bool is_outermost)
 {
-    EACH_METRIC(metric)
-    {
-        struct ut_metric_sums *sums = &metric->of_regions[ut_profile_path(profile, path)->region];
+    UT_FOR_EACH(metric, profile->metrics) {
+        struct ut_metric_sums *sums = &metric->of_regions[profile->paths.items[path].region];
 
         sums->exclusive += metric->of_paths[path].exclusive;
         sums->inclusive += is_outermost ? metric->of_paths[path].inclusive : 0;

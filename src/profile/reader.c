@@ -24,12 +24,6 @@ struct reading {
     bool process_selected, process_counted, location_selected, ended;
 };
 
-static bool add(struct ut_bytes *list, const void *item, size_t size)
-{
-    ut_bytes_put(list, item, size);
-    return !list->failed;
-}
-
 static bool read_job(struct ut_profile *profile, struct ut_cursor *body)
 {
     ut_cursor_copy(body, &profile->job, sizeof profile->job);
@@ -47,12 +41,12 @@ static bool read_region(struct ut_profile *profile, struct ut_cursor *body)
     region.name = ut_cursor_text(body);
     region.file = ut_cursor_text(body);
     region.group = body->left > 0 ? ut_cursor_text(body) : "";
-    return add(&profile->regions, &region, sizeof region);
+    return UT_PUSH(&profile->regions, region);
 }
 
 static bool is_site_or_none(const struct ut_profile *profile, uint32_t site)
 {
-    return site == UT_NO_SITE || site < UT_ITEM_COUNT(profile->sites, struct ut_site);
+    return site == UT_NO_SITE || site < profile->sites.count;
 }
 
 static bool read_site(struct ut_profile *profile, struct ut_cursor *body)
@@ -63,7 +57,7 @@ static bool read_site(struct ut_profile *profile, struct ut_cursor *body)
     site.host = ut_cursor_u32(body);
     site.function = ut_cursor_text(body);
     site.place = ut_cursor_text(body);
-    return is_site_or_none(profile, site.host) && add(&profile->sites, &site, sizeof site);
+    return is_site_or_none(profile, site.host) && UT_PUSH(&profile->sites, site);
 }
 
 static bool read_metric(struct ut_profile *profile, struct ut_cursor *body)
@@ -73,7 +67,7 @@ static bool read_metric(struct ut_profile *profile, struct ut_cursor *body)
     metric.name = ut_cursor_text(body);
     metric.unit = ut_cursor_text(body);
     metric.quantity = body->left > 0 ? ut_cursor_u32(body) : 0;
-    return add(&profile->metrics, &metric, sizeof metric);
+    return UT_PUSH(&profile->metrics, metric);
 }
 
 static bool read_path(struct ut_profile *profile, struct ut_cursor *body)
@@ -84,9 +78,8 @@ static bool read_path(struct ut_profile *profile, struct ut_cursor *body)
     path.region = ut_cursor_u32(body);
     path.site = body->left > 0 ? ut_cursor_u32(body) : UT_NO_SITE;
     return is_site_or_none(profile, path.site) &&
-           (path.parent == UT_NO_PARENT || path.parent < ut_profile_path_count(profile)) &&
-           path.region < ut_profile_region_count(profile) &&
-           add(&profile->paths, &path, sizeof path);
+           (path.parent == UT_NO_PARENT || path.parent < profile->paths.count) &&
+           path.region < profile->regions.count && UT_PUSH(&profile->paths, path);
 }
 
 static bool read_counter(struct ut_profile *profile, struct ut_cursor *body)
@@ -97,14 +90,14 @@ static bool read_counter(struct ut_profile *profile, struct ut_cursor *body)
     counter.unit = ut_cursor_text(body);
     counter.is_monitor_s = body->left > 0 && ut_cursor_u32(body);
     counter.quantity = body->left > 0 ? ut_cursor_u32(body) : 0;
-    return add(&profile->counters, &counter, sizeof counter);
+    return UT_PUSH(&profile->counters, counter);
 }
 
 static bool read_file(struct ut_profile *profile, struct ut_cursor *body)
 {
     struct ut_file file = { .name = ut_cursor_text(body) };
 
-    return add(&profile->files, &file, sizeof file);
+    return UT_PUSH(&profile->files, file);
 }
 
 static bool end_process(struct reading *reading)
@@ -132,8 +125,7 @@ static bool read_process(struct reading *reading, struct ut_cursor *body)
     reading->process_counted = reading->location_selected = false;
     reading->profile->stored_ranks =
         UT_MAX(reading->profile->stored_ranks, reading->process.rank + 1);
-    return ending.rank < reading->profile->job.ranks &&
-           add(&reading->profile->endings, &ending, sizeof ending);
+    return ending.rank < reading->profile->job.ranks && UT_PUSH(&reading->profile->endings, ending);
 }
 
 static bool read_resources(struct reading *reading, struct ut_cursor *body)
@@ -145,8 +137,7 @@ static bool read_resources(struct reading *reading, struct ut_cursor *body)
     struct ut_process process = { reading->process.rank, reading->host, ut_cursor_text(body),
                                   resources.peak_bytes };
 
-    return !reading->process_selected ||
-           add(&reading->profile->processes, &process, sizeof process);
+    return !reading->process_selected || UT_PUSH(&reading->profile->processes, process);
 }
 
 static bool read_metadata(struct reading *reading, struct ut_cursor *body)
@@ -155,8 +146,7 @@ static bool read_metadata(struct reading *reading, struct ut_cursor *body)
 
     metadata.key = ut_cursor_text(body);
     metadata.value = ut_cursor_text(body);
-    return !reading->process_selected ||
-           add(&reading->profile->metadata, &metadata, sizeof metadata);
+    return !reading->process_selected || UT_PUSH(&reading->profile->metadata, metadata);
 }
 
 static bool read_location(struct reading *reading, struct ut_cursor *body)
@@ -177,9 +167,9 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
     uint32_t root = UT_NO_PARENT;
 
     while (ut_section_row(body, &stored, &row)) {
-        if (row.path >= ut_profile_path_count(reading->profile))
+        if (row.path >= reading->profile->paths.count)
             return false;
-        if (ut_profile_path(reading->profile, row.path)->parent == UT_NO_PARENT)
+        if (reading->profile->paths.items[row.path].parent == UT_NO_PARENT)
             root = row.path;
         ut_adder_add_row(&reading->adder, &row);
     }
@@ -187,20 +177,18 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
     struct ut_location location = { reading->process.rank, stored.thread, stored.kind,
                                     reading->host,         reading->rest, .root = root };
 
-    return add(&reading->profile->locations, &location, sizeof location);
+    return UT_PUSH(&reading->profile->locations, location);
 }
 
 static bool read_totals(struct reading *reading, struct ut_cursor *body)
 {
-    struct ut_bytes *counters = &reading->profile->counters;
     struct ut_profile_totals part;
 
     ut_cursor_copy(body, &part, sizeof part);
-    if (part.counter >= UT_ITEM_COUNT(*counters, struct ut_counter))
+    if (part.counter >= reading->profile->counters.count)
         return false;
     if (reading->location_selected) {
-        struct ut_profile_totals *totals =
-            &UT_ITEMS(*counters, struct ut_counter)[part.counter].totals;
+        struct ut_profile_totals *totals = &reading->profile->counters.items[part.counter].totals;
 
         totals->count += part.count;
         ut_totals_add_not_finite(totals, part.not_finite);
@@ -219,12 +207,11 @@ static bool read_transfers(struct reading *reading, struct ut_cursor *body)
         struct ut_transfers transfers = { .rank = reading->process.rank };
 
         ut_cursor_copy(body, &transfers.of, sizeof transfers.of);
-        if (transfers.of.file >= UT_ITEM_COUNT(profile->files, struct ut_file) ||
-            transfers.of.path >= ut_profile_path_count(profile) ||
-            !add(&profile->transfers, &transfers, sizeof transfers))
+        if (transfers.of.file >= profile->files.count ||
+            transfers.of.path >= profile->paths.count || !UT_PUSH(&profile->transfers, transfers))
             return false;
 
-        struct ut_file *file = &UT_ITEMS(profile->files, struct ut_file)[transfers.of.file];
+        struct ut_file *file = &profile->files.items[transfers.of.file];
 
         ut_file_counts_add(&file->counts, &transfers.of.counts);
         file->ns += transfers.of.ns;
@@ -240,18 +227,16 @@ static bool read_lines(struct ut_profile *profile, struct ut_cursor *body)
         struct ut_profile_line line;
 
         ut_cursor_copy(body, &line, sizeof line);
-        if (line.site >= UT_ITEM_COUNT(profile->sites, struct ut_site))
+        if (line.site >= profile->sites.count)
             return false;
-        UT_ITEMS(profile->sites, struct ut_site)[line.site].sampled_ns += line.ns;
+        profile->sites.items[line.site].sampled_ns += line.ns;
     }
     return true;
 }
 
 static struct ut_location *last_location(const struct reading *reading)
 {
-    const struct ut_bytes *list = &reading->profile->locations;
-
-    return &UT_ITEMS(*list, struct ut_location)[UT_ITEM_COUNT(*list, struct ut_location) - 1];
+    return &UT_LAST(reading->profile->locations);
 }
 
 static bool read_cost(struct reading *reading, struct ut_cursor *body)
@@ -269,14 +254,14 @@ static bool read_last_place(struct reading *reading, struct ut_cursor *body)
 
     location->last_path = ut_cursor_u32(body);
     location->last_waits = ut_cursor_text(body);
-    return location->last_path < ut_profile_path_count(reading->profile);
+    return location->last_path < reading->profile->paths.count;
 }
 
 static bool read_warning(struct ut_profile *profile, struct ut_cursor *body)
 {
     const char *text = ut_cursor_text(body);
 
-    return add(&profile->warnings, &text, sizeof text);
+    return UT_PUSH(&profile->warnings, text);
 }
 
 static bool read_section(struct reading *reading, struct ut_section *section)
@@ -349,8 +334,6 @@ static int by_rank(const void *one, const void *other)
 
 static const char *read_sections(struct reading *reading, struct ut_cursor *cursor)
 {
-    struct ut_bytes *locations = &reading->profile->locations;
-    struct ut_bytes *processes = &reading->profile->processes;
     struct ut_section section;
     bool sound = true;
 
@@ -366,12 +349,8 @@ static const char *read_sections(struct reading *reading, struct ut_cursor *curs
         return errno == ENOMEM ? strerror(errno) : "it is damaged";
     if (cursor->failed || !reading->ended)
         return "it is cut short";
-    if (locations->size > 0)
-        qsort(locations->data, UT_ITEM_COUNT(*locations, struct ut_location),
-              sizeof(struct ut_location), by_rank_and_thread);
-    if (processes->size > 0)
-        qsort(processes->data, UT_ITEM_COUNT(*processes, struct ut_process),
-              sizeof(struct ut_process), by_rank);
+    UT_VECTOR_SORT(&reading->profile->locations, by_rank_and_thread);
+    UT_VECTOR_SORT(&reading->profile->processes, by_rank);
     return NULL;
 }
 
@@ -418,40 +397,45 @@ const char *ut_profile_read(struct ut_profile *profile, const char *path,
 
 void ut_profile_close(struct ut_profile *profile)
 {
-    struct ut_bytes *lists[] = { &profile->regions,   &profile->region_sums, &profile->paths,
-                                 &profile->counters,  &profile->locations,   &profile->metadata,
-                                 &profile->warnings,  &profile->sites,       &profile->metrics,
-                                 &profile->processes, &profile->files,       &profile->transfers,
-                                 &profile->endings };
-
-    for (uint32_t i = 0; i < ut_profile_metric_count(profile); i++) {
-        free(ut_profile_metric(profile, i)->of_paths);
-        free(ut_profile_metric(profile, i)->of_regions);
+    for (uint32_t i = 0; i < profile->metrics.count; i++) {
+        free(profile->metrics.items[i].of_paths);
+        free(profile->metrics.items[i].of_regions);
     }
-    for (size_t i = 0; i < UT_COUNT_OF(lists); i++)
-        ut_bytes_free(lists[i]);
+    UT_VECTOR_FREE(&profile->regions);
+    UT_VECTOR_FREE(&profile->region_sums);
+    UT_VECTOR_FREE(&profile->paths);
+    UT_VECTOR_FREE(&profile->counters);
+    UT_VECTOR_FREE(&profile->locations);
+    UT_VECTOR_FREE(&profile->metadata);
+    UT_VECTOR_FREE(&profile->warnings);
+    UT_VECTOR_FREE(&profile->sites);
+    UT_VECTOR_FREE(&profile->metrics);
+    UT_VECTOR_FREE(&profile->processes);
+    UT_VECTOR_FREE(&profile->files);
+    UT_VECTOR_FREE(&profile->transfers);
+    UT_VECTOR_FREE(&profile->endings);
     if (profile->mapping)
         munmap(profile->mapping, profile->mapping_size);
 }
 
-static void copy_rows(struct ut_bytes *rows, struct ut_cursor *body)
+static void copy_rows(struct ut_profile_rows *rows, struct ut_cursor *body)
 {
     struct ut_profile_location stored;
     struct ut_profile_row row;
 
     ut_cursor_copy(body, &stored, sizeof stored);
     while (ut_section_row(body, &stored, &row))
-        ut_bytes_put(rows, &row, sizeof row);
+        UT_PUSH(rows, row);
 }
 
-static void copy_totals(struct ut_bytes *counters, struct ut_cursor *body)
+static void copy_totals(struct ut_location_content *content, struct ut_cursor *body)
 {
     struct ut_location_totals counter;
 
     ut_cursor_copy(body, &counter.totals, sizeof counter.totals);
     ut_cursor_copy(body, &counter.sum_of_squares, sizeof counter.sum_of_squares);
     counter.has_squares = !body->failed;
-    ut_bytes_put(counters, &counter, sizeof counter);
+    UT_PUSH(&content->counters, counter);
 }
 
 /* ut_profile_read has checked these sections. */
@@ -466,16 +450,17 @@ bool ut_location_read(const struct ut_location *location, struct ut_location_con
     while (ut_section_next(&cursor, &section) && section.tag != UT_SECTION_LOCATION &&
            section.tag != UT_SECTION_PROCESS) {
         if (section.tag == UT_SECTION_CELLS)
-            ut_bytes_put(&content->cells, section.body.at, section.body.left);
+            UT_PUSH_ALL(&content->cells, section.body.at,
+                        section.body.left / UT_ITEM_SIZE(content->cells));
         else if (section.tag == UT_SECTION_TOTALS)
-            copy_totals(&content->counters, &section.body);
+            copy_totals(content, &section.body);
     }
     return !content->rows.failed && !content->cells.failed && !content->counters.failed;
 }
 
 void ut_location_content_free(struct ut_location_content *content)
 {
-    ut_bytes_free(&content->rows);
-    ut_bytes_free(&content->cells);
-    ut_bytes_free(&content->counters);
+    UT_VECTOR_FREE(&content->rows);
+    UT_VECTOR_FREE(&content->cells);
+    UT_VECTOR_FREE(&content->counters);
 }

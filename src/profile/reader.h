@@ -154,9 +154,9 @@ struct ut_location_totals {
 
 /* What one location has recorded. A counter, or a path and metric, may come more than once. */
 struct ut_location_content {
-    struct ut_bytes rows;     /* struct ut_profile_row */
-    struct ut_bytes cells;    /* struct ut_profile_cell */
-    struct ut_bytes counters; /* struct ut_location_totals */
+    struct ut_profile_rows rows;
+    struct UT_VECTOR(struct ut_profile_cell) cells;
+    struct UT_VECTOR(struct ut_location_totals) counters;
 };
 
 /* Over the selected locations. */
@@ -189,21 +189,22 @@ struct ut_cost_sums {
 struct ut_profile {
     struct ut_profile_job job;
     const char *program, *run_id;
-    uint32_t selected_ranks;     /* those with a selected location */
-    uint32_t stored_ranks;       /* up to the last that the file has; a snapshot has only one */
-    struct ut_bytes regions;     /* struct ut_region */
-    struct ut_bytes region_sums; /* struct ut_sums, by region */
-    struct ut_bytes paths;       /* struct ut_path */
-    struct ut_bytes sites;       /* struct ut_site */
-    struct ut_bytes metrics;     /* struct ut_metric */
-    struct ut_bytes processes;   /* struct ut_process, of the selected ranks, in order */
-    struct ut_bytes endings;     /* struct ut_ending, of all ranks, in order */
-    struct ut_bytes counters;    /* struct ut_counter */
-    struct ut_bytes locations;   /* struct ut_location, selected; by rank and thread */
-    struct ut_bytes metadata;    /* struct ut_metadata, of the selected ranks */
-    struct ut_bytes files;       /* struct ut_file */
-    struct ut_bytes transfers; /* struct ut_transfers, of the selected locations, rank after rank */
-    struct ut_bytes warnings;  /* const char * */
+    uint32_t selected_ranks; /* those with a selected location */
+    uint32_t stored_ranks;   /* up to the last that the file has; a snapshot has only one */
+    struct UT_VECTOR(struct ut_region) regions;
+    struct UT_VECTOR(struct ut_sums) region_sums; /* by region */
+    struct UT_VECTOR(struct ut_path) paths;
+    struct UT_VECTOR(struct ut_site) sites;
+    struct UT_VECTOR(struct ut_metric) metrics;
+    struct UT_VECTOR(struct ut_process) processes; /* of the selected ranks, in order */
+    struct UT_VECTOR(struct ut_ending) endings;    /* of all ranks, in order */
+    struct UT_VECTOR(struct ut_counter) counters;
+    struct UT_VECTOR(struct ut_location) locations; /* selected; by rank and thread */
+    struct UT_VECTOR(struct ut_metadata) metadata;  /* of the selected ranks */
+    struct UT_VECTOR(struct ut_file) files;
+    struct UT_VECTOR(
+        struct ut_transfers) transfers; /* of the selected locations, rank after rank */
+    struct ut_strings warnings;
     struct ut_cost_sums cost;
     void *mapping;
     size_t mapping_size;
@@ -221,45 +222,15 @@ void ut_profile_close(struct ut_profile *profile);
 bool ut_location_read(const struct ut_location *location, struct ut_location_content *content);
 void ut_location_content_free(struct ut_location_content *content);
 
-static inline uint32_t ut_profile_path_count(const struct ut_profile *profile)
-{
-    return (uint32_t)UT_ITEM_COUNT(profile->paths, struct ut_path);
-}
-
-static inline struct ut_path *ut_profile_path(const struct ut_profile *profile, uint32_t path)
-{
-    return &UT_ITEMS(profile->paths, struct ut_path)[path];
-}
-
-static inline uint32_t ut_profile_region_count(const struct ut_profile *profile)
-{
-    return (uint32_t)UT_ITEM_COUNT(profile->regions, struct ut_region);
-}
-
-static inline struct ut_region *ut_profile_region(const struct ut_profile *profile, uint32_t region)
-{
-    return &UT_ITEMS(profile->regions, struct ut_region)[region];
-}
-
 static inline uint32_t ut_profile_class_of(const struct ut_profile *profile, uint32_t path)
 {
-    return ut_profile_region(profile, ut_profile_path(profile, path)->region)->region_class;
+    return profile->regions.items[profile->paths.items[path].region].region_class;
 }
 
 /* NULL for UT_NO_SITE. */
 static inline const struct ut_site *ut_profile_site(const struct ut_profile *profile, uint32_t site)
 {
-    return site == UT_NO_SITE ? NULL : &UT_ITEMS(profile->sites, struct ut_site)[site];
-}
-
-static inline uint32_t ut_profile_metric_count(const struct ut_profile *profile)
-{
-    return (uint32_t)UT_ITEM_COUNT(profile->metrics, struct ut_metric);
-}
-
-static inline struct ut_metric *ut_profile_metric(const struct ut_profile *profile, uint32_t metric)
-{
-    return &UT_ITEMS(profile->metrics, struct ut_metric)[metric];
+    return site == UT_NO_SITE ? NULL : &profile->sites.items[site];
 }
 
 #endif

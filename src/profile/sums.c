@@ -6,29 +6,24 @@
 
 static const struct ut_sums nothing = { .min_ns = UINT64_MAX, .spread.min_ns = UINT64_MAX };
 
-static struct ut_sums *region_sums(const struct ut_profile *profile, uint32_t region)
-{
-    return &UT_ITEMS(profile->region_sums, struct ut_sums)[region];
-}
-
 bool ut_adder_start(struct ut_adder *adder, struct ut_profile *profile)
 {
     adder->profile = profile;
-    adder->path_shares = calloc(ut_profile_path_count(profile) + 1, sizeof(struct ut_share));
-    adder->region_shares = calloc(ut_profile_region_count(profile) + 1, sizeof(struct ut_share));
-    for (uint32_t i = 0; i < ut_profile_path_count(profile); i++)
-        ut_profile_path(profile, i)->sums = nothing;
-    for (uint32_t i = 0; i < ut_profile_region_count(profile); i++)
-        ut_bytes_put(&profile->region_sums, &nothing, sizeof nothing);
+    adder->path_shares = calloc(profile->paths.count + 1, sizeof(struct ut_share));
+    adder->region_shares = calloc(profile->regions.count + 1, sizeof(struct ut_share));
+    for (uint32_t i = 0; i < profile->paths.count; i++)
+        profile->paths.items[i].sums = nothing;
+    for (uint32_t i = 0; i < profile->regions.count; i++)
+        UT_PUSH(&profile->region_sums, nothing);
     adder->has_started = adder->path_shares && adder->region_shares &&
                          !profile->region_sums.failed && ut_metrics_start(profile);
     return adder->has_started;
 }
 
-static void add_share(struct ut_share *shares, struct ut_bytes *seen, uint32_t index, uint64_t ns)
+static void add_share(struct ut_share *shares, struct ut_ids *seen, uint32_t index, uint64_t ns)
 {
     if (!shares[index].seen)
-        ut_bytes_put_u32(seen, index);
+        UT_PUSH(seen, index);
     shares[index].seen = true;
     shares[index].ns = (int64_t)((uint64_t)shares[index].ns + ns);
 }
@@ -44,10 +39,10 @@ static void add_counts(struct ut_sums *sums, const struct ut_profile_row *row)
 
 void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row)
 {
-    struct ut_path *path = ut_profile_path(adder->profile, row->path);
+    struct ut_path *path = &adder->profile->paths.items[row->path];
 
     add_counts(&path->sums, row);
-    add_counts(region_sums(adder->profile, path->region), row);
+    add_counts(&adder->profile->region_sums.items[path->region], row);
     path->sums.inclusive_ns += row->inclusive_ns;
     path->sums.overhead_ns += row->overhead_ns;
     path->sums.sampled_ns += row->sampled_ns;
@@ -55,7 +50,7 @@ void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row)
     add_share(adder->region_shares, &adder->seen_regions, path->region, row->inclusive_ns);
     if (path->parent != UT_NO_PARENT)
         add_share(adder->region_shares, &adder->seen_regions,
-                  ut_profile_path(adder->profile, path->parent)->region, -row->inclusive_ns);
+                  adder->profile->paths.items[path->parent].region, -row->inclusive_ns);
 }
 
 void ut_adder_add_cost(struct ut_adder *adder, const struct ut_profile_cost *cost,
@@ -87,17 +82,18 @@ static void widen(struct ut_spread *spread, struct ut_share *share, uint32_t ran
 
 void ut_adder_end_process(struct ut_adder *adder, uint32_t rank)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(adder->seen_paths, uint32_t); i++) {
-        uint32_t path = UT_ITEMS(adder->seen_paths, uint32_t)[i];
+    for (size_t i = 0; i < adder->seen_paths.count; i++) {
+        uint32_t path = adder->seen_paths.items[i];
 
-        widen(&ut_profile_path(adder->profile, path)->sums.spread, &adder->path_shares[path], rank);
+        widen(&adder->profile->paths.items[path].sums.spread, &adder->path_shares[path], rank);
     }
-    for (size_t i = 0; i < UT_ITEM_COUNT(adder->seen_regions, uint32_t); i++) {
-        uint32_t region = UT_ITEMS(adder->seen_regions, uint32_t)[i];
+    for (size_t i = 0; i < adder->seen_regions.count; i++) {
+        uint32_t region = adder->seen_regions.items[i];
 
-        widen(&region_sums(adder->profile, region)->spread, &adder->region_shares[region], rank);
+        widen(&adder->profile->region_sums.items[region].spread, &adder->region_shares[region],
+              rank);
     }
-    adder->seen_paths.size = adder->seen_regions.size = 0;
+    adder->seen_paths.count = adder->seen_regions.count = 0;
 }
 
 static void count_absent_ranks(const struct ut_profile *profile, struct ut_spread *spread)
@@ -109,15 +105,13 @@ static void count_absent_ranks(const struct ut_profile *profile, struct ut_sprea
 /* Rounding to nanoseconds can make the children of a path a little longer than it is. */
 static void derive_exclusive_times(struct ut_profile *profile)
 {
-    for (uint32_t i = 0; i < ut_profile_path_count(profile); i++) {
-        struct ut_path *path = ut_profile_path(profile, i);
-
+    UT_FOR_EACH(path, profile->paths) {
         path->sums.exclusive_ns = path->sums.inclusive_ns;
         count_absent_ranks(profile, &path->sums.spread);
-        region_sums(profile, path->region)->overhead_ns += path->sums.overhead_ns;
+        profile->region_sums.items[path->region].overhead_ns += path->sums.overhead_ns;
         if (path->parent != UT_NO_PARENT) {
-            struct ut_path *parent = ut_profile_path(profile, path->parent);
-            struct ut_sums *of_region = region_sums(profile, parent->region);
+            struct ut_path *parent = &profile->paths.items[path->parent];
+            struct ut_sums *of_region = &profile->region_sums.items[parent->region];
 
             parent->sums.exclusive_ns -= UT_MIN(parent->sums.exclusive_ns, path->sums.inclusive_ns);
             of_region->overhead_ns -= UT_MIN(of_region->overhead_ns, path->sums.overhead_ns);
@@ -131,23 +125,23 @@ static bool sum_regions(struct ut_profile *profile)
 {
     struct range {
         uint32_t size, next_free;
-    } *ranges = calloc(ut_profile_path_count(profile) + 1, sizeof *ranges);
-    uint32_t *order = calloc(ut_profile_path_count(profile) + 1, sizeof *order);
-    uint32_t *covered_until = calloc(ut_profile_region_count(profile) + 1, sizeof *covered_until);
-    uint32_t count = ranges && order && covered_until ? ut_profile_path_count(profile) : 0;
+    } *ranges = calloc(profile->paths.count + 1, sizeof *ranges);
+    uint32_t *order = calloc(profile->paths.count + 1, sizeof *order);
+    uint32_t *covered_until = calloc(profile->regions.count + 1, sizeof *covered_until);
+    uint32_t count = ranges && order && covered_until ? profile->paths.count : 0;
 
     for (uint32_t i = count; i-- > 0;)
-        ranges[UT_MIN(ut_profile_path(profile, i)->parent, count)].size += ++ranges[i].size;
+        ranges[UT_MIN(profile->paths.items[i].parent, count)].size += ++ranges[i].size;
     for (uint32_t i = 0; i < count; i++) {
-        struct range *parent = &ranges[UT_MIN(ut_profile_path(profile, i)->parent, count)];
+        struct range *parent = &ranges[UT_MIN(profile->paths.items[i].parent, count)];
 
         order[parent->next_free] = i;
         ranges[i].next_free = parent->next_free + 1;
         parent->next_free += ranges[i].size;
     }
     for (uint32_t place = 0; place < count; place++) {
-        const struct ut_path *path = ut_profile_path(profile, order[place]);
-        struct ut_sums *sums = region_sums(profile, path->region);
+        const struct ut_path *path = &profile->paths.items[order[place]];
+        struct ut_sums *sums = &profile->region_sums.items[path->region];
 
         sums->exclusive_ns += path->sums.exclusive_ns;
         ut_metrics_add_to_region(profile, order[place], place >= covered_until[path->region]);
@@ -160,7 +154,7 @@ static bool sum_regions(struct ut_profile *profile)
     free(ranges);
     free(order);
     free(covered_until);
-    return count == ut_profile_path_count(profile);
+    return count == profile->paths.count;
 }
 
 bool ut_adder_finish(struct ut_adder *adder)
@@ -171,13 +165,13 @@ bool ut_adder_finish(struct ut_adder *adder)
     if (finished) {
         derive_exclusive_times(profile);
         ut_metrics_derive_inclusive(profile);
-        for (uint32_t i = 0; i < ut_profile_region_count(profile); i++)
-            count_absent_ranks(profile, &region_sums(profile, i)->spread);
+        for (uint32_t i = 0; i < profile->regions.count; i++)
+            count_absent_ranks(profile, &profile->region_sums.items[i].spread);
         finished = sum_regions(profile);
     }
     free(adder->path_shares);
     free(adder->region_shares);
-    ut_bytes_free(&adder->seen_paths);
-    ut_bytes_free(&adder->seen_regions);
+    UT_VECTOR_FREE(&adder->seen_paths);
+    UT_VECTOR_FREE(&adder->seen_regions);
     return finished;
 }

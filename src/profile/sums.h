@@ -13,7 +13,7 @@ struct ut_share {
 struct ut_adder {
     struct ut_profile *profile;
     struct ut_share *path_shares, *region_shares;
-    struct ut_bytes seen_paths, seen_regions; /* uint32_t */
+    struct ut_ids seen_paths, seen_regions;
     bool has_started;
 };
 

@@ -66,15 +66,15 @@ waits_since(const volatile struct ut_thread *thread, uint64_t now)
 
 static void tell_of(const struct ut_unified *unified, uint32_t location, uint64_t waited_ns)
 {
-    const uint32_t *paths = UT_ITEMS(unified->paths, uint32_t);
+    const uint32_t *paths = unified->paths.items;
     struct ut_bytes text = { 0 };
     char duration[UT_NUMBER_SIZE];
     struct ut_place place;
     uint32_t thread = 0;
 
-    for (; ut_spool_location(unified->spool, thread)->live->index != location; thread++)
-        paths += ut_spool_location(unified->spool, thread)->node_count;
-    if (!ut_place_find(&place, unified, ut_spool_location(unified->spool, thread), paths,
+    for (; unified->spool->locations.items[thread].live->index != location; thread++)
+        paths += unified->spool->locations.items[thread].node_count;
+    if (!ut_place_find(&place, unified, &unified->spool->locations.items[thread], paths,
                        unified->timeline.end_ticks) ||
         !place.is_in_mpi)
         return;

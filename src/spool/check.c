@@ -33,7 +33,7 @@ static bool has_sound_refs(const struct ut_spool_reader *spool, const struct ut_
 {
     for (size_t i = 0; i < UT_DEFINITION_REFS; i++) {
         uint32_t allowed = targets[key->kind][i] ? targets[key->kind][i] : NONE;
-        uint32_t kind = ut_spool_definition(spool, key->refs[i])->key.kind;
+        uint32_t kind = spool->definitions.items[key->refs[i]].key.kind;
 
         if (kind >= UT_KINDS || !(allowed >> kind & 1))
             return false;
@@ -91,7 +91,7 @@ static bool is_sound(const struct ut_spool_reader *spool, const struct ut_defini
         return is_sound_filter(view);
     case UT_KIND_PATH:
         return view->key.refs[0] != 0 ||
-               ut_spool_definition(spool, view->key.refs[1])->key.refs[UT_REGION_ENTRY] == 0;
+               spool->definitions.items[view->key.refs[1]].key.refs[UT_REGION_ENTRY] == 0;
     default:
         return true;
     }
@@ -99,11 +99,11 @@ static bool is_sound(const struct ut_spool_reader *spool, const struct ut_defini
 
 static const char *check_stacks(const struct ut_spool_reader *spool)
 {
-    uint16_t *depths = calloc(ut_spool_definition_count(spool), sizeof *depths);
+    uint16_t *depths = calloc(spool->definitions.count, sizeof *depths);
     const char *problem = depths ? NULL : "out of memory";
 
-    for (uint32_t id = 1; !problem && id < ut_spool_definition_count(spool); id++) {
-        const struct ut_definition_key *key = &ut_spool_definition(spool, id)->key;
+    for (uint32_t id = 1; !problem && id < spool->definitions.count; id++) {
+        const struct ut_definition_key *key = &spool->definitions.items[id].key;
 
         if (key->kind == UT_KIND_CODE && (depths[id] = depths[key->refs[1]] + 1) > DEEPEST_STACK)
             problem = "the spool is damaged: a stack has more than 1024 frames";
@@ -115,9 +115,9 @@ static const char *check_stacks(const struct ut_spool_reader *spool)
 /* The first region is the root that is named after the program. */
 static bool names_its_program(const struct ut_spool_reader *spool)
 {
-    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
+    for (uint32_t id = 1; id < spool->definitions.count; id++) {
         if (ut_spool_defines(spool, id, UT_KIND_REGION))
-            return !ut_region_is_named_by_code(&ut_spool_definition(spool, id)->key);
+            return !ut_region_is_named_by_code(&spool->definitions.items[id].key);
     }
     return false;
 }
@@ -125,17 +125,16 @@ static bool names_its_program(const struct ut_spool_reader *spool)
 static bool has_started(const struct ut_spool_reader *spool)
 {
     return spool->header->mode == UT_MODE_OFF ||
-           (ut_spool_location_count(spool) > 0 && ut_spool_location(spool, 0)->node_count > 0);
+           (spool->locations.count > 0 && spool->locations.items[0].node_count > 0);
 }
 
 /* Unification fails for the whole job if a tree's root is a function that the filter excludes. */
 static bool has_sound_locations(const struct ut_spool_reader *spool)
 {
-    for (uint32_t i = 0; i < ut_spool_location_count(spool); i++) {
-        const struct ut_location_view *location = ut_spool_location(spool, i);
-        uint32_t root = location->node_count > 0 ? ut_spool_node(location, 0)->region : 0;
+    UT_FOR_EACH(location, spool->locations) {
+        uint32_t root = location->node_count > 0 ? location->nodes.items[0]->region : 0;
 
-        if (ut_spool_definition(spool, root)->key.refs[UT_REGION_ENTRY] != 0)
+        if (spool->definitions.items[root].key.refs[UT_REGION_ENTRY] != 0)
             return false;
     }
     return true;
@@ -145,10 +144,10 @@ const char *ut_spool_check(const struct ut_spool_reader *spool)
 {
     if (spool->header->mode > UT_MODE_OFF || spool->header->ranks > INT32_MAX)
         return "the spool is damaged: its header is not valid";
-    if (ut_spool_definition_count(spool) > UT_MAX_DEFINITIONS)
+    if (spool->definitions.count > UT_MAX_DEFINITIONS)
         return "the spool is damaged: it has more than 16777216 definitions";
-    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
-        if (!is_sound(spool, ut_spool_definition(spool, id)))
+    for (uint32_t id = 1; id < spool->definitions.count; id++) {
+        if (!is_sound(spool, &spool->definitions.items[id]))
             return "the spool is damaged: a definition is not valid";
     }
     if (!names_its_program(spool) || !has_started(spool))

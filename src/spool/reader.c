@@ -26,13 +26,13 @@ static bool read_definition(struct ut_spool_reader *reader, const struct ut_spoo
     if (size < sizeof *body || !holds_bytes(size, sizeof *body, body->bytes, body->size))
         return false;
     for (size_t i = 0; i < UT_DEFINITION_REFS; i++) {
-        if (body->key.refs[i] >= ut_spool_definition_count(reader))
+        if (body->key.refs[i] >= reader->definitions.count)
             return false;
     }
 
     struct ut_definition_view view = { .key = body->key, .bytes = body->bytes, .size = body->size };
 
-    ut_bytes_put(&reader->definitions, &view, sizeof view);
+    UT_PUSH(&reader->definitions, view);
     return !reader->definitions.failed;
 }
 
@@ -40,10 +40,10 @@ static bool read_value(struct ut_spool_reader *reader, const struct ut_spool_val
                        size_t size)
 {
     if (size < sizeof *body || !holds_bytes(size, sizeof *body, body->bytes, body->size) ||
-        body->id >= ut_spool_definition_count(reader))
+        body->id >= reader->definitions.count)
         return false;
-    ut_spool_definition(reader, body->id)->value = body->bytes;
-    ut_spool_definition(reader, body->id)->value_size = body->size;
+    reader->definitions.items[body->id].value = body->bytes;
+    reader->definitions.items[body->id].value_size = body->size;
     return true;
 }
 
@@ -82,7 +82,7 @@ static bool read_offset(struct ut_spool_reader *reader, const struct ut_clock_of
 static bool read_location(struct ut_spool_reader *reader, const struct ut_spool_location *body,
                           size_t size)
 {
-    if (size < sizeof *body || body->index != ut_spool_location_count(reader))
+    if (size < sizeof *body || body->index != reader->locations.count)
         return false;
 
     struct ut_location_view view = { .live = body };
@@ -90,38 +90,32 @@ static bool read_location(struct ut_spool_reader *reader, const struct ut_spool_
     view.dismissed = atomic_load_explicit(&body->dismissed, memory_order_acquire);
     view.position = atomic_load_explicit(&body->position, memory_order_acquire);
     view.node_count = atomic_load_explicit(&body->nodes, memory_order_acquire);
-    ut_bytes_put(&reader->locations, &view, sizeof view);
+    UT_PUSH(&reader->locations, view);
     return !reader->locations.failed;
 }
 
 static bool read_window(struct ut_spool_reader *reader, const struct ut_spool_window *body,
                         size_t size)
 {
-    if (size < sizeof *body || body->location >= ut_spool_location_count(reader))
+    if (size < sizeof *body || body->location >= reader->locations.count)
         return false;
-    ut_spool_location(reader, (uint32_t)body->location)->window = body;
+    reader->locations.items[(uint32_t)body->location].window = body;
     return true;
-}
-
-static bool put_address(struct ut_bytes *list, const void *address)
-{
-    ut_bytes_put(list, &address, sizeof address);
-    return !list->failed;
 }
 
 static bool read_nodes(struct ut_spool_reader *reader, const struct ut_spool_nodes *body,
                        size_t size)
 {
-    if (size < sizeof *body || body->location >= ut_spool_location_count(reader) ||
+    if (size < sizeof *body || body->location >= reader->locations.count ||
         body->count > (size - sizeof *body) / sizeof *body->nodes)
         return false;
 
-    struct ut_location_view *location = ut_spool_location(reader, body->location);
-    size_t index = UT_ITEM_COUNT(location->nodes, void *);
+    struct ut_location_view *location = &reader->locations.items[body->location];
+    size_t index = location->nodes.count;
 
     for (uint32_t i = 0; i < body->count && index < location->node_count; i++, index++) {
         if ((index > 0 && body->nodes[i].parent >= index) ||
-            !put_address(&location->nodes, &body->nodes[i]))
+            !UT_PUSH(&location->nodes, &body->nodes[i]))
             return false;
     }
     return true;
@@ -135,38 +129,38 @@ static bool read_counter(struct ut_spool_reader *reader, const struct ut_spool_c
                    : version < 3 ? offsetof(struct ut_spool_counter, not_finite)
                                  : sizeof *body;
 
-    return size >= least && body->location < ut_spool_location_count(reader) &&
+    return size >= least && body->location < reader->locations.count &&
            ut_spool_defines(reader, body->counter, UT_KIND_COUNTER) &&
-           put_address(&ut_spool_location(reader, body->location)->counters, body);
+           UT_PUSH(&reader->locations.items[body->location].counters, body);
 }
 
 static bool read_cells(struct ut_spool_reader *reader, const struct ut_spool_cells *body,
                        size_t size)
 {
-    if (size < sizeof *body || body->location >= ut_spool_location_count(reader) ||
+    if (size < sizeof *body || body->location >= reader->locations.count ||
         body->count > (size - sizeof *body) / sizeof *body->cells)
         return false;
     for (uint32_t i = 0; i < body->count; i++) {
         if (!ut_spool_defines(reader, body->cells[i].metric, UT_KIND_METRIC))
             return false;
     }
-    return put_address(&ut_spool_location(reader, body->location)->cells, body);
+    return UT_PUSH(&reader->locations.items[body->location].cells, body);
 }
 
 static bool read_samples(struct ut_spool_reader *reader, const struct ut_spool_samples *body,
                          size_t size)
 {
-    return size >= sizeof *body && body->location < ut_spool_location_count(reader) &&
+    return size >= sizeof *body && body->location < reader->locations.count &&
            (body->code == 0 || ut_spool_defines(reader, body->code, UT_KIND_CODE)) &&
-           put_address(&ut_spool_location(reader, body->location)->samples, body);
+           UT_PUSH(&reader->locations.items[body->location].samples, body);
 }
 
 static bool read_transfers(struct ut_spool_reader *reader, const struct ut_spool_transfers *body,
                            size_t size)
 {
-    return size >= sizeof *body && body->location < ut_spool_location_count(reader) &&
+    return size >= sizeof *body && body->location < reader->locations.count &&
            ut_spool_defines(reader, body->file, UT_KIND_FILE) &&
-           put_address(&ut_spool_location(reader, body->location)->transfers, body);
+           UT_PUSH(&reader->locations.items[body->location].transfers, body);
 }
 
 static bool read_resources(struct ut_spool_reader *reader, const struct ut_spool_resources *body,
@@ -187,9 +181,9 @@ static bool read_launch(struct ut_spool_reader *reader, const struct ut_spool_la
 static bool read_waiting(struct ut_spool_reader *reader, const struct ut_spool_waiting *body,
                          size_t size)
 {
-    if (size < sizeof *body || body->location >= ut_spool_location_count(reader))
+    if (size < sizeof *body || body->location >= reader->locations.count)
         return false;
-    ut_spool_location(reader, body->location)->waiting = body;
+    reader->locations.items[body->location].waiting = body;
     return true;
 }
 
@@ -197,15 +191,15 @@ static bool read_tally(struct ut_spool_reader *reader, const struct ut_spool_tal
                        size_t size)
 {
     return size >= sizeof *body && ut_spool_defines(reader, body->comm, UT_KIND_COMM) &&
-           put_address(&reader->tallies, body);
+           UT_PUSH(&reader->tallies, body);
 }
 
 static bool read_retraction(struct ut_spool_reader *reader, const struct ut_spool_retraction *body,
                             size_t size)
 {
-    return size >= sizeof *body && body->location < ut_spool_location_count(reader) &&
+    return size >= sizeof *body && body->location < reader->locations.count &&
            body->position < UINT64_MAX &&
-           ut_map_obtain(&ut_spool_location(reader, body->location)->retracted, body->position + 1);
+           ut_map_obtain(&reader->locations.items[body->location].retracted, body->position + 1);
 }
 
 static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_block *block)
@@ -280,11 +274,11 @@ static bool read_blocks(struct ut_spool_reader *reader, struct ut_spool_extent e
 /* A live writer may have published nodes whose block or region lies past what we have read. */
 static void settle_nodes(const struct ut_spool_reader *reader, struct ut_location_view *location)
 {
-    size_t found = UT_ITEM_COUNT(location->nodes, void *);
+    size_t found = location->nodes.count;
 
     location->node_count = 0;
     while (location->node_count < found &&
-           ut_spool_defines(reader, ut_spool_node(location, location->node_count)->region,
+           ut_spool_defines(reader, location->nodes.items[location->node_count]->region,
                             UT_KIND_REGION))
         location->node_count++;
 }
@@ -320,7 +314,7 @@ const char *ut_spool_read_extents(struct ut_spool_reader *reader,
                                   int journal_fd)
 {
     *reader = (struct ut_spool_reader){ .journal_fd = journal_fd };
-    if (!extents || !ut_bytes_extend(&reader->definitions, sizeof(struct ut_definition_view)))
+    if (!extents || !UT_EXTEND(&reader->definitions, 1))
         return no_memory;
     reader->header = (const void *)extents[0].bytes;
 
@@ -333,11 +327,9 @@ const char *ut_spool_read_extents(struct ut_spool_reader *reader,
         if (!read_blocks(reader, extents[i], i == 0 ? reader->header->header_size : 0))
             return errno == ENOMEM ? no_memory : damaged;
     }
-    for (uint32_t i = 0; i < ut_spool_location_count(reader); i++)
-        settle_nodes(reader, ut_spool_location(reader, i));
-    if (reader->locations.size > 0)
-        qsort(reader->locations.data, ut_spool_location_count(reader),
-              sizeof(struct ut_location_view), threads_first);
+    for (uint32_t i = 0; i < reader->locations.count; i++)
+        settle_nodes(reader, &reader->locations.items[i]);
+    UT_VECTOR_SORT(&reader->locations, threads_first);
     return NULL;
 }
 
@@ -410,17 +402,17 @@ const char *ut_spool_read_start(struct ut_spool_reader *reader, const char *stat
 
 void ut_spool_reader_close(struct ut_spool_reader *reader)
 {
-    for (uint32_t i = 0; i < ut_spool_location_count(reader); i++) {
-        ut_bytes_free(&ut_spool_location(reader, i)->nodes);
-        ut_bytes_free(&ut_spool_location(reader, i)->counters);
-        ut_bytes_free(&ut_spool_location(reader, i)->cells);
-        ut_bytes_free(&ut_spool_location(reader, i)->samples);
-        ut_bytes_free(&ut_spool_location(reader, i)->transfers);
-        ut_map_free(&ut_spool_location(reader, i)->retracted);
+    for (uint32_t i = 0; i < reader->locations.count; i++) {
+        UT_VECTOR_FREE(&reader->locations.items[i].nodes);
+        UT_VECTOR_FREE(&reader->locations.items[i].counters);
+        UT_VECTOR_FREE(&reader->locations.items[i].cells);
+        UT_VECTOR_FREE(&reader->locations.items[i].samples);
+        UT_VECTOR_FREE(&reader->locations.items[i].transfers);
+        ut_map_free(&reader->locations.items[i].retracted);
     }
-    ut_bytes_free(&reader->locations);
-    ut_bytes_free(&reader->definitions);
+    UT_VECTOR_FREE(&reader->locations);
+    UT_VECTOR_FREE(&reader->definitions);
     free(reader->journal_path);
     free(reader->copy.bytes);
-    ut_bytes_free(&reader->tallies);
+    UT_VECTOR_FREE(&reader->tallies);
 }

@@ -20,25 +20,25 @@ struct ut_location_view {
     const struct ut_spool_waiting *waiting; /* NULL if it has made no blocking MPI call */
     uint64_t position, dismissed;
     uint32_t node_count;
-    struct ut_bytes nodes;     /* const struct ut_spool_node * */
-    struct ut_bytes counters;  /* const struct ut_spool_counter * */
-    struct ut_bytes cells;     /* const struct ut_spool_cells *; their node may be past the count */
-    struct ut_bytes samples;   /* const struct ut_spool_samples *; likewise */
-    struct ut_bytes transfers; /* const struct ut_spool_transfers *; likewise */
-    struct ut_map retracted;   /* the positions of void events, each plus 1 */
+    struct UT_VECTOR(const struct ut_spool_node *) nodes;
+    struct UT_VECTOR(const struct ut_spool_counter *) counters;
+    struct UT_VECTOR(const struct ut_spool_cells *) cells; /* their node may be past the count */
+    struct UT_VECTOR(const struct ut_spool_samples *) samples;     /* likewise */
+    struct UT_VECTOR(const struct ut_spool_transfers *) transfers; /* likewise */
+    struct ut_map retracted; /* the positions of void events, each plus 1 */
 };
 
 struct ut_spool_reader {
     const struct ut_spool_header *header;
-    struct ut_bytes definitions; /* struct ut_definition_view by id; id 0 has kind 0 */
-    struct ut_bytes locations;   /* struct ut_location_view; the threads come first */
-    const struct ut_spool_resources *resources;   /* or NULL */
-    const struct ut_spool_launch *launch;         /* likewise */
-    const struct ut_spool_checkpoint *checkpoint; /* likewise */
-    const struct ut_spool_costs *costs;           /* likewise */
-    const char *home;                             /* likewise */
-    struct ut_bytes tallies;                      /* const struct ut_spool_tally * */
-    uint64_t heartbeat_ticks;                     /* or 0 */
+    struct UT_VECTOR(struct ut_definition_view) definitions; /* by id; id 0 has kind 0 */
+    struct UT_VECTOR(struct ut_location_view) locations;     /* the threads come first */
+    const struct ut_spool_resources *resources;              /* or NULL */
+    const struct ut_spool_launch *launch;                    /* likewise */
+    const struct ut_spool_checkpoint *checkpoint;            /* likewise */
+    const struct ut_spool_costs *costs;                      /* likewise */
+    const char *home;                                        /* likewise */
+    struct UT_VECTOR(const struct ut_spool_tally *) tallies;
+    uint64_t heartbeat_ticks; /* or 0 */
     struct ut_clock_reading first_reading, last_reading;
     struct ut_clock_offset first_offset, last_offset; /* zero if there is none */
     int journal_fd;
@@ -58,33 +58,10 @@ const char *ut_spool_read_extents(struct ut_spool_reader *reader,
 const char *ut_spool_read_start(struct ut_spool_reader *reader, const char *state_path);
 void ut_spool_reader_close(struct ut_spool_reader *reader);
 
-static inline uint32_t ut_spool_definition_count(const struct ut_spool_reader *reader)
-{
-    return (uint32_t)UT_ITEM_COUNT(reader->definitions, struct ut_definition_view);
-}
-
-static inline struct ut_definition_view *ut_spool_definition(const struct ut_spool_reader *reader,
-                                                             uint32_t id)
-{
-    return &UT_ITEMS(reader->definitions, struct ut_definition_view)[id];
-}
-
 static inline bool ut_spool_defines(const struct ut_spool_reader *reader, uint32_t id,
                                     uint32_t kind)
 {
-    return id < ut_spool_definition_count(reader) &&
-           ut_spool_definition(reader, id)->key.kind == kind;
-}
-
-static inline uint32_t ut_spool_location_count(const struct ut_spool_reader *reader)
-{
-    return (uint32_t)UT_ITEM_COUNT(reader->locations, struct ut_location_view);
-}
-
-static inline struct ut_location_view *ut_spool_location(const struct ut_spool_reader *reader,
-                                                         uint32_t index)
-{
-    return &UT_ITEMS(reader->locations, struct ut_location_view)[index];
+    return id < reader->definitions.count && reader->definitions.items[id].key.kind == kind;
 }
 
 /* The offset in its object of a definition of kind CODE. */
@@ -103,18 +80,6 @@ static inline uint64_t ut_spool_timed_visits(const struct ut_spool_node *node)
                : UT_MIN(node->visits, throttled % UT_UNDER_REVIEW - 1);
 }
 
-static inline const struct ut_spool_node *ut_spool_node(const struct ut_location_view *location,
-                                                        uint32_t index)
-{
-    return UT_ITEMS(location->nodes, const struct ut_spool_node *)[index];
-}
-
-static inline const struct ut_spool_samples *
-ut_spool_samples(const struct ut_location_view *location, size_t index)
-{
-    return UT_ITEMS(location->samples, const struct ut_spool_samples *)[index];
-}
-
 /* A function, or an OpenMP construct: unification gives it its name. */
 static inline bool ut_region_is_named_by_code(const struct ut_definition_key *key)
 {
@@ -126,7 +91,7 @@ static inline bool ut_region_is_named_by_code(const struct ut_definition_key *ke
 /* The path under which a worker's parallel region belongs; 0 for any other region. */
 static inline uint32_t ut_spool_forking_path(const struct ut_spool_reader *reader, uint32_t region)
 {
-    uint32_t stack = ut_spool_definition(reader, region)->key.refs[UT_REGION_STACK];
+    uint32_t stack = reader->definitions.items[region].key.refs[UT_REGION_STACK];
 
     return ut_spool_defines(reader, stack, UT_KIND_PATH) ? stack : 0;
 }

@@ -17,7 +17,7 @@ void ut_replay_start(struct ut_replay *replay, const struct ut_spool_reader *spo
 {
     memset(replay, 0, offsetof(struct ut_replay, window));
     replay->spool = spool;
-    replay->location = ut_spool_location(spool, location);
+    replay->location = &spool->locations.items[location];
 }
 
 static bool fail(struct ut_replay *replay, const char *problem)

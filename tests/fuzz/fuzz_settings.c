@@ -26,26 +26,26 @@ static void try_as_flags(const char *value)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct ut_bytes variables = { 0 };
+    struct UT_VECTOR(char *) variables = { 0 };
     char **own = environ;
 
     for (size_t at = 0; at < size; at += strnlen((const char *)data + at, size - at) + 1) {
         char *variable = strndup((const char *)data + at, size - at);
 
-        ut_bytes_put(&variables, &variable, sizeof variable);
+        UT_PUSH(&variables, variable);
     }
-    REQUIRE(ut_bytes_extend(&variables, sizeof(char *)));
-    environ = UT_ITEMS(variables, char *);
+    REQUIRE(UT_EXTEND(&variables, 1));
+    environ = variables.items;
     ut_settings_read(&settings, NULL, complain);
     environ = own;
     /* No sanitizer sees an overrun from one member into the next. */
     REQUIRE(strlen(settings.metrics) < PATH_MAX && strlen(settings.output) < PATH_MAX &&
             strlen(settings.spool) < PATH_MAX && strlen(settings.filter) < PATH_MAX);
-    for (char **variable = UT_ITEMS(variables, char *); *variable; variable++) {
+    for (char **variable = variables.items; *variable; variable++) {
         if (strchr(*variable, '='))
             try_as_flags(strchr(*variable, '=') + 1);
         free(*variable);
     }
-    ut_bytes_free(&variables);
+    UT_VECTOR_FREE(&variables);
     return 0;
 }

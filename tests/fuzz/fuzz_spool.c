@@ -15,9 +15,9 @@ static void replay_all(const struct ut_spool_reader *spool)
     static struct ut_replay replay;
     struct ut_event event;
 
-    for (uint32_t i = 0; i < ut_spool_location_count(spool); i++) {
+    for (uint32_t i = 0; i < spool->locations.count; i++) {
         for (ut_replay_start(&replay, spool, i); ut_replay_next(&replay, &event);)
-            REQUIRE(event.type < UT_EVENT_TYPES && event.id < ut_spool_definition_count(spool));
+            REQUIRE(event.type < UT_EVENT_TYPES && event.id < spool->definitions.count);
     }
 }
 
@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         size_t used = files.size;
 
         if (used >= sizeof(struct ut_spool_header))
-            used = UT_MIN(used, UT_ITEMS(files, struct ut_spool_header)->used);
+            used = UT_MIN(used, ((struct ut_spool_header *)(void *)files.data)->used);
 
         /* A copy of its exact size, so that a read past its end is seen. */
         struct ut_spool_extent state = { malloc(UT_MAX(used, 1)), used };

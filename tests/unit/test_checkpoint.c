@@ -92,7 +92,7 @@ static struct ut_location_view *copy_with(struct ut_spool_reader *spool, void (*
     assert_true(fd >= 0 && ut_checkpoint_write(fd, NULL) && close(fd) == 0);
     interrupted_block = NULL;
     assert_null(ut_spool_read_files(spool, COPY, JOURNAL));
-    return ut_spool_location(spool, index);
+    return &spool->locations.items[index];
 }
 
 static void a_window_that_turns_is_found_in_the_journal(void **state)
@@ -165,8 +165,8 @@ static void a_thread_that_starts_is_there(void **state)
         uint32_t threads = thread.location->index + 1;
 
         copy_with(&spool, start_thread, point);
-        assert_int_equal(ut_spool_location_count(&spool), threads + 1);
-        assert_int_equal(ut_spool_location(&spool, threads)->position, 0);
+        assert_int_equal(spool.locations.count, threads + 1);
+        assert_int_equal(spool.locations.items[threads].position, 0);
         ut_spool_reader_close(&spool);
     }
 }

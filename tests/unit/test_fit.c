@@ -15,18 +15,18 @@ static const int64_t JOB_NS = 5000000000;
 struct job {
     uint32_t hosts;
     int64_t lead_ns[MOST_HOSTS][2];
-    struct ut_bytes ends;
+    struct ut_message_ends ends;
 };
 
 static void put_end(struct job *job, uint32_t host, int64_t true_ns)
 {
     const int64_t *lead = job->lead_ns[host];
     struct ut_message_end end = {
-        UT_ITEM_COUNT(job->ends, struct ut_message_end),
-        (uint64_t)(true_ns + lead[0] + (lead[1] - lead[0]) * true_ns / JOB_NS), host
+        job->ends.count, (uint64_t)(true_ns + lead[0] + (lead[1] - lead[0]) * true_ns / JOB_NS),
+        host
     };
 
-    ut_bytes_put(&job->ends, &end, sizeof end);
+    UT_PUSH(&job->ends, end);
 }
 
 static void exchange(struct job *job, int64_t ns, int64_t flight_ns)
@@ -60,8 +60,8 @@ static struct job make_job(unsigned seed, int64_t parts)
 /* Gives the messages that are out of order on the time lines which the hosts end up with. */
 static uint64_t fit(struct job *job, uint64_t *error_ns)
 {
-    const struct ut_message_end *ends = UT_ITEMS(job->ends, struct ut_message_end);
-    size_t count = UT_ITEM_COUNT(job->ends, struct ut_message_end);
+    const struct ut_message_end *ends = job->ends.items;
+    size_t count = job->ends.count;
     struct ut_timeline timelines[MOST_HOSTS];
     struct ut_causality found = { 0 };
     uint64_t reversed = 0;
@@ -84,7 +84,7 @@ static uint64_t fit(struct job *job, uint64_t *error_ns)
     }
     assert_int_equal(found.checked, count / 2);
     assert_int_equal(found.reversed, reversed);
-    ut_bytes_free(&job->ends);
+    UT_VECTOR_FREE(&job->ends);
     return reversed;
 }
 

@@ -124,7 +124,7 @@ static void a_later_release_may_add_kinds(void **state)
     (void)state;
     define(KEY(UT_KIND_STRING), "", 0);
     assert_null(check(0, 0));
-    ut_spool_definition(&spool, ROOT + 1)->key.kind = 1000;
+    spool.definitions.items[ROOT + 1].key.kind = 1000;
     assert_null(ut_spool_check(&spool));
     assert_true(finalize());
 }

@@ -67,7 +67,8 @@ static void merged_catalogs_share_equal_paths(void **state)
     (void)state;
     for (unsigned rank = 0; rank < 50; rank++) {
         struct ut_catalog part = { 0 };
-        struct ut_bytes encoded = { 0 }, ids = { 0 };
+        struct ut_bytes encoded = { 0 };
+        struct ut_ids ids = { 0 };
         uint32_t numbers[200], local[200];
         unsigned seed = rank;
 
@@ -81,11 +82,11 @@ static void merged_catalogs_share_equal_paths(void **state)
         uint32_t size = ut_catalog_size(&whole);
 
         for (size_t i = 0; i < UT_COUNT_OF(numbers); i++)
-            assert_int_equal(UT_ITEMS(ids, uint32_t)[local[i] - 1], add_path(&whole, numbers[i]));
+            assert_int_equal(ids.items[local[i] - 1], add_path(&whole, numbers[i]));
         assert_int_equal(ut_catalog_size(&whole), size);
         ut_catalog_free(&part);
         ut_bytes_free(&encoded);
-        ut_bytes_free(&ids);
+        UT_VECTOR_FREE(&ids);
     }
     assert_int_equal(whole.counts[UT_KIND_REGION], 4);
     ut_catalog_free(&whole);

@@ -12,7 +12,7 @@
 /* A process that was not traced has one empty time line, which keeps the ranks in place. */
 static uint32_t traced_locations(const struct ut_spool_reader *spool)
 {
-    return spool->header->mode == UT_MODE_TRACE ? ut_spool_location_count(spool) : 1;
+    return spool->header->mode == UT_MODE_TRACE ? spool->locations.count : 1;
 }
 
 static void remove_own_files(const struct ut_output *output, const struct ut_spool_reader *spool)
@@ -22,18 +22,18 @@ static void remove_own_files(const struct ut_output *output, const struct ut_spo
 }
 
 static void write_own_events(struct ut_output *output, const struct ut_unified *unified,
-                             struct ut_bytes *locations)
+                             struct ut_roster_locations *locations)
 {
     for (uint32_t thread = 0; thread < traced_locations(unified->spool); thread++) {
         struct ut_roster_location location = {
             .events = ut_archive_write_location(output, unified, thread),
-            .kind = ut_spool_location(unified->spool, thread)->live->kind,
-            .is_worker = ut_spool_location(unified->spool, thread)->live->is_worker,
+            .kind = unified->spool->locations.items[thread].live->kind,
+            .is_worker = unified->spool->locations.items[thread].live->is_worker,
         };
 
         location.checksum =
             ut_checksums_of_events(output, ut_location_id(unified->spool->header->rank, thread));
-        ut_bytes_put(locations, &location, sizeof location);
+        UT_PUSH(locations, location);
     }
     if (locations->failed)
         ut_output_fail(output, ut_error_text(ENOMEM));
@@ -45,13 +45,13 @@ static void stand_in_for_failed(struct ut_archive_outcome *outcome, struct ut_ou
                                 const struct ut_roster *roster)
 {
     for (uint32_t rank = 0; rank < output->transport->size; rank++) {
-        if (ut_roster_process(roster, rank)->failed)
-            ut_bytes_put_u32(&outcome->failed_ranks, rank);
+        if (roster->processes.items[rank].failed)
+            UT_PUSH(&outcome->failed_ranks, rank);
     }
-    if (UT_ITEM_COUNT(outcome->failed_ranks, uint32_t) == output->transport->size)
+    if (outcome->failed_ranks.count == output->transport->size)
         ut_output_fail(output, roster->problem);
-    for (size_t i = 0; i < UT_ITEM_COUNT(outcome->failed_ranks, uint32_t); i++) {
-        OTF2_LocationRef location = ut_location_id(UT_ITEMS(outcome->failed_ranks, uint32_t)[i], 0);
+    for (size_t i = 0; i < outcome->failed_ranks.count; i++) {
+        OTF2_LocationRef location = ut_location_id(outcome->failed_ranks.items[i], 0);
 
         ut_output_end_location(output, location, ut_output_begin_location(output, location));
     }
@@ -60,7 +60,7 @@ static void stand_in_for_failed(struct ut_archive_outcome *outcome, struct ut_ou
 static void write_contents(struct ut_archive_outcome *outcome, struct ut_output *output,
                            struct ut_unified *unified)
 {
-    struct ut_bytes locations = { 0 };
+    struct ut_roster_locations locations = { 0 };
     struct ut_roster roster;
 
     write_own_events(output, unified, &locations);
@@ -78,7 +78,7 @@ static void write_contents(struct ut_archive_outcome *outcome, struct ut_output 
         ut_checksums_write(output, &roster);
     }
     ut_roster_free(&roster);
-    ut_bytes_free(&locations);
+    UT_VECTOR_FREE(&locations);
 }
 
 static void remove_everything(const struct ut_archive_outcome *outcome,
@@ -87,9 +87,8 @@ static void remove_everything(const struct ut_archive_outcome *outcome,
     remove_own_files(output, spool);
     if (ut_tree_is_root(output->transport))
         ut_checksums_remove(output);
-    for (size_t i = 0; i < UT_ITEM_COUNT(outcome->failed_ranks, uint32_t); i++)
-        ut_output_remove_location(output,
-                                  ut_location_id(UT_ITEMS(outcome->failed_ranks, uint32_t)[i], 0));
+    for (size_t i = 0; i < outcome->failed_ranks.count; i++)
+        ut_output_remove_location(output, ut_location_id(outcome->failed_ranks.items[i], 0));
     ut_tree_barrier(output->transport);
     if (ut_tree_is_root(output->transport))
         ut_output_remove_archive(output);

@@ -8,7 +8,7 @@
 /* Valid on the root only. */
 struct ut_archive_outcome {
     bool exists;
-    struct ut_bytes failed_ranks;  /* uint32_t: those whose time lines are empty */
+    struct ut_ids failed_ranks;    /* those whose time lines are empty */
     char problem[UT_PROBLEM_SIZE]; /* empty if all went well */
 };
 

@@ -43,9 +43,8 @@ static bool path_of_list(const struct ut_output *output, char path[PATH_MAX])
 
 static void list_events(struct ut_bytes *list, const struct ut_roster *roster, uint32_t rank)
 {
-    const struct ut_roster_process *process = ut_roster_process(roster, rank);
-    const struct ut_roster_location *locations =
-        UT_ITEMS(roster->locations, struct ut_roster_location) + process->first_location;
+    const struct ut_roster_process *process = &roster->processes.items[rank];
+    const struct ut_roster_location *locations = roster->locations.items + process->first_location;
 
     for (uint32_t thread = 0; thread < process->location_count; thread++) {
         if (locations[thread].checksum)

@@ -14,7 +14,8 @@ struct pen {
     const struct ut_roster *roster;
     struct ut_catalog *catalog;
     uint32_t ranks;
-    struct ut_bytes members, scratch;
+    struct UT_VECTOR(uint64_t) members;
+    struct ut_bytes scratch;
     struct ut_map host_nodes; /* string id -> system tree node */
 };
 
@@ -62,9 +63,9 @@ static inline bool uses_paradigm(const struct pen *pen, enum ut_paradigm paradig
 static inline void write_group(struct pen *pen, OTF2_GroupRef group, OTF2_GroupType type,
                                OTF2_Paradigm paradigm)
 {
-    WRITE(Group, group, 0, type, paradigm, OTF2_GROUP_FLAG_NONE,
-          UT_ITEM_COUNT(pen->members, uint64_t), UT_ITEMS(pen->members, uint64_t));
-    pen->members.size = 0;
+    WRITE(Group, group, 0, type, paradigm, OTF2_GROUP_FLAG_NONE, pen->members.count,
+          pen->members.items);
+    pen->members.count = 0;
 }
 
 #endif

@@ -64,7 +64,7 @@ static void write_system_tree(struct pen *pen)
     WRITE(SystemTreeNodeDomain, UT_MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
     ut_map_free(&pen->host_nodes);
     for (uint32_t rank = 0; rank < pen->ranks; rank++) {
-        uint32_t host = ut_roster_process(pen->roster, rank)->host;
+        uint32_t host = pen->roster->processes.items[rank].host;
         struct ut_map_slot *node = ut_map_obtain(&pen->host_nodes, host);
 
         if (!node) {
@@ -84,16 +84,15 @@ static void write_processes(struct pen *pen)
 
     for (uint32_t rank = 0; rank < pen->ranks; rank++) {
         const struct ut_map_slot *node =
-            ut_map_find(&pen->host_nodes, ut_roster_process(roster, rank)->host);
+            ut_map_find(&pen->host_nodes, roster->processes.items[rank].host);
 
         WRITE(LocationGroup, rank,
               roster->uses_mpi ? numbered(pen, "MPI Rank", rank) : string(pen, "Process"),
               OTF2_LOCATION_GROUP_TYPE_PROCESS, node ? node->number : UT_MACHINE_NODE,
               OTF2_UNDEFINED_LOCATION_GROUP);
     }
-    for (size_t i = 0; i < UT_ITEM_COUNT(roster->properties, struct ut_roster_property); i++) {
-        struct ut_roster_property property =
-            UT_ITEMS(roster->properties, struct ut_roster_property)[i];
+    for (size_t i = 0; i < roster->properties.count; i++) {
+        struct ut_roster_property property = roster->properties.items[i];
 
         WRITE(LocationGroupProperty, property.rank, ordinal(pen, property.key), OTF2_TYPE_STRING,
               (OTF2_AttributeValue){ .stringRef = ordinal(pen, property.value) });
@@ -116,9 +115,9 @@ static OTF2_StringRef location_name(struct pen *pen, const struct ut_roster_loca
 static void write_locations(struct pen *pen)
 {
     for (uint32_t rank = 0; rank < pen->ranks; rank++) {
-        const struct ut_roster_process *process = ut_roster_process(pen->roster, rank);
+        const struct ut_roster_process *process = &pen->roster->processes.items[rank];
         const struct ut_roster_location *locations =
-            UT_ITEMS(pen->roster->locations, struct ut_roster_location) + process->first_location;
+            pen->roster->locations.items + process->first_location;
 
         for (uint32_t thread = 0; thread < process->location_count; thread++)
             WRITE(Location, ut_location_id(rank, thread),
@@ -131,13 +130,13 @@ static void write_locations(struct pen *pen)
 
 static void write_regions(struct pen *pen)
 {
-    struct ut_bytes ids = { 0 };
+    struct ut_ids ids = { 0 };
 
     ut_catalog_list(pen->catalog, UT_KIND_REGION, &ids);
     if (ids.failed)
         ut_output_fail(pen->output, ut_error_text(ENOMEM));
-    for (size_t i = 0; i < UT_ITEM_COUNT(ids, uint32_t); i++) {
-        uint32_t id = UT_ITEMS(ids, uint32_t)[i];
+    for (size_t i = 0; i < ids.count; i++) {
+        uint32_t id = ids.items[i];
         struct ut_definition_key key = ut_catalog_entry(pen->catalog, id)->key;
         OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
         OTF2_StringRef file = string(pen, ut_catalog_second_text(pen->catalog, id));
@@ -150,7 +149,7 @@ static void write_regions(struct pen *pen)
               paradigms[UT_MIN(UT_CLASS_PARADIGM(key.numbers[1]), UT_PARADIGMS - 1)],
               OTF2_REGION_FLAG_NONE, file ? file : OTF2_UNDEFINED_STRING, key.numbers[0], 0);
     }
-    ut_bytes_free(&ids);
+    UT_VECTOR_FREE(&ids);
 }
 
 static void write_sources(struct pen *pen)
@@ -248,7 +247,7 @@ void ut_archive_write_definitions(struct ut_output *output, struct ut_unified *u
         write_properties(output, roster->gaps, unified->timeline.clock_error_ns,
                          uses_paradigm(&pen, UT_PARADIGM_OPENMP));
     }
-    ut_bytes_free(&pen.members);
+    UT_VECTOR_FREE(&pen.members);
     ut_bytes_free(&pen.scratch);
     ut_map_free(&pen.host_nodes);
 }

@@ -31,7 +31,7 @@ struct pen {
     OTF2_EvtWriter *writer;
     OTF2_CommRef contingent;
     uint64_t now;
-    struct ut_bytes open_regions; /* uint32_t */
+    struct ut_ids open_regions;
     struct ut_map open_counts; /* region + 1 -> places in that list; kept once a leave has missed */
     struct ut_map held_locks;  /* lock|order -> depth */
     OTF2_AttributeList *attributes;
@@ -41,7 +41,7 @@ struct pen {
     bool has_entered, has_read, counts_open;
     bool paused, in_thread;
     uint64_t thread_sequence;
-    struct ut_bytes held_back; /* struct held_beginning; the innermost is last */
+    struct UT_VECTOR(struct held_beginning) held_back; /* the innermost is last */
     struct ut_replay replay;
 };
 
@@ -111,10 +111,10 @@ static OTF2_ErrorCode leave_frame(void *context, uint64_t ns, uint32_t region)
 
 static OTF2_ErrorCode enter(struct pen *pen, uint32_t region, uint32_t definition)
 {
-    uint32_t source = UT_ITEMS(pen->unified->sources, uint32_t)[definition];
-    uint32_t stack = UT_ITEMS(pen->unified->stacks, uint32_t)[definition];
+    uint32_t source = pen->unified->sources.items[definition];
+    uint32_t stack = pen->unified->stacks.items[definition];
 
-    ut_bytes_put_u32(&pen->open_regions, region);
+    UT_PUSH(&pen->open_regions, region);
     if (UT_UNLIKELY(pen->counts_open))
         count_open(pen, region, 1);
     if (pen->open_regions.failed || region == FILTERED)
@@ -124,13 +124,13 @@ static OTF2_ErrorCode enter(struct pen *pen, uint32_t region, uint32_t definitio
 
 static OTF2_ErrorCode leave(struct pen *pen)
 {
-    size_t depth = UT_ITEM_COUNT(pen->open_regions, uint32_t);
+    size_t depth = pen->open_regions.count;
 
     if (depth == 0)
         return OTF2_SUCCESS;
-    pen->open_regions.size -= sizeof(uint32_t);
+    pen->open_regions.count--;
 
-    uint32_t region = UT_ITEMS(pen->open_regions, uint32_t)[depth - 1];
+    uint32_t region = pen->open_regions.items[depth - 1];
     OTF2_ErrorCode code = region == FILTERED ? OTF2_SUCCESS : write_readings(pen);
 
     if (UT_UNLIKELY(pen->counts_open))
@@ -141,8 +141,8 @@ static OTF2_ErrorCode leave(struct pen *pen)
 /* A search for each stray leave would take the square of the journal's size. */
 static bool is_open(struct pen *pen, uint32_t region)
 {
-    const uint32_t *open = UT_ITEMS(pen->open_regions, uint32_t);
-    size_t depth = UT_ITEM_COUNT(pen->open_regions, uint32_t);
+    const uint32_t *open = pen->open_regions.items;
+    size_t depth = pen->open_regions.count;
 
     if (UT_LIKELY(depth > 0 && open[depth - 1] == region))
         return true;
@@ -158,12 +158,12 @@ static bool is_open(struct pen *pen, uint32_t region)
 /* A jump out of a signal handler may have kept the enter or an inner leave out of the journal. */
 static OTF2_ErrorCode leave_region(struct pen *pen, uint32_t region)
 {
-    size_t depth = is_open(pen, region) ? UT_ITEM_COUNT(pen->open_regions, uint32_t) : 0;
+    size_t depth = is_open(pen, region) ? pen->open_regions.count : 0;
     OTF2_ErrorCode code = OTF2_SUCCESS;
 
-    while (depth > 0 && UT_ITEMS(pen->open_regions, uint32_t)[depth - 1] != region)
+    while (depth > 0 && pen->open_regions.items[depth - 1] != region)
         depth--;
-    while (depth > 0 && code == OTF2_SUCCESS && UT_ITEM_COUNT(pen->open_regions, uint32_t) >= depth)
+    while (depth > 0 && code == OTF2_SUCCESS && pen->open_regions.count >= depth)
         code = leave(pen);
     return code;
 }
@@ -218,7 +218,7 @@ static OTF2_ErrorCode end_all(struct pen *pen)
     }
     /* Or every later thread on this location would go through the largest table. */
     ut_map_free(&pen->held_locks);
-    while (sound && pen->open_regions.size > 0)
+    while (sound && pen->open_regions.count > 0)
         sound = ut_output_check(output, leave(pen));
     if (!sound || !ut_output_check(output, ut_team_pen_end(&pen->teams, pen->now)) ||
         !pen->in_thread)
@@ -230,7 +230,7 @@ static OTF2_ErrorCode end_all(struct pen *pen)
 static OTF2_ErrorCode write_counter(struct pen *pen, OTF2_MetricRef metric,
                                     const struct ut_event *event)
 {
-    uint32_t quantity = ut_spool_definition(pen->unified->spool, event->id)->key.numbers[1];
+    uint32_t quantity = pen->unified->spool->definitions.items[event->id].key.numbers[1];
     OTF2_Type type = ut_value_type_in_archive(quantity, OTF2_TYPE_DOUBLE);
     OTF2_MetricValue value = { .unsigned_int = event->payload[0] };
 
@@ -242,16 +242,15 @@ static bool is_only_thread(const struct pen *pen)
 {
     const struct ut_spool_reader *spool = pen->unified->spool;
 
-    return ut_spool_location_count(spool) < 2 ||
-           !UT_IS_THREAD(ut_spool_location(spool, 1)->live->kind);
+    return spool->locations.count < 2 || !UT_IS_THREAD(spool->locations.items[1].live->kind);
 }
 
 static OTF2_ErrorCode hold_back(struct pen *pen,
                                 __typeof__(&OTF2_EvtWriter_MpiCollectiveBegin) write)
 {
-    struct held_beginning beginning = { pen->open_regions.size, write };
+    struct held_beginning beginning = { pen->open_regions.count, write };
 
-    ut_bytes_put(&pen->held_back, &beginning, sizeof beginning);
+    UT_PUSH(&pen->held_back, beginning);
     return pen->held_back.failed ? OTF2_ERROR_ENOMEM : OTF2_SUCCESS;
 }
 
@@ -266,16 +265,16 @@ static bool is_outcome_of_collective(enum ut_event_type type)
 /* Before each event: forgets the beginnings of calls that were left, and writes one that is due. */
 static OTF2_ErrorCode settle_held_back(struct pen *pen, enum ut_event_type next)
 {
-    const struct held_beginning *held = UT_ITEMS(pen->held_back, struct held_beginning);
-    size_t count = UT_ITEM_COUNT(pen->held_back, struct held_beginning);
+    const struct held_beginning *held = pen->held_back.items;
+    size_t count = pen->held_back.count;
 
-    while (count > 0 && held[count - 1].depth > pen->open_regions.size)
+    while (count > 0 && held[count - 1].depth > pen->open_regions.count)
         count--;
 
-    bool is_due = count > 0 && held[count - 1].depth == pen->open_regions.size &&
+    bool is_due = count > 0 && held[count - 1].depth == pen->open_regions.count &&
                   is_outcome_of_collective(next);
 
-    pen->held_back.size = (count - is_due) * sizeof *held;
+    pen->held_back.count = count - is_due;
     return is_due ? held[count - 1].write(pen->writer, NULL, pen->now) : OTF2_SUCCESS;
 }
 
@@ -362,7 +361,7 @@ static void move_on(struct pen *pen, uint64_t ticks)
 {
     uint64_t ns = ut_timeline_ns(&pen->unified->timeline, ticks);
 
-    if (UT_UNLIKELY(pen->samples.open.size > 0) && !pen->output->problem[0])
+    if (UT_UNLIKELY(pen->samples.open.count > 0) && !pen->output->problem[0])
         ut_output_check(pen->output, ut_sample_pen_end(&pen->samples, pen->now, ns));
     pen->now = ns;
 }
@@ -372,11 +371,11 @@ static void dismiss(struct pen *pen)
 {
     const struct ut_location_view *location = pen->replay.location;
 
-    if (!location->dismissed || pen->teams.open.size == 0 || pen->paused)
+    if (!location->dismissed || pen->teams.open.count == 0 || pen->paused)
         return;
     move_on(pen, UT_MIN(UT_MAX(location->dismissed, pen->replay.ticks),
                         pen->unified->timeline.end_ticks));
-    while (!pen->output->problem[0] && pen->open_regions.size > 0)
+    while (!pen->output->problem[0] && pen->open_regions.count > 0)
         ut_output_check(pen->output, leave(pen));
     if (!pen->output->problem[0])
         ut_output_check(pen->output, ut_team_pen_end(&pen->teams, pen->now));
@@ -402,7 +401,7 @@ static void write_journal(struct pen *pen, uint32_t thread)
                                                  ut_timeline_ns(timeline, event.ticks), &event));
             continue;
         }
-        if (UT_UNLIKELY(pen->held_back.size > 0) &&
+        if (UT_UNLIKELY(pen->held_back.count > 0) &&
             !ut_output_check(pen->output, settle_held_back(pen, event.type)))
             break;
         move_on(pen, event.ticks);
@@ -427,26 +426,26 @@ static void write_journal(struct pen *pen, uint32_t thread)
 static OTF2_ErrorCode write_program_begin(struct pen *pen)
 {
     const struct ut_spool_reader *spool = pen->unified->spool;
-    struct ut_bytes words = { 0 };
+    struct ut_ids words = { 0 };
     OTF2_ErrorCode code = OTF2_ERROR_ENOMEM;
 
-    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
-        const struct ut_definition_key *key = &ut_spool_definition(spool, id)->key;
+    for (uint32_t id = 1; id < spool->definitions.count; id++) {
+        const struct ut_definition_key *key = &spool->definitions.items[id].key;
 
         if (key->kind == UT_KIND_ARGUMENT && ut_spool_defines(spool, key->refs[0], UT_KIND_STRING))
-            ut_bytes_put_u32(&words, ut_unified_ordinal(pen->unified, key->refs[0]));
+            UT_PUSH(&words, ut_unified_ordinal(pen->unified, key->refs[0]));
     }
-    if (words.size == 0)
-        ut_bytes_put_u32(&words, 0);
+    if (words.count == 0)
+        UT_PUSH(&words, 0);
     if (!words.failed) {
-        const uint32_t *strings = UT_ITEMS(words, uint32_t);
+        const uint32_t *strings = words.items;
 
         OTF2_AttributeList_AddUint64(pen->attributes, UT_ATTRIBUTE_PROCESS_ID,
                                      spool->header->identity.pid);
         code = OTF2_EvtWriter_ProgramBegin(pen->writer, pen->attributes, pen->now, strings[0],
-                                           UT_ITEM_COUNT(words, uint32_t) - 1, strings + 1);
+                                           words.count - 1, strings + 1);
     }
-    ut_bytes_free(&words);
+    UT_VECTOR_FREE(&words);
     return code;
 }
 
@@ -489,8 +488,8 @@ uint64_t ut_archive_write_location(struct ut_output *output, const struct ut_uni
     uint64_t events = ut_output_end_location(output, location, pen->writer);
 
     OTF2_AttributeList_Delete(pen->attributes);
-    ut_bytes_free(&pen->open_regions);
-    ut_bytes_free(&pen->held_back);
+    UT_VECTOR_FREE(&pen->open_regions);
+    UT_VECTOR_FREE(&pen->held_back);
     ut_map_free(&pen->open_counts);
     ut_map_free(&pen->held_locks);
     ut_team_pen_free(&pen->teams);

@@ -66,14 +66,14 @@ static void write_meter(struct pen *pen, uint32_t id, const struct ut_map *event
 }
 
 /* Ids may have no gaps, so a rank without a monitor has its instances too. */
-static void write_instances(struct pen *pen, uint32_t rank, const struct ut_bytes *scopes)
+static void write_instances(struct pen *pen, uint32_t rank, const struct ut_ids *scopes)
 {
-    const struct ut_roster_process *process = ut_roster_process(pen->roster, rank);
+    const struct ut_roster_process *process = &pen->roster->processes.items[rank];
     const struct ut_map_slot *host = ut_map_find(&pen->host_nodes, process->host);
     OTF2_LocationRef recorder = ut_location_id(rank, process->location_count - 1);
 
-    for (uint32_t gauge = 0; gauge < UT_ITEM_COUNT(*scopes, uint32_t); gauge++) {
-        bool is_of_host = UT_ITEMS(*scopes, uint32_t)[gauge] == UT_SCOPE_HOST && host;
+    for (uint32_t gauge = 0; gauge < scopes->count; gauge++) {
+        bool is_of_host = scopes->items[gauge] == UT_SCOPE_HOST && host;
 
         WRITE(MetricInstance, ut_gauge_instance_id(pen->unified, gauge, rank),
               ut_gauge_class_id(pen->unified, gauge), recorder,
@@ -85,7 +85,7 @@ static void write_instances(struct pen *pen, uint32_t rank, const struct ut_byte
 void ut_write_metrics(struct pen *pen)
 {
     struct ut_map event_members = { 0 }; /* by the name's string, plus 1 */
-    struct ut_bytes scopes = { 0 };
+    struct ut_ids scopes = { 0 };
 
     write_members(pen, &event_members);
     for (uint32_t member = 0; member < pen->unified->counts[UT_KIND_COUNTER]; member++)
@@ -95,7 +95,7 @@ void ut_write_metrics(struct pen *pen)
     EACH(id, UT_KIND_GAUGE) {
         OTF2_MetricMemberRef member = ordinal(pen, key_of(pen, id)->refs[0]);
 
-        ut_bytes_put_u32(&scopes, key_of(pen, id)->numbers[0]);
+        UT_PUSH(&scopes, key_of(pen, id)->numbers[0]);
         WRITE(MetricClass, ut_gauge_class_id(pen->unified, ordinal(pen, id)), 1, &member,
               OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_ABSTRACT);
     }
@@ -103,5 +103,5 @@ void ut_write_metrics(struct pen *pen)
         write_instances(pen, rank, &scopes);
     pen->catalog->failed |= scopes.failed;
     ut_map_free(&event_members);
-    ut_bytes_free(&scopes);
+    UT_VECTOR_FREE(&scopes);
 }

@@ -6,7 +6,7 @@
 void ut_write_mpi_groups(struct pen *pen)
 {
     for (uint32_t rank = 0; rank < pen->ranks; rank++)
-        ut_bytes_put_u64(&pen->members, ut_location_id(rank, 0));
+        UT_PUSH(&pen->members, ut_location_id(rank, 0));
     write_group(pen, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI);
 
     EACH(id, UT_KIND_GROUP) {
@@ -19,7 +19,7 @@ void ut_write_mpi_groups(struct pen *pen)
 
             ut_cursor_copy(&runs, &run, sizeof run);
             for (int64_t i = 0; i < run.count && i < pen->ranks; i++)
-                ut_bytes_put_u64(&pen->members, (uint64_t)(run.first + i * run.stride));
+                UT_PUSH(&pen->members, (uint64_t)(run.first + i * run.stride));
         }
         write_group(pen, UT_FIRST_MPI_GROUP + ordinal(pen, id), type, OTF2_PARADIGM_MPI);
     }

@@ -3,7 +3,7 @@
 static void add_member(struct ut_readings *readings, const struct ut_unified *unified,
                        uint32_t metric)
 {
-    uint32_t quantity = ut_spool_definition(unified->spool, metric)->key.numbers[1];
+    uint32_t quantity = unified->spool->definitions.items[metric].key.numbers[1];
 
     if (readings->count == UT_MAX_EVENTS)
         return;
@@ -28,8 +28,8 @@ void ut_readings_add_thread_events(struct ut_readings *readings, const struct ut
 {
     uint8_t first = readings->count;
 
-    for (uint32_t id = 1; id < ut_spool_definition_count(unified->spool); id++) {
-        const struct ut_definition_key *key = &ut_spool_definition(unified->spool, id)->key;
+    for (uint32_t id = 1; id < unified->spool->definitions.count; id++) {
+        const struct ut_definition_key *key = &unified->spool->definitions.items[id].key;
 
         if (key->kind == UT_KIND_METER && !key->refs[0]) {
             add_class(readings, unified, id, first);
@@ -43,8 +43,8 @@ void ut_readings_add_thread_events(struct ut_readings *readings, const struct ut
 
 void ut_readings_add_shared_events(struct ut_readings *readings, const struct ut_unified *unified)
 {
-    for (uint32_t id = 1; id < ut_spool_definition_count(unified->spool); id++) {
-        const struct ut_definition_view *view = ut_spool_definition(unified->spool, id);
+    for (uint32_t id = 1; id < unified->spool->definitions.count; id++) {
+        const struct ut_definition_view *view = &unified->spool->definitions.items[id];
         uint8_t first = readings->count;
 
         if (view->key.kind == UT_KIND_METER && view->key.refs[0] && view->value_size > 0) {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static void encode(struct ut_bytes *piece, const struct ut_spool_reader *spool, const char *problem,
-                   const struct ut_bytes *locations)
+                   const struct ut_roster_locations *locations)
 {
     const struct ut_spool_header *header = spool->header;
     const struct ut_roster_location empty = { .kind = UT_LOCATION_MAIN };
@@ -18,11 +18,11 @@ static void encode(struct ut_bytes *piece, const struct ut_spool_reader *spool, 
     ut_bytes_put_u32(piece, header->uses_mpi);
     ut_text_put_terminated(piece, header->identity.host);
     ut_bytes_put_text(piece, problem);
-    ut_bytes_put_u32(piece, *problem ? 1 : UT_ITEM_COUNT(*locations, struct ut_roster_location));
-    ut_bytes_put(piece, *problem ? (const void *)&empty : locations->data,
-                 *problem ? sizeof empty : locations->size);
-    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
-        const struct ut_definition_view *view = ut_spool_definition(spool, id);
+    ut_bytes_put_u32(piece, *problem ? 1 : locations->count);
+    ut_bytes_put(piece, *problem ? (const void *)&empty : locations->items,
+                 *problem ? sizeof empty : locations->count * sizeof empty);
+    for (uint32_t id = 1; id < spool->definitions.count; id++) {
+        const struct ut_definition_view *view = &spool->definitions.items[id];
 
         if (view->key.kind == UT_KIND_METADATA && view->value) {
             ut_text_put_terminated(piece, view->bytes);
@@ -45,11 +45,11 @@ static void add_process(const struct ut_bytes *piece, void *context)
     struct ut_cursor cursor = ut_cursor_over(piece);
     uint32_t rank = ut_cursor_u32(&cursor);
 
-    roster->failed |= rank >= UT_ITEM_COUNT(roster->processes, struct ut_roster_process);
+    roster->failed |= rank >= roster->processes.count;
     if (roster->failed)
         return;
 
-    struct ut_roster_process *process = ut_roster_process(roster, rank);
+    struct ut_roster_process *process = &roster->processes.items[rank];
 
     roster->gaps |= ut_cursor_u32(&cursor);
     roster->uses_mpi |= ut_cursor_u32(&cursor) != 0;
@@ -61,10 +61,10 @@ static void add_process(const struct ut_bytes *piece, void *context)
     if (!roster->problem[0])
         snprintf(roster->problem, sizeof roster->problem, "%s", problem);
     process->location_count = ut_cursor_u32(&cursor);
-    process->first_location = UT_ITEM_COUNT(roster->locations, struct ut_roster_location);
+    process->first_location = roster->locations.count;
 
     size_t size = process->location_count * sizeof(struct ut_roster_location);
-    struct ut_roster_location *locations = ut_bytes_extend(&roster->locations, size);
+    struct ut_roster_location *locations = UT_EXTEND(&roster->locations, process->location_count);
 
     if (locations)
         ut_cursor_copy(&cursor, locations, size);
@@ -76,21 +76,21 @@ static void add_process(const struct ut_bytes *piece, void *context)
 
         property.key = read_string(roster, &cursor);
         property.value = read_string(roster, &cursor);
-        ut_bytes_put(&roster->properties, &property, sizeof property);
+        UT_PUSH(&roster->properties, property);
     }
     roster->failed =
         cursor.failed || !locations || roster->properties.failed || roster->catalog->failed;
 }
 
 void ut_roster_gather(struct ut_roster *roster, struct ut_unified *unified,
-                      const struct ut_output *output, const struct ut_bytes *locations)
+                      const struct ut_output *output, const struct ut_roster_locations *locations)
 {
     const struct ut_transport *transport = output->transport;
     struct ut_bytes piece = { 0 };
 
     *roster = (struct ut_roster){ .catalog = &unified->catalog };
     if (ut_tree_is_root(transport))
-        ut_bytes_extend(&roster->processes, transport->size * sizeof(struct ut_roster_process));
+        UT_EXTEND(&roster->processes, transport->size);
     encode(&piece, unified->spool, output->problem, locations);
     ut_tree_gather(transport, &piece, add_process, roster);
     ut_bytes_free(&piece);
@@ -98,7 +98,7 @@ void ut_roster_gather(struct ut_roster *roster, struct ut_unified *unified,
 
 void ut_roster_free(struct ut_roster *roster)
 {
-    ut_bytes_free(&roster->processes);
-    ut_bytes_free(&roster->locations);
-    ut_bytes_free(&roster->properties);
+    UT_VECTOR_FREE(&roster->processes);
+    UT_VECTOR_FREE(&roster->locations);
+    UT_VECTOR_FREE(&roster->properties);
 }

@@ -11,6 +11,8 @@ struct ut_roster_location {
     uint32_t kind, is_worker;
 };
 
+struct ut_roster_locations UT_VECTOR(struct ut_roster_location);
+
 /* Texts are ids of the catalog's strings. */
 struct ut_roster_process {
     uint32_t host;
@@ -25,23 +27,17 @@ struct ut_roster_property {
 
 struct ut_roster {
     struct ut_catalog *catalog;
-    struct ut_bytes processes;  /* struct ut_roster_process, by rank */
-    struct ut_bytes locations;  /* struct ut_roster_location */
-    struct ut_bytes properties; /* struct ut_roster_property */
-    uint32_t gaps;              /* of all processes */
+    struct UT_VECTOR(struct ut_roster_process) processes; /* by rank */
+    struct ut_roster_locations locations;
+    struct UT_VECTOR(struct ut_roster_property) properties;
+    uint32_t gaps; /* of all processes */
     bool uses_mpi, has_threads, failed;
     char problem[UT_PROBLEM_SIZE]; /* of the first process that failed */
 };
 
 /* Collective. `locations` holds this process's, unless the output has a problem. */
 void ut_roster_gather(struct ut_roster *roster, struct ut_unified *unified,
-                      const struct ut_output *output, const struct ut_bytes *locations);
+                      const struct ut_output *output, const struct ut_roster_locations *locations);
 void ut_roster_free(struct ut_roster *roster);
-
-static inline struct ut_roster_process *ut_roster_process(const struct ut_roster *roster,
-                                                          uint32_t rank)
-{
-    return &UT_ITEMS(roster->processes, struct ut_roster_process)[rank];
-}
 
 #endif

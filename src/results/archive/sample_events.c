@@ -6,14 +6,14 @@ void ut_sample_pen_start(struct ut_sample_pen *pen, const struct ut_unified *uni
     size_t nodes = 0, blocks = 0;
 
     for (uint32_t i = 0; i < thread; i++) {
-        nodes += ut_spool_location(unified->spool, i)->node_count;
-        blocks += UT_ITEM_COUNT(ut_spool_location(unified->spool, i)->samples, void *);
+        nodes += unified->spool->locations.items[i].node_count;
+        blocks += unified->spool->locations.items[i].samples.count;
     }
     pen->unified = unified;
-    pen->location = ut_spool_location(unified->spool, thread);
-    if (pen->location->samples.size > 0 && pen->location->node_count > 0) {
-        pen->paths = UT_ITEMS(unified->paths, uint32_t) + nodes;
-        pen->samples = UT_ITEMS(unified->samples, struct ut_unified_samples) + blocks;
+    pen->location = &unified->spool->locations.items[thread];
+    if (pen->location->samples.count > 0 && pen->location->node_count > 0) {
+        pen->paths = unified->paths.items + nodes;
+        pen->samples = unified->samples.items + blocks;
     }
 }
 
@@ -31,9 +31,9 @@ static OTF2_ErrorCode leave_down_to(struct ut_sample_pen *pen, size_t depth, uin
 {
     OTF2_ErrorCode code = OTF2_SUCCESS;
 
-    for (size_t open = UT_ITEM_COUNT(pen->open, uint32_t); open > depth && code == OTF2_SUCCESS;) {
-        code = pen->leave(pen->context, ns, region_on(pen, UT_ITEMS(pen->open, uint32_t)[--open]));
-        pen->open.size -= sizeof(uint32_t);
+    for (size_t open = pen->open.count; open > depth && code == OTF2_SUCCESS;) {
+        code = pen->leave(pen->context, ns, region_on(pen, pen->open.items[--open]));
+        pen->open.count--;
     }
     return code;
 }
@@ -46,15 +46,14 @@ OTF2_ErrorCode ut_sample_pen_end(struct ut_sample_pen *pen, uint64_t last_ns, ui
 /* Innermost first. */
 static void list_frames(struct ut_sample_pen *pen, uint32_t block)
 {
-    pen->wanted.size = 0;
-    if (!pen->samples || block >= UT_ITEM_COUNT(pen->location->samples, void *) ||
-        !pen->samples[block].path)
+    pen->wanted.count = 0;
+    if (!pen->samples || block >= pen->location->samples.count || !pen->samples[block].path)
         return;
 
-    uint32_t outside = pen->paths[ut_spool_samples(pen->location, block)->node];
+    uint32_t outside = pen->paths[pen->location->samples.items[block]->node];
 
     for (uint32_t path = pen->samples[block].path; path != outside; path = refs_of(pen, path)[0])
-        ut_bytes_put_u32(&pen->wanted, path);
+        UT_PUSH(&pen->wanted, path);
 }
 
 OTF2_ErrorCode ut_sample_pen_write(struct ut_sample_pen *pen, uint64_t last_ns, uint64_t ns,
@@ -70,17 +69,15 @@ OTF2_ErrorCode ut_sample_pen_write(struct ut_sample_pen *pen, uint64_t last_ns, 
         code = ut_sample_pen_end(pen, last_ns, from);
     list_frames(pen, UT_HIGH(sample->payload[0]));
 
-    const uint32_t *wanted = UT_ITEMS(pen->wanted, uint32_t);
-    size_t left = UT_ITEM_COUNT(pen->wanted, uint32_t), kept = 0;
+    const uint32_t *wanted = pen->wanted.items;
+    size_t left = pen->wanted.count, kept = 0;
 
-    for (; left > 0 && kept < UT_ITEM_COUNT(pen->open, uint32_t) &&
-           UT_ITEMS(pen->open, uint32_t)[kept] == wanted[left - 1];
-         left--)
+    for (; left > 0 && kept < pen->open.count && pen->open.items[kept] == wanted[left - 1]; left--)
         kept++;
     if (code == OTF2_SUCCESS)
         code = leave_down_to(pen, kept, from);
     while (left-- > 0 && code == OTF2_SUCCESS) {
-        ut_bytes_put_u32(&pen->open, wanted[left]);
+        UT_PUSH(&pen->open, wanted[left]);
         code = pen->enter(pen->context, from, region_on(pen, wanted[left]),
                           ut_catalog_ordinal(&pen->unified->catalog, wanted[left]));
     }
@@ -90,6 +87,6 @@ OTF2_ErrorCode ut_sample_pen_write(struct ut_sample_pen *pen, uint64_t last_ns, 
 
 void ut_sample_pen_free(struct ut_sample_pen *pen)
 {
-    ut_bytes_free(&pen->open);
-    ut_bytes_free(&pen->wanted);
+    UT_VECTOR_FREE(&pen->open);
+    UT_VECTOR_FREE(&pen->wanted);
 }

@@ -12,7 +12,7 @@ struct ut_sample_pen {
     const struct ut_location_view *location;
     const uint32_t *paths;                    /* of its nodes */
     const struct ut_unified_samples *samples; /* of its blocks */
-    struct ut_bytes open, wanted;             /* uint32_t paths; outermost first in the first */
+    struct ut_ids open, wanted;               /* paths; outermost first in the first */
     uint64_t until_ns;                        /* to which the open ones are known to last */
 
     /* These write a frame's record; the path is an ordinal. */

@@ -13,39 +13,39 @@ static OTF2_CommRef team_named(const struct ut_team_pen *pen, uint64_t definitio
                : UNKNOWN;
 }
 
-static uint32_t pop(struct ut_bytes *stack)
+static uint32_t pop(struct ut_ids *stack)
 {
-    stack->size -= sizeof(uint32_t);
-    return UT_ITEMS(*stack, uint32_t)[UT_ITEM_COUNT(*stack, uint32_t)];
+    stack->count--;
+    return stack->items[stack->count];
 }
 
 /* Reads on to the end of the next outermost team. A worker's last has its end in the location. */
 static void scout(struct ut_team_pen *pen)
 {
     const struct ut_location_view *location = pen->scout->location;
-    struct ut_bytes begun = { 0 }; /* places in the list */
+    struct ut_ids begun = { 0 }; /* places in the list */
     struct ut_event event = { 0 };
     bool is_in_task = false, has_more = true;
 
-    pen->ahead.size = pen->next_ahead = 0;
-    while ((pen->ahead.size == 0 || begun.size > 0) && !pen->ahead.failed && !begun.failed &&
+    pen->ahead.count = pen->next_ahead = 0;
+    while ((pen->ahead.count == 0 || begun.count > 0) && !pen->ahead.failed && !begun.failed &&
            (has_more = ut_replay_next(pen->scout, &event))) {
         if (event.type == UT_EVENT_TEAM_BEGIN) {
-            ut_bytes_put_u32(&begun, UT_ITEM_COUNT(pen->ahead, uint32_t));
-            ut_bytes_put_u32(&pen->ahead, UNKNOWN);
-        } else if (event.type == UT_EVENT_TEAM_END && begun.size > 0) {
-            UT_ITEMS(pen->ahead, uint32_t)[pop(&begun)] = team_named(pen, event.payload[0]);
+            UT_PUSH(&begun, pen->ahead.count);
+            UT_PUSH(&pen->ahead, UNKNOWN);
+        } else if (event.type == UT_EVENT_TEAM_END && begun.count > 0) {
+            pen->ahead.items[pop(&begun)] = team_named(pen, event.payload[0]);
         } else if (event.type == UT_EVENT_TASK_SWITCH) {
             is_in_task = UT_LOW(event.payload[0]) != 0;
         } else if (event.type == UT_EVENT_THREAD_END) {
-            begun.size = 0;
+            begun.count = 0;
         }
     }
-    if (!has_more && UT_ITEM_COUNT(begun, uint32_t) == 1 && location->dismissed && !is_in_task &&
+    if (!has_more && begun.count == 1 && location->dismissed && !is_in_task &&
         !location->live->trace_cut)
-        *UT_ITEMS(pen->ahead, uint32_t) = team_named(pen, location->live->team);
+        *pen->ahead.items = team_named(pen, location->live->team);
     pen->ahead.failed |= begun.failed;
-    ut_bytes_free(&begun);
+    UT_VECTOR_FREE(&begun);
 }
 
 static OTF2_ErrorCode begin(struct ut_team_pen *pen, uint64_t now)
@@ -54,14 +54,13 @@ static OTF2_ErrorCode begin(struct ut_team_pen *pen, uint64_t now)
         ut_replay_start(pen->scout, pen->unified->spool, pen->thread);
     if (!pen->scout)
         return OTF2_ERROR_ENOMEM;
-    if (pen->next_ahead >= UT_ITEM_COUNT(pen->ahead, uint32_t))
+    if (pen->next_ahead >= pen->ahead.count)
         scout(pen);
 
-    OTF2_CommRef team = pen->next_ahead < UT_ITEM_COUNT(pen->ahead, uint32_t)
-                            ? UT_ITEMS(pen->ahead, uint32_t)[pen->next_ahead++]
-                            : UNKNOWN;
+    OTF2_CommRef team =
+        pen->next_ahead < pen->ahead.count ? pen->ahead.items[pen->next_ahead++] : UNKNOWN;
 
-    ut_bytes_put_u32(&pen->open, team);
+    UT_PUSH(&pen->open, team);
     if (pen->open.failed || pen->ahead.failed)
         return OTF2_ERROR_ENOMEM;
     return team == UNKNOWN ? OTF2_SUCCESS : WRITE(ThreadTeamBegin, team);
@@ -79,13 +78,13 @@ static OTF2_ErrorCode end_innermost(struct ut_team_pen *pen, uint64_t now)
 OTF2_ErrorCode ut_team_pen_write(struct ut_team_pen *pen, uint64_t now,
                                  const struct ut_event *event)
 {
-    size_t depth = UT_ITEM_COUNT(pen->open, uint32_t);
-    OTF2_CommRef team = depth > 0 ? UT_ITEMS(pen->open, uint32_t)[depth - 1] : UNKNOWN;
+    size_t depth = pen->open.count;
+    OTF2_CommRef team = depth > 0 ? pen->open.items[depth - 1] : UNKNOWN;
     uint32_t creator = UT_HIGH(event->payload[0]), generation = UT_LOW(event->payload[0]);
 
     switch (event->type) {
     case UT_EVENT_FORK:
-        ut_bytes_put_u32(&pen->open, FORK);
+        UT_PUSH(&pen->open, FORK);
         return WRITE(ThreadFork, OTF2_PARADIGM_OPENMP, UT_LOW(event->payload[0]));
     case UT_EVENT_TEAM_BEGIN:
         return begin(pen, now);
@@ -107,14 +106,14 @@ OTF2_ErrorCode ut_team_pen_end(struct ut_team_pen *pen, uint64_t now)
 {
     OTF2_ErrorCode code = OTF2_SUCCESS;
 
-    while (pen->open.size > 0 && code == OTF2_SUCCESS)
+    while (pen->open.count > 0 && code == OTF2_SUCCESS)
         code = end_innermost(pen, now);
     return code;
 }
 
 void ut_team_pen_free(struct ut_team_pen *pen)
 {
-    ut_bytes_free(&pen->open);
-    ut_bytes_free(&pen->ahead);
+    UT_VECTOR_FREE(&pen->open);
+    UT_VECTOR_FREE(&pen->ahead);
     free(pen->scout);
 }

@@ -11,8 +11,8 @@ struct ut_team_pen {
     OTF2_EvtWriter *writer;
     const struct ut_unified *unified;
     uint32_t thread;
-    struct ut_bytes open;  /* OTF2_CommRef of each open team; or a mark for a fork */
-    struct ut_bytes ahead; /* likewise, of the teams that the scout has seen begin */
+    struct ut_ids open;  /* OTF2_CommRef of each open team; or a mark for a fork */
+    struct ut_ids ahead; /* likewise, of the teams that the scout has seen begin */
     size_t next_ahead;
     struct ut_replay *scout;
 };

@@ -2,7 +2,7 @@
 
 static uint32_t thread_count(const struct pen *pen, uint32_t rank)
 {
-    return rank < pen->ranks ? ut_roster_process(pen->roster, rank)->thread_count : 0;
+    return rank < pen->ranks ? pen->roster->processes.items[rank].thread_count : 0;
 }
 
 static OTF2_GroupRef first_of_teams(const struct pen *pen, OTF2_GroupRef first)
@@ -14,7 +14,7 @@ static void write_all_threads(struct pen *pen, OTF2_GroupRef group, OTF2_Paradig
 {
     for (uint32_t rank = 0; rank < pen->ranks; rank++) {
         for (uint32_t i = 0; i < thread_count(pen, rank); i++)
-            ut_bytes_put_u64(&pen->members, ut_location_id(rank, i));
+            UT_PUSH(&pen->members, ut_location_id(rank, i));
     }
     write_group(pen, group, OTF2_GROUP_TYPE_COMM_LOCATIONS, paradigm);
 }
@@ -31,7 +31,7 @@ static void write_teams(struct pen *pen, OTF2_GroupRef group, const uint64_t *fi
             uint32_t thread = ut_cursor_u32(&threads), rank = team->key.numbers[0];
 
             if (thread < thread_count(pen, rank))
-                ut_bytes_put_u64(&pen->members, first_threads[rank] + thread);
+                UT_PUSH(&pen->members, first_threads[rank] + thread);
         }
         write_group(pen, group + team->ordinal, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_OPENMP);
     }
@@ -39,23 +39,23 @@ static void write_teams(struct pen *pen, OTF2_GroupRef group, const uint64_t *fi
 
 void ut_write_thread_groups(struct pen *pen, OTF2_GroupRef first)
 {
-    struct ut_bytes first_threads = { 0 };
+    struct UT_VECTOR(uint64_t) first_threads = { 0 };
     uint64_t index = 0;
 
     if (pen->roster->has_threads)
         write_all_threads(pen, first, OTF2_PARADIGM_PTHREAD);
     for (uint32_t rank = 0; rank < pen->ranks; index += thread_count(pen, rank++)) {
-        ut_bytes_put_u64(&first_threads, index);
+        UT_PUSH(&first_threads, index);
         if (!pen->roster->has_threads)
             continue;
         for (uint32_t i = 0; i < thread_count(pen, rank); i++)
-            ut_bytes_put_u64(&pen->members, index + i);
+            UT_PUSH(&pen->members, index + i);
         write_group(pen, first + 1 + rank, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_PTHREAD);
     }
     pen->members.failed |= first_threads.failed;
     if (pen->unified->counts[UT_KIND_TEAM] > 0 && !first_threads.failed)
-        write_teams(pen, first_of_teams(pen, first), UT_ITEMS(first_threads, uint64_t));
-    ut_bytes_free(&first_threads);
+        write_teams(pen, first_of_teams(pen, first), first_threads.items);
+    UT_VECTOR_FREE(&first_threads);
 }
 
 void ut_write_thread_communicators(struct pen *pen, OTF2_GroupRef first)

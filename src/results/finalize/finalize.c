@@ -130,7 +130,7 @@ static void write_archive(struct work *work)
     if (work->has_profile && work->published_fd >= 0 && sections.size > 0)
         ut_profile_file_append(&work->file, work->published_fd, &sections);
     ut_bytes_free(&sections);
-    ut_bytes_free(&work->archive.failed_ranks);
+    UT_VECTOR_FREE(&work->archive.failed_ranks);
 }
 
 /* If the job is killed while it deletes its spools, the rest must not replace the results. */

@@ -81,20 +81,21 @@ static uint32_t traits_of(const struct ut_digest_process *process, bool any_trac
 
 static void add_omissions(struct ut_bytes *sections, const struct ut_digest *digest)
 {
-    struct ut_bytes ranks = { 0 }, text = { 0 };
+    struct ut_ids ranks = { 0 };
+    struct ut_bytes text = { 0 };
     bool any_traced = false;
 
     for (uint32_t rank = 0; rank < digest->ranks; rank++)
         any_traced |= digest->processes[rank].mode == UT_MODE_TRACE;
     for (size_t i = 0; i < UT_COUNT_OF(omissions); i++) {
-        ranks.size = 0;
+        ranks.count = 0;
         for (uint32_t rank = 0; rank < digest->ranks; rank++) {
             uint32_t traits = traits_of(&digest->processes[rank], any_traced);
 
             if (traits & omissions[i].gap && !(traits & omissions[i].unless))
-                ut_bytes_put_u32(&ranks, rank);
+                UT_PUSH(&ranks, rank);
         }
-        if (ranks.size == 0)
+        if (ranks.count == 0)
             continue;
         if (digest->ranks > 1) {
             ut_bytes_printf(&text, "on ");
@@ -104,13 +105,14 @@ static void add_omissions(struct ut_bytes *sections, const struct ut_digest *dig
         ut_bytes_printf(&text, "%s", omissions[i].text);
         add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : omissions[i].loudness);
     }
-    ut_bytes_free(&ranks);
+    UT_VECTOR_FREE(&ranks);
 }
 
 static void add_shared_cores(struct ut_bytes *sections, const struct ut_digest *digest)
 {
     struct ut_map ranks_on = { 0 };
-    struct ut_bytes ranks = { 0 }, text = { 0 };
+    struct ut_ids ranks = { 0 };
+    struct ut_bytes text = { 0 };
     struct ut_map_slot *slot;
 
     for (uint32_t rank = 0; rank < digest->ranks; rank++) {
@@ -120,22 +122,23 @@ static void add_shared_cores(struct ut_bytes *sections, const struct ut_digest *
     }
     for (uint32_t rank = 0; rank < digest->ranks; rank++) {
         if ((slot = ut_map_find(&ranks_on, digest->processes[rank].core)) && slot->number > 1)
-            ut_bytes_put_u32(&ranks, rank);
+            UT_PUSH(&ranks, rank);
     }
-    if (ranks.size > 0) {
+    if (ranks.count > 0) {
         ut_text_put_numbers(&text, "rank", &ranks);
         ut_bytes_printf(&text, " are bound to the same core as another rank, and so take turns; "
                                "check the launcher's binding and OMP_PROC_BIND");
         add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
     }
     ut_map_free(&ranks_on);
-    ut_bytes_free(&ranks);
+    UT_VECTOR_FREE(&ranks);
 }
 
 /* The smallest groups come first: the odd one out is often the cause. */
 static void add_last_places(struct ut_bytes *sections, const struct ut_digest *digest)
 {
-    struct ut_bytes paths = { 0 }, ranks = { 0 }, text = { 0 };
+    struct ut_ids paths = { 0 }, ranks = { 0 };
+    struct ut_bytes text = { 0 };
     struct ut_map sizes = { 0 };
     struct ut_map_slot *slot;
 
@@ -154,15 +157,15 @@ static void add_last_places(struct ut_bytes *sections, const struct ut_digest *d
         }
         if (!slot)
             break;
-        ranks.size = 0;
+        ranks.count = 0;
         for (uint32_t rank = 0; rank < digest->ranks; rank++) {
             if (digest->processes[rank].last_path == slot->key)
-                ut_bytes_put_u32(&ranks, rank);
+                UT_PUSH(&ranks, rank);
         }
         ut_bytes_printf(&text, "at the end, ");
         ut_text_put_numbers(&text, "rank", &ranks);
         ut_bytes_printf(&text, UT_HIGH(slot->number) > 1 ? " were in " : " was in ");
-        ut_place_put_path(&text, digest->catalog, UT_ITEMS(paths, uint32_t)[slot->key - 1]);
+        ut_place_put_path(&text, digest->catalog, paths.items[slot->key - 1]);
         ut_map_remove(&sizes, slot);
         add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
     }
@@ -172,8 +175,8 @@ static void add_last_places(struct ut_bytes *sections, const struct ut_digest *d
         add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
     }
     ut_map_free(&sizes);
-    ut_bytes_free(&paths);
-    ut_bytes_free(&ranks);
+    UT_VECTOR_FREE(&paths);
+    UT_VECTOR_FREE(&ranks);
 }
 
 static void add_throttled(struct ut_bytes *sections, const struct ut_digest *digest,

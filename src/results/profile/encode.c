@@ -77,39 +77,37 @@ void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *un
                             bool complete)
 {
     const struct ut_catalog *catalog = &unified->catalog;
-    struct ut_bytes regions = { 0 };
+    struct ut_ids regions = { 0 };
 
     put_job(target, unified, complete);
     ut_catalog_list(catalog, UT_KIND_REGION, &regions);
-    for (size_t i = 0; i < UT_ITEM_COUNT(regions, uint32_t); i++)
-        put_definition(target, catalog, UT_ITEMS(regions, uint32_t)[i]);
+    for (size_t i = 0; i < regions.count; i++)
+        put_definition(target, catalog, regions.items[i]);
     for (uint32_t id = 1; id <= ut_catalog_size(catalog); id++) {
         if (ut_catalog_entry(catalog, id)->key.kind != UT_KIND_REGION)
             put_definition(target, catalog, id);
     }
     target->failed |= regions.failed;
-    ut_bytes_free(&regions);
+    UT_VECTOR_FREE(&regions);
 }
 
 static void put_rows(struct ut_bytes *target, const struct ut_unified *unified, uint32_t thread,
                      const uint32_t *paths, const struct ut_unified_samples *samples)
 {
-    const struct ut_location_view *view = ut_spool_location(unified->spool, thread);
+    const struct ut_location_view *view = &unified->spool->locations.items[thread];
     size_t body = ut_section_begin(target, UT_SECTION_LOCATION);
-    struct ut_bytes rows = { 0 };
+    struct ut_profile_rows rows = { 0 };
     struct ut_profile_cost cost;
     bool has_cost = ut_profile_make_rows(&rows, &cost, unified, view, paths, samples);
-    uint32_t row_size = view->samples.size > 0 ? sizeof(struct ut_profile_row)
-                                               : offsetof(struct ut_profile_row, sampled_ns);
-    struct ut_profile_location location = { thread, row_size,
-                                            UT_ITEM_COUNT(rows, struct ut_profile_row),
-                                            view->live->kind };
+    uint32_t row_size = view->samples.count > 0 ? sizeof(struct ut_profile_row)
+                                                : offsetof(struct ut_profile_row, sampled_ns);
+    struct ut_profile_location location = { thread, row_size, rows.count, view->live->kind };
 
     ut_bytes_put(target, &location, sizeof location);
     for (uint32_t i = 0; i < location.row_count; i++)
-        ut_bytes_put(target, &UT_ITEMS(rows, struct ut_profile_row)[i], row_size);
+        ut_bytes_put(target, &rows.items[i], row_size);
     target->failed |= rows.failed;
-    ut_bytes_free(&rows);
+    UT_VECTOR_FREE(&rows);
     ut_section_end(target, body);
     if (has_cost)
         ut_section_put(target, UT_SECTION_COST, &cost, sizeof cost, NULL, NULL);
@@ -118,14 +116,13 @@ static void put_rows(struct ut_bytes *target, const struct ut_unified *unified, 
 static void put_cells(struct ut_bytes *target, const struct ut_unified *unified,
                       const struct ut_location_view *view, const uint32_t *paths)
 {
-    if (view->cells.size == 0)
+    if (view->cells.count == 0)
         return;
 
     size_t body = ut_section_begin(target, UT_SECTION_CELLS);
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(view->cells, void *); i++) {
-        const struct ut_spool_cells *block =
-            UT_ITEMS(view->cells, const struct ut_spool_cells *)[i];
+    for (size_t i = 0; i < view->cells.count; i++) {
+        const struct ut_spool_cells *block = view->cells.items[i];
 
         for (uint32_t k = 0; block->node < view->node_count && k < block->count; k++) {
             struct ut_profile_cell cell = {
@@ -143,14 +140,13 @@ static void put_cells(struct ut_bytes *target, const struct ut_unified *unified,
 static void put_transfers(struct ut_bytes *target, const struct ut_unified *unified,
                           const struct ut_location_view *view, const uint32_t *paths)
 {
-    if (view->transfers.size == 0)
+    if (view->transfers.count == 0)
         return;
 
     size_t body = ut_section_begin(target, UT_SECTION_TRANSFERS);
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(view->transfers, void *); i++) {
-        const struct ut_spool_transfers *block =
-            UT_ITEMS(view->transfers, const struct ut_spool_transfers *)[i];
+    for (size_t i = 0; i < view->transfers.count; i++) {
+        const struct ut_spool_transfers *block = view->transfers.items[i];
 
         if (block->node >= view->node_count)
             continue;
@@ -172,12 +168,12 @@ static void put_lines(struct ut_bytes *target, const struct ut_unified *unified,
 {
     struct ut_map lines = { 0 };
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(view->samples, void *); i++) {
+    for (size_t i = 0; i < view->samples.count; i++) {
         struct ut_map_slot *slot = samples[i].site ? ut_map_obtain(&lines, samples[i].site) : NULL;
 
         target->failed |= samples[i].site && !slot;
         if (slot)
-            slot->number += ut_spool_samples(view, i)->periods * view->live->sample_period_ns;
+            slot->number += view->samples.items[i]->periods * view->live->sample_period_ns;
     }
     if (lines.count > 0) {
         size_t body = ut_section_begin(target, UT_SECTION_LINES);
@@ -208,9 +204,8 @@ static void put_resources(struct ut_bytes *target, const struct ut_spool_resourc
 static void put_totals(struct ut_bytes *target, const struct ut_unified *unified,
                        const struct ut_location_view *view)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(view->counters, void *); i++) {
-        const struct ut_spool_counter *counter =
-            UT_ITEMS(view->counters, const struct ut_spool_counter *)[i];
+    for (size_t i = 0; i < view->counters.count; i++) {
+        const struct ut_spool_counter *counter = view->counters.items[i];
         struct ut_profile_totals totals = {
             .counter = ut_unified_ordinal(unified, counter->counter),
             .count = counter->count,
@@ -249,8 +244,8 @@ static void put_last_place(struct ut_bytes *target, const struct ut_unified *uni
 
 static void put_metadata(struct ut_bytes *target, const struct ut_spool_reader *spool)
 {
-    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
-        const struct ut_definition_view *view = ut_spool_definition(spool, id);
+    for (uint32_t id = 1; id < spool->definitions.count; id++) {
+        const struct ut_definition_view *view = &spool->definitions.items[id];
 
         if (view->key.kind == UT_KIND_METADATA && view->value) {
             size_t body = ut_section_begin(target, UT_SECTION_METADATA);
@@ -265,9 +260,8 @@ static void put_metadata(struct ut_bytes *target, const struct ut_spool_reader *
 void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified *unified)
 {
     const struct ut_spool_header *header = unified->spool->header;
-    const uint32_t *paths = UT_ITEMS(unified->paths, uint32_t);
-    const struct ut_unified_samples *samples =
-        UT_ITEMS(unified->samples, struct ut_unified_samples);
+    const uint32_t *paths = unified->paths.items;
+    const struct ut_unified_samples *samples = unified->samples.items;
     struct ut_profile_process process = { header->rank, header->mode, header->gaps,
                                           header->uses_mpi, header->identity.pid };
     size_t body = ut_section_begin(target, UT_SECTION_PROCESS);
@@ -282,8 +276,8 @@ void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified 
     if (unified->spool->resources)
         put_resources(target, unified->spool->resources);
     put_metadata(target, unified->spool);
-    for (uint32_t i = 0; i < ut_spool_location_count(unified->spool); i++) {
-        const struct ut_location_view *view = ut_spool_location(unified->spool, i);
+    for (uint32_t i = 0; i < unified->spool->locations.count; i++) {
+        const struct ut_location_view *view = &unified->spool->locations.items[i];
 
         put_rows(target, unified, i, paths, samples);
         put_transfers(target, unified, view, paths);
@@ -293,8 +287,8 @@ void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified 
         if (header->gaps & UT_GAP_UNFINISHED)
             put_last_place(target, unified, view, paths);
         paths += view->node_count;
-        if (view->samples.size > 0)
-            samples += UT_ITEM_COUNT(view->samples, void *);
+        if (view->samples.count > 0)
+            samples += view->samples.count;
     }
 }
 

@@ -3,7 +3,7 @@
 static const struct ut_definition_key *key_of(const struct ut_overhead *overhead,
                                               const struct ut_spool_node *node)
 {
-    return &ut_spool_definition(overhead->unified->spool, node->region)->key;
+    return &overhead->unified->spool->definitions.items[node->region].key;
 }
 
 static bool was_unwound(const struct ut_overhead *overhead, const struct ut_spool_node *node)
@@ -54,7 +54,7 @@ bool ut_overhead_start(struct ut_overhead *overhead, const struct ut_unified *un
         return false;
     overhead->location = location;
     for (uint32_t i = 0; i < location->node_count; i++) {
-        const struct ut_spool_node *node = ut_spool_node(location, i);
+        const struct ut_spool_node *node = location->nodes.items[i];
 
         if (!is_costed(overhead, node))
             continue;

@@ -16,7 +16,7 @@ struct table {
     const struct ut_unified *unified;
     const struct ut_catalog *catalog;
     const struct ut_location_view *location;
-    struct ut_bytes *rows;
+    struct ut_profile_rows *rows;
     struct ut_map places; /* path -> row, from 1 */
 };
 
@@ -63,12 +63,12 @@ static void add_row(struct table *table, uint32_t path, const struct ut_profile_
                                     .min_ns = UINT64_MAX };
 
     if (place && place->number == 0) {
-        ut_bytes_put(table->rows, &empty, sizeof empty);
-        place->number = UT_ITEM_COUNT(*table->rows, struct ut_profile_row);
+        UT_PUSH(table->rows, empty);
+        place->number = table->rows->count;
     }
     table->rows->failed |= !place;
     if (place && !table->rows->failed)
-        ut_profile_row_add(&UT_ITEMS(*table->rows, struct ut_profile_row)[place->number - 1], part);
+        ut_profile_row_add(&table->rows->items[place->number - 1], part);
 }
 
 /* The frames of a stack, between a call and its node's parent, have what the call has. The paths
@@ -88,7 +88,7 @@ static void add_node(struct table *table, uint32_t path, uint32_t parent_path,
 
 static uint64_t sampled_ns(const struct ut_location_view *location, size_t block)
 {
-    return ut_spool_samples(location, block)->periods * location->live->sample_period_ns;
+    return location->samples.items[block]->periods * location->live->sample_period_ns;
 }
 
 /* A throttled node's later time stays with its caller, so they have one account. */
@@ -97,7 +97,7 @@ static void open_accounts(struct table *table, struct inside *inside)
     const struct ut_location_view *location = table->location;
 
     for (uint32_t i = 0; i < location->node_count; i++) {
-        const struct ut_spool_node *node = ut_spool_node(location, i);
+        const struct ut_spool_node *node = location->nodes.items[i];
         uint64_t ns = row_of(table, node).inclusive_ns;
 
         inside[i].account =
@@ -113,16 +113,16 @@ static void add_samples(struct table *table, struct inside *inside, const uint32
                         const struct ut_unified_samples *samples)
 {
     const struct ut_location_view *location = table->location;
-    size_t count = UT_ITEM_COUNT(location->samples, void *);
+    size_t count = location->samples.count;
 
     open_accounts(table, inside);
     for (size_t i = 0; i < count; i++) {
         if (samples[i].path)
-            inside[inside[ut_spool_samples(location, i)->node].account].claimed_ns +=
+            inside[inside[location->samples.items[i]->node].account].claimed_ns +=
                 sampled_ns(location, i);
     }
     for (size_t i = 0; i < count; i++) {
-        uint32_t node = ut_spool_samples(location, i)->node;
+        uint32_t node = location->samples.items[i]->node;
         struct ut_profile_row row = { .min_ns = UINT64_MAX, .sampled_ns = sampled_ns(location, i) };
 
         if (!samples[i].path || row.sampled_ns == 0)
@@ -145,7 +145,7 @@ static void add_nodes(struct table *table, struct inside *inside, const uint32_t
                       const struct ut_overhead *overhead)
 {
     for (uint32_t i = table->location->node_count; i-- > 0;) {
-        const struct ut_spool_node *node = ut_spool_node(table->location, i);
+        const struct ut_spool_node *node = table->location->nodes.items[i];
         struct ut_profile_row row = row_of(table, node);
         struct ut_node_overhead own = ut_overhead_of(overhead, node);
         bool is_moved = ut_spool_forking_path(table->unified->spool, node->region);
@@ -166,7 +166,7 @@ static void add_nodes(struct table *table, struct inside *inside, const uint32_t
     }
 }
 
-bool ut_profile_make_rows(struct ut_bytes *rows, struct ut_profile_cost *cost,
+bool ut_profile_make_rows(struct ut_profile_rows *rows, struct ut_profile_cost *cost,
                           const struct ut_unified *unified, const struct ut_location_view *location,
                           const uint32_t *paths, const struct ut_unified_samples *samples)
 {
@@ -176,7 +176,7 @@ bool ut_profile_make_rows(struct ut_bytes *rows, struct ut_profile_cost *cost,
     struct inside *inside = calloc(location->node_count + 1, sizeof *inside);
 
     rows->failed |= !inside;
-    if (inside && location->samples.size > 0)
+    if (inside && location->samples.count > 0)
         add_samples(&table, inside, paths, samples);
     if (inside)
         add_nodes(&table, inside, paths, &overhead);

@@ -48,7 +48,7 @@ uint32_t ut_catalog_add(struct ut_catalog *catalog, struct ut_definition_key key
         .bytes_at = store(catalog, bytes, size),
     };
 
-    ut_bytes_put(&catalog->entries, &entry, sizeof entry);
+    UT_PUSH(&catalog->entries, entry);
     catalog->failed |= catalog->entries.failed;
     if (catalog->failed)
         return 0;
@@ -78,7 +78,7 @@ void ut_catalog_encode(const struct ut_catalog *catalog, struct ut_bytes *target
     }
 }
 
-static bool merge_entry(struct ut_catalog *catalog, struct ut_cursor *cursor, struct ut_bytes *ids)
+static bool merge_entry(struct ut_catalog *catalog, struct ut_cursor *cursor, struct ut_ids *ids)
 {
     struct ut_definition_key key;
 
@@ -92,21 +92,21 @@ static bool merge_entry(struct ut_catalog *catalog, struct ut_cursor *cursor, st
     if (cursor->failed || key.kind >= UT_KINDS)
         return false;
     for (size_t i = 0; i < UT_DEFINITION_REFS; i++) {
-        if (key.refs[i] > UT_ITEM_COUNT(*ids, uint32_t))
+        if (key.refs[i] > ids->count)
             return false;
         if (key.refs[i] != 0)
-            key.refs[i] = UT_ITEMS(*ids, uint32_t)[key.refs[i] - 1];
+            key.refs[i] = ids->items[key.refs[i] - 1];
     }
 
     uint32_t id = ut_catalog_add(catalog, key, bytes, size);
 
     ut_catalog_offer_value(catalog, id, value, value_size);
-    ut_bytes_put_u32(ids, id);
+    UT_PUSH(ids, id);
     return !catalog->failed && !ids->failed;
 }
 
 void ut_catalog_merge(struct ut_catalog *catalog, const struct ut_bytes *encoded,
-                      struct ut_bytes *ids)
+                      struct ut_ids *ids)
 {
     struct ut_cursor cursor = ut_cursor_over(encoded);
 
@@ -117,7 +117,7 @@ void ut_catalog_merge(struct ut_catalog *catalog, const struct ut_bytes *encoded
 
 void ut_catalog_free(struct ut_catalog *catalog)
 {
-    ut_bytes_free(&catalog->entries);
+    UT_VECTOR_FREE(&catalog->entries);
     ut_bytes_free(&catalog->contents);
     ut_map_free(&catalog->by_hash);
 }
@@ -131,10 +131,9 @@ uint32_t ut_catalog_next(const struct ut_catalog *catalog, enum ut_kind kind, ui
     return 0;
 }
 
-void ut_catalog_list(const struct ut_catalog *catalog, enum ut_kind kind, struct ut_bytes *ids)
+void ut_catalog_list(const struct ut_catalog *catalog, enum ut_kind kind, struct ut_ids *ids)
 {
-    uint32_t *list =
-        catalog->failed ? NULL : ut_bytes_extend(ids, catalog->counts[kind] * sizeof *list);
+    uint32_t *list = catalog->failed ? NULL : UT_EXTEND(ids, catalog->counts[kind]);
 
     ids->failed |= !list;
     for (uint32_t id = 0; list && (id = ut_catalog_next(catalog, kind, id));)

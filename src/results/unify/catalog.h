@@ -16,7 +16,8 @@ struct ut_entry {
 
 /* A zeroed struct is an empty catalog. */
 struct ut_catalog {
-    struct ut_bytes entries, contents;
+    struct UT_VECTOR(struct ut_entry) entries;
+    struct ut_bytes contents;
     struct ut_map by_hash;
     uint32_t counts[UT_KINDS];
     bool failed; /* memory ran out */
@@ -32,26 +33,26 @@ void ut_catalog_offer_value(struct ut_catalog *catalog, uint32_t id, const void 
 
 void ut_catalog_encode(const struct ut_catalog *catalog, struct ut_bytes *target);
 
-/* Adds an encoded catalog's entries, and appends to `ids` (uint32_t) what each became. */
+/* Adds an encoded catalog's entries, and appends to `ids` what each became. */
 void ut_catalog_merge(struct ut_catalog *catalog, const struct ut_bytes *encoded,
-                      struct ut_bytes *ids);
+                      struct ut_ids *ids);
 void ut_catalog_free(struct ut_catalog *catalog);
 
 static inline uint32_t ut_catalog_size(const struct ut_catalog *catalog)
 {
-    return (uint32_t)UT_ITEM_COUNT(catalog->entries, struct ut_entry);
+    return (uint32_t)catalog->entries.count;
 }
 
 static inline struct ut_entry *ut_catalog_entry(const struct ut_catalog *catalog, uint32_t id)
 {
-    return &UT_ITEMS(catalog->entries, struct ut_entry)[id - 1];
+    return &catalog->entries.items[id - 1];
 }
 
 /* The first entry of the kind after `id`, or 0: for (id = 0; (id = ut_catalog_next(...));) */
 uint32_t ut_catalog_next(const struct ut_catalog *catalog, enum ut_kind kind, uint32_t id);
 
-/* Appends the uint32_t ids of a kind, in the order of their ordinals. On the root only. */
-void ut_catalog_list(const struct ut_catalog *catalog, enum ut_kind kind, struct ut_bytes *ids);
+/* Appends the ids of a kind, in the order of their ordinals. On the root only. */
+void ut_catalog_list(const struct ut_catalog *catalog, enum ut_kind kind, struct ut_ids *ids);
 
 /* These are terminated, and may be unaligned. */
 const char *ut_catalog_bytes(const struct ut_catalog *catalog, uint32_t id);

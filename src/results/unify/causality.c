@@ -10,7 +10,7 @@ enum { MOST_ENDS = 1 << 17, MOST_CHANNELS = 1 << 17 };
 
 /* MPI keeps a channel's messages in order, so the nth send belongs to the nth receive. */
 static void collect(const struct ut_unified *unified, struct ut_messages *messages, uint64_t one_in,
-                    struct ut_bytes *ends)
+                    struct ut_message_ends *ends)
 {
     struct ut_map counts = { 0 };
     struct ut_message message;
@@ -26,60 +26,62 @@ static void collect(const struct ut_unified *unified, struct ut_messages *messag
                                       unified->clock };
 
         if (count && ut_hash_word(key) % one_in == 0)
-            ut_bytes_put(ends, &end, sizeof end);
+            UT_PUSH(ends, end);
     }
     ut_map_free(&counts);
 }
 
 /* Moves to `leaving` the ends whose meeting place differs from `rank` in a bit of `mask`. */
-static void split(struct ut_bytes *ends, uint32_t rank, uint32_t mask, struct ut_bytes *leaving)
+static void split(struct ut_message_ends *ends, uint32_t rank, uint32_t mask,
+                  struct ut_message_ends *leaving)
 {
-    struct ut_message_end *items = UT_ITEMS(*ends, struct ut_message_end);
+    struct ut_message_end *items = ends->items;
     size_t kept = 0;
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(*ends, struct ut_message_end); i++) {
+    for (size_t i = 0; i < ends->count; i++) {
         if (((items[i].key >> 1) ^ rank) & mask)
-            ut_bytes_put(leaving, &items[i], sizeof *items);
+            UT_PUSH(leaving, items[i]);
         else
             items[kept++] = items[i];
     }
-    ends->size = kept * sizeof *items;
+    ends->count = kept;
 }
 
-static void take_in(const struct ut_transport *transport, uint32_t from, struct ut_bytes *ends)
+static void take_in(const struct ut_transport *transport, uint32_t from,
+                    struct ut_message_ends *ends)
 {
     struct ut_bytes arrived = { 0 };
 
     ut_tree_receive(transport, from, &arrived);
     ends->failed |= arrived.failed;
-    ut_bytes_put(ends, arrived.data, arrived.size);
+    UT_PUSH_ALL(ends, arrived.data, arrived.size / sizeof *ends->items);
     ut_bytes_free(&arrived);
 }
 
 /* Brings the two ends of each message to one rank, along the edges of a hypercube. */
-static void bring_together(const struct ut_transport *transport, struct ut_bytes *ends)
+static void bring_together(const struct ut_transport *transport, struct ut_message_ends *ends)
 {
     uint32_t rank = transport->rank, corners = 1;
 
     while (corners <= transport->size / 2)
         corners *= 2;
     if (rank >= corners) {
-        ut_tree_send(transport, rank - corners, ends);
-        ends->size = 0;
+        ut_tree_send(transport, rank - corners, UT_BYTES_OF(*ends));
+        ends->count = 0;
         return;
     }
     if (rank + corners < transport->size)
         take_in(transport, rank + corners, ends);
     for (uint32_t bit = 1; bit < corners; bit *= 2) {
-        struct ut_bytes leaving = { 0 };
+        struct ut_message_ends leaving = { 0 };
 
         split(ends, rank, bit, &leaving);
         if (rank & bit)
             take_in(transport, rank ^ bit, ends);
-        ut_tree_send(transport, rank ^ bit, &leaving);
+        ut_tree_send(transport, rank ^ bit, UT_BYTES_OF(leaving));
         if (!(rank & bit))
             take_in(transport, rank ^ bit, ends);
-        ut_bytes_free(&leaving);
+        UT_VECTOR_FREE(&leaving);
     }
 }
 
@@ -95,7 +97,7 @@ struct ut_causality ut_causality_check(struct ut_unified *unified,
 {
     const struct ut_spool_header *header = unified->spool->header;
     struct ut_causality found = { 0 };
-    struct ut_bytes ends = { 0 };
+    struct ut_message_ends ends = { 0 };
     struct ut_messages messages;
 
     if (!ut_tree_all(transport,
@@ -110,13 +112,11 @@ struct ut_causality ut_causality_check(struct ut_unified *unified,
     collect(unified, &messages, one_in, &ends);
     ut_messages_close(&messages);
     bring_together(transport, &ends);
-    if (ends.size > 0)
-        qsort(ends.data, UT_ITEM_COUNT(ends, struct ut_message_end), sizeof(struct ut_message_end),
-              by_key);
+    UT_VECTOR_SORT(&ends, by_key);
     if (ut_tree_all(transport, is_open && !ends.failed) &&
         ut_fit_clocks(transport, &ends, unified->counts[UT_KIND_CLOCK], unified->clock,
                       &unified->timeline, &found))
         found.one_in = one_in;
-    ut_bytes_free(&ends);
+    UT_VECTOR_FREE(&ends);
     return found;
 }

@@ -26,8 +26,11 @@ static void count_votes(const struct ut_bytes *votes, void *context)
     struct tally *tally = context;
 
     tally->failed |= votes->failed;
-    for (size_t i = 0; i < UT_ITEM_COUNT(*votes, struct vote); i++) {
-        struct vote vote = UT_ITEMS(*votes, struct vote)[i];
+    for (struct ut_cursor cursor = ut_cursor_over(votes); cursor.left > 0;) {
+        struct vote vote;
+
+        ut_cursor_copy(&cursor, &vote, sizeof vote);
+
         struct ut_map_slot *slot = ut_map_obtain(&tally->heaviest, vote.task);
 
         tally->failed |= !slot;
@@ -61,19 +64,18 @@ static void announce(const struct ut_transport *transport, const struct ut_map *
 
 bool ut_elect(const struct ut_transport *transport, struct ut_candidacy *own, size_t count)
 {
-    struct ut_bytes votes = { 0 };
+    struct UT_VECTOR(struct vote) votes = { 0 };
     struct tally tally = { 0 };
 
     if (ut_tree_all(transport, count == 0))
         return true;
     for (size_t i = 0; i < count; i++) {
         own[i].has_won = false;
-        ut_bytes_put(&votes, &(struct vote){ own[i].task, weight_of(transport, &own[i]) },
-                     sizeof(struct vote));
+        UT_PUSH(&votes, (struct vote){ own[i].task, weight_of(transport, &own[i]) });
     }
-    ut_tree_gather(transport, &votes, count_votes, &tally);
+    ut_tree_gather(transport, UT_BYTES_OF(votes), count_votes, &tally);
     announce(transport, &tally.heaviest, own, count);
-    ut_bytes_free(&votes);
+    UT_VECTOR_FREE(&votes);
     ut_map_free(&tally.heaviest);
     return ut_tree_all(transport, !tally.failed);
 }

@@ -4,20 +4,20 @@
 
 /* What a child's entries are called here. Children that agree share one list. */
 struct children {
-    struct ut_bytes lists[UT_MAX_CHILDREN];
+    struct ut_ids lists[UT_MAX_CHILDREN];
     uint32_t list_of[UT_MAX_CHILDREN];
 };
 
 static void share_list(struct children *children, uint32_t child)
 {
-    struct ut_bytes *own = &children->lists[child];
+    struct ut_ids *own = &children->lists[child];
 
     children->list_of[child] = child;
-    for (uint32_t i = 0; i < child && own->size > 0; i++) {
-        if (children->lists[i].size == own->size &&
-            memcmp(children->lists[i].data, own->data, own->size) == 0) {
+    for (uint32_t i = 0; i < child && own->count > 0; i++) {
+        if (children->lists[i].count == own->count &&
+            memcmp(children->lists[i].items, own->items, own->count * sizeof *own->items) == 0) {
             children->list_of[child] = i;
-            ut_bytes_free(own);
+            UT_VECTOR_FREE(own);
         }
     }
 }
@@ -63,12 +63,12 @@ static void take_answer(struct ut_catalog *catalog, enum ut_kind answered,
 }
 
 static void make_answer(const struct ut_catalog *catalog, enum ut_kind answered,
-                        const struct ut_bytes *ids, struct ut_bytes *answer)
+                        const struct ut_ids *ids, struct ut_bytes *answer)
 {
     answer->size = 0;
     answer->failed = catalog->failed;
-    for (size_t i = 0; !answer->failed && i < UT_ITEM_COUNT(*ids, uint32_t); i++) {
-        uint32_t id = UT_ITEMS(*ids, uint32_t)[i];
+    for (size_t i = 0; !answer->failed && i < ids->count; i++) {
+        uint32_t id = ids->items[i];
         const struct ut_entry *entry = ut_catalog_entry(catalog, id);
 
         ut_bytes_put_u32(answer, entry->ordinal);
@@ -97,7 +97,7 @@ void ut_exchange(struct ut_catalog *catalog, const struct ut_transport *transpor
     for (uint32_t i = place.child_count; i-- > 0;) {
         make_answer(catalog, answered, &children.lists[children.list_of[i]], &message);
         ut_tree_send(transport, place.children[i], &message);
-        ut_bytes_free(&children.lists[i]);
+        UT_VECTOR_FREE(&children.lists[i]);
     }
     ut_bytes_free(&message);
 }

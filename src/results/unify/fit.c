@@ -29,7 +29,7 @@ static const struct span NO_SPAN = { STEPS, 0 };
 
 struct settling {
     const struct ut_transport *transport;
-    const struct ut_bytes *ends;
+    const struct ut_message_ends *ends;
     uint32_t hosts;
     uint64_t length_ns;
     uint64_t stretch_ns;   /* the most by which the moves change a message's flight */
@@ -49,11 +49,11 @@ static uint64_t moved(const struct settling *settling, const struct ut_message_e
 /* Collective. */
 static struct ut_causality compare(struct settling *settling)
 {
-    const struct ut_message_end *items = UT_ITEMS(*settling->ends, struct ut_message_end);
+    const struct ut_message_end *items = settling->ends->items;
     uint64_t counts[] = { 0, 0 }, worst_ns = 0, stretch_ns = 0;
 
     memset(settling->earliest, 0, settling->hosts * sizeof *settling->earliest);
-    for (size_t i = 1; i < UT_ITEM_COUNT(*settling->ends, struct ut_message_end); i++) {
+    for (size_t i = 1; i < settling->ends->count; i++) {
         const struct ut_message_end *send = &items[i - 1], *receive = &items[i];
 
         if ((send->key ^ receive->key) != 1)
@@ -156,7 +156,7 @@ static struct ut_causality settle(struct settling *settling, uint32_t host,
     return found;
 }
 
-bool ut_fit_clocks(const struct ut_transport *transport, const struct ut_bytes *ends,
+bool ut_fit_clocks(const struct ut_transport *transport, const struct ut_message_ends *ends,
                    uint32_t hosts, uint32_t host, struct ut_timeline *timeline,
                    struct ut_causality *found)
 {

@@ -13,6 +13,8 @@ struct ut_message_end {
     uint64_t clock;
 };
 
+struct ut_message_ends UT_VECTOR(struct ut_message_end);
+
 /* Valid on the root. */
 struct ut_causality {
     uint64_t checked, reversed;
@@ -22,7 +24,7 @@ struct ut_causality {
 
 /* Collective; false if a rank is out of memory. `ends` are sorted by key, and `timeline` is that of
  * `host`. */
-bool ut_fit_clocks(const struct ut_transport *transport, const struct ut_bytes *ends,
+bool ut_fit_clocks(const struct ut_transport *transport, const struct ut_message_ends *ends,
                    uint32_t hosts, uint32_t host, struct ut_timeline *timeline,
                    struct ut_causality *found);
 

@@ -37,9 +37,8 @@ static bool add_stream(struct ut_messages *messages, uint32_t location)
         messages->count++;
     ut_replay_start(stream.replay, messages->unified->spool, location);
 
-    struct stream *kept = messages->count > before && advance(&stream)
-                              ? ut_bytes_extend(&messages->streams, sizeof stream)
-                              : NULL;
+    struct stream *kept =
+        messages->count > before && advance(&stream) ? UT_EXTEND(&messages->streams, 1) : NULL;
 
     if (kept)
         *kept = stream;
@@ -53,7 +52,7 @@ bool ut_messages_open(struct ut_messages *messages, const struct ut_unified *uni
     bool is_whole = true;
 
     *messages = (struct ut_messages){ .unified = unified };
-    for (uint32_t i = 0; is_whole && i < ut_spool_location_count(unified->spool); i++)
+    for (uint32_t i = 0; is_whole && i < unified->spool->locations.count; i++)
         is_whole = add_stream(messages, i);
     return is_whole;
 }
@@ -61,7 +60,7 @@ bool ut_messages_open(struct ut_messages *messages, const struct ut_unified *uni
 static const struct ut_rank_run *runs_of(const struct ut_spool_reader *spool, uint32_t group,
                                          size_t *count)
 {
-    const struct ut_definition_view *view = ut_spool_definition(spool, group);
+    const struct ut_definition_view *view = &spool->definitions.items[group];
 
     *count = view->size / sizeof(struct ut_rank_run);
     return (const struct ut_rank_run *)(const void *)view->bytes;
@@ -84,7 +83,7 @@ static bool has_member(const struct ut_spool_reader *spool, uint32_t group, int6
 /* A group without runs is the rank itself. */
 uint32_t ut_world_rank_of(const struct ut_spool_reader *spool, uint32_t comm, int64_t peer)
 {
-    const uint32_t *refs = ut_spool_definition(spool, comm)->key.refs;
+    const uint32_t *refs = spool->definitions.items[comm].key.refs;
     bool faces_other =
         refs[UT_COMM_OTHER_GROUP] && has_member(spool, refs[UT_COMM_GROUP], spool->header->rank);
     size_t count;
@@ -101,8 +100,8 @@ uint32_t ut_world_rank_of(const struct ut_spool_reader *spool, uint32_t comm, in
 bool ut_messages_next(struct ut_messages *messages, struct ut_message *message)
 {
     const struct ut_spool_reader *spool = messages->unified->spool;
-    struct stream *streams = UT_ITEMS(messages->streams, struct stream), *earliest = streams;
-    size_t count = UT_ITEM_COUNT(messages->streams, struct stream);
+    struct stream *streams = messages->streams.items, *earliest = streams;
+    size_t count = messages->streams.count;
 
     if (count == 0)
         return false;
@@ -121,14 +120,14 @@ bool ut_messages_next(struct ut_messages *messages, struct ut_message *message)
     if (!advance(earliest)) {
         free(earliest->replay);
         *earliest = streams[count - 1];
-        messages->streams.size -= sizeof *streams;
+        messages->streams.count--;
     }
     return true;
 }
 
 void ut_messages_close(struct ut_messages *messages)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(messages->streams, struct stream); i++)
-        free(UT_ITEMS(messages->streams, struct stream)[i].replay);
-    ut_bytes_free(&messages->streams);
+    for (size_t i = 0; i < messages->streams.count; i++)
+        free(messages->streams.items[i].replay);
+    UT_VECTOR_FREE(&messages->streams);
 }

@@ -16,7 +16,7 @@ struct ut_message {
 struct ut_messages {
     const struct ut_unified *unified;
     uint64_t count;
-    struct ut_bytes streams; /* one for each location that has more */
+    struct UT_VECTOR(struct stream) streams; /* one for each location that has more */
 };
 
 /* False if memory has run out; then some are missing. Close it either way. */

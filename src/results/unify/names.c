@@ -46,21 +46,16 @@ struct ut_binary *ut_names_open(const struct ut_catalog *catalog, uint32_t objec
     return ut_symbols_open(&identity, ut_catalog_value(catalog, object), warnings);
 }
 
-static uint32_t id_of(const struct ut_names *names, uint32_t definition)
-{
-    return UT_ITEMS(names->ids, uint32_t)[definition];
-}
-
 /* Objects in which no code was seen stay out. */
 static void add_codes(struct ut_names *names)
 {
-    uint32_t count = ut_spool_definition_count(names->spool);
-    uint32_t *ids = ut_bytes_extend(&names->ids, count * sizeof *ids);
+    uint32_t count = names->spool->definitions.count;
+    uint32_t *ids = UT_EXTEND(&names->ids, count);
 
     names->catalog.failed |= !ids;
     for (uint32_t id = 1; ids && id < count; id++) {
-        struct ut_definition_key key = ut_spool_definition(names->spool, id)->key;
-        const struct ut_definition_view *object = ut_spool_definition(names->spool, key.refs[0]);
+        struct ut_definition_key key = names->spool->definitions.items[id].key;
+        const struct ut_definition_view *object = &names->spool->definitions.items[key.refs[0]];
 
         if (key.kind != UT_KIND_CODE)
             continue;
@@ -117,18 +112,18 @@ static int descending(const void *one, const void *other)
 static void describe_missing(struct ut_names *names, uint32_t last_id, bool only_visible)
 {
     struct ut_catalog *catalog = &names->catalog;
-    struct ut_bytes missing = { 0 }; /* object|code */
+    struct UT_VECTOR(uint64_t) missing = { 0 }; /* object|code */
 
     for (uint32_t id = 0; (id = ut_catalog_next(catalog, UT_KIND_CODE, id)) && id <= last_id;) {
         if (ut_catalog_entry(catalog, id)->value_size == 0)
-            ut_bytes_put_u64(&missing, UT_PAIR(ut_catalog_entry(catalog, id)->key.refs[0], id));
+            UT_PUSH(&missing, UT_PAIR(ut_catalog_entry(catalog, id)->key.refs[0], id));
     }
 
-    const uint64_t *codes = UT_ITEMS(missing, uint64_t);
-    size_t count = UT_ITEM_COUNT(missing, uint64_t);
+    const uint64_t *codes = missing.items;
+    size_t count = missing.count;
 
     if (count > 0)
-        qsort(missing.data, count, sizeof *codes, descending);
+        qsort(missing.items, count, sizeof *codes, descending);
     ut_symbols_lock();
     for (size_t i = 0; i < count && !catalog->failed;) {
         uint32_t object = UT_HIGH(codes[i]);
@@ -145,7 +140,7 @@ static void describe_missing(struct ut_names *names, uint32_t last_id, bool only
     }
     ut_symbols_unlock();
     catalog->failed |= missing.failed;
-    ut_bytes_free(&missing);
+    UT_VECTOR_FREE(&missing);
 }
 
 static void describe_visible(struct ut_catalog *catalog, void *names)
@@ -166,9 +161,9 @@ void ut_names_find(struct ut_names *names, const struct ut_transport *transport,
     describe_missing(names, last_own, false); /* their files have gone */
 }
 
-void ut_names_frames(const struct ut_names *names, uint32_t code, struct ut_bytes *frames)
+void ut_names_frames(const struct ut_names *names, uint32_t code, struct ut_source_frames *frames)
 {
-    uint32_t id = id_of(names, code);
+    uint32_t id = names->ids.items[code];
     struct ut_cursor cursor = { ut_catalog_value(&names->catalog, id),
                                 ut_catalog_entry(&names->catalog, id)->value_size, false };
 
@@ -178,13 +173,13 @@ void ut_names_frames(const struct ut_names *names, uint32_t code, struct ut_byte
         frame.name = ut_cursor_text(&cursor);
         frame.symbol = ut_cursor_text(&cursor);
         frame.file = ut_cursor_text(&cursor);
-        ut_bytes_put(frames, &frame, sizeof frame);
+        UT_PUSH(frames, frame);
     } while (cursor.left > 0 && !cursor.failed);
 }
 
 void ut_names_free(struct ut_names *names)
 {
     ut_catalog_free(&names->catalog);
-    ut_bytes_free(&names->ids);
+    UT_VECTOR_FREE(&names->ids);
     ut_bytes_free(&names->warnings);
 }

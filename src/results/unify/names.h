@@ -7,10 +7,12 @@
 #include "spool/reader.h"
 #include "symbols/symbols.h"
 
+struct ut_source_frames UT_VECTOR(struct ut_frame);
+
 struct ut_names {
     const struct ut_spool_reader *spool;
     struct ut_catalog catalog;
-    struct ut_bytes ids;      /* uint32_t of the catalog, by the spool's definition id */
+    struct ut_ids ids;        /* of the catalog, by the spool's definition id */
     struct ut_bytes warnings; /* terminated texts */
 };
 
@@ -19,9 +21,9 @@ void ut_names_find(struct ut_names *names, const struct ut_transport *transport,
                    const struct ut_spool_reader *spool);
 void ut_names_free(struct ut_names *names);
 
-/* Appends the struct ut_frame of a code of the spool: at least one, innermost first. Where there is
+/* Appends the frames of a code of the spool: at least one, innermost first. Where there is
  * no line, `file` holds the object and offset; and so does `name` where there is no other. */
-void ut_names_frames(const struct ut_names *names, uint32_t code, struct ut_bytes *frames);
+void ut_names_frames(const struct ut_names *names, uint32_t code, struct ut_source_frames *frames);
 
 /* Adds an object of a spool to a catalog, so that it is the same in all processes. */
 uint32_t ut_names_add_object(struct ut_catalog *catalog, const char *bytes, size_t size);

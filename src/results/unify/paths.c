@@ -13,15 +13,17 @@ struct position {
     uint32_t function; /* the region of the innermost instrumented one, or 0 */
 };
 
+struct positions UT_VECTOR(struct position);
+
 struct work {
     struct ut_unified *unified;
     const struct ut_names *names;
     struct ut_filter filter;
-    struct ut_bytes frames; /* struct ut_frame */
-    struct ut_bytes sites;  /* uint32_t ids of the catalog, by the spool's definition id */
+    struct ut_source_frames frames;
+    struct ut_ids sites; /* ids of the catalog, by the spool's definition id */
     struct ut_bytes text;
-    struct ut_bytes nodes, forking; /* struct position, by node and by the spool's definition id */
-    struct ut_bytes depths;         /* uint32_t, by frame: how far into its function, if known */
+    struct positions nodes, forking; /* by node and by the spool's definition id */
+    struct ut_ids depths;            /* by frame: how far into its function, if known */
 };
 
 static uint32_t add_texts(struct work *work, struct ut_definition_key key, const char *first,
@@ -43,19 +45,18 @@ static const struct ut_frame *read_frames(struct work *work, uint32_t code, bool
 {
     const struct ut_spool_reader *spool = work->unified->spool;
 
-    work->frames.size = work->depths.size = 0;
+    work->frames.count = work->depths.count = 0;
     while (ut_spool_defines(spool, code, UT_KIND_CODE)) {
-        const struct ut_definition_view *view = ut_spool_definition(spool, code);
+        const struct ut_definition_view *view = &spool->definitions.items[code];
         uint32_t depth = ut_cursor_u32(&(struct ut_cursor){ view->bytes, view->size, false });
 
         ut_names_frames(work->names, code, &work->frames);
-        while (!work->depths.failed &&
-               UT_ITEM_COUNT(work->depths, uint32_t) < UT_ITEM_COUNT(work->frames, struct ut_frame))
-            ut_bytes_put_u32(&work->depths, depth);
+        while (!work->depths.failed && work->depths.count < work->frames.count)
+            UT_PUSH(&work->depths, depth);
         code = with_callers ? view->key.refs[1] : 0;
     }
-    *count = UT_ITEM_COUNT(work->depths, uint32_t);
-    return UT_ITEMS(work->frames, struct ut_frame);
+    *count = work->depths.count;
+    return work->frames.items;
 }
 
 static uint32_t add_site(struct work *work, const struct ut_frame *frame, uint32_t host)
@@ -84,10 +85,10 @@ static void add_call_site(struct work *work, uint32_t region, uint32_t code)
 {
     size_t count;
     const struct ut_frame *frames = read_frames(work, code, false, &count);
-    uint32_t *site = &UT_ITEMS(work->sites, uint32_t)[region];
+    uint32_t *site = &work->sites.items[region];
 
     if (count > 0)
-        UT_ITEMS(work->unified->sources, uint32_t)[region] = add_source(work, &frames[0]);
+        work->unified->sources.items[region] = add_source(work, &frames[0]);
     while (count-- > 0)
         *site = add_site(work, &frames[count], *site);
 }
@@ -154,14 +155,14 @@ static void add_placed_regions(struct work *work)
 {
     struct ut_unified *unified = work->unified;
 
-    for (uint32_t id = 1; id < ut_spool_definition_count(unified->spool); id++) {
-        const struct ut_definition_view *view = ut_spool_definition(unified->spool, id);
+    for (uint32_t id = 1; id < unified->spool->definitions.count; id++) {
+        const struct ut_definition_view *view = &unified->spool->definitions.items[id];
         const uint32_t *refs = view->key.refs;
 
         if (view->key.kind == UT_KIND_REGION && refs[UT_REGION_ENTRY])
-            UT_ITEMS(unified->ordinals, uint32_t)[id] = add_function(work, view);
+            unified->ordinals.items[id] = add_function(work, view);
         else if (view->key.kind == UT_KIND_REGION && ut_region_is_named_by_code(&view->key))
-            UT_ITEMS(unified->ordinals, uint32_t)[id] = add_construct(work, id, view);
+            unified->ordinals.items[id] = add_construct(work, id, view);
         else if (view->key.kind == UT_KIND_REGION)
             add_call_site(work, id, UT_MAX(refs[UT_REGION_SITE], refs[UT_REGION_STACK]));
     }
@@ -217,33 +218,28 @@ static uint32_t add_stack(struct work *work, struct position at, uint32_t code)
                                frame->line ? frame->file : ""))
             continue;
 
-        uint32_t region = add_frame(work, frame, UT_ITEMS(work->depths, uint32_t)[hidden]);
+        uint32_t region = add_frame(work, frame, work->depths.items[hidden]);
 
         path = add_path(work, path, region, caller && caller->line ? add_site(work, caller, 0) : 0);
     }
     return path;
 }
 
-static struct position position_of(const struct ut_bytes *list, uint32_t index)
-{
-    return UT_ITEMS(*list, struct position)[index];
-}
-
 static struct position step(struct work *work, struct position at, uint32_t definition)
 {
     struct ut_unified *unified = work->unified;
-    uint32_t stack = ut_spool_definition(unified->spool, definition)->key.refs[UT_REGION_STACK];
-    uint32_t region = UT_ITEMS(unified->ordinals, uint32_t)[definition];
+    uint32_t stack = unified->spool->definitions.items[definition].key.refs[UT_REGION_STACK];
+    uint32_t region = unified->ordinals.items[definition];
     uint32_t kind = class_of(&unified->catalog, region);
 
     if (ut_spool_forking_path(unified->spool, definition))
-        at = position_of(&work->forking, stack);
+        at = work->forking.items[stack];
     else if (stack)
         at.path = add_stack(work, at, stack);
     if (region)
-        at.path = add_path(work, at.path, region, UT_ITEMS(work->sites, uint32_t)[definition]);
+        at.path = add_path(work, at.path, region, work->sites.items[definition]);
     if (stack)
-        UT_ITEMS(unified->stacks, uint32_t)[definition] = at.path;
+        unified->stacks.items[definition] = at.path;
     /* The stacks in a parallel region or a task begin with its body. */
     if (UT_CLASS_PARADIGM(kind) == UT_PARADIGM_COMPILER)
         at.function = region;
@@ -257,12 +253,12 @@ static void add_forking_paths(struct work *work)
 {
     const struct ut_spool_reader *spool = work->unified->spool;
 
-    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
-        const uint32_t *refs = ut_spool_definition(spool, id)->key.refs;
-        struct position *positions = UT_ITEMS(work->forking, struct position);
+    for (uint32_t id = 1; id < spool->definitions.count; id++) {
+        const uint32_t *refs = spool->definitions.items[id].key.refs;
+        struct position *positions = work->forking.items;
 
         if (ut_spool_defines(spool, id, UT_KIND_PATH) && !work->unified->catalog.failed)
-            positions[id] = step(work, position_of(&work->forking, refs[0]), refs[1]);
+            positions[id] = step(work, work->forking.items[refs[0]], refs[1]);
     }
 }
 
@@ -270,15 +266,14 @@ static void add_nodes(struct work *work, const struct ut_location_view *location
 {
     struct ut_unified *unified = work->unified;
 
-    work->nodes.size = 0;
+    work->nodes.count = 0;
     for (uint32_t i = 0; i < location->node_count && !unified->catalog.failed; i++) {
-        const struct ut_spool_node *node = ut_spool_node(location, i);
-        struct position at =
-            step(work, i == 0 ? (struct position){ 0 } : position_of(&work->nodes, node->parent),
-                 node->region);
+        const struct ut_spool_node *node = location->nodes.items[i];
+        struct position at = step(
+            work, i == 0 ? (struct position){ 0 } : work->nodes.items[node->parent], node->region);
 
-        ut_bytes_put_u32(&unified->paths, at.path);
-        ut_bytes_put(&work->nodes, &at, sizeof at);
+        UT_PUSH(&unified->paths, at.path);
+        UT_PUSH(&work->nodes, at);
         unified->catalog.failed |= unified->paths.failed || work->nodes.failed;
     }
 }
@@ -287,21 +282,20 @@ static void add_samples(struct work *work, const struct ut_location_view *locati
 {
     struct ut_unified *unified = work->unified;
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(location->samples, void *) && !unified->catalog.failed;
-         i++) {
-        const struct ut_spool_samples *block = ut_spool_samples(location, i);
+    for (size_t i = 0; i < location->samples.count && !unified->catalog.failed; i++) {
+        const struct ut_spool_samples *block = location->samples.items[i];
         struct ut_unified_samples samples = { 0 };
 
         if (block->node < location->node_count) {
             size_t count;
 
-            samples.path = add_stack(work, position_of(&work->nodes, block->node), block->code);
+            samples.path = add_stack(work, work->nodes.items[block->node], block->code);
 
             const struct ut_frame *frames = read_frames(work, block->code, false, &count);
 
             samples.site = count > 0 && frames->line > 0 ? add_site(work, frames, 0) : 0;
         }
-        ut_bytes_put(&unified->samples, &samples, sizeof samples);
+        UT_PUSH(&unified->samples, samples);
         unified->catalog.failed |= unified->samples.failed;
     }
 }
@@ -310,8 +304,8 @@ static bool read_filter(struct work *work)
 {
     const struct ut_spool_reader *spool = work->unified->spool;
 
-    for (uint32_t id = 1; id < ut_spool_definition_count(spool); id++) {
-        const struct ut_definition_view *view = ut_spool_definition(spool, id);
+    for (uint32_t id = 1; id < spool->definitions.count; id++) {
+        const struct ut_definition_view *view = &spool->definitions.items[id];
 
         if (view->key.kind == UT_KIND_FILTER)
             return ut_filter_init(&work->filter, view->bytes, view->size);
@@ -324,24 +318,23 @@ void ut_unify_paths(struct ut_unified *unified, const struct ut_names *names)
     struct work work = { .unified = unified, .names = names };
     struct ut_catalog *catalog = &unified->catalog;
 
-    catalog->failed |= !ut_bytes_extend(&unified->sources, unified->ordinals.size) ||
-                       !ut_bytes_extend(&unified->stacks, unified->ordinals.size) ||
-                       !ut_bytes_extend(&work.sites, unified->ordinals.size) ||
-                       !ut_bytes_extend(&work.forking, 2 * unified->ordinals.size) ||
-                       !read_filter(&work);
+    catalog->failed |= !UT_EXTEND(&unified->sources, unified->ordinals.count) ||
+                       !UT_EXTEND(&unified->stacks, unified->ordinals.count) ||
+                       !UT_EXTEND(&work.sites, unified->ordinals.count) ||
+                       !UT_EXTEND(&work.forking, unified->ordinals.count) || !read_filter(&work);
     if (!catalog->failed)
         add_placed_regions(&work);
     add_forking_paths(&work);
-    for (uint32_t i = 0; i < ut_spool_location_count(unified->spool); i++) {
-        add_nodes(&work, ut_spool_location(unified->spool, i));
-        add_samples(&work, ut_spool_location(unified->spool, i));
+    for (uint32_t i = 0; i < unified->spool->locations.count; i++) {
+        add_nodes(&work, &unified->spool->locations.items[i]);
+        add_samples(&work, &unified->spool->locations.items[i]);
     }
     catalog->failed |= work.frames.failed || work.depths.failed || work.text.failed;
     ut_filter_free(&work.filter);
-    ut_bytes_free(&work.frames);
-    ut_bytes_free(&work.sites);
+    UT_VECTOR_FREE(&work.frames);
+    UT_VECTOR_FREE(&work.sites);
     ut_bytes_free(&work.text);
-    ut_bytes_free(&work.nodes);
-    ut_bytes_free(&work.forking);
-    ut_bytes_free(&work.depths);
+    UT_VECTOR_FREE(&work.nodes);
+    UT_VECTOR_FREE(&work.forking);
+    UT_VECTOR_FREE(&work.depths);
 }

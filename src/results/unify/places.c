@@ -11,7 +11,7 @@ enum { OUTER_NAMES = 3, INNER_NAMES = 7, LONGEST_NAME = 80, SHOWN_WAITS = 4, LEA
 
 static uint32_t class_of(const struct ut_spool_reader *spool, const struct ut_spool_node *node)
 {
-    return ut_spool_definition(spool, node->region)->key.numbers[1];
+    return spool->definitions.items[node->region].key.numbers[1];
 }
 
 static bool is_mpi(const struct ut_spool_reader *spool, const struct ut_spool_node *node)
@@ -36,14 +36,14 @@ static uint32_t find_poll(const struct ut_unified *unified, const struct ut_loca
     uint32_t newest = open;
 
     for (uint32_t i = open + 1; i < location->node_count; i++) {
-        if (!ut_node_is_being_counted(ut_spool_node(location, i)) &&
-            ut_node_entered(ut_spool_node(location, i)) >
-                ut_node_entered(ut_spool_node(location, newest)))
+        if (!ut_node_is_being_counted(location->nodes.items[i]) &&
+            ut_node_entered(location->nodes.items[i]) >
+                ut_node_entered(location->nodes.items[newest]))
             newest = i;
     }
 
-    const struct ut_spool_node *node = ut_spool_node(location, newest);
-    const char *name = ut_spool_definition(unified->spool, node->region)->bytes;
+    const struct ut_spool_node *node = location->nodes.items[newest];
+    const char *name = unified->spool->definitions.items[node->region].bytes;
     bool is_poll =
         is_mpi(unified->spool, node) && node->visits >= LEAST_POLLS &&
         (ut_starts_with(name, "MPI_Test") || strstr(name, "probe") || strstr(name, "_get_status"));
@@ -64,7 +64,7 @@ static struct ut_spool_wait unify_wait(const struct ut_unified *unified, struct 
     wait.peer = has_peer && wait.peer >= 0
                     ? (int32_t)ut_world_rank_of(unified->spool, wait.comm, wait.peer)
                     : UT_WAIT_ANY;
-    wait.comm = UT_ITEMS(unified->ids, uint32_t)[wait.comm];
+    wait.comm = unified->ids.items[wait.comm];
     return wait;
 }
 
@@ -76,7 +76,7 @@ bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
     uint32_t open = location->node_count;
 
     /* The open nodes form a chain, in which a child comes after its parent. */
-    while (open > 0 && !is_open(unified, location, ut_spool_node(location, open - 1), now_ticks))
+    while (open > 0 && !is_open(unified, location, location->nodes.items[open - 1], now_ticks))
         open--;
     if (open-- == 0 || location->live->kind > UT_LOCATION_UNSEEN)
         return false;
@@ -86,8 +86,8 @@ bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
                                ? UT_MIN(unified->spool->header->end_ticks, now_ticks)
                                : now_ticks;
     uint32_t index = find_poll(unified, location, open, known_ticks);
-    const struct ut_spool_node *node = ut_spool_node(location, index);
-    uint64_t entered = UT_MAX(ut_node_entered(ut_spool_node(location, open)), location->dismissed);
+    const struct ut_spool_node *node = location->nodes.items[index];
+    uint64_t entered = UT_MAX(ut_node_entered(location->nodes.items[open]), location->dismissed);
 
     *place = (struct ut_place){
         .path = paths[index],
@@ -132,13 +132,13 @@ void ut_place_put_call(struct ut_bytes *text, const struct ut_catalog *catalog, 
 
 void ut_place_put_path(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path)
 {
-    struct ut_bytes outer = { 0 }; /* regions, innermost first */
+    struct ut_ids outer = { 0 }; /* regions, innermost first */
 
     for (uint32_t id = path; (id = ut_catalog_entry(catalog, id)->key.refs[0]);)
-        ut_bytes_put_u32(&outer, ut_catalog_entry(catalog, id)->key.refs[1]);
-    for (size_t count = UT_ITEM_COUNT(outer, uint32_t), i = count; i-- > 0;) {
+        UT_PUSH(&outer, ut_catalog_entry(catalog, id)->key.refs[1]);
+    for (size_t count = outer.count, i = count; i-- > 0;) {
         if (i < INNER_NAMES || i + OUTER_NAMES >= count)
-            put_name(text, ut_catalog_bytes(catalog, UT_ITEMS(outer, uint32_t)[i]));
+            put_name(text, ut_catalog_bytes(catalog, outer.items[i]));
         else if (i == INNER_NAMES)
             ut_bytes_printf(text, "...");
         else
@@ -146,7 +146,7 @@ void ut_place_put_path(struct ut_bytes *text, const struct ut_catalog *catalog, 
         ut_bytes_printf(text, " > ");
     }
     ut_place_put_call(text, catalog, path);
-    ut_bytes_free(&outer);
+    UT_VECTOR_FREE(&outer);
 }
 
 void ut_place_put_comm(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t comm)

@@ -16,13 +16,11 @@ static int busiest_first(const void *one, const void *other)
 
 static void count_visits(const struct ut_unified *unified, struct contender *by_ordinal)
 {
-    const uint32_t *paths = UT_ITEMS(unified->paths, uint32_t);
+    const uint32_t *paths = unified->paths.items;
 
-    for (uint32_t i = 0; i < ut_spool_location_count(unified->spool); i++) {
-        const struct ut_location_view *location = ut_spool_location(unified->spool, i);
-
+    UT_FOR_EACH(location, unified->spool->locations) {
         for (uint32_t k = 0; k < location->node_count; k++) {
-            const struct ut_spool_node *node = ut_spool_node(location, k);
+            const struct ut_spool_node *node = location->nodes.items[k];
             uint32_t region = ut_catalog_entry(&unified->catalog, *paths++)->key.refs[1];
 
             by_ordinal[ut_catalog_ordinal(&unified->catalog, region)].visits +=

@@ -51,8 +51,8 @@ static uint32_t add_definition(struct ut_unified *unified, const struct ut_defin
 
 static void find_labels(struct ut_unified *unified, struct ut_map *labels)
 {
-    for (uint32_t id = 1; id < ut_spool_definition_count(unified->spool); id++) {
-        const struct ut_definition_view *view = ut_spool_definition(unified->spool, id);
+    for (uint32_t id = 1; id < unified->spool->definitions.count; id++) {
+        const struct ut_definition_view *view = &unified->spool->definitions.items[id];
 
         if (view->key.kind != UT_KIND_LABEL || !view->key.refs[0] || !view->value)
             continue;
@@ -70,7 +70,7 @@ static void find_labels(struct ut_unified *unified, struct ut_map *labels)
 static struct ut_definition_view labelled(const struct ut_unified *unified, uint32_t id,
                                           const struct ut_map *labels, struct ut_bytes *renamed)
 {
-    struct ut_definition_view view = *ut_spool_definition(unified->spool, id);
+    struct ut_definition_view view = unified->spool->definitions.items[id];
     const struct ut_map_slot *name = ut_map_find(labels, UT_PAIR(UT_LABEL_NAME, id));
     const struct ut_map_slot *group = ut_map_find(labels, UT_PAIR(UT_LABEL_GROUP, id));
 
@@ -96,12 +96,12 @@ static void add_definitions(struct ut_unified *unified)
 
     find_labels(unified, &labels);
     ut_catalog_add(&unified->catalog, (struct ut_definition_key){ .kind = UT_KIND_STRING }, "", 0);
-    for (uint32_t id = 0;
-         id < ut_spool_definition_count(unified->spool) && !unified->catalog.failed; id++) {
+    for (uint32_t id = 0; id < unified->spool->definitions.count && !unified->catalog.failed;
+         id++) {
         struct ut_definition_view view = labelled(unified, id, &labels, &renamed);
 
-        ut_bytes_put_u32(&unified->ordinals,
-                         is_shared(&view.key) ? add_definition(unified, &view, &scratch) : 0);
+        UT_PUSH(&unified->ordinals,
+                is_shared(&view.key) ? add_definition(unified, &view, &scratch) : 0);
         unified->catalog.failed |= unified->ordinals.failed || scratch.failed || renamed.failed;
     }
     ut_map_free(&labels);
@@ -137,10 +137,10 @@ static uint32_t add_clock(struct ut_unified *unified)
     return id;
 }
 
-static void replace_ids(const struct ut_catalog *catalog, struct ut_bytes *ids)
+static void replace_ids(const struct ut_catalog *catalog, struct ut_ids *ids)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(*ids, uint32_t); i++)
-        UT_ITEMS(*ids, uint32_t)[i] = ut_catalog_ordinal(catalog, UT_ITEMS(*ids, uint32_t)[i]);
+    for (size_t i = 0; i < ids->count; i++)
+        ids->items[i] = ut_catalog_ordinal(catalog, ids->items[i]);
 }
 
 bool ut_unify(struct ut_unified *unified, const struct ut_transport *transport,
@@ -162,7 +162,7 @@ bool ut_unify(struct ut_unified *unified, const struct ut_transport *transport,
         clock_id = spool->header->gaps & UT_GAP_MISSING ? 0 : add_clock(unified);
     }
     ut_names_free(&names);
-    ut_bytes_put(&unified->ids, unified->ordinals.data, unified->ordinals.size);
+    UT_PUSH_ALL(&unified->ids, unified->ordinals.items, unified->ordinals.count);
     unified->catalog.failed |= unified->ids.failed;
     ut_exchange(&unified->catalog, transport, UT_KIND_CLOCK, NULL, NULL);
     if (!ut_tree_all(transport, !unified->catalog.failed) || !spool)
@@ -186,10 +186,10 @@ bool ut_unify(struct ut_unified *unified, const struct ut_transport *transport,
 void ut_unified_free(struct ut_unified *unified)
 {
     ut_catalog_free(&unified->catalog);
-    ut_bytes_free(&unified->ordinals);
-    ut_bytes_free(&unified->ids);
-    ut_bytes_free(&unified->sources);
-    ut_bytes_free(&unified->stacks);
-    ut_bytes_free(&unified->paths);
-    ut_bytes_free(&unified->samples);
+    UT_VECTOR_FREE(&unified->ordinals);
+    UT_VECTOR_FREE(&unified->ids);
+    UT_VECTOR_FREE(&unified->sources);
+    UT_VECTOR_FREE(&unified->stacks);
+    UT_VECTOR_FREE(&unified->paths);
+    UT_VECTOR_FREE(&unified->samples);
 }

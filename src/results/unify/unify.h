@@ -15,14 +15,14 @@ struct ut_unified_samples {
 struct ut_unified {
     const struct ut_spool_reader *spool;
     struct ut_catalog catalog; /* on the root, the whole job's */
-    struct ut_bytes ordinals;  /* uint32_t, by the spool's definition id; UINT32_MAX for none */
-    struct ut_bytes ids;       /* likewise, in the catalog; 0 for none */
-    struct ut_bytes sources;   /* likewise, of the source from which a region was called */
-    struct ut_bytes stacks;    /* likewise, of a path that has the stack from which it was */
-    struct ut_bytes paths;   /* uint32_t ids in the catalog of all nodes, location after location */
-    struct ut_bytes samples; /* struct ut_unified_samples, likewise for all blocks of samples */
-    uint32_t counts[UT_KINDS]; /* of the whole job */
-    uint32_t clock;            /* the ordinal of this host's */
+    struct ut_ids ordinals;    /* by the spool's definition id; UINT32_MAX for none */
+    struct ut_ids ids;         /* likewise, in the catalog; 0 for none */
+    struct ut_ids sources;     /* likewise, of the source from which a region was called */
+    struct ut_ids stacks;      /* likewise, of a path that has the stack from which it was */
+    struct ut_ids paths;       /* ids in the catalog of all nodes, location after location */
+    struct UT_VECTOR(struct ut_unified_samples) samples; /* likewise for all blocks of samples */
+    uint32_t counts[UT_KINDS];                           /* of the whole job */
+    uint32_t clock;                                      /* the ordinal of this host's */
     struct ut_timeline timeline;
 };
 
@@ -33,7 +33,7 @@ void ut_unified_free(struct ut_unified *unified);
 
 static inline uint32_t ut_unified_ordinal(const struct ut_unified *unified, uint32_t id)
 {
-    return UT_ITEMS(unified->ordinals, uint32_t)[id];
+    return unified->ordinals.items[id];
 }
 
 #endif

@@ -19,15 +19,17 @@ struct range {
     size_t unit; /* index, if this is a unit's range */
 };
 
+struct ranges UT_VECTOR(struct range);
+
 struct unit {
-    struct ut_bytes functions; /* struct range, by start */
+    struct ranges functions; /* by start */
     bool is_read;
 };
 
 struct ut_debug_info {
     Dwarf *dwarf;
-    struct ut_bytes units;  /* struct unit */
-    struct ut_bytes ranges; /* struct range of the units, by start */
+    struct UT_VECTOR(struct unit) units;
+    struct ranges ranges;   /* of the units, by start */
     Elf_Data *line_section; /* NULL unless it has been given our copy of its bytes */
     void *original_lines;
     bool has_run_out;              /* of memory */
@@ -49,13 +51,13 @@ static void catch_lack_of_memory(Dwarf *dwarf)
 }
 
 /* The linker moves the code that it has dropped to address 0 or 1. */
-static void add_ranges(struct ut_bytes *ranges, Dwarf_Die *entry, size_t unit)
+static void add_ranges(struct ranges *ranges, Dwarf_Die *entry, size_t unit)
 {
     Dwarf_Addr base, start, end;
 
     for (ptrdiff_t at = 0; (at = ut_libdw.dwarf_ranges(entry, at, &base, &start, &end)) > 0;) {
         if (start > 1 && start < end)
-            ut_bytes_put(ranges, &(struct range){ start, end, *entry, unit }, sizeof(struct range));
+            UT_PUSH(ranges, (struct range){ start, end, *entry, unit });
     }
 }
 
@@ -68,10 +70,10 @@ static int by_start(const void *one, const void *other)
 }
 
 /* Also drops the ranges that lie inside an earlier one, which would hide the rest of it. */
-static void sort_ranges(struct ut_bytes *list)
+static void sort_ranges(struct ranges *list)
 {
-    struct range *ranges = UT_ITEMS(*list, struct range);
-    size_t count = UT_ITEM_COUNT(*list, struct range), kept = 0;
+    struct range *ranges = list->items;
+    size_t count = list->count, kept = 0;
 
     if (count > 0)
         qsort(ranges, count, sizeof *ranges, by_start);
@@ -79,13 +81,13 @@ static void sort_ranges(struct ut_bytes *list)
         if (kept == 0 || ranges[i].end > ranges[kept - 1].end)
             ranges[kept++] = ranges[i];
     }
-    list->size = kept * sizeof *ranges;
+    list->count = kept;
 }
 
-static struct range *range_around(const struct ut_bytes *list, uint64_t address)
+static struct range *range_around(const struct ranges *list, uint64_t address)
 {
-    struct range *ranges = UT_ITEMS(*list, struct range);
-    size_t low = 0, high = UT_ITEM_COUNT(*list, struct range);
+    struct range *ranges = list->items;
+    size_t low = 0, high = list->count;
 
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -95,8 +97,7 @@ static struct range *range_around(const struct ut_bytes *list, uint64_t address)
         else
             high = middle;
     }
-    return low < UT_ITEM_COUNT(*list, struct range) && ranges[low].start <= address ? &ranges[low]
-                                                                                    : NULL;
+    return low < list->count && ranges[low].start <= address ? &ranges[low] : NULL;
 }
 
 /* Not from .debug_aranges, which Clang leaves out. */
@@ -114,8 +115,7 @@ static bool read_units(struct ut_debug_info *info)
          ut_libdw.dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
         add_ranges(&info->ranges, &entry, count++);
     sort_ranges(&info->ranges);
-    return info->ranges.size > 0 && !info->ranges.failed &&
-           ut_bytes_extend(&info->units, count * sizeof(struct unit));
+    return info->ranges.count > 0 && !info->ranges.failed && UT_EXTEND(&info->units, count);
 }
 
 static Elf_Data *line_section_of(Dwarf *dwarf)
@@ -187,10 +187,10 @@ void ut_debug_info_close(struct ut_debug_info *info)
     if (!info)
         return;
     ut_libdw_enter();
-    for (size_t i = 0; i < UT_ITEM_COUNT(info->units, struct unit); i++)
-        ut_bytes_free(&UT_ITEMS(info->units, struct unit)[i].functions);
-    ut_bytes_free(&info->units);
-    ut_bytes_free(&info->ranges);
+    for (size_t i = 0; i < info->units.count; i++)
+        UT_VECTOR_FREE(&info->units.items[i].functions);
+    UT_VECTOR_FREE(&info->units);
+    UT_VECTOR_FREE(&info->ranges);
     if (info->line_section) {
         free(info->line_section->d_buf);
         info->line_section->d_buf = info->original_lines;
@@ -288,7 +288,7 @@ static void add_inlined(struct ut_debug_info *info, const Dwarf_Die *function, D
 static bool find_in_unit(struct ut_debug_info *info, struct range *range, uint64_t address,
                          struct ut_source_places *places)
 {
-    struct unit *unit = &UT_ITEMS(info->units, struct unit)[range->unit];
+    struct unit *unit = &info->units.items[range->unit];
     Dwarf_Files *files;
     Dwarf_Lines *lines;
     size_t count;

@@ -23,11 +23,11 @@ struct ut_wait {
     enum ut_wait_state kind;
     uint32_t path;
     uint64_t ns, count;
-    struct ut_bytes ranks;       /* uint32_t, rising: those that wait for a notable part of it */
+    struct ut_ids ranks;         /* rising: those that wait for a notable part of it */
     bool is_of_threads;          /* for a lock or at a barrier of threads, and not MPI's */
     struct ut_thread_id peer;    /* who is waited for most */
     struct ut_thread_id culprit; /* who is most often at the end of the chain of waiting */
-    struct ut_bytes culprits;    /* uint32_t, rising: the ranks that are there nearly as often */
+    struct ut_ids culprits;      /* rising: the ranks that are there nearly as often */
     uint32_t
         own_thread; /* the culprit's number, if waiting mostly ends within the rank that waits */
     double culprits_part;         /* of the waiting that is theirs */
@@ -95,21 +95,21 @@ struct ut_analysis {
     uint64_t idle_ns;      /* the part of it outside all teams */
     uint32_t idle_path;    /* where the main threads most often are meanwhile, or UT_NONE */
     uint32_t most_threads; /* in the teams of one rank at a time */
-    struct ut_bytes teams; /* struct ut_team_times, longest first */
+    struct UT_VECTOR(struct ut_team_times) teams; /* longest first */
     uint64_t waiting_ns;
-    uint64_t much_mpi_ns;  /* in MPI and not waiting; 0 unless that is a large part */
-    bool is_paired;        /* all messages and collectives were */
-    struct ut_bytes waits; /* struct ut_wait, longest first */
-    struct ut_bytes ranks; /* struct ut_rank_times, of those that use MPI; rising */
+    uint64_t much_mpi_ns; /* in MPI and not waiting; 0 unless that is a large part */
+    bool is_paired;       /* all messages and collectives were */
+    struct UT_VECTOR(struct ut_wait) waits;       /* longest first */
+    struct UT_VECTOR(struct ut_rank_times) ranks; /* of those that use MPI; rising */
     uint64_t runtime_ns, most_useful_ns, mean_useful_ns;
     uint64_t critical_ns;
-    struct ut_bytes critical; /* struct ut_path_time, exclusive; longest first */
-    struct ut_bytes traffic;  /* struct ut_traffic, by sender and receiver */
+    struct UT_VECTOR(struct ut_path_time) critical; /* exclusive; longest first */
+    struct UT_VECTOR(struct ut_traffic) traffic;    /* by sender and receiver */
     struct {
         uint64_t messages, bytes;
     } sizes[UT_SIZE_CLASSES];
-    struct ut_bytes findings; /* struct ut_finding, costliest first */
-    struct ut_bytes warnings; /* terminated texts */
+    struct UT_VECTOR(struct ut_finding) findings; /* costliest first */
+    struct ut_bytes warnings;                     /* terminated texts */
 };
 
 struct ut_message_seen {

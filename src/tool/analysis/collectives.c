@@ -19,11 +19,11 @@ struct instance {
     bool has_root, is_open;
     bool holds_all; /* MPI may let ranks through one that moves nothing */
     struct ut_arrival last;
-    struct ut_bytes
-        early; /* struct ut_stay *, which ended before one that they must wait for came */
+    /* Those that ended before one that they must wait for came. */
+    struct UT_VECTOR(struct ut_stay *) early;
     /* MPI may move a non-blocking one on only once all are back in a call. */
     struct ut_arrival last_back;
-    struct ut_bytes completers; /* struct ut_stay * */
+    struct UT_VECTOR(struct ut_stay *) completers;
 };
 
 static enum ut_wait_state state_of(const struct instance *instance)
@@ -40,13 +40,13 @@ static void release_early(struct ut_pass *pass, struct instance *instance, bool 
 {
     bool is_impossible = false;
 
-    UT_EACH(struct ut_stay *, stay, instance->early) {
+    UT_FOR_EACH(stay, instance->early) {
         is_impossible |= instance->last.ns - UT_MIN(instance->last.ns, SKEW_NS) > (*stay)->left;
         if (have_waited)
             offer_last(pass, instance, *stay);
         ut_stay_drop(*stay);
     }
-    instance->early.size = 0;
+    instance->early.count = 0;
     if (is_impossible && have_waited && instance->holds_all) {
         pass->trace->faults[UT_FAULT_SKEWED]++;
         pass->analysis->is_paired = false;
@@ -57,12 +57,12 @@ static void drop(struct ut_pass *pass, struct instance *instance)
 {
     if (!instance || --instance->holders > 0)
         return;
-    UT_EACH(struct ut_stay *, stay, instance->completers) {
+    UT_FOR_EACH(stay, instance->completers) {
         ut_stay_offer(pass, *stay, state_of(instance), instance->last_back, 0);
         ut_stay_drop(*stay);
     }
-    ut_bytes_free(&instance->completers);
-    ut_bytes_free(&instance->early);
+    UT_VECTOR_FREE(&instance->completers);
+    UT_VECTOR_FREE(&instance->early);
     free(instance);
 }
 
@@ -102,7 +102,7 @@ static struct series *series_of(struct ut_pass *pass, const struct ut_trace_even
         ut_map_slot(&pass->series, UT_PAIR(event->has_request + 1, event->id));
 
     if (!slot->pointer) {
-        const struct ut_trace_comm *comm = ut_trace_comm(pass->trace, event->id);
+        const struct ut_trace_comm *comm = &pass->trace->comms.items[event->id];
         struct series *series = slot->pointer = UT_NEW(struct series, 0);
 
         series->key = slot->key;
@@ -194,10 +194,10 @@ static void depart(struct ut_pass *pass, struct ut_lane *lane, struct instance *
         return;
     }
     if (is_early && stay)
-        *UT_APPEND(&instance->early, struct ut_stay *) = ut_stay_hold(stay);
+        *UT_APPEND(&instance->early) = ut_stay_hold(stay);
     offer_last(pass, instance, stay);
     if (has_request && stay) {
-        *UT_APPEND(&instance->completers, struct ut_stay *) = ut_stay_hold(stay);
+        *UT_APPEND(&instance->completers) = ut_stay_hold(stay);
         if (lane->top->entered > instance->last_back.ns)
             instance->last_back = ut_arrival_of(pass, lane);
     }

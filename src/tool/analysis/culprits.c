@@ -59,7 +59,7 @@ static void vote_at(const struct ut_pass *pass, struct votes *votes, const struc
 /* By wait. Of equals the lowest wins, whatever the order of the map. */
 static struct winner *winners_of(const struct ut_pass *pass, const struct ut_map *map)
 {
-    size_t count = UT_ITEM_COUNT(pass->analysis->waits, struct ut_wait);
+    size_t count = pass->analysis->waits.count;
     struct winner *winners = UT_NEW(struct winner, count);
 
     for (size_t i = 0; i < count; i++)
@@ -92,20 +92,20 @@ static void list_ranks(const struct ut_pass *pass, const struct votes *votes)
         uint32_t wait = UT_HIGH(slot->key) - 1;
 
         if (slot->number >= waiters[wait].weight / NOTABLE_PART)
-            *UT_APPEND(&ut_wait_at(pass->analysis, wait)->ranks, uint32_t) = UT_LOW(slot->key);
+            *UT_APPEND(&pass->analysis->waits.items[wait].ranks) = UT_LOW(slot->key);
     }
     UT_EACH_SLOT(slot, votes->ranks) {
         const struct winner *first = &culprits[UT_HIGH(slot->key) - 1];
-        struct ut_wait *wait = ut_wait_at(pass->analysis, UT_HIGH(slot->key) - 1);
+        struct ut_wait *wait = &pass->analysis->waits.items[UT_HIGH(slot->key) - 1];
 
         if (first->total >= FEWEST_SAMPLES && 2 * slot->number > first->weight) {
-            *UT_APPEND(&wait->culprits, uint32_t) = UT_LOW(slot->key);
+            *UT_APPEND(&wait->culprits) = UT_LOW(slot->key);
             wait->culprits_part += (double)slot->number / (double)first->total;
         }
     }
-    UT_EACH(struct ut_wait, wait, pass->analysis->waits) {
-        UT_SORT(wait->ranks, uint32_t, ut_ascending);
-        UT_SORT(wait->culprits, uint32_t, ut_ascending);
+    UT_FOR_EACH(wait, pass->analysis->waits) {
+        UT_VECTOR_SORT(&wait->ranks, ut_ascending);
+        UT_VECTOR_SORT(&wait->culprits, ut_ascending);
     }
     free(waiters);
     free(culprits);
@@ -118,8 +118,8 @@ static void name_culprits(const struct ut_pass *pass, const struct votes *votes)
                   *calls = winners_of(pass, &votes->calls);
     struct winner *own_threads = winners_of(pass, &votes->own_threads);
 
-    for (uint32_t i = 0; i < UT_ITEM_COUNT(pass->analysis->waits, struct ut_wait); i++) {
-        struct ut_wait *wait = ut_wait_at(pass->analysis, i);
+    for (uint32_t i = 0; i < pass->analysis->waits.count; i++) {
+        struct ut_wait *wait = &pass->analysis->waits.items[i];
         bool is_sampled = lanes[i].total >= FEWEST_SAMPLES && peers[i].who != UT_NONE;
 
         wait->peer = id_of(pass, peers[i].who);
@@ -150,7 +150,6 @@ static int longest_first(const void *one, const void *other)
 
 void ut_find_culprits(struct ut_pass *pass)
 {
-    struct ut_bytes *waits = &pass->analysis->waits;
     struct votes votes = { 0 };
     size_t count = 0;
 
@@ -162,12 +161,12 @@ void ut_find_culprits(struct ut_pass *pass)
     }
     list_ranks(pass, &votes);
     name_culprits(pass, &votes);
-    UT_SORT(*waits, struct ut_wait, longest_first);
-    UT_EACH(struct ut_wait, wait, *waits) {
+    UT_VECTOR_SORT(&pass->analysis->waits, longest_first);
+    UT_FOR_EACH(wait, pass->analysis->waits) {
         pass->analysis->waiting_ns += wait->ns;
         count += wait->ns > 0;
     }
-    waits->size = count * sizeof(struct ut_wait);
+    pass->analysis->waits.count = count;
     ut_map_free(&votes.lanes);
     ut_map_free(&votes.ranks);
     ut_map_free(&votes.own_threads);

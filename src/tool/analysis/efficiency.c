@@ -45,15 +45,14 @@ void ut_find_efficiency(struct ut_pass *pass)
 
         struct ut_rank_times times = times_of(lane, ut_rank_of(pass, lane));
 
-        *UT_APPEND(&analysis->ranks, struct ut_rank_times) = times;
+        *UT_APPEND(&analysis->ranks) = times;
         analysis->most_useful_ns = UT_MAX(analysis->most_useful_ns, times.useful_ns);
         useful += times.useful_ns;
         began = UT_MIN(began, lane->began_ns);
         ended = UT_MAX(ended, lane->ended_ns);
     }
     analysis->runtime_ns = ended - UT_MIN(began, ended);
-    analysis->mean_useful_ns =
-        (uint64_t)(useful / UT_MAX(UT_ITEM_COUNT(analysis->ranks, struct ut_rank_times), 1));
+    analysis->mean_useful_ns = (uint64_t)(useful / UT_MAX(analysis->ranks.count, 1));
 }
 
 bool ut_analysis_efficiency(const struct ut_analysis *analysis, struct ut_efficiency *efficiency)

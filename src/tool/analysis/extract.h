@@ -10,18 +10,18 @@ struct ut_rank_range {
 
 struct ut_extract {
     uint64_t from_ns, to_ns;
-    struct ut_bytes ranks; /* struct ut_rank_range; none means all */
+    struct UT_VECTOR(struct ut_rank_range) ranks; /* none means all */
 };
 
 #define UT_WHOLE_TRACE ((struct ut_extract){ .to_ns = UINT64_MAX })
 
 static inline bool ut_extract_has_rank(const struct ut_extract *extract, uint32_t rank)
 {
-    UT_EACH(const struct ut_rank_range, range, extract->ranks) {
+    UT_FOR_EACH(range, extract->ranks) {
         if (rank >= range->first && rank <= range->last)
             return true;
     }
-    return extract->ranks.size == 0;
+    return extract->ranks.count == 0;
 }
 
 static inline bool ut_extract_has_time(const struct ut_extract *extract, uint64_t ns)

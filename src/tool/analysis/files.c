@@ -30,7 +30,7 @@ static void add(struct sum *sum, const struct ut_transfers *transfers)
 static struct ut_finding *add_finding(struct ut_analysis *analysis, enum ut_finding_kind kind,
                                       const struct sum *sum)
 {
-    struct ut_finding *finding = UT_APPEND(&analysis->findings, struct ut_finding);
+    struct ut_finding *finding = UT_APPEND(&analysis->findings);
 
     *finding = (struct ut_finding){ kind,
                                     sum->ns,
@@ -46,14 +46,14 @@ static struct ut_finding *add_finding(struct ut_analysis *analysis, enum ut_find
 static void find_small_writes(const struct ut_pass *pass)
 {
     const struct ut_profile *profile = pass->request->profile;
-    struct sum *sums = UT_NEW(struct sum, ut_profile_path_count(profile));
+    struct sum *sums = UT_NEW(struct sum, profile->paths.count);
     uint32_t rank = pass->request->selection.rank;
 
-    UT_EACH(const struct ut_transfers, transfers, profile->transfers) {
+    UT_FOR_EACH(transfers, profile->transfers) {
         if (rank == UT_SELECT_ALL || rank == transfers->rank)
             add(&sums[transfers->of.path], transfers);
     }
-    for (const struct sum *sum = sums; sum < sums + ut_profile_path_count(profile); sum++) {
+    for (const struct sum *sum = sums; sum < sums + profile->paths.count; sum++) {
         if (sum->counts.passes >= MANY_WRITES &&
             sum->counts.bytes_passed / sum->counts.passes < SMALL_BYTES &&
             sum->ns >= LEAST_WRITING_NS &&
@@ -73,7 +73,7 @@ static void find_lone_rank(const struct ut_pass *pass)
     const struct ut_profile *profile = pass->request->profile;
     struct sum all = { 0 }, current = { 0 }, largest = { 0 };
 
-    UT_EACH(const struct ut_transfers, transfers, profile->transfers) {
+    UT_FOR_EACH(transfers, profile->transfers) {
         if (current.longest && current.longest->rank != transfers->rank)
             current = (struct sum){ 0 };
         add(&current, transfers);
@@ -93,7 +93,7 @@ void ut_find_slow_files(struct ut_pass *pass)
 {
     struct ut_selection selection = pass->request->selection;
 
-    if (pass->request->profile->transfers.size == 0 || selection.thread != UT_SELECT_ALL)
+    if (pass->request->profile->transfers.count == 0 || selection.thread != UT_SELECT_ALL)
         return;
     find_small_writes(pass);
     if (selection.rank == UT_SELECT_ALL && pass->request->profile->selected_ranks > 1)

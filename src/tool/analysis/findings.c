@@ -16,12 +16,12 @@ static bool reaches(const struct ut_analysis *analysis, uint64_t ns, double part
 
 static void add(struct ut_analysis *analysis, struct ut_finding finding)
 {
-    *UT_APPEND(&analysis->findings, struct ut_finding) = finding;
+    *UT_APPEND(&analysis->findings) = finding;
 }
 
 static const struct ut_rank_times *times_of(const struct ut_analysis *analysis, uint32_t rank)
 {
-    UT_EACH(const struct ut_rank_times, times, analysis->ranks) {
+    UT_FOR_EACH(times, analysis->ranks) {
         if (times->rank == rank)
             return times;
     }
@@ -30,7 +30,7 @@ static const struct ut_rank_times *times_of(const struct ut_analysis *analysis, 
 
 static const struct ut_wait *longest_wait_in_mpi(const struct ut_analysis *analysis)
 {
-    UT_EACH(const struct ut_wait, wait, analysis->waits) {
+    UT_FOR_EACH(wait, analysis->waits) {
         if (!wait->is_of_threads)
             return wait;
     }
@@ -61,13 +61,13 @@ static const struct ut_wait *find_imbalance(const struct ut_pass *pass)
                                   .rank = 0 };
     uint32_t selected = pass->request->selection.rank;
 
-    UT_EACH(const struct ut_rank_times, times, analysis->ranks) {
+    UT_FOR_EACH(times, analysis->ranks) {
         if (selected == UT_SELECT_ALL || selected == times->rank)
             finding.ns += analysis->most_useful_ns - times->useful_ns;
         if (times->useful_ns == analysis->most_useful_ns)
             finding.rank = times->rank;
     }
-    UT_EACH(const struct ut_path_time, part, analysis->critical) {
+    UT_FOR_EACH(part, analysis->critical) {
         if (finding.path == UT_NONE &&
             paradigm_of(pass->request->profile, part->path) != UT_PARADIGM_MPI)
             finding.path = part->path;
@@ -86,28 +86,28 @@ static void find_transfers(const struct ut_pass *pass)
 {
     struct ut_analysis *analysis = pass->analysis;
     const struct ut_profile *profile = pass->request->profile;
-    uint64_t *waited = UT_NEW(uint64_t, ut_profile_path_count(profile));
+    uint64_t *waited = UT_NEW(uint64_t, profile->paths.count);
     struct ut_finding longest = { UT_FOUND_TRANSFER, 0, NULL, UT_NONE, .rank = UT_NONE };
-    size_t found_before = analysis->findings.size;
+    size_t found_before = analysis->findings.count;
 
-    UT_EACH(const struct ut_wait, wait, analysis->waits)
+    UT_FOR_EACH(wait, analysis->waits)
         waited[wait->path] += wait->ns;
-    for (uint32_t i = 0; i < ut_profile_path_count(profile); i++) {
-        const struct ut_path *path = ut_profile_path(profile, i);
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_path *path = &profile->paths.items[i];
         uint64_t ns = path->sums.exclusive_ns - UT_MIN(waited[i], path->sums.exclusive_ns);
         struct ut_finding finding = { pass->unrecorded_ns[i] > ns / 2 ? UT_FOUND_UNEXPLAINED
                                                                       : UT_FOUND_TRANSFER,
                                       ns, NULL, i, .rank = UT_NONE };
 
         if (paradigm_of(profile, i) != UT_PARADIGM_MPI ||
-            ut_region_starts_or_ends_mpi(ut_profile_region(profile, path->region)))
+            ut_region_starts_or_ends_mpi(&profile->regions.items[path->region]))
             continue;
         if (reaches(analysis, ns, UNHEALTHY))
             add(analysis, finding);
         if (ns > longest.ns)
             longest = finding;
     }
-    if (analysis->findings.size == found_before && longest.ns > 0)
+    if (analysis->findings.count == found_before && longest.ns > 0)
         add(analysis, longest);
     free(waited);
 }
@@ -116,7 +116,7 @@ static uint64_t unexplained_mpi_ns(const struct ut_pass *pass)
 {
     uint64_t ns = 0;
 
-    UT_EACH(const struct ut_rank_times, times, pass->analysis->ranks) {
+    UT_FOR_EACH(times, pass->analysis->ranks) {
         if (ut_selects(pass->request->selection, times->rank, 0))
             ns += times->mpi_ns - times->waiting_ns;
     }
@@ -149,14 +149,14 @@ static void find_waits(const struct ut_pass *pass, const struct ut_wait *told)
     const struct ut_wait *largest = NULL;
     double all = 0, most = 0;
 
-    UT_EACH(const struct ut_wait, wait, analysis->waits) {
+    UT_FOR_EACH(wait, analysis->waits) {
         double share = ut_analysis_share(analysis, wait->ns, wait->is_of_threads);
 
         largest = share > most ? wait : largest;
         most = UT_MAX(most, share);
         all += share;
     }
-    UT_EACH(const struct ut_wait, wait, analysis->waits) {
+    UT_FOR_EACH(wait, analysis->waits) {
         bool is_notable =
             wait->ns >= LEAST_NS &&
             ut_analysis_share(analysis, wait->ns, wait->is_of_threads) >= WORTH_NAMING;
@@ -174,7 +174,6 @@ void ut_find_findings(struct ut_pass *pass)
 {
     struct ut_analysis *analysis = pass->analysis;
     struct ut_selection selection = pass->request->selection;
-    struct ut_bytes *findings = &analysis->findings;
 
     find_waits(pass, find_imbalance(pass));
     if (analysis->idle_ns >= LEAST_NS &&
@@ -186,8 +185,8 @@ void ut_find_findings(struct ut_pass *pass)
     if (analysis->much_mpi_ns > 0 && analysis->is_paired && !pass->anyone_has_paused &&
         selection.rank == UT_SELECT_ALL && selection.thread == UT_SELECT_ALL)
         find_transfers(pass);
-    if (findings->size > 0)
-        qsort_r(findings->data, UT_ITEM_COUNT(*findings, struct ut_finding),
-                sizeof(struct ut_finding), costliest_first, pass);
-    findings->size = UT_MIN(findings->size, MOST_FINDINGS * sizeof(struct ut_finding));
+    if (analysis->findings.count > 0)
+        qsort_r(analysis->findings.items, analysis->findings.count, sizeof(struct ut_finding),
+                costliest_first, pass);
+    analysis->findings.count = UT_MIN(analysis->findings.count, MOST_FINDINGS);
 }

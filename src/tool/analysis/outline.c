@@ -8,22 +8,16 @@ enum {
     MOST_MESSAGES = 40000,
 };
 
-static struct ut_outline_line *line_at(const struct ut_outline_lines *lines, size_t index)
-{
-    return &UT_ITEMS(lines->lines, struct ut_outline_line)[index];
-}
-
 /* Its number from 1, or 0 if there are too many. */
 static uint32_t add_line(struct ut_outline_lines *lines, uint32_t location, uint32_t metric,
                          size_t most)
 {
-    if (UT_ITEM_COUNT(lines->lines, struct ut_outline_line) == most) {
+    if (lines->lines.count == most) {
         lines->left_out++;
         return 0;
     }
-    *UT_APPEND(&lines->lines, struct ut_outline_line) =
-        (struct ut_outline_line){ location, metric, { 0 } };
-    return (uint32_t)UT_ITEM_COUNT(lines->lines, struct ut_outline_line);
+    *UT_APPEND(&lines->lines) = (struct ut_outline_line){ location, metric, { 0 } };
+    return (uint32_t)lines->lines.count;
 }
 
 /* The start of the first step that sees what begins at `ns`. Each step looks at a random instant in
@@ -42,7 +36,7 @@ static uint64_t step_that_sees(uint32_t location, uint64_t ns, uint64_t step_ns)
 static size_t put_point(struct ut_outline_line *line, size_t count, struct ut_outline_point point,
                         uint64_t step_ns)
 {
-    struct ut_outline_point *points = UT_ITEMS(line->points, struct ut_outline_point);
+    struct ut_outline_point *points = line->points.items;
 
     point.ns = UT_MAX(step_that_sees(line->location, point.ns, step_ns),
                       count > 0 ? points[count - 1].ns : 0);
@@ -57,12 +51,12 @@ static void thin_out(struct ut_outline_lines *lines)
 {
     lines->step_ns *= 2;
     lines->points = 0;
-    UT_EACH(struct ut_outline_line, line, lines->lines) {
+    UT_FOR_EACH(line, lines->lines) {
         size_t count = 0;
 
-        UT_EACH(struct ut_outline_point, point, line->points)
+        UT_FOR_EACH(point, line->points)
             count = put_point(line, count, *point, lines->step_ns);
-        line->points.size = count * sizeof(struct ut_outline_point);
+        line->points.count = count;
         lines->points += count;
     }
 }
@@ -70,15 +64,15 @@ static void thin_out(struct ut_outline_lines *lines)
 static void add_point(struct ut_outline_lines *lines, uint32_t number,
                       struct ut_outline_point point, size_t most)
 {
-    struct ut_outline_line *line = line_at(lines, number - 1);
-    size_t before = UT_ITEM_COUNT(line->points, struct ut_outline_point);
+    struct ut_outline_line *line = &lines->lines.items[number - 1];
+    size_t before = line->points.count;
 
-    if (line->points.capacity - line->points.size < sizeof point)
-        UT_APPEND(&line->points, struct ut_outline_point);
+    if (before == line->points.capacity)
+        UT_APPEND(&line->points);
 
     size_t count = put_point(line, before, point, lines->step_ns);
 
-    line->points.size = count * sizeof point;
+    line->points.count = count;
     lines->points += count - before;
     if (UT_LIKELY(lines->points <= most))
         return;
@@ -88,7 +82,7 @@ static void add_point(struct ut_outline_lines *lines, uint32_t number,
 
 static bool is_selected(const struct ut_outline *outline, uint32_t index)
 {
-    const struct ut_trace_location *location = ut_trace_location(outline->trace, index);
+    const struct ut_trace_location *location = &outline->trace->locations.items[index];
 
     return ut_selects(outline->selection, location->rank, location->thread);
 }
@@ -100,9 +94,9 @@ static void start(struct ut_listener *self, const struct ut_trace *trace)
     ut_outline_free(outline);
     *outline = ut_outline_for(outline->extract, outline->selection);
     outline->trace = trace;
-    outline->lane_numbers = UT_NEW(uint32_t, ut_trace_location_count(trace));
-    for (uint32_t i = 0; i < ut_trace_location_count(trace); i++) {
-        if (is_selected(outline, i) && ut_trace_location(trace, i)->kind != UT_LOCATION_MONITOR)
+    outline->lane_numbers = UT_NEW(uint32_t, trace->locations.count);
+    for (uint32_t i = 0; i < trace->locations.count; i++) {
+        if (is_selected(outline, i) && trace->locations.items[i].kind != UT_LOCATION_MONITOR)
             outline->lane_numbers[i] = add_line(&outline->lanes, i, UT_NONE, MOST_LANES);
     }
 }
@@ -151,7 +145,6 @@ static bool is_kept(const struct ut_outline *outline, const struct ut_message_se
 static void take_message(struct ut_listener *self, const struct ut_message_seen *message)
 {
     struct ut_outline *outline = (struct ut_outline *)self;
-    struct ut_bytes *list = &outline->messages;
 
     if (message->from == UT_NONE || message->to == UT_NONE ||
         !outline->lane_numbers[message->from] || !outline->lane_numbers[message->to] ||
@@ -159,20 +152,20 @@ static void take_message(struct ut_listener *self, const struct ut_message_seen 
         message->sent_ns > outline->extract->to_ns)
         return;
     outline->messages_seen++;
-    if (!is_kept(outline, message) || UT_ITEM_COUNT(*list, struct ut_message_seen) == MOST_MESSAGES)
+    if (!is_kept(outline, message) || outline->messages.count == MOST_MESSAGES)
         return;
-    *UT_APPEND(list, struct ut_message_seen) = *message;
-    if (UT_ITEM_COUNT(*list, struct ut_message_seen) < MOST_MESSAGES)
+    *UT_APPEND(&outline->messages) = *message;
+    if (outline->messages.count < MOST_MESSAGES)
         return;
 
     size_t count = 0;
 
     outline->one_message_in *= 2;
-    UT_EACH(struct ut_message_seen, kept, *list) {
+    UT_FOR_EACH(kept, outline->messages) {
         if (is_kept(outline, kept))
-            UT_ITEMS(*list, struct ut_message_seen)[count++] = *kept;
+            outline->messages.items[count++] = *kept;
     }
-    list->size = count * sizeof *message;
+    outline->messages.count = count;
 }
 
 struct ut_outline ut_outline_for(const struct ut_extract *extract, struct ut_selection selection)
@@ -187,9 +180,9 @@ struct ut_outline ut_outline_for(const struct ut_extract *extract, struct ut_sel
 
 static void free_lines(struct ut_outline_lines *lines)
 {
-    UT_EACH(struct ut_outline_line, line, lines->lines)
-        ut_bytes_free(&line->points);
-    ut_bytes_free(&lines->lines);
+    UT_FOR_EACH(line, lines->lines)
+        UT_VECTOR_FREE(&line->points);
+    UT_VECTOR_FREE(&lines->lines);
 }
 
 void ut_outline_free(struct ut_outline *outline)
@@ -198,5 +191,5 @@ void ut_outline_free(struct ut_outline *outline)
     free_lines(&outline->series);
     free(outline->lane_numbers);
     ut_map_free(&outline->by_metric);
-    ut_bytes_free(&outline->messages);
+    UT_VECTOR_FREE(&outline->messages);
 }

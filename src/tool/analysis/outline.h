@@ -17,11 +17,11 @@ struct ut_outline_point {
 
 struct ut_outline_line {
     uint32_t location, metric; /* the second is UT_NONE for a location's paths */
-    struct ut_bytes points;    /* struct ut_outline_point */
+    struct UT_VECTOR(struct ut_outline_point) points;
 };
 
 struct ut_outline_lines {
-    struct ut_bytes lines;   /* struct ut_outline_line */
+    struct UT_VECTOR(struct ut_outline_line) lines;
     size_t points, left_out; /* the second counts lines */
     uint64_t step_ns;        /* a power of two; 1 while nothing is summarised */
 };
@@ -32,9 +32,9 @@ struct ut_outline {
     struct ut_selection selection;
     const struct ut_trace *trace;
     struct ut_outline_lines lanes, series;
-    uint32_t *lane_numbers;   /* by location, plus 1 */
-    struct ut_map by_metric;  /* location + 1|metric -> series + 1, or 0 if it is left out */
-    struct ut_bytes messages; /* struct ut_message_seen */
+    uint32_t *lane_numbers;  /* by location, plus 1 */
+    struct ut_map by_metric; /* location + 1|metric -> series + 1, or 0 if it is left out */
+    struct UT_VECTOR(struct ut_message_seen) messages;
     uint64_t messages_seen, one_message_in;
     uint64_t end_ns;
 };

@@ -10,11 +10,11 @@
 
 static void push(struct ut_pass *pass, struct ut_lane *lane, uint32_t path, enum ut_trace_role role)
 {
-    if (UT_UNLIKELY(lane->frames.capacity - lane->frames.size < sizeof *lane->top))
-        UT_APPEND(&lane->frames, struct ut_frame_open);
+    if (UT_UNLIKELY(lane->frames.count == lane->frames.capacity))
+        UT_APPEND(&lane->frames);
     else
-        lane->frames.size += sizeof *lane->top;
-    lane->top = (struct ut_frame_open *)(void *)(lane->frames.data + lane->frames.size) - 1;
+        lane->frames.count++;
+    lane->top = &UT_LAST(lane->frames);
     *lane->top = (struct ut_frame_open){ path, lane->origin, pass->now, role, false, NULL };
 }
 
@@ -30,7 +30,7 @@ static uint32_t path_of(struct ut_pass *pass, const struct ut_lane *lane,
 static void enter(struct ut_pass *pass, struct ut_lane *lane, uint32_t path,
                   const struct ut_trace_event *event)
 {
-    const struct ut_trace_region *region = ut_trace_region(pass->trace, event->id);
+    const struct ut_trace_region *region = &pass->trace->regions.items[event->id];
     enum ut_trace_role role = region->role;
 
     if (UT_UNLIKELY(lane->top->role == UT_TRACE_BARRIER))
@@ -81,9 +81,9 @@ static void leave(struct ut_pass *pass, struct ut_lane *lane)
         pass->unrecorded_ns[frame->path] += pass->now - frame->entered;
     if (frame->role >= UT_TRACE_MPI && --lane->mpi_depth == 0)
         leave_mpi(pass, lane, frame);
-    if (UT_UNLIKELY(lane->frames.size == lane->team_frame))
+    if (UT_UNLIKELY(lane->frames.count == lane->team_frame))
         ut_teams_leave(pass, lane);
-    lane->frames.size -= sizeof *lane->top;
+    lane->frames.count--;
     lane->top--;
     if (UT_UNLIKELY(lane->top->role == UT_TRACE_BARRIER)) { /* it has run a task there */
         ut_threads_reach_barrier(pass, lane);
@@ -158,7 +158,7 @@ static void tell(struct ut_pass *pass, const struct ut_lane *lane, struct ut_tra
 {
     struct ut_listener *listener = pass->request->listener;
 
-    if (event.type != UT_TRACE_VALUE || !ut_trace_metric(pass->trace, event.id)->is_total ||
+    if (event.type != UT_TRACE_VALUE || !pass->trace->metrics.items[event.id].is_total ||
         turn_into_rate(pass, ut_lane_index(pass, lane), &event))
         listener->event(listener, ut_lane_index(pass, lane), &event, path);
 }
@@ -217,10 +217,10 @@ static void start_lanes(struct ut_pass *pass, const struct ut_merge *merge)
     struct ut_selection selection = pass->request->selection;
 
     pass->lanes = UT_NEW(struct ut_lane, pass->lane_count);
-    pass->unrecorded_ns = UT_NEW(uint64_t, ut_profile_path_count(pass->request->profile));
+    pass->unrecorded_ns = UT_NEW(uint64_t, pass->request->profile->paths.count);
     pass->ranks = UT_NEW(struct ut_rank_state, ut_trace_rank_count(pass->trace));
     for (uint32_t i = 0; i < pass->lane_count; i++) {
-        const struct ut_trace_location *location = ut_trace_location(pass->trace, i);
+        const struct ut_trace_location *location = &pass->trace->locations.items[i];
 
         pass->lanes[i] = (struct ut_lane){
             .location = location,
@@ -256,8 +256,8 @@ static void go_through(struct ut_pass *pass, struct ut_merge *merge)
 static void free_pass(struct ut_pass *pass)
 {
     for (uint32_t i = 0; i < pass->lane_count; i++) {
-        ut_bytes_free(&pass->lanes[i].frames);
-        ut_bytes_free(&pass->lanes[i].memberships);
+        UT_VECTOR_FREE(&pass->lanes[i].frames);
+        UT_VECTOR_FREE(&pass->lanes[i].memberships);
         free(pass->lanes[i].samples);
     }
     UT_EACH_SLOT(slot, pass->readings)
@@ -277,8 +277,7 @@ static uint64_t run_pass(struct ut_analysis *analysis, const struct ut_analysis_
                          uint64_t length_ns)
 {
     struct ut_pass pass = { analysis, request->trace, request,
-                            .lane_count = ut_trace_location_count(request->trace),
-                            .cut_ns = UINT64_MAX };
+                            .lane_count = request->trace->locations.count, .cut_ns = UINT64_MAX };
     struct ut_merge merge;
 
     *analysis = (struct ut_analysis){ .is_paired = true };
@@ -310,7 +309,7 @@ static uint64_t run_pass(struct ut_analysis *analysis, const struct ut_analysis_
 const char *ut_analyse(struct ut_analysis *analysis, const struct ut_analysis_request *request)
 {
     *analysis = (struct ut_analysis){ 0 };
-    if (!ut_merge_has_descriptors(ut_trace_location_count(request->trace)))
+    if (!ut_merge_has_descriptors(request->trace->locations.count))
         return "it needs a descriptor for each location, which is more than 'ulimit -Hn' allows";
 
     uint64_t true_length_ns = run_pass(analysis, request, 0);
@@ -324,15 +323,15 @@ const char *ut_analyse(struct ut_analysis *analysis, const struct ut_analysis_re
 
 void ut_analysis_free(struct ut_analysis *analysis)
 {
-    UT_EACH(struct ut_wait, wait, analysis->waits) {
-        ut_bytes_free(&wait->ranks);
-        ut_bytes_free(&wait->culprits);
+    UT_FOR_EACH(wait, analysis->waits) {
+        UT_VECTOR_FREE(&wait->ranks);
+        UT_VECTOR_FREE(&wait->culprits);
     }
-    ut_bytes_free(&analysis->waits);
-    ut_bytes_free(&analysis->ranks);
-    ut_bytes_free(&analysis->critical);
-    ut_bytes_free(&analysis->teams);
-    ut_bytes_free(&analysis->traffic);
-    ut_bytes_free(&analysis->findings);
+    UT_VECTOR_FREE(&analysis->waits);
+    UT_VECTOR_FREE(&analysis->ranks);
+    UT_VECTOR_FREE(&analysis->critical);
+    UT_VECTOR_FREE(&analysis->teams);
+    UT_VECTOR_FREE(&analysis->traffic);
+    UT_VECTOR_FREE(&analysis->findings);
     ut_bytes_free(&analysis->warnings);
 }

@@ -21,8 +21,9 @@ struct ut_stay {
     uint64_t charged_until;    /* starts at its enter, or before if polls have led to it */
     uint64_t entered, left;    /* the second is UINT64_MAX while it is open */
     uint32_t poll_path;
-    bool is_of_threads;     /* it is not a call of MPI */
-    struct ut_bytes nested; /* when its callbacks were in calls that may wait; see stays.c */
+    bool is_of_threads; /* it is not a call of MPI */
+    struct UT_VECTOR(struct nested_calls)
+        nested; /* when its callbacks were in calls that may wait; see stays.c */
 };
 
 struct ut_frame_open {
@@ -76,16 +77,16 @@ struct ut_membership {
 
 struct ut_lane {
     const struct ut_trace_location *location;
-    struct ut_bytes frames;    /* struct ut_frame_open; the first is the root's */
-    struct ut_frame_open *top; /* NULL before its first event */
-    uint32_t root, mpi_depth;  /* the first is UT_NONE if the profile lacks it */
+    struct UT_VECTOR(struct ut_frame_open) frames; /* the first is the root's */
+    struct ut_frame_open *top;                     /* NULL before its first event */
+    uint32_t root, mpi_depth; /* the first is UT_NONE if the profile lacks it */
     struct ut_polls polls;
     struct ut_stay *past_polls[UT_KEPT_POLLS]; /* whose message may yet be received; newest first */
     void *collective;                          /* the blocking one that it is in */
     bool is_selected, has_finalized;
     bool has_forked, is_worker;
-    uint32_t next_team;          /* plus 1; or 0 */
-    struct ut_bytes memberships; /* struct ut_membership */
+    uint32_t next_team; /* plus 1; or 0 */
+    struct UT_VECTOR(struct ut_membership) memberships;
     size_t team_frame;           /* that of the innermost, or 0 */
     uint64_t began_ns, ended_ns; /* after MPI_Init and before MPI_Finalize, if it has them */
     uint64_t mpi_ns, mpi_waiting_ns, thread_waiting_ns; /* between those two times */
@@ -162,11 +163,6 @@ static inline struct ut_arrival ut_arrival_of(const struct ut_pass *pass,
                ? ut_arrival_now(pass, lane)
                : (struct ut_arrival){ lane->top->entered, ut_lane_index(pass, lane),
                                       lane->top->origin };
-}
-
-static inline struct ut_wait *ut_wait_at(const struct ut_analysis *analysis, uint32_t index)
-{
-    return &UT_ITEMS(analysis->waits, struct ut_wait)[index];
 }
 
 static inline bool ut_wait_is_of_team(const struct ut_profile *profile, const struct ut_wait *wait)

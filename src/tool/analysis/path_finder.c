@@ -25,7 +25,7 @@ static uint64_t hash_of_region(const char *name, const char *file, uint32_t line
 
 static uint64_t region_on(const struct ut_profile *profile, const struct ut_path *path)
 {
-    const struct ut_region *region = ut_profile_region(profile, path->region);
+    const struct ut_region *region = &profile->regions.items[path->region];
 
     return hash_of_region(region->name, region->file, region->line);
 }
@@ -41,22 +41,22 @@ static void offer(struct ut_path_finder *finder, uint64_t key, uint32_t path)
     struct ut_map_slot *slot = ut_map_slot(&finder->candidates, key);
 
     if (slot->number == 0 ||
-        ut_profile_path(finder->profile, path)->sums.inclusive_ns >
-            ut_profile_path(finder->profile, (uint32_t)slot->number - 1)->sums.inclusive_ns)
+        finder->profile->paths.items[path].sums.inclusive_ns >
+            finder->profile->paths.items[(uint32_t)slot->number - 1].sums.inclusive_ns)
         slot->number = path + UINT64_C(1);
 }
 
 void ut_path_finder_start(struct ut_path_finder *finder, const struct ut_trace *trace,
                           const struct ut_profile *profile)
 {
-    uint32_t count = ut_profile_path_count(profile);
+    uint32_t count = profile->paths.count;
     struct ut_bytes text = { 0 };
 
     *finder = (struct ut_path_finder){ trace, profile, .timed = UT_NEW(uint32_t, count),
                                        .traced = UT_NEW(uint32_t, count) };
     for (uint32_t i = 0; i < count; i++) {
-        const struct ut_path *path = ut_profile_path(profile, i);
-        uint32_t kind = UT_CLASS_PARADIGM(ut_profile_region(profile, path->region)->region_class);
+        const struct ut_path *path = &profile->paths.items[i];
+        uint32_t kind = UT_CLASS_PARADIGM(profile->regions.items[path->region].region_class);
 
         finder->timed[i] = finder->traced[i] = i;
         if (path->parent == UT_NO_PARENT)
@@ -96,11 +96,11 @@ static int by_rank_and_thread(const void *wanted, const void *item)
 uint32_t ut_path_finder_root(const struct ut_path_finder *finder,
                              const struct ut_trace_location *location)
 {
-    const struct ut_bytes *list = &finder->profile->locations;
     const struct ut_location *found =
-        list->size == 0 ? NULL
-                        : bsearch(location, list->data, UT_ITEM_COUNT(*list, struct ut_location),
-                                  sizeof *found, by_rank_and_thread);
+        finder->profile->locations.count == 0
+            ? NULL
+            : bsearch(location, finder->profile->locations.items, finder->profile->locations.count,
+                      sizeof *found, by_rank_and_thread);
 
     return found ? found->root : UT_NONE;
 }
@@ -108,9 +108,8 @@ uint32_t ut_path_finder_root(const struct ut_path_finder *finder,
 static bool lies_under(const struct ut_path_finder *finder, uint32_t path, uint32_t parent,
                        uint64_t region)
 {
-    const struct ut_path *named = path < ut_profile_path_count(finder->profile)
-                                      ? ut_profile_path(finder->profile, path)
-                                      : NULL;
+    const struct ut_path *named =
+        path < finder->profile->paths.count ? &finder->profile->paths.items[path] : NULL;
 
     /* A worker's parallel region hangs under the path that has forked it. */
     return named && region_on(finder->profile, named) == region && named->parent != UT_NO_PARENT &&
@@ -121,11 +120,11 @@ static bool lies_under(const struct ut_path_finder *finder, uint32_t path, uint3
 /* A task that interrupts another hangs beside it. UT_NONE if the path is in no task. */
 static uint32_t above_task(const struct ut_profile *profile, uint32_t path)
 {
-    for (; path != UT_NO_PARENT; path = ut_profile_path(profile, path)->parent) {
+    for (; path != UT_NO_PARENT; path = profile->paths.items[path].parent) {
         uint32_t role = UT_CLASS_ROLE(ut_profile_class_of(profile, path));
 
         if (role == UT_ROLE_TASK || role == UT_ROLE_PARALLEL)
-            return role == UT_ROLE_TASK ? ut_profile_path(profile, path)->parent : UT_NONE;
+            return role == UT_ROLE_TASK ? profile->paths.items[path].parent : UT_NONE;
     }
     return UT_NONE;
 }
@@ -144,7 +143,7 @@ static const struct ut_map_slot *find_candidate(const struct ut_path_finder *fin
 static UT_NOINLINE uint32_t search(const struct ut_path_finder *finder, uint32_t parent,
                                    const struct ut_trace_event *enter)
 {
-    const struct ut_trace_region *entered = ut_trace_region(finder->trace, enter->id);
+    const struct ut_trace_region *entered = &finder->trace->regions.items[enter->id];
     uint64_t region = hash_of_region(entered->name, entered->file, entered->line);
 
     /* A profile that was made from the archive has no run's id, and other numbers for its paths. */
@@ -152,9 +151,7 @@ static UT_NOINLINE uint32_t search(const struct ut_path_finder *finder, uint32_t
         return enter->stack;
 
     const struct ut_trace_source *source =
-        enter->source == UT_NONE
-            ? NULL
-            : &UT_ITEMS(finder->trace->sources, struct ut_trace_source)[enter->source];
+        enter->source == UT_NONE ? NULL : &finder->trace->sources.items[enter->source];
     uint64_t site = source ? hash_of_place(source->file, source->line) : 0;
     const struct ut_map_slot *slot = find_candidate(finder, parent, region, site);
     uint32_t above = !slot && UT_CLASS_ROLE(entered->region_class) == UT_ROLE_TASK

@@ -94,8 +94,8 @@ void ut_samples_find_critical_path(struct ut_pass *pass)
         at = lane->samples[i].origin;
     }
     UT_EACH_SLOT(slot, by_path)
-        *UT_APPEND(&analysis->critical, struct ut_path_time) =
+        *UT_APPEND(&analysis->critical) =
             (struct ut_path_time){ (uint32_t)slot->key - 1, slot->number };
-    UT_SORT(analysis->critical, struct ut_path_time, longest_first);
+    UT_VECTOR_SORT(&analysis->critical, longest_first);
     ut_map_free(&by_path);
 }

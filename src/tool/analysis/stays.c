@@ -12,7 +12,7 @@ static struct ut_frame_open *enclosing_mpi_call(const struct ut_lane *lane,
 {
     if (UT_LIKELY(lane->mpi_depth <= (frame->role >= UT_TRACE_MPI)))
         return NULL;
-    while (frame > UT_ITEMS(lane->frames, struct ut_frame_open)) {
+    while (frame > lane->frames.items) {
         if ((--frame)->role >= UT_TRACE_MPI)
             return frame;
     }
@@ -73,8 +73,8 @@ void ut_stay_drop(struct ut_stay *stay)
 {
     if (!stay || --stay->holders > 0)
         return;
-    if (UT_UNLIKELY(stay->nested.size > 0))
-        ut_bytes_free(&stay->nested);
+    if (UT_UNLIKELY(stay->nested.count > 0))
+        UT_VECTOR_FREE(&stay->nested);
     free(stay);
 }
 
@@ -84,9 +84,9 @@ static uint32_t wait_for(struct ut_pass *pass, const struct ut_stay *stay, uint3
         ut_map_slot(&pass->wait_numbers, UT_PAIR(2 * stay->kind + stay->is_of_threads + 1, path));
 
     if (slot->number == 0) {
-        *UT_APPEND(&pass->analysis->waits, struct ut_wait) =
+        *UT_APPEND(&pass->analysis->waits) =
             (struct ut_wait){ stay->kind, .path = path, .is_of_threads = stay->is_of_threads };
-        slot->number = UT_ITEM_COUNT(pass->analysis->waits, struct ut_wait);
+        slot->number = pass->analysis->waits.count;
     }
     return (uint32_t)slot->number - 1;
 }
@@ -121,8 +121,8 @@ static void charge_path(struct ut_pass *pass, const struct ut_stay *stay, uint32
     add_to_lane(lane, stay, to - from);
     if (!lane->is_selected)
         return;
-    ut_wait_at(pass->analysis, index)->ns += to - from;
-    ut_wait_at(pass->analysis, index)->count++;
+    pass->analysis->waits.items[index].ns += to - from;
+    pass->analysis->waits.items[index].count++;
     ut_map_slot(&pass->waiters, UT_PAIR(index + 1, lane->location->rank))->number += to - from;
     ut_map_slot(&pass->peers, UT_PAIR(index + 1, stay->awaited.lane))->number += to - from;
 }
@@ -139,7 +139,7 @@ static void charge(struct ut_pass *pass, struct ut_stay *stay)
 
     charge_path(pass, stay, stay->poll_path, from, polled_until);
     from = UT_MAX(from, polled_until);
-    UT_EACH(const struct nested_calls, nested, stay->nested) {
+    UT_FOR_EACH(nested, stay->nested) {
         charge_path(pass, stay, stay->path, from, UT_MIN(to, nested->entered));
         from = UT_MAX(from, nested->left);
     }
@@ -187,15 +187,13 @@ static void exclude_from_enclosing(struct ut_pass *pass, struct ut_lane *lane)
     if (!outer)
         return;
 
-    size_t count = UT_ITEM_COUNT(outer->nested, struct nested_calls);
-    struct nested_calls *last =
-        count ? &UT_ITEMS(outer->nested, struct nested_calls)[count - 1] : NULL;
+    size_t count = outer->nested.count;
+    struct nested_calls *last = count ? &outer->nested.items[count - 1] : NULL;
 
     if (last && lane->top->entered <= last->left + UT_POLL_GAP_NS)
         *last = (struct nested_calls){ UT_MIN(last->entered, lane->top->entered), pass->now };
     else
-        *UT_APPEND(&outer->nested, struct nested_calls) =
-            (struct nested_calls){ lane->top->entered, pass->now };
+        *UT_APPEND(&outer->nested) = (struct nested_calls){ lane->top->entered, pass->now };
 }
 
 void ut_stay_leave(struct ut_pass *pass, struct ut_stay *stay)

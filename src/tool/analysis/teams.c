@@ -39,9 +39,9 @@ uint32_t ut_teams_parent_path(struct ut_pass *pass, const struct ut_lane *lane)
 
 static struct ut_membership *innermost(const struct ut_lane *lane)
 {
-    size_t count = UT_ITEM_COUNT(lane->memberships, struct ut_membership);
+    size_t count = lane->memberships.count;
 
-    return count > 0 ? &UT_ITEMS(lane->memberships, struct ut_membership)[count - 1] : NULL;
+    return count > 0 ? &lane->memberships.items[count - 1] : NULL;
 }
 
 struct ut_team_state *ut_team_of(const struct ut_pass *pass, const struct ut_lane *lane)
@@ -74,8 +74,8 @@ void ut_teams_enter(struct ut_pass *pass, struct ut_lane *lane)
     }
     if (!innermost(lane) && ++rank->members > rank->most_members)
         rank->most_members = rank->members;
-    *UT_APPEND(&lane->memberships, struct ut_membership) =
-        (struct ut_membership){ lane->team_frame = lane->frames.size, team, lane->has_forked };
+    *UT_APPEND(&lane->memberships) =
+        (struct ut_membership){ lane->team_frame = lane->frames.count, team, lane->has_forked };
     lane->has_forked = false;
     lane->next_team = 0;
 }
@@ -83,13 +83,12 @@ void ut_teams_enter(struct ut_pass *pass, struct ut_lane *lane)
 static struct ut_team_times *times_of(struct ut_pass *pass, uint32_t path)
 {
     struct ut_map_slot *slot = ut_map_slot(&pass->team_numbers, path + UINT64_C(1));
-    struct ut_bytes *teams = &pass->analysis->teams;
 
     if (slot->number == 0) {
-        UT_APPEND(teams, struct ut_team_times)->path = path;
-        slot->number = UT_ITEM_COUNT(*teams, struct ut_team_times);
+        UT_APPEND(&pass->analysis->teams)->path = path;
+        slot->number = pass->analysis->teams.count;
     }
-    return &UT_ITEMS(*teams, struct ut_team_times)[slot->number - 1];
+    return &pass->analysis->teams.items[slot->number - 1];
 }
 
 void ut_teams_leave(struct ut_pass *pass, struct ut_lane *lane)
@@ -104,7 +103,7 @@ void ut_teams_leave(struct ut_pass *pass, struct ut_lane *lane)
         times->members++;
         times->ns += ns;
     }
-    lane->memberships.size -= sizeof(struct ut_membership);
+    lane->memberships.count--;
     lane->team_frame = innermost(lane) ? innermost(lane)->frame : 0;
     if (innermost(lane))
         return;
@@ -116,10 +115,10 @@ void ut_teams_leave(struct ut_pass *pass, struct ut_lane *lane)
 /* By path: the innermost parallel region around it, or UT_NONE. */
 static uint32_t *find_regions(const struct ut_profile *profile)
 {
-    uint32_t *regions = UT_NEW(uint32_t, ut_profile_path_count(profile));
+    uint32_t *regions = UT_NEW(uint32_t, profile->paths.count);
 
-    for (uint32_t i = 0; i < ut_profile_path_count(profile); i++) {
-        uint32_t parent = ut_profile_path(profile, i)->parent;
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        uint32_t parent = profile->paths.items[i].parent;
 
         regions[i] = UT_CLASS_ROLE(ut_profile_class_of(profile, i)) == UT_ROLE_PARALLEL ? i
                      : parent == UT_NO_PARENT                                           ? UT_NONE
@@ -152,7 +151,7 @@ static void add_idle(struct ut_pass *pass, const struct ut_lane *main, const uin
 
 static void find_idle(struct ut_pass *pass, const uint32_t *regions)
 {
-    uint32_t paths = ut_profile_path_count(pass->request->profile);
+    uint32_t paths = pass->request->profile->paths.count;
     uint64_t *votes = UT_NEW(uint64_t, paths), most = 0;
 
     for (const struct ut_lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
@@ -187,12 +186,12 @@ void ut_find_team_times(struct ut_pass *pass)
 
     uint32_t *regions = find_regions(profile);
 
-    UT_EACH(const struct ut_wait, wait, pass->analysis->waits) {
+    UT_FOR_EACH(wait, pass->analysis->waits) {
         if (ut_wait_is_of_team(profile, wait) && regions[wait->path] != UT_NONE)
             times_of(pass, regions[wait->path])->imbalance_ns += wait->ns;
     }
     find_idle(pass, regions);
-    UT_SORT(pass->analysis->teams, struct ut_team_times, longest_first);
+    UT_VECTOR_SORT(&pass->analysis->teams, longest_first);
     UT_EACH_SLOT(slot, pass->teams)
         free(slot->pointer);
     ut_map_free(&pass->teams);

@@ -69,7 +69,7 @@ static void take(struct ut_pass *pass, struct ut_lane *lane, uint64_t key)
 
     struct handover *handover = slot->pointer;
 
-    if (handover->given.ns >= lane->top->entered || lane->frames.size == sizeof *lane->top)
+    if (handover->given.ns >= lane->top->entered || lane->frames.count == 1)
         ut_samples_follow(pass, lane, handover->given);
     free(handover);
     ut_map_remove(&pass->handovers, slot);

@@ -14,12 +14,11 @@ void ut_traffic_add(struct ut_pass *pass, const struct ut_lane *lane,
     int size_class = send->sent ? 64 - __builtin_clzll(send->sent) : 0;
 
     if (slot->number == 0) {
-        *UT_APPEND(&analysis->traffic, struct ut_traffic) =
-            (struct ut_traffic){ from, send->peer, 0, 0 };
-        slot->number = UT_ITEM_COUNT(analysis->traffic, struct ut_traffic);
+        *UT_APPEND(&analysis->traffic) = (struct ut_traffic){ from, send->peer, 0, 0 };
+        slot->number = analysis->traffic.count;
     }
 
-    struct ut_traffic *pair = &UT_ITEMS(analysis->traffic, struct ut_traffic)[slot->number - 1];
+    struct ut_traffic *pair = &analysis->traffic.items[slot->number - 1];
 
     pair->messages++;
     pair->bytes += send->sent;
@@ -36,6 +35,6 @@ static int by_ranks(const void *one, const void *other)
 
 void ut_traffic_end(struct ut_pass *pass)
 {
-    UT_SORT(pass->analysis->traffic, struct ut_traffic, by_ranks);
+    UT_VECTOR_SORT(&pass->analysis->traffic, by_ranks);
     ut_map_free(&pass->pairs);
 }

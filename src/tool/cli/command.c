@@ -24,21 +24,21 @@ const struct ut_command *ut_command_named(const char *name)
     return NULL;
 }
 
-void ut_command_list_flags(const struct ut_command *command, struct ut_bytes *flags)
+void ut_command_list_flags(const struct ut_command *command, struct ut_flags *flags)
 {
     for (const struct ut_flag *flag = command->flags; flag && flag->name; flag++)
-        *UT_APPEND(flags, struct ut_flag) = *flag;
+        *UT_APPEND(flags) = *flag;
     for (int i = 0; command->takes_settings && i < UT_SETTING_COUNT; i++) {
         const struct ut_setting *setting = &ut_setting_table[i];
 
-        *UT_APPEND(flags, struct ut_flag) = (struct ut_flag){
+        *UT_APPEND(flags) = (struct ut_flag){
             setting->flag,        setting->letter ? setting->letter : UT_FIRST_KEY + i,
             setting->placeholder, setting->help,
             setting->choices,     setting->type == UT_SETTING_SWITCH,
             setting->variable,    setting->standard
         };
     }
-    *UT_APPEND(flags, struct ut_flag) = (struct ut_flag){ "help", 'h', .help = "Show this help." };
+    *UT_APPEND(flags) = (struct ut_flag){ "help", 'h', .help = "Show this help." };
 }
 
 static int refuse(char **argv, int key)
@@ -62,24 +62,25 @@ static int help(const struct ut_command *command)
 int ut_command_read_flags(const struct ut_command *command, int argc, char **argv,
                           bool (*apply)(void *context, int key), void *context)
 {
-    struct ut_bytes flags = { 0 }, options = { 0 }, letters = { 0 };
+    struct ut_flags flags = { 0 };
+    struct UT_VECTOR(struct option) options = { 0 };
+    struct ut_bytes letters = { 0 };
     int status = UT_GO_ON, key;
 
     ut_command_list_flags(command, &flags);
     ut_bytes_printf(&letters, command->takes_settings ? "+:" : ":");
-    UT_EACH(struct ut_flag, flag, flags) {
+    UT_FOR_EACH(flag, flags) {
         int takes = !flag->value        ? no_argument
                     : flag->is_optional ? optional_argument
                                         : required_argument;
 
-        *UT_APPEND(&options, struct option) = (struct option){ flag->name, takes, NULL, flag->key };
+        *UT_APPEND(&options) = (struct option){ flag->name, takes, NULL, flag->key };
         if (flag->key < UT_FIRST_KEY)
             ut_bytes_printf(&letters, "%c%s", flag->key, flag->value ? ":" : "");
     }
-    UT_APPEND(&options, struct option);
+    UT_APPEND(&options);
     while (status == UT_GO_ON &&
-           (key = getopt_long(argc, argv, ut_bytes_text(&letters), UT_ITEMS(options, struct option),
-                              NULL)) != -1) {
+           (key = getopt_long(argc, argv, ut_bytes_text(&letters), options.items, NULL)) != -1) {
         if (key == 'h')
             status = help(command);
         else if (key == '?' || key == ':')
@@ -87,8 +88,8 @@ int ut_command_read_flags(const struct ut_command *command, int argc, char **arg
         else if (!apply(context, key))
             status = UT_EXIT_USAGE;
     }
-    ut_bytes_free(&flags);
-    ut_bytes_free(&options);
+    UT_VECTOR_FREE(&flags);
+    UT_VECTOR_FREE(&options);
     ut_bytes_free(&letters);
     return status;
 }

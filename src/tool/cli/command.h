@@ -23,6 +23,8 @@ struct ut_flag {
     const char *variable, *standard; /* of a setting */
 };
 
+struct ut_flags UT_VECTOR(struct ut_flag);
+
 /* What a command's first word may be. */
 struct ut_word {
     const char *name, *help;
@@ -54,8 +56,8 @@ extern const struct ut_command *const ut_commands[];
 /* Says so if there is none. */
 const struct ut_command *ut_command_named(const char *name);
 
-/* Appends struct ut_flag. */
-void ut_command_list_flags(const struct ut_command *command, struct ut_bytes *flags);
+/* Appends its own flags, those of the settings, and --help. */
+void ut_command_list_flags(const struct ut_command *command, struct ut_flags *flags);
 
 /* Calls `apply` for each flag, with its value in optarg, and leaves optind at the operands. Gives
  * UT_GO_ON, or the exit status after --help or a mistake. `apply` says why it returns false. */

@@ -53,7 +53,7 @@ static bool is_within(const struct ut_comparison *comparison, double percent)
     const struct ut_change *worst = NULL;
     struct ut_bytes text = { 0 };
 
-    UT_EACH(const struct ut_change, change, comparison->changes) {
+    UT_FOR_EACH(change, comparison->changes) {
         if (ut_change_exceeds(comparison, change, percent / 100) &&
             (!worst || ut_change_growth_ns(change) > ut_change_growth_ns(worst)))
             worst = change;
@@ -105,7 +105,7 @@ static bool compare(const struct request *request, const struct ut_results *runs
     }
     if (is_done && request->most_percent >= 0)
         is_done = are_whole(&comparison, names) && is_within(&comparison, request->most_percent);
-    ut_bytes_free(&comparison.changes);
+    UT_VECTOR_FREE(&comparison.changes);
     return is_done;
 }
 

@@ -105,7 +105,7 @@ static void warn_of_throttling(const struct ut_profile *profile)
 {
     uint32_t count = 0;
 
-    UT_EACH(const struct ut_path, path, profile->paths)
+    UT_FOR_EACH(path, profile->paths)
         count += path->sums.throttled;
     if (count > 0)
         ut_say("warning: the trace lacks calls that the report counts, on %" PRIu32
@@ -157,7 +157,7 @@ static int run(int argc, char **argv)
 
     if (status == UT_GO_ON)
         status = read_operands(&request, argc, argv) ? export(&request) : UT_EXIT_USAGE;
-    ut_bytes_free(&request.extract.ranks);
+    UT_VECTOR_FREE(&request.extract.ranks);
     return status;
 }
 

@@ -53,7 +53,7 @@ void ut_flag_describe(const struct ut_flag *flag, struct ut_bytes *text)
 
 void ut_help_write_text(const struct ut_command *command, FILE *stream)
 {
-    struct ut_bytes flags = { 0 };
+    struct ut_flags flags = { 0 };
 
     if (!command) {
         put_overview(stream);
@@ -64,9 +64,9 @@ void ut_help_write_text(const struct ut_command *command, FILE *stream)
     for (const struct ut_word *word = command->words; word && word->name; word++)
         fprintf(stream, "  %-8s %s\n%s", word->name, word->help, word[1].name ? "" : "\n");
     ut_command_list_flags(command, &flags);
-    UT_EACH(struct ut_flag, flag, flags)
+    UT_FOR_EACH(flag, flags)
         put_flag(flag, stream);
-    ut_bytes_free(&flags);
+    UT_VECTOR_FREE(&flags);
 }
 
 static const struct ut_flag flags[] = {

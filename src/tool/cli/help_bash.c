@@ -14,14 +14,14 @@ static void put_choices(const struct ut_command *command, const struct ut_flag *
 
 static void put_cases(const struct ut_command *command, FILE *stream)
 {
-    struct ut_bytes flags = { 0 };
+    struct ut_flags flags = { 0 };
 
     ut_command_list_flags(command, &flags);
     fprintf(stream, "    \"%s -\") words=\"", command->name);
-    UT_EACH(struct ut_flag, flag, flags)
+    UT_FOR_EACH(flag, flags)
         fprintf(stream, " --%s", flag->name);
     fputs("\" ;;\n", stream);
-    UT_EACH(struct ut_flag, flag, flags) {
+    UT_FOR_EACH(flag, flags) {
         if (flag->choices)
             put_choices(command, flag, stream);
     }
@@ -31,7 +31,7 @@ static void put_cases(const struct ut_command *command, FILE *stream)
             fprintf(stream, " %s", word->name);
         fputs("\" ;;\n", stream);
     }
-    ut_bytes_free(&flags);
+    UT_VECTOR_FREE(&flags);
 }
 
 void ut_help_write_bash(FILE *stream)

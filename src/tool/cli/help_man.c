@@ -36,17 +36,18 @@ static void put_item(FILE *stream, const char *term, const char *text)
 
 static void put_flags(const struct ut_command *command, FILE *stream)
 {
-    struct ut_bytes flags = { 0 }, term = { 0 }, text = { 0 };
+    struct ut_flags flags = { 0 };
+    struct ut_bytes term = { 0 }, text = { 0 };
 
     fputs(".SH OPTIONS\n", stream);
     ut_command_list_flags(command, &flags);
-    UT_EACH(struct ut_flag, flag, flags) {
+    UT_FOR_EACH(flag, flags) {
         term.size = text.size = 0;
         ut_flag_spell(flag, &term);
         ut_flag_describe(flag, &text);
         put_item(stream, ut_bytes_text(&term), ut_bytes_text(&text));
     }
-    ut_bytes_free(&flags);
+    UT_VECTOR_FREE(&flags);
     ut_bytes_free(&term);
     ut_bytes_free(&text);
 }

@@ -59,17 +59,15 @@ static void name_unborn(const struct ut_remains *remains, char *name, size_t siz
     bool is_named = false;
 
     ut_directory_name(name, size, "job", start_ns, NULL);
-    for (size_t i = 0; !is_named && i < UT_ITEM_COUNT(remains->strays, struct ut_stray); i++) {
+    for (size_t i = 0; !is_named && i < remains->strays.count; i++) {
         struct ut_salvage salvage;
 
-        ut_salvage_open(&salvage, remains, UT_ITEMS(remains->strays, struct ut_stray)[i].rank,
-                        false);
+        ut_salvage_open(&salvage, remains, remains->strays.items[i].rank, false);
         if ((is_named = salvage.is_usable && !salvage.is_missing)) {
-            uint32_t root = ut_spool_node(ut_spool_location(&salvage.spool, 0), 0)->region;
+            uint32_t root = salvage.spool.locations.items[0].nodes.items[0]->region;
 
-            ut_directory_name(name, size,
-                              basename(ut_spool_definition(&salvage.spool, root)->bytes), start_ns,
-                              NULL);
+            ut_directory_name(name, size, basename(salvage.spool.definitions.items[root].bytes),
+                              start_ns, NULL);
         }
         ut_salvage_close(&salvage);
     }

@@ -135,21 +135,16 @@ static bool preload(char library[PATH_MAX])
     return true;
 }
 
-static void put_word(struct ut_bytes *words, const char *word)
-{
-    ut_bytes_put(words, &word, sizeof word);
-}
-
-static void put_export(struct ut_bytes *words, const char *variable)
+static void put_export(struct ut_strings *words, const char *variable)
 {
     if (getenv(variable)) {
-        put_word(words, "-x");
-        put_word(words, variable);
+        UT_PUSH(words, "-x");
+        UT_PUSH(words, variable);
     }
 }
 
 /* Open MPI passes only named variables to other hosts, and wants the names for each program. */
-static void put_exports(struct ut_bytes *words)
+static void put_exports(struct ut_strings *words)
 {
     put_export(words, "LD_PRELOAD");
     put_export(words, "LD_LIBRARY_PATH");
@@ -160,7 +155,7 @@ static void put_exports(struct ut_bytes *words)
 
 static int become(char **argv)
 {
-    struct ut_bytes words = { 0 };
+    struct ut_strings words = { 0 };
     char path[PATH_MAX];
     bool found = ut_program_find(argv[0], path);
     /* mpirun refuses -x beside a list of variables of the user's own. */
@@ -170,18 +165,18 @@ static int become(char **argv)
     if (found && ut_program_is_static(path))
         ut_say("warning: %s is linked statically, so it cannot be recorded", argv[0]);
     for (char **word = argv; *word; word++) {
-        put_word(&words, *word);
+        UT_PUSH(&words, *word);
         if (exports && word[1] && (word == argv || strcmp(*word, ":") == 0))
             put_exports(&words);
     }
-    put_word(&words, NULL);
+    UT_PUSH(&words, NULL);
     if (!words.failed)
-        execvp(argv[0], UT_ITEMS(words, char *));
+        execvp(argv[0], (char **)words.items);
     ut_say("cannot run %s: %s%s", argv[0], strerror(errno),
            errno == ENOENT && access(argv[0], X_OK) == 0 && !strchr(argv[0], '/')
                ? "; for the one in this directory, put ./ before its name"
                : "");
-    ut_bytes_free(&words);
+    UT_VECTOR_FREE(&words);
     return UT_EXIT_FAILED;
 }
 

@@ -52,7 +52,7 @@ bool ut_flag_ranks(const char *text, struct ut_extract *extract)
         range.last = range.first;
         if (*at == '-' && (at++, !take_rank(&at, &range.last) || range.last < range.first))
             break;
-        *UT_APPEND(&extract->ranks, struct ut_rank_range) = range;
+        *UT_APPEND(&extract->ranks) = range;
         if (!*at)
             return true;
     }

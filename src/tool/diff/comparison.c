@@ -22,7 +22,7 @@ static uint64_t hash_of(const char *text)
 static uint64_t key_of(const struct ut_profile *profile, const struct ut_path *path,
                        uint32_t parent)
 {
-    const struct ut_region *region = ut_profile_region(profile, path->region);
+    const struct ut_region *region = &profile->regions.items[path->region];
     const struct ut_site *site = ut_profile_site(profile, path->site);
     bool has_function = site && strcmp(site->function, site->place) != 0;
 
@@ -32,24 +32,20 @@ static uint64_t key_of(const struct ut_profile *profile, const struct ut_path *p
                      has_function ? hash_of(site->function) : 0);
 }
 
-static struct ut_change *change_at(const struct ut_comparison *comparison, uint32_t index)
-{
-    return &UT_ITEMS(comparison->changes, struct ut_change)[index];
-}
-
 static uint32_t change_for(struct ut_comparison *comparison, struct ut_map *by_key, uint64_t key,
                            uint32_t parent)
 {
     struct ut_map_slot *slot = ut_map_slot(by_key, key);
 
     if (slot->number == 0) {
-        bool is_main =
-            parent == UT_NO_PARENT ? key == 1 : change_at(comparison, parent)->is_of_main_threads;
+        bool is_main = parent == UT_NO_PARENT
+                           ? key == 1
+                           : comparison->changes.items[parent].is_of_main_threads;
 
-        *UT_APPEND(&comparison->changes, struct ut_change) = (struct ut_change){
+        *UT_APPEND(&comparison->changes) = (struct ut_change){
             parent, { { .path = UT_NO_PARENT }, { .path = UT_NO_PARENT } }, is_main
         };
-        slot->number = UT_ITEM_COUNT(comparison->changes, struct ut_change);
+        slot->number = comparison->changes.count;
     }
     return (uint32_t)slot->number - 1;
 }
@@ -57,10 +53,10 @@ static uint32_t change_for(struct ut_comparison *comparison, struct ut_map *by_k
 /* In MPI_Finalize, what a rank takes longer than the quickest is waiting for the others. */
 static uint64_t compared_ns(const struct ut_profile *profile, const struct ut_path *path)
 {
-    if (!ut_region_ends_mpi(ut_profile_region(profile, path->region)))
+    if (!ut_region_ends_mpi(&profile->regions.items[path->region]))
         return path->sums.exclusive_ns;
 
-    uint64_t least_ns = UT_ITEMS(profile->region_sums, struct ut_sums)[path->region].min_ns;
+    uint64_t least_ns = profile->region_sums.items[path->region].min_ns;
 
     return (uint64_t)fmax(
         fmin((double)path->sums.exclusive_ns - (double)least_ns * (double)path->sums.visits,
@@ -71,21 +67,21 @@ static uint64_t compared_ns(const struct ut_profile *profile, const struct ut_pa
 static void add_side(struct ut_comparison *comparison, struct ut_map *by_key, enum ut_side side)
 {
     const struct ut_profile *profile = comparison->profiles[side];
-    uint32_t *changes = UT_NEW(uint32_t, ut_profile_path_count(profile));
+    uint32_t *changes = UT_NEW(uint32_t, profile->paths.count);
     double ranks = UT_MAX(profile->selected_ranks, 1);
 
-    for (uint32_t i = 0; i < ut_profile_path_count(profile); i++) {
-        const struct ut_path *path = ut_profile_path(profile, i);
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_path *path = &profile->paths.items[i];
         uint32_t parent = path->parent == UT_NO_PARENT ? UT_NO_PARENT : changes[path->parent];
 
         changes[i] = UT_NO_PARENT;
         if (ut_sums_are_empty(&path->sums) ||
             (path->parent != UT_NO_PARENT && parent == UT_NO_PARENT) ||
-            ut_region_starts_mpi(ut_profile_region(profile, path->region)))
+            ut_region_starts_mpi(&profile->regions.items[path->region]))
             continue;
         changes[i] = change_for(comparison, by_key, key_of(profile, path, parent), parent);
 
-        struct ut_change *change = change_at(comparison, changes[i]);
+        struct ut_change *change = &comparison->changes.items[changes[i]];
 
         change->of[side].path = UT_MIN(change->of[side].path, i);
         change->of[side].visits += (double)path->sums.visits / ranks;
@@ -101,14 +97,14 @@ void ut_compare(struct ut_comparison *comparison)
     add_side(comparison, &by_key, UT_BEFORE);
     add_side(comparison, &by_key, UT_AFTER);
     ut_map_free(&by_key);
-    for (size_t i = UT_ITEM_COUNT(comparison->changes, struct ut_change); i-- > 0;) {
-        struct ut_change *change = change_at(comparison, (uint32_t)i);
+    for (size_t i = comparison->changes.count; i-- > 0;) {
+        struct ut_change *change = &comparison->changes.items[(uint32_t)i];
 
         for (int side = 0; side < UT_SIDES; side++) {
             double ns = change->of[side].inclusive_ns += change->of[side].exclusive_ns;
 
             if (change->parent != UT_NO_PARENT)
-                change_at(comparison, change->parent)->of[side].inclusive_ns += ns;
+                comparison->changes.items[change->parent].of[side].inclusive_ns += ns;
             else if (change->is_of_main_threads)
                 comparison->whole_ns[side] = ns;
         }

@@ -21,7 +21,7 @@ struct ut_change {
 
 struct ut_comparison {
     const struct ut_profile *profiles[UT_SIDES];
-    struct ut_bytes changes;   /* struct ut_change */
+    struct UT_VECTOR(struct ut_change) changes;
     double whole_ns[UT_SIDES]; /* of a main thread */
 };
 

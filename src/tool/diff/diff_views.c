@@ -79,23 +79,23 @@ static void put_list(struct sheet *sheet, const char *title, double sign)
 {
     const double *whole_ns = sheet->comparison->whole_ns;
     double least = sheet->shows_all ? 0 : WORTH_SHOWING * fmax(whole_ns[0], whole_ns[1]);
-    struct ut_bytes list = { 0 };
+    struct UT_VECTOR(struct ut_change *) list = { 0 };
 
-    UT_EACH(struct ut_change, change, sheet->comparison->changes) {
+    UT_FOR_EACH(change, sheet->comparison->changes) {
         if (sign * ut_change_growth_ns(change) > least)
-            *UT_APPEND(&list, struct ut_change *) = change;
+            *UT_APPEND(&list) = change;
     }
-    UT_SORT(list, struct ut_change *, largest_first);
+    UT_VECTOR_SORT(&list, largest_first);
 
-    size_t count = UT_ITEM_COUNT(list, struct ut_change *);
+    size_t count = list.count;
     size_t shown = sheet->shows_all ? count : UT_MIN(count, MOST_LINES);
 
     fprintf(sheet->stream, "\n%s, in exclusive time per rank:%s\n", title, count ? "" : " nothing");
     for (size_t i = 0; i < shown; i++)
-        put_line(sheet, UT_ITEMS(list, struct ut_change *)[i]);
+        put_line(sheet, list.items[i]);
     if (shown < count)
         fprintf(sheet->stream, "  and %zu more; --all shows them\n", count - shown);
-    ut_bytes_free(&list);
+    UT_VECTOR_FREE(&list);
 }
 
 static void put_shortfall(struct sheet *sheet, enum ut_side side, const char *which)
@@ -157,15 +157,15 @@ bool ut_comparison_write_json(const struct ut_comparison *comparison, FILE *stre
     json_t *paths = json_array();
     bool is_whole = true;
 
-    UT_EACH(const struct ut_change, change, comparison->changes) {
+    UT_FOR_EACH(change, comparison->changes) {
         const struct ut_profile *profile = comparison->profiles[side_with(change)];
-        const struct ut_path *path = ut_profile_path(profile, change->of[side_with(change)].path);
+        const struct ut_path *path = &profile->paths.items[change->of[side_with(change)].path];
 
         /* clang-format off */
         is_whole &= json_array_append_new(paths, json_pack("{sI so ss so so so}",
             "id", (json_int_t)json_array_size(paths),
             "parent", ut_json_integer_if(change->parent != UT_NO_PARENT, change->parent),
-            "name", ut_profile_region(profile, path->region)->name,
+            "name", profile->regions.items[path->region].name,
             "site", ut_json_site(profile, ut_profile_site(profile, path->site)),
             "before", side_of(change, UT_BEFORE),
             "after", side_of(change, UT_AFTER))) == 0;

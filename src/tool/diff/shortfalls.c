@@ -16,27 +16,27 @@ static const struct {
 };
 
 /* Takes the list of ranks. */
-static bool put_ranks(struct ut_bytes *text, const struct ut_profile *profile,
-                      struct ut_bytes *ranks, const char *what)
+static bool put_ranks(struct ut_bytes *text, const struct ut_profile *profile, struct ut_ids *ranks,
+                      const char *what)
 {
-    bool has_any = ranks->size > 0;
+    bool has_any = ranks->count > 0;
 
     if (has_any && profile->job.ranks > 1)
         ut_text_put_numbers(text, "rank", ranks);
     if (has_any)
         ut_bytes_printf(text, "%s %s", profile->job.ranks > 1 ? "" : "the program", what);
-    ut_bytes_free(ranks);
+    UT_VECTOR_FREE(ranks);
     return has_any;
 }
 
 static bool put_gaps(struct ut_bytes *text, const struct ut_profile *profile)
 {
     for (size_t i = 0; i < UT_COUNT_OF(causes); i++) {
-        struct ut_bytes ranks = { 0 };
+        struct ut_ids ranks = { 0 };
 
-        UT_EACH(const struct ut_ending, ending, profile->endings) {
+        UT_FOR_EACH(ending, profile->endings) {
             if (ending->gaps & causes[i].gaps)
-                *UT_APPEND(&ranks, uint32_t) = ending->rank;
+                *UT_APPEND(&ranks) = ending->rank;
         }
         if (put_ranks(text, profile, &ranks, causes[i].text))
             return true;
@@ -57,7 +57,7 @@ static bool put_origin(struct ut_bytes *text, const struct ut_profile *profile)
 /* That of the first rank that has failed; 0 if none is known to have. */
 static int64_t exit_status_of(const struct ut_profile *profile)
 {
-    UT_EACH(const struct ut_ending, ending, profile->endings) {
+    UT_FOR_EACH(ending, profile->endings) {
         if (ending->exit_status != 0)
             return ending->exit_status;
     }
@@ -78,15 +78,15 @@ static bool put_failure(struct ut_bytes *text, const struct ut_profile *profile,
 static bool put_switched_off(struct ut_bytes *text, const struct ut_profile *profile,
                              const struct ut_profile *other)
 {
-    struct ut_bytes ranks = { 0 };
+    struct ut_ids ranks = { 0 };
 
-    UT_EACH(const struct ut_ending, ending, other->endings) {
+    UT_FOR_EACH(ending, other->endings) {
         if (ending->was_off)
             return false;
     }
-    UT_EACH(const struct ut_ending, ending, profile->endings) {
+    UT_FOR_EACH(ending, profile->endings) {
         if (ending->was_off)
-            *UT_APPEND(&ranks, uint32_t) = ending->rank;
+            *UT_APPEND(&ranks) = ending->rank;
     }
     return put_ranks(text, profile, &ranks, "had UNITRACE_MODE off, unlike any in the other run");
 }

@@ -18,7 +18,7 @@ static uint32_t node_of(const struct ut_location_tree *tree, uint32_t path)
 static bool add_node(struct ut_location_tree *tree, const struct ut_profile *profile,
                      const struct ut_profile_row *row)
 {
-    const struct ut_path *path = ut_profile_path(profile, row->path);
+    const struct ut_path *path = &profile->paths.items[row->path];
     struct ut_location_node *node = &tree->nodes[tree->count];
     struct ut_map_slot *slot = ut_map_obtain(&tree->of_paths, (uint64_t)row->path + 1);
 
@@ -45,8 +45,8 @@ static bool add_node(struct ut_location_tree *tree, const struct ut_profile *pro
 bool ut_location_tree_build(struct ut_location_tree *tree, const struct ut_profile *profile,
                             struct ut_location_content *content)
 {
-    struct ut_profile_row *rows = UT_ITEMS(content->rows, struct ut_profile_row);
-    size_t count = UT_ITEM_COUNT(content->rows, struct ut_profile_row);
+    struct ut_profile_row *rows = content->rows.items;
+    size_t count = content->rows.count;
 
     *tree = (struct ut_location_tree){ .nodes = calloc(count + 1, sizeof *tree->nodes) };
     if (!tree->nodes)
@@ -91,13 +91,12 @@ void ut_location_tree_measure_time(struct ut_location_tree *tree)
 bool ut_location_tree_measure(struct ut_location_tree *tree, const struct ut_profile *profile,
                               const struct ut_location_content *content, uint32_t metric)
 {
-    bool is_integer = ut_metric_is_integer(ut_profile_metric(profile, metric));
+    bool is_integer = ut_metric_is_integer(&profile->metrics.items[metric]);
     bool has_cells = false;
 
     for (uint32_t i = 0; i < tree->count; i++)
         tree->nodes[i].exclusive = tree->nodes[i].inclusive = 0;
-    for (size_t i = 0; i < UT_ITEM_COUNT(content->cells, struct ut_profile_cell); i++) {
-        const struct ut_profile_cell *cell = &UT_ITEMS(content->cells, struct ut_profile_cell)[i];
+    UT_FOR_EACH(cell, content->cells) {
         uint32_t node = cell->metric == metric ? node_of(tree, cell->path) : UT_NO_NODE;
         double value;
 
@@ -114,5 +113,5 @@ bool ut_location_tree_measure(struct ut_location_tree *tree, const struct ut_pro
         if (node->parent != UT_NO_NODE)
             tree->nodes[node->parent].inclusive += node->inclusive;
     }
-    return has_cells || ut_profile_metric(profile, metric)->type != UT_METRIC_EVENT;
+    return has_cells || profile->metrics.items[metric].type != UT_METRIC_EVENT;
 }

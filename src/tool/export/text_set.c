@@ -16,7 +16,7 @@ uint32_t ut_text_set_obtain(struct ut_text_set *set, const char *text)
     ut_bytes_put_text(&set->texts, text);
     if (!slot || set->texts.failed)
         return UT_NO_TEXT;
-    ut_bytes_put(&set->offsets, &offset, sizeof offset);
+    UT_PUSH(&set->offsets, offset);
     if (set->offsets.failed)
         return UT_NO_TEXT;
     slot->number = ut_text_set_count(set);
@@ -26,6 +26,6 @@ uint32_t ut_text_set_obtain(struct ut_text_set *set, const char *text)
 void ut_text_set_free(struct ut_text_set *set)
 {
     ut_bytes_free(&set->texts);
-    ut_bytes_free(&set->offsets);
+    UT_VECTOR_FREE(&set->offsets);
     ut_map_free(&set->numbers);
 }

@@ -9,8 +9,8 @@
 
 struct ut_text_set {
     struct ut_bytes texts;
-    struct ut_bytes offsets; /* size_t, into the texts */
-    struct ut_map numbers;   /* hash -> number + 1 */
+    struct UT_VECTOR(size_t) offsets; /* into the texts */
+    struct ut_map numbers;            /* hash -> number + 1 */
 };
 
 /* The text's number; it is copied if it is new. UT_NO_TEXT if memory has run out. */
@@ -19,13 +19,13 @@ void ut_text_set_free(struct ut_text_set *set);
 
 static inline uint32_t ut_text_set_count(const struct ut_text_set *set)
 {
-    return (uint32_t)UT_ITEM_COUNT(set->offsets, size_t);
+    return (uint32_t)set->offsets.count;
 }
 
 /* Valid until the next text is added. */
 static inline const char *ut_text_set_at(const struct ut_text_set *set, uint32_t number)
 {
-    return set->texts.data + UT_ITEMS(set->offsets, size_t)[number];
+    return set->texts.data + set->offsets.items[number];
 }
 
 #endif

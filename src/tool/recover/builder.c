@@ -61,18 +61,11 @@ void ut_builder_set_value(struct ut_builder *builder, uint32_t id, const char *t
 
 uint32_t ut_builder_add_location(struct ut_builder *builder, enum ut_location_kind kind)
 {
-    struct ut_spool_location location = {
-        .index = UT_ITEM_COUNT(builder->locations, struct ut_spool_location), .kind = kind
-    };
+    struct ut_spool_location location = { .index = builder->locations.count, .kind = kind };
 
-    ut_bytes_put(&builder->locations, &location, sizeof location);
+    UT_PUSH(&builder->locations, location);
     check(builder, !builder->locations.failed, ENOMEM);
     return location.index;
-}
-
-static struct ut_spool_location *location_at(const struct ut_builder *builder, uint32_t index)
-{
-    return &UT_ITEMS(builder->locations, struct ut_spool_location)[index];
 }
 
 /* The file is open only meanwhile, since there may be thousands of builders. */
@@ -94,25 +87,26 @@ static void write_file(struct ut_builder *builder, const char *suffix, const voi
 static void flush(struct ut_builder *builder, struct ut_builder_track *track, bool is_last)
 {
     static struct ut_spool_window window;
-    size_t size = is_last ? track->words.size : sizeof window.words;
+    size_t used = track->words.count * sizeof *window.words;
+    size_t size = is_last ? used : sizeof window.words;
 
     check(builder, !track->words.failed, ENOMEM);
-    if (builder->error == 0 && track->words.size > 0) {
-        struct ut_spool_location *location = location_at(builder, track->location);
+    if (builder->error == 0 && track->words.count > 0) {
+        struct ut_spool_location *location = &builder->locations.items[track->location];
 
         if (track->windows == 0)
             track->slot = location->first_slot = builder->slots++;
         window.location = track->location;
         window.sequence = track->windows++;
         window.next_slot = is_last ? 0 : builder->slots++;
-        memcpy(window.words, track->words.data, track->words.size);
-        memset((char *)window.words + track->words.size, 0, size - track->words.size);
+        memcpy(window.words, track->words.items, used);
+        memset((char *)window.words + used, 0, size - used);
         write_file(builder, UT_JOURNAL_SUFFIX, &window,
                    offsetof(struct ut_spool_window, words) + size, track->slot * sizeof window);
         track->slot = window.next_slot;
         location->position += size / sizeof(uint32_t);
     }
-    track->words.size = 0;
+    track->words.count = 0;
 }
 
 void ut_builder_log(struct ut_builder *builder, struct ut_builder_track *track,
@@ -123,7 +117,7 @@ void ut_builder_log(struct ut_builder *builder, struct ut_builder_track *track,
     size_t count = 0;
 
     _Static_assert(UT_EVENT_WINDOW_END == 0, "zeros end a window");
-    if (UT_ITEM_COUNT(track->words, uint32_t) > UT_JOURNAL_LIMIT)
+    if (track->words.count > UT_JOURNAL_LIMIT)
         flush(builder, track, false);
     if (ticks - track->last_ticks > UINT32_MAX) {
         count = ut_journal_encode(words, UT_EVENT_TIME, 0, 0, &ticks, 1);
@@ -132,13 +126,13 @@ void ut_builder_log(struct ut_builder *builder, struct ut_builder_track *track,
     count += ut_journal_encode(words + count, type, id, (uint32_t)(ticks - track->last_ticks),
                                payload, payload_words);
     track->last_ticks = ticks;
-    ut_bytes_put(&track->words, words, count * sizeof *words);
+    UT_PUSH_ALL(&track->words, words, count);
 }
 
 void ut_builder_end_track(struct ut_builder *builder, struct ut_builder_track *track)
 {
     flush(builder, track, true);
-    ut_bytes_free(&track->words);
+    UT_VECTOR_FREE(&track->words);
 }
 
 /* With `text`, a terminator follows it. */
@@ -170,7 +164,7 @@ void ut_builder_add_nodes(struct ut_builder *builder, uint32_t location,
                   head.count * sizeof *nodes, false);
     }
     if (builder->error == 0)
-        location_at(builder, location)->nodes = (uint32_t)count;
+        builder->locations.items[location].nodes = (uint32_t)count;
 }
 
 static void put_definition(struct ut_bytes *state, const struct ut_catalog *catalog, uint32_t id)
@@ -192,14 +186,14 @@ void ut_builder_encode(struct ut_builder *builder, struct ut_bytes *state)
     for (uint32_t id = 1;
          !builder->definitions.failed && id <= ut_catalog_size(&builder->definitions); id++)
         put_definition(state, &builder->definitions, id);
-    for (uint32_t i = 0; i < UT_ITEM_COUNT(builder->locations, struct ut_spool_location); i++)
-        put_block(state, UT_BLOCK_LOCATION, location_at(builder, i),
+    for (uint32_t i = 0; i < builder->locations.count; i++)
+        put_block(state, UT_BLOCK_LOCATION, &builder->locations.items[i],
                   sizeof(struct ut_spool_location), "", 0, false);
     ut_bytes_put(state, builder->blocks.data, builder->blocks.size);
     state->failed |=
         builder->definitions.failed || builder->blocks.failed || builder->locations.failed;
     if (!state->failed)
-        UT_ITEMS(*state, struct ut_spool_header)->used = state->size;
+        ((struct ut_spool_header *)(void *)state->data)->used = state->size;
 }
 
 bool ut_builder_save(struct ut_builder *builder)
@@ -218,6 +212,6 @@ bool ut_builder_save(struct ut_builder *builder)
 void ut_builder_free(struct ut_builder *builder)
 {
     ut_catalog_free(&builder->definitions);
-    ut_bytes_free(&builder->locations);
+    UT_VECTOR_FREE(&builder->locations);
     ut_bytes_free(&builder->blocks);
 }

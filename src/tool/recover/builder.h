@@ -8,8 +8,8 @@
 struct ut_builder {
     struct ut_spool_header header;
     struct ut_catalog definitions; /* its ids are the spool's */
-    struct ut_bytes locations;     /* struct ut_spool_location */
-    struct ut_bytes blocks;        /* those that refer to definitions and locations */
+    struct UT_VECTOR(struct ut_spool_location) locations;
+    struct ut_bytes blocks; /* those that refer to definitions and locations */
     const char *directory;
     uint64_t slots;
     int error; /* the first errno, or 0 */
@@ -18,7 +18,7 @@ struct ut_builder {
 /* One location's events. All else starts zeroed. */
 struct ut_builder_track {
     uint32_t location;
-    struct ut_bytes words; /* of its newest window */
+    struct UT_VECTOR(uint32_t) words; /* of its newest window */
     uint64_t windows, slot, last_ticks;
 };
 

@@ -90,7 +90,7 @@ static void take_if_ours(struct search *search, const struct ut_spool_reader *st
     /* Before it has joined its run, a rank may know only how many there are at least. */
     remains->marker.ranks = UT_MAX(remains->marker.ranks, header->ranks);
 
-    struct ut_stray *stray = ut_bytes_extend(&remains->strays, sizeof *stray);
+    struct ut_stray *stray = UT_EXTEND(&remains->strays, 1);
 
     if (stray)
         *stray = (struct ut_stray){ header->rank, strdup(state),
@@ -104,9 +104,7 @@ static int by_rank(const void *one, const void *other)
 
 static void sort_strays(struct ut_remains *remains)
 {
-    if (remains->strays.size > 0)
-        qsort(remains->strays.data, UT_ITEM_COUNT(remains->strays, struct ut_stray),
-              sizeof(struct ut_stray), by_rank);
+    UT_VECTOR_SORT(&remains->strays, by_rank);
 }
 
 static void find_strays(struct ut_remains *remains)
@@ -203,16 +201,16 @@ bool ut_remains_of_unborn(struct ut_remains *remains, const char *parent, const 
     if (search.newest_ns)
         search_in(&search, remains->parent);
     sort_strays(remains);
-    return remains->strays.size > 0;
+    return remains->strays.count > 0;
 }
 
 void ut_remains_free(struct ut_remains *remains)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(remains->strays, struct ut_stray); i++) {
-        free(UT_ITEMS(remains->strays, struct ut_stray)[i].state);
-        free(UT_ITEMS(remains->strays, struct ut_stray)[i].journal);
+    for (size_t i = 0; i < remains->strays.count; i++) {
+        free(remains->strays.items[i].state);
+        free(remains->strays.items[i].journal);
     }
-    ut_bytes_free(&remains->strays);
+    UT_VECTOR_FREE(&remains->strays);
 }
 
 /* A link counts only if it leads straight to a spool of the same user. Gives whether it does. */
@@ -240,11 +238,10 @@ static bool resolve(const char *spools, uint32_t rank, const char *suffix, char 
 
 static const struct ut_stray *stray_of(const struct ut_remains *remains, uint32_t rank)
 {
-    return remains->strays.size == 0
+    return remains->strays.count == 0
                ? NULL
-               : bsearch(&(struct ut_stray){ .rank = rank }, remains->strays.data,
-                         UT_ITEM_COUNT(remains->strays, struct ut_stray), sizeof(struct ut_stray),
-                         by_rank);
+               : bsearch(&(struct ut_stray){ .rank = rank }, remains->strays.items,
+                         remains->strays.count, sizeof(struct ut_stray), by_rank);
 }
 
 static void locate_in(const struct ut_remains *remains, const char *spools, uint32_t rank,

@@ -11,7 +11,7 @@ struct ut_remains {
     bool is_unborn;           /* no rank has claimed a directory */
     char parent[PATH_MAX];    /* of an unborn run: where its spools are */
     struct ut_marker marker;  /* it always has the number of ranks */
-    struct ut_bytes strays;   /* struct ut_stray, by rank */
+    struct UT_VECTOR(struct ut_stray) strays; /* by rank */
 };
 
 /* A spool that has not joined its run. */

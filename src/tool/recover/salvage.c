@@ -23,8 +23,8 @@ static struct ut_spool_header *header_of(struct ut_salvage *salvage)
 
 static bool has_begun(const struct ut_spool_reader *spool)
 {
-    return spool->first_reading.real_ns != 0 && ut_spool_location_count(spool) > 0 &&
-           ut_spool_location(spool, 0)->node_count > 0;
+    return spool->first_reading.real_ns != 0 && spool->locations.count > 0 &&
+           spool->locations.items[0].node_count > 0;
 }
 
 static const char *read_state(struct ut_salvage *salvage, const struct ut_remains *remains,
@@ -83,7 +83,7 @@ static uint64_t last_in_tree(const struct ut_location_view *location)
     uint64_t last = 0;
 
     for (uint32_t i = 0; i < location->node_count; i++) {
-        const struct ut_spool_node *node = ut_spool_node(location, i);
+        const struct ut_spool_node *node = location->nodes.items[i];
 
         if (!ut_node_is_being_counted(node))
             last = UT_MAX(last, node->entered +
@@ -97,7 +97,7 @@ static uint64_t check_journal(struct ut_salvage *salvage, uint32_t index, const 
 {
     static struct ut_replay replay;
     struct ut_spool_reader *spool = &salvage->spool;
-    struct ut_location_view *location = ut_spool_location(spool, index);
+    struct ut_location_view *location = &spool->locations.items[index];
     struct ut_event event;
     uint64_t position = 0, last = 0;
 
@@ -124,8 +124,8 @@ static uint64_t find_last_ticks(struct ut_salvage *salvage, const struct ut_rank
     uint64_t last = UT_MAX(spool->header->start_ticks, spool->heartbeat_ticks);
     const char *problem = NULL;
 
-    for (uint32_t i = 0; i < ut_spool_location_count(spool); i++) {
-        uint64_t in_tree = last_in_tree(ut_spool_location(spool, i));
+    for (uint32_t i = 0; i < spool->locations.count; i++) {
+        uint64_t in_tree = last_in_tree(&spool->locations.items[i]);
         uint64_t in_journal = reads_journal ? check_journal(salvage, i, &problem) : 0;
 
         last = UT_MAX(last, UT_MAX(in_tree, in_journal));
@@ -201,7 +201,7 @@ static bool add_warnings(struct ut_salvage *salvage)
                                            .bytes = ut_cursor_text(&cursor) };
 
         view.size = (uint32_t)strlen(view.bytes);
-        ut_bytes_put(&salvage->spool.definitions, &view, sizeof view);
+        UT_PUSH(&salvage->spool.definitions, view);
     }
     return !salvage->spool.definitions.failed;
 }

@@ -30,8 +30,8 @@ static const struct {
 
 static const struct ut_metric *event_named(const struct ut_profile *profile, const char *name)
 {
-    for (uint32_t i = 0; name && i < ut_profile_metric_count(profile); i++) {
-        const struct ut_metric *metric = ut_profile_metric(profile, i);
+    for (uint32_t i = 0; name && i < profile->metrics.count; i++) {
+        const struct ut_metric *metric = &profile->metrics.items[i];
 
         if (metric->type == UT_METRIC_EVENT && strcmp(metric->name, name) == 0)
             return metric;
@@ -39,7 +39,7 @@ static const struct ut_metric *event_named(const struct ut_profile *profile, con
     return NULL;
 }
 
-static void add_derived(const struct ut_profile *profile, struct ut_bytes *columns)
+static void add_derived(const struct ut_profile *profile, struct ut_columns *columns)
 {
     const char *last_name = "";
 
@@ -54,16 +54,15 @@ static void add_derived(const struct ut_profile *profile, struct ut_bytes *colum
 
         if (column.metric && (column.below[0] || !below[0]) && (column.below[1] || !below[1]) &&
             strcmp(column.name, last_name) != 0) {
-            ut_bytes_put(columns, &column, sizeof column);
+            UT_PUSH(columns, column);
             last_name = column.name;
         }
     }
 }
 
-void ut_columns_of(const struct ut_profile *profile, struct ut_bytes *columns)
+void ut_columns_of(const struct ut_profile *profile, struct ut_columns *columns)
 {
-    for (uint32_t i = 0; i < ut_profile_metric_count(profile); i++) {
-        const struct ut_metric *metric = ut_profile_metric(profile, i);
+    UT_FOR_EACH(metric, profile->metrics) {
         struct ut_column column = { metric->type == UT_METRIC_EVENT ? UT_COLUMN_EVENT
                                                                     : UT_COLUMN_USER,
                                     metric->name,
@@ -71,7 +70,7 @@ void ut_columns_of(const struct ut_profile *profile, struct ut_bytes *columns)
                                     metric,
                                     { NULL } };
 
-        ut_bytes_put(columns, &column, sizeof column);
+        UT_PUSH(columns, column);
     }
     add_derived(profile, columns);
 }

@@ -24,8 +24,7 @@ struct ut_values {
     bool is_partial; /* only some of the row's threads have counted */
 };
 
-/* Appends struct ut_column. */
-void ut_columns_of(const struct ut_profile *profile, struct ut_bytes *columns);
+void ut_columns_of(const struct ut_profile *profile, struct ut_columns *columns);
 
 struct ut_values ut_column_values(const struct ut_view *view, const struct ut_column *column,
                                   const struct ut_row *row);

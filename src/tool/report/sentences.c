@@ -26,7 +26,7 @@ const struct ut_site *ut_site_in_program(const struct ut_profile *profile,
 
 static const struct ut_region *region_of(const struct ut_profile *profile, uint32_t path)
 {
-    return ut_profile_region(profile, ut_profile_path(profile, path)->region);
+    return &profile->regions.items[profile->paths.items[path].region];
 }
 
 static void put_name(struct ut_bytes *text, const char *name)
@@ -36,7 +36,7 @@ static void put_name(struct ut_bytes *text, const char *name)
 
 void ut_put_call(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path)
 {
-    const struct ut_site *site = ut_profile_site(profile, ut_profile_path(profile, path)->site);
+    const struct ut_site *site = ut_profile_site(profile, profile->paths.items[path].site);
     const struct ut_region *region = region_of(profile, path);
 
     put_name(text, region->name);
@@ -53,10 +53,10 @@ void ut_put_call(struct ut_bytes *text, const struct ut_profile *profile, uint32
 
 void ut_put_path(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path)
 {
-    uint32_t callers[MOST_CALLERS], count = 0, at = ut_profile_path(profile, path)->parent;
+    uint32_t callers[MOST_CALLERS], count = 0, at = profile->paths.items[path].parent;
 
-    for (; at != UT_NO_PARENT && ut_profile_path(profile, at)->parent != UT_NO_PARENT;
-         at = ut_profile_path(profile, at)->parent) {
+    for (; at != UT_NO_PARENT && profile->paths.items[at].parent != UT_NO_PARENT;
+         at = profile->paths.items[at].parent) {
         if (count == MOST_CALLERS) {
             ut_bytes_printf(text, "... > ");
             break;
@@ -70,27 +70,22 @@ void ut_put_path(struct ut_bytes *text, const struct ut_profile *profile, uint32
     ut_put_call(text, profile, path);
 }
 
-static size_t count_of(const struct ut_bytes *ranks)
+static void put_ranks(struct ut_bytes *text, const struct ut_ids *ranks)
 {
-    return UT_ITEM_COUNT(*ranks, uint32_t);
-}
-
-static void put_ranks(struct ut_bytes *text, const struct ut_bytes *ranks)
-{
-    const uint32_t *numbers = UT_ITEMS(*ranks, uint32_t);
+    const uint32_t *numbers = ranks->items;
     size_t ranges = 1;
 
-    for (size_t i = 1; i < count_of(ranks); i++)
+    for (size_t i = 1; i < ranks->count; i++)
         ranges += numbers[i] != numbers[i - 1] + 1;
     if (ranges > MOST_RANGES)
-        ut_bytes_printf(text, "%zu ranks", count_of(ranks));
+        ut_bytes_printf(text, "%zu ranks", ranks->count);
     else
         ut_text_put_numbers(text, "rank", ranks);
 }
 
 static bool has_several_culprits(const struct ut_wait *wait)
 {
-    return !wait->is_of_threads && count_of(&wait->culprits) > 1;
+    return !wait->is_of_threads && wait->culprits.count > 1;
 }
 
 void ut_put_culprit(struct ut_bytes *text, const struct ut_profile *profile,
@@ -104,7 +99,7 @@ void ut_put_culprit(struct ut_bytes *text, const struct ut_profile *profile,
         put_ranks(text, &wait->culprits);
     else if (!wait->is_of_threads && culprit.thread == 0)
         ut_bytes_printf(text, "rank %" PRIu32, culprit.rank);
-    else if (wait->own_thread != UT_NONE && count_of(&wait->ranks) > 1)
+    else if (wait->own_thread != UT_NONE && wait->ranks.count > 1)
         ut_bytes_printf(text, "thread %" PRIu32 " of the same rank", wait->own_thread);
     else if (profile->job.ranks == 1)
         ut_bytes_printf(text, "thread %" PRIu32, culprit.thread);
@@ -136,7 +131,7 @@ static void put_cause(struct ut_bytes *text, const struct ut_profile *profile, u
         ut_bytes_printf(text, "its own code");
     else
         ut_put_path(text, profile, path);
-    if (next_call != UT_NONE && ut_profile_path(profile, next_call)->site != UT_NO_SITE &&
+    if (next_call != UT_NONE && profile->paths.items[next_call].site != UT_NO_SITE &&
         UT_CLASS_PARADIGM(region_of(profile, next_call)->region_class) != UT_PARADIGM_STACK) {
         ut_bytes_printf(text, ", before ");
         ut_put_call(text, profile, next_call);
@@ -153,8 +148,7 @@ static void put_wait(struct ut_bytes *text, const struct ut_profile *profile,
                                              : "threads");
     if (!wait->is_of_threads || profile->job.ranks > 1)
         put_ranks(text, &wait->ranks);
-    ut_bytes_printf(text,
-                    !wait->is_of_threads && count_of(&wait->ranks) == 1 ? " waits " : " wait ");
+    ut_bytes_printf(text, !wait->is_of_threads && wait->ranks.count == 1 ? " waits " : " wait ");
     put_share(text, analysis, wait->ns, wait->is_of_threads);
     ut_bytes_printf(text, " in ");
     ut_put_path(text, profile, wait->path);
@@ -199,7 +193,7 @@ static void put_imbalance(struct ut_bytes *text, const struct ut_profile *profil
 static void put_transfer(struct ut_bytes *text, const struct ut_profile *profile,
                          const struct ut_analysis *analysis, const struct ut_finding *finding)
 {
-    const struct ut_sums *sums = &ut_profile_path(profile, finding->path)->sums;
+    const struct ut_sums *sums = &profile->paths.items[finding->path].sums;
     const struct ut_byte_counts *bytes = &sums->bytes;
     uint64_t moved = bytes->sent + bytes->received + bytes->read + bytes->written;
     char size[UT_NUMBER_SIZE];
@@ -233,7 +227,7 @@ static void put_idle(struct ut_bytes *text, const struct ut_profile *profile,
 
 static void put_file(struct ut_bytes *text, const struct ut_profile *profile, uint32_t file)
 {
-    const char *name = basename(UT_ITEMS(profile->files, struct ut_file)[file].name);
+    const char *name = basename(profile->files.items[file].name);
 
     ut_text_put_cut(text, (struct ut_span){ name, strlen(name) }, LONGEST_NAME);
 }

@@ -18,13 +18,13 @@ static void build_flat(struct ut_view *view)
     const struct ut_profile *profile = view->profile;
     uint64_t whole_ns = 0;
 
-    for (uint32_t i = 0; i < ut_profile_region_count(profile); i++) {
-        const struct ut_sums *sums = &UT_ITEMS(profile->region_sums, struct ut_sums)[i];
+    for (uint32_t i = 0; i < profile->regions.count; i++) {
+        const struct ut_sums *sums = &profile->region_sums.items[i];
 
         whole_ns += sums->exclusive_ns;
         if (!ut_sums_are_empty(sums))
             view->rows[view->count++] =
-                (struct ut_row){ UT_NO_PARENT, 0, i, NULL, ut_profile_region(profile, i), sums, 0 };
+                (struct ut_row){ UT_NO_PARENT, 0, i, NULL, &profile->regions.items[i], sums, 0 };
     }
     for (uint32_t i = 0; i < view->count; i++)
         view->rows[i].whole_ns = whole_ns;
@@ -38,7 +38,7 @@ static size_t place_of_root(const struct ut_profile *profile, const struct ut_pa
                                          UT_INTERVAL_ROOT_NAME };
 
     for (size_t i = 0; path->parent == UT_NO_PARENT && i < UT_COUNT_OF(later); i++) {
-        if (strcmp(ut_profile_region(profile, path->region)->name, later[i]) == 0)
+        if (strcmp(profile->regions.items[path->region].name, later[i]) == 0)
             return i + 1;
     }
     return 0;
@@ -47,8 +47,8 @@ static size_t place_of_root(const struct ut_profile *profile, const struct ut_pa
 static int by_parent_then_time(const void *one, const void *other, void *context)
 {
     const struct ut_profile *profile = context;
-    const struct ut_path *a = ut_profile_path(profile, *(const uint32_t *)one);
-    const struct ut_path *b = ut_profile_path(profile, *(const uint32_t *)other);
+    const struct ut_path *a = &profile->paths.items[*(const uint32_t *)one];
+    const struct ut_path *b = &profile->paths.items[*(const uint32_t *)other];
     int order = UT_COMPARE(a->parent, b->parent);
 
     order = order ? order : UT_COMPARE(place_of_root(profile, a), place_of_root(profile, b));
@@ -69,9 +69,9 @@ static void add_row(struct ut_view *view, const struct ut_path *path, uint32_t p
     view->rows[view->count++] = (struct ut_row){
         .parent = parent_row,
         .depth = parent ? parent->depth + 1 : 0,
-        .index = (uint32_t)(path - ut_profile_path(view->profile, 0)),
+        .index = (uint32_t)(path - &view->profile->paths.items[0]),
         .site = ut_profile_site(view->profile, path->site),
-        .region = ut_profile_region(view->profile, path->region),
+        .region = &view->profile->regions.items[path->region],
         .sums = &path->sums,
         .whole_ns = parent ? parent->whole_ns : path->sums.inclusive_ns,
     };
@@ -81,7 +81,7 @@ static void add_row(struct ut_view *view, const struct ut_path *path, uint32_t p
 static void walk(struct ut_view *view, const uint32_t *sorted, struct family *families)
 {
     const struct ut_profile *profile = view->profile;
-    uint32_t count = ut_profile_path_count(profile);
+    uint32_t count = profile->paths.count;
     uint32_t at = UT_NO_PARENT;
 
     families[count].row = UT_NO_PARENT;
@@ -89,16 +89,16 @@ static void walk(struct ut_view *view, const uint32_t *sorted, struct family *fa
         struct family *family = &families[UT_MIN(at, count)];
         uint32_t place = family->next_child++;
 
-        if (place < count && ut_profile_path(profile, sorted[place])->parent == at) {
-            if (ut_sums_are_empty(&ut_profile_path(profile, sorted[place])->sums))
+        if (place < count && profile->paths.items[sorted[place]].parent == at) {
+            if (ut_sums_are_empty(&profile->paths.items[sorted[place]].sums))
                 continue;
             at = sorted[place];
             families[at].row = view->count;
-            add_row(view, ut_profile_path(profile, at), family->row);
+            add_row(view, &profile->paths.items[at], family->row);
         } else if (at == UT_NO_PARENT) {
             return;
         } else {
-            at = ut_profile_path(profile, at)->parent;
+            at = profile->paths.items[at].parent;
         }
     }
 }
@@ -106,7 +106,7 @@ static void walk(struct ut_view *view, const uint32_t *sorted, struct family *fa
 static bool build_tree(struct ut_view *view)
 {
     const struct ut_profile *profile = view->profile;
-    uint32_t count = ut_profile_path_count(profile);
+    uint32_t count = profile->paths.count;
     uint32_t *sorted = calloc(count + 1, sizeof *sorted);
     struct family *families = calloc(count + 1, sizeof *families);
     bool built = sorted && families;
@@ -116,8 +116,7 @@ static bool build_tree(struct ut_view *view)
             sorted[i] = i;
         qsort_r(sorted, count, sizeof *sorted, by_parent_then_time, (void *)profile);
         for (uint32_t place = count; place-- > 0;)
-            families[UT_MIN(ut_profile_path(profile, sorted[place])->parent, count)].next_child =
-                place;
+            families[UT_MIN(profile->paths.items[sorted[place]].parent, count)].next_child = place;
         walk(view, sorted, families);
     }
     free(sorted);
@@ -128,19 +127,18 @@ static bool build_tree(struct ut_view *view)
 /* Another tool's archive has been read twice, and its faults met twice. */
 static void list_warnings(struct ut_view *view)
 {
-    const struct ut_bytes *stored = &view->profile->warnings;
     struct ut_cursor found =
         ut_cursor_over(view->analysis ? &view->analysis->warnings : &view->failure);
 
-    ut_bytes_put(&view->warnings, stored->data, stored->size);
+    UT_PUSH_ALL(&view->warnings, view->profile->warnings.items, view->profile->warnings.count);
     while (found.left > 0) {
         const char *text = ut_cursor_text(&found);
         bool is_new = true;
 
-        UT_EACH(const char *, earlier, *stored)
+        UT_FOR_EACH(earlier, view->profile->warnings)
             is_new &= strcmp(*earlier, text) != 0;
         if (is_new)
-            *UT_APPEND(&view->warnings, const char *) = text;
+            *UT_APPEND(&view->warnings) = text;
     }
 }
 
@@ -163,22 +161,21 @@ static int by_sampled_time(const void *one, const void *other)
 
 static void list_files_and_lines(struct ut_view *view)
 {
-    UT_EACH(const struct ut_file, file, view->profile->files) {
+    UT_FOR_EACH(file, view->profile->files) {
         if (file->ranks > 0)
-            *UT_APPEND(&view->files, const void *) = file;
+            *UT_APPEND(&view->files) = file;
     }
-    UT_EACH(const struct ut_site, site, view->profile->sites) {
+    UT_FOR_EACH(site, view->profile->sites) {
         if (site->sampled_ns > 0)
-            *UT_APPEND(&view->lines, const void *) = site;
+            *UT_APPEND(&view->lines) = site;
     }
-    UT_SORT(view->files, void *, by_file_time);
-    UT_SORT(view->lines, void *, by_sampled_time);
+    UT_VECTOR_SORT(&view->files, by_file_time);
+    UT_VECTOR_SORT(&view->lines, by_sampled_time);
 }
 
 bool ut_view_build(struct ut_view *view)
 {
-    size_t most =
-        UT_MAX(ut_profile_path_count(view->profile), ut_profile_region_count(view->profile));
+    size_t most = UT_MAX(view->profile->paths.count, view->profile->regions.count);
 
     view->count = 0;
     view->rows = calloc(most + 1, sizeof *view->rows);
@@ -201,10 +198,10 @@ void ut_view_free(struct ut_view *view)
 {
     free(view->rows);
     free(view->row_numbers);
-    ut_bytes_free(&view->columns);
-    ut_bytes_free(&view->files);
-    ut_bytes_free(&view->lines);
-    ut_bytes_free(&view->warnings);
+    UT_VECTOR_FREE(&view->columns);
+    UT_VECTOR_FREE(&view->files);
+    UT_VECTOR_FREE(&view->lines);
+    UT_VECTOR_FREE(&view->warnings);
     ut_bytes_free(&view->failure);
 }
 
@@ -218,38 +215,38 @@ static int longest_first(const void *one, const void *other, void *context)
 }
 
 /* It sorts no more than twice as many at a time. */
-void ut_view_choose_rows(const struct ut_view *view, size_t most, struct ut_bytes *chosen)
+void ut_view_choose_rows(const struct ut_view *view, size_t most, struct ut_ids *chosen)
 {
     const struct ut_row *shortest = NULL;
 
     for (uint32_t i = 0; i < view->count; i++) {
         if (!shortest || ut_row_ns(view, &view->rows[i]) > ut_row_ns(view, shortest))
-            *UT_APPEND(chosen, uint32_t) = i;
+            *UT_APPEND(chosen) = i;
 
-        size_t count = UT_ITEM_COUNT(*chosen, uint32_t);
+        size_t count = chosen->count;
 
         if (count > (i + 1 < view->count ? 2 * most : most)) {
-            qsort_r(chosen->data, count, sizeof(uint32_t), longest_first, (void *)view);
-            chosen->size = most * sizeof(uint32_t);
-            shortest = &view->rows[UT_ITEMS(*chosen, uint32_t)[most - 1]];
+            qsort_r(chosen->items, count, sizeof(uint32_t), longest_first, (void *)view);
+            chosen->count = most;
+            shortest = &view->rows[chosen->items[most - 1]];
         }
     }
-    UT_SORT(*chosen, uint32_t, ut_ascending);
+    UT_VECTOR_SORT(chosen, ut_ascending);
 }
 
 uint32_t ut_view_row_of(const struct ut_view *view, uint32_t path)
 {
     if (path == UT_NONE)
         return UT_NONE;
-    return view->row_numbers[view->flat ? ut_profile_path(view->profile, path)->region : path] - 1;
+    return view->row_numbers[view->flat ? view->profile->paths.items[path].region : path] - 1;
 }
 
 struct ut_peak_memory ut_view_peak_memory(const struct ut_view *view)
 {
-    const struct ut_process *processes = UT_ITEMS(view->profile->processes, struct ut_process);
+    const struct ut_process *processes = view->profile->processes.items;
     struct ut_peak_memory peak = { .min = UINT64_MAX };
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(view->profile->processes, struct ut_process); i++) {
+    for (size_t i = 0; i < view->profile->processes.count; i++) {
         if (processes[i].peak_bytes == 0)
             continue;
         if (processes[i].peak_bytes > peak.max)

@@ -16,6 +16,8 @@ struct ut_row {
     uint64_t whole_ns; /* what its share is a share of */
 };
 
+struct ut_columns UT_VECTOR(struct ut_column);
+
 /* A tree is in depth-first order, with the longest child first. A flat view has one row for each
  * region, by exclusive time. Neither has rows that the selected locations never visited. */
 struct ut_view {
@@ -27,22 +29,22 @@ struct ut_view {
     bool has_trace;
 
     struct ut_row *rows;
-    uint32_t *row_numbers;    /* by a row's index, plus 1 */
-    struct ut_bytes warnings; /* const char *: the profile's and the analysis's */
+    uint32_t *row_numbers;      /* by a row's index, plus 1 */
+    struct ut_strings warnings; /* the profile's and the analysis's */
     struct ut_bytes failure;
     uint32_t count;
-    struct ut_bytes files;   /* const struct ut_file *: those that were used, longest first */
-    struct ut_bytes lines;   /* const struct ut_site *: those with samples, likewise */
-    struct ut_bytes columns; /* struct ut_column */
+    struct UT_VECTOR(const struct ut_file *) files; /* those that were used, longest first */
+    struct UT_VECTOR(const struct ut_site *) lines; /* those with samples, likewise */
+    struct ut_columns columns;
 };
 
 /* False if memory has run out. Free it either way. */
 bool ut_view_build(struct ut_view *view);
 void ut_view_free(struct ut_view *view);
 
-/* Appends the uint32_t numbers of the longest rows, rising. No path has more time than its parent,
+/* Appends the numbers of the longest rows, rising. No path has more time than its parent,
  * so they form a tree. */
-void ut_view_choose_rows(const struct ut_view *view, size_t most, struct ut_bytes *chosen);
+void ut_view_choose_rows(const struct ut_view *view, size_t most, struct ut_ids *chosen);
 
 /* The row that has the path; UT_NONE if there is none, or for UT_NONE. */
 uint32_t ut_view_row_of(const struct ut_view *view, uint32_t path);

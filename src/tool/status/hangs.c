@@ -43,12 +43,12 @@ static bool is_rank(const struct ut_scene *scene, int32_t peer)
 static void match_send(struct search *search, uint32_t sender, uint32_t place)
 {
     const struct ut_scene *scene = search->scene;
-    const struct ut_scene_thread *from = ut_scene_thread(scene, sender);
+    const struct ut_scene_thread *from = &scene->threads.items[sender];
     const struct ut_scene_rank *peer = &scene->ranks[from->place.waits[place].peer];
 
     for (uint32_t i = peer->first_thread; i < peer->first_thread + peer->thread_count; i++) {
-        for (uint32_t k = 0; k < ut_listed_waits(ut_scene_thread(scene, i)); k++) {
-            if (receives(&ut_scene_thread(scene, i)->place.waits[k], from->rank,
+        for (uint32_t k = 0; k < ut_listed_waits(&scene->threads.items[i]); k++) {
+            if (receives(&scene->threads.items[i].place.waits[k], from->rank,
                          &from->place.waits[place])) {
                 search->matched[i] |= 1u << k;
                 search->matched[sender] |= 1u << place;
@@ -59,8 +59,8 @@ static void match_send(struct search *search, uint32_t sender, uint32_t place)
 
 static bool read_waits(struct search *search)
 {
-    for (uint32_t i = 0; i < ut_scene_thread_count(search->scene); i++) {
-        const struct ut_scene_thread *thread = ut_scene_thread(search->scene, i);
+    for (uint32_t i = 0; i < search->scene->threads.count; i++) {
+        const struct ut_scene_thread *thread = &search->scene->threads.items[i];
 
         for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
             const struct ut_spool_wait *wait = &thread->place.waits[k];
@@ -82,13 +82,12 @@ static bool has_settled(const struct ut_scene *scene, const struct ut_scene_thre
 }
 
 /* The first of the ranks that is, or is not, stuck. */
-static uint32_t first_with(const struct search *search, const struct ut_bytes *ranks, bool is_stuck,
+static uint32_t first_with(const struct search *search, const struct ut_ids *ranks, bool is_stuck,
                            uint32_t except)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(*ranks, uint32_t); i++) {
-        if (search->is_stuck[UT_ITEMS(*ranks, uint32_t)[i]] == is_stuck &&
-            UT_ITEMS(*ranks, uint32_t)[i] != except)
-            return UT_ITEMS(*ranks, uint32_t)[i];
+    for (size_t i = 0; i < ranks->count; i++) {
+        if (search->is_stuck[ranks->items[i]] == is_stuck && ranks->items[i] != except)
+            return ranks->items[i];
     }
     return NO_RANK;
 }
@@ -97,13 +96,13 @@ static uint32_t first_with(const struct search *search, const struct ut_bytes *r
 static bool has_free_member(struct search *search, uint32_t comm)
 {
     struct ut_map_slot *slot = ut_map_obtain(&search->crowds, comm);
-    struct ut_bytes members = { 0 };
+    struct ut_ids members = { 0 };
 
     if (slot && slot->number != UINT64_MAX && slot->number != search->sweep) {
         ut_list_members(search->scene, comm, &members);
         slot->number =
             first_with(search, &members, false, NO_RANK) != NO_RANK ? UINT64_MAX : search->sweep;
-        ut_bytes_free(&members);
+        UT_VECTOR_FREE(&members);
     }
     return !slot || slot->number == UINT64_MAX;
 }
@@ -151,13 +150,13 @@ static bool joins(const struct ut_scene *scene, const struct ut_scene_thread *th
  * another goes on only after that one has. */
 static bool decides(const struct ut_scene *scene, uint32_t index)
 {
-    const struct ut_scene_thread *thread = ut_scene_thread(scene, index);
+    const struct ut_scene_thread *thread = &scene->threads.items[index];
     const struct ut_scene_rank *rank = &scene->ranks[thread->rank];
 
     if (!thread->uses_mpi || !joins(scene, thread))
         return thread->uses_mpi;
     for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++) {
-        if (!ut_scene_thread(scene, i)->uses_mpi && !joins(scene, ut_scene_thread(scene, i)))
+        if (!scene->threads.items[i].uses_mpi && !joins(scene, &scene->threads.items[i]))
             return true;
     }
     return false;
@@ -166,7 +165,7 @@ static bool decides(const struct ut_scene *scene, uint32_t index)
 /* Of a job that was killed, it is often not known how long a call had lasted. */
 static bool may_go_on(struct search *search, uint32_t index)
 {
-    const struct ut_scene_thread *thread = ut_scene_thread(search->scene, index);
+    const struct ut_scene_thread *thread = &search->scene->threads.items[index];
     bool has_unmatched = false;
 
     if (((search->scene->is_running || sends(thread)) && !has_settled(search->scene, thread)) ||
@@ -206,11 +205,9 @@ static void free_ranks(struct search *search)
     for (uint32_t before = UINT32_MAX; before != search->free_ranks;) {
         before = search->free_ranks;
         search->sweep++;
-        for (size_t i = 0; i < ut_meeting_count(&search->hangs->meetings); i++) {
-            struct ut_meeting *meeting = ut_meeting_at(&search->hangs->meetings, i);
-
+        UT_FOR_EACH(meeting, search->hangs->meetings.list) {
             meeting->is_open =
-                meeting->missing.size == 0 ||
+                meeting->missing.count == 0 ||
                 (meeting->needs_all
                      ? first_with(search, &meeting->missing, true, NO_RANK) == NO_RANK
                      : first_with(search, &meeting->missing, false, NO_RANK) != NO_RANK);
@@ -239,12 +236,12 @@ static uint32_t waiter_of(const struct ut_scene *scene, uint32_t rank)
 static uint32_t awaited_by(const struct search *search, uint32_t rank)
 {
     uint32_t index = waiter_of(search->scene, rank), place = 0;
-    struct ut_bytes members = { 0 };
+    struct ut_ids members = { 0 };
 
     while (search->matched[index] >> place & 1)
         place++;
 
-    const struct ut_spool_wait *wait = &ut_scene_thread(search->scene, index)->place.waits[place];
+    const struct ut_spool_wait *wait = &search->scene->threads.items[index].place.waits[place];
 
     if (ut_wait_is_meeting(wait))
         return first_with(search, &ut_meeting_of(&search->hangs->meetings, wait)->missing, true,
@@ -255,7 +252,7 @@ static uint32_t awaited_by(const struct search *search, uint32_t rank)
 
     uint32_t other = first_with(search, &members, true, rank);
 
-    ut_bytes_free(&members);
+    UT_VECTOR_FREE(&members);
     return other == NO_RANK ? rank : other;
 }
 
@@ -266,14 +263,14 @@ static void add_cycle(struct search *search, uint32_t first)
 
     do {
         uint32_t index = waiter_of(search->scene, rank);
-        const struct ut_scene_thread *thread = ut_scene_thread(search->scene, index);
+        const struct ut_scene_thread *thread = &search->scene->threads.items[index];
 
-        ut_bytes_put_u32(&cycle.threads, index);
+        UT_PUSH(&cycle.threads, index);
         cycle.is_certain &= !search->matched[index] && has_settled(search->scene, thread) &&
                             !may_be_in_transfer(search, thread);
     } while ((rank = awaited_by(search, rank)) != first);
     search->hangs->cycles.failed |= cycle.threads.failed;
-    ut_bytes_put(&search->hangs->cycles, &cycle, sizeof cycle);
+    UT_PUSH(&search->hangs->cycles, cycle);
 }
 
 static void find_cycles(struct search *search)
@@ -296,7 +293,7 @@ bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_scene *scene)
         .hangs = hangs,
         .is_stuck = calloc(scene->rank_count, sizeof *search.is_stuck),
         .visited_from = calloc(scene->rank_count, sizeof *search.visited_from),
-        .matched = calloc(ut_scene_thread_count(scene) + 1, sizeof *search.matched),
+        .matched = calloc(scene->threads.count + 1, sizeof *search.matched),
     };
 
     *hangs = (struct ut_hangs){ 0 };
@@ -318,8 +315,8 @@ bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_scene *scene)
 
 void ut_hangs_free(struct ut_hangs *hangs)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(hangs->cycles, struct ut_cycle); i++)
-        ut_bytes_free(&UT_ITEMS(hangs->cycles, struct ut_cycle)[i].threads);
+    for (size_t i = 0; i < hangs->cycles.count; i++)
+        UT_VECTOR_FREE(&hangs->cycles.items[i].threads);
     ut_meetings_free(&hangs->meetings);
-    ut_bytes_free(&hangs->cycles);
+    UT_VECTOR_FREE(&hangs->cycles);
 }

@@ -6,13 +6,13 @@
 
 /* Each thread waits for the next one's rank, and the last for the first's. */
 struct ut_cycle {
-    struct ut_bytes threads; /* uint32_t of the scene */
-    bool is_certain;         /* else a message may be on its way */
+    struct ut_ids threads; /* of the scene */
+    bool is_certain;       /* else a message may be on its way */
 };
 
 struct ut_hangs {
     struct ut_meetings meetings;
-    struct ut_bytes cycles; /* struct ut_cycle */
+    struct UT_VECTOR(struct ut_cycle) cycles;
 };
 
 /* False if memory has run out. Free them either way. */

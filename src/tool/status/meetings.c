@@ -9,12 +9,7 @@ static uint64_t key_of(const struct ut_spool_wait *wait)
     return UT_PAIR(wait->comm, wait->kind == UT_WAIT_FINALIZE ? 0 : wait->tag);
 }
 
-static int rising(const void *one, const void *other)
-{
-    return UT_COMPARE(*(const uint32_t *)one, *(const uint32_t *)other);
-}
-
-void ut_list_members(const struct ut_scene *scene, uint32_t comm, struct ut_bytes *members)
+void ut_list_members(const struct ut_scene *scene, uint32_t comm, struct ut_ids *members)
 {
     for (int side = UT_COMM_GROUP; side <= UT_COMM_OTHER_GROUP; side++) {
         uint32_t group = ut_catalog_entry(&scene->catalog, comm)->key.refs[side];
@@ -26,14 +21,11 @@ void ut_list_members(const struct ut_scene *scene, uint32_t comm, struct ut_byte
             struct ut_rank_run run;
 
             ut_cursor_copy(&runs, &run, sizeof run);
-            for (int64_t i = 0;
-                 i < run.count && UT_ITEM_COUNT(*members, uint32_t) < scene->rank_count; i++)
-                ut_bytes_put_u32(members,
-                                 (uint32_t)(run.first + i * run.stride) % scene->rank_count);
+            for (int64_t i = 0; i < run.count && members->count < scene->rank_count; i++)
+                UT_PUSH(members, (uint32_t)(run.first + i * run.stride) % scene->rank_count);
         }
     }
-    if (members->size > 0)
-        qsort(members->data, UT_ITEM_COUNT(*members, uint32_t), sizeof(uint32_t), rising);
+    UT_VECTOR_SORT(members, ut_ascending);
 }
 
 static bool has_come(const struct ut_scene *scene, uint32_t rank, const struct ut_spool_wait *wait)
@@ -45,8 +37,7 @@ static bool has_come(const struct ut_scene *scene, uint32_t rank, const struct u
     if (wait->kind == UT_WAIT_COLLECTIVE)
         return (int32_t)((uint32_t)(tally ? tally->number : 0) - (uint32_t)wait->tag) >= 0;
     for (uint32_t i = 0; i < known->thread_count; i++) {
-        if (ut_scene_thread(scene, known->first_thread + i)->place.waits[0].kind ==
-            UT_WAIT_FINALIZE)
+        if (scene->threads.items[known->first_thread + i].place.waits[0].kind == UT_WAIT_FINALIZE)
             return true;
     }
     return known->state == UT_RANK_STOPPED;
@@ -61,17 +52,17 @@ static void add_meeting(struct ut_meetings *meetings, const struct ut_scene *sce
                                   .needs_all = wait->kind == UT_WAIT_FINALIZE ||
                                                role == UT_ROLE_BARRIER ||
                                                role == UT_ROLE_COLL_ALL2ALL };
-    struct ut_bytes members = { 0 };
+    struct ut_ids members = { 0 };
 
     ut_list_members(scene, wait->comm, &members);
-    for (size_t i = 0; i < UT_ITEM_COUNT(members, uint32_t); i++) {
-        uint32_t rank = UT_ITEMS(members, uint32_t)[i];
+    for (size_t i = 0; i < members.count; i++) {
+        uint32_t rank = members.items[i];
 
         if (scene->ranks[rank].state != UT_RANK_UNKNOWN && !has_come(scene, rank, wait))
-            ut_bytes_put_u32(&meeting.missing, rank);
+            UT_PUSH(&meeting.missing, rank);
     }
-    ut_bytes_put(&meetings->list, &meeting, sizeof meeting);
-    ut_bytes_free(&members);
+    UT_PUSH(&meetings->list, meeting);
+    UT_VECTOR_FREE(&members);
 }
 
 static bool is_request(const struct ut_scene *scene, uint32_t path)
@@ -86,19 +77,19 @@ bool ut_meetings_join(struct ut_meetings *meetings, const struct ut_scene *scene
 
     if (slot && slot->number == 0) {
         add_meeting(meetings, scene, thread, wait);
-        slot->number = UT_ITEM_COUNT(meetings->list, struct ut_meeting);
+        slot->number = meetings->list.count;
     }
     if (!slot || meetings->list.failed)
         return false;
 
-    struct ut_meeting *meeting = ut_meeting_at(meetings, slot->number - 1);
+    struct ut_meeting *meeting = &meetings->list.items[slot->number - 1];
     bool is_alone =
         ut_catalog_entry(&scene->catalog, wait->comm)->key.refs[UT_COMM_GROUP] == 0 ||
         ut_catalog_entry(&scene->catalog,
                          ut_catalog_entry(&scene->catalog, wait->comm)->key.refs[UT_COMM_GROUP])
                 ->size == 0;
 
-    ut_bytes_put_u32(&meeting->waiting, thread->rank);
+    UT_PUSH(&meeting->waiting, thread->rank);
     if (!is_alone && !is_request(scene, meeting->path) && !is_request(scene, thread->place.path) &&
         ut_catalog_entry(&scene->catalog, meeting->path)->key.refs[1] !=
             ut_catalog_entry(&scene->catalog, thread->place.path)->key.refs[1])
@@ -109,15 +100,15 @@ bool ut_meetings_join(struct ut_meetings *meetings, const struct ut_scene *scene
 const struct ut_meeting *ut_meeting_of(const struct ut_meetings *meetings,
                                        const struct ut_spool_wait *wait)
 {
-    return ut_meeting_at(meetings, ut_map_find(&meetings->places, key_of(wait))->number - 1);
+    return &meetings->list.items[ut_map_find(&meetings->places, key_of(wait))->number - 1];
 }
 
 void ut_meetings_free(struct ut_meetings *meetings)
 {
-    for (size_t i = 0; i < ut_meeting_count(meetings); i++) {
-        ut_bytes_free(&ut_meeting_at(meetings, i)->waiting);
-        ut_bytes_free(&ut_meeting_at(meetings, i)->missing);
+    for (size_t i = 0; i < meetings->list.count; i++) {
+        UT_VECTOR_FREE(&meetings->list.items[i].waiting);
+        UT_VECTOR_FREE(&meetings->list.items[i].missing);
     }
-    ut_bytes_free(&meetings->list);
+    UT_VECTOR_FREE(&meetings->list);
     ut_map_free(&meetings->places);
 }

@@ -19,12 +19,9 @@ static bool sends_ahead(const struct ut_spool_reader *spool)
     static const char *const calls[] = { "MPI_Isend",  "MPI_Issend", "MPI_Ibsend",
                                          "MPI_Irsend", "MPI_Bsend",  "MPI_Start" };
 
-    for (uint32_t i = 0; i < ut_spool_location_count(spool); i++) {
-        const struct ut_location_view *location = ut_spool_location(spool, i);
-
+    UT_FOR_EACH(location, spool->locations) {
         for (uint32_t k = 0; k < location->node_count; k++) {
-            const char *name =
-                ut_spool_definition(spool, ut_spool_node(location, k)->region)->bytes;
+            const char *name = spool->definitions.items[location->nodes.items[k]->region].bytes;
 
             for (size_t call = 0; call < UT_COUNT_OF(calls); call++) {
                 if (ut_starts_with(name, calls[call]))
@@ -67,11 +64,11 @@ static void note_rank(const struct work *work, uint32_t number, const struct ut_
 static void note_threads(struct ut_scene *scene, uint32_t rank, const struct ut_unified *unified)
 {
     const struct ut_spool_reader *spool = unified->spool;
-    const uint32_t *paths = UT_ITEMS(unified->paths, uint32_t);
+    const uint32_t *paths = unified->paths.items;
     bool is_midway = spool->header->gaps & UT_GAP_UNFINISHED;
 
-    for (uint32_t i = 0; paths && is_midway && i < ut_spool_location_count(spool); i++) {
-        const struct ut_location_view *location = ut_spool_location(spool, i);
+    for (uint32_t i = 0; paths && is_midway && i < spool->locations.count; i++) {
+        const struct ut_location_view *location = &spool->locations.items[i];
         struct ut_scene_thread thread = { .rank = rank,
                                           .thread = i,
                                           .uses_mpi = location->waiting };
@@ -81,13 +78,12 @@ static void note_threads(struct ut_scene *scene, uint32_t rank, const struct ut_
             for (uint32_t k = 0; k < UT_MAX_WAITS; k++)
                 thread.place.waits[k].comm =
                     ut_catalog_ordinal(&unified->catalog, thread.place.waits[k].comm) + 1;
-            ut_bytes_put(&scene->threads, &thread, sizeof thread);
+            UT_PUSH(&scene->threads, thread);
         }
         paths += location->node_count;
     }
-    for (size_t i = 0; i < UT_ITEM_COUNT(spool->tallies, void *); i++) {
-        const struct ut_spool_tally *tally =
-            UT_ITEMS(spool->tallies, const struct ut_spool_tally *)[i];
+    for (size_t i = 0; i < spool->tallies.count; i++) {
+        const struct ut_spool_tally *tally = spool->tallies.items[i];
         struct ut_map_slot *slot =
             tally->count
                 ? ut_map_obtain(&scene->tallies,
@@ -154,30 +150,28 @@ static void find_lags(struct ut_scene *scene)
 
 static bool settle(struct ut_scene *scene)
 {
-    struct ut_bytes paths = { 0 }, comms = { 0 };
+    struct ut_ids paths = { 0 }, comms = { 0 };
 
-    ut_bytes_put_u32(&paths, 0);
-    ut_bytes_put_u32(&comms, 0);
+    UT_PUSH(&paths, 0);
+    UT_PUSH(&comms, 0);
     ut_catalog_list(&scene->catalog, UT_KIND_PATH, &paths);
     ut_catalog_list(&scene->catalog, UT_KIND_COMM, &comms);
 
     bool has_room = !paths.failed && !comms.failed && !scene->threads.failed;
 
-    if (scene->threads.size > 0)
-        qsort(scene->threads.data, ut_scene_thread_count(scene), sizeof(struct ut_scene_thread),
-              by_rank);
-    for (uint32_t i = ut_scene_thread_count(scene); has_room && i-- > 0;) {
-        struct ut_scene_thread *thread = ut_scene_thread(scene, i);
+    UT_VECTOR_SORT(&scene->threads, by_rank);
+    for (uint32_t i = scene->threads.count; has_room && i-- > 0;) {
+        struct ut_scene_thread *thread = &scene->threads.items[i];
 
         scene->ranks[thread->rank].first_thread = i;
         scene->ranks[thread->rank].thread_count++;
-        thread->place.path = UT_ITEMS(paths, uint32_t)[thread->place.path];
+        thread->place.path = paths.items[thread->place.path];
         for (uint32_t k = 0; k < UT_MAX_WAITS; k++)
-            thread->place.waits[k].comm = UT_ITEMS(comms, uint32_t)[thread->place.waits[k].comm];
+            thread->place.waits[k].comm = comms.items[thread->place.waits[k].comm];
     }
     find_lags(scene);
-    ut_bytes_free(&paths);
-    ut_bytes_free(&comms);
+    UT_VECTOR_FREE(&paths);
+    UT_VECTOR_FREE(&comms);
     return has_room;
 }
 
@@ -202,7 +196,7 @@ const char *ut_scene_take(struct ut_scene *scene, const struct ut_remains *remai
 void ut_scene_free(struct ut_scene *scene)
 {
     ut_catalog_free(&scene->catalog);
-    ut_bytes_free(&scene->threads);
+    UT_VECTOR_FREE(&scene->threads);
     ut_map_free(&scene->tallies);
     free(scene->ranks);
 }

@@ -29,8 +29,8 @@ struct ut_scene {
     struct ut_catalog catalog;
     uint32_t rank_count;
     struct ut_scene_rank *ranks;
-    struct ut_bytes threads; /* struct ut_scene_thread, by rank; without those that have ended */
-    struct ut_map tallies;   /* the ordinal of a communicator, plus 1|rank -> its collectives */
+    struct UT_VECTOR(struct ut_scene_thread) threads; /* by rank; without those that have ended */
+    struct ut_map tallies; /* the ordinal of a communicator, plus 1|rank -> its collectives */
     uint64_t elapsed_ns;
     bool is_running;
 };
@@ -38,16 +38,6 @@ struct ut_scene {
 /* Gives NULL, or else why it has failed. Free the scene either way. */
 const char *ut_scene_take(struct ut_scene *scene, const struct ut_remains *remains);
 void ut_scene_free(struct ut_scene *scene);
-
-static inline uint32_t ut_scene_thread_count(const struct ut_scene *scene)
-{
-    return (uint32_t)UT_ITEM_COUNT(scene->threads, struct ut_scene_thread);
-}
-
-static inline struct ut_scene_thread *ut_scene_thread(const struct ut_scene *scene, uint32_t index)
-{
-    return &UT_ITEMS(scene->threads, struct ut_scene_thread)[index];
-}
 
 static inline uint32_t ut_listed_waits(const struct ut_scene_thread *thread)
 {

@@ -18,12 +18,12 @@ static json_t *text_of(const char *text)
     return string;
 }
 
-static json_t *numbers_of(const struct ut_bytes *list)
+static json_t *numbers_of(const struct ut_ids *list)
 {
     json_t *array = json_array();
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(*list, uint32_t); i++)
-        json_array_append_new(array, json_integer(UT_ITEMS(*list, uint32_t)[i]));
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(array, json_integer(list->items[i]));
     return array;
 }
 
@@ -108,10 +108,9 @@ static json_t *cycle_of(const struct ut_scene *scene, const struct ut_cycle *cyc
 {
     json_t *ranks = json_array();
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(cycle->threads, uint32_t); i++)
-        json_array_append_new(
-            ranks,
-            json_integer(ut_scene_thread(scene, UT_ITEMS(cycle->threads, uint32_t)[i])->rank));
+    for (size_t i = 0; i < cycle->threads.count; i++)
+        json_array_append_new(ranks,
+                              json_integer(scene->threads.items[cycle->threads.items[i]].rank));
     return json_pack("{so sb}", "ranks", ranks, "certain", cycle->is_certain);
 }
 
@@ -132,17 +131,14 @@ static bool fill(json_t *object, const struct ut_scene *scene, const struct ut_h
 
     for (uint32_t rank = 0; rank < scene->rank_count; rank++)
         failed |= json_array_append_new(json_object_get(object, "ranks"), rank_of(scene, rank));
-    for (uint32_t i = 0; i < ut_scene_thread_count(scene); i++)
+    for (uint32_t i = 0; i < scene->threads.count; i++)
         failed |= json_array_append_new(json_object_get(object, "threads"),
-                                        thread_of(&scene->catalog, ut_scene_thread(scene, i)));
-    for (size_t i = 0; i < UT_ITEM_COUNT(hangs->cycles, struct ut_cycle); i++)
-        failed |=
-            json_array_append_new(json_object_get(object, "deadlocks"),
-                                  cycle_of(scene, &UT_ITEMS(hangs->cycles, struct ut_cycle)[i]));
-    for (size_t i = 0; i < ut_meeting_count(&hangs->meetings); i++) {
-        const struct ut_meeting *meeting = ut_meeting_at(&hangs->meetings, i);
-
-        if (meeting->missing.size > 0 || meeting->other_path)
+                                        thread_of(&scene->catalog, &scene->threads.items[i]));
+    for (size_t i = 0; i < hangs->cycles.count; i++)
+        failed |= json_array_append_new(json_object_get(object, "deadlocks"),
+                                        cycle_of(scene, &hangs->cycles.items[i]));
+    UT_FOR_EACH(meeting, hangs->meetings.list) {
+        if (meeting->missing.count > 0 || meeting->other_path)
             failed |= json_array_append_new(json_object_get(object, "collectives"),
                                             meeting_of(&scene->catalog, meeting));
     }

@@ -40,18 +40,18 @@ static void put_rest(struct sheet *sheet, size_t count)
 
 static void put_ranks_in(struct sheet *sheet, enum ut_rank_state state, const char *what)
 {
-    struct ut_bytes ranks = { 0 };
+    struct ut_ids ranks = { 0 };
 
     for (uint32_t rank = 0; rank < sheet->scene->rank_count; rank++) {
         if (sheet->scene->ranks[rank].state == state)
-            ut_bytes_put_u32(&ranks, rank);
+            UT_PUSH(&ranks, rank);
     }
-    if (ranks.size > 0) {
+    if (ranks.count > 0) {
         PUT("%s: ", what);
         ut_text_put_numbers(&sheet->page.line, "rank", &ranks);
         end_line(sheet);
     }
-    ut_bytes_free(&ranks);
+    UT_VECTOR_FREE(&ranks);
 }
 
 static void put_title(struct sheet *sheet)
@@ -78,17 +78,16 @@ static void put_title(struct sheet *sheet)
 
 static void put_cycle(struct sheet *sheet, const struct ut_cycle *cycle)
 {
-    const uint32_t *threads = UT_ITEMS(cycle->threads, uint32_t);
-    size_t count = UT_ITEM_COUNT(cycle->threads, uint32_t),
-           shown = shown_of(sheet, count, MOST_IN_CYCLE);
+    const uint32_t *threads = cycle->threads.items;
+    size_t count = cycle->threads.count, shown = shown_of(sheet, count, MOST_IN_CYCLE);
 
     fputs(cycle->is_certain ? "\nDeadlock:\n" : "\nDeadlock, unless a message is on its way:\n",
           sheet->page.stream);
     for (size_t i = 0; i < shown; i++) {
-        const struct ut_scene_thread *thread = ut_scene_thread(sheet->scene, threads[i]);
+        const struct ut_scene_thread *thread = &sheet->scene->threads.items[threads[i]];
 
         PUT("  rank %" PRIu32 " waits for rank %" PRIu32 " in ", thread->rank,
-            ut_scene_thread(sheet->scene, threads[(i + 1) % count])->rank);
+            sheet->scene->threads.items[threads[(i + 1) % count]].rank);
         ut_place_put_call(&sheet->page.line, &sheet->scene->catalog, thread->place.path);
         end_line(sheet);
     }
@@ -103,14 +102,14 @@ static void put_meeting(struct sheet *sheet, const struct ut_meeting *meeting)
     PUT(meeting->other_path ? "Different collectives on " : "Missing from a collective on ");
     ut_place_put_comm(&sheet->page.line, catalog, meeting->comm);
     PUT(":");
-    if (meeting->missing.size > 0) {
+    if (meeting->missing.count > 0) {
         PUT(meeting->other_path ? " in neither is " : " ");
         ut_text_put_numbers(&sheet->page.line, "rank", &meeting->missing);
     }
     end_line(sheet);
     PUT("  ");
     ut_text_put_numbers(&sheet->page.line, "rank", &meeting->waiting);
-    PUT(UT_ITEM_COUNT(meeting->waiting, uint32_t) > 1 ? " wait in " : " waits in ");
+    PUT(meeting->waiting.count > 1 ? " wait in " : " waits in ");
     ut_place_put_call(&sheet->page.line, catalog, meeting->path);
     if (meeting->other_path) {
         PUT(", or in ");
@@ -122,48 +121,40 @@ static void put_meeting(struct sheet *sheet, const struct ut_meeting *meeting)
 static void put_findings(struct sheet *sheet)
 {
     const struct ut_hangs *hangs = sheet->status->hangs;
-    size_t count = UT_ITEM_COUNT(hangs->cycles, struct ut_cycle),
-           most = shown_of(sheet, SIZE_MAX, MOST_FINDINGS);
+    size_t count = hangs->cycles.count, most = shown_of(sheet, SIZE_MAX, MOST_FINDINGS);
 
     for (size_t i = 0; i < UT_MIN(count, most); i++)
-        put_cycle(sheet, &UT_ITEMS(hangs->cycles, struct ut_cycle)[i]);
+        put_cycle(sheet, &hangs->cycles.items[i]);
     put_rest(sheet, count - UT_MIN(count, most));
     count = 0;
-    for (size_t i = 0; i < ut_meeting_count(&hangs->meetings); i++) {
-        const struct ut_meeting *meeting = ut_meeting_at(&hangs->meetings, i);
-
-        if ((meeting->missing.size > 0 || meeting->other_path) && count++ < most)
+    UT_FOR_EACH(meeting, hangs->meetings.list) {
+        if ((meeting->missing.count > 0 || meeting->other_path) && count++ < most)
             put_meeting(sheet, meeting);
     }
     put_rest(sheet, count - UT_MIN(count, most));
 }
 
-static int rising(const void *one, const void *other)
-{
-    return UT_COMPARE(*(const uint32_t *)one, *(const uint32_t *)other);
-}
-
 static void put_numbers_of(struct sheet *sheet, struct group group, bool of_ranks)
 {
-    struct ut_bytes list = { 0 };
-    uint32_t *numbers = ut_bytes_extend(&list, group.count * sizeof *numbers);
+    struct ut_ids list = { 0 };
+    uint32_t *numbers = UT_EXTEND(&list, group.count);
     size_t kept = 0;
 
     if (!numbers)
         return;
     for (size_t i = 0; i < group.count; i++)
         numbers[i] = of_ranks ? group.threads[i]->rank : group.threads[i]->thread;
-    qsort(numbers, group.count, sizeof *numbers, rising);
+    qsort(numbers, group.count, sizeof *numbers, ut_ascending);
     for (size_t i = 0; i < group.count; i++) {
         if (kept == 0 || numbers[kept - 1] != numbers[i])
             numbers[kept++] = numbers[i];
     }
-    list.size = kept * sizeof *numbers;
+    list.count = kept;
     if (of_ranks || numbers[kept - 1] > 0) {
         PUT("%s", of_ranks ? "" : ", ");
         ut_text_put_numbers(&sheet->page.line, of_ranks ? "rank" : "thread", &list);
     }
-    ut_bytes_free(&list);
+    UT_VECTOR_FREE(&list);
 }
 
 static void put_waits(struct sheet *sheet, struct group group)
@@ -234,13 +225,13 @@ static int by_interest(const void *one, const void *other)
 
 static bool put_groups(struct sheet *sheet)
 {
-    size_t count = ut_scene_thread_count(sheet->scene), group_count = 0;
+    size_t count = sheet->scene->threads.count, group_count = 0;
     const struct ut_scene_thread **threads = calloc(count + 1, sizeof(void *));
     struct group *groups = threads ? calloc(count + 1, sizeof *groups) : NULL;
 
     if (groups) {
         for (uint32_t i = 0; i < count; i++)
-            threads[i] = ut_scene_thread(sheet->scene, i);
+            threads[i] = &sheet->scene->threads.items[i];
         qsort(threads, count, sizeof(void *), by_place);
         for (size_t i = 0; i < count; i++) {
             if (i == 0 || threads[i]->place.path != threads[i - 1]->place.path)

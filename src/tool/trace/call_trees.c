@@ -7,52 +7,46 @@ struct visit {
     uint64_t entered;
 };
 
-static size_t place_in(struct ut_map *map, uint64_t key, struct ut_bytes *list, const void *fresh,
-                       size_t size)
-{
-    struct ut_map_slot *slot = ut_map_slot(map, key);
-
-    if (slot->number == 0) {
-        memcpy(ut_must(ut_bytes_extend(list, size)), fresh, size);
-        slot->number = list->size / size;
-    }
-    return slot->number - 1;
-}
-
-static struct ut_profile_row *row_at(const struct ut_call_tree *tree, size_t row)
-{
-    return &UT_ITEMS(tree->rows, struct ut_profile_row)[row];
-}
+/* The index of the item that the map has for a key. At the key's first use, that is `fresh`. */
+#define INDEX_IN(vector, map, key, fresh)                                                          \
+    __extension__({                                                                                \
+        struct ut_map_slot *slot = ut_map_slot(map, key);                                          \
+                                                                                                   \
+        if (slot->number == 0) {                                                                   \
+            *UT_APPEND(vector) = (fresh);                                                          \
+            slot->number = (vector)->count;                                                        \
+        }                                                                                          \
+        (uint32_t) slot->number - 1;                                                               \
+    })
 
 static struct visit *innermost(const struct ut_call_tree *tree)
 {
-    return &UT_ITEMS(tree->open, struct visit)[UT_ITEM_COUNT(tree->open, struct visit) - 1];
+    return &UT_LAST(tree->open);
 }
 
 static struct ut_profile_row *current_row(const struct ut_call_tree *tree)
 {
-    return row_at(tree, innermost(tree)->row);
+    return &tree->rows.items[innermost(tree)->row];
 }
 
 static uint32_t obtain_row(struct ut_call_tree *tree, uint32_t path)
 {
     struct ut_profile_row fresh = { .path = path, .min_ns = UINT64_MAX };
 
-    return (uint32_t)place_in(&tree->places, path + UINT64_C(1), &tree->rows, &fresh, sizeof fresh);
+    return INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1), fresh);
 }
 
 static uint32_t parent_of(const struct ut_call_trees *trees, uint32_t path)
 {
-    return UT_ITEMS(trees->paths, struct ut_tree_path)[path].parent;
+    return trees->paths.items[path].parent;
 }
 
 static void enter(struct ut_call_trees *trees, struct ut_call_tree *tree, struct ut_tree_path path)
 {
     uint64_t key = ut_key_of(UT_PAIR(path.parent, path.region), path.site);
-    uint32_t row = obtain_row(
-        tree, (uint32_t)place_in(&trees->by_key, key, &trees->paths, &path, sizeof path));
+    uint32_t row = obtain_row(tree, INDEX_IN(&trees->paths, &trees->by_key, key, path));
 
-    *UT_APPEND(&tree->open, struct visit) = (struct visit){ row, tree->last_ns };
+    *UT_APPEND(&tree->open) = (struct visit){ row, tree->last_ns };
 }
 
 static void leave(struct ut_call_tree *tree)
@@ -61,7 +55,7 @@ static void leave(struct ut_call_tree *tree)
 
     ut_profile_row_add(current_row(tree),
                        &(struct ut_profile_row){ .visits = 1, .min_ns = ns, .max_ns = ns });
-    tree->open.size -= sizeof(struct visit);
+    tree->open.count--;
 }
 
 static void enter_root(struct ut_call_trees *trees, struct ut_call_tree *tree)
@@ -72,7 +66,7 @@ static void enter_root(struct ut_call_trees *trees, struct ut_call_tree *tree)
                     : kind == UT_LOCATION_PHASES    ? UT_PHASE_ROOT
                                                     : UT_THREAD_ROOT;
 
-    root += (uint32_t)UT_ITEM_COUNT(trees->trace->regions, struct ut_trace_region);
+    root += (uint32_t)trees->trace->regions.count;
     enter(trees, tree, (struct ut_tree_path){ UT_NO_PARENT, root, UT_NO_SITE });
 }
 
@@ -96,9 +90,9 @@ static struct ut_tree_readings *readings_of(struct ut_call_tree *tree, uint32_t 
         .totals = { .counter = metric, .min = INFINITY, .max = -INFINITY },
         .first = NAN,
     };
-    size_t place = place_in(&tree->by_metric, metric + 1, &tree->readings, &fresh, sizeof fresh);
+    size_t place = INDEX_IN(&tree->readings, &tree->by_metric, metric + 1, fresh);
 
-    return &UT_ITEMS(tree->readings, struct ut_tree_readings)[place];
+    return &tree->readings.items[place];
 }
 
 /* A total comes just before its enter or leave, so its growth is the current path's. */
@@ -106,11 +100,10 @@ static void add_growth(struct ut_call_trees *trees, struct ut_call_tree *tree, u
                        double growth)
 {
     struct ut_tree_cell fresh = { current_row(tree)->path, metric, 0 };
-    size_t cell = place_in(&tree->places, UT_PAIR(metric + 1, fresh.path), &tree->cells, &fresh,
-                           sizeof fresh);
+    size_t cell = INDEX_IN(&tree->cells, &tree->places, UT_PAIR(metric + 1, fresh.path), fresh);
 
     trees->trace->faults[UT_FAULT_FALLING] += growth < 0;
-    UT_ITEMS(tree->cells, struct ut_tree_cell)[cell].amount += fmax(growth, 0);
+    tree->cells.items[cell].amount += fmax(growth, 0);
 }
 
 static void take_value(struct ut_call_trees *trees, struct ut_call_tree *tree,
@@ -127,7 +120,7 @@ static void take_value(struct ut_call_trees *trees, struct ut_call_tree *tree,
     }
     if (isnan(readings->first))
         readings->first = readings->last = value;
-    if (ut_trace_metric(trees->trace, event->id)->is_total)
+    if (trees->trace->metrics.items[event->id].is_total)
         add_growth(trees, tree, event->id, value - readings->last);
     readings->has_fallen |= value < readings->last;
     readings->last = value;
@@ -150,8 +143,9 @@ static void end_collective(struct ut_call_trees *trees, const struct ut_call_tre
     struct ut_map_slot *start =
         event->has_request ? ut_map_find(&trees->collectives, ut_key_of(event->request, 0)) : NULL;
 
-    add_message_bytes(start ? row_at(&trees->trees[UT_HIGH(start->number)], UT_LOW(start->number))
-                            : current_row(tree),
+    add_message_bytes(start
+                          ? &trees->trees[UT_HIGH(start->number)].rows.items[UT_LOW(start->number)]
+                          : current_row(tree),
                       event);
     if (start)
         ut_map_remove(&trees->collectives, start);
@@ -175,7 +169,7 @@ void ut_call_trees_take(struct ut_call_trees *trees, uint32_t thread,
 {
     struct ut_call_tree *tree = &trees->trees[thread];
 
-    if (UT_UNLIKELY(tree->open.size == 0)) {
+    if (UT_UNLIKELY(tree->open.count == 0)) {
         tree->last_ns = event->time;
         enter_root(trees, tree);
     }
@@ -232,49 +226,48 @@ void ut_call_trees_begin_rank(struct ut_call_trees *trees, uint32_t first_locati
     trees->trees = UT_NEW(struct ut_call_tree, count);
     trees->count = count;
     for (uint32_t i = 0; i < count; i++)
-        trees->trees[i].location = ut_trace_location(trees->trace, first_location + i);
+        trees->trees[i].location = &trees->trace->locations.items[first_location + i];
 }
 
 /* The paths above a worker's parallel regions get rows too, with time and without visits. */
 static void derive_inclusive_times(const struct ut_call_trees *trees, struct ut_call_tree *tree)
 {
-    struct ut_bytes paths = { 0 }; /* uint32_t */
+    struct ut_ids paths = { 0 };
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(tree->rows, struct ut_profile_row); i++) {
-        uint32_t path = row_at(tree, i)->path;
+    for (size_t i = 0; i < tree->rows.count; i++) {
+        uint32_t path = tree->rows.items[i].path;
 
-        *UT_APPEND(&paths, uint32_t) = path;
+        *UT_APPEND(&paths) = path;
         if (parent_of(trees, path) != UT_NO_PARENT)
             obtain_row(tree, parent_of(trees, path));
     }
-    UT_SORT(paths, uint32_t, ut_ascending);
-    for (size_t i = UT_ITEM_COUNT(paths, uint32_t); i-- > 0;) {
-        uint32_t path = UT_ITEMS(paths, uint32_t)[i], parent = parent_of(trees, path);
-        uint64_t ns = row_at(tree, obtain_row(tree, path))->inclusive_ns;
+    UT_VECTOR_SORT(&paths, ut_ascending);
+    for (size_t i = paths.count; i-- > 0;) {
+        uint32_t path = paths.items[i], parent = parent_of(trees, path);
+        uint64_t ns = tree->rows.items[obtain_row(tree, path)].inclusive_ns;
 
         if (parent != UT_NO_PARENT)
-            row_at(tree, obtain_row(tree, parent))->inclusive_ns += ns;
+            tree->rows.items[obtain_row(tree, parent)].inclusive_ns += ns;
     }
-    ut_bytes_free(&paths);
+    UT_VECTOR_FREE(&paths);
 }
 
 const struct ut_call_tree *ut_call_trees_finish(struct ut_call_trees *trees, uint32_t thread)
 {
     struct ut_call_tree *tree = &trees->trees[thread];
 
-    if (tree->open.size == 0)
+    if (tree->open.count == 0)
         return tree;
     if (tree->location->kind == UT_LOCATION_MONITOR)
-        row_at(tree, 0)->inclusive_ns = 0;
+        tree->rows.items[0].inclusive_ns = 0;
     else
         leave(tree);
     derive_inclusive_times(trees, tree);
 
-    struct ut_profile_row root = *row_at(tree, 0);
-    struct ut_profile_row *last =
-        row_at(tree, UT_ITEM_COUNT(tree->rows, struct ut_profile_row) - 1);
+    struct ut_profile_row root = tree->rows.items[0];
+    struct ut_profile_row *last = &UT_LAST(tree->rows);
 
-    *row_at(tree, 0) = *last;
+    tree->rows.items[0] = *last;
     *last = root;
     return tree;
 }
@@ -282,10 +275,10 @@ const struct ut_call_tree *ut_call_trees_finish(struct ut_call_trees *trees, uin
 void ut_call_trees_end_rank(struct ut_call_trees *trees)
 {
     for (struct ut_call_tree *tree = trees->trees; tree < trees->trees + trees->count; tree++) {
-        ut_bytes_free(&tree->rows);
-        ut_bytes_free(&tree->cells);
-        ut_bytes_free(&tree->readings);
-        ut_bytes_free(&tree->open);
+        UT_VECTOR_FREE(&tree->rows);
+        UT_VECTOR_FREE(&tree->cells);
+        UT_VECTOR_FREE(&tree->readings);
+        UT_VECTOR_FREE(&tree->open);
         ut_map_free(&tree->places);
         ut_map_free(&tree->by_metric);
     }
@@ -297,6 +290,6 @@ void ut_call_trees_end_rank(struct ut_call_trees *trees)
 
 void ut_call_trees_free(struct ut_call_trees *trees)
 {
-    ut_bytes_free(&trees->paths);
+    UT_VECTOR_FREE(&trees->paths);
     ut_map_free(&trees->by_key);
 }

@@ -27,13 +27,13 @@ struct ut_tree_cell {
 
 struct ut_call_tree {
     const struct ut_trace_location *location;
-    struct ut_bytes rows;     /* struct ut_profile_row; times are exclusive until the tree ends */
-    struct ut_bytes cells;    /* struct ut_tree_cell */
-    struct ut_bytes readings; /* struct ut_tree_readings */
+    struct ut_profile_rows rows; /* times are exclusive until the tree ends */
+    struct UT_VECTOR(struct ut_tree_cell) cells;
+    struct UT_VECTOR(struct ut_tree_readings) readings;
 
-    struct ut_bytes open;    /* the visits that have not been left */
-    struct ut_map places;    /* 0|path + 1 -> row + 1; metric + 1|path -> cell + 1 */
-    struct ut_map by_metric; /* metric + 1 -> readings + 1 */
+    struct UT_VECTOR(struct visit) open; /* the visits that have not been left */
+    struct ut_map places;                /* 0|path + 1 -> row + 1; metric + 1|path -> cell + 1 */
+    struct ut_map by_metric;             /* metric + 1 -> readings + 1 */
     uint64_t last_ns;
     uint32_t next_team; /* plus 1: the team that has begun, until its parallel region is entered */
 };
@@ -41,8 +41,8 @@ struct ut_call_tree {
 /* A zeroed struct with a trace is ready. The paths are those of all ranks so far. */
 struct ut_call_trees {
     struct ut_trace *trace;
-    struct ut_bytes paths; /* struct ut_tree_path; parents come first */
-    struct ut_map by_key;  /* -> path + 1 */
+    struct UT_VECTOR(struct ut_tree_path) paths; /* parents come first */
+    struct ut_map by_key;                        /* -> path + 1 */
 
     struct ut_call_tree *trees; /* of the current rank, by thread */
     uint32_t count;

@@ -108,10 +108,10 @@ static void resolve_regions(const struct ut_records *records)
         enum ut_paradigm paradigm = paradigm_of(record, name, trusts_names);
 
         if (slot->number == 0) {
-            *UT_APPEND(&trace->regions, struct ut_trace_region) =
+            *UT_APPEND(&trace->regions) =
                 (struct ut_trace_region){ name, file, record->fields[2], class_of(record, paradigm),
                                           role_of(record, name, paradigm) };
-            slot->number = UT_ITEM_COUNT(trace->regions, struct ut_trace_region);
+            slot->number = trace->regions.count;
         }
         if (record->fields[3] == OTF2_PARADIGM_MEASUREMENT_SYSTEM &&
             strcmp(name, "TRACE BUFFER FLUSH") == 0)
@@ -139,9 +139,8 @@ static void resolve_sources(const struct ut_records *records)
             trace->stack_attribute = (uint32_t)record->ref;
     }
     UT_EACH_RECORD(record, UT_RECORD_SOURCE) {
-        ut_trace_name(trace, UT_SPACE_SOURCE, record->ref,
-                      UT_ITEM_COUNT(trace->sources, struct ut_trace_source));
-        *UT_APPEND(&trace->sources, struct ut_trace_source) =
+        ut_trace_name(trace, UT_SPACE_SOURCE, record->ref, trace->sources.count);
+        *UT_APPEND(&trace->sources) =
             (struct ut_trace_source){ ut_trace_string(trace, record->fields[0]),
                                       record->fields[1] };
     }
@@ -169,18 +168,16 @@ static void add_metric(struct ut_trace *trace, const struct ut_record *member)
         .has_fractions = exponent < 0 || member->fields[5] == OTF2_TYPE_DOUBLE,
     };
 
-    ut_trace_name(trace, UT_SPACE_MEMBER, member->ref,
-                  UT_ITEM_COUNT(trace->metrics, struct ut_trace_metric));
-    *UT_APPEND(&trace->metrics, struct ut_trace_metric) = metric;
+    ut_trace_name(trace, UT_SPACE_MEMBER, member->ref, trace->metrics.count);
+    *UT_APPEND(&trace->metrics) = metric;
     metric.is_total = true;
-    *UT_APPEND(&trace->metrics, struct ut_trace_metric) = metric;
+    *UT_APPEND(&trace->metrics) = metric;
 }
 
 static void add_class(struct ut_trace *trace, uint64_t ref, struct ut_trace_metric_class class)
 {
-    ut_trace_name(trace, UT_SPACE_CLASS, ref,
-                  UT_ITEM_COUNT(trace->classes, struct ut_trace_metric_class));
-    *UT_APPEND(&trace->classes, struct ut_trace_metric_class) = class;
+    ut_trace_name(trace, UT_SPACE_CLASS, ref, trace->classes.count);
+    *UT_APPEND(&trace->classes) = class;
 }
 
 static void resolve_metrics(const struct ut_records *records)
@@ -190,12 +187,11 @@ static void resolve_metrics(const struct ut_records *records)
     UT_EACH_RECORD(record, UT_RECORD_MEMBER)
         add_metric(trace, record);
     UT_EACH_RECORD(record, UT_RECORD_CLASS) {
-        uint32_t size = (uint32_t)UT_ITEM_COUNT(record->members, uint64_t);
-        uint32_t *members = *UT_APPEND(&trace->owned, void *) = UT_NEW(uint32_t, size);
+        uint32_t size = (uint32_t)record->members.count;
+        uint32_t *members = *UT_APPEND(&trace->owned) = UT_NEW(uint32_t, size);
 
         for (uint32_t i = 0; i < size; i++)
-            members[i] = ut_trace_find(trace, UT_SPACE_MEMBER,
-                                       (uint32_t)UT_ITEMS(record->members, uint64_t)[i]);
+            members[i] = ut_trace_find(trace, UT_SPACE_MEMBER, (uint32_t)record->members.items[i]);
         add_class(trace, record->ref,
                   (struct ut_trace_metric_class){ members, size,
                                                   record->fields[0] != OTF2_METRIC_ASYNCHRONOUS });
@@ -206,8 +202,7 @@ static void resolve_metrics(const struct ut_records *records)
         if (index == UT_NONE)
             continue;
 
-        struct ut_trace_metric_class class =
-            UT_ITEMS(trace->classes, struct ut_trace_metric_class)[index];
+        struct ut_trace_metric_class class = trace->classes.items[index];
 
         class.is_synchronous &= record->fields[1] != 0;
         add_class(trace, record->ref, class);

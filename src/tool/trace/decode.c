@@ -104,7 +104,7 @@ static OTF2_CallbackCode on_program_end(RECORD, int64_t status)
 /* On an inter-communicator, a rank is one of the group that the caller is not in. */
 static const struct ut_trace_group *peers_of(struct ut_stream *stream, uint32_t id)
 {
-    const struct ut_trace_comm *comm = ut_trace_comm(stream->trace, id);
+    const struct ut_trace_comm *comm = &stream->trace->comms.items[id];
 
     if (!comm->other)
         return comm->group;
@@ -410,15 +410,14 @@ static OTF2_CallbackCode on_metric(RECORD, OTF2_MetricRef ref, uint8_t count,
     if (index == UT_NONE)
         return OTF2_CALLBACK_SUCCESS;
 
-    struct ut_trace_metric_class class =
-        UT_ITEMS(trace->classes, struct ut_trace_metric_class)[index];
+    struct ut_trace_metric_class class = trace->classes.items[index];
     bool has_paths = class.is_synchronous && own->location->kind != UT_LOCATION_MONITOR;
 
     for (uint32_t i = 0; i < UT_MIN(count, class.size); i++) {
         if (class.members[i] == UT_NONE)
             continue;
 
-        const struct ut_trace_metric *metric = ut_trace_metric(trace, class.members[i]);
+        const struct ut_trace_metric *metric = &trace->metrics.items[class.members[i]];
         struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_VALUE, ticks);
 
         event->id = class.members[i] + (has_paths && metric->accumulates);

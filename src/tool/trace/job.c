@@ -9,7 +9,7 @@ static const struct ut_record *record_named(const struct ut_records *records,
 {
     uint32_t index = ut_trace_find(records->trace, space, ref);
 
-    return index == UT_NONE ? NULL : &UT_ITEMS(records->of_kind[kind], struct ut_record)[index];
+    return index == UT_NONE ? NULL : &records->of_kind[kind].items[index];
 }
 
 static void index_records(const struct ut_records *records, enum ut_record_kind kind,
@@ -17,7 +17,7 @@ static void index_records(const struct ut_records *records, enum ut_record_kind 
 {
     UT_EACH_RECORD(record, kind)
         ut_trace_name(records->trace, space, record->ref,
-                      (uint64_t)(record - UT_ITEMS(records->of_kind[kind], struct ut_record)));
+                      (uint64_t)(record - records->of_kind[kind].items));
 }
 
 struct numbering {
@@ -53,7 +53,7 @@ static struct ut_map_slot *process_of(struct numbering *numbering, uint32_t ref)
                     : NULL;
 
         slot->number = ut_trace_rank_count(records->trace);
-        *UT_APPEND(&records->trace->hosts, const char *) =
+        *UT_APPEND(&records->trace->hosts) =
             node ? ut_trace_string(records->trace, node->fields[0]) : "";
     }
     return slot;
@@ -75,7 +75,7 @@ static uint32_t place_location(struct numbering *numbering, uint64_t ref)
     uint32_t thread = UT_HIGH(process->number), rank = UT_LOW(process->number);
 
     process->number = UT_PAIR(thread + 1, rank);
-    *UT_APPEND(&trace->locations, struct ut_trace_location) =
+    *UT_APPEND(&trace->locations) =
         (struct ut_trace_location){ ref,  rank,  thread,          origin_of(record, name, thread),
                                     name, false, .exit_status = 0 };
     return rank;
@@ -90,12 +90,12 @@ static int by_rank_and_thread(const void *one, const void *other)
 
 static struct ut_trace_group new_group(struct ut_trace *trace, const struct ut_record *record)
 {
-    uint32_t size = (uint32_t)UT_ITEM_COUNT(record->members, uint64_t);
+    uint32_t size = (uint32_t)record->members.count;
     struct ut_trace_group group = { UT_NEW(uint32_t, size), size,
                                     record->fields[0] == OTF2_GROUP_TYPE_COMM_SELF,
                                     record->fields[1] & OTF2_GROUP_FLAG_GLOBAL_MEMBERS };
 
-    *UT_APPEND(&trace->owned, void *) = group.ranks;
+    *UT_APPEND(&trace->owned) = group.ranks;
     return group;
 }
 
@@ -113,8 +113,7 @@ static void resolve_locations(const struct ut_records *records)
             continue;
         trace->world = new_group(trace, record);
         for (uint32_t i = 0; i < trace->world.size; i++)
-            trace->world.ranks[i] =
-                place_location(&numbering, UT_ITEMS(record->members, uint64_t)[i]);
+            trace->world.ranks[i] = place_location(&numbering, record->members.items[i]);
     }
     UT_EACH_RECORD(record, UT_RECORD_LOCATION) {
         if (record->fields[1] != OTF2_LOCATION_TYPE_METRIC)
@@ -122,7 +121,7 @@ static void resolve_locations(const struct ut_records *records)
     }
     UT_EACH_RECORD(record, UT_RECORD_LOCATION)
         place_location(&numbering, record->ref);
-    UT_SORT(trace->locations, struct ut_trace_location, by_rank_and_thread);
+    UT_VECTOR_SORT(&trace->locations, by_rank_and_thread);
     ut_map_free(&numbering.locations);
     ut_map_free(&numbering.ranks);
 }
@@ -137,10 +136,10 @@ static void resolve_groups(const struct ut_records *records)
 
         struct ut_trace_group *group = UT_NEW(struct ut_trace_group, 0);
 
-        *UT_APPEND(&trace->owned, void *) = group;
+        *UT_APPEND(&trace->owned) = group;
         *group = new_group(trace, record);
         for (uint32_t i = 0; i < group->size; i++) {
-            uint64_t member = UT_ITEMS(record->members, uint64_t)[i];
+            uint64_t member = record->members.items[i];
 
             group->ranks[i] = member < trace->world.size ? trace->world.ranks[member] : UT_NONE;
         }
@@ -160,8 +159,8 @@ static void add_comm(struct ut_trace *trace, enum ut_trace_space space, uint64_t
 {
     if (!comm.group)
         return;
-    ut_trace_name(trace, space, ref, UT_ITEM_COUNT(trace->comms, struct ut_trace_comm));
-    *UT_APPEND(&trace->comms, struct ut_trace_comm) = comm;
+    ut_trace_name(trace, space, ref, trace->comms.count);
+    *UT_APPEND(&trace->comms) = comm;
 }
 
 void ut_records_resolve_job(const struct ut_records *records)
@@ -180,6 +179,6 @@ void ut_records_resolve_job(const struct ut_records *records)
         uint32_t comm = ut_trace_find(trace, UT_SPACE_COMM, record->fields[0]);
 
         if (comm != UT_NONE)
-            add_comm(trace, UT_SPACE_WINDOW, record->ref, *ut_trace_comm(trace, comm));
+            add_comm(trace, UT_SPACE_WINDOW, record->ref, trace->comms.items[comm]);
     }
 }

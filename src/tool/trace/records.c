@@ -4,8 +4,7 @@
 
 static struct ut_record *add(void *records, enum ut_record_kind kind, struct ut_record record)
 {
-    struct ut_record *stored =
-        UT_APPEND(&((struct ut_records *)records)->of_kind[kind], struct ut_record);
+    struct ut_record *stored = UT_APPEND(&((struct ut_records *)records)->of_kind[kind]);
 
     *stored = record;
     return stored;
@@ -86,7 +85,7 @@ static OTF2_CallbackCode on_class(void *records, OTF2_MetricRef self, uint8_t co
     struct ut_record *record = KEEP(CLASS, occurrence);
 
     for (uint8_t i = 0; i < count; i++)
-        *UT_APPEND(&record->members, uint64_t) = members[i];
+        *UT_APPEND(&record->members) = members[i];
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -122,8 +121,11 @@ static OTF2_CallbackCode on_group(void *records, OTF2_GroupRef self, UT_UNUSED O
                                   OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
                                   uint32_t count, const uint64_t *members)
 {
-    if (paradigm == OTF2_PARADIGM_MPI)
-        ut_bytes_put(&KEEP(GROUP, type, flags)->members, members, count * sizeof *members);
+    if (paradigm == OTF2_PARADIGM_MPI) {
+        struct ut_record *record = KEEP(GROUP, type, flags);
+
+        UT_PUSH_ALL(&record->members, members, count);
+    }
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -192,8 +194,8 @@ bool ut_records_read(struct ut_records *records)
 void ut_records_free(struct ut_records *records)
 {
     for (int kind = 0; kind < UT_RECORD_KINDS; kind++) {
-        UT_EACH(struct ut_record, record, records->of_kind[kind])
-            ut_bytes_free(&record->members);
-        ut_bytes_free(&records->of_kind[kind]);
+        UT_FOR_EACH(record, records->of_kind[kind])
+            UT_VECTOR_FREE(&record->members);
+        UT_VECTOR_FREE(&records->of_kind[kind]);
     }
 }

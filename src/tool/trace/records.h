@@ -26,12 +26,12 @@ enum ut_record_kind {
 struct ut_record {
     uint64_t ref;
     uint32_t fields[6];
-    struct ut_bytes members; /* uint64_t */
+    struct UT_VECTOR(uint64_t) members;
 };
 
 struct ut_records {
     struct ut_trace *trace;
-    struct ut_bytes of_kind[UT_RECORD_KINDS]; /* struct ut_record */
+    struct UT_VECTOR(struct ut_record) of_kind[UT_RECORD_KINDS];
 };
 
 /* Strings and the clock go straight into the trace. False if the file is damaged. */
@@ -42,7 +42,7 @@ void ut_records_free(struct ut_records *records);
 void ut_records_resolve_code(const struct ut_records *records);
 void ut_records_resolve_job(const struct ut_records *records);
 
-#define UT_EACH_RECORD(record, kind) UT_EACH(const struct ut_record, record, records->of_kind[kind])
+#define UT_EACH_RECORD(record, kind) UT_FOR_EACH(record, records->of_kind[kind])
 
 static inline void ut_trace_name(struct ut_trace *trace, enum ut_trace_space space, uint64_t ref,
                                  uint64_t index)

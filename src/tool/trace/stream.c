@@ -32,17 +32,11 @@ static void read_local_definitions(const struct ut_stream *stream)
     }
 }
 
-static size_t depth_of(const struct ut_stream *stream)
-{
-    return UT_ITEM_COUNT(stream->open, uint32_t);
-}
-
 static void leave_down_to(struct ut_stream *stream, size_t depth, uint64_t ticks)
 {
-    while (depth_of(stream) > depth) {
-        stream->open.size -= sizeof(uint32_t);
-        ut_stream_add(stream, UT_TRACE_LEAVE, ticks)->id =
-            UT_ITEMS(stream->open, uint32_t)[depth_of(stream)];
+    while (stream->open.count > depth) {
+        stream->open.count--;
+        ut_stream_add(stream, UT_TRACE_LEAVE, ticks)->id = stream->open.items[stream->open.count];
     }
     if (stream->left_early > depth)
         stream->left_early = 0;
@@ -66,9 +60,9 @@ static void end(struct ut_stream *stream)
         leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
     /* Other threads may well be at work when a program ends. */
     stream->trace->ends_early |=
-        stream->is_damaged || (stream->location->thread == 0 && depth_of(stream) > 0);
+        stream->is_damaged || (stream->location->thread == 0 && stream->open.count > 0);
     stream->trace->faults[UT_FAULT_DAMAGED] += stream->is_damaged;
-    stream->trace->faults[UT_FAULT_UNCLOSED] += stream->is_damaged ? 0 : depth_of(stream);
+    stream->trace->faults[UT_FAULT_UNCLOSED] += stream->is_damaged ? 0 : stream->open.count;
     leave_down_to(stream, 0, stream->last_ticks);
     if (stream->reader)
         OTF2_Reader_CloseEvtReader(stream->trace->reader, stream->reader);
@@ -77,7 +71,7 @@ static void end(struct ut_stream *stream)
 
 void ut_stream_open(struct ut_stream *stream, struct ut_trace *trace, uint32_t location)
 {
-    *stream = (struct ut_stream){ trace, ut_trace_location(trace, location), .dropped = 1 };
+    *stream = (struct ut_stream){ trace, &trace->locations.items[location], .dropped = 1 };
 
     struct ut_trace_file file = inspect(stream, "evt");
 
@@ -119,7 +113,7 @@ void ut_stream_close(struct ut_stream *stream)
     if (stream->reader)
         OTF2_Reader_CloseEvtReader(stream->trace->reader, stream->reader);
     free(stream->events);
-    ut_bytes_free(&stream->open);
+    UT_VECTOR_FREE(&stream->open);
 }
 
 struct ut_trace_event *ut_stream_add(struct ut_stream *stream, enum ut_trace_type type,
@@ -147,7 +141,7 @@ void ut_stream_enter(struct ut_stream *stream, uint64_t ticks, uint32_t region, 
     event->id = region;
     event->source = source;
     event->stack = stack;
-    *UT_APPEND(&stream->open, uint32_t) = region;
+    *UT_APPEND(&stream->open) = region;
 }
 
 /* Two leaves may be swapped, or the inner one missing. The next enter or leave tells which. */
@@ -156,10 +150,9 @@ static void leave_out_of_order(struct ut_stream *stream, uint64_t ticks, uint32_
     if (stream->left_early)
         leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
 
-    size_t top = depth_of(stream), depth = top;
+    size_t top = stream->open.count, depth = top;
 
-    while (depth > 0 && top - depth < DEEPEST_SEARCH &&
-           UT_ITEMS(stream->open, uint32_t)[depth - 1] != region)
+    while (depth > 0 && top - depth < DEEPEST_SEARCH && stream->open.items[depth - 1] != region)
         depth--;
     if (depth == 0 || top - depth == DEEPEST_SEARCH) {
         stream->trace->faults[UT_FAULT_STRAY]++;
@@ -174,9 +167,9 @@ static void leave_out_of_order(struct ut_stream *stream, uint64_t ticks, uint32_
 
 void ut_stream_leave(struct ut_stream *stream, uint64_t ticks, uint32_t region)
 {
-    size_t depth = depth_of(stream);
+    size_t depth = stream->open.count;
 
-    if (UT_LIKELY(depth > 0 && UT_ITEMS(stream->open, uint32_t)[depth - 1] == region))
+    if (UT_LIKELY(depth > 0 && stream->open.items[depth - 1] == region))
         leave_down_to(stream, depth - 1 - (depth > 1 && stream->left_early == depth - 1), ticks);
     else
         leave_out_of_order(stream, ticks, region);

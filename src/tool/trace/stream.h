@@ -79,8 +79,8 @@ struct ut_stream {
     uint64_t last_ticks;
     const char *program; /* or NULL */
 
-    struct ut_bytes open; /* uint32_t regions */
-    size_t left_early;    /* the depth of a region that was left before those inside it, or 0 */
+    struct ut_ids open; /* regions */
+    size_t left_early;  /* the depth of a region that was left before those inside it, or 0 */
     bool is_damaged;
     uint64_t collective, fork;            /* the place of the open one's beginning */
     uint64_t requests[UT_NOTED_REQUESTS]; /* likewise, by their hash */

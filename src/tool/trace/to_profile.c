@@ -13,7 +13,7 @@
 
 /* The profile defines only those of the trace's metrics that have values. */
 struct numbering {
-    struct ut_bytes ids;   /* uint32_t: the trace's metric, by the profile's number */
+    struct ut_ids ids;     /* the trace's metric, by the profile's number */
     struct ut_map numbers; /* metric + 1 -> that number + 1 */
 };
 
@@ -32,15 +32,15 @@ static uint32_t number_of(struct numbering *numbering, uint32_t metric)
     struct ut_map_slot *slot = ut_map_slot(&numbering->numbers, metric + UINT64_C(1));
 
     if (slot->number == 0) {
-        *UT_APPEND(&numbering->ids, uint32_t) = metric;
-        slot->number = UT_ITEM_COUNT(numbering->ids, uint32_t);
+        *UT_APPEND(&numbering->ids) = metric;
+        slot->number = numbering->ids.count;
     }
     return (uint32_t)slot->number - 1;
 }
 
 static void free_numbering(struct numbering *numbering)
 {
-    ut_bytes_free(&numbering->ids);
+    UT_VECTOR_FREE(&numbering->ids);
     ut_map_free(&numbering->numbers);
 }
 
@@ -54,7 +54,7 @@ static void read_events(struct work *work, uint32_t first, uint32_t count)
     if (merge.live > 0)
         work->first_ticks = UT_MIN(work->first_ticks, merge.heap->ticks);
     while ((event = ut_merge_next(&merge, &index)))
-        ut_call_trees_take(&work->trees, ut_trace_location(&work->trace, index)->thread, event);
+        ut_call_trees_take(&work->trees, work->trace.locations.items[index].thread, event);
     for (const struct ut_stream *stream = merge.streams; stream < merge.streams + count; stream++) {
         work->last_ticks = UT_MAX(work->last_ticks, stream->last_ticks);
         if (!work->program && stream->program && *basename(stream->program))
@@ -67,9 +67,9 @@ static void put_cells(struct work *work, const struct ut_call_tree *tree)
 {
     size_t body = ut_section_begin(&work->body, UT_SECTION_CELLS);
 
-    UT_EACH(const struct ut_tree_cell, cell, tree->cells) {
+    UT_FOR_EACH(cell, tree->cells) {
         struct ut_profile_cell stored = { cell->path, number_of(&work->metrics, cell->metric),
-                                          ut_trace_metric(&work->trace, cell->metric)->has_fractions
+                                          work->trace.metrics.items[cell->metric].has_fractions
                                               ? ut_bits_of(cell->amount)
                                               : (uint64_t)fmin(round(cell->amount), 0x1p63) };
 
@@ -92,9 +92,9 @@ static void put_totals(struct work *work, struct ut_profile_totals totals, doubl
  * total. Tools also declare sensors as adding up, so one that has fallen gets none. */
 static void put_counters(struct work *work, const struct ut_call_tree *tree)
 {
-    UT_EACH(const struct ut_tree_readings, readings, tree->readings) {
+    UT_FOR_EACH(readings, tree->readings) {
         uint32_t id = readings->totals.counter;
-        const struct ut_trace_metric *metric = ut_trace_metric(&work->trace, id);
+        const struct ut_trace_metric *metric = &work->trace.metrics.items[id];
         double increase = readings->last - readings->first;
 
         if (metric->is_total)
@@ -113,12 +113,11 @@ static void put_counters(struct work *work, const struct ut_call_tree *tree)
 static void put_location(struct work *work, const struct ut_call_tree *tree)
 {
     struct ut_profile_location head = { tree->location->thread, sizeof(struct ut_profile_row),
-                                        UT_ITEM_COUNT(tree->rows, struct ut_profile_row),
-                                        tree->location->kind };
+                                        tree->rows.count, tree->location->kind };
     size_t body = ut_section_begin(&work->body, UT_SECTION_LOCATION);
 
     ut_bytes_put(&work->body, &head, sizeof head);
-    ut_bytes_put(&work->body, tree->rows.data, tree->rows.size);
+    ut_bytes_put(&work->body, tree->rows.items, tree->rows.count * sizeof *tree->rows.items);
     ut_section_end(&work->body, body);
     put_cells(work, tree);
     put_counters(work, tree);
@@ -130,7 +129,7 @@ static void put_process_section(struct work *work, const struct ut_trace_locatio
     size_t body = ut_section_begin(&work->body, UT_SECTION_PROCESS);
 
     ut_bytes_put(&work->body, &process, sizeof process);
-    ut_bytes_put_text(&work->body, UT_ITEMS(work->trace.hosts, const char *)[process.rank]);
+    ut_bytes_put_text(&work->body, work->trace.hosts.items[process.rank]);
     if (main_thread->exit_status != 0)
         ut_bytes_put(&work->body, &main_thread->exit_status, sizeof main_thread->exit_status);
     ut_section_end(&work->body, body);
@@ -146,7 +145,7 @@ static void put_process(struct work *work, uint32_t first, uint32_t count)
         ut_map_free(&work->trees.forks);
         read_events(work, first + done, at_once);
     }
-    put_process_section(work, ut_trace_location(&work->trace, first));
+    put_process_section(work, &work->trace.locations.items[first]);
     for (uint32_t thread = 0; thread < count; thread++)
         put_location(work, ut_call_trees_finish(&work->trees, thread));
     ut_call_trees_end_rank(&work->trees);
@@ -154,10 +153,10 @@ static void put_process(struct work *work, uint32_t first, uint32_t count)
 
 static void put_processes(struct work *work)
 {
-    uint32_t count = ut_trace_location_count(&work->trace), first = 0;
+    uint32_t count = work->trace.locations.count, first = 0;
 
     for (uint32_t end = 1; end <= count; end++) {
-        if (end == count || ut_trace_location(&work->trace, end)->thread == 0) {
+        if (end == count || work->trace.locations.items[end].thread == 0) {
             put_process(work, first, end - first);
             first = end;
         }
@@ -180,7 +179,7 @@ static void put_job(const struct work *work, struct ut_bytes *head)
 /* The readings of a sensor, or of a total, have no sum that means anything. */
 static void define_counter(const struct work *work, struct ut_bytes *head, uint32_t id)
 {
-    const struct ut_trace_metric *metric = ut_trace_metric(&work->trace, id);
+    const struct ut_trace_metric *metric = &work->trace.metrics.items[id];
     size_t body = ut_section_begin(head, UT_SECTION_COUNTER);
 
     ut_bytes_put(head, metric->name, strlen(metric->name));
@@ -201,22 +200,22 @@ static void put_definitions(const struct work *work, struct ut_bytes *head)
     ut_section_put(head, tag, (uint32_t[]){ __VA_ARGS__ }, sizeof((uint32_t[]){ __VA_ARGS__ }),    \
                    first, second)
 
-    UT_EACH(struct ut_trace_region, region, trace->regions)
+    UT_FOR_EACH(region, trace->regions)
         PUT(UT_SECTION_REGION, region->name, region->file, region->line, region->region_class);
     for (int i = 0; i < UT_ROOTS; i++)
         PUT(UT_SECTION_REGION, roots[i], "", 0,
             UT_REGION_CLASS(UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL));
-    UT_EACH(struct ut_trace_source, source, trace->sources)
+    UT_FOR_EACH(source, trace->sources)
         PUT(UT_SECTION_SITE, source->file, source->file, source->line, UT_NO_SITE);
-    UT_EACH(struct ut_tree_path, path, work->trees.paths)
+    UT_FOR_EACH(path, work->trees.paths)
         PUT(UT_SECTION_PATH, NULL, NULL, path->parent, path->region, path->site);
-    UT_EACH(uint32_t, id, work->metrics.ids) {
-        const struct ut_trace_metric *metric = ut_trace_metric(trace, *id);
+    UT_FOR_EACH(id, work->metrics.ids) {
+        const struct ut_trace_metric *metric = &trace->metrics.items[*id];
 
         PUT(UT_SECTION_METRIC, metric->name, metric->unit,
             metric->has_fractions ? UT_METRIC_USER : UT_METRIC_EVENT);
     }
-    UT_EACH(uint32_t, id, work->counters.ids)
+    UT_FOR_EACH(id, work->counters.ids)
         define_counter(work, head, *id);
 }
 

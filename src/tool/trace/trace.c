@@ -41,7 +41,7 @@ static const char *read_definitions(struct ut_trace *trace)
         return "its file of definitions is missing or damaged";
     if (trace->ticks_per_second == 0)
         return "it does not say how fast its clock runs";
-    return trace->locations.size == 0 ? "it defines no location" : NULL;
+    return trace->locations.count == 0 ? "it defines no location" : NULL;
 }
 
 const char *ut_trace_open(struct ut_trace *trace, const char *anchor)
@@ -66,7 +66,7 @@ const char *ut_trace_open(struct ut_trace *trace, const char *anchor)
 
     const char *problem = read_definitions(trace);
 
-    UT_EACH(struct ut_trace_location, location, trace->locations)
+    UT_FOR_EACH(location, trace->locations)
         OTF2_Reader_SelectLocation(trace->reader, location->ref);
     if (!problem) {
         OTF2_Reader_OpenDefFiles(trace->reader);
@@ -77,16 +77,18 @@ const char *ut_trace_open(struct ut_trace *trace, const char *anchor)
 
 void ut_trace_close(struct ut_trace *trace)
 {
-    struct ut_bytes *lists[] = { &trace->regions,   &trace->sources, &trace->metrics,
-                                 &trace->locations, &trace->hosts,   &trace->comms,
-                                 &trace->classes,   &trace->owned };
-
     if (trace->reader)
         OTF2_Reader_Close(trace->reader);
-    UT_EACH(void *, memory, trace->owned)
+    UT_FOR_EACH(memory, trace->owned)
         free(*memory);
-    for (size_t i = 0; i < UT_COUNT_OF(lists); i++)
-        ut_bytes_free(lists[i]);
+    UT_VECTOR_FREE(&trace->regions);
+    UT_VECTOR_FREE(&trace->sources);
+    UT_VECTOR_FREE(&trace->metrics);
+    UT_VECTOR_FREE(&trace->locations);
+    UT_VECTOR_FREE(&trace->hosts);
+    UT_VECTOR_FREE(&trace->comms);
+    UT_VECTOR_FREE(&trace->classes);
+    UT_VECTOR_FREE(&trace->owned);
     ut_map_free(&trace->by_ref);
     ut_map_free(&trace->checksums);
     ut_map_free(&trace->sides);
@@ -97,7 +99,7 @@ const char *ut_trace_keep_text(struct ut_trace *trace, const char *text)
     struct ut_bytes copy = { 0 };
 
     ut_text_put_terminated(&copy, text);
-    return *UT_APPEND(&trace->owned, void *) = ut_must(copy.failed ? NULL : copy.data);
+    return *UT_APPEND(&trace->owned) = ut_must(copy.failed ? NULL : copy.data);
 }
 
 const char *ut_trace_string(const struct ut_trace *trace, uint32_t ref)

@@ -91,24 +91,24 @@ struct ut_trace {
     bool lacks_messages, lacks_locks; /* by its own account */
     bool ends_early; /* by its own account, or as a location that was read has shown */
     bool uses_mpi, states_clock_error;
-    struct ut_bytes regions;   /* struct ut_trace_region; equal ones are one */
-    struct ut_bytes sources;   /* struct ut_trace_source */
-    struct ut_bytes metrics;   /* struct ut_trace_metric */
-    struct ut_bytes locations; /* struct ut_trace_location, by rank and thread */
-    struct ut_bytes hosts;     /* const char *, by rank */
-    struct ut_bytes comms;     /* struct ut_trace_comm */
+    struct UT_VECTOR(struct ut_trace_region) regions; /* equal ones are one */
+    struct UT_VECTOR(struct ut_trace_source) sources;
+    struct UT_VECTOR(struct ut_trace_metric) metrics;
+    struct UT_VECTOR(struct ut_trace_location) locations; /* by rank and thread */
+    struct ut_strings hosts;                              /* by rank */
+    struct UT_VECTOR(struct ut_trace_comm) comms;
     uint64_t faults[UT_FAULTS];
 
     /* For reading events. */
     struct OTF2_Reader_struct *reader;
     struct ut_map by_ref;    /* see ut_trace_find */
     struct ut_map checksums; /* a hash of a file's suffix -> its checksum; see files.h */
-    struct ut_bytes classes; /* struct ut_trace_metric_class */
-    struct ut_map sides;     /* inter-communicator + 1|rank -> its remote group */
+    struct UT_VECTOR(struct ut_trace_metric_class) classes;
+    struct ut_map sides; /* inter-communicator + 1|rank -> its remote group */
     struct ut_trace_group world;
     uint32_t source_attribute, stack_attribute, barrier_parameter;
     uint32_t flush_region; /* Score-P's, for writing its buffer out; or UT_NONE */
-    struct ut_bytes owned; /* void * */
+    struct UT_VECTOR(void *) owned;
 };
 
 enum ut_trace_space {
@@ -149,38 +149,12 @@ void ut_trace_put_faults(const struct ut_trace *trace, struct ut_bytes *texts);
 
 static inline uint32_t ut_trace_rank_count(const struct ut_trace *trace)
 {
-    return (uint32_t)UT_ITEM_COUNT(trace->hosts, const char *);
-}
-
-static inline uint32_t ut_trace_location_count(const struct ut_trace *trace)
-{
-    return (uint32_t)UT_ITEM_COUNT(trace->locations, struct ut_trace_location);
-}
-
-static inline struct ut_trace_location *ut_trace_location(const struct ut_trace *trace,
-                                                          uint32_t index)
-{
-    return &UT_ITEMS(trace->locations, struct ut_trace_location)[index];
-}
-
-static inline struct ut_trace_region *ut_trace_region(const struct ut_trace *trace, uint32_t index)
-{
-    return &UT_ITEMS(trace->regions, struct ut_trace_region)[index];
+    return (uint32_t)trace->hosts.count;
 }
 
 static inline bool ut_trace_is_parallel(const struct ut_trace *trace, uint32_t region)
 {
-    return UT_CLASS_ROLE(ut_trace_region(trace, region)->region_class) == UT_ROLE_PARALLEL;
-}
-
-static inline struct ut_trace_metric *ut_trace_metric(const struct ut_trace *trace, uint32_t index)
-{
-    return &UT_ITEMS(trace->metrics, struct ut_trace_metric)[index];
-}
-
-static inline struct ut_trace_comm *ut_trace_comm(const struct ut_trace *trace, uint32_t index)
-{
-    return &UT_ITEMS(trace->comms, struct ut_trace_comm)[index];
+    return UT_CLASS_ROLE(trace->regions.items[region].region_class) == UT_ROLE_PARALLEL;
 }
 
 #endif

@@ -14,7 +14,7 @@ static bool write_members(struct ut_tar *tar, const struct ut_cubex_layout *layo
 {
     struct ut_bytes anchor = { 0 };
 
-    for (uint32_t i = 0; i < ut_cubex_metric_count(layout); i++) {
+    for (uint32_t i = 0; i < layout->metrics.count; i++) {
         if (!ut_cubex_write_data(tar, layout, i))
             return false;
     }
@@ -50,7 +50,7 @@ bool ut_export_cubex(const struct ut_profile *profile, const struct ut_export_op
 
     done = ut_new_file_finish(&file, ut_tar_end(&tar, done));
     if (done)
-        tell_outcome(file.path, ut_profile_path_count(profile), ut_cubex_place_count(&layout));
+        tell_outcome(file.path, profile->paths.count, layout.places.count);
     ut_cubex_layout_free(&layout);
     return done;
 }

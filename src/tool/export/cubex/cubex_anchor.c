@@ -99,8 +99,8 @@ static void put_fact(struct ut_bytes *xml, const char *key, const char *value)
 static void put_metrics(struct ut_bytes *xml, const struct ut_cubex_layout *layout)
 {
     ut_bytes_printf(xml, "<metrics>\n");
-    for (uint32_t i = 0; i < ut_cubex_metric_count(layout); i++) {
-        const struct ut_cubex_metric *metric = ut_cubex_metric(layout, i);
+    for (uint32_t i = 0; i < layout->metrics.count; i++) {
+        const struct ut_cubex_metric *metric = &layout->metrics.items[i];
 
         ut_bytes_printf(xml, "<metric id=\"%" PRIu32 "\" type=\"EXCLUSIVE\">\n", i);
         put_element(xml, "disp_name", metric->title);
@@ -140,7 +140,7 @@ static void open_node(struct ut_bytes *xml, const struct ut_cubex_layout *layout
 {
     const struct ut_profile *profile = layout->profile;
     uint32_t id = layout->nodes[node].path;
-    const struct ut_path *path = id == UT_NO_PARENT ? NULL : ut_profile_path(profile, id);
+    const struct ut_path *path = id == UT_NO_PARENT ? NULL : &profile->paths.items[id];
     const struct ut_site *site = path ? ut_profile_site(profile, path->site) : NULL;
 
     ut_bytes_printf(xml, "<cnode id=\"%" PRIu32 "\"", node);
@@ -149,17 +149,17 @@ static void open_node(struct ut_bytes *xml, const struct ut_cubex_layout *layout
     if (site)
         put_attribute(xml, "mod", site->place);
     ut_bytes_printf(xml, " calleeId=\"%" PRIu32 "\">\n",
-                    path ? path->region : ut_profile_region_count(profile));
+                    path ? path->region : (uint32_t)profile->regions.count);
 }
 
 /* Nothing is indented, since that would grow with the square of the depth. */
 static void put_program(struct ut_bytes *xml, const struct ut_cubex_layout *layout)
 {
-    uint32_t region_count = ut_profile_region_count(layout->profile);
+    uint32_t region_count = layout->profile->regions.count;
 
     ut_bytes_printf(xml, "<program>\n");
     for (uint32_t i = 0; i < region_count; i++)
-        put_region(xml, i, ut_profile_region(layout->profile, i));
+        put_region(xml, i, &layout->profile->regions.items[i]);
     if (layout->nodes[0].path == UT_NO_PARENT)
         put_region(xml, region_count, &added_root);
     for (uint32_t i = 0; i < layout->node_count; i++) {
@@ -206,12 +206,12 @@ static bool share_rank(const struct ut_cubex_place *a, const struct ut_cubex_pla
 
 static void put_system(struct ut_bytes *xml, const struct ut_cubex_layout *layout)
 {
-    uint32_t count = ut_cubex_place_count(layout), hosts = 0, ranks = 0;
+    uint32_t count = layout->places.count, hosts = 0, ranks = 0;
 
     ut_bytes_printf(xml, "<system>\n");
     open_system_node(xml, 0, "machine", "machine");
     for (uint32_t i = 0; i < count; i++) {
-        const struct ut_cubex_place *place = ut_cubex_place(layout, i);
+        const struct ut_cubex_place *place = &layout->places.items[i];
         const struct ut_cubex_place *previous = i > 0 ? place - 1 : NULL;
         const struct ut_cubex_place *next = i + 1 < count ? place + 1 : NULL;
         const struct ut_location *location = place->location;

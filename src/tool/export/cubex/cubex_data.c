@@ -17,9 +17,9 @@ struct value {
 struct matrix {
     const struct ut_cubex_layout *layout;
     const struct ut_cubex_metric *metric;
-    uint64_t blank;         /* the bits that stand for no value */
-    struct ut_bytes values; /* struct value, of the others */
-    struct ut_bytes rows;   /* uint32_t: the nodes that have one */
+    uint64_t blank;                        /* the bits that stand for no value */
+    struct UT_VECTOR(struct value) values; /* of the others */
+    struct ut_ids rows;                    /* the nodes that have one */
 };
 
 static uint64_t bits_of(double value)
@@ -86,16 +86,16 @@ static bool gather(struct matrix *matrix, uint32_t place)
 {
     struct ut_location_content content;
     struct ut_location_tree tree = { 0 };
-    bool is_loaded = ut_location_read(ut_cubex_place(matrix->layout, place)->location, &content) &&
+    bool is_loaded = ut_location_read(matrix->layout->places.items[place].location, &content) &&
                      measure(&tree, matrix, &content);
 
-    for (size_t i = 0; is_loaded && i < UT_ITEM_COUNT(content.rows, struct ut_profile_row); i++) {
-        const struct ut_profile_row *row = &UT_ITEMS(content.rows, struct ut_profile_row)[i];
+    for (size_t i = 0; is_loaded && i < content.rows.count; i++) {
+        const struct ut_profile_row *row = &content.rows.items[i];
         struct value value = { matrix->layout->path_nodes[row->path], place,
                                value_of(matrix, row, tree.nodes ? tree.nodes[i].exclusive : 0) };
 
         if (value.bits != matrix->blank)
-            ut_bytes_put(&matrix->values, &value, sizeof value);
+            UT_PUSH(&matrix->values, value);
     }
     ut_location_tree_free(&tree);
     ut_location_content_free(&content);
@@ -110,8 +110,8 @@ static int by_node(const void *one, const void *other)
 /* Readers take a missing row for zeros, so a metric with another blank needs every row. */
 static bool list_rows(struct matrix *matrix)
 {
-    struct value *values = UT_ITEMS(matrix->values, struct value);
-    size_t count = UT_ITEM_COUNT(matrix->values, struct value), next = 0;
+    struct value *values = matrix->values.items;
+    size_t count = matrix->values.count, next = 0;
 
     qsort(values, count, sizeof *values, by_node);
     for (uint32_t node = 0; node < matrix->layout->node_count; node++) {
@@ -120,7 +120,7 @@ static bool list_rows(struct matrix *matrix)
         while (next < count && values[next].node == node)
             next++;
         if (next > first || matrix->blank != 0)
-            ut_bytes_put_u32(&matrix->rows, node);
+            UT_PUSH(&matrix->rows, node);
     }
     return !matrix->rows.failed;
 }
@@ -137,8 +137,8 @@ static bool write_index(struct ut_tar *tar, const struct matrix *matrix, const c
     ut_bytes_put_u32(&index, byte_order);
     ut_bytes_put(&index, &version, sizeof version);
     ut_bytes_put(&index, &sparse, sizeof sparse);
-    ut_bytes_put_u32(&index, (uint32_t)UT_ITEM_COUNT(matrix->rows, uint32_t));
-    ut_bytes_put(&index, matrix->rows.data, matrix->rows.size);
+    ut_bytes_put_u32(&index, (uint32_t)matrix->rows.count);
+    ut_bytes_put(&index, matrix->rows.items, matrix->rows.count * sizeof *matrix->rows.items);
 
     bool written = ut_tar_add_bytes(tar, name, &index);
 
@@ -149,10 +149,10 @@ static bool write_index(struct ut_tar *tar, const struct matrix *matrix, const c
 static bool write_rows(struct ut_tar *tar, const struct matrix *matrix, const char *name)
 {
     static const char marker[] = "CUBEX.DATA";
-    const struct value *value = UT_ITEMS(matrix->values, struct value);
-    const struct value *end = value + UT_ITEM_COUNT(matrix->values, struct value);
-    size_t width = ut_cubex_place_count(matrix->layout);
-    size_t height = UT_ITEM_COUNT(matrix->rows, uint32_t);
+    const struct value *value = matrix->values.items;
+    const struct value *end = value + matrix->values.count;
+    size_t width = matrix->layout->places.count;
+    size_t height = matrix->rows.count;
     uint64_t *row = calloc(width + 1, sizeof *row);
     bool written = row && ut_tar_add(tar, name, strlen(marker) + height * width * sizeof *row) &&
                    ut_tar_write(tar, marker, strlen(marker));
@@ -160,7 +160,7 @@ static bool write_rows(struct ut_tar *tar, const struct matrix *matrix, const ch
     for (size_t i = 0; written && i < height; i++) {
         for (size_t place = 0; place < width; place++)
             row[place] = matrix->blank;
-        for (; value < end && value->node == UT_ITEMS(matrix->rows, uint32_t)[i]; value++)
+        for (; value < end && value->node == matrix->rows.items[i]; value++)
             row[value->place] = value->bits;
         written = ut_tar_write(tar, row, width * sizeof *row);
     }
@@ -170,7 +170,7 @@ static bool write_rows(struct ut_tar *tar, const struct matrix *matrix, const ch
 
 bool ut_cubex_write_data(struct ut_tar *tar, const struct ut_cubex_layout *layout, uint32_t metric)
 {
-    struct matrix matrix = { .layout = layout, .metric = ut_cubex_metric(layout, metric) };
+    struct matrix matrix = { .layout = layout, .metric = &layout->metrics.items[metric] };
     char index[32], data[32];
     bool written = true;
 
@@ -178,12 +178,12 @@ bool ut_cubex_write_data(struct ut_tar *tar, const struct ut_cubex_layout *layou
         matrix.blank = bits_of(DBL_MAX);
     snprintf(index, sizeof index, "%" PRIu32 ".index", metric);
     snprintf(data, sizeof data, "%" PRIu32 ".data", metric);
-    for (uint32_t place = 0; written && place < ut_cubex_place_count(layout); place++)
+    for (uint32_t place = 0; written && place < layout->places.count; place++)
         written = gather(&matrix, place);
-    if (written && matrix.values.size > 0)
+    if (written && matrix.values.count > 0)
         written = list_rows(&matrix) && write_index(tar, &matrix, index) &&
                   write_rows(tar, &matrix, data);
-    ut_bytes_free(&matrix.values);
-    ut_bytes_free(&matrix.rows);
+    UT_VECTOR_FREE(&matrix.values);
+    UT_VECTOR_FREE(&matrix.rows);
     return written;
 }

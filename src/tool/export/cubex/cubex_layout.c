@@ -30,7 +30,7 @@ static void add_metric(struct ut_cubex_layout *layout, const char *name,
             *at = '_';
     }
     layout->metrics.failed |= !key || ut_export_add_distinct(&layout->keys, key) == UT_NO_TEXT;
-    ut_bytes_put(&layout->metrics, &metric, sizeof metric);
+    UT_PUSH(&layout->metrics, metric);
     free(key);
 }
 
@@ -41,8 +41,8 @@ static bool list_metrics(struct ut_cubex_layout *layout)
                    (struct ut_cubex_metric){ i, 0, standard_metrics[i].title,
                                              standard_metrics[i].type, standard_metrics[i].unit,
                                              standard_metrics[i].description });
-    for (uint32_t id = 0; id < ut_profile_metric_count(layout->profile); id++) {
-        const struct ut_metric *metric = ut_profile_metric(layout->profile, id);
+    for (uint32_t id = 0; id < layout->profile->metrics.count; id++) {
+        const struct ut_metric *metric = &layout->profile->metrics.items[id];
         const char *name = ut_export_name(metric->name);
         bool is_integer = ut_metric_is_integer(metric);
 
@@ -61,7 +61,7 @@ static bool list_metrics(struct ut_cubex_layout *layout)
 static bool order_paths(struct ut_cubex_layout *layout)
 {
     const struct ut_profile *profile = layout->profile;
-    uint32_t count = ut_profile_path_count(profile), roots = 0;
+    uint32_t count = profile->paths.count, roots = 0;
     struct range {
         uint32_t size, next_free, child_depth;
     } *ranges = calloc((size_t)count + 1, sizeof *ranges); /* the last is above the roots */
@@ -73,7 +73,7 @@ static bool order_paths(struct ut_cubex_layout *layout)
         return false;
     }
     for (uint32_t i = count; i-- > 0;) {
-        uint32_t parent = ut_profile_path(profile, i)->parent;
+        uint32_t parent = profile->paths.items[i].parent;
 
         ranges[UT_MIN(parent, count)].size += ++ranges[i].size;
         roots += parent == UT_NO_PARENT;
@@ -84,7 +84,7 @@ static bool order_paths(struct ut_cubex_layout *layout)
         ranges[count].next_free = ranges[count].child_depth = 1;
     }
     for (uint32_t i = 0; i < count; i++) {
-        struct range *parent = &ranges[UT_MIN(ut_profile_path(profile, i)->parent, count)];
+        struct range *parent = &ranges[UT_MIN(profile->paths.items[i].parent, count)];
 
         layout->path_nodes[i] = parent->next_free;
         layout->nodes[parent->next_free] = (struct ut_cubex_node){ i, parent->child_depth };
@@ -106,20 +106,16 @@ static int by_host(const void *one, const void *other)
 
 static bool list_places(struct ut_cubex_layout *layout)
 {
-    const struct ut_bytes *locations = &layout->profile->locations;
     struct ut_text_set hosts = { 0 };
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(*locations, struct ut_location); i++) {
-        const struct ut_location *location = &UT_ITEMS(*locations, struct ut_location)[i];
+    UT_FOR_EACH(location, layout->profile->locations) {
         struct ut_cubex_place place = { location, ut_text_set_obtain(&hosts, location->host) };
 
         layout->places.failed |= place.host == UT_NO_TEXT;
         if (location->kind != UT_LOCATION_MONITOR)
-            ut_bytes_put(&layout->places, &place, sizeof place);
+            UT_PUSH(&layout->places, place);
     }
-    if (layout->places.size > 0)
-        qsort(layout->places.data, ut_cubex_place_count(layout), sizeof(struct ut_cubex_place),
-              by_host);
+    UT_VECTOR_SORT(&layout->places, by_host);
     ut_text_set_free(&hosts);
     return !layout->places.failed;
 }
@@ -132,9 +128,9 @@ bool ut_cubex_layout_make(struct ut_cubex_layout *layout, const struct ut_profil
 
 void ut_cubex_layout_free(struct ut_cubex_layout *layout)
 {
-    ut_bytes_free(&layout->metrics);
+    UT_VECTOR_FREE(&layout->metrics);
     ut_text_set_free(&layout->keys);
     free(layout->nodes);
     free(layout->path_nodes);
-    ut_bytes_free(&layout->places);
+    UT_VECTOR_FREE(&layout->places);
 }

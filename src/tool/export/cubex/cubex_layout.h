@@ -37,38 +37,16 @@ struct ut_cubex_place {
 
 struct ut_cubex_layout {
     const struct ut_profile *profile;
-    struct ut_bytes metrics;     /* struct ut_cubex_metric */
+    struct UT_VECTOR(struct ut_cubex_metric) metrics;
     struct ut_text_set keys;     /* by metric: its unique name */
     struct ut_cubex_node *nodes; /* depth first, under one root */
     uint32_t *path_nodes;
     uint32_t node_count;
-    struct ut_bytes places; /* struct ut_cubex_place, by host, rank and thread */
+    struct UT_VECTOR(struct ut_cubex_place) places; /* by host, rank and thread */
 };
 
 /* False if memory has run out. Free the layout in either case. */
 bool ut_cubex_layout_make(struct ut_cubex_layout *layout, const struct ut_profile *profile);
 void ut_cubex_layout_free(struct ut_cubex_layout *layout);
-
-static inline uint32_t ut_cubex_metric_count(const struct ut_cubex_layout *layout)
-{
-    return (uint32_t)UT_ITEM_COUNT(layout->metrics, struct ut_cubex_metric);
-}
-
-static inline const struct ut_cubex_metric *ut_cubex_metric(const struct ut_cubex_layout *layout,
-                                                            uint32_t metric)
-{
-    return &UT_ITEMS(layout->metrics, struct ut_cubex_metric)[metric];
-}
-
-static inline uint32_t ut_cubex_place_count(const struct ut_cubex_layout *layout)
-{
-    return (uint32_t)UT_ITEM_COUNT(layout->places, struct ut_cubex_place);
-}
-
-static inline const struct ut_cubex_place *ut_cubex_place(const struct ut_cubex_layout *layout,
-                                                          uint32_t place)
-{
-    return &UT_ITEMS(layout->places, struct ut_cubex_place)[place];
-}
 
 #endif

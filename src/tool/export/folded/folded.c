@@ -59,7 +59,7 @@ static uint32_t add_name(struct ut_text_set *names, const char *name)
 
 static bool add_path(struct folding *folding, const struct ut_profile *profile, uint32_t id)
 {
-    const struct ut_path *path = ut_profile_path(profile, id);
+    const struct ut_path *path = &profile->paths.items[id];
     uint32_t parent = path->parent == UT_NO_PARENT ? 0 : folding->path_stacks[path->parent];
     uint32_t name = folding->region_names[path->region];
     struct ut_map_slot *slot =
@@ -78,7 +78,7 @@ static bool add_path(struct folding *folding, const struct ut_profile *profile, 
 
 static bool fold(struct folding *folding, const struct ut_profile *profile)
 {
-    size_t regions = ut_profile_region_count(profile), paths = ut_profile_path_count(profile);
+    size_t regions = profile->regions.count, paths = profile->paths.count;
 
     folding->region_names = calloc(regions + 1, sizeof *folding->region_names);
     folding->stacks = calloc(paths + 1, sizeof *folding->stacks);
@@ -87,7 +87,7 @@ static bool fold(struct folding *folding, const struct ut_profile *profile)
     bool folded = folding->region_names && folding->stacks && folding->path_stacks;
 
     for (uint32_t i = 0; folded && i < regions; i++) {
-        folding->region_names[i] = add_name(&folding->names, ut_profile_region(profile, i)->name);
+        folding->region_names[i] = add_name(&folding->names, profile->regions.items[i].name);
         folded = folding->region_names[i] != UT_NO_TEXT;
     }
     for (uint32_t i = 0; folded && i < paths; i++)

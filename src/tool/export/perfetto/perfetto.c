@@ -25,7 +25,7 @@ struct slice {
 
 struct ut_perfetto_lane {
     bool is_wanted, has_begun;
-    struct ut_bytes open; /* struct slice */
+    struct UT_VECTOR(struct slice) open;
 };
 
 struct marks {
@@ -65,7 +65,7 @@ static void put_names(struct ut_perfetto *perfetto)
     struct marks marks = begin_packet(perfetto, INTERNED, 0);
     uint64_t id = 0;
 
-    UT_EACH(const struct ut_trace_region, region, perfetto->trace->regions) {
+    UT_FOR_EACH(region, perfetto->trace->regions) {
         size_t name = ut_protobuf_begin(out, INTERNED_NAME);
 
         ut_protobuf_varint(out, NAME_ID, ++id);
@@ -78,7 +78,7 @@ static void put_names(struct ut_perfetto *perfetto)
 /* Perfetto sorts by these ids, and takes 0 for the kernel's idle task. */
 static void put_track(struct ut_perfetto *perfetto, uint32_t index, bool is_process)
 {
-    const struct ut_trace_location *location = ut_trace_location(perfetto->trace, index);
+    const struct ut_trace_location *location = &perfetto->trace->locations.items[index];
     struct ut_bytes *out = &perfetto->packets;
     struct marks marks = begin_packet(perfetto, TRACK, 0);
     char name[32];
@@ -105,11 +105,11 @@ static void start(struct ut_listener *self, const struct ut_trace *trace)
     struct ut_perfetto *perfetto = (struct ut_perfetto *)self;
 
     perfetto->trace = trace;
-    perfetto->lane_count = ut_trace_location_count(trace);
+    perfetto->lane_count = trace->locations.count;
     perfetto->lanes = UT_NEW(struct ut_perfetto_lane, perfetto->lane_count);
     put_names(perfetto);
     for (uint32_t i = 0; i < perfetto->lane_count; i++) {
-        const struct ut_trace_location *location = ut_trace_location(trace, i);
+        const struct ut_trace_location *location = &trace->locations.items[i];
 
         if (!(perfetto->lanes[i].is_wanted =
                   ut_extract_has_rank(perfetto->extract, location->rank)))
@@ -150,8 +150,7 @@ static void put_begin(struct ut_perfetto *perfetto, uint32_t index, struct slice
 
     ut_protobuf_varint(&perfetto->packets, EVENT_NAME_ID, slice.region + UINT64_C(1));
     if (slice.source != UT_NONE) {
-        struct ut_trace_source source =
-            UT_ITEMS(perfetto->trace->sources, struct ut_trace_source)[slice.source];
+        struct ut_trace_source source = perfetto->trace->sources.items[slice.source];
 
         annotate(&perfetto->packets, "from", basename(source.file), 0);
         if (source.line > 0)
@@ -167,8 +166,8 @@ static void put_end(struct ut_perfetto *perfetto, uint32_t index, uint64_t ns)
 
 static uint64_t track_of_counter(struct ut_perfetto *perfetto, uint32_t index, uint32_t id)
 {
-    const struct ut_trace_location *location = ut_trace_location(perfetto->trace, index);
-    const struct ut_trace_metric *metric = ut_trace_metric(perfetto->trace, id);
+    const struct ut_trace_location *location = &perfetto->trace->locations.items[index];
+    const struct ut_trace_metric *metric = &perfetto->trace->metrics.items[id];
     struct ut_map_slot *slot = ut_map_slot(&perfetto->counters, UT_PAIR(index + 1, id));
     struct ut_bytes *out = &perfetto->packets, name = { 0 };
 
@@ -202,12 +201,12 @@ static void cross_edges(struct ut_perfetto *perfetto, uint32_t index, uint64_t n
 
     if (!lane->has_begun && ns >= perfetto->extract->from_ns) {
         lane->has_begun = true;
-        UT_EACH(struct slice, slice, lane->open)
+        UT_FOR_EACH(slice, lane->open)
             put_begin(perfetto, index, *slice, perfetto->extract->from_ns);
     }
     if (ns > perfetto->extract->to_ns) {
         lane->is_wanted = false;
-        for (size_t i = 0; i < UT_ITEM_COUNT(lane->open, struct slice); i++)
+        for (size_t i = 0; i < lane->open.count; i++)
             put_end(perfetto, index, perfetto->extract->to_ns);
     }
 }
@@ -217,11 +216,10 @@ static void put_value(struct ut_perfetto *perfetto, uint32_t index,
                       const struct ut_trace_event *event)
 {
     const struct ut_extract *extract = perfetto->extract;
-    uint64_t ns =
-        ut_trace_metric(perfetto->trace, event->id)->is_total ? event->since : event->time;
+    uint64_t ns = perfetto->trace->metrics.items[event->id].is_total ? event->since : event->time;
 
     if (!isfinite(event->value) || event->time < extract->from_ns || ns > extract->to_ns ||
-        !ut_extract_has_rank(extract, ut_trace_location(perfetto->trace, index)->rank))
+        !ut_extract_has_rank(extract, perfetto->trace->locations.items[index].rank))
         return;
 
     struct marks marks =
@@ -247,11 +245,11 @@ static void take_event(struct ut_listener *self, uint32_t index, const struct ut
     if (event->type == UT_TRACE_ENTER) {
         struct slice slice = { event->id, event->source };
 
-        *UT_APPEND(&lane->open, struct slice) = slice;
+        *UT_APPEND(&lane->open) = slice;
         if (lane->has_begun)
             put_begin(perfetto, index, slice, event->time);
     } else if (event->type == UT_TRACE_LEAVE) {
-        lane->open.size -= sizeof(struct slice);
+        lane->open.count--;
         if (lane->has_begun)
             put_end(perfetto, index, event->time);
     }
@@ -260,7 +258,7 @@ static void take_event(struct ut_listener *self, uint32_t index, const struct ut
 static bool shows(const struct ut_perfetto *perfetto, uint32_t index, uint64_t ns)
 {
     return index != UT_NONE && ut_extract_has_time(perfetto->extract, ns) &&
-           ut_extract_has_rank(perfetto->extract, ut_trace_location(perfetto->trace, index)->rank);
+           ut_extract_has_rank(perfetto->extract, perfetto->trace->locations.items[index].rank);
 }
 
 static void put_message_end(struct ut_perfetto *perfetto, const struct ut_message_seen *message,
@@ -304,7 +302,7 @@ bool ut_perfetto_end(struct ut_perfetto *perfetto, const char *problem)
     bool is_whole = ut_new_file_drain(&perfetto->file, &perfetto->packets);
 
     for (uint32_t i = 0; i < perfetto->lane_count; i++)
-        ut_bytes_free(&perfetto->lanes[i].open);
+        UT_VECTOR_FREE(&perfetto->lanes[i].open);
     free(perfetto->lanes);
     ut_map_free(&perfetto->counters);
     ut_bytes_free(&perfetto->packets);

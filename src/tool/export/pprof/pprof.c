@@ -32,12 +32,12 @@ struct writer {
 
 static size_t value_count(const struct writer *writer)
 {
-    return FIRST_METRIC + UT_ITEM_COUNT(writer->plan.metrics, struct ut_pprof_metric);
+    return FIRST_METRIC + writer->plan.metrics.count;
 }
 
 static const struct ut_pprof_metric *metric_at(const struct writer *writer, size_t value)
 {
-    return &UT_ITEMS(writer->plan.metrics, struct ut_pprof_metric)[value - FIRST_METRIC];
+    return &writer->plan.metrics.items[value - FIRST_METRIC];
 }
 
 /* The user chooses a type by its name, so the names must differ. */
@@ -77,8 +77,7 @@ static void put_types(struct writer *writer)
     put_type(writer, &names, "calls", "count");
     put_type(writer, &names, "time", "nanoseconds");
     for (size_t i = FIRST_METRIC; i < value_count(writer); i++) {
-        const struct ut_metric *metric =
-            ut_profile_metric(writer->profile, metric_at(writer, i)->id);
+        const struct ut_metric *metric = &writer->profile->metrics.items[metric_at(writer, i)->id];
 
         unit.size = 0;
         put_unit(&unit, metric, metric_at(writer, i)->exponent);
@@ -126,14 +125,14 @@ static bool write_sums(struct writer *writer)
     int64_t *values = calloc(value_count(writer), sizeof *values);
     bool written = values != NULL;
 
-    for (uint32_t path = 0; written && path < ut_profile_path_count(profile); path++) {
-        values[CALLS] = limited(ut_profile_path(profile, path)->sums.visits);
-        values[TIME] = limited(ut_profile_path(profile, path)->sums.exclusive_ns);
+    for (uint32_t path = 0; written && path < profile->paths.count; path++) {
+        values[CALLS] = limited(profile->paths.items[path].sums.visits);
+        values[TIME] = limited(profile->paths.items[path].sums.exclusive_ns);
         for (size_t i = FIRST_METRIC; i < value_count(writer); i++) {
             const struct ut_pprof_metric *metric = metric_at(writer, i);
 
-            values[i] = ut_pprof_value(
-                metric, ut_profile_metric(profile, metric->id)->of_paths[path].exclusive);
+            values[i] =
+                ut_pprof_value(metric, profile->metrics.items[metric->id].of_paths[path].exclusive);
         }
         written = write_sample(writer, path, values);
     }
@@ -200,7 +199,7 @@ static bool write_location(struct writer *writer, const struct ut_location *loca
     bool written = values && set_labels(writer, location);
 
     for (uint32_t node = 0; written && node < tree.count; node++)
-        written = write_sample(writer, UT_ITEMS(content.rows, struct ut_profile_row)[node].path,
+        written = write_sample(writer, content.rows.items[node].path,
                                &values[node * value_count(writer)]);
     free(values);
     ut_location_tree_free(&tree);
@@ -210,12 +209,10 @@ static bool write_location(struct writer *writer, const struct ut_location *loca
 
 static bool write_samples(struct writer *writer)
 {
-    const struct ut_bytes *locations = &writer->profile->locations;
-
     if (!writer->plan.keeps_locations)
         return write_sums(writer);
-    for (size_t i = 0; i < UT_ITEM_COUNT(*locations, struct ut_location); i++) {
-        if (!write_location(writer, &UT_ITEMS(*locations, struct ut_location)[i]))
+    for (size_t i = 0; i < writer->profile->locations.count; i++) {
+        if (!write_location(writer, &writer->profile->locations.items[i]))
             return false;
     }
     return true;
@@ -247,7 +244,7 @@ bool ut_export_pprof(const struct ut_profile *profile, const struct ut_export_op
                 write_profile(&writer);
 
     done = ut_gzip_end(&writer.gzip, done);
-    ut_bytes_free(&writer.plan.metrics);
+    UT_VECTOR_FREE(&writer.plan.metrics);
     ut_pprof_frames_free(&writer.frames);
     ut_bytes_free(&writer.out);
     ut_bytes_free(&writer.labels);

@@ -79,8 +79,8 @@ static void put_frame(struct ut_bytes *target, struct ut_pprof_frames *frames, s
     uint64_t function = obtain_function(target, frames, name, &frame);
     size_t location = ut_protobuf_begin(target, PROFILE_LOCATION);
 
-    ut_bytes_put_u32(&frames->names, name);
-    ut_protobuf_varint(target, LOCATION_ID, UT_ITEM_COUNT(frames->names, uint32_t));
+    UT_PUSH(&frames->names, name);
+    ut_protobuf_varint(target, LOCATION_ID, frames->names.count);
     ut_protobuf_varint(target, LOCATION_MAPPING_ID, THE_MAPPING);
 
     size_t line = ut_protobuf_begin(target, LOCATION_LINE);
@@ -97,15 +97,11 @@ void ut_pprof_frames_define(struct ut_pprof_frames *frames, const struct ut_prof
     *frames = (struct ut_pprof_frames){ .profile = profile };
     add_text(target, frames, ""); /* text 0 must be empty */
     put_mapping(target, frames);
-    for (uint32_t i = 0; i < ut_profile_region_count(profile); i++) {
-        const struct ut_region *region = ut_profile_region(profile, i);
-
+    UT_FOR_EACH(region, profile->regions) {
         put_frame(target, frames,
                   (struct frame){ region->name, region->file, region->line, region->line });
     }
-    for (size_t i = 0; i < UT_ITEM_COUNT(profile->sites, struct ut_site); i++) {
-        const struct ut_site *site = &UT_ITEMS(profile->sites, struct ut_site)[i];
-
+    UT_FOR_EACH(site, profile->sites) {
         put_frame(target, frames,
                   (struct frame){ site->function, site->line ? site->place : "", site->line, 0 });
     }
@@ -116,7 +112,7 @@ void ut_pprof_frames_free(struct ut_pprof_frames *frames)
 {
     ut_text_set_free(&frames->texts);
     ut_map_free(&frames->functions);
-    ut_bytes_free(&frames->names);
+    UT_VECTOR_FREE(&frames->names);
 }
 
 /* A site in the caller's own code stands for the caller, and gives it the line of the call. Other
@@ -124,10 +120,10 @@ void ut_pprof_frames_free(struct ut_pprof_frames *frames)
 static void put_caller(struct ut_bytes *target, const struct ut_pprof_frames *frames,
                        uint32_t caller, uint32_t site)
 {
-    const uint32_t *names = UT_ITEMS(frames->names, uint32_t);
+    const uint32_t *names = frames->names.items;
 
     for (; site != UT_NO_SITE; site = ut_profile_site(frames->profile, site)->host) {
-        uint64_t frame = (uint64_t)ut_profile_region_count(frames->profile) + site;
+        uint64_t frame = (uint64_t)frames->profile->regions.count + site;
 
         ut_protobuf_element(target, frame + 1);
         if (names[frame] == names[caller])
@@ -139,11 +135,11 @@ static void put_caller(struct ut_bytes *target, const struct ut_pprof_frames *fr
 void ut_pprof_put_stack(struct ut_bytes *target, const struct ut_pprof_frames *frames,
                         uint32_t path)
 {
-    const struct ut_path *callee = ut_profile_path(frames->profile, path);
+    const struct ut_path *callee = &frames->profile->paths.items[path];
 
     ut_protobuf_element(target, (uint64_t)callee->region + 1);
     while (callee->parent != UT_NO_PARENT) {
-        const struct ut_path *caller = ut_profile_path(frames->profile, callee->parent);
+        const struct ut_path *caller = &frames->profile->paths.items[callee->parent];
 
         put_caller(target, frames, caller->region, callee->site);
         callee = caller;

@@ -10,7 +10,7 @@ struct ut_pprof_frames {
     const struct ut_profile *profile;
     struct ut_text_set texts;
     struct ut_map functions; /* name and file -> id */
-    struct ut_bytes names;   /* uint32_t, by frame: the regions, then the sites */
+    struct ut_ids names;     /* by frame: the regions, then the sites */
 };
 
 /* Appends the mapping, the functions and the frames to the profile's message. */

@@ -30,7 +30,7 @@ static void add_cell(struct survey *survey, const struct ut_profile *profile,
     double value;
 
     memcpy(&value, &cell->bits, sizeof value);
-    if (ut_metric_is_integer(ut_profile_metric(profile, cell->metric)))
+    if (ut_metric_is_integer(&profile->metrics.items[cell->metric]))
         value = (double)cell->bits;
     if (!isfinite(value))
         return;
@@ -45,18 +45,17 @@ static bool add_location(struct survey *survey, const struct ut_profile *profile
     struct ut_location_content content;
     bool is_read = ut_location_read(location, &content);
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(content.rows, struct ut_profile_row); i++) {
+    for (size_t i = 0; i < content.rows.count; i++) {
         survey->rows++;
-        survey->frames_of_rows +=
-            survey->depths[UT_ITEMS(content.rows, struct ut_profile_row)[i].path];
+        survey->frames_of_rows += survey->depths[content.rows.items[i].path];
     }
-    for (size_t i = 0; i < UT_ITEM_COUNT(content.cells, struct ut_profile_cell); i++)
-        add_cell(survey, profile, &UT_ITEMS(content.cells, struct ut_profile_cell)[i]);
+    for (size_t i = 0; i < content.cells.count; i++)
+        add_cell(survey, profile, &content.cells.items[i]);
     ut_location_content_free(&content);
     return is_read;
 }
 
-static void add_metric(struct ut_bytes *metrics, uint32_t id, const struct range *range)
+static void add_metric(struct ut_pprof_metrics *metrics, uint32_t id, const struct range *range)
 {
     struct ut_pprof_metric metric = { .id = id, .factor = 1 };
 
@@ -65,28 +64,28 @@ static void add_metric(struct ut_bytes *metrics, uint32_t id, const struct range
     for (; isfinite(range->total) && range->total * metric.factor > MOST_TOTAL;
          metric.exponent += 3)
         metric.factor /= 1000;
-    ut_bytes_put(metrics, &metric, sizeof metric);
+    UT_PUSH(metrics, metric);
 }
 
 bool ut_pprof_plan_make(struct ut_pprof_plan *plan, const struct ut_profile *profile)
 {
     struct survey survey = {
-        .ranges = calloc((size_t)ut_profile_metric_count(profile) + 1, sizeof *survey.ranges),
-        .depths = calloc((size_t)ut_profile_path_count(profile) + 1, sizeof *survey.depths),
+        .ranges = calloc((size_t)profile->metrics.count + 1, sizeof *survey.ranges),
+        .depths = calloc((size_t)profile->paths.count + 1, sizeof *survey.depths),
     };
     bool made = survey.ranges && survey.depths;
 
     *plan = (struct ut_pprof_plan){ 0 };
-    for (uint32_t i = 0; made && i < ut_profile_path_count(profile); i++) {
-        uint32_t parent = ut_profile_path(profile, i)->parent;
+    for (uint32_t i = 0; made && i < profile->paths.count; i++) {
+        uint32_t parent = profile->paths.items[i].parent;
 
         survey.depths[i] = parent == UT_NO_PARENT ? 1 : survey.depths[parent] + 1;
         survey.frames_of_paths += survey.depths[i];
     }
-    for (size_t i = 0; made && i < UT_ITEM_COUNT(profile->locations, struct ut_location); i++)
-        made = add_location(&survey, profile, &UT_ITEMS(profile->locations, struct ut_location)[i]);
-    for (uint32_t i = 0; made && i < ut_profile_metric_count(profile); i++) {
-        if (ut_profile_metric(profile, i)->last_location)
+    for (size_t i = 0; made && i < profile->locations.count; i++)
+        made = add_location(&survey, profile, &profile->locations.items[i]);
+    for (uint32_t i = 0; made && i < profile->metrics.count; i++) {
+        if (profile->metrics.items[i].last_location)
             add_metric(&plan->metrics, i, &survey.ranges[i]);
     }
     plan->keeps_locations = survey.frames_of_rows <= survey.frames_of_paths +

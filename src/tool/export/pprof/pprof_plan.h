@@ -11,9 +11,11 @@ struct ut_pprof_metric {
     long double factor; /* the inverse of that unit */
 };
 
+struct ut_pprof_metrics UT_VECTOR(struct ut_pprof_metric);
+
 struct ut_pprof_plan {
-    struct ut_bytes metrics; /* struct ut_pprof_metric, of those that were recorded */
-    bool keeps_locations;    /* or else each path has one sample, with its sums */
+    struct ut_pprof_metrics metrics; /* of those that were recorded */
+    bool keeps_locations;            /* or else each path has one sample, with its sums */
 };
 
 /* False if memory has run out. Free the metrics in either case. */

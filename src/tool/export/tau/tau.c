@@ -24,7 +24,7 @@ struct writer {
     const struct ut_export_options *options;
     struct ut_tau_ranks ranks;
     struct ut_tau_regions regions;
-    struct ut_bytes metrics; /* struct ut_tau_metric */
+    struct ut_tau_metrics metrics;
     struct ut_new_files files;
     size_t thread_count;
 };
@@ -37,16 +37,6 @@ struct thread {
     struct ut_tau_events events;
     struct ut_bytes attributes;
 };
-
-static size_t metric_count(const struct writer *writer)
-{
-    return UT_ITEM_COUNT(writer->metrics, struct ut_tau_metric);
-}
-
-static const struct ut_tau_metric *metric_at(const struct writer *writer, size_t index)
-{
-    return &UT_ITEMS(writer->metrics, struct ut_tau_metric)[index];
-}
 
 static bool fail(const struct writer *writer, int error)
 {
@@ -76,8 +66,8 @@ static bool prepare_directory(struct writer *writer)
                output, found);
         return false;
     }
-    for (size_t i = 0; metric_count(writer) > 1 && i < metric_count(writer); i++) {
-        if (!ut_new_files_add_directory(&writer->files, output, metric_at(writer, i)->folder))
+    for (size_t i = 0; writer->metrics.count > 1 && i < writer->metrics.count; i++) {
+        if (!ut_new_files_add_directory(&writer->files, output, writer->metrics.items[i].folder))
             return false;
     }
     return true;
@@ -144,8 +134,7 @@ static void put_file(struct ut_bytes *text, const struct ut_profile *profile, st
         ut_location_tree_measure_time(&thread->tree);
     ut_bytes_printf(text, "%" PRIu32 " %s\n# Name Calls Subrs Excl Incl ProfileCalls # ",
                     is_counted ? ut_text_set_count(&thread->timers.names) : 0, metric->word);
-    ut_tau_put_metadata(text, metric->name,
-                        is_time ? "" : ut_profile_metric(profile, metric->id)->unit,
+    ut_tau_put_metadata(text, metric->name, is_time ? "" : profile->metrics.items[metric->id].unit,
                         &thread->attributes);
     ut_bytes_printf(text, "\n");
     if (is_counted)
@@ -159,11 +148,11 @@ static bool write_thread(struct writer *writer, const struct ut_tau_rank *rank,
 {
     struct thread thread = { 0 };
     struct ut_bytes text = { 0 };
-    bool has_folders = metric_count(writer) > 1;
+    bool has_folders = writer->metrics.count > 1;
     bool written = load_thread(&thread, writer, rank, location, number) || fail(writer, ENOMEM);
 
-    for (size_t i = 0; written && i < metric_count(writer); i++) {
-        const struct ut_tau_metric *metric = metric_at(writer, i);
+    for (size_t i = 0; written && i < writer->metrics.count; i++) {
+        const struct ut_tau_metric *metric = &writer->metrics.items[i];
         char name[PATH_MAX];
 
         snprintf(name, sizeof name, "%s%sprofile.%" PRIu32 ".%" PRIu32 ".%" PRIu32,
@@ -199,7 +188,7 @@ static void tell_outcome(const struct writer *writer)
                "read; the files are numbered by rank");
     ut_say("wrote the profile%s of %zu thread%s to %s%s", writer->thread_count == 1 ? "" : "s",
            writer->thread_count, writer->thread_count == 1 ? "" : "s", writer->options->output,
-           metric_count(writer) > 1 ? ", in a folder for each metric" : "");
+           writer->metrics.count > 1 ? ", in a folder for each metric" : "");
 }
 
 bool ut_export_tau(const struct ut_profile *profile, const struct ut_export_options *options)
@@ -224,7 +213,7 @@ bool ut_export_tau(const struct ut_profile *profile, const struct ut_export_opti
     if (done)
         tell_outcome(&writer);
     ut_new_files_end(&writer.files, done);
-    ut_bytes_free(&writer.metrics);
+    UT_VECTOR_FREE(&writer.metrics);
     ut_tau_regions_free(&writer.regions);
     free(writer.ranks.items);
     return done;

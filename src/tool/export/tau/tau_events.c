@@ -37,13 +37,12 @@ static bool add_counter(struct ut_tau_events *events, const struct ut_counter *d
         shown.failed ? UT_NO_TEXT : ut_text_set_obtain(&events->names, ut_bytes_text(&shown));
 
     ut_bytes_free(&shown);
-    if (number == UT_ITEM_COUNT(events->sums, struct sums))
-        ut_bytes_put(&events->sums, &(struct sums){ .min = totals->min, .max = totals->max },
-                     sizeof(struct sums));
+    if (number == events->sums.count)
+        UT_PUSH(&events->sums, (struct sums){ .min = totals->min, .max = totals->max });
     if (number == UT_NO_TEXT || events->sums.failed)
         return false;
 
-    struct sums *sums = &UT_ITEMS(events->sums, struct sums)[number];
+    struct sums *sums = &events->sums.items[number];
 
     sums->count += ut_totals_finite_count(totals);
     sums->sum += totals->sum;
@@ -57,12 +56,9 @@ static bool add_counter(struct ut_tau_events *events, const struct ut_counter *d
 bool ut_tau_events_add(struct ut_tau_events *events, const struct ut_profile *profile,
                        const struct ut_location_content *content)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(content->counters, struct ut_location_totals); i++) {
-        const struct ut_location_totals *counter =
-            &UT_ITEMS(content->counters, struct ut_location_totals)[i];
+    UT_FOR_EACH(counter, content->counters) {
         const struct ut_profile_totals *totals = &counter->totals;
-        const struct ut_counter *defined =
-            &UT_ITEMS(profile->counters, struct ut_counter)[totals->counter];
+        const struct ut_counter *defined = &profile->counters.items[totals->counter];
 
         if (ut_totals_finite_count(totals) > 0 && totals->min <= totals->max &&
             !add_counter(events, defined, counter))
@@ -74,7 +70,7 @@ bool ut_tau_events_add(struct ut_tau_events *events, const struct ut_profile *pr
 void ut_tau_events_free(struct ut_tau_events *events)
 {
     ut_text_set_free(&events->names);
-    ut_bytes_free(&events->sums);
+    UT_VECTOR_FREE(&events->sums);
 }
 
 void ut_tau_events_put(struct ut_bytes *target, const struct ut_tau_events *events)
@@ -85,7 +81,7 @@ void ut_tau_events_put(struct ut_bytes *target, const struct ut_tau_events *even
         ut_bytes_printf(
             target, "%" PRIu32 " userevents\n# eventname numevents max min mean sumsqr\n", count);
     for (uint32_t i = 0; i < count; i++) {
-        const struct sums *sums = &UT_ITEMS(events->sums, struct sums)[i];
+        const struct sums *sums = &events->sums.items[i];
 
         ut_bytes_printf(target, "\"%s\" %" PRIu64, ut_text_set_at(&events->names, i), sums->count);
         ut_tau_put_number(target, sums->max);

@@ -7,8 +7,8 @@
 
 struct ut_tau_events {
     struct ut_text_set names;
-    struct ut_bytes sums; /* by name */
-    bool has_estimates;   /* some sum of squares was not stored */
+    struct UT_VECTOR(struct sums) sums; /* by name */
+    bool has_estimates;                 /* some sum of squares was not stored */
 };
 
 /* Adds a location's counters. False if memory has run out. */

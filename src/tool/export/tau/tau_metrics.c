@@ -27,7 +27,7 @@ static void name_word(struct ut_tau_metric *metric)
         *at = 't';
 }
 
-static void add_metric(struct ut_bytes *metrics, struct ut_text_set *folders, uint32_t id,
+static void add_metric(struct ut_tau_metrics *metrics, struct ut_text_set *folders, uint32_t id,
                        const char *name)
 {
     struct ut_tau_metric metric = { .id = id };
@@ -42,19 +42,19 @@ static void add_metric(struct ut_bytes *metrics, struct ut_text_set *folders, ui
         name_folder(&metric);
     }
     name_word(&metric);
-    ut_bytes_put(metrics, &metric, sizeof metric);
+    UT_PUSH(metrics, metric);
     metrics->failed |= shown.failed || number == UT_NO_TEXT;
     ut_bytes_free(&shown);
 }
 
-bool ut_tau_metrics_list(struct ut_bytes *metrics, const struct ut_profile *profile)
+bool ut_tau_metrics_list(struct ut_tau_metrics *metrics, const struct ut_profile *profile)
 {
     struct ut_text_set folders = { 0 };
 
     add_metric(metrics, &folders, UT_TAU_TIME, "TIME");
-    for (uint32_t id = 0; id < ut_profile_metric_count(profile); id++) {
-        if (ut_profile_metric(profile, id)->last_location)
-            add_metric(metrics, &folders, id, ut_profile_metric(profile, id)->name);
+    for (uint32_t id = 0; id < profile->metrics.count; id++) {
+        if (profile->metrics.items[id].last_location)
+            add_metric(metrics, &folders, id, profile->metrics.items[id].name);
     }
     ut_text_set_free(&folders);
     return !metrics->failed;

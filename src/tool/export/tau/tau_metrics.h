@@ -16,8 +16,10 @@ struct ut_tau_metric {
     char word[UT_TAU_WORD_SIZE]; /* for a file's first line */
 };
 
+struct ut_tau_metrics UT_VECTOR(struct ut_tau_metric);
+
 /* Appends time, and each metric that has a value somewhere. No two get the same name or folder.
  * False if memory has run out. */
-bool ut_tau_metrics_list(struct ut_bytes *metrics, const struct ut_profile *profile);
+bool ut_tau_metrics_list(struct ut_tau_metrics *metrics, const struct ut_profile *profile);
 
 #endif

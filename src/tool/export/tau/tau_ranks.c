@@ -31,15 +31,13 @@ static uint32_t number_of(const struct ut_tau_rank *rank, const char *key, uint3
 /* A rank's locations lie together in the profile's list, and so do its metadata. */
 static void share_out(struct ut_tau_ranks *ranks, const struct ut_profile *profile)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(profile->locations, struct ut_location); i++) {
-        const struct ut_location *location = &UT_ITEMS(profile->locations, struct ut_location)[i];
+    UT_FOR_EACH(location, profile->locations) {
         struct ut_tau_rank *rank = &ranks->items[location->rank];
 
         if (rank->location_count++ == 0)
             rank->locations = location;
     }
-    for (size_t i = 0; i < UT_ITEM_COUNT(profile->metadata, struct ut_metadata); i++) {
-        const struct ut_metadata *metadata = &UT_ITEMS(profile->metadata, struct ut_metadata)[i];
+    UT_FOR_EACH(metadata, profile->metadata) {
         struct ut_tau_rank *rank = &ranks->items[metadata->rank];
 
         if (rank->metadata_count++ == 0)

@@ -40,14 +40,12 @@ static void add_label(struct ut_tau_regions *regions, const char *name, const ch
     struct label label = { add_text(regions, name, UT_TAU_NAME_LIMIT),
                            add_text(regions, group, UT_TAU_GROUP_LIMIT) };
 
-    ut_bytes_put(&regions->labels, &label, sizeof label);
+    UT_PUSH(&regions->labels, label);
 }
 
 bool ut_tau_regions_name(struct ut_tau_regions *regions, const struct ut_profile *profile)
 {
-    for (uint32_t i = 0; i < ut_profile_region_count(profile); i++) {
-        const struct ut_region *region = ut_profile_region(profile, i);
-
+    UT_FOR_EACH(region, profile->regions) {
         add_label(regions, region->name, group_of(region));
     }
     add_label(regions, ".TAU application", "TAU_UTILITY");
@@ -57,15 +55,15 @@ bool ut_tau_regions_name(struct ut_tau_regions *regions, const struct ut_profile
 void ut_tau_regions_free(struct ut_tau_regions *regions)
 {
     ut_text_set_free(&regions->texts);
-    ut_bytes_free(&regions->labels);
+    UT_VECTOR_FREE(&regions->labels);
 }
 
 struct ut_tau_label ut_tau_label_of(const struct ut_tau_regions *regions,
                                     const struct ut_path *path)
 {
-    size_t root = UT_ITEM_COUNT(regions->labels, struct label) - 1;
-    const struct label *label = &UT_ITEMS(
-        regions->labels, struct label)[path->parent == UT_NO_PARENT ? root : path->region];
+    size_t root = regions->labels.count - 1;
+    const struct label *label =
+        &regions->labels.items[path->parent == UT_NO_PARENT ? root : path->region];
 
     return (struct ut_tau_label){ ut_text_set_at(&regions->texts, label->name),
                                   ut_text_set_at(&regions->texts, label->group) };

@@ -7,7 +7,8 @@
 
 struct ut_tau_regions {
     struct ut_text_set texts;
-    struct ut_bytes labels; /* for each region and then for any root, the numbers of two texts */
+    struct UT_VECTOR(
+        struct label) labels; /* for each region and then for any root, the numbers of two texts */
 };
 
 struct ut_tau_label {

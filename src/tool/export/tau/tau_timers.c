@@ -25,13 +25,13 @@ struct ut_tau_shares {
 struct folder {
     struct ut_tau_timers *timers;
     const struct ut_tau_folding *folding;
-    struct ut_bytes frames; /* const char *, from the innermost */
+    struct ut_strings frames; /* from the innermost */
     struct ut_bytes path_name;
 };
 
 static struct row *row_at(const struct ut_tau_timers *timers, uint32_t number)
 {
-    return number == UT_NO_TEXT ? NULL : &UT_ITEMS(timers->rows, struct row)[number];
+    return number == UT_NO_TEXT ? NULL : &timers->rows.items[number];
 }
 
 static bool is_shown(const struct folder *folder, uint32_t node)
@@ -46,7 +46,7 @@ static const char *name_tail(struct folder *folder, uint32_t node)
     const struct ut_location_node *nodes = folder->timers->tree->nodes;
     size_t length = 0;
 
-    folder->frames.size = folder->path_name.size = 0;
+    folder->frames.count = folder->path_name.size = 0;
     for (uint32_t depth = 0; depth < folder->folding->callpath_depth && is_shown(folder, node);
          depth++, node = nodes[node].parent) {
         const char *name = ut_tau_label_of(folder->folding->regions, nodes[node].path).name;
@@ -54,13 +54,13 @@ static const char *name_tail(struct folder *folder, uint32_t node)
         length += strlen(name) + strlen(UT_TAU_ARROW);
         if (length > UT_TAU_LINE_ROOM)
             break;
-        ut_bytes_put(&folder->frames, &name, sizeof name);
+        UT_PUSH(&folder->frames, name);
     }
 
-    size_t count = UT_ITEM_COUNT(folder->frames, const char *);
+    size_t count = folder->frames.count;
 
     for (size_t i = count; i-- > 0;)
-        ut_bytes_printf(&folder->path_name, "%s%s", UT_ITEMS(folder->frames, const char *)[i],
+        ut_bytes_printf(&folder->path_name, "%s%s", folder->frames.items[i],
                         i > 0 ? UT_TAU_ARROW : "");
     return count > 1 ? ut_bytes_text(&folder->path_name) : NULL;
 }
@@ -70,9 +70,8 @@ static bool add_to_row(struct ut_tau_timers *timers, uint32_t node, enum kind ki
 {
     uint32_t number = ut_text_set_obtain(&timers->names, label.name);
 
-    if (number == UT_ITEM_COUNT(timers->rows, struct row))
-        ut_bytes_put(&timers->rows, &(struct row){ .group = label.group, .kind = kind },
-                     sizeof(struct row));
+    if (number == timers->rows.count)
+        UT_PUSH(&timers->rows, (struct row){ .group = label.group, .kind = kind });
 
     struct row *row = timers->rows.failed ? NULL : row_at(timers, number);
 
@@ -155,7 +154,7 @@ bool ut_tau_timers_fold(struct ut_tau_timers *timers, const struct ut_location_t
         if (tree->nodes[i].parent == UT_NO_NODE)
             mark_outermost(timers, i);
     }
-    ut_bytes_free(&folder.frames);
+    UT_VECTOR_FREE(&folder.frames);
     ut_bytes_free(&folder.path_name);
     return folded;
 }
@@ -163,7 +162,7 @@ bool ut_tau_timers_fold(struct ut_tau_timers *timers, const struct ut_location_t
 void ut_tau_timers_free(struct ut_tau_timers *timers)
 {
     ut_text_set_free(&timers->names);
-    ut_bytes_free(&timers->rows);
+    UT_VECTOR_FREE(&timers->rows);
     free(timers->shares);
 }
 
@@ -196,8 +195,8 @@ void ut_tau_timers_put(struct ut_bytes *target, struct ut_tau_timers *timers, un
 {
     for (uint32_t node = 0; node < timers->tree->count; node++)
         add_values(timers, node);
-    for (uint32_t i = 0; i < UT_ITEM_COUNT(timers->rows, struct row); i++) {
-        struct row *row = &UT_ITEMS(timers->rows, struct row)[i];
+    for (uint32_t i = 0; i < timers->rows.count; i++) {
+        struct row *row = &timers->rows.items[i];
 
         /* TAU's readers hide a thread's rows without calls. That suits the paths above a worker's
          * parallel region, but a sampled function's time, or any other value of a row's own, would

@@ -15,7 +15,7 @@ struct ut_tau_folding {
 struct ut_tau_timers {
     const struct ut_location_tree *tree;
     struct ut_text_set names; /* of the rows */
-    struct ut_bytes rows;
+    struct UT_VECTOR(struct row) rows;
     struct ut_tau_shares *shares; /* by node */
 };
 

@@ -92,7 +92,7 @@ static bool classify(struct ut_edf_event *event, const char *kind, long long tag
 
 static const struct ut_edf_event *event_at(const struct ut_edf *edf, uint64_t place)
 {
-    return place ? &UT_ITEMS(edf->events, struct ut_edf_event)[place - 1] : NULL;
+    return place ? &edf->events.items[place - 1] : NULL;
 }
 
 static const struct ut_edf_event *newest_with(const struct ut_edf *edf, int64_t number)
@@ -117,10 +117,10 @@ static const char *add(struct ut_edf *edf, long long number, struct ut_edf_event
     struct ut_map_slot *slot = ut_map_obtain(&edf->by_number, (uint64_t)number + 1);
 
     event.namesake = slot ? (uint32_t)slot->number : 0;
-    ut_bytes_put(&edf->events, &event, sizeof event);
+    UT_PUSH(&edf->events, event);
     if (!slot || edf->events.failed)
         return "memory ran out";
-    slot->number = UT_ITEM_COUNT(edf->events, struct ut_edf_event);
+    slot->number = edf->events.count;
     return NULL;
 }
 
@@ -283,7 +283,7 @@ bool ut_edf_read(struct ut_edf *edf, const char *path, bool is_merged, struct ut
 void ut_edf_free(struct ut_edf *edf)
 {
     free(edf->text);
-    ut_bytes_free(&edf->events);
+    UT_VECTOR_FREE(&edf->events);
     ut_map_free(&edf->by_number);
 }
 

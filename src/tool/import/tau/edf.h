@@ -27,7 +27,7 @@ struct ut_edf_event {
 struct ut_edf {
     const char *path;
     char *text;
-    struct ut_bytes events; /* struct ut_edf_event */
+    struct UT_VECTOR(struct ut_edf_event) events;
     struct ut_map by_number;
 };
 

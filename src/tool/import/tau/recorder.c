@@ -30,18 +30,12 @@ static uint64_t *number_of(struct ut_recorder *recorder, enum subject subject, u
     return slot ? &slot->number : &nowhere;
 }
 
-static struct ut_spool_node *node_at(const struct ut_recorder *recorder, uint32_t index)
-{
-    return &UT_ITEMS(recorder->nodes, struct ut_spool_node)[index];
-}
-
 static uint32_t add_node(struct ut_recorder *recorder, uint32_t region)
 {
-    struct ut_spool_node node = { region, recorder->current,
-                                  UT_ITEM_COUNT(recorder->nodes, struct ut_spool_node),
+    struct ut_spool_node node = { region, recorder->current, recorder->nodes.count,
                                   .min = UINT64_MAX };
 
-    ut_bytes_put(&recorder->nodes, &node, sizeof node);
+    UT_PUSH(&recorder->nodes, node);
     return node.index;
 }
 
@@ -56,7 +50,7 @@ void ut_recorder_start(struct ut_recorder *recorder, struct ut_builder *builder,
 bool ut_recorder_advance(struct ut_recorder *recorder, uint64_t ticks)
 {
     if (!recorder->has_begun && !has_failed(recorder))
-        node_at(recorder, 0)->entered = ticks;
+        recorder->nodes.items[0].entered = ticks;
     recorder->has_begun = true;
     recorder->now = UT_MAX(recorder->now, ticks);
     return recorder->now == ticks;
@@ -97,7 +91,7 @@ void ut_recorder_enter(struct ut_recorder *recorder, uint32_t region)
     if (has_failed(recorder))
         return;
     move_to(recorder, (uint32_t)*child, UT_EVENT_ENTER, region);
-    node_at(recorder, recorder->current)->entered = recorder->now;
+    recorder->nodes.items[recorder->current].entered = recorder->now;
     ++*number_of(recorder, OPEN_VISITS, 0, region);
 }
 
@@ -113,7 +107,7 @@ static void end_visit(struct ut_spool_node *node, uint64_t now)
 
 static uint32_t leave_innermost(struct ut_recorder *recorder)
 {
-    struct ut_spool_node *node = node_at(recorder, recorder->current);
+    struct ut_spool_node *node = &recorder->nodes.items[recorder->current];
 
     end_visit(node, recorder->now);
     move_to(recorder, node->parent, UT_EVENT_LEAVE, node->region);
@@ -139,14 +133,13 @@ void ut_recorder_sample(struct ut_recorder *recorder, uint32_t counter, double v
     uint64_t *place = number_of(recorder, COUNTER_PLACE, 0, counter);
 
     if (*place == 0) {
-        ut_bytes_put(&recorder->counters, &none, sizeof none);
-        *place = UT_ITEM_COUNT(recorder->counters, struct ut_spool_counter);
+        UT_PUSH(&recorder->counters, none);
+        *place = recorder->counters.count;
     }
     if (has_failed(recorder))
         return;
 
-    struct ut_spool_counter *totals =
-        &UT_ITEMS(recorder->counters, struct ut_spool_counter)[*place - 1];
+    struct ut_spool_counter *totals = &recorder->counters.items[*place - 1];
 
     totals->count++;
     totals->sum += value;
@@ -162,7 +155,7 @@ static uint32_t region_around(struct ut_recorder *recorder, enum ut_event_type t
     struct ut_definition_key key = { UT_KIND_REGION, .region.region_class = UT_REGION_CLASS(
                                                          UT_PARADIGM_MPI, UT_ROLE_POINT2POINT) };
     const struct ut_entry *innermost = ut_catalog_entry(
-        &recorder->builder->definitions, node_at(recorder, recorder->current)->region);
+        &recorder->builder->definitions, recorder->nodes.items[recorder->current].region);
 
     if (UT_CLASS_PARADIGM(innermost->key.numbers[1]) == UT_PARADIGM_MPI)
         return 0;
@@ -176,7 +169,7 @@ void ut_recorder_message(struct ut_recorder *recorder, const struct ut_recorded_
     if (has_failed(recorder))
         return;
 
-    struct ut_byte_counts *bytes = &node_at(recorder, recorder->current)->bytes;
+    struct ut_byte_counts *bytes = &recorder->nodes.items[recorder->current].bytes;
     uint32_t around = message->communicator ? region_around(recorder, message->type) : 0;
 
     *(message->type == UT_EVENT_SEND ? &bytes->sent : &bytes->received) += message->bytes;
@@ -220,16 +213,15 @@ static void hand_over(struct ut_recorder *recorder)
     while (recorder->current != 0)
         leave_innermost(recorder);
     release_held(recorder);
-    end_visit(node_at(recorder, 0), recorder->now);
+    end_visit(&recorder->nodes.items[0], recorder->now);
     if (recorder->has_begun) {
-        header->start_ticks = UT_MIN(header->start_ticks, node_at(recorder, 0)->entered);
+        header->start_ticks = UT_MIN(header->start_ticks, recorder->nodes.items[0].entered);
         header->end_ticks = UT_MAX(header->end_ticks, recorder->now);
     }
-    ut_builder_add_nodes(recorder->builder, recorder->track.location, node_at(recorder, 0),
-                         UT_ITEM_COUNT(recorder->nodes, struct ut_spool_node));
-    for (size_t at = 0; at < recorder->counters.size; at += sizeof(struct ut_spool_counter))
-        ut_builder_add_block(recorder->builder, UT_BLOCK_COUNTER, recorder->counters.data + at,
-                             sizeof(struct ut_spool_counter));
+    ut_builder_add_nodes(recorder->builder, recorder->track.location, &recorder->nodes.items[0],
+                         recorder->nodes.count);
+    UT_FOR_EACH(counter, recorder->counters)
+        ut_builder_add_block(recorder->builder, UT_BLOCK_COUNTER, counter, sizeof *counter);
     for (size_t i = 0; i < recorder->numbers.capacity; i++) {
         if (UT_LOW(recorder->numbers.slots[i].key) / UT_MAX_DEFINITIONS == CELL)
             hand_over_cell(recorder, &recorder->numbers.slots[i]);
@@ -241,7 +233,7 @@ void ut_recorder_finish(struct ut_recorder *recorder)
     if (!has_failed(recorder))
         hand_over(recorder);
     ut_builder_end_track(recorder->builder, &recorder->track);
-    ut_bytes_free(&recorder->nodes);
-    ut_bytes_free(&recorder->counters);
+    UT_VECTOR_FREE(&recorder->nodes);
+    UT_VECTOR_FREE(&recorder->counters);
     ut_map_free(&recorder->numbers);
 }

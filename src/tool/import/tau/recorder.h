@@ -10,8 +10,9 @@ struct ut_recorder {
     struct ut_builder_track track;
     uint64_t now; /* the caller moves it forward */
     bool has_begun;
-    struct ut_bytes nodes, counters; /* struct ut_spool_node, struct ut_spool_counter */
-    uint32_t current, previous;      /* nodes */
+    struct UT_VECTOR(struct ut_spool_node) nodes;
+    struct UT_VECTOR(struct ut_spool_counter) counters;
+    uint32_t current, previous; /* nodes */
     struct ut_map numbers;
     struct {
         enum ut_event_type type;

@@ -55,8 +55,8 @@ static const char *program_in(const struct ut_edf *edf)
 {
     static const char key[] = "Executable" UT_TAU_METADATA_MARK;
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(edf->events, struct ut_edf_event); i++) {
-        const char *name = UT_ITEMS(edf->events, struct ut_edf_event)[i].name;
+    for (size_t i = 0; i < edf->events.count; i++) {
+        const char *name = edf->events.items[i].name;
 
         if (ut_starts_with(name, key) && *basename(name + strlen(key)))
             return basename(name + strlen(key));
@@ -72,10 +72,10 @@ static uint64_t key_of(const char *text)
 /* Timers of one name become one region, which has room for one group. */
 static void compare_groups(struct work *work, const struct ut_edf *edf)
 {
-    size_t count = UT_ITEM_COUNT(edf->events, struct ut_edf_event);
+    size_t count = edf->events.count;
 
     for (size_t i = 0; i < count && !work->has_noted_groups; i++) {
-        const struct ut_edf_event *event = &UT_ITEMS(edf->events, struct ut_edf_event)[i];
+        const struct ut_edf_event *event = &edf->events.items[i];
         struct ut_map_slot *slot =
             event->kind == UT_EDF_TIMER ? ut_map_obtain(&work->groups, key_of(event->name)) : NULL;
 
@@ -90,20 +90,20 @@ static void compare_groups(struct work *work, const struct ut_edf *edf)
     }
 }
 
-static void fill_gaps(struct work *work, struct ut_bytes *places, bool names_files)
+static void fill_gaps(struct work *work, struct ut_tau_places *places, bool names_files)
 {
-    size_t count = UT_ITEM_COUNT(*places, struct ut_tau_place);
+    size_t count = places->count;
     struct ut_tau_place next = { UINT32_MAX, 0, 0 };
 
-    qsort(places->data, count, sizeof next, ut_tau_compare_places);
+    qsort(places->items, count, sizeof next, ut_tau_compare_places);
     for (size_t i = 0; i < count; i++) {
-        struct ut_tau_place place = UT_ITEMS(*places, struct ut_tau_place)[i];
+        struct ut_tau_place place = places->items[i];
 
         next = (struct ut_tau_place){ place.node, 0, next.node == place.node ? next.thread : 0 };
         for (; place.context == 0 && place.thread <= MOST_MISSING_THREADS &&
                next.thread < place.thread;
              next.thread++) {
-            ut_bytes_put(places, &next, sizeof next);
+            UT_PUSH(places, next);
             if (names_files)
                 UT_BYTES_ADD_TEXT(work->import.problems,
                                   "tautrace.%" PRIu32 ".0.%" PRIu32 ".trc is missing", next.node,
@@ -111,24 +111,23 @@ static void fill_gaps(struct work *work, struct ut_bytes *places, bool names_fil
         }
         next.thread = place.thread + 1;
     }
-    qsort(places->data, UT_ITEM_COUNT(*places, struct ut_tau_place), sizeof next,
-          ut_tau_compare_places);
+    UT_VECTOR_SORT(places, ut_tau_compare_places);
 }
 
-static bool start_threads(struct ut_tau_import *import, const struct ut_bytes *places,
+static bool start_threads(struct ut_tau_import *import, const struct ut_tau_places *places,
                           const char *program)
 {
-    size_t count = UT_ITEM_COUNT(*places, struct ut_tau_place);
-    struct ut_tau_thread *threads = ut_bytes_extend(&import->threads, count * sizeof *threads);
+    size_t count = places->count;
+    struct ut_tau_thread *threads = UT_EXTEND(&import->threads, count);
 
     for (size_t i = 0; threads && i < count; i++) {
-        struct ut_tau_place place = UT_ITEMS(*places, struct ut_tau_place)[i];
+        struct ut_tau_place place = places->items[i];
         uint32_t rank = import->rank_of[place.node];
         bool is_first = !import->nodes[rank];
 
         if (is_first &&
             !(import->nodes[rank] = ut_tau_node_new(&import->run, rank, place.node, program))) {
-            import->threads.size = i * sizeof *threads;
+            import->threads.count = i;
             return false;
         }
         threads[i].place = place;
@@ -143,42 +142,40 @@ static bool start_threads(struct ut_tau_import *import, const struct ut_bytes *p
 
 static void finish_threads(struct ut_tau_import *import)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(import->threads, struct ut_tau_thread); i++) {
-        struct ut_tau_thread *thread = &UT_ITEMS(import->threads, struct ut_tau_thread)[i];
-
+    UT_FOR_EACH(thread, import->threads) {
         ut_tau_values_finish(&thread->values, !thread->is_closed);
         ut_recorder_finish(&thread->recorder);
         ut_map_free(&thread->node->defined);
     }
-    import->threads.size = 0;
+    import->threads.count = 0;
 }
 
 static void read_traces(struct work *work, const struct ut_edf *edf,
                         const struct ut_tau_file *traces, size_t count)
 {
     struct ut_tau_import *import = &work->import;
-    struct ut_bytes places = { 0 };
+    struct ut_tau_places places = { 0 };
 
     compare_groups(work, edf);
     for (size_t i = 0; i < count; i++)
         ut_tau_survey(&traces[i], edf, &places);
-    for (size_t i = 0; i < UT_ITEM_COUNT(places, struct ut_tau_place); i++)
-        work->is_present[UT_ITEMS(places, struct ut_tau_place)[i].node] = true;
+    for (size_t i = 0; i < places.count; i++)
+        work->is_present[places.items[i].node] = true;
     if (work->files->is_merged)
         number_ranks(work);
 
-    size_t found = places.size;
+    size_t found = places.count;
 
     if (found > 0)
         fill_gaps(work, &places, traces->scope == UT_TAU_THREAD);
     work->is_out_of_memory |= places.failed || !start_threads(import, &places, program_in(edf));
-    if (!work->is_out_of_memory && places.size > found && traces->scope == UT_TAU_THREAD)
+    if (!work->is_out_of_memory && places.count > found && traces->scope == UT_TAU_THREAD)
         import->nodes[import->rank_of[traces->place.node]]->builder.header.gaps |=
             UT_GAP_UNFINISHED | UT_GAP_MESSAGES | UT_GAP_EXPLAINED;
     for (size_t i = 0; i < count && !work->is_out_of_memory; i++)
         ut_tau_read_records(import, &traces[i], edf);
     finish_threads(import);
-    ut_bytes_free(&places);
+    UT_VECTOR_FREE(&places);
 }
 
 /* The files of one node, or the two of a merged trace. */
@@ -201,8 +198,8 @@ static void read_set(struct work *work, const struct ut_tau_file *set, size_t co
 
 static void read_files(struct work *work)
 {
-    const struct ut_tau_file *list = UT_ITEMS(work->files->list, struct ut_tau_file);
-    size_t count = UT_ITEM_COUNT(work->files->list, struct ut_tau_file);
+    const struct ut_tau_file *list = work->files->list.items;
+    size_t count = work->files->list.count;
 
     if (!work->files->is_merged) {
         for (size_t i = 0; i < count; i++)
@@ -291,9 +288,9 @@ bool ut_import_tau(struct ut_offline_job *job, const char *run_id, const struct 
 
     for (uint32_t rank = 0; rank < job->ranks; rank++) {
         ut_tau_node_free(work.import.nodes[rank]);
-        ut_bytes_free(&work.import.remote[rank]);
+        UT_VECTOR_FREE(&work.import.remote[rank]);
     }
-    ut_bytes_free(&work.import.threads);
+    UT_VECTOR_FREE(&work.import.threads);
     ut_map_free(&work.groups);
     memset(&work, 0, sizeof work);
     return is_imported;

@@ -57,7 +57,7 @@ static void add(struct ut_tau_files *files, struct ut_tau_file file, const char 
     files->list.failed |=
         asprintf(&file.path, "%s%s%s", is_here ? "" : directory,
                  is_here || directory[strlen(directory) - 1] == '/' ? "" : "/", name) < 0;
-    ut_bytes_put(&files->list, &file, sizeof file);
+    UT_PUSH(&files->list, file);
 }
 
 /* Names that start with a dot are what macOS puts beside each file. */
@@ -111,8 +111,8 @@ static int by_place(const void *one, const void *other)
 static void keep_those_of_nodes(struct ut_tau_files *files, enum ut_tau_scope scope,
                                 struct ut_bytes *problems)
 {
-    struct ut_tau_file *list = UT_ITEMS(files->list, struct ut_tau_file);
-    size_t count = UT_ITEM_COUNT(files->list, struct ut_tau_file), kept = 0;
+    struct ut_tau_file *list = files->list.items;
+    size_t count = files->list.count, kept = 0;
 
     qsort(list, count, sizeof *list, by_place);
     for (size_t i = 0; i < count; i++) {
@@ -130,14 +130,14 @@ static void keep_those_of_nodes(struct ut_tau_files *files, enum ut_tau_scope sc
                                       : "it is of an older run than the tautrace files");
         free(list[i].path);
     }
-    files->list.size = kept * sizeof *list;
+    files->list.count = kept;
 }
 
 static void empty_list(struct ut_tau_files *files)
 {
-    for (size_t i = 0; i < UT_ITEM_COUNT(files->list, struct ut_tau_file); i++)
-        free(UT_ITEMS(files->list, struct ut_tau_file)[i].path);
-    files->list.size = 0;
+    for (size_t i = 0; i < files->list.count; i++)
+        free(files->list.items[i].path);
+    files->list.count = 0;
 }
 
 /* Its definitions have its own name, or else the name that tau_merge gives them. */
@@ -177,8 +177,7 @@ static bool search_directory(struct ut_tau_files *files, struct ut_bytes *proble
     else if (search.counts[UT_TAU_MERGED] == 0)
         ut_say("%s holds no .trc file%s", files->directory,
                search.has_profiles ? "; TAU's profiles cannot be imported, only its traces" : "");
-    for (struct ut_tau_file *file = UT_ITEMS(files->list, struct ut_tau_file);
-         search.counts[UT_TAU_MERGED] == 1; file++) {
+    for (struct ut_tau_file *file = files->list.items; search.counts[UT_TAU_MERGED] == 1; file++) {
         if (file->scope == UT_TAU_MERGED) {
             take_merged(files, file->path);
             return true;
@@ -224,6 +223,6 @@ bool ut_tau_files_find(struct ut_tau_files *files, const char *given, struct ut_
 void ut_tau_files_free(struct ut_tau_files *files)
 {
     empty_list(files);
-    ut_bytes_free(&files->list);
+    UT_VECTOR_FREE(&files->list);
     free(files->directory);
 }

@@ -13,6 +13,8 @@ struct ut_tau_place {
     uint32_t node, context, thread;
 };
 
+struct ut_tau_places UT_VECTOR(struct ut_tau_place);
+
 struct ut_tau_file {
     struct ut_tau_place place; /* as far as the name tells it */
     enum ut_tau_scope scope;
@@ -21,8 +23,8 @@ struct ut_tau_file {
 
 struct ut_tau_files {
     char *directory;
-    struct ut_bytes list; /* struct ut_tau_file, by node; a node's definitions come first */
-    bool is_merged;       /* then the list has the definitions and the trace */
+    struct UT_VECTOR(struct ut_tau_file) list; /* by node; a node's definitions come first */
+    bool is_merged;                            /* then the list has the definitions and the trace */
 };
 
 /* `given` is a directory or a merged trace. Says why if it gives false. Free the files either way.

@@ -165,10 +165,10 @@ static int by_time(const void *one, const void *other)
 }
 
 /* No thread of this node took part in them, so they get a time line of their own. */
-static void add_remote_messages(struct ut_tau_node *node, struct ut_bytes *remote)
+static void add_remote_messages(struct ut_tau_node *node, struct ut_tau_remote_messages *remote)
 {
-    struct ut_tau_remote_message *list = UT_ITEMS(*remote, struct ut_tau_remote_message);
-    size_t count = UT_ITEM_COUNT(*remote, struct ut_tau_remote_message);
+    struct ut_tau_remote_message *list = remote->items;
+    size_t count = remote->count;
     struct ut_recorder recorder;
 
     qsort(list, count, sizeof *list, by_time);
@@ -181,11 +181,11 @@ static void add_remote_messages(struct ut_tau_node *node, struct ut_bytes *remot
     ut_recorder_finish(&recorder);
 }
 
-bool ut_tau_node_save(struct ut_tau_node *node, struct ut_bytes *remote)
+bool ut_tau_node_save(struct ut_tau_node *node, struct ut_tau_remote_messages *remote)
 {
     struct ut_builder *builder = &node->builder;
 
-    if (remote->size > 0)
+    if (remote->count > 0)
         add_remote_messages(node, remote);
     if (node->meter.size > 0)
         ut_catalog_add(&builder->definitions, (struct ut_definition_key){ .kind = UT_KIND_METER },

@@ -11,6 +11,8 @@ struct ut_tau_remote_message {
     struct ut_recorded_message message;
 };
 
+struct ut_tau_remote_messages UT_VECTOR(struct ut_tau_remote_message);
+
 struct ut_tau_node {
     struct ut_builder builder;
     uint32_t program;      /* the main thread's root */
@@ -47,7 +49,7 @@ static inline bool ut_tau_node_has_events(const struct ut_tau_node *node)
 }
 
 /* After its threads are finished. `remote` holds ut_tau_remote_message. False with errno. */
-bool ut_tau_node_save(struct ut_tau_node *node, struct ut_bytes *remote);
+bool ut_tau_node_save(struct ut_tau_node *node, struct ut_tau_remote_messages *remote);
 void ut_tau_node_free(struct ut_tau_node *node);
 
 #endif

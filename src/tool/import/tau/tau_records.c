@@ -51,14 +51,14 @@ static struct ut_tau_place place_of(const struct ut_tau_file *file,
 }
 
 void ut_tau_survey(const struct ut_tau_file *file, const struct ut_edf *edf,
-                   struct ut_bytes *places)
+                   struct ut_tau_places *places)
 {
     struct ut_map seen = { 0 };
     struct ut_trc_record record;
     struct ut_trc trc;
 
     if (file->scope == UT_TAU_THREAD) {
-        ut_bytes_put(places, &file->place, sizeof file->place);
+        UT_PUSH(places, file->place);
         return;
     }
     for (bool is_open = !ut_trc_open(&trc, file->path, edf);
@@ -69,7 +69,7 @@ void ut_tau_survey(const struct ut_tau_file *file, const struct ut_edf *edf,
                                        : NULL;
 
         if (slot && slot->number++ == 0)
-            ut_bytes_put(places, &place, sizeof place);
+            UT_PUSH(places, place);
     }
     ut_trc_close(&trc);
     ut_map_free(&seen);
@@ -78,12 +78,11 @@ void ut_tau_survey(const struct ut_tau_file *file, const struct ut_edf *edf,
 static struct ut_tau_thread *thread_of(struct reading *reading, const struct ut_trc_record *record)
 {
     struct ut_tau_place place = place_of(reading->file, record);
-    const struct ut_bytes *threads = &reading->import->threads;
 
-    if (threads->size > 0 &&
+    if (reading->import->threads.count > 0 &&
         (!reading->thread || ut_tau_compare_places(&place, reading->thread) != 0))
         reading->thread =
-            bsearch(&place, threads->data, UT_ITEM_COUNT(*threads, struct ut_tau_thread),
+            bsearch(&place, reading->import->threads.items, reading->import->threads.count,
                     sizeof(struct ut_tau_thread), ut_tau_compare_places);
     return reading->thread;
 }
@@ -224,10 +223,10 @@ static void take_message(struct reading *reading, const struct ut_trc_record *re
     } else if (owner == UT_TAU_NO_RANK) {
         note_stray(reading, record->node);
     } else if (message.peer != UT_TAU_NO_RANK) {
-        struct ut_tau_remote_message remote = { thread->recorder.now, import->remote[owner].size,
+        struct ut_tau_remote_message remote = { thread->recorder.now, import->remote[owner].count,
                                                 message };
 
-        ut_bytes_put(&import->remote[owner], &remote, sizeof remote);
+        UT_PUSH(&import->remote[owner], remote);
     }
 }
 
@@ -268,8 +267,8 @@ static void take_record(struct reading *reading, const struct ut_trc_record *rec
 /* Marks the nodes of a file that lacks something, and counts its threads that were cut off. */
 static size_t mark_gaps(struct reading *reading, bool is_damaged)
 {
-    struct ut_tau_thread *threads = UT_ITEMS(reading->import->threads, struct ut_tau_thread);
-    size_t count = UT_ITEM_COUNT(reading->import->threads, struct ut_tau_thread), unclosed = 0;
+    struct ut_tau_thread *threads = reading->import->threads.items;
+    size_t count = reading->import->threads.count, unclosed = 0;
 
     if (reading->file->scope == UT_TAU_THREAD) {
         threads = thread_of(reading, NULL);

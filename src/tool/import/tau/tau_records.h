@@ -18,9 +18,9 @@ struct ut_tau_thread {
 struct ut_tau_import {
     struct ut_tau_run run;
     uint32_t rank_of[UT_TAU_NODES];
-    struct ut_tau_node *nodes[UT_TAU_NODES]; /* by rank; NULL until its files are read */
-    struct ut_bytes remote[UT_TAU_NODES];    /* by rank, for the node when it is saved */
-    struct ut_bytes threads;   /* struct ut_tau_thread that are being read, by place */
+    struct ut_tau_node *nodes[UT_TAU_NODES];            /* by rank; NULL until its files are read */
+    struct ut_tau_remote_messages remote[UT_TAU_NODES]; /* by rank, for the node when it is saved */
+    struct UT_VECTOR(struct ut_tau_thread) threads;     /* that are being read, by place */
     uint64_t first_short_time; /* with the wraps put back; 0 before it is known */
     uint64_t strays;           /* messages whose other end has no files */
     uint32_t first_stray_node;
@@ -29,7 +29,7 @@ struct ut_tau_import {
 
 /* Appends the ut_tau_place of each thread in the file, and perhaps some twice. */
 void ut_tau_survey(const struct ut_tau_file *file, const struct ut_edf *edf,
-                   struct ut_bytes *places);
+                   struct ut_tau_places *places);
 
 void ut_tau_read_records(struct ut_tau_import *import, const struct ut_tau_file *file,
                          const struct ut_edf *edf);

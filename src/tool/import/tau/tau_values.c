@@ -38,7 +38,7 @@ static void take_sample(struct ut_tau_values *values, const struct ut_edf_event 
 
     if (seen && seen->number == 0 && value == 1) {
         seen->number = 1;
-        ut_bytes_put_u64(&values->pairs, (uintptr_t)event);
+        UT_PUSH(&values->pairs, event);
         return;
     }
     if (seen && seen->number == 1)
@@ -103,12 +103,12 @@ void ut_tau_values_finish(struct ut_tau_values *values, bool is_cut)
 {
     if (values->has_value || !is_cut)
         ut_tau_values_settle(values);
-    for (size_t i = 0; i < UT_ITEM_COUNT(values->pairs, void *); i++) {
-        const struct ut_edf_event *event = UT_ITEMS(values->pairs, const struct ut_edf_event *)[i];
+    for (size_t i = 0; i < values->pairs.count; i++) {
+        const struct ut_edf_event *event = values->pairs.items[i];
 
         if (ut_map_find(&values->times_seen, (uintptr_t)event)->number == 1)
             ut_tau_node_add_metadata(values->node, event->name);
     }
-    ut_bytes_free(&values->pairs);
+    UT_VECTOR_FREE(&values->pairs);
     ut_map_free(&values->times_seen);
 }

@@ -13,7 +13,7 @@ struct ut_tau_values {
     int64_t value;
     int64_t message_size; /* the newest sample of TAU's own events for that; 0 once it is used */
     /* Events that are metadata, unless they come again. */
-    struct ut_bytes pairs;
+    struct UT_VECTOR(const struct ut_edf_event *) pairs;
     struct ut_map times_seen;
 };
 

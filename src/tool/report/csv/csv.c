@@ -52,8 +52,7 @@ static void put_last_columns(const struct ut_view *view, const struct ut_row *ro
     put_seconds(stream, view->profile->cost.is_known, ut_row_overhead_ns(view, row));
     put_number(stream, view->profile->cost.is_known, ut_row_is_mostly_overhead(view, row));
     put_seconds(stream, row->sums->sampled_ns > 0, row->sums->sampled_ns);
-    for (size_t i = 0; i < UT_ITEM_COUNT(view->columns, struct ut_column); i++) {
-        const struct ut_column *column = &UT_ITEMS(view->columns, struct ut_column)[i];
+    UT_FOR_EACH(column, view->columns) {
         struct ut_values values = ut_column_values(view, column, row);
 
         put_value(stream, column, values.inclusive);
@@ -69,9 +68,9 @@ static bool put_headings(const struct ut_view *view, FILE *stream)
           "bytes_received,rank_min_s,rank_mean_s,rank_max_s,slowest_rank,throttled,bytes_read,"
           "bytes_written,site_function,site_place,site_line,overhead_s,mostly_overhead,sampled_s",
           stream);
-    for (size_t i = 0; i < 2 * UT_ITEM_COUNT(view->columns, struct ut_column); i++) {
+    for (size_t i = 0; i < 2 * view->columns.count; i++) {
         heading.size = 0;
-        ut_bytes_printf(&heading, "%s %s", UT_ITEMS(view->columns, struct ut_column)[i / 2].name,
+        ut_bytes_printf(&heading, "%s %s", view->columns.items[i / 2].name,
                         i % 2 ? "exclusive" : "inclusive");
         put_text(stream, ut_bytes_text(&heading));
     }

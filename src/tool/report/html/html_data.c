@@ -33,7 +33,7 @@ json_t *ut_html_name(const char *name)
 
 static size_t column_count(const struct ut_view *view)
 {
-    return UT_MIN(UT_ITEM_COUNT(view->columns, struct ut_column), MOST_COLUMNS);
+    return UT_MIN(view->columns.count, MOST_COLUMNS);
 }
 
 static json_t *where_of(const struct ut_view *view, const struct ut_row *row)
@@ -65,9 +65,9 @@ static struct found *sum_analysis(const struct ut_view *view)
 
     if (!view->analysis)
         return sums;
-    UT_EACH(const struct ut_wait, wait, view->analysis->waits)
+    UT_FOR_EACH(wait, view->analysis->waits)
         sums[UT_MIN(ut_view_row_of(view, wait->path), view->count)].waiting_ns += wait->ns;
-    UT_EACH(const struct ut_path_time, part, view->analysis->critical)
+    UT_FOR_EACH(part, view->analysis->critical)
         sums[UT_MIN(ut_view_row_of(view, part->path), view->count)].critical_ns += part->ns;
     for (uint32_t i = view->count; i-- > 0;) {
         sums[UT_MIN(view->rows[i].parent, view->count)].waiting_ns += sums[i].waiting_ns;
@@ -106,9 +106,8 @@ static json_t *row_of(const struct ut_view *view, const struct ut_row *row, cons
     for (size_t i = 0; i < column_count(view); i++)
         json_array_append_new(
             metrics,
-            ut_json_real_if(true, (double)ut_column_values(
-                                      view, &UT_ITEMS(view->columns, struct ut_column)[i], row)
-                                      .inclusive));
+            ut_json_real_if(
+                true, (double)ut_column_values(view, &view->columns.items[i], row).inclusive));
     /* clang-format off */
     return json_pack("[o o o s I o o f f f f f I f b b f o]",
         ut_json_integer_if(row->parent != UT_NO_PARENT, places[UT_MIN(row->parent, view->count)]),
@@ -126,7 +125,7 @@ static json_t *row_of(const struct ut_view *view, const struct ut_row *row, cons
 
 static json_t *rows_of(const struct ut_view *view, uint32_t *places)
 {
-    struct ut_bytes chosen = { 0 };
+    struct ut_ids chosen = { 0 };
     struct found *found = sum_analysis(view);
     json_t *rows = json_array();
     size_t next = 0;
@@ -135,7 +134,7 @@ static json_t *rows_of(const struct ut_view *view, uint32_t *places)
     for (uint32_t i = 0; rows && i < view->count; i++) {
         const struct ut_row *row = &view->rows[i];
 
-        if (next == UT_ITEM_COUNT(chosen, uint32_t) || UT_ITEMS(chosen, uint32_t)[next] != i) {
+        if (next == chosen.count || chosen.items[next] != i) {
             places[i] = row->parent == UT_NO_PARENT ? UT_NONE : places[row->parent];
             continue;
         }
@@ -145,7 +144,7 @@ static json_t *rows_of(const struct ut_view *view, uint32_t *places)
             rows = NULL;
         }
     }
-    ut_bytes_free(&chosen);
+    UT_VECTOR_FREE(&chosen);
     free(found);
     return rows;
 }
@@ -155,8 +154,7 @@ static json_t *columns_of(const struct ut_view *view)
     json_t *names = json_array();
 
     for (size_t i = 0; i < column_count(view); i++)
-        json_array_append_new(names,
-                              ut_html_name(UT_ITEMS(view->columns, struct ut_column)[i].name));
+        json_array_append_new(names, ut_html_name(view->columns.items[i].name));
     return names;
 }
 
@@ -164,7 +162,7 @@ static json_t *findings_of(const struct ut_view *view, const uint32_t *places)
 {
     json_t *list = json_array();
 
-    UT_EACH(const struct ut_finding, finding, view->analysis->findings) {
+    UT_FOR_EACH(finding, view->analysis->findings) {
         uint32_t row = ut_view_row_of(view, finding->wait ? finding->wait->path : finding->path);
         struct ut_bytes text = { 0 };
 
@@ -180,8 +178,8 @@ static json_t *findings_of(const struct ut_view *view, const uint32_t *places)
 /* Each bar is the mean of some neighbouring ranks. */
 static json_t *balance_of(const struct ut_analysis *analysis)
 {
-    const struct ut_rank_times *ranks = UT_ITEMS(analysis->ranks, struct ut_rank_times);
-    size_t count = UT_ITEM_COUNT(analysis->ranks, struct ut_rank_times);
+    const struct ut_rank_times *ranks = analysis->ranks.items;
+    size_t count = analysis->ranks.count;
     size_t step = UT_ROUND_UP(count, MOST_BARS) / MOST_BARS;
     json_t *bars = json_array();
 
@@ -205,7 +203,7 @@ static json_t *matrix_of(const struct ut_view *view)
 {
     uint32_t ranks = 0;
 
-    UT_EACH(const struct ut_traffic, pair, view->analysis->traffic)
+    UT_FOR_EACH(pair, view->analysis->traffic)
         ranks = UT_MAX(ranks, UT_MAX(pair->from, pair->to) + 1);
 
     uint32_t step = UT_MAX(UT_ROUND_UP(ranks, MOST_MATRIX_RANKS) / MOST_MATRIX_RANKS, 1);
@@ -213,7 +211,7 @@ static json_t *matrix_of(const struct ut_view *view)
     struct ut_traffic *sums = UT_NEW(struct ut_traffic, (size_t)side * side);
     json_t *cells = json_array();
 
-    UT_EACH(const struct ut_traffic, pair, view->analysis->traffic) {
+    UT_FOR_EACH(pair, view->analysis->traffic) {
         sums[pair->from / step * side + pair->to / step].messages += pair->messages;
         sums[pair->from / step * side + pair->to / step].bytes += pair->bytes;
     }
@@ -249,19 +247,18 @@ static json_t *warnings_of(const struct ut_view *view)
 {
     json_t *list = json_array();
 
-    for (size_t i = 0; i < UT_MIN(UT_ITEM_COUNT(view->warnings, const char *), MOST_WARNINGS); i++)
-        json_array_append_new(list,
-                              cut(UT_ITEMS(view->warnings, const char *)[i], LONGEST_WARNING));
+    for (size_t i = 0; i < UT_MIN(view->warnings.count, MOST_WARNINGS); i++)
+        json_array_append_new(list, cut(view->warnings.items[i], LONGEST_WARNING));
     return list;
 }
 
 /* Each has one text that may be long. */
-static json_t *longest_of(const struct ut_view *view, const struct ut_bytes *all,
-                          ut_json_item *item_at, const char *key)
+static json_t *longest_of(const struct ut_view *view, size_t count, ut_json_item *item_at,
+                          const char *key)
 {
     json_t *list = json_array();
 
-    for (size_t i = 0; i < UT_MIN(UT_ITEM_COUNT(*all, void *), MOST_LONGEST); i++) {
+    for (size_t i = 0; i < UT_MIN(count, MOST_LONGEST); i++) {
         json_t *item = item_at(view, i);
 
         if (item)
@@ -269,7 +266,7 @@ static json_t *longest_of(const struct ut_view *view, const struct ut_bytes *all
                 item, key, cut(json_string_value(json_object_get(item, key)), LONGEST_WARNING));
         json_array_append_new(list, item);
     }
-    return json_pack("{so sI}", "longest", list, "count", (json_int_t)UT_ITEM_COUNT(*all, void *));
+    return json_pack("{so sI}", "longest", list, "count", (json_int_t)count);
 }
 
 json_t *ut_html_data(const struct ut_view *view)
@@ -289,11 +286,11 @@ json_t *ut_html_data(const struct ut_view *view)
         "rows", rows,
         "rowCount", (json_int_t)view->count,
         "columns", columns_of(view),
-        "columnCount", (json_int_t)UT_ITEM_COUNT(view->columns, struct ut_column),
-        "files", longest_of(view, &view->files, ut_json_file, "name"),
-        "lines", longest_of(view, &view->lines, ut_json_line, "function"),
+        "columnCount", (json_int_t)view->columns.count,
+        "files", longest_of(view, view->files.count, ut_json_file, "name"),
+        "lines", longest_of(view, view->lines.count, ut_json_line, "function"),
         "warnings", warnings_of(view),
-        "warningCount", (json_int_t)UT_ITEM_COUNT(view->warnings, const char *),
+        "warningCount", (json_int_t)view->warnings.count,
         "whyNoAnalysis", view->why_no_analysis ? view->why_no_analysis : "the trace was not read",
         "analysis", analysis_of(view, places));
     /* clang-format on */

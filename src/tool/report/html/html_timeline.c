@@ -10,7 +10,7 @@ static void append(json_t *list, json_int_t number)
 
 static json_t *name_of(const struct ut_trace *trace, uint32_t index)
 {
-    const struct ut_trace_location *location = ut_trace_location(trace, index);
+    const struct ut_trace_location *location = &trace->locations.items[index];
     struct ut_bytes text = { 0 };
 
     ut_bytes_printf(&text, "rank %" PRIu32, location->rank);
@@ -27,7 +27,7 @@ static json_t *points_of(const struct ut_view *view, const struct ut_outline_lin
     json_t *list = json_array();
     uint64_t before = 0;
 
-    UT_EACH(const struct ut_outline_point, point, line->points) {
+    UT_FOR_EACH(point, line->points) {
         append(list, (json_int_t)((point->ns - before) / step_ns));
         before = point->ns;
         if (!places) {
@@ -46,7 +46,7 @@ static json_t *messages_of(const struct ut_outline *outline)
 {
     json_t *list = json_array();
 
-    UT_EACH(const struct ut_message_seen, message, outline->messages) {
+    UT_FOR_EACH(message, outline->messages) {
         append(list, outline->lane_numbers[message->from] - 1);
         append(list, outline->lane_numbers[message->to] - 1);
         append(list, (json_int_t)message->sent_ns);
@@ -60,7 +60,7 @@ json_t *ut_html_timeline(const struct ut_view *view, const uint32_t *places)
     const struct ut_outline *outline = view->outline;
     json_t *lanes = json_array();
 
-    UT_EACH(const struct ut_outline_line, line, outline->lanes.lines)
+    UT_FOR_EACH(line, outline->lanes.lines)
         json_array_append_new(
             lanes, json_pack("{so so}", "name", name_of(outline->trace, line->location), "points",
                              points_of(view, line, outline->lanes.step_ns, places)));
@@ -81,8 +81,8 @@ json_t *ut_html_counters(const struct ut_view *view)
     const struct ut_outline *outline = view->outline;
     json_t *series = json_array(), *metrics = json_object();
 
-    UT_EACH(const struct ut_outline_line, line, outline->series.lines) {
-        const struct ut_trace_metric *metric = ut_trace_metric(outline->trace, line->metric);
+    UT_FOR_EACH(line, outline->series.lines) {
+        const struct ut_trace_metric *metric = &outline->trace->metrics.items[line->metric];
         char key[16];
 
         snprintf(key, sizeof key, "%" PRIu32, line->metric);

@@ -38,8 +38,7 @@ static json_t *columns_of(const struct ut_view *view, const struct ut_row *row, 
 {
     json_t *object = NULL;
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(view->columns, struct ut_column); i++) {
-        const struct ut_column *column = &UT_ITEMS(view->columns, struct ut_column)[i];
+    UT_FOR_EACH(column, view->columns) {
         struct ut_values values = ut_column_values(view, column, row);
 
         if ((column->kind == UT_COLUMN_DERIVED) != derived || isnan(values.inclusive))
@@ -95,26 +94,25 @@ static json_t *path_at(const struct ut_view *view, size_t index)
 
 static json_t *last_place_of(const struct ut_profile *profile, const struct ut_location *location)
 {
-    struct ut_bytes inner = { 0 };
+    struct ut_ids inner = { 0 };
     json_t *names = json_array();
 
     for (uint32_t path = location->last_path; path != UT_NO_PARENT;
-         path = ut_profile_path(profile, path)->parent)
-        ut_bytes_put_u32(&inner, ut_profile_path(profile, path)->region);
-    for (size_t i = UT_ITEM_COUNT(inner, uint32_t); i-- > 0;)
-        json_array_append_new(
-            names, json_string(ut_profile_region(profile, UT_ITEMS(inner, uint32_t)[i])->name));
-    ut_bytes_free(&inner);
+         path = profile->paths.items[path].parent)
+        UT_PUSH(&inner, profile->paths.items[path].region);
+    for (size_t i = inner.count; i-- > 0;)
+        json_array_append_new(names, json_string(profile->regions.items[inner.items[i]].name));
+    UT_VECTOR_FREE(&inner);
     return json_pack(
         "{so so ss?}", "path", names, "site",
         ut_json_site(profile,
-                     ut_profile_site(profile, ut_profile_path(profile, location->last_path)->site)),
+                     ut_profile_site(profile, profile->paths.items[location->last_path].site)),
         "waiting_for", *location->last_waits ? location->last_waits : NULL);
 }
 
 static json_t *location_at(const struct ut_view *view, size_t index)
 {
-    struct ut_location location = UT_ITEMS(view->profile->locations, struct ut_location)[index];
+    struct ut_location location = view->profile->locations.items[index];
 
     const char *kind = UT_IS_THREAD(location.kind)              ? "thread"
                        : location.kind == UT_LOCATION_PHASES    ? "phases"
@@ -128,7 +126,7 @@ static json_t *location_at(const struct ut_view *view, size_t index)
 
 static json_t *rank_at(const struct ut_view *view, size_t index)
 {
-    struct ut_process process = UT_ITEMS(view->profile->processes, struct ut_process)[index];
+    struct ut_process process = view->profile->processes.items[index];
 
     return json_pack("{sI ss ss? so}", "rank", (json_int_t)process.rank, "host", process.host,
                      "affinity", *process.affinity ? process.affinity : NULL, "peak_memory_bytes",
@@ -188,7 +186,7 @@ static json_t *reading_of(const struct ut_counter *counter, double value)
 
 static json_t *metric_at(const struct ut_view *view, size_t index)
 {
-    const struct ut_metric *metric = ut_profile_metric(view->profile, (uint32_t)index);
+    const struct ut_metric *metric = &view->profile->metrics.items[(uint32_t)index];
 
     return json_pack("{ss ss? ss ss*}", "name", metric->name, "unit",
                      *metric->unit ? metric->unit : NULL, "source",
@@ -198,7 +196,7 @@ static json_t *metric_at(const struct ut_view *view, size_t index)
 
 static json_t *counter_at(const struct ut_view *view, size_t index)
 {
-    struct ut_counter counter = UT_ITEMS(view->profile->counters, struct ut_counter)[index];
+    struct ut_counter counter = view->profile->counters.items[index];
     struct ut_profile_totals totals = counter.totals;
 
     return json_pack("{ss ss? sI so so so ss*}", "name", counter.name, "unit",
@@ -209,7 +207,7 @@ static json_t *counter_at(const struct ut_view *view, size_t index)
 
 static json_t *metadata_at(const struct ut_view *view, size_t index)
 {
-    struct ut_metadata item = UT_ITEMS(view->profile->metadata, struct ut_metadata)[index];
+    struct ut_metadata item = view->profile->metadata.items[index];
 
     return json_pack("{sI ss ss}", "rank", (json_int_t)item.rank, "key", item.key, "value",
                      item.value);
@@ -217,7 +215,7 @@ static json_t *metadata_at(const struct ut_view *view, size_t index)
 
 json_t *ut_json_file(const struct ut_view *view, size_t index)
 {
-    const struct ut_file *file = UT_ITEMS(view->files, const struct ut_file *)[index];
+    const struct ut_file *file = view->files.items[index];
 
     return json_pack("{ss sI sI sI sI sf sI}", "name", file->name, "reads",
                      (json_int_t)file->counts.reads, "writes", (json_int_t)file->counts.writes,
@@ -228,7 +226,7 @@ json_t *ut_json_file(const struct ut_view *view, size_t index)
 
 json_t *ut_json_line(const struct ut_view *view, size_t index)
 {
-    const struct ut_site *site = UT_ITEMS(view->lines, const struct ut_site *)[index];
+    const struct ut_site *site = view->lines.items[index];
 
     return json_pack("{ss ss sI sf}", "function", site->function, "file", site->place, "line",
                      (json_int_t)site->line, "sampled_s", ut_seconds(site->sampled_ns));
@@ -236,7 +234,7 @@ json_t *ut_json_line(const struct ut_view *view, size_t index)
 
 json_t *ut_json_warning(const struct ut_view *view, size_t index)
 {
-    return json_string(UT_ITEMS(view->warnings, const char *)[index]);
+    return json_string(view->warnings.items[index]);
 }
 
 /* Takes the value. One tree of the whole report would need many times the profile's memory. */
@@ -267,30 +265,28 @@ static bool put_list(const struct ut_view *view, FILE *stream, const char *key, 
     return fputs(count > 0 ? "\n ]" : "]", stream) >= 0;
 }
 
-#define PUT_LIST(key, type, item_at)                                                               \
-    put_list(view, stream, #key, UT_ITEM_COUNT(profile->key, type), item_at)
+#define PUT_LIST(key, item_at) put_list(view, stream, #key, profile->key.count, item_at)
 
-#define PUT_FOUND(key, list, type, item_at)                                                        \
-    put_list(view, stream, key, view->analysis ? UT_ITEM_COUNT(view->analysis->list, type) : 0,    \
-             item_at)
+#define PUT_FOUND(key, list, item_at)                                                              \
+    put_list(view, stream, key, view->analysis ? view->analysis->list.count : 0, item_at)
 
 static bool put_analysis(const struct ut_view *view, FILE *stream)
 {
     return put_member(stream, "analysed", json_boolean(view->analysis)) &&
-           PUT_FOUND("findings", findings, struct ut_finding, ut_json_finding) &&
-           PUT_FOUND("waits", waits, struct ut_wait, ut_json_wait) &&
+           PUT_FOUND("findings", findings, ut_json_finding) &&
+           PUT_FOUND("waits", waits, ut_json_wait) &&
            put_member(stream, "efficiency", ut_json_efficiency(view)) &&
-           PUT_FOUND("balance", ranks, struct ut_rank_times, ut_json_rank_times) &&
+           PUT_FOUND("balance", ranks, ut_json_rank_times) &&
            put_member(stream, "openmp", ut_json_openmp(view)) &&
            put_member(stream, "critical_path", ut_json_critical_path(view)) &&
-           PUT_FOUND("traffic", traffic, struct ut_traffic, ut_json_traffic) &&
+           PUT_FOUND("traffic", traffic, ut_json_traffic) &&
            put_member(stream, "message_sizes", ut_json_message_sizes(view));
 }
 
 bool ut_view_write_json(const struct ut_view *view, FILE *stream)
 {
     const struct ut_profile *profile = view->profile;
-    size_t ranks = UT_ITEM_COUNT(profile->processes, struct ut_process);
+    size_t ranks = profile->processes.count;
 
     return put(stream, "{\n \"format\": ", json_integer(JSON_FORMAT)) &&
            put_member(stream, "program", json_string(profile->program)) &&
@@ -299,16 +295,12 @@ bool ut_view_write_json(const struct ut_view *view, FILE *stream)
            put_member(stream, "clock_error_s",
                       json_real(ut_seconds(profile->job.clock_error_ns))) &&
            put_member(stream, "overhead", overhead_of(view)) && put_analysis(view, stream) &&
-           PUT_LIST(locations, struct ut_location, location_at) &&
-           put_list(view, stream, "ranks", ranks, rank_at) &&
+           PUT_LIST(locations, location_at) && put_list(view, stream, "ranks", ranks, rank_at) &&
            put_member(stream, "peak_memory", peak_memory_of(view)) &&
-           PUT_LIST(metrics, struct ut_metric, metric_at) &&
-           put_list(view, stream, "paths", view->count, path_at) &&
-           put_list(view, stream, "files", UT_ITEM_COUNT(view->files, void *), ut_json_file) &&
-           put_list(view, stream, "lines", UT_ITEM_COUNT(view->lines, void *), ut_json_line) &&
-           PUT_LIST(counters, struct ut_counter, counter_at) &&
-           PUT_LIST(metadata, struct ut_metadata, metadata_at) &&
-           put_list(view, stream, "warnings", UT_ITEM_COUNT(view->warnings, const char *),
-                    ut_json_warning) &&
+           PUT_LIST(metrics, metric_at) && put_list(view, stream, "paths", view->count, path_at) &&
+           put_list(view, stream, "files", view->files.count, ut_json_file) &&
+           put_list(view, stream, "lines", view->lines.count, ut_json_line) &&
+           PUT_LIST(counters, counter_at) && PUT_LIST(metadata, metadata_at) &&
+           put_list(view, stream, "warnings", view->warnings.count, ut_json_warning) &&
            fputs("\n}\n", stream) >= 0;
 }

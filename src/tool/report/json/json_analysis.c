@@ -20,11 +20,11 @@ static json_t *id_of(const struct ut_view *view, uint32_t path)
     return number_or_null(ut_view_row_of(view, path));
 }
 
-static json_t *list_of(const struct ut_bytes *numbers)
+static json_t *list_of(const struct ut_ids *numbers)
 {
     json_t *list = json_array();
 
-    UT_EACH(uint32_t, number, *numbers)
+    UT_FOR_EACH(number, *numbers)
         json_array_append_new(list, json_integer(*number));
     return list;
 }
@@ -38,13 +38,13 @@ static json_t *place_of(const struct ut_view *view, uint32_t path)
         return json_null();
     return json_pack(
         "{so ss so}", "path", id_of(view, path), "name",
-        ut_profile_region(profile, ut_profile_path(profile, path)->region)->name, "site",
-        ut_json_site(profile, ut_profile_site(profile, ut_profile_path(profile, path)->site)));
+        profile->regions.items[profile->paths.items[path].region].name, "site",
+        ut_json_site(profile, ut_profile_site(profile, profile->paths.items[path].site)));
 }
 
 json_t *ut_json_wait(const struct ut_view *view, size_t index)
 {
-    const struct ut_wait *wait = &UT_ITEMS(view->analysis->waits, struct ut_wait)[index];
+    const struct ut_wait *wait = &view->analysis->waits.items[index];
 
     /* clang-format off */
     return json_pack("{ss ss so sf sI so so so so so so}",
@@ -65,7 +65,7 @@ json_t *ut_json_wait(const struct ut_view *view, size_t index)
 json_t *ut_json_finding(const struct ut_view *view, size_t index)
 {
     const struct ut_analysis *analysis = view->analysis;
-    const struct ut_finding *finding = &UT_ITEMS(analysis->findings, struct ut_finding)[index];
+    const struct ut_finding *finding = &analysis->findings.items[index];
     static const char *const kinds[] = {
         [UT_FOUND_IMBALANCE] = "imbalance",       [UT_FOUND_TRANSFER] = "transfer",
         [UT_FOUND_UNEXPLAINED] = "unexplained",   [UT_FOUND_THREAD_IMBALANCE] = "thread_imbalance",
@@ -83,16 +83,16 @@ json_t *ut_json_finding(const struct ut_view *view, size_t index)
         "seconds", ut_seconds(finding->ns),
         "path", id_of(view, wait ? wait->path : finding->path),
         "culprit_rank", number_or_null(wait ? wait->culprit.rank : finding->rank),
-        "wait", number_or_null(wait ? (uint32_t)(wait - UT_ITEMS(analysis->waits, struct ut_wait))
+        "wait", number_or_null(wait ? (uint32_t)(wait - analysis->waits.items)
                                     : UT_NONE),
-        "file", has_file ? UT_ITEMS(view->profile->files, struct ut_file)[finding->file].name : NULL,
+        "file", has_file ? view->profile->files.items[finding->file].name : NULL,
         "text", ut_json_text(&text));
     /* clang-format on */
 }
 
 json_t *ut_json_traffic(const struct ut_view *view, size_t index)
 {
-    struct ut_traffic pair = UT_ITEMS(view->analysis->traffic, struct ut_traffic)[index];
+    struct ut_traffic pair = view->analysis->traffic.items[index];
 
     return json_pack("{sI sI sI sI}", "from", (json_int_t)pair.from, "to", (json_int_t)pair.to,
                      "messages", (json_int_t)pair.messages, "bytes", (json_int_t)pair.bytes);
@@ -100,7 +100,7 @@ json_t *ut_json_traffic(const struct ut_view *view, size_t index)
 
 json_t *ut_json_rank_times(const struct ut_view *view, size_t index)
 {
-    struct ut_rank_times times = UT_ITEMS(view->analysis->ranks, struct ut_rank_times)[index];
+    struct ut_rank_times times = view->analysis->ranks.items[index];
 
     return json_pack("{sI sf sf sf sf sf}", "rank", (json_int_t)times.rank, "useful_s",
                      ut_seconds(times.useful_ns), "mpi_s", ut_seconds(times.mpi_ns), "waiting_s",
@@ -123,12 +123,12 @@ json_t *ut_json_openmp(const struct ut_view *view)
 {
     const struct ut_analysis *analysis = view->analysis;
 
-    if (!analysis || analysis->teams.size == 0)
+    if (!analysis || analysis->teams.count == 0)
         return json_null();
 
     json_t *regions = json_array();
 
-    UT_EACH(const struct ut_team_times, team, analysis->teams)
+    UT_FOR_EACH(team, analysis->teams)
         json_array_append_new(regions,
                               json_pack("{so sI sI sf sf}", "path", id_of(view, team->path),
                                         "forks", (json_int_t)team->forks, "members",
@@ -148,7 +148,7 @@ json_t *ut_json_critical_path(const struct ut_view *view)
 
     json_t *parts = json_array();
 
-    UT_EACH(const struct ut_path_time, part, view->analysis->critical) {
+    UT_FOR_EACH(part, view->analysis->critical) {
         json_t *place = place_of(view, part->path);
 
         json_object_set_new(place, "seconds", json_real(ut_seconds(part->ns)));

@@ -17,7 +17,7 @@ struct table {
     struct ut_page *page;
     const struct ut_view *view;
     FILE *stream;
-    struct ut_bytes shown; /* uint32_t rows */
+    struct ut_ids shown; /* rows */
     int longest_label, name_width;
     bool has_bytes, has_spread, has_partial;
     struct ut_bytes label, source;
@@ -32,14 +32,9 @@ static uint64_t bytes_of(const struct ut_row *row)
     return bytes->sent + bytes->received + bytes->read + bytes->written;
 }
 
-static size_t shown_count(const struct table *table)
-{
-    return UT_ITEM_COUNT(table->shown, uint32_t);
-}
-
 static const struct ut_row *shown_row(const struct table *table, size_t place)
 {
-    return &table->view->rows[UT_ITEMS(table->shown, uint32_t)[place]];
+    return &table->view->rows[table->shown.items[place]];
 }
 
 static void describe_site(struct table *table, const struct ut_row *row)
@@ -168,7 +163,7 @@ static void put_times(struct table *table)
     put_label(table, table->view->flat ? "region" : "call path");
     fprintf(table->stream, " calls   incl   excl share%s%s\n", table->has_bytes ? "  bytes" : "",
             table->has_spread ? "    min   mean    max rank" : "");
-    for (size_t i = 0; i < shown_count(table); i++) {
+    for (size_t i = 0; i < table->shown.count; i++) {
         begin_row(table, shown_row(table, i));
         put_times_of(table, shown_row(table, i));
         end_row(table, shown_row(table, i));
@@ -233,7 +228,7 @@ static size_t put_metrics(struct table *table, const struct ut_column *columns, 
         used += width_of(table, &columns[count++]);
     table->name_width = UT_MIN(table->longest_label, table->page->width - used);
     put_metric_headings(table, columns, count);
-    for (size_t place = 0; place < shown_count(table); place++) {
+    for (size_t place = 0; place < table->shown.count; place++) {
         begin_row(table, shown_row(table, place));
         for (size_t i = 0; i < count; i++) {
             struct ut_values values =
@@ -252,8 +247,7 @@ static size_t put_metrics(struct table *table, const struct ut_column *columns, 
 /* It repeats the unit, which a long heading loses. */
 static void explain_shared_events(const struct ut_profile *profile, struct ut_bytes *line)
 {
-    for (uint32_t i = 0; i < ut_profile_metric_count(profile); i++) {
-        const struct ut_metric *metric = ut_profile_metric(profile, i);
+    UT_FOR_EACH(metric, profile->metrics) {
         uint32_t scope = UT_QUANTITY_SCOPE(metric->quantity);
         bool has_unit = ut_unit_is_named(metric->unit);
 
@@ -269,7 +263,7 @@ static void explain_shared_events(const struct ut_profile *profile, struct ut_by
 static void put_legend(const struct table *table)
 {
     struct ut_bytes *line = &table->page->line;
-    size_t hidden = table->view->count - shown_count(table);
+    size_t hidden = table->view->count - table->shown.count;
     bool throttled = false, has_overhead = false, has_samples = false;
 
     for (uint32_t i = 0; i < table->view->count; i++) {
@@ -278,7 +272,7 @@ static void put_legend(const struct table *table)
         throttled |= sums->throttled;
         has_samples |= sums->visits == 0 && sums->sampled_ns > 0;
     }
-    for (size_t i = 0; i < shown_count(table); i++)
+    for (size_t i = 0; i < table->shown.count; i++)
         has_overhead |= ut_row_is_mostly_overhead(table->view, shown_row(table, i));
     if (table->has_bytes)
         ut_bytes_printf(line, " bytes: sent, received, read and written.");
@@ -308,24 +302,24 @@ bool ut_page_put_tables(struct ut_page *page)
     const struct ut_view *view = page->view;
     struct table table = { page, view, page->stream, .longest_label = NARROWEST_NAME,
                            .has_spread = view->profile->selected_ranks > 1 };
-    size_t count = UT_ITEM_COUNT(view->columns, struct ut_column);
+    size_t count = view->columns.count;
 
     ut_view_choose_rows(view, view->shows_all ? view->count : MOST_ROWS, &table.shown);
     for (uint32_t i = 0; i < view->count; i++)
         table.has_bytes |= bytes_of(&view->rows[i]) > 0;
-    for (size_t i = 0; i < shown_count(&table); i++) {
+    for (size_t i = 0; i < table.shown.count; i++) {
         int width = describe(&table, shown_row(&table, i));
 
         table.longest_label = UT_MAX(table.longest_label, width);
     }
     put_times(&table);
     for (size_t done = 0; done < count;)
-        done += put_metrics(&table, UT_ITEMS(view->columns, struct ut_column) + done, count - done);
+        done += put_metrics(&table, view->columns.items + done, count - done);
     put_legend(&table);
 
     bool is_whole = !table.shown.failed && !table.label.failed && !table.source.failed;
 
-    ut_bytes_free(&table.shown);
+    UT_VECTOR_FREE(&table.shown);
     ut_bytes_free(&table.label);
     ut_bytes_free(&table.source);
     return is_whole;

@@ -14,13 +14,13 @@ static void put_title(struct ut_page *page)
     size_t threads = 0;
     char wall[UT_NUMBER_SIZE];
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(profile->locations, struct ut_location); i++)
-        threads += UT_IS_THREAD(UT_ITEMS(profile->locations, struct ut_location)[i].kind);
+    for (size_t i = 0; i < profile->locations.count; i++)
+        threads += UT_IS_THREAD(profile->locations.items[i].kind);
     ut_bytes_printf(&page->line, "%s ran for %s: ", profile->program,
                     ut_text_duration(wall, profile->job.wall_ns));
     if (profile->selected_ranks == 1 && profile->job.ranks > 1)
         ut_bytes_printf(&page->line, "rank %" PRIu32 " of %" PRIu32 ", ",
-                        UT_ITEMS(profile->locations, struct ut_location)->rank, profile->job.ranks);
+                        profile->locations.items->rank, profile->job.ranks);
     else if (profile->selected_ranks < profile->job.ranks)
         ut_bytes_printf(&page->line, "%" PRIu32 " of %" PRIu32 " ranks, ", profile->selected_ranks,
                         profile->job.ranks);
@@ -55,7 +55,7 @@ static void put_overhead(struct ut_page *page)
     ut_bytes_printf(&page->line, "  %s, or %.2f%% of the run",
                     ut_text_duration(time, cost->most_ns),
                     100 * ut_view_overhead_share(page->view));
-    if (UT_ITEM_COUNT(profile->locations, struct ut_location) > 1)
+    if (profile->locations.count > 1)
         ut_bytes_printf(&page->line,
                         ", on rank %" PRIu32 ", thread %" PRIu32 ", which has the most", cost->rank,
                         cost->thread);
@@ -84,8 +84,7 @@ static void put_process(struct ut_page *page, const struct ut_process *process)
 
 static void put_resources(struct ut_page *page)
 {
-    const struct ut_bytes *processes = &page->view->profile->processes;
-    size_t count = UT_ITEM_COUNT(*processes, struct ut_process);
+    size_t count = page->view->profile->processes.count;
     size_t shown = page->view->shows_all ? count : UT_MIN(count, MOST_RANKS);
     struct ut_peak_memory peak = ut_view_peak_memory(page->view);
     char min[UT_NUMBER_SIZE], mean[UT_NUMBER_SIZE], max[UT_NUMBER_SIZE];
@@ -97,18 +96,16 @@ static void put_resources(struct ut_page *page)
                 ut_text_size(min, peak.min), ut_text_size(mean, peak.mean),
                 ut_text_size(max, peak.max), peak.largest_rank);
     for (size_t i = 0; i < shown; i++)
-        put_process(page, &UT_ITEMS(*processes, struct ut_process)[i]);
+        put_process(page, &page->view->profile->processes.items[i]);
     ut_page_put_rest(page, count - shown);
 }
 
 /* The monitor's readings have no sum that means anything. */
 static void put_counters(struct ut_page *page)
 {
-    const struct ut_bytes *counters = &page->view->profile->counters;
     const char *heading = "\nCounters:\n";
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(*counters, struct ut_counter); i++) {
-        const struct ut_counter *counter = &UT_ITEMS(*counters, struct ut_counter)[i];
+    UT_FOR_EACH(counter, page->view->profile->counters) {
         const struct ut_profile_totals *totals = &counter->totals;
 
         if (totals->count == 0)
@@ -131,23 +128,19 @@ static void put_counters(struct ut_page *page)
     }
 }
 
-static size_t begin_longest(const struct ut_page *page, const struct ut_bytes *list,
-                            const char *heading)
+static size_t begin_longest(const struct ut_page *page, size_t count, const char *heading)
 {
-    size_t count = UT_ITEM_COUNT(*list, void *);
-
     fputs(count > 0 ? heading : "", page->stream);
     return page->view->shows_all ? count : UT_MIN(count, MOST_LONGEST);
 }
 
 static void put_lines(struct ut_page *page)
 {
-    const struct ut_bytes *lines = &page->view->lines;
-    size_t shown = begin_longest(page, lines, "\nHot lines, by sampled time:\n");
+    size_t shown = begin_longest(page, page->view->lines.count, "\nHot lines, by sampled time:\n");
     char time[UT_NUMBER_SIZE];
 
     for (size_t i = 0; i < shown; i++) {
-        const struct ut_site *site = UT_ITEMS(*lines, const struct ut_site *)[i];
+        const struct ut_site *site = page->view->lines.items[i];
         struct ut_span name = ut_short_name(site->function);
 
         ut_bytes_printf(&page->line, "  %6s  %s:%" PRIu32 " in %.*s",
@@ -155,7 +148,7 @@ static void put_lines(struct ut_page *page)
                         (int)name.length, name.text);
         ut_page_end_paragraph(page);
     }
-    ut_page_put_rest(page, UT_ITEM_COUNT(*lines, void *) - shown);
+    ut_page_put_rest(page, page->view->lines.count - shown);
 }
 
 static void put_moved(struct ut_page *page, const char *verb, uint64_t bytes, uint64_t calls)
@@ -169,12 +162,11 @@ static void put_moved(struct ut_page *page, const char *verb, uint64_t bytes, ui
 
 static void put_files(struct ut_page *page)
 {
-    const struct ut_bytes *files = &page->view->files;
-    size_t shown = begin_longest(page, files, "\nFiles, by time:\n");
+    size_t shown = begin_longest(page, page->view->files.count, "\nFiles, by time:\n");
     char time[UT_NUMBER_SIZE];
 
     for (size_t i = 0; i < shown; i++) {
-        const struct ut_file *file = UT_ITEMS(*files, const struct ut_file *)[i];
+        const struct ut_file *file = page->view->files.items[i];
 
         ut_bytes_printf(&page->line, "  %6s  %s", ut_text_duration(time, file->ns), file->name);
         put_moved(page, "read", file->counts.bytes_read, file->counts.reads);
@@ -184,17 +176,16 @@ static void put_files(struct ut_page *page)
                             file->ranks == 1 ? "" : "s");
         ut_page_end_paragraph(page);
     }
-    ut_page_put_rest(page, UT_ITEM_COUNT(*files, void *) - shown);
+    ut_page_put_rest(page, page->view->files.count - shown);
 }
 
 /* Ranks mostly say the same, so only one is shown. */
 static void put_metadata(struct ut_page *page)
 {
-    const struct ut_bytes *list = &page->view->profile->metadata;
-    const struct ut_metadata *items = UT_ITEMS(*list, struct ut_metadata);
+    const struct ut_metadata *items = page->view->profile->metadata.items;
     size_t count = 0;
 
-    while (count < UT_ITEM_COUNT(*list, struct ut_metadata) && items[count].rank == items->rank)
+    while (count < page->view->profile->metadata.count && items[count].rank == items->rank)
         count++;
 
     size_t shown = page->view->shows_all ? count : UT_MIN(count, MOST_LISTED);
@@ -215,20 +206,18 @@ static void put_last_places(struct ut_page *page)
     const struct ut_profile *profile = page->view->profile;
     size_t count = 0, most = page->view->shows_all ? SIZE_MAX : MOST_RANKS;
 
-    for (size_t i = 0; i < UT_ITEM_COUNT(profile->locations, struct ut_location); i++) {
-        const struct ut_location *location = &UT_ITEMS(profile->locations, struct ut_location)[i];
-
+    UT_FOR_EACH(location, profile->locations) {
         if (!location->last_waits || count++ >= most)
             continue;
 
-        const struct ut_path *path = ut_profile_path(profile, location->last_path);
+        const struct ut_path *path = &profile->paths.items[location->last_path];
         const struct ut_site *site = ut_profile_site(profile, path->site);
 
         if (count == 1)
             fputs("\nAt the early end:\n", page->stream);
         ut_bytes_printf(&page->line, "  rank %" PRIu32 ", thread %" PRIu32 ": in %s",
                         location->rank, location->thread,
-                        ut_profile_region(profile, path->region)->name);
+                        profile->regions.items[path->region].name);
         if (site && site->line)
             ut_bytes_printf(&page->line, " at %s:%" PRIu32, basename(site->place), site->line);
         ut_bytes_printf(&page->line, "%s%s", *location->last_waits ? ": " : "",
@@ -240,14 +229,13 @@ static void put_last_places(struct ut_page *page)
 
 static void put_warnings(struct ut_page *page)
 {
-    const struct ut_bytes *warnings = &page->view->warnings;
-    size_t count = UT_ITEM_COUNT(*warnings, const char *);
+    size_t count = page->view->warnings.count;
     size_t shown = page->view->shows_all ? count : UT_MIN(count, MOST_LISTED);
 
     if (count > 0)
         fputs("\nWarnings:\n", page->stream);
     for (size_t i = 0; i < shown; i++) {
-        ut_bytes_printf(&page->line, "  - %s", UT_ITEMS(*warnings, const char *)[i]);
+        ut_bytes_printf(&page->line, "  - %s", page->view->warnings.items[i]);
         ut_page_end_paragraph(page);
     }
     ut_page_put_rest(page, count - shown);

@@ -22,11 +22,11 @@ void ut_page_put_findings(struct ut_page *page)
     if (!analysis) {
         ut_bytes_printf(&page->line, "No findings: %s.", page->view->why_no_analysis);
         ut_page_end_paragraph(page);
-    } else if (analysis->findings.size == 0) {
+    } else if (analysis->findings.count == 0) {
         ut_put_verdict(&page->line, analysis);
         ut_page_end_paragraph(page);
     } else {
-        UT_EACH(const struct ut_finding, finding, analysis->findings) {
+        UT_FOR_EACH(finding, analysis->findings) {
             ut_bytes_printf(&page->line, " %d. ", ++number);
             ut_put_finding(&page->line, page->view->profile, analysis, finding);
             ut_page_end_paragraph(page);
@@ -48,13 +48,12 @@ static void put_efficiency(struct ut_page *page)
 
 static void put_waits(struct ut_page *page)
 {
-    const struct ut_bytes *waits = &page->view->analysis->waits;
-    size_t count = UT_ITEM_COUNT(*waits, struct ut_wait), shown = shown_of(page, count);
+    size_t count = page->view->analysis->waits.count, shown = shown_of(page, count);
     char time[UT_NUMBER_SIZE];
 
     fputs(count > 0 ? "\nWaiting:\n" : "", page->stream);
     for (size_t i = 0; i < shown; i++) {
-        const struct ut_wait *wait = &UT_ITEMS(*waits, struct ut_wait)[i];
+        const struct ut_wait *wait = &page->view->analysis->waits.items[i];
 
         ut_bytes_printf(&page->line, "  %6s  %s in ", ut_text_duration(time, wait->ns),
                         ut_wait_names[wait->kind].title);
@@ -69,13 +68,12 @@ static void put_waits(struct ut_page *page)
 static void put_teams(struct ut_page *page)
 {
     const struct ut_analysis *analysis = page->view->analysis;
-    size_t count = UT_ITEM_COUNT(analysis->teams, struct ut_team_times),
-           shown = shown_of(page, count);
+    size_t count = analysis->teams.count, shown = shown_of(page, count);
     char time[UT_NUMBER_SIZE], uneven[UT_NUMBER_SIZE];
 
     fputs(count > 0 ? "\nOpenMP, summed over threads:\n" : "", page->stream);
     for (size_t i = 0; i < shown; i++) {
-        const struct ut_team_times *team = &UT_ITEMS(analysis->teams, struct ut_team_times)[i];
+        const struct ut_team_times *team = &analysis->teams.items[i];
 
         ut_bytes_printf(&page->line, "  %6s  ", ut_text_duration(time, team->ns));
         ut_put_call(&page->line, page->view->profile, team->path);
@@ -92,15 +90,15 @@ static void put_teams(struct ut_page *page)
 static void put_critical_path(struct ut_page *page)
 {
     const struct ut_analysis *analysis = page->view->analysis;
-    size_t count = UT_ITEM_COUNT(analysis->critical, struct ut_path_time);
-    size_t shown = analysis->waits.size > 0 ? shown_of(page, count) : 0;
+    size_t count = analysis->critical.count;
+    size_t shown = analysis->waits.count > 0 ? shown_of(page, count) : 0;
     char time[UT_NUMBER_SIZE];
 
     if (shown == 0)
         return;
     fputs("\nCritical path, by exclusive time:\n", page->stream);
     for (size_t i = 0; i < shown; i++) {
-        const struct ut_path_time *part = &UT_ITEMS(analysis->critical, struct ut_path_time)[i];
+        const struct ut_path_time *part = &analysis->critical.items[i];
 
         ut_bytes_printf(&page->line, "  %6s  ", ut_text_duration(time, part->ns));
         ut_put_path(&page->line, page->view->profile, part->path);
@@ -112,7 +110,7 @@ static void put_critical_path(struct ut_page *page)
 static void put_messages(struct ut_page *page)
 {
     const struct ut_analysis *analysis = page->view->analysis;
-    const struct ut_traffic *most = UT_ITEMS(analysis->traffic, struct ut_traffic);
+    const struct ut_traffic *most = analysis->traffic.items;
     char size[UT_NUMBER_SIZE], sum[UT_NUMBER_SIZE];
 
     if (!most)
@@ -124,7 +122,7 @@ static void put_messages(struct ut_page *page)
                     ut_text_size(size, ut_size_class_most(i)), analysis->sizes[i].messages,
                     ut_text_size(sum, analysis->sizes[i].bytes));
     }
-    UT_EACH(const struct ut_traffic, pair, analysis->traffic)
+    UT_FOR_EACH(pair, analysis->traffic)
         most = pair->bytes > most->bytes ? pair : most;
     fprintf(page->stream, "  the most from rank %" PRIu32 " to rank %" PRIu32 ": %s\n", most->from,
             most->to, ut_text_size(sum, most->bytes));
