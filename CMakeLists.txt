@@ -12,7 +12,8 @@ option(UNITRACE_FORTRAN "Compile the Fortran module, if there is a compiler" ON)
 option(UNITRACE_COMMAND "Build the unitrace command, which needs Jansson, zlib and libarchive" ON)
 option(UNITRACE_TESTS "Build the unit tests, which need cmocka" OFF)
 option(UNITRACE_FUZZ "Build the fuzz targets, which need Clang" OFF)
-option(UNITRACE_INSTALL "Install unitrace" ${PROJECT_IS_TOP_LEVEL})
+option(UNITRACE_INSTALL "Install all of unitrace, and not only what a program needs to run"
+       ${PROJECT_IS_TOP_LEVEL})
 set(UNITRACE_SANITIZE
     ""
     CACHE STRING "What to give -fsanitize=, such as address,undefined or thread")
@@ -110,6 +111,4 @@ endif()
 if(UNITRACE_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()
-if(UNITRACE_INSTALL)
-  include(Install)
-endif()
+include(Install)
