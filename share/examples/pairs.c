@@ -1,4 +1,4 @@
-/* Sums an energy over all pairs of particles. It is slower than it need be: see the tutorial. */
+/* Sums an energy over all pairs of particles. The guide "My job is slow" makes it faster. */
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>
