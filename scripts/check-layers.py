@@ -81,7 +81,7 @@ def outline(declaration: str) -> str:
         while count:
             declaration = re.sub(r"\(\*([^()]*)\)", r" \1 ~", declaration)  # void (*name)(int)
             declaration, count = re.subn(brackets, mark, declaration)
-    macros_and_values = r"\b([A-Z_\d]+|__\w+__|_[A-Z]\w+|alignas)\b\$?|=[^,;]*"
+    macros_and_values = r"\b([A-Z_\d]+|__\w+__|_[A-Z]\w+|alignas|struct)\b\$?|=[^,;]*"
     return re.sub(macros_and_values, "", declaration)
 
 

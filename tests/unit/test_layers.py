@@ -34,6 +34,7 @@ SOUND_TREE = {
     "wrappers/new_source/source.h": "#include <mpi.h>\n" + include("core/thread.h"),
     "wrappers/new_source/source.c": "UT_EXPORT " + function("dlclose", "unitrace_enter()"),
     "src/runtime/process.h": include("new_source/source.h"),
+    "src/runtime/forks.c": "struct ut_opaque;\nstruct ut_list UT_VECTOR(int);\n",
     "src/runtime/process.c": "const struct ut_steps ut_lifecycle = { ut_start };\n"
     + function("ut_start"),
     "adapters/tau/include/TAU.h": "#define TAU_START() Tau_start()\n",
