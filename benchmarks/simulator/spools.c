@@ -16,9 +16,10 @@ static uint32_t parts_of(uint32_t whole, uint32_t size)
 static uint32_t define_region(struct ut_builder *builder, uint32_t paradigm, uint32_t site,
                               const char *stem, uint32_t number)
 {
-    struct ut_definition_key key = { UT_KIND_REGION,
-                                     .region = { site, .region_class = UT_REGION_CLASS(
-                                                           paradigm, UT_ROLE_FUNCTION) } };
+    struct ut_definition_key key = {
+        UT_KIND_REGION,
+        .region = { .site = site, .region_class = UT_REGION_CLASS(paradigm, UT_ROLE_FUNCTION) }
+    };
     char name[64];
 
     snprintf(name, sizeof name, "%s %" PRIu32, stem, number);
@@ -51,7 +52,8 @@ static void add_paths(struct ut_builder *builder, struct job job, uint32_t rank)
         uint32_t phase = add_node(&nodes, 0, region, (int64_t)2 * CALLS * CALL_NS);
 
         for (uint32_t call = 0; call < CALLS; call++) {
-            struct ut_definition_key code = { .kind = UT_KIND_CODE, .numbers = { 4096 + call } };
+            struct ut_definition_key code = { .kind = UT_KIND_CODE,
+                                              .code.offset_low = 4096 + call };
             uint32_t site = ut_builder_define(builder, code, "", NULL);
 
             add_node(&nodes, phase, define_region(builder, UT_PARADIGM_MPI, site, "call", call),
@@ -77,7 +79,9 @@ static uint32_t add_comm(struct ut_builder *builder, uint32_t parent, uint32_t t
                        &run, sizeof run);
 
     return ut_builder_define(
-        builder, (struct ut_definition_key){ UT_KIND_COMM, .comm = { parent, group, .tag = tag } },
+        builder,
+        (struct ut_definition_key){ UT_KIND_COMM,
+                                    .comm = { .parent = parent, .group = group, .tag = tag } },
         "", NULL);
 }
 

@@ -178,8 +178,7 @@ enum ut_open_flag {
     UT_OPEN_TRUNCATE = 1 << 8,
 };
 
-/* A handle's first number is one of these; if its opening was not seen, with ut_open_flag above the
- * shift. The second is a repetition for MPI, and else the descriptor. */
+/* A file handle's interface. If its opening was not seen, ut_open_flag lies above the shift. */
 enum ut_interface { UT_BY_MPI, UT_BY_POSIX, UT_BY_STDIO };
 enum { UT_INHERITED_SHIFT = 8 };
 

@@ -90,8 +90,8 @@ static bool is_sound(const struct ut_spool_reader *spool, const struct ut_defini
     case UT_KIND_FILTER:
         return is_sound_filter(view);
     case UT_KIND_PATH:
-        return view->key.refs[0] != 0 ||
-               spool->definitions.items[view->key.refs[1]].key.refs[UT_REGION_ENTRY] == 0;
+        return view->key.path.parent != 0 ||
+               spool->definitions.items[view->key.path.region].key.region.entry == 0;
     default:
         return true;
     }
@@ -105,7 +105,8 @@ static const char *check_stacks(const struct ut_spool_reader *spool)
     for (uint32_t id = 1; !problem && id < spool->definitions.count; id++) {
         const struct ut_definition_key *key = &spool->definitions.items[id].key;
 
-        if (key->kind == UT_KIND_CODE && (depths[id] = depths[key->refs[1]] + 1) > DEEPEST_STACK)
+        if (key->kind == UT_KIND_CODE &&
+            (depths[id] = depths[key->code.caller] + 1) > DEEPEST_STACK)
             problem = "the spool is damaged: a stack has more than 1024 frames";
     }
     free(depths);
@@ -134,7 +135,7 @@ static bool has_sound_locations(const struct ut_spool_reader *spool)
     UT_FOR_EACH(location, spool->locations) {
         uint32_t root = location->node_count > 0 ? location->nodes.items[0]->region : 0;
 
-        if (spool->definitions.items[root].key.refs[UT_REGION_ENTRY] != 0)
+        if (spool->definitions.items[root].key.region.entry != 0)
             return false;
     }
     return true;

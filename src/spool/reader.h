@@ -67,7 +67,7 @@ static inline bool ut_spool_defines(const struct ut_spool_reader *reader, uint32
 /* The offset in its object of a definition of kind CODE. */
 static inline uint64_t ut_code_offset(const struct ut_definition_key *key)
 {
-    return UT_PAIR(key->numbers[1], key->numbers[0]);
+    return UT_PAIR(key->code.offset_high, key->code.offset_low);
 }
 
 /* A lock that has to wait is timed again, which this does not know of. */
@@ -83,15 +83,15 @@ static inline uint64_t ut_spool_timed_visits(const struct ut_spool_node *node)
 /* A function, or an OpenMP construct: unification gives it its name. */
 static inline bool ut_region_is_named_by_code(const struct ut_definition_key *key)
 {
-    return key->refs[UT_REGION_ENTRY] ||
-           (UT_CLASS_PARADIGM(key->numbers[1]) == UT_PARADIGM_OPENMP &&
-            UT_CLASS_ROLE(key->numbers[1]) != UT_ROLE_WRAPPER);
+    return key->region.entry ||
+           (UT_CLASS_PARADIGM(key->region.region_class) == UT_PARADIGM_OPENMP &&
+            UT_CLASS_ROLE(key->region.region_class) != UT_ROLE_WRAPPER);
 }
 
 /* The path under which a worker's parallel region belongs; 0 for any other region. */
 static inline uint32_t ut_spool_forking_path(const struct ut_spool_reader *reader, uint32_t region)
 {
-    uint32_t stack = reader->definitions.items[region].key.refs[UT_REGION_STACK];
+    uint32_t stack = reader->definitions.items[region].key.region.stack;
 
     return ut_spool_defines(reader, stack, UT_KIND_PATH) ? stack : 0;
 }

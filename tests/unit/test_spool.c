@@ -86,7 +86,7 @@ static void a_grid_needs_its_communicator(void **state)
 static void a_ref_names_the_right_kind(void **state)
 {
     (void)state;
-    define(KEY(UT_KIND_COMM, .refs[UT_COMM_GROUP] = ROOT), "", 0);
+    define(KEY(UT_KIND_COMM, .comm.group = ROOT), "", 0);
     assert_non_null(check(0, 0));
 }
 
@@ -103,7 +103,7 @@ static void a_stack_has_a_limit(void **state)
 {
     (void)state;
     for (uint32_t depth = 0, code = 0; depth <= 1024; depth++)
-        code = define(KEY(UT_KIND_CODE, .refs = { 0, code }), "", 0);
+        code = define(KEY(UT_KIND_CODE, .code.caller = code), "", 0);
     assert_non_null(check(0, 0));
 }
 
@@ -160,7 +160,7 @@ static void deep_paths_with_stacks_are_cheap(void **state)
     uint32_t code = define(KEY(UT_KIND_CODE), "", 0);
 
     (void)state;
-    assert_null(check(define(KEY(UT_KIND_REGION, .refs[UT_REGION_STACK] = code), "f", 1), 100000));
+    assert_null(check(define(KEY(UT_KIND_REGION, .region.stack = code), "f", 1), 100000));
     assert_true(finalize());
 }
 

@@ -52,9 +52,9 @@ static uint32_t add_path(struct ut_catalog *catalog, uint32_t number)
     for (int shift = 8; shift >= 0; shift -= 2) {
         char name = (char)('a' + (number >> shift) % 4);
         struct ut_definition_key region = { .kind = UT_KIND_REGION };
-        struct ut_definition_key path = { .kind = UT_KIND_PATH, .refs = { id } };
+        struct ut_definition_key path = { .kind = UT_KIND_PATH, .path.parent = id };
 
-        path.refs[1] = ut_catalog_add(catalog, region, &name, 1);
+        path.path.region = ut_catalog_add(catalog, region, &name, 1);
         id = ut_catalog_add(catalog, path, "", 0);
     }
     return id;

@@ -53,7 +53,8 @@ static inline uint32_t ordinal(const struct pen *pen, uint32_t id)
 static inline bool uses_paradigm(const struct pen *pen, enum ut_paradigm paradigm)
 {
     EACH(id, UT_KIND_REGION) {
-        if (UT_CLASS_PARADIGM(ut_catalog_entry(pen->catalog, id)->key.numbers[1]) == paradigm)
+        if (UT_CLASS_PARADIGM(ut_catalog_entry(pen->catalog, id)->key.region.region_class) ==
+            paradigm)
             return true;
     }
     return false;

@@ -141,13 +141,14 @@ static void write_regions(struct pen *pen)
         OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
         OTF2_StringRef file = string(pen, ut_catalog_second_text(pen->catalog, id));
         OTF2_StringRef value = string(pen, ut_catalog_value(pen->catalog, id));
-        bool is_symbol = value && UT_CLASS_PARADIGM(key.numbers[1]) == UT_PARADIGM_COMPILER;
+        bool is_symbol =
+            value && UT_CLASS_PARADIGM(key.region.region_class) == UT_PARADIGM_COMPILER;
 
         /* Any other region's value is its group. */
         WRITE(Region, ordinal(pen, id), name, is_symbol ? value : name, is_symbol ? 0 : value,
-              ut_role_id(UT_CLASS_ROLE(key.numbers[1])),
-              paradigms[UT_MIN(UT_CLASS_PARADIGM(key.numbers[1]), UT_PARADIGMS - 1)],
-              OTF2_REGION_FLAG_NONE, file ? file : OTF2_UNDEFINED_STRING, key.numbers[0], 0);
+              ut_role_id(UT_CLASS_ROLE(key.region.region_class)),
+              paradigms[UT_MIN(UT_CLASS_PARADIGM(key.region.region_class), UT_PARADIGMS - 1)],
+              OTF2_REGION_FLAG_NONE, file ? file : OTF2_UNDEFINED_STRING, key.region.line, 0);
     }
     UT_VECTOR_FREE(&ids);
 }
@@ -162,7 +163,7 @@ static void write_sources(struct pen *pen)
         OTF2_StringRef file = string(pen, ut_catalog_bytes(pen->catalog, id));
 
         WRITE(SourceCodeLocation, ordinal(pen, id), file,
-              ut_catalog_entry(pen->catalog, id)->key.numbers[0]);
+              ut_catalog_entry(pen->catalog, id)->key.source.line);
     }
 }
 

@@ -230,7 +230,8 @@ static OTF2_ErrorCode end_all(struct pen *pen)
 static OTF2_ErrorCode write_counter(struct pen *pen, OTF2_MetricRef metric,
                                     const struct ut_event *event)
 {
-    uint32_t quantity = pen->unified->spool->definitions.items[event->id].key.numbers[1];
+    const struct ut_definition_key *key = &pen->unified->spool->definitions.items[event->id].key;
+    uint32_t quantity = key->kind == UT_KIND_GAUGE ? key->gauge.quantity : key->counter.quantity;
     OTF2_Type type = ut_value_type_in_archive(quantity, OTF2_TYPE_DOUBLE);
     OTF2_MetricValue value = { .unsigned_int = event->payload[0] };
 
@@ -432,8 +433,9 @@ static OTF2_ErrorCode write_program_begin(struct pen *pen)
     for (uint32_t id = 1; id < spool->definitions.count; id++) {
         const struct ut_definition_key *key = &spool->definitions.items[id].key;
 
-        if (key->kind == UT_KIND_ARGUMENT && ut_spool_defines(spool, key->refs[0], UT_KIND_STRING))
-            UT_PUSH(&words, ut_unified_ordinal(pen->unified, key->refs[0]));
+        if (key->kind == UT_KIND_ARGUMENT &&
+            ut_spool_defines(spool, key->argument.string, UT_KIND_STRING))
+            UT_PUSH(&words, ut_unified_ordinal(pen->unified, key->argument.string));
     }
     if (words.count == 0)
         UT_PUSH(&words, 0);

@@ -13,7 +13,8 @@ void ut_write_io_paradigms(struct pen *pen)
                                                            : 1;
 
     EACH(id, UT_KIND_FILE_HANDLE)
-        count = ut_catalog_entry(pen->catalog, id)->key.numbers[0] ? UT_COUNT_OF(names) : count;
+        count = ut_catalog_entry(pen->catalog, id)->key.file_handle.interface ? UT_COUNT_OF(names)
+                                                                              : count;
     for (size_t i = 0; i < count; i++) {
         OTF2_StringRef identification = string(pen, names[i][0]);
 
@@ -31,12 +32,12 @@ void ut_write_files(struct pen *pen)
               UT_MACHINE_NODE);
     EACH(id, UT_KIND_FILE_HANDLE) {
         struct ut_definition_key key = ut_catalog_entry(pen->catalog, id)->key;
-        uint32_t inherited = key.numbers[0] >> UT_INHERITED_SHIFT;
+        uint32_t inherited = key.file_handle.interface >> UT_INHERITED_SHIFT;
 
-        WRITE(IoHandle, ordinal(pen, id), 0, ordinal(pen, key.refs[0]),
-              UT_MIN(key.numbers[0] % (1 << UT_INHERITED_SHIFT), UT_BY_STDIO),
+        WRITE(IoHandle, ordinal(pen, id), 0, ordinal(pen, key.file_handle.file),
+              UT_MIN(key.file_handle.interface % (1 << UT_INHERITED_SHIFT), UT_BY_STDIO),
               inherited ? OTF2_IO_HANDLE_FLAG_PRE_CREATED : OTF2_IO_HANDLE_FLAG_NONE,
-              ordinal(pen, key.refs[1]), OTF2_UNDEFINED_IO_HANDLE);
+              ordinal(pen, key.file_handle.comm), OTF2_UNDEFINED_IO_HANDLE);
         if (inherited)
             WRITE(IoPreCreatedHandleState, ordinal(pen, id), ut_access_mode_id(inherited),
                   inherited & UT_OPEN_APPEND ? OTF2_IO_STATUS_FLAG_APPEND

@@ -20,10 +20,10 @@ static void write_members(struct pen *pen, struct ut_map *event_members)
     OTF2_MetricMemberRef member = pen->unified->counts[UT_KIND_COUNTER];
 
     EACH(id, UT_KIND_COUNTER) {
-        uint32_t quantity = key_of(pen, id)->numbers[1];
-        OTF2_MetricType type = quantity                      ? OTF2_METRIC_TYPE_PAPI
-                               : key_of(pen, id)->numbers[0] ? OTF2_METRIC_TYPE_OTHER
-                                                             : OTF2_METRIC_TYPE_USER;
+        uint32_t quantity = key_of(pen, id)->counter.quantity;
+        OTF2_MetricType type = quantity                                 ? OTF2_METRIC_TYPE_PAPI
+                               : key_of(pen, id)->counter.is_of_monitor ? OTF2_METRIC_TYPE_OTHER
+                                                                        : OTF2_METRIC_TYPE_USER;
         OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
         OTF2_StringRef unit = string(pen, ut_catalog_second_text(pen->catalog, id));
 
@@ -32,13 +32,13 @@ static void write_members(struct pen *pen, struct ut_map *event_members)
               OTF2_BASE_DECIMAL, 0, unit);
     }
     EACH(id, UT_KIND_METRIC) {
-        if (key_of(pen, id)->numbers[0] != UT_METRIC_EVENT)
+        if (key_of(pen, id)->metric.type != UT_METRIC_EVENT)
             continue;
 
         OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
         OTF2_StringRef unit = string(pen, ut_catalog_value(pen->catalog, id));
         struct ut_map_slot *slot = ut_map_obtain(event_members, name + UINT64_C(1));
-        uint32_t quantity = key_of(pen, id)->numbers[1];
+        uint32_t quantity = key_of(pen, id)->metric.quantity;
 
         pen->catalog->failed |= !slot;
         if (slot)
@@ -93,9 +93,9 @@ void ut_write_metrics(struct pen *pen)
     EACH(id, UT_KIND_METER)
         write_meter(pen, id, &event_members);
     EACH(id, UT_KIND_GAUGE) {
-        OTF2_MetricMemberRef member = ordinal(pen, key_of(pen, id)->refs[0]);
+        OTF2_MetricMemberRef member = ordinal(pen, key_of(pen, id)->gauge.counter);
 
-        UT_PUSH(&scopes, key_of(pen, id)->numbers[0]);
+        UT_PUSH(&scopes, key_of(pen, id)->gauge.scope);
         WRITE(MetricClass, ut_gauge_class_id(pen->unified, ordinal(pen, id)), 1, &member,
               OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_ABSTRACT);
     }

@@ -30,12 +30,12 @@ void ut_write_communicators(struct pen *pen)
     EACH(id, UT_KIND_COMM) {
         struct ut_definition_key key = ut_catalog_entry(pen->catalog, id)->key;
         OTF2_StringRef name = string(pen, ut_catalog_value(pen->catalog, id));
-        OTF2_GroupRef group = UT_FIRST_MPI_GROUP + ordinal(pen, key.refs[UT_COMM_GROUP]);
-        OTF2_CommRef parent = ordinal(pen, key.refs[UT_COMM_PARENT]);
+        OTF2_GroupRef group = UT_FIRST_MPI_GROUP + ordinal(pen, key.comm.group);
+        OTF2_CommRef parent = ordinal(pen, key.comm.parent);
 
-        if (key.refs[UT_COMM_OTHER_GROUP])
+        if (key.comm.other_group)
             WRITE(InterComm, ordinal(pen, id), name, group,
-                  UT_FIRST_MPI_GROUP + ordinal(pen, key.refs[UT_COMM_OTHER_GROUP]), parent,
+                  UT_FIRST_MPI_GROUP + ordinal(pen, key.comm.other_group), parent,
                   OTF2_COMM_FLAG_CREATE_DESTROY_EVENTS);
         else
             WRITE(Comm, ordinal(pen, id), name, group, parent,
@@ -43,17 +43,13 @@ void ut_write_communicators(struct pen *pen)
     }
 }
 
-static uint32_t referred(const struct pen *pen, uint32_t id, size_t ref)
-{
-    return ordinal(pen, ut_catalog_entry(pen->catalog, id)->key.refs[ref]);
-}
-
 void ut_write_windows(struct pen *pen)
 {
     EACH(id, UT_KIND_RMA_WINDOW) {
         OTF2_StringRef name = string(pen, ut_catalog_value(pen->catalog, id));
 
-        WRITE(RmaWin, ordinal(pen, id), name, referred(pen, id, 0),
+        WRITE(RmaWin, ordinal(pen, id), name,
+              ordinal(pen, ut_catalog_entry(pen->catalog, id)->key.window.comm),
               OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
     }
 }
@@ -91,7 +87,7 @@ void ut_write_grids(struct pen *pen)
 
     EACH(id, UT_KIND_GRID) {
         uint8_t count = read_grid(pen, id, dimensions);
-        uint32_t comm = ut_catalog_entry(pen->catalog, id)->key.refs[0];
+        uint32_t comm = ut_catalog_entry(pen->catalog, id)->key.grid.comm;
 
         for (uint8_t i = 0; i < count; i++) {
             snprintf(name, sizeof name, "Dimension %d", i);

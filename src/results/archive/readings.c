@@ -3,7 +3,7 @@
 static void add_member(struct ut_readings *readings, const struct ut_unified *unified,
                        uint32_t metric)
 {
-    uint32_t quantity = unified->spool->definitions.items[metric].key.numbers[1];
+    uint32_t quantity = unified->spool->definitions.items[metric].key.metric.quantity;
 
     if (readings->count == UT_MAX_EVENTS)
         return;
@@ -31,11 +31,12 @@ void ut_readings_add_thread_events(struct ut_readings *readings, const struct ut
     for (uint32_t id = 1; id < unified->spool->definitions.count; id++) {
         const struct ut_definition_key *key = &unified->spool->definitions.items[id].key;
 
-        if (key->kind == UT_KIND_METER && !key->refs[0]) {
+        if (key->kind == UT_KIND_METER && !key->meter.metric) {
             add_class(readings, unified, id, first);
             return;
         }
-        if (key->kind == UT_KIND_METRIC && key->numbers[0] == UT_METRIC_EVENT && !key->numbers[1])
+        if (key->kind == UT_KIND_METRIC && key->metric.type == UT_METRIC_EVENT &&
+            !key->metric.quantity)
             add_member(readings, unified, id);
     }
     readings->count = first;
@@ -47,8 +48,8 @@ void ut_readings_add_shared_events(struct ut_readings *readings, const struct ut
         const struct ut_definition_view *view = &unified->spool->definitions.items[id];
         uint8_t first = readings->count;
 
-        if (view->key.kind == UT_KIND_METER && view->key.refs[0] && view->value_size > 0) {
-            add_member(readings, unified, view->key.refs[0]);
+        if (view->key.kind == UT_KIND_METER && view->key.meter.metric && view->value_size > 0) {
+            add_member(readings, unified, view->key.meter.metric);
             add_class(readings, unified, id, first);
         }
     }

@@ -28,7 +28,7 @@ static void write_teams(struct pen *pen, OTF2_GroupRef group, const uint64_t *fi
         struct ut_cursor threads = { ut_catalog_bytes(pen->catalog, id), team->size, false };
 
         while (threads.left >= sizeof(uint32_t)) {
-            uint32_t thread = ut_cursor_u32(&threads), rank = team->key.numbers[0];
+            uint32_t thread = ut_cursor_u32(&threads), rank = team->key.team.rank;
 
             if (thread < thread_count(pen, rank))
                 UT_PUSH(&pen->members, first_threads[rank] + thread);

@@ -18,13 +18,13 @@ bool ut_digest_start(struct ut_digest *digest, const struct ut_unified *unified,
         const struct ut_entry *entry = ut_catalog_entry(catalog, id);
 
         if (entry->key.kind == UT_KIND_REGION)
-            digest->regions[entry->ordinal] =
-                (struct ut_digest_region){ .id = id,
-                                           .paradigm = UT_CLASS_PARADIGM(entry->key.numbers[1]) };
+            digest->regions[entry->ordinal] = (struct ut_digest_region){
+                .id = id, .paradigm = UT_CLASS_PARADIGM(entry->key.region.region_class)
+            };
         else if (entry->key.kind == UT_KIND_PATH)
             digest->paths[entry->ordinal] =
-                (struct ut_digest_path){ ut_catalog_ordinal(catalog, entry->key.refs[0]),
-                                         ut_catalog_ordinal(catalog, entry->key.refs[1]) };
+                (struct ut_digest_path){ ut_catalog_ordinal(catalog, entry->key.path.parent),
+                                         ut_catalog_ordinal(catalog, entry->key.path.region) };
     }
     return true;
 }

@@ -147,19 +147,23 @@ static bool write_results(struct work *work)
 {
     const struct ut_finalize_request *request = work->request;
     const struct ut_spool_header *header = request->spool->header;
-    uint64_t any[] = { header->mode == UT_MODE_TRACE,
-                       header->gaps & (UT_GAP_UNFINISHED | UT_GAP_MISSING),
-                       header->ranks > 1 && strcmp(header->identity.boot_id, UT_SHARED_CLOCK) == 0,
-                       request->defers_archive };
+    enum { TRACES, IS_INCOMPLETE, SHARES_CLOCK, DEFERS };
+    uint64_t any[] = {
+        [TRACES] = header->mode == UT_MODE_TRACE,
+        [IS_INCOMPLETE] = header->gaps & (UT_GAP_UNFINISHED | UT_GAP_MISSING),
+        [SHARES_CLOCK] =
+            header->ranks > 1 && strcmp(header->identity.boot_id, UT_SHARED_CLOCK) == 0,
+        [DEFERS] = request->defers_archive,
+    };
 
     ut_tree_maximum(request->transport, any, UT_COUNT_OF(any));
 
-    bool is_deferred = request->directory && any[0] && any[3];
-    bool is_traced = request->directory && any[0] && !is_deferred, trusts_other_clocks = any[2];
+    bool is_deferred = request->directory && any[TRACES] && any[DEFERS];
+    bool is_traced = request->directory && any[TRACES] && !is_deferred;
 
-    work->is_whole = !any[1];
+    work->is_whole = !any[IS_INCOMPLETE];
     work->checks_causality =
-        is_traced && (work->unified.counts[UT_KIND_CLOCK] > 1 || trusts_other_clocks);
+        is_traced && (work->unified.counts[UT_KIND_CLOCK] > 1 || any[SHARES_CLOCK]);
     if (work->checks_causality)
         work->causality = ut_causality_check(&work->unified, request->transport);
     /* An archive refers to its own profile's paths, so it must not stay beside a new one. */

@@ -26,7 +26,7 @@ static void add_reported(struct ut_bytes *sections, const struct ut_catalog *cat
     for (uint32_t id = 0; (id = ut_catalog_next(catalog, UT_KIND_WARNING, id));) {
         const struct ut_entry *entry = ut_catalog_entry(catalog, id);
 
-        if (prints && entry->key.numbers[0] == UT_WARNING_PRINTED && entry->value_size == 0 &&
+        if (prints && entry->key.warning.loudness == UT_WARNING_PRINTED && entry->value_size == 0 &&
             printed++ < MOST_PRINTED)
             ut_say("warning: %s", ut_catalog_bytes(catalog, id));
         ut_profile_encode_warning(sections, ut_catalog_bytes(catalog, id));

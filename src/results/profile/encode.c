@@ -32,6 +32,12 @@ static void put_job(struct ut_bytes *target, const struct ut_unified *unified, b
     ut_section_end(target, body);
 }
 
+static void put_both_texts(struct ut_bytes *target, const struct ut_catalog *catalog, uint32_t id)
+{
+    ut_bytes_put_text(target, ut_catalog_bytes(catalog, id));
+    ut_bytes_put_text(target, ut_catalog_second_text(catalog, id));
+}
+
 static void put_definition(struct ut_bytes *target, const struct ut_catalog *catalog, uint32_t id)
 {
     static const enum ut_section_tag tags[UT_KINDS] = {
@@ -45,30 +51,37 @@ static void put_definition(struct ut_bytes *target, const struct ut_catalog *cat
         return;
 
     size_t body = ut_section_begin(target, tags[key->kind]);
+    const char *value = ut_catalog_value(catalog, id);
 
     if (key->kind == UT_KIND_PATH) {
-        for (size_t i = 0; i < (key->refs[2] ? 3 : 2); i++)
-            ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->refs[i]));
-    } else if (key->kind == UT_KIND_FILE) {
+        ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->path.parent));
+        ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->path.region));
+        if (key->path.site)
+            ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->path.site));
+    } else if (key->kind == UT_KIND_REGION) {
+        ut_bytes_put_u32(target, key->region.line);
+        ut_bytes_put_u32(target, key->region.region_class);
+        put_both_texts(target, catalog, id);
+        if (*value && UT_CLASS_PARADIGM(key->region.region_class) != UT_PARADIGM_COMPILER)
+            ut_bytes_put_text(target, value);
+    } else if (key->kind == UT_KIND_SITE) {
+        ut_bytes_put_u32(target, key->site.line);
+        ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->site.host));
+        put_both_texts(target, catalog, id);
+    } else if (key->kind == UT_KIND_COUNTER) {
+        put_both_texts(target, catalog, id);
+        if (key->counter.is_of_monitor)
+            ut_bytes_put_u32(target, key->counter.is_of_monitor);
+        if (key->counter.quantity)
+            ut_bytes_put_u32(target, key->counter.quantity);
+    } else if (key->kind == UT_KIND_METRIC) {
+        ut_bytes_put_u32(target, key->metric.type);
         ut_bytes_put_text(target, ut_catalog_bytes(catalog, id));
+        ut_bytes_put_text(target, value);
+        if (key->metric.quantity)
+            ut_bytes_put_u32(target, key->metric.quantity);
     } else {
-        if (key->kind != UT_KIND_COUNTER)
-            ut_bytes_put_u32(target, key->numbers[0]);
-        if (key->kind == UT_KIND_REGION)
-            ut_bytes_put_u32(target, key->numbers[1]);
-        if (key->kind == UT_KIND_SITE)
-            ut_bytes_put_u32(target, ut_catalog_ordinal(catalog, key->refs[0]));
         ut_bytes_put_text(target, ut_catalog_bytes(catalog, id));
-        ut_bytes_put_text(target, key->kind == UT_KIND_METRIC
-                                      ? ut_catalog_value(catalog, id)
-                                      : ut_catalog_second_text(catalog, id));
-        if (key->kind == UT_KIND_REGION && *ut_catalog_value(catalog, id) &&
-            UT_CLASS_PARADIGM(key->numbers[1]) != UT_PARADIGM_COMPILER)
-            ut_bytes_put_text(target, ut_catalog_value(catalog, id));
-        if (key->kind == UT_KIND_COUNTER && key->numbers[0])
-            ut_bytes_put_u32(target, key->numbers[0]);
-        if ((key->kind == UT_KIND_COUNTER || key->kind == UT_KIND_METRIC) && key->numbers[1])
-            ut_bytes_put_u32(target, key->numbers[1]);
     }
     ut_section_end(target, body);
 }

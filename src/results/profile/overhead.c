@@ -8,7 +8,7 @@ static const struct ut_definition_key *key_of(const struct ut_overhead *overhead
 
 static bool was_unwound(const struct ut_overhead *overhead, const struct ut_spool_node *node)
 {
-    return key_of(overhead, node)->refs[UT_REGION_STACK] &&
+    return key_of(overhead, node)->region.stack &&
            !ut_spool_forking_path(overhead->unified->spool, node->region);
 }
 

@@ -49,6 +49,8 @@ static uint64_t moved(const struct settling *settling, const struct ut_message_e
 /* Collective. */
 static struct ut_causality compare(struct settling *settling)
 {
+    enum { CHECKED, REVERSED };
+    enum { WORST, STRETCH };
     const struct ut_message_end *items = settling->ends->items;
     uint64_t counts[] = { 0, 0 }, worst_ns = 0, stretch_ns = 0;
 
@@ -66,21 +68,22 @@ static struct ut_causality compare(struct settling *settling)
         stretch_ns = UT_MAX(stretch_ns,
                             (uint64_t)llabs((int64_t)(received - receive->ns - (sent - send->ns))));
         sent += send->clock != receive->clock ? settling->slack_ns : 0;
-        counts[0]++;
+        counts[CHECKED]++;
         if (received < sent) {
-            counts[1]++;
+            counts[REVERSED]++;
             worst_ns = UT_MAX(worst_ns, sent - received);
             *earliest = UT_MAX(*earliest, (sent - received) * STEPS + step);
         }
     }
     ut_tree_sum(settling->transport, counts, UT_COUNT_OF(counts));
 
-    uint64_t maxima[] = { worst_ns, stretch_ns };
+    uint64_t maxima[] = { [WORST] = worst_ns, [STRETCH] = stretch_ns };
 
     ut_tree_maximum(settling->transport, maxima, UT_COUNT_OF(maxima));
-    settling->stretch_ns = maxima[1];
-    return (
-        struct ut_causality){ .checked = counts[0], .reversed = counts[1], .worst_ns = maxima[0] };
+    settling->stretch_ns = maxima[STRETCH];
+    return (struct ut_causality){ .checked = counts[CHECKED],
+                                  .reversed = counts[REVERSED],
+                                  .worst_ns = maxima[WORST] };
 }
 
 /* The move that puts a receive right and is smallest at the ends of the focus. If those lay far

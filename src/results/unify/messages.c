@@ -83,12 +83,12 @@ static bool has_member(const struct ut_spool_reader *spool, uint32_t group, int6
 /* A group without runs is the rank itself. */
 uint32_t ut_world_rank_of(const struct ut_spool_reader *spool, uint32_t comm, int64_t peer)
 {
-    const uint32_t *refs = spool->definitions.items[comm].key.refs;
+    const struct ut_definition_key *key = &spool->definitions.items[comm].key;
     bool faces_other =
-        refs[UT_COMM_OTHER_GROUP] && has_member(spool, refs[UT_COMM_GROUP], spool->header->rank);
+        key->comm.other_group && has_member(spool, key->comm.group, spool->header->rank);
     size_t count;
     const struct ut_rank_run *runs =
-        runs_of(spool, refs[faces_other ? UT_COMM_OTHER_GROUP : UT_COMM_GROUP], &count);
+        runs_of(spool, faces_other ? key->comm.other_group : key->comm.group, &count);
 
     for (size_t i = 0; i < count; peer -= runs[i++].count) {
         if (peer < runs[i].count)

@@ -55,17 +55,18 @@ static void add_codes(struct ut_names *names)
     names->catalog.failed |= !ids;
     for (uint32_t id = 1; ids && id < count; id++) {
         struct ut_definition_key key = names->spool->definitions.items[id].key;
-        const struct ut_definition_view *object = &names->spool->definitions.items[key.refs[0]];
+        const struct ut_definition_view *object = &names->spool->definitions.items[key.code.object];
 
         if (key.kind != UT_KIND_CODE)
             continue;
 
         bool has_object = object->key.kind == UT_KIND_OBJECT;
 
-        if (has_object && !ids[key.refs[0]])
-            ids[key.refs[0]] = ut_names_add_object(&names->catalog, object->bytes, object->size);
-        key.refs[0] = has_object ? ids[key.refs[0]] : 0;
-        key.refs[1] = key.refs[2] = 0;
+        if (has_object && !ids[key.code.object])
+            ids[key.code.object] =
+                ut_names_add_object(&names->catalog, object->bytes, object->size);
+        key.code.object = has_object ? ids[key.code.object] : 0;
+        key.code.caller = key.code.no_ref = 0;
         ids[id] = ut_catalog_add(&names->catalog, key, "", 0);
     }
 }
@@ -90,8 +91,8 @@ static void put_frame(const struct ut_frame *frame, uint64_t offset, void *conte
 static void describe(struct ut_catalog *catalog, uint32_t code, struct ut_binary *binary)
 {
     const struct ut_definition_key *key = &ut_catalog_entry(catalog, code)->key;
-    struct description description = { .path = key->refs[0]
-                                                   ? ut_catalog_value(catalog, key->refs[0])
+    struct description description = { .path = key->code.object
+                                                   ? ut_catalog_value(catalog, key->code.object)
                                                    : NULL };
 
     if (binary)
@@ -116,7 +117,7 @@ static void describe_missing(struct ut_names *names, uint32_t last_id, bool only
 
     for (uint32_t id = 0; (id = ut_catalog_next(catalog, UT_KIND_CODE, id)) && id <= last_id;) {
         if (ut_catalog_entry(catalog, id)->value_size == 0)
-            UT_PUSH(&missing, UT_PAIR(ut_catalog_entry(catalog, id)->key.refs[0], id));
+            UT_PUSH(&missing, UT_PAIR(ut_catalog_entry(catalog, id)->key.code.object, id));
     }
 
     const uint64_t *codes = missing.items;

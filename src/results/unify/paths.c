@@ -53,7 +53,7 @@ static const struct ut_frame *read_frames(struct work *work, uint32_t code, bool
         ut_names_frames(work->names, code, &work->frames);
         while (!work->depths.failed && work->depths.count < work->frames.count)
             UT_PUSH(&work->depths, depth);
-        code = with_callers ? view->key.refs[1] : 0;
+        code = with_callers ? view->key.code.caller : 0;
     }
     *count = work->depths.count;
     return work->frames.items;
@@ -62,14 +62,15 @@ static const struct ut_frame *read_frames(struct work *work, uint32_t code, bool
 static uint32_t add_site(struct work *work, const struct ut_frame *frame, uint32_t host)
 {
     return add_texts(
-        work, (struct ut_definition_key){ UT_KIND_SITE, .site = { host, .line = frame->line } },
+        work,
+        (struct ut_definition_key){ UT_KIND_SITE, .site = { .host = host, .line = frame->line } },
         frame->name, frame->file);
 }
 
 /* The archive has no place for the function, which without a line is the best that is known. */
 static uint32_t add_source(struct work *work, const struct ut_frame *frame)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_SOURCE, .numbers = { frame->line } };
+    struct ut_definition_key key = { UT_KIND_SOURCE, .source.line = frame->line };
 
     work->text.size = 0;
     if (frame->line == 0 && strcmp(frame->name, frame->file) != 0) {
@@ -96,8 +97,7 @@ static void add_call_site(struct work *work, uint32_t region, uint32_t code)
 static uint32_t add_function(struct work *work, const struct ut_definition_view *view)
 {
     size_t count;
-    const struct ut_frame *frames =
-        read_frames(work, view->key.refs[UT_REGION_ENTRY], false, &count);
+    const struct ut_frame *frames = read_frames(work, view->key.region.entry, false, &count);
     struct ut_frame frame = count ? frames[count - 1] : (struct ut_frame){ "?", "", "", 0 };
     const char *file = frame.line ? frame.file : "";
     struct ut_definition_key key = { UT_KIND_REGION,
@@ -120,9 +120,8 @@ static uint32_t add_function(struct work *work, const struct ut_definition_view 
 static uint32_t add_construct(struct work *work, uint32_t id, const struct ut_definition_view *view)
 {
     size_t count;
-    const struct ut_frame *frames =
-        read_frames(work, view->key.refs[UT_REGION_SITE], false, &count);
-    uint32_t role = UT_CLASS_ROLE(view->key.numbers[1]);
+    const struct ut_frame *frames = read_frames(work, view->key.region.site, false, &count);
+    uint32_t role = UT_CLASS_ROLE(view->key.region.region_class);
     struct ut_frame frame = count ? frames[0] : (struct ut_frame){ "", "", "?", 0 };
     struct ut_bytes name = { 0 };
 
@@ -139,7 +138,7 @@ static uint32_t add_construct(struct work *work, uint32_t id, const struct ut_de
     ut_text_put_utf8(&name, view->bytes, strlen(view->bytes));
     ut_bytes_printf(&name, frame.line ? " @%s:%" PRIu32 : " @%s", basename(frame.file), frame.line);
     if (frame.line == 0 && strcmp(frame.name, frame.file) != 0)
-        add_call_site(work, id, view->key.refs[UT_REGION_SITE]);
+        add_call_site(work, id, view->key.region.site);
 
     struct ut_definition_key key = { UT_KIND_REGION,
                                      .region = { .line = frame.line,
@@ -157,35 +156,36 @@ static void add_placed_regions(struct work *work)
 
     for (uint32_t id = 1; id < unified->spool->definitions.count; id++) {
         const struct ut_definition_view *view = &unified->spool->definitions.items[id];
-        const uint32_t *refs = view->key.refs;
 
-        if (view->key.kind == UT_KIND_REGION && refs[UT_REGION_ENTRY])
+        if (view->key.kind == UT_KIND_REGION && view->key.region.entry)
             unified->ordinals.items[id] = add_function(work, view);
         else if (view->key.kind == UT_KIND_REGION && ut_region_is_named_by_code(&view->key))
             unified->ordinals.items[id] = add_construct(work, id, view);
         else if (view->key.kind == UT_KIND_REGION)
-            add_call_site(work, id, UT_MAX(refs[UT_REGION_SITE], refs[UT_REGION_STACK]));
+            add_call_site(work, id, UT_MAX(view->key.region.site, view->key.region.stack));
     }
 }
 
 static uint32_t add_path(struct work *work, uint32_t parent, uint32_t region, uint32_t site)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_PATH, .refs = { parent, region, site } };
+    struct ut_definition_key key = { UT_KIND_PATH,
+                                     .path = { .parent = parent, .region = region, .site = site } };
 
     return ut_catalog_add(&work->unified->catalog, key, "", 0);
 }
 
 static uint32_t class_of(const struct ut_catalog *catalog, uint32_t region)
 {
-    return region ? ut_catalog_entry(catalog, region)->key.numbers[1] : 0;
+    return region ? ut_catalog_entry(catalog, region)->key.region.region_class : 0;
 }
 
 /* All addresses of a function that has no symbol become one frame, named after its start. */
 static uint32_t add_frame(struct work *work, const struct ut_frame *frame, uint32_t depth)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_REGION,
-                                     .numbers = { 0, UT_REGION_CLASS(UT_PARADIGM_STACK,
-                                                                     UT_ROLE_FUNCTION) } };
+    struct ut_definition_key key = {
+        .kind = UT_KIND_REGION,
+        .region.region_class = UT_REGION_CLASS(UT_PARADIGM_STACK, UT_ROLE_FUNCTION),
+    };
     const char *plus = strcmp(frame->name, frame->file) == 0 ? strrchr(frame->name, '+') : NULL;
     char start[UT_ADDRESS_NAME_SIZE];
 
@@ -228,7 +228,7 @@ static uint32_t add_stack(struct work *work, struct position at, uint32_t code)
 static struct position step(struct work *work, struct position at, uint32_t definition)
 {
     struct ut_unified *unified = work->unified;
-    uint32_t stack = unified->spool->definitions.items[definition].key.refs[UT_REGION_STACK];
+    uint32_t stack = unified->spool->definitions.items[definition].key.region.stack;
     uint32_t region = unified->ordinals.items[definition];
     uint32_t kind = class_of(&unified->catalog, region);
 
@@ -254,11 +254,11 @@ static void add_forking_paths(struct work *work)
     const struct ut_spool_reader *spool = work->unified->spool;
 
     for (uint32_t id = 1; id < spool->definitions.count; id++) {
-        const uint32_t *refs = spool->definitions.items[id].key.refs;
+        const struct ut_definition_key *key = &spool->definitions.items[id].key;
         struct position *positions = work->forking.items;
 
         if (ut_spool_defines(spool, id, UT_KIND_PATH) && !work->unified->catalog.failed)
-            positions[id] = step(work, work->forking.items[refs[0]], refs[1]);
+            positions[id] = step(work, positions[key->path.parent], key->path.region);
     }
 }
 

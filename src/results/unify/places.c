@@ -11,7 +11,7 @@ enum { OUTER_NAMES = 3, INNER_NAMES = 7, LONGEST_NAME = 80, SHOWN_WAITS = 4, LEA
 
 static uint32_t class_of(const struct ut_spool_reader *spool, const struct ut_spool_node *node)
 {
-    return spool->definitions.items[node->region].key.numbers[1];
+    return spool->definitions.items[node->region].key.region.region_class;
 }
 
 static bool is_mpi(const struct ut_spool_reader *spool, const struct ut_spool_node *node)
@@ -112,15 +112,16 @@ static void put_name(struct ut_bytes *text, const char *name)
 
 void ut_place_put_call(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path)
 {
-    const uint32_t *refs = ut_catalog_entry(catalog, path)->key.refs;
-    uint32_t line = refs[2] ? ut_catalog_entry(catalog, refs[2])->key.numbers[0] : 0;
+    const struct ut_definition_key *key = &ut_catalog_entry(catalog, path)->key;
+    uint32_t site = key->path.site;
+    uint32_t line = site ? ut_catalog_entry(catalog, site)->key.site.line : 0;
 
-    put_name(text, ut_catalog_bytes(catalog, refs[1]));
-    if (!refs[2])
+    put_name(text, ut_catalog_bytes(catalog, key->path.region));
+    if (!site)
         return;
 
-    const char *function = ut_catalog_bytes(catalog, refs[2]),
-               *file = ut_catalog_second_text(catalog, refs[2]);
+    const char *function = ut_catalog_bytes(catalog, site),
+               *file = ut_catalog_second_text(catalog, site);
 
     ut_bytes_printf(text, ", from ");
     put_name(text, function);
@@ -134,8 +135,8 @@ void ut_place_put_path(struct ut_bytes *text, const struct ut_catalog *catalog, 
 {
     struct ut_ids outer = { 0 }; /* regions, innermost first */
 
-    for (uint32_t id = path; (id = ut_catalog_entry(catalog, id)->key.refs[0]);)
-        UT_PUSH(&outer, ut_catalog_entry(catalog, id)->key.refs[1]);
+    for (uint32_t id = path; (id = ut_catalog_entry(catalog, id)->key.path.parent);)
+        UT_PUSH(&outer, ut_catalog_entry(catalog, id)->key.path.region);
     for (size_t count = outer.count, i = count; i-- > 0;) {
         if (i < INNER_NAMES || i + OUTER_NAMES >= count)
             put_name(text, ut_catalog_bytes(catalog, outer.items[i]));

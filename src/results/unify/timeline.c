@@ -57,12 +57,14 @@ void ut_timeline_fill_offsets(const struct ut_transport *transport, struct ut_ho
                               bool has_clock)
 {
     enum { FASTEST_DRIFT = 1000, ASSUMED_DRIFT_ERROR_NS = 100000 }; /* a part in that many */
-    uint64_t lacks[] = { has_clock && clock->first_offset.monotonic_ns == 0,
-                         has_clock &&
-                             clock->first_offset.monotonic_ns == clock->last_offset.monotonic_ns };
+    enum { FIRST, LAST };
+    uint64_t lacks[] = {
+        [FIRST] = has_clock && clock->first_offset.monotonic_ns == 0,
+        [LAST] = has_clock && clock->first_offset.monotonic_ns == clock->last_offset.monotonic_ns,
+    };
 
     ut_tree_maximum(transport, lacks, UT_COUNT_OF(lacks));
-    if (!has_clock || !lacks[1])
+    if (!has_clock || !lacks[LAST])
         return;
 
     struct ut_clock_offset first = to_time_of_day(clock->first), last = to_time_of_day(clock->last);
@@ -72,7 +74,7 @@ void ut_timeline_fill_offsets(const struct ut_transport *transport, struct ut_ho
     /* More than that is no drift: someone has set the clock. */
     if (change > interval / FASTEST_DRIFT || change < -(interval / FASTEST_DRIFT))
         change = 0;
-    if (lacks[0])
+    if (lacks[FIRST])
         clock->first_offset = first;
     clock->last_offset =
         (struct ut_clock_offset){ clock->first_offset.monotonic_ns + (uint64_t)interval,
@@ -110,19 +112,22 @@ struct ut_timeline ut_timeline_agree(const struct ut_transport *transport,
                                scaled(anchor - best->monotonic_ns, drift)),
     };
     /* The maximum of the complements gives the minimum. */
-    uint64_t bounds[] = { ~ut_timeline_ns(&timeline, timeline.start_ticks),
-                          ut_timeline_ns(&timeline, timeline.end_ticks),
-                          drift ? UT_MAX(clock->first_offset.error_ns, clock->last_offset.error_ns)
-                                : best->error_ns + (uint64_t)magnitude(change_of(clock)) };
+    enum { START_COMPLEMENT, END, ERROR };
+    uint64_t bounds[] = {
+        [START_COMPLEMENT] = ~ut_timeline_ns(&timeline, timeline.start_ticks),
+        [END] = ut_timeline_ns(&timeline, timeline.end_ticks),
+        [ERROR] = drift ? UT_MAX(clock->first_offset.error_ns, clock->last_offset.error_ns)
+                        : best->error_ns + (uint64_t)magnitude(change_of(clock)),
+    };
 
     if (header->gaps & UT_GAP_MISSING)
-        bounds[0] = bounds[1] = 0;
+        bounds[START_COMPLEMENT] = bounds[END] = 0;
     ut_tree_maximum(transport, bounds, UT_COUNT_OF(bounds));
     if (header->gaps & UT_GAP_KILLED)
-        extend_to(&timeline, bounds[1]);
-    timeline.job_length_ns = bounds[1] - ~bounds[0];
-    timeline.clock_error_ns = bounds[2];
-    timeline.anchor_ns = (int64_t)((uint64_t)timeline.anchor_ns - ~bounds[0]);
+        extend_to(&timeline, bounds[END]);
+    timeline.job_length_ns = bounds[END] - ~bounds[START_COMPLEMENT];
+    timeline.clock_error_ns = bounds[ERROR];
+    timeline.anchor_ns = (int64_t)((uint64_t)timeline.anchor_ns - ~bounds[START_COMPLEMENT]);
     timeline.job_start_real_ns = clock->first.real_ns - (uint64_t)timeline.anchor_ns;
     return timeline;
 }

@@ -35,7 +35,7 @@ static uint32_t add_definition(struct ut_unified *unified, const struct ut_defin
     for (size_t i = 0; i < UT_DEFINITION_REFS; i++)
         key.refs[i] = ut_unified_ordinal(unified, key.refs[i]);
     if (key.kind == UT_KIND_TEAM)
-        key.numbers[0] = unified->spool->header->rank;
+        key.team.rank = unified->spool->header->rank;
     if (key.kind == UT_KIND_GROUP || key.kind == UT_KIND_GRID || key.kind == UT_KIND_TEAM)
         return ut_catalog_add(&unified->catalog, key, view->bytes, view->size);
 
@@ -54,11 +54,11 @@ static void find_labels(struct ut_unified *unified, struct ut_map *labels)
     for (uint32_t id = 1; id < unified->spool->definitions.count; id++) {
         const struct ut_definition_view *view = &unified->spool->definitions.items[id];
 
-        if (view->key.kind != UT_KIND_LABEL || !view->key.refs[0] || !view->value)
+        if (view->key.kind != UT_KIND_LABEL || !view->key.label.subject || !view->value)
             continue;
 
         struct ut_map_slot *slot =
-            ut_map_obtain(labels, UT_PAIR(view->key.numbers[0], view->key.refs[0]));
+            ut_map_obtain(labels, UT_PAIR(view->key.label.type, view->key.label.subject));
 
         unified->catalog.failed |= !slot;
         if (slot)
@@ -111,7 +111,8 @@ static void add_definitions(struct ut_unified *unified)
 
 static void add_warnings(struct ut_unified *unified, const struct ut_bytes *warnings)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_WARNING, .numbers = { UT_WARNING_PRINTED } };
+    struct ut_definition_key key = { .kind = UT_KIND_WARNING,
+                                     .warning.loudness = UT_WARNING_PRINTED };
     struct ut_bytes scratch = { 0 };
 
     for (struct ut_cursor cursor = ut_cursor_over(warnings); cursor.left > 0 && !cursor.failed;) {

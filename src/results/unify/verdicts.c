@@ -3,8 +3,6 @@
 #include "filter/filter.h"
 #include "results/unify/names.h"
 
-enum { OBJECT, RULES };
-
 struct judging {
     struct ut_filter filter;
     struct ut_bytes excluded;
@@ -15,9 +13,9 @@ uint32_t ut_verdicts_ask(struct ut_catalog *catalog, const char *object, size_t 
 {
     struct ut_definition_key key = { .kind = UT_KIND_VERDICT };
 
-    key.refs[OBJECT] = ut_names_add_object(catalog, object, object_size);
-    key.refs[RULES] = ut_catalog_add(catalog, (struct ut_definition_key){ .kind = UT_KIND_FILTER },
-                                     rules, rules_size);
+    key.verdict.object = ut_names_add_object(catalog, object, object_size);
+    key.verdict.filter = ut_catalog_add(
+        catalog, (struct ut_definition_key){ .kind = UT_KIND_FILTER }, rules, rules_size);
     return ut_catalog_add(catalog, key, "", 0);
 }
 
@@ -32,13 +30,13 @@ static void judge_function(const struct ut_frame *frame, uint64_t offset, void *
 /* Finalize warns of a file that cannot be read. */
 static void judge_object(struct ut_catalog *catalog, uint32_t question)
 {
-    const uint32_t *refs = ut_catalog_entry(catalog, question)->key.refs;
+    struct ut_definition_key key = ut_catalog_entry(catalog, question)->key;
     struct ut_bytes unheeded = { 0 };
-    struct ut_binary *binary = ut_names_open(catalog, refs[OBJECT], &unheeded);
+    struct ut_binary *binary = ut_names_open(catalog, key.verdict.object, &unheeded);
     struct judging judging = { 0 };
 
-    if (binary && ut_filter_init(&judging.filter, ut_catalog_bytes(catalog, refs[RULES]),
-                                 ut_catalog_entry(catalog, refs[RULES])->size))
+    if (binary && ut_filter_init(&judging.filter, ut_catalog_bytes(catalog, key.verdict.filter),
+                                 ut_catalog_entry(catalog, key.verdict.filter)->size))
         ut_symbols->list(binary, judging.filter.needs_files, judge_function, &judging);
     if (binary)
         ut_symbols->close(binary);
@@ -57,7 +55,7 @@ static void judge_visible(struct ut_catalog *catalog, void *unused)
          !catalog->failed && (id = ut_catalog_next(catalog, UT_KIND_VERDICT, id));) {
         const struct ut_entry *entry = ut_catalog_entry(catalog, id);
 
-        if (entry->value_size == 0 && ut_names_can_see(catalog, entry->key.refs[OBJECT]))
+        if (entry->value_size == 0 && ut_names_can_see(catalog, entry->key.verdict.object))
             judge_object(catalog, id);
     }
 }

@@ -197,7 +197,7 @@ static bool add_warnings(struct ut_salvage *salvage)
 {
     for (struct ut_cursor cursor = ut_cursor_over(&salvage->warnings); cursor.left > 0;) {
         struct ut_definition_view view = { .key = { .kind = UT_KIND_WARNING,
-                                                    .numbers = { UT_WARNING_PRINTED } },
+                                                    .warning.loudness = UT_WARNING_PRINTED },
                                            .bytes = ut_cursor_text(&cursor) };
 
         view.size = (uint32_t)strlen(view.bytes);

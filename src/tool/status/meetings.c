@@ -11,8 +11,10 @@ static uint64_t key_of(const struct ut_spool_wait *wait)
 
 void ut_list_members(const struct ut_scene *scene, uint32_t comm, struct ut_ids *members)
 {
-    for (int side = UT_COMM_GROUP; side <= UT_COMM_OTHER_GROUP; side++) {
-        uint32_t group = ut_catalog_entry(&scene->catalog, comm)->key.refs[side];
+    const struct ut_definition_key *key = &ut_catalog_entry(&scene->catalog, comm)->key;
+
+    for (int side = 0; side < 2; side++) {
+        uint32_t group = side == 0 ? key->comm.group : key->comm.other_group;
         struct ut_cursor runs = { group ? ut_catalog_bytes(&scene->catalog, group) : "",
                                   group ? ut_catalog_entry(&scene->catalog, group)->size : 0,
                                   false };
@@ -83,16 +85,15 @@ bool ut_meetings_join(struct ut_meetings *meetings, const struct ut_scene *scene
         return false;
 
     struct ut_meeting *meeting = &meetings->list.items[slot->number - 1];
-    bool is_alone =
-        ut_catalog_entry(&scene->catalog, wait->comm)->key.refs[UT_COMM_GROUP] == 0 ||
-        ut_catalog_entry(&scene->catalog,
-                         ut_catalog_entry(&scene->catalog, wait->comm)->key.refs[UT_COMM_GROUP])
-                ->size == 0;
+    bool is_alone = ut_catalog_entry(&scene->catalog, wait->comm)->key.comm.group == 0 ||
+                    ut_catalog_entry(&scene->catalog,
+                                     ut_catalog_entry(&scene->catalog, wait->comm)->key.comm.group)
+                            ->size == 0;
 
     UT_PUSH(&meeting->waiting, thread->rank);
     if (!is_alone && !is_request(scene, meeting->path) && !is_request(scene, thread->place.path) &&
-        ut_catalog_entry(&scene->catalog, meeting->path)->key.refs[1] !=
-            ut_catalog_entry(&scene->catalog, thread->place.path)->key.refs[1])
+        ut_catalog_entry(&scene->catalog, meeting->path)->key.path.region !=
+            ut_catalog_entry(&scene->catalog, thread->place.path)->key.path.region)
         meeting->other_path = thread->place.path;
     return true;
 }

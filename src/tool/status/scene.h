@@ -47,7 +47,8 @@ static inline uint32_t ut_listed_waits(const struct ut_scene_thread *thread)
 /* The name of a path's last region. */
 static inline const char *ut_scene_call(const struct ut_scene *scene, uint32_t path)
 {
-    return ut_catalog_bytes(&scene->catalog, ut_catalog_entry(&scene->catalog, path)->key.refs[1]);
+    return ut_catalog_bytes(&scene->catalog,
+                            ut_catalog_entry(&scene->catalog, path)->key.path.region);
 }
 
 static inline const char *ut_scene_program(const struct ut_scene *scene)

@@ -42,17 +42,17 @@ static json_t *comm_of(const struct ut_catalog *catalog, uint32_t comm)
 
 static json_t *name_of(const struct ut_catalog *catalog, uint32_t path)
 {
-    return text_of(ut_catalog_bytes(catalog, ut_catalog_entry(catalog, path)->key.refs[1]));
+    return text_of(ut_catalog_bytes(catalog, ut_catalog_entry(catalog, path)->key.path.region));
 }
 
 static json_t *site_of(const struct ut_catalog *catalog, uint32_t path)
 {
-    uint32_t site = ut_catalog_entry(catalog, path)->key.refs[2];
+    uint32_t site = ut_catalog_entry(catalog, path)->key.path.site;
 
     if (!site)
         return json_null();
 
-    uint32_t line = ut_catalog_entry(catalog, site)->key.numbers[0];
+    uint32_t line = ut_catalog_entry(catalog, site)->key.site.line;
     json_t *place = text_of(ut_catalog_second_text(catalog, site));
 
     return json_pack("{so so? so? so*}", "function", text_of(ut_catalog_bytes(catalog, site)),
@@ -84,7 +84,7 @@ static json_t *thread_of(const struct ut_catalog *catalog, const struct ut_scene
     const struct ut_place *place = &thread->place;
     json_t *names = json_array();
 
-    for (uint32_t path = place->path; path; path = ut_catalog_entry(catalog, path)->key.refs[0])
+    for (uint32_t path = place->path; path; path = ut_catalog_entry(catalog, path)->key.path.parent)
         json_array_insert_new(names, 0, name_of(catalog, path));
     return json_pack("{sI sI so so sf sb so}", "rank", (json_int_t)thread->rank, "thread",
                      (json_int_t)thread->thread, "path", names, "site",

@@ -15,7 +15,7 @@ static bool starts(const char *name, const char *with)
 static enum ut_paradigm paradigm_of(const struct ut_record *record, const char *name,
                                     bool trusts_names)
 {
-    uint32_t paradigm = record->fields[3], role = record->fields[4];
+    uint32_t paradigm = record->region.paradigm, role = record->region.role;
 
     if (paradigm == OTF2_PARADIGM_MPI || (trusts_names && starts(name, "MPI_")))
         return UT_PARADIGM_MPI;
@@ -54,7 +54,7 @@ static bool names_a_lock(const char *name)
 static enum ut_trace_role role_of(const struct ut_record *record, const char *name,
                                   enum ut_paradigm paradigm)
 {
-    uint32_t role = record->fields[4];
+    uint32_t role = record->region.role;
 
     if (paradigm == UT_PARADIGM_MPI)
         return role_of_mpi(name);
@@ -69,8 +69,8 @@ static enum ut_trace_role role_of(const struct ut_record *record, const char *na
 /* A role that the profile has no name for counts as a function. */
 static uint32_t class_of(const struct ut_record *record, enum ut_paradigm paradigm)
 {
-    uint32_t stated = record->fields[4] == OTF2_REGION_ROLE_TASK_UNTIED ? OTF2_REGION_ROLE_TASK
-                                                                        : record->fields[4];
+    uint32_t stated = record->region.role == OTF2_REGION_ROLE_TASK_UNTIED ? OTF2_REGION_ROLE_TASK
+                                                                          : record->region.role;
     uint32_t role = 0;
 
     while (role < UT_ROLES && ut_role_id(role) != stated)
@@ -87,7 +87,8 @@ static uint32_t class_of(const struct ut_record *record, enum ut_paradigm paradi
 
 static uint64_t hash_of_region(const struct ut_record *record, const char *name, const char *file)
 {
-    uint64_t hash = ut_hash_bytes(0, &record->fields[2], 3 * sizeof *record->fields);
+    uint64_t hash =
+        ut_key_of(record->region.line, UT_PAIR(record->region.paradigm, record->region.role));
 
     return ut_key_of(ut_hash_bytes(hash, name, strlen(name)), ut_hash_bytes(0, file, strlen(file)));
 }
@@ -100,20 +101,21 @@ static void resolve_regions(const struct ut_records *records)
 
     trace->flush_region = UT_NONE;
     UT_EACH_RECORD(record, UT_RECORD_REGION)
-        trusts_names &= record->fields[3] == OTF2_PARADIGM_USER;
+        trusts_names &= record->region.paradigm == OTF2_PARADIGM_USER;
     UT_EACH_RECORD(record, UT_RECORD_REGION) {
-        const char *name = ut_trace_string(trace, record->fields[0]);
-        const char *file = ut_trace_string(trace, record->fields[1]);
+        const char *name = ut_trace_string(trace, record->region.name);
+        const char *file = ut_trace_string(trace, record->region.file);
         struct ut_map_slot *slot = ut_map_slot(&seen, hash_of_region(record, name, file));
         enum ut_paradigm paradigm = paradigm_of(record, name, trusts_names);
 
         if (slot->number == 0) {
             *UT_APPEND(&trace->regions) =
-                (struct ut_trace_region){ name, file, record->fields[2], class_of(record, paradigm),
+                (struct ut_trace_region){ name, file, record->region.line,
+                                          class_of(record, paradigm),
                                           role_of(record, name, paradigm) };
             slot->number = trace->regions.count;
         }
-        if (record->fields[3] == OTF2_PARADIGM_MEASUREMENT_SYSTEM &&
+        if (record->region.paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM &&
             strcmp(name, "TRACE BUFFER FLUSH") == 0)
             trace->flush_region = (uint32_t)slot->number - 1;
         trace->uses_mpi |= paradigm == UT_PARADIGM_MPI;
@@ -121,7 +123,7 @@ static void resolve_regions(const struct ut_records *records)
     }
     UT_EACH_RECORD(record, UT_RECORD_CONTEXT)
         ut_trace_name(trace, UT_SPACE_CONTEXT, record->ref,
-                      ut_trace_find(trace, UT_SPACE_REGION, record->fields[0]));
+                      ut_trace_find(trace, UT_SPACE_REGION, record->context.region));
     ut_map_free(&seen);
 }
 
@@ -131,7 +133,7 @@ static void resolve_sources(const struct ut_records *records)
 
     trace->source_attribute = trace->stack_attribute = UT_NONE;
     UT_EACH_RECORD(record, UT_RECORD_ATTRIBUTE) {
-        const char *name = ut_trace_string(trace, record->fields[0]);
+        const char *name = ut_trace_string(trace, record->attribute.name);
 
         if (strcmp(name, UT_SOURCE_ATTRIBUTE_NAME) == 0)
             trace->source_attribute = (uint32_t)record->ref;
@@ -141,8 +143,8 @@ static void resolve_sources(const struct ut_records *records)
     UT_EACH_RECORD(record, UT_RECORD_SOURCE) {
         ut_trace_name(trace, UT_SPACE_SOURCE, record->ref, trace->sources.count);
         *UT_APPEND(&trace->sources) =
-            (struct ut_trace_source){ ut_trace_string(trace, record->fields[0]),
-                                      record->fields[1] };
+            (struct ut_trace_source){ ut_trace_string(trace, record->source.file),
+                                      record->source.line };
     }
 }
 
@@ -152,20 +154,20 @@ static void resolve_barrier_parameter(const struct ut_records *records)
 
     trace->barrier_parameter = UT_NONE;
     UT_EACH_RECORD(record, UT_RECORD_PARAMETER) {
-        if (strcmp(ut_trace_string(trace, record->fields[0]), UT_BARRIER_PARAMETER_NAME) == 0)
+        if (strcmp(ut_trace_string(trace, record->parameter.name), UT_BARRIER_PARAMETER_NAME) == 0)
             trace->barrier_parameter = (uint32_t)record->ref;
     }
 }
 
 static void add_metric(struct ut_trace *trace, const struct ut_record *member)
 {
-    int32_t exponent = (int32_t)member->fields[4];
+    int32_t exponent = member->member.exponent;
     struct ut_trace_metric metric = {
-        .name = ut_trace_string(trace, member->fields[0]),
-        .unit = ut_trace_string(trace, member->fields[1]),
-        .scale = pow(member->fields[3] == OTF2_BASE_BINARY ? 2 : 10, exponent),
-        .accumulates = member->fields[2] == OTF2_METRIC_ACCUMULATED_START,
-        .has_fractions = exponent < 0 || member->fields[5] == OTF2_TYPE_DOUBLE,
+        .name = ut_trace_string(trace, member->member.name),
+        .unit = ut_trace_string(trace, member->member.unit),
+        .scale = pow(member->member.base == OTF2_BASE_BINARY ? 2 : 10, exponent),
+        .accumulates = member->member.mode == OTF2_METRIC_ACCUMULATED_START,
+        .has_fractions = exponent < 0 || member->member.value_type == OTF2_TYPE_DOUBLE,
     };
 
     ut_trace_name(trace, UT_SPACE_MEMBER, member->ref, trace->metrics.count);
@@ -193,18 +195,18 @@ static void resolve_metrics(const struct ut_records *records)
         for (uint32_t i = 0; i < size; i++)
             members[i] = ut_trace_find(trace, UT_SPACE_MEMBER, (uint32_t)record->members.items[i]);
         add_class(trace, record->ref,
-                  (struct ut_trace_metric_class){ members, size,
-                                                  record->fields[0] != OTF2_METRIC_ASYNCHRONOUS });
+                  (struct ut_trace_metric_class){
+                      members, size, record->class.occurrence != OTF2_METRIC_ASYNCHRONOUS });
     }
     UT_EACH_RECORD(record, UT_RECORD_INSTANCE) {
-        uint32_t index = ut_trace_find(trace, UT_SPACE_CLASS, record->fields[0]);
+        uint32_t index = ut_trace_find(trace, UT_SPACE_CLASS, record->instance.class);
 
         if (index == UT_NONE)
             continue;
 
         struct ut_trace_metric_class class = trace->classes.items[index];
 
-        class.is_synchronous &= record->fields[1] != 0;
+        class.is_synchronous &= record->instance.is_about_recorder;
         add_class(trace, record->ref, class);
     }
 }

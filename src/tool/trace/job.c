@@ -28,7 +28,7 @@ struct numbering {
 
 static uint32_t origin_of(const struct ut_record *location, const char *name, uint32_t thread)
 {
-    if (location->fields[1] == OTF2_LOCATION_TYPE_METRIC)
+    if (location->location.type == OTF2_LOCATION_TYPE_METRIC)
         return UT_LOCATION_MONITOR;
     if (strcmp(name, "Intervals") == 0)
         return UT_LOCATION_INTERVALS;
@@ -42,19 +42,19 @@ static struct ut_map_slot *process_of(struct numbering *numbering, uint32_t ref)
 {
     const struct ut_records *records = numbering->records;
     const struct ut_record *group = record_named(records, UT_RECORD_PROCESS, UT_SPACE_PROCESS, ref);
-    uint32_t owner = group && group->fields[1] != UT_NONE ? group->fields[1] : ref;
+    uint32_t owner = group && group->process.creator != UT_NONE ? group->process.creator : ref;
     const struct ut_record *process =
         record_named(records, UT_RECORD_PROCESS, UT_SPACE_PROCESS, owner);
     struct ut_map_slot *slot = ut_map_slot(&numbering->ranks, owner + UINT64_C(1));
 
     if (slot->number == 0) {
         const struct ut_record *node =
-            process ? record_named(records, UT_RECORD_NODE, UT_SPACE_NODE, process->fields[0])
+            process ? record_named(records, UT_RECORD_NODE, UT_SPACE_NODE, process->process.node)
                     : NULL;
 
         slot->number = ut_trace_rank_count(records->trace);
         *UT_APPEND(&records->trace->hosts) =
-            node ? ut_trace_string(records->trace, node->fields[0]) : "";
+            node ? ut_trace_string(records->trace, node->node.name) : "";
     }
     return slot;
 }
@@ -70,8 +70,8 @@ static uint32_t place_location(struct numbering *numbering, uint64_t ref)
         return UT_NONE;
     found->pointer = NULL;
 
-    struct ut_map_slot *process = process_of(numbering, record->fields[2]);
-    const char *name = ut_trace_string(trace, record->fields[0]);
+    struct ut_map_slot *process = process_of(numbering, record->location.process);
+    const char *name = ut_trace_string(trace, record->location.name);
     uint32_t thread = UT_HIGH(process->number), rank = UT_LOW(process->number);
 
     process->number = UT_PAIR(thread + 1, rank);
@@ -92,8 +92,8 @@ static struct ut_trace_group new_group(struct ut_trace *trace, const struct ut_r
 {
     uint32_t size = (uint32_t)record->members.count;
     struct ut_trace_group group = { UT_NEW(uint32_t, size), size,
-                                    record->fields[0] == OTF2_GROUP_TYPE_COMM_SELF,
-                                    record->fields[1] & OTF2_GROUP_FLAG_GLOBAL_MEMBERS };
+                                    record->group.type == OTF2_GROUP_TYPE_COMM_SELF,
+                                    record->group.flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS };
 
     *UT_APPEND(&trace->owned) = group.ranks;
     return group;
@@ -109,14 +109,14 @@ static void resolve_locations(const struct ut_records *records)
     UT_EACH_RECORD(record, UT_RECORD_LOCATION)
         ut_map_slot(&numbering.locations, ut_key_of(record->ref, 0))->pointer = (void *)record;
     UT_EACH_RECORD(record, UT_RECORD_GROUP) {
-        if (record->fields[0] != OTF2_GROUP_TYPE_COMM_LOCATIONS || trace->world.ranks)
+        if (record->group.type != OTF2_GROUP_TYPE_COMM_LOCATIONS || trace->world.ranks)
             continue;
         trace->world = new_group(trace, record);
         for (uint32_t i = 0; i < trace->world.size; i++)
             trace->world.ranks[i] = place_location(&numbering, record->members.items[i]);
     }
     UT_EACH_RECORD(record, UT_RECORD_LOCATION) {
-        if (record->fields[1] != OTF2_LOCATION_TYPE_METRIC)
+        if (record->location.type != OTF2_LOCATION_TYPE_METRIC)
             place_location(&numbering, record->ref);
     }
     UT_EACH_RECORD(record, UT_RECORD_LOCATION)
@@ -131,7 +131,7 @@ static void resolve_groups(const struct ut_records *records)
     struct ut_trace *trace = records->trace;
 
     UT_EACH_RECORD(record, UT_RECORD_GROUP) {
-        if (record->fields[0] == OTF2_GROUP_TYPE_COMM_LOCATIONS)
+        if (record->group.type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
             continue;
 
         struct ut_trace_group *group = UT_NEW(struct ut_trace_group, 0);
@@ -173,10 +173,10 @@ void ut_records_resolve_job(const struct ut_records *records)
     resolve_groups(records);
     UT_EACH_RECORD(record, UT_RECORD_COMM)
         add_comm(trace, UT_SPACE_COMM, record->ref,
-                 (struct ut_trace_comm){ group_named(trace, record->fields[0]),
-                                         group_named(trace, record->fields[1]) });
+                 (struct ut_trace_comm){ group_named(trace, record->comm.group),
+                                         group_named(trace, record->comm.other_group) });
     UT_EACH_RECORD(record, UT_RECORD_WINDOW) {
-        uint32_t comm = ut_trace_find(trace, UT_SPACE_COMM, record->fields[0]);
+        uint32_t comm = ut_trace_find(trace, UT_SPACE_COMM, record->window.comm);
 
         if (comm != UT_NONE)
             add_comm(trace, UT_SPACE_WINDOW, record->ref, trace->comms.items[comm]);

@@ -10,8 +10,7 @@ static struct ut_record *add(void *records, enum ut_record_kind kind, struct ut_
     return stored;
 }
 
-#define KEEP(kind, ...)                                                                            \
-    add(records, UT_RECORD_##kind, (struct ut_record){ self, .fields = { __VA_ARGS__ } })
+#define KEEP(kind, ...) add(records, UT_RECORD_##kind, (struct ut_record){ self, __VA_ARGS__ })
 #define GO_ON(...) ((void)(__VA_ARGS__), OTF2_CALLBACK_SUCCESS)
 
 static OTF2_CallbackCode on_clock(void *records, uint64_t resolution, uint64_t offset,
@@ -40,7 +39,7 @@ static OTF2_CallbackCode on_region(void *records, OTF2_RegionRef self, OTF2_Stri
                                    UT_UNUSED OTF2_RegionFlag flags, OTF2_StringRef file,
                                    uint32_t line, UT_UNUSED uint32_t last_line)
 {
-    return GO_ON(KEEP(REGION, name, file, line, paradigm, role));
+    return GO_ON(KEEP(REGION, .region = { name, file, line, paradigm, role }));
 }
 
 static OTF2_CallbackCode on_context(void *records, OTF2_CallingContextRef self,
@@ -48,25 +47,25 @@ static OTF2_CallbackCode on_context(void *records, OTF2_CallingContextRef self,
                                     UT_UNUSED OTF2_SourceCodeLocationRef source,
                                     UT_UNUSED OTF2_CallingContextRef parent)
 {
-    return GO_ON(KEEP(CONTEXT, region));
+    return GO_ON(KEEP(CONTEXT, .context = { region }));
 }
 
 static OTF2_CallbackCode on_source(void *records, OTF2_SourceCodeLocationRef self,
                                    OTF2_StringRef file, uint32_t line)
 {
-    return GO_ON(KEEP(SOURCE, file, line));
+    return GO_ON(KEEP(SOURCE, .source = { file, line }));
 }
 
 static OTF2_CallbackCode on_attribute(void *records, OTF2_AttributeRef self, OTF2_StringRef name,
-                                      UT_UNUSED OTF2_StringRef about, OTF2_Type type)
+                                      UT_UNUSED OTF2_StringRef about, UT_UNUSED OTF2_Type type)
 {
-    return GO_ON(KEEP(ATTRIBUTE, name, type));
+    return GO_ON(KEEP(ATTRIBUTE, .attribute = { name }));
 }
 
 static OTF2_CallbackCode on_parameter(void *records, OTF2_ParameterRef self, OTF2_StringRef name,
                                       UT_UNUSED OTF2_ParameterType type)
 {
-    return GO_ON(KEEP(PARAMETER, name));
+    return GO_ON(KEEP(PARAMETER, .parameter = { name }));
 }
 
 static OTF2_CallbackCode on_member(void *records, OTF2_MetricMemberRef self, OTF2_StringRef name,
@@ -74,7 +73,7 @@ static OTF2_CallbackCode on_member(void *records, OTF2_MetricMemberRef self, OTF
                                    OTF2_MetricMode mode, OTF2_Type value_type, OTF2_Base base,
                                    int64_t exponent, OTF2_StringRef unit)
 {
-    return GO_ON(KEEP(MEMBER, name, unit, mode, base, (uint32_t)exponent, value_type));
+    return GO_ON(KEEP(MEMBER, .member = { name, unit, mode, base, value_type, (int32_t)exponent }));
 }
 
 static OTF2_CallbackCode on_class(void *records, OTF2_MetricRef self, uint8_t count,
@@ -82,7 +81,7 @@ static OTF2_CallbackCode on_class(void *records, OTF2_MetricRef self, uint8_t co
                                   OTF2_MetricOccurrence occurrence,
                                   UT_UNUSED OTF2_RecorderKind recorder)
 {
-    struct ut_record *record = KEEP(CLASS, occurrence);
+    struct ut_record *record = KEEP(CLASS, .class = { occurrence });
 
     for (uint8_t i = 0; i < count; i++)
         *UT_APPEND(&record->members) = members[i];
@@ -93,28 +92,31 @@ static OTF2_CallbackCode on_instance(void *records, OTF2_MetricRef self, OTF2_Me
                                      OTF2_LocationRef recorder, OTF2_MetricScope kind,
                                      uint64_t scope)
 {
-    return GO_ON(KEEP(INSTANCE, of_class, kind == OTF2_SCOPE_LOCATION && scope == recorder));
+    return GO_ON(
+        KEEP(INSTANCE, .instance = { of_class, kind == OTF2_SCOPE_LOCATION && scope == recorder }));
 }
 
 static OTF2_CallbackCode on_node(void *records, OTF2_SystemTreeNodeRef self, OTF2_StringRef name,
                                  UT_UNUSED OTF2_StringRef kind,
                                  UT_UNUSED OTF2_SystemTreeNodeRef parent)
 {
-    return GO_ON(KEEP(NODE, name));
+    return GO_ON(KEEP(NODE, .node = { name }));
 }
 
 static OTF2_CallbackCode on_process(void *records, OTF2_LocationGroupRef self,
                                     UT_UNUSED OTF2_StringRef name, OTF2_LocationGroupType type,
                                     OTF2_SystemTreeNodeRef node, OTF2_LocationGroupRef creator)
 {
-    return GO_ON(KEEP(PROCESS, node, type == OTF2_LOCATION_GROUP_TYPE_PROCESS ? UT_NONE : creator));
+    return GO_ON(
+        KEEP(PROCESS,
+             .process = { node, type == OTF2_LOCATION_GROUP_TYPE_PROCESS ? UT_NONE : creator }));
 }
 
 static OTF2_CallbackCode on_location(void *records, OTF2_LocationRef self, OTF2_StringRef name,
                                      OTF2_LocationType type, UT_UNUSED uint64_t events,
                                      OTF2_LocationGroupRef process)
 {
-    return GO_ON(KEEP(LOCATION, name, type, process));
+    return GO_ON(KEEP(LOCATION, .location = { name, type, process }));
 }
 
 static OTF2_CallbackCode on_group(void *records, OTF2_GroupRef self, UT_UNUSED OTF2_StringRef name,
@@ -122,7 +124,7 @@ static OTF2_CallbackCode on_group(void *records, OTF2_GroupRef self, UT_UNUSED O
                                   uint32_t count, const uint64_t *members)
 {
     if (paradigm == OTF2_PARADIGM_MPI) {
-        struct ut_record *record = KEEP(GROUP, type, flags);
+        struct ut_record *record = KEEP(GROUP, .group = { type, flags });
 
         UT_PUSH_ALL(&record->members, members, count);
     }
@@ -133,7 +135,7 @@ static OTF2_CallbackCode on_comm(void *records, OTF2_CommRef self, UT_UNUSED OTF
                                  OTF2_GroupRef group, UT_UNUSED OTF2_CommRef parent,
                                  UT_UNUSED OTF2_CommFlag flags)
 {
-    return GO_ON(KEEP(COMM, group, UT_NONE));
+    return GO_ON(KEEP(COMM, .comm = { group, UT_NONE }));
 }
 
 static OTF2_CallbackCode on_inter_comm(void *records, OTF2_CommRef self,
@@ -141,14 +143,14 @@ static OTF2_CallbackCode on_inter_comm(void *records, OTF2_CommRef self,
                                        OTF2_GroupRef other, UT_UNUSED OTF2_CommRef common,
                                        UT_UNUSED OTF2_CommFlag flags)
 {
-    return GO_ON(KEEP(COMM, group, other));
+    return GO_ON(KEEP(COMM, .comm = { group, other }));
 }
 
 static OTF2_CallbackCode on_window(void *records, OTF2_RmaWinRef self,
                                    UT_UNUSED OTF2_StringRef name, OTF2_CommRef comm,
                                    UT_UNUSED OTF2_RmaWinFlag flags)
 {
-    return GO_ON(KEEP(WINDOW, comm));
+    return GO_ON(KEEP(WINDOW, .window = { comm }));
 }
 
 #define ON(record, function)                                                                       \

@@ -6,27 +6,43 @@
 #include "tool/trace/trace.h"
 
 enum ut_record_kind {
-    UT_RECORD_REGION,    /* name, file, line, paradigm, role */
-    UT_RECORD_CONTEXT,   /* region */
-    UT_RECORD_SOURCE,    /* file, line */
-    UT_RECORD_ATTRIBUTE, /* name, type */
-    UT_RECORD_PARAMETER, /* name */
-    UT_RECORD_MEMBER,    /* name, unit, mode, base, exponent, type of its values */
-    UT_RECORD_CLASS,     /* occurrence; and members */
-    UT_RECORD_INSTANCE,  /* class, whether it is about its recorder */
-    UT_RECORD_NODE,      /* name */
-    UT_RECORD_PROCESS,   /* node, creator */
-    UT_RECORD_LOCATION,  /* name, type, process */
-    UT_RECORD_GROUP,     /* type, flags; and members. Only MPI's */
-    UT_RECORD_COMM,      /* group, the other group */
-    UT_RECORD_WINDOW,    /* communicator */
+    UT_RECORD_REGION,
+    UT_RECORD_CONTEXT,
+    UT_RECORD_SOURCE,
+    UT_RECORD_ATTRIBUTE,
+    UT_RECORD_PARAMETER,
+    UT_RECORD_MEMBER,
+    UT_RECORD_CLASS,
+    UT_RECORD_INSTANCE,
+    UT_RECORD_NODE,
+    UT_RECORD_PROCESS,
+    UT_RECORD_LOCATION,
+    UT_RECORD_GROUP,
+    UT_RECORD_COMM,
+    UT_RECORD_WINDOW,
     UT_RECORD_KINDS
 };
 
+/* Names, files and units are refs of the archive's strings. */
 struct ut_record {
     uint64_t ref;
-    uint32_t fields[6];
-    struct UT_VECTOR(uint64_t) members;
+    /* clang-format off */
+    union {
+        struct { uint32_t name, file, line, paradigm, role; } region;
+        struct { uint32_t region; } context;
+        struct { uint32_t file, line; } source;
+        struct { uint32_t name; } attribute, parameter, node;
+        struct { uint32_t name, unit, mode, base, value_type; int32_t exponent; } member;
+        struct { uint32_t occurrence; } class;
+        struct { uint32_t class; bool is_about_recorder; } instance;
+        struct { uint32_t node, creator; } process;
+        struct { uint32_t name, type, process; } location;
+        struct { uint32_t type, flags; } group; /* only MPI's are kept */
+        struct { uint32_t group, other_group; } comm;
+        struct { uint32_t comm; } window;
+    };
+    /* clang-format on */
+    struct UT_VECTOR(uint64_t) members; /* of a class or a group */
 };
 
 struct ut_records {

@@ -157,7 +157,7 @@ static uint32_t region_around(struct ut_recorder *recorder, enum ut_event_type t
     const struct ut_entry *innermost = ut_catalog_entry(
         &recorder->builder->definitions, recorder->nodes.items[recorder->current].region);
 
-    if (UT_CLASS_PARADIGM(innermost->key.numbers[1]) == UT_PARADIGM_MPI)
+    if (UT_CLASS_PARADIGM(innermost->key.region.region_class) == UT_PARADIGM_MPI)
         return 0;
     return ut_builder_define(
         recorder->builder, key,

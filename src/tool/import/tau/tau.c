@@ -221,7 +221,8 @@ static void read_files(struct work *work)
 /* Without a builder, they are printed. */
 static void pass_on(const struct ut_bytes *problems, struct ut_builder *builder)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_WARNING, .numbers = { UT_WARNING_PRINTED } };
+    struct ut_definition_key key = { .kind = UT_KIND_WARNING,
+                                     .warning.loudness = UT_WARNING_PRINTED };
     struct ut_cursor cursor = ut_cursor_over(problems);
 
     for (int place = 0; cursor.left > 0 && (builder || place < MOST_PRINTED); place++) {

@@ -17,10 +17,17 @@ struct search {
     bool is_past_limit, has_profiles;
 };
 
-/* A '#' in the pattern stands for a number. */
-static bool matches(const char *name, const char *pattern, long numbers[3])
+/* The numbers in a file's name, before they are checked. */
+struct name_numbers {
+    long node, context, thread;
+};
+
+/* A '#' in the pattern stands for the next number. */
+static bool matches(const char *name, const char *pattern, struct name_numbers *numbers)
 {
-    numbers[0] = numbers[1] = numbers[2] = 0;
+    long *places[] = { &numbers->node, &numbers->context, &numbers->thread }, **next = places;
+
+    *numbers = (struct name_numbers){ 0 };
     for (; *pattern; pattern++) {
         char *end = (char *)name + 1;
 
@@ -28,7 +35,7 @@ static bool matches(const char *name, const char *pattern, long numbers[3])
                             : tolower((unsigned char)*name) != *pattern)
             return false;
         if (*pattern == '#')
-            *numbers++ = strtol(name, &end, 10);
+            **next++ = strtol(name, &end, 10);
         name = end;
     }
     return *name == '\0';
@@ -41,7 +48,7 @@ static bool is_trace(const char *name)
     return ending && strcasecmp(ending, ".trc") == 0;
 }
 
-static enum ut_tau_scope scope_of(const char *name, long numbers[3])
+static enum ut_tau_scope scope_of(const char *name, struct name_numbers *numbers)
 {
     return matches(name, "events.#.edf", numbers)         ? UT_TAU_DEFINITIONS
            : matches(name, "tautrace.#.#.#.trc", numbers) ? UT_TAU_THREAD
@@ -60,31 +67,35 @@ static void add(struct ut_tau_files *files, struct ut_tau_file file, const char 
     UT_PUSH(&files->list, file);
 }
 
+/* TAU writes -1 for a number that was not set. */
+static bool take_number(uint32_t *target, long number, uint32_t if_unset)
+{
+    *target = number == -1 ? if_unset : (uint32_t)number;
+    return number >= -1 && number < UT_TAU_NODES;
+}
+
 /* Names that start with a dot are what macOS puts beside each file. */
 static bool consider(const char *name, void *context)
 {
     struct search *search = context;
-    long numbers[3];
+    struct name_numbers numbers;
 
-    search->has_profiles |= matches(name, "profile.#.#.#", numbers);
+    search->has_profiles |= matches(name, "profile.#.#.#", &numbers);
 
-    enum ut_tau_scope scope = scope_of(name, numbers);
+    struct ut_tau_file file = { .scope = scope_of(name, &numbers) };
 
-    if (scope == UT_TAU_MERGED && (*name == '.' || !is_trace(name)))
+    if (file.scope == UT_TAU_MERGED && (*name == '.' || !is_trace(name)))
         return true;
-    for (int i = 0; scope != UT_TAU_MERGED && i < 3; i++) {
-        numbers[i] = numbers[i] == -1 ? i == 0 ? UT_TAU_NO_NODE : 0 : numbers[i];
-        if (numbers[i] < 0 || numbers[i] >= UT_TAU_NODES) {
-            ut_say("%s has a number past 65535, which TAU's records cannot hold", name);
-            search->is_past_limit = true;
-            return false;
-        }
+    if (file.scope != UT_TAU_MERGED &&
+        !(take_number(&file.place.node, numbers.node, UT_TAU_NO_NODE) &&
+          take_number(&file.place.context, numbers.context, 0) &&
+          take_number(&file.place.thread, numbers.thread, 0))) {
+        ut_say("%s has a number past 65535, which TAU's records cannot hold", name);
+        search->is_past_limit = true;
+        return false;
     }
-    search->counts[scope]++;
-    add(search->files,
-        (struct ut_tau_file){
-            { (uint32_t)numbers[0], (uint32_t)numbers[1], (uint32_t)numbers[2] }, scope, NULL },
-        name);
+    search->counts[file.scope]++;
+    add(search->files, file, name);
     return true;
 }
 
@@ -188,9 +199,9 @@ static bool search_directory(struct ut_tau_files *files, struct ut_bytes *proble
 
 static bool take_file(struct ut_tau_files *files, const char *given)
 {
-    long numbers[3];
+    struct name_numbers numbers;
 
-    if (!is_trace(given) || scope_of(basename(given), numbers) != UT_TAU_MERGED) {
+    if (!is_trace(given) || scope_of(basename(given), &numbers) != UT_TAU_MERGED) {
         ut_say("%s is not a merged trace; name its directory, %s", given, files->directory);
         return false;
     }

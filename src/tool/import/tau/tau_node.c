@@ -70,7 +70,7 @@ static uint32_t define_region(struct ut_tau_node *node, const struct ut_edf_even
         UT_KIND_REGION, .region.region_class = UT_REGION_CLASS(
                             is_mpi ? UT_PARADIGM_MPI : UT_PARADIGM_USER, UT_ROLE_FUNCTION)
     };
-    char *file = find_source(event->name, &key.numbers[0]);
+    char *file = find_source(event->name, &key.region.line);
     uint32_t id = ut_builder_define(&node->builder, key, event->name, file);
 
     free(file);
@@ -124,9 +124,9 @@ uint32_t ut_tau_node_communicator(struct ut_tau_node *node)
 
     if (node->communicator)
         return node->communicator;
-    key.refs[UT_COMM_GROUP] = ut_catalog_add(&node->builder.definitions,
-                                             (struct ut_definition_key){ .kind = UT_KIND_GROUP },
-                                             &everyone, sizeof everyone);
+    key.comm.group = ut_catalog_add(&node->builder.definitions,
+                                    (struct ut_definition_key){ .kind = UT_KIND_GROUP }, &everyone,
+                                    sizeof everyone);
     node->communicator = ut_builder_define(&node->builder, key, "", NULL);
     ut_builder_set_value(&node->builder, node->communicator, "TAU's nodes");
     return node->communicator;
