@@ -5,42 +5,72 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* A main thread's call tree starts at the program's name; all others start at one of these. */
 #define UT_THREAD_ROOT_NAME "(threads)"
 #define UT_INTERVAL_ROOT_NAME "(intervals)"
 #define UT_PHASE_ROOT_NAME "(phases)"
 
-/* The first four are threads. */
-enum ut_location_kind {
-    UT_LOCATION_MAIN,
-    UT_LOCATION_CREATED,
-    UT_LOCATION_UNSEEN,
-    UT_LOCATION_TASK,
-    UT_LOCATION_INTERVALS,
-    UT_LOCATION_PHASES,
-    UT_LOCATION_MONITOR,
-};
-
-#define UT_IS_THREAD(origin) ((origin) <= UT_LOCATION_TASK)
-
 struct ut_location_traits {
-    const char *root_name; /* NULL for the program's name */
+    const char *noun;         /* in reports and exports */
+    const char *archive_name; /* of the OTF2 location */
+    const char *root_name;    /* NULL for the program's name */
+    uint32_t root_order;      /* of the roots in a report; kinds with one root have one number */
+    bool is_numbered;         /* its number follows its name in the archive */
+    bool is_thread;           /* it counts among the threads, which are numbered first */
+    bool is_system_thread;    /* the kernel runs it, so it can hang in a call */
+    bool has_call_tree;       /* otherwise it has only counters */
 };
 
-/* A number from a later release has the traits of the last kind. */
+/* X(name, OTF2's name for its type, traits) */
+/* clang-format off */
+#define UT_THREAD_TRAITS .noun = "thread", .is_thread = true, .has_call_tree = true
+#define UT_LATER_THREAD_TRAITS \
+    UT_THREAD_TRAITS, .is_numbered = true, .root_name = UT_THREAD_ROOT_NAME, .root_order = 1
+#define UT_LOCATION_LIST(X) \
+    X(MAIN, CPU_THREAD, UT_THREAD_TRAITS, .archive_name = "Master thread", \
+      .is_system_thread = true) \
+    X(CREATED, CPU_THREAD, UT_LATER_THREAD_TRAITS, .archive_name = "Pthread thread", \
+      .is_system_thread = true) \
+    X(UNSEEN, CPU_THREAD, UT_LATER_THREAD_TRAITS, .archive_name = "Orphan thread", \
+      .is_system_thread = true) \
+    X(TASK, CPU_THREAD, UT_LATER_THREAD_TRAITS, .archive_name = "Task") \
+    X(INTERVALS, CPU_THREAD, .noun = "intervals", .archive_name = "Intervals", \
+      .is_numbered = true, .has_call_tree = true, \
+      .root_name = UT_INTERVAL_ROOT_NAME, .root_order = 3) \
+    X(PHASES, CPU_THREAD, .noun = "phases", .archive_name = "Phases", .has_call_tree = true, \
+      .root_name = UT_PHASE_ROOT_NAME, .root_order = 2) \
+    X(MONITOR, METRIC, .noun = "monitor", .archive_name = "Monitor", .root_name = "(monitor)")
+#define UT_LOCATION_ENUMERATOR(name, ...) UT_LOCATION_##name,
+#define UT_LOCATION_TRAITS(name, otf2_type, ...) { __VA_ARGS__ },
+
+enum ut_location_kind { UT_LOCATION_LIST(UT_LOCATION_ENUMERATOR) UT_LOCATION_KINDS };
+/* clang-format on */
+
+/* The number may come from a later release. */
 static inline const struct ut_location_traits *ut_location_kind(uint32_t kind)
 {
-    static const struct ut_location_traits table[] = {
-        [UT_LOCATION_CREATED] = { .root_name = UT_THREAD_ROOT_NAME },
-        [UT_LOCATION_UNSEEN] = { .root_name = UT_THREAD_ROOT_NAME },
-        [UT_LOCATION_TASK] = { .root_name = UT_THREAD_ROOT_NAME },
-        [UT_LOCATION_INTERVALS] = { .root_name = UT_INTERVAL_ROOT_NAME },
-        [UT_LOCATION_PHASES] = { .root_name = UT_PHASE_ROOT_NAME },
-        [UT_LOCATION_MONITOR] = { .root_name = "(monitor)" },
-    };
+    static const struct ut_location_traits table[] = { UT_LOCATION_LIST(UT_LOCATION_TRAITS) };
+    static const struct ut_location_traits unknown = { .noun = "unknown",
+                                                       .archive_name = "Unknown",
+                                                       .has_call_tree = true };
 
-    return &table[kind < UT_LOCATION_MONITOR ? kind : UT_LOCATION_MONITOR];
+    return kind < UT_LOCATION_KINDS ? &table[kind] : &unknown;
+}
+
+#define UT_IS_THREAD(kind) (ut_location_kind(kind)->is_thread)
+
+/* Where the call trees under a root of this name come in a report; 0 for a program's name. */
+static inline uint32_t ut_root_order(const char *name)
+{
+    for (uint32_t kind = 0; kind < UT_LOCATION_KINDS; kind++) {
+        const struct ut_location_traits *traits = ut_location_kind(kind);
+
+        if (traits->root_name && strcmp(name, traits->root_name) == 0)
+            return traits->root_order;
+    }
+    return 0;
 }
 
 #endif

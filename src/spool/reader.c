@@ -288,7 +288,8 @@ static int threads_first(const void *one, const void *other)
 {
     const struct ut_spool_location *a = ((const struct ut_location_view *)one)->live;
     const struct ut_spool_location *b = ((const struct ut_location_view *)other)->live;
-    int order = UT_COMPARE(UT_MAX(a->kind, UT_LOCATION_TASK), UT_MAX(b->kind, UT_LOCATION_TASK));
+    int order =
+        UT_COMPARE(UT_IS_THREAD(a->kind) ? 0 : a->kind, UT_IS_THREAD(b->kind) ? 0 : b->kind);
 
     return order ? order : UT_COMPARE(a->index, b->index);
 }

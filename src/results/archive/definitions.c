@@ -10,17 +10,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const OTF2_Paradigm paradigms[UT_PARADIGMS] = {
-    [UT_PARADIGM_ROOT] = OTF2_PARADIGM_MEASUREMENT_SYSTEM,
-    [UT_PARADIGM_USER] = OTF2_PARADIGM_USER,
-    [UT_PARADIGM_MPI] = OTF2_PARADIGM_MPI,
-    [UT_PARADIGM_PTHREAD] = OTF2_PARADIGM_PTHREAD,
-    [UT_PARADIGM_COMPILER] = OTF2_PARADIGM_COMPILER,
-    [UT_PARADIGM_STACK] = OTF2_PARADIGM_SAMPLING,
-    [UT_PARADIGM_OPENMP] = OTF2_PARADIGM_OPENMP,
-    [UT_PARADIGM_IO] = OTF2_PARADIGM_NONE,
-};
-
 static OTF2_StringRef numbered(struct pen *pen, const char *text, uint32_t number)
 {
     char name[64];
@@ -102,14 +91,10 @@ static void write_processes(struct pen *pen)
 static OTF2_StringRef location_name(struct pen *pen, const struct ut_roster_location *location,
                                     uint32_t thread)
 {
-    static const char *const names[] = { "Master thread", "Pthread thread", "Orphan thread", "Task",
-                                         "Intervals",     "Phases",         "Monitor" };
-    uint32_t kind = location->kind;
-    const char *name =
-        location->is_worker ? "OMP thread" : names[UT_MIN(kind, UT_LOCATION_MONITOR)];
+    const struct ut_location_traits *kind = ut_location_kind(location->kind);
+    const char *name = location->is_worker ? "OMP thread" : kind->archive_name;
 
-    return kind == UT_LOCATION_MAIN || kind >= UT_LOCATION_PHASES ? string(pen, name)
-                                                                  : numbered(pen, name, thread);
+    return kind->is_numbered ? numbered(pen, name, thread) : string(pen, name);
 }
 
 static void write_locations(struct pen *pen)
@@ -122,9 +107,7 @@ static void write_locations(struct pen *pen)
         for (uint32_t thread = 0; thread < process->location_count; thread++)
             WRITE(Location, ut_location_id(rank, thread),
                   location_name(pen, &locations[thread], thread),
-                  locations[thread].kind == UT_LOCATION_MONITOR ? OTF2_LOCATION_TYPE_METRIC
-                                                                : OTF2_LOCATION_TYPE_CPU_THREAD,
-                  locations[thread].events, rank);
+                  ut_location_type_id(locations[thread].kind), locations[thread].events, rank);
     }
 }
 
@@ -147,8 +130,8 @@ static void write_regions(struct pen *pen)
         /* Any other region's value is its group. */
         WRITE(Region, ordinal(pen, id), name, is_symbol ? value : name, is_symbol ? 0 : value,
               ut_role_id(UT_CLASS_ROLE(key.region.region_class)),
-              paradigms[UT_MIN(UT_CLASS_PARADIGM(key.region.region_class), UT_PARADIGMS - 1)],
-              OTF2_REGION_FLAG_NONE, file ? file : OTF2_UNDEFINED_STRING, key.region.line, 0);
+              ut_paradigm_id(UT_CLASS_PARADIGM(key.region.region_class)), OTF2_REGION_FLAG_NONE,
+              file ? file : OTF2_UNDEFINED_STRING, key.region.line, 0);
     }
     UT_VECTOR_FREE(&ids);
 }

@@ -20,6 +20,22 @@ enum { UT_FIRST_MPI_GROUP = 1 }; /* after that of all MPI locations */
 /* False if a rank did not come to its normal end, or is missing. */
 #define UT_COMPLETE_PROPERTY "UNITRACE::RUN_COMPLETE"
 
+static inline OTF2_Paradigm ut_paradigm_id(uint32_t paradigm)
+{
+#define OTF2_PARADIGM(name, otf2_name, ...) OTF2_PARADIGM_##otf2_name,
+    static const OTF2_Paradigm paradigms[] = { UT_PARADIGM_LIST(OTF2_PARADIGM) };
+
+    return paradigm < UT_PARADIGMS ? paradigms[paradigm] : OTF2_PARADIGM_NONE;
+}
+
+static inline OTF2_LocationType ut_location_type_id(uint32_t kind)
+{
+#define OTF2_LOCATION_TYPE(name, otf2_type, ...) OTF2_LOCATION_TYPE_##otf2_type,
+    static const OTF2_LocationType types[] = { UT_LOCATION_LIST(OTF2_LOCATION_TYPE) };
+
+    return kind < UT_LOCATION_KINDS ? types[kind] : OTF2_LOCATION_TYPE_CPU_THREAD;
+}
+
 static inline OTF2_RegionRole ut_role_id(uint32_t role)
 {
 #define OTF2_ROLE(name) OTF2_REGION_ROLE_##name,

@@ -180,12 +180,13 @@ static void add_last_places(struct ut_bytes *sections, const struct ut_digest *d
 }
 
 static void add_throttled(struct ut_bytes *sections, const struct ut_digest *digest,
-                          enum ut_paradigm paradigm, const char *consequence)
+                          uint32_t paradigm)
 {
+    const char *note = ut_paradigm(paradigm)->throttling_note;
     struct ut_bytes text = { 0 };
     int names = 0;
 
-    for (uint32_t i = 0; i < digest->catalog->counts[UT_KIND_REGION]; i++) {
+    for (uint32_t i = 0; note && i < digest->catalog->counts[UT_KIND_REGION]; i++) {
         const struct ut_digest_region *region = &digest->regions[i];
 
         if (region->throttled && region->paradigm == paradigm && names++ <= MOST_NAMES)
@@ -195,9 +196,7 @@ static void add_throttled(struct ut_bytes *sections, const struct ut_digest *dig
     }
     if (names == 0)
         return;
-    ut_bytes_printf(&text, ". %s%s", consequence,
-                    paradigm == UT_PARADIGM_USER ? ""
-                                                 : "; UNITRACE_THROTTLE=off records every call");
+    ut_bytes_printf(&text, ". %s", note);
     add(sections, &text, UT_WARNING_NOTED);
 }
 
@@ -208,23 +207,11 @@ void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *diges
     add_omissions(sections, digest);
     add_last_places(sections, digest);
     add_shared_cores(sections, digest);
-    add_throttled(sections, digest, UT_PARADIGM_COMPILER,
-                  "Counts are exact, but while their calls average under 2us, those below a few ms "
-                  "are not traced, and their time stays with the caller");
-    add_throttled(sections, digest, UT_PARADIGM_USER,
-                  "Counts are exact, but visits that the program or its adapter only counted are "
-                  "not traced, and their time stays with the caller");
-    add_throttled(sections, digest, UT_PARADIGM_MPI,
-                  "Counts and times are exact, but the trace shows a series of empty polls as one "
-                  "interval");
-    add_throttled(
-        sections, digest, UT_PARADIGM_PTHREAD,
-        "Counts are exact, but the trace lacks most uncontended calls, and locks are not timed");
-    add_throttled(sections, digest, UT_PARADIGM_OPENMP,
-                  "Counts and times are exact, but the trace lacks most visits that did not wait");
-    add_throttled(sections, digest, UT_PARADIGM_IO,
-                  "Counts, bytes and times are exact, but the trace shows a series of quick calls "
-                  "as one interval");
+    add_throttled(sections, digest, UT_PARADIGM_COMPILER);
+    for (uint32_t paradigm = 0; paradigm < UT_PARADIGMS; paradigm++) {
+        if (paradigm != UT_PARADIGM_COMPILER)
+            add_throttled(sections, digest, paradigm);
+    }
 }
 
 void ut_warnings_of_clocks(struct ut_bytes *sections, const struct ut_causality *causality)

@@ -78,7 +78,7 @@ bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
     /* The open nodes form a chain, in which a child comes after its parent. */
     while (open > 0 && !is_open(unified, location, location->nodes.items[open - 1], now_ticks))
         open--;
-    if (open-- == 0 || location->live->kind > UT_LOCATION_UNSEEN)
+    if (open-- == 0 || !ut_location_kind(location->live->kind)->is_system_thread)
         return false;
 
     /* Time that was only added for want of better knowledge would hide a poll. */

@@ -96,7 +96,8 @@ static void start(struct ut_listener *self, const struct ut_trace *trace)
     outline->trace = trace;
     outline->lane_numbers = UT_NEW(uint32_t, trace->locations.count);
     for (uint32_t i = 0; i < trace->locations.count; i++) {
-        if (is_selected(outline, i) && trace->locations.items[i].kind != UT_LOCATION_MONITOR)
+        if (is_selected(outline, i) &&
+            ut_location_kind(trace->locations.items[i].kind)->has_call_tree)
             outline->lane_numbers[i] = add_line(&outline->lanes, i, UT_NONE, MOST_LANES);
     }
 }

@@ -6,13 +6,6 @@
 #define PART_OF_RUN 0.05
 #define LEAST_NS 1e6
 
-static bool is_program(const struct ut_region *root)
-{
-    return strcmp(root->name, UT_THREAD_ROOT_NAME) != 0 &&
-           strcmp(root->name, UT_PHASE_ROOT_NAME) != 0 &&
-           strcmp(root->name, UT_INTERVAL_ROOT_NAME) != 0;
-}
-
 static uint64_t hash_of(const char *text)
 {
     return ut_hash_bytes(0, text, strlen(text));
@@ -26,7 +19,7 @@ static uint64_t key_of(const struct ut_profile *profile, const struct ut_path *p
     const struct ut_site *site = ut_profile_site(profile, path->site);
     bool has_function = site && strcmp(site->function, site->place) != 0;
 
-    if (path->parent == UT_NO_PARENT && is_program(region))
+    if (path->parent == UT_NO_PARENT && ut_root_order(region->name) == 0)
         return 1;
     return ut_key_of(ut_key_of(parent, hash_of(region->name)),
                      has_function ? hash_of(site->function) : 0);

@@ -34,14 +34,8 @@ static void build_flat(struct ut_view *view)
 /* The main threads come before the others, however long those have idled. */
 static size_t place_of_root(const struct ut_profile *profile, const struct ut_path *path)
 {
-    static const char *const later[] = { UT_THREAD_ROOT_NAME, UT_PHASE_ROOT_NAME,
-                                         UT_INTERVAL_ROOT_NAME };
-
-    for (size_t i = 0; path->parent == UT_NO_PARENT && i < UT_COUNT_OF(later); i++) {
-        if (strcmp(profile->regions.items[path->region].name, later[i]) == 0)
-            return i + 1;
-    }
-    return 0;
+    return path->parent == UT_NO_PARENT ? ut_root_order(profile->regions.items[path->region].name)
+                                        : 0;
 }
 
 static int by_parent_then_time(const void *one, const void *other, void *context)
@@ -270,7 +264,7 @@ double ut_view_overhead_share(const struct ut_view *view)
 const char *ut_row_file(const struct ut_row *row)
 {
     uint32_t paradigm = UT_CLASS_PARADIGM(row->region->region_class);
-    bool is_program_s = paradigm == UT_PARADIGM_USER || paradigm == UT_PARADIGM_COMPILER ||
+    bool is_program_s = ut_paradigm(paradigm)->is_program_code ||
                         (paradigm == UT_PARADIGM_OPENMP && row->region->line > 0);
 
     return is_program_s && *row->region->file ? row->region->file : NULL;

@@ -58,15 +58,29 @@ static void leave(struct ut_call_tree *tree)
     tree->open.count--;
 }
 
+static uint32_t first_kind_with_root_of(uint32_t kind)
+{
+    uint32_t first = 0;
+
+    while (ut_location_kind(first)->root_order != ut_location_kind(kind)->root_order)
+        first++;
+    return first;
+}
+
+bool ut_kind_adds_root(uint32_t kind)
+{
+    return ut_location_kind(kind)->has_call_tree && first_kind_with_root_of(kind) == kind;
+}
+
 static void enter_root(struct ut_call_trees *trees, struct ut_call_tree *tree)
 {
-    uint32_t kind = tree->location->kind;
-    uint32_t root = kind == UT_LOCATION_MAIN        ? UT_MAIN_ROOT
-                    : kind == UT_LOCATION_INTERVALS ? UT_INTERVAL_ROOT
-                    : kind == UT_LOCATION_PHASES    ? UT_PHASE_ROOT
-                                                    : UT_THREAD_ROOT;
+    uint32_t kind = tree->location->kind, root = trees->trace->regions.count;
 
-    root += (uint32_t)trees->trace->regions.count;
+    /* Readings need a current path even where there is no call tree. */
+    kind =
+        first_kind_with_root_of(ut_location_kind(kind)->has_call_tree ? kind : UT_LOCATION_CREATED);
+    while (kind-- > 0)
+        root += ut_kind_adds_root(kind);
     enter(trees, tree, (struct ut_tree_path){ UT_NO_PARENT, root, UT_NO_SITE });
 }
 
@@ -258,7 +272,7 @@ const struct ut_call_tree *ut_call_trees_finish(struct ut_call_trees *trees, uin
 
     if (tree->open.count == 0)
         return tree;
-    if (tree->location->kind == UT_LOCATION_MONITOR)
+    if (!ut_location_kind(tree->location->kind)->has_call_tree)
         tree->rows.items[0].inclusive_ns = 0;
     else
         leave(tree);

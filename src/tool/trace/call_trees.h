@@ -4,8 +4,9 @@
 
 #include "tool/trace/stream.h"
 
-/* The regions at the roots, which are numbered after the archive's own. */
-enum { UT_MAIN_ROOT, UT_THREAD_ROOT, UT_INTERVAL_ROOT, UT_PHASE_ROOT, UT_ROOTS };
+/* The regions at the roots are numbered after the archive's own. Kinds of location may share a
+ * root; this is true of the first kind for each. */
+bool ut_kind_adds_root(uint32_t kind);
 
 struct ut_tree_path {
     uint32_t parent, region, site;

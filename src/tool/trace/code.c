@@ -17,12 +17,14 @@ static enum ut_paradigm paradigm_of(const struct ut_record *record, const char *
 {
     uint32_t paradigm = record->region.paradigm, role = record->region.role;
 
-    if (paradigm == OTF2_PARADIGM_MPI || (trusts_names && starts(name, "MPI_")))
+    if (trusts_names && starts(name, "MPI_"))
         return UT_PARADIGM_MPI;
-    if (paradigm == OTF2_PARADIGM_PTHREAD || (trusts_names && starts(name, "pthread_")))
+    if (trusts_names && starts(name, "pthread_"))
         return UT_PARADIGM_PTHREAD;
-    if (paradigm == OTF2_PARADIGM_OPENMP)
-        return UT_PARADIGM_OPENMP;
+    for (enum ut_paradigm own = 0; paradigm != OTF2_PARADIGM_NONE && own < UT_PARADIGMS; own++) {
+        if (ut_paradigm(own)->family && ut_paradigm_id(own) == paradigm)
+            return own;
+    }
     /* OTF2 has no paradigm for I/O. */
     if (role == OTF2_REGION_ROLE_FILE_IO || role == OTF2_REGION_ROLE_FILE_IO_METADATA)
         return UT_PARADIGM_IO;

@@ -78,7 +78,7 @@ static OTF2_CallbackCode on_flush(RECORD, OTF2_TimeStamp end_ticks)
     struct ut_stream *own = stream;
     uint32_t region = own->trace->flush_region;
 
-    if (region != UT_NONE && own->location->kind != UT_LOCATION_MONITOR) {
+    if (region != UT_NONE && ut_location_kind(own->location->kind)->has_call_tree) {
         ut_stream_enter(stream, ticks, region, UT_NONE, UT_NONE);
         ut_stream_leave(stream, end_ticks, region);
     }
@@ -411,7 +411,7 @@ static OTF2_CallbackCode on_metric(RECORD, OTF2_MetricRef ref, uint8_t count,
         return OTF2_CALLBACK_SUCCESS;
 
     struct ut_trace_metric_class class = trace->classes.items[index];
-    bool has_paths = class.is_synchronous && own->location->kind != UT_LOCATION_MONITOR;
+    bool has_paths = class.is_synchronous && ut_location_kind(own->location->kind)->has_call_tree;
 
     for (uint32_t i = 0; i < UT_MIN(count, class.size); i++) {
         if (class.members[i] == UT_NONE)

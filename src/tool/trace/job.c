@@ -26,14 +26,16 @@ struct numbering {
     struct ut_map ranks;     /* process -> threads so far|rank */
 };
 
-static uint32_t origin_of(const struct ut_record *location, const char *name, uint32_t thread)
+static uint32_t kind_of(const struct ut_record *location, const char *name, uint32_t thread)
 {
     if (location->location.type == OTF2_LOCATION_TYPE_METRIC)
         return UT_LOCATION_MONITOR;
-    if (strcmp(name, "Intervals") == 0)
-        return UT_LOCATION_INTERVALS;
-    if (strcmp(name, "Phases") == 0)
-        return UT_LOCATION_PHASES;
+    for (uint32_t kind = 0; kind < UT_LOCATION_KINDS; kind++) {
+        const struct ut_location_traits *traits = ut_location_kind(kind);
+
+        if (!traits->is_thread && traits->has_call_tree && strcmp(name, traits->archive_name) == 0)
+            return kind;
+    }
     return thread == 0 ? UT_LOCATION_MAIN : UT_LOCATION_CREATED;
 }
 
@@ -76,7 +78,7 @@ static uint32_t place_location(struct numbering *numbering, uint64_t ref)
 
     process->number = UT_PAIR(thread + 1, rank);
     *UT_APPEND(&trace->locations) =
-        (struct ut_trace_location){ ref,  rank,  thread,          origin_of(record, name, thread),
+        (struct ut_trace_location){ ref,  rank,  thread,          kind_of(record, name, thread),
                                     name, false, .exit_status = 0 };
     return rank;
 }

@@ -100,7 +100,7 @@ static void put_counters(struct work *work, const struct ut_call_tree *tree)
         if (metric->is_total)
             continue;
         put_totals(work, readings->totals, readings->sum_of_squares);
-        if (tree->location->kind == UT_LOCATION_MONITOR)
+        if (!ut_location_kind(tree->location->kind)->has_call_tree)
             ut_map_slot(&work->monitored, id + UINT64_C(1));
         if (metric->accumulates && !readings->has_fallen && increase > 0)
             put_totals(work,
@@ -192,8 +192,6 @@ static void define_counter(const struct work *work, struct ut_bytes *head, uint3
 
 static void put_definitions(const struct work *work, struct ut_bytes *head)
 {
-    const char *roots[UT_ROOTS] = { work->program, UT_THREAD_ROOT_NAME, UT_INTERVAL_ROOT_NAME,
-                                    UT_PHASE_ROOT_NAME };
     const struct ut_trace *trace = &work->trace;
 
 #define PUT(tag, first, second, ...)                                                               \
@@ -202,9 +200,13 @@ static void put_definitions(const struct work *work, struct ut_bytes *head)
 
     UT_FOR_EACH(region, trace->regions)
         PUT(UT_SECTION_REGION, region->name, region->file, region->line, region->region_class);
-    for (int i = 0; i < UT_ROOTS; i++)
-        PUT(UT_SECTION_REGION, roots[i], "", 0,
-            UT_REGION_CLASS(UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL));
+    for (uint32_t kind = 0; kind < UT_LOCATION_KINDS; kind++) {
+        const char *root = ut_location_kind(kind)->root_name;
+
+        if (ut_kind_adds_root(kind))
+            PUT(UT_SECTION_REGION, root ? root : work->program, "", 0,
+                UT_REGION_CLASS(UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL));
+    }
     UT_FOR_EACH(source, trace->sources)
         PUT(UT_SECTION_SITE, source->file, source->file, source->line, UT_NO_SITE);
     UT_FOR_EACH(path, work->trees.paths)

@@ -40,13 +40,6 @@ static const char *const roles[] = {
 
 _Static_assert(UT_COUNT_OF(roles) == UT_ROLES, "each role needs its name");
 
-static const char *const paradigms[UT_PARADIGMS] = {
-    [UT_PARADIGM_ROOT] = "measurement",  [UT_PARADIGM_USER] = "user",
-    [UT_PARADIGM_MPI] = "mpi",           [UT_PARADIGM_PTHREAD] = "pthread",
-    [UT_PARADIGM_COMPILER] = "compiler", [UT_PARADIGM_STACK] = "sampling",
-    [UT_PARADIGM_OPENMP] = "openmp",     [UT_PARADIGM_IO] = "io",
-};
-
 static const struct ut_region added_root = {
     .name = "(run)",
     .file = "",
@@ -118,7 +111,7 @@ static void put_class(struct ut_bytes *xml, uint32_t region_class)
 {
     uint32_t paradigm = UT_CLASS_PARADIGM(region_class), role = UT_CLASS_ROLE(region_class);
 
-    put_element(xml, "paradigm", paradigm < UT_PARADIGMS ? paradigms[paradigm] : "unknown");
+    put_element(xml, "paradigm", ut_paradigm(paradigm)->cube_name);
     put_element(xml, "role", role < UT_ROLES ? roles[role] : "unknown");
 }
 
@@ -187,13 +180,6 @@ static void open_member(struct ut_bytes *xml, const char *tag, uint32_t id, cons
     ut_bytes_printf(xml, "<rank>%" PRIu32 "</rank>\n<type>%s</type>\n", number, type);
 }
 
-static const char *noun_of(const struct ut_location *location)
-{
-    return location->kind == UT_LOCATION_INTERVALS ? "intervals"
-           : location->kind == UT_LOCATION_PHASES  ? "phases"
-                                                   : "thread";
-}
-
 static bool share_host(const struct ut_cubex_place *a, const struct ut_cubex_place *b)
 {
     return a && b && a->host == b->host;
@@ -220,7 +206,8 @@ static void put_system(struct ut_bytes *xml, const struct ut_cubex_layout *layou
             open_system_node(xml, ++hosts, location->host, "node");
         if (!share_rank(previous, place))
             open_member(xml, "locationgroup", ranks++, "rank", location->rank, "process");
-        open_member(xml, "location", i, noun_of(location), location->thread, "thread");
+        open_member(xml, "location", i, ut_location_kind(location->kind)->noun, location->thread,
+                    "thread");
         ut_bytes_printf(xml, "</location>\n%s%s",
                         share_rank(place, next) ? "" : "</locationgroup>\n",
                         share_host(place, next) ? "" : "</systemtreenode>\n");

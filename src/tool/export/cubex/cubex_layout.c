@@ -112,7 +112,7 @@ static bool list_places(struct ut_cubex_layout *layout)
         struct ut_cubex_place place = { location, ut_text_set_obtain(&hosts, location->host) };
 
         layout->places.failed |= place.host == UT_NO_TEXT;
-        if (location->kind != UT_LOCATION_MONITOR)
+        if (ut_location_kind(location->kind)->has_call_tree)
             UT_PUSH(&layout->places, place);
     }
     UT_VECTOR_SORT(&layout->places, by_host);

@@ -116,7 +116,7 @@ static void start(struct ut_listener *self, const struct ut_trace *trace)
             continue;
         if (location->thread == 0)
             put_track(perfetto, i, true);
-        if (location->kind != UT_LOCATION_MONITOR)
+        if (ut_location_kind(location->kind)->has_call_tree)
             put_track(perfetto, i, false);
     }
 }
@@ -179,7 +179,7 @@ static uint64_t track_of_counter(struct ut_perfetto *perfetto, uint32_t index, u
     struct marks marks = begin_packet(perfetto, TRACK, 0);
 
     ut_bytes_printf(&name, "%s%s", metric->name, metric->is_total ? " per second" : "");
-    if (location->thread > 0 && location->kind != UT_LOCATION_MONITOR)
+    if (location->thread > 0 && ut_location_kind(location->kind)->has_call_tree)
         ut_bytes_printf(&name, ", thread %" PRIu32, location->thread);
     ut_protobuf_varint(out, UUID, slot->number);
     ut_protobuf_varint(out, PARENT, track_of_rank(perfetto, location->rank));

@@ -82,7 +82,7 @@ static bool add_samples(const struct writer *writer, const struct ut_tau_rank *r
     for (size_t i = 0; added && i < rank->location_count; i++) {
         struct ut_location_content content;
 
-        if (rank->locations[i].kind != UT_LOCATION_MONITOR)
+        if (ut_location_kind(rank->locations[i].kind)->has_call_tree)
             continue;
         added = ut_location_read(&rank->locations[i], &content) &&
                 ut_tau_events_add(events, writer->profile, &content);
@@ -173,7 +173,7 @@ static bool write_rank(struct writer *writer, const struct ut_tau_rank *rank)
     uint32_t number = 0;
 
     for (size_t i = 0; i < rank->location_count; i++) {
-        if (rank->locations[i].kind != UT_LOCATION_MONITOR &&
+        if (ut_location_kind(rank->locations[i].kind)->has_call_tree &&
             !write_thread(writer, rank, &rank->locations[i], number++))
             return false;
     }

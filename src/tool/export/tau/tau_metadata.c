@@ -34,10 +34,7 @@ static void put_origin(struct ut_bytes *target, const struct ut_tau_source *sour
 
     if (location) {
         snprintf(place, sizeof place, "rank %" PRIu32 ", %s %" PRIu32, location->rank,
-                 location->kind == UT_LOCATION_INTERVALS ? "intervals"
-                 : location->kind == UT_LOCATION_PHASES  ? "phases"
-                                                         : "thread",
-                 location->thread);
+                 ut_location_kind(location->kind)->noun, location->thread);
         put_unless_set(target, source->rank, "Hostname", location->host);
     }
     put_unless_set(target, source->rank, "unitrace program", source->profile->program);

@@ -10,16 +10,10 @@ static const char *group_of(const struct ut_region *region)
 {
     if (region->group[strspn(region->group, " |")] != '\0')
         return region->group + strspn(region->group, " |");
-    switch (UT_CLASS_PARADIGM(region->region_class)) {
-    case UT_PARADIGM_ROOT:
-        return "TAU_UTILITY";
-    case UT_PARADIGM_USER:
-        return "TAU_USER";
-    case UT_PARADIGM_MPI:
-        return "MPI";
-    default:
-        return "TAU_DEFAULT";
-    }
+
+    const char *group = ut_paradigm(UT_CLASS_PARADIGM(region->region_class))->tau_group;
+
+    return group ? group : "TAU_DEFAULT";
 }
 
 static uint32_t add_text(struct ut_tau_regions *regions, const char *text, size_t limit)

@@ -40,10 +40,10 @@ static uint32_t add_node(struct ut_recorder *recorder, uint32_t region)
 }
 
 void ut_recorder_start(struct ut_recorder *recorder, struct ut_builder *builder,
-                       enum ut_location_kind origin, uint32_t root_region)
+                       enum ut_location_kind kind, uint32_t root_region)
 {
     *recorder = (struct ut_recorder){ .builder = builder,
-                                      .track.location = ut_builder_add_location(builder, origin) };
+                                      .track.location = ut_builder_add_location(builder, kind) };
     add_node(recorder, root_region);
 }
 

@@ -29,7 +29,7 @@ struct ut_recorded_message {
 };
 
 void ut_recorder_start(struct ut_recorder *recorder, struct ut_builder *builder,
-                       enum ut_location_kind origin, uint32_t root_region);
+                       enum ut_location_kind kind, uint32_t root_region);
 
 /* False if `ticks` lie before the thread's last event, whose time then stays. */
 bool ut_recorder_advance(struct ut_recorder *recorder, uint64_t ticks);

@@ -150,11 +150,12 @@ void ut_tau_node_add_metadata(struct ut_tau_node *node, const char *pair)
 }
 
 void ut_tau_node_start_thread(struct ut_tau_node *node, struct ut_recorder *recorder,
-                              enum ut_location_kind origin)
+                              enum ut_location_kind kind)
 {
-    ut_recorder_start(recorder, &node->builder, origin,
-                      origin == UT_LOCATION_MAIN ? node->program
-                                                 : define_root(node, UT_THREAD_ROOT_NAME));
+    ut_recorder_start(recorder, &node->builder, kind,
+                      kind == UT_LOCATION_MAIN
+                          ? node->program
+                          : define_root(node, ut_location_kind(kind)->root_name));
 }
 
 static int by_time(const void *one, const void *other)

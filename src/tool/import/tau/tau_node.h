@@ -41,7 +41,7 @@ uint32_t ut_tau_node_communicator(struct ut_tau_node *node);
 void ut_tau_node_add_metadata(struct ut_tau_node *node, const char *pair);
 
 void ut_tau_node_start_thread(struct ut_tau_node *node, struct ut_recorder *recorder,
-                              enum ut_location_kind origin);
+                              enum ut_location_kind kind);
 
 static inline bool ut_tau_node_has_events(const struct ut_tau_node *node)
 {

@@ -89,16 +89,9 @@ static bool is_waiting_of_team(const struct ut_region *region)
 static json_t *row_of(const struct ut_view *view, const struct ut_row *row, const uint32_t *places,
                       struct found found)
 {
-    static const char *const kinds[UT_PARADIGMS] = {
-        [UT_PARADIGM_ROOT] = "root",
-        [UT_PARADIGM_MPI] = "mpi",
-        [UT_PARADIGM_PTHREAD] = "thread",
-        [UT_PARADIGM_IO] = "io",
-    };
     uint32_t paradigm = UT_CLASS_PARADIGM(row->region->region_class);
-    const char *kind = is_waiting_of_team(row->region) ? "thread"
-                       : paradigm < UT_PARADIGMS       ? kinds[paradigm]
-                                                       : NULL;
+    const char *kind =
+        is_waiting_of_team(row->region) ? "thread" : ut_paradigm(paradigm)->html_kind;
     const struct ut_sums *sums = row->sums;
     const struct ut_byte_counts *bytes = &sums->bytes;
     json_t *metrics = json_array();

@@ -11,13 +11,14 @@ static void append(json_t *list, json_int_t number)
 static json_t *name_of(const struct ut_trace *trace, uint32_t index)
 {
     const struct ut_trace_location *location = &trace->locations.items[index];
+    const struct ut_location_traits *kind = ut_location_kind(location->kind);
     struct ut_bytes text = { 0 };
 
     ut_bytes_printf(&text, "rank %" PRIu32, location->rank);
-    if (location->kind == UT_LOCATION_INTERVALS || location->kind == UT_LOCATION_PHASES)
-        ut_bytes_printf(&text, location->kind == UT_LOCATION_PHASES ? ", phases" : ", intervals");
-    else if (location->thread > 0 && location->kind != UT_LOCATION_MONITOR)
-        ut_bytes_printf(&text, ", thread %" PRIu32, location->thread);
+    if (!kind->is_thread && kind->has_call_tree)
+        ut_bytes_printf(&text, ", %s", kind->noun);
+    else if (kind->is_thread && location->thread > 0)
+        ut_bytes_printf(&text, ", %s %" PRIu32, kind->noun, location->thread);
     return ut_json_text(&text);
 }
 

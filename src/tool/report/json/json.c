@@ -113,11 +113,7 @@ static json_t *last_place_of(const struct ut_profile *profile, const struct ut_l
 static json_t *location_at(const struct ut_view *view, size_t index)
 {
     struct ut_location location = view->profile->locations.items[index];
-
-    const char *kind = UT_IS_THREAD(location.kind)              ? "thread"
-                       : location.kind == UT_LOCATION_PHASES    ? "phases"
-                       : location.kind == UT_LOCATION_INTERVALS ? "intervals"
-                                                                : "monitor";
+    const char *kind = ut_location_kind(location.kind)->noun;
 
     return json_pack("{sI sI ss ss so*}", "rank", (json_int_t)location.rank, "thread",
                      (json_int_t)location.thread, "host", location.host, "kind", kind, "ended_in",
