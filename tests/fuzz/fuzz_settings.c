@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t at = 0; at < size; at += strnlen((const char *)data + at, size - at) + 1) {
         char *variable = strndup((const char *)data + at, size - at);
 
-        UT_PUSH(&variables, variable);
+        REQUIRE(UT_PUSH(&variables, variable));
     }
     REQUIRE(UT_EXTEND(&variables, 1));
     environ = variables.items;
