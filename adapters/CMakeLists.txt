@@ -1,10 +1,11 @@
-# Each folder is one adapter. Its headers are in include/, and it may use the public API only.
+# Each folder is one adapter. Its headers are in include/. It uses the public API and src/base only.
 
-# unitrace_adapter(NAME DESCRIPTION [SOURCES ...] [OBJECT_SOURCES ...] [LIBRARIES ...])
+# unitrace_adapter(NAME DESCRIPTION [SOURCES ...] [BASE ...] [OBJECT_SOURCES ...] [LIBRARIES ...])
 # SOURCES make a library, shared and static, which -lunitrace adds to a program that needs it.
+# BASE names the modules of src/base of which that library gets a private copy.
 # OBJECT_SOURCES are always linked into the program itself, if it needs them.
 function(unitrace_adapter name description)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;OBJECT_SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;BASE;OBJECT_SOURCES;LIBRARIES")
   set(target unitrace_${name})
   set(headers "${CMAKE_INSTALL_INCLUDEDIR}/unitrace/${name}")
   set(shared_file lib${target}.so.${unitrace_soversion})
@@ -27,6 +28,7 @@ function(unitrace_adapter name description)
   endif()
   if(arg_SOURCES)
     unitrace_adapter_part(${target}_code OBJECT "${arg_SOURCES}" "${arg_LIBRARIES}")
+    unitrace_adapter_base(${target}_code ${name} ${arg_BASE})
     add_library(${target}_static STATIC $<TARGET_OBJECTS:${target}_code>)
     add_library(${target}_shared SHARED $<TARGET_OBJECTS:${target}_code>)
     # Through the target: CMake turns the path of a file that is not built yet into -lunitrace,
@@ -59,15 +61,31 @@ function(unitrace_adapter name description)
   endif()
 endfunction()
 
-# Compiles sources of an adapter, which see no header of the library's but the public ones.
+# Compiles sources of an adapter.
 function(unitrace_adapter_part target kind sources libraries)
   add_library(${target} ${kind} ${sources})
-  target_include_directories(${target} PRIVATE include "${PROJECT_SOURCE_DIR}/include"
-                                               "${PROJECT_SOURCE_DIR}/adapters")
+  target_include_directories(${target} PRIVATE include)
+  foreach(folder include adapters src)
+    target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/${folder}")
+  endforeach()
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow $<$<CONFIG:>:-O2>)
   foreach(library ${libraries})
     target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:${library}>)
+  endforeach()
+endfunction()
+
+# Adds the modules of src/base that follow `prefix`. Their functions get that prefix, since hidden
+# symbols would still collide with the library's own in a static link.
+function(unitrace_adapter_base target prefix)
+  foreach(module ${ARGN})
+    set(path "${PROJECT_SOURCE_DIR}/src/base/${module}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}.h")
+    file(READ "${path}.h" header)
+    string(REGEX MATCHALL "ut_[a-z0-9_]+\\(" functions "${header}")
+    list(TRANSFORM functions REPLACE "ut_(.*)\\(" "ut_\\1=ut_${prefix}_\\1")
+    target_compile_definitions(${target} PRIVATE ${functions})
+    target_sources(${target} PRIVATE "${path}.c")
   endforeach()
 endfunction()
 

@@ -2,29 +2,44 @@
 #ifndef UNITRACE_ADAPTER_SUPPORT_H
 #define UNITRACE_ADAPTER_SUPPORT_H
 
+#include "base/lock.h"
+#include "base/trie.h"
+
 #include <dlfcn.h>
-#include <sched.h>
-#include <stdatomic.h>
+#include <errno.h>
+#include <stdlib.h>
 
-#define ADAPTER_EXPORT __attribute__((visibility("default")))
+/* Restores errno at the end of the block. */
+#define KEEP_ERRNO const int kept_errno __attribute__((cleanup(restore_errno), unused)) = errno
 
-/* Not a pthread mutex, whose use would be recorded as the program's. Zeroed memory is open. */
-typedef atomic_bool adapter_lock;
-
-static inline void adapter_lock_take(adapter_lock *lock)
+static inline void restore_errno(const int *value)
 {
-    while (atomic_exchange_explicit(lock, 1, memory_order_acquire))
-        sched_yield();
+    errno = *value;
 }
 
-static inline void adapter_lock_drop(adapter_lock *lock)
+/* Like ut_trie_obtain, but with calloc. Entries point to memory from malloc, which a program's
+ * LeakSanitizer would report as lost if the entries lay in mapped pages. */
+static inline void *adapter_trie_obtain(struct ut_trie *trie, uint64_t key, size_t size)
 {
-    atomic_store_explicit(lock, 0, memory_order_release);
+    struct ut_trie_entry *entry = ut_trie_find(trie, key);
+
+    if (entry)
+        return entry;
+
+    KEEP_ERRNO;
+    struct ut_trie_entry *fresh = calloc(1, size);
+
+    if (!fresh)
+        return NULL;
+    fresh->key = key;
+    if ((entry = ut_trie_insert(trie, fresh)) != fresh)
+        free(fresh);
+    return entry;
 }
 
 /* Each adapter's own defaults; null if it is not in the program. */
-ADAPTER_EXPORT __attribute__((weak)) const char *unitrace_tau_default_(const char *variable);
-ADAPTER_EXPORT __attribute__((weak)) const char *unitrace_perfmon_default_(const char *variable);
+UT_EXPORT __attribute__((weak)) const char *unitrace_tau_default_(const char *variable);
+UT_EXPORT __attribute__((weak)) const char *unitrace_perfmon_default_(const char *variable);
 
 /* Every adapter's unitrace_default_setting, since a static link keeps only one of them. TAU's come
  * first: they are what the user has asked for in its variables. */

@@ -36,11 +36,11 @@ void unitrace_cct_choose(uint32_t thread, uint32_t first, uint32_t second, int m
         cct_warn_of_memory();
         return;
     }
-    adapter_lock_take(&tree->lock);
+    ut_lock_take_even_in_child(&tree->lock);
     choice.older = tree->choices;
     *kept = choice;
     tree->choices = kept;
-    adapter_lock_drop(&tree->lock);
+    ut_lock_drop(&tree->lock);
 }
 
 /* Under another name, or the copy's visit would count for the real region. */
@@ -108,12 +108,12 @@ int unitrace_cct_write_chosen(uint32_t thread)
 
     if (call.is_nested || !tree)
         return 0;
-    adapter_lock_take(&tree->lock);
+    ut_lock_take_even_in_child(&tree->lock);
 
     struct cct_choice *choices = tree->choices;
 
     tree->choices = NULL;
-    adapter_lock_drop(&tree->lock);
+    ut_lock_drop(&tree->lock);
 
     unitrace_path own_root = cct_root_of(unitrace_path_current());
 

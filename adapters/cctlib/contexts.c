@@ -3,17 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct described_slot {
+    struct ut_trie_entry entry; /* its key is the slot */
+    const unitrace_place *place;
+};
+
 /* A tree's lock is taken before this one. */
 static struct {
-    adapter_lock lock;
-    struct cct_table trees, nodes, slot_places;
+    struct ut_lock lock;
+    struct ut_trie trees, described_slots;
+    struct ut_map nodes; /* by handle */
     uint32_t last_handle;
 } all;
 
-/* Of this model, so that the first use does not call malloc. */
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+static UT_THREAD_LOCAL struct {
     volatile bool is_in_call;
-    struct cct_tree *recent_tree;
     void *spare_cell;
 } own;
 
@@ -36,6 +40,13 @@ void cct_warn_of_memory(void)
     unitrace_warn("CCTLib: there is not enough memory; some contexts or values are missing");
 }
 
+static struct cct_node *find_node(const struct ut_map *map, uint64_t key)
+{
+    const struct ut_map_slot *found = ut_map_find(map, key);
+
+    return found ? found->pointer : NULL;
+}
+
 static unitrace_place *new_place(const char *name, const char *file, int line)
 {
     size_t name_size = strlen(name) + 1, file_size = strlen(file) + 1;
@@ -54,13 +65,13 @@ static unitrace_place *new_place(const char *name, const char *file, int line)
 static const unitrace_place *describe_slot(uint32_t slot, const char *name, const char *file,
                                            int line)
 {
-    struct cct_entry *entry = cct_table_obtain(&all.slot_places, slot);
-    const unitrace_place *known = entry ? entry->pointer : NULL;
+    struct described_slot *entry = adapter_trie_obtain(&all.described_slots, slot, sizeof *entry);
+    const unitrace_place *known = entry ? entry->place : NULL;
 
     if (known && strcmp(known->name, name) == 0 && strcmp(known->file, file) == 0 &&
         known->line == line)
         return known;
-    return entry ? entry->pointer = new_place(name, file, line) : NULL;
+    return entry ? entry->place = new_place(name, file, line) : NULL;
 }
 
 void unitrace_cct_describe_slot(uint32_t slot, const char *name, const char *file, int line)
@@ -73,10 +84,10 @@ void unitrace_cct_describe_slot(uint32_t slot, const char *name, const char *fil
         unitrace_warn("CCTLib: DescribeSlot got no name; it was ignored");
         return;
     }
-    adapter_lock_take(&all.lock);
+    ut_lock_take_even_in_child(&all.lock);
     if (!describe_slot(slot, name, file ? file : "", line > 0 ? line : 0))
         cct_warn_of_memory();
-    adapter_lock_drop(&all.lock);
+    ut_lock_drop(&all.lock);
 }
 
 static const unitrace_place *place_of_slot(uint32_t slot)
@@ -84,12 +95,13 @@ static const unitrace_place *place_of_slot(uint32_t slot)
     char name[32];
 
     snprintf(name, sizeof name, "slot %u", slot);
-    adapter_lock_take(&all.lock);
+    ut_lock_take_even_in_child(&all.lock);
 
-    const unitrace_place *place = cct_table_get(&all.slot_places, slot);
+    const struct described_slot *entry = ut_trie_find(&all.described_slots, slot);
+    const unitrace_place *place =
+        entry && entry->place ? entry->place : describe_slot(slot, name, "", 0);
 
-    place = place ? place : describe_slot(slot, name, "", 0);
-    adapter_lock_drop(&all.lock);
+    ut_lock_drop(&all.lock);
     return place;
 }
 
@@ -98,11 +110,13 @@ static struct cct_node *new_node(struct cct_node *parent, unitrace_path path,
                                  const unitrace_place *place, struct cct_node *twin)
 {
     struct cct_node *node = all.last_handle < UINT32_MAX ? malloc(sizeof *node) : NULL;
+    struct ut_map_slot *entry = node ? ut_map_obtain(&all.nodes, all.last_handle + 1) : NULL;
 
-    if (!node || !cct_table_put(&all.nodes, all.last_handle + 1, node)) {
+    if (!entry) {
         free(node);
         return NULL;
     }
+    entry->pointer = node;
     *node = (struct cct_node){
         .parent = parent, .twin = twin, .place = place, .path = path, .handle = ++all.last_handle
     };
@@ -112,11 +126,11 @@ static struct cct_node *new_node(struct cct_node *parent, unitrace_path path,
 static struct cct_node *add_node(struct cct_tree *tree, struct cct_node *parent, unitrace_path path,
                                  const unitrace_place *place, struct cct_node *twin)
 {
-    adapter_lock_take(&all.lock);
+    ut_lock_take_even_in_child(&all.lock);
 
     struct cct_node *node = new_node(parent, path, place, twin);
 
-    adapter_lock_drop(&all.lock);
+    ut_lock_drop(&all.lock);
     if (node) {
         node->older = tree->newest;
         tree->newest = node;
@@ -145,48 +159,39 @@ static struct cct_tree *new_tree(uint32_t thread)
         free(place);
         return NULL;
     }
-    tree->thread = thread;
+    tree->entry.key = thread;
     tree->newest = tree->root;
-    return tree;
+    return ut_trie_insert(&all.trees, &tree->entry);
 }
 
 struct cct_tree *cct_tree_obtain(uint32_t thread)
 {
-    if (own.recent_tree && own.recent_tree->thread == thread)
-        return own.recent_tree;
-    adapter_lock_take(&all.lock);
+    struct cct_tree *tree = ut_trie_find(&all.trees, thread);
 
-    struct cct_entry *entry = cct_table_obtain(&all.trees, thread);
-
-    if (entry && !entry->pointer)
-        entry->pointer = new_tree(thread);
-    own.recent_tree = entry ? entry->pointer : NULL;
-    adapter_lock_drop(&all.lock);
-    return own.recent_tree;
-}
-
-static void *look_up(const struct cct_table *table, uint32_t key)
-{
-    adapter_lock_take(&all.lock);
-
-    void *found = cct_table_get(table, key);
-
-    adapter_lock_drop(&all.lock);
-    return found;
+    if (tree)
+        return tree;
+    ut_lock_take_even_in_child(&all.lock);
+    if (!(tree = ut_trie_find(&all.trees, thread)))
+        tree = new_tree(thread);
+    ut_lock_drop(&all.lock);
+    return tree;
 }
 
 struct cct_tree *cct_tree_find(uint32_t thread)
 {
-    CCT_CALL(call);
-
-    return call.is_nested ? NULL : look_up(&all.trees, thread);
+    return own.is_in_call ? NULL : ut_trie_find(&all.trees, thread);
 }
 
 struct cct_node *cct_node_of(uint32_t handle)
 {
-    struct cct_node *node = handle ? look_up(&all.nodes, handle) : NULL;
+    if (!handle)
+        return NULL;
+    ut_lock_take_even_in_child(&all.lock);
 
-    if (handle && !node)
+    struct cct_node *node = find_node(&all.nodes, handle);
+
+    ut_lock_drop(&all.lock);
+    if (!node)
         unitrace_warn("CCTLib: a context handle did not come from GetContextHandle; it was "
                       "ignored");
     return node;
@@ -196,7 +201,7 @@ struct cct_node *cct_node_of(uint32_t handle)
 static struct cct_node *known_region(struct cct_tree *tree, unitrace_path path)
 {
     if (unitrace_path_parent(path))
-        return cct_table_get(&tree->regions, path);
+        return find_node(&tree->regions, path);
     /* Whoever made the tree may not have been the thread that it stands for. */
     if (!tree->root->path)
         tree->root->path = path;
@@ -221,7 +226,7 @@ static struct cct_node *obtain_region(struct cct_tree *tree, unitrace_path path)
     for (size_t i = 0; i < count; i++, path = unitrace_path_parent(path))
         missing[i] = path;
     while (node && count-- > 0) {
-        struct cct_entry *entry = cct_table_obtain(&tree->regions, missing[count]);
+        struct ut_map_slot *entry = ut_map_obtain(&tree->regions, missing[count]);
 
         node = entry ? entry->pointer = add_node(tree, node, missing[count], NULL, NULL) : NULL;
     }
@@ -252,8 +257,8 @@ static struct cct_node *add_slot(struct cct_tree *tree, unitrace_path path, uint
         return NULL;
 
     unitrace_path leaf = cct_show_child(path, place);
-    struct cct_entry *known = cct_table_obtain(&tree->slots, CCT_PAIR(path, slot));
-    struct cct_entry *twins = cct_table_obtain(&tree->twins, leaf);
+    struct ut_map_slot *known = ut_map_obtain(&tree->slots, CCT_PAIR(path, slot));
+    struct ut_map_slot *twins = ut_map_obtain(&tree->twins, CCT_PAIR(0, leaf));
     struct cct_node *twin = leaf != path && twins ? twins->pointer : NULL;
     struct cct_node *node = known && twins ? add_node(tree, parent, leaf, place, twin) : NULL;
 
@@ -278,10 +283,10 @@ static struct cct_node *current_context(uint32_t thread, uint32_t slot)
     struct cct_node *node = NULL;
 
     if (tree) {
-        adapter_lock_take(&tree->lock);
-        node = cct_table_get(&tree->slots, CCT_PAIR(path, slot));
+        ut_lock_take_even_in_child(&tree->lock);
+        node = find_node(&tree->slots, CCT_PAIR(path, slot));
         node = node ? node : add_slot(tree, path, slot);
-        adapter_lock_drop(&tree->lock);
+        ut_lock_drop(&tree->lock);
     }
     if (!node)
         cct_warn_of_memory();

@@ -2,12 +2,13 @@
 #ifndef UNITRACE_CCTLIB_CONTEXTS_H
 #define UNITRACE_CCTLIB_CONTEXTS_H
 
+#include "base/map.h"
 #include "support.h"
-#include "table.h"
 #include "unitrace_cctlib/library.h"
 #include "unitrace_tools.h"
 
-#include <errno.h>
+/* A map's key for two numbers. It is never 0, which a map cannot hold. */
+#define CCT_PAIR(high, low) (((uint64_t)(high) << 32 | (low)) + 1)
 
 /* A root, a region of a path, or a slot. Its place in the tree never changes. */
 struct cct_node {
@@ -21,14 +22,14 @@ struct cct_node {
 };
 
 struct cct_tree {
-    uint32_t thread;
+    struct ut_trie_entry entry; /* its key is the THREADID */
     struct cct_node *root;
     _Atomic(struct cct_node *) newest; /* going by `older`, children come before parents */
-    adapter_lock lock;                 /* for the rest */
-    struct cct_table regions;          /* path -> node */
-    struct cct_table slots;            /* path|slot -> node */
-    struct cct_table twins;            /* a slot's own path -> its newest node */
-    struct cct_table written;          /* handle of the oldest twin|metric -> value */
+    struct ut_lock lock;               /* for the rest */
+    struct ut_map regions;             /* path -> node */
+    struct ut_map slots;               /* path|slot -> node */
+    struct ut_map twins;               /* a slot's own path -> its newest node */
+    struct ut_map written;             /* handle of the oldest twin|metric -> value */
     struct cct_choice *choices;
 };
 

@@ -8,7 +8,7 @@ enum { MOST_METRICS = 64 }; /* as many as a profile has room for */
 static struct {
     _Atomic(unitrace_cct_merger *) merge;
     _Atomic(unitrace_cct_computer *) compute;
-    adapter_lock lock; /* for adding a metric */
+    struct ut_lock lock; /* for adding a metric */
     _Atomic unitrace_metric metrics[MOST_METRICS];
     atomic_int count;
 } client;
@@ -30,7 +30,7 @@ int unitrace_cct_create_metric(const char *name)
         unitrace_warn("CCTLib: hpcrun_create_metric got no name; it was ignored");
         return -1;
     }
-    adapter_lock_take(&client.lock);
+    ut_lock_take_even_in_child(&client.lock);
 
     int id = client.count + 1;
 
@@ -41,7 +41,7 @@ int unitrace_cct_create_metric(const char *name)
         unitrace_warn("CCTLib: there is room for 64 metrics; the others are dropped");
         id = -1;
     }
-    adapter_lock_drop(&client.lock);
+    ut_lock_drop(&client.lock);
     return id;
 }
 
@@ -86,15 +86,15 @@ static bool set_value(struct cct_tree *tree, const struct cct_node *node, unitra
         return true;
     while (node->twin)
         node = node->twin;
-    adapter_lock_take(&tree->lock);
+    ut_lock_take_even_in_child(&tree->lock);
 
-    struct cct_entry *written = cct_table_obtain(&tree->written, CCT_PAIR(node->handle, metric));
+    struct ut_map_slot *written = ut_map_obtain(&tree->written, CCT_PAIR(node->handle, metric));
 
     if (written) {
         before = written->number;
         written->number = value;
     }
-    adapter_lock_drop(&tree->lock);
+    ut_lock_drop(&tree->lock);
     if (value != before)
         unitrace_metric_add_to(node->path, metric,
                                value > before ? (double)(value - before)

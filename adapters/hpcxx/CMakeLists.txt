@@ -1,2 +1,2 @@
 unitrace_adapter(hpcxx "The HPC++ profiling macros, on unitrace"
-                 SOURCES children.c events.c functions.c map.c objects.c process.c threads.c)
+                 SOURCES children.c events.c functions.c objects.c process.c threads.c)

@@ -1,16 +1,14 @@
 /* Counts the threads that WaitChildren waits for. It is not known who called DecrChildren in the
  * original, so a child may do it for itself, or its parent, or nobody. */
-#include "support.h"
 #include "threads.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <time.h>
 #include <unistd.h>
 #include <unitrace_hpcxx.h>
 
 static struct children {
-    adapter_lock lock;
+    struct ut_lock lock;
     long live;
     long written_off; /* live ones that a parent has decremented */
     long unclaimed;   /* ended ones that nobody has decremented */
@@ -21,7 +19,7 @@ static void forget_children_after_fork(void)
     struct ut_hpcxx_thread *self = ut_hpcxx_self_if_known();
 
     children.live = children.written_off = children.unclaimed = 0;
-    adapter_lock_drop(&children.lock);
+    ut_lock_drop(&children.lock);
     if (self)
         self->role = UT_HPCXX_PARENT;
 }
@@ -38,9 +36,9 @@ void unitrace_hpcxx_begin_child(void)
     if (!self || self->role == UT_HPCXX_LIVE_CHILD || self->has_called_init || gettid() == getpid())
         return;
     self->role = UT_HPCXX_LIVE_CHILD;
-    adapter_lock_take(&children.lock);
+    ut_lock_take_even_in_child(&children.lock);
     children.live++;
-    adapter_lock_drop(&children.lock);
+    ut_lock_drop(&children.lock);
 }
 
 void unitrace_hpcxx_end_child(void)
@@ -50,12 +48,12 @@ void unitrace_hpcxx_end_child(void)
     if (!self || self->role != UT_HPCXX_LIVE_CHILD)
         return;
     self->role = UT_HPCXX_ENDED_CHILD;
-    adapter_lock_take(&children.lock);
+    ut_lock_take_even_in_child(&children.lock);
     if (--children.live < children.written_off)
         children.written_off--;
     else
         children.unclaimed++;
-    adapter_lock_drop(&children.lock);
+    ut_lock_drop(&children.lock);
 }
 
 void unitrace_hpcxx_decrement_children(void)
@@ -69,21 +67,21 @@ void unitrace_hpcxx_decrement_children(void)
         unitrace_hpcxx_end_child();
         self->role = UT_HPCXX_DECREMENTED_CHILD;
     }
-    adapter_lock_take(&children.lock);
+    ut_lock_take_even_in_child(&children.lock);
     if (children.unclaimed > 0)
         children.unclaimed--;
     else if (!is_child && children.written_off < children.live)
         children.written_off++;
-    adapter_lock_drop(&children.lock);
+    ut_lock_drop(&children.lock);
 }
 
 static bool any_is_awaited(void)
 {
-    adapter_lock_take(&children.lock);
+    ut_lock_take_even_in_child(&children.lock);
 
     bool any = children.live > children.written_off;
 
-    adapter_lock_drop(&children.lock);
+    ut_lock_drop(&children.lock);
     return any;
 }
 
@@ -93,7 +91,7 @@ void unitrace_hpcxx_wait_for_children(void)
     const struct timespec pause = { .tv_nsec = 1000000 };
     const struct ut_hpcxx_thread *self = ut_hpcxx_self_if_known();
     bool is_child = self && self->role == UT_HPCXX_LIVE_CHILD;
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     /* Children that wait must not wait for themselves, or for each other. */
     if (is_child)
@@ -102,5 +100,4 @@ void unitrace_hpcxx_wait_for_children(void)
         nanosleep(&pause, NULL);
     if (is_child)
         unitrace_hpcxx_begin_child();
-    errno = saved_errno;
 }

@@ -1,6 +1,6 @@
 #include "events.h"
 
-#include "map.h"
+#include "allocation.h"
 
 #include <HPCxx_Profile.h>
 #include <errno.h>
@@ -102,10 +102,9 @@ static void print_table(FILE *stream)
 
 void unitrace_hpcxx_show_events(void)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     print_table(stdout);
-    errno = saved_errno;
 }
 
 /* All processes may write the file at once, so each renames a draft of its own. */
@@ -135,7 +134,7 @@ static bool write_table(void)
 
 void unitrace_hpcxx_dump_events(void)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     if (!write_table()) {
         char text[200];
@@ -143,5 +142,4 @@ void unitrace_hpcxx_dump_events(void)
         snprintf(text, sizeof text, TABLE_FILE " cannot be written: %s", strerror(errno));
         unitrace_warn(text);
     }
-    errno = saved_errno;
 }

@@ -2,22 +2,22 @@
  * profiler objects are still alive. */
 #include "threads.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unitrace_hpcxx.h>
 #include <unitrace_tools.h>
 
 struct function {
-    struct ut_hpcxx_entry entry;
+    struct ut_trie_entry entry;
     _Atomic unitrace_region region;
 };
 
-static ut_hpcxx_map functions;
+static struct ut_trie functions;
 
 static unitrace_region region_of(long id)
 {
-    struct function *function = ut_hpcxx_obtain(&functions, (uint64_t)id, sizeof *function);
+    struct function *function =
+        ut_hpcxx_checked(adapter_trie_obtain(&functions, (uint64_t)id, sizeof *function));
 
     if (function && !function->region && unitrace_thread_current() >= 0) {
         char name[32];
@@ -30,7 +30,7 @@ static unitrace_region region_of(long id)
 
 static bool grow_stack(struct ut_hpcxx_thread *self)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     size_t capacity = self->capacity ? 2 * self->capacity : 32;
     struct ut_hpcxx_frame *frames =
         ut_hpcxx_checked(realloc(self->frames, capacity * sizeof *frames));
@@ -39,7 +39,6 @@ static bool grow_stack(struct ut_hpcxx_thread *self)
         self->frames = frames;
         self->capacity = capacity;
     }
-    errno = saved_errno;
     return frames != NULL;
 }
 

@@ -1,11 +1,9 @@
 /* One counter for each object and event. Names and attributes may come after the counts, so a
  * counter is defined under a private key and shown under a label, which can change. */
+#include "allocation.h"
 #include "events.h"
-#include "map.h"
-#include "support.h"
 
 #include <HPCxx_Profile.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,8 +13,8 @@
 
 /* A counter. It outlives its object, since its event may still get a name. */
 struct tally {
-    struct ut_hpcxx_entry entry; /* its key is the counter */
-    char *owner;                 /* the object, as it is shown */
+    struct ut_trie_entry entry; /* its key is the counter */
+    char *owner;                /* the object, as it is shown */
     struct tally *next_of_event;
 };
 
@@ -28,7 +26,7 @@ struct slot {
 
 /* Whatever lives at one address now. Counting reads the slots without the lock. */
 struct object {
-    struct ut_hpcxx_entry entry; /* its key is the address */
+    struct ut_trie_entry entry; /* its key is the address */
     _Atomic(struct slot *) slots;
     char *names, *attributes;
     unsigned relabellings;
@@ -41,8 +39,8 @@ enum { MOST_ENTRIES = 100000 };
 static struct object other_objects = { .names = (char[]){ "(other objects)" } };
 static atomic_uint entry_count; /* of objects and tallies */
 
-static adapter_lock lock;
-static ut_hpcxx_map objects, tallies;
+static struct ut_lock lock;
+static struct ut_trie objects, tallies;
 static struct tally *tallies_of_event[HPCXX_MAX_PROFILE_EVENTS];
 
 /* False in a forked child too, which may have inherited the lock from another thread. */
@@ -96,7 +94,8 @@ static struct tally *obtain_tally(const struct object *object, int event)
                                  object->relabellings, event, owner)
                       : NULL;
     unitrace_counter counter = key ? unitrace_counter_define(key, NULL) : 0;
-    struct tally *tally = counter ? ut_hpcxx_obtain(&tallies, counter, sizeof *tally) : NULL;
+    struct tally *tally =
+        counter ? ut_hpcxx_checked(adapter_trie_obtain(&tallies, counter, sizeof *tally)) : NULL;
 
     if (tally && !tally->owner) {
         entry_count++;
@@ -122,9 +121,9 @@ static struct slot *find_slot(struct object *object, int event)
 
 static struct tally *fill_slot(struct object *object, int event)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
-    adapter_lock_take(&lock);
+    ut_lock_take_even_in_child(&lock);
 
     struct slot *slot = find_slot(object, event);
 
@@ -138,14 +137,13 @@ static struct tally *fill_slot(struct object *object, int event)
 
     struct tally *tally = slot ? slot->tally : NULL;
 
-    adapter_lock_drop(&lock);
-    errno = saved_errno;
+    ut_lock_drop(&lock);
     return tally;
 }
 
 static struct object *object_at(uintptr_t address)
 {
-    struct object *object = ut_hpcxx_find(&objects, address);
+    struct object *object = ut_trie_find(&objects, address);
 
     if (!is_recording())
         return NULL;
@@ -154,7 +152,7 @@ static struct object *object_at(uintptr_t address)
     if (entry_count >= MOST_ENTRIES)
         return &other_objects;
     entry_count++;
-    return ut_hpcxx_obtain(&objects, address, sizeof *object);
+    return ut_hpcxx_checked(adapter_trie_obtain(&objects, address, sizeof *object));
 }
 
 void unitrace_hpcxx_count(uintptr_t address, long event)
@@ -212,7 +210,7 @@ static const char *or_unknown(const char *name)
 void unitrace_hpcxx_name_object(uintptr_t address, const char *container, const char *element,
                                 const char *variable)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     struct object *object = object_at(address);
     char *names = object && object != &other_objects
                       ? new_text("%s<%s> %s", or_unknown(container), or_unknown(element),
@@ -220,19 +218,18 @@ void unitrace_hpcxx_name_object(uintptr_t address, const char *container, const 
                       : NULL;
 
     if (names) {
-        adapter_lock_take(&lock);
+        ut_lock_take_even_in_child(&lock);
         if (object->names && strcmp(object->names, names) != 0 && !object->attributes_came_last)
             replace(&object->attributes, NULL);
         set_part(object, &object->names, names);
         object->attributes_came_last = false;
-        adapter_lock_drop(&lock);
+        ut_lock_drop(&lock);
     }
-    errno = saved_errno;
 }
 
 void unitrace_hpcxx_size_object(uintptr_t address, long elements, long dimension, long bytes)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     struct object *object = object_at(address);
     char *attributes =
         object && object != &other_objects
@@ -240,27 +237,25 @@ void unitrace_hpcxx_size_object(uintptr_t address, long elements, long dimension
             : NULL;
 
     if (attributes) {
-        adapter_lock_take(&lock);
+        ut_lock_take_even_in_child(&lock);
         set_part(object, &object->attributes, attributes);
         object->attributes_came_last = true;
-        adapter_lock_drop(&lock);
+        ut_lock_drop(&lock);
     }
-    errno = saved_errno;
 }
 
 void unitrace_hpcxx_register_event(long event, const char *name)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     if (!ut_hpcxx_accepts_event(event, "hpcxx_ProfileRegisterEvent"))
         return;
     if (!name) {
         unitrace_warn("hpcxx_ProfileRegisterEvent got a null pointer as a name; it is ignored");
     } else if (ut_hpcxx_name_event((int)event, name) && is_recording()) {
-        adapter_lock_take(&lock);
+        ut_lock_take_even_in_child(&lock);
         for (struct tally *tally = tallies_of_event[event]; tally; tally = tally->next_of_event)
             label(tally, (int)event);
-        adapter_lock_drop(&lock);
+        ut_lock_drop(&lock);
     }
-    errno = saved_errno;
 }

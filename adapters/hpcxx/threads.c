@@ -1,6 +1,5 @@
 #include "threads.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unitrace_hpcxx.h>
@@ -34,17 +33,16 @@ static void create_ending(void)
 static void watch_for_end(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     pthread_once(&once, create_ending);
     if (has_ending)
         pthread_setspecific(ending, self);
-    errno = saved_errno;
 }
 
 static struct ut_hpcxx_status *take_status(long id)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     struct ut_hpcxx_status *status;
 
     for (status = statuses; status; status = status->next) {
@@ -52,7 +50,6 @@ static struct ut_hpcxx_status *take_status(long id)
             return status;
     }
     status = ut_hpcxx_checked(malloc(sizeof *status));
-    errno = saved_errno;
     if (!status)
         return NULL;
     *status = (struct ut_hpcxx_status){ id, UT_HPCXX_NO_FUNCTION, statuses };

@@ -2,7 +2,7 @@
 #ifndef UT_HPCXX_THREADS_H
 #define UT_HPCXX_THREADS_H
 
-#include "map.h"
+#include "allocation.h"
 
 #include <limits.h>
 #include <stdatomic.h>

@@ -1,4 +1,5 @@
 /* Itoyori's trace log on disk. */
+#include "support.h"
 #include "unitrace_itoyori/library.h"
 
 #include <errno.h>
@@ -6,7 +7,7 @@
 
 FILE *unitrace_ityr_open_file(int rank)
 {
-    int program_s_errno = errno;
+    KEEP_ERRNO;
     char text[200];
 
     snprintf(text, sizeof text, "ityr_log_%d.ignore", rank);
@@ -19,15 +20,13 @@ FILE *unitrace_ityr_open_file(int rank)
                  strerror(errno));
         unitrace_ityr_warn(text);
     }
-    errno = program_s_errno;
     return file;
 }
 
 void unitrace_ityr_close_file(FILE *file)
 {
-    int program_s_errno = errno;
+    KEEP_ERRNO;
 
     if (file)
         fclose(file); /* each write has been flushed and checked */
-    errno = program_s_errno;
 }

@@ -1,13 +1,12 @@
 /* The records of ended intervals, from their events to their decoders. */
+#include "base/bytes.h"
 #include "begins.h"
 #include "results.h"
+#include "support.h"
 #include "unitrace_itoyori/library.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define KEEP_ERRNO const int program_s_errno __attribute__((cleanup(restore_errno), unused)) = errno
 
 /* Followed by the begin values and the end values. Records are not aligned. */
 struct record {
@@ -18,19 +17,14 @@ struct record {
 
 struct unitrace_ityr_log {
     struct ityr_begins begins;
-    char *records;
-    size_t used, room, decoded;
-    FILE *lines; /* in memory: what the decoders have printed since the last write */
+    struct ut_bytes records;
+    size_t decoded; /* the offset of the first record that has not been decoded */
+    FILE *lines;    /* in memory: what the decoders have printed since the last write */
     char *text;
     size_t text_length;
     uint64_t clock_offset;
     bool is_phase;
 };
-
-static void restore_errno(const int *value)
-{
-    errno = *value;
-}
 
 static void warn_of_memory(void)
 {
@@ -58,7 +52,7 @@ void unitrace_ityr_close(struct unitrace_ityr_log *log)
     fclose(log->lines);
     ityr_begins_free(&log->begins);
     free(log->text);
-    free(log->records);
+    ut_bytes_free(&log->records);
     free(log);
 }
 
@@ -84,21 +78,6 @@ void *unitrace_ityr_begin(struct unitrace_ityr_log *log, const void *values, siz
     return stored;
 }
 
-static char *extend(struct unitrace_ityr_log *log, size_t size)
-{
-    if (log->room - log->used < size) {
-        size_t room = 2 * (log->room + size);
-        char *records = realloc(log->records, room);
-
-        if (!records)
-            return NULL;
-        log->records = records;
-        log->room = room;
-    }
-    log->used += size;
-    return log->records + log->used - size;
-}
-
 void unitrace_ityr_end(struct unitrace_ityr_log *log, void *begin_values,
                        unitrace_ityr_decoder *decoder, const void *values, size_t size)
 {
@@ -114,9 +93,10 @@ void unitrace_ityr_end(struct unitrace_ityr_log *log, void *begin_values,
     }
 
     struct record record = { decoder, (uint32_t)begin_size, (uint32_t)size, log->is_phase };
-    char *place = extend(log, sizeof record + begin_size + size);
+    char *place = ut_bytes_extend(&log->records, sizeof record + begin_size + size);
 
     if (!place) {
+        log->records.failed = false; /* the next record may find memory again */
         warn_of_memory();
         return;
     }
@@ -150,7 +130,7 @@ void *unitrace_ityr_take_back(struct unitrace_ityr_log *log, const void *event, 
 /* Gives the place of the begin values, and moves the offset to the next record. */
 static char *read_record(const struct unitrace_ityr_log *log, size_t *offset, struct record *record)
 {
-    char *place = log->records + *offset;
+    char *place = log->records.data + *offset;
 
     memcpy(record, place, sizeof *record);
     *offset += sizeof *record + record->begin_size + record->end_size;
@@ -161,7 +141,7 @@ void unitrace_ityr_decode(struct unitrace_ityr_log *log)
 {
     KEEP_ERRNO;
 
-    while (log && log->decoded < log->used) {
+    while (log && log->decoded < log->records.size) {
         struct record record;
         char *values = read_record(log, &log->decoded, &record);
         size_t start = log->text_length;
@@ -200,7 +180,7 @@ void unitrace_ityr_clear(struct unitrace_ityr_log *log)
 
     if (!log)
         return;
-    log->used = log->decoded = 0;
+    log->records.size = log->decoded = 0;
     drop_lines(log);
     ityr_begins_clear(&log->begins);
 }
@@ -208,7 +188,7 @@ void unitrace_ityr_clear(struct unitrace_ityr_log *log)
 /* The first end value of an event's record is the event. */
 void unitrace_ityr_forget(struct unitrace_ityr_log *log, const void *event)
 {
-    for (size_t offset = log ? log->decoded : 0; log && offset < log->used;) {
+    for (size_t offset = log ? log->decoded : 0; log && offset < log->records.size;) {
         struct record record;
         char *values = read_record(log, &offset, &record);
 

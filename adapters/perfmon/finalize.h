@@ -5,6 +5,6 @@
 #include "support.h"
 
 /* As csc_perfmon_end, but prints no table if the program has ended the measurement itself. */
-ADAPTER_EXPORT void unitrace_perfmon_finalize(void);
+UT_EXPORT void unitrace_perfmon_finalize(void);
 
 #endif

@@ -25,17 +25,17 @@ static int begin_after(int result)
     return result;
 }
 
-ADAPTER_EXPORT WEAK int __wrap_MPI_Init(int *argc, char ***argv)
+UT_EXPORT WEAK int __wrap_MPI_Init(int *argc, char ***argv)
 {
     return begin_after(REAL(MPI_Init)(argc, argv));
 }
 
-ADAPTER_EXPORT WEAK int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+UT_EXPORT WEAK int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     return begin_after(REAL(MPI_Init_thread)(argc, argv, required, provided));
 }
 
-ADAPTER_EXPORT WEAK int __wrap_MPI_Finalize(void)
+UT_EXPORT WEAK int __wrap_MPI_Finalize(void)
 {
     unitrace_perfmon_finalize();
     return REAL(MPI_Finalize)();

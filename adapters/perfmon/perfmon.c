@@ -14,7 +14,7 @@
 #include <string.h>
 
 static struct {
-    adapter_lock lock;
+    struct ut_lock lock;
     bool has_started, is_running;
     int rank;
     unitrace_usage start;
@@ -51,7 +51,7 @@ static bool mpi_says(int (*question)(int *answer))
 
 static void begin(void)
 {
-    adapter_lock_take(&perfmon.lock);
+    ut_lock_take_even_in_child(&perfmon.lock);
     if (!perfmon.has_started) {
         PMPI_Comm_rank(MPI_COMM_WORLD, &perfmon.rank);
         unitrace_usage_read(&perfmon.start);
@@ -59,7 +59,7 @@ static void begin(void)
     if (!perfmon.is_running)
         ut_perfmon_start_samples(perfmon.rank, &perfmon.start);
     perfmon.has_started = perfmon.is_running = true;
-    adapter_lock_drop(&perfmon.lock);
+    ut_lock_drop(&perfmon.lock);
 }
 
 void csc_perfmon_begin(void)
@@ -77,7 +77,7 @@ void csc_perfmon_begin(void)
 /* Returns whether the measurement was still running. */
 static bool stop(struct ut_perfmon_figures *figures)
 {
-    adapter_lock_take(&perfmon.lock);
+    ut_lock_take_even_in_child(&perfmon.lock);
 
     bool was_running = perfmon.is_running;
 
@@ -89,7 +89,7 @@ static bool stop(struct ut_perfmon_figures *figures)
         unitrace_usage_read(&now);
         *figures = ut_perfmon_figures(&perfmon.start, &now);
     }
-    adapter_lock_drop(&perfmon.lock);
+    ut_lock_drop(&perfmon.lock);
     return was_running;
 }
 
@@ -120,7 +120,7 @@ void unitrace_perfmon_finalize(void)
 }
 
 /* The names that Fortran compilers make. */
-#define SPELLING(name, function) ADAPTER_EXPORT void name(void) __attribute__((alias(#function)))
+#define SPELLING(name, function) UT_EXPORT void name(void) __attribute__((alias(#function)))
 
 SPELLING(csc_perfmon_begin_, csc_perfmon_begin);
 SPELLING(csc_perfmon_begin__, csc_perfmon_begin);
@@ -130,7 +130,7 @@ SPELLING(csc_perfmon_end__, csc_perfmon_end);
 SPELLING(CSC_PERFMON_END, csc_perfmon_end);
 
 /* The original has this, so spelt, and it does nothing there either. */
-ADAPTER_EXPORT void dummy_Opfla_PERFMOM(void)
+UT_EXPORT void dummy_Opfla_PERFMOM(void)
 {
 }
 

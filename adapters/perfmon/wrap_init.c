@@ -7,7 +7,7 @@
 
 int __real_MPI_Init(int *argc, char ***argv);
 
-ADAPTER_EXPORT int __wrap_MPI_Init(int *argc, char ***argv)
+UT_EXPORT int __wrap_MPI_Init(int *argc, char ***argv)
 {
     int result = __real_MPI_Init(argc, argv);
 

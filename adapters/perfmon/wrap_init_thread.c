@@ -6,7 +6,7 @@
 
 int __real_MPI_Init_thread(int *argc, char ***argv, int required, int *provided);
 
-ADAPTER_EXPORT int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+UT_EXPORT int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     int result = __real_MPI_Init_thread(argc, argv, required, provided);
 

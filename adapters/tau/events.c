@@ -1,8 +1,6 @@
 /* User events, which are the library's counters; context events; and messages. */
 #include "adapter.h"
 
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Or a deep recursion would make names, and take memory, without end. */
@@ -10,49 +8,35 @@ enum { LONGEST_CONTEXT = 30000 };
 
 /* A context event has the counter of the plain one of its name. */
 struct event {
-    const char *first_name;
-    bool is_for_context;
-    _Atomic(const char *) name;
+    struct tau_label label;
     unitrace_counter counter;
     atomic_bool has_context;
-    struct event *plain, *next;
+    struct event *plain;
 };
 
-struct context {
-    const struct event *event;
-    unitrace_path path;
-    const struct event *own;
-};
+static struct ut_trie plain_events, context_events; /* by the name that they were made with */
+static struct ut_trie events_in_context;            /* by plain event and path */
+static _Atomic(const struct tau_label *) newest;    /* of the plain events */
 
-static void *events, *contexts;
-static _Atomic(struct event *) newest; /* of the plain ones */
-
-static int by_name(const void *one, const void *other)
-{
-    const struct event *a = one, *b = other;
-    int order = strcmp(a->first_name, b->first_name);
-
-    return order ? order : TAU_COMPARE(a->is_for_context, b->is_for_context);
-}
-
+/* Gives a plain event if `plain` is NULL, and otherwise a context event. */
 static struct event *obtain(const char *name, struct event *plain)
 {
-    struct event wanted = { .first_name = name ? name : "(unnamed)",
-                            .is_for_context = plain != NULL,
-                            .has_context = plain != NULL };
-    bool is_new;
-
     if (!tau_lock())
         return NULL;
+    name = name ? name : "(unnamed)";
 
-    struct event *event = tau_obtain(&events, &wanted, sizeof wanted, by_name, &is_new);
+    struct event *event = tau_table_obtain(plain ? &context_events : &plain_events, name,
+                                           strlen(name) + 1, sizeof *event);
 
-    if (is_new) {
-        event->name = event->first_name = tau_keep(wanted.first_name);
-        event->counter = unitrace_counter_define(event->name, NULL);
+    if (event && !event->plain) {
+        const char *copy_of_name = (const char *)(event + 1);
+
+        event->label = (struct tau_label){ copy_of_name, event, newest };
+        event->counter = unitrace_counter_define(name, NULL);
+        event->has_context = plain != NULL;
         event->plain = plain ? plain : event;
-        event->next = newest;
-        newest = plain ? newest : event;
+        if (!plain)
+            newest = &event->label;
     }
     tau_unlock();
     return event;
@@ -68,14 +52,6 @@ void *Tau_context_event_(const char *name)
     return obtain(name, obtain(name, NULL));
 }
 
-static int by_event_and_path(const void *one, const void *other)
-{
-    const struct context *a = one, *b = other;
-
-    return a->event != b->event ? TAU_COMPARE((uintptr_t)a->event, (uintptr_t)b->event)
-                                : TAU_COMPARE(a->path, b->path);
-}
-
 static char *put_before(char *start, const char *text, size_t length)
 {
     return memcpy(start - length, text, length);
@@ -85,7 +61,7 @@ static char *put_before(char *start, const char *text, size_t length)
 static const struct event *name_context(const struct event *event, unitrace_path path)
 {
     static const char arrow[] = " => ", more[] = "...";
-    const char *innermost = tau_timer_of(unitrace_path_region(path))->shown;
+    const char *innermost = tau_timer_of(unitrace_path_region(path))->label.text;
     size_t room = LONGEST_CONTEXT + sizeof arrow + sizeof more, used = strlen(innermost);
     char *timers = tau_allocate(room, 1);
 
@@ -95,7 +71,7 @@ static const struct event *name_context(const struct event *event, unitrace_path
     char *end = timers + room - 1, *start = end;
 
     while ((path = tau_timer_path(unitrace_path_parent(path)))) {
-        const char *shown = tau_timer_of(unitrace_path_region(path))->shown;
+        const char *shown = tau_timer_of(unitrace_path_region(path))->label.text;
         size_t length = strnlen(shown, LONGEST_CONTEXT);
 
         start = put_before(start, arrow, strlen(arrow));
@@ -106,7 +82,7 @@ static const struct event *name_context(const struct event *event, unitrace_path
         start = put_before(start, shown, length);
     }
 
-    const char *name = tau_format("%s : %s%s", event->name, start, innermost);
+    const char *name = tau_format("%s : %s%s", event->label.text, start, innermost);
     const struct event *own = obtain(name, NULL);
 
     tau_discard(timers);
@@ -116,23 +92,25 @@ static const struct event *name_context(const struct event *event, unitrace_path
 
 static const struct event *in_context(const struct event *event)
 {
-    struct context wanted = { event, tau_timer_path(unitrace_path_current()), NULL };
-    bool is_new;
+    unitrace_path path = tau_timer_path(unitrace_path_current());
+    const uintptr_t key[] = { (uintptr_t)event, path };
 
-    if (!wanted.path || !tau_lock())
+    if (!path || !tau_lock())
         return NULL;
 
-    struct context **found = tfind(&wanted, &contexts, by_event_and_path);
+    const void **known = tau_table_find(&events_in_context, key, sizeof key);
+    const struct event *named = known ? *known : NULL;
 
-    wanted.own = found ? (*found)->own : NULL;
     tau_unlock();
-    if (!found)
-        wanted.own = name_context(event, wanted.path);
-    if (!found && tau_lock()) {
-        tau_obtain(&contexts, &wanted, sizeof wanted, by_event_and_path, &is_new);
+    if (known)
+        return named;
+    named = name_context(event, path);
+    if (tau_lock()) {
+        if ((known = tau_table_obtain(&events_in_context, key, sizeof key, sizeof *known)))
+            *known = named;
         tau_unlock();
     }
-    return wanted.own;
+    return named;
 }
 
 static void record(const struct event *event, double value, int thread)
@@ -174,8 +152,8 @@ void Tau_rename_event_(void *handle, const char *name)
 {
     struct event *event = handle ? ((struct event *)handle)->plain : NULL;
 
-    if (event && name && strcmp(event->name, name) != 0) {
-        event->name = tau_keep(name);
+    if (event && name && strcmp(event->label.text, name) != 0) {
+        event->label.text = tau_keep(name);
         unitrace_counter_label(event->counter, name);
     }
 }
@@ -203,37 +181,14 @@ void Tau_message_(int is_sent, int tag, int peer, int bytes, int node)
 
 void Tau_event_names_(const char ***names, int *count)
 {
-    const struct event *last = newest;
-    int total = 0;
-
-    for (const struct event *event = last; event; event = event->next)
-        total++;
-    *names = tau_allocate((size_t)total + 1, sizeof **names);
-    *count = *names ? total : 0;
-    for (const struct event *event = last; event && *names; event = event->next)
-        (*names)[--total] = event->name;
-}
-
-static struct tau_index index_events(void)
-{
-    const struct event *last = newest;
-    struct tau_index index = { 0 };
-    size_t total = 0;
-
-    for (const struct event *event = last; event; event = event->next)
-        total++;
-    index.entries = tau_allocate(total + 1, sizeof *index.entries);
-    for (const struct event *event = last; event && index.entries; event = event->next)
-        index.entries[index.count++] = (struct tau_entry){ event->name, event };
-    tau_index_sort(&index);
-    return index;
+    tau_list_labels(newest, names, count);
 }
 
 void Tau_event_values_(const char *const *names, int count, int **samples, double **max,
                        double **min, double **mean, double **sum_of_squares)
 {
     size_t room = count > 0 ? (size_t)count : 1;
-    struct tau_index index = index_events();
+    struct tau_index index = tau_index_labels(newest);
 
     *samples = tau_allocate(room, sizeof **samples);
     *max = tau_allocate(room, sizeof **max);
@@ -241,8 +196,7 @@ void Tau_event_values_(const char *const *names, int count, int **samples, doubl
     *mean = tau_allocate(room, sizeof **mean);
     *sum_of_squares = tau_allocate(room, sizeof **sum_of_squares);
     for (int i = 0; i < count && *samples && *max && *min && *mean && *sum_of_squares; i++) {
-        struct tau_index found = tau_index_find(&index, names[i]);
-        const struct event *event = found.count > 0 ? found.entries->item : NULL;
+        const struct event *event = tau_index_find(&index, names[i]).owner;
         unitrace_readings readings;
 
         unitrace_counter_readings(event ? event->counter : 0, &readings);
@@ -252,5 +206,5 @@ void Tau_event_values_(const char *const *names, int count, int **samples, doubl
         (*mean)[i] = readings.count ? readings.sum / (double)readings.count : 0;
         (*sum_of_squares)[i] = readings.sum_of_squares;
     }
-    free(index.entries);
+    tau_index_free(&index);
 }

@@ -7,7 +7,7 @@
 
 /* By assembler names, since the upper-case ones are macros here. */
 #define ALIAS(name, suffix, symbol)                                                                \
-    ADAPTER_EXPORT extern __typeof__(fortran_##name) alias_##name##suffix __asm__(symbol)          \
+    UT_EXPORT extern __typeof__(fortran_##name) alias_##name##suffix __asm__(symbol)               \
         __attribute__((alias("fortran_" #name)));
 #define SUBROUTINE(name, NAME, parameters, body)                                                   \
     static void fortran_##name parameters                                                          \

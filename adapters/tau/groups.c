@@ -6,7 +6,6 @@
 #include <strings.h>
 
 struct named_group {
-    const char *name;
     TauGroup_t bit; /* 0 until the program asks for it */
     bool is_chosen; /* by --profile */
 };
@@ -51,7 +50,7 @@ TauGroup_t Tau_mask_ = ~0UL;
 
 static TauGroup_t enabled = ~0UL, last_bit = 1;
 static bool is_on = true;
-static void *named;
+static struct ut_trie groups_by_name;
 
 static void publish(void)
 {
@@ -78,26 +77,16 @@ void Tau_switch_instrumentation_(int on)
     tau_unlock();
 }
 
-static int by_name(const void *one, const void *other)
-{
-    return strcmp(((const struct named_group *)one)->name,
-                  ((const struct named_group *)other)->name);
-}
-
 /* Bits overlap the constants', so a word of --profile gets none unless the program uses it too. */
 static TauGroup_t use_group(const char *name, bool is_chosen)
 {
-    bool is_new;
-
     if (!tau_lock())
         return TAU_USER;
 
     struct named_group *group =
-        tau_obtain(&named, &(struct named_group){ .name = name }, sizeof *group, by_name, &is_new);
+        tau_table_obtain(&groups_by_name, name, strlen(name), sizeof *group);
     bool gets_bit = group && !group->bit && !is_chosen;
 
-    if (group && is_new)
-        group->name = tau_keep(name);
     if (gets_bit)
         group->bit = last_bit = last_bit << 1 ? last_bit << 1 : 2;
     if (group && (group->is_chosen |= is_chosen) && (is_chosen || gets_bit))
@@ -127,7 +116,7 @@ static TauGroup_t constant_for(const char *word)
         return number < 32 ? TAU_GROUP_0 >> number : 0;
     }
     word += strncasecmp(word, "TAU_", 4) == 0 ? 4 : 0;
-    for (size_t i = 0, most = 0; i < sizeof constants / sizeof *constants; i++) {
+    for (size_t i = 0, most = 0; i < UT_COUNT_OF(constants); i++) {
         size_t common = strnlen(word, strlen(constants[i].name));
 
         if (common >= constants[i].letters && constants[i].letters > most &&

@@ -1,35 +1,22 @@
 /* Timers that are stored under a key, for work that is done later than it is caused. */
 #include "adapter.h"
 
-#include <search.h>
-
-struct mapping {
-    TauGroup_t key;
-    void *timer;
-};
-
-static void *mappings;
-
-static int by_key(const void *one, const void *other)
-{
-    return TAU_COMPARE(((const struct mapping *)one)->key, ((const struct mapping *)other)->key);
-}
+static struct ut_trie timers_by_key;
 
 void *Tau_mapping_create_(const char *name, const char *type, TauGroup_t key, TauGroup_t group,
                           const char *group_name)
 {
-    struct mapping wanted = { key, Tau_get_profiler(name, type, group, group_name) };
-    bool is_new;
+    void *timer = Tau_get_profiler(name, type, group, group_name);
 
     if (!tau_lock())
-        return wanted.timer;
+        return timer;
 
-    struct mapping *mapping = tau_obtain(&mappings, &wanted, sizeof wanted, by_key, &is_new);
+    void **stored = tau_table_obtain(&timers_by_key, &key, sizeof key, sizeof *stored);
 
-    if (mapping)
-        mapping->timer = wanted.timer;
+    if (stored)
+        *stored = timer;
     tau_unlock();
-    return wanted.timer;
+    return timer;
 }
 
 void *Tau_mapping_find_(TauGroup_t key)
@@ -37,8 +24,8 @@ void *Tau_mapping_find_(TauGroup_t key)
     if (!tau_lock())
         return NULL;
 
-    struct mapping **found = tfind(&(struct mapping){ .key = key }, &mappings, by_key);
-    void *timer = found ? (*found)->timer : NULL;
+    void **stored = tau_table_find(&timers_by_key, &key, sizeof key);
+    void *timer = stored ? *stored : NULL;
 
     tau_unlock();
     return timer;

@@ -46,7 +46,7 @@ int Tau_get_node(void)
     };
     long node = chosen_node;
 
-    for (size_t i = 0; node < 0 && i < sizeof variables / sizeof *variables; i++)
+    for (size_t i = 0; node < 0 && i < UT_COUNT_OF(variables); i++)
         tau_number_from(variables[i], &node);
     return node < 0 ? 0 : (int)node;
 }
@@ -137,7 +137,7 @@ void Tau_context_metadata_(const char *name, const char *value)
         tau_timer_of(unitrace_path_region(tau_timer_path(unitrace_path_current())));
 
     store_and_discard(
-        tau_format("%s%s%s", timer ? timer->shown : "", timer ? " : " : "", name ? name : ""),
+        tau_format("%s%s%s", timer ? timer->label.text : "", timer ? " : " : "", name ? name : ""),
         value);
 }
 

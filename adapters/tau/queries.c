@@ -1,7 +1,6 @@
 /* What a program may ask about its timers, and set for a task. Times are in microseconds. */
 #include "adapter.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static unitrace_totals totals_of(const struct tau_timer *timer, int thread)
@@ -89,15 +88,7 @@ void Tau_set_values_(void *handle, int which, const double *values, int thread)
 
 void Tau_timer_names_(const char ***names, int *count)
 {
-    const struct tau_timer *last = tau_newest_timer();
-    int total = 0;
-
-    for (const struct tau_timer *timer = last; timer; timer = timer->next)
-        total++;
-    *names = tau_allocate((size_t)total + 1, sizeof **names);
-    *count = *names ? total : 0;
-    for (const struct tau_timer *timer = last; timer && *names; timer = timer->next)
-        (*names)[--total] = timer->shown;
+    tau_list_labels(tau_newest_timer_label(), names, count);
 }
 
 void Tau_metric_names_(const char ***names, int *count)
@@ -111,27 +102,12 @@ void Tau_metric_names_(const char ***names, int *count)
         (*names)[i] = i == 0 ? "TIME" : totals.events[i - 1].name;
 }
 
-static struct tau_index index_timers(void)
-{
-    const struct tau_timer *last = tau_newest_timer();
-    struct tau_index index = { 0 };
-    size_t total = 0;
-
-    for (const struct tau_timer *timer = last; timer; timer = timer->next)
-        total++;
-    index.entries = tau_allocate(total + 1, sizeof *index.entries);
-    for (const struct tau_timer *timer = last; timer && index.entries; timer = timer->next)
-        index.entries[index.count++] = (struct tau_entry){ timer->shown, timer };
-    tau_index_sort(&index);
-    return index;
-}
-
 void Tau_timer_values_(const char *const *names, int count, double ***exclusive,
                        double ***inclusive, int **calls, int **child_calls, const char ***metrics,
                        int *metric_count)
 {
     size_t room = count > 0 ? (size_t)count : 1;
-    struct tau_index index = index_timers();
+    struct tau_index index = tau_index_labels(tau_newest_timer_label());
 
     Tau_metric_names_(metrics, metric_count);
     *exclusive = tau_allocate(room, sizeof **exclusive);
@@ -141,10 +117,11 @@ void Tau_timer_values_(const char *const *names, int count, double ***exclusive,
     for (int i = 0; i < count && *exclusive && *inclusive && *calls && *child_calls; i++) {
         double *own = (*exclusive)[i] = tau_allocate(1 + UNITRACE_MAX_EVENTS, sizeof *own);
         double *whole = (*inclusive)[i] = tau_allocate(1 + UNITRACE_MAX_EVENTS, sizeof *whole);
-        struct tau_index found = tau_index_find(&index, names[i]);
+        struct tau_match first = tau_index_find(&index, names[i]);
 
-        for (size_t at = 0; at < found.count && own && whole; at++) {
-            unitrace_totals totals = totals_of(found.entries[at].item, -1);
+        for (const struct tau_match *match = first.owner ? &first : NULL; match && own && whole;
+             match = match->next) {
+            unitrace_totals totals = totals_of(match->owner, -1);
 
             add_values(&totals, TAU_EXCLUSIVE_, own);
             add_values(&totals, TAU_INCLUSIVE_, whole);
@@ -152,7 +129,7 @@ void Tau_timer_values_(const char *const *names, int count, double ***exclusive,
             (*child_calls)[i] += (int)totals.child_visits;
         }
     }
-    free(index.entries);
+    tau_index_free(&index);
 }
 
 /* The program holds a path's handle as a pointer. */

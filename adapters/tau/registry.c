@@ -3,31 +3,21 @@
 
 #include <string.h>
 
-enum { PAGE = 4096, PAGES = 4096 }; /* the library has at most that many regions */
+enum { REGION_MASK = (1 << 24) - 1 }; /* a throttled region's handle has marks above these bits */
 
-static void *by_name;
-static _Atomic(struct tau_timer *) newest;
-static _Atomic(struct tau_timer *) *_Atomic by_region[PAGES];
+static struct ut_trie by_site, by_region;
+static _Atomic(const struct tau_label *) newest;
 
-struct tau_timer *tau_newest_timer(void)
+const struct tau_label *tau_newest_timer_label(void)
 {
     return newest;
 }
 
 struct tau_timer *tau_timer_of(unitrace_region region)
 {
-    _Atomic(struct tau_timer *) *page = by_region[region / PAGE % PAGES];
+    char *entry = ut_trie_find(&by_region, region & REGION_MASK);
 
-    return page ? page[region % PAGE] : NULL;
-}
-
-static int by_name_and_site(const void *one, const void *other)
-{
-    const struct tau_timer *a = one, *b = other;
-    int order = strcmp(a->first_name, b->first_name);
-
-    order = order ? order : TAU_COMPARE(a->line, b->line);
-    return order ? order : strcmp(a->file, b->file);
+    return entry ? (void *)(entry - offsetof(struct tau_timer, by_region)) : NULL;
 }
 
 /* A type of one blank is common, and would leave blanks that nobody can see. */
@@ -58,12 +48,23 @@ static void publish(struct tau_timer *timer)
     unitrace_region region = timer->start.region;
 
     unitrace_region_label(region, NULL, timer->group_name);
-    if (!by_region[region / PAGE % PAGES])
-        by_region[region / PAGE % PAGES] = tau_allocate(PAGE, sizeof **by_region);
-    if (region && by_region[region / PAGE % PAGES])
-        by_region[region / PAGE % PAGES][region % PAGE] = timer;
-    timer->next = newest;
-    newest = timer;
+    timer->by_region.key = region;
+    if (region)
+        ut_trie_insert(&by_region, &timer->by_region);
+    timer->label.owner = timer;
+    timer->label.older = newest;
+    newest = &timer->label;
+}
+
+/* A timer has no region while nothing is recorded, so it is also found by its name and site. */
+static struct tau_timer *obtain_by_site(const char *shown, const char *file, int line)
+{
+    const char *key = tau_format("%d %zu %s%s", line, strlen(shown), shown, file ? file : "");
+    struct tau_timer *timer =
+        *key ? tau_table_obtain(&by_site, key, strlen(key), sizeof *timer) : NULL;
+
+    tau_discard(key);
+    return timer;
 }
 
 void *Tau_site_timer_(const char *name, const char *type, TauGroup_t group, const char *group_name,
@@ -74,19 +75,14 @@ void *Tau_site_timer_(const char *name, const char *type, TauGroup_t group, cons
 
     const char *shown = join(name, type);
     unitrace_region region = unitrace_region_define(shown, file, line);
-    struct tau_timer wanted = { .start = { group, region },
-                                .first_name = shown,
-                                .file = file ? file : "",
-                                .line = line,
-                                .group = group };
     struct tau_timer *timer = tau_timer_of(region);
-    bool is_new = false;
 
     if (!timer)
-        timer = tau_obtain(&by_name, &wanted, sizeof wanted, by_name_and_site, &is_new);
-    if (is_new) {
-        timer->file = tau_keep(file);
-        timer->shown = shown;
+        timer = obtain_by_site(shown, file, line);
+    if (timer && !timer->name) {
+        timer->start = (struct Tau_timer_start_){ group, region };
+        timer->group = group;
+        timer->label.text = shown;
         timer->name = tau_keep(name);
         timer->type = tau_keep(type);
         timer->group_name = spell_group(group_name, file != NULL);
@@ -149,8 +145,8 @@ void Tau_relabel_(void *handle, const char *name, const char *type, const char *
     bool has_new_name = change(&timer->name, name), has_new_type = change(&timer->type, type);
 
     if (has_new_name || has_new_type) {
-        timer->shown = join(timer->name, timer->type);
-        unitrace_region_label(timer->start.region, timer->shown, NULL);
+        timer->label.text = join(timer->name, timer->type);
+        unitrace_region_label(timer->start.region, timer->label.text, NULL);
     }
     if (change(&timer->group_name, group_name))
         unitrace_region_label(timer->start.region, NULL, group_name);

@@ -1,7 +1,6 @@
 /* TAU's environment variables. The library's own, where they are set, come first. */
 #include "adapter.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +21,12 @@ static const char *value_of(const char *variable)
     return value && value[strspn(value, BLANKS)] ? value : NULL;
 }
 
+/* Whether those characters are the word, in any case. */
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return length == strlen(word) && strncasecmp(text, word, length) == 0;
+}
+
 static enum answer ask(const char *variable)
 {
     static const char *const yes[] = { "1", "on", "yes", "true" };
@@ -30,8 +35,8 @@ static enum answer ask(const char *variable)
     if (!value)
         return UNSET;
     value += strspn(value, BLANKS);
-    for (size_t i = 0, length = strcspn(value, BLANKS); i < sizeof yes / sizeof *yes; i++) {
-        if (strlen(yes[i]) == length && strncasecmp(value, yes[i], length) == 0)
+    for (size_t i = 0, length = strcspn(value, BLANKS); i < UT_COUNT_OF(yes); i++) {
+        if (is_word(value, length, yes[i]))
             return YES;
     }
     return NO;
@@ -40,12 +45,11 @@ static enum answer ask(const char *variable)
 bool tau_number_from(const char *variable, long *number)
 {
     const char *value = value_of(variable);
-    int saved_errno = errno;
+    KEEP_ERRNO;
     char *end = NULL;
     long found = value ? strtol(value + strspn(value, BLANKS), &end, 10) : -1;
     bool is_number = found >= 0 && found <= INT_MAX && !end[strspn(end, BLANKS)];
 
-    errno = saved_errno;
     if (is_number)
         *number = found;
     return is_number;
@@ -79,11 +83,6 @@ static const char *default_output(void)
     return escaped;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncasecmp(text, start, strlen(start)) == 0;
-}
-
 /* Time is always measured, whichever of TAU's clocks is named. */
 static void add_metric(char list[PATH_MAX], const char *name, size_t length)
 {
@@ -92,12 +91,13 @@ static void add_metric(char list[PATH_MAX], const char *name, size_t length)
     static const char native[] = "PAPI_NATIVE_";
     size_t used = strlen(list);
 
-    for (size_t i = 0; i < sizeof clocks / sizeof *clocks; i++) {
-        if (length == strlen(clocks[i]) && starts_with(name, clocks[i]))
+    for (size_t i = 0; i < UT_COUNT_OF(clocks); i++) {
+        if (is_word(name, length, clocks[i]))
             return;
     }
 
-    size_t skipped = length > strlen(native) && starts_with(name, native) ? strlen(native) : 0;
+    size_t skipped =
+        length > strlen(native) && is_word(name, strlen(native), native) ? strlen(native) : 0;
 
     if (length > 0)
         snprintf(list + used, PATH_MAX - used, "%.*s,", (int)(length - skipped), name + skipped);

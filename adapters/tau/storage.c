@@ -3,14 +3,21 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <search.h>
+#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+struct table_entry {
+    struct ut_trie_entry entry; /* its key is a hash; the next free one if two keys collide */
+    const char *key;
+    size_t key_size;
+    alignas(max_align_t) char item[];
+};
+
 static const char nothing[] = "";
-static adapter_lock lock;
+static struct ut_lock lock;
 static _Thread_local volatile bool has_lock, has_lock_for_fork, is_in_allocator;
 static _Thread_local int errno_before_lock;
 
@@ -20,13 +27,13 @@ bool tau_lock(void)
         return false;
     has_lock = true;
     errno_before_lock = errno;
-    adapter_lock_take(&lock);
+    ut_lock_take_even_in_child(&lock);
     return true;
 }
 
 void tau_unlock(void)
 {
-    adapter_lock_drop(&lock);
+    ut_lock_drop(&lock);
     errno = errno_before_lock;
     has_lock = false;
 }
@@ -38,11 +45,10 @@ static void before_fork(void)
 
 static void after_fork(void)
 {
-    int cause = errno;
+    KEEP_ERRNO;
 
     if (has_lock_for_fork)
         tau_unlock();
-    errno = cause;
 }
 
 /* Or a child would wait for a thread that it does not have. */
@@ -53,16 +59,14 @@ __attribute__((constructor(102))) static void guard_forks(void)
 
 void *tau_allocate(size_t count, size_t size)
 {
-    int saved_errno = errno;
-    void *memory = calloc(count, size);
+    KEEP_ERRNO;
 
-    errno = saved_errno;
-    return memory;
+    return calloc(count, size);
 }
 
 const char *tau_format(const char *format, ...)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     va_list arguments;
     char *text;
 
@@ -75,7 +79,6 @@ const char *tau_format(const char *format, ...)
 
     va_end(arguments);
     is_in_allocator = false;
-    errno = saved_errno;
     return length < 0 ? nothing : text;
 }
 
@@ -86,26 +89,42 @@ const char *tau_keep(const char *text)
 
 void tau_discard(const char *text)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     if (text == nothing)
         return;
     is_in_allocator = true;
     free((void *)text);
     is_in_allocator = false;
-    errno = saved_errno;
 }
 
-void *tau_obtain(void **tree, const void *wanted, size_t size,
-                 int (*compare)(const void *, const void *), bool *is_new)
+/* Sets `hash` to where the item is, or to where it would go. */
+static void *probe(struct ut_trie *table, const void *key, size_t key_size, uint64_t *hash)
 {
-    void **found = tfind(wanted, tree, compare);
-    void *item = found ? *found : malloc(size);
+    struct table_entry *found;
 
-    if (!found && item && !tsearch(memcpy(item, wanted, size), tree, compare)) {
-        free(item);
-        item = NULL;
+    for (*hash = ut_hash_bytes(0, key, key_size); (found = ut_trie_find(table, *hash)); ++*hash) {
+        if (found->key_size == key_size && memcmp(found->key, key, key_size) == 0)
+            return found->item;
     }
-    *is_new = item && !found;
-    return item;
+    return NULL;
+}
+
+void *tau_table_find(struct ut_trie *table, const void *key, size_t key_size)
+{
+    return probe(table, key, key_size, &(uint64_t){ 0 });
+}
+
+void *tau_table_obtain(struct ut_trie *table, const void *key, size_t key_size, size_t item_size)
+{
+    uint64_t hash;
+    void *item = probe(table, key, key_size, &hash);
+    struct table_entry *fresh =
+        item ? NULL : adapter_trie_obtain(table, hash, sizeof *fresh + item_size + key_size);
+
+    if (!fresh)
+        return item;
+    fresh->key = memcpy(fresh->item + item_size, key, key_size);
+    fresh->key_size = key_size;
+    return fresh->item;
 }

@@ -16,21 +16,15 @@ struct skipped {
     bool was_passed_on; /* the library left it out, for a filter or a pause */
 };
 
-struct iteration {
-    const void *timer;
-    int thread;
-    long number;
-};
-
 _Thread_local int Tau_starts_until_check_;
 int Tau_has_exited_;
 
 /* On the heap: a library that dlopen loads gets little room for variables of threads. */
 static _Thread_local struct skipped *skipped;
 static _Thread_local size_t skipped_count;
-static adapter_lock on_task;
+static struct ut_lock on_task;
 static atomic_bool has_tasks;
-static void *iterations;
+static struct ut_trie iterations; /* of dynamic timers, by timer and thread */
 
 int Tau_create_task_(void)
 {
@@ -46,10 +40,10 @@ bool tau_go_to(int thread)
 
     if (own < 0 || own == thread)
         return false;
-    adapter_lock_take(&on_task);
+    ut_lock_take_even_in_child(&on_task);
     if (unitrace_task_switch(thread))
         return true;
-    adapter_lock_drop(&on_task);
+    ut_lock_drop(&on_task);
     return false;
 }
 
@@ -57,7 +51,7 @@ void tau_come_back(bool has_gone)
 {
     if (has_gone) {
         unitrace_task_switch(-1);
-        adapter_lock_drop(&on_task);
+        ut_lock_drop(&on_task);
     }
 }
 
@@ -290,28 +284,18 @@ void Tau_pure_stop(const char *name)
     Tau_stop(name);
 }
 
-static int by_timer_and_thread(const void *one, const void *other)
-{
-    const struct iteration *a = one, *b = other;
-
-    return a->timer != b->timer ? TAU_COMPARE((uintptr_t)a->timer, (uintptr_t)b->timer)
-                                : TAU_COMPARE(a->thread, b->thread);
-}
-
 static void *dynamic_timer(const char *name, bool advances)
 {
-    struct iteration wanted = { Tau_named_timer_(name), Tau_get_thread(), 0 };
-    bool is_new;
+    const intptr_t key[] = { (intptr_t)Tau_named_timer_(name), Tau_get_thread() };
 
     if (!tau_lock())
         return NULL;
 
-    struct iteration *iteration =
-        tau_obtain(&iterations, &wanted, sizeof wanted, by_timer_and_thread, &is_new);
-    long number = iteration ? iteration->number : 0;
+    long *iteration = tau_table_obtain(&iterations, key, sizeof key, sizeof *iteration);
+    long number = iteration ? *iteration : 0;
 
     if (iteration)
-        iteration->number += advances;
+        *iteration += advances;
     tau_unlock();
     return Tau_numbered_timer_(name, "", number, "", TAU_USER, "TAU_USER");
 }

@@ -25,6 +25,13 @@ static inline void ut_lock_take(struct ut_lock *lock)
         ut_sys_sched_yield();
 }
 
+/* For code that goes on working in a forked child, whose threads must still exclude each other. */
+static inline void ut_lock_take_even_in_child(struct ut_lock *lock)
+{
+    while (!ut_lock_try(lock))
+        ut_sys_sched_yield();
+}
+
 static inline void ut_lock_drop(struct ut_lock *lock)
 {
     atomic_store_explicit(&lock->taken, false, memory_order_release);

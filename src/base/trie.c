@@ -4,20 +4,10 @@
 
 void *ut_trie_obtain(struct ut_trie *trie, uint64_t key, size_t size)
 {
-    struct ut_trie_entry *fresh = NULL;
+    struct ut_trie_entry *entry = ut_trie_find(trie, key);
 
-    for (;;) {
-        struct ut_trie_entry *entry;
-        _Atomic(struct ut_trie_entry *) *link = ut_trie_walk(trie, key, &entry);
-
-        if (entry)
-            return entry;
-        if (!fresh)
-            fresh = ut_arena_alloc(size);
-        if (!fresh)
-            return NULL;
-        fresh->key = key;
-        if (atomic_compare_exchange_strong(link, &entry, fresh))
-            return fresh;
-    }
+    if (entry || !(entry = ut_arena_alloc(size)))
+        return entry;
+    entry->key = key;
+    return ut_trie_insert(trie, entry);
 }

@@ -41,6 +41,21 @@ static inline void *ut_trie_find(struct ut_trie *trie, uint64_t key)
     return entry;
 }
 
+/* Adds the caller's entry, which has its key and no branches, unless that key has an entry already.
+ * Returns the entry that the trie then holds. */
+static inline void *ut_trie_insert(struct ut_trie *trie, struct ut_trie_entry *fresh)
+{
+    for (;;) {
+        struct ut_trie_entry *entry;
+        _Atomic(struct ut_trie_entry *) *link = ut_trie_walk(trie, fresh->key, &entry);
+
+        if (entry)
+            return entry;
+        if (atomic_compare_exchange_strong(link, &entry, fresh))
+            return fresh;
+    }
+}
+
 /* Finds the entry or adds a zeroed one of `size` bytes. NULL only when memory has run out. */
 void *ut_trie_obtain(struct ut_trie *trie, uint64_t key, size_t size);
 
