@@ -37,12 +37,12 @@ static inline void *adapter_trie_obtain(struct ut_trie *trie, uint64_t key, size
     return entry;
 }
 
-/* Each adapter's own defaults; null if it is not in the program. */
+/* Each adapter's own defaults. The function is null if that adapter is not in the program. */
 UT_EXPORT __attribute__((weak)) const char *unitrace_tau_default_(const char *variable);
 UT_EXPORT __attribute__((weak)) const char *unitrace_perfmon_default_(const char *variable);
 
-/* Every adapter's unitrace_default_setting, since a static link keeps only one of them. TAU's come
- * first: they are what the user has asked for in its variables. */
+/* The body of every adapter's unitrace_default_setting. It asks all adapters, since a static link
+ * keeps only one such function. TAU's defaults come first, since the user has set them. */
 static inline const char *adapter_default(const char *variable)
 {
     const char *value = unitrace_tau_default_ ? unitrace_tau_default_(variable) : NULL;

@@ -43,7 +43,7 @@ void unitrace_cct_choose(uint32_t thread, uint32_t first, uint32_t second, int m
     ut_lock_drop(&tree->lock);
 }
 
-/* Under another name, or the copy's visit would count for the real region. */
+/* The copy of a frame gets another name, or its visit would count for the real region. */
 static unitrace_path append_frame(unitrace_path path, const struct cct_node *node)
 {
     unitrace_place place = cct_place_of(node);
@@ -52,7 +52,7 @@ static unitrace_path append_frame(unitrace_path path, const struct cct_node *nod
     if (asprintf(&name, "> %s", place.name) < 0)
         return 0;
     place.name = name;
-    path = cct_show_child(path, &place);
+    path = cct_add_child(path, &place);
     free(name);
     return path;
 }

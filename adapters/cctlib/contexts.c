@@ -14,25 +14,25 @@ static struct {
     struct ut_trie trees, described_slots;
     struct ut_map nodes; /* by handle */
     uint32_t last_handle;
-} all;
+} shared;
 
 static UT_THREAD_LOCAL struct {
     volatile bool is_in_call;
-    void *spare_cell;
-} own;
+    void *fallback_cell;
+} this_thread;
 
 struct cct_call cct_call_begin(void)
 {
-    struct cct_call call = { errno, own.is_in_call };
+    struct cct_call call = { errno, this_thread.is_in_call };
 
-    own.is_in_call = true;
+    this_thread.is_in_call = true;
     return call;
 }
 
 void cct_call_end(const struct cct_call *call)
 {
-    own.is_in_call = call->is_nested;
-    errno = call->program_s_errno;
+    this_thread.is_in_call = call->is_nested;
+    errno = call->saved_errno;
 }
 
 void cct_warn_of_memory(void)
@@ -61,11 +61,12 @@ static unitrace_place *new_place(const char *name, const char *file, int line)
     return place;
 }
 
-/* The caller holds the common lock. An earlier place is kept for the nodes that have it. */
+/* The caller holds shared.lock. An earlier place is kept for the nodes that have it. */
 static const unitrace_place *describe_slot(uint32_t slot, const char *name, const char *file,
                                            int line)
 {
-    struct described_slot *entry = adapter_trie_obtain(&all.described_slots, slot, sizeof *entry);
+    struct described_slot *entry =
+        adapter_trie_obtain(&shared.described_slots, slot, sizeof *entry);
     const unitrace_place *known = entry ? entry->place : NULL;
 
     if (known && strcmp(known->name, name) == 0 && strcmp(known->file, file) == 0 &&
@@ -84,10 +85,10 @@ void unitrace_cct_describe_slot(uint32_t slot, const char *name, const char *fil
         unitrace_warn("CCTLib: DescribeSlot got no name; it was ignored");
         return;
     }
-    ut_lock_take_even_in_child(&all.lock);
+    ut_lock_take_even_in_child(&shared.lock);
     if (!describe_slot(slot, name, file ? file : "", line > 0 ? line : 0))
         cct_warn_of_memory();
-    ut_lock_drop(&all.lock);
+    ut_lock_drop(&shared.lock);
 }
 
 static const unitrace_place *place_of_slot(uint32_t slot)
@@ -95,42 +96,44 @@ static const unitrace_place *place_of_slot(uint32_t slot)
     char name[32];
 
     snprintf(name, sizeof name, "slot %u", slot);
-    ut_lock_take_even_in_child(&all.lock);
+    ut_lock_take_even_in_child(&shared.lock);
 
-    const struct described_slot *entry = ut_trie_find(&all.described_slots, slot);
+    const struct described_slot *entry = ut_trie_find(&shared.described_slots, slot);
     const unitrace_place *place =
         entry && entry->place ? entry->place : describe_slot(slot, name, "", 0);
 
-    ut_lock_drop(&all.lock);
+    ut_lock_drop(&shared.lock);
     return place;
 }
 
-/* The caller holds the common lock. */
+/* The caller holds shared.lock. */
 static struct cct_node *new_node(struct cct_node *parent, unitrace_path path,
-                                 const unitrace_place *place, struct cct_node *twin)
+                                 const unitrace_place *place, struct cct_node *duplicate)
 {
-    struct cct_node *node = all.last_handle < UINT32_MAX ? malloc(sizeof *node) : NULL;
-    struct ut_map_slot *entry = node ? ut_map_obtain(&all.nodes, all.last_handle + 1) : NULL;
+    struct cct_node *node = shared.last_handle < UINT32_MAX ? malloc(sizeof *node) : NULL;
+    struct ut_map_slot *entry = node ? ut_map_obtain(&shared.nodes, shared.last_handle + 1) : NULL;
 
     if (!entry) {
         free(node);
         return NULL;
     }
     entry->pointer = node;
-    *node = (struct cct_node){
-        .parent = parent, .twin = twin, .place = place, .path = path, .handle = ++all.last_handle
-    };
+    *node = (struct cct_node){ .parent = parent,
+                               .duplicate = duplicate,
+                               .place = place,
+                               .path = path,
+                               .handle = ++shared.last_handle };
     return node;
 }
 
 static struct cct_node *add_node(struct cct_tree *tree, struct cct_node *parent, unitrace_path path,
-                                 const unitrace_place *place, struct cct_node *twin)
+                                 const unitrace_place *place, struct cct_node *duplicate)
 {
-    ut_lock_take_even_in_child(&all.lock);
+    ut_lock_take_even_in_child(&shared.lock);
 
-    struct cct_node *node = new_node(parent, path, place, twin);
+    struct cct_node *node = new_node(parent, path, place, duplicate);
 
-    ut_lock_drop(&all.lock);
+    ut_lock_drop(&shared.lock);
     if (node) {
         node->older = tree->newest;
         tree->newest = node;
@@ -161,36 +164,37 @@ static struct cct_tree *new_tree(uint32_t thread)
     }
     tree->entry.key = thread;
     tree->newest = tree->root;
-    return ut_trie_insert(&all.trees, &tree->entry);
+    ut_trie_insert(&shared.trees, &tree->entry);
+    return tree;
 }
 
 struct cct_tree *cct_tree_obtain(uint32_t thread)
 {
-    struct cct_tree *tree = ut_trie_find(&all.trees, thread);
+    struct cct_tree *tree = ut_trie_find(&shared.trees, thread);
 
     if (tree)
         return tree;
-    ut_lock_take_even_in_child(&all.lock);
-    if (!(tree = ut_trie_find(&all.trees, thread)))
+    ut_lock_take_even_in_child(&shared.lock);
+    if (!(tree = ut_trie_find(&shared.trees, thread)))
         tree = new_tree(thread);
-    ut_lock_drop(&all.lock);
+    ut_lock_drop(&shared.lock);
     return tree;
 }
 
 struct cct_tree *cct_tree_find(uint32_t thread)
 {
-    return own.is_in_call ? NULL : ut_trie_find(&all.trees, thread);
+    return this_thread.is_in_call ? NULL : ut_trie_find(&shared.trees, thread);
 }
 
 struct cct_node *cct_node_of(uint32_t handle)
 {
     if (!handle)
         return NULL;
-    ut_lock_take_even_in_child(&all.lock);
+    ut_lock_take_even_in_child(&shared.lock);
 
-    struct cct_node *node = find_node(&all.nodes, handle);
+    struct cct_node *node = find_node(&shared.nodes, handle);
 
-    ut_lock_drop(&all.lock);
+    ut_lock_drop(&shared.lock);
     if (!node)
         unitrace_warn("CCTLib: a context handle did not come from GetContextHandle; it was "
                       "ignored");
@@ -202,7 +206,7 @@ static struct cct_node *known_region(struct cct_tree *tree, unitrace_path path)
 {
     if (unitrace_path_parent(path))
         return find_node(&tree->regions, path);
-    /* Whoever made the tree may not have been the thread that it stands for. */
+    /* Another thread may have made the tree, so the root gets its path only now. */
     if (!tree->root->path)
         tree->root->path = path;
     return tree->root;
@@ -234,13 +238,13 @@ static struct cct_node *obtain_region(struct cct_tree *tree, unitrace_path path)
     return node;
 }
 
-unitrace_path cct_show_child(unitrace_path parent, const unitrace_place *place)
+unitrace_path cct_add_child(unitrace_path parent, const unitrace_place *place)
 {
     const char *file = *place->file ? place->file : NULL;
     unitrace_region region = parent ? unitrace_region_define(place->name, file, place->line) : 0;
     unitrace_path child = region ? unitrace_path_child(parent, region) : 0;
 
-    /* Visits stop at zero, so this gives it the one that it needs, and never a second. */
+    /* A count of visits never falls below zero, so the child ends up with exactly one visit. */
     if (child) {
         unitrace_path_add(child, -1, 0);
         unitrace_path_add(child, 1, 0);
@@ -256,18 +260,19 @@ static struct cct_node *add_slot(struct cct_tree *tree, unitrace_path path, uint
     if (!parent || !place)
         return NULL;
 
-    unitrace_path leaf = cct_show_child(path, place);
+    unitrace_path leaf = cct_add_child(path, place);
     struct ut_map_slot *known = ut_map_obtain(&tree->slots, CCT_PAIR(path, slot));
-    struct ut_map_slot *twins = ut_map_obtain(&tree->twins, CCT_PAIR(0, leaf));
-    struct cct_node *twin = leaf != path && twins ? twins->pointer : NULL;
-    struct cct_node *node = known && twins ? add_node(tree, parent, leaf, place, twin) : NULL;
+    struct ut_map_slot *duplicates = ut_map_obtain(&tree->duplicates, CCT_PAIR(0, leaf));
+    struct cct_node *duplicate = leaf != path && duplicates ? duplicates->pointer : NULL;
+    struct cct_node *node =
+        known && duplicates ? add_node(tree, parent, leaf, place, duplicate) : NULL;
 
     if (!node)
         return NULL;
-    if (twin)
-        twin->has_newer_twin = true;
+    if (duplicate)
+        duplicate->has_newer_duplicate = true;
     if (leaf != path)
-        twins->pointer = node;
+        duplicates->pointer = node;
     return known->pointer = node;
 }
 
@@ -306,8 +311,8 @@ void **unitrace_cct_cell(uint32_t thread, uint32_t slot)
 
     if (node)
         return &node->cell;
-    own.spare_cell = NULL; /* clients do not expect this call to fail */
-    return &own.spare_cell;
+    this_thread.fallback_cell = NULL; /* clients do not expect this call to fail */
+    return &this_thread.fallback_cell;
 }
 
 void unitrace_cct_traverse(uint32_t thread, unitrace_cct_visitor *visitor)

@@ -1,7 +1,7 @@
 /* The names along a context. */
 #include "contexts.h"
 
-static _Atomic(FILE *) client_s_log;
+static _Atomic(FILE *) client_log;
 
 unitrace_place cct_place_of(const struct cct_node *node)
 {
@@ -30,14 +30,14 @@ size_t unitrace_cct_frames(uint32_t handle, struct unitrace_cct_frame *frames, s
 
 void unitrace_cct_set_log(FILE *log)
 {
-    client_s_log = log;
+    client_log = log;
 }
 
 void unitrace_cct_print(uint32_t handle, size_t most_frames)
 {
     CCT_CALL(call);
     const struct cct_node *node = call.is_nested ? NULL : cct_node_of(handle);
-    FILE *log = client_s_log;
+    FILE *log = client_log;
 
     if (!node)
         return;

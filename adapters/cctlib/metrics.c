@@ -53,26 +53,26 @@ bool cct_metric_of(int id, unitrace_metric *metric)
     return true;
 }
 
-/* A cell that has been folded into another is emptied, so that it is not folded in again. */
-static uint64_t value_of_twins(struct cct_node *newest, unitrace_cct_merger *merge,
-                               unitrace_cct_computer *compute)
+/* A cell that has been merged into another is emptied, so that it is not merged again. */
+static uint64_t value_of_duplicates(struct cct_node *newest, unitrace_cct_merger *merge,
+                                    unitrace_cct_computer *compute)
 {
-    struct cct_node *holder = NULL;
+    struct cct_node *merged = NULL;
     uint64_t unmerged = 0;
 
-    for (struct cct_node *node = newest; node; node = node->twin) {
+    for (struct cct_node *node = newest; node; node = node->duplicate) {
         if (!node->cell)
             continue;
-        if (!holder) {
-            holder = node;
+        if (!merged) {
+            merged = node;
         } else if (merge) {
-            merge(holder->cell, node->cell);
+            merge(merged->cell, node->cell);
             node->cell = NULL;
         } else {
             unmerged += compute(node->cell);
         }
     }
-    return unmerged + compute(holder ? holder->cell : NULL);
+    return unmerged + compute(merged ? merged->cell : NULL);
 }
 
 /* The profile can only be added to, so it gets the change since the last write. */
@@ -84,8 +84,8 @@ static bool set_value(struct cct_tree *tree, const struct cct_node *node, unitra
 
     if (call.is_nested || !node->path || !metric)
         return true;
-    while (node->twin)
-        node = node->twin;
+    while (node->duplicate)
+        node = node->duplicate;
     ut_lock_take_even_in_child(&tree->lock);
 
     struct ut_map_slot *written = ut_map_obtain(&tree->written, CCT_PAIR(node->handle, metric));
@@ -116,8 +116,8 @@ int unitrace_cct_write(uint32_t thread)
         return -1;
     }
     for (struct cct_node *node = tree ? tree->newest : NULL; node; node = node->older) {
-        if (!node->has_newer_twin &&
-            !set_value(tree, node, metric, value_of_twins(node, merge, compute))) {
+        if (!node->has_newer_duplicate &&
+            !set_value(tree, node, metric, value_of_duplicates(node, merge, compute))) {
             cct_warn_of_memory();
             return -1;
         }

@@ -10,15 +10,15 @@
 static struct children {
     struct ut_lock lock;
     long live;
-    long written_off; /* live ones that a parent has decremented */
-    long unclaimed;   /* ended ones that nobody has decremented */
+    long live_decremented;    /* live children that a parent has decremented */
+    long ended_undecremented; /* ended children that nobody has decremented */
 } children;
 
 static void forget_children_after_fork(void)
 {
     struct ut_hpcxx_thread *self = ut_hpcxx_self_if_known();
 
-    children.live = children.written_off = children.unclaimed = 0;
+    children.live = children.live_decremented = children.ended_undecremented = 0;
     ut_lock_drop(&children.lock);
     if (self)
         self->role = UT_HPCXX_PARENT;
@@ -49,10 +49,10 @@ void unitrace_hpcxx_end_child(void)
         return;
     self->role = UT_HPCXX_ENDED_CHILD;
     ut_lock_take_even_in_child(&children.lock);
-    if (--children.live < children.written_off)
-        children.written_off--;
+    if (--children.live < children.live_decremented)
+        children.live_decremented--;
     else
-        children.unclaimed++;
+        children.ended_undecremented++;
     ut_lock_drop(&children.lock);
 }
 
@@ -68,10 +68,10 @@ void unitrace_hpcxx_decrement_children(void)
         self->role = UT_HPCXX_DECREMENTED_CHILD;
     }
     ut_lock_take_even_in_child(&children.lock);
-    if (children.unclaimed > 0)
-        children.unclaimed--;
-    else if (!is_child && children.written_off < children.live)
-        children.written_off++;
+    if (children.ended_undecremented > 0)
+        children.ended_undecremented--;
+    else if (!is_child && children.live_decremented < children.live)
+        children.live_decremented++;
     ut_lock_drop(&children.lock);
 }
 
@@ -79,13 +79,13 @@ static bool any_is_awaited(void)
 {
     ut_lock_take_even_in_child(&children.lock);
 
-    bool any = children.live > children.written_off;
+    bool any = children.live > children.live_decremented;
 
     ut_lock_drop(&children.lock);
     return any;
 }
 
-/* It polls, since a condition variable would be recorded as the program's. */
+/* The wait polls, since a condition variable would be recorded as the program's. */
 void unitrace_hpcxx_wait_for_children(void)
 {
     const struct timespec pause = { .tv_nsec = 1000000 };

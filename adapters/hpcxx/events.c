@@ -71,7 +71,7 @@ void unitrace_hpcxx_register_built_in_events(void)
     }
 }
 
-/* Not the number of names: with gaps between the ids, that could be an id in use. */
+/* One above the highest id. The number of names could be an id in use, if the ids have gaps. */
 int unitrace_hpcxx_next_event(void)
 {
     int next = HPCXX_MAX_PROFILE_EVENTS;
@@ -107,27 +107,28 @@ void unitrace_hpcxx_show_events(void)
     print_table(stdout);
 }
 
-/* All processes may write the file at once, so each renames a draft of its own. */
+/* All processes may write the file at once, so each renames a temporary file of its own. */
 static bool write_table(void)
 {
-    char draft[80];
+    char temporary[80];
 
-    snprintf(draft, sizeof draft, "." TABLE_FILE ".%d.%" PRIu64, (int)gettid(), unitrace_now_ns());
+    snprintf(temporary, sizeof temporary, "." TABLE_FILE ".%d.%" PRIu64, (int)gettid(),
+             unitrace_now_ns());
 
-    FILE *stream = fopen(draft, "wxe");
+    FILE *stream = fopen(temporary, "wxe");
 
     if (!stream)
         return false;
     print_table(stream);
 
-    bool is_whole = !ferror(stream);
+    bool is_written = !ferror(stream);
 
-    if (fclose(stream) == 0 && is_whole && rename(draft, TABLE_FILE) == 0)
+    if (fclose(stream) == 0 && is_written && rename(temporary, TABLE_FILE) == 0)
         return true;
 
     int cause = errno;
 
-    unlink(draft);
+    unlink(temporary);
     errno = cause;
     return false;
 }

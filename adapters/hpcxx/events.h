@@ -7,7 +7,7 @@
 /* Warns, in the name of `macro`, of an id that is out of range. */
 bool ut_hpcxx_accepts_event(long event, const char *macro);
 
-/* False if nothing has changed. */
+/* Returns whether the event's name has changed. */
 bool ut_hpcxx_name_event(int event, const char *name);
 
 /* The registered name, or else the built-in one, or else NULL. It stays valid. */

@@ -11,37 +11,38 @@
 #include <string.h>
 #include <unitrace_tools.h>
 
-/* A counter. It outlives its object, since its event may still get a name. */
-struct tally {
-    struct ut_trie_entry entry; /* its key is the counter */
-    char *owner;                /* the object, as it is shown */
-    struct tally *next_of_event;
+/* A counter outlives its object, since its event may still get a name. */
+struct counter {
+    struct ut_trie_entry entry; /* its key is the library's handle */
+    char *object_label;
+    struct counter *next_of_event;
 };
 
+/* An object's current counter for one event. */
 struct slot {
     int event;
-    _Atomic(struct tally *) tally;
+    _Atomic(struct counter *) counter;
     struct slot *next;
 };
 
-/* Whatever lives at one address now. Counting reads the slots without the lock. */
+/* The object that is at one address now. Counting reads the slots without the lock. */
 struct object {
     struct ut_trie_entry entry; /* its key is the address */
     _Atomic(struct slot *) slots;
     char *names, *attributes;
     unsigned relabellings;
-    atomic_bool attributes_came_last; /* they may be those of an object that is yet to be named */
+    atomic_bool attributes_came_last; /* so they may belong to the next object at this address */
 };
 
-/* The adapter is not told when an object dies, so the number that it keeps needs a limit. */
+/* The adapter is not told when an object dies, so it limits how many it keeps. */
 enum { MOST_ENTRIES = 100000 };
 
 static struct object other_objects = { .names = (char[]){ "(other objects)" } };
-static atomic_uint entry_count; /* of objects and tallies */
+static atomic_uint entry_count; /* of objects and counters */
 
 static struct ut_lock lock;
-static struct ut_trie objects, tallies;
-static struct tally *tallies_of_event[HPCXX_MAX_PROFILE_EVENTS];
+static struct ut_trie objects, counters;
+static struct counter *counters_of_event[HPCXX_MAX_PROFILE_EVENTS];
 
 /* False in a forked child too, which may have inherited the lock from another thread. */
 static bool is_recording(void)
@@ -75,39 +76,39 @@ static char *describe(const struct object *object)
                          : new_text("object 0x%" PRIx64 "%s", object->entry.key, attributes);
 }
 
-static void label(const struct tally *tally, int event)
+static void label_counter(const struct counter *counter, int event)
 {
     const char *name = ut_hpcxx_event_name(event);
-    char *text = name ? new_text("%s: %s", tally->owner, name)
-                      : new_text("%s: event %d", tally->owner, event);
+    char *text = name ? new_text("%s: %s", counter->object_label, name)
+                      : new_text("%s: event %d", counter->object_label, event);
 
-    unitrace_counter_label((unitrace_counter)tally->entry.key, text);
+    unitrace_counter_label((unitrace_counter)counter->entry.key, text);
     free(text);
 }
 
-/* Objects that take turns at one address get their old counters back, unless those have been
+/* Objects that reuse an address get their old counters back, unless those have been
  * relabelled since. So a loop over temporaries does not define counters without end. */
-static struct tally *obtain_tally(const struct object *object, int event)
+static struct counter *obtain_counter(const struct object *object, int event)
 {
-    char *owner = describe(object);
-    char *key = owner ? new_text("HPCxx %" PRIx64 " %u %d %s", object->entry.key,
-                                 object->relabellings, event, owner)
-                      : NULL;
-    unitrace_counter counter = key ? unitrace_counter_define(key, NULL) : 0;
-    struct tally *tally =
-        counter ? ut_hpcxx_checked(adapter_trie_obtain(&tallies, counter, sizeof *tally)) : NULL;
+    char *object_label = describe(object);
+    char *key = object_label ? new_text("HPCxx %" PRIx64 " %u %d %s", object->entry.key,
+                                        object->relabellings, event, object_label)
+                             : NULL;
+    unitrace_counter handle = key ? unitrace_counter_define(key, NULL) : 0;
+    struct counter *counter =
+        handle ? ut_hpcxx_checked(adapter_trie_obtain(&counters, handle, sizeof *counter)) : NULL;
 
-    if (tally && !tally->owner) {
+    if (counter && !counter->object_label) {
         entry_count++;
-        tally->owner = owner;
-        tally->next_of_event = tallies_of_event[event];
-        tallies_of_event[event] = tally;
-        label(tally, event);
+        counter->object_label = object_label;
+        counter->next_of_event = counters_of_event[event];
+        counters_of_event[event] = counter;
+        label_counter(counter, event);
     } else {
-        free(owner);
+        free(object_label);
     }
     free(key);
-    return tally;
+    return counter;
 }
 
 static struct slot *find_slot(struct object *object, int event)
@@ -119,7 +120,7 @@ static struct slot *find_slot(struct object *object, int event)
     return slot;
 }
 
-static struct tally *fill_slot(struct object *object, int event)
+static struct counter *fill_slot(struct object *object, int event)
 {
     KEEP_ERRNO;
 
@@ -132,13 +133,13 @@ static struct tally *fill_slot(struct object *object, int event)
         slot->next = object->slots;
         object->slots = slot;
     }
-    if (slot && !slot->tally)
-        slot->tally = obtain_tally(object, event);
+    if (slot && !slot->counter)
+        slot->counter = obtain_counter(object, event);
 
-    struct tally *tally = slot ? slot->tally : NULL;
+    struct counter *counter = slot ? slot->counter : NULL;
 
     ut_lock_drop(&lock);
-    return tally;
+    return counter;
 }
 
 static struct object *object_at(uintptr_t address)
@@ -164,12 +165,12 @@ void unitrace_hpcxx_count(uintptr_t address, long event)
         return;
 
     struct slot *slot = find_slot(object, (int)event);
-    const struct tally *tally = slot ? slot->tally : NULL;
+    const struct counter *counter = slot ? slot->counter : NULL;
 
     if (object->attributes_came_last)
         object->attributes_came_last = false;
-    if (tally || (tally = fill_slot(object, (int)event)))
-        unitrace_counter_record((unitrace_counter)tally->entry.key, 1);
+    if (counter || (counter = fill_slot(object, (int)event)))
+        unitrace_counter_record((unitrace_counter)counter->entry.key, 1);
 }
 
 static void relabel(struct object *object)
@@ -177,20 +178,20 @@ static void relabel(struct object *object)
     bool has_counts = false;
 
     for (struct slot *slot = object->slots; slot; slot = slot->next) {
-        struct tally *tally = slot->tally;
-        char *owner = tally ? describe(object) : NULL;
+        struct counter *counter = slot->counter;
+        char *object_label = counter ? describe(object) : NULL;
 
-        if (owner) {
-            replace(&tally->owner, owner);
-            label(tally, slot->event);
+        if (object_label) {
+            replace(&counter->object_label, object_label);
+            label_counter(counter, slot->event);
             has_counts = true;
         }
     }
     object->relabellings += has_counts;
 }
 
-/* A part that was missing applies to the counts so far too. One that contradicts what was known
- * means another object at the same address, or a new size: those counts keep their label. */
+/* Sets the names or the attributes. If they were missing, they also label the counts so far. If
+ * they differ, this is another object or a new size, and the old counts keep their label. */
 static void set_part(struct object *object, char **part, char *text)
 {
     bool was_missing = !*part, differs = *part && strcmp(*part, text) != 0;
@@ -199,7 +200,7 @@ static void set_part(struct object *object, char **part, char *text)
     if (was_missing)
         relabel(object);
     for (struct slot *slot = object->slots; differs && slot; slot = slot->next)
-        slot->tally = NULL;
+        slot->counter = NULL;
 }
 
 static const char *or_unknown(const char *name)
@@ -254,8 +255,9 @@ void unitrace_hpcxx_register_event(long event, const char *name)
         unitrace_warn("hpcxx_ProfileRegisterEvent got a null pointer as a name; it is ignored");
     } else if (ut_hpcxx_name_event((int)event, name) && is_recording()) {
         ut_lock_take_even_in_child(&lock);
-        for (struct tally *tally = tallies_of_event[event]; tally; tally = tally->next_of_event)
-            label(tally, (int)event);
+        for (struct counter *counter = counters_of_event[event]; counter;
+             counter = counter->next_of_event)
+            label_counter(counter, (int)event);
         ut_lock_drop(&lock);
     }
 }

@@ -8,9 +8,9 @@ enum { VISIT_BITS = 40 };
 
 static _Atomic(struct ut_hpcxx_status *) statuses;
 static atomic_int next_id;
-static pthread_key_t ending;
-static bool has_ending;
-static _Thread_local struct ut_hpcxx_thread own, *self;
+static pthread_key_t end_key;
+static bool has_end_key;
+static _Thread_local struct ut_hpcxx_thread storage, *self;
 
 /* The library closes the thread's regions itself. */
 static void on_thread_end(void *unused)
@@ -25,9 +25,9 @@ static void on_thread_end(void *unused)
     self->status = NULL; /* a later destructor may use the macros again */
 }
 
-static void create_ending(void)
+static void create_end_key(void)
 {
-    has_ending = pthread_key_create(&ending, on_thread_end) == 0;
+    has_end_key = pthread_key_create(&end_key, on_thread_end) == 0;
 }
 
 static void watch_for_end(void)
@@ -35,9 +35,9 @@ static void watch_for_end(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     KEEP_ERRNO;
 
-    pthread_once(&once, create_ending);
-    if (has_ending)
-        pthread_setspecific(ending, self);
+    pthread_once(&once, create_end_key);
+    if (has_end_key)
+        pthread_setspecific(end_key, self);
 }
 
 static struct ut_hpcxx_status *take_status(long id)
@@ -61,7 +61,7 @@ static struct ut_hpcxx_status *take_status(long id)
 struct ut_hpcxx_thread *ut_hpcxx_self(void)
 {
     if (!self) {
-        self = &own;
+        self = &storage;
         self->id = next_id++;
         self->last_visit = (uint64_t)self->id << VISIT_BITS; /* no two threads share a number */
     }

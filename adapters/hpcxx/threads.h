@@ -23,7 +23,7 @@ enum ut_hpcxx_role {
     UT_HPCXX_DECREMENTED_CHILD
 };
 
-/* What other threads may ask about a live one. It serves another once that has ended. */
+/* What other threads may ask about a live thread. When that ends, a new thread reuses this. */
 struct ut_hpcxx_status {
     atomic_long id; /* negative while it is free */
     atomic_long outermost_function;
@@ -43,10 +43,10 @@ struct ut_hpcxx_thread {
 /* The calling thread, which gets the next id the first time. NULL without memory. */
 struct ut_hpcxx_thread *ut_hpcxx_self(void);
 
-/* NULL if it has no id yet. */
+/* The calling thread, or NULL if it has no id yet. */
 struct ut_hpcxx_thread *ut_hpcxx_self_if_known(void);
 
-/* UT_HPCXX_NO_FUNCTION if that thread is in none, or has ended. */
+/* UT_HPCXX_NO_FUNCTION if that thread is in no function, or has ended. */
 long ut_hpcxx_outermost_function(long id);
 
 #endif

@@ -5,7 +5,7 @@
 
 enum {
     BLOCK_SIZE = 1 << 18,
-    MOST_ASIDE = 4096, /* a begin may never get its end */
+    MOST_SAVED = 4096, /* a begin may never get its end */
 };
 
 struct ityr_block {
@@ -14,12 +14,12 @@ struct ityr_block {
     char bytes[];
 };
 
-/* Stands before the values, unaligned like them. */
-struct label {
+/* A header precedes each interval's values, and is unaligned like them. */
+struct header {
     uint32_t size, is_open;
 };
 
-struct ityr_aside {
+struct ityr_saved {
     const void *event;
     uint64_t time;
     void *values;
@@ -28,9 +28,9 @@ struct ityr_aside {
 
 void *ityr_begins_store(struct ityr_begins *begins, const void *values, size_t size)
 {
-    struct label label = { (uint32_t)size, true };
+    struct header header = { (uint32_t)size, true };
     struct ityr_block *block = begins->blocks;
-    size_t needed = sizeof label + size;
+    size_t needed = sizeof header + size;
 
     if (!block || block->size - block->used < needed) {
         size_t room = needed > BLOCK_SIZE ? needed : BLOCK_SIZE;
@@ -45,25 +45,25 @@ void *ityr_begins_store(struct ityr_begins *begins, const void *values, size_t s
 
     block->used += needed;
     block->open_count++;
-    memcpy(place, &label, sizeof label);
-    return memcpy(place + sizeof label, values, size);
+    memcpy(place, &header, sizeof header);
+    return memcpy(place + sizeof header, values, size);
 }
 
 bool ityr_begins_close(struct ityr_begins *begins, void *values, size_t *size)
 {
     for (struct ityr_block *block = begins->blocks; block; block = block->older) {
         uintptr_t offset = (uintptr_t)values - (uintptr_t)block->bytes;
-        struct label label;
+        struct header header;
 
-        if (offset < sizeof label || offset > block->used)
+        if (offset < sizeof header || offset > block->used)
             continue;
-        memcpy(&label, block->bytes + offset - sizeof label, sizeof label);
-        if (label.size > block->used - offset || label.is_open > 1)
+        memcpy(&header, block->bytes + offset - sizeof header, sizeof header);
+        if (header.size > block->used - offset || header.is_open > 1)
             return false;
-        block->open_count -= label.is_open;
-        label.is_open = false;
-        memcpy(block->bytes + offset - sizeof label, &label, sizeof label);
-        *size = label.size;
+        block->open_count -= header.is_open;
+        header.is_open = false;
+        memcpy(block->bytes + offset - sizeof header, &header, sizeof header);
+        *size = header.size;
         return true;
     }
     return false;
@@ -87,54 +87,54 @@ void ityr_begins_clear(struct ityr_begins *begins)
     }
 }
 
-static void drop_oldest_aside(struct ityr_begins *begins, size_t count)
+static void drop_oldest_saved(struct ityr_begins *begins, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        free(begins->aside[i].values);
-    begins->aside_count -= count;
-    memmove(begins->aside, begins->aside + count, begins->aside_count * sizeof *begins->aside);
+        free(begins->saved[i].values);
+    begins->saved_count -= count;
+    memmove(begins->saved, begins->saved + count, begins->saved_count * sizeof *begins->saved);
 }
 
 void ityr_begins_free(struct ityr_begins *begins)
 {
     for (struct ityr_block *block; (block = begins->blocks); free(block))
         begins->blocks = block->older;
-    if (begins->aside)
-        drop_oldest_aside(begins, begins->aside_count);
-    free(begins->aside);
+    if (begins->saved)
+        drop_oldest_saved(begins, begins->saved_count);
+    free(begins->saved);
 }
 
-uint64_t ityr_begins_put_aside(struct ityr_begins *begins, const void *event, uint64_t time,
-                               void *values)
+uint64_t ityr_begins_save(struct ityr_begins *begins, const void *event, uint64_t time,
+                          void *values)
 {
-    struct ityr_aside entry = { .event = event, .time = time };
+    struct ityr_saved entry = { .event = event, .time = time };
 
     if (!ityr_begins_close(begins, values, &entry.size))
         return time;
     /* A coarse clock gives several begins one time. */
-    if (begins->aside_count > 0 && begins->aside[begins->aside_count - 1].time >= time)
-        entry.time = begins->aside[begins->aside_count - 1].time + 1;
-    if (!begins->aside)
-        begins->aside = calloc(MOST_ASIDE, sizeof *begins->aside);
-    if (begins->aside && (entry.values = malloc(entry.size + 1))) {
-        if (begins->aside_count == MOST_ASIDE)
-            drop_oldest_aside(begins, MOST_ASIDE / 2);
+    if (begins->saved_count > 0 && begins->saved[begins->saved_count - 1].time >= time)
+        entry.time = begins->saved[begins->saved_count - 1].time + 1;
+    if (!begins->saved)
+        begins->saved = calloc(MOST_SAVED, sizeof *begins->saved);
+    if (begins->saved && (entry.values = malloc(entry.size + 1))) {
+        if (begins->saved_count == MOST_SAVED)
+            drop_oldest_saved(begins, MOST_SAVED / 2);
         memcpy(entry.values, values, entry.size);
-        begins->aside[begins->aside_count++] = entry;
+        begins->saved[begins->saved_count++] = entry;
     }
     ityr_begins_clear(begins);
     return entry.time;
 }
 
-void *ityr_begins_take_back(struct ityr_begins *begins, const void *event, uint64_t time)
+void *ityr_begins_restore(struct ityr_begins *begins, const void *event, uint64_t time)
 {
-    for (size_t i = begins->aside_count; i-- > 0;) {
-        struct ityr_aside entry = begins->aside[i];
+    for (size_t i = begins->saved_count; i-- > 0;) {
+        struct ityr_saved entry = begins->saved[i];
 
         if (entry.event != event || entry.time != time)
             continue;
-        memmove(&begins->aside[i], &begins->aside[i + 1],
-                (--begins->aside_count - i) * sizeof entry);
+        memmove(&begins->saved[i], &begins->saved[i + 1],
+                (--begins->saved_count - i) * sizeof entry);
         ityr_begins_clear(begins);
 
         void *values = ityr_begins_store(begins, entry.values, entry.size);

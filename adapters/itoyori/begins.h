@@ -9,24 +9,25 @@
 /* Zeroed memory is an empty store. */
 struct ityr_begins {
     struct ityr_block *blocks; /* the newest first */
-    struct ityr_aside *aside;  /* the oldest first */
-    size_t aside_count;
+    struct ityr_saved *saved;  /* the oldest first */
+    size_t saved_count;
 };
 
 /* Gives a copy that does not move, or NULL. */
 void *ityr_begins_store(struct ityr_begins *begins, const void *values, size_t size);
 
-/* Lets the next clear have them. False if they are not from this store. */
+/* Marks the values as closed, so that a clear may free them. False if they are not from here. */
 bool ityr_begins_close(struct ityr_begins *begins, void *values, size_t *size);
 
-/* Keeps what is still open, since an interval may last across a flush. */
+/* Frees closed values. It keeps open ones, since an interval may last across a flush. */
 void ityr_begins_clear(struct ityr_begins *begins);
 void ityr_begins_free(struct ityr_begins *begins);
 
-/* The first gives the time to ask for. The second gives closed values, which last until the next
- * call of either; or NULL. */
-uint64_t ityr_begins_put_aside(struct ityr_begins *begins, const void *event, uint64_t time,
-                               void *values);
-void *ityr_begins_take_back(struct ityr_begins *begins, const void *event, uint64_t time);
+/* Saves values under an event and a time. Gives the time under which they can be restored. */
+uint64_t ityr_begins_save(struct ityr_begins *begins, const void *event, uint64_t time,
+                          void *values);
+
+/* Gives the saved values, or NULL. They are closed, and last until the next save or restore. */
+void *ityr_begins_restore(struct ityr_begins *begins, const void *event, uint64_t time);
 
 #endif

@@ -117,14 +117,14 @@ uint64_t unitrace_ityr_put_aside(struct unitrace_ityr_log *log, const void *even
 {
     KEEP_ERRNO;
 
-    return log ? ityr_begins_put_aside(&log->begins, event, time, begin_values) : time;
+    return log ? ityr_begins_save(&log->begins, event, time, begin_values) : time;
 }
 
 void *unitrace_ityr_take_back(struct unitrace_ityr_log *log, const void *event, uint64_t time)
 {
     KEEP_ERRNO;
 
-    return log ? ityr_begins_take_back(&log->begins, event, time) : NULL;
+    return log ? ityr_begins_restore(&log->begins, event, time) : NULL;
 }
 
 /* Gives the place of the begin values, and moves the offset to the next record. */

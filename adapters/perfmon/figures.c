@@ -11,7 +11,7 @@ static struct ut_perfmon_figure known(double value)
     return (struct ut_perfmon_figure){ true, value };
 }
 
-static struct ut_perfmon_figure growth(uint64_t from, uint64_t to)
+static struct ut_perfmon_figure increase(uint64_t from, uint64_t to)
 {
     return to >= from ? known((double)(to - from)) : unknown;
 }
@@ -32,7 +32,7 @@ static struct ut_perfmon_figure counted(const unitrace_usage *from, const unitra
 {
     for (uint32_t i = 0; i < from->event_count && i < to->event_count; i++) {
         if (strcmp(to->events[i].name, event) == 0)
-            return growth(from->events[i].count, to->events[i].count);
+            return increase(from->events[i].count, to->events[i].count);
     }
     return unknown;
 }
@@ -59,12 +59,12 @@ static struct ut_perfmon_figure megabytes(uint64_t bytes)
 
 struct ut_perfmon_figures ut_perfmon_figures(const unitrace_usage *from, const unitrace_usage *to)
 {
-    struct ut_perfmon_figure real_ns = growth(from->now_ns, to->now_ns);
+    struct ut_perfmon_figure real_ns = increase(from->now_ns, to->now_ns);
     struct ut_perfmon_figure operations = counted(from, to, "PAPI_FP_OPS");
 
     return (struct ut_perfmon_figures){
         .real_s = quotient(real_ns, known(1e9)),
-        .process_s = quotient(growth(from->cpu_ns, to->cpu_ns), known(1e9)),
+        .process_s = quotient(increase(from->cpu_ns, to->cpu_ns), known(1e9)),
         .gflops = quotient(operations, real_ns),
         .giga_operations = quotient(operations, known(1e9)),
         .l1_hit_percent = l1_hit_percent(from, to),

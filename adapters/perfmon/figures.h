@@ -7,7 +7,7 @@
 
 #define UT_PERFMON_EVENTS "PAPI_L1_DCM,PAPI_L1_DCH,PAPI_FP_OPS,PAPI_TOT_INS"
 
-/* Not a NaN for what is unknown, since the program may have floating-point traps on. */
+/* An unknown figure is not a NaN, since the program may have floating-point traps on. */
 struct ut_perfmon_figure {
     bool is_known;
     double value;
@@ -24,7 +24,7 @@ struct ut_perfmon_text {
     char characters[48];
 };
 
-/* With a point in any locale; a dash if it is not known. */
+/* The text has a decimal point in any locale. It is a dash if the figure is not known. */
 struct ut_perfmon_text ut_perfmon_text(struct ut_perfmon_figure figure, int decimals);
 
 #endif

@@ -22,7 +22,8 @@ static struct {
 
 __attribute__((used)) static const char *const keep_late_wrap = &ut_perfmon_late_wrap;
 
-/* What the program must find unchanged. A thread that was cancelled would also keep the lock. */
+/* The caller's state, which the adapter restores. Cancellation is off meanwhile, since a cancelled
+ * thread would keep the lock. */
 struct caller {
     int saved_errno, cancel_state;
 };
@@ -41,11 +42,11 @@ static void restore_caller(struct caller caller)
     errno = caller.saved_errno;
 }
 
-static bool mpi_says(int (*question)(int *answer))
+static bool mpi_flag(int (*query)(int *answer))
 {
     int answer = 0;
 
-    question(&answer);
+    query(&answer);
     return answer != 0;
 }
 
@@ -67,7 +68,7 @@ void csc_perfmon_begin(void)
     struct caller caller = save_caller();
     bool is_recording = unitrace_thread_current() >= 0;
 
-    if (is_recording && mpi_says(PMPI_Initialized) && !mpi_says(PMPI_Finalized))
+    if (is_recording && mpi_flag(PMPI_Initialized) && !mpi_flag(PMPI_Finalized))
         begin();
     else
         unitrace_warn("csc_perfmon_begin is ignored, since MPI is not initialised");
@@ -100,9 +101,9 @@ static void end(bool is_explicit)
     struct ut_perfmon_figures figures = { 0 };
     bool was_running = stop(&figures);
 
-    if (!mpi_says(PMPI_Initialized))
+    if (!mpi_flag(PMPI_Initialized))
         unitrace_warn("csc_perfmon_end is ignored, since MPI is not initialised");
-    else if (!mpi_says(PMPI_Finalized))
+    else if (!mpi_flag(PMPI_Finalized))
         ut_perfmon_print_table(&figures, is_explicit || was_running);
     else if (was_running)
         unitrace_warn("csc_perfmon_end prints no table after MPI_Finalize");
@@ -129,7 +130,7 @@ SPELLING(csc_perfmon_end_, csc_perfmon_end);
 SPELLING(csc_perfmon_end__, csc_perfmon_end);
 SPELLING(CSC_PERFMON_END, csc_perfmon_end);
 
-/* The original has this, so spelt, and it does nothing there either. */
+/* The original exports this misspelt name, and its function does nothing either. */
 UT_EXPORT void dummy_Opfla_PERFMOM(void)
 {
 }

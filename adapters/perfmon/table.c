@@ -30,7 +30,7 @@ struct extreme {
     int rank;
 };
 
-/* Reductions, not a gather: rank 0 needs no memory that it might not get. */
+/* The summary is reduced, not gathered, so that rank 0 needs no allocation that could fail. */
 struct summary {
     struct sums {
         double values[ROWS], ranks[ROWS], ranks_that_want_it;
@@ -113,12 +113,12 @@ void ut_perfmon_print_table(const struct ut_perfmon_figures *own, bool is_wanted
     unitrace_begin(REGION);
 
     /* All three are made even if one fails, or the other ranks would wait. */
-    bool is_whole = reduce(&mine.sums, &all.sums, 2 * ROWS + 1, MPI_DOUBLE, MPI_SUM);
+    bool is_reduced = reduce(&mine.sums, &all.sums, 2 * ROWS + 1, MPI_DOUBLE, MPI_SUM);
 
-    is_whole &= reduce(mine.least, all.least, ROWS, MPI_DOUBLE_INT, MPI_MINLOC);
-    is_whole &= reduce(mine.most, all.most, ROWS, MPI_DOUBLE_INT, MPI_MAXLOC);
+    is_reduced &= reduce(mine.least, all.least, ROWS, MPI_DOUBLE_INT, MPI_MINLOC);
+    is_reduced &= reduce(mine.most, all.most, ROWS, MPI_DOUBLE_INT, MPI_MAXLOC);
     unitrace_end(REGION);
-    if (!is_whole)
+    if (!is_reduced)
         unitrace_warn("perfmon's table is left out, since MPI_Reduce failed");
     else if (rank == 0 && all.sums.ranks_that_want_it > 0 && all.sums.ranks[REAL_TIME_ROW] > 0)
         print(&all, ranks);

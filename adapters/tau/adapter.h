@@ -28,7 +28,7 @@ struct tau_timer {
     _Atomic TauGroup_t group;
     atomic_bool is_throttled, has_set_exclusive;
     _Atomic unitrace_region throttled_region; /* its handle once it is throttled */
-    atomic_ulong starts;                      /* roughly, since throttling was last considered */
+    atomic_ulong starts;                      /* an estimate, since the last check for throttling */
 };
 
 struct tau_settings {
@@ -42,7 +42,7 @@ extern struct tau_settings tau_settings;
 const struct tau_label *tau_newest_timer_label(void);
 struct tau_timer *tau_timer_of(unitrace_region region);
 
-/* storage.c. The lock guards every table of the adapter, and keeps errno. It is refused to a call
+/* storage.c. The lock guards every table of the adapter, and keeps errno. Taking it fails in a call
  * from within the adapter, as when the program's own malloc has timers. */
 bool tau_lock(void);
 void tau_unlock(void);
@@ -56,10 +56,10 @@ void *tau_table_find(struct ut_trie *table, const void *key, size_t key_size);
 /* Adds a zeroed item if there is none, with a copy of the key after it. NULL without memory. */
 void *tau_table_obtain(struct ut_trie *table, const void *key, size_t key_size, size_t item_size);
 
-/* These give "" without memory. Only the second result may be handed to tau_discard. */
-const char *tau_keep(const char *text);
+/* These give "" without memory. A copy is permanent; a formatted text may be freed. */
+const char *tau_copy_text(const char *text);
 const char *tau_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void tau_discard(const char *text);
+void tau_free_text(const char *text);
 
 /* labels.c: the texts from that label back, the oldest first, in memory from malloc. */
 void tau_list_labels(const struct tau_label *label, const char ***texts, int *count);
@@ -80,9 +80,9 @@ void tau_index_free(struct tau_index *index);
 /* The newest match. Its owner is NULL if there is none. */
 struct tau_match tau_index_find(struct tau_index *index, const char *text);
 
-/* timers.c. What is recorded between these two goes to the thread, if that is a task. */
-bool tau_go_to(int thread);
-void tau_come_back(bool has_gone);
+/* timers.c. If `thread` is a task, what is recorded between these two calls goes to that task. */
+bool tau_switch_to_task(int thread);
+void tau_switch_back(bool is_switched);
 
 /* The innermost path from `path` outwards that ends in a timer; or 0. */
 unitrace_path tau_timer_path(unitrace_path path);
@@ -90,14 +90,15 @@ unitrace_path tau_timer_path(unitrace_path path);
 /* Closes the calling thread's open timers; their own stops are then ignored. */
 void tau_close_timers(void);
 
-/* process.c: an id for a thread or task that the library does not number, above all noted ones. */
-int tau_spare_thread_id(void);
-int tau_note_thread_id(int id);
+/* process.c. A thread or task that the library does not number gets a new id, which is above all
+ * ids that were reserved. */
+int tau_new_thread_id(void);
+int tau_reserve_thread_id(int id);
 
-/* groups.c: the words of --profile. */
+/* groups.c: enables only the groups in the list that follows --profile. */
 void tau_choose_groups(const char *list);
 
-/* settings.c: a variable that holds a whole number. */
-bool tau_number_from(const char *variable, long *number);
+/* settings.c: false unless the environment variable holds a whole number. */
+bool tau_number_variable(const char *variable, long *number);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Or a deep recursion would make names, and take memory, without end. */
+/* Without this limit, a deep recursion would make names, and take memory, without end. */
 enum { LONGEST_CONTEXT = 30000 };
 
 /* A context event has the counter of the plain one of its name. */
@@ -85,8 +85,8 @@ static const struct event *name_context(const struct event *event, unitrace_path
     const char *name = tau_format("%s : %s%s", event->label.text, start, innermost);
     const struct event *own = obtain(name, NULL);
 
-    tau_discard(timers);
-    tau_discard(name);
+    tau_free_text(timers);
+    tau_free_text(name);
     return own;
 }
 
@@ -124,12 +124,12 @@ static void record(const struct event *event, double value, int thread)
 void Tau_record_(void *handle, double value, int thread)
 {
     const struct event *event = handle;
-    bool has_gone = tau_go_to(thread);
+    bool is_switched = tau_switch_to_task(thread);
 
-    record(event, value, has_gone ? -1 : thread);
+    record(event, value, is_switched ? -1 : thread);
     if (event && event->has_context)
-        record(in_context(event->plain), value, has_gone ? -1 : thread);
-    tau_come_back(has_gone);
+        record(in_context(event->plain), value, is_switched ? -1 : thread);
+    tau_switch_back(is_switched);
 }
 
 void Tau_userevent(void *event, double value)
@@ -153,12 +153,13 @@ void Tau_rename_event_(void *handle, const char *name)
     struct event *event = handle ? ((struct event *)handle)->plain : NULL;
 
     if (event && name && strcmp(event->label.text, name) != 0) {
-        event->label.text = tau_keep(name);
+        event->label.text = tau_copy_text(name);
         unitrace_counter_label(event->counter, name);
     }
 }
 
-/* A macro may follow the MPI call that it tells of, so MPI's messages are noted from the start. */
+/* A macro may come after the MPI call that it describes, so MPI's messages are noted from the
+ * start. */
 __attribute__((constructor)) static void expect_messages(void)
 {
     unitrace_announcements_expect();

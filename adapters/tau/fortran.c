@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* By assembler names, since the upper-case ones are macros here. */
+/* The aliases use assembler names, since the upper-case names are macros here. */
 #define ALIAS(name, suffix, symbol)                                                                \
     UT_EXPORT extern __typeof__(fortran_##name) alias_##name##suffix __asm__(symbol)               \
         __attribute__((alias("fortran_" #name)));
@@ -21,18 +21,18 @@
     ALIAS(name, 4, "TAU_" #NAME "_")
 
 #define TEXT(name)                                                                                 \
-    const char *name##_text __attribute__((cleanup(discard))) = clean(name, name##_length)
+    const char *name##_text __attribute__((cleanup(free_text))) = c_text(name, name##_length)
 #define WITH_NAME(name, NAME, call)                                                                \
     SUBROUTINE(name, NAME, (const char *text, int text_length), TEXT(text); call(text_text))
 #define IGNORED(name, NAME) SUBROUTINE(name, NAME, (void), (void)0)
 
-static void discard(const char **text)
+static void free_text(const char **text)
 {
-    tau_discard(*text);
+    tau_free_text(*text);
 }
 
 /* A name may have been continued over lines, or end in C's terminator. */
-static const char *clean(const char *characters, int length)
+static const char *c_text(const char *characters, int length)
 {
     char *text = (char *)tau_format("%.*s", length > 0 ? length : 0, characters), *end = text;
 
@@ -49,7 +49,7 @@ static const char *clean(const char *characters, int length)
     return text;
 }
 
-/* It may be aligned like an integer only. */
+/* A handle may be aligned like an integer only. */
 static void *load(const void *handle)
 {
     void *pointer;
@@ -74,7 +74,7 @@ static void *timer_named(const char *text)
     const char *group = tau_format("%.*s", (int)length, text), *name = text + length + 1;
     void *timer = Tau_get_profiler(name + strspn(name, " "), "", Tau_group_named_(group), group);
 
-    tau_discard(group);
+    tau_free_text(group);
     return timer;
 }
 
@@ -169,7 +169,7 @@ SUBROUTINE(disable_group, DISABLE_GROUP, (const unsigned *group), Tau_switch_gro
 WITH_NAME(enable_group_name, ENABLE_GROUP_NAME, enable_named)
 WITH_NAME(disable_group_name, DISABLE_GROUP_NAME, disable_named)
 
-/* It has no arguments to read, and the others' do not matter. */
+/* TAU_PROFILE_INIT gets no command line in Fortran, and the others' arguments do not matter. */
 IGNORED(profile_init, PROFILE_INIT)
 IGNORED(profile_callstack, PROFILE_CALLSTACK)
 IGNORED(report_statistics, REPORT_STATISTICS)

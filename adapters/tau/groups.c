@@ -10,7 +10,7 @@ struct named_group {
     bool is_chosen; /* by --profile */
 };
 
-/* With the fewest letters that the old --profile accepts. */
+/* `letters` is the shortest abbreviation that the old --profile accepts. */
 static const struct {
     const char *name;
     size_t letters;
@@ -77,7 +77,8 @@ void Tau_switch_instrumentation_(int on)
     tau_unlock();
 }
 
-/* Bits overlap the constants', so a word of --profile gets none unless the program uses it too. */
+/* Named groups share their bits with the constants. So a word of --profile gets a bit only when the
+ * program uses that group too. */
 static TauGroup_t use_group(const char *name, bool is_chosen)
 {
     if (!tau_lock())
@@ -137,7 +138,7 @@ void tau_choose_groups(const char *list)
 
         Tau_switch_groups_(constant_for(word), true);
         use_group(word, true);
-        tau_discard(word);
+        tau_free_text(word);
         list += length;
     }
 }

@@ -47,7 +47,7 @@ int Tau_get_node(void)
     long node = chosen_node;
 
     for (size_t i = 0; node < 0 && i < UT_COUNT_OF(variables); i++)
-        tau_number_from(variables[i], &node);
+        tau_number_variable(variables[i], &node);
     return node < 0 ? 0 : (int)node;
 }
 
@@ -56,7 +56,7 @@ int Tau_get_context_(void)
     return chosen_context;
 }
 
-int tau_note_thread_id(int id)
+int tau_reserve_thread_id(int id)
 {
     int highest = highest_thread;
 
@@ -65,12 +65,12 @@ int tau_note_thread_id(int id)
     return id;
 }
 
-int tau_spare_thread_id(void)
+int tau_new_thread_id(void)
 {
     return atomic_fetch_add(&highest_thread, 1) + 1;
 }
 
-/* Programs index arrays with it, so it is a number of its own even while nothing is recorded. */
+/* Programs index arrays with the id, so each thread has its own even while nothing is recorded. */
 int Tau_get_thread(void)
 {
     static _Thread_local int last = -1;
@@ -81,9 +81,9 @@ int Tau_get_thread(void)
     int recorded = unitrace_thread_current();
 
     if (recorded >= 0)
-        last = tau_note_thread_id(recorded);
+        last = tau_reserve_thread_id(recorded);
     else if (last < 0)
-        last = syscall(SYS_gettid) == getpid() ? 0 : tau_spare_thread_id();
+        last = syscall(SYS_gettid) == getpid() ? 0 : tau_new_thread_id();
     return last;
 }
 
@@ -125,10 +125,10 @@ void Tau_metadata(const char *name, const char *value)
     unitrace_metadata(name, value);
 }
 
-static void store_and_discard(const char *key, const char *value)
+static void store_and_free_key(const char *key, const char *value)
 {
     unitrace_metadata(key, value);
-    tau_discard(key);
+    tau_free_text(key);
 }
 
 void Tau_context_metadata_(const char *name, const char *value)
@@ -136,14 +136,14 @@ void Tau_context_metadata_(const char *name, const char *value)
     const struct tau_timer *timer =
         tau_timer_of(unitrace_path_region(tau_timer_path(unitrace_path_current())));
 
-    store_and_discard(
+    store_and_free_key(
         tau_format("%s%s%s", timer ? timer->label.text : "", timer ? " : " : "", name ? name : ""),
         value);
 }
 
 void Tau_iteration_metadata_(const char *name, long iteration, const char *value)
 {
-    store_and_discard(tau_format("%s_|_%ld", name ? name : "", iteration), value);
+    store_and_free_key(tau_format("%s_|_%ld", name ? name : "", iteration), value);
 }
 
 int Tau_dump_prefix(const char *prefix)
@@ -156,14 +156,14 @@ int Tau_dump(void)
     return Tau_dump_prefix("dump");
 }
 
-/* Not the local time, which would fix the time zone before the program has set it. */
+/* The label has no local time, since that would fix the time zone before the program has set it. */
 void Tau_dump_dated_(void)
 {
     static atomic_int count;
     const char *label = tau_format("dump__%lld-%d__", (long long)time(NULL), ++count);
 
     Tau_dump_prefix(label);
-    tau_discard(label);
+    tau_free_text(label);
 }
 
 void Tau_purge_(void)

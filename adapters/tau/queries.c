@@ -5,11 +5,11 @@
 
 static unitrace_totals totals_of(const struct tau_timer *timer, int thread)
 {
-    bool has_gone = tau_go_to(thread);
+    bool is_switched = tau_switch_to_task(thread);
     unitrace_totals totals;
 
     unitrace_region_totals(timer ? timer->start.region : 0, &totals);
-    tau_come_back(has_gone);
+    tau_switch_back(is_switched);
     return totals;
 }
 
@@ -44,7 +44,7 @@ void Tau_get_values_(void *timer, int which, double *values, int thread)
 static void add(const struct tau_timer *timer, int thread, bool to_children, int64_t calls,
                 int64_t ns)
 {
-    bool has_gone = tau_go_to(thread);
+    bool is_switched = tau_switch_to_task(thread);
     unitrace_path path = unitrace_path_current();
 
     while (unitrace_path_parent(path))
@@ -53,7 +53,7 @@ static void add(const struct tau_timer *timer, int thread, bool to_children, int
     if (path && to_children)
         path = unitrace_path_child(path, unitrace_region_define("(other timers)", NULL, 0));
     unitrace_path_add(path, calls, ns);
-    tau_come_back(has_gone);
+    tau_switch_back(is_switched);
 }
 
 void Tau_set_calls_(void *timer, int which, long calls, int thread)

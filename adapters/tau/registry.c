@@ -34,9 +34,9 @@ static const char *join(const char *name, const char *type)
 static const char *spell_group(const char *spelt, bool is_scoped)
 {
     static const char prefix[] = "TAU_GROUP_";
-    char *name = (char *)tau_keep(!spelt                                            ? "TAU_DEFAULT"
-                                  : !is_scoped && strcmp(spelt, "TAU_MESSAGE") == 0 ? "MPI"
-                                                                                    : spelt);
+    char *name = (char *)tau_copy_text(!spelt ? "TAU_DEFAULT"
+                                       : !is_scoped && strcmp(spelt, "TAU_MESSAGE") == 0 ? "MPI"
+                                                                                         : spelt);
 
     for (char *at; (at = strstr(name, prefix));)
         memmove(at, at + strlen(prefix), strlen(at + strlen(prefix)) + 1);
@@ -63,7 +63,7 @@ static struct tau_timer *obtain_by_site(const char *shown, const char *file, int
     struct tau_timer *timer =
         *key ? tau_table_obtain(&by_site, key, strlen(key), sizeof *timer) : NULL;
 
-    tau_discard(key);
+    tau_free_text(key);
     return timer;
 }
 
@@ -83,12 +83,12 @@ void *Tau_site_timer_(const char *name, const char *type, TauGroup_t group, cons
         timer->start = (struct Tau_timer_start_){ group, region };
         timer->group = group;
         timer->label.text = shown;
-        timer->name = tau_keep(name);
-        timer->type = tau_keep(type);
+        timer->name = tau_copy_text(name);
+        timer->type = tau_copy_text(type);
         timer->group_name = spell_group(group_name, file != NULL);
         publish(timer);
     } else {
-        tau_discard(shown);
+        tau_free_text(shown);
     }
     tau_unlock();
     return timer;
@@ -121,7 +121,7 @@ void *Tau_numbered_timer_(const char *name, const char *blank, long number, cons
     const char *numbered = tau_format("%s%s[%ld]", name ? name : "", blank, number);
     void *timer = Tau_get_profiler(numbered, type, group, group_name);
 
-    tau_discard(numbered);
+    tau_free_text(numbered);
     return timer;
 }
 
@@ -131,7 +131,7 @@ static bool change(_Atomic(const char *) *label, const char *text)
     bool differs = text && strcmp(*label, text) != 0;
 
     if (differs)
-        *label = tau_keep(text);
+        *label = tau_copy_text(text);
     return differs;
 }
 

@@ -9,7 +9,7 @@
 
 #define BLANKS " \t\r\n\"'"
 
-enum answer { UNSET, NO, YES };
+enum switch_value { UNSET, NO, YES };
 
 struct tau_settings tau_settings = { true, 100000, 10000 };
 
@@ -27,7 +27,7 @@ static bool is_word(const char *text, size_t length, const char *word)
     return length == strlen(word) && strncasecmp(text, word, length) == 0;
 }
 
-static enum answer ask(const char *variable)
+static enum switch_value read_switch(const char *variable)
 {
     static const char *const yes[] = { "1", "on", "yes", "true" };
     const char *value = value_of(variable);
@@ -42,7 +42,7 @@ static enum answer ask(const char *variable)
     return NO;
 }
 
-bool tau_number_from(const char *variable, long *number)
+bool tau_number_variable(const char *variable, long *number)
 {
     const char *value = value_of(variable);
     KEEP_ERRNO;
@@ -57,11 +57,11 @@ bool tau_number_from(const char *variable, long *number)
 
 static const char *default_mode(void)
 {
-    enum answer trace = ask("TAU_TRACE");
+    enum switch_value trace = read_switch("TAU_TRACE");
 
     if (trace == YES)
         return NULL;
-    return ask("TAU_PROFILE") == NO ? "off" : trace == NO ? "profile" : NULL;
+    return read_switch("TAU_PROFILE") == NO ? "off" : trace == NO ? "profile" : NULL;
 }
 
 /* To the library, a percent sign is special. */
@@ -71,7 +71,7 @@ static const char *default_output(void)
     const char *for_traces = value_of("TRACEDIR"), *directory = value_of("PROFILEDIR");
     char *end = escaped;
 
-    if (for_traces && (!directory || ask("TAU_TRACE") == YES))
+    if (for_traces && (!directory || read_switch("TAU_TRACE") == YES))
         directory = for_traces;
     if (!directory)
         return NULL;
@@ -103,20 +103,20 @@ static void add_metric(char list[PATH_MAX], const char *name, size_t length)
         snprintf(list + used, PATH_MAX - used, "%.*s,", (int)(length - skipped), name + skipped);
 }
 
-/* One colon parts two names, but PAPI's own names have two in a row. */
-static size_t name_length(const char *text, bool parts_at_colons)
+/* One colon separates two names, but PAPI's own names have two in a row. */
+static size_t name_length(const char *text, bool splits_at_colons)
 {
-    size_t length = strcspn(text, parts_at_colons ? ":" BLANKS : ",|" BLANKS);
+    size_t length = strcspn(text, splits_at_colons ? ":" BLANKS : ",|" BLANKS);
 
-    while (parts_at_colons && strncmp(text + length, "::", 2) == 0)
+    while (splits_at_colons && strncmp(text + length, "::", 2) == 0)
         length += 2 + strcspn(text + length + 2, ":" BLANKS);
     return length;
 }
 
-static void add_metrics(char list[PATH_MAX], const char *text, bool parts_at_colons)
+static void add_metrics(char list[PATH_MAX], const char *text, bool splits_at_colons)
 {
     for (size_t length; text && *text; text += length + (text[length] != '\0'))
-        add_metric(list, text, length = name_length(text, parts_at_colons));
+        add_metric(list, text, length = name_length(text, splits_at_colons));
 }
 
 static const char *default_metrics(void)
@@ -147,17 +147,17 @@ __attribute__((weak)) const char *unitrace_default_setting(const char *variable)
     return adapter_default(variable);
 }
 
-static long number_or(const char *variable, long standard)
+static long number_or(const char *variable, long fallback)
 {
-    if (!tau_number_from(variable, &standard) && value_of(variable)) {
+    if (!tau_number_variable(variable, &fallback) && value_of(variable)) {
         const char *text =
             tau_format("%s cannot be '%.100s' (valid: a whole number from 0); it is ignored",
                        variable, value_of(variable));
 
         unitrace_warn(text);
-        tau_discard(text);
+        tau_free_text(text);
     }
-    return standard;
+    return fallback;
 }
 
 static const char *trimmed(const char *text, size_t length)
@@ -186,17 +186,17 @@ static void read_metadata(const char *text)
         const char *value = trimmed(text + key_length + 1, length - key_length - 1);
 
         unitrace_metadata(key, value);
-        tau_discard(key);
-        tau_discard(value);
+        tau_free_text(key);
+        tau_free_text(value);
     }
 }
 
-static const char *in_force(const char *variable, const char *from_tau, const char *standard)
+static const char *in_force(const char *variable, const char *from_tau, const char *fallback)
 {
-    return value_of(variable) ? value_of(variable) : from_tau ? from_tau : standard;
+    return value_of(variable) ? value_of(variable) : from_tau ? from_tau : fallback;
 }
 
-static void tell_settings(void)
+static void print_settings(void)
 {
     const char *text = tau_format(
         "TAU_VERBOSE: unitrace stands in for TAU; mode %s, directory %s, events %s, throttling %s",
@@ -206,27 +206,27 @@ static void tell_settings(void)
         tau_settings.throttles ? "on" : "off");
 
     unitrace_warn(text);
-    tau_discard(text);
+    tau_free_text(text);
 }
 
 /* Before the constructors of the program, which may have timers. */
 __attribute__((constructor(102))) static void read_settings(void)
 {
-    enum answer throttles =
-        ask(value_of("UNITRACE_THROTTLE") ? "UNITRACE_THROTTLE" : "TAU_THROTTLE");
+    enum switch_value throttles =
+        read_switch(value_of("UNITRACE_THROTTLE") ? "UNITRACE_THROTTLE" : "TAU_THROTTLE");
 
     tau_settings.throttles = throttles != NO;
     tau_settings.throttle_calls = (unsigned long)number_or("TAU_THROTTLE_NUMCALLS", 100000);
     tau_settings.throttle_ns = 1000 * (unsigned long)number_or("TAU_THROTTLE_PERCALL", 10);
     Tau_set_node((int)number_or("TAU_SET_NODE", -1));
     read_metadata(value_of("TAU_METADATA"));
-    if (ask("TAU_CALLPATH") == YES) {
+    if (read_switch("TAU_CALLPATH") == YES) {
         long depth = number_or("TAU_CALLPATH_DEPTH", 2);
         const char *text = tau_format("%ld", depth < 2 ? 2 : depth);
 
         unitrace_metadata("TAU call path depth", text);
-        tau_discard(text);
+        tau_free_text(text);
     }
-    if (ask("TAU_VERBOSE") == YES)
-        tell_settings();
+    if (read_switch("TAU_VERBOSE") == YES)
+        print_settings();
 }

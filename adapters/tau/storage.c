@@ -16,7 +16,7 @@ struct table_entry {
     alignas(max_align_t) char item[];
 };
 
-static const char nothing[] = "";
+static const char empty_text[] = "";
 static struct ut_lock lock;
 static _Thread_local volatile bool has_lock, has_lock_for_fork, is_in_allocator;
 static _Thread_local int errno_before_lock;
@@ -51,7 +51,7 @@ static void after_fork(void)
         tau_unlock();
 }
 
-/* Or a child would wait for a thread that it does not have. */
+/* A fork holds the lock, or the child could wait for a thread that it does not have. */
 __attribute__((constructor(102))) static void guard_forks(void)
 {
     pthread_atfork(before_fork, after_fork, after_fork);
@@ -71,7 +71,7 @@ const char *tau_format(const char *format, ...)
     char *text;
 
     if (is_in_allocator)
-        return nothing;
+        return empty_text;
     is_in_allocator = true;
     va_start(arguments, format);
 
@@ -79,19 +79,19 @@ const char *tau_format(const char *format, ...)
 
     va_end(arguments);
     is_in_allocator = false;
-    return length < 0 ? nothing : text;
+    return length < 0 ? empty_text : text;
 }
 
-const char *tau_keep(const char *text)
+const char *tau_copy_text(const char *text)
 {
-    return text && *text ? tau_format("%s", text) : nothing;
+    return text && *text ? tau_format("%s", text) : empty_text;
 }
 
-void tau_discard(const char *text)
+void tau_free_text(const char *text)
 {
     KEEP_ERRNO;
 
-    if (text == nothing)
+    if (text == empty_text)
         return;
     is_in_allocator = true;
     free((void *)text);

@@ -1,5 +1,4 @@
-/* Starts and stops timers. Whether one is recorded is decided at its start, and its stop follows.
- */
+/* Starts and stops timers. A timer's start decides whether the visit is recorded. */
 #include "adapter.h"
 
 #include <pthread.h>
@@ -13,7 +12,7 @@ struct skipped {
     const struct tau_timer *timer;
     unitrace_path path;
     unsigned long depth;
-    bool was_passed_on; /* the library left it out, for a filter or a pause */
+    bool reached_library; /* the library left it out, for a filter or a pause */
 };
 
 _Thread_local int Tau_starts_until_check_;
@@ -22,7 +21,7 @@ int Tau_has_exited_;
 /* On the heap: a library that dlopen loads gets little room for variables of threads. */
 static _Thread_local struct skipped *skipped;
 static _Thread_local size_t skipped_count;
-static struct ut_lock on_task;
+static struct ut_lock task_lock;
 static atomic_bool has_tasks;
 static struct ut_trie iterations; /* of dynamic timers, by timer and thread */
 
@@ -31,32 +30,32 @@ int Tau_create_task_(void)
     int task = unitrace_task_create();
 
     has_tasks = true;
-    return task < 0 ? tau_spare_thread_id() : tau_note_thread_id(task);
+    return task < 0 ? tau_new_thread_id() : tau_reserve_thread_id(task);
 }
 
-bool tau_go_to(int thread)
+bool tau_switch_to_task(int thread)
 {
     int own = thread > 0 && has_tasks ? unitrace_thread_current() : -1;
 
     if (own < 0 || own == thread)
         return false;
-    ut_lock_take_even_in_child(&on_task);
+    ut_lock_take_even_in_child(&task_lock);
     if (unitrace_task_switch(thread))
         return true;
-    ut_lock_drop(&on_task);
+    ut_lock_drop(&task_lock);
     return false;
 }
 
-void tau_come_back(bool has_gone)
+void tau_switch_back(bool is_switched)
 {
-    if (has_gone) {
+    if (is_switched) {
         unitrace_task_switch(-1);
-        ut_lock_drop(&on_task);
+        ut_lock_drop(&task_lock);
     }
 }
 
-/* Counting every start would make threads fight over the timer, so one in many stands for them. */
-static void consider_throttling(struct tau_timer *timer)
+/* Starts are counted in batches, since threads would contend for the timer's counter. */
+static void check_throttling(struct tau_timer *timer)
 {
     unsigned long step =
         tau_settings.throttle_calls / 64 < STARTS_BETWEEN_CHECKS ? 1 : STARTS_BETWEEN_CHECKS;
@@ -84,11 +83,11 @@ unsigned Tau_decide_(void *handle)
     if (!timer || !(timer->group & __atomic_load_n(&Tau_mask_, __ATOMIC_RELAXED)))
         return 0;
     if (!timer->is_throttled && --Tau_starts_until_check_ <= 0)
-        consider_throttling(timer);
+        check_throttling(timer);
     return timer->is_throttled ? timer->throttled_region : timer->start.region;
 }
 
-/* The newest one on the current path, of this timer unless `any`; or NULL. */
+/* The newest skipped start on the current path, or NULL. Unless `any`, it is this timer's. */
 static struct skipped *find_skipped(const struct tau_timer *timer, bool any)
 {
     unitrace_path path = skipped_count > 0 ? unitrace_path_current() : 0;
@@ -148,17 +147,17 @@ static bool has_room_for_skipped(void)
     return skipped != NULL;
 }
 
-static void skip(const struct tau_timer *timer, bool was_passed_on)
+static void skip(const struct tau_timer *timer, bool reached_library)
 {
     struct skipped *same = find_skipped(timer, false);
 
-    if (same && same->was_passed_on == was_passed_on) {
+    if (same && same->reached_library == reached_library) {
         same->depth++;
     } else if (has_room_for_skipped()) {
         if (skipped_count == MOST_SKIPPED)
             forget(&skipped[0]);
         skipped[skipped_count++] =
-            (struct skipped){ timer, unitrace_path_current(), 1, was_passed_on };
+            (struct skipped){ timer, unitrace_path_current(), 1, reached_library };
     }
 }
 
@@ -168,10 +167,10 @@ static void unskip(struct skipped *entry)
         forget(entry);
 }
 
-/* `entry` is that of the timer's start, or NULL if that entered its region. */
+/* `entry` is the timer's skipped start, or NULL if the start entered its region. */
 static void stop(const struct tau_timer *timer, struct skipped *entry)
 {
-    if (timer && (!entry || entry->was_passed_on))
+    if (timer && (!entry || entry->reached_library))
         unitrace_leave(timer->start.region);
 
     /* The end of a pause enters the regions that it had left out. */
@@ -179,26 +178,26 @@ static void stop(const struct tau_timer *timer, struct skipped *entry)
 
     if (entry)
         unskip(entry);
-    else if (before_resume && before_resume->was_passed_on)
+    else if (before_resume && before_resume->reached_library)
         unskip(before_resume);
 }
 
 void Tau_start_(void *timer, int thread)
 {
-    bool has_gone = tau_go_to(thread);
+    bool is_switched = tau_switch_to_task(thread);
     unitrace_region region = Tau_decide_(timer);
 
     if (region)
         unitrace_enter(region);
     else
         skip(timer, false);
-    tau_come_back(has_gone);
+    tau_switch_back(is_switched);
 }
 
-/* Its stop may name no timer, and must not hit the outer one if this one was left out. */
+/* The matching stop may name no timer. It must not stop the outer timer if this one is left out. */
 void Tau_start_timer(void *timer, int is_phase, int thread)
 {
-    bool has_gone = tau_go_to(thread);
+    bool is_switched = tau_switch_to_task(thread);
     unitrace_region region = Tau_decide_(timer);
     unitrace_path before = unitrace_path_current();
 
@@ -207,15 +206,15 @@ void Tau_start_timer(void *timer, int is_phase, int thread)
         unitrace_enter(region);
     if (!region || unitrace_path_current() == before)
         skip(timer, region != 0);
-    tau_come_back(has_gone);
+    tau_switch_back(is_switched);
 }
 
 void Tau_stop_timer(void *timer, int thread)
 {
-    bool has_gone = tau_go_to(thread);
+    bool is_switched = tau_switch_to_task(thread);
 
     stop(timer, find_start(timer));
-    tau_come_back(has_gone);
+    tau_switch_back(is_switched);
 }
 
 unitrace_path tau_timer_path(unitrace_path path)

@@ -43,7 +43,7 @@ struct HPCRunCCT_t {
 
 // Of CCTLib's arguments only the log means something without Pin. It is stderr until this is
 // called.
-UNITRACE_CCT_UNSEEN_ inline int PinCCTLibInit(FILE *log)
+UNITRACE_CCT_NO_HOOKS_ inline int PinCCTLibInit(FILE *log)
 {
     UNITRACE_CCT_(unitrace_cct_set_log(log), void());
     return 0;
@@ -51,24 +51,24 @@ UNITRACE_CCT_UNSEEN_ inline int PinCCTLibInit(FILE *log)
 
 // Not in CCTLib. Names a slot for the contexts that are made from now on. Slots that are described
 // alike stand for one instruction, and are merged when they are written.
-UNITRACE_CCT_UNSEEN_ inline void DescribeSlot(uint32_t slot, const char *name,
-                                              const char *file = nullptr, int line = 0)
+UNITRACE_CCT_NO_HOOKS_ inline void DescribeSlot(uint32_t slot, const char *name,
+                                                const char *file = nullptr, int line = 0)
 {
     UNITRACE_CCT_(unitrace_cct_describe_slot(slot, name, file, line), void());
 }
 
-UNITRACE_CCT_UNSEEN_ inline ContextHandle_t GetContextHandle(THREADID thread, uint32_t slot)
+UNITRACE_CCT_NO_HOOKS_ inline ContextHandle_t GetContextHandle(THREADID thread, uint32_t slot)
 {
     return UNITRACE_CCT_(unitrace_cct_handle(thread, slot), 0);
 }
 
 // Never null. The cell is null at first, and what it points to is the client's.
-UNITRACE_CCT_UNSEEN_ inline void **GetIPNodeMetric(THREADID thread, uint32_t slot)
+UNITRACE_CCT_NO_HOOKS_ inline void **GetIPNodeMetric(THREADID thread, uint32_t slot)
 {
     return UNITRACE_CCT_(unitrace_cct_cell(thread, slot), disabled::cell(slot));
 }
 
-UNITRACE_CCT_UNSEEN_ inline void
+UNITRACE_CCT_NO_HOOKS_ inline void
 TraverseCCTBottomUp(THREADID thread,
                     void (*op)(THREADID, ContextHandle_t me, ContextHandle_t parent,
                                void **myMetric, void **parentMetric))
@@ -76,13 +76,13 @@ TraverseCCTBottomUp(THREADID thread,
     UNITRACE_CCT_(unitrace_cct_traverse(thread, op), void());
 }
 
-UNITRACE_CCT_UNSEEN_ inline bool HaveSameCallerPrefix(ContextHandle_t one, ContextHandle_t other)
+UNITRACE_CCT_NO_HOOKS_ inline bool HaveSameCallerPrefix(ContextHandle_t one, ContextHandle_t other)
 {
     return one == other || UNITRACE_CCT_(unitrace_cct_are_siblings(one, other), 0) != 0;
 }
 
-UNITRACE_CCT_UNSEEN_ inline void GetFullCallingContext(ContextHandle_t handle,
-                                                       std::vector<Context> &contexts)
+UNITRACE_CCT_NO_HOOKS_ inline void GetFullCallingContext(ContextHandle_t handle,
+                                                         std::vector<Context> &contexts)
 {
     unitrace_cct_frame frames[MAX_CCT_PRINT_DEPTH] = {};
     const size_t count = UNITRACE_CCT_(unitrace_cct_frames(handle, frames, MAX_CCT_PRINT_DEPTH), 0);
@@ -92,13 +92,13 @@ UNITRACE_CCT_UNSEEN_ inline void GetFullCallingContext(ContextHandle_t handle,
             { frames[i].name, frames[i].file, "", frames[i].handle, frames[i].line, 0 });
 }
 
-UNITRACE_CCT_UNSEEN_ inline void PrintFullCallingContext(ContextHandle_t handle)
+UNITRACE_CCT_NO_HOOKS_ inline void PrintFullCallingContext(ContextHandle_t handle)
 {
     UNITRACE_CCT_(unitrace_cct_print(handle, MAX_CCT_PRINT_DEPTH), void());
 }
 
 // unitrace knows the program's name, and has no frames above main to skip.
-UNITRACE_CCT_UNSEEN_ inline int
+UNITRACE_CCT_NO_HOOKS_ inline int
 init_hpcrun_format(int /*argc*/, char * /*argv*/[],
                    void (*mergeFunc)(void *des, void *src) = nullptr,
                    uint64_t (*computeMetricVal)(void *metric) = nullptr, bool /*skip*/ = false)
@@ -109,19 +109,19 @@ init_hpcrun_format(int /*argc*/, char * /*argv*/[],
 }
 
 // Ids count from 1; -1 if there is no room.
-UNITRACE_CCT_UNSEEN_ inline int hpcrun_create_metric(const char *name)
+UNITRACE_CCT_NO_HOOKS_ inline int hpcrun_create_metric(const char *name)
 {
     return UNITRACE_CCT_(unitrace_cct_create_metric(name), ++disabled::metric_count());
 }
 
 // Brings the first metric's column up to date with the thread's cells.
-UNITRACE_CCT_UNSEEN_ inline int newCCT_hpcrun_write(THREADID thread)
+UNITRACE_CCT_NO_HOOKS_ inline int newCCT_hpcrun_write(THREADID thread)
 {
     return UNITRACE_CCT_(unitrace_cct_write(thread), 0);
 }
 
-UNITRACE_CCT_UNSEEN_ inline int newCCT_hpcrun_build_cct(std::vector<HPCRunCCT_t *> &chosen,
-                                                        THREADID thread)
+UNITRACE_CCT_NO_HOOKS_ inline int newCCT_hpcrun_build_cct(std::vector<HPCRunCCT_t *> &chosen,
+                                                          THREADID thread)
 {
     HPCRunCCT_t *const *entries = chosen.data();
 
@@ -135,7 +135,7 @@ UNITRACE_CCT_UNSEEN_ inline int newCCT_hpcrun_build_cct(std::vector<HPCRunCCT_t 
 }
 
 // Adds what has been built since the last call.
-UNITRACE_CCT_UNSEEN_ inline int newCCT_hpcrun_selection_write(THREADID thread)
+UNITRACE_CCT_NO_HOOKS_ inline int newCCT_hpcrun_selection_write(THREADID thread)
 {
     return UNITRACE_CCT_(unitrace_cct_write_chosen(thread), 0);
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 // Keeps a function out of the call tree under -finstrument-functions.
-#define UNITRACE_CCT_UNSEEN_ __attribute__((no_instrument_function))
+#define UNITRACE_CCT_NO_HOOKS_ __attribute__((no_instrument_function))
 
 typedef void VOID;
 typedef bool BOOL;
@@ -20,7 +20,7 @@ typedef uint32_t THREADID;
 struct CONTEXT; // for the signatures of thread hooks
 
 // 0 for the main thread; others count from 1 in the order in which they first ask.
-UNITRACE_CCT_UNSEEN_ __attribute__((visibility("default"))) inline THREADID PIN_ThreadId()
+UNITRACE_CCT_NO_HOOKS_ __attribute__((visibility("default"))) inline THREADID PIN_ThreadId()
 {
     static THREADID last;
     static __thread THREADID own;

@@ -21,18 +21,18 @@ template <typename Mode> class profiler;
 class event
 {
   public:
-    UNITRACE_ITYR_UNSEEN_ event(profiler_state &state) : state_(state)
+    UNITRACE_ITYR_NO_HOOKS_ event(profiler_state &state) : state_(state)
     {
     }
 
     // A copy is not registered.
-    UNITRACE_ITYR_UNSEEN_ event(const event &other)
+    UNITRACE_ITYR_NO_HOOKS_ event(const event &other)
         : state_(other.state_), sum_time_(other.sum_time_), max_time_(other.max_time_),
           count_(other.count_)
     {
     }
 
-    UNITRACE_ITYR_UNSEEN_ virtual ~event()
+    UNITRACE_ITYR_NO_HOOKS_ virtual ~event()
     {
         if (!unitrace_list_)
             return;
@@ -46,51 +46,51 @@ class event
             unitrace_ityr_forget(state_.trace_md.log, this);
     }
 
-    UNITRACE_ITYR_UNSEEN_ mode_stats::interval_begin_data interval_begin(mode_disabled,
-                                                                         wallclock::wallclock_t)
+    UNITRACE_ITYR_NO_HOOKS_ mode_stats::interval_begin_data interval_begin(mode_disabled,
+                                                                           wallclock::wallclock_t)
     {
         return 0;
     }
 
-    UNITRACE_ITYR_UNSEEN_ mode_stats::interval_begin_data interval_begin(mode_stats,
-                                                                         wallclock::wallclock_t now)
+    UNITRACE_ITYR_NO_HOOKS_ mode_stats::interval_begin_data
+    interval_begin(mode_stats, wallclock::wallclock_t now)
     {
         return now;
     }
 
-    UNITRACE_ITYR_UNSEEN_ mode_trace::interval_begin_data interval_begin(mode_trace,
-                                                                         wallclock::wallclock_t now)
+    UNITRACE_ITYR_NO_HOOKS_ mode_trace::interval_begin_data
+    interval_begin(mode_trace, wallclock::wallclock_t now)
     {
         return MLOG_BEGIN(&state_.trace_md, 0, now);
     }
 
-    UNITRACE_ITYR_UNSEEN_ void interval_end(mode_disabled, wallclock::wallclock_t,
-                                            mode_disabled::interval_begin_data)
+    UNITRACE_ITYR_NO_HOOKS_ void interval_end(mode_disabled, wallclock::wallclock_t,
+                                              mode_disabled::interval_begin_data)
     {
     }
 
-    UNITRACE_ITYR_UNSEEN_ void interval_end(mode_stats, wallclock::wallclock_t now,
-                                            mode_stats::interval_begin_data began)
+    UNITRACE_ITYR_NO_HOOKS_ void interval_end(mode_stats, wallclock::wallclock_t now,
+                                              mode_stats::interval_begin_data began)
     {
         do_acc(now - began);
     }
 
-    UNITRACE_ITYR_UNSEEN_ void interval_end(mode_trace, wallclock::wallclock_t now,
-                                            mode_trace::interval_begin_data begin_values)
+    UNITRACE_ITYR_NO_HOOKS_ void interval_end(mode_trace, wallclock::wallclock_t now,
+                                              mode_trace::interval_begin_data begin_values)
     {
         MLOG_END(&state_.trace_md, 0, begin_values, trace_decoder_base, this, now);
     }
 
-    UNITRACE_ITYR_UNSEEN_ static void *trace_decoder_base(FILE *stream, int, int,
-                                                          void *begin_values, void *end_values)
+    UNITRACE_ITYR_NO_HOOKS_ static void *trace_decoder_base(FILE *stream, int, int,
+                                                            void *begin_values, void *end_values)
     {
         event *owner = MLOG_READ_ARG(&end_values, event *);
 
         return owner->trace_decoder(stream, begin_values, end_values);
     }
 
-    UNITRACE_ITYR_UNSEEN_ virtual void *trace_decoder(FILE *stream, void *begin_values,
-                                                      void *end_values)
+    UNITRACE_ITYR_NO_HOOKS_ virtual void *trace_decoder(FILE *stream, void *begin_values,
+                                                        void *end_values)
     {
         const uint64_t began = MLOG_READ_ARG(&begin_values, wallclock::wallclock_t);
         const uint64_t ended = MLOG_READ_ARG(&end_values, wallclock::wallclock_t);
@@ -102,17 +102,17 @@ class event
         return end_values;
     }
 
-    UNITRACE_ITYR_UNSEEN_ virtual std::string str() const
+    UNITRACE_ITYR_NO_HOOKS_ virtual std::string str() const
     {
         return "UNKNOWN";
     }
 
-    UNITRACE_ITYR_UNSEEN_ virtual void clear()
+    UNITRACE_ITYR_NO_HOOKS_ virtual void clear()
     {
         sum_time_ = max_time_ = count_ = 0;
     }
 
-    UNITRACE_ITYR_UNSEEN_ virtual void print_stats()
+    UNITRACE_ITYR_NO_HOOKS_ virtual void print_stats()
     {
         const unitrace_totals_ own = { sum_time_, max_time_, state_.t_end - state_.t_begin,
                                        count_ };
@@ -126,18 +126,18 @@ class event
   protected:
     using counter_t = uint64_t;
 
-    UNITRACE_ITYR_UNSEEN_ void do_acc(wallclock::wallclock_t duration)
+    UNITRACE_ITYR_NO_HOOKS_ void do_acc(wallclock::wallclock_t duration)
     {
         sum_time_ += duration;
         max_time_ = duration > max_time_ ? duration : max_time_;
         count_++;
     }
 
-    UNITRACE_ITYR_UNSEEN_ virtual void print_stats_per_rank(topology::rank_t rank,
-                                                            wallclock::wallclock_t sum,
-                                                            wallclock::wallclock_t max,
-                                                            wallclock::wallclock_t total,
-                                                            counter_t count) const
+    UNITRACE_ITYR_NO_HOOKS_ virtual void print_stats_per_rank(topology::rank_t rank,
+                                                              wallclock::wallclock_t sum,
+                                                              wallclock::wallclock_t max,
+                                                              wallclock::wallclock_t total,
+                                                              counter_t count) const
     {
         char label[32];
 
@@ -145,10 +145,10 @@ class event
         unitrace_print_line_(label, { sum, max, total, count });
     }
 
-    UNITRACE_ITYR_UNSEEN_ virtual void print_stats_sum(wallclock::wallclock_t sum,
-                                                       wallclock::wallclock_t max,
-                                                       wallclock::wallclock_t total,
-                                                       counter_t count) const
+    UNITRACE_ITYR_NO_HOOKS_ virtual void print_stats_sum(wallclock::wallclock_t sum,
+                                                         wallclock::wallclock_t max,
+                                                         wallclock::wallclock_t total,
+                                                         counter_t count) const
     {
         unitrace_print_line_("", { sum, max, total, count });
     }
@@ -167,7 +167,7 @@ class event
         uint64_t sum, max, window, count;
     };
 
-    UNITRACE_ITYR_UNSEEN_ void unitrace_print_each_rank_(const unitrace_totals_ &own) const
+    UNITRACE_ITYR_NO_HOOKS_ void unitrace_print_each_rank_(const unitrace_totals_ &own) const
     {
         const auto comm = topology::mpicomm();
 
@@ -183,7 +183,7 @@ class event
         mpi_barrier(comm); // or the messages of all events would pile up at rank 0
     }
 
-    UNITRACE_ITYR_UNSEEN_ void unitrace_print_sum_(const unitrace_totals_ &own) const
+    UNITRACE_ITYR_NO_HOOKS_ void unitrace_print_sum_(const unitrace_totals_ &own) const
     {
         const auto comm = topology::mpicomm();
         const unitrace_totals_ all = { mpi_reduce_value(own.sum, 0, comm),
@@ -195,8 +195,8 @@ class event
             print_stats_sum(all.sum, all.max, all.window, all.count);
     }
 
-    UNITRACE_ITYR_UNSEEN_ void unitrace_print_line_(const char *label,
-                                                    const unitrace_totals_ &totals) const
+    UNITRACE_ITYR_NO_HOOKS_ void unitrace_print_line_(const char *label,
+                                                      const unitrace_totals_ &totals) const
     {
         const double share = totals.window ? double(totals.sum) / double(totals.window) : 0;
 

@@ -29,8 +29,8 @@ void unitrace_ityr_end(struct unitrace_ityr_log *log, void *begin_values,
                        unitrace_ityr_decoder *decoder, const void *values, size_t size);
 void unitrace_ityr_abandon(struct unitrace_ityr_log *log, void *begin_values);
 
-/* In stats mode the program holds only a time, by which begin values are found again. It is the one
- * that this gives: `time`, or a little later if an open interval has that already. */
+/* In stats mode the program holds only a time, so begin values are saved under it. The result is
+ * the time to hold: `time`, or a little later if an open interval has that one already. */
 uint64_t unitrace_ityr_put_aside(struct unitrace_ityr_log *log, const void *event, uint64_t time,
                                  void *begin_values);
 void *unitrace_ityr_take_back(struct unitrace_ityr_log *log, const void *event, uint64_t time);

@@ -17,12 +17,12 @@ namespace ityr::common::profiler::adapter
 template <typename... Values> inline constexpr size_t packed_size = (sizeof(Values) + ... + 0);
 
 template <typename... Values>
-UNITRACE_ITYR_UNSEEN_ inline void pack([[maybe_unused]] char *place, const Values &...values)
+UNITRACE_ITYR_NO_HOOKS_ inline void pack([[maybe_unused]] char *place, const Values &...values)
 {
     ((std::memcpy(place, &values, sizeof values), place += sizeof values), ...);
 }
 
-template <typename Value> UNITRACE_ITYR_UNSEEN_ inline Value unpack(void **place)
+template <typename Value> UNITRACE_ITYR_NO_HOOKS_ inline Value unpack(void **place)
 {
     std::remove_cv_t<Value> value;
 
@@ -33,8 +33,8 @@ template <typename Value> UNITRACE_ITYR_UNSEEN_ inline Value unpack(void **place
 // NOLINTEND(bugprone-sizeof-expression)
 
 template <typename... Values>
-UNITRACE_ITYR_UNSEEN_ inline void *log_begin([[maybe_unused]] mlog_data_t *data, int /*thread*/,
-                                             Values... values)
+UNITRACE_ITYR_NO_HOOKS_ inline void *log_begin([[maybe_unused]] mlog_data_t *data, int /*thread*/,
+                                               Values... values)
 {
     char bytes[packed_size<Values...> + 1] = {};
 
@@ -45,7 +45,7 @@ UNITRACE_ITYR_UNSEEN_ inline void *log_begin([[maybe_unused]] mlog_data_t *data,
 }
 
 template <typename... Values>
-UNITRACE_ITYR_UNSEEN_ inline void
+UNITRACE_ITYR_NO_HOOKS_ inline void
 log_end([[maybe_unused]] mlog_data_t *data, int /*thread*/, [[maybe_unused]] void *begin_values,
         [[maybe_unused]] unitrace_ityr_decoder *decoder, Values... values)
 {
@@ -62,21 +62,21 @@ log_end([[maybe_unused]] mlog_data_t *data, int /*thread*/, [[maybe_unused]] voi
 #define MLOG_END(...) ::ityr::common::profiler::adapter::log_end(__VA_ARGS__)
 #define MLOG_READ_ARG(place, ...) ::ityr::common::profiler::adapter::unpack<__VA_ARGS__>(place)
 
-UNITRACE_ITYR_UNSEEN_ inline void mlog_init(mlog_data_t *data, int /*threads*/, size_t /*bytes*/)
+UNITRACE_ITYR_NO_HOOKS_ inline void mlog_init(mlog_data_t *data, int /*threads*/, size_t /*bytes*/)
 {
     data->log = nullptr;
     if constexpr (ityr::common::profiler::adapter::is_on)
         data->log = unitrace_ityr_open();
 }
 
-UNITRACE_ITYR_UNSEEN_ inline void mlog_clear_all([[maybe_unused]] mlog_data_t *data)
+UNITRACE_ITYR_NO_HOOKS_ inline void mlog_clear_all([[maybe_unused]] mlog_data_t *data)
 {
     if constexpr (ityr::common::profiler::adapter::is_on)
         unitrace_ityr_clear(data->log);
 }
 
-UNITRACE_ITYR_UNSEEN_ inline void mlog_flush_all([[maybe_unused]] mlog_data_t *data,
-                                                 [[maybe_unused]] FILE *file)
+UNITRACE_ITYR_NO_HOOKS_ inline void mlog_flush_all([[maybe_unused]] mlog_data_t *data,
+                                                   [[maybe_unused]] FILE *file)
 {
     if constexpr (ityr::common::profiler::adapter::is_on) {
         unitrace_ityr_decode(data->log);

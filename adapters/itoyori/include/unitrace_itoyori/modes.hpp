@@ -14,7 +14,7 @@
 
 // Keeps a function out of the call tree under -finstrument-functions. For the same reason these
 // headers do without std::forward and containers.
-#define UNITRACE_ITYR_UNSEEN_ __attribute__((no_instrument_function))
+#define UNITRACE_ITYR_NO_HOOKS_ __attribute__((no_instrument_function))
 
 namespace ityr::common::profiler
 {

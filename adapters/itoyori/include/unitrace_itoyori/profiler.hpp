@@ -36,7 +36,7 @@ inline constexpr bool can_trace_end<
         mode_trace{}, wallclock::wallclock_t{}, std::declval<void *&>(), std::declval<Args>()...))>,
     Event, Args...> = true;
 
-template <typename Event> UNITRACE_ITYR_UNSEEN_ inline bool exists()
+template <typename Event> UNITRACE_ITYR_NO_HOOKS_ inline bool exists()
 {
     if (singleton<Event>::initialized())
         return true;
@@ -45,7 +45,7 @@ template <typename Event> UNITRACE_ITYR_UNSEEN_ inline bool exists()
     return false;
 }
 
-UNITRACE_ITYR_UNSEEN_ inline uint64_t read_clock()
+UNITRACE_ITYR_NO_HOOKS_ inline uint64_t read_clock()
 {
     return wallclock::gettime_ns();
 }
@@ -61,7 +61,7 @@ template <typename Mode> class profiler
     static constexpr bool is_tracing = is_on && std::is_same_v<Mode, mode_trace>;
 
   public:
-    UNITRACE_ITYR_UNSEEN_ profiler()
+    UNITRACE_ITYR_NO_HOOKS_ profiler()
     {
         state_.output_per_rank = prof_output_per_rank_option::value();
         if constexpr (is_on)
@@ -70,7 +70,7 @@ template <typename Mode> class profiler
             file_ = unitrace_ityr_open_file(topology::my_rank());
     }
 
-    UNITRACE_ITYR_UNSEEN_ ~profiler()
+    UNITRACE_ITYR_NO_HOOKS_ ~profiler()
     {
         if constexpr (is_on) {
             unitrace_ityr_decode(log());
@@ -84,7 +84,7 @@ template <typename Mode> class profiler
     profiler(const profiler &) = delete;
     profiler &operator=(const profiler &) = delete;
 
-    UNITRACE_ITYR_UNSEEN_ void add(event *added)
+    UNITRACE_ITYR_NO_HOOKS_ void add(event *added)
     {
         event **link = &events_;
 
@@ -97,7 +97,7 @@ template <typename Mode> class profiler
         added->unitrace_next_ = nullptr;
     }
 
-    UNITRACE_ITYR_UNSEEN_ void begin()
+    UNITRACE_ITYR_NO_HOOKS_ void begin()
     {
         if constexpr (is_on)
             unitrace_ityr_set_clock(log(), adapter::read_clock);
@@ -105,7 +105,7 @@ template <typename Mode> class profiler
         state_.t_begin = state_.t_end = wallclock::gettime_ns();
     }
 
-    UNITRACE_ITYR_UNSEEN_ void end()
+    UNITRACE_ITYR_NO_HOOKS_ void end()
     {
         if (!state_.enabled)
             return;
@@ -114,7 +114,7 @@ template <typename Mode> class profiler
         state_.enabled = false;
     }
 
-    UNITRACE_ITYR_UNSEEN_ void flush()
+    UNITRACE_ITYR_NO_HOOKS_ void flush()
     {
         const int program_s_errno = errno;
 
@@ -134,12 +134,12 @@ template <typename Mode> class profiler
         errno = program_s_errno;
     }
 
-    UNITRACE_ITYR_UNSEEN_ profiler_state &get_state()
+    UNITRACE_ITYR_NO_HOOKS_ profiler_state &get_state()
     {
         return state_;
     }
 
-    template <typename From, typename To> UNITRACE_ITYR_UNSEEN_ void switch_phase()
+    template <typename From, typename To> UNITRACE_ITYR_NO_HOOKS_ void switch_phase()
     {
         if constexpr (is_on) {
             if (!state_.enabled || !adapter::exists<From>() || !adapter::exists<To>())
@@ -160,7 +160,7 @@ template <typename Mode> class profiler
     // The rest is not Itoyori's interface, but serves the functions that are.
 
     template <typename Event, typename... Args>
-    UNITRACE_ITYR_UNSEEN_ begin_data begin_interval(Event &its, instant now, Args &&...args)
+    UNITRACE_ITYR_NO_HOOKS_ begin_data begin_interval(Event &its, instant now, Args &&...args)
     {
         if constexpr (!is_tracing && adapter::has_own_decoder<Event> &&
                       adapter::can_trace_begin<void, Event, Args...>) {
@@ -173,8 +173,8 @@ template <typename Mode> class profiler
     }
 
     template <typename Event, typename... Args>
-    UNITRACE_ITYR_UNSEEN_ void end_interval(Event &its, instant now, begin_data data,
-                                            Args &&...args)
+    UNITRACE_ITYR_NO_HOOKS_ void end_interval(Event &its, instant now, begin_data data,
+                                              Args &&...args)
     {
         if constexpr (is_tracing) {
             its.interval_end(Mode{}, now, data, static_cast<Args &&>(args)...);
@@ -198,10 +198,10 @@ template <typename Mode> class profiler
         }
     }
 
-    // For one that ends outside the window.
+    // For an interval that ends outside the window.
     template <typename Event>
-    UNITRACE_ITYR_UNSEEN_ void drop_interval([[maybe_unused]] Event &its,
-                                             [[maybe_unused]] begin_data data)
+    UNITRACE_ITYR_NO_HOOKS_ void drop_interval([[maybe_unused]] Event &its,
+                                               [[maybe_unused]] begin_data data)
     {
         if constexpr (is_tracing)
             unitrace_ityr_abandon(log(), data);
@@ -210,7 +210,7 @@ template <typename Mode> class profiler
     }
 
     // Records that were never flushed reach unitrace while their event can still decode them.
-    UNITRACE_ITYR_UNSEEN_ void prepare_removal([[maybe_unused]] const event *leaving)
+    UNITRACE_ITYR_NO_HOOKS_ void prepare_removal([[maybe_unused]] const event *leaving)
     {
         if constexpr (is_on) {
             if (phase_ == leaving)
@@ -220,13 +220,13 @@ template <typename Mode> class profiler
     }
 
   private:
-    UNITRACE_ITYR_UNSEEN_ unitrace_ityr_log *log()
+    UNITRACE_ITYR_NO_HOOKS_ unitrace_ityr_log *log()
     {
         return state_.trace_md.log;
     }
 
-    UNITRACE_ITYR_UNSEEN_ void add_by_name(event &its, bool may_change, instant began,
-                                           instant ended)
+    UNITRACE_ITYR_NO_HOOKS_ void add_by_name(event &its, bool may_change, instant began,
+                                             instant ended)
     {
         if (may_change || !its.unitrace_is_named_) {
             const int program_s_errno = errno;
@@ -238,7 +238,7 @@ template <typename Mode> class profiler
         unitrace_ityr_add(log(), its.unitrace_region_, began, ended);
     }
 
-    template <typename Phase> UNITRACE_ITYR_UNSEEN_ void begin_phase(instant now)
+    template <typename Phase> UNITRACE_ITYR_NO_HOOKS_ void begin_phase(instant now)
     {
         phase_ = &singleton<Phase>::get();
         phase_data_ = begin_interval(singleton<Phase>::get(), now);
@@ -246,7 +246,7 @@ template <typename Mode> class profiler
     }
 
     // interval_end is not virtual, so the phase's type has to be remembered.
-    template <typename Phase> UNITRACE_ITYR_UNSEEN_ void end_phase_as(instant now)
+    template <typename Phase> UNITRACE_ITYR_NO_HOOKS_ void end_phase_as(instant now)
     {
         if (!adapter::exists<Phase>())
             return;
@@ -255,7 +255,7 @@ template <typename Mode> class profiler
         unitrace_ityr_set_phase(log(), 0);
     }
 
-    UNITRACE_ITYR_UNSEEN_ void end_phase(instant now)
+    UNITRACE_ITYR_NO_HOOKS_ void end_phase(instant now)
     {
         if (phase_)
             (this->*phase_ender_)(now);

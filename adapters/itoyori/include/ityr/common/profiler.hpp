@@ -17,14 +17,14 @@ template <typename Event> class event_initializer
 {
   public:
     template <typename... Args>
-    UNITRACE_ITYR_UNSEEN_ event_initializer(Args &&...args)
+    UNITRACE_ITYR_NO_HOOKS_ event_initializer(Args &&...args)
         : holder_(instance::get().get_state(), static_cast<Args &&>(args)...)
     {
         if (holder_.should_finalize())
             instance::get().add(&singleton<Event>::get());
     }
 
-    UNITRACE_ITYR_UNSEEN_ ~event_initializer()
+    UNITRACE_ITYR_NO_HOOKS_ ~event_initializer()
     {
         if (holder_.should_finalize() && instance::initialized())
             instance::get().prepare_removal(&singleton<Event>::get());
@@ -35,7 +35,7 @@ template <typename Event> class event_initializer
 };
 
 template <typename Event, typename... Args>
-UNITRACE_ITYR_UNSEEN_ inline interval_begin_data interval_begin([[maybe_unused]] Args &&...args)
+UNITRACE_ITYR_NO_HOOKS_ inline interval_begin_data interval_begin([[maybe_unused]] Args &&...args)
 {
     if constexpr (adapter::is_on) {
         if (adapter::exists<Event>() && instance::initialized())
@@ -46,8 +46,8 @@ UNITRACE_ITYR_UNSEEN_ inline interval_begin_data interval_begin([[maybe_unused]]
 }
 
 template <typename Event, typename... Args>
-UNITRACE_ITYR_UNSEEN_ inline void interval_end([[maybe_unused]] interval_begin_data data,
-                                               [[maybe_unused]] Args &&...args)
+UNITRACE_ITYR_NO_HOOKS_ inline void interval_end([[maybe_unused]] interval_begin_data data,
+                                                 [[maybe_unused]] Args &&...args)
 {
     if constexpr (adapter::is_on) {
         if (!adapter::exists<Event>() || !instance::initialized())
@@ -67,12 +67,12 @@ template <typename Event> class interval_scope
 {
   public:
     template <typename... Args>
-    UNITRACE_ITYR_UNSEEN_ interval_scope(Args &&...args)
+    UNITRACE_ITYR_NO_HOOKS_ interval_scope(Args &&...args)
         : data_(interval_begin<Event>(static_cast<Args &&>(args)...))
     {
     }
 
-    UNITRACE_ITYR_UNSEEN_ ~interval_scope()
+    UNITRACE_ITYR_NO_HOOKS_ ~interval_scope()
     {
         interval_end<Event>(data_);
     }
@@ -89,7 +89,7 @@ template <typename Event> class interval_scope
 #define ITYR_PROFILER_RECORD(Event, ...)                                                           \
     ::ityr::common::profiler::interval_scope<Event> ITYR_ANON_VAR{ __VA_ARGS__ };
 
-template <typename From, typename To> UNITRACE_ITYR_UNSEEN_ inline void switch_phase()
+template <typename From, typename To> UNITRACE_ITYR_NO_HOOKS_ inline void switch_phase()
 {
     if constexpr (adapter::is_on) {
         if (instance::initialized())
@@ -97,18 +97,18 @@ template <typename From, typename To> UNITRACE_ITYR_UNSEEN_ inline void switch_p
     }
 }
 
-UNITRACE_ITYR_UNSEEN_ inline void begin()
+UNITRACE_ITYR_NO_HOOKS_ inline void begin()
 {
     mpi_barrier(topology::mpicomm());
     instance::get().begin();
 }
 
-UNITRACE_ITYR_UNSEEN_ inline void end()
+UNITRACE_ITYR_NO_HOOKS_ inline void end()
 {
     instance::get().end();
 }
 
-UNITRACE_ITYR_UNSEEN_ inline void flush()
+UNITRACE_ITYR_NO_HOOKS_ inline void flush()
 {
     if constexpr (adapter::is_on)
         instance::get().flush();

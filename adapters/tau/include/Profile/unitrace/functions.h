@@ -7,7 +7,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* Those that codes call by themselves. A `thread` that is not a task stands for the caller. */
+/* The functions that codes call directly. A `thread` that is not a task stands for the caller. */
 void Tau_start(const char *name);
 void Tau_stop(const char *name);
 void Tau_pure_start(const char *name);

@@ -4,7 +4,7 @@
 
 /* Some codes include TAU.h inside extern "C". */
 extern "C++" {
-/* Codes lean on TAU for all of these, and for the namespace. */
+/* Codes rely on TAU.h to include these headers, and to open their namespace. */
 #include <list>
 #include <map>
 #include <stdio.h>
