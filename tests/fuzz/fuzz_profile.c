@@ -4,7 +4,7 @@
 #include "profile/file.h"
 #include "profile/header.h"
 #include "tool/export/export.h"
-#include "tool/report/view.h"
+#include "tool/report/report.h"
 
 static void report(const struct ut_profile *profile, bool flat)
 {

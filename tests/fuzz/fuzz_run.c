@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "tool/recover/finish.h"
-#include "tool/status/status_views.h"
+#include "tool/status/status.h"
 
 #include <string.h>
 

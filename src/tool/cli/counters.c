@@ -2,7 +2,7 @@
 #include "base/say.h"
 #include "metrics/papi.h"
 #include "tool/cli/command.h"
-#include "tool/report/text/terminal.h"
+#include "tool/report/terminal.h"
 
 #include <getopt.h>
 #include <stdio.h>

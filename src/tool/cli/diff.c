@@ -1,8 +1,8 @@
 /* unitrace diff: its flags, and its verdict. */
 #include "tool/cli/command.h"
-#include "tool/cli/results.h"
-#include "tool/diff/diff_views.h"
-#include "tool/diff/shortfalls.h"
+#include "tool/diff/incomplete.h"
+#include "tool/diff/output.h"
+#include "tool/runs/results.h"
 
 #include <errno.h>
 #include <getopt.h>

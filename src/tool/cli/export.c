@@ -2,9 +2,9 @@
 #include "tool/export/export.h"
 
 #include "tool/cli/command.h"
-#include "tool/cli/results.h"
 #include "tool/cli/window.h"
 #include "tool/export/perfetto/perfetto.h"
+#include "tool/runs/results.h"
 
 #include <getopt.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* unitrace help, and its form for a terminal. */
 #include "base/must.h"
 #include "tool/cli/command.h"
-#include "tool/report/text/terminal.h"
+#include "tool/report/terminal.h"
 
 #include <getopt.h>
 

@@ -1,6 +1,6 @@
 #include "base/modules.h"
 #include "tool/cli/command.h"
-#include "tool/cli/program.h"
+#include "tool/launch/program.h"
 
 #include <string.h>
 

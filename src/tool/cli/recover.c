@@ -6,12 +6,12 @@
 #include "run/lookup.h"
 #include "spool/sweep.h"
 #include "tool/cli/command.h"
-#include "tool/cli/locate.h"
-#include "tool/cli/program.h"
+#include "tool/launch/program.h"
 #include "tool/recover/finish.h"
 #include "tool/recover/heartbeat.h"
 #include "tool/recover/liveness.h"
 #include "tool/recover/salvage.h"
+#include "tool/runs/locate.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,9 +1,9 @@
 /* unitrace report: its flags, and where its output goes. */
+#include "tool/report/report.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
-#include "tool/cli/results.h"
 #include "tool/cli/window.h"
-#include "tool/report/view.h"
+#include "tool/runs/results.h"
 
 #include <errno.h>
 #include <getopt.h>

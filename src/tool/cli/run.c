@@ -4,8 +4,8 @@
 #include "filter/rules.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
-#include "tool/cli/program.h"
 #include "tool/cli/vendor.h"
+#include "tool/launch/program.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,9 +1,9 @@
 /* unitrace status: its flags, and looking again and again. */
+#include "tool/status/status.h"
 #include "base/say.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
-#include "tool/cli/locate.h"
-#include "tool/status/status_views.h"
+#include "tool/runs/locate.h"
 
 #include <errno.h>
 #include <getopt.h>

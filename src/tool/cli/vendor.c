@@ -3,7 +3,7 @@
 #include "base/say.h"
 #include "run/advice.h"
 #include "run/launcher.h"
-#include "tool/cli/program.h"
+#include "tool/launch/program.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

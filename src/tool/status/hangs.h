@@ -2,7 +2,7 @@
 #ifndef UT_HANGS_H
 #define UT_HANGS_H
 
-#include "tool/status/meetings.h"
+#include "tool/status/collectives.h"
 
 /* Each thread waits for the next one's rank, and the last for the first's. */
 struct ut_cycle {

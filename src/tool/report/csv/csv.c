@@ -1,6 +1,6 @@
 /* The report as CSV (RFC 4180), one line for each row. Columns are only ever added at the end,
  * before those of the metrics. */
-#include "tool/report/columns.h"
+#include "tool/report/metric_columns.h"
 
 #include <inttypes.h>
 #include <math.h>

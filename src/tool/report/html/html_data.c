@@ -2,8 +2,8 @@
 
 #include "base/short_names.h"
 #include "base/text.h"
-#include "tool/report/columns.h"
-#include "tool/report/sentences.h"
+#include "tool/report/metric_columns.h"
+#include "tool/report/wording.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* The report as JSON. Scripts rely on its keys: add, but never rename or remove. */
-#include "tool/report/columns.h"
 #include "tool/report/json/json_parts.h"
+#include "tool/report/metric_columns.h"
 
 #include <stdlib.h>
 

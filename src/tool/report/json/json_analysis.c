@@ -1,6 +1,6 @@
 /* The parts of the JSON report that come from the trace. */
 #include "tool/report/json/json_parts.h"
-#include "tool/report/sentences.h"
+#include "tool/report/wording.h"
 
 json_t *ut_json_text(struct ut_bytes *text)
 {

@@ -2,7 +2,7 @@
 #ifndef UT_JSON_PARTS_H
 #define UT_JSON_PARTS_H
 
-#include "tool/report/view.h"
+#include "tool/report/report.h"
 
 #include <jansson.h>
 #include <math.h>

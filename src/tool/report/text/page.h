@@ -2,8 +2,8 @@
 #ifndef UT_PAGE_H
 #define UT_PAGE_H
 
-#include "tool/report/text/terminal.h"
-#include "tool/report/view.h"
+#include "tool/report/report.h"
+#include "tool/report/terminal.h"
 
 struct ut_page {
     const struct ut_view *view;

@@ -1,9 +1,9 @@
 /* The text report's tables: one of times, and as many of metrics as their columns need. */
 #include "base/short_names.h"
 #include "base/text.h"
-#include "tool/report/columns.h"
-#include "tool/report/sentences.h"
+#include "tool/report/metric_columns.h"
 #include "tool/report/text/page.h"
+#include "tool/report/wording.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The parts of the text report that come from the trace. */
 #include "base/text.h"
-#include "tool/report/sentences.h"
 #include "tool/report/text/page.h"
+#include "tool/report/wording.h"
 
 #include <inttypes.h>
 

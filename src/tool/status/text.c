@@ -1,7 +1,7 @@
 /* The status for a terminal. */
 #include "base/text.h"
 #include "tool/report/text/page.h"
-#include "tool/status/status_views.h"
+#include "tool/status/status.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "tool/cli/locate.h"
+#include "tool/runs/locate.h"
 
 #include "base/entries.h"
 #include "base/files.h"

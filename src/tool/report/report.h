@@ -2,7 +2,7 @@
 #ifndef UT_VIEW_H
 #define UT_VIEW_H
 
-#include "tool/analysis/outline.h"
+#include "tool/analysis/trace_summary.h"
 
 #include <stdio.h>
 

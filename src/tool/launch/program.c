@@ -1,4 +1,4 @@
-#include "tool/cli/program.h"
+#include "tool/launch/program.h"
 
 #include "base/files.h"
 

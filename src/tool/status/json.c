@@ -1,6 +1,6 @@
 /* The status as JSON. Scripts rely on its keys: add, but never rename or remove. */
 #include "base/text.h"
-#include "tool/status/status_views.h"
+#include "tool/status/status.h"
 
 #include <jansson.h>
 

@@ -1,4 +1,4 @@
-#include "tool/report/sentences.h"
+#include "tool/report/wording.h"
 
 #include "base/short_names.h"
 #include "base/text.h"

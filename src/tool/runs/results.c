@@ -1,6 +1,6 @@
-#include "tool/cli/results.h"
+#include "tool/runs/results.h"
 
-#include "tool/cli/locate.h"
+#include "tool/runs/locate.h"
 
 bool ut_results_open(struct ut_results *results, const char *given, const char *job,
                      struct ut_selection selection)

@@ -1,4 +1,4 @@
-#include "tool/diff/shortfalls.h"
+#include "tool/diff/incomplete.h"
 
 #include "base/text.h"
 

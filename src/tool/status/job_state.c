@@ -1,4 +1,4 @@
-#include "tool/status/scene.h"
+#include "tool/status/job_state.h"
 
 #include "base/text.h"
 #include "tool/recover/liveness.h"

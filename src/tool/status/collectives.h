@@ -2,7 +2,7 @@
 #ifndef UT_MEETINGS_H
 #define UT_MEETINGS_H
 
-#include "tool/status/scene.h"
+#include "tool/status/job_state.h"
 
 /* One collective, or MPI_Finalize. Lists hold rising ranks. */
 struct ut_meeting {

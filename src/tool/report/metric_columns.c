@@ -1,4 +1,4 @@
-#include "tool/report/columns.h"
+#include "tool/report/metric_columns.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "tool/analysis/outline.h"
+#include "tool/analysis/trace_summary.h"
 
 enum {
     MOST_LANES = 4096,

@@ -1,4 +1,4 @@
-#include "tool/report/text/terminal.h"
+#include "tool/report/terminal.h"
 
 #include "base/compiler.h"
 

@@ -1,4 +1,4 @@
-#include "tool/status/meetings.h"
+#include "tool/status/collectives.h"
 
 #include "base/text.h"
 

@@ -1,10 +1,10 @@
-#include "tool/diff/diff_views.h"
+#include "tool/diff/output.h"
 
 #include "base/text.h"
-#include "tool/diff/shortfalls.h"
+#include "tool/diff/incomplete.h"
 #include "tool/report/json/json_parts.h"
-#include "tool/report/sentences.h"
-#include "tool/report/text/terminal.h"
+#include "tool/report/terminal.h"
+#include "tool/report/wording.h"
 
 #include <inttypes.h>
 

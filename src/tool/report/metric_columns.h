@@ -2,7 +2,7 @@
 #ifndef UT_COLUMNS_H
 #define UT_COLUMNS_H
 
-#include "tool/report/view.h"
+#include "tool/report/report.h"
 
 enum ut_column_kind { UT_COLUMN_EVENT, UT_COLUMN_USER, UT_COLUMN_DERIVED };
 

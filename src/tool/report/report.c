@@ -1,6 +1,6 @@
-#include "tool/report/view.h"
+#include "tool/report/report.h"
 
-#include "tool/report/columns.h"
+#include "tool/report/metric_columns.h"
 
 #include <stdlib.h>
 #include <string.h>
