@@ -6,20 +6,20 @@
 #include "tool/export/export.h"
 #include "tool/report/report.h"
 
-static void report(const struct ut_profile *profile, bool flat)
+static void make_report(const struct ut_profile *profile, bool flat)
 {
     static FILE *nowhere;
-    struct ut_view view = { .profile = profile, .flat = flat, .shows_all = flat };
+    struct ut_report report = { .profile = profile, .flat = flat, .shows_all = flat };
 
     REQUIRE(nowhere || (nowhere = fopen("/dev/null", "w")));
-    if (profile->selected_ranks > 0 && ut_view_build(&view)) {
-        ut_view_write_text(&view, nowhere);
-        ut_view_write_json(&view, nowhere);
-        ut_view_write_csv(&view, nowhere);
+    if (profile->selected_ranks > 0 && ut_report_build(&report)) {
+        ut_report_write_text(&report, nowhere);
+        ut_report_write_json(&report, nowhere);
+        ut_report_write_csv(&report, nowhere);
         if (!flat)
-            ut_view_write_html(&view, nowhere);
+            ut_report_write_html(&report, nowhere);
     }
-    ut_view_free(&view);
+    ut_report_free(&report);
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
@@ -51,8 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *path = store(data, size);
 
     if (!ut_profile_read(&profile, path, (struct ut_selection){ UT_SELECT_ALL, UT_SELECT_ALL })) {
-        report(&profile, false);
-        report(&profile, true);
+        make_report(&profile, false);
+        make_report(&profile, true);
         ut_export_tau(&profile, &(struct ut_export_options){ .output = scratch_path("plain") });
         ut_export_tau(&profile, &(struct ut_export_options){ scratch_path("paths"), 3, true });
         ut_export_folded(&profile, &(struct ut_export_options){ .output = scratch_path("folded") });
@@ -61,7 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     ut_profile_close(&profile);
     if (!ut_profile_read(&profile, path, (struct ut_selection){ 0, 1 }))
-        report(&profile, false);
+        make_report(&profile, false);
     ut_profile_close(&profile);
     return 0;
 }

@@ -27,16 +27,16 @@ static void write_files(struct ut_cursor files)
 
 static void show_status(const struct ut_remains *remains)
 {
-    struct ut_scene scene;
+    struct ut_job_state job;
     struct ut_hangs hangs = { 0 };
-    struct ut_status status = { remains->directory, &scene, &hangs, true };
+    struct ut_status status = { remains->directory, &job, &hangs, true };
 
-    if (!ut_scene_take(&scene, remains) && ut_hangs_find(&hangs, &scene)) {
+    if (!ut_job_state_read(&job, remains) && ut_hangs_find(&hangs, &job)) {
         REQUIRE(ut_status_write_text(&status, stdout));
         REQUIRE(ut_status_write_json(&status, stdout));
     }
     ut_hangs_free(&hangs);
-    ut_scene_free(&scene);
+    ut_job_state_free(&job);
 }
 
 static void recover(const struct ut_remains *remains)

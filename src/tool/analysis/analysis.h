@@ -47,7 +47,7 @@ struct ut_path_time {
     uint64_t ns;
 };
 
-struct ut_traffic {
+struct ut_rank_pair {
     uint32_t from, to;
     uint64_t messages, bytes;
 };
@@ -61,7 +61,7 @@ static inline uint64_t ut_size_class_most(int bits)
 }
 
 /* One parallel region of OpenMP, on the selected threads. */
-struct ut_team_times {
+struct ut_parallel_times {
     uint32_t path;
     uint64_t forks, members;
     uint64_t ns, imbalance_ns; /* of all members; the second is their waiting at its barriers */
@@ -95,7 +95,7 @@ struct ut_analysis {
     uint64_t idle_ns;      /* the part of it outside all teams */
     uint32_t idle_path;    /* where the main threads most often are meanwhile, or UT_NONE */
     uint32_t most_threads; /* in the teams of one rank at a time */
-    struct UT_VECTOR(struct ut_team_times) teams; /* longest first */
+    struct UT_VECTOR(struct ut_parallel_times) parallel_regions; /* longest first */
     uint64_t waiting_ns;
     uint64_t much_mpi_ns; /* in MPI and not waiting; 0 unless that is a large part */
     bool is_paired;       /* all messages and collectives were */
@@ -103,8 +103,8 @@ struct ut_analysis {
     struct UT_VECTOR(struct ut_rank_times) ranks; /* of those that use MPI; rising */
     uint64_t runtime_ns, most_useful_ns, mean_useful_ns;
     uint64_t critical_ns;
-    struct UT_VECTOR(struct ut_path_time) critical; /* exclusive; longest first */
-    struct UT_VECTOR(struct ut_traffic) traffic;    /* by sender and receiver */
+    struct UT_VECTOR(struct ut_path_time) critical;   /* exclusive; longest first */
+    struct UT_VECTOR(struct ut_rank_pair) rank_pairs; /* by sender and receiver */
     struct {
         uint64_t messages, bytes;
     } sizes[UT_SIZE_CLASSES];

@@ -7,85 +7,91 @@ struct nested_calls {
 };
 
 /* The call of MPI in whose callback a frame is, or NULL. */
-static struct ut_frame_open *enclosing_mpi_call(const struct ut_lane *lane,
-                                                struct ut_frame_open *frame)
+static struct ut_open_frame *enclosing_mpi_call(const struct ut_pass_location *location,
+                                                struct ut_open_frame *frame)
 {
-    if (UT_LIKELY(lane->mpi_depth <= (frame->role >= UT_TRACE_MPI)))
+    if (UT_LIKELY(location->mpi_depth <= (frame->role >= UT_TRACE_MPI)))
         return NULL;
-    while (frame > lane->frames.items) {
+    while (frame > location->frames.items) {
         if ((--frame)->role >= UT_TRACE_MPI)
             return frame;
     }
     return NULL;
 }
 
-static struct ut_stay *stay_of_frame(struct ut_pass *pass, struct ut_lane *lane,
-                                     struct ut_frame_open *frame)
+static struct ut_blocking_call *
+call_of_frame(struct ut_pass *pass, struct ut_pass_location *location, struct ut_open_frame *frame)
 {
-    if (frame->stay || frame->role == UT_TRACE_PLAIN || frame->role >= UT_TRACE_INIT)
-        return frame->stay;
+    if (frame->call || frame->role == UT_TRACE_PLAIN || frame->role >= UT_TRACE_INIT)
+        return frame->call;
 
     /* As if the polls had come right before it. */
     uint64_t polled_ns =
-        frame->role >= UT_TRACE_MPI && lane->polls.is_on && !enclosing_mpi_call(lane, frame)
-            ? lane->polls.ns
+        frame->role >= UT_TRACE_MPI && location->polls.is_on && !enclosing_mpi_call(location, frame)
+            ? location->polls.ns
             : 0;
 
-    frame->stay = ut_must(malloc(sizeof *frame->stay));
-    *frame->stay = (struct ut_stay){ ut_lane_index(pass, lane),
-                                     frame->path,
-                                     .holders = 1,
-                                     .charged_until = frame->entered - polled_ns,
-                                     .entered = frame->entered,
-                                     .left = UINT64_MAX,
-                                     .poll_path = lane->polls.path,
-                                     .is_of_threads = frame->role < UT_TRACE_MPI };
-    return frame->stay;
+    frame->call = ut_must(malloc(sizeof *frame->call));
+    *frame->call = (struct ut_blocking_call){ ut_index_of(pass, location),
+                                              frame->path,
+                                              .holders = 1,
+                                              .charged_until = frame->entered - polled_ns,
+                                              .entered = frame->entered,
+                                              .left = UINT64_MAX,
+                                              .poll_path = location->polls.path,
+                                              .is_of_threads = frame->role < UT_TRACE_MPI };
+    return frame->call;
 }
 
-struct ut_stay *ut_stay_of(struct ut_pass *pass, struct ut_lane *lane)
+struct ut_blocking_call *ut_blocking_call_of(struct ut_pass *pass,
+                                             struct ut_pass_location *location)
 {
-    return stay_of_frame(pass, lane, lane->top);
+    return call_of_frame(pass, location, location->top);
 }
 
-void ut_stay_keep_polls(const struct ut_pass *pass, struct ut_lane *lane, uint64_t until)
+void ut_blocking_keep_polls(const struct ut_pass *pass, struct ut_pass_location *location,
+                            uint64_t until)
 {
-    struct ut_stay **kept = lane->past_polls;
-    uint64_t from = until - UT_MIN(lane->polls.ns, until);
+    struct ut_blocking_call **kept = location->past_polls;
+    uint64_t from = until - UT_MIN(location->polls.ns, until);
 
-    ut_stay_drop(kept[UT_KEPT_POLLS - 1]);
+    ut_blocking_drop(kept[UT_KEPT_POLLS - 1]);
     for (int i = UT_KEPT_POLLS - 1; i > 0; i--)
         kept[i] = kept[i - 1];
     *kept = ut_must(malloc(sizeof **kept));
-    **kept = (struct ut_stay){ ut_lane_index(pass, lane),    lane->polls.path, .holders = 1,
-                               .charged_until = from,        .entered = from,  .left = until,
-                               .poll_path = lane->polls.path };
+    **kept = (struct ut_blocking_call){ ut_index_of(pass, location),
+                                        location->polls.path,
+                                        .holders = 1,
+                                        .charged_until = from,
+                                        .entered = from,
+                                        .left = until,
+                                        .poll_path = location->polls.path };
 }
 
-struct ut_stay *ut_stay_hold(struct ut_stay *stay)
+struct ut_blocking_call *ut_blocking_hold(struct ut_blocking_call *call)
 {
-    if (stay)
-        stay->holders++;
-    return stay;
+    if (call)
+        call->holders++;
+    return call;
 }
 
-void ut_stay_drop(struct ut_stay *stay)
+void ut_blocking_drop(struct ut_blocking_call *call)
 {
-    if (!stay || --stay->holders > 0)
+    if (!call || --call->holders > 0)
         return;
-    if (UT_UNLIKELY(stay->nested.count > 0))
-        UT_VECTOR_FREE(&stay->nested);
-    free(stay);
+    if (UT_UNLIKELY(call->nested.count > 0))
+        UT_VECTOR_FREE(&call->nested);
+    free(call);
 }
 
-static uint32_t wait_for(struct ut_pass *pass, const struct ut_stay *stay, uint32_t path)
+static uint32_t wait_for(struct ut_pass *pass, const struct ut_blocking_call *call, uint32_t path)
 {
     struct ut_map_slot *slot =
-        ut_map_slot(&pass->wait_numbers, UT_PAIR(2 * stay->kind + stay->is_of_threads + 1, path));
+        ut_map_slot(&pass->wait_numbers, UT_PAIR(2 * call->kind + call->is_of_threads + 1, path));
 
     if (slot->number == 0) {
         *UT_APPEND(&pass->analysis->waits) =
-            (struct ut_wait){ stay->kind, .path = path, .is_of_threads = stay->is_of_threads };
+            (struct ut_wait){ call->kind, .path = path, .is_of_threads = call->is_of_threads };
         slot->number = pass->analysis->waits.count;
     }
     return (uint32_t)slot->number - 1;
@@ -93,96 +99,98 @@ static uint32_t wait_for(struct ut_pass *pass, const struct ut_stay *stay, uint3
 
 /* A thread may wait for another inside a call of MPI, in a callback, or between two polls. That
  * time is not MPI's either. */
-static void add_to_lane(struct ut_lane *lane, const struct ut_stay *stay, uint64_t ns)
+static void add_to_location(struct ut_pass_location *location, const struct ut_blocking_call *call,
+                            uint64_t ns)
 {
-    lane->has_waited = true;
-    if (!stay->is_of_threads) {
-        lane->mpi_waiting_ns += ns;
+    location->has_waited = true;
+    if (!call->is_of_threads) {
+        location->mpi_waiting_ns += ns;
         return;
     }
-    lane->thread_waiting_ns += lane->has_finalized ? 0 : ns;
-    if (lane->mpi_depth > 0)
-        lane->thread_waiting_in_mpi_ns += ns;
+    location->thread_waiting_ns += location->has_finalized ? 0 : ns;
+    if (location->mpi_depth > 0)
+        location->thread_waiting_in_mpi_ns += ns;
     else
-        lane->polls.thread_waiting_ns += ns;
+        location->polls.thread_waiting_ns += ns;
 }
 
-static void charge_path(struct ut_pass *pass, const struct ut_stay *stay, uint32_t path,
+static void charge_path(struct ut_pass *pass, const struct ut_blocking_call *call, uint32_t path,
                         uint64_t from, uint64_t to)
 {
-    struct ut_lane *lane = &pass->lanes[stay->lane];
+    struct ut_pass_location *location = &pass->locations[call->location];
 
     if (from >= to)
         return;
 
-    uint32_t index = wait_for(pass, stay, path);
+    uint32_t index = wait_for(pass, call, path);
 
-    ut_samples_mark(pass, lane, from, to, index, stay->awaited.lane);
-    add_to_lane(lane, stay, to - from);
-    if (!lane->is_selected)
+    ut_instants_mark_wait(pass, location, from, to, index, call->awaited.location);
+    add_to_location(location, call, to - from);
+    if (!location->is_selected)
         return;
     pass->analysis->waits.items[index].ns += to - from;
     pass->analysis->waits.items[index].count++;
-    ut_map_slot(&pass->waiters, UT_PAIR(index + 1, lane->location->rank))->number += to - from;
-    ut_map_slot(&pass->peers, UT_PAIR(index + 1, stay->awaited.lane))->number += to - from;
+    ut_map_slot(&pass->waiters, UT_PAIR(index + 1, location->rank))->number += to - from;
+    ut_map_slot(&pass->peers, UT_PAIR(index + 1, call->awaited.location))->number += to - from;
 }
 
-static void charge(struct ut_pass *pass, struct ut_stay *stay)
+static void charge(struct ut_pass *pass, struct ut_blocking_call *call)
 {
-    uint64_t from = stay->charged_until,
-             to = UT_MIN(UT_MIN(stay->awaited.ns, stay->left), pass->cut_ns);
+    uint64_t from = call->charged_until,
+             to = UT_MIN(UT_MIN(call->awaited.ns, call->left), pass->cut_ns);
 
     if (to <= from)
         return;
 
-    uint64_t polled_until = stay->poll_path == stay->path ? from : UT_MIN(to, stay->entered);
+    uint64_t polled_until = call->poll_path == call->path ? from : UT_MIN(to, call->entered);
 
-    charge_path(pass, stay, stay->poll_path, from, polled_until);
+    charge_path(pass, call, call->poll_path, from, polled_until);
     from = UT_MAX(from, polled_until);
-    UT_FOR_EACH(nested, stay->nested) {
-        charge_path(pass, stay, stay->path, from, UT_MIN(to, nested->entered));
+    UT_FOR_EACH(nested, call->nested) {
+        charge_path(pass, call, call->path, from, UT_MIN(to, nested->entered));
         from = UT_MAX(from, nested->left);
     }
-    charge_path(pass, stay, stay->path, from, to);
-    stay->charged_until = to;
-    stay->awaited.ns = to;
-    if (stay->awaited.lane != UT_NONE)
-        ut_samples_follow(pass, &pass->lanes[stay->lane], stay->awaited);
+    charge_path(pass, call, call->path, from, to);
+    call->charged_until = to;
+    call->awaited.ns = to;
+    if (call->awaited.location != UT_NONE)
+        ut_critical_path_follow(pass, &pass->locations[call->location], call->awaited);
 }
 
 /* A rank that is late with its message is late with its receive too, and so are those that wait for
  * it. A small send needs no receive, so of two such arrivals the message is what was missed. */
-static bool replaces(const struct ut_stay *stay, enum ut_wait_state kind, struct ut_arrival arrival)
+static bool replaces(const struct ut_blocking_call *call, enum ut_wait_state kind,
+                     struct ut_arrival arrival)
 {
-    uint64_t since = stay->charged_until;
-    uint64_t first = UT_MIN(arrival.ns, stay->awaited.ns),
-             last = UT_MAX(arrival.ns, stay->awaited.ns);
-    bool are_alike =
-        first > since && (arrival.lane == stay->awaited.lane || last - first < (last - since) / 10);
+    uint64_t since = call->charged_until;
+    uint64_t first = UT_MIN(arrival.ns, call->awaited.ns),
+             last = UT_MAX(arrival.ns, call->awaited.ns);
+    bool are_alike = first > since && (arrival.location == call->awaited.location ||
+                                       last - first < (last - since) / 10);
 
-    if (are_alike && kind == UT_LATE_RECEIVER && stay->kind == UT_LATE_SENDER)
+    if (are_alike && kind == UT_LATE_RECEIVER && call->kind == UT_LATE_SENDER)
         return false;
-    return arrival.ns > stay->awaited.ns ||
-           (are_alike && kind == UT_LATE_SENDER && stay->kind == UT_LATE_RECEIVER);
+    return arrival.ns > call->awaited.ns ||
+           (are_alike && kind == UT_LATE_SENDER && call->kind == UT_LATE_RECEIVER);
 }
 
-void ut_stay_offer(struct ut_pass *pass, struct ut_stay *stay, enum ut_wait_state kind,
-                   struct ut_arrival arrival, uint64_t slack_ns)
+void ut_blocking_offer(struct ut_pass *pass, struct ut_blocking_call *call, enum ut_wait_state kind,
+                       struct ut_arrival arrival, uint64_t slack_ns)
 {
-    if (!stay || !replaces(stay, kind, arrival) || arrival.lane == stay->lane ||
-        arrival.ns - UT_MIN(arrival.ns, slack_ns) > stay->left)
+    if (!call || !replaces(call, kind, arrival) || arrival.location == call->location ||
+        arrival.ns - UT_MIN(arrival.ns, slack_ns) > call->left)
         return;
-    stay->kind = kind;
-    stay->awaited = arrival;
-    if (stay->left != UINT64_MAX)
-        charge(pass, stay);
+    call->kind = kind;
+    call->awaited = arrival;
+    if (call->left != UINT64_MAX)
+        charge(pass, call);
 }
 
-/* What the lane's current call waits for is its own, and not that of the call around it too. */
-static void exclude_from_enclosing(struct ut_pass *pass, struct ut_lane *lane)
+/* What the location's current call waits for is its own, and not that of the call around it too. */
+static void exclude_from_enclosing(struct ut_pass *pass, struct ut_pass_location *location)
 {
-    struct ut_frame_open *frame = enclosing_mpi_call(lane, lane->top);
-    struct ut_stay *outer = frame ? stay_of_frame(pass, lane, frame) : NULL;
+    struct ut_open_frame *frame = enclosing_mpi_call(location, location->top);
+    struct ut_blocking_call *outer = frame ? call_of_frame(pass, location, frame) : NULL;
 
     if (!outer)
         return;
@@ -190,16 +198,16 @@ static void exclude_from_enclosing(struct ut_pass *pass, struct ut_lane *lane)
     size_t count = outer->nested.count;
     struct nested_calls *last = count ? &outer->nested.items[count - 1] : NULL;
 
-    if (last && lane->top->entered <= last->left + UT_POLL_GAP_NS)
-        *last = (struct nested_calls){ UT_MIN(last->entered, lane->top->entered), pass->now };
+    if (last && location->top->entered <= last->left + UT_POLL_GAP_NS)
+        *last = (struct nested_calls){ UT_MIN(last->entered, location->top->entered), pass->now };
     else
-        *UT_APPEND(&outer->nested) = (struct nested_calls){ lane->top->entered, pass->now };
+        *UT_APPEND(&outer->nested) = (struct nested_calls){ location->top->entered, pass->now };
 }
 
-void ut_stay_leave(struct ut_pass *pass, struct ut_stay *stay)
+void ut_blocking_leave(struct ut_pass *pass, struct ut_blocking_call *call)
 {
-    exclude_from_enclosing(pass, &pass->lanes[stay->lane]);
-    stay->left = pass->now;
-    charge(pass, stay);
-    ut_stay_drop(stay);
+    exclude_from_enclosing(pass, &pass->locations[call->location]);
+    call->left = pass->now;
+    charge(pass, call);
+    ut_blocking_drop(call);
 }

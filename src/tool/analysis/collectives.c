@@ -20,10 +20,10 @@ struct instance {
     bool holds_all; /* MPI may let ranks through one that moves nothing */
     struct ut_arrival last;
     /* Those that ended before one that they must wait for came. */
-    struct UT_VECTOR(struct ut_stay *) early;
+    struct UT_VECTOR(struct ut_blocking_call *) early;
     /* MPI may move a non-blocking one on only once all are back in a call. */
     struct ut_arrival last_back;
-    struct UT_VECTOR(struct ut_stay *) completers;
+    struct UT_VECTOR(struct ut_blocking_call *) completers;
 };
 
 static enum ut_wait_state state_of(const struct instance *instance)
@@ -31,20 +31,21 @@ static enum ut_wait_state state_of(const struct instance *instance)
     return instance->kind == UT_TRACE_BARRIER_OF_RANKS ? UT_AT_BARRIER : UT_AT_COLLECTIVE;
 }
 
-static void offer_last(struct ut_pass *pass, const struct instance *instance, struct ut_stay *stay)
+static void offer_last(struct ut_pass *pass, const struct instance *instance,
+                       struct ut_blocking_call *call)
 {
-    ut_stay_offer(pass, stay, state_of(instance), instance->last, SKEW_NS);
+    ut_blocking_offer(pass, call, state_of(instance), instance->last, SKEW_NS);
 }
 
 static void release_early(struct ut_pass *pass, struct instance *instance, bool have_waited)
 {
     bool is_impossible = false;
 
-    UT_FOR_EACH(stay, instance->early) {
-        is_impossible |= instance->last.ns - UT_MIN(instance->last.ns, SKEW_NS) > (*stay)->left;
+    UT_FOR_EACH(call, instance->early) {
+        is_impossible |= instance->last.ns - UT_MIN(instance->last.ns, SKEW_NS) > (*call)->left;
         if (have_waited)
-            offer_last(pass, instance, *stay);
-        ut_stay_drop(*stay);
+            offer_last(pass, instance, *call);
+        ut_blocking_drop(*call);
     }
     instance->early.count = 0;
     if (is_impossible && have_waited && instance->holds_all) {
@@ -57,9 +58,9 @@ static void drop(struct ut_pass *pass, struct instance *instance)
 {
     if (!instance || --instance->holders > 0)
         return;
-    UT_FOR_EACH(stay, instance->completers) {
-        ut_stay_offer(pass, *stay, state_of(instance), instance->last_back, 0);
-        ut_stay_drop(*stay);
+    UT_FOR_EACH(call, instance->completers) {
+        ut_blocking_offer(pass, *call, state_of(instance), instance->last_back, 0);
+        ut_blocking_drop(*call);
     }
     UT_VECTOR_FREE(&instance->completers);
     UT_VECTOR_FREE(&instance->early);
@@ -144,16 +145,16 @@ static struct instance *next_instance(struct ut_pass *pass, struct series *serie
 }
 
 /* Held for the caller; NULL if it has no partner. */
-static struct instance *arrive(struct ut_pass *pass, struct ut_lane *lane,
+static struct instance *arrive(struct ut_pass *pass, struct ut_pass_location *location,
                                const struct ut_trace_event *event)
 {
     struct series *series = series_of(pass, event);
-    struct ut_arrival arrival = ut_arrival_of(pass, lane);
+    struct ut_arrival arrival = ut_arrival_of(pass, location);
 
     if (series->members < 2)
         return NULL;
 
-    struct instance *instance = next_instance(pass, series, lane->location->rank, event);
+    struct instance *instance = next_instance(pass, series, location->rank, event);
 
     instance->holders++;
     instance->holds_all =
@@ -163,7 +164,7 @@ static struct instance *arrive(struct ut_pass *pass, struct ut_lane *lane,
         instance->last = arrival;
     if (event->peer != UT_NONE)
         instance->root = event->peer;
-    if (event->peer == lane->location->rank) {
+    if (event->peer == location->rank) {
         instance->has_root = true;
         if (instance->kind == UT_TRACE_FROM_ROOT)
             release_early(pass, instance, true);
@@ -183,52 +184,52 @@ static bool lacks_partner(const struct instance *instance, uint32_t rank)
            (instance->kind != UT_TRACE_TO_ROOT || instance->root == rank);
 }
 
-static void depart(struct ut_pass *pass, struct ut_lane *lane, struct instance *instance,
-                   bool has_request)
+static void depart(struct ut_pass *pass, struct ut_pass_location *location,
+                   struct instance *instance, bool has_request)
 {
-    struct ut_stay *stay = ut_stay_of(pass, lane);
-    bool is_early = lacks_partner(instance, lane->location->rank);
+    struct ut_blocking_call *call = ut_blocking_call_of(pass, location);
+    bool is_early = lacks_partner(instance, location->rank);
 
     if (is_early && pass->anyone_has_paused) {
         start_afresh(pass, instance->series);
         return;
     }
-    if (is_early && stay)
-        *UT_APPEND(&instance->early) = ut_stay_hold(stay);
-    offer_last(pass, instance, stay);
-    if (has_request && stay) {
-        *UT_APPEND(&instance->completers) = ut_stay_hold(stay);
-        if (lane->top->entered > instance->last_back.ns)
-            instance->last_back = ut_arrival_of(pass, lane);
+    if (is_early && call)
+        *UT_APPEND(&instance->early) = ut_blocking_hold(call);
+    offer_last(pass, instance, call);
+    if (has_request && call) {
+        *UT_APPEND(&instance->completers) = ut_blocking_hold(call);
+        if (location->top->entered > instance->last_back.ns)
+            instance->last_back = ut_arrival_of(pass, location);
     }
-    if (lane->top->role == UT_TRACE_INIT && instance->last.ns > lane->top->entered)
-        ut_samples_follow(pass, lane, instance->last);
+    if (location->top->role == UT_TRACE_INIT && instance->last.ns > location->top->entered)
+        ut_critical_path_follow(pass, location, instance->last);
 }
 
-void ut_collectives_take(struct ut_pass *pass, struct ut_lane *lane,
+void ut_collectives_take(struct ut_pass *pass, struct ut_pass_location *location,
                          const struct ut_trace_event *event)
 {
-    struct ut_map *requests = &ut_rank_of(pass, lane)->collectives;
+    struct ut_map *requests = &ut_rank_of(pass, location)->collectives;
     struct ut_map_slot *slot =
         event->has_request ? ut_map_slot(requests, ut_key_of(event->request, 0)) : NULL;
-    void **begun = slot ? &slot->pointer : &lane->collective;
+    void **begun = slot ? &slot->pointer : &location->collective;
     struct instance *instance = *begun;
 
     *begun = NULL;
     if (event->is_known)
-        *begun = arrive(pass, lane, event);
+        *begun = arrive(pass, location, event);
     else if (slot)
         ut_map_remove(requests, slot);
     if (event->type == UT_TRACE_COLLECTIVE_END &&
-        (instance || (instance = arrive(pass, lane, event))))
-        depart(pass, lane, instance, event->has_request);
+        (instance || (instance = arrive(pass, location, event))))
+        depart(pass, location, instance, event->has_request);
     drop(pass, instance);
 }
 
 void ut_collectives_end(struct ut_pass *pass)
 {
-    for (uint32_t i = 0; i < pass->lane_count; i++)
-        drop(pass, pass->lanes[i].collective);
+    for (uint32_t i = 0; i < pass->location_count; i++)
+        drop(pass, pass->locations[i].collective);
     for (uint32_t rank = 0; rank < ut_trace_rank_count(pass->trace); rank++) {
         UT_EACH_SLOT(request, pass->ranks[rank].collectives)
             drop(pass, request->pointer);

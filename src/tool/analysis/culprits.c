@@ -1,12 +1,12 @@
 /* For each wait: who waits, who is at the end of the chain of waiting, and what that one does. */
 #include "tool/analysis/pass.h"
 
-/* Fewer samples say less than the exact times for which each peer was awaited. */
-enum { FEWEST_SAMPLES = 8, NOTABLE_PART = 4 };
+/* Fewer observations say less than the exact times for which each peer was awaited. */
+enum { FEWEST_VOTES = 8, NOTABLE_PART = 4 };
 
 /* Each maps wait + 1|something -> a weight. */
 struct votes {
-    struct ut_map lanes, ranks, own_threads, paths, calls;
+    struct ut_map locations, ranks, own_threads, paths, calls;
 };
 
 struct winner {
@@ -26,33 +26,34 @@ static uint32_t end_of_chain(const struct ut_pass *pass, uint32_t first, uint32_
 {
     uint32_t at = first, next;
 
-    for (uint32_t links = 0; links < pass->lane_count && instant < pass->lanes[at].sampled &&
-                             (next = pass->lanes[at].samples[instant].awaited) != UT_NONE;
+    for (uint32_t links = 0;
+         links < pass->location_count && instant < pass->locations[at].observed &&
+         (next = pass->locations[at].observations[instant].awaited) != UT_NONE;
          links++)
         at = next;
     for (uint32_t link = first; link != at; link = next) {
-        next = pass->lanes[link].samples[instant].awaited;
-        pass->lanes[link].samples[instant].awaited = at;
+        next = pass->locations[link].observations[instant].awaited;
+        pass->locations[link].observations[instant].awaited = at;
     }
     return at;
 }
 
-static void vote_at(const struct ut_pass *pass, struct votes *votes, const struct ut_lane *lane,
-                    uint32_t instant)
+static void vote_at(const struct ut_pass *pass, struct votes *votes,
+                    const struct ut_pass_location *location, uint32_t instant)
 {
-    uint32_t wait = lane->samples[instant].wait;
-    uint32_t end = end_of_chain(pass, ut_lane_index(pass, lane), instant);
-    const struct ut_lane *culprit = &pass->lanes[end];
+    uint32_t wait = location->observations[instant].wait;
+    uint32_t end = end_of_chain(pass, ut_index_of(pass, location), instant);
+    const struct ut_pass_location *culprit = &pass->locations[end];
 
-    if (culprit == lane)
+    if (culprit == location)
         return;
-    vote(&votes->lanes, wait, end);
-    vote(&votes->ranks, wait, culprit->location->rank);
-    if (culprit->location->rank == lane->location->rank)
-        vote(&votes->own_threads, wait, culprit->location->thread);
-    if (instant < culprit->sampled) {
-        vote(&votes->paths, wait, culprit->samples[instant].path);
-        vote(&votes->calls, wait, culprit->samples[instant].next_call);
+    vote(&votes->locations, wait, end);
+    vote(&votes->ranks, wait, culprit->rank);
+    if (culprit->rank == location->rank)
+        vote(&votes->own_threads, wait, culprit->thread);
+    if (instant < culprit->observed) {
+        vote(&votes->paths, wait, culprit->observations[instant].path);
+        vote(&votes->calls, wait, culprit->observations[instant].next_call);
     }
 }
 
@@ -75,12 +76,11 @@ static struct winner *winners_of(const struct ut_pass *pass, const struct ut_map
     return winners;
 }
 
-static struct ut_thread_id id_of(const struct ut_pass *pass, uint32_t lane)
+static struct ut_thread_id id_of(const struct ut_pass *pass, uint32_t index)
 {
-    const struct ut_trace_location *location = lane == UT_NONE ? NULL : pass->lanes[lane].location;
-
-    return location ? (struct ut_thread_id){ location->rank, location->thread }
-                    : (struct ut_thread_id){ UT_NONE, UT_NONE };
+    if (index == UT_NONE)
+        return (struct ut_thread_id){ UT_NONE, UT_NONE };
+    return (struct ut_thread_id){ pass->locations[index].rank, pass->locations[index].thread };
 }
 
 static void list_ranks(const struct ut_pass *pass, const struct votes *votes)
@@ -98,7 +98,7 @@ static void list_ranks(const struct ut_pass *pass, const struct votes *votes)
         const struct winner *first = &culprits[UT_HIGH(slot->key) - 1];
         struct ut_wait *wait = &pass->analysis->waits.items[UT_HIGH(slot->key) - 1];
 
-        if (first->total >= FEWEST_SAMPLES && 2 * slot->number > first->weight) {
+        if (first->total >= FEWEST_VOTES && 2 * slot->number > first->weight) {
             *UT_APPEND(&wait->culprits) = UT_LOW(slot->key);
             wait->culprits_part += (double)slot->number / (double)first->total;
         }
@@ -113,28 +113,29 @@ static void list_ranks(const struct ut_pass *pass, const struct votes *votes)
 
 static void name_culprits(const struct ut_pass *pass, const struct votes *votes)
 {
-    struct winner *peers = winners_of(pass, &pass->peers), *lanes = winners_of(pass, &votes->lanes);
+    struct winner *peers = winners_of(pass, &pass->peers),
+                  *locations = winners_of(pass, &votes->locations);
     struct winner *paths = winners_of(pass, &votes->paths),
                   *calls = winners_of(pass, &votes->calls);
     struct winner *own_threads = winners_of(pass, &votes->own_threads);
 
     for (uint32_t i = 0; i < pass->analysis->waits.count; i++) {
         struct ut_wait *wait = &pass->analysis->waits.items[i];
-        bool is_sampled = lanes[i].total >= FEWEST_SAMPLES && peers[i].who != UT_NONE;
+        bool is_observed = locations[i].total >= FEWEST_VOTES && peers[i].who != UT_NONE;
 
         wait->peer = id_of(pass, peers[i].who);
-        wait->culprit = is_sampled ? id_of(pass, lanes[i].who) : wait->peer;
-        wait->own_thread = !wait->is_of_threads                        ? UT_NONE
-                           : !is_sampled                               ? wait->peer.thread
-                           : 2 * own_threads[i].total > lanes[i].total ? own_threads[i].who
-                                                                       : UT_NONE;
-        wait->cause = is_sampled ? paths[i].who : UT_NONE;
+        wait->culprit = is_observed ? id_of(pass, locations[i].who) : wait->peer;
+        wait->own_thread = !wait->is_of_threads                            ? UT_NONE
+                           : !is_observed                                  ? wait->peer.thread
+                           : 2 * own_threads[i].total > locations[i].total ? own_threads[i].who
+                                                                           : UT_NONE;
+        wait->cause = is_observed ? paths[i].who : UT_NONE;
         wait->cause_before = wait->cause != UT_NONE && 2 * calls[i].weight > paths[i].weight
                                  ? calls[i].who
                                  : UT_NONE;
     }
     free(peers);
-    free(lanes);
+    free(locations);
     free(paths);
     free(calls);
     free(own_threads);
@@ -153,10 +154,11 @@ void ut_find_culprits(struct ut_pass *pass)
     struct votes votes = { 0 };
     size_t count = 0;
 
-    for (const struct ut_lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
-        for (uint32_t i = 0; lane->is_selected && i < lane->sampled; i++) {
-            if (lane->samples[i].wait)
-                vote_at(pass, &votes, lane, i);
+    for (const struct ut_pass_location *location = pass->locations;
+         location < pass->locations + pass->location_count; location++) {
+        for (uint32_t i = 0; location->is_selected && i < location->observed; i++) {
+            if (location->observations[i].wait)
+                vote_at(pass, &votes, location, i);
         }
     }
     list_ranks(pass, &votes);
@@ -167,7 +169,7 @@ void ut_find_culprits(struct ut_pass *pass)
         count += wait->ns > 0;
     }
     pass->analysis->waits.count = count;
-    ut_map_free(&votes.lanes);
+    ut_map_free(&votes.locations);
     ut_map_free(&votes.ranks);
     ut_map_free(&votes.own_threads);
     ut_map_free(&votes.paths);

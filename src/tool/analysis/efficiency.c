@@ -9,19 +9,20 @@ static uint64_t stretched(uint64_t ns, double stretch, uint64_t most)
 }
 
 /* A pause is taken to be like the rest of the rank's time. */
-static struct ut_rank_times times_of(const struct ut_lane *lane, const struct ut_rank_state *rank)
+static struct ut_rank_times times_of(const struct ut_pass_location *location,
+                                     const struct ut_pass_rank *rank)
 {
-    uint64_t whole = lane->ended_ns - UT_MIN(lane->began_ns, lane->ended_ns);
+    uint64_t whole = location->ended_ns - UT_MIN(location->began_ns, location->ended_ns);
     uint64_t seen = whole - UT_MIN(rank->paused_ns, whole);
     double stretch = (double)whole / (double)UT_MAX(seen, 1);
-    uint64_t mpi_ns = stretched(lane->mpi_ns, stretch, whole);
+    uint64_t mpi_ns = stretched(location->mpi_ns, stretch, whole);
 
     return (struct ut_rank_times){
-        .rank = lane->location->rank,
+        .rank = location->rank,
         .useful_ns = whole - mpi_ns,
         .mpi_ns = mpi_ns,
-        .waiting_ns = stretched(lane->mpi_waiting_ns, stretch, mpi_ns),
-        .thread_waiting_ns = stretched(lane->thread_waiting_ns, stretch, whole - mpi_ns),
+        .waiting_ns = stretched(location->mpi_waiting_ns, stretch, mpi_ns),
+        .thread_waiting_ns = stretched(location->thread_waiting_ns, stretch, whole - mpi_ns),
         .critical_ns = rank->critical_ns,
     };
 }
@@ -32,24 +33,26 @@ void ut_find_efficiency(struct ut_pass *pass)
     uint64_t began = UINT64_MAX, ended = 0;
     long double useful = 0;
 
-    for (const struct ut_lane *lane = pass->lanes; lane < pass->lanes + pass->lane_count; lane++) {
-        bool is_main = lane->location->kind == UT_LOCATION_MAIN;
+    for (const struct ut_pass_location *location = pass->locations;
+         location < pass->locations + pass->location_count; location++) {
+        bool is_main = location->kind == UT_LOCATION_MAIN;
 
-        if (!lane->top || (!is_main && !lane->has_waited))
+        if (!location->top || (!is_main && !location->has_waited))
             continue;
-        if (lane->is_selected &&
-            !(lane->is_worker && pass->request->selection.thread == UT_SELECT_ALL))
-            analysis->capacity_ns += lane->ended_ns - UT_MIN(lane->began_ns, lane->ended_ns);
+        if (location->is_selected &&
+            !(location->is_worker && pass->request->selection.thread == UT_SELECT_ALL))
+            analysis->capacity_ns +=
+                location->ended_ns - UT_MIN(location->began_ns, location->ended_ns);
         if (!is_main || !pass->trace->uses_mpi)
             continue;
 
-        struct ut_rank_times times = times_of(lane, ut_rank_of(pass, lane));
+        struct ut_rank_times times = times_of(location, ut_rank_of(pass, location));
 
         *UT_APPEND(&analysis->ranks) = times;
         analysis->most_useful_ns = UT_MAX(analysis->most_useful_ns, times.useful_ns);
         useful += times.useful_ns;
-        began = UT_MIN(began, lane->began_ns);
-        ended = UT_MAX(ended, lane->ended_ns);
+        began = UT_MIN(began, location->began_ns);
+        ended = UT_MAX(ended, location->ended_ns);
     }
     analysis->runtime_ns = ended - UT_MIN(began, ended);
     analysis->mean_useful_ns = (uint64_t)(useful / UT_MAX(analysis->ranks.count, 1));

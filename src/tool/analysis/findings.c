@@ -163,10 +163,11 @@ static void find_waits(const struct ut_pass *pass, const struct ut_wait *told)
 
         if (wait != told && analysis->waiting_ns >= LEAST_NS && all >= UNHEALTHY &&
             (wait == largest || is_notable))
-            add(analysis, (struct ut_finding){ ut_wait_is_of_team(pass->request->profile, wait)
-                                                   ? UT_FOUND_THREAD_IMBALANCE
-                                                   : UT_FOUND_WAIT,
-                                               wait->ns, wait, wait->path, .rank = UT_NONE });
+            add(analysis,
+                (struct ut_finding){ ut_wait_is_at_openmp_barrier(pass->request->profile, wait)
+                                         ? UT_FOUND_THREAD_IMBALANCE
+                                         : UT_FOUND_WAIT,
+                                     wait->ns, wait, wait->path, .rank = UT_NONE });
     }
 }
 

@@ -1,24 +1,24 @@
 /* Who sends how much to whom, and in what sizes. */
 #include "tool/analysis/pass.h"
 
-void ut_traffic_add(struct ut_pass *pass, const struct ut_lane *lane,
-                    const struct ut_trace_event *send)
+void ut_message_totals_add(struct ut_pass *pass, const struct ut_pass_location *location,
+                           const struct ut_trace_event *send)
 {
     struct ut_analysis *analysis = pass->analysis;
-    uint32_t from = lane->location->rank;
+    uint32_t from = location->rank;
 
-    if (!lane->is_selected)
+    if (!location->is_selected)
         return;
 
     struct ut_map_slot *slot = ut_map_slot(&pass->pairs, UT_PAIR(from + 1, send->peer));
     int size_class = send->sent ? 64 - __builtin_clzll(send->sent) : 0;
 
     if (slot->number == 0) {
-        *UT_APPEND(&analysis->traffic) = (struct ut_traffic){ from, send->peer, 0, 0 };
-        slot->number = analysis->traffic.count;
+        *UT_APPEND(&analysis->rank_pairs) = (struct ut_rank_pair){ from, send->peer, 0, 0 };
+        slot->number = analysis->rank_pairs.count;
     }
 
-    struct ut_traffic *pair = &analysis->traffic.items[slot->number - 1];
+    struct ut_rank_pair *pair = &analysis->rank_pairs.items[slot->number - 1];
 
     pair->messages++;
     pair->bytes += send->sent;
@@ -28,13 +28,13 @@ void ut_traffic_add(struct ut_pass *pass, const struct ut_lane *lane,
 
 static int by_ranks(const void *one, const void *other)
 {
-    const struct ut_traffic *a = one, *b = other;
+    const struct ut_rank_pair *a = one, *b = other;
 
     return UT_COMPARE(UT_PAIR(a->from, a->to), UT_PAIR(b->from, b->to));
 }
 
-void ut_traffic_end(struct ut_pass *pass)
+void ut_message_totals_end(struct ut_pass *pass)
 {
-    UT_VECTOR_SORT(&pass->analysis->traffic, by_ranks);
+    UT_VECTOR_SORT(&pass->analysis->rank_pairs, by_ranks);
     ut_map_free(&pass->pairs);
 }

@@ -9,18 +9,18 @@ struct message {
     struct message *next;
     struct ut_arrival sent, posted;
     struct ut_arrival pushed, fetched; /* at the calls that complete the send and the receive */
-    struct ut_stay *sender, *receiver; /* those calls */
+    struct ut_blocking_call *sender, *receiver; /* those calls */
     uint64_t bytes, received_ns;
     uint32_t from, to, tag, holders;
-    bool has_send, has_receive, is_received, is_told;
+    bool has_send, has_receive, is_received, is_delivered;
 };
 
 static void drop(struct message *message)
 {
     if (!message || --message->holders > 0)
         return;
-    ut_stay_drop(message->sender);
-    ut_stay_drop(message->receiver);
+    ut_blocking_drop(message->sender);
+    ut_blocking_drop(message->receiver);
     free(message);
 }
 
@@ -35,11 +35,11 @@ static struct message *take_oldest(struct ut_pass *pass, struct ut_map_slot *cha
     return oldest;
 }
 
-static void tell_listener(const struct ut_pass *pass, const struct message *message)
+static void notify_listener(const struct ut_pass *pass, const struct message *message)
 {
     struct ut_listener *listener = pass->request->listener;
-    struct ut_message_seen seen = { message->has_send ? message->sent.lane : UT_NONE,
-                                    message->is_received ? message->fetched.lane : UT_NONE,
+    struct ut_message_seen seen = { message->has_send ? message->sent.location : UT_NONE,
+                                    message->is_received ? message->fetched.location : UT_NONE,
                                     message->sent.ns,
                                     message->received_ns,
                                     message->bytes,
@@ -49,9 +49,9 @@ static void tell_listener(const struct ut_pass *pass, const struct message *mess
         listener->message(listener, &seen);
 }
 
-static void give_up(struct ut_pass *pass, struct message *message)
+static void drop_unpaired(struct ut_pass *pass, struct message *message)
 {
-    tell_listener(pass, message);
+    notify_listener(pass, message);
     pass->analysis->is_paired = false;
     if (!pass->trace->lacks_messages)
         pass->trace->faults[message->has_send ? UT_FAULT_UNRECEIVED : UT_FAULT_UNSENT]++;
@@ -61,7 +61,7 @@ static void give_up(struct ut_pass *pass, struct message *message)
 /* Its other end may have fallen into a pause, or cannot come any more. */
 static bool is_lost(const struct ut_pass *pass, const struct message *message)
 {
-    const struct ut_rank_state *from = &pass->ranks[message->from], *to = &pass->ranks[message->to];
+    const struct ut_pass_rank *from = &pass->ranks[message->from], *to = &pass->ranks[message->to];
 
     if (message->has_send)
         return message->sent.ns < to->resumed_ns || to->is_paused || !to->has_events ||
@@ -76,7 +76,7 @@ static struct message *drop_lost(struct ut_pass *pass, struct ut_map_slot *chann
     struct message *newest;
 
     while ((newest = channel->pointer) && is_lost(pass, newest->next))
-        give_up(pass, take_oldest(pass, channel));
+        drop_unpaired(pass, take_oldest(pass, channel));
     return newest;
 }
 
@@ -100,8 +100,8 @@ static uint64_t channel_of(uint32_t from, uint32_t to, const struct ut_trace_eve
 }
 
 /* The message that this end belongs to, held for the caller. */
-static struct message *meet(struct ut_pass *pass, uint32_t from, uint32_t to,
-                            const struct ut_trace_event *event, bool is_send)
+static struct message *find_message(struct ut_pass *pass, uint32_t from, uint32_t to,
+                                    const struct ut_trace_event *event, bool is_send)
 {
     if (UT_UNLIKELY(pass->queued_messages > 2 * pass->queued_after_sweep + FIRST_SWEEP))
         sweep(pass);
@@ -125,36 +125,36 @@ static struct message *meet(struct ut_pass *pass, uint32_t from, uint32_t to,
     return message;
 }
 
-static void tell(struct ut_pass *pass, struct message *message)
+static void deliver(struct ut_pass *pass, struct message *message)
 {
-    struct ut_stay **polls = pass->lanes[message->fetched.lane].past_polls;
+    struct ut_blocking_call **polls = pass->locations[message->fetched.location].past_polls;
 
     /* The message may have come while the polling loop had lost its core. */
     for (int i = 0; i < UT_KEPT_POLLS && polls[i]; i++)
-        ut_stay_offer(pass, polls[i], UT_LATE_SENDER, message->sent,
-                      (uint64_t)UT_GAPS_OF_IDLE * UT_POLL_GAP_NS);
-    message->is_told = true;
+        ut_blocking_offer(pass, polls[i], UT_LATE_SENDER, message->sent,
+                          (uint64_t)UT_GAPS_OF_IDLE * UT_POLL_GAP_NS);
+    message->is_delivered = true;
     pass->trace->faults[UT_FAULT_EARLY] +=
         message->received_ns < message->sent.ns && !pass->trace->states_clock_error;
-    ut_stay_offer(pass, message->receiver, UT_LATE_SENDER, message->sent, SKEW_NS);
-    tell_listener(pass, message);
+    ut_blocking_offer(pass, message->receiver, UT_LATE_SENDER, message->sent, SKEW_NS);
+    notify_listener(pass, message);
 }
 
 /* MPI may move a large message only once both ranks are back in a call. */
-static void settle(struct ut_pass *pass, struct message *message)
+static void offer_arrivals(struct ut_pass *pass, struct message *message)
 {
     if (!message->has_send || !message->has_receive)
         return;
-    if (message->is_received && !message->is_told)
-        tell(pass, message);
-    ut_stay_offer(pass, message->sender, UT_LATE_RECEIVER, message->posted, 0);
+    if (message->is_received && !message->is_delivered)
+        deliver(pass, message);
+    ut_blocking_offer(pass, message->sender, UT_LATE_RECEIVER, message->posted, 0);
     if (message->is_received)
-        ut_stay_offer(pass, message->sender, UT_LATE_RECEIVER, message->fetched, 0);
+        ut_blocking_offer(pass, message->sender, UT_LATE_RECEIVER, message->fetched, 0);
     if (message->sender && message->pushed.ns > message->sent.ns)
-        ut_stay_offer(pass, message->receiver, UT_LATE_SENDER, message->pushed, 0);
+        ut_blocking_offer(pass, message->receiver, UT_LATE_SENDER, message->pushed, 0);
 }
 
-static void keep_request(struct ut_rank_state *rank, uint64_t request, struct message *message)
+static void keep_request(struct ut_pass_rank *rank, uint64_t request, struct message *message)
 {
     struct ut_map_slot *slot = ut_map_slot(&rank->messages, ut_key_of(request, 0));
 
@@ -162,7 +162,7 @@ static void keep_request(struct ut_rank_state *rank, uint64_t request, struct me
     slot->pointer = message;
 }
 
-static struct message *take_request(struct ut_rank_state *rank, uint64_t request)
+static struct message *take_request(struct ut_pass_rank *rank, uint64_t request)
 {
     struct ut_map_slot *slot = ut_map_find(&rank->messages, ut_key_of(request, 0));
     struct message *message = slot ? slot->pointer : NULL;
@@ -172,52 +172,55 @@ static struct message *take_request(struct ut_rank_state *rank, uint64_t request
     return message;
 }
 
-static void complete_send(struct ut_pass *pass, struct ut_lane *lane, struct message *message)
+static void complete_send(struct ut_pass *pass, struct ut_pass_location *location,
+                          struct message *message)
 {
     if (message && !message->sender) {
-        message->sender = ut_stay_hold(ut_stay_of(pass, lane));
-        message->pushed = ut_arrival_of(pass, lane);
-        settle(pass, message);
+        message->sender = ut_blocking_hold(ut_blocking_call_of(pass, location));
+        message->pushed = ut_arrival_of(pass, location);
+        offer_arrivals(pass, message);
     }
     drop(message);
 }
 
-static void send(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+static void send(struct ut_pass *pass, struct ut_pass_location *location,
+                 const struct ut_trace_event *event)
 {
-    struct message *message = meet(pass, lane->location->rank, event->peer, event, true);
+    struct message *message = find_message(pass, location->rank, event->peer, event, true);
 
-    ut_traffic_add(pass, lane, event);
+    ut_message_totals_add(pass, location, event);
     message->has_send = true;
-    message->sent = ut_arrival_of(pass, lane);
+    message->sent = ut_arrival_of(pass, location);
     message->bytes = event->sent;
     if (event->has_request) {
-        settle(pass, message);
-        keep_request(ut_rank_of(pass, lane), event->request, message);
+        offer_arrivals(pass, message);
+        keep_request(ut_rank_of(pass, location), event->request, message);
     } else {
-        complete_send(pass, lane, message);
+        complete_send(pass, location, message);
     }
 }
 
-static struct message *post(struct ut_pass *pass, const struct ut_lane *lane,
+static struct message *post(struct ut_pass *pass, const struct ut_pass_location *location,
                             const struct ut_trace_event *event, struct ut_arrival posted)
 {
-    uint64_t channel = channel_of(event->peer, lane->location->rank, event);
+    uint64_t channel = channel_of(event->peer, location->rank, event);
     struct ut_map_slot *newest = &pass->newest_posts[channel % UT_NOTED_POSTS];
-    struct message *message = meet(pass, event->peer, lane->location->rank, event, false);
+    struct message *message = find_message(pass, event->peer, location->rank, event, false);
 
-    if (posted.ns < lane->top->entered && newest->key == channel && newest->number > posted.ns) {
+    if (posted.ns < location->top->entered && newest->key == channel &&
+        newest->number > posted.ns) {
         pass->trace->faults[UT_FAULT_OVERTAKEN]++;
         pass->analysis->is_paired = false;
     }
     *newest = (struct ut_map_slot){ channel, { posted.ns } };
     message->has_receive = true;
     message->posted = posted;
-    settle(pass, message);
+    offer_arrivals(pass, message);
     return message;
 }
 
 /* Its end is too far ahead to tell its channel, so it only keeps the time. */
-static struct message *post_blindly(struct ut_arrival posted)
+static struct message *post_without_channel(struct ut_arrival posted)
 {
     struct message *message = UT_NEW(struct message, 0);
 
@@ -225,55 +228,57 @@ static struct message *post_blindly(struct ut_arrival posted)
     return message;
 }
 
-static void receive(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+static void receive(struct ut_pass *pass, struct ut_pass_location *location,
+                    const struct ut_trace_event *event)
 {
     struct message *message =
-        event->has_request ? take_request(ut_rank_of(pass, lane), event->request) : NULL;
+        event->has_request ? take_request(ut_rank_of(pass, location), event->request) : NULL;
 
     if (!message || !message->has_receive || message->is_received) {
-        bool was_blind = message && !message->has_receive && !message->has_send;
-        struct ut_arrival posted = was_blind ? message->posted : ut_arrival_of(pass, lane);
+        bool lacked_channel = message && !message->has_receive && !message->has_send;
+        struct ut_arrival posted = lacked_channel ? message->posted : ut_arrival_of(pass, location);
 
         drop(message);
-        message = post(pass, lane, event, posted);
+        message = post(pass, location, event, posted);
     }
     message->is_received = true;
     message->received_ns = pass->now;
     message->bytes = message->has_send ? message->bytes : event->received;
-    message->fetched = ut_arrival_of(pass, lane);
-    message->receiver = ut_stay_hold(ut_stay_of(pass, lane));
-    settle(pass, message);
+    message->fetched = ut_arrival_of(pass, location);
+    message->receiver = ut_blocking_hold(ut_blocking_call_of(pass, location));
+    offer_arrivals(pass, message);
     drop(message);
 }
 
-void ut_messages_take(struct ut_pass *pass, struct ut_lane *lane,
+void ut_messages_take(struct ut_pass *pass, struct ut_pass_location *location,
                       const struct ut_trace_event *event)
 {
-    struct ut_rank_state *rank = ut_rank_of(pass, lane);
+    struct ut_pass_rank *rank = ut_rank_of(pass, location);
 
     if (event->type == UT_TRACE_SEND)
-        send(pass, lane, event);
+        send(pass, location, event);
     else if (event->type == UT_TRACE_SEND_DONE)
-        complete_send(pass, lane, take_request(rank, event->request));
+        complete_send(pass, location, take_request(rank, event->request));
     else if (event->type == UT_TRACE_RECEIVE)
-        receive(pass, lane, event);
+        receive(pass, location, event);
     else if (event->type == UT_TRACE_CANCELLED)
         drop(take_request(rank, event->request));
     else if (event->is_known)
-        keep_request(rank, event->request, post(pass, lane, event, ut_arrival_of(pass, lane)));
+        keep_request(rank, event->request,
+                     post(pass, location, event, ut_arrival_of(pass, location)));
     else
-        keep_request(rank, event->request, post_blindly(ut_arrival_of(pass, lane)));
+        keep_request(rank, event->request, post_without_channel(ut_arrival_of(pass, location)));
 }
 
 void ut_messages_end(struct ut_pass *pass)
 {
     UT_EACH_SLOT(channel, pass->channels) {
         while (channel->pointer)
-            give_up(pass, take_oldest(pass, channel));
+            drop_unpaired(pass, take_oldest(pass, channel));
     }
     ut_map_free(&pass->channels);
-    for (uint32_t i = 0; i < pass->lane_count * UT_KEPT_POLLS; i++)
-        ut_stay_drop(pass->lanes[i / UT_KEPT_POLLS].past_polls[i % UT_KEPT_POLLS]);
+    for (uint32_t i = 0; i < pass->location_count * UT_KEPT_POLLS; i++)
+        ut_blocking_drop(pass->locations[i / UT_KEPT_POLLS].past_polls[i % UT_KEPT_POLLS]);
     for (uint32_t rank = 0; rank < ut_trace_rank_count(pass->trace); rank++) {
         UT_EACH_SLOT(request, pass->ranks[rank].messages)
             drop(request->pointer);

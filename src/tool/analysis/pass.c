@@ -8,99 +8,104 @@
 
 #include <inttypes.h>
 
-static void push(struct ut_pass *pass, struct ut_lane *lane, uint32_t path, enum ut_trace_role role)
+static void push(struct ut_pass *pass, struct ut_pass_location *location, uint32_t path,
+                 enum ut_trace_role role)
 {
-    if (UT_UNLIKELY(lane->frames.count == lane->frames.capacity))
-        UT_APPEND(&lane->frames);
+    if (UT_UNLIKELY(location->frames.count == location->frames.capacity))
+        UT_APPEND(&location->frames);
     else
-        lane->frames.count++;
-    lane->top = &UT_LAST(lane->frames);
-    *lane->top = (struct ut_frame_open){ path, lane->origin, pass->now, role, false, NULL };
+        location->frames.count++;
+    location->top = &UT_LAST(location->frames);
+    *location->top =
+        (struct ut_open_frame){ path, location->critical_from, pass->now, role, false, NULL };
 }
 
-static uint32_t path_of(struct ut_pass *pass, const struct ut_lane *lane,
+static uint32_t path_of(struct ut_pass *pass, const struct ut_pass_location *location,
                         const struct ut_trace_event *enter)
 {
-    bool begins_team = UT_UNLIKELY(lane->next_team) && ut_trace_is_parallel(pass->trace, enter->id);
+    bool begins_team =
+        UT_UNLIKELY(location->next_team) && ut_trace_is_parallel(pass->trace, enter->id);
 
     return ut_path_finder_child(
-        &pass->paths, begins_team ? ut_teams_parent_path(pass, lane) : lane->top->path, enter);
+        &pass->paths, begins_team ? ut_parallel_parent_path(pass, location) : location->top->path,
+        enter);
 }
 
-static void enter(struct ut_pass *pass, struct ut_lane *lane, uint32_t path,
+static void enter(struct ut_pass *pass, struct ut_pass_location *location, uint32_t path,
                   const struct ut_trace_event *event)
 {
     const struct ut_trace_region *region = &pass->trace->regions.items[event->id];
     enum ut_trace_role role = region->role;
 
-    if (UT_UNLIKELY(lane->top->role == UT_TRACE_BARRIER))
-        ut_teams_interrupt_barrier(pass, lane);
-    push(pass, lane, path, role);
+    if (UT_UNLIKELY(location->top->role == UT_TRACE_BARRIER))
+        ut_parallel_interrupt_barrier(pass, location);
+    push(pass, location, path, role);
     if (UT_UNLIKELY(UT_CLASS_ROLE(region->region_class) == UT_ROLE_TASK_CREATE))
-        ut_team_of(pass, lane)->new_task = ut_arrival_now(pass, lane);
+        ut_parallel_team_of(pass, location)->new_task = ut_arrival_now(pass, location);
     if (UT_UNLIKELY(UT_CLASS_ROLE(region->region_class) == UT_ROLE_PARALLEL))
-        ut_teams_enter(pass, lane);
+        ut_parallel_enter(pass, location);
     if (role == UT_TRACE_BARRIER)
-        ut_threads_enter_barrier(pass, lane, event->request);
-    if (role == UT_TRACE_FINALIZE && !lane->has_finalized) {
-        lane->has_finalized = true;
-        lane->ended_ns = pass->now;
-        pass->last = ut_arrival_now(pass, lane);
+        ut_thread_sync_enter_barrier(pass, location, event->request);
+    if (role == UT_TRACE_FINALIZE && !location->has_finalized) {
+        location->has_finalized = true;
+        location->ended_ns = pass->now;
+        pass->last = ut_arrival_now(pass, location);
         pass->anyone_has_finalized = true;
     }
     if (role < UT_TRACE_MPI)
-        lane->polls.spun_ns = 0;
-    else if (lane->mpi_depth++ == 0 && lane->polls.is_on)
-        ut_polling_enter(pass, lane);
+        location->polls.spun_ns = 0;
+    else if (location->mpi_depth++ == 0 && location->polls.is_on)
+        ut_polling_enter(pass, location);
 }
 
-static void leave_mpi(struct ut_pass *pass, struct ut_lane *lane, const struct ut_frame_open *frame)
+static void leave_mpi(struct ut_pass *pass, struct ut_pass_location *location,
+                      const struct ut_open_frame *frame)
 {
     uint64_t ns = pass->now - frame->entered;
 
-    ns -= UT_MIN(lane->thread_waiting_in_mpi_ns, ns);
-    lane->thread_waiting_in_mpi_ns = 0;
+    ns -= UT_MIN(location->thread_waiting_in_mpi_ns, ns);
+    location->thread_waiting_in_mpi_ns = 0;
     if (frame->role == UT_TRACE_INIT) {
-        lane->began_ns = pass->now;
-        lane->mpi_ns = lane->thread_waiting_ns = ut_rank_of(pass, lane)->paused_ns = 0;
-    } else if (!lane->has_finalized) {
-        lane->mpi_ns += ns;
+        location->began_ns = pass->now;
+        location->mpi_ns = location->thread_waiting_ns = ut_rank_of(pass, location)->paused_ns = 0;
+    } else if (!location->has_finalized) {
+        location->mpi_ns += ns;
     }
-    ut_polling_leave(pass, lane);
+    ut_polling_leave(pass, location);
 }
 
-static void leave(struct ut_pass *pass, struct ut_lane *lane)
+static void leave(struct ut_pass *pass, struct ut_pass_location *location)
 {
-    const struct ut_frame_open *frame = lane->top;
+    const struct ut_open_frame *frame = location->top;
 
     if (frame->role == UT_TRACE_BARRIER)
-        ut_threads_leave_barrier(pass, lane);
-    if (frame->stay)
-        ut_stay_leave(pass, frame->stay);
+        ut_thread_sync_leave_barrier(pass, location);
+    if (frame->call)
+        ut_blocking_leave(pass, frame->call);
     if (frame->role == UT_TRACE_MPI && !frame->has_communicated)
         pass->unrecorded_ns[frame->path] += pass->now - frame->entered;
-    if (frame->role >= UT_TRACE_MPI && --lane->mpi_depth == 0)
-        leave_mpi(pass, lane, frame);
-    if (UT_UNLIKELY(lane->frames.count == lane->team_frame))
-        ut_teams_leave(pass, lane);
-    lane->frames.count--;
-    lane->top--;
-    if (UT_UNLIKELY(lane->top->role == UT_TRACE_BARRIER)) { /* it has run a task there */
-        ut_threads_reach_barrier(pass, lane);
-        ut_team_of(pass, lane)->new_task = ut_arrival_now(pass, lane);
+    if (frame->role >= UT_TRACE_MPI && --location->mpi_depth == 0)
+        leave_mpi(pass, location, frame);
+    if (UT_UNLIKELY(location->frames.count == location->team_frame))
+        ut_parallel_leave(pass, location);
+    location->frames.count--;
+    location->top--;
+    if (UT_UNLIKELY(location->top->role == UT_TRACE_BARRIER)) { /* it has run a task there */
+        ut_thread_sync_reach_barrier(pass, location);
+        ut_parallel_team_of(pass, location)->new_task = ut_arrival_now(pass, location);
     }
 }
 
 /* Each thread of a process tells of a pause when it notices it. */
-static void set_paused(struct ut_pass *pass, struct ut_lane *lane, bool is_paused)
+static void set_paused(struct ut_pass *pass, struct ut_pass_location *location, bool is_paused)
 {
-    struct ut_rank_state *rank = ut_rank_of(pass, lane);
+    struct ut_pass_rank *rank = ut_rank_of(pass, location);
 
-    lane->polls.is_on = false;
+    location->polls.is_on = false;
     if (rank->is_paused && !is_paused) {
-        uint64_t until = lane->has_finalized ? lane->ended_ns : pass->now;
+        uint64_t until = location->has_finalized ? location->ended_ns : pass->now;
 
-        rank->paused_ns += until - UT_MIN(UT_MAX(rank->paused_since, lane->began_ns), until);
+        rank->paused_ns += until - UT_MIN(UT_MAX(rank->paused_since, location->began_ns), until);
         rank->resumed_ns = pass->now;
     } else if (!rank->is_paused) {
         rank->paused_since = pass->now;
@@ -110,23 +115,23 @@ static void set_paused(struct ut_pass *pass, struct ut_lane *lane, bool is_pause
 }
 
 /* What comes after it would look like useful work, so all time is counted up to here only. */
-static void cut(struct ut_pass *pass, struct ut_lane *lane)
+static void cut(struct ut_pass *pass, struct ut_pass_location *location)
 {
     char time[UT_NUMBER_SIZE];
 
-    set_paused(pass, lane, true);
+    set_paused(pass, location, true);
     pass->analysis->is_paired = false;
-    if (lane->location->kind != UT_LOCATION_MAIN || lane->has_finalized ||
-        pass->cut_ns <= pass->now)
+    if (location->kind != UT_LOCATION_MAIN || location->has_finalized || pass->cut_ns <= pass->now)
         return;
     pass->cut_ns = pass->now;
-    pass->last = ut_arrival_now(pass, lane);
+    pass->last = ut_arrival_now(pass, location);
     pass->anyone_has_finalized = true;
     UT_BYTES_ADD_TEXT(&pass->analysis->warnings,
                       "the analysis covers only the first %s, after which rank %" PRIu32
                       " has no trace",
-                      ut_text_duration(time, pass->now), lane->location->rank);
-    for (struct ut_lane *other = pass->lanes; other < pass->lanes + pass->lane_count; other++) {
+                      ut_text_duration(time, pass->now), location->rank);
+    for (struct ut_pass_location *other = pass->locations;
+         other < pass->locations + pass->location_count; other++) {
         if (!other->has_finalized && other->mpi_depth > 0)
             other->mpi_ns += pass->now - other->top->entered;
         if (!other->has_finalized && other->ended_ns == 0)
@@ -136,9 +141,9 @@ static void cut(struct ut_pass *pass, struct ut_lane *lane)
 }
 
 /* False for a total that has no rate yet. */
-static bool turn_into_rate(struct ut_pass *pass, uint32_t lane, struct ut_trace_event *event)
+static bool turn_into_rate(struct ut_pass *pass, uint32_t location, struct ut_trace_event *event)
 {
-    struct ut_map_slot *slot = ut_map_slot(&pass->readings, UT_PAIR(lane + 1, event->id));
+    struct ut_map_slot *slot = ut_map_slot(&pass->readings, UT_PAIR(location + 1, event->id));
     struct ut_trace_event *before = slot->pointer, now = *event;
 
     if (before && now.time - before->time < pass->period_ns)
@@ -153,82 +158,86 @@ static bool turn_into_rate(struct ut_pass *pass, uint32_t lane, struct ut_trace_
     return before;
 }
 
-static void tell(struct ut_pass *pass, const struct ut_lane *lane, struct ut_trace_event event,
-                 uint32_t path)
+static void notify_listener(struct ut_pass *pass, const struct ut_pass_location *location,
+                            struct ut_trace_event event, uint32_t path)
 {
     struct ut_listener *listener = pass->request->listener;
 
     if (event.type != UT_TRACE_VALUE || !pass->trace->metrics.items[event.id].is_total ||
-        turn_into_rate(pass, ut_lane_index(pass, lane), &event))
-        listener->event(listener, ut_lane_index(pass, lane), &event, path);
+        turn_into_rate(pass, ut_index_of(pass, location), &event))
+        listener->event(listener, ut_index_of(pass, location), &event, path);
 }
 
-static void dispatch(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+static void dispatch(struct ut_pass *pass, struct ut_pass_location *location,
+                     const struct ut_trace_event *event)
 {
     if (event->type == UT_TRACE_LEAVE) {
-        leave(pass, lane);
+        leave(pass, location);
     } else if (event->type >= UT_TRACE_SEND && event->type <= UT_TRACE_CANCELLED) {
-        ut_messages_take(pass, lane, event);
-        lane->top->has_communicated = true;
+        ut_messages_take(pass, location, event);
+        location->top->has_communicated = true;
     } else if (event->type == UT_TRACE_COLLECTIVE_BEGIN || event->type == UT_TRACE_COLLECTIVE_END) {
-        ut_collectives_take(pass, lane, event);
-        lane->top->has_communicated = true;
+        ut_collectives_take(pass, location, event);
+        location->top->has_communicated = true;
     } else if (event->type >= UT_TRACE_ACQUIRE && event->type <= UT_TRACE_THREAD_TAKES) {
-        ut_threads_take(pass, lane, event);
+        ut_thread_sync_take(pass, location, event);
     } else if (event->type == UT_TRACE_FORK || event->type == UT_TRACE_TEAM) {
-        ut_teams_take(pass, lane, event);
+        ut_parallel_take(pass, location, event);
     } else if (event->type == UT_TRACE_PAUSE || event->type == UT_TRACE_RESUME) {
-        set_paused(pass, lane, event->type == UT_TRACE_PAUSE);
+        set_paused(pass, location, event->type == UT_TRACE_PAUSE);
     } else if (event->type == UT_TRACE_CUT) {
-        cut(pass, lane);
+        cut(pass, location);
     }
 }
 
-static void take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+static void take(struct ut_pass *pass, struct ut_pass_location *location,
+                 const struct ut_trace_event *event)
 {
     bool enters = event->type == UT_TRACE_ENTER;
 
-    if (UT_UNLIKELY(!lane->top)) {
-        ut_samples_catch_up(pass, lane, pass->now, UT_NONE, UT_NONE);
-        push(pass, lane, lane->root, UT_TRACE_PLAIN);
-        lane->began_ns = pass->now;
+    if (UT_UNLIKELY(!location->top)) {
+        ut_instants_observe(pass, location, pass->now, UT_NONE, UT_NONE);
+        push(pass, location, location->root, UT_TRACE_PLAIN);
+        location->began_ns = pass->now;
     }
 
-    uint32_t child = enters ? path_of(pass, lane, event) : UT_NONE;
+    uint32_t child = enters ? path_of(pass, location, event) : UT_NONE;
 
-    if (UT_UNLIKELY(lane->next_instant < pass->now))
-        ut_samples_catch_up(pass, lane, pass->now, lane->top->path, child);
+    if (UT_UNLIKELY(location->next_instant < pass->now))
+        ut_instants_observe(pass, location, pass->now, location->top->path, child);
     if (enters)
-        enter(pass, lane, child, event);
+        enter(pass, location, child, event);
     else
-        dispatch(pass, lane, event);
+        dispatch(pass, location, event);
 }
 
-static void end_lane(struct ut_pass *pass, struct ut_lane *lane)
+static void end_location(struct ut_pass *pass, struct ut_pass_location *location)
 {
-    if (!lane->has_finalized)
-        lane->ended_ns = pass->now;
-    if (!pass->anyone_has_finalized && lane->location->kind == UT_LOCATION_MAIN)
-        pass->last = ut_arrival_now(pass, lane);
+    if (!location->has_finalized)
+        location->ended_ns = pass->now;
+    if (!pass->anyone_has_finalized && location->kind == UT_LOCATION_MAIN)
+        pass->last = ut_arrival_now(pass, location);
 }
 
-static void start_lanes(struct ut_pass *pass, const struct ut_merge *merge)
+static void start_locations(struct ut_pass *pass, const struct ut_merge *merge)
 {
     struct ut_selection selection = pass->request->selection;
 
-    pass->lanes = UT_NEW(struct ut_lane, pass->lane_count);
+    pass->locations = UT_NEW(struct ut_pass_location, pass->location_count);
     pass->unrecorded_ns = UT_NEW(uint64_t, pass->request->profile->paths.count);
-    pass->ranks = UT_NEW(struct ut_rank_state, ut_trace_rank_count(pass->trace));
-    for (uint32_t i = 0; i < pass->lane_count; i++) {
-        const struct ut_trace_location *location = &pass->trace->locations.items[i];
+    pass->ranks = UT_NEW(struct ut_pass_rank, ut_trace_rank_count(pass->trace));
+    for (uint32_t i = 0; i < pass->location_count; i++) {
+        const struct ut_trace_location *defined = &pass->trace->locations.items[i];
 
-        pass->lanes[i] = (struct ut_lane){
-            .location = location,
-            .root = ut_path_finder_root(&pass->paths, location),
-            .is_selected = ut_selects(selection, location->rank, location->thread),
-            .origin = i,
+        pass->locations[i] = (struct ut_pass_location){
+            .rank = defined->rank,
+            .thread = defined->thread,
+            .kind = defined->kind,
+            .root = ut_path_finder_root(&pass->paths, defined),
+            .is_selected = ut_selects(selection, defined->rank, defined->thread),
+            .critical_from = i,
         };
-        pass->ranks[location->rank].has_events |= merge->streams[i].count > 0;
+        pass->ranks[defined->rank].has_events |= merge->streams[i].count > 0;
     }
 }
 
@@ -238,16 +247,17 @@ static void go_through(struct ut_pass *pass, struct ut_merge *merge)
     uint32_t index;
 
     while ((event = ut_merge_next(merge, &index))) {
-        struct ut_lane *lane = &pass->lanes[index];
+        struct ut_pass_location *location = &pass->locations[index];
         bool is_last = merge->streams[index].next == merge->streams[index].count;
 
         pass->now = event->time;
-        if (UT_LIKELY(lane->root != UT_NONE))
-            take(pass, lane, event);
+        if (UT_LIKELY(location->root != UT_NONE))
+            take(pass, location, event);
         if (pass->request->listener)
-            tell(pass, lane, *event, lane->top && !is_last ? lane->top->path : UT_NONE);
-        if (UT_UNLIKELY(is_last) && lane->top)
-            end_lane(pass, lane);
+            notify_listener(pass, location, *event,
+                            location->top && !is_last ? location->top->path : UT_NONE);
+        if (UT_UNLIKELY(is_last) && location->top)
+            end_location(pass, location);
     }
     pass->analysis->events = merge->events;
     ut_progress_end();
@@ -255,10 +265,10 @@ static void go_through(struct ut_pass *pass, struct ut_merge *merge)
 
 static void free_pass(struct ut_pass *pass)
 {
-    for (uint32_t i = 0; i < pass->lane_count; i++) {
-        UT_VECTOR_FREE(&pass->lanes[i].frames);
-        UT_VECTOR_FREE(&pass->lanes[i].memberships);
-        free(pass->lanes[i].samples);
+    for (uint32_t i = 0; i < pass->location_count; i++) {
+        UT_VECTOR_FREE(&pass->locations[i].frames);
+        UT_VECTOR_FREE(&pass->locations[i].memberships);
+        free(pass->locations[i].observations);
     }
     UT_EACH_SLOT(slot, pass->readings)
         free(slot->pointer);
@@ -267,7 +277,7 @@ static void free_pass(struct ut_pass *pass)
     ut_map_free(&pass->waiters);
     ut_map_free(&pass->peers);
     ut_path_finder_free(&pass->paths);
-    free(pass->lanes);
+    free(pass->locations);
     free(pass->ranks);
     free(pass->unrecorded_ns);
 }
@@ -277,28 +287,29 @@ static uint64_t run_pass(struct ut_analysis *analysis, const struct ut_analysis_
                          uint64_t length_ns)
 {
     struct ut_pass pass = { analysis, request->trace, request,
-                            .lane_count = request->trace->locations.count, .cut_ns = UINT64_MAX };
+                            .location_count = request->trace->locations.count,
+                            .cut_ns = UINT64_MAX };
     struct ut_merge merge;
 
     *analysis = (struct ut_analysis){ .is_paired = true };
     memset(pass.trace->faults, 0, sizeof pass.trace->faults);
-    ut_merge_open(&merge, pass.trace, 0, pass.lane_count);
+    ut_merge_open(&merge, pass.trace, 0, pass.location_count);
     length_ns = length_ns ? length_ns : merge.length_ns;
     ut_path_finder_start(&pass.paths, pass.trace, request->profile);
-    ut_samples_plan(&pass, length_ns);
-    start_lanes(&pass, &merge);
+    ut_instants_plan(&pass, length_ns);
+    start_locations(&pass, &merge);
     if (request->listener)
         request->listener->start(request->listener, pass.trace);
     go_through(&pass, &merge);
     ut_merge_close(&merge);
     ut_messages_end(&pass);
     ut_collectives_end(&pass);
-    ut_threads_end(&pass);
-    ut_traffic_end(&pass);
-    ut_samples_find_critical_path(&pass);
+    ut_thread_sync_end(&pass);
+    ut_message_totals_end(&pass);
+    ut_find_critical_path(&pass);
     ut_find_efficiency(&pass);
     ut_find_culprits(&pass);
-    ut_find_team_times(&pass);
+    ut_find_parallel_times(&pass);
     ut_find_slow_files(&pass);
     ut_find_findings(&pass);
     ut_trace_put_faults(pass.trace, &analysis->warnings);
@@ -330,8 +341,8 @@ void ut_analysis_free(struct ut_analysis *analysis)
     UT_VECTOR_FREE(&analysis->waits);
     UT_VECTOR_FREE(&analysis->ranks);
     UT_VECTOR_FREE(&analysis->critical);
-    UT_VECTOR_FREE(&analysis->teams);
-    UT_VECTOR_FREE(&analysis->traffic);
+    UT_VECTOR_FREE(&analysis->parallel_regions);
+    UT_VECTOR_FREE(&analysis->rank_pairs);
     UT_VECTOR_FREE(&analysis->findings);
     ut_bytes_free(&analysis->warnings);
 }

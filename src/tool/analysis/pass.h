@@ -8,13 +8,13 @@
 /* When a location came to a call that another may be waiting for. */
 struct ut_arrival {
     uint64_t ns;
-    uint32_t lane;
-    uint32_t origin; /* see ut_lane */
+    uint32_t location;
+    uint32_t critical_from; /* see ut_pass_location */
 };
 
 /* A call in which a location may wait. Its partners may only be known after it has been left. */
-struct ut_stay {
-    uint32_t lane, path;
+struct ut_blocking_call {
+    uint32_t location, path;
     uint32_t holders;
     enum ut_wait_state kind;   /* of the arrival below */
     struct ut_arrival awaited; /* the latest so far, while it is open */
@@ -23,15 +23,15 @@ struct ut_stay {
     uint32_t poll_path;
     bool is_of_threads; /* it is not a call of MPI */
     struct UT_VECTOR(struct nested_calls)
-        nested; /* when its callbacks were in calls that may wait; see stays.c */
+        nested; /* when its callbacks were in calls that may wait; see blocking_calls.c */
 };
 
-struct ut_frame_open {
-    uint32_t path, origin;
+struct ut_open_frame {
+    uint32_t path, critical_from;
     uint64_t entered;
     enum ut_trace_role role;
     bool has_communicated;
-    struct ut_stay *stay;
+    struct ut_blocking_call *call;
 };
 
 enum { UT_KEPT_POLLS = 4, UT_NOTED_POSTS = 4096 };
@@ -46,10 +46,10 @@ struct ut_polls {
 };
 
 /* What a location was doing at one of the instants at which all are looked at. */
-struct ut_sample {
+struct ut_observation {
     uint32_t path, next_call; /* or UT_NONE */
-    uint32_t origin;
-    uint32_t wait, awaited; /* the first plus 1, or 0; a lane, or UT_NONE */
+    uint32_t critical_from;
+    uint32_t wait, awaited; /* the first plus 1, or 0; a location, or UT_NONE */
 };
 
 /* The arrivals at one pthread barrier, or at the barriers of one team. */
@@ -59,7 +59,7 @@ struct ut_barrier {
 };
 
 /* One of OpenMP's teams, over all its parallel regions. */
-struct ut_team_state {
+struct ut_parallel_team {
     struct ut_barrier barrier;
     struct ut_arrival
         new_task;           /* when one was last made, or may have been freed by another's end */
@@ -68,21 +68,22 @@ struct ut_team_state {
     bool has_fork; /* the trace tells which forks are this team's */
 };
 
-/* A location's stay in a parallel region. */
+/* A location's call in a parallel region. */
 struct ut_membership {
     size_t frame; /* the size of its list of frames with that region on top */
-    struct ut_team_state *team;
+    struct ut_parallel_team *team;
     bool is_master;
 };
 
-struct ut_lane {
-    const struct ut_trace_location *location;
-    struct UT_VECTOR(struct ut_frame_open) frames; /* the first is the root's */
-    struct ut_frame_open *top;                     /* NULL before its first event */
+struct ut_pass_location {
+    uint32_t rank, thread, kind;
+    struct UT_VECTOR(struct ut_open_frame) frames; /* the first is the root's */
+    struct ut_open_frame *top;                     /* NULL before its first event */
     uint32_t root, mpi_depth; /* the first is UT_NONE if the profile lacks it */
     struct ut_polls polls;
-    struct ut_stay *past_polls[UT_KEPT_POLLS]; /* whose message may yet be received; newest first */
-    void *collective;                          /* the blocking one that it is in */
+    struct ut_blocking_call
+        *past_polls[UT_KEPT_POLLS]; /* whose message may yet be received; newest first */
+    void *collective;               /* the blocking one that it is in */
     bool is_selected, has_finalized;
     bool has_forked, is_worker;
     uint32_t next_team; /* plus 1; or 0 */
@@ -95,17 +96,18 @@ struct ut_lane {
     struct ut_barrier *pthread_barrier; /* the last that it has entered */
     bool has_waited;
 
-    /* The critical path that leads to this location lay on lane `origin` at the last instant. */
-    uint32_t origin, sampled;
-    uint64_t last_instant, next_instant, adopted_ns;
-    struct ut_sample *samples;
+    /* The critical path that leads to this location lay on location `critical_from` at the last
+     * instant. */
+    uint32_t critical_from, observed;
+    uint64_t last_instant, next_instant, followed_ns;
+    struct ut_observation *observations;
 };
 
-struct ut_rank_state {
+struct ut_pass_rank {
     bool is_paused, has_paused, has_events;
     uint64_t paused_since, paused_ns, resumed_ns, critical_ns;
     struct ut_map messages, collectives; /* by request */
-    struct ut_team_state no_team;        /* stands in outside all parallel regions */
+    struct ut_parallel_team no_team;     /* stands in outside all parallel regions */
     struct ut_arrival fork;              /* the newest */
     uint32_t members, most_members;      /* of teams, at a time */
     uint64_t working_ns;                 /* of its workers, in teams */
@@ -116,9 +118,9 @@ struct ut_pass {
     struct ut_trace *trace;
     const struct ut_analysis_request *request;
     struct ut_path_finder paths;
-    struct ut_lane *lanes;
-    struct ut_rank_state *ranks;
-    uint32_t lane_count;
+    struct ut_pass_location *locations;
+    struct ut_pass_rank *ranks;
+    uint32_t location_count;
     uint64_t now, cut_ns;    /* the second: where the first main thread's trace ends early */
     uint64_t *unrecorded_ns; /* by path: in calls of MPI whose partners the trace does not name */
     bool anyone_has_paused, anyone_has_finalized;
@@ -127,45 +129,47 @@ struct ut_pass {
     uint32_t instants;
     uint64_t period_ns;
 
-    struct ut_map wait_numbers;    /* see stays.c */
-    struct ut_map waiters, peers;  /* wait + 1|rank, wait + 1|lane -> ns */
-    struct ut_map channels, pairs; /* see messages.c, traffic.c */
+    struct ut_map wait_numbers;    /* see blocking_calls.c */
+    struct ut_map waiters, peers;  /* wait + 1|rank, wait + 1|location -> ns */
+    struct ut_map channels, pairs; /* see messages.c, message_totals.c */
     uint64_t queued_messages, queued_after_sweep;
     struct ut_map_slot newest_posts[UT_NOTED_POSTS]; /* channel -> ns, by its hash */
     struct ut_map series, turns, instances;          /* see collectives.c */
     struct ut_map handovers, barriers;               /* see threads.c */
-    struct ut_map teams, team_numbers;               /* see teams.c */
+    struct ut_map teams, team_numbers;               /* see parallel_regions.c */
     struct ut_map readings;                          /* see pass.c */
 };
 
-static inline uint32_t ut_lane_index(const struct ut_pass *pass, const struct ut_lane *lane)
+static inline uint32_t ut_index_of(const struct ut_pass *pass,
+                                   const struct ut_pass_location *location)
 {
-    return (uint32_t)(lane - pass->lanes);
+    return (uint32_t)(location - pass->locations);
 }
 
-static inline struct ut_rank_state *ut_rank_of(const struct ut_pass *pass,
-                                               const struct ut_lane *lane)
+static inline struct ut_pass_rank *ut_rank_of(const struct ut_pass *pass,
+                                              const struct ut_pass_location *location)
 {
-    return &pass->ranks[lane->location->rank];
+    return &pass->ranks[location->rank];
 }
 
 static inline struct ut_arrival ut_arrival_now(const struct ut_pass *pass,
-                                               const struct ut_lane *lane)
+                                               const struct ut_pass_location *location)
 {
-    return (struct ut_arrival){ pass->now, ut_lane_index(pass, lane), lane->origin };
+    return (struct ut_arrival){ pass->now, ut_index_of(pass, location), location->critical_from };
 }
 
 /* At the call that it is in; a record outside any call has only its own time. */
 static inline struct ut_arrival ut_arrival_of(const struct ut_pass *pass,
-                                              const struct ut_lane *lane)
+                                              const struct ut_pass_location *location)
 {
-    return lane->top->role == UT_TRACE_PLAIN
-               ? ut_arrival_now(pass, lane)
-               : (struct ut_arrival){ lane->top->entered, ut_lane_index(pass, lane),
-                                      lane->top->origin };
+    return location->top->role == UT_TRACE_PLAIN
+               ? ut_arrival_now(pass, location)
+               : (struct ut_arrival){ location->top->entered, ut_index_of(pass, location),
+                                      location->top->critical_from };
 }
 
-static inline bool ut_wait_is_of_team(const struct ut_profile *profile, const struct ut_wait *wait)
+static inline bool ut_wait_is_at_openmp_barrier(const struct ut_profile *profile,
+                                                const struct ut_wait *wait)
 {
     return wait->kind == UT_AT_BARRIER &&
            UT_CLASS_PARADIGM(ut_profile_class_of(profile, wait->path)) == UT_PARADIGM_OPENMP;
@@ -176,69 +180,77 @@ static inline bool ut_wait_is_of_team(const struct ut_profile *profile, const st
          (slot) && (slot) < (map).slots + (map).capacity; (slot)++)                                \
         if ((slot)->key != 0)
 
-/* stays.c. The stay of the lane's current call, or NULL if nobody is charged for waiting there. */
-struct ut_stay *ut_stay_of(struct ut_pass *pass, struct ut_lane *lane);
+/* blocking_calls.c. The call of the location's current call, or NULL if nobody is charged for
+ * waiting there. */
+struct ut_blocking_call *ut_blocking_call_of(struct ut_pass *pass,
+                                             struct ut_pass_location *location);
 
-/* Makes a stay of the lane's polls, as if they had come right before that time. */
-void ut_stay_keep_polls(const struct ut_pass *pass, struct ut_lane *lane, uint64_t until);
-struct ut_stay *ut_stay_hold(struct ut_stay *stay);
-void ut_stay_drop(struct ut_stay *stay);
+/* Makes a call of the location's polls, as if they had come right before that time. */
+void ut_blocking_keep_polls(const struct ut_pass *pass, struct ut_pass_location *location,
+                            uint64_t until);
+struct ut_blocking_call *ut_blocking_hold(struct ut_blocking_call *call);
+void ut_blocking_drop(struct ut_blocking_call *call);
 
 /* The call has waited for that arrival, unless it had been left more than `slack` before. */
-void ut_stay_offer(struct ut_pass *pass, struct ut_stay *stay, enum ut_wait_state kind,
-                   struct ut_arrival arrival, uint64_t slack_ns);
-void ut_stay_leave(struct ut_pass *pass, struct ut_stay *stay);
+void ut_blocking_offer(struct ut_pass *pass, struct ut_blocking_call *call, enum ut_wait_state kind,
+                       struct ut_arrival arrival, uint64_t slack_ns);
+void ut_blocking_leave(struct ut_pass *pass, struct ut_blocking_call *call);
 
 /* polling.c. After an MPI call is entered while polls are on; before any is left. */
-void ut_polling_enter(const struct ut_pass *pass, struct ut_lane *lane);
-void ut_polling_leave(const struct ut_pass *pass, struct ut_lane *lane);
+void ut_polling_enter(const struct ut_pass *pass, struct ut_pass_location *location);
+void ut_polling_leave(const struct ut_pass *pass, struct ut_pass_location *location);
 
-/* samples.c */
-void ut_samples_plan(struct ut_pass *pass, uint64_t length_ns);
-void ut_samples_catch_up(struct ut_pass *pass, struct ut_lane *lane, uint64_t ns, uint32_t path,
-                         uint32_t next_call);
-void ut_samples_mark(struct ut_pass *pass, struct ut_lane *lane, uint64_t from, uint64_t to,
-                     uint32_t wait, uint32_t awaited);
+/* instants.c */
+void ut_instants_plan(struct ut_pass *pass, uint64_t length_ns);
+void ut_instants_observe(struct ut_pass *pass, struct ut_pass_location *location, uint64_t ns,
+                         uint32_t path, uint32_t next_call);
+void ut_instants_mark_wait(struct ut_pass *pass, struct ut_pass_location *location, uint64_t from,
+                           uint64_t to, uint32_t wait, uint32_t awaited);
 
-/* The lane could only go on after that arrival. */
-void ut_samples_follow(struct ut_pass *pass, struct ut_lane *lane, struct ut_arrival arrival);
-void ut_samples_find_critical_path(struct ut_pass *pass);
+/* The location could only go on after that arrival. */
+void ut_critical_path_follow(struct ut_pass *pass, struct ut_pass_location *location,
+                             struct ut_arrival arrival);
+void ut_find_critical_path(struct ut_pass *pass);
 
 /* These take the events of their kind, and at the end count what is left over and free it. */
-void ut_messages_take(struct ut_pass *pass, struct ut_lane *lane,
+void ut_messages_take(struct ut_pass *pass, struct ut_pass_location *location,
                       const struct ut_trace_event *event);
 void ut_messages_end(struct ut_pass *pass);
-void ut_collectives_take(struct ut_pass *pass, struct ut_lane *lane,
+void ut_collectives_take(struct ut_pass *pass, struct ut_pass_location *location,
                          const struct ut_trace_event *event);
 void ut_collectives_end(struct ut_pass *pass);
-void ut_threads_take(struct ut_pass *pass, struct ut_lane *lane,
-                     const struct ut_trace_event *event);
-void ut_threads_enter_barrier(struct ut_pass *pass, struct ut_lane *lane, uint64_t address);
-void ut_threads_reach_barrier(struct ut_pass *pass, struct ut_lane *lane);
-void ut_threads_leave_barrier(struct ut_pass *pass, struct ut_lane *lane);
-void ut_threads_end(struct ut_pass *pass);
-void ut_traffic_add(struct ut_pass *pass, const struct ut_lane *lane,
-                    const struct ut_trace_event *send);
-void ut_traffic_end(struct ut_pass *pass);
+void ut_thread_sync_take(struct ut_pass *pass, struct ut_pass_location *location,
+                         const struct ut_trace_event *event);
+void ut_thread_sync_enter_barrier(struct ut_pass *pass, struct ut_pass_location *location,
+                                  uint64_t address);
+void ut_thread_sync_reach_barrier(struct ut_pass *pass, struct ut_pass_location *location);
+void ut_thread_sync_leave_barrier(struct ut_pass *pass, struct ut_pass_location *location);
+void ut_thread_sync_end(struct ut_pass *pass);
+void ut_message_totals_add(struct ut_pass *pass, const struct ut_pass_location *location,
+                           const struct ut_trace_event *send);
+void ut_message_totals_end(struct ut_pass *pass);
 
-/* teams.c. The second two are for a parallel region that is on top. */
-void ut_teams_take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event);
-void ut_teams_enter(struct ut_pass *pass, struct ut_lane *lane);
-void ut_teams_leave(struct ut_pass *pass, struct ut_lane *lane);
+/* parallel_regions.c. The second two are for a parallel region that is on top. */
+void ut_parallel_take(struct ut_pass *pass, struct ut_pass_location *location,
+                      const struct ut_trace_event *event);
+void ut_parallel_enter(struct ut_pass *pass, struct ut_pass_location *location);
+void ut_parallel_leave(struct ut_pass *pass, struct ut_pass_location *location);
 
 /* Before a task runs in the barrier that is on top. */
-void ut_teams_interrupt_barrier(struct ut_pass *pass, struct ut_lane *lane);
+void ut_parallel_interrupt_barrier(struct ut_pass *pass, struct ut_pass_location *location);
 
-/* The path under which the region of the lane's next team hangs: for a worker, the forking one. */
-uint32_t ut_teams_parent_path(struct ut_pass *pass, const struct ut_lane *lane);
+/* The path under which the region of the location's next team hangs: for a worker, the forking one.
+ */
+uint32_t ut_parallel_parent_path(struct ut_pass *pass, const struct ut_pass_location *location);
 
-/* The innermost that the lane is in. */
-struct ut_team_state *ut_team_of(const struct ut_pass *pass, const struct ut_lane *lane);
+/* The innermost that the location is in. */
+struct ut_parallel_team *ut_parallel_team_of(const struct ut_pass *pass,
+                                             const struct ut_pass_location *location);
 
 /* After the last event, in this order. */
 void ut_find_efficiency(struct ut_pass *pass);
 void ut_find_culprits(struct ut_pass *pass);
-void ut_find_team_times(struct ut_pass *pass);
+void ut_find_parallel_times(struct ut_pass *pass);
 void ut_find_slow_files(struct ut_pass *pass);
 void ut_find_findings(struct ut_pass *pass);
 

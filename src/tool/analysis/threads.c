@@ -7,7 +7,7 @@ enum { FREE_LOCK_NS = 20000 };
 /* A lock's newest release, or a thread's creation or end. */
 struct handover {
     struct ut_arrival given;
-    const struct ut_lane *holder;    /* or NULL */
+    const struct ut_pass_location *holder; /* or NULL */
     uint64_t unseen_from, unseen_to; /* a lock was wanted, and held by none that the trace shows */
 };
 
@@ -31,36 +31,37 @@ static bool had_unseen_holder(const struct ut_pass *pass, struct handover *lock,
     return unseen_ns > (pass->now - entered) / 2;
 }
 
-static bool is_in_openmp(const struct ut_pass *pass, const struct ut_lane *lane)
+static bool is_in_openmp(const struct ut_pass *pass, const struct ut_pass_location *location)
 {
-    return UT_CLASS_PARADIGM(ut_profile_class_of(pass->request->profile, lane->top->path)) ==
+    return UT_CLASS_PARADIGM(ut_profile_class_of(pass->request->profile, location->top->path)) ==
            UT_PARADIGM_OPENMP;
 }
 
-static void acquire(struct ut_pass *pass, struct ut_lane *lane, struct handover *lock)
+static void acquire(struct ut_pass *pass, struct ut_pass_location *location, struct handover *lock)
 {
     /* OMPT tells of a release only afterwards, when the next thread may have the lock already. */
-    if (lock->holder && lock->holder != lane && is_in_openmp(pass, lane))
+    if (lock->holder && lock->holder != location && is_in_openmp(pass, location))
         lock->given = ut_arrival_now(pass, lock->holder);
-    lock->holder = lane;
-    if (lane->top->role != UT_TRACE_LOCK)
+    lock->holder = location;
+    if (location->top->role != UT_TRACE_LOCK)
         return;
-    if (pass->trace->lacks_locks && had_unseen_holder(pass, lock, lane->top->entered))
-        ut_stay_offer(pass, ut_stay_of(pass, lane), UT_AT_LOCK,
-                      (struct ut_arrival){ pass->now, UT_NONE, UT_NONE }, 0);
-    else if (lock->given.ns > lane->top->entered)
-        ut_stay_offer(pass, ut_stay_of(pass, lane), UT_AT_LOCK, lock->given, 0);
+    if (pass->trace->lacks_locks && had_unseen_holder(pass, lock, location->top->entered))
+        ut_blocking_offer(pass, ut_blocking_call_of(pass, location), UT_AT_LOCK,
+                          (struct ut_arrival){ pass->now, UT_NONE, UT_NONE }, 0);
+    else if (lock->given.ns > location->top->entered)
+        ut_blocking_offer(pass, ut_blocking_call_of(pass, location), UT_AT_LOCK, lock->given, 0);
 }
 
-static void give(struct ut_pass *pass, const struct ut_lane *lane, struct handover *handover)
+static void give(struct ut_pass *pass, const struct ut_pass_location *location,
+                 struct handover *handover)
 {
-    handover->given = ut_arrival_now(pass, lane);
-    if (handover->holder == lane)
+    handover->given = ut_arrival_now(pass, location);
+    if (handover->holder == location)
         handover->holder = NULL;
 }
 
 /* Being idle until then is not a fault, but the critical path goes that way. */
-static void take(struct ut_pass *pass, struct ut_lane *lane, uint64_t key)
+static void take(struct ut_pass *pass, struct ut_pass_location *location, uint64_t key)
 {
     struct ut_map_slot *slot = ut_map_find(&pass->handovers, key);
 
@@ -69,61 +70,65 @@ static void take(struct ut_pass *pass, struct ut_lane *lane, uint64_t key)
 
     struct handover *handover = slot->pointer;
 
-    if (handover->given.ns >= lane->top->entered || lane->frames.count == 1)
-        ut_samples_follow(pass, lane, handover->given);
+    if (handover->given.ns >= location->top->entered || location->frames.count == 1)
+        ut_critical_path_follow(pass, location, handover->given);
     free(handover);
     ut_map_remove(&pass->handovers, slot);
 }
 
-void ut_threads_take(struct ut_pass *pass, struct ut_lane *lane, const struct ut_trace_event *event)
+void ut_thread_sync_take(struct ut_pass *pass, struct ut_pass_location *location,
+                         const struct ut_trace_event *event)
 {
     bool is_lock = event->type == UT_TRACE_ACQUIRE || event->type == UT_TRACE_RELEASE;
     uint64_t key = ut_key_of(event->request, is_lock);
 
     if (event->type == UT_TRACE_ACQUIRE)
-        acquire(pass, lane, handover_of(pass, key));
+        acquire(pass, location, handover_of(pass, key));
     else if (event->type == UT_TRACE_THREAD_TAKES)
-        take(pass, lane, key);
+        take(pass, location, key);
     else
-        give(pass, lane, handover_of(pass, key));
+        give(pass, location, handover_of(pass, key));
 }
 
 /* Where the trace has no address, all pthread barriers of a process count as one. */
-void ut_threads_enter_barrier(struct ut_pass *pass, struct ut_lane *lane, uint64_t address)
+void ut_thread_sync_enter_barrier(struct ut_pass *pass, struct ut_pass_location *location,
+                                  uint64_t address)
 {
-    if (!is_in_openmp(pass, lane))
-        lane->pthread_barrier = ut_map_object(
-            &pass->barriers, ut_key_of(address, lane->location->rank), sizeof(struct ut_barrier));
-    ut_threads_reach_barrier(pass, lane);
+    if (!is_in_openmp(pass, location))
+        location->pthread_barrier = ut_map_object(
+            &pass->barriers, ut_key_of(address, location->rank), sizeof(struct ut_barrier));
+    ut_thread_sync_reach_barrier(pass, location);
 }
 
-static struct ut_barrier *barrier_of(const struct ut_pass *pass, const struct ut_lane *lane)
+static struct ut_barrier *barrier_of(const struct ut_pass *pass,
+                                     const struct ut_pass_location *location)
 {
-    return is_in_openmp(pass, lane) ? &ut_team_of(pass, lane)->barrier : lane->pthread_barrier;
+    return is_in_openmp(pass, location) ? &ut_parallel_team_of(pass, location)->barrier
+                                        : location->pthread_barrier;
 }
 
-void ut_threads_reach_barrier(struct ut_pass *pass, struct ut_lane *lane)
+void ut_thread_sync_reach_barrier(struct ut_pass *pass, struct ut_pass_location *location)
 {
-    lane->top->entered = pass->now;
-    barrier_of(pass, lane)->last = ut_arrival_now(pass, lane);
+    location->top->entered = pass->now;
+    barrier_of(pass, location)->last = ut_arrival_now(pass, location);
 }
 
 /* The first thread to leave a barrier shows who has opened it: the newest
  * arrival, unless that thread has been let through meanwhile, and is a round ahead. */
-void ut_threads_leave_barrier(struct ut_pass *pass, struct ut_lane *lane)
+void ut_thread_sync_leave_barrier(struct ut_pass *pass, struct ut_pass_location *location)
 {
-    struct ut_barrier *barrier = barrier_of(pass, lane);
+    struct ut_barrier *barrier = barrier_of(pass, location);
 
-    if (barrier->opened <= lane->top->entered ||
-        pass->lanes[barrier->last.lane].left_barrier_ns <= lane->top->entered) {
+    if (barrier->opened <= location->top->entered ||
+        pass->locations[barrier->last.location].left_barrier_ns <= location->top->entered) {
         barrier->opened = pass->now;
         barrier->opener = barrier->last;
     }
-    lane->left_barrier_ns = pass->now;
-    ut_stay_offer(pass, ut_stay_of(pass, lane), UT_AT_BARRIER, barrier->opener, 0);
+    location->left_barrier_ns = pass->now;
+    ut_blocking_offer(pass, ut_blocking_call_of(pass, location), UT_AT_BARRIER, barrier->opener, 0);
 }
 
-void ut_threads_end(struct ut_pass *pass)
+void ut_thread_sync_end(struct ut_pass *pass)
 {
     UT_EACH_SLOT(slot, pass->handovers)
         free(slot->pointer);

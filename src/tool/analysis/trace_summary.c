@@ -1,7 +1,7 @@
 #include "tool/analysis/trace_summary.h"
 
 enum {
-    MOST_LANES = 4096,
+    MOST_LOCATIONS = 4096,
     MOST_CHANGES = 600000,
     MOST_SERIES = 8192,
     MOST_VALUES = 150000,
@@ -9,14 +9,14 @@ enum {
 };
 
 /* Its number from 1, or 0 if there are too many. */
-static uint32_t add_line(struct ut_outline_lines *lines, uint32_t location, uint32_t metric,
+static uint32_t add_line(struct ut_summary_lines *lines, uint32_t location, uint32_t metric,
                          size_t most)
 {
     if (lines->lines.count == most) {
         lines->left_out++;
         return 0;
     }
-    *UT_APPEND(&lines->lines) = (struct ut_outline_line){ location, metric, { 0 } };
+    *UT_APPEND(&lines->lines) = (struct ut_summary_line){ location, metric, { 0 } };
     return (uint32_t)lines->lines.count;
 }
 
@@ -33,10 +33,10 @@ static uint64_t step_that_sees(uint32_t location, uint64_t ns, uint64_t step_ns)
 
 /* Stores it after `count` points, and gives their new count. The last within a step replaces the
  * others, and a path that does not change is not repeated. */
-static size_t put_point(struct ut_outline_line *line, size_t count, struct ut_outline_point point,
+static size_t put_point(struct ut_summary_line *line, size_t count, struct ut_summary_point point,
                         uint64_t step_ns)
 {
-    struct ut_outline_point *points = line->points.items;
+    struct ut_summary_point *points = line->points.items;
 
     point.ns = UT_MAX(step_that_sees(line->location, point.ns, step_ns),
                       count > 0 ? points[count - 1].ns : 0);
@@ -47,7 +47,7 @@ static size_t put_point(struct ut_outline_line *line, size_t count, struct ut_ou
     return count + 1;
 }
 
-static void thin_out(struct ut_outline_lines *lines)
+static void thin_out(struct ut_summary_lines *lines)
 {
     lines->step_ns *= 2;
     lines->points = 0;
@@ -61,10 +61,10 @@ static void thin_out(struct ut_outline_lines *lines)
     }
 }
 
-static void add_point(struct ut_outline_lines *lines, uint32_t number,
-                      struct ut_outline_point point, size_t most)
+static void add_point(struct ut_summary_lines *lines, uint32_t number,
+                      struct ut_summary_point point, size_t most)
 {
-    struct ut_outline_line *line = &lines->lines.items[number - 1];
+    struct ut_summary_line *line = &lines->lines.items[number - 1];
     size_t before = line->points.count;
 
     if (before == line->points.capacity)
@@ -80,117 +80,118 @@ static void add_point(struct ut_outline_lines *lines, uint32_t number,
         thin_out(lines);
 }
 
-static bool is_selected(const struct ut_outline *outline, uint32_t index)
+static bool is_selected(const struct ut_trace_summary *summary, uint32_t index)
 {
-    const struct ut_trace_location *location = &outline->trace->locations.items[index];
+    const struct ut_trace_location *location = &summary->trace->locations.items[index];
 
-    return ut_selects(outline->selection, location->rank, location->thread);
+    return ut_selects(summary->selection, location->rank, location->thread);
 }
 
 static void start(struct ut_listener *self, const struct ut_trace *trace)
 {
-    struct ut_outline *outline = (struct ut_outline *)self;
+    struct ut_trace_summary *summary = (struct ut_trace_summary *)self;
 
-    ut_outline_free(outline);
-    *outline = ut_outline_for(outline->extract, outline->selection);
-    outline->trace = trace;
-    outline->lane_numbers = UT_NEW(uint32_t, trace->locations.count);
+    ut_trace_summary_free(summary);
+    *summary = ut_trace_summary_for(summary->extract, summary->selection);
+    summary->trace = trace;
+    summary->line_numbers = UT_NEW(uint32_t, trace->locations.count);
     for (uint32_t i = 0; i < trace->locations.count; i++) {
-        if (is_selected(outline, i) &&
+        if (is_selected(summary, i) &&
             ut_location_kind(trace->locations.items[i].kind)->has_call_tree)
-            outline->lane_numbers[i] = add_line(&outline->lanes, i, UT_NONE, MOST_LANES);
+            summary->line_numbers[i] = add_line(&summary->paths, i, UT_NONE, MOST_LOCATIONS);
     }
 }
 
-static void take_value(struct ut_outline *outline, uint32_t location,
+static void take_value(struct ut_trace_summary *summary, uint32_t location,
                        const struct ut_trace_event *event)
 {
     uint64_t key = UT_PAIR(location + 1, event->id);
-    struct ut_map_slot *slot = ut_map_find(&outline->by_metric, key);
+    struct ut_map_slot *slot = ut_map_find(&summary->by_metric, key);
 
     if (!slot)
-        (slot = ut_map_slot(&outline->by_metric, key))->number =
-            add_line(&outline->series, location, event->id, MOST_SERIES);
+        (slot = ut_map_slot(&summary->by_metric, key))->number =
+            add_line(&summary->series, location, event->id, MOST_SERIES);
     if (slot->number)
-        add_point(&outline->series, (uint32_t)slot->number,
-                  (struct ut_outline_point){ event->time, .value = event->value }, MOST_VALUES);
+        add_point(&summary->series, (uint32_t)slot->number,
+                  (struct ut_summary_point){ event->time, .value = event->value }, MOST_VALUES);
 }
 
 static void take_event(struct ut_listener *self, uint32_t location,
                        const struct ut_trace_event *event, uint32_t path)
 {
-    struct ut_outline *outline = (struct ut_outline *)self;
-    const struct ut_extract *extract = outline->extract;
+    struct ut_trace_summary *summary = (struct ut_trace_summary *)self;
+    const struct ut_extract *extract = summary->extract;
 
-    outline->end_ns = UT_MIN(event->time, extract->to_ns);
+    summary->end_ns = UT_MIN(event->time, extract->to_ns);
     if (event->time > extract->to_ns)
         return;
-    if (outline->lane_numbers[location])
-        add_point(&outline->lanes, outline->lane_numbers[location],
-                  (struct ut_outline_point){ UT_MAX(event->time, extract->from_ns), { path } },
+    if (summary->line_numbers[location])
+        add_point(&summary->paths, summary->line_numbers[location],
+                  (struct ut_summary_point){ UT_MAX(event->time, extract->from_ns), { path } },
                   MOST_CHANGES);
     if (event->type == UT_TRACE_VALUE && event->time >= extract->from_ns &&
-        is_selected(outline, location))
-        take_value(outline, location, event);
+        is_selected(summary, location))
+        take_value(summary, location, event);
 }
 
 /* By chance, so that no pair of ranks is always the one that is dropped. */
-static bool is_kept(const struct ut_outline *outline, const struct ut_message_seen *message)
+static bool is_kept(const struct ut_trace_summary *summary, const struct ut_message_seen *message)
 {
     return ut_key_of(message->received_ns,
                      UT_PAIR(message->from, message->tag) ^ message->sent_ns) %
-               outline->one_message_in ==
+               summary->one_message_in ==
            0;
 }
 
 static void take_message(struct ut_listener *self, const struct ut_message_seen *message)
 {
-    struct ut_outline *outline = (struct ut_outline *)self;
+    struct ut_trace_summary *summary = (struct ut_trace_summary *)self;
 
     if (message->from == UT_NONE || message->to == UT_NONE ||
-        !outline->lane_numbers[message->from] || !outline->lane_numbers[message->to] ||
-        message->received_ns < outline->extract->from_ns ||
-        message->sent_ns > outline->extract->to_ns)
+        !summary->line_numbers[message->from] || !summary->line_numbers[message->to] ||
+        message->received_ns < summary->extract->from_ns ||
+        message->sent_ns > summary->extract->to_ns)
         return;
-    outline->messages_seen++;
-    if (!is_kept(outline, message) || outline->messages.count == MOST_MESSAGES)
+    summary->messages_seen++;
+    if (!is_kept(summary, message) || summary->messages.count == MOST_MESSAGES)
         return;
-    *UT_APPEND(&outline->messages) = *message;
-    if (outline->messages.count < MOST_MESSAGES)
+    *UT_APPEND(&summary->messages) = *message;
+    if (summary->messages.count < MOST_MESSAGES)
         return;
 
     size_t count = 0;
 
-    outline->one_message_in *= 2;
-    UT_FOR_EACH(kept, outline->messages) {
-        if (is_kept(outline, kept))
-            outline->messages.items[count++] = *kept;
+    summary->one_message_in *= 2;
+    UT_FOR_EACH(kept, summary->messages) {
+        if (is_kept(summary, kept))
+            summary->messages.items[count++] = *kept;
     }
-    outline->messages.count = count;
+    summary->messages.count = count;
 }
 
-struct ut_outline ut_outline_for(const struct ut_extract *extract, struct ut_selection selection)
+struct ut_trace_summary ut_trace_summary_for(const struct ut_extract *extract,
+                                             struct ut_selection selection)
 {
-    return (struct ut_outline){ { start, take_event, take_message, true },
-                                extract,
-                                selection,
-                                .lanes.step_ns = 1,
-                                .series.step_ns = 1,
-                                .one_message_in = 1 };
+    return (struct ut_trace_summary){ { start, take_event, take_message, true },
+                                      extract,
+                                      selection,
+                                      .paths.step_ns = 1,
+                                      .series.step_ns = 1,
+                                      .one_message_in = 1 };
 }
 
-static void free_lines(struct ut_outline_lines *lines)
+static void free_lines(struct ut_summary_lines *lines)
 {
     UT_FOR_EACH(line, lines->lines)
         UT_VECTOR_FREE(&line->points);
     UT_VECTOR_FREE(&lines->lines);
 }
 
-void ut_outline_free(struct ut_outline *outline)
+void ut_trace_summary_free(struct ut_trace_summary *summary)
 {
-    free_lines(&outline->lanes);
-    free_lines(&outline->series);
-    free(outline->lane_numbers);
-    ut_map_free(&outline->by_metric);
-    UT_VECTOR_FREE(&outline->messages);
+    free_lines(&summary->paths);
+    free_lines(&summary->series);
+    free(summary->line_numbers);
+    ut_map_free(&summary->by_metric);
+    UT_VECTOR_FREE(&summary->messages);
 }

@@ -76,7 +76,7 @@ static bool are_whole(const struct ut_comparison *comparison, char *const *names
     for (enum ut_side side = UT_BEFORE; side < UT_SIDES; side++) {
         struct ut_bytes why = { 0 };
 
-        if (ut_put_shortfall(&why, comparison, side)) {
+        if (ut_put_why_incomplete(&why, comparison, side)) {
             ut_say("--fail-above fails, since the %s run, %s, is incomplete: %s",
                    side == UT_BEFORE ? "earlier" : "later", names[side], ut_bytes_text(&why));
             is_any_short = true;

@@ -13,9 +13,9 @@
 enum { FORMAT = UT_FIRST_KEY, RANK, THREAD, FLAT, ALL, JOB, NO_ANALYSIS, FROM, TO };
 enum format { UNCHOSEN = -1, TEXT, JSON, CSV, HTML };
 
-static bool (*const writers[])(const struct ut_view *view,
-                               FILE *stream) = { ut_view_write_text, ut_view_write_json,
-                                                 ut_view_write_csv, ut_view_write_html };
+static bool (*const writers[])(const struct ut_report *report,
+                               FILE *stream) = { ut_report_write_text, ut_report_write_json,
+                                                 ut_report_write_csv, ut_report_write_html };
 
 struct request {
     const char *run, *job, *output;
@@ -102,10 +102,10 @@ static bool is_same_file(const char *one, const char *other)
            a.st_ino == b.st_ino;
 }
 
-static bool write_view(const struct request *request, const struct ut_view *view)
+static bool write_report(const struct request *request, const struct ut_report *report)
 {
     FILE *stream = request->output ? fopen(request->output, "w") : stdout;
-    bool formatted = stream && writers[request->format](view, stream);
+    bool formatted = stream && writers[request->format](report, stream);
     bool written = stream && !ferror(stream);
 
     if (stream && fclose(stream) != 0)
@@ -118,30 +118,30 @@ static bool write_view(const struct request *request, const struct ut_view *view
     return written && formatted;
 }
 
-static bool report(const struct request *request, const struct ut_results *results)
+static bool make_report(const struct request *request, const struct ut_results *results)
 {
-    struct ut_view view = { .profile = &results->profile,
-                            .flat = request->flat && request->format != HTML,
-                            .shows_all = request->shows_all };
+    struct ut_report report = { .profile = &results->profile,
+                                .flat = request->flat && request->format != HTML,
+                                .shows_all = request->shows_all };
     struct ut_trace trace = { 0 };
     struct ut_analysis analysis = { 0 };
-    struct ut_outline outline = ut_outline_for(&request->extract, request->selection);
+    struct ut_trace_summary summary = ut_trace_summary_for(&request->extract, request->selection);
 
     if (!request->skips_analysis && request->format != CSV) {
-        view.why_no_analysis = ut_results_analyse(
-            results, request->selection, request->format == HTML ? &outline.listener : NULL, &trace,
+        report.why_no_analysis = ut_results_analyse(
+            results, request->selection, request->format == HTML ? &summary.listener : NULL, &trace,
             &analysis);
-        view.analysis = view.why_no_analysis ? NULL : &analysis;
-        view.outline = view.analysis ? &outline : NULL;
-        view.has_trace = results->anchor[0];
+        report.analysis = report.why_no_analysis ? NULL : &analysis;
+        report.summary = report.analysis ? &summary : NULL;
+        report.has_trace = results->anchor[0];
     }
 
-    bool is_built = ut_view_build(&view), is_done = is_built && write_view(request, &view);
+    bool is_built = ut_report_build(&report), is_done = is_built && write_report(request, &report);
 
     if (!is_built)
         ut_say("cannot read %s: %s", results->profile_path, strerror(ENOMEM));
-    ut_view_free(&view);
-    ut_outline_free(&outline);
+    ut_report_free(&report);
+    ut_trace_summary_free(&summary);
     ut_analysis_free(&analysis);
     ut_trace_close(&trace);
     return is_done;
@@ -172,7 +172,7 @@ static int run(int argc, char **argv)
         return UT_EXIT_USAGE;
 
     bool is_done = ut_results_open(&results, request.run, request.job, request.selection) &&
-                   may_report(&request, &results) && report(&request, &results);
+                   may_report(&request, &results) && make_report(&request, &results);
 
     ut_results_close(&results);
     return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;

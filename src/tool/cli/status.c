@@ -105,7 +105,7 @@ static bool has_finished_meanwhile(const struct ut_located *run)
 
 static enum outcome look_at(const struct request *request, const struct ut_located *run)
 {
-    struct ut_scene scene;
+    struct ut_job_state job;
     struct ut_hangs hangs = { 0 };
     struct ut_status status = { run->directory, NULL, &hangs, request->shows_all };
 
@@ -116,21 +116,21 @@ static enum outcome look_at(const struct request *request, const struct ut_locat
         return FAILED;
     }
 
-    const char *problem = ut_scene_take(&scene, &run->remains);
+    const char *problem = ut_job_state_read(&job, &run->remains);
 
     if (has_finished_meanwhile(run)) {
-        ut_scene_free(&scene);
+        ut_job_state_free(&job);
         return show(request, &status) ? OVER : FAILED;
     }
     if (problem)
         ut_say("%s", problem);
-    status.scene = &scene;
+    status.job = &job;
 
-    bool is_shown = !problem && ut_hangs_find(&hangs, &scene) && show(request, &status);
-    bool is_running = scene.is_running || ut_directory_is_live(run->directory);
+    bool is_shown = !problem && ut_hangs_find(&hangs, &job) && show(request, &status);
+    bool is_running = job.is_running || ut_directory_is_live(run->directory);
 
     ut_hangs_free(&hangs);
-    ut_scene_free(&scene);
+    ut_job_state_free(&job);
     return is_shown || (request->watch_ns && is_running && !ferror(stdout))
                ? is_running ? RUNNING : OVER
                : FAILED;

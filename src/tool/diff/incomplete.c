@@ -45,7 +45,7 @@ static bool put_gaps(struct ut_bytes *text, const struct ut_profile *profile)
 }
 
 /* The profile that is made of an archive has no run id. */
-static bool put_origin(struct ut_bytes *text, const struct ut_profile *profile)
+static bool put_partial_profile(struct ut_bytes *text, const struct ut_profile *profile)
 {
     if (!profile->job.complete)
         ut_bytes_printf(text, "%s",
@@ -91,14 +91,14 @@ static bool put_switched_off(struct ut_bytes *text, const struct ut_profile *pro
     return put_ranks(text, profile, &ranks, "had UNITRACE_MODE off, unlike any in the other run");
 }
 
-bool ut_put_shortfall(struct ut_bytes *text, const struct ut_comparison *comparison,
-                      enum ut_side side)
+bool ut_put_why_incomplete(struct ut_bytes *text, const struct ut_comparison *comparison,
+                           enum ut_side side)
 {
     const struct ut_profile *profile = comparison->profiles[side];
     const struct ut_profile *other = comparison->profiles[side == UT_BEFORE ? UT_AFTER : UT_BEFORE];
 
-    if (put_gaps(text, profile) || put_origin(text, profile) || put_failure(text, profile, other) ||
-        put_switched_off(text, profile, other))
+    if (put_gaps(text, profile) || put_partial_profile(text, profile) ||
+        put_failure(text, profile, other) || put_switched_off(text, profile, other))
         return true;
     if (comparison->whole_ns[side] > 0)
         return false;

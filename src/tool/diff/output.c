@@ -98,10 +98,10 @@ static void put_list(struct sheet *sheet, const char *title, double sign)
     UT_VECTOR_FREE(&list);
 }
 
-static void put_shortfall(struct sheet *sheet, enum ut_side side, const char *which)
+static void put_incomplete(struct sheet *sheet, enum ut_side side, const char *which)
 {
     ut_bytes_printf(&sheet->line, "The %s run is incomplete: ", which);
-    if (ut_put_shortfall(&sheet->line, sheet->comparison, side)) {
+    if (ut_put_why_incomplete(&sheet->line, sheet->comparison, side)) {
         ut_bytes_printf(&sheet->line, ".");
         end_line(sheet);
     }
@@ -122,8 +122,8 @@ bool ut_comparison_write_text(const struct ut_comparison *comparison, bool shows
     if (before->job.ranks > 1 || after->job.ranks > 1)
         ut_bytes_printf(&sheet.line, "; without starting and ending MPI");
     end_line(&sheet);
-    put_shortfall(&sheet, UT_BEFORE, "earlier");
-    put_shortfall(&sheet, UT_AFTER, "later");
+    put_incomplete(&sheet, UT_BEFORE, "earlier");
+    put_incomplete(&sheet, UT_AFTER, "later");
     put_list(&sheet, "Slower", 1);
     put_list(&sheet, "Faster", -1);
 

@@ -1,6 +1,6 @@
 /* The two forms of `unitrace diff`. */
-#ifndef UT_DIFF_VIEWS_H
-#define UT_DIFF_VIEWS_H
+#ifndef UT_DIFF_OUTPUT_H
+#define UT_DIFF_OUTPUT_H
 
 #include "tool/diff/comparison.h"
 

@@ -39,18 +39,18 @@ static const struct ut_metric *event_named(const struct ut_profile *profile, con
     return NULL;
 }
 
-static void add_derived(const struct ut_profile *profile, struct ut_columns *columns)
+static void add_derived(const struct ut_profile *profile, struct ut_metric_columns *columns)
 {
     const char *last_name = "";
 
     for (size_t i = 0; i < UT_COUNT_OF(formulas); i++) {
         const char *const *below = formulas[i].below;
-        struct ut_column column = { UT_COLUMN_DERIVED,
-                                    formulas[i].name,
-                                    "",
-                                    event_named(profile, formulas[i].above),
-                                    { event_named(profile, below[0]),
-                                      event_named(profile, below[1]) } };
+        struct ut_metric_column column = { UT_COLUMN_DERIVED,
+                                           formulas[i].name,
+                                           "",
+                                           event_named(profile, formulas[i].above),
+                                           { event_named(profile, below[0]),
+                                             event_named(profile, below[1]) } };
 
         if (column.metric && (column.below[0] || !below[0]) && (column.below[1] || !below[1]) &&
             strcmp(column.name, last_name) != 0) {
@@ -60,15 +60,15 @@ static void add_derived(const struct ut_profile *profile, struct ut_columns *col
     }
 }
 
-void ut_columns_of(const struct ut_profile *profile, struct ut_columns *columns)
+void ut_metric_columns_of(const struct ut_profile *profile, struct ut_metric_columns *columns)
 {
     UT_FOR_EACH(metric, profile->metrics) {
-        struct ut_column column = { metric->type == UT_METRIC_EVENT ? UT_COLUMN_EVENT
-                                                                    : UT_COLUMN_USER,
-                                    metric->name,
-                                    metric->unit,
-                                    metric,
-                                    { NULL } };
+        struct ut_metric_column column = { metric->type == UT_METRIC_EVENT ? UT_COLUMN_EVENT
+                                                                           : UT_COLUMN_USER,
+                                           metric->name,
+                                           metric->unit,
+                                           metric,
+                                           { NULL } };
 
         UT_PUSH(columns, column);
     }
@@ -76,9 +76,9 @@ void ut_columns_of(const struct ut_profile *profile, struct ut_columns *columns)
 }
 
 static const struct ut_metric_sums *
-sums_of(const struct ut_view *view, const struct ut_metric *metric, const struct ut_row *row)
+sums_of(const struct ut_report *report, const struct ut_metric *metric, const struct ut_row *row)
 {
-    return &(view->flat ? metric->of_regions : metric->of_paths)[row->index];
+    return &(report->flat ? metric->of_regions : metric->of_paths)[row->index];
 }
 
 static long double ratio(long double above, long double below)
@@ -87,41 +87,43 @@ static long double ratio(long double above, long double below)
 }
 
 /* Counts from different threads, or counts of some threads and the time of all, give no ratio. */
-static struct ut_values derive(const struct ut_view *view, const struct ut_column *column,
-                               const struct ut_row *row, struct ut_values above)
+static struct ut_metric_values derive(const struct ut_report *report,
+                                      const struct ut_metric_column *column,
+                                      const struct ut_row *row, struct ut_metric_values above)
 {
-    struct ut_values below = { 0 };
+    struct ut_metric_values below = { 0 };
 
     if (!column->below[0])
-        below = (struct ut_values){ row->sums->inclusive_ns / 1e9L, row->sums->exclusive_ns / 1e9L,
-                                    false };
+        below = (struct ut_metric_values){ row->sums->inclusive_ns / 1e9L,
+                                           row->sums->exclusive_ns / 1e9L, false };
     for (size_t i = 0; i < UT_COUNT_OF(column->below) && column->below[i]; i++) {
-        const struct ut_metric_sums *sums = sums_of(view, column->below[i], row);
+        const struct ut_metric_sums *sums = sums_of(report, column->below[i], row);
 
         below.inclusive += sums->inclusive;
         below.exclusive += sums->exclusive;
         below.is_partial |= sums->counted_visits < row->sums->visits;
     }
     if (above.is_partial || below.is_partial)
-        return (struct ut_values){ NAN, NAN, false };
-    return (struct ut_values){ ratio(above.inclusive, below.inclusive),
-                               ratio(above.exclusive, below.exclusive), false };
+        return (struct ut_metric_values){ NAN, NAN, false };
+    return (struct ut_metric_values){ ratio(above.inclusive, below.inclusive),
+                                      ratio(above.exclusive, below.exclusive), false };
 }
 
-struct ut_values ut_column_values(const struct ut_view *view, const struct ut_column *column,
-                                  const struct ut_row *row)
+struct ut_metric_values ut_metric_values_of(const struct ut_report *report,
+                                            const struct ut_metric_column *column,
+                                            const struct ut_row *row)
 {
-    const struct ut_metric_sums *sums = sums_of(view, column->metric, row);
-    struct ut_values values = { sums->inclusive, sums->exclusive, false };
+    const struct ut_metric_sums *sums = sums_of(report, column->metric, row);
+    struct ut_metric_values values = { sums->inclusive, sums->exclusive, false };
 
     if (column->kind == UT_COLUMN_USER)
         return values;
     if (sums->counted_visits == 0 || !ut_row_has_inclusive(row))
-        return (struct ut_values){ NAN, NAN, false };
+        return (struct ut_metric_values){ NAN, NAN, false };
     if (!ut_row_has_exclusive(row))
         values.exclusive = NAN;
     /* One thread counts an event of a host or a process for all. */
     values.is_partial = UT_QUANTITY_SCOPE(column->metric->quantity) == UT_PER_THREAD &&
                         sums->counted_visits < row->sums->visits;
-    return column->kind == UT_COLUMN_DERIVED ? derive(view, column, row, values) : values;
+    return column->kind == UT_COLUMN_DERIVED ? derive(report, column, row, values) : values;
 }

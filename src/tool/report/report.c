@@ -13,9 +13,9 @@ static int by_exclusive_time(const void *one, const void *other)
     return order ? order : UT_COMPARE(a->region, b->region);
 }
 
-static void build_flat(struct ut_view *view)
+static void build_flat(struct ut_report *report)
 {
-    const struct ut_profile *profile = view->profile;
+    const struct ut_profile *profile = report->profile;
     uint64_t whole_ns = 0;
 
     for (uint32_t i = 0; i < profile->regions.count; i++) {
@@ -23,12 +23,12 @@ static void build_flat(struct ut_view *view)
 
         whole_ns += sums->exclusive_ns;
         if (!ut_sums_are_empty(sums))
-            view->rows[view->count++] =
+            report->rows[report->count++] =
                 (struct ut_row){ UT_NO_PARENT, 0, i, NULL, &profile->regions.items[i], sums, 0 };
     }
-    for (uint32_t i = 0; i < view->count; i++)
-        view->rows[i].whole_ns = whole_ns;
-    qsort(view->rows, view->count, sizeof *view->rows, by_exclusive_time);
+    for (uint32_t i = 0; i < report->count; i++)
+        report->rows[i].whole_ns = whole_ns;
+    qsort(report->rows, report->count, sizeof *report->rows, by_exclusive_time);
 }
 
 /* The main threads come before the others, however long those have idled. */
@@ -56,25 +56,25 @@ struct family {
     uint32_t row;
 };
 
-static void add_row(struct ut_view *view, const struct ut_path *path, uint32_t parent_row)
+static void add_row(struct ut_report *report, const struct ut_path *path, uint32_t parent_row)
 {
-    const struct ut_row *parent = parent_row == UT_NO_PARENT ? NULL : &view->rows[parent_row];
+    const struct ut_row *parent = parent_row == UT_NO_PARENT ? NULL : &report->rows[parent_row];
 
-    view->rows[view->count++] = (struct ut_row){
+    report->rows[report->count++] = (struct ut_row){
         .parent = parent_row,
         .depth = parent ? parent->depth + 1 : 0,
-        .index = (uint32_t)(path - &view->profile->paths.items[0]),
-        .site = ut_profile_site(view->profile, path->site),
-        .region = &view->profile->regions.items[path->region],
+        .index = (uint32_t)(path - &report->profile->paths.items[0]),
+        .site = ut_profile_site(report->profile, path->site),
+        .region = &report->profile->regions.items[path->region],
         .sums = &path->sums,
         .whole_ns = parent ? parent->whole_ns : path->sums.inclusive_ns,
     };
 }
 
 /* Without recursion, since a call tree may be as deep as the program's stack was. */
-static void walk(struct ut_view *view, const uint32_t *sorted, struct family *families)
+static void walk(struct ut_report *report, const uint32_t *sorted, struct family *families)
 {
-    const struct ut_profile *profile = view->profile;
+    const struct ut_profile *profile = report->profile;
     uint32_t count = profile->paths.count;
     uint32_t at = UT_NO_PARENT;
 
@@ -87,8 +87,8 @@ static void walk(struct ut_view *view, const uint32_t *sorted, struct family *fa
             if (ut_sums_are_empty(&profile->paths.items[sorted[place]].sums))
                 continue;
             at = sorted[place];
-            families[at].row = view->count;
-            add_row(view, &profile->paths.items[at], family->row);
+            families[at].row = report->count;
+            add_row(report, &profile->paths.items[at], family->row);
         } else if (at == UT_NO_PARENT) {
             return;
         } else {
@@ -97,9 +97,9 @@ static void walk(struct ut_view *view, const uint32_t *sorted, struct family *fa
     }
 }
 
-static bool build_tree(struct ut_view *view)
+static bool build_tree(struct ut_report *report)
 {
-    const struct ut_profile *profile = view->profile;
+    const struct ut_profile *profile = report->profile;
     uint32_t count = profile->paths.count;
     uint32_t *sorted = calloc(count + 1, sizeof *sorted);
     struct family *families = calloc(count + 1, sizeof *families);
@@ -111,7 +111,7 @@ static bool build_tree(struct ut_view *view)
         qsort_r(sorted, count, sizeof *sorted, by_parent_then_time, (void *)profile);
         for (uint32_t place = count; place-- > 0;)
             families[UT_MIN(profile->paths.items[sorted[place]].parent, count)].next_child = place;
-        walk(view, sorted, families);
+        walk(report, sorted, families);
     }
     free(sorted);
     free(families);
@@ -119,20 +119,21 @@ static bool build_tree(struct ut_view *view)
 }
 
 /* Another tool's archive has been read twice, and its faults met twice. */
-static void list_warnings(struct ut_view *view)
+static void list_warnings(struct ut_report *report)
 {
     struct ut_cursor found =
-        ut_cursor_over(view->analysis ? &view->analysis->warnings : &view->failure);
+        ut_cursor_over(report->analysis ? &report->analysis->warnings : &report->failure);
 
-    UT_PUSH_ALL(&view->warnings, view->profile->warnings.items, view->profile->warnings.count);
+    UT_PUSH_ALL(&report->warnings, report->profile->warnings.items,
+                report->profile->warnings.count);
     while (found.left > 0) {
         const char *text = ut_cursor_text(&found);
         bool is_new = true;
 
-        UT_FOR_EACH(earlier, view->profile->warnings)
+        UT_FOR_EACH(earlier, report->profile->warnings)
             is_new &= strcmp(*earlier, text) != 0;
         if (is_new)
-            *UT_APPEND(&view->warnings) = text;
+            *UT_APPEND(&report->warnings) = text;
     }
 }
 
@@ -153,94 +154,96 @@ static int by_sampled_time(const void *one, const void *other)
                                           : UT_COMPARE(a, b);
 }
 
-static void list_files_and_lines(struct ut_view *view)
+static void list_files_and_lines(struct ut_report *report)
 {
-    UT_FOR_EACH(file, view->profile->files) {
+    UT_FOR_EACH(file, report->profile->files) {
         if (file->ranks > 0)
-            *UT_APPEND(&view->files) = file;
+            *UT_APPEND(&report->files) = file;
     }
-    UT_FOR_EACH(site, view->profile->sites) {
+    UT_FOR_EACH(site, report->profile->sites) {
         if (site->sampled_ns > 0)
-            *UT_APPEND(&view->lines) = site;
+            *UT_APPEND(&report->lines) = site;
     }
-    UT_VECTOR_SORT(&view->files, by_file_time);
-    UT_VECTOR_SORT(&view->lines, by_sampled_time);
+    UT_VECTOR_SORT(&report->files, by_file_time);
+    UT_VECTOR_SORT(&report->lines, by_sampled_time);
 }
 
-bool ut_view_build(struct ut_view *view)
+bool ut_report_build(struct ut_report *report)
 {
-    size_t most = UT_MAX(view->profile->paths.count, view->profile->regions.count);
+    size_t most = UT_MAX(report->profile->paths.count, report->profile->regions.count);
 
-    view->count = 0;
-    view->rows = calloc(most + 1, sizeof *view->rows);
-    view->row_numbers = calloc(most + 1, sizeof *view->row_numbers);
-    if (!view->rows || !view->row_numbers || (!view->flat && !build_tree(view)))
+    report->count = 0;
+    report->rows = calloc(most + 1, sizeof *report->rows);
+    report->row_numbers = calloc(most + 1, sizeof *report->row_numbers);
+    if (!report->rows || !report->row_numbers || (!report->flat && !build_tree(report)))
         return false;
-    if (view->flat)
-        build_flat(view);
-    for (uint32_t i = 0; i < view->count; i++)
-        view->row_numbers[view->rows[i].index] = i + 1;
-    ut_columns_of(view->profile, &view->columns);
-    if (view->has_trace && view->why_no_analysis)
-        UT_BYTES_ADD_TEXT(&view->failure, "the trace was not analysed: %s", view->why_no_analysis);
-    list_warnings(view);
-    list_files_and_lines(view);
-    return !view->columns.failed && !view->warnings.failed;
+    if (report->flat)
+        build_flat(report);
+    for (uint32_t i = 0; i < report->count; i++)
+        report->row_numbers[report->rows[i].index] = i + 1;
+    ut_metric_columns_of(report->profile, &report->columns);
+    if (report->has_trace && report->why_no_analysis)
+        UT_BYTES_ADD_TEXT(&report->failure, "the trace was not analysed: %s",
+                          report->why_no_analysis);
+    list_warnings(report);
+    list_files_and_lines(report);
+    return !report->columns.failed && !report->warnings.failed;
 }
 
-void ut_view_free(struct ut_view *view)
+void ut_report_free(struct ut_report *report)
 {
-    free(view->rows);
-    free(view->row_numbers);
-    UT_VECTOR_FREE(&view->columns);
-    UT_VECTOR_FREE(&view->files);
-    UT_VECTOR_FREE(&view->lines);
-    UT_VECTOR_FREE(&view->warnings);
-    ut_bytes_free(&view->failure);
+    free(report->rows);
+    free(report->row_numbers);
+    UT_VECTOR_FREE(&report->columns);
+    UT_VECTOR_FREE(&report->files);
+    UT_VECTOR_FREE(&report->lines);
+    UT_VECTOR_FREE(&report->warnings);
+    ut_bytes_free(&report->failure);
 }
 
 static int longest_first(const void *one, const void *other, void *context)
 {
-    const struct ut_view *view = context;
+    const struct ut_report *report = context;
     uint32_t a = *(const uint32_t *)one, b = *(const uint32_t *)other;
-    int order = UT_COMPARE(ut_row_ns(view, &view->rows[b]), ut_row_ns(view, &view->rows[a]));
+    int order =
+        UT_COMPARE(ut_row_ns(report, &report->rows[b]), ut_row_ns(report, &report->rows[a]));
 
     return order ? order : UT_COMPARE(a, b);
 }
 
 /* It sorts no more than twice as many at a time. */
-void ut_view_choose_rows(const struct ut_view *view, size_t most, struct ut_ids *chosen)
+void ut_report_choose_rows(const struct ut_report *report, size_t most, struct ut_ids *chosen)
 {
     const struct ut_row *shortest = NULL;
 
-    for (uint32_t i = 0; i < view->count; i++) {
-        if (!shortest || ut_row_ns(view, &view->rows[i]) > ut_row_ns(view, shortest))
+    for (uint32_t i = 0; i < report->count; i++) {
+        if (!shortest || ut_row_ns(report, &report->rows[i]) > ut_row_ns(report, shortest))
             *UT_APPEND(chosen) = i;
 
         size_t count = chosen->count;
 
-        if (count > (i + 1 < view->count ? 2 * most : most)) {
-            qsort_r(chosen->items, count, sizeof(uint32_t), longest_first, (void *)view);
+        if (count > (i + 1 < report->count ? 2 * most : most)) {
+            qsort_r(chosen->items, count, sizeof(uint32_t), longest_first, (void *)report);
             chosen->count = most;
-            shortest = &view->rows[chosen->items[most - 1]];
+            shortest = &report->rows[chosen->items[most - 1]];
         }
     }
     UT_VECTOR_SORT(chosen, ut_ascending);
 }
 
-uint32_t ut_view_row_of(const struct ut_view *view, uint32_t path)
+uint32_t ut_report_row_of(const struct ut_report *report, uint32_t path)
 {
     if (path == UT_NONE)
         return UT_NONE;
-    return view->row_numbers[view->flat ? view->profile->paths.items[path].region : path] - 1;
+    return report->row_numbers[report->flat ? report->profile->paths.items[path].region : path] - 1;
 }
 
-struct ut_peak_memory ut_view_peak_memory(const struct ut_view *view)
+struct ut_peak_memory ut_report_peak_memory(const struct ut_report *report)
 {
-    const struct ut_process *processes = view->profile->processes.items;
+    const struct ut_process *processes = report->profile->processes.items;
     struct ut_peak_memory peak = { .min = UINT64_MAX };
 
-    for (size_t i = 0; i < view->profile->processes.count; i++) {
+    for (size_t i = 0; i < report->profile->processes.count; i++) {
         if (processes[i].peak_bytes == 0)
             continue;
         if (processes[i].peak_bytes > peak.max)
@@ -254,11 +257,11 @@ struct ut_peak_memory ut_view_peak_memory(const struct ut_view *view)
     return peak;
 }
 
-double ut_view_overhead_share(const struct ut_view *view)
+double ut_report_overhead_share(const struct ut_report *report)
 {
-    uint64_t wall_ns = UT_MAX(view->profile->job.wall_ns, 1);
+    uint64_t wall_ns = UT_MAX(report->profile->job.wall_ns, 1);
 
-    return (double)UT_MIN(view->profile->cost.most_ns, wall_ns) / (double)wall_ns;
+    return (double)UT_MIN(report->profile->cost.most_ns, wall_ns) / (double)wall_ns;
 }
 
 const char *ut_row_file(const struct ut_row *row)
@@ -280,22 +283,22 @@ bool ut_row_has_exclusive(const struct ut_row *row)
     return row->sums->min_ns <= row->sums->max_ns || row->sums->exclusive_ns > 0;
 }
 
-uint64_t ut_row_ns(const struct ut_view *view, const struct ut_row *row)
+uint64_t ut_row_ns(const struct ut_report *report, const struct ut_row *row)
 {
-    return view->flat ? row->sums->exclusive_ns : row->sums->inclusive_ns;
+    return report->flat ? row->sums->exclusive_ns : row->sums->inclusive_ns;
 }
 
-uint64_t ut_row_overhead_ns(const struct ut_view *view, const struct ut_row *row)
+uint64_t ut_row_overhead_ns(const struct ut_report *report, const struct ut_row *row)
 {
-    return UT_MIN(row->sums->overhead_ns, ut_row_ns(view, row));
+    return UT_MIN(row->sums->overhead_ns, ut_row_ns(report, row));
 }
 
-bool ut_row_is_mostly_overhead(const struct ut_view *view, const struct ut_row *row)
+bool ut_row_is_mostly_overhead(const struct ut_report *report, const struct ut_row *row)
 {
-    return ut_row_overhead_ns(view, row) > ut_row_ns(view, row) / 2;
+    return ut_row_overhead_ns(report, row) > ut_row_ns(report, row) / 2;
 }
 
-uint64_t ut_row_mean_ns(const struct ut_view *view, const struct ut_row *row)
+uint64_t ut_row_mean_ns(const struct ut_report *report, const struct ut_row *row)
 {
-    return ut_row_ns(view, row) / UT_MAX(view->profile->selected_ranks, 1);
+    return ut_row_ns(report, row) / UT_MAX(report->profile->selected_ranks, 1);
 }

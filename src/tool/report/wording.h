@@ -1,6 +1,6 @@
 /* Paths and findings in words. All of these append to a text. */
-#ifndef UT_SENTENCES_H
-#define UT_SENTENCES_H
+#ifndef UT_WORDING_H
+#define UT_WORDING_H
 
 #include "tool/analysis/analysis.h"
 

@@ -9,107 +9,108 @@ static uint64_t key_of(const struct ut_spool_wait *wait)
     return UT_PAIR(wait->comm, wait->kind == UT_WAIT_FINALIZE ? 0 : wait->tag);
 }
 
-void ut_list_members(const struct ut_scene *scene, uint32_t comm, struct ut_ids *members)
+void ut_list_members(const struct ut_job_state *job, uint32_t comm, struct ut_ids *members)
 {
-    const struct ut_definition_key *key = &ut_catalog_entry(&scene->catalog, comm)->key;
+    const struct ut_definition_key *key = &ut_catalog_entry(&job->catalog, comm)->key;
 
     for (int side = 0; side < 2; side++) {
         uint32_t group = side == 0 ? key->comm.group : key->comm.other_group;
-        struct ut_cursor runs = { group ? ut_catalog_bytes(&scene->catalog, group) : "",
-                                  group ? ut_catalog_entry(&scene->catalog, group)->size : 0,
-                                  false };
+        struct ut_cursor runs = { group ? ut_catalog_bytes(&job->catalog, group) : "",
+                                  group ? ut_catalog_entry(&job->catalog, group)->size : 0, false };
 
         while (runs.left > 0) {
             struct ut_rank_run run;
 
             ut_cursor_copy(&runs, &run, sizeof run);
-            for (int64_t i = 0; i < run.count && members->count < scene->rank_count; i++)
-                UT_PUSH(members, (uint32_t)(run.first + i * run.stride) % scene->rank_count);
+            for (int64_t i = 0; i < run.count && members->count < job->rank_count; i++)
+                UT_PUSH(members, (uint32_t)(run.first + i * run.stride) % job->rank_count);
         }
     }
     UT_VECTOR_SORT(members, ut_ascending);
 }
 
-static bool has_come(const struct ut_scene *scene, uint32_t rank, const struct ut_spool_wait *wait)
+static bool has_come(const struct ut_job_state *job, uint32_t rank,
+                     const struct ut_spool_wait *wait)
 {
-    const struct ut_scene_rank *known = &scene->ranks[rank];
+    const struct ut_rank_status *known = &job->ranks[rank];
     const struct ut_map_slot *tally = ut_map_find(
-        &scene->tallies, UT_PAIR(ut_catalog_ordinal(&scene->catalog, wait->comm) + 1, rank));
+        &job->tallies, UT_PAIR(ut_catalog_ordinal(&job->catalog, wait->comm) + 1, rank));
 
     if (wait->kind == UT_WAIT_COLLECTIVE)
         return (int32_t)((uint32_t)(tally ? tally->number : 0) - (uint32_t)wait->tag) >= 0;
     for (uint32_t i = 0; i < known->thread_count; i++) {
-        if (scene->threads.items[known->first_thread + i].place.waits[0].kind == UT_WAIT_FINALIZE)
+        if (job->threads.items[known->first_thread + i].place.waits[0].kind == UT_WAIT_FINALIZE)
             return true;
     }
     return known->state == UT_RANK_STOPPED;
 }
 
-static void add_meeting(struct ut_meetings *meetings, const struct ut_scene *scene,
-                        const struct ut_scene_thread *thread, const struct ut_spool_wait *wait)
+static void add_collective(struct ut_awaited_collectives *collectives,
+                           const struct ut_job_state *job, const struct ut_thread_status *thread,
+                           const struct ut_spool_wait *wait)
 {
     uint32_t role = thread->place.role;
-    struct ut_meeting meeting = { .comm = wait->comm,
-                                  .path = thread->place.path,
-                                  .needs_all = wait->kind == UT_WAIT_FINALIZE ||
-                                               role == UT_ROLE_BARRIER ||
-                                               role == UT_ROLE_COLL_ALL2ALL };
+    struct ut_awaited_collective collective = { .comm = wait->comm,
+                                                .path = thread->place.path,
+                                                .needs_all = wait->kind == UT_WAIT_FINALIZE ||
+                                                             role == UT_ROLE_BARRIER ||
+                                                             role == UT_ROLE_COLL_ALL2ALL };
     struct ut_ids members = { 0 };
 
-    ut_list_members(scene, wait->comm, &members);
+    ut_list_members(job, wait->comm, &members);
     for (size_t i = 0; i < members.count; i++) {
         uint32_t rank = members.items[i];
 
-        if (scene->ranks[rank].state != UT_RANK_UNKNOWN && !has_come(scene, rank, wait))
-            UT_PUSH(&meeting.missing, rank);
+        if (job->ranks[rank].state != UT_RANK_UNKNOWN && !has_come(job, rank, wait))
+            UT_PUSH(&collective.missing, rank);
     }
-    UT_PUSH(&meetings->list, meeting);
+    UT_PUSH(&collectives->list, collective);
     UT_VECTOR_FREE(&members);
 }
 
-static bool is_request(const struct ut_scene *scene, uint32_t path)
+static bool is_request(const struct ut_job_state *job, uint32_t path)
 {
-    return ut_starts_with(ut_scene_call(scene, path), "MPI_Wait");
+    return ut_starts_with(ut_job_state_call(job, path), "MPI_Wait");
 }
 
-bool ut_meetings_join(struct ut_meetings *meetings, const struct ut_scene *scene,
-                      const struct ut_scene_thread *thread, const struct ut_spool_wait *wait)
+bool ut_awaited_join(struct ut_awaited_collectives *collectives, const struct ut_job_state *job,
+                     const struct ut_thread_status *thread, const struct ut_spool_wait *wait)
 {
-    struct ut_map_slot *slot = ut_map_obtain(&meetings->places, key_of(wait));
+    struct ut_map_slot *slot = ut_map_obtain(&collectives->places, key_of(wait));
 
     if (slot && slot->number == 0) {
-        add_meeting(meetings, scene, thread, wait);
-        slot->number = meetings->list.count;
+        add_collective(collectives, job, thread, wait);
+        slot->number = collectives->list.count;
     }
-    if (!slot || meetings->list.failed)
+    if (!slot || collectives->list.failed)
         return false;
 
-    struct ut_meeting *meeting = &meetings->list.items[slot->number - 1];
-    bool is_alone = ut_catalog_entry(&scene->catalog, wait->comm)->key.comm.group == 0 ||
-                    ut_catalog_entry(&scene->catalog,
-                                     ut_catalog_entry(&scene->catalog, wait->comm)->key.comm.group)
-                            ->size == 0;
+    struct ut_awaited_collective *collective = &collectives->list.items[slot->number - 1];
+    bool is_alone =
+        ut_catalog_entry(&job->catalog, wait->comm)->key.comm.group == 0 ||
+        ut_catalog_entry(&job->catalog, ut_catalog_entry(&job->catalog, wait->comm)->key.comm.group)
+                ->size == 0;
 
-    UT_PUSH(&meeting->waiting, thread->rank);
-    if (!is_alone && !is_request(scene, meeting->path) && !is_request(scene, thread->place.path) &&
-        ut_catalog_entry(&scene->catalog, meeting->path)->key.path.region !=
-            ut_catalog_entry(&scene->catalog, thread->place.path)->key.path.region)
-        meeting->other_path = thread->place.path;
+    UT_PUSH(&collective->waiting, thread->rank);
+    if (!is_alone && !is_request(job, collective->path) && !is_request(job, thread->place.path) &&
+        ut_catalog_entry(&job->catalog, collective->path)->key.path.region !=
+            ut_catalog_entry(&job->catalog, thread->place.path)->key.path.region)
+        collective->other_path = thread->place.path;
     return true;
 }
 
-const struct ut_meeting *ut_meeting_of(const struct ut_meetings *meetings,
-                                       const struct ut_spool_wait *wait)
+const struct ut_awaited_collective *
+ut_awaited_find(const struct ut_awaited_collectives *collectives, const struct ut_spool_wait *wait)
 {
-    return &meetings->list.items[ut_map_find(&meetings->places, key_of(wait))->number - 1];
+    return &collectives->list.items[ut_map_find(&collectives->places, key_of(wait))->number - 1];
 }
 
-void ut_meetings_free(struct ut_meetings *meetings)
+void ut_awaited_free(struct ut_awaited_collectives *collectives)
 {
-    for (size_t i = 0; i < meetings->list.count; i++) {
-        UT_VECTOR_FREE(&meetings->list.items[i].waiting);
-        UT_VECTOR_FREE(&meetings->list.items[i].missing);
+    for (size_t i = 0; i < collectives->list.count; i++) {
+        UT_VECTOR_FREE(&collectives->list.items[i].waiting);
+        UT_VECTOR_FREE(&collectives->list.items[i].missing);
     }
-    UT_VECTOR_FREE(&meetings->list);
-    ut_map_free(&meetings->places);
+    UT_VECTOR_FREE(&collectives->list);
+    ut_map_free(&collectives->places);
 }

@@ -16,9 +16,10 @@ enum { SETTLED_NS = 250000000 };
 #define LONGEST_TRANSFER_NS UINT64_C(10000000000)
 
 struct search {
-    const struct ut_scene *scene;
+    const struct ut_job_state *job;
     struct ut_hangs *hangs;
-    struct ut_map crowds; /* communicator -> the last sweep in which one member was free */
+    struct ut_map
+        comms_with_free_rank; /* communicator -> the last sweep in which one member was free */
     bool *is_stuck;
     uint32_t free_ranks;
     uint32_t *visited_from; /* by rank: the start of the walk that reached it, plus 1 */
@@ -35,20 +36,20 @@ static bool receives(const struct ut_spool_wait *wait, uint32_t sender,
            (wait->tag == UT_WAIT_ANY || wait->tag == send->tag);
 }
 
-static bool is_rank(const struct ut_scene *scene, int32_t peer)
+static bool is_rank(const struct ut_job_state *job, int32_t peer)
 {
-    return peer >= 0 && (uint32_t)peer < scene->rank_count;
+    return peer >= 0 && (uint32_t)peer < job->rank_count;
 }
 
 static void match_send(struct search *search, uint32_t sender, uint32_t place)
 {
-    const struct ut_scene *scene = search->scene;
-    const struct ut_scene_thread *from = &scene->threads.items[sender];
-    const struct ut_scene_rank *peer = &scene->ranks[from->place.waits[place].peer];
+    const struct ut_job_state *job = search->job;
+    const struct ut_thread_status *from = &job->threads.items[sender];
+    const struct ut_rank_status *peer = &job->ranks[from->place.waits[place].peer];
 
     for (uint32_t i = peer->first_thread; i < peer->first_thread + peer->thread_count; i++) {
-        for (uint32_t k = 0; k < ut_listed_waits(&scene->threads.items[i]); k++) {
-            if (receives(&scene->threads.items[i].place.waits[k], from->rank,
+        for (uint32_t k = 0; k < ut_listed_waits(&job->threads.items[i]); k++) {
+            if (receives(&job->threads.items[i].place.waits[k], from->rank,
                          &from->place.waits[place])) {
                 search->matched[i] |= 1u << k;
                 search->matched[sender] |= 1u << place;
@@ -59,16 +60,16 @@ static void match_send(struct search *search, uint32_t sender, uint32_t place)
 
 static bool read_waits(struct search *search)
 {
-    for (uint32_t i = 0; i < search->scene->threads.count; i++) {
-        const struct ut_scene_thread *thread = &search->scene->threads.items[i];
+    for (uint32_t i = 0; i < search->job->threads.count; i++) {
+        const struct ut_thread_status *thread = &search->job->threads.items[i];
 
         for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
             const struct ut_spool_wait *wait = &thread->place.waits[k];
 
-            if (ut_wait_is_meeting(wait) &&
-                !ut_meetings_join(&search->hangs->meetings, search->scene, thread, wait))
+            if (ut_wait_is_collective(wait) &&
+                !ut_awaited_join(&search->hangs->collectives, search->job, thread, wait))
                 return false;
-            if (wait->kind == UT_WAIT_SEND && is_rank(search->scene, wait->peer))
+            if (wait->kind == UT_WAIT_SEND && is_rank(search->job, wait->peer))
                 match_send(search, i, k);
         }
     }
@@ -76,9 +77,9 @@ static bool read_waits(struct search *search)
 }
 
 /* Only calls that were all open at one instant can be a deadlock. */
-static bool has_settled(const struct ut_scene *scene, const struct ut_scene_thread *thread)
+static bool has_settled(const struct ut_job_state *job, const struct ut_thread_status *thread)
 {
-    return thread->place.ns >= SETTLED_NS + scene->ranks[thread->rank].lag_ns;
+    return thread->place.ns >= SETTLED_NS + job->ranks[thread->rank].lag_ns;
 }
 
 /* The first of the ranks that is, or is not, stuck. */
@@ -95,11 +96,11 @@ static uint32_t first_with(const struct search *search, const struct ut_ids *ran
 /* It goes through a communicator's members at most once in a sweep. */
 static bool has_free_member(struct search *search, uint32_t comm)
 {
-    struct ut_map_slot *slot = ut_map_obtain(&search->crowds, comm);
+    struct ut_map_slot *slot = ut_map_obtain(&search->comms_with_free_rank, comm);
     struct ut_ids members = { 0 };
 
     if (slot && slot->number != UINT64_MAX && slot->number != search->sweep) {
-        ut_list_members(search->scene, comm, &members);
+        ut_list_members(search->job, comm, &members);
         slot->number =
             first_with(search, &members, false, NO_RANK) != NO_RANK ? UINT64_MAX : search->sweep;
         UT_VECTOR_FREE(&members);
@@ -109,14 +110,14 @@ static bool has_free_member(struct search *search, uint32_t comm)
 
 static bool may_end(struct search *search, const struct ut_spool_wait *wait)
 {
-    if (ut_wait_is_meeting(wait))
-        return ut_meeting_of(&search->hangs->meetings, wait)->is_open;
+    if (ut_wait_is_collective(wait))
+        return ut_awaited_find(&search->hangs->collectives, wait)->is_open;
     if (wait->kind == UT_WAIT_RECEIVE && wait->peer == UT_WAIT_ANY)
         return has_free_member(search, wait->comm);
-    return !is_rank(search->scene, wait->peer) || !search->is_stuck[wait->peer];
+    return !is_rank(search->job, wait->peer) || !search->is_stuck[wait->peer];
 }
 
-static bool sends(const struct ut_scene_thread *thread)
+static bool sends(const struct ut_thread_status *thread)
 {
     for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
         if (thread->place.waits[k].kind == UT_WAIT_SEND)
@@ -125,38 +126,38 @@ static bool sends(const struct ut_scene_thread *thread)
     return false;
 }
 
-static bool may_be_in_transfer(const struct search *search, const struct ut_scene_thread *thread)
+static bool may_be_in_transfer(const struct search *search, const struct ut_thread_status *thread)
 {
-    const struct ut_scene *scene = search->scene;
+    const struct ut_job_state *job = search->job;
     bool may_move = sends(thread);
 
     for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
         const struct ut_spool_wait *wait = &thread->place.waits[k];
 
         may_move |= wait->kind == UT_WAIT_RECEIVE &&
-                    (is_rank(scene, wait->peer) ? scene->ranks[wait->peer].sends_ahead
-                                                : search->anyone_sends_ahead);
+                    (is_rank(job, wait->peer) ? job->ranks[wait->peer].sends_ahead
+                                              : search->anyone_sends_ahead);
     }
     return may_move && thread->place.ns < LONGEST_TRANSFER_NS;
 }
 
-static bool joins(const struct ut_scene *scene, const struct ut_scene_thread *thread)
+static bool joins(const struct ut_job_state *job, const struct ut_thread_status *thread)
 {
-    return strcmp(ut_scene_call(scene, thread->place.path), "pthread_join") == 0 &&
-           has_settled(scene, thread);
+    return strcmp(ut_job_state_call(job, thread->place.path), "pthread_join") == 0 &&
+           has_settled(job, thread);
 }
 
 /* A thread that has never blocked in MPI is taken not to be the one that would send. One that joins
  * another goes on only after that one has. */
-static bool decides(const struct ut_scene *scene, uint32_t index)
+static bool decides(const struct ut_job_state *job, uint32_t index)
 {
-    const struct ut_scene_thread *thread = &scene->threads.items[index];
-    const struct ut_scene_rank *rank = &scene->ranks[thread->rank];
+    const struct ut_thread_status *thread = &job->threads.items[index];
+    const struct ut_rank_status *rank = &job->ranks[thread->rank];
 
-    if (!thread->uses_mpi || !joins(scene, thread))
+    if (!thread->uses_mpi || !joins(job, thread))
         return thread->uses_mpi;
     for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++) {
-        if (!scene->threads.items[i].uses_mpi && !joins(scene, &scene->threads.items[i]))
+        if (!job->threads.items[i].uses_mpi && !joins(job, &job->threads.items[i]))
             return true;
     }
     return false;
@@ -165,10 +166,10 @@ static bool decides(const struct ut_scene *scene, uint32_t index)
 /* Of a job that was killed, it is often not known how long a call had lasted. */
 static bool may_go_on(struct search *search, uint32_t index)
 {
-    const struct ut_scene_thread *thread = &search->scene->threads.items[index];
+    const struct ut_thread_status *thread = &search->job->threads.items[index];
     bool has_unmatched = false;
 
-    if (((search->scene->is_running || sends(thread)) && !has_settled(search->scene, thread)) ||
+    if (((search->job->is_running || sends(thread)) && !has_settled(search->job, thread)) ||
         (thread->place.wait_count > UT_MAX_WAITS && search->free_ranks > 0))
         return true;
     for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
@@ -183,11 +184,11 @@ static bool may_go_on(struct search *search, uint32_t index)
 
 static bool is_free(struct search *search, uint32_t number)
 {
-    const struct ut_scene_rank *rank = &search->scene->ranks[number];
+    const struct ut_rank_status *rank = &search->job->ranks[number];
     bool has_waiter = false;
 
     for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++) {
-        if (!decides(search->scene, i))
+        if (!decides(search->job, i))
             continue;
         if (may_go_on(search, i))
             return true;
@@ -199,18 +200,18 @@ static bool is_free(struct search *search, uint32_t number)
 /* Sweeps go up and down in turn, since ranks mostly wait in chains of neighbours. */
 static void free_ranks(struct search *search)
 {
-    uint32_t count = search->scene->rank_count;
+    uint32_t count = search->job->rank_count;
 
     memset(search->is_stuck, true, count);
     for (uint32_t before = UINT32_MAX; before != search->free_ranks;) {
         before = search->free_ranks;
         search->sweep++;
-        UT_FOR_EACH(meeting, search->hangs->meetings.list) {
-            meeting->is_open =
-                meeting->missing.count == 0 ||
-                (meeting->needs_all
-                     ? first_with(search, &meeting->missing, true, NO_RANK) == NO_RANK
-                     : first_with(search, &meeting->missing, false, NO_RANK) != NO_RANK);
+        UT_FOR_EACH(collective, search->hangs->collectives.list) {
+            collective->is_open =
+                collective->missing.count == 0 ||
+                (collective->needs_all
+                     ? first_with(search, &collective->missing, true, NO_RANK) == NO_RANK
+                     : first_with(search, &collective->missing, false, NO_RANK) != NO_RANK);
         }
         for (uint32_t i = 0; i < count; i++) {
             uint32_t rank = search->sweep % 2 ? i : count - 1 - i;
@@ -223,11 +224,11 @@ static void free_ranks(struct search *search)
     }
 }
 
-static uint32_t waiter_of(const struct ut_scene *scene, uint32_t rank)
+static uint32_t waiter_of(const struct ut_job_state *job, uint32_t rank)
 {
-    uint32_t index = scene->ranks[rank].first_thread;
+    uint32_t index = job->ranks[rank].first_thread;
 
-    while (!decides(scene, index))
+    while (!decides(job, index))
         index++;
     return index;
 }
@@ -235,20 +236,20 @@ static uint32_t waiter_of(const struct ut_scene *scene, uint32_t rank)
 /* One of the stuck ranks that a stuck one waits for. */
 static uint32_t awaited_by(const struct search *search, uint32_t rank)
 {
-    uint32_t index = waiter_of(search->scene, rank), place = 0;
+    uint32_t index = waiter_of(search->job, rank), place = 0;
     struct ut_ids members = { 0 };
 
     while (search->matched[index] >> place & 1)
         place++;
 
-    const struct ut_spool_wait *wait = &search->scene->threads.items[index].place.waits[place];
+    const struct ut_spool_wait *wait = &search->job->threads.items[index].place.waits[place];
 
-    if (ut_wait_is_meeting(wait))
-        return first_with(search, &ut_meeting_of(&search->hangs->meetings, wait)->missing, true,
-                          NO_RANK);
+    if (ut_wait_is_collective(wait))
+        return first_with(search, &ut_awaited_find(&search->hangs->collectives, wait)->missing,
+                          true, NO_RANK);
     if (wait->peer != UT_WAIT_ANY)
         return (uint32_t)wait->peer;
-    ut_list_members(search->scene, wait->comm, &members);
+    ut_list_members(search->job, wait->comm, &members);
 
     uint32_t other = first_with(search, &members, true, rank);
 
@@ -262,11 +263,11 @@ static void add_cycle(struct search *search, uint32_t first)
     uint32_t rank = first;
 
     do {
-        uint32_t index = waiter_of(search->scene, rank);
-        const struct ut_scene_thread *thread = &search->scene->threads.items[index];
+        uint32_t index = waiter_of(search->job, rank);
+        const struct ut_thread_status *thread = &search->job->threads.items[index];
 
         UT_PUSH(&cycle.threads, index);
-        cycle.is_certain &= !search->matched[index] && has_settled(search->scene, thread) &&
+        cycle.is_certain &= !search->matched[index] && has_settled(search->job, thread) &&
                             !may_be_in_transfer(search, thread);
     } while ((rank = awaited_by(search, rank)) != first);
     search->hangs->cycles.failed |= cycle.threads.failed;
@@ -275,7 +276,7 @@ static void add_cycle(struct search *search, uint32_t first)
 
 static void find_cycles(struct search *search)
 {
-    for (uint32_t start = 0; start < search->scene->rank_count; start++) {
+    for (uint32_t start = 0; start < search->job->rank_count; start++) {
         uint32_t rank = start;
 
         for (; rank != NO_RANK && search->is_stuck[rank] && !search->visited_from[rank];
@@ -286,19 +287,19 @@ static void find_cycles(struct search *search)
     }
 }
 
-bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_scene *scene)
+bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_job_state *job)
 {
     struct search search = {
-        .scene = scene,
+        .job = job,
         .hangs = hangs,
-        .is_stuck = calloc(scene->rank_count, sizeof *search.is_stuck),
-        .visited_from = calloc(scene->rank_count, sizeof *search.visited_from),
-        .matched = calloc(scene->threads.count + 1, sizeof *search.matched),
+        .is_stuck = calloc(job->rank_count, sizeof *search.is_stuck),
+        .visited_from = calloc(job->rank_count, sizeof *search.visited_from),
+        .matched = calloc(job->threads.count + 1, sizeof *search.matched),
     };
 
     *hangs = (struct ut_hangs){ 0 };
-    for (uint32_t rank = 0; rank < scene->rank_count; rank++)
-        search.anyone_sends_ahead |= scene->ranks[rank].sends_ahead;
+    for (uint32_t rank = 0; rank < job->rank_count; rank++)
+        search.anyone_sends_ahead |= job->ranks[rank].sends_ahead;
 
     bool has_room = search.is_stuck && search.visited_from && search.matched && read_waits(&search);
 
@@ -306,7 +307,7 @@ bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_scene *scene)
         free_ranks(&search);
         find_cycles(&search);
     }
-    ut_map_free(&search.crowds);
+    ut_map_free(&search.comms_with_free_rank);
     free(search.is_stuck);
     free(search.visited_from);
     free(search.matched);
@@ -317,6 +318,6 @@ void ut_hangs_free(struct ut_hangs *hangs)
 {
     for (size_t i = 0; i < hangs->cycles.count; i++)
         UT_VECTOR_FREE(&hangs->cycles.items[i].threads);
-    ut_meetings_free(&hangs->meetings);
+    ut_awaited_free(&hangs->collectives);
     UT_VECTOR_FREE(&hangs->cycles);
 }

@@ -1,4 +1,4 @@
-/* Who waits for whom in a scene: the ranks that collectives lack, and cycles that cannot end. */
+/* Who waits for whom in a job: the ranks that collectives lack, and cycles that cannot end. */
 #ifndef UT_HANGS_H
 #define UT_HANGS_H
 
@@ -6,17 +6,17 @@
 
 /* Each thread waits for the next one's rank, and the last for the first's. */
 struct ut_cycle {
-    struct ut_ids threads; /* of the scene */
+    struct ut_ids threads; /* of the job */
     bool is_certain;       /* else a message may be on its way */
 };
 
 struct ut_hangs {
-    struct ut_meetings meetings;
+    struct ut_awaited_collectives collectives;
     struct UT_VECTOR(struct ut_cycle) cycles;
 };
 
 /* False if memory has run out. Free them either way. */
-bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_scene *scene);
+bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_job_state *job);
 void ut_hangs_free(struct ut_hangs *hangs);
 
 #endif

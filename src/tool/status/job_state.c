@@ -9,7 +9,7 @@
 #include <string.h>
 
 struct work {
-    struct ut_scene *scene;
+    struct ut_job_state *job;
     const struct ut_remains *remains;
     bool has_spools, is_unified, is_locked;
 };
@@ -35,9 +35,9 @@ static bool sends_ahead(const struct ut_spool_reader *spool)
 static void note_rank(const struct work *work, uint32_t number, const struct ut_salvage *salvage,
                       const struct ut_timeline *timeline)
 {
-    struct ut_scene *scene = work->scene;
+    struct ut_job_state *job = work->job;
     const struct ut_spool_checkpoint *checkpoint = salvage->spool.checkpoint;
-    struct ut_scene_rank *rank = &scene->ranks[number];
+    struct ut_rank_status *rank = &job->ranks[number];
     uint64_t now = ut_time_of_day_ns();
 
     if (salvage->is_missing)
@@ -57,11 +57,11 @@ static void note_rank(const struct work *work, uint32_t number, const struct ut_
         rank->age_ns = now - UT_MIN(now - 1, checkpoint->reading.real_ns);
     rank->seen_ns = ut_timeline_ns(timeline, timeline->end_ticks);
     rank->sends_ahead = sends_ahead(&salvage->spool);
-    scene->is_running |= is_running;
+    job->is_running |= is_running;
 }
 
 /* Until the root's catalog is at hand, paths and communicators are ordinals plus 1. */
-static void note_threads(struct ut_scene *scene, uint32_t rank, const struct ut_unified *unified)
+static void note_threads(struct ut_job_state *job, uint32_t rank, const struct ut_unified *unified)
 {
     const struct ut_spool_reader *spool = unified->spool;
     const uint32_t *paths = unified->paths.items;
@@ -69,16 +69,16 @@ static void note_threads(struct ut_scene *scene, uint32_t rank, const struct ut_
 
     for (uint32_t i = 0; paths && is_midway && i < spool->locations.count; i++) {
         const struct ut_location_view *location = &spool->locations.items[i];
-        struct ut_scene_thread thread = { .rank = rank,
-                                          .thread = i,
-                                          .uses_mpi = location->waiting };
+        struct ut_thread_status thread = { .rank = rank,
+                                           .thread = i,
+                                           .uses_mpi = location->waiting };
 
         if (ut_place_find(&thread.place, unified, location, paths, unified->timeline.end_ticks)) {
             thread.place.path = ut_catalog_ordinal(&unified->catalog, thread.place.path) + 1;
             for (uint32_t k = 0; k < UT_MAX_WAITS; k++)
                 thread.place.waits[k].comm =
                     ut_catalog_ordinal(&unified->catalog, thread.place.waits[k].comm) + 1;
-            UT_PUSH(&scene->threads, thread);
+            UT_PUSH(&job->threads, thread);
         }
         paths += location->node_count;
     }
@@ -86,7 +86,7 @@ static void note_threads(struct ut_scene *scene, uint32_t rank, const struct ut_
         const struct ut_spool_tally *tally = spool->tallies.items[i];
         struct ut_map_slot *slot =
             tally->count
-                ? ut_map_obtain(&scene->tallies,
+                ? ut_map_obtain(&job->tallies,
                                 UT_PAIR(ut_unified_ordinal(unified, tally->comm) + 1, rank))
                 : NULL;
 
@@ -98,7 +98,7 @@ static void note_threads(struct ut_scene *scene, uint32_t rank, const struct ut_
 static void look_at_rank(struct ut_transport *transport, void *context)
 {
     struct work *work = context;
-    struct ut_scene *scene = work->scene;
+    struct ut_job_state *job = work->job;
     struct ut_unified unified = { 0 };
     struct ut_salvage salvage;
     uint64_t before = ut_time_of_day_ns();
@@ -106,16 +106,16 @@ static void look_at_rank(struct ut_transport *transport, void *context)
     /* The clock is read after the file, and this process may have been held up in between. */
     ut_salvage_open(&salvage, work->remains, transport->rank, false);
     if (salvage.is_running && !salvage.spool.checkpoint)
-        scene->ranks[transport->rank].lag_ns = ut_time_of_day_ns() - before;
+        job->ranks[transport->rank].lag_ns = ut_time_of_day_ns() - before;
     work->has_spools = ut_salvage_choose_root(&salvage, transport);
     if (work->has_spools && ut_unify(&unified, transport, salvage.is_usable ? &salvage.spool : NULL,
                                      salvage.is_usable ? salvage.spool.header->end_ticks : 0)) {
         note_rank(work, transport->rank, &salvage, &unified.timeline);
-        note_threads(scene, transport->rank, &unified);
+        note_threads(job, transport->rank, &unified);
         if (ut_tree_is_root(transport)) {
             work->is_unified = true;
-            scene->elapsed_ns = unified.timeline.job_length_ns;
-            scene->catalog = unified.catalog;
+            job->elapsed_ns = unified.timeline.job_length_ns;
+            job->catalog = unified.catalog;
             unified.catalog = (struct ut_catalog){ 0 };
         }
     }
@@ -125,78 +125,77 @@ static void look_at_rank(struct ut_transport *transport, void *context)
 
 static int by_rank(const void *one, const void *other)
 {
-    const struct ut_scene_thread *a = one, *b = other;
+    const struct ut_thread_status *a = one, *b = other;
 
     return UT_COMPARE(UT_PAIR(a->rank, a->thread), UT_PAIR(b->rank, b->thread));
 }
 
 /* Ranks are read one after another, and some from checkpoints. */
-static void find_lags(struct ut_scene *scene)
+static void find_lags(struct ut_job_state *job)
 {
-    enum ut_rank_state usual = scene->is_running ? UT_RANK_RUNNING : UT_RANK_ENDED;
+    enum ut_rank_liveness usual = job->is_running ? UT_RANK_RUNNING : UT_RANK_ENDED;
     uint64_t earliest = UINT64_MAX;
 
-    for (uint32_t i = 0; i < scene->rank_count; i++) {
-        const struct ut_scene_rank *rank = &scene->ranks[i];
+    for (uint32_t i = 0; i < job->rank_count; i++) {
+        const struct ut_rank_status *rank = &job->ranks[i];
 
         /* One that is known to have ended stays as it was. */
-        if (rank->state == usual && (scene->is_running || rank->age_ns > 0))
+        if (rank->state == usual && (job->is_running || rank->age_ns > 0))
             earliest = UT_MIN(earliest, rank->seen_ns - UT_MIN(rank->seen_ns, rank->lag_ns));
     }
-    for (uint32_t i = 0; i < scene->rank_count; i++)
-        scene->ranks[i].lag_ns =
-            scene->ranks[i].seen_ns - UT_MIN(scene->ranks[i].seen_ns, earliest);
+    for (uint32_t i = 0; i < job->rank_count; i++)
+        job->ranks[i].lag_ns = job->ranks[i].seen_ns - UT_MIN(job->ranks[i].seen_ns, earliest);
 }
 
-static bool settle(struct ut_scene *scene)
+static bool resolve_ids(struct ut_job_state *job)
 {
     struct ut_ids paths = { 0 }, comms = { 0 };
 
     UT_PUSH(&paths, 0);
     UT_PUSH(&comms, 0);
-    ut_catalog_list(&scene->catalog, UT_KIND_PATH, &paths);
-    ut_catalog_list(&scene->catalog, UT_KIND_COMM, &comms);
+    ut_catalog_list(&job->catalog, UT_KIND_PATH, &paths);
+    ut_catalog_list(&job->catalog, UT_KIND_COMM, &comms);
 
-    bool has_room = !paths.failed && !comms.failed && !scene->threads.failed;
+    bool has_room = !paths.failed && !comms.failed && !job->threads.failed;
 
-    UT_VECTOR_SORT(&scene->threads, by_rank);
-    for (uint32_t i = scene->threads.count; has_room && i-- > 0;) {
-        struct ut_scene_thread *thread = &scene->threads.items[i];
+    UT_VECTOR_SORT(&job->threads, by_rank);
+    for (uint32_t i = job->threads.count; has_room && i-- > 0;) {
+        struct ut_thread_status *thread = &job->threads.items[i];
 
-        scene->ranks[thread->rank].first_thread = i;
-        scene->ranks[thread->rank].thread_count++;
+        job->ranks[thread->rank].first_thread = i;
+        job->ranks[thread->rank].thread_count++;
         thread->place.path = paths.items[thread->place.path];
         for (uint32_t k = 0; k < UT_MAX_WAITS; k++)
             thread->place.waits[k].comm = comms.items[thread->place.waits[k].comm];
     }
-    find_lags(scene);
+    find_lags(job);
     UT_VECTOR_FREE(&paths);
     UT_VECTOR_FREE(&comms);
     return has_room;
 }
 
-const char *ut_scene_take(struct ut_scene *scene, const struct ut_remains *remains)
+const char *ut_job_state_read(struct ut_job_state *job, const struct ut_remains *remains)
 {
-    struct work work = { .scene = scene,
+    struct work work = { .job = job,
                          .remains = remains,
                          .has_spools = true,
                          .is_locked =
                              !remains->is_unborn && ut_directory_is_live(remains->directory) };
 
-    *scene = (struct ut_scene){ .rank_count = remains->marker.ranks };
-    scene->ranks = calloc(scene->rank_count, sizeof *scene->ranks);
-    if (scene->ranks &&
-        ut_team_run((struct ut_team){ .size = scene->rank_count }, look_at_rank, &work) &&
-        work.is_unified && settle(scene))
+    *job = (struct ut_job_state){ .rank_count = remains->marker.ranks };
+    job->ranks = calloc(job->rank_count, sizeof *job->ranks);
+    if (job->ranks &&
+        ut_team_run((struct ut_team){ .size = job->rank_count }, look_at_rank, &work) &&
+        work.is_unified && resolve_ids(job))
         return NULL;
     return work.has_spools ? "the spools cannot be read, since memory ran out or one is damaged"
                            : "the job has no spool that can be read here, or none yet";
 }
 
-void ut_scene_free(struct ut_scene *scene)
+void ut_job_state_free(struct ut_job_state *job)
 {
-    ut_catalog_free(&scene->catalog);
-    UT_VECTOR_FREE(&scene->threads);
-    ut_map_free(&scene->tallies);
-    free(scene->ranks);
+    ut_catalog_free(&job->catalog);
+    UT_VECTOR_FREE(&job->threads);
+    ut_map_free(&job->tallies);
+    free(job->ranks);
 }

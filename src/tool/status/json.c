@@ -79,7 +79,7 @@ static json_t *waits_of(const struct ut_catalog *catalog, const struct ut_place 
     return array;
 }
 
-static json_t *thread_of(const struct ut_catalog *catalog, const struct ut_scene_thread *thread)
+static json_t *thread_of(const struct ut_catalog *catalog, const struct ut_thread_status *thread)
 {
     const struct ut_place *place = &thread->place;
     json_t *names = json_array();
@@ -92,10 +92,10 @@ static json_t *thread_of(const struct ut_catalog *catalog, const struct ut_scene
                      place->is_polling, "waits", waits_of(catalog, place));
 }
 
-static json_t *rank_of(const struct ut_scene *scene, uint32_t number)
+static json_t *rank_of(const struct ut_job_state *job, uint32_t number)
 {
     static const char *const states[] = { "unknown", "running", "finishing", "ended" };
-    const struct ut_scene_rank *rank = &scene->ranks[number];
+    const struct ut_rank_status *rank = &job->ranks[number];
     bool is_known = rank->state != UT_RANK_UNKNOWN;
 
     return json_pack("{sI ss so? so? so?}", "rank", (json_int_t)number, "state",
@@ -104,58 +104,58 @@ static json_t *rank_of(const struct ut_scene *scene, uint32_t number)
                      rank->age_ns ? json_real((double)rank->age_ns / 1e9) : NULL);
 }
 
-static json_t *cycle_of(const struct ut_scene *scene, const struct ut_cycle *cycle)
+static json_t *cycle_of(const struct ut_job_state *job, const struct ut_cycle *cycle)
 {
     json_t *ranks = json_array();
 
     for (size_t i = 0; i < cycle->threads.count; i++)
         json_array_append_new(ranks,
-                              json_integer(scene->threads.items[cycle->threads.items[i]].rank));
+                              json_integer(job->threads.items[cycle->threads.items[i]].rank));
     return json_pack("{so sb}", "ranks", ranks, "certain", cycle->is_certain);
 }
 
-static json_t *meeting_of(const struct ut_catalog *catalog, const struct ut_meeting *meeting)
+static json_t *collective_of(const struct ut_catalog *catalog,
+                             const struct ut_awaited_collective *collective)
 {
-    return json_pack("{so so so so so so?}", "call", name_of(catalog, meeting->path), "site",
-                     site_of(catalog, meeting->path), "communicator",
-                     comm_of(catalog, meeting->comm), "waiting", numbers_of(&meeting->waiting),
-                     "missing", numbers_of(&meeting->missing), "other_call",
-                     meeting->other_path ? name_of(catalog, meeting->other_path) : NULL);
+    return json_pack(
+        "{so so so so so so?}", "call", name_of(catalog, collective->path), "site",
+        site_of(catalog, collective->path), "communicator", comm_of(catalog, collective->comm),
+        "waiting", numbers_of(&collective->waiting), "missing", numbers_of(&collective->missing),
+        "other_call", collective->other_path ? name_of(catalog, collective->other_path) : NULL);
 }
 
-static bool fill(json_t *object, const struct ut_scene *scene, const struct ut_hangs *hangs)
+static bool fill(json_t *object, const struct ut_job_state *job, const struct ut_hangs *hangs)
 {
-    int failed =
-        json_object_set_new(object, "program", text_of(ut_scene_program(scene))) |
-        json_object_set_new(object, "elapsed_s", json_real((double)scene->elapsed_ns / 1e9));
+    int failed = json_object_set_new(object, "program", text_of(ut_job_state_program(job))) |
+                 json_object_set_new(object, "elapsed_s", json_real((double)job->elapsed_ns / 1e9));
 
-    for (uint32_t rank = 0; rank < scene->rank_count; rank++)
-        failed |= json_array_append_new(json_object_get(object, "ranks"), rank_of(scene, rank));
-    for (uint32_t i = 0; i < scene->threads.count; i++)
+    for (uint32_t rank = 0; rank < job->rank_count; rank++)
+        failed |= json_array_append_new(json_object_get(object, "ranks"), rank_of(job, rank));
+    for (uint32_t i = 0; i < job->threads.count; i++)
         failed |= json_array_append_new(json_object_get(object, "threads"),
-                                        thread_of(&scene->catalog, &scene->threads.items[i]));
+                                        thread_of(&job->catalog, &job->threads.items[i]));
     for (size_t i = 0; i < hangs->cycles.count; i++)
         failed |= json_array_append_new(json_object_get(object, "deadlocks"),
-                                        cycle_of(scene, &hangs->cycles.items[i]));
-    UT_FOR_EACH(meeting, hangs->meetings.list) {
-        if (meeting->missing.count > 0 || meeting->other_path)
+                                        cycle_of(job, &hangs->cycles.items[i]));
+    UT_FOR_EACH(collective, hangs->collectives.list) {
+        if (collective->missing.count > 0 || collective->other_path)
             failed |= json_array_append_new(json_object_get(object, "collectives"),
-                                            meeting_of(&scene->catalog, meeting));
+                                            collective_of(&job->catalog, collective));
     }
     return !failed;
 }
 
 bool ut_status_write_json(const struct ut_status *status, FILE *stream)
 {
-    const struct ut_scene *scene = status->scene;
+    const struct ut_job_state *job = status->job;
     /* clang-format off */
     json_t *object = json_pack("{si so? ss sn sn s[] s[] s[] s[]}",
         "format", JSON_FORMAT,
         "directory", *status->directory ? text_of(status->directory) : NULL,
-        "state", !scene ? "finished" : scene->is_running ? "running" : "ended",
+        "state", !job ? "finished" : job->is_running ? "running" : "ended",
         "program", "elapsed_s", "deadlocks", "collectives", "ranks", "threads");
     /* clang-format on */
-    bool is_written = object && (!scene || fill(object, scene, status->hangs)) &&
+    bool is_written = object && (!job || fill(object, job, status->hangs)) &&
                       json_dumpf(object, stream, JSON_INDENT(1)) == 0;
 
     if (is_written)

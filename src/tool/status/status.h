@@ -1,15 +1,15 @@
 /* The two forms of `unitrace status`. Both give false if memory has run out. */
-#ifndef UT_STATUS_VIEWS_H
-#define UT_STATUS_VIEWS_H
+#ifndef UT_STATUS_H
+#define UT_STATUS_H
 
 #include "tool/status/hangs.h"
 
 #include <stdio.h>
 
-/* The scene is NULL for a run that has finished. */
+/* The job is NULL for a run that has finished. */
 struct ut_status {
     const char *directory; /* empty if the job has none yet */
-    const struct ut_scene *scene;
+    const struct ut_job_state *job;
     const struct ut_hangs *hangs;
     bool shows_all;
 };

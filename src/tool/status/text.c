@@ -11,12 +11,12 @@ enum { MOST_FINDINGS = 4, MOST_IN_CYCLE = 8, MOST_GROUPS = 20, MOST_WAITERS = 4 
 struct sheet {
     struct ut_page page;
     const struct ut_status *status;
-    const struct ut_scene *scene;
+    const struct ut_job_state *job;
 };
 
 /* Threads in one place. */
 struct group {
-    const struct ut_scene_thread **threads;
+    const struct ut_thread_status **threads;
     size_t count;
 };
 
@@ -38,12 +38,12 @@ static void put_rest(struct sheet *sheet, size_t count)
         fprintf(sheet->page.stream, "  and %zu more; --all shows them\n", count);
 }
 
-static void put_ranks_in(struct sheet *sheet, enum ut_rank_state state, const char *what)
+static void put_ranks_in(struct sheet *sheet, enum ut_rank_liveness state, const char *what)
 {
     struct ut_ids ranks = { 0 };
 
-    for (uint32_t rank = 0; rank < sheet->scene->rank_count; rank++) {
-        if (sheet->scene->ranks[rank].state == state)
+    for (uint32_t rank = 0; rank < sheet->job->rank_count; rank++) {
+        if (sheet->job->ranks[rank].state == state)
             UT_PUSH(&ranks, rank);
     }
     if (ranks.count > 0) {
@@ -56,23 +56,23 @@ static void put_ranks_in(struct sheet *sheet, enum ut_rank_state state, const ch
 
 static void put_title(struct sheet *sheet)
 {
-    const struct ut_scene *scene = sheet->scene;
+    const struct ut_job_state *job = sheet->job;
     char time[UT_NUMBER_SIZE];
     uint64_t oldest_ns = 0;
 
-    PUT(scene->is_running ? "%s has been running for %s"
-                          : "%s is not running any more; its events span %s",
-        ut_scene_program(scene), ut_text_duration(time, scene->elapsed_ns));
-    if (scene->rank_count > 1)
-        PUT(", on %" PRIu32 " ranks", scene->rank_count);
-    for (uint32_t rank = 0; rank < scene->rank_count; rank++)
-        oldest_ns = UT_MAX(oldest_ns, scene->ranks[rank].age_ns);
+    PUT(job->is_running ? "%s has been running for %s"
+                        : "%s is not running any more; its events span %s",
+        ut_job_state_program(job), ut_text_duration(time, job->elapsed_ns));
+    if (job->rank_count > 1)
+        PUT(", on %" PRIu32 " ranks", job->rank_count);
+    for (uint32_t rank = 0; rank < job->rank_count; rank++)
+        oldest_ns = UT_MAX(oldest_ns, job->ranks[rank].age_ns);
     if (oldest_ns > 0)
         PUT(" (from checkpoints, up to %s old)", ut_text_duration(time, oldest_ns));
     end_line(sheet);
     put_ranks_in(sheet, UT_RANK_UNKNOWN, "No spool can be read here");
     put_ranks_in(sheet, UT_RANK_STOPPED, "Done with recording");
-    if (scene->is_running)
+    if (job->is_running)
         put_ranks_in(sheet, UT_RANK_ENDED, "Ended");
 }
 
@@ -84,36 +84,36 @@ static void put_cycle(struct sheet *sheet, const struct ut_cycle *cycle)
     fputs(cycle->is_certain ? "\nDeadlock:\n" : "\nDeadlock, unless a message is on its way:\n",
           sheet->page.stream);
     for (size_t i = 0; i < shown; i++) {
-        const struct ut_scene_thread *thread = &sheet->scene->threads.items[threads[i]];
+        const struct ut_thread_status *thread = &sheet->job->threads.items[threads[i]];
 
         PUT("  rank %" PRIu32 " waits for rank %" PRIu32 " in ", thread->rank,
-            sheet->scene->threads.items[threads[(i + 1) % count]].rank);
-        ut_place_put_call(&sheet->page.line, &sheet->scene->catalog, thread->place.path);
+            sheet->job->threads.items[threads[(i + 1) % count]].rank);
+        ut_place_put_call(&sheet->page.line, &sheet->job->catalog, thread->place.path);
         end_line(sheet);
     }
     put_rest(sheet, count - shown);
 }
 
-static void put_meeting(struct sheet *sheet, const struct ut_meeting *meeting)
+static void put_collective(struct sheet *sheet, const struct ut_awaited_collective *collective)
 {
-    const struct ut_catalog *catalog = &sheet->scene->catalog;
+    const struct ut_catalog *catalog = &sheet->job->catalog;
 
     fputc('\n', sheet->page.stream);
-    PUT(meeting->other_path ? "Different collectives on " : "Missing from a collective on ");
-    ut_place_put_comm(&sheet->page.line, catalog, meeting->comm);
+    PUT(collective->other_path ? "Different collectives on " : "Missing from a collective on ");
+    ut_place_put_comm(&sheet->page.line, catalog, collective->comm);
     PUT(":");
-    if (meeting->missing.count > 0) {
-        PUT(meeting->other_path ? " in neither is " : " ");
-        ut_text_put_numbers(&sheet->page.line, "rank", &meeting->missing);
+    if (collective->missing.count > 0) {
+        PUT(collective->other_path ? " in neither is " : " ");
+        ut_text_put_numbers(&sheet->page.line, "rank", &collective->missing);
     }
     end_line(sheet);
     PUT("  ");
-    ut_text_put_numbers(&sheet->page.line, "rank", &meeting->waiting);
-    PUT(meeting->waiting.count > 1 ? " wait in " : " waits in ");
-    ut_place_put_call(&sheet->page.line, catalog, meeting->path);
-    if (meeting->other_path) {
+    ut_text_put_numbers(&sheet->page.line, "rank", &collective->waiting);
+    PUT(collective->waiting.count > 1 ? " wait in " : " waits in ");
+    ut_place_put_call(&sheet->page.line, catalog, collective->path);
+    if (collective->other_path) {
         PUT(", or in ");
-        ut_place_put_call(&sheet->page.line, catalog, meeting->other_path);
+        ut_place_put_call(&sheet->page.line, catalog, collective->other_path);
     }
     end_line(sheet);
 }
@@ -127,9 +127,9 @@ static void put_findings(struct sheet *sheet)
         put_cycle(sheet, &hangs->cycles.items[i]);
     put_rest(sheet, count - UT_MIN(count, most));
     count = 0;
-    UT_FOR_EACH(meeting, hangs->meetings.list) {
-        if ((meeting->missing.count > 0 || meeting->other_path) && count++ < most)
-            put_meeting(sheet, meeting);
+    UT_FOR_EACH(collective, hangs->collectives.list) {
+        if ((collective->missing.count > 0 || collective->other_path) && count++ < most)
+            put_collective(sheet, collective);
     }
     put_rest(sheet, count - UT_MIN(count, most));
 }
@@ -162,7 +162,7 @@ static void put_waits(struct sheet *sheet, struct group group)
     size_t count = 0, most = shown_of(sheet, SIZE_MAX, MOST_WAITERS);
 
     for (size_t i = 0; i < group.count; i++) {
-        const struct ut_scene_thread *thread = group.threads[i];
+        const struct ut_thread_status *thread = group.threads[i];
         const struct ut_spool_wait *wait = thread->place.waits,
                                    *first = group.threads[0]->place.waits;
         bool is_common = thread->place.wait_count == 1 && wait->kind >= UT_WAIT_COLLECTIVE &&
@@ -173,7 +173,7 @@ static void put_waits(struct sheet *sheet, struct group group)
         PUT("  ");
         if (group.count > 1 && !is_common)
             PUT("rank %" PRIu32 ": ", thread->rank);
-        ut_place_put_waits(&sheet->page.line, &sheet->scene->catalog, &thread->place);
+        ut_place_put_waits(&sheet->page.line, &sheet->job->catalog, &thread->place);
         end_line(sheet);
     }
     put_rest(sheet, count - UT_MIN(count, most));
@@ -193,21 +193,21 @@ static void put_group(struct sheet *sheet, struct group group)
     put_numbers_of(sheet, group, true);
     put_numbers_of(sheet, group, false);
     PUT(place->is_polling ? ", polling; in the region around it for %s%s" : ", for %s%s",
-        sheet->scene->is_running ? "" : "at least ", ut_text_duration(shortest, least));
+        sheet->job->is_running ? "" : "at least ", ut_text_duration(shortest, least));
     if (strcmp(shortest, ut_text_duration(longest, most)) != 0)
         PUT(" to %s", longest);
     PUT(":");
     end_line(sheet);
     PUT("  ");
-    ut_place_put_path(&sheet->page.line, &sheet->scene->catalog, place->path);
+    ut_place_put_path(&sheet->page.line, &sheet->job->catalog, place->path);
     end_line(sheet);
     put_waits(sheet, group);
 }
 
 static int by_place(const void *one, const void *other)
 {
-    const struct ut_scene_thread *a = *(const struct ut_scene_thread *const *)one,
-                                 *b = *(const struct ut_scene_thread *const *)other;
+    const struct ut_thread_status *a = *(const struct ut_thread_status *const *)one,
+                                  *b = *(const struct ut_thread_status *const *)other;
 
     return a->place.path != b->place.path ? UT_COMPARE(a->place.path, b->place.path)
                                           : UT_COMPARE(a, b);
@@ -225,13 +225,13 @@ static int by_interest(const void *one, const void *other)
 
 static bool put_groups(struct sheet *sheet)
 {
-    size_t count = sheet->scene->threads.count, group_count = 0;
-    const struct ut_scene_thread **threads = calloc(count + 1, sizeof(void *));
+    size_t count = sheet->job->threads.count, group_count = 0;
+    const struct ut_thread_status **threads = calloc(count + 1, sizeof(void *));
     struct group *groups = threads ? calloc(count + 1, sizeof *groups) : NULL;
 
     if (groups) {
         for (uint32_t i = 0; i < count; i++)
-            threads[i] = &sheet->scene->threads.items[i];
+            threads[i] = &sheet->job->threads.items[i];
         qsort(threads, count, sizeof(void *), by_place);
         for (size_t i = 0; i < count; i++) {
             if (i == 0 || threads[i]->place.path != threads[i - 1]->place.path)
@@ -255,14 +255,14 @@ bool ut_status_write_text(const struct ut_status *status, FILE *stream)
 {
     struct sheet *sheet = &(struct sheet){ { .stream = stream, .width = ut_terminal_start(stream) },
                                            status,
-                                           status->scene };
+                                           status->job };
     bool is_whole = true;
 
-    if (status->scene) {
+    if (status->job) {
         put_title(sheet);
         put_findings(sheet);
         is_whole = put_groups(sheet);
-        if (!status->scene->is_running)
+        if (!status->job->is_running)
             fputs("\n'unitrace recover' finishes the run.\n", stream);
     } else {
         PUT("%s has finished; 'unitrace report' shows its results", status->directory);

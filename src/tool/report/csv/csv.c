@@ -35,32 +35,32 @@ static void put_seconds(FILE *stream, bool known, uint64_t ns)
         fprintf(stream, ".%09" PRIu64, ns % 1000000000);
 }
 
-static void put_value(FILE *stream, const struct ut_column *column, long double value)
+static void put_value(FILE *stream, const struct ut_metric_column *column, long double value)
 {
     fputc(',', stream);
     if (isfinite(value))
         fprintf(stream, ut_column_is_integer(column) ? "%.0Lf" : "%.15Lg", value);
 }
 
-static void put_last_columns(const struct ut_view *view, const struct ut_row *row, FILE *stream)
+static void put_last_columns(const struct ut_report *report, const struct ut_row *row, FILE *stream)
 {
     const struct ut_site *site = row->site;
 
     put_text(stream, site ? site->function : "");
     put_text(stream, site ? site->place : "");
     put_number(stream, site && site->line > 0, site ? site->line : 0);
-    put_seconds(stream, view->profile->cost.is_known, ut_row_overhead_ns(view, row));
-    put_number(stream, view->profile->cost.is_known, ut_row_is_mostly_overhead(view, row));
+    put_seconds(stream, report->profile->cost.is_known, ut_row_overhead_ns(report, row));
+    put_number(stream, report->profile->cost.is_known, ut_row_is_mostly_overhead(report, row));
     put_seconds(stream, row->sums->sampled_ns > 0, row->sums->sampled_ns);
-    UT_FOR_EACH(column, view->columns) {
-        struct ut_values values = ut_column_values(view, column, row);
+    UT_FOR_EACH(column, report->columns) {
+        struct ut_metric_values values = ut_metric_values_of(report, column, row);
 
         put_value(stream, column, values.inclusive);
         put_value(stream, column, values.exclusive);
     }
 }
 
-static bool put_headings(const struct ut_view *view, FILE *stream)
+static bool put_headings(const struct ut_report *report, FILE *stream)
 {
     struct ut_bytes heading = { 0 };
 
@@ -68,9 +68,9 @@ static bool put_headings(const struct ut_view *view, FILE *stream)
           "bytes_received,rank_min_s,rank_mean_s,rank_max_s,slowest_rank,throttled,bytes_read,"
           "bytes_written,site_function,site_place,site_line,overhead_s,mostly_overhead,sampled_s",
           stream);
-    for (size_t i = 0; i < 2 * view->columns.count; i++) {
+    for (size_t i = 0; i < 2 * report->columns.count; i++) {
         heading.size = 0;
-        ut_bytes_printf(&heading, "%s %s", view->columns.items[i / 2].name,
+        ut_bytes_printf(&heading, "%s %s", report->columns.items[i / 2].name,
                         i % 2 ? "exclusive" : "inclusive");
         put_text(stream, ut_bytes_text(&heading));
     }
@@ -82,12 +82,12 @@ static bool put_headings(const struct ut_view *view, FILE *stream)
     return is_whole;
 }
 
-bool ut_view_write_csv(const struct ut_view *view, FILE *stream)
+bool ut_report_write_csv(const struct ut_report *report, FILE *stream)
 {
-    if (!put_headings(view, stream))
+    if (!put_headings(report, stream))
         return false;
-    for (uint32_t i = 0; i < view->count; i++) {
-        const struct ut_row *row = &view->rows[i];
+    for (uint32_t i = 0; i < report->count; i++) {
+        const struct ut_row *row = &report->rows[i];
         const struct ut_sums *sums = row->sums;
 
         fprintf(stream, "%" PRIu32, i);
@@ -104,13 +104,13 @@ bool ut_view_write_csv(const struct ut_view *view, FILE *stream)
         put_number(stream, true, sums->bytes.sent);
         put_number(stream, true, sums->bytes.received);
         put_seconds(stream, true, sums->spread.min_ns);
-        put_seconds(stream, true, ut_row_mean_ns(view, row));
+        put_seconds(stream, true, ut_row_mean_ns(report, row));
         put_seconds(stream, true, sums->spread.max_ns);
         put_number(stream, true, sums->spread.slowest_rank);
         put_number(stream, true, sums->throttled);
         put_number(stream, true, sums->bytes.read);
         put_number(stream, true, sums->bytes.written);
-        put_last_columns(view, row, stream);
+        put_last_columns(report, row, stream);
         fputc('\n', stream);
     }
     return true;

@@ -1,4 +1,5 @@
-/* The report as one page. The build has put the files of src/tool/viewer together, around a mark. */
+/* The report as one page. The build has put the files of src/tool/viewer together, around a mark.
+ */
 #include "tool/report/html/html_data.h"
 
 #define MARK "@DATA@"
@@ -21,10 +22,10 @@ static int put_defused(const char *text, size_t size, void *stream)
     return 0;
 }
 
-bool ut_view_write_html(const struct ut_view *view, FILE *stream)
+bool ut_report_write_html(const struct ut_report *report, FILE *stream)
 {
     const char *mark = strstr(ut_page_source, MARK);
-    json_t *data = ut_html_data(view);
+    json_t *data = ut_html_data(report);
     bool is_whole =
         data && fwrite(ut_page_source, (size_t)(mark - ut_page_source), 1, stream) == 1 &&
         json_dump_callback(data, put_defused, stream, JSON_COMPACT | JSON_REAL_PRECISION(6)) == 0 &&

@@ -5,12 +5,12 @@
 #include "tool/report/json/json_parts.h"
 
 /* NULL if memory has run out, or the profile has text that is not UTF-8. */
-json_t *ut_html_data(const struct ut_view *view);
+json_t *ut_html_data(const struct ut_report *report);
 
-/* From the view's outline. `places` gives each of the view's rows its place in the page's list, or
- * that of its nearest caller there. */
-json_t *ut_html_timeline(const struct ut_view *view, const uint32_t *places);
-json_t *ut_html_counters(const struct ut_view *view);
+/* From the report's summary. `places` gives each of the report's rows its place in the page's list,
+ * or that of its nearest caller there. */
+json_t *ut_html_timeline(const struct ut_report *report, const uint32_t *places);
+json_t *ut_html_counters(const struct ut_report *report);
 
 json_t *ut_html_name(const char *name);
 

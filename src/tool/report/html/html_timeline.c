@@ -22,7 +22,7 @@ static json_t *name_of(const struct ut_trace *trace, uint32_t index)
     return ut_json_text(&text);
 }
 
-static json_t *points_of(const struct ut_view *view, const struct ut_outline_line *line,
+static json_t *points_of(const struct ut_report *report, const struct ut_summary_line *line,
                          uint64_t step_ns, const uint32_t *places)
 {
     json_t *list = json_array();
@@ -36,54 +36,54 @@ static json_t *points_of(const struct ut_view *view, const struct ut_outline_lin
             continue;
         }
 
-        uint32_t row = ut_view_row_of(view, (uint32_t)point->path);
+        uint32_t row = ut_report_row_of(report, (uint32_t)point->path);
 
         append(list, row == UT_NONE || places[row] == UT_NONE ? -1 : (json_int_t)places[row]);
     }
     return list;
 }
 
-static json_t *messages_of(const struct ut_outline *outline)
+static json_t *messages_of(const struct ut_trace_summary *summary)
 {
     json_t *list = json_array();
 
-    UT_FOR_EACH(message, outline->messages) {
-        append(list, outline->lane_numbers[message->from] - 1);
-        append(list, outline->lane_numbers[message->to] - 1);
+    UT_FOR_EACH(message, summary->messages) {
+        append(list, summary->line_numbers[message->from] - 1);
+        append(list, summary->line_numbers[message->to] - 1);
         append(list, (json_int_t)message->sent_ns);
         append(list, (json_int_t)message->received_ns - (json_int_t)message->sent_ns);
     }
     return list;
 }
 
-json_t *ut_html_timeline(const struct ut_view *view, const uint32_t *places)
+json_t *ut_html_timeline(const struct ut_report *report, const uint32_t *places)
 {
-    const struct ut_outline *outline = view->outline;
+    const struct ut_trace_summary *summary = report->summary;
     json_t *lanes = json_array();
 
-    UT_FOR_EACH(line, outline->lanes.lines)
+    UT_FOR_EACH(line, summary->paths.lines)
         json_array_append_new(
-            lanes, json_pack("{so so}", "name", name_of(outline->trace, line->location), "points",
-                             points_of(view, line, outline->lanes.step_ns, places)));
+            lanes, json_pack("{so so}", "name", name_of(summary->trace, line->location), "points",
+                             points_of(report, line, summary->paths.step_ns, places)));
     /* clang-format off */
     return json_pack("{sI sI sI so sI so sI}",
-        "fromNs", (json_int_t)outline->extract->from_ns,
-        "toNs", (json_int_t)outline->end_ns,
-        "stepNs", (json_int_t)outline->lanes.step_ns,
+        "fromNs", (json_int_t)summary->extract->from_ns,
+        "toNs", (json_int_t)summary->end_ns,
+        "stepNs", (json_int_t)summary->paths.step_ns,
         "lanes", lanes,
-        "lanesLeftOut", (json_int_t)outline->lanes.left_out,
-        "messages", messages_of(outline),
-        "messageCount", (json_int_t)outline->messages_seen);
+        "lanesLeftOut", (json_int_t)summary->paths.left_out,
+        "messages", messages_of(summary),
+        "messageCount", (json_int_t)summary->messages_seen);
     /* clang-format on */
 }
 
-json_t *ut_html_counters(const struct ut_view *view)
+json_t *ut_html_counters(const struct ut_report *report)
 {
-    const struct ut_outline *outline = view->outline;
+    const struct ut_trace_summary *summary = report->summary;
     json_t *series = json_array(), *metrics = json_object();
 
-    UT_FOR_EACH(line, outline->series.lines) {
-        const struct ut_trace_metric *metric = &outline->trace->metrics.items[line->metric];
+    UT_FOR_EACH(line, summary->series.lines) {
+        const struct ut_trace_metric *metric = &summary->trace->metrics.items[line->metric];
         char key[16];
 
         snprintf(key, sizeof key, "%" PRIu32, line->metric);
@@ -93,10 +93,10 @@ json_t *ut_html_counters(const struct ut_view *view)
         json_array_append_new(series,
                               json_pack("{ss sI so so}", "metric", key, "location",
                                         (json_int_t)line->location, "name",
-                                        name_of(outline->trace, line->location), "points",
-                                        points_of(view, line, outline->series.step_ns, NULL)));
+                                        name_of(summary->trace, line->location), "points",
+                                        points_of(report, line, summary->series.step_ns, NULL)));
     }
     return json_pack("{so so sI sI}", "metrics", metrics, "series", series, "stepNs",
-                     (json_int_t)outline->series.step_ns, "seriesLeftOut",
-                     (json_int_t)outline->series.left_out);
+                     (json_int_t)summary->series.step_ns, "seriesLeftOut",
+                     (json_int_t)summary->series.left_out);
 }

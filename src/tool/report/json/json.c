@@ -26,7 +26,7 @@ json_t *ut_json_site(const struct ut_profile *profile, const struct ut_site *sit
     return object;
 }
 
-static json_t *value_of(const struct ut_column *column, long double value)
+static json_t *value_of(const struct ut_metric_column *column, long double value)
 {
     if (ut_column_is_integer(column) && value < (long double)INT64_MAX)
         return json_integer((json_int_t)value);
@@ -34,12 +34,12 @@ static json_t *value_of(const struct ut_column *column, long double value)
 }
 
 /* NULL if there are none. What was not counted is left out. */
-static json_t *columns_of(const struct ut_view *view, const struct ut_row *row, bool derived)
+static json_t *columns_of(const struct ut_report *report, const struct ut_row *row, bool derived)
 {
     json_t *object = NULL;
 
-    UT_FOR_EACH(column, view->columns) {
-        struct ut_values values = ut_column_values(view, column, row);
+    UT_FOR_EACH(column, report->columns) {
+        struct ut_metric_values values = ut_metric_values_of(report, column, row);
 
         if ((column->kind == UT_COLUMN_DERIVED) != derived || isnan(values.inclusive))
             continue;
@@ -53,9 +53,9 @@ static json_t *columns_of(const struct ut_view *view, const struct ut_row *row, 
     return object;
 }
 
-static json_t *path_at(const struct ut_view *view, size_t index)
+static json_t *path_at(const struct ut_report *report, size_t index)
 {
-    const struct ut_row *row = &view->rows[index];
+    const struct ut_row *row = &report->rows[index];
     const struct ut_sums *sums = row->sums;
     bool timed = sums->min_ns <= sums->max_ns;
     bool has_io = sums->bytes.read > 0 || sums->bytes.written > 0;
@@ -68,7 +68,7 @@ static json_t *path_at(const struct ut_view *view, size_t index)
         "group", *row->region->group ? row->region->group : NULL,
         "file", ut_row_file(row),
         "line", ut_json_integer_if(row->region->line > 0, row->region->line),
-        "site", ut_json_site(view->profile, row->site),
+        "site", ut_json_site(report->profile, row->site),
         "visits", (json_int_t)sums->visits,
         "inclusive_s", ut_seconds(sums->inclusive_ns),
         "exclusive_s", ut_seconds(sums->exclusive_ns),
@@ -81,14 +81,14 @@ static json_t *path_at(const struct ut_view *view, size_t index)
         "bytes_written", has_io ? json_integer((json_int_t)sums->bytes.written) : NULL,
         "per_rank",
             "min_s", ut_seconds(sums->spread.min_ns),
-            "mean_s", ut_seconds(ut_row_mean_ns(view, row)),
+            "mean_s", ut_seconds(ut_row_mean_ns(report, row)),
             "max_s", ut_seconds(sums->spread.max_ns),
             "slowest_rank", (json_int_t)sums->spread.slowest_rank,
-        "overhead_s", ut_json_real_if(view->profile->cost.is_known, ut_seconds(ut_row_overhead_ns(view, row))),
-        "mostly_overhead", ut_row_is_mostly_overhead(view, row) ? json_true() : NULL,
+        "overhead_s", ut_json_real_if(report->profile->cost.is_known, ut_seconds(ut_row_overhead_ns(report, row))),
+        "mostly_overhead", ut_row_is_mostly_overhead(report, row) ? json_true() : NULL,
         "throttled", sums->throttled ? json_true() : NULL,
-        "metrics", columns_of(view, row, false),
-        "derived", columns_of(view, row, true));
+        "metrics", columns_of(report, row, false),
+        "derived", columns_of(report, row, true));
     /* clang-format on */
 }
 
@@ -110,28 +110,28 @@ static json_t *last_place_of(const struct ut_profile *profile, const struct ut_l
         "waiting_for", *location->last_waits ? location->last_waits : NULL);
 }
 
-static json_t *location_at(const struct ut_view *view, size_t index)
+static json_t *location_at(const struct ut_report *report, size_t index)
 {
-    struct ut_location location = view->profile->locations.items[index];
+    struct ut_location location = report->profile->locations.items[index];
     const char *kind = ut_location_kind(location.kind)->noun;
 
     return json_pack("{sI sI ss ss so*}", "rank", (json_int_t)location.rank, "thread",
                      (json_int_t)location.thread, "host", location.host, "kind", kind, "ended_in",
-                     location.last_waits ? last_place_of(view->profile, &location) : NULL);
+                     location.last_waits ? last_place_of(report->profile, &location) : NULL);
 }
 
-static json_t *rank_at(const struct ut_view *view, size_t index)
+static json_t *rank_at(const struct ut_report *report, size_t index)
 {
-    struct ut_process process = view->profile->processes.items[index];
+    struct ut_process process = report->profile->processes.items[index];
 
     return json_pack("{sI ss ss? so}", "rank", (json_int_t)process.rank, "host", process.host,
                      "affinity", *process.affinity ? process.affinity : NULL, "peak_memory_bytes",
                      ut_json_integer_if(process.peak_bytes > 0, process.peak_bytes));
 }
 
-static json_t *peak_memory_of(const struct ut_view *view)
+static json_t *peak_memory_of(const struct ut_report *report)
 {
-    struct ut_peak_memory peak = ut_view_peak_memory(view);
+    struct ut_peak_memory peak = ut_report_peak_memory(report);
 
     if (peak.ranks == 0)
         return json_null();
@@ -146,9 +146,9 @@ static json_t *events_of(uint64_t visits, uint64_t ns)
                      ut_json_real_if(visits > 0, ut_cost_per_event_ns(visits, ns) / 1e9));
 }
 
-static json_t *overhead_of(const struct ut_view *view)
+static json_t *overhead_of(const struct ut_report *report)
 {
-    const struct ut_cost_sums *cost = &view->profile->cost;
+    const struct ut_cost_sums *cost = &report->profile->cost;
 
     if (!cost->is_known)
         return json_null();
@@ -160,7 +160,7 @@ static json_t *overhead_of(const struct ut_view *view)
         "stacks_s", ut_seconds(cost->all.unwinding_ns),
         "largest",
             "total_s", ut_seconds(cost->most_ns),
-            "share", ut_view_overhead_share(view),
+            "share", ut_report_overhead_share(report),
             "rank", (json_int_t)cost->rank,
             "thread", (json_int_t)cost->thread);
     /* clang-format on */
@@ -180,9 +180,9 @@ static json_t *reading_of(const struct ut_counter *counter, double value)
     return is_integer ? json_integer((json_int_t)value) : ut_json_real_if(true, value);
 }
 
-static json_t *metric_at(const struct ut_view *view, size_t index)
+static json_t *metric_at(const struct ut_report *report, size_t index)
 {
-    const struct ut_metric *metric = &view->profile->metrics.items[(uint32_t)index];
+    const struct ut_metric *metric = &report->profile->metrics.items[(uint32_t)index];
 
     return json_pack("{ss ss? ss ss*}", "name", metric->name, "unit",
                      *metric->unit ? metric->unit : NULL, "source",
@@ -190,9 +190,9 @@ static json_t *metric_at(const struct ut_view *view, size_t index)
                      scope_of(metric->quantity));
 }
 
-static json_t *counter_at(const struct ut_view *view, size_t index)
+static json_t *counter_at(const struct ut_report *report, size_t index)
 {
-    struct ut_counter counter = view->profile->counters.items[index];
+    struct ut_counter counter = report->profile->counters.items[index];
     struct ut_profile_totals totals = counter.totals;
 
     return json_pack("{ss ss? sI so so so ss*}", "name", counter.name, "unit",
@@ -201,17 +201,17 @@ static json_t *counter_at(const struct ut_view *view, size_t index)
                      "max", reading_of(&counter, totals.max), "scope", scope_of(counter.quantity));
 }
 
-static json_t *metadata_at(const struct ut_view *view, size_t index)
+static json_t *metadata_at(const struct ut_report *report, size_t index)
 {
-    struct ut_metadata item = view->profile->metadata.items[index];
+    struct ut_metadata item = report->profile->metadata.items[index];
 
     return json_pack("{sI ss ss}", "rank", (json_int_t)item.rank, "key", item.key, "value",
                      item.value);
 }
 
-json_t *ut_json_file(const struct ut_view *view, size_t index)
+json_t *ut_json_file(const struct ut_report *report, size_t index)
 {
-    const struct ut_file *file = view->files.items[index];
+    const struct ut_file *file = report->files.items[index];
 
     return json_pack("{ss sI sI sI sI sf sI}", "name", file->name, "reads",
                      (json_int_t)file->counts.reads, "writes", (json_int_t)file->counts.writes,
@@ -220,17 +220,17 @@ json_t *ut_json_file(const struct ut_view *view, size_t index)
                      "ranks", (json_int_t)file->ranks);
 }
 
-json_t *ut_json_line(const struct ut_view *view, size_t index)
+json_t *ut_json_line(const struct ut_report *report, size_t index)
 {
-    const struct ut_site *site = view->lines.items[index];
+    const struct ut_site *site = report->lines.items[index];
 
     return json_pack("{ss ss sI sf}", "function", site->function, "file", site->place, "line",
                      (json_int_t)site->line, "sampled_s", ut_seconds(site->sampled_ns));
 }
 
-json_t *ut_json_warning(const struct ut_view *view, size_t index)
+json_t *ut_json_warning(const struct ut_report *report, size_t index)
 {
-    return json_string(view->warnings.items[index]);
+    return json_string(report->warnings.items[index]);
 }
 
 /* Takes the value. One tree of the whole report would need many times the profile's memory. */
@@ -250,38 +250,38 @@ static bool put_member(FILE *stream, const char *key, json_t *value)
     return put(stream, "", value);
 }
 
-static bool put_list(const struct ut_view *view, FILE *stream, const char *key, size_t count,
+static bool put_list(const struct ut_report *report, FILE *stream, const char *key, size_t count,
                      ut_json_item *item_at)
 {
     fprintf(stream, ",\n \"%s\": [", key);
     for (size_t i = 0; i < count; i++) {
-        if (!put(stream, i > 0 ? ",\n  " : "\n  ", item_at(view, i)))
+        if (!put(stream, i > 0 ? ",\n  " : "\n  ", item_at(report, i)))
             return false;
     }
     return fputs(count > 0 ? "\n ]" : "]", stream) >= 0;
 }
 
-#define PUT_LIST(key, item_at) put_list(view, stream, #key, profile->key.count, item_at)
+#define PUT_LIST(key, item_at) put_list(report, stream, #key, profile->key.count, item_at)
 
 #define PUT_FOUND(key, list, item_at)                                                              \
-    put_list(view, stream, key, view->analysis ? view->analysis->list.count : 0, item_at)
+    put_list(report, stream, key, report->analysis ? report->analysis->list.count : 0, item_at)
 
-static bool put_analysis(const struct ut_view *view, FILE *stream)
+static bool put_analysis(const struct ut_report *report, FILE *stream)
 {
-    return put_member(stream, "analysed", json_boolean(view->analysis)) &&
+    return put_member(stream, "analysed", json_boolean(report->analysis)) &&
            PUT_FOUND("findings", findings, ut_json_finding) &&
            PUT_FOUND("waits", waits, ut_json_wait) &&
-           put_member(stream, "efficiency", ut_json_efficiency(view)) &&
+           put_member(stream, "efficiency", ut_json_efficiency(report)) &&
            PUT_FOUND("balance", ranks, ut_json_rank_times) &&
-           put_member(stream, "openmp", ut_json_openmp(view)) &&
-           put_member(stream, "critical_path", ut_json_critical_path(view)) &&
-           PUT_FOUND("traffic", traffic, ut_json_traffic) &&
-           put_member(stream, "message_sizes", ut_json_message_sizes(view));
+           put_member(stream, "openmp", ut_json_openmp(report)) &&
+           put_member(stream, "critical_path", ut_json_critical_path(report)) &&
+           PUT_FOUND("traffic", rank_pairs, ut_json_traffic) &&
+           put_member(stream, "message_sizes", ut_json_message_sizes(report));
 }
 
-bool ut_view_write_json(const struct ut_view *view, FILE *stream)
+bool ut_report_write_json(const struct ut_report *report, FILE *stream)
 {
-    const struct ut_profile *profile = view->profile;
+    const struct ut_profile *profile = report->profile;
     size_t ranks = profile->processes.count;
 
     return put(stream, "{\n \"format\": ", json_integer(JSON_FORMAT)) &&
@@ -290,13 +290,14 @@ bool ut_view_write_json(const struct ut_view *view, FILE *stream)
            put_member(stream, "wall_s", json_real(ut_seconds(profile->job.wall_ns))) &&
            put_member(stream, "clock_error_s",
                       json_real(ut_seconds(profile->job.clock_error_ns))) &&
-           put_member(stream, "overhead", overhead_of(view)) && put_analysis(view, stream) &&
-           PUT_LIST(locations, location_at) && put_list(view, stream, "ranks", ranks, rank_at) &&
-           put_member(stream, "peak_memory", peak_memory_of(view)) &&
-           PUT_LIST(metrics, metric_at) && put_list(view, stream, "paths", view->count, path_at) &&
-           put_list(view, stream, "files", view->files.count, ut_json_file) &&
-           put_list(view, stream, "lines", view->lines.count, ut_json_line) &&
+           put_member(stream, "overhead", overhead_of(report)) && put_analysis(report, stream) &&
+           PUT_LIST(locations, location_at) && put_list(report, stream, "ranks", ranks, rank_at) &&
+           put_member(stream, "peak_memory", peak_memory_of(report)) &&
+           PUT_LIST(metrics, metric_at) &&
+           put_list(report, stream, "paths", report->count, path_at) &&
+           put_list(report, stream, "files", report->files.count, ut_json_file) &&
+           put_list(report, stream, "lines", report->lines.count, ut_json_line) &&
            PUT_LIST(counters, counter_at) && PUT_LIST(metadata, metadata_at) &&
-           put_list(view, stream, "warnings", view->warnings.count, ut_json_warning) &&
+           put_list(report, stream, "warnings", report->warnings.count, ut_json_warning) &&
            fputs("\n}\n", stream) >= 0;
 }

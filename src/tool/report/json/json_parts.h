@@ -7,7 +7,7 @@
 #include <jansson.h>
 #include <math.h>
 
-typedef json_t *ut_json_item(const struct ut_view *view, size_t index);
+typedef json_t *ut_json_item(const struct ut_report *report, size_t index);
 
 static inline double ut_seconds(uint64_t ns)
 {
@@ -30,10 +30,10 @@ ut_json_item ut_json_warning, ut_json_file, ut_json_line;
 
 /* From the analysis. The last four are null without one. */
 ut_json_item ut_json_finding, ut_json_wait, ut_json_traffic, ut_json_rank_times;
-json_t *ut_json_efficiency(const struct ut_view *view);
-json_t *ut_json_openmp(const struct ut_view *view);
-json_t *ut_json_critical_path(const struct ut_view *view);
-json_t *ut_json_message_sizes(const struct ut_view *view);
+json_t *ut_json_efficiency(const struct ut_report *report);
+json_t *ut_json_openmp(const struct ut_report *report);
+json_t *ut_json_critical_path(const struct ut_report *report);
+json_t *ut_json_message_sizes(const struct ut_report *report);
 
 /* Takes the text, which it frees. */
 json_t *ut_json_text(struct ut_bytes *text);

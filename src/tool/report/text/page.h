@@ -6,7 +6,7 @@
 #include "tool/report/terminal.h"
 
 struct ut_page {
-    const struct ut_view *view;
+    const struct ut_report *report;
     FILE *stream;
     int width;
     struct ut_bytes line;
@@ -28,7 +28,7 @@ static inline void ut_page_put_rest(const struct ut_page *page, size_t count)
 void ut_page_put_findings(struct ut_page *page);
 void ut_page_put_analysis(struct ut_page *page);
 
-/* The times and the metrics of the view's rows. False if memory has run out. */
+/* The times and the metrics of the report's rows. False if memory has run out. */
 bool ut_page_put_tables(struct ut_page *page);
 
 #endif

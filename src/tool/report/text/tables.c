@@ -15,7 +15,7 @@ enum { VALUE_WIDTH = 8, WIDEST_COLUMN = 44, NAME_BESIDE_METRICS = 28 };
 
 struct table {
     struct ut_page *page;
-    const struct ut_view *view;
+    const struct ut_report *report;
     FILE *stream;
     struct ut_ids shown; /* rows */
     int longest_label, name_width;
@@ -34,15 +34,15 @@ static uint64_t bytes_of(const struct ut_row *row)
 
 static const struct ut_row *shown_row(const struct table *table, size_t place)
 {
-    return &table->view->rows[table->shown.items[place]];
+    return &table->report->rows[table->shown.items[place]];
 }
 
 static void describe_site(struct table *table, const struct ut_row *row)
 {
-    const struct ut_site *site = ut_site_in_program(table->view->profile, row->site);
+    const struct ut_site *site = ut_site_in_program(table->report->profile, row->site);
     struct ut_span name = ut_short_name(site->function);
     bool is_above = row->parent != UT_NO_PARENT &&
-                    strcmp(table->view->rows[row->parent].region->name, site->function) == 0;
+                    strcmp(table->report->rows[row->parent].region->name, site->function) == 0;
 
     ut_bytes_printf(&table->source, "from ");
     if (!is_above && strcmp(site->function, site->place) != 0)
@@ -61,7 +61,7 @@ static int describe(struct table *table, const struct ut_row *row)
     if (row->depth > DEEPEST_INDENT)
         ut_bytes_printf(&table->label, "[%" PRIu32 "] ", row->depth);
     ut_bytes_printf(&table->label, "%s%s%s", row->region->name, row->sums->throttled ? " *" : "",
-                    ut_row_is_mostly_overhead(table->view, row) ? " ~" : "");
+                    ut_row_is_mostly_overhead(table->report, row) ? " ~" : "");
     ut_bytes_printf(&table->source, "%s", "");
     if (row->site)
         describe_site(table, row);
@@ -126,9 +126,9 @@ static void put_time(const struct table *table, bool is_known, uint64_t ns)
 static void put_times_of(const struct table *table, const struct ut_row *row)
 {
     const struct ut_sums *sums = row->sums;
-    bool is_timed = table->view->flat ? ut_row_has_exclusive(row) : ut_row_has_inclusive(row);
+    bool is_timed = table->report->flat ? ut_row_has_exclusive(row) : ut_row_has_inclusive(row);
     uint64_t bytes = bytes_of(row);
-    double share = 100 * (double)ut_row_ns(table->view, row) / (double)UT_MAX(row->whole_ns, 1);
+    double share = 100 * (double)ut_row_ns(table->report, row) / (double)UT_MAX(row->whole_ns, 1);
     char text[UT_NUMBER_SIZE];
 
     if (sums->visits == 0)
@@ -144,7 +144,7 @@ static void put_times_of(const struct table *table, const struct ut_row *row)
         fprintf(table->stream, " %6s", bytes ? ut_text_size(text, bytes) : "-");
     if (table->has_spread) {
         put_time(table, is_timed, sums->spread.min_ns);
-        put_time(table, is_timed, ut_row_mean_ns(table->view, row));
+        put_time(table, is_timed, ut_row_mean_ns(table->report, row));
         put_time(table, is_timed, sums->spread.max_ns);
         fprintf(table->stream, " %4" PRIu32, sums->spread.slowest_rank);
     }
@@ -158,9 +158,9 @@ static void put_times(struct table *table)
     if (table->has_spread) {
         fprintf(table->stream, "%*s %s %s\n", table->name_width, "",
                 table->has_bytes ? "------- sum over ranks ---------" : "---- sum over ranks -----",
-                table->view->flat ? "----- excl per rank -----" : "----- incl per rank -----");
+                table->report->flat ? "----- excl per rank -----" : "----- incl per rank -----");
     }
-    put_label(table, table->view->flat ? "region" : "call path");
+    put_label(table, table->report->flat ? "region" : "call path");
     fprintf(table->stream, " calls   incl   excl share%s%s\n", table->has_bytes ? "  bytes" : "",
             table->has_spread ? "    min   mean    max rank" : "");
     for (size_t i = 0; i < table->shown.count; i++) {
@@ -170,7 +170,7 @@ static void put_times(struct table *table)
     }
 }
 
-static const char *heading_of(struct table *table, const struct ut_column *column)
+static const char *heading_of(struct table *table, const struct ut_metric_column *column)
 {
     bool has_unit = ut_unit_is_named(column->unit);
 
@@ -179,7 +179,7 @@ static const char *heading_of(struct table *table, const struct ut_column *colum
     return ut_bytes_text(&table->label);
 }
 
-static int width_of(struct table *table, const struct ut_column *column)
+static int width_of(struct table *table, const struct ut_metric_column *column)
 {
     int heading = ut_terminal_width_of(heading_of(table, column)) + 2;
 
@@ -200,7 +200,8 @@ static void put_value(const struct table *table, int width, long double value, b
     fprintf(table->stream, " %*s", width - 1, text);
 }
 
-static void put_metric_headings(struct table *table, const struct ut_column *columns, size_t count)
+static void put_metric_headings(struct table *table, const struct ut_metric_column *columns,
+                                size_t count)
 {
     fprintf(table->stream, "\n%*s", table->name_width, "");
     for (size_t i = 0; i < count; i++) {
@@ -211,7 +212,7 @@ static void put_metric_headings(struct table *table, const struct ut_column *col
         ut_terminal_put(table->stream, heading, width - 2);
     }
     fputc('\n', table->stream);
-    put_label(table, table->view->flat ? "region" : "call path");
+    put_label(table, table->report->flat ? "region" : "call path");
     for (size_t i = 0; i < count; i++)
         fprintf(table->stream, "%*s %*s", width_of(table, &columns[i]) - VALUE_WIDTH - 1, "incl",
                 VALUE_WIDTH, "excl");
@@ -219,7 +220,7 @@ static void put_metric_headings(struct table *table, const struct ut_column *col
 }
 
 /* Returns how many of the columns have fitted. */
-static size_t put_metrics(struct table *table, const struct ut_column *columns, size_t most)
+static size_t put_metrics(struct table *table, const struct ut_metric_column *columns, size_t most)
 {
     int room = table->page->width - UT_MIN(table->longest_label, NAME_BESIDE_METRICS), used = 0;
     size_t count = 0;
@@ -231,8 +232,8 @@ static size_t put_metrics(struct table *table, const struct ut_column *columns, 
     for (size_t place = 0; place < table->shown.count; place++) {
         begin_row(table, shown_row(table, place));
         for (size_t i = 0; i < count; i++) {
-            struct ut_values values =
-                ut_column_values(table->view, &columns[i], shown_row(table, place));
+            struct ut_metric_values values =
+                ut_metric_values_of(table->report, &columns[i], shown_row(table, place));
 
             put_value(table, width_of(table, &columns[i]) - VALUE_WIDTH - 1, values.inclusive,
                       values.is_partial);
@@ -263,17 +264,17 @@ static void explain_shared_events(const struct ut_profile *profile, struct ut_by
 static void put_legend(const struct table *table)
 {
     struct ut_bytes *line = &table->page->line;
-    size_t hidden = table->view->count - table->shown.count;
+    size_t hidden = table->report->count - table->shown.count;
     bool throttled = false, has_overhead = false, has_samples = false;
 
-    for (uint32_t i = 0; i < table->view->count; i++) {
-        const struct ut_sums *sums = table->view->rows[i].sums;
+    for (uint32_t i = 0; i < table->report->count; i++) {
+        const struct ut_sums *sums = table->report->rows[i].sums;
 
         throttled |= sums->throttled;
         has_samples |= sums->visits == 0 && sums->sampled_ns > 0;
     }
     for (size_t i = 0; i < table->shown.count; i++)
-        has_overhead |= ut_row_is_mostly_overhead(table->view, shown_row(table, i));
+        has_overhead |= ut_row_is_mostly_overhead(table->report, shown_row(table, i));
     if (table->has_bytes)
         ut_bytes_printf(line, " bytes: sent, received, read and written.");
     if (table->has_spread)
@@ -287,7 +288,7 @@ static void put_legend(const struct table *table)
         ut_bytes_printf(line, " ~: mostly the time of measuring it.");
     if (table->has_partial)
         ut_bytes_printf(line, " >: some threads did not count it.");
-    explain_shared_events(table->view->profile, line);
+    explain_shared_events(table->report->profile, line);
     if (hidden > 0)
         ut_bytes_printf(line, " %zu shorter rows are left out; --all shows them.", hidden);
     if (line->size > 0 && !line->failed) {
@@ -299,14 +300,14 @@ static void put_legend(const struct table *table)
 
 bool ut_page_put_tables(struct ut_page *page)
 {
-    const struct ut_view *view = page->view;
-    struct table table = { page, view, page->stream, .longest_label = NARROWEST_NAME,
-                           .has_spread = view->profile->selected_ranks > 1 };
-    size_t count = view->columns.count;
+    const struct ut_report *report = page->report;
+    struct table table = { page, report, page->stream, .longest_label = NARROWEST_NAME,
+                           .has_spread = report->profile->selected_ranks > 1 };
+    size_t count = report->columns.count;
 
-    ut_view_choose_rows(view, view->shows_all ? view->count : MOST_ROWS, &table.shown);
-    for (uint32_t i = 0; i < view->count; i++)
-        table.has_bytes |= bytes_of(&view->rows[i]) > 0;
+    ut_report_choose_rows(report, report->shows_all ? report->count : MOST_ROWS, &table.shown);
+    for (uint32_t i = 0; i < report->count; i++)
+        table.has_bytes |= bytes_of(&report->rows[i]) > 0;
     for (size_t i = 0; i < table.shown.count; i++) {
         int width = describe(&table, shown_row(&table, i));
 
@@ -314,7 +315,7 @@ bool ut_page_put_tables(struct ut_page *page)
     }
     put_times(&table);
     for (size_t done = 0; done < count;)
-        done += put_metrics(&table, view->columns.items + done, count - done);
+        done += put_metrics(&table, report->columns.items + done, count - done);
     put_legend(&table);
 
     bool is_whole = !table.shown.failed && !table.label.failed && !table.source.failed;

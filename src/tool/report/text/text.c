@@ -10,7 +10,7 @@ enum { MOST_LISTED = 20, MOST_RANKS = 8, MOST_LONGEST = 10 };
 
 static void put_title(struct ut_page *page)
 {
-    const struct ut_profile *profile = page->view->profile;
+    const struct ut_profile *profile = page->report->profile;
     size_t threads = 0;
     char wall[UT_NUMBER_SIZE];
 
@@ -45,7 +45,7 @@ static void put_cost_of(struct ut_page *page, const char *kind, uint64_t visits,
 
 static void put_overhead(struct ut_page *page)
 {
-    const struct ut_profile *profile = page->view->profile;
+    const struct ut_profile *profile = page->report->profile;
     const struct ut_cost_sums *cost = &profile->cost;
     char time[UT_NUMBER_SIZE];
 
@@ -54,7 +54,7 @@ static void put_overhead(struct ut_page *page)
     fputs("\nOverhead, by estimate:\n", page->stream);
     ut_bytes_printf(&page->line, "  %s, or %.2f%% of the run",
                     ut_text_duration(time, cost->most_ns),
-                    100 * ut_view_overhead_share(page->view));
+                    100 * ut_report_overhead_share(page->report));
     if (profile->locations.count > 1)
         ut_bytes_printf(&page->line,
                         ", on rank %" PRIu32 ", thread %" PRIu32 ", which has the most", cost->rank,
@@ -84,9 +84,9 @@ static void put_process(struct ut_page *page, const struct ut_process *process)
 
 static void put_resources(struct ut_page *page)
 {
-    size_t count = page->view->profile->processes.count;
-    size_t shown = page->view->shows_all ? count : UT_MIN(count, MOST_RANKS);
-    struct ut_peak_memory peak = ut_view_peak_memory(page->view);
+    size_t count = page->report->profile->processes.count;
+    size_t shown = page->report->shows_all ? count : UT_MIN(count, MOST_RANKS);
+    struct ut_peak_memory peak = ut_report_peak_memory(page->report);
     char min[UT_NUMBER_SIZE], mean[UT_NUMBER_SIZE], max[UT_NUMBER_SIZE];
 
     if (count > 0)
@@ -96,7 +96,7 @@ static void put_resources(struct ut_page *page)
                 ut_text_size(min, peak.min), ut_text_size(mean, peak.mean),
                 ut_text_size(max, peak.max), peak.largest_rank);
     for (size_t i = 0; i < shown; i++)
-        put_process(page, &page->view->profile->processes.items[i]);
+        put_process(page, &page->report->profile->processes.items[i]);
     ut_page_put_rest(page, count - shown);
 }
 
@@ -105,7 +105,7 @@ static void put_counters(struct ut_page *page)
 {
     const char *heading = "\nCounters:\n";
 
-    UT_FOR_EACH(counter, page->view->profile->counters) {
+    UT_FOR_EACH(counter, page->report->profile->counters) {
         const struct ut_profile_totals *totals = &counter->totals;
 
         if (totals->count == 0)
@@ -131,16 +131,17 @@ static void put_counters(struct ut_page *page)
 static size_t begin_longest(const struct ut_page *page, size_t count, const char *heading)
 {
     fputs(count > 0 ? heading : "", page->stream);
-    return page->view->shows_all ? count : UT_MIN(count, MOST_LONGEST);
+    return page->report->shows_all ? count : UT_MIN(count, MOST_LONGEST);
 }
 
 static void put_lines(struct ut_page *page)
 {
-    size_t shown = begin_longest(page, page->view->lines.count, "\nHot lines, by sampled time:\n");
+    size_t shown =
+        begin_longest(page, page->report->lines.count, "\nHot lines, by sampled time:\n");
     char time[UT_NUMBER_SIZE];
 
     for (size_t i = 0; i < shown; i++) {
-        const struct ut_site *site = page->view->lines.items[i];
+        const struct ut_site *site = page->report->lines.items[i];
         struct ut_span name = ut_short_name(site->function);
 
         ut_bytes_printf(&page->line, "  %6s  %s:%" PRIu32 " in %.*s",
@@ -148,7 +149,7 @@ static void put_lines(struct ut_page *page)
                         (int)name.length, name.text);
         ut_page_end_paragraph(page);
     }
-    ut_page_put_rest(page, page->view->lines.count - shown);
+    ut_page_put_rest(page, page->report->lines.count - shown);
 }
 
 static void put_moved(struct ut_page *page, const char *verb, uint64_t bytes, uint64_t calls)
@@ -162,35 +163,35 @@ static void put_moved(struct ut_page *page, const char *verb, uint64_t bytes, ui
 
 static void put_files(struct ut_page *page)
 {
-    size_t shown = begin_longest(page, page->view->files.count, "\nFiles, by time:\n");
+    size_t shown = begin_longest(page, page->report->files.count, "\nFiles, by time:\n");
     char time[UT_NUMBER_SIZE];
 
     for (size_t i = 0; i < shown; i++) {
-        const struct ut_file *file = page->view->files.items[i];
+        const struct ut_file *file = page->report->files.items[i];
 
         ut_bytes_printf(&page->line, "  %6s  %s", ut_text_duration(time, file->ns), file->name);
         put_moved(page, "read", file->counts.bytes_read, file->counts.reads);
         put_moved(page, "written", file->counts.bytes_written, file->counts.writes);
-        if (page->view->profile->selected_ranks > 1)
+        if (page->report->profile->selected_ranks > 1)
             ut_bytes_printf(&page->line, ", by %" PRIu32 " rank%s", file->ranks,
                             file->ranks == 1 ? "" : "s");
         ut_page_end_paragraph(page);
     }
-    ut_page_put_rest(page, page->view->files.count - shown);
+    ut_page_put_rest(page, page->report->files.count - shown);
 }
 
 /* Ranks mostly say the same, so only one is shown. */
 static void put_metadata(struct ut_page *page)
 {
-    const struct ut_metadata *items = page->view->profile->metadata.items;
+    const struct ut_metadata *items = page->report->profile->metadata.items;
     size_t count = 0;
 
-    while (count < page->view->profile->metadata.count && items[count].rank == items->rank)
+    while (count < page->report->profile->metadata.count && items[count].rank == items->rank)
         count++;
 
-    size_t shown = page->view->shows_all ? count : UT_MIN(count, MOST_LISTED);
+    size_t shown = page->report->shows_all ? count : UT_MIN(count, MOST_LISTED);
 
-    if (count > 0 && page->view->profile->job.ranks > 1)
+    if (count > 0 && page->report->profile->job.ranks > 1)
         fprintf(page->stream, "\nMetadata of rank %" PRIu32 ":\n", items->rank);
     else if (count > 0)
         fputs("\nMetadata:\n", page->stream);
@@ -203,8 +204,8 @@ static void put_metadata(struct ut_page *page)
 
 static void put_last_places(struct ut_page *page)
 {
-    const struct ut_profile *profile = page->view->profile;
-    size_t count = 0, most = page->view->shows_all ? SIZE_MAX : MOST_RANKS;
+    const struct ut_profile *profile = page->report->profile;
+    size_t count = 0, most = page->report->shows_all ? SIZE_MAX : MOST_RANKS;
 
     UT_FOR_EACH(location, profile->locations) {
         if (!location->last_waits || count++ >= most)
@@ -229,21 +230,23 @@ static void put_last_places(struct ut_page *page)
 
 static void put_warnings(struct ut_page *page)
 {
-    size_t count = page->view->warnings.count;
-    size_t shown = page->view->shows_all ? count : UT_MIN(count, MOST_LISTED);
+    size_t count = page->report->warnings.count;
+    size_t shown = page->report->shows_all ? count : UT_MIN(count, MOST_LISTED);
 
     if (count > 0)
         fputs("\nWarnings:\n", page->stream);
     for (size_t i = 0; i < shown; i++) {
-        ut_bytes_printf(&page->line, "  - %s", page->view->warnings.items[i]);
+        ut_bytes_printf(&page->line, "  - %s", page->report->warnings.items[i]);
         ut_page_end_paragraph(page);
     }
     ut_page_put_rest(page, count - shown);
 }
 
-bool ut_view_write_text(const struct ut_view *view, FILE *stream)
+bool ut_report_write_text(const struct ut_report *report, FILE *stream)
 {
-    struct ut_page page = { .view = view, .stream = stream, .width = ut_terminal_start(stream) };
+    struct ut_page page = { .report = report,
+                            .stream = stream,
+                            .width = ut_terminal_start(stream) };
 
     put_title(&page);
     ut_page_put_findings(&page);
