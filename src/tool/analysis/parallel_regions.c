@@ -186,7 +186,7 @@ void ut_find_parallel_times(struct ut_pass *pass)
     const struct ut_profile *profile = pass->request->profile;
 
     pass->analysis->idle_path = UT_NONE;
-    if (pass->parallel_regions.count == 0)
+    if (pass->teams.count == 0)
         return;
 
     uint32_t *regions = find_regions(profile);
