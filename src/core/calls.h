@@ -144,8 +144,8 @@ UT_INLINE bool ut_call_has_node(const struct ut_call *call)
 UT_INLINE void ut_call_add_bytes(struct ut_call *call, uint64_t sent, uint64_t received)
 {
     if (ut_call_has_node(call)) {
-        call->node->bytes.sent += sent;
-        call->node->bytes.received += received;
+        call->node->statistics.of[UT_BYTES_SENT] += sent;
+        call->node->statistics.of[UT_BYTES_RECEIVED] += received;
     }
 }
 

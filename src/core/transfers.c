@@ -58,8 +58,8 @@ void ut_call_count_file(struct ut_call *call, uint32_t file, struct ut_file_coun
 
     if (!thread)
         return;
-    call->node->bytes.read += counts.bytes_read;
-    call->node->bytes.written += counts.bytes_written;
+    call->node->statistics.of[UT_BYTES_READ] += counts.bytes_read;
+    call->node->statistics.of[UT_BYTES_WRITTEN] += counts.bytes_written;
     if (file)
         add(thread, call, file, &counts);
     ut_thread_close(thread);

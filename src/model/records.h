@@ -198,19 +198,6 @@ static inline void ut_file_counts_add(struct ut_file_counts *sum, const struct u
     sum->bytes_passed += part->bytes_passed;
 }
 
-/* What the calls on one path have moved. */
-struct ut_byte_counts {
-    uint64_t sent, received, read, written;
-};
-
-static inline void ut_byte_counts_add(struct ut_byte_counts *sum, const struct ut_byte_counts *part)
-{
-    sum->sent += part->sent;
-    sum->received += part->received;
-    sum->read += part->read;
-    sum->written += part->written;
-}
-
 /* Roots of collectives that are not a rank. */
 #define UT_ROOT_NONE UINT32_MAX
 #define UT_ROOT_SELF (UINT32_MAX - 1)

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "model/quantity.h"
 #include "model/records.h"
+#include "model/statistics.h"
 
 #define UT_NO_PARENT UINT32_MAX
 #define UT_NO_SITE UINT32_MAX
@@ -65,12 +66,31 @@ struct ut_profile_row {
     uint32_t path, throttled;
     uint64_t visits, inclusive_ns;
     uint64_t min_ns, max_ns; /* of a timed visit; min > max if there is none */
-    struct ut_byte_counts bytes;
-    uint64_t overhead_ns; /* our own part of the inclusive time; older files lack it */
-    uint64_t sampled_ns;  /* the CPU time that samples have found, inclusive; absent without any */
+    uint64_t overhead_ns;    /* our own part of the inclusive time */
+    uint64_t sampled_ns;     /* the CPU time that samples have found, inclusive */
+    struct ut_statistics statistics;
 };
 
 struct ut_profile_rows UT_VECTOR(struct ut_profile_row);
+
+/* A stored row has the fields up to max_ns, the first four statistics, overhead_ns, sampled_ns, and
+ * then the other statistics. It may end anywhere after the first four; the rest then reads as 0. */
+enum {
+    UT_FIRST_STATISTICS = 4,
+    UT_ROW_HEAD_SIZE = offsetof(struct ut_profile_row, overhead_ns),
+    UT_ROW_LEAST_SIZE = UT_ROW_HEAD_SIZE + UT_FIRST_STATISTICS * sizeof(uint64_t),
+    UT_ROW_WORDS = (sizeof(struct ut_profile_row) - UT_ROW_HEAD_SIZE) / sizeof(uint64_t),
+};
+
+/* The field that is stored as that word after the head. */
+static inline uint64_t *ut_row_word(struct ut_profile_row *row, unsigned word)
+{
+    if (word == UT_FIRST_STATISTICS)
+        return &row->overhead_ns;
+    if (word == UT_FIRST_STATISTICS + 1)
+        return &row->sampled_ns;
+    return &row->statistics.of[word < UT_FIRST_STATISTICS ? word : word - 2];
+}
 
 /* What recording has cost a thread, by estimate. */
 struct ut_profile_cost {
@@ -136,7 +156,7 @@ static inline void ut_profile_row_add(struct ut_profile_row *sum, const struct u
     sum->sampled_ns += part->sampled_ns;
     sum->min_ns = UT_MIN(sum->min_ns, part->min_ns);
     sum->max_ns = UT_MAX(sum->max_ns, part->max_ns);
-    ut_byte_counts_add(&sum->bytes, &part->bytes);
+    ut_statistics_combine(&sum->statistics, &part->statistics);
 }
 
 struct ut_section {
@@ -164,10 +184,14 @@ static inline bool ut_section_row(struct ut_cursor *body, struct ut_profile_loca
     if (location->row_count == 0)
         return false;
     location->row_count--;
-    body->failed |= location->row_size < offsetof(struct ut_profile_row, overhead_ns);
-    row->overhead_ns = row->sampled_ns = 0;
-    ut_cursor_copy(body, row, UT_MIN(location->row_size, sizeof *row));
-    ut_cursor_take(body, location->row_size - UT_MIN(location->row_size, sizeof *row));
+    body->failed |= location->row_size < UT_ROW_LEAST_SIZE;
+
+    const char *start = ut_cursor_take(body, location->row_size);
+    struct ut_cursor stored = { start, location->row_size, body->failed };
+
+    ut_cursor_copy(&stored, row, UT_ROW_HEAD_SIZE);
+    for (unsigned word = 0; word < UT_ROW_WORDS; word++)
+        ut_cursor_copy(&stored, ut_row_word(row, word), sizeof(uint64_t));
     return !body->failed;
 }
 

@@ -106,7 +106,7 @@ struct ut_sums {
     uint64_t min_ns, max_ns; /* of one visit; min > max if none was timed */
     uint64_t overhead_ns;    /* our own part of the time that the spread is about */
     uint64_t sampled_ns;     /* inclusive */
-    struct ut_byte_counts bytes;
+    struct ut_statistics statistics;
     bool throttled;
     struct ut_spread spread; /* of a path's inclusive time, or a region's exclusive time */
 };

@@ -33,7 +33,7 @@ static void add_counts(struct ut_sums *sums, const struct ut_profile_row *row)
     sums->visits += row->visits;
     sums->min_ns = UT_MIN(sums->min_ns, row->min_ns);
     sums->max_ns = UT_MAX(sums->max_ns, row->max_ns);
-    ut_byte_counts_add(&sums->bytes, &row->bytes);
+    ut_statistics_combine(&sums->statistics, &row->statistics);
     sums->throttled |= row->throttled != 0;
 }
 

@@ -6,6 +6,7 @@
 #include "model/identity.h"
 #include "model/records.h"
 #include "model/run_files.h"
+#include "model/statistics.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -158,7 +159,7 @@ struct ut_spool_node {
     _Atomic int64_t ticks;
     uint64_t entered;  /* ticks at the start of the newest visit */
     uint64_t min, max; /* ticks of a finished, timed visit; min > max if there is none */
-    struct ut_byte_counts bytes;
+    struct ut_statistics statistics;
 };
 
 struct ut_spool_nodes {
@@ -271,7 +272,8 @@ struct ut_spool_extent {
 };
 
 _Static_assert(sizeof(struct ut_spool_window) == UT_WINDOW_BYTES, "stored layout");
-_Static_assert(sizeof(struct ut_spool_node) == 96, "stored layout");
+_Static_assert(sizeof(struct ut_spool_node) == 96,
+               "a larger node, as with a new statistic, needs a new version of the spool");
 _Static_assert(sizeof(struct ut_spool_location) == 152, "stored layout");
 _Static_assert(sizeof(struct ut_spool_header) == 248, "stored layout");
 

@@ -151,7 +151,7 @@ static void reset_nodes(struct ut_thread *thread)
             node->entered = now | (node->entered & UT_BEING_COUNTED);
             node->visits = node->max = 0;
             node->min = UINT64_MAX;
-            node->bytes = (struct ut_byte_counts){ 0 };
+            node->statistics = (struct ut_statistics){ 0 };
         }
     }
     for (struct ut_spool_node *node = thread->tree.current; node; node = node->parent_address)

@@ -136,8 +136,8 @@ void ut_announcements_pair(struct ut_call *call, struct ut_message_facts message
         return;
     }
 
-    struct ut_byte_counts *counts = &announced.node->bytes;
-    uint64_t *bytes = message.is_sent ? &counts->sent : &counts->received;
+    uint64_t *bytes =
+        &announced.node->statistics.of[message.is_sent ? UT_BYTES_SENT : UT_BYTES_RECEIVED];
 
     *bytes -= UT_MIN(*bytes, announced.message.bytes); /* the profile may have been reset since */
     ut_call_retract_earlier(call, announced.record);

@@ -108,20 +108,12 @@ static void put_rows(struct ut_bytes *target, const struct ut_unified *unified, 
                      const uint32_t *paths, const struct ut_unified_samples *samples)
 {
     const struct ut_location_view *view = &unified->spool->locations.items[thread];
-    size_t body = ut_section_begin(target, UT_SECTION_LOCATION);
     struct ut_profile_rows rows = { 0 };
     struct ut_profile_cost cost;
     bool has_cost = ut_profile_make_rows(&rows, &cost, unified, view, paths, samples);
-    uint32_t row_size = view->samples.count > 0 ? sizeof(struct ut_profile_row)
-                                                : offsetof(struct ut_profile_row, sampled_ns);
-    struct ut_profile_location location = { thread, row_size, rows.count, view->live->kind };
 
-    ut_bytes_put(target, &location, sizeof location);
-    for (uint32_t i = 0; i < location.row_count; i++)
-        ut_bytes_put(target, &rows.items[i], row_size);
-    target->failed |= rows.failed;
+    ut_section_put_location(target, thread, view->live->kind, &rows, view->samples.count > 0);
     UT_VECTOR_FREE(&rows);
-    ut_section_end(target, body);
     if (has_cost)
         ut_section_put(target, UT_SECTION_COST, &cost, sizeof cost, NULL, NULL);
 }

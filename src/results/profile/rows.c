@@ -52,7 +52,7 @@ static struct ut_profile_row row_of(const struct table *table, const struct ut_s
         .inclusive_ns = nanoseconds(timeline, (uint64_t)ticks),
         .min_ns = min > max ? UINT64_MAX : nanoseconds(timeline, min),
         .max_ns = nanoseconds(timeline, max),
-        .bytes = node->bytes,
+        .statistics = node->statistics,
     };
 }
 

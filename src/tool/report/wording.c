@@ -194,8 +194,7 @@ static void put_transfer(struct ut_bytes *text, const struct ut_profile *profile
                          const struct ut_analysis *analysis, const struct ut_finding *finding)
 {
     const struct ut_sums *sums = &profile->paths.items[finding->path].sums;
-    const struct ut_byte_counts *bytes = &sums->bytes;
-    uint64_t moved = bytes->sent + bytes->received + bytes->read + bytes->written;
+    uint64_t moved = ut_statistics_moved_bytes(&sums->statistics);
     char size[UT_NUMBER_SIZE];
     bool is_transfer = finding->kind == UT_FOUND_TRANSFER;
 

@@ -146,8 +146,8 @@ static void take_value(struct ut_call_trees *trees, struct ut_call_tree *tree,
 
 static void add_message_bytes(struct ut_profile_row *row, const struct ut_trace_event *event)
 {
-    row->bytes.sent += event->sent;
-    row->bytes.received += event->received;
+    row->statistics.of[UT_BYTES_SENT] += event->sent;
+    row->statistics.of[UT_BYTES_RECEIVED] += event->received;
 }
 
 /* A collective's bytes belong to the call that has started it. */
@@ -170,11 +170,11 @@ static void end_transfer(struct ut_call_trees *trees, const struct ut_call_tree 
 {
     struct ut_map_slot *start =
         ut_map_find(&trees->transfers, ut_key_of(event->request, event->id));
-    struct ut_byte_counts *bytes = &current_row(tree)->bytes;
 
     if (!start)
         return;
-    *(start->number ? &bytes->written : &bytes->read) += event->sent;
+    current_row(tree)->statistics.of[start->number ? UT_BYTES_WRITTEN : UT_BYTES_READ] +=
+        event->sent;
     ut_map_remove(&trees->transfers, start);
 }
 

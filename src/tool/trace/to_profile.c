@@ -112,13 +112,8 @@ static void put_counters(struct work *work, const struct ut_call_tree *tree)
 
 static void put_location(struct work *work, const struct ut_call_tree *tree)
 {
-    struct ut_profile_location head = { tree->location->thread, sizeof(struct ut_profile_row),
-                                        tree->rows.count, tree->location->kind };
-    size_t body = ut_section_begin(&work->body, UT_SECTION_LOCATION);
-
-    ut_bytes_put(&work->body, &head, sizeof head);
-    ut_bytes_put(&work->body, tree->rows.items, tree->rows.count * sizeof *tree->rows.items);
-    ut_section_end(&work->body, body);
+    ut_section_put_location(&work->body, tree->location->thread, tree->location->kind, &tree->rows,
+                            true);
     put_cells(work, tree);
     put_counters(work, tree);
 }

@@ -2,6 +2,7 @@
  * place. The profile is stored by place, so its values are gathered and sorted first. */
 #include "tool/export/cubex/cubex_data.h"
 
+#include "base/floats.h"
 #include "tool/export/location_tree.h"
 
 #include <float.h>
@@ -22,17 +23,9 @@ struct matrix {
     struct ut_ids rows;                    /* the nodes that have one */
 };
 
-static uint64_t bits_of(double value)
-{
-    uint64_t bits;
-
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 static uint64_t seconds(long double nanoseconds)
 {
-    return bits_of((double)nanoseconds / 1e9);
+    return ut_bits_of((double)nanoseconds / 1e9);
 }
 
 static uint64_t value_of(const struct matrix *matrix, const struct ut_profile_row *row,
@@ -49,18 +42,12 @@ static uint64_t value_of(const struct matrix *matrix, const struct ut_profile_ro
         return is_timed ? seconds(row->min_ns) : matrix->blank;
     case UT_CUBEX_MAX_TIME:
         return is_timed ? seconds(row->max_ns) : matrix->blank;
-    case UT_CUBEX_SENT:
-        return row->bytes.sent;
-    case UT_CUBEX_RECEIVED:
-        return row->bytes.received;
-    case UT_CUBEX_READ:
-        return row->bytes.read;
-    case UT_CUBEX_WRITTEN:
-        return row->bytes.written;
+    case UT_CUBEX_STATISTIC:
+        return row->statistics.of[matrix->metric->id];
     case UT_CUBEX_EVENT:
         return measured < 0x1p64L ? (uint64_t)measured : UINT64_MAX;
     default:
-        return isfinite((double)measured) ? bits_of((double)measured) : matrix->blank;
+        return isfinite((double)measured) ? ut_bits_of((double)measured) : matrix->blank;
     }
 }
 
@@ -175,7 +162,7 @@ bool ut_cubex_write_data(struct ut_tar *tar, const struct ut_cubex_layout *layou
     bool written = true;
 
     if (matrix.metric->kind == UT_CUBEX_MIN_TIME)
-        matrix.blank = bits_of(DBL_MAX);
+        matrix.blank = ut_bits_of(DBL_MAX);
     snprintf(index, sizeof index, "%" PRIu32 ".index", metric);
     snprintf(data, sizeof data, "%" PRIu32 ".data", metric);
     for (uint32_t place = 0; written && place < layout->places.count; place++)

@@ -13,10 +13,6 @@ static const struct {
     [UT_CUBEX_TIME] = { "time", "Time", "DOUBLE", "sec", "Wall-clock time" },
     [UT_CUBEX_MIN_TIME] = { "min_time", "Shortest visit", "MINDOUBLE", "sec", "With its callees" },
     [UT_CUBEX_MAX_TIME] = { "max_time", "Longest visit", "MAXDOUBLE", "sec", "With its callees" },
-    [UT_CUBEX_SENT] = { "bytes_sent", "Bytes sent", "UINT64", "bytes", "" },
-    [UT_CUBEX_RECEIVED] = { "bytes_received", "Bytes received", "UINT64", "bytes", "" },
-    [UT_CUBEX_READ] = { "bytes_read", "Bytes read", "UINT64", "bytes", "" },
-    [UT_CUBEX_WRITTEN] = { "bytes_written", "Bytes written", "UINT64", "bytes", "" },
 };
 
 /* Cube's tools take keys in lists and formulas, so a key is one word. */
@@ -41,6 +37,13 @@ static bool list_metrics(struct ut_cubex_layout *layout)
                    (struct ut_cubex_metric){ i, 0, standard_metrics[i].title,
                                              standard_metrics[i].type, standard_metrics[i].unit,
                                              standard_metrics[i].description });
+    for (uint32_t id = 0; id < UT_STATISTICS; id++) {
+        const struct ut_statistic_traits *traits = ut_statistic(id);
+
+        add_metric(layout, traits->key,
+                   (struct ut_cubex_metric){ UT_CUBEX_STATISTIC, id, traits->title, "UINT64",
+                                             traits->unit, "" });
+    }
     for (uint32_t id = 0; id < layout->profile->metrics.count; id++) {
         const struct ut_metric *metric = &layout->profile->metrics.items[id];
         const char *name = ut_export_name(metric->name);

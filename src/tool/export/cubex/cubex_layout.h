@@ -5,23 +5,19 @@
 #include "profile/reader.h"
 #include "tool/export/text_set.h"
 
-/* The profile's own metrics follow these. */
 enum ut_cubex_kind {
     UT_CUBEX_VISITS,
     UT_CUBEX_TIME,
     UT_CUBEX_MIN_TIME,
     UT_CUBEX_MAX_TIME,
-    UT_CUBEX_SENT,
-    UT_CUBEX_RECEIVED,
-    UT_CUBEX_READ,
-    UT_CUBEX_WRITTEN,
+    UT_CUBEX_STATISTIC,
     UT_CUBEX_EVENT,
     UT_CUBEX_USER,
 };
 
 struct ut_cubex_metric {
     enum ut_cubex_kind kind;
-    uint32_t id; /* in the profile, of an event or a user's metric */
+    uint32_t id; /* of the statistic, or of the profile's metric */
     const char *title, *type, *unit, *description;
 };
 

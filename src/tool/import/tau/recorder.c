@@ -169,10 +169,11 @@ void ut_recorder_message(struct ut_recorder *recorder, const struct ut_recorded_
     if (has_failed(recorder))
         return;
 
-    struct ut_byte_counts *bytes = &recorder->nodes.items[recorder->current].bytes;
+    struct ut_statistics *statistics = &recorder->nodes.items[recorder->current].statistics;
     uint32_t around = message->communicator ? region_around(recorder, message->type) : 0;
 
-    *(message->type == UT_EVENT_SEND ? &bytes->sent : &bytes->received) += message->bytes;
+    statistics->of[message->type == UT_EVENT_SEND ? UT_BYTES_SENT : UT_BYTES_RECEIVED] +=
+        message->bytes;
     if (around)
         log_event(recorder, UT_EVENT_ENTER, around, NULL, 0);
     if (message->communicator)

@@ -101,15 +101,15 @@ bool ut_report_write_csv(const struct ut_report *report, FILE *stream)
         put_seconds(stream, true, sums->exclusive_ns);
         put_seconds(stream, sums->min_ns <= sums->max_ns, sums->min_ns);
         put_seconds(stream, sums->min_ns <= sums->max_ns, sums->max_ns);
-        put_number(stream, true, sums->bytes.sent);
-        put_number(stream, true, sums->bytes.received);
+        put_number(stream, true, sums->statistics.of[UT_BYTES_SENT]);
+        put_number(stream, true, sums->statistics.of[UT_BYTES_RECEIVED]);
         put_seconds(stream, true, sums->spread.min_ns);
         put_seconds(stream, true, ut_row_mean_ns(report, row));
         put_seconds(stream, true, sums->spread.max_ns);
         put_number(stream, true, sums->spread.slowest_rank);
         put_number(stream, true, sums->throttled);
-        put_number(stream, true, sums->bytes.read);
-        put_number(stream, true, sums->bytes.written);
+        put_number(stream, true, sums->statistics.of[UT_BYTES_READ]);
+        put_number(stream, true, sums->statistics.of[UT_BYTES_WRITTEN]);
         put_last_columns(report, row, stream);
         fputc('\n', stream);
     }

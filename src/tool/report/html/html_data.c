@@ -93,7 +93,6 @@ static json_t *row_of(const struct ut_report *report, const struct ut_row *row,
     const char *kind =
         is_waiting_of_team(row->region) ? "thread" : ut_paradigm(paradigm)->html_kind;
     const struct ut_sums *sums = row->sums;
-    const struct ut_byte_counts *bytes = &sums->bytes;
     json_t *metrics = json_array();
 
     for (size_t i = 0; i < column_count(report); i++)
@@ -112,7 +111,7 @@ static json_t *row_of(const struct ut_report *report, const struct ut_row *row,
         ut_seconds(found.waiting_ns), ut_seconds(found.critical_ns),
         ut_seconds(sums->spread.min_ns), ut_seconds(ut_row_mean_ns(report, row)),
         ut_seconds(sums->spread.max_ns), (json_int_t)sums->spread.slowest_rank,
-        (double)(bytes->sent + bytes->received + bytes->read + bytes->written),
+        (double)ut_statistics_moved_bytes(&sums->statistics),
         sums->throttled, ut_row_is_mostly_overhead(report, row), ut_seconds(sums->sampled_ns), metrics);
     /* clang-format on */
 }

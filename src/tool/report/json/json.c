@@ -58,7 +58,8 @@ static json_t *path_at(const struct ut_report *report, size_t index)
     const struct ut_row *row = &report->rows[index];
     const struct ut_sums *sums = row->sums;
     bool timed = sums->min_ns <= sums->max_ns;
-    bool has_io = sums->bytes.read > 0 || sums->bytes.written > 0;
+    bool has_io =
+        sums->statistics.of[UT_BYTES_READ] > 0 || sums->statistics.of[UT_BYTES_WRITTEN] > 0;
 
     /* clang-format off */
     return json_pack("{sI so ss ss* ss? so so sI sf sf so* so so sI sI so* so* s{sf sf sf sI} so so* so* so* so*}",
@@ -75,10 +76,10 @@ static json_t *path_at(const struct ut_report *report, size_t index)
         "sampled_s", sums->sampled_ns > 0 ? json_real(ut_seconds(sums->sampled_ns)) : NULL,
         "min_s", ut_json_real_if(timed, ut_seconds(sums->min_ns)),
         "max_s", ut_json_real_if(timed, ut_seconds(sums->max_ns)),
-        "bytes_sent", (json_int_t)sums->bytes.sent,
-        "bytes_received", (json_int_t)sums->bytes.received,
-        "bytes_read", has_io ? json_integer((json_int_t)sums->bytes.read) : NULL,
-        "bytes_written", has_io ? json_integer((json_int_t)sums->bytes.written) : NULL,
+        "bytes_sent", (json_int_t)sums->statistics.of[UT_BYTES_SENT],
+        "bytes_received", (json_int_t)sums->statistics.of[UT_BYTES_RECEIVED],
+        "bytes_read", has_io ? json_integer((json_int_t)sums->statistics.of[UT_BYTES_READ]) : NULL,
+        "bytes_written", has_io ? json_integer((json_int_t)sums->statistics.of[UT_BYTES_WRITTEN]) : NULL,
         "per_rank",
             "min_s", ut_seconds(sums->spread.min_ns),
             "mean_s", ut_seconds(ut_row_mean_ns(report, row)),

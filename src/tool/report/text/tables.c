@@ -27,9 +27,7 @@ static const char *const counts[] = { "", "k", "M", "G", "T", "P", "E", NULL };
 
 static uint64_t bytes_of(const struct ut_row *row)
 {
-    const struct ut_byte_counts *bytes = &row->sums->bytes;
-
-    return bytes->sent + bytes->received + bytes->read + bytes->written;
+    return ut_statistics_moved_bytes(&row->sums->statistics);
 }
 
 static const struct ut_row *shown_row(const struct table *table, size_t place)
