@@ -1,10 +1,10 @@
-import fcntl
 import functools
 import os
 import re
 import subprocess
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -21,6 +21,7 @@ NOT_SANITIZED = {
         "test_guest_processes.py::test_jemalloc": "there is no room for another malloc",
         "test_fibres.py::test_an_exception": "it warns of any exception on a fibre",
         "test_fibres.py::test_a_saved_context": "its own swapcontext cannot return twice",
+        "test_guest.py::test_exit_from_a_handler": "malloc is not the C library's",
         "test_guest_hooks.py::test_the_first_event": "the program has its own malloc",
         "test_guest_hooks.py::test_papi_does_not": "the program has its own malloc",
         "test_guest_hooks.py::test_hooks_that": "the program replaces its interceptors",
@@ -45,10 +46,46 @@ NOT_SANITIZED = {
         "test_resources.py::test_the_monitor_keeps_no": "its own thread keeps the process alive",
     },
 }
-# CI runs these with Open MPI too. For the rest its sanitized pass, with MPICH, is enough.
-BOTH_PASSES = {
-    f"test_{name}.py"
-    for name in "all_calls callbacks fortran guest kills mpi odd_jobs run tau_mpi".split()
+# The tests that would show a sanitizer no code that others do not, by the start of their ids.
+NOTHING_TO_SANITIZE = {
+    "no code of the library runs": [
+        "test_api.py::test_the_header_is_clean",
+        "test_cctlib.py::test_disabled",
+        "test_hpcxx.py::test_the_header_is_clean",
+        "test_hpcxx.py::test_with_profiling_off",
+        "test_itoyori.py::test_disabled",
+        "test_tau.py::test_each_cxx_standard",
+        "test_tau.py::test_every_macro_vanishes",
+        "test_tau.py::test_fortran_s_",
+        "test_tau.py::test_no_macro_is_missing",
+        "test_tau.py::test_the_headers_constants",
+        "test_tau.py::test_the_old_style_with_profiling_off",
+        "test_tool_api.py::test_it_compiles_to_nothing",
+    ],
+    "it differs from other tests only in how the program is built or installed": [
+        "test_cctlib.py::test_the_example",
+        "test_hpcxx.py::test_the_example",
+        "test_itoyori.py::test_the_example[cmake",
+        "test_itoyori.py::test_the_example[pkg-config",
+        "test_linking.py::test_a_package_from_cpack",
+        "test_old_programs.py::test_a_program_with_the_old_headers",
+        "test_run.py::test_the_module_file",
+        "test_tau.py::test_every_macro[clang",
+        "test_tau.py::test_the_example",
+    ],
+    "it tests the page's script, and other tests write the same page": [
+        "test_page.py::test_light_and_dark",
+        "test_page.py::test_ranks_and_messages_by_key",
+        "test_page.py::test_search_and_sort",
+        "test_page.py::test_the_flame_graph_zooms",
+        "test_page.py::test_the_timeline_zooms",
+    ],
+}
+# Tools and data that are not part of the repository, by option. Without them their tests skip.
+SHARED = {
+    "checker": "tools/otf2-check",
+    "reference_traces": "reference-traces",
+    "tau_sample": "legacy/tau-sample/trace",
 }
 
 
@@ -65,7 +102,10 @@ def pytest_addoption(parser):
     )
     parser.addoption("--tau-sample", type=Path, help="a trace and profiles of one run with TAU")
     parser.addoption(
-        "--beside-sanitize", action="store_true", help="leave to scripts/sanitize what it covers"
+        "--shared",
+        type=Path,
+        default=ROOT.parent / "shared",
+        help="where the last three are looked for unless they are given",
     )
     parser.addoption(
         "--transport", choices=TRANSPORTS, default="shm", help="how Open MPI carries messages"
@@ -75,6 +115,14 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     MPI_SETTINGS.update(TRANSPORTS[config.getoption("transport")])
+    for option, place in SHARED.items():
+        path = config.getoption("shared").resolve() / place
+        if config.getoption(option) is None and path.exists():
+            setattr(config.option, option, path)
+
+
+def pytest_report_header(config):
+    return [f"{name.replace('_', ' ')}: {config.getoption(name) or 'none'}" for name in SHARED]
 
 
 def pytest_generate_tests(metafunc):
@@ -88,24 +136,18 @@ def sanitizers_of(config):
     return [name for name in cached(config, "UNITRACE_SANITIZE").split(",") if name]
 
 
-def obstacle(item, sanitizer):
-    test, table = f"{item.path.name}::{item.name}", NOT_SANITIZED.get(sanitizer, {})
+def reason_to_skip(item, sanitizer):
+    table = {start: why for why, starts in NOTHING_TO_SANITIZE.items() for start in starts}
+    table.update(NOT_SANITIZED.get(sanitizer, {}))
+    test = f"{item.path.name}::{item.name}"
     return next((reason for start, reason in table.items() if test.startswith(start)), None)
 
 
-def is_left_to_sanitize(item):
-    needs_open_mpi = "debian_s_mpi" in item.fixturenames
-    can_run = not obstacle(item, "address") and not needs_open_mpi
-    return item.path.name not in BOTH_PASSES and can_run
-
-
 def pytest_collection_modifyitems(config, items):
-    for sanitizer in sanitizers_of(config):
-        for item in items:
-            if reason := obstacle(item, sanitizer):
+    for item in items:
+        for sanitizer in sanitizers_of(config):
+            if reason := reason_to_skip(item, sanitizer):
                 item.add_marker(pytest.mark.skip(f"with the {sanitizer} sanitizer, {reason}"))
-    if config.getoption("beside_sanitize"):
-        items[:] = [i for i in items if not is_left_to_sanitize(i)]
 
 
 @pytest.fixture(scope="session")
@@ -131,21 +173,6 @@ def no_sanitizer_report(sanitizer_reports):
     yield
     if reports := sanitizer_reports():
         pytest.fail(reports, pytrace=False)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def cores(request, tmp_path_factory):
-    """A file that is marked `alone` waits for those that run, and none starts beside it."""
-    if not hasattr(request.config, "workerinput"):
-        yield
-        return
-    shared = tmp_path_factory.getbasetemp().parent
-    is_alone = request.node.get_closest_marker("alone")
-    with open(shared / "queue", "w") as queue, open(shared / "cores", "w") as turn:
-        fcntl.flock(queue, fcntl.LOCK_EX)
-        fcntl.flock(turn, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
-        fcntl.flock(queue, fcntl.LOCK_UN)
-        yield
 
 
 @pytest.fixture(scope="session")
@@ -280,6 +307,7 @@ def software_events(new_user):
     asker.run("cc", PROGRAMS / "own_event.c")
     if asker.run("./a.out", status=None).returncode != 0:
         pytest.skip("this machine does not allow counting even software events")
+    return SimpleNamespace(in_kernel=asker.run("./a.out", "kernel", status=None).returncode == 0)
 
 
 @pytest.fixture(scope="session")

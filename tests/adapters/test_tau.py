@@ -110,6 +110,13 @@ def scenarios(built):
 
 
 @pytest.fixture
+def run_undisturbed(user, scenarios, other_clock):
+    """With a real clock, a quick timer that loses its processor is slow."""
+    preloaded = ["env", f"LD_PRELOAD={other_clock('stepping_clock.c')}"]
+    return functools.partial(user.run, *preloaded, scenarios, CLOCK="monotonic")
+
+
+@pytest.fixture
 def old_style(built):
     return built("old_style.cpp", "-DPROFILING_ON")
 
@@ -498,8 +505,8 @@ def test_sites_that_share_a_name_are_asked_apart_or_together(user, scenarios):
         ({"TAU_THROTTLE_PERCALL": "0"}, False),
     ],
 )
-def test_hot_timers_are_throttled_and_still_counted(user, scenarios, env, throttles):
-    user.run(scenarios, "hot", MODE="profile", env=env)
+def test_hot_timers_are_throttled_and_still_counted(user, run_undisturbed, env, throttles):
+    run_undisturbed("hot", MODE="profile", env=env)
 
     report = user.report()
     assert tree(report) == {"loop": 1, "loop/scope": 150000, "loop/handle": 150000}
@@ -507,9 +514,9 @@ def test_hot_timers_are_throttled_and_still_counted(user, scenarios, env, thrott
     assert throttled == ({"scope", "handle"} if throttles else set())
 
 
-def test_throttling_takes_only_quick_timers_out_of_the_trace(user, scenarios):
+def test_throttling_takes_only_quick_timers_out_of_the_trace(user, run_undisturbed):
     limits = {"TAU_THROTTLE_NUMCALLS": " 20 ", "TAU_THROTTLE_PERCALL": "1999"}
-    user.run(scenarios, "quick_and_slow", env=limits)
+    run_undisturbed("quick_and_slow", env=limits)
 
     assert tree(user.report()) == {"quick": 50, "slow": 50}
     archive = user.archive()

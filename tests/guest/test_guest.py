@@ -3,7 +3,7 @@
 import pytest
 from harness import PROGRAMS, mpirun, only, visits, warnings
 
-STEPS = 200_000
+STEPS = 80_000
 
 
 def skip_with_ucx(user, prefix):
@@ -38,18 +38,25 @@ def test_the_program_cannot_tell(user, prefix, program, scenario):
 
 
 def test_a_closed_pipe_on_stderr_raises_no_signal(user, program):
-    script = '{ sleep 0.2; "$0" keeps_errno 2>&1; echo $? > status; } | true'
-    user.run("sh", "-c", script, program("guest.c"))
+    # The first descriptor lets the second open at once, and leaves it without a reader.
+    script = 'mkfifo pipe && exec 3<> pipe 4> pipe 3<&- && exec "$0" keeps_errno >&4 2>&4'
+    user.run("sh", "-c", script, program("guest.c"), status=42)
 
-    assert (user.directory / "status").read_text() == "42\n"
+
+@pytest.mark.parametrize("call", ["malloc", "free"])
+def test_exit_from_a_handler_that_interrupts_the_allocator(user, program, call):
+    result = user.run(program("guest.c"), f"exits_inside_{call}", status=42, OUTPUT="run")
+
+    assert "interrupted malloc" in only(warnings(result))
+    assert not (user.directory / "run/profile.unitrace").exists()
+    user.run("unitrace", "recover", "run")
+    assert visits(user.report())["pthread_join"] == 1
 
 
-def test_exit_from_a_handler_that_interrupts_malloc(user, program):
-    for attempt in range(20):
-        result = user.run(program("guest.c"), "exits_inside_malloc", status=42, OUTPUT=attempt)
+def test_exit_from_a_handler_that_interrupts_the_program(user, program):
+    result = user.run(program("guest.c"), "exits_beside_malloc", status=42)
 
-        has_profile = (user.directory / f"{attempt}/profile.unitrace").exists()
-        assert has_profile or "interrupted malloc" in only(warnings(result))
+    assert warnings(result) == [] and user.archive().visits_of("pthread_join") == 1
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])

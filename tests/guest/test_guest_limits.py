@@ -93,7 +93,7 @@ def test_one_rank_meets_a_limit(user, command, scenario, kib):
     result = user.run(*mpirun(1), *words, "records", ":", "-n", "1", *other, OUTPUT="out")
 
     assert result.stdout == "40002\n" * 2
-    results_or_a_warning(user, result, "relinked", ranks=2)
+    assert results_or_a_warning(user, result, "relinked", ranks=2)
 
 
 @pytest.mark.parametrize("scenario", ["fills_memory", "fills_memory_on_a_small_stack"])

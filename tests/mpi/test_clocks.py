@@ -86,7 +86,7 @@ def test_drift_that_is_not_linear_is_counted(user, skewed):
 
 def test_of_very_many_messages_a_sample_is_checked(user, skewed):
     user.environment["REPEATS"] = "3000"
-    result = skewed("a 0 0 0", f"b {HOUR} 0 25000")
+    result = skewed("a 0 0 0", f"b {HOUR} 0 250000")
 
     pattern = r"(\d+) of (\d+) messages \(a sample of one in 2\)"
     reversed_count, checked = map(int, re.match(pattern, only(warnings(result))).groups())

@@ -161,7 +161,7 @@ def test_preloaded_into_fortran_of_another_mpi_the_library_names_the_fix(
     user.run(other_mpi[0].replace("mpicc", "mpifort"), "a.f90")
     result = user.run("./a.out", env={"LD_PRELOAD": f"{prefix}/lib/libunitrace.so.0"}, status=None)
 
-    assert "-DMPI_C_COMPILER" in only(said(result)) and result.returncode in (0, 1)
+    assert "-DMPI_C_COMPILER" in only(said(result)) and result.returncode == 1
 
 
 def test_another_mpi_that_is_loaded_late(user, prefix, other_mpi):

@@ -1,6 +1,8 @@
 /* Two ranks that call MPI from each kind of callback. */
 #include "tally.h"
 
+#include "handshakes.h"
+
 #include <setjmp.h>
 #include <unistd.h>
 
@@ -184,16 +186,26 @@ static int meet(MPI_Comm comm, int key, void *attribute, void *extra)
     return MPI_SUCCESS;
 }
 
+static int meet_late(MPI_Comm comm, int key, void *attribute, void *extra)
+{
+    if (rank == 0)
+        announce_rank(1);
+    return meet(comm, key, attribute, extra);
+}
+
 /* Rank 0 waits in the callback, and so for none of that time in the call around it. */
 static void late_rank(void)
 {
     MPI_Comm comm;
     int key;
 
-    COUNTED(0, 0, MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, meet, &key, NULL);
+    COUNTED(0, 0, MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, meet_late, &key, NULL);
     COUNTED(0, 0, MPI_Comm_dup, WORLD, &comm);
     COUNTED(0, 0, MPI_Comm_set_attr, comm, key, NULL);
-    usleep(rank * 500000);
+    if (rank == 1) {
+        await_rank(0);
+        usleep(350000);
+    }
     COUNTED(0, 0, MPI_Comm_free, &comm);
 }
 

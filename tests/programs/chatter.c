@@ -7,18 +7,26 @@
 #include <unistd.h>
 #include <unitrace.h>
 
-enum { ROUNDS = 30 };
+enum { ROUNDS = 30, BATCH = 100 };
 
+/* Many messages go in batches, since each exchange takes a time slice on a busy machine. */
 static void talk_to_all(MPI_Comm comm, int tag, long repeats)
 {
-    int rank, size, value = 0;
+    int rank, size, value, batch = repeats % BATCH == 0 ? BATCH : 1;
+    MPI_Request requests[BATCH];
 
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &size);
     for (int distance = 1; distance < size; distance++) {
-        for (int repeat = 0; repeat < repeats; repeat++)
-            MPI_Sendrecv_replace(&value, 1, MPI_INT, (rank + distance) % size, tag,
-                                 (rank + size - distance) % size, tag, comm, MPI_STATUS_IGNORE);
+        int to = (rank + distance) % size, from = (rank + size - distance) % size;
+
+        for (long repeat = 0; repeat < repeats; repeat += batch) {
+            for (int i = 0; i < batch; i++)
+                MPI_Isend(&rank, 1, MPI_INT, to, tag, comm, &requests[i]);
+            for (int i = 0; i < batch; i++)
+                MPI_Recv(&value, 1, MPI_INT, from, tag, comm, MPI_STATUS_IGNORE);
+            MPI_Waitall(batch, requests, MPI_STATUSES_IGNORE);
+        }
     }
 }
 

@@ -1,13 +1,16 @@
 /* Makes some steps, and then ends as the argument says: on rank 1, or in a job of one on rank 0. */
-#include "check.h"
-
 #include <mpi.h>
+
+#include "handshakes.h"
+
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 #include <unitrace.h>
 
 #define IS(name) (strcmp(how, name) == 0)
+
+enum { WAIT_US = 30000 };
 
 static void end(const char *how)
 {
@@ -29,6 +32,7 @@ int main(int argc, char **argv)
 {
     const char *how = argv[1];
     int rank, size, steps = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 10000;
+    int others_wait = !IS("normal") && !IS("all_exit");
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -42,10 +46,15 @@ int main(int argc, char **argv)
     unitrace_begin("last");
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 1 % size || IS("all_exit")) {
-        usleep(IS("normal") ? 0 : 200000);
+        for (int other = 0; others_wait && other < size; other++) {
+            if (other != rank)
+                await_rank(other);
+        }
+        usleep(others_wait ? WAIT_US : 0);
         UNITRACE_SCOPE("doom");
         end(how);
-    } else if (!IS("normal")) {
+    } else if (others_wait) {
+        announce_rank(1);
         MPI_Recv(NULL, 0, MPI_INT, 1, 5, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* in vain */
     }
     unitrace_end("last");

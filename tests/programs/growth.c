@@ -1,11 +1,16 @@
-/* Takes 32 MiB more on each rank than on the one before, holds it a while, and gives it back. */
+/* Takes 32 MiB more on each rank than on the one before, and gives it back.
+ * If the monitor runs, the memory is held for several of its periods, which must be 20 ms. */
 #include "check.h"
 
 #include <mpi.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <unitrace_tools.h>
+
+enum { PERIOD_NS = 20000000, PERIODS = 8 };
 
 /* A thread that did not block the signal would get it, and the process would end. */
 static void take_signal(void)
@@ -21,6 +26,26 @@ static void take_signal(void)
     CHECK(sigwait(&wanted, &number) == 0);
 }
 
+static void count_period(const unitrace_usage *usage, void *periods)
+{
+    (void)usage;
+    sem_post(periods);
+}
+
+/* The thread that calls the listener also takes the samples. */
+static void await_samples(void)
+{
+    sem_t periods;
+
+    if (!getenv("UNITRACE_MONITOR"))
+        return;
+    sem_init(&periods, 0, 0);
+    CHECK(unitrace_monitor_listen(PERIOD_NS, count_period, &periods));
+    for (int i = 0; i < PERIODS; i++)
+        CHECK(sem_wait(&periods) == 0);
+    unitrace_monitor_listen(0, NULL, NULL);
+}
+
 int main(int argc, char **argv)
 {
     int rank;
@@ -33,7 +58,7 @@ int main(int argc, char **argv)
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     memset(memory, 1, size);
-    CHECK(usleep(300000) == 0);
+    await_samples();
     munmap(memory, size);
     MPI_Finalize();
     return 0;

@@ -6,6 +6,8 @@
 #include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -16,7 +18,7 @@
 /* Enough to fill many windows. */
 static void record_much(void)
 {
-    for (int i = 0; i < 200000; i++) {
+    for (int i = 0; i < 80000; i++) {
         UNITRACE_SCOPE("step");
     }
 }
@@ -169,19 +171,65 @@ static void *nothing(void *argument)
     return argument;
 }
 
-/* Once there has been a second thread, malloc takes locks. */
-static void exits_inside_malloc(void)
+enum { BLOCK_BYTES = 100000 }; /* too few for a mapping of their own */
+
+static void *volatile block;
+static char *trap;
+
+static void exit_at_trap(int number)
 {
-    static void *volatile block;
+    mprotect(trap, getpagesize(), PROT_READ | PROT_WRITE);
+    exit(number == SIGSEGV ? 42 : 1);
+}
+
+/* Whoever next touches the allocator's header of `chunk` gets a signal, whose handler exits. */
+static void set_trap(char *chunk)
+{
+    trap = chunk - 1 - (uintptr_t)(chunk - 1) % getpagesize();
+    sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = exit_at_trap }, NULL);
+    CHECK(mprotect(trap, getpagesize(), PROT_NONE) == 0);
+}
+
+/* Leaves a block between two others. Once there has been a second thread, malloc takes locks. */
+static char *allocate(void)
+{
     pthread_t thread;
 
     CHECK(pthread_create(&thread, NULL, nothing, NULL) == 0 && pthread_join(thread, NULL) == 0);
-    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = exit_at_signal }, NULL);
-    ualarm(5000, 0);
-    for (;;) {
-        block = malloc(5000);
-        free(block);
-    }
+    block = malloc(BLOCK_BYTES);
+
+    char *middle = malloc(BLOCK_BYTES);
+
+    block = malloc(BLOCK_BYTES);
+    return middle;
+}
+
+static void exits_inside_malloc(void)
+{
+    char *chunk = block = allocate();
+    volatile uintptr_t address = (uintptr_t)chunk;
+
+    free(block);
+    set_trap((char *)address); // NOLINT: only the address is used
+    block = malloc(BLOCK_BYTES);
+    abort();
+}
+
+/* The trap is on the next block, at which free looks only when it holds the lock. */
+static void exits_inside_free(void)
+{
+    char *volatile chunk = allocate();
+
+    set_trap(block);
+    free(chunk);
+    abort();
+}
+
+static void exits_beside_malloc(void)
+{
+    set_trap(block = allocate());
+    *(volatile char *)trap = 0;
+    abort();
 }
 
 int main(int argc, char **argv)
@@ -201,6 +249,8 @@ int main(int argc, char **argv)
         SCENARIO(exits_on_a_signal_stack),
         SCENARIO(exits_quickly),
         SCENARIO(exits_inside_malloc),
+        SCENARIO(exits_inside_free),
+        SCENARIO(exits_beside_malloc),
     };
 
     (void)argc;

@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
 #include <unistd.h>
 #include <unitrace.h>
@@ -12,6 +13,7 @@
 #define WORLD MPI_COMM_WORLD
 
 static int rank, size, value;
+static sem_t has_called_mpi;
 
 static void be_busy(void)
 {
@@ -53,6 +55,7 @@ static void seem_to_deadlock(void)
 static void *send_later(void *unused)
 {
     MPI_Sendrecv_replace(&(int){ 0 }, 1, MPI_INT, 0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    sem_post(&has_called_mpi);
     be_busy();
     MPI_Send(&value, 1, MPI_INT, 1 - rank, 7, WORLD);
     return unused;
@@ -118,7 +121,9 @@ static void wait_in_messages(const char *how, MPI_Comm reversed)
     if (IS("polls"))
         poll_in_vain();
     if (IS("helped")) {
+        sem_init(&has_called_mpi, 0, 0);
         pthread_create(&thread, NULL, send_later, NULL);
+        sem_wait(&has_called_mpi);
         receive(1 - rank, WORLD);
         pthread_join(thread, NULL);
     }

@@ -27,12 +27,23 @@ static void around_mpi(void)
     unitrace_end("main");
 }
 
+/* Rank 2 begins its work before all others, and ends it after them. */
 static void slow_rank(void)
 {
     start();
-    unitrace_begin("work");
-    usleep(rank == 2 ? 400000 : 1000);
-    unitrace_end("work");
+    if (rank == 2) {
+        unitrace_begin("work");
+        PMPI_Barrier(MPI_COMM_WORLD);
+        PMPI_Barrier(MPI_COMM_WORLD);
+        usleep(400000);
+        unitrace_end("work");
+    } else {
+        PMPI_Barrier(MPI_COMM_WORLD);
+        unitrace_begin("work");
+        usleep(1000);
+        unitrace_end("work");
+        PMPI_Barrier(MPI_COMM_WORLD);
+    }
     if (rank == 1) {
         UNITRACE_SCOPE("only on 1");
         usleep(1000);

@@ -1,28 +1,18 @@
-/* Does what its first argument says. With a second, it then makes no event for that many seconds,
- * and is killed. */
+/* Does what its first argument says. With a second, it then prints a line and makes no event until
+ * it is killed. */
 #include "check.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/single_threaded.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 #include <unitrace.h>
 
 #define IS(name) (strcmp(argv[1], name) == 0)
-
-static double now(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static nlink_t count_threads(void)
 {
@@ -68,9 +58,10 @@ int main(int argc, char **argv)
         unitrace_end("silent");
         return 0;
     }
-    for (double end = now() + strtod(argv[2], NULL); now() < end;) {
+    puts("silent");
+    fflush(stdout);
+    for (;;) {
         if (!IS("compute"))
             CHECK(usleep(50000) == 0);
     }
-    return raise(SIGKILL);
 }

@@ -1,5 +1,6 @@
-/* Preloaded, this makes the raw monotonic clock move by one step for each reading, and not with the
- * time. So no call seems slow because the machine has put its thread aside. */
+/* Preloaded, this makes the raw monotonic clock move by one step for each reading, and by as much
+ * as usleep is asked for, but not with the time. So no call seems slow because the machine has put
+ * its thread aside. */
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -7,9 +8,16 @@
 
 enum { STEP_NS = 400 };
 
+static atomic_llong now_ns;
+
+int usleep(useconds_t microseconds)
+{
+    now_ns += 1000LL * microseconds;
+    return 0;
+}
+
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
-    static atomic_llong now_ns;
     int result = (int)syscall(SYS_clock_gettime, clock, time);
     long long unset = 0;
 

@@ -86,7 +86,12 @@ static void uneven(void)
             nap(omp_get_thread_num() == 2 ? 0.1 : 0.02);
             done[omp_get_thread_num()] = omp_get_wtime();
         }
-        waiting += 2 * done[2] - done[0] - done[1];
+
+        double last = done[0];
+
+        for (int thread = 1; thread < THREADS; thread++)
+            last = done[thread] > last ? done[thread] : last;
+        waiting += THREADS * last - done[0] - done[1] - done[2];
         unitrace_begin("serial");
         idle += (THREADS - 1) * nap(0.06);
         unitrace_end("serial");
@@ -241,30 +246,46 @@ static void odd_loops(void)
     add(order);
 }
 
+static void await_round(const int *counter, int round)
+{
+    while (__atomic_load_n(counter, __ATOMIC_SEQ_CST) <= round)
+        nap(0.001);
+}
+
+/* Prints how long one thread holds up the other, and how long both take to get in. */
 static void contend(void)
 {
     omp_nest_lock_t lock;
-    double waiting = 0;
+    double holding = 0, entering = 0;
+    int entries = 0, attempts = 0;
 
     omp_init_nest_lock(&lock);
-#pragma omp parallel num_threads(2) reduction(+ : waiting)
+#pragma omp parallel num_threads(2) reduction(+ : entering)
     for (int round = 0; round < ROUNDS; round++) {
-        nap(0.005 * omp_get_thread_num());
+        int is_first = omp_get_thread_num() == 0;
+
+        if (!is_first)
+            await_round(&entries, round);
 
         double start = omp_get_wtime();
 
+        __atomic_fetch_add(&attempts, !is_first, __ATOMIC_SEQ_CST);
 #pragma omp critical(named) /* contended */
         {
-            waiting += omp_get_wtime() - start;
+            entering += omp_get_wtime() - start;
             omp_set_nest_lock(&lock);
             add(omp_test_nest_lock(&lock));
-            nap(0.04 * !omp_get_thread_num());
+            if (is_first) {
+                __atomic_fetch_add(&entries, 1, __ATOMIC_SEQ_CST);
+                await_round(&attempts, round);
+                holding += nap(0.04);
+            }
             omp_unset_nest_lock(&lock);
             omp_unset_nest_lock(&lock);
         }
 #pragma omp barrier
     }
-    printf("%f\n", waiting);
+    printf("%f %f\n", holding, entering);
 }
 
 static void hot_locks(void)
@@ -304,30 +325,47 @@ static void across(void)
     constructs();
 }
 
-/* libgomp ends the workers that a smaller team leaves over. */
+/* libgomp ends the workers that a smaller team leaves over. Prints how long the members of both
+ * teams can have been in them, and how long the workers of the first are idle afterwards. */
 static void shrinking(void)
 {
+    double start = omp_get_wtime();
+
 #pragma omp parallel num_threads(4)
     add(1);
-    nap(0.3);
+
+    double in_teams = 4 * (omp_get_wtime() - start), idle = 3 * nap(0.3);
+
+    start = omp_get_wtime();
 #pragma omp parallel num_threads(2)
     add(1);
+    in_teams += 2 * (omp_get_wtime() - start);
     nap(0.05);
+    printf("%f %f\n", in_teams, idle);
 }
 
-/* Prints how long the other thread waits for its tasks. */
+/* One thread makes each task only once the other has run the last. Prints how long the making
+ * takes, and how long the two threads do anything else. */
 static void slow_producer(void)
 {
-    double waiting = 0;
+    double start = omp_get_wtime(), making = 0;
+    int members = 0, finished = 0;
 
 #pragma omp parallel num_threads(2)
+    {
+        __atomic_fetch_add(&members, 1, __ATOMIC_SEQ_CST);
 #pragma omp single
-    for (int i = 0; i < TASKS; i++) {
-        waiting += nap(0.05);
+        {
+            await_round(&members, 1);
+            for (int i = 0; i < TASKS; i++) {
+                making += nap(0.05);
 #pragma omp task
-        add(1);
+                __atomic_fetch_add(&finished, 1, __ATOMIC_SEQ_CST);
+                await_round(&finished, i);
+            }
+        }
     }
-    printf("%f\n", waiting);
+    printf("%f %f\n", making, 2 * (omp_get_wtime() - start) - making);
 }
 
 static void cancelled(void)

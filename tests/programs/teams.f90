@@ -83,7 +83,7 @@ contains
             call nap(merge(100000, 20000, omp_get_thread_num() == 2))
             done(omp_get_thread_num()) = omp_get_wtime()
             !$omp end parallel
-            waiting = waiting + 2 * done(2) - done(0) - done(1)
+            waiting = waiting + sum(maxval(done) - done)
             start = omp_get_wtime()
             call nap(60000)
             idle = idle + (threads - 1) * (omp_get_wtime() - start)

@@ -1,6 +1,8 @@
 /* Threads that wait for each other, on ranks that never wait for another rank.
  * "team": the main thread waits at OpenMP's barrier, and then sends itself a message.
  * "pairs": two pairs of threads each keep a pthread barrier of their own busy. */
+#include "handshakes.h"
+
 #include <mpi.h>
 #include <omp.h>
 #include <pthread.h>
@@ -14,9 +16,15 @@ static pthread_barrier_t barriers[THREADS / 2];
 static void team(void)
 {
     static char sent[MESSAGE_BYTES], received[MESSAGE_BYTES];
+    static struct waiter main_thread;
 
 #pragma omp parallel num_threads(2)
-    usleep(omp_get_thread_num() == 0 ? 0 : 200000);
+    if (omp_get_thread_num() == 0) {
+        announce_thread(&main_thread);
+    } else {
+        await_thread(&main_thread);
+        usleep(50000);
+    }
     MPI_Sendrecv(sent, MESSAGE_BYTES, MPI_CHAR, 0, 0, received, MESSAGE_BYTES, MPI_CHAR, 0, 0,
                  MPI_COMM_SELF, MPI_STATUS_IGNORE);
 }

@@ -1,5 +1,5 @@
 /* Threads and locks of every kind, without MPI. */
-#include "check.h"
+#include "handshakes.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -209,7 +209,8 @@ static void busy_at_exit(void)
 
 static void *outlive_main(void *argument)
 {
-    usleep(50000);
+    while (state_of(getpid()) != 'Z')
+        usleep(1000);
     return short_task(argument);
 }
 
@@ -219,13 +220,13 @@ static void main_ends_first(void)
     pthread_exit(NULL);
 }
 
-static void *hold_a_while(void *argument)
+static void *hold_a_while(void *waiter)
 {
     pthread_mutex_lock(&mutex);
     pthread_barrier_wait(&barrier);
-    usleep(300000);
+    await_thread(waiter);
     pthread_mutex_unlock(&mutex);
-    return argument;
+    return NULL;
 }
 
 /* A million uncontended locks, then one that has to wait. */
@@ -237,9 +238,11 @@ static void frequent_locks(void)
     }
     pthread_barrier_init(&barrier, NULL, 2);
 
-    pthread_t holder = spawn(hold_a_while, NULL);
+    struct waiter waiter = { 0 };
+    pthread_t holder = spawn(hold_a_while, &waiter);
 
     pthread_barrier_wait(&barrier);
+    announce_thread(&waiter);
     pthread_mutex_lock(&mutex);
     pthread_mutex_unlock(&mutex);
     result_of(holder);

@@ -2,7 +2,6 @@
 // program prints the time that it has itself measured around the slow calls.
 #include "check.h"
 
-#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 #ifdef TIMERS
@@ -28,10 +27,12 @@ UNSEEN static double now()
 KEPT void update(double seconds)
 {
     TAU_PROFILE("update", "", TAU_DEFAULT);
-    if (seconds < 0) {
-        usleep(1500000);
-        if (seconds < -1)
-            raise(SIGKILL);
+    if (seconds < -1) {
+        puts("waiting to be killed");
+        fflush(stdout);
+        pause();
+    } else if (seconds < 0) {
+        usleep(500000);
         exit(0);
     } else if (seconds >= 0.01) {
         usleep((useconds_t)(seconds * 1e6));

@@ -185,9 +185,11 @@ def test_each_thread_throttles_for_itself(user, functions):
 
 @pytest.mark.parametrize("throttle", ["on", "off"])
 def test_recording_goes_on_after_a_jump_out_of_a_signal_handler(user, functions, throttle):
-    user.run(functions, "timeouts", "30", THROTTLE=throttle)
+    result = user.run(functions, "timeouts", "30", THROTTLE=throttle)
 
     paths = by_path(user.report())
     assert paths["main/timeouts/nap"]["inclusive_s"] >= 0.02
-    assert paths["main/timeouts/tiny"]["inclusive_s"] < paths["main"]["inclusive_s"] < 60
+    assert (
+        paths["main/timeouts/tiny"]["inclusive_s"] < paths["main"]["inclusive_s"] < result.seconds
+    )
     assert user.archive().visits_of("nap") == 1

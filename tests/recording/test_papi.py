@@ -51,13 +51,14 @@ def test_each_thread_counts_for_itself_to_its_end(user, software_events, faults)
     user.archive()
 
 
-def test_an_event_of_the_kernel_counts_or_is_dropped(user, software_events, faults):
+def test_an_event_of_the_kernel_counts_where_that_is_permitted(user, software_events, faults):
     result = user.run(faults, "naps", METRICS="perf::CONTEXT-SWITCHES")
 
-    if warnings(result):
-        assert "not permitted" in only(warnings(result))
-    else:
+    if software_events.in_kernel:
+        assert warnings(result) == []
         assert counts(user.report(), "perf::CONTEXT-SWITCHES")["main/naps"]["exclusive"] >= 50
+    else:
+        assert "not permitted" in only(warnings(result))
 
 
 def test_what_a_rank_did_not_count_is_not_shown_as_zero(user, software_events, program):

@@ -69,7 +69,11 @@ def test_counter_rates_need_no_events_of_the_program(user, software_events, prog
     faults = sum(b.fields[name] * (b.time - a.time) / 1e9 for a, b in zip(samples, samples[1:]))
     counted = user.report()["paths"][0]["metrics"]["perf::PAGE-FAULTS"]["inclusive"]
     assert faults == pytest.approx(counted, rel=0.25)
-    assert samples[-5].fields[name] == 0  # the program slept, and had no event
+    # The program had no event from its last fault until it had seen several samples pass.
+    entries = {event.region: event.time for event in archive.all("Enter")}
+    idle = [s for s in samples if entries["MPI_Comm_rank"] < s.time < entries["MPI_Finalize"]]
+    rates = [sample.fields[name] for sample in idle]
+    assert max(rates) > 0 and 0 in rates[rates.index(max(rates)) :]
 
 
 @pytest.mark.threads

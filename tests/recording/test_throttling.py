@@ -1,7 +1,10 @@
 """What has been throttled, and then turns slow, gets its time."""
 
+import time
+
 import pytest
 from harness import by_path
+from jobs import kill_in_silence
 
 QUICK_CALLS = 300000
 
@@ -59,15 +62,16 @@ def test_a_slow_call_inside_another(user, turns_slow):
 def test_the_program_exits_in_a_slow_call(user, turns_slow):
     result = user.run(turns_slow, "exits")
 
-    assert 1.4 < by_path(user.report())["main/update"]["inclusive_s"] < result.seconds
+    assert 0.45 < by_path(user.report())["main/update"]["inclusive_s"] < result.seconds
 
 
 def test_the_program_is_killed_in_a_slow_call(user, turns_slow):
-    """Its time ends with the heartbeat after one second."""
-    result = user.run(turns_slow, "is_killed", status=-9)
+    """Its time ends with the last heartbeat."""
+    began = time.monotonic()
+    kill_in_silence(user, {"run": user.start(turns_slow, "is_killed", OUTPUT="run")})
 
     report = user.report()
-    assert 0.3 < by_path(report)["main/update"]["inclusive_s"] < result.seconds
+    assert 0.9 < by_path(report)["main/update"]["inclusive_s"] < time.monotonic() - began
     assert report["locations"][0]["ended_in"]["path"][-1] == "update"
 
 

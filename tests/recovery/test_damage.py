@@ -116,7 +116,10 @@ def test_a_flipped_bit_in_a_killed_job_s_journal_is_noticed(user, program):
 
 
 def test_a_flipped_bit_in_a_copy_of_a_state_is_noticed(user, program):
-    user.run(*mpirun(2), program("endings.c"), "all_exit", OUTPUT="run", SPOOL="node", status=None)
+    user.run(
+        *mpirun(2), program("endings.c"), "normal", OUTPUT="run", SPOOL="node", FINALIZE="later"
+    )
+    (user.directory / "run/profile.unitrace").unlink()
     copy, before = only(user.directory.glob("run/spool/0.checkpoint")), user.report()
 
     for _ in each_flip(copy, 12):

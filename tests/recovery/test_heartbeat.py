@@ -6,11 +6,10 @@ import time
 
 import pytest
 from harness import by_path, only, warnings
-from jobs import Hung
+from jobs import Hung, await_heartbeats, kill_in_silence
 
-SILENT_S = 2.5
-# A beat comes every second, and the machine may be busy.
-LEAST_S = 0.9
+# The tests wait for two beats, which lie a second apart.
+LEAST_S = 0.99
 
 
 @pytest.fixture
@@ -27,30 +26,29 @@ def assert_lasted(user, run, path, most_s):
     user.archive(run, complete=False)
 
 
-def kill_in_silence(user, program, scenarios):
+def check_silences(user, program, scenarios):
     began = time.monotonic()
-    jobs = [user.start(program, how, str(SILENT_S), OUTPUT=how) for how in scenarios]
-    for job in jobs:
-        user.finish(job, status=-9)
+    kill_in_silence(user, {how: user.start(program, how, "on", OUTPUT=how) for how in scenarios})
     most_s = time.monotonic() - began
     for how in scenarios:
         assert_lasted(user, how, "silent", most_s)
 
 
 def test_a_program_that_computes_or_sleeps_until_it_is_killed(user, program):
-    kill_in_silence(user, program("silent.c"), ["compute", "sleep"])
+    check_silences(user, program("silent.c"), ["compute", "sleep"])
 
 
 def test_a_job_that_hangs_until_it_is_killed(user, program):
     began = time.monotonic()
-    with Hung(user, program, "receives", 2, OUTPUT="run"):
-        time.sleep(SILENT_S)
+    with Hung(user, program, "receives", 2, OUTPUT="run") as job:
+        job.status_when(lambda found: all(thread["waits"] for thread in found["threads"]))
+        await_heartbeats(user.directory.glob("run/spool/*.state"))
 
     assert_lasted(user, "run", "solve/MPI_Recv", time.monotonic() - began)
 
 
 def test_the_time_goes_on_in_new_namespaces(user, program, user_namespaces):
-    kill_in_silence(user, program("silent.c"), ["namespaces", "by_number"])
+    check_silences(user, program("silent.c"), ["namespaces", "by_number"])
 
 
 @pytest.mark.parametrize("how", ["namespaces", "by_number"])

@@ -339,12 +339,11 @@ def test_so_does_a_job_on_another_host_whose_archive_grows(user, end, unshare, n
 
 
 def test_someone_who_looks_at_a_run_is_not_taken_for_its_owner(user, end):
-    run, _ = end("normal", 1, FINALIZE="later")
-    with open(run / "unitrace.run") as marker:
-        fcntl.flock(marker, fcntl.LOCK_SH)
-        process = user.start("unitrace", "recover")
-        time.sleep(0.1)
-    user.finish(process)
+    end("normal", 1, FINALIZE="later")
+    user.run("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", PROGRAMS / "brief_reader.c")
+
+    assert recover(user, env={"LD_PRELOAD": "./a.out"}).stdout == "refused\n"
+    assert_whole(user, ranks=1)
 
 
 def cut(size):

@@ -163,22 +163,21 @@ def test_a_job_whose_processes_are_hidden_as_in_a_container(user, program, unsha
 def test_a_loop_of_polls(user, program):
     with Hung(user, program, "polls", 1, HANG=0.3) as job:
         status = job.status_when(lambda found: found["threads"][0]["polling"])
-        eventually(lambda: status_of(user)["threads"][0]["seconds"] > 1.5)
+        news = job.await_lines("MPI_Iprobe", 1)[0]
 
     assert status["threads"][0]["path"] == ["hangs", "solve", "MPI_Iprobe"]
-    assert any(
-        "rank 0 has polled for" in line and "MPI_Iprobe" in line for line in said(job.result)
-    )
+    assert news.startswith("unitrace: rank 0 has polled for")
 
 
 def test_a_rank_that_waits_too_long_says_so_once(user, program):
     with Hung(user, program, "barrier", 3, HANG="700 ms") as job:
+        news = sorted(job.await_lines("MPI_Barrier, from", 2))
         job.status_when(lambda found: found["threads"][0]["seconds"] > 2.5)
         job.let_go()
 
-    news = sorted(line for line in said(job.result) if "MPI_Barrier, from" in line)
-    assert [line[:18] for line in news] == ["rank 0 has waited ", "rank 1 has waited "]
+    assert [line[10:28] for line in news] == ["rank 0 has waited ", "rank 1 has waited "]
     assert all(f"hangs.c:{BARRIER}: collective on MPI_COMM_WORLD" in line for line in news)
+    assert not any("MPI_Barrier, from" in line for line in said(job.result))
     user.archive()
 
 

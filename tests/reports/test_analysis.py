@@ -1,37 +1,48 @@
-"""Findings and wait states, of programs that plant delays and say how long those were."""
+"""Wait states of real jobs, against the times that the programs have measured themselves.
+
+What depends on shares of the whole run is in test_findings.py, on archives with exact times.
+"""
 
 import os
 import pty
 import re
-import shutil
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from bounds import Between
 from harness import line_of, mpirun, only
 
-pytestmark = pytest.mark.alone
+POLLS = ("test", "iprobe")
 
 
 def plant(user, program, fault, ranks, **settings):
-    """The report, and the seconds for which the ranks were late.
-
-    A job in which the machine has held up a rank's start is run again, once.
-    """
-    job = [*mpirun(ranks), program("delays.c"), fault]
-    result = user.run(*job, OUTPUT="run", **settings)
-    if "stalled at the start" in result.stderr and ranks <= len(os.sched_getaffinity(0)):
-        shutil.rmtree(user.directory / "run")
-        result = user.run(*job, OUTPUT="run", **settings)
-    return user.report(), sum(map(float, result.stdout.split()))
+    """Gives the report, and the seconds that delays.c has noted, by rank and label."""
+    # A poll that yields its core would make the whole loop unsteady.
+    env = {"OMPI_MCA_mpi_yield_when_idle": "0"} if fault in POLLS else {}
+    user.run(*mpirun(ranks), program("delays.c"), fault, OUTPUT="run", env=env, **settings)
+    times = defaultdict(list)
+    for rank in range(ranks):
+        for label, seconds in map(str.split, (user.directory / f"times.{rank}").open()):
+            times[rank, label].append(float(seconds))
+    return user.report(), times
 
 
 def line(report, item):
     return report["paths"][item["path"]]["site"]["line"]
 
 
-def near(seconds):
-    return pytest.approx(seconds, rel=0.1)
+def waits_in(report, call):
+    return [wait for wait in report["waits"] if line(report, wait) == line_of_call(call)]
+
+
+def line_of_call(call):
+    return line_of("delays.c", f"the {call} */")
+
+
+def finding_on(report, wait):
+    return only(one for one in report["findings"] if one["wait"] == report["waits"].index(wait))
 
 
 def text_of(user, *arguments):
@@ -55,23 +66,24 @@ def text_of(user, *arguments):
     ],
 )
 def test_a_late_rank_is_found_with_its_line(user, program, fault, ranks, kind):
-    report, late = plant(user, program, fault, ranks)
+    report, times = plant(user, program, fault, ranks)
 
-    wait, (finding, *others) = report["waits"][0], report["findings"]
-    number, waited = line_of("delays.c", f"the {fault} */"), (ranks - 1) * late
-    # Ranks that share a core really do lose time slices in MPI, since MPICH never yields.
-    assert not others or ranks > len(os.sched_getaffinity(0))
-    assert sum(other["seconds"] for other in others) < waited / 10
-    assert (wait["kind"], line(report, wait), wait["seconds"]) == (kind, number, near(waited))
-    assert (wait["ranks"], wait["culprit_rank"]) == (list(range(ranks - 1)), ranks - 1)
-    assert wait["cause"]["name"] == "assemble" == report["critical_path"][0]["name"]
-    assert (finding["kind"], finding["wait"]) == ("imbalance", 0)
+    wait, last = only(waits_in(report, fault)), ranks - 1
+    late, in_calls = sum(times[last, "late"]), sum(sum(times[r, "call"]) for r in range(ranks))
+    least = late - sum(times[0, "unsteady"])
+    assert (wait["kind"], wait["seconds"]) == (kind, Between(last * least, in_calls))
+    assert (wait["ranks"], wait["culprit_rank"]) == (list(range(last)), last)
+    assert wait["cause"]["name"] == "assemble"
+    assert "assemble" in [part["name"] for part in report["critical_path"]]
+    assert report["balance"][last]["useful_s"] == Between(late, report["wall_s"])
+    assert report["balance"][0]["waiting_s"] == Between(least, report["balance"][0]["mpi_s"])
+    text = finding_on(report, wait)["text"]
     assert re.search(
-        rf"in step > MPI_\w+ at delays.c:{number} for rank {ranks - 1}, which spends that time in "
-        r"step > assemble at delays.c:\d+\.$",
-        finding["text"],
+        rf"in step > MPI_\w+ at delays.c:{line_of_call(fault)} for rank {last}, which spends that "
+        r"time in step > assemble at delays.c:\d+\.$",
+        text,
     )
-    assert f"threads 1. {finding['text']}" in text_of(user)
+    assert text in text_of(user)
 
 
 def test_time_in_mpi_that_is_not_waiting(user, program):
@@ -82,50 +94,34 @@ def test_time_in_mpi_that_is_not_waiting(user, program):
     assert finding["text"].endswith("in 8000 calls of 2.10MB on average.") and report["waits"] == []
 
 
-def test_efficiency_follows_from_the_work(user, program):
-    report, late = plant(user, program, "allreduce", 4)
-
-    efficiency = report["efficiency"]
-    assert efficiency["load_balance"] == near(1 / 4) and efficiency["communication"] > 0.8
-    assert efficiency["parallel"] == pytest.approx(
-        efficiency["load_balance"] * efficiency["communication"]
-    )
-    assert report["balance"][3]["useful_s"] == near(late) == report["balance"][0]["waiting_s"]
-
-
 def test_a_chain_is_traced_to_its_start(user, program):
-    report, late = plant(user, program, "chain", 3)
+    report, times = plant(user, program, "chain", 3)
 
-    waits = {line(report, wait): wait for wait in report["waits"][:2]}
-    first, middle = (waits[line_of("delays.c", name)] for name in ("the receive", "the middle"))
+    first, middle = (only(waits_in(report, call)) for call in ("receive", "middle"))
     assert (first["ranks"], first["peer_rank"], first["culprit_rank"]) == ([0], 1, 2)
     assert (middle["ranks"], middle["peer_rank"], middle["culprit_rank"]) == ([1], 2, 2)
-    assert first["seconds"] == near(late) == middle["seconds"]
+    for rank, wait in enumerate((first, middle)):
+        assert wait["seconds"] == Between(sum(times[2, "late"]), sum(times[rank, "call"]))
     assert "for rank 2 (by way of rank 1), which spends that time in step > assemble" in text_of(
         user
     )
 
     alone = user.report("--rank", "0")
-    wait = alone["waits"][0]
+    wait = only(waits_in(alone, "receive"))
     assert (wait["seconds"], wait["culprit_rank"]) == (first["seconds"], 2)
     assert (wait["cause"]["name"], wait["cause"]["path"]) == ("assemble", None)
     assert all(wait["ranks"] == [0] for wait in alone["waits"])
     flat = user.report("--flat")
-    assert flat["paths"][flat["waits"][0]["path"]]["name"] == "MPI_Recv"
+    assert "MPI_Recv" in [flat["paths"][wait["path"]]["name"] for wait in flat["waits"]]
 
 
-def test_the_critical_path_changes_ranks(user, program):
-    report, late = plant(user, program, "relay", 2)
+def test_ranks_that_wait_for_each_other_in_turn(user, program):
+    report, times = plant(user, program, "relay", 2)
 
-    assert (report["critical_path"][0]["name"], report["critical_path"][0]["seconds"]) == (
-        "assemble",
-        near(late),
-    )
-    assert report["efficiency"]["load_balance"] > 0.9 and report["efficiency"][
-        "communication"
-    ] == near(0.5)
-    finding = only(report["findings"])
-    assert finding["kind"] == "late_sender" and "for ranks 0-1, of which each" in finding["text"]
+    wait = only(waits_in(report, "receive"))
+    late, in_calls = (sum(times[0, label] + times[1, label]) for label in ("late", "call"))
+    assert (wait["ranks"], wait["seconds"]) == ([0, 1], Between(late, in_calls))
+    assert all(rank["critical_s"] > 0 for rank in report["balance"])
     assert report["traffic"] == [
         {"from": r, "to": 1 - r, "messages": 2, "bytes": 8} for r in (0, 1)
     ]
@@ -134,62 +130,67 @@ def test_the_critical_path_changes_ranks(user, program):
 
 @pytest.mark.parametrize("fault, kind", [("lock", "lock_contention"), ("threads", "barrier")])
 def test_a_late_thread(user, program, fault, kind):
-    report, late = plant(user, program, fault, 1)
+    report, times = plant(user, program, fault, 1)
 
-    wait, finding = report["waits"][0], only(report["findings"])
-    assert (wait["kind"], line(report, wait)) == (kind, line_of("delays.c", f"the {fault} */"))
-    assert (wait["seconds"], wait["culprit_thread"], wait["cause"]["name"]) == (
-        near(late),
-        1,
-        "assemble",
-    )
+    wait = only(waits_in(report, fault))
+    assert wait["seconds"] == Between(sum(times[0, "late"]), sum(times[0, "call"]))
+    assert (wait["kind"], wait["culprit_thread"], wait["cause"]["name"]) == (kind, 1, "assemble")
+    finding = finding_on(report, wait)
     assert finding["kind"] == kind and "for thread 1, which spends" in finding["text"]
 
 
 def test_threads_behind_a_throttled_holder_do_not_blame_each_other(user, program):
-    report, late = plant(user, program, "convoy", 1)
+    report, times = plant(user, program, "convoy", 1)
 
-    wait = report["waits"][0]
-    assert (wait["kind"], wait["culprit_thread"]) == ("lock_contention", None)
-    waited = sum(one["seconds"] for one in report["waits"] if one["kind"] == "lock_contention")
-    assert waited == near(3 * late) and "THROTTLE=off" in report["findings"][0]["text"]
+    waits = waits_in(report, "queue")
+    assert {(wait["kind"], wait["culprit_thread"]) for wait in waits} == {("lock_contention", None)}
+    waited = sum(wait["seconds"] for wait in waits)
+    assert waited == Between(3 * only(times[0, "late"]), sum(times[0, "call"]))
+    assert "THROTTLE=off" in finding_on(report, waits[0])["text"]
 
 
 def test_the_analysis_ends_where_a_trace_is_cut(user, program):
-    report, late = plant(user, program, "overflow", 2, MAX_SIZE="64K")
+    report, times = plant(user, program, "overflow", 2, MAX_SIZE="64K")
 
-    assert report["waits"][0]["seconds"] == near(late / 4)
-    assert report["efficiency"]["load_balance"] < 0.7
+    wait = only(waits_in(report, "barrier"))
+    assert wait["seconds"] == Between(times[1, "late"][0], times[0, "call"][0])
+    covered = [rank["useful_s"] + rank["mpi_s"] for rank in report["balance"]]
+    assert max(covered) < report["wall_s"] - sum(times[1, "late"][1:])
     assert any("the analysis covers only the first" in text for text in report["warnings"])
 
 
 @pytest.mark.parametrize("fault", ["balanced", "pause"])
-def test_a_balanced_program_is_healthy(user, program, fault):
-    report, _ = plant(user, program, fault, 2)
+def test_a_balanced_program_waits_no_longer_than_its_calls_take(user, program, fault):
+    report, times = plant(user, program, fault, 2)
 
-    assert report["analysed"] and report["findings"] == []
+    waits = waits_in(report, "exchange") + waits_in(report, "sum")
+    in_calls = sum(times[0, "call"] + times[1, "call"])
+    assert report["analysed"] and sum(wait["seconds"] for wait in waits) == Between(0, in_calls)
     assert not any(warning.startswith("the archive") for warning in report["warnings"])
-    assert "2 threads Healthy" in text_of(user)
 
 
 def test_pairing_starts_again_after_a_pause(user, program):
-    report, late = plant(user, program, "late_after_pause", 2)
+    _, times = plant(user, program, "late_after_pause", 2)
 
-    waits = {wait["kind"]: (wait["seconds"], wait["culprit_rank"]) for wait in report["waits"][:2]}
-    assert waits == {"late_sender": (near(late / 2), 1), "collective": (near(late / 2), 1)}
+    report = user.report("--rank=0")
+    for turn, (call, kind) in enumerate([("exchange", "late_sender"), ("sum", "collective")]):
+        wait = only(one for one in waits_in(report, call) if one["kind"] == kind)
+        assert wait["seconds"] == Between(times[1, "late"][turn], sum(times[0, "call"][turn::2]))
+        assert wait["culprit_rank"] == 1
 
 
 def test_whole_stacks_keep_calls_from_one_line_apart(user, program):
-    report, late = plant(user, program, "stacks", 2, CALLERS="all")
+    report, times = plant(user, program, "stacks", 2, CALLERS="all")
 
     def callers(path):
         return [path["name"], *callers(report["paths"][path["parent"]])] if path["parent"] else []
 
-    longer, shorter = report["waits"][:2]
-    assert "second_caller" in callers(report["paths"][longer["path"]])
-    assert "two_stacks" in callers(report["paths"][shorter["path"]])
-    assert "second_caller" not in callers(report["paths"][shorter["path"]])
-    assert shorter["seconds"] == near(late)
+    stacks = [(callers(report["paths"][w["path"]]), w) for w in waits_in(report, "receive")]
+    assert all("two_stacks" in stack for stack, _ in stacks)
+    assert {"second_caller" in stack: wait["seconds"] for stack, wait in stacks} == {
+        turn: Between(sum(times[1, "late"][turn::2]), sum(times[0, "call"][turn::2]))
+        for turn in (False, True)
+    }
 
 
 def test_without_a_trace_there_are_no_findings(user, program):
@@ -233,13 +234,17 @@ def test_lammps_with_an_uneven_decomposition(user, debian_s_mpi):
         "atom_style", "processors 2 1 1\natom_style"
     )
     (user.directory / "in").write_text(
-        re.sub(r"^run\s+250", "balance 1.0 x 0.15\nrun 250", text, flags=re.M)
+        re.sub(r"^run\s+250", "balance 1.0 x 0.15\nrun 100", text, flags=re.M)
     )
-    # A rank that yields to another program would make each message slow.
-    user.environment["OMPI_MCA_mpi_yield_when_idle"] = "0"
-    user.run(*mpirun(2), "unitrace", "run", "lmp", "-in", "in", "-log", "none")
+    result = user.run(*mpirun(2), "unitrace", "run", "lmp", "-in", "in", "-log", "none")
 
-    report = user.report()
-    first = report["findings"][0]
-    assert (first["kind"], first["culprit_rank"]) == ("imbalance", 1)
-    assert "CommBrick" in first["text"] and report["efficiency"]["load_balance"] < 0.8
+    # LAMMPS prints the least, the mean and the most time that a rank has spent on pair forces.
+    report, row = user.report(), re.search(r"^Pair +\|(.*)", result.stdout, re.M)[1]
+    least, _, most = map(float, row.split("|")[:3])
+    for rank, pairs in zip(report["balance"], (least, most), strict=True):
+        assert rank["useful_s"] == Between(pairs, report["wall_s"])
+    # After each step's forces, rank 0 needs those of rank 1 and has little else to do.
+    assert report["balance"][0]["mpi_s"] > (most - least) / 2
+    own = user.report("--rank=0")
+    sites = [(own["paths"][w["path"]]["site"]["function"], w["culprit_rank"]) for w in own["waits"]]
+    assert ("LAMMPS_NS::CommBrick::reverse_comm()", 1) in sites

@@ -103,19 +103,19 @@ def job(user, program):
 
 
 @pytest.mark.parametrize(
-    "how, reason",
+    "how, ranks, reason",
     [
-        ("kill", "ranks 0-1 ended abruptly, as by a kill or a crash"),
-        ("all_exit", "did not come to a normal end"),
+        ("kill", 2, "ranks 0-1 ended abruptly, as by a kill or a crash"),
+        # The launcher might kill a second rank before it has exited.
+        ("all_exit", 1, "did not come to a normal end"),
     ],
 )
-def test_a_job_that_ended_early_fails_the_gate(user, job, how, reason):
-    die(user, *job, how, OUTPUT="short")
+def test_a_job_that_ended_early_fails_the_gate(user, job, how, ranks, reason):
+    die(user, *mpirun(ranks), job[-1], how, OUTPUT="short")
 
-    # Hydra may kill the other rank before it has exited.
-    assert why_incomplete(user, "whole", "short").endswith((reason, "or a crash"))
+    assert why_incomplete(user, "whole", "short").endswith(reason)
     user.run("unitrace", "recover", "short")
-    assert why_incomplete(user, "whole", "short").endswith((reason, "or a crash"))
+    assert why_incomplete(user, "whole", "short").endswith(reason)
     assert why_incomplete(user, archive_of(user, "whole"), archive_of(user, "short")) == CUT_OFF
 
 

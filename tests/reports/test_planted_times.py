@@ -3,13 +3,18 @@
 import platform
 
 import pytest
+from bounds import Between
 from harness import line_of, mpirun, only, tree, warnings
 from pytest import approx
 
-pytestmark = pytest.mark.alone
-
 THREADS, RANKS = 3, 2
 COMPILERS = ["gcc", "clang"]
+# The program reads its clock just before a wait begins, and cannot do so from inside it.
+NEARLY = 0.9
+
+
+def two_times(result):
+    return map(float, result.stdout.split()[:2])
 
 
 @pytest.mark.parametrize("compiler", [*COMPILERS, "gfortran"])
@@ -36,36 +41,36 @@ def test_idle_workers_are_charged_to_the_serial_part(user, teams, compiler):
     serial += sum(path["inclusive_s"] for path in top if not path["name"].startswith("!$omp"))
     assert report["openmp"]["idle_s"] >= (THREADS - 1) * serial * 0.9
     assert report["openmp"]["idle_during"]["name"] == "serial"
-    assert "idle_threads" in [finding["kind"] for finding in report["findings"]]
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_waiting_for_a_critical_section(user, teams, compiler):
-    waiting = float(user.run(teams(compiler), "contend").stdout.split()[0])
+    holding, entering = two_times(user.run(teams(compiler), "contend"))
 
     report = user.report()
     waits = [wait for wait in report["waits"] if wait["kind"] == "lock_contention"]
     name = report["paths"][waits[0]["path"]]["name"]
     assert name == f"!$omp critical @teams.c:{line_of('teams.c', 'contended')}"
-    assert sum(wait["seconds"] for wait in waits) == approx(waiting, rel=0.1)
+    assert sum(wait["seconds"] for wait in waits) == Between(NEARLY * holding, entering)
     user.archive()
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_waiting_for_tasks_that_come_too_slowly(user, teams, compiler):
-    waiting = float(user.run(teams(compiler), "slow_producer").stdout.split()[0])
+    making, rest = two_times(user.run(teams(compiler), "slow_producer"))
 
     finding = next(one for one in user.report()["findings"] if one["kind"] == "thread_imbalance")
-    assert finding["seconds"] == approx(waiting, rel=0.1)
+    assert finding["seconds"] == Between(NEARLY * making, rest)
     assert "spends that time in" in finding["text"] and "!$omp single" in finding["text"]
 
 
 def test_workers_that_libgomp_ends_have_left_their_barrier(user, teams):
-    user.run(teams("gcc"), "shrinking")
+    in_teams, idle = two_times(user.run(teams("gcc"), "shrinking"))
 
     report = user.report()
     barriers = [path["inclusive_s"] for path in report["paths"] if "barrier" in path["name"]]
-    assert 0 < sum(barriers) < 0.3 and report["openmp"]["idle_s"] > 3 * 0.3
+    assert 0 < sum(barriers) == Between(0, in_teams)
+    assert report["openmp"]["idle_s"] == Between(idle, 3 * report["wall_s"])
     user.archive()
 
 

@@ -5,7 +5,8 @@ import subprocess
 import time
 from pathlib import Path
 
-TIMEOUT_S = 180
+# Only a hang may reach this. A build of the whole project takes minutes on a busy machine.
+TIMEOUT_S = 600
 PATIENCE_S = 5
 
 

@@ -4,13 +4,16 @@ import contextlib
 import itertools
 import json
 import os
+import select
 import shutil
 import signal
+import struct
 import sys
 import time
 
 from children import TIMEOUT_S, is_gone
 from harness import mpirun
+from spool_files import HEARTBEAT_TAG, body_of
 
 # Open MPI would give the other ranks a second to end, and have them all spin.
 QUICK = {"OMPI_MCA_odls_base_sigkill_timeout": "0", "OMPI_MCA_mpi_yield_when_idle": "1"}
@@ -42,6 +45,31 @@ def die(user, *command, env=None, **settings):
     result = user.run(*command, status=None, env={**QUICK, **(env or {})}, **settings)
     await_death(user)
     return result
+
+
+def await_heartbeats(states):
+    """Returns once each of those state files has had two new beats, which lie a second apart."""
+    seen = {file: set() for file in states}
+
+    def look():
+        for file, beats in seen.items():
+            state = file.read_bytes()
+            beats.add(struct.unpack_from("Q", state, body_of(state, HEARTBEAT_TAG)))
+        return min(map(len, seen.values())) > 2
+
+    eventually(look)
+
+
+def kill_in_silence(user, processes):
+    """Takes serial programs by their runs' names. Each prints a line after its last event."""
+    try:
+        assert all(process.stdout.readline() for process in processes.values())
+        await_heartbeats(user.directory / run / "spool/0.state" for run in processes)
+    finally:
+        for process in processes.values():
+            process.kill()
+    for process in processes.values():
+        user.finish(process, status=-signal.SIGKILL)
 
 
 def on_nodes(run):
@@ -93,7 +121,25 @@ class Hung:
         return eventually(lambda: holds(found := status_of(self.user, *arguments)) and found)
 
     def settled_status(self):
-        return self.status_when(lambda found: all(t["seconds"] > 0.4 for t in found["threads"]))
+        """The status once each thread has been where it hangs for 0.4 s."""
+
+        def has_settled(thread):
+            is_there = thread["waits"] or thread["path"][-1] in ("busy", "MPI_Finalize")
+            return is_there and thread["seconds"] > 0.4
+
+        return self.status_when(lambda found: all(map(has_settled, found["threads"])))
+
+    def await_lines(self, text, count):
+        """Gives the job's next lines on stderr that hold the text, once there are so many."""
+        stream, seen = self.process.stderr, bytearray()
+
+        def look():
+            if select.select([stream], [], [], 0)[0]:
+                seen.extend(os.read(stream.fileno(), 1 << 16))
+            lines = [line for line in seen.decode().split("\n")[:-1] if text in line]
+            return len(lines) >= count and lines
+
+        return eventually(look)
 
     def let_go(self):
         (self.user.directory / "go").touch()

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.threads
 FAULTS = {
     "address": ('char *name = strdup("gone"); free(name); unitrace_begin(name);', "use-after-free"),
     "thread": (
-        "pthread_t other; pthread_create(&other, 0, rename_it, 0); usleep(50000);"
+        "pthread_t other; pthread_create(&other, 0, rename_it, 0); while (!is_renamed);"
         "unitrace_begin(shared); pthread_join(other, 0);",
         "data race",
     ),
@@ -21,7 +21,8 @@ PROGRAM = """
 #include <unistd.h>
 #include <unitrace.h>
 char shared[] = "name";
-void *rename_it(void *unused) { return strcpy(shared, getpid() ? "same" : unused); }
+volatile int is_renamed; // ThreadSanitizer does not see this, so it orders nothing
+void *rename_it(void *p) { strcpy(shared, getpid() ? "same" : p); is_renamed = 1; return p; }
 int main(void) { FAULT }
 """
 

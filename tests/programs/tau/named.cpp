@@ -2,7 +2,8 @@
 // of each.
 #include <TAU.h>
 #include <mpi.h>
-#include <unistd.h>
+
+#include "../handshakes.h"
 
 int main(int count, char **words)
 {
@@ -12,10 +13,15 @@ int main(int count, char **words)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     {
         TAU_PROFILE(words[1], words[2], TAU_DEFAULT);
-        usleep(rank == 1 ? 800000 : 0);
+        if (rank == 1) {
+            await_rank(0);
+            usleep(800000);
+        }
     }
     {
         TAU_PROFILE(words[3], words[4], TAU_DEFAULT);
+        if (rank == 0)
+            announce_rank(1);
         MPI_Barrier(MPI_COMM_WORLD);
     }
     MPI_Finalize();

@@ -319,6 +319,7 @@ static void many_events()
     const char **names;
     double *max, *min, *mean, *squares;
     int count, *samples;
+    clock_t start = clock();
 
     for (int i = 0; i < EVENTS; i++) {
         char name[32];
@@ -331,7 +332,8 @@ static void many_events()
     clock_t before = clock();
 
     TAU_GET_EVENT_VALS(names, count, samples, max, min, mean, squares);
-    CHECK(count > EVENTS && clock() - before < 2 * CLOCKS_PER_SEC);
+    // Making the events takes linear time, which is the measure for the query.
+    CHECK(count > EVENTS && clock() - before < 5 * (before - start));
     for (int i = count - EVENTS; i < count; i++)
         CHECK(samples[i] == 1 && max[i] == atoi(names[i]));
 }
