@@ -368,7 +368,7 @@ def test_an_earlier_run_is_kept(user):
 def test_a_real_trace_agrees_with_tau_s_own_profiles(user, request, given):
     sample = request.config.getoption("tau_sample")
     if not sample:
-        pytest.skip("--tau-sample names no directory with a trace and profiles that TAU wrote")
+        pytest.skip("there is no real run of TAU, in ../shared or from --tau-sample")
     assert warnings(user.run("unitrace", "import", "tau", sample.resolve() / given)) == []
     user.run("unitrace", "export", "tau", "-o", "profiles")
     ours, theirs = read_profiles(user.directory / "profiles"), read_profiles(sample)

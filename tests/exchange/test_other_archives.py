@@ -28,7 +28,7 @@ def waits_of(report):
 
 def checked_regions(user, anchor):
     if not user.checker:
-        pytest.skip("there is no --checker to compare with")
+        pytest.skip("there is no checker to compare with, in ../shared or from --checker")
     regions = json.loads(user.run(user.checker, "--json", anchor, status=None).stdout)["regions"]
     return {name: (one["visits"], one["inclusive_s"]) for name, one in regions.items()}
 
@@ -36,7 +36,7 @@ def checked_regions(user, anchor):
 @pytest.fixture
 def references(pytestconfig):
     if not (folder := pytestconfig.getoption("reference_traces")):
-        pytest.skip("there are no --reference-traces")
+        pytest.skip("there are no archives of Score-P, in ../shared or from --reference-traces")
     anchors = sorted(folder.glob("*/traces.otf2"))
     assert anchors
     return anchors
