@@ -1,0 +1,117 @@
+"""A finished run of the second release gives what that release has made of it.
+
+The exceptions are faults that have been fixed since, and each is named here.
+"""
+
+import csv
+import gzip
+import json
+
+import pytest
+from cube_files import read_cube
+from harness import ROOT, said
+from perfetto_files import Perfetto
+from stored_release import EXPORTS, OUTPUTS, export
+from tau_profiles import read_profiles
+
+
+@pytest.fixture
+def outputs(user):
+    """Unpacks the runs. Gives the directory with the release's reports and exports."""
+    user.run("tar", "--no-same-owner", "-xf", ROOT / "tests/stored/release-2/runs.tar.xz")
+    return user.directory / "outputs"
+
+
+def known_part(new, old):
+    """A later release may add keys, at any depth."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: known_part(new[key], old[key]) for key in old if key in new}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return [known_part(*pair) for pair in zip(new, old)]
+    return new
+
+
+def correct_findings(findings):
+    """Two faults of the release. It kept an imbalance apart from its wait in MPI if threads had
+    waited longer, and it named one rank for the culprits of all ranks' threads."""
+    kinds = [finding["kind"] for finding in findings]
+    if "imbalance" in kinds:
+        imbalance, wait = findings[kinds.index("imbalance")], findings.pop(
+            kinds.index("late_sender")
+        )
+        text = f"{imbalance['text'].partition(' That leaves')[0]} {wait['text']}"
+        imbalance.update(text=text, path=wait["path"], wait=wait["wait"])
+    for finding in findings:
+        if "threads of ranks" in finding["text"]:
+            finding["text"] = finding["text"].replace("of rank 1,", "of the same rank,")
+
+
+def parsed(name, text):
+    return json.loads(text) if name.endswith(".json") else [*csv.DictReader(text.splitlines())]
+
+
+@pytest.mark.parametrize("name", OUTPUTS)
+def test_every_key_keeps_its_value(user, outputs, name):
+    result = user.run("unitrace", *OUTPUTS[name])
+
+    old = parsed(name, (outputs / name).read_text())
+    if "findings" in old:
+        correct_findings(old["findings"])
+    assert known_part(parsed(name, result.stdout), old) == old and said(result) == []
+
+
+def test_the_stored_report_has_something_under_every_key(outputs):
+    report = json.loads((outputs / "report.json").read_text())
+
+    assert {key for key, value in report.items() if not value} == {"clock_error_s", "warnings"}
+
+
+def slices_and_flows(file):
+    trace = Perfetto(file)
+    return trace.slices, trace.flows, trace.counters
+
+
+def cube_without_roles(file):
+    """The release had words for the roles of regions that Cube does not know."""
+    cube = read_cube(file)
+    return cube._replace(nodes=[node._replace(role=None) for node in cube.nodes])
+
+
+def tau_profiles(folder):
+    """The release gave a worker one call of each region above its team, which it never made."""
+    metrics = {metric.name: read_profiles(metric) for metric in folder.iterdir()}
+    for profile in (one for profiles in metrics.values() for one in profiles.values()):
+        for name, timer in profile.timers.items():
+            is_worker = profile.metadata["unitrace location"].endswith("thread 1")
+            if is_worker and name.endswith(("step", "compute")):
+                profile.timers[name] = timer._replace(calls=None)
+    return metrics
+
+
+READERS = {
+    "folded": lambda file: file.read_text(),
+    "pprof": lambda file: gzip.decompress(file.read_bytes()),
+    "cubex": cube_without_roles,
+    "tau": tau_profiles,
+    "perfetto": slices_and_flows,
+}
+
+
+@pytest.mark.parametrize("kind", EXPORTS)
+def test_each_export_is_the_same(user, outputs, kind):
+    export(user, kind, kind)
+
+    assert READERS[kind](user.directory / kind) == READERS[kind](outputs / kind)
+
+
+def test_the_archive_and_the_other_commands(user, outputs):
+    def unitrace(line):
+        return user.run("unitrace", *line.split())
+
+    assert user.archive("run").visits_of("step") == 6
+    assert "MPI_Sendrecv_replace" in unitrace("report run").stdout
+    assert "has finished" in unitrace("status --job 77 --watch=0.05").stdout
+    assert "nothing to recover" in unitrace("recover --job 77").stderr
+    assert "+0%" in unitrace("diff --fail-above 0 run run").stdout
+    unitrace("report run --from 0.1 --to 10 --format html --output page")
+    assert "MPI_Sendrecv_replace" in (user.directory / "page").read_text()
