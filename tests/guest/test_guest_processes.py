@@ -12,7 +12,7 @@ from steps import WAYS, check_steps, started, traced
 FORKS = 20
 HANG_UPS = {
     "default": ["--default-signal=HUP"],
-    # With UCX, an ignored SIGHUP is kept only by these settings, as docs/install.md says.
+    # With UCX, an ignored SIGHUP is kept only by these settings, as docs/guide/install.md says.
     "ignored": ["--ignore-signal=HUP", "UCX_HANDLE_ERRORS=none", "UCX_DEBUG_SIGNO=0"],
 }
 

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from harness import PROGRAMS, User, mpirun, only, said, visits, warnings
+from harness import PROGRAMS, ROOT, User, mpirun, only, said, visits, warnings
 
 RUN = ["unitrace", "run"]
 
@@ -128,7 +128,7 @@ def test_a_file_that_crashes_the_dynamic_linker_leaves_no_core(user, kind):
 
 
 def test_the_manual_lists_the_settings_of_the_help(user):
-    manual = (PROGRAMS.parent.parent / "docs/manual.md").read_text()
+    manual = (ROOT / "docs/reference/settings.md").read_text()
     settings = re.findall(r"(--[\w-]+).*\((UNITRACE_\w+)\)", user.run(*RUN, "--help").stdout)
 
     assert settings == [

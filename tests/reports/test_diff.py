@@ -173,7 +173,7 @@ def test_wrong_usage(user, words):
 
 def test_the_tutorial(user):
     """Its commands are run as they stand, on two ranks."""
-    text = (ROOT / "docs/tutorial.md").read_text()
+    text = (ROOT / "docs/guide/slow-job.md").read_text()
     script = "\n".join(re.findall(r"```sh\n(.*?)```", text, re.S)).replace(
         "PREFIX", str(user.prefix)
     )

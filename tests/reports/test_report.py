@@ -179,7 +179,7 @@ def test_a_stored_profile_of_format_1_still_opens(user):
 
 
 def made_up(user, metrics=0, paths=1, rank=0, rows=1):
-    """A profile of one thread with a cell of its first metric, as docs/formats.md describes it."""
+    """A profile of one thread with a cell of its first metric; see docs/reference/formats.md."""
     row = struct.pack("II8Q", 0, 0, 1, *[0] * 7)
     sections = [
         section(1, struct.pack("II3Q", rank + 1, 1, 0, 0, 0) + b"app\0id\0test\0"),

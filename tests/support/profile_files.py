@@ -1,4 +1,4 @@
-"""Reads and writes the framing of a profile, as docs/formats.md describes it."""
+"""Reads and writes the framing of a profile, as docs/reference/formats.md describes it."""
 
 import struct
 
