@@ -9,10 +9,12 @@
 static void make_report(const struct ut_profile *profile, bool flat)
 {
     static FILE *nowhere;
-    struct ut_report report = { .profile = profile, .flat = flat, .shows_all = flat };
+    struct ut_report report = {
+        .profile = profile, .flat = flat, .shows_all = flat, .is_for_page = !flat
+    };
 
     REQUIRE(nowhere || (nowhere = fopen("/dev/null", "w")));
-    if (profile->selected_ranks > 0 && ut_report_build(&report)) {
+    if (profile->selected_ranks > 0 && ut_report_prepare(&report)) {
         ut_report_write_text(&report, nowhere);
         ut_report_write_json(&report, nowhere);
         ut_report_write_csv(&report, nowhere);

@@ -25,7 +25,7 @@ call_of_frame(struct ut_pass *pass, struct ut_pass_location *location, struct ut
     if (frame->call || frame->role == UT_TRACE_PLAIN || frame->role >= UT_TRACE_INIT)
         return frame->call;
 
-    /* As if the polls had come right before it. */
+    /* The polls count as if they had come right before the call. */
     uint64_t polled_ns =
         frame->role >= UT_TRACE_MPI && location->polls.is_on && !enclosing_mpi_call(location, frame)
             ? location->polls.ns

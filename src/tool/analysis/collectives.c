@@ -2,8 +2,8 @@
  * A rank has waited for the last one that came before it could leave. */
 #include "tool/analysis/pass.h"
 
-/* How far the clocks of two hosts may disagree; and a bound for archives that lack a rank's end. */
-enum { SKEW_NS = 1000000, MOST_OPEN = 1 << 18 };
+enum { SKEW_NS = 1000000 };   /* how far the clocks of two hosts may disagree */
+enum { MOST_OPEN = 1 << 18 }; /* bounds the memory for archives that lack a rank's end */
 
 /* A communicator's blocking collectives, or its others. */
 struct series {
@@ -17,7 +17,7 @@ struct instance {
     uint32_t operation, root, arrived, holders;
     enum ut_trace_operation kind;
     bool has_root, is_open;
-    bool holds_all; /* MPI may let ranks through one that moves nothing */
+    bool holds_all; /* nobody may leave early; MPI allows that if nothing is moved */
     struct ut_arrival last;
     /* Those that ended before one that they must wait for came. */
     struct UT_VECTOR(struct ut_blocking_call *) early;
@@ -144,7 +144,7 @@ static struct instance *next_instance(struct ut_pass *pass, struct series *serie
     return fresh;
 }
 
-/* Held for the caller; NULL if it has no partner. */
+/* Returns the instance with a reference for the caller, or NULL if the rank has no partner. */
 static struct instance *arrive(struct ut_pass *pass, struct ut_pass_location *location,
                                const struct ut_trace_event *event)
 {
@@ -190,7 +190,7 @@ static void depart(struct ut_pass *pass, struct ut_pass_location *location,
     struct ut_blocking_call *call = ut_blocking_call_of(pass, location);
     bool is_early = lacks_partner(instance, location->rank);
 
-    if (is_early && pass->anyone_has_paused) {
+    if (is_early && pass->analysis->has_pauses) {
         start_afresh(pass, instance->series);
         return;
     }

@@ -57,14 +57,3 @@ void ut_find_efficiency(struct ut_pass *pass)
     analysis->runtime_ns = ended - UT_MIN(began, ended);
     analysis->mean_useful_ns = (uint64_t)(useful / UT_MAX(analysis->ranks.count, 1));
 }
-
-bool ut_analysis_efficiency(const struct ut_analysis *analysis, struct ut_efficiency *efficiency)
-{
-    double mean = (double)analysis->mean_useful_ns, most = (double)analysis->most_useful_ns;
-    double runtime = (double)analysis->runtime_ns;
-
-    if (analysis->most_useful_ns == 0)
-        return false;
-    *efficiency = (struct ut_efficiency){ mean / runtime, mean / most, most / runtime };
-    return true;
-}

@@ -2,8 +2,8 @@
  * receiver, a communicator and a tag; it has a ring of the messages that lack their other end. */
 #include "tool/analysis/pass.h"
 
-/* How far the clocks of two hosts may disagree; and a bound for archives that lack receives. */
-enum { SKEW_NS = 10000000, MOST_QUEUED = 1 << 21, FIRST_SWEEP = 1 << 12 };
+enum { SKEW_NS = 10000000 }; /* how far the clocks of two hosts may disagree */
+enum { MOST_QUEUED = 1 << 21, FIRST_SWEEP = 1 << 12 }; /* for archives that lack receives */
 
 struct message {
     struct message *next;
@@ -58,7 +58,7 @@ static void drop_unpaired(struct ut_pass *pass, struct message *message)
     drop(message);
 }
 
-/* Its other end may have fallen into a pause, or cannot come any more. */
+/* A message's other end may have fallen into a pause, or cannot come any more. */
 static bool is_lost(const struct ut_pass *pass, const struct message *message)
 {
     const struct ut_pass_rank *from = &pass->ranks[message->from], *to = &pass->ranks[message->to];
@@ -70,7 +70,7 @@ static bool is_lost(const struct ut_pass *pass, const struct message *message)
            message->received_ns + (from->has_paused || to->has_paused ? 0 : SKEW_NS) < pass->now;
 }
 
-/* Gives the newest that is left. */
+/* Returns the newest message that is left. */
 static struct message *drop_lost(struct ut_pass *pass, struct ut_map_slot *channel)
 {
     struct message *newest;
@@ -219,7 +219,7 @@ static struct message *post(struct ut_pass *pass, const struct ut_pass_location 
     return message;
 }
 
-/* Its end is too far ahead to tell its channel, so it only keeps the time. */
+/* The receive's end is too far ahead to tell its channel, so only the time is kept. */
 static struct message *post_without_channel(struct ut_arrival posted)
 {
     struct message *message = UT_NEW(struct message, 0);

@@ -1,5 +1,4 @@
-/* Goes through the events in the order of time, keeps each location's stack, and hands the rest on.
- */
+/* Goes through the events by time, keeps each location's stack, and dispatches the other events. */
 #include "tool/analysis/pass.h"
 
 #include "base/text.h"
@@ -83,7 +82,7 @@ static void leave(struct ut_pass *pass, struct ut_pass_location *location)
     if (frame->call)
         ut_blocking_leave(pass, frame->call);
     if (frame->role == UT_TRACE_MPI && !frame->has_communicated)
-        pass->unrecorded_ns[frame->path] += pass->now - frame->entered;
+        pass->analysis->partnerless_ns[frame->path] += pass->now - frame->entered;
     if (frame->role >= UT_TRACE_MPI && --location->mpi_depth == 0)
         leave_mpi(pass, location, frame);
     if (UT_UNLIKELY(location->frames.count == location->team_frame))
@@ -111,10 +110,10 @@ static void set_paused(struct ut_pass *pass, struct ut_pass_location *location, 
         rank->paused_since = pass->now;
     }
     rank->is_paused = is_paused;
-    rank->has_paused = pass->anyone_has_paused = true;
+    rank->has_paused = pass->analysis->has_pauses = true;
 }
 
-/* What comes after it would look like useful work, so all time is counted up to here only. */
+/* The time after a cut would look like useful work, so all time is counted only up to here. */
 static void cut(struct ut_pass *pass, struct ut_pass_location *location)
 {
     char time[UT_NUMBER_SIZE];
@@ -224,7 +223,7 @@ static void start_locations(struct ut_pass *pass, const struct ut_merge *merge)
     struct ut_selection selection = pass->request->selection;
 
     pass->locations = UT_NEW(struct ut_pass_location, pass->location_count);
-    pass->unrecorded_ns = UT_NEW(uint64_t, pass->request->profile->paths.count);
+    pass->analysis->partnerless_ns = UT_NEW(uint64_t, pass->request->profile->paths.count);
     pass->ranks = UT_NEW(struct ut_pass_rank, ut_trace_rank_count(pass->trace));
     for (uint32_t i = 0; i < pass->location_count; i++) {
         const struct ut_trace_location *defined = &pass->trace->locations.items[i];
@@ -279,10 +278,10 @@ static void free_pass(struct ut_pass *pass)
     ut_path_finder_free(&pass->paths);
     free(pass->locations);
     free(pass->ranks);
-    free(pass->unrecorded_ns);
 }
 
-/* With a length of 0, that which the archive states. Gives the true one if that is far off. */
+/* A length of 0 means the one that the archive states. Returns the true length if the one used was
+ * far off, and else 0. */
 static uint64_t run_pass(struct ut_analysis *analysis, const struct ut_analysis_request *request,
                          uint64_t length_ns)
 {
@@ -291,7 +290,7 @@ static uint64_t run_pass(struct ut_analysis *analysis, const struct ut_analysis_
                             .cut_ns = UINT64_MAX };
     struct ut_merge merge;
 
-    *analysis = (struct ut_analysis){ .is_paired = true };
+    *analysis = (struct ut_analysis){ request->profile, request->selection, .is_paired = true };
     memset(pass.trace->faults, 0, sizeof pass.trace->faults);
     ut_merge_open(&merge, pass.trace, 0, pass.location_count);
     length_ns = length_ns ? length_ns : merge.length_ns;
@@ -310,8 +309,6 @@ static uint64_t run_pass(struct ut_analysis *analysis, const struct ut_analysis_
     ut_find_efficiency(&pass);
     ut_find_culprits(&pass);
     ut_find_parallel_times(&pass);
-    ut_find_slow_files(&pass);
-    ut_find_findings(&pass);
     ut_trace_put_faults(pass.trace, &analysis->warnings);
     free_pass(&pass);
     return pass.now > length_ns + length_ns / 100 || pass.now < length_ns / 4 ? pass.now : 0;
@@ -325,7 +322,7 @@ const char *ut_analyse(struct ut_analysis *analysis, const struct ut_analysis_re
 
     uint64_t true_length_ns = run_pass(analysis, request, 0);
 
-    if (true_length_ns > 0 && (!request->listener || request->listener->can_forget)) {
+    if (true_length_ns > 0 && (!request->listener || request->listener->can_restart)) {
         ut_analysis_free(analysis);
         run_pass(analysis, request, true_length_ns);
     }
@@ -343,6 +340,6 @@ void ut_analysis_free(struct ut_analysis *analysis)
     UT_VECTOR_FREE(&analysis->critical);
     UT_VECTOR_FREE(&analysis->parallel_regions);
     UT_VECTOR_FREE(&analysis->rank_pairs);
-    UT_VECTOR_FREE(&analysis->findings);
+    free(analysis->partnerless_ns);
     ut_bytes_free(&analysis->warnings);
 }

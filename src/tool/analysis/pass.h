@@ -1,4 +1,4 @@
-/* What the parts of the pass share. */
+/* The state of the one pass over a trace, which the files of this folder share. */
 #ifndef UT_PASS_H
 #define UT_PASS_H
 
@@ -15,15 +15,15 @@ struct ut_arrival {
 /* A call in which a location may wait. Its partners may only be known after it has been left. */
 struct ut_blocking_call {
     uint32_t location, path;
-    uint32_t holders;
-    enum ut_wait_state kind;   /* of the arrival below */
-    struct ut_arrival awaited; /* the latest so far, while it is open */
-    uint64_t charged_until;    /* starts at its enter, or before if polls have led to it */
-    uint64_t entered, left;    /* the second is UINT64_MAX while it is open */
+    uint32_t holders;          /* a reference count */
+    enum ut_wait_state kind;   /* of the wait for `awaited` */
+    struct ut_arrival awaited; /* the latest of its partners' arrivals so far */
+    uint64_t charged_until;    /* starts at `entered`, or earlier if polls have led to the call */
+    uint64_t entered;
+    uint64_t left; /* UINT64_MAX while the call is open */
     uint32_t poll_path;
-    bool is_of_threads; /* it is not a call of MPI */
-    struct UT_VECTOR(struct nested_calls)
-        nested; /* when its callbacks were in calls that may wait; see blocking_calls.c */
+    bool is_of_threads;                           /* it is not a call of MPI */
+    struct UT_VECTOR(struct nested_calls) nested; /* when its callbacks were in blocking calls */
 };
 
 struct ut_open_frame {
@@ -36,7 +36,7 @@ struct ut_open_frame {
 
 enum { UT_KEPT_POLLS = 4, UT_NOTED_POSTS = 4096 };
 
-/* Polls in vain, with no other communication since. */
+/* A series of polls that have found nothing, with no other communication since. */
 struct ut_polls {
     uint64_t ns, last_left;
     uint64_t spun_ns;           /* since the last long gap, or other region */
@@ -45,11 +45,12 @@ struct ut_polls {
     bool is_on;
 };
 
-/* What a location was doing at one of the instants at which all are looked at. */
+/* What a location was doing at one of the instants at which all locations are observed. */
 struct ut_observation {
     uint32_t path, next_call; /* or UT_NONE */
     uint32_t critical_from;
-    uint32_t wait, awaited; /* the first plus 1, or 0; a location, or UT_NONE */
+    uint32_t wait;    /* the index of its wait state plus 1; 0 if it does not wait */
+    uint32_t awaited; /* the location that it waits for, or UT_NONE */
 };
 
 /* The arrivals at one pthread barrier, or at the barriers of one team. */
@@ -61,44 +62,41 @@ struct ut_barrier {
 /* One of OpenMP's teams, over all its parallel regions. */
 struct ut_parallel_team {
     struct ut_barrier barrier;
-    struct ut_arrival
-        new_task;           /* when one was last made, or may have been freed by another's end */
-    struct ut_arrival fork; /* the newest */
+    struct ut_arrival new_task; /* when a task was last made, or may have become ready */
+    struct ut_arrival fork;     /* the newest */
     uint32_t forking_path;
     bool has_fork; /* the trace tells which forks are this team's */
 };
 
-/* A location's call in a parallel region. */
+/* A location's visit to a parallel region. */
 struct ut_membership {
-    size_t frame; /* the size of its list of frames with that region on top */
+    size_t frame; /* the depth of the location's stack with that region on top */
     struct ut_parallel_team *team;
     bool is_master;
 };
 
 struct ut_pass_location {
     uint32_t rank, thread, kind;
-    struct UT_VECTOR(struct ut_open_frame) frames; /* the first is the root's */
-    struct ut_open_frame *top;                     /* NULL before its first event */
-    uint32_t root, mpi_depth; /* the first is UT_NONE if the profile lacks it */
+    struct UT_VECTOR(struct ut_open_frame) frames; /* the stack, from the root on */
+    struct ut_open_frame *top;                     /* NULL before the first event */
+    uint32_t root; /* a path; UT_NONE if the profile lacks the location */
+    uint32_t mpi_depth;
     struct ut_polls polls;
-    struct ut_blocking_call
-        *past_polls[UT_KEPT_POLLS]; /* whose message may yet be received; newest first */
-    void *collective;               /* the blocking one that it is in */
-    bool is_selected, has_finalized;
-    bool has_forked, is_worker;
-    uint32_t next_team; /* plus 1; or 0 */
+    struct ut_blocking_call *past_polls[UT_KEPT_POLLS]; /* still without a message; newest first */
+    void *collective;                                   /* the blocking collective that it is in */
+    bool is_selected, has_finalized, has_forked, is_worker, has_waited;
+    uint32_t next_team; /* the id of the team that it is about to join, plus 1; or 0 */
     struct UT_VECTOR(struct ut_membership) memberships;
-    size_t team_frame;           /* that of the innermost, or 0 */
-    uint64_t began_ns, ended_ns; /* after MPI_Init and before MPI_Finalize, if it has them */
+    size_t team_frame; /* `frame` of the innermost membership, or 0 */
+    uint64_t began_ns; /* after MPI_Init, or else at the first event */
+    uint64_t ended_ns; /* before MPI_Finalize, or else at the last event */
     uint64_t mpi_ns, mpi_waiting_ns, thread_waiting_ns; /* between those two times */
     uint64_t thread_waiting_in_mpi_ns;                  /* within the open call of MPI */
     uint64_t left_barrier_ns;
     struct ut_barrier *pthread_barrier; /* the last that it has entered */
-    bool has_waited;
 
-    /* The critical path that leads to this location lay on location `critical_from` at the last
-     * instant. */
-    uint32_t critical_from, observed;
+    uint32_t critical_from; /* the location of the critical path to here, at the last instant */
+    uint32_t observed;      /* the number of observations */
     uint64_t last_instant, next_instant, followed_ns;
     struct ut_observation *observations;
 };
@@ -121,17 +119,19 @@ struct ut_pass {
     struct ut_pass_location *locations;
     struct ut_pass_rank *ranks;
     uint32_t location_count;
-    uint64_t now, cut_ns;    /* the second: where the first main thread's trace ends early */
-    uint64_t *unrecorded_ns; /* by path: in calls of MPI whose partners the trace does not name */
-    bool anyone_has_paused, anyone_has_finalized;
-    struct ut_arrival last; /* at MPI_Finalize, or else at its end */
+    uint64_t now;
+    uint64_t cut_ns; /* the first time at which a main thread's trace ends early */
+    bool anyone_has_finalized;
+    struct ut_arrival last; /* the last arrival at MPI_Finalize, or else at the end of the trace */
 
     uint32_t instants;
     uint64_t period_ns;
 
-    struct ut_map wait_numbers;    /* see blocking_calls.c */
-    struct ut_map waiters, peers;  /* wait + 1|rank, wait + 1|location -> ns */
-    struct ut_map channels, pairs; /* see messages.c, message_totals.c */
+    struct ut_map wait_numbers; /* see blocking_calls.c */
+    struct ut_map waiters;      /* wait + 1|rank -> the time that the rank has waited */
+    struct ut_map peers;        /* wait + 1|location -> the time that the location was waited for */
+    struct ut_map pairs;        /* see message_totals.c */
+    struct ut_map channels;     /* see messages.c */
     uint64_t queued_messages, queued_after_sweep;
     struct ut_map_slot newest_posts[UT_NOTED_POSTS]; /* channel -> ns, by its hash */
     struct ut_map series, turns, instances;          /* see collectives.c */
@@ -158,7 +158,7 @@ static inline struct ut_arrival ut_arrival_now(const struct ut_pass *pass,
     return (struct ut_arrival){ pass->now, ut_index_of(pass, location), location->critical_from };
 }
 
-/* At the call that it is in; a record outside any call has only its own time. */
+/* The arrival at the current call. A record outside any call has only its own time. */
 static inline struct ut_arrival ut_arrival_of(const struct ut_pass *pass,
                                               const struct ut_pass_location *location)
 {
@@ -168,24 +168,16 @@ static inline struct ut_arrival ut_arrival_of(const struct ut_pass *pass,
                                       location->top->critical_from };
 }
 
-static inline bool ut_wait_is_at_openmp_barrier(const struct ut_profile *profile,
-                                                const struct ut_wait *wait)
-{
-    return wait->kind == UT_AT_BARRIER &&
-           UT_CLASS_PARADIGM(ut_profile_class_of(profile, wait->path)) == UT_PARADIGM_OPENMP;
-}
-
 #define UT_EACH_SLOT(slot, map)                                                                    \
     for (struct ut_map_slot * (slot) = (map).slots;                                                \
          (slot) && (slot) < (map).slots + (map).capacity; (slot)++)                                \
         if ((slot)->key != 0)
 
-/* blocking_calls.c. The call of the location's current call, or NULL if nobody is charged for
- * waiting there. */
+/* The current call, or NULL if nobody is charged for waiting there. */
 struct ut_blocking_call *ut_blocking_call_of(struct ut_pass *pass,
                                              struct ut_pass_location *location);
 
-/* Makes a call of the location's polls, as if they had come right before that time. */
+/* Turns the series of polls into a blocking call that has ended at that time. */
 void ut_blocking_keep_polls(const struct ut_pass *pass, struct ut_pass_location *location,
                             uint64_t until);
 struct ut_blocking_call *ut_blocking_hold(struct ut_blocking_call *call);
@@ -196,11 +188,11 @@ void ut_blocking_offer(struct ut_pass *pass, struct ut_blocking_call *call, enum
                        struct ut_arrival arrival, uint64_t slack_ns);
 void ut_blocking_leave(struct ut_pass *pass, struct ut_blocking_call *call);
 
-/* polling.c. After an MPI call is entered while polls are on; before any is left. */
+/* For the start of an MPI call during a series of polls, and for the end of any MPI call. */
 void ut_polling_enter(const struct ut_pass *pass, struct ut_pass_location *location);
 void ut_polling_leave(const struct ut_pass *pass, struct ut_pass_location *location);
 
-/* instants.c */
+/* A wait is marked on the observations within it, which may have been made already. */
 void ut_instants_plan(struct ut_pass *pass, uint64_t length_ns);
 void ut_instants_observe(struct ut_pass *pass, struct ut_pass_location *location, uint64_t ns,
                          uint32_t path, uint32_t next_call);
@@ -230,7 +222,7 @@ void ut_message_totals_add(struct ut_pass *pass, const struct ut_pass_location *
                            const struct ut_trace_event *send);
 void ut_message_totals_end(struct ut_pass *pass);
 
-/* parallel_regions.c. The second two are for a parallel region that is on top. */
+/* The parallel region that is entered or left is on top of the stack. */
 void ut_parallel_take(struct ut_pass *pass, struct ut_pass_location *location,
                       const struct ut_trace_event *event);
 void ut_parallel_enter(struct ut_pass *pass, struct ut_pass_location *location);
@@ -239,11 +231,10 @@ void ut_parallel_leave(struct ut_pass *pass, struct ut_pass_location *location);
 /* Before a task runs in the barrier that is on top. */
 void ut_parallel_interrupt_barrier(struct ut_pass *pass, struct ut_pass_location *location);
 
-/* The path under which the region of the location's next team hangs: for a worker, the forking one.
- */
+/* The parent path of the next parallel region. For a worker, that is the forking path. */
 uint32_t ut_parallel_parent_path(struct ut_pass *pass, const struct ut_pass_location *location);
 
-/* The innermost that the location is in. */
+/* The innermost team that the location is in. */
 struct ut_parallel_team *ut_parallel_team_of(const struct ut_pass *pass,
                                              const struct ut_pass_location *location);
 
@@ -251,7 +242,5 @@ struct ut_parallel_team *ut_parallel_team_of(const struct ut_pass *pass,
 void ut_find_efficiency(struct ut_pass *pass);
 void ut_find_culprits(struct ut_pass *pass);
 void ut_find_parallel_times(struct ut_pass *pass);
-void ut_find_slow_files(struct ut_pass *pass);
-void ut_find_findings(struct ut_pass *pass);
 
 #endif

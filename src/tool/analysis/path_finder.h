@@ -8,8 +8,8 @@
 struct ut_path_finder {
     const struct ut_trace *trace;
     const struct ut_profile *profile;
-    uint32_t *timed,
-        *traced; /* by path: itself, or the nearest above that is not a frame; nor throttled */
+    uint32_t *timed;  /* by path: itself or the nearest caller that is not a frame of a stack */
+    uint32_t *traced; /* likewise, but also not throttled */
     struct ut_map candidates; /* -> path + 1 */
     struct ut_map found;      /* -> path */
 };

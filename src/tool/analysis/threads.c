@@ -60,7 +60,7 @@ static void give(struct ut_pass *pass, const struct ut_pass_location *location,
         handover->holder = NULL;
 }
 
-/* Being idle until then is not a fault, but the critical path goes that way. */
+/* Being idle until a handover is not a wait state, but the critical path goes that way. */
 static void take(struct ut_pass *pass, struct ut_pass_location *location, uint64_t key)
 {
     struct ut_map_slot *slot = ut_map_find(&pass->handovers, key);

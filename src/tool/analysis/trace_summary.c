@@ -8,7 +8,7 @@ enum {
     MOST_MESSAGES = 40000,
 };
 
-/* Its number from 1, or 0 if there are too many. */
+/* Returns the number of the line plus 1, or 0 if there are too many. */
 static uint32_t add_line(struct ut_summary_lines *lines, uint32_t location, uint32_t metric,
                          size_t most)
 {
@@ -134,7 +134,7 @@ static void take_event(struct ut_listener *self, uint32_t location,
         take_value(summary, location, event);
 }
 
-/* By chance, so that no pair of ranks is always the one that is dropped. */
+/* The choice is random, so that no pair of ranks is always the one that is dropped. */
 static bool is_kept(const struct ut_trace_summary *summary, const struct ut_message_seen *message)
 {
     return ut_key_of(message->received_ns,

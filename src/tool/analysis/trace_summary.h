@@ -6,7 +6,7 @@
 #include "tool/analysis/analysis.h"
 #include "tool/analysis/extract.h"
 
-/* It holds until the next. */
+/* A point holds until the next one. */
 struct ut_summary_point {
     uint64_t ns;
     union {
@@ -16,14 +16,16 @@ struct ut_summary_point {
 };
 
 struct ut_summary_line {
-    uint32_t location, metric; /* the second is UT_NONE for a location's paths */
+    uint32_t location;
+    uint32_t metric; /* UT_NONE for the line of the location's call paths */
     struct UT_VECTOR(struct ut_summary_point) points;
 };
 
 struct ut_summary_lines {
     struct UT_VECTOR(struct ut_summary_line) lines;
-    size_t points, left_out; /* the second counts lines */
-    uint64_t step_ns;        /* a power of two; 1 while nothing is summarised */
+    size_t points;
+    size_t left_out;  /* lines */
+    uint64_t step_ns; /* a power of two; 1 while nothing is summarised */
 };
 
 struct ut_trace_summary {
@@ -32,7 +34,7 @@ struct ut_trace_summary {
     struct ut_selection selection;
     const struct ut_trace *trace;
     struct ut_summary_lines paths, series;
-    uint32_t *line_numbers;  /* by location, plus 1 */
+    uint32_t *line_numbers;  /* by location: its line of paths plus 1, or 0 */
     struct ut_map by_metric; /* location + 1|metric -> series + 1, or 0 if it is left out */
     struct UT_VECTOR(struct ut_message_seen) messages;
     uint64_t messages_seen, one_message_in;

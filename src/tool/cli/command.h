@@ -19,7 +19,7 @@ struct ut_flag {
     const char *value; /* its placeholder, or NULL */
     const char *help;
     const char *choices;             /* separated by ", "; or NULL */
-    bool is_optional;                /* the value */
+    bool is_optional;                /* its value may be left out */
     const char *variable, *standard; /* of a setting */
 };
 
@@ -73,7 +73,7 @@ bool ut_flag_number(const char *flag, const char *text, uint32_t *number);
 /* The place of the text among the flag's choices, in any case; or -1. */
 int ut_flag_choice(const struct ut_flag *flag, const char *text);
 
-/* These append how it is typed; and its help, values and default. */
+/* The first appends how the flag is typed, and the second its help, values and default. */
 void ut_flag_spell(const struct ut_flag *flag, struct ut_bytes *text);
 void ut_flag_describe(const struct ut_flag *flag, struct ut_bytes *text);
 

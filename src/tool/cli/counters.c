@@ -43,7 +43,7 @@ static int run(int argc, char **argv)
         return UT_EXIT_USAGE;
     }
 
-    struct listing listing = { .width = ut_terminal_start(stdout) };
+    struct listing listing = { .width = ut_terminal_open(stdout, false).width };
     const char *problem = ut_papi_load(NULL);
 
     if (problem) {

@@ -113,24 +113,19 @@ static void warn_of_throttling(const struct ut_profile *profile)
                count, count == 1 ? "" : "s");
 }
 
-static bool export_trace(const struct request *request, const struct ut_results *results)
+static bool export_trace(const struct request *request, struct ut_results *results)
 {
     struct ut_perfetto perfetto;
-    struct ut_analysis analysis;
-    struct ut_trace trace;
 
     if (!ut_perfetto_begin(&perfetto, request->options.output, &request->extract))
         return false;
 
-    const char *problem =
-        ut_results_analyse(results, UT_EVERYTHING, &perfetto.listener, &trace, &analysis);
+    const char *problem = ut_results_analyse(results, &perfetto.listener);
 
-    for (struct ut_cursor cursor = ut_cursor_over(&analysis.warnings); cursor.left > 0;)
+    for (struct ut_cursor cursor = ut_cursor_over(&results->analysis.warnings); cursor.left > 0;)
         ut_say("warning: %s", ut_cursor_text(&cursor));
     if (!problem)
         warn_of_throttling(&results->profile);
-    ut_analysis_free(&analysis);
-    ut_trace_close(&trace);
     return ut_perfetto_end(&perfetto, problem);
 }
 

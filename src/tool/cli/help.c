@@ -38,7 +38,7 @@ static void put_flag(const struct ut_flag *flag, FILE *stream)
     text.size = 0;
     ut_bytes_printf(&text, "%*s", INDENT, "");
     ut_flag_describe(flag, &text);
-    ut_terminal_put_paragraph(stream, ut_bytes_text(&text), WIDTH);
+    ut_terminal_end_paragraph(&(struct ut_terminal){ stream, WIDTH, .line = text });
     ut_bytes_free(&text);
 }
 

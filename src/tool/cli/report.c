@@ -118,32 +118,29 @@ static bool write_report(const struct request *request, const struct ut_report *
     return written && formatted;
 }
 
-static bool make_report(const struct request *request, const struct ut_results *results)
+static bool make_report(const struct request *request, struct ut_results *results)
 {
     struct ut_report report = { .profile = &results->profile,
                                 .flat = request->flat && request->format != HTML,
-                                .shows_all = request->shows_all };
-    struct ut_trace trace = { 0 };
-    struct ut_analysis analysis = { 0 };
+                                .shows_all = request->shows_all,
+                                .is_for_page = request->format == HTML };
     struct ut_trace_summary summary = ut_trace_summary_for(&request->extract, request->selection);
 
     if (!request->skips_analysis && request->format != CSV) {
-        report.why_no_analysis = ut_results_analyse(
-            results, request->selection, request->format == HTML ? &summary.listener : NULL, &trace,
-            &analysis);
-        report.analysis = report.why_no_analysis ? NULL : &analysis;
-        report.summary = report.analysis ? &summary : NULL;
+        report.why_no_analysis =
+            ut_results_analyse(results, report.is_for_page ? &summary.listener : NULL);
+        report.analysis = report.why_no_analysis ? NULL : &results->analysis;
+        report.summary = &summary;
         report.has_trace = results->anchor[0];
     }
 
-    bool is_built = ut_report_build(&report), is_done = is_built && write_report(request, &report);
+    bool is_built = ut_report_prepare(&report),
+         is_done = is_built && write_report(request, &report);
 
     if (!is_built)
         ut_say("cannot read %s: %s", results->profile_path, strerror(ENOMEM));
     ut_report_free(&report);
     ut_trace_summary_free(&summary);
-    ut_analysis_free(&analysis);
-    ut_trace_close(&trace);
     return is_done;
 }
 

@@ -10,7 +10,7 @@ struct ut_metric_column {
     enum ut_column_kind kind;
     const char *name, *unit;
     const struct ut_metric *metric;   /* a derived figure's numerator */
-    const struct ut_metric *below[2]; /* their sum is its denominator; without any, seconds are */
+    const struct ut_metric *below[2]; /* their sum is the denominator, or else the time is */
 };
 
 static inline bool ut_column_is_integer(const struct ut_metric_column *column)

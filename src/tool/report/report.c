@@ -1,9 +1,9 @@
 #include "tool/report/report.h"
 
 #include "tool/report/metric_columns.h"
+#include "tool/report/wording.h"
 
-#include <stdlib.h>
-#include <string.h>
+enum { MOST_PAGE_ROWS = 10000 };
 
 static int by_exclusive_time(const void *one, const void *other)
 {
@@ -118,61 +118,30 @@ static bool build_tree(struct ut_report *report)
     return built;
 }
 
-/* Another tool's archive has been read twice, and its faults met twice. */
-static void list_warnings(struct ut_report *report)
+static void number_page_rows(struct ut_report *report)
 {
-    struct ut_cursor found =
-        ut_cursor_over(report->analysis ? &report->analysis->warnings : &report->failure);
+    struct ut_ids chosen = { 0 };
 
-    UT_PUSH_ALL(&report->warnings, report->profile->warnings.items,
-                report->profile->warnings.count);
-    while (found.left > 0) {
-        const char *text = ut_cursor_text(&found);
-        bool is_new = true;
+    ut_report_choose_rows(report, MOST_PAGE_ROWS, &chosen);
+    report->page_rows = UT_NEW(uint32_t, report->count);
+    for (uint32_t i = 0, next = 0; i < report->count; i++) {
+        uint32_t parent = report->rows[i].parent;
 
-        UT_FOR_EACH(earlier, report->profile->warnings)
-            is_new &= strcmp(*earlier, text) != 0;
-        if (is_new)
-            *UT_APPEND(&report->warnings) = text;
+        if (next < chosen.count && chosen.items[next] == i)
+            report->page_rows[i] = next++;
+        else
+            report->page_rows[i] = parent == UT_NO_PARENT ? UT_NONE : report->page_rows[parent];
     }
+    UT_VECTOR_FREE(&chosen);
 }
 
-static int by_file_time(const void *one, const void *other)
+bool ut_report_prepare(struct ut_report *report)
 {
-    const struct ut_file *a = *(const struct ut_file *const *)one,
-                         *b = *(const struct ut_file *const *)other;
-
-    return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns) : UT_COMPARE(a, b);
-}
-
-static int by_sampled_time(const void *one, const void *other)
-{
-    const struct ut_site *a = *(const struct ut_site *const *)one,
-                         *b = *(const struct ut_site *const *)other;
-
-    return a->sampled_ns != b->sampled_ns ? UT_COMPARE(b->sampled_ns, a->sampled_ns)
-                                          : UT_COMPARE(a, b);
-}
-
-static void list_files_and_lines(struct ut_report *report)
-{
-    UT_FOR_EACH(file, report->profile->files) {
-        if (file->ranks > 0)
-            *UT_APPEND(&report->files) = file;
-    }
-    UT_FOR_EACH(site, report->profile->sites) {
-        if (site->sampled_ns > 0)
-            *UT_APPEND(&report->lines) = site;
-    }
-    UT_VECTOR_SORT(&report->files, by_file_time);
-    UT_VECTOR_SORT(&report->lines, by_sampled_time);
-}
-
-bool ut_report_build(struct ut_report *report)
-{
+    static const struct ut_analysis empty = { .idle_path = UT_NONE };
     size_t most = UT_MAX(report->profile->paths.count, report->profile->regions.count);
 
-    report->count = 0;
+    report->is_analysed = report->analysis;
+    report->analysis = report->analysis ? report->analysis : &empty;
     report->rows = calloc(most + 1, sizeof *report->rows);
     report->row_numbers = calloc(most + 1, sizeof *report->row_numbers);
     if (!report->rows || !report->row_numbers || (!report->flat && !build_tree(report)))
@@ -182,12 +151,9 @@ bool ut_report_build(struct ut_report *report)
     for (uint32_t i = 0; i < report->count; i++)
         report->row_numbers[report->rows[i].index] = i + 1;
     ut_metric_columns_of(report->profile, &report->columns);
-    if (report->has_trace && report->why_no_analysis)
-        UT_BYTES_ADD_TEXT(&report->failure, "the trace was not analysed: %s",
-                          report->why_no_analysis);
-    list_warnings(report);
-    list_files_and_lines(report);
-    return !report->columns.failed && !report->warnings.failed;
+    if (report->is_for_page)
+        number_page_rows(report);
+    return !report->columns.failed;
 }
 
 void ut_report_free(struct ut_report *report)
@@ -195,37 +161,48 @@ void ut_report_free(struct ut_report *report)
     free(report->rows);
     free(report->row_numbers);
     UT_VECTOR_FREE(&report->columns);
-    UT_VECTOR_FREE(&report->files);
-    UT_VECTOR_FREE(&report->lines);
-    UT_VECTOR_FREE(&report->warnings);
-    ut_bytes_free(&report->failure);
+    free(report->page_rows);
 }
+
+struct ordering {
+    const struct ut_report *report;
+    ut_time_of *time_of;
+};
 
 static int longest_first(const void *one, const void *other, void *context)
 {
-    const struct ut_report *report = context;
+    const struct ordering *by = context;
     uint32_t a = *(const uint32_t *)one, b = *(const uint32_t *)other;
-    int order =
-        UT_COMPARE(ut_row_ns(report, &report->rows[b]), ut_row_ns(report, &report->rows[a]));
+    int order = UT_COMPARE(by->time_of(by->report, b), by->time_of(by->report, a));
 
     return order ? order : UT_COMPARE(a, b);
 }
 
-/* It sorts no more than twice as many at a time. */
+void ut_report_sort_longest_first(const struct ut_report *report, struct ut_ids *ids,
+                                  ut_time_of *time_of)
+{
+    if (ids->count > 0)
+        qsort_r(ids->items, ids->count, sizeof *ids->items, longest_first,
+                &(struct ordering){ report, time_of });
+}
+
+static uint64_t row_ns(const struct ut_report *report, uint32_t row)
+{
+    return ut_row_ns(report, &report->rows[row]);
+}
+
+/* To save memory, this sorts no more than twice as many rows at a time as it keeps. */
 void ut_report_choose_rows(const struct ut_report *report, size_t most, struct ut_ids *chosen)
 {
-    const struct ut_row *shortest = NULL;
+    uint32_t shortest = UT_NONE;
 
     for (uint32_t i = 0; i < report->count; i++) {
-        if (!shortest || ut_row_ns(report, &report->rows[i]) > ut_row_ns(report, shortest))
+        if (shortest == UT_NONE || row_ns(report, i) > row_ns(report, shortest))
             *UT_APPEND(chosen) = i;
-
-        size_t count = chosen->count;
-
-        if (count > (i + 1 < report->count ? 2 * most : most)) {
-            qsort_r(chosen->items, count, sizeof(uint32_t), longest_first, (void *)report);
+        if (chosen->count > (i + 1 < report->count ? 2 * most : most)) {
+            ut_report_sort_longest_first(report, chosen, row_ns);
             chosen->count = most;
-            shortest = &report->rows[chosen->items[most - 1]];
+            shortest = chosen->items[most - 1];
         }
     }
     UT_VECTOR_SORT(chosen, ut_ascending);
@@ -238,39 +215,61 @@ uint32_t ut_report_row_of(const struct ut_report *report, uint32_t path)
     return report->row_numbers[report->flat ? report->profile->paths.items[path].region : path] - 1;
 }
 
-struct ut_peak_memory ut_report_peak_memory(const struct ut_report *report)
+uint32_t ut_report_page_row_of(const struct ut_report *report, uint32_t path)
 {
-    const struct ut_process *processes = report->profile->processes.items;
-    struct ut_peak_memory peak = { .min = UINT64_MAX };
+    uint32_t row = ut_report_row_of(report, path);
 
-    for (size_t i = 0; i < report->profile->processes.count; i++) {
-        if (processes[i].peak_bytes == 0)
-            continue;
-        if (processes[i].peak_bytes > peak.max)
-            peak.largest_rank = processes[i].rank;
-        peak.min = UT_MIN(peak.min, processes[i].peak_bytes);
-        peak.max = UT_MAX(peak.max, processes[i].peak_bytes);
-        peak.mean += processes[i].peak_bytes;
-        peak.ranks++;
-    }
-    peak.mean /= UT_MAX(peak.ranks, 1);
-    return peak;
+    return row == UT_NONE ? UT_NONE : report->page_rows[row];
 }
 
-double ut_report_overhead_share(const struct ut_report *report)
+static struct ut_field place_of(const struct ut_site *site)
 {
-    uint64_t wall_ns = UT_MAX(report->profile->job.wall_ns, 1);
+    return UT_FIELDS("site", ut_field_text("function", site->function),
+                     ut_field_text("file", site->line ? site->place : NULL),
+                     ut_known_if(site->line > 0, UT_COUNT("line", site->line)),
+                     ut_in_json_if(site->line == 0, ut_field_text("address", site->place)));
+}
 
-    return (double)UT_MIN(report->profile->cost.most_ns, wall_ns) / (double)wall_ns;
+struct ut_field ut_field_site(const struct ut_profile *profile, const struct ut_site *site)
+{
+    if (!site)
+        return UT_NULL("site");
+
+    struct ut_field place = place_of(site), hosts = UT_EMPTY("inlined_at", LIST);
+
+    while ((site = ut_profile_site(profile, site->host)))
+        UT_ADD(&hosts, place_of(site));
+    return *UT_ADD(&place, ut_in_json_if(hosts.count > 0, hosts));
+}
+
+/* The field has the region's name too, since the path has no row if no selected rank was there. */
+struct ut_field ut_field_path(const char *key, const struct ut_report *report, uint32_t path)
+{
+    const struct ut_profile *profile = report->profile;
+
+    if (path == UT_NONE)
+        return UT_NULL(key);
+    return UT_FIELDS(
+        key, UT_ID("path", ut_report_row_of(report, path)),
+        ut_field_text("name", ut_region_on(profile, path)->name),
+        ut_field_site(profile, ut_profile_site(profile, profile->paths.items[path].site)));
+}
+
+struct ut_field ut_field_scope(uint32_t quantity)
+{
+    uint32_t scope = UT_QUANTITY_SCOPE(quantity);
+
+    return ut_in_json_if(scope == UT_PER_HOST || scope == UT_PER_PROCESS,
+                         ut_field_text("scope", scope == UT_PER_HOST ? "host" : "process"));
 }
 
 const char *ut_row_file(const struct ut_row *row)
 {
     uint32_t paradigm = UT_CLASS_PARADIGM(row->region->region_class);
-    bool is_program_s = ut_paradigm(paradigm)->is_program_code ||
-                        (paradigm == UT_PARADIGM_OPENMP && row->region->line > 0);
+    bool is_in_program = ut_paradigm(paradigm)->is_program_code ||
+                         (paradigm == UT_PARADIGM_OPENMP && row->region->line > 0);
 
-    return is_program_s && *row->region->file ? row->region->file : NULL;
+    return is_in_program && *row->region->file ? row->region->file : NULL;
 }
 
 bool ut_row_has_inclusive(const struct ut_row *row)

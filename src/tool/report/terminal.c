@@ -1,18 +1,13 @@
 #include "tool/report/terminal.h"
 
-#include "base/compiler.h"
-
 #include <limits.h>
 #include <locale.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <wchar.h>
 
 enum { USUAL_WIDTH = 80, WIDEST = 1000, INDENT = 4 };
 
-int ut_terminal_start(FILE *stream)
+struct ut_terminal ut_terminal_open(FILE *stream, bool shows_all)
 {
     const char *variable = getenv("COLUMNS");
     long columns = variable ? strtol(variable, NULL, 10) : 0;
@@ -21,7 +16,28 @@ int ut_terminal_start(FILE *stream)
     setlocale(LC_CTYPE, "C.UTF-8");
     if (columns <= 0 && ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
         columns = window.ws_col;
-    return (int)UT_MIN(UT_MAX(columns, USUAL_WIDTH), WIDEST);
+    return (struct ut_terminal){
+        stream, (int)UT_MIN(UT_MAX(columns, USUAL_WIDTH), WIDEST), shows_all, { 0 }
+    };
+}
+
+bool ut_terminal_close(struct ut_terminal *terminal)
+{
+    bool is_whole = !terminal->line.failed;
+
+    ut_bytes_free(&terminal->line);
+    return is_whole;
+}
+
+size_t ut_terminal_limit(const struct ut_terminal *terminal, size_t most)
+{
+    return terminal->shows_all ? SIZE_MAX : most;
+}
+
+void ut_terminal_put_rest(const struct ut_terminal *terminal, size_t count, size_t most)
+{
+    if (count > ut_terminal_limit(terminal, most))
+        fprintf(terminal->stream, "  and %zu more; --all shows them\n", count - most);
 }
 
 struct character {
@@ -78,20 +94,22 @@ int ut_terminal_put(FILE *stream, const char *text, int columns)
     return used + fprintf(stream, "...");
 }
 
-void ut_terminal_put_paragraph(FILE *stream, const char *text, int columns)
+void ut_terminal_end_paragraph(struct ut_terminal *terminal)
 {
-    const char *end = text + strlen(text);
+    const char *text = ut_bytes_text(&terminal->line),
+               *end = text + strnlen(text, terminal->line.size);
 
     for (int indent = 0; text < end; indent = INDENT) {
         const char *limit = text;
 
-        take(NULL, &limit, end, columns - indent);
+        take(NULL, &limit, end, terminal->width - indent);
 
         const char *space = limit < end ? memrchr(text, ' ', (size_t)(limit - text) + 1) : NULL;
 
-        fprintf(stream, "%*s", indent, "");
-        take(stream, &text, space && space > text ? space : limit, columns);
-        fputc('\n', stream);
+        fprintf(terminal->stream, "%*s", indent, "");
+        take(terminal->stream, &text, space && space > text ? space : limit, terminal->width);
+        fputc('\n', terminal->stream);
         text += *text == ' ';
     }
+    terminal->line.size = 0;
 }

@@ -8,8 +8,8 @@
 struct ut_located {
     char directory[PATH_MAX]; /* empty for a job that has not claimed one */
     bool has_profile;
-    const char *problem; /* why it has no spools to read; or NULL, and these are the remains: */
-    struct ut_remains remains;
+    const char *problem;       /* why the run has no spools to read, or NULL */
+    struct ut_remains remains; /* its spools, if there is no problem */
 };
 
 /* Says why if it gives false. Free the remains otherwise. With `wants_live`, a job that runs but

@@ -6,6 +6,7 @@ bool ut_results_open(struct ut_results *results, const char *given, const char *
                      struct ut_selection selection)
 {
     memset(results, 0, sizeof *results);
+    results->selection = selection;
     if (!ut_locate_profile(given, job, results->profile_path, results->anchor))
         return false;
 
@@ -18,30 +19,23 @@ bool ut_results_open(struct ut_results *results, const char *given, const char *
 
 void ut_results_close(struct ut_results *results)
 {
+    ut_analysis_free(&results->analysis);
+    ut_trace_close(&results->trace);
+    ut_profile_close(&results->whole);
     ut_profile_close(&results->profile);
 }
 
-const char *ut_results_analyse(const struct ut_results *results, struct ut_selection selection,
-                               struct ut_listener *listener, struct ut_trace *trace,
-                               struct ut_analysis *analysis)
+const char *ut_results_analyse(struct ut_results *results, struct ut_listener *listener)
 {
-    /* Those who are waited for need not be selected. */
-    bool is_whole = selection.rank == UT_SELECT_ALL && selection.thread == UT_SELECT_ALL;
-    struct ut_profile whole = { 0 };
-    struct ut_analysis_request request = { trace, is_whole ? &results->profile : &whole, selection,
+    struct ut_analysis_request request = { &results->trace, &results->profile, results->selection,
                                            listener };
+    const char *problem = results->anchor[0] ? ut_trace_open(&results->trace, results->anchor)
+                                             : "the run has no trace";
 
-    *analysis = (struct ut_analysis){ 0 };
-    memset(trace, 0, sizeof *trace);
-    if (!results->anchor[0])
-        return "the run has no trace";
-
-    const char *problem = ut_trace_open(trace, results->anchor);
-
-    if (!problem && !is_whole)
-        problem = ut_profile_read(&whole, results->profile_path, UT_EVERYTHING);
-    if (!problem)
-        problem = ut_analyse(analysis, &request);
-    ut_profile_close(&whole);
-    return problem;
+    /* A selected rank may wait for one that is not selected. */
+    if (!problem && !ut_selects_everything(results->selection)) {
+        problem = ut_profile_read(&results->whole, results->profile_path, UT_EVERYTHING);
+        request.profile = &results->whole;
+    }
+    return problem ? problem : ut_analyse(&results->analysis, &request);
 }

@@ -11,15 +11,13 @@
 /* A call that is younger may be about to get its message. */
 enum { SETTLED_NS = 250000000 };
 
-/* A request that is not waited for cannot be seen, so it may be the other end of a long transfer.
- */
+/* A request that nobody waits for cannot be seen, and may be the other end of a long transfer. */
 #define LONGEST_TRANSFER_NS UINT64_C(10000000000)
 
 struct search {
     const struct ut_job_state *job;
     struct ut_hangs *hangs;
-    struct ut_map
-        comms_with_free_rank; /* communicator -> the last sweep in which one member was free */
+    struct ut_map swept_comms; /* communicator -> its last sweep; UINT64_MAX once a rank is free */
     bool *is_stuck;
     uint32_t free_ranks;
     uint32_t *visited_from; /* by rank: the start of the walk that reached it, plus 1 */
@@ -96,7 +94,7 @@ static uint32_t first_with(const struct search *search, const struct ut_ids *ran
 /* It goes through a communicator's members at most once in a sweep. */
 static bool has_free_member(struct search *search, uint32_t comm)
 {
-    struct ut_map_slot *slot = ut_map_obtain(&search->comms_with_free_rank, comm);
+    struct ut_map_slot *slot = ut_map_obtain(&search->swept_comms, comm);
     struct ut_ids members = { 0 };
 
     if (slot && slot->number != UINT64_MAX && slot->number != search->sweep) {
@@ -307,7 +305,7 @@ bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_job_state *job)
         free_ranks(&search);
         find_cycles(&search);
     }
-    ut_map_free(&search.comms_with_free_rank);
+    ut_map_free(&search.swept_comms);
     free(search.is_stuck);
     free(search.visited_from);
     free(search.matched);

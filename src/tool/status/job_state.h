@@ -12,8 +12,8 @@ struct ut_rank_status {
     char host[sizeof((struct ut_process_identity){ 0 }).host];
     uint64_t pid;
     uint64_t age_ns;  /* of its checkpoint; 0 if it is seen directly */
-    uint64_t seen_ns; /* the job's time when it was as shown, or a little after */
-    uint64_t lag_ns;  /* at most that much earlier, another rank was as shown */
+    uint64_t seen_ns; /* the job's time of this state, or a little after it */
+    uint64_t lag_ns;  /* how much older another rank's state may be */
     bool sends_ahead; /* it has made calls that return before a long message is sent */
     uint32_t first_thread, thread_count;
 };
@@ -35,7 +35,7 @@ struct ut_job_state {
     bool is_running;
 };
 
-/* Gives NULL, or else why it has failed. Free the job either way. */
+/* Gives NULL, or else why it has failed. Free the state either way. */
 const char *ut_job_state_read(struct ut_job_state *job, const struct ut_remains *remains);
 void ut_job_state_free(struct ut_job_state *job);
 

@@ -9,7 +9,8 @@ class CounterChart {
   constructor(data, timeline) {
     this.data = data;
     this.timeline = timeline;
-    for (const [value, { name, unit, isRate }] of Object.entries(data.metrics)) {
+    const metrics = Object.fromEntries(data.series.map((one) => [one.metric, one.about]));
+    for (const [value, { name, unit, isRate }] of Object.entries(metrics)) {
       const label = `${name}${unit && unit !== "#" ? ` (${unit})` : ""}${isRate ? " per second" : ""}`;
       byId("counter-choice").append(make("option", { value }, label));
     }

@@ -46,31 +46,23 @@ function showFindings({ findings, verdict, efficiency }, tree) {
   }
 }
 
-function showLongest(id, textsOf) {
-  const { longest, count: all } = report[id];
-  for (const [name, ...numbers] of longest.map(textsOf)) {
-    const cells = numbers.map((text) => make("td", {}, text));
-    const first = make("td", { className: "path", title: name }, name);
-    byId(`${id}-body`).append(make("tr", {}, first, ...cells));
-  }
-  if (all > longest.length)
-    byId(`${id}-note`).textContent = `Summarised: the ${longest.length} longest of ${count(all)}.`;
+// Shows the table of a section that has no script of its own. The first column names the row.
+function showTable({ id, title, label, headings, rows: shown, count: all }) {
+  const formats = { duration, size, count, percent };
+  const textOf = ([format, value]) => (formats[format] ?? String)(value ?? "");
+  const cell = (text, i) => make("td", i ? {} : { className: "path", title: text }, text);
+  const heading = (text, i) => make("th", { scope: "col", className: i ? "" : "path" }, text);
+  const head = make("thead", {}, make("tr", {}, ...headings.map(heading)));
+  const body = shown.map((row) => make("tr", {}, ...row.map(textOf).map(cell)));
+  const table = make("table", {}, head, make("tbody", { id: `${id}-body` }, ...body));
+  const note = make("p", { className: "note", id: `${id}-note` });
+  const wide = make("div", { className: "wide" }, table);
+  table.setAttribute("aria-label", label);
+  if (all > shown.length)
+    note.textContent = `Summarised: the ${shown.length} longest of ${count(all)}.`;
+  byId("balance").before(make("section", { id }, make("h2", {}, title), wide, note));
+  section(id, all, () => {});
 }
-
-const lineTexts = (line) => [
-  `${line.file.split("/").pop()}:${line.line} in ${line.function}`,
-  duration(line.sampled_s),
-];
-
-const fileTexts = (file) => [
-  file.name,
-  duration(file.seconds),
-  size(file.bytes_read),
-  count(file.reads),
-  size(file.bytes_written),
-  count(file.writes),
-  count(file.ranks),
-];
 
 function showWarnings() {
   const more = report.warningCount - report.warnings.length;
@@ -96,7 +88,7 @@ function start({ analysis }) {
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   showSummary();
   byId("verdict").textContent = `No findings: ${report.whyNoAnalysis}.`;
-  section("findings", true, () => analysis && showFindings(analysis, tree));
+  section("findings", true, () => analysis && showFindings(report, tree));
   const timeline = section(
     "timeline",
     analysis?.timeline.lanes.length,
@@ -109,10 +101,9 @@ function start({ analysis }) {
   );
   section("flame", rows.length, () => new FlameGraph());
   section("tree", true, () => tree);
-  section("lines", report.lines.count, () => showLongest("lines", lineTexts));
-  section("files", report.files.count, () => showLongest("files", fileTexts));
-  section("balance", analysis?.balance.length > 1, () => showBalance(analysis.balance));
-  section("messages", analysis?.matrix.side, () => showMessages(analysis.matrix, analysis.sizes));
+  report.tables.forEach(showTable);
+  section("balance", report.balance.length > 1, () => showBalance(report.balance));
+  section("messages", report.matrix?.side, () => showMessages(report.matrix, report.sizes));
   section("warnings", report.warnings.length, showWarnings);
   byId("theme").addEventListener("click", () =>
     setTheme(document.documentElement.dataset.theme !== "dark"),

@@ -1,10 +1,7 @@
-/* The report as CSV (RFC 4180), one line for each row. Columns are only ever added at the end,
- * before those of the metrics. */
-#include "tool/report/metric_columns.h"
+/* Renders a table as CSV (RFC 4180). */
+#include "tool/report/sections/sections.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 /* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
 static void put_text(FILE *stream, const char *text)
@@ -12,7 +9,7 @@ static void put_text(FILE *stream, const char *text)
     bool looks_like_formula = *text && strchr("=+-@\t\r", *text);
     bool quoted = looks_like_formula || strpbrk(text, ",;\"\r\n");
 
-    fprintf(stream, ",%s%s", quoted ? "\"" : "", looks_like_formula ? "'" : "");
+    fprintf(stream, "%s%s", quoted ? "\"" : "", looks_like_formula ? "'" : "");
     for (; *text; text++) {
         if (*text == '"')
             fputc('"', stream);
@@ -21,97 +18,33 @@ static void put_text(FILE *stream, const char *text)
     fputs(quoted ? "\"" : "", stream);
 }
 
-static void put_number(FILE *stream, bool known, uint64_t number)
+static void put_cell(FILE *stream, const struct ut_field *cell)
 {
-    fputc(',', stream);
-    if (known)
-        fprintf(stream, "%" PRIu64, number);
-}
-
-static void put_seconds(FILE *stream, bool known, uint64_t ns)
-{
-    put_number(stream, known, ns / 1000000000);
-    if (known)
-        fprintf(stream, ".%09" PRIu64, ns % 1000000000);
-}
-
-static void put_value(FILE *stream, const struct ut_metric_column *column, long double value)
-{
-    fputc(',', stream);
-    if (isfinite(value))
-        fprintf(stream, ut_column_is_integer(column) ? "%.0Lf" : "%.15Lg", value);
-}
-
-static void put_last_columns(const struct ut_report *report, const struct ut_row *row, FILE *stream)
-{
-    const struct ut_site *site = row->site;
-
-    put_text(stream, site ? site->function : "");
-    put_text(stream, site ? site->place : "");
-    put_number(stream, site && site->line > 0, site ? site->line : 0);
-    put_seconds(stream, report->profile->cost.is_known, ut_row_overhead_ns(report, row));
-    put_number(stream, report->profile->cost.is_known, ut_row_is_mostly_overhead(report, row));
-    put_seconds(stream, row->sums->sampled_ns > 0, row->sums->sampled_ns);
-    UT_FOR_EACH(column, report->columns) {
-        struct ut_metric_values values = ut_metric_values_of(report, column, row);
-
-        put_value(stream, column, values.inclusive);
-        put_value(stream, column, values.exclusive);
-    }
-}
-
-static bool put_headings(const struct ut_report *report, FILE *stream)
-{
-    struct ut_bytes heading = { 0 };
-
-    fputs("id,parent,depth,name,file,line,visits,inclusive_s,exclusive_s,min_s,max_s,bytes_sent,"
-          "bytes_received,rank_min_s,rank_mean_s,rank_max_s,slowest_rank,throttled,bytes_read,"
-          "bytes_written,site_function,site_place,site_line,overhead_s,mostly_overhead,sampled_s",
-          stream);
-    for (size_t i = 0; i < 2 * report->columns.count; i++) {
-        heading.size = 0;
-        ut_bytes_printf(&heading, "%s %s", report->columns.items[i / 2].name,
-                        i % 2 ? "exclusive" : "inclusive");
-        put_text(stream, ut_bytes_text(&heading));
-    }
-    fputc('\n', stream);
-
-    bool is_whole = !heading.failed;
-
-    ut_bytes_free(&heading);
-    return is_whole;
+    if (cell->type == UT_FIELD_TEXT)
+        put_text(stream, cell->text);
+    else if (cell->type == UT_FIELD_DURATION)
+        fprintf(stream, "%" PRIu64 ".%09" PRIu64, cell->number / 1000000000,
+                cell->number % 1000000000);
+    else if (cell->type >= UT_FIELD_FLAG && cell->type <= UT_FIELD_BYTES)
+        fprintf(stream, "%" PRIu64, cell->number);
+    else if (cell->type != UT_FIELD_NULL && isfinite(cell->real))
+        fprintf(stream, cell->type == UT_FIELD_INTEGER ? "%.0Lf" : "%.15Lg", cell->real);
 }
 
 bool ut_report_write_csv(const struct ut_report *report, FILE *stream)
 {
-    if (!put_headings(report, stream))
-        return false;
-    for (uint32_t i = 0; i < report->count; i++) {
-        const struct ut_row *row = &report->rows[i];
-        const struct ut_sums *sums = row->sums;
+    for (const struct ut_listed_section *listed = ut_sections; listed->section; listed++) {
+        for (size_t line = 0; listed->section->csv_line; line++) {
+            struct ut_field cells = listed->section->csv_line(report, line);
 
-        fprintf(stream, "%" PRIu32, i);
-        put_number(stream, row->parent != UT_NO_PARENT, row->parent);
-        put_number(stream, true, row->depth);
-        put_text(stream, row->region->name);
-        put_text(stream, ut_row_file(row) ? ut_row_file(row) : "");
-        put_number(stream, row->region->line > 0, row->region->line);
-        put_number(stream, true, sums->visits);
-        put_seconds(stream, true, sums->inclusive_ns);
-        put_seconds(stream, true, sums->exclusive_ns);
-        put_seconds(stream, sums->min_ns <= sums->max_ns, sums->min_ns);
-        put_seconds(stream, sums->min_ns <= sums->max_ns, sums->max_ns);
-        put_number(stream, true, sums->statistics.of[UT_BYTES_SENT]);
-        put_number(stream, true, sums->statistics.of[UT_BYTES_RECEIVED]);
-        put_seconds(stream, true, sums->spread.min_ns);
-        put_seconds(stream, true, ut_row_mean_ns(report, row));
-        put_seconds(stream, true, sums->spread.max_ns);
-        put_number(stream, true, sums->spread.slowest_rank);
-        put_number(stream, true, sums->throttled);
-        put_number(stream, true, sums->statistics.of[UT_BYTES_READ]);
-        put_number(stream, true, sums->statistics.of[UT_BYTES_WRITTEN]);
-        put_last_columns(report, row, stream);
-        fputc('\n', stream);
+            if (cells.count == 0)
+                break;
+            for (size_t i = 0; i < cells.count; i++) {
+                put_cell(stream, &cells.items[i]);
+                fputc_unlocked(i + 1 < cells.count ? ',' : '\n', stream);
+            }
+            ut_field_free(&cells);
+        }
     }
     return true;
 }

@@ -1,34 +1,23 @@
-/* The text report's tables: one of times, and as many of metrics as their columns need. */
+/* The call paths as text: one table of times, and as many of metrics as their columns need. */
 #include "base/short_names.h"
-#include "base/text.h"
-#include "tool/report/metric_columns.h"
-#include "tool/report/text/page.h"
-#include "tool/report/wording.h"
+#include "tool/report/sections/sections.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MOST_ROWS = 100, DEEPEST_INDENT = 12, NARROWEST_NAME = 12 };
 enum { VALUE_WIDTH = 8, WIDEST_COLUMN = 44, NAME_BESIDE_METRICS = 28 };
 
 struct table {
-    struct ut_page *page;
+    struct ut_terminal *terminal;
     const struct ut_report *report;
     FILE *stream;
-    struct ut_ids shown; /* rows */
+    struct ut_ids shown; /* the numbers of the rows */
     int longest_label, name_width;
     bool has_bytes, has_spread, has_partial;
     struct ut_bytes label, source;
 };
 
 static const char *const counts[] = { "", "k", "M", "G", "T", "P", "E", NULL };
-
-static uint64_t bytes_of(const struct ut_row *row)
-{
-    return ut_statistics_moved_bytes(&row->sums->statistics);
-}
 
 static const struct ut_row *shown_row(const struct table *table, size_t place)
 {
@@ -73,7 +62,7 @@ static int describe(struct table *table, const struct ut_row *row)
 /* A name that is too long for its column gets a line of its own. */
 static void put_label(const struct table *table, const char *label)
 {
-    int used = ut_terminal_put(table->stream, label, table->page->width);
+    int used = ut_terminal_put(table->stream, label, table->terminal->width);
 
     if (used > table->name_width) {
         fputc('\n', table->stream);
@@ -89,7 +78,7 @@ static void begin_row(struct table *table, const struct ut_row *row)
     bool has_own_line = ut_terminal_width_of(ut_bytes_text(&table->label)) > table->name_width;
 
     if (table->source.size > 0 &&
-        together <= (has_own_line ? table->page->width : table->name_width)) {
+        together <= (has_own_line ? table->terminal->width : table->name_width)) {
         ut_bytes_printf(&table->label, " %s", ut_bytes_text(&table->source));
         table->source.size = 0;
     }
@@ -103,7 +92,8 @@ static void end_row(const struct table *table, const struct ut_row *row)
         int indent =
             fprintf(table->stream, "%*s", 2 * (int)UT_MIN(row->depth, DEEPEST_INDENT) + 4, "");
 
-        ut_terminal_put(table->stream, ut_bytes_text(&table->source), table->page->width - indent);
+        ut_terminal_put(table->stream, ut_bytes_text(&table->source),
+                        table->terminal->width - indent);
         fputc('\n', table->stream);
     }
 }
@@ -125,7 +115,7 @@ static void put_times_of(const struct table *table, const struct ut_row *row)
 {
     const struct ut_sums *sums = row->sums;
     bool is_timed = table->report->flat ? ut_row_has_exclusive(row) : ut_row_has_inclusive(row);
-    uint64_t bytes = bytes_of(row);
+    uint64_t bytes = ut_statistics_moved_bytes(&row->sums->statistics);
     double share = 100 * (double)ut_row_ns(table->report, row) / (double)UT_MAX(row->whole_ns, 1);
     char text[UT_NUMBER_SIZE];
 
@@ -152,7 +142,7 @@ static void put_times(struct table *table)
 {
     int numbers = 6 + 2 * 7 + 6 + (table->has_bytes ? 7 : 0) + (table->has_spread ? 3 * 7 + 5 : 0);
 
-    table->name_width = UT_MIN(table->longest_label, table->page->width - numbers);
+    table->name_width = UT_MIN(table->longest_label, table->terminal->width - numbers);
     if (table->has_spread) {
         fprintf(table->stream, "%*s %s %s\n", table->name_width, "",
                 table->has_bytes ? "------- sum over ranks ---------" : "---- sum over ranks -----",
@@ -220,12 +210,12 @@ static void put_metric_headings(struct table *table, const struct ut_metric_colu
 /* Returns how many of the columns have fitted. */
 static size_t put_metrics(struct table *table, const struct ut_metric_column *columns, size_t most)
 {
-    int room = table->page->width - UT_MIN(table->longest_label, NAME_BESIDE_METRICS), used = 0;
+    int room = table->terminal->width - UT_MIN(table->longest_label, NAME_BESIDE_METRICS), used = 0;
     size_t count = 0;
 
     while (count < most && used + width_of(table, &columns[count]) <= room)
         used += width_of(table, &columns[count++]);
-    table->name_width = UT_MIN(table->longest_label, table->page->width - used);
+    table->name_width = UT_MIN(table->longest_label, table->terminal->width - used);
     put_metric_headings(table, columns, count);
     for (size_t place = 0; place < table->shown.count; place++) {
         begin_row(table, shown_row(table, place));
@@ -243,7 +233,7 @@ static size_t put_metrics(struct table *table, const struct ut_metric_column *co
     return count;
 }
 
-/* It repeats the unit, which a long heading loses. */
+/* The note repeats the unit, because a long heading is cut before it. */
 static void explain_shared_events(const struct ut_profile *profile, struct ut_bytes *line)
 {
     UT_FOR_EACH(metric, profile->metrics) {
@@ -261,7 +251,7 @@ static void explain_shared_events(const struct ut_profile *profile, struct ut_by
 
 static void put_legend(const struct table *table)
 {
-    struct ut_bytes *line = &table->page->line;
+    struct ut_bytes *line = &table->terminal->line;
     size_t hidden = table->report->count - table->shown.count;
     bool throttled = false, has_overhead = false, has_samples = false;
 
@@ -291,21 +281,20 @@ static void put_legend(const struct table *table)
         ut_bytes_printf(line, " %zu shorter rows are left out; --all shows them.", hidden);
     if (line->size > 0 && !line->failed) {
         fputc('\n', table->stream);
-        ut_terminal_put_paragraph(table->stream, line->data + 1, table->page->width);
+        memmove(line->data, line->data + 1, line->size--); /* drops the first blank */
+        ut_terminal_end_paragraph(table->terminal);
     }
-    line->size = 0;
 }
 
-bool ut_page_put_tables(struct ut_page *page)
+void ut_paths_lay_out(const struct ut_report *report, struct ut_terminal *terminal)
 {
-    const struct ut_report *report = page->report;
-    struct table table = { page, report, page->stream, .longest_label = NARROWEST_NAME,
+    struct table table = { terminal, report, terminal->stream, .longest_label = NARROWEST_NAME,
                            .has_spread = report->profile->selected_ranks > 1 };
     size_t count = report->columns.count;
 
     ut_report_choose_rows(report, report->shows_all ? report->count : MOST_ROWS, &table.shown);
     for (uint32_t i = 0; i < report->count; i++)
-        table.has_bytes |= bytes_of(&report->rows[i]) > 0;
+        table.has_bytes |= ut_statistics_moved_bytes(&report->rows[i].sums->statistics) > 0;
     for (size_t i = 0; i < table.shown.count; i++) {
         int width = describe(&table, shown_row(&table, i));
 
@@ -315,11 +304,8 @@ bool ut_page_put_tables(struct ut_page *page)
     for (size_t done = 0; done < count;)
         done += put_metrics(&table, report->columns.items + done, count - done);
     put_legend(&table);
-
-    bool is_whole = !table.shown.failed && !table.label.failed && !table.source.failed;
-
+    terminal->line.failed |= table.label.failed || table.source.failed;
     UT_VECTOR_FREE(&table.shown);
     ut_bytes_free(&table.label);
     ut_bytes_free(&table.source);
-    return is_whole;
 }

@@ -1,14 +1,7 @@
-/* The page's data over time. A line is a flat list: steps since the point before, and a value. */
-#include "tool/report/html/html_data.h"
+/* The page's charts over time: the call paths of each location, messages and counters. */
+#include "tool/report/sections/sections.h"
 
-#include <inttypes.h>
-
-static void append(json_t *list, json_int_t number)
-{
-    json_array_append_new(list, json_integer(number));
-}
-
-static json_t *name_of(const struct ut_trace *trace, uint32_t index)
+static struct ut_field name_of(const struct ut_trace *trace, uint32_t index)
 {
     const struct ut_trace_location *location = &trace->locations.items[index];
     const struct ut_location_traits *kind = ut_location_kind(location->kind);
@@ -19,84 +12,77 @@ static json_t *name_of(const struct ut_trace *trace, uint32_t index)
         ut_bytes_printf(&text, ", %s", kind->noun);
     else if (kind->is_thread && location->thread > 0)
         ut_bytes_printf(&text, ", %s %" PRIu32, kind->noun, location->thread);
-    return ut_json_text(&text);
+    return ut_field_take("name", &text);
 }
 
-static json_t *points_of(const struct ut_report *report, const struct ut_summary_line *line,
-                         uint64_t step_ns, const uint32_t *places)
+/* A flat list with two numbers for each point: the steps since the point before, and its value. The
+ * value of a call path is its row on the page, or -1. */
+static struct ut_field points_of(const struct ut_report *report, const struct ut_summary_line *line,
+                                 uint64_t step_ns)
 {
-    json_t *list = json_array();
+    struct ut_field list = UT_EMPTY("points", LIST);
     uint64_t before = 0;
 
     UT_FOR_EACH(point, line->points) {
-        append(list, (json_int_t)((point->ns - before) / step_ns));
+        UT_ADD(&list, UT_COUNT(NULL, (point->ns - before) / step_ns),
+               line->metric == UT_NONE
+                   ? UT_INTEGER(NULL, (int32_t)ut_report_page_row_of(report, point->path))
+                   : UT_REAL(NULL, point->value));
         before = point->ns;
-        if (!places) {
-            json_array_append_new(list, ut_json_real_if(true, point->value));
-            continue;
-        }
-
-        uint32_t row = ut_report_row_of(report, (uint32_t)point->path);
-
-        append(list, row == UT_NONE || places[row] == UT_NONE ? -1 : (json_int_t)places[row]);
     }
     return list;
 }
 
-static json_t *messages_of(const struct ut_trace_summary *summary)
-{
-    json_t *list = json_array();
-
-    UT_FOR_EACH(message, summary->messages) {
-        append(list, summary->line_numbers[message->from] - 1);
-        append(list, summary->line_numbers[message->to] - 1);
-        append(list, (json_int_t)message->sent_ns);
-        append(list, (json_int_t)message->received_ns - (json_int_t)message->sent_ns);
-    }
-    return list;
-}
-
-json_t *ut_html_timeline(const struct ut_report *report, const uint32_t *places)
+static struct ut_field make_lane(const struct ut_report *report, size_t index)
 {
     const struct ut_trace_summary *summary = report->summary;
-    json_t *lanes = json_array();
+    const struct ut_summary_line *line = &summary->paths.lines.items[index];
 
-    UT_FOR_EACH(line, summary->paths.lines)
-        json_array_append_new(
-            lanes, json_pack("{so so}", "name", name_of(summary->trace, line->location), "points",
-                             points_of(report, line, summary->paths.step_ns, places)));
-    /* clang-format off */
-    return json_pack("{sI sI sI so sI so sI}",
-        "fromNs", (json_int_t)summary->extract->from_ns,
-        "toNs", (json_int_t)summary->end_ns,
-        "stepNs", (json_int_t)summary->paths.step_ns,
-        "lanes", lanes,
-        "lanesLeftOut", (json_int_t)summary->paths.left_out,
-        "messages", messages_of(summary),
-        "messageCount", (json_int_t)summary->messages_seen);
-    /* clang-format on */
+    return UT_FIELDS(NULL, name_of(summary->trace, line->location),
+                     points_of(report, line, summary->paths.step_ns));
 }
 
-json_t *ut_html_counters(const struct ut_report *report)
+static struct ut_field timeline_of(const struct ut_trace_summary *summary)
+{
+    struct ut_field messages = UT_EMPTY("messages", LIST);
+
+    UT_FOR_EACH(message, summary->messages)
+        UT_ADD(&messages, UT_COUNT(NULL, summary->line_numbers[message->from] - 1),
+               UT_COUNT(NULL, summary->line_numbers[message->to] - 1),
+               UT_COUNT(NULL, message->sent_ns),
+               UT_INTEGER(NULL, (int64_t)(message->received_ns - message->sent_ns)));
+    return UT_FIELDS("timeline", UT_COUNT("fromNs", summary->extract->from_ns),
+                     UT_COUNT("toNs", summary->end_ns), UT_COUNT("stepNs", summary->paths.step_ns),
+                     UT_TABLE("lanes", summary->paths.lines.count, make_lane),
+                     UT_COUNT("lanesLeftOut", summary->paths.left_out), messages,
+                     UT_COUNT("messageCount", summary->messages_seen));
+}
+
+static struct ut_field counters_of(const struct ut_report *report)
 {
     const struct ut_trace_summary *summary = report->summary;
-    json_t *series = json_array(), *metrics = json_object();
+    struct ut_field series = UT_EMPTY("series", LIST);
 
     UT_FOR_EACH(line, summary->series.lines) {
         const struct ut_trace_metric *metric = &summary->trace->metrics.items[line->metric];
-        char key[16];
+        struct ut_field about =
+            UT_FIELDS("about", ut_field_cut("name", metric->name, UT_LONGEST_PAGE_NAME),
+                      ut_field_cut("unit", metric->unit, UT_LONGEST_PAGE_NAME),
+                      UT_FLAG("isRate", metric->is_total));
 
-        snprintf(key, sizeof key, "%" PRIu32, line->metric);
-        json_object_set_new(metrics, key,
-                            json_pack("{so so sb}", "name", ut_html_name(metric->name), "unit",
-                                      ut_html_name(metric->unit), "isRate", metric->is_total));
-        json_array_append_new(series,
-                              json_pack("{ss sI so so}", "metric", key, "location",
-                                        (json_int_t)line->location, "name",
-                                        name_of(summary->trace, line->location), "points",
-                                        points_of(report, line, summary->series.step_ns, NULL)));
+        UT_ADD(&series,
+               UT_FIELDS(NULL, ut_field_printf("metric", "%" PRIu32, line->metric), about,
+                         UT_ID("location", line->location), name_of(summary->trace, line->location),
+                         points_of(report, line, summary->series.step_ns)));
     }
-    return json_pack("{so so sI sI}", "metrics", metrics, "series", series, "stepNs",
-                     (json_int_t)summary->series.step_ns, "seriesLeftOut",
-                     (json_int_t)summary->series.left_out);
+    return UT_FIELDS("counters", series, UT_COUNT("stepNs", summary->series.step_ns),
+                     UT_COUNT("seriesLeftOut", summary->series.left_out));
 }
+
+static void page_data(const struct ut_report *report, struct ut_field *data)
+{
+    if (report->is_analysed)
+        UT_ADD(data, UT_FIELDS("analysis", timeline_of(report->summary), counters_of(report)));
+}
+
+const struct ut_report_section ut_timeline_section = { .page_data = page_data };

@@ -1,0 +1,47 @@
+/* The files that the selected ranks have used. */
+#include "tool/report/sections/sections.h"
+
+static struct ut_field make_row(const struct ut_report *report, size_t index)
+{
+    const struct ut_file *file = &report->profile->files.items[index];
+    const struct ut_file_counts *counts = &file->counts;
+
+    return UT_FIELDS(
+        NULL, ut_field_text("name", file->name), UT_COUNT("reads", counts->reads),
+        UT_COUNT("writes", counts->writes), UT_SIZE("bytes_read", counts->bytes_read),
+        UT_SIZE("bytes_written", counts->bytes_written), UT_DURATION("seconds", file->ns),
+        UT_COUNT("ranks", file->ranks),
+        UT_NO_JSON(ut_field_cut("cut_name", file->name, UT_LONGEST_PAGE_TEXT)),
+        UT_PROSE("{>seconds}  {name}"),
+        UT_PROSE_IF(counts->reads > 0, ", {bytes_read} read in {reads} call{s}"),
+        UT_PROSE_IF(counts->writes > 0, ", {bytes_written} written in {writes} call{s}"),
+        UT_PROSE_IF(report->profile->selected_ranks > 1, ", by {ranks} rank{s}"));
+}
+
+static uint64_t file_ns(const struct ut_report *report, uint32_t file)
+{
+    return report->profile->files.items[file].ns;
+}
+
+static void build(const struct ut_report *report, struct ut_field *fields)
+{
+    struct ut_ids used = { 0 };
+
+    for (uint32_t i = 0; i < report->profile->files.count; i++) {
+        if (report->profile->files.items[i].ranks > 0)
+            *UT_APPEND(&used) = i;
+    }
+    ut_report_sort_longest_first(report, &used, file_ns);
+    UT_ADD(fields, UT_TABLE_BY_ID("files", used, make_row));
+}
+
+static const struct ut_column columns[] = {
+    { "File", "cut_name" },         { "Time", "seconds" },
+    { "Read", "bytes_read" },       { "Reads", "reads" },
+    { "Written", "bytes_written" }, { "Writes", "writes" },
+    { "Ranks", "ranks" },           { 0 },
+};
+
+const struct ut_report_section ut_files_section = { build, "Files, by time", .most_rows = 10,
+                                                    .page_table = { "files", "Files",
+                                                                    "Files by time", columns } };

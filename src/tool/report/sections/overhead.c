@@ -1,0 +1,53 @@
+/* An estimate of the time that measuring has taken. */
+#include "tool/report/sections/sections.h"
+
+/* A visit has two events. */
+static struct ut_field events_of(const char *key, uint64_t visits, uint64_t ns)
+{
+    double each_ns = (double)ns / (double)UT_MAX(visits, 1) / 2;
+
+    return UT_FIELDS(key, UT_COUNT("events", 2 * UT_MIN(visits, INT64_MAX / 2)),
+                     ut_known_if(visits > 0, UT_REAL("each_s", each_ns / 1e9)),
+                     UT_NO_JSON(ut_field_printf("each", "%.1f ns each", each_ns)));
+}
+
+/* The share of the run's time, on the selected thread that has the most overhead. */
+static double largest_share(const struct ut_profile *profile)
+{
+    uint64_t wall_ns = UT_MAX(profile->job.wall_ns, 1);
+
+    return (double)UT_MIN(profile->cost.most_ns, wall_ns) / (double)wall_ns;
+}
+
+static void build(const struct ut_report *report, struct ut_field *fields)
+{
+    const struct ut_cost_sums *cost = &report->profile->cost;
+    double share = largest_share(report->profile);
+    struct ut_field largest =
+        UT_FIELDS("largest", UT_DURATION("total_s", cost->most_ns), UT_SHARE("share", share),
+                  UT_ID("rank", cost->rank), UT_ID("thread", cost->thread),
+                  UT_NO_JSON(ut_field_printf("percent", "%.2f%%", 100 * share)),
+                  UT_PROSE("{total_s}, or {percent} of the run"),
+                  UT_PROSE_IF(report->profile->locations.count > 1,
+                              ", on rank {rank}, thread {thread}, which has the most"));
+    struct ut_field overhead = UT_FIELDS(
+        "overhead", UT_DURATION("total_s", ut_profile_cost_ns(&cost->all)),
+        events_of("timed", cost->all.timed_visits, cost->all.timed_ns),
+        events_of("counted", cost->all.counted_visits, cost->all.counted_ns),
+        UT_DURATION("stacks_s", cost->all.unwinding_ns), largest, UT_PROSE("in all {total_s}"),
+        UT_PROSE_IF(cost->all.timed_visits > 0, "; {timed.events} timed events at {timed.each}"),
+        UT_PROSE_IF(cost->all.counted_visits > 0,
+                    "; {counted.events} counted events at {counted.each}"),
+        UT_PROSE_IF(cost->all.unwinding_ns > 0, "; {stacks_s} for stacks"));
+
+    UT_ADD(fields, ut_known_if(cost->is_known, overhead));
+}
+
+static void page_data(const struct ut_report *report, struct ut_field *data)
+{
+    UT_ADD(data, ut_known_if(report->profile->cost.is_known,
+                             UT_SHARE("overhead", largest_share(report->profile))));
+}
+
+const struct ut_report_section ut_overhead_section = { build, "Overhead, by estimate",
+                                                       .page_data = page_data };
