@@ -42,12 +42,13 @@ static bool read_slot(struct ut_replay *replay, uint64_t slot)
     int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW)
                   : replay->spool->journal_fd;
     size_t size = offsetof(struct ut_spool_window, words) + replay->end * sizeof(uint32_t);
-    bool is_read = ut_read_at(fd, &replay->window, size, slot * sizeof replay->window);
+    uint64_t offset = slot * sizeof replay->window;
+    bool is_read = ut_read_at(fd, &replay->window, size, offset);
 
-    /* The checksum is that of the whole window, which may have events later than a checkpoint. */
+    /* A checksum covers the whole window, which may have events later than a checkpoint. */
     if (is_read && replay->window.checksum && size < sizeof replay->window)
-        is_read =
-            ut_read_at(fd, &replay->window, sizeof replay->window, slot * sizeof replay->window);
+        is_read = ut_read_at(fd, (char *)&replay->window + size, sizeof replay->window - size,
+                             offset + size);
     if (path && fd >= 0)
         close(fd);
     return is_read;
