@@ -50,7 +50,6 @@ bool ut_metrics_add_cells(struct ut_profile *profile, struct ut_cursor *cells,
         return false;
     while (cells->left > 0 && !cells->failed) {
         struct ut_profile_cell cell;
-        double value;
 
         ut_cursor_copy(cells, &cell, sizeof cell);
         if (cell.metric >= profile->metrics.count || cell.path >= profile->paths.count)
@@ -62,9 +61,7 @@ bool ut_metrics_add_cells(struct ut_profile *profile, struct ut_cursor *cells,
         if (is_event && metric->last_location != rows.at)
             count_visits(metric, rows);
         metric->last_location = rows.at;
-        memcpy(&value, &cell.bits, sizeof value);
-        metric->of_paths[cell.path].exclusive +=
-            ut_metric_is_integer(metric) ? (long double)cell.bits : value;
+        metric->of_paths[cell.path].exclusive += ut_cell_value(metric, &cell);
     }
     return true;
 }

@@ -321,9 +321,7 @@ static int by_rank_and_thread(const void *one, const void *other)
 {
     const struct ut_location *a = one, *b = other;
 
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-    return (a->thread > b->thread) - (a->thread < b->thread);
+    return UT_COMPARE(UT_PAIR(a->rank, a->thread), UT_PAIR(b->rank, b->thread));
 }
 
 static int by_rank(const void *one, const void *other)

@@ -79,6 +79,13 @@ static inline bool ut_metric_is_integer(const struct ut_metric *metric)
     return metric->type == UT_METRIC_EVENT && UT_QUANTITY_TYPE(metric->quantity) != UT_VALUE_DOUBLE;
 }
 
+static inline long double ut_cell_value(const struct ut_metric *metric,
+                                        const struct ut_profile_cell *cell)
+{
+    return ut_metric_is_integer(metric) ? (long double)cell->bits
+                                        : ut_value_as_double(UT_VALUE_DOUBLE, cell->bits);
+}
+
 struct ut_process {
     uint32_t rank;
     const char *host, *affinity; /* the affinity is "" if unknown */
@@ -120,6 +127,9 @@ static inline bool ut_sums_are_empty(const struct ut_sums *sums)
 
 struct ut_path {
     uint32_t parent, region, site;
+    uint32_t depth;        /* 0 for a root */
+    uint32_t position;     /* in depth-first order, where its descendants follow it */
+    uint32_t subtree_size; /* the path and its descendants */
     struct ut_sums sums;
 };
 

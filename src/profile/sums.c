@@ -119,26 +119,36 @@ static void derive_exclusive_times(struct ut_profile *profile)
     }
 }
 
-/* A recursive region's inclusive time counts only its outermost visits. Paths are put in
- * depth-first order, in which a path lies inside another if it is within that one's range. */
+/* Parents come before their children, so a backward pass finds the size of each subtree, and a
+ * forward pass places each within its parent's. */
+static void number_depth_first(struct ut_profile *profile)
+{
+    struct ut_path *paths = profile->paths.items, above_roots = { .depth = UINT32_MAX };
+
+    for (uint32_t i = profile->paths.count; i-- > 0;) {
+        struct ut_path *parent =
+            paths[i].parent == UT_NO_PARENT ? &above_roots : &paths[paths[i].parent];
+
+        parent->subtree_size += ++paths[i].subtree_size;
+        paths[i].position = parent->subtree_size; /* for now, counted back from the parent's end */
+    }
+    UT_FOR_EACH(path, profile->paths) {
+        struct ut_path *parent = path->parent == UT_NO_PARENT ? &above_roots : &paths[path->parent];
+
+        path->position = parent->position + parent->subtree_size - path->position;
+        path->depth = parent->depth + 1;
+    }
+}
+
+/* A recursive region's inclusive time counts only its outermost visits. */
 static bool sum_regions(struct ut_profile *profile)
 {
-    struct range {
-        uint32_t size, next_free;
-    } *ranges = calloc(profile->paths.count + 1, sizeof *ranges);
     uint32_t *order = calloc(profile->paths.count + 1, sizeof *order);
     uint32_t *covered_until = calloc(profile->regions.count + 1, sizeof *covered_until);
-    uint32_t count = ranges && order && covered_until ? profile->paths.count : 0;
+    uint32_t count = order && covered_until ? profile->paths.count : 0;
 
-    for (uint32_t i = count; i-- > 0;)
-        ranges[UT_MIN(profile->paths.items[i].parent, count)].size += ++ranges[i].size;
-    for (uint32_t i = 0; i < count; i++) {
-        struct range *parent = &ranges[UT_MIN(profile->paths.items[i].parent, count)];
-
-        order[parent->next_free] = i;
-        ranges[i].next_free = parent->next_free + 1;
-        parent->next_free += ranges[i].size;
-    }
+    for (uint32_t i = 0; i < count; i++)
+        order[profile->paths.items[i].position] = i;
     for (uint32_t place = 0; place < count; place++) {
         const struct ut_path *path = &profile->paths.items[order[place]];
         struct ut_sums *sums = &profile->region_sums.items[path->region];
@@ -148,10 +158,9 @@ static bool sum_regions(struct ut_profile *profile)
         if (place >= covered_until[path->region]) {
             sums->inclusive_ns += path->sums.inclusive_ns;
             sums->sampled_ns += path->sums.sampled_ns;
-            covered_until[path->region] = place + ranges[order[place]].size;
+            covered_until[path->region] = place + path->subtree_size;
         }
     }
-    free(ranges);
     free(order);
     free(covered_until);
     return count == profile->paths.count;
@@ -167,6 +176,7 @@ bool ut_adder_finish(struct ut_adder *adder)
         ut_metrics_derive_inclusive(profile);
         for (uint32_t i = 0; i < profile->regions.count; i++)
             count_absent_ranks(profile, &profile->region_sums.items[i].spread);
+        number_depth_first(profile);
         finished = sum_regions(profile);
     }
     free(adder->path_shares);

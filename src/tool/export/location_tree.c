@@ -51,8 +51,7 @@ bool ut_location_tree_build(struct ut_location_tree *tree, const struct ut_profi
     *tree = (struct ut_location_tree){ .nodes = calloc(count + 1, sizeof *tree->nodes) };
     if (!tree->nodes)
         return false;
-    if (count > 0)
-        qsort(rows, count, sizeof *rows, by_path);
+    UT_VECTOR_SORT(&content->rows, by_path);
     for (size_t i = 0; i < count; i++) {
         if (!add_node(tree, profile, &rows[i]))
             return false;
@@ -91,19 +90,16 @@ void ut_location_tree_measure_time(struct ut_location_tree *tree)
 bool ut_location_tree_measure(struct ut_location_tree *tree, const struct ut_profile *profile,
                               const struct ut_location_content *content, uint32_t metric)
 {
-    bool is_integer = ut_metric_is_integer(&profile->metrics.items[metric]);
     bool has_cells = false;
 
     for (uint32_t i = 0; i < tree->count; i++)
         tree->nodes[i].exclusive = tree->nodes[i].inclusive = 0;
     UT_FOR_EACH(cell, content->cells) {
         uint32_t node = cell->metric == metric ? node_of(tree, cell->path) : UT_NO_NODE;
-        double value;
 
         if (node == UT_NO_NODE)
             continue;
-        memcpy(&value, &cell->bits, sizeof value);
-        tree->nodes[node].exclusive += is_integer ? (long double)cell->bits : value;
+        tree->nodes[node].exclusive += ut_cell_value(&profile->metrics.items[metric], cell);
         has_cells = true;
     }
     for (uint32_t i = tree->count; i-- > 0;) {

@@ -71,14 +71,17 @@ static bool measure(struct ut_location_tree *tree, const struct matrix *matrix,
 
 static bool gather(struct matrix *matrix, uint32_t place)
 {
+    const struct ut_cubex_layout *layout = matrix->layout;
     struct ut_location_content content;
     struct ut_location_tree tree = { 0 };
-    bool is_loaded = ut_location_read(matrix->layout->places.items[place].location, &content) &&
+    bool is_loaded = ut_location_read(layout->places.items[place].location, &content) &&
                      measure(&tree, matrix, &content);
 
     for (size_t i = 0; is_loaded && i < content.rows.count; i++) {
         const struct ut_profile_row *row = &content.rows.items[i];
-        struct value value = { matrix->layout->path_nodes[row->path], place,
+        struct value value = { layout->added_roots +
+                                   layout->profile->paths.items[row->path].position,
+                               place,
                                value_of(matrix, row, tree.nodes ? tree.nodes[i].exclusive : 0) };
 
         if (value.bits != matrix->blank)

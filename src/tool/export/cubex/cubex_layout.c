@@ -59,44 +59,22 @@ static bool list_metrics(struct ut_cubex_layout *layout)
     return !layout->metrics.failed;
 }
 
-/* Parents come before their children, so one pass finds the size of each subtree, and a second
- * gives each a range of that size within its parent's. */
+/* Cube needs a root, and pyCubexR allows no second one. */
 static bool order_paths(struct ut_cubex_layout *layout)
 {
-    const struct ut_profile *profile = layout->profile;
-    uint32_t count = profile->paths.count, roots = 0;
-    struct range {
-        uint32_t size, next_free, child_depth;
-    } *ranges = calloc((size_t)count + 1, sizeof *ranges); /* the last is above the roots */
+    const struct ut_path *paths = layout->profile->paths.items;
+    uint32_t count = layout->profile->paths.count;
+    uint32_t added = count == 0 || paths[0].subtree_size != count;
 
-    layout->nodes = calloc((size_t)count + 1, sizeof *layout->nodes);
-    layout->path_nodes = calloc((size_t)count + 1, sizeof *layout->path_nodes);
-    if (!ranges || !layout->nodes || !layout->path_nodes) {
-        free(ranges);
+    layout->added_roots = added;
+    layout->node_count = added + count;
+    layout->nodes = calloc(layout->node_count, sizeof *layout->nodes);
+    if (!layout->nodes)
         return false;
-    }
-    for (uint32_t i = count; i-- > 0;) {
-        uint32_t parent = profile->paths.items[i].parent;
-
-        ranges[UT_MIN(parent, count)].size += ++ranges[i].size;
-        roots += parent == UT_NO_PARENT;
-    }
-    /* Cube needs a root, and pyCubexR allows no second one. */
-    if (roots != 1) {
-        layout->nodes[layout->node_count++].path = UT_NO_PARENT;
-        ranges[count].next_free = ranges[count].child_depth = 1;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        struct range *parent = &ranges[UT_MIN(profile->paths.items[i].parent, count)];
-
-        layout->path_nodes[i] = parent->next_free;
-        layout->nodes[parent->next_free] = (struct ut_cubex_node){ i, parent->child_depth };
-        ranges[i].next_free = parent->next_free + 1;
-        ranges[i].child_depth = parent->child_depth + 1;
-        parent->next_free += ranges[i].size;
-    }
-    layout->node_count += count;
-    free(ranges);
+    layout->nodes[0].path = UT_NO_PARENT;
+    for (uint32_t i = 0; i < count; i++)
+        layout->nodes[added + paths[i].position] =
+            (struct ut_cubex_node){ i, added + paths[i].depth };
     return true;
 }
 
@@ -134,6 +112,5 @@ void ut_cubex_layout_free(struct ut_cubex_layout *layout)
     UT_VECTOR_FREE(&layout->metrics);
     ut_text_set_free(&layout->keys);
     free(layout->nodes);
-    free(layout->path_nodes);
     UT_VECTOR_FREE(&layout->places);
 }

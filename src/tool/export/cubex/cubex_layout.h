@@ -36,7 +36,7 @@ struct ut_cubex_layout {
     struct UT_VECTOR(struct ut_cubex_metric) metrics;
     struct ut_text_set keys;     /* by metric: its unique name */
     struct ut_cubex_node *nodes; /* depth first, under one root */
-    uint32_t *path_nodes;
+    uint32_t added_roots;        /* 1 if that root is no path of the profile, else 0 */
     uint32_t node_count;
     struct UT_VECTOR(struct ut_cubex_place) places; /* by host, rank and thread */
 };

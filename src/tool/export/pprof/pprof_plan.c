@@ -19,7 +19,6 @@ struct range {
 
 struct survey {
     struct range *ranges; /* by metric */
-    uint32_t *depths;     /* by path */
     uint64_t rows, frames_of_rows, frames_of_paths;
 };
 
@@ -27,14 +26,10 @@ static void add_cell(struct survey *survey, const struct ut_profile *profile,
                      const struct ut_profile_cell *cell)
 {
     struct range *range = &survey->ranges[cell->metric];
-    double value;
+    double value = fabs((double)ut_cell_value(&profile->metrics.items[cell->metric], cell));
 
-    memcpy(&value, &cell->bits, sizeof value);
-    if (ut_metric_is_integer(&profile->metrics.items[cell->metric]))
-        value = (double)cell->bits;
     if (!isfinite(value))
         return;
-    value = value < 0 ? -value : value;
     range->total += value;
     range->has_fractions |= value < MOST_TOTAL && value != (double)(int64_t)value;
 }
@@ -47,7 +42,7 @@ static bool add_location(struct survey *survey, const struct ut_profile *profile
 
     for (size_t i = 0; i < content.rows.count; i++) {
         survey->rows++;
-        survey->frames_of_rows += survey->depths[content.rows.items[i].path];
+        survey->frames_of_rows += profile->paths.items[content.rows.items[i].path].depth + 1;
     }
     for (size_t i = 0; i < content.cells.count; i++)
         add_cell(survey, profile, &content.cells.items[i]);
@@ -69,19 +64,12 @@ static void add_metric(struct ut_pprof_metrics *metrics, uint32_t id, const stru
 
 bool ut_pprof_plan_make(struct ut_pprof_plan *plan, const struct ut_profile *profile)
 {
-    struct survey survey = {
-        .ranges = calloc((size_t)profile->metrics.count + 1, sizeof *survey.ranges),
-        .depths = calloc((size_t)profile->paths.count + 1, sizeof *survey.depths),
-    };
-    bool made = survey.ranges && survey.depths;
+    struct survey survey = { .ranges = calloc(profile->metrics.count + 1, sizeof *survey.ranges) };
+    bool made = survey.ranges;
 
     *plan = (struct ut_pprof_plan){ 0 };
-    for (uint32_t i = 0; made && i < profile->paths.count; i++) {
-        uint32_t parent = profile->paths.items[i].parent;
-
-        survey.depths[i] = parent == UT_NO_PARENT ? 1 : survey.depths[parent] + 1;
-        survey.frames_of_paths += survey.depths[i];
-    }
+    UT_FOR_EACH(path, profile->paths)
+        survey.frames_of_paths += path->depth + 1;
     for (size_t i = 0; made && i < profile->locations.count; i++)
         made = add_location(&survey, profile, &profile->locations.items[i]);
     for (uint32_t i = 0; made && i < profile->metrics.count; i++) {
@@ -92,7 +80,6 @@ bool ut_pprof_plan_make(struct ut_pprof_plan *plan, const struct ut_profile *pro
                                                          FRAMES_ALWAYS_ALLOWED +
                                                          FRAMES_PER_ROW * survey.rows;
     free(survey.ranges);
-    free(survey.depths);
     return made && !plan->metrics.failed;
 }
 
