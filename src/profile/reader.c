@@ -1,7 +1,6 @@
 #include "profile/reader.h"
 
 #include "profile/header.h"
-#include "profile/metrics.h"
 #include "profile/sums.h"
 
 #include <errno.h>
@@ -292,7 +291,7 @@ static bool read_section(struct reading *reading, struct ut_section *section)
         return read_resources(reading, &section->body);
     case UT_SECTION_CELLS:
         return !reading->location_selected ||
-               ut_metrics_add_cells(profile, &section->body, reading->rows);
+               ut_profile_add_cells(profile, &section->body, reading->rows);
     case UT_SECTION_PROCESS:
         return !reading->ended && read_process(reading, &section->body);
     case UT_SECTION_METADATA:
@@ -340,7 +339,7 @@ static const char *read_sections(struct reading *reading, struct ut_cursor *curs
          reading->rest = *cursor)
         sound = read_section(reading, &section) && !section.body.failed;
     if (reading->adder.profile && !ut_adder_finish(&reading->adder))
-        return ut_metrics_are_too_many(reading->profile)
+        return ut_profile_has_too_many_metrics(reading->profile)
                    ? "it has more metrics times call paths than its size allows"
                    : strerror(ENOMEM);
     if (!sound)

@@ -1,10 +1,95 @@
 #include "profile/sums.h"
 
-#include "profile/metrics.h"
-
 #include <stdlib.h>
 
 static const struct ut_sums nothing = { .min_ns = UINT64_MAX, .spread.min_ns = UINT64_MAX };
+
+/* Every metric has sums for every path and region, of which the file need hold none. */
+enum { SUMS_ALWAYS_ALLOWED = 1 << 23, SUMS_PER_BYTE = 2 };
+
+bool ut_profile_has_too_many_metrics(const struct ut_profile *profile)
+{
+    uint64_t each = (uint64_t)profile->paths.count + profile->regions.count;
+    uint64_t most = SUMS_ALWAYS_ALLOWED + SUMS_PER_BYTE * profile->mapping_size;
+
+    return each > 0 && profile->metrics.count > most / each;
+}
+
+static bool start_metrics(struct ut_profile *profile)
+{
+    if (ut_profile_has_too_many_metrics(profile))
+        return false;
+    UT_FOR_EACH(metric, profile->metrics) {
+        metric->of_paths = calloc(profile->paths.count + 1, sizeof *metric->of_paths);
+        metric->of_regions = calloc(profile->regions.count + 1, sizeof *metric->of_regions);
+        if (!metric->of_paths || !metric->of_regions)
+            return false;
+    }
+    return true;
+}
+
+/* The reader has checked these rows. */
+static void count_visits(struct ut_metric *metric, struct ut_cursor rows)
+{
+    struct ut_profile_location location;
+    struct ut_profile_row row;
+
+    ut_cursor_copy(&rows, &location, sizeof location);
+    while (ut_section_row(&rows, &location, &row))
+        metric->of_paths[row.path].counted_visits += row.visits;
+}
+
+bool ut_profile_add_cells(struct ut_profile *profile, struct ut_cursor *cells,
+                          struct ut_cursor rows)
+{
+    struct ut_cursor head = rows;
+    struct ut_profile_location location;
+
+    /* The rows are gone through for each metric, so no path may have several. */
+    ut_cursor_copy(&head, &location, sizeof location);
+    if (location.row_count > profile->paths.count)
+        return false;
+    while (cells->left > 0 && !cells->failed) {
+        struct ut_profile_cell cell;
+
+        ut_cursor_copy(cells, &cell, sizeof cell);
+        if (cell.metric >= profile->metrics.count || cell.path >= profile->paths.count)
+            return false;
+
+        struct ut_metric *metric = &profile->metrics.items[cell.metric];
+        bool is_event = metric->type == UT_METRIC_EVENT;
+
+        if (is_event && metric->last_location != rows.at)
+            count_visits(metric, rows);
+        metric->last_location = rows.at;
+        metric->of_paths[cell.path].exclusive += ut_cell_value(metric, &cell);
+    }
+    return true;
+}
+
+static void derive_inclusive_metrics(struct ut_profile *profile)
+{
+    UT_FOR_EACH(metric, profile->metrics) {
+        for (uint32_t i = profile->paths.count; i-- > 0;) {
+            uint32_t parent = profile->paths.items[i].parent;
+
+            metric->of_paths[i].inclusive += metric->of_paths[i].exclusive;
+            if (parent != UT_NO_PARENT)
+                metric->of_paths[parent].inclusive += metric->of_paths[i].inclusive;
+        }
+    }
+}
+
+static void add_metrics_to_region(struct ut_profile *profile, uint32_t path, bool is_outermost)
+{
+    UT_FOR_EACH(metric, profile->metrics) {
+        struct ut_metric_sums *sums = &metric->of_regions[profile->paths.items[path].region];
+
+        sums->exclusive += metric->of_paths[path].exclusive;
+        sums->inclusive += is_outermost ? metric->of_paths[path].inclusive : 0;
+        sums->counted_visits += metric->of_paths[path].counted_visits;
+    }
+}
 
 bool ut_adder_start(struct ut_adder *adder, struct ut_profile *profile)
 {
@@ -16,7 +101,7 @@ bool ut_adder_start(struct ut_adder *adder, struct ut_profile *profile)
     for (uint32_t i = 0; i < profile->regions.count; i++)
         UT_PUSH(&profile->region_sums, nothing);
     adder->has_started = adder->path_shares && adder->region_shares &&
-                         !profile->region_sums.failed && ut_metrics_start(profile);
+                         !profile->region_sums.failed && start_metrics(profile);
     return adder->has_started;
 }
 
@@ -154,7 +239,7 @@ static bool sum_regions(struct ut_profile *profile)
         struct ut_sums *sums = &profile->region_sums.items[path->region];
 
         sums->exclusive_ns += path->sums.exclusive_ns;
-        ut_metrics_add_to_region(profile, order[place], place >= covered_until[path->region]);
+        add_metrics_to_region(profile, order[place], place >= covered_until[path->region]);
         if (place >= covered_until[path->region]) {
             sums->inclusive_ns += path->sums.inclusive_ns;
             sums->sampled_ns += path->sums.sampled_ns;
@@ -173,7 +258,7 @@ bool ut_adder_finish(struct ut_adder *adder)
 
     if (finished) {
         derive_exclusive_times(profile);
-        ut_metrics_derive_inclusive(profile);
+        derive_inclusive_metrics(profile);
         for (uint32_t i = 0; i < profile->regions.count; i++)
             count_absent_ranks(profile, &profile->region_sums.items[i].spread);
         number_depth_first(profile);

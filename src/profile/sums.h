@@ -1,4 +1,4 @@
-/* Adds up a profile's rows, one process after another. Serves the reader. */
+/* Adds up a profile's rows and cells, one process after another. Serves the reader. */
 #ifndef UT_PROFILE_SUMS_H
 #define UT_PROFILE_SUMS_H
 
@@ -17,7 +17,14 @@ struct ut_adder {
     bool has_started;
 };
 
-/* Call it once all paths are defined. False if memory has run out. */
+/* Whether the metrics' sums would take memory out of all proportion to the file. */
+bool ut_profile_has_too_many_metrics(const struct ut_profile *profile);
+
+/* `rows` is the section of the location that the cells belong to. False if they are damaged. */
+bool ut_profile_add_cells(struct ut_profile *profile, struct ut_cursor *cells,
+                          struct ut_cursor rows);
+
+/* Call it once all paths are defined. False if memory has run out, or the metrics are too many. */
 bool ut_adder_start(struct ut_adder *adder, struct ut_profile *profile);
 void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row);
 void ut_adder_add_cost(struct ut_adder *adder, const struct ut_profile_cost *cost,
