@@ -35,14 +35,12 @@ static inline void evaluate(int unused, ...)
 /* The text is copied first, since it may lie in the catalog, which is about to grow. */
 static inline OTF2_StringRef string(struct pen *pen, const char *text)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_STRING };
 
     pen->scratch.size = 0;
     ut_bytes_put_text(&pen->scratch, text);
     if (pen->scratch.failed)
         return 0;
-    return ut_catalog_ordinal(
-        pen->catalog, ut_catalog_add(pen->catalog, key, pen->scratch.data, pen->scratch.size - 1));
+    return ut_catalog_ordinal(pen->catalog, ut_catalog_add_string(pen->catalog, pen->scratch.data));
 }
 
 static inline uint32_t ordinal(const struct pen *pen, uint32_t id)
@@ -53,8 +51,7 @@ static inline uint32_t ordinal(const struct pen *pen, uint32_t id)
 static inline bool uses_paradigm(const struct pen *pen, enum ut_paradigm paradigm)
 {
     EACH(id, UT_KIND_REGION) {
-        if (UT_CLASS_PARADIGM(ut_catalog_entry(pen->catalog, id)->key.region.region_class) ==
-            paradigm)
+        if (UT_CLASS_PARADIGM(ut_catalog_key(pen->catalog, id)->region.region_class) == paradigm)
             return true;
     }
     return false;

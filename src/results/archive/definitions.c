@@ -146,7 +146,7 @@ static void write_sources(struct pen *pen)
         OTF2_StringRef file = string(pen, ut_catalog_bytes(pen->catalog, id));
 
         WRITE(SourceCodeLocation, ordinal(pen, id), file,
-              ut_catalog_entry(pen->catalog, id)->key.source.line);
+              ut_catalog_key(pen->catalog, id)->source.line);
     }
 }
 

@@ -430,12 +430,10 @@ static OTF2_ErrorCode write_program_begin(struct pen *pen)
     struct ut_ids words = { 0 };
     OTF2_ErrorCode code = OTF2_ERROR_ENOMEM;
 
-    for (uint32_t id = 1; id < spool->definitions.count; id++) {
-        const struct ut_definition_key *key = &spool->definitions.items[id].key;
-
-        if (key->kind == UT_KIND_ARGUMENT &&
-            ut_spool_defines(spool, key->argument.string, UT_KIND_STRING))
-            UT_PUSH(&words, ut_unified_ordinal(pen->unified, key->argument.string));
+    UT_FOR_EACH(view, spool->definitions) {
+        if (view->key.kind == UT_KIND_ARGUMENT &&
+            ut_spool_defines(spool, view->key.argument.string, UT_KIND_STRING))
+            UT_PUSH(&words, ut_unified_ordinal(pen->unified, view->key.argument.string));
     }
     if (words.count == 0)
         UT_PUSH(&words, 0);

@@ -13,8 +13,8 @@ void ut_write_io_paradigms(struct pen *pen)
                                                            : 1;
 
     EACH(id, UT_KIND_FILE_HANDLE)
-        count = ut_catalog_entry(pen->catalog, id)->key.file_handle.interface ? UT_COUNT_OF(names)
-                                                                              : count;
+        count =
+            ut_catalog_key(pen->catalog, id)->file_handle.interface ? UT_COUNT_OF(names) : count;
     for (size_t i = 0; i < count; i++) {
         OTF2_StringRef identification = string(pen, names[i][0]);
 

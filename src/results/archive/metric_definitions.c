@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static const struct ut_definition_key *key_of(const struct pen *pen, uint32_t id)
-{
-    return &ut_catalog_entry(pen->catalog, id)->key;
-}
-
 static OTF2_StringRef describe(struct pen *pen, uint32_t quantity)
 {
     return quantity ? string(pen, ut_quantity_description(quantity)) : 0;
@@ -20,10 +15,11 @@ static void write_members(struct pen *pen, struct ut_map *event_members)
     OTF2_MetricMemberRef member = pen->unified->counts[UT_KIND_COUNTER];
 
     EACH(id, UT_KIND_COUNTER) {
-        uint32_t quantity = key_of(pen, id)->counter.quantity;
-        OTF2_MetricType type = quantity                                 ? OTF2_METRIC_TYPE_PAPI
-                               : key_of(pen, id)->counter.is_of_monitor ? OTF2_METRIC_TYPE_OTHER
-                                                                        : OTF2_METRIC_TYPE_USER;
+        uint32_t quantity = ut_catalog_key(pen->catalog, id)->counter.quantity;
+        OTF2_MetricType type = quantity ? OTF2_METRIC_TYPE_PAPI
+                               : ut_catalog_key(pen->catalog, id)->counter.is_of_monitor
+                                   ? OTF2_METRIC_TYPE_OTHER
+                                   : OTF2_METRIC_TYPE_USER;
         OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
         OTF2_StringRef unit = string(pen, ut_catalog_second_text(pen->catalog, id));
 
@@ -32,13 +28,13 @@ static void write_members(struct pen *pen, struct ut_map *event_members)
               OTF2_BASE_DECIMAL, 0, unit);
     }
     EACH(id, UT_KIND_METRIC) {
-        if (key_of(pen, id)->metric.type != UT_METRIC_EVENT)
+        if (ut_catalog_key(pen->catalog, id)->metric.type != UT_METRIC_EVENT)
             continue;
 
         OTF2_StringRef name = string(pen, ut_catalog_bytes(pen->catalog, id));
         OTF2_StringRef unit = string(pen, ut_catalog_value(pen->catalog, id));
         struct ut_map_slot *slot = ut_map_obtain(event_members, name + UINT64_C(1));
-        uint32_t quantity = key_of(pen, id)->metric.quantity;
+        uint32_t quantity = ut_catalog_key(pen->catalog, id)->metric.quantity;
 
         pen->catalog->failed |= !slot;
         if (slot)
@@ -93,9 +89,9 @@ void ut_write_metrics(struct pen *pen)
     EACH(id, UT_KIND_METER)
         write_meter(pen, id, &event_members);
     EACH(id, UT_KIND_GAUGE) {
-        OTF2_MetricMemberRef member = ordinal(pen, key_of(pen, id)->gauge.counter);
+        OTF2_MetricMemberRef member = ordinal(pen, ut_catalog_key(pen->catalog, id)->gauge.counter);
 
-        UT_PUSH(&scopes, key_of(pen, id)->gauge.scope);
+        UT_PUSH(&scopes, ut_catalog_key(pen->catalog, id)->gauge.scope);
         WRITE(MetricClass, ut_gauge_class_id(pen->unified, ordinal(pen, id)), 1, &member,
               OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_ABSTRACT);
     }

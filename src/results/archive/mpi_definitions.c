@@ -49,7 +49,7 @@ void ut_write_windows(struct pen *pen)
         OTF2_StringRef name = string(pen, ut_catalog_value(pen->catalog, id));
 
         WRITE(RmaWin, ordinal(pen, id), name,
-              ordinal(pen, ut_catalog_entry(pen->catalog, id)->key.window.comm),
+              ordinal(pen, ut_catalog_key(pen->catalog, id)->window.comm),
               OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
     }
 }
@@ -87,7 +87,7 @@ void ut_write_grids(struct pen *pen)
 
     EACH(id, UT_KIND_GRID) {
         uint8_t count = read_grid(pen, id, dimensions);
-        uint32_t comm = ut_catalog_entry(pen->catalog, id)->key.grid.comm;
+        uint32_t comm = ut_catalog_key(pen->catalog, id)->grid.comm;
 
         for (uint8_t i = 0; i < count; i++) {
             snprintf(name, sizeof name, "Dimension %d", i);

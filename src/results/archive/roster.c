@@ -21,22 +21,12 @@ static void encode(struct ut_bytes *piece, const struct ut_spool_reader *spool, 
     ut_bytes_put_u32(piece, *problem ? 1 : locations->count);
     ut_bytes_put(piece, *problem ? (const void *)&empty : locations->items,
                  *problem ? sizeof empty : locations->count * sizeof empty);
-    for (uint32_t id = 1; id < spool->definitions.count; id++) {
-        const struct ut_definition_view *view = &spool->definitions.items[id];
-
+    UT_FOR_EACH(view, spool->definitions) {
         if (view->key.kind == UT_KIND_METADATA && view->value) {
             ut_text_put_terminated(piece, view->bytes);
             ut_text_put_terminated(piece, view->value);
         }
     }
-}
-
-static uint32_t read_string(struct ut_roster *roster, struct ut_cursor *cursor)
-{
-    const char *text = ut_cursor_text(cursor);
-
-    return ut_catalog_add(roster->catalog, (struct ut_definition_key){ .kind = UT_KIND_STRING },
-                          text, strlen(text));
 }
 
 static void add_process(const struct ut_bytes *piece, void *context)
@@ -53,7 +43,7 @@ static void add_process(const struct ut_bytes *piece, void *context)
 
     roster->gaps |= ut_cursor_u32(&cursor);
     roster->uses_mpi |= ut_cursor_u32(&cursor) != 0;
-    process->host = read_string(roster, &cursor);
+    process->host = ut_catalog_add_string(roster->catalog, ut_cursor_text(&cursor));
 
     const char *problem = ut_cursor_text(&cursor);
 
@@ -74,8 +64,8 @@ static void add_process(const struct ut_bytes *piece, void *context)
     while (locations && cursor.left > 0) {
         struct ut_roster_property property = { .rank = rank };
 
-        property.key = read_string(roster, &cursor);
-        property.value = read_string(roster, &cursor);
+        property.key = ut_catalog_add_string(roster->catalog, ut_cursor_text(&cursor));
+        property.value = ut_catalog_add_string(roster->catalog, ut_cursor_text(&cursor));
         UT_PUSH(&roster->properties, property);
     }
     roster->failed =

@@ -17,14 +17,10 @@ void ut_sample_pen_start(struct ut_sample_pen *pen, const struct ut_unified *uni
     }
 }
 
-static const struct ut_definition_key *key_of(const struct ut_sample_pen *pen, uint32_t path)
-{
-    return &ut_catalog_entry(&pen->unified->catalog, path)->key;
-}
-
 static uint32_t region_on(const struct ut_sample_pen *pen, uint32_t path)
 {
-    return ut_catalog_ordinal(&pen->unified->catalog, key_of(pen, path)->path.region);
+    return ut_catalog_ordinal(&pen->unified->catalog,
+                              ut_catalog_key(&pen->unified->catalog, path)->path.region);
 }
 
 static OTF2_ErrorCode leave_down_to(struct ut_sample_pen *pen, size_t depth, uint64_t ns)
@@ -53,7 +49,7 @@ static void list_frames(struct ut_sample_pen *pen, uint32_t block)
     uint32_t outside = pen->paths[pen->location->samples.items[block]->node];
 
     for (uint32_t path = pen->samples[block].path; path != outside;
-         path = key_of(pen, path)->path.parent)
+         path = ut_catalog_key(&pen->unified->catalog, path)->path.parent)
         UT_PUSH(&pen->wanted, path);
 }
 

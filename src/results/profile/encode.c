@@ -45,7 +45,7 @@ static void put_definition(struct ut_bytes *target, const struct ut_catalog *cat
         [UT_KIND_COUNTER] = UT_SECTION_COUNTER, [UT_KIND_SITE] = UT_SECTION_SITE,
         [UT_KIND_METRIC] = UT_SECTION_METRIC,   [UT_KIND_FILE] = UT_SECTION_FILE,
     };
-    const struct ut_definition_key *key = &ut_catalog_entry(catalog, id)->key;
+    const struct ut_definition_key *key = ut_catalog_key(catalog, id);
 
     if (!tags[key->kind])
         return;
@@ -97,7 +97,7 @@ void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *un
     for (size_t i = 0; i < regions.count; i++)
         put_definition(target, catalog, regions.items[i]);
     for (uint32_t id = 1; id <= ut_catalog_size(catalog); id++) {
-        if (ut_catalog_entry(catalog, id)->key.kind != UT_KIND_REGION)
+        if (ut_catalog_key(catalog, id)->kind != UT_KIND_REGION)
             put_definition(target, catalog, id);
     }
     target->failed |= regions.failed;
@@ -249,9 +249,7 @@ static void put_last_place(struct ut_bytes *target, const struct ut_unified *uni
 
 static void put_metadata(struct ut_bytes *target, const struct ut_spool_reader *spool)
 {
-    for (uint32_t id = 1; id < spool->definitions.count; id++) {
-        const struct ut_definition_view *view = &spool->definitions.items[id];
-
+    UT_FOR_EACH(view, spool->definitions) {
         if (view->key.kind == UT_KIND_METADATA && view->value) {
             size_t body = ut_section_begin(target, UT_SECTION_METADATA);
 

@@ -76,7 +76,7 @@ static void add_row(struct table *table, uint32_t path, const struct ut_profile_
 static void add_node(struct table *table, uint32_t path, uint32_t parent_path,
                      struct ut_profile_row row, bool passes_visits)
 {
-    for (; path != parent_path; path = ut_catalog_entry(table->catalog, path)->key.path.parent) {
+    for (; path != parent_path; path = ut_catalog_key(table->catalog, path)->path.parent) {
         add_row(table, path, &row);
         row = (struct ut_profile_row){ .visits = passes_visits ? row.visits : 0,
                                        .inclusive_ns = row.inclusive_ns,

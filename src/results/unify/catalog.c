@@ -1,6 +1,7 @@
 #include "results/unify/catalog.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 
 static size_t store(struct ut_catalog *catalog, const void *bytes, size_t size)
 {
@@ -54,6 +55,21 @@ uint32_t ut_catalog_add(struct ut_catalog *catalog, struct ut_definition_key key
         return 0;
     slot->number = ut_catalog_size(catalog);
     return ut_catalog_size(catalog);
+}
+
+uint32_t ut_catalog_add_texts(struct ut_catalog *catalog, struct ut_definition_key key,
+                              const char *first, const char *second)
+{
+    struct ut_bytes *texts = &catalog->scratch;
+
+    texts->size = 0;
+    ut_text_put_distinct(texts, first, UT_MAX_TEXT);
+    if (second) {
+        ut_bytes_extend(texts, 1);
+        ut_text_put_distinct(texts, second, UT_MAX_TEXT);
+    }
+    catalog->failed |= texts->failed;
+    return ut_catalog_add(catalog, key, ut_bytes_text(texts), texts->size);
 }
 
 void ut_catalog_offer_value(struct ut_catalog *catalog, uint32_t id, const void *value, size_t size)
@@ -119,13 +135,14 @@ void ut_catalog_free(struct ut_catalog *catalog)
 {
     UT_VECTOR_FREE(&catalog->entries);
     ut_bytes_free(&catalog->contents);
+    ut_bytes_free(&catalog->scratch);
     ut_map_free(&catalog->by_hash);
 }
 
 uint32_t ut_catalog_next(const struct ut_catalog *catalog, enum ut_kind kind, uint32_t id)
 {
     while (++id <= ut_catalog_size(catalog)) {
-        if (ut_catalog_entry(catalog, id)->key.kind == kind)
+        if (ut_catalog_key(catalog, id)->kind == kind)
             return id;
     }
     return 0;

@@ -17,7 +17,7 @@ struct ut_entry {
 /* A zeroed struct is an empty catalog. */
 struct ut_catalog {
     struct UT_VECTOR(struct ut_entry) entries;
-    struct ut_bytes contents;
+    struct ut_bytes contents, scratch;
     struct ut_map by_hash;
     uint32_t counts[UT_KINDS];
     bool failed; /* memory ran out */
@@ -26,6 +26,17 @@ struct ut_catalog {
 /* Finds or adds; 0 on failure. Pointers into the catalog last until the next of these calls. */
 uint32_t ut_catalog_add(struct ut_catalog *catalog, struct ut_definition_key key, const void *bytes,
                         size_t size);
+
+/* The same for a string. It must not lie in the catalog unless it is an entry already. */
+static inline uint32_t ut_catalog_add_string(struct ut_catalog *catalog, const char *text)
+{
+    return ut_catalog_add(catalog, (struct ut_definition_key){ .kind = UT_KIND_STRING }, text,
+                          strlen(text));
+}
+
+/* The same for a name and, unless it is NULL, a second text. Each is cut to UT_MAX_TEXT. */
+uint32_t ut_catalog_add_texts(struct ut_catalog *catalog, struct ut_definition_key key,
+                              const char *first, const char *second);
 
 /* The first value that is not empty stays. */
 void ut_catalog_offer_value(struct ut_catalog *catalog, uint32_t id, const void *value,
@@ -46,6 +57,12 @@ static inline uint32_t ut_catalog_size(const struct ut_catalog *catalog)
 static inline struct ut_entry *ut_catalog_entry(const struct ut_catalog *catalog, uint32_t id)
 {
     return &catalog->entries.items[id - 1];
+}
+
+static inline const struct ut_definition_key *ut_catalog_key(const struct ut_catalog *catalog,
+                                                             uint32_t id)
+{
+    return &ut_catalog_entry(catalog, id)->key;
 }
 
 /* The first entry of the kind after `id`, or 0: for (id = 0; (id = ut_catalog_next(...));) */

@@ -90,7 +90,7 @@ static void put_frame(const struct ut_frame *frame, uint64_t offset, void *conte
 
 static void describe(struct ut_catalog *catalog, uint32_t code, struct ut_binary *binary)
 {
-    const struct ut_definition_key *key = &ut_catalog_entry(catalog, code)->key;
+    const struct ut_definition_key *key = ut_catalog_key(catalog, code);
     struct description description = { .path = key->code.object
                                                    ? ut_catalog_value(catalog, key->code.object)
                                                    : NULL };
@@ -117,14 +117,13 @@ static void describe_missing(struct ut_names *names, uint32_t last_id, bool only
 
     for (uint32_t id = 0; (id = ut_catalog_next(catalog, UT_KIND_CODE, id)) && id <= last_id;) {
         if (ut_catalog_entry(catalog, id)->value_size == 0)
-            UT_PUSH(&missing, UT_PAIR(ut_catalog_entry(catalog, id)->key.code.object, id));
+            UT_PUSH(&missing, UT_PAIR(ut_catalog_key(catalog, id)->code.object, id));
     }
 
     const uint64_t *codes = missing.items;
     size_t count = missing.count;
 
-    if (count > 0)
-        qsort(missing.items, count, sizeof *codes, descending);
+    UT_VECTOR_SORT(&missing, descending);
     ut_symbols_lock();
     for (size_t i = 0; i < count && !catalog->failed;) {
         uint32_t object = UT_HIGH(codes[i]);

@@ -29,14 +29,7 @@ struct work {
 static uint32_t add_texts(struct work *work, struct ut_definition_key key, const char *first,
                           const char *second)
 {
-    work->text.size = 0;
-    ut_text_put_distinct(&work->text, first, UT_MAX_TEXT);
-    if (*second) {
-        ut_bytes_extend(&work->text, 1);
-        ut_text_put_distinct(&work->text, second, UT_MAX_TEXT);
-    }
-    return ut_catalog_add(&work->unified->catalog, key, ut_bytes_text(&work->text),
-                          work->text.size);
+    return ut_catalog_add_texts(&work->unified->catalog, key, first, *second ? second : NULL);
 }
 
 /* Innermost first, with the frames of all callers that the code names. */
@@ -176,7 +169,7 @@ static uint32_t add_path(struct work *work, uint32_t parent, uint32_t region, ui
 
 static uint32_t class_of(const struct ut_catalog *catalog, uint32_t region)
 {
-    return region ? ut_catalog_entry(catalog, region)->key.region.region_class : 0;
+    return region ? ut_catalog_key(catalog, region)->region.region_class : 0;
 }
 
 /* All addresses of a function that has no symbol become one frame, named after its start. */
@@ -304,9 +297,7 @@ static bool read_filter(struct work *work)
 {
     const struct ut_spool_reader *spool = work->unified->spool;
 
-    for (uint32_t id = 1; id < spool->definitions.count; id++) {
-        const struct ut_definition_view *view = &spool->definitions.items[id];
-
+    UT_FOR_EACH(view, spool->definitions) {
         if (view->key.kind == UT_KIND_FILTER)
             return ut_filter_init(&work->filter, view->bytes, view->size);
     }

@@ -112,9 +112,9 @@ static void put_name(struct ut_bytes *text, const char *name)
 
 void ut_place_put_call(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path)
 {
-    const struct ut_definition_key *key = &ut_catalog_entry(catalog, path)->key;
+    const struct ut_definition_key *key = ut_catalog_key(catalog, path);
     uint32_t site = key->path.site;
-    uint32_t line = site ? ut_catalog_entry(catalog, site)->key.site.line : 0;
+    uint32_t line = site ? ut_catalog_key(catalog, site)->site.line : 0;
 
     put_name(text, ut_catalog_bytes(catalog, key->path.region));
     if (!site)
@@ -135,8 +135,8 @@ void ut_place_put_path(struct ut_bytes *text, const struct ut_catalog *catalog, 
 {
     struct ut_ids outer = { 0 }; /* regions, innermost first */
 
-    for (uint32_t id = path; (id = ut_catalog_entry(catalog, id)->key.path.parent);)
-        UT_PUSH(&outer, ut_catalog_entry(catalog, id)->key.path.region);
+    for (uint32_t id = path; (id = ut_catalog_key(catalog, id)->path.parent);)
+        UT_PUSH(&outer, ut_catalog_key(catalog, id)->path.region);
     for (size_t count = outer.count, i = count; i-- > 0;) {
         if (i < INNER_NAMES || i + OUTER_NAMES >= count)
             put_name(text, ut_catalog_bytes(catalog, outer.items[i]));

@@ -21,7 +21,7 @@ static void count_visits(const struct ut_unified *unified, struct contender *by_
     UT_FOR_EACH(location, unified->spool->locations) {
         for (uint32_t k = 0; k < location->node_count; k++) {
             const struct ut_spool_node *node = location->nodes.items[k];
-            uint32_t region = ut_catalog_entry(&unified->catalog, *paths++)->key.path.region;
+            uint32_t region = ut_catalog_key(&unified->catalog, *paths++)->path.region;
 
             by_ordinal[ut_catalog_ordinal(&unified->catalog, region)].visits +=
                 node->throttled == UT_STILL_TIMED ? UT_THROTTLE_VISITS

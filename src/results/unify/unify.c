@@ -51,9 +51,7 @@ static uint32_t add_definition(struct ut_unified *unified, const struct ut_defin
 
 static void find_labels(struct ut_unified *unified, struct ut_map *labels)
 {
-    for (uint32_t id = 1; id < unified->spool->definitions.count; id++) {
-        const struct ut_definition_view *view = &unified->spool->definitions.items[id];
-
+    UT_FOR_EACH(view, unified->spool->definitions) {
         if (view->key.kind != UT_KIND_LABEL || !view->key.label.subject || !view->value)
             continue;
 
@@ -95,7 +93,7 @@ static void add_definitions(struct ut_unified *unified)
     struct ut_map labels = { 0 };
 
     find_labels(unified, &labels);
-    ut_catalog_add(&unified->catalog, (struct ut_definition_key){ .kind = UT_KIND_STRING }, "", 0);
+    ut_catalog_add_string(&unified->catalog, "");
     for (uint32_t id = 0; id < unified->spool->definitions.count && !unified->catalog.failed;
          id++) {
         struct ut_definition_view view = labelled(unified, id, &labels, &renamed);

@@ -75,8 +75,7 @@ static void sort_ranges(struct ranges *list)
     struct range *ranges = list->items;
     size_t count = list->count, kept = 0;
 
-    if (count > 0)
-        qsort(ranges, count, sizeof *ranges, by_start);
+    UT_VECTOR_SORT(list, by_start);
     for (size_t i = 0; i < count; i++) {
         if (kept == 0 || ranges[i].end > ranges[kept - 1].end)
             ranges[kept++] = ranges[i];

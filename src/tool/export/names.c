@@ -38,15 +38,15 @@ void ut_export_put_printable(struct ut_bytes *target, const char *text)
     ut_bytes_free(&valid);
 }
 
-uint32_t ut_export_add_distinct(struct ut_text_set *set, const char *name)
+uint32_t ut_export_add_distinct(struct ut_catalog *set, const char *name)
 {
     struct ut_bytes other = { 0 };
-    uint32_t taken = ut_text_set_count(set), number = ut_text_set_obtain(set, name);
+    uint32_t taken = ut_catalog_size(set), number = ut_text_number(set, name);
 
     for (unsigned copy = 2; number < taken; copy++) {
         other.size = 0;
         ut_bytes_printf(&other, "%s_%u", name, copy);
-        number = other.failed ? UT_NO_TEXT : ut_text_set_obtain(set, other.data);
+        number = other.failed ? UT_NO_TEXT : ut_text_number(set, other.data);
     }
     ut_bytes_free(&other);
     return number;

@@ -2,7 +2,22 @@
 #ifndef UT_EXPORT_NAMES_H
 #define UT_EXPORT_NAMES_H
 
-#include "tool/export/text_set.h"
+#include "results/unify/catalog.h"
+
+#define UT_NO_TEXT UINT32_MAX
+
+/* A catalog that holds only strings numbers them from 0, in the order in which they come. Gives the
+ * text's number, or UT_NO_TEXT if memory has run out. */
+static inline uint32_t ut_text_number(struct ut_catalog *set, const char *text)
+{
+    return ut_catalog_ordinal(set, ut_catalog_add_string(set, text));
+}
+
+/* The text is valid until the next one is added. */
+static inline const char *ut_numbered_text(const struct ut_catalog *set, uint32_t number)
+{
+    return ut_catalog_bytes(set, number + 1);
+}
 
 /* Appends text that XML allows and that cannot steer a terminal: control characters, U+FFFE, U+FFFF
  * and what is not UTF-8 become \xNN for each byte. It is terminated as by ut_bytes_printf. */
@@ -10,7 +25,7 @@ void ut_export_put_printable(struct ut_bytes *target, const char *text);
 
 /* Adds a name that the set lacks: this one, or this one with "_2", "_3" and so on. Gives its
  * number, or UT_NO_TEXT if memory has run out. */
-uint32_t ut_export_add_distinct(struct ut_text_set *set, const char *name);
+uint32_t ut_export_add_distinct(struct ut_catalog *set, const char *name);
 
 static inline const char *ut_export_name(const char *name)
 {

@@ -33,19 +33,10 @@ static void check(struct ut_builder *builder, bool succeeded, int cause)
 uint32_t ut_builder_define(struct ut_builder *builder, struct ut_definition_key key,
                            const char *text, const char *second_text)
 {
-    struct ut_bytes bytes = { 0 };
+    uint32_t id = ut_catalog_add_texts(&builder->definitions, key, text, second_text);
 
-    ut_text_put_distinct(&bytes, text, UT_MAX_TEXT);
-    if (second_text) {
-        ut_bytes_extend(&bytes, 1);
-        ut_text_put_distinct(&bytes, second_text, UT_MAX_TEXT);
-    }
-
-    uint32_t id = ut_catalog_add(&builder->definitions, key, ut_bytes_text(&bytes), bytes.size);
-
-    check(builder, !bytes.failed, ENOMEM);
+    check(builder, !builder->definitions.failed, ENOMEM);
     check(builder, id < UT_MAX_DEFINITIONS, EOVERFLOW);
-    ut_bytes_free(&bytes);
     return id;
 }
 

@@ -97,7 +97,7 @@ static void put_metrics(struct ut_bytes *xml, const struct ut_cubex_layout *layo
 
         ut_bytes_printf(xml, "<metric id=\"%" PRIu32 "\" type=\"EXCLUSIVE\">\n", i);
         put_element(xml, "disp_name", metric->title);
-        put_element(xml, "uniq_name", ut_text_set_at(&layout->keys, i));
+        put_element(xml, "uniq_name", ut_numbered_text(&layout->keys, i));
         put_element(xml, "dtype", metric->type);
         put_element(xml, "uom", metric->unit);
         put_element(xml, "url", "");

@@ -87,17 +87,17 @@ static int by_host(const void *one, const void *other)
 
 static bool list_places(struct ut_cubex_layout *layout)
 {
-    struct ut_text_set hosts = { 0 };
+    struct ut_catalog hosts = { 0 };
 
     UT_FOR_EACH(location, layout->profile->locations) {
-        struct ut_cubex_place place = { location, ut_text_set_obtain(&hosts, location->host) };
+        struct ut_cubex_place place = { location, ut_text_number(&hosts, location->host) };
 
         layout->places.failed |= place.host == UT_NO_TEXT;
         if (ut_location_kind(location->kind)->has_call_tree)
             UT_PUSH(&layout->places, place);
     }
     UT_VECTOR_SORT(&layout->places, by_host);
-    ut_text_set_free(&hosts);
+    ut_catalog_free(&hosts);
     return !layout->places.failed;
 }
 
@@ -110,7 +110,7 @@ bool ut_cubex_layout_make(struct ut_cubex_layout *layout, const struct ut_profil
 void ut_cubex_layout_free(struct ut_cubex_layout *layout)
 {
     UT_VECTOR_FREE(&layout->metrics);
-    ut_text_set_free(&layout->keys);
+    ut_catalog_free(&layout->keys);
     free(layout->nodes);
     UT_VECTOR_FREE(&layout->places);
 }

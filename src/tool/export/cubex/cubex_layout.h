@@ -3,7 +3,7 @@
 #define UT_CUBEX_LAYOUT_H
 
 #include "profile/reader.h"
-#include "tool/export/text_set.h"
+#include "tool/export/names.h"
 
 enum ut_cubex_kind {
     UT_CUBEX_VISITS,
@@ -34,7 +34,7 @@ struct ut_cubex_place {
 struct ut_cubex_layout {
     const struct ut_profile *profile;
     struct UT_VECTOR(struct ut_cubex_metric) metrics;
-    struct ut_text_set keys;     /* by metric: its unique name */
+    struct ut_catalog keys;      /* by metric: its unique name */
     struct ut_cubex_node *nodes; /* depth first, under one root */
     uint32_t added_roots;        /* 1 if that root is no path of the profile, else 0 */
     uint32_t node_count;

@@ -14,7 +14,7 @@ struct stack {
 };
 
 struct folding {
-    struct ut_text_set names;
+    struct ut_catalog names;
     uint32_t *region_names;
     struct stack *stacks; /* from 1; a root's parent is 0 */
     uint32_t *path_stacks;
@@ -38,7 +38,7 @@ static void bind_last_number(char *name)
         name[start - 1] = '_';
 }
 
-static uint32_t add_name(struct ut_text_set *names, const char *name)
+static uint32_t add_name(struct ut_catalog *names, const char *name)
 {
     struct ut_bytes frame = { 0 };
     uint32_t number = UT_NO_TEXT;
@@ -51,7 +51,7 @@ static uint32_t add_name(struct ut_text_set *names, const char *name)
         for (char *at = frame.data; (at = strstr(at, "\\'"));)
             *at = '/';
         bind_last_number(frame.data);
-        number = ut_text_set_obtain(names, frame.data);
+        number = ut_text_number(names, frame.data);
     }
     ut_bytes_free(&frame);
     return number;
@@ -101,12 +101,12 @@ static void put_line(struct ut_bytes *line, const struct folding *folding, uint3
     size_t size = 0;
 
     for (uint32_t i = stack; i != 0; i = folding->stacks[i].parent)
-        size += strlen(ut_text_set_at(&folding->names, folding->stacks[i].name)) + 1;
+        size += strlen(ut_numbered_text(&folding->names, folding->stacks[i].name)) + 1;
 
     char *start = ut_bytes_extend(line, size);
 
     for (uint32_t i = stack; start && i != 0; i = folding->stacks[i].parent) {
-        const char *name = ut_text_set_at(&folding->names, folding->stacks[i].name);
+        const char *name = ut_numbered_text(&folding->names, folding->stacks[i].name);
 
         size -= strlen(name) + 1;
         *stpcpy(start + size, name) = i == stack ? ' ' : ';';
@@ -134,7 +134,7 @@ bool ut_export_folded(const struct ut_profile *profile, const struct ut_export_o
         count++;
     }
     ut_bytes_free(&line);
-    ut_text_set_free(&folding.names);
+    ut_catalog_free(&folding.names);
     ut_map_free(&folding.children);
     free(folding.region_names);
     free(folding.stacks);

@@ -41,7 +41,7 @@ static const struct ut_pprof_metric *metric_at(const struct writer *writer, size
 }
 
 /* The user chooses a type by its name, so the names must differ. */
-static void put_type(struct writer *writer, struct ut_text_set *names, const char *name,
+static void put_type(struct writer *writer, struct ut_catalog *names, const char *name,
                      const char *unit)
 {
     uint32_t distinct = ut_export_add_distinct(names, ut_export_name(name));
@@ -52,7 +52,7 @@ static void put_type(struct writer *writer, struct ut_text_set *names, const cha
         return;
     }
     ut_pprof_put_text(&writer->out, &writer->frames, VALUE_TYPE_TYPE,
-                      ut_text_set_at(names, distinct));
+                      ut_numbered_text(names, distinct));
     ut_pprof_put_text(&writer->out, &writer->frames, VALUE_TYPE_UNIT, unit);
     ut_protobuf_end(&writer->out, type);
 }
@@ -71,7 +71,7 @@ static void put_unit(struct ut_bytes *text, const struct ut_metric *metric, int 
 
 static void put_types(struct writer *writer)
 {
-    struct ut_text_set names = { 0 };
+    struct ut_catalog names = { 0 };
     struct ut_bytes unit = { 0 };
 
     put_type(writer, &names, "calls", "count");
@@ -86,7 +86,7 @@ static void put_types(struct writer *writer)
     ut_pprof_put_text(&writer->out, &writer->frames, PROFILE_DEFAULT_SAMPLE_TYPE, "time");
     writer->out.failed |= unit.failed;
     ut_bytes_free(&unit);
-    ut_text_set_free(&names);
+    ut_catalog_free(&names);
 }
 
 static bool write_sample(struct writer *writer, uint32_t path, const int64_t *values)

@@ -23,7 +23,7 @@ static uint32_t add_text(struct ut_bytes *target, struct ut_pprof_frames *frames
 
     ut_export_put_printable(&printable, text);
 
-    uint32_t number = ut_text_set_obtain(&frames->texts, ut_bytes_text(&printable));
+    uint32_t number = ut_text_number(&frames->texts, ut_bytes_text(&printable));
 
     target->failed |= printable.failed || number == UT_NO_TEXT;
     ut_bytes_free(&printable);
@@ -110,7 +110,7 @@ void ut_pprof_frames_define(struct ut_pprof_frames *frames, const struct ut_prof
 
 void ut_pprof_frames_free(struct ut_pprof_frames *frames)
 {
-    ut_text_set_free(&frames->texts);
+    ut_catalog_free(&frames->texts);
     ut_map_free(&frames->functions);
     UT_VECTOR_FREE(&frames->names);
 }
@@ -148,6 +148,6 @@ void ut_pprof_put_stack(struct ut_bytes *target, const struct ut_pprof_frames *f
 
 void ut_pprof_put_text_table(struct ut_bytes *target, const struct ut_pprof_frames *frames)
 {
-    for (uint32_t i = 0; i < ut_text_set_count(&frames->texts); i++)
-        ut_protobuf_string(target, PROFILE_STRING_TABLE, ut_text_set_at(&frames->texts, i));
+    for (uint32_t i = 0; i < ut_catalog_size(&frames->texts); i++)
+        ut_protobuf_string(target, PROFILE_STRING_TABLE, ut_numbered_text(&frames->texts, i));
 }

@@ -4,11 +4,11 @@
 #define UT_PPROF_FRAMES_H
 
 #include "profile/reader.h"
-#include "tool/export/text_set.h"
+#include "tool/export/names.h"
 
 struct ut_pprof_frames {
     const struct ut_profile *profile;
-    struct ut_text_set texts;
+    struct ut_catalog texts;
     struct ut_map functions; /* name and file -> id */
     struct ut_ids names;     /* by frame: the regions, then the sites */
 };

@@ -133,7 +133,7 @@ static void put_file(struct ut_bytes *text, const struct ut_profile *profile, st
     if (is_time)
         ut_location_tree_measure_time(&thread->tree);
     ut_bytes_printf(text, "%" PRIu32 " %s\n# Name Calls Subrs Excl Incl ProfileCalls # ",
-                    is_counted ? ut_text_set_count(&thread->timers.names) : 0, metric->word);
+                    is_counted ? ut_catalog_size(&thread->timers.names) : 0, metric->word);
     ut_tau_put_metadata(text, metric->name, is_time ? "" : profile->metrics.items[metric->id].unit,
                         &thread->attributes);
     ut_bytes_printf(text, "\n");

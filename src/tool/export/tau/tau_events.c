@@ -34,7 +34,7 @@ static bool add_counter(struct ut_tau_events *events, const struct ut_counter *d
     ut_bytes_free(&name);
 
     uint32_t number =
-        shown.failed ? UT_NO_TEXT : ut_text_set_obtain(&events->names, ut_bytes_text(&shown));
+        shown.failed ? UT_NO_TEXT : ut_text_number(&events->names, ut_bytes_text(&shown));
 
     ut_bytes_free(&shown);
     if (number == events->sums.count)
@@ -69,13 +69,13 @@ bool ut_tau_events_add(struct ut_tau_events *events, const struct ut_profile *pr
 
 void ut_tau_events_free(struct ut_tau_events *events)
 {
-    ut_text_set_free(&events->names);
+    ut_catalog_free(&events->names);
     UT_VECTOR_FREE(&events->sums);
 }
 
 void ut_tau_events_put(struct ut_bytes *target, const struct ut_tau_events *events)
 {
-    uint32_t count = ut_text_set_count(&events->names);
+    uint32_t count = ut_catalog_size(&events->names);
 
     if (count > 0)
         ut_bytes_printf(
@@ -83,7 +83,8 @@ void ut_tau_events_put(struct ut_bytes *target, const struct ut_tau_events *even
     for (uint32_t i = 0; i < count; i++) {
         const struct sums *sums = &events->sums.items[i];
 
-        ut_bytes_printf(target, "\"%s\" %" PRIu64, ut_text_set_at(&events->names, i), sums->count);
+        ut_bytes_printf(target, "\"%s\" %" PRIu64, ut_numbered_text(&events->names, i),
+                        sums->count);
         ut_tau_put_number(target, sums->max);
         ut_tau_put_number(target, sums->min);
         ut_tau_put_number(target, sums->sum / (long double)sums->count);

@@ -3,10 +3,10 @@
 #define UT_TAU_EVENTS_H
 
 #include "profile/reader.h"
-#include "tool/export/text_set.h"
+#include "tool/export/names.h"
 
 struct ut_tau_events {
-    struct ut_text_set names;
+    struct ut_catalog names;
     struct UT_VECTOR(struct sums) sums; /* by name */
     bool has_estimates;                 /* some sum of squares was not stored */
 };

@@ -1,7 +1,7 @@
 #include "tool/export/tau/tau_metrics.h"
 
+#include "tool/export/names.h"
 #include "tool/export/tau/tau_text.h"
-#include "tool/export/text_set.h"
 
 #include <stdio.h>
 
@@ -27,17 +27,17 @@ static void name_word(struct ut_tau_metric *metric)
         *at = 't';
 }
 
-static void add_metric(struct ut_tau_metrics *metrics, struct ut_text_set *folders, uint32_t id,
+static void add_metric(struct ut_tau_metrics *metrics, struct ut_catalog *folders, uint32_t id,
                        const char *name)
 {
     struct ut_tau_metric metric = { .id = id };
     struct ut_bytes shown = { 0 };
-    uint32_t taken = ut_text_set_count(folders), number = 0;
+    uint32_t taken = ut_catalog_size(folders), number = 0;
 
     ut_tau_put_name(&shown, name, UT_TAU_METRIC_NAME_SIZE - SUFFIX_ROOM);
     snprintf(metric.name, sizeof metric.name, "%s", ut_bytes_text(&shown));
     name_folder(&metric);
-    for (unsigned copy = 2; (number = ut_text_set_obtain(folders, metric.folder)) < taken; copy++) {
+    for (unsigned copy = 2; (number = ut_text_number(folders, metric.folder)) < taken; copy++) {
         snprintf(metric.name, sizeof metric.name, "%s_%u", ut_bytes_text(&shown), copy);
         name_folder(&metric);
     }
@@ -49,13 +49,13 @@ static void add_metric(struct ut_tau_metrics *metrics, struct ut_text_set *folde
 
 bool ut_tau_metrics_list(struct ut_tau_metrics *metrics, const struct ut_profile *profile)
 {
-    struct ut_text_set folders = { 0 };
+    struct ut_catalog folders = { 0 };
 
     add_metric(metrics, &folders, UT_TAU_TIME, "TIME");
     for (uint32_t id = 0; id < profile->metrics.count; id++) {
         if (profile->metrics.items[id].last_location)
             add_metric(metrics, &folders, id, profile->metrics.items[id].name);
     }
-    ut_text_set_free(&folders);
+    ut_catalog_free(&folders);
     return !metrics->failed;
 }

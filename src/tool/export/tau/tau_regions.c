@@ -22,7 +22,7 @@ static uint32_t add_text(struct ut_tau_regions *regions, const char *text, size_
 
     ut_tau_put_name(&shown, text, limit);
 
-    uint32_t number = ut_text_set_obtain(&regions->texts, ut_bytes_text(&shown));
+    uint32_t number = ut_text_number(&regions->texts, ut_bytes_text(&shown));
 
     regions->labels.failed |= shown.failed || number == UT_NO_TEXT;
     ut_bytes_free(&shown);
@@ -48,7 +48,7 @@ bool ut_tau_regions_name(struct ut_tau_regions *regions, const struct ut_profile
 
 void ut_tau_regions_free(struct ut_tau_regions *regions)
 {
-    ut_text_set_free(&regions->texts);
+    ut_catalog_free(&regions->texts);
     UT_VECTOR_FREE(&regions->labels);
 }
 
@@ -59,6 +59,6 @@ struct ut_tau_label ut_tau_label_of(const struct ut_tau_regions *regions,
     const struct label *label =
         &regions->labels.items[path->parent == UT_NO_PARENT ? root : path->region];
 
-    return (struct ut_tau_label){ ut_text_set_at(&regions->texts, label->name),
-                                  ut_text_set_at(&regions->texts, label->group) };
+    return (struct ut_tau_label){ ut_numbered_text(&regions->texts, label->name),
+                                  ut_numbered_text(&regions->texts, label->group) };
 }

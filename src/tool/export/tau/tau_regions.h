@@ -3,10 +3,10 @@
 #define UT_TAU_REGIONS_H
 
 #include "profile/reader.h"
-#include "tool/export/text_set.h"
+#include "tool/export/names.h"
 
 struct ut_tau_regions {
-    struct ut_text_set texts;
+    struct ut_catalog texts;
     struct UT_VECTOR(
         struct label) labels; /* for each region and then for any root, the numbers of two texts */
 };

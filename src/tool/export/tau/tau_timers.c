@@ -68,7 +68,7 @@ static const char *name_tail(struct folder *folder, uint32_t node)
 static bool add_to_row(struct ut_tau_timers *timers, uint32_t node, enum kind kind,
                        struct ut_tau_label label)
 {
-    uint32_t number = ut_text_set_obtain(&timers->names, label.name);
+    uint32_t number = ut_text_number(&timers->names, label.name);
 
     if (number == timers->rows.count)
         UT_PUSH(&timers->rows, (struct row){ .group = label.group, .kind = kind });
@@ -161,7 +161,7 @@ bool ut_tau_timers_fold(struct ut_tau_timers *timers, const struct ut_location_t
 
 void ut_tau_timers_free(struct ut_tau_timers *timers)
 {
-    ut_text_set_free(&timers->names);
+    ut_catalog_free(&timers->names);
     UT_VECTOR_FREE(&timers->rows);
     free(timers->shares);
 }
@@ -201,7 +201,7 @@ void ut_tau_timers_put(struct ut_bytes *target, struct ut_tau_timers *timers, un
         /* TAU's readers hide a thread's rows without calls. That suits the paths above a worker's
          * parallel region, but a sampled function's time, or any other value of a row's own, would
          * be lost, so such a row gets one call. */
-        ut_bytes_printf(target, "\"%s\" %" PRIu64 " %" PRIu64, ut_text_set_at(&timers->names, i),
+        ut_bytes_printf(target, "\"%s\" %" PRIu64 " %" PRIu64, ut_numbered_text(&timers->names, i),
                         UT_MAX(row->calls, (uint64_t)(row->is_sampled || row->exclusive != 0)),
                         row->child_calls);
         ut_tau_put_number(target, row->exclusive / unit);

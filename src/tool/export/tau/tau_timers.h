@@ -14,7 +14,7 @@ struct ut_tau_folding {
 /* A zeroed struct has no rows. */
 struct ut_tau_timers {
     const struct ut_location_tree *tree;
-    struct ut_text_set names; /* of the rows */
+    struct ut_catalog names; /* of the rows */
     struct UT_VECTOR(struct row) rows;
     struct ut_tau_shares *shares; /* by node */
 };
