@@ -2,27 +2,26 @@
 
 #include "results/archive/output.h"
 
-static OTF2_CallbackCode get_size(void *data, OTF2_CollectiveContext *context, uint32_t *size)
+static OTF2_CallbackCode get_size(void *data, UT_UNUSED OTF2_CollectiveContext *context,
+                                  uint32_t *size)
 {
     const struct ut_transport *transport = ((struct ut_output *)data)->transport;
 
-    (void)context;
     *size = transport->size;
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static OTF2_CallbackCode get_rank(void *data, OTF2_CollectiveContext *context, uint32_t *rank)
+static OTF2_CallbackCode get_rank(void *data, UT_UNUSED OTF2_CollectiveContext *context,
+                                  uint32_t *rank)
 {
     const struct ut_transport *transport = ((struct ut_output *)data)->transport;
 
-    (void)context;
     *rank = (transport->rank + transport->size - transport->root) % transport->size;
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static OTF2_CallbackCode barrier(void *data, OTF2_CollectiveContext *context)
+static OTF2_CallbackCode barrier(void *data, UT_UNUSED OTF2_CollectiveContext *context)
 {
-    (void)context;
     ut_tree_barrier(((struct ut_output *)data)->transport);
     ut_output_listen(data);
     return OTF2_CALLBACK_SUCCESS;
@@ -37,12 +36,11 @@ static size_t size_of(OTF2_Type type)
     return type == OTF2_TYPE_UINT32 || type == OTF2_TYPE_INT32 || type == OTF2_TYPE_FLOAT ? 4 : 8;
 }
 
-static OTF2_CallbackCode broadcast(void *data, OTF2_CollectiveContext *context, void *elements,
-                                   uint32_t count, OTF2_Type type, uint32_t root)
+static OTF2_CallbackCode broadcast(void *data, UT_UNUSED OTF2_CollectiveContext *context,
+                                   void *elements, uint32_t count, OTF2_Type type, uint32_t root)
 {
     struct ut_transport transport = *((struct ut_output *)data)->transport;
 
-    (void)context;
     transport.root = (transport.root + root) % transport.size;
     ut_tree_share(&transport, elements, count * size_of(type));
     ut_output_listen(data);
@@ -58,18 +56,18 @@ static OTF2_CallbackCode refuse(void *data, OTF2_CollectiveContext *context, con
 }
 
 static OTF2_CallbackCode refuse_gatherv(void *data, OTF2_CollectiveContext *context, const void *in,
-                                        uint32_t in_count, void *out, const uint32_t *out_counts,
-                                        OTF2_Type type, uint32_t root)
+                                        uint32_t in_count, void *out,
+                                        UT_UNUSED const uint32_t *out_counts, OTF2_Type type,
+                                        uint32_t root)
 {
-    (void)out_counts;
     return refuse(data, context, in, out, in_count, type, root);
 }
 
 static OTF2_CallbackCode refuse_scatterv(void *data, OTF2_CollectiveContext *context,
-                                         const void *in, const uint32_t *in_counts, void *out,
-                                         uint32_t out_count, OTF2_Type type, uint32_t root)
+                                         const void *in, UT_UNUSED const uint32_t *in_counts,
+                                         void *out, uint32_t out_count, OTF2_Type type,
+                                         uint32_t root)
 {
-    (void)in_counts;
     return refuse(data, context, in, out, out_count, type, root);
 }
 

@@ -66,4 +66,21 @@ static inline void write_group(struct pen *pen, OTF2_GroupRef group, OTF2_GroupT
     pen->members.count = 0;
 }
 
+/* mpi_definitions.c */
+void ut_write_mpi_groups(struct pen *pen);
+void ut_write_communicators(struct pen *pen);
+void ut_write_windows(struct pen *pen);
+void ut_write_grids(struct pen *pen);
+
+/* thread_definitions.c. `first` is the id of the first of these groups. */
+void ut_write_thread_groups(struct pen *pen, OTF2_GroupRef first);
+void ut_write_thread_communicators(struct pen *pen, OTF2_GroupRef first);
+
+/* file_definitions.c */
+void ut_write_io_paradigms(struct pen *pen);
+void ut_write_files(struct pen *pen);
+
+/* metric_definitions.c */
+void ut_write_metrics(struct pen *pen);
+
 #endif

@@ -1,10 +1,7 @@
 #include "results/archive/definitions.h"
 
 #include "base/files.h"
-#include "results/archive/file_definitions.h"
-#include "results/archive/metric_definitions.h"
-#include "results/archive/mpi_definitions.h"
-#include "results/archive/thread_definitions.h"
+#include "results/archive/definition_pen.h"
 
 #include <errno.h>
 #include <inttypes.h>

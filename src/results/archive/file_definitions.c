@@ -1,4 +1,5 @@
-#include "results/archive/file_definitions.h"
+/* The global definitions of files, and of the interfaces to them. */
+#include "results/archive/definition_pen.h"
 
 /* An interface's number is its id, so those that come before a used one are defined too. */
 void ut_write_io_paradigms(struct pen *pen)

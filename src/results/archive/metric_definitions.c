@@ -1,4 +1,5 @@
-#include "results/archive/metric_definitions.h"
+/* The archive's metrics: the program's counters, PAPI's events and the monitor's series. */
+#include "results/archive/definition_pen.h"
 
 #include "results/archive/readings.h"
 

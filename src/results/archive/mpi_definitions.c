@@ -1,4 +1,5 @@
-#include "results/archive/mpi_definitions.h"
+/* Writes the global definitions of MPI's objects. */
+#include "results/archive/definition_pen.h"
 
 #include <stdio.h>
 #include <string.h>

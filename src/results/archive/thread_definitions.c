@@ -1,4 +1,5 @@
-#include "results/archive/thread_definitions.h"
+/* The groups and communicators of threads: all of each process, and OpenMP's teams. */
+#include "results/archive/definition_pen.h"
 
 static uint32_t thread_count(const struct pen *pen, uint32_t rank)
 {

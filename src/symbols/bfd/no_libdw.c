@@ -1,26 +1,22 @@
 /* Takes the place of debug_info.c and libdw.c in a build without libdw. */
+#include "base/compiler.h"
 #include "symbols/bfd/debug_info.h"
 
 void ut_debug_info_load(void)
 {
 }
 
-struct ut_debug_info *ut_debug_info_open(const char *path)
+struct ut_debug_info *ut_debug_info_open(UT_UNUSED const char *path)
 {
-    (void)path;
     return NULL;
 }
 
-void ut_debug_info_close(struct ut_debug_info *info)
+void ut_debug_info_close(UT_UNUSED struct ut_debug_info *info)
 {
-    (void)info;
 }
 
-bool ut_debug_info_find(struct ut_debug_info *info, uint64_t address,
-                        struct ut_source_places *places)
+bool ut_debug_info_find(UT_UNUSED struct ut_debug_info *info, UT_UNUSED uint64_t address,
+                        UT_UNUSED struct ut_source_places *places)
 {
-    (void)info;
-    (void)address;
-    (void)places;
     return false;
 }
