@@ -41,14 +41,6 @@ static bool is_never_at_work(const struct ut_writer *writer)
     return false;
 }
 
-static void release_keeping_errno(struct ut_draft *draft)
-{
-    int cause = errno;
-
-    ut_draft_release(draft);
-    errno = cause;
-}
-
 static bool take_existing(struct ut_draft *draft, const char *directory,
                           bool (*is_at_work)(const struct ut_writer *writer))
 {
@@ -83,7 +75,7 @@ static bool move_unfinished_run(struct ut_claim *claim, const char *directory, i
     bool is_moved = ut_earlier_move_results(directory, marker, claim->earlier) &&
                     ut_move_entry(directory, claim->earlier, UT_SPOOL_NAME);
 
-    release_keeping_errno(&claim->draft);
+    ut_draft_release(&claim->draft);
     return is_moved;
 }
 
@@ -98,7 +90,7 @@ static bool take_over(struct ut_claim *claim, const char *directory, int marker,
          ut_earlier_move_results(directory, marker, claim->earlier)) &&
         ut_marker_write(marker, facts))
         return true;
-    release_keeping_errno(&claim->draft);
+    ut_draft_release(&claim->draft);
     return false;
 }
 

@@ -293,6 +293,7 @@ void ut_draft_release(struct ut_draft *draft)
 {
     char spools[PATH_MAX], path[PATH_MAX];
     struct clearing clearing = { spools, false };
+    int saved_errno = errno;
 
     if (ut_handle_path(&draft->run, spools, ".")) {
         if (ut_list_directory(spools, find_rank_file, &clearing))
@@ -305,4 +306,5 @@ void ut_draft_release(struct ut_draft *draft)
             rmdir(path);
     }
     ut_handle_close(&draft->run);
+    errno = saved_errno;
 }

@@ -48,7 +48,7 @@ bool ut_draft_take(struct ut_draft *draft, bool (*is_at_work)(const struct ut_wr
 bool ut_draft_is_held(struct ut_draft *draft);
 
 /* Gives up the right, and removes what is left in the draft. The spool directory goes too, unless
- * it holds a rank's files. Closes the handle. */
+ * it holds a rank's files. Closes the handle, and keeps errno. */
 void ut_draft_release(struct ut_draft *draft);
 
 /* For a further process of the writer's command. Close its handle afterwards. */

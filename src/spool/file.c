@@ -219,11 +219,7 @@ static bool copy_from(int copy, const void *original)
                0 &&
            ut_write_at(copy, buffer, (size_t)size, (uint64_t)offset))
         offset += size;
-
-    int cause = errno;
-
     ut_pages_free(pages, COPY_BYTES);
-    errno = cause;
     return size == 0;
 }
 

@@ -86,20 +86,20 @@ struct ut_binary *ut_symbols_open(const struct ut_object *object, const char *pa
     struct ut_binary *binary = ut_symbols ? open_if_same(object, path) : NULL;
 
     if (ut_symbols && !binary && errno == ENOMEM)
-        ut_bytes_printf(warnings,
-                        "there is too little memory to read %s, so its code is shown as offsets",
-                        path);
+        UT_BYTES_ADD_TEXT(warnings,
+                          "there is too little memory to read %s, so its code is shown as offsets",
+                          path);
     /* People rebuild while their job runs. The kernel still has the program that was started. */
     else if (ut_symbols && !binary && !(binary = open_if_same(object, "/proc/self/exe")))
-        ut_bytes_printf(warnings, "%s has %s since it was loaded, so its code is shown as offsets",
-                        path, access(path, R_OK) == 0 ? "changed" : "gone");
+        UT_BYTES_ADD_TEXT(warnings,
+                          "%s has %s since it was loaded, so its code is shown as offsets", path,
+                          access(path, R_OK) == 0 ? "changed" : "gone");
     else if (!ut_symbols)
-        ut_bytes_printf(warnings,
-                        "code is shown as offsets, since unitrace cannot load its module for names "
-                        "(%s)",
-                        load_problem);
-    if (!binary)
-        ut_bytes_put(warnings, "", 1);
+        UT_BYTES_ADD_TEXT(
+            warnings,
+            "code is shown as offsets, since unitrace cannot load its module for names "
+            "(%s)",
+            load_problem);
     return binary;
 }
 

@@ -39,22 +39,11 @@ void ut_protobuf_fixed64(struct ut_bytes *target, uint32_t field, uint64_t value
     ut_bytes_put_u64(target, value);
 }
 
-void ut_protobuf_double(struct ut_bytes *target, uint32_t field, double value)
-{
-    put_tag(target, field, FIXED64);
-    ut_bytes_put(target, &value, sizeof value);
-}
-
-void ut_protobuf_bytes(struct ut_bytes *target, uint32_t field, const void *data, size_t size)
-{
-    put_tag(target, field, DELIMITED);
-    ut_protobuf_element(target, size);
-    ut_bytes_put(target, data, size);
-}
-
 void ut_protobuf_string(struct ut_bytes *target, uint32_t field, const char *text)
 {
-    ut_protobuf_bytes(target, field, text, strlen(text));
+    put_tag(target, field, DELIMITED);
+    ut_protobuf_element(target, strlen(text));
+    ut_bytes_put(target, text, strlen(text));
 }
 
 /* One byte is kept for the length, which is enough for most messages. */

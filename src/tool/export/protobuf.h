@@ -8,8 +8,6 @@
 /* For bool, enum, uint32, uint64, int32 and int64; cast a signed value through int64_t. */
 void ut_protobuf_varint(struct ut_bytes *target, uint32_t field, uint64_t value);
 void ut_protobuf_fixed64(struct ut_bytes *target, uint32_t field, uint64_t value);
-void ut_protobuf_double(struct ut_bytes *target, uint32_t field, double value);
-void ut_protobuf_bytes(struct ut_bytes *target, uint32_t field, const void *data, size_t size);
 
 /* Readers may refuse a text that is not UTF-8. */
 void ut_protobuf_string(struct ut_bytes *target, uint32_t field, const char *text);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/must.h"
 #include "base/say.h"
 #include "profile/file.h"
 #include "profile/reader.h"
@@ -26,7 +27,6 @@ struct work {
 /* The files on its node are the original run's, if this is a copy of one that is still there. */
 static bool is_copy(const struct ut_remains *remains, const char *home)
 {
-    struct ut_marker marker;
     struct stat one, other;
     char original[PATH_MAX];
 
@@ -34,8 +34,7 @@ static bool is_copy(const struct ut_remains *remains, const char *home)
         return false;
     ut_path_cut(original);
     ut_path_cut(original);
-    return ut_directory_read_marker(original, &marker) &&
-           strcmp(marker.id, remains->marker.id) == 0 && stat(original, &one) == 0 &&
+    return ut_marker_has_id(original, remains->marker.id) && stat(original, &one) == 0 &&
            stat(remains->directory, &other) == 0 &&
            (one.st_dev != other.st_dev || one.st_ino != other.st_ino);
 }
@@ -141,13 +140,9 @@ static bool sees_all_of(const struct ut_remains *remains, uint32_t rank)
 static uint32_t *share_out(const struct ut_remains *remains, const struct ut_link *link)
 {
     uint32_t ranks = remains->marker.ranks;
-    uint64_t *bids = calloc(ranks, sizeof *bids);
-    uint32_t *owners = calloc(ranks, sizeof *owners);
+    uint64_t *bids = UT_NEW(uint64_t, ranks);
+    uint32_t *owners = UT_NEW(uint32_t, ranks);
 
-    if (!bids || !owners) {
-        ut_say("memory has run out");
-        exit(EXIT_FAILURE); /* the launcher then ends the others */
-    }
     for (uint32_t rank = 0; rank < ranks; rank++) {
         owners[rank] = (uint32_t)((uint64_t)rank * link->workers / ranks);
         bids[rank] = owners[rank] == link->worker && !sees_all_of(remains, rank);

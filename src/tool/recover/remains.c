@@ -102,11 +102,6 @@ static int by_rank(const void *one, const void *other)
     return UT_COMPARE(((const struct ut_stray *)one)->rank, ((const struct ut_stray *)other)->rank);
 }
 
-static void sort_strays(struct ut_remains *remains)
-{
-    UT_VECTOR_SORT(&remains->strays, by_rank);
-}
-
 static void find_strays(struct ut_remains *remains)
 {
     struct search search = { .remains = remains, .consider = take_if_ours };
@@ -119,7 +114,7 @@ static void find_strays(struct ut_remains *remains)
             ut_path_cut(place);
         search_in(&search, place);
     }
-    sort_strays(remains);
+    UT_VECTOR_SORT(&remains->strays, by_rank);
 }
 
 struct census {
@@ -200,7 +195,7 @@ bool ut_remains_of_unborn(struct ut_remains *remains, const char *parent, const 
     search.consider = take_if_ours;
     if (search.newest_ns)
         search_in(&search, remains->parent);
-    sort_strays(remains);
+    UT_VECTOR_SORT(&remains->strays, by_rank);
     return remains->strays.count > 0;
 }
 

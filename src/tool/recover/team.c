@@ -1,7 +1,7 @@
 #include "tool/recover/team.h"
 
 #include "base/map.h"
-#include "base/say.h"
+#include "base/must.h"
 #include "model/records.h"
 
 #include <stdlib.h>
@@ -110,14 +110,8 @@ static void receive_from(uint32_t from, void *data, size_t size)
 
 static void keep(const struct letter *arrived, size_t size)
 {
-    struct letter *letter = malloc(size);
-    struct ut_map_slot *slot = ut_map_obtain(&team.mail, UT_PAIR(arrived->to, arrived->from));
-
-    if (!letter || !slot) {
-        ut_say("memory has run out");
-        exit(EXIT_FAILURE); /* the launcher then ends the others */
-    }
-
+    struct letter *letter = ut_must(malloc(size));
+    struct ut_map_slot *slot = ut_map_slot(&team.mail, UT_PAIR(arrived->to, arrived->from));
     struct letter *newest = slot->pointer ? slot->pointer : letter;
 
     memcpy(letter, arrived, size);

@@ -7,18 +7,6 @@ struct visit {
     uint64_t entered;
 };
 
-/* The index of the item that the map has for a key. At the key's first use, that is `fresh`. */
-#define INDEX_IN(vector, map, key, fresh)                                                          \
-    __extension__({                                                                                \
-        struct ut_map_slot *slot = ut_map_slot(map, key);                                          \
-                                                                                                   \
-        if (slot->number == 0) {                                                                   \
-            *UT_APPEND(vector) = (fresh);                                                          \
-            slot->number = (vector)->count;                                                        \
-        }                                                                                          \
-        (uint32_t) slot->number - 1;                                                               \
-    })
-
 static struct visit *innermost(const struct ut_call_tree *tree)
 {
     return &UT_LAST(tree->open);
@@ -33,7 +21,7 @@ static uint32_t obtain_row(struct ut_call_tree *tree, uint32_t path)
 {
     struct ut_profile_row fresh = { .path = path, .min_ns = UINT64_MAX };
 
-    return INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1), fresh);
+    return UT_INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1), fresh);
 }
 
 static uint32_t parent_of(const struct ut_call_trees *trees, uint32_t path)
@@ -44,7 +32,7 @@ static uint32_t parent_of(const struct ut_call_trees *trees, uint32_t path)
 static void enter(struct ut_call_trees *trees, struct ut_call_tree *tree, struct ut_tree_path path)
 {
     uint64_t key = ut_key_of(UT_PAIR(path.parent, path.region), path.site);
-    uint32_t row = obtain_row(tree, INDEX_IN(&trees->paths, &trees->by_key, key, path));
+    uint32_t row = obtain_row(tree, UT_INDEX_IN(&trees->paths, &trees->by_key, key, path));
 
     *UT_APPEND(&tree->open) = (struct visit){ row, tree->last_ns };
 }
@@ -104,7 +92,7 @@ static struct ut_tree_readings *readings_of(struct ut_call_tree *tree, uint32_t 
         .totals = { .counter = metric, .min = INFINITY, .max = -INFINITY },
         .first = NAN,
     };
-    size_t place = INDEX_IN(&tree->readings, &tree->by_metric, metric + 1, fresh);
+    size_t place = UT_INDEX_IN(&tree->readings, &tree->by_metric, metric + 1, fresh);
 
     return &tree->readings.items[place];
 }
@@ -114,7 +102,7 @@ static void add_growth(struct ut_call_trees *trees, struct ut_call_tree *tree, u
                        double growth)
 {
     struct ut_tree_cell fresh = { current_row(tree)->path, metric, 0 };
-    size_t cell = INDEX_IN(&tree->cells, &tree->places, UT_PAIR(metric + 1, fresh.path), fresh);
+    size_t cell = UT_INDEX_IN(&tree->cells, &tree->places, UT_PAIR(metric + 1, fresh.path), fresh);
 
     trees->trace->faults[UT_FAULT_FALLING] += growth < 0;
     tree->cells.items[cell].amount += fmax(growth, 0);

@@ -29,13 +29,7 @@ struct work {
 
 static uint32_t number_of(struct numbering *numbering, uint32_t metric)
 {
-    struct ut_map_slot *slot = ut_map_slot(&numbering->numbers, metric + UINT64_C(1));
-
-    if (slot->number == 0) {
-        *UT_APPEND(&numbering->ids) = metric;
-        slot->number = numbering->ids.count;
-    }
-    return (uint32_t)slot->number - 1;
+    return UT_INDEX_IN(&numbering->ids, &numbering->numbers, metric + UINT64_C(1), metric);
 }
 
 static void free_numbering(struct numbering *numbering)
@@ -110,14 +104,6 @@ static void put_counters(struct work *work, const struct ut_call_tree *tree)
     }
 }
 
-static void put_location(struct work *work, const struct ut_call_tree *tree)
-{
-    ut_section_put_location(&work->body, tree->location->thread, tree->location->kind, &tree->rows,
-                            true);
-    put_cells(work, tree);
-    put_counters(work, tree);
-}
-
 static void put_process_section(struct work *work, const struct ut_trace_location *main_thread)
 {
     struct ut_profile_process process = { main_thread->rank, .uses_mpi = work->trace.uses_mpi };
@@ -141,8 +127,14 @@ static void put_process(struct work *work, uint32_t first, uint32_t count)
         read_events(work, first + done, at_once);
     }
     put_process_section(work, &work->trace.locations.items[first]);
-    for (uint32_t thread = 0; thread < count; thread++)
-        put_location(work, ut_call_trees_finish(&work->trees, thread));
+    for (uint32_t thread = 0; thread < count; thread++) {
+        const struct ut_call_tree *tree = ut_call_trees_finish(&work->trees, thread);
+
+        ut_section_put_location(&work->body, tree->location->thread, tree->location->kind,
+                                &tree->rows, true);
+        put_cells(work, tree);
+        put_counters(work, tree);
+    }
     ut_call_trees_end_rank(&work->trees);
 }
 

@@ -1,5 +1,6 @@
 #include "tool/export/perfetto/perfetto.h"
 
+#include "base/floats.h"
 #include "tool/export/protobuf.h"
 
 #include <inttypes.h>
@@ -226,7 +227,7 @@ static void put_value(struct ut_perfetto *perfetto, uint32_t index,
         begin_event(perfetto, COUNTER_EVENT, track_of_counter(perfetto, index, event->id),
                     UT_MAX(ns, extract->from_ns));
 
-    ut_protobuf_double(&perfetto->packets, COUNTER_VALUE, event->value);
+    ut_protobuf_fixed64(&perfetto->packets, COUNTER_VALUE, ut_bits_of(event->value));
     end_packet(perfetto, marks);
 }
 
