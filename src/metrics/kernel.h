@@ -1,4 +1,4 @@
-/* The kernel's software events, without PAPI. That refuses them too on a processor that is newer
+/* The kernel's software events, without PAPI. PAPI refuses even these on a processor that is newer
  * than its libpfm. */
 #ifndef UT_KERNEL_H
 #define UT_KERNEL_H

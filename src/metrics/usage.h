@@ -8,9 +8,8 @@
 enum { UT_AFFINITY_SIZE = 1024 };
 
 struct ut_usage {
-    uint64_t resident_bytes,
-        peak_bytes; /* 0 if unknown, as they are once the main thread has ended */
-    uint64_t virtual_bytes, peak_virtual_bytes; /* likewise */
+    /* These four are 0 if unknown, as they are once the main thread has ended. */
+    uint64_t resident_bytes, peak_bytes, virtual_bytes, peak_virtual_bytes;
     uint64_t node_free_bytes;
     uint64_t cpu_ns;                 /* of all threads */
     uint64_t live_threads;           /* 0 if unknown */

@@ -11,16 +11,16 @@
 /* Definitions of all kinds share one id space. Id 0 is "none". */
 enum { UT_MAX_DEFINITIONS = 1 << 24, UT_DEFINITION_REFS = 3 };
 
-/* Of a call that can be throttled, this many visits come first. */
+/* A call path is throttled only after this many visits. */
 enum { UT_THROTTLE_VISITS = 10000 };
 
 /* A longer gap between two polls is work, not waiting. A shorter series is not traced. */
 enum { UT_POLL_GAP_NS = 100000 };
 
-/* A thread that shares its core may be away for this many gaps, and still do nothing but poll. */
+/* A polling thread that shares its core may be descheduled for this many times UT_POLL_GAP_NS. */
 enum { UT_GAPS_OF_IDLE = 1000 };
 
-/* That the command plays in one run. */
+/* The most ranks of a run that the command finalizes or imports. */
 enum { UT_MAX_RANKS = 1 << 20 };
 
 /* Longer texts are cut. Even escaped, one must fit a definition chunk of the archive. */
@@ -185,7 +185,8 @@ enum { UT_INHERITED_SHIFT = 8 };
 /* What the calls on one path have done with one file. */
 struct ut_file_counts {
     uint64_t reads, writes, bytes_read, bytes_written;
-    uint64_t passes, bytes_passed; /* of writes, or of a stream's buffer, to the kernel or MPI */
+    uint64_t passes; /* how often a write, or a stream's buffer, went to the kernel or MPI */
+    uint64_t bytes_passed;
 };
 
 static inline void ut_file_counts_add(struct ut_file_counts *sum, const struct ut_file_counts *part)
@@ -210,7 +211,7 @@ static inline void ut_file_counts_add(struct ut_file_counts *sum, const struct u
 #define UT_UNSEEN_THREAD UINT64_MAX
 
 /* An event has a type, a definition id, the ticks since the thread's previous event, and some
- * 64-bit payload words. format.h says how it is stored.
+ * 64-bit payload words. spool/format.h says how it is stored.
  * X(type, payload words, kind of the definition); "a|b" is UT_PAIR(a, b). */
 #define UT_EVENT_LIST(X)                                                                           \
     X(WINDOW_END, 0, 0)                                                                            \
@@ -246,7 +247,7 @@ static inline void ut_file_counts_add(struct ut_file_counts *sum, const struct u
     X(RMA_WINDOW_DESTROY, 0, UT_KIND_RMA_WINDOW)                                                   \
     X(RMA_PUT, 4, UT_KIND_RMA_WINDOW)          /* target|0, sent, received, number */              \
     X(RMA_GET, 4, UT_KIND_RMA_WINDOW)          /* target|0, sent, received, number */              \
-    X(RMA_ATOMIC, 4, UT_KIND_RMA_WINDOW)       /* target|ut_atomic, and likewise */                \
+    X(RMA_ATOMIC, 4, UT_KIND_RMA_WINDOW)       /* target|ut_atomic, then as for a put */           \
     X(RMA_DONE, 1, UT_KIND_RMA_WINDOW)         /* number */                                        \
     X(RMA_REQUEST_DONE, 1, UT_KIND_RMA_WINDOW) /* number */                                        \
     X(RMA_TESTED, 1, UT_KIND_RMA_WINDOW)       /* number */                                        \
@@ -269,8 +270,8 @@ static inline void ut_file_counts_add(struct ut_file_counts *sum, const struct u
     X(TEAM_BEGIN, 0, 0)                                                                            \
     X(TEAM_END, 1, 0)      /* the team, which is only known now; or 0 */                           \
     X(TASK_CREATE, 1, 0)   /* creator|generation */                                                \
-    X(TASK_SWITCH, 1, 0)   /* likewise; generation 0 is the thread's implicit task */              \
-    X(TASK_COMPLETE, 1, 0) /* likewise */                                                          \
+    X(TASK_SWITCH, 1, 0)   /* creator|generation; generation 0 is the implicit task */             \
+    X(TASK_COMPLETE, 1, 0) /* creator|generation */                                                \
     X(IO_UNLINK, 0, UT_KIND_FILE)                                                                  \
     X(SAMPLE, 1, 0)  /* which of the location's blocks of samples|periods */                       \
     X(BARRIER, 1, 0) /* the address of the pthread barrier that has just been entered */
@@ -298,7 +299,7 @@ enum ut_gap {
     UT_GAP_STATE_CUT = 1 << 9,       /* the state file could not grow; the rest is in memory */
     UT_GAP_EXPLAINED = 1 << 10,      /* a warning of its own says why messages are missing */
     UT_GAP_UNFINISHED = 1 << 11,     /* the process did not come to its normal end */
-    UT_GAP_MISSING = 1 << 12,        /* the spool only stands in for one that cannot be had */
+    UT_GAP_MISSING = 1 << 12,        /* the spool is a placeholder for one that was not found */
     UT_GAP_KILLED = 1 << 13,         /* it is not known when the process ended */
     UT_GAP_CHECKPOINT = 1 << 14,     /* what came after its last checkpoint is lost */
 };

@@ -21,7 +21,8 @@ static inline bool ut_selects(struct ut_selection selection, uint32_t rank, uint
 }
 
 struct ut_region {
-    const char *name, *file, *group; /* the last two are "" if unknown */
+    const char *name;
+    const char *file, *group; /* "" if unknown */
     uint32_t line, region_class;
 };
 
@@ -59,7 +60,7 @@ struct ut_site {
     uint64_t sampled_ns; /* on that line itself */
 };
 
-/* Holds a 64-bit count exactly. */
+/* A long double holds a 64-bit count exactly. */
 struct ut_metric_sums {
     long double inclusive, exclusive;
     uint64_t counted_visits; /* those on locations that count the event */
@@ -88,8 +89,9 @@ static inline long double ut_cell_value(const struct ut_metric *metric,
 
 struct ut_process {
     uint32_t rank;
-    const char *host, *affinity; /* the affinity is "" if unknown */
-    uint64_t peak_bytes;         /* 0 if unknown */
+    const char *host;
+    const char *affinity; /* "" if unknown */
+    uint64_t peak_bytes;  /* 0 if unknown */
 };
 
 /* How a rank's recording ended. */
@@ -111,7 +113,7 @@ struct ut_spread {
 struct ut_sums {
     uint64_t visits, inclusive_ns, exclusive_ns;
     uint64_t min_ns, max_ns; /* of one visit; min > max if none was timed */
-    uint64_t overhead_ns;    /* our own part of the time that the spread is about */
+    uint64_t overhead_ns;    /* our part of a path's inclusive or a region's exclusive time */
     uint64_t sampled_ns;     /* inclusive */
     struct ut_statistics statistics;
     bool throttled;
@@ -174,7 +176,8 @@ struct ut_file {
     const char *name;
     struct ut_file_counts counts;
     uint64_t ns;
-    uint32_t ranks, last_rank; /* how many have used it; the last of those */
+    uint32_t ranks;     /* how many have used the file */
+    uint32_t last_rank; /* the last of those in the profile */
 };
 
 struct ut_transfers {
@@ -190,8 +193,8 @@ struct ut_metadata {
 /* Over the selected threads that have an estimate. */
 struct ut_cost_sums {
     struct ut_profile_cost all;
-    uint64_t most_ns;      /* of one thread */
-    uint32_t rank, thread; /* that one */
+    uint64_t most_ns;      /* of the thread that has cost the most */
+    uint32_t rank, thread; /* of that thread */
     bool is_known;
 };
 
@@ -212,8 +215,7 @@ struct ut_profile {
     struct UT_VECTOR(struct ut_location) locations; /* selected; by rank and thread */
     struct UT_VECTOR(struct ut_metadata) metadata;  /* of the selected ranks */
     struct UT_VECTOR(struct ut_file) files;
-    struct UT_VECTOR(
-        struct ut_transfers) transfers; /* of the selected locations, rank after rank */
+    struct UT_VECTOR(struct ut_transfers) transfers; /* selected; by rank */
     struct ut_strings warnings;
     struct ut_cost_sums cost;
     void *mapping;

@@ -34,7 +34,7 @@ static const char *const kind_names[] = {
 struct census {
     const char *spools;
     bool (*holds)(const struct ut_writer *writer);
-    const char *taker; /* NULL, or the writer that removes those of whom it does not hold */
+    const char *taker; /* NULL, or our name: the drafts of writers that fail `holds` are removed */
     bool is_found;
 };
 

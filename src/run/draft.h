@@ -23,7 +23,7 @@ struct ut_draft {
 
 enum ut_writer_kind { UT_WRITER_JOB, UT_WRITER_COMMAND };
 
-/* Whoever is found to have the right. */
+/* The process whose draft a run holds. */
 struct ut_writer {
     enum ut_writer_kind kind;
     bool is_here;             /* on this machine */
@@ -58,7 +58,7 @@ bool ut_draft_join(struct ut_draft *draft, const char *directory, const char *wr
  * can be made under the path that it gets, so it fails like any writer and keeps in step. */
 bool ut_draft_path(struct ut_draft *draft, char path[PATH_MAX]);
 
-/* Whether `holds` says so of a writer of the run in this directory. It only reads. */
+/* Whether the run in this directory has a writer for which `holds` is true. Changes nothing. */
 bool ut_draft_has_writer(const char *directory, bool (*holds)(const struct ut_writer *writer));
 
 /* Whether it lives on this machine, or has lately changed the run from another. */

@@ -19,7 +19,7 @@ struct ut_run_handle {
     char id[UT_MARKER_ID_SIZE]; /* in the run's marker */
     char proof[128];            /* an entry that no other run's spool directory has */
     char directory[PATH_MAX];   /* where the run was last seen */
-    char spools[PATH_MAX];      /* likewise, its spool directory */
+    char spools[PATH_MAX];      /* the spool directory in `directory` */
 };
 
 /* Opens the spool directory of the run with this id. `proof` is NULL for the entry that names the

@@ -14,7 +14,8 @@ struct ut_marker {
     char id[UT_MARKER_ID_SIZE]; /* ids sort by start time */
     uint32_t ranks;
     uint64_t launch_key;
-    char job[72], step[72], array[144]; /* of the batch system; the last is like "120_3" */
+    char job[72], step[72]; /* of the batch system */
+    char array[144];        /* the array and the task in it, such as "120_3" */
 };
 
 void ut_marker_set_batch_ids(struct ut_marker *marker, struct ut_batch_ids ids);

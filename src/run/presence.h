@@ -15,7 +15,7 @@ bool ut_is_this_machine(const struct ut_process_identity *identity);
 bool ut_process_maps(uint64_t pid, uint64_t start_time, const char *name, const char *path);
 
 /* A state's writer holds a record lock on it until it has written its results, or has left them to
- * 'unitrace recover'. That shows through a container's walls. `state` may be NULL. */
+ * 'unitrace recover'. The lock is also seen from other containers. `state` may be NULL. */
 bool ut_state_is_locked(const char *state);
 
 /* Of a process that records. Unless `state` is NULL, it must still be writing that file. False does

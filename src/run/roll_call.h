@@ -1,5 +1,5 @@
 /* Finds out through files, and so without MPI, whether every rank of a job has the library. A rank
- * answers before MPI_Init, and one file decides for all, so that no two ranks think otherwise. */
+ * registers before MPI_Init, and one file holds the decision, so that all ranks agree. */
 #ifndef UT_ROLL_CALL_H
 #define UT_ROLL_CALL_H
 
@@ -21,7 +21,7 @@ void ut_roll_call_answer(struct ut_roll_call *call, const char *shared);
 /* After MPI_Init. It waits for a few seconds at most. */
 bool ut_roll_call_has_all(struct ut_roll_call *call, uint32_t rank, uint32_t size);
 
-/* For those that are there to agree on something: the first to ask leads, and tells the others. */
+/* These let the registered ranks agree on a value: the first to ask leads, and tells the others. */
 bool ut_roll_call_leads(const struct ut_roll_call *call);
 void ut_roll_call_tell(const struct ut_roll_call *call, const void *news, size_t size);
 bool ut_roll_call_hear(const struct ut_roll_call *call, void *news, size_t size);

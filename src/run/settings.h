@@ -36,8 +36,8 @@ struct ut_settings {
     uint64_t monitor_ns, hang_ns, checkpoint_ns, sample_ns; /* 0 is off */
     uint64_t max_size;
     char metrics[PATH_MAX]; /* names with commas between them */
-    char output[PATH_MAX], spool[PATH_MAX],
-        filter[PATH_MAX]; /* absolute, or empty for the default */
+    /* These paths are absolute, or empty for the default. */
+    char output[PATH_MAX], spool[PATH_MAX], filter[PATH_MAX];
 };
 
 enum ut_setting_type {

@@ -1,5 +1,5 @@
-/* The reader sees that a spool's blocks are whole and that its ids exist. This sees that they mean
- * what unification and the writers of the results take them to mean. */
+/* The reader checks that a spool's blocks are whole and that its ids exist. This checks what
+ * unification and the writers of the results assume beyond that. */
 #ifndef UT_SPOOL_CHECK_H
 #define UT_SPOOL_CHECK_H
 

@@ -101,7 +101,7 @@ static void put_location(struct copy *copy, const struct ut_spool_block *block)
     /* If the window has been flushed and reused, the journal file has all of it. */
     copied->position = window ? UT_MAX(before, flushed) : 0;
     copied->first_slot = live->first_slot;
-    /* Or the team that has ended may not be the last one in the copied events. */
+    /* If it has changed, the team that has ended may not be the last one in the copied events. */
     copied->dismissed = atomic_load(&live->dismissed) == dismissed ? dismissed : 0;
 }
 

@@ -119,7 +119,7 @@ bool ut_spool_read_link(const char *entry, const struct stat *status, char targe
            strstr(target, "/" UT_EARLY_SPOOL_PREFIX);
 }
 
-/* It leaves the name that this process would use again after an exec. */
+/* The file is renamed, because this process would use its old name again after an exec. */
 static bool link_to(struct ut_spool_file *file, struct ut_run_handle *run, const char *entry)
 {
     static char lasting[PATH_MAX];

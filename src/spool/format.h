@@ -31,12 +31,13 @@ struct ut_clock_offset {
 struct ut_spool_header {
     char magic[8];
     uint32_t version, header_size;
-    _Atomic uint64_t used;          /* bytes of the file that hold whole blocks */
-    _Atomic uint32_t gaps;          /* enum ut_gap */
-    uint32_t mode;                  /* enum ut_mode */
-    uint32_t ticks_are_counter;     /* else they are monotonic nanoseconds */
-    uint32_t uses_mpi, rank, ranks; /* the last two are the launcher's until it has joined */
-    char run_id[UT_RUN_ID_SIZE];    /* empty until the spool has joined a run */
+    _Atomic uint64_t used;      /* bytes of the file that hold whole blocks */
+    _Atomic uint32_t gaps;      /* enum ut_gap */
+    uint32_t mode;              /* enum ut_mode */
+    uint32_t ticks_are_counter; /* else they are monotonic nanoseconds */
+    uint32_t uses_mpi;
+    uint32_t rank, ranks;        /* the launcher's, until the spool has joined a run */
+    char run_id[UT_RUN_ID_SIZE]; /* empty until the spool has joined a run */
     struct ut_process_identity identity;
     uint64_t start_ticks;
     _Atomic uint64_t end_ticks; /* 0 until recording has stopped */
@@ -100,12 +101,12 @@ struct ut_spool_location {
     uint32_t kind;  /* enum ut_location_kind */
     _Atomic uint32_t nodes;
     _Atomic uint32_t trace_cut;
-    uint64_t first_slot;                     /* of window 0 in the journal file */
-    uint64_t writing_ticks, unwinding_ticks; /* spent on full windows; on whole stacks */
+    uint64_t first_slot;      /* of window 0 in the journal file */
+    uint64_t writing_ticks;   /* spent on flushing windows */
+    uint64_t unwinding_ticks; /* spent on unwinding whole stacks */
     uint64_t sampling_ticks, sample_period_ns;
-    /* An OpenMP worker sleeps through the end of its team. So the thread that has forked it tells
-     * here when all that it has open has ended, and which team that was. 0 once it has caught up.
-     */
+    /* An OpenMP worker sleeps through the end of its team, so the forking thread stores here when
+     * that was, and in `team` which team it was. It is 0 once the worker has recorded the end. */
     _Atomic uint64_t dismissed;
     uint32_t team, is_worker;
     uint64_t padding_before[2];
@@ -132,9 +133,10 @@ enum {
 /* In the state file, a location's newest window. The journal file is an array of full ones. */
 struct ut_spool_window {
     uint64_t location;
-    uint64_t sequence, next_slot;    /* valid in the journal file only */
-    struct ut_clock_reading flushed; /* likewise */
-    uint64_t checksum;               /* likewise; 0 if it has none */
+    /* The next four are set when the window is flushed to the journal file. */
+    uint64_t sequence, next_slot;
+    struct ut_clock_reading flushed;
+    uint64_t checksum; /* 0 if it has none */
     uint64_t reserved;
     uint32_t words[UT_WINDOW_WORDS];
 };
@@ -211,7 +213,7 @@ struct ut_spool_resources {
     char affinity[]; /* of the main thread, such as "0-3,8"; terminated */
 };
 
-/* What finds the other spools of a job that has not agreed on its directory yet. */
+/* Lets the command find all spools of a job that has not agreed on its directory yet. */
 struct ut_spool_launch {
     uint64_t key, start_real_ns;
     char output[]; /* the directory that was asked for, or empty; terminated */
@@ -240,7 +242,8 @@ enum { UT_WAIT_ANY = -1, UT_MAX_WAITS = 16 };
 
 struct ut_spool_wait {
     uint32_t kind, comm;
-    int32_t peer, tag; /* the tag of a collective is its place in the communicator's tally */
+    int32_t peer;
+    int32_t tag; /* for a collective, its number among those of the communicator */
 };
 
 /* What a location's newest blocking call waits for, if that call is still open. */
@@ -258,7 +261,7 @@ struct ut_spool_tally {
 
 enum { UT_COSTED_VISITS = 1000 };
 
-/* The ticks that so many visits cost the process. */
+/* The ticks that UT_COSTED_VISITS visits cost the process. */
 struct ut_spool_costs {
     uint64_t timed;
     uint64_t inner; /* the part of that between each one's time stamps */

@@ -10,7 +10,8 @@
 
 struct ut_definition_view {
     struct ut_definition_key key;
-    const char *bytes, *value; /* terminated; the value is NULL if there is none */
+    const char *bytes; /* terminated */
+    const char *value; /* terminated; NULL if there is none */
     uint32_t size, value_size;
 };
 
@@ -22,9 +23,10 @@ struct ut_location_view {
     uint32_t node_count;
     struct UT_VECTOR(const struct ut_spool_node *) nodes;
     struct UT_VECTOR(const struct ut_spool_counter *) counters;
-    struct UT_VECTOR(const struct ut_spool_cells *) cells; /* their node may be past the count */
-    struct UT_VECTOR(const struct ut_spool_samples *) samples;     /* likewise */
-    struct UT_VECTOR(const struct ut_spool_transfers *) transfers; /* likewise */
+    /* A block in these three lists may name a node past `node_count`. */
+    struct UT_VECTOR(const struct ut_spool_cells *) cells;
+    struct UT_VECTOR(const struct ut_spool_samples *) samples;
+    struct UT_VECTOR(const struct ut_spool_transfers *) transfers;
     struct ut_map retracted; /* the positions of void events, each plus 1 */
 };
 
@@ -32,11 +34,12 @@ struct ut_spool_reader {
     const struct ut_spool_header *header;
     struct UT_VECTOR(struct ut_definition_view) definitions; /* by id; id 0 has kind 0 */
     struct UT_VECTOR(struct ut_location_view) locations;     /* the threads come first */
-    const struct ut_spool_resources *resources;              /* or NULL */
-    const struct ut_spool_launch *launch;                    /* likewise */
-    const struct ut_spool_checkpoint *checkpoint;            /* likewise */
-    const struct ut_spool_costs *costs;                      /* likewise */
-    const char *home;                                        /* likewise */
+    /* Each of these five is NULL if the spool has no such block. */
+    const struct ut_spool_resources *resources;
+    const struct ut_spool_launch *launch;
+    const struct ut_spool_checkpoint *checkpoint;
+    const struct ut_spool_costs *costs;
+    const char *home;
     struct UT_VECTOR(const struct ut_spool_tally *) tallies;
     uint64_t heartbeat_ticks; /* or 0 */
     struct ut_clock_reading first_reading, last_reading;
@@ -54,7 +57,7 @@ const char *ut_spool_read_extents(struct ut_spool_reader *reader,
                                   const struct ut_spool_extent *extents, size_t count,
                                   int journal_fd);
 
-/* Likewise, but quickly: it gives only the header and the launch. */
+/* Reads only the header and the launch block, which is quick. */
 const char *ut_spool_read_start(struct ut_spool_reader *reader, const char *state_path);
 void ut_spool_reader_close(struct ut_spool_reader *reader);
 
@@ -70,7 +73,7 @@ static inline uint64_t ut_code_offset(const struct ut_definition_key *key)
     return UT_PAIR(key->code.offset_high, key->code.offset_low);
 }
 
-/* A lock that has to wait is timed again, which this does not know of. */
+/* This leaves out the visits of a throttled lock that were timed again because they had to wait. */
 static inline uint64_t ut_spool_timed_visits(const struct ut_spool_node *node)
 {
     uint32_t throttled = node->throttled;

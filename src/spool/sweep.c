@@ -19,7 +19,7 @@
 
 enum { WEEK_S = 7 * 24 * 3600 };
 
-/* Not the reader, which calls malloc. */
+/* The spool's reader cannot do this, because it calls malloc. */
 static bool find_home(int fd, const struct ut_spool_header *header, char home[PATH_MAX])
 {
     struct ut_spool_block block;

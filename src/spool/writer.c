@@ -114,8 +114,8 @@ static bool add_extent(size_t needed)
     return true;
 }
 
-/* A sign of life that shows through a container's walls, and that no child inherits. It only adds
- * to others, since the program may close the descriptor. */
+/* This lock shows other containers that the process lives, and no child inherits it. It is not the
+ * only such sign, since the program may close the descriptor. */
 static void set_record_lock(short type)
 {
     int saved_errno = errno, fd = ut_spool_file_descriptor(&spool.state);

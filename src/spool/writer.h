@@ -13,9 +13,8 @@
 extern UT_HIDDEN struct ut_spool_header *ut_spool_header;
 
 enum ut_spool_placement {
-    UT_SPOOL_STAYS = 1 << 0, /* in that directory, for good */
-    UT_SPOOL_IN_MEMORY =
-        1 << 1, /* its state is in the node's memory, as on a network file system */
+    UT_SPOOL_STAYS = 1 << 0,     /* in that directory, for good */
+    UT_SPOOL_IN_MEMORY = 1 << 1, /* its state is in /dev/shm, as on a network file system */
 };
 
 /* Creates the files under a name of their own. Returns false with errno, and leaves nothing
@@ -41,11 +40,10 @@ void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size);
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window);
 
 /* Gives the files their place in a run's spool directory, under the header's rank. The handle must
- * stay open until the spool is parked or removed. Returns false with errno. */
+ * stay open until the spool is moved there or removed. Returns false with errno. */
 bool ut_spool_join(struct ut_run_handle *run);
 
-/* After recording has stopped, if the run has been removed: the spool is to be parked in another.
- */
+/* After recording has stopped, if the run has been removed: the spool will move to another. */
 void ut_spool_change_run(struct ut_run_handle *run);
 
 /* Whether the state is outside the run's directory, where only this node may see it. */
@@ -55,7 +53,8 @@ bool ut_spool_is_away(void);
  * be able to use malloc. Returns false with errno. */
 bool ut_spool_write_checkpoint(const struct ut_spool_checkpoint *checkpoint);
 
-/* After recording has stopped: moves all of the spool into the run's directory. Likewise. */
+/* After recording has stopped: moves all of the spool into the run's directory. It too uses malloc,
+ * and returns false with errno. */
 bool ut_spool_park(void);
 
 void ut_spool_remove_files(void);

@@ -47,7 +47,7 @@ struct pen {
 
 #define WRITE(record, ...) OTF2_EvtWriter_##record(pen->writer, NULL, pen->now, __VA_ARGS__)
 
-/* It stands on the stack of open regions, but is not written. */
+/* A region that the filter excludes is on the stack of open regions, but is not written. */
 #define FILTERED UINT32_MAX
 
 static OTF2_ErrorCode write_readings(struct pen *pen)
@@ -56,7 +56,7 @@ static OTF2_ErrorCode write_readings(struct pen *pen)
                                      : OTF2_SUCCESS;
 }
 
-/* A location has them on every enter and leave, or on none. */
+/* A location has readings at every enter and leave, or on none. */
 static void take_reading(struct pen *pen, const struct ut_event *event)
 {
     if (!pen->has_entered && !pen->has_read) {
@@ -216,7 +216,7 @@ static OTF2_ErrorCode end_all(struct pen *pen)
         while (sound && pen->held_locks.slots[i].key != 0)
             sound = ut_output_check(output, release(pen, pen->held_locks.slots[i].key));
     }
-    /* Or every later thread on this location would go through the largest table. */
+    /* Otherwise each later thread on this location would scan the largest table so far. */
     ut_map_free(&pen->held_locks);
     while (sound && pen->open_regions.count > 0)
         sound = ut_output_check(output, leave(pen));
@@ -367,7 +367,7 @@ static void move_on(struct pen *pen, uint64_t ticks)
     pen->now = ns;
 }
 
-/* An OpenMP worker's last team has ended without its noticing. */
+/* An OpenMP worker sleeps through the end of its last team, so its journal lacks that end. */
 static void dismiss(struct pen *pen)
 {
     const struct ut_location_view *location = pen->replay.location;

@@ -16,7 +16,8 @@ struct ut_roster_locations UT_VECTOR(struct ut_roster_location);
 /* Texts are ids of the catalog's strings. */
 struct ut_roster_process {
     uint32_t host;
-    uint32_t location_count, thread_count; /* the threads come first */
+    uint32_t location_count;
+    uint32_t thread_count; /* the threads are the first of its locations */
     size_t first_location;
     bool failed; /* it could not write its files */
 };

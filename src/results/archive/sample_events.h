@@ -12,8 +12,9 @@ struct ut_sample_pen {
     const struct ut_location_view *location;
     const uint32_t *paths;                    /* of its nodes */
     const struct ut_unified_samples *samples; /* of its blocks */
-    struct ut_ids open, wanted;               /* paths; outermost first in the first */
-    uint64_t until_ns;                        /* to which the open ones are known to last */
+    struct ut_ids open;                       /* paths of the entered frames, outermost first */
+    struct ut_ids wanted; /* paths of the new sample's frames, innermost first */
+    uint64_t until_ns;    /* to which the open ones are known to last */
 
     /* These write a frame's record; the path is an ordinal. */
     OTF2_ErrorCode (*enter)(void *context, uint64_t ns, uint32_t region, uint32_t path);

@@ -6,13 +6,13 @@
 #include "spool/replay.h"
 
 /* A team's members are only known at its end, so a second reader runs ahead. A team that never
- * ended has its regions, but no records of its own or of its tasks. Start it as zeros. */
+ * ended has its regions, but no records of its own or of its tasks. The struct starts zeroed. */
 struct ut_team_pen {
     OTF2_EvtWriter *writer;
     const struct ut_unified *unified;
     uint32_t thread;
     struct ut_ids open;  /* OTF2_CommRef of each open team; or a mark for a fork */
-    struct ut_ids ahead; /* likewise, of the teams that the scout has seen begin */
+    struct ut_ids ahead; /* OTF2_CommRef of each team that the look-ahead has seen begin */
     size_t next_ahead;
     struct ut_replay *scout;
 };

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* All but the first two serve the root only. */
+/* Only the root uses the fields after `unified`. */
 struct work {
     const struct ut_finalize_request *request;
     struct ut_unified unified;

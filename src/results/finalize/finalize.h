@@ -12,7 +12,8 @@ struct ut_finalize_request {
     const char *directory;               /* where to write; NULL on all ranks if nowhere */
     const char *shown_directory;
     struct ut_draft *draft; /* NULL, or the draft that `directory` is; the root then publishes */
-    bool quiet, is_silent;  /* it prints only warnings; not even those */
+    bool quiet;             /* only warnings are printed */
+    bool is_silent;         /* not even warnings are printed */
     bool keeps_spools, keeps_profile;
     bool defers_archive;  /* if one rank does, all do */
     bool prints_warnings; /* those that the processes have only stored so far */

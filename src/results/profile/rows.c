@@ -7,9 +7,10 @@
 /* What lies inside a node. */
 struct inside {
     uint64_t ns, overhead_ns, sampled_ns;
-    uint64_t moved_ns;           /* which hangs under other paths */
-    uint32_t account;            /* the node that has the time of its samples */
-    uint64_t own_ns, claimed_ns; /* of an account: exclusive, and what samples say */
+    uint64_t moved_ns;   /* which hangs under other paths */
+    uint32_t account;    /* the node from whose time its samples get theirs */
+    uint64_t own_ns;     /* of an account: its exclusive time */
+    uint64_t claimed_ns; /* of an account: the time that its samples stand for */
 };
 
 struct table {

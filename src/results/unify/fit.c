@@ -36,7 +36,8 @@ struct settling {
     uint64_t slack_ns;     /* that a message between hosts must have, once they move */
     struct at_ends *moves; /* by host; linear in between */
     uint64_t *earliest; /* by host: how early its worst receive comes, times STEPS, plus its step */
-    struct span focus, mended; /* the worst receives before and since the focus was last set */
+    struct span focus;  /* the steps of the worst receives in the previous rounds */
+    struct span mended; /* the steps of the worst receives since the focus was set */
 };
 
 static uint64_t moved(const struct settling *settling, const struct ut_message_end *end)

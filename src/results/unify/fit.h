@@ -19,7 +19,7 @@ struct ut_message_ends UT_VECTOR(struct ut_message_end);
 struct ut_causality {
     uint64_t checked, reversed;
     uint64_t worst_ns;
-    uint64_t one_in; /* messages was checked; 0 if none could be */
+    uint64_t one_in; /* one message in this many was checked; 0 if none could be */
 };
 
 /* Collective; false if a rank is out of memory. `ends` are sorted by key, and `timeline` is that of

@@ -24,7 +24,7 @@ bool ut_messages_open(struct ut_messages *messages, const struct ut_unified *uni
 bool ut_messages_next(struct ut_messages *messages, struct ut_message *message);
 void ut_messages_close(struct ut_messages *messages);
 
-/* Whom a rank in a call on the communicator means. */
+/* The world rank of `peer`, which is a rank in a call on the communicator. */
 uint32_t ut_world_rank_of(const struct ut_spool_reader *spool, uint32_t comm, int64_t peer);
 
 #endif

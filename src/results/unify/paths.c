@@ -22,8 +22,9 @@ struct work {
     struct ut_source_frames frames;
     struct ut_ids sites; /* ids of the catalog, by the spool's definition id */
     struct ut_bytes text;
-    struct positions nodes, forking; /* by node and by the spool's definition id */
-    struct ut_ids depths;            /* by frame: how far into its function, if known */
+    struct positions nodes;   /* by node of the current location */
+    struct positions forking; /* of the paths that fork a team, by the spool's definition id */
+    struct ut_ids depths;     /* by frame: how far into its function, if known */
 };
 
 static uint32_t add_texts(struct work *work, struct ut_definition_key key, const char *first,

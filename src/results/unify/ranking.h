@@ -1,4 +1,4 @@
-/* OTF2 stores a number below 256 in a byte less, and 0 in two less. */
+/* Gives the most visited regions the lowest numbers, which OTF2 stores in fewer bytes. */
 #ifndef UT_RANKING_H
 #define UT_RANKING_H
 

@@ -82,7 +82,7 @@ void ut_timeline_fill_offsets(const struct ut_transport *transport, struct ut_ho
                                   clock->first_offset.error_ns + ASSUMED_DRIFT_ERROR_NS };
 }
 
-/* For all that is known, it lived until the job's last event. */
+/* A killed process is taken to have lived until the job's last event. */
 static void extend_to(struct ut_timeline *timeline, uint64_t end_ns)
 {
     uint64_t left_ns = end_ns - ut_timeline_ns(timeline, timeline->end_ticks);

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* The others describe one process and are stored with it, or come in once they have names. */
+/* Kinds that are not shared describe one process, or enter the catalog once they have names. */
 static bool is_shared(const struct ut_definition_key *key)
 {
     const uint32_t others = 1 << 0 | 1 << UT_KIND_METADATA | 1 << UT_KIND_ARGUMENT |
@@ -86,7 +86,7 @@ static struct ut_definition_view labelled(const struct ut_unified *unified, uint
     return view;
 }
 
-/* Until the ordinals are known, the two lists hold ids of the catalog. */
+/* Until the ordinals are known, `ordinals` holds ids of the catalog. */
 static void add_definitions(struct ut_unified *unified)
 {
     struct ut_bytes scratch = { 0 }, renamed = { 0 };

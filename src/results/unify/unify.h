@@ -15,12 +15,16 @@ struct ut_unified_samples {
 struct ut_unified {
     const struct ut_spool_reader *spool;
     struct ut_catalog catalog; /* on the root, the whole job's */
-    struct ut_ids ordinals;    /* by the spool's definition id; UINT32_MAX for none */
-    struct ut_ids ids;         /* likewise, in the catalog; 0 for none */
-    struct ut_ids sources;     /* likewise, of the source from which a region was called */
-    struct ut_ids stacks;      /* likewise, of a path that has the stack from which it was */
-    struct ut_ids paths;       /* ids in the catalog of all nodes, location after location */
-    struct UT_VECTOR(struct ut_unified_samples) samples; /* likewise for all blocks of samples */
+
+    /* These four are indexed by the spool's definition id. UINT32_MAX is no ordinal, and 0 no id.
+     */
+    struct ut_ids ordinals;
+    struct ut_ids ids;     /* in the catalog */
+    struct ut_ids sources; /* the ordinal of the source line from which a region was called */
+    struct ut_ids stacks;  /* the ordinal of a path that has the stack of that call */
+
+    struct ut_ids paths; /* ids in the catalog of all nodes, location after location */
+    struct UT_VECTOR(struct ut_unified_samples) samples; /* by block, location after location */
     uint32_t counts[UT_KINDS];                           /* of the whole job */
     uint32_t clock;                                      /* the ordinal of this host's */
     struct ut_timeline timeline;

@@ -13,7 +13,7 @@ bool ut_finish_remains(const struct ut_remains *remains, struct ut_draft *draft,
 /* Writes only a profile, into another directory, and changes nothing of the run. */
 bool ut_preview_remains(const struct ut_remains *remains, const char *directory);
 
-/* The same for spools that have just been built. */
+/* A run whose spools an import has just built. */
 struct ut_offline_job {
     const char *directory;
     struct ut_draft *draft;

@@ -13,7 +13,7 @@ struct ut_link {
     void (*send)(uint32_t to, const void *data, size_t size); /* never waits */
     size_t (*receive)(void *data, size_t room);               /* from anyone */
     void (*maximum)(uint64_t *values, size_t count);          /* collective */
-    void (*end)(void);                                        /* likewise */
+    void (*end)(void);                                        /* collective */
 };
 
 const struct ut_link *unitrace_link_start(void);

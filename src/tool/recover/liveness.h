@@ -5,15 +5,15 @@
 #include "run/presence.h"
 #include "tool/recover/remains.h"
 
-/* Whether its successor is not overdue yet. */
+/* True until the next checkpoint is overdue. */
 bool ut_checkpoint_is_fresh(const struct ut_spool_checkpoint *checkpoint);
 
-/* With `waits`, it sees for itself whether a job on another machine still writes. */
+/* With `waits`, it watches for a while whether a job on another machine still writes. */
 bool ut_job_lives(const struct ut_remains *remains, bool waits);
 
 uint64_t ut_time_of_day_ns(void);
 
-/* Of a process on this machine. */
+/* The present time in the ticks of a spool that was written on this machine. */
 uint64_t ut_ticks_now(const struct ut_spool_header *header);
 
 #endif

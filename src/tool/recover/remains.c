@@ -263,7 +263,7 @@ void ut_remains_locate(const struct ut_remains *remains, uint32_t rank, struct u
     locate_in(remains, spools, rank, files);
 }
 
-/* A stray that was not read is another program's, which the same job step has started. */
+/* An unjoined spool that was not read belongs to another program of the same job step. */
 static void remove_strays(const struct ut_remains *remains, const char *spools, uint32_t rank)
 {
     const struct ut_stray *stray = stray_of(remains, rank);

@@ -7,9 +7,9 @@
 #include "spool/reader.h"
 
 struct ut_remains {
-    char directory[PATH_MAX]; /* for an unborn run, the one that was asked for; or empty */
+    char directory[PATH_MAX]; /* for an unclaimed run, the one that was asked for; or empty */
     bool is_unborn;           /* no rank has claimed a directory */
-    char parent[PATH_MAX];    /* of an unborn run: where its spools are */
+    char parent[PATH_MAX];    /* of an unclaimed run: where its spools are */
     struct ut_marker marker;  /* it always has the number of ranks */
     struct UT_VECTOR(struct ut_stray) strays; /* by rank */
 };
@@ -26,11 +26,11 @@ struct ut_rank_files {
     char lost[PATH_MAX]; /* where a link leads that cannot be followed */
 };
 
-/* NULL, or why the directory has no spools to read. Free the remains either way. */
+/* NULL, or why the directory has no spools to read. Free the files either way. */
 const char *ut_remains_of_run(struct ut_remains *remains, const char *directory);
 
 /* The newest job with spools in `parent` that has claimed no directory yet. With `wanted`, only one
- * that asked for that absolute path. False if there is none. Free the remains either way. */
+ * that asked for that absolute path. False if there is none. Free the files either way. */
 bool ut_remains_of_unborn(struct ut_remains *remains, const char *parent, const char *wanted);
 void ut_remains_free(struct ut_remains *remains);
 

@@ -1,5 +1,5 @@
-/* Opens the best that one rank has left, and makes it look like the spool of a process that has
- * stopped recording. A rank without anything gets an empty one, which keeps the others in place. */
+/* Opens a rank's state, or else its checkpoint, and makes it look like the spool of a process that
+ * has stopped recording. A rank that has neither gets an empty spool, so no rank is renumbered. */
 #ifndef UT_SALVAGE_H
 #define UT_SALVAGE_H
 
@@ -10,7 +10,7 @@ struct ut_salvage {
     struct ut_spool_reader spool;
     bool is_usable; /* false only if memory has run out */
     bool is_missing, is_running, had_stopped;
-    bool may_have_more; /* elsewhere, or in a damaged file; so nothing should be deleted */
+    bool may_have_more; /* events may lie elsewhere or in a damaged file, so delete nothing */
     bool is_final;      /* its process is known to record no more than this */
     struct ut_bytes stand_in, warnings;
 };

@@ -26,7 +26,7 @@ struct member {
     struct member *next_ready;
 };
 
-/* A message between ranks that different processes play. */
+/* A message between ranks that different processes run. */
 struct letter {
     struct letter *next; /* in a ring, while it waits */
     uint32_t from, to;
@@ -39,7 +39,7 @@ static struct {
     struct ut_team shape;
     uint32_t playing;
     struct letter *scratch;
-    struct ut_map mail; /* to|from -> the newest letter that waits */
+    struct ut_map mail; /* to|from -> the newest message that waits */
     void (*work)(struct ut_transport *, void *);
     void *context;
     ucontext_t scheduler;

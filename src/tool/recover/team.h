@@ -1,4 +1,4 @@
-/* Plays all ranks of a job in one thread. They take turns, each on a stack of its own, so the code
+/* Runs all ranks of a job in one thread. They take turns, each on a stack of its own, so the code
  * that finalizes a live job runs unchanged. */
 #ifndef UT_TEAM_H
 #define UT_TEAM_H
@@ -8,7 +8,7 @@
 
 struct ut_team {
     uint32_t size;
-    /* If several processes share the ranks: how they talk, and the one that plays each rank. */
+    /* If several processes share the ranks: how they talk, and which one runs each rank. */
     const struct ut_link *link;
     const uint32_t *owners;
 };

@@ -72,7 +72,7 @@ static OTF2_CallbackCode on_sample(RECORD, UT_UNUSED OTF2_CallingContextRef cont
     return GO_ON(ut_stream_add(stream, UT_TRACE_MARK, ticks));
 }
 
-/* Or the tracer's own writing would count as the time of whichever region has filled its buffer. */
+/* A flush gets a region, so that its time does not count for the region that filled the buffer. */
 static OTF2_CallbackCode on_flush(RECORD, OTF2_TimeStamp end_ticks)
 {
     struct ut_stream *own = stream;

@@ -16,7 +16,8 @@ struct ut_merge {
     struct ut_merge_head *heap;
     uint32_t first, count, live;
     uint32_t lookahead;
-    uint64_t zero_ticks, length_ns; /* the second as the archive states it */
+    uint64_t zero_ticks;
+    uint64_t length_ns; /* as the archive states it */
     double ns_per_tick;
     uint64_t events;
     struct ut_trace_event event;

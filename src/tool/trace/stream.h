@@ -13,7 +13,7 @@ enum ut_trace_type {
     UT_TRACE_SEND, /* id: communicator; peer, tag, sent; a request if it has one */
     UT_TRACE_SEND_DONE,
     UT_TRACE_RECEIVE_POSTED,
-    UT_TRACE_RECEIVE, /* likewise, with received */
+    UT_TRACE_RECEIVE, /* as for a send, with `received` in place of `sent` */
     UT_TRACE_CANCELLED,
     UT_TRACE_COLLECTIVE_BEGIN,
     UT_TRACE_COLLECTIVE_END, /* id: communicator; operation, the root as peer, sent, received */
@@ -30,7 +30,7 @@ enum ut_trace_type {
     UT_TRACE_ACCESS,     /* to another rank's window: sent, received */
     UT_TRACE_READ_BEGIN, /* of a file; id: its handle; request */
     UT_TRACE_WRITE_BEGIN,
-    UT_TRACE_IO_END, /* likewise; sent: the bytes that it has moved */
+    UT_TRACE_IO_END, /* id: the handle; request; sent: the bytes that it has moved */
 };
 
 /* Who cannot leave a collective before whom. */
@@ -82,8 +82,9 @@ struct ut_stream {
     struct ut_ids open; /* regions */
     size_t left_early;  /* the depth of a region that was left before those inside it, or 0 */
     bool is_damaged;
-    uint64_t collective, fork;            /* the place of the open one's beginning */
-    uint64_t requests[UT_NOTED_REQUESTS]; /* likewise, by their hash */
+    /* Where open operations begin, counted in events from the stream's start. */
+    uint64_t collective, fork;
+    uint64_t requests[UT_NOTED_REQUESTS]; /* by their hash */
 };
 
 /* A stream that cannot be opened has no events. */

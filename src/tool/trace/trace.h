@@ -59,12 +59,14 @@ struct ut_trace_location {
 struct ut_trace_group {
     uint32_t *ranks; /* UT_NONE for one that the archive lacks */
     uint32_t size;
-    bool is_self, is_global; /* the second: records name its members by their rank in the world */
+    bool is_self;
+    bool is_global; /* records name its members by their rank in the world */
 };
 
 /* A window counts as a communicator of its own. */
 struct ut_trace_comm {
-    const struct ut_trace_group *group, *other; /* the second only of an inter-communicator */
+    const struct ut_trace_group *group;
+    const struct ut_trace_group *other; /* of an inter-communicator; else NULL */
 };
 
 enum ut_trace_fault {

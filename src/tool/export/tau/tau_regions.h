@@ -7,8 +7,7 @@
 
 struct ut_tau_regions {
     struct ut_catalog texts;
-    struct UT_VECTOR(
-        struct label) labels; /* for each region and then for any root, the numbers of two texts */
+    struct UT_VECTOR(struct label) labels; /* by region; the last is for all roots */
 };
 
 struct ut_tau_label {

@@ -48,7 +48,7 @@ static inline bool ut_tau_node_has_events(const struct ut_tau_node *node)
     return node && node->builder.header.start_ticks != UINT64_MAX;
 }
 
-/* After its threads are finished. `remote` holds ut_tau_remote_message. False with errno. */
+/* After its threads are finished. False with errno. */
 bool ut_tau_node_save(struct ut_tau_node *node, struct ut_tau_remote_messages *remote);
 void ut_tau_node_free(struct ut_tau_node *node);
 

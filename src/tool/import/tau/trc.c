@@ -11,7 +11,8 @@ enum { LARGEST_RECORD = 32, SAMPLE_BYTES = 64 * 96, FIRST_PARAMETER = 3 };
 /* The event's number comes first, and the node and the thread follow it. */
 struct ut_trc_layout {
     size_t size, number_size;
-    size_t parameter_at, word_size; /* the time follows the parameter */
+    size_t parameter_at; /* the time follows the parameter */
+    size_t word_size;    /* of the parameter and of the time */
 };
 
 static const struct ut_trc_layout layouts[] = { { 24, 4, 8, 8 },
