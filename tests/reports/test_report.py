@@ -210,3 +210,15 @@ def test_a_small_profile_is_not_exported_to_millions_of_files(user):
 
     assert "lacks more than 4096" in only(said(user.run(*command, status=1)))
     assert not (user.directory / "out").exists()
+
+
+@pytest.mark.threads
+def test_intervals_in_a_bare_archive_are_not_threads(user, program):
+    user.run(program("tools.c"), "intervals", OUTPUT="run")
+    kinds = [location["kind"] for location in user.report("run")["locations"]]
+    (user.directory / "run/profile.unitrace").unlink()
+
+    report = user.report("run/traces.otf2")
+    assert "intervals" in kinds
+    assert [location["kind"] for location in report["locations"]] == kinds
+    assert report["paths"][by_path(report)["fetch"]["parent"]]["name"] == "(intervals)"

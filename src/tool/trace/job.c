@@ -1,6 +1,8 @@
 /* An archive's ranks, threads and communicators. */
+#include "base/text.h"
 #include "tool/trace/records.h"
 
+#include <ctype.h>
 #include <otf2/otf2.h>
 
 static const struct ut_record *record_named(const struct ut_records *records,
@@ -26,6 +28,17 @@ struct numbering {
     struct ut_map ranks;     /* process -> threads so far|rank */
 };
 
+/* Whether our own archives give this name to a location of the kind, such as "Intervals 2". */
+static bool names_kind(const char *name, const struct ut_location_traits *kind)
+{
+    if (!ut_starts_with(name, kind->archive_name))
+        return false;
+    name += strlen(kind->archive_name);
+    if (kind->is_numbered && name[0] == ' ' && isdigit((unsigned char)name[1]))
+        name += 1 + strspn(name + 1, "0123456789");
+    return *name == '\0';
+}
+
 static uint32_t kind_of(const struct ut_record *location, const char *name, uint32_t thread)
 {
     if (location->location.type == OTF2_LOCATION_TYPE_METRIC)
@@ -33,7 +46,7 @@ static uint32_t kind_of(const struct ut_record *location, const char *name, uint
     for (uint32_t kind = 0; kind < UT_LOCATION_KINDS; kind++) {
         const struct ut_location_traits *traits = ut_location_kind(kind);
 
-        if (!traits->is_thread && traits->has_call_tree && strcmp(name, traits->archive_name) == 0)
+        if (!traits->is_thread && traits->has_call_tree && names_kind(name, traits))
             return kind;
     }
     return thread == 0 ? UT_LOCATION_MAIN : UT_LOCATION_CREATED;
