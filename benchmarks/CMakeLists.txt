@@ -1,7 +1,7 @@
 # The other benchmarks are built as a user would, against an installed unitrace.
 file(GLOB sources CONFIGURE_DEPENDS simulator/*.c)
 add_executable(simulator ${sources} ../src/tool/recover/builder.c
-                         ../src/tool/recover/team.c)
+                         ../src/tool/recover/virtual_ranks.c)
 target_link_libraries(simulator PRIVATE unitrace_common unitrace_results OTF2::OTF2
                                         Threads::Threads)
 foreach(name calloc realloc free ut_pages_alloc ut_pages_free)

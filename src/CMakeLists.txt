@@ -116,7 +116,7 @@ if(UNITRACE_COMMAND)
   if(UNITRACE_MPI)
     # A module, so that the command starts where MPI is not set up.
     find_package(MPI REQUIRED COMPONENTS C)
-    add_library(unitrace_workers MODULE tool/recover/mpi/link.c)
+    add_library(unitrace_workers MODULE tool/recover/mpi/worker_link.c)
     target_link_libraries(unitrace_workers PRIVATE unitrace_flags MPI::MPI_C)
     add_dependencies(unitrace_command unitrace_workers)
   endif()

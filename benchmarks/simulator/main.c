@@ -8,7 +8,7 @@
 #include "spools.h"
 
 #include "results/finalize/finalize.h"
-#include "tool/recover/team.h"
+#include "tool/recover/virtual_ranks.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef UT_ARCHIVE_CHECKSUMS_H
 #define UT_ARCHIVE_CHECKSUMS_H
 
-#include "results/archive/roster.h"
+#include "results/archive/process_table.h"
 
 /* Of a location's events, once they are written; 0 if they cannot be read back. */
 uint64_t ut_checksums_of_events(const struct ut_output *output, OTF2_LocationRef location);

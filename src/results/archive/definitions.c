@@ -1,7 +1,7 @@
 #include "results/archive/definitions.h"
 
 #include "base/files.h"
-#include "results/archive/definition_pen.h"
+#include "results/archive/definition_writer.h"
 
 #include <errno.h>
 #include <inttypes.h>

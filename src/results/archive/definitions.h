@@ -2,7 +2,7 @@
 #ifndef UT_ARCHIVE_DEFINITIONS_H
 #define UT_ARCHIVE_DEFINITIONS_H
 
-#include "results/archive/roster.h"
+#include "results/archive/process_table.h"
 
 void ut_archive_write_definitions(struct ut_output *output, struct ut_unified *unified,
                                   const struct ut_roster *roster);

@@ -1,10 +1,10 @@
 #include "results/archive/events.h"
 
 #include "base/files.h"
-#include "results/archive/access_events.h"
+#include "results/archive/openmp_events.h"
 #include "results/archive/readings.h"
+#include "results/archive/rma_io_events.h"
 #include "results/archive/sample_events.h"
-#include "results/archive/team_events.h"
 #include "spool/replay.h"
 
 #include <errno.h>

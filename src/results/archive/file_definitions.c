@@ -1,5 +1,5 @@
 /* The global definitions of files, and of the interfaces to them. */
-#include "results/archive/definition_pen.h"
+#include "results/archive/definition_writer.h"
 
 /* An interface's number is its id, so those that come before a used one are defined too. */
 void ut_write_io_paradigms(struct pen *pen)

@@ -1,5 +1,5 @@
 /* The archive's metrics: the program's counters, PAPI's events and the monitor's series. */
-#include "results/archive/definition_pen.h"
+#include "results/archive/definition_writer.h"
 
 #include "results/archive/readings.h"
 

@@ -1,5 +1,5 @@
 /* Writes the global definitions of MPI's objects. */
-#include "results/archive/definition_pen.h"
+#include "results/archive/definition_writer.h"
 
 #include <stdio.h>
 #include <string.h>

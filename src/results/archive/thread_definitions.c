@@ -1,5 +1,5 @@
 /* The groups and communicators of threads: all of each process, and OpenMP's teams. */
-#include "results/archive/definition_pen.h"
+#include "results/archive/definition_writer.h"
 
 static uint32_t thread_count(const struct pen *pen, uint32_t rank)
 {

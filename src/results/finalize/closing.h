@@ -2,7 +2,7 @@
 #ifndef UT_CLOSING_H
 #define UT_CLOSING_H
 
-#include "results/finalize/digest.h"
+#include "results/finalize/job_totals.h"
 
 void ut_closing_say_times(const struct ut_digest *digest, uint64_t wall_ns);
 void ut_closing_say_next(const char *shown_directory, bool has_profile, bool has_archive);

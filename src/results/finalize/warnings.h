@@ -3,7 +3,7 @@
 #define UT_WARNINGS_H
 
 #include "results/archive/archive.h"
-#include "results/finalize/digest.h"
+#include "results/finalize/job_totals.h"
 #include "results/unify/causality.h"
 
 /* These print the serious ones that are not yet printed, and add all to a profile's sections. */

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "results/unify/offsets.h"
 #include "results/unify/paths.h"
-#include "results/unify/ranking.h"
+#include "results/unify/region_order.h"
 
 #include <string.h>
 

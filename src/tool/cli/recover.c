@@ -10,7 +10,7 @@
 #include "tool/recover/finish.h"
 #include "tool/recover/heartbeat.h"
 #include "tool/recover/liveness.h"
-#include "tool/recover/salvage.h"
+#include "tool/recover/recovered_spool.h"
 #include "tool/runs/locate.h"
 
 #include <dlfcn.h>

@@ -8,8 +8,8 @@
 #include "profile/reader.h"
 #include "results/finalize/finalize.h"
 #include "run/publish.h"
-#include "tool/recover/salvage.h"
-#include "tool/recover/team.h"
+#include "tool/recover/recovered_spool.h"
+#include "tool/recover/virtual_ranks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

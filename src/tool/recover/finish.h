@@ -2,8 +2,8 @@
 #ifndef UT_OFFLINE_FINISH_H
 #define UT_OFFLINE_FINISH_H
 
-#include "tool/recover/link.h"
-#include "tool/recover/remains.h"
+#include "tool/recover/spool_files.h"
+#include "tool/recover/worker_link.h"
 
 /* Collective over the link, which may be NULL. True if the results are written; then the spools are
  * deleted, unless some may hold more than was read. Says what went wrong. */

@@ -3,7 +3,7 @@
 #define UT_LIVENESS_H
 
 #include "run/presence.h"
-#include "tool/recover/remains.h"
+#include "tool/recover/spool_files.h"
 
 /* True until the next checkpoint is overdue. */
 bool ut_checkpoint_is_fresh(const struct ut_spool_checkpoint *checkpoint);

@@ -3,7 +3,7 @@
 #ifndef UT_LOCATE_H
 #define UT_LOCATE_H
 
-#include "tool/recover/remains.h"
+#include "tool/recover/spool_files.h"
 
 struct ut_located {
     char directory[PATH_MAX]; /* empty for a job that has not claimed one */

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "tool/recover/liveness.h"
-#include "tool/recover/salvage.h"
-#include "tool/recover/team.h"
+#include "tool/recover/recovered_spool.h"
+#include "tool/recover/virtual_ranks.h"
 
 #include <stdlib.h>
 #include <string.h>

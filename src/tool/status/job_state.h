@@ -3,7 +3,7 @@
 #define UT_JOB_STATE_H
 
 #include "results/unify/places.h"
-#include "tool/recover/remains.h"
+#include "tool/recover/spool_files.h"
 
 enum ut_rank_liveness { UT_RANK_UNKNOWN, UT_RANK_RUNNING, UT_RANK_STOPPED, UT_RANK_ENDED };
 

@@ -1,7 +1,7 @@
 /* The CUBE 4 format of Scalasca and Score-P. docs/export.md describes the mapping. */
 #include "base/say.h"
-#include "tool/export/cubex/cubex_anchor.h"
-#include "tool/export/cubex/cubex_data.h"
+#include "tool/export/cubex/anchor.h"
+#include "tool/export/cubex/data.h"
 #include "tool/export/export.h"
 
 #include <inttypes.h>

@@ -4,8 +4,8 @@
 #include "tool/export/gzip.h"
 #include "tool/export/location_tree.h"
 #include "tool/export/names.h"
-#include "tool/export/pprof/pprof_frames.h"
-#include "tool/export/pprof/pprof_plan.h"
+#include "tool/export/pprof/frames.h"
+#include "tool/export/pprof/plan.h"
 #include "tool/export/protobuf.h"
 
 #include <stdlib.h>

@@ -3,10 +3,10 @@
 #include "base/say.h"
 #include "tool/export/export.h"
 #include "tool/export/new_files.h"
-#include "tool/export/tau/tau_events.h"
-#include "tool/export/tau/tau_metadata.h"
-#include "tool/export/tau/tau_metrics.h"
-#include "tool/export/tau/tau_timers.h"
+#include "tool/export/tau/events.h"
+#include "tool/export/tau/metadata.h"
+#include "tool/export/tau/metrics.h"
+#include "tool/export/tau/timers.h"
 
 #include <errno.h>
 #include <fnmatch.h>

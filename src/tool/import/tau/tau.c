@@ -4,7 +4,7 @@
 #include "base/say.h"
 #include "base/text.h"
 #include "run/directory.h"
-#include "tool/import/tau/tau_records.h"
+#include "tool/import/tau/records.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef UT_IMPORT_TAU_H
 #define UT_IMPORT_TAU_H
 
-#include "tool/import/tau/tau_files.h"
+#include "tool/import/tau/files.h"
 #include "tool/recover/finish.h"
 
 /* Fills in the job's ranks. The problems become the run's warnings; or if nothing can be
