@@ -1,4 +1,4 @@
-/* Charges memory to the rank that is being played. The linker sends allocations through here. */
+/* Charges memory to the rank that is running. The linker sends allocations through here. */
 #ifndef LEDGER_H
 #define LEDGER_H
 

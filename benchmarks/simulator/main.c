@@ -154,7 +154,8 @@ int main(int argc, char **argv)
     for (long repeats = strtol(argv[3], NULL, 10); repeats > 0 && !has_failed; repeats--) {
         turn = 0;
         ranks = calloc(job.ranks, sizeof *ranks);
-        if (!ranks || !ut_team_run((struct ut_team){ .size = job.ranks }, play, NULL))
+        if (!ranks ||
+            !ut_virtual_ranks_run((struct ut_virtual_ranks){ .size = job.ranks }, play, NULL))
             abort();
         print_outcome();
         free(ranks);

@@ -31,7 +31,7 @@ static const char *const kind_names[] = {
     [UT_WRITER_JOB] = "job", [UT_WRITER_COMMAND] = "command"
 };
 
-struct census {
+struct writer_search {
     const char *spools;
     bool (*holds)(const struct ut_writer *writer);
     const char *taker; /* NULL, or our name: the drafts of writers that fail `holds` are removed */
@@ -118,11 +118,11 @@ bool ut_writer_seems_at_work(const struct ut_writer *writer)
 
 /* The rename comes first, or a writer that still lives might publish what is left of its archive.
  * An overlay file system cannot rename what lies in its image, where nobody writes. */
-static void take_away(const struct ut_writer *writer, const struct census *census)
+static void take_away(const struct ut_writer *writer, const struct writer_search *search)
 {
     char old[PATH_MAX];
 
-    if (!ut_path_format(old, "%s/%s%s", census->spools, OLD_PREFIX, census->taker))
+    if (!ut_path_format(old, "%s/%s%s", search->spools, OLD_PREFIX, search->taker))
         return;
     if (rename(writer->directory, old) == 0)
         ut_remove_tree(old);
@@ -132,26 +132,26 @@ static void take_away(const struct ut_writer *writer, const struct census *censu
 
 static bool judge_writer(const char *name, void *context)
 {
-    struct census *census = context;
+    struct writer_search *search = context;
     struct ut_writer writer;
 
-    if (!describe(&writer, census->spools, name))
+    if (!describe(&writer, search->spools, name))
         return true;
-    census->is_found = census->holds(&writer);
-    if (!census->is_found && census->taker)
-        take_away(&writer, census);
-    return !census->is_found;
+    search->is_found = search->holds(&writer);
+    if (!search->is_found && search->taker)
+        take_away(&writer, search);
+    return !search->is_found;
 }
 
-static bool find_writer(struct census census)
+static bool find_writer(struct writer_search search)
 {
     char path[PATH_MAX];
     struct stat status;
 
-    if (ut_path_format(path, "%s/%s", census.spools, UT_DRAFT_NAME) && lstat(path, &status) == 0 &&
+    if (ut_path_format(path, "%s/%s", search.spools, UT_DRAFT_NAME) && lstat(path, &status) == 0 &&
         S_ISDIR(status.st_mode))
-        ut_list_directory(path, judge_writer, &census);
-    return census.is_found;
+        ut_list_directory(path, judge_writer, &search);
+    return search.is_found;
 }
 
 bool ut_draft_has_writer(const char *directory, bool (*holds)(const struct ut_writer *writer))
@@ -159,7 +159,7 @@ bool ut_draft_has_writer(const char *directory, bool (*holds)(const struct ut_wr
     char spools[PATH_MAX];
 
     return ut_path_format(spools, "%s/%s", directory, UT_SPOOL_NAME) &&
-           find_writer((struct census){ .spools = spools, .holds = holds });
+           find_writer((struct writer_search){ .spools = spools, .holds = holds });
 }
 
 /* Makes `path`, and in it the writer's directory with its heartbeat. */
@@ -222,7 +222,7 @@ bool ut_draft_take(struct ut_draft *draft, bool (*is_at_work)(const struct ut_wr
         !ut_path_format(made, "%s/%s%s", spools, NEW_PREFIX, draft->writer) ||
         !ut_path_format(place, "%s/%s", spools, UT_DRAFT_NAME))
         return false;
-    if (find_writer((struct census){ spools, is_at_work, draft->writer, false })) {
+    if (find_writer((struct writer_search){ spools, is_at_work, draft->writer, false })) {
         errno = EWOULDBLOCK;
         return false;
     }

@@ -25,13 +25,13 @@ static void write_files(struct ut_cursor files)
     }
 }
 
-static void show_status(const struct ut_remains *remains)
+static void show_status(const struct ut_spool_files *spool_files)
 {
     struct ut_job_state job;
     struct ut_hangs hangs = { 0 };
-    struct ut_status status = { remains->directory, &job, &hangs, true };
+    struct ut_status status = { spool_files->directory, &job, &hangs, true };
 
-    if (!ut_job_state_read(&job, remains) && ut_hangs_find(&hangs, &job)) {
+    if (!ut_job_state_read(&job, spool_files) && ut_hangs_find(&hangs, &job)) {
         REQUIRE(ut_status_write_text(&status, stdout));
         REQUIRE(ut_status_write_json(&status, stdout));
     }
@@ -39,12 +39,12 @@ static void show_status(const struct ut_remains *remains)
     ut_job_state_free(&job);
 }
 
-static void recover(const struct ut_remains *remains)
+static void recover(const struct ut_spool_files *spool_files)
 {
     static struct ut_claim claim;
 
-    REQUIRE(ut_directory_claim_again(&claim, remains->directory, ut_writer_seems_at_work));
-    ut_finish_remains(remains, &claim.draft, NULL);
+    REQUIRE(ut_directory_claim_again(&claim, spool_files->directory, ut_writer_seems_at_work));
+    ut_finish_run(spool_files, &claim.draft, NULL);
     ut_directory_release(&claim);
 }
 
@@ -55,7 +55,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct ut_remains remains;
+    static struct ut_spool_files spool_files;
     struct ut_bytes files = { 0 };
 
     scratch_clear();
@@ -65,11 +65,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     scratch_directory("run/" UT_SPOOL_NAME);
     write_files(ut_cursor_over(&files));
-    if (!ut_remains_of_run(&remains, directory) && remains.marker.ranks <= MOST_RANKS) {
-        show_status(&remains);
-        recover(&remains);
+    if (!ut_spool_files_of_run(&spool_files, directory) && spool_files.marker.ranks <= MOST_RANKS) {
+        show_status(&spool_files);
+        recover(&spool_files);
     }
-    ut_remains_free(&remains);
+    ut_spool_files_free(&spool_files);
     ut_bytes_free(&files);
     return 0;
 }

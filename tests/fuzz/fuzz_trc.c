@@ -22,7 +22,7 @@ static const struct {
 };
 
 /* Whatever the trace is like, the spools that we make of it must be sound. */
-static void check_spools(const struct ut_offline_job *job)
+static void check_spools(const struct ut_imported_run *job)
 {
     char path[PATH_MAX];
 
@@ -40,7 +40,7 @@ static void check_spools(const struct ut_offline_job *job)
 static void import(const char *directory)
 {
     static struct ut_claim claim;
-    struct ut_offline_job job = { .directory = scratch_directory("run"), .draft = &claim.draft };
+    struct ut_imported_run job = { .directory = scratch_directory("run"), .draft = &claim.draft };
     struct ut_claim_request request = { .wanted = job.directory,
                                         .marker = &(struct ut_marker){ .id = "fuzz" },
                                         .kind = UT_WRITER_COMMAND };
@@ -52,7 +52,7 @@ static void import(const char *directory)
         ut_import_tau(&job, "fuzz", &files, &problems)) {
         check_spools(&job);
         if (job.ranks <= MOST_FINISHED_RANKS)
-            ut_offline_finish(&job);
+            ut_finish_imported_run(&job);
     }
     ut_directory_release(&claim);
     ut_tau_files_free(&files);

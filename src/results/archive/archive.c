@@ -22,10 +22,10 @@ static void remove_own_files(const struct ut_output *output, const struct ut_spo
 }
 
 static void write_own_events(struct ut_output *output, const struct ut_unified *unified,
-                             struct ut_roster_locations *locations)
+                             struct ut_archive_locations *locations)
 {
     for (uint32_t thread = 0; thread < traced_locations(unified->spool); thread++) {
-        struct ut_roster_location location = {
+        struct ut_archive_location location = {
             .events = ut_archive_write_location(output, unified, thread),
             .kind = unified->spool->locations.items[thread].live->kind,
             .is_worker = unified->spool->locations.items[thread].live->is_worker,
@@ -42,14 +42,14 @@ static void write_own_events(struct ut_output *output, const struct ut_unified *
 }
 
 static void stand_in_for_failed(struct ut_archive_outcome *outcome, struct ut_output *output,
-                                const struct ut_roster *roster)
+                                const struct ut_process_table *table)
 {
     for (uint32_t rank = 0; rank < output->transport->size; rank++) {
-        if (roster->processes.items[rank].failed)
+        if (table->processes.items[rank].failed)
             UT_PUSH(&outcome->failed_ranks, rank);
     }
     if (outcome->failed_ranks.count == output->transport->size)
-        ut_output_fail(output, roster->problem);
+        ut_output_fail(output, table->problem);
     for (size_t i = 0; i < outcome->failed_ranks.count; i++) {
         OTF2_LocationRef location = ut_location_id(outcome->failed_ranks.items[i], 0);
 
@@ -60,24 +60,24 @@ static void stand_in_for_failed(struct ut_archive_outcome *outcome, struct ut_ou
 static void write_contents(struct ut_archive_outcome *outcome, struct ut_output *output,
                            struct ut_unified *unified)
 {
-    struct ut_roster_locations locations = { 0 };
-    struct ut_roster roster;
+    struct ut_archive_locations locations = { 0 };
+    struct ut_process_table table;
 
     write_own_events(output, unified, &locations);
-    ut_roster_gather(&roster, unified, output, &locations);
+    ut_process_table_gather(&table, unified, output, &locations);
 
     bool is_usable = ut_output_is_usable(output);
 
-    if (ut_tree_is_root(output->transport) && (roster.failed || !is_usable)) {
-        ut_output_fail(output, roster.failed ? ut_error_text(ENOMEM) : roster.problem);
+    if (ut_tree_is_root(output->transport) && (table.failed || !is_usable)) {
+        ut_output_fail(output, table.failed ? ut_error_text(ENOMEM) : table.problem);
     } else if (ut_tree_is_root(output->transport)) {
-        snprintf(outcome->problem, sizeof outcome->problem, "%s", roster.problem);
+        snprintf(outcome->problem, sizeof outcome->problem, "%s", table.problem);
         output->problem[0] = '\0';
-        stand_in_for_failed(outcome, output, &roster);
-        ut_archive_write_definitions(output, unified, &roster);
-        ut_checksums_write(output, &roster);
+        stand_in_for_failed(outcome, output, &table);
+        ut_archive_write_definitions(output, unified, &table);
+        ut_checksums_write(output, &table);
     }
-    ut_roster_free(&roster);
+    ut_process_table_free(&table);
     UT_VECTOR_FREE(&locations);
 }
 

@@ -41,10 +41,10 @@ static bool path_of_list(const struct ut_output *output, char path[PATH_MAX])
     return ut_path_format(path, "%s/%s/%s", output->directory, UT_ARCHIVE_NAME, UT_CHECKSUMS_NAME);
 }
 
-static void list_events(struct ut_bytes *list, const struct ut_roster *roster, uint32_t rank)
+static void list_events(struct ut_bytes *list, const struct ut_process_table *table, uint32_t rank)
 {
-    const struct ut_roster_process *process = &roster->processes.items[rank];
-    const struct ut_roster_location *locations = roster->locations.items + process->first_location;
+    const struct ut_archive_process *process = &table->processes.items[rank];
+    const struct ut_archive_location *locations = table->locations.items + process->first_location;
 
     for (uint32_t thread = 0; thread < process->location_count; thread++) {
         if (locations[thread].checksum)
@@ -54,7 +54,7 @@ static void list_events(struct ut_bytes *list, const struct ut_roster *roster, u
     }
 }
 
-void ut_checksums_write(const struct ut_output *output, const struct ut_roster *roster)
+void ut_checksums_write(const struct ut_output *output, const struct ut_process_table *table)
 {
     struct ut_bytes list = { 0 };
     char path[PATH_MAX];
@@ -68,7 +68,7 @@ void ut_checksums_write(const struct ut_output *output, const struct ut_roster *
     if (of_definitions)
         ut_bytes_printf(&list, "%016" PRIx64 "  %s\n", of_definitions, UT_DEFINITIONS_NAME);
     for (uint32_t rank = 0; rank < output->transport->size; rank++)
-        list_events(&list, roster, rank);
+        list_events(&list, table, rank);
 
     int fd = !list.failed && path_of_list(output, path)
                  ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)

@@ -10,7 +10,7 @@ uint64_t ut_checksums_of_events(const struct ut_output *output, OTF2_LocationRef
 
 /* On the root, after the definitions. The archive is whole without the list, so this cannot fail.
  */
-void ut_checksums_write(const struct ut_output *output, const struct ut_roster *roster);
+void ut_checksums_write(const struct ut_output *output, const struct ut_process_table *table);
 void ut_checksums_remove(const struct ut_output *output);
 
 #endif

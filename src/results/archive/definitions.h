@@ -5,6 +5,6 @@
 #include "results/archive/process_table.h"
 
 void ut_archive_write_definitions(struct ut_output *output, struct ut_unified *unified,
-                                  const struct ut_roster *roster);
+                                  const struct ut_process_table *table);
 
 #endif

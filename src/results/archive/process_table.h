@@ -1,20 +1,20 @@
 /* What the root must know of each process to write the global definitions. */
-#ifndef UT_ARCHIVE_ROSTER_H
-#define UT_ARCHIVE_ROSTER_H
+#ifndef UT_PROCESS_TABLE_H
+#define UT_PROCESS_TABLE_H
 
 #include "results/archive/output.h"
 #include "results/unify/unify.h"
 
-struct ut_roster_location {
+struct ut_archive_location {
     uint64_t events;
     uint64_t checksum; /* of their file; 0 if unknown */
     uint32_t kind, is_worker;
 };
 
-struct ut_roster_locations UT_VECTOR(struct ut_roster_location);
+struct ut_archive_locations UT_VECTOR(struct ut_archive_location);
 
 /* Texts are ids of the catalog's strings. */
-struct ut_roster_process {
+struct ut_archive_process {
     uint32_t host;
     uint32_t location_count;
     uint32_t thread_count; /* the threads are the first of its locations */
@@ -22,23 +22,24 @@ struct ut_roster_process {
     bool failed; /* it could not write its files */
 };
 
-struct ut_roster_property {
+struct ut_archive_property {
     uint32_t rank, key, value;
 };
 
-struct ut_roster {
+struct ut_process_table {
     struct ut_catalog *catalog;
-    struct UT_VECTOR(struct ut_roster_process) processes; /* by rank */
-    struct ut_roster_locations locations;
-    struct UT_VECTOR(struct ut_roster_property) properties;
+    struct UT_VECTOR(struct ut_archive_process) processes; /* by rank */
+    struct ut_archive_locations locations;
+    struct UT_VECTOR(struct ut_archive_property) properties;
     uint32_t gaps; /* of all processes */
     bool uses_mpi, has_threads, failed;
     char problem[UT_PROBLEM_SIZE]; /* of the first process that failed */
 };
 
 /* Collective. `locations` holds this process's, unless the output has a problem. */
-void ut_roster_gather(struct ut_roster *roster, struct ut_unified *unified,
-                      const struct ut_output *output, const struct ut_roster_locations *locations);
-void ut_roster_free(struct ut_roster *roster);
+void ut_process_table_gather(struct ut_process_table *table, struct ut_unified *unified,
+                             const struct ut_output *output,
+                             const struct ut_archive_locations *locations);
+void ut_process_table_free(struct ut_process_table *table);
 
 #endif

@@ -59,8 +59,8 @@ static OTF2_ErrorCode write_transfer(OTF2_EvtWriter *writer, uint64_t now, uint3
     return code;
 }
 
-OTF2_ErrorCode ut_archive_write_access(OTF2_EvtWriter *writer, const struct ut_unified *unified,
-                                       uint64_t now, const struct ut_event *event)
+OTF2_ErrorCode ut_archive_write_rma_or_io(OTF2_EvtWriter *writer, const struct ut_unified *unified,
+                                          uint64_t now, const struct ut_event *event)
 {
     const uint64_t *words = event->payload;
     uint32_t id = ut_unified_ordinal(unified, event->id);

@@ -1,11 +1,11 @@
 /* Writes the events of one-sided communication and of files, none of which needs any state. */
-#ifndef UT_ARCHIVE_ACCESS_EVENTS_H
-#define UT_ARCHIVE_ACCESS_EVENTS_H
+#ifndef UT_RMA_IO_EVENTS_H
+#define UT_RMA_IO_EVENTS_H
 
 #include "results/archive/ids.h"
 #include "spool/replay.h"
 
-OTF2_ErrorCode ut_archive_write_access(OTF2_EvtWriter *writer, const struct ut_unified *unified,
-                                       uint64_t now, const struct ut_event *event);
+OTF2_ErrorCode ut_archive_write_rma_or_io(OTF2_EvtWriter *writer, const struct ut_unified *unified,
+                                          uint64_t now, const struct ut_event *event);
 
 #endif

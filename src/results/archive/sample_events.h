@@ -7,7 +7,7 @@
 #include "results/archive/ids.h"
 #include "spool/replay.h"
 
-struct ut_sample_pen {
+struct ut_sample_writer {
     const struct ut_unified *unified;
     const struct ut_location_view *location;
     const uint32_t *paths;                    /* of its nodes */
@@ -23,15 +23,15 @@ struct ut_sample_pen {
 };
 
 /* Fills in all but the last three members. */
-void ut_sample_pen_start(struct ut_sample_pen *pen, const struct ut_unified *unified,
-                         uint32_t thread);
+void ut_sample_writer_start(struct ut_sample_writer *writer, const struct ut_unified *unified,
+                            uint32_t thread);
 
 /* `last_ns` is the time of the location's newest record. */
-OTF2_ErrorCode ut_sample_pen_write(struct ut_sample_pen *pen, uint64_t last_ns, uint64_t ns,
-                                   const struct ut_event *sample);
+OTF2_ErrorCode ut_sample_writer_write(struct ut_sample_writer *writer, uint64_t last_ns,
+                                      uint64_t ns, const struct ut_event *sample);
 
 /* Before any other record, which comes at `ns`. */
-OTF2_ErrorCode ut_sample_pen_end(struct ut_sample_pen *pen, uint64_t last_ns, uint64_t ns);
-void ut_sample_pen_free(struct ut_sample_pen *pen);
+OTF2_ErrorCode ut_sample_writer_end(struct ut_sample_writer *writer, uint64_t last_ns, uint64_t ns);
+void ut_sample_writer_free(struct ut_sample_writer *writer);
 
 #endif

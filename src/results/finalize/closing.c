@@ -15,46 +15,47 @@ static unsigned percent(uint64_t part, uint64_t whole)
     return (unsigned)((part + whole / 200) / (whole / 100 + 1));
 }
 
-static unsigned mpi_share(const struct ut_digest *digest, uint32_t rank)
+static unsigned mpi_share(const struct ut_job_totals *totals, uint32_t rank)
 {
-    return percent(digest->processes[rank].mpi_ns, digest->processes[rank].ns);
+    return percent(totals->processes[rank].mpi_ns, totals->processes[rank].ns);
 }
 
-static void put_mpi_share(struct ut_bytes *text, const struct ut_digest *digest, uint64_t total_ns)
+static void put_mpi_share(struct ut_bytes *text, const struct ut_job_totals *totals,
+                          uint64_t total_ns)
 {
     uint32_t least = UINT32_MAX, most = UINT32_MAX;
     uint64_t mpi_ns = 0;
 
-    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
-        if (digest->processes[rank].mode == UT_MODE_OFF)
+    for (uint32_t rank = 0; rank < totals->ranks; rank++) {
+        if (totals->processes[rank].mode == UT_MODE_OFF)
             continue;
-        mpi_ns += digest->processes[rank].mpi_ns;
-        if (least == UINT32_MAX || mpi_share(digest, rank) < mpi_share(digest, least))
+        mpi_ns += totals->processes[rank].mpi_ns;
+        if (least == UINT32_MAX || mpi_share(totals, rank) < mpi_share(totals, least))
             least = rank;
-        if (most == UINT32_MAX || mpi_share(digest, rank) > mpi_share(digest, most))
+        if (most == UINT32_MAX || mpi_share(totals, rank) > mpi_share(totals, most))
             most = rank;
     }
-    ut_bytes_printf(text, " on %" PRIu32 " rank%s", digest->ranks, digest->ranks > 1 ? "s" : "");
+    ut_bytes_printf(text, " on %" PRIu32 " rank%s", totals->ranks, totals->ranks > 1 ? "s" : "");
     if (mpi_ns > 0)
         ut_bytes_printf(text, ", %u%% of it in MPI", percent(mpi_ns, total_ns));
     if (least != most)
         ut_bytes_printf(text, " (from %u%% on rank %" PRIu32 " to %u%% on rank %" PRIu32 ")",
-                        mpi_share(digest, least), least, mpi_share(digest, most), most);
+                        mpi_share(totals, least), least, mpi_share(totals, most), most);
 }
 
-static bool goes_before(const struct ut_digest_region *one, const struct ut_digest_region *other)
+static bool goes_before(const struct ut_region_totals *one, const struct ut_region_totals *other)
 {
     return one->exclusive_ns != other->exclusive_ns ? one->exclusive_ns > other->exclusive_ns
                                                     : one < other;
 }
 
-static const struct ut_digest_region *next_largest(const struct ut_digest *digest,
-                                                   const struct ut_digest_region *previous)
+static const struct ut_region_totals *next_largest(const struct ut_job_totals *totals,
+                                                   const struct ut_region_totals *previous)
 {
-    const struct ut_digest_region *best = NULL;
+    const struct ut_region_totals *best = NULL;
 
-    for (uint32_t i = 0; i < digest->catalog->counts[UT_KIND_REGION]; i++) {
-        const struct ut_digest_region *region = &digest->regions[i];
+    for (uint32_t i = 0; i < totals->catalog->counts[UT_KIND_REGION]; i++) {
+        const struct ut_region_totals *region = &totals->regions[i];
 
         if (region->exclusive_ns > 0 && (!previous || goes_before(previous, region)) &&
             (!best || goes_before(region, best)))
@@ -63,37 +64,37 @@ static const struct ut_digest_region *next_largest(const struct ut_digest *diges
     return best;
 }
 
-static void put_top_regions(struct ut_bytes *text, const struct ut_digest *digest,
+static void put_top_regions(struct ut_bytes *text, const struct ut_job_totals *totals,
                             uint64_t total_ns)
 {
-    const struct ut_digest_region *region = NULL;
+    const struct ut_region_totals *region = NULL;
 
-    for (int place = 0; place < TOP_REGIONS && (region = next_largest(digest, region)); place++) {
+    for (int place = 0; place < TOP_REGIONS && (region = next_largest(totals, region)); place++) {
         unsigned share = percent((uint64_t)region->exclusive_ns, total_ns);
 
         if (place > 0 && share == 0)
             break;
         ut_bytes_printf(text, "%s%u%% ", place ? ", " : "", share);
-        ut_text_put_cut(text, ut_short_name(ut_catalog_bytes(digest->catalog, region->id)),
+        ut_text_put_cut(text, ut_short_name(ut_catalog_bytes(totals->catalog, region->id)),
                         LONGEST_NAME);
         if (region->paradigm == UT_PARADIGM_ROOT)
             ut_bytes_printf(text, " (outside all regions)");
     }
 }
 
-void ut_closing_say_times(const struct ut_digest *digest, uint64_t wall_ns)
+void ut_closing_say_times(const struct ut_job_totals *totals, uint64_t wall_ns)
 {
     struct ut_bytes text = { 0 };
     char wall[UT_NUMBER_SIZE];
     uint64_t total_ns = 0;
 
-    for (uint32_t rank = 0; rank < digest->ranks; rank++)
-        total_ns += digest->processes[rank].ns;
-    if (digest->uses_mpi)
-        put_mpi_share(&text, digest, total_ns);
+    for (uint32_t rank = 0; rank < totals->ranks; rank++)
+        total_ns += totals->processes[rank].ns;
+    if (totals->uses_mpi)
+        put_mpi_share(&text, totals, total_ns);
     ut_say("ran for %s%s", ut_text_duration(wall, wall_ns), ut_bytes_text(&text));
     text.size = 0;
-    put_top_regions(&text, digest, total_ns);
+    put_top_regions(&text, totals, total_ns);
     ut_say("most time: %s", ut_bytes_text(&text));
     ut_bytes_free(&text);
 }

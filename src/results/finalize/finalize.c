@@ -19,11 +19,11 @@ struct work {
     const struct ut_finalize_request *request;
     struct ut_unified unified;
     struct ut_causality causality;
-    struct ut_digest digest;
+    struct ut_job_totals totals;
     struct ut_profile_file file;
     struct ut_archive_outcome archive;
     int published_fd; /* of the profile, or -1; by its name, it might be another writer's by now */
-    bool is_whole, checks_causality, has_digest, has_profile;
+    bool is_whole, checks_causality, has_totals, has_profile;
 };
 
 static void take_process(const struct ut_bytes *sections, void *context)
@@ -31,16 +31,16 @@ static void take_process(const struct ut_bytes *sections, void *context)
     struct work *work = context;
 
     ut_profile_file_write(&work->file, sections);
-    if (work->has_digest)
-        ut_digest_add(&work->digest, sections);
+    if (work->has_totals)
+        ut_job_totals_add(&work->totals, sections);
 }
 
 static void begin_profile(struct work *work, struct ut_bytes *sections)
 {
     const struct ut_finalize_request *request = work->request;
 
-    work->has_digest = ut_digest_start(&work->digest, &work->unified, request->transport->size);
-    work->digest.is_silent = request->is_silent;
+    work->has_totals = ut_job_totals_start(&work->totals, &work->unified, request->transport->size);
+    work->totals.is_silent = request->is_silent;
     ut_profile_file_open(&work->file, request->keeps_profile ? NULL : request->directory);
     ut_profile_encode_head(sections, &work->unified, work->is_whole);
     ut_profile_file_write(&work->file, sections);
@@ -73,11 +73,11 @@ static void end_profile(struct work *work, struct ut_bytes *sections)
 {
     const char *shown = work->request->shown_directory;
 
-    if (work->has_digest)
-        ut_warnings_of_job(sections, &work->digest, work->request->prints_warnings);
+    if (work->has_totals)
+        ut_warnings_of_job(sections, &work->totals, work->request->prints_warnings);
     if (work->checks_causality)
         ut_warnings_of_clocks(sections, &work->causality);
-    sections->failed |= !work->has_digest;
+    sections->failed |= !work->has_totals;
     ut_profile_encode_end(sections);
     ut_profile_file_write(&work->file, sections);
     work->has_profile = work->request->keeps_profile || publish_profile(work);
@@ -172,8 +172,8 @@ static bool write_results(struct work *work)
     write_profile(work);
     if (is_traced)
         write_archive(work);
-    if (work->has_digest && !request->quiet) {
-        ut_closing_say_times(&work->digest, work->unified.timeline.job_length_ns);
+    if (work->has_totals && !request->quiet) {
+        ut_closing_say_times(&work->totals, work->unified.timeline.job_length_ns);
         if (request->directory)
             ut_closing_say_next(request->shown_directory, work->has_profile, work->archive.exists);
         if (is_deferred)
@@ -202,7 +202,7 @@ bool ut_finalize(const struct ut_finalize_request *request)
                request->shown_directory, UT_SPOOL_NAME);
     if (work.published_fd >= 0)
         close(work.published_fd);
-    ut_digest_free(&work.digest);
+    ut_job_totals_free(&work.totals);
     ut_unified_free(&work.unified);
     return complete;
 }

@@ -4,35 +4,36 @@
 
 #include <stdlib.h>
 
-bool ut_digest_start(struct ut_digest *digest, const struct ut_unified *unified, uint32_t ranks)
+bool ut_job_totals_start(struct ut_job_totals *totals, const struct ut_unified *unified,
+                         uint32_t ranks)
 {
     const struct ut_catalog *catalog = &unified->catalog;
 
-    *digest = (struct ut_digest){ .catalog = catalog, .ranks = ranks };
-    digest->processes = calloc(ranks, sizeof *digest->processes);
-    digest->paths = calloc(unified->counts[UT_KIND_PATH], sizeof *digest->paths);
-    digest->regions = calloc(unified->counts[UT_KIND_REGION], sizeof *digest->regions);
-    if (!digest->processes || !digest->paths || !digest->regions)
+    *totals = (struct ut_job_totals){ .catalog = catalog, .ranks = ranks };
+    totals->processes = calloc(ranks, sizeof *totals->processes);
+    totals->paths = calloc(unified->counts[UT_KIND_PATH], sizeof *totals->paths);
+    totals->regions = calloc(unified->counts[UT_KIND_REGION], sizeof *totals->regions);
+    if (!totals->processes || !totals->paths || !totals->regions)
         return false;
     for (uint32_t id = 1; id <= ut_catalog_size(catalog); id++) {
         const struct ut_entry *entry = ut_catalog_entry(catalog, id);
 
         if (entry->key.kind == UT_KIND_REGION)
-            digest->regions[entry->ordinal] = (struct ut_digest_region){
+            totals->regions[entry->ordinal] = (struct ut_region_totals){
                 .id = id, .paradigm = UT_CLASS_PARADIGM(entry->key.region.region_class)
             };
         else if (entry->key.kind == UT_KIND_PATH)
-            digest->paths[entry->ordinal] =
-                (struct ut_digest_path){ ut_catalog_ordinal(catalog, entry->key.path.parent),
+            totals->paths[entry->ordinal] =
+                (struct ut_path_totals){ ut_catalog_ordinal(catalog, entry->key.path.parent),
                                          ut_catalog_ordinal(catalog, entry->key.path.region) };
     }
     return true;
 }
 
-static void add_exclusive(struct ut_digest *digest, struct ut_digest_process *process,
+static void add_exclusive(struct ut_job_totals *totals, struct ut_process_totals *process,
                           uint32_t path, uint64_t ns)
 {
-    struct ut_digest_region *region = &digest->regions[digest->paths[path].region];
+    struct ut_region_totals *region = &totals->regions[totals->paths[path].region];
 
     region->exclusive_ns = (int64_t)((uint64_t)region->exclusive_ns + ns);
     process->ns += ns;
@@ -41,7 +42,7 @@ static void add_exclusive(struct ut_digest *digest, struct ut_digest_process *pr
 }
 
 /* Returns the thread's number. */
-static uint32_t add_location(struct ut_digest *digest, struct ut_digest_process *process,
+static uint32_t add_location(struct ut_job_totals *totals, struct ut_process_totals *process,
                              struct ut_cursor *body)
 {
     struct ut_profile_location location;
@@ -49,14 +50,14 @@ static uint32_t add_location(struct ut_digest *digest, struct ut_digest_process 
 
     ut_cursor_copy(body, &location, sizeof location);
     while (ut_section_row(body, &location, &row)) {
-        struct ut_digest_path path = digest->paths[row.path];
+        struct ut_path_totals path = totals->paths[row.path];
 
-        digest->regions[path.region].throttled |= row.throttled != 0;
+        totals->regions[path.region].throttled |= row.throttled != 0;
         if (location.thread != 0)
             continue;
-        add_exclusive(digest, process, row.path, row.inclusive_ns);
+        add_exclusive(totals, process, row.path, row.inclusive_ns);
         if (path.parent != UT_NO_PARENT)
-            add_exclusive(digest, process, path.parent, -row.inclusive_ns);
+            add_exclusive(totals, process, path.parent, -row.inclusive_ns);
     }
     return location.thread;
 }
@@ -73,7 +74,7 @@ static uint64_t read_core(struct ut_cursor *body, const char *host)
     return resources.has_one_core ? hash | 1 : 0;
 }
 
-void ut_digest_add(struct ut_digest *digest, const struct ut_bytes *sections)
+void ut_job_totals_add(struct ut_job_totals *totals, const struct ut_bytes *sections)
 {
     struct ut_cursor cursor = ut_cursor_over(sections);
     struct ut_profile_process stored = { 0 };
@@ -84,23 +85,23 @@ void ut_digest_add(struct ut_digest *digest, const struct ut_bytes *sections)
     while (ut_section_next(&cursor, &section)) {
         if (section.tag == UT_SECTION_PROCESS) {
             ut_cursor_copy(&section.body, &stored, sizeof stored);
-            digest->processes[stored.rank].mode = stored.mode;
-            digest->processes[stored.rank].gaps = stored.gaps;
-            digest->uses_mpi |= stored.uses_mpi != 0;
+            totals->processes[stored.rank].mode = stored.mode;
+            totals->processes[stored.rank].gaps = stored.gaps;
+            totals->uses_mpi |= stored.uses_mpi != 0;
             host = ut_cursor_text(&section.body);
         } else if (section.tag == UT_SECTION_RESOURCES) {
-            digest->processes[stored.rank].core = read_core(&section.body, host);
+            totals->processes[stored.rank].core = read_core(&section.body, host);
         } else if (section.tag == UT_SECTION_LOCATION) {
-            thread = add_location(digest, &digest->processes[stored.rank], &section.body);
+            thread = add_location(totals, &totals->processes[stored.rank], &section.body);
         } else if (section.tag == UT_SECTION_LAST_PLACE && thread == 0) {
-            digest->processes[stored.rank].last_path = ut_cursor_u32(&section.body) + 1;
+            totals->processes[stored.rank].last_path = ut_cursor_u32(&section.body) + 1;
         }
     }
 }
 
-void ut_digest_free(struct ut_digest *digest)
+void ut_job_totals_free(struct ut_job_totals *totals)
 {
-    free(digest->processes);
-    free(digest->paths);
-    free(digest->regions);
+    free(totals->processes);
+    free(totals->paths);
+    free(totals->regions);
 }

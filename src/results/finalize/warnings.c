@@ -72,83 +72,83 @@ static const struct {
       "the disk was full, so the spool was kept in memory for part of the run" },
 };
 
-static uint32_t traits_of(const struct ut_digest_process *process, bool any_traced)
+static uint32_t traits_of(const struct ut_process_totals *process, bool any_traced)
 {
     if (process->mode == UT_MODE_OFF)
         return process->gaps & UT_GAP_MISSING ? UT_GAP_MISSING : WAS_OFF;
     return process->gaps | (any_traced && process->mode == UT_MODE_PROFILE ? WAS_UNTRACED : 0);
 }
 
-static void add_omissions(struct ut_bytes *sections, const struct ut_digest *digest)
+static void add_omissions(struct ut_bytes *sections, const struct ut_job_totals *totals)
 {
     struct ut_ids ranks = { 0 };
     struct ut_bytes text = { 0 };
     bool any_traced = false;
 
-    for (uint32_t rank = 0; rank < digest->ranks; rank++)
-        any_traced |= digest->processes[rank].mode == UT_MODE_TRACE;
+    for (uint32_t rank = 0; rank < totals->ranks; rank++)
+        any_traced |= totals->processes[rank].mode == UT_MODE_TRACE;
     for (size_t i = 0; i < UT_COUNT_OF(omissions); i++) {
         ranks.count = 0;
-        for (uint32_t rank = 0; rank < digest->ranks; rank++) {
-            uint32_t traits = traits_of(&digest->processes[rank], any_traced);
+        for (uint32_t rank = 0; rank < totals->ranks; rank++) {
+            uint32_t traits = traits_of(&totals->processes[rank], any_traced);
 
             if (traits & omissions[i].gap && !(traits & omissions[i].unless))
                 UT_PUSH(&ranks, rank);
         }
         if (ranks.count == 0)
             continue;
-        if (digest->ranks > 1) {
+        if (totals->ranks > 1) {
             ut_bytes_printf(&text, "on ");
             ut_text_put_numbers(&text, "rank", &ranks);
             ut_bytes_printf(&text, " ");
         }
         ut_bytes_printf(&text, "%s", omissions[i].text);
-        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : omissions[i].loudness);
+        add(sections, &text, totals->is_silent ? UT_WARNING_NOTED : omissions[i].loudness);
     }
     UT_VECTOR_FREE(&ranks);
 }
 
-static void add_shared_cores(struct ut_bytes *sections, const struct ut_digest *digest)
+static void add_shared_cores(struct ut_bytes *sections, const struct ut_job_totals *totals)
 {
     struct ut_map ranks_on = { 0 };
     struct ut_ids ranks = { 0 };
     struct ut_bytes text = { 0 };
     struct ut_map_slot *slot;
 
-    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
-        if (digest->processes[rank].core &&
-            (slot = ut_map_obtain(&ranks_on, digest->processes[rank].core)))
+    for (uint32_t rank = 0; rank < totals->ranks; rank++) {
+        if (totals->processes[rank].core &&
+            (slot = ut_map_obtain(&ranks_on, totals->processes[rank].core)))
             slot->number++;
     }
-    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
-        if ((slot = ut_map_find(&ranks_on, digest->processes[rank].core)) && slot->number > 1)
+    for (uint32_t rank = 0; rank < totals->ranks; rank++) {
+        if ((slot = ut_map_find(&ranks_on, totals->processes[rank].core)) && slot->number > 1)
             UT_PUSH(&ranks, rank);
     }
     if (ranks.count > 0) {
         ut_text_put_numbers(&text, "rank", &ranks);
         ut_bytes_printf(&text, " are bound to the same core as another rank, and so take turns; "
                                "check the launcher's binding and OMP_PROC_BIND");
-        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
+        add(sections, &text, totals->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
     }
     ut_map_free(&ranks_on);
     UT_VECTOR_FREE(&ranks);
 }
 
 /* The smallest groups come first: the odd one out is often the cause. */
-static void add_last_places(struct ut_bytes *sections, const struct ut_digest *digest)
+static void add_last_places(struct ut_bytes *sections, const struct ut_job_totals *totals)
 {
     struct ut_ids paths = { 0 }, ranks = { 0 };
     struct ut_bytes text = { 0 };
     struct ut_map sizes = { 0 };
     struct ut_map_slot *slot;
 
-    for (uint32_t rank = 0; rank < digest->ranks; rank++) {
-        if (digest->processes[rank].last_path &&
-            (slot = ut_map_obtain(&sizes, digest->processes[rank].last_path)))
+    for (uint32_t rank = 0; rank < totals->ranks; rank++) {
+        if (totals->processes[rank].last_path &&
+            (slot = ut_map_obtain(&sizes, totals->processes[rank].last_path)))
             slot->number = slot->number ? slot->number + UT_PAIR(1, 0) : UT_PAIR(1, rank);
     }
     if (sizes.count > 0)
-        ut_catalog_list(digest->catalog, UT_KIND_PATH, &paths);
+        ut_catalog_list(totals->catalog, UT_KIND_PATH, &paths);
     for (int shown = 0; sizes.count > 0 && shown < MOST_PLACES && !paths.failed; shown++) {
         slot = NULL;
         for (size_t i = 0; i < sizes.capacity; i++) {
@@ -158,41 +158,41 @@ static void add_last_places(struct ut_bytes *sections, const struct ut_digest *d
         if (!slot)
             break;
         ranks.count = 0;
-        for (uint32_t rank = 0; rank < digest->ranks; rank++) {
-            if (digest->processes[rank].last_path == slot->key)
+        for (uint32_t rank = 0; rank < totals->ranks; rank++) {
+            if (totals->processes[rank].last_path == slot->key)
                 UT_PUSH(&ranks, rank);
         }
         ut_bytes_printf(&text, "at the end, ");
         ut_text_put_numbers(&text, "rank", &ranks);
         ut_bytes_printf(&text, UT_HIGH(slot->number) > 1 ? " were in " : " was in ");
-        ut_place_put_path(&text, digest->catalog, paths.items[slot->key - 1]);
+        ut_place_put_path(&text, totals->catalog, paths.items[slot->key - 1]);
         ut_map_remove(&sizes, slot);
-        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
+        add(sections, &text, totals->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
     }
     if (sizes.count > 0) {
         ut_bytes_printf(&text, "ranks ended in %zu more places; 'report --all' shows each",
                         sizes.count);
-        add(sections, &text, digest->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
+        add(sections, &text, totals->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
     }
     ut_map_free(&sizes);
     UT_VECTOR_FREE(&paths);
     UT_VECTOR_FREE(&ranks);
 }
 
-static void add_throttled(struct ut_bytes *sections, const struct ut_digest *digest,
+static void add_throttled(struct ut_bytes *sections, const struct ut_job_totals *totals,
                           uint32_t paradigm)
 {
     const char *note = ut_paradigm(paradigm)->throttling_note;
     struct ut_bytes text = { 0 };
     int names = 0;
 
-    for (uint32_t i = 0; note && i < digest->catalog->counts[UT_KIND_REGION]; i++) {
-        const struct ut_digest_region *region = &digest->regions[i];
+    for (uint32_t i = 0; note && i < totals->catalog->counts[UT_KIND_REGION]; i++) {
+        const struct ut_region_totals *region = &totals->regions[i];
 
         if (region->throttled && region->paradigm == paradigm && names++ <= MOST_NAMES)
             ut_bytes_printf(&text, "%s%.200s", names == 1 ? "throttled: " : ", ",
                             names > MOST_NAMES ? "..."
-                                               : ut_catalog_bytes(digest->catalog, region->id));
+                                               : ut_catalog_bytes(totals->catalog, region->id));
     }
     if (names == 0)
         return;
@@ -200,17 +200,17 @@ static void add_throttled(struct ut_bytes *sections, const struct ut_digest *dig
     add(sections, &text, UT_WARNING_NOTED);
 }
 
-void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *digest,
+void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_job_totals *totals,
                         bool prints_reported)
 {
-    add_reported(sections, digest->catalog, prints_reported);
-    add_omissions(sections, digest);
-    add_last_places(sections, digest);
-    add_shared_cores(sections, digest);
-    add_throttled(sections, digest, UT_PARADIGM_COMPILER);
+    add_reported(sections, totals->catalog, prints_reported);
+    add_omissions(sections, totals);
+    add_last_places(sections, totals);
+    add_shared_cores(sections, totals);
+    add_throttled(sections, totals, UT_PARADIGM_COMPILER);
     for (uint32_t paradigm = 0; paradigm < UT_PARADIGMS; paradigm++) {
         if (paradigm != UT_PARADIGM_COMPILER)
-            add_throttled(sections, digest, paradigm);
+            add_throttled(sections, totals, paradigm);
     }
 }
 

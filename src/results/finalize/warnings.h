@@ -7,7 +7,7 @@
 #include "results/unify/causality.h"
 
 /* These print the serious ones that are not yet printed, and add all to a profile's sections. */
-void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_digest *digest,
+void ut_warnings_of_job(struct ut_bytes *sections, const struct ut_job_totals *totals,
                         bool prints_reported);
 void ut_warnings_of_clocks(struct ut_bytes *sections, const struct ut_causality *causality);
 void ut_warnings_of_archive(struct ut_bytes *sections, const struct ut_archive_outcome *outcome,

@@ -18,7 +18,7 @@ struct table {
     const struct ut_catalog *catalog;
     const struct ut_location_view *location;
     struct ut_profile_rows *rows;
-    struct ut_map places; /* path -> row, from 1 */
+    struct ut_map row_of_path; /* path -> row, from 1 */
 };
 
 static uint64_t nanoseconds(const struct ut_timeline *timeline, uint64_t ticks)
@@ -59,17 +59,17 @@ static struct ut_profile_row row_of(const struct table *table, const struct ut_s
 
 static void add_row(struct table *table, uint32_t path, const struct ut_profile_row *part)
 {
-    struct ut_map_slot *place = ut_map_obtain(&table->places, path);
+    struct ut_map_slot *slot = ut_map_obtain(&table->row_of_path, path);
     struct ut_profile_row empty = { ut_catalog_ordinal(table->catalog, path),
                                     .min_ns = UINT64_MAX };
 
-    if (place && place->number == 0) {
+    if (slot && slot->number == 0) {
         UT_PUSH(table->rows, empty);
-        place->number = table->rows->count;
+        slot->number = table->rows->count;
     }
-    table->rows->failed |= !place;
-    if (place && !table->rows->failed)
-        ut_profile_row_add(&table->rows->items[place->number - 1], part);
+    table->rows->failed |= !slot;
+    if (slot && !table->rows->failed)
+        ut_profile_row_add(&table->rows->items[slot->number - 1], part);
 }
 
 /* The frames of a stack, between a call and its node's parent, have what the call has. The paths
@@ -182,7 +182,7 @@ bool ut_profile_make_rows(struct ut_profile_rows *rows, struct ut_profile_cost *
     if (inside)
         add_nodes(&table, inside, paths, &overhead);
     free(inside);
-    ut_map_free(&table.places);
+    ut_map_free(&table.row_of_path);
     *cost = overhead.cost;
     return has_cost;
 }

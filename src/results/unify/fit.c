@@ -27,7 +27,7 @@ struct span {
 
 static const struct span NO_SPAN = { STEPS, 0 };
 
-struct settling {
+struct fit {
     const struct ut_transport *transport;
     const struct ut_message_ends *ends;
     uint32_t hosts;
@@ -37,38 +37,38 @@ struct settling {
     struct at_ends *moves; /* by host; linear in between */
     uint64_t *earliest; /* by host: how early its worst receive comes, times STEPS, plus its step */
     struct span focus;  /* the steps of the worst receives in the previous rounds */
-    struct span mended; /* the steps of the worst receives since the focus was set */
+    struct span corrected; /* the steps of the worst receives since the focus was set */
 };
 
-static uint64_t moved(const struct settling *settling, const struct ut_message_end *end)
+static uint64_t moved(const struct fit *fit, const struct ut_message_end *end)
 {
-    const uint64_t *move = settling->moves[end->clock].ns;
+    const uint64_t *move = fit->moves[end->clock].ns;
 
-    return end->ns + ut_timeline_move_at(move[0], move[1], settling->length_ns, (int64_t)end->ns);
+    return end->ns + ut_timeline_move_at(move[0], move[1], fit->length_ns, (int64_t)end->ns);
 }
 
 /* Collective. */
-static struct ut_causality compare(struct settling *settling)
+static struct ut_causality compare(struct fit *fit)
 {
     enum { CHECKED, REVERSED };
     enum { WORST, STRETCH };
-    const struct ut_message_end *items = settling->ends->items;
+    const struct ut_message_end *items = fit->ends->items;
     uint64_t counts[] = { 0, 0 }, worst_ns = 0, stretch_ns = 0;
 
-    memset(settling->earliest, 0, settling->hosts * sizeof *settling->earliest);
-    for (size_t i = 1; i < settling->ends->count; i++) {
+    memset(fit->earliest, 0, fit->hosts * sizeof *fit->earliest);
+    for (size_t i = 1; i < fit->ends->count; i++) {
         const struct ut_message_end *send = &items[i - 1], *receive = &items[i];
 
         if ((send->key ^ receive->key) != 1)
             continue;
 
-        uint64_t sent = moved(settling, send), received = moved(settling, receive);
-        uint64_t *earliest = &settling->earliest[receive->clock];
-        uint64_t step = receive->ns / (settling->length_ns / STEPS + 1);
+        uint64_t sent = moved(fit, send), received = moved(fit, receive);
+        uint64_t *earliest = &fit->earliest[receive->clock];
+        uint64_t step = receive->ns / (fit->length_ns / STEPS + 1);
 
         stretch_ns = UT_MAX(stretch_ns,
                             (uint64_t)llabs((int64_t)(received - receive->ns - (sent - send->ns))));
-        sent += send->clock != receive->clock ? settling->slack_ns : 0;
+        sent += send->clock != receive->clock ? fit->slack_ns : 0;
         counts[CHECKED]++;
         if (received < sent) {
             counts[REVERSED]++;
@@ -76,12 +76,12 @@ static struct ut_causality compare(struct settling *settling)
             *earliest = UT_MAX(*earliest, (sent - received) * STEPS + step);
         }
     }
-    ut_tree_sum(settling->transport, counts, UT_COUNT_OF(counts));
+    ut_tree_sum(fit->transport, counts, UT_COUNT_OF(counts));
 
     uint64_t maxima[] = { [WORST] = worst_ns, [STRETCH] = stretch_ns };
 
-    ut_tree_maximum(settling->transport, maxima, UT_COUNT_OF(maxima));
-    settling->stretch_ns = maxima[STRETCH];
+    ut_tree_maximum(fit->transport, maxima, UT_COUNT_OF(maxima));
+    fit->stretch_ns = maxima[STRETCH];
     return (struct ut_causality){ .checked = counts[CHECKED],
                                   .reversed = counts[REVERSED],
                                   .worst_ns = maxima[WORST] };
@@ -89,7 +89,7 @@ static struct ut_causality compare(struct settling *settling)
 
 /* The move that puts a receive right and is smallest at the ends of the focus. If those lay far
  * from the receives, each move would be nearly level and undo the one before. */
-static void mend(struct at_ends *move, struct span focus, uint64_t early_ns, int64_t step)
+static void correct(struct at_ends *move, struct span focus, uint64_t early_ns, int64_t step)
 {
     int64_t middle = (focus.first + focus.last) / 2, off = step - middle;
     int64_t reach = UT_MAX(focus.last - focus.first, NARROWEST_FOCUS) / 2;
@@ -103,57 +103,56 @@ static void mend(struct at_ends *move, struct span focus, uint64_t early_ns, int
 
 /* Collective. Each host puts its worst receive right, which is the relaxation method for linear
  * inequalities. Returns the largest move so far. */
-static uint64_t move_hosts(struct settling *settling)
+static uint64_t move_hosts(struct fit *fit)
 {
     int64_t least[] = { INT64_MAX, INT64_MAX };
     uint64_t largest = 0;
 
-    ut_tree_maximum(settling->transport, settling->earliest, settling->hosts);
-    for (uint32_t host = 0; host < settling->hosts; host++) {
-        uint64_t early_ns = settling->earliest[host] / STEPS;
-        int64_t step = (int64_t)(settling->earliest[host] % STEPS);
+    ut_tree_maximum(fit->transport, fit->earliest, fit->hosts);
+    for (uint32_t host = 0; host < fit->hosts; host++) {
+        uint64_t early_ns = fit->earliest[host] / STEPS;
+        int64_t step = (int64_t)(fit->earliest[host] % STEPS);
 
         if (early_ns > 0) {
-            mend(&settling->moves[host], settling->focus, early_ns, step);
-            settling->mended.first = UT_MIN(settling->mended.first, step);
-            settling->mended.last = UT_MAX(settling->mended.last, step);
+            correct(&fit->moves[host], fit->focus, early_ns, step);
+            fit->corrected.first = UT_MIN(fit->corrected.first, step);
+            fit->corrected.last = UT_MAX(fit->corrected.last, step);
         }
         for (int end = 0; end < 2; end++)
-            least[end] = UT_MIN(least[end], (int64_t)settling->moves[host].ns[end]);
+            least[end] = UT_MIN(least[end], (int64_t)fit->moves[host].ns[end]);
     }
     /* What all hosts have moved alike changes nothing. */
-    for (uint32_t host = 0; host < settling->hosts; host++) {
+    for (uint32_t host = 0; host < fit->hosts; host++) {
         for (int end = 0; end < 2; end++) {
-            settling->moves[host].ns[end] -= (uint64_t)least[end];
-            largest = UT_MAX(largest, settling->moves[host].ns[end]);
+            fit->moves[host].ns[end] -= (uint64_t)least[end];
+            largest = UT_MAX(largest, fit->moves[host].ns[end]);
         }
     }
     return largest;
 }
 
-static struct ut_causality settle(struct settling *settling, uint32_t host,
-                                  struct ut_timeline *timeline)
+static struct ut_causality relax(struct fit *fit, uint32_t host, struct ut_timeline *timeline)
 {
-    struct ut_causality unmoved = compare(settling), found = unmoved;
-    const uint64_t *own = settling->moves[host].ns;
+    struct ut_causality unmoved = compare(fit), found = unmoved;
+    const uint64_t *own = fit->moves[host].ns;
     uint64_t largest = 0, goal_ns = unmoved.worst_ns / 2;
 
-    settling->slack_ns = MARGIN_NS;
-    settling->focus = (struct span){ 0, STEPS };
-    settling->mended = NO_SPAN;
+    fit->slack_ns = MARGIN_NS;
+    fit->focus = (struct span){ 0, STEPS };
+    fit->corrected = NO_SPAN;
     for (int round = 1, stalled = 0; found.reversed > 0; round++) {
-        largest = move_hosts(settling);
-        found = compare(settling);
+        largest = move_hosts(fit);
+        found = compare(fit);
         if (++stalled > MOST_ROUNDS_TO_HALVE || largest > MOST_ERRORS * timeline->clock_error_ns ||
-            settling->stretch_ns > MOST_ERRORS_AT_MESSAGES * timeline->clock_error_ns)
+            fit->stretch_ns > MOST_ERRORS_AT_MESSAGES * timeline->clock_error_ns)
             return unmoved;
         if (found.worst_ns <= goal_ns) {
             goal_ns = found.worst_ns / 2;
             stalled = 0;
         }
         if (round % ROUNDS_PER_FOCUS == 0) {
-            settling->focus = settling->mended;
-            settling->mended = NO_SPAN;
+            fit->focus = fit->corrected;
+            fit->corrected = NO_SPAN;
         }
     }
     ut_timeline_move(timeline, own[0], own[1], largest);
@@ -168,11 +167,11 @@ bool ut_fit_clocks(const struct ut_transport *transport, const struct ut_message
     bool has_room = ut_tree_all(transport, room != NULL) && room;
 
     if (has_room) {
-        struct settling settling = { transport,     ends,
-                                     hosts,         timeline->job_length_ns,
-                                     .moves = room, (uint64_t *)(room + hosts) };
+        struct fit fit = { transport,     ends,
+                           hosts,         timeline->job_length_ns,
+                           .moves = room, (uint64_t *)(room + hosts) };
 
-        *found = settle(&settling, host, timeline);
+        *found = relax(&fit, host, timeline);
     }
     free(room);
     return has_room;

@@ -2,19 +2,19 @@
 
 #include <stdlib.h>
 
-struct contender {
+struct region_visits {
     uint64_t visits;
     uint32_t id;
 };
 
 static int busiest_first(const void *one, const void *other)
 {
-    const struct contender *a = one, *b = other;
+    const struct region_visits *a = one, *b = other;
 
     return a->visits != b->visits ? UT_COMPARE(b->visits, a->visits) : UT_COMPARE(a->id, b->id);
 }
 
-static void count_visits(const struct ut_unified *unified, struct contender *by_ordinal)
+static void count_visits(const struct ut_unified *unified, struct region_visits *by_ordinal)
 {
     const uint32_t *paths = unified->paths.items;
 
@@ -30,19 +30,19 @@ static void count_visits(const struct ut_unified *unified, struct contender *by_
     }
 }
 
-void ut_rank_regions(struct ut_unified *unified)
+void ut_order_regions_by_visits(struct ut_unified *unified)
 {
     struct ut_catalog *catalog = &unified->catalog;
     uint32_t count = catalog->counts[UT_KIND_REGION];
-    struct contender *contenders = catalog->failed ? NULL : calloc(count + 1, sizeof *contenders);
+    struct region_visits *regions = catalog->failed ? NULL : calloc(count + 1, sizeof *regions);
 
-    if (!contenders)
+    if (!regions)
         return;
     for (uint32_t id = 0; (id = ut_catalog_next(catalog, UT_KIND_REGION, id));)
-        contenders[ut_catalog_ordinal(catalog, id)].id = id;
-    count_visits(unified, contenders);
-    qsort(contenders, count, sizeof *contenders, busiest_first);
+        regions[ut_catalog_ordinal(catalog, id)].id = id;
+    count_visits(unified, regions);
+    qsort(regions, count, sizeof *regions, busiest_first);
     for (uint32_t place = 0; place < count; place++)
-        ut_catalog_entry(catalog, contenders[place].id)->ordinal = place;
-    free(contenders);
+        ut_catalog_entry(catalog, regions[place].id)->ordinal = place;
+    free(regions);
 }

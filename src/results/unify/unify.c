@@ -157,7 +157,7 @@ bool ut_unify(struct ut_unified *unified, const struct ut_transport *transport,
         add_warnings(unified, &names.warnings);
         ut_unify_paths(unified, &names);
         if (ut_tree_is_root(transport))
-            ut_rank_regions(unified);
+            ut_order_regions_by_visits(unified);
         clock_id = spool->header->gaps & UT_GAP_MISSING ? 0 : add_clock(unified);
     }
     ut_names_free(&names);

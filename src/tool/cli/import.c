@@ -51,18 +51,18 @@ static bool import_files(const struct ut_tau_files *files, const char *output,
     snprintf(run_id, sizeof run_id, "%016" PRIx64 "-%016x",
              (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec, (unsigned)getpid());
 
-    struct ut_offline_job job = { .directory = claim_run(&claim, output, run_id),
-                                  .draft = &claim.draft };
+    struct ut_imported_run job = { .directory = claim_run(&claim, output, run_id),
+                                   .draft = &claim.draft };
 
     if (!job.directory)
         return false;
     if (!ut_import_tau(&job, run_id, files, problems)) {
-        ut_offline_remove_spools(&job);
+        ut_remove_imported_spools(&job);
         ut_directory_abandon(&claim);
         return false;
     }
 
-    bool is_complete = ut_offline_finish(&job);
+    bool is_complete = ut_finish_imported_run(&job);
 
     ut_directory_release(&claim);
     return is_complete;

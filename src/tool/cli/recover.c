@@ -33,14 +33,14 @@ struct plan {
 
 static struct ut_claim claim;
 
-static const struct ut_link *start_link(void)
+static const struct ut_worker_link *start_link(void)
 {
     char path[PATH_MAX];
 
     if (!ut_launcher_may_have_others())
         return NULL;
 
-    void *module = ut_program_beside(path, "../lib/" UT_LINK_FILE)
+    void *module = ut_program_beside(path, "../lib/" UT_WORKER_LINK_FILE)
                        ? dlopen(path, RTLD_NOW | RTLD_GLOBAL)
                        : NULL;
     __typeof__(&unitrace_link_start) start =
@@ -53,44 +53,44 @@ static const struct ut_link *start_link(void)
 }
 
 /* A rank that was killed while it made its spool has not stored the program's name. */
-static void name_unborn(const struct ut_remains *remains, char *name, size_t size)
+static void name_unclaimed(const struct ut_spool_files *spool_files, char *name, size_t size)
 {
-    uint64_t start_ns = strtoull(remains->marker.id, NULL, 16);
+    uint64_t start_ns = strtoull(spool_files->marker.id, NULL, 16);
     bool is_named = false;
 
     ut_directory_name(name, size, "job", start_ns, NULL);
-    for (size_t i = 0; !is_named && i < remains->strays.count; i++) {
-        struct ut_salvage salvage;
+    for (size_t i = 0; !is_named && i < spool_files->unjoined.count; i++) {
+        struct ut_recovered_spool recovered;
 
-        ut_salvage_open(&salvage, remains, remains->strays.items[i].rank, false);
-        if ((is_named = salvage.is_usable && !salvage.is_missing)) {
-            uint32_t root = salvage.spool.locations.items[0].nodes.items[0]->region;
+        ut_recovered_open(&recovered, spool_files, spool_files->unjoined.items[i].rank, false);
+        if ((is_named = recovered.is_usable && !recovered.is_missing)) {
+            uint32_t root = recovered.spool.locations.items[0].nodes.items[0]->region;
 
-            ut_directory_name(name, size, basename(salvage.spool.definitions.items[root].bytes),
+            ut_directory_name(name, size, basename(recovered.spool.definitions.items[root].bytes),
                               start_ns, NULL);
         }
-        ut_salvage_close(&salvage);
+        ut_recovered_close(&recovered);
     }
 }
 
 /* What the spools ask for counts only if it is inside the directory that they were found in. */
-static bool claim_unborn(const struct ut_remains *remains, char directory[PATH_MAX])
+static bool claim_unclaimed(const struct ut_spool_files *spool_files, char directory[PATH_MAX])
 {
     char name[NAME_MAX], here[PATH_MAX] = "", wanted[PATH_MAX], nearest[PATH_MAX];
 
-    name_unborn(remains, name, sizeof name);
-    memcpy(wanted, remains->directory, sizeof wanted);
+    name_unclaimed(spool_files, name, sizeof name);
+    memcpy(wanted, spool_files->directory, sizeof wanted);
     ut_path_cut_to_existing(wanted);
 
-    size_t length = strlen(remains->parent);
+    size_t length = strlen(spool_files->parent);
     bool is_inside = *wanted == '/' && realpath(wanted, nearest) &&
-                     strncmp(nearest, remains->parent, length) == 0 &&
+                     strncmp(nearest, spool_files->parent, length) == 0 &&
                      (nearest[length] == '/' || !nearest[length]);
 
-    struct ut_claim_request request = { is_inside ? remains->directory : "",
-                                        remains->parent,
+    struct ut_claim_request request = { is_inside ? spool_files->directory : "",
+                                        spool_files->parent,
                                         name,
-                                        &remains->marker,
+                                        &spool_files->marker,
                                         UT_WRITER_COMMAND,
                                         .may_exist = true };
     const char *claimed = claim.draft.run.directory;
@@ -100,12 +100,12 @@ static bool claim_unborn(const struct ut_remains *remains, char directory[PATH_M
                           getcwd(here, sizeof here) ? ut_path_from(here, claimed) : claimed);
 }
 
-static bool has_any_files(const struct ut_remains *remains)
+static bool has_any_files(const struct ut_spool_files *spool_files)
 {
     struct ut_rank_files files;
 
-    for (uint32_t rank = 0; rank < remains->marker.ranks; rank++) {
-        ut_remains_locate(remains, rank, &files);
+    for (uint32_t rank = 0; rank < spool_files->marker.ranks; rank++) {
+        ut_spool_files_locate(spool_files, rank, &files);
         if (files.state[0] || files.checkpoint[0] || files.lost[0])
             return true;
     }
@@ -118,11 +118,11 @@ static bool claim_born(const struct ut_located *run)
     const char *id = claim.draft.run.id;
 
     if (!ut_directory_claim_again(&claim, run->directory,
-                                  has_any_files(&run->remains) ? ut_writer_is_at_work
-                                                               : ut_writer_seems_at_work))
+                                  has_any_files(&run->spool_files) ? ut_writer_is_at_work
+                                                                   : ut_writer_seems_at_work))
         return false;
     errno = EWOULDBLOCK; /* if the next job has taken the name since we looked */
-    return !*id || strcmp(id, run->remains.marker.id) == 0;
+    return !*id || strcmp(id, run->spool_files.marker.id) == 0;
 }
 
 static void say_busy(const struct ut_located *run)
@@ -138,12 +138,12 @@ static void say_finished(struct plan *plan)
 }
 
 /* Another process may have finished the run since we looked, so all is asked anew. */
-static void plan_for_claimed(struct plan *plan, const struct ut_remains *remains)
+static void plan_for_claimed(struct plan *plan, const struct ut_spool_files *spool_files)
 {
     if (ut_directory_is_done(plan->directory) ||
-        (ut_has_entry(plan->directory, UT_PROFILE_NAME) && !has_any_files(remains))) {
-        for (uint32_t rank = 0; rank < remains->marker.ranks; rank++)
-            ut_remains_remove(remains, &claim.draft.run, rank, false);
+        (ut_has_entry(plan->directory, UT_PROFILE_NAME) && !has_any_files(spool_files))) {
+        for (uint32_t rank = 0; rank < spool_files->marker.ranks; rank++)
+            ut_spool_files_remove(spool_files, &claim.draft.run, rank, false);
         say_finished(plan);
     } else {
         ut_writer_start_heartbeat(&claim.draft);
@@ -154,27 +154,30 @@ static void plan_for_claimed(struct plan *plan, const struct ut_remains *remains
 
 static void plan_for(struct plan *plan, const struct ut_located *run)
 {
-    const struct ut_remains *remains = &run->remains;
+    const struct ut_spool_files *spool_files = &run->spool_files;
 
     memcpy(plan->directory, run->directory, sizeof plan->directory);
-    if (ut_directory_is_live(run->directory) || (!run->problem && ut_job_lives(remains, true))) {
+    if (ut_directory_is_live(run->directory) ||
+        (!run->problem && ut_job_lives(spool_files, true))) {
         say_busy(run);
     } else if (run->problem && (!run->has_profile || strstr(run->problem, "private"))) {
         ut_say("%s cannot be recovered: %s", run->directory, run->problem);
     } else if (run->problem) {
         say_finished(plan);
-    } else if (remains->is_unborn ? claim_unborn(remains, plan->directory) : claim_born(run)) {
-        plan_for_claimed(plan, remains);
+    } else if (spool_files->is_unclaimed ? claim_unclaimed(spool_files, plan->directory)
+                                         : claim_born(run)) {
+        plan_for_claimed(plan, spool_files);
     } else {
         int cause = errno;
 
         if (cause == EWOULDBLOCK)
             say_busy(run);
-        else if ((cause == ENOENT || cause == ESTALE) && !remains->is_unborn &&
+        else if ((cause == ENOENT || cause == ESTALE) && !spool_files->is_unclaimed &&
                  ut_has_entry(run->directory, UT_PROFILE_NAME))
             say_finished(plan);
         else
-            ut_say("cannot write to %s: %s", remains->is_unborn ? remains->parent : run->directory,
+            ut_say("cannot write to %s: %s",
+                   spool_files->is_unclaimed ? spool_files->parent : run->directory,
                    strerror(cause));
     }
 }
@@ -183,9 +186,9 @@ static void plan_for(struct plan *plan, const struct ut_located *run)
 static bool locate_patiently(struct ut_located *run, const char *given, const char *job)
 {
     for (int look = 0; ut_locate_run(run, given, job, false); look++) {
-        if (look == LOOKS_AT_DYING || run->problem || !ut_job_lives(&run->remains, false))
+        if (look == LOOKS_AT_DYING || run->problem || !ut_job_lives(&run->spool_files, false))
             return true;
-        ut_remains_free(&run->remains);
+        ut_spool_files_free(&run->spool_files);
         nanosleep(&(struct timespec){ .tv_nsec = NS_BETWEEN_LOOKS }, NULL);
     }
     return false;
@@ -198,12 +201,12 @@ static void make_plan(struct plan *plan, const char *given, const char *job)
     plan->status = UT_EXIT_FAILED;
     if (locate_patiently(&run, given, job))
         plan_for(plan, &run);
-    ut_remains_free(&run.remains);
+    ut_spool_files_free(&run.spool_files);
 }
 
-static int carry_out(const struct plan *plan, const struct ut_link *link)
+static int carry_out(const struct plan *plan, const struct ut_worker_link *link)
 {
-    static struct ut_remains remains;
+    static struct ut_spool_files spool_files;
     static struct ut_draft joined;
     bool has_claim = !link || link->worker == 0;
     char spools[PATH_MAX];
@@ -213,7 +216,7 @@ static int carry_out(const struct plan *plan, const struct ut_link *link)
         ut_path_format(spools, "./%s/%s/%s/", plan->directory, UT_SPOOL_NAME, UT_DRAFT_NAME))
         ut_lookup_refresh(spools + (*plan->directory == '/' ? 2 : 0));
 
-    const char *problem = ut_remains_of_run(&remains, plan->directory);
+    const char *problem = ut_spool_files_of_run(&spool_files, plan->directory);
 
     if (!problem && !has_claim && !ut_draft_join(&joined, plan->directory, plan->writer))
         problem = "its hosts do not all see the same run";
@@ -226,10 +229,10 @@ static int carry_out(const struct plan *plan, const struct ut_link *link)
         link->maximum(&is_blind, 1);
 
     bool is_done =
-        !is_blind && ut_finish_remains(&remains, has_claim ? &claim.draft : &joined, link);
+        !is_blind && ut_finish_run(&spool_files, has_claim ? &claim.draft : &joined, link);
 
     ut_handle_close(&joined.run);
-    ut_remains_free(&remains);
+    ut_spool_files_free(&spool_files);
     return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
 }
 
@@ -239,7 +242,7 @@ static int recover(const char *given, const char *job)
         struct plan plan;
         uint64_t words[sizeof(struct plan) / sizeof(uint64_t)];
     } shared;
-    const struct ut_link *link = start_link();
+    const struct ut_worker_link *link = start_link();
 
     if (link ? link->worker == 0 : ut_launcher_rank() == 0)
         make_plan(&shared.plan, given, job);

@@ -99,7 +99,7 @@ static bool has_finished_meanwhile(const struct ut_located *run)
     bool has = run->directory[0] && ut_locate_run(&again, run->directory, NULL, true) &&
                has_finished(&again);
 
-    ut_remains_free(&again.remains);
+    ut_spool_files_free(&again.spool_files);
     return has;
 }
 
@@ -116,7 +116,7 @@ static enum outcome look_at(const struct request *request, const struct ut_locat
         return FAILED;
     }
 
-    const char *problem = ut_job_state_read(&job, &run->remains);
+    const char *problem = ut_job_state_read(&job, &run->spool_files);
 
     if (has_finished_meanwhile(run)) {
         ut_job_state_free(&job);
@@ -147,7 +147,7 @@ static int start(int argc, char **argv)
         enum outcome outcome =
             ut_locate_run(&run, request.run, request.job, true) ? look_at(&request, &run) : FAILED;
 
-        ut_remains_free(&run.remains);
+        ut_spool_files_free(&run.spool_files);
         if (outcome != RUNNING || !request.watch_ns)
             return outcome == FAILED ? UT_EXIT_FAILED : UT_EXIT_DONE;
         /* It stays with this run when a newer one starts. */

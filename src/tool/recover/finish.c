@@ -18,14 +18,14 @@
 #include <unistd.h>
 
 struct work {
-    const struct ut_remains *remains;
+    const struct ut_spool_files *spool_files;
     struct ut_draft *draft; /* NULL for a preview */
     const char *directory;  /* in which the results are written */
     bool is_complete;
 };
 
 /* The files on its node are the original run's, if this is a copy of one that is still there. */
-static bool is_copy(const struct ut_remains *remains, const char *home)
+static bool is_copy(const struct ut_spool_files *spool_files, const char *home)
 {
     struct stat one, other;
     char original[PATH_MAX];
@@ -34,8 +34,8 @@ static bool is_copy(const struct ut_remains *remains, const char *home)
         return false;
     ut_path_cut(original);
     ut_path_cut(original);
-    return ut_marker_has_id(original, remains->marker.id) && stat(original, &one) == 0 &&
-           stat(remains->directory, &other) == 0 &&
+    return ut_marker_has_id(original, spool_files->marker.id) && stat(original, &one) == 0 &&
+           stat(spool_files->directory, &other) == 0 &&
            (one.st_dev != other.st_dev || one.st_ino != other.st_ino);
 }
 
@@ -60,36 +60,36 @@ static void drop_warnings_about_archive(const struct work *work, const struct ut
     ut_profile_file_write(&file, &sections);
     if (!ut_profile_file_publish(&file) || !ut_publish_profile(work->draft))
         ut_say("warning: %s/%s cannot be changed, so it may still say that the archive is missing",
-               work->remains->directory, UT_PROFILE_NAME);
+               work->spool_files->directory, UT_PROFILE_NAME);
 }
 
 /* Spools that stay are brought from this node into the run. So no later try has less to read than
  * this one had, and replaces the results with worse. */
-static void dispose_of_spool(const struct work *work, const struct ut_salvage *salvage,
+static void dispose_of_spool(const struct work *work, const struct ut_recovered_spool *recovered,
                              uint32_t rank, bool keeps_spools)
 {
-    bool spares_nodes = is_copy(work->remains, salvage->spool.home);
+    bool spares_nodes = is_copy(work->spool_files, recovered->spool.home);
 
     if (!keeps_spools)
-        ut_remains_remove(work->remains, &work->draft->run, rank, spares_nodes);
-    else if (salvage->is_final && !salvage->may_have_more)
-        ut_remains_fetch(work->remains, &work->draft->run, rank, spares_nodes);
+        ut_spool_files_remove(work->spool_files, &work->draft->run, rank, spares_nodes);
+    else if (recovered->is_final && !recovered->may_have_more)
+        ut_spool_files_fetch(work->spool_files, &work->draft->run, rank, spares_nodes);
 }
 
 static void finish_with(struct work *work, const struct ut_transport *transport,
-                        const struct ut_salvage *salvage)
+                        const struct ut_recovered_spool *recovered)
 {
-    const char *directory = work->remains->directory;
+    const char *directory = work->spool_files->directory;
     struct ut_profile profile = { 0 };
     bool is_preview = !work->draft;
     bool replaces = !is_preview && ut_tree_is_root(transport);
     bool keeps_profile = replaces && open_complete_profile(&profile, directory);
     /* A complete profile proves that a spool which is not here has existed. */
     bool expects_all = !ut_tree_all(transport, !keeps_profile);
-    bool may_have_more = salvage->may_have_more || (expects_all && salvage->is_missing);
+    bool may_have_more = recovered->may_have_more || (expects_all && recovered->is_missing);
     struct ut_finalize_request request = {
         .transport = transport,
-        .spool = salvage->is_usable ? &salvage->spool : NULL,
+        .spool = recovered->is_usable ? &recovered->spool : NULL,
         .directory = work->directory,
         .draft = work->draft,
         .shown_directory = directory,
@@ -106,7 +106,7 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
         drop_warnings_about_archive(work, &profile);
     ut_profile_close(&profile);
     if (work->is_complete && !is_preview)
-        dispose_of_spool(work, salvage, transport->rank, request.keeps_spools);
+        dispose_of_spool(work, recovered, transport->rank, request.keeps_spools);
     if (work->is_complete && request.keeps_spools && replaces)
         ut_say("the spools stay in %s/%s, so that 'unitrace recover' can be run again with what "
                "was not read here, as on the job's nodes; remove them if the job is over and "
@@ -117,39 +117,40 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
 static void finish_rank(struct ut_transport *transport, void *context)
 {
     struct work *work = context;
-    struct ut_salvage salvage;
+    struct ut_recovered_spool recovered;
 
-    ut_salvage_open(&salvage, work->remains, transport->rank, true);
-    if (ut_salvage_choose_root(&salvage, transport))
-        finish_with(work, transport, &salvage);
+    ut_recovered_open(&recovered, work->spool_files, transport->rank, true);
+    if (ut_recovered_choose_root(&recovered, transport))
+        finish_with(work, transport, &recovered);
     else if (transport->rank == 0)
         ut_say("%s has no spool with events that can be read",
-               work->remains->directory[0] ? work->remains->directory : "the job");
-    ut_salvage_close(&salvage);
+               work->spool_files->directory[0] ? work->spool_files->directory : "the job");
+    ut_recovered_close(&recovered);
 }
 
-static bool sees_all_of(const struct ut_remains *remains, uint32_t rank)
+static bool sees_all_of(const struct ut_spool_files *spool_files, uint32_t rank)
 {
     struct ut_rank_files files;
 
-    ut_remains_locate(remains, rank, &files);
+    ut_spool_files_locate(spool_files, rank, &files);
     return !files.lost[0];
 }
 
 /* Each worker gets a block of ranks, but a spool on a node goes to a worker on that node. */
-static uint32_t *share_out(const struct ut_remains *remains, const struct ut_link *link)
+static uint32_t *share_out(const struct ut_spool_files *spool_files,
+                           const struct ut_worker_link *link)
 {
-    uint32_t ranks = remains->marker.ranks;
+    uint32_t ranks = spool_files->marker.ranks;
     uint64_t *bids = UT_NEW(uint64_t, ranks);
     uint32_t *owners = UT_NEW(uint32_t, ranks);
 
     for (uint32_t rank = 0; rank < ranks; rank++) {
         owners[rank] = (uint32_t)((uint64_t)rank * link->workers / ranks);
-        bids[rank] = owners[rank] == link->worker && !sees_all_of(remains, rank);
+        bids[rank] = owners[rank] == link->worker && !sees_all_of(spool_files, rank);
     }
     link->maximum(bids, ranks);
     for (uint32_t rank = 0; rank < ranks; rank++)
-        bids[rank] = bids[rank] && sees_all_of(remains, rank)
+        bids[rank] = bids[rank] && sees_all_of(spool_files, rank)
                          ? UT_PAIR(ut_hash_word(UT_PAIR(rank, link->worker)) | 1, link->worker)
                          : 0;
     link->maximum(bids, ranks);
@@ -159,24 +160,24 @@ static uint32_t *share_out(const struct ut_remains *remains, const struct ut_lin
     return owners;
 }
 
-static void play(struct work *work, const struct ut_link *link)
+static void run_ranks(struct work *work, const struct ut_worker_link *link)
 {
-    uint32_t *owners = link ? share_out(work->remains, link) : NULL;
-    struct ut_team team = { work->remains->marker.ranks, link, owners };
+    uint32_t *owners = link ? share_out(work->spool_files, link) : NULL;
+    struct ut_virtual_ranks ranks = { work->spool_files->marker.ranks, link, owners };
 
-    if (!ut_team_run(team, finish_rank, work) && (!link || link->worker == 0))
-        ut_say("there is not enough memory for %" PRIu32 " ranks", team.size);
+    if (!ut_virtual_ranks_run(ranks, finish_rank, work) && (!link || link->worker == 0))
+        ut_say("there is not enough memory for %" PRIu32 " ranks", ranks.size);
     free(owners);
 }
 
-bool ut_finish_remains(const struct ut_remains *remains, struct ut_draft *draft,
-                       const struct ut_link *link)
+bool ut_finish_run(const struct ut_spool_files *spool_files, struct ut_draft *draft,
+                   const struct ut_worker_link *link)
 {
     char directory[PATH_MAX];
-    struct work work = { .remains = remains, .draft = draft, .directory = directory };
+    struct work work = { .spool_files = spool_files, .draft = draft, .directory = directory };
 
     ut_draft_path(draft, directory);
-    play(&work, link);
+    run_ranks(&work, link);
 
     uint64_t is_complete = work.is_complete; /* a worker without ranks does not know */
 
@@ -185,34 +186,34 @@ bool ut_finish_remains(const struct ut_remains *remains, struct ut_draft *draft,
     return is_complete;
 }
 
-bool ut_preview_remains(const struct ut_remains *remains, const char *directory)
+bool ut_preview_run(const struct ut_spool_files *spool_files, const char *directory)
 {
     char profile[PATH_MAX];
 
-    play(&(struct work){ .remains = remains, .directory = directory }, NULL);
+    run_ranks(&(struct work){ .spool_files = spool_files, .directory = directory }, NULL);
     return ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME) &&
            access(profile, F_OK) == 0;
 }
 
-static const struct ut_remains *remains_of(const struct ut_offline_job *job)
+static const struct ut_spool_files *spool_files_of(const struct ut_imported_run *job)
 {
-    static struct ut_remains remains;
+    static struct ut_spool_files spool_files;
 
-    ut_path_format(remains.directory, "%s", job->directory);
-    ut_directory_read_marker(job->directory, &remains.marker);
-    remains.marker.ranks = job->ranks;
-    return &remains;
+    ut_path_format(spool_files.directory, "%s", job->directory);
+    ut_directory_read_marker(job->directory, &spool_files.marker);
+    spool_files.marker.ranks = job->ranks;
+    return &spool_files;
 }
 
-bool ut_offline_finish(const struct ut_offline_job *job)
+bool ut_finish_imported_run(const struct ut_imported_run *job)
 {
-    return ut_finish_remains(remains_of(job), job->draft, NULL);
+    return ut_finish_run(spool_files_of(job), job->draft, NULL);
 }
 
-void ut_offline_remove_spools(const struct ut_offline_job *job)
+void ut_remove_imported_spools(const struct ut_imported_run *job)
 {
-    const struct ut_remains *remains = remains_of(job);
+    const struct ut_spool_files *spool_files = spool_files_of(job);
 
     for (uint32_t rank = 0; rank < job->ranks; rank++)
-        ut_remains_remove(remains, &job->draft->run, rank, true);
+        ut_spool_files_remove(spool_files, &job->draft->run, rank, true);
 }

@@ -7,20 +7,20 @@
 
 /* Collective over the link, which may be NULL. True if the results are written; then the spools are
  * deleted, unless some may hold more than was read. Says what went wrong. */
-bool ut_finish_remains(const struct ut_remains *remains, struct ut_draft *draft,
-                       const struct ut_link *link);
+bool ut_finish_run(const struct ut_spool_files *spool_files, struct ut_draft *draft,
+                   const struct ut_worker_link *link);
 
 /* Writes only a profile, into another directory, and changes nothing of the run. */
-bool ut_preview_remains(const struct ut_remains *remains, const char *directory);
+bool ut_preview_run(const struct ut_spool_files *spool_files, const char *directory);
 
 /* A run whose spools an import has just built. */
-struct ut_offline_job {
+struct ut_imported_run {
     const char *directory;
     struct ut_draft *draft;
     uint32_t ranks;
 };
 
-bool ut_offline_finish(const struct ut_offline_job *job);
-void ut_offline_remove_spools(const struct ut_offline_job *job);
+bool ut_finish_imported_run(const struct ut_imported_run *job);
+void ut_remove_imported_spools(const struct ut_imported_run *job);
 
 #endif

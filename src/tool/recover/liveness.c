@@ -103,7 +103,7 @@ static bool archive_grows(const char *run, const struct ut_spool_reader *spool)
     return true;
 }
 
-static bool writes_from_afar(const char *run, const char *path, bool waits)
+static bool writes_on_other_host(const char *run, const char *path, bool waits)
 {
     struct ut_spool_reader spool;
     uint64_t stamp = ut_file_stamp(path);
@@ -130,16 +130,16 @@ static time_t written_at(const char *path)
 }
 
 /* The marker's lock is its leader's alone, and some file systems have no locks. */
-bool ut_job_lives(const struct ut_remains *remains, bool waits)
+bool ut_job_lives(const struct ut_spool_files *spool_files, bool waits)
 {
-    bool lives = !remains->is_unborn && ut_directory_is_live(remains->directory);
+    bool lives = !spool_files->is_unclaimed && ut_directory_is_live(spool_files->directory);
     char far[PATH_MAX] = "";
     struct ut_rank_files files;
 
-    for (uint32_t rank = 0; !lives && rank < remains->marker.ranks; rank++) {
+    for (uint32_t rank = 0; !lives && rank < spool_files->marker.ranks; rank++) {
         struct ut_spool_reader start;
 
-        ut_remains_locate(remains, rank, &files);
+        ut_spool_files_locate(spool_files, rank, &files);
         if (!ut_spool_read_start(&start, files.state[0] ? files.state : files.checkpoint)) {
             const struct ut_process_identity *identity = &start.header->identity;
             const char *state = files.state[0] ? files.state : NULL;
@@ -152,5 +152,5 @@ bool ut_job_lives(const struct ut_remains *remains, bool waits)
         }
         ut_spool_reader_close(&start);
     }
-    return lives || (far[0] && writes_from_afar(remains->directory, far, waits));
+    return lives || (far[0] && writes_on_other_host(spool_files->directory, far, waits));
 }

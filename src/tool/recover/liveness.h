@@ -9,7 +9,7 @@
 bool ut_checkpoint_is_fresh(const struct ut_spool_checkpoint *checkpoint);
 
 /* With `waits`, it watches for a while whether a job on another machine still writes. */
-bool ut_job_lives(const struct ut_remains *remains, bool waits);
+bool ut_job_lives(const struct ut_spool_files *spool_files, bool waits);
 
 uint64_t ut_time_of_day_ns(void);
 

@@ -16,9 +16,9 @@
 enum { MOST_PRINTED = 8 };
 
 /* The reader has its own copy, which may be changed. */
-static struct ut_spool_header *header_of(struct ut_salvage *salvage)
+static struct ut_spool_header *header_of(struct ut_recovered_spool *recovered)
 {
-    return (struct ut_spool_header *)salvage->spool.header;
+    return (struct ut_spool_header *)recovered->spool.header;
 }
 
 static bool has_begun(const struct ut_spool_reader *spool)
@@ -27,42 +27,44 @@ static bool has_begun(const struct ut_spool_reader *spool)
            spool->locations.items[0].node_count > 0;
 }
 
-static const char *read_state(struct ut_salvage *salvage, const struct ut_remains *remains,
-                              uint32_t rank, const char *state, const char *journal)
+static const char *read_state(struct ut_recovered_spool *recovered,
+                              const struct ut_spool_files *spool_files, uint32_t rank,
+                              const char *state, const char *journal)
 {
-    struct ut_spool_reader *spool = &salvage->spool;
+    struct ut_spool_reader *spool = &recovered->spool;
     const char *problem = ut_spool_read_files(spool, state, journal);
 
     if (problem)
         return problem;
     /* Before it has joined its run, a rank may know only how many there are at least. */
     if (!spool->header->run_id[0])
-        header_of(salvage)->ranks = UT_MAX(spool->header->ranks, remains->marker.ranks);
-    if (spool->header->rank != rank || spool->header->ranks != remains->marker.ranks ||
-        (spool->header->run_id[0] && strcmp(spool->header->run_id, remains->marker.id) != 0))
+        header_of(recovered)->ranks = UT_MAX(spool->header->ranks, spool_files->marker.ranks);
+    if (spool->header->rank != rank || spool->header->ranks != spool_files->marker.ranks ||
+        (spool->header->run_id[0] && strcmp(spool->header->run_id, spool_files->marker.id) != 0))
         return "it belongs to another rank or run";
     return has_begun(spool) ? ut_spool_check(spool) : NULL;
 }
 
-static bool try_state(struct ut_salvage *salvage, const struct ut_remains *remains, uint32_t rank,
-                      const char *state, const char *journal)
+static bool try_state(struct ut_recovered_spool *recovered,
+                      const struct ut_spool_files *spool_files, uint32_t rank, const char *state,
+                      const char *journal)
 {
-    const char *problem = *state ? read_state(salvage, remains, rank, state, journal) : NULL;
+    const char *problem = *state ? read_state(recovered, spool_files, rank, state, journal) : NULL;
 
     if (problem) {
-        UT_BYTES_ADD_TEXT(&salvage->warnings, "%s cannot be read: %s", state, problem);
-        salvage->may_have_more = true;
+        UT_BYTES_ADD_TEXT(&recovered->warnings, "%s cannot be read: %s", state, problem);
+        recovered->may_have_more = true;
     }
-    if (*state && !problem && has_begun(&salvage->spool))
+    if (*state && !problem && has_begun(&recovered->spool))
         return true;
-    ut_spool_reader_close(&salvage->spool);
-    salvage->spool = (struct ut_spool_reader){ 0 };
+    ut_spool_reader_close(&recovered->spool);
+    recovered->spool = (struct ut_spool_reader){ 0 };
     return false;
 }
 
-static bool stand_in(struct ut_salvage *salvage, uint32_t rank, uint32_t ranks)
+static bool make_placeholder(struct ut_recovered_spool *recovered, uint32_t rank, uint32_t ranks)
 {
-    struct ut_bytes *state = &salvage->stand_in;
+    struct ut_bytes *state = &recovered->placeholder;
     struct ut_builder builder;
 
     ut_builder_start(&builder, NULL, rank, ranks);
@@ -72,9 +74,9 @@ static bool stand_in(struct ut_salvage *salvage, uint32_t rank, uint32_t ranks)
     ut_builder_add_location(&builder, UT_LOCATION_MAIN);
     ut_builder_encode(&builder, state);
     ut_builder_free(&builder);
-    salvage->is_missing = true;
+    recovered->is_missing = true;
     return !state->failed &&
-           !ut_spool_read_extents(&salvage->spool,
+           !ut_spool_read_extents(&recovered->spool,
                                   &(struct ut_spool_extent){ state->data, state->size }, 1, -1);
 }
 
@@ -93,10 +95,11 @@ static uint64_t last_in_tree(const struct ut_location_view *location)
 }
 
 /* The events end where they cannot be read any more. Gives the ticks of the last. */
-static uint64_t check_journal(struct ut_salvage *salvage, uint32_t index, const char **problem)
+static uint64_t check_journal(struct ut_recovered_spool *recovered, uint32_t index,
+                              const char **problem)
 {
     static struct ut_replay replay;
-    struct ut_spool_reader *spool = &salvage->spool;
+    struct ut_spool_reader *spool = &recovered->spool;
     struct ut_location_view *location = &spool->locations.items[index];
     struct ut_event event;
     uint64_t position = 0, last = 0;
@@ -111,22 +114,22 @@ static uint64_t check_journal(struct ut_salvage *salvage, uint32_t index, const 
         *problem = replay.problem;
         location->position = position;
         ((struct ut_spool_location *)location->live)->trace_cut = 1;
-        header_of(salvage)->gaps |=
+        header_of(recovered)->gaps |=
             UT_GAP_TRACE_CUT | UT_GAP_MESSAGES | UT_GAP_THREADS | UT_GAP_LOCKS;
     }
     return last;
 }
 
-static uint64_t find_last_ticks(struct ut_salvage *salvage, const struct ut_rank_files *files,
-                                bool reads_journal)
+static uint64_t find_last_ticks(struct ut_recovered_spool *recovered,
+                                const struct ut_rank_files *files, bool reads_journal)
 {
-    const struct ut_spool_reader *spool = &salvage->spool;
+    const struct ut_spool_reader *spool = &recovered->spool;
     uint64_t last = UT_MAX(spool->header->start_ticks, spool->heartbeat_ticks);
     const char *problem = NULL;
 
     for (uint32_t i = 0; i < spool->locations.count; i++) {
         uint64_t in_tree = last_in_tree(&spool->locations.items[i]);
-        uint64_t in_journal = reads_journal ? check_journal(salvage, i, &problem) : 0;
+        uint64_t in_journal = reads_journal ? check_journal(recovered, i, &problem) : 0;
 
         last = UT_MAX(last, UT_MAX(in_tree, in_journal));
     }
@@ -134,10 +137,10 @@ static uint64_t find_last_ticks(struct ut_salvage *salvage, const struct ut_rank
     if (problem && !(spool->header->gaps & UT_GAP_STATE_CUT)) {
         const char *path = files->journal[0] ? files->journal : files->lost;
 
-        UT_BYTES_ADD_TEXT(&salvage->warnings,
+        UT_BYTES_ADD_TEXT(&recovered->warnings,
                           "%s%sthe trace of rank %" PRIu32 " ends early, since %s", path,
                           *path ? ": " : "", spool->header->rank, problem);
-        salvage->may_have_more = true;
+        recovered->may_have_more = true;
     }
 
     uint64_t read_at = spool->header->ticks_are_counter ? spool->last_reading.counter
@@ -146,108 +149,111 @@ static uint64_t find_last_ticks(struct ut_salvage *salvage, const struct ut_rank
     return UT_MAX(last, read_at);
 }
 
-static void give_an_end(struct ut_salvage *salvage, const struct ut_rank_files *files,
+static void give_an_end(struct ut_recovered_spool *recovered, const struct ut_rank_files *files,
                         bool reads_journal)
 {
-    struct ut_spool_header *header = header_of(salvage);
-    const struct ut_spool_checkpoint *checkpoint = salvage->spool.checkpoint;
+    struct ut_spool_header *header = header_of(recovered);
+    const struct ut_spool_checkpoint *checkpoint = recovered->spool.checkpoint;
     bool is_here = ut_is_this_machine(&header->identity);
-    uint64_t now = ut_ticks_now(header), last = find_last_ticks(salvage, files, reads_journal);
+    uint64_t now = ut_ticks_now(header), last = find_last_ticks(recovered, files, reads_journal);
 
-    salvage->had_stopped = header->end_ticks != 0;
-    salvage->is_running =
+    recovered->had_stopped = header->end_ticks != 0;
+    recovered->is_running =
         is_here ? ut_process_lives(&header->identity,
                                    checkpoint || !files->state[0] ? NULL : files->state)
                 : checkpoint && ut_checkpoint_is_fresh(checkpoint);
-    if (salvage->had_stopped)
+    if (recovered->had_stopped)
         return;
-    header->end_ticks = salvage->is_running && !checkpoint ? UT_MAX(now, last) : last;
-    header->gaps |= UT_GAP_UNFINISHED | (checkpoint            ? UT_GAP_CHECKPOINT
-                                         : salvage->is_running ? 0
-                                                               : UT_GAP_KILLED);
+    header->end_ticks = recovered->is_running && !checkpoint ? UT_MAX(now, last) : last;
+    header->gaps |= UT_GAP_UNFINISHED | (checkpoint              ? UT_GAP_CHECKPOINT
+                                         : recovered->is_running ? 0
+                                                                 : UT_GAP_KILLED);
 }
 
 /* With UNITRACE_SPOOL, a checkpoint has next to none of the events, and the node may keep all. */
-static void note_events_left_behind(struct ut_salvage *salvage, const struct ut_rank_files *files)
+static void note_events_left_behind(struct ut_recovered_spool *recovered,
+                                    const struct ut_rank_files *files)
 {
-    if (salvage->may_have_more || !salvage->spool.checkpoint || files->journal[0] ||
+    if (recovered->may_have_more || !recovered->spool.checkpoint || files->journal[0] ||
         !files->lost[0])
         return;
-    UT_BYTES_ADD_TEXT(&salvage->warnings, "the spool of rank %" PRIu32 " is on %s, as %s",
-                      salvage->spool.header->rank, salvage->spool.header->identity.host,
+    UT_BYTES_ADD_TEXT(&recovered->warnings, "the spool of rank %" PRIu32 " is on %s, as %s",
+                      recovered->spool.header->rank, recovered->spool.header->identity.host,
                       files->lost);
-    salvage->may_have_more = true;
+    recovered->may_have_more = true;
 }
 
 /* A process on another host may only be suspended, and its node may hold more than its checkpoint.
  * A state that has taken the checkpoint's place was copied after the end. And on a local file
  * system, one from another boot is a copy, or from before a restart. */
-static bool is_final(const struct ut_salvage *salvage, const struct ut_rank_files *files)
+static bool is_final(const struct ut_recovered_spool *recovered, const struct ut_rank_files *files)
 {
-    const struct ut_spool_reader *spool = &salvage->spool;
+    const struct ut_spool_reader *spool = &recovered->spool;
 
     if (spool->checkpoint)
         return false;
-    return salvage->had_stopped || !files->state[0] ||
-           (!salvage->is_running &&
+    return recovered->had_stopped || !files->state[0] ||
+           (!recovered->is_running &&
             (ut_is_this_machine(&spool->header->identity) || ut_spool_is_local(files->state)));
 }
 
-static bool add_warnings(struct ut_salvage *salvage)
+static bool add_warnings(struct ut_recovered_spool *recovered)
 {
-    for (struct ut_cursor cursor = ut_cursor_over(&salvage->warnings); cursor.left > 0;) {
+    for (struct ut_cursor cursor = ut_cursor_over(&recovered->warnings); cursor.left > 0;) {
         struct ut_definition_view view = { .key = { .kind = UT_KIND_WARNING,
                                                     .warning.loudness = UT_WARNING_PRINTED },
                                            .bytes = ut_cursor_text(&cursor) };
 
         view.size = (uint32_t)strlen(view.bytes);
-        UT_PUSH(&salvage->spool.definitions, view);
+        UT_PUSH(&recovered->spool.definitions, view);
     }
-    return !salvage->spool.definitions.failed;
+    return !recovered->spool.definitions.failed;
 }
 
-void ut_salvage_open(struct ut_salvage *salvage, const struct ut_remains *remains, uint32_t rank,
-                     bool reads_journal)
+void ut_recovered_open(struct ut_recovered_spool *recovered,
+                       const struct ut_spool_files *spool_files, uint32_t rank, bool reads_journal)
 {
     static struct ut_rank_files files;
 
-    memset(salvage, 0, sizeof *salvage);
-    ut_remains_locate(remains, rank, &files);
-    if (try_state(salvage, remains, rank, files.state, files.journal) ||
-        try_state(salvage, remains, rank, files.checkpoint, files.journal)) {
-        give_an_end(salvage, &files, reads_journal);
-        snprintf(header_of(salvage)->run_id, UT_RUN_ID_SIZE, "%.*s", UT_RUN_ID_SIZE - 1,
-                 remains->marker.id);
-        note_events_left_behind(salvage, &files);
-        salvage->is_final = is_final(salvage, &files);
-        salvage->may_have_more |= !salvage->is_final;
-    } else if (!stand_in(salvage, rank, remains->marker.ranks)) {
+    memset(recovered, 0, sizeof *recovered);
+    ut_spool_files_locate(spool_files, rank, &files);
+    if (try_state(recovered, spool_files, rank, files.state, files.journal) ||
+        try_state(recovered, spool_files, rank, files.checkpoint, files.journal)) {
+        give_an_end(recovered, &files, reads_journal);
+        snprintf(header_of(recovered)->run_id, UT_RUN_ID_SIZE, "%.*s", UT_RUN_ID_SIZE - 1,
+                 spool_files->marker.id);
+        note_events_left_behind(recovered, &files);
+        recovered->is_final = is_final(recovered, &files);
+        recovered->may_have_more |= !recovered->is_final;
+    } else if (!make_placeholder(recovered, rank, spool_files->marker.ranks)) {
         return;
     } else if (files.lost[0]) {
-        UT_BYTES_ADD_TEXT(&salvage->warnings,
+        UT_BYTES_ADD_TEXT(&recovered->warnings,
                           "the spool of rank %" PRIu32
                           " is a link to %s, which is not a spool of that user on this machine",
                           rank, files.lost);
     }
-    salvage->may_have_more |=
-        salvage->is_missing && (files.lost[0] || (files.journal[0] && !files.state[0]));
-    salvage->is_usable = add_warnings(salvage);
+    recovered->may_have_more |=
+        recovered->is_missing && (files.lost[0] || (files.journal[0] && !files.state[0]));
+    recovered->is_usable = add_warnings(recovered);
 }
 
-bool ut_salvage_choose_root(const struct ut_salvage *salvage, struct ut_transport *transport)
+bool ut_recovered_choose_root(const struct ut_recovered_spool *recovered,
+                              struct ut_transport *transport)
 {
-    uint64_t vote = salvage->is_usable && !salvage->is_missing ? UT_PAIR(1, ~transport->rank) : 0;
+    uint64_t vote =
+        recovered->is_usable && !recovered->is_missing ? UT_PAIR(1, ~transport->rank) : 0;
 
     ut_tree_maximum(transport, &vote, 1);
     transport->root = vote ? ~UT_LOW(vote) : 0;
-    if (!vote && transport->rank < MOST_PRINTED && salvage->warnings.size > 0)
-        ut_say("%s", ut_bytes_text(&salvage->warnings));
+    if (!vote && transport->rank < MOST_PRINTED && recovered->warnings.size > 0)
+        ut_say("%s", ut_bytes_text(&recovered->warnings));
     return vote != 0;
 }
 
-void ut_salvage_close(struct ut_salvage *salvage)
+void ut_recovered_close(struct ut_recovered_spool *recovered)
 {
-    ut_spool_reader_close(&salvage->spool);
-    ut_bytes_free(&salvage->stand_in);
-    ut_bytes_free(&salvage->warnings);
+    ut_spool_reader_close(&recovered->spool);
+    ut_bytes_free(&recovered->placeholder);
+    ut_bytes_free(&recovered->warnings);
 }

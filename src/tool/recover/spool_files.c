@@ -16,7 +16,7 @@
 enum { MOST_NEW_LEVELS = 4 };
 
 struct search {
-    struct ut_remains *remains;
+    struct ut_spool_files *spool_files;
     const char *directory;
     void (*consider)(struct search *search, const struct ut_spool_reader *start, const char *state,
                      const char *journal);
@@ -80,60 +80,63 @@ static void search_in(struct search *search, const char *directory)
 static void take_if_ours(struct search *search, const struct ut_spool_reader *start,
                          const char *state, const char *journal)
 {
-    struct ut_remains *remains = search->remains;
+    struct ut_spool_files *spool_files = search->spool_files;
     const struct ut_spool_header *header = start->header;
 
-    if (start->launch->key != remains->marker.launch_key ||
-        header->ranks > (remains->is_unborn ? UT_MAX_RANKS : remains->marker.ranks) ||
-        (header->run_id[0] && strcmp(header->run_id, remains->marker.id) != 0))
+    if (start->launch->key != spool_files->marker.launch_key ||
+        header->ranks > (spool_files->is_unclaimed ? UT_MAX_RANKS : spool_files->marker.ranks) ||
+        (header->run_id[0] && strcmp(header->run_id, spool_files->marker.id) != 0))
         return;
     /* Before it has joined its run, a rank may know only how many there are at least. */
-    remains->marker.ranks = UT_MAX(remains->marker.ranks, header->ranks);
+    spool_files->marker.ranks = UT_MAX(spool_files->marker.ranks, header->ranks);
 
-    struct ut_stray *stray = UT_EXTEND(&remains->strays, 1);
+    struct ut_unjoined_spool *unjoined = UT_EXTEND(&spool_files->unjoined, 1);
 
-    if (stray)
-        *stray = (struct ut_stray){ header->rank, strdup(state),
-                                    access(journal, F_OK) == 0 ? strdup(journal) : NULL };
+    if (unjoined)
+        *unjoined =
+            (struct ut_unjoined_spool){ header->rank, strdup(state),
+                                        access(journal, F_OK) == 0 ? strdup(journal) : NULL };
 }
 
 static int by_rank(const void *one, const void *other)
 {
-    return UT_COMPARE(((const struct ut_stray *)one)->rank, ((const struct ut_stray *)other)->rank);
+    return UT_COMPARE(((const struct ut_unjoined_spool *)one)->rank,
+                      ((const struct ut_unjoined_spool *)other)->rank);
 }
 
-static void find_strays(struct ut_remains *remains)
+static void find_unjoined(struct ut_spool_files *spool_files)
 {
-    struct search search = { .remains = remains, .consider = take_if_ours };
+    struct search search = { .spool_files = spool_files, .consider = take_if_ours };
     char place[PATH_MAX];
 
-    for (int level = 0; level <= MOST_NEW_LEVELS &&
-                        (level ? strlen(place) > 1 : realpath(remains->directory, place) != NULL);
+    for (int level = 0;
+         level <= MOST_NEW_LEVELS &&
+         (level ? strlen(place) > 1 : realpath(spool_files->directory, place) != NULL);
          level++) {
         if (level > 0)
             ut_path_cut(place);
         search_in(&search, place);
     }
-    UT_VECTOR_SORT(&remains->strays, by_rank);
+    UT_VECTOR_SORT(&spool_files->unjoined, by_rank);
 }
 
-struct census {
-    struct ut_remains *remains;
+struct state_count {
+    struct ut_spool_files *spool_files;
     uint32_t states;
 };
 
 /* The marker of an older run has no number of ranks, and a copy of a run may have no marker. */
 static bool count_state(const char *name, void *context)
 {
-    struct census *census = context;
-    struct ut_marker *marker = &census->remains->marker;
+    struct state_count *count = context;
+    struct ut_marker *marker = &count->spool_files->marker;
     struct ut_spool_reader start;
     struct ut_rank_files files;
 
-    census->states += has_suffix(name, UT_STATE_SUFFIX);
+    count->states += has_suffix(name, UT_STATE_SUFFIX);
     if (marker->ranks > 0)
         return true;
-    ut_remains_locate(census->remains, (uint32_t)strtoul(name, NULL, 10), &files);
+    ut_spool_files_locate(count->spool_files, (uint32_t)strtoul(name, NULL, 10), &files);
     if (!ut_spool_read_start(&start, files.state[0] ? files.state : files.checkpoint)) {
         marker->ranks = start.header->ranks;
         snprintf(marker->id, sizeof marker->id, "%s", start.header->run_id);
@@ -142,25 +145,25 @@ static bool count_state(const char *name, void *context)
     return true;
 }
 
-const char *ut_remains_of_run(struct ut_remains *remains, const char *directory)
+const char *ut_spool_files_of_run(struct ut_spool_files *spool_files, const char *directory)
 {
-    struct census census = { remains, 0 };
+    struct state_count count = { spool_files, 0 };
     char spools[PATH_MAX];
 
-    memset(remains, 0, sizeof *remains);
-    ut_directory_read_marker(directory, &remains->marker);
-    if (!ut_path_format(remains->directory, "%s", directory) ||
+    memset(spool_files, 0, sizeof *spool_files);
+    ut_directory_read_marker(directory, &spool_files->marker);
+    if (!ut_path_format(spool_files->directory, "%s", directory) ||
         !ut_path_format(spools, "%s/%s", directory, UT_SPOOL_NAME))
         return "its path is too long";
-    if (!ut_list_directory(spools, count_state, &census))
+    if (!ut_list_directory(spools, count_state, &count))
         return access(spools, F_OK) == 0 ? "its spools are private to the user who ran the job"
                                          : "it has no spools";
-    if (remains->marker.ranks == 0)
+    if (spool_files->marker.ranks == 0)
         return "none of its spools can be read";
-    if (remains->marker.ranks > UT_MAX_RANKS)
+    if (spool_files->marker.ranks > UT_MAX_RANKS)
         return "it claims more than 1,048,576 ranks";
-    if (census.states < remains->marker.ranks && remains->marker.launch_key)
-        find_strays(remains);
+    if (count.states < spool_files->marker.ranks && spool_files->marker.launch_key)
+        find_unjoined(spool_files);
     return NULL;
 }
 
@@ -168,7 +171,7 @@ static void take_if_newest(struct search *search, const struct ut_spool_reader *
                            const char *state, const char *journal)
 {
     const struct ut_spool_launch *launch = start->launch;
-    struct ut_remains *remains = search->remains;
+    struct ut_spool_files *spool_files = search->spool_files;
 
     (void)state, (void)journal;
     if (start->header->run_id[0] || launch->start_real_ns <= search->newest_ns ||
@@ -176,36 +179,39 @@ static void take_if_newest(struct search *search, const struct ut_spool_reader *
         (search->wanted && strcmp(launch->output, search->wanted) != 0))
         return;
     search->newest_ns = launch->start_real_ns;
-    remains->marker =
+    spool_files->marker =
         (struct ut_marker){ .ranks = start->header->ranks, .launch_key = launch->key };
-    snprintf(remains->marker.id, UT_RUN_ID_SIZE, "%016" PRIx64 "-%016" PRIx64,
+    snprintf(spool_files->marker.id, UT_RUN_ID_SIZE, "%016" PRIx64 "-%016" PRIx64,
              launch->start_real_ns, launch->key);
-    snprintf(remains->directory, sizeof remains->directory, "%s", launch->output);
+    snprintf(spool_files->directory, sizeof spool_files->directory, "%s", launch->output);
 }
 
-bool ut_remains_of_unborn(struct ut_remains *remains, const char *parent, const char *wanted)
+bool ut_spool_files_of_unclaimed_run(struct ut_spool_files *spool_files, const char *parent,
+                                     const char *wanted)
 {
-    struct search search = { .remains = remains, .consider = take_if_newest, .wanted = wanted };
+    struct search search = { .spool_files = spool_files,
+                             .consider = take_if_newest,
+                             .wanted = wanted };
 
-    memset(remains, 0, sizeof *remains);
-    remains->is_unborn = true;
-    if (!realpath(parent, remains->parent))
+    memset(spool_files, 0, sizeof *spool_files);
+    spool_files->is_unclaimed = true;
+    if (!realpath(parent, spool_files->parent))
         return false;
-    search_in(&search, remains->parent);
+    search_in(&search, spool_files->parent);
     search.consider = take_if_ours;
     if (search.newest_ns)
-        search_in(&search, remains->parent);
-    UT_VECTOR_SORT(&remains->strays, by_rank);
-    return remains->strays.count > 0;
+        search_in(&search, spool_files->parent);
+    UT_VECTOR_SORT(&spool_files->unjoined, by_rank);
+    return spool_files->unjoined.count > 0;
 }
 
-void ut_remains_free(struct ut_remains *remains)
+void ut_spool_files_free(struct ut_spool_files *spool_files)
 {
-    for (size_t i = 0; i < remains->strays.count; i++) {
-        free(remains->strays.items[i].state);
-        free(remains->strays.items[i].journal);
+    for (size_t i = 0; i < spool_files->unjoined.count; i++) {
+        free(spool_files->unjoined.items[i].state);
+        free(spool_files->unjoined.items[i].journal);
     }
-    UT_VECTOR_FREE(&remains->strays);
+    UT_VECTOR_FREE(&spool_files->unjoined);
 }
 
 /* A link counts only if it leads straight to a spool of the same user. Gives whether it does. */
@@ -231,62 +237,66 @@ static bool resolve(const char *spools, uint32_t rank, const char *suffix, char 
     return false;
 }
 
-static const struct ut_stray *stray_of(const struct ut_remains *remains, uint32_t rank)
+static const struct ut_unjoined_spool *unjoined_spool_of(const struct ut_spool_files *spool_files,
+                                                         uint32_t rank)
 {
-    return remains->strays.count == 0
+    return spool_files->unjoined.count == 0
                ? NULL
-               : bsearch(&(struct ut_stray){ .rank = rank }, remains->strays.items,
-                         remains->strays.count, sizeof(struct ut_stray), by_rank);
+               : bsearch(&(struct ut_unjoined_spool){ .rank = rank }, spool_files->unjoined.items,
+                         spool_files->unjoined.count, sizeof(struct ut_unjoined_spool), by_rank);
 }
 
-static void locate_in(const struct ut_remains *remains, const char *spools, uint32_t rank,
+static void locate_in(const struct ut_spool_files *spool_files, const char *spools, uint32_t rank,
                       struct ut_rank_files *files)
 {
-    const struct ut_stray *stray = stray_of(remains, rank);
+    const struct ut_unjoined_spool *unjoined = unjoined_spool_of(spool_files, rank);
 
     files->lost[0] = '\0';
     resolve(spools, rank, UT_JOURNAL_SUFFIX, files->journal, files->lost);
     resolve(spools, rank, UT_STATE_SUFFIX, files->state, files->lost);
     resolve(spools, rank, UT_CHECKPOINT_SUFFIX, files->checkpoint, files->lost);
-    if (stray && stray->state && !files->state[0] && !files->checkpoint[0])
-        ut_path_format(files->state, "%s", stray->state);
-    if (stray && stray->journal && !files->journal[0])
-        ut_path_format(files->journal, "%s", stray->journal);
+    if (unjoined && unjoined->state && !files->state[0] && !files->checkpoint[0])
+        ut_path_format(files->state, "%s", unjoined->state);
+    if (unjoined && unjoined->journal && !files->journal[0])
+        ut_path_format(files->journal, "%s", unjoined->journal);
 }
 
-void ut_remains_locate(const struct ut_remains *remains, uint32_t rank, struct ut_rank_files *files)
+void ut_spool_files_locate(const struct ut_spool_files *spool_files, uint32_t rank,
+                           struct ut_rank_files *files)
 {
     char spools[PATH_MAX];
 
-    if (remains->is_unborn || !ut_path_format(spools, "%s/%s", remains->directory, UT_SPOOL_NAME))
+    if (spool_files->is_unclaimed ||
+        !ut_path_format(spools, "%s/%s", spool_files->directory, UT_SPOOL_NAME))
         spools[0] = '\0';
-    locate_in(remains, spools, rank, files);
+    locate_in(spool_files, spools, rank, files);
 }
 
 /* An unjoined spool that was not read belongs to another program of the same job step. */
-static void remove_strays(const struct ut_remains *remains, const char *spools, uint32_t rank)
+static void remove_unjoined(const struct ut_spool_files *spool_files, const char *spools,
+                            uint32_t rank)
 {
-    const struct ut_stray *stray = stray_of(remains, rank);
+    const struct ut_unjoined_spool *unjoined = unjoined_spool_of(spool_files, rank);
     struct ut_rank_files files;
 
-    if (!stray || !stray->state)
+    if (!unjoined || !unjoined->state)
         return;
-    locate_in(remains, spools, rank, &files);
-    if (strcmp(files.state, stray->state) != 0)
+    locate_in(spool_files, spools, rank, &files);
+    if (strcmp(files.state, unjoined->state) != 0)
         return;
-    if (stray->journal && strcmp(files.journal, stray->journal) == 0)
-        unlink(stray->journal);
-    unlink(stray->state);
+    if (unjoined->journal && strcmp(files.journal, unjoined->journal) == 0)
+        unlink(unjoined->journal);
+    unlink(unjoined->state);
 }
 
-static bool is_named_for_run(const struct ut_remains *remains, const char *path)
+static bool is_named_for_run(const struct ut_spool_files *spool_files, const char *path)
 {
-    return remains->marker.id[0] && strstr(basename(path), remains->marker.id);
+    return spool_files->marker.id[0] && strstr(basename(path), spool_files->marker.id);
 }
 
 /* The state goes last, since the other files are found through it. */
-void ut_remains_remove(const struct ut_remains *remains, struct ut_run_handle *run, uint32_t rank,
-                       bool spares_nodes)
+void ut_spool_files_remove(const struct ut_spool_files *spool_files, struct ut_run_handle *run,
+                           uint32_t rank, bool spares_nodes)
 {
     static const char *const suffixes[] = { UT_JOURNAL_SUFFIX, UT_CHECKPOINT_SUFFIX,
                                             UT_STATE_SUFFIX };
@@ -294,10 +304,10 @@ void ut_remains_remove(const struct ut_remains *remains, struct ut_run_handle *r
 
     if (!ut_handle_path(run, spools, "."))
         return;
-    remove_strays(remains, spools, rank);
+    remove_unjoined(spool_files, spools, rank);
     for (size_t i = 0; i < UT_COUNT_OF(suffixes); i++) {
         if (resolve(spools, rank, suffixes[i], path, lost) && !spares_nodes &&
-            is_named_for_run(remains, path))
+            is_named_for_run(spool_files, path))
             unlink(path);
         if (ut_path_format(path, "%s/%" PRIu32 "%s", spools, rank, suffixes[i]))
             unlink(path);
@@ -306,8 +316,8 @@ void ut_remains_remove(const struct ut_remains *remains, struct ut_run_handle *r
 
 /* A state becomes the rank's checkpoint, as it does when its own process or a later job brings it.
  */
-void ut_remains_fetch(const struct ut_remains *remains, struct ut_run_handle *run, uint32_t rank,
-                      bool spares_nodes)
+void ut_spool_files_fetch(const struct ut_spool_files *spool_files, struct ut_run_handle *run,
+                          uint32_t rank, bool spares_nodes)
 {
     static const char *const suffixes[][2] = { { UT_JOURNAL_SUFFIX, UT_JOURNAL_SUFFIX },
                                                { UT_STATE_SUFFIX, UT_CHECKPOINT_SUFFIX } };
@@ -316,7 +326,7 @@ void ut_remains_fetch(const struct ut_remains *remains, struct ut_run_handle *ru
 
     for (size_t i = 0; goes_on && i < UT_COUNT_OF(suffixes); i++) {
         int fd =
-            resolve(spools, rank, suffixes[i][0], path, lost) && is_named_for_run(remains, path)
+            resolve(spools, rank, suffixes[i][0], path, lost) && is_named_for_run(spool_files, path)
                 ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW)
                 : -1;
 

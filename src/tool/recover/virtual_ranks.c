@@ -17,55 +17,55 @@ struct stack {
 
 enum state { READY, SENDING, RECEIVING };
 
-struct member {
+struct virtual_rank {
     ucontext_t *context;
     enum state state;
     uint32_t peer;
     void *data;
     size_t size;
-    struct member *next_ready;
+    struct virtual_rank *next_ready;
 };
 
 /* A message between ranks that different processes run. */
-struct letter {
-    struct letter *next; /* in a ring, while it waits */
+struct message {
+    struct message *next; /* in a ring, while it waits */
     uint32_t from, to;
     char bytes[];
 };
 
 /* A transport's functions get no context. */
 static struct {
-    struct member *members, *running, *ready;
-    struct ut_team shape;
-    uint32_t playing;
-    struct letter *scratch;
-    struct ut_map mail; /* to|from -> the newest message that waits */
+    struct virtual_rank *by_rank, *running, *ready;
+    struct ut_virtual_ranks shape;
+    uint32_t unfinished;
+    struct message *scratch;
+    struct ut_map inbox; /* to|from -> the newest message that waits */
     void (*work)(struct ut_transport *, void *);
     void *context;
-    ucontext_t scheduler;
-} team;
+    ucontext_t own_context;
+} scheduler;
 
 static uint32_t own_rank(void)
 {
-    return (uint32_t)(team.running - team.members);
+    return (uint32_t)(scheduler.running - scheduler.by_rank);
 }
 
-static void make_ready(struct member *member)
+static void make_ready(struct virtual_rank *virtual_rank)
 {
-    member->state = READY;
-    member->next_ready = team.ready;
-    team.ready = member;
+    virtual_rank->state = READY;
+    virtual_rank->next_ready = scheduler.ready;
+    scheduler.ready = virtual_rank;
 }
 
 static bool is_here(uint32_t rank)
 {
-    return !team.shape.link || team.shape.owners[rank] == team.shape.link->worker;
+    return !scheduler.shape.link || scheduler.shape.owners[rank] == scheduler.shape.link->worker;
 }
 
 /* Whoever comes second copies, so no message is ever stored. */
 static void meet(enum state state, uint32_t peer, void *data, size_t size)
 {
-    struct member *self = team.running, *other = &team.members[peer];
+    struct virtual_rank *self = scheduler.running, *other = &scheduler.by_rank[peer];
 
     if (other->state == (state == SENDING ? RECEIVING : SENDING) && other->peer == own_rank()) {
         memcpy(state == SENDING ? other->data : data, state == SENDING ? data : other->data, size);
@@ -76,7 +76,7 @@ static void meet(enum state state, uint32_t peer, void *data, size_t size)
     self->peer = peer;
     self->data = data;
     self->size = size;
-    swapcontext(self->context, &team.scheduler);
+    swapcontext(self->context, &scheduler.own_context);
 }
 
 static void send_to(uint32_t to, const void *data, size_t size)
@@ -85,108 +85,112 @@ static void send_to(uint32_t to, const void *data, size_t size)
         meet(SENDING, to, (void *)data, size);
         return;
     }
-    *team.scratch = (struct letter){ NULL, own_rank(), to };
-    memcpy(team.scratch->bytes, data, size);
-    team.shape.link->send(team.shape.owners[to], team.scratch, sizeof *team.scratch + size);
+    *scheduler.scratch = (struct message){ NULL, own_rank(), to };
+    memcpy(scheduler.scratch->bytes, data, size);
+    scheduler.shape.link->send(scheduler.shape.owners[to], scheduler.scratch,
+                               sizeof *scheduler.scratch + size);
 }
 
 static void receive_from(uint32_t from, void *data, size_t size)
 {
-    struct ut_map_slot *slot = ut_map_find(&team.mail, UT_PAIR(own_rank(), from));
+    struct ut_map_slot *slot = ut_map_find(&scheduler.inbox, UT_PAIR(own_rank(), from));
 
     if (!slot) {
         meet(RECEIVING, from, data, size);
         return;
     }
 
-    struct letter *newest = slot->pointer, *oldest = newest->next;
+    struct message *newest = slot->pointer, *oldest = newest->next;
 
     memcpy(data, oldest->bytes, size);
     newest->next = oldest->next;
     if (oldest == newest)
-        ut_map_remove(&team.mail, slot);
+        ut_map_remove(&scheduler.inbox, slot);
     free(oldest);
 }
 
-static void keep(const struct letter *arrived, size_t size)
+static void keep(const struct message *arrived, size_t size)
 {
-    struct letter *letter = ut_must(malloc(size));
-    struct ut_map_slot *slot = ut_map_slot(&team.mail, UT_PAIR(arrived->to, arrived->from));
-    struct letter *newest = slot->pointer ? slot->pointer : letter;
+    struct message *message = ut_must(malloc(size));
+    struct ut_map_slot *slot = ut_map_slot(&scheduler.inbox, UT_PAIR(arrived->to, arrived->from));
+    struct message *newest = slot->pointer ? slot->pointer : message;
 
-    memcpy(letter, arrived, size);
-    letter->next = newest->next;
-    newest->next = letter;
-    slot->pointer = letter;
+    memcpy(message, arrived, size);
+    message->next = newest->next;
+    newest->next = message;
+    slot->pointer = message;
 }
 
-static void fetch_mail(void)
+static void fetch_message(void)
 {
-    size_t size = team.shape.link->receive(team.scratch, sizeof *team.scratch + UT_TRANSPORT_CHUNK);
-    struct member *member = &team.members[team.scratch->to];
+    size_t size = scheduler.shape.link->receive(scheduler.scratch,
+                                                sizeof *scheduler.scratch + UT_TRANSPORT_CHUNK);
+    struct virtual_rank *virtual_rank = &scheduler.by_rank[scheduler.scratch->to];
 
-    if (member->state == RECEIVING && member->peer == team.scratch->from) {
-        memcpy(member->data, team.scratch->bytes, member->size);
-        make_ready(member);
+    if (virtual_rank->state == RECEIVING && virtual_rank->peer == scheduler.scratch->from) {
+        memcpy(virtual_rank->data, scheduler.scratch->bytes, virtual_rank->size);
+        make_ready(virtual_rank);
     } else {
-        keep(team.scratch, size);
+        keep(scheduler.scratch, size);
     }
 }
 
-static void play(void)
+static void run_rank(void)
 {
     struct ut_transport transport = {
-        .rank = own_rank(), .size = team.shape.size, .send = send_to, .receive = receive_from
+        .rank = own_rank(), .size = scheduler.shape.size, .send = send_to, .receive = receive_from
     };
 
-    team.work(&transport, team.context);
-    team.playing--;
+    scheduler.work(&transport, scheduler.context);
+    scheduler.unfinished--;
 }
 
-static void prepare(struct member *member, struct stack *stack)
+static void prepare(struct virtual_rank *virtual_rank, struct stack *stack)
 {
-    member->context = &stack->context;
-    getcontext(member->context);
-    member->context->uc_stack = (stack_t){ .ss_sp = stack->bytes, .ss_size = sizeof stack->bytes };
-    member->context->uc_link = &team.scheduler;
-    makecontext(member->context, play, 0);
-    make_ready(member);
+    virtual_rank->context = &stack->context;
+    getcontext(virtual_rank->context);
+    virtual_rank->context->uc_stack =
+        (stack_t){ .ss_sp = stack->bytes, .ss_size = sizeof stack->bytes };
+    virtual_rank->context->uc_link = &scheduler.own_context;
+    makecontext(virtual_rank->context, run_rank, 0);
+    make_ready(virtual_rank);
 }
 
 static void take_turns(struct stack *stacks)
 {
-    for (uint32_t rank = team.shape.size; rank-- > 0;) {
+    for (uint32_t rank = scheduler.shape.size; rank-- > 0;) {
         if (is_here(rank))
-            prepare(&team.members[rank], stacks++);
+            prepare(&scheduler.by_rank[rank], stacks++);
     }
-    while (team.ready || (team.playing > 0 && team.shape.link)) {
-        if (!(team.running = team.ready)) {
-            fetch_mail();
+    while (scheduler.ready || (scheduler.unfinished > 0 && scheduler.shape.link)) {
+        if (!(scheduler.running = scheduler.ready)) {
+            fetch_message();
             continue;
         }
-        team.ready = team.running->next_ready;
-        swapcontext(&team.scheduler, team.running->context);
+        scheduler.ready = scheduler.running->next_ready;
+        swapcontext(&scheduler.own_context, scheduler.running->context);
     }
 }
 
-bool ut_team_run(struct ut_team shape, void (*work)(struct ut_transport *transport, void *context),
-                 void *context)
+bool ut_virtual_ranks_run(struct ut_virtual_ranks shape,
+                          void (*work)(struct ut_transport *transport, void *context),
+                          void *context)
 {
-    team.shape = shape;
-    team.work = work;
-    team.context = context;
-    team.playing = 0;
+    scheduler.shape = shape;
+    scheduler.work = work;
+    scheduler.context = context;
+    scheduler.unfinished = 0;
     for (uint32_t rank = 0; rank < shape.size; rank++)
-        team.playing += is_here(rank);
+        scheduler.unfinished += is_here(rank);
 
-    size_t bytes = UT_MAX(team.playing, 1) * sizeof(struct stack);
+    size_t bytes = UT_MAX(scheduler.unfinished, 1) * sizeof(struct stack);
     void *stacks = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-    team.members = calloc(shape.size + 1, sizeof *team.members);
-    team.scratch = malloc(sizeof *team.scratch + UT_TRANSPORT_CHUNK);
+    scheduler.by_rank = calloc(shape.size + 1, sizeof *scheduler.by_rank);
+    scheduler.scratch = malloc(sizeof *scheduler.scratch + UT_TRANSPORT_CHUNK);
 
-    bool has_room = stacks != MAP_FAILED && team.members && team.scratch;
+    bool has_room = stacks != MAP_FAILED && scheduler.by_rank && scheduler.scratch;
     uint64_t lacks_room = !has_room;
 
     if (shape.link)
@@ -195,9 +199,9 @@ bool ut_team_run(struct ut_team shape, void (*work)(struct ut_transport *transpo
         madvise(stacks, bytes, MADV_NOHUGEPAGE);
         take_turns(stacks);
     }
-    free(team.members);
-    free(team.scratch);
-    ut_map_free(&team.mail);
+    free(scheduler.by_rank);
+    free(scheduler.scratch);
+    ut_map_free(&scheduler.inbox);
     if (stacks != MAP_FAILED)
         munmap(stacks, bytes);
     return !lacks_room;

@@ -1,14 +1,14 @@
 /* Messages between the copies of the command that a launcher has started. A module provides them,
  * on top of MPI. */
-#ifndef UT_LINK_H
-#define UT_LINK_H
+#ifndef UT_WORKER_LINK_H
+#define UT_WORKER_LINK_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-#define UT_LINK_FILE "libunitrace_workers.so"
+#define UT_WORKER_LINK_FILE "libunitrace_workers.so"
 
-struct ut_link {
+struct ut_worker_link {
     uint32_t worker, workers;
     void (*send)(uint32_t to, const void *data, size_t size); /* never waits */
     size_t (*receive)(void *data, size_t room);               /* from anyone */
@@ -16,6 +16,6 @@ struct ut_link {
     void (*end)(void);                                        /* collective */
 };
 
-const struct ut_link *unitrace_link_start(void);
+const struct ut_worker_link *unitrace_link_start(void);
 
 #endif

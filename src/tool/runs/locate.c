@@ -65,7 +65,7 @@ static bool consider(const char *name, void *context)
 }
 
 /* A job keeps its first spools in the nearest directory that exists. */
-static bool find_unborn(struct ut_remains *remains, const char *given, bool holds_runs)
+static bool find_unclaimed(struct ut_spool_files *spool_files, const char *given, bool holds_runs)
 {
     char wanted[PATH_MAX], here[PATH_MAX] = "", parent[PATH_MAX];
 
@@ -75,24 +75,25 @@ static bool find_unborn(struct ut_remains *remains, const char *given, bool hold
     ut_path_tidy(wanted);
     memcpy(parent, wanted, sizeof parent);
     ut_path_cut_to_existing(parent);
-    if (ut_remains_of_unborn(remains, parent, holds_runs ? NULL : wanted))
+    if (ut_spool_files_of_unclaimed_run(spool_files, parent, holds_runs ? NULL : wanted))
         return true;
     /* Its leader may have been killed while it made the directory. */
     ut_path_cut(parent);
-    return ut_remains_of_unborn(remains, parent, wanted);
+    return ut_spool_files_of_unclaimed_run(spool_files, parent, wanted);
 }
 
-static bool prefers_unborn(struct ut_located *run, const struct search *search, bool holds_runs,
-                           bool wants_live)
+static bool prefers_unclaimed(struct ut_located *run, const struct search *search, bool holds_runs,
+                              bool wants_live)
 {
-    const struct ut_marker *theirs = &run->remains.marker;
-    bool is_preferred = !search->job && find_unborn(&run->remains, search->parent, holds_runs) &&
+    const struct ut_marker *theirs = &run->spool_files.marker;
+    bool is_preferred = !search->job &&
+                        find_unclaimed(&run->spool_files, search->parent, holds_runs) &&
                         theirs->launch_key != search->marker.launch_key &&
                         strcmp(theirs->id, search->marker.id) > 0 &&
-                        (wants_live || !ut_job_lives(&run->remains, false));
+                        (wants_live || !ut_job_lives(&run->spool_files, false));
 
     if (!is_preferred)
-        ut_remains_free(&run->remains);
+        ut_spool_files_free(&run->spool_files);
     return is_preferred;
 }
 
@@ -135,7 +136,7 @@ bool ut_locate_run(struct ut_located *run, const char *given, const char *job, b
         consider_run(&search, search.parent);
     else if (!ut_list_directory(search.parent, consider, &search))
         error = errno;
-    if (prefers_unborn(run, &search, holds_runs && !error, wants_live))
+    if (prefers_unclaimed(run, &search, holds_runs && !error, wants_live))
         return true;
     if (!search.newest[0]) {
         explain_absence(given, job, error);
@@ -143,7 +144,7 @@ bool ut_locate_run(struct ut_located *run, const char *given, const char *job, b
     }
     memcpy(run->directory, search.newest, sizeof run->directory);
     /* In this order, a run that is finished meanwhile is not found with neither. */
-    run->problem = ut_remains_of_run(&run->remains, run->directory);
+    run->problem = ut_spool_files_of_run(&run->spool_files, run->directory);
     run->has_profile = has_entry(run->directory, UT_PROFILE_NAME);
     return true;
 }
@@ -176,7 +177,7 @@ static const char *make_preview(const struct ut_located *run)
     const char *preview = new_preview();
     struct ut_bytes word = { 0 };
 
-    if (!preview || !ut_preview_remains(&run->remains, preview))
+    if (!preview || !ut_preview_run(&run->spool_files, preview))
         return NULL;
     if (run->directory[0])
         ut_text_put_shell_word(&word, run->directory);
@@ -192,7 +193,7 @@ static const char *directory_with_profile(const struct ut_located *run)
     if (run->has_profile)
         return run->directory;
     if (ut_directory_is_live(run->directory) ||
-        (!run->problem && ut_job_lives(&run->remains, false)))
+        (!run->problem && ut_job_lives(&run->spool_files, false)))
         ut_say("%s is still running; its profile is written when it ends, and 'unitrace status' "
                "shows what it is doing",
                ut_located_name(run));
@@ -249,7 +250,7 @@ bool ut_locate_profile(const char *given, const char *job, char profile[PATH_MAX
     if (!ut_locate_run(&run, given, job, false))
         return false;
     directory = directory_with_profile(&run);
-    ut_remains_free(&run.remains);
+    ut_spool_files_free(&run.spool_files);
     if (directory && has_entry(directory, UT_ANCHOR_NAME))
         ut_path_format(anchor, "%s/%s", directory, UT_ANCHOR_NAME);
     return directory && ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);

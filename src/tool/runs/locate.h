@@ -8,12 +8,12 @@
 struct ut_located {
     char directory[PATH_MAX]; /* empty for a job that has not claimed one */
     bool has_profile;
-    const char *problem;       /* why the run has no spools to read, or NULL */
-    struct ut_remains remains; /* its spools, if there is no problem */
+    const char *problem;               /* why the run has no spools to read, or NULL */
+    struct ut_spool_files spool_files; /* its spools, if there is no problem */
 };
 
-/* Says why if it gives false. Free the remains otherwise. With `wants_live`, a job that runs but
- * has no directory yet counts too. */
+/* Says why if it gives false. Free the spool files otherwise. With `wants_live`, a job that runs
+ * but has no directory yet counts too. */
 bool ut_locate_run(struct ut_located *run, const char *given, const char *job, bool wants_live);
 
 /* `given` may also be a profile, or any OTF2 archive. That and a killed job get a profile which

@@ -10,7 +10,7 @@
 
 struct work {
     struct ut_job_state *job;
-    const struct ut_remains *remains;
+    const struct ut_spool_files *spool_files;
     bool has_spools, is_unified, is_locked;
 };
 
@@ -32,31 +32,32 @@ static bool sends_ahead(const struct ut_spool_reader *spool)
     return false;
 }
 
-static void note_rank(const struct work *work, uint32_t number, const struct ut_salvage *salvage,
+static void note_rank(const struct work *work, uint32_t number,
+                      const struct ut_recovered_spool *recovered,
                       const struct ut_timeline *timeline)
 {
     struct ut_job_state *job = work->job;
-    const struct ut_spool_checkpoint *checkpoint = salvage->spool.checkpoint;
+    const struct ut_spool_checkpoint *checkpoint = recovered->spool.checkpoint;
     struct ut_rank_status *rank = &job->ranks[number];
     uint64_t now = ut_time_of_day_ns();
 
-    if (salvage->is_missing)
+    if (recovered->is_missing)
         return;
 
     /* Checkpoints stop on a full disk, in a suspended job, and while the results are written. */
     bool is_running =
-        salvage->is_running ||
-        (work->is_locked && checkpoint && !ut_is_this_machine(&salvage->spool.header->identity));
+        recovered->is_running ||
+        (work->is_locked && checkpoint && !ut_is_this_machine(&recovered->spool.header->identity));
 
-    rank->state = !is_running            ? UT_RANK_ENDED
-                  : salvage->had_stopped ? UT_RANK_STOPPED
-                                         : UT_RANK_RUNNING;
-    rank->pid = salvage->spool.header->identity.pid;
-    memcpy(rank->host, salvage->spool.header->identity.host, sizeof rank->host);
+    rank->state = !is_running              ? UT_RANK_ENDED
+                  : recovered->had_stopped ? UT_RANK_STOPPED
+                                           : UT_RANK_RUNNING;
+    rank->pid = recovered->spool.header->identity.pid;
+    memcpy(rank->host, recovered->spool.header->identity.host, sizeof rank->host);
     if (checkpoint)
         rank->age_ns = now - UT_MIN(now - 1, checkpoint->reading.real_ns);
     rank->seen_ns = ut_timeline_ns(timeline, timeline->end_ticks);
-    rank->sends_ahead = sends_ahead(&salvage->spool);
+    rank->sends_ahead = sends_ahead(&recovered->spool);
     job->is_running |= is_running;
 }
 
@@ -100,17 +101,18 @@ static void look_at_rank(struct ut_transport *transport, void *context)
     struct work *work = context;
     struct ut_job_state *job = work->job;
     struct ut_unified unified = { 0 };
-    struct ut_salvage salvage;
+    struct ut_recovered_spool recovered;
     uint64_t before = ut_time_of_day_ns();
 
     /* The clock is read after the file, and this process may have been held up in between. */
-    ut_salvage_open(&salvage, work->remains, transport->rank, false);
-    if (salvage.is_running && !salvage.spool.checkpoint)
+    ut_recovered_open(&recovered, work->spool_files, transport->rank, false);
+    if (recovered.is_running && !recovered.spool.checkpoint)
         job->ranks[transport->rank].lag_ns = ut_time_of_day_ns() - before;
-    work->has_spools = ut_salvage_choose_root(&salvage, transport);
-    if (work->has_spools && ut_unify(&unified, transport, salvage.is_usable ? &salvage.spool : NULL,
-                                     salvage.is_usable ? salvage.spool.header->end_ticks : 0)) {
-        note_rank(work, transport->rank, &salvage, &unified.timeline);
+    work->has_spools = ut_recovered_choose_root(&recovered, transport);
+    if (work->has_spools &&
+        ut_unify(&unified, transport, recovered.is_usable ? &recovered.spool : NULL,
+                 recovered.is_usable ? recovered.spool.header->end_ticks : 0)) {
+        note_rank(work, transport->rank, &recovered, &unified.timeline);
         note_threads(job, transport->rank, &unified);
         if (ut_tree_is_root(transport)) {
             work->is_unified = true;
@@ -120,7 +122,7 @@ static void look_at_rank(struct ut_transport *transport, void *context)
         }
     }
     ut_unified_free(&unified);
-    ut_salvage_close(&salvage);
+    ut_recovered_close(&recovered);
 }
 
 static int by_rank(const void *one, const void *other)
@@ -174,18 +176,19 @@ static bool resolve_ids(struct ut_job_state *job)
     return has_room;
 }
 
-const char *ut_job_state_read(struct ut_job_state *job, const struct ut_remains *remains)
+const char *ut_job_state_read(struct ut_job_state *job, const struct ut_spool_files *spool_files)
 {
     struct work work = { .job = job,
-                         .remains = remains,
+                         .spool_files = spool_files,
                          .has_spools = true,
-                         .is_locked =
-                             !remains->is_unborn && ut_directory_is_live(remains->directory) };
+                         .is_locked = !spool_files->is_unclaimed &&
+                                      ut_directory_is_live(spool_files->directory) };
 
-    *job = (struct ut_job_state){ .rank_count = remains->marker.ranks };
+    *job = (struct ut_job_state){ .rank_count = spool_files->marker.ranks };
     job->ranks = calloc(job->rank_count, sizeof *job->ranks);
     if (job->ranks &&
-        ut_team_run((struct ut_team){ .size = job->rank_count }, look_at_rank, &work) &&
+        ut_virtual_ranks_run((struct ut_virtual_ranks){ .size = job->rank_count }, look_at_rank,
+                             &work) &&
         work.is_unified && resolve_ids(job))
         return NULL;
     return work.has_spools ? "the spools cannot be read, since memory ran out or one is damaged"

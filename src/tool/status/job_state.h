@@ -36,7 +36,7 @@ struct ut_job_state {
 };
 
 /* Gives NULL, or else why it has failed. Free the state either way. */
-const char *ut_job_state_read(struct ut_job_state *job, const struct ut_remains *remains);
+const char *ut_job_state_read(struct ut_job_state *job, const struct ut_spool_files *spool_files);
 void ut_job_state_free(struct ut_job_state *job);
 
 static inline uint32_t ut_listed_waits(const struct ut_thread_status *thread)

@@ -180,37 +180,37 @@ static void open_member(struct ut_bytes *xml, const char *tag, uint32_t id, cons
     ut_bytes_printf(xml, "<rank>%" PRIu32 "</rank>\n<type>%s</type>\n", number, type);
 }
 
-static bool share_host(const struct ut_cubex_place *a, const struct ut_cubex_place *b)
+static bool share_host(const struct ut_cubex_column *a, const struct ut_cubex_column *b)
 {
     return a && b && a->host == b->host;
 }
 
-static bool share_rank(const struct ut_cubex_place *a, const struct ut_cubex_place *b)
+static bool share_rank(const struct ut_cubex_column *a, const struct ut_cubex_column *b)
 {
     return share_host(a, b) && a->location->rank == b->location->rank;
 }
 
 static void put_system(struct ut_bytes *xml, const struct ut_cubex_layout *layout)
 {
-    uint32_t count = layout->places.count, hosts = 0, ranks = 0;
+    uint32_t count = layout->columns.count, hosts = 0, ranks = 0;
 
     ut_bytes_printf(xml, "<system>\n");
     open_system_node(xml, 0, "machine", "machine");
     for (uint32_t i = 0; i < count; i++) {
-        const struct ut_cubex_place *place = &layout->places.items[i];
-        const struct ut_cubex_place *previous = i > 0 ? place - 1 : NULL;
-        const struct ut_cubex_place *next = i + 1 < count ? place + 1 : NULL;
-        const struct ut_location *location = place->location;
+        const struct ut_cubex_column *column = &layout->columns.items[i];
+        const struct ut_cubex_column *previous = i > 0 ? column - 1 : NULL;
+        const struct ut_cubex_column *next = i + 1 < count ? column + 1 : NULL;
+        const struct ut_location *location = column->location;
 
-        if (!share_host(previous, place))
+        if (!share_host(previous, column))
             open_system_node(xml, ++hosts, location->host, "node");
-        if (!share_rank(previous, place))
+        if (!share_rank(previous, column))
             open_member(xml, "locationgroup", ranks++, "rank", location->rank, "process");
         open_member(xml, "location", i, ut_location_kind(location->kind)->noun, location->thread,
                     "thread");
         ut_bytes_printf(xml, "</location>\n%s%s",
-                        share_rank(place, next) ? "" : "</locationgroup>\n",
-                        share_host(place, next) ? "" : "</systemtreenode>\n");
+                        share_rank(column, next) ? "" : "</locationgroup>\n",
+                        share_host(column, next) ? "" : "</systemtreenode>\n");
     }
     ut_bytes_printf(xml, "</systemtreenode>\n</system>\n");
 }

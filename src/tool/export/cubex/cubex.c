@@ -26,14 +26,14 @@ static bool write_members(struct ut_tar *tar, const struct ut_cubex_layout *layo
     return written;
 }
 
-static void tell_outcome(const char *path, uint32_t paths, uint32_t places)
+static void tell_outcome(const char *path, uint32_t paths, uint32_t columns)
 {
     const char *ending = strrchr(path, '.');
 
     if (!ending || strcmp(ending, ".cubex") != 0)
         ut_say("warning: Cube opens only files whose names end in .cubex");
     ut_say("wrote %" PRIu32 " call path%s on %" PRIu32 " thread%s to %s", paths,
-           paths == 1 ? "" : "s", places, places == 1 ? "" : "s", path);
+           paths == 1 ? "" : "s", columns, columns == 1 ? "" : "s", path);
 }
 
 bool ut_export_cubex(const struct ut_profile *profile, const struct ut_export_options *options)
@@ -50,7 +50,7 @@ bool ut_export_cubex(const struct ut_profile *profile, const struct ut_export_op
 
     done = ut_new_file_finish(&file, ut_tar_end(&tar, done));
     if (done)
-        tell_outcome(file.path, profile->paths.count, layout.places.count);
+        tell_outcome(file.path, profile->paths.count, layout.columns.count);
     ut_cubex_layout_free(&layout);
     return done;
 }

@@ -1,5 +1,5 @@
 /* The index lists nodes of the call tree. For each, the data have a row with a value for every
- * place. The profile is stored by place, so its values are gathered and sorted first. */
+ * location. The profile is stored by location, so its values are gathered and sorted first. */
 #include "tool/export/cubex/data.h"
 
 #include "base/floats.h"
@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 struct value {
-    uint32_t node, place;
+    uint32_t node, column;
     uint64_t bits;
 };
 
@@ -69,19 +69,19 @@ static bool measure(struct ut_location_tree *tree, const struct matrix *matrix,
     return true;
 }
 
-static bool gather(struct matrix *matrix, uint32_t place)
+static bool gather(struct matrix *matrix, uint32_t column)
 {
     const struct ut_cubex_layout *layout = matrix->layout;
     struct ut_location_content content;
     struct ut_location_tree tree = { 0 };
-    bool is_loaded = ut_location_read(layout->places.items[place].location, &content) &&
+    bool is_loaded = ut_location_read(layout->columns.items[column].location, &content) &&
                      measure(&tree, matrix, &content);
 
     for (size_t i = 0; is_loaded && i < content.rows.count; i++) {
         const struct ut_profile_row *row = &content.rows.items[i];
         struct value value = { layout->added_roots +
                                    layout->profile->paths.items[row->path].position,
-                               place,
+                               column,
                                value_of(matrix, row, tree.nodes ? tree.nodes[i].exclusive : 0) };
 
         if (value.bits != matrix->blank)
@@ -141,17 +141,17 @@ static bool write_rows(struct ut_tar *tar, const struct matrix *matrix, const ch
     static const char marker[] = "CUBEX.DATA";
     const struct value *value = matrix->values.items;
     const struct value *end = value + matrix->values.count;
-    size_t width = matrix->layout->places.count;
+    size_t width = matrix->layout->columns.count;
     size_t height = matrix->rows.count;
     uint64_t *row = calloc(width + 1, sizeof *row);
     bool written = row && ut_tar_add(tar, name, strlen(marker) + height * width * sizeof *row) &&
                    ut_tar_write(tar, marker, strlen(marker));
 
     for (size_t i = 0; written && i < height; i++) {
-        for (size_t place = 0; place < width; place++)
-            row[place] = matrix->blank;
+        for (size_t column = 0; column < width; column++)
+            row[column] = matrix->blank;
         for (; value < end && value->node == matrix->rows.items[i]; value++)
-            row[value->place] = value->bits;
+            row[value->column] = value->bits;
         written = ut_tar_write(tar, row, width * sizeof *row);
     }
     free(row);
@@ -168,8 +168,8 @@ bool ut_cubex_write_data(struct ut_tar *tar, const struct ut_cubex_layout *layou
         matrix.blank = ut_bits_of(DBL_MAX);
     snprintf(index, sizeof index, "%" PRIu32 ".index", metric);
     snprintf(data, sizeof data, "%" PRIu32 ".data", metric);
-    for (uint32_t place = 0; written && place < layout->places.count; place++)
-        written = gather(&matrix, place);
+    for (uint32_t column = 0; written && column < layout->columns.count; column++)
+        written = gather(&matrix, column);
     if (written && matrix.values.count > 0)
         written = list_rows(&matrix) && write_index(tar, &matrix, index) &&
                   write_rows(tar, &matrix, data);

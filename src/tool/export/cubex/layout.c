@@ -80,31 +80,31 @@ static bool order_paths(struct ut_cubex_layout *layout)
 
 static int by_host(const void *one, const void *other)
 {
-    const struct ut_cubex_place *a = one, *b = other;
+    const struct ut_cubex_column *a = one, *b = other;
 
     return a->host != b->host ? UT_COMPARE(a->host, b->host) : UT_COMPARE(a->location, b->location);
 }
 
-static bool list_places(struct ut_cubex_layout *layout)
+static bool list_columns(struct ut_cubex_layout *layout)
 {
     struct ut_catalog hosts = { 0 };
 
     UT_FOR_EACH(location, layout->profile->locations) {
-        struct ut_cubex_place place = { location, ut_text_number(&hosts, location->host) };
+        struct ut_cubex_column column = { location, ut_text_number(&hosts, location->host) };
 
-        layout->places.failed |= place.host == UT_NO_TEXT;
+        layout->columns.failed |= column.host == UT_NO_TEXT;
         if (ut_location_kind(location->kind)->has_call_tree)
-            UT_PUSH(&layout->places, place);
+            UT_PUSH(&layout->columns, column);
     }
-    UT_VECTOR_SORT(&layout->places, by_host);
+    UT_VECTOR_SORT(&layout->columns, by_host);
     ut_catalog_free(&hosts);
-    return !layout->places.failed;
+    return !layout->columns.failed;
 }
 
 bool ut_cubex_layout_make(struct ut_cubex_layout *layout, const struct ut_profile *profile)
 {
     *layout = (struct ut_cubex_layout){ .profile = profile };
-    return list_metrics(layout) && order_paths(layout) && list_places(layout);
+    return list_metrics(layout) && order_paths(layout) && list_columns(layout);
 }
 
 void ut_cubex_layout_free(struct ut_cubex_layout *layout)
@@ -112,5 +112,5 @@ void ut_cubex_layout_free(struct ut_cubex_layout *layout)
     UT_VECTOR_FREE(&layout->metrics);
     ut_catalog_free(&layout->keys);
     free(layout->nodes);
-    UT_VECTOR_FREE(&layout->places);
+    UT_VECTOR_FREE(&layout->columns);
 }

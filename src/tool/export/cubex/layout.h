@@ -26,9 +26,10 @@ struct ut_cubex_node {
     uint32_t depth;
 };
 
-struct ut_cubex_place {
+/* A location, which is a column of each metric's matrix. */
+struct ut_cubex_column {
     const struct ut_location *location;
-    uint32_t host; /* a number that the places of one host share */
+    uint32_t host; /* a number that the locations of one host share */
 };
 
 struct ut_cubex_layout {
@@ -38,7 +39,7 @@ struct ut_cubex_layout {
     struct ut_cubex_node *nodes; /* depth first, under one root */
     uint32_t added_roots;        /* 1 if that root is no path of the profile, else 0 */
     uint32_t node_count;
-    struct UT_VECTOR(struct ut_cubex_place) places; /* by host, rank and thread */
+    struct UT_VECTOR(struct ut_cubex_column) columns; /* by host, rank and thread */
 };
 
 /* False if memory has run out. Free the layout in either case. */

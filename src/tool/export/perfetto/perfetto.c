@@ -24,7 +24,7 @@ struct slice {
     uint32_t region, source;
 };
 
-struct ut_perfetto_lane {
+struct ut_perfetto_track {
     bool is_wanted, has_begun;
     struct UT_VECTOR(struct slice) open;
 };
@@ -57,7 +57,7 @@ static void end_packet(struct ut_perfetto *perfetto, struct marks marks)
 /* The locations come first, then the ranks, then the counters. */
 static uint64_t track_of_rank(const struct ut_perfetto *perfetto, uint32_t rank)
 {
-    return perfetto->lane_count + UINT64_C(1) + rank;
+    return perfetto->track_count + UINT64_C(1) + rank;
 }
 
 static void put_names(struct ut_perfetto *perfetto)
@@ -106,13 +106,13 @@ static void start(struct ut_listener *self, const struct ut_trace *trace)
     struct ut_perfetto *perfetto = (struct ut_perfetto *)self;
 
     perfetto->trace = trace;
-    perfetto->lane_count = trace->locations.count;
-    perfetto->lanes = UT_NEW(struct ut_perfetto_lane, perfetto->lane_count);
+    perfetto->track_count = trace->locations.count;
+    perfetto->tracks = UT_NEW(struct ut_perfetto_track, perfetto->track_count);
     put_names(perfetto);
-    for (uint32_t i = 0; i < perfetto->lane_count; i++) {
+    for (uint32_t i = 0; i < perfetto->track_count; i++) {
         const struct ut_trace_location *location = &trace->locations.items[i];
 
-        if (!(perfetto->lanes[i].is_wanted =
+        if (!(perfetto->tracks[i].is_wanted =
                   ut_extract_has_rank(perfetto->extract, location->rank)))
             continue;
         if (location->thread == 0)
@@ -198,16 +198,16 @@ static uint64_t track_of_counter(struct ut_perfetto *perfetto, uint32_t index, u
 /* What is open at an edge of the window is cut there. */
 static void cross_edges(struct ut_perfetto *perfetto, uint32_t index, uint64_t ns)
 {
-    struct ut_perfetto_lane *lane = &perfetto->lanes[index];
+    struct ut_perfetto_track *track = &perfetto->tracks[index];
 
-    if (!lane->has_begun && ns >= perfetto->extract->from_ns) {
-        lane->has_begun = true;
-        UT_FOR_EACH(slice, lane->open)
+    if (!track->has_begun && ns >= perfetto->extract->from_ns) {
+        track->has_begun = true;
+        UT_FOR_EACH(slice, track->open)
             put_begin(perfetto, index, *slice, perfetto->extract->from_ns);
     }
     if (ns > perfetto->extract->to_ns) {
-        lane->is_wanted = false;
-        for (size_t i = 0; i < lane->open.count; i++)
+        track->is_wanted = false;
+        for (size_t i = 0; i < track->open.count; i++)
             put_end(perfetto, index, perfetto->extract->to_ns);
     }
 }
@@ -235,23 +235,23 @@ static void take_event(struct ut_listener *self, uint32_t index, const struct ut
                        UT_UNUSED uint32_t path)
 {
     struct ut_perfetto *perfetto = (struct ut_perfetto *)self;
-    struct ut_perfetto_lane *lane = &perfetto->lanes[index];
+    struct ut_perfetto_track *track = &perfetto->tracks[index];
 
     if (event->type == UT_TRACE_VALUE)
         put_value(perfetto, index, event);
-    if (lane->is_wanted)
+    if (track->is_wanted)
         cross_edges(perfetto, index, event->time);
-    if (!lane->is_wanted)
+    if (!track->is_wanted)
         return;
     if (event->type == UT_TRACE_ENTER) {
         struct slice slice = { event->id, event->source };
 
-        *UT_APPEND(&lane->open) = slice;
-        if (lane->has_begun)
+        *UT_APPEND(&track->open) = slice;
+        if (track->has_begun)
             put_begin(perfetto, index, slice, event->time);
     } else if (event->type == UT_TRACE_LEAVE) {
-        lane->open.count--;
-        if (lane->has_begun)
+        track->open.count--;
+        if (track->has_begun)
             put_end(perfetto, index, event->time);
     }
 }
@@ -302,9 +302,9 @@ bool ut_perfetto_end(struct ut_perfetto *perfetto, const char *problem)
 {
     bool is_whole = ut_new_file_drain(&perfetto->file, &perfetto->packets);
 
-    for (uint32_t i = 0; i < perfetto->lane_count; i++)
-        UT_VECTOR_FREE(&perfetto->lanes[i].open);
-    free(perfetto->lanes);
+    for (uint32_t i = 0; i < perfetto->track_count; i++)
+        UT_VECTOR_FREE(&perfetto->tracks[i].open);
+    free(perfetto->tracks);
     ut_map_free(&perfetto->counters);
     ut_bytes_free(&perfetto->packets);
     if (!problem && !perfetto->has_events)

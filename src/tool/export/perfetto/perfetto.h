@@ -12,8 +12,8 @@ struct ut_perfetto {
     const struct ut_trace *trace;
     struct ut_new_file file;
     struct ut_bytes packets;
-    struct ut_perfetto_lane *lanes;
-    uint32_t lane_count;
+    struct ut_perfetto_track *tracks;
+    uint32_t track_count;
     struct ut_map counters; /* those that have a track */
     uint64_t flows;
     bool has_events;

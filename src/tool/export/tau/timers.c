@@ -22,7 +22,7 @@ struct ut_tau_shares {
     bool is_outermost[KINDS]; /* no node above it adds to that row */
 };
 
-struct folder {
+struct fold_state {
     struct ut_tau_timers *timers;
     const struct ut_tau_folding *folding;
     struct ut_strings frames; /* from the innermost */
@@ -34,35 +34,35 @@ static struct row *row_at(const struct ut_tau_timers *timers, uint32_t number)
     return number == UT_NO_TEXT ? NULL : &timers->rows.items[number];
 }
 
-static bool is_shown(const struct folder *folder, uint32_t node)
+static bool is_shown(const struct fold_state *state, uint32_t node)
 {
-    return node != UT_NO_NODE && !(folder->folding->hides_root &&
-                                   folder->timers->tree->nodes[node].path->parent == UT_NO_PARENT);
+    return node != UT_NO_NODE && !(state->folding->hides_root &&
+                                   state->timers->tree->nodes[node].path->parent == UT_NO_PARENT);
 }
 
 /* NULL if the tail has one frame only. One that is too long for a line loses outer frames. */
-static const char *name_tail(struct folder *folder, uint32_t node)
+static const char *name_tail(struct fold_state *state, uint32_t node)
 {
-    const struct ut_location_node *nodes = folder->timers->tree->nodes;
+    const struct ut_location_node *nodes = state->timers->tree->nodes;
     size_t length = 0;
 
-    folder->frames.count = folder->path_name.size = 0;
-    for (uint32_t depth = 0; depth < folder->folding->callpath_depth && is_shown(folder, node);
+    state->frames.count = state->path_name.size = 0;
+    for (uint32_t depth = 0; depth < state->folding->callpath_depth && is_shown(state, node);
          depth++, node = nodes[node].parent) {
-        const char *name = ut_tau_label_of(folder->folding->regions, nodes[node].path).name;
+        const char *name = ut_tau_label_of(state->folding->regions, nodes[node].path).name;
 
         length += strlen(name) + strlen(UT_TAU_ARROW);
         if (length > UT_TAU_LINE_ROOM)
             break;
-        UT_PUSH(&folder->frames, name);
+        UT_PUSH(&state->frames, name);
     }
 
-    size_t count = folder->frames.count;
+    size_t count = state->frames.count;
 
     for (size_t i = count; i-- > 0;)
-        ut_bytes_printf(&folder->path_name, "%s%s", folder->frames.items[i],
+        ut_bytes_printf(&state->path_name, "%s%s", state->frames.items[i],
                         i > 0 ? UT_TAU_ARROW : "");
-    return count > 1 ? ut_bytes_text(&folder->path_name) : NULL;
+    return count > 1 ? ut_bytes_text(&state->path_name) : NULL;
 }
 
 static bool add_to_row(struct ut_tau_timers *timers, uint32_t node, enum kind kind,
@@ -87,19 +87,19 @@ static bool add_to_row(struct ut_tau_timers *timers, uint32_t node, enum kind ki
     return true;
 }
 
-static bool fold_node(struct folder *folder, uint32_t index)
+static bool fold_node(struct fold_state *state, uint32_t index)
 {
-    struct ut_tau_timers *timers = folder->timers;
+    struct ut_tau_timers *timers = state->timers;
     const struct ut_location_node *node = &timers->tree->nodes[index];
 
     timers->shares[index] = (struct ut_tau_shares){ .rows = { UT_NO_TEXT, UT_NO_TEXT } };
-    if ((node->visits == 0 && node->inclusive_ns == 0) || !is_shown(folder, index))
+    if ((node->visits == 0 && node->inclusive_ns == 0) || !is_shown(state, index))
         return true;
 
-    struct ut_tau_label label = ut_tau_label_of(folder->folding->regions, node->path);
-    struct ut_tau_label tail = { name_tail(folder, index), label.group };
+    struct ut_tau_label label = ut_tau_label_of(state->folding->regions, node->path);
+    struct ut_tau_label tail = { name_tail(state, index), label.group };
 
-    return !folder->frames.failed && !folder->path_name.failed &&
+    return !state->frames.failed && !state->path_name.failed &&
            add_to_row(timers, index, FLAT, label) &&
            (!tail.name || add_to_row(timers, index, PATH, tail));
 }
@@ -141,7 +141,7 @@ static void mark_outermost(struct ut_tau_timers *timers, uint32_t root)
 bool ut_tau_timers_fold(struct ut_tau_timers *timers, const struct ut_location_tree *tree,
                         const struct ut_tau_folding *folding)
 {
-    struct folder folder = { .timers = timers, .folding = folding };
+    struct fold_state state = { .timers = timers, .folding = folding };
 
     *timers = (struct ut_tau_timers){ .tree = tree,
                                       .shares = calloc(tree->count + 1, sizeof *timers->shares) };
@@ -149,13 +149,13 @@ bool ut_tau_timers_fold(struct ut_tau_timers *timers, const struct ut_location_t
     bool folded = timers->shares != NULL;
 
     for (uint32_t i = 0; folded && i < tree->count; i++)
-        folded = fold_node(&folder, i);
+        folded = fold_node(&state, i);
     for (uint32_t i = 0; folded && i < tree->count; i++) {
         if (tree->nodes[i].parent == UT_NO_NODE)
             mark_outermost(timers, i);
     }
-    UT_VECTOR_FREE(&folder.frames);
-    ut_bytes_free(&folder.path_name);
+    UT_VECTOR_FREE(&state.frames);
+    ut_bytes_free(&state.path_name);
     return folded;
 }
 

@@ -86,10 +86,9 @@ static bool consider(const char *name, void *context)
 
     if (file.scope == UT_TAU_MERGED && (*name == '.' || !is_trace(name)))
         return true;
-    if (file.scope != UT_TAU_MERGED &&
-        !(take_number(&file.place.node, numbers.node, UT_TAU_NO_NODE) &&
-          take_number(&file.place.context, numbers.context, 0) &&
-          take_number(&file.place.thread, numbers.thread, 0))) {
+    if (file.scope != UT_TAU_MERGED && !(take_number(&file.id.node, numbers.node, UT_TAU_NO_NODE) &&
+                                         take_number(&file.id.context, numbers.context, 0) &&
+                                         take_number(&file.id.thread, numbers.thread, 0))) {
         ut_say("%s has a number past 65535, which TAU's records cannot hold", name);
         search->is_past_limit = true;
         return false;
@@ -99,21 +98,20 @@ static bool consider(const char *name, void *context)
     return true;
 }
 
-int ut_tau_compare_places(const void *one, const void *other)
+int ut_tau_compare_thread_ids(const void *one, const void *other)
 {
-    const struct ut_tau_place *a = one, *b = other;
+    const struct ut_tau_thread_id *a = one, *b = other;
 
     return a->node != b->node         ? UT_COMPARE(a->node, b->node)
            : a->context != b->context ? UT_COMPARE(a->context, b->context)
                                       : UT_COMPARE(a->thread, b->thread);
 }
 
-static int by_place(const void *one, const void *other)
+static int by_thread_id(const void *one, const void *other)
 {
     const struct ut_tau_file *a = one, *b = other;
-    int order = a->place.node == b->place.node && a->scope != b->scope
-                    ? UT_COMPARE(a->scope, b->scope)
-                    : ut_tau_compare_places(a, b);
+    int order = a->id.node == b->id.node && a->scope != b->scope ? UT_COMPARE(a->scope, b->scope)
+                                                                 : ut_tau_compare_thread_ids(a, b);
 
     return order ? order : strcmp(b->path, a->path);
 }
@@ -125,11 +123,11 @@ static void keep_those_of_nodes(struct ut_tau_files *files, enum ut_tau_scope sc
     struct ut_tau_file *list = files->list.items;
     size_t count = files->list.count, kept = 0;
 
-    qsort(list, count, sizeof *list, by_place);
+    qsort(list, count, sizeof *list, by_thread_id);
     for (size_t i = 0; i < count; i++) {
         bool is_wanted = list[i].scope == scope || list[i].scope == UT_TAU_DEFINITIONS;
         bool is_twin = kept > 0 && list[kept - 1].scope == list[i].scope &&
-                       ut_tau_compare_places(&list[kept - 1], &list[i]) == 0;
+                       ut_tau_compare_thread_ids(&list[kept - 1], &list[i]) == 0;
 
         if (is_wanted && !is_twin) {
             list[kept++] = list[i];

@@ -9,14 +9,14 @@ enum { UT_TAU_NODES = 65536, UT_TAU_NO_NODE = UT_TAU_NODES - 1 };
 
 enum ut_tau_scope { UT_TAU_DEFINITIONS, UT_TAU_THREAD, UT_TAU_NODE, UT_TAU_MERGED };
 
-struct ut_tau_place {
+struct ut_tau_thread_id {
     uint32_t node, context, thread;
 };
 
-struct ut_tau_places UT_VECTOR(struct ut_tau_place);
+struct ut_tau_thread_ids UT_VECTOR(struct ut_tau_thread_id);
 
 struct ut_tau_file {
-    struct ut_tau_place place; /* as far as the name tells it */
+    struct ut_tau_thread_id id; /* as far as the name tells it */
     enum ut_tau_scope scope;
     char *path;
 };
@@ -32,6 +32,6 @@ struct ut_tau_files {
 bool ut_tau_files_find(struct ut_tau_files *files, const char *given, struct ut_bytes *problems);
 void ut_tau_files_free(struct ut_tau_files *files);
 
-int ut_tau_compare_places(const void *one, const void *other);
+int ut_tau_compare_thread_ids(const void *one, const void *other);
 
 #endif

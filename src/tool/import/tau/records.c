@@ -41,35 +41,35 @@ static bool has_thread(const struct ut_trc_record *record)
 }
 
 /* A node's own file may hold records from before its number was set, or made for another node. */
-static struct ut_tau_place place_of(const struct ut_tau_file *file,
-                                    const struct ut_trc_record *record)
+static struct ut_tau_thread_id thread_id_of(const struct ut_tau_file *file,
+                                            const struct ut_trc_record *record)
 {
     if (file->scope == UT_TAU_THREAD)
-        return file->place;
-    return (struct ut_tau_place){ file->scope == UT_TAU_NODE ? file->place.node : record->node, 0,
-                                  record->thread };
+        return file->id;
+    return (struct ut_tau_thread_id){ file->scope == UT_TAU_NODE ? file->id.node : record->node, 0,
+                                      record->thread };
 }
 
-void ut_tau_survey(const struct ut_tau_file *file, const struct ut_edf *edf,
-                   struct ut_tau_places *places)
+void ut_tau_list_threads(const struct ut_tau_file *file, const struct ut_edf *edf,
+                         struct ut_tau_thread_ids *ids)
 {
     struct ut_map seen = { 0 };
     struct ut_trc_record record;
     struct ut_trc trc;
 
     if (file->scope == UT_TAU_THREAD) {
-        UT_PUSH(places, file->place);
+        UT_PUSH(ids, file->id);
         return;
     }
     for (bool is_open = !ut_trc_open(&trc, file->path, edf);
          is_open && ut_trc_next(&trc, &record);) {
-        struct ut_tau_place place = place_of(file, &record);
+        struct ut_tau_thread_id place = thread_id_of(file, &record);
         struct ut_map_slot *slot = has_thread(&record)
                                        ? ut_map_obtain(&seen, UT_PAIR(place.node + 1, place.thread))
                                        : NULL;
 
         if (slot && slot->number++ == 0)
-            UT_PUSH(places, place);
+            UT_PUSH(ids, place);
     }
     ut_trc_close(&trc);
     ut_map_free(&seen);
@@ -77,13 +77,13 @@ void ut_tau_survey(const struct ut_tau_file *file, const struct ut_edf *edf,
 
 static struct ut_tau_thread *thread_of(struct reading *reading, const struct ut_trc_record *record)
 {
-    struct ut_tau_place place = place_of(reading->file, record);
+    struct ut_tau_thread_id place = thread_id_of(reading->file, record);
 
     if (reading->import->threads.count > 0 &&
-        (!reading->thread || ut_tau_compare_places(&place, reading->thread) != 0))
+        (!reading->thread || ut_tau_compare_thread_ids(&place, reading->thread) != 0))
         reading->thread =
             bsearch(&place, reading->import->threads.items, reading->import->threads.count,
-                    sizeof(struct ut_tau_thread), ut_tau_compare_places);
+                    sizeof(struct ut_tau_thread), ut_tau_compare_thread_ids);
     return reading->thread;
 }
 
@@ -119,8 +119,8 @@ static struct vote ask_next(struct reading *reading, uint64_t from, uint64_t to)
     for (const struct ut_trc_record *next = reading->ahead; next < reading->ahead + WITNESSES;
          next++) {
         /* A node's file need not have its threads in the order of their times. */
-        if (has_thread(next) && (reading->file->scope != UT_TAU_NODE ||
-                                 next->thread == reading->thread->place.thread)) {
+        if (has_thread(next) &&
+            (reading->file->scope != UT_TAU_NODE || next->thread == reading->thread->id.thread)) {
             uint64_t time = time_of(reading, next);
 
             vote.inside += time >= from && time < to;
@@ -195,10 +195,10 @@ static uint64_t unpack(const struct reading *reading, uint64_t bits,
     return (bits >> 24 & 0xff) | bits >> 56 << 8;
 }
 
-static void note_stray(struct reading *reading, uint64_t node)
+static void note_missing_node(struct reading *reading, uint64_t node)
 {
-    if (reading->import->strays++ == 0)
-        reading->import->first_stray_node = (uint32_t)node;
+    if (reading->import->orphan_messages++ == 0)
+        reading->import->first_missing_node = (uint32_t)node;
     reading->thread->node->builder.header.gaps |= UT_GAP_MESSAGES | UT_GAP_EXPLAINED;
 }
 
@@ -215,13 +215,13 @@ static void take_message(struct reading *reading, const struct ut_trc_record *re
     message.bytes = ut_tau_values_whole_length(&thread->values, message.bytes);
     message.peer = rank_of(import, peer);
     if (message.peer == UT_TAU_NO_RANK)
-        note_stray(reading, peer);
-    if (record->node == thread->place.node || record->node == UT_TAU_NO_NODE) {
+        note_missing_node(reading, peer);
+    if (record->node == thread->id.node || record->node == UT_TAU_NO_NODE) {
         message.communicator =
             message.peer == UT_TAU_NO_RANK ? 0 : ut_tau_node_communicator(thread->node);
         ut_recorder_message(&thread->recorder, &message);
     } else if (owner == UT_TAU_NO_RANK) {
-        note_stray(reading, record->node);
+        note_missing_node(reading, record->node);
     } else if (message.peer != UT_TAU_NO_RANK) {
         struct ut_tau_remote_message remote = { thread->recorder.now, import->remote[owner].count,
                                                 message };
@@ -298,15 +298,17 @@ static void note_problems(struct reading *reading, const struct ut_edf *edf)
 {
     const struct ut_trc *trc = &reading->trc;
     const char *path = reading->file->path;
-    size_t unclosed = mark_gaps(reading, trc->error || trc->stray_bytes || reading->skipped.count);
+    size_t unclosed =
+        mark_gaps(reading, trc->error || trc->trailing_bytes || reading->skipped.count);
 
     if (trc->error)
         UT_BYTES_ADD_TEXT(reading->import->problems, "%s cannot be read to its end: %s", path,
                           strerror(trc->error));
-    else if (trc->stray_bytes || unclosed)
-        UT_BYTES_ADD_TEXT(
-            reading->import->problems, "%s %s; open regions end with the last event", path,
-            trc->stray_bytes ? "is cut in the middle of a record" : "ends early, as after a crash");
+    else if (trc->trailing_bytes || unclosed)
+        UT_BYTES_ADD_TEXT(reading->import->problems, "%s %s; open regions end with the last event",
+                          path,
+                          trc->trailing_bytes ? "is cut in the middle of a record"
+                                              : "ends early, as after a crash");
     note_tally(reading, reading->skipped,
                "records that are skipped, being damaged or not defined in ", edf->path);
     note_tally(reading, reading->misnested,

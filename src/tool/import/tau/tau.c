@@ -90,20 +90,21 @@ static void compare_groups(struct work *work, const struct ut_edf *edf)
     }
 }
 
-static void fill_gaps(struct work *work, struct ut_tau_places *places, bool names_files)
+static void fill_gaps(struct work *work, struct ut_tau_thread_ids *ids, bool names_files)
 {
-    size_t count = places->count;
-    struct ut_tau_place next = { UINT32_MAX, 0, 0 };
+    size_t count = ids->count;
+    struct ut_tau_thread_id next = { UINT32_MAX, 0, 0 };
 
-    qsort(places->items, count, sizeof next, ut_tau_compare_places);
+    qsort(ids->items, count, sizeof next, ut_tau_compare_thread_ids);
     for (size_t i = 0; i < count; i++) {
-        struct ut_tau_place place = places->items[i];
+        struct ut_tau_thread_id place = ids->items[i];
 
-        next = (struct ut_tau_place){ place.node, 0, next.node == place.node ? next.thread : 0 };
+        next =
+            (struct ut_tau_thread_id){ place.node, 0, next.node == place.node ? next.thread : 0 };
         for (; place.context == 0 && place.thread <= MOST_MISSING_THREADS &&
                next.thread < place.thread;
              next.thread++) {
-            UT_PUSH(places, next);
+            UT_PUSH(ids, next);
             if (names_files)
                 UT_BYTES_ADD_TEXT(work->import.problems,
                                   "tautrace.%" PRIu32 ".0.%" PRIu32 ".trc is missing", next.node,
@@ -111,17 +112,17 @@ static void fill_gaps(struct work *work, struct ut_tau_places *places, bool name
         }
         next.thread = place.thread + 1;
     }
-    UT_VECTOR_SORT(places, ut_tau_compare_places);
+    UT_VECTOR_SORT(ids, ut_tau_compare_thread_ids);
 }
 
-static bool start_threads(struct ut_tau_import *import, const struct ut_tau_places *places,
+static bool start_threads(struct ut_tau_import *import, const struct ut_tau_thread_ids *ids,
                           const char *program)
 {
-    size_t count = places->count;
+    size_t count = ids->count;
     struct ut_tau_thread *threads = UT_EXTEND(&import->threads, count);
 
     for (size_t i = 0; threads && i < count; i++) {
-        struct ut_tau_place place = places->items[i];
+        struct ut_tau_thread_id place = ids->items[i];
         uint32_t rank = import->rank_of[place.node];
         bool is_first = !import->nodes[rank];
 
@@ -130,7 +131,7 @@ static bool start_threads(struct ut_tau_import *import, const struct ut_tau_plac
             import->threads.count = i;
             return false;
         }
-        threads[i].place = place;
+        threads[i].id = place;
         threads[i].node = import->nodes[rank];
         threads[i].values =
             (struct ut_tau_values){ .node = threads[i].node, .recorder = &threads[i].recorder };
@@ -154,28 +155,28 @@ static void read_traces(struct work *work, const struct ut_edf *edf,
                         const struct ut_tau_file *traces, size_t count)
 {
     struct ut_tau_import *import = &work->import;
-    struct ut_tau_places places = { 0 };
+    struct ut_tau_thread_ids ids = { 0 };
 
     compare_groups(work, edf);
     for (size_t i = 0; i < count; i++)
-        ut_tau_survey(&traces[i], edf, &places);
-    for (size_t i = 0; i < places.count; i++)
-        work->is_present[places.items[i].node] = true;
+        ut_tau_list_threads(&traces[i], edf, &ids);
+    for (size_t i = 0; i < ids.count; i++)
+        work->is_present[ids.items[i].node] = true;
     if (work->files->is_merged)
         number_ranks(work);
 
-    size_t found = places.count;
+    size_t found = ids.count;
 
     if (found > 0)
-        fill_gaps(work, &places, traces->scope == UT_TAU_THREAD);
-    work->is_out_of_memory |= places.failed || !start_threads(import, &places, program_in(edf));
-    if (!work->is_out_of_memory && places.count > found && traces->scope == UT_TAU_THREAD)
-        import->nodes[import->rank_of[traces->place.node]]->builder.header.gaps |=
+        fill_gaps(work, &ids, traces->scope == UT_TAU_THREAD);
+    work->is_out_of_memory |= ids.failed || !start_threads(import, &ids, program_in(edf));
+    if (!work->is_out_of_memory && ids.count > found && traces->scope == UT_TAU_THREAD)
+        import->nodes[import->rank_of[traces->id.node]]->builder.header.gaps |=
             UT_GAP_UNFINISHED | UT_GAP_MESSAGES | UT_GAP_EXPLAINED;
     for (size_t i = 0; i < count && !work->is_out_of_memory; i++)
         ut_tau_read_records(import, &traces[i], edf);
     finish_threads(import);
-    UT_VECTOR_FREE(&places);
+    UT_VECTOR_FREE(&ids);
 }
 
 /* The files of one node, or the two of a merged trace. */
@@ -187,10 +188,10 @@ static void read_set(struct work *work, const struct ut_tau_file *set, size_t co
     if (set->scope != UT_TAU_DEFINITIONS)
         UT_BYTES_ADD_TEXT(problems,
                           "events.%" PRIu32 ".edf is missing, without which %s cannot be read",
-                          set->place.node, set->path);
+                          set->id.node, set->path);
     else if (count == 1)
         UT_BYTES_ADD_TEXT(problems, "tautrace.%" PRIu32 ".0.0.trc is missing, which belongs to %s",
-                          set->place.node, set->path);
+                          set->id.node, set->path);
     else if (ut_edf_read(&edf, set->path, work->files->is_merged, problems))
         read_traces(work, &edf, set + 1, count - 1);
     ut_edf_free(&edf);
@@ -203,19 +204,19 @@ static void read_files(struct work *work)
 
     if (!work->files->is_merged) {
         for (size_t i = 0; i < count; i++)
-            work->is_present[list[i].place.node] = true;
+            work->is_present[list[i].id.node] = true;
         number_ranks(work);
     }
     for (size_t first = 0, end = 0; first < count && !work->is_out_of_memory; first = end) {
-        while (end < count && list[end].place.node == list[first].place.node)
+        while (end < count && list[end].id.node == list[first].id.node)
             end++;
         read_set(work, list + first, end - first);
     }
-    if (work->import.strays > 0)
+    if (work->import.orphan_messages > 0)
         UT_BYTES_ADD_TEXT(work->import.problems,
                           "node %" PRIu32 " is missing; messages to or from such nodes (%" PRIu64
                           ") are in the profile only",
-                          work->import.first_stray_node, work->import.strays);
+                          work->import.first_missing_node, work->import.orphan_messages);
 }
 
 /* Without a builder, they are printed. */
@@ -236,7 +237,7 @@ static void pass_on(const struct ut_bytes *problems, struct ut_builder *builder)
 static bool save_nodes(struct ut_tau_import *import, uint32_t root, const char *directory)
 {
     pass_on(import->problems, &import->nodes[root]->builder);
-    if (import->strays > 0)
+    if (import->orphan_messages > 0)
         import->nodes[root]->builder.header.gaps |= UT_GAP_UNFINISHED;
     for (uint32_t rank = 0; rank < import->run.ranks; rank++) {
         struct ut_tau_node *node = import->nodes[rank];
@@ -251,7 +252,7 @@ static bool save_nodes(struct ut_tau_import *import, uint32_t root, const char *
     return true;
 }
 
-static bool import_all(struct work *work, struct ut_offline_job *job)
+static bool import_all(struct work *work, struct ut_imported_run *job)
 {
     struct ut_tau_import *import = &work->import;
 
@@ -273,8 +274,8 @@ static bool import_all(struct work *work, struct ut_offline_job *job)
     return false;
 }
 
-bool ut_import_tau(struct ut_offline_job *job, const char *run_id, const struct ut_tau_files *files,
-                   struct ut_bytes *problems)
+bool ut_import_tau(struct ut_imported_run *job, const char *run_id,
+                   const struct ut_tau_files *files, struct ut_bytes *problems)
 {
     static struct work work;
     char spool_directory[PATH_MAX];

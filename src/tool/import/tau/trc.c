@@ -116,7 +116,7 @@ bool ut_trc_next(struct ut_trc *trc, struct ut_trc_record *record)
     size_t size = fread_unlocked(bytes, 1, trc->layout->size, trc->stream);
 
     if (size < trc->layout->size) {
-        trc->stray_bytes = size;
+        trc->trailing_bytes = size;
         trc->error = ferror(trc->stream) ? errno : 0;
         return false;
     }

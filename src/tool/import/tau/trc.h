@@ -18,9 +18,9 @@ struct ut_trc {
     const struct ut_edf *edf;
     const struct ut_trc_layout *layout;
     bool is_big_endian;
-    bool is_before_2005;  /* as the layout tells */
-    bool has_short_times; /* of 32 bits */
-    size_t stray_bytes;   /* at the end */
+    bool is_before_2005;   /* as the layout tells */
+    bool has_short_times;  /* of 32 bits */
+    size_t trailing_bytes; /* at the end */
     int error;
 };
 

@@ -7,41 +7,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct letter {
+struct message {
     MPI_Request request;
-    struct letter *next;
+    struct message *next;
     char bytes[];
 };
 
-static struct letter *oldest, **newest = &oldest;
+static struct message *oldest, **newest = &oldest;
 
 static void free_sent(void)
 {
     for (int is_sent = 1; oldest && is_sent;) {
-        struct letter *letter = oldest;
+        struct message *message = oldest;
 
-        PMPI_Test(&letter->request, &is_sent, MPI_STATUS_IGNORE);
+        PMPI_Test(&message->request, &is_sent, MPI_STATUS_IGNORE);
         if (is_sent) {
-            oldest = letter->next;
+            oldest = message->next;
             newest = oldest ? newest : &oldest;
-            free(letter);
+            free(message);
         }
     }
 }
 
 static void send_to(uint32_t to, const void *data, size_t size)
 {
-    struct letter *letter = malloc(sizeof *letter + size);
+    struct message *message = malloc(sizeof *message + size);
 
-    if (!letter) {
+    if (!message) {
         PMPI_Abort(MPI_COMM_WORLD, 1);
         return;
     }
-    memcpy(letter->bytes, data, size);
-    letter->next = NULL;
-    PMPI_Isend(letter->bytes, (int)size, MPI_BYTE, (int)to, 0, MPI_COMM_WORLD, &letter->request);
-    *newest = letter;
-    newest = &letter->next;
+    memcpy(message->bytes, data, size);
+    message->next = NULL;
+    PMPI_Isend(message->bytes, (int)size, MPI_BYTE, (int)to, 0, MPI_COMM_WORLD, &message->request);
+    *newest = message;
+    newest = &message->next;
     free_sent();
 }
 
@@ -87,9 +87,9 @@ static void end(void)
     PMPI_Finalize();
 }
 
-UT_EXPORT const struct ut_link *unitrace_link_start(void)
+UT_EXPORT const struct ut_worker_link *unitrace_link_start(void)
 {
-    static struct ut_link link = { 0, 1, send_to, receive, maximum, end };
+    static struct ut_worker_link link = { 0, 1, send_to, receive, maximum, end };
     int rank = 0, size = 1;
 
     PMPI_Init(NULL, NULL);
