@@ -1,7 +1,7 @@
-# Each folder is one source of events. MPI's needs mpi.h, and follows below.
+# Each folder is one source of events. Most of MPI's needs mpi.h, and follows below.
 unitrace_sources(sources *)
 list(FILTER sources EXCLUDE REGEX "/wrappers/mpi/")
-add_library(unitrace_wrappers OBJECT ${sources})
+add_library(unitrace_wrappers OBJECT ${sources} mpi/source.c)
 target_link_libraries(unitrace_wrappers PRIVATE unitrace_flags)
 
 foreach(kind shared static)

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <pthread.h>
 
-UT_THREAD_LOCAL volatile unsigned ut_guest_depth;
+UT_THREAD_LOCAL volatile unsigned ut_muted;
 
 static const int raised_by_writes[] = { SIGPIPE, SIGXFSZ };
 
@@ -18,11 +18,12 @@ static void find_pending(sigset_t *pending)
 static void begin(struct ut_guest *guest, const sigset_t *blocked)
 {
     guest->saved_errno = errno;
-    ut_guest_depth++;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guest->cancel_state);
     sigemptyset(&guest->mask);
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, blocked, &guest->mask, UT_KERNEL_SIGSET_SIZE);
-    find_pending(&guest->pending);
+/* Only while signals are held back: a handler may jump away, and never end the bracket. */
+ut_muted += UT_MUTED_BRACKET;
+find_pending(&guest->pending);
 }
 
 void ut_guest_begin(struct ut_guest *guest)
@@ -63,8 +64,8 @@ void ut_guest_end(const struct ut_guest *guest)
                        UT_KERNEL_SIGSET_SIZE);
         }
     }
-    UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &guest->mask, NULL, UT_KERNEL_SIGSET_SIZE);
+    ut_muted -= UT_MUTED_BRACKET;
+UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &guest->mask, NULL, UT_KERNEL_SIGSET_SIZE);
     pthread_setcancelstate(guest->cancel_state, NULL);
-    ut_guest_depth--;
     errno = guest->saved_errno;
 }

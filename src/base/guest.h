@@ -7,9 +7,26 @@
 #include "base/compiler.h"
 
 #include <signal.h>
+#include <stdbool.h>
 
-/* The brackets that are open on this thread. Our wrappers pass on what is called inside one. */
-extern UT_HIDDEN UT_THREAD_LOCAL volatile unsigned ut_guest_depth;
+/* Not 0 while the thread's calls of the C library and of OpenMP are not the program's, and so are
+ * not recorded. It counts the open brackets, above one bit that ut_mute sets. */
+extern UT_HIDDEN UT_THREAD_LOCAL volatile unsigned ut_muted;
+enum { UT_MUTED_BIT = 1, UT_MUTED_BRACKET = 2 };
+
+/* For a thread that runs a wrapped library's own code. Returns the bit's earlier state. */
+static inline bool ut_mute(bool is_muted)
+{
+    bool was_muted = ut_muted & UT_MUTED_BIT;
+
+    ut_muted = (ut_muted & ~UT_MUTED_BIT) | is_muted;
+    return was_muted;
+}
+
+static inline bool ut_guest_is_open(void)
+{
+    return ut_muted >= UT_MUTED_BRACKET;
+}
 
 struct ut_guest {
     int saved_errno, cancel_state;

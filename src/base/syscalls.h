@@ -9,7 +9,7 @@
 #ifndef UT_SYSCALLS_H
 #define UT_SYSCALLS_H
 
-#include "base/compiler.h"
+#include "base/arch/arch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,27 +27,13 @@
 /* The kernel's signal set, which is the start of the C library's. */
 enum { UT_KERNEL_SIGSET_SIZE = _NSIG / 8 };
 
-#ifdef __x86_64__
-/* Returns an error as its negative number, and leaves errno alone. */
+/* Only with UT_ARCH_HAS_BARE_SYSCALL. Returns an error as its negative number. */
 #define UT_BARE_SYSCALL(...) UT_SYSCALL_PADDED(ut_bare_syscall, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-
-UT_INLINE long ut_bare_syscall(long number, long a, long b, long c, long d, long e, long f)
-{
-    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
-    long result;
-
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return result;
-}
-#endif
 
 static inline long ut_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
 /* Clang's analyzer cannot see what the kernel writes. */
-#if defined __x86_64__ && !defined __clang_analyzer__
+#if UT_ARCH_HAS_BARE_SYSCALL && !defined __clang_analyzer__
     enum { LARGEST_ERRNO = 4095 };
     long result = ut_bare_syscall(number, a, b, c, d, e, f);
 

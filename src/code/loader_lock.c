@@ -1,10 +1,9 @@
 #include "code/loader_lock.h"
 
-#include "base/fork_mark.h"
 #include "base/syscalls.h"
-#include "core/clock.h"
-#include "runtime/process.h"
-#include "spool/writer.h"
+
+#include <stdatomic.h>
+#include <time.h>
 
 enum { LONGEST_WAIT_NS = 1000000000 };
 
@@ -16,7 +15,11 @@ static UT_THREAD_LOCAL volatile unsigned depth;
 /* The deadline starts as 0. */
 static bool waits_on(uint64_t *deadline)
 {
-    uint64_t now = ut_clock_monotonic_ns();
+    struct timespec time = { 0 };
+
+    UT_SYSCALL(SYS_clock_gettime, CLOCK_MONOTONIC_RAW, &time);
+
+    uint64_t now = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 
     if (*deadline == 0)
         *deadline = now + LONGEST_WAIT_NS;
@@ -24,7 +27,7 @@ static bool waits_on(uint64_t *deadline)
     return now < *deadline;
 }
 
-void ut_forks_hold_off(void)
+void ut_loader_use_begin(void)
 {
     uint64_t deadline = 0;
 
@@ -38,14 +41,14 @@ void ut_forks_hold_off(void)
     }
 }
 
-void ut_forks_allow(void)
+void ut_loader_use_end(void)
 {
     if (depth == 1)
         holding_off--;
     depth--;
 }
 
-void ut_forks_prepare(void)
+void ut_loader_before_fork(void)
 {
     unsigned own = depth++ > 0;
     uint64_t deadline = 0;
@@ -55,23 +58,14 @@ void ut_forks_prepare(void)
         continue;
 }
 
-void ut_forks_go_on_as_parent(void)
+void ut_loader_after_fork_in_parent(void)
 {
     forking--;
     depth--;
 }
 
-/* It shares the spool's mappings with its parent. */
-void ut_forks_stop_recording(void)
+void ut_loader_after_fork_in_child(void)
 {
-    ut_gate = UT_GATE_CLOSED;
-    ut_spool_disown();
-}
-
-void ut_forks_go_on_as_child(void)
-{
-    ut_fork_mark_wipe();
-    ut_forks_stop_recording();
     forking = 0;
     holding_off = --depth > 0;
 }

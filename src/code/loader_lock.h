@@ -1,19 +1,16 @@
 /* A forked child inherits the loader's lock on its list of objects. If we held it on another
  * thread, the child would hang in its first dlopen. So forks and our uses of that list wait for
  * each other, but only for a second: either may hold a lock that the other needs. */
-#ifndef UT_FORKS_H
-#define UT_FORKS_H
+#ifndef UT_LOADER_LOCK_H
+#define UT_LOADER_LOCK_H
 
 /* Around what may call dl_iterate_phdr. They nest, and keep errno. */
-void ut_forks_hold_off(void);
-void ut_forks_allow(void);
+void ut_loader_use_begin(void);
+void ut_loader_use_end(void);
 
-/* The handlers of a fork. The child's must run before any other, which might record. */
-void ut_forks_prepare(void);
-void ut_forks_go_on_as_parent(void);
-void ut_forks_go_on_as_child(void);
-
-/* For a child that has run no handlers, and finds that out at an event. */
-void ut_forks_stop_recording(void);
+/* For the handlers of a fork. */
+void ut_loader_before_fork(void);
+void ut_loader_after_fork_in_parent(void);
+void ut_loader_after_fork_in_child(void);
 
 #endif

@@ -3,14 +3,25 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-UT_UNWATCHED void (*ut_next_find(ut_next_function *next, const char *name))(void)
+UT_UNWATCHED static const void *object_of(const void *address)
+{
+    Dl_info info;
+
+    return dladdr(address, &info) ? info.dli_fbase : NULL;
+}
+
+/* Before 2.36, dlsym gives glibc's oldest version. But dlvsym passes over a sanitizer or another
+ * tool that stands between us and glibc. */
+UT_UNWATCHED ut_any_function ut_next_find(const char *name, const char *version)
 {
     int saved_errno = errno;
-    void (*function)(void) = __extension__(void (*)(void)) dlsym(RTLD_NEXT, name);
+    void *next = dlsym(RTLD_NEXT, name);
+    void *versioned = next && version ? dlvsym(RTLD_NEXT, name, version) : NULL;
 
-    if (!function)
+    if (versioned && object_of(versioned) == object_of(next))
+        next = versioned;
+    else if (!next || version)
         dlerror();
-    *next = function;
     errno = saved_errno;
-    return function;
+    return __extension__(ut_any_function) next;
 }

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "code/loader_lock.h"
 #include "code/mappings.h"
-#include "core/definitions.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -22,14 +21,15 @@ struct first_object {
 atomic_uint ut_objects_epoch = 1;
 
 static struct first_object *first_objects;
+static ut_object_definer *define;
 
 static int visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
 {
-    ut_forks_hold_off();
+    ut_loader_use_begin();
 
     int result = dl_iterate_phdr(visit, context);
 
-    ut_forks_allow();
+    ut_loader_use_end();
     return result;
 }
 
@@ -115,8 +115,7 @@ struct ut_loaded ut_object_record(const struct dl_phdr_info *info)
     /* Without its place, so that a library that is loaded again and again is defined once. */
     object.load_bias = object.start = object.end = 0;
     record->object = object;
-    loaded.id = ut_id_of(ut_define((struct ut_definition_key){ .kind = UT_KIND_OBJECT }, record,
-                                   sizeof object + strlen(record->path)));
+    loaded.id = define(record, sizeof object + strlen(record->path));
     ut_pages_free(record, sizeof *record);
     return loaded;
 }
@@ -207,13 +206,6 @@ struct ut_loaded ut_objects_find(uintptr_t address)
     return loaded;
 }
 
-const char *ut_object_path(uint32_t object)
-{
-    const struct ut_definition *definition = ut_definition_of(object, UT_KIND_OBJECT);
-
-    return definition ? definition->stored->bytes + sizeof(struct ut_object) : NULL;
-}
-
 /* The range starts as the address alone. */
 static int widen_to_object(struct dl_phdr_info *info, size_t size, void *context)
 {
@@ -234,8 +226,9 @@ struct ut_object ut_objects_around(const void *address)
     return range;
 }
 
-void ut_objects_record(void)
+void ut_objects_record(ut_object_definer *definer)
 {
+    define = definer;
     visit_objects(record_first, NULL);
 }
 

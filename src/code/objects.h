@@ -18,8 +18,11 @@ struct ut_loaded {
 /* Changes whenever what threads have learnt about code addresses may no longer hold. */
 extern UT_HIDDEN atomic_uint ut_objects_epoch;
 
-/* Writes to the spool the path and build id of all that are loaded; or of one. */
-void ut_objects_record(void);
+/* Gives the id of the object that the bytes describe: a struct ut_object, and then its path. */
+typedef uint32_t ut_object_definer(const void *bytes, size_t size);
+
+/* Defines all that are loaded. It must come before the next two, which use the same definer. */
+void ut_objects_record(ut_object_definer *definer);
 struct ut_loaded ut_object_record(const struct dl_phdr_info *info);
 
 /* The object around an address, which is recorded if it is new. It takes no lock of the loader's.
@@ -36,9 +39,6 @@ void ut_objects_check_unloaded(void);
 /* Call it from a destructor at this address if no dlclose will be seen. Which other libraries go
  * with that one is not known. */
 void ut_objects_forget_libraries(uintptr_t destructor);
-
-/* NULL for none. */
-const char *ut_object_path(uint32_t object);
 
 struct ut_object ut_object_range(const struct dl_phdr_info *info);
 

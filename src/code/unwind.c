@@ -1,30 +1,36 @@
 #include "code/unwind.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "code/frames.h"
 #include "code/loader_lock.h"
-#include "core/addresses.h"
-#include "core/stacks.h"
 
 #include <unwind.h>
 
 struct ut_unwinder {
     struct ut_frame_state state;
+    struct ut_map summaries; /* address -> union ut_frame_summary */
+    unsigned epoch;          /* of the summaries */
     size_t count;
     void *addresses[UT_MOST_FRAMES];
 };
 
-static struct ut_unwinder *unwinder_of(struct ut_thread *thread)
+static struct ut_unwinder *obtain(struct ut_unwinder **place)
 {
-    if (UT_UNLIKELY(!thread->unwinder))
-        thread->unwinder = ut_arena_alloc(sizeof *thread->unwinder);
-    return thread->unwinder;
+    struct ut_unwinder *unwinder = *place ? *place : (*place = ut_arena_alloc(sizeof **place));
+    unsigned epoch = ut_objects_epoch;
+
+    if (unwinder && unwinder->epoch != epoch) {
+        ut_map_free(&unwinder->summaries);
+        unwinder->epoch = epoch;
+    }
+    return unwinder;
 }
 
-#ifdef __x86_64__
-static union ut_frame_summary summary_at(struct ut_thread *thread, uintptr_t address)
+#if UT_ARCH_CAN_UNWIND
+static union ut_frame_summary summary_at(struct ut_unwinder *unwinder, uintptr_t address)
 {
-    struct ut_map_slot *slot = ut_map_find(&thread->code.frames, address);
+    struct ut_map_slot *slot = ut_map_find(&unwinder->summaries, address);
 
     if (UT_LIKELY(slot))
         return (union ut_frame_summary){ .word = slot->number };
@@ -32,15 +38,15 @@ static union ut_frame_summary summary_at(struct ut_thread *thread, uintptr_t add
     union ut_frame_summary summary =
         ut_frame_summarize(ut_objects_find(address).frame_table, address);
 
-    if ((slot = ut_map_obtain(&thread->code.frames, address)))
+    if ((slot = ut_map_obtain(&unwinder->summaries, address)))
         slot->number = summary.word;
     return summary;
 }
 
-static bool step(struct ut_thread *thread, struct ut_frame_state *state)
+static bool step(struct ut_unwinder *unwinder, struct ut_frame_state *state)
 {
     uintptr_t address = ut_frame_address(state), function;
-    union ut_frame_summary summary = summary_at(thread, address);
+    union ut_frame_summary summary = summary_at(unwinder, address);
 
     if (UT_LIKELY(summary.kind == UT_FRAME_PLAIN))
         return ut_frame_step_plain(state, summary);
@@ -51,40 +57,58 @@ static bool step(struct ut_thread *thread, struct ut_frame_state *state)
 /* The frame that this is inlined into must last while the state is used. */
 UT_INLINE void start_here(struct ut_frame_state *state)
 {
-    __asm__ volatile("mov %%rsp, %0; mov %%rbp, %1; lea 0(%%rip), %2"
-                     : "=m"(state->registers[UT_STACK_POINTER]),
-                       "=m"(state->registers[UT_FRAME_POINTER]),
-                       "=r"(state->registers[UT_INSTRUCTION_POINTER]));
+    UT_READ_REGISTERS(state->registers[UT_STACK_POINTER], state->registers[UT_FRAME_POINTER],
+                      state->registers[UT_INSTRUCTION_POINTER]);
     state->was_interrupted = true;
 }
+
+static const int context_registers[UT_REGISTERS] = { UT_CONTEXT_REGISTERS };
 
 static void start_at(struct ut_frame_state *state, const ucontext_t *context)
 {
-    state->registers[UT_STACK_POINTER] = (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
-    state->registers[UT_FRAME_POINTER] = (uintptr_t)context->uc_mcontext.gregs[REG_RBP];
-    state->registers[UT_INSTRUCTION_POINTER] = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+    for (size_t i = 0; i < UT_REGISTERS; i++)
+        state->registers[i] = (uintptr_t)context->uc_mcontext.gregs[context_registers[i]];
     state->was_interrupted = true;
 }
 
-static void walk(struct ut_thread *thread, struct ut_unwinder *unwinder)
+uintptr_t ut_context_stack_pointer(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[context_registers[UT_STACK_POINTER]];
+}
+
+void ut_unwind_interrupted(struct ut_sampled_stack *stack, const ucontext_t *context)
+{
+    struct ut_frame_state state = { 0 };
+
+    start_at(&state, context);
+    for (bool goes_on = true; goes_on && stack->count < UT_MOST_FRAMES; stack->count++) {
+        uintptr_t address = ut_frame_address(&state), function = address;
+
+        goes_on = ut_frame_step(&state, ut_objects_frame_table(address), &function);
+        stack->frames[stack->count] = (void *)ut_at_address(address + 1);
+        stack->depths[stack->count] = (uint32_t)(address - function);
+    }
+}
+
+static void walk(struct ut_unwinder *unwinder)
 {
     struct ut_frame_state *state = &unwinder->state;
 
     start_here(state);
-    while (unwinder->count < UT_MOST_FRAMES && step(thread, state))
+    while (unwinder->count < UT_MOST_FRAMES && step(unwinder, state))
         unwinder->addresses[unwinder->count++] =
             (void *)ut_at_address(state->registers[UT_INSTRUCTION_POINTER]);
 }
 
-struct ut_stack_root ut_unwind_to_root(struct ut_thread *thread, const ucontext_t *context,
+struct ut_stack_root ut_unwind_to_root(struct ut_unwinder **place, const ucontext_t *context,
                                        struct ut_stack_range known)
 {
-    ut_meter_stop(thread);
-    ut_code_catch_up(thread);
-    if (!unwinder_of(thread))
+    struct ut_unwinder *unwinder = obtain(place);
+
+    if (!unwinder)
         return (struct ut_stack_root){ 0 };
 
-    struct ut_frame_state *state = &thread->unwinder->state;
+    struct ut_frame_state *state = &unwinder->state;
     const uintptr_t *stack_pointer = &state->registers[UT_STACK_POINTER];
 
     if (context)
@@ -94,7 +118,7 @@ struct ut_stack_root ut_unwind_to_root(struct ut_thread *thread, const ucontext_
 
     struct ut_stack_root root = { *stack_pointer, *stack_pointer, false };
 
-    while (!ut_stack_range_has(known, root.address) && step(thread, state)) {
+    while (!ut_stack_range_has(known, root.address) && step(unwinder, state)) {
         if (state->was_interrupted && !context)
             return (struct ut_stack_root){ 0 };
         if (*stack_pointer <= root.address)
@@ -116,14 +140,14 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *frame, void *conte
     return _URC_NO_REASON;
 }
 
-static void walk(UT_UNUSED struct ut_thread *thread, struct ut_unwinder *unwinder)
+static void walk(struct ut_unwinder *unwinder)
 {
-    ut_forks_hold_off();
+    ut_loader_use_begin();
     _Unwind_Backtrace(take_frame, unwinder);
-    ut_forks_allow();
+    ut_loader_use_end();
 }
 
-struct ut_stack_root ut_unwind_to_root(UT_UNUSED struct ut_thread *thread,
+struct ut_stack_root ut_unwind_to_root(UT_UNUSED struct ut_unwinder **place,
                                        UT_UNUSED const ucontext_t *context,
                                        UT_UNUSED struct ut_stack_range known)
 {
@@ -131,12 +155,12 @@ struct ut_stack_root ut_unwind_to_root(UT_UNUSED struct ut_thread *thread,
 }
 #endif
 
-void *const *ut_unwind(struct ut_thread *thread, size_t *count)
+void *const *ut_unwind(struct ut_unwinder **unwinder, size_t *count)
 {
-    if (!unwinder_of(thread))
+    if (!obtain(unwinder))
         return NULL;
-    thread->unwinder->count = 0;
-    walk(thread, thread->unwinder);
-    *count = thread->unwinder->count;
-    return thread->unwinder->addresses;
+    (*unwinder)->count = 0;
+    walk(*unwinder);
+    *count = (*unwinder)->count;
+    return (*unwinder)->addresses;
 }

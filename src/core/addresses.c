@@ -12,7 +12,6 @@ void ut_code_catch_up(struct ut_thread *thread)
     ut_map_free(&thread->code.functions);
     ut_map_free(&thread->code.calls);
     ut_map_free(&thread->code.callers);
-    ut_map_free(&thread->code.frames);
     memset(thread->known_calls, 0, sizeof thread->known_calls);
     thread->code = (struct ut_known_code){ .epoch = epoch };
 }
@@ -24,7 +23,8 @@ const struct ut_loaded *ut_code_object(struct ut_thread *thread, uintptr_t addre
     return &thread->code.last_object;
 }
 
-uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address, uint32_t caller)
+uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address, uint32_t caller,
+                        const uint32_t *depth)
 {
     const struct ut_loaded *object = ut_code_object(thread, address);
     uint64_t offset = address - object->bias;
@@ -32,5 +32,5 @@ uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address, uint32_t ca
                                      .code = { object->id, caller, .offset_low = UT_LOW(offset),
                                                .offset_high = UT_HIGH(offset) } };
 
-    return ut_id_of(ut_define(key, "", 0));
+    return ut_id_of(ut_define(key, depth ? (const char *)depth : "", depth ? sizeof *depth : 0));
 }

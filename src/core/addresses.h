@@ -1,8 +1,8 @@
 /* Defines code addresses as an object and an offset, which mean the same in every process. */
-#ifndef UT_CODE_H
-#define UT_CODE_H
+#ifndef UT_ADDRESSES_H
+#define UT_ADDRESSES_H
 
-#include "core/thread.h"
+#include "core/steps.h"
 
 /* Makes the thread forget addresses if a library has been unloaded since it learnt them. */
 void ut_code_catch_up(struct ut_thread *thread);
@@ -15,7 +15,9 @@ UT_INLINE bool ut_code_is_current(const struct ut_thread *thread)
 /* Valid until the next call. */
 const struct ut_loaded *ut_code_object(struct ut_thread *thread, uintptr_t address);
 
-/* `caller` is the code from which this one was reached, or 0. Gives 0 if there is no room. */
-uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address, uint32_t caller);
+/* `caller` is the code from which this one was reached, or 0. `depth` may tell how far into its
+ * function the address is. Gives 0 if there is no room. */
+uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address, uint32_t caller,
+                        const uint32_t *depth);
 
 #endif

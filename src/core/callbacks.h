@@ -8,7 +8,7 @@
 /* What the end of a callback restores. */
 struct ut_callback_scope {
     struct ut_callback own, outer;
-    bool muted;
+    bool was_muted;
 };
 
 /* These surround a callback. They do nothing unless a wrapped call is running. */
@@ -30,6 +30,13 @@ UT_INLINE bool ut_frame_is_inside(const void *frame, const void *wrapper, const 
 UT_INLINE bool ut_callback_is_running(const void *frame)
 {
     return ut_frame_is_inside(frame, ut_self.callback.wrapper, ut_self.callback.wrapper_return);
+}
+
+/* Whether code with this frame is inside a wrapped call, and not in one of its callbacks. */
+UT_INLINE bool ut_call_is_running(const void *frame)
+{
+    return ut_self.wrapper != ut_self.callback.wrapper &&
+           ut_frame_is_inside(frame, ut_self.wrapper, ut_self.wrapper_return);
 }
 
 #endif

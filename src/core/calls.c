@@ -1,32 +1,19 @@
-/* Wrapped calls: their regions, records and throttling. */
 #include "core/calls.h"
 
-#include "compiler/functions.h"
-#include "core/calls_inline.h"
-#include "core/locations.h"
 #include "core/nesting.h"
-#include "core/pause.h"
-#include "core/polls.h"
 #include "core/sites.h"
+#include "core/source.h"
 #include "core/stacks.h"
-#include "openmp/constructs.h"
-#include "openmp/teams.h"
 #include "spool/writer.h"
-
-static _Atomic uint64_t created_threads;
 
 uint32_t ut_wrapped_region(struct ut_wrapped *function)
 {
-    static const char *const families[UT_PARADIGMS] = { [UT_PARADIGM_MPI] = "MPI",
-                                                        [UT_PARADIGM_PTHREAD] = "PTHREAD",
-                                                        [UT_PARADIGM_OPENMP] = "OpenMP",
-                                                        [UT_PARADIGM_IO] = "I/O" };
     uint32_t region = atomic_load_explicit(&function->region, memory_order_acquire);
 
     if (UT_UNLIKELY(region == 0)) {
-        region =
-            ut_define_region(function->name, families[UT_CLASS_PARADIGM(function->region_class)], 0,
-                             function->region_class);
+        region = ut_define_region(function->name,
+                                  ut_paradigm(UT_CLASS_PARADIGM(function->region_class))->family, 0,
+                                  function->region_class);
         atomic_store_explicit(&function->region, region, memory_order_release);
     }
     return region;
@@ -63,28 +50,22 @@ static const void *site_of(const void *returns_to)
                : returns_to;
 }
 
-static struct ut_thread *open_for(const struct ut_wrapped *function, const void *frame)
+static struct ut_thread *begin_event_for(const struct ut_wrapped *function, const void *frame)
 {
-    if (ut_wrapped_is_mpi(function))
-        return ut_thread_open(UT_SOURCE_PROGRAM);
-    if (ut_self.muted)
+    if (ut_is_called_by_programs_only(function))
+        return ut_call_is_running(frame) ? NULL : ut_event_begin(UT_TRIGGER_PROGRAM);
+    if (!ut_call_is_by_program(frame))
         return NULL;
-
     if (UT_CLASS_ROLE(function->region_class) == UT_ROLE_THREAD_CREATE)
-        return ut_thread_open(UT_SOURCE_THREAD);
+        return ut_event_begin(UT_TRIGGER_THREAD);
 
-    struct ut_thread *thread = ut_stacks_is_call_of_openmp(ut_return_address_in(frame))
-                                   ? NULL
-                                   : ut_thread_open(UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_LIBC);
 
-    if (!thread)
-        return NULL;
-    /* libgomp's workers end through pthread calls, during their last barrier or long after. */
-    ut_teams_catch_up(thread);
-    if (!ut_constructs_are_waiting(thread) &&
-        !ut_sites_is_in_mpi(thread, ut_return_address_in(frame)))
+    if (!thread ||
+        (!(ut_sites_classify(thread, ut_return_address_in(frame)) & UT_CALLER_IS_RUNTIME) &&
+         ut_thread_activity(thread) != UT_WAITS_IN_RUNTIME))
         return thread;
-    ut_thread_close(thread);
+    ut_event_end(thread);
     return NULL;
 }
 
@@ -95,11 +76,7 @@ static void show(struct ut_call *call, struct ut_thread *thread)
     call->node = ut_thread_child(thread, call->region);
     if (UT_UNLIKELY(!call->node))
         return;
-    ut_polls_end(thread);
-    ut_pause_lift(thread, start);
-    ut_meter_log(thread);
-    ut_thread_step_in(thread, call->node, start);
-    ut_pause_restore(thread);
+    ut_thread_enter_late(thread, call->node, start);
     call->state = UT_CALL_SHOWN;
     call->is_traced = thread->journal.window;
 }
@@ -113,21 +90,22 @@ static bool throttles(struct ut_call *call, const struct ut_thread *thread)
 UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *function,
                                       enum ut_throttling throttling, const void *frame)
 {
-    struct ut_thread *thread = ut_call_is_running(frame) ? NULL : open_for(function, frame);
+    struct ut_thread *thread = begin_event_for(function, frame);
 
     *call = (struct ut_call){ .throttling = throttling };
     if (UT_UNLIKELY(!thread))
         return;
     drop_abandoned_calls(thread, frame);
-    ut_functions_catch_up(thread, frame);
+    ut_activations_catch_up(thread, frame);
     ut_code_catch_up(thread);
     ut_self.wrapper = frame;
     ut_self.wrapper_return = ut_return_address_in(frame);
     thread->retractable = 0;
-    call->is_mpi = ut_wrapped_is_mpi(function);
+    call->may_retract = ut_is_called_by_programs_only(function);
     call->thread = thread;
     call->region = ut_wrapped_region(function);
-    if (UT_LIKELY(call->region) && !ut_stacks_is_in_openmp(ut_self.wrapper_return))
+    if (UT_LIKELY(call->region) &&
+        !(ut_sites_classify(thread, ut_self.wrapper_return) & UT_CALLER_HIDES_SITE))
         call->region = ut_sites_find(thread, call->region, site_of(ut_self.wrapper_return));
 
     bool is_throttled = throttles(call, thread);
@@ -137,7 +115,7 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
         ut_meter_charge(thread, NULL);
     if (UT_UNLIKELY(call->region == 0)) {
         ut_thread_give_up(thread);
-    } else if (UT_UNLIKELY(thread->detour & UT_DETOUR_PAUSED)) {
+    } else if (ut_thread_is_paused(thread)) {
         call->state = UT_CALL_PAUSED;
         call->start = ut_clock_now();
     } else if (is_throttled) {
@@ -150,7 +128,7 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
     if (call->node && ut_settings.callers != UT_CALLERS_ALL)
         *ut_known_call_slot(thread, ut_self.wrapper_return, call->node->parent_address) =
             (struct ut_known_call){ ut_self.wrapper_return, function, call->node };
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
 void ut_call_begin(struct ut_call *call, struct ut_wrapped *function, enum ut_throttling throttling,
@@ -159,20 +137,13 @@ void ut_call_begin(struct ut_call *call, struct ut_wrapped *function, enum ut_th
     ut_call_begin_inline(call, function, throttling, frame);
 }
 
-/* Opens the call's thread again. A user-level scheduler may have moved the call to another. */
-static struct ut_thread *reopen(const struct ut_call *call)
+/* Begins another event of a shown call, with the call's region as the current one. */
+static struct ut_thread *begin_event_inside(struct ut_call *call)
 {
-    return call->thread == ut_self.thread ? ut_thread_open(UT_SOURCE_ANYONE) : NULL;
-}
-
-/* Likewise for a shown call, with the call's region as the current one. */
-static struct ut_thread *reopen_inside(struct ut_call *call)
-{
-    struct ut_thread *thread = call->state == UT_CALL_SHOWN ? reopen(call) : NULL;
+    struct ut_thread *thread = call->state == UT_CALL_SHOWN ? ut_call_begin_event(call) : NULL;
 
     if (UT_UNLIKELY(!thread))
         return NULL;
-    ut_polls_end(thread);
     if (UT_LIKELY(thread->tree.current == call->node))
         return thread;
     if (ut_node_is_open(call->node)) {
@@ -180,7 +151,7 @@ static struct ut_thread *reopen_inside(struct ut_call *call)
         return thread;
     }
     call->state = UT_CALL_UNSEEN; /* a callback has left a region around the call */
-    ut_thread_close(thread);
+    ut_event_end(thread);
     return NULL;
 }
 
@@ -214,18 +185,16 @@ UT_NOINLINE void ut_call_end_slowly(struct ut_call *call)
 
     if (!call->thread)
         return;
-    if (call->state == UT_CALL_THROTTLED && (thread = reopen(call))) {
+    if (call->state == UT_CALL_THROTTLED && (thread = ut_call_begin_event(call))) {
         end_throttled(call, thread);
-        ut_thread_close(thread);
-    } else if ((thread = reopen_inside(call))) {
+        ut_event_end(thread);
+    } else if ((thread = begin_event_inside(call))) {
         uint64_t end = call->end ? call->end : ut_clock_now();
 
         if (UT_UNLIKELY(!call->end)) /* an error handler has thrown an exception through it */
             retract(thread);
-        ut_pause_lift(thread, end);
         ut_thread_leave(thread, end);
-        ut_pause_restore(thread);
-        ut_thread_close(thread);
+        ut_event_end(thread);
     }
     ut_call_forget(call);
 }
@@ -237,13 +206,13 @@ void ut_call_end(struct ut_call *call)
 
 static bool show_if(struct ut_call *call, bool wanted)
 {
-    struct ut_thread *thread = wanted ? reopen(call) : NULL;
+    struct ut_thread *thread = wanted ? ut_call_begin_event(call) : NULL;
 
     if (thread) {
         if (call->throttling == UT_AS_LOCK && call->end == 0)
             ut_meter_charge(thread, NULL);
         show(call, thread);
-        ut_thread_close(thread);
+        ut_event_end(thread);
     }
     return call->state == UT_CALL_SHOWN;
 }
@@ -261,77 +230,31 @@ bool ut_call_insist(struct ut_call *call)
 void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32_t id,
                            const uint64_t *payload, unsigned payload_words)
 {
-    struct ut_thread *thread = reopen_inside(call);
+    struct ut_thread *thread = begin_event_inside(call);
 
     if (!thread)
         return;
-    ut_pause_lift(thread, call->end);
-    ut_meter_stop(thread);
-    ut_call_log(call, thread, type, id, payload, payload_words);
-    ut_pause_restore(thread);
-    ut_thread_close(thread);
+    ut_thread_log(thread, type, id, call->end, payload, payload_words);
+    ut_call_note_record(call, thread, payload_words);
+    ut_event_end(thread);
 }
 
 void ut_call_retract(struct ut_call *call)
 {
-    struct ut_thread *thread = call->thread ? reopen(call) : NULL;
+    struct ut_thread *thread = ut_call_begin_event(call);
 
     if (thread) {
         retract(thread);
-        ut_thread_close(thread);
+        ut_event_end(thread);
     }
 }
 
 void ut_call_retract_earlier(struct ut_call *call, uint64_t record)
 {
-    struct ut_thread *thread = call->thread && record ? reopen(call) : NULL;
+    struct ut_thread *thread = record ? ut_call_begin_event(call) : NULL;
 
     if (thread) {
         ut_journal_void(&thread->journal, record - 1);
-        ut_thread_close(thread);
+        ut_event_end(thread);
     }
-}
-
-void ut_event_lost(uint32_t gaps)
-{
-    if (!(ut_process_gate() & (UT_GATE_IDLE | UT_GATE_CLOSED)))
-        ut_spool_note_gap(gaps);
-}
-
-struct ut_thread *ut_call_created_thread(struct ut_call *call, uint64_t *sequence)
-{
-    struct ut_thread *creator = call->thread ? reopen(call) : NULL;
-
-    *sequence = UT_UNSEEN_THREAD;
-    if (!creator)
-        return NULL;
-    if (call->state == UT_CALL_SHOWN)
-        *sequence = atomic_fetch_add(&created_threads, 1) + 1;
-    else
-        ut_spool_note_gap(UT_GAP_THREADS);
-
-    /* Both records while the creator is busy, so that finalize sees both or neither. */
-    if (*sequence != UT_UNSEEN_THREAD)
-        ut_thread_log(creator, UT_EVENT_THREAD_CREATE, 0, 0, sequence, 1);
-
-    struct ut_thread *created = ut_locations_begin(*sequence);
-
-    ut_thread_close(creator);
-    return created;
-}
-
-void ut_event_thread_started(struct ut_thread *thread)
-{
-    if (thread)
-        ut_locations_attach(thread);
-    else
-        ut_self.muted = true;
-}
-
-bool ut_event_mute(bool muted)
-{
-    bool before = ut_self.muted;
-
-    ut_self.muted = muted;
-    return before;
 }

@@ -7,11 +7,15 @@
  *     UT_RECORD(&call, RECV, comm, ...);       stamped with the time of return
  *
  * Every function accepts a call that is not being recorded, and none changes errno. */
-#ifndef UT_EVENT_H
-#define UT_EVENT_H
+#ifndef UT_CALLS_H
+#define UT_CALLS_H
 
-#include "core/definitions.h"
-#include "core/thread.h"
+#include "core/activations.h"
+#include "core/addresses.h"
+#include "core/callbacks.h"
+#include "core/event.h"
+#include "core/polls.h"
+#include "core/texts.h"
 #include "core/warn.h"
 
 /* One static instance for each wrapped function. */
@@ -43,7 +47,7 @@ struct ut_call {
     struct ut_thread *thread;
     struct ut_spool_node *node;
     uint64_t start, end; /* ticks; 0 until read */
-    bool is_mpi, is_traced;
+    bool may_retract, is_traced;
     uint32_t waits; /* so far */
 };
 
@@ -72,7 +76,7 @@ UT_INLINE void ut_call_returned(struct ut_call *call)
 UT_INLINE void ut_call_was_let_through(struct ut_call *call)
 {
     if (call->is_traced)
-        ut_clock_fence();
+        ut_counter_fence();
     ut_call_returned(call);
 }
 
@@ -85,28 +89,24 @@ bool ut_call_keep(struct ut_call *call);
 /* The call ends something that the trace shows, so even a pause must not drop it. */
 bool ut_call_insist(struct ut_call *call);
 
-/* Opens the thread of a shown call, unless anything is unusual. */
-UT_INLINE struct ut_thread *ut_call_reopen_quickly(const struct ut_call *call)
+/* Begins another event of a shown call, unless anything is unusual. */
+UT_INLINE struct ut_thread *ut_call_begin_event_quickly(const struct ut_call *call)
 {
     struct ut_thread *thread = call->thread;
 
     return UT_LIKELY(call->state == UT_CALL_SHOWN && thread == ut_self.thread &&
                      thread->tree.current == call->node)
-               ? ut_thread_open_quickly()
+               ? ut_event_begin_quickly()
                : NULL;
 }
 
-UT_INLINE void ut_call_log(const struct ut_call *call, struct ut_thread *thread,
-                           enum ut_event_type type, uint32_t id, const uint64_t *payload,
-                           unsigned payload_words)
+/* Remembers where the record that has just been added lies. */
+UT_INLINE void ut_call_note_record(const struct ut_call *call, struct ut_thread *thread,
+                                   unsigned payload_words)
 {
-    struct ut_journal *journal = &thread->journal;
-
-    ut_journal_append(journal, type, id, ut_thread_stamp(thread, call->end), payload,
-                      payload_words);
-    if (call->is_mpi)
+    if (call->may_retract)
         thread->retractable =
-            journal->flushed + journal->used - UT_LONG_EVENT_WORDS(payload_words) + 1;
+            thread->journal.flushed + thread->journal.used - UT_LONG_EVENT_WORDS(payload_words) + 1;
 }
 
 void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32_t id,
@@ -119,11 +119,13 @@ UT_INLINE void ut_call_record(struct ut_call *call, enum ut_event_type type, uin
     if (!call->is_traced)
         return;
 
-    struct ut_thread *thread = ut_call_reopen_quickly(call);
+    struct ut_thread *thread = ut_call_begin_event_quickly(call);
 
     if (UT_LIKELY(thread)) {
-        ut_call_log(call, thread, type, id, payload, payload_words);
-        ut_thread_close_quickly(thread);
+        ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, call->end), payload,
+                          payload_words);
+        ut_call_note_record(call, thread, payload_words);
+        ut_event_end_quickly(thread);
     } else {
         ut_call_record_slowly(call, type, id, payload, payload_words);
     }
@@ -149,54 +151,135 @@ UT_INLINE void ut_call_add_bytes(struct ut_call *call, uint64_t sent, uint64_t r
     }
 }
 
-/* Adds what a call has done with a file, and the time that it has taken, to its path. The call has
- * returned. `counts` may be zero. */
-void ut_call_count_file(struct ut_call *call, uint32_t file, struct ut_file_counts counts);
-
-/* 0 if the handle is. */
-uint32_t ut_file_of_handle(uint32_t handle);
-
-/* NULL if there is no room. */
-struct ut_spool_waiting *ut_thread_add_waiting(struct ut_thread *thread);
-
-/* Before a call that may block: one more thing that it waits for, to be seen if it hangs. Nothing
- * is undone when the call returns: its node is then closed, or entered at another time. */
-UT_INLINE void ut_call_wait_for(struct ut_call *call, struct ut_spool_wait wait)
+/* Begins another event on the call's thread. A user-level scheduler may have moved the call to
+ * another thread; this gives NULL then. */
+UT_INLINE struct ut_thread *ut_call_begin_event(const struct ut_call *call)
 {
-    if (!ut_call_has_node(call))
-        return;
-
-    struct ut_spool_waiting *waiting = call->thread->waiting;
-
-    if (UT_UNLIKELY(!waiting) && !(waiting = ut_thread_add_waiting(call->thread)))
-        return;
-    if (call->waits < UT_MAX_WAITS)
-        waiting->waits[call->waits] = wait;
-    atomic_store_explicit(&waiting->count, ++call->waits, memory_order_release);
-    waiting->entered = call->node->entered;
+    return call->thread && call->thread == ut_self.thread ? ut_event_begin(UT_TRIGGER_LIBC) : NULL;
 }
 
-/* Where to count a communicator's collectives; NULL if there is no room. */
-struct ut_spool_tally *ut_event_add_tally(uint32_t comm);
+/* Whether a call from this frame is the program's: not ours, and not part of a wrapped call. */
+UT_INLINE bool ut_call_is_by_program(const void *frame)
+{
+    return UT_LIKELY(!ut_muted && !ut_call_is_running(frame));
+}
 
-/* Notes that records of this kind (enum ut_gap) are missing. */
-void ut_event_lost(uint32_t gaps);
+/* The rest is the fast path into and out of a call that the thread has lately made from the same
+ * place and path. */
 
-/* Locks. An acquire is recorded if the call is shown, and its release if the acquire was. */
-bool ut_call_holds(const struct ut_call *call, const void *lock);
-void ut_call_acquired(struct ut_call *call, const void *lock);
-bool ut_call_releasing(struct ut_call *call, const void *lock);
+/* UT_CALL for the few functions that programs call millions of times: the fast path is inline. */
+#define UT_HOT_CALL(call, function, throttling)                                                    \
+    struct ut_call call __attribute__((cleanup(ut_call_end_inline)));                              \
+    ut_call_begin_inline(&(call), function, throttling, __builtin_frame_address(0))
 
-/* The payloads of those records, on an open thread; 0 without memory, or if it is not held. */
-uint64_t ut_locks_take(struct ut_thread *thread, const void *lock);
-uint64_t ut_locks_give(struct ut_thread *thread, const void *lock);
+/* Likewise, for one that is nearly always a throttled poll. */
+#define UT_HOT_POLL(call, function)                                                                \
+    struct ut_call call __attribute__((cleanup(ut_poll_end_inline)));                              \
+    ut_call_begin_inline(&(call), function, UT_AS_POLL, __builtin_frame_address(0))
 
-/* Threads. The creator gets a location and its sequence number, and the new thread attaches it
- * before its first event. A thread that MPI or we create attaches NULL: it is not recorded. */
-struct ut_thread *ut_call_created_thread(struct ut_call *call, uint64_t *sequence);
-void ut_event_thread_started(struct ut_thread *thread);
+UT_INLINE bool ut_is_called_by_programs_only(const struct ut_wrapped *function)
+{
+    return ut_paradigm(UT_CLASS_PARADIGM(function->region_class))->is_called_by_programs_only;
+}
 
-/* While muted, the calling thread's pthread calls are not recorded. Returns the earlier state. */
-bool ut_event_mute(bool muted);
+UT_INLINE bool ut_call_is_throttled(const struct ut_spool_node *node, enum ut_throttling throttling)
+{
+    return throttling != UT_ALWAYS && node->visits >= UT_THROTTLE_VISITS && ut_settings.throttle;
+}
+
+UT_INLINE struct ut_known_call *ut_known_call_slot(struct ut_thread *thread, const void *returns_to,
+                                                   const struct ut_spool_node *parent)
+{
+    uint64_t key = (uintptr_t)returns_to + (uintptr_t)parent;
+
+    return &thread->known_calls[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - UT_KNOWN_CALL_BITS)];
+}
+
+/* Ends the event, and returns false if the call needs the slow path. */
+UT_INLINE bool ut_call_begin_quickly(struct ut_call *call, struct ut_thread *thread,
+                                     const struct ut_wrapped *function,
+                                     enum ut_throttling throttling, const void *frame)
+{
+    const void *returns_to = ut_return_address_in(frame);
+    const struct ut_known_call *known =
+        ut_known_call_slot(thread, returns_to, thread->tree.current);
+    struct ut_spool_node *node = known->node;
+    bool is_known = known->function == function && known->returns_to == returns_to &&
+                    node->parent_address == thread->tree.current && ut_code_is_current(thread) &&
+                    !ut_activations_were_left(thread, frame);
+    bool is_throttled = is_known && ut_call_is_throttled(node, throttling);
+
+    if (UT_UNLIKELY(!is_known || (thread->slow_path_flags && !is_throttled))) {
+        ut_event_end_quickly(thread);
+        return false;
+    }
+    ut_self.wrapper = frame;
+    ut_self.wrapper_return = returns_to;
+    thread->retractable = 0;
+    *call = (struct ut_call){ .state = is_throttled ? UT_CALL_THROTTLED : UT_CALL_SHOWN,
+                              .throttling = throttling,
+                              .region = node->region,
+                              .thread = thread,
+                              .node = node,
+                              .may_retract = ut_is_called_by_programs_only(function),
+                              .is_traced = !is_throttled && thread->journal.window };
+    if (!is_throttled)
+        ut_thread_step_in(thread, node, ut_clock_now());
+    else if (throttling != UT_AS_LOCK)
+        call->start = ut_clock_now();
+    ut_event_end_quickly(thread);
+    return true;
+}
+
+void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *function,
+                          enum ut_throttling throttling, const void *frame);
+void ut_call_end_slowly(struct ut_call *call);
+
+UT_INLINE void ut_call_begin_inline(struct ut_call *call, struct ut_wrapped *function,
+                                    enum ut_throttling throttling, const void *frame)
+{
+    struct ut_thread *thread = NULL;
+
+    if (UT_LIKELY(!ut_self.wrapper && (!ut_muted || ut_is_called_by_programs_only(function))))
+        thread = ut_event_begin_despite(UT_THREAD_POLLING);
+    if (UT_UNLIKELY(!thread || !ut_call_begin_quickly(call, thread, function, throttling, frame)))
+        ut_call_begin_slowly(call, function, throttling, frame);
+}
+
+UT_INLINE void ut_call_forget(struct ut_call *call)
+{
+    ut_self.wrapper = ut_self.callback.wrapper;
+    call->thread = NULL;
+    call->state = UT_CALL_UNSEEN;
+}
+
+UT_INLINE void ut_call_end_inline(struct ut_call *call)
+{
+    struct ut_thread *thread = call->end ? ut_call_begin_event_quickly(call) : NULL;
+
+    if (UT_LIKELY(thread)) {
+        ut_thread_step_out(thread, call->end);
+        ut_event_end_quickly(thread);
+        ut_call_forget(call);
+    } else {
+        ut_call_end_slowly(call);
+    }
+}
+
+UT_INLINE void ut_poll_end_inline(struct ut_call *call)
+{
+    struct ut_thread *thread =
+        UT_LIKELY(call->state == UT_CALL_THROTTLED && call->thread == ut_self.thread)
+            ? ut_event_begin_despite(UT_THREAD_POLLING)
+            : NULL;
+    bool is_added = thread && ut_polls_extend(thread, call->node, call->start, call->end);
+
+    if (UT_LIKELY(thread))
+        ut_event_end_quickly(thread);
+    if (UT_LIKELY(is_added))
+        ut_call_forget(call);
+    else
+        ut_call_end(call);
+}
 
 #endif

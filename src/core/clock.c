@@ -8,10 +8,6 @@
 #include <string.h>
 #include <time.h>
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 bool ut_clock_is_counter;
 struct ut_clock_reading ut_clock_first_reading;
 
@@ -31,30 +27,19 @@ static void find_c_library_clock(void)
 
 static uint64_t read_counter(void)
 {
-#ifdef __x86_64__
-    ut_clock_fence();
-    return __builtin_ia32_rdtsc();
-#else
-    return 0;
-#endif
+    ut_counter_fence();
+    return ut_counter_read();
 }
 
-/* It must tick at one rate, and the kernel must not have found the cores' counters apart. */
+/* The kernel drops the counter from its list if it has found the cores' counters apart. */
 static bool counter_is_reliable(void)
 {
-#ifdef __x86_64__
-    enum { INVARIANT_TSC = 1 << 8 };
-    unsigned eax, ebx, ecx, edx;
     char sources[128];
 
-    if (!__get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) || !(edx & INVARIANT_TSC))
-        return false;
-    return ut_read_start("/sys/devices/system/clocksource/clocksource0/available_clocksource",
-                         sources, sizeof sources) == 0 ||
-           strstr(sources, "tsc ");
-#else
-    return false;
-#endif
+    return ut_counter_is_invariant() &&
+           (ut_read_start("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                          sources, sizeof sources) == 0 ||
+            strstr(sources, "tsc "));
 }
 
 bool ut_clock_choose(unsigned choice)

@@ -2,7 +2,7 @@
 #ifndef UT_CLOCK_H
 #define UT_CLOCK_H
 
-#include "base/compiler.h"
+#include "base/arch/arch.h"
 #include "spool/format.h"
 
 #include <stdbool.h>
@@ -35,11 +35,7 @@ static inline uint64_t ut_clock_scale(uint64_t value, uint64_t times, uint64_t p
 
 UT_INLINE uint64_t ut_clock_now(void)
 {
-#ifdef __x86_64__
-    if (UT_LIKELY(ut_clock_is_counter))
-        return __builtin_ia32_rdtsc();
-#endif
-    return ut_clock_monotonic_ns();
+    return UT_LIKELY(ut_clock_is_counter) ? ut_counter_read() : ut_clock_monotonic_ns();
 }
 
 /* Another core's counter may be a little behind. */
@@ -48,15 +44,6 @@ static inline uint64_t ut_clock_ticks_since(uint64_t start)
     uint64_t now = ut_clock_now();
 
     return UT_MAX(now, start) - start;
-}
-
-/* The processor may read the counter before earlier instructions are done, unless this is between.
- */
-UT_INLINE void ut_clock_fence(void)
-{
-#ifdef __x86_64__
-    __builtin_ia32_lfence();
-#endif
 }
 
 #endif

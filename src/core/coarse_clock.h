@@ -1,7 +1,7 @@
 /* The kernel's coarse clock, which moves once a jiffy (1 to 10 ms). Seeing whether it has moved
  * takes two loads, which is a twentieth of the time that reading the time stamp counter takes. */
-#ifndef UT_JIFFIES_H
-#define UT_JIFFIES_H
+#ifndef UT_COARSE_CLOCK_H
+#define UT_COARSE_CLOCK_H
 
 #include "base/compiler.h"
 

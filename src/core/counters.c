@@ -1,11 +1,10 @@
 #include "core/counters.h"
 
 #include "base/floats.h"
-#include "base/guest.h"
+#include "core/blocks.h"
 #include "core/definitions.h"
-#include "core/polls.h"
+#include "core/event.h"
 #include "core/warn.h"
-#include "spool/writer.h"
 
 #include <math.h>
 
@@ -17,27 +16,19 @@ static struct ut_spool_counter no_readings(uint32_t location, uint32_t counter)
 static struct ut_spool_counter *add_totals(struct ut_thread *thread, uint32_t location,
                                            uint32_t counter)
 {
-    struct ut_guest guest;
 
     if (!ut_definition_of(counter, UT_KIND_COUNTER)) {
         ut_warn("unitrace_counter_record got a handle that did not come from "
                 "unitrace_counter_define; it was ignored");
         return NULL;
     }
-    ut_guest_begin(&guest);
 
-    struct ut_map_slot *slot = ut_map_obtain(&thread->counters, UT_PAIR(location, counter));
-    struct ut_spool_counter *totals =
-        slot ? ut_spool_reserve(UT_BLOCK_COUNTER, sizeof *totals + UT_CACHE_LINE) : NULL;
+    struct ut_spool_counter empty = no_readings(location, counter);
+    struct ut_spool_counter *totals = ut_block_add_to(&thread->counters, UT_PAIR(location, counter),
+                                                      UT_BLOCK_COUNTER, &empty, sizeof empty);
 
-    if (totals) {
-        *totals = no_readings(location, counter);
-        ut_spool_commit();
-        slot->pointer = totals;
-    } else {
+    if (!totals)
         ut_thread_give_up(thread);
-    }
-    ut_guest_end(&guest);
     return totals;
 }
 
@@ -45,11 +36,10 @@ bool ut_counter_add(struct ut_thread *thread, const struct ut_thread *owner, uin
                     double value)
 {
     uint32_t location = owner->tree.location->index;
-    struct ut_map_slot *slot = ut_map_find(&thread->counters, UT_PAIR(location, counter));
     volatile struct ut_spool_counter *totals =
-        slot ? slot->pointer : add_totals(thread, location, counter);
+        ut_block_find(&thread->counters, UT_PAIR(location, counter));
 
-    if (!totals)
+    if (!totals && !(totals = add_totals(thread, location, counter)))
         return false;
     totals->count++;
     if (ut_is_finite(value)) {
@@ -75,32 +65,29 @@ bool ut_counter_add(struct ut_thread *thread, const struct ut_thread *owner, uin
 
 void ut_counter_record(const struct ut_thread *owner, uint32_t counter, double value)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (!thread)
         return;
-    ut_meter_stop(thread);
-    if (!(thread->detour & UT_DETOUR_PAUSED) &&
+    if (!ut_thread_is_paused(thread) &&
         ut_counter_add(thread, owner ? owner : thread, counter, value)) {
-        ut_polls_end(thread);
         ut_thread_log(thread, UT_EVENT_COUNTER, counter, ut_clock_now(),
                       &(uint64_t){ ut_bits_of(value) }, 1);
     }
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
 const struct ut_spool_counter *ut_counter_totals(uint32_t counter)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (!thread)
         return NULL;
 
-    const struct ut_map_slot *slot =
-        ut_map_find(&thread->counters, UT_PAIR(thread->tree.location->index, counter));
-    const struct ut_spool_counter *totals = slot ? slot->pointer : NULL;
+    const struct ut_spool_counter *totals =
+        ut_block_find(&thread->counters, UT_PAIR(thread->tree.location->index, counter));
 
-    ut_thread_close(thread);
+    ut_event_end(thread);
     return totals;
 }
 

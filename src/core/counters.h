@@ -2,9 +2,9 @@
 #ifndef UT_COUNTERS_H
 #define UT_COUNTERS_H
 
-#include "core/thread.h"
+#include "core/steps.h"
 
-/* Only to the totals that an open thread or a lane keeps for `owner`. False if it was dropped. */
+/* Only to the totals that a thread or a track keeps for `owner`. False if it was dropped. */
 bool ut_counter_add(struct ut_thread *thread, const struct ut_thread *owner, uint32_t counter,
                     double value);
 

@@ -1,17 +1,14 @@
 #include "core/definitions.h"
 
-#include "base/guest.h"
 #include "base/lock.h"
 #include "base/memory.h"
-#include "base/text.h"
+
 #include "base/trie.h"
-#include "core/warn.h"
-#include "papi/thread_meter.h"
+
+#include "core/meter.h"
 #include "spool/writer.h"
 
-#define OTHER_FILES "(other files)"
-
-enum { PAGE_ENTRIES = 1024, LAST_IDS_FOR_WARNINGS = 1024, MOST_FILES = 10000 };
+enum { PAGE_ENTRIES = 1024, LAST_IDS_FOR_WARNINGS = 1024 };
 
 struct bucket {
     struct ut_trie_entry entry;
@@ -36,17 +33,15 @@ __attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesBegin(cons
 __attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesEnd(const char *, int);
 
 struct writing {
-    struct ut_thread *metered;
-    struct ut_guest guest;
+    struct ut_own_work work;
     bool is_hidden;
 };
 
 /* A new thread is muted until the sanitizer has set it up. */
 static void begin_writing(struct writing *writing)
 {
-    writing->metered = ut_meter_exempt();
-    ut_guest_begin(&writing->guest);
-    writing->is_hidden = AnnotateIgnoreWritesBegin && !ut_self.muted;
+    ut_own_work_begin(&writing->work);
+    writing->is_hidden = AnnotateIgnoreWritesBegin && !(ut_muted & UT_MUTED_BIT);
     if (writing->is_hidden)
         AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
     ut_lock_take(&adding);
@@ -57,8 +52,7 @@ static void end_writing(const struct writing *writing)
     ut_lock_drop(&adding);
     if (writing->is_hidden)
         AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
-    ut_guest_end(&writing->guest);
-    ut_meter_end_exemption(writing->metered);
+    ut_own_work_end(&writing->work);
 }
 
 static size_t joined_size(const struct wanted *wanted)
@@ -164,76 +158,15 @@ struct ut_definition *ut_define_within(uint32_t most, struct ut_definition_key k
     return counts[key.kind] < most ? define(&wanted) : find(&wanted, hash_of(&wanted));
 }
 
-/* A text of at most UT_MAX_TEXT bytes. One that was longer is a copy, which ends in a hash. */
-struct bounded {
-    const char *bytes;
-    size_t size;
-    char *copy;
-};
-
-static UT_NOINLINE struct bounded cut(const char *text)
-{
-    char *copy = ut_pages_alloc(UT_MAX_TEXT + 1), mark[UT_CUT_MARK_LENGTH + 1];
-    size_t kept = ut_text_cut_distinct(text, UT_MAX_TEXT, mark);
-
-    ut_warn("the text that starts with '%.40s' is cut to %d bytes", text, UT_MAX_TEXT);
-    if (!copy) {
-        ut_spool_note_gap(UT_GAP_NO_MEMORY);
-        return (struct bounded){ text, UT_MAX_TEXT, NULL };
-    }
-    memcpy(mempcpy(copy, text, kept), mark, sizeof mark);
-    return (struct bounded){ copy, kept + UT_CUT_MARK_LENGTH, copy };
-}
-
-UT_INLINE struct bounded bound(const char *text)
-{
-    if (!text)
-        return (struct bounded){ "", 0, NULL };
-
-    size_t size = strnlen(text, UT_MAX_TEXT + 1);
-
-    return UT_LIKELY(size <= UT_MAX_TEXT) ? (struct bounded){ text, size, NULL } : cut(text);
-}
-
-UT_INLINE void free_bounded(struct bounded text)
-{
-    if (UT_UNLIKELY(text.copy))
-        ut_pages_free(text.copy, UT_MAX_TEXT + 1);
-}
-
 struct ut_definition *ut_define(struct ut_definition_key key, const void *bytes, size_t size)
 {
     return define(&(struct wanted){ .key = key, .first = bytes, .first_size = size });
 }
 
-struct ut_definition *ut_define_text(struct ut_definition_key key, const char *first,
-                                     const char *second)
+struct ut_definition *ut_define_pair(struct ut_definition_key key, const char *first,
+                                     size_t first_size, const char *second, size_t second_size)
 {
-    struct bounded one = bound(first), other = bound(second);
-    struct ut_definition *definition =
-        define(&(struct wanted){ key, one.bytes, other.bytes, one.size, other.size });
-
-    free_bounded(one);
-    free_bounded(other);
-    return definition;
-}
-
-uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uint32_t region_class)
-{
-    struct ut_definition_key key = { .kind = UT_KIND_REGION, .numbers = { line, region_class } };
-
-    return ut_id_of(ut_define_text(key, name, file));
-}
-
-uint32_t ut_define_file(const char *path)
-{
-    struct ut_definition_key key = { .kind = UT_KIND_FILE };
-    uint32_t file = ut_id_of(ut_define_within(MOST_FILES, key, path, strnlen(path, UT_MAX_TEXT)));
-
-    if (file)
-        return file;
-    ut_note("a process has used more than %d files; the rest count as " OTHER_FILES, MOST_FILES);
-    return ut_id_of(ut_define_text(key, OTHER_FILES, NULL));
+    return define(&(struct wanted){ key, first, second, first_size, second_size });
 }
 
 struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind)
@@ -246,29 +179,23 @@ struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind)
     return definition->stored->key.kind == kind ? definition : NULL;
 }
 
-void ut_definition_set_value(struct ut_definition *definition, const char *text)
+void ut_definition_set_bytes(struct ut_definition *definition, const void *bytes, size_t size)
 {
-    if (!definition)
-        return;
-
-    struct bounded bounded = bound(text);
-    size_t size = bounded.size;
     struct writing writing;
 
     begin_writing(&writing);
 
     const struct ut_spool_value *old = definition->value;
-    bool unchanged = old && old->size == size && memcmp(old->bytes, bounded.bytes, size) == 0;
+    bool unchanged = old && old->size == size && memcmp(old->bytes, bytes, size) == 0;
     struct ut_spool_value *value =
         unchanged ? NULL : ut_spool_reserve(UT_BLOCK_VALUE, sizeof *value + size + 1);
 
     if (value) {
         value->id = definition->id;
         value->size = (uint32_t)size;
-        memcpy(value->bytes, bounded.bytes, size);
+        memcpy(value->bytes, bytes, size);
         ut_spool_commit();
         definition->value = value;
     }
     end_writing(&writing);
-    free_bounded(bounded);
 }

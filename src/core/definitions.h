@@ -9,8 +9,6 @@
 #include <stdbool.h>
 #include <string.h>
 
-#define UT_USER_REGION UT_REGION_CLASS(UT_PARADIGM_USER, UT_ROLE_FUNCTION)
-
 struct ut_definition {
     uint32_t id;
     atomic_uint uses;     /* a metric's number; see paths.c */
@@ -28,19 +26,15 @@ struct ut_definition *ut_define(struct ut_definition_key key, const void *bytes,
 struct ut_definition *ut_define_within(uint32_t most, struct ut_definition_key key,
                                        const void *bytes, size_t size);
 
-/* The bytes are `first`, and after a NUL `second` unless that is NULL or empty. */
-struct ut_definition *ut_define_text(struct ut_definition_key key, const char *first,
-                                     const char *second);
-
-uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uint32_t region_class);
-
-/* Gives a file's id, or 0. Past a limit, all further files share one. */
-uint32_t ut_define_file(const char *path);
+/* The bytes are `first`, and after a NUL `second` unless that is empty. */
+struct ut_definition *ut_define_pair(struct ut_definition_key key, const char *first,
+                                     size_t first_size, const char *second, size_t second_size);
 
 /* NULL unless the id is that of a definition of this kind. */
 struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind);
 
-void ut_definition_set_value(struct ut_definition *definition, const char *text);
+/* Sets or replaces its value. */
+void ut_definition_set_bytes(struct ut_definition *definition, const void *bytes, size_t size);
 
 static inline uint32_t ut_id_of(const struct ut_definition *definition)
 {
@@ -50,7 +44,16 @@ static inline uint32_t ut_id_of(const struct ut_definition *definition)
 /* The id must be that of a region. */
 static inline uint32_t ut_paradigm_of(uint32_t region)
 {
-    return UT_CLASS_PARADIGM(ut_definition_of(region, UT_KIND_REGION)->stored->key.numbers[1]);
+    return UT_CLASS_PARADIGM(
+        ut_definition_of(region, UT_KIND_REGION)->stored->key.region.region_class);
+}
+
+/* The path of a loaded object; NULL for none. */
+static inline const char *ut_object_path(uint32_t object)
+{
+    const struct ut_definition *definition = ut_definition_of(object, UT_KIND_OBJECT);
+
+    return definition ? definition->stored->bytes + sizeof(struct ut_object) : NULL;
 }
 
 /* A region's file or a counter's unit; or "". */

@@ -1,14 +1,12 @@
 #include "core/fibres.h"
 
-#include "base/guest.h"
 #include "base/memory.h"
 #include "base/stack.h"
 #include "base/trie.h"
-#include "code/unwind.h"
-#include "compiler/functions.h"
+#include "core/activations.h"
 #include "core/definitions.h"
+#include "core/nesting.h"
 #include "core/pause.h"
-#include "core/polls.h"
 #include "core/throttle.h"
 #include "core/warn.h"
 
@@ -58,7 +56,7 @@ void ut_fibres_attach(struct ut_thread *thread, bool is_on_own_stack)
     if (is_on_own_stack)
         extend(&own, ut_stack_pointer());
     thread->fibres = (struct ut_fibres){ .own_stack = own };
-    if (UT_UNWIND_IS_LOCK_FREE)
+    if (UT_ARCH_CAN_UNWIND)
         thread->stack = own;
 }
 
@@ -112,15 +110,12 @@ static void close_regions(struct ut_thread *thread, struct kept_region *kept, si
     for (; count > 0 && thread->skipped_count > 0; count--)
         kept[count - 1] =
             (struct kept_region){ thread->skipped[--thread->skipped_count], true, true };
-    ut_polls_end(thread);
-    ut_pause_lift(thread, now);
     for (; count > 0; count--) {
         const struct ut_spool_node *node = thread->tree.current;
 
         kept[count - 1] = (struct kept_region){ node->region, ut_node_is_open(node), false };
-        ut_thread_leave(thread, now);
+        ut_nesting_pop(thread, now);
     }
-    ut_pause_restore(thread);
 }
 
 static void open_regions(struct ut_thread *thread, const struct kept_region *kept, size_t count)
@@ -128,9 +123,8 @@ static void open_regions(struct ut_thread *thread, const struct kept_region *kep
     uint64_t now = ut_thread_stamp(thread, ut_clock_now());
     struct ut_spool_node *node;
 
-    ut_polls_end(thread);
     for (size_t i = 0; i < count; i++) {
-        if (thread->detour & UT_DETOUR_PAUSED) {
+        if (ut_thread_is_paused(thread)) {
             ut_pause_skip(thread, kept[i].region);
         } else if ((node = ut_thread_child(thread, kept[i].region))) {
             if (kept[i].was_timed)
@@ -146,7 +140,7 @@ static void open_regions(struct ut_thread *thread, const struct kept_region *kep
 static bool suspend(struct ut_thread *thread)
 {
     size_t depth = depth_of(thread), count = depth - UT_MIN(thread->fibres.own_depth, depth);
-    size_t function_count = ut_functions_count_on_fibre(thread);
+    size_t function_count = ut_activations_count_on_fibre(thread);
 
     if (!can_suspend(thread, count))
         return false;
@@ -163,13 +157,13 @@ static bool suspend(struct ut_thread *thread)
 
         if (has_room) {
             close_regions(thread, fibre->regions, fibre->region_count = count);
-            ut_functions_keep(thread, fibre->functions, fibre->function_count = function_count);
+            ut_activations_keep(thread, fibre->functions, fibre->function_count = function_count);
         }
         ut_lock_drop(&fibre->in_use);
         if (!has_room)
             return false;
     }
-    ut_functions_leave_fibre(thread);
+    ut_activations_leave_fibre(thread);
     thread->fibres.root = 0;
     ut_stack_is_of_fibre = false;
     thread->stack = thread->fibres.own_stack;
@@ -185,12 +179,12 @@ static void resume(struct ut_thread *thread, struct ut_stack_root root, uintptr_
     ut_stack_is_of_fibre = true;
     thread->fibres.own_depth = depth_of(thread);
     thread->stack = range_of(stack_pointer - EVENT_ROOM, root.address);
-    ut_functions_enter_fibre(thread);
+    ut_activations_enter_fibre(thread);
     if (!fibre || !ut_lock_try(&fibre->in_use))
         return;
     if (fibre->region_count > 0 && !root.is_new) {
         open_regions(thread, fibre->regions, fibre->region_count);
-        ut_functions_restore(thread, fibre->functions, fibre->function_count);
+        ut_activations_restore(thread, fibre->functions, fibre->function_count);
     }
     fibre->region_count = 0;
     ut_lock_drop(&fibre->in_use);
@@ -219,6 +213,13 @@ static void go_to(struct ut_thread *thread, struct ut_stack_root root, uintptr_t
     }
 }
 
+static struct ut_stack_root find_root(struct ut_thread *thread, const ucontext_t *context,
+                                      struct ut_stack_range known)
+{
+    ut_meter_stop(thread);
+    return ut_unwind_to_root(&thread->unwinder, context, known);
+}
+
 /* Only once, since a note takes system calls. */
 static void note_late_switch(const struct ut_thread *thread)
 {
@@ -241,7 +242,7 @@ void ut_fibres_follow(struct ut_thread *thread)
         return;
     }
 
-    struct ut_stack_root root = ut_unwind_to_root(thread, NULL, thread->stack);
+    struct ut_stack_root root = find_root(thread, NULL, thread->stack);
 
     if (ut_stack_range_has(thread->stack, root.address)) {
         extend(&thread->stack, stack_pointer);
@@ -252,21 +253,15 @@ void ut_fibres_follow(struct ut_thread *thread)
     }
 }
 
-void ut_fibres_switch_to(const ucontext_t *context)
+void ut_fibres_switch_to(struct ut_thread *thread, const ucontext_t *context)
 {
     static const struct ut_stack_range nowhere = { 0 };
-    struct ut_thread *thread = ut_guest_depth == 0 && !ut_self.muted && !ut_self.home && context
-                                   ? ut_thread_open(UT_SOURCE_ANYONE)
-                                   : NULL;
 
-    if (!thread)
-        return;
     if (!thread->fibres.root && !thread->fibres.own_root)
-        thread->fibres.own_root = ut_unwind_to_root(thread, NULL, nowhere).address;
+        thread->fibres.own_root = find_root(thread, NULL, nowhere).address;
 
-    struct ut_stack_root root = ut_unwind_to_root(thread, context, nowhere);
+    struct ut_stack_root root = find_root(thread, context, nowhere);
 
     if (root.address)
         go_to(thread, root, root.innermost);
-    ut_thread_close(thread);
 }

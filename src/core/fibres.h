@@ -14,10 +14,10 @@
  * its own stack. */
 void ut_fibres_attach(struct ut_thread *thread, bool is_on_own_stack);
 
-/* For an open thread whose stack pointer is outside the stack that it was known to be on. */
+/* For an event whose stack pointer is outside the stack that it was known to be on. */
 void ut_fibres_follow(struct ut_thread *thread);
 
-/* Comes right before the program switches to a context. */
-void ut_fibres_switch_to(const ucontext_t *context);
+/* For an event right before the program switches to a context. */
+void ut_fibres_switch_to(struct ut_thread *thread, const ucontext_t *context);
 
 #endif

@@ -1,19 +1,14 @@
 #include "core/locations.h"
 
-#include "base/fork_mark.h"
-#include "base/guest.h"
-#include "base/lock.h"
 #include "base/memory.h"
 #include "base/syscalls.h"
 #include "base/trie.h"
-#include "compiler/functions.h"
-#include "core/definitions.h"
+#include "core/activations.h"
 #include "core/fibres.h"
+#include "core/nesting.h"
 #include "core/pause.h"
-#include "core/polls.h"
-#include "openmp/teams.h"
-#include "papi/thread_meter.h"
-#include "sampling/samples.h"
+#include "core/source.h"
+#include "core/texts.h"
 #include "spool/writer.h"
 
 #include <limits.h>
@@ -26,9 +21,7 @@ enum {
     KEYS_WITHOUT_MALLOC = 32, /* glibc keeps the values of these in the thread itself */
 };
 
-#define ROOT_CLASS UT_REGION_CLASS(UT_PARADIGM_ROOT, UT_ROLE_ARTIFICIAL)
-
-static struct ut_thread ended_thread = { .detour = UT_DETOUR_ENDED };
+static struct ut_thread ended_thread = { .slow_path_flags = UT_THREAD_ENDED };
 
 struct numbered {
     struct ut_trie_entry entry;
@@ -41,6 +34,7 @@ static struct {
     struct ut_thread *main, *ended;
     struct ut_trie by_number; /* struct numbered */
     uint32_t count, thread_count, thread_root;
+    size_t thread_size;
     atomic_uint setups; /* that are under way */
     pthread_key_t key;
     bool has_key, has_membarrier;
@@ -56,26 +50,26 @@ static bool claim_setup(void)
     return false;
 }
 
-static struct ut_thread *add_location(enum ut_location_kind origin, uint32_t root_region)
+static struct ut_thread *add_location(enum ut_location_kind kind, uint32_t root_region)
 {
-    struct ut_thread *thread = ut_arena_alloc(sizeof *thread + UT_CACHE_LINE);
+    struct ut_thread *thread = ut_arena_alloc(locations.thread_size + UT_CACHE_LINE);
     struct ut_spool_location *location =
         thread ? ut_spool_reserve(UT_BLOCK_LOCATION, sizeof *location) : NULL;
 
     if (!location)
         return NULL;
     location->index = locations.count++;
-    location->kind = origin;
+    location->kind = kind;
     ut_spool_commit();
     thread->stack.size = UINTPTR_MAX;
-    thread->number = UT_IS_THREAD(origin) ? locations.thread_count++ : 0;
+    thread->number = UT_IS_THREAD(kind) ? locations.thread_count++ : 0;
     if (!ut_calltree_init(&thread->tree, location, root_region) ||
         !ut_journal_init(&thread->journal, location))
         return NULL;
 
     struct numbered *entry =
-        UT_IS_THREAD(origin) ? ut_trie_obtain(&locations.by_number, thread->number, sizeof *entry)
-                             : NULL;
+        UT_IS_THREAD(kind) ? ut_trie_obtain(&locations.by_number, thread->number, sizeof *entry)
+                           : NULL;
 
     if (entry)
         entry->thread = thread;
@@ -84,20 +78,19 @@ static struct ut_thread *add_location(enum ut_location_kind origin, uint32_t roo
     return thread;
 }
 
-static struct ut_thread *begin(enum ut_location_kind origin, uint64_t sequence)
+static struct ut_thread *begin(enum ut_location_kind kind, uint64_t sequence)
 {
     struct ut_guest guest;
     struct ut_thread *thread;
 
     ut_guest_begin(&guest);
     ut_lock_take(&locations.lock);
-    if (locations.count >= LOCATIONS_BEFORE_REUSE && locations.ended &&
-        origin != UT_LOCATION_TASK) {
+    if (locations.count >= LOCATIONS_BEFORE_REUSE && locations.ended && kind != UT_LOCATION_TASK) {
         thread = locations.ended;
         locations.ended = thread->next_ended;
         ut_spool_note_gap(UT_GAP_SHARED_LOCATION);
     } else {
-        thread = add_location(origin, locations.thread_root);
+        thread = add_location(kind, locations.thread_root);
     }
     ut_lock_drop(&locations.lock);
 
@@ -123,14 +116,14 @@ struct ut_thread *ut_locations_begin(uint64_t sequence)
 }
 
 /* No busy creator makes finalize wait for this one. */
-static struct ut_thread *begin_outside_event(enum ut_location_kind origin)
+static struct ut_thread *begin_outside_event(enum ut_location_kind kind)
 {
     struct ut_thread *thread = NULL;
     struct ut_guest guest;
 
     ut_guest_begin(&guest);
     if (claim_setup()) {
-        thread = begin(origin, UT_UNSEEN_THREAD);
+        thread = begin(kind, UT_UNSEEN_THREAD);
         locations.setups--;
     }
     ut_guest_end(&guest);
@@ -167,43 +160,40 @@ bool ut_locations_switch(struct ut_thread *task)
     return true;
 }
 
-struct ut_thread *ut_locations_add_lane(enum ut_location_kind origin)
+struct ut_thread *ut_locations_add_track(enum ut_location_kind kind)
 {
-    const char *name = origin == UT_LOCATION_PHASES      ? UT_PHASE_ROOT_NAME
-                       : origin == UT_LOCATION_INTERVALS ? UT_INTERVAL_ROOT_NAME
-                                                         : "(monitor)";
-    uint32_t root = ut_define_region(name, NULL, 0, ROOT_CLASS);
+    uint32_t root = ut_define_region(ut_location_kind(kind)->root_name, NULL, 0, UT_ROOT_REGION);
     struct ut_guest guest;
 
     ut_guest_begin(&guest);
     ut_lock_take(&locations.lock);
 
-    struct ut_thread *lane = root ? add_location(origin, root) : NULL;
+    struct ut_thread *track = root ? add_location(kind, root) : NULL;
 
     ut_lock_drop(&locations.lock);
     ut_guest_end(&guest);
-    if (lane)
-        lane->tree.root->visits = origin != UT_LOCATION_MONITOR;
-    return lane;
+    if (track)
+        track->tree.root->visits = kind != UT_LOCATION_MONITOR;
+    return track;
 }
 
 /* The main thread's root stays open: it stands for the whole process. */
 static void end(struct ut_thread *thread)
 {
-    ut_samples_detach(thread);
-    ut_teams_retire(thread);
+    UT_EACH_SOURCE(source, thread_end)
+        source->thread_end(thread);
 
     uint64_t now = ut_thread_stamp(thread, ut_clock_now());
 
-    ut_polls_end(thread);
+    ut_thread_end_polls(thread);
     thread->skipped_count = 0;
-    if (thread->detour & UT_DETOUR_PAUSED)
-        ut_thread_log(thread, UT_EVENT_RESUME, 0, now, NULL, 0);
-    thread->detour &= UT_DETOUR_METERED;
+    ut_pause_end(thread, now);
+    thread->slow_path_flags &= UT_THREAD_METERED;
     while (thread->tree.current->parent_address)
-        ut_thread_leave(thread, now);
-    ut_functions_forget_open(thread);
-    ut_meter_detach(thread);
+        ut_nesting_pop(thread, now);
+    ut_activations_forget_open(thread);
+    if (ut_meter.detach)
+        ut_meter.detach(thread);
     ut_map_free(&thread->held_locks);
     if (thread == locations.main)
         return;
@@ -225,12 +215,12 @@ static void end_and_return(struct ut_thread *thread)
 
     ut_locations_switch(NULL);
     ut_self.thread = &ended_thread;
-    if (thread == &ended_thread || !ut_process_records(UT_SOURCE_ANYONE))
+    if (thread == &ended_thread || !ut_process_records(UT_TRIGGER_LIBC))
         return;
     ut_guest_begin(&guest);
     if (ut_thread_claim(thread)) {
         end(thread);
-        ut_thread_close(thread);
+        ut_thread_mark_idle(thread);
         if (thread != locations.main)
             offer_for_reuse(thread);
     }
@@ -251,27 +241,27 @@ static void on_thread_end(void *value)
 
 void ut_locations_attach(struct ut_thread *thread)
 {
+    bool is_recorded = thread != &ended_thread;
     struct ut_guest guest;
-    bool muted = ut_self.muted;
 
     ut_guest_begin(&guest);
     if (ut_self.thread) /* a signal handler recorded before the thread's function began */
         end_and_return(ut_self.thread);
     ut_self.thread = thread;
-    ut_self.muted = true; /* a late key's storage comes from malloc */
-    if (thread != &ended_thread) {
+    if (is_recorded) {
         thread->destructor_rounds = 0;
         ut_fibres_attach(thread, thread->sequence != UT_UNSEEN_THREAD && thread != locations.main);
     }
-    pthread_setspecific(locations.key, thread == &ended_thread ? NULL : thread);
-    if (thread != &ended_thread && claim_setup()) {
-        ut_meter_attach(thread);
+    pthread_setspecific(locations.key, is_recorded ? thread : NULL);
+    ut_guest_end(&guest);
+    if (is_recorded && claim_setup()) {
+        bool was_muted = ut_mute(true); /* a sanitizer may not know the thread yet */
+
+        UT_EACH_SOURCE(source, thread_begin)
+            source->thread_begin(thread);
+        ut_mute(was_muted);
         locations.setups--;
     }
-    ut_self.muted = muted;
-    ut_guest_end(&guest);
-    if (thread != &ended_thread)
-        ut_samples_attach(thread);
 }
 
 struct ut_thread *ut_locations_adopt(void)
@@ -285,7 +275,7 @@ struct ut_thread *ut_locations_adopt(void)
 
 bool ut_locations_can_adopt_under_lock(void)
 {
-    return locations.key < KEYS_WITHOUT_MALLOC && ut_meter_event_count() == 0;
+    return locations.key < KEYS_WITHOUT_MALLOC && !ut_meter.allocates;
 }
 
 void ut_locations_prepare(void)
@@ -296,9 +286,10 @@ void ut_locations_prepare(void)
 
 bool ut_locations_start(const char *program, uint64_t start_ticks)
 {
-    uint32_t main_root = ut_define_region(program, NULL, 0, ROOT_CLASS);
+    uint32_t main_root = ut_define_region(program, NULL, 0, UT_ROOT_REGION);
 
-    locations.thread_root = ut_define_region(UT_THREAD_ROOT_NAME, NULL, 0, ROOT_CLASS);
+    locations.thread_size = ut_sources_lay_out();
+    locations.thread_root = ut_define_region(UT_THREAD_ROOT_NAME, NULL, 0, UT_ROOT_REGION);
     if (!main_root || !locations.thread_root || !locations.has_key)
         return false;
     /* Now, since it takes milliseconds once there is a second thread. */

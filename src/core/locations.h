@@ -13,8 +13,9 @@ bool ut_locations_start(const char *program, uint64_t start_ticks);
 /* Begins a location for a thread that has just been created. Its creator is open. */
 struct ut_thread *ut_locations_begin(uint64_t sequence);
 
-/* Adds a location that belongs to no thread; NULL without memory. The caller serialises its use. */
-struct ut_thread *ut_locations_add_lane(enum ut_location_kind origin);
+/* Adds a track, which is a location that belongs to no thread; NULL without memory. The caller
+ * serialises its use. */
+struct ut_thread *ut_locations_add_track(enum ut_location_kind kind);
 
 /* NULL without memory, after the end, and for a number that no thread or task has. */
 struct ut_thread *ut_locations_add_task(void);
@@ -30,8 +31,7 @@ void ut_locations_attach(struct ut_thread *thread);
  * cannot have one gets one that has ended. */
 struct ut_thread *ut_locations_adopt(void);
 
-/* False if ut_locations_adopt calls malloc: for a key that came too late, or for the loader to give
- * the thread PAPI's variables. */
+/* False if ut_locations_adopt calls malloc: for a key that came too late, or for the meter. */
 bool ut_locations_can_adopt_under_lock(void);
 
 /* Once the gate is closed: waits a little for other threads to finish the event they are in. */

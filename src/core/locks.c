@@ -1,9 +1,6 @@
-/* Lock records. Each lock has an id, and each outermost acquire the next order number of its lock.
- */
-#include "core/calls.h"
+#include "core/locks.h"
 
 #include "base/trie.h"
-#include "core/thread.h"
 
 struct lock {
     struct ut_trie_entry entry;
@@ -59,7 +56,7 @@ uint64_t ut_locks_take(struct ut_thread *thread, const void *address)
     struct ut_map_slot *held = ut_map_obtain(&thread->held_locks, (uintptr_t)address);
 
     if (!held) {
-        ut_event_lost(UT_GAP_LOCKS | UT_GAP_NO_MEMORY);
+        ut_note_gap(UT_GAP_LOCKS | UT_GAP_NO_MEMORY);
         return 0;
     }
     if (held->number)
@@ -99,7 +96,7 @@ void ut_call_acquired(struct ut_call *call, const void *address)
         return;
     /* Inside a recorded acquire, or the first unlock would be taken for the outer release. */
     if (call->state != UT_CALL_SHOWN && !(ut_call_holds(call, address) && ut_call_insist(call))) {
-        ut_event_lost(UT_GAP_LOCKS);
+        ut_note_gap(UT_GAP_LOCKS);
         return;
     }
 

@@ -1,11 +1,10 @@
 #include "core/nesting.h"
 
 #include "base/text.h"
-#include "compiler/functions.h"
-#include "core/definitions.h"
-#include "core/filtering.h"
+#include "core/filter.h"
 #include "core/pause.h"
-#include "core/polls.h"
+#include "core/texts.h"
+#include "core/throttle.h"
 #include "core/warn.h"
 
 #include <stdio.h>
@@ -14,11 +13,19 @@
 enum { NAMES_SHOWN = 4, NAME_SHOWN = 100, MOST_OUTLIVING = 32 };
 
 /* The regions that a warning is about. */
-struct culprits {
+struct name_list {
     char names[NAMES_SHOWN * (NAME_SHOWN + 4) + 8];
     size_t count;
     bool any_new; /* one of them was not yet named in a warning */
 };
+
+void ut_nesting_pop(struct ut_thread *thread, uint64_t ticks)
+{
+    if (UT_LIKELY(ut_node_is_open(thread->tree.current)))
+        ut_thread_leave(thread, ticks);
+    else
+        ut_throttle_leave(thread, ticks);
+}
 
 static struct ut_definition *region_of(uint32_t id)
 {
@@ -40,7 +47,7 @@ static bool is_construct(uint32_t region)
     return ut_paradigm_of(region) == UT_PARADIGM_OPENMP;
 }
 
-static bool is_program_s(uint32_t region)
+static bool is_entered_by_program(uint32_t region)
 {
     return ut_paradigm_of(region) == UT_PARADIGM_USER || is_function(region) ||
            is_construct(region);
@@ -53,30 +60,30 @@ static bool has_name(uint32_t region, const char *name)
     char mark[UT_CUT_MARK_LENGTH + 1];
     size_t length = ut_text_cut_distinct(name, UT_MAX_TEXT, mark);
 
-    return UT_CLASS_PARADIGM(stored->key.numbers[1]) == UT_PARADIGM_USER &&
+    return UT_CLASS_PARADIGM(stored->key.region.region_class) == UT_PARADIGM_USER &&
            strncmp(stored->bytes, name, length) == 0 && strcmp(stored->bytes + length, mark) == 0;
 }
 
 /* Marking a region also keeps its own, now stray, leave from giving a second warning. A function
- * or construct is never to blame: one that ends a region is closed with it as a matter of course.
+ * or construct is never named: one that ends a region is closed with it as a matter of course.
  */
-static void blame(struct culprits *culprits, uint32_t region)
+static void add_name(struct name_list *list, uint32_t region)
 {
-    size_t used = strlen(culprits->names);
-    char *end = culprits->names + used;
+    size_t used = strlen(list->names);
+    char *end = list->names + used;
 
     if (is_function(region) || is_construct(region))
         return;
-    culprits->any_new |= !atomic_exchange(&region_of(region)->warned, true);
-    if (culprits->count < NAMES_SHOWN)
-        snprintf(end, sizeof culprits->names - used, "%s'%.*s'", used ? ", " : "", NAME_SHOWN,
+    list->any_new |= !atomic_exchange(&region_of(region)->warned, true);
+    if (list->count < NAMES_SHOWN)
+        snprintf(end, sizeof list->names - used, "%s'%.*s'", used ? ", " : "", NAME_SHOWN,
                  name_of(region));
-    else if (culprits->count == NAMES_SHOWN)
-        snprintf(end, sizeof culprits->names - used, ", ...");
-    culprits->count++;
+    else if (list->count == NAMES_SHOWN)
+        snprintf(end, sizeof list->names - used, ", ...");
+    list->count++;
 }
 
-static void warn_of_crossing(const struct culprits *inner, uint32_t outer)
+static void warn_of_crossing(const struct name_list *inner, uint32_t outer)
 {
     if (inner->any_new)
         ut_warn("'%.*s' was left with %s still open inside it (crossed regions, a longjmp or an "
@@ -85,25 +92,25 @@ static void warn_of_crossing(const struct culprits *inner, uint32_t outer)
 }
 
 static void close_inside(struct ut_thread *thread, const struct ut_spool_node *node, uint64_t ticks,
-                         struct culprits *inner)
+                         struct name_list *inner)
 {
     while (thread->tree.current != node) {
-        if (!is_program_s(thread->tree.current->region))
+        if (!is_entered_by_program(thread->tree.current->region))
             ut_self.wrapper = NULL;
-        blame(inner, thread->tree.current->region);
-        ut_thread_leave(thread, ticks);
+        add_name(inner, thread->tree.current->region);
+        ut_nesting_pop(thread, ticks);
     }
 }
 
-static void forget_skipped(struct ut_thread *thread, size_t keep, struct culprits *inner)
+static void forget_skipped(struct ut_thread *thread, size_t keep, struct name_list *inner)
 {
     while (thread->skipped_count > keep)
-        blame(inner, thread->skipped[--thread->skipped_count]);
+        add_name(inner, thread->skipped[--thread->skipped_count]);
 }
 
 void ut_nesting_unwind(struct ut_thread *thread, const struct ut_spool_node *node, uint64_t ticks)
 {
-    struct culprits inner = { 0 };
+    struct name_list inner = { 0 };
 
     close_inside(thread, node, ticks, &inner);
     warn_of_crossing(&inner, node->region);
@@ -112,18 +119,15 @@ void ut_nesting_unwind(struct ut_thread *thread, const struct ut_spool_node *nod
 void ut_nesting_drop_abandoned_call(struct ut_thread *thread)
 {
     struct ut_spool_node *node = thread->tree.current;
-    struct culprits closed = { 0 };
+    struct name_list closed = { 0 };
     uint64_t now = ut_clock_now();
 
-    while (is_program_s(node->region))
+    while (is_entered_by_program(node->region))
         node = node->parent_address;
     /* Regions entered since the jump are the program's to leave, so the call stays around them. */
     if (node != thread->tree.current || !node->parent_address)
         return;
-    ut_polls_end(thread);
-    ut_pause_lift(thread, now);
     close_inside(thread, node->parent_address, now, &closed);
-    ut_pause_restore(thread);
     if (closed.any_new)
         ut_warn("%s was left by a longjmp; it was closed at the next call", closed.names);
 }
@@ -131,32 +135,20 @@ void ut_nesting_drop_abandoned_call(struct ut_thread *thread)
 bool ut_nesting_accepts(uint32_t region, const char *function)
 {
     if (region_of(region) && ut_paradigm_of(region) == UT_PARADIGM_USER)
-        return !ut_filtering_excludes_region(region_of(region));
+        return !ut_filter_excludes_region(region_of(region));
     ut_warn("%s got a handle that did not come from unitrace_region_define; it was ignored",
             function);
     return false;
 }
 
-void ut_nesting_enter(uint32_t region)
+void ut_nesting_enter(struct ut_thread *thread, uint32_t region)
 {
-    struct ut_thread *thread = ut_thread_open_slowly(UT_SOURCE_PROGRAM);
+    struct ut_spool_node *child;
 
-    if (!thread) {
-        if (ut_process_gate() & UT_GATE_FINISHED)
-            ut_process_warn_of_late_region(region_of(region) ? name_of(region) : NULL);
-        return;
-    }
-    if (ut_nesting_accepts(region, "unitrace_enter")) {
-        struct ut_spool_node *child;
-
-        ut_functions_catch_up(thread, __builtin_frame_address(0));
-        ut_polls_end(thread);
-        if (thread->detour & UT_DETOUR_PAUSED)
-            ut_pause_skip(thread, region);
-        else if ((child = ut_thread_child(thread, region)))
-            ut_thread_enter(thread, child, ut_clock_now());
-    }
-    ut_thread_close(thread);
+    if (ut_thread_is_paused(thread))
+        ut_pause_skip(thread, region);
+    else if ((child = ut_thread_child(thread, region)))
+        ut_thread_enter(thread, child, ut_clock_now());
 }
 
 static bool is_meant(uint32_t open_region, uint32_t region, const char *name)
@@ -168,7 +160,7 @@ static bool leave_skipped(struct ut_thread *thread, uint32_t region, const char 
 {
     for (size_t depth = thread->skipped_count; depth > 0; depth--) {
         if (is_meant(thread->skipped[depth - 1], region, name)) {
-            struct culprits inner = { 0 };
+            struct name_list inner = { 0 };
 
             forget_skipped(thread, depth, &inner);
             warn_of_crossing(&inner, thread->skipped[--thread->skipped_count]);
@@ -181,19 +173,16 @@ static bool leave_skipped(struct ut_thread *thread, uint32_t region, const char 
 static bool leave_recorded(struct ut_thread *thread, uint32_t region, const char *name)
 {
     struct ut_spool_node *node = thread->tree.current;
-    struct culprits inner = { 0 };
+    struct name_list inner = { 0 };
     uint64_t now = ut_clock_now();
 
     while (node->parent_address && !is_meant(node->region, region, name))
         node = node->parent_address;
     if (!node->parent_address)
         return false;
-    ut_polls_end(thread);
-    ut_pause_lift(thread, now);
     forget_skipped(thread, 0, &inner);
     close_inside(thread, node, now, &inner);
-    ut_thread_leave(thread, now);
-    ut_pause_restore(thread);
+    ut_nesting_pop(thread, now);
     warn_of_crossing(&inner, node->region);
     return true;
 }
@@ -201,12 +190,12 @@ static bool leave_recorded(struct ut_thread *thread, uint32_t region, const char
 static void warn_of_stray_leave(const struct ut_thread *thread, uint32_t region, const char *name)
 {
     const struct ut_spool_node *current = thread->tree.current;
-    struct culprits stray = { 0 };
+    struct name_list stray = { 0 };
 
     if (name)
         region = ut_define_region(name, NULL, 0, UT_USER_REGION);
-    if (region && !ut_filtering_excludes_region(region_of(region)))
-        blame(&stray, region);
+    if (region && !ut_filter_excludes_region(region_of(region)))
+        add_name(&stray, region);
     if (stray.any_new && current->parent_address)
         ut_warn("%s was left inside '%.*s' without having been entered; that was ignored",
                 stray.names, NAME_SHOWN, name_of(current->region));
@@ -214,16 +203,10 @@ static void warn_of_stray_leave(const struct ut_thread *thread, uint32_t region,
         ut_warn("%s was left without having been entered; that was ignored", stray.names);
 }
 
-void ut_nesting_leave(uint32_t region, const char *name)
+void ut_nesting_leave(struct ut_thread *thread, uint32_t region, const char *name)
 {
-    struct ut_thread *thread = ut_thread_open_slowly(UT_SOURCE_PROGRAM);
-
-    if (!thread)
-        return;
-    if ((name || ut_nesting_accepts(region, "unitrace_leave")) &&
-        !leave_skipped(thread, region, name) && !leave_recorded(thread, region, name))
+    if (!leave_skipped(thread, region, name) && !leave_recorded(thread, region, name))
         warn_of_stray_leave(thread, region, name);
-    ut_thread_close(thread);
 }
 
 static bool leave_skipped_function(struct ut_thread *thread, uint32_t region)
@@ -245,7 +228,7 @@ static void suspend(struct ut_thread *thread, uint64_t now, const struct ut_spoo
     uint64_t min = node->min, max = node->max;
     bool is_empty = thread->last == node->entered;
 
-    ut_thread_leave(thread, is_empty ? node->entered : now);
+    ut_nesting_pop(thread, is_empty ? node->entered : now);
     if (is_empty) {
         node->visits--;
         node->min = min;
@@ -263,7 +246,7 @@ static void leave_node(struct ut_thread *thread, const struct ut_spool_node *nod
     uint32_t outliving[MOST_OUTLIVING];
     size_t count = 0;
     struct ut_spool_node *child;
-    struct culprits inner = { 0 };
+    struct name_list inner = { 0 };
 
     while (has_returned && count < MOST_OUTLIVING &&
            ut_paradigm_of(thread->tree.current->region) == UT_PARADIGM_USER) {
@@ -271,7 +254,7 @@ static void leave_node(struct ut_thread *thread, const struct ut_spool_node *nod
         suspend(thread, now, node);
     }
     close_inside(thread, node, now, &inner);
-    ut_thread_leave(thread, now);
+    ut_nesting_pop(thread, now);
     while (count > 0 && (child = ut_thread_child(thread, outliving[--count])))
         ut_thread_enter(thread, child, now);
     if (inner.any_new)
@@ -299,20 +282,17 @@ bool ut_nesting_leave_function(struct ut_thread *thread, uint32_t region, bool h
     bool is_timed = ut_node_is_open(node);
     uint64_t now = ut_clock_now();
 
-    ut_polls_end(thread);
-    ut_pause_lift(thread, now);
     leave_node(thread, node, now, has_returned);
-    ut_pause_restore(thread);
     return is_timed;
 }
 
 void ut_nesting_note_open_regions(void)
 {
     const struct ut_spool_node *node = ut_self.thread ? ut_self.thread->tree.current : NULL;
-    struct culprits open = { 0 };
+    struct name_list open = { 0 };
 
     for (; node && node->parent_address; node = node->parent_address)
-        blame(&open, node->region);
+        add_name(&open, node->region);
     if (open.count > 0)
         ut_note("the program ended with %s still open; all were closed there", open.names);
 }

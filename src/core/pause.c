@@ -1,17 +1,17 @@
 #include "core/pause.h"
 
 #include "base/memory.h"
-#include "core/polls.h"
+
 #include "spool/writer.h"
 
 enum { FIRST_SKIPPED = 1024 };
 
 static _Atomic uint64_t switched_at;
 
-void ut_pause_switch(bool paused)
+bool ut_pause_switch(bool paused)
 {
-    if (!ut_process_records(UT_SOURCE_PROGRAM) || paused == !!(ut_process_gate() & UT_GATE_PAUSED))
-        return;
+    if (!ut_process_records(UT_TRIGGER_PROGRAM) || paused == !!(ut_process_gate() & UT_GATE_PAUSED))
+        return false;
     switched_at = ut_clock_now();
     if (paused) {
         ut_spool_note_gap(UT_GAP_PAUSED);
@@ -19,23 +19,38 @@ void ut_pause_switch(bool paused)
     } else {
         atomic_fetch_and(&ut_gate, (unsigned char)~UT_GATE_PAUSED);
     }
+    return true;
+}
 
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+void ut_pause_log(struct ut_thread *thread)
+{
+    thread->pause_is_lifted = false;
+    ut_meter_stop(thread);
+    ut_journal_append(&thread->journal, UT_EVENT_PAUSE, 0, thread->last, NULL, 0);
+}
 
-    if (thread)
-        ut_thread_close(thread);
+void ut_pause_end(struct ut_thread *thread, uint64_t ticks)
+{
+    bool is_shown = ut_thread_is_paused(thread) && !thread->pause_is_lifted;
+
+    thread->slow_path_flags &= ~UT_THREAD_PAUSED;
+    thread->pause_is_lifted = false;
+    if (is_shown)
+        ut_thread_log(thread, UT_EVENT_RESUME, 0, ticks, NULL, 0);
 }
 
 void ut_pause_catch_up(struct ut_thread *thread)
 {
     uint64_t ticks = switched_at;
 
-    ut_polls_end(thread);
-    ut_pause_lift(thread, ticks);
-    thread->detour ^= UT_DETOUR_PAUSED;
+    ut_thread_end_polls(thread);
     ut_thread_stamp(thread, ticks);
-    ut_pause_restore(thread);
-
+    if (!ut_thread_is_paused(thread)) {
+        thread->slow_path_flags |= UT_THREAD_PAUSED;
+        ut_pause_log(thread);
+        return;
+    }
+    ut_pause_end(thread, ticks);
     for (size_t i = 0; i < thread->skipped_count; i++) {
         struct ut_spool_node *child = ut_thread_child(thread, thread->skipped[i]);
 

@@ -16,15 +16,16 @@ void ut_polls_add(struct ut_thread *thread, struct ut_spool_node *node, uint64_t
     ut_node_close(node, end);
 
     if (start - series->last > ut_poll_gap_ticks || thread->journal.last > series->first) {
-        ut_polls_end(thread);
+        ut_thread_end_polls(thread);
         series->region = node->region;
         series->first = start;
     }
     series->last = end;
 
     /* Entered as soon as it is long enough, so that a killed job shows where it was spinning. */
-    if (!(thread->detour & UT_DETOUR_POLLING) && end - series->first >= ut_poll_gap_ticks) {
+    if (!(thread->slow_path_flags & UT_THREAD_POLLING) &&
+        end - series->first >= ut_poll_gap_ticks) {
         ut_journal_append(&thread->journal, UT_EVENT_ENTER, series->region, series->first, NULL, 0);
-        thread->detour |= UT_DETOUR_POLLING;
+        thread->slow_path_flags |= UT_THREAD_POLLING;
     }
 }

@@ -1,21 +1,22 @@
 #include "core/sites.h"
 
-#include "base/text.h"
-#include "code/unwind.h"
 #include "core/definitions.h"
+#include "core/source.h"
 #include "core/stacks.h"
 #include "core/warn.h"
 
 static uint32_t place_region(struct ut_thread *thread, uint32_t region, uint64_t place,
-                             enum ut_region_ref how, uint32_t code)
+                             uint32_t site, uint32_t stack)
 {
     const struct ut_spool_definition *plain = ut_definition_of(region, UT_KIND_REGION)->stored;
     struct ut_definition_key key = plain->key;
 
-    key.refs[how] = code;
+    key.region.site = site;
+    key.region.stack = stack;
 
     uint32_t placed = ut_id_of(ut_define(key, plain->bytes, plain->size));
-    struct ut_map_slot *slot = ut_map_obtain(&thread->code.calls, ut_sites_key(region, place));
+    struct ut_map_slot *slot =
+        ut_thread_obtain(thread, &thread->code.calls, ut_sites_key(region, place));
 
     placed = placed ? placed : region;
     if (slot)
@@ -28,28 +29,26 @@ static uint32_t define_stack(struct ut_thread *thread, void *const *frames, size
     uint32_t code = 0;
 
     while (count-- > 0)
-        code = ut_code_define(thread, (uintptr_t)frames[count] - 1, code);
+        code = ut_code_define(thread, (uintptr_t)frames[count] - 1, code, NULL);
     return code;
 }
 
-/* Only a call of MPI is sure not to come from under the locks of an allocator or the loader. */
+/* The C library's calls may come from under the locks of an allocator or the loader. */
 static bool may_unwind_from(uint32_t region)
 {
-    return UT_UNWIND_IS_LOCK_FREE || ut_paradigm_of(region) == UT_PARADIGM_MPI;
+    return UT_ARCH_CAN_UNWIND || ut_paradigm(ut_paradigm_of(region))->is_called_by_programs_only;
 }
 
 /* Gives 0 if the stack cannot be had. */
 static uint32_t find_by_stack(struct ut_thread *thread, uint32_t region, const void *returns_to)
 {
     size_t count = 0;
-    bool muted = ut_self.muted;
+    bool was_muted = ut_mute(true);
 
-    ut_self.muted = true;
-
-    void *const *frames = ut_unwind(thread, &count);
+    void *const *frames = ut_unwind(&thread->unwinder, &count);
     size_t wanted = ut_stacks_count_wanted(thread, frames, count);
 
-    ut_self.muted = muted;
+    ut_mute(was_muted);
 
     size_t ours = 0;
 
@@ -68,37 +67,27 @@ static uint32_t find_by_stack(struct ut_thread *thread, uint32_t region, const v
         return placed;
     if (wanted == UT_MOST_FRAMES)
         ut_note("some stacks are too deep, and lack their outer frames");
-    return place_region(thread, region, place, UT_REGION_STACK,
-                        define_stack(thread, frames, count));
+    return place_region(thread, region, place, 0, define_stack(thread, frames, count));
 }
 
-static bool is_library_of_mpi(const char *path)
-{
-    static const char *const starts[] = { "libmpi.",    "libmpich.", "libopen-pal.", "mca_",
-                                          "libucm.",    "libucs.",   "libuct",       "libucp.",
-                                          "libfabric.", "libpsm",    "libpmix." };
-
-    for (size_t i = 0; path && i < UT_COUNT_OF(starts); i++) {
-        if (ut_starts_with(basename(path), starts[i]))
-            return true;
-    }
-    return false;
-}
-
-bool ut_sites_is_in_mpi(struct ut_thread *thread, const void *returns_to)
+unsigned ut_sites_classify(struct ut_thread *thread, const void *returns_to)
 {
     ut_code_catch_up(thread);
 
     struct ut_map_slot *slot = ut_map_find(&thread->code.callers, (uintptr_t)returns_to);
 
-    if (UT_UNLIKELY(!slot)) {
-        ut_meter_stop(thread);
-        if (!(slot = ut_map_obtain(&thread->code.callers, (uintptr_t)returns_to)))
-            return false;
-        slot->number =
-            is_library_of_mpi(ut_object_path(ut_code_object(thread, (uintptr_t)returns_to)->id));
-    }
-    return slot->number;
+    if (UT_LIKELY(slot))
+        return (unsigned)slot->number;
+    slot = ut_thread_obtain(thread, &thread->code.callers, (uintptr_t)returns_to);
+
+    const char *path = ut_object_path(ut_code_object(thread, (uintptr_t)returns_to)->id);
+    unsigned flags = 0;
+
+    UT_EACH_SOURCE(source, classify_caller)
+        flags |= source->classify_caller(returns_to, path);
+    if (slot)
+        slot->number = flags;
+    return flags;
 }
 
 uint32_t ut_sites_find_construct(struct ut_thread *thread, uint32_t region, const void *place)
@@ -111,9 +100,7 @@ uint32_t ut_sites_find_construct(struct ut_thread *thread, uint32_t region, cons
 
     if (UT_LIKELY(placed) || !place)
         return placed ? placed : region;
-    ut_meter_stop(thread);
-    return place_region(thread, region, key, UT_REGION_SITE,
-                        ut_code_define(thread, (uintptr_t)place, 0));
+    return place_region(thread, region, key, ut_code_define(thread, (uintptr_t)place, 0, NULL), 0);
 }
 
 uint32_t ut_sites_find_slowly(struct ut_thread *thread, uint32_t region, const void *returns_to)
@@ -129,7 +116,7 @@ uint32_t ut_sites_find_slowly(struct ut_thread *thread, uint32_t region, const v
         placed = find_by_stack(thread, region, returns_to);
         thread->tree.location->unwinding_ticks += ut_clock_ticks_since(start);
     }
-    return placed ? placed
-                  : place_region(thread, region, place, UT_REGION_SITE,
-                                 ut_code_define(thread, place - 1, 0));
+    return placed
+               ? placed
+               : place_region(thread, region, place, ut_code_define(thread, place - 1, 0, NULL), 0);
 }

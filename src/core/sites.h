@@ -8,12 +8,12 @@
 /* Gives `region` itself if there is no room for more. */
 uint32_t ut_sites_find_slowly(struct ut_thread *thread, uint32_t region, const void *returns_to);
 
-/* Likewise for an OpenMP construct, which is known by an address in its own code, or NULL. */
+/* Likewise for a construct of a programming model, which is known by an address in its own code, or
+ * NULL. */
 uint32_t ut_sites_find_construct(struct ut_thread *thread, uint32_t region, const void *place);
 
-/* Whether a call comes from a library of MPI's. Their hooks of munmap and brk take locks outside
- * all MPI calls, whenever the program frees memory. */
-bool ut_sites_is_in_mpi(struct ut_thread *thread, const void *returns_to);
+/* What the sources say of a place, as enum ut_caller_flag. */
+unsigned ut_sites_classify(struct ut_thread *thread, const void *returns_to);
 
 UT_INLINE uint64_t ut_sites_key(uint32_t region, uint64_t place)
 {

@@ -1,5 +1,7 @@
 #include "core/stacks.h"
 
+#include "core/source.h"
+
 #include <gnu/libc-version.h>
 #include <sys/auxv.h>
 
@@ -7,12 +9,8 @@ _Atomic(const void *) ut_stacks_callback_caller;
 
 static struct ut_loaded c_library, ourselves;
 
-static struct {
-    _Atomic uintptr_t start, end;
-    _Atomic(const void *) caller;
-} openmp;
-
-struct ut_loaded ut_stacks_library_around(uintptr_t address)
+/* Empty if the address is in the executable, where a library stands beside the program's code. */
+static struct ut_loaded library_around(uintptr_t address)
 {
     struct ut_loaded object = ut_objects_find(address);
 
@@ -22,42 +20,7 @@ struct ut_loaded ut_stacks_library_around(uintptr_t address)
 void ut_stacks_configure(void)
 {
     c_library = ut_objects_find((uintptr_t)gnu_get_libc_version());
-    ourselves = ut_stacks_library_around((uintptr_t)ut_stacks_configure);
-}
-
-void ut_stacks_set_openmp_runtime(const void *inside)
-{
-    struct ut_object runtime = ut_objects_around(inside);
-
-    if (runtime.start != ut_objects_around(ut_at_address(getauxval(AT_PHDR))).start) {
-        openmp.start = runtime.start;
-        openmp.end = runtime.end;
-    }
-}
-
-void ut_stacks_set_openmp_caller(const void *returns_to)
-{
-    openmp.caller = returns_to;
-}
-
-bool ut_stacks_is_in_openmp(const void *address)
-{
-    return ((uintptr_t)address < openmp.end && (uintptr_t)address >= openmp.start) ||
-           address == openmp.caller;
-}
-
-/* Bodies are called through a register, and the C library is not. */
-bool ut_stacks_is_call_of_openmp(const void *returns_to)
-{
-    if (!ut_stacks_is_in_openmp(returns_to) || returns_to == openmp.caller)
-        return false;
-#ifdef __x86_64__
-    const uint8_t *next = returns_to;
-
-    return next[-2] != 0xff || (next[-1] & 0xf8) != 0xd0;
-#else
-    return true;
-#endif
+    ourselves = library_around((uintptr_t)ut_stacks_configure);
 }
 
 bool ut_stacks_is_ours(uintptr_t address)
@@ -70,19 +33,18 @@ static bool starts_threads(const void *address)
     return ut_loaded_has(&c_library, (uintptr_t)address) || ut_stacks_is_ours((uintptr_t)address);
 }
 
-size_t ut_stacks_count_wanted(const struct ut_thread *thread, void *const *frames, size_t count)
+size_t ut_stacks_count_wanted(struct ut_thread *thread, void *const *frames, size_t count)
 {
-    const struct ut_scope_of_team *scope = &thread->constructs.scope;
-    bool is_in_body = scope->is_recorded || scope->task;
+    size_t wanted = count;
 
-    for (size_t i = 1; (is_in_body || ut_self.callback.wrapper) && i < count; i++) {
-        if (frames[i] == ut_stacks_callback_caller ||
-            (is_in_body && ut_stacks_is_in_openmp(frames[i]) &&
-             !ut_stacks_is_in_openmp(frames[i - 1])))
-            return i;
+    UT_EACH_SOURCE(source, count_frames)
+        wanted = source->count_frames(thread, frames, wanted);
+    for (size_t i = 1; ut_self.callback.wrapper && i < wanted; i++) {
+        if (frames[i] == ut_stacks_callback_caller)
+            wanted = i;
     }
-    if (count == UT_MOST_FRAMES)
-        return count;
+    if (wanted < count || count == UT_MOST_FRAMES)
+        return wanted;
     if (count > 2 && starts_threads(frames[count - 2]))
         count--;
     while (count > 1 && starts_threads(frames[count - 1]))

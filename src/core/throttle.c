@@ -1,8 +1,6 @@
 #include "core/throttle.h"
 
 #include "base/memory.h"
-#include "core/polls.h"
-#include "papi/thread_meter.h"
 
 /* A path's counted visits are reviewed once the coarse clock has moved this often during them. */
 enum { JIFFIES_TO_REVIEW = 4 };
@@ -34,8 +32,7 @@ static struct period *period_of(struct ut_thread *thread, const struct ut_spool_
 
     if (slot)
         return slot->pointer;
-    ut_meter_stop(thread);
-    slot = ut_map_obtain(&thread->throttle.periods, (uintptr_t)node);
+    slot = ut_thread_obtain(thread, &thread->throttle.periods, (uintptr_t)node);
 
     struct period *period = slot ? slot->pointer = ut_arena_alloc(sizeof *period) : NULL;
 
@@ -58,7 +55,7 @@ static uint64_t ticks_in(const struct period *period, const struct ut_spool_node
 static void review(struct period *period, struct ut_spool_node *node, uint64_t tiny_ns)
 {
     uint64_t mean = ticks_in(period, node) / UT_MAX(growth(period->first_visits, node->visits), 1);
-    uint64_t tiny = ut_clock_ticks_in(tiny_ns) + ut_meter_cost_ticks;
+    uint64_t tiny = ut_clock_ticks_in(tiny_ns) + ut_meter.cost_ticks;
     bool is_slow = mean >= (period->is_timed ? tiny : 2 * tiny);
 
     *period = (struct period){ node->visits, (uint64_t)node->ticks, 0, is_slow };
@@ -79,7 +76,6 @@ void ut_throttle_enter(struct ut_thread *thread, struct ut_spool_node *node, uin
         review(period, node, tiny_ns);
     if (period && period->is_timed) {
         note_timed_visit(node);
-        ut_polls_end(thread);
         ut_thread_enter(thread, node, ut_clock_now());
     } else {
         notice_jiffy(thread);
@@ -93,11 +89,9 @@ static void time_afterwards(struct ut_thread *thread, struct ut_spool_node *node
 {
     note_timed_visit(node);
     node->visits--;
-    if (thread->last <= start && !(thread->detour & UT_DETOUR_PAUSED)) {
-        ut_polls_end(thread);
+    if (thread->last <= start && !ut_thread_is_paused(thread)) {
         ut_thread_enter(thread, node, start);
-        ut_meter_log(thread);
-        ut_thread_step_out(thread, end);
+        ut_thread_leave(thread, end);
     } else {
         ut_node_open(node, start);
         ut_node_close(node, ut_thread_stamp(thread, end));

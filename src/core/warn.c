@@ -17,7 +17,7 @@ static atomic_int distinct_warnings;
 
 static void store(enum ut_loudness loudness, const char *text)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_WARNING, .numbers = { loudness } };
+    struct ut_definition_key key = { .kind = UT_KIND_WARNING, .warning.loudness = loudness };
     struct ut_definition *warning = NULL;
 
     if (distinct_warnings >= MAX_WARNINGS)
@@ -30,7 +30,8 @@ static void store(enum ut_loudness loudness, const char *text)
     if (loudness == UT_WARNING_PRINTED && ut_speaks_for_job &&
         distinct_warnings <= MAX_WARNINGS + 1) {
         ut_say("warning: %s", text);
-        ut_definition_set_value(warning, "printed");
+        if (warning)
+            ut_definition_set_bytes(warning, "printed", strlen("printed"));
     }
 }
 

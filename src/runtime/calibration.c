@@ -1,8 +1,8 @@
 #include "runtime/calibration.h"
 
 #include "base/memory.h"
-#include "compiler/functions.h"
-#include "papi/thread_meter.h"
+#include "core/event.h"
+#include "core/throttle.h"
 #include "spool/writer.h"
 
 enum { BATCHES = 8, BATCH = 125, SLOTS = 4, REGION = 1 };
@@ -28,7 +28,7 @@ static UT_NOINLINE void enter(struct ut_thread *thread, bool is_timed)
         ut_thread_step_in(thread, child, ut_clock_now());
     else if (ut_throttle_only_counts(thread, child))
         ut_throttle_count(thread, child);
-    ut_thread_close_quickly(thread);
+    ut_event_end_quickly(thread);
 }
 
 static UT_NOINLINE void leave(struct ut_thread *thread, bool is_timed)
@@ -38,7 +38,7 @@ static UT_NOINLINE void leave(struct ut_thread *thread, bool is_timed)
         ut_thread_step_out(thread, ut_clock_now());
     else if (ut_throttle_was_brief(thread, thread->tree.current))
         ut_throttle_step_out(thread, thread->tree.current);
-    ut_thread_close_quickly(thread);
+    ut_event_end_quickly(thread);
 }
 
 static uint64_t time_batch(struct ut_thread *thread, bool is_timed)
@@ -90,8 +90,8 @@ void ut_calibrate(void)
     }
     ut_pages_free(stand_in, sizeof *stand_in);
 
-    struct ut_spool_costs costs = { per_thousand(timed, ut_meter_cost_ticks),
-                                    per_thousand(inner, ut_meter_cost_ticks / 2),
+    struct ut_spool_costs costs = { per_thousand(timed, ut_meter.cost_ticks),
+                                    per_thousand(inner, ut_meter.cost_ticks / 2),
                                     per_thousand(counted, 0) };
 
     ut_spool_add(UT_BLOCK_COSTS, &costs, sizeof costs);

@@ -1,70 +1,70 @@
-/* Libraries that start before us, and allocators, have fork handlers that take and drop locks. A
- * child runs its handlers in the order of their registration, so ours must be the first of all. */
-#include "code/loader_lock.h"
-#include "pthread/real.h"
+#include "runtime/forks.h"
 
-#include <dlfcn.h>
+#include "code/linkage.h"
+#include "code/loader_lock.h"
+#include "code/next.h"
+#include "core/source.h"
+#include "runtime/startup.h"
+
 #include <errno.h>
 #include <unistd.h>
 
 typedef int registrar(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                       void *object);
 
-/* ThreadSanitizer registers handlers before it can take events. */
-#define BEFORE_SANITIZER __attribute__((no_sanitize("thread")))
-
 static _Atomic(registrar *) real_register;
-static _Atomic(pid_t (*)(void)) real_fork;
+static _Atomic(pid_t (*)(void)) real_fork; /* missing before glibc 2.34 */
 
-/* On a link line, the C library may also come before us. */
-BEFORE_SANITIZER static void *find(const char *name)
+static void after_fork_in_child(void)
 {
-    void *next = dlsym(RTLD_NEXT, name);
-
-    return next ? next : dlsym(RTLD_DEFAULT, name);
+    ut_fork_mark_wipe();
+    ut_process_stop_in_child();
+    ut_has_spool = false;
+    ut_loader_after_fork_in_child();
+    UT_EACH_SOURCE(source, fork_child)
+        source->fork_child();
 }
 
-BEFORE_SANITIZER void ut_watch_forks(void)
+/* ThreadSanitizer registers handlers before it can take events. */
+UT_UNWATCHED void ut_forks_watch(void)
 {
-    int saved_errno = errno;
-
     if (real_register)
         return;
-    /* Missing before glibc 2.34; the next look-up then clears dlerror()'s message. */
-    real_fork = __extension__(pid_t(*)(void)) dlsym(RTLD_NEXT, "_Fork");
+    real_fork = (pid_t(*)(void))ut_next_find("_Fork", NULL);
 
-    registrar *found = __extension__(registrar *) find("__register_atfork");
+    registrar *found = (registrar *)ut_next_find("__register_atfork", NULL);
 
+    if (!found) /* on a link line, the C library may also come before us */
+        found = __extension__(registrar *) ut_linkage_find("__register_atfork");
     if (!atomic_exchange(&real_register, found))
-        found(ut_forks_prepare, ut_forks_go_on_as_parent, ut_forks_go_on_as_child, NULL);
-    errno = saved_errno;
+        found(ut_loader_before_fork, ut_loader_after_fork_in_parent, after_fork_in_child, NULL);
 }
 
 /* What pthread_atfork calls; that is linked into each caller. */
 UT_EXPORT __attribute__((weak)) registrar __register_atfork;
 
-BEFORE_SANITIZER int __register_atfork(void (*prepare)(void), void (*parent)(void),
-                                       void (*child)(void), void *object)
+UT_UNWATCHED int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                                   void *object)
 {
-    ut_watch_forks();
+    ut_forks_watch();
     return real_register(prepare, parent, child, object);
 }
 
 /* A fork that runs no handlers. */
 UT_EXPORT __attribute__((weak)) pid_t _Fork(void)
 {
-    ut_watch_forks();
+    ut_forks_watch();
     if (!real_fork) {
         errno = ENOSYS;
         return -1;
     }
-    ut_forks_prepare();
+    ut_loader_before_fork();
 
     pid_t child = real_fork();
 
     if (child == 0)
-        ut_forks_go_on_as_child();
+        after_fork_in_child();
     else
-        ut_forks_go_on_as_parent();
+        ut_loader_after_fork_in_parent();
     return child;
 }

@@ -5,7 +5,7 @@
 
 #include "base/syscalls.h"
 #include "core/clock.h"
-#include "runtime/process.h"
+#include "core/process.h"
 #include "spool/writer.h"
 
 #include <linux/futex.h>
@@ -21,7 +21,6 @@
 static struct {
     struct ut_spool_heartbeat *stored;
     pid_t pid;              /* a forked child has no thread */
-    _Atomic pid_t thread;   /* or 0; it clears this itself before it ends */
     _Atomic uint32_t stops; /* what the thread sleeps on */
 } heartbeat;
 
@@ -41,7 +40,7 @@ void ut_heartbeat_beat(void)
         store(ut_clock_read_all());
 }
 
-#ifdef __x86_64__
+#if UT_ARCH_HAS_BARE_SYSCALL
 
 UNSANITIZED static uint64_t read_ns(clockid_t clock)
 {
@@ -58,9 +57,9 @@ UNSANITIZED static struct ut_clock_reading read_clocks(void)
     uint64_t best_span = UINT64_MAX;
 
     for (int attempt = 0; attempt < 3; attempt++) {
-        uint64_t before = __builtin_ia32_rdtsc();
-        uint64_t monotonic = read_ns(CLOCK_MONOTONIC_RAW), between = __builtin_ia32_rdtsc();
-        uint64_t real = read_ns(CLOCK_REALTIME), span = __builtin_ia32_rdtsc() - before;
+        uint64_t before = ut_counter_read();
+        uint64_t monotonic = read_ns(CLOCK_MONOTONIC_RAW), between = ut_counter_read();
+        uint64_t real = read_ns(CLOCK_REALTIME), span = ut_counter_read() - before;
 
         if (span < best_span) {
             best_span = span;
@@ -114,7 +113,7 @@ UNSANITIZED static int beat(void *unused)
         if (heartbeat.stops || !may_stay())
             break;
     }
-    heartbeat.thread = 0;
+    ut_heartbeat_thread = 0;
     return 0;
 }
 
@@ -137,7 +136,7 @@ static bool start_thread(void)
     heartbeat.pid = ut_sys_getpid();
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
 
-    int thread = __clone(beat, stack + sizeof stack, AS_THREAD, NULL, &heartbeat.thread,
+    int thread = __clone(beat, stack + sizeof stack, AS_THREAD, NULL, &ut_heartbeat_thread,
                          control_block, NULL);
 
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
@@ -158,17 +157,12 @@ bool ut_heartbeat_start(void)
     if (!heartbeat.stored &&
         (heartbeat.stored = ut_spool_reserve(UT_BLOCK_HEARTBEAT, sizeof *heartbeat.stored)))
         ut_spool_commit();
-    return heartbeat.stored && (heartbeat.thread || start_thread());
-}
-
-bool ut_heartbeat_has_thread(void)
-{
-    return heartbeat.thread != 0;
+    return heartbeat.stored && (ut_heartbeat_thread || start_thread());
 }
 
 pid_t ut_heartbeat_stop(void)
 {
-    pid_t thread = heartbeat.pid == ut_sys_getpid() ? heartbeat.thread : 0;
+    pid_t thread = heartbeat.pid == ut_sys_getpid() ? ut_heartbeat_thread : 0;
 
     if (thread) {
         heartbeat.stops = 1;

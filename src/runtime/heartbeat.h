@@ -11,8 +11,6 @@
 bool ut_heartbeat_start(void);
 void ut_heartbeat_beat(void);
 
-bool ut_heartbeat_has_thread(void);
-
 /* Asks the thread to end. Returns its id, or 0 if there is none. */
 pid_t ut_heartbeat_stop(void);
 

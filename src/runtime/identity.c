@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "core/definitions.h"
+#include "core/texts.h"
 #include "model/identity.h"
 #include "spool/writer.h"
 
@@ -19,10 +19,10 @@ static void record_command_line(char *text, size_t size)
 
     for (const char *word = text; word < end && place < MAX_ARGUMENTS; word += strlen(word) + 1) {
         struct ut_definition_key string = { .kind = UT_KIND_STRING };
-        struct ut_definition_key argument = { .kind = UT_KIND_ARGUMENT, .numbers = { place++ } };
+        struct ut_definition_key key = { .kind = UT_KIND_ARGUMENT, .argument.position = place++ };
 
-        argument.refs[0] = ut_id_of(ut_define_text(string, word, NULL));
-        ut_define(argument, "", 0);
+        key.argument.string = ut_id_of(ut_define_text(string, word, NULL));
+        ut_define(key, "", 0);
     }
 }
 

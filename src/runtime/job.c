@@ -4,7 +4,8 @@
 #include "base/files.h"
 #include "base/guest.h"
 #include "core/clock.h"
-#include "core/definitions.h"
+#include "core/process.h"
+#include "core/texts.h"
 #include "core/warn.h"
 #include "profile/file.h"
 #include "results/finalize/closing.h"
@@ -15,7 +16,6 @@
 #include "run/lookup.h"
 #include "run/roll_call.h"
 #include "runtime/own_spool.h"
-#include "runtime/process.h"
 #include "runtime/startup.h"
 #include "spool/writer.h"
 
@@ -51,9 +51,9 @@ static struct {
 
 static struct ut_marker make_marker(void)
 {
-    struct ut_marker marker = { .ranks = job.transport.size, .launch_key = ut_footing.launch_key };
+    struct ut_marker marker = { .ranks = job.transport.size, .launch_key = ut_startup.launch_key };
 
-    memcpy(marker.id, ut_footing.unique_name, sizeof ut_footing.unique_name);
+    memcpy(marker.id, ut_startup.unique_name, sizeof ut_startup.unique_name);
     ut_marker_set_batch_ids(&marker, ut_batch_ids());
     return marker;
 }
@@ -80,21 +80,21 @@ static bool claim(const char *wanted)
     if (job.lone_rank > 0)
         snprintf(suffix, sizeof suffix, "-rank%ld", job.lone_rank);
     ut_directory_name(name, sizeof name - sizeof suffix, program_invocation_short_name,
-                      ut_footing.start_real_ns, ut_batch_ids().job);
+                      ut_startup.start_real_ns, ut_batch_ids().job);
     memcpy(name + strlen(name), suffix, sizeof suffix);
 
     /* Not beside the wanted directory if that is the working one, which holds other files. */
-    bool is_inside = strcmp(wanted, ut_footing.first_directory) == 0;
+    bool is_inside = strcmp(wanted, ut_startup.first_directory) == 0;
 
     return ut_path_format(place, "%s%s", is_inside && *suffix ? "" : wanted,
                           *wanted && !is_inside ? suffix : "") &&
-           claim_place(place, ut_footing.first_directory, name);
+           claim_place(place, ut_startup.first_directory, name);
 }
 
 /* The path as the user would type it in the directory where the job was started. */
 static const char *shown(const char *path)
 {
-    return ut_path_from(ut_footing.first_directory, path);
+    return ut_path_from(ut_startup.first_directory, path);
 }
 
 static void announce(void)
@@ -141,8 +141,8 @@ static void decide(void)
     static char draft[PATH_MAX];
 
     note_batch_ids();
-    memcpy(job.decision.run_id, ut_footing.unique_name, sizeof job.decision.run_id);
-    job.decision.leader_could_write = ut_footing.output_error == 0;
+    memcpy(job.decision.run_id, ut_startup.unique_name, sizeof job.decision.run_id);
+    job.decision.leader_could_write = ut_startup.output_error == 0;
     if (job.has_claim) {
         /* It had taken itself for a serial program before it loaded MPI. */
         struct ut_marker marker = make_marker();
@@ -156,12 +156,12 @@ static void decide(void)
         job.decision.leader_could_write = false;
         job.has_claim = ut_settings.output[0] && claim("");
         if (job.has_claim)
-            ut_warn("cannot write to %s (%s), so the results go to %s", ut_footing_wanted_place(),
+            ut_warn("cannot write to %s (%s), so the results go to %s", ut_startup_wanted_place(),
                     cause, shown(claimed_directory()));
         else
             ut_warn("cannot write to %s (%s), so no results are saved. Set UNITRACE_OUTPUT to a "
                     "directory that can be written",
-                    ut_footing_wanted_place(), cause);
+                    ut_startup_wanted_place(), cause);
     }
     if (job.has_claim && ut_draft_path(&job.claim.draft, draft))
         ut_profile_file_reserve(draft, job.transport.size);
@@ -194,16 +194,15 @@ static void follow_decision(bool leads)
         ut_spool_remove_files();
         return;
     }
-    if (ut_footing.spool_error)
+    if (ut_startup.spool_error)
         ut_warn("cannot write to UNITRACE_SPOOL=%s (%s); it is ignored", ut_settings.spool,
-                ut_error_text(ut_footing.spool_error));
-    if (ut_footing.output_error && !ut_spool_has_files())
+                ut_error_text(ut_startup.spool_error));
+    if (ut_startup.output_error && !ut_spool_has_files())
         ut_warn("a spool cannot be made (%s), so there is no trace, and a kill loses the profile",
-                ut_error_text(ut_footing.output_error));
-    else if (ut_footing.output_error && job.decision.leader_could_write)
-        ut_warn("some ranks cannot write to %s (%s)", ut_footing_wanted_place(),
-                ut_error_text(ut_footing.output_error));
-
+                ut_error_text(ut_startup.output_error));
+    else if (ut_startup.output_error && job.decision.leader_could_write)
+        ut_warn("some ranks cannot write to %s (%s)", ut_startup_wanted_place(),
+                ut_error_text(ut_startup.output_error));
     if ((!leads && !open_followed_run()) || !ut_spool_join(&job.draft->run))
         ut_note("some ranks could not put their spool in the run's directory (%s)",
                 ut_error_text(errno));
@@ -230,7 +229,7 @@ void ut_job_answer_roll_call(void)
                      (ut_settings.mixed == UT_MIXED_AUTO ? ut_launcher_has_several_programs()
                                                          : ut_settings.mixed == UT_MIXED_ON);
     if (job.calls_roll)
-        ut_roll_call_answer(&job.roll_call, ut_footing_nearest_place());
+        ut_roll_call_answer(&job.roll_call, ut_startup_nearest_place());
 }
 
 bool ut_job_has_all_ranks(uint32_t rank, uint32_t size)
@@ -275,7 +274,7 @@ bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool)
 bool ut_job_join(const struct ut_transport *transport, bool has_spool)
 {
     enum fitness fitness = ut_settings.mode == UT_MODE_OFF ? SWITCHED_OFF
-                           : ut_footing.output_error       ? CANNOT_WRITE
+                           : ut_startup.output_error       ? CANNOT_WRITE
                                                            : CAN_WRITE;
 
     job.lone_rank = transport ? 0 : ut_launcher_rank();

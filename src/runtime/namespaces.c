@@ -43,7 +43,7 @@ UT_WRAPPER(int, setns, int fd, int type)
                                         : result;
 }
 
-#ifdef __x86_64__ /* elsewhere UT_SYSCALL would come here */
+#if UT_ARCH_HAS_BARE_SYSCALL /* elsewhere UT_SYSCALL would come here */
 
 /* Like the C library's, it takes six arguments however many were given. */
 UT_WRAPPER(long, syscall, long number, ...)

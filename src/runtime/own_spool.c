@@ -5,6 +5,7 @@
 #include "base/stack.h"
 #include "core/clock.h"
 #include "core/warn.h"
+#include "monitor/monitor.h"
 #include "results/finalize/snapshot.h"
 #include "runtime/job.h"
 #include "spool/writer.h"
@@ -48,6 +49,7 @@ static void write_snapshot(void)
 
 bool ut_own_spool_snapshot(const char *label)
 {
+    ut_monitor_note_resources();
     ut_lock_take(&snapshot.lock);
     snapshot.label = label;
     ut_stack_run_with_room(write_snapshot);

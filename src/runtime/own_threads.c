@@ -3,10 +3,10 @@
 #include "base/files.h"
 #include "base/guest.h"
 #include "base/syscalls.h"
+#include "core/process.h"
 #include "core/warn.h"
 #include "monitor/monitor.h"
 #include "runtime/heartbeat.h"
-#include "runtime/process.h"
 
 #include <time.h>
 
@@ -14,7 +14,7 @@
 static bool program_has_one_thread(void)
 {
     enum { LINKS_WITHOUT_THREADS = 2 };
-    unsigned ours = (unsigned)ut_heartbeat_has_thread() + ut_monitor_has_thread();
+    unsigned ours = (unsigned)(ut_heartbeat_thread != 0) + ut_monitor_has_thread();
     struct stat tasks;
 
     return ut_sys_stat("/proc/self/task", &tasks) != 0 ||

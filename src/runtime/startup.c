@@ -3,10 +3,10 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "core/clock.h"
+#include "core/process.h"
 #include "run/directory.h"
 #include "run/launcher.h"
 #include "runtime/identity.h"
-#include "runtime/process.h"
 #include "spool/writer.h"
 
 #include <errno.h>
@@ -15,24 +15,25 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct ut_footing ut_footing;
+struct ut_startup ut_startup;
+bool ut_has_spool;
 
-void ut_footing_prepare(void)
+void ut_startup_prepare(void)
 {
     struct ut_clock_reading now = ut_clock_read_all();
     char host[HOST_NAME_MAX + 1] = "";
 
-    if (!getcwd(ut_footing.first_directory, sizeof ut_footing.first_directory))
-        ut_footing.first_directory[0] = '.';
+    if (!getcwd(ut_startup.first_directory, sizeof ut_startup.first_directory))
+        ut_startup.first_directory[0] = '.';
     gethostname(host, sizeof host - 1);
-    ut_footing.start_real_ns = now.real_ns;
-    snprintf(ut_footing.unique_name, sizeof ut_footing.unique_name, "%016" PRIx64 "-%016" PRIx64,
+    ut_startup.start_real_ns = now.real_ns;
+    snprintf(ut_startup.unique_name, sizeof ut_startup.unique_name, "%016" PRIx64 "-%016" PRIx64,
              now.real_ns, ut_hash_bytes((uint64_t)getpid(), host, strlen(host)));
 }
 
-const char *ut_footing_wanted_place(void)
+const char *ut_startup_wanted_place(void)
 {
-    return ut_settings.output[0] ? ut_settings.output : ut_footing.first_directory;
+    return ut_settings.output[0] ? ut_settings.output : ut_startup.first_directory;
 }
 
 /* A state that is beside its journal needs no checkpoints, so it will do if memory is full. */
@@ -48,11 +49,11 @@ static bool create_spool(const char *directory, unsigned placement)
            ut_spool_create_files(directory, name, placement);
 }
 
-const char *ut_footing_nearest_place(void)
+const char *ut_startup_nearest_place(void)
 {
     static char nearest[PATH_MAX];
 
-    ut_path_format(nearest, "%s", ut_footing_wanted_place());
+    ut_path_format(nearest, "%s", ut_startup_wanted_place());
     ut_path_cut_to_existing(nearest);
     return nearest;
 }
@@ -65,28 +66,28 @@ static bool place_spool(void)
         if (ut_make_directories(ut_settings.spool) &&
             create_spool(ut_settings.spool, UT_SPOOL_STAYS))
             return true;
-        ut_footing.spool_error = errno;
+        ut_startup.spool_error = errno;
     }
-    if (create_spool(ut_footing_nearest_place(), 0))
+    if (create_spool(ut_startup_nearest_place(), 0))
         return true;
-    ut_footing.output_error = errno;
-    return create_spool(ut_footing.first_directory, 0) ||
+    ut_startup.output_error = errno;
+    return create_spool(ut_startup.first_directory, 0) ||
            create_spool(temporary && *temporary == '/' ? temporary : "/tmp", 0);
 }
 
-bool ut_footing_open_spool(void)
+bool ut_startup_open_spool(void)
 {
     long rank = ut_launcher_rank(), size = ut_launcher_least_size();
     bool is_launched = ut_launcher_may_have_others() && size <= UT_MAX_RANKS;
     bool is_off = ut_settings.mode == UT_MODE_OFF;
     bool has_files = !is_off && place_spool();
 
-    ut_footing.launch_key = is_launched ? ut_launcher_key() : 0;
-    is_launched = ut_footing.launch_key != 0;
+    ut_startup.launch_key = is_launched ? ut_launcher_key() : 0;
+    is_launched = ut_startup.launch_key != 0;
     if (!is_launched)
-        ut_footing.launch_key =
-            ut_hash_bytes(0, ut_footing.unique_name, sizeof ut_footing.unique_name);
-    if (!ut_spool_open(&(struct ut_spool_launch){ ut_footing.launch_key, ut_footing.start_real_ns },
+        ut_startup.launch_key =
+            ut_hash_bytes(0, ut_startup.unique_name, sizeof ut_startup.unique_name);
+    if (!ut_spool_open(&(struct ut_spool_launch){ ut_startup.launch_key, ut_startup.start_real_ns },
                        ut_settings.output, ut_settings.max_size))
         return false;
     ut_spool_header->mode = is_off || has_files ? ut_settings.mode : UT_MODE_PROFILE;

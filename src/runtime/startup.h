@@ -1,7 +1,7 @@
 /* Where and when this process began, and where its spool lies until it joins a run. Call these
  * inside a ut_guest bracket. */
-#ifndef UT_FOOTING_H
-#define UT_FOOTING_H
+#ifndef UT_STARTUP_H
+#define UT_STARTUP_H
 
 #include "base/compiler.h"
 #include "spool/format.h"
@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-struct ut_footing {
+struct ut_startup {
     char first_directory[PATH_MAX];
     uint64_t start_real_ns;
     char unique_name[UT_RUN_ID_SIZE];
@@ -17,16 +17,19 @@ struct ut_footing {
     uint64_t launch_key;
 };
 
-extern UT_HIDDEN struct ut_footing ut_footing;
+extern UT_HIDDEN struct ut_startup ut_startup;
+
+/* Whether this process has a spool that it may still write to. */
+extern UT_HIDDEN bool ut_has_spool;
 
 /* Remembers the working directory and the time, which name the run. */
-void ut_footing_prepare(void);
+void ut_startup_prepare(void);
 
 /* Opens the spool, with its files as near to the run's future directory as it can. */
-bool ut_footing_open_spool(void);
+bool ut_startup_open_spool(void);
 
 /* Where the run or its directory should go; and the part of that path that exists. */
-const char *ut_footing_wanted_place(void);
-const char *ut_footing_nearest_place(void);
+const char *ut_startup_wanted_place(void);
+const char *ut_startup_nearest_place(void);
 
 #endif

@@ -59,7 +59,7 @@ waits_since(const volatile struct ut_thread *thread, uint64_t now)
     if (thread->polls.idle_since && thread->polls.last == thread->last &&
         thread->polls.last + UT_GAPS_OF_IDLE * ut_poll_gap_ticks > now)
         return thread->polls.idle_since;
-    return region && UT_CLASS_PARADIGM(region->stored->key.numbers[1]) == UT_PARADIGM_MPI
+    return region && UT_CLASS_PARADIGM(region->stored->key.region.region_class) == UT_PARADIGM_MPI
                ? node->entered
                : UINT64_MAX;
 }
@@ -118,7 +118,7 @@ static uint64_t look_for_hangs(void)
     return ut_settings.hang_ns / LOOKS_PER_LIMIT;
 }
 
-static uint64_t do_chores(void)
+static uint64_t run_tasks(void)
 {
     if (watchdog.beats)
         ut_heartbeat_beat();
@@ -139,8 +139,8 @@ void ut_watchdog_start(void)
     watchdog.writes_checkpoints = ut_settings.checkpoint_ns && ut_spool_is_away();
     watchdog.beats = watchdog.beats || (ut_spool_has_files() && !ut_heartbeat_start());
 
-    bool has_chores = watchdog.writes_checkpoints || ut_settings.hang_ns || watchdog.beats;
-    int error = has_chores ? ut_monitor_set_chore(do_chores) : 0;
+    bool has_tasks = watchdog.writes_checkpoints || ut_settings.hang_ns || watchdog.beats;
+    int error = has_tasks ? ut_monitor_set_task(run_tasks) : 0;
 
     if (error != 0 && (watchdog.writes_checkpoints || ut_settings.hang_ns))
         ut_warn("there are no checkpoints and no news of hangs, since a thread cannot start (%s)",

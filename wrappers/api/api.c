@@ -1,13 +1,18 @@
 /* The functions of unitrace.h. */
 #include "unitrace.h"
 
+#include "base/say.h"
+#include "core/activations.h"
 #include "core/counters.h"
-#include "core/definitions.h"
+#include "core/event.h"
 #include "core/nesting.h"
 #include "core/pause.h"
+#include "core/texts.h"
 #include "core/throttle.h"
 #include "core/warn.h"
+#include "handles.h"
 #include "intervals.h"
+#include "spool/writer.h"
 #include "totals.h"
 
 #include <string.h>
@@ -25,7 +30,7 @@ static const char *checked(const char *name)
 /* Every use of the API passes through a definition first. */
 static bool may_define(void)
 {
-    if (UT_UNLIKELY(!ut_process_records(UT_SOURCE_PROGRAM)))
+    if (UT_UNLIKELY(!ut_process_records(UT_TRIGGER_PROGRAM)))
         return false;
     if (UT_UNLIKELY(!atomic_load_explicit(&ut_api_was_used, memory_order_relaxed)))
         ut_api_was_used = true;
@@ -55,24 +60,24 @@ UT_INLINE uint32_t recall(struct ut_thread *thread, const char *name)
 
 static void remember(const char *name, uint32_t region)
 {
-    struct ut_thread *thread = ut_thread_open_quickly();
+    struct ut_thread *thread = ut_event_begin_quickly();
 
     if (thread) {
         *slot_for(thread, name) =
             (struct ut_known_name){ ut_definition_of(region, UT_KIND_REGION)->stored->bytes,
                                     region };
-        ut_thread_close_quickly(thread);
+        ut_event_end_quickly(thread);
     }
 }
 
-/* These two close the open thread, and return false if the event needs the slow way. */
+/* These two end the event, and return false if it needs the slow path. */
 UT_INLINE bool enter_quickly(struct ut_thread *thread, uint32_t region)
 {
     struct ut_spool_node *child = ut_calltree_find(&thread->tree, region);
 
     if (UT_LIKELY(child))
         ut_thread_step_in(thread, child, ut_clock_now());
-    ut_thread_close_quickly(thread);
+    ut_event_end_quickly(thread);
     return child != NULL;
 }
 
@@ -85,14 +90,53 @@ UT_INLINE bool leave_quickly(struct ut_thread *thread, uint32_t region)
         ut_thread_step_out(thread, ut_clock_now());
     else if ((nests = nests && ut_throttle_was_brief(thread, node)))
         ut_throttle_step_out(thread, node);
-    ut_thread_close_quickly(thread);
+    ut_event_end_quickly(thread);
     return nests;
+}
+
+static void warn_of_late_region(const char *name)
+{
+    static atomic_bool warned;
+
+    if (ut_process_gate() & UT_GATE_FINISHED && ut_speaks_for_job && !warned &&
+        !atomic_exchange(&warned, true))
+        ut_say("warning: regions begun after %s are not recorded%s%.100s%s",
+               ut_spool_header->uses_mpi ? "MPI_Finalize" : "the results were written",
+               name ? ", such as '" : "", name ? name : "", name ? "'" : "");
+}
+
+static UT_NOINLINE void enter_slowly(uint32_t region)
+{
+    struct ut_thread *thread = ut_event_begin_slowly(UT_TRIGGER_PROGRAM);
+
+    if (!thread) {
+        const struct ut_definition *definition = ut_definition_of(region, UT_KIND_REGION);
+
+        warn_of_late_region(definition ? definition->stored->bytes : NULL);
+        return;
+    }
+    if (ut_nesting_accepts(region, "unitrace_enter")) {
+        ut_activations_catch_up(thread, __builtin_frame_address(0));
+        ut_nesting_enter(thread, region);
+    }
+    ut_event_end(thread);
+}
+
+static UT_NOINLINE void leave_slowly(uint32_t region, const char *name)
+{
+    struct ut_thread *thread = ut_event_begin_slowly(UT_TRIGGER_PROGRAM);
+
+    if (!thread)
+        return;
+    if (name || ut_nesting_accepts(region, "unitrace_leave"))
+        ut_nesting_leave(thread, region, name);
+    ut_event_end(thread);
 }
 
 /* A first visit, and one during a pause, is like that of any region. */
 static UT_NOINLINE void enter_throttled(uint32_t handle)
 {
-    struct ut_thread *thread = ut_thread_open_despite(UT_DETOUR_METERED | UT_DETOUR_POLLING);
+    struct ut_thread *thread = ut_event_begin_despite(UT_THREAD_METERED | UT_THREAD_POLLING);
     struct ut_spool_node *child =
         thread ? ut_calltree_find(&thread->tree, ut_handle_region(handle)) : NULL;
 
@@ -101,9 +145,9 @@ static UT_NOINLINE void enter_throttled(uint32_t handle)
     else if (child)
         ut_throttle_enter(thread, child, ut_handle_tiny_ns(handle));
     if (thread)
-        ut_thread_close(thread);
+        ut_event_end(thread);
     if (!child)
-        ut_nesting_enter(ut_handle_region(handle));
+        enter_slowly(ut_handle_region(handle));
 }
 
 unitrace_region unitrace_region_define(const char *name, const char *file, int line)
@@ -120,10 +164,10 @@ void unitrace_enter(unitrace_region region)
         return;
     }
 
-    struct ut_thread *thread = ut_thread_open_quickly();
+    struct ut_thread *thread = ut_event_begin_quickly();
 
     if (UT_UNLIKELY(!thread || !enter_quickly(thread, region)))
-        ut_nesting_enter(region);
+        enter_slowly(region);
 }
 
 void unitrace_leave(unitrace_region region)
@@ -131,11 +175,11 @@ void unitrace_leave(unitrace_region region)
     if (ut_process_is_off())
         return;
 
-    struct ut_thread *thread = ut_thread_open_quickly();
+    struct ut_thread *thread = ut_event_begin_quickly();
 
     region = ut_handle_region(region);
     if (UT_UNLIKELY(!thread || !leave_quickly(thread, region)))
-        ut_nesting_leave(region, NULL);
+        leave_slowly(region, NULL);
 }
 
 void unitrace_begin(const char *name)
@@ -143,7 +187,7 @@ void unitrace_begin(const char *name)
     if (ut_process_is_off())
         return;
 
-    struct ut_thread *thread = ut_thread_open_quickly();
+    struct ut_thread *thread = ut_event_begin_quickly();
 
     if (UT_LIKELY(thread && enter_quickly(thread, recall(thread, name))))
         return;
@@ -152,9 +196,9 @@ void unitrace_begin(const char *name)
 
     if (UT_LIKELY(region)) {
         remember(name, region);
-        ut_nesting_enter(region);
-    } else if (ut_process_gate() & UT_GATE_FINISHED) {
-        ut_process_warn_of_late_region(name);
+        enter_slowly(region);
+    } else {
+        warn_of_late_region(name);
     }
 }
 
@@ -163,10 +207,10 @@ void unitrace_end(const char *name)
     if (ut_process_is_off())
         return;
 
-    struct ut_thread *thread = ut_thread_open_quickly();
+    struct ut_thread *thread = ut_event_begin_quickly();
 
     if (UT_UNLIKELY(!thread || !leave_quickly(thread, recall(thread, name))) && may_define())
-        ut_nesting_leave(0, checked(name));
+        leave_slowly(0, checked(name));
 }
 
 unitrace_counter unitrace_counter_define(const char *name, const char *unit)
@@ -181,14 +225,23 @@ void unitrace_counter_record(unitrace_counter counter, double value)
     ut_counter_record(NULL, counter, value);
 }
 
+/* The calling thread follows at once. */
+static void switch_pause(bool paused)
+{
+    struct ut_thread *thread = ut_pause_switch(paused) ? ut_event_begin(UT_TRIGGER_PROGRAM) : NULL;
+
+    if (thread)
+        ut_event_end(thread);
+}
+
 void unitrace_pause(void)
 {
-    ut_pause_switch(true);
+    switch_pause(true);
 }
 
 void unitrace_resume(void)
 {
-    ut_pause_switch(false);
+    switch_pause(false);
 }
 
 void unitrace_metadata(const char *key, const char *value)
@@ -270,7 +323,19 @@ int unitrace_path_totals(unitrace_path path, unitrace_totals *totals)
 
 int unitrace_snapshot(const char *label)
 {
-    return may_define() && ut_process_snapshot(label && *label ? label : "snapshot");
+    struct ut_thread *thread = may_define() ? ut_event_begin(UT_TRIGGER_PROGRAM) : NULL;
+    struct ut_guest guest;
+
+    if (!thread)
+        return 0;
+    ut_meter_charge(thread, NULL);
+    ut_guest_begin_long(&guest);
+
+    bool is_written = ut_lifecycle.snapshot(label && *label ? label : "snapshot");
+
+    ut_guest_end(&guest);
+    ut_event_end(thread);
+    return is_written;
 }
 
 const char *unitrace_version(void)

@@ -1,11 +1,10 @@
 #include "describe.h"
 
-#include "base/guest.h"
 #include "base/memory.h"
 #include "base/stack.h"
 #include "base/trie.h"
 #include "core/definitions.h"
-#include "core/thread.h"
+#include "core/event.h"
 #include "spool/reader.h"
 #include "symbols/symbols.h"
 
@@ -42,7 +41,7 @@ static void take_frame(const struct ut_frame *frame, uint64_t offset, void *answ
 
 static void look_up(void)
 {
-    const struct ut_definition *object = ut_definition_of(lookup.code->refs[0], UT_KIND_OBJECT);
+    const struct ut_definition *object = ut_definition_of(lookup.code->code.object, UT_KIND_OBJECT);
     struct ut_bytes unheeded = { 0 }; /* finalize warns of a file that cannot be read */
     struct ut_object identity;
 
@@ -63,15 +62,12 @@ static void look_up(void)
 static void name_function(uint32_t code, unitrace_place *place)
 {
     struct known_function *known = ut_trie_obtain(&functions, code, sizeof *known);
-    struct ut_thread *thread = known ? ut_thread_open(UT_SOURCE_PROGRAM) : NULL;
-    bool muted = ut_self.muted;
-    struct ut_guest guest;
+    struct ut_thread *thread = known ? ut_event_begin(UT_TRIGGER_PROGRAM) : NULL;
+    struct ut_own_work work;
 
     if (!thread)
         return;
-    ut_meter_stop(thread);
-    ut_guest_begin_long(&guest);
-    ut_self.muted = true;
+    ut_own_work_begin_long(&work);
     ut_symbols_lock();
     if (!known->place.name) {
         known->place = *place;
@@ -81,9 +77,8 @@ static void name_function(uint32_t code, unitrace_place *place)
     }
     *place = known->place;
     ut_symbols_unlock();
-    ut_self.muted = muted;
-    ut_guest_end(&guest);
-    ut_thread_close(thread);
+    ut_own_work_end(&work);
+    ut_event_end(thread);
 }
 
 bool ut_describe_region(uint32_t region, unitrace_place *place)
@@ -97,10 +92,10 @@ bool ut_describe_region(uint32_t region, unitrace_place *place)
     const struct ut_spool_definition *stored = definition->stored;
 
     place->name = stored->bytes;
-    if (UT_CLASS_PARADIGM(stored->key.numbers[1]) == UT_PARADIGM_USER)
+    if (UT_CLASS_PARADIGM(stored->key.region.region_class) == UT_PARADIGM_USER)
         place->file = ut_definition_second_text(definition);
-    place->line = (int)stored->key.numbers[0];
-    if (stored->key.refs[UT_REGION_ENTRY])
-        name_function(stored->key.refs[UT_REGION_ENTRY], place);
+    place->line = (int)stored->key.region.line;
+    if (stored->key.region.entry)
+        name_function(stored->key.region.entry, place);
     return true;
 }

@@ -1,38 +1,39 @@
 #include "intervals.h"
 
-#include "base/lock.h"
+#include "core/event.h"
 #include "core/locations.h"
 #include "core/nesting.h"
 #include "core/warn.h"
 #include "spool/writer.h"
 
-enum { MOST_LANES = 64 }; /* each costs two files in the archive */
+enum { MOST_TRACKS = 64 }; /* each costs two files in the archive */
 
-/* The caller's own thread is open while it holds the lock, which keeps its signal handlers out. */
+/* The caller's own thread is in an event while it holds the lock, which keeps its signal handlers
+ * out. */
 static struct {
     struct ut_lock lock;
-    struct ut_thread *lanes[MOST_LANES], *phases;
-    struct ut_map places; /* open interval -> region|lane */
-    struct ut_map starts; /* one that found no lane -> ticks */
+    struct ut_thread *tracks[MOST_TRACKS], *phases;
+    struct ut_map places; /* open interval -> region|track */
+    struct ut_map starts; /* one that found no track -> ticks */
     uint64_t count;
     struct ut_clock_reading recent;
 } intervals;
 
-static bool is_free(const struct ut_thread *lane)
+static bool is_free(const struct ut_thread *track)
 {
-    return !lane || lane->tree.current == lane->tree.root;
+    return !track || track->tree.current == track->tree.root;
 }
 
-static bool enter(struct ut_thread **lane, enum ut_location_kind origin, uint32_t region,
+static bool enter(struct ut_thread **track, enum ut_location_kind kind, uint32_t region,
                   uint64_t now)
 {
-    if (!*lane)
-        *lane = ut_locations_add_lane(origin);
+    if (!*track)
+        *track = ut_locations_add_track(kind);
 
-    struct ut_spool_node *node = *lane ? ut_thread_child(*lane, region) : NULL;
+    struct ut_spool_node *node = *track ? ut_thread_child(*track, region) : NULL;
 
     if (node)
-        ut_thread_step_in(*lane, node, now);
+        ut_thread_step_in(*track, node, now);
     return node != NULL;
 }
 
@@ -40,16 +41,16 @@ static uint64_t begin(uint32_t region)
 {
     uint64_t interval = ++intervals.count, now = ut_clock_now();
     struct ut_map_slot *place = ut_map_obtain(&intervals.places, interval), *start;
-    uint32_t lane = 0;
+    uint32_t track = 0;
 
-    while (lane < MOST_LANES && !is_free(intervals.lanes[lane]))
-        lane++;
+    while (track < MOST_TRACKS && !is_free(intervals.tracks[track]))
+        track++;
     if (place)
-        place->number = UT_PAIR(region, lane);
-    if (place && lane < MOST_LANES &&
-        enter(&intervals.lanes[lane], UT_LOCATION_INTERVALS, region, now))
+        place->number = UT_PAIR(region, track);
+    if (place && track < MOST_TRACKS &&
+        enter(&intervals.tracks[track], UT_LOCATION_INTERVALS, region, now))
         return interval;
-    if (place && lane == MOST_LANES && (start = ut_map_obtain(&intervals.starts, interval))) {
+    if (place && track == MOST_TRACKS && (start = ut_map_obtain(&intervals.starts, interval))) {
         start->number = now;
         return interval;
     }
@@ -57,14 +58,15 @@ static uint64_t begin(uint32_t region)
     return 0;
 }
 
-/* The first lane may be timing a visit of the same node. */
+/* The first track may be timing a visit of the same node. */
 static void add_untraced(uint32_t region, uint32_t detail, uint64_t ticks)
 {
     static bool is_noted;
-    struct ut_thread *lane = intervals.lanes[0];
-    struct ut_spool_node *node = lane->tree.root;
+    struct ut_thread *track = intervals.tracks[0];
+    struct ut_spool_node *node = track->tree.root;
 
-    for (; region && (node = ut_thread_child_of(lane, node, region)); region = detail, detail = 0) {
+    for (; region && (node = ut_thread_child_of(track, node, region));
+         region = detail, detail = 0) {
         node->visits++;
         node->min = UT_MIN(node->min, ticks);
         node->max = UT_MAX(node->max, ticks);
@@ -72,7 +74,7 @@ static void add_untraced(uint32_t region, uint32_t detail, uint64_t ticks)
     }
     if (!is_noted)
         ut_note("more than %d intervals were open at once; the others are in the profile only",
-                MOST_LANES);
+                MOST_TRACKS);
     is_noted = true;
 }
 
@@ -88,15 +90,15 @@ static bool end(uint64_t interval)
         add_untraced(UT_HIGH(place->number), 0, now - UT_MIN(start->number, now));
         ut_map_remove(&intervals.starts, start);
     } else {
-        ut_thread_step_out(intervals.lanes[UT_LOW(place->number)], now);
+        ut_thread_step_out(intervals.tracks[UT_LOW(place->number)], now);
     }
     ut_map_remove(&intervals.places, place);
     return true;
 }
 
-static struct ut_thread *open_and_lock(void)
+static struct ut_thread *begin_and_lock(void)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (thread) {
         ut_meter_stop(thread);
@@ -105,44 +107,44 @@ static struct ut_thread *open_and_lock(void)
     return thread;
 }
 
-static void unlock_and_close(struct ut_thread *thread)
+static void unlock_and_end(struct ut_thread *thread)
 {
     ut_lock_drop(&intervals.lock);
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
 static bool is_wanted(const struct ut_thread *thread, uint32_t region, const char *function)
 {
-    return ut_nesting_accepts(region, function) && !(thread->detour & UT_DETOUR_PAUSED);
+    return ut_nesting_accepts(region, function) && !ut_thread_is_paused(thread);
 }
 
 uint64_t ut_interval_begin(uint32_t region)
 {
-    struct ut_thread *thread = open_and_lock();
+    struct ut_thread *thread = begin_and_lock();
 
     if (!thread)
         return 0;
 
     uint64_t interval = is_wanted(thread, region, "unitrace_interval_begin") ? begin(region) : 0;
 
-    unlock_and_close(thread);
+    unlock_and_end(thread);
     return interval;
 }
 
 void ut_interval_end(uint64_t interval)
 {
-    struct ut_thread *thread = interval ? open_and_lock() : NULL;
+    struct ut_thread *thread = interval ? begin_and_lock() : NULL;
 
     if (!thread)
         return;
     if (!end(interval))
         ut_warn("unitrace_interval_end got an interval that is not open; it was ignored");
-    unlock_and_close(thread);
+    unlock_and_end(thread);
 }
 
 void ut_phase_switch(uint32_t region)
 {
-    struct ut_thread *thread = open_and_lock();
+    struct ut_thread *thread = begin_and_lock();
 
     if (!thread)
         return;
@@ -153,7 +155,7 @@ void ut_phase_switch(uint32_t region)
         ut_thread_step_out(intervals.phases, now);
     if (region && is_wanted(thread, region, "unitrace_phase_switch"))
         enter(&intervals.phases, UT_LOCATION_PHASES, region, now);
-    unlock_and_close(thread);
+    unlock_and_end(thread);
 }
 
 /* A later reading is taken only when the last is too early to give the rate well. */
@@ -173,25 +175,25 @@ static uint64_t ticks_at(uint64_t ns)
 
 static void add_ended(uint32_t region, uint32_t detail, uint64_t begin, uint64_t end)
 {
-    struct ut_thread **lane = intervals.lanes;
+    struct ut_thread **track = intervals.tracks;
 
-    while (lane < intervals.lanes + MOST_LANES && *lane &&
-           !(is_free(*lane) && (*lane)->last <= begin))
-        lane++;
-    if (lane == intervals.lanes + MOST_LANES) {
+    while (track < intervals.tracks + MOST_TRACKS && *track &&
+           !(is_free(*track) && (*track)->last <= begin))
+        track++;
+    if (track == intervals.tracks + MOST_TRACKS) {
         add_untraced(region, detail, end - begin);
         return;
     }
-    if (enter(lane, UT_LOCATION_INTERVALS, region, begin) && detail)
-        enter(lane, UT_LOCATION_INTERVALS, detail, begin);
-    while (!is_free(*lane))
-        ut_thread_step_out(*lane, end);
+    if (enter(track, UT_LOCATION_INTERVALS, region, begin) && detail)
+        enter(track, UT_LOCATION_INTERVALS, detail, begin);
+    while (!is_free(*track))
+        ut_thread_step_out(*track, end);
 }
 
 void ut_interval_add(uint32_t region, uint32_t detail, uint64_t begin_ns, uint64_t end_ns)
 {
     static const char function[] = "unitrace_interval_add";
-    struct ut_thread *thread = open_and_lock();
+    struct ut_thread *thread = begin_and_lock();
 
     if (!thread)
         return;
@@ -201,12 +203,12 @@ void ut_interval_add(uint32_t region, uint32_t detail, uint64_t begin_ns, uint64
         add_ended(region, detail && is_wanted(thread, detail, function) ? detail : 0,
                   UT_MIN(begin, end), end);
     }
-    unlock_and_close(thread);
+    unlock_and_end(thread);
 }
 
 void ut_phase_add(uint32_t region, uint64_t begin_ns, uint64_t end_ns)
 {
-    struct ut_thread *thread = open_and_lock();
+    struct ut_thread *thread = begin_and_lock();
 
     if (!thread)
         return;
@@ -218,5 +220,5 @@ void ut_phase_add(uint32_t region, uint64_t begin_ns, uint64_t end_ns)
     if (is_wanted(thread, region, "unitrace_phase_add") &&
         enter(&intervals.phases, UT_LOCATION_PHASES, region, begin))
         ut_thread_step_out(intervals.phases, end);
-    unlock_and_close(thread);
+    unlock_and_end(thread);
 }

@@ -1,5 +1,5 @@
-/* Intervals and phases. They need not nest, so each open one has a lane: a location that belongs to
- * no thread. */
+/* Intervals and phases. They need not nest, so each open one has a track: a location that belongs
+ * to no thread. */
 #ifndef UT_INTERVALS_H
 #define UT_INTERVALS_H
 

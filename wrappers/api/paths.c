@@ -2,10 +2,12 @@
 
 #include "base/floats.h"
 #include "base/trie.h"
-#include "compiler/functions.h"
-#include "core/cells.h"
-#include "core/definitions.h"
+#include "core/activations.h"
+#include "core/blocks.h"
+#include "core/event.h"
 #include "core/nesting.h"
+#include "core/source.h"
+#include "core/texts.h"
 #include "core/warn.h"
 #include "papi/thread_meter.h"
 
@@ -26,6 +28,9 @@ struct by_handle {
     struct ut_trie_entry entry;
     struct ut_live_path path;
 };
+
+/* Its state maps a node's address plus a metric's number to struct ut_spool_cells. */
+struct ut_source ut_api_source = { .state_size = sizeof(struct ut_map) };
 
 static struct ut_trie nodes, handles;
 static _Atomic uint32_t handle_count, metric_count;
@@ -56,23 +61,23 @@ struct ut_live_path ut_path_of(uint32_t handle)
 
 uint32_t ut_path_current(void)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (!thread)
         return 0;
-    ut_functions_catch_up(thread, __builtin_frame_address(0));
+    ut_activations_catch_up(thread, __builtin_frame_address(0));
     if (!ut_trie_find(&nodes, (uintptr_t)thread->tree.current))
         ut_meter_stop(thread);
 
     uint32_t handle = ut_path_handle((struct ut_live_path){ thread, thread->tree.current });
 
-    ut_thread_close(thread);
+    ut_event_end(thread);
     return handle;
 }
 
 uint32_t ut_path_child(struct ut_live_path parent, uint32_t region)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
     struct ut_live_path child = { thread, NULL };
 
     if (!thread)
@@ -82,20 +87,20 @@ uint32_t ut_path_child(struct ut_live_path parent, uint32_t region)
 
     uint32_t handle = ut_path_handle(child);
 
-    ut_thread_close(thread);
+    ut_event_end(thread);
     return handle;
 }
 
 /* A metric's `uses` is its number, from 1. */
 uint32_t ut_metric_define(const char *name, const char *unit)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_METRIC, .numbers = { UT_METRIC_USER } };
+    struct ut_definition_key key = { .kind = UT_KIND_METRIC, .metric.type = UT_METRIC_USER };
     char apart[UT_MESSAGE_SIZE];
 
     /* One name must not stand for two columns. */
-    for (size_t i = 0; i < ut_meter_event_count(); i++) {
-        if (strcmp(name, ut_meter_event_name(i)) == 0) {
-            snprintf(apart, sizeof apart, "%s (the program's)", ut_meter_event_name(i));
+    for (size_t i = 0; i < ut_thread_meter_event_count(); i++) {
+        if (strcmp(name, ut_thread_meter_event_name(i)) == 0) {
+            snprintf(apart, sizeof apart, "%s (the program's)", ut_thread_meter_event_name(i));
             name = apart;
         }
     }
@@ -131,30 +136,36 @@ static void add(struct ut_thread *thread, struct ut_live_path path, uint32_t id,
         return;
     }
 
-    uint64_t key = (uintptr_t)path.node + metric->uses;
-
-    if (!ut_map_find(&thread->metric_cells, key))
-        ut_meter_stop(thread);
-
-    volatile struct ut_spool_cell *cell = ut_cells_obtain(
-        &thread->metric_cells, key, path.thread->tree.location->index, path.node->index, &id, 1);
+    volatile struct ut_spool_cells *block = ut_cells_obtain(
+        ut_source_state(&ut_api_source, thread), (uintptr_t)path.node + metric->uses,
+        path.thread->tree.location->index, path.node->index, &id, 1);
     unsigned control = ut_floats_begin();
 
-    if (cell)
-        cell->sum += value;
+    if (block)
+        block->cells[0].sum += value;
     ut_floats_end(control);
 }
 
 void ut_metric_add(const uint32_t *path, uint32_t metric, double value)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (!thread)
         return;
-    ut_functions_catch_up(thread, __builtin_frame_address(0));
-    if (!(thread->detour & UT_DETOUR_PAUSED))
+    ut_activations_catch_up(thread, __builtin_frame_address(0));
+    if (!ut_thread_is_paused(thread))
         add(thread,
             path ? ut_path_of(*path) : (struct ut_live_path){ thread, thread->tree.current },
             metric, value);
-    ut_thread_close(thread);
+    ut_event_end(thread);
+}
+
+void ut_metrics_reset(struct ut_thread *thread)
+{
+    const struct ut_map *blocks = ut_source_state(&ut_api_source, thread);
+
+    for (size_t i = 0; i < blocks->capacity; i++) {
+        if (blocks->slots[i].key)
+            ((struct ut_spool_cells *)blocks->slots[i].pointer)->cells[0].count = 0;
+    }
 }

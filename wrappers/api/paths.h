@@ -20,5 +20,6 @@ uint32_t ut_metric_define(const char *name, const char *unit);
 
 /* To the calling thread's current path if `path` is NULL. */
 void ut_metric_add(const uint32_t *path, uint32_t metric, double value);
+void ut_metrics_reset(struct ut_thread *thread);
 
 #endif

@@ -1,14 +1,15 @@
 /* The functions of unitrace_tools.h. */
 #include "unitrace_tools.h"
 
-#include "base/guest.h"
+#include "base/say.h"
 #include "core/counters.h"
-#include "core/definitions.h"
+#include "core/event.h"
 #include "core/locations.h"
 #include "core/nesting.h"
-#include "core/throttle.h"
+#include "core/texts.h"
 #include "core/warn.h"
 #include "describe.h"
+#include "handles.h"
 #include "intervals.h"
 #include "monitor/monitor.h"
 #include "totals.h"
@@ -17,7 +18,7 @@ static void label(uint32_t id, enum ut_kind kind, enum ut_label which, const cha
 {
     struct ut_definition_key key = { UT_KIND_LABEL, .label = { id, .type = which } };
 
-    if (text && ut_process_records(UT_SOURCE_PROGRAM) && ut_definition_of(id, kind))
+    if (text && ut_process_records(UT_TRIGGER_PROGRAM) && ut_definition_of(id, kind))
         ut_definition_set_value(ut_define(key, "", 0), text);
 }
 
@@ -34,7 +35,7 @@ void unitrace_counter_label(unitrace_counter counter, const char *name)
 
 void unitrace_region_count(unitrace_region region)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (UT_UNLIKELY(!thread))
         return;
@@ -43,9 +44,9 @@ void unitrace_region_count(unitrace_region region)
 
     if (UT_UNLIKELY(!node) && ut_nesting_accepts(region, "unitrace_region_count"))
         node = ut_thread_child(thread, region);
-    if (UT_LIKELY(node && !(thread->detour & UT_DETOUR_PAUSED)))
+    if (UT_LIKELY(node && !ut_thread_is_paused(thread)))
         ut_node_count(node);
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
 unitrace_region unitrace_region_throttled(unitrace_region region, uint64_t tiny_ns)
@@ -82,18 +83,18 @@ void unitrace_reset(void)
 
 int unitrace_thread_current(void)
 {
-    if (!ut_process_records(UT_SOURCE_PROGRAM))
+    if (!ut_process_records(UT_TRIGGER_PROGRAM))
         return -1;
 
     const struct ut_thread *thread = ut_self.thread ? ut_self.thread : ut_locations_adopt();
 
-    return thread->detour & UT_DETOUR_ENDED ? -1 : (int)thread->number;
+    return thread->slow_path_flags & UT_THREAD_ENDED ? -1 : (int)thread->number;
 }
 
 int unitrace_task_create(void)
 {
     const struct ut_thread *task =
-        ut_process_records(UT_SOURCE_PROGRAM) ? ut_locations_add_task() : NULL;
+        ut_process_records(UT_TRIGGER_PROGRAM) ? ut_locations_add_task() : NULL;
 
     return task ? (int)task->number : -1;
 }
@@ -113,7 +114,7 @@ void unitrace_counter_record_for(int thread, unitrace_counter counter, double va
 {
     const struct ut_thread *owner = ut_locations_numbered((uint32_t)thread);
 
-    if (!owner && ut_process_records(UT_SOURCE_PROGRAM))
+    if (!owner && ut_process_records(UT_TRIGGER_PROGRAM))
         ut_warn("a reading was for a thread that does not exist; it counts for the caller");
     ut_counter_record(owner, counter, value);
 }
@@ -153,7 +154,7 @@ void unitrace_usage_read(unitrace_usage *usage)
 
 int unitrace_monitor_listen(uint64_t period_ns, unitrace_listener *listener, void *context)
 {
-    ut_process_records(UT_SOURCE_PROGRAM);
+    ut_process_records(UT_TRIGGER_PROGRAM);
     return ut_monitor_listen(period_ns, listener, context);
 }
 
@@ -162,7 +163,7 @@ void unitrace_warn(const char *text)
     struct ut_guest guest;
 
     ut_guest_begin_long(&guest);
-    if (text && (ut_process_records(UT_SOURCE_PROGRAM) || ut_gate & UT_GATE_FINISHED))
+    if (text && (ut_process_records(UT_TRIGGER_PROGRAM) || ut_gate & UT_GATE_FINISHED))
         ut_warn("%s", text);
     else if (text && ut_process_is_forked_child())
         ut_say("warning: %s", text);

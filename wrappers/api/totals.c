@@ -1,6 +1,7 @@
 #include "totals.h"
 
 #include "core/counters.h"
+#include "core/event.h"
 #include "core/warn.h"
 #include "papi/shared_meter.h"
 #include "papi/thread_meter.h"
@@ -30,7 +31,7 @@ static void add_node(struct question *question, const struct ut_thread *thread,
                      const struct ut_spool_node *node, unitrace_totals *totals)
 {
     uint64_t ticks = (uint64_t)node->ticks + (ut_node_is_open(node) ? question->now : 0);
-    const struct ut_spool_cell *cells = ut_meter_cells(thread, node);
+    const struct ut_spool_cell *cells = ut_thread_meter_cells(thread, node);
 
     if (is_asked(question, node)) {
         totals->visits += node->visits;
@@ -45,7 +46,7 @@ static void add_node(struct question *question, const struct ut_thread *thread,
         return;
 
     struct ut_shared_count shared[UT_MAX_EVENTS] = { 0 };
-    size_t own = ut_meter_event_count();
+    size_t own = ut_thread_meter_event_count();
 
     if (totals->event_count > own)
         ut_shared_meter_counts(node, shared);
@@ -64,10 +65,10 @@ static void name_events(const struct ut_thread *thread, unitrace_totals *totals)
     size_t shared_count = is_main ? ut_shared_meter_counts(thread->tree.root, shared) : 0;
 
     totals->event_count = 0;
-    if (!(thread->detour & UT_DETOUR_METERED))
+    if (!(thread->slow_path_flags & UT_THREAD_METERED))
         return;
-    for (size_t i = 0; i < ut_meter_event_count(); i++)
-        totals->events[totals->event_count++].name = ut_meter_event_name(i);
+    for (size_t i = 0; i < ut_thread_meter_event_count(); i++)
+        totals->events[totals->event_count++].name = ut_thread_meter_event_name(i);
     for (size_t i = 0; i < shared_count; i++)
         totals->events[totals->event_count++].name = shared[i].name;
 }
@@ -91,13 +92,13 @@ static void sum_up(struct ut_thread *thread, struct question question, unitrace_
 
 bool ut_totals_read(struct ut_live_path path, uint32_t region, unitrace_totals *totals)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
     bool is_own = thread && (path.node ? path.thread == thread : region != 0);
 
     if (is_own)
         sum_up(thread, (struct question){ .node = path.node, .region = region }, totals);
     if (thread)
-        ut_thread_close(thread);
+        ut_event_end(thread);
     return is_own;
 }
 
@@ -122,7 +123,7 @@ static void add_time(struct ut_spool_node *node, int64_t nanoseconds)
 
 void ut_totals_add(struct ut_live_path path, int64_t visits, int64_t nanoseconds)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (!thread)
         return;
@@ -131,7 +132,7 @@ void ut_totals_add(struct ut_live_path path, int64_t visits, int64_t nanoseconds
         if (nanoseconds != 0)
             add_time(path.node, nanoseconds);
     }
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
 static void reset_nodes(struct ut_thread *thread)
@@ -140,9 +141,9 @@ static void reset_nodes(struct ut_thread *thread)
 
     for (size_t i = 0; i <= thread->tree.slot_mask; i++) {
         struct ut_spool_node *node = thread->tree.slots[i];
-        struct ut_spool_cell *cells = node ? ut_meter_cells(thread, node) : NULL;
+        struct ut_spool_cell *cells = node ? ut_thread_meter_cells(thread, node) : NULL;
 
-        for (size_t event = 0; cells && event < ut_meter_event_count(); event++)
+        for (size_t event = 0; cells && event < ut_thread_meter_event_count(); event++)
             cells[event].count = 0;
         if (node && thread->tree.location->kind == UT_LOCATION_MAIN)
             ut_shared_meter_reset(node);
@@ -160,20 +161,15 @@ static void reset_nodes(struct ut_thread *thread)
 
 void ut_totals_reset(void)
 {
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (!thread)
         return;
     ut_meter_charge(thread, NULL);
     reset_nodes(thread);
     ut_counters_reset(thread);
-    for (size_t i = 0; i < thread->metric_cells.capacity; i++) {
-        struct ut_spool_cell *cell = thread->metric_cells.slots[i].pointer;
-
-        if (cell)
-            cell->count = 0;
-    }
+    ut_metrics_reset(thread);
     ut_note("the program has reset the profile of some threads, which therefore lacks the start of "
             "their trace");
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }

@@ -6,9 +6,9 @@
 #include "base/syscalls.h"
 #include "base/trie.h"
 #include "code/next.h"
-#include "core/definitions.h"
+#include "core/process.h"
+#include "core/texts.h"
 #include "core/warn.h"
-#include "runtime/process.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,12 +1,28 @@
 #include "operations.h"
 
+#include "code/linkage.h"
+#include "core/source.h"
+
 #include <unistd.h>
 
 bool ut_io_is_watched(const void *frame)
 {
-    return !(ut_process_gate() & (UT_GATE_IDLE | UT_GATE_CLOSED)) && ut_guest_depth == 0 &&
-           !ut_self.muted && !ut_call_is_running(frame);
+    return !(ut_process_gate() & (UT_GATE_IDLE | UT_GATE_CLOSED)) && ut_call_is_by_program(frame);
 }
+
+static bool is_wanted(void)
+{
+    return ut_settings.wrap & UT_WRAP_IO;
+}
+
+static void warn_if_bypassed(UT_UNUSED bool awaits_job)
+{
+    if (is_wanted() && ut_linkage_comes_from_libc("pwritev"))
+        ut_warn("I/O goes straight to the C library and is not recorded. Link the program itself "
+                "with -lunitrace before -lc, or start it with 'unitrace run'");
+}
+
+struct ut_source ut_io_source = { .starts_early = is_wanted, .start = warn_if_bypassed };
 
 void ut_io_touched(struct ut_call *call, uint32_t handle)
 {

@@ -3,9 +3,8 @@
 #ifndef UT_IO_OPERATIONS_H
 #define UT_IO_OPERATIONS_H
 
-#include "base/guest.h"
 #include "code/next.h"
-#include "core/calls_inline.h"
+#include "core/transfers.h"
 #include "handles.h"
 
 #include <sys/types.h>

@@ -17,30 +17,36 @@ static int unwatched(int fd)
     return fd;
 }
 
+/* Sets `fd`. */
 #define OPENING(name, shown, flags, ...)                                                           \
-    if (!UT_IO_IS_WATCHED())                                                                       \
-        return unwatched(UT_NEXT(name)(__VA_ARGS__));                                              \
-    UT_IO_CALL(shown, FILE_IO_METADATA, UT_ALWAYS);                                                \
-    int fd = UT_NEXT(name)(__VA_ARGS__);                                                           \
-                                                                                                   \
-    ut_io_opened(&call, fd, UT_BY_POSIX, path, flags);                                             \
-    return fd;
+    if (UT_IO_IS_WATCHED()) {                                                                      \
+        UT_IO_CALL(shown, FILE_IO_METADATA, UT_ALWAYS);                                            \
+        fd = UT_NEXT(name)(__VA_ARGS__);                                                           \
+        ut_io_opened(&call, fd, UT_BY_POSIX, path, flags);                                         \
+    } else {                                                                                       \
+        fd = unwatched(UT_NEXT(name)(__VA_ARGS__));                                                \
+    }
 
 #define OPEN(name, shown, flags, parameters, ...)                                                  \
     UT_WRAPPER(int, name, UNPACKED parameters)                                                     \
     {                                                                                              \
+        int fd;                                                                                    \
+                                                                                                   \
         OPENING(name, shown, flags, __VA_ARGS__)                                                   \
+        return fd;                                                                                 \
     }
 
 #define OPEN_WITH_MODE(name, shown, parameters, ...)                                               \
     UT_WRAPPER(int, name, UNPACKED parameters, ...)                                                \
     {                                                                                              \
         va_list rest;                                                                              \
+        int fd;                                                                                    \
                                                                                                    \
         va_start(rest, flags);                                                                     \
         mode_t mode = has_mode(flags) ? va_arg(rest, mode_t) : 0;                                  \
         va_end(rest);                                                                              \
         OPENING(name, shown, flags, __VA_ARGS__, mode)                                             \
+        return fd;                                                                                 \
     }
 
 #define CREATED (O_WRONLY | O_CREAT | O_TRUNC)

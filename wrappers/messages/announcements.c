@@ -52,10 +52,11 @@ static bool have_same_peer(const struct ut_message_facts *one, const struct ut_m
     const struct ut_message_facts *carried = one->comm ? one : other;
     uint32_t announced = UT_HIGH((one->comm ? other : one)->envelope);
     uint32_t peer = UT_HIGH(carried->envelope);
-    const uint32_t *refs = ut_definition_of(carried->comm, UT_KIND_COMM)->stored->key.refs;
+    const struct ut_definition_key *key =
+        &ut_definition_of(carried->comm, UT_KIND_COMM)->stored->key;
 
-    return announced == peer || is_member_at(refs[UT_COMM_GROUP], peer, announced) ||
-           is_member_at(refs[UT_COMM_OTHER_GROUP], peer, announced);
+    return announced == peer || is_member_at(key->comm.group, peer, announced) ||
+           is_member_at(key->comm.other_group, peer, announced);
 }
 
 /* A layer above MPI may have tags of its own, or add a header. So among the recent ones, either the

@@ -18,15 +18,15 @@ static uint32_t define_channel(uint32_t ranks)
 {
     static _Atomic uint64_t known; /* ranks|communicator */
     struct ut_rank_run everyone = { 0, 1, (int32_t)ranks };
-    struct ut_definition_key key = { .kind = UT_KIND_COMM, .numbers = { OWN_TAG } };
+    struct ut_definition_key key = { .kind = UT_KIND_COMM, .comm.tag = OWN_TAG };
     uint64_t last = known;
 
     if (UT_HIGH(last) == ranks)
         return UT_LOW(last);
-    key.refs[UT_COMM_GROUP] = ut_id_of(
+    key.comm.group = ut_id_of(
         ut_define((struct ut_definition_key){ .kind = UT_KIND_GROUP }, &everyone, sizeof everyone));
 
-    struct ut_definition *channel = key.refs[UT_COMM_GROUP] ? ut_define(key, "", 0) : NULL;
+    struct ut_definition *channel = key.comm.group ? ut_define(key, "", 0) : NULL;
 
     ut_definition_set_value(channel, "Messages outside MPI");
     known = UT_PAIR(ranks, ut_id_of(channel));
@@ -38,7 +38,7 @@ static void record(struct ut_call *call, enum ut_event_type type, int peer, int 
     static atomic_bool is_noted;
 
     if (call->state != UT_CALL_SHOWN) {
-        ut_event_lost(UT_GAP_MESSAGES);
+        ut_note_gap(UT_GAP_MESSAGES);
         return;
     }
 
@@ -48,7 +48,7 @@ static void record(struct ut_call *call, enum ut_event_type type, int peer, int 
     ut_call_returned(call);
     ut_call_add_bytes(call, type == UT_EVENT_SEND ? bytes : 0, type == UT_EVENT_RECV ? bytes : 0);
     if (peer < 0)
-        ut_event_lost(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
+        ut_note_gap(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
     if (channel)
         ut_call_record(call, type, channel, (uint64_t[]){ UT_PAIR(peer, tag), bytes }, 2);
     else if (!atomic_exchange(&is_noted, true))

@@ -3,13 +3,12 @@
 #include "base/files.h"
 #include "base/floats.h"
 #include "base/guest.h"
-#include "base/syscalls.h"
 #include "core/series.h"
+#include "core/source.h"
 #include "core/warn.h"
 #include "metrics/usage.h"
 #include "papi/shared_meter.h"
 #include "papi/thread_meter.h"
-#include "runtime/heartbeat.h"
 #include "spool/writer.h"
 
 #include <errno.h>
@@ -29,7 +28,7 @@ enum { LONGEST_SLEEP_NS = 200000000 };
 enum { SHARED_EVENTS_PERIOD_NS = 100000000 };
 
 /* One that is late does not delay the next. A period of 0 never falls due. */
-struct beat {
+struct schedule {
     uint64_t period_ns, due_ns;
 };
 
@@ -40,8 +39,8 @@ static struct {
     struct ut_lock listening; /* held while the listener is called or changed */
     unitrace_listener *listener;
     void *context;
-    struct beat samples, calls;
-    _Atomic(uint64_t (*)(void)) chore;
+    struct schedule samples, calls;
+    _Atomic(uint64_t (*)(void)) task;
     _Atomic uint32_t news; /* what the thread sleeps on */
     pid_t pid;
     _Atomic pid_t thread; /* 0 until it has begun */
@@ -58,8 +57,8 @@ static void define_all_series(void)
     monitor.series[NODE_FREE] =
         ut_series_define("free memory of the node", "bytes", UT_SCOPE_HOST, 0);
     monitor.series[CPU_TIME] = ut_series_define("CPU time", "s", UT_SCOPE_PROCESS, 0);
-    for (size_t i = 0; i < ut_meter_event_count(); i++) {
-        snprintf(name, sizeof name, "%s rate", ut_meter_event_name(i));
+    for (size_t i = 0; i < ut_thread_meter_event_count(); i++) {
+        snprintf(name, sizeof name, "%s rate", ut_thread_meter_event_name(i));
         monitor.series[FIRST_RATE + i] = ut_series_define(name, "1/s", UT_SCOPE_PROCESS, 0);
     }
 }
@@ -73,9 +72,9 @@ static void record_rates(uint64_t ticks)
 {
     uint64_t counts[UT_MAX_EVENTS], now_ns = ut_clock_monotonic_ns();
 
-    if (!ut_meter_read_process(counts))
+    if (!ut_thread_meter_read_process(counts))
         return;
-    for (size_t i = 0; i < ut_meter_event_count(); i++) {
+    for (size_t i = 0; i < ut_thread_meter_event_count(); i++) {
         if (monitor.counted_at_ns && now_ns > monitor.counted_at_ns &&
             counts[i] >= monitor.counts[i])
             record(FIRST_RATE + i,
@@ -115,10 +114,12 @@ static void describe(const struct ut_usage *found, unitrace_usage *usage)
                                found->virtual_bytes,
                                found->peak_virtual_bytes,
                                .node_free_bytes = found->node_free_bytes };
-    usage->event_count =
-        !is_closed && ut_meter_read_process(counts) ? (uint32_t)ut_meter_event_count() : 0;
+    usage->event_count = !is_closed && ut_thread_meter_read_process(counts)
+                             ? (uint32_t)ut_thread_meter_event_count()
+                             : 0;
     for (size_t i = 0; i < usage->event_count; i++)
-        usage->events[i] = (struct unitrace_event_usage){ ut_meter_event_name(i), counts[i] };
+        usage->events[i] =
+            (struct unitrace_event_usage){ ut_thread_meter_event_name(i), counts[i] };
 
     struct ut_shared_count shared[UT_MAX_EVENTS];
 
@@ -140,17 +141,17 @@ static void announce(void)
     syscall(SYS_futex, &monitor.news, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
-static bool falls_due(struct beat *beat, uint64_t now)
+static bool falls_due(struct schedule *schedule, uint64_t now)
 {
-    if (beat->period_ns == 0 || now < beat->due_ns)
+    if (schedule->period_ns == 0 || now < schedule->due_ns)
         return false;
-    beat->due_ns += ((now - beat->due_ns) / beat->period_ns + 1) * beat->period_ns;
+    schedule->due_ns += ((now - schedule->due_ns) / schedule->period_ns + 1) * schedule->period_ns;
     return true;
 }
 
-static uint64_t time_until(const struct beat *beat, uint64_t now)
+static uint64_t time_until(const struct schedule *schedule, uint64_t now)
 {
-    return beat->period_ns ? beat->due_ns - UT_MIN(beat->due_ns, now) : UINT64_MAX;
+    return schedule->period_ns ? schedule->due_ns - UT_MIN(schedule->due_ns, now) : UINT64_MAX;
 }
 
 /* Returns how long there is until the next call. */
@@ -176,27 +177,27 @@ static void *watch(void *unused)
     bool is_last = false;
 
     monitor.thread = ut_sys_gettid();
-    ut_self.muted = true;
+    ut_mute(true);
     ut_floats_begin();
     for (bool goes_on = true; goes_on;) {
         uint32_t seen = monitor.news;
         uint64_t now = ut_clock_monotonic_ns();
-        bool had_heartbeat = ut_heartbeat_has_thread();
+        bool had_heartbeat = ut_heartbeat_thread;
 
         goes_on = monitor.state == RUNNING;
         ut_usage_read(&usage, &monitor.status_fd);
-        is_last = usage.live_threads == (had_heartbeat && ut_heartbeat_has_thread() ? 2 : 1);
+        is_last = usage.live_threads == (had_heartbeat && ut_heartbeat_thread ? 2 : 1);
         if (!ut_settings.monitor_ns && !monitor.samples.period_ns && monitor.has_shared_events)
-            monitor.samples = (struct beat){ SHARED_EVENTS_PERIOD_NS, now };
+            monitor.samples = (struct schedule){ SHARED_EVENTS_PERIOD_NS, now };
         if (falls_due(&monitor.samples, now) || (monitor.samples.period_ns && !goes_on))
             sample(&usage);
         goes_on &= !is_last;
         if (goes_on) {
-            uint64_t until_chore = monitor.chore ? monitor.chore() : UINT64_MAX;
+            uint64_t until_task = monitor.task ? monitor.task() : UINT64_MAX;
             uint64_t until_call = serve_listener(&usage, now);
             uint64_t until_sample = time_until(&monitor.samples, ut_clock_monotonic_ns());
 
-            wait_for_news(seen, UT_MIN(UT_MIN(until_call, until_sample), until_chore));
+            wait_for_news(seen, UT_MIN(UT_MIN(until_call, until_sample), until_task));
         }
     }
     monitor.state = ENDED;
@@ -210,14 +211,12 @@ static void *watch(void *unused)
 /* The thread inherits the signal mask of the caller's bracket. Returns an errno. */
 static int start_thread(void)
 {
-    bool muted = ut_self.muted;
     pthread_t handle;
 
     if (!atomic_compare_exchange_strong(&monitor.state, &(uint32_t){ ABSENT }, RUNNING))
         return monitor.state == RUNNING && monitor.pid == getpid() ? 0 : ESRCH;
     monitor.pid = getpid();
     monitor.thread = 0;
-    ut_self.muted = true;
 
     int error = pthread_create(&handle, NULL, watch, NULL);
 
@@ -225,16 +224,40 @@ static int start_thread(void)
         pthread_detach(handle);
     else
         monitor.state = ABSENT;
-    ut_self.muted = muted;
     return error;
 }
 
-void ut_monitor_start(void)
+/* PAPI's events of the host and the process need the thread even if no setting asks for it. */
+static void sample_shared_events(void)
 {
-    if (!ut_settings.monitor_ns)
+    struct ut_guest guest;
+
+    if (!ut_shared_meter_is_counting() || atomic_exchange(&monitor.has_shared_events, true) ||
+        ut_settings.monitor_ns)
+        return;
+    ut_guest_begin(&guest);
+
+    int error = start_thread();
+
+    if (error != 0)
+        ut_warn("PAPI's sensors are not read, since the monitor's thread cannot start (%s)",
+                ut_error_text(error));
+    announce();
+    ut_guest_end(&guest);
+}
+
+static bool is_wanted(void)
+{
+    return ut_settings.monitor_ns;
+}
+
+static void start(UT_UNUSED bool awaits_job)
+{
+    sample_shared_events();
+    if (!is_wanted())
         return;
     define_all_series();
-    monitor.samples = (struct beat){ ut_settings.monitor_ns, ut_clock_monotonic_ns() };
+    monitor.samples = (struct schedule){ ut_settings.monitor_ns, ut_clock_monotonic_ns() };
 
     int error = start_thread();
 
@@ -243,25 +266,18 @@ void ut_monitor_start(void)
                 ut_error_text(error));
 }
 
-void ut_monitor_sample_shared_events(void)
+/* The process may have been elected to count its host's events. */
+static void join_job(UT_UNUSED const struct ut_transport *transport, UT_UNUSED bool has_spool)
 {
-    monitor.has_shared_events = true;
-
-    /* With a period of the user's, ut_monitor_start makes the thread. */
-    int error = ut_settings.monitor_ns ? 0 : start_thread();
-
-    if (error != 0)
-        ut_warn("PAPI's sensors are not read, since the monitor's thread cannot start (%s)",
-                ut_error_text(error));
-    announce();
+    sample_shared_events();
 }
 
-int ut_monitor_set_chore(uint64_t (*chore)(void))
+int ut_monitor_set_task(uint64_t (*task)(void))
 {
     struct ut_guest guest;
 
     ut_guest_begin(&guest);
-    monitor.chore = chore;
+    monitor.task = task;
 
     int error = start_thread();
 
@@ -284,7 +300,7 @@ bool ut_monitor_listen(uint64_t period_ns, unitrace_listener *listener, void *co
         ut_lock_take(&monitor.listening);
         monitor.listener = listener;
         monitor.context = context;
-        monitor.calls = (struct beat){ period_ns, ut_clock_monotonic_ns() + period_ns };
+        monitor.calls = (struct schedule){ period_ns, ut_clock_monotonic_ns() + period_ns };
         ut_lock_drop(&monitor.listening);
         announce();
     }
@@ -293,7 +309,7 @@ bool ut_monitor_listen(uint64_t period_ns, unitrace_listener *listener, void *co
 }
 
 /* The wait has a limit, since the thread may need a lock that a signal has interrupted. */
-void ut_monitor_stop(void)
+static void stop(UT_UNUSED bool keeps_results)
 {
     enum { WAITS = 5 };
 
@@ -303,6 +319,10 @@ void ut_monitor_stop(void)
     for (uint32_t i = 0, seen = monitor.news; i < WAITS && monitor.state == STOPPING; i++)
         wait_for_news(seen, LONGEST_SLEEP_NS);
 }
+
+struct ut_source ut_monitor_source = {
+    .starts_early = is_wanted, .start = start, .join_job = join_job, .stop = stop
+};
 
 bool ut_monitor_has_thread(void)
 {
@@ -315,7 +335,7 @@ pid_t ut_monitor_pause(void)
         return 0;
     while (!monitor.thread)
         ut_sys_sched_yield();
-    ut_monitor_stop();
+    stop(true);
     return monitor.thread;
 }
 

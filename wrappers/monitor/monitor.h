@@ -7,16 +7,6 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Does nothing unless the settings ask for it. Call it inside a ut_guest bracket. */
-void ut_monitor_start(void);
-
-/* Makes the thread read PAPI's events of the host and the process, even if no setting asks for it.
- * Call it inside a ut_guest bracket. */
-void ut_monitor_sample_shared_events(void);
-
-/* Takes a last sample and ends the thread. */
-void ut_monitor_stop(void);
-
 bool ut_monitor_has_thread(void);
 
 /* Ends the thread and returns its id, or 0 if there is none; and starts it again once it is gone.
@@ -24,9 +14,9 @@ bool ut_monitor_has_thread(void);
 pid_t ut_monitor_pause(void);
 bool ut_monitor_resume(void);
 
-/* The thread calls `chore` now and then, which returns the nanoseconds that it can wait at most.
+/* The thread calls `task` now and then, which returns the nanoseconds that it can wait at most.
  * Returns an errno. */
-int ut_monitor_set_chore(uint64_t (*chore)(void));
+int ut_monitor_set_task(uint64_t (*task)(void));
 
 bool ut_monitor_listen(uint64_t period_ns, unitrace_listener *listener, void *context);
 void ut_monitor_read(unitrace_usage *usage);

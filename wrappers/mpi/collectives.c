@@ -3,31 +3,31 @@
 #include "freed_receives.h"
 
 static struct ut_request describe(const struct ut_collective *collective,
-                                  enum ut_operation operation, struct ut_traffic traffic)
+                                  enum ut_operation operation, struct ut_collective_bytes bytes)
 {
     return (struct ut_request){ .kind = UT_REQUEST_COLLECTIVE,
                                 .active = true,
                                 .object = collective->comm.id,
                                 .place = collective->place,
                                 .id = collective->request_id,
-                                .envelope = UT_PAIR(operation, traffic.root),
-                                .sent = traffic.sent,
-                                .received = traffic.received };
+                                .envelope = UT_PAIR(operation, bytes.root),
+                                .sent = bytes.sent,
+                                .received = bytes.received };
 }
 
 void ut_mpi_collective_posted(const struct ut_collective *collective, enum ut_operation operation,
-                              struct ut_traffic traffic, struct ut_ref variable)
+                              struct ut_collective_bytes bytes, struct ut_ref variable)
 {
-    struct ut_request request = describe(collective, operation, traffic);
+    struct ut_request request = describe(collective, operation, bytes);
 
     ut_request_add(variable, &request);
 }
 
 void ut_mpi_collective_prepared(int result, const struct ut_collective *collective,
-                                enum ut_operation operation, struct ut_traffic traffic,
+                                enum ut_operation operation, struct ut_collective_bytes bytes,
                                 struct ut_ref variable)
 {
-    struct ut_request request = describe(collective, operation, traffic);
+    struct ut_request request = describe(collective, operation, bytes);
 
     request.persistent = true;
     request.active = false;
@@ -42,7 +42,7 @@ static void end_handle_call(struct ut_call *call, const struct ut_collective *co
         ut_call_record(
             call, operation == UT_OP_CREATE_HANDLE ? UT_EVENT_COMM_CREATE : UT_EVENT_COMM_DESTROY,
             comm, NULL, 0);
-    ut_mpi_collective_end(call, MPI_SUCCESS, collective, operation, UT_NO_TRAFFIC, UT_NO_REF);
+    ut_mpi_collective_end(call, MPI_SUCCESS, collective, operation, UT_NO_BYTES, UT_NO_REF);
 }
 
 void ut_mpi_comm_derived(struct ut_call *call, int result, const struct ut_collective *collective,
@@ -56,7 +56,7 @@ void ut_mpi_comm_derived(struct ut_call *call, int result, const struct ut_colle
 void ut_mpi_comm_copied(struct ut_call *call, int result, const struct ut_collective *collective,
                         struct ut_ref made, struct ut_ref variable)
 {
-    struct ut_request request = describe(collective, UT_OP_CREATE_HANDLE, UT_NO_TRAFFIC);
+    struct ut_request request = describe(collective, UT_OP_CREATE_HANDLE, UT_NO_BYTES);
 
     if (!ut_mpi_succeeded(call, result))
         return;

@@ -2,8 +2,8 @@
 #ifndef UT_MPI_COLLECTIVES_H
 #define UT_MPI_COLLECTIVES_H
 
+#include "collective_bytes.h"
 #include "requests.h"
-#include "traffic.h"
 
 struct ut_collective {
     struct ut_mpi_comm comm;
@@ -48,34 +48,34 @@ static inline struct ut_mpi_comm ut_mpi_untallied(struct ut_mpi_comm comm)
     return comm;
 }
 
-/* Whether the arguments may be read to find the traffic. */
-static inline bool ut_mpi_has_traffic(const struct ut_collective *collective, int result)
+/* Whether the arguments may be read to find the bytes. */
+static inline bool ut_mpi_has_bytes(const struct ut_collective *collective, int result)
 {
     return result == MPI_SUCCESS && collective->traced;
 }
 
 void ut_mpi_collective_posted(const struct ut_collective *collective, enum ut_operation operation,
-                              struct ut_traffic traffic, struct ut_ref variable);
+                              struct ut_collective_bytes bytes, struct ut_ref variable);
 
 /* After the real call. A blocking one has no `variable`. */
 UT_INLINE void ut_mpi_collective_end(struct ut_call *call, int result,
                                      const struct ut_collective *collective,
-                                     enum ut_operation operation, struct ut_traffic traffic,
+                                     enum ut_operation operation, struct ut_collective_bytes bytes,
                                      struct ut_ref variable)
 {
     if (!ut_mpi_succeeded(call, result))
         return;
-    ut_call_add_bytes(call, traffic.sent, traffic.received);
+    ut_call_add_bytes(call, bytes.sent, bytes.received);
     if (variable.address)
-        ut_mpi_collective_posted(collective, operation, traffic, variable);
+        ut_mpi_collective_posted(collective, operation, bytes, variable);
     else if (collective->traced)
-        UT_RECORD(call, COLLECTIVE_END, collective->comm.id, UT_PAIR(operation, traffic.root),
-                  traffic.sent, traffic.received);
+        UT_RECORD(call, COLLECTIVE_END, collective->comm.id, UT_PAIR(operation, bytes.root),
+                  bytes.sent, bytes.received);
 }
 
 /* After making a persistent collective. */
 void ut_mpi_collective_prepared(int result, const struct ut_collective *collective,
-                                enum ut_operation operation, struct ut_traffic traffic,
+                                enum ut_operation operation, struct ut_collective_bytes bytes,
                                 struct ut_ref variable);
 
 /* The ends of calls that make a communicator from that of the collective. */

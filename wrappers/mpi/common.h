@@ -3,9 +3,9 @@
 #define UT_MPI_COMMON_H
 
 #include "arguments.h"
-#include "core/calls.h"
-
-typedef void (*ut_any_function)(void);
+#include "code/next.h"
+#include "core/transfers.h"
+#include "core/waits.h"
 
 /* Whether MPI_Init has come through us and succeeded. */
 extern UT_HIDDEN bool ut_mpi_is_started;
@@ -80,7 +80,7 @@ static inline bool ut_mpi_traces(const struct ut_call *call, uint32_t object)
 {
     if (UT_LIKELY(call->state == UT_CALL_SHOWN && object != 0))
         return true;
-    ut_event_lost(UT_GAP_MESSAGES);
+    ut_note_gap(UT_GAP_MESSAGES);
     return false;
 }
 

@@ -1,8 +1,8 @@
 #include "communicators.h"
 
-#include "base/bytes.h"
 #include "base/guest.h"
 #include "base/trie.h"
+#include "base/vector.h"
 #include "identities.h"
 #include "lifecycle.h"
 
@@ -11,6 +11,8 @@ struct known_comm {
     struct ut_mpi_comm comm;
     struct ut_lock lock; /* held for changing it */
 };
+
+struct rank_runs UT_VECTOR(struct ut_rank_run);
 
 enum { RANKS_AT_ONCE = 256 };
 
@@ -50,21 +52,20 @@ void ut_mpi_comm_forget(MPI_Comm handle, uint32_t id)
     ut_mpi_identity_release(id);
 }
 
-static void add_member(struct ut_bytes *runs, int rank)
+static void add_member(struct rank_runs *runs, int rank)
 {
-    size_t count = UT_ITEM_COUNT(*runs, struct ut_rank_run);
-    struct ut_rank_run *last = count ? &UT_ITEMS(*runs, struct ut_rank_run)[count - 1] : NULL;
+    struct ut_rank_run *last = runs->count ? &runs->items[runs->count - 1] : NULL;
 
     if (last && last->count == 1)
         last->stride = rank - last->first;
     if (last && rank == last->first + (int64_t)last->count * last->stride)
         last->count++;
     else
-        ut_bytes_put(runs, &(struct ut_rank_run){ rank, 1, 1 }, sizeof(struct ut_rank_run));
+        UT_PUSH(runs, (struct ut_rank_run){ rank, 1, 1 });
 }
 
 /* False if a member is of another job. */
-static bool list_members(MPI_Group group, struct ut_bytes *runs)
+static bool list_members(MPI_Group group, struct rank_runs *runs)
 {
     int ranks[RANKS_AT_ONCE], world_ranks[RANKS_AT_ONCE];
     MPI_Group world;
@@ -96,7 +97,7 @@ static uint32_t define_runs(const void *runs, size_t size)
 uint32_t ut_mpi_group_define(MPI_Group group)
 {
     static const struct ut_rank_run nobody;
-    struct ut_bytes runs = { 0 };
+    struct rank_runs runs = { 0 };
     struct ut_guest guest;
     uint32_t id = 0;
 
@@ -104,9 +105,9 @@ uint32_t ut_mpi_group_define(MPI_Group group)
     if (!list_members(group, &runs))
         ut_mpi_cannot_record(UT_OTHER_JOBS);
     else if (!runs.failed)
-        id =
-            runs.size > 0 ? define_runs(runs.data, runs.size) : define_runs(&nobody, sizeof nobody);
-    ut_bytes_free(&runs);
+        id = runs.count > 0 ? define_runs(runs.items, runs.count * sizeof *runs.items)
+                            : define_runs(&nobody, sizeof nobody);
+    UT_VECTOR_FREE(&runs);
     ut_guest_end(&guest);
     return id;
 }
@@ -132,15 +133,16 @@ static int32_t first_member(uint32_t group)
 }
 
 /* Both sides of an inter-communicator must name its groups in the same order. */
-static bool define_groups(MPI_Comm handle, const struct ut_mpi_comm *comm, uint32_t *refs)
+static bool define_groups(MPI_Comm handle, const struct ut_mpi_comm *comm,
+                          struct ut_definition_key *key)
 {
     bool is_self = !comm->is_inter && comm->size == 1;
     uint32_t local = is_self ? define_runs("", 0) : define_group(PMPI_Comm_group, handle);
     uint32_t remote = local && comm->is_inter ? define_group(PMPI_Comm_remote_group, handle) : 0;
     bool swapped = remote && first_member(remote) < first_member(local);
 
-    refs[UT_COMM_GROUP] = swapped ? remote : local;
-    refs[UT_COMM_OTHER_GROUP] = swapped ? local : remote;
+    key->comm.group = swapped ? remote : local;
+    key->comm.other_group = swapped ? local : remote;
     return local && (remote || !comm->is_inter);
 }
 
@@ -161,7 +163,7 @@ static struct ut_mpi_comm describe(MPI_Comm handle)
 
 uint32_t ut_mpi_comm_add(MPI_Comm handle, uint32_t parent, uint32_t tag)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_COMM, .refs = { parent } };
+    struct ut_definition_key key = { .kind = UT_KIND_COMM, .comm.parent = parent };
 
     /* A program that has only sessions has no world in which to name the members. */
     if (handle == MPI_COMM_NULL || !ut_mpi_is_started)
@@ -169,7 +171,7 @@ uint32_t ut_mpi_comm_add(MPI_Comm handle, uint32_t parent, uint32_t tag)
 
     struct ut_mpi_comm comm = describe(handle);
 
-    if (define_groups(handle, &comm, key.refs))
+    if (define_groups(handle, &comm, &key))
         comm.id = ut_mpi_identity_take(key, parent, tag);
     remember(handle, comm);
     return comm.id;
@@ -181,10 +183,10 @@ uint32_t ut_mpi_comm_add_copy(MPI_Comm handle, const struct ut_mpi_comm *origina
     struct ut_mpi_comm copy = *original;
 
     if (original->id != 0) {
-        const uint32_t *refs = ut_definition_of(original->id, UT_KIND_COMM)->stored->key.refs;
-        struct ut_definition_key key = { .kind = UT_KIND_COMM,
-                                         .refs = { original->id, refs[UT_COMM_GROUP],
-                                                   refs[UT_COMM_OTHER_GROUP] } };
+        const struct ut_definition_key *of =
+            &ut_definition_of(original->id, UT_KIND_COMM)->stored->key;
+        struct ut_definition_key key = { UT_KIND_COMM, .comm = { original->id, of->comm.group,
+                                                                 of->comm.other_group } };
 
         copy.id = ut_mpi_identity_take(key, original->id, 0);
     }
@@ -204,12 +206,12 @@ void ut_mpi_comm_named(int result, MPI_Comm handle)
 void ut_mpi_comm_has_grid(int result, struct ut_ref made)
 {
     MPI_Comm handle = result == MPI_SUCCESS ? ut_ref_comm(made, 0) : MPI_COMM_NULL;
-    struct ut_definition_key key = { .kind = UT_KIND_GRID, .refs = { ut_mpi_comm(handle)->id } };
+    struct ut_definition_key key = { .kind = UT_KIND_GRID, .grid.comm = ut_mpi_comm(handle)->id };
     int sizes[UT_MAX_DIMENSIONS], periodic[UT_MAX_DIMENSIONS], coordinates[UT_MAX_DIMENSIONS];
     struct ut_dimension dimensions[UT_MAX_DIMENSIONS];
     int count = 0;
 
-    if (key.refs[0] != 0)
+    if (key.grid.comm != 0)
         PMPI_Cartdim_get(handle, &count);
     if (count <= 0 || count > UT_MAX_DIMENSIONS)
         return;
@@ -225,8 +227,8 @@ void ut_mpi_comms_start(void)
     struct ut_rank_run everyone = { 0, 1, world.size };
     struct ut_definition_key key = { .kind = UT_KIND_COMM };
 
-    key.refs[UT_COMM_GROUP] = define_runs(&everyone, sizeof everyone);
-    world.id = key.refs[UT_COMM_GROUP] ? ut_mpi_identity_take(key, 0, 0) : 0;
+    key.comm.group = define_runs(&everyone, sizeof everyone);
+    world.id = key.comm.group ? ut_mpi_identity_take(key, 0, 0) : 0;
     remember(MPI_COMM_WORLD, world);
     ut_mpi_comm_named(MPI_SUCCESS, MPI_COMM_WORLD);
     ut_mpi_comm_add(MPI_COMM_SELF, 0, 0);

@@ -14,7 +14,7 @@ bool ut_watch_make_room(struct ut_watch *watch, size_t count, size_t spare_statu
     watch->heap = malloc(count * sizeof(MPI_Request) + spare_statuses * sizeof(MPI_Status) + 8);
     errno = saved_errno;
     if (!watch->heap) {
-        ut_event_lost(UT_GAP_MESSAGES | UT_GAP_NO_MEMORY);
+        ut_note_gap(UT_GAP_MESSAGES | UT_GAP_NO_MEMORY);
         return false;
     }
     watch->before = watch->heap;

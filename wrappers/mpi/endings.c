@@ -59,7 +59,7 @@ void ut_request_ended(struct ut_call *call, const struct ut_request *request,
     bool shown = shows_end(call, request);
 
     if (!status && !is_transfer(request))
-        ut_event_lost(UT_GAP_MESSAGES);
+        ut_note_gap(UT_GAP_MESSAGES);
     if (!status || was_cancelled(request, status)) {
         if (shown)
             record_cancelled(call, request);
@@ -130,7 +130,7 @@ void ut_request_abandoned(struct ut_call *call, const struct ut_request *request
         return;
     }
     record_cancelled(call, request);
-    ut_event_lost(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
+    ut_note_gap(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
     ut_note("requests were freed before they completed, or were still open at MPI_Finalize; the "
             "trace shows them as cancelled");
 }

@@ -60,11 +60,10 @@ static void learn_sentinels(void *library)
 ut_any_function ut_fortran_find(struct ut_binding *binding)
 {
     struct ut_guest guest;
-    bool muted = ut_event_mute(true);
 
     ut_guest_begin_long(&guest);
 
-    void *function = dlsym(RTLD_NEXT, binding->symbol);
+    void *function = __extension__(void *) ut_next_find(binding->symbol, NULL);
     void *library = function ? NULL : dlopen(binding->library, RTLD_LAZY);
 
     if (library)
@@ -81,7 +80,6 @@ ut_any_function ut_fortran_find(struct ut_binding *binding)
     }
     binding->function = __extension__(ut_any_function) function;
     ut_guest_end(&guest);
-    ut_event_mute(muted);
     return binding->function;
 }
 

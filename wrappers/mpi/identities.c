@@ -10,6 +10,12 @@ enum {
     TAG_CLASSES = 4096,
 };
 
+_Static_assert(offsetof(struct ut_definition_key, window.repetition) ==
+                       offsetof(struct ut_definition_key, comm.repetition) &&
+                   offsetof(struct ut_definition_key, file_handle.number) ==
+                       offsetof(struct ut_definition_key, comm.repetition),
+               "all three kinds of key are used as a communicator's");
+
 struct identity {
     struct ut_trie_entry entry; /* by the definition's id */
     struct ut_definition *definition;
@@ -45,11 +51,11 @@ static struct identity *find_free(struct ut_definition_key key, uint64_t origin)
 
     if (!first)
         return NULL;
-    key.numbers[1] = first->origin == origin ? first->next : 0;
-    first->next = (key.numbers[1] + 1) % length;
+    key.comm.repetition = first->origin == origin ? first->next : 0;
+    first->next = (key.comm.repetition + 1) % length;
     first->origin = origin;
     while ((identity = identity_of(key)) && identity->is_taken)
-        key.numbers[1] += length;
+        key.comm.repetition += length;
     return identity;
 }
 
@@ -57,7 +63,7 @@ uint32_t ut_mpi_identity_take(struct ut_definition_key key, uint32_t comm, uint3
 {
     const struct identity *parent = ut_trie_find(&identities, comm);
 
-    key.numbers[0] = tag % TAG_CLASSES;
+    key.comm.tag = tag % TAG_CLASSES;
     ut_lock_take(&taking);
 
     struct identity *identity = find_free(key, UT_PAIR(parent ? parent->objects : 0, tag));
@@ -67,7 +73,7 @@ uint32_t ut_mpi_identity_take(struct ut_definition_key key, uint32_t comm, uint3
         if (++identity->objects == 2 && identity->definition->value)
             ut_definition_set_value(identity->definition, "");
         if (key.kind == UT_KIND_COMM && !identity->tally)
-            identity->tally = ut_event_add_tally(identity->definition->id);
+            identity->tally = ut_tally_add(identity->definition->id);
     }
     ut_lock_drop(&taking);
     return identity ? identity->definition->id : 0;

@@ -7,7 +7,7 @@
 #ifndef UT_MPI_IDENTITIES_H
 #define UT_MPI_IDENTITIES_H
 
-#include "core/calls.h"
+#include "core/waits.h"
 
 /* Gives the definition of a new object, or 0. `comm` is that of the communicator that it is made
  * from, or 0. `tag` tells apart creations that need not come in one order. */

@@ -6,6 +6,7 @@
 #include "completion.h"
 #include "requests.h"
 #include "results/unify/tree.h"
+#include "source.h"
 #include "vendor.h"
 
 #include <sched.h>
@@ -77,7 +78,7 @@ static void record_predefined(struct ut_call *call, enum ut_event_type type,
         ut_call_record(call, type, collective.comm.id, NULL, 0);
         ut_call_record(call, type, ut_mpi_comm(MPI_COMM_SELF)->id, NULL, 0);
     }
-    ut_mpi_collective_end(call, MPI_SUCCESS, &collective, operation, UT_NO_TRAFFIC, UT_NO_REF);
+    ut_mpi_collective_end(call, MPI_SUCCESS, &collective, operation, UT_NO_BYTES, UT_NO_REF);
 }
 
 static void free_private_comm(void)
@@ -90,7 +91,7 @@ static void free_private_comm(void)
  * first, so what libraries such as HDF5 do in their own callbacks is recorded. */
 static int finish(MPI_Comm self, int key, void *value, void *extra)
 {
-    bool muted = ut_event_mute(true);
+    bool muted = ut_mute(true);
 
     (void)self, (void)key, (void)value, (void)extra;
     if (private_comm != MPI_COMM_NULL)
@@ -101,9 +102,9 @@ static int finish(MPI_Comm self, int key, void *value, void *extra)
         record_predefined(finalizing, UT_EVENT_COMM_DESTROY, UT_OP_DESTROY_HANDLE);
         ut_call_end(finalizing);
     }
-    ut_process_finish();
+    ut_lifecycle.finish();
     free_private_comm();
-    ut_event_mute(muted);
+    ut_mute(muted);
     return MPI_SUCCESS;
 }
 
@@ -116,7 +117,7 @@ static void warn_of_rivals(void)
             ut_warn("%s is defined by %s, so its calls may bypass unitrace, and their messages be "
                     "missing. Link with -lunitrace before any other code that wraps MPI",
                     *name, rival);
-            ut_event_lost(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
+            ut_note_gap(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
             return;
         }
     }
@@ -135,13 +136,13 @@ static void join_job(void)
     struct ut_transport transport = { .rank = (uint32_t)rank, .size = (uint32_t)size };
 
     private_comm = MPI_COMM_NULL;
-    if (ut_process_finds_all_ranks(transport.rank, transport.size)) {
+    if (ut_lifecycle.finds_all_ranks(transport.rank, transport.size)) {
         PMPI_Comm_dup(MPI_COMM_WORLD, &private_comm);
         transport.send = send_to;
         transport.receive = receive_from;
         transport.sleep_until = sleep_until;
     }
-    if (!ut_process_join_job(&transport)) {
+    if (!ut_lifecycle.join_job(&transport)) {
         free_private_comm();
         return;
     }
@@ -157,16 +158,16 @@ static void join_job(void)
 
 bool ut_mpi_before_init(const void *caller)
 {
-    bool muted = ut_event_mute(true);
+    bool muted = ut_mute(true);
     struct ut_guest guest;
 
     ut_guest_begin_long(&guest);
     ut_linkage_go_global();
     is_foreign = !ut_mpi_is_our_vendor(caller);
     if (is_foreign)
-        ut_process_abandon();
+        ut_lifecycle.abandon();
     else
-        ut_process_announce();
+        ut_lifecycle.announce();
     ut_guest_end(&guest);
     return muted;
 }
@@ -185,7 +186,7 @@ void ut_mpi_after_init(struct ut_call *call, int result, bool muted)
         ut_call_insist(call);
         record_predefined(call, UT_EVENT_COMM_CREATE, UT_OP_CREATE_HANDLE);
     }
-    ut_event_mute(muted);
+    ut_mute(muted);
 }
 
 bool ut_mpi_before_finalize(struct ut_call *call)
@@ -193,13 +194,13 @@ bool ut_mpi_before_finalize(struct ut_call *call)
     ut_call_wait_for(
         call, (struct ut_spool_wait){ UT_WAIT_FINALIZE, ut_mpi_comm(MPI_COMM_WORLD)->id, 0, 0 });
     finalizing = call;
-    return ut_event_mute(true);
+    return ut_mute(true);
 }
 
 void ut_mpi_after_finalize(bool muted)
 {
     finalizing = NULL;
-    ut_event_mute(muted);
+    ut_mute(muted);
 }
 
 void ut_mpi_cannot_record(enum ut_unrecorded kind)
@@ -216,7 +217,7 @@ void ut_mpi_cannot_record(enum ut_unrecorded kind)
     };
     static atomic_bool warned[UT_UNRECORDED_KINDS];
 
-    ut_event_lost(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
+    ut_note_gap(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
     if (!warned[kind] && !atomic_exchange(&warned[kind], true))
         ut_warn("%s", texts[kind]);
 }

@@ -8,10 +8,10 @@
 extern const char *const ut_mpi_wrapped_names[];
 
 /* Unlike other wrappers, these have work to do even when MPI calls are not recorded. */
-#define UT_LIFE_CALL(call, function)                                                               \
+#define UT_LIFECYCLE_CALL(call, function)                                                          \
     struct ut_call call __attribute__((cleanup(ut_call_end))) = { .state = UT_CALL_UNSEEN };       \
                                                                                                    \
-    if (ut_process_records(UT_SOURCE_PROGRAM) && ut_process_wraps(UT_WRAP_MPI))                    \
+    if (ut_process_records(UT_TRIGGER_PROGRAM) && ut_process_wraps(UT_WRAP_MPI))                   \
     ut_call_begin(&(call), function, UT_ALWAYS, __builtin_frame_address(0))
 
 /* The first of each pair returns what the second needs as `muted`. */

@@ -89,7 +89,7 @@ static UT_NOINLINE void record_truncated(struct ut_call *call, uint32_t comm, ui
     if (ut_mpi_describe_truncated(status, &envelope, &bytes))
         record_receive(call, comm, envelope, bytes);
     else
-        ut_event_lost(UT_GAP_MESSAGES);
+        ut_note_gap(UT_GAP_MESSAGES);
 }
 
 void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, int peer, int tag,

@@ -7,7 +7,7 @@
 enum {
     /* Keeps a long queue from costing its square. Those in it have all completed, in any order. */
     MOST_COMPARED = 32,
-    LANES = 64,
+    SHARDS = 64,
     IDS_AT_ONCE = 1024,
 };
 
@@ -27,10 +27,11 @@ struct queue {
     char own_cache_line[24];
 };
 
-/* Once two threads have met at a shared handle, it gets lanes, among which variables are spread. */
+/* Once two threads have met at a shared handle, it gets shards, among which variables are spread.
+ */
 struct handle {
     struct ut_trie_entry entry;
-    _Atomic(struct queue *) lanes;
+    _Atomic(struct queue *) shards;
     struct queue queue;
 };
 
@@ -85,21 +86,22 @@ static bool append(struct queue *queue, MPI_Request handle, const void *variable
     return true;
 }
 
-static struct queue *lane_of(struct queue *lanes, const void *variable)
+static struct queue *shard_of(struct queue *shards, const void *variable)
 {
-    return &lanes[ut_hash_word((uintptr_t)variable) % LANES];
+    return &shards[ut_hash_word((uintptr_t)variable) % SHARDS];
 }
 
 static struct queue *lock_for_adding(struct handle *handle, const void *variable)
 {
     struct queue *none = NULL;
 
-    if (!handle->lanes && ut_lock_try(&handle->queue.lock))
+    if (!handle->shards && ut_lock_try(&handle->queue.lock))
         return &handle->queue;
-    if (!handle->lanes)
-        atomic_compare_exchange_strong(&handle->lanes, &none, ut_arena_alloc(LANES * sizeof *none));
+    if (!handle->shards)
+        atomic_compare_exchange_strong(&handle->shards, &none,
+                                       ut_arena_alloc(SHARDS * sizeof *none));
 
-    struct queue *queue = handle->lanes ? lane_of(handle->lanes, variable) : &handle->queue;
+    struct queue *queue = handle->shards ? shard_of(handle->shards, variable) : &handle->queue;
 
     ut_lock_take(&queue->lock);
     return queue;
@@ -112,7 +114,7 @@ void ut_request_add(struct ut_ref variable, const struct ut_request *request)
     struct queue *queue = handle ? lock_for_adding(handle, variable.address) : NULL;
 
     if (!queue || !append(queue, made, variable.address, request))
-        ut_event_lost(UT_GAP_MESSAGES | UT_GAP_NO_MEMORY);
+        ut_note_gap(UT_GAP_MESSAGES | UT_GAP_NO_MEMORY);
     if (queue)
         ut_lock_drop(&queue->lock);
 }
@@ -145,13 +147,13 @@ UT_INLINE struct ut_request *find_in(struct queue *queue, const void *variable, 
     return queued ? &queued->request : NULL;
 }
 
-/* Another thread may take what a lane had, and add to one that we have passed. */
-static struct ut_request *find_in_any_lane(struct queue *lanes)
+/* Another thread may take what a shard had, and add to one that we have passed. */
+static struct ut_request *find_in_any_shard(struct queue *shards)
 {
     struct ut_request *request = NULL;
 
-    for (int i = 0; !request && i < 2 * LANES; i++)
-        request = find_in(&lanes[i % LANES], NULL, true);
+    for (int i = 0; !request && i < 2 * SHARDS; i++)
+        request = find_in(&shards[i % SHARDS], NULL, true);
     return request;
 }
 
@@ -159,12 +161,12 @@ struct ut_request *ut_request_find(MPI_Request request, const void *variable)
 {
     struct handle *handle =
         request == MPI_REQUEST_NULL ? NULL : ut_trie_find(&handles, UT_HANDLE_KEY(request));
-    struct queue *lanes = handle ? handle->lanes : NULL;
-    struct ut_request *found = lanes ? find_in(lane_of(lanes, variable), variable, false) : NULL;
+    struct queue *shards = handle ? handle->shards : NULL;
+    struct ut_request *found = shards ? find_in(shard_of(shards, variable), variable, false) : NULL;
 
     if (!found && handle)
         found = find_in(&handle->queue, variable, true);
-    return found || !lanes ? found : find_in_any_lane(lanes);
+    return found || !shards ? found : find_in_any_shard(shards);
 }
 
 const struct ut_request *ut_request_glance(MPI_Request request, const void *variable)

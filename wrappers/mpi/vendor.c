@@ -68,7 +68,7 @@ void ut_mpi_end_if_hidden(const void *code)
                    hidden);
         else
             sleep(2); /* or the launcher may end the rank that speaks before it has */
-        ut_process_abandon();
+        ut_lifecycle.abandon();
         _exit(1);
     }
 }

@@ -44,14 +44,14 @@ void ut_mpi_window_made(struct ut_call *call, int result, MPI_Comm comm, struct 
                         bool allocates)
 {
     struct ut_definition_key key = { .kind = UT_KIND_RMA_WINDOW,
-                                     .refs = { ut_mpi_comm(comm)->id } };
+                                     .window.comm = ut_mpi_comm(comm)->id };
 
-    if (!ut_mpi_succeeded(call, result) || key.refs[0] == 0)
+    if (!ut_mpi_succeeded(call, result) || key.window.comm == 0)
         return;
 
     struct window *window =
         ut_trie_obtain(&windows_by_handle, UT_HANDLE_KEY(ut_ref_window(made, 0)), sizeof *window);
-    uint32_t id = ut_mpi_identity_take(key, key.refs[0], 0);
+    uint32_t id = ut_mpi_identity_take(key, key.window.comm, 0);
 
     if (!window || id == 0)
         return;

@@ -1,9 +1,8 @@
 #include "bodies.h"
 
-#include "core/stacks.h"
 #include "core/warn.h"
+#include "parallel.h"
 #include "tasks.h"
-#include "teams.h"
 
 #include <alloca.h>
 #include <stdalign.h>
@@ -22,7 +21,7 @@ typedef ut_word longest_function(ut_word, ut_word, ut_word, ut_word, ut_word, ut
 
 struct region {
     ut_word reductions; /* libgomp reads them at the start of the data */
-    const struct ut_runtime *runtime;
+    const struct ut_gomp_runtime *runtime;
     struct ut_fork *fork;
     body_function *body;
     void *data;
@@ -35,7 +34,7 @@ struct header {
     ut_word shared[3];
     size_t written; /* of those words, by libgomp */
     size_t offset, size;
-    const struct ut_runtime *runtime;
+    const struct ut_gomp_runtime *runtime;
     uint64_t task;
     bool is_of_loop, is_created_late;
     body_function *body;
@@ -66,9 +65,10 @@ static const void *place_of(body_function *body)
 }
 
 /* The only caller of the program's code, so that one address tells where its stack begins. */
-static void call_without_jump(const struct ut_runtime *runtime, body_function *body, void *data)
+static void call_without_jump(const struct ut_gomp_runtime *runtime, body_function *body,
+                              void *data)
 {
-    const struct ut_runtime *outer = ut_running_runtime;
+    const struct ut_gomp_runtime *outer = ut_running_runtime;
 
     ut_running_runtime = runtime;
     ut_nested_bodies++;
@@ -78,12 +78,12 @@ static void call_without_jump(const struct ut_runtime *runtime, body_function *b
 }
 
 /* The compiler cannot inline or clone what it reaches through this. */
-static void (*const volatile call_body)(const struct ut_runtime *, body_function *,
+static void (*const volatile call_body)(const struct ut_gomp_runtime *, body_function *,
                                         void *) = call_without_jump;
 
 static void note_caller(UT_UNUSED void *data)
 {
-    ut_stacks_set_openmp_caller(__builtin_return_address(0));
+    ut_openmp_set_caller(__builtin_return_address(0));
 }
 
 __attribute__((constructor(101))) static void learn_caller(void)
@@ -92,7 +92,7 @@ __attribute__((constructor(101))) static void learn_caller(void)
 }
 
 /* A callee passes over the arguments that it does not have. */
-static ut_word call(const struct ut_runtime *runtime, enum ut_gomp_function function,
+static ut_word call(const struct ut_gomp_runtime *runtime, enum ut_gomp_function function,
                     const ut_word *words)
 {
     return ((longest_function *)runtime->functions[function])(
@@ -106,15 +106,15 @@ static void run_member(void *context)
     const struct region *region = context;
     uint32_t number = (uint32_t)region->runtime->thread_number();
 
-    ut_team_begin(region->fork, place_of(region->body), number,
-                  number == 0 ? (uint32_t)region->runtime->team_size() : 0);
+    ut_parallel_begin(region->fork, place_of(region->body), number,
+                      number == 0 ? (uint32_t)region->runtime->team_size() : 0);
     if (region->inside != UT_OMP_PARALLEL)
         ut_construct_begin(region->inside, NULL, 0);
     call_body(region->runtime, region->body, region->data);
     ut_construct_begin(UT_OMP_IMPLICIT_BARRIER, NULL, 0);
 }
 
-ut_word ut_gomp_fork(const struct ut_runtime *runtime, enum ut_gomp_function function,
+ut_word ut_gomp_fork(const struct ut_gomp_runtime *runtime, enum ut_gomp_function function,
                      enum ut_construct inside, ut_word *arguments)
 {
     struct region region = { .runtime = runtime,
@@ -128,12 +128,10 @@ ut_word ut_gomp_fork(const struct ut_runtime *runtime, enum ut_gomp_function fun
     arguments[BODY] = (ut_word)run_member;
     arguments[DATA] = (ut_word)&region;
     region.fork =
-        ut_team_fork(place_of(region.body), asked ? asked : (uint32_t)runtime->most_threads());
-
+        ut_parallel_fork(place_of(region.body), asked ? asked : (uint32_t)runtime->most_threads());
     ut_word result = call(runtime, function, arguments);
-
-    ut_team_end();
-    ut_team_join(region.fork);
+    ut_parallel_end();
+    ut_parallel_join(region.fork);
     return result;
 }
 
@@ -167,7 +165,7 @@ static void copy_task(void *to, void *from)
 }
 
 /* How many tasks a loop makes, and whether one is cancelled, is only seen as they run. */
-static struct header describe(const struct ut_runtime *runtime, enum ut_gomp_function function,
+static struct header describe(const struct ut_gomp_runtime *runtime, enum ut_gomp_function function,
                               const ut_word *arguments, size_t alignment)
 {
     struct header header = { .offset = UT_ROUND_UP(sizeof header, alignment),
@@ -192,7 +190,7 @@ static struct header describe(const struct ut_runtime *runtime, enum ut_gomp_fun
 
 /* With a function that copies, libgomp runs even cancelled tasks, and keeps the data of all tasks
  * of a loop on its stack. So it gets one only if the program has one, or the data is large. */
-ut_word ut_gomp_spawn(const struct ut_runtime *runtime, enum ut_gomp_function function,
+ut_word ut_gomp_spawn(const struct ut_gomp_runtime *runtime, enum ut_gomp_function function,
                       ut_word *words)
 {
     size_t alignment = UT_MAX(words[ALIGNMENT], alignof(struct header));

@@ -6,9 +6,9 @@
 #include "runtimes.h"
 
 /* Each makes the real call with other arguments in front. */
-ut_word ut_gomp_fork(const struct ut_runtime *runtime, enum ut_gomp_function function,
+ut_word ut_gomp_fork(const struct ut_gomp_runtime *runtime, enum ut_gomp_function function,
                      enum ut_construct inside, ut_word *arguments);
-ut_word ut_gomp_spawn(const struct ut_runtime *runtime, enum ut_gomp_function function,
+ut_word ut_gomp_spawn(const struct ut_gomp_runtime *runtime, enum ut_gomp_function function,
                       ut_word *arguments);
 
 enum { UT_MOST_GOMP_ARGUMENTS = 11, UT_MOST_NESTED_BODIES = 256 };

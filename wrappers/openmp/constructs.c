@@ -1,12 +1,11 @@
 #include "constructs.h"
 
 #include "base/memory.h"
-#include "core/calls_inline.h"
+#include "core/locks.h"
 #include "core/nesting.h"
-#include "core/pause.h"
 #include "core/sites.h"
+#include "parallel.h"
 #include "spool/writer.h"
-#include "teams.h"
 
 enum { FIRST_CAPACITY = 64 };
 
@@ -52,8 +51,9 @@ static bool is_about_lock(enum ut_construct kind)
 
 static struct ut_open_construct *innermost(const struct ut_thread *thread)
 {
-    return thread->constructs.depth > 0 ? &thread->constructs.stack[thread->constructs.depth - 1]
-                                        : NULL;
+    return ut_openmp_of(thread)->depth > 0
+               ? &ut_openmp_of(thread)->stack[ut_openmp_of(thread)->depth - 1]
+               : NULL;
 }
 
 bool ut_constructs_are_waiting(const struct ut_thread *thread)
@@ -62,23 +62,16 @@ bool ut_constructs_are_waiting(const struct ut_thread *thread)
                                  innermost(thread)->kind == UT_OMP_IMPLICIT_BARRIER);
 }
 
-struct ut_thread *ut_constructs_open(enum ut_source source)
+struct ut_thread *ut_openmp_event_begin(enum ut_trigger trigger)
 {
-    if (UT_UNLIKELY(ut_self.muted || ut_call_is_running(__builtin_frame_address(0))))
-        return NULL;
-
-    struct ut_thread *thread = ut_thread_open(source);
-
-    if (UT_LIKELY(thread))
-        ut_polls_end(thread);
-    return thread;
+    return ut_call_is_by_program(__builtin_frame_address(0)) ? ut_event_begin(trigger) : NULL;
 }
 
 uint32_t ut_constructs_region(struct ut_thread *thread, enum ut_construct kind, const void *place)
 {
-    const struct ut_scope_of_team *scope = &thread->constructs.scope;
+    const struct ut_openmp_scope *scope = &ut_openmp_of(thread)->scope;
 
-    if (UT_UNLIKELY(thread->detour & UT_DETOUR_PAUSED || (scope->place && !scope->is_recorded)))
+    if (UT_UNLIKELY(ut_thread_is_paused(thread) || (scope->place && !scope->is_recorded)))
         return 0;
 
     uint32_t region = ut_wrapped_region(&constructs[kind]);
@@ -89,7 +82,7 @@ uint32_t ut_constructs_region(struct ut_thread *thread, enum ut_construct kind, 
                : 0;
 }
 
-static bool grow(struct ut_open_constructs *open)
+static bool grow(struct ut_openmp_state *open)
 {
     uint32_t capacity = UT_MAX(2 * open->capacity, FIRST_CAPACITY);
     struct ut_open_construct *stack =
@@ -102,21 +95,10 @@ static bool grow(struct ut_open_constructs *open)
     return stack;
 }
 
-static void enter_untraced(struct ut_thread *thread, struct ut_spool_node *node, uint64_t ticks)
-{
-    ut_meter_charge(thread, NULL);
-    thread->tree.current = node;
-    ut_node_open(node, ut_thread_stamp(thread, ticks));
-    if (UT_UNLIKELY(!node->throttled)) {
-        node->throttled = UT_STILL_TIMED;
-        ut_spool_note_gap(UT_GAP_THROTTLED);
-    }
-}
-
 struct ut_open_construct *ut_constructs_push(struct ut_thread *thread, enum ut_construct kind,
                                              uint32_t region, uint64_t ticks)
 {
-    struct ut_open_constructs *open = &thread->constructs;
+    struct ut_openmp_state *open = ut_openmp_of(thread);
 
     if (UT_UNLIKELY(open->depth == open->capacity) && !grow(open)) {
         ut_thread_give_up(thread);
@@ -132,7 +114,7 @@ struct ut_open_construct *ut_constructs_push(struct ut_thread *thread, enum ut_c
     if (construct->is_traced)
         ut_thread_enter(thread, construct->node, ticks);
     else if (construct->node)
-        enter_untraced(thread, construct->node, ticks);
+        ut_thread_enter_untraced(thread, construct->node, ticks);
     return construct;
 }
 
@@ -140,7 +122,7 @@ struct ut_open_construct *ut_constructs_push(struct ut_thread *thread, enum ut_c
 const struct ut_open_construct *ut_constructs_pop(struct ut_thread *thread, uint64_t ticks)
 {
     const struct ut_open_construct *construct =
-        &thread->constructs.stack[--thread->constructs.depth];
+        &ut_openmp_of(thread)->stack[--ut_openmp_of(thread)->depth];
     struct ut_spool_node *node = construct->node;
 
     if (!node || !ut_node_is_open(node))
@@ -155,42 +137,29 @@ const struct ut_open_construct *ut_constructs_pop(struct ut_thread *thread, uint
     } else if (construct->is_traced) {
         ut_thread_leave(thread, ticks);
     } else {
-        ut_meter_charge(thread, NULL);
-        thread->tree.current = node->parent_address;
-        ut_node_close(node, ut_thread_stamp(thread, ticks));
+        ut_thread_leave_untraced(thread, ticks);
     }
     return construct;
 }
 
 bool ut_constructs_reach(struct ut_thread *thread, enum ut_construct kind, uint64_t ticks)
 {
-    const struct ut_open_construct *stack = thread->constructs.stack;
-    uint32_t depth = thread->constructs.depth;
+    const struct ut_open_construct *stack = ut_openmp_of(thread)->stack;
+    uint32_t depth = ut_openmp_of(thread)->depth;
 
     while (depth > 0 && stack[depth - 1].kind > UT_OMP_SUSPENDED)
         depth--;
     if (depth == 0 || stack[depth - 1].kind != kind)
         return false;
-    while (thread->constructs.depth > depth)
+    while (ut_openmp_of(thread)->depth > depth)
         ut_constructs_pop(thread, ticks);
     return true;
-}
-
-static void end_innermost(struct ut_thread *thread, uint64_t ticks)
-{
-    bool is_shown = innermost(thread)->node;
-
-    if (is_shown)
-        ut_pause_lift(thread, ticks);
-    ut_constructs_pop(thread, ticks);
-    if (is_shown)
-        ut_pause_restore(thread);
 }
 
 /* GCC's code does not tell when a single construct ends. */
 void ut_construct_begin(enum ut_construct kind, const void *place, uint64_t since)
 {
-    struct ut_thread *thread = ut_constructs_open(UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_openmp_event_begin(UT_TRIGGER_LIBC);
 
     if (!thread)
         return;
@@ -200,49 +169,42 @@ void ut_construct_begin(enum ut_construct kind, const void *place, uint64_t sinc
 
     if (kind >= UT_OMP_LOOP && !is_about_lock(kind) && innermost(thread) &&
         shares_work(innermost(thread)->kind))
-        end_innermost(thread, now);
+        ut_constructs_pop(thread, now);
     ut_constructs_push(thread, kind, region, now);
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
 void ut_construct_end(enum ut_construct kind)
 {
-    struct ut_thread *thread = ut_constructs_open(UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_openmp_event_begin(UT_TRIGGER_LIBC);
 
     if (!thread)
         return;
-    ut_teams_catch_up(thread);
+    ut_parallel_catch_up(thread);
     if (innermost(thread) && innermost(thread)->kind == kind) {
-        ut_clock_fence();
-        end_innermost(thread, ut_clock_now());
+        ut_counter_fence();
+        ut_constructs_pop(thread, ut_clock_now());
     }
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
-/* A sample may have come since it was entered. */
 static void trace_after_all(struct ut_thread *thread, struct ut_open_construct *construct)
 {
     if (construct->is_traced || construct->node != thread->tree.current)
         return;
     construct->is_traced = true;
-    ut_meter_log(thread);
-    ut_journal_append(&thread->journal, UT_EVENT_ENTER, construct->node->region,
-                      UT_MAX(construct->node->entered, thread->journal.last), NULL, 0);
+    ut_thread_trace_entry(thread);
 }
 
 static void log_lock(struct ut_thread *thread, enum ut_event_type type, uint64_t lock, uint64_t now)
 {
-    if (lock == 0)
-        return;
-    lock |= UT_PAIR(UT_OPENMP_LOCK, 0);
-    ut_pause_lift(thread, now);
-    ut_thread_log(thread, type, 0, now, &lock, 1);
-    ut_pause_restore(thread);
+    if (lock)
+        ut_thread_log(thread, type, 0, now, &(uint64_t){ lock | UT_PAIR(UT_OPENMP_LOCK, 0) }, 1);
 }
 
 static void acquire(struct ut_thread *thread, struct ut_open_construct *construct, const void *lock)
 {
-    ut_clock_fence();
+    ut_counter_fence();
 
     uint64_t now = ut_thread_stamp(thread, ut_clock_now());
     /* Or the first release would be taken for that of the outer acquire. */
@@ -259,18 +221,18 @@ static void acquire(struct ut_thread *thread, struct ut_open_construct *construc
 
 void ut_construct_acquired(const void *lock)
 {
-    struct ut_thread *thread = ut_constructs_open(UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_openmp_event_begin(UT_TRIGGER_LIBC);
 
     if (!thread)
         return;
     if (thread->journal.window && innermost(thread))
         acquire(thread, innermost(thread), lock);
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
 void ut_construct_releasing(const void *lock)
 {
-    struct ut_thread *thread = lock ? ut_constructs_open(UT_SOURCE_ANYONE) : NULL;
+    struct ut_thread *thread = lock ? ut_openmp_event_begin(UT_TRIGGER_LIBC) : NULL;
 
     if (!thread)
         return;
@@ -281,5 +243,5 @@ void ut_construct_releasing(const void *lock)
         trace_after_all(thread, innermost(thread));
     if (held)
         log_lock(thread, UT_EVENT_LOCK_RELEASE, held, ut_clock_now());
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }

@@ -4,7 +4,7 @@
 #ifndef UT_CONSTRUCTS_H
 #define UT_CONSTRUCTS_H
 
-#include "core/thread.h"
+#include "source.h"
 
 /* Of a parallel region that has none, and none around it. */
 #define UT_UNKNOWN_PLACE ut_at_address(1)
@@ -44,19 +44,19 @@ void ut_construct_end(enum ut_construct kind);
 void ut_construct_acquired(const void *lock);
 void ut_construct_releasing(const void *lock);
 
-/* The rest serves teams.c and tasks.c, on an open thread. */
+/* The rest serves parallel.c and tasks.c, during an event. */
 struct ut_open_construct {
     struct ut_spool_node *node; /* NULL if it is not recorded */
     enum ut_construct kind;
     bool is_traced;
     union {
-        struct ut_scope_of_team outer; /* of a parallel region or a task */
-        uint64_t elapsed;              /* of a suspended node */
+        struct ut_openmp_scope outer; /* of a parallel region or a task */
+        uint64_t elapsed;             /* of a suspended node */
     };
 };
 
-/* Opens the calling thread, unless it is inside a wrapped call; NULL then. */
-struct ut_thread *ut_constructs_open(enum ut_source source);
+/* ut_event_begin, unless the construct is not the program's; NULL then. */
+struct ut_thread *ut_openmp_event_begin(enum ut_trigger trigger);
 
 /* Whether the thread is in a barrier, and runs no task there. */
 bool ut_constructs_are_waiting(const struct ut_thread *thread);
@@ -64,7 +64,7 @@ bool ut_constructs_are_waiting(const struct ut_thread *thread);
 /* Gives 0 if constructs are not recorded now. */
 uint32_t ut_constructs_region(struct ut_thread *thread, enum ut_construct kind, const void *place);
 
-/* NULL if the thread had to give up. With region 0 nothing is recorded. A pause must be lifted. */
+/* NULL if the thread had to give up. With region 0 nothing is recorded.  */
 struct ut_open_construct *ut_constructs_push(struct ut_thread *thread, enum ut_construct kind,
                                              uint32_t region, uint64_t ticks);
 

@@ -1,14 +1,14 @@
 /* The tool for runtimes with OMPT, such as LLVM's. */
 #include "ompt.h"
 
+#include "code/next.h"
 #include "constructs.h"
-#include "core/stacks.h"
+
 #include "core/warn.h"
+#include "parallel.h"
 #include "runtimes.h"
 #include "tasks.h"
-#include "teams.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -32,23 +32,23 @@ static bool may_cancel;
 
 static const void *place_before(const void *returns_to)
 {
-    if (ut_runtime_caller &&
+    if (ut_gomp_runtime_caller &&
         (uintptr_t)returns_to - ourselves.start < ourselves.end - ourselves.start)
-        returns_to = ut_runtime_caller;
-    return returns_to && !ut_stacks_is_in_openmp(returns_to) ? (const char *)returns_to - 1 : NULL;
+        returns_to = ut_gomp_runtime_caller;
+    return returns_to && !ut_openmp_has_address(returns_to) ? (const char *)returns_to - 1 : NULL;
 }
 
 static void on_parallel_begin(UNUSED_DATA(task), UT_UNUSED const void *frame, ompt_data *parallel,
                               unsigned most, int flags, const void *returns_to)
 {
     parallel->pointer =
-        flags & OMPT_PARALLEL_LEAGUE ? NULL : ut_team_fork(place_before(returns_to), most);
+        flags & OMPT_PARALLEL_LEAGUE ? NULL : ut_parallel_fork(place_before(returns_to), most);
 }
 
 static void on_parallel_end(ompt_data *parallel, UNUSED_DATA(task), UT_UNUSED int flags,
                             UT_UNUSED const void *returns_to)
 {
-    ut_team_join(parallel->pointer);
+    ut_parallel_join(parallel->pointer);
 }
 
 /* A worker's end is reported when it wakes for its next team. */
@@ -59,9 +59,9 @@ static void on_implicit_task(int endpoint, ompt_data *parallel, ompt_data *task,
         return;
     if (endpoint == OMPT_SCOPE_BEGIN) {
         task->value = 0;
-        ut_team_begin(parallel->pointer, UT_UNKNOWN_PLACE, number, size);
+        ut_parallel_begin(parallel->pointer, UT_UNKNOWN_PLACE, number, size);
     } else {
-        ut_team_end();
+        ut_parallel_end();
     }
 }
 
@@ -207,7 +207,7 @@ static int initialize(ompt_look_up *look_up, UT_UNUSED int device, UNUSED_DATA(d
         return 0;
     may_cancel = cancellation && strcasecmp(cancellation, "false") != 0;
     ourselves = ut_objects_around(&ourselves);
-    ut_stacks_set_openmp_runtime(ut_at_address((uintptr_t)look_up));
+    ut_openmp_set_runtime(ut_at_address((uintptr_t)look_up));
     set(OMPT_PARALLEL_BEGIN, (ompt_function *)on_parallel_begin);
     set(OMPT_PARALLEL_END, (ompt_function *)on_parallel_end);
     set(OMPT_IMPLICIT_TASK, (ompt_function *)on_implicit_task);
@@ -231,15 +231,10 @@ UT_EXPORT __attribute__((weak)) struct ompt_tool *ompt_start_tool(unsigned versi
                                                                   const char *runtime)
 {
     static struct ompt_tool ours = { initialize, finalize, { 0 } };
-    __typeof__(ompt_start_tool) *next =
-        __extension__(__typeof__(next)) dlsym(RTLD_NEXT, "ompt_start_tool");
+    __typeof__(ompt_start_tool) *next = (__typeof__(next))ut_next_find("ompt_start_tool", NULL);
     const char *libraries = getenv("OMP_TOOL_LIBRARIES");
-
-    if (!next)
-        dlerror();
-
     struct ompt_tool *other = next ? next(version, runtime) : NULL;
-    bool records = ut_process_records(UT_SOURCE_THREAD);
+    bool records = ut_process_records(UT_TRIGGER_THREAD);
 
     if (!ut_process_wraps(UT_WRAP_OPENMP))
         return other;

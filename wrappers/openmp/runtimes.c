@@ -14,19 +14,19 @@
 
 struct known {
     struct ut_trie_entry entry;
-    _Atomic(const struct ut_runtime *) runtime;
+    _Atomic(const struct ut_gomp_runtime *) runtime;
     atomic_uint epoch;
 };
 
-_Atomic(const struct ut_runtime *) ut_first_runtime;
-UT_THREAD_LOCAL const void *ut_runtime_caller;
-UT_THREAD_LOCAL const struct ut_runtime *ut_running_runtime;
+_Atomic(const struct ut_gomp_runtime *) ut_first_runtime;
+UT_THREAD_LOCAL const void *ut_gomp_runtime_caller;
+UT_THREAD_LOCAL const struct ut_gomp_runtime *ut_running_runtime;
 
 static struct ut_trie by_caller, by_object; /* struct known */
 
 /* A call at the end of a function may be a jump, and then seems to come from anywhere. */
-static UT_THREAD_LOCAL const struct ut_runtime *newest;
-static _Atomic(const struct ut_runtime *) newest_of_any_thread;
+static UT_THREAD_LOCAL const struct ut_gomp_runtime *newest;
+static _Atomic(const struct ut_gomp_runtime *) newest_of_any_thread;
 
 static void *look_up(void *library, const char *name)
 {
@@ -39,10 +39,10 @@ static void *look_up(void *library, const char *name)
 
 #define QUERY(name) __extension__(int (*)(void)) look_up(library, name)
 
-static const struct ut_runtime *read_runtime(void *library)
+static const struct ut_gomp_runtime *read_runtime(void *library)
 {
     static const char *const names[][2] = { UT_GOMP_FUNCTIONS(NAME_AND_VERSION) };
-    struct ut_runtime *runtime = library ? ut_arena_alloc(sizeof *runtime) : NULL;
+    struct ut_gomp_runtime *runtime = library ? ut_arena_alloc(sizeof *runtime) : NULL;
 
     if (!runtime)
         return NULL;
@@ -61,7 +61,7 @@ static const struct ut_runtime *read_runtime(void *library)
 }
 
 /* The runtime among some libraries, by a function that we do not wrap. It stays loaded. */
-static const struct ut_runtime *runtime_among(void *libraries)
+static const struct ut_gomp_runtime *runtime_among(void *libraries)
 {
     void *function = look_up(libraries, "GOMP_atomic_start");
     struct known *known =
@@ -73,11 +73,11 @@ static const struct ut_runtime *runtime_among(void *libraries)
     return known ? known->runtime : NULL;
 }
 
-static const struct ut_runtime *runtime_of_plug_in(const void *caller)
+static const struct ut_gomp_runtime *runtime_of_plug_in(const void *caller)
 {
     Dl_info info;
     void *library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    const struct ut_runtime *runtime = library ? runtime_among(library) : NULL;
+    const struct ut_gomp_runtime *runtime = library ? runtime_among(library) : NULL;
 
     if (library)
         ut_real_dlclose(library);
@@ -87,9 +87,9 @@ static const struct ut_runtime *runtime_of_plug_in(const void *caller)
 }
 
 /* With our static library, the linker drops libgomp from a program that only calls what we wrap. */
-static const struct ut_runtime *runtime_that_was_dropped(void)
+static const struct ut_gomp_runtime *runtime_that_was_dropped(void)
 {
-    const struct ut_runtime *runtime =
+    const struct ut_gomp_runtime *runtime =
         dlopen("libgomp.so.1", RTLD_NOW | RTLD_GLOBAL) ? runtime_among(RTLD_DEFAULT) : NULL;
 
     if (!runtime) {
@@ -99,16 +99,16 @@ static const struct ut_runtime *runtime_that_was_dropped(void)
     return runtime;
 }
 
-static const struct ut_runtime *likeliest(void)
+static const struct ut_gomp_runtime *likeliest(void)
 {
     return ut_running_runtime ? ut_running_runtime : newest ? newest : newest_of_any_thread;
 }
 
-const struct ut_runtime *ut_runtime_find(const void *caller)
+const struct ut_gomp_runtime *ut_gomp_runtime_find(const void *caller)
 {
     struct known *known = ut_trie_obtain(&by_caller, (uintptr_t)caller, sizeof *known);
     unsigned epoch = ut_objects_epoch;
-    const struct ut_runtime *runtime = NULL;
+    const struct ut_gomp_runtime *runtime = NULL;
     struct ut_guest guest;
 
     if (known && known->epoch == epoch && (known->runtime || likeliest()))

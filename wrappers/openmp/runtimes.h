@@ -88,30 +88,30 @@ typedef uintptr_t ut_word;
 #define UT_GOMP_ENUMERATOR(name, ...) UT_##name,
 enum ut_gomp_function { UT_GOMP_FUNCTIONS(UT_GOMP_ENUMERATOR) UT_GOMP_FUNCTION_COUNT };
 
-struct ut_runtime {
+struct ut_gomp_runtime {
     void (*functions[UT_GOMP_FUNCTION_COUNT])(void);
     int (*thread_number)(void), (*team_size)(void), (*most_threads)(void), (*may_cancel)(void);
     bool has_ompt; /* it is LLVM's or Intel's, which also serve GCC's programs */
 };
 
 /* The one that the program was started with, if any. */
-extern UT_HIDDEN _Atomic(const struct ut_runtime *) ut_first_runtime;
+extern UT_HIDDEN _Atomic(const struct ut_gomp_runtime *) ut_first_runtime;
 
 /* The one for which the thread runs the body of a region or task; or NULL. */
-extern UT_HIDDEN UT_THREAD_LOCAL const struct ut_runtime *ut_running_runtime;
+extern UT_HIDDEN UT_THREAD_LOCAL const struct ut_gomp_runtime *ut_running_runtime;
 
 /* Else each plug-in may have brought its own. */
-const struct ut_runtime *ut_runtime_find(const void *caller);
+const struct ut_gomp_runtime *ut_gomp_runtime_find(const void *caller);
 
-UT_INLINE const struct ut_runtime *ut_runtime_of(const void *caller)
+UT_INLINE const struct ut_gomp_runtime *ut_gomp_runtime_of(const void *caller)
 {
-    const struct ut_runtime *runtime =
+    const struct ut_gomp_runtime *runtime =
         atomic_load_explicit(&ut_first_runtime, memory_order_acquire);
 
-    return UT_LIKELY(runtime) ? runtime : ut_runtime_find(caller);
+    return UT_LIKELY(runtime) ? runtime : ut_gomp_runtime_find(caller);
 }
 
 /* For a runtime with OMPT, which would take our wrapper for the place of a construct. */
-extern UT_HIDDEN UT_THREAD_LOCAL const void *ut_runtime_caller;
+extern UT_HIDDEN UT_THREAD_LOCAL const void *ut_gomp_runtime_caller;
 
 #endif

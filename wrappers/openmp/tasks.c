@@ -1,7 +1,7 @@
 #include "tasks.h"
 
 #include "constructs.h"
-#include "core/pause.h"
+#include "core/event.h"
 
 /* From the lowest bit. The generation is 0 outside a team, and wraps. */
 enum { REGION_BITS = 24, CREATOR_BITS = 14 };
@@ -25,7 +25,7 @@ static void log_task(struct ut_thread *thread, enum ut_event_type type, uint64_t
 
 static uint64_t create(struct ut_thread *thread, const void *place)
 {
-    struct ut_open_constructs *open = &thread->constructs;
+    struct ut_openmp_state *open = ut_openmp_of(thread);
     uint64_t task = ut_constructs_region(thread, UT_OMP_TASK, place), now = ut_clock_now();
 
     if (!task || !ut_constructs_push(thread, UT_OMP_CREATE_TASK,
@@ -42,57 +42,46 @@ static uint64_t create(struct ut_thread *thread, const void *place)
 
 uint64_t ut_task_create(const void *place)
 {
-    struct ut_thread *thread = ut_constructs_open(UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_openmp_event_begin(UT_TRIGGER_LIBC);
     uint64_t task = thread ? create(thread, place) : 0;
 
     if (thread)
-        ut_thread_close(thread);
+        ut_event_end(thread);
     return task;
 }
 
 /* The trace needs nothing for this: there, each task has a stack of its own. */
 static void suspend_running(struct ut_thread *thread, uint64_t now)
 {
-    ut_meter_charge(thread, NULL);
-    for (struct ut_spool_node *node = thread->tree.current;
-         node != thread->constructs.scope.above_tasks && node->parent_address;
-         node = thread->tree.current = node->parent_address) {
+    while (thread->tree.current != ut_openmp_of(thread)->scope.above_tasks &&
+           thread->tree.current->parent_address) {
         struct ut_open_construct *kept = ut_constructs_push(thread, UT_OMP_SUSPENDED, 0, now);
 
         if (!kept)
             return;
-        kept->node = node;
-        kept->is_traced = ut_node_is_open(node);
-        kept->elapsed = now - node->entered;
-        if (kept->is_traced)
-            ut_node_add_ticks(node, (int64_t)now);
+        kept->node = thread->tree.current;
+        kept->elapsed = ut_thread_suspend(thread, now);
     }
 }
 
 static void resume_suspended(struct ut_thread *thread, uint64_t now)
 {
-    struct ut_open_constructs *open = &thread->constructs;
+    struct ut_openmp_state *open = ut_openmp_of(thread);
 
     while (open->depth > 0 && open->stack[open->depth - 1].kind == UT_OMP_SUSPENDED) {
         const struct ut_open_construct *kept = &open->stack[--open->depth];
 
-        thread->tree.current = kept->node;
-        if (kept->is_traced) {
-            kept->node->entered = now - kept->elapsed;
-            ut_node_add_ticks(kept->node, -(int64_t)now);
-        }
+        ut_thread_resume(thread, kept->node, kept->elapsed, now);
     }
 }
 
 static void begin(struct ut_thread *thread, uint64_t task, bool is_resumed)
 {
-    struct ut_scope_of_team *scope = &thread->constructs.scope;
+    struct ut_openmp_scope *scope = &ut_openmp_of(thread)->scope;
     uint64_t now = ut_thread_stamp(thread, ut_clock_now());
 
     if (task && scope->above_tasks)
         suspend_running(thread, now);
-    if (task)
-        ut_pause_lift(thread, now);
     if (UT_LOW(name_of(task)))
         log_task(thread, UT_EVENT_TASK_SWITCH, name_of(task), now);
 
@@ -107,30 +96,28 @@ static void begin(struct ut_thread *thread, uint64_t task, bool is_resumed)
         construct->node->visits -= is_resumed;
         scope->task = task;
         scope->above_tasks = above;
-        ut_pause_restore(thread);
     }
 }
 
 void ut_task_begin(uint64_t task, bool is_resumed)
 {
-    struct ut_thread *thread = ut_constructs_open(UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_openmp_event_begin(UT_TRIGGER_LIBC);
 
     if (thread) {
         begin(thread, task, is_resumed);
-        ut_thread_close(thread);
+        ut_event_end(thread);
     }
 }
 
 static void end(struct ut_thread *thread, bool is_complete, uint64_t now)
 {
-    struct ut_scope_of_team *scope = &thread->constructs.scope;
+    struct ut_openmp_scope *scope = &ut_openmp_of(thread)->scope;
     uint64_t name = name_of(scope->task);
 
-    if (!thread->constructs.stack[thread->constructs.depth - 1].node) {
+    if (!ut_openmp_of(thread)->stack[ut_openmp_of(thread)->depth - 1].node) {
         ut_constructs_pop(thread, now);
         return;
     }
-    ut_pause_lift(thread, now);
     *scope = ut_constructs_pop(thread, now)->outer;
     if (UT_LOW(name)) {
         if (is_complete)
@@ -138,13 +125,12 @@ static void end(struct ut_thread *thread, bool is_complete, uint64_t now)
         log_task(thread, UT_EVENT_TASK_SWITCH,
                  scope->task ? name_of(scope->task) : UT_PAIR(scope->number, 0), now);
     }
-    ut_pause_restore(thread);
     resume_suspended(thread, now);
 }
 
 void ut_task_end(bool is_complete)
 {
-    struct ut_thread *thread = ut_constructs_open(UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_openmp_event_begin(UT_TRIGGER_LIBC);
 
     if (!thread)
         return;
@@ -153,5 +139,5 @@ void ut_task_end(bool is_complete)
 
     if (ut_constructs_reach(thread, UT_OMP_TASK, now))
         end(thread, is_complete, now);
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }

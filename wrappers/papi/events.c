@@ -1,7 +1,7 @@
 #include "events.h"
 
 #include "code/linkage.h"
-#include "core/definitions.h"
+#include "core/texts.h"
 #include "core/warn.h"
 
 #include <stdio.h>
@@ -16,7 +16,7 @@ static bool is_among(const struct ut_papi_event *events, size_t count, const cha
     return false;
 }
 
-const char *ut_event_try(const struct ut_papi_event *events, size_t last)
+const char *ut_papi_event_try(const struct ut_papi_event *events, size_t last)
 {
     const char *problem = ut_papi_try(&events[last], 1);
 
@@ -25,11 +25,11 @@ const char *ut_event_try(const struct ut_papi_event *events, size_t last)
     return problem;
 }
 
-uint32_t ut_event_define(const struct ut_papi_event *event)
+uint32_t ut_papi_event_define(const struct ut_papi_event *event)
 {
     uint32_t quantity = event->scope == UT_PER_THREAD ? 0 : UT_QUANTITY(event->scope, event->type);
     struct ut_definition_key key = { .kind = UT_KIND_METRIC,
-                                     .numbers = { UT_METRIC_EVENT, quantity } };
+                                     .metric = { .type = UT_METRIC_EVENT, .quantity = quantity } };
     struct ut_definition *metric = ut_define_text(key, event->name, NULL);
 
     ut_definition_set_value(metric, event->unit);
@@ -46,7 +46,7 @@ static const char *choose(struct ut_wanted_events *wanted, const char *name)
         return problem;
     if (wanted->count + wanted->shared_count == UT_MAX_EVENTS)
         return "at most 16 events are counted";
-    if (event.needs_counter && ut_linkage_has("PAPI_library_init"))
+    if (event.needs_counter && ut_linkage_find("PAPI_library_init"))
         return "the program uses PAPI itself, and may need the processor's counters";
     /* Trying it on all ranks would take the host's few counters from the one that counts. */
     if (event.scope != UT_PER_THREAD) {
@@ -54,9 +54,9 @@ static const char *choose(struct ut_wanted_events *wanted, const char *name)
         return NULL;
     }
     wanted->events[wanted->count] = event;
-    if ((problem = ut_event_try(wanted->events, wanted->count)))
+    if ((problem = ut_papi_event_try(wanted->events, wanted->count)))
         return problem;
-    wanted->metrics[wanted->count] = ut_event_define(&event);
+    wanted->metrics[wanted->count] = ut_papi_event_define(&event);
     wanted->count += wanted->metrics[wanted->count] != 0;
     return NULL;
 }
@@ -93,7 +93,7 @@ void ut_refusals_flush(struct ut_refusals *earlier)
     ut_refusals_add(earlier, "", NULL);
 }
 
-void ut_events_choose(struct ut_wanted_events *wanted, const char *names)
+void ut_papi_events_choose(struct ut_wanted_events *wanted, const char *names)
 {
     const char *problem = *names ? ut_papi_load(names) : NULL;
     char name[UT_EVENT_NAME_SIZE];

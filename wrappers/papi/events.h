@@ -1,6 +1,6 @@
 /* Which of the PAPI events that the user has named can be counted. */
-#ifndef UT_METER_EVENTS_H
-#define UT_METER_EVENTS_H
+#ifndef UT_PAPI_EVENTS_H
+#define UT_PAPI_EVENTS_H
 
 #include "base/say.h"
 #include "metrics/papi.h"
@@ -14,13 +14,13 @@ struct ut_wanted_events {
 };
 
 /* Tries each name of the list beside those before it. One that fails gets a warning. */
-void ut_events_choose(struct ut_wanted_events *wanted, const char *names);
+void ut_papi_events_choose(struct ut_wanted_events *wanted, const char *names);
 
 /* Returns NULL, or why events[last] does not count beside those before it. */
-const char *ut_event_try(const struct ut_papi_event *events, size_t last);
+const char *ut_papi_event_try(const struct ut_papi_event *events, size_t last);
 
 /* Returns the id of the event's metric, or 0. */
-uint32_t ut_event_define(const struct ut_papi_event *event);
+uint32_t ut_papi_event_define(const struct ut_papi_event *event);
 
 /* Events in a row that fail alike, as all do without hardware counters, share a warning. */
 struct ut_refusals {

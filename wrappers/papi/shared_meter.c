@@ -3,15 +3,12 @@
 #include "base/descriptors.h"
 #include "base/floats.h"
 #include "base/guest.h"
-#include "base/hash.h"
-#include "base/lock.h"
-#include "core/cells.h"
-#include "core/definitions.h"
+#include "core/blocks.h"
 #include "core/series.h"
+#include "core/texts.h"
 #include "core/warn.h"
 #include "events.h"
 #include "metrics/sums.h"
-#include "monitor/monitor.h"
 #include "results/unify/election.h"
 #include "run/launcher.h"
 #include "spool/writer.h"
@@ -29,7 +26,7 @@ struct shared_event {
     struct ut_definition *meter; /* of a sum; its value tells whether this process counts it */
     uint64_t last_read;          /* PAPI's value */
     uint64_t uncharged, charged, logged, total;
-    struct ut_map cells;     /* node -> struct ut_spool_cell */
+    struct ut_map cells;     /* node -> struct ut_spool_cells */
     struct ut_series series; /* of a level, or of a sum's rate */
     uint64_t sampled_total, sampled_ns;
 };
@@ -96,10 +93,10 @@ static bool read_all(void)
 static void define_sum(struct shared_event *event)
 {
     const char *name = event->papi->name;
-    struct ut_definition_key meter = { .kind = UT_KIND_METER };
+    struct ut_definition_key key = { .kind = UT_KIND_METER };
 
-    event->metric = meter.refs[0] = ut_event_define(event->papi);
-    event->meter = event->metric ? ut_define(meter, name, strlen(name) + 1) : NULL;
+    event->metric = key.meter.metric = ut_papi_event_define(event->papi);
+    event->meter = event->metric ? ut_define(key, name, strlen(name) + 1) : NULL;
     ut_definition_set_value(event->meter, "counted");
 }
 
@@ -107,8 +104,8 @@ static void define_sum(struct shared_event *event)
 static void withdraw(struct shared_event *event)
 {
     for (size_t i = 0; i < event->cells.capacity; i++) {
-        if (event->cells.slots[i].key && event->cells.slots[i].pointer)
-            ut_cells_withdraw(event->cells.slots[i].pointer);
+        if (event->cells.slots[i].key)
+            ((struct ut_spool_cells *)event->cells.slots[i].pointer)->count = 0;
     }
     ut_definition_set_value(event->meter, "");
     event->is_counted = false;
@@ -127,7 +124,7 @@ static size_t try_events(const bool wanted[UT_MAX_EVENTS])
         }
         shared.running[count] = *event->papi;
 
-        const char *problem = ut_event_try(shared.running, count);
+        const char *problem = ut_papi_event_try(shared.running, count);
 
         ut_refusals_add(&refusals, event->papi->name, problem);
         event->has_failed = problem != NULL;
@@ -170,14 +167,13 @@ static void restart(const bool wanted[UT_MAX_EVENTS])
 static void count_only(const bool wanted[UT_MAX_EVENTS])
 {
     struct ut_guest guest;
-    bool changes = false, muted = ut_self.muted;
+    bool changes = false;
 
     EACH(event)
         changes |= !event->has_failed && event->is_counted != wanted[event - shared.events];
     if (!changes)
         return;
     ut_guest_begin(&guest);
-    ut_self.muted = true;
 
     unsigned control = ut_floats_begin();
 
@@ -189,9 +185,6 @@ static void count_only(const bool wanted[UT_MAX_EVENTS])
                 "descriptors");
     ut_lock_drop(&shared.lock);
     ut_floats_end(control);
-    if (ut_papi_is_counting(&shared.counters))
-        ut_monitor_sample_shared_events();
-    ut_self.muted = muted;
     ut_guest_end(&guest);
 }
 
@@ -218,11 +211,13 @@ static uint64_t task_of(const struct shared_event *event)
 
 /* A rank that is counting already wins, since it has seen the time before MPI_Init. One that has
  * failed wins too, since the others of its host would fail alike. */
-void ut_shared_meter_elect(const struct ut_transport *transport)
+void ut_shared_meter_elect(const struct ut_transport *transport, UT_UNUSED bool has_spool)
 {
     struct ut_candidacy candidacies[UT_MAX_EVENTS] = { 0 }, *next = candidacies;
     bool wanted[UT_MAX_EVENTS] = { false };
 
+    if (!transport->send)
+        return;
     EACH(event) {
         if (event->papi->scope == UT_PER_HOST)
             *next++ = (struct ut_candidacy){ task_of(event),
@@ -236,13 +231,18 @@ void ut_shared_meter_elect(const struct ut_transport *transport)
     count_only(wanted);
 }
 
+bool ut_shared_meter_is_counting(void)
+{
+    return ut_papi_is_counting(&shared.counters);
+}
+
 bool ut_shared_meter_has_sums(void)
 {
     return shared.has_sums;
 }
 
-static struct ut_spool_cell *obtain_cell(struct shared_event *event, const struct ut_thread *main,
-                                         const struct ut_spool_node *node)
+static struct ut_spool_cells *obtain_cell(struct shared_event *event, const struct ut_thread *main,
+                                          const struct ut_spool_node *node)
 {
     return ut_cells_obtain(&event->cells, (uintptr_t)node, main->tree.location->index, node->index,
                            &event->metric, 1);
@@ -254,10 +254,10 @@ static void charge(struct shared_event *event, const struct ut_thread *main,
     if (event->cells.count == 0)
         obtain_cell(event, main, main->tree.root); /* shows that the location has counted */
 
-    struct ut_spool_cell *cell = event->uncharged ? obtain_cell(event, main, node) : NULL;
+    struct ut_spool_cells *block = event->uncharged ? obtain_cell(event, main, node) : NULL;
 
-    if (cell) {
-        add(event, &cell->count, event->uncharged);
+    if (block) {
+        add(event, &block->cells[0].count, event->uncharged);
         add(event, &event->charged, event->uncharged);
         event->uncharged = 0;
     }
@@ -301,9 +301,9 @@ void ut_shared_meter_log(struct ut_thread *main)
 static struct ut_spool_cell *find_cell(const struct shared_event *event,
                                        const struct ut_spool_node *node)
 {
-    const struct ut_map_slot *slot = ut_map_find(&event->cells, (uintptr_t)node);
+    struct ut_spool_cells *block = ut_block_find(&event->cells, (uintptr_t)node);
 
-    return slot ? slot->pointer : NULL;
+    return block ? block->cells : NULL;
 }
 
 void ut_shared_meter_reset(const struct ut_spool_node *node)

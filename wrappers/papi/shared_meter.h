@@ -12,7 +12,8 @@
 void ut_shared_meter_configure(const struct ut_papi_event *events, size_t count);
 
 /* Collective, in MPI_Init: settles which rank counts each event of each host. */
-void ut_shared_meter_elect(const struct ut_transport *transport);
+void ut_shared_meter_elect(const struct ut_transport *transport, bool has_spool);
+bool ut_shared_meter_is_counting(void);
 
 /* Whether this process has events to charge, or may be elected for some. */
 bool ut_shared_meter_has_sums(void);

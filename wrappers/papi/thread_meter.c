@@ -1,10 +1,9 @@
 #include "thread_meter.h"
 
 #include "base/descriptors.h"
-#include "base/lock.h"
-#include "base/memory.h"
-#include "base/syscalls.h"
-#include "core/cells.h"
+#include "core/blocks.h"
+#include "core/source.h"
+#include "core/steps.h"
 #include "core/warn.h"
 #include "events.h"
 #include "shared_meter.h"
@@ -12,36 +11,38 @@
 #include <errno.h>
 #include <pthread.h>
 
-struct ut_meter {
+struct meter {
     struct ut_lock lock; /* against a reader on another thread */
     struct ut_papi_counters counters;
     uint64_t started_at[UT_MAX_EVENTS]; /* PAPI's values when the meter last started */
     uint64_t unsettled[UT_MAX_EVENTS];
     uint64_t totals[UT_MAX_EVENTS], logged[UT_MAX_EVENTS];
     uint64_t of_ended[UT_MAX_EVENTS]; /* PAPI's last values on earlier threads of the location */
-    struct ut_map cells;              /* node -> struct ut_spool_cell[] */
-    struct ut_thread *thread;
-    struct ut_meter *next;
+    struct ut_map cells;              /* node -> struct ut_spool_cells */
+    uint64_t descriptors_checked;     /* ticks */
+    struct ut_thread *thread;         /* NULL until it is on the list */
+    struct meter *next;
     bool has_shared_sums; /* it is the main thread's, and is charged for the host's events too */
 };
 
-uint64_t ut_meter_cost_ticks;
+extern struct ut_source ut_papi_source;
 
 static struct ut_wanted_events wanted;
-static _Atomic(struct ut_meter *) newest;
+static _Atomic(struct meter *) newest;
 static atomic_long descriptors;
+static uint64_t descriptor_check_ticks;
 
-bool ut_meter_is_needed(void)
+static struct meter *meter_of(const struct ut_thread *thread)
 {
-    return wanted.count > 0 || ut_shared_meter_has_sums();
+    return ut_source_state(&ut_papi_source, thread);
 }
 
-size_t ut_meter_event_count(void)
+size_t ut_thread_meter_event_count(void)
 {
     return wanted.count;
 }
 
-const char *ut_meter_event_name(size_t index)
+const char *ut_thread_meter_event_name(size_t index)
 {
     return wanted.events[index].name;
 }
@@ -61,18 +62,21 @@ static void measure_cost(void)
         least = UT_MIN(least, ut_clock_now() - before);
     }
     ut_papi_stop(&counters);
-    ut_meter_cost_ticks = READS_IN_A_VISIT * least;
+    ut_meter.cost_ticks = READS_IN_A_VISIT * least;
 }
 
-void ut_meter_configure(void)
+/* Whether PAPI still has its descriptors. It seldom makes a system call. */
+static bool trusts_descriptors(struct meter *meter)
 {
-    ut_events_choose(&wanted, ut_settings.metrics);
-    if (wanted.count > 0)
-        measure_cost();
-    ut_shared_meter_configure(wanted.shared, wanted.shared_count);
+    uint64_t now = ut_clock_now();
+
+    if (now - meter->descriptors_checked < descriptor_check_ticks)
+        return true;
+    meter->descriptors_checked = ut_descriptors_are_intact() ? now : 0;
+    return meter->descriptors_checked != 0;
 }
 
-static bool read_own(struct ut_meter *meter, uint64_t values[UT_MAX_EVENTS])
+static bool read_own(struct meter *meter, uint64_t values[UT_MAX_EVENTS])
 {
     int saved_errno = errno, cancel_state;
 
@@ -82,21 +86,20 @@ static bool read_own(struct ut_meter *meter, uint64_t values[UT_MAX_EVENTS])
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     ut_lock_take(&meter->lock);
 
-    bool has_read =
-        ut_thread_trusts_descriptors(meter->thread) && ut_papi_read(&meter->counters, values);
+    bool has_read = trusts_descriptors(meter) && ut_papi_read(&meter->counters, values);
 
     ut_lock_drop(&meter->lock);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
     if (!has_read) {
-        meter->thread->detour &= ~UT_DETOUR_METERED;
+        meter->thread->slow_path_flags &= ~UT_THREAD_METERED;
         ut_warn("PAPI stopped counting on some threads%s, so their counts are too low",
                 ut_descriptors_are_intact() ? "" : " when the program closed its descriptors");
     }
     return has_read;
 }
 
-static bool read_any(const struct ut_meter *meter, uint64_t values[UT_MAX_EVENTS])
+static bool read_any(const struct meter *meter, uint64_t values[UT_MAX_EVENTS])
 {
     if (wanted.count == 0)
         return true;
@@ -104,29 +107,29 @@ static bool read_any(const struct ut_meter *meter, uint64_t values[UT_MAX_EVENTS
            ut_descriptors_are_intact() && ut_papi_read(&meter->counters, values);
 }
 
-static void take_counts(struct ut_meter *meter, const uint64_t values[UT_MAX_EVENTS])
+static void take_counts(struct meter *meter, const uint64_t values[UT_MAX_EVENTS])
 {
     for (size_t i = 0; i < wanted.count; i++)
         meter->unsettled[i] += values[i] - UT_MIN(meter->started_at[i], values[i]);
 }
 
-void ut_meter_stop_now(struct ut_thread *thread)
+static void stop(struct ut_thread *thread)
 {
     uint64_t values[UT_MAX_EVENTS];
 
     thread->meter_is_stopped = true;
-    if (read_own(thread->meter, values))
-        take_counts(thread->meter, values);
+    if (read_own(meter_of(thread), values))
+        take_counts(meter_of(thread), values);
 }
 
-void ut_meter_restart(struct ut_thread *thread)
+static void restart(struct ut_thread *thread)
 {
-    if (thread->detour & UT_DETOUR_METERED)
-        read_own(thread->meter, thread->meter->started_at);
+    if (thread->slow_path_flags & UT_THREAD_METERED)
+        read_own(meter_of(thread), meter_of(thread)->started_at);
     thread->meter_is_stopped = false;
 }
 
-static struct ut_spool_cell *cells_of(struct ut_meter *meter, const struct ut_spool_node *node)
+static struct ut_spool_cells *cells_of(struct meter *meter, const struct ut_spool_node *node)
 {
     if (wanted.count == 0)
         return NULL;
@@ -134,12 +137,12 @@ static struct ut_spool_cell *cells_of(struct ut_meter *meter, const struct ut_sp
                            node->index, wanted.metrics, wanted.count);
 }
 
-static void charge(struct ut_meter *meter, const struct ut_spool_node *node)
+static void charge_node(struct meter *meter, const struct ut_spool_node *node)
 {
-    struct ut_spool_cell *cells = cells_of(meter, node);
+    struct ut_spool_cells *block = cells_of(meter, node);
 
-    for (size_t i = 0; cells && i < wanted.count; i++) {
-        cells[i].count += meter->unsettled[i];
+    for (size_t i = 0; block && i < wanted.count; i++) {
+        block->cells[i].count += meter->unsettled[i];
         meter->totals[i] += meter->unsettled[i];
         meter->unsettled[i] = 0;
     }
@@ -155,16 +158,16 @@ static const struct ut_spool_node *payer(const struct ut_thread *thread)
     return node;
 }
 
-void ut_meter_charge_now(struct ut_thread *thread, const struct ut_spool_node *node)
+static void charge(struct ut_thread *thread, const struct ut_spool_node *node)
 {
     ut_meter_stop(thread);
     node = node ? node : payer(thread);
-    charge(thread->meter, node);
-    if (thread->meter->has_shared_sums)
+    charge_node(meter_of(thread), node);
+    if (meter_of(thread)->has_shared_sums)
         ut_shared_meter_charge(thread, node, false);
 }
 
-static void log_totals(struct ut_meter *meter, bool all)
+static void log_totals(struct meter *meter, bool all)
 {
     struct ut_journal *journal = &meter->thread->journal;
 
@@ -176,28 +179,15 @@ static void log_totals(struct ut_meter *meter, bool all)
     }
 }
 
-void ut_meter_log_now(struct ut_thread *thread)
+static void log_readings(struct ut_thread *thread)
 {
     ut_meter_stop(thread);
-    log_totals(thread->meter, false);
-    if (thread->meter->has_shared_sums)
+    log_totals(meter_of(thread), false);
+    if (meter_of(thread)->has_shared_sums)
         ut_shared_meter_log(thread);
 }
 
-static struct ut_meter *add_meter(struct ut_thread *thread)
-{
-    struct ut_meter *meter = ut_arena_alloc(sizeof *meter);
-
-    if (meter) {
-        meter->thread = thread;
-        do
-            meter->next = newest;
-        while (!atomic_compare_exchange_weak(&newest, &(struct ut_meter *){ meter->next }, meter));
-    }
-    return meter;
-}
-
-static const char *start(struct ut_meter *meter)
+static const char *start_counting(struct meter *meter)
 {
     /* The main thread mostly ends the run itself, and keeps the quickest way to read. */
     bool for_others = ut_settings.monitor_ns || ut_sys_gettid() != ut_sys_getpid();
@@ -220,35 +210,42 @@ static const char *start(struct ut_meter *meter)
     return problem;
 }
 
-void ut_meter_attach(struct ut_thread *thread)
+static void attach(struct ut_thread *thread)
 {
     bool has_shared_sums =
         thread->tree.location->kind == UT_LOCATION_MAIN && ut_shared_meter_has_sums();
 
-    if ((wanted.count == 0 && !has_shared_sums) ||
-        (!thread->meter && !(thread->meter = add_meter(thread))))
-        return;
-    thread->meter->has_shared_sums = has_shared_sums;
+    struct meter *meter = meter_of(thread);
 
-    const char *problem = start(thread->meter);
+    if (wanted.count == 0 && !has_shared_sums)
+        return;
+    if (!meter->thread) {
+        meter->thread = thread;
+        do
+            meter->next = newest;
+        while (!atomic_compare_exchange_weak(&newest, &(struct meter *){ meter->next }, meter));
+    }
+    meter->has_shared_sums = has_shared_sums;
+
+    const char *problem = start_counting(meter);
 
     if (problem) {
         ut_warn("PAPI events are not counted on some threads: %s", problem);
         return;
     }
-    cells_of(thread->meter, thread->tree.root); /* shows that the location has counted */
-    log_totals(thread->meter, true);
-    thread->detour |= UT_DETOUR_METERED;
+    cells_of(meter, thread->tree.root); /* shows that the location has counted */
+    log_totals(meter, true);
+    thread->slow_path_flags |= UT_THREAD_METERED;
     thread->meter_is_stopped = true;
-    ut_meter_restart(thread);
+    restart(thread);
 }
 
-void ut_meter_detach(struct ut_thread *thread)
+static void detach(struct ut_thread *thread)
 {
-    struct ut_meter *meter = thread->meter;
+    struct meter *meter = meter_of(thread);
     uint64_t values[UT_MAX_EVENTS] = { 0 };
 
-    if (!meter || !ut_papi_is_counting(&meter->counters))
+    if (!ut_papi_is_counting(&meter->counters))
         return;
     ut_meter_charge(thread, NULL);
     ut_lock_take(&meter->lock);
@@ -262,20 +259,21 @@ void ut_meter_detach(struct ut_thread *thread)
     meter->counters.set_count = meter->counters.kernel.count = 0;
     ut_lock_drop(&meter->lock);
     descriptors -= (long)wanted.count;
-    thread->detour &= ~UT_DETOUR_METERED;
+    thread->slow_path_flags &= ~UT_THREAD_METERED;
     thread->meter_is_stopped = false;
 }
 
-void ut_meter_settle_all(void)
+/* Gives each thread what it has counted since its last event. */
+static void settle_all(bool keeps_results)
 {
     uint64_t values[UT_MAX_EVENTS];
 
-    for (struct ut_meter *meter = newest; meter; meter = meter->next) {
+    for (struct meter *meter = newest; keeps_results && meter; meter = meter->next) {
         struct ut_thread *thread = meter->thread;
 
         if (meter->has_shared_sums && !thread->busy)
             ut_shared_meter_charge(thread, payer(thread), true);
-        if (!(thread->detour & UT_DETOUR_METERED) || thread->busy)
+        if (!(thread->slow_path_flags & UT_THREAD_METERED) || thread->busy)
             continue;
         ut_lock_take(&meter->lock);
         if (read_any(meter, values))
@@ -284,17 +282,17 @@ void ut_meter_settle_all(void)
             ut_note("PAPI's counts of some threads stop at their last event, since they could not "
                     "be read at the end");
         ut_lock_drop(&meter->lock);
-        charge(meter, payer(thread));
-        thread->detour &= ~UT_DETOUR_METERED;
+        charge_node(meter, payer(thread));
+        thread->slow_path_flags &= ~UT_THREAD_METERED;
     }
 }
 
-bool ut_meter_read_process(uint64_t totals[UT_MAX_EVENTS])
+bool ut_thread_meter_read_process(uint64_t totals[UT_MAX_EVENTS])
 {
     bool is_whole = newest != NULL;
 
     memset(totals, 0, UT_MAX_EVENTS * sizeof *totals);
-    for (struct ut_meter *meter = newest; meter; meter = meter->next) {
+    for (struct meter *meter = newest; meter; meter = meter->next) {
         uint64_t values[UT_MAX_EVENTS] = { 0 };
 
         ut_lock_take(&meter->lock);
@@ -307,19 +305,17 @@ bool ut_meter_read_process(uint64_t totals[UT_MAX_EVENTS])
     return is_whole;
 }
 
-struct ut_spool_cell *ut_meter_cells(const struct ut_thread *thread,
-                                     const struct ut_spool_node *node)
+struct ut_spool_cell *ut_thread_meter_cells(const struct ut_thread *thread,
+                                            const struct ut_spool_node *node)
 {
-    const struct ut_map_slot *slot =
-        thread->meter ? ut_map_find(&thread->meter->cells, (uintptr_t)node) : NULL;
+    struct ut_spool_cells *block = ut_block_find(&meter_of(thread)->cells, (uintptr_t)node);
 
-    return slot ? slot->pointer : NULL;
+    return block ? block->cells : NULL;
 }
 
-void ut_meter_repair(struct ut_thread *thread)
+static void repair(struct ut_thread *thread)
 {
-    if (thread->meter)
-        ut_lock_drop(&thread->meter->lock);
+    ut_lock_drop(&meter_of(thread)->lock);
 }
 
 /* Being busy keeps a signal handler from using the meter in the middle of a read. */
@@ -329,23 +325,63 @@ static void while_busy(struct ut_thread *thread, void (*step)(struct ut_thread *
         step(thread);
     } else if (ut_thread_claim(thread)) {
         step(thread);
-        ut_thread_close_quickly(thread);
+        ut_thread_mark_idle(thread);
     }
 }
 
-struct ut_thread *ut_meter_exempt(void)
+static struct ut_thread *exempt(void)
 {
     struct ut_thread *thread = ut_self.thread;
 
-    if (!thread || !(thread->detour & UT_DETOUR_METERED) || thread->meter_is_stopped ||
+    if (!thread || !(thread->slow_path_flags & UT_THREAD_METERED) || thread->meter_is_stopped ||
         ut_process_gate() & UT_GATE_CLOSED)
         return NULL;
-    while_busy(thread, ut_meter_stop_now);
+    while_busy(thread, stop);
     return thread;
 }
 
-void ut_meter_end_exemption(struct ut_thread *thread)
+static void end_exemption(struct ut_thread *thread)
 {
-    if (thread && thread->meter_is_stopped)
-        while_busy(thread, ut_meter_restart);
+    if (thread->meter_is_stopped)
+        while_busy(thread, restart);
 }
+
+static void begin_thread(struct ut_thread *thread)
+{
+    struct ut_guest guest;
+
+    if (!ut_meter.stop)
+        return;
+    ut_guest_begin(&guest);
+    attach(thread);
+    ut_guest_end(&guest);
+}
+
+static bool is_wanted(void)
+{
+    return ut_settings.metrics[0];
+}
+
+static void start(UT_UNUSED bool awaits_job)
+{
+    if (!is_wanted())
+        return;
+    ut_papi_events_choose(&wanted, ut_settings.metrics);
+    descriptor_check_ticks = ut_clock_ticks_in(UT_DESCRIPTOR_CHECK_NS);
+    /* The loader calls malloc to give a thread PAPI's variables. */
+    ut_meter = (struct ut_meter){ stop,         restart,       charge,
+                                  log_readings, repair,        detach,
+                                  exempt,       end_exemption, .allocates = wanted.count > 0 };
+    if (wanted.count > 0)
+        measure_cost();
+    ut_shared_meter_configure(wanted.shared, wanted.shared_count);
+}
+
+struct ut_source ut_papi_source = {
+    .state_size = sizeof(struct meter),
+    .starts_early = is_wanted,
+    .start = start,
+    .join_job = ut_shared_meter_elect,
+    .stop = settle_all,
+    .thread_begin = begin_thread,
+};

@@ -1,33 +1,38 @@
 /* swapcontext and setcontext, which tell the exact moment of a switch between fibres. Any other
  * way to switch is noticed at the next event. */
 #include "code/next.h"
+#include "core/event.h"
 #include "core/fibres.h"
 
-#ifdef __x86_64__
-/* The wrapper jumps to the real function and leaves no frame, since a saved context may be resumed
- * more than once. `target` is the register that has the context to switch to. */
-#define WRAP_SWITCH(name, target)                                                                  \
-    static ut_next_function next_##name;                                                           \
-                                                                                                   \
-    __attribute__((constructor(101))) static void find_##name(void)                                \
-    {                                                                                              \
-        ut_next_find(&next_##name, #name);                                                         \
-    }                                                                                              \
-                                                                                                   \
-    UT_HIDDEN void (*ut_before_##name(const ucontext_t *context))(void);                           \
-    __attribute__((used)) void (*ut_before_##name(const ucontext_t *context))(void)                \
-    {                                                                                              \
-        ut_fibres_switch_to(context);                                                              \
-        return next_##name ? next_##name : ut_next_find(&next_##name, #name);                      \
-    }                                                                                              \
-                                                                                                   \
-    __asm__(".pushsection .text; .weak " #name "; .type " #name ", @function\n" #name              \
-            ": .cfi_startproc; endbr64\n"                                                          \
-            "push %rdi; push %rsi; push %rsi; .cfi_adjust_cfa_offset 24\n"                         \
-            "mov " target ", %rdi; call ut_before_" #name "\n"                                     \
-            "pop %rsi; pop %rsi; pop %rdi; .cfi_adjust_cfa_offset -24; jmp *%rax\n"                \
-            ".cfi_endproc; .size " #name ", .-" #name "; .popsection");
+#if UT_ARCH_CAN_UNWIND
+UT_DECLARE_NEXT(swapcontext)
+UT_DECLARE_NEXT(setcontext)
 
-WRAP_SWITCH(swapcontext, "%rsi")
-WRAP_SWITCH(setcontext, "%rdi")
+static void note_switch(const ucontext_t *context)
+{
+    struct ut_thread *thread =
+        !ut_muted && !ut_self.home && context ? ut_event_begin(UT_TRIGGER_LIBC) : NULL;
+
+    if (thread) {
+        ut_fibres_switch_to(thread, context);
+        ut_event_end(thread);
+    }
+}
+
+__attribute__((used)) ut_any_function ut_before_swapcontext(UT_UNUSED ucontext_t *saved,
+                                                            const ucontext_t *context)
+{
+    note_switch(context);
+    return UT_ANY_NEXT(swapcontext);
+}
+
+__attribute__((used)) ut_any_function ut_before_setcontext(const ucontext_t *context)
+{
+    note_switch(context);
+    return UT_ANY_NEXT(setcontext);
+}
+
+/* The wrappers leave no frame, since a saved context may be resumed more than once. */
+UT_DEFINE_JUMP(swapcontext, ut_before_swapcontext);
+UT_DEFINE_JUMP(setcontext, ut_before_setcontext);
 #endif

@@ -2,18 +2,12 @@
 #ifndef UT_PTHREAD_REAL_H
 #define UT_PTHREAD_REAL_H
 
-#include "core/calls_inline.h"
+#include "core/calls.h"
 
 #include <pthread.h>
 
 /* glibc changed its condition variables in 2.3.2 and kept the old ones under the same names. We
  * wrap, and must call, the new ones; versions.map keeps callers of the old ones away from us. */
-#ifdef __x86_64__
-#define UT_COND_VERSION "GLIBC_2.3.2"
-#else
-#define UT_COND_VERSION NULL
-#endif
-
 /* clang-format off */
 #define UT_PTHREAD_FUNCTIONS(X) \
     X(create, NULL) X(join, NULL) X(tryjoin_np, NULL) X(timedjoin_np, NULL) X(clockjoin_np, NULL) \
@@ -39,19 +33,21 @@ extern UT_HIDDEN atomic_bool ut_real_is_known;
  * before any thread is created, so such a call can be skipped. */
 bool ut_real_look_up(void);
 
-/* Registers our fork handlers, once. */
-void ut_watch_forks(void);
+/* If not, the wrapper returns UT_PASS_ON. */
+UT_INLINE bool ut_pthread_is_wrapped(void)
+{
+    return (UT_LIKELY(atomic_load_explicit(&ut_real_is_known, memory_order_acquire)) ||
+            ut_real_look_up()) &&
+           ut_process_wraps(UT_WRAP_PTHREAD);
+}
 
-/* Passes the call on if it is not to be recorded; else declares `call` and enters its region. */
-#define UT_PTHREAD_CALL(call, name, role, throttling, ...)                                         \
+#define UT_PASS_ON(name, ...) (ut_real_is_known ? ut_real.name(__VA_ARGS__) : 0)
+
+/* Declares `call`, and enters its region. */
+#define UT_PTHREAD_CALL(call, name, role, throttling)                                              \
     static struct ut_wrapped function = { "pthread_" #name,                                        \
                                           UT_REGION_CLASS(UT_PARADIGM_PTHREAD, UT_ROLE_##role),    \
                                           0 };                                                     \
-    if (UT_UNLIKELY(!atomic_load_explicit(&ut_real_is_known, memory_order_acquire)) &&             \
-        !ut_real_look_up())                                                                        \
-        return 0;                                                                                  \
-    if (!ut_process_wraps(UT_WRAP_PTHREAD))                                                        \
-        return ut_real.name(__VA_ARGS__);                                                          \
     UT_HOT_CALL(call, &function, throttling)
 
 #endif

@@ -1,4 +1,5 @@
 /* Locks, condition variables and barriers. */
+#include "core/locks.h"
 #include "real.h"
 
 #include <errno.h>
@@ -29,7 +30,9 @@ static int after_try(struct ut_call *call, const volatile void *lock, int result
 #define LOCK(name, attempt, type)                                                                  \
     UT_EXPORT int pthread_##name(type(*lock))                                                      \
     {                                                                                              \
-        UT_PTHREAD_CALL(call, name, WRAPPER, UT_AS_LOCK, lock);                                    \
+        if (!ut_pthread_is_wrapped())                                                              \
+            return UT_PASS_ON(name, lock);                                                         \
+        UT_PTHREAD_CALL(call, name, WRAPPER, UT_AS_LOCK);                                          \
         int result = call.state == UT_CALL_THROTTLED ? ut_real.attempt(lock) : EBUSY;              \
                                                                                                    \
         if (result == EBUSY) {                                                                     \
@@ -41,27 +44,35 @@ static int after_try(struct ut_call *call, const volatile void *lock, int result
                                                                                                    \
     UT_EXPORT int pthread_##attempt(type(*lock))                                                   \
     {                                                                                              \
-        UT_PTHREAD_CALL(call, attempt, WRAPPER, UT_AS_POLL, lock);                                 \
+        if (!ut_pthread_is_wrapped())                                                              \
+            return UT_PASS_ON(attempt, lock);                                                      \
+        UT_PTHREAD_CALL(call, attempt, WRAPPER, UT_AS_POLL);                                       \
         return after_try(&call, lock, ut_real.attempt(lock));                                      \
     }
 
 #define TIMED_LOCK(timed, clocked, type)                                                           \
     UT_EXPORT int pthread_##timed(type(*lock), const struct timespec *limit)                       \
     {                                                                                              \
-        UT_PTHREAD_CALL(call, timed, WRAPPER, UT_ALWAYS, lock, limit);                             \
+        if (!ut_pthread_is_wrapped())                                                              \
+            return UT_PASS_ON(timed, lock, limit);                                                 \
+        UT_PTHREAD_CALL(call, timed, WRAPPER, UT_ALWAYS);                                          \
         return after_lock(&call, lock, ut_real.timed(lock, limit));                                \
     }                                                                                              \
                                                                                                    \
     UT_EXPORT int pthread_##clocked(type(*lock), clockid_t clock, const struct timespec *limit)    \
     {                                                                                              \
-        UT_PTHREAD_CALL(call, clocked, WRAPPER, UT_ALWAYS, lock, clock, limit);                    \
+        if (!ut_pthread_is_wrapped())                                                              \
+            return UT_PASS_ON(clocked, lock, clock, limit);                                        \
+        UT_PTHREAD_CALL(call, clocked, WRAPPER, UT_ALWAYS);                                        \
         return after_lock(&call, lock, ut_real.clocked(lock, clock, limit));                       \
     }
 
 #define UNLOCK(name, type)                                                                         \
     UT_EXPORT int pthread_##name(type(*lock))                                                      \
     {                                                                                              \
-        UT_PTHREAD_CALL(call, name, WRAPPER, UT_AS_LOCK, lock);                                    \
+        if (!ut_pthread_is_wrapped())                                                              \
+            return UT_PASS_ON(name, lock);                                                         \
+        UT_PTHREAD_CALL(call, name, WRAPPER, UT_AS_LOCK);                                          \
         ut_call_releasing(&call, (const void *)lock);                                              \
         int result = ut_real.name(lock);                                                           \
                                                                                                    \
@@ -92,7 +103,10 @@ static int after_wait(struct ut_call *call, pthread_mutex_t *mutex, bool release
 
 UT_EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
-    UT_PTHREAD_CALL(call, cond_wait, WRAPPER, UT_ALWAYS, condition, mutex);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(cond_wait, condition, mutex);
+    UT_PTHREAD_CALL(call, cond_wait, WRAPPER, UT_ALWAYS);
+
     bool released = ut_call_releasing(&call, mutex);
 
     return after_wait(&call, mutex, released, ut_real.cond_wait(condition, mutex));
@@ -101,7 +115,10 @@ UT_EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mute
 UT_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                      const struct timespec *limit)
 {
-    UT_PTHREAD_CALL(call, cond_timedwait, WRAPPER, UT_ALWAYS, condition, mutex, limit);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(cond_timedwait, condition, mutex, limit);
+    UT_PTHREAD_CALL(call, cond_timedwait, WRAPPER, UT_ALWAYS);
+
     bool released = ut_call_releasing(&call, mutex);
 
     return after_wait(&call, mutex, released, ut_real.cond_timedwait(condition, mutex, limit));
@@ -110,7 +127,10 @@ UT_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t 
 UT_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                      clockid_t clock, const struct timespec *limit)
 {
-    UT_PTHREAD_CALL(call, cond_clockwait, WRAPPER, UT_ALWAYS, condition, mutex, clock, limit);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(cond_clockwait, condition, mutex, clock, limit);
+    UT_PTHREAD_CALL(call, cond_clockwait, WRAPPER, UT_ALWAYS);
+
     bool released = ut_call_releasing(&call, mutex);
 
     return after_wait(&call, mutex, released,
@@ -119,19 +139,25 @@ UT_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t 
 
 UT_EXPORT int pthread_cond_signal(pthread_cond_t *condition)
 {
-    UT_PTHREAD_CALL(call, cond_signal, WRAPPER, UT_AS_POLL, condition);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(cond_signal, condition);
+    UT_PTHREAD_CALL(call, cond_signal, WRAPPER, UT_AS_POLL);
     return ut_real.cond_signal(condition);
 }
 
 UT_EXPORT int pthread_cond_broadcast(pthread_cond_t *condition)
 {
-    UT_PTHREAD_CALL(call, cond_broadcast, WRAPPER, UT_AS_POLL, condition);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(cond_broadcast, condition);
+    UT_PTHREAD_CALL(call, cond_broadcast, WRAPPER, UT_AS_POLL);
     return ut_real.cond_broadcast(condition);
 }
 
 UT_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier)
 {
-    UT_PTHREAD_CALL(call, barrier_wait, WRAPPER, UT_ALWAYS, barrier);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(barrier_wait, barrier);
+    UT_PTHREAD_CALL(call, barrier_wait, WRAPPER, UT_ALWAYS);
     UT_RECORD(&call, BARRIER, 0, (uintptr_t)barrier);
     int result = ut_real.barrier_wait(barrier);
 

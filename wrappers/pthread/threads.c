@@ -1,10 +1,8 @@
 /* Creating, ending and joining threads. */
-#include "base/syscalls.h"
-#include "real.h"
-
-#include "base/lock.h"
 #include "base/memory.h"
 #include "base/trie.h"
+#include "core/locations.h"
+#include "real.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -64,9 +62,35 @@ static void *run_thread(void *context)
 
     while (!launch->ready)
         futex(&launch->ready, FUTEX_WAIT_PRIVATE, 0);
-    ut_event_thread_started(launch->thread);
+    if (launch->thread)
+        ut_locations_attach(launch->thread);
+    else
+        ut_mute(true); /* MPI or we have created it */
     give_back(launch);
     return start(argument);
+}
+
+/* Gives the new thread's location, or NULL if it is not recorded. Both records are made in one
+ * event of the creator, so that finalize sees both or neither. */
+static struct ut_thread *record_creation(struct ut_call *call, uint64_t *sequence)
+{
+    static _Atomic uint64_t created_threads;
+    struct ut_thread *creator = ut_call_begin_event(call);
+
+    *sequence = UT_UNSEEN_THREAD;
+    if (!creator)
+        return NULL;
+    if (call->state == UT_CALL_SHOWN) {
+        *sequence = ++created_threads;
+        ut_thread_log(creator, UT_EVENT_THREAD_CREATE, 0, 0, sequence, 1);
+    } else {
+        ut_note_gap(UT_GAP_THREADS);
+    }
+
+    struct ut_thread *created = ut_locations_begin(*sequence);
+
+    ut_event_end(creator);
+    return created;
 }
 
 static void release_thread(struct ut_call *call, struct launch *launch, pthread_t handle)
@@ -74,7 +98,7 @@ static void release_thread(struct ut_call *call, struct launch *launch, pthread_
     struct known_thread *known = ut_trie_obtain(&threads_by_handle, handle, sizeof *known);
     uint64_t sequence;
 
-    launch->thread = ut_call_created_thread(call, &sequence);
+    launch->thread = record_creation(call, &sequence);
     if (known)
         known->sequence = sequence == UT_UNSEEN_THREAD ? 0 : sequence;
     launch->ready = 1;
@@ -103,7 +127,9 @@ UT_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes
     pthread_attr_t copy;
 
     attributes = with_headroom(attributes, &copy);
-    UT_PTHREAD_CALL(call, create, THREAD_CREATE, UT_ALWAYS, handle, attributes, start, argument);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(create, handle, attributes, start, argument);
+    UT_PTHREAD_CALL(call, create, THREAD_CREATE, UT_ALWAYS);
     /* Before recording has started, a thread is left to be met at its first event. */
     struct launch *launch = ut_process_gate() & UT_GATE_IDLE ? NULL : take_launch();
 
@@ -146,13 +172,16 @@ static int after_join(struct ut_call *call, struct joining joining, int result)
     if (ut_call_keep(call))
         UT_RECORD(call, THREAD_WAIT, 0, sequence);
     else
-        ut_event_lost(UT_GAP_THREADS);
+        ut_note_gap(UT_GAP_THREADS);
     return result;
 }
 
 UT_EXPORT int pthread_join(pthread_t handle, void **value)
 {
-    UT_PTHREAD_CALL(call, join, THREAD_WAIT, UT_ALWAYS, handle, value);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(join, handle, value);
+    UT_PTHREAD_CALL(call, join, THREAD_WAIT, UT_ALWAYS);
+
     struct joining joining = before_join(handle);
 
     return after_join(&call, joining, ut_real.join(handle, value));
@@ -160,7 +189,10 @@ UT_EXPORT int pthread_join(pthread_t handle, void **value)
 
 UT_EXPORT int pthread_tryjoin_np(pthread_t handle, void **value)
 {
-    UT_PTHREAD_CALL(call, tryjoin_np, THREAD_WAIT, UT_AS_POLL, handle, value);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(tryjoin_np, handle, value);
+    UT_PTHREAD_CALL(call, tryjoin_np, THREAD_WAIT, UT_AS_POLL);
+
     struct joining joining = before_join(handle);
 
     return after_join(&call, joining, ut_real.tryjoin_np(handle, value));
@@ -168,7 +200,10 @@ UT_EXPORT int pthread_tryjoin_np(pthread_t handle, void **value)
 
 UT_EXPORT int pthread_timedjoin_np(pthread_t handle, void **value, const struct timespec *limit)
 {
-    UT_PTHREAD_CALL(call, timedjoin_np, THREAD_WAIT, UT_ALWAYS, handle, value, limit);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(timedjoin_np, handle, value, limit);
+    UT_PTHREAD_CALL(call, timedjoin_np, THREAD_WAIT, UT_ALWAYS);
+
     struct joining joining = before_join(handle);
 
     return after_join(&call, joining, ut_real.timedjoin_np(handle, value, limit));
@@ -177,7 +212,10 @@ UT_EXPORT int pthread_timedjoin_np(pthread_t handle, void **value, const struct 
 UT_EXPORT int pthread_clockjoin_np(pthread_t handle, void **value, clockid_t clock,
                                    const struct timespec *limit)
 {
-    UT_PTHREAD_CALL(call, clockjoin_np, THREAD_WAIT, UT_ALWAYS, handle, value, clock, limit);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(clockjoin_np, handle, value, clock, limit);
+    UT_PTHREAD_CALL(call, clockjoin_np, THREAD_WAIT, UT_ALWAYS);
+
     struct joining joining = before_join(handle);
 
     return after_join(&call, joining, ut_real.clockjoin_np(handle, value, clock, limit));
@@ -185,13 +223,17 @@ UT_EXPORT int pthread_clockjoin_np(pthread_t handle, void **value, clockid_t clo
 
 UT_EXPORT int pthread_detach(pthread_t handle)
 {
-    UT_PTHREAD_CALL(call, detach, WRAPPER, UT_ALWAYS, handle);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(detach, handle);
+    UT_PTHREAD_CALL(call, detach, WRAPPER, UT_ALWAYS);
     return ut_real.detach(handle);
 }
 
 UT_EXPORT int pthread_cancel(pthread_t handle)
 {
-    UT_PTHREAD_CALL(call, cancel, WRAPPER, UT_ALWAYS, handle);
+    if (!ut_pthread_is_wrapped())
+        return UT_PASS_ON(cancel, handle);
+    UT_PTHREAD_CALL(call, cancel, WRAPPER, UT_ALWAYS);
     return ut_real.cancel(handle);
 }
 

@@ -1,43 +1,33 @@
 #include "samples.h"
 
-#include "base/guest.h"
-#include "core/calls_inline.h"
+#include "core/blocks.h"
+#include "core/calls.h"
 #include "core/sites.h"
-#include "openmp/teams.h"
+#include "core/source.h"
+#include "core/stacks.h"
 #include "spool/writer.h"
 
 #include <sys/auxv.h>
 
 enum { MOST_STACKS = 100000 };
 
-struct ut_thread *ut_samples_open(void)
+struct ut_thread *ut_sample_begin(void)
 {
-    if (!ut_self.thread || ut_self.thread->busy || ut_self.muted || ut_guest_depth > 0 ||
-        ut_process_gate())
-        return NULL;
-
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_ANYONE);
-
-    if (thread)
-        ut_teams_catch_up(thread);
-    return thread;
-}
-
-static bool is_idle_worker(const struct ut_thread *thread)
-{
-    return thread->tree.location->is_worker && !thread->constructs.scope.place;
+    return !ut_self.thread || ut_self.thread->busy || ut_muted || ut_process_gate()
+               ? NULL
+               : ut_event_begin(UT_TRIGGER_LIBC);
 }
 
 /* What a wrapped call or a barrier does inside is not shown. */
-bool ut_samples_want_stack(const struct ut_thread *thread, const void *stack_pointer)
+bool ut_sample_wants_stack(const struct ut_thread *thread, uintptr_t stack_pointer)
 {
     const struct ut_definition *region =
         ut_definition_of(thread->tree.current->region, UT_KIND_REGION);
-    uint32_t role = UT_CLASS_ROLE(region->stored->key.numbers[1]);
-    const void *frame = (const char *)stack_pointer - 1;
+    uint32_t role = UT_CLASS_ROLE(region->stored->key.region.region_class);
+    const void *frame = ut_at_address(stack_pointer - 1);
 
     return !ut_call_is_running(frame) && !ut_callback_is_running(frame) &&
-           !is_idle_worker(thread) && role != UT_ROLE_BARRIER && role != UT_ROLE_IMPLICIT_BARRIER &&
+           role != UT_ROLE_BARRIER && role != UT_ROLE_IMPLICIT_BARRIER &&
            role != UT_ROLE_TASK_WAIT && role != UT_ROLE_WRAPPER;
 }
 
@@ -62,22 +52,17 @@ static uint32_t define_frame(struct ut_thread *thread, uintptr_t address, uint32
     /* The kernel's library has no file with names, so its time goes to its caller, like ours. */
     if (object->start == getauxval(AT_SYSINFO_EHDR) || ut_stacks_is_ours(address))
         return caller;
-
-    uint64_t offset = address - object->bias;
-    struct ut_definition_key key = { UT_KIND_CODE,
-                                     .code = { object->id, caller, .offset_low = UT_LOW(offset),
-                                               .offset_high = UT_HIGH(offset) } };
-
-    return ut_id_of(ut_define(key, &depth, sizeof depth));
+    return ut_code_define(thread, address, caller, &depth);
 }
 
 /* It shares the map of call sites, under a region that does not exist. */
-static uint32_t code_of(struct ut_thread *thread, const struct ut_sampled_stack *stack)
+static uint32_t code_of(struct ut_thread *thread, size_t block_count,
+                        const struct ut_sampled_stack *stack)
 {
     size_t count = ut_stacks_count_wanted(thread, stack->frames, stack->count);
     uint64_t hash = ut_hash_bytes(1, stack->frames, count * sizeof *stack->frames) | UINT64_C(1)
                                                                                          << 63;
-    struct ut_guest guest;
+    struct ut_own_work work;
 
     ut_code_catch_up(thread);
 
@@ -85,7 +70,7 @@ static uint32_t code_of(struct ut_thread *thread, const struct ut_sampled_stack 
 
     if (code || count == 0)
         return code;
-    if (thread->samples.count >= MOST_STACKS) {
+    if (block_count >= MOST_STACKS) {
         ut_note("a thread has had more than %d different stacks; its new ones count for the region "
                 "that was open",
                 MOST_STACKS);
@@ -93,62 +78,41 @@ static uint32_t code_of(struct ut_thread *thread, const struct ut_sampled_stack 
     }
     if (count == UT_MOST_FRAMES)
         ut_note("some stacks are too deep, and lack their outer frames");
-    ut_guest_begin(&guest);
+    ut_own_work_begin(&work);
     while (count-- > 0)
         code =
             define_frame(thread, (uintptr_t)stack->frames[count] - 1, stack->depths[count], code);
-    ut_guest_end(&guest);
+    ut_own_work_end(&work);
 
-    struct ut_map_slot *slot = ut_map_obtain(&thread->code.calls, ut_sites_key(0, hash));
+    struct ut_map_slot *slot = ut_thread_obtain(thread, &thread->code.calls, ut_sites_key(0, hash));
 
     if (slot)
         slot->number = code;
     return code;
 }
 
-static struct ut_spool_samples *block_of(struct ut_thread *thread, uint32_t node, uint32_t code)
+static struct ut_spool_samples *block_of(struct ut_thread *thread, struct ut_map *blocks,
+                                         uint32_t node, uint32_t code)
 {
-    uint32_t number = (uint32_t)thread->samples.count;
-    struct ut_map_slot *slot = ut_map_obtain(&thread->samples, UT_PAIR(node + 1, code));
-    struct ut_guest guest;
+    struct ut_spool_samples *block = ut_block_find(blocks, UT_PAIR(node + 1, code));
+    struct ut_spool_samples empty = { thread->tree.location->index, node, code,
+                                      (uint32_t)blocks->count, 0 };
 
-    if (!slot || slot->pointer)
-        return slot ? slot->pointer : NULL;
-    ut_guest_begin(&guest);
-
-    struct ut_spool_samples *block = ut_spool_reserve(UT_BLOCK_SAMPLES, sizeof *block);
-
-    if (block) {
-        thread->tree.location->sample_period_ns = ut_settings.sample_ns;
-        *block = (struct ut_spool_samples){ thread->tree.location->index, node, code, number, 0 };
-        ut_spool_commit();
-        slot->pointer = block;
-    } else {
-        ut_map_remove(&thread->samples, slot);
-    }
-    ut_guest_end(&guest);
-    return block;
+    thread->tree.location->sample_period_ns = ut_settings.sample_ns;
+    return block ? block
+                 : ut_block_add_to(blocks, UT_PAIR(node + 1, code), UT_BLOCK_SAMPLES, &empty,
+                                   sizeof empty);
 }
 
-void ut_samples_add(struct ut_thread *thread, const struct ut_sampled_stack *stack,
-                    uint32_t periods)
+void ut_sample_add(struct ut_thread *thread, struct ut_map *blocks,
+                   const struct ut_sampled_stack *stack, uint32_t periods)
 {
     uint64_t now = ut_clock_now();
-
-    ut_meter_stop(thread);
-
-    uint32_t code = code_of(thread, stack);
-    struct ut_spool_samples *block = block_of(thread, node_of(thread)->index, code);
+    uint32_t code = code_of(thread, blocks->count, stack);
+    struct ut_spool_samples *block = block_of(thread, blocks, node_of(thread)->index, code);
 
     if (block)
         block->periods += periods;
-    else
-        ut_spool_note_gap(UT_GAP_NO_MEMORY);
-    /* Between the polls of a series, the trace shows only that series. */
-    if (block && code && thread->journal.window && !(thread->detour & UT_DETOUR_POLLING)) {
-        ut_meter_charge(thread, NULL);
-        ut_meter_log(thread);
-        ut_thread_log(thread, UT_EVENT_SAMPLE, 0, now,
-                      &(uint64_t){ UT_PAIR(block->number, periods) }, 1);
-    }
+    if (block && code)
+        ut_thread_log_sample(thread, now, UT_PAIR(block->number, periods));
 }

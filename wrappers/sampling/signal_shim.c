@@ -5,19 +5,20 @@
 
 #include "base/guest.h"
 #include "code/next.h"
+#include "core/process.h"
 #include "core/warn.h"
-#include "samples.h"
 
 #include <errno.h>
 
 static atomic_bool is_ours;
 static struct sigaction apparent;
 static void (*our_handler)(int, siginfo_t *, void *);
+static void (*on_loss)(bool);
 static UT_THREAD_LOCAL bool seems_blocked;
 
 UT_UNWATCHED static bool concerns_us(void)
 {
-    return UT_UNLIKELY(is_ours) && ut_guest_depth == 0;
+    return UT_UNLIKELY(is_ours) && !ut_guest_is_open();
 }
 
 static bool is_handler(void (*handler)(int))
@@ -25,11 +26,12 @@ static bool is_handler(void (*handler)(int))
     return handler != SIG_DFL && handler != SIG_IGN;
 }
 
-bool ut_signal_take(void (*handler)(int, siginfo_t *, void *))
+bool ut_signal_take(void (*handler)(int, siginfo_t *, void *), void (*stop)(bool))
 {
     struct sigaction ours = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART };
 
     our_handler = handler;
+    on_loss = stop;
     /* One of the program's handlers could find an event half recorded, or jump out of ours. */
     sigfillset(&ours.sa_mask);
     sigdelset(&ours.sa_mask, SIGSEGV);
@@ -46,7 +48,7 @@ static void give_back(void)
 
     ut_guest_begin(&guest);
     if (atomic_exchange(&is_ours, false)) {
-        ut_samples_stop();
+        on_loss(true);
         if (!(ut_process_gate() & UT_GATE_CLOSED))
             ut_warn("sampling ends early, since the program uses SIGURG itself");
     }
@@ -166,7 +168,7 @@ bool ut_signal_admit(void)
     sigemptyset(&ours);
     sigaddset(&ours, UT_SAMPLE_SIGNAL);
     if (is_ours && UT_NEXT(pthread_sigmask)(SIG_UNBLOCK, &ours, &before) == 0 &&
-        ut_guest_depth == 0)
+        !ut_guest_is_open())
         seems_blocked = sigismember(&before, UT_SAMPLE_SIGNAL) || has_most_signals(&before);
     return is_ours;
 }

@@ -8,8 +8,9 @@
 /* Hardly any program uses it, it does not queue up, and by default it is ignored. */
 #define UT_SAMPLE_SIGNAL SIGURG
 
-/* False if the program has a handler for it. Call it inside a ut_guest bracket. */
-bool ut_signal_take(void (*handler)(int, siginfo_t *, void *));
+/* False if the program has a handler for it. Call it inside a ut_guest bracket. `stop` is called
+ * if the program takes the signal back. */
+bool ut_signal_take(void (*handler)(int, siginfo_t *, void *), void (*stop)(bool));
 
 /* Unblocks it on the calling thread; false if the program has taken it back. */
 bool ut_signal_admit(void);

@@ -1,5 +1,7 @@
 #include "tool/recover/liveness.h"
 
+#include "base/arch/arch.h"
+
 #include "base/entries.h"
 #include "base/files.h"
 #include "base/say.h"
@@ -28,10 +30,8 @@ uint64_t ut_time_of_day_ns(void)
 
 uint64_t ut_ticks_now(const struct ut_spool_header *header)
 {
-#ifdef __x86_64__
-    if (header->ticks_are_counter)
-        return __builtin_ia32_rdtsc();
-#endif
+    if (header->ticks_are_counter && UT_ARCH_HAS_COUNTER)
+        return ut_counter_read();
     return read_ns(CLOCK_MONOTONIC_RAW) - (uint64_t)ut_this_process()->monotonic_shift_ns +
            (uint64_t)header->identity.monotonic_shift_ns;
 }

@@ -16,10 +16,10 @@ int unitrace_{name}({declarations})
 
     {if_off}
     if (ut_fortran_is_binding(__builtin_return_address(0)){unless_wrapped}) {{
-        bool muted = ut_event_mute(true);
+        bool muted = ut_mute(true);
 
         result = real_{name}({words});
-        ut_event_mute(muted);
+        ut_mute(muted);
         return result;
     }}
     {conversions}
@@ -48,11 +48,11 @@ def write_wrapper(function: Function) -> str:
         arguments.append(argument)
     if_off = f"if (ut_process_is_off()) return real_{function.name}({', '.join(words)});"
     return WRAPPER.format(
-        if_off="" if function.meaning.is_life else if_off,
+        if_off="" if function.meaning.is_lifecycle else if_off,
         name=function.name,
         declarations=", ".join(declarations + ["..."] * function.prototype.variadic) or "void",
         descriptor=function.descriptor(),
-        unless_wrapped="" if function.meaning.is_life else " || !ut_process_wraps(UT_WRAP_MPI)",
+        unless_wrapped="" if function.meaning.is_lifecycle else " || !ut_process_wraps(UT_WRAP_MPI)",
         words=", ".join(words),
         conversions="\n    ".join(conversions),
         body=function.body(f"result = PMPI_{function.name}({', '.join(arguments)});"),

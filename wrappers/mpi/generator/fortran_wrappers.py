@@ -23,10 +23,10 @@ void {symbol}({declarations})
     MPI_Fint result = MPI_SUCCESS;
 
     if ({passes_by}) {{
-        bool muted = ut_event_mute(true);
+        bool muted = ut_mute(true);
 
         real({as_given});
-        ut_event_mute(muted);
+        ut_mute(muted);
         return;
     }}
     {conversions}
@@ -95,7 +95,7 @@ def write_wrapper(function: Function, symbol: str, language: str, library: str) 
             [*declarations, "MPI_Fint *error", *(f"size_t {n}" for n in lengths)]
         ),
         descriptor=function.descriptor(),
-        passes_by="false" if function.meaning.is_life else " || ".join(passes_by),
+        passes_by="false" if function.meaning.is_lifecycle else " || ".join(passes_by),
         as_given=", ".join([*addresses, "error", *lengths]),
         conversions="\n    ".join(conversions),
         body=function.body(

@@ -58,8 +58,8 @@ class Function:
 
     def opening(self) -> str:
         is_hot, is_poll = matches(self.name, HOT), self.meaning.is_poll
-        if self.meaning.is_life:
-            return "UT_LIFE_CALL(call, &function);"
+        if self.meaning.is_lifecycle:
+            return "UT_LIFECYCLE_CALL(call, &function);"
         if is_hot and is_poll:
             return "UT_HOT_POLL(call, &function);"
         macro = "UT_HOT_CALL" if is_hot else "UT_CALL"
@@ -73,7 +73,7 @@ class Function:
             self.opening(),
             meaning.before,
             real_call,
-            "" if meaning.is_life else "ut_call_returned(&call);",
+            "" if meaning.is_lifecycle else "ut_call_returned(&call);",
             meaning.after,
         ]
         return "\n    ".join(line for line in lines if line)

@@ -13,7 +13,7 @@ HEAD = """\
 #include "callbacks.h"
 #include "collectives.h"
 #include "completion.h"
-#include "core/calls_inline.h"
+#include "core/calls.h"
 #include "files.h"
 #include "fortran.h"
 #include "freed_receives.h"

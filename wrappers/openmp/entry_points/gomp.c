@@ -1,8 +1,6 @@
 /* The entry points of GCC's libgomp, which has no interface for tools. */
 #include "openmp/bodies.h"
 
-#include "core/stacks.h"
-
 /* clang-format off */
 #define PARAMETERS_0 void
 #define PARAMETERS_1 ut_word a
@@ -37,16 +35,16 @@ static const char unnamed;
 /* NULL if the body of a region has jumped here, and so left no trace of the place. */
 static const void *place_before(const void *returns_to)
 {
-    return ut_stacks_is_in_openmp(returns_to) ? NULL : (const char *)returns_to - 1;
+    return ut_openmp_has_address(returns_to) ? NULL : (const char *)returns_to - 1;
 }
 
 /* A body shows who calls even if the call was a jump. The arguments count from 1. */
-UT_INLINE const struct ut_runtime *runtime_for(enum ut_gomp_function function,
-                                               const void *returns_to, const ut_word *arguments)
+UT_INLINE const struct ut_gomp_runtime *
+runtime_for(enum ut_gomp_function function, const void *returns_to, const ut_word *arguments)
 {
     bool has_body = function <= UT_GOMP_taskloop_ull;
 
-    return ut_runtime_of(has_body ? ut_at_address(arguments[1]) : returns_to);
+    return ut_gomp_runtime_of(has_body ? ut_at_address(arguments[1]) : returns_to);
 }
 
 #define PLACE place_before(__builtin_return_address(0))
@@ -116,19 +114,19 @@ UT_INLINE const struct ut_runtime *runtime_for(enum ut_gomp_function function,
 #define WRAPPER(name, version, count, does, kind)                                                  \
     NAMED(name, version, count)                                                                    \
     {                                                                                              \
-        const struct ut_runtime *runtime = runtime_for(UT_##name, __builtin_return_address(0),     \
-                                                       (const ut_word[]){ 0, ARGUMENTS_##count }); \
+        const struct ut_gomp_runtime *runtime = runtime_for(                                       \
+            UT_##name, __builtin_return_address(0), (const ut_word[]){ 0, ARGUMENTS_##count });    \
         ut_word (*real)(PARAMETERS_##count) = (__typeof__(real))runtime->functions[UT_##name];     \
         ut_word result;                                                                            \
                                                                                                    \
         if (UT_UNLIKELY(runtime->has_ompt) && ut_nested_bodies < UT_MOST_NESTED_BODIES) {          \
-            const void *outer = ut_runtime_caller;                                                 \
+            const void *outer = ut_gomp_runtime_caller;                                            \
                                                                                                    \
-            ut_runtime_caller = __builtin_return_address(0);                                       \
+            ut_gomp_runtime_caller = __builtin_return_address(0);                                  \
             ut_nested_bodies++;                                                                    \
             result = real(ARGUMENTS_##count);                                                      \
             ut_nested_bodies--;                                                                    \
-            ut_runtime_caller = outer;                                                             \
+            ut_gomp_runtime_caller = outer;                                                        \
             return result;                                                                         \
         }                                                                                          \
         if (runtime->has_ompt || !ut_process_wraps(UT_WRAP_OPENMP) || ut_gomp_is_too_deep())       \

@@ -12,8 +12,8 @@ def begin_as(kind: str, blocking: bool, comm: str = "*ut_mpi_comm(comm)") -> str
 
 
 def traffic(function: str, *arguments: str) -> str:
-    bytes_moved = f"ut_traffic_{function}(&collective.comm, {', '.join(arguments)})"
-    return f"ut_mpi_has_traffic(&collective, result) ? {bytes_moved} : UT_NO_TRAFFIC"
+    bytes_moved = f"ut_collective_bytes_{function}(&collective.comm, {', '.join(arguments)})"
+    return f"ut_mpi_has_bytes(&collective, result) ? {bytes_moved} : UT_NO_BYTES"
 
 
 def parameters_and_traffic() -> Dict[str, Tuple[str, str]]:
@@ -28,7 +28,7 @@ def parameters_and_traffic() -> Dict[str, Tuple[str, str]]:
     gather_v = "send scount stype _ rcount _ rtype"
     exchange_v = "send scount _ stype _ rcount _ rtype"
     return {
-        "Barrier": ("", "UT_NO_TRAFFIC"),
+        "Barrier": ("", "UT_NO_BYTES"),
         "Bcast": ("_ count type root", traffic("from_root", "root", "false", block, block)),
         "Scatter": (f"{plain} root", traffic("from_root", "root", recv_in_place, recv, send)),
         "Scatterv": (

@@ -9,7 +9,7 @@ def meanings() -> Dict[str, Meaning]:
     starting = Meaning(
         before="bool muted = ut_mpi_before_init(__builtin_return_address(0));",
         after="ut_mpi_after_init(&call, result, muted);",
-        is_life=True,
+        is_lifecycle=True,
     )
     table = {
         "Init": starting,
@@ -17,7 +17,7 @@ def meanings() -> Dict[str, Meaning]:
         "Finalize": Meaning(
             before="bool muted = ut_mpi_before_finalize(&call);",
             after="ut_mpi_after_finalize(muted);",
-            is_life=True,
+            is_lifecycle=True,
         ),
         # The standard gives levels 0 and 1 these meanings; other tools use others for their own.
         "Pcontrol": Meaning(

@@ -15,7 +15,7 @@ class Meaning:
     after: str = ""
     is_poll: bool = False
     first: str = ""  # runs before the region is entered
-    is_life: bool = False  # runs even if MPI calls are not recorded
+    is_lifecycle: bool = False  # runs even if MPI calls are not recorded
 
 
 READABLE_STATUS = "MPI_Status spare; status = ut_ref_readable_status(UT_REF(status), &spare);"

@@ -1,10 +1,9 @@
-#include "teams.h"
+#include "parallel.h"
 
 #include "base/memory.h"
 #include "constructs.h"
 #include "core/definitions.h"
-#include "core/pause.h"
-#include "core/polls.h"
+#include "core/event.h"
 #include "core/warn.h"
 #include "spool/writer.h"
 
@@ -43,7 +42,7 @@ static bool make_room(struct ut_fork *fork, uint32_t most)
     return true;
 }
 
-static struct ut_fork *next_fork(struct ut_open_constructs *open, uint32_t most)
+static struct ut_fork *next_fork(struct ut_openmp_state *open, uint32_t most)
 {
     struct ut_fork **link = open->innermost ? &open->innermost->inner : &open->forks;
 
@@ -55,7 +54,7 @@ static struct ut_fork *next_fork(struct ut_open_constructs *open, uint32_t most)
 static uint32_t known_path(const struct ut_thread *thread, const struct ut_spool_node *node)
 {
     const struct ut_map_slot *slot =
-        ut_map_find(&thread->constructs.forking_paths, (uintptr_t)node);
+        ut_map_find(&ut_openmp_of(thread)->forking_paths, (uintptr_t)node);
 
     return slot ? UT_HIGH(slot->number) : 0;
 }
@@ -77,9 +76,9 @@ static uint32_t define_path(struct ut_thread *thread, const struct ut_spool_node
     for (size_t i = 0; i < count; i++, node = node->parent_address)
         unknown[i] = node;
     while (count-- > 0) {
-        struct ut_definition_key key = { UT_KIND_PATH, .refs = { path, unknown[count]->region } };
+        struct ut_definition_key key = { UT_KIND_PATH, .path = { path, unknown[count]->region } };
         struct ut_map_slot *slot =
-            ut_map_obtain(&thread->constructs.forking_paths, (uintptr_t)unknown[count]);
+            ut_map_obtain(&ut_openmp_of(thread)->forking_paths, (uintptr_t)unknown[count]);
 
         if (!(path = slot ? ut_id_of(ut_define(key, "", 0)) : 0))
             break;
@@ -92,7 +91,7 @@ static uint32_t define_path(struct ut_thread *thread, const struct ut_spool_node
 /* The same region, with the path under which unification hangs it. */
 static uint32_t workers_region(struct ut_thread *thread, uint32_t region)
 {
-    struct ut_map *paths = &thread->constructs.forking_paths;
+    struct ut_map *paths = &ut_openmp_of(thread)->forking_paths;
     const struct ut_spool_node *node = ut_thread_child(thread, region);
     struct ut_map_slot *slot = node ? ut_map_find(paths, (uintptr_t)node) : NULL;
 
@@ -103,7 +102,7 @@ static uint32_t workers_region(struct ut_thread *thread, uint32_t region)
     const struct ut_spool_definition *plain = ut_definition_of(region, UT_KIND_REGION)->stored;
     struct ut_definition_key key = plain->key;
 
-    if (!node || !(key.refs[UT_REGION_STACK] = define_path(thread, node->parent_address)) ||
+    if (!node || !(key.region.stack = define_path(thread, node->parent_address)) ||
         !(slot = ut_map_obtain(paths, (uintptr_t)node)))
         return 0;
     slot->number |= ut_id_of(ut_define(key, plain->bytes, plain->size));
@@ -112,13 +111,13 @@ static uint32_t workers_region(struct ut_thread *thread, uint32_t region)
 
 static struct ut_fork *prepare(struct ut_thread *thread, const void *place, uint32_t most)
 {
-    place = place                            ? place
-            : thread->constructs.scope.place ? thread->constructs.scope.place
-                                             : UT_UNKNOWN_PLACE;
+    place = place                               ? place
+            : ut_openmp_of(thread)->scope.place ? ut_openmp_of(thread)->scope.place
+                                                : UT_UNKNOWN_PLACE;
 
     uint32_t region = ut_constructs_region(thread, UT_OMP_PARALLEL, place);
     uint32_t of_workers = region && most > 1 ? workers_region(thread, region) : region;
-    struct ut_fork *fork = of_workers ? next_fork(&thread->constructs, UT_MAX(most, 1)) : NULL;
+    struct ut_fork *fork = of_workers ? next_fork(ut_openmp_of(thread), UT_MAX(most, 1)) : NULL;
 
     if (fork && (fork->workers_region != of_workers || fork->place != place)) {
         fork->place = place;
@@ -128,9 +127,9 @@ static struct ut_fork *prepare(struct ut_thread *thread, const void *place, uint
     return fork;
 }
 
-struct ut_fork *ut_team_fork(const void *place, uint32_t most)
+struct ut_fork *ut_parallel_fork(const void *place, uint32_t most)
 {
-    struct ut_thread *thread = ut_constructs_open(UT_SOURCE_THREAD);
+    struct ut_thread *thread = ut_openmp_event_begin(UT_TRIGGER_THREAD);
 
     if (!thread)
         return NULL;
@@ -138,32 +137,27 @@ struct ut_fork *ut_team_fork(const void *place, uint32_t most)
     struct ut_fork *fork = prepare(thread, place, most);
 
     if (fork) {
-        thread->constructs.innermost = fork;
+        ut_openmp_of(thread)->innermost = fork;
         ut_thread_log(thread, UT_EVENT_FORK, 0, ut_clock_now(), &(uint64_t){ most }, 1);
     }
-    ut_thread_close(thread);
+    ut_event_end(thread);
     return fork;
 }
 
 static void leave_team(struct ut_thread *thread, uint64_t ticks, uint64_t team)
 {
-    bool is_recorded = thread->constructs.scope.is_recorded;
+    bool is_recorded = ut_openmp_of(thread)->scope.is_recorded;
 
-    if (is_recorded)
-        ut_pause_lift(thread, ticks);
     if (ut_constructs_reach(thread, UT_OMP_PARALLEL, ticks))
-        thread->constructs.scope = ut_constructs_pop(thread, ticks)->outer;
-    if (is_recorded) {
+        ut_openmp_of(thread)->scope = ut_constructs_pop(thread, ticks)->outer;
+    if (is_recorded)
         ut_thread_log(thread, UT_EVENT_TEAM_END, 0, ticks, &team, 1);
-        ut_pause_restore(thread);
-    }
 }
 
-void ut_teams_catch_up_now(struct ut_thread *thread)
+void ut_parallel_catch_up_now(struct ut_thread *thread)
 {
     struct ut_spool_location *location = thread->tree.location;
 
-    ut_polls_end(thread);
     leave_team(thread, location->dismissed, location->team);
     atomic_store_explicit(&location->dismissed, 0, memory_order_release);
 }
@@ -171,9 +165,9 @@ void ut_teams_catch_up_now(struct ut_thread *thread)
 /* Nobody dismisses the workers of a region that is not recorded. */
 static void forget_all(struct ut_thread *thread)
 {
-    thread->constructs.depth = 0;
-    thread->constructs.scope = (struct ut_scope_of_team){ 0 };
-    thread->constructs.innermost = NULL;
+    ut_openmp_of(thread)->depth = 0;
+    ut_openmp_of(thread)->scope = (struct ut_openmp_scope){ 0 };
+    ut_openmp_of(thread)->innermost = NULL;
 }
 
 static void enrol(struct ut_fork *fork, uint32_t number, struct ut_thread *thread)
@@ -190,51 +184,46 @@ static void begin(struct ut_thread *thread, const struct ut_fork *fork, const vo
     uint64_t now = ut_clock_now();
 
     if (number > 0) {
-        ut_teams_catch_up(thread);
+        ut_parallel_catch_up(thread);
         forget_all(thread);
         if (UT_UNLIKELY(!thread->tree.location->is_worker))
             thread->tree.location->is_worker = true;
     }
-    if (fork) {
-        ut_pause_lift(thread, now);
+    if (fork)
         ut_thread_log(thread, UT_EVENT_TEAM_BEGIN, 0, now, NULL, 0);
-    }
 
     uint32_t region = !fork ? 0 : number > 0 ? fork->workers_region : fork->region;
     struct ut_open_construct *construct = ut_constructs_push(thread, UT_OMP_PARALLEL, region, now);
 
-    if (fork)
-        ut_pause_restore(thread);
     if (construct) {
-        construct->outer = thread->constructs.scope;
-        thread->constructs.scope =
-            (struct ut_scope_of_team){ fork ? fork->place : place, fork != NULL, .number = number };
+        construct->outer = ut_openmp_of(thread)->scope;
+        ut_openmp_of(thread)->scope =
+            (struct ut_openmp_scope){ fork ? fork->place : place, fork != NULL, .number = number };
     }
 }
 
-void ut_team_begin(struct ut_fork *fork, const void *place, uint32_t number, uint32_t size)
+void ut_parallel_begin(struct ut_fork *fork, const void *place, uint32_t number, uint32_t size)
 {
     if (fork && number >= fork->capacity)
         fork = NULL;
     /* The runtime may have made the worker for a library that MPI has called. */
     if (fork && number > 0)
-        ut_self.muted = false;
+        ut_mute(false);
     if (fork && number == 0)
         fork->size = size;
 
-    struct ut_thread *thread = ut_constructs_open(UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_openmp_event_begin(UT_TRIGGER_LIBC);
 
     if (fork)
         enrol(fork, number, thread);
     if (thread) {
         begin(thread, fork, place, number);
-        ut_thread_close(thread);
+        ut_event_end(thread);
     }
 }
 
-static uint32_t define_team(struct ut_thread *thread, struct ut_fork *fork)
+static uint32_t define_team(struct ut_fork *fork)
 {
-    ut_meter_stop(thread);
     for (uint32_t i = 0; i < fork->size; i++) {
         if (i >= fork->capacity || !fork->members[i]) {
             ut_spool_note_gap(UT_GAP_THREADS);
@@ -259,7 +248,7 @@ static void dismiss(struct ut_thread *thread, struct ut_fork *fork, uint64_t tic
     if (UT_UNLIKELY(fork->has_changed || fork->team_size != fork->size)) {
         fork->has_changed = false;
         fork->team_size = fork->size;
-        fork->team = thread->journal.window ? define_team(thread, fork) : 0;
+        fork->team = thread->journal.window ? define_team(fork) : 0;
     }
     for (uint32_t i = 1; i < UT_MIN(fork->size, fork->capacity); i++) {
         struct ut_spool_location *location =
@@ -272,51 +261,49 @@ static void dismiss(struct ut_thread *thread, struct ut_fork *fork, uint64_t tic
     }
 }
 
-void ut_team_end(void)
+void ut_parallel_end(void)
 {
-    struct ut_thread *thread = ut_constructs_open(UT_SOURCE_ANYONE);
+    struct ut_thread *thread = ut_openmp_event_begin(UT_TRIGGER_LIBC);
 
     if (!thread)
         return;
-    if (!thread->constructs.scope.place || thread->constructs.scope.number > 0) {
-        ut_teams_catch_up(thread);
-        ut_thread_close(thread);
+    if (!ut_openmp_of(thread)->scope.place || ut_openmp_of(thread)->scope.number > 0) {
+        ut_parallel_catch_up(thread);
+        ut_event_end(thread);
         return;
     }
-    ut_clock_fence();
+    ut_counter_fence();
 
     uint64_t now = ut_clock_now();
     struct ut_fork *fork =
-        thread->constructs.scope.is_recorded ? thread->constructs.innermost : NULL;
+        ut_openmp_of(thread)->scope.is_recorded ? ut_openmp_of(thread)->innermost : NULL;
 
     if (fork)
         dismiss(thread, fork, now);
     leave_team(thread, now, fork ? fork->team : 0);
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
-void ut_team_join(struct ut_fork *fork)
+void ut_parallel_join(struct ut_fork *fork)
 {
-    struct ut_thread *thread = fork ? ut_constructs_open(UT_SOURCE_ANYONE) : NULL;
+    struct ut_thread *thread = fork ? ut_openmp_event_begin(UT_TRIGGER_LIBC) : NULL;
 
     if (!thread)
         return;
-    thread->constructs.innermost = fork->outer;
-    ut_pause_lift(thread, thread->last);
+    ut_openmp_of(thread)->innermost = fork->outer;
     ut_thread_log(thread, UT_EVENT_JOIN, 0, thread->last, NULL, 0);
-    ut_pause_restore(thread);
-    ut_thread_close(thread);
+    ut_event_end(thread);
 }
 
 /* The worker of a nested team ends at once, and its location must not be dismissed after that. */
-void ut_teams_retire(struct ut_thread *thread)
+void ut_parallel_end_thread(struct ut_thread *thread)
 {
-    const struct ut_scope_of_team *scope = &thread->constructs.scope;
+    const struct ut_openmp_scope *scope = &ut_openmp_of(thread)->scope;
     uint64_t deadline = ut_clock_monotonic_ns() + DISMISSAL_WAIT_NS;
 
     while (scope->is_recorded && scope->number > 0 && !thread->tree.location->dismissed &&
            !(ut_process_gate() & UT_GATE_CLOSED) && ut_clock_monotonic_ns() < deadline)
         ut_sys_sched_yield();
-    ut_teams_catch_up(thread);
+    ut_parallel_catch_up(thread);
     forget_all(thread);
 }

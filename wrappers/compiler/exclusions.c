@@ -1,20 +1,14 @@
-#include "core/filtering.h"
+#include "exclusions.h"
 
 #include "base/guest.h"
-#include "base/memory.h"
 #include "base/stack.h"
 #include "base/trie.h"
+#include "base/vector.h"
 #include "code/imports.h"
-#include "core/thread.h"
-#include "core/warn.h"
-#include "filter/filter.h"
-#include "filter/rules.h"
+#include "code/objects.h"
+#include "core/filter.h"
 #include "results/unify/verdicts.h"
 #include "symbols/symbols.h"
-
-#include <errno.h>
-
-enum { UNJUDGED, INCLUDED, EXCLUDED };
 
 /* The offsets of an object's excluded functions, as keys. */
 struct verdict {
@@ -23,49 +17,15 @@ struct verdict {
     struct ut_map excluded;
 };
 
-static struct ut_filter filter;
-static const struct ut_spool_definition *rules; /* NULL without a filter */
+static const struct ut_transport alone = { .size = 1 };
 static struct ut_trie verdicts;
 static atomic_bool awaits;
 
-void ut_filtering_configure(bool awaits_job)
+void ut_exclusions_start(bool awaits_job)
 {
-    char problem[UT_MESSAGE_SIZE];
-    struct ut_rules read;
-
     awaits = awaits_job;
-    if (!ut_settings.filter[0])
-        return;
-    if (!ut_rules_read(&read, ut_settings.filter, problem)) {
-        ut_warn("%s; nothing is filtered", problem);
-        return;
-    }
-
-    const struct ut_definition *stored =
-        read.size
-            ? ut_define((struct ut_definition_key){ .kind = UT_KIND_FILTER }, read.bytes, read.size)
-            : NULL;
-
-    if (stored && ut_filter_init(&filter, stored->stored->bytes, stored->stored->size))
-        rules = stored->stored;
-    ut_rules_free(&read);
-    if (rules && !awaits_job)
+    if (ut_filter_rules && !awaits_job)
         ut_symbols_load();
-}
-
-bool ut_filtering_excludes_region(struct ut_definition *region)
-{
-    if (UT_LIKELY(!rules))
-        return false;
-    if (region->verdict == UNJUDGED) {
-        const char *name = region->stored->bytes;
-        const char *file = ut_definition_second_text(region);
-        int saved_errno = errno;
-
-        region->verdict = ut_filter_excludes(&filter, name, "", file) ? EXCLUDED : INCLUDED;
-        errno = saved_errno;
-    }
-    return region->verdict == EXCLUDED;
 }
 
 static void keep_verdict(uint32_t object, struct ut_cursor offsets)
@@ -87,23 +47,22 @@ static void keep_verdict(uint32_t object, struct ut_cursor offsets)
 static void judge(const struct ut_transport *transport, const uint32_t *objects, size_t count)
 {
     struct ut_catalog catalog = { 0 };
-    struct ut_bytes questions = { 0 };
+    struct ut_ids questions = { 0 };
 
     for (size_t i = 0; i < count; i++) {
         const struct ut_spool_definition *object =
             ut_definition_of(objects[i], UT_KIND_OBJECT)->stored;
 
-        ut_bytes_put_u32(&questions, ut_verdicts_ask(&catalog, object->bytes, object->size,
-                                                     rules->bytes, rules->size));
+        UT_PUSH(&questions, ut_verdicts_ask(&catalog, object->bytes, object->size,
+                                            ut_filter_rules->bytes, ut_filter_rules->size));
     }
     ut_verdicts_exchange(&catalog, transport);
     for (size_t i = 0; i < count; i++) {
-        keep_verdict(objects[i],
-                     catalog.failed || questions.failed
-                         ? (struct ut_cursor){ 0 }
-                         : ut_verdicts_answer(&catalog, UT_ITEMS(questions, uint32_t)[i]));
+        keep_verdict(objects[i], catalog.failed || questions.failed
+                                     ? (struct ut_cursor){ 0 }
+                                     : ut_verdicts_answer(&catalog, questions.items[i]));
     }
-    ut_bytes_free(&questions);
+    UT_VECTOR_FREE(&questions);
     ut_catalog_free(&catalog);
 }
 
@@ -114,25 +73,27 @@ static void note_object(uint32_t object, void *objects)
         ut_map_obtain(objects, object);
 }
 
-void ut_filtering_join(const struct ut_transport *transport, bool has_spool)
+void ut_exclusions_join(const struct ut_transport *transport, bool has_spool)
 {
     static const char *const hooks[] = { "__cyg_profile_func_enter", NULL };
-    struct ut_bytes objects = { 0 };
+    struct ut_ids objects = { 0 };
     struct ut_map found = { 0 };
 
-    if (ut_tree_all(transport, !rules))
+    if (!transport->send)
+        transport = &alone;
+    if (ut_tree_all(transport, !ut_filter_rules))
         return;
-    if (rules && has_spool)
+    if (ut_filter_rules && has_spool)
         ut_imports_visit(hooks, note_object, &found);
     for (size_t i = 0; i < found.capacity; i++) {
         if (found.slots[i].key)
-            ut_bytes_put_u32(&objects, (uint32_t)found.slots[i].key);
+            UT_PUSH(&objects, (uint32_t)found.slots[i].key);
     }
     ut_symbols_lock();
-    judge(transport, UT_ITEMS(objects, uint32_t), UT_ITEM_COUNT(objects, uint32_t));
+    judge(transport, objects.items, objects.count);
     ut_symbols_unlock();
     ut_map_free(&found);
-    ut_bytes_free(&objects);
+    UT_VECTOR_FREE(&objects);
     awaits = false;
     ut_objects_epoch++;
 }
@@ -141,24 +102,21 @@ static uint32_t object_to_judge;
 
 static void judge_alone(void)
 {
-    judge(&(struct ut_transport){ .size = 1 }, &object_to_judge, 1);
+    judge(&alone, &object_to_judge, 1);
 }
 
 /* Waiting for the lock could deadlock with a thread that is loading a library. */
 static void judge_if_safe(uint32_t object)
 {
     struct ut_guest guest;
-    bool muted = ut_self.muted;
 
     ut_guest_begin_long(&guest);
-    ut_self.muted = true;
     if (!ut_stack_is_inside_allocator() && ut_symbols_try_lock()) {
         object_to_judge = object;
         ut_stack_run_with_room(judge_alone);
         ut_symbols_unlock();
         ut_objects_epoch++; /* others may have passed over the object meanwhile */
     }
-    ut_self.muted = muted;
     ut_guest_end(&guest);
 }
 
@@ -169,9 +127,9 @@ static const struct verdict *verdict_on(uint32_t object)
     return verdict && verdict->is_ready ? verdict : NULL;
 }
 
-bool ut_filtering_excludes_function(uint32_t object, uint64_t offset)
+bool ut_function_is_excluded(uint32_t object, uint64_t offset)
 {
-    if (!rules || object == 0)
+    if (!ut_filter_rules || object == 0)
         return false;
     if (!verdict_on(object) && !awaits)
         judge_if_safe(object);

@@ -1,49 +1,41 @@
-#include "runtime/process.h"
-
-#include "base/descriptors.h"
-#include "base/guest.h"
-#include "base/lock.h"
+/* When recording starts and ends in a process. */
 #include "base/stack.h"
 #include "code/linkage.h"
-#include "code/objects.h"
-#include "compiler/functions.h"
-#include "core/filtering.h"
+#include "core/activations.h"
+#include "core/definitions.h"
+#include "core/filter.h"
 #include "core/locations.h"
 #include "core/nesting.h"
 #include "core/polls.h"
 #include "core/stacks.h"
 #include "core/warn.h"
 #include "monitor/monitor.h"
-#include "papi/shared_meter.h"
-#include "papi/thread_meter.h"
+#include "mpi/source.h"
 #include "results/unify/tree.h"
 #include "run/launcher.h"
 #include "runtime/calibration.h"
+#include "runtime/forks.h"
 #include "runtime/identity.h"
 #include "runtime/job.h"
 #include "runtime/own_spool.h"
+#include "runtime/record_policy.h"
+#include "runtime/sources.h"
 #include "runtime/startup.h"
 #include "runtime/watchdog.h"
-#include "sampling/samples.h"
 #include "spool/writer.h"
 
 #include <errno.h>
-#include <pthread.h>
+
 #include <stdlib.h>
 #include <unistd.h>
 
 #pragma weak unitrace_default_setting
 
-atomic_uchar ut_gate = UT_GATE_IDLE;
-atomic_bool ut_api_was_used;
-struct ut_settings ut_settings;
-
 static struct {
     struct ut_lock starting;
     atomic_bool prepared, constructed;
-    bool has_spool, in_mpi_job, clock_refused, bypassed, exits_in_allocator;
-    struct ut_linkage linkage;
-    pid_t pid;
+    bool uses_mpi, in_mpi_job, clock_refused, bypassed, exits_in_allocator;
+    enum ut_record_policy policy;
     uint64_t start_ticks;
     int64_t exit_status;
     atomic_int exit_hooks_run;
@@ -55,18 +47,19 @@ static UT_THREAD_LOCAL bool is_starting;
 /* Does all that must happen in the program's first directory and environment. */
 static void prepare(void)
 {
-    process.pid = getpid();
+    ut_process_id = getpid();
     ut_say_remember_stderr();
-    process.linkage = ut_linkage_inspect();
+    process.uses_mpi = ut_mpi_is_used();
+    process.policy = ut_record_policy_choose(process.uses_mpi);
     ut_speaks_for_job = ut_launcher_rank() == 0;
     ut_settings_read(&ut_settings, unitrace_default_setting, NULL);
-    if (process.linkage.standing == UT_UNWANTED) {
+    if (process.policy == UT_RECORD_NEVER) {
         ut_settings.mode = UT_MODE_OFF;
         ut_gate = UT_GATE_CLOSED;
     }
     process.clock_refused = !ut_clock_choose(ut_settings.clock);
     process.start_ticks = ut_clock_now();
-    ut_footing_prepare();
+    ut_startup_prepare();
     ut_locations_prepare();
     process.prepared = true;
 }
@@ -87,59 +80,56 @@ static void warn_of_setup(void)
     if (process.clock_refused)
         ut_warn("UNITRACE_CLOCK=tsc: this machine has no reliable time stamp counter, so the "
                 "monotonic clock is used");
-    process.bypassed = ut_linkage_warn_if_bypassed(&process.linkage);
-    ut_linkage_warn_if_others_bypassed(ut_settings.wrap);
+    process.bypassed = process.uses_mpi && ut_mpi_warn_if_bypassed();
+}
+
+static uint32_t define_object(const void *bytes, size_t size)
+{
+    return ut_id_of(ut_define((struct ut_definition_key){ .kind = UT_KIND_OBJECT }, bytes, size));
 }
 
 /* A process that is switched off gets a spool in memory, with which it can take part in a job. */
 static bool open_spool(void)
 {
-    if (!ut_footing_open_spool())
+    if (!ut_startup_open_spool())
         return false;
     ut_spool_header->ticks_are_counter = ut_clock_is_counter;
     ut_spool_header->start_ticks = process.start_ticks;
     ut_identity_record();
-    ut_objects_record();
+    ut_objects_record(define_object);
     ut_clock_note(ut_clock_first_reading);
     ut_clock_note(ut_clock_read_all());
     ut_poll_gap_ticks = ut_clock_ticks_in(UT_POLL_GAP_NS);
     return ut_locations_start(program_invocation_short_name, process.start_ticks);
 }
 
-/* Threads and locks of the libraries that this loads are not the program's. */
 static void start_measuring(bool awaits_job)
 {
-    bool muted = ut_self.muted;
-
-    ut_self.muted = true;
-    ut_descriptor_check_ticks = ut_clock_ticks_in(UT_DESCRIPTOR_CHECK_NS);
     ut_monitor_note_resources();
-    ut_filtering_configure(awaits_job);
+    ut_filter_configure();
     ut_stacks_configure();
-    ut_samples_configure();
-    ut_meter_configure();
-    ut_functions_configure();
+    UT_EACH_SOURCE(source, start)
+        source->start(awaits_job);
+    ut_activations_configure();
     ut_calibrate();
-    ut_monitor_start();
     ut_watchdog_start();
-    ut_self.muted = muted;
 }
 
 static void start(void)
 {
-    process.has_spool = open_spool();
-    if (!process.has_spool) {
+    ut_has_spool = open_spool();
+    if (!ut_has_spool) {
         ut_spool_remove_files();
         ut_say("warning: there is not enough memory to record this process");
     } else {
         warn_of_setup();
     }
-    if (!process.has_spool || ut_settings.mode == UT_MODE_OFF) {
+    if (!ut_has_spool || ut_settings.mode == UT_MODE_OFF) {
         ut_gate = UT_GATE_CLOSED;
         return;
     }
     /* A process that may yet call MPI_Init cannot know its directory. */
-    bool awaits_job = process.linkage.uses_mpi || ut_launcher_may_have_others();
+    bool awaits_job = process.uses_mpi || ut_launcher_may_have_others();
 
     if (!awaits_job)
         ut_job_join(NULL, true);
@@ -147,14 +137,14 @@ static void start(void)
     ut_gate = 0;
 }
 
-void ut_process_start(enum ut_source source)
+static void start_if_wanted(enum ut_trigger trigger)
 {
     struct ut_guest guest;
 
     /* A lock may be taken under the allocator's lock, so it never waits for another starter. */
     if (is_starting ||
-        (source == UT_SOURCE_ANYONE &&
-         (!process.constructed || process.starting.taken || process.linkage.standing != UT_NAMED)))
+        (trigger == UT_TRIGGER_LIBC && (!process.constructed || process.starting.taken ||
+                                        process.policy != UT_RECORD_FROM_FIRST_EVENT)))
         return;
     ut_guest_begin(&guest);
     is_starting = true;
@@ -163,37 +153,27 @@ void ut_process_start(enum ut_source source)
         prepare();
     /* Starting calls malloc, so a signal handler that has interrupted it loses its events. */
     if (ut_gate & UT_GATE_IDLE &&
-        (source != UT_SOURCE_THREAD || process.linkage.standing != UT_TOOL) &&
-        (source != UT_SOURCE_PROGRAM || !ut_stack_is_inside_allocator()))
+        (trigger != UT_TRIGGER_THREAD || process.policy != UT_RECORD_IF_MPI_OR_API) &&
+        (trigger != UT_TRIGGER_PROGRAM || !ut_stack_is_inside_allocator()))
         ut_stack_run_with_room(start);
     ut_lock_drop(&process.starting);
     is_starting = false;
     ut_guest_end(&guest);
 }
 
-bool ut_process_is_forked_child(void)
-{
-    return ut_sys_getpid() != process.pid && ut_settings.mode != UT_MODE_OFF;
-}
-
-void ut_process_abandon(void)
+static void abandon(void)
 {
     ut_gate = UT_GATE_CLOSED;
-    process.has_spool = false;
-    ut_samples_stop();
-    ut_monitor_stop();
+    ut_has_spool = false;
+    UT_EACH_SOURCE(source, stop)
+        source->stop(false);
     ut_job_discard();
 }
 
-void ut_process_announce(void)
+static void announce(void)
 {
-    ut_process_records(UT_SOURCE_PROGRAM);
+    ut_process_records(UT_TRIGGER_PROGRAM);
     ut_job_answer_roll_call();
-}
-
-bool ut_process_finds_all_ranks(uint32_t rank, uint32_t size)
-{
-    return ut_job_has_all_ranks(rank, size);
 }
 
 static struct {
@@ -201,112 +181,74 @@ static struct {
     bool anyone_records;
 } joining;
 
-static void join_job(void)
+static void join_on_own_stack(void)
 {
     const struct ut_transport *transport = joining.transport;
     bool is_apart = !transport->send;
 
     process.in_mpi_job = true;
-    if (process.has_spool) {
+    if (ut_has_spool) {
         ut_spool_header->uses_mpi = 1;
         if (!(ut_settings.wrap & UT_WRAP_MPI))
             ut_spool_note_gap(UT_GAP_MESSAGES);
         ut_monitor_note_resources();
         ut_clock_note(ut_clock_read_all());
     }
-    joining.anyone_records =
-        is_apart ? ut_job_join_apart(transport->rank, transport->size, process.has_spool)
-                 : ut_job_join(transport, process.has_spool);
+    joining.anyone_records = is_apart
+                                 ? ut_job_join_apart(transport->rank, transport->size, ut_has_spool)
+                                 : ut_job_join(transport, ut_has_spool);
     if (joining.anyone_records) {
-        ut_filtering_join(is_apart ? &(struct ut_transport){ .size = 1 } : transport,
-                          process.has_spool);
-        if (!is_apart)
-            ut_shared_meter_elect(transport);
+        UT_EACH_SOURCE(source, join_job)
+            source->join_job(transport, ut_has_spool);
         ut_watchdog_start();
     } else {
-        ut_process_abandon();
+        abandon();
     }
 }
 
-bool ut_process_join_job(const struct ut_transport *transport)
+static bool join_job(const struct ut_transport *transport)
 {
-    struct ut_guest guest;
+    struct ut_own_work work;
 
-    ut_process_records(UT_SOURCE_PROGRAM);
-
-    struct ut_thread *metered = ut_meter_exempt();
-
-    ut_guest_begin_long(&guest);
+    ut_process_records(UT_TRIGGER_PROGRAM);
+    ut_own_work_begin_long(&work);
     joining.transport = transport;
-    ut_stack_run_with_room(join_job);
-    ut_guest_end(&guest);
-    ut_meter_end_exemption(metered);
+    ut_stack_run_with_room(join_on_own_stack);
+    ut_own_work_end(&work);
     return joining.anyone_records;
 }
 
 static void stop_recording(void)
 {
     ut_gate = UT_GATE_CLOSED | (ut_gate & UT_GATE_CLOSED ? 0 : UT_GATE_FINISHED);
-    ut_samples_stop();
     ut_locations_wait_until_idle();
-    ut_meter_settle_all();
-    ut_monitor_stop();
+    UT_EACH_SOURCE(source, stop)
+        source->stop(true);
     ut_monitor_note_resources();
     ut_spool_header->exit_status = process.exit_status;
     ut_spool_header->end_ticks = ut_clock_now();
     ut_clock_note(ut_clock_read_all());
 }
 
-void ut_process_finish(void)
+static void finish(void)
 {
     struct ut_guest guest;
 
-    if (!process.has_spool)
+    if (!ut_has_spool)
         return;
     ut_guest_begin_long(&guest);
     stop_recording();
     ut_spool_header->gaps &= ~(uint32_t)UT_GAP_UNFINISHED;
-    process.has_spool = false;
+    ut_has_spool = false;
     ut_stack_run_with_room(ut_job_finish);
     ut_guest_end(&guest);
 }
 
-bool ut_process_snapshot(const char *label)
-{
-    struct ut_thread *thread = ut_thread_open(UT_SOURCE_PROGRAM);
-    struct ut_guest guest;
-    bool muted = ut_self.muted;
-
-    if (!thread)
-        return false;
-    ut_meter_charge(thread, NULL);
-    ut_guest_begin_long(&guest);
-    ut_self.muted = true;
-    ut_monitor_note_resources();
-
-    bool is_written = ut_own_spool_snapshot(label);
-
-    ut_self.muted = muted;
-    ut_guest_end(&guest);
-    ut_thread_close(thread);
-    return is_written;
-}
-
-void ut_process_warn_of_late_region(const char *name)
-{
-    static atomic_bool warned;
-
-    if (ut_speaks_for_job && !warned && !atomic_exchange(&warned, true))
-        ut_say("warning: regions begun after %s are not recorded%s%.100s%s",
-               process.in_mpi_job ? "MPI_Finalize" : "the results were written",
-               name ? ", such as '" : "", name ? name : "", name ? "'" : "");
-}
-
 static void finish_at_exit(void)
 {
-    if (process.linkage.standing == UT_NAMED)
-        ut_process_records(UT_SOURCE_PROGRAM);
-    if (!process.has_spool || ut_gate & UT_GATE_CLOSED)
+    if (process.policy == UT_RECORD_FROM_FIRST_EVENT)
+        ut_process_records(UT_TRIGGER_PROGRAM);
+    if (!ut_has_spool || ut_gate & UT_GATE_CLOSED)
         return;
 
     /* A late destructor may still call MPI_Finalize, in which the other ranks wait for this one. */
@@ -319,32 +261,30 @@ static void finish_at_exit(void)
         return;
     }
     if (!process.bypassed)
-        process.bypassed = ut_linkage_warn_if_mpi_ran();
+        process.bypassed = ut_mpi_warn_if_it_ran();
     if (process.bypassed && !ut_api_was_used) {
         /* All that it holds is MPI's own threads and locks. */
-        ut_process_abandon();
+        abandon();
         return;
     }
     ut_nesting_note_open_regions();
     if (!ut_job_has_joined())
         ut_job_join(NULL, true);
-    ut_process_finish();
+    finish();
 }
 
 static void end_process(void)
 {
-    struct ut_guest guest;
+    struct ut_own_work work;
 
-    if (getpid() != process.pid || (ut_gate & UT_GATE_CLOSED) ||
-        (ut_gate & UT_GATE_IDLE && process.linkage.standing != UT_NAMED))
+    if (getpid() != ut_process_id || (ut_gate & UT_GATE_CLOSED) ||
+        (ut_gate & UT_GATE_IDLE && process.policy != UT_RECORD_FROM_FIRST_EVENT))
         return;
-    ut_guest_begin_long(&guest);
-    ut_self.muted = true;
-    ut_meter_exempt(); /* for good */
+    ut_own_work_begin_long(&work);
     process.exits_in_allocator = ut_stack_is_inside_allocator();
-    if (!process.exits_in_allocator || process.has_spool)
+    if (!process.exits_in_allocator || ut_has_spool)
         ut_stack_run_with_room(finish_at_exit);
-    ut_guest_end(&guest);
+    ut_own_work_end(&work);
 }
 
 /* The program's destructors may still record. Which of our two hooks comes after them depends on
@@ -364,24 +304,17 @@ static void on_program_exit(int status, void *unused)
 
 __attribute__((destructor(101))) static void destruct(void)
 {
-    ut_self.muted = true; /* the libraries that we brought along end after us */
+    ut_mute(true); /* the libraries that we brought along end after us */
     run_exit_hook();
 }
 
-/* The child shares the spool's mappings with its parent, so it must not write to them. */
-static void after_fork_in_child(void)
+static bool needs_early_start(void)
 {
-    ut_gate = UT_GATE_CLOSED;
-    process.has_spool = false;
-}
+    bool is_needed = !ut_locations_can_adopt_under_lock();
 
-/* Counts and samples cannot be had afterwards. And starting calls malloc, so it cannot happen at a
- * lock that an allocator takes; the C library's own takes none that we see. */
-static bool can_start_at_first_event(void)
-{
-    return !ut_settings.metrics[0] && !ut_settings.monitor_ns && !ut_settings.sample_ns &&
-           !(ut_settings.wrap & UT_WRAP_IO) && ut_linkage_comes_from_libc("malloc") &&
-           ut_locations_can_adopt_under_lock();
+    UT_EACH_SOURCE(source, starts_early)
+        is_needed |= source->starts_early();
+    return is_needed;
 }
 
 __attribute__((constructor(101))) static void construct(void)
@@ -394,17 +327,30 @@ __attribute__((constructor(101))) static void construct(void)
     if (!process.prepared)
         prepare();
     ut_lock_drop(&process.starting);
-    pthread_atfork(NULL, NULL, after_fork_in_child);
+    ut_forks_watch();
     on_exit(on_program_exit, NULL);
     at_quick_exit(end_process);
     is_starting = false;
     process.constructed = true;
     ut_guest_end(&guest);
-    if (process.linkage.standing == UT_WANTED ||
-        (process.linkage.standing == UT_NAMED && !can_start_at_first_event()))
-        ut_process_start(UT_SOURCE_PROGRAM);
-    if (!(ut_gate & (UT_GATE_IDLE | UT_GATE_CLOSED)) && !ut_self.thread &&
-        (ut_meter_is_needed() || ut_settings.sample_ns || !ut_locations_can_adopt_under_lock()))
+    /* Starting calls malloc, so it cannot happen at a lock that an allocator takes. The C library's
+     * own takes none that we see. */
+    if (process.policy == UT_RECORD_FROM_START ||
+        (process.policy == UT_RECORD_FROM_FIRST_EVENT &&
+         (needs_early_start() || !ut_linkage_comes_from_libc("malloc"))))
+        start_if_wanted(UT_TRIGGER_PROGRAM);
+    if (!(ut_gate & (UT_GATE_IDLE | UT_GATE_CLOSED)) && !ut_self.thread && needs_early_start())
         ut_locations_adopt();
     errno = 0; /* as C promises to main; the libraries that we brought along may have set it */
 }
+
+const struct ut_lifecycle ut_lifecycle = {
+    .sources = ut_sources,
+    .start = start_if_wanted,
+    .announce = announce,
+    .finds_all_ranks = ut_job_has_all_ranks,
+    .join_job = join_job,
+    .finish = finish,
+    .abandon = abandon,
+    .snapshot = ut_own_spool_snapshot,
+};

@@ -1,0 +1,18 @@
+/* All that depends on the processor. generic.h says what a port must define, and is what other
+ * processors get. */
+#ifndef UT_ARCH_H
+#define UT_ARCH_H
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#ifdef __x86_64__
+#include "base/arch/x86_64.h"
+#else
+#include "base/arch/generic.h"
+#endif
+
+#endif

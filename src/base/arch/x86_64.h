@@ -1,0 +1,100 @@
+/* The port to x86-64. generic.h says what each part is for. Include arch.h, not this file. */
+#ifndef UT_X86_64_H
+#define UT_X86_64_H
+
+#include <cpuid.h>
+
+#define UT_ARCH_HAS_BARE_SYSCALL 1
+#define UT_ARCH_HAS_COUNTER 1
+#define UT_ARCH_CAN_UNWIND 1
+#define UT_ARCH_PUSHES_RETURN_ADDRESS 1
+#define UT_COND_VERSION "GLIBC_2.3.2"
+
+UT_INLINE long ut_bare_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    long result;
+
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+UT_INLINE uintptr_t ut_stack_pointer(void)
+{
+    uintptr_t pointer;
+
+    __asm__("mov %%rsp, %0" : "=r"(pointer));
+    return pointer;
+}
+
+static inline bool ut_counter_is_invariant(void)
+{
+    enum { INVARIANT_TSC = 1 << 8 };
+    unsigned eax, ebx, ecx, edx;
+
+    return __get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) && edx & INVARIANT_TSC;
+}
+
+UT_INLINE uint64_t ut_counter_read(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+UT_INLINE void ut_counter_fence(void)
+{
+    __builtin_ia32_lfence();
+}
+
+static inline unsigned ut_floats_begin(void)
+{
+    enum { NO_TRAPS = 0x1f80 };
+    unsigned control = __builtin_ia32_stmxcsr();
+
+    __builtin_ia32_ldmxcsr(NO_TRAPS);
+    return control;
+}
+
+static inline void ut_floats_end(unsigned control)
+{
+    __builtin_ia32_ldmxcsr(control);
+}
+
+static inline bool ut_is_call_through_register(const void *returns_to)
+{
+    const uint8_t *next = returns_to;
+
+    return next[-2] == 0xff && (next[-1] & 0xf8) == 0xd0;
+}
+
+/* The places in a context's `gregs`, in the order of DWARF's numbers. */
+#define UT_CONTEXT_REGISTERS                                                                       \
+    REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8, REG_R9,        \
+        REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP
+
+#define UT_READ_REGISTERS(stack_pointer, frame_pointer, instruction_pointer)                       \
+    __asm__ volatile("mov %%rsp, %0; mov %%rbp, %1; lea 0(%%rip), %2"                              \
+                     : "=m"(stack_pointer), "=m"(frame_pointer), "=r"(instruction_pointer))
+
+/* Defines name(a, b, c, function, top), which calls function(a, b, c) on the stack below `top`. */
+#define UT_DEFINE_CALL_ON_STACK(name)                                                              \
+    __asm__(".pushsection .text; .globl " #name "; .hidden " #name "\n"                            \
+            ".type " #name ", @function; " #name ": .cfi_startproc\n"                              \
+            "push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"                           \
+            "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"                                         \
+            "mov %r8, %rsp; call *%rcx; leave; .cfi_def_cfa %rsp, 8; ret\n"                        \
+            ".cfi_endproc; .size " #name ", .-" #name "; .popsection")
+
+/* Defines a weak name(a, b), which jumps to the function that choose(a, b) gives. It leaves no
+ * frame. */
+#define UT_DEFINE_JUMP(name, choose)                                                               \
+    __asm__(".pushsection .text; .weak " #name "; .type " #name ", @function\n" #name              \
+            ": .cfi_startproc; endbr64\n"                                                          \
+            "push %rdi; push %rsi; push %rsi; .cfi_adjust_cfa_offset 24\n"                         \
+            "call " #choose "\n"                                                                   \
+            "pop %rsi; pop %rsi; pop %rdi; .cfi_adjust_cfa_offset -24; jmp *%rax\n"                \
+            ".cfi_endproc; .size " #name ", .-" #name "; .popsection")
+
+#endif

@@ -1,0 +1,69 @@
+#include "core/event.h"
+
+#include "base/stack.h"
+#include "core/fibres.h"
+#include "core/locations.h"
+#include "core/pause.h"
+#include "spool/writer.h"
+
+/* A handler's frames lie well below what it has interrupted, or on a stack of their own. */
+static bool was_left_by_jump(const struct ut_thread *thread)
+{
+    enum { LESS_THAN_A_SIGNAL_FRAME = 384 };
+
+    return !ut_muted && ut_stack_pointer() + LESS_THAN_A_SIGNAL_FRAME > thread->busy &&
+           !ut_stack_is_for_signals();
+}
+
+/* The event may have stopped between leaving a node and closing it. */
+static void repair(struct ut_thread *thread)
+{
+    for (size_t i = 0; i <= thread->tree.slot_mask; i++) {
+        struct ut_spool_node *node = thread->tree.slots[i];
+
+        if (node && node->parent_address == thread->tree.current && ut_node_is_open(node))
+            ut_node_close(node, thread->last);
+    }
+    if (ut_meter.repair)
+        ut_meter.repair(thread);
+    ut_spool_note_gap(UT_GAP_INTERRUPTED);
+}
+
+struct ut_thread *ut_event_begin_slowly(enum ut_trigger trigger)
+{
+    if (!ut_process_records(trigger))
+        return NULL;
+    if (!ut_self.thread && trigger == UT_TRIGGER_LIBC && !ut_locations_can_adopt_under_lock()) {
+        ut_spool_note_gap(UT_GAP_THREADS | UT_GAP_LOCKS);
+        return NULL;
+    }
+
+    struct ut_thread *thread = ut_self.thread ? ut_self.thread : ut_locations_adopt();
+
+    if (thread->slow_path_flags & UT_THREAD_ENDED)
+        return NULL;
+
+    bool is_busy = atomic_load_explicit(&thread->busy, memory_order_relaxed);
+
+    if (is_busy && !was_left_by_jump(thread)) {
+        ut_spool_note_gap(UT_GAP_INTERRUPTED);
+        return NULL;
+    }
+    if (!ut_thread_claim(thread))
+        return NULL;
+    if (is_busy)
+        repair(thread);
+    if (ut_thread_is_paused(thread) != !!(ut_process_gate() & UT_GATE_PAUSED))
+        ut_pause_catch_up(thread);
+    if (!ut_stack_range_has(thread->stack, ut_stack_pointer()) && !ut_guest_is_open())
+        ut_fibres_follow(thread);
+    return thread;
+}
+
+void ut_event_end_slowly(struct ut_thread *thread)
+{
+    if (thread->pause_is_lifted)
+        ut_pause_log(thread);
+    if (thread->meter_is_stopped)
+        ut_meter.restart(thread);
+}

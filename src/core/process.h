@@ -1,0 +1,66 @@
+/* Whether this process records, and with which settings. */
+#ifndef UT_PROCESS_H
+#define UT_PROCESS_H
+
+#include "base/fork_mark.h"
+#include "core/lifecycle.h"
+#include "run/settings.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* While any of these is set, events leave the hot path. */
+enum ut_gate {
+    UT_GATE_IDLE = 1 << 0, /* recording has not started */
+    UT_GATE_PAUSED = 1 << 1,
+    UT_GATE_CLOSED = 1 << 2,   /* for good: switched off, finished, a launcher or a forked child */
+    UT_GATE_FINISHED = 1 << 3, /* closed because the results are written */
+};
+
+extern UT_HIDDEN atomic_uchar ut_gate;
+extern UT_HIDDEN atomic_bool ut_api_was_used;
+extern UT_HIDDEN pid_t ut_process_id; /* of the process in which the library was loaded */
+extern UT_HIDDEN _Atomic pid_t ut_heartbeat_thread; /* or 0; the C library does not know it */
+extern UT_HIDDEN struct ut_settings ut_settings;    /* valid once the gate is not idle */
+
+UT_INLINE unsigned ut_process_gate(void)
+{
+    return atomic_load_explicit(&ut_gate, memory_order_acquire);
+}
+
+/* Not so once the results are written, since a later region gets a warning. */
+UT_INLINE bool ut_process_is_off(void)
+{
+    return ut_process_gate() == UT_GATE_CLOSED;
+}
+
+/* A forked child shares the spool's mappings with its parent, and must not write to them. */
+void ut_process_stop_in_child(void);
+
+/* Starts recording if it is time to. True while the spool takes events, paused or not. */
+UT_INLINE bool ut_process_records(enum ut_trigger trigger)
+{
+    if (UT_UNLIKELY(ut_is_forked_child()) && !ut_process_is_off())
+        ut_process_stop_in_child();
+    if (UT_UNLIKELY(ut_process_gate() & UT_GATE_IDLE))
+        ut_lifecycle.start(trigger);
+    return !(ut_process_gate() & (UT_GATE_IDLE | UT_GATE_CLOSED));
+}
+
+/* Whether calls of this family (enum ut_wrap) go to the core at all. */
+UT_INLINE bool ut_process_wraps(unsigned family)
+{
+    unsigned gate = ut_process_gate();
+
+    return !(gate & UT_GATE_CLOSED) && (gate & UT_GATE_IDLE || ut_settings.wrap & family);
+}
+
+/* Of a process that was recording. It must not touch the spool. */
+bool ut_process_is_forked_child(void);
+
+/* Notes that records of these kinds (enum ut_gap) are missing, unless nothing is recorded. */
+void ut_note_gap(uint32_t gaps);
+
+#endif

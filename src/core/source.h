@@ -1,0 +1,71 @@
+/* A source of events, such as the wrappers of one library. It is a folder in wrappers/ that defines
+ * `struct ut_source ut_NAME_source`, and a line in runtime/sources.c. It records through event.h or
+ * calls.h, and any of its callbacks may be NULL. */
+#ifndef UT_SOURCE_H
+#define UT_SOURCE_H
+
+#include "core/thread.h"
+
+/* What is special about a place from which a wrapped function is called. */
+enum ut_caller_flag {
+    UT_CALLER_IS_RUNTIME = 1 << 0, /* its calls of the C library are not the program's */
+    UT_CALLER_HIDES_SITE = 1 << 1, /* the program has jumped to the call, from an unknown place */
+};
+
+enum ut_activity {
+    UT_RUNS_PROGRAM,
+    UT_IDLES_IN_RUNTIME, /* its stack is of no interest */
+    UT_WAITS_IN_RUNTIME, /* neither are its calls of the C library */
+};
+
+struct ut_source {
+    /* Of its zeroed state in each location. A thread may get that of one that has ended. */
+    size_t state_size;
+
+    /* Whether the settings ask for something that cannot be had afterwards, so that recording and
+     * the main thread must start when the library is loaded. */
+    bool (*starts_early)(void);
+
+    /* These three run inside a ut_guest bracket, in the order of the list. With `awaits_job`, the
+     * process may yet call MPI_Init. All ranks then call `join_job`, even those without a spool. */
+    void (*start)(bool awaits_job);
+    void (*join_job)(const struct ut_transport *transport, bool has_spool);
+    void (*stop)(bool keeps_results);
+
+    /* On the thread itself: before its first event, and as the start of its last. */
+    void (*thread_begin)(struct ut_thread *thread);
+    void (*thread_end)(struct ut_thread *thread);
+
+    /* In a forked child, which records nothing. It may call only async-signal-safe functions. */
+    void (*fork_child)(void);
+
+    /* The rest is for a runtime that runs the program's code, or calls what other sources wrap.
+     * The first gives enum ut_caller_flag, which threads remember until ut_objects_epoch changes.
+     * `path` is that of the object around the address, or NULL. */
+    unsigned (*classify_caller)(const void *returns_to, const char *path);
+    /* During an event. It may record what the thread has missed while it slept. */
+    enum ut_activity (*activity)(struct ut_thread *thread);
+    /* How many of these return addresses, innermost first, lie inside what the runtime has called.
+     */
+    size_t (*count_frames)(struct ut_thread *thread, void *const *frames, size_t count);
+
+    size_t state_offset; /* set by the core */
+};
+
+UT_INLINE void *ut_source_state(const struct ut_source *source, const struct ut_thread *thread)
+{
+    return (char *)thread + source->state_offset;
+}
+
+/* Runs the statement that follows for each source that has the callback. */
+#define UT_EACH_SOURCE(source, callback)                                                           \
+    for (struct ut_source *const *ut_place = ut_lifecycle.sources, *(source);                      \
+         ((source) = *ut_place); ut_place++)                                                       \
+        if ((source)->callback)
+
+/* Gives each source its offset, and returns the size of a thread with all their states. */
+size_t ut_sources_lay_out(void);
+
+enum ut_activity ut_thread_activity(struct ut_thread *thread);
+
+#endif

@@ -1,0 +1,100 @@
+/* What an event does to its thread, between ut_event_begin and ut_event_end. Each step first does
+ * what every event must: it ends a series of polls, lifts a pause and drives the meter. A step
+ * takes no lock, makes no system call and allocates nothing, unless something is new or full. */
+#ifndef UT_STEPS_H
+#define UT_STEPS_H
+
+#include "core/meter.h"
+#include "core/thread.h"
+
+/* Comes before work that may touch new memory. The end of the event starts the meter again. */
+UT_INLINE void ut_meter_stop(struct ut_thread *thread)
+{
+    if (UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_METERED) && !thread->meter_is_stopped)
+        ut_meter.stop(thread);
+}
+
+UT_INLINE void ut_meter_charge(struct ut_thread *thread, const struct ut_spool_node *node)
+{
+    if (UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_METERED))
+        ut_meter.charge(thread, node);
+}
+
+/* Keeps time from running backwards, as it may by a few ticks after a move to another core. */
+UT_INLINE uint64_t ut_thread_stamp(struct ut_thread *thread, uint64_t ticks)
+{
+    return thread->last = UT_MAX(ticks, thread->last);
+}
+
+/* These two are the fast path, for a thread without slow path flags. */
+UT_INLINE void ut_thread_step_in(struct ut_thread *thread, struct ut_spool_node *child,
+                                 uint64_t ticks)
+{
+    uint64_t now = ut_thread_stamp(thread, ticks);
+
+    thread->tree.current = child;
+    ut_node_open(child, now);
+    ut_journal_append(&thread->journal, UT_EVENT_ENTER, child->region, now, NULL, 0);
+}
+
+UT_INLINE void ut_thread_step_out(struct ut_thread *thread, uint64_t ticks)
+{
+    uint64_t now = ut_thread_stamp(thread, ticks);
+    struct ut_spool_node *node = thread->tree.current;
+
+    thread->tree.current = node->parent_address;
+    ut_node_close(node, now);
+    ut_journal_append(&thread->journal, UT_EVENT_LEAVE, node->region, now, NULL, 0);
+}
+
+/* The same for any thread. The second is for a node that is timed; see also ut_nesting_pop. */
+void ut_thread_enter(struct ut_thread *thread, struct ut_spool_node *child, uint64_t ticks);
+void ut_thread_leave(struct ut_thread *thread, uint64_t ticks);
+
+/* For a visit that has begun at an earlier event, where the meter was charged. */
+void ut_thread_enter_late(struct ut_thread *thread, struct ut_spool_node *child, uint64_t ticks);
+
+/* A visit that is timed, but not traced unless ut_thread_trace_entry is called during it. It is
+ * then left like any other. */
+void ut_thread_enter_untraced(struct ut_thread *thread, struct ut_spool_node *child,
+                              uint64_t ticks);
+void ut_thread_leave_untraced(struct ut_thread *thread, uint64_t ticks);
+void ut_thread_trace_entry(struct ut_thread *thread);
+
+/* Stops the current node's time and makes its parent current; and undoes that. The first gives the
+ * ticks that the visit has taken so far, which the second needs. The trace shows neither. */
+uint64_t ut_thread_suspend(struct ut_thread *thread, uint64_t now);
+void ut_thread_resume(struct ut_thread *thread, struct ut_spool_node *node, uint64_t elapsed,
+                      uint64_t now);
+
+/* Adds any other record to the trace. Ticks of 0 stand for the thread's last time stamp. */
+void ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
+                   const uint64_t *payload, unsigned payload_words);
+
+/* Likewise, with the meter's readings. It is left out while the trace shows a series of polls. */
+void ut_thread_log_sample(struct ut_thread *thread, uint64_t ticks, uint64_t payload);
+
+/* Ends the series of polls that the trace shows as open, if there is one. */
+void ut_thread_end_polls(struct ut_thread *thread);
+
+/* Finds or adds a key in one of the thread's own maps. NULL if memory has run out. */
+struct ut_map_slot *ut_thread_obtain(struct ut_thread *thread, struct ut_map *map, uint64_t key);
+
+struct ut_spool_node *ut_thread_add_child(struct ut_thread *thread, struct ut_spool_node *parent,
+                                          uint32_t region);
+
+/* A node's child, added if new. NULL if the thread had to give up. */
+UT_INLINE struct ut_spool_node *ut_thread_child_of(struct ut_thread *thread,
+                                                   struct ut_spool_node *parent, uint32_t region)
+{
+    struct ut_spool_node *child = *ut_calltree_slot(&thread->tree, parent, region);
+
+    return UT_LIKELY(child) ? child : ut_thread_add_child(thread, parent, region);
+}
+
+UT_INLINE struct ut_spool_node *ut_thread_child(struct ut_thread *thread, uint32_t region)
+{
+    return ut_thread_child_of(thread, thread->tree.current, region);
+}
+
+#endif

@@ -1,0 +1,60 @@
+#include "runtime/record_policy.h"
+
+#include "base/text.h"
+#include "code/linkage.h"
+#include "code/objects.h"
+#include "run/launcher.h"
+#include "run/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+static bool is_preloaded(void)
+{
+    const char *preloads = getenv("LD_PRELOAD");
+
+    return preloads && strstr(preloads, "libunitrace.so") && !ut_linkage_is_static();
+}
+
+static bool is_system_tool(const char *path)
+{
+    static const char *const places[] = { "/bin/",      "/sbin/",    "/usr/bin/",
+                                          "/usr/sbin/", "/usr/lib/", "/usr/libexec/" };
+
+    for (size_t i = 0; i < UT_COUNT_OF(places); i++) {
+        if (ut_starts_with(path, places[i]))
+            return true;
+    }
+    return false;
+}
+
+/* A shell gives its process id to the last command of a script, which may be any tool. */
+static enum ut_record_policy policy_of_preloaded(void)
+{
+    static char path[PATH_MAX];
+    const char *executed = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+    char *named = getenv(UT_PROGRAM_VARIABLE);
+
+    if (readlink("/proc/self/exe", path, sizeof path - 1) > 0 &&
+        ut_launcher_is_named(basename(path)))
+        return UT_RECORD_NEVER;
+    if (!named)
+        return UT_RECORD_IF_PARALLEL;
+
+    bool has_pid = strtol(named, NULL, 10) == getpid();
+
+    if (has_pid && executed && strcmp(basename(executed), basename(named)) == 0)
+        return UT_RECORD_FROM_FIRST_EVENT;
+    return is_system_tool(path) ? UT_RECORD_IF_MPI_OR_API
+           : has_pid            ? UT_RECORD_FROM_FIRST_EVENT
+                                : UT_RECORD_IF_PARALLEL;
+}
+
+enum ut_record_policy ut_record_policy_choose(bool uses_mpi)
+{
+    if (!ut_linkage_is_static() && ut_objects_have_static_copy())
+        return UT_RECORD_NEVER;
+    return !uses_mpi && is_preloaded() ? policy_of_preloaded() : UT_RECORD_FROM_START;
+}

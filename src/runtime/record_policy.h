@@ -1,0 +1,18 @@
+/* From when on a process is recorded. A preloaded library is inherited by every process of a job,
+ * and most of those are of no interest. */
+#ifndef UT_RECORD_POLICY_H
+#define UT_RECORD_POLICY_H
+
+#include <stdbool.h>
+
+enum ut_record_policy {
+    UT_RECORD_FROM_START,       /* a relinked program, or an MPI program */
+    UT_RECORD_FROM_FIRST_EVENT, /* the program that was given to `unitrace run` */
+    UT_RECORD_IF_PARALLEL,      /* once it uses MPI, a second thread or our API */
+    UT_RECORD_IF_MPI_OR_API,    /* a system tool in a script under `unitrace run` */
+    UT_RECORD_NEVER,            /* a launcher, or a program that has a static copy of us */
+};
+
+enum ut_record_policy ut_record_policy_choose(bool uses_mpi);
+
+#endif
