@@ -1,4 +1,4 @@
-/* The names of a run's files. docs/formats.md describes them. */
+/* The names of a run's files. docs/reference/formats.md describes them. */
 #ifndef UT_RUN_NAMES_H
 #define UT_RUN_NAMES_H
 

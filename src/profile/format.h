@@ -1,5 +1,6 @@
-/* The tagged sections that follow the header of profile.unitrace. docs/formats.md describes them.
- * A reader skips unknown sections, and unknown bytes at the end of a section or a row. */
+/* The tagged sections that follow the header of profile.unitrace. docs/reference/formats.md
+ * describes them. A reader skips unknown sections, and unknown bytes at the end of a section or a
+ * row. */
 #ifndef UT_PROFILE_FORMAT_H
 #define UT_PROFILE_FORMAT_H
 

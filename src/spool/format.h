@@ -1,5 +1,5 @@
 /* The layout of a spool: a state file that the process maps, and a journal file to which it
- * appends full windows. docs/formats.md describes it. */
+ * appends full windows. docs/reference/formats.md describes it. */
 #ifndef UT_SPOOL_FORMAT_H
 #define UT_SPOOL_FORMAT_H
 

@@ -1,5 +1,5 @@
 /* What one pass over a run's trace finds: who waits for whom, the critical path, efficiency and
- * traffic. Paths are those of the run's profile. docs/analysis.md has the definitions. */
+ * traffic. Paths are those of the run's profile. docs/reference/analysis.md has the definitions. */
 #ifndef UT_ANALYSIS_H
 #define UT_ANALYSIS_H
 

@@ -1,4 +1,4 @@
-/* The CUBE 4 format of Scalasca and Score-P. docs/export.md describes the mapping. */
+/* The CUBE 4 format of Scalasca and Score-P. docs/reference/export.md describes the mapping. */
 #include "base/say.h"
 #include "tool/export/cubex/anchor.h"
 #include "tool/export/cubex/data.h"

@@ -1,4 +1,4 @@
-/* Google's pprof format: profile.proto in gzip. docs/export.md describes the mapping. */
+/* Google's pprof format: profile.proto in gzip. docs/reference/export.md describes the mapping. */
 #include "base/say.h"
 #include "tool/export/export.h"
 #include "tool/export/gzip.h"

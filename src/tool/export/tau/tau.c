@@ -1,4 +1,5 @@
-/* TAU's text profiles: a file for each thread and metric. docs/export.md describes the mapping. */
+/* TAU's text profiles: a file for each thread and metric. docs/reference/export.md describes the
+ * mapping. */
 #include "base/files.h"
 #include "base/say.h"
 #include "tool/export/export.h"
