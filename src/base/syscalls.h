@@ -10,6 +10,7 @@
 #define UT_SYSCALLS_H
 
 #include "base/arch/arch.h"
+#include "base/compiler.h"
 
 #include <errno.h>
 #include <fcntl.h>

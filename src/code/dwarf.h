@@ -2,7 +2,7 @@
 #ifndef UT_DWARF_H
 #define UT_DWARF_H
 
-#include "code/frames.h"
+#include "code/frame_state.h"
 
 #include <string.h>
 

@@ -5,24 +5,7 @@
 #ifndef UT_FRAMES_H
 #define UT_FRAMES_H
 
-#include "base/compiler.h"
-#include "base/memory.h"
-#include "code/objects.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* By DWARF's numbers. */
-enum { UT_FRAME_POINTER = 6, UT_STACK_POINTER, UT_INSTRUCTION_POINTER = 16, UT_REGISTERS };
-
-enum { UT_READABLE_PAGES = 32 };
-
-struct ut_frame_state {
-    uintptr_t registers[UT_REGISTERS];
-    bool was_interrupted; /* else its instruction pointer is a return address */
-    uintptr_t readable_pages[UT_READABLE_PAGES]; /* lately found to be, hashed; 0 is none */
-};
+#include "code/frame_state.h"
 
 enum ut_frame_kind {
     UT_FRAME_OUTERMOST, /* or the tables do not have it */
@@ -47,21 +30,6 @@ union ut_frame_summary ut_frame_summarize(const void *table, uintptr_t address);
 /* Turns the state into its caller's; false if there is none, or it cannot be found. Either way
  * `function` becomes the start of the frame's own, if that is known. */
 bool ut_frame_step(struct ut_frame_state *state, const void *table, uintptr_t *function);
-
-/* Reads a word of the stack; false if there is no such memory. */
-__attribute__((no_sanitize("address", "thread"))) static inline bool
-ut_frame_read(struct ut_frame_state *state, uintptr_t address, uintptr_t *word)
-{
-    uintptr_t page = address / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE;
-    uintptr_t *known = &state->readable_pages[address / UT_SMALLEST_PAGE % UT_READABLE_PAGES];
-
-    if (UT_UNLIKELY(address % sizeof *word != 0 || page == 0 ||
-                    (*known != page && !ut_page_is_readable(page))))
-        return false;
-    *known = page;
-    *word = *(const volatile uintptr_t *)ut_at_address(address);
-    return true;
-}
 
 /* ut_frame_step for a plain frame. It restores only the registers by which frames are found. */
 static inline bool ut_frame_step_plain(struct ut_frame_state *state, union ut_frame_summary summary)

@@ -3,6 +3,7 @@
 #define UT_UNWIND_H
 
 #include "base/arch/arch.h"
+#include "base/compiler.h"
 
 #include <stddef.h>
 

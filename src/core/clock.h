@@ -3,6 +3,7 @@
 #define UT_CLOCK_H
 
 #include "base/arch/arch.h"
+#include "base/compiler.h"
 #include "spool/format.h"
 
 #include <stdbool.h>

@@ -3,11 +3,12 @@
 #ifndef UT_ARCH_H
 #define UT_ARCH_H
 
-#include "base/compiler.h"
-
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
+
+#define UT_ARCH_INLINE static inline __attribute__((always_inline))
 
 #ifdef __x86_64__
 #include "base/arch/x86_64.h"

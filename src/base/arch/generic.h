@@ -18,7 +18,7 @@
 /* The version of glibc's current condition variables, where it also has older ones. */
 #define UT_COND_VERSION NULL
 
-UT_INLINE uintptr_t ut_stack_pointer(void)
+UT_ARCH_INLINE uintptr_t ut_stack_pointer(void)
 {
     return (uintptr_t)__builtin_frame_address(0);
 }
@@ -29,14 +29,14 @@ static inline bool ut_counter_is_invariant(void)
     return false;
 }
 
-UT_INLINE uint64_t ut_counter_read(void)
+UT_ARCH_INLINE uint64_t ut_counter_read(void)
 {
     return 0;
 }
 
 /* The processor may read the counter before earlier instructions are done, unless this is between.
  */
-UT_INLINE void ut_counter_fence(void)
+UT_ARCH_INLINE void ut_counter_fence(void)
 {
 }
 
@@ -47,12 +47,12 @@ static inline unsigned ut_floats_begin(void)
     return 0;
 }
 
-static inline void ut_floats_end(UT_UNUSED unsigned control)
+static inline void ut_floats_end(__attribute__((unused)) unsigned control)
 {
 }
 
 /* Whether the call that returns there went through a register; false if that cannot be told. */
-static inline bool ut_is_call_through_register(UT_UNUSED const void *returns_to)
+static inline bool ut_is_call_through_register(__attribute__((unused)) const void *returns_to)
 {
     return false;
 }

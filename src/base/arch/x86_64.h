@@ -10,7 +10,7 @@
 #define UT_ARCH_PUSHES_RETURN_ADDRESS 1
 #define UT_COND_VERSION "GLIBC_2.3.2"
 
-UT_INLINE long ut_bare_syscall(long number, long a, long b, long c, long d, long e, long f)
+UT_ARCH_INLINE long ut_bare_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
     long result;
@@ -22,7 +22,7 @@ UT_INLINE long ut_bare_syscall(long number, long a, long b, long c, long d, long
     return result;
 }
 
-UT_INLINE uintptr_t ut_stack_pointer(void)
+UT_ARCH_INLINE uintptr_t ut_stack_pointer(void)
 {
     uintptr_t pointer;
 
@@ -38,12 +38,12 @@ static inline bool ut_counter_is_invariant(void)
     return __get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) && edx & INVARIANT_TSC;
 }
 
-UT_INLINE uint64_t ut_counter_read(void)
+UT_ARCH_INLINE uint64_t ut_counter_read(void)
 {
     return __builtin_ia32_rdtsc();
 }
 
-UT_INLINE void ut_counter_fence(void)
+UT_ARCH_INLINE void ut_counter_fence(void)
 {
     __builtin_ia32_lfence();
 }
