@@ -15,10 +15,6 @@ struct ut_bytes {
     bool failed; /* memory ran out; nothing was added since */
 };
 
-/* Deprecated: an array belongs in a typed vector. */
-#define UT_ITEMS(bytes, type) ((type *)(void *)(bytes).data)
-#define UT_ITEM_COUNT(bytes, type) ((bytes).size / sizeof(type))
-
 /* A view of a vector's items, for writing or sending them. It must not grow or be freed. */
 #define UT_BYTES_OF(vector)                                                                        \
     (&(const struct ut_bytes){ .data = (char *)(vector).items,                                     \

@@ -21,9 +21,9 @@ static void begin(struct ut_guest *guest, const sigset_t *blocked)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guest->cancel_state);
     sigemptyset(&guest->mask);
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, blocked, &guest->mask, UT_KERNEL_SIGSET_SIZE);
-/* Only while signals are held back: a handler may jump away, and never end the bracket. */
-ut_muted += UT_MUTED_BRACKET;
-find_pending(&guest->pending);
+    /* Only while signals are held back: a handler may jump away, and never end the bracket. */
+    ut_muted += UT_MUTED_BRACKET;
+    find_pending(&guest->pending);
 }
 
 void ut_guest_begin(struct ut_guest *guest)
@@ -65,7 +65,7 @@ void ut_guest_end(const struct ut_guest *guest)
         }
     }
     ut_muted -= UT_MUTED_BRACKET;
-UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &guest->mask, NULL, UT_KERNEL_SIGSET_SIZE);
+    UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &guest->mask, NULL, UT_KERNEL_SIGSET_SIZE);
     pthread_setcancelstate(guest->cancel_state, NULL);
     errno = guest->saved_errno;
 }

@@ -3,9 +3,9 @@
 #include "base/compiler.h"
 #include "base/files.h"
 #include "base/guest.h"
+#include "base/mappings.h"
 #include "base/memory.h"
 #include "code/loader_lock.h"
-#include "code/mappings.h"
 
 #include <dlfcn.h>
 #include <string.h>

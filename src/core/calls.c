@@ -127,7 +127,8 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
     /* With whole stacks, the place alone does not tell the path. */
     if (call->node && ut_settings.callers != UT_CALLERS_ALL)
         *ut_known_call_slot(thread, ut_self.wrapper_return, call->node->parent_address) =
-            (struct ut_known_call){ ut_self.wrapper_return, function, call->node };
+            (struct ut_known_call){ ut_self.wrapper_return, function, call->node,
+                                    call->may_retract };
     ut_event_end(thread);
 }
 

@@ -221,7 +221,7 @@ UT_INLINE bool ut_call_begin_quickly(struct ut_call *call, struct ut_thread *thr
                               .region = node->region,
                               .thread = thread,
                               .node = node,
-                              .may_retract = ut_is_called_by_programs_only(function),
+                              .may_retract = known->may_retract,
                               .is_traced = !is_throttled && thread->journal.window };
     if (!is_throttled)
         ut_thread_step_in(thread, node, ut_clock_now());

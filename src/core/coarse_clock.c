@@ -1,9 +1,9 @@
 #include "core/coarse_clock.h"
 
 #include "base/guest.h"
+#include "base/mappings.h"
 #include "base/memory.h"
 #include "base/syscalls.h"
-#include "code/mappings.h"
 #include "code/objects.h"
 #include "core/clock.h"
 

@@ -71,12 +71,10 @@ static size_t depth_of(const struct ut_thread *thread)
 
 static bool can_be_kept(uint32_t region)
 {
-    uint32_t paradigm = ut_paradigm_of(region);
-
-    return paradigm == UT_PARADIGM_USER || paradigm == UT_PARADIGM_COMPILER;
+    return ut_paradigm(ut_paradigm_of(region))->is_program_code;
 }
 
-/* A wrapped call or an OpenMP construct has state of its own, and cannot be closed for a while. */
+/* A wrapped call or a construct has state of its own, and cannot be closed for a while. */
 static bool can_suspend(const struct ut_thread *thread, size_t count)
 {
     const struct ut_spool_node *node = thread->tree.current;

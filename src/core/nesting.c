@@ -44,7 +44,7 @@ static bool is_function(uint32_t region)
 
 static bool is_construct(uint32_t region)
 {
-    return ut_paradigm_of(region) == UT_PARADIGM_OPENMP;
+    return ut_paradigm(ut_paradigm_of(region))->construct_name;
 }
 
 static bool is_entered_by_program(uint32_t region)
@@ -236,7 +236,9 @@ static void suspend(struct ut_thread *thread, uint64_t now, const struct ut_spoo
     } else if (!atomic_exchange(&region_of(node->region)->warned, true)) {
         ut_note("'%.*s' outlives the %s that began it, and counts once more in its caller",
                 NAME_SHOWN, name_of(node->region),
-                is_function(outer->region) ? "function" : "OpenMP construct");
+                is_function(outer->region)
+                    ? "function"
+                    : ut_paradigm(ut_paradigm_of(outer->region))->construct_name);
     }
 }
 

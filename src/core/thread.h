@@ -36,6 +36,7 @@ struct ut_known_call {
     const void *returns_to;
     const struct ut_wrapped *function; /* NULL while the slot is free */
     struct ut_spool_node *node;
+    bool may_retract;
 };
 
 enum { UT_KNOWN_NAME_BITS = 8, UT_KNOWN_CALL_BITS = 8 };
@@ -91,8 +92,8 @@ struct ut_thread {
     struct ut_activations functions;
     struct ut_throttle throttle;
 
-    uint64_t retractable; /* journal position of the running MPI call's last record, plus 1; or 0 */
-    struct ut_spool_waiting *waiting; /* NULL until its first blocking MPI call */
+    uint64_t retractable; /* journal position of the running call's last record, plus 1; or 0 */
+    struct ut_spool_waiting *waiting; /* NULL until its first blocking call */
     struct ut_poll_series polls;
     uint32_t *skipped; /* the open regions that were entered during this pause */
     size_t skipped_count, skipped_capacity;

@@ -11,7 +11,8 @@ struct ut_paradigm_traits {
     /* Only programs call its functions, whereas the C library's are also called by tools, by other
      * wrapped libraries and from under their locks. */
     bool is_called_by_programs_only;
-    bool is_program_code; /* a region's file is one of the program's sources */
+    bool is_program_code;       /* a region's file is one of the program's sources */
+    const char *construct_name; /* if its regions are constructs in the program's code; else NULL */
     const char *cube_name;
     const char *tau_group;       /* NULL for TAU's default group */
     const char *html_kind;       /* selects the colour on the page; NULL for that of computation */
@@ -40,7 +41,8 @@ struct ut_paradigm_traits {
                          "below a few ms are not traced, and their time stays with the caller" \
                          UT_THROTTLE_ADVICE) \
     X(STACK, SAMPLING, .cube_name = "sampling") \
-    X(OPENMP, OPENMP, .family = "OpenMP", .cube_name = "openmp", \
+    X(OPENMP, OPENMP, .family = "OpenMP", .construct_name = "OpenMP construct", \
+      .cube_name = "openmp", \
       .throttling_note = "Counts and times are exact, but the trace lacks most visits that did " \
                          "not wait" UT_THROTTLE_ADVICE) \
     X(IO, NONE, .family = "I/O", .cube_name = "io", .html_kind = "io", \

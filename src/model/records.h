@@ -97,14 +97,6 @@ struct ut_definition_key {
 };
 /* clang-format on */
 
-enum ut_comm_ref { UT_COMM_PARENT, UT_COMM_GROUP, UT_COMM_OTHER_GROUP };
-
-/* A region has at most one of these, each a code: from where a wrapped call came, the same with
- * its whole stack, or where an instrumented function starts. A call's code is the byte before its
- * return address. A worker's parallel region has a site, and as its stack the path that forked it.
- */
-enum ut_region_ref { UT_REGION_SITE, UT_REGION_STACK, UT_REGION_ENTRY };
-
 enum ut_metric_type { UT_METRIC_EVENT, UT_METRIC_USER }; /* counted by PAPI; added by the program */
 enum { UT_MAX_EVENTS = 16 };
 enum ut_label { UT_LABEL_NAME, UT_LABEL_GROUP };

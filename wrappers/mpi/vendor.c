@@ -3,11 +3,15 @@
 #include "base/say.h"
 #include "code/imports.h"
 #include "common.h"
-#include "run/advice.h"
+#include "run/launcher.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define FIX "Use a unitrace that was configured with -DMPI_C_COMPILER= set to the program's mpicc"
 
 #ifdef OPEN_MPI
 #define OUR_VENDOR "Open MPI"
@@ -57,32 +61,50 @@ static bool lacks_our_handles(void)
 #endif
 }
 
+static _Noreturn void end_process(void)
+{
+    if (!ut_speaks_for_job)
+        sleep(2); /* or the launcher may end the rank that speaks before it has */
+    ut_lifecycle.abandon();
+    _exit(1);
+}
+
 void ut_mpi_end_if_hidden(const void *code)
 {
     const char *hidden = hidden_mpi_of(code);
 
-    if (hidden) {
-        if (ut_speaks_for_job)
-            ut_say("the program needs %s, but this unitrace has brought in " OUR_VENDOR
-                   ", so it cannot run. " UT_OTHER_MPI_FIX,
-                   hidden);
-        else
-            sleep(2); /* or the launcher may end the rank that speaks before it has */
-        ut_lifecycle.abandon();
-        _exit(1);
-    }
+    if (hidden && ut_speaks_for_job)
+        ut_say("the program needs %s, but this unitrace has brought in " OUR_VENDOR
+               ", so it cannot run. " FIX,
+               hidden);
+    if (hidden)
+        end_process();
+}
+
+/* Whether `unitrace run` was given this process or its launcher, and not a script around them. */
+static bool was_asked_to_record(void)
+{
+    const char *named = getenv(UT_PROGRAM_VARIABLE);
+
+    return named && (strtol(named, NULL, 10) == getpid() || ut_launcher_is_named(basename(named)));
 }
 
 bool ut_mpi_is_our_vendor(const void *caller)
 {
+    if (!runs_on_ours() && was_asked_to_record()) {
+        if (ut_speaks_for_job)
+            ut_say("%s uses another MPI, but this unitrace was built for " OUR_VENDOR ". " FIX,
+                   program_invocation_name);
+        end_process();
+    }
     if (!runs_on_ours()) {
         ut_warn("nothing is recorded, since this unitrace was built for " OUR_VENDOR
-                " and the program uses another MPI. " UT_OTHER_MPI_FIX);
+                " and the program uses another MPI. " FIX);
         return false;
     }
     ut_mpi_end_if_hidden(caller);
     if (lacks_our_handles())
         ut_warn("the program seems to be compiled for another MPI than " OUR_VENDOR
-                ", for which this unitrace was built, and will then fail. " UT_OTHER_MPI_FIX);
+                ", for which this unitrace was built, and will then fail. " FIX);
     return true;
 }

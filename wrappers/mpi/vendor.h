@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Call it before MPI_Init. If not, it says so with the fix; and ends the process if the program's
- * calls cannot reach its own MPI. */
+ * calls cannot reach its own MPI, or if `unitrace run` has started it only to record it. */
 bool ut_mpi_is_our_vendor(const void *caller);
 
 /* The second of those alone, for the library around an address. */

@@ -4,7 +4,7 @@
 #include "filter/rules.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
-#include "tool/cli/vendor.h"
+
 #include "tool/launch/program.h"
 
 #include <errno.h>
@@ -195,7 +195,7 @@ static int run(int argc, char **argv)
     }
     if (ut_settings_read(&settings, NULL, refuse_setting) > 0 || !has_sound_filter(&settings))
         return UT_EXIT_USAGE;
-    if (!find_library(library) || !ut_vendor_suits(argv + optind, library) || !preload(library))
+    if (!find_library(library) || !preload(library))
         return UT_EXIT_FAILED;
     make_paths_absolute(&settings);
     ut_path_format(program, "%ld/%s", (long)getpid(), basename(argv[optind]));
