@@ -185,8 +185,10 @@ uint32_t ut_mpi_comm_add_copy(MPI_Comm handle, const struct ut_mpi_comm *origina
     if (original->id != 0) {
         const struct ut_definition_key *of =
             &ut_definition_of(original->id, UT_KIND_COMM)->stored->key;
-        struct ut_definition_key key = { UT_KIND_COMM, .comm = { original->id, of->comm.group,
-                                                                 of->comm.other_group } };
+        struct ut_definition_key key = { UT_KIND_COMM,
+                                         .comm = { .parent = original->id,
+                                                   .group = of->comm.group,
+                                                   .other_group = of->comm.other_group } };
 
         copy.id = ut_mpi_identity_take(key, original->id, 0);
     }

@@ -104,8 +104,8 @@ void ut_mpi_file_opened(struct ut_call *call, int result, MPI_Comm comm, struct 
         return;
 
     struct ut_definition_key key = { .kind = UT_KIND_FILE_HANDLE,
-                                     .file_handle = { define_path(path, length),
-                                                      ut_mpi_comm(comm)->id } };
+                                     .file_handle = { .file = define_path(path, length),
+                                                      .comm = ut_mpi_comm(comm)->id } };
     uint32_t id = key.file_handle.file ? ut_mpi_identity_take(key, key.file_handle.comm, 0) : 0;
 
     remember(ut_ref_file(made, 0), id);

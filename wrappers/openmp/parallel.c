@@ -76,7 +76,9 @@ static uint32_t define_path(struct ut_thread *thread, const struct ut_spool_node
     for (size_t i = 0; i < count; i++, node = node->parent_address)
         unknown[i] = node;
     while (count-- > 0) {
-        struct ut_definition_key key = { UT_KIND_PATH, .path = { path, unknown[count]->region } };
+        struct ut_definition_key key = {
+            UT_KIND_PATH, .path = { .parent = path, .region = unknown[count]->region }
+        };
         struct ut_map_slot *slot =
             ut_map_obtain(&ut_openmp_of(thread)->forking_paths, (uintptr_t)unknown[count]);
 
