@@ -22,7 +22,7 @@ static double nap(double seconds)
 {
     double start = omp_get_wtime();
 
-    nanosleep(&(struct timespec){ .tv_nsec = (long)(seconds * 1e9) }, NULL);
+    nanosleep(&(struct timespec){ (time_t)seconds, (long)(seconds * 1e9) % 1000000000 }, NULL);
     return omp_get_wtime() - start;
 }
 
@@ -92,8 +92,13 @@ static void uneven(void)
         for (int thread = 1; thread < THREADS; thread++)
             last = done[thread] > last ? done[thread] : last;
         waiting += THREADS * last - done[0] - done[1] - done[2];
+
+        /* The serial part must outlast all that lies outside the regions, however slow that is. */
+        unitrace_totals outside;
+
+        unitrace_path_totals(unitrace_path_current(), &outside);
         unitrace_begin("serial");
-        idle += (THREADS - 1) * nap(0.06);
+        idle += (THREADS - 1) * nap(0.06 + (double)outside.exclusive_ns / 1e9);
         unitrace_end("serial");
     }
     printf("%f %f\n", waiting, idle);

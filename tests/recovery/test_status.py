@@ -161,7 +161,9 @@ def test_a_job_whose_processes_are_hidden_as_in_a_container(user, program, unsha
 
 
 def test_a_loop_of_polls(user, program):
-    with Hung(user, program, "polls", 1, HANG=0.3) as job:
+    """A loop is noticed after 10,000 polls, which must not each give up a time slice."""
+    spinning = {"OMPI_MCA_mpi_yield_when_idle": "0"}
+    with Hung(user, program, "polls", 1, env=spinning, HANG=0.3) as job:
         status = job.status_when(lambda found: found["threads"][0]["polling"])
         news = job.await_lines("MPI_Iprobe", 1)[0]
 

@@ -33,13 +33,10 @@ def test_a_planted_imbalance_is_found(user, teams, compiler):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_idle_workers_are_charged_to_the_serial_part(user, teams, compiler):
-    user.run(teams(compiler), "uneven")
+    _, idle = two_times(user.run(teams(compiler), "uneven"))
 
     report = user.report()
-    top = [path for path in report["paths"] if path["parent"] == 0]
-    serial = report["paths"][0]["exclusive_s"]
-    serial += sum(path["inclusive_s"] for path in top if not path["name"].startswith("!$omp"))
-    assert report["openmp"]["idle_s"] >= (THREADS - 1) * serial * 0.9
+    assert report["openmp"]["idle_s"] == Between(idle, (THREADS - 1) * report["wall_s"])
     assert report["openmp"]["idle_during"]["name"] == "serial"
 
 
