@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import checker
 import children
 import sanitizers
 from archive import Archive
@@ -174,7 +175,7 @@ class User:
         """Reads and checks an archive. One that is not complete may lack a message's other end."""
         anchor = self.directory / (run or only(self.runs())) / "traces.otf2"
         if self.checker:
-            self.run(self.checker, *([] if complete else ["--partial"]), anchor)
+            checker.check(self.checker, *([] if complete else ["--partial"]), anchor)
         archive = Archive(anchor)
         archive.check_threads(**ending)
         if complete:

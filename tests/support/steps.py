@@ -1,5 +1,6 @@
 """Starts the programs that use programs/steps.h, and checks their counts."""
 
+import checker
 from harness import only, visits
 
 WAYS = ["relinked", "run"]
@@ -25,6 +26,6 @@ def traced(user, region):
     """The region's visits in the archive, which is too long here for the reader in Python."""
     anchor = only(user.runs()) / "traces.otf2"
     if user.checker:
-        user.run(user.checker, anchor)
+        checker.check(user.checker, anchor)
     script = 'otf2-print "$0" | grep "^ENTER " | { grep -cF "Region: \\"$1\\"" || true; }'
     return int(user.run("bash", "-o", "pipefail", "-c", script, anchor, region).stdout)
