@@ -29,9 +29,7 @@ ut_any_function ut_next_find(const char *name, const char *version);
         next_##name = ut_next_find(#name, NULL);                                                   \
     }
 
-#define UT_ANY_NEXT(name)                                                                          \
-    (UT_LIKELY(next_##name) ? next_##name                                                          \
-                            : (ut_any_function)(next_##name = ut_next_find(#name, NULL)))
+#define UT_ANY_NEXT(name) (UT_LIKELY(next_##name) ? next_##name : (find_##name(), next_##name))
 
 #define UT_WRAPPER(type, name, ...)                                                                \
     UT_EXPORT __attribute__((weak)) type ut_wrapper_##name(__VA_ARGS__) __asm__(#name);            \
