@@ -24,7 +24,7 @@ ut_any_function ut_next_find(const char *name, const char *version);
 /* Each is found early, because a look-up clears dlerror() and is not safe in a signal handler. */
 #define UT_DECLARE_NEXT(name)                                                                      \
     static _Atomic(ut_any_function) next_##name;                                                   \
-    __attribute__((constructor(101))) static void find_##name(void)                                \
+    UT_UNWATCHED __attribute__((constructor(101))) static void find_##name(void)                   \
     {                                                                                              \
         next_##name = ut_next_find(#name, NULL);                                                   \
     }
