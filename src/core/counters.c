@@ -3,7 +3,7 @@
 #include "base/floats.h"
 #include "core/blocks.h"
 #include "core/definitions.h"
-#include "core/event.h"
+
 #include "core/warn.h"
 
 #include <math.h>
@@ -61,34 +61,6 @@ bool ut_counter_add(struct ut_thread *thread, const struct ut_thread *owner, uin
                 "left out of the sum, minimum and maximum",
                 definition->stored->bytes);
     return true;
-}
-
-void ut_counter_record(const struct ut_thread *owner, uint32_t counter, double value)
-{
-    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
-
-    if (!thread)
-        return;
-    if (!ut_thread_is_paused(thread) &&
-        ut_counter_add(thread, owner ? owner : thread, counter, value)) {
-        ut_thread_log(thread, UT_EVENT_COUNTER, counter, ut_clock_now(),
-                      &(uint64_t){ ut_bits_of(value) }, 1);
-    }
-    ut_event_end(thread);
-}
-
-const struct ut_spool_counter *ut_counter_totals(uint32_t counter)
-{
-    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
-
-    if (!thread)
-        return NULL;
-
-    const struct ut_spool_counter *totals =
-        ut_block_find(&thread->counters, UT_PAIR(thread->tree.location->index, counter));
-
-    ut_event_end(thread);
-    return totals;
 }
 
 void ut_counters_reset(struct ut_thread *thread)

@@ -23,6 +23,7 @@
 #include "runtime/startup.h"
 #include "runtime/watchdog.h"
 #include "spool/writer.h"
+#include "unitrace_tools.h"
 
 #include <errno.h>
 

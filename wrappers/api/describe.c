@@ -1,10 +1,8 @@
-#include "describe.h"
-
+/* Names for a tool that asks while the program runs. */
 #include "base/memory.h"
 #include "base/stack.h"
 #include "base/trie.h"
-#include "core/definitions.h"
-#include "core/event.h"
+#include "common.h"
 #include "spool/reader.h"
 #include "symbols/symbols.h"
 
@@ -81,10 +79,12 @@ static void name_function(uint32_t code, unitrace_place *place)
     ut_event_end(thread);
 }
 
-bool ut_describe_region(uint32_t region, unitrace_place *place)
+int unitrace_region_describe(uint32_t region, unitrace_place *place)
 {
     const struct ut_definition *definition = ut_definition_of(region, UT_KIND_REGION);
 
+    if (!place)
+        return false;
     *place = (unitrace_place){ "", "", 0 };
     if (!definition)
         return false;

@@ -1,9 +1,8 @@
-#include "intervals.h"
-
-#include "core/event.h"
+/* Intervals and phases. They need not nest, so each open one has a track: a location that belongs
+ * to no thread. */
+#include "common.h"
 #include "core/locations.h"
 #include "core/nesting.h"
-#include "core/warn.h"
 #include "spool/writer.h"
 
 enum { MOST_TRACKS = 64 }; /* each costs two files in the archive */
@@ -118,7 +117,7 @@ static bool is_wanted(const struct ut_thread *thread, uint32_t region, const cha
     return ut_nesting_accepts(region, function) && !ut_thread_is_paused(thread);
 }
 
-uint64_t ut_interval_begin(uint32_t region)
+uint64_t unitrace_interval_begin(uint32_t region)
 {
     struct ut_thread *thread = begin_and_lock();
 
@@ -131,7 +130,7 @@ uint64_t ut_interval_begin(uint32_t region)
     return interval;
 }
 
-void ut_interval_end(uint64_t interval)
+void unitrace_interval_end(uint64_t interval)
 {
     struct ut_thread *thread = interval ? begin_and_lock() : NULL;
 
@@ -142,7 +141,7 @@ void ut_interval_end(uint64_t interval)
     unlock_and_end(thread);
 }
 
-void ut_phase_switch(uint32_t region)
+void unitrace_phase_switch(uint32_t region)
 {
     struct ut_thread *thread = begin_and_lock();
 
@@ -190,7 +189,7 @@ static void add_ended(uint32_t region, uint32_t detail, uint64_t begin, uint64_t
         ut_thread_step_out(*track, end);
 }
 
-void ut_interval_add(uint32_t region, uint32_t detail, uint64_t begin_ns, uint64_t end_ns)
+void unitrace_interval_add(uint32_t region, uint32_t detail, uint64_t begin_ns, uint64_t end_ns)
 {
     static const char function[] = "unitrace_interval_add";
     struct ut_thread *thread = begin_and_lock();
@@ -206,7 +205,7 @@ void ut_interval_add(uint32_t region, uint32_t detail, uint64_t begin_ns, uint64
     unlock_and_end(thread);
 }
 
-void ut_phase_add(uint32_t region, uint64_t begin_ns, uint64_t end_ns)
+void unitrace_phase_add(uint32_t region, uint64_t begin_ns, uint64_t end_ns)
 {
     struct ut_thread *thread = begin_and_lock();
 

@@ -4,11 +4,8 @@
 #include "base/trie.h"
 #include "core/activations.h"
 #include "core/blocks.h"
-#include "core/event.h"
 #include "core/nesting.h"
 #include "core/source.h"
-#include "core/texts.h"
-#include "core/warn.h"
 #include "papi/thread_meter.h"
 
 #include <stdio.h>
@@ -35,7 +32,7 @@ struct ut_source ut_api_source = { .state_size = sizeof(struct ut_map) };
 static struct ut_trie nodes, handles;
 static _Atomic uint32_t handle_count, metric_count;
 
-uint32_t ut_path_handle(struct ut_live_path path)
+static uint32_t handle_of(struct ut_live_path path)
 {
     struct by_node *known =
         path.node ? ut_trie_obtain(&nodes, (uintptr_t)path.node, sizeof *known) : NULL;
@@ -59,9 +56,9 @@ struct ut_live_path ut_path_of(uint32_t handle)
     return known ? known->path : (struct ut_live_path){ 0 };
 }
 
-uint32_t ut_path_current(void)
+unitrace_path unitrace_path_current(void)
 {
-    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
+    struct ut_thread *thread = ut_may_define() ? ut_event_begin(UT_TRIGGER_PROGRAM) : NULL;
 
     if (!thread)
         return 0;
@@ -69,14 +66,37 @@ uint32_t ut_path_current(void)
     if (!ut_trie_find(&nodes, (uintptr_t)thread->tree.current))
         ut_meter_stop(thread);
 
-    uint32_t handle = ut_path_handle((struct ut_live_path){ thread, thread->tree.current });
+    uint32_t handle = handle_of((struct ut_live_path){ thread, thread->tree.current });
 
     ut_event_end(thread);
     return handle;
 }
 
-uint32_t ut_path_child(struct ut_live_path parent, uint32_t region)
+unitrace_path unitrace_path_parent(unitrace_path path)
 {
+    struct ut_live_path found = ut_path_of(path);
+
+    return found.node ? handle_of((struct ut_live_path){ found.thread, found.node->parent_address })
+                      : 0;
+}
+
+const char *unitrace_path_name(unitrace_path path)
+{
+    const struct ut_spool_node *node = ut_path_of(path).node;
+
+    return node ? ut_definition_of(node->region, UT_KIND_REGION)->stored->bytes : NULL;
+}
+
+unitrace_region unitrace_path_region(unitrace_path path)
+{
+    const struct ut_spool_node *node = ut_path_of(path).node;
+
+    return node ? node->region : 0;
+}
+
+unitrace_path unitrace_path_child(unitrace_path path, unitrace_region region)
+{
+    struct ut_live_path parent = ut_path_of(path);
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
     struct ut_live_path child = { thread, NULL };
 
@@ -85,18 +105,21 @@ uint32_t ut_path_child(struct ut_live_path parent, uint32_t region)
     if (parent.thread == thread && ut_nesting_accepts(region, "unitrace_path_child"))
         child.node = ut_thread_child_of(thread, parent.node, region);
 
-    uint32_t handle = ut_path_handle(child);
+    uint32_t handle = handle_of(child);
 
     ut_event_end(thread);
     return handle;
 }
 
 /* A metric's `uses` is its number, from 1. */
-uint32_t ut_metric_define(const char *name, const char *unit)
+unitrace_metric unitrace_metric_define(const char *name, const char *unit)
 {
     struct ut_definition_key key = { .kind = UT_KIND_METRIC, .metric.type = UT_METRIC_USER };
     char apart[UT_MESSAGE_SIZE];
 
+    if (!ut_may_define())
+        return 0;
+    name = ut_checked_name(name);
     /* One name must not stand for two columns. */
     for (size_t i = 0; i < ut_thread_meter_event_count(); i++) {
         if (strcmp(name, ut_thread_meter_event_name(i)) == 0) {
@@ -146,7 +169,8 @@ static void add(struct ut_thread *thread, struct ut_live_path path, uint32_t id,
     ut_floats_end(control);
 }
 
-void ut_metric_add(const uint32_t *path, uint32_t metric, double value)
+/* To the calling thread's current path if `path` is NULL. */
+static void add_to(const uint32_t *path, uint32_t metric, double value)
 {
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
@@ -158,6 +182,16 @@ void ut_metric_add(const uint32_t *path, uint32_t metric, double value)
             path ? ut_path_of(*path) : (struct ut_live_path){ thread, thread->tree.current },
             metric, value);
     ut_event_end(thread);
+}
+
+void unitrace_metric_add(unitrace_metric metric, double value)
+{
+    add_to(NULL, metric, value);
+}
+
+void unitrace_metric_add_to(unitrace_path path, unitrace_metric metric, double value)
+{
+    add_to(&path, metric, value);
 }
 
 void ut_metrics_reset(struct ut_thread *thread)

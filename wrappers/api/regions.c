@@ -1,46 +1,44 @@
-/* The functions of unitrace.h. */
-#include "unitrace.h"
-
+/* Manual regions. */
 #include "base/say.h"
+#include "common.h"
 #include "core/activations.h"
-#include "core/counters.h"
-#include "core/event.h"
 #include "core/nesting.h"
-#include "core/pause.h"
-#include "core/texts.h"
 #include "core/throttle.h"
-#include "core/warn.h"
-#include "handles.h"
-#include "intervals.h"
 #include "spool/writer.h"
-#include "totals.h"
 
 #include <string.h>
 
-static const char null_name[] = "(null)";
+/* The handle of a throttled region, from its highest bit: a mark, log2 of `tiny_ns`, the region. */
+enum { HANDLE_REGION_BITS = 24, HANDLE_MARK_SHIFT = 30, THROTTLED_MARK = 2 };
+_Static_assert(UT_MAX_DEFINITIONS <= 1 << HANDLE_REGION_BITS, "a region fits into a handle");
 
-static const char *checked(const char *name)
+static uint32_t throttled_handle(uint32_t region, uint64_t tiny_ns)
 {
-    if (UT_LIKELY(name))
-        return name;
-    ut_warn("a null pointer was given as a name; it is shown as '%s'", null_name);
-    return null_name;
+    uint32_t exponent = 63 - (uint32_t)__builtin_clzll(UT_MIN(tiny_ns, UINT64_C(1) << 40) | 1);
+
+    return (uint32_t)THROTTLED_MARK << HANDLE_MARK_SHIFT | exponent << HANDLE_REGION_BITS | region;
 }
 
-/* Every use of the API passes through a definition first. */
-static bool may_define(void)
+static bool handle_is_throttled(uint32_t handle)
 {
-    if (UT_UNLIKELY(!ut_process_records(UT_TRIGGER_PROGRAM)))
-        return false;
-    if (UT_UNLIKELY(!atomic_load_explicit(&ut_api_was_used, memory_order_relaxed)))
-        ut_api_was_used = true;
-    return true;
+    return handle >> HANDLE_MARK_SHIFT == THROTTLED_MARK;
+}
+
+static uint32_t handle_region(uint32_t handle)
+{
+    return handle_is_throttled(handle) ? handle % (1U << HANDLE_REGION_BITS) : handle;
+}
+
+static uint64_t handle_tiny_ns(uint32_t handle)
+{
+    return UINT64_C(1) << (handle >> HANDLE_REGION_BITS) % 64;
 }
 
 static uint32_t define_region(const char *name, const char *file, int line)
 {
-    if (UT_LIKELY(may_define()))
-        return ut_define_region(checked(name), file, (uint32_t)UT_MAX(line, 0), UT_USER_REGION);
+    if (UT_LIKELY(ut_may_define()))
+        return ut_define_region(ut_checked_name(name), file, (uint32_t)UT_MAX(line, 0),
+                                UT_USER_REGION);
     return 0;
 }
 
@@ -138,16 +136,16 @@ static UT_NOINLINE void enter_throttled(uint32_t handle)
 {
     struct ut_thread *thread = ut_event_begin_despite(UT_THREAD_METERED | UT_THREAD_POLLING);
     struct ut_spool_node *child =
-        thread ? ut_calltree_find(&thread->tree, ut_handle_region(handle)) : NULL;
+        thread ? ut_calltree_find(&thread->tree, handle_region(handle)) : NULL;
 
     if (UT_LIKELY(child && ut_throttle_only_counts(thread, child)))
         ut_throttle_count(thread, child);
     else if (child)
-        ut_throttle_enter(thread, child, ut_handle_tiny_ns(handle));
+        ut_throttle_enter(thread, child, handle_tiny_ns(handle));
     if (thread)
         ut_event_end(thread);
     if (!child)
-        enter_slowly(ut_handle_region(handle));
+        enter_slowly(handle_region(handle));
 }
 
 unitrace_region unitrace_region_define(const char *name, const char *file, int line)
@@ -159,7 +157,7 @@ void unitrace_enter(unitrace_region region)
 {
     if (ut_process_is_off())
         return;
-    if (UT_UNLIKELY(ut_handle_is_throttled(region))) {
+    if (UT_UNLIKELY(handle_is_throttled(region))) {
         enter_throttled(region);
         return;
     }
@@ -177,7 +175,7 @@ void unitrace_leave(unitrace_region region)
 
     struct ut_thread *thread = ut_event_begin_quickly();
 
-    region = ut_handle_region(region);
+    region = handle_region(region);
     if (UT_UNLIKELY(!thread || !leave_quickly(thread, region)))
         leave_slowly(region, NULL);
 }
@@ -209,136 +207,33 @@ void unitrace_end(const char *name)
 
     struct ut_thread *thread = ut_event_begin_quickly();
 
-    if (UT_UNLIKELY(!thread || !leave_quickly(thread, recall(thread, name))) && may_define())
-        leave_slowly(0, checked(name));
+    if (UT_UNLIKELY(!thread || !leave_quickly(thread, recall(thread, name))) && ut_may_define())
+        leave_slowly(0, ut_checked_name(name));
 }
 
-unitrace_counter unitrace_counter_define(const char *name, const char *unit)
+void unitrace_region_label(unitrace_region region, const char *name, const char *group)
 {
-    struct ut_definition_key key = { .kind = UT_KIND_COUNTER };
-
-    return may_define() ? ut_id_of(ut_define_text(key, checked(name), unit)) : 0;
+    ut_label(region, UT_KIND_REGION, UT_LABEL_NAME, name);
+    ut_label(region, UT_KIND_REGION, UT_LABEL_GROUP, group);
 }
 
-void unitrace_counter_record(unitrace_counter counter, double value)
+void unitrace_region_count(unitrace_region region)
 {
-    ut_counter_record(NULL, counter, value);
-}
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
-/* The calling thread follows at once. */
-static void switch_pause(bool paused)
-{
-    struct ut_thread *thread = ut_pause_switch(paused) ? ut_event_begin(UT_TRIGGER_PROGRAM) : NULL;
+    if (UT_UNLIKELY(!thread))
+        return;
 
-    if (thread)
-        ut_event_end(thread);
-}
+    struct ut_spool_node *node = ut_calltree_find(&thread->tree, region);
 
-void unitrace_pause(void)
-{
-    switch_pause(true);
-}
-
-void unitrace_resume(void)
-{
-    switch_pause(false);
-}
-
-void unitrace_metadata(const char *key, const char *value)
-{
-    struct ut_definition_key kind = { .kind = UT_KIND_METADATA };
-
-    if (may_define())
-        ut_definition_set_value(ut_define_text(kind, checked(key), NULL), value ? value : "");
-}
-
-unitrace_interval unitrace_interval_begin(unitrace_region region)
-{
-    return ut_interval_begin(region);
-}
-
-void unitrace_interval_end(unitrace_interval interval)
-{
-    ut_interval_end(interval);
-}
-
-void unitrace_phase_switch(unitrace_region region)
-{
-    ut_phase_switch(region);
-}
-
-unitrace_path unitrace_path_current(void)
-{
-    return may_define() ? ut_path_current() : 0;
-}
-
-unitrace_path unitrace_path_parent(unitrace_path path)
-{
-    struct ut_live_path found = ut_path_of(path);
-
-    return found.node
-               ? ut_path_handle((struct ut_live_path){ found.thread, found.node->parent_address })
-               : 0;
-}
-
-const char *unitrace_path_name(unitrace_path path)
-{
-    const struct ut_spool_node *node = ut_path_of(path).node;
-
-    return node ? ut_definition_of(node->region, UT_KIND_REGION)->stored->bytes : NULL;
-}
-
-unitrace_metric unitrace_metric_define(const char *name, const char *unit)
-{
-    return may_define() ? ut_metric_define(checked(name), unit) : 0;
-}
-
-void unitrace_metric_add(unitrace_metric metric, double value)
-{
-    ut_metric_add(NULL, metric, value);
-}
-
-void unitrace_metric_add_to(unitrace_path path, unitrace_metric metric, double value)
-{
-    ut_metric_add(&path, metric, value);
-}
-
-static int read_totals(struct ut_live_path path, uint32_t region, unitrace_totals *totals)
-{
-    if (!totals)
-        return 0;
-    memset(totals, 0, sizeof *totals);
-    return ut_totals_read(path, region, totals);
-}
-
-int unitrace_region_totals(unitrace_region region, unitrace_totals *totals)
-{
-    return read_totals((struct ut_live_path){ 0 }, region, totals);
-}
-
-int unitrace_path_totals(unitrace_path path, unitrace_totals *totals)
-{
-    return read_totals(ut_path_of(path), 0, totals);
-}
-
-int unitrace_snapshot(const char *label)
-{
-    struct ut_thread *thread = may_define() ? ut_event_begin(UT_TRIGGER_PROGRAM) : NULL;
-    struct ut_guest guest;
-
-    if (!thread)
-        return 0;
-    ut_meter_charge(thread, NULL);
-    ut_guest_begin_long(&guest);
-
-    bool is_written = ut_lifecycle.snapshot(label && *label ? label : "snapshot");
-
-    ut_guest_end(&guest);
+    if (UT_UNLIKELY(!node) && ut_nesting_accepts(region, "unitrace_region_count"))
+        node = ut_thread_child(thread, region);
+    if (UT_LIKELY(node && !ut_thread_is_paused(thread)))
+        ut_node_count(node);
     ut_event_end(thread);
-    return is_written;
 }
 
-const char *unitrace_version(void)
+unitrace_region unitrace_region_throttled(unitrace_region region, uint64_t tiny_ns)
 {
-    return UT_VERSION;
+    return ut_definition_of(region, UT_KIND_REGION) ? throttled_handle(region, tiny_ns) : region;
 }

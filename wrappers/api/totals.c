@@ -1,10 +1,8 @@
-#include "totals.h"
-
+/* What the calling thread has recorded so far: reading and changing it. */
 #include "core/counters.h"
-#include "core/event.h"
-#include "core/warn.h"
 #include "papi/shared_meter.h"
 #include "papi/thread_meter.h"
+#include "paths.h"
 
 _Static_assert(UNITRACE_MAX_EVENTS == UT_MAX_EVENTS, "the API has room for all events");
 
@@ -90,8 +88,13 @@ static void sum_up(struct ut_thread *thread, struct question question, unitrace_
     totals->exclusive_ns = ut_clock_scale(exclusive, 1000000000, per_second);
 }
 
-bool ut_totals_read(struct ut_live_path path, uint32_t region, unitrace_totals *totals)
+/* Of one of the thread's paths or, if that has no node, of all its paths that end in the region. */
+static bool read_totals(struct ut_live_path path, uint32_t region, unitrace_totals *totals)
 {
+    if (!totals)
+        return false;
+    memset(totals, 0, sizeof *totals);
+
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
     bool is_own = thread && (path.node ? path.thread == thread : region != 0);
 
@@ -100,6 +103,16 @@ bool ut_totals_read(struct ut_live_path path, uint32_t region, unitrace_totals *
     if (thread)
         ut_event_end(thread);
     return is_own;
+}
+
+int unitrace_region_totals(unitrace_region region, unitrace_totals *totals)
+{
+    return read_totals((struct ut_live_path){ 0 }, region, totals);
+}
+
+int unitrace_path_totals(unitrace_path path, unitrace_totals *totals)
+{
+    return read_totals(ut_path_of(path), 0, totals);
 }
 
 static uint64_t changed(uint64_t value, int64_t change)
@@ -121,8 +134,9 @@ static void add_time(struct ut_spool_node *node, int64_t nanoseconds)
     node->ticks = (int64_t)UT_MIN(finished, (uint64_t)most) - start;
 }
 
-void ut_totals_add(struct ut_live_path path, int64_t visits, int64_t nanoseconds)
+void unitrace_path_add(unitrace_path handle, int64_t visits, int64_t nanoseconds)
 {
+    struct ut_live_path path = ut_path_of(handle);
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (!thread)
@@ -159,7 +173,7 @@ static void reset_nodes(struct ut_thread *thread)
         node->visits = 1;
 }
 
-void ut_totals_reset(void)
+void unitrace_reset(void)
 {
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 

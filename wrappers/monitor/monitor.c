@@ -10,6 +10,7 @@
 #include "papi/shared_meter.h"
 #include "papi/thread_meter.h"
 #include "spool/writer.h"
+#include "unitrace_tools.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -286,11 +287,12 @@ int ut_monitor_set_task(uint64_t (*task)(void))
     return error;
 }
 
-bool ut_monitor_listen(uint64_t period_ns, unitrace_listener *listener, void *context)
+int unitrace_monitor_listen(uint64_t period_ns, unitrace_listener *listener, void *context)
 {
     enum { SHORTEST_NS = 1000000 };
     struct ut_guest guest;
 
+    ut_process_records(UT_TRIGGER_PROGRAM);
     ut_guest_begin(&guest);
 
     bool runs = listener ? start_thread() == 0 : monitor.pid == getpid();
@@ -354,10 +356,13 @@ static void read_once(struct ut_usage *usage)
         close(fd);
 }
 
-void ut_monitor_read(unitrace_usage *usage)
+void unitrace_usage_read(unitrace_usage *usage)
 {
     struct ut_usage found;
     struct ut_guest guest;
+
+    if (!usage)
+        return;
 
     ut_guest_begin(&guest);
     read_once(&found);

@@ -2,9 +2,8 @@
 #ifndef UT_MONITOR_H
 #define UT_MONITOR_H
 
-#include "unitrace_tools.h"
-
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 bool ut_monitor_has_thread(void);
@@ -17,9 +16,6 @@ bool ut_monitor_resume(void);
 /* The thread calls `task` now and then, which returns the nanoseconds that it can wait at most.
  * Returns an errno. */
 int ut_monitor_set_task(uint64_t (*task)(void));
-
-bool ut_monitor_listen(uint64_t period_ns, unitrace_listener *listener, void *context);
-void ut_monitor_read(unitrace_usage *usage);
 
 /* Writes the peak memory and the CPU affinity so far to the spool. */
 void ut_monitor_note_resources(void);
