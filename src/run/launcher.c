@@ -12,14 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-struct launch {
-    long rank, size;
-    long local_size; /* the ranks on this host; 0 if unknown */
-    bool is_first_on_host;
-    uint64_t key;
-    bool has_several_programs;
-};
-
 struct launcher {
     const char *daemons[5]; /* how the name of the process that starts a host's ranks begins */
     const char *rank, *size, *local_size;
@@ -28,10 +20,12 @@ struct launcher {
     const char *required; /* must be set too, since other launchers also set the rank */
     const char *key[3];   /* together, these differ from launch to launch */
     /* Adds what the table cannot say. `daemon` is 0 if that process cannot be seen. */
-    void (*refine)(struct launch *launch, long daemon);
+    void (*refine)(struct ut_launch *launch, long daemon);
 };
 
-static const struct launch not_launched = { .size = 1, .local_size = 1, .is_first_on_host = true };
+static const struct ut_launch not_launched = { .size = 1,
+                                               .local_size = 1,
+                                               .is_first_on_host = true };
 
 /* Gives -1 unless the variable holds a number. */
 static long number_in(const char *variable)
@@ -48,7 +42,7 @@ static uint64_t hash_of(uint64_t seed, const char *text)
     return text ? ut_hash_bytes(seed, text, strlen(text)) | 1 : seed;
 }
 
-static void refine_open_mpi(struct launch *launch, long daemon)
+static void refine_open_mpi(struct ut_launch *launch, long daemon)
 {
     (void)daemon;
     launch->has_several_programs = number_in("OMPI_NUM_APP_CTX") > 1;
@@ -66,7 +60,7 @@ static bool hydra_may_have_several_programs(long proxy)
 }
 
 /* Intel's Hydra has variables for the key. MPICH's has none, but its proxy's command line has. */
-static void refine_hydra(struct launch *launch, long proxy)
+static void refine_hydra(struct ut_launch *launch, long proxy)
 {
     uint64_t port = proxy ? hash_of(0, ut_proc_argument_after(proxy, "--control-port")) : 0;
 
@@ -89,7 +83,7 @@ static bool is_typed_into_slurm_task(void)
 }
 
 /* A batch script has the variables of the step in which sbatch was called, if there was one. */
-static void refine_slurm(struct launch *launch, long daemon)
+static void refine_slurm(struct ut_launch *launch, long daemon)
 {
     if (is_typed_into_slurm_task() || (daemon && ut_proc_title_has(daemon, ".batch")))
         *launch = not_launched;
@@ -180,9 +174,9 @@ static const struct launcher *find_launcher(const char *name)
     return NULL;
 }
 
-static struct launch read_launch(const struct launcher *launcher, long daemon)
+static struct ut_launch read_launch(const struct launcher *launcher, long daemon)
 {
-    struct launch launch = { .rank = number_in(launcher->rank) };
+    struct ut_launch launch = { .rank = number_in(launcher->rank) };
     long size = number_in(launcher->size);
     long local_size = number_in(launcher->hosts) == 1 ? size : number_in(launcher->local_size);
 
@@ -197,7 +191,7 @@ static struct launch read_launch(const struct launcher *launcher, long daemon)
 }
 
 /* The innermost launcher is the one whose daemon is the nearest ancestor. */
-static struct launch find_launch(void)
+static struct ut_launch find_launch(void)
 {
     const struct launcher *likeliest = find_launcher(NULL);
     struct ut_proc proc;
@@ -213,10 +207,9 @@ static struct launch find_launch(void)
     return read_launch(likeliest, 0);
 }
 
-/* It is kept because MPI_Init, and the program, may change the variables. */
-static const struct launch *our_launch(void)
+const struct ut_launch *ut_launch(void)
 {
-    static struct launch launch;
+    static struct ut_launch launch;
     static bool is_known;
 
     if (!is_known) {
@@ -226,41 +219,11 @@ static const struct launch *our_launch(void)
     return &launch;
 }
 
-long ut_launcher_rank(void)
-{
-    return our_launch()->rank;
-}
-
-long ut_launcher_size(void)
-{
-    return our_launch()->size;
-}
-
 long ut_launcher_least_size(void)
 {
-    const struct launch *launch = our_launch();
+    const struct ut_launch *launch = ut_launch();
 
     return launch->size ? launch->size : UT_MAX(launch->rank + 1, launch->local_size);
-}
-
-uint64_t ut_launcher_key(void)
-{
-    return our_launch()->key;
-}
-
-bool ut_launcher_is_first_on_host(void)
-{
-    return our_launch()->is_first_on_host;
-}
-
-bool ut_launcher_has_one_host(void)
-{
-    return our_launch()->size > 0 && our_launch()->local_size == our_launch()->size;
-}
-
-bool ut_launcher_has_several_programs(void)
-{
-    return our_launch()->has_several_programs;
 }
 
 bool ut_launcher_is_named(const char *name)

@@ -1,16 +1,23 @@
-/* What the launcher that has started this process tells it before MPI_Init. The first call finds
- * that out, and must not run beside another; all later ones give the same answers. */
+/* What the launcher that has started this process tells it before MPI_Init. */
 #ifndef UT_LAUNCHER_H
 #define UT_LAUNCHER_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The rank that MPI_Init will give; 0 with no launcher. */
-long ut_launcher_rank(void);
+/* Without a launcher, the process is rank 0 of 1. */
+struct ut_launch {
+    long rank;       /* the one that MPI_Init will give */
+    long size;       /* of the job; 0 if the launcher does not tell it */
+    long local_size; /* the ranks on this host; 0 if unknown */
+    uint64_t key; /* common to the processes of one launch, and to no others; 0 if there is none */
+    bool is_first_on_host;     /* false if unknown */
+    bool has_several_programs; /* the ranks may run different command lines; they agree on this */
+};
 
-/* The size of the job; 1 with no launcher, and 0 if the launcher does not tell it. */
-long ut_launcher_size(void);
+/* The first call finds the launch out, and must not run beside another. Later calls give the same
+ * answer, since MPI_Init and the program may change the variables. */
+const struct ut_launch *ut_launch(void);
 
 /* The size that the job has at least. */
 long ut_launcher_least_size(void);
@@ -18,21 +25,8 @@ long ut_launcher_least_size(void);
 /* Whether the launcher may have started other ranks beside this one. */
 static inline bool ut_launcher_may_have_others(void)
 {
-    return ut_launcher_size() != 1;
+    return ut_launch()->size != 1;
 }
-
-/* A number that the processes of one launch have in common, and no others; 0 if there is none. */
-uint64_t ut_launcher_key(void);
-
-/* Whether it is known that this is the first rank on its host; true with no launcher. */
-bool ut_launcher_is_first_on_host(void);
-
-/* Whether it is known that all ranks are on this host. */
-bool ut_launcher_has_one_host(void);
-
-/* Whether the launcher shows that the ranks may run different command lines. All ranks get the
- * same answer. */
-bool ut_launcher_has_several_programs(void);
 
 /* Whether an executable of this name only starts other programs: a launcher, shell or prefix. */
 bool ut_launcher_is_named(const char *name);

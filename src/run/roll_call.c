@@ -39,14 +39,14 @@ static bool make_own_directory(const char *path)
 
 void ut_roll_call_answer(struct ut_roll_call *call, const char *shared)
 {
-    bool has_one_host = ut_launcher_has_one_host();
+    bool has_one_host = ut_launch()->size > 0 && ut_launch()->local_size == ut_launch()->size;
     char path[PATH_MAX];
 
-    call->rank = ut_launcher_rank();
+    call->rank = ut_launch()->rank;
     call->patience_ms = has_one_host ? ONE_HOST_MS : MANY_HOSTS_MS;
     if (!ut_path_format(call->answers, "%s/%sroll-%u-%016" PRIx64,
                         has_one_host ? UT_NODE_MEMORY : shared, UT_EARLY_SPOOL_PREFIX,
-                        (unsigned)geteuid(), ut_launcher_key()) ||
+                        (unsigned)geteuid(), ut_launch()->key) ||
         !ut_path_format(call->decisions, "%s-decisions", call->answers) ||
         !make_own_directory(call->answers) || !make_own_directory(call->decisions) ||
         !answer_path(path, call, call->rank) || (symlink("here", path) != 0 && errno != EEXIST))

@@ -226,7 +226,7 @@ static void measure_clock_offset(void)
 void ut_job_answer_roll_call(void)
 {
     job.calls_roll = ut_launcher_may_have_others() &&
-                     (ut_settings.mixed == UT_MIXED_AUTO ? ut_launcher_has_several_programs()
+                     (ut_settings.mixed == UT_MIXED_AUTO ? ut_launch()->has_several_programs
                                                          : ut_settings.mixed == UT_MIXED_ON);
     if (job.calls_roll)
         ut_roll_call_answer(&job.roll_call, ut_startup_nearest_place());
@@ -277,7 +277,7 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
                            : ut_startup.output_error       ? CANNOT_WRITE
                                                            : CAN_WRITE;
 
-    job.lone_rank = transport ? 0 : ut_launcher_rank();
+    job.lone_rank = transport ? 0 : ut_launch()->rank;
     job.transport = transport ? *transport : (struct ut_transport){ .size = 1 };
 
     uint64_t votes[] = { UT_PAIR(fitness, ~job.transport.rank), !has_spool };
@@ -303,7 +303,7 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
         ut_warn(
             "without MPI_Init, each of the %ld%s processes is a run of its own; from the second "
             "on, their names end in -rank and a number",
-            ut_launcher_least_size(), ut_launcher_size() ? "" : " or more");
+            ut_launcher_least_size(), ut_launch()->size ? "" : " or more");
     measure_clock_offset();
     settle_in(ut_tree_is_root(&job.transport));
     return true;

@@ -52,7 +52,7 @@ static void prepare(void)
     ut_say_remember_stderr();
     process.uses_mpi = ut_mpi_is_used();
     process.policy = ut_record_policy_choose(process.uses_mpi);
-    ut_speaks_for_job = ut_launcher_rank() == 0;
+    ut_speaks_for_job = ut_launch()->rank == 0;
     ut_settings_read(&ut_settings, unitrace_default_setting, NULL);
     if (process.policy == UT_RECORD_NEVER) {
         ut_settings.mode = UT_MODE_OFF;

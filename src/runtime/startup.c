@@ -77,12 +77,12 @@ static bool place_spool(void)
 
 bool ut_startup_open_spool(void)
 {
-    long rank = ut_launcher_rank(), size = ut_launcher_least_size();
+    long rank = ut_launch()->rank, size = ut_launcher_least_size();
     bool is_launched = ut_launcher_may_have_others() && size <= UT_MAX_RANKS;
     bool is_off = ut_settings.mode == UT_MODE_OFF;
     bool has_files = !is_off && place_spool();
 
-    ut_startup.launch_key = is_launched ? ut_launcher_key() : 0;
+    ut_startup.launch_key = is_launched ? ut_launch()->key : 0;
     is_launched = ut_startup.launch_key != 0;
     if (!is_launched)
         ut_startup.launch_key =

@@ -195,7 +195,7 @@ void ut_shared_meter_configure(const struct ut_papi_event *events, size_t count)
     for (size_t i = 0; i < count; i++) {
         shared.events[i].papi = &events[i];
         shared.has_sums |= !events[i].is_level;
-        wanted[i] = events[i].scope != UT_PER_HOST || ut_launcher_is_first_on_host();
+        wanted[i] = events[i].scope != UT_PER_HOST || ut_launch()->is_first_on_host;
     }
     shared.count = count;
     shared.quickest_read = UINT64_MAX;

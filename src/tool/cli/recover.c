@@ -46,7 +46,7 @@ static const struct ut_worker_link *start_link(void)
     __typeof__(&unitrace_link_start) start =
         module ? __extension__(__typeof__(start)) dlsym(module, "unitrace_link_start") : NULL;
 
-    if (!start && ut_launcher_rank() == 0)
+    if (!start && ut_launch()->rank == 0)
         ut_say("warning: one process does all the work: %s",
                UT_BUILT_WITH_MPI ? dlerror() : "unitrace was built without MPI");
     return start ? start() : NULL;
@@ -244,7 +244,7 @@ static int recover(const char *given, const char *job)
     } shared;
     const struct ut_worker_link *link = start_link();
 
-    if (link ? link->worker == 0 : ut_launcher_rank() == 0)
+    if (link ? link->worker == 0 : ut_launch()->rank == 0)
         make_plan(&shared.plan, given, job);
     if (link)
         link->maximum(shared.words, UT_COUNT_OF(shared.words));
