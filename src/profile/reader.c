@@ -233,34 +233,22 @@ static bool read_lines(struct ut_profile *profile, struct ut_cursor *body)
     return true;
 }
 
-static struct ut_location *last_location(const struct reading *reading)
-{
-    return &UT_LAST(reading->profile->locations);
-}
-
 static bool read_cost(struct reading *reading, struct ut_cursor *body)
 {
     struct ut_profile_cost cost;
 
     ut_cursor_copy(body, &cost, sizeof cost);
-    ut_adder_add_cost(&reading->adder, &cost, last_location(reading));
+    ut_adder_add_cost(&reading->adder, &cost, &UT_LAST(reading->profile->locations));
     return true;
 }
 
 static bool read_last_place(struct reading *reading, struct ut_cursor *body)
 {
-    struct ut_location *location = last_location(reading);
+    struct ut_location *location = &UT_LAST(reading->profile->locations);
 
     location->last_path = ut_cursor_u32(body);
     location->last_waits = ut_cursor_text(body);
     return location->last_path < reading->profile->paths.count;
-}
-
-static bool read_warning(struct ut_profile *profile, struct ut_cursor *body)
-{
-    const char *text = ut_cursor_text(body);
-
-    return UT_PUSH(&profile->warnings, text);
 }
 
 static bool read_section(struct reading *reading, struct ut_section *section)
@@ -305,7 +293,7 @@ static bool read_section(struct reading *reading, struct ut_section *section)
     case UT_SECTION_COST:
         return !reading->location_selected || read_cost(reading, &section->body);
     case UT_SECTION_WARNING:
-        return read_warning(profile, &section->body);
+        return UT_PUSH(&profile->warnings, ut_cursor_text(&section->body));
     case UT_SECTION_END:
         reading->ended = true;
         profile->size_to_end =

@@ -35,9 +35,8 @@ static bool lives_here(const struct ut_writer *writer)
     return writer->lives_here;
 }
 
-static bool is_never_at_work(const struct ut_writer *writer)
+static bool is_never_at_work(UT_UNUSED const struct ut_writer *writer)
 {
-    (void)writer;
     return false;
 }
 

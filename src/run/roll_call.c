@@ -2,7 +2,7 @@
 
 #include "base/entries.h"
 #include "base/files.h"
-#include "run/directory.h"
+#include "model/run_files.h"
 #include "run/launcher.h"
 #include "run/lookup.h"
 

@@ -403,13 +403,13 @@ const char *ut_spool_read_start(struct ut_spool_reader *reader, const char *stat
 
 void ut_spool_reader_close(struct ut_spool_reader *reader)
 {
-    for (uint32_t i = 0; i < reader->locations.count; i++) {
-        UT_VECTOR_FREE(&reader->locations.items[i].nodes);
-        UT_VECTOR_FREE(&reader->locations.items[i].counters);
-        UT_VECTOR_FREE(&reader->locations.items[i].cells);
-        UT_VECTOR_FREE(&reader->locations.items[i].samples);
-        UT_VECTOR_FREE(&reader->locations.items[i].transfers);
-        ut_map_free(&reader->locations.items[i].retracted);
+    UT_FOR_EACH(location, reader->locations) {
+        UT_VECTOR_FREE(&location->nodes);
+        UT_VECTOR_FREE(&location->counters);
+        UT_VECTOR_FREE(&location->cells);
+        UT_VECTOR_FREE(&location->samples);
+        UT_VECTOR_FREE(&location->transfers);
+        ut_map_free(&location->retracted);
     }
     UT_VECTOR_FREE(&reader->locations);
     UT_VECTOR_FREE(&reader->definitions);

@@ -3,7 +3,6 @@
 #include "base/entries.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "run/directory.h"
 #include "run/earlier.h"
 #include "run/presence.h"
 #include "spool/file.h"

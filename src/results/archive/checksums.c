@@ -10,9 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static uint64_t checksum_of(const char *path)
+static uint64_t checksum_of(const struct ut_output *output, OTF2_FileType type,
+                            OTF2_LocationRef location)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char path[PATH_MAX];
+    int fd = ut_output_path(output, type, location, path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     uint64_t checksum = 0;
     struct stat status;
 
@@ -28,12 +30,7 @@ static uint64_t checksum_of(const char *path)
 
 uint64_t ut_checksums_of_events(const struct ut_output *output, OTF2_LocationRef location)
 {
-    char path[PATH_MAX];
-
-    return !output->problem[0] && ut_path_format(path, "%s/%s/%" PRIu64 ".evt", output->directory,
-                                                 UT_ARCHIVE_NAME, location)
-               ? checksum_of(path)
-               : 0;
+    return output->problem[0] ? 0 : checksum_of(output, OTF2_FILETYPE_EVENTS, location);
 }
 
 static bool path_of_list(const struct ut_output *output, char path[PATH_MAX])
@@ -59,11 +56,10 @@ void ut_checksums_write(const struct ut_output *output, const struct ut_process_
     struct ut_bytes list = { 0 };
     char path[PATH_MAX];
 
-    if (output->problem[0] ||
-        !ut_path_format(path, "%s/%s", output->directory, UT_DEFINITIONS_NAME))
+    if (output->problem[0])
         return;
 
-    uint64_t of_definitions = checksum_of(path);
+    uint64_t of_definitions = checksum_of(output, OTF2_FILETYPE_GLOBAL_DEFS, 0);
 
     if (of_definitions)
         ut_bytes_printf(&list, "%016" PRIx64 "  %s\n", of_definitions, UT_DEFINITIONS_NAME);

@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 _Static_assert(UT_ROOT_NONE == OTF2_COLLECTIVE_ROOT_NONE &&
                    UT_ROOT_SELF == OTF2_COLLECTIVE_ROOT_SELF &&

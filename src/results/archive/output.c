@@ -66,7 +66,7 @@ static bool all(struct ut_output *output, bool condition)
     return holds;
 }
 
-static bool path_of(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
+bool ut_output_path(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
                     char path[PATH_MAX])
 {
     if (type == OTF2_FILETYPE_GLOBAL_DEFS)
@@ -107,7 +107,7 @@ static bool reserve(const struct ut_output *output, OTF2_FileType type, OTF2_Loc
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
         return false;
 
-    int fd = path_of(output, type, location, path)
+    int fd = ut_output_path(output, type, location, path)
                  ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)
                  : -1;
 
@@ -155,7 +155,7 @@ static void end_writer(struct ut_output *output, OTF2_FileType type, OTF2_Locati
     char path[PATH_MAX];
     struct stat status;
 
-    if (output->flushed > EVENT_CHUNK && path_of(output, type, location, path) &&
+    if (output->flushed > EVENT_CHUNK && ut_output_path(output, type, location, path) &&
         stat(path, &status) == 0)
         (void)!truncate(path, status.st_size);
     output->flushed = 0;
@@ -316,7 +316,7 @@ static void remove_file(const struct ut_output *output, OTF2_FileType type,
 {
     char path[PATH_MAX];
 
-    if (!path_of(output, type, location, path))
+    if (!ut_output_path(output, type, location, path))
         return;
     /* An abandoned writer keeps its file open, and so would keep its room on the disk. */
     if (output->is_abandoned)

@@ -6,6 +6,7 @@
 
 #include "results/unify/tree.h"
 
+#include <limits.h>
 #include <otf2/otf2.h>
 
 enum { UT_PROBLEM_SIZE = 256 };
@@ -46,6 +47,10 @@ uint64_t ut_output_end_location(struct ut_output *output, OTF2_LocationRef locat
                                 OTF2_EvtWriter *writer);
 OTF2_GlobalDefWriter *ut_output_begin_definitions(struct ut_output *output);
 void ut_output_end_definitions(struct ut_output *output, OTF2_GlobalDefWriter *writer);
+
+/* Of the global definitions, or of a location's events or definitions. False if it is too long. */
+bool ut_output_path(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
+                    char path[PATH_MAX]);
 
 void ut_output_remove_location(const struct ut_output *output, OTF2_LocationRef location);
 

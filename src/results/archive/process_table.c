@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static void encode(struct ut_bytes *piece, const struct ut_spool_reader *spool, const char *problem,
                    const struct ut_archive_locations *locations)

@@ -3,7 +3,6 @@
 #include "base/say.h"
 #include "base/short_names.h"
 #include "base/text.h"
-#include "run/directory.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "results/profile/encode.h"
 #include "results/unify/places.h"
-#include "run/directory.h"
 
 #include <inttypes.h>
 

@@ -5,8 +5,6 @@
 #include "results/profile/rows.h"
 #include "results/unify/places.h"
 
-#include <string.h>
-
 /* The first region of a spool is the root that is named after the program. */
 static const char *program_of(const struct ut_unified *unified)
 {

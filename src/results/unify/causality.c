@@ -3,8 +3,6 @@
 #include "base/hash.h"
 #include "results/unify/messages.h"
 
-#include <stdlib.h>
-
 /* These bound a rank's memory. Past the first, both ends leave out the same messages. */
 enum { MOST_ENDS = 1 << 17, MOST_CHANNELS = 1 << 17 };
 

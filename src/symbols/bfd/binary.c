@@ -36,10 +36,8 @@ struct elf_symbol {
     bfd_vma value, size;
 };
 
-static void keep_quiet(const char *format, va_list arguments)
+static void keep_quiet(UT_UNUSED const char *format, UT_UNUSED va_list arguments)
 {
-    (void)format;
-    (void)arguments;
 }
 
 static bfd *open_elf(const char *path)

@@ -1,6 +1,6 @@
 #include "symbols/bfd/debug_info.h"
 
-#include "base/bytes.h"
+#include "base/vector.h"
 #include "symbols/bfd/libdw.h"
 
 #include <dwarf.h>

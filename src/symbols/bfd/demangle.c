@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "model/records.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
 

@@ -1,6 +1,5 @@
 #include "tool/recover/recovered_spool.h"
 
-#include "base/files.h"
 #include "base/say.h"
 #include "spool/check.h"
 #include "spool/file.h"
@@ -10,7 +9,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_PRINTED = 8 };

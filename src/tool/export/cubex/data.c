@@ -100,10 +100,10 @@ static int by_node(const void *one, const void *other)
 /* Readers take a missing row for zeros, so a metric with another blank needs every row. */
 static bool list_rows(struct matrix *matrix)
 {
-    struct value *values = matrix->values.items;
+    const struct value *values = matrix->values.items;
     size_t count = matrix->values.count, next = 0;
 
-    qsort(values, count, sizeof *values, by_node);
+    UT_VECTOR_SORT(&matrix->values, by_node);
     for (uint32_t node = 0; node < matrix->layout->node_count; node++) {
         size_t first = next;
 

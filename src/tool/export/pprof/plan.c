@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Each sample spells out its whole stack. Keeping the locations apart may add this many frames, so
  * that it adds no more than a multiple of the profile's size. */

@@ -168,16 +168,14 @@ static int by_time(const void *one, const void *other)
 /* No thread of this node took part in them, so they get a time line of their own. */
 static void add_remote_messages(struct ut_tau_node *node, struct ut_tau_remote_messages *remote)
 {
-    struct ut_tau_remote_message *list = remote->items;
-    size_t count = remote->count;
     struct ut_recorder recorder;
 
-    qsort(list, count, sizeof *list, by_time);
+    UT_VECTOR_SORT(remote, by_time);
     ut_tau_node_start_thread(node, &recorder, UT_LOCATION_TASK);
-    for (size_t i = 0; i < count; i++) {
-        list[i].message.communicator = ut_tau_node_communicator(node);
-        ut_recorder_advance(&recorder, list[i].ticks);
-        ut_recorder_message(&recorder, &list[i].message);
+    UT_FOR_EACH(one, *remote) {
+        one->message.communicator = ut_tau_node_communicator(node);
+        ut_recorder_advance(&recorder, one->ticks);
+        ut_recorder_message(&recorder, &one->message);
     }
     ut_recorder_finish(&recorder);
 }

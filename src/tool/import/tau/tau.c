@@ -1,9 +1,7 @@
 #include "tool/import/tau/tau.h"
 
-#include "base/files.h"
 #include "base/say.h"
 #include "base/text.h"
-#include "run/directory.h"
 #include "tool/import/tau/records.h"
 
 #include <errno.h>
@@ -72,9 +70,7 @@ static uint64_t key_of(const char *text)
 /* Timers of one name become one region, which has room for one group. */
 static void compare_groups(struct work *work, const struct ut_edf *edf)
 {
-    size_t count = edf->events.count;
-
-    for (size_t i = 0; i < count && !work->has_noted_groups; i++) {
+    for (size_t i = 0; i < edf->events.count && !work->has_noted_groups; i++) {
         const struct ut_edf_event *event = &edf->events.items[i];
         struct ut_map_slot *slot =
             event->kind == UT_EDF_TIMER ? ut_map_obtain(&work->groups, key_of(event->name)) : NULL;

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { LARGEST_RECORD = 32, SAMPLE_BYTES = 64 * 96, FIRST_PARAMETER = 3 };
 
