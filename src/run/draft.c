@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "model/run_files.h"
-#include "run/presence.h"
+#include "run/liveness.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -8,7 +8,7 @@
 #include "core/polls.h"
 #include "core/warn.h"
 #include "monitor/monitor.h"
-#include "results/unify/places.h"
+#include "results/unify/current_call.h"
 #include "runtime/heartbeat.h"
 #include "runtime/job.h"
 #include "runtime/own_spool.h"

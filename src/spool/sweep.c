@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "run/earlier.h"
-#include "run/presence.h"
+#include "run/liveness.h"
 #include "spool/file.h"
 #include "spool/format.h"
 

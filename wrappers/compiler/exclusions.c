@@ -7,7 +7,7 @@
 #include "code/imports.h"
 #include "code/objects.h"
 #include "core/filter.h"
-#include "results/unify/verdicts.h"
+#include "results/unify/excluded_functions.h"
 #include "symbols/symbols.h"
 
 /* The offsets of an object's excluded functions, as keys. */

@@ -4,7 +4,7 @@
 #include "base/say.h"
 #include "model/run_files.h"
 #include "profile/file.h"
-#include "results/finalize/closing.h"
+#include "results/finalize/exit_message.h"
 #include "results/finalize/warnings.h"
 #include "results/profile/encode.h"
 #include "run/publish.h"

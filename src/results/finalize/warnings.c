@@ -3,7 +3,7 @@
 #include "base/say.h"
 #include "base/text.h"
 #include "results/profile/encode.h"
-#include "results/unify/places.h"
+#include "results/unify/current_call.h"
 
 #include <inttypes.h>
 

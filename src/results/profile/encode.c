@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "profile/sections.h"
 #include "results/profile/rows.h"
-#include "results/unify/places.h"
+#include "results/unify/current_call.h"
 
 /* The first region of a spool is the root that is named after the program. */
 static const char *program_of(const struct ut_unified *unified)

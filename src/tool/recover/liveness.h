@@ -2,7 +2,7 @@
 #ifndef UT_LIVENESS_H
 #define UT_LIVENESS_H
 
-#include "run/presence.h"
+#include "run/liveness.h"
 #include "tool/recover/spool_files.h"
 
 /* True until the next checkpoint is overdue. */

@@ -2,7 +2,7 @@
 #ifndef UT_JOB_STATE_H
 #define UT_JOB_STATE_H
 
-#include "results/unify/places.h"
+#include "results/unify/current_call.h"
 #include "tool/recover/spool_files.h"
 
 enum ut_rank_liveness { UT_RANK_UNKNOWN, UT_RANK_RUNNING, UT_RANK_STOPPED, UT_RANK_ENDED };

@@ -1,4 +1,4 @@
-#include "results/unify/verdicts.h"
+#include "results/unify/excluded_functions.h"
 
 #include "filter/filter.h"
 #include "results/unify/names.h"

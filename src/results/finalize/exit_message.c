@@ -1,4 +1,4 @@
-#include "results/finalize/closing.h"
+#include "results/finalize/exit_message.h"
 
 #include "base/say.h"
 #include "base/short_names.h"

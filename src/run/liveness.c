@@ -1,4 +1,4 @@
-#include "run/presence.h"
+#include "run/liveness.h"
 
 #include "base/mappings.h"
 #include "model/identity.h"

@@ -1,4 +1,4 @@
-#include "run/roll_call.h"
+#include "run/rank_registry.h"
 
 #include "base/entries.h"
 #include "base/files.h"

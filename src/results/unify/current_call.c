@@ -1,4 +1,4 @@
-#include "results/unify/places.h"
+#include "results/unify/current_call.h"
 
 #include "base/short_names.h"
 #include "base/text.h"
