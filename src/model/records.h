@@ -47,7 +47,7 @@ enum ut_kind {
     UT_KIND_SITE,        /* made by unification; bytes: function NUL place */
     UT_KIND_SOURCE,      /* made by unification, a site as the archive has it; bytes: file */
     UT_KIND_FILTER,      /* bytes: rules */
-    UT_KIND_VERDICT,     /* sent between ranks; value: the offsets of excluded functions */
+    UT_KIND_EXCLUSIONS,  /* sent between ranks; value: the offsets of excluded functions */
     UT_KIND_METRIC,      /* bytes: name; value: unit */
     UT_KIND_METER,       /* bytes: names of PAPI events, each with a NUL; value: see the key */
     UT_KIND_GAUGE,       /* a time series of the monitor */
@@ -83,7 +83,7 @@ struct ut_definition_key {
         struct { uint32_t object, caller, no_ref, offset_low, offset_high; } code;
         struct { uint32_t host, no_refs[2], line, unused; } site;
         struct { uint32_t no_refs[3], line, unused; } source;
-        struct { uint32_t object, filter, no_ref, unused[2]; } verdict;
+        struct { uint32_t object, filter, no_ref, unused[2]; } exclusions;
         struct { uint32_t no_refs[3], type, quantity; } metric;
         /* Only an event of a host or process has a metric here. Its meter's value is empty unless
          * this process counts it. */

@@ -1,7 +1,7 @@
 /* Whether a process on this machine is still there. Nothing here calls malloc. One thread at a time
  * may call in. */
-#ifndef UT_PRESENCE_H
-#define UT_PRESENCE_H
+#ifndef UT_RUN_LIVENESS_H
+#define UT_RUN_LIVENESS_H
 
 #include "model/identity.h"
 

@@ -19,14 +19,14 @@
 /* No rank leaves MPI_Init before all have entered it, so these only cover the file system's lag. */
 enum { ONE_HOST_MS = 500, MANY_HOSTS_MS = 10000, TO_DECIDE_MS = 5000 };
 
-static bool path_of(char path[PATH_MAX], const struct ut_roll_call *call, const char *name)
+static bool path_of(char path[PATH_MAX], const struct ut_rank_registry *registry, const char *name)
 {
-    return call->answers[0] && ut_path_format(path, "%s/%s", call->decisions, name);
+    return registry->entries[0] && ut_path_format(path, "%s/%s", registry->decisions, name);
 }
 
-static bool answer_path(char path[PATH_MAX], const struct ut_roll_call *call, long rank)
+static bool entry_path(char path[PATH_MAX], const struct ut_rank_registry *registry, long rank)
 {
-    return call->answers[0] && ut_path_format(path, "%s/%ld", call->answers, rank);
+    return registry->entries[0] && ut_path_format(path, "%s/%ld", registry->entries, rank);
 }
 
 static bool make_own_directory(const char *path)
@@ -37,33 +37,34 @@ static bool make_own_directory(const char *path)
            S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
-void ut_roll_call_answer(struct ut_roll_call *call, const char *shared)
+void ut_rank_registry_join(struct ut_rank_registry *registry, const char *shared)
 {
     bool has_one_host = ut_launch()->size > 0 && ut_launch()->local_size == ut_launch()->size;
     char path[PATH_MAX];
 
-    call->rank = ut_launch()->rank;
-    call->patience_ms = has_one_host ? ONE_HOST_MS : MANY_HOSTS_MS;
-    if (!ut_path_format(call->answers, "%s/%sroll-%u-%016" PRIx64,
+    registry->rank = ut_launch()->rank;
+    registry->patience_ms = has_one_host ? ONE_HOST_MS : MANY_HOSTS_MS;
+    if (!ut_path_format(registry->entries, "%s/%sroll-%u-%016" PRIx64,
                         has_one_host ? UT_NODE_MEMORY : shared, UT_EARLY_SPOOL_PREFIX,
                         (unsigned)geteuid(), ut_launch()->key) ||
-        !ut_path_format(call->decisions, "%s-decisions", call->answers) ||
-        !make_own_directory(call->answers) || !make_own_directory(call->decisions) ||
-        !answer_path(path, call, call->rank) || (symlink("here", path) != 0 && errno != EEXIST))
-        call->answers[0] = '\0';
+        !ut_path_format(registry->decisions, "%s-decisions", registry->entries) ||
+        !make_own_directory(registry->entries) || !make_own_directory(registry->decisions) ||
+        !entry_path(path, registry, registry->rank) ||
+        (symlink("here", path) != 0 && errno != EEXIST))
+        registry->entries[0] = '\0';
 }
 
-static bool count_answer(const char *name, void *count)
+static bool count_entry(const char *name, void *count)
 {
     *(uint32_t *)count += isdigit((unsigned char)*name) != 0;
     return true;
 }
 
-static uint32_t count_answers(const struct ut_roll_call *call)
+static uint32_t count_entries(const struct ut_rank_registry *registry)
 {
     uint32_t count = 0;
 
-    ut_list_directory(call->answers, count_answer, &count);
+    ut_list_directory(registry->entries, count_entry, &count);
     return count;
 }
 
@@ -79,20 +80,21 @@ static bool pause_within(unsigned *waited_ms, unsigned limit_ms)
     return true;
 }
 
-static void await_decision(const struct ut_roll_call *call, const char *name, unsigned limit_ms)
+static void await_decision(const struct ut_rank_registry *registry, const char *name,
+                           unsigned limit_ms)
 {
     unsigned waited_ms = 0;
 
-    while (!ut_lookup_is_listed(call->decisions, name) && pause_within(&waited_ms, limit_ms))
+    while (!ut_lookup_is_listed(registry->decisions, name) && pause_within(&waited_ms, limit_ms))
         continue;
 }
 
-static bool await_answers(const struct ut_roll_call *call, uint32_t size)
+static bool await_entries(const struct ut_rank_registry *registry, uint32_t size)
 {
     unsigned waited_ms = 0;
 
-    while (count_answers(call) != size) {
-        if (!pause_within(&waited_ms, call->patience_ms))
+    while (count_entries(registry) != size) {
+        if (!pause_within(&waited_ms, registry->patience_ms))
             return false;
     }
     return true;
@@ -100,38 +102,38 @@ static bool await_answers(const struct ut_roll_call *call, uint32_t size)
 
 /* A link is made whole or not at all, and only by the first who tries. On NFS the attempt goes to
  * the server, whatever this host remembers. */
-bool ut_roll_call_has_all(struct ut_roll_call *call, uint32_t rank, uint32_t size)
+bool ut_rank_registry_has_all(struct ut_rank_registry *registry, uint32_t rank, uint32_t size)
 {
-    char path[PATH_MAX], first[PATH_MAX], verdict[8] = "";
+    char path[PATH_MAX], first[PATH_MAX], decision[8] = "";
     struct stat status;
 
-    if (!path_of(path, call, "verdict"))
+    if (!path_of(path, registry, "verdict"))
         return false;
 
-    bool has_all = rank == 0 && await_answers(call, size);
+    bool has_all = rank == 0 && await_entries(registry, size);
 
-    /* Rank 0 counts. If it has answered, it will decide, though it may be slow to start. */
+    /* Rank 0 counts. If it has registered, it will decide, though it may be slow to start. */
     if (rank != 0) {
-        await_decision(call, "verdict", call->patience_ms);
-        if (answer_path(first, call, 0) && lstat(first, &status) == 0)
-            await_decision(call, "verdict", TO_DECIDE_MS);
+        await_decision(registry, "verdict", registry->patience_ms);
+        if (entry_path(first, registry, 0) && lstat(first, &status) == 0)
+            await_decision(registry, "verdict", TO_DECIDE_MS);
     }
     if (symlink(has_all ? "all" : "some", path) == 0)
         return has_all;
-    return readlink(path, verdict, sizeof verdict - 1) > 0 && strcmp(verdict, "all") == 0;
+    return readlink(path, decision, sizeof decision - 1) > 0 && strcmp(decision, "all") == 0;
 }
 
-bool ut_roll_call_leads(const struct ut_roll_call *call)
+bool ut_rank_registry_leads(const struct ut_rank_registry *registry)
 {
     char path[PATH_MAX];
 
-    return !path_of(path, call, "leader") || symlink("taken", path) == 0 || errno != EEXIST;
+    return !path_of(path, registry, "leader") || symlink("taken", path) == 0 || errno != EEXIST;
 }
 
-void ut_roll_call_tell(const struct ut_roll_call *call, const void *news, size_t size)
+void ut_rank_registry_tell(const struct ut_rank_registry *registry, const void *news, size_t size)
 {
     char draft[PATH_MAX], path[PATH_MAX];
-    int fd = path_of(draft, call, "draft") && path_of(path, call, "news")
+    int fd = path_of(draft, registry, "draft") && path_of(path, registry, "news")
                  ? open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
                  : -1;
     bool is_written = fd >= 0 && ut_write_at(fd, news, size, 0);
@@ -140,13 +142,13 @@ void ut_roll_call_tell(const struct ut_roll_call *call, const void *news, size_t
         rename(draft, path);
 }
 
-bool ut_roll_call_hear(const struct ut_roll_call *call, void *news, size_t size)
+bool ut_rank_registry_hear(const struct ut_rank_registry *registry, void *news, size_t size)
 {
     char path[PATH_MAX];
 
-    if (!path_of(path, call, "news"))
+    if (!path_of(path, registry, "news"))
         return false;
-    await_decision(call, "news", call->patience_ms + TO_DECIDE_MS);
+    await_decision(registry, "news", registry->patience_ms + TO_DECIDE_MS);
 
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     bool has_heard = fd >= 0 && ut_read_at(fd, news, size, 0);
@@ -156,14 +158,14 @@ bool ut_roll_call_hear(const struct ut_roll_call *call, void *news, size_t size)
     return has_heard;
 }
 
-void ut_roll_call_leave(struct ut_roll_call *call)
+void ut_rank_registry_leave(struct ut_rank_registry *registry)
 {
     char path[PATH_MAX];
 
-    if (!answer_path(path, call, call->rank))
+    if (!entry_path(path, registry, registry->rank))
         return;
     unlink(path);
-    if (rmdir(call->answers) == 0)
-        ut_remove_flat_directory(call->decisions);
-    call->answers[0] = '\0';
+    if (rmdir(registry->entries) == 0)
+        ut_remove_flat_directory(registry->decisions);
+    registry->entries[0] = '\0';
 }

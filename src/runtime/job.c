@@ -38,8 +38,8 @@ struct decision {
 
 static struct {
     bool joined, has_claim;
-    bool calls_roll, is_apart; /* apart: some ranks lack the library, so none sends anything */
-    struct ut_roll_call roll_call;
+    bool uses_registry, is_apart; /* apart: some ranks lack the library, so none sends anything */
+    struct ut_rank_registry registry;
     long lone_rank; /* under a launcher but without MPI_Init, a process is a run of its own; else 0
                      */
     struct ut_transport transport;
@@ -223,18 +223,18 @@ static void measure_clock_offset(void)
     ut_guest_end(&guest);
 }
 
-void ut_job_answer_roll_call(void)
+void ut_job_register_rank(void)
 {
-    job.calls_roll = ut_launcher_may_have_others() &&
-                     (ut_settings.mixed == UT_MIXED_AUTO ? ut_launch()->has_several_programs
-                                                         : ut_settings.mixed == UT_MIXED_ON);
-    if (job.calls_roll)
-        ut_roll_call_answer(&job.roll_call, ut_startup_nearest_place());
+    job.uses_registry = ut_launcher_may_have_others() &&
+                        (ut_settings.mixed == UT_MIXED_AUTO ? ut_launch()->has_several_programs
+                                                            : ut_settings.mixed == UT_MIXED_ON);
+    if (job.uses_registry)
+        ut_rank_registry_join(&job.registry, ut_startup_nearest_place());
 }
 
 bool ut_job_has_all_ranks(uint32_t rank, uint32_t size)
 {
-    return !job.calls_roll || size == 1 || ut_roll_call_has_all(&job.roll_call, rank, size);
+    return !job.uses_registry || size == 1 || ut_rank_registry_has_all(&job.registry, rank, size);
 }
 
 /* It had taken itself for a serial program before it loaded MPI. */
@@ -252,22 +252,22 @@ bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool)
     bool records = has_spool && ut_settings.mode != UT_MODE_OFF;
 
     if (records) {
-        bool leads = ut_roll_call_leads(&job.roll_call) ||
-                     !ut_roll_call_hear(&job.roll_call, &job.decision, sizeof job.decision);
+        bool leads = ut_rank_registry_leads(&job.registry) ||
+                     !ut_rank_registry_hear(&job.registry, &job.decision, sizeof job.decision);
 
         job.is_apart = true;
         job.transport = (struct ut_transport){ .rank = rank, .size = size };
         ut_speaks_for_job = leads;
         if (leads) {
             decide();
-            ut_roll_call_tell(&job.roll_call, &job.decision, sizeof job.decision);
+            ut_rank_registry_tell(&job.registry, &job.decision, sizeof job.decision);
             ut_warn("not all ranks were found to have the library, so the job leaves its results "
                     "to 'unitrace recover'");
         }
         follow_decision(leads);
         settle_in(leads);
     }
-    ut_roll_call_leave(&job.roll_call);
+    ut_rank_registry_leave(&job.registry);
     return records;
 }
 
@@ -283,7 +283,7 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
     uint64_t votes[] = { UT_PAIR(fitness, ~job.transport.rank), !has_spool };
 
     ut_tree_maximum(&job.transport, votes, UT_COUNT_OF(votes));
-    ut_roll_call_leave(&job.roll_call);
+    ut_rank_registry_leave(&job.registry);
     if (UT_HIGH(votes[0]) == SWITCHED_OFF)
         return false;
     if (votes[1]) {
@@ -373,9 +373,9 @@ static void agree_on_final_directory(void)
 }
 
 /* The node may be wiped before anyone comes for the spool. */
-static void park_spool(void)
+static void move_spool_into_run(void)
 {
-    if (has_run() && !ut_spool_park() && ut_spool_is_away() && ut_speaks_for_job)
+    if (has_run() && !ut_spool_move_into_run() && ut_spool_is_outside_run() && ut_speaks_for_job)
         ut_say("warning: the spool could not be moved into the run's directory (%s), so 'unitrace "
                "recover' must run on the job's nodes",
                ut_error_text(errno));
@@ -407,7 +407,7 @@ static void finish_together(void)
     if (ut_finalize(&request) || !job.draft)
         ut_spool_remove_files();
     else
-        park_spool();
+        move_spool_into_run();
     ut_spool_reader_close(&spool);
     ut_tree_barrier(&job.transport);
 }
@@ -417,11 +417,11 @@ void ut_job_finish(void)
     if (job.is_apart && job.draft)
         ut_handle_follow(&job.draft->run);
     if (job.is_apart)
-        park_spool();
+        move_spool_into_run();
     else
         finish_together();
     if (job.is_apart && job.has_claim && !ut_settings.quiet)
-        ut_closing_say_recover(shown(claimed_directory()));
+        ut_exit_message_recover(shown(claimed_directory()));
     if (job.has_claim)
         ut_directory_release(&job.claim);
     ut_handle_close(&job.followed.run);
@@ -450,5 +450,5 @@ void ut_job_end_early(const char *how, bool may_allocate)
                "makes them from %s",
                how, shown(job.draft->run.directory));
     if (may_allocate)
-        park_spool();
+        move_spool_into_run();
 }

@@ -10,7 +10,7 @@
 struct ut_transport;
 
 /* Before and after MPI_Init, in a job in which some ranks may lack the library. */
-void ut_job_answer_roll_call(void);
+void ut_job_register_rank(void);
 bool ut_job_has_all_ranks(uint32_t rank, uint32_t size);
 
 /* Finds the run's directory without a message. False if this process does not record. */

@@ -174,7 +174,7 @@ static void abandon(void)
 static void announce(void)
 {
     ut_process_records(UT_TRIGGER_PROGRAM);
-    ut_job_answer_roll_call();
+    ut_job_register_rank();
 }
 
 static struct {

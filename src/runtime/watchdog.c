@@ -69,23 +69,23 @@ static void tell_of(const struct ut_unified *unified, uint32_t location, uint64_
     const uint32_t *paths = unified->paths.items;
     struct ut_bytes text = { 0 };
     char duration[UT_NUMBER_SIZE];
-    struct ut_place place;
+    struct ut_current_call call;
     uint32_t thread = 0;
 
     for (; unified->spool->locations.items[thread].live->index != location; thread++)
         paths += unified->spool->locations.items[thread].node_count;
-    if (!ut_place_find(&place, unified, &unified->spool->locations.items[thread], paths,
-                       unified->timeline.end_ticks) ||
-        !place.is_in_mpi)
+    if (!ut_current_call_find(&call, unified, &unified->spool->locations.items[thread], paths,
+                              unified->timeline.end_ticks) ||
+        !call.is_in_mpi)
         return;
     ut_bytes_printf(&text, "rank %" PRIu32, ut_spool_header->rank);
     if (thread > 0)
         ut_bytes_printf(&text, ", thread %" PRIu32 ",", thread);
-    ut_bytes_printf(&text, " has %s for %s in ", place.is_polling ? "polled" : "waited",
+    ut_bytes_printf(&text, " has %s for %s in ", call.is_polling ? "polled" : "waited",
                     ut_text_duration(duration, waited_ns));
-    ut_place_put_path(&text, &unified->catalog, place.path);
-    ut_bytes_printf(&text, "%s", place.wait_count > 0 ? ": " : "");
-    ut_place_put_waits(&text, &unified->catalog, &place);
+    ut_current_call_put_path(&text, &unified->catalog, call.path);
+    ut_bytes_printf(&text, "%s", call.wait_count > 0 ? ": " : "");
+    ut_current_call_put_waits(&text, &unified->catalog, &call);
     ut_say("%s", ut_bytes_text(&text));
     ut_bytes_free(&text);
 }
@@ -136,7 +136,7 @@ void ut_watchdog_start(void)
     if (ut_settings.mode == UT_MODE_OFF)
         return;
     ut_guest_begin(&guest);
-    watchdog.writes_checkpoints = ut_settings.checkpoint_ns && ut_spool_is_away();
+    watchdog.writes_checkpoints = ut_settings.checkpoint_ns && ut_spool_is_outside_run();
     watchdog.beats = watchdog.beats || (ut_spool_has_files() && !ut_heartbeat_start());
 
     bool has_tasks = watchdog.writes_checkpoints || ut_settings.hang_ns || watchdog.beats;

@@ -100,8 +100,8 @@ static inline uint32_t ut_spool_forking_path(const struct ut_spool_reader *reade
 }
 
 /* Whether an open node has ended with its thread's team. */
-static inline bool ut_spool_was_dismissed(const struct ut_location_view *location,
-                                          const struct ut_spool_node *node)
+static inline bool ut_spool_ended_with_team(const struct ut_location_view *location,
+                                            const struct ut_spool_node *node)
 {
     return node->index > 0 && location->dismissed != 0 && node->entered <= location->dismissed;
 }

@@ -300,7 +300,7 @@ static bool is_outside(const struct ut_spool_file *file)
     return file->exists && !ut_spool_file_is_in_run(file);
 }
 
-bool ut_spool_is_away(void)
+bool ut_spool_is_outside_run(void)
 {
     return spool.run && spool.run->is_open &&
            (is_outside(&spool.state) || is_outside(&spool.journal));
@@ -331,18 +331,18 @@ bool ut_spool_write_checkpoint(const struct ut_spool_checkpoint *checkpoint)
 {
     ut_lock_take(&spool.copying);
 
-    bool is_written = !ut_spool_is_away() || copy_state(checkpoint);
+    bool is_written = !ut_spool_is_outside_run() || copy_state(checkpoint);
 
     ut_lock_drop(&spool.copying);
     return is_written;
 }
 
-bool ut_spool_park(void)
+bool ut_spool_move_into_run(void)
 {
     if (!spool.run || !spool.run->is_open)
         return true;
 
-    bool needs_copy = ut_spool_is_away() || (ut_spool_has_files() && !spool.newest->in_file);
+    bool needs_copy = ut_spool_is_outside_run() || (ut_spool_has_files() && !spool.newest->in_file);
 
     ut_lock_take(&spool.copying);
 
@@ -352,13 +352,13 @@ bool ut_spool_park(void)
     if (needs_copy && is_copied)
         ut_spool_file_remove(&spool.state);
 
-    bool is_parked =
+    bool is_moved =
         is_copied && ut_spool_file_fetch(&spool.journal, spool.run, spool.name, UT_JOURNAL_SUFFIX);
 
     set_record_lock(F_UNLCK);
     ut_lock_drop(&spool.lock);
     ut_lock_drop(&spool.copying);
-    return is_parked;
+    return is_moved;
 }
 
 void ut_spool_remove_files(void)

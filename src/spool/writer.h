@@ -47,7 +47,7 @@ bool ut_spool_join(struct ut_run_handle *run);
 void ut_spool_change_run(struct ut_run_handle *run);
 
 /* Whether the state is outside the run's directory, where only this node may see it. */
-bool ut_spool_is_away(void);
+bool ut_spool_is_outside_run(void);
 
 /* Copies such a state into the run's directory, while threads go on recording. The caller must
  * be able to use malloc. Returns false with errno. */
@@ -55,7 +55,7 @@ bool ut_spool_write_checkpoint(const struct ut_spool_checkpoint *checkpoint);
 
 /* After recording has stopped: moves all of the spool into the run's directory. It too uses malloc,
  * and returns false with errno. */
-bool ut_spool_park(void);
+bool ut_spool_move_into_run(void);
 
 void ut_spool_remove_files(void);
 

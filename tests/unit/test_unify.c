@@ -14,14 +14,14 @@ static void check_tree(uint32_t size, uint32_t root)
 
     for (uint32_t rank = 0; rank < size; rank++) {
         struct ut_transport transport = { .rank = rank, .size = size, .root = root };
-        struct ut_tree_place place = ut_tree_place(&transport);
+        struct ut_tree_neighbours place = ut_tree_neighbours(&transport);
 
         edges += place.child_count;
         assert_true(UINT64_C(1) << place.child_count < 2 * (uint64_t)size);
         for (uint32_t i = 0; i < place.child_count; i++) {
             transport.rank = place.children[i];
 
-            struct ut_tree_place child = ut_tree_place(&transport);
+            struct ut_tree_neighbours child = ut_tree_neighbours(&transport);
             uint32_t below = 1;
 
             for (uint32_t k = 0; k < child.child_count; k++)

@@ -53,14 +53,15 @@ static void judge(const struct ut_transport *transport, const uint32_t *objects,
         const struct ut_spool_definition *object =
             ut_definition_of(objects[i], UT_KIND_OBJECT)->stored;
 
-        UT_PUSH(&questions, ut_verdicts_ask(&catalog, object->bytes, object->size,
-                                            ut_filter_rules->bytes, ut_filter_rules->size));
+        UT_PUSH(&questions,
+                ut_excluded_functions_ask(&catalog, object->bytes, object->size,
+                                          ut_filter_rules->bytes, ut_filter_rules->size));
     }
-    ut_verdicts_exchange(&catalog, transport);
+    ut_excluded_functions_exchange(&catalog, transport);
     for (size_t i = 0; i < count; i++) {
         keep_verdict(objects[i], catalog.failed || questions.failed
                                      ? (struct ut_cursor){ 0 }
-                                     : ut_verdicts_answer(&catalog, questions.items[i]));
+                                     : ut_excluded_functions_answer(&catalog, questions.items[i]));
     }
     UT_VECTOR_FREE(&questions);
     ut_catalog_free(&catalog);

@@ -81,7 +81,7 @@ static void put_top_regions(struct ut_bytes *text, const struct ut_job_totals *t
     }
 }
 
-void ut_closing_say_times(const struct ut_job_totals *totals, uint64_t wall_ns)
+void ut_exit_message_times(const struct ut_job_totals *totals, uint64_t wall_ns)
 {
     struct ut_bytes text = { 0 };
     char wall[UT_NUMBER_SIZE];
@@ -98,7 +98,7 @@ void ut_closing_say_times(const struct ut_job_totals *totals, uint64_t wall_ns)
     ut_bytes_free(&text);
 }
 
-void ut_closing_say_next(const char *shown_directory, bool has_profile, bool has_archive)
+void ut_exit_message_next(const char *shown_directory, bool has_profile, bool has_archive)
 {
     struct ut_bytes word = { 0 };
 
@@ -110,7 +110,7 @@ void ut_closing_say_next(const char *shown_directory, bool has_profile, bool has
     ut_bytes_free(&word);
 }
 
-void ut_closing_say_recover(const char *shown_directory)
+void ut_exit_message_recover(const char *shown_directory)
 {
     struct ut_bytes word = { 0 };
 

@@ -173,11 +173,11 @@ static bool write_results(struct work *work)
     if (is_traced)
         write_archive(work);
     if (work->has_totals && !request->quiet) {
-        ut_closing_say_times(&work->totals, work->unified.timeline.job_length_ns);
+        ut_exit_message_times(&work->totals, work->unified.timeline.job_length_ns);
         if (request->directory)
-            ut_closing_say_next(request->shown_directory, work->has_profile, work->archive.exists);
+            ut_exit_message_next(request->shown_directory, work->has_profile, work->archive.exists);
         if (is_deferred)
-            ut_closing_say_recover(request->shown_directory);
+            ut_exit_message_recover(request->shown_directory);
     }
 
     bool complete = work->has_profile && !work->archive.problem[0] && !is_deferred;

@@ -164,7 +164,7 @@ static void add_last_places(struct ut_bytes *sections, const struct ut_job_total
         ut_bytes_printf(&text, "at the end, ");
         ut_text_put_numbers(&text, "rank", &ranks);
         ut_bytes_printf(&text, UT_HIGH(slot->number) > 1 ? " were in " : " was in ");
-        ut_place_put_path(&text, totals->catalog, paths.items[slot->key - 1]);
+        ut_current_call_put_path(&text, totals->catalog, paths.items[slot->key - 1]);
         ut_map_remove(&sizes, slot);
         add(sections, &text, totals->is_silent ? UT_WARNING_NOTED : UT_WARNING_PRINTED);
     }

@@ -231,15 +231,15 @@ static void put_last_place(struct ut_bytes *target, const struct ut_unified *uni
                            const struct ut_location_view *view, const uint32_t *paths)
 {
     struct ut_bytes waits = { 0 };
-    struct ut_place place;
+    struct ut_current_call call;
 
-    if (!ut_place_find(&place, unified, view, paths, unified->timeline.end_ticks))
+    if (!ut_current_call_find(&call, unified, view, paths, unified->timeline.end_ticks))
         return;
 
     size_t body = ut_section_begin(target, UT_SECTION_LAST_PLACE);
 
-    ut_place_put_waits(&waits, &unified->catalog, &place);
-    ut_bytes_put_u32(target, ut_catalog_ordinal(&unified->catalog, place.path));
+    ut_current_call_put_waits(&waits, &unified->catalog, &call);
+    ut_bytes_put_u32(target, ut_catalog_ordinal(&unified->catalog, call.path));
     ut_bytes_put_text(target, ut_bytes_text(&waits));
     ut_section_end(target, body);
     ut_bytes_free(&waits);

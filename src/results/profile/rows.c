@@ -34,7 +34,7 @@ static struct ut_profile_row row_of(const struct table *table, const struct ut_s
     uint64_t min = node->min, max = node->max;
 
     if (ticks < 0) {
-        uint64_t end = ut_spool_was_dismissed(table->location, node)
+        uint64_t end = ut_spool_ended_with_team(table->location, node)
                            ? table->location->dismissed
                            : UT_MAX(timeline->end_ticks, node->entered);
 

@@ -24,9 +24,9 @@ static bool is_open(const struct ut_unified *unified, const struct ut_location_v
                     const struct ut_spool_node *node, uint64_t now_ticks)
 {
     if (node->ticks < 0)
-        return !ut_spool_was_dismissed(location, node);
+        return !ut_spool_ended_with_team(location, node);
     return ut_timeline_duration(&unified->timeline, (int64_t)ut_node_counted_for(node, now_ticks)) >
-           UT_PLACE_POLL_NS;
+           UT_RECENT_POLL_NS;
 }
 
 /* A throttled poll is never open, and any other is seldom caught in the act. */
@@ -49,7 +49,7 @@ static uint32_t find_poll(const struct ut_unified *unified, const struct ut_loca
         (ut_starts_with(name, "MPI_Test") || strstr(name, "probe") || strstr(name, "_get_status"));
 
     return is_poll && ut_timeline_duration(&unified->timeline,
-                                           (int64_t)(now_ticks - node->entered)) < UT_PLACE_POLL_NS
+                                           (int64_t)(now_ticks - node->entered)) < UT_RECENT_POLL_NS
                ? newest
                : open;
 }
@@ -68,9 +68,9 @@ static struct ut_spool_wait unify_wait(const struct ut_unified *unified, struct 
     return wait;
 }
 
-bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
-                   const struct ut_location_view *location, const uint32_t *paths,
-                   uint64_t now_ticks)
+bool ut_current_call_find(struct ut_current_call *call, const struct ut_unified *unified,
+                          const struct ut_location_view *location, const uint32_t *paths,
+                          uint64_t now_ticks)
 {
     const struct ut_spool_waiting *waiting = location->waiting;
     uint32_t open = location->node_count;
@@ -89,7 +89,7 @@ bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
     const struct ut_spool_node *node = location->nodes.items[index];
     uint64_t entered = UT_MAX(ut_node_entered(location->nodes.items[open]), location->dismissed);
 
-    *place = (struct ut_place){
+    *call = (struct ut_current_call){
         .path = paths[index],
         .ns = (uint64_t)ut_timeline_duration(&unified->timeline,
                                              (int64_t)(now_ticks - UT_MIN(entered, now_ticks))),
@@ -97,11 +97,11 @@ bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
         .is_in_mpi = is_mpi(unified->spool, node),
         .is_polling = index != open,
     };
-    if (!place->is_in_mpi || !waiting || waiting->entered != node->entered)
+    if (!call->is_in_mpi || !waiting || waiting->entered != node->entered)
         return true;
-    place->wait_count = waiting->count;
-    for (uint32_t i = 0; i < UT_MIN(place->wait_count, UT_MAX_WAITS); i++)
-        place->waits[i] = unify_wait(unified, waiting->waits[i]);
+    call->wait_count = waiting->count;
+    for (uint32_t i = 0; i < UT_MIN(call->wait_count, UT_MAX_WAITS); i++)
+        call->waits[i] = unify_wait(unified, waiting->waits[i]);
     return true;
 }
 
@@ -110,7 +110,8 @@ static void put_name(struct ut_bytes *text, const char *name)
     ut_text_put_cut(text, ut_short_name(name), LONGEST_NAME);
 }
 
-void ut_place_put_call(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path)
+void ut_current_call_put_name(struct ut_bytes *text, const struct ut_catalog *catalog,
+                              uint32_t path)
 {
     const struct ut_definition_key *key = ut_catalog_key(catalog, path);
     uint32_t site = key->path.site;
@@ -131,7 +132,8 @@ void ut_place_put_call(struct ut_bytes *text, const struct ut_catalog *catalog, 
         ut_bytes_printf(text, " at %s", file);
 }
 
-void ut_place_put_path(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path)
+void ut_current_call_put_path(struct ut_bytes *text, const struct ut_catalog *catalog,
+                              uint32_t path)
 {
     struct ut_ids outer = { 0 }; /* regions, innermost first */
 
@@ -146,11 +148,12 @@ void ut_place_put_path(struct ut_bytes *text, const struct ut_catalog *catalog, 
             continue;
         ut_bytes_printf(text, " > ");
     }
-    ut_place_put_call(text, catalog, path);
+    ut_current_call_put_name(text, catalog, path);
     UT_VECTOR_FREE(&outer);
 }
 
-void ut_place_put_comm(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t comm)
+void ut_current_call_put_comm(struct ut_bytes *text, const struct ut_catalog *catalog,
+                              uint32_t comm)
 {
     if (*ut_catalog_value(catalog, comm))
         ut_bytes_printf(text, "%s", ut_catalog_value(catalog, comm));
@@ -171,11 +174,11 @@ static void put_envelope(struct ut_bytes *text, const struct ut_spool_wait *wait
         ut_bytes_printf(text, "tag %" PRId32 ",", wait->tag);
 }
 
-void ut_place_put_waits(struct ut_bytes *text, const struct ut_catalog *catalog,
-                        const struct ut_place *place)
+void ut_current_call_put_waits(struct ut_bytes *text, const struct ut_catalog *catalog,
+                               const struct ut_current_call *call)
 {
-    for (uint32_t i = 0; i < UT_MIN(place->wait_count, SHOWN_WAITS); i++) {
-        const struct ut_spool_wait *wait = &place->waits[i];
+    for (uint32_t i = 0; i < UT_MIN(call->wait_count, SHOWN_WAITS); i++) {
+        const struct ut_spool_wait *wait = &call->waits[i];
 
         ut_bytes_printf(text, "%s", i > 0 ? "; " : "");
         if (wait->kind == UT_WAIT_OTHER) {
@@ -188,8 +191,8 @@ void ut_place_put_waits(struct ut_bytes *text, const struct ut_catalog *catalog,
             ut_bytes_printf(text,
                             wait->kind == UT_WAIT_FINALIZE ? "the other ranks" : "collective");
         ut_bytes_printf(text, " on ");
-        ut_place_put_comm(text, catalog, wait->comm);
+        ut_current_call_put_comm(text, catalog, wait->comm);
     }
-    if (place->wait_count > SHOWN_WAITS)
+    if (call->wait_count > SHOWN_WAITS)
         ut_bytes_printf(text, "; and more");
 }

@@ -1,14 +1,14 @@
 /* Where a thread is, or was when its process ended, and what it waits for. */
-#ifndef UT_PLACES_H
-#define UT_PLACES_H
+#ifndef UT_CURRENT_CALL_H
+#define UT_CURRENT_CALL_H
 
 #include "results/unify/unify.h"
 
 /* A thread whose last empty poll is more recent than this is polling. */
-enum { UT_PLACE_POLL_NS = 100000000 };
+enum { UT_RECENT_POLL_NS = 100000000 };
 
 /* Paths and communicators are ids of the rank's catalog; 0 is an unknown communicator. */
-struct ut_place {
+struct ut_current_call {
     uint32_t path;
     uint64_t ns;   /* since its innermost region was entered; for a poll, the one around it */
     uint32_t role; /* enum ut_role of the path's last region */
@@ -18,19 +18,22 @@ struct ut_place {
 };
 
 /* `paths` are the location's part of the unified ones. False if it is no thread, or has ended. */
-bool ut_place_find(struct ut_place *place, const struct ut_unified *unified,
-                   const struct ut_location_view *location, const uint32_t *paths,
-                   uint64_t now_ticks);
+bool ut_current_call_find(struct ut_current_call *call, const struct ut_unified *unified,
+                          const struct ut_location_view *location, const uint32_t *paths,
+                          uint64_t now_ticks);
 
 /* Such as "app > solve > MPI_Recv, from exchange at halo.c:41". */
-void ut_place_put_path(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path);
+void ut_current_call_put_path(struct ut_bytes *text, const struct ut_catalog *catalog,
+                              uint32_t path);
 
 /* The same from the last region on. */
-void ut_place_put_call(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t path);
+void ut_current_call_put_name(struct ut_bytes *text, const struct ut_catalog *catalog,
+                              uint32_t path);
 
 /* Such as "receive from rank 1, tag 7, on MPI_COMM_WORLD". */
-void ut_place_put_waits(struct ut_bytes *text, const struct ut_catalog *catalog,
-                        const struct ut_place *place);
-void ut_place_put_comm(struct ut_bytes *text, const struct ut_catalog *catalog, uint32_t comm);
+void ut_current_call_put_waits(struct ut_bytes *text, const struct ut_catalog *catalog,
+                               const struct ut_current_call *call);
+void ut_current_call_put_comm(struct ut_bytes *text, const struct ut_catalog *catalog,
+                              uint32_t comm);
 
 #endif

@@ -23,19 +23,19 @@ static void share_list(struct children *children, uint32_t child)
 }
 
 static void merge_upwards(struct ut_catalog *catalog, const struct ut_transport *transport,
-                          const struct ut_tree_place *place, struct children *children)
+                          const struct ut_tree_neighbours *neighbours, struct children *children)
 {
     struct ut_bytes message = { 0 };
 
-    for (uint32_t i = 0; i < place->child_count; i++) {
-        ut_tree_receive(transport, place->children[i], &message);
+    for (uint32_t i = 0; i < neighbours->child_count; i++) {
+        ut_tree_receive(transport, neighbours->children[i], &message);
         ut_catalog_merge(catalog, &message, &children->lists[i]);
         share_list(children, i);
     }
     if (!ut_tree_is_root(transport)) {
         message.size = 0;
         ut_catalog_encode(catalog, &message);
-        ut_tree_send(transport, place->parent, &message);
+        ut_tree_send(transport, neighbours->parent, &message);
     }
     ut_bytes_free(&message);
 }
@@ -83,20 +83,20 @@ void ut_exchange(struct ut_catalog *catalog, const struct ut_transport *transpor
                  enum ut_kind answered, void (*answer)(struct ut_catalog *catalog, void *context),
                  void *context)
 {
-    struct ut_tree_place place = ut_tree_place(transport);
+    struct ut_tree_neighbours neighbours = ut_tree_neighbours(transport);
     struct children children = { 0 };
     struct ut_bytes message = { 0 };
 
-    merge_upwards(catalog, transport, &place, &children);
+    merge_upwards(catalog, transport, &neighbours, &children);
     if (!ut_tree_is_root(transport)) {
-        ut_tree_receive(transport, place.parent, &message);
+        ut_tree_receive(transport, neighbours.parent, &message);
         take_answer(catalog, answered, &message);
     }
     if (answer && !catalog->failed)
         answer(catalog, context);
-    for (uint32_t i = place.child_count; i-- > 0;) {
+    for (uint32_t i = neighbours.child_count; i-- > 0;) {
         make_answer(catalog, answered, &children.lists[children.list_of[i]], &message);
-        ut_tree_send(transport, place.children[i], &message);
+        ut_tree_send(transport, neighbours.children[i], &message);
         UT_VECTOR_FREE(&children.lists[i]);
     }
     ut_bytes_free(&message);

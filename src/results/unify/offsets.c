@@ -95,17 +95,17 @@ static void answer(const struct ut_transport *transport, uint32_t child,
 
 /* A barrier in which no rank spins, and so none disturbs a pair with which it shares a core. */
 static void sleep_until_all_are_done(const struct ut_transport *transport,
-                                     const struct ut_tree_place *place)
+                                     const struct ut_tree_neighbours *neighbours)
 {
     uint64_t token = 0;
 
-    for (uint32_t i = 0; i < place->child_count; i++) {
-        transport->sleep_until(place->children[i]);
-        transport->receive(place->children[i], &token, sizeof token);
+    for (uint32_t i = 0; i < neighbours->child_count; i++) {
+        transport->sleep_until(neighbours->children[i]);
+        transport->receive(neighbours->children[i], &token, sizeof token);
     }
     if (!ut_tree_is_root(transport)) {
-        transport->send(place->parent, &token, sizeof token);
-        transport->sleep_until(place->parent);
+        transport->send(neighbours->parent, &token, sizeof token);
+        transport->sleep_until(neighbours->parent);
     }
     ut_tree_share(transport, &token, sizeof token);
 }
@@ -114,13 +114,13 @@ struct ut_clock_offset ut_offsets_measure(const struct ut_transport *transport,
                                           const struct ut_process_identity *identity,
                                           uint64_t (*monotonic_ns)(void))
 {
-    struct ut_tree_place place = ut_tree_place(transport);
+    struct ut_tree_neighbours neighbours = ut_tree_neighbours(transport);
     struct greeting ours = { ut_clock_domain_of(identity), { .monotonic_ns = monotonic_ns() } };
 
     if (!ut_tree_is_root(transport))
-        ours.offset = ask(transport, place.parent, &ours.domain, monotonic_ns);
-    for (uint32_t i = place.child_count; i-- > 0;)
-        answer(transport, place.children[i], &ours, monotonic_ns);
-    sleep_until_all_are_done(transport, &place);
+        ours.offset = ask(transport, neighbours.parent, &ours.domain, monotonic_ns);
+    for (uint32_t i = neighbours.child_count; i-- > 0;)
+        answer(transport, neighbours.children[i], &ours, monotonic_ns);
+    sleep_until_all_are_done(transport, &neighbours);
     return ours.offset;
 }

@@ -2,18 +2,20 @@
 
 #define FAILED_SIZE UINT64_MAX
 
-struct ut_tree_place ut_tree_place(const struct ut_transport *transport)
+struct ut_tree_neighbours ut_tree_neighbours(const struct ut_transport *transport)
 {
     uint64_t size = transport->size;
     uint64_t position = (transport->rank + size - transport->root) % size;
-    struct ut_tree_place place = { 0 };
+    struct ut_tree_neighbours neighbours = { 0 };
 
-    place.parent = (uint32_t)(((position & (position - 1)) + transport->root) % size);
+    neighbours.parent = (uint32_t)(((position & (position - 1)) + transport->root) % size);
     for (uint64_t step = 1; !(position & step) && position + step < size; step *= 2) {
-        place.children[place.child_count] = (uint32_t)((position + step + transport->root) % size);
-        place.subtree_sizes[place.child_count++] = (uint32_t)UT_MIN(step, size - position - step);
+        neighbours.children[neighbours.child_count] =
+            (uint32_t)((position + step + transport->root) % size);
+        neighbours.subtree_sizes[neighbours.child_count++] =
+            (uint32_t)UT_MIN(step, size - position - step);
     }
-    return place;
+    return neighbours;
 }
 
 static void send_all(const struct ut_transport *transport, uint32_t to, const char *data,
@@ -55,12 +57,12 @@ void ut_tree_receive(const struct ut_transport *transport, uint32_t from, struct
 
 void ut_tree_share(const struct ut_transport *transport, void *data, size_t size)
 {
-    struct ut_tree_place place = ut_tree_place(transport);
+    struct ut_tree_neighbours neighbours = ut_tree_neighbours(transport);
 
     if (!ut_tree_is_root(transport))
-        receive_all(transport, place.parent, data, size);
-    for (uint32_t i = place.child_count; i-- > 0;)
-        send_all(transport, place.children[i], data, size);
+        receive_all(transport, neighbours.parent, data, size);
+    for (uint32_t i = neighbours.child_count; i-- > 0;)
+        send_all(transport, neighbours.children[i], data, size);
 }
 
 enum { COMBINED_AT_ONCE = 512 };
@@ -68,16 +70,16 @@ enum { COMBINED_AT_ONCE = 512 };
 static void combine_few(const struct ut_transport *transport, uint64_t *values, size_t count,
                         bool adds)
 {
-    struct ut_tree_place place = ut_tree_place(transport);
+    struct ut_tree_neighbours neighbours = ut_tree_neighbours(transport);
     uint64_t theirs[COMBINED_AT_ONCE];
 
-    for (uint32_t i = 0; i < place.child_count; i++) {
-        transport->receive(place.children[i], theirs, count * sizeof *theirs);
+    for (uint32_t i = 0; i < neighbours.child_count; i++) {
+        transport->receive(neighbours.children[i], theirs, count * sizeof *theirs);
         for (size_t k = 0; k < count; k++)
             values[k] = adds ? values[k] + theirs[k] : UT_MAX(values[k], theirs[k]);
     }
     if (!ut_tree_is_root(transport))
-        transport->send(place.parent, values, count * sizeof *values);
+        transport->send(neighbours.parent, values, count * sizeof *values);
     ut_tree_share(transport, values, count * sizeof *values);
 }
 
@@ -113,21 +115,21 @@ void ut_tree_barrier(const struct ut_transport *transport)
 void ut_tree_gather(const struct ut_transport *transport, const struct ut_bytes *piece,
                     void (*consume)(const struct ut_bytes *piece, void *context), void *context)
 {
-    struct ut_tree_place place = ut_tree_place(transport);
+    struct ut_tree_neighbours neighbours = ut_tree_neighbours(transport);
     struct ut_bytes passing = { 0 };
     bool is_root = ut_tree_is_root(transport);
 
     if (is_root)
         consume(piece, context);
     else
-        ut_tree_send(transport, place.parent, piece);
-    for (uint32_t i = 0; i < place.child_count; i++) {
-        for (uint32_t k = 0; k < place.subtree_sizes[i]; k++) {
-            ut_tree_receive(transport, place.children[i], &passing);
+        ut_tree_send(transport, neighbours.parent, piece);
+    for (uint32_t i = 0; i < neighbours.child_count; i++) {
+        for (uint32_t k = 0; k < neighbours.subtree_sizes[i]; k++) {
+            ut_tree_receive(transport, neighbours.children[i], &passing);
             if (is_root)
                 consume(&passing, context);
             else
-                ut_tree_send(transport, place.parent, &passing);
+                ut_tree_send(transport, neighbours.parent, &passing);
         }
     }
     ut_bytes_free(&passing);

@@ -16,7 +16,7 @@ struct ut_transport {
     void (*sleep_until)(uint32_t from); /* it has sent something; leaves the core to others */
 };
 
-struct ut_tree_place {
+struct ut_tree_neighbours {
     uint32_t parent; /* not valid on the root */
     uint32_t child_count;
     uint32_t children[UT_MAX_CHILDREN];
@@ -28,7 +28,7 @@ static inline bool ut_tree_is_root(const struct ut_transport *transport)
     return transport->rank == transport->root;
 }
 
-struct ut_tree_place ut_tree_place(const struct ut_transport *transport);
+struct ut_tree_neighbours ut_tree_neighbours(const struct ut_transport *transport);
 
 /* A failed buffer arrives as a failed one. `bytes` is emptied before it receives. */
 void ut_tree_send(const struct ut_transport *transport, uint32_t to, const struct ut_bytes *bytes);

@@ -13,7 +13,7 @@ static bool is_shared(const struct ut_definition_key *key)
     const uint32_t others = 1 << 0 | 1 << UT_KIND_METADATA | 1 << UT_KIND_ARGUMENT |
                             1 << UT_KIND_OBJECT | 1 << UT_KIND_PATH | 1 << UT_KIND_CLOCK |
                             1 << UT_KIND_CODE | 1 << UT_KIND_SITE | 1 << UT_KIND_SOURCE |
-                            1 << UT_KIND_FILTER | 1 << UT_KIND_VERDICT | 1 << UT_KIND_LABEL;
+                            1 << UT_KIND_FILTER | 1 << UT_KIND_EXCLUSIONS | 1 << UT_KIND_LABEL;
 
     return key->kind < UT_KINDS && !(others >> key->kind & 1) &&
            !(key->kind == UT_KIND_REGION && ut_region_is_named_by_code(key));

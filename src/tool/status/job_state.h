@@ -22,7 +22,7 @@ struct ut_rank_status {
 struct ut_thread_status {
     uint32_t rank, thread;
     bool uses_mpi;
-    struct ut_place place;
+    struct ut_current_call place;
 };
 
 struct ut_job_state {

@@ -20,7 +20,7 @@ static struct ut_field comm_of(const struct ut_catalog *catalog, uint32_t comm)
     struct ut_bytes name = { 0 };
 
     if (comm)
-        ut_place_put_comm(&name, catalog, comm);
+        ut_current_call_put_comm(&name, catalog, comm);
 
     struct ut_field field = ut_known_if(comm, text_of("communicator", ut_bytes_text(&name)));
 
@@ -59,7 +59,7 @@ static struct ut_field wait_of(const struct ut_catalog *catalog, const struct ut
 static struct ut_field thread_of(const struct ut_job_state *job,
                                  const struct ut_thread_status *thread)
 {
-    const struct ut_place *place = &thread->place;
+    const struct ut_current_call *place = &thread->place;
     struct ut_field names = UT_EMPTY("path", LIST), waits = UT_EMPTY("waits", LIST);
     struct ut_ids upwards = { 0 };
 

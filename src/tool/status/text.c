@@ -68,7 +68,7 @@ static void put_cycle(struct writer *writer, const struct ut_cycle *cycle)
 
         PUT("  rank %" PRIu32 " waits for rank %" PRIu32 " in ", thread->rank,
             writer->job->threads.items[threads[(i + 1) % count]].rank);
-        ut_place_put_call(&writer->terminal.line, &writer->job->catalog, thread->place.path);
+        ut_current_call_put_name(&writer->terminal.line, &writer->job->catalog, thread->place.path);
         ut_terminal_end_paragraph(&writer->terminal);
     }
     ut_terminal_put_rest(&writer->terminal, count, most);
@@ -80,7 +80,7 @@ static void put_collective(struct writer *writer, const struct ut_awaited_collec
 
     fputc('\n', writer->terminal.stream);
     PUT(collective->other_path ? "Different collectives on " : "Missing from a collective on ");
-    ut_place_put_comm(&writer->terminal.line, catalog, collective->comm);
+    ut_current_call_put_comm(&writer->terminal.line, catalog, collective->comm);
     PUT(":");
     if (collective->missing.count > 0) {
         PUT(collective->other_path ? " in neither is " : " ");
@@ -90,10 +90,10 @@ static void put_collective(struct writer *writer, const struct ut_awaited_collec
     PUT("  ");
     ut_text_put_numbers(&writer->terminal.line, "rank", &collective->waiting);
     PUT(collective->waiting.count > 1 ? " wait in " : " waits in ");
-    ut_place_put_call(&writer->terminal.line, catalog, collective->path);
+    ut_current_call_put_name(&writer->terminal.line, catalog, collective->path);
     if (collective->other_path) {
         PUT(", or in ");
-        ut_place_put_call(&writer->terminal.line, catalog, collective->other_path);
+        ut_current_call_put_name(&writer->terminal.line, catalog, collective->other_path);
     }
     ut_terminal_end_paragraph(&writer->terminal);
 }
@@ -153,7 +153,7 @@ static void put_waits(struct writer *writer, struct group group)
         PUT("  ");
         if (group.count > 1 && !is_common)
             PUT("rank %" PRIu32 ": ", thread->rank);
-        ut_place_put_waits(&writer->terminal.line, &writer->job->catalog, &thread->place);
+        ut_current_call_put_waits(&writer->terminal.line, &writer->job->catalog, &thread->place);
         ut_terminal_end_paragraph(&writer->terminal);
     }
     ut_terminal_put_rest(&writer->terminal, count, most);
@@ -162,7 +162,7 @@ static void put_waits(struct writer *writer, struct group group)
 static void put_group(struct writer *writer, struct group group)
 {
     char shortest[UT_NUMBER_SIZE], longest[UT_NUMBER_SIZE];
-    const struct ut_place *place = &group.threads[0]->place;
+    const struct ut_current_call *place = &group.threads[0]->place;
     uint64_t least = UINT64_MAX, most = 0;
 
     for (size_t i = 0; i < group.count; i++) {
@@ -179,7 +179,7 @@ static void put_group(struct writer *writer, struct group group)
     PUT(":");
     ut_terminal_end_paragraph(&writer->terminal);
     PUT("  ");
-    ut_place_put_path(&writer->terminal.line, &writer->job->catalog, place->path);
+    ut_current_call_put_path(&writer->terminal.line, &writer->job->catalog, place->path);
     ut_terminal_end_paragraph(&writer->terminal);
     put_waits(writer, group);
 }
