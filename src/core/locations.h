@@ -10,7 +10,7 @@ void ut_locations_prepare(void);
 /* Makes location 0, whose root is named after the program. */
 bool ut_locations_start(const char *program, uint64_t start_ticks);
 
-/* Begins a location for a thread that has just been created. Its creator is open. */
+/* Begins a location for a thread that has just been created. Its creator is in an event. */
 struct ut_thread *ut_locations_begin(uint64_t sequence);
 
 /* Adds a track, which is a location that belongs to no thread; NULL without memory. The caller

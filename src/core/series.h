@@ -6,7 +6,7 @@
 
 struct ut_series {
     uint32_t counter, gauge;
-    uint32_t quantity; /* see spool/quantity.h */
+    uint32_t quantity; /* see model/quantity.h */
 };
 
 /* `scope` is what the archive ties the series to. */

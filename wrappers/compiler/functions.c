@@ -57,12 +57,11 @@ static struct ut_function *function_at(struct ut_thread *thread, const void *add
 
     if (function)
         return function;
-    ut_meter_stop(thread);
     ut_code_catch_up(thread);
     function = learn_function(thread, address);
 
     struct ut_map_slot *slot =
-        function ? ut_map_obtain(&thread->code.functions, (uintptr_t)address) : NULL;
+        function ? ut_thread_obtain(thread, &thread->code.functions, (uintptr_t)address) : NULL;
 
     if (slot)
         slot->pointer = function;

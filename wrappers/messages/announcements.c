@@ -8,7 +8,7 @@ enum { MOST_UNPAIRED = 1024 };
 struct unpaired {
     struct ut_message_facts message;
     struct ut_spool_node *node; /* of an announcement, which has the message's bytes */
-    uint64_t record;            /* likewise: its position in the journal, plus 1; or 0 */
+    uint64_t record;            /* an announcement's position in the journal, plus 1; or 0 */
 };
 
 /* A thread's announcements, or its MPI messages, in one direction. */

@@ -95,11 +95,10 @@ static uint32_t workers_region(struct ut_thread *thread, uint32_t region)
 {
     struct ut_map *paths = &ut_openmp_of(thread)->forking_paths;
     const struct ut_spool_node *node = ut_thread_child(thread, region);
-    struct ut_map_slot *slot = node ? ut_map_find(paths, (uintptr_t)node) : NULL;
+    struct ut_map_slot *slot = node ? ut_thread_obtain(thread, paths, (uintptr_t)node) : NULL;
 
     if (UT_LIKELY(slot && UT_LOW(slot->number)))
         return UT_LOW(slot->number);
-    ut_meter_stop(thread);
 
     const struct ut_spool_definition *plain = ut_definition_of(region, UT_KIND_REGION)->stored;
     struct ut_definition_key key = plain->key;

@@ -1,6 +1,6 @@
 /* The signal that brings samples, and how the program is kept from noticing it. */
-#ifndef UT_SAMPLING_DISGUISE_H
-#define UT_SAMPLING_DISGUISE_H
+#ifndef UT_SAMPLING_SIGNAL_SHIM_H
+#define UT_SAMPLING_SIGNAL_SHIM_H
 
 #include <signal.h>
 #include <stdbool.h>

@@ -15,7 +15,7 @@ QUERIES = """Iprobe Request_get_status Parrived Test_cancelled Get_count* Get_el
     Comm_size Comm_remote_size Comm_test_inter Comm_get_attr Attr_get Type_size* Type_get_*
     Initialized Finalized Query_thread Is_thread_main Cart_rank Cart_coords Cart_shift"""
 
-# These are called most, and get the core's short way inline. For all, it would double the library.
+# These are called most, and get the core's fast path inline. For all, it would double the library.
 HOT = "Send Recv Isend Irecv Wait Waitall Allreduce Test Testany Testall Testsome Iprobe Improbe"
 
 # The first match holds. Names are in lower case, and a non-blocking form has lost its "i".
