@@ -40,16 +40,22 @@ void *ut_pages_alloc(size_t size)
     return map(size, 0);
 }
 
-void *ut_pages_grow(void *pages, size_t size, size_t new_size)
+void *ut_pages_make_room(void *items, size_t *capacity, size_t count, size_t item_size)
 {
-    if (!pages)
-        return map(new_size, 0);
+    if (UT_LIKELY(count < *capacity))
+        return items;
 
+    size_t larger = UT_MAX(2 * *capacity, UT_SMALLEST_PAGE / item_size);
     int saved_errno = errno;
-    long grown = UT_SYSCALL(SYS_mremap, pages, size, new_size, MREMAP_MAYMOVE);
+    long grown = items ? UT_SYSCALL(SYS_mremap, items, *capacity * item_size, larger * item_size,
+                                    MREMAP_MAYMOVE)
+                       : (long)map(larger * item_size, 0);
 
     errno = saved_errno;
-    return grown == -1 ? NULL : (void *)grown; // NOLINT(performance-no-int-to-ptr)
+    if (grown == -1 || grown == 0)
+        return NULL;
+    *capacity = larger;
+    return (void *)grown; // NOLINT(performance-no-int-to-ptr)
 }
 
 void ut_pages_free(void *pages, size_t size)

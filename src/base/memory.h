@@ -11,8 +11,9 @@
 void *ut_pages_alloc(size_t size);
 void ut_pages_free(void *pages, size_t size);
 
-/* Enlarges `pages` (NULL when `size` is 0), which may move. On failure they stay as they were. */
-void *ut_pages_grow(void *pages, size_t size, size_t new_size);
+/* Gives an array with room for more than `count` items, which may have moved. It starts as NULL.
+ * On failure this gives NULL, and the array stays as it was. */
+void *ut_pages_make_room(void *items, size_t *capacity, size_t count, size_t item_size);
 
 /* Whether so much could be had now. Ask before calling a library that crashes without it. */
 bool ut_pages_are_available(size_t size);

@@ -4,19 +4,6 @@
 
 #include <string.h>
 
-/* The loader relocates these entries in most objects, but not in those it cannot write to. */
-static const void *dynamic_table(const struct dl_phdr_info *info, const ElfW(Dyn) * entries,
-                                 int tag)
-{
-    for (; entries->d_tag != DT_NULL; entries++) {
-        ElfW(Addr) address = entries->d_un.d_ptr;
-
-        if (entries->d_tag == tag)
-            return ut_at_address(address < info->dlpi_addr ? address + info->dlpi_addr : address);
-    }
-    return NULL;
-}
-
 static size_t dynamic_value(const ElfW(Dyn) * entries, int tag)
 {
     for (; entries->d_tag != DT_NULL; entries++) {
@@ -24,6 +11,16 @@ static size_t dynamic_value(const ElfW(Dyn) * entries, int tag)
             return entries->d_un.d_val;
     }
     return 0;
+}
+
+/* The loader relocates these entries in most objects, but not in those it cannot write to. */
+static const void *dynamic_table(const struct dl_phdr_info *info, const ElfW(Dyn) * entries,
+                                 int tag)
+{
+    ElfW(Addr) address = dynamic_value(entries, tag);
+
+    return ut_at_address(address && address < info->dlpi_addr ? address + info->dlpi_addr
+                                                              : address);
 }
 
 /* Relocations name every import, whichever kind of hash table the object has. */

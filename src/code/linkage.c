@@ -30,9 +30,9 @@ bool ut_linkage_is_static(void)
 }
 
 /* A failed look-up must not show in the program's next dlerror(). */
-void *ut_linkage_find(const char *symbol)
+void *ut_linkage_find_in(void *library, const char *symbol, const char *version)
 {
-    void *address = dlsym(RTLD_DEFAULT, symbol);
+    void *address = version ? dlvsym(library, symbol, version) : dlsym(library, symbol);
 
     if (!address)
         dlerror();
@@ -49,19 +49,9 @@ bool ut_linkage_comes_from_libc(const char *symbol)
     return ut_linkage_is_same_object(symbol, "gnu_get_libc_version");
 }
 
-const char *ut_linkage_versioned_rival(const char *symbol, const char *version)
+const char *ut_linkage_rival(const char *symbol, const char *version)
 {
-    const void *address = dlvsym(RTLD_DEFAULT, symbol, version);
-    const struct link_map *object = address ? object_of(address, NULL) : NULL;
-
-    if (!address)
-        dlerror();
-    return object && object != our_object() ? basename(object->l_name) : NULL;
-}
-
-const char *ut_linkage_rival(const char *symbol)
-{
-    const void *address = ut_linkage_find(symbol);
+    const void *address = ut_linkage_find_in(RTLD_DEFAULT, symbol, version);
     const ElfW(Sym) *entry = NULL;
     const struct link_map *object = address ? object_of(address, NULL) : NULL;
 

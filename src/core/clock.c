@@ -1,10 +1,10 @@
 #include "core/clock.h"
 
 #include "base/files.h"
+#include "code/linkage.h"
 #include "run/settings.h"
 #include "spool/writer.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <time.h>
 
@@ -17,12 +17,10 @@ static int (*read_clock)(clockid_t, struct timespec *) = clock_gettime;
  * Asking for the version passes over it. */
 static void find_c_library_clock(void)
 {
-    void *found = dlvsym(RTLD_DEFAULT, "clock_gettime", "GLIBC_2.17");
+    void *found = ut_linkage_find_in(RTLD_DEFAULT, "clock_gettime", "GLIBC_2.17");
 
     if (found)
         read_clock = __extension__(__typeof__(read_clock)) found;
-    else
-        dlerror();
 }
 
 static uint64_t read_counter(void)

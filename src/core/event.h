@@ -35,12 +35,6 @@ UT_INLINE struct ut_thread *ut_event_begin_quickly(void)
     return ut_event_begin_despite(0);
 }
 
-/* Ends an event that has taken only the steps of the fast path. */
-UT_INLINE void ut_event_end_quickly(struct ut_thread *thread)
-{
-    ut_thread_mark_idle(thread);
-}
-
 struct ut_thread *ut_event_begin_slowly(enum ut_trigger trigger);
 void ut_event_end_slowly(struct ut_thread *thread);
 
@@ -56,7 +50,7 @@ UT_INLINE void ut_event_end(struct ut_thread *thread)
 {
     if (UT_UNLIKELY(thread->meter_is_stopped | thread->pause_is_lifted))
         ut_event_end_slowly(thread);
-    ut_thread_mark_idle(thread);
+    ut_event_end_quickly(thread);
 }
 
 #endif

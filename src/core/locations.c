@@ -220,7 +220,7 @@ static void end_and_return(struct ut_thread *thread)
     ut_guest_begin(&guest);
     if (ut_thread_claim(thread)) {
         end(thread);
-        ut_thread_mark_idle(thread);
+        ut_event_end_quickly(thread);
         if (thread != locations.main)
             offer_for_reuse(thread);
     }

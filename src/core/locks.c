@@ -45,11 +45,6 @@ static uint32_t id_of_held(const void *address, const struct lock *lock, uint64_
     return UT_LIKELY(lock && !(held & HAS_NO_ENTRY)) ? lock->id : id_from_address(address);
 }
 
-bool ut_call_holds(const struct ut_call *call, const void *lock)
-{
-    return call->thread && ut_map_find(&call->thread->held_locks, (uintptr_t)lock);
-}
-
 uint64_t ut_locks_take(struct ut_thread *thread, const void *address)
 {
     struct lock *lock = lock_at(address);
@@ -95,7 +90,8 @@ void ut_call_acquired(struct ut_call *call, const void *address)
     if (!call->thread || !call->thread->journal.window)
         return;
     /* Inside a recorded acquire, or the first unlock would be taken for the outer release. */
-    if (call->state != UT_CALL_SHOWN && !(ut_call_holds(call, address) && ut_call_insist(call))) {
+    if (call->state != UT_CALL_SHOWN &&
+        !(ut_map_find(&call->thread->held_locks, (uintptr_t)address) && ut_call_insist(call))) {
         ut_note_gap(UT_GAP_LOCKS);
         return;
     }

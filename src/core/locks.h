@@ -6,7 +6,7 @@
 #include "core/calls.h"
 
 /* An acquire is recorded if the call is shown, and its release if the acquire was. */
-bool ut_call_holds(const struct ut_call *call, const void *lock);
+
 void ut_call_acquired(struct ut_call *call, const void *lock);
 bool ut_call_releasing(struct ut_call *call, const void *lock);
 

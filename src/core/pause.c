@@ -4,8 +4,6 @@
 
 #include "spool/writer.h"
 
-enum { FIRST_SKIPPED = 1024 };
-
 static _Atomic uint64_t switched_at;
 
 bool ut_pause_switch(bool paused)
@@ -62,17 +60,11 @@ void ut_pause_catch_up(struct ut_thread *thread)
 
 void ut_pause_skip(struct ut_thread *thread, uint32_t region)
 {
-    if (thread->skipped_count == thread->skipped_capacity) {
-        size_t capacity = UT_MAX(2 * thread->skipped_capacity, FIRST_SKIPPED);
-        uint32_t *grown = ut_pages_grow(thread->skipped, thread->skipped_capacity * sizeof *grown,
-                                        capacity * sizeof *grown);
+    uint32_t *skipped = ut_pages_make_room(thread->skipped, &thread->skipped_capacity,
+                                           thread->skipped_count, sizeof *skipped);
 
-        if (!grown) {
-            ut_thread_give_up(thread);
-            return;
-        }
-        thread->skipped = grown;
-        thread->skipped_capacity = capacity;
-    }
-    thread->skipped[thread->skipped_count++] = region;
+    if (skipped)
+        (thread->skipped = skipped)[thread->skipped_count++] = region;
+    else
+        ut_thread_give_up(thread);
 }

@@ -142,7 +142,8 @@ UT_INLINE void ut_thread_mark_busy(struct ut_thread *thread)
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-UT_INLINE void ut_thread_mark_idle(struct ut_thread *thread)
+/* Ends an event that has taken only the steps of the fast path. */
+UT_INLINE void ut_event_end_quickly(struct ut_thread *thread)
 {
     atomic_store_explicit(&thread->busy, 0, memory_order_release);
 }
@@ -154,7 +155,7 @@ UT_INLINE bool ut_thread_claim(struct ut_thread *thread)
     ut_thread_mark_busy(thread);
     if (UT_LIKELY(!(ut_process_gate() & UT_GATE_CLOSED)))
         return true;
-    ut_thread_mark_idle(thread);
+    ut_event_end_quickly(thread);
     return false;
 }
 

@@ -34,16 +34,21 @@ static bool read_status(int fd, char status[STATUS_SIZE])
     return number(status, "\nTgid:") != 0;
 }
 
-void ut_usage_read(struct ut_usage *usage, int *fd)
+void ut_usage_read(struct ut_usage *usage, int *kept_fd)
 {
+    int fd = kept_fd ? *kept_fd : -1;
     char *pages = ut_pages_alloc(STATUS_SIZE); /* the stack may be smaller than this */
     const char *status = pages ? pages : "";
     struct timespec cpu = { 0 };
     struct sysinfo node = { 0 };
 
     /* The program may have closed the descriptor, and the number may be its own now. */
-    if (pages && !read_status(*fd, pages))
-        read_status(*fd = ut_open_high("/proc/self/status", O_RDONLY), pages);
+    if (pages && !read_status(fd, pages))
+        read_status(fd = ut_open_high("/proc/self/status", O_RDONLY), pages);
+    if (kept_fd)
+        *kept_fd = fd;
+    else if (fd >= 0)
+        close(fd);
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
     sysinfo(&node);
 

@@ -16,8 +16,8 @@ struct ut_usage {
     char affinity[UT_AFFINITY_SIZE]; /* of the main thread, such as "0-3,8"; or empty */
 };
 
-/* `*fd` starts as -1 and keeps a file open between readings; the caller may close it. */
-void ut_usage_read(struct ut_usage *usage, int *fd);
+/* Unless `kept_fd` is NULL, it starts as -1, and keeps a file open between readings. */
+void ut_usage_read(struct ut_usage *usage, int *kept_fd);
 
 /* Whether such a list is one processor, or the hardware threads of one core. */
 bool ut_affinity_is_one_core(const char *affinity);

@@ -15,7 +15,6 @@
 #include "run/launcher.h"
 #include "runtime/calibration.h"
 #include "runtime/forks.h"
-#include "runtime/identity.h"
 #include "runtime/job.h"
 #include "runtime/own_spool.h"
 #include "runtime/record_policy.h"
@@ -96,7 +95,7 @@ static bool open_spool(void)
         return false;
     ut_spool_header->ticks_are_counter = ut_clock_is_counter;
     ut_spool_header->start_ticks = process.start_ticks;
-    ut_identity_record();
+    ut_startup_record_identity();
     ut_objects_record(define_object);
     ut_clock_note(ut_clock_first_reading);
     ut_clock_note(ut_clock_read_all());

@@ -1,11 +1,15 @@
 /* unshare and setns refuse some namespaces to a process with several threads. A refusal changes
  * nothing, so the call is made again without the library's own threads. */
-#include "code/next.h"
-
+#include "base/guest.h"
 #include "base/syscalls.h"
-#include "runtime/own_threads.h"
+#include "code/next.h"
+#include "core/process.h"
+#include "core/warn.h"
+#include "monitor/monitor.h"
+#include "runtime/heartbeat.h"
 
 #include <stdarg.h>
+#include <time.h>
 
 /* setns gives the second for a time namespace. */
 static bool may_be_about_threads(long result)
@@ -13,17 +17,65 @@ static bool may_be_about_threads(long result)
     return result == -1 && (errno == EINVAL || errno == EUSERS);
 }
 
+/* Without /proc, it is worth a try. */
+static bool program_has_one_thread(void)
+{
+    enum { LINKS_WITHOUT_THREADS = 2 };
+    unsigned ours = (unsigned)(ut_heartbeat_thread != 0) + ut_monitor_has_thread();
+    struct stat tasks;
+
+    return ut_sys_stat("/proc/self/task", &tasks) != 0 ||
+           tasks.st_nlink <= LINKS_WITHOUT_THREADS + 1 + ours;
+}
+
+/* A thread counts until the kernel has released it, which is later than pthread_join returns. The
+ * monitor may first have to finish a checkpoint. */
+static bool await_release(pid_t thread)
+{
+    enum { PAUSE_NS = 1000000, MOST_PAUSES = 30000 };
+
+    for (int i = 0;
+         thread && i < MOST_PAUSES && UT_SYSCALL(SYS_tgkill, ut_sys_getpid(), thread, 0) == 0; i++)
+        UT_SYSCALL(SYS_nanosleep, &(struct timespec){ .tv_nsec = PAUSE_NS }, NULL);
+    return thread != 0;
+}
+
+/* A process whose children go to another PID namespace can start no thread. */
+static void restart_threads(bool had_heartbeat, bool had_monitor)
+{
+    struct ut_guest guest;
+
+    ut_guest_begin(&guest);
+    if (had_heartbeat && !ut_heartbeat_start())
+        ut_note("no thread could start after the program had changed its namespaces, so after a "
+                "kill its time ends with its last event");
+    if (had_monitor && !ut_monitor_resume())
+        ut_warn("no thread could start after the program had changed its namespaces, so there are "
+                "no more checkpoints, samples of the monitor or news of hangs");
+    ut_guest_end(&guest);
+}
+
+/* The end of the bracket asks for pending signals. That takes the lock under which the kernel
+ * releases a thread, so the release is then complete. */
 static long repeat_alone(long number, long first, long second, int errno_before)
 {
-    struct ut_own_threads paused;
+    struct ut_guest guest;
 
-    if (!ut_own_threads_pause(&paused))
+    ut_guest_begin(&guest);
+
+    bool is_alone = program_has_one_thread();
+    bool had_monitor = is_alone && await_release(ut_monitor_pause());
+    bool had_heartbeat = is_alone && await_release(ut_heartbeat_stop());
+
+    ut_guest_end(&guest);
+    if (!had_monitor && !had_heartbeat)
         return -1;
     errno = errno_before;
 
     long result = UT_SYSCALL(number, first, second);
 
-    ut_own_threads_resume(&paused);
+    if (!(ut_process_gate() & UT_GATE_CLOSED))
+        restart_threads(had_heartbeat, had_monitor);
     return result;
 }
 

@@ -2,21 +2,61 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/memory.h"
 #include "core/clock.h"
 #include "core/process.h"
+#include "core/texts.h"
 #include "run/directory.h"
 #include "run/launcher.h"
-#include "runtime/identity.h"
 #include "spool/writer.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct ut_startup ut_startup;
 bool ut_has_spool;
+
+enum { COMMAND_LINE_BYTES = UT_MAX_TEXT, MAX_ARGUMENTS = 1000 };
+
+static void record_command_line(char *text, size_t size)
+{
+    const char *end = text + ut_read_start("/proc/self/cmdline", text, size);
+    uint32_t place = 0;
+
+    for (const char *word = text; word < end && place < MAX_ARGUMENTS; word += strlen(word) + 1) {
+        struct ut_definition_key string = { .kind = UT_KIND_STRING };
+        struct ut_definition_key key = { .kind = UT_KIND_ARGUMENT, .argument.position = place++ };
+
+        key.argument.string = ut_id_of(ut_define_text(string, word, NULL));
+        ut_define(key, "", 0);
+    }
+}
+
+void ut_startup_record_identity(void)
+{
+    char *text = ut_pages_alloc(COMMAND_LINE_BYTES);
+
+    ut_identity_read(&ut_spool_header->identity);
+    if (text)
+        record_command_line(text, COMMAND_LINE_BYTES);
+    ut_pages_free(text, COMMAND_LINE_BYTES);
+}
+
+/* It differs between any two processes, and stays the same across an exec. Containers on one host
+ * may repeat each other's process ids. */
+static uint64_t identity_hash(void)
+{
+    struct ut_process_identity identity = { 0 };
+    struct stat pid_space = { 0 };
+
+    ut_identity_read(&identity);
+    stat("/proc/self/ns/pid", &pid_space);
+    return ut_hash_bytes(pid_space.st_ino, &identity, sizeof identity);
+}
 
 void ut_startup_prepare(void)
 {
@@ -44,7 +84,7 @@ static bool create_spool(const char *directory, unsigned placement)
                               ut_settings.checkpoint_ns != UT_AUTOMATIC &&
                               !(placement & UT_SPOOL_STAYS);
 
-    snprintf(name, sizeof name, "%s%016" PRIx64, UT_EARLY_SPOOL_PREFIX, ut_identity_hash());
+    snprintf(name, sizeof name, "%s%016" PRIx64, UT_EARLY_SPOOL_PREFIX, identity_hash());
     return (forces_checkpoints && ut_spool_create_files(directory, name, UT_SPOOL_IN_MEMORY)) ||
            ut_spool_create_files(directory, name, placement);
 }

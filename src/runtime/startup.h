@@ -28,6 +28,9 @@ void ut_startup_prepare(void);
 /* Opens the spool, with its files as near to the run's future directory as it can. */
 bool ut_startup_open_spool(void);
 
+/* Writes the host, the process's identity and its command line to the spool. */
+void ut_startup_record_identity(void);
+
 /* Where the run or its directory should go; and the part of that path that exists. */
 const char *ut_startup_wanted_place(void);
 const char *ut_startup_nearest_place(void);

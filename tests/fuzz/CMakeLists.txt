@@ -25,6 +25,6 @@ foreach(source ${targets})
   add_executable(${name} "${source}")
   target_link_libraries(${name} PRIVATE unitrace_fuzz_support unitrace_fuzzed)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer
-                      LINKER:--wrap=ut_pages_alloc,--wrap=ut_pages_grow,--wrap=ut_pages_free)
+                      LINKER:--wrap=ut_pages_alloc,--wrap=ut_pages_free)
   add_dependencies(fuzzers ${name})
 endforeach()

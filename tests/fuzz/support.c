@@ -91,15 +91,6 @@ void *__wrap_ut_pages_alloc(size_t size)
     return calloc(size, 1);
 }
 
-void *__wrap_ut_pages_grow(void *pages, size_t size, size_t new_size)
-{
-    char *grown = realloc(pages, new_size);
-
-    if (grown && new_size > size)
-        memset(grown + size, 0, new_size - size);
-    return grown;
-}
-
 void __wrap_ut_pages_free(void *pages, size_t size)
 {
     (void)size;

@@ -347,15 +347,6 @@ bool ut_monitor_resume(void)
            start_thread() == 0;
 }
 
-static void read_once(struct ut_usage *usage)
-{
-    int fd = -1;
-
-    ut_usage_read(usage, &fd);
-    if (fd >= 0)
-        close(fd);
-}
-
 void unitrace_usage_read(unitrace_usage *usage)
 {
     struct ut_usage found;
@@ -365,7 +356,7 @@ void unitrace_usage_read(unitrace_usage *usage)
         return;
 
     ut_guest_begin(&guest);
-    read_once(&found);
+    ut_usage_read(&found, NULL);
     describe(&found, usage);
     ut_guest_end(&guest);
 }
@@ -376,7 +367,7 @@ void ut_monitor_note_resources(void)
     struct ut_guest guest;
 
     ut_guest_begin(&guest);
-    read_once(&usage);
+    ut_usage_read(&usage, NULL);
 
     bool has_one_core = ut_affinity_is_one_core(usage.affinity);
     struct ut_spool_resources *resources =

@@ -2,10 +2,10 @@
 
 #include "base/guest.h"
 #include "base/say.h"
+#include "code/linkage.h"
 #include "code/objects.h"
 #include "vendor.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 struct ut_code_range ut_bindings_code;
@@ -24,13 +24,9 @@ static void note_bindings_around(const void *address)
 /* The program's own copy of a common block comes before the library's. */
 static void *find(void *library, const char *symbol)
 {
-    void *address = dlsym(RTLD_DEFAULT, symbol);
+    void *address = ut_linkage_find(symbol);
 
-    if (!address && library)
-        address = dlsym(library, symbol);
-    if (!address)
-        dlerror();
-    return address;
+    return address || !library ? address : ut_linkage_find_in(library, symbol, NULL);
 }
 
 static const void *pointer_in(void *library, const char *symbol)

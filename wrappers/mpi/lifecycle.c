@@ -111,7 +111,7 @@ static int finish(MPI_Comm self, int key, void *value, void *extra)
 static void warn_of_rivals(void)
 {
     for (const char *const *name = ut_mpi_wrapped_names; *name; name++) {
-        const char *rival = ut_linkage_rival(*name);
+        const char *rival = ut_linkage_rival(*name, NULL);
 
         if (rival) {
             ut_warn("%s is defined by %s, so its calls may bypass unitrace, and their messages be "

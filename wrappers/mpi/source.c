@@ -24,8 +24,9 @@ static bool program_imports(const char *const *symbols)
 /* A rival other than MPI itself may be a tool that hands the call on to us. */
 static const char *mpi_that_wins(const char *symbol, const char *profiling_symbol)
 {
-    const char *rival =
-        program_imports((const char *const[]){ symbol, NULL }) ? ut_linkage_rival(symbol) : NULL;
+    const char *rival = program_imports((const char *const[]){ symbol, NULL })
+                            ? ut_linkage_rival(symbol, NULL)
+                            : NULL;
 
     return rival && ut_linkage_is_same_object(symbol, profiling_symbol) ? rival : NULL;
 }

@@ -7,8 +7,6 @@
 #include "parallel.h"
 #include "spool/writer.h"
 
-enum { FIRST_CAPACITY = 64 };
-
 /* A throttled construct that waits for its lock as long as a gap between polls, by this, is traced.
  */
 enum { GAP_PER_NOTABLE_WAIT = 20 };
@@ -82,28 +80,18 @@ uint32_t ut_constructs_region(struct ut_thread *thread, enum ut_construct kind, 
                : 0;
 }
 
-static bool grow(struct ut_openmp_state *open)
-{
-    uint32_t capacity = UT_MAX(2 * open->capacity, FIRST_CAPACITY);
-    struct ut_open_construct *stack =
-        ut_pages_grow(open->stack, open->capacity * sizeof *stack, capacity * sizeof *stack);
-
-    if (stack) {
-        open->stack = stack;
-        open->capacity = capacity;
-    }
-    return stack;
-}
-
 struct ut_open_construct *ut_constructs_push(struct ut_thread *thread, enum ut_construct kind,
                                              uint32_t region, uint64_t ticks)
 {
     struct ut_openmp_state *open = ut_openmp_of(thread);
+    struct ut_open_construct *stack =
+        ut_pages_make_room(open->stack, &open->capacity, open->depth, sizeof *stack);
 
-    if (UT_UNLIKELY(open->depth == open->capacity) && !grow(open)) {
+    if (UT_UNLIKELY(!stack)) {
         ut_thread_give_up(thread);
         return NULL;
     }
+    open->stack = stack;
 
     struct ut_open_construct *construct = &open->stack[open->depth++];
 
@@ -145,7 +133,7 @@ const struct ut_open_construct *ut_constructs_pop(struct ut_thread *thread, uint
 bool ut_constructs_reach(struct ut_thread *thread, enum ut_construct kind, uint64_t ticks)
 {
     const struct ut_open_construct *stack = ut_openmp_of(thread)->stack;
-    uint32_t depth = ut_openmp_of(thread)->depth;
+    size_t depth = ut_openmp_of(thread)->depth;
 
     while (depth > 0 && stack[depth - 1].kind > UT_OMP_SUSPENDED)
         depth--;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/say.h"
 #include "base/trie.h"
+#include "code/linkage.h"
 #include "code/objects.h"
 #include "loader/dlclose.h"
 
@@ -28,16 +29,7 @@ static struct ut_trie by_caller, by_object; /* struct known */
 static UT_THREAD_LOCAL const struct ut_gomp_runtime *newest;
 static _Atomic(const struct ut_gomp_runtime *) newest_of_any_thread;
 
-static void *look_up(void *library, const char *name)
-{
-    void *address = dlsym(library, name);
-
-    if (!address)
-        dlerror();
-    return address;
-}
-
-#define QUERY(name) __extension__(int (*)(void)) look_up(library, name)
+#define QUERY(name) __extension__(int (*)(void)) ut_linkage_find_in(library, name, NULL)
 
 static const struct ut_gomp_runtime *read_runtime(void *library)
 {
@@ -47,23 +39,23 @@ static const struct ut_gomp_runtime *read_runtime(void *library)
     if (!runtime)
         return NULL;
     for (size_t i = 0; i < UT_GOMP_FUNCTION_COUNT; i++) {
-        void *function = dlvsym(library, names[i][0], names[i][1]);
+        void *function = ut_linkage_find_in(library, names[i][0], names[i][1]);
 
-        runtime->functions[i] =
-            __extension__(void (*)(void))(function ? function : look_up(library, names[i][0]));
+        runtime->functions[i] = __extension__(void (*)(void))(
+            function ? function : ut_linkage_find_in(library, names[i][0], NULL));
     }
     runtime->thread_number = QUERY("omp_get_thread_num");
     runtime->team_size = QUERY("omp_get_num_threads");
     runtime->most_threads = QUERY("omp_get_max_threads");
     runtime->may_cancel = QUERY("omp_get_cancellation");
-    runtime->has_ompt = look_up(library, "__kmpc_fork_call");
+    runtime->has_ompt = ut_linkage_find_in(library, "__kmpc_fork_call", NULL);
     return runtime;
 }
 
 /* The runtime among some libraries, by a function that we do not wrap. It stays loaded. */
 static const struct ut_gomp_runtime *runtime_among(void *libraries)
 {
-    void *function = look_up(libraries, "GOMP_atomic_start");
+    void *function = ut_linkage_find_in(libraries, "GOMP_atomic_start", NULL);
     struct known *known =
         function ? ut_trie_obtain(&by_object, (uintptr_t)function, sizeof *known) : NULL;
     Dl_info info;

@@ -69,7 +69,7 @@ static size_t count_frames(struct ut_thread *thread, void *const *frames, size_t
 
 static void warn_if_bypassed(UT_UNUSED bool awaits_job)
 {
-    const char *rival = ut_linkage_versioned_rival("GOMP_parallel", "GOMP_4.0");
+    const char *rival = ut_linkage_rival("GOMP_parallel", "GOMP_4.0");
 
     if (ut_settings.wrap & UT_WRAP_OPENMP && rival && !ut_linkage_is_static() &&
         !ut_linkage_find("__kmpc_fork_call"))

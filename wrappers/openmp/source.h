@@ -15,7 +15,7 @@ struct ut_openmp_scope {
 
 struct ut_openmp_state {
     struct ut_open_construct *stack;
-    uint32_t depth, capacity;
+    size_t depth, capacity;
     struct ut_openmp_scope scope;
     uint32_t generation;               /* of the newest task that it has created */
     struct ut_fork *forks, *innermost; /* one for each depth so far; the open one, or NULL */

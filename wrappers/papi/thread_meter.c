@@ -325,7 +325,7 @@ static void while_busy(struct ut_thread *thread, void (*step)(struct ut_thread *
         step(thread);
     } else if (ut_thread_claim(thread)) {
         step(thread);
-        ut_thread_mark_idle(thread);
+        ut_event_end_quickly(thread);
     }
 }
 
