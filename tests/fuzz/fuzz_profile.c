@@ -14,7 +14,8 @@ static void make_report(const struct ut_profile *profile, bool flat)
     };
 
     REQUIRE(nowhere || (nowhere = fopen("/dev/null", "w")));
-    if (profile->selected_ranks > 0 && ut_report_prepare(&report)) {
+    if (profile->selected_ranks > 0) {
+        ut_report_prepare(&report);
         ut_report_write_text(&report, nowhere);
         ut_report_write_json(&report, nowhere);
         ut_report_write_csv(&report, nowhere);

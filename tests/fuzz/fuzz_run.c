@@ -31,7 +31,8 @@ static void show_status(const struct ut_spool_files *spool_files)
     struct ut_hangs hangs = { 0 };
     struct ut_status status = { spool_files->directory, &job, &hangs, true };
 
-    if (!ut_job_state_read(&job, spool_files) && ut_hangs_find(&hangs, &job)) {
+    if (!ut_job_state_read(&job, spool_files)) {
+        ut_hangs_find(&hangs, &job);
         REQUIRE(ut_status_write_text(&status, stdout));
         REQUIRE(ut_status_write_json(&status, stdout));
     }

@@ -72,7 +72,6 @@ struct ut_parallel_times {
 struct ut_analysis {
     const struct ut_profile *profile; /* of all locations */
     struct ut_selection selection;    /* the locations whose waiting counts */
-    uint64_t events;
     uint64_t capacity_ns; /* the time of the selected ranks, and of their other threads that wait */
     uint64_t workers_ns;  /* the time of their OpenMP workers, which capacity_ns leaves out */
     uint64_t idle_ns;     /* the part of workers_ns outside all parallel regions */
@@ -86,7 +85,6 @@ struct ut_analysis {
     struct UT_VECTOR(struct ut_wait) waits;                      /* longest first */
     struct UT_VECTOR(struct ut_rank_times) ranks; /* of those that use MPI; ascending */
     uint64_t runtime_ns, most_useful_ns, mean_useful_ns;
-    uint64_t critical_ns;
     struct UT_VECTOR(struct ut_path_time) critical;   /* exclusive; longest first */
     struct UT_VECTOR(struct ut_rank_pair) rank_pairs; /* by sender and receiver */
     struct {

@@ -258,7 +258,6 @@ static void go_through(struct ut_pass *pass, struct ut_merge *merge)
         if (UT_UNLIKELY(is_last) && location->top)
             end_location(pass, location);
     }
-    pass->analysis->events = merge->events;
     ut_progress_end();
 }
 

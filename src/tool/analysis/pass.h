@@ -205,31 +205,23 @@ void ut_critical_path_follow(struct ut_pass *pass, struct ut_pass_location *loca
 void ut_find_critical_path(struct ut_pass *pass);
 
 /* These take the events of their kind, and at the end count what is left over and free it. */
-void ut_messages_take(struct ut_pass *pass, struct ut_pass_location *location,
-                      const struct ut_trace_event *event);
+typedef void ut_event_taker(struct ut_pass *pass, struct ut_pass_location *location,
+                            const struct ut_trace_event *event);
+ut_event_taker ut_messages_take, ut_collectives_take, ut_thread_sync_take, ut_parallel_take;
 void ut_messages_end(struct ut_pass *pass);
-void ut_collectives_take(struct ut_pass *pass, struct ut_pass_location *location,
-                         const struct ut_trace_event *event);
 void ut_collectives_end(struct ut_pass *pass);
-void ut_thread_sync_take(struct ut_pass *pass, struct ut_pass_location *location,
-                         const struct ut_trace_event *event);
-void ut_thread_sync_enter_barrier(struct ut_pass *pass, struct ut_pass_location *location,
-                                  uint64_t address);
-void ut_thread_sync_reach_barrier(struct ut_pass *pass, struct ut_pass_location *location);
-void ut_thread_sync_leave_barrier(struct ut_pass *pass, struct ut_pass_location *location);
 void ut_thread_sync_end(struct ut_pass *pass);
 void ut_message_totals_add(struct ut_pass *pass, const struct ut_pass_location *location,
                            const struct ut_trace_event *send);
 void ut_message_totals_end(struct ut_pass *pass);
 
-/* The parallel region that is entered or left is on top of the stack. */
-void ut_parallel_take(struct ut_pass *pass, struct ut_pass_location *location,
-                      const struct ut_trace_event *event);
-void ut_parallel_enter(struct ut_pass *pass, struct ut_pass_location *location);
-void ut_parallel_leave(struct ut_pass *pass, struct ut_pass_location *location);
-
-/* Before a task runs in the barrier that is on top. */
-void ut_parallel_interrupt_barrier(struct ut_pass *pass, struct ut_pass_location *location);
+/* These are for the barrier or parallel region that is on top of the stack. A task that runs in a
+ * barrier interrupts it, and the thread then reaches it again. */
+typedef void ut_top_handler(struct ut_pass *pass, struct ut_pass_location *location);
+ut_top_handler ut_parallel_enter, ut_parallel_leave, ut_parallel_interrupt_barrier;
+ut_top_handler ut_thread_sync_reach_barrier, ut_thread_sync_leave_barrier;
+void ut_thread_sync_enter_barrier(struct ut_pass *pass, struct ut_pass_location *location,
+                                  uint64_t address);
 
 /* The parent path of the next parallel region. For a worker, that is the forking path. */
 uint32_t ut_parallel_parent_path(struct ut_pass *pass, const struct ut_pass_location *location);

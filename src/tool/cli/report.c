@@ -134,11 +134,10 @@ static bool make_report(const struct request *request, struct ut_results *result
         report.has_trace = results->anchor[0];
     }
 
-    bool is_built = ut_report_prepare(&report),
-         is_done = is_built && write_report(request, &report);
+    ut_report_prepare(&report);
 
-    if (!is_built)
-        ut_say("cannot read %s: %s", results->profile_path, strerror(ENOMEM));
+    bool is_done = write_report(request, &report);
+
     ut_report_free(&report);
     ut_trace_summary_free(&summary);
     return is_done;

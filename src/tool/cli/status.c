@@ -124,9 +124,11 @@ static enum outcome look_at(const struct request *request, const struct ut_locat
     }
     if (problem)
         ut_say("%s", problem);
+    else
+        ut_hangs_find(&hangs, &job);
     status.job = &job;
 
-    bool is_shown = !problem && ut_hangs_find(&hangs, &job) && show(request, &status);
+    bool is_shown = !problem && show(request, &status);
     bool is_running = job.is_running || ut_directory_is_live(run->directory);
 
     ut_hangs_free(&hangs);

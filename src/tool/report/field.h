@@ -5,6 +5,7 @@
 
 #include "base/must.h"
 
+/* The renderers test ranges: flag to duration are in `number`, and share to integer in `real`. */
 enum ut_field_type {
     UT_FIELD_NULL, /* an unknown or absent value */
     UT_FIELD_FLAG,
@@ -18,7 +19,7 @@ enum ut_field_type {
     UT_FIELD_TEXT,
     UT_FIELD_PROSE,
     UT_FIELD_RECORD, /* holds fields with keys */
-    UT_FIELD_LIST,   /* holds fields without keys */
+    UT_FIELD_LIST,   /* holds fields whose keys are not rendered */
     UT_FIELD_TABLE,  /* a list that may be long; JSON gives each row a line */
     UT_FIELD_END,    /* ends an array of fields */
 };

@@ -1,7 +1,6 @@
 #include "tool/report/metric_columns.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Of the formulas with one name, the first whose events were counted is used. */
 static const struct {
@@ -54,7 +53,7 @@ static void add_derived(const struct ut_profile *profile, struct ut_metric_colum
 
         if (column.metric && (column.below[0] || !below[0]) && (column.below[1] || !below[1]) &&
             strcmp(column.name, last_name) != 0) {
-            UT_PUSH(columns, column);
+            *UT_APPEND(columns) = column;
             last_name = column.name;
         }
     }
@@ -63,14 +62,11 @@ static void add_derived(const struct ut_profile *profile, struct ut_metric_colum
 void ut_metric_columns_of(const struct ut_profile *profile, struct ut_metric_columns *columns)
 {
     UT_FOR_EACH(metric, profile->metrics) {
-        struct ut_metric_column column = { metric->type == UT_METRIC_EVENT ? UT_COLUMN_EVENT
-                                                                           : UT_COLUMN_USER,
-                                           metric->name,
-                                           metric->unit,
-                                           metric,
-                                           { NULL } };
+        enum ut_column_kind kind =
+            metric->type == UT_METRIC_EVENT ? UT_COLUMN_EVENT : UT_COLUMN_USER;
 
-        UT_PUSH(columns, column);
+        *UT_APPEND(columns) =
+            (struct ut_metric_column){ kind, metric->name, metric->unit, .metric = metric };
     }
     add_derived(profile, columns);
 }

@@ -97,25 +97,21 @@ static void walk(struct ut_report *report, const uint32_t *sorted, struct family
     }
 }
 
-static bool build_tree(struct ut_report *report)
+static void build_tree(struct ut_report *report)
 {
     const struct ut_profile *profile = report->profile;
     uint32_t count = profile->paths.count;
-    uint32_t *sorted = calloc(count + 1, sizeof *sorted);
-    struct family *families = calloc(count + 1, sizeof *families);
-    bool built = sorted && families;
+    uint32_t *sorted = UT_NEW(uint32_t, count);
+    struct family *families = UT_NEW(struct family, count);
 
-    if (built) {
-        for (uint32_t i = 0; i < count; i++)
-            sorted[i] = i;
-        qsort_r(sorted, count, sizeof *sorted, by_parent_then_time, (void *)profile);
-        for (uint32_t place = count; place-- > 0;)
-            families[UT_MIN(profile->paths.items[sorted[place]].parent, count)].next_child = place;
-        walk(report, sorted, families);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        sorted[i] = i;
+    qsort_r(sorted, count, sizeof *sorted, by_parent_then_time, (void *)profile);
+    for (uint32_t place = count; place-- > 0;)
+        families[UT_MIN(profile->paths.items[sorted[place]].parent, count)].next_child = place;
+    walk(report, sorted, families);
     free(sorted);
     free(families);
-    return built;
 }
 
 static void number_page_rows(struct ut_report *report)
@@ -135,25 +131,21 @@ static void number_page_rows(struct ut_report *report)
     UT_VECTOR_FREE(&chosen);
 }
 
-bool ut_report_prepare(struct ut_report *report)
+void ut_report_prepare(struct ut_report *report)
 {
     static const struct ut_analysis empty = { .idle_path = UT_NONE };
     size_t most = UT_MAX(report->profile->paths.count, report->profile->regions.count);
 
     report->is_analysed = report->analysis;
     report->analysis = report->analysis ? report->analysis : &empty;
-    report->rows = calloc(most + 1, sizeof *report->rows);
-    report->row_numbers = calloc(most + 1, sizeof *report->row_numbers);
-    if (!report->rows || !report->row_numbers || (!report->flat && !build_tree(report)))
-        return false;
-    if (report->flat)
-        build_flat(report);
+    report->rows = UT_NEW(struct ut_row, most);
+    report->row_numbers = UT_NEW(uint32_t, most);
+    (report->flat ? build_flat : build_tree)(report);
     for (uint32_t i = 0; i < report->count; i++)
         report->row_numbers[report->rows[i].index] = i + 1;
     ut_metric_columns_of(report->profile, &report->columns);
     if (report->is_for_page)
         number_page_rows(report);
-    return !report->columns.failed;
 }
 
 void ut_report_free(struct ut_report *report)

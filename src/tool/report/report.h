@@ -41,8 +41,7 @@ struct ut_report {
     struct ut_metric_columns columns;
 };
 
-/* Returns false if memory has run out. Free the report in either case. */
-bool ut_report_prepare(struct ut_report *report);
+void ut_report_prepare(struct ut_report *report);
 void ut_report_free(struct ut_report *report);
 
 /* These return false if the profile holds text that cannot be written, or memory has run out. */

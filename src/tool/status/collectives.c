@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <stdlib.h>
-
 static uint64_t key_of(const struct ut_spool_wait *wait)
 {
     return UT_PAIR(wait->comm, wait->kind == UT_WAIT_FINALIZE ? 0 : wait->tag);
@@ -64,7 +62,7 @@ static void add_collective(struct ut_awaited_collectives *collectives,
         if (job->ranks[rank].state != UT_RANK_UNKNOWN && !has_come(job, rank, wait))
             UT_PUSH(&collective.missing, rank);
     }
-    UT_PUSH(&collectives->list, collective);
+    *UT_APPEND(&collectives->list) = collective;
     UT_VECTOR_FREE(&members);
 }
 
@@ -73,30 +71,25 @@ static bool is_request(const struct ut_job_state *job, uint32_t path)
     return ut_starts_with(ut_job_state_call(job, path), "MPI_Wait");
 }
 
-bool ut_awaited_join(struct ut_awaited_collectives *collectives, const struct ut_job_state *job,
+void ut_awaited_join(struct ut_awaited_collectives *collectives, const struct ut_job_state *job,
                      const struct ut_thread_status *thread, const struct ut_spool_wait *wait)
 {
-    struct ut_map_slot *slot = ut_map_obtain(&collectives->places, key_of(wait));
+    struct ut_map_slot *slot = ut_map_slot(&collectives->places, key_of(wait));
 
-    if (slot && slot->number == 0) {
+    if (slot->number == 0) {
         add_collective(collectives, job, thread, wait);
         slot->number = collectives->list.count;
     }
-    if (!slot || collectives->list.failed)
-        return false;
 
     struct ut_awaited_collective *collective = &collectives->list.items[slot->number - 1];
-    bool is_alone =
-        ut_catalog_entry(&job->catalog, wait->comm)->key.comm.group == 0 ||
-        ut_catalog_entry(&job->catalog, ut_catalog_entry(&job->catalog, wait->comm)->key.comm.group)
-                ->size == 0;
+    uint32_t group = ut_catalog_entry(&job->catalog, wait->comm)->key.comm.group;
+    bool is_alone = group == 0 || ut_catalog_entry(&job->catalog, group)->size == 0;
 
-    UT_PUSH(&collective->waiting, thread->rank);
+    *UT_APPEND(&collective->waiting) = thread->rank;
     if (!is_alone && !is_request(job, collective->path) && !is_request(job, thread->place.path) &&
         ut_catalog_entry(&job->catalog, collective->path)->key.path.region !=
             ut_catalog_entry(&job->catalog, thread->place.path)->key.path.region)
         collective->other_path = thread->place.path;
-    return true;
 }
 
 const struct ut_awaited_collective *

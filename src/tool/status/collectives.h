@@ -24,8 +24,8 @@ static inline bool ut_wait_is_collective(const struct ut_spool_wait *wait)
     return wait->kind == UT_WAIT_FINALIZE || (wait->kind == UT_WAIT_COLLECTIVE && wait->tag != 0);
 }
 
-/* Call this for threads in the order of their ranks. False if memory has run out. */
-bool ut_awaited_join(struct ut_awaited_collectives *collectives, const struct ut_job_state *job,
+/* Call this for threads in the order of their ranks. */
+void ut_awaited_join(struct ut_awaited_collectives *collectives, const struct ut_job_state *job,
                      const struct ut_thread_status *thread, const struct ut_spool_wait *wait);
 
 /* The collective that a wait has joined. */

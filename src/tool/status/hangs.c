@@ -3,9 +3,6 @@
  */
 #include "tool/status/hangs.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define NO_RANK UINT32_MAX
 
 /* A call that is younger may be about to get its message. */
@@ -56,7 +53,7 @@ static void match_send(struct search *search, uint32_t sender, uint32_t place)
     }
 }
 
-static bool read_waits(struct search *search)
+static void read_waits(struct search *search)
 {
     for (uint32_t i = 0; i < search->job->threads.count; i++) {
         const struct ut_thread_status *thread = &search->job->threads.items[i];
@@ -64,14 +61,12 @@ static bool read_waits(struct search *search)
         for (uint32_t k = 0; k < ut_listed_waits(thread); k++) {
             const struct ut_spool_wait *wait = &thread->place.waits[k];
 
-            if (ut_wait_is_collective(wait) &&
-                !ut_awaited_join(&search->hangs->collectives, search->job, thread, wait))
-                return false;
+            if (ut_wait_is_collective(wait))
+                ut_awaited_join(&search->hangs->collectives, search->job, thread, wait);
             if (wait->kind == UT_WAIT_SEND && is_rank(search->job, wait->peer))
                 match_send(search, i, k);
         }
     }
-    return true;
 }
 
 /* Only calls that were all open at one instant can be a deadlock. */
@@ -94,16 +89,16 @@ static uint32_t first_with(const struct search *search, const struct ut_ids *ran
 /* It goes through a communicator's members at most once in a sweep. */
 static bool has_free_member(struct search *search, uint32_t comm)
 {
-    struct ut_map_slot *slot = ut_map_obtain(&search->swept_comms, comm);
+    struct ut_map_slot *slot = ut_map_slot(&search->swept_comms, comm);
     struct ut_ids members = { 0 };
 
-    if (slot && slot->number != UINT64_MAX && slot->number != search->sweep) {
+    if (slot->number != UINT64_MAX && slot->number != search->sweep) {
         ut_list_members(search->job, comm, &members);
         slot->number =
             first_with(search, &members, false, NO_RANK) != NO_RANK ? UINT64_MAX : search->sweep;
         UT_VECTOR_FREE(&members);
     }
-    return !slot || slot->number == UINT64_MAX;
+    return slot->number == UINT64_MAX;
 }
 
 static bool may_end(struct search *search, const struct ut_spool_wait *wait)
@@ -264,12 +259,11 @@ static void add_cycle(struct search *search, uint32_t first)
         uint32_t index = waiter_of(search->job, rank);
         const struct ut_thread_status *thread = &search->job->threads.items[index];
 
-        UT_PUSH(&cycle.threads, index);
+        *UT_APPEND(&cycle.threads) = index;
         cycle.is_certain &= !search->matched[index] && has_settled(search->job, thread) &&
                             !may_be_in_transfer(search, thread);
     } while ((rank = awaited_by(search, rank)) != first);
-    search->hangs->cycles.failed |= cycle.threads.failed;
-    UT_PUSH(&search->hangs->cycles, cycle);
+    *UT_APPEND(&search->hangs->cycles) = cycle;
 }
 
 static void find_cycles(struct search *search)
@@ -285,31 +279,26 @@ static void find_cycles(struct search *search)
     }
 }
 
-bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_job_state *job)
+void ut_hangs_find(struct ut_hangs *hangs, const struct ut_job_state *job)
 {
     struct search search = {
         .job = job,
         .hangs = hangs,
-        .is_stuck = calloc(job->rank_count, sizeof *search.is_stuck),
-        .visited_from = calloc(job->rank_count, sizeof *search.visited_from),
-        .matched = calloc(job->threads.count + 1, sizeof *search.matched),
+        .is_stuck = UT_NEW(bool, job->rank_count),
+        .visited_from = UT_NEW(uint32_t, job->rank_count),
+        .matched = UT_NEW(uint16_t, job->threads.count),
     };
 
     *hangs = (struct ut_hangs){ 0 };
     for (uint32_t rank = 0; rank < job->rank_count; rank++)
         search.anyone_sends_ahead |= job->ranks[rank].sends_ahead;
-
-    bool has_room = search.is_stuck && search.visited_from && search.matched && read_waits(&search);
-
-    if (has_room) {
-        free_ranks(&search);
-        find_cycles(&search);
-    }
+    read_waits(&search);
+    free_ranks(&search);
+    find_cycles(&search);
     ut_map_free(&search.swept_comms);
     free(search.is_stuck);
     free(search.visited_from);
     free(search.matched);
-    return has_room && !hangs->cycles.failed;
 }
 
 void ut_hangs_free(struct ut_hangs *hangs)

@@ -15,8 +15,7 @@ struct ut_hangs {
     struct UT_VECTOR(struct ut_cycle) cycles;
 };
 
-/* False if memory has run out. Free them either way. */
-bool ut_hangs_find(struct ut_hangs *hangs, const struct ut_job_state *job);
+void ut_hangs_find(struct ut_hangs *hangs, const struct ut_job_state *job);
 void ut_hangs_free(struct ut_hangs *hangs);
 
 #endif

@@ -5,9 +5,6 @@
 #include "tool/recover/recovered_spool.h"
 #include "tool/recover/virtual_ranks.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 struct work {
     struct ut_job_state *job;
     const struct ut_spool_files *spool_files;
@@ -86,14 +83,11 @@ static void note_threads(struct ut_job_state *job, uint32_t rank, const struct u
     }
     for (size_t i = 0; i < spool->tallies.count; i++) {
         const struct ut_spool_tally *tally = spool->tallies.items[i];
-        struct ut_map_slot *slot =
-            tally->count
-                ? ut_map_obtain(&job->tallies,
-                                UT_PAIR(ut_unified_ordinal(unified, tally->comm) + 1, rank))
-                : NULL;
+        uint64_t key =
+            tally->count ? UT_PAIR(ut_unified_ordinal(unified, tally->comm) + 1, rank) : 0;
 
-        if (slot)
-            slot->number = tally->count;
+        if (key)
+            ut_map_slot(&job->tallies, key)->number = tally->count;
     }
 }
 

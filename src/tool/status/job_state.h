@@ -2,6 +2,7 @@
 #ifndef UT_JOB_STATE_H
 #define UT_JOB_STATE_H
 
+#include "base/must.h"
 #include "results/unify/current_call.h"
 #include "tool/recover/spool_files.h"
 

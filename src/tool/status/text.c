@@ -117,11 +117,9 @@ static void put_findings(struct writer *writer)
 static void put_numbers_of(struct writer *writer, struct group group, bool of_ranks)
 {
     struct ut_ids list = { 0 };
-    uint32_t *numbers = UT_EXTEND(&list, group.count);
+    uint32_t *numbers = ut_must(UT_EXTEND(&list, group.count));
     size_t kept = 0;
 
-    if (!numbers)
-        return;
     for (size_t i = 0; i < group.count; i++)
         numbers[i] = of_ranks ? group.threads[i]->rank : group.threads[i]->thread;
     qsort(numbers, group.count, sizeof *numbers, ut_ascending);
@@ -203,50 +201,43 @@ static int by_interest(const void *one, const void *other)
     return order ? order : UT_COMPARE(a->threads[0], b->threads[0]);
 }
 
-static bool put_groups(struct writer *writer)
+static void put_groups(struct writer *writer)
 {
     size_t count = writer->job->threads.count, group_count = 0;
-    const struct ut_thread_status **threads = calloc(count + 1, sizeof(void *));
-    struct group *groups = threads ? calloc(count + 1, sizeof *groups) : NULL;
+    const struct ut_thread_status **threads = UT_NEW(const struct ut_thread_status *, count);
+    struct group *groups = UT_NEW(struct group, count);
 
-    if (groups) {
-        for (uint32_t i = 0; i < count; i++)
-            threads[i] = &writer->job->threads.items[i];
-        qsort(threads, count, sizeof(void *), by_place);
-        for (size_t i = 0; i < count; i++) {
-            if (i == 0 || threads[i]->place.path != threads[i - 1]->place.path)
-                groups[group_count++].threads = &threads[i];
-            groups[group_count - 1].count++;
-        }
-        qsort(groups, group_count, sizeof *groups, by_interest);
+    for (uint32_t i = 0; i < count; i++)
+        threads[i] = &writer->job->threads.items[i];
+    qsort(threads, count, sizeof(void *), by_place);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || threads[i]->place.path != threads[i - 1]->place.path)
+            groups[group_count++].threads = &threads[i];
+        groups[group_count - 1].count++;
     }
+    qsort(groups, group_count, sizeof *groups, by_interest);
     for (size_t i = 0; i < UT_MIN(group_count, ut_terminal_limit(&writer->terminal, MOST_GROUPS));
          i++)
         put_group(writer, groups[i]);
     ut_terminal_put_rest(&writer->terminal, group_count, MOST_GROUPS);
-
-    bool has_room = groups;
-
     free(threads);
     free(groups);
-    return has_room;
 }
 
 bool ut_status_write_text(const struct ut_status *status, FILE *stream)
 {
     struct writer *writer =
         &(struct writer){ ut_terminal_open(stream, status->shows_all), status, status->job };
-    bool is_whole = true;
 
     if (status->job) {
         put_title(writer);
         put_findings(writer);
-        is_whole = put_groups(writer);
+        put_groups(writer);
         if (!status->job->is_running)
             fputs("\n'unitrace recover' finishes the run.\n", stream);
     } else {
         PUT("%s has finished; 'unitrace report' shows its results", status->directory);
         ut_terminal_end_paragraph(&writer->terminal);
     }
-    return ut_terminal_close(&writer->terminal) && is_whole;
+    return ut_terminal_close(&writer->terminal);
 }

@@ -5,31 +5,10 @@
 const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("data").textContent);
 
-const ROW_FIELDS = [
-  "parent",
-  "name",
-  "where",
-  "kind",
-  "calls",
-  "inclusive",
-  "exclusive",
-  "waiting",
-  "critical",
-  "least",
-  "mean",
-  "most",
-  "slowest",
-  "bytes",
-  "isThrottled",
-  "isOverhead",
-  "sampled",
-  "metrics",
-];
-
 // Parents come before their children.
 const rows = report.rows.map((values, id) => {
   const row = { id, children: [] };
-  ROW_FIELDS.forEach((field, place) => (row[field] = values[place]));
+  report.rowKeys.forEach((key, place) => (row[key] = values[place]));
   return row;
 });
 for (const row of rows) {

@@ -9,24 +9,37 @@ static void put_text(FILE *stream, const char *text)
     bool looks_like_formula = *text && strchr("=+-@\t\r", *text);
     bool quoted = looks_like_formula || strpbrk(text, ",;\"\r\n");
 
-    fprintf(stream, "%s%s", quoted ? "\"" : "", looks_like_formula ? "'" : "");
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', stream);
-        fputc(*text, stream);
+    if (!quoted) {
+        fputs(text, stream);
+        return;
     }
-    fputs(quoted ? "\"" : "", stream);
+    fputs(looks_like_formula ? "\"'" : "\"", stream);
+    for (; *text; text++)
+        fprintf(stream, *text == '"' ? "\"%c" : "%c", *text);
+    fputc('"', stream);
+}
+
+/* With printf, the numbers would take most of the time of a large report. */
+static void put_number(FILE *stream, uint64_t number, int decimals)
+{
+    char digits[UT_NUMBER_SIZE];
+    int count = 0;
+
+    for (; number > 0 || count <= decimals; number /= 10)
+        digits[count++] = (char)('0' + number % 10);
+    while (count-- > 0) {
+        fputc_unlocked(digits[count], stream);
+        if (count == decimals && decimals > 0)
+            fputc_unlocked('.', stream);
+    }
 }
 
 static void put_cell(FILE *stream, const struct ut_field *cell)
 {
     if (cell->type == UT_FIELD_TEXT)
         put_text(stream, cell->text);
-    else if (cell->type == UT_FIELD_DURATION)
-        fprintf(stream, "%" PRIu64 ".%09" PRIu64, cell->number / 1000000000,
-                cell->number % 1000000000);
-    else if (cell->type >= UT_FIELD_FLAG && cell->type <= UT_FIELD_BYTES)
-        fprintf(stream, "%" PRIu64, cell->number);
+    else if (cell->type >= UT_FIELD_FLAG && cell->type <= UT_FIELD_DURATION)
+        put_number(stream, cell->number, cell->type == UT_FIELD_DURATION ? 9 : 0);
     else if (cell->type != UT_FIELD_NULL && isfinite(cell->real))
         fprintf(stream, cell->type == UT_FIELD_INTEGER ? "%.0Lf" : "%.15Lg", cell->real);
 }

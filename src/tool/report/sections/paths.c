@@ -148,18 +148,17 @@ static struct ut_field where_of(const struct ut_report *report, const struct ut_
     else if (site)
         ut_text_put_cut(&text, ut_short_name(site->function), UT_LONGEST_PAGE_NAME / 2);
 
-    struct ut_field where = ut_field_cut(NULL, ut_bytes_text(&text), UT_LONGEST_PAGE_NAME);
+    struct ut_field where = ut_field_cut("where", ut_bytes_text(&text), UT_LONGEST_PAGE_NAME);
 
     ut_bytes_free(&text);
     return where;
 }
 
-/* OpenMP's constructs that wait get the colour of threads. The others hold the program's own work.
- */
+/* OpenMP's constructs that wait get the colour of threads; the others hold the program's work. */
 static const char *colour_of(const struct ut_region *region)
 {
-    uint32_t paradigm = UT_CLASS_PARADIGM(region->region_class),
-             role = UT_CLASS_ROLE(region->region_class);
+    uint32_t paradigm = UT_CLASS_PARADIGM(region->region_class);
+    uint32_t role = UT_CLASS_ROLE(region->region_class);
 
     if (paradigm == UT_PARADIGM_OPENMP &&
         (role == UT_ROLE_BARRIER || role == UT_ROLE_IMPLICIT_BARRIER || role == UT_ROLE_TASK_WAIT ||
@@ -188,34 +187,37 @@ static struct trace_times *sum_trace_times(const struct ut_report *report)
     return sums;
 }
 
-/* The values are in the order of ROW_FIELDS in viewer/common.js. */
+/* A list, to keep the page small. The keys of its values are written once for all rows. */
 static struct ut_field page_row(const struct ut_report *report, const struct ut_row *row,
                                 struct trace_times times)
 {
     const struct ut_sums *sums = row->sums;
-    struct ut_field metrics = UT_EMPTY(NULL, LIST);
+    uint32_t parent = row->parent == UT_NO_PARENT ? UT_NONE : report->page_rows[row->parent];
+    struct ut_field metrics = UT_EMPTY("metrics", LIST);
 
     for (size_t i = 0; i < UT_MIN(report->columns.count, MOST_PAGE_METRICS); i++)
         UT_ADD(
             &metrics,
             UT_REAL(NULL, ut_metric_values_of(report, &report->columns.items[i], row).inclusive));
     return UT_LIST(
-        NULL, UT_ID(NULL, row->parent == UT_NO_PARENT ? UT_NONE : report->page_rows[row->parent]),
-        ut_field_cut(NULL, row->region->name, UT_LONGEST_PAGE_NAME), where_of(report, row),
-        ut_field_text(NULL, colour_of(row->region)), UT_COUNT(NULL, sums->visits),
-        ut_known_if(ut_row_has_inclusive(row), UT_DURATION(NULL, sums->inclusive_ns)),
-        ut_known_if(ut_row_has_exclusive(row), UT_DURATION(NULL, sums->exclusive_ns)),
-        UT_DURATION(NULL, times.waiting_ns), UT_DURATION(NULL, times.critical_ns),
-        UT_DURATION(NULL, sums->spread.min_ns), UT_DURATION(NULL, ut_row_mean_ns(report, row)),
-        UT_DURATION(NULL, sums->spread.max_ns), UT_ID(NULL, sums->spread.slowest_rank),
-        UT_REAL(NULL, ut_statistics_moved_bytes(&sums->statistics)), UT_FLAG(NULL, sums->throttled),
-        UT_FLAG(NULL, ut_row_is_mostly_overhead(report, row)), UT_DURATION(NULL, sums->sampled_ns),
-        metrics);
+        NULL, UT_ID("parent", parent),
+        ut_field_cut("name", row->region->name, UT_LONGEST_PAGE_NAME), where_of(report, row),
+        ut_field_text("kind", colour_of(row->region)), UT_COUNT("calls", sums->visits),
+        ut_known_if(ut_row_has_inclusive(row), UT_DURATION("inclusive", sums->inclusive_ns)),
+        ut_known_if(ut_row_has_exclusive(row), UT_DURATION("exclusive", sums->exclusive_ns)),
+        UT_DURATION("waiting", times.waiting_ns), UT_DURATION("critical", times.critical_ns),
+        UT_DURATION("least", sums->spread.min_ns), UT_DURATION("mean", ut_row_mean_ns(report, row)),
+        UT_DURATION("most", sums->spread.max_ns), UT_ID("slowest", sums->spread.slowest_rank),
+        UT_REAL("bytes", ut_statistics_moved_bytes(&sums->statistics)),
+        UT_FLAG("isThrottled", sums->throttled),
+        UT_FLAG("isOverhead", ut_row_is_mostly_overhead(report, row)),
+        UT_DURATION("sampled", sums->sampled_ns), metrics);
 }
 
 static void page_data(const struct ut_report *report, struct ut_field *data)
 {
     struct ut_field rows = UT_EMPTY("rows", LIST), names = UT_EMPTY("columns", LIST);
+    struct ut_field keys = UT_EMPTY("rowKeys", LIST);
     struct trace_times *times = sum_trace_times(report);
 
     /* A row that the page leaves out has the number of one before it. */
@@ -225,7 +227,9 @@ static void page_data(const struct ut_report *report, struct ut_field *data)
     }
     for (size_t i = 0; i < UT_MIN(report->columns.count, MOST_PAGE_METRICS); i++)
         UT_ADD(&names, ut_field_cut(NULL, report->columns.items[i].name, UT_LONGEST_PAGE_NAME));
-    UT_ADD(data, rows, UT_COUNT("rowCount", report->count), names,
+    for (size_t i = 0; rows.count > 0 && i < rows.items->count; i++)
+        UT_ADD(&keys, ut_field_text(NULL, rows.items->items[i].key));
+    UT_ADD(data, keys, rows, UT_COUNT("rowCount", report->count), names,
            UT_COUNT("columnCount", report->columns.count));
     free(times);
 }
