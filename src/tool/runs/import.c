@@ -1,17 +1,15 @@
-/* unitrace import: its flags, and the directory of the new run. */
+/* Claims the directory of a new run, and fills it from TAU's traces. */
 #include "base/files.h"
 #include "base/say.h"
 #include "run/directory.h"
 #include "spool/format.h"
-#include "tool/cli/command.h"
 #include "tool/import/tau/tau.h"
 #include "tool/recover/heartbeat.h"
+#include "tool/runs/create.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -68,38 +66,14 @@ static bool import_files(const struct ut_tau_files *files, const char *output,
     return is_complete;
 }
 
-static int run(int argc, char **argv)
+bool ut_import_run(const char *traces, const char *output)
 {
-    const char *output = NULL;
-    int status = ut_command_read_flags(&ut_import_command, argc, argv, ut_flag_keep, &output);
-
-    if (status != UT_GO_ON)
-        return status;
-    if (argc - optind != 2 || strcasecmp(argv[optind], "tau") != 0 || (output && !*output)) {
-        ut_say(
-            "import takes the word tau, a directory and perhaps -o with a name; --help says more");
-        return UT_EXIT_USAGE;
-    }
-
     struct ut_tau_files files;
     struct ut_bytes problems = { 0 };
-    bool is_done = ut_tau_files_find(&files, argv[optind + 1], &problems) &&
-                   import_files(&files, output, &problems);
+    bool is_done =
+        ut_tau_files_find(&files, traces, &problems) && import_files(&files, output, &problems);
 
     ut_tau_files_free(&files);
     ut_bytes_free(&problems);
-    return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
+    return is_done;
 }
-
-const struct ut_command ut_import_command = {
-    "import",
-    run,
-    "Turn TAU's traces into a run.",
-    "tau DIRECTORY [-o RUN]",
-    "Turns another tool's traces into a run, with a profile and an OTF2 archive.",
-    (const struct ut_flag[]){
-        { "output", 'o', "RUN", "The run's directory.", .standard = "unitrace-tau, here" }, { 0 } },
-    .words =
-        (const struct ut_word[]){
-            { "tau", "A directory of .trc and .edf files, or a merged .trc file." }, { 0 } },
-};

@@ -1,25 +1,22 @@
-/* unitrace recover: its flags, whether a run may be recovered, and the workers that share it. */
+/* Decides whether a run may be recovered, and shares the work among the workers. */
 #include "base/entries.h"
 #include "base/files.h"
 #include "base/say.h"
 #include "run/launcher.h"
 #include "run/lookup.h"
 #include "spool/sweep.h"
-#include "tool/cli/command.h"
 #include "tool/launch/program.h"
 #include "tool/recover/finish.h"
 #include "tool/recover/heartbeat.h"
 #include "tool/recover/liveness.h"
 #include "tool/recover/recovered_spool.h"
+#include "tool/runs/create.h"
 #include "tool/runs/locate.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <getopt.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,7 +24,7 @@ enum { LOOKS_AT_DYING = 5, NS_BETWEEN_LOOKS = 200000000 };
 
 /* What the first worker finds, and tells the others. */
 struct plan {
-    uint64_t status, has_work;
+    uint64_t has_failed, has_work;
     char directory[PATH_MAX], writer[UT_WRITER_SIZE];
 };
 
@@ -134,7 +131,7 @@ static void say_busy(const struct ut_located *run)
 static void say_finished(struct plan *plan)
 {
     ut_say("%s is finished; there is nothing to recover", plan->directory);
-    plan->status = UT_EXIT_DONE;
+    plan->has_failed = false;
 }
 
 /* Another process may have finished the run since we looked, so all is asked anew. */
@@ -183,7 +180,7 @@ static void plan_for(struct plan *plan, const struct ut_located *run)
 }
 
 /* A launcher may return while the ranks that it has killed are still going down. */
-static bool locate_patiently(struct ut_located *run, const char *given, const char *job)
+static bool locate_when_ended(struct ut_located *run, const char *given, const char *job)
 {
     for (int look = 0; ut_locate_run(run, given, job, false); look++) {
         if (look == LOOKS_AT_DYING || run->problem || !ut_job_lives(&run->spool_files, false))
@@ -198,13 +195,13 @@ static void make_plan(struct plan *plan, const char *given, const char *job)
 {
     static struct ut_located run;
 
-    plan->status = UT_EXIT_FAILED;
-    if (locate_patiently(&run, given, job))
+    plan->has_failed = true;
+    if (locate_when_ended(&run, given, job))
         plan_for(plan, &run);
     ut_spool_files_free(&run.spool_files);
 }
 
-static int carry_out(const struct plan *plan, const struct ut_worker_link *link)
+static bool carry_out(const struct plan *plan, const struct ut_worker_link *link)
 {
     static struct ut_spool_files spool_files;
     static struct ut_draft joined;
@@ -221,22 +218,22 @@ static int carry_out(const struct plan *plan, const struct ut_worker_link *link)
     if (!problem && !has_claim && !ut_draft_join(&joined, plan->directory, plan->writer))
         problem = "its hosts do not all see the same run";
 
-    uint64_t is_blind = problem != NULL;
+    uint64_t lacks_run = problem != NULL;
 
     if (problem)
         ut_say("%s cannot be recovered: %s", plan->directory, problem);
     if (link)
-        link->maximum(&is_blind, 1);
+        link->maximum(&lacks_run, 1);
 
     bool is_done =
-        !is_blind && ut_finish_run(&spool_files, has_claim ? &claim.draft : &joined, link);
+        !lacks_run && ut_finish_run(&spool_files, has_claim ? &claim.draft : &joined, link);
 
     ut_handle_close(&joined.run);
     ut_spool_files_free(&spool_files);
-    return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
+    return is_done;
 }
 
-static int recover(const char *given, const char *job)
+bool ut_recover_run(const char *given, const char *job)
 {
     static union {
         struct plan plan;
@@ -249,38 +246,11 @@ static int recover(const char *given, const char *job)
     if (link)
         link->maximum(shared.words, UT_COUNT_OF(shared.words));
 
-    int status = shared.plan.has_work ? carry_out(&shared.plan, link) : (int)shared.plan.status;
+    bool is_done = shared.plan.has_work ? carry_out(&shared.plan, link) : !shared.plan.has_failed;
 
     ut_directory_release(&claim);
     ut_sweep_node_memory();
     if (link)
         link->end();
-    return status;
+    return is_done;
 }
-
-static int start(int argc, char **argv)
-{
-    const char *job = NULL;
-    int status = ut_command_read_flags(&ut_recover_command, argc, argv, ut_flag_keep, &job);
-
-    if (status != UT_GO_ON)
-        return status;
-    if (argc - optind > 1) {
-        ut_say("recover takes one run, not %d", argc - optind);
-        return UT_EXIT_USAGE;
-    }
-    /* A limit on the size of files is then a write error like any other. */
-    signal(SIGXFSZ, SIG_IGN);
-    return recover(argv[optind], job);
-}
-
-const struct ut_command ut_recover_command = {
-    "recover",
-    start,
-    "Turn what a killed job has left into a normal run.",
-    "[--job ID] [RUN]",
-    "Turns the spools of a job that was killed, or that left its archive for later,\n"
-    "into a normal run, in place. The default is the newest run in this directory.\n"
-    "Under a launcher, as in 'mpirun -n 8 unitrace recover', it works in parallel.",
-    .flags = (const struct ut_flag[]){ UT_JOB_FLAG(UT_FIRST_KEY), { 0 } },
-};
