@@ -110,15 +110,10 @@ struct ut_listener {
     bool can_restart; /* the pass may be repeated if the archive has misstated its length */
 };
 
-struct ut_analysis_request {
-    struct ut_trace *trace;
-    const struct ut_profile *profile; /* of all locations */
-    struct ut_selection selection;    /* of those whose waiting counts */
-    struct ut_listener *listener;     /* or NULL */
-};
-
-/* Returns NULL, or why the trace cannot be analysed. Free the analysis in either case. */
-const char *ut_analyse(struct ut_analysis *analysis, const struct ut_analysis_request *request);
+/* The caller sets the profile and the selection, and zeroes the rest. The listener may be NULL.
+ * Returns NULL, or why the trace cannot be analysed. Free the analysis in either case. */
+const char *ut_analyse(struct ut_analysis *analysis, struct ut_trace *trace,
+                       struct ut_listener *listener);
 void ut_analysis_free(struct ut_analysis *analysis);
 
 /* The share of all time. Workers stand still with their rank, so they count only for threads. */

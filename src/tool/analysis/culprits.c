@@ -4,10 +4,8 @@
 /* Fewer observations say less than the exact times for which each peer was awaited. */
 enum { FEWEST_VOTES = 8, NOTABLE_PART = 4 };
 
-/* Each maps wait + 1|something -> a weight. */
-struct votes {
-    struct ut_map locations, ranks, own_threads, paths, calls;
-};
+/* What is voted on for each wait. Each has a map from wait + 1|candidate to a number of votes. */
+enum ballot { LOCATIONS, RANKS, OWN_THREADS, PATHS, CALLS, BALLOTS };
 
 struct winner {
     uint32_t who;
@@ -38,7 +36,7 @@ static uint32_t end_of_chain(const struct ut_pass *pass, uint32_t first, uint32_
     return at;
 }
 
-static void vote_at(const struct ut_pass *pass, struct votes *votes,
+static void vote_at(const struct ut_pass *pass, struct ut_map *votes,
                     const struct ut_pass_location *location, uint32_t instant)
 {
     uint32_t wait = location->observations[instant].wait;
@@ -47,17 +45,17 @@ static void vote_at(const struct ut_pass *pass, struct votes *votes,
 
     if (culprit == location)
         return;
-    vote(&votes->locations, wait, end);
-    vote(&votes->ranks, wait, culprit->rank);
+    vote(&votes[LOCATIONS], wait, end);
+    vote(&votes[RANKS], wait, culprit->rank);
     if (culprit->rank == location->rank)
-        vote(&votes->own_threads, wait, culprit->thread);
+        vote(&votes[OWN_THREADS], wait, culprit->thread);
     if (instant < culprit->observed) {
-        vote(&votes->paths, wait, culprit->observations[instant].path);
-        vote(&votes->calls, wait, culprit->observations[instant].next_call);
+        vote(&votes[PATHS], wait, culprit->observations[instant].path);
+        vote(&votes[CALLS], wait, culprit->observations[instant].next_call);
     }
 }
 
-/* By wait. Of equals the lowest wins, whatever the order of the map. */
+/* Gives a winner for each wait. In a tie the lowest wins, whatever the order of the map. */
 static struct winner *winners_of(const struct ut_pass *pass, const struct ut_map *map)
 {
     size_t count = pass->analysis->waits.count;
@@ -83,10 +81,10 @@ static struct ut_thread_id id_of(const struct ut_pass *pass, uint32_t index)
     return (struct ut_thread_id){ pass->locations[index].rank, pass->locations[index].thread };
 }
 
-static void list_ranks(const struct ut_pass *pass, const struct votes *votes)
+static void list_ranks(const struct ut_pass *pass, const struct ut_map *votes)
 {
     struct winner *waiters = winners_of(pass, &pass->waiters);
-    struct winner *culprits = winners_of(pass, &votes->ranks);
+    struct winner *culprits = winners_of(pass, &votes[RANKS]);
 
     UT_EACH_SLOT(slot, pass->waiters) {
         uint32_t wait = UT_HIGH(slot->key) - 1;
@@ -94,7 +92,7 @@ static void list_ranks(const struct ut_pass *pass, const struct votes *votes)
         if (slot->number >= waiters[wait].weight / NOTABLE_PART)
             *UT_APPEND(&pass->analysis->waits.items[wait].ranks) = UT_LOW(slot->key);
     }
-    UT_EACH_SLOT(slot, votes->ranks) {
+    UT_EACH_SLOT(slot, votes[RANKS]) {
         const struct winner *first = &culprits[UT_HIGH(slot->key) - 1];
         struct ut_wait *wait = &pass->analysis->waits.items[UT_HIGH(slot->key) - 1];
 
@@ -111,34 +109,30 @@ static void list_ranks(const struct ut_pass *pass, const struct votes *votes)
     free(culprits);
 }
 
-static void name_culprits(const struct ut_pass *pass, const struct votes *votes)
+static void name_culprits(const struct ut_pass *pass, const struct ut_map *votes)
 {
-    struct winner *peers = winners_of(pass, &pass->peers),
-                  *locations = winners_of(pass, &votes->locations);
-    struct winner *paths = winners_of(pass, &votes->paths),
-                  *calls = winners_of(pass, &votes->calls);
-    struct winner *own_threads = winners_of(pass, &votes->own_threads);
+    struct winner *peers = winners_of(pass, &pass->peers), *won[BALLOTS];
 
+    for (int ballot = 0; ballot < BALLOTS; ballot++)
+        won[ballot] = winners_of(pass, &votes[ballot]);
     for (uint32_t i = 0; i < pass->analysis->waits.count; i++) {
         struct ut_wait *wait = &pass->analysis->waits.items[i];
-        bool is_observed = locations[i].total >= FEWEST_VOTES && peers[i].who != UT_NONE;
+        struct winner location = won[LOCATIONS][i], own = won[OWN_THREADS][i];
+        bool is_observed = location.total >= FEWEST_VOTES && peers[i].who != UT_NONE;
+        bool has_next_call = 2 * won[CALLS][i].weight > won[PATHS][i].weight;
+        uint32_t own_thread = 2 * own.total > location.total ? own.who : UT_NONE;
 
         wait->peer = id_of(pass, peers[i].who);
-        wait->culprit = is_observed ? id_of(pass, locations[i].who) : wait->peer;
-        wait->own_thread = !wait->is_of_threads                            ? UT_NONE
-                           : !is_observed                                  ? wait->peer.thread
-                           : 2 * own_threads[i].total > locations[i].total ? own_threads[i].who
-                                                                           : UT_NONE;
-        wait->cause = is_observed ? paths[i].who : UT_NONE;
-        wait->cause_before = wait->cause != UT_NONE && 2 * calls[i].weight > paths[i].weight
-                                 ? calls[i].who
-                                 : UT_NONE;
+        wait->culprit = is_observed ? id_of(pass, location.who) : wait->peer;
+        wait->own_thread = !wait->is_of_threads ? UT_NONE
+                           : is_observed        ? own_thread
+                                                : wait->peer.thread;
+        wait->cause = is_observed ? won[PATHS][i].who : UT_NONE;
+        wait->cause_before = wait->cause != UT_NONE && has_next_call ? won[CALLS][i].who : UT_NONE;
     }
+    for (int ballot = 0; ballot < BALLOTS; ballot++)
+        free(won[ballot]);
     free(peers);
-    free(locations);
-    free(paths);
-    free(calls);
-    free(own_threads);
 }
 
 static int longest_first(const void *one, const void *other)
@@ -151,27 +145,24 @@ static int longest_first(const void *one, const void *other)
 
 void ut_find_culprits(struct ut_pass *pass)
 {
-    struct votes votes = { 0 };
+    struct ut_map votes[BALLOTS] = { 0 };
     size_t count = 0;
 
     for (const struct ut_pass_location *location = pass->locations;
          location < pass->locations + pass->location_count; location++) {
         for (uint32_t i = 0; location->is_selected && i < location->observed; i++) {
             if (location->observations[i].wait)
-                vote_at(pass, &votes, location, i);
+                vote_at(pass, votes, location, i);
         }
     }
-    list_ranks(pass, &votes);
-    name_culprits(pass, &votes);
+    list_ranks(pass, votes);
+    name_culprits(pass, votes);
     UT_VECTOR_SORT(&pass->analysis->waits, longest_first);
     UT_FOR_EACH(wait, pass->analysis->waits) {
         pass->analysis->waiting_ns += wait->ns;
         count += wait->ns > 0;
     }
     pass->analysis->waits.count = count;
-    ut_map_free(&votes.locations);
-    ut_map_free(&votes.ranks);
-    ut_map_free(&votes.own_threads);
-    ut_map_free(&votes.paths);
-    ut_map_free(&votes.calls);
+    for (int ballot = 0; ballot < BALLOTS; ballot++)
+        ut_map_free(&votes[ballot]);
 }

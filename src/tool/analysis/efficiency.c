@@ -40,7 +40,7 @@ void ut_find_efficiency(struct ut_pass *pass)
         if (!location->top || (!is_main && !location->has_waited))
             continue;
         if (location->is_selected &&
-            !(location->is_worker && pass->request->selection.thread == UT_SELECT_ALL))
+            !(location->is_worker && pass->analysis->selection.thread == UT_SELECT_ALL))
             analysis->capacity_ns +=
                 location->ended_ns - UT_MIN(location->began_ns, location->ended_ns);
         if (!is_main || !pass->trace->uses_mpi)

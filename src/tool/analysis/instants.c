@@ -4,7 +4,7 @@
 
 enum { MOST_OBSERVATIONS = 1 << 21, FEWEST_INSTANTS = 256, MOST_INSTANTS = 1 << 14 };
 
-/* One in each period, and scattered, so that they do not keep step with a loop. */
+/* Each period has one instant, at a random place, so that they do not keep step with a loop. */
 static uint64_t instant(const struct ut_pass *pass, uint32_t index)
 {
     return index < pass->instants ? index * pass->period_ns + ut_key_of(index, 0) % pass->period_ns
@@ -38,16 +38,11 @@ void ut_instants_observe(struct ut_pass *pass, struct ut_pass_location *location
     }
 }
 
-/* Most waits are short and have just ended, and need no division. */
-static bool is_after_last_instant(const struct ut_pass_location *location, uint64_t ns)
-{
-    return ns > location->last_instant;
-}
-
 void ut_instants_mark_wait(struct ut_pass *pass, struct ut_pass_location *location, uint64_t from,
                            uint64_t to, uint32_t wait, uint32_t awaited)
 {
-    if (is_after_last_instant(location, from))
+    /* Most waits are short and have just ended. They hold no instant, and need no division. */
+    if (from > location->last_instant)
         return;
     for (uint32_t i = instants_before(pass, from); i < location->observed && instant(pass, i) < to;
          i++) {
@@ -63,8 +58,8 @@ void ut_critical_path_follow(struct ut_pass *pass, struct ut_pass_location *loca
         return;
     location->followed_ns = arrival.ns;
 
-    uint32_t next = is_after_last_instant(location, arrival.ns) ? location->observed
-                                                                : instants_before(pass, arrival.ns);
+    uint32_t next = arrival.ns > location->last_instant ? location->observed
+                                                        : instants_before(pass, arrival.ns);
 
     *(next < location->observed ? &location->observations[next].critical_from
                                 : &location->critical_from) = arrival.critical_from;

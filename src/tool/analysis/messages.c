@@ -37,7 +37,6 @@ static struct message *take_oldest(struct ut_pass *pass, struct ut_map_slot *cha
 
 static void notify_listener(const struct ut_pass *pass, const struct message *message)
 {
-    struct ut_listener *listener = pass->request->listener;
     struct ut_message_seen seen = { message->has_send ? message->sent.location : UT_NONE,
                                     message->is_received ? message->fetched.location : UT_NONE,
                                     message->sent.ns,
@@ -45,8 +44,8 @@ static void notify_listener(const struct ut_pass *pass, const struct message *me
                                     message->bytes,
                                     message->tag };
 
-    if (listener)
-        listener->message(listener, &seen);
+    if (pass->listener)
+        pass->listener->message(pass->listener, &seen);
 }
 
 static void drop_unpaired(struct ut_pass *pass, struct message *message)

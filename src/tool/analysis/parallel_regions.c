@@ -155,13 +155,13 @@ static void add_idle(struct ut_pass *pass, const struct ut_pass_location *main,
 
 static void find_idle(struct ut_pass *pass, const uint32_t *regions)
 {
-    uint32_t paths = pass->request->profile->paths.count;
+    uint32_t paths = pass->analysis->profile->paths.count;
     uint64_t *votes = UT_NEW(uint64_t, paths), most = 0;
 
     for (const struct ut_pass_location *location = pass->locations;
          location < pass->locations + pass->location_count; location++) {
         if (location->kind == UT_LOCATION_MAIN && location->is_selected && location->top &&
-            pass->request->selection.thread == UT_SELECT_ALL &&
+            pass->analysis->selection.thread == UT_SELECT_ALL &&
             ut_rank_of(pass, location)->most_members > 0)
             add_idle(pass, location, regions, votes);
     }
@@ -183,7 +183,7 @@ static int longest_first(const void *one, const void *other)
 
 void ut_find_parallel_times(struct ut_pass *pass)
 {
-    const struct ut_profile *profile = pass->request->profile;
+    const struct ut_profile *profile = pass->analysis->profile;
 
     pass->analysis->idle_path = UT_NONE;
     if (pass->teams.count == 0)

@@ -5,8 +5,6 @@
 #include "tool/trace/merge.h"
 #include "tool/trace/progress.h"
 
-#include <inttypes.h>
-
 static void push(struct ut_pass *pass, struct ut_pass_location *location, uint32_t path,
                  enum ut_trace_role role)
 {
@@ -160,11 +158,9 @@ static bool turn_into_rate(struct ut_pass *pass, uint32_t location, struct ut_tr
 static void notify_listener(struct ut_pass *pass, const struct ut_pass_location *location,
                             struct ut_trace_event event, uint32_t path)
 {
-    struct ut_listener *listener = pass->request->listener;
-
     if (event.type != UT_TRACE_VALUE || !pass->trace->metrics.items[event.id].is_total ||
         turn_into_rate(pass, ut_index_of(pass, location), &event))
-        listener->event(listener, ut_index_of(pass, location), &event, path);
+        pass->listener->event(pass->listener, ut_index_of(pass, location), &event, path);
 }
 
 static void dispatch(struct ut_pass *pass, struct ut_pass_location *location,
@@ -220,10 +216,8 @@ static void end_location(struct ut_pass *pass, struct ut_pass_location *location
 
 static void start_locations(struct ut_pass *pass, const struct ut_merge *merge)
 {
-    struct ut_selection selection = pass->request->selection;
-
     pass->locations = UT_NEW(struct ut_pass_location, pass->location_count);
-    pass->analysis->partnerless_ns = UT_NEW(uint64_t, pass->request->profile->paths.count);
+    pass->analysis->partnerless_ns = UT_NEW(uint64_t, pass->analysis->profile->paths.count);
     pass->ranks = UT_NEW(struct ut_pass_rank, ut_trace_rank_count(pass->trace));
     for (uint32_t i = 0; i < pass->location_count; i++) {
         const struct ut_trace_location *defined = &pass->trace->locations.items[i];
@@ -233,7 +227,7 @@ static void start_locations(struct ut_pass *pass, const struct ut_merge *merge)
             .thread = defined->thread,
             .kind = defined->kind,
             .root = ut_path_finder_root(&pass->paths, defined),
-            .is_selected = ut_selects(selection, defined->rank, defined->thread),
+            .is_selected = ut_selects(pass->analysis->selection, defined->rank, defined->thread),
             .critical_from = i,
         };
         pass->ranks[defined->rank].has_events |= merge->streams[i].count > 0;
@@ -252,7 +246,7 @@ static void go_through(struct ut_pass *pass, struct ut_merge *merge)
         pass->now = event->time;
         if (UT_LIKELY(location->root != UT_NONE))
             take(pass, location, event);
-        if (pass->request->listener)
+        if (pass->listener)
             notify_listener(pass, location, *event,
                             location->top && !is_last ? location->top->path : UT_NONE);
         if (UT_UNLIKELY(is_last) && location->top)
@@ -281,23 +275,22 @@ static void free_pass(struct ut_pass *pass)
 
 /* A length of 0 means the one that the archive states. Returns the true length if the one used was
  * far off, and else 0. */
-static uint64_t run_pass(struct ut_analysis *analysis, const struct ut_analysis_request *request,
-                         uint64_t length_ns)
+static uint64_t run_pass(struct ut_analysis *analysis, struct ut_trace *trace,
+                         struct ut_listener *listener, uint64_t length_ns)
 {
-    struct ut_pass pass = { analysis, request->trace, request,
-                            .location_count = request->trace->locations.count,
+    struct ut_pass pass = { analysis, trace, listener, .location_count = trace->locations.count,
                             .cut_ns = UINT64_MAX };
     struct ut_merge merge;
 
-    *analysis = (struct ut_analysis){ request->profile, request->selection, .is_paired = true };
-    memset(pass.trace->faults, 0, sizeof pass.trace->faults);
-    ut_merge_open(&merge, pass.trace, 0, pass.location_count);
+    *analysis = (struct ut_analysis){ analysis->profile, analysis->selection, .is_paired = true };
+    memset(trace->faults, 0, sizeof trace->faults);
+    ut_merge_open(&merge, trace, 0, pass.location_count);
     length_ns = length_ns ? length_ns : merge.length_ns;
-    ut_path_finder_start(&pass.paths, pass.trace, request->profile);
+    ut_path_finder_start(&pass.paths, trace, analysis->profile);
     ut_instants_plan(&pass, length_ns);
     start_locations(&pass, &merge);
-    if (request->listener)
-        request->listener->start(request->listener, pass.trace);
+    if (listener)
+        listener->start(listener, trace);
     go_through(&pass, &merge);
     ut_merge_close(&merge);
     ut_messages_end(&pass);
@@ -308,22 +301,22 @@ static uint64_t run_pass(struct ut_analysis *analysis, const struct ut_analysis_
     ut_find_efficiency(&pass);
     ut_find_culprits(&pass);
     ut_find_parallel_times(&pass);
-    ut_trace_put_faults(pass.trace, &analysis->warnings);
+    ut_trace_put_faults(trace, &analysis->warnings);
     free_pass(&pass);
     return pass.now > length_ns + length_ns / 100 || pass.now < length_ns / 4 ? pass.now : 0;
 }
 
-const char *ut_analyse(struct ut_analysis *analysis, const struct ut_analysis_request *request)
+const char *ut_analyse(struct ut_analysis *analysis, struct ut_trace *trace,
+                       struct ut_listener *listener)
 {
-    *analysis = (struct ut_analysis){ 0 };
-    if (!ut_merge_has_descriptors(request->trace->locations.count))
+    if (!ut_merge_has_descriptors(trace->locations.count))
         return "it needs a descriptor for each location, which is more than 'ulimit -Hn' allows";
 
-    uint64_t true_length_ns = run_pass(analysis, request, 0);
+    uint64_t true_length_ns = run_pass(analysis, trace, listener, 0);
 
-    if (true_length_ns > 0 && (!request->listener || request->listener->can_restart)) {
+    if (true_length_ns > 0 && (!listener || listener->can_restart)) {
         ut_analysis_free(analysis);
-        run_pass(analysis, request, true_length_ns);
+        run_pass(analysis, trace, listener, true_length_ns);
     }
     return NULL;
 }

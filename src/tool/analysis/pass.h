@@ -114,7 +114,7 @@ struct ut_pass_rank {
 struct ut_pass {
     struct ut_analysis *analysis;
     struct ut_trace *trace;
-    const struct ut_analysis_request *request;
+    struct ut_listener *listener; /* or NULL */
     struct ut_path_finder paths;
     struct ut_pass_location *locations;
     struct ut_pass_rank *ranks;

@@ -33,7 +33,7 @@ static bool had_unseen_holder(const struct ut_pass *pass, struct handover *lock,
 
 static bool is_in_openmp(const struct ut_pass *pass, const struct ut_pass_location *location)
 {
-    return UT_CLASS_PARADIGM(ut_profile_class_of(pass->request->profile, location->top->path)) ==
+    return UT_CLASS_PARADIGM(ut_profile_class_of(pass->analysis->profile, location->top->path)) ==
            UT_PARADIGM_OPENMP;
 }
 

@@ -21,8 +21,7 @@ static uint32_t add_line(struct ut_summary_lines *lines, uint32_t location, uint
 }
 
 /* The start of the first step that sees what begins at `ns`. Each step looks at a random instant in
- * it, since a fixed one would catch a program with a steady beat in the same phase again and again.
- */
+ * it, since a fixed one would always catch a program with a steady beat in the same phase. */
 static uint64_t step_that_sees(uint32_t location, uint64_t ns, uint64_t step_ns)
 {
     uint64_t start = ns & ~(step_ns - 1);

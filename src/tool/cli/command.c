@@ -100,6 +100,14 @@ bool ut_flag_keep(void *value, UT_UNUSED int key)
     return true;
 }
 
+bool ut_command_take_run(int argc, char **argv, const char **run)
+{
+    if (argc - optind > 1)
+        ut_say("%s takes one run, not %d", argv[0], argc - optind);
+    *run = argv[optind];
+    return argc - optind <= 1;
+}
+
 bool ut_flag_number(const char *flag, const char *text, uint32_t *number)
 {
     char *end;

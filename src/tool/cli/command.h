@@ -67,7 +67,9 @@ int ut_command_read_flags(const struct ut_command *command, int argc, char **arg
 /* An `apply` for a command with one flag, whose value it stores. */
 bool ut_flag_keep(void *value, int key);
 
-/* These say what is wrong. */
+/* These say what is wrong. The first reads the one operand that names a run, which may be missing.
+ */
+bool ut_command_take_run(int argc, char **argv, const char **run);
 bool ut_flag_number(const char *flag, const char *text, uint32_t *number);
 
 /* The place of the text among the flag's choices, in any case; or -1. */

@@ -1,25 +1,21 @@
 /* unitrace recover: its flags. */
-#include "base/say.h"
 #include "tool/cli/command.h"
 #include "tool/runs/create.h"
 
-#include <getopt.h>
 #include <signal.h>
 
 static int start(int argc, char **argv)
 {
-    const char *job = NULL;
+    const char *run, *job = NULL;
     int status = ut_command_read_flags(&ut_recover_command, argc, argv, ut_flag_keep, &job);
 
     if (status != UT_GO_ON)
         return status;
-    if (argc - optind > 1) {
-        ut_say("recover takes one run, not %d", argc - optind);
+    if (!ut_command_take_run(argc, argv, &run))
         return UT_EXIT_USAGE;
-    }
     /* A limit on the size of files is then a write error like any other. */
     signal(SIGXFSZ, SIG_IGN);
-    return ut_recover_run(argv[optind], job) ? UT_EXIT_DONE : UT_EXIT_FAILED;
+    return ut_recover_run(run, job) ? UT_EXIT_DONE : UT_EXIT_FAILED;
 }
 
 const struct ut_command ut_recover_command = {

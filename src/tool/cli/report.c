@@ -70,11 +70,10 @@ static bool read_operands(struct request *request, int argc, char **argv)
     if (request->format == UNCHOSEN && ending)
         request->format = ut_setting_find_choice(flags->choices, ending + 1);
     request->format = UT_MAX(request->format, TEXT);
-    request->run = argv[optind];
-    if (argc - optind > 1)
-        ut_say("report takes one run, not %d", argc - optind);
-    else if (request->format != HTML &&
-             (request->extract.from_ns > 0 || request->extract.to_ns < UINT64_MAX))
+    if (!ut_command_take_run(argc, argv, &request->run))
+        return false;
+    if (request->format != HTML &&
+        (request->extract.from_ns > 0 || request->extract.to_ns < UINT64_MAX))
         ut_say("--from and --to choose the timeline of --format html, and nothing else");
     else
         return ut_extract_is_sound(&request->extract);

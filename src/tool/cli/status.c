@@ -61,20 +61,6 @@ static bool apply_flag(void *context, int option)
     return option != WATCH || read_period(request, optarg);
 }
 
-static int read_flags(struct request *request, int argc, char **argv)
-{
-    int status = ut_command_read_flags(&ut_status_command, argc, argv, apply_flag, request);
-
-    if (status != UT_GO_ON)
-        return status;
-    if (argc - optind > 1) {
-        ut_say("status takes one run, not %d", argc - optind);
-        return UT_EXIT_USAGE;
-    }
-    request->run = argv[optind];
-    return UT_GO_ON;
-}
-
 static bool show(const struct request *request, const struct ut_status *status)
 {
     if (request->watch_ns && !request->is_json)
@@ -143,8 +129,10 @@ static int start(int argc, char **argv)
     static struct ut_located run;
     char followed[PATH_MAX];
     struct request request = { 0 };
-    int status = read_flags(&request, argc, argv);
+    int status = ut_command_read_flags(&ut_status_command, argc, argv, apply_flag, &request);
 
+    if (status == UT_GO_ON && !ut_command_take_run(argc, argv, &request.run))
+        return UT_EXIT_USAGE;
     while (status == UT_GO_ON) {
         enum outcome outcome =
             ut_locate_run(&run, request.run, request.job, true) ? look_at(&request, &run) : FAILED;

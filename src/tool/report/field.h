@@ -81,12 +81,8 @@ struct ut_field *ut_field_add(struct ut_field *container, const struct ut_field 
 void ut_field_set(struct ut_field *record, struct ut_field field);
 struct ut_field ut_field_ids(const char *key, const struct ut_ids *ids);
 
-/* Tables whose rows are made one at a time, while they are rendered. The second has a row for each
- * id in a vector, which it takes. */
+/* A table whose rows are made one at a time, while they are rendered. */
 #define UT_TABLE(key, rows, maker) UT_FIELD(key, TABLE, .count = (rows), .make_row = (maker))
-#define UT_TABLE_BY_ID(key, ids, maker)                                                            \
-    UT_FIELD(key, TABLE, .is_owner = true, .count = (ids).count, .order = (ids).items,             \
-             .make_row = (maker))
 
 /* Where the condition is false, these give the field as null, as left out of JSON, and as both. */
 struct ut_field ut_known_if(bool condition, struct ut_field field);

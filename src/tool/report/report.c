@@ -50,10 +50,10 @@ static int by_parent_then_time(const void *one, const void *other, void *context
     return order ? order : UT_COMPARE(a, b);
 }
 
-/* For each path, and at index `count` for the parent of the roots. */
-struct family {
+/* How far the walk has come among a path's children. The entry after the last path is for roots. */
+struct children {
     uint32_t next_child; /* a place in the sorted list */
-    uint32_t row;
+    uint32_t row;        /* of their parent */
 };
 
 static void add_row(struct ut_report *report, const struct ut_path *path, uint32_t parent_row)
@@ -72,23 +72,23 @@ static void add_row(struct ut_report *report, const struct ut_path *path, uint32
 }
 
 /* Without recursion, since a call tree may be as deep as the program's stack was. */
-static void walk(struct ut_report *report, const uint32_t *sorted, struct family *families)
+static void walk(struct ut_report *report, const uint32_t *sorted, struct children *children)
 {
     const struct ut_profile *profile = report->profile;
     uint32_t count = profile->paths.count;
     uint32_t at = UT_NO_PARENT;
 
-    families[count].row = UT_NO_PARENT;
+    children[count].row = UT_NO_PARENT;
     for (;;) {
-        struct family *family = &families[UT_MIN(at, count)];
-        uint32_t place = family->next_child++;
+        struct children *siblings = &children[UT_MIN(at, count)];
+        uint32_t place = siblings->next_child++;
 
         if (place < count && profile->paths.items[sorted[place]].parent == at) {
             if (ut_sums_are_empty(&profile->paths.items[sorted[place]].sums))
                 continue;
             at = sorted[place];
-            families[at].row = report->count;
-            add_row(report, &profile->paths.items[at], family->row);
+            children[at].row = report->count;
+            add_row(report, &profile->paths.items[at], siblings->row);
         } else if (at == UT_NO_PARENT) {
             return;
         } else {
@@ -102,16 +102,16 @@ static void build_tree(struct ut_report *report)
     const struct ut_profile *profile = report->profile;
     uint32_t count = profile->paths.count;
     uint32_t *sorted = UT_NEW(uint32_t, count);
-    struct family *families = UT_NEW(struct family, count);
+    struct children *children = UT_NEW(struct children, count);
 
     for (uint32_t i = 0; i < count; i++)
         sorted[i] = i;
     qsort_r(sorted, count, sizeof *sorted, by_parent_then_time, (void *)profile);
     for (uint32_t place = count; place-- > 0;)
-        families[UT_MIN(profile->paths.items[sorted[place]].parent, count)].next_child = place;
-    walk(report, sorted, families);
+        children[UT_MIN(profile->paths.items[sorted[place]].parent, count)].next_child = place;
+    walk(report, sorted, children);
     free(sorted);
-    free(families);
+    free(children);
 }
 
 static void number_page_rows(struct ut_report *report)
@@ -158,24 +158,31 @@ void ut_report_free(struct ut_report *report)
 
 struct ordering {
     const struct ut_report *report;
-    ut_time_of *time_of;
+    ut_weigher *weight_of;
 };
 
-static int longest_first(const void *one, const void *other, void *context)
+static int heaviest_first(const void *one, const void *other, void *context)
 {
     const struct ordering *by = context;
     uint32_t a = *(const uint32_t *)one, b = *(const uint32_t *)other;
-    int order = UT_COMPARE(by->time_of(by->report, b), by->time_of(by->report, a));
+    int order = UT_COMPARE(by->weight_of(by->report, b), by->weight_of(by->report, a));
 
     return order ? order : UT_COMPARE(a, b);
 }
 
-void ut_report_sort_longest_first(const struct ut_report *report, struct ut_ids *ids,
-                                  ut_time_of *time_of)
+struct ut_field ut_sorted_table(const char *key, const struct ut_report *report, size_t count,
+                                ut_weigher *weight_of, ut_row_maker *make_row)
 {
-    if (ids->count > 0)
-        qsort_r(ids->items, ids->count, sizeof *ids->items, longest_first,
-                &(struct ordering){ report, time_of });
+    struct ut_field table = UT_FIELD(key, TABLE, .is_owner = true, .order = UT_NEW(uint32_t, count),
+                                     .make_row = make_row);
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (weight_of(report, i) > 0)
+            table.order[table.count++] = i;
+    }
+    qsort_r(table.order, table.count, sizeof *table.order, heaviest_first,
+            &(struct ordering){ report, weight_of });
+    return table;
 }
 
 static uint64_t row_ns(const struct ut_report *report, uint32_t row)
@@ -192,7 +199,8 @@ void ut_report_choose_rows(const struct ut_report *report, size_t most, struct u
         if (shortest == UT_NONE || row_ns(report, i) > row_ns(report, shortest))
             *UT_APPEND(chosen) = i;
         if (chosen->count > (i + 1 < report->count ? 2 * most : most)) {
-            ut_report_sort_longest_first(report, chosen, row_ns);
+            qsort_r(chosen->items, chosen->count, sizeof *chosen->items, heaviest_first,
+                    &(struct ordering){ report, row_ns });
             chosen->count = most;
             shortest = chosen->items[most - 1];
         }
@@ -262,34 +270,4 @@ const char *ut_row_file(const struct ut_row *row)
                          (paradigm == UT_PARADIGM_OPENMP && row->region->line > 0);
 
     return is_in_program && *row->region->file ? row->region->file : NULL;
-}
-
-bool ut_row_has_inclusive(const struct ut_row *row)
-{
-    return row->sums->min_ns <= row->sums->max_ns || row->sums->inclusive_ns > 0;
-}
-
-bool ut_row_has_exclusive(const struct ut_row *row)
-{
-    return row->sums->min_ns <= row->sums->max_ns || row->sums->exclusive_ns > 0;
-}
-
-uint64_t ut_row_ns(const struct ut_report *report, const struct ut_row *row)
-{
-    return report->flat ? row->sums->exclusive_ns : row->sums->inclusive_ns;
-}
-
-uint64_t ut_row_overhead_ns(const struct ut_report *report, const struct ut_row *row)
-{
-    return UT_MIN(row->sums->overhead_ns, ut_row_ns(report, row));
-}
-
-bool ut_row_is_mostly_overhead(const struct ut_report *report, const struct ut_row *row)
-{
-    return ut_row_overhead_ns(report, row) > ut_row_ns(report, row) / 2;
-}
-
-uint64_t ut_row_mean_ns(const struct ut_report *report, const struct ut_row *row)
-{
-    return ut_row_ns(report, row) / UT_MAX(report->profile->selected_ranks, 1);
 }

@@ -50,9 +50,10 @@ bool ut_report_write_json(const struct ut_report *report, FILE *stream);
 bool ut_report_write_html(const struct ut_report *report, FILE *stream);
 bool ut_report_write_csv(const struct ut_report *report, FILE *stream);
 
-typedef uint64_t ut_time_of(const struct ut_report *report, uint32_t id);
-void ut_report_sort_longest_first(const struct ut_report *report, struct ut_ids *ids,
-                                  ut_time_of *time_of);
+/* A table of the indices below `count` that have a weight, the heaviest first. */
+typedef uint64_t ut_weigher(const struct ut_report *report, uint32_t index);
+struct ut_field ut_sorted_table(const char *key, const struct ut_report *report, size_t count,
+                                ut_weigher *weight_of, ut_row_maker *make_row);
 
 /* Appends the numbers of the longest rows, in ascending order. No path has more time than its
  * parent, so they form a tree. */
@@ -71,14 +72,37 @@ struct ut_field ut_field_scope(uint32_t quantity);
 const char *ut_row_file(const struct ut_row *row);
 
 /* Calls that were only counted have neither time. A frame of a stack has no exclusive time. */
-bool ut_row_has_inclusive(const struct ut_row *row);
-bool ut_row_has_exclusive(const struct ut_row *row);
+static inline bool ut_row_has_inclusive(const struct ut_row *row)
+{
+    return row->sums->min_ns <= row->sums->max_ns || row->sums->inclusive_ns > 0;
+}
 
-/* The time that a row's share and spread are about: inclusive in a tree, exclusive in a flat
- * report. The others give its mean over the selected ranks, and the estimated overhead in it. */
-uint64_t ut_row_ns(const struct ut_report *report, const struct ut_row *row);
-uint64_t ut_row_mean_ns(const struct ut_report *report, const struct ut_row *row);
-uint64_t ut_row_overhead_ns(const struct ut_report *report, const struct ut_row *row);
-bool ut_row_is_mostly_overhead(const struct ut_report *report, const struct ut_row *row);
+static inline bool ut_row_has_exclusive(const struct ut_row *row)
+{
+    return row->sums->min_ns <= row->sums->max_ns || row->sums->exclusive_ns > 0;
+}
+
+/* The time that a row's share and spread are about: inclusive in a tree, exclusive if flat. */
+static inline uint64_t ut_row_ns(const struct ut_report *report, const struct ut_row *row)
+{
+    return report->flat ? row->sums->exclusive_ns : row->sums->inclusive_ns;
+}
+
+/* The part of that time that is due to measuring, by estimate. */
+static inline uint64_t ut_row_overhead_ns(const struct ut_report *report, const struct ut_row *row)
+{
+    return UT_MIN(row->sums->overhead_ns, ut_row_ns(report, row));
+}
+
+static inline bool ut_row_is_mostly_overhead(const struct ut_report *report,
+                                             const struct ut_row *row)
+{
+    return ut_row_overhead_ns(report, row) > ut_row_ns(report, row) / 2;
+}
+
+static inline uint64_t ut_row_mean_ns(const struct ut_report *report, const struct ut_row *row)
+{
+    return ut_row_ns(report, row) / UT_MAX(report->profile->selected_ranks, 1);
+}
 
 #endif

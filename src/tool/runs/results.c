@@ -6,7 +6,7 @@ bool ut_results_open(struct ut_results *results, const char *given, const char *
                      struct ut_selection selection)
 {
     memset(results, 0, sizeof *results);
-    results->selection = selection;
+    results->analysis = (struct ut_analysis){ &results->profile, .selection = selection };
     if (!ut_locate_profile(given, job, results->profile_path, results->anchor))
         return false;
 
@@ -27,15 +27,13 @@ void ut_results_close(struct ut_results *results)
 
 const char *ut_results_analyse(struct ut_results *results, struct ut_listener *listener)
 {
-    struct ut_analysis_request request = { &results->trace, &results->profile, results->selection,
-                                           listener };
     const char *problem = results->anchor[0] ? ut_trace_open(&results->trace, results->anchor)
                                              : "the run has no trace";
 
     /* A selected rank may wait for one that is not selected. */
-    if (!problem && !ut_selects_everything(results->selection)) {
+    if (!problem && !ut_selects_everything(results->analysis.selection)) {
         problem = ut_profile_read(&results->whole, results->profile_path, UT_EVERYTHING);
-        request.profile = &results->whole;
+        results->analysis.profile = &results->whole;
     }
-    return problem ? problem : ut_analyse(&results->analysis, &request);
+    return problem ? problem : ut_analyse(&results->analysis, &results->trace, listener);
 }

@@ -6,8 +6,7 @@
 
 struct ut_results {
     char profile_path[PATH_MAX];
-    char anchor[PATH_MAX]; /* empty without a trace */
-    struct ut_selection selection;
+    char anchor[PATH_MAX];     /* empty without a trace */
     struct ut_profile profile; /* of the selected locations */
     struct ut_profile
         whole; /* of all locations, if the analysis needs it and the selection has fewer */

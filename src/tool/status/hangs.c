@@ -1,5 +1,5 @@
-/* A call with several requests does not tell which have ended. So a rank counts as stuck only if
- * all that it may be waiting for are: starting from those that run, whoever could go on is freed.
+/* A call with several requests does not tell which have ended, so a rank counts as stuck only if
+ * all ranks that it may be waiting for are. The search frees whoever could go on, until no one can.
  */
 #include "tool/status/hangs.h"
 

@@ -204,6 +204,7 @@ static int by_interest(const void *one, const void *other)
 static void put_groups(struct writer *writer)
 {
     size_t count = writer->job->threads.count, group_count = 0;
+    size_t most = ut_terminal_limit(&writer->terminal, MOST_GROUPS);
     const struct ut_thread_status **threads = UT_NEW(const struct ut_thread_status *, count);
     struct group *groups = UT_NEW(struct group, count);
 
@@ -216,8 +217,7 @@ static void put_groups(struct writer *writer)
         groups[group_count - 1].count++;
     }
     qsort(groups, group_count, sizeof *groups, by_interest);
-    for (size_t i = 0; i < UT_MIN(group_count, ut_terminal_limit(&writer->terminal, MOST_GROUPS));
-         i++)
+    for (size_t i = 0; i < UT_MIN(group_count, most); i++)
         put_group(writer, groups[i]);
     ut_terminal_put_rest(&writer->terminal, group_count, MOST_GROUPS);
     free(threads);

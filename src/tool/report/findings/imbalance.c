@@ -1,8 +1,7 @@
 /* One rank computes for much longer than the mean rank. */
 #include "tool/report/findings/findings.h"
 
-/* The longest wait in MPI, if its culprit's work is nearer to the busiest rank's than to the mean.
- */
+/* The longest wait in MPI, if its culprit works more like the busiest rank than like the mean. */
 static const struct ut_wait *wait_from_imbalance(const struct ut_analysis *analysis)
 {
     UT_FOR_EACH(wait, analysis->waits) {

@@ -1,5 +1,4 @@
-/* The parallel efficiency of an MPI job and its two factors, as the POP methodology defines them.
- */
+/* The parallel efficiency of an MPI job and its two factors, as POP defines them. */
 #include "tool/report/sections/sections.h"
 
 static void build(const struct ut_report *report, struct ut_field *fields)

@@ -18,21 +18,18 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
         UT_PROSE_IF(report->profile->selected_ranks > 1, ", by {ranks} rank{s}"));
 }
 
-static uint64_t file_ns(const struct ut_report *report, uint32_t file)
+/* A file that was used has a row even if it took no time. */
+static uint64_t weight_of(const struct ut_report *report, uint32_t index)
 {
-    return report->profile->files.items[file].ns;
+    const struct ut_file *file = &report->profile->files.items[index];
+
+    return file->ranks > 0 ? file->ns + 1 : 0;
 }
 
 static void build(const struct ut_report *report, struct ut_field *fields)
 {
-    struct ut_ids used = { 0 };
-
-    for (uint32_t i = 0; i < report->profile->files.count; i++) {
-        if (report->profile->files.items[i].ranks > 0)
-            *UT_APPEND(&used) = i;
-    }
-    ut_report_sort_longest_first(report, &used, file_ns);
-    UT_ADD(fields, UT_TABLE_BY_ID("files", used, make_row));
+    UT_ADD(fields,
+           ut_sorted_table("files", report, report->profile->files.count, weight_of, make_row));
 }
 
 static const struct ut_column columns[] = {

@@ -30,14 +30,8 @@ static uint64_t sampled_ns(const struct ut_report *report, uint32_t site)
 
 static void build(const struct ut_report *report, struct ut_field *fields)
 {
-    struct ut_ids sampled = { 0 };
-
-    for (uint32_t i = 0; i < report->profile->sites.count; i++) {
-        if (sampled_ns(report, i) > 0)
-            *UT_APPEND(&sampled) = i;
-    }
-    ut_report_sort_longest_first(report, &sampled, sampled_ns);
-    UT_ADD(fields, UT_TABLE_BY_ID("lines", sampled, make_row));
+    UT_ADD(fields,
+           ut_sorted_table("lines", report, report->profile->sites.count, sampled_ns, make_row));
 }
 
 static const struct ut_column columns[] = { { "Line", "place" },
