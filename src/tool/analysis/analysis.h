@@ -63,9 +63,8 @@ static inline uint64_t ut_size_class_most(int bits)
 
 /* One parallel region of OpenMP, on the selected threads. */
 struct ut_parallel_times {
-    uint32_t path;
+    struct ut_path_time total; /* summed over all members */
     uint64_t forks, members;
-    uint64_t ns;           /* summed over all members */
     uint64_t imbalance_ns; /* their waiting at the region's barriers */
 };
 

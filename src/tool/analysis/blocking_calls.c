@@ -19,27 +19,30 @@ static struct ut_open_frame *enclosing_mpi_call(const struct ut_pass_location *l
     return NULL;
 }
 
+static struct ut_blocking_call *new_call(const struct ut_pass *pass,
+                                         const struct ut_pass_location *location, uint32_t path,
+                                         uint64_t entered)
+{
+    struct ut_blocking_call *call = ut_must(malloc(sizeof *call));
+
+    *call = (struct ut_blocking_call){ ut_index_of(pass, location), path, .holders = 1,
+                                       .poll_path = location->polls.path };
+    call->charged_until = call->entered = entered;
+    return call;
+}
+
 static struct ut_blocking_call *
 call_of_frame(struct ut_pass *pass, struct ut_pass_location *location, struct ut_open_frame *frame)
 {
     if (frame->call || frame->role == UT_TRACE_PLAIN || frame->role >= UT_TRACE_INIT)
         return frame->call;
-
+    frame->call = new_call(pass, location, frame->path, frame->entered);
+    frame->call->left = UINT64_MAX;
+    frame->call->is_of_threads = frame->role < UT_TRACE_MPI;
     /* The polls count as if they had come right before the call. */
-    uint64_t polled_ns =
-        frame->role >= UT_TRACE_MPI && location->polls.is_on && !enclosing_mpi_call(location, frame)
-            ? location->polls.ns
-            : 0;
-
-    frame->call = ut_must(malloc(sizeof *frame->call));
-    *frame->call = (struct ut_blocking_call){ ut_index_of(pass, location),
-                                              frame->path,
-                                              .holders = 1,
-                                              .charged_until = frame->entered - polled_ns,
-                                              .entered = frame->entered,
-                                              .left = UINT64_MAX,
-                                              .poll_path = location->polls.path,
-                                              .is_of_threads = frame->role < UT_TRACE_MPI };
+    if (frame->role >= UT_TRACE_MPI && location->polls.is_on &&
+        !enclosing_mpi_call(location, frame))
+        frame->call->charged_until -= location->polls.ns;
     return frame->call;
 }
 
@@ -53,19 +56,13 @@ void ut_blocking_keep_polls(const struct ut_pass *pass, struct ut_pass_location 
                             uint64_t until)
 {
     struct ut_blocking_call **kept = location->past_polls;
-    uint64_t from = until - UT_MIN(location->polls.ns, until);
 
     ut_blocking_drop(kept[UT_KEPT_POLLS - 1]);
     for (int i = UT_KEPT_POLLS - 1; i > 0; i--)
         kept[i] = kept[i - 1];
-    *kept = ut_must(malloc(sizeof **kept));
-    **kept = (struct ut_blocking_call){ ut_index_of(pass, location),
-                                        location->polls.path,
-                                        .holders = 1,
-                                        .charged_until = from,
-                                        .entered = from,
-                                        .left = until,
-                                        .poll_path = location->polls.path };
+    *kept =
+        new_call(pass, location, location->polls.path, until - UT_MIN(location->polls.ns, until));
+    (*kept)->left = until;
 }
 
 struct ut_blocking_call *ut_blocking_hold(struct ut_blocking_call *call)

@@ -65,13 +65,6 @@ void ut_critical_path_follow(struct ut_pass *pass, struct ut_pass_location *loca
                                 : &location->critical_from) = arrival.critical_from;
 }
 
-static int longest_first(const void *one, const void *other)
-{
-    const struct ut_path_time *a = one, *b = other;
-
-    return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns) : UT_COMPARE(a->path, b->path);
-}
-
 void ut_find_critical_path(struct ut_pass *pass)
 {
     struct ut_analysis *analysis = pass->analysis;
@@ -93,6 +86,6 @@ void ut_find_critical_path(struct ut_pass *pass)
     UT_EACH_SLOT(slot, by_path)
         *UT_APPEND(&analysis->critical) =
             (struct ut_path_time){ (uint32_t)slot->key - 1, slot->number };
-    UT_VECTOR_SORT(&analysis->critical, longest_first);
+    UT_VECTOR_SORT(&analysis->critical, ut_longest_first);
     ut_map_free(&by_path);
 }

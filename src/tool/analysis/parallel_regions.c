@@ -89,7 +89,7 @@ static struct ut_parallel_times *times_of(struct ut_pass *pass, uint32_t path)
     struct ut_map_slot *slot = ut_map_slot(&pass->team_numbers, path + UINT64_C(1));
 
     if (slot->number == 0) {
-        UT_APPEND(&pass->analysis->parallel_regions)->path = path;
+        UT_APPEND(&pass->analysis->parallel_regions)->total.path = path;
         slot->number = pass->analysis->parallel_regions.count;
     }
     return &pass->analysis->parallel_regions.items[slot->number - 1];
@@ -105,7 +105,7 @@ void ut_parallel_leave(struct ut_pass *pass, struct ut_pass_location *location)
 
         times->forks += innermost(location)->is_master;
         times->members++;
-        times->ns += ns;
+        times->total.ns += ns;
     }
     location->memberships.count--;
     location->team_frame = innermost(location) ? innermost(location)->frame : 0;
@@ -174,13 +174,6 @@ static void find_idle(struct ut_pass *pass, const uint32_t *regions)
     free(votes);
 }
 
-static int longest_first(const void *one, const void *other)
-{
-    const struct ut_parallel_times *a = one, *b = other;
-
-    return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns) : UT_COMPARE(a->path, b->path);
-}
-
 void ut_find_parallel_times(struct ut_pass *pass)
 {
     const struct ut_profile *profile = pass->analysis->profile;
@@ -196,7 +189,7 @@ void ut_find_parallel_times(struct ut_pass *pass)
             times_of(pass, regions[wait->path])->imbalance_ns += wait->ns;
     }
     find_idle(pass, regions);
-    UT_VECTOR_SORT(&pass->analysis->parallel_regions, longest_first);
+    UT_VECTOR_SORT(&pass->analysis->parallel_regions, ut_longest_first);
     UT_EACH_SLOT(slot, pass->teams)
         free(slot->pointer);
     ut_map_free(&pass->teams);

@@ -168,6 +168,14 @@ static inline struct ut_arrival ut_arrival_of(const struct ut_pass *pass,
                                       location->top->critical_from };
 }
 
+/* Orders structures that start with a ut_path_time. */
+static inline int ut_longest_first(const void *one, const void *other)
+{
+    const struct ut_path_time *a = one, *b = other;
+
+    return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns) : UT_COMPARE(a->path, b->path);
+}
+
 #define UT_EACH_SLOT(slot, map)                                                                    \
     for (struct ut_map_slot * (slot) = (map).slots;                                                \
          (slot) && (slot) < (map).slots + (map).capacity; (slot)++)                                \

@@ -30,8 +30,8 @@ static uint64_t step_that_sees(uint32_t location, uint64_t ns, uint64_t step_ns)
                                                                                : start;
 }
 
-/* Stores it after `count` points, and gives their new count. The last within a step replaces the
- * others, and a path that does not change is not repeated. */
+/* Stores the point after `count` points, and gives their new count. The last within a step replaces
+ * the others, and a path that does not change is not repeated. */
 static size_t put_point(struct ut_summary_line *line, size_t count, struct ut_summary_point point,
                         uint64_t step_ns)
 {
@@ -171,12 +171,12 @@ static void take_message(struct ut_listener *self, const struct ut_message_seen 
 struct ut_trace_summary ut_trace_summary_for(const struct ut_extract *extract,
                                              struct ut_selection selection)
 {
-    return (struct ut_trace_summary){ { start, take_event, take_message, true },
-                                      extract,
-                                      selection,
-                                      .paths.step_ns = 1,
-                                      .series.step_ns = 1,
-                                      .one_message_in = 1 };
+    struct ut_trace_summary summary = { { start, take_event, take_message, true },
+                                        extract,
+                                        .selection = selection };
+
+    summary.paths.step_ns = summary.series.step_ns = summary.one_message_in = 1;
+    return summary;
 }
 
 static void free_lines(struct ut_summary_lines *lines)

@@ -1,6 +1,5 @@
 /* unitrace diff: its flags, and its verdict. */
 #include "tool/cli/command.h"
-#include "tool/diff/incomplete.h"
 #include "tool/diff/output.h"
 #include "tool/runs/results.h"
 

@@ -7,16 +7,17 @@
 
 #include <errno.h>
 #include <getopt.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { FORMAT = UT_FIRST_KEY, JOB, WATCH, ALL };
+enum format { TEXT, JSON };
 enum outcome { FAILED, RUNNING, OVER };
 
 struct request {
     const char *run, *job;
-    bool is_json, shows_all;
+    int format;
+    bool shows_all;
     uint64_t watch_ns; /* 0 looks once */
 };
 
@@ -49,12 +50,8 @@ static bool apply_flag(void *context, int option)
 {
     struct request *request = context;
 
-    if (option == FORMAT) {
-        int format = ut_flag_choice(flags, optarg);
-
-        request->is_json = format > 0;
-        return format >= 0;
-    }
+    if (option == FORMAT)
+        return (request->format = ut_flag_choice(flags, optarg)) >= 0;
     if (option == JOB)
         request->job = optarg;
     request->shows_all |= option == ALL;
@@ -63,9 +60,9 @@ static bool apply_flag(void *context, int option)
 
 static bool show(const struct request *request, const struct ut_status *status)
 {
-    if (request->watch_ns && !request->is_json)
+    if (request->watch_ns && request->format == TEXT)
         fputs(isatty(STDOUT_FILENO) ? "\033[H\033[2J" : "\n", stdout);
-    if ((request->is_json ? ut_status_write_json : ut_status_write_text)(status, stdout) &&
+    if ((request->format == JSON ? ut_status_write_json : ut_status_write_text)(status, stdout) &&
         fflush(stdout) == 0)
         return true;
     ut_say("cannot write the status: %s", strerror(errno));

@@ -1,8 +1,7 @@
-#include "tool/diff/incomplete.h"
+/* Why the times of a run cannot stand for all of its program's work. */
+#include "tool/diff/output.h"
 
 #include "base/text.h"
-
-#include <inttypes.h>
 
 /* The first that any rank has is named, so a cause comes before its consequences. */
 static const struct {

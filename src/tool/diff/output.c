@@ -1,6 +1,5 @@
 #include "tool/diff/output.h"
 
-#include "tool/diff/incomplete.h"
 #include "tool/report/json/json.h"
 #include "tool/report/report.h"
 #include "tool/report/terminal.h"
@@ -26,7 +25,6 @@ void ut_put_change(struct ut_bytes *text, const struct ut_comparison *comparison
 
 void ut_put_growth(struct ut_bytes *text, double before_ns, double after_ns)
 {
-
     ut_bytes_printf(text, "%s -> %s", UT_DURATION_TEXT((uint64_t)fmin(before_ns, 0x1p63)),
                     UT_DURATION_TEXT((uint64_t)fmin(after_ns, 0x1p63)));
     if (before_ns > 0)
@@ -75,7 +73,7 @@ static void put_list(struct ut_terminal *terminal, const struct ut_comparison *c
     UT_VECTOR_SORT(&list, largest_first);
     fprintf(terminal->stream, "\n%s, in exclusive time per rank:%s\n", title,
             list.count ? "" : " nothing");
-    for (size_t i = 0; i < UT_MIN(list.count, ut_terminal_limit(terminal, MOST_LINES)); i++)
+    for (size_t i = 0; i < list.count && i < ut_terminal_limit(terminal, MOST_LINES); i++)
         put_line(terminal, comparison, list.items[i]);
     ut_terminal_put_rest(terminal, list.count, MOST_LINES);
     UT_VECTOR_FREE(&list);

@@ -1,4 +1,4 @@
-#include "tool/report/metric_columns.h"
+#include "tool/report/report.h"
 
 #include <math.h>
 
@@ -44,13 +44,11 @@ static void add_derived(const struct ut_profile *profile, struct ut_metric_colum
 
     for (size_t i = 0; i < UT_COUNT_OF(formulas); i++) {
         const char *const *below = formulas[i].below;
-        struct ut_metric_column column = { UT_COLUMN_DERIVED,
-                                           formulas[i].name,
-                                           "",
-                                           event_named(profile, formulas[i].above),
-                                           { event_named(profile, below[0]),
-                                             event_named(profile, below[1]) } };
+        struct ut_metric_column column = { UT_COLUMN_DERIVED, formulas[i].name, .unit = "" };
 
+        column.metric = event_named(profile, formulas[i].above);
+        column.below[0] = event_named(profile, below[0]);
+        column.below[1] = event_named(profile, below[1]);
         if (column.metric && (column.below[0] || !below[0]) && (column.below[1] || !below[1]) &&
             strcmp(column.name, last_name) != 0) {
             *UT_APPEND(columns) = column;

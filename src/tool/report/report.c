@@ -1,6 +1,5 @@
 #include "tool/report/report.h"
 
-#include "tool/report/metric_columns.h"
 #include "tool/report/wording.h"
 
 enum { MOST_PAGE_ROWS = 10000 };
@@ -173,9 +172,10 @@ static int heaviest_first(const void *one, const void *other, void *context)
 struct ut_field ut_sorted_table(const char *key, const struct ut_report *report, size_t count,
                                 ut_weigher *weight_of, ut_row_maker *make_row)
 {
-    struct ut_field table = UT_FIELD(key, TABLE, .is_owner = true, .order = UT_NEW(uint32_t, count),
-                                     .make_row = make_row);
+    struct ut_field table = UT_TABLE(key, 0, make_row);
 
+    table.order = UT_NEW(uint32_t, count);
+    table.is_owner = true;
     for (uint32_t i = 0; i < count; i++) {
         if (weight_of(report, i) > 0)
             table.order[table.count++] = i;

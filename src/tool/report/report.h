@@ -21,6 +21,27 @@ struct ut_row {
     uint64_t whole_ns; /* the time that the row's share refers to */
 };
 
+/* A column beyond time: one of the profile's metrics, or a figure derived from PAPI's events. */
+enum ut_column_kind { UT_COLUMN_EVENT, UT_COLUMN_USER, UT_COLUMN_DERIVED };
+
+struct ut_metric_column {
+    enum ut_column_kind kind;
+    const char *name, *unit;
+    const struct ut_metric *metric;   /* a derived figure's numerator */
+    const struct ut_metric *below[2]; /* their sum is the denominator, or else the time is */
+};
+
+static inline bool ut_column_is_integer(const struct ut_metric_column *column)
+{
+    return column->kind == UT_COLUMN_EVENT && ut_metric_is_integer(column->metric);
+}
+
+/* What was not counted, or would be divided by zero, is NaN. */
+struct ut_metric_values {
+    long double inclusive, exclusive;
+    bool is_partial; /* only some of the row's threads have counted */
+};
+
 struct ut_metric_columns UT_VECTOR(struct ut_metric_column);
 
 struct ut_report {
@@ -62,6 +83,11 @@ void ut_report_choose_rows(const struct ut_report *report, size_t most, struct u
 /* The row that shows a path. These give UT_NONE if there is none, and for the path UT_NONE. */
 uint32_t ut_report_row_of(const struct ut_report *report, uint32_t path);
 uint32_t ut_report_page_row_of(const struct ut_report *report, uint32_t path);
+
+void ut_metric_columns_of(const struct ut_profile *profile, struct ut_metric_columns *columns);
+struct ut_metric_values ut_metric_values_of(const struct ut_report *report,
+                                            const struct ut_metric_column *column,
+                                            const struct ut_row *row);
 
 /* Fields that several sections have. The site may be NULL, and the path UT_NONE. */
 struct ut_field ut_field_site(const struct ut_profile *profile, const struct ut_site *site);

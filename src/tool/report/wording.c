@@ -102,7 +102,6 @@ void ut_put_culprit(struct ut_bytes *text, const struct ut_profile *profile,
 void ut_put_loss(struct ut_bytes *text, const struct ut_analysis *analysis, uint64_t ns,
                  bool of_threads)
 {
-
     ut_bytes_printf(text, "%s (%.0f%% of all time)", UT_DURATION_TEXT(ns),
                     100 * ut_analysis_share(analysis, ns, of_threads));
 }

@@ -3,7 +3,7 @@
 #include "tool/report/wording.h"
 #include "tool/status/status.h"
 
-enum { MOST_FINDINGS = 4, MOST_IN_CYCLE = 8, MOST_GROUPS = 20, MOST_WAITERS = 4 };
+enum { MOST_HANGS = 4, MOST_IN_CYCLE = 8, MOST_GROUPS = 20, MOST_WAITERS = 4 };
 
 struct writer {
     struct ut_terminal terminal;
@@ -98,10 +98,10 @@ static void put_collective(struct writer *writer, const struct ut_awaited_collec
     ut_terminal_end_paragraph(&writer->terminal);
 }
 
-static void put_findings(struct writer *writer)
+static void put_hangs(struct writer *writer)
 {
     const struct ut_hangs *hangs = writer->status->hangs;
-    size_t count = hangs->cycles.count, most = ut_terminal_limit(&writer->terminal, MOST_FINDINGS);
+    size_t count = hangs->cycles.count, most = ut_terminal_limit(&writer->terminal, MOST_HANGS);
 
     for (size_t i = 0; i < UT_MIN(count, most); i++)
         put_cycle(writer, &hangs->cycles.items[i]);
@@ -118,17 +118,16 @@ static void put_numbers_of(struct writer *writer, struct group group, bool of_ra
 {
     struct ut_ids list = { 0 };
     uint32_t *numbers = ut_must(UT_EXTEND(&list, group.count));
-    size_t kept = 0;
 
     for (size_t i = 0; i < group.count; i++)
         numbers[i] = of_ranks ? group.threads[i]->rank : group.threads[i]->thread;
     qsort(numbers, group.count, sizeof *numbers, ut_ascending);
-    for (size_t i = 0; i < group.count; i++) {
-        if (kept == 0 || numbers[kept - 1] != numbers[i])
-            numbers[kept++] = numbers[i];
+    list.count = 1;
+    for (size_t i = 1; i < group.count; i++) {
+        if (numbers[i] != UT_LAST(list))
+            numbers[list.count++] = numbers[i];
     }
-    list.count = kept;
-    if (of_ranks || numbers[kept - 1] > 0) {
+    if (of_ranks || UT_LAST(list) > 0) {
         PUT("%s", of_ranks ? "" : ", ");
         ut_text_put_numbers(&writer->terminal.line, of_ranks ? "rank" : "thread", &list);
     }
@@ -159,7 +158,6 @@ static void put_waits(struct writer *writer, struct group group)
 
 static void put_group(struct writer *writer, struct group group)
 {
-    char shortest[UT_NUMBER_SIZE], longest[UT_NUMBER_SIZE];
     const struct ut_current_call *place = &group.threads[0]->place;
     uint64_t least = UINT64_MAX, most = 0;
 
@@ -171,9 +169,9 @@ static void put_group(struct writer *writer, struct group group)
     put_numbers_of(writer, group, true);
     put_numbers_of(writer, group, false);
     PUT(place->is_polling ? ", polling; in the region around it for %s%s" : ", for %s%s",
-        writer->job->is_running ? "" : "at least ", ut_text_duration(shortest, least));
-    if (strcmp(shortest, ut_text_duration(longest, most)) != 0)
-        PUT(" to %s", longest);
+        writer->job->is_running ? "" : "at least ", UT_DURATION_TEXT(least));
+    if (strcmp(UT_DURATION_TEXT(least), UT_DURATION_TEXT(most)) != 0)
+        PUT(" to %s", UT_DURATION_TEXT(most));
     PUT(":");
     ut_terminal_end_paragraph(&writer->terminal);
     PUT("  ");
@@ -231,7 +229,7 @@ bool ut_status_write_text(const struct ut_status *status, FILE *stream)
 
     if (status->job) {
         put_title(writer);
-        put_findings(writer);
+        put_hangs(writer);
         put_groups(writer);
         if (!status->job->is_running)
             fputs("\n'unitrace recover' finishes the run.\n", stream);

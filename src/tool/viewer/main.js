@@ -12,7 +12,7 @@ function showSummary() {
   byId("summary").textContent = [
     `Ran for ${duration(report.wall)} on ${ranks} rank${report.ranks === 1 ? "" : "s"}.`,
     !report.complete && "The run is incomplete.",
-    report.overhead !== null && `Measuring took about ${percent(report.overhead)} of that.`,
+    report.overhead && `Measuring took about ${percent(report.overhead.largest.share)} of that.`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -24,7 +24,7 @@ function showFindings({ findings, verdict, efficiency }, tree) {
     load_balance: "Load balance",
     communication: "Communication",
   };
-  byId("verdict").textContent = findings.length > 0 ? "" : verdict;
+  byId("verdict").textContent = verdict;
   for (const { text, row } of findings) {
     const button = make(
       "button",
@@ -87,8 +87,7 @@ function start({ analysis }) {
   const tree = new CallTree();
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   showSummary();
-  byId("verdict").textContent = `No findings: ${report.whyNoAnalysis}.`;
-  section("findings", true, () => analysis && showFindings(report, tree));
+  section("findings", true, () => showFindings(report, tree));
   const timeline = section(
     "timeline",
     analysis?.timeline.lanes.length,

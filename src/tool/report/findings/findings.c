@@ -17,7 +17,6 @@
 DETECTORS(DECLARE)
 static ut_detector *const detectors[] = { DETECTORS(LIST) };
 
-enum { MOST_FINDINGS = 5 };
 #define MUCH_MPI 0.2 /* of all time */
 
 struct ut_finding *ut_finding_add(struct ut_findings *findings, const char *kind, uint64_t ns,
@@ -36,14 +35,6 @@ static int weightiest_first(const void *one, const void *other)
     return order ? order : UT_COMPARE(a->path, b->path);
 }
 
-static void keep_first(struct ut_findings *findings, size_t count)
-{
-    for (; findings->count > count; findings->count--) {
-        ut_bytes_free(&UT_LAST(*findings).sentence);
-        ut_field_free(&UT_LAST(*findings).extra);
-    }
-}
-
 struct ut_findings ut_findings_detect(const struct ut_analysis *analysis)
 {
     struct ut_findings findings = { 0 };
@@ -51,13 +42,15 @@ struct ut_findings ut_findings_detect(const struct ut_analysis *analysis)
     for (size_t i = 0; analysis->profile && i < UT_COUNT_OF(detectors); i++)
         detectors[i](analysis, &findings);
     UT_VECTOR_SORT(&findings, weightiest_first);
-    keep_first(&findings, MOST_FINDINGS);
     return findings;
 }
 
 void ut_findings_free(struct ut_findings *findings)
 {
-    keep_first(findings, 0);
+    UT_FOR_EACH(finding, *findings) {
+        ut_bytes_free(&finding->sentence);
+        ut_field_free(&finding->extra);
+    }
     UT_VECTOR_FREE(findings);
 }
 

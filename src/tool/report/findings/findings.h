@@ -19,14 +19,14 @@ struct ut_finding {
     uint32_t path;         /* or UT_NONE */
     uint32_t culprit_rank; /* or UT_NONE */
     const struct ut_wait
-        *wait; /* if a wait state shows it, that one's path and culprit are named */
-    struct ut_bytes sentence;
-    struct ut_field extra; /* a record of further values, and of prose such as advice */
+        *wait;                /* if a wait state shows it, that one's path and culprit are named */
+    struct ut_bytes sentence; /* is shown in every format */
+    struct ut_field extra; /* a record of further values for the JSON, such as a file or advice */
 };
 
 struct ut_findings UT_VECTOR(struct ut_finding);
 
-/* Gives the weightiest findings first. They are few, and an empty analysis has none. */
+/* Gives the weightiest findings first. An empty analysis has none. */
 struct ut_findings ut_findings_detect(const struct ut_analysis *analysis);
 void ut_findings_free(struct ut_findings *findings);
 

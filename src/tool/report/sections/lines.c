@@ -10,17 +10,15 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
     struct ut_bytes place = { 0 };
 
     ut_bytes_printf(&place, "%s:%" PRIu32 " in ", basename(site->place), site->line);
-
-    struct ut_field brief =
-        ut_field_printf("brief", "%s%.*s", ut_bytes_text(&place), (int)name.length, name.text);
-
     ut_text_put_cut(&place, (struct ut_span){ site->function, strlen(site->function) },
                     UT_LONGEST_PAGE_TEXT);
     return UT_FIELDS(NULL, ut_field_text("function", site->function),
                      ut_field_text("file", site->place), UT_COUNT("line", site->line),
                      UT_DURATION("sampled_s", site->sampled_ns),
-                     UT_NO_JSON(ut_field_take("place", &place)), UT_NO_JSON(brief),
-                     UT_PROSE("{>sampled_s}  {brief}"));
+                     UT_NO_JSON(ut_field_take("place", &place)),
+                     UT_NO_JSON(ut_field_printf("name", "%.*s", (int)name.length, name.text)),
+                     UT_NO_JSON(ut_field_text("base", basename(site->place))),
+                     UT_PROSE("{>sampled_s}  {base}:{line} in {name}"));
 }
 
 static uint64_t sampled_ns(const struct ut_report *report, uint32_t site)

@@ -10,11 +10,11 @@ static void build(const struct ut_report *report, struct ut_field *fields)
     UT_FOR_EACH(region, analysis->parallel_regions) {
         struct ut_bytes call = { 0 };
 
-        ut_put_call(&call, report->profile, region->path);
+        ut_put_call(&call, report->profile, region->total.path);
         UT_ADD(&regions,
-               UT_FIELDS(NULL, UT_ID("path", ut_report_row_of(report, region->path)),
+               UT_FIELDS(NULL, UT_ID("path", ut_report_row_of(report, region->total.path)),
                          UT_COUNT("forks", region->forks), UT_COUNT("members", region->members),
-                         UT_DURATION("seconds", region->ns),
+                         UT_DURATION("seconds", region->total.ns),
                          UT_DURATION("imbalance_s", region->imbalance_ns),
                          UT_NO_JSON(ut_field_take("call", &call)),
                          UT_PROSE("{>seconds}  {call}: {forks} fork{s}, imbalance {imbalance_s}")));

@@ -11,18 +11,11 @@ static struct ut_field events_of(const char *key, uint64_t visits, uint64_t ns)
                      UT_NO_JSON(ut_field_printf("each", "%.1f ns each", each_ns)));
 }
 
-/* The share of the run's time, on the selected thread that has the most overhead. */
-static double largest_share(const struct ut_profile *profile)
-{
-    uint64_t wall_ns = UT_MAX(profile->job.wall_ns, 1);
-
-    return (double)UT_MIN(profile->cost.most_ns, wall_ns) / (double)wall_ns;
-}
-
 static void build(const struct ut_report *report, struct ut_field *fields)
 {
     const struct ut_cost_sums *cost = &report->profile->cost;
-    double share = largest_share(report->profile);
+    uint64_t wall_ns = UT_MAX(report->profile->job.wall_ns, 1);
+    double share = (double)UT_MIN(cost->most_ns, wall_ns) / (double)wall_ns;
     struct ut_field largest =
         UT_FIELDS("largest", UT_DURATION("total_s", cost->most_ns), UT_SHARE("share", share),
                   UT_ID("rank", cost->rank), UT_ID("thread", cost->thread),
@@ -43,11 +36,5 @@ static void build(const struct ut_report *report, struct ut_field *fields)
     UT_ADD(fields, ut_known_if(cost->is_known, overhead));
 }
 
-static void page_data(const struct ut_report *report, struct ut_field *data)
-{
-    UT_ADD(data, ut_known_if(report->profile->cost.is_known,
-                             UT_SHARE("overhead", largest_share(report->profile))));
-}
-
 const struct ut_report_section ut_overhead_section = { build, "Overhead, by estimate",
-                                                       .page_data = page_data };
+                                                       .page_data = build };

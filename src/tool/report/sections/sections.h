@@ -2,7 +2,7 @@
 #ifndef UT_SECTIONS_H
 #define UT_SECTIONS_H
 
-#include "tool/report/metric_columns.h"
+#include "tool/report/report.h"
 #include "tool/report/terminal.h"
 #include "tool/report/wording.h"
 
