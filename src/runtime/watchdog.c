@@ -27,7 +27,7 @@ static struct {
     atomic_bool writes_checkpoints;
     atomic_bool beats; /* for a heartbeat that has no thread of its own */
     uint64_t checkpoint_due_ns, checkpoint_took_ns;
-    uint64_t told_until; /* ticks: calls that began before have been told of, or are over */
+    struct ut_map told; /* thread -> ticks at the start of the newest wait that was told of */
     unsigned hangs;
 } watchdog;
 
@@ -110,11 +110,14 @@ static uint64_t look_for_hangs(void)
     for (const struct ut_thread *thread = ut_locations_newest(); thread && now > limit;
          thread = thread->next) {
         uint64_t since = waits_since(thread, now);
+        struct ut_map_slot *told =
+            since <= now - limit ? ut_map_obtain(&watchdog.told, (uintptr_t)thread) : NULL;
 
-        if (since > watchdog.told_until && since <= now - limit && watchdog.hangs++ < MOST_HANGS)
+        if (told && since > told->number && watchdog.hangs++ < MOST_HANGS) {
+            told->number = since;
             tell_of_hang(thread, ut_clock_scale(now - since, ut_settings.hang_ns, limit));
+        }
     }
-    watchdog.told_until = UT_MAX(watchdog.told_until, now - UT_MIN(now, limit));
     return ut_settings.hang_ns / LOOKS_PER_LIMIT;
 }
 

@@ -7,7 +7,7 @@ import shutil
 import signal
 
 import pytest
-from harness import line_of, only, said, visits
+from harness import PROGRAMS, line_of, only, said, visits
 from jobs import Hung, eventually, from_afar, status_of
 
 RECEIVE, BARRIER = line_of("hangs.c", "the receive"), line_of("hangs.c", "the barrier")
@@ -169,6 +169,14 @@ def test_a_loop_of_polls(user, program):
 
     assert status["threads"][0]["path"] == ["hangs", "solve", "MPI_Iprobe"]
     assert news.startswith("unitrace: rank 0 has polled for")
+
+
+def test_a_loop_of_polls_that_stalls_as_it_passes_the_limit(user, program):
+    def stalling(source):
+        return program(source, PROGRAMS / "stalled_poll.c")
+
+    with Hung(user, stalling, "polls", 1, HANG=1) as job:
+        assert job.await_lines("MPI_Iprobe", 1)[0].startswith("unitrace: rank 0 has polled for")
 
 
 def test_a_rank_that_waits_too_long_says_so_once(user, program):
