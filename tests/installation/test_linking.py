@@ -202,19 +202,30 @@ def test_a_package_from_cpack(user, build, generator):
 def test_fetch_content_from_a_git_url(user):
     """From a repository of the working tree, so that uncommitted changes are tested too."""
     origin = user.directory / "origin"
-    ignored = shutil.ignore_patterns(".*", "build*", "unitrace-*", "__pycache__", "node_modules")
-    shutil.copytree(ROOT, origin, ignore=ignored)
+    ignored = (".*", "build", "build-*", "unitrace-*", "__pycache__", "node_modules")
+    shutil.copytree(ROOT, origin, ignore=shutil.ignore_patterns(*ignored))
     git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "All"]):
         user.run(*git, *command)
     build_project(
         user,
+        'set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")\n'
         "include(FetchContent)\n"
         f'FetchContent_Declare(unitrace GIT_REPOSITORY "file://{origin}" GIT_TAG main)\n'
         "FetchContent_MakeAvailable(unitrace)",
     )
-
     check_records(user, "out/app")
+
+    with open(user.directory / "CMakeLists.txt", "a") as project:
+        project.write("\ninstall(TARGETS app)\n")
+    user.run("cmake", "--build", "out", "-j2")
+    user.run("cmake", "--install", "out", "--prefix", "installed")
+    for gone in (user.directory / "out", only(user.runs())):
+        shutil.rmtree(gone)
+
+    check_records(user, "installed/bin/app")
+    assert "MPI_Reduce from main" in user.run("installed/bin/unitrace", "report").stdout
+    assert sorted(path.name for path in (user.directory / "installed").iterdir()) == ["bin", "lib"]
 
 
 def test_a_build_without_mpi_against_a_private_otf2(user, build):
