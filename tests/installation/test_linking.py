@@ -93,6 +93,19 @@ def test_the_static_library_in_a_serial_program(user):
     assert "libmpi" not in user.run("ldd", "a.out").stdout
 
 
+def test_a_static_program_has_the_whole_api_for_its_plug_ins(user):
+    (user.directory / "host.c").write_text("int main(void) { return 0; }")
+    link(user, "-rdynamic APP STATIC ITS_NEEDS", "host.c", "cc")
+
+    def functions(binary):
+        return set(re.findall(r" T (unitrace_\w+)", user.run("nm", "-D", binary).stdout))
+
+    header = (ROOT / "include/unitrace.h").read_text()
+    shared = functions(only(list(user.prefix.glob("lib/libunitrace.so.*"))))
+    declared = shared & set(re.findall(r"(unitrace_\w+)\(", header))
+    assert "unitrace_begin" in declared and declared - functions("a.out") == set()
+
+
 def test_mpi_that_is_started_past_the_wrappers(user, program):
     result = user.run(*mpirun(2), program("odd_jobs.c"), "past_the_wrappers")
 

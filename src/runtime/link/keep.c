@@ -36,6 +36,11 @@ __attribute__((constructor)) static void keep_unitrace(void)
     __asm__(""
             :
             : "r"(GOMP_parallel), "r"(ompt_start_tool), "r"(pwrite), "r"(fwrite), "r"(sigaction));
+    /* Likewise each file of the functions in unitrace.h. */
+    __asm__(""
+            :
+            : "r"(unitrace_begin), "r"(unitrace_counter_define), "r"(unitrace_interval_begin),
+              "r"(unitrace_region_totals), "r"(unitrace_message_send));
 #endif
 }
 
