@@ -18,6 +18,7 @@ void ut_code_catch_up(struct ut_thread *thread)
 
 const struct ut_loaded *ut_code_object(struct ut_thread *thread, uintptr_t address)
 {
+    ut_meter_stop(thread);
     if (!ut_loaded_has(&thread->code.last_object, address))
         thread->code.last_object = ut_objects_find(address);
     return &thread->code.last_object;

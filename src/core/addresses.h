@@ -12,7 +12,7 @@ UT_INLINE bool ut_code_is_current(const struct ut_thread *thread)
     return thread->code.epoch == atomic_load_explicit(&ut_objects_epoch, memory_order_relaxed);
 }
 
-/* Valid until the next call. */
+/* For an address that is new to the thread, so it stops the meter. Valid until the next call. */
 const struct ut_loaded *ut_code_object(struct ut_thread *thread, uintptr_t address);
 
 /* `caller` is the code from which this one was reached, or 0. `depth` may tell how far into its

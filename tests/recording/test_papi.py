@@ -42,6 +42,22 @@ def test_page_faults_are_charged_to_their_own_paths(user, software_events, fault
     assert after - before == counted["main/callers/many"]["inclusive"]
 
 
+def test_finding_the_plug_in_of_a_function_is_not_counted(user, software_events, program):
+    """Each call goes to a new function, and to another object than the call before it."""
+    numbers = range(300)
+    (user.directory / "inner.c").write_text("".join(f"void inner{n}(void) {{}}" for n in numbers))
+    (user.directory / "outer.c").write_text(
+        "".join(f"void inner{n}(void); void outer{n}(void) {{ inner{n}(); }}" for n in numbers)
+        + f"void start(int unused) {{ {''.join(f'outer{n}();' for n in numbers)} }}"
+    )
+    build = ["cc", "-finstrument-functions", "-shared", "-fPIC", "-o"]
+    user.run(*build, "inner.so", "inner.c")
+    user.run(*build, "outer.so", "outer.c", user.directory / "inner.so")
+    user.run(program("plug_in_host.c"), "./outer.so", METRICS=FAULTS)
+
+    assert counts(user.report())["start"]["inclusive"] < len(numbers) / 3
+
+
 def test_each_thread_counts_for_itself_to_its_end(user, software_events, faults):
     assert warnings(user.run(faults, "threads", METRICS=FAULTS)) == []
 
