@@ -15,35 +15,27 @@ bool ut_speaks_for_job;
 
 static atomic_int distinct_warnings;
 
-static void store(enum ut_loudness loudness, const char *text)
+static void format_and_store(enum ut_loudness loudness, const char *format, va_list arguments)
 {
     struct ut_definition_key key = { .kind = UT_KIND_WARNING, .warning.loudness = loudness };
-    struct ut_definition *warning = NULL;
+    char text[UT_MESSAGE_SIZE] = "there are more warnings than can be shown";
+    struct ut_guest guest;
 
-    if (distinct_warnings >= MAX_WARNINGS)
-        text = "there are more warnings than can be shown";
-    if (ut_spool_header)
-        warning = ut_define(key, text, strlen(text));
+    ut_guest_begin(&guest);
+    if (distinct_warnings < MAX_WARNINGS)
+        vsnprintf(text, sizeof text, format, arguments);
+
+    struct ut_definition *warning = ut_spool_header ? ut_define(key, text, strlen(text)) : NULL;
+
+    ut_guest_end(&guest);
     if (warning && atomic_exchange(&warning->warned, true))
         return;
-    distinct_warnings++;
-    if (loudness == UT_WARNING_PRINTED && ut_speaks_for_job &&
-        distinct_warnings <= MAX_WARNINGS + 1) {
+    if (++distinct_warnings <= MAX_WARNINGS + 1 && loudness == UT_WARNING_PRINTED &&
+        ut_speaks_for_job) {
         ut_say("warning: %s", text);
         if (warning)
             ut_definition_set_bytes(warning, "printed", strlen("printed"));
     }
-}
-
-static void format_and_store(enum ut_loudness loudness, const char *format, va_list arguments)
-{
-    char text[UT_MESSAGE_SIZE];
-    struct ut_guest guest;
-
-    ut_guest_begin_long(&guest);
-    vsnprintf(text, sizeof text, format, arguments);
-    store(loudness, text);
-    ut_guest_end(&guest);
 }
 
 void ut_warn(const char *format, ...)

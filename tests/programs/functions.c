@@ -5,7 +5,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <unistd.h>
-#include <unitrace.h>
+#include <unitrace_tools.h>
 
 // NOLINTBEGIN(misc-no-recursion)
 #define KEPT __attribute__((noinline)) static
@@ -189,6 +189,22 @@ static void timeouts(void)
     nap();
 }
 
+/* Likewise in the middle of a warning that has been given before. */
+static void warned_timeouts(void)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+    unitrace_warn("again");
+    signal(SIGALRM, on_alarm);
+    sigsetjmp(timeout, 1);
+    if (amount > 0)
+        ualarm(300, 0);
+    while (*(volatile long *)&amount > 0)
+        unitrace_warn("again");
+    pthread_mutex_lock(&mutex);
+    pthread_mutex_unlock(&mutex);
+}
+
 static void *work(void *unused)
 {
     for (long i = 0; i < amount; i++)
@@ -209,9 +225,10 @@ static void threads(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(hot),     SCENARIO(recursion), SCENARIO(deep),   SCENARIO(wide),
-        SCENARIO(jumps),   SCENARIO(timers),    SCENARIO(paused), SCENARIO(signal_stack),
-        SCENARIO(threads), SCENARIO(timeouts),
+        SCENARIO(hot),      SCENARIO(recursion),       SCENARIO(deep),
+        SCENARIO(wide),     SCENARIO(jumps),           SCENARIO(timers),
+        SCENARIO(paused),   SCENARIO(signal_stack),    SCENARIO(threads),
+        SCENARIO(timeouts), SCENARIO(warned_timeouts),
     };
 
     amount = argc > 2 ? strtol(argv[2], NULL, 10) : 0;

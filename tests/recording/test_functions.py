@@ -193,3 +193,9 @@ def test_recording_goes_on_after_a_jump_out_of_a_signal_handler(user, functions,
         paths["main/timeouts/tiny"]["inclusive_s"] < paths["main"]["inclusive_s"] < result.seconds
     )
     assert user.archive().visits_of("nap") == 1
+
+
+def test_locks_are_recorded_after_a_jump_out_of_a_repeated_warning(user, functions):
+    user.run(functions, "warned_timeouts", "30")
+
+    assert by_path(user.report())["main/warned_timeouts/pthread_mutex_lock"]["visits"] == 1

@@ -40,14 +40,10 @@ uint64_t unitrace_now_ns(void)
 
 void unitrace_warn(const char *text)
 {
-    struct ut_guest guest;
-
-    ut_guest_begin_long(&guest);
     if (text && (ut_process_records(UT_TRIGGER_PROGRAM) || ut_gate & UT_GATE_FINISHED))
         ut_warn("%s", text);
     else if (text && ut_process_is_forked_child())
         ut_say("warning: %s", text);
-    ut_guest_end(&guest);
 }
 
 /* The calling thread follows at once. */
