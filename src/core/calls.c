@@ -58,6 +58,9 @@ static struct ut_thread *begin_event_for(const struct ut_wrapped *function, cons
         return NULL;
     if (UT_CLASS_ROLE(function->region_class) == UT_ROLE_THREAD_CREATE)
         return ut_event_begin(UT_TRIGGER_THREAD);
+    /* Even an empty event would move the time of a worker that sleeps in its runtime. */
+    if (ut_sites_ask_sources(ut_return_address_in(frame), NULL) & UT_CALLER_IS_RUNTIME)
+        return NULL;
 
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_LIBC);
 

@@ -70,6 +70,15 @@ static uint32_t find_by_stack(struct ut_thread *thread, uint32_t region, const v
     return place_region(thread, region, place, 0, define_stack(thread, frames, count));
 }
 
+unsigned ut_sites_ask_sources(const void *returns_to, const char *path)
+{
+    unsigned flags = 0;
+
+    UT_EACH_SOURCE(source, classify_caller)
+        flags |= source->classify_caller(returns_to, path);
+    return flags;
+}
+
 unsigned ut_sites_classify(struct ut_thread *thread, const void *returns_to)
 {
     ut_code_catch_up(thread);
@@ -81,10 +90,8 @@ unsigned ut_sites_classify(struct ut_thread *thread, const void *returns_to)
     slot = ut_thread_obtain(thread, &thread->code.callers, (uintptr_t)returns_to);
 
     const char *path = ut_object_path(ut_code_object(thread, (uintptr_t)returns_to)->id);
-    unsigned flags = 0;
+    unsigned flags = ut_sites_ask_sources(returns_to, path);
 
-    UT_EACH_SOURCE(source, classify_caller)
-        flags |= source->classify_caller(returns_to, path);
     if (slot)
         slot->number = flags;
     return flags;

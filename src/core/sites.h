@@ -12,7 +12,9 @@ uint32_t ut_sites_find_slowly(struct ut_thread *thread, uint32_t region, const v
  * NULL. */
 uint32_t ut_sites_find_construct(struct ut_thread *thread, uint32_t region, const void *place);
 
-/* What the sources say of a place, as enum ut_caller_flag. */
+/* What the sources say of a place, as enum ut_caller_flag. The first needs no event, and `path` may
+ * be NULL. The second finds the path of the object, and remembers the answer. */
+unsigned ut_sites_ask_sources(const void *returns_to, const char *path);
 unsigned ut_sites_classify(struct ut_thread *thread, const void *returns_to);
 
 UT_INLINE uint64_t ut_sites_key(uint32_t region, uint64_t place)

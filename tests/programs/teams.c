@@ -349,6 +349,23 @@ static void shrinking(void)
     printf("%f %f\n", in_teams, idle);
 }
 
+/* The worker falls asleep during the pause. Prints how long the members can have been in teams. */
+static void paused_between(void)
+{
+    double start = omp_get_wtime();
+
+#pragma omp parallel num_threads(2)
+    add(1);
+    unitrace_pause();
+
+    double paused = nap(0.5);
+
+    unitrace_resume();
+#pragma omp parallel num_threads(2)
+    add(1);
+    printf("%f %f\n", 2 * (omp_get_wtime() - start - paused), paused);
+}
+
 /* One thread makes each task only once the other has run the last. Prints how long the making
  * takes, and how long the two threads do anything else. */
 static void slow_producer(void)
@@ -456,7 +473,7 @@ int main(int argc, char **argv)
         SCENARIO(shrinking),      SCENARIO(slow_producer), SCENARIO(cancelled),
         SCENARIO(on_target),      SCENARIO(last_calls),    SCENARIO(last_sections),
         SCENARIO(killed_outside), SCENARIO(killed_inside), SCENARIO(deep_tasks),
-        SCENARIO(deep_teams),     SCENARIO(deep_rivals)
+        SCENARIO(deep_teams),     SCENARIO(deep_rivals),   SCENARIO(paused_between)
     };
 
     CHECK(argc >= 2);

@@ -71,6 +71,15 @@ def test_workers_that_libgomp_ends_have_left_their_barrier(user, teams):
     user.archive()
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_pause_between_two_teams_is_no_time_in_a_barrier(user, teams, compiler):
+    falls_asleep_soon = {"KMP_BLOCKTIME": "50"}
+    in_teams, _ = two_times(user.run(teams(compiler), "paused_between", env=falls_asleep_soon))
+
+    barriers = [path["inclusive_s"] for path in user.report()["paths"] if "barrier" in path["name"]]
+    assert 0 < sum(barriers) == Between(0, in_teams)
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="sampling is for x86-64 only")
 @pytest.mark.parametrize("timer", ["perf event", "POSIX timer"])
 def test_shares_of_functions_and_lines(user, program, timer):
