@@ -93,7 +93,7 @@ static void show_progress(const struct ut_merge *merge)
     double part = (double)merge->event.time / (double)UT_MAX(merge->length_ns, 1);
 
     ut_progress_show((merge->first + merge->count * UT_MIN(part, 1)) /
-                     merge->trace->locations.count);
+                     (double)merge->trace->locations.count);
 }
 
 const struct ut_trace_event *ut_merge_next(struct ut_merge *merge, uint32_t *location)
