@@ -65,8 +65,11 @@ def test_injected_clocks(user, skewed, drift):
 
 
 def test_a_poor_measurement_is_put_right_by_the_messages(user, skewed):
-    """The lag also makes the start long, so that the messages lie in a short part of the job."""
-    result = skewed("a 0 0 0", f"b {HOUR} 0 0 1300")
+    """The lag also makes the start long, so that the messages lie in a short part of the job.
+
+    The drift is too large to pass for noise, so the poor first measurement is always used.
+    """
+    result = skewed("a 0 0 0", f"b {HOUR} 50000 0 1300")
 
     check_one_time_line(user, result, ["a", "b"], is_fitted=True)
     assert user.report()["clock_error_s"] >= 500e-6
