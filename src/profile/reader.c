@@ -161,6 +161,7 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
     if (!reading->location_selected)
         return true;
     reading->profile->selected_ranks += !reading->process_counted;
+    reading->profile->selected_threads += UT_IS_THREAD(stored.kind);
     reading->process_counted = true;
 
     uint32_t root = UT_NO_PARENT;
@@ -170,7 +171,7 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
             return false;
         if (reading->profile->paths.items[row.path].parent == UT_NO_PARENT)
             root = row.path;
-        ut_adder_add_row(&reading->adder, &row);
+        ut_adder_add_row(&reading->adder, &row, stored.kind);
     }
 
     struct ut_location location = { reading->process.rank, stored.thread, stored.kind,

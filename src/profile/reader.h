@@ -112,9 +112,10 @@ struct ut_spread {
 /* Of a call path, or of a region over all its paths. */
 struct ut_sums {
     uint64_t visits, inclusive_ns, exclusive_ns;
-    uint64_t min_ns, max_ns; /* of one visit; min > max if none was timed */
-    uint64_t overhead_ns;    /* our part of a path's inclusive or a region's exclusive time */
-    uint64_t sampled_ns;     /* inclusive */
+    uint64_t other_threads_ns; /* of a path's inclusive time, what is not the main threads' */
+    uint64_t min_ns, max_ns;   /* of one visit; min > max if none was timed */
+    uint64_t overhead_ns;      /* our part of a path's inclusive or a region's exclusive time */
+    uint64_t sampled_ns;       /* inclusive */
     struct ut_statistics statistics;
     bool throttled;
     struct ut_spread spread; /* of a path's inclusive time, or a region's exclusive time */
@@ -203,7 +204,8 @@ struct ut_profile {
     struct ut_profile_job job;
     const char *program, *run_id;
     uint32_t selected_ranks; /* those with a selected location */
-    uint32_t stored_ranks;   /* up to the last that the file has; a snapshot has only one */
+    uint32_t selected_threads;
+    uint32_t stored_ranks; /* up to the last that the file has; a snapshot has only one */
     struct UT_VECTOR(struct ut_region) regions;
     struct UT_VECTOR(struct ut_sums) region_sums; /* by region */
     struct UT_VECTOR(struct ut_path) paths;

@@ -122,13 +122,14 @@ static void add_counts(struct ut_sums *sums, const struct ut_profile_row *row)
     sums->throttled |= row->throttled != 0;
 }
 
-void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row)
+void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row, uint32_t kind)
 {
     struct ut_path *path = &adder->profile->paths.items[row->path];
 
     add_counts(&path->sums, row);
     add_counts(&adder->profile->region_sums.items[path->region], row);
     path->sums.inclusive_ns += row->inclusive_ns;
+    path->sums.other_threads_ns += kind == UT_LOCATION_MAIN ? 0 : row->inclusive_ns;
     path->sums.overhead_ns += row->overhead_ns;
     path->sums.sampled_ns += row->sampled_ns;
     add_share(adder->path_shares, &adder->seen_paths, row->path, row->inclusive_ns);

@@ -9,6 +9,7 @@ from jobs import die
 from otf2_files import Foreign
 
 DIFF = ["unitrace", "diff"]
+LOOP = "!$omp parallel @a.c:1"
 CUT_OFF = "its archive is damaged or cut off"
 
 
@@ -76,6 +77,47 @@ def test_many_small_changes_fail_the_whole(user):
     assert only(said(user.run(*DIFF, "--fail-above=15", "a", "b", status=1))).startswith(
         "program is"
     )
+
+
+def with_openmp(user, name, threads, serial, parallel):
+    with Foreign(user.directory / name, 1) as job:
+        job.add_threads(0, threads - 1)
+        team, end = job.team(*range(threads)), serial + parallel
+        with job.inside(0, "solve", 0, end), job.member(0, team, LOOP, serial, end, fork=serial):
+            pass
+        for worker in range(1, threads):
+            with job.member(worker, team, LOOP, serial, end):
+                pass
+    return name
+
+
+def test_more_threads_that_end_sooner_are_faster(user):
+    runs = with_openmp(user, "a", 1, 100, 900), with_openmp(user, "b", 4, 100, 300)
+
+    assert user.run(*DIFF, "--fail-above=0", *runs).stdout.splitlines()[:4] == [
+        "program: 1.00s -> 400ms, -60%; 1 -> 4 threads per rank",
+        "",
+        "Slower, in exclusive time per rank, summed over its threads:",
+        f"   +300ms  solve > {LOOP} (900ms -> 1.20s, +33%)",
+    ]
+    answer = json.loads(user.run(*DIFF, "--format=json", *runs).stdout)
+    assert (answer["after"]["elapsed_s"], answer["after"]["compared_s"]) == (0.4, 1.3)
+
+
+def test_fewer_threads_that_end_later_fail_the_limit(user):
+    runs = with_openmp(user, "a", 4, 100, 300), with_openmp(user, "b", 1, 100, 900)
+
+    assert only(said(user.run(*DIFF, "--fail-above=10", *runs, status=1))).endswith(
+        "is more than 10% slower: 400ms -> 1.00s, +150%"
+    )
+
+
+def test_the_limit_covers_all_threads_if_both_runs_have_as_many(user):
+    runs = with_openmp(user, "a", 4, 700, 300), with_openmp(user, "b", 4, 500, 400)
+    result = user.run(*DIFF, "--fail-above=20", *runs, status=1)
+
+    assert result.stdout.startswith("program: 1.00s -> 900ms, -10%\n")
+    assert only(said(result)) == f"solve > {LOOP} is more than 20% slower: 1.20s -> 1.60s, +33%"
 
 
 def why_incomplete(user, whole, short):

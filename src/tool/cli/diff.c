@@ -61,7 +61,8 @@ static bool is_within(const struct ut_comparison *comparison, double percent)
         return true;
     ut_put_change(&text, comparison, worst);
     ut_bytes_printf(&text, " is more than %g%% slower: ", percent);
-    ut_put_growth(&text, worst->of[UT_BEFORE].inclusive_ns, worst->of[UT_AFTER].inclusive_ns);
+    ut_put_growth(&text, ut_change_checked_ns(comparison, worst, UT_BEFORE),
+                  ut_change_checked_ns(comparison, worst, UT_AFTER));
     ut_say("%s", ut_bytes_text(&text));
     ut_bytes_free(&text);
     return false;

@@ -31,13 +31,10 @@ static uint32_t change_for(struct ut_comparison *comparison, struct ut_map *by_k
     struct ut_map_slot *slot = ut_map_slot(by_key, key);
 
     if (slot->number == 0) {
-        bool is_main = parent == UT_NO_PARENT
-                           ? key == 1
-                           : comparison->changes.items[parent].is_of_main_threads;
-
-        *UT_APPEND(&comparison->changes) = (struct ut_change){
-            parent, { { .path = UT_NO_PARENT }, { .path = UT_NO_PARENT } }, is_main
-        };
+        *UT_APPEND(&comparison->changes) =
+            (struct ut_change){ parent,
+                                { { .path = UT_NO_PARENT }, { .path = UT_NO_PARENT } },
+                                parent == UT_NO_PARENT && key == 1 };
         slot->number = comparison->changes.count;
     }
     return (uint32_t)slot->number - 1;
@@ -79,8 +76,15 @@ static void add_side(struct ut_comparison *comparison, struct ut_map *by_key, en
         change->of[side].path = UT_MIN(change->of[side].path, i);
         change->of[side].visits += (double)path->sums.visits / ranks;
         change->of[side].exclusive_ns += (double)compared_ns(profile, path) / ranks;
+        change->of[side].other_threads_ns += (double)path->sums.other_threads_ns / ranks;
     }
+    comparison->threads_per_rank[side] = profile->selected_threads / ranks;
     free(changes);
+}
+
+static double main_thread_ns(const struct ut_change *change, enum ut_side side)
+{
+    return fmax(change->of[side].inclusive_ns - change->of[side].other_threads_ns, 0);
 }
 
 void ut_compare(struct ut_comparison *comparison)
@@ -98,18 +102,37 @@ void ut_compare(struct ut_comparison *comparison)
 
             if (change->parent != UT_NO_PARENT)
                 comparison->changes.items[change->parent].of[side].inclusive_ns += ns;
-            else if (change->is_of_main_threads)
-                comparison->whole_ns[side] = ns;
+            if (change->is_whole_run) {
+                comparison->whole_ns[side] = main_thread_ns(change, side);
+                comparison->summed_whole_ns[side] = ns;
+            }
         }
     }
+}
+
+/* Sums over threads can grow although a run ends sooner, and most of all if it has more threads. */
+static bool counts_all_threads(const struct ut_comparison *comparison,
+                               const struct ut_change *change)
+{
+    return !change->is_whole_run &&
+           comparison->threads_per_rank[UT_BEFORE] == comparison->threads_per_rank[UT_AFTER];
+}
+
+double ut_change_checked_ns(const struct ut_comparison *comparison, const struct ut_change *change,
+                            enum ut_side side)
+{
+    return counts_all_threads(comparison, change) ? change->of[side].inclusive_ns
+                                                  : main_thread_ns(change, side);
 }
 
 bool ut_change_exceeds(const struct ut_comparison *comparison, const struct ut_change *change,
                        double part)
 {
-    double before = change->of[UT_BEFORE].inclusive_ns;
-    double growth = change->of[UT_AFTER].inclusive_ns - before;
+    const double *whole_ns =
+        counts_all_threads(comparison, change) ? comparison->summed_whole_ns : comparison->whole_ns;
+    double before = ut_change_checked_ns(comparison, change, UT_BEFORE);
+    double growth = ut_change_checked_ns(comparison, change, UT_AFTER) - before;
 
     return growth > part * before && growth >= LEAST_NS &&
-           growth > fmin(part, PART_OF_RUN) * comparison->whole_ns[UT_BEFORE];
+           growth > fmin(part, PART_OF_RUN) * whole_ns[UT_BEFORE];
 }

@@ -62,7 +62,7 @@ static void put_line(struct ut_terminal *terminal, const struct ut_comparison *c
 static void put_list(struct ut_terminal *terminal, const struct ut_comparison *comparison,
                      const char *title, double sign)
 {
-    const double *whole_ns = comparison->whole_ns;
+    const double *whole_ns = comparison->summed_whole_ns, *threads = comparison->threads_per_rank;
     double least = terminal->shows_all ? 0 : WORTH_SHOWING * fmax(whole_ns[0], whole_ns[1]);
     struct UT_VECTOR(struct ut_change *) list = { 0 };
 
@@ -71,7 +71,8 @@ static void put_list(struct ut_terminal *terminal, const struct ut_comparison *c
             *UT_APPEND(&list) = change;
     }
     UT_VECTOR_SORT(&list, largest_first);
-    fprintf(terminal->stream, "\n%s, in exclusive time per rank:%s\n", title,
+    fprintf(terminal->stream, "\n%s, in exclusive time per rank%s:%s\n", title,
+            fmax(threads[UT_BEFORE], threads[UT_AFTER]) > 1 ? ", summed over its threads" : "",
             list.count ? "" : " nothing");
     for (size_t i = 0; i < list.count && i < ut_terminal_limit(terminal, MOST_LINES); i++)
         put_line(terminal, comparison, list.items[i]);
@@ -95,12 +96,16 @@ bool ut_comparison_write_text(const struct ut_comparison *comparison, bool shows
     struct ut_terminal terminal = ut_terminal_open(stream, shows_all);
     const struct ut_profile *before = comparison->profiles[UT_BEFORE];
     const struct ut_profile *after = comparison->profiles[UT_AFTER];
+    const double *threads = comparison->threads_per_rank;
 
     ut_bytes_printf(&terminal.line, "%s: ", after->program);
     ut_put_growth(&terminal.line, comparison->whole_ns[UT_BEFORE], comparison->whole_ns[UT_AFTER]);
     if (before->selected_ranks != after->selected_ranks)
         ut_bytes_printf(&terminal.line, "; %" PRIu32 " -> %" PRIu32 " ranks",
                         before->selected_ranks, after->selected_ranks);
+    if (threads[UT_BEFORE] != threads[UT_AFTER])
+        ut_bytes_printf(&terminal.line, "; %.4g -> %.4g threads per rank", threads[UT_BEFORE],
+                        threads[UT_AFTER]);
     if (before->job.ranks > 1 || after->job.ranks > 1)
         ut_bytes_printf(&terminal.line, "; without starting and ending MPI");
     ut_terminal_end_paragraph(&terminal);
@@ -119,7 +124,8 @@ static struct ut_field run_of(const char *key, const struct ut_comparison *compa
     return UT_FIELDS(
         key, ut_field_text("program", profile->program), UT_COUNT("ranks", profile->selected_ranks),
         UT_FLAG("complete", profile->job.complete), UT_DURATION("wall_s", profile->job.wall_ns),
-        UT_REAL("compared_s", comparison->whole_ns[side] / 1e9));
+        UT_REAL("compared_s", comparison->summed_whole_ns[side] / 1e9),
+        UT_REAL("elapsed_s", comparison->whole_ns[side] / 1e9));
 }
 
 static struct ut_field side_of(const char *key, const struct ut_change *change, enum ut_side side)

@@ -7,16 +7,14 @@ static void build(const struct ut_report *report, struct ut_field *fields)
 {
     const struct ut_profile *profile = report->profile;
     uint32_t selected = profile->selected_ranks, ranks = profile->job.ranks;
-    size_t threads = 0;
 
-    UT_FOR_EACH(location, profile->locations)
-        threads += UT_IS_THREAD(location->kind);
     UT_ADD(
         fields, UT_COUNT("format", JSON_FORMAT), ut_field_text("program", profile->program),
         UT_FLAG("complete", profile->job.complete), UT_DURATION("wall_s", profile->job.wall_ns),
         UT_DURATION("clock_error_s", profile->job.clock_error_ns),
         UT_NO_JSON(UT_COUNT("selected", selected == 1 ? profile->locations.items->rank : selected)),
-        UT_NO_JSON(UT_COUNT("all", ranks)), UT_NO_JSON(UT_COUNT("threads", threads)));
+        UT_NO_JSON(UT_COUNT("all", ranks)),
+        UT_NO_JSON(UT_COUNT("threads", profile->selected_threads)));
     UT_ADD(
         fields, UT_PROSE("{program} ran for {wall_s}: "),
         UT_PROSE_IF(ranks > 1, selected == 1      ? "rank {selected} of {all}, "
