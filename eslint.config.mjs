@@ -3,5 +3,8 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["src/tool/viewer/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  {
+    files: ["src/tool/viewer/*.js"],
+    languageOptions: { sourceType: "script", globals: globals.browser },
+  },
 ];

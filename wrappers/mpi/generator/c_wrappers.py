@@ -52,7 +52,9 @@ def write_wrapper(function: Function) -> str:
         name=function.name,
         declarations=", ".join(declarations + ["..."] * function.prototype.variadic) or "void",
         descriptor=function.descriptor(),
-        unless_wrapped="" if function.meaning.is_lifecycle else " || !ut_process_wraps(UT_WRAP_MPI)",
+        unless_wrapped=""
+        if function.meaning.is_lifecycle
+        else " || !ut_process_wraps(UT_WRAP_MPI)",
         words=", ".join(words),
         conversions="\n    ".join(conversions),
         body=function.body(f"result = PMPI_{function.name}({', '.join(arguments)});"),
