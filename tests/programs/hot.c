@@ -23,6 +23,7 @@ enum { MILLISECOND = 1000000 };
 
 static volatile sig_atomic_t signals[NSIG];
 static char **arguments;
+static long turns_between_readings = 200000;
 
 static double cpu_seconds(void)
 {
@@ -35,29 +36,36 @@ static double cpu_seconds(void)
 static APART void three_quarters(double seconds)
 {
     for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
-        SPIN(200000); /* the hottest line */
+        SPIN(turns_between_readings); /* the hottest line */
 }
 
 static APART void one_quarter(double seconds)
 {
     for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
-        SPIN(200001);
+        SPIN(turns_between_readings + 1);
 }
 
-/* Its frame has no fixed size. */
+/* Prints the processor time of both parts. Its frame has no fixed size. */
 static APART void solve(int rounds)
 {
     volatile char room[rounds];
+    double larger = 0, start = cpu_seconds();
 
     for (room[0] = 0; room[0] < rounds; room[0]++) {
-        three_quarters(0.225);
-        one_quarter(0.075);
+        larger -= cpu_seconds();
+        three_quarters(0.45);
+        larger += cpu_seconds();
+        one_quarter(0.15);
     }
+    printf("%f %f\n", larger, cpu_seconds() - start - larger);
 }
 
+/* A POSIX timer fires only when a tick finds its thread running. On a busy machine, a thread that
+ * often reads its processor time is switched out at those readings, and so misses the ticks. */
 static void shares(void)
 {
-    solve(4);
+    turns_between_readings = 20000000;
+    solve(2);
 }
 
 static void *work(void *unused)
