@@ -68,11 +68,13 @@ NOTHING_TO_SANITIZE = {
         "test_itoyori.py::test_the_example[cmake",
         "test_itoyori.py::test_the_example[pkg-config",
         "test_linking.py::test_a_package_from_cpack",
+        "test_linking.py::test_link_lines_that_record[-",
         "test_old_programs.py::test_a_program_with_the_old_headers",
         "test_run.py::test_the_module_file",
         "test_tau.py::test_every_macro[clang",
         "test_tau.py::test_the_example",
     ],
+    "it is a larger case of other tests": ["test_import_tau.py::test_two_thousand_nodes"],
     "it tests the page's script, and other tests write the same page": [
         "test_page.py::test_light_and_dark",
         "test_page.py::test_ranks_and_messages_by_key",

@@ -226,6 +226,7 @@ def test_fetch_content_from_a_git_url(user):
         "include(FetchContent)\n"
         f'FetchContent_Declare(unitrace GIT_REPOSITORY "file://{origin}" GIT_TAG main)\n'
         "FetchContent_MakeAvailable(unitrace)",
+        "-DCMAKE_BUILD_TYPE=Debug",  # which compiles in a quarter of the time
     )
     check_records(user, "out/app")
 

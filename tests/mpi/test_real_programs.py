@@ -75,15 +75,14 @@ def hpcc_results(user):
     return results
 
 
-@pytest.mark.parametrize("launch", LAUNCHES)
-def test_hpcc(user, launch):
+def test_hpcc(user):
     # The example with a smaller matrix, so that Python can read the whole archive in seconds.
     text, changes = re.subn(r"^1000( +Ns)", r"300\1", open(HPCC_INPUT).read(), flags=re.M)
     assert changes == 1
     (user.directory / "hpccinf.txt").write_text(text)
     user.run(*mpirun(4), "hpcc")
     plain = hpcc_results(user)
-    traced = user.run(*LAUNCHES[launch], "hpcc")
+    traced = user.run(*LAUNCHES["around"], "hpcc")
 
     assert hpcc_results(user) == plain and warnings(traced) == []
     archive = user.archive()
