@@ -1,10 +1,11 @@
 """The ways to get the library into a program. Each records, or prints the fix."""
 
+import json
 import re
 import shutil
 
 import pytest
-from harness import PROGRAMS, ROOT, User, mpirun, only, visits, warnings
+from harness import PROGRAMS, ROOT, User, by_path, line_of, mpirun, only, visits, warnings
 
 RING = PROGRAMS / "ring.c"
 PROJECT = """
@@ -238,7 +239,8 @@ def test_fetch_content_from_a_git_url(user):
         shutil.rmtree(gone)
 
     check_records(user, "installed/bin/app")
-    assert "MPI_Reduce from main" in user.run("installed/bin/unitrace", "report").stdout
+    report = json.loads(user.run("installed/bin/unitrace", "report", "--format", "json").stdout)
+    assert by_path(report)["MPI_Reduce"]["site"]["line"] == line_of("ring.c", "MPI_Reduce")
     assert sorted(path.name for path in (user.directory / "installed").iterdir()) == ["bin", "lib"]
 
 
