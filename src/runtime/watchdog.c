@@ -74,8 +74,7 @@ static void tell_of(const struct ut_unified *unified, uint32_t location, uint64_
 
     for (; unified->spool->locations.items[thread].live->index != location; thread++)
         paths += unified->spool->locations.items[thread].node_count;
-    if (!ut_current_call_find(&call, unified, &unified->spool->locations.items[thread], paths,
-                              unified->timeline.end_ticks) ||
+    if (!ut_current_call_find(&call, unified, &unified->spool->locations.items[thread], paths) ||
         !call.is_in_mpi)
         return;
     ut_bytes_printf(&text, "rank %" PRIu32, ut_spool_header->rank);

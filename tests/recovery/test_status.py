@@ -7,8 +7,8 @@ import shutil
 import signal
 
 import pytest
-from harness import PROGRAMS, line_of, only, said, visits
-from jobs import Hung, eventually, from_afar, status_of
+from harness import PROGRAMS, line_of, mpirun, only, said, visits
+from jobs import Hung, die, eventually, from_afar, status_of
 
 RECEIVE, BARRIER = line_of("hangs.c", "the receive"), line_of("hangs.c", "the barrier")
 
@@ -177,6 +177,13 @@ def test_a_loop_of_polls_that_stalls_as_it_passes_the_limit(user, program):
 
     with Hung(user, stalling, "polls", 1, HANG=1) as job:
         assert job.await_lines("MPI_Iprobe", 1)[0].startswith("unitrace: rank 0 has polled for")
+
+
+def test_a_loop_of_polls_that_is_found_inside_a_poll(user, program):
+    die(user, *mpirun(1), program("hangs.c", PROGRAMS / "killed_in_poll.c"), "polls")
+    thread = only(status_of(user)["threads"])
+
+    assert thread["polling"] and thread["path"] == ["hangs", "solve", "MPI_Iprobe"]
 
 
 def test_a_rank_that_waits_too_long_says_so_once(user, program):

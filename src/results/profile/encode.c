@@ -233,7 +233,7 @@ static void put_last_place(struct ut_bytes *target, const struct ut_unified *uni
     struct ut_bytes waits = { 0 };
     struct ut_current_call call;
 
-    if (!ut_current_call_find(&call, unified, view, paths, unified->timeline.end_ticks))
+    if (!ut_current_call_find(&call, unified, view, paths))
         return;
 
     size_t body = ut_section_begin(target, UT_SECTION_LAST_PLACE);

@@ -29,29 +29,34 @@ static bool is_open(const struct ut_unified *unified, const struct ut_location_v
            UT_RECENT_POLL_NS;
 }
 
-/* A throttled poll is never open, and any other is seldom caught in the act. */
-static uint32_t find_poll(const struct ut_unified *unified, const struct ut_location_view *location,
-                          uint32_t open, uint64_t now_ticks)
+static bool is_recent_poll(const struct ut_unified *unified, const struct ut_spool_node *node)
 {
+    const char *name = unified->spool->definitions.items[node->region].bytes;
+    uint64_t end = unified->spool->header->end_ticks, now = unified->timeline.end_ticks;
+    /* Time that was only added for want of better knowledge would hide a poll. */
+    int64_t age = (int64_t)((end ? UT_MIN(end, now) : now) - node->entered);
+
+    return is_mpi(unified->spool, node) && node->visits >= LEAST_POLLS &&
+           (ut_starts_with(name, "MPI_Test") || strstr(name, "_get_status") ||
+            (ut_starts_with(name, "MPI_I") && strstr(name, "probe"))) &&
+           ut_timeline_duration(&unified->timeline, age) < UT_RECENT_POLL_NS;
+}
+
+/* A polling thread may be found inside a poll or between two. Gives `open` if it does not poll. */
+static uint32_t find_poll(const struct ut_unified *unified, const struct ut_location_view *location,
+                          uint32_t open)
+{
+    const struct ut_spool_node **nodes = location->nodes.items;
     uint32_t newest = open;
 
     for (uint32_t i = open + 1; i < location->node_count; i++) {
-        if (!ut_node_is_being_counted(location->nodes.items[i]) &&
-            ut_node_entered(location->nodes.items[i]) >
-                ut_node_entered(location->nodes.items[newest]))
+        if (nodes[i]->ticks < 0 && is_recent_poll(unified, nodes[i]))
+            return i;
+        if (!ut_node_is_being_counted(nodes[i]) &&
+            ut_node_entered(nodes[i]) > ut_node_entered(nodes[newest]))
             newest = i;
     }
-
-    const struct ut_spool_node *node = location->nodes.items[newest];
-    const char *name = unified->spool->definitions.items[node->region].bytes;
-    bool is_poll =
-        is_mpi(unified->spool, node) && node->visits >= LEAST_POLLS &&
-        (ut_starts_with(name, "MPI_Test") || strstr(name, "probe") || strstr(name, "_get_status"));
-
-    return is_poll && ut_timeline_duration(&unified->timeline,
-                                           (int64_t)(now_ticks - node->entered)) < UT_RECENT_POLL_NS
-               ? newest
-               : open;
+    return is_recent_poll(unified, nodes[newest]) ? newest : open;
 }
 
 static struct ut_spool_wait unify_wait(const struct ut_unified *unified, struct ut_spool_wait wait)
@@ -69,23 +74,20 @@ static struct ut_spool_wait unify_wait(const struct ut_unified *unified, struct 
 }
 
 bool ut_current_call_find(struct ut_current_call *call, const struct ut_unified *unified,
-                          const struct ut_location_view *location, const uint32_t *paths,
-                          uint64_t now_ticks)
+                          const struct ut_location_view *location, const uint32_t *paths)
 {
     const struct ut_spool_waiting *waiting = location->waiting;
+    uint64_t now_ticks = unified->timeline.end_ticks;
     uint32_t open = location->node_count;
 
     /* The open nodes form a chain, in which a child comes after its parent. */
-    while (open > 0 && !is_open(unified, location, location->nodes.items[open - 1], now_ticks))
+    while (open > 0 && (!is_open(unified, location, location->nodes.items[open - 1], now_ticks) ||
+                        is_recent_poll(unified, location->nodes.items[open - 1])))
         open--;
     if (open-- == 0 || !ut_location_kind(location->live->kind)->is_system_thread)
         return false;
 
-    /* Time that was only added for want of better knowledge would hide a poll. */
-    uint64_t known_ticks = unified->spool->header->end_ticks
-                               ? UT_MIN(unified->spool->header->end_ticks, now_ticks)
-                               : now_ticks;
-    uint32_t index = find_poll(unified, location, open, known_ticks);
+    uint32_t index = find_poll(unified, location, open);
     const struct ut_spool_node *node = location->nodes.items[index];
     uint64_t entered = UT_MAX(ut_node_entered(location->nodes.items[open]), location->dismissed);
 

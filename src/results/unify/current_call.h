@@ -19,8 +19,7 @@ struct ut_current_call {
 
 /* `paths` are the location's part of the unified ones. False if it is no thread, or has ended. */
 bool ut_current_call_find(struct ut_current_call *call, const struct ut_unified *unified,
-                          const struct ut_location_view *location, const uint32_t *paths,
-                          uint64_t now_ticks);
+                          const struct ut_location_view *location, const uint32_t *paths);
 
 /* Such as "app > solve > MPI_Recv, from exchange at halo.c:41". */
 void ut_current_call_put_path(struct ut_bytes *text, const struct ut_catalog *catalog,

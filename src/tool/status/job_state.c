@@ -71,8 +71,7 @@ static void note_threads(struct ut_job_state *job, uint32_t rank, const struct u
                                            .thread = i,
                                            .uses_mpi = location->waiting };
 
-        if (ut_current_call_find(&thread.place, unified, location, paths,
-                                 unified->timeline.end_ticks)) {
+        if (ut_current_call_find(&thread.place, unified, location, paths)) {
             thread.place.path = ut_catalog_ordinal(&unified->catalog, thread.place.path) + 1;
             for (uint32_t k = 0; k < UT_MAX_WAITS; k++)
                 thread.place.waits[k].comm =
