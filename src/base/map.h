@@ -43,4 +43,10 @@ struct ut_map_slot *ut_map_obtain(struct ut_map *map, uint64_t key);
 void ut_map_remove(struct ut_map *map, struct ut_map_slot *slot);
 void ut_map_free(struct ut_map *map);
 
+/* Runs the statement that follows for each slot that has a key. */
+#define UT_EACH_SLOT(slot, map)                                                                    \
+    for (struct ut_map_slot * (slot) = (map).slots;                                                \
+         (slot) && (slot) < (map).slots + (map).capacity; (slot)++)                                \
+        if ((slot)->key != 0)
+
 #endif

@@ -29,6 +29,18 @@ static inline struct ut_map_slot *ut_map_slot(struct ut_map *map, uint64_t key)
     return ut_must(ut_map_obtain(map, key));
 }
 
+/* The index of the item that the map has for a key. At the key's first use, that is `fresh`. */
+#define UT_INDEX_IN(vector, map, key, fresh)                                                       \
+    __extension__({                                                                                \
+        struct ut_map_slot *slot = ut_map_slot(map, key);                                          \
+                                                                                                   \
+        if (slot->number == 0) {                                                                   \
+            *UT_APPEND(vector) = (fresh);                                                          \
+            slot->number = (vector)->count;                                                        \
+        }                                                                                          \
+        (uint32_t) slot->number - 1;                                                               \
+    })
+
 /* The zeroed object that a key points to from its first use on. The map's owner frees it. */
 static inline void *ut_map_object(struct ut_map *map, uint64_t key, size_t size)
 {

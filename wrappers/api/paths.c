@@ -198,8 +198,6 @@ void ut_metrics_reset(struct ut_thread *thread)
 {
     const struct ut_map *blocks = ut_source_state(&ut_api_source, thread);
 
-    for (size_t i = 0; i < blocks->capacity; i++) {
-        if (blocks->slots[i].key)
-            ((struct ut_spool_cells *)blocks->slots[i].pointer)->cells[0].count = 0;
-    }
+    UT_EACH_SLOT(slot, *blocks)
+        ((struct ut_spool_cells *)slot->pointer)->cells[0].count = 0;
 }

@@ -86,10 +86,8 @@ void ut_exclusions_join(const struct ut_transport *transport, bool has_spool)
         return;
     if (ut_filter_rules && has_spool)
         ut_imports_visit(hooks, note_object, &found);
-    for (size_t i = 0; i < found.capacity; i++) {
-        if (found.slots[i].key)
-            UT_PUSH(&objects, (uint32_t)found.slots[i].key);
-    }
+    UT_EACH_SLOT(slot, found)
+        UT_PUSH(&objects, (uint32_t)slot->key);
     ut_symbols_lock();
     judge(transport, objects.items, objects.count);
     ut_symbols_unlock();

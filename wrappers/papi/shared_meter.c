@@ -103,10 +103,8 @@ static void define_sum(struct shared_event *event)
 /* Another rank has counted the same, so the results must have none of it from this one. */
 static void withdraw(struct shared_event *event)
 {
-    for (size_t i = 0; i < event->cells.capacity; i++) {
-        if (event->cells.slots[i].key)
-            ((struct ut_spool_cells *)event->cells.slots[i].pointer)->count = 0;
-    }
+    UT_EACH_SLOT(slot, event->cells)
+        ((struct ut_spool_cells *)slot->pointer)->count = 0;
     ut_definition_set_value(event->meter, "");
     event->is_counted = false;
 }

@@ -83,15 +83,11 @@ void ut_blocking_drop(struct ut_blocking_call *call)
 
 static uint32_t wait_for(struct ut_pass *pass, const struct ut_blocking_call *call, uint32_t path)
 {
-    struct ut_map_slot *slot =
-        ut_map_slot(&pass->wait_numbers, UT_PAIR(2 * call->kind + call->is_of_threads + 1, path));
+    uint64_t key = UT_PAIR(2 * call->kind + call->is_of_threads + 1, path);
 
-    if (slot->number == 0) {
-        *UT_APPEND(&pass->analysis->waits) =
-            (struct ut_wait){ call->kind, .path = path, .is_of_threads = call->is_of_threads };
-        slot->number = pass->analysis->waits.count;
-    }
-    return (uint32_t)slot->number - 1;
+    return UT_INDEX_IN(
+        &pass->analysis->waits, &pass->wait_numbers, key,
+        ((struct ut_wait){ call->kind, .path = path, .is_of_threads = call->is_of_threads }));
 }
 
 /* A thread may wait for another inside a call of MPI, in a callback, or between two polls. That

@@ -10,15 +10,10 @@ void ut_message_totals_add(struct ut_pass *pass, const struct ut_pass_location *
     if (!location->is_selected)
         return;
 
-    struct ut_map_slot *slot = ut_map_slot(&pass->pairs, UT_PAIR(from + 1, send->peer));
+    uint32_t index = UT_INDEX_IN(&analysis->rank_pairs, &pass->pairs, UT_PAIR(from + 1, send->peer),
+                                 ((struct ut_rank_pair){ from, send->peer, 0, 0 }));
+    struct ut_rank_pair *pair = &analysis->rank_pairs.items[index];
     int size_class = send->sent ? 64 - __builtin_clzll(send->sent) : 0;
-
-    if (slot->number == 0) {
-        *UT_APPEND(&analysis->rank_pairs) = (struct ut_rank_pair){ from, send->peer, 0, 0 };
-        slot->number = analysis->rank_pairs.count;
-    }
-
-    struct ut_rank_pair *pair = &analysis->rank_pairs.items[slot->number - 1];
 
     pair->messages++;
     pair->bytes += send->sent;

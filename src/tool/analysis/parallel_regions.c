@@ -86,13 +86,11 @@ void ut_parallel_enter(struct ut_pass *pass, struct ut_pass_location *location)
 
 static struct ut_parallel_times *times_of(struct ut_pass *pass, uint32_t path)
 {
-    struct ut_map_slot *slot = ut_map_slot(&pass->team_numbers, path + UINT64_C(1));
+    uint32_t index =
+        UT_INDEX_IN(&pass->analysis->parallel_regions, &pass->team_numbers, path + UINT64_C(1),
+                    (struct ut_parallel_times){ .total.path = path });
 
-    if (slot->number == 0) {
-        UT_APPEND(&pass->analysis->parallel_regions)->total.path = path;
-        slot->number = pass->analysis->parallel_regions.count;
-    }
-    return &pass->analysis->parallel_regions.items[slot->number - 1];
+    return &pass->analysis->parallel_regions.items[index];
 }
 
 void ut_parallel_leave(struct ut_pass *pass, struct ut_pass_location *location)

@@ -176,11 +176,6 @@ static inline int ut_longest_first(const void *one, const void *other)
     return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns) : UT_COMPARE(a->path, b->path);
 }
 
-#define UT_EACH_SLOT(slot, map)                                                                    \
-    for (struct ut_map_slot * (slot) = (map).slots;                                                \
-         (slot) && (slot) < (map).slots + (map).capacity; (slot)++)                                \
-        if ((slot)->key != 0)
-
 /* The current call, or NULL if nobody is charged for waiting there. */
 struct ut_blocking_call *ut_blocking_call_of(struct ut_pass *pass,
                                              struct ut_pass_location *location);

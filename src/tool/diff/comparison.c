@@ -28,16 +28,11 @@ static uint64_t key_of(const struct ut_profile *profile, const struct ut_path *p
 static uint32_t change_for(struct ut_comparison *comparison, struct ut_map *by_key, uint64_t key,
                            uint32_t parent)
 {
-    struct ut_map_slot *slot = ut_map_slot(by_key, key);
+    struct ut_change fresh = { parent,
+                               { { .path = UT_NO_PARENT }, { .path = UT_NO_PARENT } },
+                               parent == UT_NO_PARENT && key == 1 };
 
-    if (slot->number == 0) {
-        *UT_APPEND(&comparison->changes) =
-            (struct ut_change){ parent,
-                                { { .path = UT_NO_PARENT }, { .path = UT_NO_PARENT } },
-                                parent == UT_NO_PARENT && key == 1 };
-        slot->number = comparison->changes.count;
-    }
-    return (uint32_t)slot->number - 1;
+    return UT_INDEX_IN(&comparison->changes, by_key, key, fresh);
 }
 
 /* In MPI_Finalize, what a rank takes longer than the quickest is waiting for the others. */

@@ -5,12 +5,12 @@
 #include "spool/format.h"
 #include "tool/import/tau/tau.h"
 #include "tool/recover/heartbeat.h"
+#include "tool/recover/liveness.h"
 #include "tool/runs/create.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Gives the directory as the user would type it. */
@@ -43,11 +43,9 @@ static bool import_files(const struct ut_tau_files *files, const char *output,
 {
     static struct ut_claim claim;
     char run_id[UT_RUN_ID_SIZE];
-    struct timespec now;
 
-    clock_gettime(CLOCK_REALTIME, &now);
-    snprintf(run_id, sizeof run_id, "%016" PRIx64 "-%016x",
-             (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec, (unsigned)getpid());
+    snprintf(run_id, sizeof run_id, "%016" PRIx64 "-%016x", ut_time_of_day_ns(),
+             (unsigned)getpid());
 
     struct ut_imported_run job = { .directory = claim_run(&claim, output, run_id),
                                    .draft = &claim.draft };

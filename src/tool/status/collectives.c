@@ -9,7 +9,7 @@ static uint64_t key_of(const struct ut_spool_wait *wait)
 
 void ut_list_members(const struct ut_job_state *job, uint32_t comm, struct ut_ids *members)
 {
-    const struct ut_definition_key *key = &ut_catalog_entry(&job->catalog, comm)->key;
+    const struct ut_definition_key *key = ut_catalog_key(&job->catalog, comm);
 
     for (int side = 0; side < 2; side++) {
         uint32_t group = side == 0 ? key->comm.group : key->comm.other_group;
@@ -82,13 +82,13 @@ void ut_awaited_join(struct ut_awaited_collectives *collectives, const struct ut
     }
 
     struct ut_awaited_collective *collective = &collectives->list.items[slot->number - 1];
-    uint32_t group = ut_catalog_entry(&job->catalog, wait->comm)->key.comm.group;
+    uint32_t group = ut_catalog_key(&job->catalog, wait->comm)->comm.group;
     bool is_alone = group == 0 || ut_catalog_entry(&job->catalog, group)->size == 0;
 
     *UT_APPEND(&collective->waiting) = thread->rank;
     if (!is_alone && !is_request(job, collective->path) && !is_request(job, thread->place.path) &&
-        ut_catalog_entry(&job->catalog, collective->path)->key.path.region !=
-            ut_catalog_entry(&job->catalog, thread->place.path)->key.path.region)
+        ut_catalog_key(&job->catalog, collective->path)->path.region !=
+            ut_catalog_key(&job->catalog, thread->place.path)->path.region)
         collective->other_path = thread->place.path;
 }
 

@@ -48,7 +48,7 @@ static inline uint32_t ut_listed_waits(const struct ut_thread_status *thread)
 /* The name of a path's last region. */
 static inline const char *ut_job_state_call(const struct ut_job_state *job, uint32_t path)
 {
-    return ut_catalog_bytes(&job->catalog, ut_catalog_entry(&job->catalog, path)->key.path.region);
+    return ut_catalog_bytes(&job->catalog, ut_catalog_key(&job->catalog, path)->path.region);
 }
 
 static inline const char *ut_job_state_program(const struct ut_job_state *job)

@@ -30,12 +30,12 @@ static struct ut_field comm_of(const struct ut_catalog *catalog, uint32_t comm)
 
 static struct ut_field site_of(const struct ut_catalog *catalog, uint32_t path)
 {
-    uint32_t site = ut_catalog_entry(catalog, path)->key.path.site;
+    uint32_t site = ut_catalog_key(catalog, path)->path.site;
 
     if (!site)
         return UT_NULL("site");
 
-    uint32_t line = ut_catalog_entry(catalog, site)->key.site.line;
+    uint32_t line = ut_catalog_key(catalog, site)->site.line;
     const char *place = ut_catalog_second_text(catalog, site);
 
     return UT_FIELDS("site", text_of("function", ut_catalog_bytes(catalog, site)),
@@ -63,8 +63,7 @@ static struct ut_field thread_of(const struct ut_job_state *job,
     struct ut_field names = UT_EMPTY("path", LIST), waits = UT_EMPTY("waits", LIST);
     struct ut_ids upwards = { 0 };
 
-    for (uint32_t path = place->path; path;
-         path = ut_catalog_entry(&job->catalog, path)->key.path.parent)
+    for (uint32_t path = place->path; path; path = ut_catalog_key(&job->catalog, path)->path.parent)
         *UT_APPEND(&upwards) = path;
     for (size_t i = upwards.count; i-- > 0;)
         UT_ADD(&names, text_of(NULL, ut_job_state_call(job, upwards.items[i])));

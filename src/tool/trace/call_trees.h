@@ -5,18 +5,6 @@
 #include "base/must.h"
 #include "tool/trace/stream.h"
 
-/* The index of the item that the map has for a key. At the key's first use, that is `fresh`. */
-#define UT_INDEX_IN(vector, map, key, fresh)                                                       \
-    __extension__({                                                                                \
-        struct ut_map_slot *slot = ut_map_slot(map, key);                                          \
-                                                                                                   \
-        if (slot->number == 0) {                                                                   \
-            *UT_APPEND(vector) = (fresh);                                                          \
-            slot->number = (vector)->count;                                                        \
-        }                                                                                          \
-        (uint32_t) slot->number - 1;                                                               \
-    })
-
 /* The regions at the roots are numbered after the archive's own. Kinds of location may share a
  * root; this is true of the first kind for each. */
 bool ut_kind_adds_root(uint32_t kind);
