@@ -7,14 +7,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int moved_high(int fd)
+int ut_move_high(int fd)
 {
     int high = fd < 0 ? -1 : (int)UT_SYSCALL(SYS_fcntl, fd, F_DUPFD_CLOEXEC, UT_LOWEST_DESCRIPTOR);
 
@@ -31,7 +29,7 @@ int ut_open_high(const char *path, int flags)
 
 int ut_open_high_at(int directory, const char *path, int flags)
 {
-    return moved_high((int)UT_SYSCALL(SYS_openat, directory, path, flags | O_CLOEXEC, 0600));
+    return ut_move_high((int)UT_SYSCALL(SYS_openat, directory, path, flags | O_CLOEXEC, 0600));
 }
 
 long ut_descriptor_limit(void)
@@ -42,7 +40,7 @@ long ut_descriptor_limit(void)
     return (long)UT_MIN(limit.rlim_cur, INT_MAX);
 }
 
-/* A file that only we have. Callers that hold descriptors do so one at a time. */
+/* A file that only we have. */
 static struct {
     int fd;
     dev_t device;
@@ -58,11 +56,11 @@ static bool is_token(int fd)
            status.st_ino == token.inode;
 }
 
-static void make_token(void)
+void ut_descriptors_watch(void)
 {
     struct stat status;
 
-    token.fd = moved_high(memfd_create("unitrace", MFD_CLOEXEC));
+    token.fd = ut_move_high(memfd_create("unitrace", MFD_CLOEXEC));
     if (fstat(token.fd, &status) == 0) {
         token.device = status.st_dev;
         token.inode = status.st_ino;
@@ -78,51 +76,4 @@ bool ut_descriptors_are_intact(void)
         token.is_lost = true;
     errno = saved_errno;
     return !token.is_lost;
-}
-
-void ut_hold_low_descriptors(struct ut_low_descriptors *low)
-{
-    size_t found = 0;
-
-    *low = (struct ut_low_descriptors){ 0 };
-    if (!token.exists)
-        make_token();
-    /* Under a tight limit, another thread's open() could fail meanwhile. */
-    if (!token.exists || !ut_descriptors_are_intact() ||
-        ut_descriptor_limit() <= 2L * UT_LOWEST_DESCRIPTOR)
-        return;
-    for (int fd, least = 0;
-         found < UT_COUNT_OF(low->next_free) &&
-         (fd = (int)UT_SYSCALL(SYS_fcntl, token.fd, F_DUPFD_CLOEXEC, least)) >= 0;
-         least = fd + 1) {
-        if (fd < UT_LOWEST_DESCRIPTOR) {
-            low->held[fd] = true;
-        } else {
-            low->next_free[found++] = fd;
-            ut_sys_close(fd);
-        }
-    }
-}
-
-static bool is_counter(int fd)
-{
-    char path[32], target[32] = "";
-
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    return ut_sys_readlink(path, target, sizeof target - 1) > 0 &&
-           strcmp(target, "anon_inode:[perf_event]") == 0;
-}
-
-/* Another thread may have put a file of its own on one of the numbers, with dup2. */
-void ut_release_low_descriptors(const struct ut_low_descriptors *low)
-{
-    for (int fd = 0; fd < UT_LOWEST_DESCRIPTOR; fd++) {
-        if (low->held[fd] && is_token(fd))
-            ut_sys_close(fd);
-    }
-    for (size_t i = 0; i < UT_COUNT_OF(low->next_free) && low->next_free[i]; i++) {
-        if ((int)UT_SYSCALL(SYS_fcntl, low->next_free[i], F_GETFD) == 0 &&
-            is_counter(low->next_free[i]))
-            UT_SYSCALL(SYS_fcntl, low->next_free[i], F_SETFD, FD_CLOEXEC);
-    }
 }

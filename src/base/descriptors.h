@@ -11,15 +11,11 @@ enum { UT_LOWEST_DESCRIPTOR = 100 };
 int ut_open_high(const char *path, int flags);
 int ut_open_high_at(int directory, const char *path, int flags);
 
-/* For libraries that open their own: takes the free low numbers, until they are released. Then
- * the counters that it has opened close on exec. */
-struct ut_low_descriptors {
-    bool held[UT_LOWEST_DESCRIPTOR];
-    int next_free[2 * 16];
-};
+/* Returns the descriptor's new number, or the old one if no high one is free. -1 stays -1. */
+int ut_move_high(int fd);
 
-void ut_hold_low_descriptors(struct ut_low_descriptors *low);
-void ut_release_low_descriptors(const struct ut_low_descriptors *low);
+/* Call it once, before a library opens descriptors that it keeps. */
+void ut_descriptors_watch(void);
 
 /* False for good once the program has closed all descriptors: such a library would then read and
  * write the program's files. Getting our high numbers again takes the program longer than this, so

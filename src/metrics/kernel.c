@@ -1,6 +1,7 @@
 #include "metrics/kernel.h"
 
 #include "base/compiler.h"
+#include "base/descriptors.h"
 #include "base/syscalls.h"
 
 #include <errno.h>
@@ -64,7 +65,7 @@ int ut_kernel_add(struct ut_kernel_group *group, const struct ut_papi_event *eve
 
     if (fd < 0)
         return errno;
-    group->fds[group->count++] = fd;
+    group->fds[group->count++] = ut_move_high(fd);
     return UT_SYSCALL(SYS_ioctl, group->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 ? 0 : errno;
 }
 

@@ -84,14 +84,12 @@ static const char *start_papi(const char *event_names)
 const char *ut_papi_load(const char *event_names)
 {
     static char problem[512];
-    struct ut_low_descriptors low;
     unsigned control = ut_floats_begin();
 
-    ut_hold_low_descriptors(&low);
+    ut_descriptors_watch();
 
     const char *cause = start_papi(event_names);
 
-    ut_release_low_descriptors(&low);
     ut_floats_end(control);
     if (!cause)
         return NULL;

@@ -1,7 +1,6 @@
 #include "metrics/papi.h"
 
 #include "base/compiler.h"
-#include "base/descriptors.h"
 #include "base/lock.h"
 #include "base/syscalls.h"
 #include "metrics/kernel.h"
@@ -80,19 +79,16 @@ static int add(struct ut_papi_counters *counters, const struct ut_papi_event *ev
 const char *ut_papi_start(struct ut_papi_counters *counters, const struct ut_papi_event *events,
                           size_t count, bool for_others)
 {
-    struct ut_low_descriptors low;
     int result = PAPI_OK;
 
     *counters = (struct ut_papi_counters){ events, count, .others_may_read = true };
     ut_papi.enter_thread();
     has_started_shared_events |= are_shared(counters);
     ut_lock_take(&setting_up);
-    ut_hold_low_descriptors(&low);
     for (size_t i = 0; result == PAPI_OK && i < count; i++)
         result = add(counters, &events[i], for_others);
     for (size_t i = 0; result == PAPI_OK && i < counters->set_count; i++)
         result = ut_papi.start(counters->sets[i].handle);
-    ut_release_low_descriptors(&low);
     ut_lock_drop(&setting_up);
     if (result != PAPI_OK)
         ut_papi_stop(counters);

@@ -1,8 +1,11 @@
 /* Page faults that are known from the program's own arithmetic. */
 #include "check.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <unitrace.h>
@@ -103,6 +106,47 @@ static void *lock_once(void *unused)
     return unused;
 }
 
+static atomic_bool has_looked;
+
+static void *open_and_close(void *unused)
+{
+    while (!has_looked)
+        close(open("/dev/null", O_RDONLY));
+    return unused;
+}
+
+static void *look_at_counters(void *unused)
+{
+    int counters = 0;
+
+    lock_once(NULL);
+    for (int fd = 0; fd < 200; fd++) {
+        char path[32], target[32] = "";
+
+        snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+        if (readlink(path, target, sizeof target - 1) > 0 && strstr(target, "perf_event")) {
+            CHECK(fd >= 100 && fcntl(fd, F_GETFD) == FD_CLOEXEC);
+            counters++;
+        }
+    }
+    CHECK(counters >= 2); /* this thread's and the main thread's */
+    return unused;
+}
+
+/* Threads start to count while another one takes and frees the lowest number. */
+static void opening(void)
+{
+    pthread_t opener, looker;
+
+    pthread_create(&opener, NULL, open_and_close, NULL);
+    for (int i = 0; i < 200; i++) {
+        pthread_create(&looker, NULL, look_at_counters, NULL);
+        pthread_join(looker, NULL);
+    }
+    has_looked = true;
+    pthread_join(opener, NULL);
+}
+
 /* Its own files get the numbers that PAPI had. */
 static void closing(void)
 {
@@ -126,7 +170,8 @@ static void closing(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = { SCENARIO(callers), SCENARIO(threads),
-                                                 SCENARIO(naps), SCENARIO(closing) };
+                                                 SCENARIO(naps), SCENARIO(opening),
+                                                 SCENARIO(closing) };
 
     (void)argc;
     play(scenarios, COUNT_OF(scenarios), argv);

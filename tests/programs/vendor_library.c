@@ -1,7 +1,10 @@
 /* Does, when it is loaded, what the libraries of GPUs do, and then says so on stderr. */
 #include <ctype.h>
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,6 +26,24 @@ static void *use_keys(void *letter)
     return isalpha(*(char *)letter) ? letter : NULL;
 }
 
+/* The program must not get other numbers because of a device, nor pass it on to its children. */
+static bool is_out_of_the_way(int device)
+{
+    return device >= 100 && fcntl(device, F_GETFD) == FD_CLOEXEC;
+}
+
+static bool open_devices(void)
+{
+    /* With _FORTIFY_SOURCE, flags that are no constant lead to other functions. */
+    volatile int flags = O_RDWR;
+
+    return is_out_of_the_way(open("/dev/zero", O_RDWR)) &&
+           is_out_of_the_way(open64("/dev/zero", O_RDWR)) &&
+           is_out_of_the_way(open("/dev/zero", flags)) &&
+           is_out_of_the_way(open64("/dev/zero", flags)) && open("/dev/zero/no", O_RDWR) == -1 &&
+           errno == ENOTDIR;
+}
+
 __attribute__((constructor)) static void start(void)
 {
     pthread_t thread;
@@ -40,5 +61,6 @@ __attribute__((constructor)) static void start(void)
     /* Only this library's run path leads to it. */
     void *driver = dlopen("libdriver.so", RTLD_NOW | RTLD_GLOBAL);
 
-    fprintf(stderr, "vendor: %s\n", driver && result && ended == KEYS ? "started" : "failed");
+    fprintf(stderr, "vendor: %s\n",
+            driver && result && ended == KEYS && open_devices() ? "started" : "failed");
 }

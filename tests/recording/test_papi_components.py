@@ -42,7 +42,8 @@ def vendor_libraries(new_user):
         builder.run(*shared, name, "empty.c")
     builder.run(*shared, "libcuda_stand_in.so", "fatal.c")
     run_path = "-Wl,--enable-new-dtags,-rpath,$ORIGIN/private"
-    builder.run(*shared, "libvendor.so", PROGRAMS / "vendor_library.c", run_path)
+    fortified = ["-O2", "-D_FORTIFY_SOURCE=2", "-D_GNU_SOURCE"]
+    builder.run(*shared, "libvendor.so", PROGRAMS / "vendor_library.c", run_path, *fortified)
     return builder.directory
 
 

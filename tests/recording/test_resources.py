@@ -85,6 +85,14 @@ def test_the_monitor_keeps_no_process_alive(user):
     assert user.archive().series("CPU time")
 
 
+def test_counters_stay_high_and_close_on_exec_while_a_thread_opens_files(
+    user, software_events, program
+):
+    result = user.run(program("faults.c"), "opening", METRICS="perf::PAGE-FAULTS")
+
+    assert not warnings(result)
+
+
 def test_a_program_that_closes_all_descriptors_keeps_its_files(user, software_events, program):
     settings = {"METRICS": "perf::PAGE-FAULTS", "CALLERS": "all", "MONITOR": 0.001}
     result = user.run(program("faults.c"), "closing", **settings)

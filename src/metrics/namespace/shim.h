@@ -1,6 +1,6 @@
 /* The first object of PAPI's namespace. All that is loaded there later finds its functions before
  * those of the namespace's own C library, so it can replace those that are unsafe in a second copy
- * of glibc. */
+ * of glibc, and those whose descriptors would get in the program's way. */
 #ifndef UT_NAMESPACE_SHIM_H
 #define UT_NAMESPACE_SHIM_H
 
