@@ -30,8 +30,7 @@ def skewed(chatter, other_clock):
     return run
 
 
-def check_one_time_line(user, result, hosts, is_fitted=False):
-    """A fit to the messages may stretch the first host's time too, by the stated error."""
+def check_one_time_line(user, result, hosts):
     archive, report = user.archive(), user.report()
     ranks, true_length = len(hosts), float(result.stdout)
     assert len(archive.messages()) == 30 * 3 * ranks * (ranks - 1) and warnings(result) == []
@@ -39,8 +38,7 @@ def check_one_time_line(user, result, hosts, is_fitted=False):
     assert len(archive.definitions["SystemTreeNode"]) == 1 + len(set(hosts))
 
     # The region lies between the program's two readings, and the job inside the test's own.
-    longest = true_length + (report["clock_error_s"] if is_fitted else 1e-6)
-    assert by_path(user.report("--rank", "0"))["chatter"]["inclusive_s"] <= longest
+    assert by_path(user.report("--rank", "0"))["chatter"]["inclusive_s"] <= true_length + 1e-6
     length = archive.definitions["ClockProperties"][0][2] / 1e9
     assert 0.9 <= length == report["wall_s"] <= result.seconds
     assert report["clock_error_s"] > 0
@@ -71,7 +69,7 @@ def test_a_poor_measurement_is_put_right_by_the_messages(user, skewed):
     """
     result = skewed("a 0 0 0", f"b {HOUR} 50000 0 1300")
 
-    check_one_time_line(user, result, ["a", "b"], is_fitted=True)
+    check_one_time_line(user, result, ["a", "b"])
     assert user.report()["clock_error_s"] >= 500e-6
 
 

@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 #include <unitrace.h>
 
@@ -30,6 +31,15 @@ static void talk_to_all(MPI_Comm comm, int tag, long repeats)
     }
 }
 
+/* MPI_Wtime's clock may be slewed by NTP, and unitrace's is not. */
+static double raw_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 int main(int argc, char **argv)
 {
     int *is_bent = dlsym(RTLD_DEFAULT, "skew_is_bent");
@@ -44,7 +54,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
 
-    double start = MPI_Wtime();
+    double start = raw_seconds();
 
     unitrace_begin("chatter");
     for (int round = 0; round < ROUNDS; round++) {
@@ -56,7 +66,7 @@ int main(int argc, char **argv)
     }
     unitrace_end("chatter");
     if (rank == 0)
-        printf("%f\n", MPI_Wtime() - start);
+        printf("%f\n", raw_seconds() - start);
     MPI_Finalize();
     return 0;
 }

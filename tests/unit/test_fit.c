@@ -78,6 +78,8 @@ static uint64_t fit(struct job *job, uint64_t *error_ns)
                         timelines[host].job_length_ns);
         *error_ns = timelines[host].clock_error_ns;
     }
+    /* The leading host's durations stay as they were measured. */
+    assert_int_equal(ut_timeline_duration(&timelines[0], JOB_NS), JOB_NS);
     for (size_t i = 0; i < count; i += 2) {
         reversed += ut_timeline_ns(&timelines[ends[i + 1].clock], ends[i + 1].ns) <
                     ut_timeline_ns(&timelines[ends[i].clock], ends[i].ns);

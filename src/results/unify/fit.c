@@ -9,6 +9,9 @@ enum { MOST_ROUNDS_TO_HALVE = 256, ROUNDS_PER_FOCUS = 32, MARGIN_NS = 16 };
 /* Two hosts may be off in opposite ways, and more so long before the first measurement. */
 enum { MOST_ERRORS_AT_MESSAGES = 4, MOST_ERRORS = 32 };
 
+/* The root's clock is the first in its catalog. */
+enum { LEADING_HOST = 0 };
+
 /* A time in the job is told as one of this many steps. */
 enum { STEPS = 1024, NARROWEST_FOCUS = 16 };
 
@@ -18,6 +21,11 @@ enum { STEPS = 1024, NARROWEST_FOCUS = 16 };
 /* Nanoseconds for one host at the job's start and at its end. */
 struct at_ends {
     uint64_t ns[2];
+};
+
+/* The furthest that any host has moved each way, relative to the leading one. */
+struct extent {
+    uint64_t back_ns, forward_ns;
 };
 
 /* Of steps. */
@@ -102,12 +110,9 @@ static void correct(struct at_ends *move, struct span focus, uint64_t early_ns, 
 }
 
 /* Collective. Each host puts its worst receive right, which is the relaxation method for linear
- * inequalities. Returns the largest move so far. */
-static uint64_t move_hosts(struct fit *fit)
+ * inequalities. */
+static void move_hosts(struct fit *fit)
 {
-    int64_t least[] = { INT64_MAX, INT64_MAX };
-    uint64_t largest = 0;
-
     ut_tree_maximum(fit->transport, fit->earliest, fit->hosts);
     for (uint32_t host = 0; host < fit->hosts; host++) {
         uint64_t early_ns = fit->earliest[host] / STEPS;
@@ -118,30 +123,46 @@ static uint64_t move_hosts(struct fit *fit)
             fit->corrected.first = UT_MIN(fit->corrected.first, step);
             fit->corrected.last = UT_MAX(fit->corrected.last, step);
         }
-        for (int end = 0; end < 2; end++)
-            least[end] = UT_MIN(least[end], (int64_t)fit->moves[host].ns[end]);
     }
-    /* What all hosts have moved alike changes nothing. */
+}
+
+/* What all hosts move alike keeps the messages' order. So the moves are taken relative to the
+ * leading host's, whose durations then stay as they were measured. All hosts then move forward by
+ * the same time, so that no event comes before the job's start. */
+static struct extent hold_leading_host(struct fit *fit)
+{
+    struct at_ends leading = fit->moves[LEADING_HOST];
+    struct extent extent = { 0, 0 };
+
     for (uint32_t host = 0; host < fit->hosts; host++) {
         for (int end = 0; end < 2; end++) {
-            fit->moves[host].ns[end] -= (uint64_t)least[end];
-            largest = UT_MAX(largest, fit->moves[host].ns[end]);
+            int64_t ns = (int64_t)(fit->moves[host].ns[end] -= leading.ns[end]);
+
+            extent.back_ns = UT_MAX(extent.back_ns, (uint64_t)UT_MAX(-ns, 0));
+            extent.forward_ns = UT_MAX(extent.forward_ns, (uint64_t)UT_MAX(ns, 0));
         }
     }
-    return largest;
+    for (uint32_t host = 0; host < fit->hosts; host++) {
+        for (int end = 0; end < 2; end++)
+            fit->moves[host].ns[end] += extent.back_ns;
+    }
+    return extent;
 }
 
 static struct ut_causality relax(struct fit *fit, uint32_t host, struct ut_timeline *timeline)
 {
     struct ut_causality unmoved = compare(fit), found = unmoved;
     const uint64_t *own = fit->moves[host].ns;
+    struct extent extent = { 0, 0 };
     uint64_t largest = 0, goal_ns = unmoved.worst_ns / 2;
 
     fit->slack_ns = MARGIN_NS;
     fit->focus = (struct span){ 0, STEPS };
     fit->corrected = NO_SPAN;
     for (int round = 1, stalled = 0; found.reversed > 0; round++) {
-        largest = move_hosts(fit);
+        move_hosts(fit);
+        extent = hold_leading_host(fit);
+        largest = UT_MAX(extent.back_ns, extent.forward_ns);
         found = compare(fit);
         if (++stalled > MOST_ROUNDS_TO_HALVE || largest > MOST_ERRORS * timeline->clock_error_ns ||
             fit->stretch_ns > MOST_ERRORS_AT_MESSAGES * timeline->clock_error_ns)
@@ -155,7 +176,8 @@ static struct ut_causality relax(struct fit *fit, uint32_t host, struct ut_timel
             fit->corrected = NO_SPAN;
         }
     }
-    ut_timeline_move(timeline, own[0], own[1], largest);
+    ut_timeline_move(timeline, own[0], own[1], extent.back_ns + extent.forward_ns);
+    timeline->clock_error_ns += largest;
     return found;
 }
 

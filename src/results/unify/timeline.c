@@ -151,5 +151,4 @@ void ut_timeline_move(struct ut_timeline *timeline, uint64_t at_start, uint64_t 
     timeline->ns_per_tick +=
         ut_timeline_move_at(0, at_end - at_start, length, (int64_t)timeline->ns_per_tick);
     timeline->job_length_ns += largest + 8;
-    timeline->clock_error_ns += largest;
 }
