@@ -76,10 +76,11 @@ static uint64_t fit(struct job *job, uint64_t *error_ns)
         assert_in_range(ut_timeline_ns(&timelines[host], 0), 0, JOB_NS);
         assert_in_range(ut_timeline_ns(&timelines[host], (uint64_t)JOB_NS), JOB_NS,
                         timelines[host].job_length_ns);
+        /* The leading host's durations stay as they were measured. */
+        if (host == 0)
+            assert_int_equal(ut_timeline_duration(&timelines[host], JOB_NS), JOB_NS);
         *error_ns = timelines[host].clock_error_ns;
     }
-    /* The leading host's durations stay as they were measured. */
-    assert_int_equal(ut_timeline_duration(&timelines[0], JOB_NS), JOB_NS);
     for (size_t i = 0; i < count; i += 2) {
         reversed += ut_timeline_ns(&timelines[ends[i + 1].clock], ends[i + 1].ns) <
                     ut_timeline_ns(&timelines[ends[i].clock], ends[i].ns);
