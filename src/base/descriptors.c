@@ -12,9 +12,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { LOWEST_DESCRIPTOR = 100 };
+
 int ut_move_high(int fd)
 {
-    int high = fd < 0 ? -1 : (int)UT_SYSCALL(SYS_fcntl, fd, F_DUPFD_CLOEXEC, UT_LOWEST_DESCRIPTOR);
+    int high = fd < 0 ? -1 : (int)UT_SYSCALL(SYS_fcntl, fd, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
 
     if (high < 0)
         return fd;

@@ -5,8 +5,6 @@
 
 #include <stdbool.h>
 
-enum { UT_LOWEST_DESCRIPTOR = 100 };
-
 /* Like open(). A new file is the user's alone, and the descriptor closes on exec. */
 int ut_open_high(const char *path, int flags);
 int ut_open_high_at(int directory, const char *path, int flags);

@@ -1,10 +1,11 @@
 /* All ranks exchange messages with all others for about a second, in reversed communicators too.
  * Rank 0 prints how long that took by the machine's true clock. */
+#include "clocks.h"
+
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 #include <unitrace.h>
 
@@ -31,15 +32,6 @@ static void talk_to_all(MPI_Comm comm, int tag, long repeats)
     }
 }
 
-/* MPI_Wtime's clock may be slewed by NTP, and unitrace's is not. */
-static double raw_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 int main(int argc, char **argv)
 {
     int *is_bent = dlsym(RTLD_DEFAULT, "skew_is_bent");
@@ -54,7 +46,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
 
-    double start = raw_seconds();
+    double start = now();
 
     unitrace_begin("chatter");
     for (int round = 0; round < ROUNDS; round++) {
@@ -66,7 +58,7 @@ int main(int argc, char **argv)
     }
     unitrace_end("chatter");
     if (rank == 0)
-        printf("%f\n", raw_seconds() - start);
+        printf("%f\n", now() - start);
     MPI_Finalize();
     return 0;
 }

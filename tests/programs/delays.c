@@ -4,10 +4,10 @@
  * and each such call, with a label and the seconds. */
 #include <mpi.h>
 
+#include "clocks.h"
 #include "handshakes.h"
 
 #include <pthread.h>
-#include <time.h>
 #include <unitrace.h>
 
 enum { ROUNDS = 4, DELAY_US = 100000, LARGE = 1 << 18, BUSY_CALLS = 20000, QUEUE = 3 };
@@ -22,14 +22,6 @@ static _Thread_local double wait_began;
 static struct waiter waiters[QUEUE];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t barrier;
-
-static double now(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC_RAW, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static void note(const char *label, double since)
 {

@@ -1,5 +1,6 @@
 /* Uses of CSC's perfmon. Like its callers, this declares the functions itself. */
 #include "check.h"
+#include "clocks.h"
 
 #include <errno.h>
 #include <fenv.h>
@@ -10,7 +11,6 @@
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 void csc_perfmon_begin(void), csc_perfmon_begin_(void), csc_perfmon_begin__(void);
@@ -95,14 +95,6 @@ static double kilobytes(const char *label)
     CHECK(file && fread(status, 1, sizeof status - 1, file) > 0);
     fclose(file);
     return strtod(strstr(status, label) + strlen(label), NULL);
-}
-
-static double seconds(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 /* Rank r touches r + 1 times PAGES pages, and notes bounds of its own for the table's figures. */

@@ -100,8 +100,8 @@ static int open_high(const char *path, int flags, ...)
 
 /* By their symbols, since the C library's headers may rename or define these functions. */
 #define OPEN_HIGH_AS(symbol)                                                                       \
-    EXPORTED __typeof__(open_high) as_##symbol __asm__(#symbol) __attribute__((alias("open_"       \
-                                                                                     "high")))
+    EXPORTED __attribute__((alias("open_high"))) int as_##symbol(const char *, int,                \
+                                                                 ...) __asm__(#symbol)
 
 OPEN_HIGH_AS(open);
 OPEN_HIGH_AS(open64);
