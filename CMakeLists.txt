@@ -5,7 +5,11 @@ project(
   DESCRIPTION "Tracing and profiling for MPI and threaded programs"
   LANGUAGES C)
 
-option(UNITRACE_MPI "Wrap MPI" ON)
+option(UNITRACE_MPI "Build the wrappers for MPI" ON)
+option(UNITRACE_FIND_MPI "Build them for each MPI that is found, beside those that are named" ON)
+set(UNITRACE_MPI_COMPILERS
+    ""
+    CACHE STRING "The MPIs to build wrappers for, each by its mpicc or its directory")
 option(UNITRACE_PAPI "Count PAPI events, if PAPI is found" ON)
 option(UNITRACE_BFD "Name functions and lines, if libbfd is found" ON)
 option(UNITRACE_FORTRAN "Compile the Fortran module, if there is a compiler" ON)
@@ -32,13 +36,6 @@ find_package(OTF2 3.0 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(xxHash REQUIRED)
 
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_C_STANDARD_REQUIRED ON)
-set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-# Users link our objects with their own compilers.
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # The build tree is laid out like an installed one, so the command finds the library in both.
@@ -48,24 +45,12 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_INSTALL_BINDIR bin)
 set(CMAKE_INSTALL_LIBDIR lib)
 
-add_library(unitrace_flags INTERFACE)
-target_include_directories(unitrace_flags INTERFACE include src wrappers)
+set(unitrace_source "${PROJECT_SOURCE_DIR}")
+include(Flags)
 target_include_directories(unitrace_flags SYSTEM INTERFACE "${xxHash_INCLUDE_DIR}")
-target_compile_definitions(unitrace_flags INTERFACE _GNU_SOURCE UT_VERSION="${PROJECT_VERSION}"
-                                                    UT_BUILT_WITH_MPI=$<BOOL:${UNITRACE_MPI}>)
-# With -fexceptions a wrapper's cleanup runs when its thread is cancelled. A project that embeds us
-# may not have chosen a build type, and must still get a fast library.
-target_compile_options(
-  unitrace_flags
-  INTERFACE -Wall
-            -Wextra
-            -Wpedantic
-            -Wshadow
-            -fexceptions
-            -fno-plt
-            $<$<CONFIG:>:-O2>)
+target_compile_definitions(unitrace_flags INTERFACE UT_VERSION="${PROJECT_VERSION}")
 
-# Such a project may instrument its own functions, and we would then call our own hooks.
+# A project that embeds us may instrument its own functions, and we would then call our own hooks.
 string(REGEX REPLACE "-finstrument-functions[^ ]*" "" CMAKE_C_FLAGS "${CMAKE_C_FLAGS}")
 get_directory_property(inherited COMPILE_OPTIONS)
 list(FILTER inherited EXCLUDE REGEX "-finstrument-functions")
@@ -94,6 +79,7 @@ function(unitrace_sources variable)
 endfunction()
 
 include(OptionalParts)
+include(ModuleSources)
 include(Page)
 add_subdirectory(wrappers)
 add_subdirectory(src)

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS simulator/*.c)
 add_executable(simulator ${sources} ../src/tool/recover/builder.c
                          ../src/tool/recover/virtual_ranks.c)
-target_link_libraries(simulator PRIVATE unitrace_common unitrace_results OTF2::OTF2
+target_link_libraries(simulator PRIVATE unitrace_common unitrace_results unitrace_linked_otf2
                                         Threads::Threads)
 foreach(name calloc realloc free ut_pages_alloc ut_pages_free)
   target_link_options(simulator PRIVATE "LINKER:--wrap=${name}")

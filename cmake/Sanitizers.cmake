@@ -8,7 +8,7 @@ if(UNITRACE_SANITIZE MATCHES "(a)ddress|(t)hread"
     COMMAND "${CMAKE_C_COMPILER}" -print-file-name=lib${CMAKE_MATCH_1}${CMAKE_MATCH_2}san.so
     OUTPUT_VARIABLE runtime
     OUTPUT_STRIP_TRAILING_WHITESPACE)
-  target_compile_definitions(unitrace_command PRIVATE UT_SANITIZER_RUNTIME="${runtime}")
+  target_compile_definitions(unitrace_front PRIVATE UT_SANITIZER_RUNTIME="${runtime}")
 endif()
 
 # The module may be loaded after all destructors, and a runtime that it named would start again.

@@ -43,7 +43,10 @@ endif()
 # What turns spools into results, in the library and in the command.
 unitrace_sources(sources results/archive results/finalize results/profile)
 add_library(unitrace_results OBJECT ${sources} profile/file.c profile/header.c)
-target_link_libraries(unitrace_results PRIVATE unitrace_flags OTF2::OTF2)
+target_link_libraries(unitrace_results PRIVATE unitrace_flags)
+target_include_directories(unitrace_results SYSTEM PRIVATE "${OTF2_INCLUDE_DIR}")
+# The build reads from these objects which functions of OTF2 they call.
+target_compile_options(unitrace_results PRIVATE -fno-lto)
 
 unitrace_sources(sources code core runtime)
 add_library(unitrace_core OBJECT ${sources})
@@ -51,11 +54,32 @@ target_link_libraries(unitrace_core PRIVATE unitrace_flags)
 
 set(parts unitrace_common unitrace_results unitrace_core unitrace_wrappers)
 
-add_library(unitrace SHARED)
+add_library(unitrace_linked_otf2 OBJECT results/archive/loading/linked.c)
+target_link_libraries(unitrace_linked_otf2 PUBLIC unitrace_flags OTF2::OTF2)
+
+add_library(unitrace SHARED runtime/link/unwinding.c)
 add_library(unitrace::unitrace ALIAS unitrace)
-target_link_libraries(unitrace PRIVATE ${parts} unitrace_gomp_shared OTF2::OTF2
-                                       Threads::Threads ${CMAKE_DL_LIBS}
-                                       ${UNITRACE_FORTRAN_BINDINGS})
+target_link_libraries(unitrace PRIVATE ${parts} unitrace_entries_shared unitrace_flags
+                                       Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(unitrace unitrace_mpi_modules)
+# It needs only the C library. A static OTF2 becomes a hidden part of it.
+target_link_options(unitrace PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL -static-libgcc
+                    LINKER:--wrap=_Unwind_Resume,--wrap=__gcc_personality_v0)
+unitrace_loaded_path(otf2_path "${OTF2_LIBRARY}")
+if(otf2_path)
+  add_custom_command(
+    OUTPUT otf2_stubs.c
+    COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DOBJECTS=$<TARGET_OBJECTS:unitrace_results>"
+            -DOUTPUT=otf2_stubs.c -P "${PROJECT_SOURCE_DIR}/cmake/WriteOtf2Stubs.cmake"
+    DEPENDS unitrace_results "$<TARGET_OBJECTS:unitrace_results>"
+            "${PROJECT_SOURCE_DIR}/cmake/WriteOtf2Stubs.cmake"
+    COMMENT "Listing the functions of OTF2 that are called"
+    VERBATIM)
+  target_sources(unitrace PRIVATE results/archive/loading/loaded.c otf2_stubs.c)
+  target_compile_definitions(unitrace PRIVATE UT_OTF2_LIBRARY="${otf2_path}")
+else()
+  target_link_libraries(unitrace PRIVATE unitrace_linked_otf2)
+endif()
 target_include_directories(unitrace PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 # The file's name is its soname; libunitrace.so is the linker script.
@@ -63,13 +87,15 @@ set_target_properties(unitrace PROPERTIES SUFFIX ".so.${unitrace_soversion}")
 # Threads and exit handlers point into the library, so it must outlast a dlclose. Binding at load
 # keeps the dynamic linker, with its stack use and locks, out of events.
 target_link_options(unitrace PRIVATE LINKER:-z,nodelete LINKER:-z,now)
-target_link_options(unitrace PRIVATE
-                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/wrappers/openmp/versions.map")
+foreach(source mpi openmp)
+  target_link_options(
+    unitrace PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/wrappers/${source}/versions.map")
+endforeach()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_link_options(unitrace PRIVATE
                       "LINKER:--version-script=${PROJECT_SOURCE_DIR}/wrappers/pthread/versions.map")
 endif()
-# Puts the library before MPI on a user's link line, and keeps it there.
+# Puts the library before libgomp on a user's link line, and keeps it there.
 target_link_options(unitrace INTERFACE -Wl,--push-state,--no-as-needed
                     "$<TARGET_FILE:unitrace::unitrace>" -Wl,--pop-state)
 
@@ -78,7 +104,7 @@ if(has_bfd)
 endif()
 
 add_library(unitrace_static STATIC)
-target_link_libraries(unitrace_static PRIVATE ${parts} unitrace_gomp_static)
+target_link_libraries(unitrace_static PRIVATE ${parts} unitrace_entries_static unitrace_linked_otf2)
 
 foreach(kind shared static)
   add_library(unitrace_keep_${kind} OBJECT runtime/link/keep.c)
@@ -103,26 +129,35 @@ if(UNITRACE_COMMAND)
   find_package(ZLIB REQUIRED)
   find_package(LibArchive 3 REQUIRED)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS tool/*.c)
-  list(FILTER sources EXCLUDE REGEX "/tool/recover/mpi/")
+  list(FILTER sources EXCLUDE REGEX "/tool/recover/mpi/|/tool/cli/front\\.c$")
   add_library(unitrace_export_libraries INTERFACE)
   target_link_libraries(unitrace_export_libraries INTERFACE ZLIB::ZLIB LibArchive::LibArchive m)
   add_executable(unitrace_command ${sources} profile/reader.c profile/sums.c)
-  add_executable(unitrace::command ALIAS unitrace_command)
   add_dependencies(unitrace_command unitrace)
-  set_target_properties(unitrace_command PROPERTIES OUTPUT_NAME unitrace EXPORT_NAME command)
-  target_link_libraries(unitrace_command PRIVATE unitrace_common unitrace_results OTF2::OTF2
-                                                 Jansson::Jansson Threads::Threads ${CMAKE_DL_LIBS})
-  target_link_libraries(unitrace_command PRIVATE unitrace_export_libraries)
-  if(UNITRACE_MPI)
-    # A module, so that the command starts where MPI is not set up.
-    find_package(MPI REQUIRED COMPONENTS C)
-    add_library(unitrace_workers MODULE tool/recover/mpi/worker_link.c)
-    target_link_libraries(unitrace_workers PRIVATE unitrace_flags MPI::MPI_C)
-    add_dependencies(unitrace_command unitrace_workers)
-  endif()
-  target_compile_definitions(
-    unitrace_command PRIVATE UT_LIBRARY_FROM_COMMAND="../lib/libunitrace.so.${unitrace_soversion}"
-                             UT_PAGE_FILE="${page_file}")
+  set_target_properties(
+    unitrace_command PROPERTIES OUTPUT_NAME unitrace RUNTIME_OUTPUT_DIRECTORY
+                                                     "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/unitrace")
+  target_link_libraries(unitrace_command PRIVATE unitrace_common unitrace_results
+                                                 unitrace_linked_otf2 Jansson::Jansson)
+  target_link_libraries(unitrace_command PRIVATE unitrace_export_libraries Threads::Threads)
+  target_compile_definitions(unitrace_command PRIVATE UT_PAGE_FILE="${page_file}")
+
+  # As an archive, the common code gives the front only what that needs.
+  add_library(unitrace_common_archive STATIC)
+  target_link_libraries(unitrace_common_archive PUBLIC unitrace_common)
+  set_target_properties(unitrace_common_archive PROPERTIES ARCHIVE_OUTPUT_DIRECTORY
+                                                           "${CMAKE_CURRENT_BINARY_DIR}")
+  add_executable(unitrace_front tool/cli/front.c tool/cli/command.c tool/cli/help_text.c
+                                tool/cli/run.c tool/launch/program.c tool/report/terminal.c)
+  add_executable(unitrace::command ALIAS unitrace_front)
+  add_dependencies(unitrace_front unitrace_command)
+  set_target_properties(unitrace_front PROPERTIES OUTPUT_NAME unitrace EXPORT_NAME command)
+  target_link_libraries(unitrace_front PRIVATE unitrace_common_archive)
+  target_link_options(unitrace_front PRIVATE LINKER:--as-needed)
+  foreach(target unitrace_command unitrace_front)
+    target_compile_definitions(${target}
+                               PRIVATE UT_LIBRARY_FILE="libunitrace.so.${unitrace_soversion}")
+  endforeach()
   # The assembler includes the page, unseen by the compiler's list of dependencies and by LTO.
   set_source_files_properties(tool/report/html/html.c PROPERTIES OBJECT_DEPENDS "${page_file}")
   set_source_files_properties(tool/report/html/html.c PROPERTIES COMPILE_OPTIONS -fno-lto)

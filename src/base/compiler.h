@@ -5,7 +5,9 @@
 #define UT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define UT_EXPORT __attribute__((visibility("default")))
+#ifndef UT_HIDDEN /* what the library hides is outside an MPI module */
 #define UT_HIDDEN __attribute__((visibility("hidden")))
+#endif
 #define UT_INLINE static inline __attribute__((always_inline))
 #define UT_UNUSED __attribute__((unused))
 #define UT_NOINLINE __attribute__((noinline))

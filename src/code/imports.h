@@ -8,9 +8,6 @@
 /* Whether any object takes one of them. The object around the address `except` does not count. */
 bool ut_imports_any(const char *const *symbols, const void *except);
 
-/* Whether the executable refers to one of them, to call it or to have a copy of it. */
-bool ut_imports_of_executable(const char *const *symbols);
-
 /* Gives the definition of each object that takes one of them, and of the executable, which may
  * have its own. The loader is locked meanwhile. */
 void ut_imports_visit(const char *const *symbols, void (*visit)(uint32_t object, void *context),

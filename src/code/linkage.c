@@ -64,11 +64,31 @@ const char *ut_linkage_rival(const char *symbol, const char *version)
     return object->l_name[0] ? basename(object->l_name) : "the program itself";
 }
 
-/* In a namespace from dlmopen, RTLD_GLOBAL crashes glibc. */
-void ut_linkage_go_global(void)
+static void reopen(const char *path, int flags)
 {
+    if (path[0] && !dlopen(path, RTLD_LAZY | RTLD_NOLOAD | flags))
+        dlerror();
+}
+
+/* In a namespace from dlmopen, RTLD_GLOBAL crashes glibc. */
+void ut_linkage_make_global(const void *address)
+{
+    const struct link_map *object = object_of(address, NULL);
     Lmid_t namespace = LM_ID_BASE;
-    if (!ut_linkage_is_static() && dlinfo((void *)our_object(), RTLD_DI_LMID, &namespace) == 0 &&
-        namespace == LM_ID_BASE)
-        dlopen(our_object()->l_name, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+
+    if (object && dlinfo((void *)object, RTLD_DI_LMID, &namespace) == 0 && namespace == LM_ID_BASE)
+        reopen(object->l_name, RTLD_GLOBAL);
+}
+
+void ut_linkage_pin(const char *path)
+{
+    reopen(path, RTLD_NODELETE);
+}
+
+void ut_linkage_pin_around(const void *address)
+{
+    const struct link_map *object = object_of(address, NULL);
+
+    if (object)
+        ut_linkage_pin(object->l_name);
 }

@@ -18,7 +18,11 @@ bool ut_linkage_comes_from_libc(const char *symbol);
 /* The file whose definition the program gets instead of ours; or NULL. */
 const char *ut_linkage_rival(const char *symbol, const char *version);
 
-/* MPI_Init may make MPI's symbols global. If we came in with a plug-in, ours must be so first. */
-void ut_linkage_go_global(void);
+/* Lets all objects that are loaded later see the symbols of the library around an address. */
+void ut_linkage_make_global(const void *address);
+
+/* These keep a loaded library until the process ends. */
+void ut_linkage_pin(const char *path);
+void ut_linkage_pin_around(const void *address);
 
 #endif

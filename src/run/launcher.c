@@ -19,6 +19,7 @@ struct launcher {
     const char *hosts;    /* their number, for a launcher that has no local size */
     const char *required; /* must be set too, since other launchers also set the rank */
     const char *key[3];   /* together, these differ from launch to launch */
+    const char *mpi_abi;
     /* Adds what the table cannot say. `daemon` is 0 if that process cannot be seen. */
     void (*refine)(struct ut_launch *launch, long daemon);
 };
@@ -100,6 +101,7 @@ static const struct launcher launchers[] = {
       "OMPI_COMM_WORLD_LOCAL_SIZE",
       .local_rank = "OMPI_COMM_WORLD_LOCAL_RANK",
       .key = { "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports" },
+      .mpi_abi = UT_ABI_OPEN_MPI,
       .refine = refine_open_mpi },
     { { "hydra_pmi_proxy" },
       "PMI_RANK",
@@ -108,25 +110,29 @@ static const struct launcher launchers[] = {
       .required = "MPI_LOCALNRANKS",
       .local_rank = "MPI_LOCALRANKID",
       .key = { "I_MPI_HYDRA_UUID", "HYDRA_BSTRAP_PGID" },
+      .mpi_abi = UT_ABI_MPICH,
       .refine = refine_hydra },
     { { "hydra_pmi_proxy" }, /* with -pmi-port */
       "PMI_ID",
       .local_size = "MPI_LOCALNRANKS",
       .required = "MPI_LOCALNRANKS",
       .local_rank = "MPI_LOCALRANKID",
+      .mpi_abi = UT_ABI_MPICH,
       .refine = refine_hydra },
     { { "mpispawn" }, /* MVAPICH2's mpirun_rsh */
       "MV2_COMM_WORLD_RANK",
       "MV2_COMM_WORLD_SIZE",
       "MV2_COMM_WORLD_LOCAL_SIZE",
       .local_rank = "MV2_COMM_WORLD_LOCAL_RANK",
-      .key = { "MPIRUN_ID" } },
+      .key = { "MPIRUN_ID" },
+      .mpi_abi = UT_ABI_MPICH },
     { { "mpispawn" }, /* from MVAPICH 3 on */
       "MVP_COMM_WORLD_RANK",
       "MVP_COMM_WORLD_SIZE",
       "MVP_COMM_WORLD_LOCAL_SIZE",
       .local_rank = "MVP_COMM_WORLD_LOCAL_RANK",
-      .key = { "MPIRUN_ID" } },
+      .key = { "MPIRUN_ID" },
+      .mpi_abi = UT_ABI_MPICH },
     { { "flux-shell" },
       "FLUX_TASK_RANK",
       "FLUX_JOB_SIZE",
@@ -176,7 +182,9 @@ static const struct launcher *find_launcher(const char *name)
 
 static struct ut_launch read_launch(const struct launcher *launcher, long daemon)
 {
-    struct ut_launch launch = { .rank = number_in(launcher->rank) };
+    struct ut_launch launch = { .rank = number_in(launcher->rank),
+                                .mpi_abi = launcher->mpi_abi,
+                                .daemon = daemon };
     long size = number_in(launcher->size);
     long local_size = number_in(launcher->hosts) == 1 ? size : number_in(launcher->local_size);
 

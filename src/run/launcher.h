@@ -5,13 +5,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The ABIs of MPI, as the names of their modules begin. */
+#define UT_ABI_OPEN_MPI "openmpi"
+#define UT_ABI_MPICH "mpich"
+#define UT_ABI_STANDARD "standard"
+
 /* Without a launcher, the process is rank 0 of 1. */
 struct ut_launch {
     long rank;       /* the one that MPI_Init will give */
     long size;       /* of the job; 0 if the launcher does not tell it */
     long local_size; /* the ranks on this host; 0 if unknown */
     uint64_t key; /* common to the processes of one launch, and to no others; 0 if there is none */
-    bool is_first_on_host;     /* false if unknown */
+    const char *mpi_abi;   /* of the MPI that the launcher comes with; NULL for a batch system's */
+    long daemon;           /* the process that has started this host's ranks; 0 if unknown */
+    bool is_first_on_host; /* false if unknown */
     bool has_several_programs; /* the ranks may run different command lines; they agree on this */
 };
 

@@ -34,7 +34,7 @@
 static struct {
     struct ut_lock starting;
     atomic_bool prepared, constructed;
-    bool uses_mpi, in_mpi_job, clock_refused, bypassed, exits_in_allocator;
+    bool uses_mpi, in_mpi_job, clock_refused, exits_in_allocator;
     enum ut_record_policy policy;
     uint64_t start_ticks;
     int64_t exit_status;
@@ -80,7 +80,6 @@ static void warn_of_setup(void)
     if (process.clock_refused)
         ut_warn("UNITRACE_CLOCK=tsc: this machine has no reliable time stamp counter, so the "
                 "monotonic clock is used");
-    process.bypassed = process.uses_mpi && ut_mpi_warn_if_bypassed();
 }
 
 static uint32_t define_object(const void *bytes, size_t size)
@@ -260,9 +259,7 @@ static void finish_at_exit(void)
                          !process.exits_in_allocator);
         return;
     }
-    if (!process.bypassed)
-        process.bypassed = ut_mpi_warn_if_it_ran();
-    if (process.bypassed && !ut_api_was_used) {
+    if (ut_mpi_warn_if_it_ran() && !ut_api_was_used) {
         /* All that it holds is MPI's own threads and locks. */
         abandon();
         return;

@@ -8,7 +8,7 @@ add_library(unitrace_fuzzed STATIC ${sources})
 target_compile_definitions(unitrace_fuzzed
                            PRIVATE $<TARGET_PROPERTY:unitrace_command,COMPILE_DEFINITIONS>)
 target_link_libraries(
-  unitrace_fuzzed PUBLIC unitrace_flags unitrace_common unitrace_results OTF2::OTF2
+  unitrace_fuzzed PUBLIC unitrace_flags unitrace_common unitrace_results unitrace_linked_otf2
                          Jansson::Jansson Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(unitrace_fuzzed PUBLIC unitrace_export_libraries)
 # Following each comparison in its loops over all 65,536 nodes would take most of an input's time.

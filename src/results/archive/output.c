@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "model/run_files.h"
 #include "results/archive/collectives.h"
+#include "results/archive/library.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,7 +53,8 @@ static OTF2_ErrorCode on_error(void *context, const char *file, uint64_t line, c
 
 void ut_output_listen(struct ut_output *output)
 {
-    OTF2_ErrorCallback earlier = OTF2_Error_RegisterCallback(on_error, output);
+    OTF2_ErrorCallback earlier =
+        output->has_otf2 ? OTF2_Error_RegisterCallback(on_error, output) : on_error;
 
     if (earlier != on_error)
         output->earlier_callback = earlier;
@@ -227,8 +229,14 @@ bool ut_output_open(struct ut_output *output, const struct ut_transport *transpo
     *output = (struct ut_output){ .transport = transport,
                                   .directory = directory,
                                   .definition_chunk = UT_MIN(chunk, OTF2_CHUNK_SIZE_MAX) };
+
+    const char *problem = ut_otf2_load();
+
+    if (problem)
+        ut_output_fail(output, problem);
+    output->has_otf2 = !problem;
     ut_output_listen(output);
-    if (!all(output, prepare(output))) {
+    if (!all(output, output->has_otf2 && prepare(output))) {
         output->archive = NULL; /* closing one without collective callbacks aborts */
         return false;
     }
@@ -260,7 +268,8 @@ void ut_output_close(struct ut_output *output)
     }
     if (output->archive)
         ut_output_check(output, OTF2_Archive_Close(output->archive));
-    OTF2_Error_RegisterCallback(output->earlier_callback, NULL);
+    if (output->has_otf2)
+        OTF2_Error_RegisterCallback(output->earlier_callback, NULL);
 }
 
 static void *checked(struct ut_output *output, void *writer)

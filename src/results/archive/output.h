@@ -17,7 +17,7 @@ struct ut_output {
     const char *directory;
     uint64_t definition_chunk;
     uint64_t flushed; /* bytes that the one open writer has handed over */
-    bool files_open;
+    bool has_otf2, files_open;
     bool is_writing_large; /* that writer's newest flush was one that goes to the disk */
     bool is_abandoned;     /* such a flush has failed */
     OTF2_ErrorCallback earlier_callback;

@@ -6,24 +6,6 @@
 
 #include <getopt.h>
 
-const struct ut_command *const ut_commands[] = {
-    &ut_run_command,     &ut_report_command,
-    &ut_diff_command,    &ut_status_command,
-    &ut_recover_command, &ut_import_command,
-    &ut_export_command,  &ut_counters_command,
-    &ut_help_command,    NULL,
-};
-
-const struct ut_command *ut_command_named(const char *name)
-{
-    for (const struct ut_command *const *command = ut_commands; *command; command++) {
-        if (strcmp(name, (*command)->name) == 0)
-            return *command;
-    }
-    ut_say("'%s' is not a command; 'unitrace --help' lists them", name);
-    return NULL;
-}
-
 void ut_command_list_flags(const struct ut_command *command, struct ut_flags *flags)
 {
     for (const struct ut_flag *flag = command->flags; flag && flag->name; flag++)

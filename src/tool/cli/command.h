@@ -42,7 +42,7 @@ struct ut_command {
 
 extern const struct ut_command ut_run_command, ut_report_command, ut_diff_command,
     ut_status_command, ut_recover_command, ut_import_command, ut_export_command,
-    ut_counters_command, ut_help_command;
+    ut_counters_command, ut_add_mpi_command, ut_help_command;
 
 /* Until a NULL. */
 extern const struct ut_command *const ut_commands[];
@@ -79,8 +79,9 @@ int ut_flag_choice(const struct ut_flag *flag, const char *text);
 void ut_flag_spell(const struct ut_flag *flag, struct ut_bytes *text);
 void ut_flag_describe(const struct ut_flag *flag, struct ut_bytes *text);
 
-/* Without a command, the overview. */
+void ut_help_write_overview(FILE *stream);
 void ut_help_write_text(const struct ut_command *command, FILE *stream);
+/* Without a command, the overview. */
 void ut_help_write_man(const struct ut_command *command, FILE *stream);
 void ut_help_write_bash(FILE *stream);
 

@@ -1,3 +1,4 @@
+/* lib/unitrace/unitrace, which bin/unitrace runs for every command but `run`. */
 #include "base/modules.h"
 #include "tool/cli/command.h"
 #include "tool/launch/program.h"
@@ -8,10 +9,10 @@ int main(int argc, char **argv)
 {
     static char modules[PATH_MAX];
 
-    if (ut_program_beside(modules, "../lib"))
+    if (ut_program_beside(modules, ".."))
         ut_module_directory = modules;
     if (argc < 2) {
-        ut_help_write_text(NULL, stderr);
+        ut_help_write_overview(stderr);
         return UT_EXIT_USAGE;
     }
     if (strcmp(argv[1], "--version") == 0) {

@@ -1,6 +1,7 @@
 /* unitrace run: sets the environment, then becomes the program. */
 #include "base/bytes.h"
 #include "base/files.h"
+#include "base/modules.h"
 #include "filter/rules.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
@@ -92,9 +93,9 @@ static void make_paths_absolute(const struct ut_settings *settings)
 
 static bool find_library(char library[PATH_MAX])
 {
-    char expected[PATH_MAX];
+    char expected[PATH_MAX] = UT_LIBRARY_FILE;
 
-    if (ut_program_beside(expected, UT_LIBRARY_FROM_COMMAND) && realpath(expected, library))
+    if (ut_module_find(expected, UT_LIBRARY_FILE) && realpath(expected, library))
         return true;
     ut_say("cannot find the library at %s: %s", expected, strerror(errno));
     return false;

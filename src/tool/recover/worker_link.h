@@ -1,12 +1,10 @@
-/* Messages between the copies of the command that a launcher has started. A module provides them,
- * on top of MPI. */
+/* Messages between the copies of the command that a launcher has started. Each MPI's module
+ * provides them. */
 #ifndef UT_WORKER_LINK_H
 #define UT_WORKER_LINK_H
 
 #include <stddef.h>
 #include <stdint.h>
-
-#define UT_WORKER_LINK_FILE "libunitrace_workers.so"
 
 struct ut_worker_link {
     uint32_t worker, workers;

@@ -2,10 +2,9 @@
 #include "base/entries.h"
 #include "base/files.h"
 #include "base/say.h"
-#include "run/launcher.h"
 #include "run/lookup.h"
+#include "run/mpi_modules.h"
 #include "spool/sweep.h"
-#include "tool/launch/program.h"
 #include "tool/recover/finish.h"
 #include "tool/recover/heartbeat.h"
 #include "tool/recover/liveness.h"
@@ -37,15 +36,14 @@ static const struct ut_worker_link *start_link(void)
     if (!ut_launcher_may_have_others())
         return NULL;
 
-    void *module = ut_program_beside(path, "../lib/" UT_WORKER_LINK_FILE)
-                       ? dlopen(path, RTLD_NOW | RTLD_GLOBAL)
-                       : NULL;
+    bool has_mpi = ut_mpi_modules_load_mpi(ut_launch()->mpi_abi, NULL, UT_MPI_C_LIBRARY, path);
+    void *module = has_mpi ? dlopen(path, RTLD_NOW) : NULL;
     __typeof__(&unitrace_link_start) start =
         module ? __extension__(__typeof__(start)) dlsym(module, "unitrace_link_start") : NULL;
 
     if (!start && ut_launch()->rank == 0)
         ut_say("warning: one process does all the work: %s",
-               UT_BUILT_WITH_MPI ? dlerror() : "unitrace was built without MPI");
+               has_mpi ? dlerror() : "no MPI that unitrace was built for suits this launcher");
     return start ? start() : NULL;
 }
 

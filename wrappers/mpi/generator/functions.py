@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import List
+from typing import List, Set
 
 from meanings import MEANINGS, Meaning
 from prototypes import Prototype, find_prototypes
-
-# The tool interface, the clock, address arithmetic and handle conversion.
-NOT_WRAPPED = "T_* Wtime Wtick Aint_* *_c2f *_f2c *_c2f08 *_f082c *_f2f08 *_f082f"
 
 # These move no data and never wait, and polling loops are full of them.
 QUERIES = """Iprobe Request_get_status Parrived Test_cancelled Get_count* Get_elements* Comm_rank
@@ -104,8 +101,8 @@ def describe(prototype: Prototype) -> Function:
     return Function(prototype, meaning, ["" if name == "_" else name for name in names])
 
 
-def find_functions(header: str) -> List[Function]:
-    prototypes = [p for p in find_prototypes(header) if not matches(p.name, NOT_WRAPPED)]
+def find_functions(header: str, names: Set[str]) -> List[Function]:
+    prototypes = [p for p in find_prototypes(header) if p.name in names]
     if not prototypes:
         raise ValueError("mpi.h declares no PMPI functions")
     return [describe(prototype) for prototype in prototypes]

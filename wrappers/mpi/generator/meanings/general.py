@@ -7,7 +7,7 @@ from .meaning import Meaning
 
 def meanings() -> Dict[str, Meaning]:
     starting = Meaning(
-        before="bool muted = ut_mpi_before_init(__builtin_return_address(0));",
+        before="bool muted = ut_mpi_before_init();",
         after="ut_mpi_after_init(&call, result, muted);",
         is_lifecycle=True,
     )

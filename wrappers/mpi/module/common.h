@@ -12,7 +12,6 @@ extern UT_HIDDEN bool ut_mpi_is_started;
 
 /* Handles are pointers in Open MPI and integers in MPICH. */
 #define UT_HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
-#define UT_HANDLE(type, word) ((type)(word)) // NOLINT(performance-no-int-to-ptr)
 
 /* Open MPI turns a bad Fortran handle into NULL. MPICH has the kind of object in four bits. */
 static inline bool ut_mpi_is_type(MPI_Datatype type)

@@ -70,7 +70,7 @@ bool ut_freed_receives_keep(struct ut_ref variable, const struct ut_request *req
     if (variable.language == UT_C)
         *(MPI_Request *)variable.address = idle;
     else
-        *(MPI_Fint *)variable.address = PMPI_Request_c2f(idle);
+        *(int *)variable.address = UT_TO_FORTRAN(idle);
     return true;
 }
 

@@ -4,9 +4,6 @@
 
 #include "common.h"
 
-/* The names of the generated C wrappers, ending in NULL. */
-extern const char *const ut_mpi_wrapped_names[];
-
 /* Unlike other wrappers, these have work to do even when MPI calls are not recorded. */
 #define UT_LIFECYCLE_CALL(call, function)                                                          \
     struct ut_call call __attribute__((cleanup(ut_call_end))) = { .state = UT_CALL_UNSEEN };       \
@@ -15,7 +12,7 @@ extern const char *const ut_mpi_wrapped_names[];
     ut_call_begin(&(call), function, UT_ALWAYS, __builtin_frame_address(0))
 
 /* The first of each pair returns what the second needs as `muted`. */
-bool ut_mpi_before_init(const void *caller);
+bool ut_mpi_before_init(void);
 void ut_mpi_after_init(struct ut_call *call, int result, bool muted);
 bool ut_mpi_before_finalize(struct ut_call *call);
 void ut_mpi_after_finalize(bool muted);

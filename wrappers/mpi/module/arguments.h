@@ -3,19 +3,11 @@
 #ifndef UT_MPI_ARGUMENTS_H
 #define UT_MPI_ARGUMENTS_H
 
-#include "base/compiler.h"
+#include "mpi/module.h"
 
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
-
-enum ut_language {
-    UT_C,
-    UT_FORTRAN,
-    UT_FORTRAN_2008,
-    UT_FORTRAN_DESCRIPTORS, /* likewise, but buffers come as descriptors, which start with their
-                               address */
-};
 
 struct ut_ref {
     void *address;
@@ -26,32 +18,40 @@ struct ut_ref {
 #define UT_REF(argument) ((struct ut_ref){ (void *)(argument), language })
 #define UT_NO_REF ((struct ut_ref){ NULL, UT_C })
 
-_Static_assert(_Generic((MPI_Fint)0, int
-                        : true, default
-                        : false),
-               "Fortran's counts and flags are read as ints");
+/* Fortran's integers are read as ints. If they are wider, no Fortran wrapper is used. The standard
+ * ABI has no Fortran, and so nothing to convert. */
+#if UT_MPI_HAS_FORTRAN
+#define UT_FROM_FORTRAN(kind, handle, null) PMPI_##kind##_f2c(handle)
+#define UT_FROM_FORTRAN_STATUS(status, copy) PMPI_Status_f2c((const MPI_Fint *)(status), copy)
+#define UT_TO_FORTRAN(request) PMPI_Request_c2f(request)
+#else
+#define UT_FROM_FORTRAN(kind, handle, null) (null)
+#define UT_FROM_FORTRAN_STATUS(status, copy) 0
+#define UT_TO_FORTRAN(request) 0
+#endif
 
 /* Defines ut_ref_NAME(ref, index), which gives the null handle if the program passed no array. */
-#define UT_HANDLE_READER(name, type, from_fortran, null)                                           \
+#define UT_HANDLE_READER(name, type, kind, null)                                                   \
     static inline type ut_ref_##name(struct ut_ref ref, int index)                                 \
     {                                                                                              \
         if (!ref.address)                                                                          \
             return null;                                                                           \
-        return ref.language == UT_C ? ((type const *)ref.address)[index]                           \
-                                    : from_fortran(((const MPI_Fint *)ref.address)[index]);        \
+        return ref.language == UT_C                                                                \
+                   ? ((type const *)ref.address)[index]                                            \
+                   : UT_FROM_FORTRAN(kind, ((const int *)ref.address)[index], null);               \
     }
 
-UT_HANDLE_READER(request, MPI_Request, PMPI_Request_f2c, MPI_REQUEST_NULL)
-UT_HANDLE_READER(comm, MPI_Comm, PMPI_Comm_f2c, MPI_COMM_NULL)
-UT_HANDLE_READER(type, MPI_Datatype, PMPI_Type_f2c, MPI_DATATYPE_NULL)
-UT_HANDLE_READER(message, MPI_Message, PMPI_Message_f2c, MPI_MESSAGE_NULL)
-UT_HANDLE_READER(window, MPI_Win, PMPI_Win_f2c, MPI_WIN_NULL)
-UT_HANDLE_READER(file, MPI_File, PMPI_File_f2c, MPI_FILE_NULL)
+UT_HANDLE_READER(request, MPI_Request, Request, MPI_REQUEST_NULL)
+UT_HANDLE_READER(comm, MPI_Comm, Comm, MPI_COMM_NULL)
+UT_HANDLE_READER(type, MPI_Datatype, Type, MPI_DATATYPE_NULL)
+UT_HANDLE_READER(message, MPI_Message, Message, MPI_MESSAGE_NULL)
+UT_HANDLE_READER(window, MPI_Win, Win, MPI_WIN_NULL)
+UT_HANDLE_READER(file, MPI_File, File, MPI_FILE_NULL)
 
 /* Where the program keeps one of its requests. */
 static inline struct ut_ref ut_ref_variable(struct ut_ref requests, int index)
 {
-    size_t size = requests.language == UT_C ? sizeof(MPI_Request) : sizeof(MPI_Fint);
+    size_t size = requests.language == UT_C ? sizeof(MPI_Request) : sizeof(int);
 
     return (struct ut_ref){ (char *)requests.address + (size_t)index * size, requests.language };
 }
@@ -63,7 +63,7 @@ static inline const MPI_Status *ut_ref_status(struct ut_ref statuses, int index,
 
     if (statuses.language == UT_C)
         return status;
-    PMPI_Status_f2c((const MPI_Fint *)status, copy);
+    (void)UT_FROM_FORTRAN_STATUS(status, copy);
     return copy;
 }
 

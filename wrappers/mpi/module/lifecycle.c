@@ -1,23 +1,20 @@
 #include "lifecycle.h"
 
 #include "base/guest.h"
-#include "code/linkage.h"
 #include "collectives.h"
 #include "completion.h"
 #include "requests.h"
 #include "results/unify/tree.h"
-#include "source.h"
-#include "vendor.h"
 
 #include <sched.h>
 #include <time.h>
 
 enum { LARGEST_EAGER = 16 };
 
-const bool ut_has_mpi_wrappers = true;
 bool ut_mpi_is_started;
 
-static bool is_foreign;
+/* Another tool's MPI_Init may call MPI_Init_thread, and so come through our wrappers again. */
+static atomic_int running_inits;
 static MPI_Comm private_comm;      /* MPI_COMM_NULL if some ranks may lack the library */
 static struct ut_call *finalizing; /* the call of MPI_Finalize, if it came through us */
 
@@ -87,6 +84,24 @@ static void free_private_comm(void)
         PMPI_Comm_free(&private_comm);
 }
 
+static void warn_of_bypasses(void)
+{
+    struct ut_guest guest;
+
+    ut_guest_begin_long(&guest);
+    if (ut_process_wraps(UT_WRAP_MPI))
+        ut_mpi_warn_of_bypasses();
+    ut_guest_end(&guest);
+}
+
+static int copy_nothing(MPI_Comm self, int key, void *extra, void *value, void *copy,
+                        int *is_copied)
+{
+    (void)self, (void)key, (void)extra, (void)value, (void)copy;
+    *is_copied = 0;
+    return MPI_SUCCESS;
+}
+
 /* MPI deletes the attributes of MPI_COMM_SELF last to first, while it still works. Ours is the
  * first, so what libraries such as HDF5 do in their own callbacks is recorded. */
 static int finish(MPI_Comm self, int key, void *value, void *extra)
@@ -102,25 +117,11 @@ static int finish(MPI_Comm self, int key, void *value, void *extra)
         record_predefined(finalizing, UT_EVENT_COMM_DESTROY, UT_OP_DESTROY_HANDLE);
         ut_call_end(finalizing);
     }
+    warn_of_bypasses();
     ut_lifecycle.finish();
     free_private_comm();
     ut_mute(muted);
     return MPI_SUCCESS;
-}
-
-static void warn_of_rivals(void)
-{
-    for (const char *const *name = ut_mpi_wrapped_names; *name; name++) {
-        const char *rival = ut_linkage_rival(*name, NULL);
-
-        if (rival) {
-            ut_warn("%s is defined by %s, so its calls may bypass unitrace, and their messages be "
-                    "missing. Link with -lunitrace before any other code that wraps MPI",
-                    *name, rival);
-            ut_note_gap(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
-            return;
-        }
-    }
 }
 
 /* Every rank takes part, whatever its settings, or the others would wait for ever. */
@@ -146,27 +147,22 @@ static void join_job(void)
         free_private_comm();
         return;
     }
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish, &key, NULL);
+    PMPI_Comm_create_keyval(copy_nothing, finish, &key, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     PMPI_Comm_free_keyval(&key);
     if (ut_process_wraps(UT_WRAP_MPI)) {
         ut_mpi_is_started = true;
         ut_mpi_comms_start();
-        warn_of_rivals();
     }
 }
 
-bool ut_mpi_before_init(const void *caller)
+bool ut_mpi_before_init(void)
 {
     bool muted = ut_mute(true);
     struct ut_guest guest;
 
     ut_guest_begin_long(&guest);
-    ut_linkage_go_global();
-    is_foreign = !ut_mpi_is_our_vendor(caller);
-    if (is_foreign)
-        ut_lifecycle.abandon();
-    else
+    if (running_inits++ == 0)
         ut_lifecycle.announce();
     ut_guest_end(&guest);
     return muted;
@@ -178,8 +174,8 @@ void ut_mpi_after_init(struct ut_call *call, int result, bool muted)
     struct ut_guest guest;
     int is_running = 0;
 
-    if (result == MPI_SUCCESS && !is_foreign && PMPI_Initialized(&is_running) == MPI_SUCCESS &&
-        is_running) {
+    if (--running_inits == 0 && result == MPI_SUCCESS &&
+        PMPI_Initialized(&is_running) == MPI_SUCCESS && is_running) {
         ut_guest_begin_long(&guest);
         join_job();
         ut_guest_end(&guest);
@@ -193,7 +189,8 @@ bool ut_mpi_before_finalize(struct ut_call *call)
 {
     ut_call_wait_for(
         call, (struct ut_spool_wait){ UT_WAIT_FINALIZE, ut_mpi_comm(MPI_COMM_WORLD)->id, 0, 0 });
-    finalizing = call;
+    if (!finalizing)
+        finalizing = call;
     return ut_mute(true);
 }
 

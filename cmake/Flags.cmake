@@ -1,0 +1,25 @@
+# How all of unitrace's C is compiled, in its own build and in that of `unitrace add-mpi`.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Users link our objects with their own compilers.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+add_library(unitrace_flags INTERFACE)
+target_include_directories(unitrace_flags INTERFACE "${unitrace_source}/include"
+                                                    "${unitrace_source}/src"
+                                                    "${unitrace_source}/wrappers")
+target_compile_definitions(unitrace_flags INTERFACE _GNU_SOURCE)
+# With -fexceptions a wrapper's cleanup runs when its thread is cancelled. A project that embeds us
+# may not have chosen a build type, and must still get a fast library.
+target_compile_options(
+  unitrace_flags
+  INTERFACE -Wall
+            -Wextra
+            -Wpedantic
+            -Wshadow
+            -fexceptions
+            -fno-plt
+            $<$<CONFIG:>:-O2>)

@@ -1,0 +1,8 @@
+#include "results/archive/library.h"
+
+#include <stddef.h>
+
+const char *ut_otf2_load(void)
+{
+    return NULL;
+}
