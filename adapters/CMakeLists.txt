@@ -1,11 +1,11 @@
 # Each folder is one adapter. Its headers are in include/. It uses the public API and src/base only.
 
-# unitrace_adapter(NAME DESCRIPTION [SOURCES ...] [BASE ...] [OBJECT_SOURCES ...] [LIBRARIES ...])
+# unitrace_adapter(NAME DESCRIPTION [SOURCES ...] [BASE ...] [OBJECT_SOURCES ...])
 # SOURCES make a library, shared and static, which -lunitrace adds to a program that needs it.
 # BASE names the modules of src/base of which that library gets a private copy.
 # OBJECT_SOURCES are always linked into the program itself, if it needs them.
 function(unitrace_adapter name description)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;BASE;OBJECT_SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;BASE;OBJECT_SOURCES")
   set(target unitrace_${name})
   set(headers "${CMAKE_INSTALL_INCLUDEDIR}/unitrace/${name}")
   set(shared_file lib${target}.so.${unitrace_soversion})
@@ -21,20 +21,19 @@ function(unitrace_adapter name description)
   set(installed ${target})
 
   if(arg_OBJECT_SOURCES)
-    unitrace_adapter_part(${target}_objects STATIC "${arg_OBJECT_SOURCES}" "${arg_LIBRARIES}")
+    unitrace_adapter_part(${target}_objects STATIC "${arg_OBJECT_SOURCES}")
     target_link_libraries(${target} INTERFACE ${target}_objects)
     set_property(GLOBAL APPEND PROPERTY unitrace_object_archives lib${target}_objects.a)
     list(APPEND installed ${target}_objects)
   endif()
   if(arg_SOURCES)
-    unitrace_adapter_part(${target}_code OBJECT "${arg_SOURCES}" "${arg_LIBRARIES}")
+    unitrace_adapter_part(${target}_code OBJECT "${arg_SOURCES}")
     unitrace_adapter_base(${target}_code ${name} ${arg_BASE})
     add_library(${target}_static STATIC $<TARGET_OBJECTS:${target}_code>)
     add_library(${target}_shared SHARED $<TARGET_OBJECTS:${target}_code>)
     # Through the target: CMake turns the path of a file that is not built yet into -lunitrace,
     # and that script names the adapters themselves.
-    target_link_libraries(${target}_shared PRIVATE unitrace ${arg_LIBRARIES} Threads::Threads
-                                                   ${CMAKE_DL_LIBS})
+    target_link_libraries(${target}_shared PRIVATE unitrace Threads::Threads ${CMAKE_DL_LIBS})
     target_link_options(${target}_shared PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
                         LINKER:-z,now)
     set_target_properties(
@@ -62,7 +61,7 @@ function(unitrace_adapter name description)
 endfunction()
 
 # Compiles sources of an adapter.
-function(unitrace_adapter_part target kind sources libraries)
+function(unitrace_adapter_part target kind sources)
   add_library(${target} ${kind} ${sources})
   target_include_directories(${target} PRIVATE include)
   foreach(folder include adapters src)
@@ -70,9 +69,6 @@ function(unitrace_adapter_part target kind sources libraries)
   endforeach()
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow $<$<CONFIG:>:-O2>)
-  foreach(library ${libraries})
-    target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:${library}>)
-  endforeach()
 endfunction()
 
 # Adds the modules of src/base that follow `prefix`. Their functions get that prefix, since hidden

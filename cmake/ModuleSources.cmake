@@ -2,7 +2,7 @@
 file(
   GLOB module_headers CONFIGURE_DEPENDS
   RELATIVE "${PROJECT_SOURCE_DIR}"
-  include/unitrace.h
+  include/*.h
   src/base/*.h
   src/base/arch/*.h
   src/code/*.h

@@ -145,6 +145,10 @@ function(unitrace_add_mpi_module variable mpi)
     SOURCE "${work}/wrappers.c"
     APPEND
     PROPERTY COMPILE_DEFINITIONS UT_MPI_STAMP="${unitrace_mpi_stamp}")
+  # Describing its variables, or optimizing it with a sanitizer's checks, would take most of the
+  # build's time.
+  set_property(SOURCE "${work}/wrappers.c" PROPERTY COMPILE_OPTIONS $<$<CONFIG:RelWithDebInfo>:-g1>
+                                                    "$<$<BOOL:${UNITRACE_SANITIZE}>:-O0>")
   # The compiler may be an MPI's own wrapper, which adds its library to every link.
   target_link_options(${target} PRIVATE LINKER:--as-needed LINKER:-z,now)
   if(NOT UNITRACE_SANITIZE)

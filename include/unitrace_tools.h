@@ -103,6 +103,27 @@ typedef void unitrace_listener(const unitrace_usage *usage, void *context);
 UNITRACE_API_ int unitrace_monitor_listen(uint64_t period_ns, unitrace_listener *listener,
                                           void *context);
 
+/* MPI_COMM_WORLD of whichever MPI the program has, for a tool that is built without mpi.h. The rank
+ * and the size are set only while MPI is running. */
+typedef enum unitrace_mpi_state {
+    UNITRACE_MPI_NOT_STARTED,
+    UNITRACE_MPI_RUNNING,
+    UNITRACE_MPI_FINALIZED
+} unitrace_mpi_state;
+
+UNITRACE_API_ unitrace_mpi_state unitrace_mpi_world(int *rank, int *ranks);
+
+/* MPI_Reduce to rank 0 of that world, which is not recorded. A sum is of doubles, and the other two
+ * are of pairs of a double and an int. Gives 0 if it fails. */
+typedef enum unitrace_reduction {
+    UNITRACE_REDUCE_SUM,
+    UNITRACE_REDUCE_MINLOC,
+    UNITRACE_REDUCE_MAXLOC
+} unitrace_reduction;
+
+UNITRACE_API_ int unitrace_mpi_reduce(const void *own, void *result, int count,
+                                      unitrace_reduction reduction);
+
 /* A warning like the library's own: printed once for the job, and kept in the report unless
  * that is written already. */
 UNITRACE_API_ void unitrace_warn(const char *text);

@@ -1,10 +1,4 @@
-if(NOT UNITRACE_MPI)
-  return()
-endif()
-
-find_package(MPI REQUIRED COMPONENTS C)
 unitrace_adapter(
   perfmon "The CSC perfmon calls, on unitrace"
   SOURCES figures.c interval.c late_wrap.c perfmon.c samples.c table.c
-  OBJECT_SOURCES wrap_finalize.c wrap_init.c wrap_init_thread.c
-  LIBRARIES MPI::MPI_C)
+  OBJECT_SOURCES wrap_finalize.c wrap_init.c wrap_init_thread.c)

@@ -7,10 +7,14 @@
 #include "finalize.h"
 
 #include <csc_perfmon.h>
-#include <mpi.h>
 
 #define WEAK __attribute__((weak))
 #define REAL(function) (__real_##function ? __real_##function : (function))
+
+/* The adapter is linked to no MPI, and gets the program's. */
+WEAK int MPI_Init(int *argc, char ***argv);
+WEAK int MPI_Init_thread(int *argc, char ***argv, int required, int *provided);
+WEAK int MPI_Finalize(void);
 
 WEAK int __real_MPI_Init(int *argc, char ***argv);
 WEAK int __real_MPI_Init_thread(int *argc, char ***argv, int required, int *provided);
@@ -20,7 +24,7 @@ const char ut_perfmon_late_wrap = 0;
 
 static int begin_after(int result)
 {
-    if (result == MPI_SUCCESS)
+    if (result == 0)
         csc_perfmon_begin();
     return result;
 }

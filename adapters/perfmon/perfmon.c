@@ -8,7 +8,6 @@
 #include <csc_perfmon.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,7 +15,6 @@
 static struct {
     struct ut_lock lock;
     bool has_started, is_running;
-    int rank;
     unitrace_usage start;
 } perfmon;
 
@@ -42,23 +40,13 @@ static void restore_caller(struct caller caller)
     errno = caller.saved_errno;
 }
 
-static bool mpi_flag(int (*query)(int *answer))
-{
-    int answer = 0;
-
-    query(&answer);
-    return answer != 0;
-}
-
-static void begin(void)
+static void begin(int rank)
 {
     ut_lock_take_even_in_child(&perfmon.lock);
-    if (!perfmon.has_started) {
-        PMPI_Comm_rank(MPI_COMM_WORLD, &perfmon.rank);
+    if (!perfmon.has_started)
         unitrace_usage_read(&perfmon.start);
-    }
     if (!perfmon.is_running)
-        ut_perfmon_start_samples(perfmon.rank, &perfmon.start);
+        ut_perfmon_start_samples(rank, &perfmon.start);
     perfmon.has_started = perfmon.is_running = true;
     ut_lock_drop(&perfmon.lock);
 }
@@ -67,9 +55,10 @@ void csc_perfmon_begin(void)
 {
     struct caller caller = save_caller();
     bool is_recording = unitrace_thread_current() >= 0;
+    int rank, ranks;
 
-    if (is_recording && mpi_flag(PMPI_Initialized) && !mpi_flag(PMPI_Finalized))
-        begin();
+    if (is_recording && unitrace_mpi_world(&rank, &ranks) == UNITRACE_MPI_RUNNING)
+        begin(rank);
     else
         unitrace_warn("csc_perfmon_begin is ignored, since MPI is not initialised");
     restore_caller(caller);
@@ -100,11 +89,13 @@ static void end(bool is_explicit)
     struct caller caller = save_caller();
     struct ut_perfmon_figures figures = { 0 };
     bool was_running = stop(&figures);
+    int rank, ranks;
+    unitrace_mpi_state state = unitrace_mpi_world(&rank, &ranks);
 
-    if (!mpi_flag(PMPI_Initialized))
+    if (state == UNITRACE_MPI_NOT_STARTED)
         unitrace_warn("csc_perfmon_end is ignored, since MPI is not initialised");
-    else if (!mpi_flag(PMPI_Finalized))
-        ut_perfmon_print_table(&figures, is_explicit || was_running);
+    else if (state == UNITRACE_MPI_RUNNING)
+        ut_perfmon_print_table(&figures, rank, ranks, is_explicit || was_running);
     else if (was_running)
         unitrace_warn("csc_perfmon_end prints no table after MPI_Finalize");
     restore_caller(caller);

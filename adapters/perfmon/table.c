@@ -1,7 +1,6 @@
 #include "table.h"
 
 #include <float.h>
-#include <mpi.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -54,11 +53,6 @@ static struct summary summary_of_rank(const struct ut_perfmon_figures *figures, 
     return own;
 }
 
-static bool reduce(const void *own, void *all, int count, MPI_Datatype type, MPI_Op operation)
-{
-    return PMPI_Reduce(own, all, count, type, operation, 0, MPI_COMM_WORLD) == MPI_SUCCESS;
-}
-
 static struct ut_perfmon_text text_of(bool is_known, double value, int decimals)
 {
     return ut_perfmon_text((struct ut_perfmon_figure){ is_known, value }, decimals);
@@ -98,13 +92,9 @@ static void print(const struct summary *all, int ranks)
                       "only the ranks that did");
 }
 
-void ut_perfmon_print_table(const struct ut_perfmon_figures *own, bool is_wanted)
+void ut_perfmon_print_table(const struct ut_perfmon_figures *own, int rank, int ranks,
+                            bool is_wanted)
 {
-    int rank, ranks;
-
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
-
     struct summary mine = summary_of_rank(own, rank), all = { 0 };
 
     mine.sums.ranks_that_want_it = is_wanted;
@@ -113,10 +103,10 @@ void ut_perfmon_print_table(const struct ut_perfmon_figures *own, bool is_wanted
     unitrace_begin(REGION);
 
     /* All three are made even if one fails, or the other ranks would wait. */
-    bool is_reduced = reduce(&mine.sums, &all.sums, 2 * ROWS + 1, MPI_DOUBLE, MPI_SUM);
+    bool is_reduced = unitrace_mpi_reduce(&mine.sums, &all.sums, 2 * ROWS + 1, UNITRACE_REDUCE_SUM);
 
-    is_reduced &= reduce(mine.least, all.least, ROWS, MPI_DOUBLE_INT, MPI_MINLOC);
-    is_reduced &= reduce(mine.most, all.most, ROWS, MPI_DOUBLE_INT, MPI_MAXLOC);
+    is_reduced &= unitrace_mpi_reduce(mine.least, all.least, ROWS, UNITRACE_REDUCE_MINLOC);
+    is_reduced &= unitrace_mpi_reduce(mine.most, all.most, ROWS, UNITRACE_REDUCE_MAXLOC);
     unitrace_end(REGION);
     if (!is_reduced)
         unitrace_warn("perfmon's table is left out, since MPI_Reduce failed");

@@ -3,7 +3,6 @@
 #include "support.h"
 
 #include <csc_perfmon.h>
-#include <mpi.h>
 
 int __real_MPI_Init(int *argc, char ***argv);
 
@@ -11,7 +10,7 @@ UT_EXPORT int __wrap_MPI_Init(int *argc, char ***argv)
 {
     int result = __real_MPI_Init(argc, argv);
 
-    if (result == MPI_SUCCESS)
+    if (result == 0)
         csc_perfmon_begin();
     return result;
 }

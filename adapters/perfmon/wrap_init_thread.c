@@ -2,7 +2,6 @@
 #include "support.h"
 
 #include <csc_perfmon.h>
-#include <mpi.h>
 
 int __real_MPI_Init_thread(int *argc, char ***argv, int required, int *provided);
 
@@ -10,7 +9,7 @@ UT_EXPORT int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int 
 {
     int result = __real_MPI_Init_thread(argc, argv, required, provided);
 
-    if (result == MPI_SUCCESS)
+    if (result == 0)
         csc_perfmon_begin();
     return result;
 }

@@ -19,8 +19,9 @@
 
 enum { MOST_PINNED_AT_ONCE = 16 };
 
+_Atomic(const struct ut_mpi_module *) ut_mpi_module;
+
 static _Atomic(void *) library; /* the PMPI_Init of the process's MPI */
-static _Atomic(const struct ut_mpi_module *) module;
 static atomic_bool is_started, knows_fortran;
 
 /* The objects that targets lead into, which must outlast a dlclose. */
@@ -41,8 +42,8 @@ static int compare(const void *name, const void *function)
 
 static struct ut_mpi_function *function_of(int place)
 {
-    return bsearch(ut_mpi_name_in_c(ut_mpi_entry_of(place)), module->functions,
-                   module->function_count, sizeof *module->functions, compare);
+    return bsearch(ut_mpi_name_in_c(ut_mpi_entry_of(place)), ut_mpi_module->functions,
+                   ut_mpi_module->function_count, sizeof *ut_mpi_module->functions, compare);
 }
 
 /* All spellings of a name share one wrapper. A C wrapper calls the outermost of its originals, so
@@ -67,7 +68,7 @@ static void *choose_target(const struct ut_scopes *scopes, const struct ut_elf *
 {
     void *original = ut_mpi_claims[place].original;
 
-    if (!module || ut_mpi_claims[place].library != library)
+    if (!ut_mpi_module || ut_mpi_claims[place].library != library)
         return NULL;
     if (ut_mpi_entry_of(place)->language != UT_C && !knows_fortran)
         return NULL;
@@ -108,7 +109,7 @@ void ut_mpi_settle_targets(void)
 {
     struct definers definers = { 0 };
 
-    if (module)
+    if (ut_mpi_module)
         ut_scopes_visit(set_targets, &definers);
     for (size_t i = 0; i < definers.count; i++)
         ut_linkage_pin(definers.paths[i]);
@@ -122,7 +123,7 @@ static void start(void *first_library)
     atomic_compare_exchange_strong(&library, &none, first_library);
     /* MPI_Init may make MPI's symbols global. If we came in with a plug-in, ours must be first. */
     ut_linkage_make_global(&library);
-    module = ut_mpi_load_module(library);
+    ut_mpi_module = ut_mpi_load_module(library);
     is_started = true;
 }
 
@@ -140,8 +141,8 @@ static bool has_wide_integers(void)
 
 static void start_fortran(void)
 {
-    if (module->start_fortran && !has_wide_integers()) {
-        module->start_fortran();
+    if (ut_mpi_module->start_fortran && !has_wide_integers()) {
+        ut_mpi_module->start_fortran();
     } else {
         ut_mpi_fortran_is_foreign = true;
         ut_mpi_rebind(UT_REBIND_ALL);
@@ -171,7 +172,7 @@ static void *pass_through(int place)
     const char *name = ut_mpi_name_in_c(ut_mpi_entry_of(place));
     void *original = ut_mpi_claims[place].original;
 
-    if (module && ut_process_records(UT_TRIGGER_PROGRAM)) {
+    if (ut_mpi_module && ut_process_records(UT_TRIGGER_PROGRAM)) {
         ut_note_gap(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
         if (ut_mpi_claims[place].library != library)
             ut_warn("the process calls two MPI libraries, and only the first is recorded");
@@ -206,7 +207,7 @@ static void *find_target(int place, const void *caller)
         return binding;
     if (!is_started)
         start(ut_mpi_claims[place].library);
-    if (module && !knows_fortran && ut_mpi_entry_of(place)->language != UT_C)
+    if (ut_mpi_module && !knows_fortran && ut_mpi_entry_of(place)->language != UT_C)
         start_fortran();
     ut_mpi_settle_targets();
     return ut_mpi_targets[place] ? ut_mpi_targets[place] : pass_through(place);
@@ -227,7 +228,7 @@ __attribute__((used)) void *ut_mpi_dispatch(size_t place, UT_UNUSED void *const 
 
 bool ut_mpi_lacks_module(void)
 {
-    return is_started && !module;
+    return is_started && !ut_mpi_module;
 }
 
 void ut_mpi_warn_of_bypasses(void)

@@ -3,8 +3,10 @@
 #ifndef UT_MPI_DISPATCH_H
 #define UT_MPI_DISPATCH_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "module.h"
+
+/* NULL before that call, and if no module fits. */
+extern UT_HIDDEN _Atomic(const struct ut_mpi_module *) ut_mpi_module;
 
 /* A stub without a target calls this. */
 void *ut_mpi_dispatch(size_t place, void *const arguments[2], const void *returns_to);

@@ -6,6 +6,7 @@
 #define UT_MPI_MODULE_H
 
 #include "code/next.h"
+#include "unitrace_tools.h"
 
 #include <stdbool.h>
 
@@ -33,6 +34,8 @@ struct ut_mpi_module {
     struct ut_mpi_function *functions; /* sorted by name */
     size_t function_count;
     void (*start_fortran)(void); /* NULL if the ABI has no Fortran */
+    __typeof__(&unitrace_mpi_world) world;
+    __typeof__(&unitrace_mpi_reduce) reduce;
 };
 
 #define UT_MPI_MODULE_SYMBOL "unitrace_mpi_module"

@@ -40,7 +40,7 @@ __attribute__((constructor)) static void keep_unitrace(void)
     __asm__(""
             :
             : "r"(unitrace_begin), "r"(unitrace_counter_define), "r"(unitrace_interval_begin),
-              "r"(unitrace_region_totals), "r"(unitrace_message_send));
+              "r"(unitrace_region_totals), "r"(unitrace_message_send), "r"(unitrace_mpi_world));
 #endif
 }
 

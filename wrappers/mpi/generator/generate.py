@@ -20,8 +20,8 @@ HEAD = """\
 #include "freed_receives.h"
 #include "lifecycle.h"
 #include "messages.h"
-#include "unitrace.h"
 #include "windows.h"
+#include "world.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -42,7 +42,7 @@ static struct ut_mpi_function functions[{count}] = {{
 {rows}}};
 
 UT_EXPORT const struct ut_mpi_module unitrace_mpi_module = {{
-    UT_MPI_STAMP, functions, UT_COUNT_OF(functions), {start_fortran}
+    UT_MPI_STAMP, functions, UT_COUNT_OF(functions), {start_fortran}, ut_mpi_world, ut_mpi_reduce
 }};
 """
 
