@@ -98,6 +98,9 @@ def cached(config, variable):
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=ROOT / "build", help="the build to test")
+    parser.addoption(
+        "--mpicc", type=Path, default="/usr/bin/mpicc", help="the MPI that programs are built for"
+    )
     parser.addoption("--checker", help="a further program that must accept every archive")
     parser.addoption(
         "--reference-traces", type=Path, help="a folder of folders with Score-P's archives"
@@ -179,10 +182,10 @@ def no_sanitizer_report(sanitizer_reports):
 
 @pytest.fixture(scope="session")
 def mpi(pytestconfig, tmp_path_factory):
-    """Puts the tools of the build's MPI on the PATH under their plain names, and names that MPI."""
-    if not cached(pytestconfig, "MPI_C_COMPILER"):
+    """Puts the tools of the chosen MPI on the PATH under their plain names, and names it."""
+    if cached(pytestconfig, "UNITRACE_MPI") == "OFF":
         return "no MPI"
-    compiler = Path(cached(pytestconfig, "MPI_C_COMPILER"))
+    compiler = pytestconfig.getoption("mpicc")
     tools = tmp_path_factory.mktemp("mpi")
     for name in ("mpicc", "mpicxx", "mpifort", "mpirun", "mpiexec"):
         (tools / name).write_text(f'#!/bin/sh\nexec {compiler.with_stem(name)} "$@"\n')

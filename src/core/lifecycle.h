@@ -25,9 +25,10 @@ struct ut_lifecycle {
     void (*start)(enum ut_trigger trigger);
 
     /* Every rank calls these two, before and after MPI_Init, inside a ut_guest bracket. All get the
-     * same answer; if it is false, some may lack the library, and nothing may be sent. */
+     * same answer; if it is false, some may lack the library, and nothing more may be sent. The
+     * second gets the program's own world, or NULL if MPI_Init has failed. */
     void (*announce)(void);
-    bool (*finds_all_ranks)(uint32_t rank, uint32_t size);
+    bool (*finds_all_ranks)(const struct ut_transport *world);
 
     /* Every rank calls this next, whatever its settings. It returns false on all of them if none
      * records; otherwise each must call `finish` while the transport still works. With a transport

@@ -43,23 +43,6 @@ static uint64_t hash_of(uint64_t seed, const char *text)
     return text ? ut_hash_bytes(seed, text, strlen(text)) | 1 : seed;
 }
 
-static void refine_open_mpi(struct ut_launch *launch, long daemon)
-{
-    (void)daemon;
-    launch->has_several_programs = number_in("OMPI_NUM_APP_CTX") > 1;
-}
-
-/* Unless mpiexec is the proxy's parent, it is on another host and its programs cannot be seen. */
-static bool hydra_may_have_several_programs(long proxy)
-{
-    struct ut_proc child, parent;
-
-    return ut_proc_read(&child, proxy) &&
-           (!ut_proc_read(&parent, child.parent) || !ut_starts_with(parent.name, "mpi") ||
-            ut_proc_argument_after(child.parent, ":") ||
-            ut_proc_argument_after(child.parent, "-configfile"));
-}
-
 /* Intel's Hydra has variables for the key. MPICH's has none, but its proxy's command line has. */
 static void refine_hydra(struct ut_launch *launch, long proxy)
 {
@@ -67,9 +50,9 @@ static void refine_hydra(struct ut_launch *launch, long proxy)
 
     if (port)
         launch->key = hash_of(port, ut_proc_argument_after(proxy, "--pgid"));
-    /* On several hosts, the ranks that see mpiexec would answer differently from the rest. */
-    launch->has_several_programs =
-        proxy && launch->local_size == launch->size && hydra_may_have_several_programs(proxy);
+    /* A later launch may get the same port. */
+    if (port && launch->size > 0 && launch->local_size == launch->size)
+        launch->key = ut_hash_bytes(launch->key, &proxy, sizeof proxy) | 1;
 }
 
 /* 'srun --pty' gives its first task a terminal, and a shell there gives each command a process
@@ -101,8 +84,7 @@ static const struct launcher launchers[] = {
       "OMPI_COMM_WORLD_LOCAL_SIZE",
       .local_rank = "OMPI_COMM_WORLD_LOCAL_RANK",
       .key = { "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports" },
-      .mpi_abi = UT_ABI_OPEN_MPI,
-      .refine = refine_open_mpi },
+      .mpi_abi = UT_ABI_OPEN_MPI },
     { { "hydra_pmi_proxy" },
       "PMI_RANK",
       "PMI_SIZE",

@@ -19,7 +19,6 @@ struct ut_launch {
     const char *mpi_abi;   /* of the MPI that the launcher comes with; NULL for a batch system's */
     long daemon;           /* the process that has started this host's ranks; 0 if unknown */
     bool is_first_on_host; /* false if unknown */
-    bool has_several_programs; /* the ranks may run different command lines; they agree on this */
 };
 
 /* The first call finds the launch out, and must not run beside another. Later calls give the same

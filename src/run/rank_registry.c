@@ -54,20 +54,6 @@ void ut_rank_registry_join(struct ut_rank_registry *registry, const char *shared
         registry->entries[0] = '\0';
 }
 
-static bool count_entry(const char *name, void *count)
-{
-    *(uint32_t *)count += isdigit((unsigned char)*name) != 0;
-    return true;
-}
-
-static uint32_t count_entries(const struct ut_rank_registry *registry)
-{
-    uint32_t count = 0;
-
-    ut_list_directory(registry->entries, count_entry, &count);
-    return count;
-}
-
 /* The pauses grow, so that many ranks do not flood a file server. False once the time is up. */
 static bool pause_within(unsigned *waited_ms, unsigned limit_ms)
 {
@@ -87,40 +73,6 @@ static void await_decision(const struct ut_rank_registry *registry, const char *
 
     while (!ut_lookup_is_listed(registry->decisions, name) && pause_within(&waited_ms, limit_ms))
         continue;
-}
-
-static bool await_entries(const struct ut_rank_registry *registry, uint32_t size)
-{
-    unsigned waited_ms = 0;
-
-    while (count_entries(registry) != size) {
-        if (!pause_within(&waited_ms, registry->patience_ms))
-            return false;
-    }
-    return true;
-}
-
-/* A link is made whole or not at all, and only by the first who tries. On NFS the attempt goes to
- * the server, whatever this host remembers. */
-bool ut_rank_registry_has_all(struct ut_rank_registry *registry, uint32_t rank, uint32_t size)
-{
-    char path[PATH_MAX], first[PATH_MAX], decision[8] = "";
-    struct stat status;
-
-    if (!path_of(path, registry, "verdict"))
-        return false;
-
-    bool has_all = rank == 0 && await_entries(registry, size);
-
-    /* Rank 0 counts. If it has registered, it will decide, though it may be slow to start. */
-    if (rank != 0) {
-        await_decision(registry, "verdict", registry->patience_ms);
-        if (entry_path(first, registry, 0) && lstat(first, &status) == 0)
-            await_decision(registry, "verdict", TO_DECIDE_MS);
-    }
-    if (symlink(has_all ? "all" : "some", path) == 0)
-        return has_all;
-    return readlink(path, decision, sizeof decision - 1) > 0 && strcmp(decision, "all") == 0;
 }
 
 bool ut_rank_registry_leads(const struct ut_rank_registry *registry)

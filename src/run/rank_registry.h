@@ -18,9 +18,6 @@ struct ut_rank_registry {
 /* `shared` is a directory that all hosts are likely to see. */
 void ut_rank_registry_join(struct ut_rank_registry *registry, const char *shared);
 
-/* After MPI_Init. It waits for a few seconds at most. */
-bool ut_rank_registry_has_all(struct ut_rank_registry *registry, uint32_t rank, uint32_t size);
-
 /* These let the registered ranks agree on a value: the first to ask leads, and tells the others. */
 bool ut_rank_registry_leads(const struct ut_rank_registry *registry);
 void ut_rank_registry_tell(const struct ut_rank_registry *registry, const void *news, size_t size);

@@ -38,7 +38,7 @@ struct decision {
 
 static struct {
     bool joined, has_claim;
-    bool uses_registry, is_apart; /* apart: some ranks lack the library, so none sends anything */
+    bool is_apart; /* apart: some ranks lack the library, so none sends anything */
     struct ut_rank_registry registry;
     long lone_rank; /* under a launcher but without MPI_Init, a process is a run of its own; else 0
                      */
@@ -223,20 +223,6 @@ static void measure_clock_offset(void)
     ut_guest_end(&guest);
 }
 
-void ut_job_register_rank(void)
-{
-    job.uses_registry = ut_launcher_may_have_others() &&
-                        (ut_settings.mixed == UT_MIXED_AUTO ? ut_launch()->has_several_programs
-                                                            : ut_settings.mixed == UT_MIXED_ON);
-    if (job.uses_registry)
-        ut_rank_registry_join(&job.registry, ut_startup_nearest_place());
-}
-
-bool ut_job_has_all_ranks(uint32_t rank, uint32_t size)
-{
-    return !job.uses_registry || size == 1 || ut_rank_registry_has_all(&job.registry, rank, size);
-}
-
 /* It had taken itself for a serial program before it loaded MPI. */
 static void settle_in(bool leads)
 {
@@ -252,6 +238,8 @@ bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool)
     bool records = has_spool && ut_settings.mode != UT_MODE_OFF;
 
     if (records) {
+        ut_rank_registry_join(&job.registry, ut_startup_nearest_place());
+
         bool leads = ut_rank_registry_leads(&job.registry) ||
                      !ut_rank_registry_hear(&job.registry, &job.decision, sizeof job.decision);
 
@@ -267,7 +255,6 @@ bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool)
         follow_decision(leads);
         settle_in(leads);
     }
-    ut_rank_registry_leave(&job.registry);
     return records;
 }
 
@@ -283,7 +270,6 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
     uint64_t votes[] = { UT_PAIR(fitness, ~job.transport.rank), !has_spool };
 
     ut_tree_maximum(&job.transport, votes, UT_COUNT_OF(votes));
-    ut_rank_registry_leave(&job.registry);
     if (UT_HIGH(votes[0]) == SWITCHED_OFF)
         return false;
     if (votes[1]) {
@@ -425,6 +411,7 @@ void ut_job_finish(void)
     if (job.has_claim)
         ut_directory_release(&job.claim);
     ut_handle_close(&job.followed.run);
+    ut_rank_registry_leave(&job.registry);
 }
 
 void ut_job_discard(void)

@@ -9,10 +9,6 @@
 
 struct ut_transport;
 
-/* Before and after MPI_Init, in a job in which some ranks may lack the library. */
-void ut_job_register_rank(void);
-bool ut_job_has_all_ranks(uint32_t rank, uint32_t size);
-
 /* Finds the run's directory without a message. False if this process does not record. */
 bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool);
 

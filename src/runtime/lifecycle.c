@@ -18,6 +18,7 @@
 #include "runtime/job.h"
 #include "runtime/own_spool.h"
 #include "runtime/record_policy.h"
+#include "runtime/roll_call.h"
 #include "runtime/sources.h"
 #include "runtime/startup.h"
 #include "runtime/watchdog.h"
@@ -172,7 +173,7 @@ static void abandon(void)
 static void announce(void)
 {
     ut_process_records(UT_TRIGGER_PROGRAM);
-    ut_job_register_rank();
+    ut_roll_call_begin();
 }
 
 static struct {
@@ -345,7 +346,7 @@ const struct ut_lifecycle ut_lifecycle = {
     .sources = ut_sources,
     .start = start_if_wanted,
     .announce = announce,
-    .finds_all_ranks = ut_job_has_all_ranks,
+    .finds_all_ranks = ut_roll_call_finds_all,
     .join_job = join_job,
     .finish = finish,
     .abandon = abandon,

@@ -9,7 +9,7 @@
 #include <sched.h>
 #include <time.h>
 
-enum { LARGEST_EAGER = 16 };
+enum { LARGEST_EAGER = 16, TAG = 32767 };
 
 bool ut_mpi_is_started;
 
@@ -35,7 +35,7 @@ static void send_to(uint32_t rank, const void *data, size_t size)
 {
     MPI_Request request;
 
-    (size > LARGEST_EAGER ? PMPI_Issend : PMPI_Isend)(data, (int)size, MPI_BYTE, (int)rank, 0,
+    (size > LARGEST_EAGER ? PMPI_Issend : PMPI_Isend)(data, (int)size, MPI_BYTE, (int)rank, TAG,
                                                       private_comm, &request);
     wait_for(&request);
 }
@@ -44,7 +44,7 @@ static void receive_from(uint32_t rank, void *data, size_t size)
 {
     MPI_Request request;
 
-    PMPI_Irecv(data, (int)size, MPI_BYTE, (int)rank, 0, private_comm, &request);
+    PMPI_Irecv(data, (int)size, MPI_BYTE, (int)rank, TAG, private_comm, &request);
     wait_for(&request);
 }
 
@@ -54,7 +54,7 @@ static void sleep_until(uint32_t rank)
 
     /* A probe also drives MPI's progress, so several in a row see further than one. */
     for (int probes = 1; !has_come; probes++) {
-        PMPI_Iprobe((int)rank, 0, private_comm, &has_come, MPI_STATUS_IGNORE);
+        PMPI_Iprobe((int)rank, TAG, private_comm, &has_come, MPI_STATUS_IGNORE);
         if (!has_come && probes % 4 == 0)
             nanosleep(&(struct timespec){ .tv_nsec = 100000 }, NULL);
     }
@@ -134,14 +134,15 @@ static void join_job(void)
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
 
-    struct ut_transport transport = { .rank = (uint32_t)rank, .size = (uint32_t)size };
+    struct ut_transport transport = { (uint32_t)rank, (uint32_t)size, 0,
+                                      send_to,        receive_from,   sleep_until };
 
-    private_comm = MPI_COMM_NULL;
-    if (ut_lifecycle.finds_all_ranks(transport.rank, transport.size)) {
+    private_comm = MPI_COMM_WORLD;
+    if (ut_lifecycle.finds_all_ranks(&transport)) {
         PMPI_Comm_dup(MPI_COMM_WORLD, &private_comm);
-        transport.send = send_to;
-        transport.receive = receive_from;
-        transport.sleep_until = sleep_until;
+    } else {
+        private_comm = MPI_COMM_NULL;
+        transport = (struct ut_transport){ .rank = transport.rank, .size = transport.size };
     }
     if (!ut_lifecycle.join_job(&transport)) {
         free_private_comm();
@@ -174,11 +175,15 @@ void ut_mpi_after_init(struct ut_call *call, int result, bool muted)
     struct ut_guest guest;
     int is_running = 0;
 
-    if (--running_inits == 0 && result == MPI_SUCCESS &&
-        PMPI_Initialized(&is_running) == MPI_SUCCESS && is_running) {
+    if (--running_inits == 0) {
         ut_guest_begin_long(&guest);
-        join_job();
+        if (result == MPI_SUCCESS && PMPI_Initialized(&is_running) == MPI_SUCCESS && is_running)
+            join_job();
+        else
+            ut_lifecycle.finds_all_ranks(NULL);
         ut_guest_end(&guest);
+    }
+    if (is_running) {
         ut_call_insist(call);
         record_predefined(call, UT_EVENT_COMM_CREATE, UT_OP_CREATE_HANDLE);
     }
