@@ -62,7 +62,7 @@ def write_fortran_wrapper(function: Function, wrapper: str, place: int, language
     # Where MPI_Pcontrol has an error code at all, it is passed on as it came.
     has_error = function.name != "Pcontrol"
     passes_by = ["!ut_process_wraps(UT_WRAP_MPI)"]
-    if any(function.names) and has_error:
+    if any(function.names) and has_error and not function.meaning.starts_mpi:
         passes_by.append("!ut_mpi_is_started")
     return WRAPPER.format(
         wrapper=wrapper,

@@ -20,6 +20,8 @@ HEAD = """\
 #include "freed_receives.h"
 #include "lifecycle.h"
 #include "messages.h"
+#include "partitions.h"
+#include "sessions.h"
 #include "windows.h"
 #include "world.h"
 

@@ -35,7 +35,7 @@ void ut_mpi_collective_prepared(int result, const struct ut_collective *collecti
         ut_request_add(variable, &request);
 }
 
-static void end_handle_call(struct ut_call *call, const struct ut_collective *collective,
+void ut_mpi_handle_call_end(struct ut_call *call, const struct ut_collective *collective,
                             enum ut_operation operation, uint32_t comm)
 {
     if (collective->traced && comm != 0)
@@ -49,8 +49,8 @@ void ut_mpi_comm_derived(struct ut_call *call, int result, const struct ut_colle
                          struct ut_ref made)
 {
     if (ut_mpi_succeeded(call, result))
-        end_handle_call(call, collective, UT_OP_CREATE_HANDLE,
-                        ut_mpi_comm_add(ut_ref_comm(made, 0), collective->comm.id, 0));
+        ut_mpi_handle_call_end(call, collective, UT_OP_CREATE_HANDLE,
+                               ut_mpi_comm_add(ut_ref_comm(made, 0), collective->comm.id, 0));
 }
 
 void ut_mpi_comm_copied(struct ut_call *call, int result, const struct ut_collective *collective,
@@ -67,7 +67,7 @@ void ut_mpi_comm_copied(struct ut_call *call, int result, const struct ut_collec
     if (variable.address)
         ut_request_add(variable, &request);
     else
-        end_handle_call(call, collective, UT_OP_CREATE_HANDLE, request.created_comm);
+        ut_mpi_handle_call_end(call, collective, UT_OP_CREATE_HANDLE, request.created_comm);
 }
 
 void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_collective *collective,
@@ -80,7 +80,7 @@ void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_colle
                          ? ut_mpi_comm_add(ut_ref_comm(made, 0), parent, (uint32_t)tag + 1)
                          : 0;
     if (on_new.comm.id != 0)
-        end_handle_call(call, &on_new, UT_OP_CREATE_HANDLE, on_new.comm.id);
+        ut_mpi_handle_call_end(call, &on_new, UT_OP_CREATE_HANDLE, on_new.comm.id);
     else
         ut_call_retract(call);
 }
@@ -96,6 +96,6 @@ void ut_mpi_comm_freed(struct ut_call *call, int result, const struct ut_collect
 {
     if (!ut_mpi_succeeded(call, result))
         return;
-    end_handle_call(call, collective, UT_OP_DESTROY_HANDLE, collective->comm.id);
+    ut_mpi_handle_call_end(call, collective, UT_OP_DESTROY_HANDLE, collective->comm.id);
     ut_mpi_comm_forget(handle, collective->comm.id);
 }

@@ -78,6 +78,10 @@ void ut_mpi_collective_prepared(int result, const struct ut_collective *collecti
                                 enum ut_operation operation, struct ut_collective_bytes bytes,
                                 struct ut_ref variable);
 
+/* Ends a blocking call that has made or freed the communicator with the definition `comm`. */
+void ut_mpi_handle_call_end(struct ut_call *call, const struct ut_collective *collective,
+                            enum ut_operation operation, uint32_t comm);
+
 /* The ends of calls that make a communicator from that of the collective. */
 void ut_mpi_comm_derived(struct ut_call *call, int result, const struct ut_collective *collective,
                          struct ut_ref made);

@@ -7,8 +7,16 @@
 #include "core/transfers.h"
 #include "core/waits.h"
 
-/* Whether MPI_Init has come through us and succeeded. */
-extern UT_HIDDEN bool ut_mpi_is_started;
+/* Whether MPI_Init or MPI_Session_init has come through us and succeeded; and whether the first
+ * has, and MPI_COMM_WORLD and MPI_COMM_SELF can still be used. */
+extern bool ut_mpi_is_started, ut_mpi_has_world;
+
+/* Open MPI 5 has them, but says that it is MPI 3.1. */
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define UT_MPI_HAS_SESSIONS 1
+#else
+#define UT_MPI_HAS_SESSIONS 0
+#endif
 
 /* Handles are pointers in Open MPI and integers in MPICH. */
 #define UT_HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))

@@ -5,6 +5,7 @@
 #include "base/vector.h"
 #include "identities.h"
 #include "lifecycle.h"
+#include "sessions.h"
 
 struct known_comm {
     struct ut_trie_entry entry;
@@ -72,7 +73,8 @@ static bool list_members(MPI_Group group, struct rank_runs *runs)
     int size = 0;
     bool all_ours = true;
 
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    if (!ut_mpi_world_group(&world))
+        return false;
     PMPI_Group_size(group, &size);
     for (int first = 0; all_ours && first < size; first += RANKS_AT_ONCE) {
         int count = UT_MIN(size - first, RANKS_AT_ONCE);
@@ -103,7 +105,7 @@ uint32_t ut_mpi_group_define(MPI_Group group)
 
     ut_guest_begin_long(&guest);
     if (!list_members(group, &runs))
-        ut_mpi_cannot_record(UT_OTHER_JOBS);
+        ut_mpi_warn_of_other_job();
     else if (!runs.failed)
         id = runs.count > 0 ? define_runs(runs.items, runs.count * sizeof *runs.items)
                             : define_runs(&nobody, sizeof nobody);
@@ -165,7 +167,6 @@ uint32_t ut_mpi_comm_add(MPI_Comm handle, uint32_t parent, uint32_t tag)
 {
     struct ut_definition_key key = { .kind = UT_KIND_COMM, .comm.parent = parent };
 
-    /* A program that has only sessions has no world in which to name the members. */
     if (handle == MPI_COMM_NULL || !ut_mpi_is_started)
         return 0;
 

@@ -234,8 +234,13 @@ void ut_mpi_started(struct ut_call *call, int result, const struct ut_watch *wat
         struct ut_request request = *stored;
 
         ut_request_remove(stored);
-        ut_request_start(call, &request);
-        ut_request_count_start(call, &request);
+        if ((request.unready = request.partitions) > 0) {
+            request.active = true;
+            request.id = 0;
+        } else {
+            ut_request_start(call, &request);
+            ut_request_count_start(call, &request);
+        }
         ut_request_add(ut_ref_variable(watch->variables, i), &request);
     }
     call->end = end;

@@ -5,6 +5,7 @@ static bool is_transfer(const struct ut_request *request)
     return request->kind == UT_REQUEST_READ || request->kind == UT_REQUEST_WRITE;
 }
 
+/* Comes once for each request, and ends the send that it may carry too. */
 static bool shows_end(struct ut_call *call, const struct ut_request *request)
 {
     if (request->id == 0) {
@@ -13,6 +14,8 @@ static bool shows_end(struct ut_call *call, const struct ut_request *request)
     }
     if (UT_UNLIKELY(call->state != UT_CALL_SHOWN))
         ut_call_insist(call);
+    if (UT_UNLIKELY(request->send_id))
+        UT_RECORD(call, ISEND_DONE, 0, request->send_id);
     return ut_mpi_traces(call, request->object);
 }
 
@@ -53,11 +56,35 @@ UT_INLINE void record_end(struct ut_call *call, const struct ut_request *request
                   request->received, request->id);
 }
 
+static void end_without_status(struct ut_call *call, const struct ut_request *request, bool shown)
+{
+    static atomic_bool has_noted;
+
+    if ((int32_t)UT_HIGH(request->envelope) < 0 || (int32_t)UT_LOW(request->envelope) < 0) {
+        ut_note_gap(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
+        ut_note("this MPI does not tell what an MPI_Isendrecv with a wildcard has received; the "
+                "trace shows such a receive as cancelled");
+        if (shown)
+            record_cancelled(call, request);
+        return;
+    }
+    if (!has_noted && !atomic_exchange(&has_noted, true))
+        ut_note("this MPI does not tell how much an MPI_Isendrecv has received; each such receive "
+                "counts with the size of its buffer");
+    ut_mpi_count_received(call, request->object, request->envelope, request->received);
+    if (shown)
+        record_end(call, request, request->envelope, request->received);
+}
+
 void ut_request_ended(struct ut_call *call, const struct ut_request *request,
                       const MPI_Status *status)
 {
     bool shown = shows_end(call, request);
 
+    if (UT_UNLIKELY(request->has_no_status) && status) {
+        end_without_status(call, request, shown);
+        return;
+    }
     if (!status && !is_transfer(request))
         ut_note_gap(UT_GAP_MESSAGES);
     if (!status || was_cancelled(request, status)) {

@@ -47,6 +47,22 @@ bool ut_fortran_ignores_status(const void *status)
     return is_among(status, ignored_statuses, UT_COUNT_OF(ignored_statuses));
 }
 
+/* A generalized request needs no communicator, and a program with only sessions may have none. */
+static int query_nothing(UT_UNUSED void *state, UT_UNUSED MPI_Status *status)
+{
+    return MPI_SUCCESS;
+}
+
+static int free_nothing(UT_UNUSED void *state)
+{
+    return MPI_SUCCESS;
+}
+
+static int cancel_nothing(UT_UNUSED void *state, UT_UNUSED int is_complete)
+{
+    return MPI_SUCCESS;
+}
+
 /* The standard says 1, but the mpi_f08 of MPICH 4.0 says 0. So it is tried out. */
 int ut_fortran_2008_first_index(void)
 {
@@ -63,7 +79,8 @@ int ut_fortran_2008_first_index(void)
         void (*waitany)(int *, int *, int *, MPI_Status *, int *) =
             __extension__(__typeof__(waitany)) ut_mpi_find("mpi_waitany_f08_");
 
-        PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, &request);
+        PMPI_Grequest_start(query_nothing, free_nothing, cancel_nothing, NULL, &request);
+        PMPI_Grequest_complete(request);
         waitany(&one, &(int){ UT_TO_FORTRAN(request) }, &index, &status, &error);
         known = index != 0;
         ut_guest_end(&guest);

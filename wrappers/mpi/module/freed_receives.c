@@ -60,7 +60,8 @@ bool ut_freed_receives_keep(struct ut_ref variable, const struct ut_request *req
 
     if (!receive && !(receive = ut_arena_alloc(sizeof *receive)))
         return false;
-    if (PMPI_Recv_init(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, &idle) != MPI_SUCCESS) {
+    if (!ut_mpi_has_world ||
+        PMPI_Recv_init(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, &idle) != MPI_SUCCESS) {
         make_spare(receive);
         return false;
     }
@@ -80,7 +81,7 @@ static int get_status_quietly(MPI_Request handle, int *has_ended, MPI_Status *st
 {
     MPI_Errhandler handler;
 
-    if (!ut_requests_take_turns ||
+    if (!ut_requests_take_turns || !ut_mpi_has_world ||
         PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler) != MPI_SUCCESS)
         return PMPI_Request_get_status(handle, has_ended, status);
     PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);

@@ -11,7 +11,7 @@
 
 enum { LARGEST_EAGER = 16, TAG = 32767 };
 
-bool ut_mpi_is_started;
+bool ut_mpi_is_started, ut_mpi_has_world;
 
 /* Another tool's MPI_Init may call MPI_Init_thread, and so come through our wrappers again. */
 static atomic_int running_inits;
@@ -130,7 +130,7 @@ static void join_job(void)
     int rank = 0, size = 1, level = MPI_THREAD_MULTIPLE, key;
 
     PMPI_Query_thread(&level);
-    ut_requests_take_turns = level < MPI_THREAD_MULTIPLE;
+    ut_requests_take_turns = level < MPI_THREAD_MULTIPLE && !ut_mpi_is_started;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
 
@@ -152,7 +152,7 @@ static void join_job(void)
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     PMPI_Comm_free_keyval(&key);
     if (ut_process_wraps(UT_WRAP_MPI)) {
-        ut_mpi_is_started = true;
+        ut_mpi_is_started = ut_mpi_has_world = true;
         ut_mpi_comms_start();
     }
 }
@@ -202,24 +202,17 @@ bool ut_mpi_before_finalize(struct ut_call *call)
 void ut_mpi_after_finalize(bool muted)
 {
     finalizing = NULL;
+    ut_mpi_has_world = false;
     ut_mute(muted);
 }
 
-void ut_mpi_cannot_record(enum ut_unrecorded kind)
+void ut_mpi_warn_of_other_job(void)
 {
-    static const char *const texts[UT_UNRECORDED_KINDS] = {
-        [UT_OTHER_JOBS] =
-            "messages to and from another job (MPI_Comm_spawn, connect, accept or join) are not "
-            "recorded; that job gets a run of its own if it has the library",
-        [UT_SESSIONS] = "messages on communicators from MPI_Session_init are not recorded; the "
-                        "calls are only timed",
-        [UT_PARTITIONS] = "partitioned messages (MPI_Psend_init, MPI_Precv_init) are not recorded; "
-                          "the calls are only timed",
-        [UT_ISENDRECV] = "the messages of MPI_Isendrecv are not recorded; the calls are only timed",
-    };
-    static atomic_bool warned[UT_UNRECORDED_KINDS];
+    static atomic_bool has_warned;
 
     ut_note_gap(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
-    if (!warned[kind] && !atomic_exchange(&warned[kind], true))
-        ut_warn("%s", texts[kind]);
+    if (!has_warned && !atomic_exchange(&has_warned, true))
+        ut_warn(
+            "messages to and from another job (MPI_Comm_spawn, connect, accept or join) are not "
+            "recorded; that job gets a run of its own if it has the library");
 }

@@ -17,8 +17,7 @@ void ut_mpi_after_init(struct ut_call *call, int result, bool muted);
 bool ut_mpi_before_finalize(struct ut_call *call);
 void ut_mpi_after_finalize(bool muted);
 
-/* Warns, once, of a family of calls whose communication the trace cannot show. */
-enum ut_unrecorded { UT_OTHER_JOBS, UT_SESSIONS, UT_PARTITIONS, UT_ISENDRECV, UT_UNRECORDED_KINDS };
-void ut_mpi_cannot_record(enum ut_unrecorded kind);
+/* Warns, once, that the trace cannot show messages to another job. */
+void ut_mpi_warn_of_other_job(void);
 
 #endif

@@ -145,15 +145,46 @@ uint32_t ut_mpi_comm_of_message(struct ut_ref message)
     return matched ? matched->comm : 0;
 }
 
+/* MPICH and its relatives leave an earlier request's status in that of MPI_Isendrecv. */
+void ut_mpi_exchange_posted(struct ut_call *call, int result, const struct ut_request *send,
+                            MPI_Count count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+                            struct ut_ref variable)
+{
+    bool only_sends = peer == MPI_PROC_NULL;
+
+    ut_mpi_sent(call, result, send, only_sends ? variable : UT_NO_REF);
+    if (result != MPI_SUCCESS || only_sends)
+        return;
+
+    struct ut_request receive =
+        describe(UT_REQUEST_RECV, 0, type, peer, tag, ut_mpi_comm(comm)->id);
+
+    receive.send_id = send->id;
+    receive.received = ut_mpi_bytes(count, type);
+#ifndef OPEN_MPI
+    receive.has_no_status = true;
+#endif
+    ut_request_start(call, &receive);
+    ut_request_add(variable, &receive);
+}
+
+struct ut_request ut_mpi_persistent(enum ut_request_kind kind, MPI_Count count, MPI_Datatype type,
+                                    int peer, int tag, MPI_Comm comm)
+{
+    struct ut_request request = describe(kind, count, type, peer, tag, ut_mpi_comm(comm)->id);
+
+    request.persistent = true;
+    return request;
+}
+
 void ut_mpi_prepared(int result, enum ut_request_kind kind, MPI_Count count, MPI_Datatype type,
                      int peer, int tag, MPI_Comm comm, struct ut_ref variable)
 {
     if (result != MPI_SUCCESS)
         return;
 
-    struct ut_request request = describe(kind, count, type, peer, tag, ut_mpi_comm(comm)->id);
+    struct ut_request request = ut_mpi_persistent(kind, count, type, peer, tag, comm);
 
-    request.persistent = true;
     ut_request_add(variable, &request);
 }
 

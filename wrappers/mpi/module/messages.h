@@ -22,11 +22,18 @@ void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, int peer, 
 void ut_mpi_receive_posted(struct ut_call *call, int result, uint32_t comm, bool has_peer,
                            uint64_t wanted, struct ut_ref variable);
 
+/* MPI_Isendrecv, with its send and the arguments of its receive. */
+void ut_mpi_exchange_posted(struct ut_call *call, int result, const struct ut_request *send,
+                            MPI_Count count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+                            struct ut_ref variable);
+
 /* Matched probes. */
 void ut_mpi_matched(struct ut_call *call, bool found, MPI_Comm comm, struct ut_ref message);
 uint32_t ut_mpi_comm_of_message(struct ut_ref message);
 
 /* Persistent requests. */
+struct ut_request ut_mpi_persistent(enum ut_request_kind kind, MPI_Count count, MPI_Datatype type,
+                                    int peer, int tag, MPI_Comm comm);
 void ut_mpi_prepared(int result, enum ut_request_kind kind, MPI_Count count, MPI_Datatype type,
                      int peer, int tag, MPI_Comm comm, struct ut_ref variable);
 

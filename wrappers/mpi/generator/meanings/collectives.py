@@ -80,6 +80,7 @@ def communicators() -> Dict[str, Meaning]:
     begin = partial(begin_as, "handle_call")
     copied = "ut_mpi_comm_copied(&call, result, &collective, UT_REF(made), {});"
     founded = "ut_mpi_comm_founded(&call, result, &collective, {}, UT_REF(made));"
+    from_groups = "ut_mpi_comm_from_groups(&call, result, UT_REF(tag), tag_length, UT_REF(made));"
     freeing = "MPI_Comm comm = ut_ref_comm(UT_REF(freed), 0);"
     disconnecting = "ut_mpi_comm_disconnecting(&call, comm);"
     freed = "ut_mpi_comm_freed(&call, result, &collective, comm);"
@@ -96,6 +97,8 @@ def communicators() -> Dict[str, Meaning]:
         ),
         # The two sides have different parents, and only their leaders need agree on a tag.
         "Intercomm_create": Meaning("comm _ _ _ _ made", begin(True), founded.format("0, 0")),
+        "Comm_create_from_group": Meaning("_ tag _ _ made", after=from_groups),
+        "Intercomm_create_from_groups": Meaning("_ _ _ _ tag _ _ made", after=from_groups),
         "Comm_free": Meaning("freed", freeing + begin(True), freed),
         "Comm_disconnect": Meaning("freed", freeing + disconnecting + begin(True), freed),
         "Comm_set_name": Meaning("comm _", after="ut_mpi_comm_named(result, comm);"),

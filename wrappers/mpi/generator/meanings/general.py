@@ -19,6 +19,10 @@ def meanings() -> Dict[str, Meaning]:
             after="ut_mpi_after_finalize(muted);",
             is_lifecycle=True,
         ),
+        "Session_init": Meaning(
+            "_ _ made", after="ut_mpi_session_started(result, UT_REF(made));", starts_mpi=True
+        ),
+        "Session_finalize": Meaning("ended", "ut_mpi_session_ending(&call, UT_REF(ended));"),
         # The standard gives levels 0 and 1 these meanings; other tools use others for their own.
         "Pcontrol": Meaning(
             "level",
@@ -26,13 +30,6 @@ def meanings() -> Dict[str, Meaning]:
             after="ut_call_end(&call); if (level == 0) unitrace_pause();",
         ),
     }
-    unrecorded = {
-        "OTHER_JOBS": "Comm_spawn Comm_spawn_multiple Comm_connect Comm_accept Comm_join",
-        "SESSIONS": "Session_init",
-        "PARTITIONS": "Psend_init Precv_init",
-        "ISENDRECV": "Isendrecv Isendrecv_replace",
-    }
-    for kind, names in unrecorded.items():
-        for name in names.split():
-            table[name] = Meaning(before=f"ut_mpi_cannot_record(UT_{kind});")
+    for name in "Comm_spawn Comm_spawn_multiple Comm_connect Comm_accept Comm_join".split():
+        table[name] = Meaning(before="ut_mpi_warn_of_other_job();")
     return table

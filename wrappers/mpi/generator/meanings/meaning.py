@@ -16,6 +16,7 @@ class Meaning:
     is_poll: bool = False
     first: str = ""  # runs before the region is entered
     is_lifecycle: bool = False  # runs even if MPI calls are not recorded
+    starts_mpi: bool = False  # its handles may be read before MPI has started
 
 
 READABLE_STATUS = "MPI_Status spare; status = ut_ref_readable_status(UT_REF(status), &spare);"

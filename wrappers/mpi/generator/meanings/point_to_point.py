@@ -21,6 +21,10 @@ def messages() -> Dict[str, Meaning]:
     receiving = on_comm + "ut_mpi_receiving(&call, comm_id, source, wanted_tag);"
     both_before = sending.format("true") + READABLE_STATUS + receiving
     both_after = sent.format("UT_NO_REF") + received
+    exchanged = (
+        "ut_mpi_exchange_posted(&call, result, &send, {}, source, wanted_tag, comm,"
+        " UT_REF(request));"
+    )
 
     table = {
         "Recv": Meaning(
@@ -37,6 +41,16 @@ def messages() -> Dict[str, Meaning]:
         ),
         "Sendrecv_replace": Meaning(
             "_ count type peer tag source wanted_tag comm status", both_before, both_after
+        ),
+        "Isendrecv": Meaning(
+            "_ count type peer tag _ rcount rtype source wanted_tag comm request",
+            sending.format("false"),
+            exchanged.format("rcount, rtype"),
+        ),
+        "Isendrecv_replace": Meaning(
+            "_ count type peer tag source wanted_tag comm request",
+            sending.format("false"),
+            exchanged.format("count, type"),
         ),
         "Probe": Meaning("source wanted_tag comm _", receiving),
         "Mprobe": Meaning("source wanted_tag comm message _", receiving, matched.format("")),
@@ -62,6 +76,22 @@ def messages() -> Dict[str, Meaning]:
         )
         table[mode + "_init"] = Meaning(f"{message} request", after=prepared.format("SEND"))
     return table
+
+
+def partitioned() -> Dict[str, Meaning]:
+    parameters = "_ partitions count type peer tag comm _ request"
+    prepared = (
+        "ut_mpi_partitions_prepared(result, UT_REQUEST_{}, partitions, count, type, peer, tag,"
+        " comm, UT_REF(request));"
+    )
+    ready = "ut_mpi_partitions_ready(&call, handle, {});"
+    return {
+        "Psend_init": Meaning(parameters, after=prepared.format("SEND")),
+        "Precv_init": Meaning(parameters, after=prepared.format("RECV")),
+        "Pready": Meaning("_ handle", ready.format("1")),
+        "Pready_range": Meaning("first last handle", ready.format("last - first + 1")),
+        "Pready_list": Meaning("count _ handle", ready.format("count")),
+    }
 
 
 def watch(count: str, statuses: str) -> str:
@@ -112,4 +142,4 @@ def completions() -> Dict[str, Meaning]:
 
 
 def meanings() -> Dict[str, Meaning]:
-    return {**messages(), **completions()}
+    return {**messages(), **partitioned(), **completions()}
