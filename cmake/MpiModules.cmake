@@ -142,8 +142,7 @@ function(unitrace_add_mpi_module variable mpi)
   target_compile_options(${target} PRIVATE ${flags} "-include${source}/module/weak_imports.h")
   target_compile_definitions(${target} PRIVATE UT_MPI_HAS_FORTRAN=${has_fortran})
   set_property(
-    SOURCE "${work}/wrappers.c"
-    APPEND
+    SOURCE "${source}/module/stamp.c"
     PROPERTY COMPILE_DEFINITIONS UT_MPI_STAMP="${unitrace_mpi_stamp}")
   # Describing its variables, or optimizing it with a sanitizer's checks, would take most of the
   # build's time.
@@ -159,16 +158,4 @@ function(unitrace_add_mpi_module variable mpi)
   unitrace_list_mpi_libraries("${place}/${name}.libraries" "${directories}" "${names}")
   install(TARGETS ${target} LIBRARY DESTINATION lib/unitrace/mpi)
   install(FILES "${place}/${name}.libraries" DESTINATION lib/unitrace/mpi)
-endfunction()
-
-# Likewise for an MPI that the user has named, which must be usable.
-function(unitrace_add_named_mpi_module variable mpi)
-  unitrace_add_mpi_module(target "${mpi}")
-  if(NOT target)
-    message(FATAL_ERROR "${mpi} is neither the mpicc nor the directory of an MPI with the ABI of "
-                        "Open MPI, of MPICH or of the MPI standard.")
-  endif()
-  set(${variable}
-      "${target}"
-      PARENT_SCOPE)
 endfunction()

@@ -26,7 +26,11 @@ endif()
 include(MpiModules)
 set(modules "")
 foreach(mpi ${MPI_C_COMPILER} ${UNITRACE_MPI_COMPILERS})
-  unitrace_add_named_mpi_module(module "${mpi}")
+  unitrace_add_mpi_module(module "${mpi}")
+  if(NOT module)
+    message(FATAL_ERROR "${mpi} is neither the mpicc nor the directory of an MPI with the ABI of "
+                        "Open MPI, of MPICH or of the MPI standard.")
+  endif()
   list(APPEND modules ${module})
 endforeach()
 

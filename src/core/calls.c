@@ -50,6 +50,16 @@ static const void *site_of(const void *returns_to)
                : returns_to;
 }
 
+static struct ut_thread *begin_thread_creation(const void *returns_to)
+{
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_THREAD);
+
+    if (!thread || !(ut_sites_classify(thread, returns_to) & UT_CALLER_OWNS_THREADS))
+        return thread;
+    ut_event_end(thread);
+    return NULL;
+}
+
 static struct ut_thread *begin_event_for(const struct ut_wrapped *function, const void *frame)
 {
     if (ut_is_called_by_programs_only(function))
@@ -57,7 +67,7 @@ static struct ut_thread *begin_event_for(const struct ut_wrapped *function, cons
     if (!ut_call_is_by_program(frame))
         return NULL;
     if (UT_CLASS_ROLE(function->region_class) == UT_ROLE_THREAD_CREATE)
-        return ut_event_begin(UT_TRIGGER_THREAD);
+        return begin_thread_creation(ut_return_address_in(frame));
     /* Even an empty event would move the time of a worker that sleeps in its runtime. */
     if (ut_sites_ask_sources(ut_return_address_in(frame), NULL) & UT_CALLER_IS_RUNTIME)
         return NULL;

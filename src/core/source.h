@@ -8,8 +8,9 @@
 
 /* What is special about a place from which a wrapped function is called. */
 enum ut_caller_flag {
-    UT_CALLER_IS_RUNTIME = 1 << 0, /* its calls of the C library are not the program's */
-    UT_CALLER_HIDES_SITE = 1 << 1, /* the program has jumped to the call, from an unknown place */
+    UT_CALLER_IS_RUNTIME = 1 << 0,   /* its calls of the C library are not the program's */
+    UT_CALLER_HIDES_SITE = 1 << 1,   /* the program has jumped to the call, from an unknown place */
+    UT_CALLER_OWNS_THREADS = 1 << 2, /* the threads that it creates never run the program */
 };
 
 enum ut_activity {

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = "run report diff status recover import export counters help".split()
+COMMANDS = "run report diff status recover import export counters add-mpi help".split()
 
 
 def flags_in(text):
@@ -44,8 +44,8 @@ def test_each_has_the_flags_of_the_help(user, command):
 
 
 def test_the_overview_has_all_commands(user):
-    assert re.findall(r"^  (\w+)", user.run("unitrace", "--help").stdout, re.M) == COMMANDS
-    assert re.findall(r"unitrace-(\w+)\(1\)", man_page(user, "unitrace")) == COMMANDS
+    assert re.findall(r"^  ([\w-]+)", user.run("unitrace", "--help").stdout, re.M) == COMMANDS
+    assert re.findall(r"unitrace-([\w-]+)\(1\)", man_page(user, "unitrace")) == COMMANDS
     assert completed(user, "") == COMMANDS
 
 

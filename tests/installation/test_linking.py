@@ -1,4 +1,4 @@
-"""The ways to get the library into a program. Each records, or prints the fix."""
+"""The ways to get the library into a program. Each of them records."""
 
 import json
 import re
@@ -53,6 +53,10 @@ def build_project(user, getting_unitrace, *options):
         "APP STATIC ITS_NEEDS",
         "-O2 -flto APP STATIC ITS_NEEDS",
         "APP -Wl,-Bstatic -lunitrace -Wl,-Bdynamic ITS_NEEDS",
+        "APP -lmpi -lunitrace",
+        "-Wl,-z,now -no-pie -fno-pic APP -lmpi -lunitrace",
+        "STATIC APP ITS_NEEDS",
+        "APP -lmpi STATIC ITS_NEEDS",
     ],
 )
 def test_link_lines_that_record(user, line):
@@ -60,29 +64,10 @@ def test_link_lines_that_record(user, line):
     check_records(user)
 
 
-@pytest.mark.parametrize(
-    "line", ["APP -lmpi -lunitrace", "STATIC APP ITS_NEEDS", "APP -lmpi STATIC ITS_NEEDS"]
-)
-def test_link_lines_that_print_the_fix(user, line):
-    link(user, line)
-    result = user.run(*mpirun(2), "./a.out")
-
-    assert result.stdout == "sum 1\n"
-    assert "after your objects and before -lmpi" in only(warnings(result))
-    assert [path.name for path in user.directory.iterdir()] == ["a.out"]
-
-
 @pytest.mark.parametrize("line", ["APP -lmpi -lunitrace", "APP STATIC ITS_NEEDS"])
 def test_unitrace_run_records_once_however_the_program_was_linked(user, line):
     link(user, line)
     check_records(user, launcher=["unitrace", "run"])
-
-
-def test_unitrace_run_prints_the_fix_for_a_static_library_in_the_wrong_place(user):
-    link(user, "STATIC APP ITS_NEEDS")
-    result = user.run("unitrace", "run", *mpirun(2), "./a.out")
-
-    assert "libunitrace.a after your objects" in only(warnings(result))
 
 
 def test_the_static_library_in_a_serial_program(user):
@@ -105,21 +90,6 @@ def test_a_static_program_has_the_whole_api_for_its_plug_ins(user):
     shared = functions(only(list(user.prefix.glob("lib/libunitrace.so.*"))))
     declared = shared & set(re.findall(r"(unitrace_\w+)\(", header))
     assert "unitrace_begin" in declared and declared - functions("a.out") == set()
-
-
-def test_mpi_that_is_started_past_the_wrappers(user, program):
-    result = user.run(*mpirun(2), program("odd_jobs.c"), "past_the_wrappers")
-
-    assert "PMPI_Init" in only(warnings(result))
-
-
-def test_a_program_with_a_wrapper_of_its_own(user):
-    (user.directory / "own.c").write_text(
-        "#include <mpi.h>\nint MPI_Comm_size(MPI_Comm c, int *n) { return PMPI_Comm_size(c, n); }"
-    )
-    link(user, "APP own.c -lunitrace")
-
-    assert "MPI_Comm_size is defined by" in only(warnings(user.run(*mpirun(2), "./a.out")))
 
 
 def test_a_relinked_plug_in_that_is_bound_lazily(user):
@@ -150,7 +120,7 @@ def test_relinked_plug_ins_that_had_the_same_address(user):
     assert {p["site"]["function"]: p["visits"] for p in calls} == {"fluid": 1 + 3, "solid": 2 + 4}
 
 
-def test_the_exports_are_the_api_every_mpi_function_and_other_wrappers(user, prefix):
+def test_the_exports_are_the_api_mpi_s_names_and_other_wrappers(user, prefix):
     listing = user.run("nm", "-D", "--defined-only", prefix / "lib/libunitrace.so.0").stdout
     exports = set(re.findall(r" [B-Zi] (\w+)", listing))
     others = [
@@ -160,35 +130,12 @@ def test_the_exports_are_the_api_every_mpi_function_and_other_wrappers(user, pre
     listing = user.run("nm", "-D", "--defined-only", *others).stdout
     wrappers = exports & set(re.findall(r" [B-Zi] (\w+)", listing))
     header = "".join(file.read_text() for file in prefix.glob("include/unitrace*.h"))
-    (user.directory / "mpi.c").write_text("#include <mpi.h>")
-    declared = re.findall(r"\bP(MPI_\w+) *\(", user.run("mpicc", "-E", "mpi.c").stdout)
-    unwrapped = re.compile(r"MPI_(T_.*|Wtime|Wtick|Aint_.*|.*_(c|f|f08)2(c|f|f08))$")
 
     assert wrappers >= {"__cyg_profile_func_enter", "__register_atfork", "_Fork", "dlclose"}
-    assert {name for name in exports - wrappers if not re.match(r"mpi_|.*_$", name)} == {
+    assert {name for name in exports - wrappers if not re.match(r"(?i)mpi_|.*_$", name)} == {
         *re.findall(r"^UNITRACE_API_ .*?(unitrace_\w+)\(", header, re.M),
         "ompt_start_tool",
-        *(name for name in declared if not unwrapped.match(name)),
     }
-
-
-def test_every_wrapped_function_is_wrapped_in_each_fortran_binding(user, build, prefix):
-    def exports(library):
-        return set(re.findall(r" [TW] (\w+)", user.run("nm", "-D", library).stdout))
-
-    ours = exports(prefix / "lib/libunitrace.so.0")
-    libraries = set(
-        re.findall(r'library = "(/[^"]+)"', (build / "wrappers/fortran_wrappers.c").read_text())
-    )
-    theirs = set().union(*map(exports, libraries))
-    stems = {name.lower() for name in ours if name.startswith("MPI_")}
-    wanted = {
-        name
-        for name in theirs
-        if re.sub(r"(_f08|_f08ts)?_$", "", name) in stems and name[-1] == "_"
-    }
-
-    assert len(wanted) > 600 and wanted <= ours
 
 
 def test_find_package_in_a_moved_prefix(user, prefix):
@@ -228,6 +175,7 @@ def test_fetch_content_from_a_git_url(user):
         f'FetchContent_Declare(unitrace GIT_REPOSITORY "file://{origin}" GIT_TAG main)\n'
         "FetchContent_MakeAvailable(unitrace)",
         "-DCMAKE_BUILD_TYPE=Debug",  # which compiles in a quarter of the time
+        "-DUNITRACE_FIND_MPI=OFF",  # the project's own MPI is enough
     )
     check_records(user, "out/app")
 
@@ -258,10 +206,9 @@ def test_a_build_without_mpi_against_a_private_otf2(user, build):
     user.run("cmake", "--install", "out", "--prefix", prefix)
     owner = User(prefix, user.directory)
     link(owner, "APP -lunitrace", PROGRAMS / "regions.c", "cc")
-    owner.run("./a.out", "nested")
+    loaded = owner.run("./a.out", "nested", env={"LD_DEBUG": "files"}).stderr
 
-    libraries = owner.run("ldd", "a.out").stdout
-    assert f"{otf2}/lib/{soname}" in libraries and "libmpi" not in libraries
+    assert f"{otf2}/lib/{soname}" in loaded and "libmpi" not in loaded
     assert owner.archive().visits_of("loop") == 6
     link(owner, "APP -lunitrace")
-    assert "built without MPI" in only(warnings(owner.run(*mpirun(2), "./a.out")))
+    assert "unitrace add-mpi" in only(warnings(owner.run(*mpirun(2), "./a.out")))

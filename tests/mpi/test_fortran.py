@@ -56,12 +56,9 @@ def test_link_lines(user, prefix, mpi, binding, line):
         bindings = ["-lmpichfort"] if "MPICH" in mpi else ["-lmpi_usempif08", "-lmpi_mpifh"]
         flags = [*bindings, *user.flags("--libs")]
     steps.script.build(user, binding, *flags)
-    result = user.run(*mpirun(2), "./a.out")
 
-    if line == "static":
-        steps.script.check(user)
-    else:
-        assert "after your objects and before" in only(warnings(result))
+    assert warnings(user.run(*mpirun(2), "./a.out")) == []
+    steps.script.check(user)
 
 
 @pytest.mark.parametrize("binding", ["mpif.h", "mpi", "mpi_f08"])

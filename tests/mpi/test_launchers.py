@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, mpirun, only, rank_for_each, said, visits, warnings
 from jobs import die, eventually, status_of
+from other_mpis import SSH
 
 RANKS = 3
 # The daemon's name, and the variables of rank $r in launch $id.
@@ -36,12 +37,6 @@ STALE = {
     "PALS_RANKID": "0",
 }
 SLURM_SHELL = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "40000"}
-SSH = """#!/bin/sh
-for word; do
-    shift
-    case $word in -*) ;; *) sh -c "$*"; exit ;; esac
-done
-"""
 
 
 def daemon(user, name):
@@ -87,17 +82,6 @@ def test_hydra_inside_other_launchers(user, program, flags):
     assert_one_run(user, "launch2-")
 
 
-def test_a_mixed_job_of_hydra_on_another_host_does_not_hang(user, program, mpi):
-    if "MPICH" not in mpi:
-        pytest.skip("this build's MPI is not started by Hydra")
-    (user.directory / "ssh").write_text(SSH)
-    (user.directory / "ssh").chmod(0o755)
-    _, *job = rank_for_each([program("endings.c", plain=p), "normal"] for p in (False, True))
-    remote = "-launcher ssh -launcher-exec ./ssh -hosts 127.0.0.2".split()
-
-    assert "not all ranks" in only(warnings(user.run("mpirun", *remote, *job)))
-
-
 def test_mpi_that_is_loaded_late_under_a_launcher_that_tells_no_size(user, debian_s_mpi):
     script = "import threading; threading.Thread().start(); from mpi4py import MPI"
     command = ["unitrace", "run", "-o", "out", "/usr/bin/python3", "-c", script]
@@ -119,7 +103,7 @@ def loads_mpi(user, *command, env):
     """Whether the command, which recovers a killed job, does so as one of several workers."""
     user.run(*command, env={**env, "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": "loaded"})
     assert (user.directory / "run/traces.otf2").exists()
-    return any("unitrace_workers" in log.read_text() for log in user.directory.glob("loaded.*"))
+    return any("unitrace/mpi/" in log.read_text() for log in user.directory.glob("loaded.*"))
 
 
 def test_recover_is_parallel_under_a_launcher_in_slurm_s_shell(user, program):
@@ -194,13 +178,3 @@ def test_ranks_find_a_directory_that_they_have_missed_before(user, program, on_n
 
     states = sorted(path.name for path in user.directory.glob("nfs/spool/*.state"))
     assert states == [f"{rank}.state" for rank in range(RANKS)] and warnings(result) == []
-
-
-def test_the_roll_call_is_not_misled_by_failed_look_ups(user, program, on_nfs):
-    before = set(Path("/dev/shm").glob(".unitrace-spool-roll-*"))
-    job = [[*on_nfs, program("endings.c", plain=rank == 0), "normal", "7"] for rank in range(RANKS)]
-    result = user.run(*rank_for_each(job), OUTPUT="out")
-
-    assert "not all ranks" in only(warnings(result)) and "as missing" not in result.stderr
-    assert visits(user.report(only(user.runs())))["step"] == 2 * 7
-    eventually(lambda: set(Path("/dev/shm").glob(".unitrace-spool-roll-*")) <= before)

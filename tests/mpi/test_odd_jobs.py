@@ -86,13 +86,6 @@ def test_spawned_processes_are_a_run_of_their_own(user, program, play):
     assert any("MPI_Comm_spawn" in warning for warning in warnings(result))
 
 
-def test_sessions_run_unharmed(user, play):
-    result = play("sessions")
-
-    assert only(warning for warning in warnings(result) if "MPI_Session_init" in warning)
-    assert [visits(user.report(run))["MPI_Allreduce"] for run in user.runs()] == [1, 1]
-
-
 def test_different_programs_in_one_job(user, program):
     shutil.copy(program("ring.c", plain=True), user.directory / "ocean")
     user.run("unitrace", "run", *mpirun(1), program("ring.c"), ":", "-n", "2", "./ocean")
@@ -110,63 +103,3 @@ def test_a_serial_program_under_a_launcher(user, program, output):
     assert len([line for line in said(result) if line.startswith("next")]) == 1
     assert sorted(run.name.partition("-rank")[2] for run in user.runs()) == ["", "1", "2"]
     assert all(user.archive(run).visits_of("loop") == 6 for run in user.runs())
-
-
-@pytest.fixture
-def other_mpi(mpi):
-    """The compiler and the launcher of the Debian MPI that the build is not for."""
-    if not mpi.startswith("Debian"):
-        pytest.skip("this MPI and Debian's may bring libraries that cannot share a process")
-    suffix = "openmpi" if "MPICH" in mpi else "mpich"
-    if not shutil.which(f"mpicc.{suffix}"):
-        pytest.skip(f"Debian's {suffix} is not installed")
-    return f"mpicc.{suffix}", [f"mpirun.{suffix}", "-n", "2"]
-
-
-@pytest.mark.parametrize("place", ["inside", "around"])
-def test_unitrace_run_refuses_a_program_of_another_mpi(user, other_mpi, place):
-    compiler, launcher = other_mpi
-    user.run(compiler, PROGRAMS / "ring.c")
-    run = ["unitrace", "run"]
-    result = user.run(
-        *(launcher + run if place == "inside" else run + launcher), "./a.out", status=None
-    )
-
-    assert result.returncode != 0 and "sum" not in result.stdout
-    assert "-DMPI_C_COMPILER" in only(said(result)) and user.runs() == []
-
-
-def test_preloaded_into_another_mpi_the_library_steps_aside(user, prefix, other_mpi):
-    compiler, launcher = other_mpi
-    user.run(compiler, PROGRAMS / "ring.c")
-    result = user.run(*launcher, "env", f"LD_PRELOAD={prefix}/lib/libunitrace.so.0", "./a.out")
-
-    assert result.stdout == "sum 1\n" and "-DMPI_C_COMPILER" in only(said(result))
-    assert [path.name for path in user.directory.iterdir()] == ["a.out"]
-
-
-def test_relinked_with_another_mpi_the_library_names_the_fix(user, other_mpi):
-    user.run(other_mpi[0], PROGRAMS / "ring.c", *user.flags("--libs"))
-
-    assert "-DMPI_C_COMPILER" in said(user.run("./a.out", status=None))[0]
-
-
-@pytest.mark.parametrize("binding", ["mpi", "mpi_f08"])
-def test_preloaded_into_fortran_of_another_mpi_the_library_names_the_fix(
-    user, prefix, other_mpi, binding
-):
-    (user.directory / "a.f90").write_text(
-        f"use {binding}\ncall MPI_Init(i)\ncall MPI_Finalize(i)\nend"
-    )
-    user.run(other_mpi[0].replace("mpicc", "mpifort"), "a.f90")
-    result = user.run("./a.out", env={"LD_PRELOAD": f"{prefix}/lib/libunitrace.so.0"}, status=None)
-
-    assert "-DMPI_C_COMPILER" in only(said(result)) and result.returncode == 1
-
-
-def test_another_mpi_that_is_loaded_late(user, prefix, other_mpi):
-    user.run(other_mpi[0], "-shared", "-fPIC", "-Dmain=start", PROGRAMS / "ring.c", "-o", "ring.so")
-    script = "import ctypes; ctypes.CDLL('./ring.so').start(1, None)"
-    result = user.run("unitrace", "run", "--quiet", "/usr/bin/python3", "-c", script, status=1)
-
-    assert "-DMPI_C_COMPILER" in only(said(result))

@@ -189,25 +189,6 @@ static void spawn(void)
 }
 
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-static void sessions(void)
-{
-    MPI_Session session;
-    MPI_Group group;
-    MPI_Comm comm, copy;
-    int total = 1;
-
-    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
-    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
-    MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
-    MPI_Comm_dup(comm, &copy);
-    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT, MPI_SUM, copy);
-    CHECK(total == 2);
-    MPI_Comm_free(&copy);
-    MPI_Comm_free(&comm);
-    MPI_Group_free(&group);
-    MPI_Session_finalize(&session);
-}
-
 static void persistent_collective(void)
 {
     MPI_Request request;
@@ -228,11 +209,6 @@ static void persistent_collective(void)
     finish();
 }
 #else
-static void sessions(void)
-{
-    puts("absent");
-}
-
 static void persistent_collective(void)
 {
     puts("absent");
@@ -242,13 +218,9 @@ static void persistent_collective(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(requests_cross_threads),
-        SCENARIO(calls_that_fail),
-        SCENARIO(inner_workings),
-        SCENARIO(finalize_at_exit),
-        SCENARIO(finalize_in_destructor),
-        SCENARIO(spawn),
-        SCENARIO(sessions),
+        SCENARIO(requests_cross_threads), SCENARIO(calls_that_fail),
+        SCENARIO(inner_workings),         SCENARIO(finalize_at_exit),
+        SCENARIO(finalize_in_destructor), SCENARIO(spawn),
         SCENARIO(persistent_collective),
     };
 

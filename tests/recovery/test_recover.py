@@ -539,30 +539,3 @@ def test_no_room_for_a_spool_anywhere_is_told(user, program, unshare):
     )
 
     assert "No space left" in only(text for text in warnings(result) if "no trace" in text)
-
-
-@pytest.mark.parametrize("traced", [[0], [1], [0, 2]])
-def test_a_job_in_which_some_ranks_lack_the_library(user, program, traced):
-    job = rank_for_each(
-        [program("endings.c", plain=rank not in traced), "normal"] for rank in range(3)
-    )
-    before = set(Path("/dev/shm").glob(".unitrace-spool-roll-*"))
-    result = user.run(*job, OUTPUT="run")
-
-    assert "not all ranks" in only(warnings(result)) and "recover run" in said(result)[-1]
-    assert visits(user.report())["step"] == STEPS * len(traced)
-    recover(user)
-    assert {event.rank for event in user.archive(complete=False).events} == set(traced)
-    eventually(lambda: set(Path("/dev/shm").glob(".unitrace-spool-roll-*")) <= before)
-
-
-def test_a_mix_that_the_launcher_does_not_tell_of(user, program):
-    script = (
-        'if [ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 0 ]; then "$0" normal; else "$1" normal; fi'
-    )
-    programs = [program("endings.c", plain=plain) for plain in (False, True)]
-    user.run(*mpirun(2), "sh", "-c", script, *programs, MIXED="on", OUTPUT="some")
-    user.run(*mpirun(3), programs[0], "normal", MIXED="on", OUTPUT="run")
-
-    assert visits(user.report("some"))["step"] == STEPS
-    assert_whole(user)

@@ -105,9 +105,10 @@ bool ut_mpi_is_tool(const struct ut_elf *definer)
 
 bool ut_mpi_is_part_of_mpi(const char *path)
 {
-    static const char *const starts[] = { "libmpi.", "libmpich.",  "libmpi_abi.", "libopen-pal.",
-                                          "mca_",    "libucm.",    "libucs.",     "libuct",
-                                          "libucp.", "libfabric.", "libpsm",      "libpmix." };
+    static const char *const starts[] = { "libmpi.", "libmpich.", "libmpi_abi.", "libopen-pal.",
+                                          "mca_",    "libucm.",   "libucs",      "libibverbs.",
+                                          "libnl-",  "libuct",    "libucp.",     "libfabric.",
+                                          "libpsm",  "libpmix." };
 
     for (size_t i = 0; i < UT_COUNT_OF(starts); i++) {
         if (ut_starts_with(basename(path), starts[i]))

@@ -8,6 +8,7 @@
 #include "dispatch.h"
 #include "layers.h"
 #include "run/launcher.h"
+#include "spool/writer.h"
 
 /* MPI's Fortran bindings import some of these, whether or not the program calls them. */
 bool ut_mpi_is_used(void)
@@ -33,6 +34,8 @@ bool ut_mpi_warn_if_it_ran(void)
     int (*initialized)(int *) = __extension__(int (*)(int *)) ut_mpi_find("PMPI_Initialized");
     int flag = 0;
 
+    if (ut_spool_header->uses_mpi) /* by a session */
+        return false;
     if (ut_mpi_lacks_module())
         return true;
     if (ut_launcher_may_have_others() && ut_symbol_table_has("PMPI_Init")) {
@@ -47,10 +50,11 @@ bool ut_mpi_warn_if_it_ran(void)
     return true;
 }
 
-/* MPI's hooks of munmap and brk take locks outside all MPI calls, whenever memory is freed. */
+/* MPI's hooks of munmap and brk take locks outside all MPI calls, whenever memory is freed. Its
+ * libraries also start threads as they are loaded. */
 static unsigned classify_caller(UT_UNUSED const void *returns_to, const char *path)
 {
-    return path && ut_mpi_is_part_of_mpi(path) ? UT_CALLER_IS_RUNTIME : 0;
+    return path && ut_mpi_is_part_of_mpi(path) ? UT_CALLER_IS_RUNTIME | UT_CALLER_OWNS_THREADS : 0;
 }
 
 struct ut_source ut_mpi_source = { .classify_caller = classify_caller };

@@ -44,7 +44,7 @@ static struct ut_mpi_function functions[{count}] = {{
 {rows}}};
 
 UT_EXPORT const struct ut_mpi_module unitrace_mpi_module = {{
-    UT_MPI_STAMP, functions, UT_COUNT_OF(functions), {start_fortran}, ut_mpi_world, ut_mpi_reduce
+    ut_mpi_stamp, functions, UT_COUNT_OF(functions), {start_fortran}, ut_mpi_world, ut_mpi_reduce
 }};
 """
 

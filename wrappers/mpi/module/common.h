@@ -11,6 +11,9 @@
  * has, and MPI_COMM_WORLD and MPI_COMM_SELF can still be used. */
 extern bool ut_mpi_is_started, ut_mpi_has_world;
 
+/* Of the sources that the module is built from. */
+extern const char ut_mpi_stamp[];
+
 /* Open MPI 5 has them, but says that it is MPI 3.1. */
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 #define UT_MPI_HAS_SESSIONS 1
