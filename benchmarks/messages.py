@@ -1,13 +1,21 @@
 """What is added to MPI's calls, in floors."""
 
+import shutil
 import statistics
 from pathlib import Path
 from typing import Dict, Iterator, List, Sequence
 
-from bench import Bench, Word
+from bench import RESULTS, Bench, Word
 from table import Figure, Table
 
 REPEATS, ROUNDS, TIMES = 5, 11, 20_000
+TOOLS = {
+    "profile": "Profile",
+    "trace": "Trace",
+    "EZTrace": "EZTrace",
+    "off": "Off",
+    "dispatch": "Dispatch alone",
+}
 CALLS = {
     "blocking": ("`MPI_Send`, `MPI_Recv`", 2),
     "requests": ("`MPI_Irecv`, `MPI_Isend`, `MPI_Wait`", 4),
@@ -18,12 +26,15 @@ CALLS = {
 
 
 def added(bench: Bench, program: Path, tool: str, kind: str) -> float:
-    start: List[Word] = (
-        ["eztrace", "-t", "openmpi"] if tool == "EZTrace" else [bench.command, "run"]
-    )
+    start: List[Word] = [bench.command, "run", f"--mode={tool}"]
+    if tool == "EZTrace":
+        start = ["eztrace", "-t", "openmpi"]
+    elif tool == "dispatch":  # away from its modules, the library's stubs jump straight to MPI
+        alone = shutil.copy(bench.prefix / "lib/libunitrace.so.0", bench.directory)
+        start = ["env", f"LD_PRELOAD={alone}", "UNITRACE_MODE=off"]
     ranks = 2 if kind == "pingpong" else 1
     command: List[Word] = ["mpirun", "-n", ranks, *start, program, kind, ROUNDS, TIMES]
-    rounds = bench.run(command, {} if tool == "EZTrace" else {"UNITRACE_MODE": tool}).numbers()
+    rounds = bench.run(command, {"UNITRACE_MODE": tool} if tool in RESULTS else {}).numbers()
     return statistics.median((seen - bare) / floor for floor, bare, seen in rounds) / CALLS[kind][1]
 
 
@@ -34,7 +45,7 @@ def tables(bench: Bench) -> Iterator[Table]:
         repeats = [[added(bench, program, tool, kind) for tool in tools] for _ in range(REPEATS)]
         return dict(zip(tools, zip(*repeats)))
 
-    table = Table("Added to an MPI call, in floors", ["Work", "Profile", "Trace", "EZTrace", "Off"])
+    table = Table("Added to an MPI call, in floors", ["Work", *TOOLS.values()])
     for kind, (label, _) in CALLS.items():
         if kind == "pingpong":
             floors = compare(kind, ["profile", "trace", "EZTrace"])
@@ -42,10 +53,10 @@ def tables(bench: Bench) -> Iterator[Table]:
             table.add(label, *map(Figure, floors.values()))
             table.add("Its share of what EZTrace adds", "", Figure(shares, at_most=0.333))
             continue
-        targets = {"profile": 2.5, "trace": 3, "EZTrace": None, "off": 0.15}
+        targets = {"profile": 2.5, "trace": 3, "EZTrace": None, "off": 0.15, "dispatch": 0.1}
         if kind == "poll":  # it carries no message, and EZTrace 2.0 crashes on it
-            targets = {"profile": None, "trace": None, "off": 0.15}
+            targets = {"profile": None, "trace": None, "off": 0.15, "dispatch": 0.1}
         floors = compare(kind, list(targets))
         cells = {tool: Figure(floors[tool], at_most=most) for tool, most in targets.items()}
-        table.add(label, *(cells.get(tool, "") for tool in ("profile", "trace", "EZTrace", "off")))
+        table.add(label, *(cells.get(tool, "") for tool in TOOLS))
     yield table

@@ -132,7 +132,7 @@ def find_uses(sources: dict[str, Source]) -> Iterator[Use]:
     for file, source in sources.items():
         for bracket, header in source.includes:
             beside = [os.path.dirname(file)] if bracket == '"' else []
-            folders = [*beside, "include", "src", "wrappers", "wrappers/mpi", "adapters"]
+            folders = [*beside, "include", "src", "wrappers", "adapters"]
             paths = (os.path.normpath(f"{folder}/{header}") for folder in folders)
             if found := next((path for path in paths if path in sources), None):
                 yield Use(file, found, None)

@@ -25,13 +25,17 @@ need_packages() (
         apt-get install -qq --no-install-recommends "${missing[@]}" > /dev/null
 )
 
+need_build_packages() {
+    need_packages gcc gfortran libc6-dev ninja-build cmake pkgconf python3 libotf2-trace-dev \
+        libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev libdw-dev \
+        zlib1g-dev libarchive-dev libxxhash-dev
+}
+
 # build_in DIRECTORY TARGET [OPTION...] configures with those CMake options, and builds.
 build_in() {
     local directory=$1 target=$2 generator=(-G Ninja)
     shift 2
-    need_packages gcc gfortran libc6-dev ninja-build cmake pkgconf python3 libotf2-trace-dev \
-        libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev libdw-dev \
-        zlib1g-dev libarchive-dev libxxhash-dev
+    need_build_packages
     [[ ! -e $directory/Makefile ]] || generator=()
     echo "Building in $directory/" >&2
     cmake -B "$directory" "${generator[@]}" --log-level=WARNING "$@" > /dev/null

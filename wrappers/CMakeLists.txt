@@ -25,7 +25,11 @@ endif()
 
 include(MpiModules)
 set(modules "")
-foreach(mpi ${MPI_C_COMPILER} ${UNITRACE_MPI_COMPILERS})
+set(named ${UNITRACE_MPI_COMPILERS})
+if(MPI_C_COMPILER)
+  list(PREPEND named "${MPI_C_COMPILER}")
+endif()
+foreach(mpi ${named})
   unitrace_add_mpi_module(module "${mpi}")
   if(NOT module)
     message(FATAL_ERROR "${mpi} is neither the mpicc nor the directory of an MPI with the ABI of "
@@ -34,7 +38,7 @@ foreach(mpi ${MPI_C_COMPILER} ${UNITRACE_MPI_COMPILERS})
   list(APPEND modules ${module})
 endforeach()
 
-if(UNITRACE_FIND_MPI)
+if(UNITRACE_FIND_MPI AND NOT CMAKE_CROSSCOMPILING)
   # Debian has mpicc.openmpi and mpicc.mpich, and Red Hat keeps each MPI off the PATH.
   string(REPLACE ":" ";" places "$ENV{PATH}")
   set(prefixes ${MPI_HOME} $ENV{MPI_HOME} ${CMAKE_PREFIX_PATH} /usr/lib64/openmpi /usr/lib64/mpich)

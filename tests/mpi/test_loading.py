@@ -159,3 +159,11 @@ def test_a_serial_program_that_tests_for_mpi_finds_none(user):
     loaded = user.run("unitrace", "run", "./a.out", env={"LD_DEBUG": "files"}).stderr
 
     assert not re.search(r"libmpi|unitrace/mpi/", loaded)
+
+
+def test_fortran_names_without_an_underscore(user):
+    text = "external MPI_Init\ncall MPI_Init(i)\ncall MPI_Get_version(j, k, i)\n"
+    compile_text(user, "mpifort", "a.f90", text + "call MPI_Finalize(i)\nend", "-fno-underscoring")
+
+    assert warnings(user.run(*RUN, "./a.out")) == []
+    assert visits(user.report())["MPI_Get_version"] == 2

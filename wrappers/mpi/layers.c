@@ -14,6 +14,24 @@ static bool has_fortran(const struct ut_elf *object)
     return defines(object, "mpi_init_") || defines(object, "mpi_init_f08_");
 }
 
+bool ut_mpi_is_foreign_start(const struct ut_scopes *scopes, const struct ut_import *import)
+{
+    static const char *const names[] = { "mpi_init", "mpi_init_thread", "MPI_INIT",
+                                         "MPI_INIT_THREAD" };
+
+    for (size_t i = 0; import->symbol->st_shndx == SHN_UNDEF && i < UT_COUNT_OF(names); i++) {
+        if (import->name[0] != names[i][0] || strcmp(import->name, names[i]) != 0)
+            continue;
+
+        /* Libraries for multiple-precision integers have an mpi_init too. */
+        const struct ut_elf *definer =
+            ut_scopes_around(scopes, ut_scopes_find_first(scopes, names[i]));
+
+        return definer && has_fortran(definer);
+    }
+    return false;
+}
+
 /* MPI's bindings have profiling names too, and a tool has C wrappers too. */
 static bool takes_mpi_s_integers(const struct ut_elf *object)
 {

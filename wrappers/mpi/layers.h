@@ -13,6 +13,10 @@
 /* Set once it is known that no Fortran wrapper fits. The bindings' calls of C are then wrapped. */
 extern UT_HIDDEN atomic_bool ut_mpi_fortran_is_foreign;
 
+/* Whether an import starts MPI from Fortran under a name that has no stub, as a compiler makes that
+ * appends no underscore. */
+bool ut_mpi_is_foreign_start(const struct ut_scopes *scopes, const struct ut_import *import);
+
 /* What need be found out only once about an object that imports MPI's names. */
 struct ut_mpi_layer {
     const struct ut_elf *object;

@@ -58,6 +58,8 @@ static void list_wanted(struct ut_scopes *scopes, void *context)
 
             if (place != UT_MPI_NO_STUB)
                 pass->wants_globals = pass->globals[place].is_wanted = true;
+            else if (ut_mpi_is_foreign_start(scopes, &import))
+                ut_mpi_fortran_is_foreign = true;
         }
     }
 }

@@ -16,8 +16,7 @@ bool ut_mpi_is_used(void)
     static const char *const starters[] = { "MPI_Init",
                                             "MPI_Init_thread",
                                             "MPI_Session_init",
-                                            "PMPI_Init",
-                                            "PMPI_Init_thread",
+
                                             "mpi_init_",
                                             "mpi_init_thread_",
                                             "mpi_session_init_",
