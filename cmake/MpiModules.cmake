@@ -2,9 +2,12 @@
 # that `unitrace add-mpi` starts. Both set unitrace_source, unitrace_mpi_stamp and the target
 # unitrace_flags.
 
+set(mpi_header "${CMAKE_CURRENT_BINARY_DIR}/mpi_header.c")
+file(WRITE "${mpi_header}" "#include <mpi.h>\n")
+
 # Sets `flags`, `directories` and `names` to how an MPI is compiled, and where and how its library
 # is linked. `mpi` is its compiler wrapper, or the directory that it is installed in.
-macro(unitrace_read_mpi_flags mpi)
+function(unitrace_read_mpi_flags mpi)
   set(shown "")
   if(IS_DIRECTORY "${mpi}")
     set(shown "\"-I${mpi}/include\"")
@@ -37,7 +40,12 @@ macro(unitrace_read_mpi_flags mpi)
     endif()
   endforeach()
   list(APPEND directories ${beside_headers})
-endmacro()
+  foreach(result flags directories names)
+    set(${result}
+        "${${result}}"
+        PARENT_SCOPE)
+  endforeach()
+endfunction()
 
 # Sets `variable` to the name of the module for the mpi.h that the flags lead to, or to nothing.
 function(unitrace_name_mpi_module variable)
@@ -85,7 +93,7 @@ function(unitrace_list_mpi_libraries file directories names)
   foreach(library ${libraries})
     execute_process(COMMAND "${CMAKE_OBJDUMP}" -p "${library}" OUTPUT_VARIABLE headers ERROR_QUIET)
     if(headers MATCHES "SONAME +([^\n]+)")
-      file(REAL_PATH "${library}" library)
+      get_filename_component(library "${library}" REALPATH)
       get_filename_component(directory "${library}" DIRECTORY)
       string(APPEND lines "${directory}/${CMAKE_MATCH_1}\n")
     endif()
@@ -96,8 +104,6 @@ endfunction()
 # Adds and installs the module for `mpi`, unless there is one of its name. Sets `variable` to its
 # target, or to nothing if `mpi` leads to no header of a known ABI.
 function(unitrace_add_mpi_module variable mpi)
-  set(mpi_header "${CMAKE_CURRENT_BINARY_DIR}/mpi_header.c")
-  file(CONFIGURE OUTPUT "${mpi_header}" CONTENT "#include <mpi.h>\n")
   unitrace_read_mpi_flags("${mpi}")
   set(name "")
   if(flags MATCHES "-isystem")

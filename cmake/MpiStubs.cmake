@@ -1,7 +1,8 @@
 # Writes the table of MPI's entry points in all languages, which wrappers/mpi/stubs.h describes.
 
-# Appends to `symbols` a function's spellings in Fortran, each with its entry in C and its language.
-macro(unitrace_add_fortran_symbols function entry)
+# Sets `in_fortran` to a function's spellings, each with its entry in C and its language.
+function(unitrace_spell_in_fortran function entry)
+  set(symbols "")
   string(TOLOWER "mpi_${function}" stem)
   list(APPEND symbols "${stem}_f08_ ${entry} UT_FORTRAN_2008"
        "${stem}_f08ts_ ${entry} UT_FORTRAN_DESCRIPTORS")
@@ -15,7 +16,10 @@ macro(unitrace_add_fortran_symbols function entry)
   if(stem MATCHES "^mpi_(alloc_mem|win_allocate|win_allocate_shared|win_shared_query)$")
     list(APPEND symbols "${stem}_cptr_ ${entry} UT_FORTRAN" "${stem}_cptr__ ${entry} UT_FORTRAN")
   endif()
-endmacro()
+  set(in_fortran
+      "${symbols}"
+      PARENT_SCOPE)
+endfunction()
 
 # Writes the table to the file `output`.
 function(unitrace_write_mpi_stubs output)
@@ -30,8 +34,8 @@ function(unitrace_write_mpi_stubs output)
   # The names in C sort before all others, so these numbers are their entries.
   set(entry 0)
   foreach(function ${functions})
-    list(APPEND symbols "MPI_${function} ${entry} UT_C")
-    unitrace_add_fortran_symbols(${function} ${entry})
+    unitrace_spell_in_fortran(${function} ${entry})
+    list(APPEND symbols "MPI_${function} ${entry} UT_C" ${in_fortran})
     math(EXPR entry "${entry} + 1")
   endforeach()
   list(SORT symbols)

@@ -88,8 +88,8 @@ set_target_properties(unitrace PROPERTIES SUFFIX ".so.${unitrace_soversion}")
 # keeps the dynamic linker, with its stack use and locks, out of events.
 target_link_options(unitrace PRIVATE LINKER:-z,nodelete LINKER:-z,now)
 foreach(source mpi openmp)
-  target_link_options(
-    unitrace PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/wrappers/${source}/versions.map")
+  set(versions "${PROJECT_SOURCE_DIR}/wrappers/${source}/versions.map")
+  target_link_options(unitrace PRIVATE "LINKER:--version-script=${versions}")
 endforeach()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_link_options(unitrace PRIVATE
@@ -134,9 +134,8 @@ if(UNITRACE_COMMAND)
   target_link_libraries(unitrace_export_libraries INTERFACE ZLIB::ZLIB LibArchive::LibArchive m)
   add_executable(unitrace_command ${sources} profile/reader.c profile/sums.c)
   add_dependencies(unitrace_command unitrace)
-  set_target_properties(
-    unitrace_command PROPERTIES OUTPUT_NAME unitrace RUNTIME_OUTPUT_DIRECTORY
-                                                     "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/unitrace")
+  set_property(TARGET unitrace_command PROPERTY OUTPUT_NAME unitrace)
+  set_property(TARGET unitrace_command PROPERTY RUNTIME_OUTPUT_DIRECTORY ../lib/unitrace)
   target_link_libraries(unitrace_command PRIVATE unitrace_common unitrace_results
                                                  unitrace_linked_otf2 Jansson::Jansson)
   target_link_libraries(unitrace_command PRIVATE unitrace_export_libraries Threads::Threads)
@@ -145,8 +144,7 @@ if(UNITRACE_COMMAND)
   # As an archive, the common code gives the front only what that needs.
   add_library(unitrace_common_archive STATIC)
   target_link_libraries(unitrace_common_archive PUBLIC unitrace_common)
-  set_target_properties(unitrace_common_archive PROPERTIES ARCHIVE_OUTPUT_DIRECTORY
-                                                           "${CMAKE_CURRENT_BINARY_DIR}")
+  set_property(TARGET unitrace_common_archive PROPERTY ARCHIVE_OUTPUT_DIRECTORY .)
   add_executable(unitrace_front tool/cli/front.c tool/cli/command.c tool/cli/help_text.c
                                 tool/cli/run.c tool/launch/program.c tool/report/terminal.c)
   add_executable(unitrace::command ALIAS unitrace_front)

@@ -2,8 +2,7 @@
 unitrace_sources(sources *)
 add_library(unitrace_wrappers OBJECT ${sources})
 target_link_libraries(unitrace_wrappers PRIVATE unitrace_flags)
-set_source_files_properties(mpi/modules.c PROPERTIES COMPILE_DEFINITIONS
-                                                     UT_MPI_STAMP="${unitrace_mpi_stamp}")
+set_property(SOURCE mpi/modules.c PROPERTY COMPILE_DEFINITIONS UT_MPI_STAMP="${unitrace_mpi_stamp}")
 
 # The entry points that have symbol versions in the shared library.
 include(MpiStubs)

@@ -6,11 +6,10 @@ daemon, which sets the variables that they set.
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, mpirun, only, rank_for_each, said, visits, warnings
-from jobs import die, eventually, status_of
+from harness import PROGRAMS, mpirun, only, said, visits, warnings
+from jobs import die, status_of
 from other_mpis import SSH
 
 RANKS = 3

@@ -4,7 +4,7 @@ import platform
 import shutil
 
 import pytest
-from harness import PROGRAMS, mpirun, only, said, visits, warnings
+from harness import mpirun, only, said, visits, warnings
 
 
 @pytest.fixture

@@ -55,7 +55,8 @@ def on_two_hosts(user):
     switch_to(user, "Debian's MPICH")
     (user.directory / "ssh").write_text(SSH)
     (user.directory / "ssh").chmod(0o755)
-    return f"mpirun -launcher ssh -launcher-exec {user.directory}/ssh -hosts 127.0.0.2,127.0.0.3".split()
+    by_ssh = ["-launcher", "ssh", "-launcher-exec", user.directory / "ssh"]
+    return ["mpirun", *by_ssh, "-hosts", "127.0.0.2,127.0.0.3"]
 
 
 def build_endings(user, name, *flags):

@@ -17,7 +17,6 @@ from harness import (
     line_of,
     mpirun,
     only,
-    rank_for_each,
     said,
     tree,
     visits,

@@ -182,7 +182,8 @@ static void *pass_through(int place)
                 name);
     }
     ut_linkage_pin_around(original);
-    return ut_mpi_targets[place] = original;
+    ut_mpi_targets[place] = original;
+    return original;
 }
 
 static void *find_target(int place, const void *caller)

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "model/run_files.h"
 #include "results/archive/collectives.h"
-#include "results/archive/library.h"
+#include "results/archive/loading/library.h"
 
 #include <errno.h>
 #include <fcntl.h>

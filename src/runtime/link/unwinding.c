@@ -17,7 +17,9 @@ _Unwind_Reason_Code __wrap___gcc_personality_v0(int version, _Unwind_Action acti
 /* The C library loads libgcc_s privately for a cancellation, and a plug-in may do so too. */
 static void *find(_Atomic(void *) *known, const char *symbol)
 {
-    if (!*known && !(*known = ut_linkage_find(symbol))) {
+    if (!*known)
+        *known = ut_linkage_find(symbol);
+    if (!*known) {
         void *library = dlopen("libgcc_s.so.1", RTLD_NOW);
 
         *known = library ? ut_linkage_find_in(library, symbol, NULL) : NULL;

@@ -1,4 +1,4 @@
-#include "results/archive/library.h"
+#include "results/archive/loading/library.h"
 
 #include <stddef.h>
 

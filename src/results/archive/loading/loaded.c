@@ -1,7 +1,7 @@
 #include "results/archive/loading/loaded.h"
 
 #include "base/say.h"
-#include "results/archive/library.h"
+#include "results/archive/loading/library.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

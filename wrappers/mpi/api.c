@@ -1,5 +1,5 @@
 /* The parts of the API that call the program's MPI. */
-#include "mpi/dispatch.h"
+#include "dispatch.h"
 
 unitrace_mpi_state unitrace_mpi_world(int *rank, int *ranks)
 {
