@@ -9,7 +9,8 @@
 #include <csc_perfmon.h>
 
 #define WEAK __attribute__((weak))
-#define REAL(function) (__real_##function ? __real_##function : (function))
+#define REAL(function, arguments)                                                                  \
+    (__real_##function ? __real_##function arguments : function arguments)
 
 /* The adapter is linked to no MPI, and gets the program's. */
 WEAK int MPI_Init(int *argc, char ***argv);
@@ -31,16 +32,16 @@ static int begin_after(int result)
 
 UT_EXPORT WEAK int __wrap_MPI_Init(int *argc, char ***argv)
 {
-    return begin_after(REAL(MPI_Init)(argc, argv));
+    return begin_after(REAL(MPI_Init, (argc, argv)));
 }
 
 UT_EXPORT WEAK int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    return begin_after(REAL(MPI_Init_thread)(argc, argv, required, provided));
+    return begin_after(REAL(MPI_Init_thread, (argc, argv, required, provided)));
 }
 
 UT_EXPORT WEAK int __wrap_MPI_Finalize(void)
 {
     unitrace_perfmon_finalize();
-    return REAL(MPI_Finalize)();
+    return REAL(MPI_Finalize, ());
 }

@@ -71,6 +71,13 @@ static bool is_unbound(const struct ut_elf *object, const struct ut_import *impo
            *import->slot != ut_elf_find(object, import->name);
 }
 
+/* Code may compare a weak symbol's address with NULL, to see whether MPI has that function. */
+static bool is_tested(const struct ut_import *import)
+{
+    return import->type != UT_RELOCATION_OF_CALL &&
+           ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK;
+}
+
 /* An object that was loaded with RTLD_DEEPBIND prefers its own libraries, but nothing shows that.
  */
 static bool has_two_meanings(struct pass *pass, const struct ut_elf *object, const char *name,
@@ -104,7 +111,7 @@ static void *choose_binding(struct pass *pass, const struct ut_mpi_layer *layer,
             return bound;
         original = ut_scopes_find(scopes, object, import->name, global);
         if (!original)
-            return is_stub && ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK ? NULL : bound;
+            return is_tested(import) ? NULL : bound;
     } else if (!definer || (bound != global && bound != ut_elf_find(definer, import->name))) {
         return bound;
     }
