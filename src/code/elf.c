@@ -161,16 +161,25 @@ bool ut_elf_next_import(const struct ut_elf *object, struct ut_import *import)
     return false;
 }
 
-static bool is_in_data_segment(const struct ut_elf *object, const void *address)
+static const ElfW(Phdr) *
+    segment_around(const struct ut_elf *object, const void *address, uint32_t type)
 {
     for (size_t i = 0; i < object->segment_count; i++) {
         const ElfW(Phdr) *segment = &object->segments[i];
 
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W &&
+        if (segment->p_type == type &&
             (uintptr_t)address - object->bias - segment->p_vaddr < segment->p_memsz)
-            return true;
+            return segment;
     }
-    return false;
+    return NULL;
+}
+
+/* The loader leaves the segment's last page writable, if that also holds other data. */
+static bool was_protected(const struct ut_elf *object, void **slot, const char *page_end)
+{
+    const ElfW(Phdr) *segment = segment_around(object, slot, PT_GNU_RELRO);
+
+    return segment && (uintptr_t)page_end <= object->bias + segment->p_vaddr + segment->p_memsz;
 }
 
 /* Another tool may have made the page writable, and count on that. So the kernel is asked, by an
@@ -186,12 +195,15 @@ static bool is_writable(void *address)
 bool ut_elf_write(struct ut_elf *object, void **slot, void *value)
 {
     size_t page_size = getauxval(AT_PAGESZ);
-    void *page = (char *)slot - (uintptr_t)slot % page_size;
+    char *page = (char *)slot - (uintptr_t)slot % page_size;
+    const ElfW(Phdr) *segment = segment_around(object, slot, PT_LOAD);
 
-    if (page != object->unprotected_page && !is_writable(slot)) {
+    if (!segment || !(segment->p_flags & PF_W))
+        return false;
+    if (page != object->unprotected_page && was_protected(object, slot, page + page_size) &&
+        !is_writable(slot)) {
         ut_elf_protect(object);
-        if (!is_in_data_segment(object, slot) ||
-            UT_SYSCALL(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE) != 0)
+        if (UT_SYSCALL(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE) != 0)
             return false;
         object->unprotected_page = page;
     }
