@@ -4,7 +4,7 @@
 #include "model/run_files.h"
 #include "results/unify/tree.h"
 #include "run/launcher.h"
-#include "run/rendezvous.h"
+#include "run/meeting.h"
 #include "runtime/startup.h"
 
 #include <stdlib.h>
@@ -16,7 +16,7 @@ enum { PARENT, FIRST_CHILD, NEIGHBOURS = FIRST_CHILD + 2 };
 /* How long ranks that have left MPI_Init together wait for each other. */
 enum { ONE_HOST_MS = 500, MANY_HOSTS_MS = 2000, LONGEST_PAUSE_MS = 100 };
 
-static struct ut_rendezvous meetings[NEIGHBOURS];
+static struct ut_meeting meetings[NEIGHBOURS];
 
 /* Without a key, jobs could not tell their files apart. */
 static bool is_held(void)
@@ -48,8 +48,8 @@ static bool exists(int neighbour, uint64_t rank, uint64_t size)
 /* A meeting has the number of its child, and of the attempt. */
 static void arrive(int neighbour, uint64_t rank, const char *directory, unsigned attempt)
 {
-    ut_rendezvous_arrive(&meetings[neighbour], directory, ut_launch()->key,
-                         2 * (neighbour == PARENT ? rank : rank_of(neighbour, rank)) + attempt);
+    ut_meeting_arrive(&meetings[neighbour], directory, ut_launch()->key,
+                      2 * (neighbour == PARENT ? rank : rank_of(neighbour, rank)) + attempt);
 }
 
 void ut_roll_call_begin(void)
@@ -75,7 +75,7 @@ static void await_open_meetings(void)
     unsigned waited_ms = 0, limit_ms = has_one_host() ? ONE_HOST_MS : MANY_HOSTS_MS;
 
     for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
-        while (waited_ms < limit_ms && ut_rendezvous_is_open(&meetings[neighbour])) {
+        while (waited_ms < limit_ms && ut_meeting_is_open(&meetings[neighbour])) {
             unsigned pause_ms = UT_MIN(1 + waited_ms / 2, LONGEST_PAUSE_MS);
 
             nanosleep(&(struct timespec){ .tv_nsec = pause_ms * 1000000L }, NULL);
@@ -90,7 +90,7 @@ static void meet_at_home(const struct ut_transport *world)
 {
     for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
         if (exists(neighbour, world->rank, world->size) &&
-            meetings[neighbour].state != UT_RENDEZVOUS_MET)
+            meetings[neighbour].state != UT_MEETING_MET)
             arrive(neighbour, world->rank, if_writable(getenv("HOME")), 1);
     }
     await_open_meetings();
@@ -128,14 +128,14 @@ bool ut_roll_call_finds_all(const struct ut_transport *world)
     bool has_met[NEIGHBOURS];
 
     for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
-        if (!ut_rendezvous_close(&meetings[neighbour]) || !was_told_right ||
+        if (!ut_meeting_close(&meetings[neighbour]) || !was_told_right ||
             !exists(neighbour, world->rank, world->size))
-            meetings[neighbour].state = UT_RENDEZVOUS_MISSED;
+            meetings[neighbour].state = UT_MEETING_MISSED;
     }
     if (!world || world->size == 1 || !is_held())
         return true;
     meet_at_home(world);
     for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++)
-        has_met[neighbour] = ut_rendezvous_close(&meetings[neighbour]);
+        has_met[neighbour] = ut_meeting_close(&meetings[neighbour]);
     return agree(world, has_met);
 }

@@ -4,26 +4,26 @@
  * come, or the first that it has waited long enough. Both steps are atomic on a file server too,
  * and nothing is left behind. A process that cannot write there, or sees another directory by that
  * name, meets nobody and is met by nobody. */
-#ifndef UT_RENDEZVOUS_H
-#define UT_RENDEZVOUS_H
+#ifndef UT_MEETING_H
+#define UT_MEETING_H
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-struct ut_rendezvous {
-    enum { UT_RENDEZVOUS_MISSED, UT_RENDEZVOUS_OPEN, UT_RENDEZVOUS_MET } state;
+struct ut_meeting {
+    enum { UT_MEETING_MISSED, UT_MEETING_OPEN, UT_MEETING_MET } state;
     char path[PATH_MAX];
 };
 
 /* `key` and `number` are the same in both processes, and in no others. */
-void ut_rendezvous_arrive(struct ut_rendezvous *rendezvous, const char *directory, uint64_t key,
-                          uint64_t number);
+void ut_meeting_arrive(struct ut_meeting *meeting, const char *directory, uint64_t key,
+                       uint64_t number);
 
 /* Whether the other is still awaited. A file system's cache may say so for too long. */
-bool ut_rendezvous_is_open(const struct ut_rendezvous *rendezvous);
+bool ut_meeting_is_open(const struct ut_meeting *meeting);
 
 /* Gives whether the two have met. */
-bool ut_rendezvous_close(struct ut_rendezvous *rendezvous);
+bool ut_meeting_close(struct ut_meeting *meeting);
 
 #endif

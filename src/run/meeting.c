@@ -1,0 +1,39 @@
+#include "run/meeting.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void ut_meeting_arrive(struct ut_meeting *meeting, const char *directory, uint64_t key,
+                       uint64_t number)
+{
+    meeting->state = UT_MEETING_MISSED;
+    if (!ut_path_format(meeting->path, "%s/.unitrace-meeting-%016" PRIx64 "-%" PRIu64, directory,
+                        key, number))
+        return;
+    if (TEMP_FAILURE_RETRY(symlink("waiting", meeting->path)) == 0)
+        meeting->state = UT_MEETING_OPEN;
+    else if (errno == EEXIST && TEMP_FAILURE_RETRY(unlink(meeting->path)) == 0)
+        meeting->state = UT_MEETING_MET;
+}
+
+bool ut_meeting_is_open(const struct ut_meeting *meeting)
+{
+    struct stat status;
+
+    return meeting->state == UT_MEETING_OPEN && lstat(meeting->path, &status) == 0;
+}
+
+bool ut_meeting_close(struct ut_meeting *meeting)
+{
+    if (meeting->state == UT_MEETING_OPEN) {
+        bool is_gone =
+            TEMP_FAILURE_RETRY(unlink(meeting->path)) != 0 && (errno == ENOENT || errno == ESTALE);
+
+        meeting->state = is_gone ? UT_MEETING_MET : UT_MEETING_MISSED;
+    }
+    return meeting->state == UT_MEETING_MET;
+}
