@@ -1,7 +1,6 @@
 # The other benchmarks are built as a user would, against an installed unitrace.
 file(GLOB sources CONFIGURE_DEPENDS simulator/*.c)
-add_executable(simulator ${sources} ../src/tool/recover/builder.c
-                         ../src/tool/recover/virtual_ranks.c)
+add_executable(simulator ${sources})
 target_link_libraries(simulator PRIVATE unitrace_common unitrace_results unitrace_linked_otf2
                                         Threads::Threads)
 foreach(name calloc realloc free ut_pages_alloc ut_pages_free)

@@ -24,7 +24,8 @@ ROWS = [
     "src/spool src/profile src/symbols src/filter src/run src/metrics",
     "src/code",
     "src/core",
-    "src/results/unify src/results/profile src/results/archive src/results/finalize",
+    "src/results/unify src/results/profile src/results/archive src/results/finalize"
+    " src/results/recover",
     "wrappers/*",
     "src/runtime",
     "adapters",

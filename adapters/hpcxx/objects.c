@@ -5,6 +5,7 @@
 
 #include <HPCxx_Profile.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,7 +45,17 @@ static struct ut_lock lock;
 static struct ut_trie objects, counters;
 static struct counter *counters_of_event[HPCXX_MAX_PROFILE_EVENTS];
 
-/* False in a forked child too, which may have inherited the lock from another thread. */
+/* Another thread of the parent may have held it. */
+static void free_lock_after_fork(void)
+{
+    ut_lock_drop(&lock);
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, free_lock_after_fork);
+}
+
 static bool is_recording(void)
 {
     return unitrace_thread_current() >= 0;

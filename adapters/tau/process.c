@@ -87,9 +87,10 @@ int Tau_get_thread(void)
     return last;
 }
 
+/* The child is recorded from here on, even if it starts no timer. */
 void Tau_register_fork_(void)
 {
-    unitrace_warn("TAU_REGISTER_FORK: a forked child is not recorded");
+    unitrace_thread_current();
 }
 
 /* The index of --profile, if a list follows it; or 0. */

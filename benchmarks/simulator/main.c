@@ -8,7 +8,7 @@
 #include "spools.h"
 
 #include "results/finalize/finalize.h"
-#include "tool/recover/virtual_ranks.h"
+#include "results/recover/virtual_ranks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -98,9 +98,10 @@ static void receive_from(uint32_t from, void *data, size_t size)
 
 static bool unify(const struct ut_transport *transport, const struct ut_spool_reader *spool)
 {
-    struct ut_unified unified;
-    bool is_right = ut_unify(&unified, transport, spool, spool->header->end_ticks) &&
-                    has_right_counts(job, &unified);
+    struct ut_unified_rank unified;
+    bool is_right =
+        ut_unify(&unified, transport, UT_ONE_PROCESS(spool, spool->header->end_ticks)) &&
+        has_right_counts(job, &unified);
 
     ut_unified_free(&unified);
     return is_right;
@@ -111,13 +112,18 @@ static void play(struct ut_transport *given, UT_UNUSED void *context)
     struct ut_transport transport = { given->rank, given->size, 0, send_to, receive_from, NULL };
     struct ut_bytes state = { 0 };
     struct ut_spool_reader spool;
-    struct ut_finalize_request request = { &transport, &spool,        directory,
-                                           directory,  .quiet = true, .keeps_spools = true };
 
     team_transport = *given;
     make_spool(job, given->rank, &state);
     if (ut_spool_read_extents(&spool, &(struct ut_spool_extent){ state.data, state.size }, 1, -1))
         abort();
+
+    struct ut_finalize_request request = {
+        &transport,    UT_ONE_PROCESS(&spool, spool.header->end_ticks),
+        directory,     directory,
+        .quiet = true, .keeps_spools = true
+    };
+
     begin_turn(&ranks[given->rank]);
     if (!(directory ? ut_finalize(&request) : unify(&transport, &spool)))
         has_failed = true;

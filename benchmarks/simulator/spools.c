@@ -1,6 +1,6 @@
 #include "spools.h"
 
-#include "tool/recover/builder.h"
+#include "results/recover/builder.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -111,7 +111,7 @@ void make_spool(struct job job, uint32_t rank, struct ut_bytes *state)
     ut_builder_free(&builder);
 }
 
-bool has_right_counts(struct job job, const struct ut_unified *unified)
+bool has_right_counts(struct job job, const struct ut_unified_rank *unified)
 {
     uint32_t own = job.is_mixed ? PRIVATE_REGIONS * job.ranks : 0;
     uint32_t splits = job.is_mixed ? parts_of(job.ranks, ROW) + UT_MIN(ROW, job.ranks) : 0;

@@ -13,6 +13,6 @@ struct job {
 void make_spool(struct job job, uint32_t rank, struct ut_bytes *state);
 
 /* Whether the job has as many definitions as it was made with. */
-bool has_right_counts(struct job job, const struct ut_unified *unified);
+bool has_right_counts(struct job job, const struct ut_unified_rank *unified);
 
 #endif

@@ -175,13 +175,14 @@ bool ut_read_at(int fd, void *data, size_t size, uint64_t offset)
 
 size_t ut_read_start(const char *path, char *buffer, size_t size)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = ut_sys_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0);
     size_t length = 0;
 
     if (fd >= 0) {
-        while (length + 1 < size && advance(read(fd, buffer + length, size - 1 - length), &length))
+        while (length + 1 < size &&
+               advance(ut_sys_read(fd, buffer + length, size - 1 - length), &length))
             continue;
-        close(fd);
+        ut_sys_close(fd);
     }
     buffer[length] = '\0';
     return length;

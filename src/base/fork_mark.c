@@ -17,7 +17,7 @@ void ut_fork_mark_set(void)
     ut_fork_mark_was_set = true;
 }
 
-void ut_fork_mark_wipe(void)
+void ut_fork_mark_renew(void)
 {
-    ut_fork_mark.is_parent = false;
+    ut_fork_mark.is_parent = true;
 }

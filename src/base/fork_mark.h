@@ -19,8 +19,8 @@ extern UT_HIDDEN atomic_bool ut_fork_mark_was_set;
 
 void ut_fork_mark_set(void);
 
-/* For a fork handler, since kernels before 4.14 wipe nothing. */
-void ut_fork_mark_wipe(void);
+/* In a child, once it has been set up as a process of its own. */
+void ut_fork_mark_renew(void);
 
 /* Only once the mark has been set. */
 UT_INLINE bool ut_fork_mark_is_wiped(void)

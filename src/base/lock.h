@@ -17,8 +17,8 @@ static inline bool ut_lock_try(struct ut_lock *lock)
     return !atomic_exchange_explicit(&lock->taken, true, memory_order_acquire);
 }
 
-/* A child that a signal handler has forked may return into an event, and there find a lock that
- * another thread of its parent held. */
+/* A child of the bare system call runs no fork handler. It may return into an event, and there find
+ * a lock that another thread of its parent held. */
 static inline void ut_lock_take(struct ut_lock *lock)
 {
     while (!ut_lock_try(lock) && !ut_is_forked_child())

@@ -87,6 +87,11 @@ static inline int ut_sys_stat(const char *path, struct stat *status)
     return (int)UT_SYSCALL(SYS_newfstatat, AT_FDCWD, path, status, 0);
 }
 
+static inline int ut_sys_unlink(const char *path)
+{
+    return (int)UT_SYSCALL(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
 static inline pid_t ut_sys_getpid(void)
 {
     return (pid_t)UT_SYSCALL(SYS_getpid);

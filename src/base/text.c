@@ -190,7 +190,10 @@ void ut_text_put_numbers(struct ut_bytes *text, const char *noun, const struct u
     size_t count = list->count;
     size_t first = 0;
 
-    ut_bytes_printf(text, "%s%s", noun, count == 1 ? "" : "s");
+    ut_bytes_printf(text, "%s%s", noun,
+                    count == 1                      ? ""
+                    : noun[strlen(noun) - 1] == 's' ? "es"
+                                                    : "s");
     for (int ranges = 0; first < count && ranges < MOST_RANGES; ranges++) {
         size_t last = first;
 

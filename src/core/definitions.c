@@ -79,6 +79,22 @@ static struct ut_definition *find(const struct wanted *wanted, uint64_t hash)
     return definition;
 }
 
+static const struct ut_spool_definition *store(const struct wanted *wanted)
+{
+    struct ut_spool_definition *stored =
+        ut_spool_reserve(UT_BLOCK_DEFINITION, sizeof *stored + joined_size(wanted) + 1);
+
+    if (!stored)
+        return NULL;
+    stored->key = wanted->key;
+    stored->size = (uint32_t)joined_size(wanted);
+    memcpy(stored->bytes, wanted->first, wanted->first_size);
+    if (wanted->second_size)
+        memcpy(stored->bytes + wanted->first_size + 1, wanted->second, wanted->second_size);
+    ut_spool_commit();
+    return stored;
+}
+
 static struct ut_definition *add(const struct wanted *wanted, uint64_t hash)
 {
     uint32_t id = last_id + 1;
@@ -95,17 +111,10 @@ static struct ut_definition *add(const struct wanted *wanted, uint64_t hash)
     if (!*page || !bucket)
         return NULL;
 
-    struct ut_spool_definition *stored =
-        ut_spool_reserve(UT_BLOCK_DEFINITION, sizeof *stored + joined_size(wanted) + 1);
+    const struct ut_spool_definition *stored = store(wanted);
 
     if (!stored)
         return NULL;
-    stored->key = wanted->key;
-    stored->size = (uint32_t)joined_size(wanted);
-    memcpy(stored->bytes, wanted->first, wanted->first_size);
-    if (wanted->second_size)
-        memcpy(stored->bytes + wanted->first_size + 1, wanted->second, wanted->second_size);
-    ut_spool_commit();
 
     struct ut_definition *definition = &(*page)[id % PAGE_ENTRIES];
 
@@ -179,16 +188,9 @@ struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind)
     return definition->stored->key.kind == kind ? definition : NULL;
 }
 
-void ut_definition_set_bytes(struct ut_definition *definition, const void *bytes, size_t size)
+static void store_value(struct ut_definition *definition, const void *bytes, size_t size)
 {
-    struct writing writing;
-
-    begin_writing(&writing);
-
-    const struct ut_spool_value *old = definition->value;
-    bool unchanged = old && old->size == size && memcmp(old->bytes, bytes, size) == 0;
-    struct ut_spool_value *value =
-        unchanged ? NULL : ut_spool_reserve(UT_BLOCK_VALUE, sizeof *value + size + 1);
+    struct ut_spool_value *value = ut_spool_reserve(UT_BLOCK_VALUE, sizeof *value + size + 1);
 
     if (value) {
         value->id = definition->id;
@@ -197,5 +199,61 @@ void ut_definition_set_bytes(struct ut_definition *definition, const void *bytes
         ut_spool_commit();
         definition->value = value;
     }
+}
+
+void ut_definition_set_bytes(struct ut_definition *definition, const void *bytes, size_t size)
+{
+    struct writing writing;
+
+    begin_writing(&writing);
+
+    const struct ut_spool_value *old = definition->value;
+
+    if (!old || old->size != size || memcmp(old->bytes, bytes, size) != 0)
+        store_value(definition, bytes, size);
     end_writing(&writing);
+}
+
+void ut_definitions_fork_child(void)
+{
+    ut_lock_drop(&adding);
+}
+
+/* The others tell of the parent alone, and the child holds no id of them. */
+static bool is_inherited(uint32_t kind)
+{
+    return kind != UT_KIND_WARNING && kind != UT_KIND_METADATA && kind != UT_KIND_TEAM &&
+           kind != UT_KIND_METER && kind != UT_KIND_GAUGE && kind != UT_KIND_FILE_HANDLE;
+}
+
+/* An empty string keeps the id of one that is not inherited. No search finds that. */
+static bool inherit(struct ut_definition *definition)
+{
+    const struct ut_spool_definition *old = definition->stored;
+    const struct ut_spool_value *value = definition->value;
+    bool is_kept = is_inherited(old->key.kind);
+    const struct ut_spool_definition *stored =
+        store(is_kept ? &(struct wanted){ old->key, old->bytes, .first_size = old->size }
+                      : &(struct wanted){ .key.kind = UT_KIND_STRING, .first = "" });
+
+    if (!stored)
+        return false;
+    counts[old->key.kind] -= !is_kept;
+    definition->stored = stored;
+    definition->value = NULL;
+    if (value && is_kept)
+        store_value(definition, value->bytes, value->size);
+    return true;
+}
+
+bool ut_definitions_inherit(void)
+{
+    struct writing writing;
+    bool goes_on = true;
+
+    begin_writing(&writing);
+    for (uint32_t id = 1; goes_on && id <= last_id; id++)
+        goes_on = inherit(&pages[id / PAGE_ENTRIES][id % PAGE_ENTRIES]);
+    end_writing(&writing);
+    return goes_on;
 }

@@ -33,6 +33,13 @@ struct ut_definition *ut_define_pair(struct ut_definition_key key, const char *f
 /* NULL unless the id is that of a definition of this kind. */
 struct ut_definition *ut_definition_of(uint32_t id, enum ut_kind kind);
 
+/* In a forked child: frees the lock, which another thread of the parent may have held. */
+void ut_definitions_fork_child(void);
+
+/* Later in that child: writes the parent's definitions to its new spool, with the same ids. False
+ * if memory has run out. */
+bool ut_definitions_inherit(void);
+
 /* Sets or replaces its value. */
 void ut_definition_set_bytes(struct ut_definition *definition, const void *bytes, size_t size);
 

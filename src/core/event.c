@@ -33,12 +33,20 @@ struct ut_thread *ut_event_begin_slowly(enum ut_trigger trigger)
 {
     if (!ut_process_records(trigger))
         return NULL;
-    if (!ut_self.thread && trigger == UT_TRIGGER_LIBC && !ut_locations_can_adopt_under_lock()) {
+
+    /* A wrapped call that is under way belongs to the old location. */
+    bool is_replaced =
+        ut_self.thread && ut_self.thread->slow_path_flags & UT_THREAD_REPLACED && !ut_self.wrapper;
+
+    if ((!ut_self.thread || is_replaced) && trigger == UT_TRIGGER_LIBC &&
+        !ut_locations_can_adopt_under_lock()) {
         ut_spool_note_gap(UT_GAP_THREADS | UT_GAP_LOCKS);
         return NULL;
     }
 
-    struct ut_thread *thread = ut_self.thread ? ut_self.thread : ut_locations_adopt();
+    struct ut_thread *thread = is_replaced      ? ut_locations_replace()
+                               : ut_self.thread ? ut_self.thread
+                                                : ut_locations_adopt();
 
     if (thread->slow_path_flags & UT_THREAD_ENDED)
         return NULL;

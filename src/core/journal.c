@@ -26,6 +26,8 @@ static void end_trace(struct ut_journal *journal, int cause)
 {
     journal->window = NULL;
     atomic_store(&journal->location->trace_cut, 1);
+    if (cause == ECANCELED)
+        return;
     ut_spool_note_gap(UT_GAP_TRACE_CUT | UT_GAP_MESSAGES | UT_GAP_THREADS | UT_GAP_LOCKS);
     if (cause == 0)
         ut_warn(

@@ -21,7 +21,8 @@ enum ut_trigger {
 struct ut_lifecycle {
     struct ut_source *const *sources; /* the list ends in NULL */
 
-    /* Starts recording, if such an event is reason enough in this process. */
+    /* Starts recording, if such an event is reason enough in this process. It also notices a child
+     * that no fork handler has seen. */
     void (*start)(enum ut_trigger trigger);
 
     /* Every rank calls these two, before and after MPI_Init, inside a ut_guest bracket. All get the
@@ -31,13 +32,22 @@ struct ut_lifecycle {
     bool (*finds_all_ranks)(const struct ut_transport *world);
 
     /* Every rank calls this next, whatever its settings. It returns false on all of them if none
-     * records; otherwise each must call `finish` while the transport still works. With a transport
-     * that has no functions, each rank decides for itself. */
+     * records, or if they are processes in another job's run; otherwise each must call `finish`
+     * while the transport still works. With a transport that has no functions, each rank decides
+     * for itself. */
     bool (*join_job)(const struct ut_transport *transport);
 
     /* These stop recording. The first writes the results, and the second removes all files. */
     void (*finish)(void);
     void (*abandon)(void);
+
+    /* After `finish`, once MPI_Finalize has returned: the profile goes on until the process ends.
+     */
+    void (*resume)(void);
+
+    /* Around a call that spawns MPI processes. Those that start in between join this run. */
+    void (*begin_spawn)(void);
+    void (*end_spawn)(void);
 
     /* Writes this process's profile so far, or warns. Call it inside a ut_guest bracket. */
     bool (*snapshot)(const char *label);

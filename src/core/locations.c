@@ -5,6 +5,7 @@
 #include "base/trie.h"
 #include "core/activations.h"
 #include "core/fibres.h"
+#include "core/inheritance.h"
 #include "core/nesting.h"
 #include "core/pause.h"
 #include "core/source.h"
@@ -33,7 +34,8 @@ static struct {
     _Atomic(struct ut_thread *) newest;
     struct ut_thread *main, *ended;
     struct ut_trie by_number; /* struct numbered */
-    uint32_t count, thread_count, thread_root;
+    uint32_t count, thread_count, main_root, thread_root;
+    const struct ut_thread *forker; /* in a forked child: the parent's thread that has forked */
     size_t thread_size;
     atomic_uint setups; /* that are under way */
     pthread_key_t key;
@@ -62,6 +64,7 @@ static struct ut_thread *add_location(enum ut_location_kind kind, uint32_t root_
     location->kind = kind;
     ut_spool_commit();
     thread->stack.size = UINTPTR_MAX;
+    thread->process_id = ut_process_id;
     thread->number = UT_IS_THREAD(kind) ? locations.thread_count++ : 0;
     if (!ut_calltree_init(&thread->tree, location, root_region) ||
         !ut_journal_init(&thread->journal, location))
@@ -215,7 +218,8 @@ static void end_and_return(struct ut_thread *thread)
 
     ut_locations_switch(NULL);
     ut_self.thread = &ended_thread;
-    if (thread == &ended_thread || !ut_process_records(UT_TRIGGER_LIBC))
+    if (thread == &ended_thread || thread->slow_path_flags & UT_THREAD_REPLACED ||
+        thread->process_id != ut_sys_getpid() || !ut_process_records(UT_TRIGGER_LIBC))
         return;
     ut_guest_begin(&guest);
     if (ut_thread_claim(thread)) {
@@ -252,6 +256,10 @@ void ut_locations_attach(struct ut_thread *thread)
         thread->destructor_rounds = 0;
         ut_fibres_attach(thread, thread->sequence != UT_UNSEEN_THREAD && thread != locations.main);
     }
+    if (thread == locations.main && locations.forker) { /* it runs on the stack of that one */
+        thread->fibres = locations.forker->fibres;
+        thread->stack = locations.forker->stack;
+    }
     pthread_setspecific(locations.key, is_recorded ? thread : NULL);
     ut_guest_end(&guest);
     if (is_recorded && claim_setup()) {
@@ -273,6 +281,17 @@ struct ut_thread *ut_locations_adopt(void)
     return ut_self.thread;
 }
 
+struct ut_thread *ut_locations_replace(void)
+{
+    struct ut_thread *thread = begin_outside_event(UT_LOCATION_UNSEEN);
+
+    if (thread)
+        thread->lacks_start = true;
+    ut_self.thread = NULL;
+    ut_locations_attach(thread ? thread : &ended_thread);
+    return ut_self.thread;
+}
+
 bool ut_locations_can_adopt_under_lock(void)
 {
     return locations.key < KEYS_WITHOUT_MALLOC && !ut_meter.allocates;
@@ -284,21 +303,58 @@ void ut_locations_prepare(void)
     locations.has_key = pthread_key_create(&locations.key, on_thread_end) == 0;
 }
 
-bool ut_locations_start(const char *program, uint64_t start_ticks)
+static bool add_main(uint64_t start_ticks)
 {
-    uint32_t main_root = ut_define_region(program, NULL, 0, UT_ROOT_REGION);
-
-    locations.thread_size = ut_sources_lay_out();
-    locations.thread_root = ut_define_region(UT_THREAD_ROOT_NAME, NULL, 0, UT_ROOT_REGION);
-    if (!main_root || !locations.thread_root || !locations.has_key)
-        return false;
-    /* Now, since it takes milliseconds once there is a second thread. */
-    locations.has_membarrier =
-        UT_SYSCALL(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0;
-    locations.main = add_location(UT_LOCATION_MAIN, main_root);
+    locations.main = add_location(UT_LOCATION_MAIN, locations.main_root);
     if (locations.main && ut_spool_header->mode != UT_MODE_OFF)
         ut_node_open(locations.main->tree.current, ut_thread_stamp(locations.main, start_ticks));
     return locations.main != NULL;
+}
+
+bool ut_locations_start(const char *program, uint64_t start_ticks)
+{
+    locations.main_root = ut_define_region(program, NULL, 0, UT_ROOT_REGION);
+    locations.thread_size = ut_sources_lay_out();
+    locations.thread_root = ut_define_region(UT_THREAD_ROOT_NAME, NULL, 0, UT_ROOT_REGION);
+    if (!locations.main_root || !locations.thread_root || !locations.has_key)
+        return false;
+    /* Now, since it takes milliseconds once there is a second thread. A forked child keeps it. */
+    locations.has_membarrier =
+        UT_SYSCALL(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0;
+    return add_main(start_ticks);
+}
+
+/* After a bare system call, a new thread may be the first to notice the fork. The forking thread
+ * then still has its old location, and must not record there. */
+void ut_locations_fork_child(void)
+{
+    if (!locations.main)
+        return;
+    if (ut_sys_gettid() != ut_sys_getpid()) {
+        for (struct ut_thread *thread = locations.newest; thread; thread = thread->next)
+            thread->slow_path_flags |= UT_THREAD_ENDED;
+    }
+    locations.forker = ut_self.thread && ut_self.thread != &ended_thread ? ut_self.thread : NULL;
+    ut_self.thread = ut_self.home = NULL;
+    locations.newest = locations.main = locations.ended = NULL;
+    locations.count = locations.thread_count = 0;
+    locations.setups = 0;
+    memset(&locations.by_number, 0, sizeof locations.by_number);
+    ut_lock_drop(&locations.lock);
+}
+
+bool ut_locations_can_start_in_child(void)
+{
+    return !locations.forker || !locations.forker->busy;
+}
+
+bool ut_locations_start_in_child(uint64_t start_ticks)
+{
+    if (!add_main(start_ticks))
+        return false;
+    if (locations.forker)
+        ut_thread_inherit(locations.main, locations.forker, start_ticks);
+    return true;
 }
 
 struct ut_thread *ut_locations_newest(void)

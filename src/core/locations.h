@@ -10,6 +10,15 @@ void ut_locations_prepare(void);
 /* Makes location 0, whose root is named after the program. */
 bool ut_locations_start(const char *program, uint64_t start_ticks);
 
+/* In a forked child, at once: forgets the parent's locations. It is async-signal-safe. */
+void ut_locations_fork_child(void);
+
+/* False while an event that the fork has interrupted is under way. */
+bool ut_locations_can_start_in_child(void);
+
+/* Makes the child's location 0, which goes on from where the forking thread was. */
+bool ut_locations_start_in_child(uint64_t start_ticks);
+
 /* Begins a location for a thread that has just been created. Its creator is in an event. */
 struct ut_thread *ut_locations_begin(uint64_t sequence);
 
@@ -30,6 +39,9 @@ void ut_locations_attach(struct ut_thread *thread);
 /* Attaches a location to a thread that we meet for the first time. Never NULL: a thread that
  * cannot have one gets one that has ended. */
 struct ut_thread *ut_locations_adopt(void);
+
+/* The same for a thread whose location has UT_THREAD_REPLACED. */
+struct ut_thread *ut_locations_replace(void);
 
 /* False if ut_locations_adopt calls malloc: for a key that came too late, or for the meter. */
 bool ut_locations_can_adopt_under_lock(void);

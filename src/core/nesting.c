@@ -205,7 +205,8 @@ static void warn_of_stray_leave(const struct ut_thread *thread, uint32_t region,
 
 void ut_nesting_leave(struct ut_thread *thread, uint32_t region, const char *name)
 {
-    if (!leave_skipped(thread, region, name) && !leave_recorded(thread, region, name))
+    if (!leave_skipped(thread, region, name) && !leave_recorded(thread, region, name) &&
+        !thread->lacks_start)
         warn_of_stray_leave(thread, region, name);
 }
 

@@ -15,13 +15,16 @@
 enum ut_gate {
     UT_GATE_IDLE = 1 << 0, /* recording has not started */
     UT_GATE_PAUSED = 1 << 1,
-    UT_GATE_CLOSED = 1 << 2,   /* for good: switched off, finished, a launcher or a forked child */
+    UT_GATE_CLOSED = 1 << 2,   /* switched off, finished, or a launcher */
     UT_GATE_FINISHED = 1 << 3, /* closed because the results are written */
+    UT_GATE_FORKED = 1 << 4,   /* a forked child that has no spool of its own yet */
+    UT_GATE_UNSTARTED = UT_GATE_IDLE | UT_GATE_FORKED,
 };
 
 extern UT_HIDDEN atomic_uchar ut_gate;
 extern UT_HIDDEN atomic_bool ut_api_was_used;
-extern UT_HIDDEN pid_t ut_process_id; /* of the process in which the library was loaded */
+extern UT_HIDDEN pid_t ut_process_id;               /* a child of vfork has its parent's */
+extern UT_HIDDEN bool ut_process_is_descendant;     /* of a rank, whose run it joins */
 extern UT_HIDDEN _Atomic pid_t ut_heartbeat_thread; /* or 0; the C library does not know it */
 extern UT_HIDDEN struct ut_settings ut_settings;    /* valid once the gate is not idle */
 
@@ -36,17 +39,12 @@ UT_INLINE bool ut_process_is_off(void)
     return ut_process_gate() == UT_GATE_CLOSED;
 }
 
-/* A forked child shares the spool's mappings with its parent, and must not write to them. */
-void ut_process_stop_in_child(void);
-
 /* Starts recording if it is time to. True while the spool takes events, paused or not. */
 UT_INLINE bool ut_process_records(enum ut_trigger trigger)
 {
-    if (UT_UNLIKELY(ut_is_forked_child()) && !ut_process_is_off())
-        ut_process_stop_in_child();
-    if (UT_UNLIKELY(ut_process_gate() & UT_GATE_IDLE))
+    if (UT_UNLIKELY(ut_is_forked_child() || ut_process_gate() & UT_GATE_UNSTARTED))
         ut_lifecycle.start(trigger);
-    return !(ut_process_gate() & (UT_GATE_IDLE | UT_GATE_CLOSED));
+    return !(ut_process_gate() & (UT_GATE_UNSTARTED | UT_GATE_CLOSED));
 }
 
 /* Whether calls of this family (enum ut_wrap) go to the core at all. */
@@ -57,8 +55,8 @@ UT_INLINE bool ut_process_wraps(unsigned family)
     return !(gate & UT_GATE_CLOSED) && (gate & UT_GATE_IDLE || ut_settings.wrap & family);
 }
 
-/* Of a process that was recording. It must not touch the spool. */
-bool ut_process_is_forked_child(void);
+/* Whether this is a child that may share its parent's memory, as after vfork. */
+bool ut_process_may_share_memory(void);
 
 /* Notes that records of these kinds (enum ut_gap) are missing, unless nothing is recorded. */
 void ut_note_gap(uint32_t gaps);

@@ -37,7 +37,12 @@ struct ut_source {
     void (*thread_begin)(struct ut_thread *thread);
     void (*thread_end)(struct ut_thread *thread);
 
-    /* In a forked child, which records nothing. It may call only async-signal-safe functions. */
+    /* After `stop`, on the thread that has returned from MPI_Finalize: the profile goes on. */
+    void (*resume)(void);
+
+    /* In a forked child, before its first event. The child will get new locations and a new spool,
+     * in which only the ids of definitions stay valid. It may call only async-signal-safe
+     * functions. */
     void (*fork_child)(void);
 
     /* The rest is for a runtime that runs the program's code, or calls what other sources wrap.

@@ -14,9 +14,10 @@
 /* Why a thread's events cannot take the fast path. */
 enum ut_slow_path_flag {
     UT_THREAD_PAUSED = 1 << 0,
-    UT_THREAD_POLLING = 1 << 1, /* a series of empty polls is open in the journal */
-    UT_THREAD_ENDED = 1 << 2,   /* the thread has ended or run out of memory */
-    UT_THREAD_METERED = 1 << 3, /* see meter.h */
+    UT_THREAD_POLLING = 1 << 1,  /* a series of empty polls is open in the journal */
+    UT_THREAD_ENDED = 1 << 2,    /* the thread has ended or run out of memory */
+    UT_THREAD_METERED = 1 << 3,  /* see meter.h */
+    UT_THREAD_REPLACED = 1 << 4, /* with ENDED: its system thread goes on in a new location */
 };
 
 struct ut_poll_series {
@@ -102,6 +103,8 @@ struct ut_thread {
     struct ut_map transfers;  /* node|file -> struct ut_spool_transfers */
     struct ut_unwinder *unwinder;
     struct ut_fibres fibres;
+    bool lacks_start;      /* its system thread has entered regions that it does not show */
+    pid_t process_id;      /* a forked child still has pointers to its parent's threads */
     uint32_t number;       /* among the threads and tasks */
     struct ut_lock in_use; /* of a task */
     uint64_t sequence;

@@ -23,6 +23,9 @@ enum { UT_GAPS_OF_IDLE = 1000 };
 /* The most ranks of a run that the command finalizes or imports. */
 enum { UT_MAX_RANKS = 1 << 20 };
 
+/* The most descendants of one rank that are recorded. Each costs two files in the archive. */
+enum { UT_MAX_DESCENDANTS = 1000 };
+
 /* Longer texts are cut. Even escaped, one must fit a definition chunk of the archive. */
 enum { UT_MAX_TEXT = 32768 };
 
@@ -53,6 +56,7 @@ enum ut_kind {
     UT_KIND_GAUGE,       /* a time series of the monitor */
     UT_KIND_LABEL,       /* value: the text */
     UT_KIND_TEAM,        /* bytes: 32-bit numbers of threads */
+    UT_KIND_PROCESS,     /* made by unification, for each descendant of a rank */
     UT_KINDS
 };
 
@@ -91,8 +95,9 @@ struct ut_definition_key {
         struct { uint32_t counter, no_refs[2], scope, quantity; } gauge;
         /* The subject is a region or a counter; `type` is an enum ut_label. */
         struct { uint32_t subject, no_refs[2], type, unused; } label;
-        /* Unification sets the rank. */
-        struct { uint32_t no_refs[3], rank, unused; } team;
+        /* Unification sets the rank and, in a descendant of the rank, the process. */
+        struct { uint32_t process, no_refs[2], rank, unused; } team;
+        struct { uint32_t no_refs[3], rank, number; } process;
     };
 };
 /* clang-format on */

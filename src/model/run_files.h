@@ -12,6 +12,15 @@
 #define UT_SPOOL_NAME "spool"
 #define UT_SNAPSHOTS_NAME "snapshots"
 
+/* Holds a directory for each rank that has descendants, or went on after MPI_Finalize. */
+#define UT_PROCESSES_NAME "processes.unitrace"
+
+/* In a rank's directory of processes, beside their spools: more were started than are recorded. */
+#define UT_LIMIT_NAME "limit"
+
+/* Ends the name that this directory has while the rank has no run. */
+#define UT_PROCESSES_SUFFIX ".processes"
+
 /* In the spool directory, beside the ranks' files. */
 #define UT_ID_PREFIX "id."                /* followed by the run's id */
 #define UT_DRAFT_NAME "draft"             /* holds the directory of whoever writes the results */

@@ -34,6 +34,7 @@ enum ut_section_tag {
     UT_SECTION_FILE,       /* text: its path */
     UT_SECTION_TRANSFERS,  /* of the last location; ut_profile_transfers[] */
     UT_SECTION_LINES,      /* of the last location; ut_profile_line[] */
+    UT_SECTION_DESCENDANT, /* begins a process; ut_profile_descendant, texts: host, command */
 };
 
 struct ut_section_header {
@@ -54,6 +55,26 @@ struct ut_profile_process {
     uint32_t gaps; /* enum ut_gap */
     uint32_t uses_mpi;
     uint64_t pid;
+};
+
+enum ut_process_end {
+    UT_PROCESS_EXITED,
+    UT_PROCESS_VANISHED, /* by a signal or an exec, some time after its last sign of life */
+    UT_PROCESS_RUNNING,
+    UT_PROCESS_UNKNOWN, /* and so are its id and times, as in a profile made from an archive */
+};
+
+/* A process that a rank has started. A rank's descendants follow it in the file. */
+struct ut_profile_descendant {
+    uint32_t rank;
+    uint32_t number; /* from 1 */
+    uint32_t parent; /* a lower number; 0 is the rank */
+    uint32_t end;    /* enum ut_process_end */
+    uint32_t mode, gaps;
+    uint64_t pid;
+    uint64_t key; /* the same in every profile that has this process */
+    uint64_t start_ns, end_ns;
+    int64_t exit_status; /* if it has exited */
 };
 
 struct ut_profile_location {

@@ -17,6 +17,7 @@ struct reading {
     struct ut_selection selection;
     struct ut_adder adder; /* started at the first process */
     struct ut_profile_process process;
+    uint32_t number; /* of the current process within that rank */
     const char *host;
     struct ut_cursor rest; /* the file from the current section on */
     struct ut_cursor rows; /* the last location's section */
@@ -107,6 +108,14 @@ static bool end_process(struct reading *reading)
     return true;
 }
 
+static void begin_process(struct reading *reading, uint32_t number)
+{
+    reading->number = number;
+    reading->process_selected =
+        ut_selects(reading->selection, reading->process.rank, number, reading->selection.thread);
+    reading->location_selected = false;
+}
+
 static bool read_process(struct reading *reading, struct ut_cursor *body)
 {
     if (!end_process(reading))
@@ -119,12 +128,26 @@ static bool read_process(struct reading *reading, struct ut_cursor *body)
 
     if (body->left >= sizeof ending.exit_status)
         ut_cursor_copy(body, &ending.exit_status, sizeof ending.exit_status);
-    reading->process_selected =
-        ut_selects(reading->selection, reading->process.rank, reading->selection.thread);
-    reading->process_counted = reading->location_selected = false;
+    begin_process(reading, 0);
+    reading->process_counted = false;
     reading->profile->stored_ranks =
         UT_MAX(reading->profile->stored_ranks, reading->process.rank + 1);
     return ending.rank < reading->profile->job.ranks && UT_PUSH(&reading->profile->endings, ending);
+}
+
+/* Its times are added to its rank's. */
+static bool read_descendant(struct reading *reading, struct ut_cursor *body)
+{
+    struct ut_child child = { 0 };
+
+    ut_cursor_copy(body, &child.stored, sizeof child.stored);
+    reading->host = child.host = ut_cursor_text(body);
+    child.command = ut_cursor_text(body);
+    if (!reading->adder.profile || child.stored.rank != reading->process.rank ||
+        child.stored.number <= reading->number || child.stored.parent >= child.stored.number)
+        return false;
+    begin_process(reading, child.stored.number);
+    return !reading->process_selected || UT_PUSH(&reading->profile->children, child);
 }
 
 static bool read_resources(struct reading *reading, struct ut_cursor *body)
@@ -136,12 +159,15 @@ static bool read_resources(struct reading *reading, struct ut_cursor *body)
     struct ut_process process = { reading->process.rank, reading->host, ut_cursor_text(body),
                                   resources.peak_bytes };
 
-    return !reading->process_selected || UT_PUSH(&reading->profile->processes, process);
+    if (reading->process_selected && reading->number > 0)
+        UT_LAST(reading->profile->children).peak_bytes = resources.peak_bytes;
+    return !reading->process_selected || reading->number > 0 ||
+           UT_PUSH(&reading->profile->processes, process);
 }
 
 static bool read_metadata(struct reading *reading, struct ut_cursor *body)
 {
-    struct ut_metadata metadata = { .rank = reading->process.rank };
+    struct ut_metadata metadata = { .rank = reading->process.rank, .process = reading->number };
 
     metadata.key = ut_cursor_text(body);
     metadata.value = ut_cursor_text(body);
@@ -157,7 +183,7 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
     ut_cursor_copy(body, &stored, sizeof stored);
     reading->location_selected =
         reading->process_selected &&
-        ut_selects(reading->selection, reading->process.rank, stored.thread);
+        ut_selects(reading->selection, reading->process.rank, reading->number, stored.thread);
     if (!reading->location_selected)
         return true;
     reading->profile->selected_ranks += !reading->process_counted;
@@ -171,11 +197,13 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
             return false;
         if (reading->profile->paths.items[row.path].parent == UT_NO_PARENT)
             root = row.path;
-        ut_adder_add_row(&reading->adder, &row, stored.kind);
+        ut_adder_add_row(&reading->adder, &row,
+                         stored.kind == UT_LOCATION_MAIN && reading->number == 0);
     }
 
-    struct ut_location location = { reading->process.rank, stored.thread, stored.kind,
-                                    reading->host,         reading->rest, .root = root };
+    struct ut_location location = { reading->process.rank, reading->number, stored.thread,
+                                    stored.kind,           reading->host,   reading->rest,
+                                    .root = root };
 
     return UT_PUSH(&reading->profile->locations, location);
 }
@@ -204,7 +232,8 @@ static bool read_transfers(struct reading *reading, struct ut_cursor *body)
     struct ut_profile *profile = reading->profile;
 
     while (body->left > 0 && !body->failed) {
-        struct ut_transfers transfers = { .rank = reading->process.rank };
+        struct ut_transfers transfers = { .rank = reading->process.rank,
+                                          .process = reading->number };
 
         ut_cursor_copy(body, &transfers.of, sizeof transfers.of);
         if (transfers.of.file >= profile->files.count ||
@@ -283,6 +312,8 @@ static bool read_section(struct reading *reading, struct ut_section *section)
                ut_profile_add_cells(profile, &section->body, reading->rows);
     case UT_SECTION_PROCESS:
         return !reading->ended && read_process(reading, &section->body);
+    case UT_SECTION_DESCENDANT:
+        return !reading->ended && read_descendant(reading, &section->body);
     case UT_SECTION_METADATA:
         return read_metadata(reading, &section->body);
     case UT_SECTION_LOCATION:
@@ -305,17 +336,25 @@ static bool read_section(struct reading *reading, struct ut_section *section)
     }
 }
 
-static int by_rank_and_thread(const void *one, const void *other)
+static int by_place(const void *one, const void *other)
 {
     const struct ut_location *a = one, *b = other;
 
-    return UT_COMPARE(UT_PAIR(a->rank, a->thread), UT_PAIR(b->rank, b->thread));
+    return UT_COMPARE_LOCATIONS(a, b);
 }
 
 static int by_rank(const void *one, const void *other)
 {
     return UT_COMPARE(((const struct ut_process *)one)->rank,
                       ((const struct ut_process *)other)->rank);
+}
+
+static int by_rank_and_number(const void *one, const void *other)
+{
+    const struct ut_child *a = one, *b = other;
+
+    return UT_COMPARE(UT_PAIR(a->stored.rank, a->stored.number),
+                      UT_PAIR(b->stored.rank, b->stored.number));
 }
 
 static const char *read_sections(struct reading *reading, struct ut_cursor *cursor)
@@ -335,7 +374,8 @@ static const char *read_sections(struct reading *reading, struct ut_cursor *curs
         return errno == ENOMEM ? strerror(errno) : "it is damaged";
     if (cursor->failed || !reading->ended)
         return "it is cut short";
-    UT_VECTOR_SORT(&reading->profile->locations, by_rank_and_thread);
+    UT_VECTOR_SORT(&reading->profile->locations, by_place);
+    UT_VECTOR_SORT(&reading->profile->children, by_rank_and_number);
     UT_VECTOR_SORT(&reading->profile->processes, by_rank);
     return NULL;
 }
@@ -397,6 +437,7 @@ void ut_profile_close(struct ut_profile *profile)
     UT_VECTOR_FREE(&profile->sites);
     UT_VECTOR_FREE(&profile->metrics);
     UT_VECTOR_FREE(&profile->processes);
+    UT_VECTOR_FREE(&profile->children);
     UT_VECTOR_FREE(&profile->files);
     UT_VECTOR_FREE(&profile->transfers);
     UT_VECTOR_FREE(&profile->endings);
@@ -434,7 +475,7 @@ bool ut_location_read(const struct ut_location *location, struct ut_location_con
     if (ut_section_next(&cursor, &section))
         copy_rows(&content->rows, &section.body);
     while (ut_section_next(&cursor, &section) && section.tag != UT_SECTION_LOCATION &&
-           section.tag != UT_SECTION_PROCESS) {
+           section.tag != UT_SECTION_PROCESS && section.tag != UT_SECTION_DESCENDANT) {
         if (section.tag == UT_SECTION_CELLS)
             UT_PUSH_ALL(&content->cells, section.body.at,
                         section.body.left / UT_ITEM_SIZE(content->cells));

@@ -11,14 +11,22 @@
 #define UT_SELECT_ALL UINT32_MAX
 
 struct ut_selection {
-    uint32_t rank, thread;
+    uint32_t rank, process, thread;
 };
 
-static inline bool ut_selects(struct ut_selection selection, uint32_t rank, uint32_t thread)
+static inline bool ut_selects(struct ut_selection selection, uint32_t rank, uint32_t process,
+                              uint32_t thread)
 {
     return (selection.rank == UT_SELECT_ALL || selection.rank == rank) &&
+           (selection.process == UT_SELECT_ALL || selection.process == process) &&
            (selection.thread == UT_SELECT_ALL || selection.thread == thread);
 }
+
+/* Orders locations of any type by rank, process and thread. */
+#define UT_COMPARE_LOCATIONS(a, b)                                                                 \
+    ((a)->rank != (b)->rank                                                                        \
+         ? UT_COMPARE((a)->rank, (b)->rank)                                                        \
+         : UT_COMPARE(UT_PAIR((a)->process, (a)->thread), UT_PAIR((b)->process, (b)->thread)))
 
 struct ut_region {
     const char *name;
@@ -94,6 +102,13 @@ struct ut_process {
     uint64_t peak_bytes;  /* 0 if unknown */
 };
 
+/* A process that a rank has started. */
+struct ut_child {
+    struct ut_profile_descendant stored;
+    const char *host, *command;
+    uint64_t peak_bytes; /* 0 if unknown */
+};
+
 /* How a rank's recording ended. */
 struct ut_ending {
     uint32_t rank;
@@ -112,7 +127,7 @@ struct ut_spread {
 /* Of a call path, or of a region over all its paths. */
 struct ut_sums {
     uint64_t visits, inclusive_ns, exclusive_ns;
-    uint64_t other_threads_ns; /* of a path's inclusive time, what is not the main threads' */
+    uint64_t other_threads_ns; /* of a path's inclusive time, what is not on a rank's main thread */
     uint64_t min_ns, max_ns;   /* of one visit; min > max if none was timed */
     uint64_t overhead_ns;      /* our part of a path's inclusive or a region's exclusive time */
     uint64_t sampled_ns;       /* inclusive */
@@ -151,7 +166,7 @@ static inline bool ut_counter_is_integer(const struct ut_counter *counter)
 }
 
 struct ut_location {
-    uint32_t rank, thread, kind;
+    uint32_t rank, process, thread, kind;
     const char *host;
     struct ut_cursor sections; /* the file from its rows on */
     const char *last_waits;    /* NULL unless it was still running when its process ended early */
@@ -182,20 +197,20 @@ struct ut_file {
 };
 
 struct ut_transfers {
-    uint32_t rank;
+    uint32_t rank, process;
     struct ut_profile_transfers of;
 };
 
 struct ut_metadata {
-    uint32_t rank;
+    uint32_t rank, process;
     const char *key, *value;
 };
 
 /* Over the selected threads that have an estimate. */
 struct ut_cost_sums {
     struct ut_profile_cost all;
-    uint64_t most_ns;      /* of the thread that has cost the most */
-    uint32_t rank, thread; /* of that thread */
+    uint64_t most_ns;               /* of the thread that has cost the most */
+    uint32_t rank, process, thread; /* of that thread */
     bool is_known;
 };
 
@@ -212,9 +227,10 @@ struct ut_profile {
     struct UT_VECTOR(struct ut_site) sites;
     struct UT_VECTOR(struct ut_metric) metrics;
     struct UT_VECTOR(struct ut_process) processes; /* of the selected ranks, in order */
+    struct UT_VECTOR(struct ut_child) children;    /* selected; by rank and number */
     struct UT_VECTOR(struct ut_ending) endings;    /* of all ranks, in order */
     struct UT_VECTOR(struct ut_counter) counters;
-    struct UT_VECTOR(struct ut_location) locations; /* selected; by rank and thread */
+    struct UT_VECTOR(struct ut_location) locations; /* selected; by rank, process and thread */
     struct UT_VECTOR(struct ut_metadata) metadata;  /* of the selected ranks */
     struct UT_VECTOR(struct ut_file) files;
     struct UT_VECTOR(struct ut_transfers) transfers; /* selected; by rank */

@@ -122,14 +122,15 @@ static void add_counts(struct ut_sums *sums, const struct ut_profile_row *row)
     sums->throttled |= row->throttled != 0;
 }
 
-void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row, uint32_t kind)
+void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row,
+                      bool is_of_main_thread)
 {
     struct ut_path *path = &adder->profile->paths.items[row->path];
 
     add_counts(&path->sums, row);
     add_counts(&adder->profile->region_sums.items[path->region], row);
     path->sums.inclusive_ns += row->inclusive_ns;
-    path->sums.other_threads_ns += kind == UT_LOCATION_MAIN ? 0 : row->inclusive_ns;
+    path->sums.other_threads_ns += is_of_main_thread ? 0 : row->inclusive_ns;
     path->sums.overhead_ns += row->overhead_ns;
     path->sums.sampled_ns += row->sampled_ns;
     add_share(adder->path_shares, &adder->seen_paths, row->path, row->inclusive_ns);
@@ -145,8 +146,8 @@ void ut_adder_add_cost(struct ut_adder *adder, const struct ut_profile_cost *cos
     struct ut_cost_sums *sums = &adder->profile->cost;
 
     if (!sums->is_known || ut_profile_cost_ns(cost) > sums->most_ns)
-        *sums = (struct ut_cost_sums){ sums->all, ut_profile_cost_ns(cost), location->rank,
-                                       location->thread, true };
+        *sums = (struct ut_cost_sums){ sums->all,         ut_profile_cost_ns(cost), location->rank,
+                                       location->process, location->thread,         true };
     sums->all.timed_visits += cost->timed_visits;
     sums->all.timed_ns += cost->timed_ns;
     sums->all.counted_visits += cost->counted_visits;

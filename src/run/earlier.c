@@ -17,8 +17,8 @@ enum { MAX_NAMESAKES = 100000 };
 
 /* The profile's draft lies here in the runs of earlier releases. */
 static const char *const result_entries[] = { UT_PROFILE_NAME, UT_PROFILE_DRAFT_NAME,
-                                              UT_ANCHOR_NAME, UT_DEFINITIONS_NAME,
-                                              UT_ARCHIVE_NAME };
+                                              UT_ANCHOR_NAME,  UT_DEFINITIONS_NAME,
+                                              UT_ARCHIVE_NAME, UT_PROCESSES_NAME };
 
 struct snapshots {
     char from[PATH_MAX], to[PATH_MAX];

@@ -216,6 +216,11 @@ long ut_launcher_least_size(void)
     return launch->size ? launch->size : UT_MAX(launch->rank + 1, launch->local_size);
 }
 
+bool ut_launcher_is_daemon(const char *name)
+{
+    return find_launcher(name) != NULL;
+}
+
 bool ut_launcher_is_named(const char *name)
 {
     /* clang-format off */

@@ -34,6 +34,9 @@ static inline bool ut_launcher_may_have_others(void)
     return ut_launch()->size != 1;
 }
 
+/* Whether a process of this name is the daemon of a launcher whose variables are set. */
+bool ut_launcher_is_daemon(const char *name);
+
 /* Whether an executable of this name only starts other programs: a launcher, shell or prefix. */
 bool ut_launcher_is_named(const char *name);
 

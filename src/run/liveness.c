@@ -18,8 +18,10 @@ const struct ut_process_identity *ut_this_process(void)
 {
     static struct ut_process_identity identity;
 
-    if (identity.pid == 0)
+    if (identity.pid != (uint64_t)getpid()) {
+        identity = (struct ut_process_identity){ 0 };
         ut_identity_read(&identity);
+    }
     return &identity;
 }
 

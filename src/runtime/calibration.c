@@ -18,6 +18,8 @@ struct stand_in {
 _Static_assert((size_t)BATCHES *BATCH * 2 * UT_LONG_EVENT_WORDS(0) < UT_JOURNAL_LIMIT / 2,
                "no flush");
 
+static struct ut_spool_costs costs;
+
 static UT_NOINLINE void enter(struct ut_thread *thread, bool is_timed)
 {
     ut_thread_mark_busy(thread);
@@ -90,9 +92,14 @@ void ut_calibrate(void)
     }
     ut_pages_free(stand_in, sizeof *stand_in);
 
-    struct ut_spool_costs costs = { per_thousand(timed, ut_meter.cost_ticks),
-                                    per_thousand(inner, ut_meter.cost_ticks / 2),
-                                    per_thousand(counted, 0) };
+    costs = (struct ut_spool_costs){ per_thousand(timed, ut_meter.cost_ticks),
+                                     per_thousand(inner, ut_meter.cost_ticks / 2),
+                                     per_thousand(counted, 0) };
+    ut_calibration_inherit();
+}
 
-    ut_spool_add(UT_BLOCK_COSTS, &costs, sizeof costs);
+void ut_calibration_inherit(void)
+{
+    if (costs.timed)
+        ut_spool_add(UT_BLOCK_COSTS, &costs, sizeof costs);
 }

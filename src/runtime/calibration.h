@@ -6,4 +6,7 @@
  */
 void ut_calibrate(void);
 
+/* In a forked child: writes what its parent has measured. */
+void ut_calibration_inherit(void);
+
 #endif

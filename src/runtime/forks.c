@@ -1,12 +1,13 @@
 #include "runtime/forks.h"
 
+#include "base/syscalls.h"
 #include "code/linkage.h"
 #include "code/loader_lock.h"
 #include "code/next.h"
-#include "core/source.h"
-#include "runtime/startup.h"
+#include "runtime/lifecycle.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 typedef int registrar(void (*prepare)(void), void (*parent)(void), void (*child)(void),
@@ -15,14 +16,28 @@ typedef int registrar(void (*prepare)(void), void (*parent)(void), void (*child)
 static _Atomic(registrar *) real_register;
 static _Atomic(pid_t (*)(void)) real_fork; /* missing before glibc 2.34 */
 
+static UT_THREAD_LOCAL unsigned handlers_left;
+
 static void after_fork_in_child(void)
 {
-    ut_fork_mark_wipe();
-    ut_process_stop_in_child();
-    ut_has_spool = false;
     ut_loader_after_fork_in_child();
-    UT_EACH_SOURCE(source, fork_child)
-        source->fork_child();
+    ut_process_follow_fork();
+}
+
+/* These two are registered after each of the program's handlers for a child. */
+static void expect_handler(void)
+{
+    handlers_left++;
+}
+
+static void pass_handler(void)
+{
+    handlers_left--;
+}
+
+bool ut_forks_run_handlers(void)
+{
+    return handlers_left > 0;
 }
 
 /* ThreadSanitizer registers handlers before it can take events. */
@@ -47,7 +62,12 @@ UT_UNWATCHED int __register_atfork(void (*prepare)(void), void (*parent)(void), 
                                    void *object)
 {
     ut_forks_watch();
-    return real_register(prepare, parent, child, object);
+
+    int error = real_register(prepare, parent, child, object);
+
+    if (error == 0 && child)
+        real_register(expect_handler, pass_handler, pass_handler, object);
+    return error;
 }
 
 /* A fork that runs no handlers. */
@@ -68,3 +88,16 @@ UT_EXPORT __attribute__((weak)) pid_t _Fork(void)
         ut_loader_after_fork_in_parent();
     return child;
 }
+
+/* Forked workers mostly end this way. */
+#define EXIT_WRAPPER(name)                                                                         \
+    UT_WRAPPER(void, name, int status)                                                             \
+    {                                                                                              \
+        ut_process_end_without_handlers(status);                                                   \
+        if (next_##name)                                                                           \
+            UT_NEXT(name)(status);                                                                 \
+        UT_SYSCALL(SYS_exit_group, status);                                                        \
+    }
+
+EXIT_WRAPPER(_exit)
+EXIT_WRAPPER(_Exit)

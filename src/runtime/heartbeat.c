@@ -160,6 +160,12 @@ bool ut_heartbeat_start(void)
     return heartbeat.stored && (ut_heartbeat_thread || start_thread());
 }
 
+void ut_heartbeat_fork_child(void)
+{
+    heartbeat.stored = NULL;
+    ut_heartbeat_thread = 0;
+}
+
 pid_t ut_heartbeat_stop(void)
 {
     pid_t thread = heartbeat.pid == ut_sys_getpid() ? ut_heartbeat_thread : 0;

@@ -11,6 +11,9 @@
 bool ut_heartbeat_start(void);
 void ut_heartbeat_beat(void);
 
+/* In a forked child, which has no such thread. */
+void ut_heartbeat_fork_child(void);
+
 /* Asks the thread to end. Returns its id, or 0 if there is none. */
 pid_t ut_heartbeat_stop(void);
 

@@ -10,13 +10,19 @@
 #include "profile/file.h"
 #include "results/finalize/exit_message.h"
 #include "results/finalize/finalize.h"
+#include "results/recover/descendants.h"
+#include "results/recover/finish.h"
 #include "results/unify/offsets.h"
 #include "run/directory.h"
+#include "run/earlier.h"
 #include "run/launcher.h"
 #include "run/lookup.h"
 #include "run/rank_registry.h"
+#include "run/rendezvous.h"
+#include "runtime/family.h"
 #include "runtime/own_spool.h"
 #include "runtime/startup.h"
+#include "spool/sweep.h"
 #include "spool/writer.h"
 
 #include <errno.h>
@@ -26,6 +32,9 @@
 
 /* The rank that is fittest leads; among equals, the lowest. */
 enum fitness { SWITCHED_OFF, CANNOT_WRITE, CAN_WRITE };
+
+/* One process would take too long over the results of more, so they are left to the command. */
+enum { MOST_RANKS_WITHOUT_MPI = 256 };
 
 /* What the leader tells the others. */
 struct decision {
@@ -40,8 +49,9 @@ static struct {
     bool joined, has_claim;
     bool is_apart; /* apart: some ranks lack the library, so none sends anything */
     struct ut_rank_registry registry;
-    long lone_rank; /* under a launcher but without MPI_Init, a process is a run of its own; else 0
-                     */
+    bool lacks_mpi; /* it has met the other processes of its launch at their ends */
+    struct ut_rendezvous rendezvous;
+    long lone_rank; /* of a process that cannot meet them, and so is a run of its own; else 0 */
     struct ut_transport transport;
     struct decision decision;
     struct ut_claim claim;
@@ -141,6 +151,8 @@ static void decide(void)
     static char draft[PATH_MAX];
 
     note_batch_ids();
+    if (!job.joined && !ut_process_is_descendant)
+        ut_family_tell_outer_job();
     memcpy(job.decision.run_id, ut_startup.unique_name, sizeof job.decision.run_id);
     job.decision.leader_could_write = ut_startup.output_error == 0;
     if (job.has_claim) {
@@ -180,6 +192,13 @@ static bool open_followed_run(void)
     return ut_handle_open(&job.followed.run, job.decision.directory, job.decision.run_id, NULL);
 }
 
+/* Once its spool is no longer in the old family's directory. */
+static void leave_family(void)
+{
+    if (ut_process_is_descendant)
+        ut_family_leave();
+}
+
 static void follow_decision(bool leads)
 {
     /* In this order, a kill never finds a rank past the last. */
@@ -192,6 +211,8 @@ static void follow_decision(bool leads)
     job.draft = !job.decision.directory[0] ? NULL : leads ? &job.claim.draft : &job.followed;
     if (!job.draft) {
         ut_spool_remove_files();
+        leave_family();
+        ut_family_dissolve();
         return;
     }
     if (ut_startup.spool_error)
@@ -206,6 +227,8 @@ static void follow_decision(bool leads)
     if ((!leads && !open_followed_run()) || !ut_spool_join(&job.draft->run))
         ut_note("some ranks could not put their spool in the run's directory (%s)",
                 ut_error_text(errno));
+    leave_family();
+    ut_family_set_run(job.decision.directory, job.decision.run_id, job.transport.rank);
 }
 
 /* At the start and at the end, so that drift shows. */
@@ -286,13 +309,97 @@ bool ut_job_join(const struct ut_transport *transport, bool has_spool)
     ut_tree_share(&job.transport, &job.decision, sizeof job.decision);
     follow_decision(ut_tree_is_root(&job.transport));
     if (!transport && ut_launcher_least_size() > 1)
-        ut_warn(
-            "without MPI_Init, each of the %ld%s processes is a run of its own; from the second "
-            "on, their names end in -rank and a number",
-            ut_launcher_least_size(), ut_launch()->size ? "" : " or more");
+        ut_warn("the %ld%s processes of this launch cannot find each other without MPI_Init, so "
+                "each is a run of its own; from the second on, their names end in -rank and a "
+                "number",
+                ut_launcher_least_size(), ut_launch()->size ? "" : " or more");
     measure_clock_offset();
     settle_in(ut_tree_is_root(&job.transport));
     return true;
+}
+
+/* A spawned job stays only as a whole, or its ranks would disagree on whether to talk. */
+bool ut_job_stays_with_family(const struct ut_transport *transport)
+{
+    bool stays = ut_process_is_descendant && (transport->size == 1 || ut_family_is_by_spawn());
+
+    if (transport->send)
+        stays = ut_tree_all(transport, stays);
+    if (stays)
+        ut_rank_registry_leave(&job.registry);
+    return stays;
+}
+
+/* The ranks of one host may run in different directories. */
+static const char *rendezvous_place(void)
+{
+    if (ut_launch()->local_size == ut_launch()->size && access(UT_NODE_MEMORY, W_OK) == 0)
+        return UT_NODE_MEMORY;
+    return ut_settings.output[0] && ut_make_directories(ut_settings.output)
+               ? ut_settings.output
+               : ut_startup.first_directory;
+}
+
+/* While no process holds the run, another job may take its name. */
+static void find_moved_run(void)
+{
+    static char moved[PATH_MAX];
+
+    if (job.decision.directory[0] &&
+        !ut_marker_has_id(job.decision.directory, job.decision.run_id) &&
+        ut_earlier_find(job.decision.directory, job.decision.run_id, moved))
+        memcpy(job.decision.directory, moved, sizeof moved);
+}
+
+static void explain_launch(void)
+{
+    if (job.has_claim && !ut_settings.quiet && job.transport.size <= MOST_RANKS_WITHOUT_MPI)
+        ut_say("the last of the %" PRIu32 " processes writes them; if one lacks the library or is "
+               "killed, 'unitrace recover' does",
+               job.transport.size);
+}
+
+static bool join_launch(void)
+{
+    const struct ut_launch *launch = ut_launch();
+    struct ut_rendezvous *rendezvous = &job.rendezvous;
+
+    if (launch->size < 2 || launch->size > UT_MAX_RANKS || !launch->key ||
+        !ut_rendezvous_arrive(rendezvous, rendezvous_place(), launch->key,
+                              (uint32_t)launch->rank) ||
+        !(rendezvous->is_first ||
+          ut_rendezvous_hear(rendezvous, &job.decision, sizeof job.decision)))
+        return false;
+    job.transport =
+        (struct ut_transport){ .rank = (uint32_t)launch->rank, .size = (uint32_t)launch->size };
+    job.is_apart = job.lacks_mpi = true;
+    ut_speaks_for_job = rendezvous->is_first;
+    if (rendezvous->is_first) {
+        decide();
+        explain_launch();
+        ut_rendezvous_tell(rendezvous, &job.decision, sizeof job.decision);
+    } else {
+        ut_lookup_refresh(job.decision.directory);
+        find_moved_run();
+    }
+    follow_decision(rendezvous->is_first);
+    job.joined = true;
+    return true;
+}
+
+void ut_job_join_at_exit(void)
+{
+    if (!join_launch())
+        ut_job_join(NULL, true);
+}
+
+/* The descriptors stay open, since the parent's may be any numbers by now. */
+void ut_job_fork_child(void)
+{
+    job.joined = job.has_claim = job.is_apart = job.lacks_mpi = false;
+    job.registry.entries[0] = '\0';
+    job.followed.run.is_open = false;
+    job.draft = NULL;
 }
 
 bool ut_job_has_joined(void)
@@ -307,6 +414,8 @@ static bool has_run(void)
 
 const char *ut_job_find_directory(char path[PATH_MAX])
 {
+    if (!has_run() && ut_family_find_run(path))
+        return NULL;
     if (!has_run())
         return "the run has no directory, as is so before MPI_Init";
     return ut_handle_follow(&job.draft->run) && ut_handle_path(&job.draft->run, path, "..")
@@ -361,10 +470,42 @@ static void agree_on_final_directory(void)
 /* The node may be wiped before anyone comes for the spool. */
 static void move_spool_into_run(void)
 {
+    if (ut_family && ut_family->started > 0)
+        ut_sweep_node_memory();
     if (has_run() && !ut_spool_move_into_run() && ut_spool_is_outside_run() && ut_speaks_for_job)
         ut_say("warning: the spool could not be moved into the run's directory (%s), so 'unitrace "
                "recover' must run on the job's nodes",
                ut_error_text(errno));
+}
+
+static void note_family(void)
+{
+    if (ut_family && ut_family->has_lost_one)
+        ut_warn("some child processes are not recorded, since their spools could not be made in "
+                "the run's directory");
+    if (ut_family && (ut_family->has_other_job || ut_family->has_new_rank))
+        ut_note("the program has started other jobs, through a launcher or with another "
+                "UNITRACE_OUTPUT; each of them has a run of its own");
+}
+
+static void open_descendants(struct ut_descendants *descendants)
+{
+    static char directory[PATH_MAX];
+
+    *descendants = (struct ut_descendants){ 0 };
+    if (!job.draft)
+        return;
+    ut_family_set_run(job.decision.directory, job.decision.run_id, job.transport.rank);
+    if (ut_family_find_directory(directory))
+        ut_descendants_open(descendants, directory, ut_spool_header, true);
+}
+
+static void remove_descendants(const struct ut_descendants *descendants, uint64_t taken_ticks)
+{
+    ut_family_note_results(taken_ticks);
+    ut_descendants_remove(descendants);
+    if (descendants->directory)
+        ut_family_tidy();
 }
 
 static void finish_together(void)
@@ -377,11 +518,17 @@ static void finish_together(void)
     if (job.draft)
         ut_draft_path(job.draft, draft);
 
+    struct ut_descendants descendants;
+    uint64_t taken_ticks = ut_clock_now();
+
+    open_descendants(&descendants);
+
     struct ut_spool_reader spool;
     const char *problem = ut_own_spool_read(&spool);
     struct ut_finalize_request request = {
         .transport = &job.transport,
-        .spool = problem ? NULL : &spool,
+        .spools =
+            problem ? (struct ut_process_spools){ 0 } : ut_descendants_list(&descendants, &spool),
         .directory = job.draft ? draft : NULL,
         .draft = job.draft,
         .shown_directory = job.draft ? shown(job.decision.directory) : NULL,
@@ -390,28 +537,57 @@ static void finish_together(void)
         .defers_archive = ut_settings.finalize == UT_FINALIZE_LATER,
     };
 
-    if (ut_finalize(&request) || !job.draft)
+    bool is_complete = ut_finalize(&request);
+
+    ut_spool_make_private();
+    if (is_complete || !job.draft)
         ut_spool_remove_files();
     else
         move_spool_into_run();
+    if (is_complete)
+        remove_descendants(&descendants, taken_ticks);
+    ut_descendants_close(&descendants);
     ut_spool_reader_close(&spool);
     ut_tree_barrier(&job.transport);
 }
 
+static void finish_apart(void)
+{
+    if (job.draft && ut_handle_follow(&job.draft->run))
+        memcpy(job.decision.directory, job.draft->run.directory, sizeof job.decision.directory);
+    ut_spool_make_private();
+    move_spool_into_run();
+    if (job.has_claim && !ut_settings.quiet &&
+        (!job.lacks_mpi || job.transport.size > MOST_RANKS_WITHOUT_MPI))
+        ut_exit_message_recover(shown(claimed_directory()));
+}
+
+/* The first process has let go of the run by the time that the last one comes. */
+static void finish_if_last(void)
+{
+    if (job.transport.size > MOST_RANKS_WITHOUT_MPI ||
+        !ut_rendezvous_leave(&job.rendezvous, job.transport.size) || !job.decision.directory[0])
+        return;
+    ut_finish_own_run(job.decision.directory,
+                      (struct ut_finish_options){ shown(job.decision.directory), ut_settings.quiet,
+                                                  ut_settings.finalize == UT_FINALIZE_LATER });
+}
+
 void ut_job_finish(void)
 {
-    if (job.is_apart && job.draft)
-        ut_handle_follow(&job.draft->run);
+    note_family();
     if (job.is_apart)
-        move_spool_into_run();
+        finish_apart();
     else
         finish_together();
-    if (job.is_apart && job.has_claim && !ut_settings.quiet)
-        ut_exit_message_recover(shown(claimed_directory()));
     if (job.has_claim)
         ut_directory_release(&job.claim);
     ut_handle_close(&job.followed.run);
     ut_rank_registry_leave(&job.registry);
+    job.has_claim = false;
+    job.draft = NULL;
+    if (job.lacks_mpi)
+        finish_if_last();
 }
 
 void ut_job_discard(void)

@@ -17,6 +17,16 @@ bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool);
 bool ut_job_join(const struct ut_transport *transport, bool has_spool);
 bool ut_job_has_joined(void);
 
+/* Collective, before either way of joining. True on all ranks if they stay processes in the run of
+ * the job that has started them. Otherwise each leaves its family as it joins. */
+bool ut_job_stays_with_family(const struct ut_transport *transport);
+
+/* For a process that ends without having called MPI_Init. Those of one launch get one run. */
+void ut_job_join_at_exit(void);
+
+/* In a forked child, which has no part in the job. It is async-signal-safe. */
+void ut_job_fork_child(void);
+
 /* Writes the results together with the other ranks. */
 void ut_job_finish(void);
 

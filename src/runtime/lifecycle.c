@@ -1,4 +1,5 @@
-/* When recording starts and ends in a process. */
+#include "runtime/lifecycle.h"
+
 #include "base/stack.h"
 #include "code/linkage.h"
 #include "core/activations.h"
@@ -12,10 +13,14 @@
 #include "monitor/monitor.h"
 #include "mpi/source.h"
 #include "results/unify/tree.h"
+#include "run/ancestors.h"
 #include "run/launcher.h"
 #include "runtime/calibration.h"
+#include "runtime/descendant.h"
+#include "runtime/family.h"
 #include "runtime/forks.h"
 #include "runtime/job.h"
+#include "runtime/late_profile.h"
 #include "runtime/own_spool.h"
 #include "runtime/record_policy.h"
 #include "runtime/roll_call.h"
@@ -26,7 +31,6 @@
 #include "unitrace_tools.h"
 
 #include <errno.h>
-
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -36,6 +40,9 @@ static struct {
     struct ut_lock starting;
     atomic_bool prepared, constructed;
     bool uses_mpi, in_mpi_job, clock_refused, exits_in_allocator;
+    bool has_sought_family;
+    bool can_resume, has_resumed; /* after MPI_Finalize */
+    unsigned gate_at_finish;
     enum ut_record_policy policy;
     uint64_t start_ticks;
     int64_t exit_status;
@@ -44,6 +51,32 @@ static struct {
 
 /* What starting calls, such as the program's malloc, must not try to start again. */
 static UT_THREAD_LOCAL bool is_starting;
+
+/* Any process may be one of thousands of tools in a script, so it looks only when it matters. */
+static void seek_family(void)
+{
+    if (!process.has_sought_family && ut_settings.mode != UT_MODE_OFF)
+        ut_family_find();
+    process.has_sought_family = true;
+    ut_speaks_for_job &= !ut_process_is_descendant;
+}
+
+/* A process that is sure to be recorded needs its family before it starts any other. */
+static void prepare_family(void)
+{
+    if (ut_settings.mode == UT_MODE_OFF)
+        return;
+    if (process.policy > UT_RECORD_FROM_FIRST_EVENT &&
+        ut_record_policy_is_program(process.policy)) {
+        seek_family();
+        if (ut_process_is_descendant || ut_is_child_of_launcher())
+            process.policy = UT_RECORD_FROM_FIRST_EVENT;
+    }
+    if (process.policy <= UT_RECORD_FROM_FIRST_EVENT) {
+        seek_family();
+        ut_family_create();
+    }
+}
 
 /* Does all that must happen in the program's first directory and environment. */
 static void prepare(void)
@@ -62,6 +95,7 @@ static void prepare(void)
     process.start_ticks = ut_clock_now();
     ut_startup_prepare();
     ut_locations_prepare();
+    prepare_family();
     process.prepared = true;
 }
 
@@ -91,14 +125,10 @@ static uint32_t define_object(const void *bytes, size_t size)
 /* A process that is switched off gets a spool in memory, with which it can take part in a job. */
 static bool open_spool(void)
 {
-    if (!ut_startup_open_spool())
+    if (!ut_startup_open_spool(process.start_ticks))
         return false;
-    ut_spool_header->ticks_are_counter = ut_clock_is_counter;
-    ut_spool_header->start_ticks = process.start_ticks;
-    ut_startup_record_identity();
+    ut_startup_record_command_line();
     ut_objects_record(define_object);
-    ut_clock_note(ut_clock_first_reading);
-    ut_clock_note(ut_clock_read_all());
     ut_poll_gap_ticks = ut_clock_ticks_in(UT_POLL_GAP_NS);
     return ut_locations_start(program_invocation_short_name, process.start_ticks);
 }
@@ -117,6 +147,10 @@ static void start_measuring(bool awaits_job)
 
 static void start(void)
 {
+    ut_descendant_renew_startup();
+    seek_family();
+    if (ut_settings.mode != UT_MODE_OFF)
+        ut_family_create();
     ut_has_spool = open_spool();
     if (!ut_has_spool) {
         ut_spool_remove_files();
@@ -129,18 +163,102 @@ static void start(void)
         return;
     }
     /* A process that may yet call MPI_Init cannot know its directory. */
-    bool awaits_job = process.uses_mpi || ut_launcher_may_have_others();
+    bool awaits_job =
+        process.uses_mpi || (ut_launcher_may_have_others() && !ut_process_is_descendant);
 
-    if (!awaits_job)
+    if (!awaits_job && !ut_process_is_descendant)
         ut_job_join(NULL, true);
     start_measuring(awaits_job);
+    ut_descendant_begin();
     ut_gate = 0;
+}
+
+/* Its thread is attached while signals are still held back, so that no handler does it again. */
+static void start_forked(void)
+{
+    if (!ut_descendant_start_forked()) {
+        ut_gate = UT_GATE_CLOSED;
+        return;
+    }
+    ut_descendant_begin();
+    atomic_fetch_and(&ut_gate, (unsigned char)~UT_GATE_FORKED);
+    if (ut_sys_gettid() == ut_process_id && ut_locations_can_adopt_under_lock())
+        ut_locations_adopt();
+}
+
+/* A child that makes no event costs only this. One whose parent had not started yet starts as a new
+ * program would. */
+void ut_process_follow_fork(void)
+{
+    int saved_errno = errno;
+    unsigned gate = ut_gate;
+    pid_t parent = ut_process_id;
+
+    if (process.starting.taken || gate & UT_GATE_CLOSED || (!(gate & UT_GATE_IDLE) && !ut_family))
+        ut_gate = UT_GATE_CLOSED;
+    else if (!(gate & UT_GATE_IDLE))
+        ut_gate = UT_GATE_FORKED | (gate & UT_GATE_PAUSED);
+    ut_lock_drop(&process.starting);
+    ut_process_id = ut_sys_getpid();
+    ut_family_fork_child(parent);
+    ut_speaks_for_job &= !ut_process_is_descendant;
+    process.in_mpi_job = process.can_resume = process.has_resumed = false;
+    process.policy = process.policy == UT_RECORD_FROM_FIRST_EVENT && gate & UT_GATE_IDLE
+                         ? UT_RECORD_IF_PARALLEL
+                         : process.policy;
+    if (gate & UT_GATE_IDLE && process.prepared)
+        process.start_ticks = ut_clock_now();
+    ut_descendant_follow_fork();
+    ut_job_fork_child();
+    ut_own_spool_fork_child();
+    ut_fork_mark_renew();
+    errno = saved_errno;
+}
+
+/* Returns false if the event is part of a wrapped call that the parent has begun. */
+static bool follow_bare_fork(void)
+{
+    static _Atomic pid_t followed;
+    pid_t pid = ut_sys_getpid();
+    struct ut_guest guest;
+
+    ut_guest_begin(&guest);
+    if (atomic_exchange(&followed, pid) != pid)
+        ut_process_follow_fork();
+    while (ut_is_forked_child())
+        ut_sys_sched_yield();
+    ut_guest_end(&guest);
+    return !ut_self.wrapper;
+}
+
+/* The locks that fork handlers take show nothing about the child. */
+static void start_forked_if_safe(void)
+{
+    struct ut_guest guest;
+
+    if (ut_forks_run_handlers() || is_starting || !ut_locations_can_start_in_child() ||
+        ut_sys_getpid() != ut_process_id)
+        return;
+    ut_guest_begin(&guest);
+    is_starting = true;
+    ut_lock_take(&process.starting);
+    if (ut_gate & UT_GATE_FORKED)
+        start_forked();
+    ut_lock_drop(&process.starting);
+    is_starting = false;
+    ut_guest_end(&guest);
 }
 
 static void start_if_wanted(enum ut_trigger trigger)
 {
     struct ut_guest guest;
 
+    if (ut_is_forked_child() && !follow_bare_fork())
+        return;
+    if (ut_gate & UT_GATE_FORKED)
+        start_forked_if_safe();
+    if (!(ut_gate & UT_GATE_IDLE))
+        return;
     /* A lock may be taken under the allocator's lock, so it never waits for another starter. */
     if (is_starting ||
         (trigger == UT_TRIGGER_LIBC && (!process.constructed || process.starting.taken ||
@@ -168,6 +286,7 @@ static void abandon(void)
     UT_EACH_SOURCE(source, stop)
         source->stop(false);
     ut_job_discard();
+    ut_family_dissolve();
 }
 
 static void announce(void)
@@ -186,6 +305,10 @@ static void join_on_own_stack(void)
     const struct ut_transport *transport = joining.transport;
     bool is_apart = !transport->send;
 
+    if (ut_job_stays_with_family(transport)) {
+        joining.anyone_records = false;
+        return;
+    }
     process.in_mpi_job = true;
     if (ut_has_spool) {
         ut_spool_header->uses_mpi = 1;
@@ -218,25 +341,40 @@ static bool join_job(const struct ut_transport *transport)
     return joining.anyone_records;
 }
 
-static void stop_recording(void)
+static void close_gate(void)
 {
     ut_gate = UT_GATE_CLOSED | (ut_gate & UT_GATE_CLOSED ? 0 : UT_GATE_FINISHED);
     ut_locations_wait_until_idle();
-    UT_EACH_SOURCE(source, stop)
-        source->stop(true);
+}
+
+/* The end comes last, since another process takes it to mean that the spool is complete. */
+static void note_end(void)
+{
+    uint64_t now = ut_clock_now();
+
     ut_monitor_note_resources();
     ut_spool_header->exit_status = process.exit_status;
-    ut_spool_header->end_ticks = ut_clock_now();
     ut_clock_note(ut_clock_read_all());
+    ut_spool_header->end_ticks = now;
+}
+
+static void stop_recording(void)
+{
+    close_gate();
+    UT_EACH_SOURCE(source, stop)
+        source->stop(true);
+    note_end();
 }
 
 static void finish(void)
 {
     struct ut_guest guest;
 
-    if (!ut_has_spool)
+    if (!ut_has_spool || ut_process_is_descendant || process.has_resumed)
         return;
     ut_guest_begin_long(&guest);
+    process.gate_at_finish = ut_gate;
+    process.can_resume = !(ut_gate & UT_GATE_CLOSED) && process.exit_hooks_run < 2;
     stop_recording();
     ut_spool_header->gaps &= ~(uint32_t)UT_GAP_UNFINISHED;
     ut_has_spool = false;
@@ -244,12 +382,51 @@ static void finish(void)
     ut_guest_end(&guest);
 }
 
+static void resume(void)
+{
+    struct ut_guest guest;
+
+    if (!process.can_resume)
+        return;
+    ut_guest_begin(&guest);
+    process.can_resume = process.in_mpi_job = false;
+    process.has_resumed = ut_has_spool = true;
+    ut_late_profile_begin();
+    ut_gate = process.gate_at_finish;
+    UT_EACH_SOURCE(source, resume)
+        source->resume();
+    ut_guest_end(&guest);
+}
+
+/* The program that a launcher has started may be only a wrapper around the real rank. */
+static bool has_only_started_rank(void)
+{
+    return ut_family && ut_family->has_new_rank && ut_family->started == 0 && !ut_api_was_used;
+}
+
+static bool starts_at_exit(void)
+{
+    if (ut_gate & UT_GATE_FORKED ||
+        (ut_gate & UT_GATE_IDLE && process.policy == UT_RECORD_IF_PARALLEL &&
+         ut_process_is_descendant))
+        return ut_descendant_has_worked();
+    return process.policy == UT_RECORD_FROM_FIRST_EVENT;
+}
+
 static void finish_at_exit(void)
 {
-    if (process.policy == UT_RECORD_FROM_FIRST_EVENT)
-        ut_process_records(UT_TRIGGER_PROGRAM);
-    if (!ut_has_spool || ut_gate & UT_GATE_CLOSED)
+    ut_process_records(UT_TRIGGER_PROGRAM);
+    if (!ut_has_spool || ut_gate & (UT_GATE_UNSTARTED | UT_GATE_CLOSED))
         return;
+    if (ut_process_is_descendant || process.has_resumed) {
+        stop_recording();
+        ut_has_spool = false;
+        if (ut_process_is_descendant)
+            ut_descendant_end();
+        else if (!process.exits_in_allocator)
+            ut_late_profile_write();
+        return;
+    }
 
     /* A late destructor may still call MPI_Finalize, in which the other ranks wait for this one. */
     if (process.in_mpi_job || process.exits_in_allocator) {
@@ -260,14 +437,14 @@ static void finish_at_exit(void)
                          !process.exits_in_allocator);
         return;
     }
-    if (ut_mpi_warn_if_it_ran() && !ut_api_was_used) {
-        /* All that it holds is MPI's own threads and locks. */
+    /* With an MPI that has no wrappers, all that it holds is MPI's own threads and locks. */
+    if ((ut_mpi_warn_if_it_ran() && !ut_api_was_used) || has_only_started_rank()) {
         abandon();
         return;
     }
     ut_nesting_note_open_regions();
     if (!ut_job_has_joined())
-        ut_job_join(NULL, true);
+        ut_job_join_at_exit();
     finish();
 }
 
@@ -276,13 +453,33 @@ static void end_process(void)
     struct ut_own_work work;
 
     if (getpid() != ut_process_id || (ut_gate & UT_GATE_CLOSED) ||
-        (ut_gate & UT_GATE_IDLE && process.policy != UT_RECORD_FROM_FIRST_EVENT))
+        (ut_gate & UT_GATE_UNSTARTED && !starts_at_exit()))
         return;
+    if (ut_gate & UT_GATE_FORKED)
+        start_forked_if_safe();
     ut_own_work_begin_long(&work);
     process.exits_in_allocator = ut_stack_is_inside_allocator();
     if (!process.exits_in_allocator || ut_has_spool)
         ut_stack_run_with_room(finish_at_exit);
     ut_own_work_end(&work);
+}
+
+/* It may be called anywhere, so the sources are not stopped. */
+void ut_process_end_without_handlers(int status)
+{
+    struct ut_guest guest;
+
+    if (!ut_process_is_descendant || ut_sys_getpid() != ut_process_id || ut_guest_is_open())
+        return;
+    if (ut_gate & UT_GATE_FORKED && ut_descendant_has_worked())
+        start_forked_if_safe();
+    if (!ut_has_spool || ut_gate & (UT_GATE_UNSTARTED | UT_GATE_CLOSED))
+        return;
+    ut_guest_begin(&guest);
+    process.exit_status = status & 0xff;
+    close_gate();
+    note_end();
+    ut_descendant_end();
 }
 
 /* The program's destructors may still record. Which of our two hooks comes after them depends on
@@ -350,5 +547,8 @@ const struct ut_lifecycle ut_lifecycle = {
     .join_job = join_job,
     .finish = finish,
     .abandon = abandon,
+    .resume = resume,
+    .begin_spawn = ut_family_begin_spawn,
+    .end_spawn = ut_family_end_spawn,
     .snapshot = ut_own_spool_snapshot,
 };

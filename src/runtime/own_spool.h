@@ -10,4 +10,7 @@ const char *ut_own_spool_read(struct ut_spool_reader *spool);
 /* Writes this process's profile so far into the run's directory, or warns. */
 bool ut_own_spool_snapshot(const char *label);
 
+/* In a forked child. It needs no bracket. */
+void ut_own_spool_fork_child(void);
+
 #endif

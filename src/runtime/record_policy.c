@@ -11,6 +11,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+static char own_path[PATH_MAX];
+
 static bool is_preloaded(void)
 {
     const char *preloads = getenv("LD_PRELOAD");
@@ -33,12 +35,11 @@ static bool is_system_tool(const char *path)
 /* A shell gives its process id to the last command of a script, which may be any tool. */
 static enum ut_record_policy policy_of_preloaded(void)
 {
-    static char path[PATH_MAX];
     const char *executed = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
     char *named = getenv(UT_PROGRAM_VARIABLE);
 
-    if (readlink("/proc/self/exe", path, sizeof path - 1) > 0 &&
-        ut_launcher_is_named(basename(path)))
+    if (readlink("/proc/self/exe", own_path, sizeof own_path - 1) > 0 &&
+        ut_launcher_is_named(basename(own_path)))
         return UT_RECORD_NEVER;
     if (!named)
         return UT_RECORD_IF_PARALLEL;
@@ -47,9 +48,16 @@ static enum ut_record_policy policy_of_preloaded(void)
 
     if (has_pid && executed && strcmp(basename(executed), basename(named)) == 0)
         return UT_RECORD_FROM_FIRST_EVENT;
-    return is_system_tool(path) ? UT_RECORD_IF_MPI_OR_API
-           : has_pid            ? UT_RECORD_FROM_FIRST_EVENT
-                                : UT_RECORD_IF_PARALLEL;
+    return is_system_tool(own_path) ? UT_RECORD_IF_MPI_OR_API
+           : has_pid                ? UT_RECORD_FROM_FIRST_EVENT
+                                    : UT_RECORD_IF_PARALLEL;
+}
+
+/* Python is installed with the system's tools, but what it runs is the user's. */
+bool ut_record_policy_is_program(enum ut_record_policy policy)
+{
+    return policy != UT_RECORD_NEVER &&
+           (!is_system_tool(own_path) || ut_starts_with(basename(own_path), "python"));
 }
 
 enum ut_record_policy ut_record_policy_choose(bool uses_mpi)

@@ -4,6 +4,7 @@
 /* clang-format off */
 #define SOURCES(X) \
     X(api) \
+    X(pthread) \
     X(mpi) \
     X(openmp) \
     X(io) \

@@ -3,11 +3,14 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/syscalls.h"
 #include "core/clock.h"
 #include "core/process.h"
 #include "core/texts.h"
 #include "run/directory.h"
 #include "run/launcher.h"
+#include "run/processes.h"
+#include "runtime/family.h"
 #include "spool/writer.h"
 
 #include <errno.h>
@@ -36,39 +39,41 @@ static void record_command_line(char *text, size_t size)
     }
 }
 
-void ut_startup_record_identity(void)
+void ut_startup_record_command_line(void)
 {
     char *text = ut_pages_alloc(COMMAND_LINE_BYTES);
 
-    ut_identity_read(&ut_spool_header->identity);
     if (text)
         record_command_line(text, COMMAND_LINE_BYTES);
     ut_pages_free(text, COMMAND_LINE_BYTES);
 }
 
-/* It differs between any two processes, and stays the same across an exec. Containers on one host
- * may repeat each other's process ids. */
-static uint64_t identity_hash(void)
+/* Containers on one host may repeat each other's process ids. */
+uint64_t ut_startup_identity_hash(void)
 {
     struct ut_process_identity identity = { 0 };
     struct stat pid_space = { 0 };
 
     ut_identity_read(&identity);
-    stat("/proc/self/ns/pid", &pid_space);
+    ut_sys_stat("/proc/self/ns/pid", &pid_space);
     return ut_hash_bytes(pid_space.st_ino, &identity, sizeof identity);
+}
+
+void ut_startup_renew(uint64_t start_real_ns)
+{
+    struct ut_process_identity identity = { 0 };
+
+    ut_identity_read(&identity);
+    ut_startup.start_real_ns = start_real_ns;
+    snprintf(ut_startup.unique_name, sizeof ut_startup.unique_name, "%016" PRIx64 "-%016" PRIx64,
+             start_real_ns, ut_hash_bytes(identity.pid, identity.host, strlen(identity.host)));
 }
 
 void ut_startup_prepare(void)
 {
-    struct ut_clock_reading now = ut_clock_read_all();
-    char host[HOST_NAME_MAX + 1] = "";
-
     if (!getcwd(ut_startup.first_directory, sizeof ut_startup.first_directory))
         ut_startup.first_directory[0] = '.';
-    gethostname(host, sizeof host - 1);
-    ut_startup.start_real_ns = now.real_ns;
-    snprintf(ut_startup.unique_name, sizeof ut_startup.unique_name, "%016" PRIx64 "-%016" PRIx64,
-             now.real_ns, ut_hash_bytes((uint64_t)getpid(), host, strlen(host)));
+    ut_startup_renew(ut_clock_read_all().real_ns);
 }
 
 const char *ut_startup_wanted_place(void)
@@ -84,7 +89,7 @@ static bool create_spool(const char *directory, unsigned placement)
                               ut_settings.checkpoint_ns != UT_AUTOMATIC &&
                               !(placement & UT_SPOOL_STAYS);
 
-    snprintf(name, sizeof name, "%s%016" PRIx64, UT_EARLY_SPOOL_PREFIX, identity_hash());
+    snprintf(name, sizeof name, "%s%016" PRIx64, UT_EARLY_SPOOL_PREFIX, ut_startup_identity_hash());
     return (forces_checkpoints && ut_spool_create_files(directory, name, UT_SPOOL_IN_MEMORY)) ||
            ut_spool_create_files(directory, name, placement);
 }
@@ -115,13 +120,47 @@ static bool place_spool(void)
            create_spool(temporary && *temporary == '/' ? temporary : "/tmp", 0);
 }
 
-bool ut_startup_open_spool(void)
+/* The name has the time, so that the program that follows an exec gets another. The directory may
+ * be removed as empty before the files are in it. */
+static bool place_descendant(void)
+{
+    char name[sizeof UT_EARLY_SPOOL_PREFIX + UT_RUN_ID_SIZE];
+    char *directory = ut_family_admit();
+    bool is_forced = ut_settings.checkpoint_ns && ut_settings.checkpoint_ns != UT_AUTOMATIC;
+    unsigned placement = UT_SPOOL_NO_SWEEP | (is_forced ? UT_SPOOL_IN_MEMORY : 0);
+
+    if (!directory)
+        return false;
+    snprintf(name, sizeof name, "%s%s", UT_EARLY_SPOOL_PREFIX, ut_startup.unique_name);
+    if (ut_spool_create_files(directory, name, placement) ||
+        (errno == ENOENT && ut_processes_make(directory) &&
+         ut_spool_create_files(directory, name, placement)))
+        return true;
+    ut_family->has_lost_one = true;
+    return false;
+}
+
+/* A trace that starts after the archive has been written would never be read. */
+static enum ut_mode choose_mode(bool has_files)
+{
+    if (ut_settings.mode == UT_MODE_OFF)
+        return UT_MODE_OFF;
+    if (!has_files ||
+        (ut_process_is_descendant && (ut_family->mode != UT_MODE_TRACE || ut_family->is_written)))
+        return UT_MODE_PROFILE;
+    return ut_settings.mode;
+}
+
+bool ut_startup_open_spool(uint64_t start_ticks)
 {
     long rank = ut_launch()->rank, size = ut_launcher_least_size();
     bool is_launched = ut_launcher_may_have_others() && size <= UT_MAX_RANKS;
-    bool is_off = ut_settings.mode == UT_MODE_OFF;
-    bool has_files = !is_off && place_spool();
+    bool has_files = ut_settings.mode != UT_MODE_OFF &&
+                     (ut_process_is_descendant ? place_descendant() : place_spool());
 
+    /* It may yet be a rank, for which the others would wait, so it needs a spool in memory. */
+    if (ut_process_is_descendant && !has_files)
+        ut_settings.mode = UT_MODE_OFF;
     ut_startup.launch_key = is_launched ? ut_launch()->key : 0;
     is_launched = ut_startup.launch_key != 0;
     if (!is_launched)
@@ -130,8 +169,17 @@ bool ut_startup_open_spool(void)
     if (!ut_spool_open(&(struct ut_spool_launch){ ut_startup.launch_key, ut_startup.start_real_ns },
                        ut_settings.output, ut_settings.max_size))
         return false;
-    ut_spool_header->mode = is_off || has_files ? ut_settings.mode : UT_MODE_PROFILE;
+    ut_spool_header->mode = choose_mode(has_files);
     ut_spool_header->ranks = is_launched ? (uint32_t)size : 1;
     ut_spool_header->rank = is_launched ? (uint32_t)rank : 0;
+    ut_spool_header->ticks_are_counter = ut_clock_is_counter;
+    ut_spool_header->start_ticks = start_ticks;
+    ut_identity_read(&ut_spool_header->identity);
+    ut_clock_note(ut_clock_first_reading);
+    ut_clock_note(ut_clock_read_all());
+    if (ut_process_is_descendant) {
+        ut_spool_add(UT_BLOCK_ANCESTORS, &ut_ancestors, sizeof ut_ancestors);
+        ut_spool_end_traces_on(&ut_family->is_written);
+    }
     return true;
 }

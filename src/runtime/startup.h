@@ -25,11 +25,18 @@ extern UT_HIDDEN bool ut_has_spool;
 /* Remembers the working directory and the time, which name the run. */
 void ut_startup_prepare(void);
 
-/* Opens the spool, with its files as near to the run's future directory as it can. */
-bool ut_startup_open_spool(void);
+/* In a forked child: takes the time of the fork as the start. It may be called in an event. */
+void ut_startup_renew(uint64_t start_real_ns);
 
-/* Writes the host, the process's identity and its command line to the spool. */
-void ut_startup_record_identity(void);
+/* It differs between any two processes, and stays the same across an exec. */
+uint64_t ut_startup_identity_hash(void);
+
+/* Opens the spool, with its files as near to the run's future directory as it can, and writes
+ * its header. A descendant's go into its family's directory, and it may do this in an event. */
+bool ut_startup_open_spool(uint64_t start_ticks);
+
+/* Writes the words that the program was started with to the spool. */
+void ut_startup_record_command_line(void);
 
 /* Where the run or its directory should go; and the part of that path that exists. */
 const char *ut_startup_wanted_place(void);

@@ -10,7 +10,6 @@
 #include "monitor/monitor.h"
 #include "results/unify/current_call.h"
 #include "runtime/heartbeat.h"
-#include "runtime/job.h"
 #include "runtime/own_spool.h"
 #include "spool/writer.h"
 
@@ -78,13 +77,15 @@ static void tell_of(const struct ut_unified *unified, uint32_t location, uint64_
         !call.is_in_mpi)
         return;
     ut_bytes_printf(&text, "rank %" PRIu32, ut_spool_header->rank);
+    if (ut_process_is_descendant)
+        ut_bytes_printf(&text, ", child process with id %d,", (int)ut_process_id);
     if (thread > 0)
         ut_bytes_printf(&text, ", thread %" PRIu32 ",", thread);
     ut_bytes_printf(&text, " has %s for %s in ", call.is_polling ? "polled" : "waited",
                     ut_text_duration(duration, waited_ns));
-    ut_current_call_put_path(&text, &unified->catalog, call.path);
+    ut_current_call_put_path(&text, unified->catalog, call.path);
     ut_bytes_printf(&text, "%s", call.wait_count > 0 ? ": " : "");
-    ut_current_call_put_waits(&text, &unified->catalog, &call);
+    ut_current_call_put_waits(&text, unified->catalog, &call);
     ut_say("%s", ut_bytes_text(&text));
     ut_bytes_free(&text);
 }
@@ -92,12 +93,12 @@ static void tell_of(const struct ut_unified *unified, uint32_t location, uint64_
 static void tell_of_hang(const struct ut_thread *thread, uint64_t waited_ns)
 {
     struct ut_spool_reader spool;
-    struct ut_unified unified = { 0 };
+    struct ut_unified_rank unified = { 0 };
 
     ut_clock_note(ut_clock_read_all());
-    if (!ut_own_spool_read(&spool) &&
-        ut_unify(&unified, &(struct ut_transport){ .size = 1 }, &spool, ut_clock_now()))
-        tell_of(&unified, thread->tree.location->index, waited_ns);
+    if (!ut_own_spool_read(&spool) && ut_unify(&unified, &(struct ut_transport){ .size = 1 },
+                                               UT_ONE_PROCESS(&spool, ut_clock_now())))
+        tell_of(unified.processes.items, thread->tree.location->index, waited_ns);
     ut_unified_free(&unified);
     ut_spool_reader_close(&spool);
 }

@@ -22,9 +22,9 @@ bool ut_spool_is_local(const char *path)
         EXT4_SUPER_MAGIC,      0x58465342 /* XFS */, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
         OVERLAYFS_SUPER_MAGIC, 0x2fc12fc1 /* ZFS */, TMPFS_MAGIC,       RAMFS_MAGIC,
     };
-    struct statfs status;
+    struct statfs status = { 0 };
 
-    if (statfs(path, &status) != 0)
+    if (UT_SYSCALL(SYS_statfs, path, &status) != 0)
         return false;
     for (size_t i = 0; i < UT_COUNT_OF(local_types); i++) {
         if ((uint32_t)status.f_type == local_types[i])
@@ -57,9 +57,9 @@ bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, con
 
     if (!ut_path_format(file->path, "%s/%s%s", directory, name, suffix))
         return false;
-    unlink(file->path);
+    ut_sys_unlink(file->path);
     file->fd = open_high(AT_FDCWD, file->path, O_CREAT | O_EXCL);
-    if (file->fd < 0 || fstat(file->fd, &status) != 0)
+    if (file->fd < 0 || ut_sys_fstat(file->fd, &status) != 0)
         return false;
     file->device = status.st_dev;
     file->inode = status.st_ino;
@@ -251,15 +251,19 @@ bool ut_spool_file_fetch(struct ut_spool_file *file, struct ut_run_handle *run, 
     return true;
 }
 
+void ut_spool_file_close(struct ut_spool_file *file)
+{
+    if (file->exists && holds_file(file))
+        ut_sys_close(file->fd);
+    file->exists = false;
+}
+
 void ut_spool_file_remove(struct ut_spool_file *file)
 {
     if (!file->exists)
         return;
-    /* Closed first: NFS keeps an open, deleted file under another name. */
-    if (holds_file(file))
-        close(file->fd);
+    ut_spool_file_close(file); /* NFS keeps an open, deleted file under another name */
     if (file->path[0])
-        unlink(file->path);
+        ut_sys_unlink(file->path);
     remove_entry(file);
-    file->exists = false;
 }

@@ -46,6 +46,8 @@ static inline bool ut_spool_file_is_in_run(const struct ut_spool_file *file)
 bool ut_spool_file_fetch(struct ut_spool_file *file, struct ut_run_handle *run, const char *name,
                          const char *suffix);
 
+/* After either, the file no longer exists for this process. */
+void ut_spool_file_close(struct ut_spool_file *file);
 void ut_spool_file_remove(struct ut_spool_file *file);
 
 /* Whether the entry of a spool directory, of which lstat has told `status`, is a link. */

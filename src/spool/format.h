@@ -76,6 +76,7 @@ enum ut_block_tag {
     UT_BLOCK_SAMPLES,    /* ut_spool_samples */
     UT_BLOCK_TRANSFERS,  /* ut_spool_transfers */
     UT_BLOCK_RETRACTION, /* ut_spool_retraction */
+    UT_BLOCK_ANCESTORS,  /* ut_spool_ancestors */
 };
 
 /* Blocks follow the header without gaps. A reader skips tags that it does not know. */
@@ -217,6 +218,14 @@ struct ut_spool_resources {
 struct ut_spool_launch {
     uint64_t key, start_real_ns;
     char output[]; /* the directory that was asked for, or empty; terminated */
+};
+
+enum { UT_MOST_ANCESTORS = 16 };
+
+/* Of a rank's descendant: the ids of the processes above it, nearest first, and then zeros. Its
+ * parent in the results is the first of them that was recorded. */
+struct ut_spool_ancestors {
+    uint32_t pids[UT_MOST_ANCESTORS];
 };
 
 /* When the process still lived. Older spools have only the ticks. */

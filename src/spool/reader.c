@@ -245,6 +245,9 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
     case UT_BLOCK_COSTS:
         reader->costs = body;
         return block->size >= sizeof *reader->costs;
+    case UT_BLOCK_ANCESTORS:
+        reader->ancestors = body;
+        return block->size >= sizeof *reader->ancestors;
     case UT_BLOCK_WAITING:
         return read_waiting(reader, body, block->size);
     case UT_BLOCK_RETRACTION:
@@ -377,6 +380,36 @@ const char *ut_spool_read_files(struct ut_spool_reader *reader, const char *stat
     reader->copy = copy;
     reader->journal_path = strdup(journal_path);
     return problem || reader->journal_path ? problem : no_memory;
+}
+
+void ut_spool_recheck_windows(struct ut_spool_reader *reader, const char *state_path)
+{
+    int fd = open(state_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+
+    if (fd < 0)
+        return;
+    UT_FOR_EACH(location, reader->locations) {
+        struct ut_spool_location *copied = (struct ut_spool_location *)location->live, now;
+
+        if (ut_read_at(fd, &now, sizeof now, (uint64_t)((char *)copied - reader->copy.bytes))) {
+            copied->position = now.position;
+            copied->first_slot = now.first_slot;
+        }
+    }
+    close(fd);
+}
+
+bool ut_spool_add_warnings(struct ut_spool_reader *reader, const struct ut_bytes *texts)
+{
+    for (struct ut_cursor cursor = ut_cursor_over(texts); cursor.left > 0;) {
+        struct ut_definition_view view = { .key = { .kind = UT_KIND_WARNING,
+                                                    .warning.loudness = UT_WARNING_PRINTED },
+                                           .bytes = ut_cursor_text(&cursor) };
+
+        view.size = (uint32_t)strlen(view.bytes);
+        UT_PUSH(&reader->definitions, view);
+    }
+    return !reader->definitions.failed;
 }
 
 const char *ut_spool_read_start(struct ut_spool_reader *reader, const char *state_path)

@@ -34,11 +34,12 @@ struct ut_spool_reader {
     const struct ut_spool_header *header;
     struct UT_VECTOR(struct ut_definition_view) definitions; /* by id; id 0 has kind 0 */
     struct UT_VECTOR(struct ut_location_view) locations;     /* the threads come first */
-    /* Each of these five is NULL if the spool has no such block. */
+    /* Each of these six is NULL if the spool has no such block. */
     const struct ut_spool_resources *resources;
     const struct ut_spool_launch *launch;
     const struct ut_spool_checkpoint *checkpoint;
     const struct ut_spool_costs *costs;
+    const struct ut_spool_ancestors *ancestors;
     const char *home;
     struct UT_VECTOR(const struct ut_spool_tally *) tallies;
     uint64_t heartbeat_ticks; /* or 0 */
@@ -56,6 +57,13 @@ const char *ut_spool_read_files(struct ut_spool_reader *reader, const char *stat
 const char *ut_spool_read_extents(struct ut_spool_reader *reader,
                                   const struct ut_spool_extent *extents, size_t count,
                                   int journal_fd);
+
+/* After ut_spool_read_files, if the writer still runs: finds out which windows it has flushed and
+ * reused while they were being copied, so that those are read from the journal. */
+void ut_spool_recheck_windows(struct ut_spool_reader *reader, const char *state_path);
+
+/* Adds a list of terminated texts as warnings. The list must outlive the reader. */
+bool ut_spool_add_warnings(struct ut_spool_reader *reader, const struct ut_bytes *texts);
 
 /* Reads only the header and the launch block, which is quick. */
 const char *ut_spool_read_start(struct ut_spool_reader *reader, const char *state_path);

@@ -1,5 +1,6 @@
 #include "spool/writer.h"
 
+#include "base/descriptors.h"
 #include "base/files.h"
 #include "base/lock.h"
 #include "base/memory.h"
@@ -38,7 +39,8 @@ struct ut_spool_header *ut_spool_header;
 static struct {
     struct ut_lock lock; /* no other lock is taken under it */
     struct ut_spool_file state, journal;
-    bool state_stays, journal_stays;
+    bool state_stays, journal_stays, is_private;
+    const atomic_bool *ends_traces; /* or NULL */
     struct extent *newest;
     size_t extent_count;
     size_t reserved; /* the end of the block between reserve and commit */
@@ -92,7 +94,7 @@ static bool add_extent(size_t needed)
     extent->size = UT_MIN(UT_MAX(extent->offset / 4, FIRST_EXTENT), LARGEST_EXTENT);
     extent->size = UT_ROUND_UP(UT_MAX(extent->size, needed), EXTENT_STEP);
 
-    if (!previous || previous->in_file)
+    if (!previous || (previous->in_file && !spool.is_private))
         extent->view.bytes = map_from_file(extent->offset, extent->size);
     extent->in_file = extent->view.bytes != NULL;
     /* On a full disk the profile goes on in memory; only its safety from a kill is lost. */
@@ -101,7 +103,7 @@ static bool add_extent(size_t needed)
     if (!extent->view.bytes)
         return false;
 
-    if (previous && previous->in_file && !extent->in_file)
+    if (previous && previous->in_file && !extent->in_file && !spool.is_private)
         ut_spool_note_gap(UT_GAP_STATE_CUT);
     if (previous && previous->view.used < previous->size) {
         size_t rest = previous->size - previous->view.used - sizeof(struct ut_spool_block);
@@ -121,7 +123,7 @@ static void set_record_lock(short type)
     int saved_errno = errno, fd = ut_spool_file_descriptor(&spool.state);
 
     if (fd >= 0)
-        fcntl(fd, F_SETLK, &(struct flock){ .l_type = type });
+        UT_SYSCALL(SYS_fcntl, fd, F_SETLK, &(struct flock){ .l_type = type });
     errno = saved_errno;
 }
 
@@ -131,7 +133,7 @@ bool ut_spool_create_files(const char *directory, const char *name, unsigned pla
 
     spool.journal_stays = placement & UT_SPOOL_STAYS;
     spool.state_stays = spool.journal_stays || !is_beside;
-    if (!is_beside)
+    if (!is_beside && !(placement & UT_SPOOL_NO_SWEEP))
         ut_sweep_node_memory();
     if (ut_path_format(spool.home, "%s/%s%s", directory, name, UT_STATE_SUFFIX) &&
         ut_spool_file_create(&spool.journal, directory, name, UT_JOURNAL_SUFFIX) &&
@@ -139,7 +141,7 @@ bool ut_spool_create_files(const char *directory, const char *name, unsigned pla
                              UT_STATE_SUFFIX) &&
         allocate_in_file(0, FIRST_EXTENT)) {
         if (!is_beside)
-            flock(spool.state.fd, LOCK_EX);
+            UT_SYSCALL(SYS_flock, spool.state.fd, LOCK_EX);
         set_record_lock(F_WRLCK);
         return true;
     }
@@ -231,6 +233,9 @@ void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size)
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window)
 {
     window->sequence = atomic_load(&location->position) / UT_WINDOW_WORDS;
+    errno = ECANCELED;
+    if (spool.ends_traces && *spool.ends_traces)
+        return false;
 
     /* Each window names the slot of the next, so a reader follows one thread without a search. */
     ut_lock_take(&spool.lock);
@@ -249,6 +254,11 @@ bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *
     ut_lock_drop(&spool.lock);
     window->checksum = ut_window_checksum(window);
     return fd >= 0 && ut_write_at(fd, window, sizeof *window, slot * sizeof *window);
+}
+
+void ut_spool_end_traces_on(const atomic_bool *flag)
+{
+    spool.ends_traces = flag;
 }
 
 static void remove_checkpoint(void)
@@ -361,6 +371,27 @@ bool ut_spool_move_into_run(void)
     return is_moved;
 }
 
+/* The spool may be taken into the results, and deleted, while it is being copied. */
+void ut_spool_move_to_journal(void)
+{
+    static char directory[PATH_MAX];
+
+    if (!spool.state_stays || spool.journal_stays || !spool.state.exists)
+        return;
+    memcpy(directory, spool.home, sizeof directory);
+    ut_path_cut(directory);
+
+    int place = ut_open_high(directory, O_RDONLY | O_DIRECTORY);
+    int fd = ut_spool_file_descriptor(&spool.state);
+
+    if (fd >= 0 && ut_spool_copy_file(fd, place, basename(spool.home)))
+        ut_spool_file_remove(&spool.state);
+    if (place >= 0)
+        close(place);
+    if (access(spool.journal.path, F_OK) != 0 && unlink(spool.home) == 0)
+        rmdir(directory);
+}
+
 void ut_spool_remove_files(void)
 {
     ut_lock_take(&spool.copying);
@@ -373,18 +404,35 @@ void ut_spool_remove_files(void)
     ut_lock_drop(&spool.copying);
 }
 
-void ut_spool_disown(void)
+void ut_spool_make_private(void)
 {
-    int saved_errno = errno, fd = ut_spool_file_descriptor(&spool.state);
+    int saved_errno = errno, fd = spool.is_private ? -1 : ut_spool_file_descriptor(&spool.state);
 
     for (struct extent *extent = spool.newest; extent && fd >= 0; extent = extent->previous) {
         if (extent->in_file)
             ut_sys_mmap(extent->view.bytes, extent->size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, extent->offset);
     }
-    spool.state.exists = spool.journal.exists = false;
-    ut_lock_drop(&spool.lock);
+    spool.is_private = true;
     errno = saved_errno;
+}
+
+void ut_spool_disown(void)
+{
+    int saved_errno = errno;
+
+    ut_spool_make_private();
+    ut_spool_file_close(&spool.state);
+    ut_spool_file_close(&spool.journal);
+    spool.run = NULL;
+    ut_lock_drop(&spool.lock);
+    ut_lock_drop(&spool.copying);
+    errno = saved_errno;
+}
+
+void ut_spool_forget(void)
+{
+    memset(&spool, 0, sizeof spool);
 }
 
 struct ut_spool_extent *ut_spool_extents(size_t *count, int *journal_fd)

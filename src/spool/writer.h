@@ -15,6 +15,7 @@ extern UT_HIDDEN struct ut_spool_header *ut_spool_header;
 enum ut_spool_placement {
     UT_SPOOL_STAYS = 1 << 0,     /* in that directory, for good */
     UT_SPOOL_IN_MEMORY = 1 << 1, /* its state is in /dev/shm, as on a network file system */
+    UT_SPOOL_NO_SWEEP = 1 << 2,  /* others' files in /dev/shm are left, so an event may create it */
 };
 
 /* Creates the files under a name of their own. Returns false with errno, and leaves nothing
@@ -36,8 +37,11 @@ void ut_spool_commit(void);
 void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size);
 
 /* Appends a location's full window to the journal file. Returns false with errno, which is 0 at
- * the limit of its size. */
+ * the limit of its size, and ECANCELED if the trace is no longer wanted. */
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window);
+
+/* Traces end at their next flush once the flag is set. It may be NULL. */
+void ut_spool_end_traces_on(const atomic_bool *flag);
 
 /* Gives the files their place in a run's spool directory, under the header's rank. The handle must
  * stay open until the spool is moved there or removed. Returns false with errno. */
@@ -57,6 +61,10 @@ bool ut_spool_write_checkpoint(const struct ut_spool_checkpoint *checkpoint);
  * and returns false with errno. */
 bool ut_spool_move_into_run(void);
 
+/* After recording has stopped, for a spool that has joined no run: moves a state that lies in the
+ * node's memory to the side of its journal. It calls no malloc. */
+void ut_spool_move_to_journal(void);
+
 void ut_spool_remove_files(void);
 
 /* For reading our own spool: a malloc'd list of its extents, and the journal's descriptor. */
@@ -68,8 +76,14 @@ static inline void ut_spool_note_gap(uint32_t gaps)
         atomic_fetch_or(&ut_spool_header->gaps, gaps);
 }
 
-/* For a forked child. If a signal handler has forked, an event may be under way: it then changes
- * only the child's copy. */
+/* From here on, changes to the state stay in this process's memory. No other thread may record. */
+void ut_spool_make_private(void);
+
+/* In a forked child: the same, and it lets go of the files. If a signal handler has forked, an
+ * event may be under way, which then changes only the child's copy. */
 void ut_spool_disown(void);
+
+/* Later in that child, before it creates a spool of its own. The old one stays mapped. */
+void ut_spool_forget(void);
 
 #endif

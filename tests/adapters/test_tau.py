@@ -145,7 +145,7 @@ def test_every_macro(user, compiler, language, standard):
     result = user.run("./a.out")
 
     assert result.stdout == "ids 5 2 6\nwork 150\n"
-    assert only(warnings(result)).startswith("TAU_REGISTER_FORK")
+    assert warnings(result) == []
     report, expected = user.report("--thread", "0"), IN_C if language == "c" else IN_CXX
     assert visited(report) == expected
     assert visited(user.report("--thread", "1")) == ON_THE_TASK
@@ -398,11 +398,12 @@ def test_ids_stay_distinct_while_nothing_is_recorded(user, scenarios):
     assert (sorted(others), main) == (list("12345"), "0") and user.runs() == []
 
 
-def test_forked_children_run_on_unrecorded(user, scenarios):
+def test_forked_children_are_recorded(user, scenarios):
     result = user.run(scenarios, "forks", WRAP="none")
 
-    assert set(warnings(result)) == {"TAU_REGISTER_FORK: a forked child is not recorded"}
-    assert tree(user.report()) == {"in the parent": 30}
+    assert warnings(result) == []
+    assert tree(user.report("--process", "0")) == {"in the parent": 30}
+    assert tree(user.report()) == {"in the parent": 30, "in the child": 30}
 
 
 def test_timers_in_the_program_s_own_malloc(user):

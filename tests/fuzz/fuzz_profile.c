@@ -53,7 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     const char *path = store(data, size);
 
-    if (!ut_profile_read(&profile, path, (struct ut_selection){ UT_SELECT_ALL, UT_SELECT_ALL })) {
+    if (!ut_profile_read(&profile, path,
+                         (struct ut_selection){ UT_SELECT_ALL, UT_SELECT_ALL, UT_SELECT_ALL })) {
         make_report(&profile, false);
         make_report(&profile, true);
         ut_export_tau(&profile, &(struct ut_export_options){ .output = scratch_path("plain") });
@@ -63,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         ut_export_cubex(&profile, &(struct ut_export_options){ .output = scratch_path("cubex") });
     }
     ut_profile_close(&profile);
-    if (!ut_profile_read(&profile, path, (struct ut_selection){ 0, 1 }))
+    if (!ut_profile_read(&profile, path, (struct ut_selection){ 0, 0, 1 }))
         make_report(&profile, false);
     ut_profile_close(&profile);
     return 0;

@@ -1,7 +1,7 @@
 /* What a killed job has left: its marker, in 512 bytes, and the state of one rank after another. */
 #include "support.h"
 
-#include "tool/recover/finish.h"
+#include "results/recover/finish.h"
 #include "tool/status/status.h"
 
 #include <string.h>

@@ -25,11 +25,12 @@ static void finalize(const struct ut_spool_reader *spool)
 {
     const char *directory = scratch_directory("run");
 
-    ut_finalize(&(struct ut_finalize_request){ .transport = &(struct ut_transport){ .size = 1 },
-                                               .spool = spool,
-                                               .directory = directory,
-                                               .shown_directory = directory,
-                                               .prints_warnings = true });
+    ut_finalize(
+        &(struct ut_finalize_request){ .transport = &(struct ut_transport){ .size = 1 },
+                                       .spools = UT_ONE_PROCESS(spool, spool->header->end_ticks),
+                                       .directory = directory,
+                                       .shown_directory = directory,
+                                       .prints_warnings = true });
 }
 
 static void read_spool(struct ut_spool_extent state, const char *journal_path)

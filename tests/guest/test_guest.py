@@ -88,7 +88,8 @@ def test_a_forked_child_leaves_the_parent_s_results_alone(user, program):
     result = user.run(program("guest.c"), "forks", status=42)
 
     assert warnings(result) == []
-    assert visits(user.report()) == {"guest": 1, "parent": 1}
+    assert visits(user.report("--process", "0")) == {"guest": 1, "parent": 1}
+    assert visits(user.report("--process", "1"))["step"] == STEPS
 
 
 def test_a_file_size_limit_cuts_the_trace_but_not_the_profile(user, program):

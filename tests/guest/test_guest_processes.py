@@ -6,7 +6,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, mpirun, warnings
+from harness import PROGRAMS, mpirun, visits, warnings
 from steps import WAYS, check_steps, started, traced
 
 FORKS = 20
@@ -40,16 +40,21 @@ def with_libraries(user, libraries):
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize(
-    "scenario",
-    [
-        "forks",
-        "forks_without_handlers",
-        "forks_by_system_call",
-        "forks_in_a_handler",
-        "forks_in_a_handler_beside_threads",
-    ],
+    "scenario, steps_of_children",
+    [("forks", FORKS * 300), ("forks_without_handlers", 100), ("forks_by_system_call", 100)],
 )
-def test_a_child_that_goes_on_is_not_recorded(user, command, way, scenario):
+def test_a_child_that_goes_on_is_recorded_apart(user, command, way, scenario, steps_of_children):
+    result = user.run(*command(way), scenario, status=42)
+
+    counted = check_steps(user, result, way)
+    assert warnings(result) == [] and traced(user, "step") == counted["step"]
+    locks = visits(user.report())["pthread_rwlock_wrlock"] - counted["pthread_rwlock_wrlock"]
+    assert locks == steps_of_children
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("scenario", ["forks_in_a_handler", "forks_in_a_handler_beside_threads"])
+def test_a_child_that_returns_into_an_event(user, command, way, scenario):
     result = user.run(*command(way), scenario, status=42)
 
     counted = check_steps(user, result, way)
@@ -125,7 +130,7 @@ def test_in_an_mpi_job(user, command, scenario, way):
     result = user.run(*mpirun(2), *last_line, *command(way, "-DIN_JOB"), scenario)
 
     counted = check_steps(user, result, way, ranks=2)
-    assert warnings(result) == [] and traced(user, "step") == counted["step"]
+    assert warnings(result) == [] and traced(user, "step", ranks=2) == counted["step"]
 
 
 @pytest.mark.parametrize("launcher", [[], ["unitrace", "run"]], ids=WAYS)

@@ -163,13 +163,12 @@ def test_every_way_to_make_a_communicator(user, program):
     )
 
 
-def test_regions_before_init_are_kept_and_those_after_finalize_get_one_warning(user, program):
+def test_regions_before_init_and_after_finalize_are_kept(user, program):
     result = user.run(*mpirun(2), program("odd_jobs.c"), "around_mpi")
 
-    assert only(warnings(result)) == (
-        "regions begun after MPI_Finalize are not recorded, such as 'after'"
-    )
-    assert by_path(user.report())["main/before"]["visits"] == 2
+    paths = by_path(user.report())
+    assert warnings(result) == []
+    assert paths["main/before"]["visits"] == paths["main/after"]["visits"] == 2
     assert user.archive().visits_of("main") == 2
 
 

@@ -30,7 +30,7 @@ def test_requests_that_end_on_another_thread(user, play):
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it steps with x86-64's trap flag")
 @pytest.mark.parametrize("work", ["by_handle", "by_name"])
-def test_a_thread_that_is_held_up_during_finalize_records_no_more(user, program, work):
+def test_a_thread_that_is_held_up_during_finalize_leaves_the_spool_alone(user, program, work):
     def contents(folder):
         return {file.name: file.read_bytes() for file in (user.directory / folder).iterdir()}
 
@@ -39,6 +39,8 @@ def test_a_thread_that_is_held_up_during_finalize_records_no_more(user, program,
 
     assert places >= 3  # an enter, a leave and the thread's end
     is_untouched = contents("run/spool") == contents("finalized")
+    assert visits(user.report())["step"] == 2 * (places + 1)
+    shutil.rmtree(user.directory / "run/processes.unitrace")  # what came after MPI_Finalize
     counted = visits(user.report())["step"]
     user.run("unitrace", "recover", "run")
     assert user.archive().visits_of("step") == counted and is_untouched
@@ -72,20 +74,6 @@ def test_recorded_in_full(user, play, scenario):
     user.check_tallies(user.archive())
 
 
-def test_spawned_processes_are_a_run_of_their_own(user, program, play):
-    # Open MPI's shared memory does not reach from one job into another.
-    user.environment.update(OMPI_MCA_btl="self,tcp", OMPI_MCA_btl_tcp_if_include="lo")
-    if user.run(*mpirun(2), program("corners.c", plain=True), "spawn", status=None).returncode:
-        pytest.skip("this MPI cannot spawn here")
-    result = play("spawn", OUTPUT="run")
-
-    assert len(user.runs()) == 2
-    for run in user.runs():
-        assert len(user.archive(run).messages()) == 2
-        assert len([w for w in user.report(run)["warnings"] if "MPI_Comm_spawn" in w]) == 1
-    assert any("MPI_Comm_spawn" in warning for warning in warnings(result))
-
-
 def test_different_programs_in_one_job(user, program):
     shutil.copy(program("ring.c", plain=True), user.directory / "ocean")
     user.run("unitrace", "run", *mpirun(1), program("ring.c"), ":", "-n", "2", "./ocean")
@@ -94,12 +82,3 @@ def test_different_programs_in_one_job(user, program):
     assert roots == {"ring": 1, "ocean": 2} and len(user.archive().messages()) == 3
 
 
-@pytest.mark.parametrize("output", ["run", "."])
-def test_a_serial_program_under_a_launcher(user, program, output):
-    (user.directory / "input").touch()
-    result = user.run(*mpirun(3), program("regions.c"), "nested", OUTPUT=output)
-
-    assert result.stdout.count("done") == 3 and "a run of its own" in only(warnings(result))
-    assert len([line for line in said(result) if line.startswith("next")]) == 1
-    assert sorted(run.name.partition("-rank")[2] for run in user.runs()) == ["", "1", "2"]
-    assert all(user.archive(run).visits_of("loop") == 6 for run in user.runs())

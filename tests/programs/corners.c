@@ -171,6 +171,7 @@ __attribute__((destructor)) static void destruct(void)
         exchange_and_finish();
 }
 
+/* The second argument may name another build of this program to spawn. */
 static void spawn(void)
 {
     MPI_Comm other, merged;
@@ -178,8 +179,8 @@ static void spawn(void)
     start();
     MPI_Comm_get_parent(&other);
     if (other == MPI_COMM_NULL)
-        MPI_Comm_spawn(arguments[0], arguments + 1, 2, MPI_INFO_NULL, 0, WORLD, &other,
-                       MPI_ERRCODES_IGNORE);
+        MPI_Comm_spawn(arguments[2] ? arguments[2] : arguments[0], arguments + 1, 2, MPI_INFO_NULL,
+                       0, WORLD, &other, MPI_ERRCODES_IGNORE);
     MPI_Sendrecv_replace(in, 1, MPI_INT, rank, 0, rank, 0, other, MPI_STATUS_IGNORE);
     MPI_Intercomm_merge(other, 0, &merged);
     MPI_Barrier(merged);

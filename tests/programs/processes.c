@@ -70,7 +70,6 @@ static void beside_workers(void (*act)(void))
 static void *use_all_of_the_api(void *unused)
 {
     unitrace_region region = unitrace_region_define("child", NULL, 0);
-    unitrace_totals totals;
 
     take_steps(100);
     unitrace_begin("child");
@@ -80,12 +79,10 @@ static void *use_all_of_the_api(void *unused)
     unitrace_phase_switch(region);
     unitrace_metadata("child", "child");
     unitrace_message_send(0, 0, 1);
-    unitrace_pause();
-    unitrace_resume();
-    CHECK(!unitrace_path_current() && !unitrace_region_totals(region, &totals));
-    CHECK(!unitrace_snapshot("child"));
+#ifndef UNITRACE_DISABLE
+    CHECK(unitrace_path_current() && unitrace_region_totals(region, &(unitrace_totals){ 0 }));
+#endif
     unitrace_end("child");
-    unitrace_end("parent");
     return unused;
 }
 
@@ -101,6 +98,9 @@ static void fork_children(void)
             start_threads(threads, COUNT_OF(threads), use_all_of_the_api);
             use_all_of_the_api(NULL);
             join_threads(threads, COUNT_OF(threads));
+            unitrace_pause();
+            unitrace_resume();
+            unitrace_end("parent");
             exit(CHILD_STATUS);
         }
         await(child);

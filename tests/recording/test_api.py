@@ -55,7 +55,7 @@ def test_counters_and_metadata(user, program):
         {"name": "residual", "unit": "m/s", "count": 4, "sum": 15 / 16, "min": 1 / 16, "max": 0.5},
         {"name": "odd", "unit": None, "count": 1, "sum": 0, "min": None, "max": None},
     ]
-    assert report["metadata"] == [{"rank": 0, "key": "mesh", "value": "fine"}]
+    assert report["metadata"] == [{"rank": 0, "process": 0, "key": "mesh", "value": "fine"}]
     assert "'odd'" in only(warnings(result))
     archive = user.archive()
     values = archive.series("residual")

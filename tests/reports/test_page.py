@@ -80,7 +80,7 @@ def test_findings_lead_to_the_tree(late, user):
     late.press("Show in the call tree")
     assert late.texts(".chosen .name") == ["MPI_Recv"] and "790 ms" in late.texts(".chosen td")
     assert late.browser.switch_to.active_element == late[".chosen"]
-    assert late.texts(".note") == [""] * 7
+    assert late.texts(".note") == [""] * 8
 
 
 def test_search_and_sort(late):

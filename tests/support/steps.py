@@ -13,19 +13,20 @@ def started(program, way, *flags, source):
 
 
 def check_steps(user, result, way, run=None, ranks=1):
-    """Each rank's last line is the number of steps that it has taken."""
+    """Each rank's last line is the number of steps that it has taken, without its children's."""
     steps = sum(map(int, result.stdout.splitlines()[-ranks:]))
-    counted = visits(user.report(*([run] if run else [])))
+    counted = visits(user.report("--process", "0", *([run] if run else [])))
     assert counted["pthread_rwlock_wrlock"] == steps > 0
     assert counted["step"] == (steps if way == "relinked" else 0)
     assert "child" not in counted
     return counted
 
 
-def traced(user, region):
-    """The region's visits in the archive, which is too long here for the reader in Python."""
+def traced(user, region, ranks=1):
+    """The ranks' own visits in the archive, which is too long here for the reader in Python."""
     anchor = only(user.runs()) / "traces.otf2"
     if user.checker:
         checker.check(user.checker, anchor)
-    script = 'otf2-print "$0" | grep "^ENTER " | { grep -cF "Region: \\"$1\\"" || true; }'
+    enters = f"""otf2-print "$0" | awk '$1 == "ENTER" && $2 % 2^32 < {ranks}'"""
+    script = enters + ' | { grep -cF "Region: \\"$1\\"" || true; }'
     return int(user.run("bash", "-o", "pipefail", "-c", script, anchor, region).stdout)

@@ -2,8 +2,8 @@
 #include "base/files.h"
 #include "filter/rules.h"
 #include "results/finalize/finalize.h"
+#include "results/recover/builder.h"
 #include "spool/check.h"
-#include "tool/recover/builder.h"
 
 #include <ftw.h>
 #include <setjmp.h>
@@ -70,7 +70,7 @@ static bool finalize(void)
 {
     return ut_finalize(
         &(struct ut_finalize_request){ .transport = &(struct ut_transport){ .size = 1 },
-                                       .spool = &spool,
+                                       .spools = UT_ONE_PROCESS(&spool, spool.header->end_ticks),
                                        .directory = directory,
                                        .shown_directory = directory,
                                        .quiet = true });

@@ -25,6 +25,8 @@ static inline bool ut_may_define(void)
     return true;
 }
 
+void ut_intervals_fork_child(void);
+
 static inline void ut_label(uint32_t id, enum ut_kind kind, enum ut_label type, const char *text)
 {
     struct ut_definition_key key = { UT_KIND_LABEL, .label = { id, .type = type } };

@@ -14,9 +14,18 @@ static struct {
     struct ut_thread *tracks[MOST_TRACKS], *phases;
     struct ut_map places; /* open interval -> region|track */
     struct ut_map starts; /* one that found no track -> ticks */
-    uint64_t count;
+    uint64_t count, inherited;
     struct ut_clock_reading recent;
 } intervals;
+
+/* The parent's open intervals do not go on in a forked child, where it is no error to end them. */
+void ut_intervals_fork_child(void)
+{
+    uint64_t count = intervals.count;
+
+    memset(&intervals, 0, sizeof intervals);
+    intervals.count = intervals.inherited = count;
+}
 
 static bool is_free(const struct ut_thread *track)
 {
@@ -136,7 +145,7 @@ void unitrace_interval_end(uint64_t interval)
 
     if (!thread)
         return;
-    if (!end(interval))
+    if (interval > intervals.inherited && !end(interval))
         ut_warn("unitrace_interval_end got an interval that is not open; it was ignored");
     unlock_and_end(thread);
 }

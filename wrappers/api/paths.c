@@ -4,6 +4,7 @@
 #include "base/trie.h"
 #include "core/activations.h"
 #include "core/blocks.h"
+#include "core/inheritance.h"
 #include "core/nesting.h"
 #include "core/source.h"
 #include "papi/thread_meter.h"
@@ -27,7 +28,8 @@ struct by_handle {
 };
 
 /* Its state maps a node's address plus a metric's number to struct ut_spool_cells. */
-struct ut_source ut_api_source = { .state_size = sizeof(struct ut_map) };
+struct ut_source ut_api_source = { .state_size = sizeof(struct ut_map),
+                                   .fork_child = ut_intervals_fork_child };
 
 static struct ut_trie nodes, handles;
 static _Atomic uint32_t handle_count, metric_count;
@@ -54,6 +56,15 @@ struct ut_live_path ut_path_of(uint32_t handle)
     const struct by_handle *known = ut_trie_find(&handles, handle);
 
     return known ? known->path : (struct ut_live_path){ 0 };
+}
+
+struct ut_live_path ut_path_in_event(struct ut_thread *thread, uint32_t handle)
+{
+    struct ut_live_path path = ut_path_of(handle);
+
+    if (UT_LIKELY(!path.thread || path.thread->process_id == ut_process_id))
+        return path;
+    return (struct ut_live_path){ thread, ut_thread_same_path(thread, path.node) };
 }
 
 unitrace_path unitrace_path_current(void)
@@ -96,13 +107,15 @@ unitrace_region unitrace_path_region(unitrace_path path)
 
 unitrace_path unitrace_path_child(unitrace_path path, unitrace_region region)
 {
-    struct ut_live_path parent = ut_path_of(path);
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
     struct ut_live_path child = { thread, NULL };
 
     if (!thread)
         return 0;
-    if (parent.thread == thread && ut_nesting_accepts(region, "unitrace_path_child"))
+
+    struct ut_live_path parent = ut_path_in_event(thread, path);
+
+    if (parent.thread == thread && parent.node && ut_nesting_accepts(region, "unitrace_path_child"))
         child.node = ut_thread_child_of(thread, parent.node, region);
 
     uint32_t handle = handle_of(child);
@@ -179,7 +192,8 @@ static void add_to(const uint32_t *path, uint32_t metric, double value)
     ut_activations_catch_up(thread, __builtin_frame_address(0));
     if (!ut_thread_is_paused(thread))
         add(thread,
-            path ? ut_path_of(*path) : (struct ut_live_path){ thread, thread->tree.current },
+            path ? ut_path_in_event(thread, *path)
+                 : (struct ut_live_path){ thread, thread->tree.current },
             metric, value);
     ut_event_end(thread);
 }

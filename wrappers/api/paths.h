@@ -14,4 +14,7 @@ struct ut_live_path ut_path_of(uint32_t handle);
 
 void ut_metrics_reset(struct ut_thread *thread);
 
+/* Likewise during an event. A handle from before a fork stands for the same path on `thread`. */
+struct ut_live_path ut_path_in_event(struct ut_thread *thread, uint32_t handle);
+
 #endif

@@ -1,5 +1,4 @@
 /* The parts of the API that concern a whole thread or process. */
-#include "base/say.h"
 #include "common.h"
 #include "core/locations.h"
 #include "core/pause.h"
@@ -42,8 +41,6 @@ void unitrace_warn(const char *text)
 {
     if (text && (ut_process_records(UT_TRIGGER_PROGRAM) || ut_gate & UT_GATE_FINISHED))
         ut_warn("%s", text);
-    else if (text && ut_process_is_forked_child())
-        ut_say("warning: %s", text);
 }
 
 /* The calling thread follows at once. */

@@ -92,14 +92,16 @@ UT_INLINE bool leave_quickly(struct ut_thread *thread, uint32_t region)
     return nests;
 }
 
+/* While MPI_Finalize writes the results, other threads may go on. */
 static void warn_of_late_region(const char *name)
 {
     static atomic_bool warned;
 
     if (ut_process_gate() & UT_GATE_FINISHED && ut_speaks_for_job && !warned &&
         !atomic_exchange(&warned, true))
-        ut_say("warning: regions begun after %s are not recorded%s%.100s%s",
-               ut_spool_header->uses_mpi ? "MPI_Finalize" : "the results were written",
+        ut_say("warning: regions begun %s are not recorded%s%.100s%s",
+               ut_spool_header->uses_mpi ? "during MPI_Finalize, or after the exit handlers,"
+                                         : "after the results were written",
                name ? ", such as '" : "", name ? name : "", name ? "'" : "");
 }
 

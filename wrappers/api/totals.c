@@ -89,13 +89,15 @@ static void sum_up(struct ut_thread *thread, struct question question, unitrace_
 }
 
 /* Of one of the thread's paths or, if that has no node, of all its paths that end in the region. */
-static bool read_totals(struct ut_live_path path, uint32_t region, unitrace_totals *totals)
+static bool read_totals(unitrace_path handle, uint32_t region, unitrace_totals *totals)
 {
     if (!totals)
         return false;
     memset(totals, 0, sizeof *totals);
 
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
+    struct ut_live_path path =
+        thread ? ut_path_in_event(thread, handle) : (struct ut_live_path){ 0 };
     bool is_own = thread && (path.node ? path.thread == thread : region != 0);
 
     if (is_own)
@@ -107,12 +109,12 @@ static bool read_totals(struct ut_live_path path, uint32_t region, unitrace_tota
 
 int unitrace_region_totals(unitrace_region region, unitrace_totals *totals)
 {
-    return read_totals((struct ut_live_path){ 0 }, region, totals);
+    return read_totals(0, region, totals);
 }
 
 int unitrace_path_totals(unitrace_path path, unitrace_totals *totals)
 {
-    return read_totals(ut_path_of(path), 0, totals);
+    return read_totals(path, 0, totals);
 }
 
 static uint64_t changed(uint64_t value, int64_t change)
@@ -136,12 +138,14 @@ static void add_time(struct ut_spool_node *node, int64_t nanoseconds)
 
 void unitrace_path_add(unitrace_path handle, int64_t visits, int64_t nanoseconds)
 {
-    struct ut_live_path path = ut_path_of(handle);
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
 
     if (!thread)
         return;
-    if (path.thread == thread) {
+
+    struct ut_live_path path = ut_path_in_event(thread, handle);
+
+    if (path.thread == thread && path.node) {
         path.node->visits = changed(path.node->visits, visits);
         if (nanoseconds != 0)
             add_time(path.node, nanoseconds);

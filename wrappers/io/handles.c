@@ -97,7 +97,7 @@ static uint32_t define_handle(uint32_t file, uint32_t kind, int fd)
 /* A child of vfork shares our memory, but not the descriptors. */
 static void remember(int fd, uint32_t handle)
 {
-    struct descriptor *known = ut_process_is_forked_child()
+    struct descriptor *known = ut_process_may_share_memory()
                                    ? NULL
                                    : ut_trie_obtain(&descriptors, (unsigned)fd, sizeof *known);
     unsigned limit = descriptor_limit;
@@ -160,7 +160,7 @@ uint32_t ut_io_handle_opened(int fd, enum ut_interface interface, const char *pa
 UT_UNWATCHED uint32_t ut_io_forget(int fd)
 {
     struct descriptor *known = descriptor_limit ? ut_trie_find(&descriptors, (unsigned)fd) : NULL;
-    uint32_t handle = known && known->handle && !ut_process_is_forked_child()
+    uint32_t handle = known && known->handle && !ut_process_may_share_memory()
                           ? atomic_exchange(&known->handle, 0)
                           : 0;
 

@@ -7,7 +7,8 @@
 
 bool ut_io_is_watched(const void *frame)
 {
-    return !(ut_process_gate() & (UT_GATE_IDLE | UT_GATE_CLOSED)) && ut_call_is_by_program(frame);
+    return !(ut_process_gate() & UT_GATE_IDLE) && ut_call_is_by_program(frame) &&
+           ut_process_records(UT_TRIGGER_LIBC);
 }
 
 static bool is_wanted(void)
@@ -22,7 +23,15 @@ static void warn_if_bypassed(UT_UNUSED bool awaits_job)
                 "with -lunitrace before -lc, or start it with 'unitrace run'");
 }
 
-struct ut_source ut_io_source = { .starts_early = is_wanted, .start = warn_if_bypassed };
+/* To the child, they are files whose opening was not seen. */
+static void forget_descriptors(void)
+{
+    ut_io_forget_range(0, UINT32_MAX);
+}
+
+struct ut_source ut_io_source = { .starts_early = is_wanted,
+                                  .start = warn_if_bypassed,
+                                  .fork_child = forget_descriptors };
 
 void ut_io_touched(struct ut_call *call, uint32_t handle)
 {

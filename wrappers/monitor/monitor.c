@@ -322,8 +322,24 @@ static void stop(UT_UNUSED bool keeps_results)
         wait_for_news(seen, LONGEST_SLEEP_NS);
 }
 
+/* The thread does not exist in a forked child, and takes no samples if it is started there. */
+static void forget_thread(void)
+{
+    monitor.state = ABSENT;
+    monitor.has_shared_events = false;
+    monitor.listener = NULL;
+    monitor.task = NULL;
+    monitor.samples = monitor.calls = (struct schedule){ 0 };
+    monitor.status_fd = -1;
+    ut_lock_drop(&monitor.listening);
+}
+
 struct ut_source ut_monitor_source = {
-    .starts_early = is_wanted, .start = start, .join_job = join_job, .stop = stop
+    .starts_early = is_wanted,
+    .start = start,
+    .join_job = join_job,
+    .stop = stop,
+    .fork_child = forget_thread,
 };
 
 bool ut_monitor_has_thread(void)

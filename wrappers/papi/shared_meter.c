@@ -193,11 +193,17 @@ void ut_shared_meter_configure(const struct ut_papi_event *events, size_t count)
     for (size_t i = 0; i < count; i++) {
         shared.events[i].papi = &events[i];
         shared.has_sums |= !events[i].is_level;
-        wanted[i] = events[i].scope != UT_PER_HOST || ut_launch()->is_first_on_host;
+        wanted[i] = events[i].scope != UT_PER_HOST ||
+                    (ut_launch()->is_first_on_host && !ut_process_is_descendant);
     }
     shared.count = count;
     shared.quickest_read = UINT64_MAX;
     count_only(wanted);
+}
+
+void ut_shared_meter_forget(void)
+{
+    memset(&shared, 0, sizeof shared);
 }
 
 static uint64_t task_of(const struct shared_event *event)

@@ -37,4 +37,7 @@ struct ut_shared_count {
 size_t ut_shared_meter_counts(const struct ut_spool_node *node,
                               struct ut_shared_count counts[UT_MAX_EVENTS]);
 
+/* In a forked child, which counts none of them. */
+void ut_shared_meter_forget(void);
+
 #endif

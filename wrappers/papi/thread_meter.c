@@ -346,20 +346,22 @@ static void end_exemption(struct ut_thread *thread)
         while_busy(thread, restart);
 }
 
+static bool is_wanted(void)
+{
+    return ut_settings.metrics[0];
+}
+
 static void begin_thread(struct ut_thread *thread)
 {
     struct ut_guest guest;
 
+    if (!ut_meter.stop && is_wanted() && ut_process_is_descendant)
+        ut_note("PAPI events are not counted in forked children");
     if (!ut_meter.stop)
         return;
     ut_guest_begin(&guest);
     attach(thread);
     ut_guest_end(&guest);
-}
-
-static bool is_wanted(void)
-{
-    return ut_settings.metrics[0];
 }
 
 static void start(UT_UNUSED bool awaits_job)
@@ -377,6 +379,17 @@ static void start(UT_UNUSED bool awaits_job)
     ut_shared_meter_configure(wanted.shared, wanted.shared_count);
 }
 
+/* The open counters count the parent, and setting up PAPI anew is not safe after a fork. */
+static void forget_counters(void)
+{
+    if (!ut_meter.stop)
+        return;
+    ut_meter = (struct ut_meter){ 0 };
+    wanted.count = 0;
+    newest = NULL;
+    ut_shared_meter_forget();
+}
+
 struct ut_source ut_papi_source = {
     .state_size = sizeof(struct meter),
     .starts_early = is_wanted,
@@ -384,4 +397,5 @@ struct ut_source ut_papi_source = {
     .join_job = ut_shared_meter_elect,
     .stop = settle_all,
     .thread_begin = begin_thread,
+    .fork_child = forget_counters,
 };

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/trie.h"
 #include "core/locations.h"
+#include "core/source.h"
 #include "real.h"
 
 #include <errno.h>
@@ -45,6 +46,14 @@ static void give_back(struct launch *launch)
     spare_launches = launch;
     ut_lock_drop(&spare_lock);
 }
+
+/* Another thread of the parent may have held the lock. The list is whole at any instant. */
+static void free_spare_lock(void)
+{
+    ut_lock_drop(&spare_lock);
+}
+
+struct ut_source ut_pthread_source = { .fork_child = free_spare_lock };
 
 static void futex(_Atomic uint32_t *word, int operation, uint32_t value)
 {

@@ -30,6 +30,11 @@ extern struct ut_source ut_sampling_source;
 
 static atomic_bool is_on;
 
+/* It makes a forked child that only computes start recording. One that is about to exec is gone
+ * before it fires. */
+enum { FIRST_SIGNAL_NS = 10000000 };
+static struct ut_timer first_signal;
+
 static struct ut_sampler *sampler_of(const struct ut_thread *thread)
 {
     return ut_source_state(&ut_sampling_source, thread);
@@ -49,6 +54,7 @@ static void stop(UT_UNUSED bool keeps_results)
 {
     if (!atomic_exchange(&is_on, false))
         return;
+    ut_timer_stop(&first_signal);
     for (struct ut_thread *thread = ut_locations_newest(); thread; thread = thread->next)
         end_thread(thread);
 }
@@ -128,6 +134,8 @@ static void on_signal(UT_UNUSED int number, siginfo_t *info, void *context)
 
     if (sampler && sampler->room)
         ut_handle_on_stack(sampler, info, context, handle, (char *)&sampler->room->stack);
+    else if (ut_process_gate() & UT_GATE_FORKED && !ut_muted && ut_timer_periods(info) > 0)
+        ut_process_records(UT_TRIGGER_LIBC);
 }
 
 static void start(UT_UNUSED bool awaits_job)
@@ -165,16 +173,28 @@ static void begin_thread(struct ut_thread *thread)
     if (!is_on || !ut_signal_admit())
         return;
     ut_guest_begin(&guest);
+    ut_timer_stop(&first_signal);
     if (!sampler->room)
         sampler->room = ut_pages_alloc(sizeof *sampler->room);
     start_timer(sampler, first_period_ns());
     ut_guest_end(&guest);
 }
 
-/* A child inherits no timer, and its own may get the same ids. */
-static void forget_timers(void)
+/* Of the threads that exist, only this one is sampled again. */
+static void resume(void)
 {
-    is_on = false;
+    is_on = is_wanted() && ut_signal_is_ours();
+    if (ut_self.thread && !(ut_self.thread->slow_path_flags & UT_THREAD_ENDED))
+        begin_thread(ut_self.home ? ut_self.home : ut_self.thread);
+}
+
+/* A child inherits no timer. */
+static void await_first_signal(void)
+{
+    first_signal = (struct ut_timer){ 0 };
+    is_on = is_on && ut_process_gate() & UT_GATE_FORKED;
+    if (is_on)
+        ut_timer_start_once(&first_signal, FIRST_SIGNAL_NS);
 }
 
 struct ut_source ut_sampling_source = {
@@ -184,5 +204,6 @@ struct ut_source ut_sampling_source = {
     .stop = stop,
     .thread_begin = begin_thread,
     .thread_end = end_thread,
-    .fork_child = forget_timers,
+    .resume = resume,
+    .fork_child = await_first_signal,
 };

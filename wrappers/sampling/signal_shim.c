@@ -41,6 +41,11 @@ bool ut_signal_take(void (*handler)(int, siginfo_t *, void *), void (*stop)(bool
     return is_ours;
 }
 
+bool ut_signal_is_ours(void)
+{
+    return is_ours;
+}
+
 /* Ignoring a signal discards those that are pending. */
 static void give_back(void)
 {
@@ -59,12 +64,12 @@ static void give_back(void)
     ut_guest_end(&guest);
 }
 
-/* A forked child has no samples, and may share our memory, so it changes nothing here. */
+/* A child of vfork has no samples, and shares our memory, so it changes nothing here. */
 UT_WRAPPER(int, sigaction, int number, const struct sigaction *action, struct sigaction *old)
 {
     if (number != UT_SAMPLE_SIGNAL || !concerns_us())
         return UT_NEXT(sigaction)(number, action, old);
-    if (ut_process_is_forked_child()) {
+    if (ut_process_may_share_memory()) {
         int result = UT_NEXT(sigaction)(number, action, old);
 
         if (result == 0 && old && old->sa_sigaction == our_handler)
@@ -96,7 +101,7 @@ typedef void (*handler_function)(int);
             return UT_NEXT(name)(number, handler);                                                 \
         if (is_handler(handler)) {                                                                 \
             ut_wrapper_sigaction(number, NULL, &old);                                              \
-            if (!ut_process_is_forked_child())                                                     \
+            if (!ut_process_may_share_memory())                                                    \
                 give_back();                                                                       \
             UT_NEXT(name)(number, handler);                                                        \
             return old.sa_handler;                                                                 \
@@ -123,7 +128,7 @@ static bool has_most_signals(const sigset_t *set)
 static bool singles_it_out(int how, const sigset_t *set)
 {
     return how != SIG_UNBLOCK && sigismember(set, UT_SAMPLE_SIGNAL) && !has_most_signals(set) &&
-           !seems_blocked && !ut_process_is_forked_child();
+           !seems_blocked && !ut_process_may_share_memory();
 }
 
 static int change_mask(mask_function *real, int how, const sigset_t *set, sigset_t *old)

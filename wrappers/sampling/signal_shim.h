@@ -15,4 +15,7 @@ bool ut_signal_take(void (*handler)(int, siginfo_t *, void *), void (*stop)(bool
 /* Unblocks it on the calling thread; false if the program has taken it back. */
 bool ut_signal_admit(void);
 
+/* False once the program has taken the signal for itself. */
+bool ut_signal_is_ours(void);
+
 #endif

@@ -42,18 +42,17 @@ static bool start_event(struct ut_timer *timer, uint64_t period_ns, pid_t thread
     return timer->event;
 }
 
-static bool start_posix(struct ut_timer *timer, uint64_t period_ns, pid_t thread)
+static bool start_posix(struct ut_timer *timer, uint64_t period_ns, pid_t thread, bool repeats)
 {
     struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = UT_SAMPLE_SIGNAL };
     struct timespec period = { (time_t)(period_ns / 1000000000), (long)(period_ns % 1000000000) };
-    struct itimerspec times = { period, period };
+    struct itimerspec times = { repeats ? period : (struct timespec){ 0 }, period };
     int id = 0;
 
     event._sigev_un._tid = thread;
     if (UT_SYSCALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id) != 0)
         return false;
     timer->posix = id + 1;
-    ut_note("the kernel allows no perf event, so samples come at most at the rate of its ticks");
     return UT_SYSCALL(SYS_timer_settime, id, 0, &times, NULL) == 0;
 }
 
@@ -61,7 +60,17 @@ bool ut_timer_start(struct ut_timer *timer, uint64_t period_ns)
 {
     pid_t thread = ut_sys_gettid();
 
-    return start_event(timer, period_ns, thread) || start_posix(timer, period_ns, thread);
+    if (start_event(timer, period_ns, thread))
+        return true;
+    if (!start_posix(timer, period_ns, thread, true))
+        return false;
+    ut_note("the kernel allows no perf event, so samples come at most at the rate of its ticks");
+    return true;
+}
+
+bool ut_timer_start_once(struct ut_timer *timer, uint64_t after_ns)
+{
+    return start_posix(timer, after_ns, ut_sys_gettid(), false);
 }
 
 void ut_timer_stop(struct ut_timer *timer)

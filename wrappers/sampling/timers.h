@@ -16,6 +16,9 @@ struct ut_timer {
 /* False with errno. */
 bool ut_timer_start(struct ut_timer *timer, uint64_t period_ns);
 
+/* A cheap timer that fires only once, and no sooner than the kernel's next tick. */
+bool ut_timer_start_once(struct ut_timer *timer, uint64_t after_ns);
+
 /* From any thread, any number of times. */
 void ut_timer_stop(struct ut_timer *timer);
 

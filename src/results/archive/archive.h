@@ -13,7 +13,7 @@ struct ut_archive_outcome {
 };
 
 /* Collective. An archive that cannot be finished is removed. The caller frees the list. */
-void ut_archive_write(struct ut_archive_outcome *outcome, struct ut_unified *unified,
+void ut_archive_write(struct ut_archive_outcome *outcome, struct ut_unified_rank *rank,
                       const struct ut_transport *transport, const char *directory);
 
 #endif

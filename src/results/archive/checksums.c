@@ -38,16 +38,16 @@ static bool path_of_list(const struct ut_output *output, char path[PATH_MAX])
     return ut_path_format(path, "%s/%s/%s", output->directory, UT_ARCHIVE_NAME, UT_CHECKSUMS_NAME);
 }
 
-static void list_events(struct ut_bytes *list, const struct ut_process_table *table, uint32_t rank)
+static void list_events(struct ut_bytes *list, const struct ut_process_table *table, uint32_t index)
 {
-    const struct ut_archive_process *process = &table->processes.items[rank];
+    const struct ut_archive_process *process = &table->processes.items[index];
     const struct ut_archive_location *locations = table->locations.items + process->first_location;
 
     for (uint32_t thread = 0; thread < process->location_count; thread++) {
         if (locations[thread].checksum)
             ut_bytes_printf(list, "%016" PRIx64 "  %s/%" PRIu64 ".evt\n",
                             locations[thread].checksum, UT_ARCHIVE_NAME,
-                            ut_location_id(rank, thread));
+                            ut_location_id(index, thread));
     }
 }
 
@@ -63,8 +63,8 @@ void ut_checksums_write(const struct ut_output *output, const struct ut_process_
 
     if (of_definitions)
         ut_bytes_printf(&list, "%016" PRIx64 "  %s\n", of_definitions, UT_DEFINITIONS_NAME);
-    for (uint32_t rank = 0; rank < output->transport->size; rank++)
-        list_events(&list, table, rank);
+    for (uint32_t index = 0; index < table->processes.count; index++)
+        list_events(&list, table, index);
 
     int fd = !list.failed && path_of_list(output, path)
                  ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)

@@ -13,7 +13,7 @@ struct ut_definition_writer {
     const struct ut_unified *unified;
     const struct ut_process_table *table;
     struct ut_catalog *catalog;
-    uint32_t ranks;
+    uint32_t ranks, processes; /* the ranks are the first of the processes */
     struct UT_VECTOR(uint64_t) members;
     struct ut_bytes scratch;
     struct ut_map host_nodes; /* string id -> system tree node */

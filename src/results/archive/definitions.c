@@ -50,8 +50,8 @@ static void write_system_tree(struct ut_definition_writer *writer)
     WRITE(SystemTreeNode, UT_MACHINE_NODE, machine, machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
     WRITE(SystemTreeNodeDomain, UT_MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
     ut_map_free(&writer->host_nodes);
-    for (uint32_t rank = 0; rank < writer->ranks; rank++) {
-        uint32_t host = writer->table->processes.items[rank].host;
+    UT_FOR_EACH(process, writer->table->processes) {
+        uint32_t host = process->host;
         struct ut_map_slot *node = ut_map_obtain(&writer->host_nodes, host);
 
         if (!node) {
@@ -65,23 +65,36 @@ static void write_system_tree(struct ut_definition_writer *writer)
     }
 }
 
+static OTF2_StringRef process_name(struct ut_definition_writer *writer,
+                                   const struct ut_archive_process *process)
+{
+    char name[64];
+
+    if (process->number == 0)
+        return writer->table->uses_mpi ? numbered(writer, "MPI Rank", process->rank)
+                                       : string(writer, "Process");
+    snprintf(name, sizeof name, "Process %" PRIu32 " of rank %" PRIu32, process->number,
+             process->rank);
+    return string(writer, name);
+}
+
 static void write_processes(struct ut_definition_writer *writer)
 {
     const struct ut_process_table *table = writer->table;
 
-    for (uint32_t rank = 0; rank < writer->ranks; rank++) {
-        const struct ut_map_slot *node =
-            ut_map_find(&writer->host_nodes, table->processes.items[rank].host);
+    for (uint32_t index = 0; index < writer->processes; index++) {
+        const struct ut_archive_process *process = &table->processes.items[index];
+        const struct ut_map_slot *node = ut_map_find(&writer->host_nodes, process->host);
 
-        WRITE(LocationGroup, rank,
-              table->uses_mpi ? numbered(writer, "MPI Rank", rank) : string(writer, "Process"),
-              OTF2_LOCATION_GROUP_TYPE_PROCESS, node ? node->number : UT_MACHINE_NODE,
-              OTF2_UNDEFINED_LOCATION_GROUP);
+        WRITE(LocationGroup, index, process_name(writer, process), OTF2_LOCATION_GROUP_TYPE_PROCESS,
+              node ? node->number : UT_MACHINE_NODE,
+              process->number > 0 ? process->parent : OTF2_UNDEFINED_LOCATION_GROUP);
     }
     for (size_t i = 0; i < table->properties.count; i++) {
         struct ut_archive_property property = table->properties.items[i];
 
-        WRITE(LocationGroupProperty, property.rank, ordinal(writer, property.key), OTF2_TYPE_STRING,
+        WRITE(LocationGroupProperty, property.process, ordinal(writer, property.key),
+              OTF2_TYPE_STRING,
               (OTF2_AttributeValue){ .stringRef = ordinal(writer, property.value) });
     }
 }
@@ -97,15 +110,15 @@ static OTF2_StringRef location_name(struct ut_definition_writer *writer,
 
 static void write_locations(struct ut_definition_writer *writer)
 {
-    for (uint32_t rank = 0; rank < writer->ranks; rank++) {
-        const struct ut_archive_process *process = &writer->table->processes.items[rank];
+    for (uint32_t index = 0; index < writer->processes; index++) {
+        const struct ut_archive_process *process = &writer->table->processes.items[index];
         const struct ut_archive_location *locations =
             writer->table->locations.items + process->first_location;
 
         for (uint32_t thread = 0; thread < process->location_count; thread++)
-            WRITE(Location, ut_location_id(rank, thread),
+            WRITE(Location, ut_location_id(index, thread),
                   location_name(writer, &locations[thread], thread),
-                  ut_location_type_id(locations[thread].kind), locations[thread].events, rank);
+                  ut_location_type_id(locations[thread].kind), locations[thread].events, index);
     }
 }
 
@@ -188,8 +201,6 @@ static void write_all(struct ut_definition_writer *writer)
 static void write_properties(struct ut_output *output, uint32_t gaps, uint64_t clock_error_ns,
                              bool has_forks)
 {
-    gaps |= gaps & UT_GAP_UNFINISHED ? UT_GAP_MESSAGES | UT_GAP_THREADS | UT_GAP_LOCKS : 0;
-
     const struct {
         const char *name;
         bool value;
@@ -219,8 +230,9 @@ void ut_archive_write_definitions(struct ut_output *output, struct ut_unified *u
     struct ut_definition_writer writer = { .output = output,
                                            .unified = unified,
                                            .table = table,
-                                           .catalog = &unified->catalog,
-                                           .ranks = output->transport->size };
+                                           .catalog = unified->catalog,
+                                           .ranks = output->transport->size,
+                                           .processes = table->processes.count };
 
     write_all(&writer);
     writer.otf2 = ut_output_begin_definitions(output);

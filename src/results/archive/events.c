@@ -297,7 +297,7 @@ static OTF2_ErrorCode write_event(struct event_writer *writer, const struct ut_e
         return write_counter(writer, id, event);
     case UT_EVENT_GAUGE:
         return write_counter(
-            writer, ut_gauge_instance_id(writer->unified, id, writer->unified->spool->header->rank),
+            writer, ut_gauge_instance_id(writer->unified, id, ut_unified_index(writer->unified)),
             event);
     case UT_EVENT_SEND:
         return WRITE(MpiSend, UT_HIGH(words[0]), id, UT_LOW(words[0]), words[1]);
@@ -386,11 +386,17 @@ static void end_last_team(struct event_writer *writer)
         ut_output_check(writer->output, ut_openmp_writer_end(&writer->teams, writer->now));
 }
 
+static bool is_communication(enum ut_event_type type)
+{
+    return (type >= UT_EVENT_SEND && type <= UT_EVENT_COMM_DESTROY) ||
+           (type >= UT_EVENT_RMA_COLLECTIVE_BEGIN && type <= UT_EVENT_RMA_GROUP_SYNC);
+}
+
 static void write_journal(struct event_writer *writer, uint32_t thread)
 {
     const struct ut_timeline *timeline = &writer->unified->timeline;
     struct ut_event event = { 0 };
-    bool sound = !writer->output->problem[0];
+    bool sound = !writer->output->problem[0], is_descendant = writer->unified->number > 0;
 
     ut_replay_start(&writer->replay, writer->unified->spool, thread);
     if (writer->replay.location->live->kind == UT_LOCATION_MAIN)
@@ -400,6 +406,8 @@ static void write_journal(struct event_writer *writer, uint32_t thread)
             take_reading(writer, &event);
             continue;
         }
+        if (UT_UNLIKELY(is_descendant) && is_communication(event.type))
+            continue;
         if (UT_UNLIKELY(event.type == UT_EVENT_SAMPLE)) {
             sound = ut_output_check(writer->output,
                                     ut_sample_writer_write(&writer->samples, writer->now,
@@ -477,7 +485,7 @@ uint64_t ut_archive_write_location(struct ut_output *output, const struct ut_uni
                                    uint32_t thread)
 {
     const struct ut_spool_header *header = unified->spool->header;
-    OTF2_LocationRef location = ut_location_id(header->rank, thread);
+    OTF2_LocationRef location = ut_location_id(ut_unified_index(unified), thread);
     struct event_writer *writer = calloc(1, sizeof *writer);
 
     if (!writer || !(writer->attributes = OTF2_AttributeList_New())) {
@@ -487,7 +495,7 @@ uint64_t ut_archive_write_location(struct ut_output *output, const struct ut_uni
     }
     writer->output = output;
     writer->unified = unified;
-    writer->contingent = ut_contingent_id(unified, header->rank);
+    writer->contingent = ut_contingent_id(unified, ut_unified_index(unified));
     writer->otf2 = ut_output_begin_location(output, location);
     if (writer->otf2 && header->mode == UT_MODE_TRACE)
         write_all_events(writer, thread);

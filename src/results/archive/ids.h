@@ -59,9 +59,10 @@ static inline OTF2_IoAccessMode ut_access_mode_id(uint64_t open_flags)
                                          : OTF2_IO_ACCESS_MODE_WRITE_ONLY;
 }
 
-static inline OTF2_LocationRef ut_location_id(uint32_t rank, uint32_t thread)
+/* Here and below, `process` is what ut_unified_index gives. */
+static inline OTF2_LocationRef ut_location_id(uint32_t process, uint32_t thread)
 {
-    return UT_PAIR(thread, rank);
+    return UT_PAIR(thread, process);
 }
 
 /* After MPI's communicators come OpenMP's teams, and then one of all threads of each process. */
@@ -70,9 +71,9 @@ static inline OTF2_CommRef ut_team_id(const struct ut_unified *unified, uint32_t
     return unified->counts[UT_KIND_COMM] + team;
 }
 
-static inline OTF2_CommRef ut_contingent_id(const struct ut_unified *unified, uint32_t rank)
+static inline OTF2_CommRef ut_contingent_id(const struct ut_unified *unified, uint32_t process)
 {
-    return ut_team_id(unified, unified->counts[UT_KIND_TEAM]) + rank;
+    return ut_team_id(unified, unified->counts[UT_KIND_TEAM]) + process;
 }
 
 /* A counter's class has its ordinal. Then come those of meters and gauges, then the instances. */
@@ -87,9 +88,9 @@ static inline OTF2_MetricRef ut_gauge_class_id(const struct ut_unified *unified,
 }
 
 static inline OTF2_MetricRef ut_gauge_instance_id(const struct ut_unified *unified, uint32_t gauge,
-                                                  uint32_t rank)
+                                                  uint32_t process)
 {
-    return ut_gauge_class_id(unified, (rank + 1) * unified->counts[UT_KIND_GAUGE]) + gauge;
+    return ut_gauge_class_id(unified, (process + 1) * unified->counts[UT_KIND_GAUGE]) + gauge;
 }
 
 #endif

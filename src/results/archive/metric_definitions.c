@@ -63,21 +63,21 @@ static void write_meter(struct ut_definition_writer *writer, uint32_t id,
           OTF2_METRIC_SYNCHRONOUS_STRICT, OTF2_RECORDER_KIND_CPU);
 }
 
-/* Ids may have no gaps, so a rank without a monitor has its instances too. */
-static void write_instances(struct ut_definition_writer *writer, uint32_t rank,
+/* Ids may have no gaps, so a process without a monitor has its instances too. */
+static void write_instances(struct ut_definition_writer *writer, uint32_t index,
                             const struct ut_ids *scopes)
 {
-    const struct ut_archive_process *process = &writer->table->processes.items[rank];
+    const struct ut_archive_process *process = &writer->table->processes.items[index];
     const struct ut_map_slot *host = ut_map_find(&writer->host_nodes, process->host);
-    OTF2_LocationRef recorder = ut_location_id(rank, process->location_count - 1);
+    OTF2_LocationRef recorder = ut_location_id(index, process->location_count - 1);
 
     for (uint32_t gauge = 0; gauge < scopes->count; gauge++) {
         bool is_of_host = scopes->items[gauge] == UT_SCOPE_HOST && host;
 
-        WRITE(MetricInstance, ut_gauge_instance_id(writer->unified, gauge, rank),
+        WRITE(MetricInstance, ut_gauge_instance_id(writer->unified, gauge, index),
               ut_gauge_class_id(writer->unified, gauge), recorder,
               is_of_host ? OTF2_SCOPE_SYSTEM_TREE_NODE : OTF2_SCOPE_LOCATION_GROUP,
-              is_of_host ? host->number : rank);
+              is_of_host ? host->number : index);
     }
 }
 
@@ -99,8 +99,8 @@ void ut_write_metrics(struct ut_definition_writer *writer)
         WRITE(MetricClass, ut_gauge_class_id(writer->unified, ordinal(writer, id)), 1, &member,
               OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_ABSTRACT);
     }
-    for (uint32_t rank = 0; rank < writer->ranks; rank++)
-        write_instances(writer, rank, &scopes);
+    for (uint32_t index = 0; index < writer->processes; index++)
+        write_instances(writer, index, &scopes);
     writer->catalog->failed |= scopes.failed;
     ut_map_free(&event_members);
     UT_VECTOR_FREE(&scopes);

@@ -16,6 +16,8 @@ struct ut_archive_locations UT_VECTOR(struct ut_archive_location);
 /* Texts are ids of the catalog's strings. */
 struct ut_archive_process {
     uint32_t host;
+    uint32_t rank, number;
+    uint32_t parent; /* of a descendant; an index */
     uint32_t location_count;
     uint32_t thread_count; /* the threads are the first of its locations */
     size_t first_location;
@@ -23,12 +25,12 @@ struct ut_archive_process {
 };
 
 struct ut_archive_property {
-    uint32_t rank, key, value;
+    uint32_t process, key, value;
 };
 
 struct ut_process_table {
     struct ut_catalog *catalog;
-    struct UT_VECTOR(struct ut_archive_process) processes; /* by rank */
+    struct UT_VECTOR(struct ut_archive_process) processes; /* by ut_unified_index */
     struct ut_archive_locations locations;
     struct UT_VECTOR(struct ut_archive_property) properties;
     uint32_t gaps; /* of all processes */
@@ -36,8 +38,14 @@ struct ut_process_table {
     char problem[UT_PROBLEM_SIZE]; /* of the first process that failed */
 };
 
-/* Collective. `locations` holds this process's, unless the output has a problem. */
-void ut_process_table_gather(struct ut_process_table *table, struct ut_unified *unified,
+/* A process that was not traced has one empty time line, which keeps the ranks in place. */
+static inline uint32_t ut_traced_locations(const struct ut_spool_reader *spool)
+{
+    return spool->header->mode == UT_MODE_TRACE ? spool->locations.count : 1;
+}
+
+/* Collective. `locations` holds those of the rank's processes, unless the output has a problem. */
+void ut_process_table_gather(struct ut_process_table *table, struct ut_unified_rank *rank,
                              const struct ut_output *output,
                              const struct ut_archive_locations *locations);
 void ut_process_table_free(struct ut_process_table *table);

@@ -19,8 +19,8 @@ void ut_sample_writer_start(struct ut_sample_writer *writer, const struct ut_uni
 
 static uint32_t region_on(const struct ut_sample_writer *writer, uint32_t path)
 {
-    return ut_catalog_ordinal(&writer->unified->catalog,
-                              ut_catalog_key(&writer->unified->catalog, path)->path.region);
+    return ut_catalog_ordinal(writer->unified->catalog,
+                              ut_catalog_key(writer->unified->catalog, path)->path.region);
 }
 
 static OTF2_ErrorCode leave_down_to(struct ut_sample_writer *writer, size_t depth, uint64_t ns)
@@ -50,7 +50,7 @@ static void list_frames(struct ut_sample_writer *writer, uint32_t block)
     uint32_t outside = writer->paths[writer->location->samples.items[block]->node];
 
     for (uint32_t path = writer->samples[block].path; path != outside;
-         path = ut_catalog_key(&writer->unified->catalog, path)->path.parent)
+         path = ut_catalog_key(writer->unified->catalog, path)->path.parent)
         UT_PUSH(&writer->wanted, path);
 }
 
@@ -78,7 +78,7 @@ OTF2_ErrorCode ut_sample_writer_write(struct ut_sample_writer *writer, uint64_t 
     while (left-- > 0 && code == OTF2_SUCCESS) {
         UT_PUSH(&writer->open, wanted[left]);
         code = writer->enter(writer->context, from, region_on(writer, wanted[left]),
-                             ut_catalog_ordinal(&writer->unified->catalog, wanted[left]));
+                             ut_catalog_ordinal(writer->unified->catalog, wanted[left]));
     }
     writer->until_ns = ns + half;
     return writer->open.failed || writer->wanted.failed ? OTF2_ERROR_ENOMEM : code;

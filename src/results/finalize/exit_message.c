@@ -34,7 +34,6 @@ static void put_mpi_share(struct ut_bytes *text, const struct ut_job_totals *tot
         if (most == UINT32_MAX || mpi_share(totals, rank) > mpi_share(totals, most))
             most = rank;
     }
-    ut_bytes_printf(text, " on %" PRIu32 " rank%s", totals->ranks, totals->ranks > 1 ? "s" : "");
     if (mpi_ns > 0)
         ut_bytes_printf(text, ", %u%% of it in MPI", percent(mpi_ns, total_ns));
     if (least != most)
@@ -89,11 +88,17 @@ void ut_exit_message_times(const struct ut_job_totals *totals, uint64_t wall_ns)
 
     for (uint32_t rank = 0; rank < totals->ranks; rank++)
         total_ns += totals->processes[rank].ns;
+    if (totals->uses_mpi || totals->ranks > 1)
+        ut_bytes_printf(&text, " on %" PRIu32 " rank%s", totals->ranks,
+                        totals->ranks > 1 ? "s" : "");
     if (totals->uses_mpi)
         put_mpi_share(&text, totals, total_ns);
+    if (totals->descendants > 0)
+        ut_bytes_printf(&text, ", with %" PRIu64 " child process%s", totals->descendants,
+                        totals->descendants > 1 ? "es" : "");
     ut_say("ran for %s%s", ut_text_duration(wall, wall_ns), ut_bytes_text(&text));
     text.size = 0;
-    put_top_regions(&text, totals, total_ns);
+    put_top_regions(&text, totals, total_ns + totals->descendants_ns);
     ut_say("most time: %s", ut_bytes_text(&text));
     ut_bytes_free(&text);
 }

@@ -17,7 +17,7 @@
 /* Only the root uses the fields after `unified`. */
 struct work {
     const struct ut_finalize_request *request;
-    struct ut_unified unified;
+    struct ut_unified_rank unified;
     struct ut_causality causality;
     struct ut_job_totals totals;
     struct ut_profile_file file;
@@ -95,7 +95,7 @@ static void write_profile(struct work *work)
     if (ut_tree_is_root(transport))
         begin_profile(work, &sections);
     ut_bytes_free(&sections);
-    ut_profile_encode_process(&sections, &work->unified);
+    ut_profile_encode_rank(&sections, &work->unified);
     ut_tree_gather(transport, &sections, take_process, work);
     ut_bytes_free(&sections);
     if (ut_tree_is_root(transport))
@@ -146,7 +146,7 @@ static bool mark_as_done(const struct work *work)
 static bool write_results(struct work *work)
 {
     const struct ut_finalize_request *request = work->request;
-    const struct ut_spool_header *header = request->spool->header;
+    const struct ut_spool_header *header = request->spools.items->spool->header;
     enum { TRACES, IS_INCOMPLETE, SHARES_CLOCK, DEFERS };
     uint64_t any[] = {
         [TRACES] = header->mode == UT_MODE_TRACE,
@@ -173,7 +173,7 @@ static bool write_results(struct work *work)
     if (is_traced)
         write_archive(work);
     if (work->has_totals && !request->quiet) {
-        ut_exit_message_times(&work->totals, work->unified.timeline.job_length_ns);
+        ut_exit_message_times(&work->totals, work->unified.processes.items->timeline.job_length_ns);
         if (request->directory)
             ut_exit_message_next(request->shown_directory, work->has_profile, work->archive.exists);
         if (is_deferred)
@@ -193,8 +193,7 @@ bool ut_finalize(const struct ut_finalize_request *request)
     struct work work = { .request = request, .published_fd = -1 };
     bool complete = false;
 
-    if (ut_unify(&work.unified, request->transport, request->spool,
-                 request->spool ? request->spool->header->end_ticks : 0))
+    if (ut_unify(&work.unified, request->transport, request->spools))
         complete = write_results(&work);
     else if (ut_tree_is_root(request->transport) && request->directory)
         ut_say("warning: the results could not be written, since memory ran out or a spool is "

@@ -2,14 +2,14 @@
 #ifndef UT_FINALIZE_H
 #define UT_FINALIZE_H
 
+#include "results/unify/processes.h"
 #include "results/unify/tree.h"
 #include "run/draft.h"
-#include "spool/reader.h"
 
 struct ut_finalize_request {
     const struct ut_transport *transport;
-    const struct ut_spool_reader *spool; /* NULL if it cannot be read */
-    const char *directory;               /* where to write; NULL on all ranks if nowhere */
+    struct ut_process_spools spools;
+    const char *directory; /* where to write; NULL on all ranks if nowhere */
     const char *shown_directory;
     struct ut_draft *draft; /* NULL, or the draft that `directory` is; the root then publishes */
     bool quiet;             /* only warnings are printed */

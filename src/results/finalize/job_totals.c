@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-bool ut_job_totals_start(struct ut_job_totals *totals, const struct ut_unified *unified,
+bool ut_job_totals_start(struct ut_job_totals *totals, const struct ut_unified_rank *unified,
                          uint32_t ranks)
 {
     const struct ut_catalog *catalog = &unified->catalog;
@@ -74,29 +74,50 @@ static uint64_t read_core(struct ut_cursor *body, const char *host)
     return resources.has_one_core ? hash | 1 : 0;
 }
 
+/* What a descendant leaves out is told as its rank's, but how it has ended is no omission. */
+static void add_descendant(struct ut_job_totals *totals, struct ut_cursor *body)
+{
+    enum {
+        TOLD = UT_GAP_PAUSED | UT_GAP_TRACE_CUT | UT_GAP_INTERRUPTED | UT_GAP_NO_MEMORY |
+               UT_GAP_SHARED_LOCATION
+    };
+    struct ut_profile_descendant stored;
+
+    ut_cursor_copy(body, &stored, sizeof stored);
+    totals->processes[stored.rank].gaps |= stored.gaps & TOLD;
+    totals->descendants++;
+}
+
 void ut_job_totals_add(struct ut_job_totals *totals, const struct ut_bytes *sections)
 {
     struct ut_cursor cursor = ut_cursor_over(sections);
-    struct ut_profile_process stored = { 0 };
+    struct ut_process_totals descendants = { 0 }, *process = &descendants;
     struct ut_section section;
     const char *host = "";
     uint32_t thread = 0;
 
     while (ut_section_next(&cursor, &section)) {
         if (section.tag == UT_SECTION_PROCESS) {
+            struct ut_profile_process stored;
+
             ut_cursor_copy(&section.body, &stored, sizeof stored);
-            totals->processes[stored.rank].mode = stored.mode;
-            totals->processes[stored.rank].gaps = stored.gaps;
+            process = &totals->processes[stored.rank];
+            process->mode = stored.mode;
+            process->gaps = stored.gaps;
             totals->uses_mpi |= stored.uses_mpi != 0;
             host = ut_cursor_text(&section.body);
+        } else if (section.tag == UT_SECTION_DESCENDANT) {
+            add_descendant(totals, &section.body);
+            process = &descendants;
         } else if (section.tag == UT_SECTION_RESOURCES) {
-            totals->processes[stored.rank].core = read_core(&section.body, host);
+            process->core = read_core(&section.body, host);
         } else if (section.tag == UT_SECTION_LOCATION) {
-            thread = add_location(totals, &totals->processes[stored.rank], &section.body);
+            thread = add_location(totals, process, &section.body);
         } else if (section.tag == UT_SECTION_LAST_PLACE && thread == 0) {
-            totals->processes[stored.rank].last_path = ut_cursor_u32(&section.body) + 1;
+            process->last_path = ut_cursor_u32(&section.body) + 1;
         }
     }
+    totals->descendants_ns += descendants.ns;
 }
 
 void ut_job_totals_free(struct ut_job_totals *totals)

@@ -28,11 +28,12 @@ struct ut_job_totals {
     struct ut_process_totals *processes;
     struct ut_path_totals *paths;
     struct ut_region_totals *regions;
+    uint64_t descendants, descendants_ns; /* their number, and the time of their main threads */
     bool uses_mpi, is_silent;
 };
 
 /* False if memory has run out. Free it either way. */
-bool ut_job_totals_start(struct ut_job_totals *totals, const struct ut_unified *unified,
+bool ut_job_totals_start(struct ut_job_totals *totals, const struct ut_unified_rank *unified,
                          uint32_t ranks);
 void ut_job_totals_add(struct ut_job_totals *totals, const struct ut_bytes *sections);
 void ut_job_totals_free(struct ut_job_totals *totals);

@@ -24,33 +24,34 @@ static bool make_directory(char path[PATH_MAX], const char *run, const char *lab
     return ut_make_directories(path);
 }
 
-static void encode(struct ut_bytes *sections, const struct ut_unified *unified)
+const char *ut_write_profile_alone(struct ut_process_spools spools, const char *directory,
+                                   const char *warning)
 {
-    ut_profile_encode_head(sections, unified, false);
-    ut_profile_encode_process(sections, unified);
-    ut_profile_encode_warning(sections, "this is a snapshot of one process while it ran");
-    for (uint32_t id = 0; (id = ut_catalog_next(&unified->catalog, UT_KIND_WARNING, id));)
-        ut_profile_encode_warning(sections, ut_catalog_bytes(&unified->catalog, id));
-    ut_profile_encode_end(sections);
+    struct ut_unified_rank unified;
+    struct ut_bytes sections = { 0 };
+    struct ut_profile_file file;
+
+    if (ut_unify(&unified, &(struct ut_transport){ .size = 1 }, spools))
+        ut_profile_encode_alone(&sections, &unified);
+    else
+        sections.failed = true;
+    ut_unified_free(&unified);
+    if (warning)
+        ut_profile_encode_warning(&sections, warning);
+    ut_profile_encode_end(&sections);
+    ut_profile_file_open(&file, directory);
+    ut_profile_file_write(&file, &sections);
+    ut_bytes_free(&sections);
+    return ut_profile_file_publish(&file) ? NULL : ut_error_text(file.error);
 }
 
 const char *ut_snapshot_write(const struct ut_spool_reader *spool, uint64_t ticks,
                               const char *run_directory, const char *label)
 {
-    struct ut_unified unified;
-    struct ut_bytes sections = { 0 };
-    struct ut_profile_file file;
     char path[PATH_MAX];
 
     if (!make_directory(path, run_directory, label, spool->header->rank))
         return ut_error_text(errno);
-    if (ut_unify(&unified, &(struct ut_transport){ .size = 1 }, spool, ticks))
-        encode(&sections, &unified);
-    else
-        sections.failed = true;
-    ut_unified_free(&unified);
-    ut_profile_file_open(&file, path);
-    ut_profile_file_write(&file, &sections);
-    ut_bytes_free(&sections);
-    return ut_profile_file_publish(&file) ? NULL : ut_error_text(file.error);
+    return ut_write_profile_alone(UT_ONE_PROCESS(spool, ticks), path,
+                                  "this is a snapshot of one process while it ran");
 }

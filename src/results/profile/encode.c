@@ -1,5 +1,6 @@
 #include "results/profile/encode.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "profile/sections.h"
 #include "results/profile/rows.h"
@@ -8,8 +9,7 @@
 /* The first region of a spool is the root that is named after the program. */
 static const char *program_of(const struct ut_unified *unified)
 {
-    return ut_catalog_bytes(&unified->catalog,
-                            ut_catalog_next(&unified->catalog, UT_KIND_REGION, 0));
+    return ut_catalog_bytes(unified->catalog, ut_catalog_next(unified->catalog, UT_KIND_REGION, 0));
 }
 
 static void put_job(struct ut_bytes *target, const struct ut_unified *unified, bool complete)
@@ -84,13 +84,13 @@ static void put_definition(struct ut_bytes *target, const struct ut_catalog *cat
     ut_section_end(target, body);
 }
 
-void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *unified,
+void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified_rank *rank,
                             bool complete)
 {
-    const struct ut_catalog *catalog = &unified->catalog;
+    const struct ut_catalog *catalog = &rank->catalog;
     struct ut_ids regions = { 0 };
 
-    put_job(target, unified, complete);
+    put_job(target, rank->processes.items, complete);
     ut_catalog_list(catalog, UT_KIND_REGION, &regions);
     for (size_t i = 0; i < regions.count; i++)
         put_definition(target, catalog, regions.items[i]);
@@ -129,7 +129,7 @@ static void put_cells(struct ut_bytes *target, const struct ut_unified *unified,
 
         for (uint32_t k = 0; block->node < view->node_count && k < block->count; k++) {
             struct ut_profile_cell cell = {
-                ut_catalog_ordinal(&unified->catalog, paths[block->node]),
+                ut_catalog_ordinal(unified->catalog, paths[block->node]),
                 ut_unified_ordinal(unified, block->cells[k].metric), block->cells[k].count
             };
 
@@ -155,7 +155,7 @@ static void put_transfers(struct ut_bytes *target, const struct ut_unified *unif
             continue;
 
         struct ut_profile_transfers transfers = {
-            ut_catalog_ordinal(&unified->catalog, paths[block->node]),
+            ut_catalog_ordinal(unified->catalog, paths[block->node]),
             ut_unified_ordinal(unified, block->file),
             (uint64_t)ut_timeline_duration(&unified->timeline, (int64_t)(block->ticks % INT64_MAX)),
             block->counts
@@ -182,7 +182,7 @@ static void put_lines(struct ut_bytes *target, const struct ut_unified *unified,
         size_t body = ut_section_begin(target, UT_SECTION_LINES);
 
         for (size_t i = 0; i < lines.capacity; i++) {
-            struct ut_profile_line line = { ut_catalog_ordinal(&unified->catalog,
+            struct ut_profile_line line = { ut_catalog_ordinal(unified->catalog,
                                                                (uint32_t)lines.slots[i].key),
                                             0, lines.slots[i].number };
 
@@ -238,8 +238,8 @@ static void put_last_place(struct ut_bytes *target, const struct ut_unified *uni
 
     size_t body = ut_section_begin(target, UT_SECTION_LAST_PLACE);
 
-    ut_current_call_put_waits(&waits, &unified->catalog, &call);
-    ut_bytes_put_u32(target, ut_catalog_ordinal(&unified->catalog, call.path));
+    ut_current_call_put_waits(&waits, unified->catalog, &call);
+    ut_bytes_put_u32(target, ut_catalog_ordinal(unified->catalog, call.path));
     ut_bytes_put_text(target, ut_bytes_text(&waits));
     ut_section_end(target, body);
     ut_bytes_free(&waits);
@@ -258,11 +258,9 @@ static void put_metadata(struct ut_bytes *target, const struct ut_spool_reader *
     }
 }
 
-void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified *unified)
+static void put_rank(struct ut_bytes *target, const struct ut_unified *unified)
 {
     const struct ut_spool_header *header = unified->spool->header;
-    const uint32_t *paths = unified->paths.items;
-    const struct ut_unified_samples *samples = unified->samples.items;
     struct ut_profile_process process = { header->rank, header->mode, header->gaps,
                                           header->uses_mpi, header->identity.pid };
     size_t body = ut_section_begin(target, UT_SECTION_PROCESS);
@@ -272,6 +270,59 @@ void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified 
     if (header->exit_status != UT_NO_EXIT_STATUS && header->exit_status != 0)
         ut_bytes_put(target, &header->exit_status, sizeof header->exit_status);
     ut_section_end(target, body);
+}
+
+static void put_command(struct ut_bytes *target, const struct ut_spool_reader *spool)
+{
+    enum { LONGEST_COMMAND = 400 };
+    struct ut_bytes words = { 0 }, cut = { 0 };
+
+    UT_FOR_EACH(view, spool->definitions) {
+        if (view->key.kind == UT_KIND_ARGUMENT && words.size <= LONGEST_COMMAND &&
+            ut_spool_defines(spool, view->key.argument.string, UT_KIND_STRING))
+            ut_bytes_printf(&words, "%s%s", words.size > 0 ? " " : "",
+                            spool->definitions.items[view->key.argument.string].bytes);
+    }
+    ut_text_put_cut(&cut, (struct ut_span){ ut_bytes_text(&words), words.size }, LONGEST_COMMAND);
+    ut_text_put_terminated(target, ut_bytes_text(&cut));
+    ut_bytes_free(&words);
+    ut_bytes_free(&cut);
+}
+
+static void put_descendant(struct ut_bytes *target, const struct ut_unified *unified)
+{
+    const struct ut_spool_header *header = unified->spool->header;
+    const struct ut_timeline *timeline = &unified->timeline;
+    struct ut_profile_descendant descendant = {
+        .rank = header->rank,
+        .number = unified->number,
+        .parent = unified->parent,
+        .end = unified->is_running                ? UT_PROCESS_RUNNING
+               : header->gaps & UT_GAP_UNFINISHED ? UT_PROCESS_VANISHED
+                                                  : UT_PROCESS_EXITED,
+        .mode = header->mode,
+        .gaps = header->gaps,
+        .pid = header->identity.pid,
+        .key = ut_hash_bytes(header->start_ticks, &header->identity, sizeof header->identity) | 1,
+        .start_ns = ut_timeline_ns(timeline, timeline->start_ticks),
+        .end_ns = ut_timeline_ns(timeline, timeline->end_ticks),
+        .exit_status = header->exit_status == UT_NO_EXIT_STATUS ? 0 : header->exit_status,
+    };
+    size_t body = ut_section_begin(target, UT_SECTION_DESCENDANT);
+
+    ut_bytes_put(target, &descendant, sizeof descendant);
+    ut_text_put_terminated(target, header->identity.host);
+    put_command(target, unified->spool);
+    ut_section_end(target, body);
+}
+
+static void put_process(struct ut_bytes *target, const struct ut_unified *unified)
+{
+    const struct ut_spool_header *header = unified->spool->header;
+    const uint32_t *paths = unified->paths.items;
+    const struct ut_unified_samples *samples = unified->samples.items;
+
+    (unified->number > 0 ? put_descendant : put_rank)(target, unified);
     if (header->mode == UT_MODE_OFF)
         return;
     if (unified->spool->resources)
@@ -291,6 +342,20 @@ void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified 
         if (view->samples.count > 0)
             samples += view->samples.count;
     }
+}
+
+void ut_profile_encode_rank(struct ut_bytes *target, const struct ut_unified_rank *rank)
+{
+    UT_FOR_EACH(unified, rank->processes)
+        put_process(target, unified);
+}
+
+void ut_profile_encode_alone(struct ut_bytes *target, const struct ut_unified_rank *rank)
+{
+    ut_profile_encode_head(target, rank, false);
+    ut_profile_encode_rank(target, rank);
+    for (uint32_t id = 0; (id = ut_catalog_next(&rank->catalog, UT_KIND_WARNING, id));)
+        ut_profile_encode_warning(target, ut_catalog_bytes(&rank->catalog, id));
 }
 
 void ut_profile_encode_warning(struct ut_bytes *target, const char *text)

@@ -1,4 +1,4 @@
-/* Makes the sections of a profile from a unified spool. */
+/* Makes the sections of a profile from unified spools. */
 #ifndef UT_PROFILE_ENCODE_H
 #define UT_PROFILE_ENCODE_H
 
@@ -6,11 +6,14 @@
 #include "results/unify/unify.h"
 
 /* On the root: the job and its definitions. */
-void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified *unified,
+void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified_rank *rank,
                             bool complete);
 
-/* On each rank: the process and its locations. */
-void ut_profile_encode_process(struct ut_bytes *target, const struct ut_unified *unified);
+/* On each rank: its processes and their locations. */
+void ut_profile_encode_rank(struct ut_bytes *target, const struct ut_unified_rank *rank);
+
+/* A profile of this rank alone, without its end. */
+void ut_profile_encode_alone(struct ut_bytes *target, const struct ut_unified_rank *rank);
 
 void ut_profile_encode_warning(struct ut_bytes *target, const char *text);
 void ut_profile_encode_end(struct ut_bytes *target);

@@ -47,6 +47,11 @@ static struct ut_profile_row row_of(const struct table *table, const struct ut_s
         ticks = (int64_t)((uint64_t)ticks + unfinished);
         max = UT_MAX(max, unfinished);
     }
+    /* A forked child goes on with its parent's visits, which are not its own. */
+    if (node->visits == 0 && table->unified->number > 0) {
+        min = UINT64_MAX;
+        max = 0;
+    }
     return (struct ut_profile_row){
         .throttled = node->throttled != 0,
         .visits = node->visits,
@@ -171,7 +176,7 @@ bool ut_profile_make_rows(struct ut_profile_rows *rows, struct ut_profile_cost *
                           const struct ut_unified *unified, const struct ut_location_view *location,
                           const uint32_t *paths, const struct ut_unified_samples *samples)
 {
-    struct table table = { unified, &unified->catalog, location, rows, { 0 } };
+    struct table table = { unified, unified->catalog, location, rows, { 0 } };
     struct ut_overhead overhead;
     bool has_cost = ut_overhead_start(&overhead, unified, location);
     struct inside *inside = calloc(location->node_count + 1, sizeof *inside);

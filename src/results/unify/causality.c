@@ -7,8 +7,8 @@
 enum { MOST_ENDS = 1 << 17, MOST_CHANNELS = 1 << 17 };
 
 /* MPI keeps a channel's messages in order, so the nth send belongs to the nth receive. */
-static void collect(const struct ut_unified *unified, struct ut_messages *messages, uint64_t one_in,
-                    struct ut_message_ends *ends)
+static void collect(const struct ut_unified_rank *rank, struct ut_messages *messages,
+                    uint64_t one_in, struct ut_message_ends *ends)
 {
     struct ut_map counts = { 0 };
     struct ut_message message;
@@ -19,9 +19,10 @@ static void collect(const struct ut_unified *unified, struct ut_messages *messag
         struct ut_map_slot *count = counts.count < MOST_CHANNELS ? ut_map_obtain(&counts, side)
                                                                  : ut_map_find(&counts, side);
         uint64_t key = count ? ut_hash_word(channel + 4 * count->number++) : 0;
-        struct ut_message_end end = { key << 1 | message.is_receive,
-                                      ut_timeline_ns(&unified->timeline, message.ticks),
-                                      unified->clock };
+        struct ut_message_end end = {
+            key << 1 | message.is_receive,
+            ut_timeline_ns(&rank->processes.items->timeline, message.ticks), rank->clock
+        };
 
         if (count && ut_hash_word(key) % one_in == 0)
             UT_PUSH(ends, end);
@@ -90,9 +91,10 @@ static int by_key(const void *one, const void *other)
     return UT_COMPARE(a->key, b->key);
 }
 
-struct ut_causality ut_causality_check(struct ut_unified *unified,
+struct ut_causality ut_causality_check(struct ut_unified_rank *rank,
                                        const struct ut_transport *transport)
 {
+    struct ut_unified *unified = rank->processes.items;
     const struct ut_spool_header *header = unified->spool->header;
     struct ut_causality found = { 0 };
     struct ut_message_ends ends = { 0 };
@@ -107,14 +109,15 @@ struct ut_causality ut_causality_check(struct ut_unified *unified,
     uint64_t one_in = 1 + messages.count / MOST_ENDS;
 
     ut_tree_maximum(transport, &one_in, 1);
-    collect(unified, &messages, one_in, &ends);
+    collect(rank, &messages, one_in, &ends);
     ut_messages_close(&messages);
     bring_together(transport, &ends);
     UT_VECTOR_SORT(&ends, by_key);
     if (ut_tree_all(transport, is_open && !ends.failed) &&
-        ut_fit_clocks(transport, &ends, unified->counts[UT_KIND_CLOCK], unified->clock,
+        ut_fit_clocks(transport, &ends, unified->counts[UT_KIND_CLOCK], rank->clock,
                       &unified->timeline, &found))
         found.one_in = one_in;
+    ut_unified_align(rank);
     UT_VECTOR_FREE(&ends);
     return found;
 }

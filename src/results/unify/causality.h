@@ -6,7 +6,7 @@
 #include "results/unify/unify.h"
 
 /* Collective. It checks nothing if a rank's trace lacks messages, since pairs would be wrong. */
-struct ut_causality ut_causality_check(struct ut_unified *unified,
+struct ut_causality ut_causality_check(struct ut_unified_rank *rank,
                                        const struct ut_transport *transport);
 
 #endif

@@ -99,7 +99,7 @@ bool ut_current_call_find(struct ut_current_call *call, const struct ut_unified 
         .is_in_mpi = is_mpi(unified->spool, node),
         .is_polling = index != open,
     };
-    if (!call->is_in_mpi || !waiting || waiting->entered != node->entered)
+    if (!call->is_in_mpi || unified->number > 0 || !waiting || waiting->entered != node->entered)
         return true;
     call->wait_count = waiting->count;
     for (uint32_t i = 0; i < UT_MIN(call->wait_count, UT_MAX_WAITS); i++)

@@ -46,15 +46,15 @@ struct ut_binary *ut_names_open(const struct ut_catalog *catalog, uint32_t objec
 }
 
 /* Objects in which no code was seen stay out. */
-static void add_codes(struct ut_names *names)
+static void add_codes(struct ut_names *names, const struct ut_spool_reader *spool)
 {
-    uint32_t count = names->spool->definitions.count;
+    uint32_t count = spool->definitions.count;
     uint32_t *ids = UT_EXTEND(&names->ids, count);
 
     names->catalog.failed |= !ids;
     for (uint32_t id = 1; ids && id < count; id++) {
-        struct ut_definition_key key = names->spool->definitions.items[id].key;
-        const struct ut_definition_view *object = &names->spool->definitions.items[key.code.object];
+        struct ut_definition_key key = spool->definitions.items[id].key;
+        const struct ut_definition_view *object = &spool->definitions.items[key.code.object];
 
         if (key.kind != UT_KIND_CODE)
             continue;
@@ -148,11 +148,11 @@ static void describe_visible(struct ut_catalog *catalog, void *names)
 }
 
 void ut_names_find(struct ut_names *names, const struct ut_transport *transport,
-                   const struct ut_spool_reader *spool)
+                   struct ut_process_spools spools)
 {
-    *names = (struct ut_names){ .spool = spool };
-    if (spool)
-        add_codes(names);
+    *names = (struct ut_names){ .current = spools.items };
+    UT_FOR_EACH(process, spools)
+        add_codes(names, process->spool);
 
     uint32_t last_own = ut_catalog_size(&names->catalog);
 
@@ -160,9 +160,14 @@ void ut_names_find(struct ut_names *names, const struct ut_transport *transport,
     describe_missing(names, last_own, false); /* their files have gone */
 }
 
+void ut_names_next_spool(struct ut_names *names)
+{
+    names->first_id += names->current++->spool->definitions.count;
+}
+
 void ut_names_frames(const struct ut_names *names, uint32_t code, struct ut_source_frames *frames)
 {
-    uint32_t id = names->ids.items[code];
+    uint32_t id = names->ids.items[names->first_id + code];
     struct ut_cursor cursor = { ut_catalog_value(&names->catalog, id),
                                 ut_catalog_entry(&names->catalog, id)->value_size, false };
 

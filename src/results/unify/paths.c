@@ -30,7 +30,7 @@ struct work {
 static uint32_t add_texts(struct work *work, struct ut_definition_key key, const char *first,
                           const char *second)
 {
-    return ut_catalog_add_texts(&work->unified->catalog, key, first, *second ? second : NULL);
+    return ut_catalog_add_texts(work->unified->catalog, key, first, *second ? second : NULL);
 }
 
 /* Innermost first, with the frames of all callers that the code names. */
@@ -72,8 +72,7 @@ static uint32_t add_source(struct work *work, const struct ut_frame *frame)
         ut_bytes_printf(&work->text, " at ");
     }
     ut_text_put_distinct(&work->text, frame->file, UT_MAX_TEXT);
-    return ut_catalog_add(&work->unified->catalog, key, ut_bytes_text(&work->text),
-                          work->text.size);
+    return ut_catalog_add(work->unified->catalog, key, ut_bytes_text(&work->text), work->text.size);
 }
 
 static void add_call_site(struct work *work, uint32_t region, uint32_t code)
@@ -105,8 +104,7 @@ static uint32_t add_function(struct work *work, const struct ut_definition_view 
 
     work->text.size = 0;
     ut_text_put_distinct(&work->text, frame.symbol, UT_MAX_TEXT);
-    ut_catalog_offer_value(&work->unified->catalog, id, ut_bytes_text(&work->text),
-                           work->text.size);
+    ut_catalog_offer_value(work->unified->catalog, id, ut_bytes_text(&work->text), work->text.size);
     return id;
 }
 
@@ -139,7 +137,7 @@ static uint32_t add_construct(struct work *work, uint32_t id, const struct ut_de
                                                  .region_class = view->key.region.region_class } };
     uint32_t region = add_texts(work, key, ut_bytes_text(&name), frame.line ? frame.file : "");
 
-    work->unified->catalog.failed |= name.failed;
+    work->unified->catalog->failed |= name.failed;
     ut_bytes_free(&name);
     return region;
 }
@@ -165,7 +163,7 @@ static uint32_t add_path(struct work *work, uint32_t parent, uint32_t region, ui
     struct ut_definition_key key = { UT_KIND_PATH,
                                      .path = { .parent = parent, .region = region, .site = site } };
 
-    return ut_catalog_add(&work->unified->catalog, key, "", 0);
+    return ut_catalog_add(work->unified->catalog, key, "", 0);
 }
 
 static uint32_t class_of(const struct ut_catalog *catalog, uint32_t region)
@@ -194,7 +192,7 @@ static uint32_t add_frame(struct work *work, const struct ut_frame *frame, uint3
 static uint32_t add_stack(struct work *work, struct position at, uint32_t code)
 {
     uint32_t path = at.path, function = at.function;
-    const struct ut_catalog *catalog = &work->unified->catalog;
+    const struct ut_catalog *catalog = work->unified->catalog;
     const char *shown = function ? ut_catalog_bytes(catalog, function) : NULL;
     size_t count, hidden = 0;
     const struct ut_frame *frames = read_frames(work, code, true, &count);
@@ -224,7 +222,7 @@ static struct position step(struct work *work, struct position at, uint32_t defi
     struct ut_unified *unified = work->unified;
     uint32_t stack = unified->spool->definitions.items[definition].key.region.stack;
     uint32_t region = unified->ordinals.items[definition];
-    uint32_t kind = class_of(&unified->catalog, region);
+    uint32_t kind = class_of(unified->catalog, region);
 
     if (ut_spool_forking_path(unified->spool, definition))
         at = work->forking.items[stack];
@@ -239,7 +237,7 @@ static struct position step(struct work *work, struct position at, uint32_t defi
         at.function = region;
     else if (UT_CLASS_ROLE(kind) == UT_ROLE_PARALLEL || UT_CLASS_ROLE(kind) == UT_ROLE_TASK)
         at.function = 0;
-    unified->catalog.failed |= at.path == 0;
+    unified->catalog->failed |= at.path == 0;
     return at;
 }
 
@@ -251,7 +249,7 @@ static void add_forking_paths(struct work *work)
         const struct ut_definition_key *key = &spool->definitions.items[id].key;
         struct position *positions = work->forking.items;
 
-        if (ut_spool_defines(spool, id, UT_KIND_PATH) && !work->unified->catalog.failed)
+        if (ut_spool_defines(spool, id, UT_KIND_PATH) && !work->unified->catalog->failed)
             positions[id] = step(work, positions[key->path.parent], key->path.region);
     }
 }
@@ -261,14 +259,14 @@ static void add_nodes(struct work *work, const struct ut_location_view *location
     struct ut_unified *unified = work->unified;
 
     work->nodes.count = 0;
-    for (uint32_t i = 0; i < location->node_count && !unified->catalog.failed; i++) {
+    for (uint32_t i = 0; i < location->node_count && !unified->catalog->failed; i++) {
         const struct ut_spool_node *node = location->nodes.items[i];
         struct position at = step(
             work, i == 0 ? (struct position){ 0 } : work->nodes.items[node->parent], node->region);
 
         UT_PUSH(&unified->paths, at.path);
         UT_PUSH(&work->nodes, at);
-        unified->catalog.failed |= unified->paths.failed || work->nodes.failed;
+        unified->catalog->failed |= unified->paths.failed || work->nodes.failed;
     }
 }
 
@@ -276,7 +274,7 @@ static void add_samples(struct work *work, const struct ut_location_view *locati
 {
     struct ut_unified *unified = work->unified;
 
-    for (size_t i = 0; i < location->samples.count && !unified->catalog.failed; i++) {
+    for (size_t i = 0; i < location->samples.count && !unified->catalog->failed; i++) {
         const struct ut_spool_samples *block = location->samples.items[i];
         struct ut_unified_samples samples = { 0 };
 
@@ -290,7 +288,7 @@ static void add_samples(struct work *work, const struct ut_location_view *locati
             samples.site = count > 0 && frames->line > 0 ? add_site(work, frames, 0) : 0;
         }
         UT_PUSH(&unified->samples, samples);
-        unified->catalog.failed |= unified->samples.failed;
+        unified->catalog->failed |= unified->samples.failed;
     }
 }
 
@@ -308,7 +306,7 @@ static bool read_filter(struct work *work)
 void ut_unify_paths(struct ut_unified *unified, const struct ut_names *names)
 {
     struct work work = { .unified = unified, .names = names };
-    struct ut_catalog *catalog = &unified->catalog;
+    struct ut_catalog *catalog = unified->catalog;
 
     catalog->failed |= !UT_EXTEND(&unified->sources, unified->ordinals.count) ||
                        !UT_EXTEND(&unified->stacks, unified->ordinals.count) ||

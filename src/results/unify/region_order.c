@@ -21,9 +21,9 @@ static void count_visits(const struct ut_unified *unified, struct region_visits 
     UT_FOR_EACH(location, unified->spool->locations) {
         for (uint32_t k = 0; k < location->node_count; k++) {
             const struct ut_spool_node *node = location->nodes.items[k];
-            uint32_t region = ut_catalog_key(&unified->catalog, *paths++)->path.region;
+            uint32_t region = ut_catalog_key(unified->catalog, *paths++)->path.region;
 
-            by_ordinal[ut_catalog_ordinal(&unified->catalog, region)].visits +=
+            by_ordinal[ut_catalog_ordinal(unified->catalog, region)].visits +=
                 node->throttled == UT_STILL_TIMED ? UT_THROTTLE_VISITS
                                                   : ut_spool_timed_visits(node);
         }
@@ -32,7 +32,7 @@ static void count_visits(const struct ut_unified *unified, struct region_visits 
 
 void ut_order_regions_by_visits(struct ut_unified *unified)
 {
-    struct ut_catalog *catalog = &unified->catalog;
+    struct ut_catalog *catalog = unified->catalog;
     uint32_t count = catalog->counts[UT_KIND_REGION];
     struct region_visits *regions = catalog->failed ? NULL : calloc(count + 1, sizeof *regions);
 

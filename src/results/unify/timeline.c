@@ -1,5 +1,7 @@
 #include "results/unify/timeline.h"
 
+#include "results/unify/offsets.h"
+
 /* Readings may come from a damaged spool, so sums are wide, or unsigned and free to wrap. */
 __extension__ typedef __int128 wide;
 
@@ -129,6 +131,40 @@ struct ut_timeline ut_timeline_agree(const struct ut_transport *transport,
     timeline.clock_error_ns = bounds[ERROR];
     timeline.anchor_ns = (int64_t)((uint64_t)timeline.anchor_ns - ~bounds[START_COMPLEMENT]);
     timeline.job_start_real_ns = clock->first.real_ns - (uint64_t)timeline.anchor_ns;
+    return timeline;
+}
+
+static bool share_ticks(const struct ut_spool_header *one, const struct ut_spool_header *other)
+{
+    struct ut_clock_domain a = ut_clock_domain_of(&one->identity);
+    struct ut_clock_domain b = ut_clock_domain_of(&other->identity);
+
+    return one->ticks_are_counter == other->ticks_are_counter && memcmp(&a, &b, sizeof a) == 0;
+}
+
+struct ut_timeline ut_timeline_follow(const struct ut_timeline *leading,
+                                      const struct ut_spool_header *leader,
+                                      const struct ut_spool_reader *spool, uint64_t end_ticks)
+{
+    const struct ut_spool_header *header = spool->header;
+    struct ut_host_clock clock = { .first = spool->first_reading, .last = spool->last_reading };
+    struct ut_timeline timeline = *leading;
+
+    timeline.start_ticks = header->start_ticks;
+    timeline.end_ticks = UT_MAX(end_ticks, header->start_ticks);
+    if (!share_ticks(leader, header)) {
+        bool counts = header->ticks_are_counter;
+
+        timeline.ns_per_tick = counts ? measure_rate(&clock) : UINT64_C(1) << UT_TIMELINE_SHIFT;
+        timeline.anchor_ticks = counts ? clock.first.counter : clock.first.monotonic_ns;
+        timeline.anchor_ns = (int64_t)(clock.first.real_ns - leading->job_start_real_ns);
+    }
+
+    /* A host's time of day may be so far behind that its process seems older than the job. */
+    uint64_t start_ns = ut_timeline_ns(&timeline, timeline.start_ticks);
+
+    if ((int64_t)start_ns < 0)
+        timeline.anchor_ns = (int64_t)((uint64_t)timeline.anchor_ns - start_ns);
     return timeline;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/compiler.h"
 #include "results/unify/tree.h"
-#include "spool/format.h"
+#include "spool/reader.h"
 
 /* Ranks on one host use the same readings, so their order of events is exactly the clock's. */
 struct ut_host_clock {
@@ -32,6 +32,12 @@ void ut_timeline_fill_offsets(const struct ut_transport *transport, struct ut_ho
 struct ut_timeline ut_timeline_agree(const struct ut_transport *transport,
                                      const struct ut_spool_header *header,
                                      const struct ut_host_clock *clock, uint64_t end_ticks);
+
+/* The time line of another process of the same rank. One with another clock is placed by the time
+ * of day. */
+struct ut_timeline ut_timeline_follow(const struct ut_timeline *leading,
+                                      const struct ut_spool_header *leader,
+                                      const struct ut_spool_reader *spool, uint64_t end_ticks);
 
 /* A move to later times that changes linearly from the job's start to its end. */
 uint64_t ut_timeline_move_at(uint64_t at_start, uint64_t at_end, uint64_t length_ns, int64_t ns);

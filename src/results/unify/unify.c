@@ -7,13 +7,17 @@
 
 #include <string.h>
 
-/* Kinds that are not shared describe one process, or enter the catalog once they have names. */
-static bool is_shared(const struct ut_definition_key *key)
+/* Kinds that are not shared describe one process, or enter the catalog once they have names. A
+ * descendant is no member of the job's communicators. */
+static bool is_shared(const struct ut_unified *unified, const struct ut_definition_key *key)
 {
+    const uint32_t of_ranks =
+        1 << UT_KIND_GROUP | 1 << UT_KIND_COMM | 1 << UT_KIND_RMA_WINDOW | 1 << UT_KIND_GRID;
     const uint32_t others = 1 << 0 | 1 << UT_KIND_METADATA | 1 << UT_KIND_ARGUMENT |
                             1 << UT_KIND_OBJECT | 1 << UT_KIND_PATH | 1 << UT_KIND_CLOCK |
                             1 << UT_KIND_CODE | 1 << UT_KIND_SITE | 1 << UT_KIND_SOURCE |
-                            1 << UT_KIND_FILTER | 1 << UT_KIND_EXCLUSIONS | 1 << UT_KIND_LABEL;
+                            1 << UT_KIND_FILTER | 1 << UT_KIND_EXCLUSIONS | 1 << UT_KIND_LABEL |
+                            1 << UT_KIND_PROCESS | (unified->number > 0 ? of_ranks : 0);
 
     return key->kind < UT_KINDS && !(others >> key->kind & 1) &&
            !(key->kind == UT_KIND_REGION && ut_region_is_named_by_code(key));
@@ -34,17 +38,19 @@ static uint32_t add_definition(struct ut_unified *unified, const struct ut_defin
 
     for (size_t i = 0; i < UT_DEFINITION_REFS; i++)
         key.refs[i] = ut_unified_ordinal(unified, key.refs[i]);
-    if (key.kind == UT_KIND_TEAM)
+    if (key.kind == UT_KIND_TEAM) {
         key.team.rank = unified->spool->header->rank;
+        key.team.process = unified->process_id;
+    }
     if (key.kind == UT_KIND_GROUP || key.kind == UT_KIND_GRID || key.kind == UT_KIND_TEAM)
-        return ut_catalog_add(&unified->catalog, key, view->bytes, view->size);
+        return ut_catalog_add(unified->catalog, key, view->bytes, view->size);
 
     const char *text = as_utf8(scratch, view->bytes, view->size);
-    uint32_t id = ut_catalog_add(&unified->catalog, key, text, scratch->size);
+    uint32_t id = ut_catalog_add(unified->catalog, key, text, scratch->size);
 
     if (view->value) {
         text = as_utf8(scratch, view->value, view->value_size);
-        ut_catalog_offer_value(&unified->catalog, id, text, scratch->size);
+        ut_catalog_offer_value(unified->catalog, id, text, scratch->size);
     }
     return id;
 }
@@ -58,7 +64,7 @@ static void find_labels(struct ut_unified *unified, struct ut_map *labels)
         struct ut_map_slot *slot =
             ut_map_obtain(labels, UT_PAIR(view->key.label.type, view->key.label.subject));
 
-        unified->catalog.failed |= !slot;
+        unified->catalog->failed |= !slot;
         if (slot)
             slot->pointer = (void *)view->value;
     }
@@ -93,14 +99,13 @@ static void add_definitions(struct ut_unified *unified)
     struct ut_map labels = { 0 };
 
     find_labels(unified, &labels);
-    ut_catalog_add_string(&unified->catalog, "");
-    for (uint32_t id = 0; id < unified->spool->definitions.count && !unified->catalog.failed;
+    for (uint32_t id = 0; id < unified->spool->definitions.count && !unified->catalog->failed;
          id++) {
         struct ut_definition_view view = labelled(unified, id, &labels, &renamed);
 
         UT_PUSH(&unified->ordinals,
-                is_shared(&view.key) ? add_definition(unified, &view, &scratch) : 0);
-        unified->catalog.failed |= unified->ordinals.failed || scratch.failed || renamed.failed;
+                is_shared(unified, &view.key) ? add_definition(unified, &view, &scratch) : 0);
+        unified->catalog->failed |= unified->ordinals.failed || scratch.failed || renamed.failed;
     }
     ut_map_free(&labels);
     ut_bytes_free(&renamed);
@@ -117,7 +122,7 @@ static void add_warnings(struct ut_unified *unified, const struct ut_bytes *warn
         const char *warning = ut_cursor_text(&cursor);
         const char *text = as_utf8(&scratch, warning, strlen(warning));
 
-        ut_catalog_add(&unified->catalog, key, text, scratch.size);
+        ut_catalog_add(unified->catalog, key, text, scratch.size);
     }
     ut_bytes_free(&scratch);
 }
@@ -129,10 +134,10 @@ static uint32_t add_clock(struct ut_unified *unified)
     struct ut_host_clock clock = { spool->first_reading, spool->last_reading, spool->first_offset,
                                    spool->last_offset };
     uint32_t id =
-        ut_catalog_add(&unified->catalog, (struct ut_definition_key){ .kind = UT_KIND_CLOCK },
+        ut_catalog_add(unified->catalog, (struct ut_definition_key){ .kind = UT_KIND_CLOCK },
                        &domain, sizeof domain);
 
-    ut_catalog_offer_value(&unified->catalog, id, &clock, sizeof clock);
+    ut_catalog_offer_value(unified->catalog, id, &clock, sizeof clock);
     return id;
 }
 
@@ -142,53 +147,124 @@ static void replace_ids(const struct ut_catalog *catalog, struct ut_ids *ids)
         ids->items[i] = ut_catalog_ordinal(catalog, ids->items[i]);
 }
 
-bool ut_unify(struct ut_unified *unified, const struct ut_transport *transport,
-              const struct ut_spool_reader *spool, uint64_t end_ticks)
+static void add_process(struct ut_unified_rank *rank, const struct ut_process_spool *process,
+                        struct ut_names *names)
+{
+    struct ut_definition_key key = { UT_KIND_PROCESS,
+                                     .process = { .rank = process->spool->header->rank,
+                                                  .number = process->number } };
+    struct ut_unified *unified = UT_EXTEND(&rank->processes, 1);
+
+    rank->catalog.failed |= !unified;
+    if (!unified)
+        return;
+    *unified = (struct ut_unified){ process->spool,
+                                    &rank->catalog,
+                                    rank->counts,
+                                    process->number,
+                                    process->parent,
+                                    process->is_running,
+                                    .timeline.end_ticks = process->end_ticks };
+    unified->process_id = process->number > 0 ? ut_catalog_add(&rank->catalog, key, "", 0) : 0;
+    add_definitions(unified);
+    if (!rank->catalog.failed)
+        ut_unify_paths(unified, names);
+    ut_names_next_spool(names);
+    UT_PUSH_ALL(&unified->ids, unified->ordinals.items, unified->ordinals.count);
+    rank->catalog.failed |= unified->ids.failed;
+}
+
+void ut_unified_align(struct ut_unified_rank *rank)
+{
+    const struct ut_unified *first = rank->processes.items;
+
+    for (size_t i = 1; i < rank->processes.count; i++) {
+        struct ut_unified *other = &rank->processes.items[i];
+
+        other->timeline = ut_timeline_follow(&first->timeline, first->spool->header, other->spool,
+                                             other->timeline.end_ticks);
+    }
+}
+
+/* A descendant may record for longer than any rank. */
+static void include_descendants(struct ut_unified_rank *rank, const struct ut_transport *transport)
+{
+    uint64_t length = rank->processes.items->timeline.job_length_ns;
+
+    ut_unified_align(rank);
+    for (size_t i = 1; i < rank->processes.count; i++) {
+        const struct ut_timeline *timeline = &rank->processes.items[i].timeline;
+
+        length = UT_MAX(length, ut_timeline_ns(timeline, timeline->end_ticks));
+    }
+    ut_tree_maximum(transport, &length, 1);
+    UT_FOR_EACH(unified, rank->processes)
+        unified->timeline.job_length_ns = length;
+}
+
+static void agree_on_times(struct ut_unified_rank *rank, const struct ut_transport *transport,
+                           uint32_t clock_id)
+{
+    struct ut_unified *first = rank->processes.items;
+    struct ut_host_clock clock = { 0 };
+
+    if (clock_id) {
+        rank->clock = ut_catalog_ordinal(&rank->catalog, clock_id);
+        memcpy(&clock, ut_catalog_value(&rank->catalog, clock_id), sizeof clock);
+    }
+    if (rank->counts[UT_KIND_CLOCK] > 1)
+        ut_timeline_fill_offsets(transport, &clock, clock_id != 0);
+    first->timeline =
+        ut_timeline_agree(transport, first->spool->header, &clock, first->timeline.end_ticks);
+    if (rank->counts[UT_KIND_PROCESS] > 0)
+        include_descendants(rank, transport);
+}
+
+bool ut_unify(struct ut_unified_rank *rank, const struct ut_transport *transport,
+              struct ut_process_spools spools)
 {
     struct ut_names names;
-    struct ut_host_clock clock = { 0 };
     uint32_t clock_id = 0;
 
-    ut_names_find(&names, transport, spool);
-    *unified =
-        (struct ut_unified){ .spool = spool, .catalog.failed = !spool || names.catalog.failed };
-    if (spool && !unified->catalog.failed) {
-        add_definitions(unified);
-        add_warnings(unified, &names.warnings);
-        ut_unify_paths(unified, &names);
+    ut_names_find(&names, transport, spools);
+    *rank = (struct ut_unified_rank){ .catalog.failed = spools.count == 0 || names.catalog.failed };
+    ut_catalog_add_string(&rank->catalog, "");
+    for (size_t i = 0; i < spools.count && !rank->catalog.failed; i++)
+        add_process(rank, &spools.items[i], &names);
+
+    struct ut_unified *first = rank->catalog.failed ? NULL : rank->processes.items;
+
+    if (first) {
+        add_warnings(first, &names.warnings);
         if (ut_tree_is_root(transport))
-            ut_order_regions_by_visits(unified);
-        clock_id = spool->header->gaps & UT_GAP_MISSING ? 0 : add_clock(unified);
+            ut_order_regions_by_visits(first);
+        clock_id = first->spool->header->gaps & UT_GAP_MISSING ? 0 : add_clock(first);
     }
     ut_names_free(&names);
-    UT_PUSH_ALL(&unified->ids, unified->ordinals.items, unified->ordinals.count);
-    unified->catalog.failed |= unified->ids.failed;
-    ut_exchange(&unified->catalog, transport, UT_KIND_CLOCK, NULL, NULL);
-    if (!ut_tree_all(transport, !unified->catalog.failed) || !spool)
+    ut_exchange(&rank->catalog, transport, UT_KIND_CLOCK, NULL, NULL);
+    if (!ut_tree_all(transport, !rank->catalog.failed) || !first)
         return false;
-
-    replace_ids(&unified->catalog, &unified->ordinals);
-    replace_ids(&unified->catalog, &unified->sources);
-    replace_ids(&unified->catalog, &unified->stacks);
-    memcpy(unified->counts, unified->catalog.counts, sizeof unified->counts);
-    ut_tree_share(transport, unified->counts, sizeof unified->counts);
-    if (clock_id) {
-        unified->clock = ut_catalog_ordinal(&unified->catalog, clock_id);
-        memcpy(&clock, ut_catalog_value(&unified->catalog, clock_id), sizeof clock);
+    UT_FOR_EACH(unified, rank->processes) {
+        replace_ids(&rank->catalog, &unified->ordinals);
+        replace_ids(&rank->catalog, &unified->sources);
+        replace_ids(&rank->catalog, &unified->stacks);
     }
-    if (unified->counts[UT_KIND_CLOCK] > 1)
-        ut_timeline_fill_offsets(transport, &clock, clock_id != 0);
-    unified->timeline = ut_timeline_agree(transport, spool->header, &clock, end_ticks);
+    memcpy(rank->counts, rank->catalog.counts, sizeof rank->counts);
+    ut_tree_share(transport, rank->counts, sizeof rank->counts);
+    agree_on_times(rank, transport, clock_id);
     return true;
 }
 
-void ut_unified_free(struct ut_unified *unified)
+void ut_unified_free(struct ut_unified_rank *rank)
 {
-    ut_catalog_free(&unified->catalog);
-    UT_VECTOR_FREE(&unified->ordinals);
-    UT_VECTOR_FREE(&unified->ids);
-    UT_VECTOR_FREE(&unified->sources);
-    UT_VECTOR_FREE(&unified->stacks);
-    UT_VECTOR_FREE(&unified->paths);
-    UT_VECTOR_FREE(&unified->samples);
+    UT_FOR_EACH(unified, rank->processes) {
+        UT_VECTOR_FREE(&unified->ordinals);
+        UT_VECTOR_FREE(&unified->ids);
+        UT_VECTOR_FREE(&unified->sources);
+        UT_VECTOR_FREE(&unified->stacks);
+        UT_VECTOR_FREE(&unified->paths);
+        UT_VECTOR_FREE(&unified->samples);
+    }
+    UT_VECTOR_FREE(&rank->processes);
+    ut_catalog_free(&rank->catalog);
 }

@@ -15,7 +15,7 @@ enum ut_wait_state {
 };
 
 struct ut_thread_id {
-    uint32_t rank, thread;
+    uint32_t rank, process, thread;
 };
 
 /* All waiting of one kind on one path. What is unknown is UT_NONE. */
@@ -131,11 +131,12 @@ static inline bool ut_wait_is_at_openmp_barrier(const struct ut_profile *profile
            UT_CLASS_PARADIGM(ut_profile_class_of(profile, wait->path)) == UT_PARADIGM_OPENMP;
 }
 
-#define UT_EVERYTHING ((struct ut_selection){ UT_SELECT_ALL, UT_SELECT_ALL })
+#define UT_EVERYTHING ((struct ut_selection){ UT_SELECT_ALL, UT_SELECT_ALL, UT_SELECT_ALL })
 
 static inline bool ut_selects_everything(struct ut_selection selection)
 {
-    return selection.rank == UT_SELECT_ALL && selection.thread == UT_SELECT_ALL;
+    return selection.rank == UT_SELECT_ALL && selection.process == UT_SELECT_ALL &&
+           selection.thread == UT_SELECT_ALL;
 }
 
 #endif

@@ -93,7 +93,7 @@ static uint32_t count_members(const struct ut_pass *pass, const struct ut_trace_
     uint32_t count = 0;
 
     for (uint32_t i = 0; group && i < group->size; i++)
-        count += group->ranks[i] != UT_NONE && pass->ranks[group->ranks[i]].has_events;
+        count += group->ranks[i] != UT_NONE && pass->processes[group->ranks[i]].has_events;
     return count;
 }
 
@@ -209,7 +209,7 @@ static void depart(struct ut_pass *pass, struct ut_pass_location *location,
 void ut_collectives_take(struct ut_pass *pass, struct ut_pass_location *location,
                          const struct ut_trace_event *event)
 {
-    struct ut_map *requests = &ut_rank_of(pass, location)->collectives;
+    struct ut_map *requests = &ut_process_of(pass, location)->collectives;
     struct ut_map_slot *slot =
         event->has_request ? ut_map_slot(requests, ut_key_of(event->request, 0)) : NULL;
     void **begun = slot ? &slot->pointer : &location->collective;
@@ -230,10 +230,10 @@ void ut_collectives_end(struct ut_pass *pass)
 {
     for (uint32_t i = 0; i < pass->location_count; i++)
         drop(pass, pass->locations[i].collective);
-    for (uint32_t rank = 0; rank < ut_trace_rank_count(pass->trace); rank++) {
-        UT_EACH_SLOT(request, pass->ranks[rank].collectives)
+    for (uint32_t i = 0; i < ut_trace_process_count(pass->trace); i++) {
+        UT_EACH_SLOT(request, pass->processes[i].collectives)
             drop(pass, request->pointer);
-        ut_map_free(&pass->ranks[rank].collectives);
+        ut_map_free(&pass->processes[i].collectives);
     }
     UT_EACH_SLOT(slot, pass->series) {
         start_afresh(pass, slot->pointer);

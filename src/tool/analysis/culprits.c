@@ -47,7 +47,7 @@ static void vote_at(const struct ut_pass *pass, struct ut_map *votes,
         return;
     vote(&votes[LOCATIONS], wait, end);
     vote(&votes[RANKS], wait, culprit->rank);
-    if (culprit->rank == location->rank)
+    if (culprit->owner == location->owner)
         vote(&votes[OWN_THREADS], wait, culprit->thread);
     if (instant < culprit->observed) {
         vote(&votes[PATHS], wait, culprit->observations[instant].path);
@@ -77,8 +77,9 @@ static struct winner *winners_of(const struct ut_pass *pass, const struct ut_map
 static struct ut_thread_id id_of(const struct ut_pass *pass, uint32_t index)
 {
     if (index == UT_NONE)
-        return (struct ut_thread_id){ UT_NONE, UT_NONE };
-    return (struct ut_thread_id){ pass->locations[index].rank, pass->locations[index].thread };
+        return (struct ut_thread_id){ UT_NONE, UT_NONE, UT_NONE };
+    return (struct ut_thread_id){ pass->locations[index].rank, pass->locations[index].process,
+                                  pass->locations[index].thread };
 }
 
 static void list_ranks(const struct ut_pass *pass, const struct ut_map *votes)

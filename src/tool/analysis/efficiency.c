@@ -10,10 +10,10 @@ static uint64_t stretched(uint64_t ns, double stretch, uint64_t most)
 
 /* A pause is taken to be like the rest of the rank's time. */
 static struct ut_rank_times times_of(const struct ut_pass_location *location,
-                                     const struct ut_pass_rank *rank)
+                                     const struct ut_pass_process *process)
 {
     uint64_t whole = location->ended_ns - UT_MIN(location->began_ns, location->ended_ns);
-    uint64_t seen = whole - UT_MIN(rank->paused_ns, whole);
+    uint64_t seen = whole - UT_MIN(process->paused_ns, whole);
     double stretch = (double)whole / (double)UT_MAX(seen, 1);
     uint64_t mpi_ns = stretched(location->mpi_ns, stretch, whole);
 
@@ -23,7 +23,7 @@ static struct ut_rank_times times_of(const struct ut_pass_location *location,
         .mpi_ns = mpi_ns,
         .waiting_ns = stretched(location->mpi_waiting_ns, stretch, mpi_ns),
         .thread_waiting_ns = stretched(location->thread_waiting_ns, stretch, whole - mpi_ns),
-        .critical_ns = rank->critical_ns,
+        .critical_ns = process->critical_ns,
     };
 }
 
@@ -35,9 +35,12 @@ void ut_find_efficiency(struct ut_pass *pass)
 
     for (const struct ut_pass_location *location = pass->locations;
          location < pass->locations + pass->location_count; location++) {
-        bool is_main = location->kind == UT_LOCATION_MAIN;
+        bool is_main = ut_is_main_of_rank(location);
+        /* Idle helpers of a rank would make its waiting in MPI look small. */
+        bool counts = location->kind == UT_LOCATION_MAIN &&
+                      (is_main || !pass->trace->uses_mpi || location->mpi_ns > 0);
 
-        if (!location->top || (!is_main && !location->has_waited))
+        if (!location->top || (!counts && !location->has_waited))
             continue;
         if (location->is_selected &&
             !(location->is_worker && pass->analysis->selection.thread == UT_SELECT_ALL))
@@ -46,7 +49,7 @@ void ut_find_efficiency(struct ut_pass *pass)
         if (!is_main || !pass->trace->uses_mpi)
             continue;
 
-        struct ut_rank_times times = times_of(location, ut_rank_of(pass, location));
+        struct ut_rank_times times = times_of(location, ut_process_of(pass, location));
 
         *UT_APPEND(&analysis->ranks) = times;
         analysis->most_useful_ns = UT_MAX(analysis->most_useful_ns, times.useful_ns);

@@ -79,7 +79,7 @@ void ut_find_critical_path(struct ut_pass *pass)
         if (location->observations[i].path != UT_NONE) {
             ut_map_slot(&by_path, location->observations[i].path + UINT64_C(1))->number +=
                 pass->period_ns;
-            ut_rank_of(pass, location)->critical_ns += pass->period_ns;
+            ut_process_of(pass, location)->critical_ns += pass->period_ns;
         }
         at = location->observations[i].critical_from;
     }

@@ -60,7 +60,8 @@ static void drop_unpaired(struct ut_pass *pass, struct message *message)
 /* A message's other end may have fallen into a pause, or cannot come any more. */
 static bool is_lost(const struct ut_pass *pass, const struct message *message)
 {
-    const struct ut_pass_rank *from = &pass->ranks[message->from], *to = &pass->ranks[message->to];
+    const struct ut_pass_process *from = &pass->processes[message->from],
+                                 *to = &pass->processes[message->to];
 
     if (message->has_send)
         return message->sent.ns < to->resumed_ns || to->is_paused || !to->has_events ||
@@ -153,7 +154,7 @@ static void offer_arrivals(struct ut_pass *pass, struct message *message)
         ut_blocking_offer(pass, message->receiver, UT_LATE_SENDER, message->pushed, 0);
 }
 
-static void keep_request(struct ut_pass_rank *rank, uint64_t request, struct message *message)
+static void keep_request(struct ut_pass_process *rank, uint64_t request, struct message *message)
 {
     struct ut_map_slot *slot = ut_map_slot(&rank->messages, ut_key_of(request, 0));
 
@@ -161,7 +162,7 @@ static void keep_request(struct ut_pass_rank *rank, uint64_t request, struct mes
     slot->pointer = message;
 }
 
-static struct message *take_request(struct ut_pass_rank *rank, uint64_t request)
+static struct message *take_request(struct ut_pass_process *rank, uint64_t request)
 {
     struct ut_map_slot *slot = ut_map_find(&rank->messages, ut_key_of(request, 0));
     struct message *message = slot ? slot->pointer : NULL;
@@ -193,7 +194,7 @@ static void send(struct ut_pass *pass, struct ut_pass_location *location,
     message->bytes = event->sent;
     if (event->has_request) {
         offer_arrivals(pass, message);
-        keep_request(ut_rank_of(pass, location), event->request, message);
+        keep_request(ut_process_of(pass, location), event->request, message);
     } else {
         complete_send(pass, location, message);
     }
@@ -231,7 +232,7 @@ static void receive(struct ut_pass *pass, struct ut_pass_location *location,
                     const struct ut_trace_event *event)
 {
     struct message *message =
-        event->has_request ? take_request(ut_rank_of(pass, location), event->request) : NULL;
+        event->has_request ? take_request(ut_process_of(pass, location), event->request) : NULL;
 
     if (!message || !message->has_receive || message->is_received) {
         bool lacked_channel = message && !message->has_receive && !message->has_send;
@@ -252,7 +253,7 @@ static void receive(struct ut_pass *pass, struct ut_pass_location *location,
 void ut_messages_take(struct ut_pass *pass, struct ut_pass_location *location,
                       const struct ut_trace_event *event)
 {
-    struct ut_pass_rank *rank = ut_rank_of(pass, location);
+    struct ut_pass_process *rank = ut_process_of(pass, location);
 
     if (event->type == UT_TRACE_SEND)
         send(pass, location, event);
@@ -278,9 +279,9 @@ void ut_messages_end(struct ut_pass *pass)
     ut_map_free(&pass->channels);
     for (uint32_t i = 0; i < pass->location_count * UT_KEPT_POLLS; i++)
         ut_blocking_drop(pass->locations[i / UT_KEPT_POLLS].past_polls[i % UT_KEPT_POLLS]);
-    for (uint32_t rank = 0; rank < ut_trace_rank_count(pass->trace); rank++) {
-        UT_EACH_SLOT(request, pass->ranks[rank].messages)
+    for (uint32_t i = 0; i < ut_trace_process_count(pass->trace); i++) {
+        UT_EACH_SLOT(request, pass->processes[i].messages)
             drop(request->pointer);
-        ut_map_free(&pass->ranks[rank].messages);
+        ut_map_free(&pass->processes[i].messages);
     }
 }

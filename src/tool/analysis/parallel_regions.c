@@ -6,7 +6,7 @@ static struct ut_parallel_team *
 find_team(struct ut_pass *pass, const struct ut_pass_location *location, uint32_t id_plus_1)
 {
     uint64_t key =
-        ut_key_of(UT_PAIR(id_plus_1, location->rank), id_plus_1 ? 0 : location->top->path);
+        ut_key_of(UT_PAIR(id_plus_1, location->owner), id_plus_1 ? 0 : location->top->path);
 
     return ut_map_object(&pass->teams, key, sizeof(struct ut_parallel_team));
 }
@@ -19,7 +19,7 @@ void ut_parallel_take(struct ut_pass *pass, struct ut_pass_location *location,
         return;
     }
     location->has_forked = true;
-    ut_rank_of(pass, location)->fork = ut_arrival_now(pass, location);
+    ut_process_of(pass, location)->fork = ut_arrival_now(pass, location);
     if (!event->is_known)
         return;
 
@@ -49,7 +49,8 @@ static struct ut_membership *innermost(const struct ut_pass_location *location)
 struct ut_parallel_team *ut_parallel_team_of(const struct ut_pass *pass,
                                              const struct ut_pass_location *location)
 {
-    return innermost(location) ? innermost(location)->team : &ut_rank_of(pass, location)->no_team;
+    return innermost(location) ? innermost(location)->team
+                               : &ut_process_of(pass, location)->no_team;
 }
 
 void ut_parallel_interrupt_barrier(struct ut_pass *pass, struct ut_pass_location *location)
@@ -68,15 +69,15 @@ void ut_parallel_interrupt_barrier(struct ut_pass *pass, struct ut_pass_location
 
 void ut_parallel_enter(struct ut_pass *pass, struct ut_pass_location *location)
 {
-    struct ut_pass_rank *rank = ut_rank_of(pass, location);
+    struct ut_pass_process *process = ut_process_of(pass, location);
     struct ut_parallel_team *team = find_team(pass, location, location->next_team);
 
-    if (!location->has_forked && rank->fork.ns > 0) {
+    if (!location->has_forked && process->fork.ns > 0) {
         location->is_worker = true;
-        ut_critical_path_follow(pass, location, team->has_fork ? team->fork : rank->fork);
+        ut_critical_path_follow(pass, location, team->has_fork ? team->fork : process->fork);
     }
-    if (!innermost(location) && ++rank->members > rank->most_members)
-        rank->most_members = rank->members;
+    if (!innermost(location) && ++process->members > process->most_members)
+        process->most_members = process->members;
     *UT_APPEND(&location->memberships) =
         (struct ut_membership){ location->team_frame = location->frames.count, team,
                                 location->has_forked };
@@ -95,7 +96,7 @@ static struct ut_parallel_times *times_of(struct ut_pass *pass, uint32_t path)
 
 void ut_parallel_leave(struct ut_pass *pass, struct ut_pass_location *location)
 {
-    struct ut_pass_rank *rank = ut_rank_of(pass, location);
+    struct ut_pass_process *process = ut_process_of(pass, location);
     uint64_t ns = pass->now - location->top->entered;
 
     if (location->is_selected) {
@@ -109,9 +110,9 @@ void ut_parallel_leave(struct ut_pass *pass, struct ut_pass_location *location)
     location->team_frame = innermost(location) ? innermost(location)->frame : 0;
     if (innermost(location))
         return;
-    rank->members--;
+    process->members--;
     if (location->kind != UT_LOCATION_MAIN && pass->now <= pass->cut_ns)
-        rank->working_ns += ns;
+        process->working_ns += ns;
 }
 
 /* By path: the innermost parallel region around it, or UT_NONE. */
@@ -129,19 +130,19 @@ static uint32_t *find_regions(const struct ut_profile *profile)
     return regions;
 }
 
-/* A rank has paid for as many cores as its teams have ever used at once. */
+/* A process has paid for as many cores as its teams have ever used at once. */
 static void add_idle(struct ut_pass *pass, const struct ut_pass_location *main,
                      const uint32_t *regions, uint64_t *votes)
 {
     struct ut_analysis *analysis = pass->analysis;
-    const struct ut_pass_rank *rank = ut_rank_of(pass, main);
+    const struct ut_pass_process *process = ut_process_of(pass, main);
     uint64_t span = main->ended_ns - UT_MIN(main->began_ns, main->ended_ns);
-    uint64_t workers = rank->most_members - 1,
-             whole = workers * (span - UT_MIN(rank->paused_ns, span));
+    uint64_t workers = process->most_members - 1,
+             whole = workers * (span - UT_MIN(process->paused_ns, span));
 
-    analysis->most_threads = UT_MAX(analysis->most_threads, rank->most_members);
+    analysis->most_threads = UT_MAX(analysis->most_threads, process->most_members);
     analysis->workers_ns += workers * span;
-    analysis->idle_ns += whole - UT_MIN(rank->working_ns, whole);
+    analysis->idle_ns += whole - UT_MIN(process->working_ns, whole);
     for (uint64_t i = main->began_ns / pass->period_ns;
          i < UT_MIN(main->observed, main->ended_ns / pass->period_ns); i++) {
         uint32_t path = main->observations[i].path;
@@ -160,7 +161,7 @@ static void find_idle(struct ut_pass *pass, const uint32_t *regions)
          location < pass->locations + pass->location_count; location++) {
         if (location->kind == UT_LOCATION_MAIN && location->is_selected && location->top &&
             pass->analysis->selection.thread == UT_SELECT_ALL &&
-            ut_rank_of(pass, location)->most_members > 0)
+            ut_process_of(pass, location)->most_members > 0)
             add_idle(pass, location, regions, votes);
     }
     for (uint32_t i = 0; i < paths; i++) {

@@ -43,7 +43,7 @@ static void enter(struct ut_pass *pass, struct ut_pass_location *location, uint3
         ut_parallel_enter(pass, location);
     if (role == UT_TRACE_BARRIER)
         ut_thread_sync_enter_barrier(pass, location, event->request);
-    if (role == UT_TRACE_FINALIZE && !location->has_finalized) {
+    if (role == UT_TRACE_FINALIZE && !location->has_finalized && location->process == 0) {
         location->has_finalized = true;
         location->ended_ns = pass->now;
         pass->last = ut_arrival_now(pass, location);
@@ -64,7 +64,8 @@ static void leave_mpi(struct ut_pass *pass, struct ut_pass_location *location,
     location->thread_waiting_in_mpi_ns = 0;
     if (frame->role == UT_TRACE_INIT) {
         location->began_ns = pass->now;
-        location->mpi_ns = location->thread_waiting_ns = ut_rank_of(pass, location)->paused_ns = 0;
+        location->mpi_ns = location->thread_waiting_ns = ut_process_of(pass, location)->paused_ns =
+            0;
     } else if (!location->has_finalized) {
         location->mpi_ns += ns;
     }
@@ -96,19 +97,20 @@ static void leave(struct ut_pass *pass, struct ut_pass_location *location)
 /* Each thread of a process tells of a pause when it notices it. */
 static void set_paused(struct ut_pass *pass, struct ut_pass_location *location, bool is_paused)
 {
-    struct ut_pass_rank *rank = ut_rank_of(pass, location);
+    struct ut_pass_process *process = ut_process_of(pass, location);
 
     location->polls.is_on = false;
-    if (rank->is_paused && !is_paused) {
+    if (process->is_paused && !is_paused) {
         uint64_t until = location->has_finalized ? location->ended_ns : pass->now;
 
-        rank->paused_ns += until - UT_MIN(UT_MAX(rank->paused_since, location->began_ns), until);
-        rank->resumed_ns = pass->now;
-    } else if (!rank->is_paused) {
-        rank->paused_since = pass->now;
+        process->paused_ns +=
+            until - UT_MIN(UT_MAX(process->paused_since, location->began_ns), until);
+        process->resumed_ns = pass->now;
+    } else if (!process->is_paused) {
+        process->paused_since = pass->now;
     }
-    rank->is_paused = is_paused;
-    rank->has_paused = pass->analysis->has_pauses = true;
+    process->is_paused = is_paused;
+    process->has_paused = pass->analysis->has_pauses = true;
 }
 
 /* The time after a cut would look like useful work, so all time is counted only up to here. */
@@ -118,7 +120,7 @@ static void cut(struct ut_pass *pass, struct ut_pass_location *location)
 
     set_paused(pass, location, true);
     pass->analysis->is_paired = false;
-    if (location->kind != UT_LOCATION_MAIN || location->has_finalized || pass->cut_ns <= pass->now)
+    if (!ut_is_main_of_rank(location) || location->has_finalized || pass->cut_ns <= pass->now)
         return;
     pass->cut_ns = pass->now;
     pass->last = ut_arrival_now(pass, location);
@@ -210,7 +212,7 @@ static void end_location(struct ut_pass *pass, struct ut_pass_location *location
 {
     if (!location->has_finalized)
         location->ended_ns = pass->now;
-    if (!pass->anyone_has_finalized && location->kind == UT_LOCATION_MAIN)
+    if (!pass->anyone_has_finalized && ut_is_main_of_rank(location))
         pass->last = ut_arrival_now(pass, location);
 }
 
@@ -218,19 +220,22 @@ static void start_locations(struct ut_pass *pass, const struct ut_merge *merge)
 {
     pass->locations = UT_NEW(struct ut_pass_location, pass->location_count);
     pass->analysis->partnerless_ns = UT_NEW(uint64_t, pass->analysis->profile->paths.count);
-    pass->ranks = UT_NEW(struct ut_pass_rank, ut_trace_rank_count(pass->trace));
+    pass->processes = UT_NEW(struct ut_pass_process, ut_trace_process_count(pass->trace));
     for (uint32_t i = 0; i < pass->location_count; i++) {
         const struct ut_trace_location *defined = &pass->trace->locations.items[i];
 
         pass->locations[i] = (struct ut_pass_location){
             .rank = defined->rank,
+            .process = defined->process,
             .thread = defined->thread,
+            .owner = defined->owner,
             .kind = defined->kind,
             .root = ut_path_finder_root(&pass->paths, defined),
-            .is_selected = ut_selects(pass->analysis->selection, defined->rank, defined->thread),
+            .is_selected = ut_selects(pass->analysis->selection, defined->rank, defined->process,
+                                      defined->thread),
             .critical_from = i,
         };
-        pass->ranks[defined->rank].has_events |= merge->streams[i].count > 0;
+        pass->processes[defined->owner].has_events |= merge->streams[i].count > 0;
     }
 }
 
@@ -270,7 +275,7 @@ static void free_pass(struct ut_pass *pass)
     ut_map_free(&pass->peers);
     ut_path_finder_free(&pass->paths);
     free(pass->locations);
-    free(pass->ranks);
+    free(pass->processes);
 }
 
 /* A length of 0 means the one that the archive states. Returns the true length if the one used was

@@ -76,7 +76,8 @@ struct ut_membership {
 };
 
 struct ut_pass_location {
-    uint32_t rank, thread, kind;
+    uint32_t rank, process, thread, kind;
+    uint32_t owner;                                /* as in the trace */
     struct UT_VECTOR(struct ut_open_frame) frames; /* the stack, from the root on */
     struct ut_open_frame *top;                     /* NULL before the first event */
     uint32_t root; /* a path; UT_NONE if the profile lacks the location */
@@ -101,7 +102,7 @@ struct ut_pass_location {
     struct ut_observation *observations;
 };
 
-struct ut_pass_rank {
+struct ut_pass_process {
     bool is_paused, has_paused, has_events;
     uint64_t paused_since, paused_ns, resumed_ns, critical_ns;
     struct ut_map messages, collectives; /* by request */
@@ -117,7 +118,7 @@ struct ut_pass {
     struct ut_listener *listener; /* or NULL */
     struct ut_path_finder paths;
     struct ut_pass_location *locations;
-    struct ut_pass_rank *ranks;
+    struct ut_pass_process *processes; /* by owner, so the ranks come first */
     uint32_t location_count;
     uint64_t now;
     uint64_t cut_ns; /* the first time at which a main thread's trace ends early */
@@ -146,10 +147,15 @@ static inline uint32_t ut_index_of(const struct ut_pass *pass,
     return (uint32_t)(location - pass->locations);
 }
 
-static inline struct ut_pass_rank *ut_rank_of(const struct ut_pass *pass,
-                                              const struct ut_pass_location *location)
+static inline struct ut_pass_process *ut_process_of(const struct ut_pass *pass,
+                                                    const struct ut_pass_location *location)
 {
-    return &pass->ranks[location->rank];
+    return &pass->processes[location->owner];
+}
+
+static inline bool ut_is_main_of_rank(const struct ut_pass_location *location)
+{
+    return location->kind == UT_LOCATION_MAIN && location->process == 0;
 }
 
 static inline struct ut_arrival ut_arrival_now(const struct ut_pass *pass,

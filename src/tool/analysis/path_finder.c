@@ -85,12 +85,12 @@ void ut_path_finder_free(struct ut_path_finder *finder)
     ut_map_free(&finder->found);
 }
 
-static int by_rank_and_thread(const void *wanted, const void *item)
+static int by_place(const void *wanted, const void *item)
 {
     const struct ut_trace_location *a = wanted;
     const struct ut_location *b = item;
 
-    return UT_COMPARE(UT_PAIR(a->rank, a->thread), UT_PAIR(b->rank, b->thread));
+    return UT_COMPARE_LOCATIONS(a, b);
 }
 
 uint32_t ut_path_finder_root(const struct ut_path_finder *finder,
@@ -100,8 +100,14 @@ uint32_t ut_path_finder_root(const struct ut_path_finder *finder,
         finder->profile->locations.count == 0
             ? NULL
             : bsearch(location, finder->profile->locations.items, finder->profile->locations.count,
-                      sizeof *found, by_rank_and_thread);
+                      sizeof *found, by_place);
 
+    const struct ut_location *end = found ? &UT_LAST(finder->profile->locations) : NULL;
+
+    /* Threads that have started since the trace was written come before the other kinds. */
+    while (found < end && UT_IS_THREAD(found->kind) && !UT_IS_THREAD(location->kind) &&
+           found->kind != UT_LOCATION_MAIN && found[1].thread > 0)
+        found++;
     return found ? found->root : UT_NONE;
 }
 

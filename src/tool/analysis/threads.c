@@ -96,7 +96,7 @@ void ut_thread_sync_enter_barrier(struct ut_pass *pass, struct ut_pass_location 
 {
     if (!is_in_openmp(pass, location))
         location->pthread_barrier = ut_map_object(
-            &pass->barriers, ut_key_of(address, location->rank), sizeof(struct ut_barrier));
+            &pass->barriers, ut_key_of(address, location->owner), sizeof(struct ut_barrier));
     ut_thread_sync_reach_barrier(pass, location);
 }
 

@@ -83,7 +83,7 @@ static bool is_selected(const struct ut_trace_summary *summary, uint32_t index)
 {
     const struct ut_trace_location *location = &summary->trace->locations.items[index];
 
-    return ut_selects(summary->selection, location->rank, location->thread);
+    return ut_selects(summary->selection, location->rank, location->process, location->thread);
 }
 
 static void start(struct ut_listener *self, const struct ut_trace *trace)

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-enum { FORMAT = UT_FIRST_KEY, RANK, THREAD, FLAT, ALL, JOB, NO_ANALYSIS, FROM, TO };
+enum { FORMAT = UT_FIRST_KEY, RANK, PROCESS, THREAD, FLAT, ALL, JOB, NO_ANALYSIS, FROM, TO };
 enum format { UNCHOSEN = -1, TEXT, JSON, CSV, HTML };
 
 static bool (*const writers[])(const struct ut_report *report,
@@ -31,7 +31,8 @@ static const struct ut_flag flags[] = {
     { "output", 'o', "FILE", .help = "Write there and not to stdout." },
     UT_JOB_FLAG(JOB),
     { "rank", RANK, "R", .help = "Only this rank." },
-    { "thread", THREAD, "T", .help = "Only this thread of each rank; 0 is the main thread." },
+    { "process", PROCESS, "P", .help = "Only this process of each rank; 0 is the rank itself." },
+    { "thread", THREAD, "T", .help = "Only this thread of each process; 0 is the main thread." },
     { "flat", FLAT, .help = "One row for each region, by exclusive time." },
     { "all", ALL, .help = "In text, every row and not only the longest." },
     { "no-analysis", NO_ANALYSIS, .help = "Read only the profile, which is quick for any trace." },
@@ -45,6 +46,8 @@ static bool apply_flag(void *context, int key)
 
     if (key == RANK)
         return ut_flag_number("--rank", optarg, &request->selection.rank);
+    if (key == PROCESS)
+        return ut_flag_number("--process", optarg, &request->selection.process);
     if (key == THREAD)
         return ut_flag_number("--thread", optarg, &request->selection.thread);
     if (key == FORMAT)
@@ -87,6 +90,8 @@ static void explain_empty(const struct ut_profile *profile, struct ut_selection 
                profile->job.ranks - 1);
     else if (selection.thread != UT_SELECT_ALL)
         ut_say("no selected rank has recorded a thread %" PRIu32, selection.thread);
+    else if (selection.process != UT_SELECT_ALL && selection.process > 0)
+        ut_say("no selected rank has a process %" PRIu32, selection.process);
     else
         ut_say("rank %" PRIu32
                " recorded nothing, since UNITRACE_MODE was off or its files were lost",
@@ -146,7 +151,7 @@ static bool may_report(const struct request *request, const struct ut_results *r
 {
     if (results->profile.selected_ranks == 0)
         explain_empty(&results->profile, request->selection);
-    else if (request->output && is_same_file(request->output, results->profile_path))
+    else if (request->output && is_same_file(request->output, results->stored_path))
         ut_say("%s is the run's own profile; choose another name for the report", request->output);
     else if (request->output && is_same_file(request->output, results->anchor))
         ut_say("%s is the run's own trace; choose another name for the report", request->output);

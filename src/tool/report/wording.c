@@ -92,7 +92,11 @@ void ut_put_culprit(struct ut_bytes *text, const struct ut_profile *profile,
     else if (!wait->is_of_threads && culprit.thread == 0)
         ut_bytes_printf(text, "rank %" PRIu32, culprit.rank);
     else if (wait->own_thread != UT_NONE && wait->ranks.count > 1)
-        ut_bytes_printf(text, "thread %" PRIu32 " of the same rank", wait->own_thread);
+        ut_bytes_printf(text, "thread %" PRIu32 " of the same %s", wait->own_thread,
+                        culprit.process > 0 ? "process" : "rank");
+    else if (culprit.process > 0)
+        ut_bytes_printf(text, "thread %" PRIu32 " of process %" PRIu32 " of rank %" PRIu32,
+                        culprit.thread, culprit.process, culprit.rank);
     else if (profile->job.ranks == 1)
         ut_bytes_printf(text, "thread %" PRIu32, culprit.thread);
     else

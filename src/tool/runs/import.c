@@ -1,11 +1,11 @@
 /* Claims the directory of a new run, and fills it from TAU's traces. */
 #include "base/files.h"
 #include "base/say.h"
+#include "results/recover/liveness.h"
 #include "run/directory.h"
 #include "spool/format.h"
 #include "tool/import/tau/tau.h"
 #include "tool/recover/heartbeat.h"
-#include "tool/recover/liveness.h"
 #include "tool/runs/create.h"
 
 #include <errno.h>

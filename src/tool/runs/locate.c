@@ -4,8 +4,9 @@
 #include "base/files.h"
 #include "base/say.h"
 #include "base/text.h"
-#include "tool/recover/finish.h"
-#include "tool/recover/liveness.h"
+#include "results/recover/finish.h"
+#include "results/recover/liveness.h"
+#include "tool/runs/late.h"
 #include "tool/trace/to_profile.h"
 
 #include <errno.h>
@@ -20,8 +21,8 @@ struct search {
     struct ut_marker marker;
 };
 
-/* One for each run that a command takes. */
-static char previews[2][PATH_MAX];
+/* Up to two for each run that a command takes. */
+static char previews[4][PATH_MAX];
 static size_t preview_count;
 
 static bool has_entry(const char *directory, const char *name)
@@ -233,17 +234,25 @@ static bool is_foreign(const char *given, bool is_directory, char anchor[PATH_MA
     return search.newest[0] && ut_path_format(anchor, "%s", search.newest);
 }
 
+static bool add_late_part(const char *run, char profile[PATH_MAX])
+{
+    const char *directory = *run && ut_late_exists(run) ? new_preview() : NULL;
+
+    return !directory || !ut_late_merge(run, profile, directory) ||
+           ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);
+}
+
 bool ut_locate_profile(const char *given, const char *job, char profile[PATH_MAX],
-                       char anchor[PATH_MAX])
+                       char stored[PATH_MAX], char anchor[PATH_MAX])
 {
     static struct ut_located run;
     struct stat status;
     bool exists = given && stat(given, &status) == 0;
     const char *directory;
 
-    anchor[0] = '\0';
+    anchor[0] = stored[0] = '\0';
     if (exists && !S_ISDIR(status.st_mode) && !is_named_like_anchor(given))
-        return ut_path_format(profile, "%s", given);
+        return ut_path_format(profile, "%s", given) && ut_path_format(stored, "%s", given);
     if (exists && !job && is_foreign(given, S_ISDIR(status.st_mode), anchor))
         return (directory = new_preview()) && ut_trace_to_profile(anchor, directory) &&
                ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);
@@ -253,5 +262,8 @@ bool ut_locate_profile(const char *given, const char *job, char profile[PATH_MAX
     ut_spool_files_free(&run.spool_files);
     if (directory && has_entry(directory, UT_ANCHOR_NAME))
         ut_path_format(anchor, "%s/%s", directory, UT_ANCHOR_NAME);
-    return directory && ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);
+    if (!directory || !ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME))
+        return false;
+    memcpy(stored, profile, PATH_MAX);
+    return add_late_part(run.directory, profile);
 }

@@ -3,7 +3,7 @@
 #ifndef UT_LOCATE_H
 #define UT_LOCATE_H
 
-#include "tool/recover/spool_files.h"
+#include "results/recover/spool_files.h"
 
 struct ut_located {
     char directory[PATH_MAX]; /* empty for a job that has not claimed one */
@@ -18,9 +18,9 @@ bool ut_locate_run(struct ut_located *run, const char *given, const char *job, b
 
 /* `given` may also be a profile, or any OTF2 archive. That and a killed job get a profile which
  * lasts until the command ends. Says why and returns false if there is none. The anchor is empty
- * without a trace. */
+ * without a trace. `stored` is the file that the profile was made from, if there is one. */
 bool ut_locate_profile(const char *given, const char *job, char profile[PATH_MAX],
-                       char anchor[PATH_MAX]);
+                       char stored[PATH_MAX], char anchor[PATH_MAX]);
 
 /* For messages. */
 static inline const char *ut_located_name(const struct ut_located *run)

@@ -2,13 +2,15 @@
 #include "base/entries.h"
 #include "base/files.h"
 #include "base/say.h"
+#include "results/recover/finish.h"
+#include "results/recover/liveness.h"
+#include "results/recover/recovered_spool.h"
 #include "run/lookup.h"
 #include "run/mpi_modules.h"
+#include "run/rendezvous.h"
 #include "spool/sweep.h"
-#include "tool/recover/finish.h"
 #include "tool/recover/heartbeat.h"
-#include "tool/recover/liveness.h"
-#include "tool/recover/recovered_spool.h"
+#include "tool/recover/worker_link.h"
 #include "tool/runs/create.h"
 #include "tool/runs/locate.h"
 
@@ -199,6 +201,17 @@ static void make_plan(struct plan *plan, const char *given, const char *job)
     ut_spool_files_free(&run.spool_files);
 }
 
+/* A job without MPI leaves one if some of its processes have not come to their end. */
+static void remove_rendezvous(const char *directory, uint64_t launch_key)
+{
+    char parent[PATH_MAX];
+
+    ut_rendezvous_remove(UT_NODE_MEMORY, launch_key);
+    ut_rendezvous_remove(directory, launch_key);
+    if (ut_path_format(parent, "%s/..", directory))
+        ut_rendezvous_remove(parent, launch_key);
+}
+
 static bool carry_out(const struct plan *plan, const struct ut_worker_link *link)
 {
     static struct ut_spool_files spool_files;
@@ -226,6 +239,8 @@ static bool carry_out(const struct plan *plan, const struct ut_worker_link *link
     bool is_done =
         !lacks_run && ut_finish_run(&spool_files, has_claim ? &claim.draft : &joined, link);
 
+    if (is_done)
+        remove_rendezvous(plan->directory, spool_files.marker.launch_key);
     ut_handle_close(&joined.run);
     ut_spool_files_free(&spool_files);
     return is_done;

@@ -7,7 +7,8 @@ bool ut_results_open(struct ut_results *results, const char *given, const char *
 {
     memset(results, 0, sizeof *results);
     results->analysis = (struct ut_analysis){ &results->profile, .selection = selection };
-    if (!ut_locate_profile(given, job, results->profile_path, results->anchor))
+    if (!ut_locate_profile(given, job, results->profile_path, results->stored_path,
+                           results->anchor))
         return false;
 
     const char *problem = ut_profile_read(&results->profile, results->profile_path, selection);

@@ -5,7 +5,7 @@
 #include "tool/analysis/analysis.h"
 
 struct ut_results {
-    char profile_path[PATH_MAX];
+    char profile_path[PATH_MAX], stored_path[PATH_MAX];
     char anchor[PATH_MAX];     /* empty without a trace */
     struct ut_profile profile; /* of the selected locations */
     struct ut_profile

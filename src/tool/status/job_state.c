@@ -1,9 +1,10 @@
 #include "tool/status/job_state.h"
 
 #include "base/text.h"
-#include "tool/recover/liveness.h"
-#include "tool/recover/recovered_spool.h"
-#include "tool/recover/virtual_ranks.h"
+#include "profile/reader.h"
+#include "results/recover/liveness.h"
+#include "results/recover/recovered_spool.h"
+#include "results/recover/virtual_ranks.h"
 
 struct work {
     struct ut_job_state *job;
@@ -68,19 +69,21 @@ static void note_threads(struct ut_job_state *job, uint32_t rank, const struct u
     for (uint32_t i = 0; paths && is_midway && i < spool->locations.count; i++) {
         const struct ut_location_view *location = &spool->locations.items[i];
         struct ut_thread_status thread = { .rank = rank,
+                                           .process = unified->number,
+                                           .pid = spool->header->identity.pid,
                                            .thread = i,
-                                           .uses_mpi = location->waiting };
+                                           .uses_mpi = location->waiting && unified->number == 0 };
 
         if (ut_current_call_find(&thread.place, unified, location, paths)) {
-            thread.place.path = ut_catalog_ordinal(&unified->catalog, thread.place.path) + 1;
+            thread.place.path = ut_catalog_ordinal(unified->catalog, thread.place.path) + 1;
             for (uint32_t k = 0; k < UT_MAX_WAITS; k++)
                 thread.place.waits[k].comm =
-                    ut_catalog_ordinal(&unified->catalog, thread.place.waits[k].comm) + 1;
+                    ut_catalog_ordinal(unified->catalog, thread.place.waits[k].comm) + 1;
             UT_PUSH(&job->threads, thread);
         }
         paths += location->node_count;
     }
-    for (size_t i = 0; i < spool->tallies.count; i++) {
+    for (size_t i = 0; unified->number == 0 && i < spool->tallies.count; i++) {
         const struct ut_spool_tally *tally = spool->tallies.items[i];
         uint64_t key =
             tally->count ? UT_PAIR(ut_unified_ordinal(unified, tally->comm) + 1, rank) : 0;
@@ -90,11 +93,38 @@ static void note_threads(struct ut_job_state *job, uint32_t rank, const struct u
     }
 }
 
+/* A descendant that has lived until its rank's last heartbeats was killed with it. */
+static bool is_worth_showing(const struct ut_unified *descendant, const struct ut_unified *rank,
+                             bool rank_runs)
+{
+    const uint64_t two_heartbeats_ns = 2000000000;
+
+    return descendant->is_running ||
+           (!rank_runs && ut_timeline_ns(&descendant->timeline, descendant->timeline.end_ticks) +
+                                  two_heartbeats_ns >
+                              ut_timeline_ns(&rank->timeline, rank->timeline.end_ticks));
+}
+
+static void note_processes(const struct work *work, uint32_t number,
+                           const struct ut_recovered_spool *recovered,
+                           const struct ut_unified_rank *rank)
+{
+    const struct ut_unified *own = rank->processes.items;
+
+    note_rank(work, number, recovered, &own->timeline);
+    work->job->descendants += rank->processes.count - 1;
+    UT_FOR_EACH(unified, rank->processes) {
+        if (unified == own || is_worth_showing(unified, own, recovered->is_running))
+            note_threads(work->job, number, unified);
+        work->job->is_running |= unified->is_running;
+    }
+}
+
 static void look_at_rank(struct ut_transport *transport, void *context)
 {
     struct work *work = context;
     struct ut_job_state *job = work->job;
-    struct ut_unified unified = { 0 };
+    struct ut_unified_rank unified = { 0 };
     struct ut_recovered_spool recovered;
     uint64_t before = ut_time_of_day_ns();
 
@@ -103,14 +133,11 @@ static void look_at_rank(struct ut_transport *transport, void *context)
     if (recovered.is_running && !recovered.spool.checkpoint)
         job->ranks[transport->rank].lag_ns = ut_time_of_day_ns() - before;
     work->has_spools = ut_recovered_choose_root(&recovered, transport);
-    if (work->has_spools &&
-        ut_unify(&unified, transport, recovered.is_usable ? &recovered.spool : NULL,
-                 recovered.is_usable ? recovered.spool.header->end_ticks : 0)) {
-        note_rank(work, transport->rank, &recovered, &unified.timeline);
-        note_threads(job, transport->rank, &unified);
+    if (work->has_spools && ut_unify(&unified, transport, recovered.spools)) {
+        note_processes(work, transport->rank, &recovered, &unified);
         if (ut_tree_is_root(transport)) {
             work->is_unified = true;
-            job->elapsed_ns = unified.timeline.job_length_ns;
+            job->elapsed_ns = unified.processes.items->timeline.job_length_ns;
             job->catalog = unified.catalog;
             unified.catalog = (struct ut_catalog){ 0 };
         }
@@ -123,7 +150,7 @@ static int by_rank(const void *one, const void *other)
 {
     const struct ut_thread_status *a = one, *b = other;
 
-    return UT_COMPARE(UT_PAIR(a->rank, a->thread), UT_PAIR(b->rank, b->thread));
+    return UT_COMPARE_LOCATIONS(a, b);
 }
 
 /* Ranks are read one after another, and some from checkpoints. */
@@ -159,7 +186,7 @@ static bool resolve_ids(struct ut_job_state *job)
         struct ut_thread_status *thread = &job->threads.items[i];
 
         job->ranks[thread->rank].first_thread = i;
-        job->ranks[thread->rank].thread_count++;
+        job->ranks[thread->rank].thread_count += thread->process == 0;
         thread->place.path = paths.items[thread->place.path];
         for (uint32_t k = 0; k < UT_MAX_WAITS; k++)
             thread->place.waits[k].comm = comms.items[thread->place.waits[k].comm];

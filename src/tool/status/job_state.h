@@ -3,8 +3,8 @@
 #define UT_JOB_STATE_H
 
 #include "base/must.h"
+#include "results/recover/spool_files.h"
 #include "results/unify/current_call.h"
-#include "tool/recover/spool_files.h"
 
 enum ut_rank_liveness { UT_RANK_UNKNOWN, UT_RANK_RUNNING, UT_RANK_STOPPED, UT_RANK_ENDED };
 
@@ -16,12 +16,13 @@ struct ut_rank_status {
     uint64_t seen_ns; /* the job's time of this state, or a little after it */
     uint64_t lag_ns;  /* how much older another rank's state may be */
     bool sends_ahead; /* it has made calls that return before a long message is sent */
-    uint32_t first_thread, thread_count;
+    uint32_t first_thread, thread_count; /* without those of its descendants */
 };
 
 /* Its ids are those of the job's catalog. */
 struct ut_thread_status {
-    uint32_t rank, thread;
+    uint32_t rank, process, thread;
+    uint64_t pid;
     bool uses_mpi;
     struct ut_current_call place;
 };
@@ -30,8 +31,9 @@ struct ut_job_state {
     struct ut_catalog catalog;
     uint32_t rank_count;
     struct ut_rank_status *ranks;
-    struct UT_VECTOR(struct ut_thread_status) threads; /* by rank; without those that have ended */
+    struct UT_VECTOR(struct ut_thread_status) threads; /* in order; without those that have ended */
     struct ut_map tallies; /* the ordinal of a communicator, plus 1|rank -> its collectives */
+    uint64_t descendants;  /* all that the ranks have started, also if they have ended */
     uint64_t elapsed_ns;
     bool is_running;
 };

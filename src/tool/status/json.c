@@ -70,7 +70,8 @@ static struct ut_field thread_of(const struct ut_job_state *job,
     UT_VECTOR_FREE(&upwards);
     for (uint32_t i = 0; i < ut_listed_waits(thread); i++)
         UT_ADD(&waits, wait_of(&job->catalog, &place->waits[i]));
-    return UT_FIELDS(NULL, UT_ID("rank", thread->rank), UT_ID("thread", thread->thread), names,
+    return UT_FIELDS(NULL, UT_ID("rank", thread->rank), UT_ID("process", thread->process),
+                     UT_COUNT("pid", thread->pid), UT_ID("thread", thread->thread), names,
                      site_of(&job->catalog, place->path), UT_DURATION("seconds", place->ns),
                      UT_FLAG("polling", place->is_polling), waits);
 }

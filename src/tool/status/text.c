@@ -5,6 +5,8 @@
 
 enum { MOST_HANGS = 4, MOST_IN_CYCLE = 8, MOST_GROUPS = 20, MOST_WAITERS = 4 };
 
+enum level { RANKS, PROCESSES, THREADS };
+
 struct writer {
     struct ut_terminal terminal;
     const struct ut_status *status;
@@ -45,6 +47,9 @@ static void put_title(struct writer *writer)
         ut_job_state_program(job), UT_DURATION_TEXT(job->elapsed_ns));
     if (job->rank_count > 1)
         PUT(", on %" PRIu32 " ranks", job->rank_count);
+    if (job->descendants > 0)
+        PUT(", with %" PRIu64 " child process%s", job->descendants,
+            job->descendants > 1 ? "es" : "");
     for (uint32_t rank = 0; rank < job->rank_count; rank++)
         oldest_ns = UT_MAX(oldest_ns, job->ranks[rank].age_ns);
     if (oldest_ns > 0)
@@ -114,22 +119,29 @@ static void put_hangs(struct writer *writer)
     ut_terminal_put_rest(&writer->terminal, count, most);
 }
 
-static void put_numbers_of(struct writer *writer, struct group group, bool of_ranks)
+static uint32_t number_at(const struct ut_thread_status *thread, enum level level)
+{
+    return level == RANKS ? thread->rank : level == PROCESSES ? thread->process : thread->thread;
+}
+
+static void put_numbers_of(struct writer *writer, struct group group, enum level level)
 {
     struct ut_ids list = { 0 };
     uint32_t *numbers = ut_must(UT_EXTEND(&list, group.count));
 
     for (size_t i = 0; i < group.count; i++)
-        numbers[i] = of_ranks ? group.threads[i]->rank : group.threads[i]->thread;
+        numbers[i] = number_at(group.threads[i], level);
     qsort(numbers, group.count, sizeof *numbers, ut_ascending);
     list.count = 1;
     for (size_t i = 1; i < group.count; i++) {
         if (numbers[i] != UT_LAST(list))
             numbers[list.count++] = numbers[i];
     }
-    if (of_ranks || UT_LAST(list) > 0) {
-        PUT("%s", of_ranks ? "" : ", ");
-        ut_text_put_numbers(&writer->terminal.line, of_ranks ? "rank" : "thread", &list);
+    if (level == RANKS || UT_LAST(list) > 0) {
+        static const char *const nouns[] = { "rank", "process", "thread" };
+
+        PUT("%s", level == RANKS ? "" : ", ");
+        ut_text_put_numbers(&writer->terminal.line, nouns[level], &list);
     }
     UT_VECTOR_FREE(&list);
 }
@@ -166,8 +178,9 @@ static void put_group(struct writer *writer, struct group group)
         most = UT_MAX(most, group.threads[i]->place.ns);
     }
     fputc('\n', writer->terminal.stream);
-    put_numbers_of(writer, group, true);
-    put_numbers_of(writer, group, false);
+    put_numbers_of(writer, group, RANKS);
+    put_numbers_of(writer, group, PROCESSES);
+    put_numbers_of(writer, group, THREADS);
     PUT(place->is_polling ? ", polling; in the region around it for %s%s" : ", for %s%s",
         writer->job->is_running ? "" : "at least ", UT_DURATION_TEXT(least));
     if (strcmp(UT_DURATION_TEXT(least), UT_DURATION_TEXT(most)) != 0)
@@ -180,21 +193,33 @@ static void put_group(struct writer *writer, struct group group)
     put_waits(writer, group);
 }
 
+/* Ranks and their descendants are listed apart. */
+static uint64_t group_of(const struct ut_thread_status *thread)
+{
+    return UT_PAIR(thread->place.path, thread->process > 0);
+}
+
 static int by_place(const void *one, const void *other)
 {
     const struct ut_thread_status *a = *(const struct ut_thread_status *const *)one,
                                   *b = *(const struct ut_thread_status *const *)other;
 
-    return a->place.path != b->place.path ? UT_COMPARE(a->place.path, b->place.path)
-                                          : UT_COMPARE(a, b);
+    return group_of(a) != group_of(b) ? UT_COMPARE(group_of(a), group_of(b)) : UT_COMPARE(a, b);
 }
 
-/* Main threads come first. Small groups come before large ones, which they often hold up. */
+static uint64_t interest_of(const struct group *group)
+{
+    const struct ut_thread_status *first = group->threads[0];
+
+    return UT_PAIR(2 * (first->process > 0) + (first->thread > 0), group->count);
+}
+
+/* Ranks and main threads come first. Small groups come before large ones, which they often hold up.
+ */
 static int by_interest(const void *one, const void *other)
 {
     const struct group *a = one, *b = other;
-    int order = UT_COMPARE(UT_PAIR(a->threads[0]->thread > 0, a->count),
-                           UT_PAIR(b->threads[0]->thread > 0, b->count));
+    int order = UT_COMPARE(interest_of(a), interest_of(b));
 
     return order ? order : UT_COMPARE(a->threads[0], b->threads[0]);
 }
@@ -210,7 +235,7 @@ static void put_groups(struct writer *writer)
         threads[i] = &writer->job->threads.items[i];
     qsort(threads, count, sizeof(void *), by_place);
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || threads[i]->place.path != threads[i - 1]->place.path)
+        if (i == 0 || group_of(threads[i]) != group_of(threads[i - 1]))
             groups[group_count++].threads = &threads[i];
         groups[group_count - 1].count++;
     }

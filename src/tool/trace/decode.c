@@ -336,7 +336,7 @@ static OTF2_CallbackCode on_collective_done(RECORD, COLLECTIVE, uint64_t request
 static void add_keyed(struct ut_stream *stream, enum ut_trace_type type, uint64_t ticks,
                       uint64_t key)
 {
-    ut_stream_add(stream, type, ticks)->request = ut_key_of(key, stream->location->rank);
+    ut_stream_add(stream, type, ticks)->request = ut_key_of(key, stream->location->owner);
 }
 
 static OTF2_CallbackCode on_acquire(RECORD, OTF2_Paradigm paradigm, uint32_t lock,

@@ -1,4 +1,4 @@
-/* An archive's ranks, threads and communicators. */
+/* An archive's ranks, processes, threads and communicators. */
 #include "base/text.h"
 #include "tool/trace/records.h"
 
@@ -22,10 +22,18 @@ static void index_records(const struct ut_records *records, enum ut_record_kind 
                       (uint64_t)(record - records->of_kind[kind].items));
 }
 
+struct numbered_process {
+    uint32_t rank, number;
+    uint32_t descendant; /* its place in the trace's list, if it is one */
+    uint32_t threads;    /* so far */
+};
+
 struct numbering {
     const struct ut_records *records;
     struct ut_map locations; /* ref -> its record, until it has a place */
-    struct ut_map ranks;     /* process -> threads so far|rank */
+    struct ut_map processes; /* ref + 1 -> struct numbered_process */
+    struct ut_map families;  /* rank + 1 -> its descendants so far */
+    bool has_placed_world;
 };
 
 /* Whether our own archives give this name to a location of the kind, such as "Intervals 2". */
@@ -52,26 +60,49 @@ static uint32_t kind_of(const struct ut_record *location, const char *name, uint
     return thread == 0 ? UT_LOCATION_MAIN : UT_LOCATION_CREATED;
 }
 
+/* A process that MPI does not list, and that one with a place has created, is a descendant. */
+static void number_process(struct numbering *numbering, struct numbered_process *numbered,
+                           const struct ut_record *process)
+{
+    const struct ut_records *records = numbering->records;
+    struct ut_trace *trace = records->trace;
+    const struct ut_record *node =
+        process ? record_named(records, UT_RECORD_NODE, UT_SPACE_NODE, process->process.node)
+                : NULL;
+    const char *host = node ? ut_trace_string(trace, node->node.name) : "";
+    const struct ut_map_slot *creator =
+        process && process->process.creator != UT_NONE && numbering->has_placed_world
+            ? ut_map_find(&numbering->processes, process->process.creator + UINT64_C(1))
+            : NULL;
+    const struct numbered_process *parent = creator ? creator->pointer : NULL;
+
+    if (!parent || parent == numbered) {
+        numbered->rank = ut_trace_rank_count(trace);
+        *UT_APPEND(&trace->hosts) = host;
+        return;
+    }
+    numbered->rank = parent->rank;
+    numbered->number =
+        (uint32_t)++ut_map_slot(&numbering->families, parent->rank + UINT64_C(1))->number;
+    numbered->descendant = (uint32_t)trace->descendants.count;
+    *UT_APPEND(&trace->descendants) =
+        (struct ut_trace_descendant){ numbered->rank, numbered->number, parent->number, host };
+}
+
 /* A device's streams count as threads of the process that uses it. */
-static struct ut_map_slot *process_of(struct numbering *numbering, uint32_t ref)
+static struct numbered_process *process_of(struct numbering *numbering, uint32_t ref)
 {
     const struct ut_records *records = numbering->records;
     const struct ut_record *group = record_named(records, UT_RECORD_PROCESS, UT_SPACE_PROCESS, ref);
-    uint32_t owner = group && group->process.creator != UT_NONE ? group->process.creator : ref;
-    const struct ut_record *process =
-        record_named(records, UT_RECORD_PROCESS, UT_SPACE_PROCESS, owner);
-    struct ut_map_slot *slot = ut_map_slot(&numbering->ranks, owner + UINT64_C(1));
+    bool is_device = group && !group->process.is_process && group->process.creator != UT_NONE;
+    uint32_t owner = is_device ? group->process.creator : ref;
+    struct numbered_process *numbered =
+        ut_map_object(&numbering->processes, owner + UINT64_C(1), sizeof *numbered);
 
-    if (slot->number == 0) {
-        const struct ut_record *node =
-            process ? record_named(records, UT_RECORD_NODE, UT_SPACE_NODE, process->process.node)
-                    : NULL;
-
-        slot->number = ut_trace_rank_count(records->trace);
-        *UT_APPEND(&records->trace->hosts) =
-            node ? ut_trace_string(records->trace, node->node.name) : "";
-    }
-    return slot;
+    if (numbered->threads == 0)
+        number_process(numbering, numbered,
+                       record_named(records, UT_RECORD_PROCESS, UT_SPACE_PROCESS, owner));
+    return numbered;
 }
 
 /* Gives its rank, or UT_NONE if it is not defined or has its place already. */
@@ -85,22 +116,27 @@ static uint32_t place_location(struct numbering *numbering, uint64_t ref)
         return UT_NONE;
     found->pointer = NULL;
 
-    struct ut_map_slot *process = process_of(numbering, record->location.process);
+    struct numbered_process *process = process_of(numbering, record->location.process);
     const char *name = ut_trace_string(trace, record->location.name);
-    uint32_t thread = UT_HIGH(process->number), rank = UT_LOW(process->number);
+    uint32_t thread = process->threads++;
 
-    process->number = UT_PAIR(thread + 1, rank);
-    *UT_APPEND(&trace->locations) =
-        (struct ut_trace_location){ ref,  rank,  thread,          kind_of(record, name, thread),
-                                    name, false, .exit_status = 0 };
-    return rank;
+    *UT_APPEND(&trace->locations) = (struct ut_trace_location){
+        .ref = ref,
+        .rank = process->rank,
+        .process = process->number,
+        .thread = thread,
+        .owner = process->number > 0 ? process->descendant : process->rank,
+        .kind = kind_of(record, name, thread),
+        .name = name,
+    };
+    return process->rank;
 }
 
-static int by_rank_and_thread(const void *one, const void *other)
+static int by_place(const void *one, const void *other)
 {
     const struct ut_trace_location *a = one, *b = other;
 
-    return UT_COMPARE(UT_PAIR(a->rank, a->thread), UT_PAIR(b->rank, b->thread));
+    return UT_COMPARE_LOCATIONS(a, b);
 }
 
 static struct ut_trace_group new_group(struct ut_trace *trace, const struct ut_record *record)
@@ -130,15 +166,21 @@ static void resolve_locations(const struct ut_records *records)
         for (uint32_t i = 0; i < trace->world.size; i++)
             trace->world.ranks[i] = place_location(&numbering, record->members.items[i]);
     }
+    numbering.has_placed_world = true;
     UT_EACH_RECORD(record, UT_RECORD_LOCATION) {
         if (record->location.type != OTF2_LOCATION_TYPE_METRIC)
             place_location(&numbering, record->ref);
     }
     UT_EACH_RECORD(record, UT_RECORD_LOCATION)
         place_location(&numbering, record->ref);
-    UT_VECTOR_SORT(&trace->locations, by_rank_and_thread);
+    UT_FOR_EACH(location, trace->locations)
+        location->owner += location->process > 0 ? ut_trace_rank_count(trace) : 0;
+    UT_VECTOR_SORT(&trace->locations, by_place);
+    UT_EACH_SLOT(slot, numbering.processes)
+        free(slot->pointer);
     ut_map_free(&numbering.locations);
-    ut_map_free(&numbering.ranks);
+    ut_map_free(&numbering.processes);
+    ut_map_free(&numbering.families);
 }
 
 static void resolve_groups(const struct ut_records *records)

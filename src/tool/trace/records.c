@@ -108,8 +108,7 @@ static OTF2_CallbackCode on_process(void *records, OTF2_LocationGroupRef self,
                                     OTF2_SystemTreeNodeRef node, OTF2_LocationGroupRef creator)
 {
     return GO_ON(
-        KEEP(PROCESS,
-             .process = { node, type == OTF2_LOCATION_GROUP_TYPE_PROCESS ? UT_NONE : creator }));
+        KEEP(PROCESS, .process = { node, creator, type == OTF2_LOCATION_GROUP_TYPE_PROCESS }));
 }
 
 static OTF2_CallbackCode on_location(void *records, OTF2_LocationRef self, OTF2_StringRef name,

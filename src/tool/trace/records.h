@@ -35,7 +35,7 @@ struct ut_record {
         struct { uint32_t name, unit, mode, base, value_type; int32_t exponent; } member;
         struct { uint32_t occurrence; } class;
         struct { uint32_t class; bool is_about_recorder; } instance;
-        struct { uint32_t node, creator; } process;
+        struct { uint32_t node, creator; bool is_process; } process;
         struct { uint32_t name, type, process; } location;
         struct { uint32_t type, flags; } group; /* only MPI's are kept */
         struct { uint32_t group, other_group; } comm;

@@ -116,6 +116,18 @@ static void put_process_section(struct work *work, const struct ut_trace_locatio
     ut_section_end(&work->body, body);
 }
 
+static void put_descendant_section(struct work *work, const struct ut_trace_location *main_thread)
+{
+    const struct ut_trace_descendant *known =
+        &work->trace.descendants.items[main_thread->owner - ut_trace_rank_count(&work->trace)];
+    struct ut_profile_descendant descendant = { known->rank, known->number, known->parent,
+                                                UT_PROCESS_UNKNOWN,
+                                                .exit_status = main_thread->exit_status };
+
+    ut_section_put(&work->body, UT_SECTION_DESCENDANT, &descendant, sizeof descendant, known->host,
+                   "");
+}
+
 /* Its threads are read side by side, unless there are too few descriptors for that. */
 static void put_process(struct work *work, uint32_t first, uint32_t count)
 {
@@ -126,7 +138,10 @@ static void put_process(struct work *work, uint32_t first, uint32_t count)
         ut_map_free(&work->trees.forks);
         read_events(work, first + done, at_once);
     }
-    put_process_section(work, &work->trace.locations.items[first]);
+    if (work->trace.locations.items[first].process > 0)
+        put_descendant_section(work, &work->trace.locations.items[first]);
+    else
+        put_process_section(work, &work->trace.locations.items[first]);
     for (uint32_t thread = 0; thread < count; thread++) {
         const struct ut_call_tree *tree = ut_call_trees_finish(&work->trees, thread);
 

@@ -86,6 +86,7 @@ void ut_trace_close(struct ut_trace *trace)
     UT_VECTOR_FREE(&trace->metrics);
     UT_VECTOR_FREE(&trace->locations);
     UT_VECTOR_FREE(&trace->hosts);
+    UT_VECTOR_FREE(&trace->descendants);
     UT_VECTOR_FREE(&trace->comms);
     UT_VECTOR_FREE(&trace->classes);
     UT_VECTOR_FREE(&trace->owned);

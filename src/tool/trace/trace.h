@@ -49,11 +49,18 @@ struct ut_trace_metric_class {
 
 struct ut_trace_location {
     uint64_t ref;
-    uint32_t rank, thread;
-    uint32_t kind; /* enum ut_location_kind */
+    uint32_t rank, process, thread;
+    uint32_t owner; /* its process among all: the ranks come first, and then their descendants */
+    uint32_t kind;  /* enum ut_location_kind */
     const char *name;
     bool is_mapped;      /* its local definitions have been read */
     int64_t exit_status; /* of a main thread that has been read to its end; 0 if unknown */
+};
+
+/* A process that another has started. */
+struct ut_trace_descendant {
+    uint32_t rank, number, parent; /* as in a profile */
+    const char *host;
 };
 
 struct ut_trace_group {
@@ -96,8 +103,9 @@ struct ut_trace {
     struct UT_VECTOR(struct ut_trace_region) regions; /* equal ones are one */
     struct UT_VECTOR(struct ut_trace_source) sources;
     struct UT_VECTOR(struct ut_trace_metric) metrics;
-    struct UT_VECTOR(struct ut_trace_location) locations; /* by rank and thread */
+    struct UT_VECTOR(struct ut_trace_location) locations; /* by rank, process and thread */
     struct ut_strings hosts;                              /* by rank */
+    struct UT_VECTOR(struct ut_trace_descendant) descendants;
     struct UT_VECTOR(struct ut_trace_comm) comms;
     uint64_t faults[UT_FAULTS];
 
@@ -152,6 +160,11 @@ void ut_trace_put_faults(const struct ut_trace *trace, struct ut_bytes *texts);
 static inline uint32_t ut_trace_rank_count(const struct ut_trace *trace)
 {
     return (uint32_t)trace->hosts.count;
+}
+
+static inline uint32_t ut_trace_process_count(const struct ut_trace *trace)
+{
+    return (uint32_t)(trace->hosts.count + trace->descendants.count);
 }
 
 static inline bool ut_trace_is_parallel(const struct ut_trace *trace, uint32_t region)

@@ -7,12 +7,14 @@ function showSummary() {
     report.selectedRanks < report.ranks
       ? `${report.selectedRanks} of ${report.ranks}`
       : count(report.ranks);
+  const children = report.childProcesses === 1 ? "child process" : "child processes";
   document.title = `${report.program} – unitrace`;
   byId("title").textContent = report.program;
   byId("summary").textContent = [
     `Ran for ${duration(report.wall)} on ${ranks} rank${report.ranks === 1 ? "" : "s"}.`,
+    report.childProcesses > 0 && `The times include ${count(report.childProcesses)} ${children}.`,
     !report.complete && "The run is incomplete.",
-    report.overhead && `Measuring took about ${percent(report.overhead.largest.share)} of that.`,
+    report.overhead && `Measuring took about ${percent(report.overhead.largest.share)} of the run.`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -203,7 +203,19 @@ void ut_mpi_after_finalize(bool muted)
 {
     finalizing = NULL;
     ut_mpi_has_world = false;
+    ut_lifecycle.resume();
     ut_mute(muted);
+}
+
+void ut_mpi_before_spawn(void)
+{
+    ut_mpi_warn_of_other_job();
+    ut_lifecycle.begin_spawn();
+}
+
+void ut_mpi_after_spawn(void)
+{
+    ut_lifecycle.end_spawn();
 }
 
 void ut_mpi_warn_of_other_job(void)
@@ -214,5 +226,5 @@ void ut_mpi_warn_of_other_job(void)
     if (!has_warned && !atomic_exchange(&has_warned, true))
         ut_warn(
             "messages to and from another job (MPI_Comm_spawn, connect, accept or join) are not "
-            "recorded; that job gets a run of its own if it has the library");
+            "recorded, nor are those among spawned processes; the calls are only timed");
 }

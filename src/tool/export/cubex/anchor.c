@@ -180,19 +180,35 @@ static void open_member(struct ut_bytes *xml, const char *tag, uint32_t id, cons
     ut_bytes_printf(xml, "<rank>%" PRIu32 "</rank>\n<type>%s</type>\n", number, type);
 }
 
+/* Cube wants a rank for each process, so descendants get those after the job's. */
+static void open_process(struct ut_bytes *xml, uint32_t id, const struct ut_location *location,
+                         uint32_t *next_number)
+{
+    if (location->process == 0) {
+        open_member(xml, "locationgroup", id, "rank", location->rank, "process");
+        return;
+    }
+    ut_bytes_printf(xml, "<locationgroup Id=\"%" PRIu32 "\">\n", id);
+    ut_bytes_printf(xml, "<name>rank %" PRIu32 ", process %" PRIu32 "</name>\n", location->rank,
+                    location->process);
+    ut_bytes_printf(xml, "<rank>%" PRIu32 "</rank>\n<type>process</type>\n", (*next_number)++);
+}
+
 static bool share_host(const struct ut_cubex_column *a, const struct ut_cubex_column *b)
 {
     return a && b && a->host == b->host;
 }
 
-static bool share_rank(const struct ut_cubex_column *a, const struct ut_cubex_column *b)
+static bool share_process(const struct ut_cubex_column *a, const struct ut_cubex_column *b)
 {
-    return share_host(a, b) && a->location->rank == b->location->rank;
+    return share_host(a, b) && a->location->rank == b->location->rank &&
+           a->location->process == b->location->process;
 }
 
 static void put_system(struct ut_bytes *xml, const struct ut_cubex_layout *layout)
 {
-    uint32_t count = layout->columns.count, hosts = 0, ranks = 0;
+    uint32_t count = layout->columns.count, hosts = 0, processes = 0;
+    uint32_t next_number = layout->profile->job.ranks;
 
     ut_bytes_printf(xml, "<system>\n");
     open_system_node(xml, 0, "machine", "machine");
@@ -204,12 +220,12 @@ static void put_system(struct ut_bytes *xml, const struct ut_cubex_layout *layou
 
         if (!share_host(previous, column))
             open_system_node(xml, ++hosts, location->host, "node");
-        if (!share_rank(previous, column))
-            open_member(xml, "locationgroup", ranks++, "rank", location->rank, "process");
+        if (!share_process(previous, column))
+            open_process(xml, processes++, location, &next_number);
         open_member(xml, "location", i, ut_location_kind(location->kind)->noun, location->thread,
                     "thread");
         ut_bytes_printf(xml, "</location>\n%s%s",
-                        share_rank(column, next) ? "" : "</locationgroup>\n",
+                        share_process(column, next) ? "" : "</locationgroup>\n",
                         share_host(column, next) ? "" : "</systemtreenode>\n");
     }
     ut_bytes_printf(xml, "</systemtreenode>\n</system>\n");

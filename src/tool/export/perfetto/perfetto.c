@@ -54,10 +54,10 @@ static void end_packet(struct ut_perfetto *perfetto, struct marks marks)
         ut_new_file_drain(&perfetto->file, &perfetto->packets);
 }
 
-/* The locations come first, then the ranks, then the counters. */
-static uint64_t track_of_rank(const struct ut_perfetto *perfetto, uint32_t rank)
+/* The locations come first, then the processes, then the counters. */
+static uint64_t track_of_process(const struct ut_perfetto *perfetto, uint32_t owner)
 {
-    return perfetto->track_count + UINT64_C(1) + rank;
+    return perfetto->track_count + UINT64_C(1) + owner;
 }
 
 static void put_names(struct ut_perfetto *perfetto)
@@ -82,19 +82,24 @@ static void put_track(struct ut_perfetto *perfetto, uint32_t index, bool is_proc
     const struct ut_trace_location *location = &perfetto->trace->locations.items[index];
     struct ut_bytes *out = &perfetto->packets;
     struct marks marks = begin_packet(perfetto, TRACK, 0);
-    char name[32];
+    char name[48];
 
-    ut_protobuf_varint(out, UUID, is_process ? track_of_rank(perfetto, location->rank) : index + 1);
+    ut_protobuf_varint(out, UUID,
+                       is_process ? track_of_process(perfetto, location->owner) : index + 1);
 
     size_t descriptor = ut_protobuf_begin(out, is_process ? PROCESS : THREAD);
 
-    ut_protobuf_varint(out, PID, location->rank + 1);
-    snprintf(name, sizeof name, "rank %" PRIu32, location->rank);
+    ut_protobuf_varint(out, PID, location->owner + 1);
+    if (location->process > 0)
+        snprintf(name, sizeof name, "rank %" PRIu32 ", process %" PRIu32, location->rank,
+                 location->process);
+    else
+        snprintf(name, sizeof name, "rank %" PRIu32, location->rank);
     if (!is_process)
         ut_protobuf_varint(out, TID,
                            location->thread == 0
-                               ? location->rank + 1
-                               : ut_trace_rank_count(perfetto->trace) + index + 1);
+                               ? location->owner + 1
+                               : ut_trace_process_count(perfetto->trace) + index + 1);
     ut_protobuf_string(out, is_process ? PROCESS_NAME : THREAD_NAME,
                        is_process ? name : location->name);
     ut_protobuf_end(out, descriptor);
@@ -174,8 +179,8 @@ static uint64_t track_of_counter(struct ut_perfetto *perfetto, uint32_t index, u
 
     if (slot->number)
         return slot->number;
-    slot->number =
-        track_of_rank(perfetto, ut_trace_rank_count(perfetto->trace)) + perfetto->counters.count;
+    slot->number = track_of_process(perfetto, ut_trace_process_count(perfetto->trace)) +
+                   perfetto->counters.count;
 
     struct marks marks = begin_packet(perfetto, TRACK, 0);
 
@@ -183,7 +188,7 @@ static uint64_t track_of_counter(struct ut_perfetto *perfetto, uint32_t index, u
     if (location->thread > 0 && ut_location_kind(location->kind)->has_call_tree)
         ut_bytes_printf(&name, ", thread %" PRIu32, location->thread);
     ut_protobuf_varint(out, UUID, slot->number);
-    ut_protobuf_varint(out, PARENT, track_of_rank(perfetto, location->rank));
+    ut_protobuf_varint(out, PARENT, track_of_process(perfetto, location->owner));
     ut_protobuf_string(out, TRACK_NAME, ut_bytes_text(&name));
 
     size_t counter = ut_protobuf_begin(out, COUNTER);

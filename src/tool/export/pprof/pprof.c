@@ -155,6 +155,8 @@ static bool set_labels(struct writer *writer, const struct ut_location *location
 {
     writer->labels.size = 0;
     put_number_label(writer, "rank", location->rank);
+    if (writer->profile->children.count > 0)
+        put_number_label(writer, "process", location->process);
     put_number_label(writer, "thread", location->thread);
 
     size_t label = ut_protobuf_begin(&writer->labels, SAMPLE_LABEL);

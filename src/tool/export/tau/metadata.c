@@ -30,10 +30,12 @@ static void put_unless_set(struct ut_bytes *target, const struct ut_tau_rank *ra
 static void put_origin(struct ut_bytes *target, const struct ut_tau_source *source)
 {
     const struct ut_location *location = source->location;
-    char place[64] = "nothing was recorded";
+    char process[32] = "", place[96] = "nothing was recorded";
 
     if (location) {
-        snprintf(place, sizeof place, "rank %" PRIu32 ", %s %" PRIu32, location->rank,
+        if (location->process > 0)
+            snprintf(process, sizeof process, ", process %" PRIu32, location->process);
+        snprintf(place, sizeof place, "rank %" PRIu32 "%s, %s %" PRIu32, location->rank, process,
                  ut_location_kind(location->kind)->noun, location->thread);
         put_unless_set(target, source->rank, "Hostname", location->host);
     }

@@ -40,7 +40,7 @@ static void share_out(struct ut_tau_ranks *ranks, const struct ut_profile *profi
     UT_FOR_EACH(metadata, profile->metadata) {
         struct ut_tau_rank *rank = &ranks->items[metadata->rank];
 
-        if (rank->metadata_count++ == 0)
+        if (metadata->process == 0 && rank->metadata_count++ == 0)
             rank->metadata = metadata;
     }
 }

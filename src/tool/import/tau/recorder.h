@@ -3,7 +3,7 @@
 #ifndef UT_RECORDER_H
 #define UT_RECORDER_H
 
-#include "tool/recover/builder.h"
+#include "results/recover/builder.h"
 
 struct ut_recorder {
     struct ut_builder *builder;

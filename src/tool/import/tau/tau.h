@@ -2,8 +2,8 @@
 #ifndef UT_IMPORT_TAU_H
 #define UT_IMPORT_TAU_H
 
+#include "results/recover/finish.h"
 #include "tool/import/tau/files.h"
-#include "tool/recover/finish.h"
 
 /* Fills in the job's ranks. The problems become the run's warnings; or if nothing can be
  * imported, they are printed and it gives false. */

@@ -59,7 +59,7 @@ uint64_t ut_much_mpi_ns(const struct ut_analysis *analysis)
     uint64_t ns = 0;
 
     UT_FOR_EACH(times, analysis->ranks) {
-        if (ut_selects(analysis->selection, times->rank, 0))
+        if (ut_selects(analysis->selection, times->rank, 0, 0))
             ns += times->mpi_ns - times->waiting_ns;
     }
     return ut_loss_reaches(analysis, ns, MUCH_MPI) ? ns : 0;
@@ -74,9 +74,13 @@ void ut_put_verdict(struct ut_bytes *text, const struct ut_analysis *analysis)
         return;
     }
     ut_bytes_printf(text, "%s: waiting takes ",
-                    analysis->is_paired ? "Healthy" : "Healthy as far as the trace shows");
+                    analysis->is_paired && analysis->profile->children.count == 0
+                        ? "Healthy"
+                        : "Healthy as far as the trace shows");
     ut_put_loss(text, analysis, analysis->waiting_ns, true);
-    ut_bytes_printf(text, ".");
+    ut_bytes_printf(text, analysis->profile->children.count > 0
+                              ? ", but waiting between a process and its children is not seen."
+                              : ".");
 }
 
 void ut_io_sum_add(struct ut_io_sum *sum, const struct ut_transfers *transfers)

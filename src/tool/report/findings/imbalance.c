@@ -57,7 +57,7 @@ void ut_detect_imbalance(const struct ut_analysis *analysis, struct ut_findings 
     uint64_t ns = 0;
 
     UT_FOR_EACH(times, analysis->ranks) {
-        if (analysis->selection.rank == UT_SELECT_ALL || analysis->selection.rank == times->rank)
+        if (ut_selects(analysis->selection, times->rank, 0, analysis->selection.thread))
             ns += analysis->most_useful_ns - times->useful_ns;
         if (times->useful_ns == analysis->most_useful_ns)
             busiest = times->rank;

@@ -36,7 +36,7 @@ void ut_detect_small_writes(const struct ut_analysis *analysis, struct ut_findin
     struct ut_io_sum *by_path = UT_NEW(struct ut_io_sum, profile->paths.count);
 
     UT_FOR_EACH(transfers, profile->transfers) {
-        if (ut_selects(analysis->selection, transfers->rank, 0))
+        if (ut_selects(analysis->selection, transfers->rank, transfers->process, 0))
             ut_io_sum_add(&by_path[transfers->of.path], transfers);
     }
     for (const struct ut_io_sum *sum = by_path; sum < by_path + profile->paths.count; sum++) {

@@ -26,14 +26,16 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
 {
     const struct ut_location *location = &report->profile->locations.items[index];
     struct ut_field row =
-        UT_FIELDS(NULL, UT_ID("rank", location->rank), UT_ID("thread", location->thread),
-                  ut_field_text("host", location->host),
+        UT_FIELDS(NULL, UT_ID("rank", location->rank), UT_ID("process", location->process),
+                  UT_ID("thread", location->thread), ut_field_text("host", location->host),
                   ut_field_text("kind", ut_location_kind(location->kind)->noun));
 
     if (location->last_waits) {
         struct ut_field place = last_place_of(report->profile, location);
 
-        UT_ADD(&row, place, UT_PROSE("rank {rank}, thread {thread}: in {ended_in.name}"),
+        UT_ADD(&row, place, UT_PROSE("rank {rank}, "),
+               UT_PROSE_IF(location->process > 0, "process {process}, "),
+               UT_PROSE("thread {thread}: in {ended_in.name}"),
                UT_PROSE_IF(ut_field_find(&place, "file").text,
                            " at {ended_in.file}:{ended_in.site.line}"),
                UT_PROSE_IF(*location->last_waits, ": {ended_in.waiting_for}"));

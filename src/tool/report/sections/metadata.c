@@ -5,9 +5,10 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
 {
     const struct ut_metadata *first = report->profile->metadata.items, *item = first + index;
 
-    return UT_FIELDS(NULL, UT_ID("rank", item->rank), ut_field_text("key", item->key),
-                     ut_field_text("value", item->value),
-                     UT_PROSE_IF(item->rank == first->rank, "{key}: {value}"));
+    return UT_FIELDS(NULL, UT_ID("rank", item->rank), UT_ID("process", item->process),
+                     ut_field_text("key", item->key), ut_field_text("value", item->value),
+                     UT_PROSE_IF(item->rank == first->rank && item->process == first->process,
+                                 "{key}: {value}"));
 }
 
 static void build(const struct ut_report *report, struct ut_field *fields)

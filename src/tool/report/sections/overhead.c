@@ -16,13 +16,15 @@ static void build(const struct ut_report *report, struct ut_field *fields)
     const struct ut_cost_sums *cost = &report->profile->cost;
     uint64_t wall_ns = UT_MAX(report->profile->job.wall_ns, 1);
     double share = (double)UT_MIN(cost->most_ns, wall_ns) / (double)wall_ns;
-    struct ut_field largest =
-        UT_FIELDS("largest", UT_DURATION("total_s", cost->most_ns), UT_SHARE("share", share),
-                  UT_ID("rank", cost->rank), UT_ID("thread", cost->thread),
-                  UT_NO_JSON(ut_field_printf("percent", "%.2f%%", 100 * share)),
-                  UT_PROSE("{total_s}, or {percent} of the run"),
-                  UT_PROSE_IF(report->profile->locations.count > 1,
-                              ", on rank {rank}, thread {thread}, which has the most"));
+    struct ut_field largest = UT_FIELDS(
+        "largest", UT_DURATION("total_s", cost->most_ns), UT_SHARE("share", share),
+        UT_ID("rank", cost->rank), UT_ID("process", cost->process), UT_ID("thread", cost->thread),
+        UT_NO_JSON(ut_field_printf("percent", "%.2f%%", 100 * share)),
+        UT_PROSE("{total_s}, or {percent} of the run"),
+        UT_PROSE_IF(report->profile->locations.count > 1,
+                    cost->process > 0
+                        ? ", on rank {rank}, process {process}, thread {thread}, which has the most"
+                        : ", on rank {rank}, thread {thread}, which has the most"));
     struct ut_field overhead = UT_FIELDS(
         "overhead", UT_DURATION("total_s", ut_profile_cost_ns(&cost->all)),
         events_of("timed", cost->all.timed_visits, cost->all.timed_ns),

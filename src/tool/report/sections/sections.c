@@ -7,6 +7,7 @@
     X(findings, 10) \
     X(timeline, 0) \
     X(paths, 60) \
+    X(processes, 52) \
     X(locations, 50) \
     X(lines, 70) \
     X(files, 65) \

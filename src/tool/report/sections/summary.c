@@ -14,12 +14,16 @@ static void build(const struct ut_report *report, struct ut_field *fields)
         UT_DURATION("clock_error_s", profile->job.clock_error_ns),
         UT_NO_JSON(UT_COUNT("selected", selected == 1 ? profile->locations.items->rank : selected)),
         UT_NO_JSON(UT_COUNT("all", ranks)),
-        UT_NO_JSON(UT_COUNT("threads", profile->selected_threads)));
+        UT_NO_JSON(UT_COUNT("threads", profile->selected_threads)),
+        UT_NO_JSON(UT_COUNT("children", profile->children.count)));
     UT_ADD(
         fields, UT_PROSE("{program} ran for {wall_s}: "),
         UT_PROSE_IF(ranks > 1, selected == 1      ? "rank {selected} of {all}, "
                                : selected < ranks ? "{selected} of {all} ranks, "
                                                   : "{all} ranks, "),
+        UT_PROSE_IF(profile->children.count > 0, profile->children.count > 1
+                                                     ? "{children} child processes, "
+                                                     : "1 child process, "),
         UT_PROSE("{threads} thread{s}"), UT_PROSE_IF(!profile->job.complete, "; incomplete"),
         UT_PROSE_IF(profile->job.clock_error_ns > 0, "; hosts' clocks aligned to {clock_error_s}"));
 }
@@ -31,6 +35,7 @@ static void page_data(const struct ut_report *report, struct ut_field *data)
     UT_ADD(data, ut_field_cut("program", profile->program, UT_LONGEST_PAGE_NAME),
            UT_DURATION("wall", profile->job.wall_ns), UT_COUNT("ranks", profile->job.ranks),
            UT_COUNT("selectedRanks", profile->selected_ranks),
+           UT_COUNT("childProcesses", profile->children.count),
            UT_FLAG("complete", profile->job.complete));
 }
 

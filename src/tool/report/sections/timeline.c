@@ -8,6 +8,8 @@ static struct ut_field name_of(const struct ut_trace *trace, uint32_t index)
     struct ut_bytes text = { 0 };
 
     ut_bytes_printf(&text, "rank %" PRIu32, location->rank);
+    if (location->process > 0)
+        ut_bytes_printf(&text, ", process %" PRIu32, location->process);
     if (!kind->is_thread && kind->has_call_tree)
         ut_bytes_printf(&text, ", %s", kind->noun);
     else if (kind->is_thread && location->thread > 0)

@@ -15,8 +15,9 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
         ut_field_text("among", wait->is_of_threads ? "threads" : "ranks"),
         UT_ID("path", ut_report_row_of(report, wait->path)), UT_DURATION("seconds", wait->ns),
         UT_COUNT("count", wait->count), ut_field_ids("ranks", &wait->ranks),
-        UT_ID("culprit_rank", wait->culprit.rank), UT_ID("culprit_thread", wait->culprit.thread),
-        UT_ID("peer_rank", wait->peer.rank), ut_field_path("cause", report, wait->cause),
+        UT_ID("culprit_rank", wait->culprit.rank), UT_ID("culprit_process", wait->culprit.process),
+        UT_ID("culprit_thread", wait->culprit.thread), UT_ID("peer_rank", wait->peer.rank),
+        ut_field_path("cause", report, wait->cause),
         ut_field_path("cause_before", report, wait->cause_before),
         UT_NO_JSON(ut_field_take("words", &words)), UT_PROSE("{>seconds}  {words}"));
 }

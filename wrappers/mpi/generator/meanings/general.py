@@ -11,7 +11,10 @@ def meanings() -> Dict[str, Meaning]:
         after="ut_mpi_after_init(&call, result, muted);",
         is_lifecycle=True,
     )
+    spawning = Meaning(before="ut_mpi_before_spawn();", after="ut_mpi_after_spawn();")
     table = {
+        "Comm_spawn": spawning,
+        "Comm_spawn_multiple": spawning,
         "Init": starting,
         "Init_thread": starting,
         "Finalize": Meaning(
@@ -30,6 +33,6 @@ def meanings() -> Dict[str, Meaning]:
             after="ut_call_end(&call); if (level == 0) unitrace_pause();",
         ),
     }
-    for name in "Comm_spawn Comm_spawn_multiple Comm_connect Comm_accept Comm_join".split():
+    for name in "Comm_connect Comm_accept Comm_join".split():
         table[name] = Meaning(before="ut_mpi_warn_of_other_job();")
     return table

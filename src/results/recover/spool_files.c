@@ -1,4 +1,4 @@
-#include "tool/recover/spool_files.h"
+#include "results/recover/spool_files.h"
 
 #include "base/files.h"
 #include "base/text.h"

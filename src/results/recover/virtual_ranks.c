@@ -1,4 +1,4 @@
-#include "tool/recover/virtual_ranks.h"
+#include "results/recover/virtual_ranks.h"
 
 #include "base/map.h"
 #include "base/must.h"

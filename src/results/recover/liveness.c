@@ -1,4 +1,4 @@
-#include "tool/recover/liveness.h"
+#include "results/recover/liveness.h"
 
 #include "base/arch/arch.h"
 

@@ -2,8 +2,8 @@
 #ifndef UT_LIVENESS_H
 #define UT_LIVENESS_H
 
+#include "results/recover/spool_files.h"
 #include "run/liveness.h"
-#include "tool/recover/spool_files.h"
 
 /* True until the next checkpoint is overdue. */
 bool ut_checkpoint_is_fresh(const struct ut_spool_checkpoint *checkpoint);

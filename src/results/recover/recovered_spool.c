@@ -1,29 +1,20 @@
-#include "tool/recover/recovered_spool.h"
+#include "results/recover/recovered_spool.h"
 
+#include "base/files.h"
 #include "base/say.h"
+#include "base/text.h"
+#include "results/recover/builder.h"
+#include "results/recover/liveness.h"
+#include "results/recover/spool_end.h"
+#include "run/processes.h"
 #include "spool/check.h"
 #include "spool/file.h"
-#include "spool/replay.h"
-#include "tool/recover/builder.h"
-#include "tool/recover/liveness.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { MOST_PRINTED = 8 };
-
-/* The reader has its own copy, which may be changed. */
-static struct ut_spool_header *header_of(struct ut_recovered_spool *recovered)
-{
-    return (struct ut_spool_header *)recovered->spool.header;
-}
-
-static bool has_begun(const struct ut_spool_reader *spool)
-{
-    return spool->first_reading.real_ns != 0 && spool->locations.count > 0 &&
-           spool->locations.items[0].node_count > 0;
-}
 
 static const char *read_state(struct ut_recovered_spool *recovered,
                               const struct ut_spool_files *spool_files, uint32_t rank,
@@ -36,11 +27,12 @@ static const char *read_state(struct ut_recovered_spool *recovered,
         return problem;
     /* Before it has joined its run, a rank may know only how many there are at least. */
     if (!spool->header->run_id[0])
-        header_of(recovered)->ranks = UT_MAX(spool->header->ranks, spool_files->marker.ranks);
+        ut_copied_header(&recovered->spool)->ranks =
+            UT_MAX(spool->header->ranks, spool_files->marker.ranks);
     if (spool->header->rank != rank || spool->header->ranks != spool_files->marker.ranks ||
         (spool->header->run_id[0] && strcmp(spool->header->run_id, spool_files->marker.id) != 0))
         return "it belongs to another rank or run";
-    return has_begun(spool) ? ut_spool_check(spool) : NULL;
+    return ut_spool_has_begun(spool) ? ut_spool_check(spool) : NULL;
 }
 
 static bool try_state(struct ut_recovered_spool *recovered,
@@ -53,7 +45,7 @@ static bool try_state(struct ut_recovered_spool *recovered,
         UT_BYTES_ADD_TEXT(&recovered->warnings, "%s cannot be read: %s", state, problem);
         recovered->may_have_more = true;
     }
-    if (*state && !problem && has_begun(&recovered->spool))
+    if (*state && !problem && ut_spool_has_begun(&recovered->spool))
         return true;
     ut_spool_reader_close(&recovered->spool);
     recovered->spool = (struct ut_spool_reader){ 0 };
@@ -78,59 +70,13 @@ static bool make_placeholder(struct ut_recovered_spool *recovered, uint32_t rank
                                   &(struct ut_spool_extent){ state->data, state->size }, 1, -1);
 }
 
-static uint64_t last_in_tree(const struct ut_location_view *location)
-{
-    uint64_t last = 0;
-
-    for (uint32_t i = 0; i < location->node_count; i++) {
-        const struct ut_spool_node *node = location->nodes.items[i];
-
-        if (!ut_node_is_being_counted(node))
-            last = UT_MAX(last, node->entered +
-                                    (node->ticks >= 0 && node->min <= node->max ? node->min : 0));
-    }
-    return last;
-}
-
-/* The events end where they cannot be read any more. Gives the ticks of the last. */
-static uint64_t check_journal(struct ut_recovered_spool *recovered, uint32_t index,
-                              const char **problem)
-{
-    static struct ut_replay replay;
-    struct ut_spool_reader *spool = &recovered->spool;
-    struct ut_location_view *location = &spool->locations.items[index];
-    struct ut_event event;
-    uint64_t position = 0, last = 0;
-
-    for (ut_replay_start(&replay, spool, index); ut_replay_next(&replay, &event);) {
-        position = ut_replay_position(&replay);
-        last = event.ticks;
-        if (replay.flushed.monotonic_ns > spool->last_reading.monotonic_ns)
-            spool->last_reading = replay.flushed;
-    }
-    if (replay.problem) {
-        *problem = replay.problem;
-        location->position = position;
-        ((struct ut_spool_location *)location->live)->trace_cut = 1;
-        header_of(recovered)->gaps |=
-            UT_GAP_TRACE_CUT | UT_GAP_MESSAGES | UT_GAP_THREADS | UT_GAP_LOCKS;
-    }
-    return last;
-}
-
 static uint64_t find_last_ticks(struct ut_recovered_spool *recovered,
                                 const struct ut_rank_files *files, bool reads_journal)
 {
-    const struct ut_spool_reader *spool = &recovered->spool;
-    uint64_t last = UT_MAX(spool->header->start_ticks, spool->heartbeat_ticks);
-    const char *problem = NULL;
+    struct ut_spool_reader *spool = &recovered->spool;
+    const char *problem;
+    uint64_t last = ut_spool_find_end(spool, reads_journal, &problem);
 
-    for (uint32_t i = 0; i < spool->locations.count; i++) {
-        uint64_t in_tree = last_in_tree(&spool->locations.items[i]);
-        uint64_t in_journal = reads_journal ? check_journal(recovered, i, &problem) : 0;
-
-        last = UT_MAX(last, UT_MAX(in_tree, in_journal));
-    }
     /* On a full disk, events may name what was defined in memory only. */
     if (problem && !(spool->header->gaps & UT_GAP_STATE_CUT)) {
         const char *path = files->journal[0] ? files->journal : files->lost;
@@ -140,17 +86,13 @@ static uint64_t find_last_ticks(struct ut_recovered_spool *recovered,
                           *path ? ": " : "", spool->header->rank, problem);
         recovered->may_have_more = true;
     }
-
-    uint64_t read_at = spool->header->ticks_are_counter ? spool->last_reading.counter
-                                                        : spool->last_reading.monotonic_ns;
-
-    return UT_MAX(last, read_at);
+    return last;
 }
 
 static void give_an_end(struct ut_recovered_spool *recovered, const struct ut_rank_files *files,
                         bool reads_journal)
 {
-    struct ut_spool_header *header = header_of(recovered);
+    struct ut_spool_header *header = ut_copied_header(&recovered->spool);
     const struct ut_spool_checkpoint *checkpoint = recovered->spool.checkpoint;
     bool is_here = ut_is_this_machine(&header->identity);
     uint64_t now = ut_ticks_now(header), last = find_last_ticks(recovered, files, reads_journal);
@@ -195,17 +137,22 @@ static bool is_final(const struct ut_recovered_spool *recovered, const struct ut
             (ut_is_this_machine(&spool->header->identity) || ut_spool_is_local(files->state)));
 }
 
-static bool add_warnings(struct ut_recovered_spool *recovered)
+/* The name of an unjoined rank's directory of processes follows from that of its spool. */
+static void open_descendants(struct ut_recovered_spool *recovered,
+                             const struct ut_spool_files *spool_files,
+                             const struct ut_rank_files *files, bool reads_journal)
 {
-    for (struct ut_cursor cursor = ut_cursor_over(&recovered->warnings); cursor.left > 0;) {
-        struct ut_definition_view view = { .key = { .kind = UT_KIND_WARNING,
-                                                    .warning.loudness = UT_WARNING_PRINTED },
-                                           .bytes = ut_cursor_text(&cursor) };
+    static char directory[PATH_MAX];
+    const struct ut_spool_header *header = recovered->spool.header;
+    const char *own = files->journal[0] ? files->journal : files->state;
+    bool is_found = !spool_files->is_unclaimed &&
+                    ut_processes_find(directory, spool_files->directory, header->rank);
 
-        view.size = (uint32_t)strlen(view.bytes);
-        UT_PUSH(&recovered->spool.definitions, view);
-    }
-    return !recovered->spool.definitions.failed;
+    if (!is_found && ut_starts_with(basename(own), UT_EARLY_SPOOL_PREFIX))
+        is_found = ut_path_format(directory, "%.*s%s", (int)(strrchr(own, '.') - own), own,
+                                  UT_PROCESSES_SUFFIX);
+    if (is_found && !recovered->is_missing)
+        ut_descendants_open(&recovered->descendants, directory, header, reads_journal);
 }
 
 void ut_recovered_open(struct ut_recovered_spool *recovered,
@@ -218,8 +165,8 @@ void ut_recovered_open(struct ut_recovered_spool *recovered,
     if (try_state(recovered, spool_files, rank, files.state, files.journal) ||
         try_state(recovered, spool_files, rank, files.checkpoint, files.journal)) {
         give_an_end(recovered, &files, reads_journal);
-        snprintf(header_of(recovered)->run_id, UT_RUN_ID_SIZE, "%.*s", UT_RUN_ID_SIZE - 1,
-                 spool_files->marker.id);
+        snprintf(ut_copied_header(&recovered->spool)->run_id, UT_RUN_ID_SIZE, "%.*s",
+                 UT_RUN_ID_SIZE - 1, spool_files->marker.id);
         note_events_left_behind(recovered, &files);
         recovered->is_final = is_final(recovered, &files);
         recovered->may_have_more |= !recovered->is_final;
@@ -233,7 +180,10 @@ void ut_recovered_open(struct ut_recovered_spool *recovered,
     }
     recovered->may_have_more |=
         recovered->is_missing && (files.lost[0] || (files.journal[0] && !files.state[0]));
-    recovered->is_usable = add_warnings(recovered);
+    open_descendants(recovered, spool_files, &files, reads_journal);
+    if (ut_spool_add_warnings(&recovered->spool, &recovered->warnings))
+        recovered->spools = ut_descendants_list(&recovered->descendants, &recovered->spool);
+    recovered->is_usable = recovered->spools.count > 0;
 }
 
 bool ut_recovered_choose_root(const struct ut_recovered_spool *recovered,
@@ -252,6 +202,7 @@ bool ut_recovered_choose_root(const struct ut_recovered_spool *recovered,
 void ut_recovered_close(struct ut_recovered_spool *recovered)
 {
     ut_spool_reader_close(&recovered->spool);
+    ut_descendants_close(&recovered->descendants);
     ut_bytes_free(&recovered->placeholder);
     ut_bytes_free(&recovered->warnings);
 }

@@ -1,4 +1,4 @@
-#include "tool/recover/finish.h"
+#include "results/recover/finish.h"
 
 #include "base/files.h"
 #include "base/hash.h"
@@ -7,10 +7,12 @@
 #include "profile/file.h"
 #include "profile/reader.h"
 #include "results/finalize/finalize.h"
+#include "results/recover/recovered_spool.h"
+#include "results/recover/virtual_ranks.h"
+#include "run/processes.h"
 #include "run/publish.h"
-#include "tool/recover/recovered_spool.h"
-#include "tool/recover/virtual_ranks.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -20,6 +22,7 @@ struct work {
     const struct ut_spool_files *spool_files;
     struct ut_draft *draft; /* NULL for a preview */
     const char *directory;  /* in which the results are written */
+    struct ut_finish_options options;
     bool is_complete;
 };
 
@@ -44,7 +47,8 @@ static bool open_complete_profile(struct ut_profile *profile, const char *direct
     char path[PATH_MAX];
 
     return ut_path_format(path, "%s/%s", directory, UT_PROFILE_NAME) &&
-           !ut_profile_read(profile, path, (struct ut_selection){ 0, 0 }) && profile->job.complete;
+           !ut_profile_read(profile, path, (struct ut_selection){ 0, 0, 0 }) &&
+           profile->job.complete;
 }
 
 static void drop_warnings_about_archive(const struct work *work, const struct ut_profile *profile)
@@ -62,6 +66,15 @@ static void drop_warnings_about_archive(const struct work *work, const struct ut
                work->spool_files->directory, UT_PROFILE_NAME);
 }
 
+static void remove_descendants(const struct work *work, const struct ut_recovered_spool *recovered,
+                               uint32_t rank)
+{
+    if (!recovered->descendants.directory)
+        return;
+    ut_descendants_remove(&recovered->descendants);
+    ut_processes_tidy(work->spool_files->directory, rank);
+}
+
 /* Spools that stay are brought from this node into the run. So no later try has less to read than
  * this one had, and replaces the results with worse. */
 static void dispose_of_spool(const struct work *work, const struct ut_recovered_spool *recovered,
@@ -69,10 +82,24 @@ static void dispose_of_spool(const struct work *work, const struct ut_recovered_
 {
     bool spares_nodes = is_copy(work->spool_files, recovered->spool.home);
 
-    if (!keeps_spools)
+    if (!keeps_spools) {
         ut_spool_files_remove(work->spool_files, &work->draft->run, rank, spares_nodes);
-    else if (recovered->is_final && !recovered->may_have_more)
+        remove_descendants(work, recovered, rank);
+    } else if (recovered->is_final && !recovered->may_have_more) {
         ut_spool_files_fetch(work->spool_files, &work->draft->run, rank, spares_nodes);
+    }
+}
+
+/* Then the job's profile may lack paths that the archive will have. */
+static bool has_later_descendant(const struct ut_recovered_spool *recovered)
+{
+    UT_FOR_EACH(descendant, recovered->descendants.all) {
+        if (descendant->is_running ||
+            descendant->spool.last_reading.real_ns > recovered->spool.last_reading.real_ns ||
+            descendant->spool.header->end_ticks > recovered->spool.header->end_ticks)
+            return true;
+    }
+    return false;
 }
 
 static void finish_with(struct work *work, const struct ut_transport *transport,
@@ -82,21 +109,23 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
     struct ut_profile profile = { 0 };
     bool is_preview = !work->draft;
     bool replaces = !is_preview && ut_tree_is_root(transport);
-    bool keeps_profile = replaces && open_complete_profile(&profile, directory);
+    bool has_profile = replaces && open_complete_profile(&profile, directory);
+    bool keeps_profile = ut_tree_all(transport, !has_later_descendant(recovered)) && has_profile;
     /* A complete profile proves that a spool which is not here has existed. */
-    bool expects_all = !ut_tree_all(transport, !keeps_profile);
+    bool expects_all = !ut_tree_all(transport, !has_profile);
     bool may_have_more = recovered->may_have_more || (expects_all && recovered->is_missing);
     struct ut_finalize_request request = {
         .transport = transport,
-        .spool = recovered->is_usable ? &recovered->spool : NULL,
+        .spools = recovered->spools,
         .directory = work->directory,
         .draft = work->draft,
-        .shown_directory = directory,
-        .quiet = is_preview,
+        .shown_directory =
+            work->options.shown_directory ? work->options.shown_directory : directory,
+        .quiet = is_preview || work->options.quiet,
         .is_silent = is_preview,
         .keeps_spools = !ut_tree_all(transport, !may_have_more) || is_preview,
         .keeps_profile = keeps_profile,
-        .defers_archive = is_preview,
+        .defers_archive = is_preview || work->options.defers_archive,
         .prints_warnings = !is_preview,
     };
 
@@ -183,6 +212,27 @@ bool ut_finish_run(const struct ut_spool_files *spool_files, struct ut_draft *dr
     if (link)
         link->maximum(&is_complete, 1);
     return is_complete;
+}
+
+void ut_finish_own_run(const char *directory, struct ut_finish_options options)
+{
+    static struct ut_spool_files spool_files;
+    static struct ut_claim claim;
+    static char draft[PATH_MAX];
+    const char *problem = ut_spool_files_of_run(&spool_files, directory);
+
+    if (!problem && !ut_directory_claim_again(&claim, directory, ut_writer_seems_at_work))
+        problem = ut_error_text(errno);
+    if (problem) {
+        ut_say("warning: the results could not be written (%s); 'unitrace recover' makes them "
+               "from %s",
+               problem, options.shown_directory);
+    } else {
+        ut_draft_path(&claim.draft, draft);
+        run_ranks(&(struct work){ &spool_files, &claim.draft, draft, .options = options }, NULL);
+        ut_directory_release(&claim);
+    }
+    ut_spool_files_free(&spool_files);
 }
 
 bool ut_preview_run(const struct ut_spool_files *spool_files, const char *directory)

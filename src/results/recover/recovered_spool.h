@@ -3,12 +3,15 @@
 #ifndef UT_RECOVERED_SPOOL_H
 #define UT_RECOVERED_SPOOL_H
 
+#include "results/recover/descendants.h"
+#include "results/recover/spool_files.h"
 #include "results/unify/tree.h"
-#include "tool/recover/spool_files.h"
 
 struct ut_recovered_spool {
     struct ut_spool_reader spool;
-    bool is_usable; /* false only if memory has run out */
+    struct ut_descendants descendants;
+    struct ut_process_spools spools; /* the rank's own and theirs */
+    bool is_usable;                  /* false only if memory has run out */
     bool is_missing, is_running, had_stopped;
     bool may_have_more; /* events may lie elsewhere or in a damaged file, so delete nothing */
     bool is_final;      /* its process is known to record no more than this */

@@ -3,8 +3,8 @@
 #ifndef UT_VIRTUAL_RANKS_H
 #define UT_VIRTUAL_RANKS_H
 
+#include "results/recover/workers.h"
 #include "results/unify/tree.h"
-#include "tool/recover/worker_link.h"
 
 struct ut_virtual_ranks {
     uint32_t size;

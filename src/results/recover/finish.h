@@ -2,13 +2,21 @@
 #ifndef UT_OFFLINE_FINISH_H
 #define UT_OFFLINE_FINISH_H
 
-#include "tool/recover/spool_files.h"
-#include "tool/recover/worker_link.h"
+#include "results/recover/spool_files.h"
+#include "results/recover/workers.h"
 
 /* Collective over the link, which may be NULL. True if the results are written; then the spools are
  * deleted, unless some may hold more than was read. Says what went wrong. */
 bool ut_finish_run(const struct ut_spool_files *spool_files, struct ut_draft *draft,
                    const struct ut_worker_link *link);
+
+/* The same for the last process of a job that has no MPI to finish it with. */
+struct ut_finish_options {
+    const char *shown_directory;
+    bool quiet, defers_archive;
+};
+
+void ut_finish_own_run(const char *directory, struct ut_finish_options options);
 
 /* Writes only a profile, into another directory, and changes nothing of the run. */
 bool ut_preview_run(const struct ut_spool_files *spool_files, const char *directory);

@@ -1,4 +1,4 @@
-#include "tool/recover/builder.h"
+#include "results/recover/builder.h"
 
 #include "base/files.h"
 #include "base/text.h"

@@ -1,0 +1,166 @@
+/* The directory holds empty files ROUND.RANK, ROUND.RANK.left and ROUND.last, and ROUND.run with
+ * the news. Creating one exclusively is the only lock. */
+#include "run/rendezvous.h"
+
+#include "base/entries.h"
+#include "base/files.h"
+#include "model/run_files.h"
+#include "run/lookup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LOOKS = 2500, NS_BETWEEN_LOOKS = 2000000 };
+
+#define LEFT ".left"
+
+struct census {
+    uint32_t round, left;
+    bool has_later_round;
+};
+
+static bool name_directory(char directory[PATH_MAX], const char *place, uint64_t launch_key)
+{
+    return ut_path_format(directory, "%s/%slaunch-%u-%016" PRIx64, place, UT_EARLY_SPOOL_PREFIX,
+                          (unsigned)geteuid(), launch_key);
+}
+
+static bool name_file(char path[PATH_MAX], const struct ut_rendezvous *rendezvous, const char *name)
+{
+    return ut_path_format(path, "%s/%" PRIu32 ".%s", rendezvous->directory, rendezvous->round,
+                          name);
+}
+
+static bool create(const struct ut_rendezvous *rendezvous, const char *name)
+{
+    char path[PATH_MAX];
+
+    return name_file(path, rendezvous, name) && ut_make_empty_file(path);
+}
+
+static bool create_own(const struct ut_rendezvous *rendezvous, const char *suffix)
+{
+    char name[32];
+
+    snprintf(name, sizeof name, "%" PRIu32 "%s", rendezvous->rank, suffix);
+    return create(rendezvous, name);
+}
+
+/* Anyone can write to a node's memory. */
+static bool make_own_directory(const char *path)
+{
+    struct stat status;
+
+    return (mkdir(path, 0700) == 0 || errno == EEXIST) && lstat(path, &status) == 0 &&
+           S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+}
+
+bool ut_rendezvous_arrive(struct ut_rendezvous *rendezvous, const char *place, uint64_t launch_key,
+                          uint32_t rank)
+{
+    *rendezvous = (struct ut_rendezvous){ .rank = rank };
+    if (!name_directory(rendezvous->directory, place, launch_key) ||
+        !make_own_directory(rendezvous->directory))
+        return false;
+    while (!create_own(rendezvous, "")) {
+        /* The last process of the round before may have removed the directory just now. */
+        if (errno == EEXIST)
+            rendezvous->round++;
+        else if (errno == ENOENT && make_own_directory(rendezvous->directory))
+            rendezvous->round = 0;
+        else
+            return false;
+    }
+    rendezvous->is_first = create(rendezvous, "run");
+    return rendezvous->is_first || errno == EEXIST;
+}
+
+void ut_rendezvous_tell(const struct ut_rendezvous *rendezvous, const void *news, size_t size)
+{
+    char path[PATH_MAX], draft[PATH_MAX];
+    int fd = name_file(path, rendezvous, "run") && name_file(draft, rendezvous, "draft")
+                 ? open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+                 : -1;
+    bool is_written = fd >= 0 && ut_write_at(fd, news, size, 0);
+
+    if (fd >= 0 && close(fd) == 0 && is_written)
+        rename(draft, path);
+}
+
+bool ut_rendezvous_hear(const struct ut_rendezvous *rendezvous, void *news, size_t size)
+{
+    char path[PATH_MAX];
+
+    for (int look = 0; look < LOOKS && name_file(path, rendezvous, "run"); look++) {
+        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+        bool is_heard = fd >= 0 && ut_read_at(fd, news, size, 0);
+
+        if (fd >= 0)
+            close(fd);
+        if (is_heard)
+            return true;
+        nanosleep(&(struct timespec){ .tv_nsec = NS_BETWEEN_LOOKS }, NULL);
+        ut_lookup_refresh(path);
+    }
+    return false;
+}
+
+static bool count_entry(const char *name, void *context)
+{
+    struct census *census = context;
+    unsigned long round = strtoul(name, NULL, 10);
+
+    census->left += round == census->round && strstr(name, LEFT);
+    census->has_later_round |= round > census->round;
+    return true;
+}
+
+static struct census take_census(const char *directory, uint32_t round)
+{
+    struct census census = { .round = round };
+
+    ut_list_directory(directory, count_entry, &census);
+    return census;
+}
+
+/* It goes in one step, and comes back if a rank's next program has arrived meanwhile. */
+static void remove_unless_needed(const struct ut_rendezvous *rendezvous)
+{
+    char gone[PATH_MAX];
+
+    if (!ut_path_format(gone, "%s.%d", rendezvous->directory, (int)getpid()) ||
+        rename(rendezvous->directory, gone) != 0)
+        return;
+    if (!take_census(gone, rendezvous->round).has_later_round ||
+        rename(gone, rendezvous->directory) != 0)
+        ut_remove_flat_directory(gone);
+}
+
+bool ut_rendezvous_leave(const struct ut_rendezvous *rendezvous, uint32_t ranks)
+{
+    if (!create_own(rendezvous, LEFT))
+        return false;
+
+    struct census census = take_census(rendezvous->directory, rendezvous->round);
+
+    if (census.left < ranks || !create(rendezvous, "last"))
+        return false;
+    if (!census.has_later_round)
+        remove_unless_needed(rendezvous);
+    return true;
+}
+
+void ut_rendezvous_remove(const char *place, uint64_t launch_key)
+{
+    char directory[PATH_MAX];
+
+    if (launch_key && name_directory(directory, place, launch_key))
+        ut_remove_flat_directory(directory);
+}

@@ -1,0 +1,93 @@
+#include "runtime/late_profile.h"
+
+#include "base/files.h"
+#include "base/say.h"
+#include "core/resumption.h"
+#include "core/source.h"
+#include "results/finalize/snapshot.h"
+#include "results/recover/descendants.h"
+#include "run/processes.h"
+#include "runtime/family.h"
+#include "runtime/own_spool.h"
+#include "spool/writer.h"
+
+#include <inttypes.h>
+
+/* The time without a region must also be one part in this many of the rank's. */
+enum { LEAST_SHARE = 100 };
+
+static struct {
+    uint64_t resumed_ticks, readings;
+} late;
+
+void ut_late_profile_begin(void)
+{
+    late.resumed_ticks = ut_clock_now();
+    late.readings = ut_threads_count_readings();
+    ut_threads_resume(ut_spool_header->end_ticks, late.resumed_ticks);
+    ut_spool_header->mode = UT_MODE_PROFILE;
+    ut_spool_header->end_ticks = 0;
+}
+
+static bool has_own_news(void)
+{
+    uint64_t ticks = ut_spool_header->end_ticks - late.resumed_ticks;
+
+    return ut_threads_last_work() > late.resumed_ticks ||
+           ut_threads_count_readings() != late.readings ||
+           (ticks >= ut_clock_ticks_in(UT_LEAST_LATE_NS) &&
+            ticks >= (ut_spool_header->end_ticks - ut_spool_header->start_ticks) / LEAST_SHARE);
+}
+
+static bool has_ended_one(const struct ut_descendants *descendants)
+{
+    UT_FOR_EACH(descendant, descendants->all) {
+        if (!descendant->is_running)
+            return true;
+    }
+    return false;
+}
+
+static const char *write_with(struct ut_descendants *descendants)
+{
+    static char run[PATH_MAX], directory[PATH_MAX];
+    struct ut_spool_reader spool;
+
+    if (!ut_family_find_run(run))
+        return "the run's directory has been moved or removed";
+    if (!ut_family_find_directory(directory) &&
+        !ut_processes_entry(directory, run, ut_family->rank))
+        return ut_error_text(errno);
+    if (!ut_processes_make(directory))
+        return ut_error_text(errno);
+
+    const char *problem = ut_own_spool_read(&spool);
+
+    if (!problem)
+        problem = ut_write_profile_alone(ut_descendants_list(descendants, &spool), directory, NULL);
+    ut_spool_reader_close(&spool);
+    return problem;
+}
+
+/* If the job has left its spools to 'unitrace recover', that needs the descendants' too. */
+void ut_late_profile_write(void)
+{
+    static char directory[PATH_MAX];
+    struct ut_descendants descendants = { 0 };
+
+    if (!ut_family || !ut_family->has_run)
+        return;
+    if (ut_family->is_written && ut_family->started > 0 && ut_family_find_directory(directory))
+        ut_descendants_open(&descendants, directory, ut_spool_header, false);
+    if (has_own_news() || has_ended_one(&descendants)) {
+        const char *problem = write_with(&descendants);
+
+        if (problem)
+            ut_say("warning: what rank %" PRIu32
+                   " did after MPI_Finalize is not in the profile (%s)",
+                   ut_family->rank, problem);
+        else
+            ut_descendants_remove(&descendants);
+    }
+    ut_descendants_close(&descendants);
+}
