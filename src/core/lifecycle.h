@@ -42,7 +42,7 @@ struct ut_lifecycle {
     void (*abandon)(void);
 
     /* After `finish`, once MPI_Finalize has returned: the profile goes on until the process ends.
-     */
+     * If some ranks lack the library, the results are written only now. */
     void (*resume)(void);
 
     /* Around a call that spawns MPI processes. Those that start in between join this run. */

@@ -299,7 +299,11 @@ enum ut_gap {
     UT_GAP_MISSING = 1 << 12,        /* the spool is a placeholder for one that was not found */
     UT_GAP_KILLED = 1 << 13,         /* it is not known when the process ended */
     UT_GAP_CHECKPOINT = 1 << 14,     /* what came after its last checkpoint is lost */
+    UT_GAP_PARTIAL_JOB = 1 << 15,    /* some ranks of its job lack the library */
+    UT_GAP_NO_LIBRARY = 1 << 16,     /* the spool is a placeholder for such a rank */
 };
+
+enum { UT_GAPS_OF_PLACEHOLDER = UT_GAP_MISSING | UT_GAP_NO_LIBRARY };
 
 enum ut_mode { UT_MODE_TRACE, UT_MODE_PROFILE, UT_MODE_OFF };
 

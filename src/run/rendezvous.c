@@ -22,14 +22,16 @@ enum { LOOKS = 2500, NS_BETWEEN_LOOKS = 2000000 };
 #define LEFT ".left"
 
 struct census {
-    uint32_t round, left;
+    uint32_t round, arrived, left;
     bool has_later_round;
 };
 
-static bool name_directory(char directory[PATH_MAX], const char *place, uint64_t launch_key)
+static bool name_directory(char directory[PATH_MAX], enum ut_rendezvous_kind kind,
+                           const char *place, uint64_t launch_key)
 {
-    return ut_path_format(directory, "%s/%slaunch-%u-%016" PRIx64, place, UT_EARLY_SPOOL_PREFIX,
-                          (unsigned)geteuid(), launch_key);
+    return ut_path_format(directory, "%s/%s%s-%u-%016" PRIx64, place, UT_EARLY_SPOOL_PREFIX,
+                          kind == UT_RENDEZVOUS_AT_EXIT ? "launch" : "ranks", (unsigned)geteuid(),
+                          launch_key);
 }
 
 static bool name_file(char path[PATH_MAX], const struct ut_rendezvous *rendezvous, const char *name)
@@ -62,11 +64,11 @@ static bool make_own_directory(const char *path)
            S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
-bool ut_rendezvous_arrive(struct ut_rendezvous *rendezvous, const char *place, uint64_t launch_key,
-                          uint32_t rank)
+bool ut_rendezvous_arrive(struct ut_rendezvous *rendezvous, enum ut_rendezvous_kind kind,
+                          const char *place, uint64_t launch_key, uint32_t rank)
 {
-    *rendezvous = (struct ut_rendezvous){ .rank = rank };
-    if (!name_directory(rendezvous->directory, place, launch_key) ||
+    *rendezvous = (struct ut_rendezvous){ .kind = kind, .rank = rank };
+    if (!name_directory(rendezvous->directory, kind, place, launch_key) ||
         !make_own_directory(rendezvous->directory))
         return false;
     while (!create_own(rendezvous, "")) {
@@ -115,8 +117,11 @@ bool ut_rendezvous_hear(const struct ut_rendezvous *rendezvous, void *news, size
 static bool count_entry(const char *name, void *context)
 {
     struct census *census = context;
-    unsigned long round = strtoul(name, NULL, 10);
+    char *rest;
+    unsigned long round = strtoul(name, &rest, 10);
 
+    census->arrived +=
+        round == census->round && *rest == '.' && !rest[1 + strspn(rest + 1, "0123456789")];
     census->left += round == census->round && strstr(name, LEFT);
     census->has_later_round |= round > census->round;
     return true;
@@ -150,7 +155,8 @@ bool ut_rendezvous_leave(const struct ut_rendezvous *rendezvous, uint32_t ranks)
 
     struct census census = take_census(rendezvous->directory, rendezvous->round);
 
-    if (census.left < ranks || !create(rendezvous, "last"))
+    if (census.left < (rendezvous->kind == UT_RENDEZVOUS_AT_EXIT ? ranks : census.arrived) ||
+        !create(rendezvous, "last"))
         return false;
     if (!census.has_later_round)
         remove_unless_needed(rendezvous);
@@ -161,6 +167,8 @@ void ut_rendezvous_remove(const char *place, uint64_t launch_key)
 {
     char directory[PATH_MAX];
 
-    if (launch_key && name_directory(directory, place, launch_key))
-        ut_remove_flat_directory(directory);
+    for (int kind = 0; launch_key && kind < UT_RENDEZVOUS_KINDS; kind++) {
+        if (name_directory(directory, kind, place, launch_key))
+            ut_remove_flat_directory(directory);
+    }
 }

@@ -17,7 +17,6 @@
 #include "run/earlier.h"
 #include "run/launcher.h"
 #include "run/lookup.h"
-#include "run/rank_registry.h"
 #include "run/rendezvous.h"
 #include "runtime/family.h"
 #include "runtime/own_spool.h"
@@ -34,7 +33,7 @@
 enum fitness { SWITCHED_OFF, CANNOT_WRITE, CAN_WRITE };
 
 /* One process would take too long over the results of more, so they are left to the command. */
-enum { MOST_RANKS_WITHOUT_MPI = 256 };
+enum { MOST_RANKS_APART = 256 };
 
 /* What the leader tells the others. */
 struct decision {
@@ -47,9 +46,8 @@ struct decision {
 
 static struct {
     bool joined, has_claim;
-    bool is_apart; /* apart: some ranks lack the library, so none sends anything */
-    struct ut_rank_registry registry;
-    bool lacks_mpi; /* it has met the other processes of its launch at their ends */
+    bool is_apart; /* no rank sends anything, since some lack the library or all lack MPI */
+    bool has_met;  /* the other ranks that are apart */
     struct ut_rendezvous rendezvous;
     long lone_rank; /* of a process that cannot meet them, and so is a run of its own; else 0 */
     struct ut_transport transport;
@@ -256,31 +254,6 @@ static void settle_in(bool leads)
     job.joined = true;
 }
 
-bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool)
-{
-    bool records = has_spool && ut_settings.mode != UT_MODE_OFF;
-
-    if (records) {
-        ut_rank_registry_join(&job.registry, ut_startup_nearest_place());
-
-        bool leads = ut_rank_registry_leads(&job.registry) ||
-                     !ut_rank_registry_hear(&job.registry, &job.decision, sizeof job.decision);
-
-        job.is_apart = true;
-        job.transport = (struct ut_transport){ .rank = rank, .size = size };
-        ut_speaks_for_job = leads;
-        if (leads) {
-            decide();
-            ut_rank_registry_tell(&job.registry, &job.decision, sizeof job.decision);
-            ut_warn("not all ranks were found to have the library, so the job leaves its results "
-                    "to 'unitrace recover'");
-        }
-        follow_decision(leads);
-        settle_in(leads);
-    }
-    return records;
-}
-
 bool ut_job_join(const struct ut_transport *transport, bool has_spool)
 {
     enum fitness fitness = ut_settings.mode == UT_MODE_OFF ? SWITCHED_OFF
@@ -323,11 +296,7 @@ bool ut_job_stays_with_family(const struct ut_transport *transport)
 {
     bool stays = ut_process_is_descendant && (transport->size == 1 || ut_family_is_by_spawn());
 
-    if (transport->send)
-        stays = ut_tree_all(transport, stays);
-    if (stays)
-        ut_rank_registry_leave(&job.registry);
-    return stays;
+    return transport->send ? ut_tree_all(transport, stays) : stays;
 }
 
 /* The ranks of one host may run in different directories. */
@@ -351,53 +320,69 @@ static void find_moved_run(void)
         memcpy(job.decision.directory, moved, sizeof moved);
 }
 
-static void explain_launch(void)
+/* A rank that cannot meet the others leads a run of its own. */
+static void join_apart(uint32_t rank, uint32_t size, bool has_met)
 {
-    if (job.has_claim && !ut_settings.quiet && job.transport.size <= MOST_RANKS_WITHOUT_MPI)
+    bool leads = !has_met || job.rendezvous.is_first;
+
+    job.transport = (struct ut_transport){ .rank = rank, .size = size };
+    job.is_apart = true;
+    ut_speaks_for_job = leads;
+    if (leads) {
+        decide();
+    } else {
+        ut_lookup_refresh(job.decision.directory);
+        find_moved_run();
+    }
+    if (leads && has_met)
+        ut_rendezvous_tell(&job.rendezvous, &job.decision, sizeof job.decision);
+    job.has_met = has_met;
+    follow_decision(leads);
+    settle_in(leads);
+}
+
+static bool meet(enum ut_rendezvous_kind kind, uint32_t rank)
+{
+    return ut_rendezvous_arrive(&job.rendezvous, kind, rendezvous_place(), ut_launch()->key,
+                                rank) &&
+           (job.rendezvous.is_first ||
+            ut_rendezvous_hear(&job.rendezvous, &job.decision, sizeof job.decision));
+}
+
+bool ut_job_join_apart(uint32_t rank, uint32_t size, bool has_spool)
+{
+    if (!has_spool || ut_settings.mode == UT_MODE_OFF)
+        return false;
+    ut_spool_note_gap(UT_GAP_PARTIAL_JOB);
+    join_apart(rank, size, meet(UT_RENDEZVOUS_IN_MPI_INIT, rank));
+    return true;
+}
+
+static bool is_finished_by_last_rank(void)
+{
+    return job.has_met && job.transport.size <= MOST_RANKS_APART;
+}
+
+void ut_job_join_at_exit(void)
+{
+    const struct ut_launch *launch = ut_launch();
+
+    if (launch->size < 2 || launch->size > UT_MAX_RANKS || !launch->key ||
+        !meet(UT_RENDEZVOUS_AT_EXIT, (uint32_t)launch->rank)) {
+        ut_job_join(NULL, true);
+        return;
+    }
+    join_apart((uint32_t)launch->rank, (uint32_t)launch->size, true);
+    if (job.has_claim && !ut_settings.quiet && is_finished_by_last_rank())
         ut_say("the last of the %" PRIu32 " processes writes them; if one lacks the library or is "
                "killed, 'unitrace recover' does",
                job.transport.size);
 }
 
-static bool join_launch(void)
-{
-    const struct ut_launch *launch = ut_launch();
-    struct ut_rendezvous *rendezvous = &job.rendezvous;
-
-    if (launch->size < 2 || launch->size > UT_MAX_RANKS || !launch->key ||
-        !ut_rendezvous_arrive(rendezvous, rendezvous_place(), launch->key,
-                              (uint32_t)launch->rank) ||
-        !(rendezvous->is_first ||
-          ut_rendezvous_hear(rendezvous, &job.decision, sizeof job.decision)))
-        return false;
-    job.transport =
-        (struct ut_transport){ .rank = (uint32_t)launch->rank, .size = (uint32_t)launch->size };
-    job.is_apart = job.lacks_mpi = true;
-    ut_speaks_for_job = rendezvous->is_first;
-    if (rendezvous->is_first) {
-        decide();
-        explain_launch();
-        ut_rendezvous_tell(rendezvous, &job.decision, sizeof job.decision);
-    } else {
-        ut_lookup_refresh(job.decision.directory);
-        find_moved_run();
-    }
-    follow_decision(rendezvous->is_first);
-    job.joined = true;
-    return true;
-}
-
-void ut_job_join_at_exit(void)
-{
-    if (!join_launch())
-        ut_job_join(NULL, true);
-}
-
 /* The descriptors stay open, since the parent's may be any numbers by now. */
 void ut_job_fork_child(void)
 {
-    job.joined = job.has_claim = job.is_apart = job.lacks_mpi = false;
-    job.registry.entries[0] = '\0';
+    job.joined = job.has_claim = job.is_apart = job.has_met = false;
     job.followed.run.is_open = false;
     job.draft = NULL;
 }
@@ -557,16 +542,18 @@ static void finish_apart(void)
         memcpy(job.decision.directory, job.draft->run.directory, sizeof job.decision.directory);
     ut_spool_make_private();
     move_spool_into_run();
-    if (job.has_claim && !ut_settings.quiet &&
-        (!job.lacks_mpi || job.transport.size > MOST_RANKS_WITHOUT_MPI))
+    if (job.has_claim && !ut_settings.quiet && !is_finished_by_last_rank())
         ut_exit_message_recover(shown(claimed_directory()));
 }
 
-/* The first process has let go of the run by the time that the last one comes. */
-static void finish_if_last(void)
+/* The first rank has let go of the run by the time that the last one comes. */
+void ut_job_finish_if_last(void)
 {
-    if (job.transport.size > MOST_RANKS_WITHOUT_MPI ||
-        !ut_rendezvous_leave(&job.rendezvous, job.transport.size) || !job.decision.directory[0])
+    bool is_last =
+        is_finished_by_last_rank() && ut_rendezvous_leave(&job.rendezvous, job.transport.size);
+
+    job.has_met = false;
+    if (!is_last || !job.decision.directory[0])
         return;
     ut_finish_own_run(job.decision.directory,
                       (struct ut_finish_options){ shown(job.decision.directory), ut_settings.quiet,
@@ -583,11 +570,8 @@ void ut_job_finish(void)
     if (job.has_claim)
         ut_directory_release(&job.claim);
     ut_handle_close(&job.followed.run);
-    ut_rank_registry_leave(&job.registry);
     job.has_claim = false;
     job.draft = NULL;
-    if (job.lacks_mpi)
-        finish_if_last();
 }
 
 void ut_job_discard(void)

@@ -30,6 +30,10 @@ void ut_job_fork_child(void);
 /* Writes the results together with the other ranks. */
 void ut_job_finish(void);
 
+/* Ranks that cannot exchange messages leave that to the last of them to call this. It comes after
+ * MPI_Finalize, by when every rank that has the library has joined. */
+void ut_job_finish_if_last(void);
+
 /* Gives a path, for use at once, to the run's directory wherever that has been moved. Returns NULL,
  * or why there is none. One thread at a time may call it. */
 const char *ut_job_find_directory(char path[PATH_MAX]);

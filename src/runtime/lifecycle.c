@@ -382,10 +382,20 @@ static void finish(void)
     ut_guest_end(&guest);
 }
 
+static void finish_if_last(void)
+{
+    struct ut_guest guest;
+
+    ut_guest_begin_long(&guest);
+    ut_stack_run_with_room(ut_job_finish_if_last);
+    ut_guest_end(&guest);
+}
+
 static void resume(void)
 {
     struct ut_guest guest;
 
+    finish_if_last();
     if (!process.can_resume)
         return;
     ut_guest_begin(&guest);
@@ -446,6 +456,7 @@ static void finish_at_exit(void)
     if (!ut_job_has_joined())
         ut_job_join_at_exit();
     finish();
+    finish_if_last();
 }
 
 static void end_process(void)

@@ -20,9 +20,9 @@ def home(user, tmp_path_factory):
 
 
 def check_partial(user, result, traced):
-    assert "not all ranks" in only(warnings(result))
+    assert "the library was missing" in only(warnings(result))
+    assert not (user.directory / "run" / "spool").exists()
     assert visits(user.report("run"))["step"] == STEPS * len(traced)
-    user.run("unitrace", "recover", "run")
     assert {event.rank for event in user.archive("run", complete=False).events} == set(traced)
     assert list(user.directory.glob(".unitrace*")) == []
 

@@ -45,6 +45,9 @@ static const struct {
     { WAS_OFF, 0, UT_WARNING_PRINTED, "nothing was recorded, since UNITRACE_MODE was off" },
     { UT_GAP_MISSING, 0, UT_WARNING_PRINTED,
       "nothing is known, since no readable events were found" },
+    { UT_GAP_NO_LIBRARY, 0, UT_WARNING_PRINTED,
+      "nothing was recorded, since the library was missing or off there, or saw none of this run's "
+      "directories" },
     { UT_GAP_KILLED, 0, UT_WARNING_NOTED,
       "recording ended abruptly, so what was open ends with the last sign of life of the job" },
     { UT_GAP_CHECKPOINT, 0, UT_WARNING_PRINTED,
@@ -74,7 +77,7 @@ static const struct {
 static uint32_t traits_of(const struct ut_process_totals *process, bool any_traced)
 {
     if (process->mode == UT_MODE_OFF)
-        return process->gaps & UT_GAP_MISSING ? UT_GAP_MISSING : WAS_OFF;
+        return process->gaps & UT_GAPS_OF_PLACEHOLDER ? process->gaps : WAS_OFF;
     return process->gaps | (any_traced && process->mode == UT_MODE_PROFILE ? WAS_UNTRACED : 0);
 }
 

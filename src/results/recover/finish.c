@@ -113,7 +113,8 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
     bool keeps_profile = ut_tree_all(transport, !has_later_descendant(recovered)) && has_profile;
     /* A complete profile proves that a spool which is not here has existed. */
     bool expects_all = !ut_tree_all(transport, !has_profile);
-    bool may_have_more = recovered->may_have_more || (expects_all && recovered->is_missing);
+    bool may_have_more = recovered->may_have_more ||
+                         (expects_all && recovered->is_missing && !recovered->lacks_library);
     struct ut_finalize_request request = {
         .transport = transport,
         .spools = recovered->spools,

@@ -186,13 +186,27 @@ void ut_recovered_open(struct ut_recovered_spool *recovered,
     recovered->is_usable = recovered->spools.count > 0;
 }
 
-bool ut_recovered_choose_root(const struct ut_recovered_spool *recovered,
-                              struct ut_transport *transport)
+/* In a job that is known to have such ranks, one that has left no file at all lacks the library. */
+static void explain_absence(struct ut_recovered_spool *recovered, bool is_partial_job)
 {
-    uint64_t vote =
-        recovered->is_usable && !recovered->is_missing ? UT_PAIR(1, ~transport->rank) : 0;
+    if (!is_partial_job || !recovered->is_usable || !recovered->is_missing ||
+        recovered->may_have_more)
+        return;
+    ut_copied_header(&recovered->spool)->gaps = UT_GAP_NO_LIBRARY;
+    recovered->lacks_library = true;
+}
 
-    ut_tree_maximum(transport, &vote, 1);
+bool ut_recovered_choose_root(struct ut_recovered_spool *recovered, struct ut_transport *transport)
+{
+    bool is_there = recovered->is_usable && !recovered->is_missing;
+    uint64_t votes[] = { is_there ? UT_PAIR(1, ~transport->rank) : 0,
+                         is_there && recovered->spool.header->gaps & UT_GAP_PARTIAL_JOB };
+
+    ut_tree_maximum(transport, votes, UT_COUNT_OF(votes));
+    explain_absence(recovered, votes[1]);
+
+    uint64_t vote = votes[0];
+
     transport->root = vote ? ~UT_LOW(vote) : 0;
     if (!vote && transport->rank < MOST_PRINTED && recovered->warnings.size > 0)
         ut_say("%s", ut_bytes_text(&recovered->warnings));

@@ -12,7 +12,7 @@ struct ut_recovered_spool {
     struct ut_descendants descendants;
     struct ut_process_spools spools; /* the rank's own and theirs */
     bool is_usable;                  /* false only if memory has run out */
-    bool is_missing, is_running, had_stopped;
+    bool is_missing, lacks_library, is_running, had_stopped;
     bool may_have_more; /* events may lie elsewhere or in a damaged file, so delete nothing */
     bool is_final;      /* its process is known to record no more than this */
     struct ut_bytes placeholder, warnings;
@@ -23,8 +23,7 @@ void ut_recovered_open(struct ut_recovered_spool *recovered,
                        const struct ut_spool_files *spool_files, uint32_t rank, bool reads_journal);
 
 /* Collective. Makes the lowest rank with a spool the root. False if there is none. */
-bool ut_recovered_choose_root(const struct ut_recovered_spool *recovered,
-                              struct ut_transport *transport);
+bool ut_recovered_choose_root(struct ut_recovered_spool *recovered, struct ut_transport *transport);
 void ut_recovered_close(struct ut_recovered_spool *recovered);
 
 #endif

@@ -122,7 +122,7 @@ struct ut_timeline ut_timeline_agree(const struct ut_transport *transport,
                         : best->error_ns + (uint64_t)magnitude(change_of(clock)),
     };
 
-    if (header->gaps & UT_GAP_MISSING)
+    if (header->gaps & UT_GAPS_OF_PLACEHOLDER)
         bounds[START_COMPLEMENT] = bounds[END] = 0;
     ut_tree_maximum(transport, bounds, UT_COUNT_OF(bounds));
     if (header->gaps & UT_GAP_KILLED)

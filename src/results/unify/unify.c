@@ -238,7 +238,7 @@ bool ut_unify(struct ut_unified_rank *rank, const struct ut_transport *transport
         add_warnings(first, &names.warnings);
         if (ut_tree_is_root(transport))
             ut_order_regions_by_visits(first);
-        clock_id = first->spool->header->gaps & UT_GAP_MISSING ? 0 : add_clock(first);
+        clock_id = first->spool->header->gaps & UT_GAPS_OF_PLACEHOLDER ? 0 : add_clock(first);
     }
     ut_names_free(&names);
     ut_exchange(&rank->catalog, transport, UT_KIND_CLOCK, NULL, NULL);

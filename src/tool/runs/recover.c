@@ -201,7 +201,7 @@ static void make_plan(struct plan *plan, const char *given, const char *job)
     ut_spool_files_free(&run.spool_files);
 }
 
-/* A job without MPI leaves one if some of its processes have not come to their end. */
+/* A job whose ranks exchange no messages leaves one if some have not come to their end. */
 static void remove_rendezvous(const char *directory, uint64_t launch_key)
 {
     char parent[PATH_MAX];
