@@ -1,5 +1,6 @@
 /* Counts the threads that WaitChildren waits for. It is not known who called DecrChildren in the
  * original, so a child may do it for itself, or its parent, or nobody. */
+#include "base/syscalls.h"
 #include "threads.h"
 
 #include <pthread.h>
@@ -33,7 +34,8 @@ void unitrace_hpcxx_begin_child(void)
 {
     struct ut_hpcxx_thread *self = ut_hpcxx_self();
 
-    if (!self || self->role == UT_HPCXX_LIVE_CHILD || self->has_called_init || gettid() == getpid())
+    if (!self || self->role == UT_HPCXX_LIVE_CHILD || self->has_called_init ||
+        ut_sys_gettid() == getpid())
         return;
     self->role = UT_HPCXX_LIVE_CHILD;
     ut_lock_take_even_in_child(&children.lock);

@@ -1,6 +1,7 @@
 #include "events.h"
 
 #include "allocation.h"
+#include "base/syscalls.h"
 
 #include <HPCxx_Profile.h>
 #include <errno.h>
@@ -112,7 +113,7 @@ static bool write_table(void)
 {
     char temporary[80];
 
-    snprintf(temporary, sizeof temporary, "." TABLE_FILE ".%d.%" PRIu64, (int)gettid(),
+    snprintf(temporary, sizeof temporary, "." TABLE_FILE ".%d.%" PRIu64, (int)ut_sys_gettid(),
              unitrace_now_ns());
 
     FILE *stream = fopen(temporary, "wxe");

@@ -6,19 +6,38 @@
 
 #include <pthread.h>
 
+/* The calls that take a clock came with glibc 2.30 and 2.31. Where the C library lacks one, so do
+ * we, or a program that looks for it would find a wrapper with nothing behind it. */
+#define UT_HAS_CLOCK_LOCKS __GLIBC_PREREQ(2, 30)
+#define UT_HAS_CLOCK_JOIN __GLIBC_PREREQ(2, 31)
+
+/* clang-format off */
+#if UT_HAS_CLOCK_LOCKS
+#define UT_CLOCK_LOCKS(X) \
+    X(mutex_clocklock, NULL) X(rwlock_clockrdlock, NULL) X(rwlock_clockwrlock, NULL) \
+    X(cond_clockwait, NULL)
+#else
+#define UT_CLOCK_LOCKS(X)
+#endif
+
+#if UT_HAS_CLOCK_JOIN
+#define UT_CLOCK_JOIN(X) X(clockjoin_np, NULL)
+#else
+#define UT_CLOCK_JOIN(X)
+#endif
+
 /* glibc changed its condition variables in 2.3.2 and kept the old ones under the same names. We
  * wrap, and must call, the new ones; versions.map keeps callers of the old ones away from us. */
-/* clang-format off */
 #define UT_PTHREAD_FUNCTIONS(X) \
-    X(create, NULL) X(join, NULL) X(tryjoin_np, NULL) X(timedjoin_np, NULL) X(clockjoin_np, NULL) \
+    X(create, NULL) X(join, NULL) X(tryjoin_np, NULL) X(timedjoin_np, NULL) \
     X(detach, NULL) X(exit, NULL) X(cancel, NULL) \
-    X(mutex_lock, NULL) X(mutex_trylock, NULL) X(mutex_timedlock, NULL) X(mutex_clocklock, NULL) \
-    X(mutex_unlock, NULL) X(spin_lock, NULL) X(spin_trylock, NULL) X(spin_unlock, NULL) \
+    X(mutex_lock, NULL) X(mutex_trylock, NULL) X(mutex_timedlock, NULL) X(mutex_unlock, NULL) \
+    X(spin_lock, NULL) X(spin_trylock, NULL) X(spin_unlock, NULL) \
     X(rwlock_rdlock, NULL) X(rwlock_tryrdlock, NULL) X(rwlock_timedrdlock, NULL) \
-    X(rwlock_clockrdlock, NULL) X(rwlock_wrlock, NULL) X(rwlock_trywrlock, NULL) \
-    X(rwlock_timedwrlock, NULL) X(rwlock_clockwrlock, NULL) X(rwlock_unlock, NULL) \
-    X(cond_wait, UT_COND_VERSION) X(cond_timedwait, UT_COND_VERSION) X(cond_clockwait, NULL) \
-    X(cond_signal, UT_COND_VERSION) X(cond_broadcast, UT_COND_VERSION) X(barrier_wait, NULL)
+    X(rwlock_wrlock, NULL) X(rwlock_trywrlock, NULL) X(rwlock_timedwrlock, NULL) \
+    X(rwlock_unlock, NULL) X(cond_wait, UT_COND_VERSION) X(cond_timedwait, UT_COND_VERSION) \
+    X(cond_signal, UT_COND_VERSION) X(cond_broadcast, UT_COND_VERSION) X(barrier_wait, NULL) \
+    UT_CLOCK_LOCKS(X) UT_CLOCK_JOIN(X)
 /* clang-format on */
 
 #define UT_REAL_MEMBER(name, version) __typeof__(pthread_##name) *(name);

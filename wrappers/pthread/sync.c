@@ -50,15 +50,16 @@ static int after_try(struct ut_call *call, const volatile void *lock, int result
         return after_try(&call, lock, ut_real.attempt(lock));                                      \
     }
 
-#define TIMED_LOCK(timed, clocked, type)                                                           \
+#define TIMED_LOCK(timed, type)                                                                    \
     UT_EXPORT int pthread_##timed(type(*lock), const struct timespec *limit)                       \
     {                                                                                              \
         if (!ut_pthread_is_wrapped())                                                              \
             return UT_PASS_ON(timed, lock, limit);                                                 \
         UT_PTHREAD_CALL(call, timed, WRAPPER, UT_ALWAYS);                                          \
         return after_lock(&call, lock, ut_real.timed(lock, limit));                                \
-    }                                                                                              \
-                                                                                                   \
+    }
+
+#define CLOCK_LOCK(clocked, type)                                                                  \
     UT_EXPORT int pthread_##clocked(type(*lock), clockid_t clock, const struct timespec *limit)    \
     {                                                                                              \
         if (!ut_pthread_is_wrapped())                                                              \
@@ -85,9 +86,9 @@ LOCK(mutex_lock, mutex_trylock, pthread_mutex_t)
 LOCK(rwlock_rdlock, rwlock_tryrdlock, pthread_rwlock_t)
 LOCK(rwlock_wrlock, rwlock_trywrlock, pthread_rwlock_t)
 LOCK(spin_lock, spin_trylock, pthread_spinlock_t)
-TIMED_LOCK(mutex_timedlock, mutex_clocklock, pthread_mutex_t)
-TIMED_LOCK(rwlock_timedrdlock, rwlock_clockrdlock, pthread_rwlock_t)
-TIMED_LOCK(rwlock_timedwrlock, rwlock_clockwrlock, pthread_rwlock_t)
+TIMED_LOCK(mutex_timedlock, pthread_mutex_t)
+TIMED_LOCK(rwlock_timedrdlock, pthread_rwlock_t)
+TIMED_LOCK(rwlock_timedwrlock, pthread_rwlock_t)
 UNLOCK(mutex_unlock, pthread_mutex_t)
 UNLOCK(rwlock_unlock, pthread_rwlock_t)
 UNLOCK(spin_unlock, pthread_spinlock_t)
@@ -124,6 +125,11 @@ UT_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t 
     return after_wait(&call, mutex, released, ut_real.cond_timedwait(condition, mutex, limit));
 }
 
+#if UT_HAS_CLOCK_LOCKS
+CLOCK_LOCK(mutex_clocklock, pthread_mutex_t)
+CLOCK_LOCK(rwlock_clockrdlock, pthread_rwlock_t)
+CLOCK_LOCK(rwlock_clockwrlock, pthread_rwlock_t)
+
 UT_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                      clockid_t clock, const struct timespec *limit)
 {
@@ -136,6 +142,7 @@ UT_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t 
     return after_wait(&call, mutex, released,
                       ut_real.cond_clockwait(condition, mutex, clock, limit));
 }
+#endif
 
 UT_EXPORT int pthread_cond_signal(pthread_cond_t *condition)
 {

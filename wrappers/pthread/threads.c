@@ -218,6 +218,7 @@ UT_EXPORT int pthread_timedjoin_np(pthread_t handle, void **value, const struct 
     return after_join(&call, joining, ut_real.timedjoin_np(handle, value, limit));
 }
 
+#if UT_HAS_CLOCK_JOIN
 UT_EXPORT int pthread_clockjoin_np(pthread_t handle, void **value, clockid_t clock,
                                    const struct timespec *limit)
 {
@@ -229,6 +230,7 @@ UT_EXPORT int pthread_clockjoin_np(pthread_t handle, void **value, clockid_t clo
 
     return after_join(&call, joining, ut_real.clockjoin_np(handle, value, clock, limit));
 }
+#endif
 
 UT_EXPORT int pthread_detach(pthread_t handle)
 {
