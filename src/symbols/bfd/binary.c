@@ -15,6 +15,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* Sections are read by their fields, since binutils 2.34 changed the accessors' arguments. */
+
 struct function {
     uint64_t start, size;
     const asymbol *symbol;
@@ -136,8 +138,8 @@ static bool has_memory_for(const bfd *source)
 
     for (const asection *section = source ? source->sections : NULL; section;
          section = section->next) {
-        if (ut_starts_with(bfd_section_name(section), ".debug_"))
-            needed += PER_DEBUG_BYTE * UT_MIN(bfd_section_size(section), UINT32_MAX);
+        if (ut_starts_with(section->name, ".debug_"))
+            needed += PER_DEBUG_BYTE * UT_MIN(section->size, UINT32_MAX);
     }
     return ut_pages_are_available(needed);
 }
@@ -208,9 +210,9 @@ static bool find_place(bfd *source, uint64_t offset, struct ut_source_place *pla
     static asymbol *no_symbols[1];
 
     for (asection *section = source->sections; section; section = section->next) {
-        uint64_t inside = offset - bfd_section_vma(section);
+        uint64_t inside = offset - section->vma;
 
-        if (bfd_section_flags(section) & SEC_CODE && inside < bfd_section_size(section))
+        if (section->flags & SEC_CODE && inside < section->size)
             return bfd_find_nearest_line(source, section, no_symbols, inside, &place->file,
                                          &place->function, &place->line);
     }
