@@ -11,7 +11,7 @@ atomic_bool ut_fork_mark_was_set;
 /* A larger page would hold other variables too. */
 void ut_fork_mark_set(void)
 {
-    if (getauxval(AT_PAGESZ) == sizeof ut_fork_mark)
+    if (getauxval(AT_PAGESZ) <= sizeof ut_fork_mark)
         UT_SYSCALL(SYS_madvise, &ut_fork_mark, sizeof ut_fork_mark, MADV_WIPEONFORK);
     ut_fork_mark.is_parent = true;
     ut_fork_mark_was_set = true;

@@ -3,15 +3,15 @@
 #ifndef UT_FORK_MARK_H
 #define UT_FORK_MARK_H
 
+#include "base/arch/arch.h"
 #include "base/compiler.h"
-#include "base/memory.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
 struct ut_fork_mark {
-    alignas(UT_SMALLEST_PAGE) atomic_bool is_parent;
+    alignas(UT_ARCH_LARGEST_PAGE) atomic_bool is_parent;
 };
 
 extern UT_HIDDEN struct ut_fork_mark ut_fork_mark;

@@ -17,6 +17,8 @@ enum {
     LIT0 = 0x30,
     LIT31 = 0x4f,
     BREG0 = 0x70,
+    BREG31 = 0x8f,
+    BREGX = 0x92,
 };
 
 enum { DEEPEST = 8 };
@@ -40,6 +42,17 @@ static bool combine(uint8_t operation, uintptr_t *left, uintptr_t right)
     return true;
 }
 
+static bool add_to_register(const struct ut_frame_state *state, uint64_t number,
+                            const uint8_t **operand, uintptr_t *sum)
+{
+    if (number < UT_REGISTERS)
+        *sum = state->registers[number];
+    else if (!ut_read_pseudo_register(number, sum))
+        return false;
+    *sum += ut_dwarf_variable(operand, true);
+    return true;
+}
+
 bool ut_dwarf_evaluate(const uint8_t *block, struct ut_frame_state *state, uintptr_t *value)
 {
     uintptr_t stack[DEEPEST] = { *value }, *top = stack;
@@ -53,8 +66,10 @@ bool ut_dwarf_evaluate(const uint8_t *block, struct ut_frame_state *state, uintp
             return false;
         if (operation >= LIT0 && operation <= LIT31) {
             *++top = operation - LIT0;
-        } else if (operation >= BREG0 && operation < BREG0 + UT_REGISTERS) {
-            *++top = state->registers[operation - BREG0] + ut_dwarf_variable(&block, true);
+        } else if (operation >= BREG0 && operation <= BREG31) {
+            is_sound = add_to_register(state, operation - BREG0, &block, ++top);
+        } else if (operation == BREGX) {
+            is_sound = add_to_register(state, ut_dwarf_variable(&block, false), &block, ++top);
         } else if (operation >= CONST1U && operation <= CONST8S) {
             *++top = ut_dwarf_fixed(&block, (size_t)1 << (operation - CONST1U) / 2, operation % 2);
         } else if (operation == CONSTU || operation == CONSTS) {

@@ -2,18 +2,16 @@
 #ifndef UT_FRAME_STATE_H
 #define UT_FRAME_STATE_H
 
+#include "base/arch/arch.h"
 #include "base/compiler.h"
 #include "base/memory.h"
 #include "code/objects.h"
 
-/* By DWARF's numbers. */
-enum { UT_FRAME_POINTER = 6, UT_STACK_POINTER, UT_INSTRUCTION_POINTER = 16, UT_REGISTERS };
-
 enum { UT_READABLE_PAGES = 32 };
 
 struct ut_frame_state {
-    uintptr_t registers[UT_REGISTERS];
-    bool was_interrupted; /* else its instruction pointer is a return address */
+    uintptr_t registers[UT_REGISTERS]; /* by DWARF's numbers */
+    bool was_interrupted;              /* else its instruction pointer is a return address */
     uintptr_t readable_pages[UT_READABLE_PAGES]; /* lately found to be, hashed; 0 is none */
 };
 

@@ -29,7 +29,9 @@ enum instruction {
     VAL_OFFSET,
     VAL_OFFSET_SF,
     VAL_EXPRESSION,
-    GNU_ARGS_SIZE = 0x2e,
+    NEGATE_RA_STATE_WITH_PC = 0x2c, /* these two tell whether Arm's return address is signed */
+    NEGATE_RA_STATE,
+    GNU_ARGS_SIZE,
     ADVANCE_LOC = 0x40, /* these three have an operand in their low bits */
     OFFSET = 0x80,
     RESTORE = 0xc0,
@@ -44,6 +46,7 @@ struct entry {
     uint64_t code_step;
     int64_t data_step;
     uint8_t encoding;
+    uint8_t return_register; /* the one whose rule gives the return address */
     bool has_extras, is_signal_frame;
 };
 
@@ -101,7 +104,9 @@ static bool read_common(struct entry *entry, const uint8_t *at)
     entry->code_step = ut_dwarf_variable(&at, false);
     entry->data_step = (int64_t)ut_dwarf_variable(&at, true);
     entry->has_extras = *extras == 'z';
-    if (size == UINT32_MAX || *at++ != UT_INSTRUCTION_POINTER || (*extras && !entry->has_extras))
+    entry->return_register = *at++;
+    if (size == UINT32_MAX || entry->return_register >= UT_REGISTERS ||
+        (*extras && !entry->has_extras))
         return false;
     size = entry->has_extras ? ut_dwarf_variable(&at, false) : 0;
     entry->common = at + size;
@@ -205,6 +210,12 @@ static bool set_frame(struct row *row, const struct entry *entry, enum instructi
     return true;
 }
 
+/* Every return address has its signature removed, so it does not matter which ones have one. */
+static bool changes_no_rule(enum instruction how)
+{
+    return how == NOP || how == NEGATE_RA_STATE || how == NEGATE_RA_STATE_WITH_PC;
+}
+
 /* Follows the instructions up to that many bytes into the function. */
 static bool follow(struct row *row, const struct entry *entry, const uint8_t *at,
                    const uint8_t *end, uint64_t wanted)
@@ -227,7 +238,7 @@ static bool follow(struct row *row, const struct entry *entry, const uint8_t *at
             remembered[depth++] = *row;
         else if (how == RESTORE_STATE && depth > 0)
             *row = remembered[--depth];
-        else if (how != NOP && !set_frame(row, entry, how, &at) &&
+        else if (!changes_no_rule(how) && !set_frame(row, entry, how, &at) &&
                  !set_register(row, &first, entry, how, &at,
                                rule_of(how >= OFFSET ? low : ut_dwarf_variable(&at, false))))
             return false;
@@ -269,20 +280,63 @@ static uintptr_t restore(const struct row *row, size_t rule, const struct entry 
 static bool find_row(struct row *row, const struct entry *entry, uintptr_t address)
 {
     return follow(row, entry, entry->common, entry->common_end, UINT64_MAX) &&
-           follow(row, entry, entry->own, entry->own_end, address - entry->start) &&
-           row->rules[UT_INSTRUCTION_POINTER] != NOP;
+           follow(row, entry, entry->own, entry->own_end, address - entry->start);
 }
 
-static bool is_plain(const struct row *row)
+/* 0 if a summary cannot hold the distance. */
+static uint16_t in_words(int64_t bytes)
 {
-    int32_t saved = row->operands[UT_FRAME_POINTER];
+    const int64_t word = sizeof(uintptr_t);
 
-    return row->rules[FRAME] == DEF_CFA &&
-           (row->frame_register == UT_STACK_POINTER || row->frame_register == UT_FRAME_POINTER) &&
-           row->rules[UT_STACK_POINTER] == NOP && row->rules[UT_INSTRUCTION_POINTER] == OFFSET &&
-           row->operands[UT_INSTRUCTION_POINTER] == -(int32_t)sizeof(uintptr_t) &&
-           (row->rules[UT_FRAME_POINTER] == NOP ||
-            (row->rules[UT_FRAME_POINTER] == OFFSET && saved < 0 && saved >= INT16_MIN));
+    return bytes > 0 && bytes % word == 0 && bytes / word <= UINT16_MAX ? (uint16_t)(bytes / word)
+                                                                        : 0;
+}
+
+static uint16_t words_below_end(const struct row *row, size_t rule)
+{
+    return row->rules[rule] == OFFSET ? in_words(-(int64_t)row->operands[rule]) : 0;
+}
+
+static union ut_frame_summary summarize_row(const struct row *row, const struct entry *entry)
+{
+    union ut_frame_summary summary = {
+        .base_register = row->frame_register,
+        .end = row->rules[FRAME] == DEF_CFA ? in_words(row->operands[FRAME]) : 0,
+        .return_address = words_below_end(row, entry->return_register),
+        .saved_frame_pointer = words_below_end(row, UT_FRAME_POINTER),
+    };
+    bool is_plain =
+        !entry->is_signal_frame && summary.end && summary.return_address &&
+        (row->frame_register == UT_STACK_POINTER || row->frame_register == UT_FRAME_POINTER) &&
+        row->rules[UT_STACK_POINTER] == NOP &&
+        (row->rules[UT_FRAME_POINTER] == NOP || summary.saved_frame_pointer);
+
+    summary.kind = is_plain ? UT_FRAME_PLAIN : UT_FRAME_IRREGULAR;
+    return summary;
+}
+
+/* For code that the tables do not have. The address may be that of the byte before it. */
+static bool is_signal_return(uintptr_t address)
+{
+    const uint64_t wanted = UT_SIGNAL_RETURN_CODE;
+    uintptr_t first = UT_ROUND_UP(address, sizeof(uint32_t)), second = first + sizeof(uint32_t);
+
+    return wanted && first >= UT_SMALLEST_PAGE &&
+           ut_page_is_readable(first / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE) &&
+           ut_page_is_readable(second / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE) &&
+           memcmp(ut_at_address(first), &wanted, sizeof wanted) == 0;
+}
+
+static bool step_out_of_handler(struct ut_frame_state *state)
+{
+    uintptr_t context = state->registers[UT_STACK_POINTER] + UT_SIGNAL_CONTEXT_OFFSET;
+
+    for (size_t i = 0; i < UT_REGISTERS; i++) {
+        if (!ut_frame_read(state, context + ut_context_offset(i), &state->registers[i]))
+            return false;
+    }
+    state->was_interrupted = true;
+    return true;
 }
 
 union ut_frame_summary ut_frame_summarize(const void *table, uintptr_t address)
@@ -290,15 +344,21 @@ union ut_frame_summary ut_frame_summarize(const void *table, uintptr_t address)
     struct row row = { 0 };
     struct entry entry;
 
-    if (!find_entry(&entry, table, address) || !find_row(&row, &entry, address) ||
-        row.rules[UT_INSTRUCTION_POINTER] == UNDEFINED)
+    if (!find_entry(&entry, table, address))
+        return (union ut_frame_summary){ .kind = is_signal_return(address) ? UT_FRAME_IRREGULAR
+                                                                           : UT_FRAME_OUTERMOST };
+    if (!find_row(&row, &entry, address) || row.rules[entry.return_register] == UNDEFINED)
         return (union ut_frame_summary){ .kind = UT_FRAME_OUTERMOST };
-    if (entry.is_signal_frame || !is_plain(&row))
-        return (union ut_frame_summary){ .kind = UT_FRAME_IRREGULAR };
-    return (union ut_frame_summary){ .kind = UT_FRAME_PLAIN,
-                                     .base_register = row.frame_register,
-                                     .saved_frame_pointer = (int16_t)row.operands[UT_FRAME_POINTER],
-                                     .end = row.operands[FRAME] };
+    return summarize_row(&row, &entry);
+}
+
+/* A return address can still be in a register of its own, but not in a function that has made a
+ * call. */
+static bool has_return_address(const struct row *row, const struct entry *entry,
+                               const struct ut_frame_state *state)
+{
+    return row->rules[entry->return_register] != NOP ||
+           (state->was_interrupted && entry->return_register != UT_INSTRUCTION_POINTER);
 }
 
 bool ut_frame_step(struct ut_frame_state *state, const void *table, uintptr_t *function)
@@ -308,12 +368,14 @@ bool ut_frame_step(struct ut_frame_state *state, const void *table, uintptr_t *f
     struct entry entry;
 
     if (!find_entry(&entry, table, address))
-        return false;
+        return is_signal_return(address) && step_out_of_handler(state);
     *function = entry.start;
-    if (!find_row(&row, &entry, address) || !find_frame(&row, &entry, state, &frame))
+    if (!find_row(&row, &entry, address) || !has_return_address(&row, &entry, state) ||
+        !find_frame(&row, &entry, state, &frame))
         return false;
     for (size_t i = 0; i < UT_REGISTERS; i++)
         caller[i] = restore(&row, i, &entry, state, frame);
+    caller[UT_INSTRUCTION_POINTER] = ut_without_signature(caller[entry.return_register]);
 
     /* A handler may have had a stack of its own; anything else lies further up. */
     bool goes_up = caller[UT_STACK_POINTER] > state->registers[UT_STACK_POINTER] ||

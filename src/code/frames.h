@@ -1,5 +1,5 @@
 /* From one frame to its caller's, by the tables that exceptions use (DWARF's call frame
- * information, as the x86-64 ABI stores it in .eh_frame). libunwind and the compiler's unwinder
+ * information, as it is stored in .eh_frame). libunwind and the compiler's unwinder
  * take locks, map memory and crash on a wrong table, so neither a signal handler nor an event under
  * the program's lock can use them. */
 #ifndef UT_FRAMES_H
@@ -14,12 +14,14 @@ enum ut_frame_kind {
 };
 
 /* What the tables say of one address, in a word that a thread can remember. Nearly every frame is
- * plain: it ends at a fixed distance from a register, right above its return address. */
+ * plain: it ends at a fixed distance from a register, and holds its return address. Distances are
+ * in words. */
 union ut_frame_summary {
     struct {
         uint8_t kind, base_register;
-        int16_t saved_frame_pointer; /* from the frame's end; 0 if the register is unchanged */
-        int32_t end;                 /* from the base register */
+        uint16_t end;                 /* above the base register */
+        uint16_t return_address;      /* below the end */
+        uint16_t saved_frame_pointer; /* below the end; 0 if the register is unchanged */
     };
     uint64_t word;
 };
@@ -35,14 +37,15 @@ bool ut_frame_step(struct ut_frame_state *state, const void *table, uintptr_t *f
 static inline bool ut_frame_step_plain(struct ut_frame_state *state, union ut_frame_summary summary)
 {
     uintptr_t *registers = state->registers;
-    uintptr_t end = registers[summary.base_register] + (uintptr_t)(intptr_t)summary.end;
+    uintptr_t end = registers[summary.base_register] + summary.end * sizeof end, returns_to;
 
     if (end <= registers[UT_STACK_POINTER] ||
-        !ut_frame_read(state, end - sizeof end, &registers[UT_INSTRUCTION_POINTER]) ||
+        !ut_frame_read(state, end - summary.return_address * sizeof end, &returns_to) ||
         (summary.saved_frame_pointer &&
-         !ut_frame_read(state, end + (uintptr_t)(intptr_t)summary.saved_frame_pointer,
+         !ut_frame_read(state, end - summary.saved_frame_pointer * sizeof end,
                         &registers[UT_FRAME_POINTER])))
         return false;
+    registers[UT_INSTRUCTION_POINTER] = ut_without_signature(returns_to);
     registers[UT_STACK_POINTER] = end;
     state->was_interrupted = false;
     return registers[UT_INSTRUCTION_POINTER] > 1;

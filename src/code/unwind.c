@@ -5,6 +5,7 @@
 #include "code/frames.h"
 #include "code/loader_lock.h"
 
+#include <string.h>
 #include <unwind.h>
 
 struct ut_unwinder {
@@ -62,18 +63,24 @@ UT_INLINE void start_here(struct ut_frame_state *state)
     state->was_interrupted = true;
 }
 
-static const int context_registers[UT_REGISTERS] = { UT_CONTEXT_REGISTERS };
+static uintptr_t register_in(const ucontext_t *context, size_t number)
+{
+    uintptr_t value;
+
+    memcpy(&value, (const char *)context + ut_context_offset(number), sizeof value);
+    return value;
+}
 
 static void start_at(struct ut_frame_state *state, const ucontext_t *context)
 {
     for (size_t i = 0; i < UT_REGISTERS; i++)
-        state->registers[i] = (uintptr_t)context->uc_mcontext.gregs[context_registers[i]];
+        state->registers[i] = register_in(context, i);
     state->was_interrupted = true;
 }
 
 uintptr_t ut_context_stack_pointer(const ucontext_t *context)
 {
-    return (uintptr_t)context->uc_mcontext.gregs[context_registers[UT_STACK_POINTER]];
+    return register_in(context, UT_STACK_POINTER);
 }
 
 void ut_unwind_interrupted(struct ut_sampled_stack *stack, const ucontext_t *context)
@@ -111,23 +118,46 @@ struct ut_stack_root ut_unwind_to_root(struct ut_unwinder **place, const ucontex
     struct ut_frame_state *state = &unwinder->state;
     const uintptr_t *stack_pointer = &state->registers[UT_STACK_POINTER];
 
-    if (context)
+    if (context) {
         start_at(state, context);
-    else
+        state->registers[UT_INSTRUCTION_POINTER] = ut_context_resumes_at(context);
+    } else {
         start_here(state);
+    }
 
     struct ut_stack_root root = { *stack_pointer, *stack_pointer, false };
 
     while (!ut_stack_range_has(known, root.address) && step(unwinder, state)) {
         if (state->was_interrupted && !context)
             return (struct ut_stack_root){ 0 };
+        /* Only a function that has not begun has no more on the stack than a call puts there. */
+        root.is_new |= context && *stack_pointer == root.innermost + UT_ARCH_PUSHES_RETURN_ADDRESS *
+                                                                         sizeof(void *);
         if (*stack_pointer <= root.address)
             break;
-        /* Only a function that has not begun has nothing but its return address on the stack. */
-        root.is_new |= context && *stack_pointer == root.innermost + sizeof(void *);
         root.address = *stack_pointer;
     }
     return root;
+}
+
+uintptr_t ut_unwind_frame_end(struct ut_unwinder **place, uintptr_t frame, const void *returns_to,
+                              bool of_caller)
+{
+    struct ut_unwinder *unwinder = obtain(place);
+
+    if (!unwinder)
+        return 0;
+
+    struct ut_frame_state *state = &unwinder->state;
+    const uintptr_t *registers = state->registers;
+
+    start_here(state);
+    while (registers[UT_STACK_POINTER] <= frame ||
+           registers[UT_INSTRUCTION_POINTER] != (uintptr_t)returns_to) {
+        if (!step(unwinder, state) || state->was_interrupted)
+            return 0;
+    }
+    return !of_caller || step(unwinder, state) ? registers[UT_STACK_POINTER] : 0;
 }
 #else
 static _Unwind_Reason_Code take_frame(struct _Unwind_Context *frame, void *context)
@@ -152,6 +182,12 @@ struct ut_stack_root ut_unwind_to_root(UT_UNUSED struct ut_unwinder **place,
                                        UT_UNUSED struct ut_stack_range known)
 {
     return (struct ut_stack_root){ 0 };
+}
+
+uintptr_t ut_unwind_frame_end(UT_UNUSED struct ut_unwinder **place, UT_UNUSED uintptr_t frame,
+                              UT_UNUSED const void *returns_to, UT_UNUSED bool of_caller)
+{
+    return 0;
 }
 #endif
 

@@ -38,6 +38,11 @@ struct ut_stack_root {
 struct ut_stack_root ut_unwind_to_root(struct ut_unwinder **unwinder, const ucontext_t *context,
                                        struct ut_stack_range known);
 
+/* Where the frame of a running call of ours ends, or else that of its caller. The call is known by
+ * its frame address and return address. Gives 0 if the end cannot be found. */
+uintptr_t ut_unwind_frame_end(struct ut_unwinder **unwinder, uintptr_t frame,
+                              const void *returns_to, bool of_caller);
+
 /* Innermost first. */
 struct ut_sampled_stack {
     void *frames[UT_MOST_FRAMES];    /* each one byte past an address in its instruction */

@@ -10,8 +10,10 @@
 
 #define UT_ARCH_INLINE static inline __attribute__((always_inline))
 
-#ifdef __x86_64__
+#if defined __x86_64__
 #include "base/arch/x86_64.h"
+#elif defined __aarch64__
+#include "base/arch/aarch64.h"
 #else
 #include "base/arch/generic.h"
 #endif

@@ -8,15 +8,21 @@
 /* Whether ut_counter_read reads a time stamp counter. */
 #define UT_ARCH_HAS_COUNTER 0
 
-/* Whether our own unwinder works, for which a port defines UT_CONTEXT_REGISTERS, UT_READ_REGISTERS,
- * UT_DEFINE_CALL_ON_STACK and UT_DEFINE_JUMP. Samples and fibres need it. */
+/* Whether our own unwinder works. Samples and fibres need it. A port then gives true values to the
+ * last part of this file, and defines what x86_64.h has after that part. */
 #define UT_ARCH_CAN_UNWIND 0
 
 /* Whether a call leaves its return address at the top of the callee's frame. */
 #define UT_ARCH_PUSHES_RETURN_ADDRESS 0
 
+/* The largest page that a kernel for this processor may use. */
+#define UT_ARCH_LARGEST_PAGE 65536
+
 /* The version of glibc's current condition variables, where it also has older ones. */
 #define UT_COND_VERSION NULL
+
+/* The kernel's name for the time stamp counter among its clock sources. */
+#define UT_COUNTER_CLOCK_SOURCE ""
 
 UT_ARCH_INLINE uintptr_t ut_stack_pointer(void)
 {
@@ -55,6 +61,33 @@ static inline void ut_floats_end(__attribute__((unused)) unsigned control)
 static inline bool ut_is_call_through_register(__attribute__((unused)) const void *returns_to)
 {
     return false;
+}
+
+/* A return address that was stored on the stack may have a signature in its upper bits. */
+UT_ARCH_INLINE uintptr_t ut_without_signature(uintptr_t return_address)
+{
+    return return_address;
+}
+
+/* DWARF's numbers of the registers. The unwinder follows all below UT_REGISTERS. */
+enum { UT_FRAME_POINTER, UT_STACK_POINTER, UT_INSTRUCTION_POINTER, UT_REGISTERS };
+
+/* The eight bytes of the code to which a signal handler returns, if it has no unwind table, and
+ * how far above the stack pointer the interrupted context then lies. */
+#define UT_SIGNAL_RETURN_CODE 0
+#define UT_SIGNAL_CONTEXT_OFFSET 0
+
+/* Gives a value that unwind tables name like a register, and that is the same in all frames. */
+static inline bool ut_read_pseudo_register(__attribute__((unused)) uint64_t number,
+                                           __attribute__((unused)) uintptr_t *value)
+{
+    return false;
+}
+
+/* Where a context keeps the register with one of DWARF's numbers. */
+static inline size_t ut_context_offset(__attribute__((unused)) size_t number)
+{
+    return 0;
 }
 
 #endif

@@ -8,7 +8,9 @@
 #define UT_ARCH_HAS_COUNTER 1
 #define UT_ARCH_CAN_UNWIND 1
 #define UT_ARCH_PUSHES_RETURN_ADDRESS 1
+#define UT_ARCH_LARGEST_PAGE 4096
 #define UT_COND_VERSION "GLIBC_2.3.2"
+#define UT_COUNTER_CLOCK_SOURCE "tsc"
 
 UT_ARCH_INLINE long ut_bare_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -69,10 +71,37 @@ static inline bool ut_is_call_through_register(const void *returns_to)
     return next[-2] == 0xff && (next[-1] & 0xf8) == 0xd0;
 }
 
-/* The places in a context's `gregs`, in the order of DWARF's numbers. */
-#define UT_CONTEXT_REGISTERS                                                                       \
-    REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8, REG_R9,        \
-        REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP
+UT_ARCH_INLINE uintptr_t ut_without_signature(uintptr_t return_address)
+{
+    return return_address;
+}
+
+enum { UT_FRAME_POINTER = 6, UT_STACK_POINTER, UT_INSTRUCTION_POINTER = 16, UT_REGISTERS };
+
+#define UT_SIGNAL_RETURN_CODE 0
+#define UT_SIGNAL_CONTEXT_OFFSET 0
+
+static inline bool ut_read_pseudo_register(__attribute__((unused)) uint64_t number,
+                                           __attribute__((unused)) uintptr_t *value)
+{
+    return false;
+}
+
+static inline size_t ut_context_offset(size_t number)
+{
+    static const uint8_t places[UT_REGISTERS] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI,
+                                                  REG_RDI, REG_RBP, REG_RSP, REG_R8,  REG_R9,
+                                                  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14,
+                                                  REG_R15, REG_RIP };
+
+    return offsetof(ucontext_t, uc_mcontext.gregs) + places[number] * sizeof(greg_t);
+}
+
+/* Where the program goes on in a context that is given to setcontext or swapcontext. */
+static inline uintptr_t ut_context_resumes_at(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
 
 #define UT_READ_REGISTERS(stack_pointer, frame_pointer, instruction_pointer)                       \
     __asm__ volatile("mov %%rsp, %0; mov %%rbp, %1; lea 0(%%rip), %2"                              \
