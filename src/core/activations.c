@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/stack.h"
+#include "core/callbacks.h"
 #include "core/nesting.h"
 #include "spool/writer.h"
 
@@ -110,6 +111,16 @@ void ut_activations_drop_below(struct ut_thread *thread, uintptr_t base)
     while (kept->base <= base)
         kept--;
     ut_activations_drop_above(thread, kept);
+}
+
+void ut_activations_catch_up_by_unwinding(struct ut_thread *thread, const void *frame)
+{
+    uintptr_t end = ut_unwind_frame_end(&thread->unwinder, (uintptr_t)frame,
+                                        ut_return_address_in(frame), false);
+    uintptr_t base = end ? end - sizeof(void *) : (uintptr_t)frame + sizeof(void *);
+
+    if (thread->functions.top->base <= base)
+        ut_activations_drop_below(thread, base);
 }
 
 void ut_activations_enter_fibre(struct ut_thread *thread)

@@ -25,7 +25,7 @@ struct ut_function {
 struct ut_activation {
     struct ut_function *function;
     const void *site, *place;
-    uintptr_t base; /* where its return address lies; a callee's is lower, an inlined one's equal */
+    uintptr_t base; /* the top word of its frame; a callee's is lower, an inlined one's equal */
 };
 
 /* At the start, once the meter's cost is known. */
@@ -67,16 +67,21 @@ void ut_activations_restore(struct ut_thread *thread, const struct ut_kept_funct
 /* For a thread that ends. */
 void ut_activations_forget_open(struct ut_thread *thread);
 
-/* Whether some functions cannot be open any more, since a call has this frame. */
+/* Whether some functions cannot be open any more, since a call has this frame. Unless a call pushes
+ * its return address, the frame may reach higher than this assumes, and only unwinding can tell. */
 UT_INLINE bool ut_activations_were_left(const struct ut_thread *thread, const void *frame)
 {
     return thread->functions.top &&
            thread->functions.top->base <= (uintptr_t)frame + sizeof(void *);
 }
 
+void ut_activations_catch_up_by_unwinding(struct ut_thread *thread, const void *frame);
+
 UT_INLINE void ut_activations_catch_up(struct ut_thread *thread, const void *frame)
 {
-    if (UT_UNLIKELY(ut_activations_were_left(thread, frame)))
+    if (!UT_ARCH_PUSHES_RETURN_ADDRESS && thread->functions.top > thread->functions.bottom)
+        ut_activations_catch_up_by_unwinding(thread, frame);
+    else if (UT_UNLIKELY(ut_activations_were_left(thread, frame)))
         ut_activations_drop_below(thread, (uintptr_t)frame + sizeof(void *));
 }
 

@@ -3,6 +3,7 @@
 #ifndef UT_CALLBACKS_H
 #define UT_CALLBACKS_H
 
+#include "code/objects.h"
 #include "core/thread.h"
 
 /* What the end of a callback restores. */
@@ -17,7 +18,7 @@ void ut_callback_end(const struct ut_callback_scope *scope);
 
 UT_INLINE const void *ut_return_address_in(const void *frame)
 {
-    return ((const void *const *)frame)[1];
+    return ut_at_address(ut_without_signature(((const uintptr_t *)frame)[1]));
 }
 
 /* Whether code with this frame is inside a wrapper's. A longjmp has left the wrapper if the frame

@@ -37,7 +37,7 @@ static bool counter_is_reliable(void)
     return ut_counter_is_invariant() &&
            (ut_read_start("/sys/devices/system/clocksource/clocksource0/available_clocksource",
                           sources, sizeof sources) == 0 ||
-            strstr(sources, "tsc "));
+            strstr(sources, UT_COUNTER_CLOCK_SOURCE " "));
 }
 
 bool ut_clock_choose(unsigned choice)

@@ -71,11 +71,17 @@ static struct ut_function *function_at(struct ut_thread *thread, const void *add
 }
 
 /* A result that is too small only hides that a function has been left. */
-__attribute__((no_sanitize_address)) static uint64_t measure_reach(struct ut_hook hook)
+__attribute__((no_sanitize_address)) static uint64_t measure_reach(struct ut_thread *thread,
+                                                                   struct ut_hook hook)
 {
     uint64_t words = 2;
 
-    while (UT_ARCH_PUSHES_RETURN_ADDRESS && words < UT_MOST_REACH &&
+    if (!UT_ARCH_PUSHES_RETURN_ADDRESS) {
+        uintptr_t end = ut_unwind_frame_end(&thread->unwinder, hook.frame, hook.place, true);
+
+        return end ? UT_MIN((end - hook.frame) / sizeof(void *) - 1, UT_MOST_REACH) : words;
+    }
+    while (words < UT_MOST_REACH &&
            ((const void *const *)ut_at_address(hook.frame))[words] != hook.site)
         words++;
     return words;
@@ -92,7 +98,7 @@ static uintptr_t find_base(struct ut_thread *thread, struct ut_function *functio
     if (!slot ||
         (!function->is_filtered &&
          !ut_functions_nest(thread->functions.top, hook, hook.frame + reach * sizeof(void *)))) {
-        reach = measure_reach(hook);
+        reach = measure_reach(thread, hook);
         slot = ut_thread_obtain(thread, &thread->code.functions, (uintptr_t)hook.place);
     }
     if (slot)

@@ -151,7 +151,8 @@ static void start(UT_UNUSED bool awaits_job)
 static void start(UT_UNUSED bool awaits_job)
 {
     if (is_wanted())
-        ut_warn("UNITRACE_SAMPLE is ignored, since stacks can only be sampled on x86-64");
+        ut_warn(
+            "UNITRACE_SAMPLE is ignored, since stacks can only be sampled on x86-64 and aarch64");
 }
 #endif
 
