@@ -127,7 +127,8 @@ struct ut_stack_root ut_unwind_to_root(struct ut_unwinder **place, const ucontex
 
     struct ut_stack_root root = { *stack_pointer, *stack_pointer, false };
 
-    while (!ut_stack_range_has(known, root.address) && step(unwinder, state)) {
+    /* The very top of a fibre's stack may also be the end of a frame that holds that stack. */
+    while (root.address - known.lowest >= known.size && step(unwinder, state)) {
         if (state->was_interrupted && !context)
             return (struct ut_stack_root){ 0 };
         /* Only a function that has not begun has no more on the stack than a call puts there. */

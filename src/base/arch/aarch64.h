@@ -159,12 +159,12 @@ static inline uintptr_t ut_context_resumes_at(const ucontext_t *context)
 #define UT_DEFINE_JUMP(name, choose)                                                               \
     __asm__(".pushsection .text; .balign 4; .weak " #name "; .type " #name ", %function\n" #name   \
             ": .cfi_startproc; hint 34\n"                                                          \
-            "stp x29, x30, [sp, -32]!; .cfi_def_cfa_offset 32\n"                                   \
-            ".cfi_offset x29, -32; .cfi_offset x30, -24\n"                                         \
+            "stp x29, x30, [sp, -496]!; .cfi_def_cfa_offset 496\n"                                 \
+            ".cfi_offset x29, -496; .cfi_offset x30, -488\n"                                       \
             "mov x29, sp; stp x0, x1, [sp, 16]\n"                                                  \
             "bl " #choose "\n"                                                                     \
             "mov x16, x0; ldp x0, x1, [sp, 16]\n"                                                  \
-            "ldp x29, x30, [sp], 32; .cfi_def_cfa_offset 0; .cfi_restore x29; .cfi_restore x30\n"  \
+            "ldp x29, x30, [sp], 496; .cfi_def_cfa_offset 0; .cfi_restore x29; .cfi_restore x30\n" \
             "br x16; .cfi_endproc; .size " #name ", .-" #name "; .popsection")
 
 #endif

@@ -117,13 +117,15 @@ static inline uintptr_t ut_context_resumes_at(const ucontext_t *context)
             ".cfi_endproc; .size " #name ", .-" #name "; .popsection")
 
 /* Defines a weak name(a, b), which jumps to the function that choose(a, b) gives. It leaves no
- * frame. */
+ * frame, and spares the stack right below it: a caller that jumps to setcontext has given up its
+ * frame, and may be about to resume in it. */
 #define UT_DEFINE_JUMP(name, choose)                                                               \
     __asm__(".pushsection .text; .weak " #name "; .type " #name ", @function\n" #name              \
             ": .cfi_startproc; endbr64\n"                                                          \
-            "push %rdi; push %rsi; push %rsi; .cfi_adjust_cfa_offset 24\n"                         \
+            "sub $488, %rsp; .cfi_adjust_cfa_offset 488; mov %rdi, (%rsp); mov %rsi, 8(%rsp)\n"    \
             "call " #choose "\n"                                                                   \
-            "pop %rsi; pop %rsi; pop %rdi; .cfi_adjust_cfa_offset -24; jmp *%rax\n"                \
+            "mov (%rsp), %rdi; mov 8(%rsp), %rsi\n"                                                \
+            "add $488, %rsp; .cfi_adjust_cfa_offset -488; jmp *%rax\n"                             \
             ".cfi_endproc; .size " #name ", .-" #name "; .popsection")
 
 #endif
