@@ -28,6 +28,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* The rank that is fittest leads; among equals, the lowest. */
 enum fitness { SWITCHED_OFF, CANNOT_WRITE, CAN_WRITE };
