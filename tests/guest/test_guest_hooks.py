@@ -1,6 +1,5 @@
 """An event may come from inside another library's hook, and so must not call what can be hooked."""
 
-import platform
 import re
 
 import pytest
@@ -21,7 +20,6 @@ SETTINGS = {
 }
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program has x86-64 assembly")
 @pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS)
 def test_events_call_nothing_that_can_be_hooked(user, program, settings):
     options = ["-shared", "-fPIC", "-D_GNU_SOURCE", "-DPLUG_IN", *user.flags("--cflags")]

@@ -1,5 +1,6 @@
 /* Usage: files SCENARIO. With -DWITH_MPI each rank plays it. */
 #include "check.h"
+#include "newer_glibc.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 /* What a program may do or rely on, and must still be able to with the library inside it. */
 #include "check.h"
+#include "newer_glibc.h"
 
 #include <errno.h>
 #include <fcntl.h>

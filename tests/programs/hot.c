@@ -175,9 +175,15 @@ static APART void on_other_stack(void)
 
 /* Its table says that its caller is at an address where there is no memory. */
 void misleading(long turns);
+#ifdef __aarch64__
+__asm__(".text; .balign 4; .type misleading, %function; misleading: .cfi_startproc\n"
+        ".cfi_def_cfa x1, 0; .cfi_offset x30, -8; mov x1, 0x7000\n"
+        "1: subs x0, x0, 1; b.ne 1b; ret; .cfi_endproc; .size misleading, .-misleading");
+#else
 __asm__(
     ".text; .type misleading, @function; misleading: .cfi_startproc; .cfi_def_cfa %rax, 0\n"
     "mov $0x7000, %eax; 1: dec %rdi; jnz 1b; ret; .cfi_endproc; .size misleading, .-misleading");
+#endif
 
 static APART void descend(int depth) // NOLINT(misc-no-recursion)
 {

@@ -2,6 +2,7 @@
  * libunitrace has called meanwhile. To see that, it redirects all of the library's imports.
  * Built with -DPLUG_IN, it is the library that the program loads. */
 #include "check.h"
+#include "newer_glibc.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -28,12 +29,22 @@ static size_t import_count;
 
 /* Stub number N notes its call, and jumps to target N. */
 extern const char stubs[];
+#ifdef __aarch64__
+__asm__(".pushsection .text; .balign 16; stubs: .set number, 0\n"
+        ".rept 4096; .balign 16; mov x16, number; b note_call; .set number, number + 1; .endr\n"
+        "note_call: mrs x17, tpidr_el0; add x17, x17, :tprel_hi12:is_watched\n"
+        "add x17, x17, :tprel_lo12_nc:is_watched; ldrb w15, [x17]; cbz w15, 1f\n"
+        "adrp x17, was_called; add x17, x17, :lo12:was_called; strb w15, [x17, x16]\n"
+        "1: adrp x17, targets; add x17, x17, :lo12:targets; ldr x17, [x17, x16, lsl 3]; br x17\n"
+        ".popsection");
+#else
 __asm__(
     ".pushsection .text; .balign 16; stubs: .set number, 0\n"
     ".rept 4096; .balign 16; mov $number, %r11d; jmp note_call; .set number, number + 1; .endr\n"
     "note_call: cmpb $0, %fs:is_watched@tpoff; je 1f\n"
     "lea was_called(%rip), %r10; movb $1, (%r10,%r11)\n"
     "1: lea targets(%rip), %r10; jmp *(%r10,%r11,8); .popsection");
+#endif
 
 UNSEEN static void *at(uintptr_t address)
 {

@@ -6,6 +6,8 @@
  * PAPI's do. Their sums count a fixed number for each byte of the file HOST there, or for the
  * component io of the file PID. A process that starts a host's event adds its pid to HOST.starts.
  */
+#include "newer_glibc.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <papi.h>

@@ -1,5 +1,6 @@
 /* Children, descriptors, directories, signal handlers and allocators, beside threads that record.
  */
+#include "newer_glibc.h"
 #include "steps.h"
 
 #include <dlfcn.h>

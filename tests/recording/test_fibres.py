@@ -1,13 +1,8 @@
 """Each fibre has call paths of its own, and no time while it is suspended."""
 
-import platform
-
 import pytest
 from harness import by_path, tree, warnings
 
-pytestmark = pytest.mark.skipif(
-    platform.machine() != "x86_64", reason="fibres are followed on x86-64 only"
-)
 KINDS = {"functions": "-finstrument-functions", "regions": "-DREGIONS"}
 SWITCHES = {"ucontext": [], "boost": ["-DBOOST", "-lboost_context"]}
 LOCKS = ("pthread_mutex_lock", "pthread_mutex_unlock")

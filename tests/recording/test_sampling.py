@@ -1,6 +1,5 @@
 """UNITRACE_SAMPLE, on programs that know how much processor time each function gets."""
 
-import platform
 from collections import Counter
 
 import pytest
@@ -9,7 +8,6 @@ from jobs import die
 from perfetto_files import Perfetto
 from pytest import approx
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it is for x86-64 only")
 
 RUN = ["unitrace", "run"]
 

@@ -1,6 +1,5 @@
 """Delays among OpenMP's threads, and shares of sampled functions, that the programs time."""
 
-import platform
 
 import pytest
 from bounds import Between
@@ -80,7 +79,6 @@ def test_a_pause_between_two_teams_is_no_time_in_a_barrier(user, teams, compiler
     assert 0 < sum(barriers) == Between(0, in_teams)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="sampling is for x86-64 only")
 @pytest.mark.parametrize("timer", ["perf event", "POSIX timer"])
 def test_shares_of_functions_and_lines(user, program, timer):
     hot = program("hot.c", "-fomit-frame-pointer", plain=True)
