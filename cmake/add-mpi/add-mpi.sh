@@ -1,6 +1,8 @@
 #!/bin/sh
 # add-mpi.sh PREFIX MPIS builds the modules for a CMake list of MPIs, and installs them in PREFIX.
 set -eu
+# scripts/install keeps a CMake there if the machine has no recent one.
+PATH=$1/lib/unitrace/dependencies/bin:$PATH
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 

@@ -1,0 +1,41 @@
+# A project of its own, for scripts/install. It looks for the libraries as unitrace's build does,
+# and writes the names of those that are missing or unfit to the file `missing`.
+cmake_minimum_required(VERSION 3.21)
+project(survey LANGUAGES C)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/..")
+include(LoadedPath)
+set(missing)
+
+# Notes `name` as missing unless find_package finds it with the further arguments.
+macro(survey name)
+  find_package(${name} ${ARGN} QUIET)
+  if(NOT ${name}_FOUND)
+    list(APPEND missing ${name})
+  endif()
+endmacro()
+
+option(UNITRACE_COMMAND "As in unitrace's build" ON)
+option(UNITRACE_BFD "As in unitrace's build" ON)
+
+# In the order in which they must be built.
+survey(xxHash)
+find_package(OTF2 3.0 QUIET)
+unitrace_loaded_path(otf2_path "${OTF2_LIBRARY}")
+if(NOT OTF2_FOUND OR NOT otf2_path)
+  list(APPEND missing OTF2)
+endif()
+if(UNITRACE_COMMAND OR UNITRACE_BFD)
+  survey(ZLIB)
+endif()
+if(UNITRACE_COMMAND)
+  survey(Jansson 2.11)
+  survey(LibArchive 3)
+endif()
+if(UNITRACE_BFD)
+  survey(BFD)
+  survey(DW)
+endif()
+
+list(TRANSFORM missing APPEND "\n")
+file(WRITE "${PROJECT_BINARY_DIR}/missing" ${missing})
