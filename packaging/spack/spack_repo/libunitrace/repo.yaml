@@ -1,0 +1,3 @@
+repo:
+  namespace: libunitrace
+  api: v2.0
