@@ -23,3 +23,8 @@ target_compile_options(
             -fexceptions
             -fno-plt
             $<$<CONFIG:>:-O2>)
+
+# Older GCCs take the fields after a compound literal in a designated initializer for forgotten.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+  add_compile_options(-Wno-missing-field-initializers)
+endif()

@@ -38,8 +38,7 @@ struct object {
 /* The adapter is not told when an object dies, so it limits how many it keeps. */
 enum { MOST_ENTRIES = 100000 };
 
-static char others_name[] = "(other objects)";
-static struct object other_objects = { .names = others_name };
+static struct object other_objects = { .names = (char[]){ "(other objects)" } };
 static atomic_uint entry_count; /* of objects and counters */
 
 static struct ut_lock lock;
