@@ -117,7 +117,7 @@ function(unitrace_add_mpi_module variable mpi)
     return()
   endif()
   message(STATUS "MPI wrappers: ${name}, for ${mpi}")
-  find_package(Python3 3.7 REQUIRED COMPONENTS Interpreter)
+  find_package(Python3 3.6 REQUIRED COMPONENTS Interpreter)
 
   set(source "${unitrace_source}/wrappers/mpi")
   set(work "${CMAKE_CURRENT_BINARY_DIR}/${name}")

@@ -1,8 +1,7 @@
 """The functions to wrap: each prototype with its meaning, its role and its parameters' names."""
 
-from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import List, Set
+from typing import List, NamedTuple, Set
 
 from meanings import MEANINGS, Meaning
 from prototypes import Prototype, find_prototypes
@@ -36,8 +35,7 @@ def matches(name: str, patterns: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns.split())
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(NamedTuple):
     prototype: Prototype
     meaning: Meaning
     names: List[str]  # of the parameters; "" for one that the meaning does not use
@@ -87,8 +85,8 @@ def meaning_of(prototype: Prototype) -> Meaning:
     before = "".join(f"UT_USE_TRAMPOLINE(&call, {name});" for name in names if name != "_")
     if parameters[-1].before == "MPI_Request *":
         names[-1] = "request"
-        meaning = replace(meaning, after="ut_mpi_other_request(result, UT_REF(request));")
-    return replace(meaning, parameters=" ".join(names), before=meaning.before + before)
+        meaning = meaning._replace(after="ut_mpi_other_request(result, UT_REF(request));")
+    return meaning._replace(parameters=" ".join(names), before=meaning.before + before)
 
 
 def describe(prototype: Prototype) -> Function:

@@ -1,8 +1,7 @@
 """Finds the PMPI function declarations in a preprocessed mpi.h."""
 
 import re
-from dataclasses import dataclass
-from typing import Iterator, List
+from typing import Iterator, List, NamedTuple
 
 Tokens = List[str]
 
@@ -16,8 +15,7 @@ HANDLES = {
 BASIC_TYPES = {"void", "char", "short", "int", "long", "double", "signed", "unsigned"}
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     """The parts of a declaration on either side of its name."""
 
     before: str
@@ -48,8 +46,7 @@ class Parameter:
         return self.value_type == "char"
 
 
-@dataclass(frozen=True)
-class Prototype:
+class Prototype(NamedTuple):
     name: str  # without "PMPI_"
     parameters: List[Parameter]
     variadic: bool

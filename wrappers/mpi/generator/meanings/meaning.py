@@ -1,8 +1,7 @@
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Meaning:
+class Meaning(NamedTuple):
     """Parameters are named by position, since headers differ in their names; `_` is unused.
 
     In the C texts, `call` is the wrapper's ut_call and `result` what MPI returned. What is passed
