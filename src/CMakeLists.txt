@@ -35,6 +35,8 @@ if(has_bfd)
   else()
     target_sources(unitrace_bfd PRIVATE symbols/bfd/no_libdw.c)
   endif()
+  # Another library's directory may have a bfd.h too, whose structures would not fit.
+  target_include_directories(unitrace_bfd SYSTEM BEFORE PRIVATE "${BFD_INCLUDE_DIR}")
   target_link_libraries(unitrace_bfd PRIVATE unitrace_flags BFD::BFD ${CMAKE_DL_LIBS})
   target_link_options(unitrace_bfd PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 endif()
