@@ -17,7 +17,7 @@ if(papi_path)
   # Its dlopen must end in a jump in every kind of build, and a sanitizer's runtime cannot be
   # loaded twice.
   add_library(unitrace_namespace MODULE metrics/namespace/shim.c base/descriptors.c)
-  target_link_libraries(unitrace_namespace PRIVATE unitrace_flags Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(unitrace_namespace PRIVATE unitrace_flags ${CMAKE_DL_LIBS})
   target_compile_options(unitrace_namespace PRIVATE -O2 -fno-sanitize=all)
   target_link_options(unitrace_namespace PRIVATE -fno-sanitize=all)
   add_dependencies(unitrace_common unitrace_namespace)

@@ -3,11 +3,12 @@
 #include "core/source.h"
 
 #include <gnu/libc-version.h>
+#include <pthread.h>
 #include <sys/auxv.h>
 
 _Atomic(const void *) ut_stacks_callback_caller;
 
-static struct ut_loaded c_library, ourselves;
+static struct ut_loaded c_library, thread_library, ourselves;
 
 /* Empty if the address is in the executable, where a library stands beside the program's code. */
 static struct ut_loaded library_around(uintptr_t address)
@@ -20,6 +21,8 @@ static struct ut_loaded library_around(uintptr_t address)
 void ut_stacks_configure(void)
 {
     c_library = ut_objects_find((uintptr_t)gnu_get_libc_version());
+    /* Before glibc 2.34, that is libpthread. */
+    thread_library = library_around((uintptr_t)pthread_barrier_init);
     ourselves = library_around((uintptr_t)ut_stacks_configure);
 }
 
@@ -30,7 +33,9 @@ bool ut_stacks_is_ours(uintptr_t address)
 
 static bool starts_threads(const void *address)
 {
-    return ut_loaded_has(&c_library, (uintptr_t)address) || ut_stacks_is_ours((uintptr_t)address);
+    return ut_loaded_has(&c_library, (uintptr_t)address) ||
+           ut_loaded_has(&thread_library, (uintptr_t)address) ||
+           ut_stacks_is_ours((uintptr_t)address);
 }
 
 size_t ut_stacks_count_wanted(struct ut_thread *thread, void *const *frames, size_t count)

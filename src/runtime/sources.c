@@ -7,6 +7,7 @@
     X(pthread) \
     X(mpi) \
     X(openmp) \
+    X(pthread) \
     X(io) \
     X(papi) \
     X(sampling) \

@@ -2,6 +2,7 @@
 #ifndef NEWER_GLIBC_H
 #define NEWER_GLIBC_H
 
+#include <limits.h> /* only that has PTHREAD_STACK_MIN there */
 #include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,5 +1,6 @@
-/* elfutils' libdw, in a namespace of its own. The program thus never gets our libdw or libelf in
- * place of its own, and we never call its libdwarf, whose functions have the same names. */
+/* elfutils' libdw, in a namespace of its own where glibc can bear one. The program thus never gets
+ * our libdw or libelf in place of its own, and we never call its libdwarf, whose functions have the
+ * same names. */
 #ifndef UT_LIBDW_H
 #define UT_LIBDW_H
 
