@@ -11,7 +11,7 @@ find_library(BFD_LIBRARY bfd)
 function(bfd_try_link log)
   # The trial is built as a program, and must not get a program's flags.
   unset(CMAKE_POSITION_INDEPENDENT_CODE)
-  set(CMAKE_TRY_COMPILE_TARGET_TYPE EXECUTABLE)
+  unset(CMAKE_TRY_COMPILE_TARGET_TYPE)
   try_compile(
     BFD_LINKS "${CMAKE_CURRENT_BINARY_DIR}/bfd-probe"
     SOURCES "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/bfd_probe.c"
@@ -35,7 +35,7 @@ function(bfd_find_libraries log)
   if(NOT BFD_LIBRARIES)
     get_filename_component(directory "${BFD_LIBRARY}" DIRECTORY)
     set(hints HINTS "${directory}" "${directory}/../lib64")
-    # These two must be of the same release. With an older GCC's libiberty, libbfd links and crashes.
+    # These must be of the same release. With an older GCC's libiberty, libbfd links and crashes.
     find_library(BFD_SFRAME_LIBRARY sframe ${hints} NO_DEFAULT_PATH)
     find_library(BFD_IBERTY_LIBRARY NAMES iberty_pic iberty NAMES_PER_DIR ${hints} NO_DEFAULT_PATH)
     # Without the development packages, only the names with versions exist.

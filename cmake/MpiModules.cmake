@@ -71,6 +71,16 @@ function(unitrace_name_mpi_module variable)
       PARENT_SCOPE)
 endfunction()
 
+# Writes an mpi.h into `directory` that includes the one that the flags lead to. The user's own
+# flags may lead to another MPI's, and would come before these.
+function(unitrace_pin_mpi_header directory)
+  execute_process(COMMAND "${CMAKE_C_COMPILER}" -E ${ARGN} "${mpi_header}" OUTPUT_VARIABLE text
+                  ERROR_QUIET)
+  string(REGEX MATCH "# 1 (\"[^\"]*/mpi\\.h\")" text "${text}")
+  file(CONFIGURE OUTPUT "${directory}/mpi.h"
+       CONTENT "#pragma GCC system_header\n#include ${CMAKE_MATCH_1}\n")
+endfunction()
+
 # Lists the MPI's C library and its Fortran bindings in `file`. Each is given by its soname, which
 # outlasts an update of its package.
 function(unitrace_list_mpi_libraries file directories names)
@@ -126,7 +136,7 @@ function(unitrace_add_mpi_module variable mpi)
   if(name MATCHES "^standard")
     set(has_fortran 0)
   endif()
-  file(MAKE_DIRECTORY "${work}")
+  unitrace_pin_mpi_header("${work}" ${flags})
   file(GLOB_RECURSE generator CONFIGURE_DEPENDS "${source}/generator/*.py")
   add_custom_command(
     OUTPUT "${work}/wrappers.c" "${work}/mpi_symbols.h"

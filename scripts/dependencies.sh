@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # How scripts/install gets and builds each dependency. The names are those of CMake's packages.
 
-# describe NAME sets `url` and `sha256` for a release from its makers, `debian` to the name of Debian's
-# source package, and `oldest` to the first version that will do.
+# describe NAME sets `url` and `sha256` for a release from its makers, `debian` to the name of
+# Debian's source package, and `oldest` to the first version that will do.
 describe() {
     case $1 in
     CMake)
@@ -66,7 +66,8 @@ download() {
 apt_source() {
     local directory=$1 file version options=(-qq -o Dir::Etc::sourcelist=/dev/null)
     options+=(-o "Dir::Etc::sourceparts=$directory/sources" -o "Dir::Cache=$directory")
-    options+=(-o "Dir::State::lists=$directory/lists" -o Acquire::Retries=0)
+    options+=(-o "Dir::State::lists=$directory/lists" -o APT::Get::Only-Source=true)
+    options+=(-o APT::Cache::Only-Source=true)
     command -v apt-get > /dev/null || return
     if [[ ! -d $directory ]]; then
         mkdir -p "$directory"/{sources,lists/partial}
@@ -77,11 +78,11 @@ apt_source() {
         # Some repositories have no sources, which apt counts as a failure.
         apt-get "${options[@]}" update >&2 || true
     fi
-    for version in $(apt-cache "${options[@]}" showsrc --only-source "$debian" |
+    for version in $(apt-cache "${options[@]}" showsrc "$debian" |
         sed -n 's/^Version: //p' | sort -ruV); do
         rm -f "$directory/$debian"_*
         if dpkg --compare-versions "${version#*:}" ge "$oldest" &&
-            (cd "$directory" && apt-get "${options[@]}" source -d --only-source "$debian=$version" >&2); then
+            (cd "$directory" && apt-get "${options[@]}" source -d "$debian=$version" >&2); then
             compgen -G "$directory/${debian}_*.orig.tar.*" | grep -v '\.asc$'
             return
         fi

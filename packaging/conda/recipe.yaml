@@ -33,6 +33,7 @@ requirements:
     - papi
     - xxhash
     - zlib
+  # elfutils and papi are loaded at run time, so the build takes them for needless. They are not.
   ignore_run_exports:
     from_package:
       - ${{ compiler('cxx') }}

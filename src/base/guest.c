@@ -66,6 +66,7 @@ void ut_guest_end(const struct ut_guest *guest)
     }
     ut_muted -= UT_MUTED_BRACKET;
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &guest->mask, NULL, UT_KERNEL_SIGSET_SIZE);
-    pthread_setcancelstate(guest->cancel_state, NULL);
+    /* The ThreadSanitizer of older compilers takes NULL for a place that all threads write to. */
+    pthread_setcancelstate(guest->cancel_state, &(int){ 0 });
     errno = guest->saved_errno;
 }

@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/lock.h"
+#include "base/memory.h"
 #include "base/syscalls.h"
 
 #include <malloc.h>
@@ -95,6 +96,27 @@ void ut_stack_run_with_room(void (*work)(void))
         munmap(pages, SIZE);
 }
 
+void __libc_free(void *); // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+/* Some builds of glibc end free with a jump to the function that takes the lock, which has no
+ * symbol. */
+static bool free_jumps_to(uintptr_t function)
+{
+    enum { SEARCHED = 320, LONGEST_JUMP = 8 };
+    const uint8_t *code = __extension__(const uint8_t *) free;
+    uintptr_t last = (uintptr_t)code + SEARCHED + LONGEST_JUMP;
+
+    /* In another allocator, what follows free may be any function of the program. */
+    if (!function || code != __extension__(const uint8_t *) __libc_free ||
+        !ut_page_is_readable(last / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE))
+        return false;
+    for (size_t i = 0; i < SEARCHED; i++) {
+        if (ut_jump_target(code + i) == function)
+            return true;
+    }
+    return false;
+}
+
 static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *found)
 {
     const uintptr_t allocators[] = {
@@ -105,6 +127,7 @@ static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *fo
 
     for (size_t i = 0; i < UT_COUNT_OF(allocators); i++)
         *(bool *)found |= _Unwind_GetRegionStart(frame) == allocators[i];
+    *(bool *)found |= free_jumps_to(_Unwind_GetRegionStart(frame));
     return _URC_NO_REASON;
 }
 

@@ -57,15 +57,18 @@ static const char *find_note(const struct dl_phdr_info *info, const char *owner,
     return NULL;
 }
 
+/* The kernel leaves a gap before the loader's data. It is 2 MB wide on RHEL 8, and libraries get
+ * mapped into it, so the loader's range ends with its code. */
 struct ut_object ut_object_range(const struct dl_phdr_info *info)
 {
     struct ut_object object = { .load_bias = info->dlpi_addr, .start = UINT64_MAX };
+    bool is_loader = info->dlpi_addr != 0 && info->dlpi_addr == getauxval(AT_BASE);
 
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uint64_t start = info->dlpi_addr + segment->p_vaddr;
 
-        if (segment->p_type == PT_LOAD) {
+        if (segment->p_type == PT_LOAD && !(is_loader && segment->p_flags & PF_W)) {
             object.start = UT_MIN(object.start, start);
             object.end = UT_MAX(object.end, start + segment->p_memsz);
         }

@@ -30,6 +30,7 @@ static size_t import_count;
 /* Stub number N notes its call, and jumps to target N. */
 extern const char stubs[];
 #ifdef __aarch64__
+enum { JUMP_SLOT = R_AARCH64_JUMP_SLOT, GLOB_DAT = R_AARCH64_GLOB_DAT };
 __asm__(".pushsection .text; .balign 16; stubs: .set number, 0\n"
         ".rept 4096; .balign 16; mov x16, number; b note_call; .set number, number + 1; .endr\n"
         "note_call: mrs x17, tpidr_el0; add x17, x17, :tprel_hi12:is_watched\n"
@@ -38,6 +39,7 @@ __asm__(".pushsection .text; .balign 16; stubs: .set number, 0\n"
         "1: adrp x17, targets; add x17, x17, :lo12:targets; ldr x17, [x17, x16, lsl 3]; br x17\n"
         ".popsection");
 #else
+enum { JUMP_SLOT = R_X86_64_JUMP_SLOT, GLOB_DAT = R_X86_64_GLOB_DAT };
 __asm__(
     ".pushsection .text; .balign 16; stubs: .set number, 0\n"
     ".rept 4096; .balign 16; mov $number, %r11d; jmp note_call; .set number, number + 1; .endr\n"
@@ -72,8 +74,8 @@ UNSEEN static void redirect(const struct link_map *library, ElfW(Sxword) table, 
         uintptr_t address = library->l_addr + relocations[i].r_offset;
         void **slot = at(address);
 
-        if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
-            ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || !*slot)
+        if ((type != JUMP_SLOT && type != GLOB_DAT) || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+            !*slot)
             continue;
         CHECK(import_count < MOST_IMPORTS);
         CHECK(mprotect(at(address / 4096 * 4096), 4096, PROT_READ | PROT_WRITE) == 0);

@@ -88,6 +88,17 @@ static inline bool ut_is_call_through_register(const void *returns_to)
     return (((const uint32_t *)returns_to)[-1] & ~its_register) == blr;
 }
 
+static inline uintptr_t ut_jump_target(const uint8_t *code)
+{
+    const uint32_t b = 0x14000000, distance = 0x03ffffff, sign = 0x02000000;
+    uint32_t word;
+
+    __builtin_memcpy(&word, code, sizeof word);
+    if ((uintptr_t)code % sizeof word != 0 || (word & ~distance) != b)
+        return 0;
+    return (uintptr_t)code + ((uintptr_t)((word & distance) ^ sign) - sign) * sizeof word;
+}
+
 /* This is xpaclri, which does nothing on a processor without pointer authentication. */
 UT_ARCH_INLINE uintptr_t ut_without_signature(uintptr_t return_address)
 {

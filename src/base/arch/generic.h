@@ -63,6 +63,13 @@ static inline bool ut_is_call_through_register(__attribute__((unused)) const voi
     return false;
 }
 
+/* Where the instruction at an address jumps to, or 0 if it is no plain jump. It reads up to eight
+ * bytes, and the address need not be the start of an instruction. */
+static inline uintptr_t ut_jump_target(__attribute__((unused)) const uint8_t *code)
+{
+    return 0;
+}
+
 /* A return address that was stored on the stack may have a signature in its upper bits. */
 UT_ARCH_INLINE uintptr_t ut_without_signature(uintptr_t return_address)
 {

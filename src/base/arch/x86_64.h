@@ -71,6 +71,14 @@ static inline bool ut_is_call_through_register(const void *returns_to)
     return next[-2] == 0xff && (next[-1] & 0xf8) == 0xd0;
 }
 
+static inline uintptr_t ut_jump_target(const uint8_t *code)
+{
+    int32_t distance;
+
+    __builtin_memcpy(&distance, code + 1, sizeof distance);
+    return *code == 0xe9 ? (uintptr_t)code + 1 + sizeof distance + (uintptr_t)distance : 0;
+}
+
 UT_ARCH_INLINE uintptr_t ut_without_signature(uintptr_t return_address)
 {
     return return_address;
