@@ -7,7 +7,6 @@
     X(pthread) \
     X(mpi) \
     X(openmp) \
-    X(pthread) \
     X(io) \
     X(papi) \
     X(sampling) \

@@ -52,6 +52,9 @@ extern UT_HIDDEN atomic_bool ut_real_is_known;
  * before any thread is created, so such a call can be skipped. */
 bool ut_real_look_up(void);
 
+/* For a forked child. */
+void ut_pthread_free_spare_lock(void);
+
 /* If not, the wrapper returns UT_PASS_ON. */
 UT_INLINE bool ut_pthread_is_wrapped(void)
 {

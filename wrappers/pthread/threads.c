@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "base/trie.h"
 #include "core/locations.h"
-#include "core/source.h"
 #include "real.h"
 
 #include <errno.h>
@@ -48,12 +47,10 @@ static void give_back(struct launch *launch)
 }
 
 /* Another thread of the parent may have held the lock. The list is whole at any instant. */
-static void free_spare_lock(void)
+void ut_pthread_free_spare_lock(void)
 {
     ut_lock_drop(&spare_lock);
 }
-
-struct ut_source ut_pthread_source = { .fork_child = free_spare_lock };
 
 static void futex(_Atomic uint32_t *word, int operation, uint32_t value)
 {
