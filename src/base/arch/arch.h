@@ -1,5 +1,5 @@
-/* All that depends on the processor. generic.h says what a port must define, and is what other
- * processors get. */
+/* All that depends on the processor. generic.h says what a port can define, and stands in until it
+ * does. Only jumps.h has no such stand-in. */
 #ifndef UT_ARCH_H
 #define UT_ARCH_H
 
