@@ -36,6 +36,8 @@ NOT_SANITIZED = {
         "test_lifetimes.py::test_memory": "freed memory is not reused",
         "test_lifetimes.py::test_the_hpcxx": "freed memory is not reused",
         "test_lifetimes.py::test_ranks_agree": "the build's MPICH spins through thousands of steps",
+        "test_every_mpi.py": "it needs the modules of other MPIs",
+        "test_guest_libraries.py": "the library needs the sanitizers' runtimes",
         "test_linking.py::test_fetch_content": "it builds a plain library of its own",
         "test_linking.py::test_a_build_without_mpi": "it builds a plain library of its own",
     },
@@ -51,6 +53,7 @@ NOTHING_TO_SANITIZE = {
     "no code of the library runs": [
         "test_api.py::test_the_header_is_clean",
         "test_cctlib.py::test_disabled",
+        "test_dependencies.py",
         "test_hpcxx.py::test_the_header_is_clean",
         "test_hpcxx.py::test_with_profiling_off",
         "test_itoyori.py::test_disabled",

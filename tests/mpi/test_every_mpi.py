@@ -112,7 +112,8 @@ def test_what_mpi_4_has_added(on, vendor):
         "exchanges": [(0, 1, 5, 8), (0, 1, 6, 16), (1, 0, 5, 12), (1, 0, 6, 16)],
         "only_a_session": [(1, 0, 5, 12)],
     }.items():
-        assert warnings(user.run(*mpirun(2), "./a.out", scenario)) == []
+        # One of MVAPICH's constructors ends in a jump to an unlock, which the program cannot count.
+        assert warnings(user.run(*mpirun(2), "./a.out", scenario, WRAP="mpi")) == []
         archive = user.archive()
         assert sorted((m.sender, m.receiver, m.tag, m.size) for m in archive.messages()) == messages
         user.check_tallies(archive)

@@ -1,9 +1,9 @@
-/* Linked into a program, it kills the process inside a poll, long before polls are throttled. No
- * poll finds a message. */
+/* As a library of a program, it kills the process inside a poll, long before polls are throttled.
+ * No poll finds a message. */
 #include <mpi.h>
 #include <signal.h>
 
-int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
+int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
 {
     static long polls;
 

@@ -1,9 +1,9 @@
-/* Linked into a program, it holds up one poll for two seconds, soon after polls are throttled. No
- * poll finds a message. */
+/* As a library of a program, it holds up one poll for two seconds, soon after polls are throttled.
+ * No poll finds a message. */
 #include <mpi.h>
 #include <unistd.h>
 
-int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
+int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
 {
     static long polls;
 

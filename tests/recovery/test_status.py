@@ -171,16 +171,22 @@ def test_a_loop_of_polls(user, program):
     assert news.startswith("unitrace: rank 0 has polled for")
 
 
+def with_other_poll(user, program, poll):
+    """Like `program`, but the MPI_Iprobe below our wrapper is the one in that source."""
+    library = user.directory / "poll.so"
+    user.run("mpicc", "-shared", "-fPIC", PROGRAMS / poll, "-o", library)
+    return lambda source: program(source, "-Wl,--no-as-needed", library)
+
+
 def test_a_loop_of_polls_that_stalls_as_it_passes_the_limit(user, program):
-    def stalling(source):
-        return program(source, PROGRAMS / "stalled_poll.c")
+    stalling = with_other_poll(user, program, "stalled_poll.c")
 
     with Hung(user, stalling, "polls", 1, HANG=1) as job:
         assert job.await_lines("MPI_Iprobe", 1)[0].startswith("unitrace: rank 0 has polled for")
 
 
 def test_a_loop_of_polls_that_is_found_inside_a_poll(user, program):
-    die(user, *mpirun(1), program("hangs.c", PROGRAMS / "killed_in_poll.c"), "polls")
+    die(user, *mpirun(1), with_other_poll(user, program, "killed_in_poll.c")("hangs.c"), "polls")
     thread = only(status_of(user)["threads"])
 
     assert thread["polling"] and thread["path"] == ["hangs", "solve", "MPI_Iprobe"]

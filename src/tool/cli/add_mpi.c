@@ -67,9 +67,8 @@ const struct ut_command ut_add_mpi_command = {
     run,
     "Add the wrappers for another MPI to this installation.",
     "MPI...",
-    .description =
-        "Builds the wrappers for each MPI, and adds them to this installation. Name an MPI by\n"
-        "its mpicc, or by the directory that it is installed in:\n"
-        "  unitrace add-mpi /opt/mpich/bin/mpicc\n\n"
-        "This needs CMake, a C compiler and Python.",
+    .description = "Builds the wrappers for each MPI, and adds them to this installation. Name an\n"
+                   "MPI by its mpicc, or by the directory that it is installed in:\n"
+                   "  unitrace add-mpi /opt/mpich/bin/mpicc\n\n"
+                   "This needs CMake, a C compiler and Python.",
 };
