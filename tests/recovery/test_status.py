@@ -174,7 +174,7 @@ def test_a_loop_of_polls(user, program):
 def with_other_poll(user, program, poll):
     """Like `program`, but the MPI_Iprobe below our wrapper is the one in that source."""
     library = user.directory / "poll.so"
-    user.run("mpicc", "-shared", "-fPIC", PROGRAMS / poll, "-o", library)
+    user.run("mpicc", "-shared", "-fPIC", "-Wl,--no-as-needed", PROGRAMS / poll, "-o", library)
     return lambda source: program(source, "-Wl,--no-as-needed", library)
 
 
