@@ -76,7 +76,7 @@ endfunction()
 function(unitrace_pin_mpi_header directory)
   execute_process(COMMAND "${CMAKE_C_COMPILER}" -E ${ARGN} "${mpi_header}" OUTPUT_VARIABLE text
                   ERROR_QUIET)
-  string(REGEX MATCH "# 1 (\"[^\"]*/mpi\\.h\")" text "${text}")
+  string(REGEX MATCH [=[. 1 ("[^"]*/mpi\.h")]=] text "${text}")
   file(CONFIGURE OUTPUT "${directory}/mpi.h"
        CONTENT "#pragma GCC system_header\n#include ${CMAKE_MATCH_1}\n")
 endfunction()
@@ -162,8 +162,10 @@ function(unitrace_add_mpi_module variable mpi)
     PROPERTY COMPILE_DEFINITIONS UT_MPI_STAMP="${unitrace_mpi_stamp}")
   # Describing its variables, or optimizing it with a sanitizer's checks, would take most of the
   # build's time.
-  set_property(SOURCE "${work}/wrappers.c" PROPERTY COMPILE_OPTIONS $<$<CONFIG:RelWithDebInfo>:-g1>
-                                                    "$<$<BOOL:${UNITRACE_SANITIZE}>:-O0>")
+  set_property(SOURCE "${work}/wrappers.c" PROPERTY COMPILE_OPTIONS $<$<CONFIG:RelWithDebInfo>:-g1>)
+  if(UNITRACE_SANITIZE)
+    set_property(SOURCE "${work}/wrappers.c" APPEND PROPERTY COMPILE_OPTIONS -O0)
+  endif()
   # The compiler may be an MPI's own wrapper, which adds its library to every link.
   target_link_options(${target} PRIVATE LINKER:--as-needed LINKER:-z,now)
   if(NOT UNITRACE_SANITIZE)

@@ -4,7 +4,7 @@ import platform
 import shutil
 
 import pytest
-from harness import mpirun, only, said, visits, warnings
+from harness import mpirun, visits, warnings
 
 
 @pytest.fixture
@@ -80,5 +80,3 @@ def test_different_programs_in_one_job(user, program):
 
     roots = {p["name"]: p["visits"] for p in user.report()["paths"] if p["parent"] is None}
     assert roots == {"ring": 1, "ocean": 2} and len(user.archive().messages()) == 3
-
-

@@ -17,6 +17,7 @@ static volatile int sink;
 /* Something follows each call, so that none becomes a jump. */
 APART static void leaf(volatile char *memory)
 {
+    // NOLINTNEXTLINE(bugprone-signal-handler): the program raises the signal itself
     sink = pthread_cond_signal(&condition) + (memory ? *memory = 0 : 0);
 }
 

@@ -192,7 +192,7 @@ static void resume(void)
 /* A child inherits no timer. */
 static void await_first_signal(void)
 {
-    first_signal = (struct ut_timer){ 0 };
+    first_signal = (struct ut_timer){ .posix = 0 };
     is_on = is_on && ut_process_gate() & UT_GATE_FORKED;
     if (is_on)
         ut_timer_start_once(&first_signal, FIRST_SIGNAL_NS);

@@ -37,7 +37,7 @@ static uint32_t add_definition(struct ut_unified *unified, const struct ut_defin
     struct ut_definition_key key = view->key;
 
     for (size_t i = 0; i < UT_DEFINITION_REFS; i++)
-        key.refs[i] = ut_unified_ordinal(unified, key.refs[i]);
+        key.refs[i] = unified->ordinals.items ? ut_unified_ordinal(unified, key.refs[i]) : 0;
     if (key.kind == UT_KIND_TEAM) {
         key.team.rank = unified->spool->header->rank;
         key.team.process = unified->process_id;

@@ -16,8 +16,8 @@ static const struct layout {
     [UT_SECTION_COUNTER] = { .is_definition = true },
     [UT_SECTION_METRIC] = { .is_definition = true },
     [UT_SECTION_FILE] = { .is_definition = true },
-    [UT_SECTION_SITE] = { true, { 0, UT_SECTION_SITE } },
-    [UT_SECTION_PATH] = { true, { UT_SECTION_PATH, UT_SECTION_REGION, UT_SECTION_SITE } },
+    [UT_SECTION_SITE] = { true, { 0, UT_SECTION_SITE }, 0 },
+    [UT_SECTION_PATH] = { true, { UT_SECTION_PATH, UT_SECTION_REGION, UT_SECTION_SITE }, 0 },
     [UT_SECTION_LOCATION] = { .refs = { UT_SECTION_PATH } }, /* its head gives the size */
     [UT_SECTION_TOTALS] = { .refs = { UT_SECTION_COUNTER } },
     [UT_SECTION_LAST_PLACE] = { .refs = { UT_SECTION_PATH } },
