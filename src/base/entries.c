@@ -1,6 +1,7 @@
 #include "base/entries.h"
 
 #include "base/files.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -76,4 +77,21 @@ void ut_remove_tree(const char *path)
 void ut_remove_flat_directory(const char *directory)
 {
     remove_at_depth(directory, MOST_LEVELS - 1);
+}
+
+struct removal {
+    const char *directory, *start;
+};
+
+static bool remove_if_named(const char *name, void *context)
+{
+    const struct removal *removal = context;
+
+    return !ut_starts_with(name, removal->start) ||
+           remove_entry(name, &(struct level){ removal->directory, MOST_LEVELS - 1 });
+}
+
+void ut_remove_entries(const char *directory, const char *start)
+{
+    ut_list_directory(directory, remove_if_named, &(struct removal){ directory, start });
 }

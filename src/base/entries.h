@@ -19,4 +19,7 @@ void ut_remove_tree(const char *path);
 /* Removes a directory that should hold only files. It looks into no other. */
 void ut_remove_flat_directory(const char *directory);
 
+/* Removes the files and the flat directories whose names start so. */
+void ut_remove_entries(const char *directory, const char *start);
+
 #endif

@@ -124,16 +124,17 @@ static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *fo
         (uintptr_t)free,     (uintptr_t)posix_memalign, (uintptr_t)aligned_alloc,
         (uintptr_t)memalign, (uintptr_t)malloc_trim,    (uintptr_t)fork,
     };
+    bool is_allocator = free_jumps_to(_Unwind_GetRegionStart(frame));
 
     for (size_t i = 0; i < UT_COUNT_OF(allocators); i++)
-        *(bool *)found |= _Unwind_GetRegionStart(frame) == allocators[i];
-    *(bool *)found |= free_jumps_to(_Unwind_GetRegionStart(frame));
+        is_allocator |= _Unwind_GetRegionStart(frame) == allocators[i];
+    *(unsigned *)found += is_allocator;
     return _URC_NO_REASON;
 }
 
-bool ut_stack_is_inside_allocator(void)
+unsigned ut_stack_count_allocators(void)
 {
-    bool found = false;
+    unsigned found = 0;
 
     _Unwind_Backtrace(look_at_frame, &found);
     return found;

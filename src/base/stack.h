@@ -15,7 +15,13 @@ void ut_stack_run_with_room(void (*work)(void));
 /* Whether the thread is on the stack that sigaltstack has given its handlers. */
 bool ut_stack_is_for_signals(void);
 
-/* Whether this is a signal handler that has interrupted malloc or one of its family. */
-bool ut_stack_is_inside_allocator(void);
+/* The calls on this stack of malloc, its family and fork, which all take the allocator's locks. */
+unsigned ut_stack_count_allocators(void);
+
+/* Whether this is a signal handler that has interrupted one of them. */
+static inline bool ut_stack_is_inside_allocator(void)
+{
+    return ut_stack_count_allocators() > 0;
+}
 
 #endif

@@ -1,5 +1,7 @@
 #include "code/linkage.h"
 
+#include "base/text.h"
+#include "code/elf.h"
 #include "code/objects.h"
 
 #include <dlfcn.h>
@@ -27,6 +29,32 @@ static const struct link_map *our_object(void)
 bool ut_linkage_is_static(void)
 {
     return !our_object() || our_object()->l_name[0] == '\0';
+}
+
+/* The executable comes first, and ends the walk. */
+static int needs_us(struct dl_phdr_info *info, UT_UNUSED size_t size, void *is_needed)
+{
+    struct ut_elf object = ut_elf_read(info);
+
+    for (const ElfW(Dyn) *entry = object.dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        *(bool *)is_needed |= entry->d_tag == DT_NEEDED &&
+                              ut_starts_with(object.names + entry->d_un.d_val, "libunitrace.so");
+    return 1;
+}
+
+bool ut_linkage_is_relinked(void)
+{
+    bool is_needed = false;
+
+    dl_iterate_phdr(needs_us, &is_needed);
+    return is_needed;
+}
+
+bool ut_linkage_is_in_other_namespace(void *library)
+{
+    Lmid_t namespace = LM_ID_BASE;
+
+    return dlinfo(library, RTLD_DI_LMID, &namespace) == 0 && namespace != LM_ID_BASE;
 }
 
 /* A failed look-up must not show in the program's next dlerror(). */
@@ -74,9 +102,8 @@ static void reopen(const char *path, int flags)
 void ut_linkage_make_global(const void *address)
 {
     const struct link_map *object = object_of(address, NULL);
-    Lmid_t namespace = LM_ID_BASE;
 
-    if (object && dlinfo((void *)object, RTLD_DI_LMID, &namespace) == 0 && namespace == LM_ID_BASE)
+    if (object && !ut_linkage_is_in_other_namespace((void *)object))
         reopen(object->l_name, RTLD_GLOBAL);
 }
 

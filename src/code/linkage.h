@@ -8,6 +8,12 @@
 
 bool ut_linkage_is_static(void);
 
+/* Whether the executable was linked with the shared library. */
+bool ut_linkage_is_relinked(void);
+
+/* For a handle from dlopen or dlmopen. */
+bool ut_linkage_is_in_other_namespace(void *library);
+
 /* These give NULL if nothing defines it. A version may be NULL. */
 void *ut_linkage_find_in(void *library, const char *symbol, const char *version);
 #define ut_linkage_find(symbol) ut_linkage_find_in(RTLD_DEFAULT, symbol, NULL)

@@ -305,6 +305,8 @@ enum ut_gap {
 
 enum { UT_GAPS_OF_PLACEHOLDER = UT_GAP_MISSING | UT_GAP_NO_LIBRARY };
 
+#define UT_NO_EXIT_STATUS INT64_MIN
+
 enum ut_mode { UT_MODE_TRACE, UT_MODE_PROFILE, UT_MODE_OFF };
 
 #endif

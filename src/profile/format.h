@@ -74,7 +74,7 @@ struct ut_profile_descendant {
     uint64_t pid;
     uint64_t key; /* the same in every profile that has this process */
     uint64_t start_ns, end_ns;
-    int64_t exit_status; /* if it has exited */
+    int64_t exit_status; /* if it has exited; UT_NO_EXIT_STATUS if unknown */
 };
 
 struct ut_profile_location {

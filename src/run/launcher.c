@@ -221,6 +221,11 @@ bool ut_launcher_is_daemon(const char *name)
     return find_launcher(name) != NULL;
 }
 
+bool ut_launcher_forks_its_program(const char *name)
+{
+    return strcmp(name, "time") == 0 || strcmp(name, "timeout") == 0 || strcmp(name, "strace") == 0;
+}
+
 bool ut_launcher_is_named(const char *name)
 {
     /* clang-format off */

@@ -40,4 +40,7 @@ bool ut_launcher_is_daemon(const char *name);
 /* Whether an executable of this name only starts other programs: a launcher, shell or prefix. */
 bool ut_launcher_is_named(const char *name);
 
+/* Whether it is one of those whose only child is the program that the user has named. */
+bool ut_launcher_forks_its_program(const char *name);
+
 #endif

@@ -1,18 +1,21 @@
 #include "run/meeting.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define NAME_START ".unitrace-meeting-%016" PRIx64 "-"
 
 void ut_meeting_arrive(struct ut_meeting *meeting, const char *directory, uint64_t key,
                        uint64_t number)
 {
     meeting->state = UT_MEETING_MISSED;
-    if (!ut_path_format(meeting->path, "%s/.unitrace-meeting-%016" PRIx64 "-%" PRIu64, directory,
-                        key, number))
+    if (!ut_path_format(meeting->path, "%s/" NAME_START "%" PRIu64, directory, key, number))
         return;
     if (TEMP_FAILURE_RETRY(symlink("waiting", meeting->path)) == 0)
         meeting->state = UT_MEETING_OPEN;
@@ -36,4 +39,12 @@ bool ut_meeting_close(struct ut_meeting *meeting)
         meeting->state = is_gone ? UT_MEETING_MET : UT_MEETING_MISSED;
     }
     return meeting->state == UT_MEETING_MET;
+}
+
+void ut_meeting_remove_all(const char *directory, uint64_t key)
+{
+    char start[64];
+
+    snprintf(start, sizeof start, NAME_START, key);
+    ut_remove_entries(directory, start);
 }

@@ -26,4 +26,7 @@ bool ut_meeting_is_open(const struct ut_meeting *meeting);
 /* Gives whether the two have met. */
 bool ut_meeting_close(struct ut_meeting *meeting);
 
+/* For a job that was killed while its ranks met. */
+void ut_meeting_remove_all(const char *directory, uint64_t key);
+
 #endif

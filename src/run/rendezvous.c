@@ -4,6 +4,7 @@
 
 #include "base/entries.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "model/run_files.h"
 #include "run/lookup.h"
 
@@ -17,7 +18,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LOOKS = 2500, NS_BETWEEN_LOOKS = 2000000 };
+enum { LOOKS = 2500, NS_BETWEEN_LOOKS = 2000000, LAUNCH_NAME_SIZE = 64 };
 
 #define LEFT ".left"
 
@@ -26,12 +27,20 @@ struct census {
     bool has_later_round;
 };
 
-static bool name_directory(char directory[PATH_MAX], enum ut_rendezvous_kind kind,
-                           const char *place, uint64_t launch_key)
+/* All of a launch's directories start with it. */
+static void name_launch(char name[LAUNCH_NAME_SIZE], uint64_t launch_key)
 {
-    return ut_path_format(directory, "%s/%s%s-%u-%016" PRIx64, place, UT_EARLY_SPOOL_PREFIX,
-                          kind == UT_RENDEZVOUS_AT_EXIT ? "launch" : "ranks", (unsigned)geteuid(),
-                          launch_key);
+    snprintf(name, LAUNCH_NAME_SIZE, "%slaunch-%u-%016" PRIx64, UT_EARLY_SPOOL_PREFIX,
+             (unsigned)geteuid(), launch_key);
+}
+
+static bool name_directory(char directory[PATH_MAX], struct ut_rendezvous_point point)
+{
+    char launch[LAUNCH_NAME_SIZE];
+
+    name_launch(launch, point.launch_key);
+    return ut_path_format(directory, "%s/%s-%016" PRIx64, point.place, launch,
+                          ut_hash_bytes(point.kind, point.program, strlen(point.program)));
 }
 
 static bool name_file(char path[PATH_MAX], const struct ut_rendezvous *rendezvous, const char *name)
@@ -64,12 +73,11 @@ static bool make_own_directory(const char *path)
            S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
-bool ut_rendezvous_arrive(struct ut_rendezvous *rendezvous, enum ut_rendezvous_kind kind,
-                          const char *place, uint64_t launch_key, uint32_t rank)
+bool ut_rendezvous_arrive(struct ut_rendezvous *rendezvous, struct ut_rendezvous_point point,
+                          uint32_t rank)
 {
-    *rendezvous = (struct ut_rendezvous){ .kind = kind, .rank = rank };
-    if (!name_directory(rendezvous->directory, kind, place, launch_key) ||
-        !make_own_directory(rendezvous->directory))
+    *rendezvous = (struct ut_rendezvous){ .kind = point.kind, .rank = rank };
+    if (!name_directory(rendezvous->directory, point) || !make_own_directory(rendezvous->directory))
         return false;
     while (!create_own(rendezvous, "")) {
         /* The last process of the round before may have removed the directory just now. */
@@ -165,10 +173,8 @@ bool ut_rendezvous_leave(const struct ut_rendezvous *rendezvous, uint32_t ranks)
 
 void ut_rendezvous_remove(const char *place, uint64_t launch_key)
 {
-    char directory[PATH_MAX];
+    char launch[LAUNCH_NAME_SIZE];
 
-    for (int kind = 0; launch_key && kind < UT_RENDEZVOUS_KINDS; kind++) {
-        if (name_directory(directory, kind, place, launch_key))
-            ut_remove_flat_directory(directory);
-    }
+    name_launch(launch, launch_key);
+    ut_remove_entries(place, launch);
 }

@@ -30,26 +30,35 @@ static uint64_t key_of_hydra_job(void)
     return 0;
 }
 
-/* Open MPI's port starts with the name of the rank that has opened it: NAMESPACE.RANK:TAG. */
+static uint64_t key_of_rank(const char *space, const char *rank)
+{
+    return ut_hash_bytes(ut_hash_word(strtoul(rank, NULL, 10)), space, strlen(space)) | 1;
+}
+
+/* Open MPI's port is JOB.RANK:TAG, of the rank that has opened it. In version 4, the job is its
+ * namespace. In version 5, namespaces are LAUNCH@N, and the job's low 16 bits are N. */
 static uint64_t key_of_parent(void)
 {
-    const char *port = getenv("OMPI_PARENT_PORT"), *tag = port ? strrchr(port, ':') : NULL;
+    const char *port = getenv("OMPI_PARENT_PORT"), *dot = port ? strchr(port, '.') : NULL;
+    const char *own = getenv("PMIX_NAMESPACE"), *at = own ? strrchr(own, '@') : NULL;
+    char space[320];
 
-    if (tag)
-        return ut_hash_bytes(0, port, (size_t)(tag - port)) | 1;
-    return getenv("PMI_SPAWNED") ? key_of_hydra_job() : 0;
+    if (!dot)
+        return getenv("PMI_SPAWNED") ? key_of_hydra_job() : 0;
+    if (at)
+        snprintf(space, sizeof space, "%.*s@%lu", (int)(at - own), own,
+                 strtoul(port, NULL, 10) & 0xffff);
+    else
+        snprintf(space, sizeof space, "%.*s", (int)(dot - port), port);
+    return key_of_rank(space, dot + 1);
 }
 
 static uint64_t own_key(void)
 {
     const char *space = getenv("PMIX_NAMESPACE"), *rank = getenv("PMIX_RANK");
     uint64_t of_hydra = key_of_hydra_job();
-    char name[320];
 
-    if (of_hydra || !space || !rank)
-        return of_hydra;
-    snprintf(name, sizeof name, "%.256s.%.32s", space, rank);
-    return ut_hash_bytes(0, name, strlen(name)) | 1;
+    return of_hydra || !space || !rank ? of_hydra : key_of_rank(space, rank);
 }
 
 static bool path_of(char path[PATH_MAX], const char *directory, uint64_t key)

@@ -18,6 +18,12 @@ static _Atomic(pid_t (*)(void)) real_fork; /* missing before glibc 2.34 */
 
 static UT_THREAD_LOCAL unsigned handlers_left;
 
+static void before_fork(void)
+{
+    ut_process_prepare_fork();
+    ut_loader_before_fork();
+}
+
 static void after_fork_in_child(void)
 {
     ut_loader_after_fork_in_child();
@@ -52,7 +58,7 @@ UT_UNWATCHED void ut_forks_watch(void)
     if (!found) /* on a link line, the C library may also come before us */
         found = __extension__(registrar *) ut_linkage_find("__register_atfork");
     if (!atomic_exchange(&real_register, found))
-        found(ut_loader_before_fork, ut_loader_after_fork_in_parent, after_fork_in_child, NULL);
+        found(before_fork, ut_loader_after_fork_in_parent, after_fork_in_child, NULL);
 }
 
 /* What pthread_atfork calls; that is linked into each caller. */

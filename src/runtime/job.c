@@ -13,12 +13,14 @@
 #include "results/recover/descendants.h"
 #include "results/recover/finish.h"
 #include "results/unify/offsets.h"
+#include "run/ancestors.h"
 #include "run/directory.h"
 #include "run/earlier.h"
 #include "run/launcher.h"
 #include "run/lookup.h"
 #include "run/rendezvous.h"
 #include "runtime/family.h"
+#include "runtime/family_gaps.h"
 #include "runtime/own_spool.h"
 #include "runtime/startup.h"
 #include "spool/sweep.h"
@@ -342,10 +344,15 @@ static void join_apart(uint32_t rank, uint32_t size, bool has_met)
     settle_in(leads);
 }
 
+/* The programs of a launcher's command line belong together. A script may run a further program on
+ * some ranks only, so its programs meet by name. */
 static bool meet(enum ut_rendezvous_kind kind, uint32_t rank)
 {
-    return ut_rendezvous_arrive(&job.rendezvous, kind, rendezvous_place(), ut_launch()->key,
-                                rank) &&
+    bool is_by_name = kind == UT_RENDEZVOUS_AT_EXIT && !ut_is_child_of_launcher();
+    struct ut_rendezvous_point point = { kind, rendezvous_place(), ut_launch()->key,
+                                         is_by_name ? program_invocation_short_name : "" };
+
+    return ut_rendezvous_arrive(&job.rendezvous, point, rank) &&
            (job.rendezvous.is_first ||
             ut_rendezvous_hear(&job.rendezvous, &job.decision, sizeof job.decision));
 }
@@ -464,16 +471,6 @@ static void move_spool_into_run(void)
                ut_error_text(errno));
 }
 
-static void note_family(void)
-{
-    if (ut_family && ut_family->has_lost_one)
-        ut_warn("some child processes are not recorded, since their spools could not be made in "
-                "the run's directory");
-    if (ut_family && (ut_family->has_other_job || ut_family->has_new_rank))
-        ut_note("the program has started other jobs, through a launcher or with another "
-                "UNITRACE_OUTPUT; each of them has a run of its own");
-}
-
 static void open_descendants(struct ut_descendants *descendants)
 {
     static char directory[PATH_MAX];
@@ -563,7 +560,7 @@ void ut_job_finish_if_last(void)
 
 void ut_job_finish(void)
 {
-    note_family();
+    ut_family_gaps_note();
     if (job.is_apart)
         finish_apart();
     else

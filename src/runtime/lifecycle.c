@@ -18,6 +18,7 @@
 #include "runtime/calibration.h"
 #include "runtime/descendant.h"
 #include "runtime/family.h"
+#include "runtime/family_gaps.h"
 #include "runtime/forks.h"
 #include "runtime/job.h"
 #include "runtime/late_profile.h"
@@ -96,6 +97,7 @@ static void prepare(void)
     ut_startup_prepare();
     ut_locations_prepare();
     prepare_family();
+    ut_family_gaps_prepare();
     process.prepared = true;
 }
 
@@ -277,6 +279,16 @@ static void start_if_wanted(enum ut_trigger trigger)
     ut_lock_drop(&process.starting);
     is_starting = false;
     ut_guest_end(&guest);
+}
+
+/* A parent that ends without handlers, as in daemon(), would leave its children without a run.
+ * This fork has not yet taken the allocator's locks, but a call that it has interrupted may have.
+ */
+void ut_process_prepare_fork(void)
+{
+    if (process.policy == UT_RECORD_FROM_FIRST_EVENT && !ut_process_is_descendant &&
+        ut_gate & UT_GATE_IDLE && ut_stack_count_allocators() <= 1)
+        start_if_wanted(UT_TRIGGER_LIBC);
 }
 
 static void abandon(void)

@@ -2,6 +2,9 @@
 #ifndef UT_RUNTIME_LIFECYCLE_H
 #define UT_RUNTIME_LIFECYCLE_H
 
+/* The last thing that a parent does before fork. */
+void ut_process_prepare_fork(void);
+
 /* The first thing that a forked child does. It is async-signal-safe, and keeps errno. */
 void ut_process_follow_fork(void);
 

@@ -17,7 +17,8 @@ static bool is_preloaded(void)
 {
     const char *preloads = getenv("LD_PRELOAD");
 
-    return preloads && strstr(preloads, "libunitrace.so") && !ut_linkage_is_static();
+    return preloads && strstr(preloads, "libunitrace.so") && !ut_linkage_is_static() &&
+           !ut_linkage_is_relinked();
 }
 
 static bool is_system_tool(const char *path)
@@ -44,8 +45,11 @@ static enum ut_record_policy policy_of_preloaded(void)
     if (!named)
         return UT_RECORD_IF_PARALLEL;
 
-    bool has_pid = strtol(named, NULL, 10) == getpid();
+    long pid = strtol(named, NULL, 10);
+    bool has_pid = pid == getpid();
 
+    if (pid == getppid() && ut_launcher_forks_its_program(basename(named)))
+        return UT_RECORD_FROM_FIRST_EVENT;
     if (has_pid && executed && strcmp(basename(executed), basename(named)) == 0)
         return UT_RECORD_FROM_FIRST_EVENT;
     return is_system_tool(own_path) ? UT_RECORD_IF_MPI_OR_API

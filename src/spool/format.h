@@ -44,8 +44,6 @@ struct ut_spool_header {
     int64_t exit_status;        /* UT_NO_EXIT_STATUS if unknown */
 };
 
-#define UT_NO_EXIT_STATUS INT64_MIN
-
 #define UT_SEAL_MAGIC "UTSEAL1"
 
 /* The last bytes of a state file that is a copy, and so never changes. They follow `used`. */

@@ -125,7 +125,7 @@ static bool consider(const char *name, void *unused)
                  ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW)
                  : -1;
 
-    if (S_ISDIR(status.st_mode) && is_old)
+    if (is_old && (S_ISDIR(status.st_mode) || suffix == name)) /* no part of a spool */
         ut_remove_flat_directory(path);
     if (fd >= 0 && may_be_removed(fd, path, is_old))
         unlink(path);

@@ -128,6 +128,15 @@ def test_python_keeps_its_own_mpi(on):
     assert mpi_calls(user)["MPI_Reduce"] == len(user.archive().messages()) == 2
 
 
+def test_spawned_processes_of_open_mpi_5_are_in_their_parent_s_run(on):
+    user = on("Open MPI 5")
+    user.run("mpicc", "-D_GNU_SOURCE", PROGRAMS / "corners.c", *user.flags("--cflags", "--libs"))
+    over_tcp = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
+    user.run(*mpirun(2), "./a.out", "spawn", env=over_tcp)
+
+    assert [row["rank"] for row in user.report(only(user.runs()))["processes"]] == [0, 0]
+
+
 def test_julia(on):
     user, julia = on("MPICH 5"), installed("julia") / "bin/julia"
     command = [julia, "--startup-file=no", PROGRAMS / "ring.jl", installed("mpich5") / "lib/libmpi"]

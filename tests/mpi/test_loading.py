@@ -55,6 +55,19 @@ def test_an_mpi_that_comes_with_a_plug_in(user, host, way):
     assert visits(user.report())["MPI_Barrier"] == user.archive().visits_of("MPI_Barrier") == 20
 
 
+def test_an_mpi_in_a_namespace_of_its_own_is_named_as_missing(user, host):
+    user.run("mpicc.mpich", *SHARED, "-Dmain=start", PROGRAMS / "ring.c", "-o", "other.so")
+
+    assert "dlmopen" in only(warnings(user.run("unitrace", "run", *host("in_a_namespace"))))
+
+
+def test_the_second_mpi_of_a_process_is_named_as_missing(user, mpi, host):
+    other = "mpicc.openmpi" if "MPICH" in mpi else "mpicc.mpich"
+    user.run(other, *SHARED, PROGRAMS / "mpi_plug_in.c", "-o", "other.so")
+
+    assert "second MPI" in only(set(warnings(user.run(*RUN, *host("after_another_mpi")))))
+
+
 def test_calls_that_a_deep_plug_in_makes_as_it_is_loaded_are_named_as_missing(user, host):
     user.run("mpicc", *SHARED, "-DAT_ONCE", PROGRAMS / "mpi_plug_in.c", "-o", "deep.so")
     result = user.run(*RUN, *host("unseen"))

@@ -119,6 +119,39 @@ def test_programs_behind_shells(user, serial, start):
     assert visits(report)["helper"] == 9
 
 
+def test_a_relinked_program_in_a_script_under_unitrace_run(user):
+    (user.directory / "idle.c").write_text("int main(void) { return 0; }")
+    user.run("cc", "idle.c", "-o", "idle", *user.flags("--libs"))
+    user.run("unitrace", "run", "sh", "-c", "./idle; true")
+
+    assert user.report()["program"] == "idle"
+
+
+def test_the_program_of_timeout_is_the_named_one(user, program):
+    user.run("unitrace", "run", "timeout", "500", program("descendants.c", plain=True), "helps")
+
+    assert user.report()["program"] == "descendants"
+
+
+def test_a_daemon_whose_parent_has_had_no_event(user, program):
+    user.run("unitrace", "run", program("descendants.c", plain=True), "becomes_a_daemon")
+    user.run("unitrace", "recover")
+
+    assert user.report()["program"] == "descendants" and list(user.directory.glob(".*")) == []
+
+
+def test_the_work_of_a_child_that_has_left_nothing_is_mentioned(user, serial):
+    user.run(serial, "loses_a_worker_without_events")
+
+    assert "not recorded have used CPU time" in only(user.report()["warnings"])
+
+
+def test_the_status_of_quick_exit_is_not_made_up(user, serial):
+    user.run(serial, "has_a_child_that_exits_quickly")
+
+    assert processes(user.report(), "end", "exit_status") == [("exit", None)]
+
+
 def test_the_environment_is_unchanged(user, program, serial):
     plain = user.run(program("descendants.c", plain=True), "runs_commands", "env")
 

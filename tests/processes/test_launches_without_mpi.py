@@ -49,6 +49,15 @@ def test_each_program_of_a_script_is_one_run(user, serial):
     assert sorted((count["helper"], count["work"]) for count in counts) == [(0, 10), (6, 0)]
 
 
+def test_a_step_that_only_one_rank_runs_is_paired_with_no_other(user, serial):
+    (user.directory / "prepare").symlink_to(serial)
+    scripts = [f"./prepare works_after_the_job; {serial} helps; true", f"{serial} helps; true"]
+    user.run(*rank_for_each(["sh", "-c", script] for script in scripts))
+
+    report = user.report(only(user.directory.glob("unitrace-descendants-*")))
+    assert report["complete"] and (visits(report)["helper"], visits(report)["work"]) == (6, 0)
+
+
 def test_processes_that_do_not_know_their_number_are_runs_of_their_own(user, serial):
     unset = ["env", "-u", "OMPI_COMM_WORLD_SIZE", "-u", "PMI_SIZE"]
     result = user.run(*mpirun(3), *unset, serial, "helps", OUTPUT="run")

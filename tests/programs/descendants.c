@@ -266,6 +266,43 @@ static void has_children_without_regions(void)
     in_child(write_file);
 }
 
+/* Nothing before the fork is an event, and the parent ends without handlers. */
+static void becomes_a_daemon(void)
+{
+    CHECK(daemon(1, 1) == 0);
+    work_once();
+}
+
+static void burn_and_die(void)
+{
+    while (clock() < CLOCKS_PER_SEC / 2)
+        continue;
+    raise(SIGKILL);
+}
+
+static void loses_a_worker_without_events(void)
+{
+    work_once();
+
+    pid_t child = fork();
+
+    if (child == 0)
+        burn_and_die();
+    CHECK(WIFSIGNALED(await(child)));
+}
+
+static void exit_quickly(void)
+{
+    work_once();
+    quick_exit(0);
+}
+
+static void has_a_child_that_exits_quickly(void)
+{
+    work_once();
+    in_child(exit_quickly);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -281,6 +318,9 @@ int main(int argc, char **argv)
         SCENARIO(hangs_with_children),
         SCENARIO(works_after_the_job),
         SCENARIO(has_children_without_regions),
+        SCENARIO(becomes_a_daemon),
+        SCENARIO(loses_a_worker_without_events),
+        SCENARIO(has_a_child_that_exits_quickly),
     };
 
     (void)argc;

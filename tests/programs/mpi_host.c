@@ -114,6 +114,23 @@ static void unseen(void)
     end();
 }
 
+static void in_a_namespace(void)
+{
+    void *plug_in = dlmopen(LM_ID_NEWLM, "./other.so", RTLD_NOW);
+
+    CHECK(plug_in && dlsym(plug_in, "start"));
+}
+
+/* other.so has another MPI, which is asked first whether it runs. */
+static void after_another_mpi(void)
+{
+    int is_running = 1;
+
+    FIND(int (*)(int *), load("./other.so", RTLD_NOW), "MPI_Initialized")(&is_running);
+    CHECK(!is_running);
+    enter(plug_in_path, RTLD_NOW, "everything");
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -122,6 +139,7 @@ int main(int argc, char **argv)
         SCENARIO(deep_and_now),      SCENARIO(looked_up_by_a_deep_plug_in),
         SCENARIO(without_dlsym),     SCENARIO(after_an_unloading),
         SCENARIO(beside_a_stand_in), SCENARIO(unseen),
+        SCENARIO(in_a_namespace),    SCENARIO(after_another_mpi),
     };
 
     CHECK(argc == 3 && !dlsym(RTLD_DEFAULT, "MPI_Init") && dlerror());

@@ -169,7 +169,7 @@ def test_a_job_that_lacks_a_rank_fails_the_gate(user, job):
         file.unlink()
 
     assert why_incomplete(user, "whole", "lost") == "rank 1 left no events that can be read"
-    assert why_incomplete(user, "whole", "off").startswith("rank 1 had UNITRACE_MODE off")
+    assert why_incomplete(user, "whole", "off").startswith("rank 1 had the library missing or off")
     user.run(*DIFF, "--fail-above=0", "off", "off")
 
 

@@ -11,6 +11,7 @@
 static struct {
     char caller[NAME_MAX + 1]; /* empty while there is none */
     int place;
+    bool has_second_mpi;
 } bypass;
 
 void *ut_mpi_library_of(struct ut_mpi_claiming *claiming, const void *definition, bool is_global)
@@ -53,8 +54,10 @@ void *ut_mpi_claim(struct ut_mpi_claiming *claiming, const struct ut_elf *caller
     if (!library)
         return definition;
     if (claim->original != definition && is_still_claimed(claiming->scopes, place)) {
+        if (caller && claim->library != library)
+            ut_mpi_note_second_mpi();
         /* A tool that asks for the function below its own wrapper is inside ours. */
-        if (caller && !ut_elf_has(caller, claim->original))
+        else if (caller && !ut_elf_has(caller, claim->original))
             ut_mpi_note_bypass(caller, place);
         return definition;
     }
@@ -72,11 +75,22 @@ void ut_mpi_note_bypass(const struct ut_elf *caller, int place)
             sizeof bypass.caller - 1);
 }
 
-void ut_mpi_warn_of_noted_bypass(void)
+void ut_mpi_note_second_mpi(void)
 {
-    if (!bypass.caller[0])
-        return;
+    bypass.has_second_mpi = true;
+}
+
+bool ut_mpi_warn_of_noted_bypass(void)
+{
+    if (!bypass.has_second_mpi && !bypass.caller[0])
+        return false;
     ut_note_gap(UT_GAP_MESSAGES | UT_GAP_EXPLAINED);
-    ut_warn("%s reaches %s by a way that could not be redirected, so its MPI calls may be missing",
+    if (bypass.has_second_mpi)
+        ut_warn("the process has a second MPI library, or one that came with dlmopen; its calls "
+                "are not recorded");
+    else
+        ut_warn(
+            "%s reaches %s by a way that could not be redirected, so its MPI calls may be missing",
             bypass.caller, ut_mpi_name_in_c(ut_mpi_entry_of(bypass.place)));
+    return true;
 }

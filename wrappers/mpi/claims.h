@@ -27,6 +27,7 @@ void *ut_mpi_claim(struct ut_mpi_claiming *claiming, const struct ut_elf *caller
 
 /* Remembers the first object whose calls go past a stub. */
 void ut_mpi_note_bypass(const struct ut_elf *caller, int place);
-void ut_mpi_warn_of_noted_bypass(void);
+void ut_mpi_note_second_mpi(void);
+bool ut_mpi_warn_of_noted_bypass(void);
 
 #endif

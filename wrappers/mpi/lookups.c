@@ -2,6 +2,7 @@
 
 #include "base/guest.h"
 #include "base/syscalls.h"
+#include "claims.h"
 #include "code/linkage.h"
 #include "dispatch.h"
 #include "rebinding.h"
@@ -66,6 +67,9 @@ __attribute__((used)) void *ut_lookup_choose(UT_UNUSED size_t unused, void *cons
         return real_dlsym;
     ut_guest_begin_long(&guest);
     ut_mpi_rebind(UT_REBIND_NEW);
+    if (library != RTLD_DEFAULT && ut_linkage_is_in_other_namespace(library) &&
+        ut_linkage_find_in(library, "PMPI_Init", NULL))
+        ut_mpi_note_second_mpi();
 
     bool gives_stub = is_mpi && finds_stub(library, symbol, place, returns_to);
 

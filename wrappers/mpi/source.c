@@ -1,5 +1,6 @@
 #include "source.h"
 
+#include "claims.h"
 #include "code/imports.h"
 #include "code/linkage.h"
 #include "code/symbol_table.h"
@@ -42,7 +43,7 @@ bool ut_mpi_warn_if_it_ran(void)
                 "it with MPI's shared library");
         return true;
     }
-    if (!initialized || initialized(&flag) != 0 || !flag)
+    if (ut_mpi_warn_of_noted_bypass() || !initialized || initialized(&flag) != 0 || !flag)
         return false;
     ut_warn("MPI was started past the wrappers, by a library that calls PMPI_Init or looks up "
             "MPI_Init before main, so its calls were not recorded");

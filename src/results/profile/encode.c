@@ -233,7 +233,8 @@ static void put_last_place(struct ut_bytes *target, const struct ut_unified *uni
     struct ut_bytes waits = { 0 };
     struct ut_current_call call;
 
-    if (!ut_current_call_find(&call, unified, view, paths))
+    /* A child process that goes on has not ended anywhere. */
+    if (unified->is_running || !ut_current_call_find(&call, unified, view, paths))
         return;
 
     size_t body = ut_section_begin(target, UT_SECTION_LAST_PLACE);
@@ -306,7 +307,7 @@ static void put_descendant(struct ut_bytes *target, const struct ut_unified *uni
         .key = ut_hash_bytes(header->start_ticks, &header->identity, sizeof header->identity) | 1,
         .start_ns = ut_timeline_ns(timeline, timeline->start_ticks),
         .end_ns = ut_timeline_ns(timeline, timeline->end_ticks),
-        .exit_status = header->exit_status == UT_NO_EXIT_STATUS ? 0 : header->exit_status,
+        .exit_status = header->exit_status,
     };
     size_t body = ut_section_begin(target, UT_SECTION_DESCENDANT);
 

@@ -6,6 +6,7 @@
 #include "results/recover/liveness.h"
 #include "results/recover/spool_end.h"
 #include "spool/check.h"
+#include "spool/file.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -112,7 +113,8 @@ static bool visit_entry(const char *entry, void *context)
     bool is_found = descendant.name && path_of(journal, descendants->directory, entry, "") &&
                     find_state(state, descendants->directory, descendant.name, journal);
 
-    descendants->unread += !is_found;
+    /* On a local file system, a state is missing only if its process was killed as it started. */
+    descendants->unread += !is_found && !ut_spool_is_local(descendants->directory);
     if (is_found && read_spool(&descendant, listing, state, journal)) {
         if (UT_PUSH(&descendants->all, descendant))
             return true;

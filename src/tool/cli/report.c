@@ -93,9 +93,10 @@ static void explain_empty(const struct ut_profile *profile, struct ut_selection 
     else if (selection.process != UT_SELECT_ALL && selection.process > 0)
         ut_say("no selected rank has a process %" PRIu32, selection.process);
     else
-        ut_say("rank %" PRIu32
-               " recorded nothing, since UNITRACE_MODE was off or its files were lost",
-               selection.rank);
+        ut_say(
+            "rank %" PRIu32
+            " recorded nothing, since the library was missing or off there, or its files were lost",
+            selection.rank);
 }
 
 static bool is_same_file(const char *one, const char *other)

@@ -20,6 +20,7 @@ static bool put_ranks(struct ut_bytes *text, const struct ut_profile *profile, s
 {
     bool has_any = ranks->count > 0;
 
+    UT_VECTOR_SORT(ranks, ut_ascending);
     if (has_any && profile->job.ranks > 1)
         ut_text_put_numbers(text, "rank", ranks);
     if (has_any)
@@ -87,7 +88,8 @@ static bool put_switched_off(struct ut_bytes *text, const struct ut_profile *pro
         if (ending->was_off)
             *UT_APPEND(&ranks) = ending->rank;
     }
-    return put_ranks(text, profile, &ranks, "had UNITRACE_MODE off, unlike any in the other run");
+    return put_ranks(text, profile, &ranks,
+                     "had the library missing or off, unlike any in the other run");
 }
 
 bool ut_put_why_incomplete(struct ut_bytes *text, const struct ut_comparison *comparison,

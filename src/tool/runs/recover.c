@@ -6,6 +6,7 @@
 #include "results/recover/liveness.h"
 #include "results/recover/recovered_spool.h"
 #include "run/lookup.h"
+#include "run/meeting.h"
 #include "run/mpi_modules.h"
 #include "run/rendezvous.h"
 #include "spool/sweep.h"
@@ -201,15 +202,19 @@ static void make_plan(struct plan *plan, const char *given, const char *job)
     ut_spool_files_free(&run.spool_files);
 }
 
-/* A job whose ranks exchange no messages leaves one if some have not come to their end. */
-static void remove_rendezvous(const char *directory, uint64_t launch_key)
+/* A killed job may leave the files through which its ranks were finding each other. */
+static void remove_meeting_places(const char *directory, uint64_t launch_key)
 {
     char parent[PATH_MAX];
+    const char *const places[] = { UT_NODE_MEMORY, directory, getenv("HOME"),
+                                   ut_path_format(parent, "%s/..", directory) ? parent : NULL };
 
-    ut_rendezvous_remove(UT_NODE_MEMORY, launch_key);
-    ut_rendezvous_remove(directory, launch_key);
-    if (ut_path_format(parent, "%s/..", directory))
-        ut_rendezvous_remove(parent, launch_key);
+    for (size_t i = 0; launch_key && i < UT_COUNT_OF(places); i++) {
+        if (places[i]) {
+            ut_rendezvous_remove(places[i], launch_key);
+            ut_meeting_remove_all(places[i], launch_key);
+        }
+    }
 }
 
 static bool carry_out(const struct plan *plan, const struct ut_worker_link *link)
@@ -240,7 +245,7 @@ static bool carry_out(const struct plan *plan, const struct ut_worker_link *link
         !lacks_run && ut_finish_run(&spool_files, has_claim ? &claim.draft : &joined, link);
 
     if (is_done)
-        remove_rendezvous(plan->directory, spool_files.marker.launch_key);
+        remove_meeting_places(plan->directory, spool_files.marker.launch_key);
     ut_handle_close(&joined.run);
     ut_spool_files_free(&spool_files);
     return is_done;

@@ -5,7 +5,7 @@ static const char *prose_of_end(const struct ut_profile_descendant *child)
 {
     switch (child->end) {
     case UT_PROCESS_EXITED:
-        return child->exit_status ? "{seconds}, exit status {exit_status}" : "{seconds}";
+        return child->exit_status > 0 ? "{seconds}, exit status {exit_status}" : "{seconds}";
     case UT_PROCESS_VANISHED:
         return "at least {seconds}, until a signal or an exec";
     case UT_PROCESS_RUNNING:
@@ -33,7 +33,7 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
         ut_known_if(is_known, UT_DURATION("seconds", stored->end_ns -
                                                          UT_MIN(stored->start_ns, stored->end_ns))),
         ut_field_text("end", is_known ? ends[stored->end] : NULL),
-        ut_known_if(stored->end == UT_PROCESS_EXITED,
+        ut_known_if(stored->end == UT_PROCESS_EXITED && stored->exit_status != UT_NO_EXIT_STATUS,
                     UT_INTEGER("exit_status", stored->exit_status)),
         ut_known_if(child->peak_bytes > 0, UT_SIZE("peak_memory_bytes", child->peak_bytes)),
         UT_NO_JSON(ut_field_cut("cut_command", child->command, 60)),
