@@ -22,6 +22,10 @@ NOT_SANITIZED = {
         "test_fibres.py::test_an_exception": "it warns of any exception on a fibre",
         "test_fibres.py::test_a_saved_context": "its own swapcontext cannot return twice",
         "test_guest.py::test_exit_from_a_handler": "malloc is not the C library's",
+        "test_guest.py::test_a_program_with_a_sanitizer": "there is no room for another",
+        "test_loading.py::test_an_mpi_that_comes_with_a_plug_in[deep": "it refuses RTLD_DEEPBIND",
+        "test_loading.py::test_an_mpi_that_comes_with_a_plug_in[look": "it refuses RTLD_DEEPBIND",
+        "test_loading.py::test_calls_that_a_deep_plug_in": "it refuses RTLD_DEEPBIND",
         "test_guest_hooks.py::test_the_first_event": "the program has its own malloc",
         "test_guest_hooks.py::test_papi_does_not": "the program has its own malloc",
         "test_guest_hooks.py::test_hooks_that": "the program replaces its interceptors",
@@ -77,7 +81,11 @@ NOTHING_TO_SANITIZE = {
         "test_tau.py::test_every_macro[clang",
         "test_tau.py::test_the_example",
     ],
-    "it is a larger case of other tests": ["test_import_tau.py::test_two_thousand_nodes"],
+    "it is a larger case of other tests": [
+        "test_api.py::test_no_limit_on_depth_or_regions[wide",
+        "test_guest_limits.py::test_20000_short_threads_and_500_live_ones_with_256_descriptors[run",
+        "test_import_tau.py::test_two_thousand_nodes",
+    ],
     "it tests the page's script, and other tests write the same page": [
         "test_page.py::test_light_and_dark",
         "test_page.py::test_ranks_and_messages_by_key",

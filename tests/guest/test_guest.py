@@ -6,11 +6,6 @@ from harness import PROGRAMS, mpirun, only, visits, warnings
 STEPS = 80_000
 
 
-def skip_with_ucx(user, prefix):
-    if "libucs" in user.run("ldd", prefix / "lib/libunitrace.so.0").stdout:
-        pytest.skip("this MPI brings UCX, which takes over signals and mmap as it is loaded")
-
-
 @pytest.mark.parametrize(
     "scenario",
     [
@@ -26,9 +21,7 @@ def skip_with_ucx(user, prefix):
         "exits_quickly",
     ],
 )
-def test_the_program_cannot_tell(user, prefix, program, scenario):
-    if scenario == "keeps_signals":
-        skip_with_ucx(user, prefix)
+def test_the_program_cannot_tell(user, program, scenario):
     plain = user.run(program("guest.c", plain=True), scenario, status=42)
     traced = user.run(program("guest.c"), scenario, status=42)
 
@@ -61,9 +54,7 @@ def test_exit_from_a_handler_that_interrupts_the_program(user, program):
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
 @pytest.mark.parametrize("scenario, relinks", [("locks", 0), ("frequent_locks", 0), ("locks", 1)])
-def test_a_program_with_a_sanitizer(user, prefix, sanitizer, scenario, relinks):
-    if sanitizer == "thread":
-        skip_with_ucx(user, prefix)
+def test_a_program_with_a_sanitizer(user, sanitizer, scenario, relinks):
     options = [f"-fsanitize={sanitizer}", "-D_GNU_SOURCE", "-DUNITRACE_DISABLE"]
     user.run("gcc", *options, *user.flags("--cflags"), PROGRAMS / "threads.c")
     if user.run("./a.out", scenario, status=None).returncode != 0:

@@ -1,6 +1,7 @@
 /* Fortran procedures for wide.f90, whose integers have eight bytes. They are a layer on MPI's own
  * bindings; or with OWN_BINDINGS, the bindings of an MPI that was built for such integers. */
 #include <mpi.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef OWN_BINDINGS
