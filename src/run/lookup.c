@@ -19,24 +19,3 @@ void ut_lookup_refresh(const char *path)
             close(fd);
     }
 }
-
-struct search {
-    const char *name;
-    bool is_found;
-};
-
-static bool look_further(const char *name, void *context)
-{
-    struct search *search = context;
-
-    search->is_found = strcmp(name, search->name) == 0;
-    return !search->is_found;
-}
-
-bool ut_lookup_is_listed(const char *directory, const char *name)
-{
-    struct search search = { name, false };
-
-    ut_list_directory(directory, look_further, &search);
-    return search.is_found;
-}

@@ -8,7 +8,7 @@ import os
 import shutil
 
 import pytest
-from harness import PROGRAMS, mpirun, only, said, visits, warnings
+from harness import PROGRAMS, mpirun, only, rank_for_each, said, visits, warnings
 from jobs import die, status_of
 from other_mpis import SSH
 
@@ -177,3 +177,10 @@ def test_ranks_find_a_directory_that_they_have_missed_before(user, program, on_n
 
     states = sorted(path.name for path in user.directory.glob("nfs/spool/*.state"))
     assert states == [f"{rank}.state" for rank in range(RANKS)] and warnings(result) == []
+
+
+def test_the_traced_ranks_of_a_job_find_their_run_on_nfs(user, program, on_nfs):
+    job = [[*on_nfs, program("endings.c", plain=rank == 0), "normal", "7"] for rank in range(RANKS)]
+    user.run(*rank_for_each(job), OUTPUT="nfs")
+
+    assert visits(user.report(only(user.runs())))["step"] == 7 * (RANKS - 1)

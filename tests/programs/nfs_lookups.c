@@ -36,7 +36,7 @@ static int is_hidden(const char *path)
 /* MPI's own files are left alone. */
 static int is_watched(const char *path)
 {
-    return strstr(path, "-roll-") || strstr(path, "/nfs");
+    return strstr(path, "-launch-") || strstr(path, "/nfs");
 }
 
 static long noted(const char *path, long result)
