@@ -261,6 +261,9 @@ static void start_if_wanted(enum ut_trigger trigger)
         start_forked_if_safe();
     if (!(ut_gate & UT_GATE_IDLE))
         return;
+    /* A sanitizer starts a thread before the C library has its environment and its clocks. */
+    if (!process.constructed && !environ)
+        return;
     /* A lock may be taken under the allocator's lock, so it never waits for another starter. */
     if (is_starting ||
         (trigger == UT_TRIGGER_LIBC && (!process.constructed || process.starting.taken ||

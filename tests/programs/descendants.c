@@ -1,5 +1,6 @@
 /* The ways in which a process starts others. With IN_JOB, the first one is an MPI rank. */
 #include "check.h"
+#include "newer_glibc.h"
 
 #include <fcntl.h>
 #include <pthread.h>

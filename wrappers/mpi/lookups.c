@@ -48,6 +48,48 @@ static bool finds_stub(void *library, const char *symbol, int place, const void 
            ut_mpi_bind(place, caller, found) == ut_mpi_stub(place);
 }
 
+struct next_search {
+    const void *caller;
+    const char *symbol;
+    bool meets_us; /* before any definition */
+};
+
+static void search_next(struct ut_scopes *scopes, void *context)
+{
+    struct next_search *search = context;
+    const struct ut_elf *object = ut_scopes_around(scopes, search->caller);
+    const struct ut_elf *us = ut_scopes_around(scopes, ut_lookup_stub);
+
+    if (!object || object >= us)
+        return;
+    while (++object < us && !ut_elf_find(object, search->symbol))
+        continue;
+    search->meets_us = object == us;
+}
+
+/* The result is volatile so that the call is no jump, and counts as ours. */
+static void *find_after_us(void *library, const char *symbol)
+{
+    void *volatile found = dlsym(library, symbol);
+
+    return found;
+}
+
+/* Before glibc 2.36, RTLD_NEXT also finds our hidden stubs. A tool that our wrapper has called
+ * would then call that wrapper again. */
+static void *choose_for_next(const char *symbol, const void *caller)
+{
+    struct next_search search = { caller, symbol, false };
+    struct ut_guest guest;
+
+    if (ut_mpi_stub_for(symbol) == UT_MPI_NO_STUB)
+        return real_dlsym;
+    ut_guest_begin_long(&guest);
+    ut_scopes_visit(search_next, &search);
+    ut_guest_end(&guest);
+    return search.meets_us ? __extension__(void *) find_after_us : real_dlsym;
+}
+
 __attribute__((used)) void *ut_lookup_choose(UT_UNUSED size_t unused, void *const arguments[2],
                                              const void *returns_to)
 {
@@ -55,7 +97,9 @@ __attribute__((used)) void *ut_lookup_choose(UT_UNUSED size_t unused, void *cons
     const char *symbol = arguments[1];
     struct ut_guest guest;
 
-    if (ut_muted || library == RTLD_NEXT || !symbol)
+    if (library == RTLD_NEXT && symbol)
+        return choose_for_next(symbol, returns_to);
+    if (ut_muted || !symbol)
         return real_dlsym;
 
     int place = ut_mpi_stub_for(symbol);

@@ -91,6 +91,8 @@
 #if __has_builtin(__builtin_FUNCTION)
 #define HPCXX_CALLER_ __builtin_FUNCTION()
 #endif
+#elif __GNUC__ >= 5 /* which has __has_builtin only from version 10 */
+#define HPCXX_CALLER_ __builtin_FUNCTION()
 #endif
 #ifndef HPCXX_CALLER_
 #define HPCXX_CALLER_ "function"

@@ -207,15 +207,20 @@ void ut_mpi_after_finalize(bool muted)
     ut_mute(muted);
 }
 
-void ut_mpi_before_spawn(void)
+bool ut_mpi_before_spawn(int root, MPI_Comm comm)
 {
+    bool is_root = ut_mpi_comm(comm)->id == 0 || ut_mpi_comm(comm)->rank == root;
+
     ut_mpi_warn_of_other_job();
-    ut_lifecycle.begin_spawn();
+    if (is_root)
+        ut_lifecycle.begin_spawn();
+    return is_root;
 }
 
-void ut_mpi_after_spawn(void)
+void ut_mpi_after_spawn(bool is_root)
 {
-    ut_lifecycle.end_spawn();
+    if (is_root)
+        ut_lifecycle.end_spawn();
 }
 
 void ut_mpi_warn_of_other_job(void)

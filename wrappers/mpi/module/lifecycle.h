@@ -16,8 +16,9 @@ bool ut_mpi_before_init(void);
 void ut_mpi_after_init(struct ut_call *call, int result, bool muted);
 bool ut_mpi_before_finalize(struct ut_call *call);
 void ut_mpi_after_finalize(bool muted);
-void ut_mpi_before_spawn(void);
-void ut_mpi_after_spawn(void);
+/* The first gives whether this rank is the root, whose children the new processes become. */
+bool ut_mpi_before_spawn(int root, MPI_Comm comm);
+void ut_mpi_after_spawn(bool is_root);
 
 /* Warns, once, that the trace cannot show messages to another job. */
 void ut_mpi_warn_of_other_job(void);

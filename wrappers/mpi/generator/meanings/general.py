@@ -5,16 +5,23 @@ from typing import Dict
 from .meaning import Meaning
 
 
+def spawning(parameters: str) -> Meaning:
+    return Meaning(
+        parameters,
+        before="bool is_root = ut_mpi_before_spawn(root, comm);",
+        after="ut_mpi_after_spawn(is_root);",
+    )
+
+
 def meanings() -> Dict[str, Meaning]:
     starting = Meaning(
         before="bool muted = ut_mpi_before_init();",
         after="ut_mpi_after_init(&call, result, muted);",
         is_lifecycle=True,
     )
-    spawning = Meaning(before="ut_mpi_before_spawn();", after="ut_mpi_after_spawn();")
     table = {
-        "Comm_spawn": spawning,
-        "Comm_spawn_multiple": spawning,
+        "Comm_spawn": spawning("_ _ _ _ root comm _ _"),
+        "Comm_spawn_multiple": spawning("_ _ _ _ _ root comm _ _"),
         "Init": starting,
         "Init_thread": starting,
         "Finalize": Meaning(

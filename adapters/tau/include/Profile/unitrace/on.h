@@ -201,7 +201,12 @@
 #define TAU_MAPPING_CREATE1(name, type, key, group, group_name, thread)                            \
     (void)Tau_mapping_create_(TAU_TEXT_(name), TAU_TEXT_(type), (TauGroup_t)(key), group,          \
                               TAU_TEXT_(group_name));
+/* It may be a struct's member, on which GCC before 9 refuses the attribute. */
+#if defined __clang__ || __GNUC__ >= 9
 #define TAU_MAPPING_OBJECT(variable) TAU_HANDLE_(variable);
+#else
+#define TAU_MAPPING_OBJECT(variable) void *variable;
+#endif
 #define TAU_MAPPING_LINK(variable, key) (variable) = Tau_mapping_find_((TauGroup_t)(key));
 #define TAU_MAPPING_TIMER_CREATE(variable, name, type, group, group_name)                          \
     Tau_profile_c_timer(&(variable), TAU_TEXT_(name), TAU_TEXT_(type), group,                      \
