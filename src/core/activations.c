@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/stack.h"
 #include "core/callbacks.h"
+#include "core/definitions.h"
 #include "core/nesting.h"
 #include "spool/writer.h"
 
@@ -121,6 +122,25 @@ void ut_activations_catch_up_by_unwinding(struct ut_thread *thread, const void *
 
     if (thread->functions.top->base <= base)
         ut_activations_drop_below(thread, base);
+}
+
+static const struct ut_spool_node *nearest_function(const struct ut_spool_node *node)
+{
+    while (node->parent_address && ut_paradigm_of(node->region) != UT_PARADIGM_COMPILER)
+        node = node->parent_address;
+    return node;
+}
+
+/* An activation without its node does no harm, but a node without one would stay open for ever. */
+void ut_activations_repair(struct ut_thread *thread)
+{
+    const struct ut_activations *functions = &thread->functions;
+    const struct ut_spool_node *node = nearest_function(thread->tree.current);
+
+    if (functions->top > functions->bottom && node->parent_address &&
+        node->region != functions->top->function->region &&
+        nearest_function(node->parent_address)->region == functions->top->function->region)
+        ut_nesting_leave_function(thread, node->region, false);
 }
 
 void ut_activations_enter_fibre(struct ut_thread *thread)

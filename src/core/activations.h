@@ -48,6 +48,10 @@ void ut_activations_pop(struct ut_thread *thread, bool has_returned);
 void ut_activations_drop_above(struct ut_thread *thread, const struct ut_activation *kept);
 void ut_activations_drop_below(struct ut_thread *thread, uintptr_t base);
 
+/* After a jump out of an event, which may have changed the activations but not yet the call tree.
+ */
+void ut_activations_repair(struct ut_thread *thread);
+
 /* An activation on a suspended fibre, which any thread may resume. */
 struct ut_kept_function {
     const void *address, *site, *place;

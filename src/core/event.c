@@ -1,6 +1,7 @@
 #include "core/event.h"
 
 #include "base/stack.h"
+#include "core/activations.h"
 #include "core/fibres.h"
 #include "core/locations.h"
 #include "core/pause.h"
@@ -26,6 +27,7 @@ static void repair(struct ut_thread *thread)
     }
     if (ut_meter.repair)
         ut_meter.repair(thread);
+    ut_activations_repair(thread);
     ut_spool_note_gap(UT_GAP_INTERRUPTED);
 }
 

@@ -185,7 +185,7 @@ def test_each_thread_throttles_for_itself(user, functions):
 
 @pytest.mark.parametrize("throttle", ["on", "off"])
 def test_recording_goes_on_after_a_jump_out_of_a_signal_handler(user, functions, throttle):
-    result = user.run(functions, "timeouts", "30", THROTTLE=throttle)
+    result = user.run(functions, "timeouts", "2000", THROTTLE=throttle)
 
     paths = by_path(user.report())
     assert paths["main/timeouts/nap"]["inclusive_s"] >= 0.02
