@@ -8,7 +8,7 @@ static struct ut_request describe(const struct ut_collective *collective,
     return (struct ut_request){ .kind = UT_REQUEST_COLLECTIVE,
                                 .active = true,
                                 .object = collective->comm.id,
-                                .place = collective->place,
+                                .collective.place = collective->place,
                                 .id = collective->request_id,
                                 .envelope = UT_PAIR(operation, bytes.root),
                                 .sent = bytes.sent,
@@ -61,13 +61,15 @@ void ut_mpi_comm_copied(struct ut_call *call, int result, const struct ut_collec
     if (!ut_mpi_succeeded(call, result))
         return;
     /* A library's private copy of a communicator that we did not see being made is still known. */
-    request.created_comm = collective->comm.id == 0 && !variable.address
-                               ? ut_mpi_comm_add(ut_ref_comm(made, 0), 0, 0)
-                               : ut_mpi_comm_add_copy(ut_ref_comm(made, 0), &collective->comm);
+    request.collective.created_comm =
+        collective->comm.id == 0 && !variable.address
+            ? ut_mpi_comm_add(ut_ref_comm(made, 0), 0, 0)
+            : ut_mpi_comm_add_copy(ut_ref_comm(made, 0), &collective->comm);
     if (variable.address)
         ut_request_add(variable, &request);
     else
-        ut_mpi_handle_call_end(call, collective, UT_OP_CREATE_HANDLE, request.created_comm);
+        ut_mpi_handle_call_end(call, collective, UT_OP_CREATE_HANDLE,
+                               request.collective.created_comm);
 }
 
 void ut_mpi_comm_founded(struct ut_call *call, int result, const struct ut_collective *collective,

@@ -67,8 +67,8 @@ void ut_mpi_waiting(struct ut_call *call, const struct ut_watch *watch)
         if (!request || !request->active || request->has_no_peer)
             continue;
 
-        uint32_t tag =
-            request->kind == UT_REQUEST_COLLECTIVE ? request->place : UT_LOW(request->envelope);
+        uint32_t tag = request->kind == UT_REQUEST_COLLECTIVE ? request->collective.place
+                                                              : UT_LOW(request->envelope);
 
         ut_call_wait_for(call, (struct ut_spool_wait){ kinds[request->kind], request->object,
                                                        (int32_t)UT_HIGH(request->envelope),
@@ -234,7 +234,8 @@ void ut_mpi_started(struct ut_call *call, int result, const struct ut_watch *wat
         struct ut_request request = *stored;
 
         ut_request_remove(stored);
-        if ((request.unready = request.partitions) > 0) {
+        if (request.kind == UT_REQUEST_SEND &&
+            (request.send.unready = request.send.partitions) > 0) {
             request.active = true;
             request.id = 0;
         } else {

@@ -14,8 +14,8 @@ static bool shows_end(struct ut_call *call, const struct ut_request *request)
     }
     if (UT_UNLIKELY(call->state != UT_CALL_SHOWN))
         ut_call_insist(call);
-    if (UT_UNLIKELY(request->send_id))
-        UT_RECORD(call, ISEND_DONE, 0, request->send_id);
+    if (UT_UNLIKELY(request->receive.send_id && request->kind == UT_REQUEST_RECV))
+        UT_RECORD(call, ISEND_DONE, 0, request->receive.send_id);
     return ut_mpi_traces(call, request->object);
 }
 
@@ -41,8 +41,8 @@ static void record_cancelled(struct ut_call *call, const struct ut_request *requ
 UT_INLINE void record_end(struct ut_call *call, const struct ut_request *request, uint64_t envelope,
                           uint64_t bytes)
 {
-    if (request->created_comm)
-        ut_call_record(call, UT_EVENT_COMM_CREATE, request->created_comm, NULL, 0);
+    if (request->kind == UT_REQUEST_COLLECTIVE && request->collective.created_comm)
+        ut_call_record(call, UT_EVENT_COMM_CREATE, request->collective.created_comm, NULL, 0);
     if (request->kind == UT_REQUEST_SEND)
         UT_RECORD(call, ISEND_DONE, 0, request->id);
     else if (request->kind == UT_REQUEST_RECV)

@@ -159,7 +159,7 @@ void ut_mpi_exchange_posted(struct ut_call *call, int result, const struct ut_re
     struct ut_request receive =
         describe(UT_REQUEST_RECV, 0, type, peer, tag, ut_mpi_comm(comm)->id);
 
-    receive.send_id = send->id;
+    receive.receive.send_id = send->id;
     receive.received = ut_mpi_bytes(count, type);
 #ifndef OPEN_MPI
     receive.has_no_status = true;

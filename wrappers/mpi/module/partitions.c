@@ -14,7 +14,7 @@ void ut_mpi_partitions_prepared(int result, enum ut_request_kind kind, int parti
 
     struct ut_request request = ut_mpi_persistent(kind, partitions * count, type, peer, tag, comm);
 
-    request.partitions = request.kind == UT_REQUEST_SEND ? (uint32_t)partitions : 0;
+    request.send.partitions = request.kind == UT_REQUEST_SEND ? (uint32_t)partitions : 0;
     ut_request_add(variable, &request);
 }
 
@@ -25,10 +25,10 @@ void ut_mpi_partitions_ready(struct ut_call *call, MPI_Request handle, int count
     if (!stored)
         return;
 
-    bool is_last = stored->unready > 0 && stored->unready <= (uint32_t)count;
+    bool is_last = stored->send.unready > 0 && stored->send.unready <= (uint32_t)count;
     struct ut_request request = *stored;
 
-    stored->unready -= UT_MIN(stored->unready, (uint32_t)count);
+    stored->send.unready -= UT_MIN(stored->send.unready, (uint32_t)count);
     ut_request_put_back(stored);
     if (!is_last)
         return;

@@ -23,16 +23,25 @@ enum ut_request_kind {
 struct ut_request {
     enum ut_request_kind kind;
     bool persistent, active, cancel_asked;
-    bool has_no_peer;      /* MPI_PROC_NULL */
-    bool has_no_status;    /* of a receive, whose message is taken to be what was asked for */
-    uint32_t object;       /* the definition of its communicator, window or file handle */
-    uint32_t created_comm; /* by MPI_Comm_idup */
-    uint32_t place;        /* of a collective in its tally, or 0 */
-    uint64_t id;           /* 0 unless the trace shows its start */
-    uint64_t envelope;     /* peer|tag, or operation|root */
+    bool has_no_peer;   /* MPI_PROC_NULL */
+    bool has_no_status; /* of a receive, whose message is taken to be what was asked for */
+    uint32_t object;    /* the definition of its communicator, window or file handle */
+    /* By kind. Each call copies its request, so the size counts. */
+    union {
+        struct {
+            uint32_t created_comm; /* by MPI_Comm_idup */
+            uint32_t place;        /* in the tally, or 0 */
+        } collective;
+        struct {
+            uint32_t partitions, unready;
+        } send;
+        struct {
+            uint64_t send_id; /* of the other half of an MPI_Isendrecv, or 0 */
+        } receive;
+    };
+    uint64_t id;       /* 0 unless the trace shows its start */
+    uint64_t envelope; /* peer|tag, or operation|root */
     uint64_t sent, received;
-    uint64_t send_id;             /* the id of the other half of an MPI_Isendrecv, or 0 */
-    uint32_t partitions, unready; /* of a partitioned send */
 };
 
 uint64_t ut_request_new_id(void);
