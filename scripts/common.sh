@@ -59,7 +59,8 @@ need_test_packages() {
 }
 
 # Debian's OTF2 module is for Debian's Python. A file's tests share their programs, so one worker
-# takes them all.
+# takes them all. One more worker than cores fills the time in which others wait for launchers.
 run_pytest() {
-    /usr/bin/python3 -B -m pytest -p no:cacheprovider -n auto --maxprocesses=4 --dist=loadfile "$@"
+    local workers=$(($(nproc) < 4 ? $(nproc) + 1 : 4))
+    /usr/bin/python3 -B -m pytest -p no:cacheprovider -n "$workers" --dist=loadfile "$@"
 }
