@@ -321,7 +321,7 @@ static bool is_signal_return(uintptr_t address)
     const uint64_t wanted = UT_SIGNAL_RETURN_CODE;
     uintptr_t first = UT_ROUND_UP(address, sizeof(uint32_t));
 
-    return wanted && first >= UT_SMALLEST_PAGE &&
+    return first >= UT_SMALLEST_PAGE && wanted &&
            ut_page_is_readable(first / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE) &&
            ut_page_is_readable((first + sizeof(uint32_t)) / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE) &&
            memcmp(ut_at_address(first), &wanted, sizeof wanted) == 0;
