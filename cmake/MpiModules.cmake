@@ -77,6 +77,7 @@ function(unitrace_pin_mpi_header directory)
   execute_process(COMMAND "${CMAKE_C_COMPILER}" -E ${ARGN} "${mpi_header}" OUTPUT_VARIABLE text
                   ERROR_QUIET)
   string(REGEX MATCH [=[. 1 ("[^"]*/mpi\.h")]=] text "${text}")
+  # cmake-lint: disable=E1126
   file(CONFIGURE OUTPUT "${directory}/mpi.h"
        CONTENT "#pragma GCC system_header\n#include ${CMAKE_MATCH_1}\n")
 endfunction()

@@ -27,7 +27,8 @@ static void *find(_Atomic(void *) *known, const char *symbol)
     return *known;
 }
 
-void __wrap__Unwind_Resume(struct _Unwind_Exception *exception)
+/* ThreadSanitizer would give it a cleanup, which ends in a call of itself. */
+__attribute__((no_sanitize_thread)) void __wrap__Unwind_Resume(struct _Unwind_Exception *exception)
 {
     static _Atomic(void *) known;
 
