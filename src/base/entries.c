@@ -43,6 +43,14 @@ bool ut_make_empty_file(const char *path)
     return true;
 }
 
+bool ut_make_file(const char *path, mode_t mode, const void *contents, size_t size)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    bool is_written = fd >= 0 && ut_write_at(fd, contents, size, 0);
+
+    return fd >= 0 && close(fd) == 0 && is_written;
+}
+
 static bool remove_entry(const char *name, void *context);
 
 static void remove_at_depth(const char *path, int depth)

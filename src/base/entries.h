@@ -4,6 +4,7 @@
 #define UT_ENTRIES_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 bool ut_has_entry(const char *directory, const char *name);
 
@@ -12,6 +13,9 @@ bool ut_move_entry(const char *from, const char *to, const char *name);
 
 /* Fails with EEXIST if the name is taken. */
 bool ut_make_empty_file(const char *path);
+
+/* Likewise. If the contents cannot be written, the file stays. */
+bool ut_make_file(const char *path, mode_t mode, const void *contents, size_t size);
 
 /* Removes a file, or a directory with what it holds, down to a few levels. It keeps errno. */
 void ut_remove_tree(const char *path);

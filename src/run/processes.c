@@ -1,5 +1,6 @@
 #include "run/processes.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 #include "base/syscalls.h"
 #include "base/text.h"
@@ -75,11 +76,7 @@ bool ut_processes_link(const char *run, uint32_t rank, const char *target)
         if (symlink(target, entry) == 0)
             return true;
     }
-
-    int fd = open(entry, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool is_written = fd >= 0 && ut_write_at(fd, target, strlen(target), 0);
-
-    return fd >= 0 && close(fd) == 0 && is_written;
+    return ut_make_file(entry, 0666, target, strlen(target));
 }
 
 void ut_processes_tidy(const char *run, uint32_t rank)

@@ -95,12 +95,9 @@ bool ut_rendezvous_arrive(struct ut_rendezvous *rendezvous, struct ut_rendezvous
 void ut_rendezvous_tell(const struct ut_rendezvous *rendezvous, const void *news, size_t size)
 {
     char path[PATH_MAX], draft[PATH_MAX];
-    int fd = name_file(path, rendezvous, "run") && name_file(draft, rendezvous, "draft")
-                 ? open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
-                 : -1;
-    bool is_written = fd >= 0 && ut_write_at(fd, news, size, 0);
 
-    if (fd >= 0 && close(fd) == 0 && is_written)
+    if (name_file(path, rendezvous, "run") && name_file(draft, rendezvous, "draft") &&
+        ut_make_file(draft, 0600, news, size))
         rename(draft, path);
 }
 

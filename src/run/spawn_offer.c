@@ -1,11 +1,13 @@
 #include "run/spawn_offer.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "model/run_files.h"
 #include "run/lookup.h"
 #include "run/proc.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -71,16 +73,11 @@ static bool path_of(char path[PATH_MAX], const char *directory, uint64_t key)
 static void write_in(const char *directory, uint64_t key, const void *contents, size_t size)
 {
     char path[PATH_MAX], draft[PATH_MAX];
-    int fd = path_of(path, directory, key) && ut_path_format(draft, "%s.%d", path, (int)getpid())
-                 ? open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
-                 : -1;
 
-    if (fd < 0)
+    if (!path_of(path, directory, key) || !ut_path_format(draft, "%s.%d", path, (int)getpid()))
         return;
-
-    bool is_written = ut_write_at(fd, contents, size, 0);
-
-    if (close(fd) != 0 || !is_written || rename(draft, path) != 0)
+    /* A draft that exists is another host's. */
+    if (ut_make_file(draft, 0600, contents, size) ? rename(draft, path) != 0 : errno != EEXIST)
         unlink(draft);
 }
 
