@@ -178,11 +178,30 @@ def test_a_file_that_is_cut_is_read_up_to_there(user, program):
     )
     (user.directory / "run/profile.unitrace").unlink()
     events = user.directory / "run/traces/0.evt"
-    events.write_bytes(events.read_bytes()[: 5 * 2**20 + 1000])
+    whole = events.read_bytes()
 
-    report = user.report("run/traces.otf2")
-    assert 100_000 < visits(report)["tiny"] < 1_000_000 and not report["complete"]
-    assert "missing or damaged" in only(report["warnings"])
+    # The end mark is the byte 2, which timestamps also hold.
+    for end in (5 * 2**20 + 1000, whole.index(b"\2", 5 * 2**20 + 1000) + 1):
+        events.write_bytes(whole[:end])
+        report = user.report("run/traces.otf2")
+        assert 100_000 < visits(report)["tiny"] < 1_000_000 and not report["complete"]
+        assert "missing or damaged" in only(report["warnings"])
+
+
+def test_a_cut_after_bytes_that_look_like_the_end_mark(user):
+    last = 0x77_0102
+    with Foreign(user.directory / "other", 1) as other:
+        for time in range(0, 60_000, 2):
+            other.visit(0, "a", time, time + 1)
+        other.visit(0, "b", last, last)
+    events = user.directory / "other/traces/0.evt"
+    whole = events.read_bytes()
+    assert whole.endswith(b"\2\1") and user.report(other.anchor)["complete"]
+
+    events.write_bytes(whole[: whole.rindex(b"\2\1\x77") + 2])
+    report = user.report(other.anchor)
+    assert 20_000 < visits(report)["a"] < 30_000 and "b" not in visits(report)
+    assert not report["complete"] and "missing or damaged" in only(report["warnings"])
 
 
 @pytest.mark.parametrize("content", [b"", b"text\n", bytes(100)])

@@ -3,6 +3,7 @@
 What depends on shares of the whole run is in test_findings.py, on archives with exact times.
 """
 
+import contextlib
 import os
 import pty
 import re
@@ -220,7 +221,11 @@ def test_a_terminal_gets_a_progress_bar(user, program):
     options = {"cwd": user.directory, "env": user.environment, "stdout": subprocess.DEVNULL}
     subprocess.run(["unitrace", "report"], stderr=theirs, check=True, **options)
     os.close(theirs)
-    shown = os.read(ours, 1 << 16).decode()
+    shown = ""
+    # A terminal hands its text over in parts, and ends with EIO.
+    with contextlib.suppress(OSError):
+        while part := os.read(ours, 1 << 16):
+            shown += part.decode()
     os.close(ours)
 
     percents = [int(number) for number in re.findall(r"\] +(\d+)%", shown)]

@@ -1,6 +1,7 @@
 """Waits for the processes that a test has started, and leaves none of them behind."""
 
 import contextlib
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -19,7 +20,11 @@ def state_and_parent(pid):
 
 
 def is_gone(pid):
-    return state_and_parent(pid)[0] == "Z"
+    """A process is a zombie once its first thread has ended, but holds its locks until all have."""
+    try:
+        return state_and_parent(pid)[0] == "Z" and len(os.listdir(f"/proc/{pid}/task")) <= 1
+    except (FileNotFoundError, ProcessLookupError):
+        return True
 
 
 def is_launcher_without_ranks(pid):

@@ -127,7 +127,9 @@ class Hung:
             is_there = thread["waits"] or thread["path"][-1] in ("busy", "MPI_Finalize")
             return is_there and thread["seconds"] > 0.4
 
-        return self.status_when(lambda found: all(map(has_settled, found["threads"])))
+        self.status_when(lambda found: all(map(has_settled, found["threads"])))
+        # That look may have begun too early to count the waits, and have been held up.
+        return status_of(self.user)
 
     def await_lines(self, text, count):
         """Gives the job's next lines on stderr that hold the text, once there are so many."""
