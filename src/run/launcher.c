@@ -51,7 +51,7 @@ static void refine_hydra(struct ut_launch *launch, long proxy)
     if (port)
         launch->key = hash_of(port, ut_proc_argument_after(proxy, "--pgid"));
     /* A later launch may get the same port. */
-    if (port && launch->size > 0 && launch->local_size == launch->size)
+    if (port && ut_launch_has_one_host(launch))
         launch->key = ut_hash_bytes(launch->key, &proxy, sizeof proxy) | 1;
 }
 

@@ -25,6 +25,12 @@ struct ut_launch {
  * answer, since MPI_Init and the program may change the variables. */
 const struct ut_launch *ut_launch(void);
 
+/* False if the launcher does not tell. */
+static inline bool ut_launch_has_one_host(const struct ut_launch *launch)
+{
+    return launch->size > 0 && launch->local_size == launch->size;
+}
+
 /* The size that the job has at least. */
 long ut_launcher_least_size(void);
 

@@ -305,7 +305,7 @@ bool ut_job_stays_with_family(const struct ut_transport *transport)
 /* The ranks of one host may run in different directories. */
 static const char *rendezvous_place(void)
 {
-    if (ut_launch()->local_size == ut_launch()->size && access(UT_NODE_MEMORY, W_OK) == 0)
+    if (ut_launch_has_one_host(ut_launch()) && access(UT_NODE_MEMORY, W_OK) == 0)
         return UT_NODE_MEMORY;
     return ut_settings.output[0] && ut_make_directories(ut_settings.output)
                ? ut_settings.output

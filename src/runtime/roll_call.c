@@ -25,11 +25,6 @@ static bool is_held(void)
            (ut_settings.mixed == UT_MIXED_AUTO && ut_launch()->key != 0);
 }
 
-static bool has_one_host(void)
-{
-    return ut_launch()->size > 0 && ut_launch()->local_size == ut_launch()->size;
-}
-
 static const char *if_writable(const char *directory)
 {
     return directory && access(directory, W_OK) == 0 ? directory : ut_startup_nearest_place();
@@ -62,7 +57,7 @@ void ut_roll_call_begin(void)
         return;
 
     const char *directory =
-        has_one_host() ? UT_NODE_MEMORY : if_writable(ut_startup.first_directory);
+        ut_launch_has_one_host(launch) ? UT_NODE_MEMORY : if_writable(ut_startup.first_directory);
 
     for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
         if (exists(neighbour, rank, size))
@@ -72,7 +67,8 @@ void ut_roll_call_begin(void)
 
 static void await_open_meetings(void)
 {
-    unsigned waited_ms = 0, limit_ms = has_one_host() ? ONE_HOST_MS : MANY_HOSTS_MS;
+    unsigned waited_ms = 0,
+             limit_ms = ut_launch_has_one_host(ut_launch()) ? ONE_HOST_MS : MANY_HOSTS_MS;
 
     for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
         while (waited_ms < limit_ms && ut_meeting_is_open(&meetings[neighbour])) {

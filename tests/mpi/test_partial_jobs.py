@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from harness import PROGRAMS, mpirun, only, rank_for_each, visits, warnings
+from harness import PROGRAMS, TRANSPORTS, mpirun, only, rank_for_each, visits, warnings
 from other_mpis import SSH, switch_to
 
 STEPS = 7
@@ -72,6 +72,18 @@ def test_on_two_hosts(user, on_two_hosts, traced):
     _, *job = rank_for_each(relinked if rank in traced else plain for rank in range(2))
 
     check_partial(user, user.run(*on_two_hosts, *job, OUTPUT="run"), traced)
+
+
+def test_on_hosts_of_a_launcher_that_tells_no_size(user, program, unshare, mpi):
+    if "Open MPI" not in mpi:
+        pytest.skip("only Open MPI's launcher sets PMIx's variables")
+    script = 'mount -t tmpfs none /dev/shm && exec env -u OMPI_COMM_WORLD_RANK "$@"'
+    host = [*unshare, "sh", "-c", script, "sh"]
+    job = [
+        [*host, program("endings.c", plain=rank == 0), "normal", str(STEPS)] for rank in range(3)
+    ]
+
+    check_partial(user, user.run(*rank_for_each(job), env=TRANSPORTS["tcp"], OUTPUT="run"), [1, 2])
 
 
 def test_ranks_in_directories_of_their_own_still_find_each_other(user, on_two_hosts):
