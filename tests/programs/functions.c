@@ -177,13 +177,13 @@ static void on_alarm(int number)
         siglongjmp(timeout, 1);
 }
 
-/* Most of the signals come in the middle of an event. */
+/* Most of the signals come in the middle of an event. A longer time would only add events. */
 static void timeouts(void)
 {
     signal(SIGALRM, on_alarm);
     sigsetjmp(timeout, 1);
     if (amount > 0)
-        ualarm(300, 0);
+        ualarm(10 + amount % 32, 0);
     while (*(volatile long *)&amount > 0)
         tiny();
     nap();
