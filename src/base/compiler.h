@@ -13,6 +13,14 @@
 #define UT_NOINLINE __attribute__((noinline))
 #define UT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* For large functions that need not share their caller's frame. Without optimization, their copies
+ * would be most of the MPI wrappers' code and build time. */
+#ifdef __OPTIMIZE__
+#define UT_INLINE_FOR_SPEED UT_INLINE
+#else
+#define UT_INLINE_FOR_SPEED static inline
+#endif
+
 /* The other TLS models may call malloc on a thread's first access. */
 #define UT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

@@ -29,7 +29,7 @@ struct ut_blocks {
 #define UT_MIXED(n, datatypes)                                                                     \
     ((struct ut_blocks){ .counts = (n), .count_size = sizeof *(n), .types = UT_REF(datatypes) })
 
-UT_INLINE MPI_Count ut_blocks_count(struct ut_blocks blocks, int peer)
+UT_INLINE_FOR_SPEED MPI_Count ut_blocks_count(struct ut_blocks blocks, int peer)
 {
     if (!blocks.counts)
         return blocks.count;
@@ -37,7 +37,7 @@ UT_INLINE MPI_Count ut_blocks_count(struct ut_blocks blocks, int peer)
                                             : ((const MPI_Count *)blocks.counts)[peer];
 }
 
-UT_INLINE uint64_t ut_blocks_one(struct ut_blocks blocks, int peer)
+UT_INLINE_FOR_SPEED uint64_t ut_blocks_one(struct ut_blocks blocks, int peer)
 {
     MPI_Count count = ut_blocks_count(blocks, peer);
 
@@ -45,7 +45,7 @@ UT_INLINE uint64_t ut_blocks_one(struct ut_blocks blocks, int peer)
                                                                  : blocks.type);
 }
 
-UT_INLINE uint64_t ut_blocks_total(struct ut_blocks blocks, int peers)
+UT_INLINE_FOR_SPEED uint64_t ut_blocks_total(struct ut_blocks blocks, int peers)
 {
     uint64_t sum = 0;
 
@@ -57,16 +57,16 @@ UT_INLINE uint64_t ut_blocks_total(struct ut_blocks blocks, int peers)
     return blocks.types.address ? sum : ut_mpi_bytes((MPI_Count)sum, blocks.type);
 }
 
-UT_INLINE struct ut_collective_bytes ut_collective_bytes_rootless(uint64_t sent, uint64_t received)
+UT_INLINE_FOR_SPEED struct ut_collective_bytes ut_collective_bytes_rootless(uint64_t sent,
+                                                                            uint64_t received)
 {
     return (struct ut_collective_bytes){ UT_ROOT_NONE, sent, received };
 }
 
 /* `own` is a member's one block, and `all` the root's blocks. */
-UT_INLINE struct ut_collective_bytes ut_collective_bytes_from_root(const struct ut_mpi_comm *comm,
-                                                                   int root, bool in_place,
-                                                                   struct ut_blocks own,
-                                                                   struct ut_blocks all)
+UT_INLINE_FOR_SPEED struct ut_collective_bytes
+ut_collective_bytes_from_root(const struct ut_mpi_comm *comm, int root, bool in_place,
+                              struct ut_blocks own, struct ut_blocks all)
 {
     if (comm->is_inter && root == MPI_ROOT)
         return (struct ut_collective_bytes){ UT_ROOT_SELF, ut_blocks_total(all, comm->peers), 0 };
@@ -82,10 +82,9 @@ UT_INLINE struct ut_collective_bytes ut_collective_bytes_from_root(const struct 
                                          ut_blocks_one(own, 0) };
 }
 
-UT_INLINE struct ut_collective_bytes ut_collective_bytes_to_root(const struct ut_mpi_comm *comm,
-                                                                 int root, bool in_place,
-                                                                 struct ut_blocks own,
-                                                                 struct ut_blocks all)
+UT_INLINE_FOR_SPEED struct ut_collective_bytes
+ut_collective_bytes_to_root(const struct ut_mpi_comm *comm, int root, bool in_place,
+                            struct ut_blocks own, struct ut_blocks all)
 {
     struct ut_collective_bytes reverse =
         ut_collective_bytes_from_root(comm, root, in_place, own, all);
@@ -93,10 +92,9 @@ UT_INLINE struct ut_collective_bytes ut_collective_bytes_to_root(const struct ut
     return (struct ut_collective_bytes){ reverse.root, reverse.received, reverse.sent };
 }
 
-UT_INLINE struct ut_collective_bytes ut_collective_bytes_gather_all(const struct ut_mpi_comm *comm,
-                                                                    bool in_place,
-                                                                    struct ut_blocks own,
-                                                                    struct ut_blocks all)
+UT_INLINE_FOR_SPEED struct ut_collective_bytes
+ut_collective_bytes_gather_all(const struct ut_mpi_comm *comm, bool in_place, struct ut_blocks own,
+                               struct ut_blocks all)
 {
     if (!in_place)
         return ut_collective_bytes_rootless(ut_blocks_total(own, comm->peers),
@@ -108,10 +106,9 @@ UT_INLINE struct ut_collective_bytes ut_collective_bytes_gather_all(const struct
                                         ut_blocks_total(all, comm->peers) - kept);
 }
 
-UT_INLINE struct ut_collective_bytes ut_collective_bytes_exchange(const struct ut_mpi_comm *comm,
-                                                                  bool in_place,
-                                                                  struct ut_blocks sent,
-                                                                  struct ut_blocks received)
+UT_INLINE_FOR_SPEED struct ut_collective_bytes
+ut_collective_bytes_exchange(const struct ut_mpi_comm *comm, bool in_place, struct ut_blocks sent,
+                             struct ut_blocks received)
 {
     if (!in_place)
         return ut_collective_bytes_rootless(ut_blocks_total(sent, comm->peers),
@@ -122,7 +119,7 @@ UT_INLINE struct ut_collective_bytes ut_collective_bytes_exchange(const struct u
     return ut_collective_bytes_rootless(moved, moved);
 }
 
-UT_INLINE struct ut_collective_bytes
+UT_INLINE_FOR_SPEED struct ut_collective_bytes
 ut_collective_bytes_reduce_scatter(const struct ut_mpi_comm *comm, bool in_place,
                                    struct ut_blocks results)
 {
@@ -135,8 +132,8 @@ ut_collective_bytes_reduce_scatter(const struct ut_mpi_comm *comm, bool in_place
 }
 
 /* `to_self` is whether a member's own block is part of its result and has to be copied there. */
-UT_INLINE struct ut_collective_bytes ut_collective_bytes_scan(const struct ut_mpi_comm *comm,
-                                                              bool to_self, struct ut_blocks own)
+UT_INLINE_FOR_SPEED struct ut_collective_bytes
+ut_collective_bytes_scan(const struct ut_mpi_comm *comm, bool to_self, struct ut_blocks own)
 {
     return ut_collective_bytes_rootless(ut_blocks_total(own, comm->size - comm->rank - 1 + to_self),
                                         ut_blocks_total(own, comm->rank + to_self));

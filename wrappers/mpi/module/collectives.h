@@ -13,8 +13,8 @@ struct ut_collective {
 };
 
 /* Before the real call. */
-UT_INLINE struct ut_collective ut_mpi_collective_begin(struct ut_call *call,
-                                                       struct ut_mpi_comm comm, bool blocking)
+UT_INLINE_FOR_SPEED struct ut_collective
+ut_mpi_collective_begin(struct ut_call *call, struct ut_mpi_comm comm, bool blocking)
 {
     struct ut_collective collective = { .comm = comm, .traced = ut_mpi_traces(call, comm.id) };
 
@@ -58,10 +58,11 @@ void ut_mpi_collective_posted(const struct ut_collective *collective, enum ut_op
                               struct ut_collective_bytes bytes, struct ut_ref variable);
 
 /* After the real call. A blocking one has no `variable`. */
-UT_INLINE void ut_mpi_collective_end(struct ut_call *call, int result,
-                                     const struct ut_collective *collective,
-                                     enum ut_operation operation, struct ut_collective_bytes bytes,
-                                     struct ut_ref variable)
+UT_INLINE_FOR_SPEED void ut_mpi_collective_end(struct ut_call *call, int result,
+                                               const struct ut_collective *collective,
+                                               enum ut_operation operation,
+                                               struct ut_collective_bytes bytes,
+                                               struct ut_ref variable)
 {
     if (!ut_mpi_succeeded(call, result))
         return;
