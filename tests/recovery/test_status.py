@@ -62,8 +62,10 @@ def test_other_cycles(user, program, how, ranks, cycle, waits):
 
     assert status["deadlocks"] == [{"ranks": cycle, "certain": how != "sends"}]
     assert status["threads"][0]["waits"] == waits
-    # A healthy job that is killed is often found in two sends.
-    assert (status_of(user)["deadlocks"] == []) == (how == "sends")
+    # A healthy job that is killed is often found in two sends. Only a heartbeat tells more.
+    after = status_of(user)
+    have_lasted = min(thread["seconds"] for thread in after["threads"]) >= 0.25
+    assert bool(after["deadlocks"]) == (how != "sends" or have_lasted)
 
 
 @pytest.mark.parametrize("how, call", [("barrier", "MPI_Barrier"), ("ibarrier", "MPI_Wait")])
