@@ -1,5 +1,6 @@
 #include "run/marker.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 #include "model/run_files.h"
 
@@ -72,12 +73,11 @@ bool ut_marker_write(int fd, const struct ut_marker *marker)
 
 bool ut_marker_copy(int fd, const char *to_directory)
 {
-    char text[MARKER_SIZE];
+    char text[MARKER_SIZE], path[PATH_MAX];
     ssize_t size = pread(fd, text, sizeof text, 0);
-    int copy = size < 0 ? -1 : open_marker(to_directory, O_WRONLY | O_CREAT | O_EXCL);
-    bool is_written = copy >= 0 && ut_write_at(copy, text, (size_t)size, 0);
 
-    return copy >= 0 && close(copy) == 0 && is_written;
+    return size >= 0 && ut_path_format(path, "%s/%s", to_directory, UT_MARKER_NAME) &&
+           ut_make_file(path, 0666, text, (size_t)size);
 }
 
 static const char *read_field(const char *text, const char *label, char *value, size_t size)

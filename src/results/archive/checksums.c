@@ -1,10 +1,12 @@
 #include "results/archive/checksums.h"
 
 #include "base/checksum.h"
+#include "base/entries.h"
 #include "base/files.h"
 #include "model/run_files.h"
 #include "results/archive/ids.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -65,13 +67,8 @@ void ut_checksums_write(const struct ut_output *output, const struct ut_process_
         ut_bytes_printf(&list, "%016" PRIx64 "  %s\n", of_definitions, UT_DEFINITIONS_NAME);
     for (uint32_t index = 0; index < table->processes.count; index++)
         list_events(&list, table, index);
-
-    int fd = !list.failed && path_of_list(output, path)
-                 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
-                 : -1;
-    bool is_written = fd >= 0 && ut_write_at(fd, list.data, list.size, 0);
-
-    if (fd >= 0 && (close(fd) != 0 || !is_written))
+    if (!list.failed && path_of_list(output, path) &&
+        !ut_make_file(path, 0666, list.data, list.size) && errno != EEXIST)
         unlink(path);
     ut_bytes_free(&list);
 }

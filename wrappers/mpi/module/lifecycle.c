@@ -209,7 +209,8 @@ void ut_mpi_after_finalize(bool muted)
 
 bool ut_mpi_before_spawn(int root, MPI_Comm comm)
 {
-    bool is_root = ut_mpi_comm(comm)->id == 0 || ut_mpi_comm(comm)->rank == root;
+    const struct ut_mpi_comm *known = ut_mpi_comm(comm);
+    bool is_root = known->id == 0 || known->rank == root;
 
     ut_mpi_warn_of_other_job();
     if (is_root)
