@@ -301,6 +301,7 @@ enum ut_gap {
     UT_GAP_CHECKPOINT = 1 << 14,     /* what came after its last checkpoint is lost */
     UT_GAP_PARTIAL_JOB = 1 << 15,    /* some ranks of its job lack the library */
     UT_GAP_NO_LIBRARY = 1 << 16,     /* the spool is a placeholder for such a rank */
+    UT_GAP_LATE_WORK = 1 << 17,      /* the trace lacks the rank's work after MPI_Finalize */
 };
 
 enum { UT_GAPS_OF_PLACEHOLDER = UT_GAP_MISSING | UT_GAP_NO_LIBRARY };

@@ -17,26 +17,37 @@
 enum { LEAST_SHARE = 100 };
 
 static struct {
-    uint64_t resumed_ticks, readings;
+    uint64_t resumed_ticks, readings, cpu_ns;
 } late;
 
 void ut_late_profile_begin(void)
 {
     late.resumed_ticks = ut_clock_now();
     late.readings = ut_threads_count_readings();
+    late.cpu_ns = ut_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     ut_threads_resume(ut_spool_header->end_ticks, late.resumed_ticks);
     ut_spool_header->mode = UT_MODE_PROFILE;
     ut_spool_header->end_ticks = 0;
 }
 
-static bool has_own_news(void)
+static bool is_notable(uint64_t ticks)
 {
-    uint64_t ticks = ut_spool_header->end_ticks - late.resumed_ticks;
+    return ticks >= ut_clock_ticks_in(UT_LEAST_LATE_NS) &&
+           ticks >= (ut_spool_header->end_ticks - ut_spool_header->start_ticks) / LEAST_SHARE;
+}
 
+/* On a busy host any rank may be held up on its way out, so elapsed time is no sign of work. */
+static bool has_worked(void)
+{
     return ut_threads_last_work() > late.resumed_ticks ||
            ut_threads_count_readings() != late.readings ||
-           (ticks >= ut_clock_ticks_in(UT_LEAST_LATE_NS) &&
-            ticks >= (ut_spool_header->end_ticks - ut_spool_header->start_ticks) / LEAST_SHARE);
+           is_notable(ut_clock_ticks_in(ut_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - late.cpu_ns));
+}
+
+static bool has_own_news(void)
+{
+    return ut_spool_header->gaps & UT_GAP_LATE_WORK ||
+           is_notable(ut_spool_header->end_ticks - late.resumed_ticks);
 }
 
 static bool has_ended_one(const struct ut_descendants *descendants)
@@ -77,6 +88,8 @@ void ut_late_profile_write(void)
 
     if (!ut_family || !ut_family->has_run)
         return;
+    if (has_worked())
+        ut_spool_note_gap(UT_GAP_LATE_WORK);
     if (ut_family->is_written && ut_family->started > 0 && ut_family_find_directory(directory))
         ut_descendants_open(&descendants, directory, ut_spool_header, false);
     if (has_own_news() || has_ended_one(&descendants)) {

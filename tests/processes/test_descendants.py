@@ -280,6 +280,16 @@ def test_what_a_rank_does_after_finalize_is_in_the_profile(user, parallel):
     assert len(report["locations"]) == 2 and user.archive().visits_of("work") == 4
 
 
+@pytest.mark.parametrize("scenario, warns", [("idles", False), ("computes", True)])
+def test_time_after_finalize_is_warned_of_only_if_it_is_work(user, parallel, scenario, warns):
+    user.run(*mpirun(2), parallel, f"{scenario}_after_the_job")
+
+    report = user.report()
+    warning = "the time of ranks 0-1 after MPI_Finalize is in the profile, but not in the trace"
+    assert report["paths"][0]["exclusive_s"] >= 2 * 0.29
+    assert report["warnings"] == [warning] * warns
+
+
 def test_the_exit_message_and_the_report_name_the_children(user, serial):
     result = user.run(serial, "workers_end_in_each_way")
 

@@ -245,6 +245,21 @@ static void works_after_the_job(void)
     unitrace_end("outer");
 }
 
+static void idles_after_the_job(void)
+{
+    begin_job();
+    end_job();
+    usleep(300000);
+}
+
+static void computes_after_the_job(void)
+{
+    begin_job();
+    end_job();
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC * 3 / 10;)
+        continue;
+}
+
 static __attribute__((noinline)) void burn(void)
 {
     while (clock() < CLOCKS_PER_SEC / 10) {
@@ -318,6 +333,8 @@ int main(int argc, char **argv)
         SCENARIO(forks_many),
         SCENARIO(hangs_with_children),
         SCENARIO(works_after_the_job),
+        SCENARIO(idles_after_the_job),
+        SCENARIO(computes_after_the_job),
         SCENARIO(has_children_without_regions),
         SCENARIO(becomes_a_daemon),
         SCENARIO(loses_a_worker_without_events),

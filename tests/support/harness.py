@@ -74,8 +74,9 @@ def warnings(result):
 
 
 def only(items):
-    (item,) = items
-    return item
+    items = list(items)
+    assert len(items) == 1, "\n".join(map(str, ["one item was expected, but there are:", *items]))
+    return items[0]
 
 
 def visits(report):

@@ -125,18 +125,19 @@ static struct ut_merged_process *obtain_process(struct ut_profile_merge *merge, 
 
 static bool begin_rank(struct part *part, struct ut_cursor body)
 {
-    uint32_t rank = ut_cursor_u32(&body);
+    struct ut_profile_process about;
 
-    if (rank >= part->merge->job.ranks)
+    ut_cursor_copy(&body, &about, sizeof about);
+    if (body.failed || about.rank >= part->merge->job.ranks)
         return false;
 
-    struct ut_merged_process *process = obtain_process(part->merge, rank + UINT64_C(1));
+    struct ut_merged_process *process = obtain_process(part->merge, about.rank + UINT64_C(1));
 
-    process->about.rank = rank;
+    process->about.rank = about.rank;
     process->sections.size = 0;
     part->target = &process->sections;
-    if (part->is_late)
-        *UT_APPEND(&part->merge->late_ranks) = rank;
+    if (about.gaps & UT_GAP_LATE_WORK)
+        *UT_APPEND(&part->merge->late_ranks) = about.rank;
     return true;
 }
 

@@ -24,7 +24,7 @@ struct ut_profile_merge {
     struct ut_map last_numbers; /* rank + 1 -> the highest number of a descendant */
     struct ut_strings warnings;
     bool has_job;
-    struct ut_ids late_ranks; /* those whose own part was replaced */
+    struct ut_ids late_ranks; /* those that worked after MPI_Finalize */
     uint64_t late_descendants;
 };
 
