@@ -35,6 +35,7 @@ enum ut_section_tag {
     UT_SECTION_TRANSFERS,  /* of the last location; ut_profile_transfers[] */
     UT_SECTION_LINES,      /* of the last location; ut_profile_line[] */
     UT_SECTION_DESCENDANT, /* begins a process; ut_profile_descendant, texts: host, command */
+    UT_SECTION_JOB_START,  /* of the last rank; u64 start_real_ns of the job by that rank's clock */
 };
 
 struct ut_section_header {

@@ -44,12 +44,6 @@ static bool has_worked(void)
            is_notable(ut_clock_ticks_in(ut_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - late.cpu_ns));
 }
 
-static bool has_own_news(void)
-{
-    return ut_spool_header->gaps & UT_GAP_LATE_WORK ||
-           is_notable(ut_spool_header->end_ticks - late.resumed_ticks);
-}
-
 static bool has_ended_one(const struct ut_descendants *descendants)
 {
     UT_FOR_EACH(descendant, descendants->all) {
@@ -92,15 +86,18 @@ void ut_late_profile_write(void)
         ut_spool_note_gap(UT_GAP_LATE_WORK);
     if (ut_family->is_written && ut_family->started > 0 && ut_family_find_directory(directory))
         ut_descendants_open(&descendants, directory, ut_spool_header, false);
-    if (has_own_news() || has_ended_one(&descendants)) {
+
+    bool has_news = ut_spool_header->gaps & UT_GAP_LATE_WORK || has_ended_one(&descendants);
+
+    if (has_news || is_notable(ut_spool_header->end_ticks - late.resumed_ticks)) {
         const char *problem = write_with(&descendants);
 
-        if (problem)
+        if (!problem)
+            ut_descendants_remove(&descendants);
+        else if (has_news)
             ut_say("warning: what rank %" PRIu32
                    " did after MPI_Finalize is not in the profile (%s)",
                    ut_family->rank, problem);
-        else
-            ut_descendants_remove(&descendants);
     }
     ut_descendants_close(&descendants);
 }

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import by_path, only, rank_for_each, warnings
-from jobs import on_host
+from jobs import late_profiles, on_host
 
 HOUR = 3600
 
@@ -31,6 +31,8 @@ def skewed(chatter, other_clock):
 
 
 def check_one_time_line(user, result, hosts):
+    for profile in late_profiles(only(user.runs())):
+        profile.unlink()
     archive, report = user.archive(), user.report()
     ranks, true_length = len(hosts), float(result.stdout)
     assert len(archive.messages()) == 30 * 3 * ranks * (ranks - 1) and warnings(result) == []
@@ -60,6 +62,21 @@ def test_hosts_in_time_namespaces(user, chatter, unshare):
 def test_injected_clocks(user, skewed, drift):
     result = skewed(f"a {3 * HOUR} 0 0", f"b {9 * HOUR} {drift} 0", f"c 0 {-drift} 0")
     check_one_time_line(user, result, ["a", "b", "c"])
+
+
+@pytest.mark.parametrize("hours", [(0, 5), (5, 0)], ids=["ahead", "behind"])
+@pytest.mark.parametrize("scenario", ["works_after_the_job", "starts_children_around_the_job"])
+def test_what_follows_finalize_is_on_the_time_line(user, program, other_clock, scenario, hours):
+    prefix = ["env", f"LD_PRELOAD={other_clock('skewed_clock.c')}"]
+    job = [program("descendants.c", "-DIN_JOB"), scenario]
+    ranks = ([*prefix, f"SKEW={host} {h * HOUR} 0 0", *job] for host, h in zip("ab", hours))
+    result = user.run(*rank_for_each(ranks), CLOCK="monotonic")
+
+    report, traced = user.report(), user.archive().definitions["ClockProperties"][0][2] / 1e9
+    assert traced < report["wall_s"] <= result.seconds
+    for rank in (0, 1):
+        starts = [process["start_s"] for process in report["processes"] if process["rank"] == rank]
+        assert starts == sorted(starts) and all(start < report["wall_s"] for start in starts)
 
 
 def test_a_poor_measurement_is_put_right_by_the_messages(user, skewed):

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 from harness import by_path, mpirun, only, said, visits, warnings
+from jobs import files_of
 
 MESSAGES_COMPLETE = "OTF2::MPI_COMMUNICATION_COMPLETE"
 
@@ -27,7 +28,7 @@ def test_ranks_and_threads_that_meet_regions_in_different_orders(user, program, 
     report = user.report()
     assert report["complete"] and report["warnings"] == []
     assert [(p["rank"], p["thread"]) for p in report["locations"]] == sorted(archive.locations)
-    assert sorted(path.name for path in only(user.runs()).iterdir()) == [
+    assert files_of(only(user.runs())) == [
         "profile.unitrace",
         "traces",
         "traces.def",

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 from harness import PROGRAMS, User, line_of, mpirun, named_paths, only, tree, visits, warnings
+from jobs import late_profiles
 
 SOURCE = str(PROGRAMS / "sites.c")
 FIRST, SECOND, INLINED, HOST = (
@@ -121,7 +122,8 @@ def test_one_rank_reads_the_symbols(user, filtered):
     user.run(*mpirun(4), *logging, "./a.out", FILTER="filter" if filtered else "")
 
     logs = [log.read_text() for log in user.directory.glob("log.*")]
-    assert len(logs) == 4 and sum("libunitrace_bfd.so" in log for log in logs) == 1
+    readers = {0} | {int(late.parent.name) for late in late_profiles(only(user.runs()))}
+    assert len(logs) == 4 and sum("libunitrace_bfd.so" in log for log in logs) == len(readers)
     assert visits(user.report())["predict"] == (0 if filtered else 4)
 
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import each_with, mpirun, only, said, visits, warnings
+from jobs import files_of
 
 
 @pytest.fixture
@@ -22,10 +23,7 @@ def test_profile_mode_as_people_type_it(user, ring, value):
     assert warnings(user.run(*mpirun(2), ring, MODE=value)) == []
 
     assert visits(user.report())["MPI_Sendrecv"] == 2
-    assert {file.name for file in only(user.runs()).iterdir()} == {
-        "profile.unitrace",
-        "unitrace.run",
-    }
+    assert files_of(only(user.runs())) == ["profile.unitrace", "unitrace.run"]
 
 
 def test_off_leaves_and_says_nothing(user, ring):

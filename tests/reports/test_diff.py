@@ -161,6 +161,16 @@ def test_a_job_that_ended_early_fails_the_gate(user, job, how, ranks, reason):
     assert why_incomplete(user, archive_of(user, "whole"), archive_of(user, "short")) == CUT_OFF
 
 
+def test_a_late_profile_does_not_hide_that_a_rank_s_events_are_lost(user, program):
+    job = [*mpirun(2), program("descendants.c", "-DIN_JOB"), "works_after_the_job"]
+    user.run(*job, OUTPUT="all")
+    user.run(*job, OUTPUT="lost", FINALIZE="later")
+    for file in [*user.directory.glob("lost/spool/1.*"), user.directory / "lost/profile.unitrace"]:
+        file.unlink()
+
+    assert why_incomplete(user, "all", "lost") == "rank 1 left no events that can be read"
+
+
 def test_a_job_that_lacks_a_rank_fails_the_gate(user, job):
     user.run(*each_with([{}, {"MODE": "off"}], job[-1], "normal"), OUTPUT="off")
     user.run(*job, "normal", OUTPUT="lost", FINALIZE="later")

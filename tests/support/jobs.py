@@ -81,8 +81,18 @@ def spools_in(node_memory):
     return list(node_memory.glob(".unitrace-spool-*"))
 
 
+def late_profiles(run):
+    """Any rank that is held up after MPI_Finalize writes one."""
+    return list(run.glob("processes.unitrace/*/profile.unitrace"))
+
+
 def files_of(run):
-    return sorted(path.name for path in run.iterdir())
+    """Without the directory of processes, if that has late profiles and nothing else."""
+    late = late_profiles(run)
+    has_only_late = late and set(run.glob("processes.unitrace/**/*")) == {
+        path for profile in late for path in (profile, profile.parent)
+    }
+    return sorted(set(os.listdir(run)) - {"processes.unitrace" if has_only_late else None})
 
 
 def drop_lock(run):

@@ -262,6 +262,7 @@ static void put_metadata(struct ut_bytes *target, const struct ut_spool_reader *
 static void put_rank(struct ut_bytes *target, const struct ut_unified *unified)
 {
     const struct ut_spool_header *header = unified->spool->header;
+    const struct ut_timeline *timeline = &unified->timeline;
     struct ut_profile_process process = { header->rank, header->mode, header->gaps,
                                           header->uses_mpi, header->identity.pid };
     size_t body = ut_section_begin(target, UT_SECTION_PROCESS);
@@ -271,6 +272,9 @@ static void put_rank(struct ut_bytes *target, const struct ut_unified *unified)
     if (header->exit_status != UT_NO_EXIT_STATUS && header->exit_status != 0)
         ut_bytes_put(target, &header->exit_status, sizeof header->exit_status);
     ut_section_end(target, body);
+    if (timeline->clock_error_ns > 0 && !(header->gaps & UT_GAPS_OF_PLACEHOLDER))
+        ut_section_put(target, UT_SECTION_JOB_START, &timeline->job_start_real_ns,
+                       sizeof timeline->job_start_real_ns, NULL, NULL);
 }
 
 static void put_command(struct ut_bytes *target, const struct ut_spool_reader *spool)

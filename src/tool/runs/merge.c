@@ -34,7 +34,8 @@ static const struct layout {
 struct part {
     struct ut_profile_merge *merge;
     bool is_late;
-    uint64_t shift_ns;       /* from its times to the job's */
+    struct ut_profile_job job;
+    uint32_t rank;           /* of the current process */
     struct ut_ids ids[TAGS]; /* its numbers of definitions -> the merged ones */
     struct ut_map numbers;   /* its number of a descendant -> the merged one */
     struct ut_bytes *target; /* of the current process; NULL if that is passed over */
@@ -103,39 +104,58 @@ static void add_definition(struct part *part, uint32_t tag)
 
 static void add_job(struct part *part, struct ut_cursor *body)
 {
-    struct ut_profile_merge *merge = part->merge;
-    struct ut_profile_job job;
-
-    ut_cursor_copy(body, &job, sizeof job);
+    ut_cursor_copy(body, &part->job, sizeof part->job);
     if (!part->is_late) {
-        merge->job = job;
-        merge->job_texts = *body;
+        part->merge->job = part->job;
+        part->merge->job_texts = *body;
     }
-    part->shift_ns = job.start_real_ns - UT_MIN(merge->job.start_real_ns, job.start_real_ns);
-    merge->job.wall_ns = UT_MAX(merge->job.wall_ns, job.wall_ns + part->shift_ns);
 }
 
 static struct ut_merged_process *obtain_process(struct ut_profile_merge *merge, uint64_t key)
 {
     uint32_t index =
-        UT_INDEX_IN(&merge->processes, &merge->places, key, (struct ut_merged_process){ 0 });
+        UT_INDEX_IN(&merge->processes, &merge->places, key,
+                    (struct ut_merged_process){ .job_start_real_ns = merge->job.start_real_ns });
 
     return &merge->processes.items[index];
 }
 
-static bool begin_rank(struct part *part, struct ut_cursor body)
+static struct ut_merged_process *current_rank(const struct part *part)
 {
+    return obtain_process(part->merge, part->rank + UINT64_C(1));
+}
+
+/* Makes the job last until the part's end, and returns what turns the part's times into the job's.
+ * Hosts may disagree on the time of day, so both starts are taken from the rank's own. */
+static uint64_t align_with_job(const struct part *part)
+{
+    uint64_t start_ns = part->job.start_real_ns;
+    uint64_t shift_ns =
+        part->is_late ? start_ns - UT_MIN(current_rank(part)->job_start_real_ns, start_ns) : 0;
+
+    part->merge->job.wall_ns = UT_MAX(part->merge->job.wall_ns, part->job.wall_ns + shift_ns);
+    return shift_ns;
+}
+
+/* The rank's section is in the scratch buffer. What the job's results lacked of it stays known. */
+static bool begin_rank(struct part *part)
+{
+    struct ut_cursor body = ut_cursor_over(&part->scratch);
     struct ut_profile_process about;
 
     ut_cursor_copy(&body, &about, sizeof about);
     if (body.failed || about.rank >= part->merge->job.ranks)
         return false;
+    part->rank = about.rank;
 
-    struct ut_merged_process *process = obtain_process(part->merge, about.rank + UINT64_C(1));
+    struct ut_merged_process *process = current_rank(part);
 
     process->about.rank = about.rank;
+    about.gaps = process->about.gaps |= about.gaps;
+    memcpy(part->scratch.data, &about, sizeof about);
     process->sections.size = 0;
     part->target = &process->sections;
+    align_with_job(part);
     if (about.gaps & UT_GAP_LATE_WORK)
         *UT_APPEND(&part->merge->late_ranks) = about.rank;
     return true;
@@ -150,7 +170,9 @@ static bool begin_descendant(struct part *part, struct ut_cursor *body)
     ut_cursor_copy(body, &about, sizeof about);
     if (about.number == 0 || !ut_map_find(&merge->places, about.rank + UINT64_C(1)))
         return false;
+    part->rank = about.rank;
 
+    uint64_t shift_ns = align_with_job(part);
     struct ut_merged_process *process = obtain_process(merge, about.key | UINT64_C(1) << 63);
     const struct ut_map_slot *parent = ut_map_find(&part->numbers, about.parent);
     uint32_t own_number = about.number;
@@ -160,8 +182,8 @@ static bool begin_descendant(struct part *part, struct ut_cursor *body)
     about.number =
         is_known ? process->about.number
                  : (uint32_t)++ut_map_slot(&merge->last_numbers, about.rank + UINT64_C(1))->number;
-    about.start_ns += part->shift_ns;
-    about.end_ns += part->shift_ns;
+    about.start_ns += shift_ns;
+    about.end_ns += shift_ns;
     ut_map_slot(&part->numbers, own_number)->number = about.number;
     part->target = NULL;
     if (is_known && process->about.end != UT_PROCESS_RUNNING)
@@ -195,13 +217,17 @@ static bool add_section(struct part *part, struct ut_section *section)
     case UT_SECTION_WARNING:
         ut_profile_merge_warn(part->merge, ut_cursor_text(&section->body));
         return true;
+    case UT_SECTION_JOB_START:
+        if (!part->is_late && part->target)
+            ut_cursor_copy(&section->body, &current_rank(part)->job_start_real_ns,
+                           sizeof(uint64_t));
+        return true;
     case UT_SECTION_END:
         return true;
     default:
         break;
     }
-    if ((section->tag == UT_SECTION_PROCESS && !begin_rank(part, section->body)) ||
-        !renumber(part, *section))
+    if (!renumber(part, *section) || (section->tag == UT_SECTION_PROCESS && !begin_rank(part)))
         return false;
     if (section->tag < TAGS && layouts[section->tag].is_definition)
         add_definition(part, section->tag);

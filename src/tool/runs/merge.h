@@ -7,7 +7,8 @@
 #include "profile/format.h"
 
 struct ut_merged_process {
-    struct ut_profile_descendant about; /* of a rank, only `rank` is set */
+    struct ut_profile_descendant about; /* of a rank, only `rank` and `gaps` are set */
+    uint64_t job_start_real_ns;         /* of a rank, by the time of day on its host */
     const char *host, *command;         /* of a descendant */
     struct ut_bytes sections; /* all of a rank's, and all but the first of a descendant's */
 };
