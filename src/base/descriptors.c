@@ -6,7 +6,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -40,6 +43,28 @@ long ut_descriptor_limit(void)
 
     UT_SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
     return (long)UT_MIN(limit.rlim_cur, INT_MAX);
+}
+
+UT_THREAD_LOCAL bool ut_descriptors_are_private;
+
+/* Before Linux 5.9, the table is copied first. /proc says how large it is. */
+static bool close_copies(void)
+{
+    char status[2048] = "";
+    int fd = ut_sys_open("/proc/thread-self/status", O_RDONLY, 0);
+    const char *size = ut_sys_read(fd, status, sizeof status - 1) > 0 ? strstr(status, "FDSize:") : NULL;
+
+    for (long i = size ? strtol(size + strlen("FDSize:"), NULL, 10) : ut_descriptor_limit(); i-- > 0;)
+        ut_sys_close((int)i);
+    return true;
+}
+
+void ut_descriptors_go_private(void)
+{
+    enum { CLOSE_RANGE = 436, UNSHARE = 1 << 1 }; /* older headers lack them */
+
+    ut_descriptors_are_private = UT_SYSCALL(CLOSE_RANGE, 0, UINT_MAX, UNSHARE) == 0 ||
+                                 (UT_SYSCALL(SYS_unshare, CLONE_FILES) == 0 && close_copies());
 }
 
 /* A file that only we have. */

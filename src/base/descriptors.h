@@ -3,6 +3,8 @@
 #ifndef UT_DESCRIPTORS_H
 #define UT_DESCRIPTORS_H
 
+#include "base/compiler.h"
+
 #include <stdbool.h>
 
 /* Like open(). A new file is the user's alone, and the descriptor closes on exec. */
@@ -20,6 +22,11 @@ void ut_descriptors_watch(void);
  * an answer holds for that long. */
 enum { UT_DESCRIPTOR_CHECK_NS = 20000 };
 bool ut_descriptors_are_intact(void);
+
+/* Gives the calling thread an empty table of descriptors, so that it can open files at any time
+ * without taking a number that the program expects. The flag is set if that has succeeded. */
+void ut_descriptors_go_private(void);
+extern UT_HIDDEN UT_THREAD_LOCAL bool ut_descriptors_are_private;
 
 /* How many the process may have. */
 long ut_descriptor_limit(void);

@@ -7,6 +7,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 enum { ARENA_BYTES = 256 * 1024, ALIGNMENT = 16 };
 
@@ -16,6 +17,7 @@ struct arena {
 };
 
 static _Atomic(struct arena *) current_arena;
+static atomic_bool kernel_copies;
 
 /* ThreadSanitizer must see pages come and go, or it takes two threads that get the same addresses
  * one after the other for a race. Only its runtime has this function. */
@@ -86,6 +88,41 @@ bool ut_page_is_readable(uintptr_t page)
 
     errno = saved_errno;
     return is_readable;
+}
+
+static bool copy_by_kernel(void *target, uintptr_t source, size_t size)
+{
+    int saved_errno = errno;
+    struct iovec to = { target, size };
+    struct iovec from = { (void *)source, size }; // NOLINT(performance-no-int-to-ptr)
+    bool is_copied =
+        UT_SYSCALL(SYS_process_vm_readv, ut_sys_gettid(), &to, 1, &from, 1, 0) == (long)size;
+
+    errno = saved_errno;
+    return is_copied;
+}
+
+bool ut_memory_allow_kernel_copies(void)
+{
+    char from = 0, to;
+
+    return kernel_copies = copy_by_kernel(&to, (uintptr_t)&from, 1);
+}
+
+/* A stack has bytes that a sanitizer forbids, so this does not call memcpy. */
+__attribute__((no_sanitize("address", "thread"))) bool ut_memory_copy(void *target,
+                                                                      uintptr_t source, size_t size)
+{
+    if (kernel_copies)
+        return copy_by_kernel(target, source, size);
+    for (uintptr_t page = source / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE; page < source + size;
+         page += UT_SMALLEST_PAGE) {
+        if (page == 0 || !ut_page_is_readable(page))
+            return false;
+    }
+    for (size_t i = 0; i < size; i++) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        ((char *)target)[i] = ((const volatile char *)source)[i];
+    return source + size >= source;
 }
 
 void *ut_arena_alloc(size_t size)

@@ -22,6 +22,11 @@ bool ut_pages_are_available(size_t size);
 enum { UT_SMALLEST_PAGE = 4096 };
 bool ut_page_is_readable(uintptr_t page);
 
+/* Copies memory that may not be readable, or that another thread may unmap at any time. Unless
+ * ut_memory_allow_kernel_copies has succeeded, an unmapping during the copy is still a fault. */
+bool ut_memory_copy(void *target, uintptr_t source, size_t size);
+bool ut_memory_allow_kernel_copies(void);
+
 /* Memory for the rest of the process's life. Takes no lock. */
 void *ut_arena_alloc(size_t size);
 

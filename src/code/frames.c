@@ -43,6 +43,7 @@ enum { MOST_REMEMBERED = 4 };
 struct entry {
     const uint8_t *common, *common_end, *own, *own_end; /* instructions */
     uintptr_t start;
+    uintptr_t shift; /* from a copy of the entry to its place in the table */
     uint64_t code_step;
     int64_t data_step;
     uint8_t encoding;
@@ -60,9 +61,9 @@ struct row {
     int32_t operands[RULES];
 };
 
-static uintptr_t read_pointer(const uint8_t **at, uint8_t encoding)
+static uintptr_t read_pointer(const uint8_t **at, uint8_t encoding, uintptr_t shift)
 {
-    uintptr_t base = (encoding & 0x70) == FROM_ITSELF ? (uintptr_t)*at : 0;
+    uintptr_t base = (encoding & 0x70) == FROM_ITSELF ? (uintptr_t)*at + shift : 0;
     unsigned form = encoding % SIGNED;
 
     if (form == VARIABLE)
@@ -70,77 +71,135 @@ static uintptr_t read_pointer(const uint8_t **at, uint8_t encoding)
     return base + ut_dwarf_fixed(at, form == 2 ? 2 : form == FOUR_BYTES ? 4 : 8, encoding & SIGNED);
 }
 
-/* The table is sorted, and has the start of each function beside its entry. */
-static const uint8_t *search(const uint8_t *table, uintptr_t address)
+/* Gives the bytes themselves, or with `room` a copy of them there; NULL if they are gone. */
+static const uint8_t *fetch(uint8_t *room, uintptr_t address, size_t size)
 {
-    const uint8_t *at = table + 4;
+    if (!room)
+        return ut_at_address(address);
+    return ut_memory_copy(room, address, size) ? room : NULL;
+}
 
-    if (table[0] != 1 || table[2] != FOUR_BYTES || table[3] != (FROM_TABLE | SIGNED | FOUR_BYTES))
+/* Likewise for an entry, which starts with its size. A copy is followed by zeros, which end any
+ * number or text. `end` is that of the bytes that were fetched. */
+static const uint8_t *fetch_entry(uint8_t *room, size_t room_size, uintptr_t address,
+                                  const uint8_t **end)
+{
+    enum { ZEROS = 64 };
+    const uint8_t *at = fetch(room, address, sizeof(uint32_t));
+    uint64_t size = at ? ut_dwarf_fixed(&at, sizeof(uint32_t), false) : 0;
+
+    if (size == 0 || size == UINT32_MAX)
         return NULL;
-    read_pointer(&at, table[1]);
+    if (room) {
+        size = UT_MIN(size, room_size - ZEROS);
+        memset(room + size, 0, ZEROS);
+    }
+    at = fetch(room, address + sizeof(uint32_t), size);
+    *end = at ? at + size : NULL;
+    return at;
+}
 
-    size_t low = 0, high = ut_dwarf_fixed(&at, 4, false);
+/* The table is sorted, and has the start of each function beside the address of its entry. Once few
+ * pairs are left, all are fetched at once. */
+static uintptr_t search(uint8_t *room, uintptr_t table, uintptr_t address)
+{
+    enum { LONGEST_HEAD = 16, PAIR = 8, FEW_PAIRS = 512 };
+    const uint8_t *head = fetch(room, table, LONGEST_HEAD), *few = NULL;
+
+    if (!head || head[0] != 1 || head[2] != FOUR_BYTES ||
+        head[3] != (FROM_TABLE | SIGNED | FOUR_BYTES))
+        return 0;
+
+    const uint8_t *at = head + 4;
+
+    read_pointer(&at, head[1], 0);
+
+    size_t low = 0, high = ut_dwarf_fixed(&at, 4, false), first_of_few = 0;
+    uintptr_t pairs = table + (uintptr_t)(at - head), found = 0;
 
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        const uint8_t *pair = at + 8 * middle;
 
-        if ((uintptr_t)table + ut_dwarf_fixed(&pair, 4, true) <= address)
+        if (!few && high - low <= FEW_PAIRS) {
+            few = fetch(room, pairs + PAIR * low, PAIR * (high - low));
+            first_of_few = low;
+        }
+        at = few ? few + PAIR * (middle - first_of_few) : fetch(room, pairs + PAIR * middle, PAIR);
+        if (!at)
+            return 0;
+        if (table + ut_dwarf_fixed(&at, 4, true) <= address) {
+            found = table + ut_dwarf_fixed(&at, 4, true);
             low = middle + 1;
-        else
+        } else {
             high = middle;
+        }
     }
-    at += 8 * low - 4;
-    return low > 0 ? table + (int64_t)ut_dwarf_fixed(&at, 4, true) : NULL;
+    return found;
+}
+
+static void skip(const uint8_t **at, uint64_t size, const uint8_t *end)
+{
+    *at = *at < end && size < (uint64_t)(end - *at) ? *at + size : end;
 }
 
 static bool read_common(struct entry *entry, const uint8_t *at)
 {
-    uint64_t size = ut_dwarf_fixed(&at, 4, false);
+    enum { MOST_EXTRAS = 6 };
     const char *extras = (const char *)at + 5;
 
-    entry->common_end = at + size;
     at = (const uint8_t *)extras + strlen(extras) + 1;
     entry->code_step = ut_dwarf_variable(&at, false);
     entry->data_step = (int64_t)ut_dwarf_variable(&at, true);
     entry->has_extras = *extras == 'z';
     entry->return_register = *at++;
-    if (size == UINT32_MAX || entry->return_register >= UT_REGISTERS ||
-        (*extras && !entry->has_extras))
+    if (entry->return_register >= UT_REGISTERS || (*extras && !entry->has_extras) ||
+        strlen(extras) > MOST_EXTRAS)
         return false;
-    size = entry->has_extras ? ut_dwarf_variable(&at, false) : 0;
-    entry->common = at + size;
+
+    uint64_t size = entry->has_extras ? ut_dwarf_variable(&at, false) : 0;
+
+    entry->common = at;
+    skip(&entry->common, size, entry->common_end);
     for (; *extras; extras++) {
         uint8_t encoding = strchr("RLP", *extras) ? *at++ : 0;
 
         if (*extras == 'R')
             entry->encoding = encoding;
         if (*extras == 'P')
-            read_pointer(&at, encoding);
+            read_pointer(&at, encoding, 0);
         entry->is_signal_frame |= *extras == 'S';
     }
     return true;
 }
 
-static bool find_entry(struct entry *entry, const uint8_t *table, uintptr_t address)
+static bool find_entry(struct entry *entry, struct ut_frame_copies *copies, const void *table,
+                       uintptr_t address)
 {
-    const uint8_t *at = table ? search(table, address) : NULL;
-    uint64_t size = at ? ut_dwarf_fixed(&at, 4, false) : 0;
+    uint8_t *room = copies ? copies->entry : NULL;
+    uintptr_t place = table ? search(room, (uintptr_t)table, address) : 0;
 
-    if (size == 0 || size == UINT32_MAX)
+    *entry = (struct entry){ 0 };
+
+    const uint8_t *at =
+        place ? fetch_entry(room, sizeof copies->entry, place, &entry->own_end) : NULL;
+
+    if (!at)
         return false;
+    place += sizeof(uint32_t);
+    entry->shift = place - (uintptr_t)at;
 
-    const uint8_t *link = at;
+    const uint8_t *common =
+        fetch_entry(copies ? copies->common_entry : NULL, sizeof copies->common_entry,
+                    place - ut_dwarf_fixed(&at, 4, false), &entry->common_end);
 
-    *entry = (struct entry){ .own_end = at + size };
-    if (!read_common(entry, link - ut_dwarf_fixed(&at, 4, false)))
+    if (!common || !read_common(entry, common))
         return false;
-    entry->start = read_pointer(&at, entry->encoding);
+    entry->start = read_pointer(&at, entry->encoding, entry->shift);
 
-    uintptr_t length = read_pointer(&at, entry->encoding % FROM_ITSELF);
+    uintptr_t length = read_pointer(&at, entry->encoding % FROM_ITSELF, 0);
 
-    size = entry->has_extras ? ut_dwarf_variable(&at, false) : 0;
-    entry->own = at + size;
+    skip(&at, entry->has_extras ? ut_dwarf_variable(&at, false) : 0, entry->own_end);
+    entry->own = at;
     return address - entry->start < length;
 }
 
@@ -162,10 +221,10 @@ static int64_t read_offset(const struct entry *entry, const uint8_t **at, bool i
 
 static int64_t skip_expression(const struct entry *entry, const uint8_t **at)
 {
-    int64_t distance = *at - entry->own;
+    int64_t distance = (intptr_t)*at - (intptr_t)entry->own;
     uint64_t size = ut_dwarf_variable(at, false);
 
-    *at += size;
+    *at += (uint16_t)size;
     return distance;
 }
 
@@ -233,7 +292,7 @@ static bool follow(struct row *row, const struct entry *entry, const uint8_t *at
             reached +=
                 ut_dwarf_fixed(&at, (size_t)1 << (how - ADVANCE_LOC1), false) * entry->code_step;
         else if (how == SET_LOC)
-            reached = read_pointer(&at, entry->encoding) - entry->start;
+            reached = read_pointer(&at, entry->encoding, entry->shift) - entry->start;
         else if (how == REMEMBER_STATE && depth < MOST_REMEMBERED)
             remembered[depth++] = *row;
         else if (how == RESTORE_STATE && depth > 0)
@@ -243,7 +302,7 @@ static bool follow(struct row *row, const struct entry *entry, const uint8_t *at
                                rule_of(how >= OFFSET ? low : ut_dwarf_variable(&at, false))))
             return false;
     }
-    return true;
+    return at <= end; /* or an expression reaches beyond the entry */
 }
 
 static bool find_frame(const struct row *row, const struct entry *entry,
@@ -273,6 +332,8 @@ static uintptr_t restore(const struct row *row, size_t rule, const struct entry 
         value += (uintptr_t)(intptr_t)operand;
     else if (!ut_dwarf_evaluate(entry->own + operand, state, &value))
         return 0;
+    if (how == OFFSET && ut_frame_was_popped(state, value))
+        return state->registers[rule];
     return how == VAL_OFFSET || how == VAL_EXPRESSION || ut_frame_read(state, value, &value) ? value
                                                                                              : 0;
 }
@@ -319,12 +380,10 @@ static union ut_frame_summary summarize_row(const struct row *row, const struct 
 static bool is_signal_return(uintptr_t address)
 {
     const uint64_t wanted = UT_SIGNAL_RETURN_CODE;
-    uintptr_t first = UT_ROUND_UP(address, sizeof(uint32_t));
+    uint64_t code = 0;
 
-    return first >= UT_SMALLEST_PAGE && wanted &&
-           ut_page_is_readable(first / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE) &&
-           ut_page_is_readable((first + sizeof(uint32_t)) / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE) &&
-           memcmp(ut_at_address(first), &wanted, sizeof wanted) == 0;
+    return wanted && ut_memory_copy(&code, UT_ROUND_UP(address, sizeof(uint32_t)), sizeof code) &&
+           code == wanted;
 }
 
 static bool step_out_of_handler(struct ut_frame_state *state)
@@ -339,15 +398,19 @@ static bool step_out_of_handler(struct ut_frame_state *state)
     return true;
 }
 
-union ut_frame_summary ut_frame_summarize(const void *table, uintptr_t address)
+union ut_frame_summary ut_frame_summarize(struct ut_frame_copies *copies, const void *table,
+                                          uintptr_t address, uintptr_t *function)
 {
     struct row row = { 0 };
     struct entry entry;
 
-    if (!find_entry(&entry, table, address))
+    if (!find_entry(&entry, copies, table, address))
         return (union ut_frame_summary){ .kind = is_signal_return(address) ? UT_FRAME_IRREGULAR
-                                                                           : UT_FRAME_OUTERMOST };
-    if (!find_row(&row, &entry, address) || row.rules[entry.return_register] == UNDEFINED)
+                                                                           : UT_FRAME_UNKNOWN };
+    *function = entry.start;
+    if (!find_row(&row, &entry, address))
+        return (union ut_frame_summary){ .kind = UT_FRAME_UNKNOWN };
+    if (row.rules[entry.return_register] == UNDEFINED)
         return (union ut_frame_summary){ .kind = UT_FRAME_OUTERMOST };
     return summarize_row(&row, &entry);
 }
@@ -361,21 +424,23 @@ static bool has_return_address(const struct row *row, const struct entry *entry,
            (state->was_interrupted && entry->return_register != UT_INSTRUCTION_POINTER);
 }
 
-bool ut_frame_step(struct ut_frame_state *state, const void *table, uintptr_t *function)
+bool ut_frame_step(struct ut_frame_state *state, const void *table)
 {
     uintptr_t address = ut_frame_address(state), frame = 0, caller[UT_REGISTERS];
     struct row row = { 0 };
     struct entry entry;
 
-    if (!find_entry(&entry, table, address))
+    state->return_slot = 0;
+    if (!find_entry(&entry, state->copies, table, address))
         return is_signal_return(address) && step_out_of_handler(state);
-    *function = entry.start;
     if (!find_row(&row, &entry, address) || !has_return_address(&row, &entry, state) ||
         !find_frame(&row, &entry, state, &frame))
         return false;
     for (size_t i = 0; i < UT_REGISTERS; i++)
         caller[i] = restore(&row, i, &entry, state, frame);
     caller[UT_INSTRUCTION_POINTER] = ut_without_signature(caller[entry.return_register]);
+    if (row.rules[entry.return_register] == OFFSET && !entry.is_signal_frame)
+        state->return_slot = frame + (uintptr_t)(intptr_t)row.operands[entry.return_register];
 
     /* A handler may have had a stack of its own; anything else lies further up. */
     bool goes_up = caller[UT_STACK_POINTER] > state->registers[UT_STACK_POINTER] ||

@@ -33,28 +33,34 @@ static int visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), vo
     return result;
 }
 
-/* The contents of the object's note with this owner and type, or NULL. */
-static const char *find_note(const struct dl_phdr_info *info, const char *owner, uint32_t type,
-                             uint32_t *size)
+/* Copies the start of the object's note with this owner and type, and gives its size; or -1. */
+static long find_note(const struct dl_phdr_info *info, const char *owner, uint32_t type,
+                      void *content, size_t room)
 {
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        const char *notes = ut_at_address(info->dlpi_addr + segment->p_vaddr);
+        uintptr_t notes = info->dlpi_addr + segment->p_vaddr;
         size_t end = segment->p_type == PT_NOTE ? segment->p_memsz : 0;
         size_t step = segment->p_align == 8 ? 8 : 4;
+        struct {
+            ElfW(Nhdr) head;
+            char owner[16];
+        } note;
 
-        for (size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= end;) {
-            const ElfW(Nhdr) *note = (const void *)(notes + offset);
-            size_t content = offset + UT_ROUND_UP(sizeof *note + note->n_namesz, step);
+        for (size_t offset = 0;
+             offset + sizeof note.head <= end &&
+             ut_memory_copy(&note, notes + offset, UT_MIN(sizeof note, end - offset));) {
+            size_t start = offset + UT_ROUND_UP(sizeof note.head + note.head.n_namesz, step);
+            size_t size = UT_MIN(note.head.n_descsz, room);
 
-            offset = content + UT_ROUND_UP(note->n_descsz, step);
-            *size = note->n_descsz;
-            if (offset <= end && note->n_type == type && note->n_namesz == strlen(owner) + 1 &&
-                memcmp(note + 1, owner, note->n_namesz) == 0)
-                return notes + content;
+            offset = start + UT_ROUND_UP(note.head.n_descsz, step);
+            if (offset <= end && note.head.n_type == type &&
+                note.head.n_namesz == strlen(owner) + 1 &&
+                memcmp(note.owner, owner, note.head.n_namesz) == 0)
+                return ut_memory_copy(content, notes + start, size) ? (long)size : -1;
         }
     }
-    return NULL;
+    return -1;
 }
 
 /* The kernel leaves a gap before the loader's data. It is 2 MB wide on RHEL 8, and libraries get
@@ -104,17 +110,14 @@ struct ut_loaded ut_object_record(const struct dl_phdr_info *info)
     struct ut_object object = ut_object_range(info);
     struct ut_loaded loaded = { 0, object.load_bias, object.start, object.end,
                                 frame_table_of(info) };
-    const char *build_id = find_note(info, "GNU", NT_GNU_BUILD_ID, &object.build_id_size);
+    long id_size = find_note(info, "GNU", NT_GNU_BUILD_ID, object.build_id, sizeof object.build_id);
 
     if (!record)
         return loaded;
     find_path(info, object.start, record->path);
-
-    uint64_t stamp = build_id ? 0 : ut_file_stamp(record->path);
-
-    object.build_id_size = build_id ? UT_MIN(object.build_id_size, sizeof object.build_id) : 0;
-    memcpy(object.build_id, build_id ? build_id : (const char *)&stamp,
-           build_id ? object.build_id_size : sizeof stamp);
+    object.build_id_size = (uint32_t)UT_MAX(id_size, 0);
+    if (id_size < 0)
+        memcpy(object.build_id, &(uint64_t){ ut_file_stamp(record->path) }, sizeof(uint64_t));
     /* Without its place, so that a library that is loaded again and again is defined once. */
     object.load_bias = object.start = object.end = 0;
     record->object = object;
@@ -146,51 +149,59 @@ static const struct first_object *first_around(uintptr_t address)
     return object;
 }
 
+/* The address of a sample may be in an object that another thread is unloading, so all is copied. */
+struct later_object {
+    union {
+        ElfW(Ehdr) header;
+        char first_page[UT_SMALLEST_PAGE];
+    };
+    char name[PATH_MAX];
+};
+
 /* Takes the program headers from the ELF header with which an object's first segment begins. */
-static bool take_headers(struct dl_phdr_info *info, const ElfW(Ehdr) * header)
+static bool take_headers(struct dl_phdr_info *info, struct later_object *copy, uintptr_t start)
 {
-    if (!header || memcmp(header, ELFMAG, SELFMAG) != 0)
+    const ElfW(Ehdr) *header = &copy->header;
+
+    if (!ut_memory_copy(copy->first_page, start, sizeof copy->first_page) ||
+        memcmp(header, ELFMAG, SELFMAG) != 0 || header->e_phoff > sizeof copy->first_page ||
+        header->e_phoff + header->e_phnum * sizeof *info->dlpi_phdr > sizeof copy->first_page)
         return false;
-    info->dlpi_phdr = (const void *)((const char *)header + header->e_phoff);
+    info->dlpi_phdr = (const void *)(copy->first_page + header->e_phoff);
     info->dlpi_phnum = header->e_phnum;
+    info->dlpi_name = copy->name;
     return true;
 }
 
 /* Not by dl_iterate_phdr: dlclose holds its lock while it calls free and munmap, and so may be
  * waiting for the lock under which this event has come. */
-static bool describe_later_object(uintptr_t address, struct dl_phdr_info *info)
+static bool describe_later_object(uintptr_t address, struct dl_phdr_info *info,
+                                  struct later_object *copy)
 {
 #ifdef DLFO_EH_SEGMENT_TYPE
     struct dl_find_object found;
+    struct link_map map;
 
-    if (_dl_find_object((void *)ut_at_address(address), &found) != 0)
+    if (_dl_find_object((void *)ut_at_address(address), &found) != 0 ||
+        !ut_memory_copy(&map, (uintptr_t)found.dlfo_link_map, sizeof map))
         return false;
-    info->dlpi_addr = found.dlfo_link_map->l_addr;
-    info->dlpi_name = found.dlfo_link_map->l_name;
-    return take_headers(info, found.dlfo_map_start);
+
+    /* The name may end anywhere on its page, or on the next one. */
+    uintptr_t name = (uintptr_t)map.l_name;
+    size_t on_page = UT_MIN(UT_SMALLEST_PAGE - name % UT_SMALLEST_PAGE, sizeof copy->name - 1);
+
+    if (ut_memory_copy(copy->name, name, on_page) && strlen(copy->name) == on_page)
+        ut_memory_copy(copy->name, name, sizeof copy->name - 1);
+    info->dlpi_addr = map.l_addr;
+    return take_headers(info, copy, (uintptr_t)found.dlfo_map_start);
 #else
     uintptr_t start = ut_mappings_find_file(address, NULL);
 
-    if (!take_headers(info, ut_at_address(start)))
+    if (!take_headers(info, copy, start))
         return false;
     info->dlpi_addr = start - ut_object_range(info).start;
-    info->dlpi_name = "";
     return true;
 #endif
-}
-
-const void *ut_objects_frame_table(uintptr_t address)
-{
-#ifdef DLFO_EH_SEGMENT_TYPE
-    struct dl_find_object found;
-
-    if (_dl_find_object((void *)ut_at_address(address), &found) == 0)
-        return found.dlfo_eh_frame;
-#endif
-
-    const struct first_object *first = first_around(address);
-
-    return first ? first->loaded.frame_table : NULL;
 }
 
 struct ut_loaded ut_objects_find(uintptr_t address)
@@ -203,8 +214,12 @@ struct ut_loaded ut_objects_find(uintptr_t address)
     if (first)
         return first->loaded;
     ut_guest_begin(&guest);
-    if (describe_later_object(address, &info))
+
+    struct later_object *copy = ut_pages_alloc(sizeof *copy);
+
+    if (copy && describe_later_object(address, &info, copy))
         loaded = ut_object_record(&info);
+    ut_pages_free(copy, sizeof *copy);
     ut_guest_end(&guest);
     return loaded;
 }
@@ -264,11 +279,9 @@ void ut_objects_forget_libraries(uintptr_t destructor)
 
 static int has_static_copy(struct dl_phdr_info *info, size_t size, void *unused)
 {
-    uint32_t note_size;
-
     (void)size;
     (void)unused;
-    return find_note(info, UT_STATIC_NOTE_OWNER, UT_STATIC_NOTE_TYPE, &note_size) ? 1 : -1;
+    return find_note(info, UT_STATIC_NOTE_OWNER, UT_STATIC_NOTE_TYPE, NULL, 0) >= 0 ? 1 : -1;
 }
 
 bool ut_objects_have_static_copy(void)

@@ -29,10 +29,6 @@ struct ut_loaded ut_object_record(const struct dl_phdr_info *info);
  */
 struct ut_loaded ut_objects_find(uintptr_t address);
 
-/* Its frame table alone, quickly. Before glibc 2.35, this knows only the objects that were there
- * when recording began. */
-const void *ut_objects_frame_table(uintptr_t address);
-
 /* Call it after a dlclose. */
 void ut_objects_check_unloaded(void);
 

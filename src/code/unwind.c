@@ -3,56 +3,89 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "code/frames.h"
-#include "code/loader_lock.h"
 
 #include <string.h>
-#include <unwind.h>
+
+enum { KNOWN_OBJECTS = 16, MOST_ADDRESSES = 1 << 14 };
 
 struct ut_unwinder {
     struct ut_frame_state state;
+    unsigned epoch;          /* of the next four */
     struct ut_map summaries; /* address -> union ut_frame_summary */
-    unsigned epoch;          /* of the summaries */
-    size_t count;
-    void *addresses[UT_MOST_FRAMES];
+    struct ut_map depths;    /* address -> how far into its function it is */
+    struct ut_loaded objects[KNOWN_OBJECTS];
+    unsigned objects_found;
+    struct ut_stack stack;
+    struct ut_stack *whole; /* the last sample whose stack was followed to its end; or NULL */
 };
 
+const struct ut_loaded *ut_unwind_object(struct ut_unwinder *unwinder, uintptr_t address)
+{
+    for (unsigned i = 0; i < UT_MIN(unwinder->objects_found, KNOWN_OBJECTS); i++) {
+        if (ut_loaded_has(&unwinder->objects[i], address))
+            return &unwinder->objects[i];
+    }
+
+    struct ut_loaded *object = &unwinder->objects[unwinder->objects_found++ % KNOWN_OBJECTS];
+
+    *object = ut_objects_find(address);
+    return object;
+}
+
+uint32_t ut_unwind_depth(struct ut_unwinder *unwinder, uintptr_t address)
+{
+    const struct ut_map_slot *slot = ut_map_find(&unwinder->depths, address);
+
+    return slot ? (uint32_t)slot->number : 0;
+}
+
+#if UT_ARCH_CAN_UNWIND
 static struct ut_unwinder *obtain(struct ut_unwinder **place)
 {
     struct ut_unwinder *unwinder = *place ? *place : (*place = ut_arena_alloc(sizeof **place));
     unsigned epoch = ut_objects_epoch;
 
-    if (unwinder && unwinder->epoch != epoch) {
+    if (unwinder && (unwinder->epoch != epoch || unwinder->summaries.count > MOST_ADDRESSES)) {
         ut_map_free(&unwinder->summaries);
+        ut_map_free(&unwinder->depths);
+        unwinder->objects_found = 0;
         unwinder->epoch = epoch;
     }
     return unwinder;
 }
 
-#if UT_ARCH_CAN_UNWIND
+static UT_NOINLINE union ut_frame_summary learn(struct ut_unwinder *unwinder, uintptr_t address)
+{
+    uintptr_t function = address;
+    union ut_frame_summary summary =
+        ut_frame_summarize(unwinder->state.copies, ut_unwind_object(unwinder, address)->frame_table,
+                           address, &function);
+    struct ut_map_slot *slot = address ? ut_map_obtain(&unwinder->summaries, address) : NULL;
+
+    if (slot)
+        slot->number = summary.word;
+    if (slot && (slot = ut_map_obtain(&unwinder->depths, address)))
+        slot->number = address - function;
+    return summary;
+}
+
 static union ut_frame_summary summary_at(struct ut_unwinder *unwinder, uintptr_t address)
 {
-    struct ut_map_slot *slot = ut_map_find(&unwinder->summaries, address);
+    const struct ut_map_slot *slot = ut_map_find(&unwinder->summaries, address);
 
-    if (UT_LIKELY(slot))
-        return (union ut_frame_summary){ .word = slot->number };
-
-    union ut_frame_summary summary =
-        ut_frame_summarize(ut_objects_find(address).frame_table, address);
-
-    if ((slot = ut_map_obtain(&unwinder->summaries, address)))
-        slot->number = summary.word;
-    return summary;
+    return UT_LIKELY(slot) ? (union ut_frame_summary){ .word = slot->number }
+                           : learn(unwinder, address);
 }
 
 static bool step(struct ut_unwinder *unwinder, struct ut_frame_state *state)
 {
-    uintptr_t address = ut_frame_address(state), function;
+    uintptr_t address = ut_frame_address(state);
     union ut_frame_summary summary = summary_at(unwinder, address);
 
     if (UT_LIKELY(summary.kind == UT_FRAME_PLAIN))
         return ut_frame_step_plain(state, summary);
     return summary.kind == UT_FRAME_IRREGULAR &&
-           ut_frame_step(state, ut_objects_find(address).frame_table, &function);
+           ut_frame_step(state, ut_unwind_object(unwinder, address)->frame_table);
 }
 
 /* The frame that this is inlined into must last while the state is used. */
@@ -78,33 +111,75 @@ static void start_at(struct ut_frame_state *state, const ucontext_t *context)
     state->was_interrupted = true;
 }
 
-uintptr_t ut_context_stack_pointer(const ucontext_t *context)
+static void add_frame(struct ut_stack *stack, const struct ut_frame_state *state)
 {
-    return register_in(context, UT_STACK_POINTER);
+    stack->frames[stack->count] = (void *)ut_at_address(ut_frame_address(state) + 1);
+    stack->slots[stack->count++] = state->return_slot;
 }
 
-void ut_unwind_interrupted(struct ut_sampled_stack *stack, const ucontext_t *context)
+const struct ut_stack *ut_unwind(struct ut_unwinder **place, size_t most)
 {
-    struct ut_frame_state state = { 0 };
+    struct ut_unwinder *unwinder = obtain(place);
 
-    start_at(&state, context);
-    for (bool goes_on = true; goes_on && stack->count < UT_MOST_FRAMES; stack->count++) {
-        uintptr_t address = ut_frame_address(&state), function = address;
+    if (!unwinder)
+        return NULL;
+    start_here(&unwinder->state);
+    unwinder->stack.count = 0;
+    while (step(unwinder, &unwinder->state) && unwinder->stack.count < most)
+        add_frame(&unwinder->stack, &unwinder->state);
+    return &unwinder->stack;
+}
 
-        goes_on = ut_frame_step(&state, ut_objects_frame_table(address), &function);
-        stack->frames[stack->count] = (void *)ut_at_address(address + 1);
-        stack->depths[stack->count] = (uint32_t)(address - function);
+/* If the last whole stack has the outermost frame in the same place, it gives the callers. */
+static void complete_from(struct ut_stack *stack, const struct ut_stack *whole)
+{
+    size_t last = stack->count - 1, same = 0;
+
+    while (same < whole->count &&
+           (whole->slots[same] != stack->slots[last] || whole->frames[same] != stack->frames[last]))
+        same++;
+    while (++same < whole->count && stack->count < UT_MOST_FRAMES) {
+        stack->frames[stack->count] = whole->frames[same];
+        stack->slots[stack->count++] = whole->slots[same];
     }
 }
 
-static void walk(struct ut_unwinder *unwinder)
+/* Beyond the copy, the stack is read as it is now. Outer frames seldom change, and if they have,
+ * they hardly ever lead to the stack's end. */
+const struct ut_stack *ut_unwind_copy(struct ut_unwinder **place, const struct ut_stack_copy *copy)
 {
-    struct ut_frame_state *state = &unwinder->state;
+    struct ut_unwinder *unwinder = obtain(place);
+    struct ut_frame_state *state = unwinder ? &unwinder->state : NULL;
 
-    start_here(state);
-    while (unwinder->count < UT_MOST_FRAMES && step(unwinder, state))
-        unwinder->addresses[unwinder->count++] =
-            (void *)ut_at_address(state->registers[UT_INSTRUCTION_POINTER]);
+    if (!state || (!state->copies && !(state->copies = ut_arena_alloc(sizeof *state->copies))) ||
+        (!unwinder->whole && !(unwinder->whole = ut_arena_alloc(sizeof *unwinder->whole))))
+        return NULL;
+    memcpy(state->registers, copy->registers, sizeof state->registers);
+    state->was_interrupted = true;
+    state->return_slot = state->copies->page_address = 0;
+    state->copies->lowest = copy->registers[UT_STACK_POINTER];
+    state->copies->size = copy->size;
+    state->copies->stack = copy->bytes;
+
+    struct ut_stack *stack = &unwinder->stack;
+    size_t copied = 0;
+
+    stack->count = 0;
+    do {
+        add_frame(stack, state);
+        copied += state->copies->page_address == 0;
+    } while (step(unwinder, state) && stack->count < UT_MOST_FRAMES);
+
+    uintptr_t outermost = (uintptr_t)stack->frames[stack->count - 1] - 1;
+
+    if (stack->count == UT_MOST_FRAMES ||
+        summary_at(unwinder, outermost).kind == UT_FRAME_OUTERMOST) {
+        *unwinder->whole = *stack;
+    } else {
+        stack->count = copied;
+        complete_from(stack, unwinder->whole);
+    }
+    return stack;
 }
 
 struct ut_stack_root ut_unwind_to_root(struct ut_unwinder **place, const ucontext_t *context,
@@ -161,21 +236,15 @@ uintptr_t ut_unwind_frame_end(struct ut_unwinder **place, uintptr_t frame, const
     return !of_caller || step(unwinder, state) ? registers[UT_STACK_POINTER] : 0;
 }
 #else
-static _Unwind_Reason_Code take_frame(struct _Unwind_Context *frame, void *context)
+const struct ut_stack *ut_unwind(UT_UNUSED struct ut_unwinder **place, UT_UNUSED size_t most)
 {
-    struct ut_unwinder *unwinder = context;
-
-    if (unwinder->count == UT_MOST_FRAMES || _Unwind_GetIP(frame) == 0)
-        return _URC_END_OF_STACK;
-    unwinder->addresses[unwinder->count++] = (void *)ut_at_address(_Unwind_GetIP(frame));
-    return _URC_NO_REASON;
+    return NULL;
 }
 
-static void walk(struct ut_unwinder *unwinder)
+const struct ut_stack *ut_unwind_copy(UT_UNUSED struct ut_unwinder **place,
+                                      UT_UNUSED const struct ut_stack_copy *copy)
 {
-    ut_loader_use_begin();
-    _Unwind_Backtrace(take_frame, unwinder);
-    ut_loader_use_end();
+    return NULL;
 }
 
 struct ut_stack_root ut_unwind_to_root(UT_UNUSED struct ut_unwinder **place,
@@ -191,13 +260,3 @@ uintptr_t ut_unwind_frame_end(UT_UNUSED struct ut_unwinder **place, UT_UNUSED ui
     return 0;
 }
 #endif
-
-void *const *ut_unwind(struct ut_unwinder **unwinder, size_t *count)
-{
-    if (!obtain(unwinder))
-        return NULL;
-    (*unwinder)->count = 0;
-    walk(*unwinder);
-    *count = (*unwinder)->count;
-    return (*unwinder)->addresses;
-}

@@ -4,6 +4,7 @@
 
 #include "base/arch/arch.h"
 #include "base/compiler.h"
+#include "code/objects.h"
 
 #include <stddef.h>
 
@@ -22,10 +23,31 @@ UT_INLINE bool ut_stack_range_has(struct ut_stack_range range, uintptr_t address
 /* What one thread has learnt of frames. These functions make it if the pointer is NULL. */
 struct ut_unwinder;
 
-/* Gives up to UT_MOST_FRAMES addresses of the calling thread, innermost first, which last until the
- * next call; NULL without memory. Without UT_ARCH_CAN_UNWIND it uses the compiler's unwinder, which
- * takes locks, so that it must not be called under a lock of the program's. */
-void *const *ut_unwind(struct ut_unwinder **unwinder, size_t *count);
+/* Innermost first. It lasts until the next use of its unwinder. */
+struct ut_stack {
+    size_t count;
+    void *frames[UT_MOST_FRAMES];    /* each one byte past an address in its instruction */
+    uintptr_t slots[UT_MOST_FRAMES]; /* where each of them lies on the stack; 0 if unknown */
+};
+
+/* Gives up to `most` frames of the calling thread; NULL without memory or UT_ARCH_CAN_UNWIND. */
+const struct ut_stack *ut_unwind(struct ut_unwinder **unwinder, size_t most);
+
+/* What a sample has kept of a thread: its registers by DWARF's numbers, and its stack from the
+ * stack pointer upward. */
+struct ut_stack_copy {
+    uintptr_t registers[UT_REGISTERS];
+    const char *bytes;
+    size_t size;
+};
+
+/* Likewise for a sample. An unwinder serves either samples or its own thread. */
+const struct ut_stack *ut_unwind_copy(struct ut_unwinder **unwinder,
+                                      const struct ut_stack_copy *copy);
+
+/* For an address of the last stack: the object around it, and how far into its function it is. */
+const struct ut_loaded *ut_unwind_object(struct ut_unwinder *unwinder, uintptr_t address);
+uint32_t ut_unwind_depth(struct ut_unwinder *unwinder, uintptr_t address);
 
 struct ut_stack_root {
     uintptr_t address;   /* where the outermost frame begins; it tells stacks apart */
@@ -42,16 +64,5 @@ struct ut_stack_root ut_unwind_to_root(struct ut_unwinder **unwinder, const ucon
  * its frame address and return address. Gives 0 if the end cannot be found. */
 uintptr_t ut_unwind_frame_end(struct ut_unwinder **unwinder, uintptr_t frame,
                               const void *returns_to, bool of_caller);
-
-/* Innermost first. */
-struct ut_sampled_stack {
-    void *frames[UT_MOST_FRAMES];    /* each one byte past an address in its instruction */
-    uint32_t depths[UT_MOST_FRAMES]; /* from its function's start to that address */
-    size_t count;
-};
-
-/* These are for the context that a signal has interrupted, and need UT_ARCH_CAN_UNWIND. */
-uintptr_t ut_context_stack_pointer(const ucontext_t *context);
-void ut_unwind_interrupted(struct ut_sampled_stack *stack, const ucontext_t *context);
 
 #endif

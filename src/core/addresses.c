@@ -12,8 +12,15 @@ void ut_code_catch_up(struct ut_thread *thread)
     ut_map_free(&thread->code.functions);
     ut_map_free(&thread->code.calls);
     ut_map_free(&thread->code.callers);
+    ut_map_free(&thread->code.stacks.firsts);
+    ut_map_free(&thread->code.stacks.tries);
     memset(thread->known_calls, 0, sizeof thread->known_calls);
-    thread->code = (struct ut_known_code){ .epoch = epoch };
+    thread->code = (struct ut_known_code){
+        .epoch = epoch,
+        .stacks = { .steps = thread->code.stacks.steps,
+                    .capacity = thread->code.stacks.capacity,
+                    .place_mask = ut_calls_have_stacks() ? UINTPTR_MAX : 0 },
+    };
 }
 
 const struct ut_loaded *ut_code_object(struct ut_thread *thread, uintptr_t address)
@@ -24,14 +31,17 @@ const struct ut_loaded *ut_code_object(struct ut_thread *thread, uintptr_t addre
     return &thread->code.last_object;
 }
 
-uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address, uint32_t caller,
-                        const uint32_t *depth)
+struct ut_definition_key ut_code_key(const struct ut_loaded *object, uintptr_t address,
+                                     uint32_t caller)
 {
-    const struct ut_loaded *object = ut_code_object(thread, address);
     uint64_t offset = address - object->bias;
-    struct ut_definition_key key = { UT_KIND_CODE,
-                                     .code = { object->id, caller, .offset_low = UT_LOW(offset),
-                                               .offset_high = UT_HIGH(offset) } };
 
-    return ut_id_of(ut_define(key, depth ? (const char *)depth : "", depth ? sizeof *depth : 0));
+    return (struct ut_definition_key){ UT_KIND_CODE,
+                                       .code = { object->id, caller, .offset_low = UT_LOW(offset),
+                                                 .offset_high = UT_HIGH(offset) } };
+}
+
+uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address)
+{
+    return ut_id_of(ut_define(ut_code_key(ut_code_object(thread, address), address, 0), "", 0));
 }

@@ -76,7 +76,7 @@ static struct ut_thread *begin_event_for(const struct ut_wrapped *function, cons
 
     if (!thread ||
         (!(ut_sites_classify(thread, ut_return_address_in(frame)) & UT_CALLER_IS_RUNTIME) &&
-         ut_thread_activity(thread) != UT_WAITS_IN_RUNTIME))
+         !ut_thread_waits_in_runtime(thread)))
         return thread;
     ut_event_end(thread);
     return NULL;
@@ -89,6 +89,7 @@ static void show(struct ut_call *call, struct ut_thread *thread)
     call->node = ut_thread_child(thread, call->region);
     if (UT_UNLIKELY(!call->node))
         return;
+    ut_call_note_throttled(thread, NULL);
     ut_thread_enter_late(thread, call->node, start);
     call->state = UT_CALL_SHOWN;
     call->is_traced = thread->journal.window;
@@ -98,6 +99,26 @@ static bool throttles(struct ut_call *call, const struct ut_thread *thread)
 {
     call->node = ut_calltree_find(&thread->tree, call->region);
     return call->node && ut_call_is_throttled(call->node, call->throttling);
+}
+
+/* Sets the call's region. False if the fast path could not tell it from that of another stack. */
+static bool find_region(struct ut_call *call, struct ut_wrapped *function, const void *frame,
+                        uint32_t *first_step)
+{
+    const void *site = site_of(ut_self.wrapper_return);
+
+    call->region = ut_wrapped_region(function);
+    if (UT_UNLIKELY(!call->region) ||
+        ut_sites_classify(call->thread, ut_self.wrapper_return) & UT_CALLER_HIDES_SITE)
+        return true;
+    call->region = ut_sites_find(call->thread, call->region, site);
+    if (!ut_calls_have_stacks())
+        return true;
+
+    struct ut_placed_call placed = ut_callers_find(call->thread, call->region, frame, site);
+
+    call->region = placed.region;
+    return (*first_step = placed.first_step) != 0;
 }
 
 UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *function,
@@ -116,11 +137,10 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
     thread->retractable = 0;
     call->may_retract = ut_is_called_by_programs_only(function);
     call->thread = thread;
-    call->region = ut_wrapped_region(function);
-    if (UT_LIKELY(call->region) &&
-        !(ut_sites_classify(thread, ut_self.wrapper_return) & UT_CALLER_HIDES_SITE))
-        call->region = ut_sites_find(thread, call->region, site_of(ut_self.wrapper_return));
 
+    struct ut_known_call known = { ut_self.wrapper_return, function, .may_retract = call->may_retract,
+                                   .place = ut_callers_place(thread, frame) };
+    bool is_repeatable = find_region(call, function, frame, &known.first_step);
     bool is_throttled = throttles(call, thread);
 
     /* From here on the counts are the call's, also if it is shown only later. */
@@ -133,15 +153,14 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
         call->start = ut_clock_now();
     } else if (is_throttled) {
         call->state = UT_CALL_THROTTLED;
+        ut_call_note_throttled(thread, call->node);
         call->start = throttling == UT_AS_LOCK ? 0 : ut_clock_now();
     } else {
         show(call, thread);
     }
-    /* With whole stacks, the place alone does not tell the path. */
-    if (call->node && ut_settings.callers != UT_CALLERS_ALL)
-        *ut_known_call_slot(thread, ut_self.wrapper_return, call->node->parent_address) =
-            (struct ut_known_call){ ut_self.wrapper_return, function, call->node,
-                                    call->may_retract };
+    if ((known.node = call->node) && is_repeatable)
+        *ut_known_call_slot(thread, known.returns_to, known.node->parent_address, known.place) =
+            known;
     ut_event_end(thread);
 }
 

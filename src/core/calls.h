@@ -13,6 +13,7 @@
 #include "core/activations.h"
 #include "core/addresses.h"
 #include "core/callbacks.h"
+#include "core/callers.h"
 #include "core/event.h"
 #include "core/polls.h"
 #include "core/texts.h"
@@ -187,12 +188,33 @@ UT_INLINE bool ut_call_is_throttled(const struct ut_spool_node *node, enum ut_th
     return throttling != UT_ALWAYS && node->visits >= UT_THROTTLE_VISITS && ut_settings.throttle;
 }
 
-UT_INLINE struct ut_known_call *ut_known_call_slot(struct ut_thread *thread, const void *returns_to,
-                                                   const struct ut_spool_node *parent)
+UT_INLINE void ut_call_note_throttled(struct ut_thread *thread, struct ut_spool_node *node)
 {
-    uint64_t key = (uintptr_t)returns_to + (uintptr_t)parent;
+    atomic_store_explicit(&thread->throttled_call, node, memory_order_relaxed);
+}
+
+UT_INLINE struct ut_known_call *ut_known_call_slot(struct ut_thread *thread, const void *returns_to,
+                                                   const struct ut_spool_node *parent,
+                                                   uintptr_t place)
+{
+    uint64_t key = (uintptr_t)returns_to + (uintptr_t)parent + place;
 
     return &thread->known_calls[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - UT_KNOWN_CALL_BITS)];
+}
+
+/* The node of a call whose site is known; NULL if its stack or its path is new. */
+UT_INLINE struct ut_spool_node *ut_known_call_node(const struct ut_thread *thread,
+                                                   const struct ut_known_call *known,
+                                                   const void *frame)
+{
+    if (!known->first_step)
+        return known->node;
+
+    const struct ut_caller_step *step = ut_callers_follow(thread, known->first_step, frame);
+
+    return UT_UNLIKELY(step->offset != 0)                    ? NULL
+           : UT_LIKELY(step->region == known->node->region) ? known->node
+                                                            : ut_calltree_find(&thread->tree, step->region);
 }
 
 /* Ends the event, and returns false if the call needs the slow path. */
@@ -201,12 +223,14 @@ UT_INLINE bool ut_call_begin_quickly(struct ut_call *call, struct ut_thread *thr
                                      enum ut_throttling throttling, const void *frame)
 {
     const void *returns_to = ut_return_address_in(frame);
+    uintptr_t place = ut_callers_place(thread, frame);
     const struct ut_known_call *known =
-        ut_known_call_slot(thread, returns_to, thread->tree.current);
-    struct ut_spool_node *node = known->node;
+        ut_known_call_slot(thread, returns_to, thread->tree.current, place);
+    struct ut_spool_node *node = NULL;
     bool is_known = known->function == function && known->returns_to == returns_to &&
-                    node->parent_address == thread->tree.current && ut_code_is_current(thread) &&
-                    !ut_activations_were_left(thread, frame);
+                    known->place == place && known->node->parent_address == thread->tree.current &&
+                    ut_code_is_current(thread) && !ut_activations_were_left(thread, frame) &&
+                    (node = ut_known_call_node(thread, known, frame));
     bool is_throttled = is_known && ut_call_is_throttled(node, throttling);
 
     if (UT_UNLIKELY(!is_known || (thread->slow_path_flags && !is_throttled))) {
@@ -216,6 +240,7 @@ UT_INLINE bool ut_call_begin_quickly(struct ut_call *call, struct ut_thread *thr
     ut_self.wrapper = frame;
     ut_self.wrapper_return = returns_to;
     thread->retractable = 0;
+    ut_call_note_throttled(thread, is_throttled ? node : NULL);
     *call = (struct ut_call){ .state = is_throttled ? UT_CALL_THROTTLED : UT_CALL_SHOWN,
                               .throttling = throttling,
                               .region = node->region,
@@ -249,6 +274,8 @@ UT_INLINE void ut_call_begin_inline(struct ut_call *call, struct ut_wrapped *fun
 UT_INLINE void ut_call_forget(struct ut_call *call)
 {
     ut_self.wrapper = ut_self.callback.wrapper;
+    if (call->state == UT_CALL_THROTTLED)
+        ut_call_note_throttled(call->thread, NULL);
     call->thread = NULL;
     call->state = UT_CALL_UNSEEN;
 }

@@ -5,6 +5,7 @@
 #include "core/fibres.h"
 #include "core/locations.h"
 #include "core/pause.h"
+#include "core/source.h"
 #include "spool/writer.h"
 
 /* A handler's frames lie well below what it has interrupted, or on a stack of their own. */
@@ -59,7 +60,7 @@ struct ut_thread *ut_event_begin_slowly(enum ut_trigger trigger)
         ut_spool_note_gap(UT_GAP_INTERRUPTED);
         return NULL;
     }
-    if (!ut_thread_claim(thread))
+    if (!ut_thread_claim_after_news(thread))
         return NULL;
     if (is_busy)
         repair(thread);

@@ -8,7 +8,7 @@
  *     }
  *
  * The pair starts recording if it is time to, gives a new thread its location, drops an event that
- * interrupts another, makes finalize wait, follows pauses and fibres, and undoes what the steps
+ * interrupts another, makes finalize wait, takes in samples, follows pauses and fibres, and undoes what the steps
  * have done to the meter and to a pause. It keeps errno. */
 #ifndef UT_EVENT_H
 #define UT_EVENT_H
@@ -27,7 +27,10 @@ UT_INLINE struct ut_thread *ut_event_begin_despite(unsigned char flags)
                     ut_fork_mark_is_wiped() ||
                     !ut_stack_range_has(thread->stack, ut_stack_pointer())))
         return NULL;
-    return UT_LIKELY(ut_thread_claim(thread)) ? thread : NULL;
+    if (UT_LIKELY(ut_thread_claim(thread) && !ut_thread_has_news(thread)))
+        return thread;
+    ut_event_end_quickly(thread);
+    return NULL;
 }
 
 UT_INLINE struct ut_thread *ut_event_begin_quickly(void)

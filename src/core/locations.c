@@ -63,7 +63,9 @@ static struct ut_thread *add_location(enum ut_location_kind kind, uint32_t root_
     location->index = locations.count++;
     location->kind = kind;
     ut_spool_commit();
+    location->flags = ut_settings.callers == UT_CALLERS_ALL ? 0 : UT_LOCATION_FRAMES_LACK_VISITS;
     thread->stack.size = UINTPTR_MAX;
+    thread->news = &ut_no_news;
     thread->process_id = ut_process_id;
     thread->number = UT_IS_THREAD(kind) ? locations.thread_count++ : 0;
     if (!ut_calltree_init(&thread->tree, location, root_region) ||
@@ -222,7 +224,7 @@ static void end_and_return(struct ut_thread *thread)
         thread->process_id != ut_sys_getpid() || !ut_process_records(UT_TRIGGER_LIBC))
         return;
     ut_guest_begin(&guest);
-    if (ut_thread_claim(thread)) {
+    if (ut_thread_claim_after_news(thread)) {
         end(thread);
         ut_event_end_quickly(thread);
         if (thread != locations.main)
@@ -254,6 +256,7 @@ void ut_locations_attach(struct ut_thread *thread)
     ut_self.thread = thread;
     if (is_recorded) {
         thread->destructor_rounds = 0;
+        thread->code.epoch = 0; /* an earlier thread's stacks lay elsewhere */
         ut_fibres_attach(thread, thread->sequence != UT_UNSEEN_THREAD && thread != locations.main);
     }
     if (thread == locations.main && locations.forker) { /* it runs on the stack of that one */
@@ -341,6 +344,11 @@ void ut_locations_fork_child(void)
     locations.setups = 0;
     memset(&locations.by_number, 0, sizeof locations.by_number);
     ut_lock_drop(&locations.lock);
+}
+
+const struct ut_thread *ut_locations_forker(void)
+{
+    return locations.forker;
 }
 
 bool ut_locations_can_start_in_child(void)

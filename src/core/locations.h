@@ -13,6 +13,9 @@ bool ut_locations_start(const char *program, uint64_t start_ticks);
 /* In a forked child, at once: forgets the parent's locations. It is async-signal-safe. */
 void ut_locations_fork_child(void);
 
+/* In that child, the parent's location of the thread that has forked; or NULL. */
+const struct ut_thread *ut_locations_forker(void);
+
 /* False while an event that the fork has interrupted is under way. */
 bool ut_locations_can_start_in_child(void);
 

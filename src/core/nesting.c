@@ -1,5 +1,6 @@
 #include "core/nesting.h"
 
+#include "core/callers.h"
 #include "base/text.h"
 #include "core/filter.h"
 #include "core/pause.h"
@@ -143,11 +144,16 @@ bool ut_nesting_accepts(uint32_t region, const char *function)
 
 void ut_nesting_enter(struct ut_thread *thread, uint32_t region)
 {
-    struct ut_spool_node *child;
-
-    if (ut_thread_is_paused(thread))
+    if (ut_thread_is_paused(thread)) {
         ut_pause_skip(thread, region);
-    else if ((child = ut_thread_child(thread, region)))
+        return;
+    }
+
+    struct ut_spool_node *child = ut_thread_child(thread, region);
+
+    if (child && child->visits == 0)
+        ut_callers_note_entry(thread, child);
+    if (child)
         ut_thread_enter(thread, child, ut_clock_now());
 }
 

@@ -3,11 +3,14 @@
 #include "base/syscalls.h"
 #include "spool/writer.h"
 
+#include <linux/futex.h>
+
 atomic_uchar ut_gate = UT_GATE_IDLE;
 atomic_bool ut_api_was_used;
 pid_t ut_process_id;
 bool ut_process_is_descendant;
 _Atomic pid_t ut_heartbeat_thread;
+_Atomic uint32_t ut_heartbeat_wakes;
 struct ut_settings ut_settings;
 
 bool ut_process_may_share_memory(void)
@@ -19,4 +22,10 @@ void ut_note_gap(uint32_t gaps)
 {
     if (!(ut_process_gate() & (UT_GATE_UNSTARTED | UT_GATE_CLOSED)))
         ut_spool_note_gap(gaps);
+}
+
+void ut_heartbeat_wake(void)
+{
+    ut_heartbeat_wakes++;
+    UT_SYSCALL(SYS_futex, &ut_heartbeat_wakes, FUTEX_WAKE_PRIVATE, 1);
 }

@@ -55,6 +55,10 @@ UT_INLINE bool ut_process_wraps(unsigned family)
     return !(gate & UT_GATE_CLOSED) && (gate & UT_GATE_IDLE || ut_settings.wrap & family);
 }
 
+/* What the heartbeat's thread sleeps on, and the function that ends its sleep. */
+extern UT_HIDDEN _Atomic uint32_t ut_heartbeat_wakes;
+void ut_heartbeat_wake(void);
+
 /* Whether this is a child that may share its parent's memory, as after vfork. */
 bool ut_process_may_share_memory(void);
 

@@ -56,7 +56,7 @@ static bool is_work(const struct ut_spool_node *node)
 {
     uint32_t paradigm = ut_paradigm_of(node->region);
 
-    return node->parent_address && paradigm != UT_PARADIGM_PTHREAD &&
+    return node->parent_address && paradigm != UT_PARADIGM_PTHREAD && paradigm != UT_PARADIGM_IO &&
            (paradigm != UT_PARADIGM_MPI || ut_process_is_descendant);
 }
 

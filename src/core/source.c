@@ -13,14 +13,24 @@ size_t ut_sources_lay_out(void)
     return size;
 }
 
-enum ut_activity ut_thread_activity(struct ut_thread *thread)
+bool ut_thread_waits_in_runtime(struct ut_thread *thread)
 {
-    enum ut_activity activity = UT_RUNS_PROGRAM;
+    bool is_waiting = false;
 
-    UT_EACH_SOURCE(source, activity) {
-        enum ut_activity own = source->activity(thread);
+    UT_EACH_SOURCE(source, is_waiting)
+        is_waiting |= source->is_waiting(thread);
+    return is_waiting;
+}
 
-        activity = UT_MAX(activity, own);
+/* The thread is not busy while it catches up, so that no signal handler's event is dropped. */
+bool ut_thread_claim_after_news(struct ut_thread *thread)
+{
+    while (ut_thread_claim(thread)) {
+        if (!ut_thread_has_news(thread))
+            return true;
+        ut_event_end_quickly(thread);
+        UT_EACH_SOURCE(source, catch_up)
+            source->catch_up(thread);
     }
-    return activity;
+    return false;
 }

@@ -13,12 +13,6 @@ enum ut_caller_flag {
     UT_CALLER_OWNS_THREADS = 1 << 2, /* the threads that it creates never run the program */
 };
 
-enum ut_activity {
-    UT_RUNS_PROGRAM,
-    UT_IDLES_IN_RUNTIME, /* its stack is of no interest */
-    UT_WAITS_IN_RUNTIME, /* neither are its calls of the C library */
-};
-
 struct ut_source {
     /* Of its zeroed state in each location. A thread may get that of one that has ended. */
     size_t state_size;
@@ -37,6 +31,15 @@ struct ut_source {
     void (*thread_begin)(struct ut_thread *thread);
     void (*thread_end)(struct ut_thread *thread);
 
+    /* Before an event of a thread that has news. When this returns, the source has taken them, and
+     * no longer writes for that thread. While a thread has news and is not busy, a source may
+     * therefore write for it from another thread. */
+    void (*catch_up)(struct ut_thread *thread);
+
+    /* On the heartbeat's thread, where it may call what an event may. Gives the nanoseconds until
+     * it is due again. ut_heartbeat_wake makes it due at once. */
+    uint64_t (*tick)(void);
+
     /* After `stop`, on the thread that has returned from MPI_Finalize: the profile goes on. */
     void (*resume)(void);
 
@@ -49,8 +52,9 @@ struct ut_source {
      * The first gives enum ut_caller_flag, which threads remember until ut_objects_epoch changes.
      * `path` is that of the object around the address, or NULL. */
     unsigned (*classify_caller)(const void *returns_to, const char *path);
-    /* During an event. It may record what the thread has missed while it slept. */
-    enum ut_activity (*activity)(struct ut_thread *thread);
+    /* During an event: whether the thread waits in the runtime, so that its calls of the C library
+     * are not the program's. It may record what the thread has missed while it slept. */
+    bool (*is_waiting)(struct ut_thread *thread);
     /* How many of these return addresses, innermost first, lie inside what the runtime has called.
      */
     size_t (*count_frames)(struct ut_thread *thread, void *const *frames, size_t count);
@@ -72,6 +76,9 @@ UT_INLINE void *ut_source_state(const struct ut_source *source, const struct ut_
 /* Gives each source its offset, and returns the size of a thread with all their states. */
 size_t ut_sources_lay_out(void);
 
-enum ut_activity ut_thread_activity(struct ut_thread *thread);
+bool ut_thread_waits_in_runtime(struct ut_thread *thread);
+
+/* ut_thread_claim for a thread that may have news. */
+bool ut_thread_claim_after_news(struct ut_thread *thread);
 
 #endif

@@ -1,4 +1,4 @@
-/* Which frames of an unwound stack are the program's. */
+/* Which frames of an unwound stack are the program's, and their definitions. */
 #ifndef UT_STACKS_H
 #define UT_STACKS_H
 
@@ -16,5 +16,11 @@ bool ut_stacks_is_ours(uintptr_t address);
 /* Of return addresses, innermost first. Leaves out what lies below main or a thread's function; or
  * in a callback, or in a body that a runtime has called, what lies below that. */
 size_t ut_stacks_count_wanted(struct ut_thread *thread, void *const *frames, size_t count);
+
+/* Defines that many frames of the unwinder's last stack, without ours, and gives the innermost
+ * code. A process that has too many leaves out new inner frames; `is_whole` tells of that. It is
+ * NULL for a sample, whose innermost frame first loses only its line. */
+uint32_t ut_stacks_define(struct ut_unwinder *unwinder, void *const *frames, size_t count,
+                          bool *is_whole);
 
 #endif

@@ -88,7 +88,6 @@ void ut_thread_leave_untraced(struct ut_thread *thread, uint64_t ticks)
     ut_node_close(node, ut_thread_stamp(thread, ticks));
 }
 
-/* A sample may have come since the node was entered. */
 void ut_thread_trace_entry(struct ut_thread *thread)
 {
     const struct ut_spool_node *node = thread->tree.current;
@@ -127,14 +126,6 @@ void ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t i
     prepare_record(thread, ticks);
     ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, ticks), payload,
                       payload_words);
-}
-
-void ut_thread_log_sample(struct ut_thread *thread, uint64_t ticks, uint64_t payload)
-{
-    if (thread->journal.window && !(thread->slow_path_flags & UT_THREAD_POLLING)) {
-        prepare_change_of_path(thread, ticks);
-        ut_thread_log(thread, UT_EVENT_SAMPLE, 0, ticks, &payload, 1);
-    }
 }
 
 struct ut_map_slot *ut_thread_obtain(struct ut_thread *thread, struct ut_map *map, uint64_t key)

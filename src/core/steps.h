@@ -71,9 +71,6 @@ void ut_thread_resume(struct ut_thread *thread, struct ut_spool_node *node, uint
 void ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
                    const uint64_t *payload, unsigned payload_words);
 
-/* Likewise, with the meter's readings. It is left out while the trace shows a series of polls. */
-void ut_thread_log_sample(struct ut_thread *thread, uint64_t ticks, uint64_t payload);
-
 /* Ends the series of polls that the trace shows as open, if there is one. */
 void ut_thread_end_polls(struct ut_thread *thread);
 

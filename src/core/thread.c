@@ -3,6 +3,7 @@
 #include "spool/writer.h"
 
 UT_THREAD_LOCAL struct ut_self ut_self;
+const _Atomic uint64_t ut_no_news;
 
 void ut_thread_give_up(struct ut_thread *thread)
 {

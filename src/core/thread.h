@@ -37,7 +37,18 @@ struct ut_known_call {
     const void *returns_to;
     const struct ut_wrapped *function; /* NULL while the slot is free */
     struct ut_spool_node *node;
+    uintptr_t place;     /* see ut_callers_place */
+    uint32_t first_step; /* of the stacks that lead here; 0 if any stack will do */
     bool may_retract;
+};
+
+/* See callers.h. */
+struct ut_known_stacks {
+    struct ut_caller_step *steps;
+    size_t count, capacity;
+    uintptr_t place_mask; /* 0 if calls are not told apart by their stacks */
+    struct ut_map firsts; /* region, return address and place -> first step */
+    struct ut_map tries;  /* region and return address -> how often its stack was unwound */
 };
 
 enum { UT_KNOWN_NAME_BITS = 8, UT_KNOWN_CALL_BITS = 8 };
@@ -49,6 +60,7 @@ struct ut_known_code {
     struct ut_map calls;     /* see sites.h */
     struct ut_map callers;   /* return address -> enum ut_caller_flag */
     struct ut_loaded last_object;
+    struct ut_known_stacks stacks;
 };
 
 /* See activations.h. The pointers are NULL until the first such function. */
@@ -87,6 +99,11 @@ struct ut_thread {
     bool meter_is_stopped, pause_is_lifted; /* until the end of the event */
     uint64_t last;                          /* the newest time stamp given out */
     struct ut_stack_range stack;            /* the one that its last event came from */
+    /* While these two differ, a source has news of the thread that belong to its current node, such
+     * as samples. The kernel may write the first. See `catch_up` in source.h. */
+    _Atomic(const _Atomic uint64_t *) news;
+    _Atomic uint64_t news_taken;
+    _Atomic(struct ut_spool_node *) throttled_call; /* the running one, which is not current */
     struct ut_calltree tree;
     struct ut_journal journal;
     struct ut_known_code code;
@@ -143,6 +160,16 @@ UT_INLINE void ut_thread_mark_busy(struct ut_thread *thread)
     atomic_signal_fence(memory_order_seq_cst);
     atomic_store_explicit(&thread->busy, ut_stack_pointer(), memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* What `news` points at while a thread can have none. */
+extern UT_HIDDEN const _Atomic uint64_t ut_no_news;
+
+UT_INLINE bool ut_thread_has_news(const struct ut_thread *thread)
+{
+    return atomic_load_explicit(atomic_load_explicit(&thread->news, memory_order_relaxed),
+                                memory_order_relaxed) !=
+           atomic_load_explicit(&thread->news_taken, memory_order_acquire);
 }
 
 /* Ends an event that has taken only the steps of the fast path. */

@@ -1,5 +1,6 @@
 #include "core/warn.h"
 
+#include "base/descriptors.h"
 #include "base/guest.h"
 #include "base/say.h"
 #include "core/definitions.h"
@@ -31,7 +32,7 @@ static void format_and_store(enum ut_loudness loudness, const char *format, va_l
     if (warning && atomic_exchange(&warning->warned, true))
         return;
     if (++distinct_warnings <= MAX_WARNINGS + 1 && loudness == UT_WARNING_PRINTED &&
-        ut_speaks_for_job) {
+        ut_speaks_for_job && !ut_descriptors_are_private) {
         ut_say("warning: %s", text);
         if (warning)
             ut_definition_set_bytes(warning, "printed", strlen("printed"));

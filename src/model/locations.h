@@ -12,6 +12,15 @@
 #define UT_INTERVAL_ROOT_NAME "(intervals)"
 #define UT_PHASE_ROOT_NAME "(phases)"
 
+/* What is known of one thread. Spools and profiles store these. */
+enum ut_location_flag {
+    UT_LOCATION_IS_WATCHED = 1 << 0,    /* its time asleep and without a core was measured */
+    UT_LOCATION_IS_SAMPLED = 1 << 1,
+    UT_LOCATION_FRAMES_LACK_VISITS = 1 << 2, /* else a frame has those of the calls below it */
+    UT_LOCATION_IS_IDLE = 1 << 3,       /* in a profile: a helper that has hardly ever run */
+    UT_LOCATION_IS_WORKER = 1 << 4,     /* in a profile: of OpenMP */
+};
+
 struct ut_location_traits {
     const char *noun;         /* in reports and exports */
     const char *archive_name; /* of the OTF2 location */

@@ -6,6 +6,7 @@
 #include "model/locations.h"
 #include "model/paradigms.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Definitions of all kinds share one id space. Id 0 is "none". */
@@ -46,7 +47,7 @@ enum ut_kind {
     UT_KIND_FILE,        /* bytes: path */
     UT_KIND_FILE_HANDLE, /* an open file */
     UT_KIND_GRID,        /* bytes: ut_dimension[] */
-    UT_KIND_CODE,        /* bytes: perhaps 32 bits, how far into its function the address is */
+    UT_KIND_CODE,        /* bytes: perhaps 32 bits, how far into its function, or UT_ANYWHERE */
     UT_KIND_SITE,        /* made by unification; bytes: function NUL place */
     UT_KIND_SOURCE,      /* made by unification, a site as the archive has it; bytes: file */
     UT_KIND_FILTER,      /* bytes: rules */
@@ -59,6 +60,9 @@ enum ut_kind {
     UT_KIND_PROCESS,     /* made by unification, for each descendant of a rank */
     UT_KINDS
 };
+
+/* Of a code that is a function's start, and stands for any place in that function. */
+#define UT_ANYWHERE UINT32_MAX
 
 /* Two definitions are the same if their keys and bytes agree. The value is apart: it can be
  * replaced later. Each kind has three refs, which are ids of earlier definitions or 0, and then two
@@ -78,8 +82,9 @@ struct ut_definition_key {
         struct { uint32_t parent, group, other_group, tag, repetition; } comm;
         struct { uint32_t no_refs[3], loudness, unused; } warning;
         struct { uint32_t string, no_refs[2], position, unused; } argument;
-        /* Only unification gives a path a site. */
-        struct { uint32_t parent, region, site, unused[2]; } path;
+        /* Only unification gives a path a site. One that `ends_before` its region has only the
+         * frames of that region's stack. */
+        struct { uint32_t parent, region, site, ends_before, unused; } path;
         struct { uint32_t comm, no_refs[2], unused, repetition; } window;
         /* See enum ut_interface. `number` is a repetition for MPI, and else the descriptor. */
         struct { uint32_t file, comm, no_ref, interface, number; } file_handle;
@@ -146,6 +151,13 @@ struct ut_object {
 enum ut_role { UT_ROLE_LIST(UT_ROLE_ENUMERATOR) UT_ROLES };
 enum ut_operation { UT_OPERATION_LIST(UT_OPERATION_ENUMERATOR) UT_OPERATIONS };
 /* clang-format on */
+
+/* Of OpenMP's constructs and calls, those that hold none of the program's work. */
+static inline bool ut_role_waits(uint32_t role)
+{
+    return role == UT_ROLE_BARRIER || role == UT_ROLE_IMPLICIT_BARRIER ||
+           role == UT_ROLE_TASK_WAIT || role == UT_ROLE_WRAPPER;
+}
 
 #define UT_REGION_CLASS(paradigm, role) ((uint32_t)(paradigm) << 8 | (role))
 #define UT_CLASS_PARADIGM(region_class) ((region_class) >> 8)
@@ -270,8 +282,12 @@ static inline void ut_file_counts_add(struct ut_file_counts *sum, const struct u
     X(TASK_SWITCH, 1, 0)   /* creator|generation; generation 0 is the implicit task */             \
     X(TASK_COMPLETE, 1, 0) /* creator|generation */                                                \
     X(IO_UNLINK, 0, UT_KIND_FILE)                                                                  \
-    X(SAMPLE, 1, 0)  /* which of the location's blocks of samples|periods */                       \
-    X(BARRIER, 1, 0) /* the address of the pthread barrier that has just been entered */
+    X(SAMPLE, 1, 0)  /* only in spool 2: which of the location's blocks of samples|periods */      \
+    X(BARRIER, 1, 0) /* the address of the pthread barrier that has just been entered */ \
+    /* These three tell of an earlier or later time than their own, which they give in ticks. */ \
+    X(SPAN, 2, 0)    /* its middle, which of the location's blocks of samples|microseconds */ \
+    X(NO_CORE, 2, 0) /* its end, nanoseconds */ \
+    X(ASLEEP, 2, 0)  /* its end, nanoseconds */
 
 #define UT_EVENT_ENUMERATOR(type, words, kind) UT_EVENT_##type,
 enum ut_event_type { UT_EVENT_LIST(UT_EVENT_ENUMERATOR) UT_EVENT_TYPES };
@@ -302,6 +318,7 @@ enum ut_gap {
     UT_GAP_PARTIAL_JOB = 1 << 15,    /* some ranks of its job lack the library */
     UT_GAP_NO_LIBRARY = 1 << 16,     /* the spool is a placeholder for such a rank */
     UT_GAP_LATE_WORK = 1 << 17,      /* the trace lacks the rank's work after MPI_Finalize */
+    UT_GAP_NO_PERF = 1 << 18,        /* there are no samples, since the kernel refuses them */
 };
 
 enum { UT_GAPS_OF_PLACEHOLDER = UT_GAP_MISSING | UT_GAP_NO_LIBRARY };

@@ -47,6 +47,21 @@ static inline const struct ut_statistic_traits *ut_statistic(enum ut_statistic s
     return &table[statistic];
 }
 
+/* Where a thread's time has gone, apart from running the program's code. */
+struct ut_thread_states {
+    uint64_t kernel_ns;  /* a part of the sampled time */
+    uint64_t asleep_ns;  /* blocked, for whatever reason */
+    uint64_t no_core_ns; /* ready to run */
+};
+
+static inline void ut_thread_states_add(struct ut_thread_states *sum,
+                                        const struct ut_thread_states *part)
+{
+    sum->kernel_ns += part->kernel_ns;
+    sum->asleep_ns += part->asleep_ns;
+    sum->no_core_ns += part->no_core_ns;
+}
+
 struct ut_statistics {
     uint64_t of[UT_STATISTICS];
 };

@@ -36,6 +36,7 @@ enum ut_section_tag {
     UT_SECTION_LINES,      /* of the last location; ut_profile_line[] */
     UT_SECTION_DESCENDANT, /* begins a process; ut_profile_descendant, texts: host, command */
     UT_SECTION_JOB_START,  /* of the last rank; u64 start_real_ns of the job by that rank's clock */
+    UT_SECTION_THREAD,     /* of the next location; u32 enum ut_location_flag */
 };
 
 struct ut_section_header {
@@ -91,13 +92,14 @@ struct ut_profile_row {
     uint64_t min_ns, max_ns; /* of a timed visit; min > max if there is none */
     uint64_t overhead_ns;    /* our own part of the inclusive time */
     uint64_t sampled_ns;     /* the CPU time that samples have found, inclusive */
+    struct ut_thread_states states; /* parts of the exclusive time */
     struct ut_statistics statistics;
 };
 
 struct ut_profile_rows UT_VECTOR(struct ut_profile_row);
 
-/* A stored row has the fields up to max_ns, the first four statistics, overhead_ns, sampled_ns, and
- * then the other statistics. It may end anywhere after the first four; the rest then reads as 0. */
+/* A stored row has the fields up to max_ns, the first four statistics, overhead_ns, sampled_ns, the
+ * states, and then the other statistics. It may end anywhere after the first four; the rest then reads as 0. */
 enum {
     UT_FIRST_STATISTICS = 4,
     UT_ROW_HEAD_SIZE = offsetof(struct ut_profile_row, overhead_ns),
@@ -108,11 +110,14 @@ enum {
 /* The field that is stored as that word after the head. */
 static inline uint64_t *ut_row_word(struct ut_profile_row *row, unsigned word)
 {
-    if (word == UT_FIRST_STATISTICS)
-        return &row->overhead_ns;
-    if (word == UT_FIRST_STATISTICS + 1)
-        return &row->sampled_ns;
-    return &row->statistics.of[word < UT_FIRST_STATISTICS ? word : word - 2];
+    uint64_t *const times[] = { &row->overhead_ns, &row->sampled_ns, &row->states.kernel_ns,
+                                &row->states.asleep_ns, &row->states.no_core_ns };
+
+    if (word < UT_FIRST_STATISTICS)
+        return &row->statistics.of[word];
+    return word - UT_FIRST_STATISTICS < UT_COUNT_OF(times)
+               ? times[word - UT_FIRST_STATISTICS]
+               : &row->statistics.of[word - UT_COUNT_OF(times)];
 }
 
 /* What recording has cost a thread, by estimate. */
@@ -177,6 +182,7 @@ static inline void ut_profile_row_add(struct ut_profile_row *sum, const struct u
     sum->inclusive_ns += part->inclusive_ns;
     sum->overhead_ns += part->overhead_ns;
     sum->sampled_ns += part->sampled_ns;
+    ut_thread_states_add(&sum->states, &part->states);
     sum->min_ns = UT_MIN(sum->min_ns, part->min_ns);
     sum->max_ns = UT_MAX(sum->max_ns, part->max_ns);
     ut_statistics_combine(&sum->statistics, &part->statistics);

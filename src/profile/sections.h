@@ -36,13 +36,13 @@ static inline void ut_section_put(struct ut_bytes *target, enum ut_section_tag t
     ut_section_end(target, body);
 }
 
-/* A location's section. Its rows leave out the sampled time if that is 0 and would be their end. */
+/* A location's section. Its rows leave out what samples find, if that would be their end. */
 static inline void ut_section_put_location(struct ut_bytes *target, uint32_t thread, uint32_t kind,
                                            const struct ut_profile_rows *rows, bool has_samples)
 {
     unsigned words = has_samples || (int)UT_STATISTICS > (int)UT_FIRST_STATISTICS
                          ? UT_ROW_WORDS
-                         : UT_ROW_WORDS - 1;
+                         : UT_FIRST_STATISTICS + 1;
     struct ut_profile_location head = { thread, UT_ROW_HEAD_SIZE + words * sizeof(uint64_t),
                                         rows->count, kind };
     size_t body = ut_section_begin(target, UT_SECTION_LOCATION);

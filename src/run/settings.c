@@ -28,12 +28,12 @@ const struct ut_setting ut_setting_table[UT_SETTING_COUNT] = {
       "on", "Keep tiny hot functions, empty polls and free locks out of the trace." },
     { PREFIX "MAX_SIZE", "max-size", 0, UT_SETTING_SIZE, FIELD(max_size), NULL, "SIZE", "4G",
       "The most trace for each process; past it, only the profile goes on." },
-    { PREFIX "CALLERS", "callers", 0, UT_SETTING_CHOICE, FIELD(callers), "site, none, all", "VALUE",
-      "site", "What a wrapped call is told apart by: its call site, or its whole stack." },
+    { PREFIX "CALLERS", "callers", 0, UT_SETTING_CHOICE, FIELD(callers), "site, none, all, auto",
+      "VALUE", "auto", "What tells wrapped calls apart; auto is the stack, or without samples the site." },
     { PREFIX "MONITOR", "monitor", 0, UT_SETTING_SECONDS, FIELD(monitor_ns), NULL, "SECONDS", "off",
       "The time between samples of memory, CPU time and counter rates." },
-    { PREFIX "SAMPLE", "sample", 0, UT_SETTING_RATE, FIELD(sample_ns), NULL, "RATE", "off",
-      "Stack samples for each second of a thread's CPU time; on is 200." },
+    { PREFIX "SAMPLE", "sample", 0, UT_SETTING_RATE, FIELD(sample_ns), NULL, "RATE", "auto",
+      "Stack samples for each second of CPU time; auto and on are 200." },
     { PREFIX "WRAP", "wrap", 0, UT_SETTING_LIST, FIELD(wrap), "mpi, pthread, openmp, io", "VALUE",
       "mpi,pthread,openmp", "The calls to record, separated by commas, or none." },
     { PREFIX "CLOCK", "clock", 0, UT_SETTING_CHOICE, FIELD(clock), "auto, tsc, monotonic", "VALUE",
@@ -208,12 +208,14 @@ static bool parse_seconds(uint64_t *nanoseconds, struct ut_span word)
     return true;
 }
 
+enum { USUAL_RATE = 200 };
+
 /* Such as "200", "200Hz" or "1 kHz". */
 static bool parse_rate(uint64_t *period_ns, struct ut_span word)
 {
-    enum { USUAL = 200, MOST = 10000 };
+    enum { MOST = 10000 };
     int named = find_choice("off, on, no, yes, false, true, none", word), unit = 0;
-    uint64_t billionths = (uint64_t)(named % 2) * USUAL * BILLION;
+    uint64_t billionths = (uint64_t)(named % 2) * USUAL_RATE * BILLION;
 
     if (named < 0 && (!parse_decimal(&word, &billionths) || billionths > MOST * BILLION ||
                       (word.length > 0 && (unit = find_choice("hz, /s, k, khz", word)) < 0)))
@@ -268,7 +270,8 @@ static bool has_auto(const struct ut_setting *setting)
 
 static bool parse_value(void *field, const struct ut_setting *setting, struct ut_span word)
 {
-    if (setting->type == UT_SETTING_SECONDS && has_auto(setting) && find_choice("auto", word) == 0)
+    if ((setting->type == UT_SETTING_SECONDS || setting->type == UT_SETTING_RATE) &&
+        has_auto(setting) && find_choice("auto", word) == 0)
         return (*(uint64_t *)field = UT_AUTOMATIC);
     if (setting->type == UT_SETTING_SECONDS)
         return parse_seconds(field, word);
@@ -294,7 +297,7 @@ static const char *valid_values(const struct ut_setting *setting)
     if (setting->type == UT_SETTING_SIZE)
         return "off, or a size from 64K, written like 500M or 1.5G";
     if (setting->type == UT_SETTING_RATE)
-        return "off, on, or samples a second from 1 to 10000";
+        return "auto, off, on, or samples a second from 1 to 10000";
     return setting->choices ? setting->choices : "up to 4095 bytes of names";
 }
 
@@ -373,6 +376,9 @@ int ut_settings_read(struct ut_settings *settings, const char *(*defaults)(const
                 complain(problem);
         }
     }
+    settings->may_signal = settings->sample_ns != UT_AUTOMATIC;
+    if (!settings->may_signal)
+        settings->sample_ns = BILLION / USUAL_RATE;
     for (char **entry = environ; entry && *entry; entry++) {
         struct ut_span name = { *entry, strcspn(*entry, "=") };
 

@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 enum ut_clock_choice { UT_CLOCK_AUTO, UT_CLOCK_TSC, UT_CLOCK_MONOTONIC };
-enum ut_callers { UT_CALLERS_SITE, UT_CALLERS_NONE, UT_CALLERS_ALL };
+enum ut_callers { UT_CALLERS_SITE, UT_CALLERS_NONE, UT_CALLERS_ALL, UT_CALLERS_AUTO };
 enum ut_finalize_choice { UT_FINALIZE_NOW, UT_FINALIZE_LATER };
 enum ut_mixed { UT_MIXED_AUTO, UT_MIXED_ON, UT_MIXED_OFF };
 
@@ -34,6 +34,7 @@ struct ut_settings {
     unsigned mixed;    /* enum ut_mixed */
     unsigned throttle, quiet;
     uint64_t monitor_ns, hang_ns, checkpoint_ns, sample_ns; /* 0 is off */
+    bool may_signal; /* the user has asked for samples, so they are worth a signal if need be */
     uint64_t max_size;
     char metrics[PATH_MAX]; /* names with commas between them */
     /* These paths are absolute, or empty for the default. */

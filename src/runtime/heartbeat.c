@@ -1,16 +1,20 @@
 /* The thread is made by clone, unknown to the C library. After pthread_create, a serial program
  * would pay for locks in malloc, stdio and shared_ptr, and its profile would no longer be true.
- * The price is that the thread can call no function of any library, and has no errno. */
+ * The price is that the thread has only zeroed thread-local storage, and so can call no more than an
+ * event may. */
 #include "runtime/heartbeat.h"
 
+#include "base/arch/jumps.h"
+#include "base/guest.h"
+#include "base/memory.h"
 #include "base/syscalls.h"
 #include "core/clock.h"
-#include "core/process.h"
+#include "core/source.h"
 #include "spool/writer.h"
 
 #include <linux/futex.h>
+#include <locale.h>
 #include <sched.h>
-#include <stdalign.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -20,8 +24,8 @@
 
 static struct {
     struct ut_spool_heartbeat *stored;
-    pid_t pid;              /* a forked child has no thread */
-    _Atomic uint32_t stops; /* what the thread sleeps on */
+    pid_t pid; /* a forked child has no thread */
+    atomic_bool stops;
 } heartbeat;
 
 UNSANITIZED static void store(struct ut_clock_reading reading)
@@ -99,22 +103,78 @@ UNSANITIZED static bool may_stay(void)
     return true;
 }
 
+/* ThreadSanitizer cannot run code on a thread that it does not know. */
+__attribute__((weak, visibility("default"))) void __tsan_init(void);
+
+UNSANITIZED static uint64_t tick_sources(void)
+{
+    uint64_t until_next = UINT64_MAX;
+
+    if (__tsan_init)
+        return until_next;
+    UT_EACH_SOURCE(source, tick) {
+        uint64_t until = source->tick();
+
+        until_next = UT_MIN(until_next, until);
+    }
+    return until_next;
+}
+
+/* Recording may go on after MPI_Finalize, so the thread stays while the results are written. */
 UNSANITIZED static int beat(void *unused)
 {
-    static const struct timespec period = { .tv_sec = 1 };
+    enum { PERIOD_NS = 1000000000 };
+    uint64_t due = read_ns(CLOCK_MONOTONIC_RAW) + PERIOD_NS;
 
     (void)unused;
     UT_BARE_SYSCALL(SYS_prctl, PR_SET_NAME, "unitrace-beat");
-    for (;;) {
-        UT_BARE_SYSCALL(SYS_futex, &heartbeat.stops, FUTEX_WAIT_PRIVATE, 0, &period);
-        if (ut_gate & UT_GATE_CLOSED)
-            break;
-        store(read_clocks());
-        if (heartbeat.stops || !may_stay())
-            break;
+    if (!__tsan_init) {
+        uselocale(LC_GLOBAL_LOCALE);
+        ut_muted = UT_MUTED_BIT;
     }
-    ut_heartbeat_thread = 0;
+    while (ut_gate != UT_GATE_CLOSED) {
+        uint32_t wakes = ut_heartbeat_wakes;
+        uint64_t now = read_ns(CLOCK_MONOTONIC_RAW);
+        bool stops = heartbeat.stops, is_due = stops || now >= due;
+
+        if (is_due && !(ut_gate & UT_GATE_CLOSED))
+            store(read_clocks());
+        if (stops || (is_due && !may_stay()))
+            break;
+        due = is_due ? now + PERIOD_NS : due;
+
+        uint64_t until_tick = tick_sources(), rest = UT_MIN(until_tick, due - now);
+
+        UT_BARE_SYSCALL(SYS_futex, &ut_heartbeat_wakes, FUTEX_WAIT_PRIVATE, wakes,
+                        (&(struct timespec){ (time_t)(rest / PERIOD_NS), (long)(rest % PERIOD_NS) }));
+    }
     return 0;
+}
+
+static size_t distance_from_thread_pointer(const volatile void *variable)
+{
+    uintptr_t pointer = (uintptr_t)ut_thread_pointer(), address = (uintptr_t)variable;
+
+    return UT_MAX(pointer, address) - UT_MIN(pointer, address);
+}
+
+/* Variables lie on one side of the thread pointer, and the C library's record of the thread on the
+ * other. Most of the pages stay untouched. Gives the top of the stack, or NULL. */
+static char *allocate_thread(char **thread_pointer)
+{
+    enum { STACK = 128 * 1024, MARGIN = 64 * 1024 };
+    size_t side = UT_MAX(distance_from_thread_pointer(&errno),
+                         distance_from_thread_pointer(&ut_muted));
+
+    side = UT_ROUND_UP(side + MARGIN, MARGIN);
+
+    char *pages = ut_pages_alloc(STACK + 2 * side);
+
+    if (!pages)
+        return NULL;
+    *thread_pointer = pages + STACK + side;
+    ut_thread_record_prepare((void *)*thread_pointer);
+    return pages + STACK;
 }
 
 /* The C library's clone under its other name, which ThreadSanitizer does not take for a fork. */
@@ -124,20 +184,19 @@ static bool start_thread(void)
 {
     enum {
         AS_THREAD = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
-                    CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID
+                    CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID
     };
-    static alignas(64) char stack[8 * 1024];
-    /* The thread pointer must lead somewhere: code with a stack protector reads through it. */
-    static alignas(64) void *control_block[512];
     uint64_t all = UINT64_MAX, before = 0;
+    char *thread_pointer = NULL, *stack_top = allocate_thread(&thread_pointer);
 
-    control_block[0] = control_block;
-    heartbeat.stops = 0;
+    if (!stack_top)
+        return false;
+    heartbeat.stops = false;
     heartbeat.pid = ut_sys_getpid();
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
 
-    int thread = __clone(beat, stack + sizeof stack, AS_THREAD, NULL, &ut_heartbeat_thread,
-                         control_block, NULL);
+    int thread = __clone(beat, stack_top, AS_THREAD, NULL, &ut_heartbeat_thread,
+                         thread_pointer, &ut_heartbeat_thread);
 
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
     return thread > 0;
@@ -171,8 +230,8 @@ pid_t ut_heartbeat_stop(void)
     pid_t thread = heartbeat.pid == ut_sys_getpid() ? ut_heartbeat_thread : 0;
 
     if (thread) {
-        heartbeat.stops = 1;
-        UT_SYSCALL(SYS_futex, &heartbeat.stops, FUTEX_WAKE_PRIVATE, 1);
+        heartbeat.stops = true;
+        ut_heartbeat_wake();
     }
     return thread;
 }

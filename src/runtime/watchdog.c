@@ -140,7 +140,7 @@ void ut_watchdog_start(void)
         return;
     ut_guest_begin(&guest);
     watchdog.writes_checkpoints = ut_settings.checkpoint_ns && ut_spool_is_outside_run();
-    watchdog.beats = watchdog.beats || (ut_spool_has_files() && !ut_heartbeat_start());
+    watchdog.beats = watchdog.beats || (!ut_heartbeat_start() && ut_spool_has_files());
 
     bool has_tasks = watchdog.writes_checkpoints || ut_settings.hang_ns || watchdog.beats;
     int error = has_tasks ? ut_monitor_set_task(run_tasks) : 0;

@@ -43,11 +43,16 @@ static bool is_file(const struct ut_spool_file *file, const struct stat *status)
     return status->st_dev == file->device && status->st_ino == file->inode;
 }
 
-static bool holds_file(const struct ut_spool_file *file)
+static bool leads_to_file(const struct ut_spool_file *file, int fd)
 {
     struct stat status;
 
-    return ut_sys_fstat(file->fd, &status) == 0 && is_file(file, &status);
+    return ut_sys_fstat(fd, &status) == 0 && is_file(file, &status);
+}
+
+static bool holds_file(const struct ut_spool_file *file)
+{
+    return leads_to_file(file, file->fd);
 }
 
 bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, const char *name,
@@ -67,8 +72,43 @@ bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, con
     return true;
 }
 
+void ut_spool_file_close_private(struct ut_spool_file *file)
+{
+    if (file->private_fd > 0)
+        ut_sys_close(file->private_fd);
+    file->private_fd = 0;
+}
+
+/* The path may lead to any file of the program's, which must not be opened. */
+static bool open_privately(struct ut_spool_file *file, const char *path)
+{
+    struct stat status;
+
+    if (ut_sys_stat(path, &status) == 0 && is_file(file, &status))
+        file->private_fd = ut_open_high(path, O_RDWR);
+    if (file->private_fd != 0 && !leads_to_file(file, file->private_fd))
+        ut_spool_file_close_private(file);
+    return file->private_fd > 0;
+}
+
+static int private_descriptor(struct ut_spool_file *file)
+{
+    static char path[PATH_MAX];
+
+    if (file->private_fd > 0 ||
+        (ut_path_format(path, "/proc/self/fd/%d", file->fd) && open_privately(file, path)) ||
+        (file->path[0] && open_privately(file, file->path)) ||
+        (file->entry[0] && ut_path_format(path, "%s/%s", file->run->spools, file->entry) &&
+         open_privately(file, path)))
+        return file->private_fd;
+    errno = ENOENT;
+    return -1;
+}
+
 int ut_spool_file_descriptor(struct ut_spool_file *file)
 {
+    if (file->exists && ut_descriptors_are_private)
+        return private_descriptor(file);
     if (file->exists && holds_file(file))
         return file->fd;
     errno = ENOENT;

@@ -75,6 +75,7 @@ enum ut_block_tag {
     UT_BLOCK_TRANSFERS,  /* ut_spool_transfers */
     UT_BLOCK_RETRACTION, /* ut_spool_retraction */
     UT_BLOCK_ANCESTORS,  /* ut_spool_ancestors */
+    UT_BLOCK_ENTRY,      /* ut_spool_entry */
 };
 
 /* Blocks follow the header without gaps. A reader skips tags that it does not know. */
@@ -108,7 +109,8 @@ struct ut_spool_location {
      * that was, and in `team` which team it was. It is 0 once the worker has recorded the end. */
     _Atomic uint64_t dismissed;
     uint32_t team, is_worker;
-    uint64_t padding_before[2];
+    uint32_t flags; /* enum ut_location_flag */
+    uint32_t padding_before[3];
     _Atomic uint64_t position; /* words journalled: the next goes to that place of the windows */
     uint64_t padding_after[7]; /* no other thread's data shares the cache line */
 };
@@ -197,6 +199,13 @@ struct ut_spool_samples {
     uint32_t code;   /* the innermost, with its callers; or none */
     uint32_t number; /* among the location's, in file order */
     uint64_t periods;
+    struct ut_thread_states states; /* from version 3 on */
+};
+
+/* The innermost frames of the stack from which a manual region's node was first entered. */
+struct ut_spool_entry {
+    uint32_t location, node;
+    uint32_t code, reserved;
 };
 
 struct ut_spool_transfers {

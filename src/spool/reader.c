@@ -150,9 +150,18 @@ static bool read_cells(struct ut_spool_reader *reader, const struct ut_spool_cel
 static bool read_samples(struct ut_spool_reader *reader, const struct ut_spool_samples *body,
                          size_t size)
 {
-    return size >= sizeof *body && body->location < reader->locations.count &&
+    return size >= offsetof(struct ut_spool_samples, states) &&
+           body->location < reader->locations.count &&
            (body->code == 0 || ut_spool_defines(reader, body->code, UT_KIND_CODE)) &&
            UT_PUSH(&reader->locations.items[body->location].samples, body);
+}
+
+static bool read_entry(struct ut_spool_reader *reader, const struct ut_spool_entry *body,
+                       size_t size)
+{
+    return size >= sizeof *body && body->location < reader->locations.count &&
+           ut_spool_defines(reader, body->code, UT_KIND_CODE) &&
+           UT_PUSH(&reader->locations.items[body->location].entries, body);
 }
 
 static bool read_transfers(struct ut_spool_reader *reader, const struct ut_spool_transfers *body,
@@ -227,6 +236,8 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         return read_cells(reader, body, block->size);
     case UT_BLOCK_SAMPLES:
         return read_samples(reader, body, block->size);
+    case UT_BLOCK_ENTRY:
+        return read_entry(reader, body, block->size);
     case UT_BLOCK_TRANSFERS:
         return read_transfers(reader, body, block->size);
     case UT_BLOCK_RESOURCES:
@@ -442,6 +453,7 @@ void ut_spool_reader_close(struct ut_spool_reader *reader)
         UT_VECTOR_FREE(&location->cells);
         UT_VECTOR_FREE(&location->samples);
         UT_VECTOR_FREE(&location->transfers);
+        UT_VECTOR_FREE(&location->entries);
         ut_map_free(&location->retracted);
     }
     UT_VECTOR_FREE(&reader->locations);

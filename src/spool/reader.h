@@ -23,10 +23,11 @@ struct ut_location_view {
     uint32_t node_count;
     struct UT_VECTOR(const struct ut_spool_node *) nodes;
     struct UT_VECTOR(const struct ut_spool_counter *) counters;
-    /* A block in these three lists may name a node past `node_count`. */
+    /* A block in these four lists may name a node past `node_count`. */
     struct UT_VECTOR(const struct ut_spool_cells *) cells;
     struct UT_VECTOR(const struct ut_spool_samples *) samples;
     struct UT_VECTOR(const struct ut_spool_transfers *) transfers;
+    struct UT_VECTOR(const struct ut_spool_entry *) entries;
     struct ut_map retracted; /* the positions of void events, each plus 1 */
 };
 
@@ -79,6 +80,14 @@ static inline bool ut_spool_defines(const struct ut_spool_reader *reader, uint32
 static inline uint64_t ut_code_offset(const struct ut_definition_key *key)
 {
     return UT_PAIR(key->code.offset_high, key->code.offset_low);
+}
+
+/* The block is shorter in older spools. */
+static inline struct ut_thread_states ut_spool_states_of(const struct ut_spool_samples *samples)
+{
+    const struct ut_spool_block *block = (const struct ut_spool_block *)(const void *)samples - 1;
+
+    return block->size >= sizeof *samples ? samples->states : (struct ut_thread_states){ 0 };
 }
 
 /* This leaves out the visits of a throttled lock that were timed again because they had to wait. */

@@ -64,8 +64,8 @@ static char *map_from_file(uint64_t offset, size_t size)
     if (!allocate_in_file(offset, size))
         return NULL;
 
-    void *bytes =
-        ut_sys_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, spool.state.fd, offset);
+    void *bytes = ut_sys_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                              ut_spool_file_descriptor(&spool.state), offset);
 
     return bytes == MAP_FAILED ? NULL : bytes;
 }
@@ -254,6 +254,12 @@ bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *
     ut_lock_drop(&spool.lock);
     window->checksum = ut_window_checksum(window);
     return fd >= 0 && ut_write_at(fd, window, sizeof *window, slot * sizeof *window);
+}
+
+void ut_spool_close_private_descriptors(void)
+{
+    ut_spool_file_close_private(&spool.state);
+    ut_spool_file_close_private(&spool.journal);
 }
 
 void ut_spool_end_traces_on(const atomic_bool *flag)

@@ -40,6 +40,9 @@ void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size);
  * the limit of its size, and ECANCELED if the trace is no longer wanted. */
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window);
 
+/* For a thread with ut_descriptors_are_private, after it has added blocks or flushed windows. */
+void ut_spool_close_private_descriptors(void);
+
 /* Traces end at their next flush once the flag is set. It may be NULL. */
 void ut_spool_end_traces_on(const atomic_bool *flag);
 

@@ -38,7 +38,7 @@ static struct ut_function *learn_function(struct ut_thread *thread, const void *
                                      .region.region_class = FUNCTION_CLASS };
     char name[UT_ADDRESS_NAME_SIZE];
 
-    key.region.entry = ut_code_define(thread, (uintptr_t)address, 0, NULL);
+    key.region.entry = ut_code_define(thread, (uintptr_t)address);
     ut_symbols_address_name(name, ut_object_path(object.id), offset);
 
     uint32_t region = ut_id_of(ut_define_text(key, name, NULL));

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "constructs.h"
+#include "core/callers.h"
+#include "core/stacks.h"
 #include "core/definitions.h"
 #include "core/event.h"
 #include "core/warn.h"
@@ -90,6 +92,17 @@ static uint32_t define_path(struct ut_thread *thread, const struct ut_spool_node
     return path;
 }
 
+/* It includes the frames of the stack that has led to the parallel region. */
+static uint32_t define_forking_path(struct ut_thread *thread, const struct ut_spool_node *node)
+{
+    struct ut_definition_key key = { UT_KIND_PATH,
+                                     .path = { .parent = define_path(thread, node->parent_address),
+                                               .region = node->region,
+                                               .ends_before = true } };
+
+    return key.path.parent ? ut_id_of(ut_define(key, "", 0)) : 0;
+}
+
 /* The same region, with the path under which unification hangs it. */
 static uint32_t workers_region(struct ut_thread *thread, uint32_t region)
 {
@@ -103,7 +116,7 @@ static uint32_t workers_region(struct ut_thread *thread, uint32_t region)
     const struct ut_spool_definition *plain = ut_definition_of(region, UT_KIND_REGION)->stored;
     struct ut_definition_key key = plain->key;
 
-    if (!node || !(key.region.stack = define_path(thread, node->parent_address)) ||
+    if (!node || !(key.region.stack = define_forking_path(thread, node)) ||
         !(slot = ut_map_obtain(paths, (uintptr_t)node)))
         return 0;
     slot->number |= ut_id_of(ut_define(key, plain->bytes, plain->size));
@@ -117,6 +130,11 @@ static struct ut_fork *prepare(struct ut_thread *thread, const void *place, uint
                                                 : UT_UNKNOWN_PLACE;
 
     uint32_t region = ut_constructs_region(thread, UT_OMP_PARALLEL, place);
+
+    /* In the static library, our frames cannot be told from the program's. */
+    if (region && ut_calls_have_stacks() && ut_stacks_is_ours((uintptr_t)prepare))
+        region = ut_callers_find(thread, region, __builtin_frame_address(0), NULL).region;
+
     uint32_t of_workers = region && most > 1 ? workers_region(thread, region) : region;
     struct ut_fork *fork = of_workers ? next_fork(ut_openmp_of(thread), UT_MAX(most, 1)) : NULL;
 

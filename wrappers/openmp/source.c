@@ -46,14 +46,10 @@ static unsigned classify_caller(const void *returns_to, UT_UNUSED const char *pa
 }
 
 /* libgomp's workers end through pthread calls, during their last barrier or long after. */
-static enum ut_activity activity(struct ut_thread *thread)
+static bool is_waiting(struct ut_thread *thread)
 {
     ut_parallel_catch_up(thread);
-    if (ut_constructs_are_waiting(thread))
-        return UT_WAITS_IN_RUNTIME;
-    return thread->tree.location->is_worker && !ut_openmp_of(thread)->scope.place
-               ? UT_IDLES_IN_RUNTIME
-               : UT_RUNS_PROGRAM;
+    return ut_constructs_are_waiting(thread);
 }
 
 static size_t count_frames(struct ut_thread *thread, void *const *frames, size_t count)
@@ -83,6 +79,6 @@ struct ut_source ut_openmp_source = {
     .start = warn_if_bypassed,
     .thread_end = ut_parallel_end_thread,
     .classify_caller = classify_caller,
-    .activity = activity,
+    .is_waiting = is_waiting,
     .count_frames = count_frames,
 };

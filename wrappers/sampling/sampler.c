@@ -1,201 +1,214 @@
-/* Each recorded thread's timer, and the handler that takes a sample. */
-#include "base/files.h"
-#include "base/memory.h"
+/* Sampling as a source of events, and how a thread's news are taken in. */
+#include "sampler.h"
+
 #include "core/locations.h"
-#include "core/source.h"
 #include "core/warn.h"
+#include "off_core.h"
+#include "refusal.h"
 #include "samples.h"
 #include "signal_shim.h"
-#include "timers.h"
+#include "signals.h"
+#include "spool/writer.h"
+#include "watch.h"
 
-#include <errno.h>
-#include <ucontext.h>
+enum { RATE_SHIFT = 24 };
 
-/* The handler has a stack of its own, since the program's may be nearly full. */
-struct handler_room {
-    char frames[64 * 1024];
-    struct ut_sampled_stack stack;
-};
+atomic_bool ut_sampling_is_on;
 
-struct ut_sampler {
-    struct ut_timer timer;
-    struct handler_room *room;
-    struct ut_map blocks;  /* node + 1|code -> struct ut_spool_samples */
-    bool has_short_period; /* its first is a shorter one */
-    uint64_t rested;       /* ticks from which the next stack may be taken */
-    uint32_t put_off;      /* periods that came before that */
-};
+static struct {
+    _Atomic uint64_t ticks_per_ns; /* in fixed point */
+    _Atomic uint64_t rate_due_ns;  /* it is measured again whenever the process is twice as old */
+    uint64_t start_ns;
+    bool uses_signals;
+} sampling;
 
-extern struct ut_source ut_sampling_source;
-
-static atomic_bool is_on;
-
-/* It makes a forked child that only computes start recording. One that is about to exec is gone
- * before it fires. */
-enum { FIRST_SIGNAL_NS = 10000000 };
-static struct ut_timer first_signal;
-
-static struct ut_sampler *sampler_of(const struct ut_thread *thread)
+/* A ring's times know no time namespace, and no library's idea of the time. */
+uint64_t ut_sampler_clock(void)
 {
-    return ut_source_state(&ut_sampling_source, thread);
+    struct timespec time = { 0 };
+
+    UT_SYSCALL(SYS_clock_gettime, CLOCK_MONOTONIC_RAW, &time);
+    return (uint64_t)(time.tv_sec * 1000000000 + time.tv_nsec -
+                      ut_spool_header->identity.monotonic_shift_ns);
+}
+
+uint64_t ut_sampler_ticks(const struct ut_sampler *sampler, uint64_t ns)
+{
+    uint64_t age = ut_clock_scale(sampler->now_ns - UT_MIN(ns, sampler->now_ns),
+                                  sampling.ticks_per_ns, 1 << RATE_SHIFT);
+
+    return sampler->now_ticks - UT_MIN(age, sampler->now_ticks);
+}
+
+/* The record keeps the time of the one before it, since a throttled call that is under way may yet
+ * be entered at its start. */
+void ut_sampler_log(struct ut_sampler *sampler, enum ut_event_type type, uint64_t ns,
+                    uint64_t value)
+{
+    struct ut_journal *journal = &sampler->thread->journal;
+    uint64_t payload[] = { UT_MAX(ut_sampler_ticks(sampler, ns), sampler->thread->last), value };
+
+    ut_journal_append(journal, type, 0, journal->last, payload, UT_COUNT_OF(payload));
+}
+
+/* The ticks are read first, so a time can only come out too early, and stays inside its call. */
+static void read_clocks(struct ut_sampler *sampler)
+{
+    sampler->now_ticks = ut_clock_now();
+    sampler->now_ns = ut_sampler_clock();
+    if (sampler->now_ns >= sampling.rate_due_ns) {
+        sampling.ticks_per_ns = ut_clock_ticks_in(1 << RATE_SHIFT);
+        sampling.rate_due_ns = 2 * sampler->now_ns - sampling.start_ns;
+    }
+}
+
+void ut_sampler_take_news(struct ut_sampler *sampler)
+{
+    const struct ut_ring *ring = &sampler->ring;
+    uint64_t head = ring->header ? atomic_load(ut_ring_head(ring)) : 0;
+    struct ut_ring_record record;
+
+    read_clocks(sampler);
+    for (uint64_t position = ring->header ? ring->header->data_tail : 0; position < head;) {
+        position = ut_ring_read(ring, position, &record);
+        if (record.type != UT_RECORD_OTHER)
+            ut_off_core_follow(sampler, &record);
+        if (record.type == UT_RECORD_SAMPLE)
+            ut_samples_add(sampler, &record);
+        ut_ring_release(ring, position);
+    }
+    ut_off_core_settle(sampler, !ut_sampling_is_on);
+    sampler->thread->tree.location->sampling_ticks += ut_clock_ticks_since(sampler->now_ticks);
+    atomic_store_explicit(&sampler->thread->news_taken, head, memory_order_release);
+}
+
+static void catch_up(struct ut_thread *thread)
+{
+    struct ut_sampler *sampler = ut_sampler_of(thread);
+    struct ut_own_work work;
+
+    ut_own_work_begin(&work);
+    ut_lock_take(&sampler->lock);
+    if (sampler->tid && !ut_is_forked_child() && thread->process_id == ut_process_id)
+        ut_sampler_take_news(sampler);
+    else
+        thread->news_taken = *(thread->news = &ut_no_news);
+    ut_lock_drop(&sampler->lock);
+    ut_own_work_end(&work);
 }
 
 static bool is_wanted(void)
 {
-    return ut_settings.sample_ns;
-}
-
-static void end_thread(struct ut_thread *thread)
-{
-    ut_timer_stop(&sampler_of(thread)->timer);
-}
-
-static void stop(UT_UNUSED bool keeps_results)
-{
-    if (!atomic_exchange(&is_on, false))
-        return;
-    ut_timer_stop(&first_signal);
-    for (struct ut_thread *thread = ut_locations_newest(); thread; thread = thread->next)
-        end_thread(thread);
-}
-
-static void start_timer(struct ut_sampler *sampler, uint64_t period_ns)
-{
-    struct ut_guest guest;
-
-    ut_guest_begin(&guest);
-    ut_timer_stop(&sampler->timer);
-    sampler->has_short_period = period_ns < ut_settings.sample_ns;
-    if (!sampler->room || !ut_timer_start(&sampler->timer, period_ns))
-        ut_warn("some threads are not sampled, since they got no timer (%s)",
-                ut_error_text(sampler->room ? errno : ENOMEM));
-    else if (!is_on)
-        ut_timer_stop(&sampler->timer);
-    ut_guest_end(&guest);
-}
-
-#if UT_ARCH_CAN_UNWIND
-/* A sample that seems to have taken longer has waited for the disk, or for a core. */
-enum { LONGEST_REST_NS = 1000000 };
-static uint64_t longest_rest_ticks;
-
-/* The program gets at least as much time as a sample has taken, however high the rate. */
-static void take_sample(struct ut_thread *thread, struct ut_sampler *sampler, uint32_t periods,
-                        const ucontext_t *context)
-{
-    bool runs_program = ut_thread_activity(thread) == UT_RUNS_PROGRAM;
-    struct ut_sampled_stack *stack = &sampler->room->stack;
-    uint64_t start = ut_clock_now();
-
-    sampler->put_off += periods;
-    if (start < sampler->rested)
-        return;
-    stack->count = 0;
-    if (runs_program && ut_sample_wants_stack(thread, ut_context_stack_pointer(context)))
-        ut_unwind_interrupted(stack, context);
-    ut_sample_add(thread, &sampler_of(thread)->blocks, stack, sampler->put_off);
-
-    uint64_t taken = ut_clock_ticks_since(start);
-
-    thread->tree.location->sampling_ticks += taken;
-    sampler->rested = start + taken + UT_MIN(taken, longest_rest_ticks);
-    sampler->put_off = 0;
-}
-
-static void handle(struct ut_sampler *sampler, const siginfo_t *info, const ucontext_t *context)
-{
-    int saved_errno = errno;
-    uint32_t periods = ut_timer_periods(info);
-
-    if (periods > 0 && sampler->has_short_period) {
-        periods = 1;
-        start_timer(sampler, ut_settings.sample_ns);
-    }
-
-    struct ut_thread *thread = periods > 0 ? ut_sample_begin() : NULL;
-
-    if (thread) {
-        take_sample(thread, sampler, periods, context);
-        ut_event_end(thread);
-    }
-    errno = saved_errno;
-}
-
-UT_HIDDEN void ut_handle_on_stack(struct ut_sampler *sampler, const siginfo_t *info,
-                                  const ucontext_t *context, __typeof__(handle) *function,
-                                  char *top);
-UT_DEFINE_CALL_ON_STACK(ut_handle_on_stack);
-
-static void on_signal(UT_UNUSED int number, siginfo_t *info, void *context)
-{
-    const struct ut_thread *own = ut_self.home ? ut_self.home : ut_self.thread;
-    struct ut_sampler *sampler =
-        own && !(own->slow_path_flags & UT_THREAD_ENDED) ? sampler_of(own) : NULL;
-
-    if (sampler && sampler->room)
-        ut_handle_on_stack(sampler, info, context, handle, (char *)&sampler->room->stack);
-    else if (ut_process_gate() & UT_GATE_FORKED && !ut_muted && ut_timer_periods(info) > 0)
-        ut_process_records(UT_TRIGGER_LIBC);
+    return UT_ARCH_CAN_UNWIND && ut_settings.sample_ns;
 }
 
 static void start(UT_UNUSED bool awaits_job)
 {
-    if (!is_wanted())
-        return;
-    longest_rest_ticks = ut_clock_ticks_in(LONGEST_REST_NS);
-    is_on = ut_signal_take(on_signal, stop);
-    if (!is_on)
-        ut_warn("UNITRACE_SAMPLE is ignored, since the program uses SIGURG itself");
-}
-#else
-static void start(UT_UNUSED bool awaits_job)
-{
-    if (is_wanted())
+    if (!UT_ARCH_CAN_UNWIND && ut_settings.sample_ns && ut_settings.may_signal)
         ut_warn(
             "UNITRACE_SAMPLE is ignored, since stacks can only be sampled on x86-64 and aarch64");
+    if (!is_wanted())
+        return;
+    sampling.start_ns = ut_sampler_clock();
+    ut_sampling_is_on = true;
+    if (!ut_settings.may_signal || (ut_refusal_is_harmless() && ut_ring_is_allowed()))
+        return;
+    if ((sampling.uses_signals = ut_signals_start())) {
+        ut_refusal_note_signals();
+        ut_note("the kernel allows no perf event, so SIGURG brings the samples, at most at the rate "
+                "of the kernel's ticks");
+    } else {
+        ut_warn("UNITRACE_SAMPLE is ignored, since the program uses SIGURG itself");
+    }
 }
-#endif
 
-/* Spread evenly over the threads, so that those that live for less than a period get their share.
- */
-static uint64_t first_period_ns(void)
+static void begin_signals(struct ut_sampler *sampler)
 {
-    enum { PARTS = 64, STRIDE = 39 };
-    static atomic_uint started;
-
-    return ut_settings.sample_ns * (PARTS - started++ * STRIDE % PARTS) / PARTS;
+    if (!sampler->ring.header && !ut_ring_open_for_handler(&sampler->ring))
+        return;
+    sampler->thread->tree.location->flags |= UT_LOCATION_IS_SAMPLED;
+    ut_ring_release(&sampler->ring, sampler->thread->news_taken = *ut_ring_head(&sampler->ring));
+    sampler->thread->news = ut_ring_head(&sampler->ring);
+    ut_signals_begin_thread(sampler);
 }
 
 static void begin_thread(struct ut_thread *thread)
 {
-    struct ut_sampler *sampler = sampler_of(thread);
+    struct ut_sampler *sampler = ut_sampler_of(thread);
     struct ut_guest guest;
 
-    if (!is_on || !ut_signal_admit())
+    if (!ut_sampling_is_on)
         return;
+
+    bool has_signals = sampling.uses_signals && ut_signal_admit();
+
     ut_guest_begin(&guest);
-    ut_timer_stop(&first_signal);
-    if (!sampler->room)
-        sampler->room = ut_pages_alloc(sizeof *sampler->room);
-    start_timer(sampler, first_period_ns());
+    ut_lock_take(&sampler->lock);
+    thread->tree.location->sample_period_ns = ut_settings.sample_ns;
+    sampler->thread = thread;
+    sampler->off_core = (struct ut_off_core_account){ .state = UT_ON_CORE };
+    sampler->sleep.block = NULL;
+    sampler->ring_due_ns = 0;
+    if (has_signals)
+        begin_signals(sampler);
+    sampler->tid = ut_sys_gettid();
+    ut_lock_drop(&sampler->lock);
+    ut_watch_announce_thread();
     ut_guest_end(&guest);
 }
 
-/* Of the threads that exist, only this one is sampled again. */
+/* The heartbeat's thread closes the ring. It may not have come to close the one before. */
+static void let_go(struct ut_sampler *sampler)
+{
+    ut_signals_end_thread(sampler);
+    if (sampler->ring.has_switches)
+        ut_ring_close(&sampler->retired);
+    ut_watch_retire_ring(sampler);
+}
+
+static void end_thread(struct ut_thread *thread)
+{
+    struct ut_sampler *sampler = ut_sampler_of(thread);
+
+    ut_lock_take(&sampler->lock);
+    let_go(sampler);
+    sampler->tid = 0;
+    ut_lock_drop(&sampler->lock);
+}
+
+static void stop(bool keeps_results)
+{
+    struct ut_guest guest;
+
+    if (!atomic_exchange(&ut_sampling_is_on, false))
+        return;
+    ut_guest_begin(&guest);
+    for (struct ut_thread *thread = ut_locations_newest(); thread; thread = thread->next) {
+        struct ut_sampler *sampler = ut_sampler_of(thread);
+
+        ut_lock_take(&sampler->lock);
+        if (sampler->tid && keeps_results && (!thread->busy || thread == ut_self.thread))
+            ut_sampler_take_news(sampler);
+        let_go(sampler);
+        ut_lock_drop(&sampler->lock);
+    }
+    ut_guest_end(&guest);
+}
+
+/* Of the threads that signals sample, only this one goes on. */
 static void resume(void)
 {
-    is_on = is_wanted() && ut_signal_is_ours();
+    ut_sampling_is_on = is_wanted();
     if (ut_self.thread && !(ut_self.thread->slow_path_flags & UT_THREAD_ENDED))
         begin_thread(ut_self.home ? ut_self.home : ut_self.thread);
 }
 
-/* A child inherits no timer. */
-static void await_first_signal(void)
+static void fork_child(void)
 {
-    first_signal = (struct ut_timer){ .posix = 0 };
-    is_on = is_on && ut_process_gate() & UT_GATE_FORKED;
-    if (is_on)
-        ut_timer_start_once(&first_signal, FIRST_SIGNAL_NS);
+    const struct ut_thread *forker = ut_locations_forker();
+
+    if (forker)
+        ut_ring_forget(&ut_sampler_of(forker)->ring);
 }
 
 struct ut_source ut_sampling_source = {
@@ -205,6 +218,8 @@ struct ut_source ut_sampling_source = {
     .stop = stop,
     .thread_begin = begin_thread,
     .thread_end = end_thread,
+    .catch_up = catch_up,
+    .tick = ut_watch_threads,
     .resume = resume,
-    .fork_child = await_first_signal,
+    .fork_child = fork_child,
 };

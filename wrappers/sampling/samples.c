@@ -1,118 +1,150 @@
 #include "samples.h"
 
 #include "core/blocks.h"
-#include "core/calls.h"
-#include "core/sites.h"
-#include "core/source.h"
+#include "core/definitions.h"
 #include "core/stacks.h"
-#include "spool/writer.h"
+#include "core/warn.h"
 
-#include <sys/auxv.h>
+enum { MOST_BLOCKS = 50000, MOST_REMEMBERED_STACKS = 8192 };
 
-enum { MOST_STACKS = 100000 };
-
-struct ut_thread *ut_sample_begin(void)
+/* An OpenMP worker leaves its last team only when it gets the next one. */
+static const struct ut_spool_node *node_of(const struct ut_thread *thread)
 {
-    return !ut_self.thread || ut_self.thread->busy || ut_muted || ut_process_gate()
-               ? NULL
-               : ut_event_begin(UT_TRIGGER_LIBC);
+    const struct ut_spool_node *throttled = thread->throttled_call;
+
+    if (thread->tree.location->dismissed)
+        return thread->tree.root;
+    return throttled && throttled->parent_address == thread->tree.current ? throttled
+                                                                          : thread->tree.current;
 }
 
-/* What a wrapped call or a barrier does inside is not shown. */
-bool ut_sample_wants_stack(const struct ut_thread *thread, uintptr_t stack_pointer)
+/* What a wrapped call, a barrier or an idle worker does inside is not shown. */
+static bool shows_frames(const struct ut_thread *thread)
 {
-    const struct ut_definition *region =
-        ut_definition_of(thread->tree.current->region, UT_KIND_REGION);
-    uint32_t role = UT_CLASS_ROLE(region->stored->key.region.region_class);
-    const void *frame = ut_at_address(stack_pointer - 1);
+    const struct ut_spool_node *node = node_of(thread);
+    uint32_t region_class =
+        ut_definition_of(node->region, UT_KIND_REGION)->stored->key.region.region_class;
+    const struct ut_paradigm_traits *paradigm = ut_paradigm(UT_CLASS_PARADIGM(region_class));
 
-    return !ut_call_is_running(frame) && !ut_callback_is_running(frame) &&
-           role != UT_ROLE_BARRIER && role != UT_ROLE_IMPLICIT_BARRIER &&
-           role != UT_ROLE_TASK_WAIT && role != UT_ROLE_WRAPPER;
+    if (node == thread->tree.root)
+        return !thread->tree.location->is_worker;
+    return !paradigm->family || (paradigm->construct_name && !ut_role_waits(UT_CLASS_ROLE(region_class)));
 }
 
-/* A throttled call does not become the current node. */
-static struct ut_spool_node *node_of(struct ut_thread *thread)
+struct ut_spool_samples *ut_samples_block(struct ut_sampler *sampler, uint32_t code)
 {
-    struct ut_spool_node *current = thread->tree.current;
-    const struct ut_known_call *known = ut_known_call_slot(thread, ut_self.wrapper_return, current);
+    static atomic_uint count; /* of the process's blocks with a stack */
+    struct ut_thread *thread = sampler->thread;
+    struct ut_map *blocks = &sampler->samples.blocks;
+    uint32_t node = node_of(thread)->index;
 
-    return ut_self.wrapper && ut_self.wrapper != ut_self.callback.wrapper && known->function &&
-                   known->returns_to == ut_self.wrapper_return &&
-                   known->node->parent_address == current
-               ? known->node
-               : current;
-}
+    if (ut_thread_is_paused(thread) || ut_process_gate() & UT_GATE_PAUSED)
+        return NULL;
 
-static uint32_t define_frame(struct ut_thread *thread, uintptr_t address, uint32_t depth,
-                             uint32_t caller)
-{
-    const struct ut_loaded *object = ut_code_object(thread, address);
-
-    /* The kernel's library has no file with names, so its time goes to its caller, like ours. */
-    if (object->start == getauxval(AT_SYSINFO_EHDR) || ut_stacks_is_ours(address))
-        return caller;
-    return ut_code_define(thread, address, caller, &depth);
-}
-
-/* It shares the map of call sites, under a region that does not exist. */
-static uint32_t code_of(struct ut_thread *thread, size_t block_count,
-                        const struct ut_sampled_stack *stack)
-{
-    size_t count = ut_stacks_count_wanted(thread, stack->frames, stack->count);
-    uint64_t hash = ut_hash_bytes(1, stack->frames, count * sizeof *stack->frames) | UINT64_C(1)
-                                                                                         << 63;
-    struct ut_own_work work;
-
-    ut_code_catch_up(thread);
-
-    uint32_t code = count > 0 ? ut_sites_recall(thread, 0, hash) : 0;
-
-    if (code || count == 0)
-        return code;
-    if (block_count >= MOST_STACKS) {
-        ut_note("a thread has had more than %d different stacks; its new ones count for the region "
-                "that was open",
-                MOST_STACKS);
-        return 0;
-    }
-    if (count == UT_MOST_FRAMES)
-        ut_note("some stacks are too deep, and lack their outer frames");
-    ut_own_work_begin(&work);
-    while (count-- > 0)
-        code =
-            define_frame(thread, (uintptr_t)stack->frames[count] - 1, stack->depths[count], code);
-    ut_own_work_end(&work);
-
-    struct ut_map_slot *slot = ut_thread_obtain(thread, &thread->code.calls, ut_sites_key(0, hash));
-
-    if (slot)
-        slot->number = code;
-    return code;
-}
-
-static struct ut_spool_samples *block_of(struct ut_thread *thread, struct ut_map *blocks,
-                                         uint32_t node, uint32_t code)
-{
     struct ut_spool_samples *block = ut_block_find(blocks, UT_PAIR(node + 1, code));
-    struct ut_spool_samples empty = { thread->tree.location->index, node, code,
-                                      (uint32_t)blocks->count, 0 };
 
-    thread->tree.location->sample_period_ns = ut_settings.sample_ns;
+    if (!block && code && count++ >= MOST_BLOCKS) {
+        count = MOST_BLOCKS;
+        ut_note("a process has had samples of more than %d different stacks, so its new ones count "
+                "for the region that was open",
+                MOST_BLOCKS);
+        block = ut_block_find(blocks, UT_PAIR(node + 1, code = 0));
+    }
+
+    struct ut_spool_samples empty = { thread->tree.location->index, node, code,
+                                      .number = (uint32_t)blocks->count };
+
     return block ? block
                  : ut_block_add_to(blocks, UT_PAIR(node + 1, code), UT_BLOCK_SAMPLES, &empty,
                                    sizeof empty);
 }
 
-void ut_sample_add(struct ut_thread *thread, struct ut_map *blocks,
-                   const struct ut_sampled_stack *stack, uint32_t periods)
+uint32_t ut_samples_code(struct ut_sampler *sampler, struct ut_unwinder *unwinder,
+                         void *const *frames, size_t count)
 {
-    uint64_t now = ut_clock_now();
-    uint32_t code = code_of(thread, blocks->count, stack);
-    struct ut_spool_samples *block = block_of(thread, blocks, node_of(thread)->index, code);
+    struct ut_sample_account *account = &sampler->samples;
 
-    if (block)
-        block->periods += periods;
-    if (block && code)
-        ut_thread_log_sample(thread, now, UT_PAIR(block->number, periods));
+    if (!shows_frames(sampler->thread))
+        return 0;
+    if (account->epoch != ut_objects_epoch || account->codes.count >= MOST_REMEMBERED_STACKS) {
+        account->epoch = ut_objects_epoch;
+        ut_map_free(&account->codes);
+    }
+    count = ut_stacks_count_wanted(sampler->thread, frames, count);
+
+    struct ut_map_slot *slot =
+        ut_map_obtain(&account->codes, ut_hash_bytes(0, frames, count * sizeof *frames) | 1);
+
+    if (slot && slot->number == 0)
+        slot->number = ut_stacks_define(unwinder, frames, count, NULL);
+    return slot ? (uint32_t)slot->number : 0;
+}
+
+void ut_samples_log(struct ut_sampler *sampler, const struct ut_spool_samples *block,
+                    uint64_t middle_ns, uint64_t length_ns)
+{
+    if (block->code)
+        ut_sampler_log(sampler, UT_EVENT_SPAN, middle_ns,
+                       UT_PAIR(block->number, UT_MIN(length_ns / 1000, UINT32_MAX)));
+}
+
+static uint32_t caller_of(uint32_t code)
+{
+    return code ? ut_definition_of(code, UT_KIND_CODE)->stored->key.code.caller : 0;
+}
+
+/* A code is defined after its caller. */
+static uint32_t common_caller(uint32_t one, uint32_t other)
+{
+    for (one = caller_of(one), other = caller_of(other); one != other;) {
+        uint32_t *later = one > other ? &one : &other;
+
+        *later = caller_of(*later);
+    }
+    return one;
+}
+
+/* Without privilege, the kernel drops the samples that fall into it. That time is then known to
+ * have been spent on this path, and near the samples before and after it. */
+static void add_unseen(struct ut_sampler *sampler, const struct ut_ring_record *sample,
+                       uint32_t code)
+{
+    uint64_t period = ut_settings.sample_ns;
+    uint64_t dropped = (sampler->samples.ran_ns + period / 2) / period, on_path = 0;
+
+    while (on_path + 1 < dropped &&
+           ut_sampler_ticks(sampler, sample->ns - (on_path + 1) * period) > sampler->thread->last)
+        on_path++;
+
+    uint32_t last = sampler->samples.last_code;
+    struct ut_spool_samples *block =
+        on_path > 0 ? ut_samples_block(sampler, common_caller(last ? last : code, code)) : NULL;
+
+    if (!block)
+        return;
+    block->periods += on_path;
+    block->states.kernel_ns += on_path * period;
+    ut_samples_log(sampler, block, sample->ns - (on_path + 1) * period / 2, on_path * period);
+}
+
+void ut_samples_add(struct ut_sampler *sampler, const struct ut_ring_record *sample)
+{
+    struct ut_sample_account *account = &sampler->samples;
+    const struct ut_stack *stack = sample->stack.size > 0 && shows_frames(sampler->thread)
+                                       ? ut_unwind_copy(&account->unwinder, &sample->stack)
+                                       : NULL;
+    uint32_t code =
+        stack ? ut_samples_code(sampler, account->unwinder, stack->frames, stack->count) : 0;
+    struct ut_spool_samples *block = ut_samples_block(sampler, code);
+    uint64_t periods = UT_MAX(sample->cpu_ns / ut_settings.sample_ns, 1);
+
+    if (!sampler->ring.sees_kernel)
+        add_unseen(sampler, sample, code);
+    account->last_code = code;
+    account->ran_ns = 0;
+    if (!block)
+        return;
+    block->periods += periods;
+    block->states.kernel_ns += sample->is_in_kernel ? ut_settings.sample_ns : 0;
+    ut_samples_log(sampler, block, sample->ns, periods * ut_settings.sample_ns);
 }

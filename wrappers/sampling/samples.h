@@ -1,15 +1,21 @@
-/* Stack samples, which hang under the call path that was current. */
+/* Stack samples, which hang under the call path that was current. These need the sampler's lock. */
 #ifndef UT_SAMPLING_SAMPLES_H
 #define UT_SAMPLING_SAMPLES_H
 
-#include "core/event.h"
+#include "sampler.h"
 
-/* For the signal handler, in this order. The first begins an event, or gives NULL if we were at
- * work ourselves, or are paused. The stack is empty unless it was wanted. `blocks` is the
- * location's own map for these. */
-struct ut_thread *ut_sample_begin(void);
-bool ut_sample_wants_stack(const struct ut_thread *thread, uintptr_t stack_pointer);
-void ut_sample_add(struct ut_thread *thread, struct ut_map *blocks,
-                   const struct ut_sampled_stack *stack, uint32_t periods);
+void ut_samples_add(struct ut_sampler *sampler, const struct ut_ring_record *sample);
+
+/* The block of the current path and one of its stacks, or with the code 0 of the path itself. NULL
+ * during a pause, and without room. */
+struct ut_spool_samples *ut_samples_block(struct ut_sampler *sampler, uint32_t code);
+
+/* The code of the frames of a stack that the path shows; 0 if it shows none. */
+uint32_t ut_samples_code(struct ut_sampler *sampler, struct ut_unwinder *unwinder,
+                         void *const *frames, size_t count);
+
+/* Puts a block's frames into the trace, for the time around `middle_ns`. */
+void ut_samples_log(struct ut_sampler *sampler, const struct ut_spool_samples *block,
+                    uint64_t middle_ns, uint64_t length_ns);
 
 #endif

@@ -13,7 +13,7 @@
 static atomic_bool is_ours;
 static struct sigaction apparent;
 static void (*our_handler)(int, siginfo_t *, void *);
-static void (*on_loss)(bool);
+static void (*on_loss)(void);
 static UT_THREAD_LOCAL bool seems_blocked;
 
 UT_UNWATCHED static bool concerns_us(void)
@@ -26,7 +26,7 @@ static bool is_handler(void (*handler)(int))
     return handler != SIG_DFL && handler != SIG_IGN;
 }
 
-bool ut_signal_take(void (*handler)(int, siginfo_t *, void *), void (*stop)(bool))
+bool ut_signal_take(void (*handler)(int, siginfo_t *, void *), void (*stop)(void))
 {
     struct sigaction ours = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART };
 
@@ -53,7 +53,7 @@ static void give_back(void)
 
     ut_guest_begin(&guest);
     if (atomic_exchange(&is_ours, false)) {
-        on_loss(true);
+        on_loss();
         if (!(ut_process_gate() & UT_GATE_CLOSED))
             ut_warn("sampling ends early, since the program uses SIGURG itself");
     }

@@ -10,7 +10,7 @@
 
 /* False if the program has a handler for it. Call it inside a ut_guest bracket. `stop` is called
  * if the program takes the signal back. */
-bool ut_signal_take(void (*handler)(int, siginfo_t *, void *), void (*stop)(bool));
+bool ut_signal_take(void (*handler)(int, siginfo_t *, void *), void (*stop)(void));
 
 /* Unblocks it on the calling thread; false if the program has taken it back. */
 bool ut_signal_admit(void);

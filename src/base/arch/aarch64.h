@@ -34,6 +34,10 @@ UT_ARCH_INLINE uintptr_t ut_stack_pointer(void)
     return pointer;
 }
 
+static inline void ut_thread_record_prepare(__attribute__((unused)) void **pointer)
+{
+}
+
 /* The generic timer ticks at one rate on all cores, and Linux lets every process read it. */
 static inline bool ut_counter_is_invariant(void)
 {
@@ -135,6 +139,11 @@ static inline bool ut_read_pseudo_register(uint64_t number, uintptr_t *value)
 static inline size_t ut_context_offset(size_t number)
 {
     return offsetof(ucontext_t, uc_mcontext.regs) + number * sizeof(uint64_t);
+}
+
+static inline unsigned ut_perf_register(size_t number)
+{
+    return (unsigned)number;
 }
 
 /* Newer versions of glibc resume a context inside swapcontext, where the return address is moved

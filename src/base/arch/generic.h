@@ -2,7 +2,9 @@
 #ifndef UT_GENERIC_H
 #define UT_GENERIC_H
 
-/* Whether ut_bare_syscall exists, which leaves errno alone and needs no thread of the C library. */
+/* Whether ut_bare_syscall exists, which leaves errno alone and needs no thread of the C library.
+ * A port then also defines ut_thread_record_prepare, which makes zeroed
+ * memory fit to be pointed at by the thread pointer of a thread that the C library does not know. */
 #define UT_ARCH_HAS_BARE_SYSCALL 0
 
 /* Whether ut_counter_read reads a time stamp counter. */
@@ -93,6 +95,12 @@ static inline bool ut_read_pseudo_register(__attribute__((unused)) uint64_t numb
 
 /* Where a context keeps the register with one of DWARF's numbers. */
 static inline size_t ut_context_offset(__attribute__((unused)) size_t number)
+{
+    return 0;
+}
+
+/* The kernel's number of that register in perf's samples, as in asm/perf_regs.h. */
+static inline unsigned ut_perf_register(__attribute__((unused)) size_t number)
 {
     return 0;
 }

@@ -32,6 +32,12 @@ UT_ARCH_INLINE uintptr_t ut_stack_pointer(void)
     return pointer;
 }
 
+/* The ABI asks for the first word, and glibc reads the third. */
+static inline void ut_thread_record_prepare(void **pointer)
+{
+    pointer[0] = pointer[2] = pointer;
+}
+
 static inline bool ut_counter_is_invariant(void)
 {
     enum { INVARIANT_TSC = 1 << 8 };
@@ -103,6 +109,14 @@ static inline size_t ut_context_offset(size_t number)
                                                   REG_R15, REG_RIP };
 
     return offsetof(ucontext_t, uc_mcontext.gregs) + places[number] * sizeof(greg_t);
+}
+
+static inline unsigned ut_perf_register(size_t number)
+{
+    static const uint8_t numbers[UT_REGISTERS] = { 0,  3,  2,  1,  4,  5,  6,  7, 16,
+                                                   17, 18, 19, 20, 21, 22, 23, 8 };
+
+    return numbers[number];
 }
 
 /* Where the program goes on in a context that is given to setcontext or swapcontext. */

@@ -37,6 +37,7 @@ struct event_writer {
     struct ut_readings readings;
     struct ut_openmp_writer teams;
     struct ut_sample_writer samples;
+    size_t call_depth; /* the size of the list of open regions with the outermost call on top */
     bool has_entered, has_read, counts_open;
     bool paused, in_thread;
     uint64_t thread_sequence;
@@ -91,31 +92,39 @@ UT_INLINE OTF2_ErrorCode write_enter(struct event_writer *writer, uint32_t regio
                : code;
 }
 
-static OTF2_ErrorCode enter_frame(void *context, uint64_t ns, uint32_t region, uint32_t path)
+static OTF2_ErrorCode enter_frame(void *writer, uint32_t region, uint32_t path)
 {
-    struct event_writer *writer = context;
-
-    writer->now = ns;
     return write_enter(writer, region, UINT32_MAX, path);
 }
 
-static OTF2_ErrorCode leave_frame(void *context, uint64_t ns, uint32_t region)
+static OTF2_ErrorCode leave_frame(void *context, uint32_t region)
 {
     struct event_writer *writer = context;
-
-    writer->now = ns;
-
     OTF2_ErrorCode code = write_readings(writer);
 
     return code == OTF2_SUCCESS ? WRITE(Leave, region) : code;
 }
 
+static bool is_wrapped_call(const struct event_writer *writer, uint32_t definition)
+{
+    const struct ut_paradigm_traits *paradigm = ut_paradigm(UT_CLASS_PARADIGM(
+        writer->unified->spool->definitions.items[definition].key.region.region_class));
+
+    return paradigm->family && !paradigm->construct_name;
+}
+
 static OTF2_ErrorCode enter(struct event_writer *writer, uint32_t region, uint32_t definition)
 {
     uint32_t source = writer->unified->sources.items[definition];
-    uint32_t stack = writer->unified->stacks.items[definition];
+    uint32_t stack =
+        ut_catalog_ordinal(writer->unified->catalog, writer->unified->stacks.items[definition]);
 
     UT_PUSH(&writer->open_regions, region);
+    if (writer->samples.samples && !writer->samples.is_in_call &&
+        is_wrapped_call(writer, definition)) {
+        writer->samples.is_in_call = true;
+        writer->call_depth = writer->open_regions.count;
+    }
     if (UT_UNLIKELY(writer->counts_open))
         count_open(writer, region, 1);
     if (writer->open_regions.failed || region == FILTERED)
@@ -130,6 +139,7 @@ static OTF2_ErrorCode leave(struct event_writer *writer)
     if (depth == 0)
         return OTF2_SUCCESS;
     writer->open_regions.count--;
+    writer->samples.is_in_call &= depth > writer->call_depth;
 
     uint32_t region = writer->open_regions.items[depth - 1];
     OTF2_ErrorCode code = region == FILTERED ? OTF2_SUCCESS : write_readings(writer);
@@ -137,6 +147,16 @@ static OTF2_ErrorCode leave(struct event_writer *writer)
     if (UT_UNLIKELY(writer->counts_open))
         count_open(writer, region, -1);
     return code == OTF2_SUCCESS && region != FILTERED ? WRITE(Leave, region) : code;
+}
+
+/* For a region that is not left by an event of its own. A call may have been inside frames. */
+static OTF2_ErrorCode leave_with_frames(struct event_writer *writer)
+{
+    OTF2_ErrorCode code = leave(writer);
+
+    return code == OTF2_SUCCESS && ut_sample_writer_has_work(&writer->samples)
+               ? ut_sample_writer_advance(&writer->samples, writer->now, 0)
+               : code;
 }
 
 /* A search for each stray leave would take the square of the journal's size. */
@@ -165,7 +185,7 @@ static OTF2_ErrorCode leave_region(struct event_writer *writer, uint32_t region)
     while (depth > 0 && writer->open_regions.items[depth - 1] != region)
         depth--;
     while (depth > 0 && code == OTF2_SUCCESS && writer->open_regions.count >= depth)
-        code = leave(writer);
+        code = writer->open_regions.count > depth ? leave_with_frames(writer) : leave(writer);
     return code;
 }
 
@@ -220,7 +240,7 @@ static OTF2_ErrorCode end_all(struct event_writer *writer)
     /* Otherwise each later thread on this location would scan the largest table so far. */
     ut_map_free(&writer->held_locks);
     while (sound && writer->open_regions.count > 0)
-        sound = ut_output_check(output, leave(writer));
+        sound = ut_output_check(output, leave_with_frames(writer));
     if (!sound || !ut_output_check(output, ut_openmp_writer_end(&writer->teams, writer->now)) ||
         !writer->in_thread)
         return OTF2_SUCCESS;
@@ -362,13 +382,38 @@ static OTF2_ErrorCode write_event(struct event_writer *writer, const struct ut_e
     }
 }
 
-static void advance_time(struct event_writer *writer, uint64_t ticks)
+/* Frames need readings like all regions, and the first come only with the first enter. */
+static UT_NOINLINE void write_samples(struct event_writer *writer, uint64_t ns,
+                                      const struct ut_event *next)
+{
+    bool enters = next && next->type == UT_EVENT_ENTER;
+    uint32_t call = enters && is_wrapped_call(writer, next->id)
+                        ? writer->unified->stacks.items[next->id]
+                        : 0;
+
+    writer->samples.takes_frames |= enters || !next;
+    if (!writer->output->problem[0])
+        ut_output_check(writer->output, ut_sample_writer_advance(&writer->samples, ns, call));
+}
+
+/* `next` is the event that has that time, or NULL at the end. */
+UT_INLINE void advance_time(struct event_writer *writer, uint64_t ticks,
+                            const struct ut_event *next)
 {
     uint64_t ns = ut_timeline_ns(&writer->unified->timeline, ticks);
 
-    if (UT_UNLIKELY(writer->samples.open.count > 0) && !writer->output->problem[0])
-        ut_output_check(writer->output, ut_sample_writer_end(&writer->samples, writer->now, ns));
-    writer->now = ns;
+    if (UT_UNLIKELY(ut_sample_writer_has_work(&writer->samples)))
+        write_samples(writer, ns, next);
+    writer->now = UT_MAX(writer->now, ns);
+}
+
+static bool has_meter(const struct ut_spool_reader *spool)
+{
+    UT_FOR_EACH(view, spool->definitions) {
+        if (view->key.kind == UT_KIND_METER)
+            return true;
+    }
+    return false;
 }
 
 /* An OpenMP worker sleeps through the end of its last team, so its journal lacks that end. */
@@ -379,7 +424,7 @@ static void end_last_team(struct event_writer *writer)
     if (!location->dismissed || writer->teams.open.count == 0 || writer->paused)
         return;
     advance_time(writer, UT_MIN(UT_MAX(location->dismissed, writer->replay.ticks),
-                                writer->unified->timeline.end_ticks));
+                                writer->unified->timeline.end_ticks), NULL);
     while (!writer->output->problem[0] && writer->open_regions.count > 0)
         ut_output_check(writer->output, leave(writer));
     if (!writer->output->problem[0])
@@ -408,17 +453,14 @@ static void write_journal(struct event_writer *writer, uint32_t thread)
         }
         if (UT_UNLIKELY(is_descendant) && is_communication(event.type))
             continue;
-        if (UT_UNLIKELY(event.type == UT_EVENT_SAMPLE)) {
-            sound = ut_output_check(writer->output,
-                                    ut_sample_writer_write(&writer->samples, writer->now,
-                                                           ut_timeline_ns(timeline, event.ticks),
-                                                           &event));
+        if (UT_UNLIKELY(ut_is_early_record(event.type))) {
+            sound = ut_output_check(writer->output, ut_sample_writer_take(&writer->samples, &event));
             continue;
         }
         if (UT_UNLIKELY(writer->held_back.count > 0) &&
             !ut_output_check(writer->output, settle_held_back(writer, event.type)))
             break;
-        advance_time(writer, event.ticks);
+        advance_time(writer, event.ticks, &event);
 
         OTF2_ErrorCode code = write_event(writer, &event);
 
@@ -431,7 +473,7 @@ static void write_journal(struct event_writer *writer, uint32_t thread)
     if (!writer->replay.location->live->trace_cut)
         end_last_team(writer);
     advance_time(writer, writer->replay.location->live->trace_cut ? writer->replay.ticks
-                                                                  : timeline->end_ticks);
+                                                                  : timeline->end_ticks, NULL);
     if (!writer->output->problem[0])
         ut_output_check(writer->output, end_all(writer));
     if (!writer->output->problem[0] && writer->replay.location->live->trace_cut)
@@ -469,8 +511,12 @@ static void write_all_events(struct event_writer *writer, uint32_t thread)
 
     writer->now = ut_timeline_ns(timeline, timeline->start_ticks);
     writer->teams = (struct ut_openmp_writer){ writer->otf2, writer->unified, .thread = thread };
-    writer->samples =
-        (struct ut_sample_writer){ .enter = enter_frame, .leave = leave_frame, .context = writer };
+    writer->samples = (struct ut_sample_writer){ .enter = enter_frame,
+                                                 .leave = leave_frame,
+                                                 .context = writer,
+                                                 .otf2 = writer->otf2,
+                                                 .now = &writer->now,
+                                                 .takes_frames = !has_meter(writer->unified->spool) };
     ut_sample_writer_start(&writer->samples, writer->unified, thread);
     if (thread == 0)
         ut_output_check(writer->output, write_program_begin(writer));

@@ -15,6 +15,8 @@ enum { UT_FIRST_MPI_GROUP = 1 }; /* after that of all MPI locations */
 #define UT_SOURCE_ATTRIBUTE_NAME "SOURCE_CODE_LOCATION"
 #define UT_STACK_ATTRIBUTE_NAME "UNITRACE_PATH"
 #define UT_BARRIER_PARAMETER_NAME "UNITRACE_BARRIER"
+#define UT_NO_CORE_METRIC_NAME "Time without a core"
+#define UT_ASLEEP_METRIC_NAME "Time asleep"
 #define UT_CLOCK_ERROR_PROPERTY "UNITRACE::CLOCK_ERROR_NS"
 
 /* False if a rank did not come to its normal end, or is missing. */
@@ -91,6 +93,13 @@ static inline OTF2_MetricRef ut_gauge_instance_id(const struct ut_unified *unifi
                                                   uint32_t process)
 {
     return ut_gauge_class_id(unified, (process + 1) * unified->counts[UT_KIND_GAUGE]) + gauge;
+}
+
+/* The class of a thread's times without a core and asleep comes after all instances. */
+static inline OTF2_MetricRef ut_off_core_class_id(const struct ut_unified *unified)
+{
+    return ut_gauge_instance_id(unified, 0,
+                                unified->spool->header->ranks + unified->counts[UT_KIND_PROCESS]);
 }
 
 #endif

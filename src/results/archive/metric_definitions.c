@@ -10,8 +10,9 @@ static OTF2_StringRef describe(struct ut_definition_writer *writer, uint32_t qua
     return quantity ? string(writer, ut_quantity_description(quantity)) : 0;
 }
 
-/* The program's own metrics are in the profile only, so events get their members apart. */
-static void write_members(struct ut_definition_writer *writer, struct ut_map *event_members)
+/* The program's own metrics are in the profile only, so events get their members apart. Gives
+ * the next free id. */
+static OTF2_MetricMemberRef write_members(struct ut_definition_writer *writer, struct ut_map *event_members)
 {
     OTF2_MetricMemberRef member = writer->unified->counts[UT_KIND_COUNTER];
 
@@ -44,6 +45,23 @@ static void write_members(struct ut_definition_writer *writer, struct ut_map *ev
               OTF2_METRIC_ACCUMULATED_START, ut_value_type_in_archive(quantity, OTF2_TYPE_UINT64),
               OTF2_BASE_DECIMAL, 0, unit);
     }
+    return member;
+}
+
+static void write_off_core(struct ut_definition_writer *writer, OTF2_MetricMemberRef first)
+{
+    const char *const names[] = { UT_NO_CORE_METRIC_NAME, UT_ASLEEP_METRIC_NAME };
+    OTF2_MetricMemberRef members[] = { first, first + 1 };
+
+    for (size_t i = 0; i < UT_COUNT_OF(names); i++) {
+        OTF2_StringRef name = string(writer, names[i]);
+
+        WRITE(MetricMember, members[i], name, 0, OTF2_METRIC_TYPE_OTHER,
+              OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, -9,
+              string(writer, "s"));
+    }
+    WRITE(MetricClass, ut_off_core_class_id(writer->unified), UT_COUNT_OF(members), members,
+          OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
 }
 
 static void write_meter(struct ut_definition_writer *writer, uint32_t id,
@@ -86,7 +104,8 @@ void ut_write_metrics(struct ut_definition_writer *writer)
     struct ut_map event_members = { 0 }; /* by the name's string, plus 1 */
     struct ut_ids scopes = { 0 };
 
-    write_members(writer, &event_members);
+    OTF2_MetricMemberRef next_member = write_members(writer, &event_members);
+
     for (uint32_t member = 0; member < writer->unified->counts[UT_KIND_COUNTER]; member++)
         WRITE(MetricClass, member, 1, &member, OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
     EACH(id, UT_KIND_METER)
@@ -101,6 +120,7 @@ void ut_write_metrics(struct ut_definition_writer *writer)
     }
     for (uint32_t index = 0; index < writer->processes; index++)
         write_instances(writer, index, &scopes);
+    write_off_core(writer, next_member);
     writer->catalog->failed |= scopes.failed;
     ut_map_free(&event_members);
     UT_VECTOR_FREE(&scopes);

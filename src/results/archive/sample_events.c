@@ -27,16 +27,12 @@ static OTF2_ErrorCode leave_down_to(struct ut_sample_writer *writer, size_t dept
 {
     OTF2_ErrorCode code = OTF2_SUCCESS;
 
-    for (size_t open = writer->open.count; open > depth && code == OTF2_SUCCESS;) {
-        code = writer->leave(writer->context, ns, region_on(writer, writer->open.items[--open]));
-        writer->open.count--;
+    while (writer->open.count > depth && code == OTF2_SUCCESS) {
+        *writer->now = UT_MAX(*writer->now, ns);
+        code = writer->leave(writer->context,
+                             region_on(writer, writer->open.items[--writer->open.count]));
     }
     return code;
-}
-
-OTF2_ErrorCode ut_sample_writer_end(struct ut_sample_writer *writer, uint64_t last_ns, uint64_t ns)
-{
-    return leave_down_to(writer, 0, UT_MAX(UT_MIN(writer->until_ns, ns), last_ns));
 }
 
 /* Innermost first. */
@@ -54,18 +50,12 @@ static void list_frames(struct ut_sample_writer *writer, uint32_t block)
         UT_PUSH(&writer->wanted, path);
 }
 
-OTF2_ErrorCode ut_sample_writer_write(struct ut_sample_writer *writer, uint64_t last_ns,
-                                      uint64_t ns, const struct ut_event *sample)
+static OTF2_ErrorCode write_span(struct ut_sample_writer *writer, const struct ut_early_record *span)
 {
-    uint64_t half = UT_LOW(sample->payload[0]) *
-                    UT_MIN(writer->location->live->sample_period_ns, UINT32_MAX) / 2;
-    uint64_t from = UT_MAX(ns - UT_MIN(half, ns), last_ns);
-    OTF2_ErrorCode code = OTF2_SUCCESS;
+    uint64_t half = span->length_ns / 2;
+    uint64_t from = UT_MAX(span->ns - UT_MIN(half, span->ns), *writer->now);
 
-    /* A longer gap is time in which the thread did not run. */
-    if (from > writer->until_ns && from - writer->until_ns > half)
-        code = ut_sample_writer_end(writer, last_ns, from);
-    list_frames(writer, UT_HIGH(sample->payload[0]));
+    list_frames(writer, span->block);
 
     const uint32_t *wanted = writer->wanted.items;
     size_t left = writer->wanted.count, kept = 0;
@@ -73,19 +63,129 @@ OTF2_ErrorCode ut_sample_writer_write(struct ut_sample_writer *writer, uint64_t 
     for (; left > 0 && kept < writer->open.count && writer->open.items[kept] == wanted[left - 1];
          left--)
         kept++;
-    if (code == OTF2_SUCCESS)
-        code = leave_down_to(writer, kept, from);
+
+    /* After a short gap, the frames before it are taken to have lasted. */
+    OTF2_ErrorCode code =
+        leave_down_to(writer, kept, from > writer->until_ns + half ? writer->until_ns : from);
+
     while (left-- > 0 && code == OTF2_SUCCESS) {
         UT_PUSH(&writer->open, wanted[left]);
-        code = writer->enter(writer->context, from, region_on(writer, wanted[left]),
+        *writer->now = from;
+        code = writer->enter(writer->context, region_on(writer, wanted[left]),
                              ut_catalog_ordinal(writer->unified->catalog, wanted[left]));
     }
-    writer->until_ns = ns + half;
+    writer->until_ns = span->ns + half;
     return writer->open.failed || writer->wanted.failed ? OTF2_ERROR_ENOMEM : code;
+}
+
+/* A function goes on after a time without a core. Where a thread blocks is known only from a span. */
+static OTF2_ErrorCode write_off_core(struct ut_sample_writer *writer,
+                                     const struct ut_early_record *record)
+{
+    static const OTF2_Type types[] = { OTF2_TYPE_UINT64, OTF2_TYPE_UINT64 };
+    bool is_asleep = record->type == UT_EVENT_ASLEEP;
+    uint64_t middle_ns = record->ns - UT_MIN(record->length_ns / 2, record->ns);
+    OTF2_ErrorCode code = OTF2_SUCCESS;
+
+    if (!is_asleep)
+        writer->until_ns += record->length_ns;
+    else if (!writer->is_in_call && writer->until_ns < middle_ns)
+        code = leave_down_to(writer, 0, writer->until_ns);
+    writer->off_core_ns[is_asleep] += record->length_ns;
+    *writer->now = UT_MAX(*writer->now, record->ns);
+
+    OTF2_MetricValue values[] = { { .unsigned_int = writer->off_core_ns[0] },
+                                  { .unsigned_int = writer->off_core_ns[1] } };
+
+    return code == OTF2_SUCCESS
+               ? OTF2_EvtWriter_Metric(writer->otf2, NULL, *writer->now,
+                                       ut_off_core_class_id(writer->unified), UT_COUNT_OF(values),
+                                       types, values)
+               : code;
+}
+
+static OTF2_ErrorCode write_until(struct ut_sample_writer *writer, uint64_t ns)
+{
+    OTF2_ErrorCode code = OTF2_SUCCESS;
+
+    for (; writer->next_early < writer->early.count && code == OTF2_SUCCESS; writer->next_early++) {
+        const struct ut_early_record *record = &writer->early.items[writer->next_early];
+
+        if (record->ns > ns)
+            return code;
+        if (record->type != UT_EVENT_SPAN)
+            code = write_off_core(writer, record);
+        else if (!writer->is_in_call && writer->takes_frames)
+            code = write_span(writer, record);
+    }
+    writer->early.count = writer->next_early = 0;
+    return code;
+}
+
+static struct ut_early_record record_of(const struct ut_sample_writer *writer,
+                                        const struct ut_event *event)
+{
+    const struct ut_timeline *timeline = &writer->unified->timeline;
+    const uint64_t *words = event->payload;
+
+    if (event->type == UT_EVENT_SAMPLE)
+        return (struct ut_early_record){
+            ut_timeline_ns(timeline, event->ticks),
+            UT_LOW(words[0]) * UT_MIN(writer->location->live->sample_period_ns, UINT32_MAX),
+            UT_EVENT_SPAN, UT_HIGH(words[0])
+        };
+    return (struct ut_early_record){ ut_timeline_ns(timeline, words[0]),
+                                     event->type == UT_EVENT_SPAN ? UT_LOW(words[1]) * UINT64_C(1000)
+                                                                  : words[1],
+                                     event->type, UT_HIGH(words[1]) };
+}
+
+/* The records come nearly in order. A thread may make no other event for days. */
+OTF2_ErrorCode ut_sample_writer_take(struct ut_sample_writer *writer, const struct ut_event *event)
+{
+    enum { MOST_KEPT = 1 << 16, FARTHEST_MOVE = 64 };
+    OTF2_ErrorCode code =
+        writer->early.count >= MOST_KEPT ? write_until(writer, UINT64_MAX) : OTF2_SUCCESS;
+    struct ut_early_record record = record_of(writer, event);
+    size_t place = writer->early.count;
+
+    if (!UT_PUSH(&writer->early, record))
+        return OTF2_ERROR_ENOMEM;
+    for (size_t moves = 0; moves < FARTHEST_MOVE && place > writer->next_early &&
+                           writer->early.items[place - 1].ns > record.ns;
+         moves++, place--)
+        writer->early.items[place] = writer->early.items[place - 1];
+    writer->early.items[place] = record;
+    return code;
+}
+
+/* How many of the open frames lie above a path. */
+static size_t count_callers(const struct ut_sample_writer *writer, uint32_t path)
+{
+    size_t depth = writer->open.count;
+
+    /* A path is defined after its parent. */
+    while (depth > 0 && path != writer->open.items[depth - 1]) {
+        if (path > writer->open.items[depth - 1])
+            path = ut_catalog_key(writer->unified->catalog, path)->path.parent;
+        else
+            depth--;
+    }
+    return depth;
+}
+
+OTF2_ErrorCode ut_sample_writer_advance(struct ut_sample_writer *writer, uint64_t ns, uint32_t call)
+{
+    OTF2_ErrorCode code = write_until(writer, ns);
+
+    if (code != OTF2_SUCCESS || writer->is_in_call)
+        return code;
+    return leave_down_to(writer, count_callers(writer, call), UT_MIN(writer->until_ns, ns));
 }
 
 void ut_sample_writer_free(struct ut_sample_writer *writer)
 {
+    UT_VECTOR_FREE(&writer->early);
     UT_VECTOR_FREE(&writer->open);
     UT_VECTOR_FREE(&writer->wanted);
 }

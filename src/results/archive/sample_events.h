@@ -1,37 +1,62 @@
 /* Turns one location's samples into enters and leaves, which every viewer can draw, and which may
- * stand beside those of instrumented regions. A sample's frames last from half its time before it
- * to half its time after, or on to the next sample, but never across another record. */
+ * stand beside those of instrumented regions. A sample's frames last for its span, or on to the next
+ * sample. A frame stays open across a wrapped call if that call's stack has it too. The times asleep
+ * and without a core become the values of two metrics. */
 #ifndef UT_ARCHIVE_SAMPLE_EVENTS_H
 #define UT_ARCHIVE_SAMPLE_EVENTS_H
 
 #include "results/archive/ids.h"
 #include "spool/replay.h"
 
+/* A record that the journal has before its time. */
+struct ut_early_record {
+    uint64_t ns;
+    uint64_t length_ns;
+    uint32_t type; /* SPAN, NO_CORE or ASLEEP */
+    uint32_t block;
+};
+
 struct ut_sample_writer {
     const struct ut_unified *unified;
     const struct ut_location_view *location;
     const uint32_t *paths;                    /* of its nodes */
     const struct ut_unified_samples *samples; /* of its blocks */
-    struct ut_ids open;                       /* paths of the entered frames, outermost first */
+    struct UT_VECTOR(struct ut_early_record) early; /* by time */
+    size_t next_early;
+    struct ut_ids open;   /* paths of the entered frames, outermost first */
     struct ut_ids wanted; /* paths of the new sample's frames, innermost first */
     uint64_t until_ns;    /* to which the open ones are known to last */
+    uint64_t off_core_ns[2]; /* the totals, in the order of their class */
 
-    /* These write a frame's record; the path is an ordinal. */
-    OTF2_ErrorCode (*enter)(void *context, uint64_t ns, uint32_t region, uint32_t path);
-    OTF2_ErrorCode (*leave)(void *context, uint64_t ns, uint32_t region);
+    /* The caller sets the rest. The functions write a frame's record; the path is an ordinal. */
+    OTF2_ErrorCode (*enter)(void *context, uint32_t region, uint32_t path);
+    OTF2_ErrorCode (*leave)(void *context, uint32_t region);
     void *context;
+    OTF2_EvtWriter *otf2;
+    uint64_t *now;    /* the time of the location's newest record */
+    bool is_in_call;  /* a wrapped call is open, inside all open frames */
+    bool takes_frames;
 };
 
-/* Fills in all but the last three members. */
 void ut_sample_writer_start(struct ut_sample_writer *writer, const struct ut_unified *unified,
                             uint32_t thread);
 
-/* `last_ns` is the time of the location's newest record. */
-OTF2_ErrorCode ut_sample_writer_write(struct ut_sample_writer *writer, uint64_t last_ns,
-                                      uint64_t ns, const struct ut_event *sample);
+static inline bool ut_is_early_record(enum ut_event_type type)
+{
+    return type == UT_EVENT_SAMPLE || (type >= UT_EVENT_SPAN && type <= UT_EVENT_ASLEEP);
+}
 
-/* Before any other record, which comes at `ns`. */
-OTF2_ErrorCode ut_sample_writer_end(struct ut_sample_writer *writer, uint64_t last_ns, uint64_t ns);
+/* Keeps such a record until its time has come. */
+OTF2_ErrorCode ut_sample_writer_take(struct ut_sample_writer *writer, const struct ut_event *event);
+
+static inline bool ut_sample_writer_has_work(const struct ut_sample_writer *writer)
+{
+    return writer->early.count > 0 || (writer->open.count > 0 && !writer->is_in_call);
+}
+
+/* Comes before any other record, whose time is `ns`. `call` is the path that it enters, as an id
+ * in the catalog, if that is a wrapped call with a stack; and else 0. */
+OTF2_ErrorCode ut_sample_writer_advance(struct ut_sample_writer *writer, uint64_t ns, uint32_t call);
 void ut_sample_writer_free(struct ut_sample_writer *writer);
 
 #endif

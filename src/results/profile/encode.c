@@ -102,6 +102,39 @@ void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified_ran
     UT_VECTOR_FREE(&regions);
 }
 
+/* A thread of a pool that the program never uses would make every share of the run look small. It is
+ * still there at the end, and has been asleep outside MPI and I/O for nearly all of its life. */
+static bool is_idle_helper(const struct ut_unified *unified, const struct ut_location_view *view)
+{
+    enum { BUSY_PART = 10 };
+    const struct ut_spool_node *root = view->node_count > 0 ? view->nodes.items[0] : NULL;
+    uint64_t asleep_ns = 0;
+
+    if (!root || root->ticks >= 0 || view->live->kind == UT_LOCATION_MAIN || view->live->is_worker)
+        return false;
+    for (size_t i = 0; i < view->samples.count; i++) {
+        const struct ut_spool_samples *block = view->samples.items[i];
+        uint32_t region = block->node < view->node_count ? view->nodes.items[block->node]->region : 0;
+        uint32_t paradigm =
+            UT_CLASS_PARADIGM(unified->spool->definitions.items[region].key.region.region_class);
+
+        if (paradigm == UT_PARADIGM_ROOT || paradigm == UT_PARADIGM_PTHREAD)
+            asleep_ns += ut_spool_states_of(block).asleep_ns;
+    }
+
+    uint64_t ns = (uint64_t)ut_timeline_duration(
+        &unified->timeline, (int64_t)((uint64_t)root->ticks + unified->timeline.end_ticks));
+
+    return asleep_ns >= ns - ns / BUSY_PART;
+}
+
+static uint32_t flags_of(const struct ut_unified *unified, const struct ut_location_view *view)
+{
+    return (view->live->flags & (UT_LOCATION_IS_WATCHED | UT_LOCATION_IS_SAMPLED)) |
+           (view->live->is_worker ? UT_LOCATION_IS_WORKER : 0) |
+           (is_idle_helper(unified, view) ? UT_LOCATION_IS_IDLE : 0);
+}
+
 static void put_rows(struct ut_bytes *target, const struct ut_unified *unified, uint32_t thread,
                      const uint32_t *paths, const struct ut_unified_samples *samples)
 {
@@ -109,7 +142,10 @@ static void put_rows(struct ut_bytes *target, const struct ut_unified *unified, 
     struct ut_profile_rows rows = { 0 };
     struct ut_profile_cost cost;
     bool has_cost = ut_profile_make_rows(&rows, &cost, unified, view, paths, samples);
+    uint32_t flags = flags_of(unified, view);
 
+    if (flags)
+        ut_section_put(target, UT_SECTION_THREAD, &flags, sizeof flags, NULL, NULL);
     ut_section_put_location(target, thread, view->live->kind, &rows, view->samples.count > 0);
     UT_VECTOR_FREE(&rows);
     if (has_cost)
@@ -172,9 +208,10 @@ static void put_lines(struct ut_bytes *target, const struct ut_unified *unified,
     struct ut_map lines = { 0 };
 
     for (size_t i = 0; i < view->samples.count; i++) {
-        struct ut_map_slot *slot = samples[i].site ? ut_map_obtain(&lines, samples[i].site) : NULL;
+        bool has_line = samples[i].site && view->samples.items[i]->periods > 0;
+        struct ut_map_slot *slot = has_line ? ut_map_obtain(&lines, samples[i].site) : NULL;
 
-        target->failed |= samples[i].site && !slot;
+        target->failed |= has_line && !slot;
         if (slot)
             slot->number += view->samples.items[i]->periods * view->live->sample_period_ns;
     }

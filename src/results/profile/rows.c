@@ -10,7 +10,9 @@ struct inside {
     uint64_t moved_ns;   /* which hangs under other paths */
     uint32_t account;    /* the node from whose time its samples get theirs */
     uint64_t own_ns;     /* of an account: its exclusive time */
-    uint64_t claimed_ns; /* of an account: the time that its samples stand for */
+    uint64_t cpu_ns;     /* of an account: the time that its samples stand for */
+    uint64_t ready_ns;   /* of an account: its time without a core, outside calls that sleep */
+    uint64_t slept_ns;   /* of an account: its time asleep, and all time in calls that sleep */
 };
 
 struct table {
@@ -97,7 +99,16 @@ static uint64_t sampled_ns(const struct ut_location_view *location, size_t block
     return location->samples.items[block]->periods * location->live->sample_period_ns;
 }
 
-/* A throttled node's later time stays with its caller, so they have one account. */
+static bool is_wrapped(const struct table *table, const struct ut_spool_node *node)
+{
+    uint32_t region_class =
+        table->unified->spool->definitions.items[node->region].key.region.region_class;
+
+    return ut_paradigm(UT_CLASS_PARADIGM(region_class))->family;
+}
+
+/* A throttled function's later time stays with its caller, so they have one account. A wrapped call
+ * is timed whenever it waits. */
 static void open_accounts(struct table *table, struct inside *inside)
 {
     const struct ut_location_view *location = table->location;
@@ -105,16 +116,62 @@ static void open_accounts(struct table *table, struct inside *inside)
     for (uint32_t i = 0; i < location->node_count; i++) {
         const struct ut_spool_node *node = location->nodes.items[i];
         uint64_t ns = row_of(table, node).inclusive_ns;
+        bool is_counted = ut_spool_timed_visits(node) < node->visits && !is_wrapped(table, node);
 
-        inside[i].account =
-            i > 0 && ut_spool_timed_visits(node) < node->visits ? inside[node->parent].account : i;
+        inside[i].account = i > 0 && is_counted ? inside[node->parent].account : i;
         inside[inside[i].account].own_ns += ns;
         if (i > 0)
             inside[inside[node->parent].account].own_ns -= ns;
     }
 }
 
-/* The frames of samples get their time from the node that was open, and never more than it has. */
+static uint64_t scaled(uint64_t ns, uint64_t times, uint64_t per)
+{
+    return (uint64_t)(__extension__(unsigned __int128) ns * times / UT_MAX(per, 1));
+}
+
+/* Time without a core has a stack only in a call that sleeps. */
+static uint64_t ready_ns_of(const struct ut_spool_samples *block)
+{
+    return block->code ? 0 : ut_spool_states_of(block).no_core_ns;
+}
+
+static uint64_t slept_ns_of(const struct ut_spool_samples *block)
+{
+    struct ut_thread_states states = ut_spool_states_of(block);
+
+    return states.asleep_ns + states.no_core_ns - ready_ns_of(block);
+}
+
+/* The samples of an account share its time without a core, as they do its CPU time. Nothing gets
+ * more than the account has. */
+static struct ut_profile_row row_of_samples(const struct ut_location_view *location, size_t index,
+                                            const struct inside *account)
+{
+    const struct ut_spool_samples *block = location->samples.items[index];
+    struct ut_thread_states states = ut_spool_states_of(block);
+    uint64_t own_ns = (uint64_t)UT_MAX((int64_t)account->own_ns, 0);
+    uint64_t slept_ns = UT_MIN(account->slept_ns, own_ns);
+    uint64_t ready_ns = UT_MIN(account->ready_ns, own_ns - slept_ns);
+    uint64_t cpu_ns = UT_MIN(account->cpu_ns, own_ns - slept_ns - ready_ns);
+    uint64_t sampled = sampled_ns(location, index);
+    uint64_t own_slept_ns = scaled(slept_ns_of(block), slept_ns, account->slept_ns);
+    uint64_t own_ready_ns = account->cpu_ns > 0
+                                ? scaled(sampled, ready_ns, account->cpu_ns)
+                                : scaled(ready_ns_of(block), ready_ns, account->ready_ns);
+
+    states.kernel_ns = scaled(UT_MIN(states.kernel_ns, sampled), cpu_ns, account->cpu_ns);
+    states.asleep_ns = scaled(states.asleep_ns, slept_ns, account->slept_ns);
+    states.no_core_ns = own_ready_ns + own_slept_ns - states.asleep_ns;
+    return (struct ut_profile_row){
+        .inclusive_ns = scaled(sampled, cpu_ns, account->cpu_ns) + own_ready_ns + own_slept_ns,
+        .min_ns = UINT64_MAX,
+        .sampled_ns = sampled,
+        .states = states,
+    };
+}
+
+/* The frames of samples get their time from the node that was open. */
 static void add_samples(struct table *table, struct inside *inside, const uint32_t *paths,
                         const struct ut_unified_samples *samples)
 {
@@ -123,24 +180,27 @@ static void add_samples(struct table *table, struct inside *inside, const uint32
 
     open_accounts(table, inside);
     for (size_t i = 0; i < count; i++) {
-        if (samples[i].path)
-            inside[inside[location->samples.items[i]->node].account].claimed_ns +=
-                sampled_ns(location, i);
+        const struct ut_spool_samples *block = location->samples.items[i];
+        struct inside *account = samples[i].path ? &inside[inside[block->node].account] : NULL;
+
+        if (account) {
+            account->cpu_ns += sampled_ns(location, i);
+            account->ready_ns += ready_ns_of(block);
+            account->slept_ns += slept_ns_of(block);
+        }
     }
     for (size_t i = 0; i < count; i++) {
-        uint32_t node = location->samples.items[i]->node;
-        struct ut_profile_row row = { .min_ns = UINT64_MAX, .sampled_ns = sampled_ns(location, i) };
-
-        if (!samples[i].path || row.sampled_ns == 0)
+        if (!samples[i].path)
             continue;
 
-        const struct inside *account = &inside[inside[node].account];
-        uint64_t own_ns = (uint64_t)UT_MAX((int64_t)account->own_ns, 0);
+        uint32_t node = location->samples.items[i]->node;
+        struct ut_profile_row row = row_of_samples(location, i, &inside[inside[node].account]);
 
-        row.inclusive_ns =
-            (uint64_t)(__extension__(unsigned __int128) row.sampled_ns *
-                       UT_MIN(own_ns, account->claimed_ns) / UT_MAX(account->claimed_ns, 1));
-        add_node(table, samples[i].path, paths[node], row, false);
+        if (samples[i].path == paths[node])
+            add_row(table, paths[node],
+                    &(struct ut_profile_row){ .min_ns = UINT64_MAX, .states = row.states });
+        else if (row.inclusive_ns > 0 || row.sampled_ns > 0)
+            add_node(table, samples[i].path, paths[node], row, false);
         inside[node].sampled_ns += row.sampled_ns;
         inside[node].ns += samples[i].path != paths[node] ? row.inclusive_ns : 0;
     }
@@ -168,7 +228,8 @@ static void add_nodes(struct table *table, struct inside *inside, const uint32_t
             outer->overhead_ns += inside[i].overhead_ns + own.inner_ns + own.outer_ns;
             outer->sampled_ns += row.sampled_ns;
         }
-        add_node(table, paths[i], i > 0 && !is_moved ? paths[node->parent] : 0, row, !is_moved);
+        add_node(table, paths[i], i > 0 && !is_moved ? paths[node->parent] : 0, row,
+                 !is_moved && !(table->location->live->flags & UT_LOCATION_FRAMES_LACK_VISITS));
     }
 }
 

@@ -11,6 +11,7 @@
 struct position {
     uint32_t path;
     uint32_t function; /* the region of the innermost instrumented one, or 0 */
+    uint32_t entry;    /* the code from which a manual region inside that one was entered, or 0 */
 };
 
 struct positions UT_VECTOR(struct position);
@@ -20,6 +21,7 @@ struct work {
     const struct ut_names *names;
     struct ut_filter filter;
     struct ut_source_frames frames;
+    struct ut_map entries; /* a node's address, or 2 * its region + 1 -> the code of its entry */
     struct ut_ids sites; /* ids of the catalog, by the spool's definition id */
     struct ut_bytes text;
     struct positions nodes;   /* by node of the current location */
@@ -44,7 +46,14 @@ static const struct ut_frame *read_frames(struct work *work, uint32_t code, bool
         const struct ut_definition_view *view = &spool->definitions.items[code];
         uint32_t depth = ut_cursor_u32(&(struct ut_cursor){ view->bytes, view->size, false });
 
+        size_t first = work->frames.count;
+
         ut_names_frames(work->names, code, &work->frames);
+        if (depth == UT_ANYWHERE && work->frames.count > first) {
+            work->frames.items[first] = UT_LAST(work->frames);
+            work->frames.items[first].line = depth = 0;
+            work->frames.count = first + 1;
+        }
         while (!work->depths.failed && work->depths.count < work->frames.count)
             UT_PUSH(&work->depths, depth);
         code = with_callers ? view->key.code.caller : 0;
@@ -187,6 +196,49 @@ static uint32_t add_frame(struct work *work, const struct ut_frame *frame, uint3
     return add_texts(work, key, plus ? start : frame->name, "");
 }
 
+/* A function without a symbol is named after an address, which differs from place to place in it. */
+static uint64_t function_of(const struct work *work, size_t index)
+{
+    const struct ut_frame *frame = &work->frames.items[index];
+    const char *plus = strcmp(frame->name, frame->file) == 0 ? strrchr(frame->name, '+') : NULL;
+
+    return plus ? ut_hash_bytes(strtoull(plus + 1, NULL, 16) - work->depths.items[index],
+                                frame->name, (size_t)(plus - frame->name))
+                : ut_hash_bytes(0, frame->name, strlen(frame->name));
+}
+
+/* A manual region stands for the function that has entered it, and for all callers of that one. If
+ * that was a helper which has returned, the stack has only one of its callers. Gives the number of
+ * a stack's inner frames that remain. */
+static size_t count_inside_region(struct work *work, uint32_t entry, uint32_t code)
+{
+    enum { MOST_ENTRY_FRAMES = 64 };
+    uint64_t functions[MOST_ENTRY_FRAMES];
+    size_t count, best = MOST_ENTRY_FRAMES;
+
+    read_frames(work, entry, true, &count);
+
+    size_t known = UT_MIN(count, MOST_ENTRY_FRAMES);
+
+    for (size_t i = 0; i < known; i++)
+        functions[i] = function_of(work, i);
+    read_frames(work, code, true, &count);
+
+    size_t inside = count;
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t function = function_of(work, i);
+
+        for (size_t k = 0; k < UT_MIN(known, best); k++) {
+            if (functions[k] == function) {
+                best = k;
+                inside = i;
+            }
+        }
+    }
+    return inside;
+}
+
 /* Leads from `path` through the frames of a stack that instrumented functions do not show already.
  * Without lines, the calls that a function makes of another are one path. */
 static uint32_t add_stack(struct work *work, struct position at, uint32_t code)
@@ -195,12 +247,13 @@ static uint32_t add_stack(struct work *work, struct position at, uint32_t code)
     const struct ut_catalog *catalog = work->unified->catalog;
     const char *shown = function ? ut_catalog_bytes(catalog, function) : NULL;
     size_t count, hidden = 0;
+    size_t most = at.entry && code ? count_inside_region(work, at.entry, code) : SIZE_MAX;
     const struct ut_frame *frames = read_frames(work, code, true, &count);
 
     /* Without its symbol, there is no telling which frame is that function's. */
     if (function && !*ut_catalog_value(catalog, function))
         return path;
-    while (hidden < count && !(shown && strcmp(frames[hidden].name, shown) == 0))
+    while (hidden < UT_MIN(count, most) && !(shown && strcmp(frames[hidden].name, shown) == 0))
         hidden++;
     while (hidden-- > 0) {
         const struct ut_frame *frame = &frames[hidden],
@@ -217,6 +270,18 @@ static uint32_t add_stack(struct work *work, struct position at, uint32_t code)
     return path;
 }
 
+/* Goes through the frames of a region's stack. */
+static struct position approach(struct work *work, struct position at, uint32_t definition)
+{
+    uint32_t stack = work->unified->spool->definitions.items[definition].key.region.stack;
+
+    if (ut_spool_forking_path(work->unified->spool, definition))
+        return work->forking.items[stack];
+    if (stack)
+        at.path = add_stack(work, at, stack);
+    return at;
+}
+
 static struct position step(struct work *work, struct position at, uint32_t definition)
 {
     struct ut_unified *unified = work->unified;
@@ -224,21 +289,25 @@ static struct position step(struct work *work, struct position at, uint32_t defi
     uint32_t region = unified->ordinals.items[definition];
     uint32_t kind = class_of(unified->catalog, region);
 
-    if (ut_spool_forking_path(unified->spool, definition))
-        at = work->forking.items[stack];
-    else if (stack)
-        at.path = add_stack(work, at, stack);
+    at = approach(work, at, definition);
     if (region)
         at.path = add_path(work, at.path, region, work->sites.items[definition]);
     if (stack)
         unified->stacks.items[definition] = at.path;
     /* The stacks in a parallel region or a task begin with its body. */
     if (UT_CLASS_PARADIGM(kind) == UT_PARADIGM_COMPILER)
-        at.function = region;
+        at = (struct position){ at.path, region, 0 };
     else if (UT_CLASS_ROLE(kind) == UT_ROLE_PARALLEL || UT_CLASS_ROLE(kind) == UT_ROLE_TASK)
-        at.function = 0;
+        at = (struct position){ at.path, 0, 0 };
     unified->catalog->failed |= at.path == 0;
     return at;
+}
+
+static void enter_from(const struct work *work, struct position *at, uint64_t key)
+{
+    const struct ut_map_slot *slot = ut_map_find(&work->entries, key);
+
+    at->entry = slot ? (uint32_t)slot->number : at->entry;
 }
 
 static void add_forking_paths(struct work *work)
@@ -249,8 +318,11 @@ static void add_forking_paths(struct work *work)
         const struct ut_definition_key *key = &spool->definitions.items[id].key;
         struct position *positions = work->forking.items;
 
-        if (ut_spool_defines(spool, id, UT_KIND_PATH) && !work->unified->catalog->failed)
-            positions[id] = step(work, positions[key->path.parent], key->path.region);
+        if (!ut_spool_defines(spool, id, UT_KIND_PATH) || work->unified->catalog->failed)
+            continue;
+        positions[id] = (key->path.ends_before ? approach : step)(work, positions[key->path.parent],
+                                                                  key->path.region);
+        enter_from(work, &positions[id], key->path.region * UINT64_C(2) + 1);
     }
 }
 
@@ -264,6 +336,7 @@ static void add_nodes(struct work *work, const struct ut_location_view *location
         struct position at = step(
             work, i == 0 ? (struct position){ 0 } : work->nodes.items[node->parent], node->region);
 
+        enter_from(work, &at, (uintptr_t)node);
         UT_PUSH(&unified->paths, at.path);
         UT_PUSH(&work->nodes, at);
         unified->catalog->failed |= unified->paths.failed || work->nodes.failed;
@@ -292,6 +365,31 @@ static void add_samples(struct work *work, const struct ut_location_view *locati
     }
 }
 
+/* A path that forks a team names no node, so it takes the entry of any node of its region. */
+static bool read_entries(struct work *work)
+{
+    UT_FOR_EACH(location, work->unified->spool->locations) {
+        for (size_t i = 0; i < location->entries.count; i++) {
+            const struct ut_spool_entry *entry = location->entries.items[i];
+
+            if (entry->node >= location->node_count)
+                continue;
+
+            const struct ut_spool_node *node = location->nodes.items[entry->node];
+            uint64_t keys[] = { (uintptr_t)node, node->region * UINT64_C(2) + 1 };
+
+            for (size_t k = 0; k < UT_COUNT_OF(keys); k++) {
+                struct ut_map_slot *slot = ut_map_obtain(&work->entries, keys[k]);
+
+                if (!slot)
+                    return false;
+                slot->number = entry->code;
+            }
+        }
+    }
+    return true;
+}
+
 static bool read_filter(struct work *work)
 {
     const struct ut_spool_reader *spool = work->unified->spool;
@@ -311,7 +409,7 @@ void ut_unify_paths(struct ut_unified *unified, const struct ut_names *names)
     catalog->failed |= !UT_EXTEND(&unified->sources, unified->ordinals.count) ||
                        !UT_EXTEND(&unified->stacks, unified->ordinals.count) ||
                        !UT_EXTEND(&work.sites, unified->ordinals.count) ||
-                       !UT_EXTEND(&work.forking, unified->ordinals.count) || !read_filter(&work);
+                       !UT_EXTEND(&work.forking, unified->ordinals.count) || !read_filter(&work) || !read_entries(&work);
     if (!catalog->failed)
         add_placed_regions(&work);
     add_forking_paths(&work);
@@ -327,4 +425,5 @@ void ut_unify_paths(struct ut_unified *unified, const struct ut_names *names)
     UT_VECTOR_FREE(&work.nodes);
     UT_VECTOR_FREE(&work.forking);
     UT_VECTOR_FREE(&work.depths);
+    ut_map_free(&work.entries);
 }

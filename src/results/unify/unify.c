@@ -247,7 +247,6 @@ bool ut_unify(struct ut_unified_rank *rank, const struct ut_transport *transport
     UT_FOR_EACH(unified, rank->processes) {
         replace_ids(&rank->catalog, &unified->ordinals);
         replace_ids(&rank->catalog, &unified->sources);
-        replace_ids(&rank->catalog, &unified->stacks);
     }
     memcpy(rank->counts, rank->catalog.counts, sizeof rank->counts);
     ut_tree_share(transport, rank->counts, sizeof rank->counts);

@@ -26,7 +26,7 @@ struct ut_unified {
     struct ut_ids ordinals;
     struct ut_ids ids;     /* in the catalog */
     struct ut_ids sources; /* the ordinal of the source line from which a region was called */
-    struct ut_ids stacks;  /* the ordinal of a path that has the stack of that call */
+    struct ut_ids stacks;  /* the id in the catalog of a path that has the stack of that call */
 
     struct ut_ids paths; /* ids in the catalog of all nodes, location after location */
     struct UT_VECTOR(struct ut_unified_samples) samples; /* by block, location after location */

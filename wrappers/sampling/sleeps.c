@@ -1,0 +1,96 @@
+/* A thread that sleeps gives no samples, so the calls that only sleep note their own stacks. The
+ * time until they return then belongs to those. */
+#include "code/next.h"
+#include "core/calls.h"
+#include "off_core.h"
+#include "samples.h"
+
+#include <time.h>
+#include <unistd.h>
+
+struct nap {
+    struct ut_thread *thread; /* NULL if it is not recorded */
+    uint64_t start_ns, start_ticks;
+};
+
+static struct ut_spool_samples *find_block(struct ut_thread *thread, const void *returns_to)
+{
+    const struct ut_stack *stack = ut_unwind(&thread->unwinder, UT_MOST_FRAMES);
+    size_t ours = 0;
+
+    while (stack && ours < stack->count && stack->frames[ours] != returns_to)
+        ours++;
+
+    uint32_t code = stack ? ut_samples_code(ut_sampler_of(thread), thread->unwinder,
+                                            stack->frames + ours, stack->count - ours)
+                          : 0;
+
+    return ut_samples_block(ut_sampler_of(thread), code);
+}
+
+/* A busy thread has its sampler to itself. */
+static struct nap begin(const void *frame)
+{
+    struct ut_thread *thread =
+        ut_sampling_is_on && ut_self.thread && !ut_self.home && !ut_process_gate() &&
+                ut_call_is_by_program(frame)
+            ? ut_event_begin(UT_TRIGGER_LIBC)
+            : NULL;
+    int saved_errno = errno;
+
+    if (!thread)
+        return (struct nap){ 0 };
+    ut_meter_stop(thread);
+    ut_sampler_of(thread)->sleep =
+        (struct ut_sleep){ find_block(thread, ut_return_address_in(frame)), 0 };
+    ut_event_end(thread);
+
+    struct nap nap = { thread, ut_sampler_clock(), ut_clock_now() };
+
+    errno = saved_errno;
+    return nap;
+}
+
+static void end(const struct nap *nap)
+{
+    struct ut_thread *thread =
+        nap->thread && nap->thread == ut_self.thread ? ut_event_begin(UT_TRIGGER_LIBC) : NULL;
+
+    if (!thread)
+        return;
+
+    struct ut_sampler *sampler = ut_sampler_of(thread);
+    struct ut_own_work work;
+
+    if (!sampler->ring.has_switches) {
+        ut_own_work_begin(&work);
+        ut_lock_take(&sampler->lock);
+        ut_sampler_take_news(sampler);
+
+        uint64_t ns = sampler->now_ns - nap->start_ns;
+
+        ut_off_core_add_sleep(sampler, ns - UT_MIN(sampler->sleep.accounted_ns, ns));
+        ut_lock_drop(&sampler->lock);
+        ut_own_work_end(&work);
+    }
+    sampler->sleep.block = NULL;
+    ut_event_end(thread);
+}
+
+#define SLEEP(type, name, parameters, ...)                                                         \
+    UT_WRAPPER(type, name, UNPACKED parameters)                                                    \
+    {                                                                                              \
+        struct nap nap __attribute__((cleanup(end))) = begin(__builtin_frame_address(0));          \
+                                                                                                   \
+        return UT_NEXT(name)(__VA_ARGS__);                                                         \
+    }
+
+#define UNPACKED(...) __VA_ARGS__
+#define TIMES const struct timespec *time, struct timespec *left
+
+/* clang-format off */
+SLEEP(int, nanosleep, (TIMES), time, left)
+SLEEP(int, clock_nanosleep, (clockid_t clock, int flags, TIMES), clock, flags, time, left)
+SLEEP(int, usleep, (useconds_t microseconds), microseconds)
+SLEEP(unsigned, sleep, (unsigned seconds), seconds)
+/* clang-format on */
