@@ -1,5 +1,7 @@
 #include "base/short_names.h"
 
+#include "base/name_syntax.h"
+
 #include <string.h>
 
 struct signature {
@@ -10,29 +12,6 @@ struct signature {
         MAY_BE_FREE_TEXT,  /* such as "phase 2 (setup)" or "step(3)" */
     } doubt;
 };
-
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
-static bool is_in_word(char character)
-{
-    return ((character | 0x20) >= 'a' && (character | 0x20) <= 'z') || is_digit(character) ||
-           character == '_' || character == '$' || character & 0x80;
-}
-
-static bool starts_with_word(const char *text, const char *word)
-{
-    return ut_starts_with(text, word) && !is_in_word(text[strlen(word)]);
-}
-
-static const char *skip_word(const char *at)
-{
-    while (is_in_word(*at))
-        at++;
-    return at;
-}
 
 /* Whether the text starts with a word that only a type or a declaration has. */
 static bool is_keyword(const char *text)
@@ -45,79 +24,17 @@ static bool is_keyword(const char *text)
     };
 
     for (size_t i = 0; i < UT_COUNT_OF(keywords); i++) {
-        if (starts_with_word(text, keywords[i]))
+        if (ut_starts_with_word(text, keywords[i]))
             return true;
     }
     return false;
 }
 
-/* The skip functions give what follows the thing at `at`, or NULL if that is never closed. */
-static const char *skip_brackets(const char *at)
-{
-    for (size_t depth = 0; (at = strpbrk(at, "([{)]}")); at++) {
-        if (strchr("([{", *at))
-            depth++;
-        else if (--depth == 0)
-            return at + 1;
-    }
-    return NULL;
-}
-
-/* `at` follows the word "operator". A conversion, `new` or `delete` has no sign. */
-static const char *skip_operator_sign(const char *at)
-{
-    static const char *const signs[] = { "()", "[]", "<=>", "<<=", ">>=", "->*", "<<",
-                                         ">>", "<=", ">=",  "->",  "<",   ">" };
-    const char *sign = at + (*at == ' ');
-
-    for (size_t i = 0; i < UT_COUNT_OF(signs); i++) {
-        if (ut_starts_with(sign, signs[i]))
-            return sign + strlen(signs[i]);
-    }
-    return at + strspn(at, "+-*/%^&|~!=,");
-}
-
-/* Arguments may be expressions, in which the demangler writes "(a)<(b)", "(a)>=(b)", "(a)>>(b)" and
- * "((a)>(b))". */
-static const char *skip_template_arguments(const char *at)
-{
-    size_t depth = 1;
-
-    for (at++; at && *at && depth > 0;) {
-        if (starts_with_word(at, "operator")) {
-            at = skip_operator_sign(skip_word(at));
-            at += ut_starts_with(at, " <");
-            depth += *at == '<';
-            at += *at == '<';
-        } else if (is_in_word(*at)) {
-            at = skip_word(at);
-        } else if (strchr("([{", *at)) {
-            at = skip_brackets(at);
-        } else if (ut_starts_with(at, "<<") || ut_starts_with(at, "<=") ||
-                   ut_starts_with(at, ">=") || ut_starts_with(at, "->") ||
-                   ut_starts_with(at - 1, ")>>(")) {
-            at += 2;
-        } else {
-            depth += *at == '<' && !strchr(")}", at[-1]);
-            depth -= *at++ == '>';
-        }
-    }
-    return depth == 0 ? at : NULL;
-}
-
 /* Up to the parameters: a conversion's type and the template arguments belong to the name. */
 static const char *skip_operator(const char *at)
 {
-    for (at = skip_operator_sign(skip_word(at)); at && *at && *at != '(';)
-        at = *at == '<' ? skip_template_arguments(at) : at + 1;
-    return at;
-}
-
-static const char *skip_qualifiers(const char *at)
-{
-    while (starts_with_word(at, " const") || starts_with_word(at, " volatile") ||
-           ut_starts_with(at, " &"))
-        at = at[1] == '&' ? at + 1 + strspn(at + 1, "&") : skip_word(at + 1);
+    for (at = ut_skip_operator_sign(ut_skip_word(at)); at && *at && *at != '(';)
+        at = *at == '<' ? ut_skip_template_arguments(at) : at + 1;
     return at;
 }
 
@@ -167,13 +84,14 @@ static struct signature name_before_parameters(const char *text, const struct wo
 
     if (!is_operator && (words->type || follows_star))
         return name_before_type(text, words);
-    if (is_apart || is_digit(opening[1]))
+    if (is_apart || ut_is_digit(opening[1]))
         return (struct signature){ text, opening, MAY_BE_FREE_TEXT };
 
     bool is_sure = words->follows_type || is_operator || strcspn(words->last, ":<") < length;
-    bool is_numbered = ut_starts_with(closed, " [") && is_digit(closed[2]); /* TAU's "step() [3]" */
+    bool is_numbered =
+        ut_starts_with(closed, " [") && ut_is_digit(closed[2]); /* TAU's "step() [3]" */
 
-    return (struct signature){ words->last, is_numbered ? skip_brackets(closed + 1) : opening,
+    return (struct signature){ words->last, is_numbered ? ut_skip_brackets(closed + 1) : opening,
                                is_sure ? SURE : MAY_START_EARLIER };
 }
 
@@ -183,15 +101,17 @@ static struct signature parse(const char *text)
     struct words words = { .last = text, .type = is_keyword(text) ? text : NULL };
 
     while (at && at < suffix) {
-        const char *closed = *at == '(' ? skip_brackets(at) : NULL;
+        /* To look for the end of each of "(*(*(*" would take quadratic time. */
+        bool is_declarator = *at == '(' && at > text && (at[1] == '*' || at[1] == '&');
+        const char *closed = *at == '(' && !is_declarator ? ut_skip_brackets(at) : NULL;
 
-        if (starts_with_word(at, "operator")) {
+        if (ut_starts_with_word(at, "operator")) {
             at = skip_operator(at);
         } else if (ut_starts_with(at, "decltype (") || ut_starts_with(at, "decltype(") ||
                    strchr("[{", *at)) {
-            at = skip_brackets(at);
-        } else if (is_in_word(*at)) {
-            at = skip_word(at);
+            at = ut_skip_brackets(at);
+        } else if (ut_is_in_word(*at)) {
+            at = ut_skip_word(at);
         } else if (strchr(" *&", *at)) {
             size_t length = strspn(at, " *&");
 
@@ -199,15 +119,15 @@ static struct signature parse(const char *text)
             at += length;
             if (*at != '(' || ut_starts_with(at, "(anonymous namespace)"))
                 begin_word(&words, at);
-        } else if (closed && ut_starts_with(skip_qualifiers(closed), "::")) {
-            at = skip_qualifiers(closed); /* the function around a lambda or a local class */
-        } else if (closed && at > text && strchr("*&", at[1])) {
+        } else if (closed && ut_starts_with(ut_skip_qualifiers(closed), "::")) {
+            at = ut_skip_qualifiers(closed); /* the function around a lambda or a local class */
+        } else if (is_declarator) {
             at++; /* the function returns a pointer to a function or to an array */
         } else if (closed) {
             return at > text ? name_before_parameters(text, &words, at, closed)
                              : (struct signature){ 0 };
         } else {
-            at = *at == '<' ? skip_template_arguments(at) : *at == '(' ? NULL : at + 1;
+            at = *at == '<' ? ut_skip_template_arguments(at) : *at == '(' ? NULL : at + 1;
         }
     }
     return (struct signature){ text, suffix, SURE };
@@ -233,7 +153,7 @@ struct ut_span ut_short_name(const char *name)
 {
     struct signature signature = parse(name);
     /* A label, as in TAU's "Loop: void f() [{f.c} {3,1}-{9,1}]", names a part of the function. */
-    bool has_label = *name == '[' || ut_starts_with(skip_word(name), ": ");
+    bool has_label = *name == '[' || ut_starts_with(ut_skip_word(name), ": ");
 
     if (signature.doubt == MAY_BE_FREE_TEXT || has_label)
         return (struct ut_span){ name, strlen(name) };
