@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -169,6 +170,109 @@ def test_scalapack(user, test, data):
         return re.findall(r"PASSED.*|\d+ tests .*", result.stdout)
 
     assert plain_and_traced(user, [tests / test], verdicts)["MPI_Isend"]
+
+
+def need(program, package):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed; Debian has it in {package}")
+
+
+# A cube of fluid whose lid slides.
+CAVITY = {
+    "system/blockMeshDict": """
+        vertices ((0 0 0) (1 0 0) (1 1 0) (0 1 0) (0 0 1) (1 0 1) (1 1 1) (0 1 1));
+        blocks (hex (0 1 2 3 4 5 6 7) (8 8 8) simpleGrading (1 1 1));
+        boundary (lid { type wall; faces ((3 7 6 2)); });
+        defaultPatch { name walls; type wall; }""",
+    "system/controlDict": """
+        startFrom startTime; startTime 0; stopAt endTime; endTime 0.03; deltaT 0.01;
+        writeControl timeStep; writeInterval 3; writePrecision 17;""",
+    "system/decomposeParDict": "numberOfSubdomains 2; method simple; coeffs { n (2 1 1); }",
+    "system/fvSchemes": """
+        ddtSchemes { default Euler; }
+        gradSchemes { default Gauss linear; }
+        divSchemes { default Gauss linear; }
+        laplacianSchemes { default Gauss linear orthogonal; }
+        interpolationSchemes { default linear; }
+        snGradSchemes { default orthogonal; }""",
+    "system/fvSolution": """
+        solvers {
+            "p.*" { solver PCG; preconditioner DIC; tolerance 1e-7; relTol 0; }
+            U { solver PBiCGStab; preconditioner DILU; tolerance 1e-7; relTol 0; }
+        }
+        PISO { nCorrectors 2; pRefCell 0; pRefValue 0; }""",
+    "constant/transportProperties": "nu 0.01;",
+    "0/U": """
+        dimensions [0 1 -1 0 0 0 0]; internalField uniform (0 0 0);
+        boundaryField { lid { type fixedValue; value uniform (1 0 0); } walls { type noSlip; } }""",
+    "0/p": """
+        dimensions [0 2 -2 0 0 0 0]; internalField uniform 0;
+        boundaryField { "lid|walls" { type zeroGradient; } }""",
+}
+
+
+def test_openfoam(user):
+    need("icoFoam", "openfoam")
+    user.environment.update(WM_PROJECT_DIR="/usr/share/openfoam")
+    for name, text in CAVITY.items():
+        file = user.directory / name
+        kind = {"U": "volVectorField", "p": "volScalarField"}.get(file.name, "dictionary")
+        header = f"FoamFile {{ version 2.0; format ascii; class {kind}; object {file.name}; }}"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(f"{header}\n{text}\n")
+    user.run("blockMesh")
+    user.run("decomposePar")
+
+    def fields(_):
+        files = sorted(user.directory.glob("processor*/0.03/[Up]"))
+        texts = [file.read_text() for file in files]
+        assert len(texts) == 4
+        for file in files:
+            file.unlink()
+        return texts
+
+    assert plain_and_traced(user, ["icoFoam", "-parallel"], fields, ranks=2)["MPI_Waitall"]
+
+
+HYDROGEN = """\
+start hydrogen
+geometry units angstrom
+ H 0 0 0
+ H 0 0 0.74
+end
+basis
+ * library sto-3g
+end
+task scf energy
+"""
+
+
+def test_nwchem(user):
+    need("nwchem.openmpi", "nwchem-openmpi")
+    (user.directory / "hydrogen.nw").write_text(HYDROGEN)
+
+    # Ranks take work as they become free, so the order of sums and their last digits vary.
+    def energies(result):
+        found = re.findall(
+            r"(?:Total SCF|One-electron|Two-electron) energy = +(\S+)", result.stdout
+        )
+        return [round(float(energy), 7) for energy in found]
+
+    counted = plain_and_traced(user, ["nwchem.openmpi", "hydrogen.nw"], energies, ranks=2)
+    assert counted["MPI_Accumulate"]
+
+
+def test_petsc(user):
+    flags = user.run("pkg-config", "--cflags", "--libs", "petsc", status=None)
+    if flags.returncode != 0:
+        pytest.skip("PETSc is not installed; Debian has it in petsc-dev")
+    user.run("mpicc", "-O2", "-g", PROGRAMS / "petsc_poisson.c", *flags.stdout.split())
+
+    def norms(result):
+        return re.findall(r"norm .*", result.stdout)
+
+    # PETSc exchanges ghost values with persistent requests.
+    assert plain_and_traced(user, ["./a.out", "-ksp_monitor"], norms, ranks=2)["MPI_Startall"]
 
 
 def test_mpi4py(user):
