@@ -18,10 +18,10 @@ static void find_pending(sigset_t *pending)
 static void begin(struct ut_guest *guest, const sigset_t *blocked)
 {
     guest->saved_errno = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guest->cancel_state);
     sigemptyset(&guest->mask);
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, blocked, &guest->mask, UT_KERNEL_SIGSET_SIZE);
     /* Only while signals are held back: a handler may jump away, and never end the bracket. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guest->cancel_state);
     ut_muted += UT_MUTED_BRACKET;
     find_pending(&guest->pending);
 }
@@ -65,8 +65,8 @@ void ut_guest_end(const struct ut_guest *guest)
         }
     }
     ut_muted -= UT_MUTED_BRACKET;
-    UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &guest->mask, NULL, UT_KERNEL_SIGSET_SIZE);
     /* The ThreadSanitizer of older compilers takes NULL for a place that all threads write to. */
     pthread_setcancelstate(guest->cancel_state, &(int){ 0 });
+    UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &guest->mask, NULL, UT_KERNEL_SIGSET_SIZE);
     errno = guest->saved_errno;
 }
