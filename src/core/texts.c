@@ -66,15 +66,24 @@ uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uin
     return ut_id_of(ut_define_text(key, name, file));
 }
 
+uint32_t ut_define_other_files(void)
+{
+    return ut_id_of(
+        ut_define_text((struct ut_definition_key){ .kind = UT_KIND_FILE }, OTHER_FILES, NULL));
+}
+
 uint32_t ut_define_file(const char *path)
 {
+    static atomic_bool was_noted;
     struct ut_definition_key key = { .kind = UT_KIND_FILE };
     uint32_t file = ut_id_of(ut_define_within(MOST_FILES, key, path, strnlen(path, UT_MAX_TEXT)));
 
     if (file)
         return file;
-    ut_note("a process has used more than %d files; the rest count as " OTHER_FILES, MOST_FILES);
-    return ut_id_of(ut_define_text(key, OTHER_FILES, NULL));
+    if (!atomic_exchange(&was_noted, true))
+        ut_note("a process has used more than %d files; the rest count as " OTHER_FILES,
+                MOST_FILES);
+    return ut_define_other_files();
 }
 
 void ut_definition_set_value(struct ut_definition *definition, const char *text)

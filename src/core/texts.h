@@ -16,6 +16,9 @@ uint32_t ut_define_region(const char *name, const char *file, uint32_t line, uin
 /* Gives a file's id, or 0. Past a limit, all further files share one. */
 uint32_t ut_define_file(const char *path);
 
+/* The id that files share once some limit is reached; or 0. */
+uint32_t ut_define_other_files(void);
+
 /* The definition may be NULL. */
 void ut_definition_set_value(struct ut_definition *definition, const char *text);
 
