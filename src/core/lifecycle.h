@@ -13,6 +13,7 @@ struct ut_transport;
 
 /* What an event shows about its process, which decides whether recording starts with it. */
 enum ut_trigger {
+    UT_TRIGGER_FILE,    /* I/O that nobody has asked for: it often comes just before an exec */
     UT_TRIGGER_LIBC,    /* a lock or a file: every tool in a job script uses some */
     UT_TRIGGER_THREAD,  /* a new thread: some tools, such as sort, make them */
     UT_TRIGGER_PROGRAM, /* MPI or our API */

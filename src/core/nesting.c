@@ -128,8 +128,10 @@ void ut_nesting_drop_abandoned_call(struct ut_thread *thread)
     if (node != thread->tree.current || !node->parent_address)
         return;
     close_inside(thread, node->parent_address, now, &closed);
+    /* Programs commonly put a time limit on a read this way. */
     if (closed.any_new)
-        ut_warn("%s was left by a longjmp; it was closed at the next call", closed.names);
+        (ut_paradigm_of(node->region) == UT_PARADIGM_IO ? ut_note : ut_warn)(
+            "%s was left by a longjmp; it was closed at the next call", closed.names);
 }
 
 bool ut_nesting_accepts(uint32_t region, const char *function)

@@ -57,6 +57,7 @@ static bool is_work(const struct ut_spool_node *node)
     uint32_t paradigm = ut_paradigm_of(node->region);
 
     return node->parent_address && paradigm != UT_PARADIGM_PTHREAD &&
+           (paradigm != UT_PARADIGM_IO || ut_settings.wrap_was_given) &&
            (paradigm != UT_PARADIGM_MPI || ut_process_is_descendant);
 }
 

@@ -9,7 +9,8 @@
 void ut_threads_resume(uint64_t stopped_ticks, uint64_t now);
 
 /* The newest time at which the program has entered a region. Calls of pthreads, and a rank's of
- * MPI, do not count, since libraries also make them while they are unloaded. */
+ * MPI, do not count, since libraries also make them while they are unloaded. Neither does I/O
+ * that nobody has asked for, since many programs print a last line. */
 uint64_t ut_threads_last_work(void);
 
 /* The readings of all counters so far. */

@@ -33,6 +33,7 @@ struct ut_settings {
     unsigned finalize; /* enum ut_finalize_choice */
     unsigned mixed;    /* enum ut_mixed */
     unsigned throttle, quiet;
+    bool wrap_was_given; /* false if `wrap` is only the default */
     uint64_t monitor_ns, hang_ns, checkpoint_ns, sample_ns; /* 0 is off */
     uint64_t max_size;
     char metrics[PATH_MAX]; /* names with commas between them */

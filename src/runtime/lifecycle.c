@@ -251,12 +251,43 @@ static void start_forked_if_safe(void)
     ut_guest_end(&guest);
 }
 
-static void start_if_wanted(enum ut_trigger trigger)
+static bool is_inside_allocator(void)
 {
     struct ut_guest guest;
 
+    ut_guest_begin(&guest);
+
+    bool is_inside = ut_stack_is_inside_allocator();
+
+    ut_guest_end(&guest);
+    return is_inside;
+}
+
+/* A forked child, a shell or a tool such as numactl often does a little I/O and then calls exec,
+ * which would leave a spool or an unfinished run behind. */
+static bool starts_with_file(void)
+{
+    if (ut_gate & UT_GATE_FORKED)
+        return ut_descendant_has_worked();
+    if (!(ut_gate & UT_GATE_IDLE) || !process.constructed || is_starting ||
+        process.policy != UT_RECORD_FROM_FIRST_EVENT)
+        return false;
+    /* Unlike a lock, I/O is allowed after vfork, and in a handler that has a small stack or has
+     * interrupted malloc. */
+    return (ut_record_policy_is_program(process.policy) || ut_descendant_has_worked()) &&
+           ut_sys_getpid() == ut_process_id && !ut_stack_is_for_signals() && !is_inside_allocator();
+}
+
+static void start_if_wanted(enum ut_trigger trigger)
+{
+    struct ut_guest guest;
+    bool is_for_file = trigger == UT_TRIGGER_FILE;
+
     if (ut_is_forked_child() && !follow_bare_fork())
         return;
+    if (is_for_file && !starts_with_file())
+        return;
+    trigger = is_for_file ? UT_TRIGGER_LIBC : trigger;
     if (ut_gate & UT_GATE_FORKED)
         start_forked_if_safe();
     if (!(ut_gate & UT_GATE_IDLE))
@@ -279,6 +310,9 @@ static void start_if_wanted(enum ut_trigger trigger)
         (trigger != UT_TRIGGER_THREAD || process.policy != UT_RECORD_IF_MPI_OR_API) &&
         (trigger != UT_TRIGGER_PROGRAM || !ut_stack_is_inside_allocator()))
         ut_stack_run_with_room(start);
+    if (is_for_file && !ut_gate && !ut_record_policy_is_program(process.policy))
+        ut_note("the I/O of a system tool's first 10ms of CPU time is left out, unless "
+                "UNITRACE_WRAP names io");
     ut_lock_drop(&process.starting);
     is_starting = false;
     ut_guest_end(&guest);
