@@ -46,8 +46,9 @@ struct ut_paradigm_traits {
       .throttling_note = "Counts and times are exact, but the trace lacks most visits that did " \
                          "not wait" UT_THROTTLE_ADVICE) \
     X(IO, NONE, .family = "I/O", .cube_name = "io", .html_kind = "io", \
-      .throttling_note = "Counts, bytes and times are exact, but the trace shows a series of " \
-                         "quick calls as one interval" UT_THROTTLE_ADVICE)
+      .throttling_note = "Counts and bytes are exact, but the trace lacks most quick calls, and " \
+                         "the time of those that only copy to or from a stream's buffer stays " \
+                         "with the caller" UT_THROTTLE_ADVICE)
 #define UT_PARADIGM_ENUMERATOR(name, ...) UT_PARADIGM_##name,
 #define UT_PARADIGM_TRAITS(name, otf2_name, ...) { __VA_ARGS__ },
 

@@ -35,7 +35,7 @@ const struct ut_setting ut_setting_table[UT_SETTING_COUNT] = {
     { PREFIX "SAMPLE", "sample", 0, UT_SETTING_RATE, FIELD(sample_ns), NULL, "RATE", "off",
       "Stack samples for each second of a thread's CPU time; on is 200." },
     { PREFIX "WRAP", "wrap", 0, UT_SETTING_LIST, FIELD(wrap), "mpi, pthread, openmp, io", "VALUE",
-      "mpi,pthread,openmp", "The calls to record, separated by commas, or none." },
+      "mpi,pthread,openmp,io", "The calls to record, separated by commas, or none." },
     { PREFIX "CLOCK", "clock", 0, UT_SETTING_CHOICE, FIELD(clock), "auto, tsc, monotonic", "VALUE",
       "auto", "The source of time stamps; auto takes tsc where it is reliable." },
     { PREFIX "SPOOL", "spool", 0, UT_SETTING_PATH, FIELD(spool), NULL, "DIRECTORY",
@@ -371,6 +371,8 @@ int ut_settings_read(struct ut_settings *settings, const char *(*defaults)(const
             problems++;
             if (complain)
                 complain(problem);
+        } else if (text && setting->offset == FIELD(wrap)) {
+            settings->wrap_was_given = trim(text, strlen(text)).length > 0;
         }
     }
     for (char **entry = environ; entry && *entry; entry++) {

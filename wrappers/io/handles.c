@@ -10,12 +10,14 @@
 #include "core/texts.h"
 #include "core/warn.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define NO_FILE UINT32_MAX
+
+enum { MOST_HANDLES = 50000 };
 
 struct descriptor {
     struct ut_trie_entry entry;
@@ -24,6 +26,14 @@ struct descriptor {
 
 static struct ut_trie descriptors;
 static atomic_uint descriptor_limit; /* above all that are in there */
+
+atomic_uint ut_io_generation;
+UT_THREAD_LOCAL bool ut_io_has_seen_vfork;
+
+bool ut_io_is_in_vfork_child(void)
+{
+    return ut_io_has_seen_vfork = ut_process_may_share_memory();
+}
 
 uint32_t ut_io_open_flags(int flags)
 {
@@ -46,10 +56,12 @@ static uint32_t define_linked(const char *link, const char *suffix)
         length = ut_sys_readlink(link, path, PATH_MAX);
     if (!path)
         return 0;
-    if (length > 0) {
-        snprintf(path + length, more, "%s%s", *suffix ? "/" : "", suffix);
-        if (*suffix)
-            ut_path_tidy(path);
+    if (length > 0 && *suffix) {
+        path[length] = '/';
+        memcpy(path + length + 1, suffix, more - 1);
+        ut_path_tidy(path);
+    } else if (length > 0) {
+        path[length] = '\0';
     }
 
     uint32_t file = length > 0 ? ut_define_file(path) : 0;
@@ -59,12 +71,19 @@ static uint32_t define_linked(const char *link, const char *suffix)
     return file;
 }
 
-/* The kernel's name for it is the same however the program has spelt it. */
+/* The kernel's name for it is the same however the program has spelt it. snprintf would need too
+ * much of a signal handler's stack. */
 static uint32_t define_file_of(int fd, const char *otherwise)
 {
-    char link[48];
+    static const char directory[] = "/proc/thread-self/fd/";
+    char room[sizeof directory + sizeof "2147483647"], *link = room + sizeof room;
 
-    snprintf(link, sizeof link, "/proc/thread-self/fd/%d", fd);
+    *--link = '\0';
+    do
+        *--link = (char)('0' + fd % 10);
+    while ((fd /= 10) > 0);
+    link -= sizeof directory - 1;
+    memcpy(link, directory, sizeof directory - 1);
 
     uint32_t file = define_linked(link, "");
 
@@ -75,7 +94,7 @@ uint32_t ut_io_file_at(const char *path)
 {
     struct ut_guest guest;
 
-    ut_guest_begin_long(&guest);
+    ut_guest_begin(&guest);
 
     uint32_t file = *path == '/' ? 0 : define_linked("/proc/thread-self/cwd", path);
 
@@ -90,23 +109,50 @@ static uint32_t define_handle(uint32_t file, uint32_t kind, int fd)
     struct ut_definition_key key = {
         UT_KIND_FILE_HANDLE, .file_handle = { file, .interface = kind, .number = (uint32_t)fd }
     };
+    static atomic_bool was_noted;
+    uint32_t handle = file ? ut_id_of(ut_define_within(MOST_HANDLES, key, "", 0)) : 0;
 
-    return file ? ut_id_of(ut_define(key, "", 0)) : 0;
+    if (handle || !file)
+        return handle;
+    if (!atomic_exchange(&was_noted, true))
+        ut_note("a process has used more than %d pairs of a file and a descriptor; the rest count "
+                "as (other files)",
+                MOST_HANDLES);
+    key.file_handle.file = ut_define_other_files();
+    return key.file_handle.file ? ut_id_of(ut_define(key, "", 0)) : 0;
 }
 
-/* A child of vfork shares our memory, but not the descriptors. */
+UT_UNWATCHED static uint32_t replace(struct descriptor *known, uint32_t handle)
+{
+    uint32_t old = atomic_exchange(&known->handle, handle);
+
+    if (old != 0 && old != NO_FILE)
+        ut_io_generation++;
+    return old;
+}
+
 static void remember(int fd, uint32_t handle)
 {
-    struct descriptor *known = ut_process_may_share_memory()
-                                   ? NULL
-                                   : ut_trie_obtain(&descriptors, (unsigned)fd, sizeof *known);
+    struct descriptor *known = ut_trie_obtain(&descriptors, (unsigned)fd, sizeof *known);
     unsigned limit = descriptor_limit;
 
     while (limit <= (unsigned)fd &&
            !atomic_compare_exchange_weak(&descriptor_limit, &limit, (unsigned)fd + 1))
         continue;
     if (known)
-        known->handle = handle;
+        replace(known, handle);
+}
+
+/* It comes before any bracket, since a program may print for hours to a closed descriptor. */
+static bool find_mode(int fd, mode_t *mode)
+{
+    struct stat status;
+    int saved_errno = errno;
+    bool is_open = fd >= 0 && ut_sys_fstat(fd, &status) == 0;
+
+    *mode = is_open ? status.st_mode : 0;
+    errno = saved_errno;
+    return is_open;
 }
 
 static UT_NOINLINE uint32_t discover(int fd, enum ut_interface interface)
@@ -114,21 +160,19 @@ static UT_NOINLINE uint32_t discover(int fd, enum ut_interface interface)
     static const char *const streams[] = { "(standard input)", "(standard output)",
                                            "(standard error)" };
     struct ut_guest guest;
-    struct stat status;
-    uint32_t handle = 0;
+    mode_t mode;
 
-    ut_guest_begin_long(&guest);
-    if (fd >= 0 && ut_sys_fstat(fd, &status) == 0) {
-        uint32_t file = S_ISREG(status.st_mode) ? define_file_of(fd, "(unknown file)")
-                        : fd <= STDERR_FILENO   ? ut_define_file(streams[fd])
-                                                : 0;
+    if (!find_mode(fd, &mode) || ut_io_is_in_vfork_child())
+        return 0;
+    ut_guest_begin(&guest);
 
-        handle = define_handle(file,
-                               interface | ut_io_open_flags((int)UT_SYSCALL(SYS_fcntl, fd, F_GETFL))
-                                               << UT_INHERITED_SHIFT,
-                               fd);
-        remember(fd, handle ? handle : NO_FILE);
-    }
+    uint32_t file = S_ISREG(mode)         ? define_file_of(fd, "(unknown file)")
+                    : fd <= STDERR_FILENO ? ut_define_file(streams[fd])
+                                          : 0;
+    uint32_t flags = file ? ut_io_open_flags((int)UT_SYSCALL(SYS_fcntl, fd, F_GETFL)) : 0;
+    uint32_t handle = define_handle(file, interface | flags << UT_INHERITED_SHIFT, fd);
+
+    remember(fd, handle ? handle : NO_FILE);
     ut_guest_end(&guest);
     return handle;
 }
@@ -144,13 +188,12 @@ uint32_t ut_io_handle(int fd, enum ut_interface interface)
 uint32_t ut_io_handle_opened(int fd, enum ut_interface interface, const char *path)
 {
     struct ut_guest guest;
-    struct stat status;
+    mode_t mode;
+    bool is_file = find_mode(fd, &mode) && !S_ISDIR(mode);
 
-    ut_guest_begin_long(&guest);
+    ut_guest_begin(&guest);
 
-    uint32_t handle = ut_sys_fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode)
-                          ? define_handle(define_file_of(fd, path), interface, fd)
-                          : 0;
+    uint32_t handle = is_file ? define_handle(define_file_of(fd, path), interface, fd) : 0;
 
     remember(fd, handle);
     ut_guest_end(&guest);
@@ -160,9 +203,7 @@ uint32_t ut_io_handle_opened(int fd, enum ut_interface interface, const char *pa
 UT_UNWATCHED uint32_t ut_io_forget(int fd)
 {
     struct descriptor *known = descriptor_limit ? ut_trie_find(&descriptors, (unsigned)fd) : NULL;
-    uint32_t handle = known && known->handle && !ut_process_may_share_memory()
-                          ? atomic_exchange(&known->handle, 0)
-                          : 0;
+    uint32_t handle = known && known->handle && !ut_io_is_in_vfork_child() ? replace(known, 0) : 0;
 
     return handle == NO_FILE ? 0 : handle;
 }

@@ -1,42 +1,59 @@
 #include "operations.h"
 
-#include "code/linkage.h"
-#include "core/source.h"
+#include "base/syscalls.h"
 
 #include <unistd.h>
 
+/* Asking the kernel at every call would be slow. A fork makes another thread the main one. */
+static bool is_main_thread(void)
+{
+    static UT_THREAD_LOCAL struct {
+        pid_t process;
+        bool is_main;
+    } known;
+
+    if (known.process != ut_process_id) {
+        if (ut_sys_getpid() != ut_process_id)
+            return ut_is_forked_child();
+        known.is_main = ut_sys_gettid() == ut_process_id;
+        atomic_signal_fence(memory_order_seq_cst);
+        known.process = ut_process_id;
+    }
+    return known.is_main;
+}
+
+/* If threads are wrapped, the program's own have their locations from the start, and the others are
+ * a library's. If only MPI is, its threads cannot be told from the program's. */
+static bool is_recorded_thread(void)
+{
+    return ut_self.thread || !(ut_settings.wrap & (UT_WRAP_PTHREAD | UT_WRAP_MPI)) ||
+           is_main_thread();
+}
+
 bool ut_io_is_watched(const void *frame)
 {
-    return !(ut_process_gate() & UT_GATE_IDLE) && ut_call_is_by_program(frame) &&
-           ut_process_records(UT_TRIGGER_LIBC);
+    /* A process that is to record what was asked for has started when it was loaded. */
+    unsigned shut = UT_GATE_CLOSED | (ut_settings.wrap_was_given ? UT_GATE_IDLE : 0);
+
+    return !(ut_process_gate() & shut) && ut_call_is_by_program(frame) && is_recorded_thread() &&
+           ut_process_records(ut_settings.wrap_was_given ? UT_TRIGGER_LIBC : UT_TRIGGER_FILE) &&
+           !(ut_io_has_seen_vfork && ut_io_is_in_vfork_child());
 }
 
-static bool is_wanted(void)
+/* A throttled call is traced after all if it has gone to the disk, and was slow. */
+static uint64_t end_of(struct ut_call *call)
 {
-    return ut_settings.wrap & UT_WRAP_IO;
-}
+    uint64_t end = call->state == UT_CALL_UNSEEN ? 0 : ut_clock_now();
 
-static void warn_if_bypassed(UT_UNUSED bool awaits_job)
-{
-    if (is_wanted() && ut_linkage_comes_from_libc("pwritev"))
-        ut_warn("I/O goes straight to the C library and is not recorded. Link the program itself "
-                "with -lunitrace before -lc, or start it with 'unitrace run'");
+    if (call->state == UT_CALL_THROTTLED && end - call->start > ut_poll_gap_ticks)
+        ut_call_keep(call);
+    return end;
 }
-
-/* To the child, they are files whose opening was not seen. */
-static void forget_descriptors(void)
-{
-    ut_io_forget_range(0, UINT32_MAX);
-}
-
-struct ut_source ut_io_source = { .starts_early = is_wanted,
-                                  .start = warn_if_bypassed,
-                                  .fork_child = forget_descriptors };
 
 void ut_io_touched(struct ut_call *call, uint32_t handle)
 {
     if (!call->end)
-        ut_call_returned(call);
+        call->end = end_of(call);
     ut_call_count_file(call, ut_file_of_handle(handle), (struct ut_file_counts){ 0 });
 }
 
@@ -65,18 +82,8 @@ void ut_io_closed(struct ut_call *call, uint32_t handle)
     ut_call_record(call, UT_EVENT_IO_CLOSE, handle, NULL, 0);
 }
 
-/* A throttled call is traced after all if it has gone to the disk, and was slow. */
-static uint64_t end_of(struct ut_call *call)
-{
-    uint64_t end = call->state == UT_CALL_UNSEEN ? 0 : ut_clock_now();
-
-    if (call->state == UT_CALL_THROTTLED && end - call->start > ut_poll_gap_ticks)
-        ut_call_keep(call);
-    return end;
-}
-
-void ut_io_moved(struct ut_call *call, uint32_t handle, uint32_t flags, size_t asked, ssize_t done,
-                 off_t offset, ssize_t buffered)
+struct ut_spool_transfers *ut_io_moved(struct ut_call *call, uint32_t handle, uint32_t flags,
+                                       size_t asked, ssize_t done, off_t offset, ssize_t buffered)
 {
     uint64_t end = end_of(call), bytes = (uint64_t)UT_MAX(done, 0);
     uint64_t request = call->state == UT_CALL_UNSEEN ? 0 : call->thread->number;
@@ -93,13 +100,12 @@ void ut_io_moved(struct ut_call *call, uint32_t handle, uint32_t flags, size_t a
         counts.passes = 1;
         counts.bytes_passed = (uint64_t)((ssize_t)bytes - buffered);
     }
-    ut_call_count_file(call, ut_file_of_handle(handle), counts);
+    return ut_call_count_file(call, ut_file_of_handle(handle), counts);
 }
 
 void ut_io_sought(struct ut_call *call, uint32_t handle, bool has_moved, off_t offset, int whence,
                   off_t position)
 {
-    call->end = end_of(call);
     ut_io_touched(call, handle);
     if (has_moved)
         UT_RECORD(call, IO_SEEK, handle, (uint64_t)offset,

@@ -19,7 +19,7 @@ static int unwatched(int fd)
 
 /* Sets `fd`. */
 #define OPENING(name, shown, flags, ...)                                                           \
-    if (UT_IO_IS_WATCHED()) {                                                                      \
+    if (UT_IO_PATH_IS_WATCHED()) {                                                                 \
         UT_IO_CALL(shown, FILE_IO_METADATA, UT_ALWAYS);                                            \
         fd = UT_NEXT(name)(__VA_ARGS__);                                                           \
         ut_io_opened(&call, fd, UT_BY_POSIX, path, flags);                                         \
@@ -108,7 +108,7 @@ UT_WRAPPER(void, closefrom, int first)
 
 UT_WRAPPER(int, unlink, const char *path)
 {
-    if (!UT_IO_IS_WATCHED())
+    if (!UT_IO_PATH_IS_WATCHED())
         return UT_NEXT(unlink)(path);
     UT_IO_CALL("unlink", FILE_IO_METADATA, UT_ALWAYS);
 
@@ -133,7 +133,7 @@ UT_WRAPPER(int, unlink, const char *path)
                                                                                                    \
         if (!handle)                                                                               \
             return UT_NEXT(name)(__VA_ARGS__);                                                     \
-        UT_IO_CALL(shown, role, UT_ALWAYS);                                                        \
+        UT_IO_CALL(shown, role, UT_AS_STREAM);                                                     \
         type result = UT_NEXT(name)(__VA_ARGS__);                                                  \
                                                                                                    \
         after;                                                                                     \
@@ -200,7 +200,7 @@ FLUSH(fdatasync)
                                                                                                    \
         va_start(rest, format);                                                                    \
         if (handle) {                                                                              \
-            UT_IO_CALL("dprintf", FILE_IO, UT_ALWAYS);                                             \
+            UT_IO_CALL("dprintf", FILE_IO, UT_AS_STREAM);                                          \
             result = UT_NEXT(with_list)(__VA_ARGS__, rest);                                        \
             PRINTED;                                                                               \
         } else {                                                                                   \

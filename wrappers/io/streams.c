@@ -1,6 +1,9 @@
 /* C's streams. The system calls that glibc makes for them cannot be wrapped, so the bytes are those
  * that the program hands over or takes. Most calls only touch a buffer, and can be throttled. */
+#include "buffers.h"
+#include "counting.h"
 #include "operations.h"
+#include "scanning.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,7 +58,7 @@ static int flags_of(const char *mode)
 #define OPEN(name, shown, path, mode, parameters, ...)                                             \
     UT_WRAPPER(FILE *, name, UNPACKED parameters)                                                  \
     {                                                                                              \
-        if (!UT_IO_IS_WATCHED())                                                                   \
+        if (!UT_IO_PATH_IS_WATCHED())                                                              \
             return unwatched(UT_NEXT(name)(__VA_ARGS__));                                          \
         UT_IO_CALL(shown, FILE_IO_METADATA, UT_ALWAYS);                                            \
         FILE *opened = UT_NEXT(name)(__VA_ARGS__);                                                 \
@@ -106,22 +109,26 @@ UT_WRAPPER(int, ungetc, int byte, FILE *stream)
     return result;
 }
 
+UT_INLINE size_t without_given_back(const FILE *stream, uint32_t flags, size_t done)
+{
+    size_t again = flags == 0 && given_back.stream == stream ? UT_MIN(given_back.bytes, done) : 0;
+
+    if (again)
+        given_back.bytes -= again;
+    return done - again;
+}
+
 struct use {
     FILE *stream;
     size_t pending; /* in its buffer before */
 };
 
-static void moved(struct ut_call *call, uint32_t handle, struct use use, uint32_t flags,
-                  size_t asked, ssize_t done)
+static struct ut_spool_transfers *moved(struct ut_call *call, uint32_t handle, struct use use,
+                                        uint32_t flags, size_t asked, size_t done)
 {
-    if (flags == 0 && done > 0 && given_back.stream == use.stream) {
-        size_t again = UT_MIN(given_back.bytes, (size_t)done);
-
-        given_back.bytes -= again;
-        done -= (ssize_t)again;
-    }
-    ut_io_moved(call, handle, flags, asked, done, UT_NO_OFFSET,
-                (ssize_t)(__fpending(use.stream) - use.pending));
+    return ut_io_moved(call, handle, flags, asked,
+                       (ssize_t)without_given_back(use.stream, flags, done), UT_NO_OFFSET,
+                       (ssize_t)(__fpending(use.stream) - use.pending));
 }
 
 /* Sets `result`. `before` and `after` may use `call`, `handle` and `use`. */
@@ -139,87 +146,115 @@ static void moved(struct ut_call *call, uint32_t handle, struct use use, uint32_
         after;                                                                                     \
     }
 
-#define PLAIN(type, name, shown, role, stream, after, parameters, ...)                             \
-    UT_WRAPPER(type, name, UNPACKED parameters)                                                    \
+/* A call that moves the stream's buffer over the file, but no bytes of the program's. */
+#define POSITION(name, shown, role, after, parameters, ...)                                        \
+    UT_WRAPPER(int, name, UNPACKED parameters)                                                     \
     {                                                                                              \
-        type result;                                                                               \
+        int result;                                                                                \
                                                                                                    \
-        ON_STREAM(stream, shown, role, UT_NEXT(name)(__VA_ARGS__), , after)                        \
+        ON_STREAM(stream, shown, role, UT_NEXT(name)(__VA_ARGS__), , after;                        \
+                  ut_io_scan_forget(stream))                                                       \
         return result;                                                                             \
     }
 
-#define MOVED(flags, asked, done) moved(&call, handle, use, flags, (size_t)(asked), (ssize_t)(done))
-#define ALL_OF(flags, done) MOVED(flags, UT_MAX((ssize_t)(done), 0), done)
+/* `fits` says whether the stream's buffer alone will serve the call. `asked` and `done` are numbers
+ * of bytes, and may use `result`. */
+#define TRANSFER(type, name, shown, stream, flags, fits, asked, done, parameters, ...)             \
+    UT_WRAPPER(type, name, UNPACKED parameters)                                                    \
+    {                                                                                              \
+        UT_IO_FUNCTION(shown, FILE_IO);                                                            \
+        struct ut_io_place place = { &function, stream, __builtin_frame_address(0) };              \
+        struct ut_io_counters counters = ut_io_find_counters(place);                               \
+        type result;                                                                               \
+                                                                                                   \
+        if (UT_LIKELY(counters.node && (fits))) {                                                  \
+            result = UT_NEXT(name)(__VA_ARGS__);                                                   \
+            ut_io_count(counters, flags, without_given_back(stream, flags, done));                 \
+            return result;                                                                         \
+        }                                                                                          \
+                                                                                                   \
+        unsigned version = ut_io_version();                                                        \
+        uint32_t handle = UT_IO_IS_WATCHED() ? handle_of(stream) : 0;                              \
+                                                                                                   \
+        if (!handle)                                                                               \
+            return UT_NEXT(name)(__VA_ARGS__);                                                     \
+                                                                                                   \
+        struct ut_io_timed timed                                                                   \
+            __attribute__((cleanup(ut_io_timed_end))) = { .place = place, .version = version };    \
+        UT_CALL(call, &function, UT_AS_STREAM);                                                    \
+        struct use use = { stream, __fpending(stream) };                                           \
+                                                                                                   \
+        ut_io_timed_begin(&timed, &call);                                                          \
+        result = UT_NEXT(name)(__VA_ARGS__);                                                       \
+        timed.counters.block = moved(&call, handle, use, flags, asked, done);                      \
+        ut_io_scan_forget(stream);                                                                 \
+        return result;                                                                             \
+    }
 
-#define MOVE(type, name, shown, after, parameters, ...)                                            \
-    PLAIN(type, name, shown, FILE_IO, stream, after, parameters, __VA_ARGS__)
+#define READ(type, name, shown, stream, ...) TRANSFER(type, name, shown, stream, 0, __VA_ARGS__)
+#define WRITE(type, name, shown, stream, ...)                                                      \
+    TRANSFER(type, name, shown, stream, UT_IO_WRITE, __VA_ARGS__)
 
 #define ITEMS size_t size, size_t count, FILE *stream
-#define IN_ITEMS(flags) MOVED(flags, size *count, size *result)
-#define LINE_READ MOVED(0, size, result ? strlen(result) : 0)
-#define ONE_BYTE(flags) MOVED(flags, 1, result != EOF)
-#define TEXT_WRITTEN(more) ALL_OF(UT_IO_WRITE, result == EOF ? 0 : strlen(text) + (more))
-#define SOUGHT ut_io_sought(&call, handle, result == 0, to, whence, whence == SEEK_SET ? to : -1)
 #define LINE char **line, size_t *room
+#define POSITIVE(number) ((size_t)UT_MAX(number, 0))
 
 /* clang-format off */
+#define READ_BYTE(name, shown, stream, ...) \
+    READ(int, name, shown, stream, ut_buffer_holds(stream, 1), 1, result != EOF, __VA_ARGS__)
+#define WRITE_BYTE(name, shown, stream, ...) \
+    WRITE(int, name, shown, stream, ut_buffer_takes(stream, 1), 1, result != EOF, __VA_ARGS__)
+#define READ_ITEMS(name, ...) \
+    READ(size_t, name, "fread", stream, ut_buffer_holds(stream, size * count), size * count, size * result, __VA_ARGS__)
+#define READ_TEXT(name, ...) \
+    READ(char *, name, "fgets", stream, ut_buffer_holds_line(stream, '\n', POSITIVE(size)), (size_t)size, result ? strlen(result) : 0, __VA_ARGS__)
+#define READ_LINE(name, shown, end, ...) \
+    READ(ssize_t, name, shown, stream, ut_buffer_holds_line(stream, end, SIZE_MAX), POSITIVE(result), POSITIVE(result), __VA_ARGS__)
+#define TEXT_WRITTEN(more) (result == EOF ? 0 : strlen(text) + (more))
+#define WRITE_TEXT(name, shown, stream, more, ...) \
+    WRITE(int, name, shown, stream, ut_buffer_takes(stream, strlen(text) + (more)), TEXT_WRITTEN(more), TEXT_WRITTEN(more), __VA_ARGS__)
+
 #define MOVERS(end) \
-    MOVE(size_t, fread##end, "fread", IN_ITEMS(0), (void *data, ITEMS), data, size, count, stream) \
-    MOVE(size_t, __fread##end##_chk, "fread", IN_ITEMS(0), (void *data, size_t room, ITEMS), data, room, size, count, stream) \
-    MOVE(size_t, fwrite##end, "fwrite", IN_ITEMS(UT_IO_WRITE), (const void *data, ITEMS), data, size, count, stream) \
-    MOVE(char *, fgets##end, "fgets", LINE_READ, (char *text, int size, FILE *stream), text, size, stream) \
-    MOVE(char *, __fgets##end##_chk, "fgets", LINE_READ, (char *text, size_t room, int size, FILE *stream), text, room, size, stream) \
-    MOVE(int, fputs##end, "fputs", TEXT_WRITTEN(0), (const char *text, FILE *stream), text, stream) \
-    MOVE(int, fgetc##end, "fgetc", ONE_BYTE(0), (FILE *stream), stream) \
-    MOVE(int, getc##end, "getc", ONE_BYTE(0), (FILE *stream), stream) \
-    MOVE(int, fputc##end, "fputc", ONE_BYTE(UT_IO_WRITE), (int byte, FILE *stream), byte, stream) \
-    MOVE(int, putc##end, "putc", ONE_BYTE(UT_IO_WRITE), (int byte, FILE *stream), byte, stream) \
-    PLAIN(int, getchar##end, "getchar", FILE_IO, stdin, ONE_BYTE(0), (void), ) \
-    PLAIN(int, putchar##end, "putchar", FILE_IO, stdout, ONE_BYTE(UT_IO_WRITE), (int byte), byte) \
-    MOVE(int, fflush##end, "fflush", MOVED(UT_IO_FLUSH, 0, 0), (FILE *stream), stream)
+    READ_ITEMS(fread##end, (void *data, ITEMS), data, size, count, stream) \
+    READ_ITEMS(__fread##end##_chk, (void *data, size_t room, ITEMS), data, room, size, count, stream) \
+    WRITE(size_t, fwrite##end, "fwrite", stream, ut_buffer_takes(stream, size * count), size * count, size * result, \
+          (const void *data, ITEMS), data, size, count, stream) \
+    READ_TEXT(fgets##end, (char *text, int size, FILE *stream), text, size, stream) \
+    READ_TEXT(__fgets##end##_chk, (char *text, size_t room, int size, FILE *stream), text, room, size, stream) \
+    WRITE_TEXT(fputs##end, "fputs", stream, 0, (const char *text, FILE *stream), text, stream) \
+    READ_BYTE(fgetc##end, "fgetc", stream, (FILE *stream), stream) \
+    READ_BYTE(getc##end, "getc", stream, (FILE *stream), stream) \
+    READ_BYTE(getchar##end, "getchar", stdin, (void), ) \
+    WRITE_BYTE(fputc##end, "fputc", stream, (int byte, FILE *stream), byte, stream) \
+    WRITE_BYTE(putc##end, "putc", stream, (int byte, FILE *stream), byte, stream) \
+    WRITE_BYTE(putchar##end, "putchar", stdout, (int byte), byte) \
+    POSITION(fflush##end, "fflush", FILE_IO, moved(&call, handle, use, UT_IO_FLUSH, 0, 0), (FILE *stream), stream)
 
 #define SEEK(name) \
-    PLAIN(int, name, "fseek", FILE_IO_METADATA, stream, SOUGHT, (FILE *stream, off_t to, int whence), stream, to, whence)
+    POSITION(name, "fseek", FILE_IO_METADATA, ut_io_sought(&call, handle, result == 0, to, whence, whence == SEEK_SET ? to : -1), \
+             (FILE *stream, off_t to, int whence), stream, to, whence)
 
 MOVERS()
 MOVERS(_unlocked)
-PLAIN(int, puts, "puts", FILE_IO, stdout, TEXT_WRITTEN(1), (const char *text), text)
-MOVE(ssize_t, getline, "getline", ALL_OF(0, result), (LINE, FILE *stream), line, room, stream)
-MOVE(ssize_t, getdelim, "getdelim", ALL_OF(0, result), (LINE, int end, FILE *stream), line, room, end, stream)
-MOVE(ssize_t, __getdelim, "getline", ALL_OF(0, result), (LINE, int end, FILE *stream), line, room, end, stream)
+WRITE_TEXT(puts, "puts", stdout, 1, (const char *text), text)
+READ_LINE(getline, "getline", '\n', (LINE, FILE *stream), line, room, stream)
+READ_LINE(getdelim, "getdelim", end, (LINE, int end, FILE *stream), line, room, end, stream)
+READ_LINE(__getdelim, "getline", end, (LINE, int end, FILE *stream), line, room, end, stream)
 SEEK(fseek)
 SEEK(fseeko)
 SEEK(fseeko64)
 /* clang-format on */
 
-static off_t position_in(FILE *stream)
-{
-    int saved_errno = errno;
-    off_t position = ftello(stream);
-
-    errno = saved_errno;
-    return position;
-}
-
+/* These two are always timed, since formatting is a real cause of slow I/O. */
 #define PRINTED(stream, shown, real_call)                                                          \
-    ON_STREAM(stream, shown, FILE_IO, real_call, , ALL_OF(UT_IO_WRITE, result))
+    ON_STREAM(stream, shown, FILE_IO, real_call, ,                                                 \
+              moved(&call, handle, use, UT_IO_WRITE, POSITIVE(result), POSITIVE(result));          \
+              ut_io_scan_forget(stream))
 
-static FILE *locked(FILE *stream)
-{
-    flockfile(stream);
-    return stream;
-}
-
-static void unlock(FILE *const *stream)
-{
-    funlockfile(*stream);
-}
-
-/* Only the position tells how much it has taken, and a pipe has none. */
 #define SCANNED(stream, shown, real_call)                                                          \
-    ON_STREAM(stream, shown, FILE_IO, real_call,                                                   \
-              FILE *held __attribute__((cleanup(unlock))) = locked(stream);                        \
-              off_t bytes = -position_in(held), bytes += position_in(stream); ALL_OF(0, bytes))
+    ON_STREAM(stream, shown, FILE_IO, real_call, UT_IO_SCAN(scan, stream),                         \
+              size_t bytes = ut_io_scanned(&scan);                                                 \
+              moved(&call, handle, use, 0, bytes, bytes))
 
 /* The function that takes a list serves the one with further arguments too. */
 #define FORMATTED(DONE, name, with_list, shown, stream, parameters, ...)                           \

@@ -97,7 +97,17 @@ static uint64_t sampled_ns(const struct ut_location_view *location, size_t block
     return location->samples.items[block]->periods * location->live->sample_period_ns;
 }
 
-/* A throttled node's later time stays with its caller, so they have one account. */
+/* A throttled node's later time stays with its caller, so they have one account. That is not so for
+ * I/O: only the calls that take next to no time are counted, and the others are still timed. */
+static bool shares_account(const struct table *table, const struct ut_spool_node *node)
+{
+    const struct ut_definition_key *key =
+        &table->unified->spool->definitions.items[node->region].key;
+
+    return ut_spool_timed_visits(node) < node->visits &&
+           UT_CLASS_PARADIGM(key->region.region_class) != UT_PARADIGM_IO;
+}
+
 static void open_accounts(struct table *table, struct inside *inside)
 {
     const struct ut_location_view *location = table->location;
@@ -106,8 +116,7 @@ static void open_accounts(struct table *table, struct inside *inside)
         const struct ut_spool_node *node = location->nodes.items[i];
         uint64_t ns = row_of(table, node).inclusive_ns;
 
-        inside[i].account =
-            i > 0 && ut_spool_timed_visits(node) < node->visits ? inside[node->parent].account : i;
+        inside[i].account = i > 0 && shares_account(table, node) ? inside[node->parent].account : i;
         inside[inside[i].account].own_ns += ns;
         if (i > 0)
             inside[inside[node->parent].account].own_ns -= ns;
