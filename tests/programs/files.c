@@ -1,4 +1,4 @@
-/* Usage: files SCENARIO. With -DWITH_MPI each rank plays it. */
+/* Usage: files SCENARIO [LINE]. With -DWITH_MPI each rank plays it, and prints the line last. */
 #include "check.h"
 #include "newer_glibc.h"
 
@@ -218,6 +218,8 @@ int main(int argc, char **argv)
     play(scenarios, COUNT_OF(scenarios), argv);
 #ifdef WITH_MPI
     MPI_Finalize();
+    if (argc > 2)
+        puts(argv[2]);
 #endif
     return 0;
 }
