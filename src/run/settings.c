@@ -35,7 +35,7 @@ const struct ut_setting ut_setting_table[UT_SETTING_COUNT] = {
     { PREFIX "SAMPLE", "sample", 0, UT_SETTING_RATE, FIELD(sample_ns), NULL, "RATE", "auto",
       "Stack samples for each second of CPU time; auto and on are 200." },
     { PREFIX "WRAP", "wrap", 0, UT_SETTING_LIST, FIELD(wrap), "mpi, pthread, openmp, io", "VALUE",
-      "mpi,pthread,openmp", "The calls to record, separated by commas, or none." },
+      "mpi,pthread,openmp,io", "The calls to record, separated by commas, or none." },
     { PREFIX "CLOCK", "clock", 0, UT_SETTING_CHOICE, FIELD(clock), "auto, tsc, monotonic", "VALUE",
       "auto", "The source of time stamps; auto takes tsc where it is reliable." },
     { PREFIX "SPOOL", "spool", 0, UT_SETTING_PATH, FIELD(spool), NULL, "DIRECTORY",
@@ -374,6 +374,8 @@ int ut_settings_read(struct ut_settings *settings, const char *(*defaults)(const
             problems++;
             if (complain)
                 complain(problem);
+        } else if (text && setting->offset == FIELD(wrap)) {
+            settings->wrap_was_given = trim(text, strlen(text)).length > 0;
         }
     }
     settings->may_signal = settings->sample_ns != UT_AUTOMATIC;
