@@ -23,7 +23,11 @@ enum ut_slow_path_flag {
 struct ut_poll_series {
     uint32_t region;
     uint64_t first, last; /* ticks */
+    uint64_t tight_gap;   /* ticks; a gap up to this needs no further look */
     uint64_t idle_since;  /* ticks since which the thread has made only empty polls */
+    uint64_t woken;       /* the end of the newest sleep that has directly followed a poll */
+    uint64_t spun; /* ticks of spinning that gaps have not used up, before `spinning_since` */
+    uint64_t spinning_since;
 };
 
 /* What a name that was given at some address turned out to be. The text there may have changed. */

@@ -14,8 +14,19 @@ enum { UT_MAX_DEFINITIONS = 1 << 24, UT_DEFINITION_REFS = 3 };
 /* A call path is throttled only after this many visits. */
 enum { UT_THROTTLE_VISITS = 10000 };
 
-/* A longer gap between two polls is work, not waiting. A shorter series is not traced. */
+/* A gap between two polls that is no longer than this is part of the polling. */
+enum { UT_TIGHT_POLL_GAP_NS = 2000 };
+
+/* A loop that has spun for a while may have a gap of up to this, as from an interrupt. A shorter
+ * series of throttled polls is not traced. */
 enum { UT_POLL_GAP_NS = 100000 };
+
+/* Such a gap uses up this many times its length of the spinning before it, of which only so much is
+ * remembered. Work between the polls soon uses up all of it. */
+enum { UT_SPIN_PER_GAP = 2, UT_REMEMBERED_POLL_GAPS = 4 };
+
+/* What it may take to fall asleep after a poll, or to poll again after waking up. */
+enum { UT_WAKE_UP_NS = 20000 };
 
 /* A polling thread that shares its core may be descheduled for this many times UT_POLL_GAP_NS. */
 enum { UT_GAPS_OF_IDLE = 1000 };

@@ -54,9 +54,10 @@ waits_since(const volatile struct ut_thread *thread, uint64_t now)
 {
     const volatile struct ut_spool_node *node = thread->tree.current;
     const struct ut_definition *region = ut_definition_of(node->region, UT_KIND_REGION);
+    uint64_t idle_until = ut_polls_idle_until(&thread->polls);
 
-    if (thread->polls.idle_since && thread->polls.last == thread->last &&
-        thread->polls.last + UT_GAPS_OF_IDLE * ut_poll_gap_ticks > now)
+    if (thread->polls.idle_since && thread->last <= idle_until &&
+        idle_until + UT_GAPS_OF_IDLE * ut_poll_gap_ticks > now)
         return thread->polls.idle_since;
     return region && UT_CLASS_PARADIGM(region->stored->key.region.region_class) == UT_PARADIGM_MPI
                ? node->entered
