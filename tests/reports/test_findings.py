@@ -69,6 +69,7 @@ def test_a_late_rank_is_the_only_finding(user, call, ranks, kind):
     busy = LATE_MS / ROUND_MS
     assert report["efficiency"] == approx(
         {"load_balance": 1 / ranks, "communication": busy, "parallel": busy / ranks}
+        | {"serialisation": 1, "transfer": busy, "mpi": busy / ranks, "openmp": 1}
     )
     first = report["critical_path"][0]
     assert (first["name"], first["seconds"]) == (wait["cause"]["name"], critical(LATE_S))
@@ -97,7 +98,10 @@ def test_the_critical_path_changes_ranks(user):
     first, finding = report["critical_path"][0], only(report["findings"])
     assert (first["name"], first["seconds"]) == ("assemble", critical(0.64))
     assert [rank["critical_s"] for rank in report["balance"]] == [critical(0.32)] * 2
-    assert report["efficiency"] == {"load_balance": 1, "communication": 0.5, "parallel": 0.5}
+    assert report["efficiency"] == (
+        {"load_balance": 1, "communication": 0.5, "parallel": 0.5}
+        | {"serialisation": 0.5, "transfer": 1, "mpi": 0.5, "openmp": 1}
+    )
     assert finding["kind"] == "late_sender" and "for ranks 0-1, of which each" in finding["text"]
 
 

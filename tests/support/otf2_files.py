@@ -3,7 +3,15 @@
 from contextlib import contextmanager
 
 import otf2
-from otf2.enums import CollectiveOp, GroupType, MetricMode, Paradigm, RegionRole, Type
+from otf2.enums import (
+    CollectiveOp,
+    GroupType,
+    MetricMode,
+    MetricOccurrence,
+    Paradigm,
+    RegionRole,
+    Type,
+)
 
 NO_ROOT = 0xFFFFFFFF
 CONSTRUCTS = {
@@ -24,6 +32,8 @@ class Foreign:
         self.archive = otf2.writer.Writer(
             str(directory), timer_resolution=ticks_per_second, chunk_size_events=1 << 18
         )
+        self.ns_per_tick = 10**9 // ticks_per_second
+        self.off_core_ns = {}
         self.anchor = directory / "traces.otf2"
         self.define = define = self.archive.definitions
         node = define.system_tree_node("node")
@@ -66,6 +76,24 @@ class Foreign:
         members = [self.define.metric_member(name, unit="#", **member)]
         return self.define.metric_class(members, occurrence)
 
+    def off_core(self, thread, time, no_core=0, asleep=0):
+        """The thread has just been without a core, or asleep, for so many ticks."""
+        members = [
+            self.define.metric_member(
+                name,
+                unit="s",
+                exponent=-9,
+                metric_mode=MetricMode.ACCUMULATED_START,
+                value_type=Type.UINT64,
+            )
+            for name in ("Time without a core", "Time asleep")
+        ]
+        totals = self.off_core_ns.setdefault(thread, [0, 0])
+        totals[0] += no_core * self.ns_per_tick
+        totals[1] += asleep * self.ns_per_tick
+        metric = self.define.metric_class(members, MetricOccurrence.ASYNCHRONOUS)
+        self.ranks[thread].metric(time, metric, totals)
+
     @contextmanager
     def inside(self, rank, name, start, end):
         self.ranks[rank].enter(start, self.region(name))
@@ -89,7 +117,7 @@ class Foreign:
         if name.startswith("!$omp "):
             role = CONSTRUCTS[name.split()[1]]
             return self.define.region(name, paradigm=Paradigm.OPENMP, region_role=role)
-        paradigms = {"MPI": Paradigm.MPI, "pthread": Paradigm.PTHREAD}
+        paradigms = {"MPI": Paradigm.MPI, "pthread": Paradigm.PTHREAD, "sampled": Paradigm.SAMPLING}
         return self.define.region(name, paradigm=paradigms.get(name.split("_")[0], Paradigm.USER))
 
     def visit(self, rank, name, start, end, record=lambda writer: None):

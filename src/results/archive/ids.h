@@ -17,6 +17,10 @@ enum { UT_FIRST_MPI_GROUP = 1 }; /* after that of all MPI locations */
 #define UT_BARRIER_PARAMETER_NAME "UNITRACE_BARRIER"
 #define UT_CLOCK_ERROR_PROPERTY "UNITRACE::CLOCK_ERROR_NS"
 
+/* Running totals of a thread, in nanoseconds. A record ends the interval by which one has grown. */
+#define UT_NO_CORE_METRIC_NAME "Time without a core"
+#define UT_ASLEEP_METRIC_NAME "Time asleep"
+
 /* False if a rank did not come to its normal end, or is missing. */
 #define UT_COMPLETE_PROPERTY "UNITRACE::RUN_COMPLETE"
 

@@ -11,6 +11,8 @@ enum ut_wait_state {
     UT_AT_BARRIER,
     UT_AT_COLLECTIVE,
     UT_AT_LOCK,
+    UT_AT_JOIN,
+    UT_AT_CONDITION,
     UT_WAIT_STATES
 };
 
@@ -24,7 +26,7 @@ struct ut_wait {
     uint32_t path;
     uint64_t ns, count;
     struct ut_ids ranks;         /* ascending: those that wait for a notable part of the time */
-    bool is_of_threads;          /* at a lock or a barrier of threads, and not in MPI */
+    bool is_of_threads;          /* for another thread, and not in MPI */
     struct ut_thread_id peer;    /* the one that is waited for most */
     struct ut_thread_id culprit; /* the one that is most often at the end of the chain of waiting */
     struct ut_ids culprits;      /* ascending: the ranks that are there nearly as often */
@@ -32,12 +34,29 @@ struct ut_wait {
     double culprits_part;        /* the share of the waiting that is due to those ranks */
     uint32_t cause;              /* the path that the culprits are on meanwhile */
     uint32_t cause_before;       /* the path of the call that they make next */
+    uint64_t unused_ns; /* of a join: what the threads that end much earlier than the last leave */
 };
 
-/* Of a rank's main thread, between MPI_Init and MPI_Finalize. */
+/* Of a thread's whole trace. A part never exceeds what it is a part of. */
+struct ut_thread_times {
+    uint32_t rank, process, thread, kind;
+    bool is_worker;                    /* of OpenMP */
+    uint64_t first_ns, last_ns;        /* its first and last event */
+    uint64_t mpi_waiting_ns;           /* polls included */
+    uint64_t waiting_no_core_ns;       /* the part of that without a core */
+    uint64_t waiting_between_polls_ns; /* the part of mpi_waiting_ns outside MPI's calls */
+    uint64_t waiting_asleep_ns;        /* a part of waiting_between_polls_ns */
+    uint64_t between_polls_no_core_ns; /* a part of that too, and of waiting_no_core_ns */
+    uint64_t thread_waiting_ns;
+    uint64_t thread_waiting_no_core_ns; /* the part of that without a core */
+};
+
+/* Of a rank's main thread, between MPI_Init and MPI_Finalize, and of its work after that. While it
+ * waits for a thread that is in MPI, the rank is in MPI. The first three times add up to all. */
 struct ut_rank_times {
     uint32_t rank;
     uint64_t useful_ns, mpi_ns;
+    uint64_t no_core_ns;        /* without a core while not waiting, in or outside MPI's calls */
     uint64_t waiting_ns;        /* a part of mpi_ns */
     uint64_t thread_waiting_ns; /* waiting for other threads; a part of useful_ns */
     uint64_t critical_ns; /* on the critical path, on any of its threads and in all of the run */
@@ -75,15 +94,19 @@ struct ut_analysis {
     uint64_t workers_ns;  /* the time of their OpenMP workers, which capacity_ns leaves out */
     uint64_t idle_ns;     /* the part of workers_ns outside all parallel regions */
     uint32_t idle_path;   /* where the main threads most often are meanwhile, or UT_NONE */
-    uint32_t most_threads; /* in the teams of one rank at a time */
-    uint64_t waiting_ns;
+    uint32_t most_threads;    /* in the teams of one rank at a time */
+    uint64_t waiting_ns;      /* of all waits but joins, which only last as long as others work */
     uint64_t *partnerless_ns; /* by path: in calls of MPI whose partners the trace does not name */
+    uint64_t *no_core_ns;     /* by path: in calls of MPI, without a core and not waiting */
     bool is_paired;           /* every message and collective has found its partners */
     bool has_pauses;          /* some rank has paused its recording */
     struct UT_VECTOR(struct ut_parallel_times) parallel_regions; /* longest first */
     struct UT_VECTOR(struct ut_wait) waits;                      /* longest first */
-    struct UT_VECTOR(struct ut_rank_times) ranks; /* of those that use MPI; ascending */
+    struct UT_VECTOR(struct ut_rank_times) ranks;     /* of those that use MPI; ascending */
+    struct UT_VECTOR(struct ut_thread_times) threads; /* with events, whether selected or not */
     uint64_t runtime_ns, most_useful_ns, mean_useful_ns;
+    uint64_t ideal_runtime_ns;                        /* on a network that takes no time */
+    double openmp_efficiency;                         /* 1 without OpenMP */
     struct UT_VECTOR(struct ut_path_time) critical;   /* exclusive; longest first */
     struct UT_VECTOR(struct ut_rank_pair) rank_pairs; /* by sender and receiver */
     struct {

@@ -31,18 +31,24 @@ static struct ut_blocking_call *new_call(const struct ut_pass *pass,
     return call;
 }
 
+/* The polls count as if they had come right before the call. */
+static void add_polls(struct ut_blocking_call *call, const struct ut_polls *polls)
+{
+    call->polls = polls->times;
+    call->charged_until = ut_minus(call->entered, polls->times.ns);
+}
+
 static struct ut_blocking_call *
 call_of_frame(struct ut_pass *pass, struct ut_pass_location *location, struct ut_open_frame *frame)
 {
-    if (frame->call || frame->role == UT_TRACE_PLAIN || frame->role >= UT_TRACE_INIT)
+    if (frame->call || frame->role < UT_TRACE_LOCK || frame->role >= UT_TRACE_INIT)
         return frame->call;
     frame->call = new_call(pass, location, frame->path, frame->entered);
     frame->call->left = UINT64_MAX;
     frame->call->is_of_threads = frame->role < UT_TRACE_MPI;
-    /* The polls count as if they had come right before the call. */
     if (frame->role >= UT_TRACE_MPI && location->polls.is_on &&
         !enclosing_mpi_call(location, frame))
-        frame->call->charged_until -= location->polls.ns;
+        add_polls(frame->call, &location->polls);
     return frame->call;
 }
 
@@ -60,8 +66,8 @@ void ut_blocking_keep_polls(const struct ut_pass *pass, struct ut_pass_location 
     ut_blocking_drop(kept[UT_KEPT_POLLS - 1]);
     for (int i = UT_KEPT_POLLS - 1; i > 0; i--)
         kept[i] = kept[i - 1];
-    *kept =
-        new_call(pass, location, location->polls.path, until - UT_MIN(location->polls.ns, until));
+    *kept = new_call(pass, location, location->polls.path, until);
+    add_polls(*kept, &location->polls);
     (*kept)->left = until;
 }
 
@@ -78,33 +84,80 @@ void ut_blocking_drop(struct ut_blocking_call *call)
         return;
     if (UT_UNLIKELY(call->nested.count > 0))
         UT_VECTOR_FREE(&call->nested);
+    if (UT_UNLIKELY(call->no_core.count > 0))
+        UT_VECTOR_FREE(&call->no_core);
     free(call);
 }
 
-static uint32_t wait_for(struct ut_pass *pass, const struct ut_blocking_call *call, uint32_t path)
+uint32_t ut_wait_index(struct ut_pass *pass, enum ut_wait_state kind, bool is_of_threads,
+                       uint32_t path)
 {
-    uint64_t key = UT_PAIR(2 * call->kind + call->is_of_threads + 1, path);
+    uint64_t key = UT_PAIR(2 * kind + is_of_threads + 1, path);
 
-    return UT_INDEX_IN(
-        &pass->analysis->waits, &pass->wait_numbers, key,
-        ((struct ut_wait){ call->kind, .path = path, .is_of_threads = call->is_of_threads }));
+    return UT_INDEX_IN(&pass->analysis->waits, &pass->wait_numbers, key,
+                       ((struct ut_wait){ kind, .path = path, .is_of_threads = is_of_threads }));
 }
 
 /* A thread may wait for another inside a call of MPI, in a callback, or between two polls. That
  * time is not MPI's either. */
-static void add_to_location(struct ut_pass_location *location, const struct ut_blocking_call *call,
-                            uint64_t ns)
+static void add_thread_waiting(struct ut_pass *pass, const struct ut_blocking_call *call,
+                               uint64_t from, uint64_t to)
 {
-    location->has_waited = true;
-    if (!call->is_of_threads) {
-        location->mpi_waiting_ns += ns;
-        return;
-    }
-    location->thread_waiting_ns += location->has_finalized ? 0 : ns;
+    struct ut_pass_location *location = &pass->locations[call->location];
+    uint64_t ns = to - from, no_core_ns = ut_no_core_within(&call->no_core, from, to);
+
+    location->times.thread_waiting_ns += ns;
+    location->times.thread_waiting_no_core_ns += no_core_ns;
     if (location->mpi_depth > 0)
         location->thread_waiting_in_mpi_ns += ns;
     else
         location->polls.thread_waiting_ns += ns;
+    if (location->has_finalized)
+        return;
+    location->thread_waiting_ns += ns;
+    location->no_core_outside_ns -= (int64_t)no_core_ns;
+    ut_ideal_follow_thread(location, call->awaited, ns);
+    if (ut_is_main_of_rank(location) && call->awaited.location != UT_NONE)
+        pass->locations[call->awaited.location].held_up_main_ns += ns;
+}
+
+static void add_no_core_in_call(struct ut_pass *pass, struct ut_pass_location *location,
+                                uint32_t path, uint64_t ns)
+{
+    location->times.waiting_no_core_ns += ns;
+    location->no_core_in_mpi_ns -= (int64_t)ns;
+    pass->no_core_ns[path] -= (int64_t)ns;
+}
+
+/* The order within the polls is not kept, so a part of them has that part of each of their times.
+ */
+static void add_polled(struct ut_pass *pass, const struct ut_blocking_call *call, uint64_t ns)
+{
+    struct ut_pass_location *location = &pass->locations[call->location];
+    const struct ut_poll_times *polls = &call->polls;
+    uint64_t no_core_between_ns = ut_share_of(polls->no_core_between_ns, ns, polls->ns);
+
+    ut_add_mpi_time(location, ut_share_of(polls->deferred_ns, ns, polls->ns));
+    location->times.waiting_between_polls_ns += ut_share_of(polls->between_ns, ns, polls->ns);
+    location->times.waiting_asleep_ns += ut_share_of(polls->asleep_ns, ns, polls->ns);
+    location->times.between_polls_no_core_ns += no_core_between_ns;
+    location->times.waiting_no_core_ns += no_core_between_ns;
+    location->no_core_outside_ns -= (int64_t)no_core_between_ns;
+    add_no_core_in_call(pass, location, call->poll_path,
+                        ut_share_of(polls->no_core_inside_ns, ns, polls->ns));
+}
+
+static void add_mpi_waiting(struct ut_pass *pass, const struct ut_blocking_call *call,
+                            uint64_t from, uint64_t to)
+{
+    struct ut_pass_location *location = &pass->locations[call->location];
+
+    location->times.mpi_waiting_ns += to - from;
+    if (UT_UNLIKELY(from < call->entered))
+        add_polled(pass, call, UT_MIN(to, call->entered) - from);
+    if (UT_UNLIKELY(call->no_core.count > 0))
+        add_no_core_in_call(pass, location, call->path,
+                            ut_no_core_within(&call->no_core, from, to));
 }
 
 static void charge_path(struct ut_pass *pass, const struct ut_blocking_call *call, uint32_t path,
@@ -115,10 +168,11 @@ static void charge_path(struct ut_pass *pass, const struct ut_blocking_call *cal
     if (from >= to)
         return;
 
-    uint32_t index = wait_for(pass, call, path);
+    uint32_t index = ut_wait_index(pass, call->kind, call->is_of_threads, path);
 
     ut_instants_mark_wait(pass, location, from, to, index, call->awaited.location);
-    add_to_location(location, call, to - from);
+    location->has_waited = true;
+    (call->is_of_threads ? add_thread_waiting : add_mpi_waiting)(pass, call, from, to);
     if (!location->is_selected)
         return;
     pass->analysis->waits.items[index].ns += to - from;
@@ -144,6 +198,8 @@ static void charge(struct ut_pass *pass, struct ut_blocking_call *call)
         from = UT_MAX(from, nested->left);
     }
     charge_path(pass, call, call->path, from, to);
+    if (!call->is_of_threads)
+        ut_ideal_depend(pass, &pass->locations[call->location], ut_ideal_ns(call->awaited));
     call->charged_until = to;
     call->awaited.ns = to;
     if (call->awaited.location != UT_NONE)
@@ -200,6 +256,8 @@ static void exclude_from_enclosing(struct ut_pass *pass, struct ut_pass_location
 void ut_blocking_leave(struct ut_pass *pass, struct ut_blocking_call *call)
 {
     exclude_from_enclosing(pass, &pass->locations[call->location]);
+    if (UT_UNLIKELY(pass->locations[call->location].no_core.count > 0))
+        ut_off_core_hand_over(&pass->locations[call->location], call);
     call->left = pass->now;
     charge(pass, call);
     ut_blocking_drop(call);

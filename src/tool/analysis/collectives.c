@@ -19,6 +19,7 @@ struct instance {
     bool has_root, is_open;
     bool holds_all; /* nobody may leave early; MPI allows that if nothing is moved */
     struct ut_arrival last;
+    uint64_t ideal_ns; /* when those that are needed would have come on an ideal network */
     /* Those that ended before one that they must wait for came. */
     struct UT_VECTOR(struct ut_blocking_call *) early;
     /* MPI may move a non-blocking one on only once all are back in a call. */
@@ -162,6 +163,8 @@ static struct instance *arrive(struct ut_pass *pass, struct ut_pass_location *lo
         (event->operation == UT_TRACE_ALL_TO_ALL && event->received > 0 && event->sent > 0);
     if (arrival.ns >= instance->last.ns)
         instance->last = arrival;
+    if (instance->kind != UT_TRACE_FROM_ROOT || event->peer == location->rank)
+        instance->ideal_ns = UT_MAX(instance->ideal_ns, ut_ideal_ns(arrival));
     if (event->peer != UT_NONE)
         instance->root = event->peer;
     if (event->peer == location->rank) {
@@ -176,12 +179,16 @@ static struct instance *arrive(struct ut_pass *pass, struct ut_pass_location *lo
     return instance;
 }
 
+static bool needs_others(const struct instance *instance, uint32_t rank)
+{
+    return instance->kind != UT_TRACE_LOOSE &&
+           (instance->kind != UT_TRACE_TO_ROOT || instance->root == rank);
+}
+
 static bool lacks_partner(const struct instance *instance, uint32_t rank)
 {
-    if (instance->kind == UT_TRACE_FROM_ROOT)
-        return instance->is_open && !instance->has_root;
-    return instance->is_open && instance->kind != UT_TRACE_LOOSE &&
-           (instance->kind != UT_TRACE_TO_ROOT || instance->root == rank);
+    return instance->is_open && needs_others(instance, rank) &&
+           (instance->kind != UT_TRACE_FROM_ROOT || !instance->has_root);
 }
 
 static void depart(struct ut_pass *pass, struct ut_pass_location *location,
@@ -197,6 +204,8 @@ static void depart(struct ut_pass *pass, struct ut_pass_location *location,
     if (is_early && call)
         *UT_APPEND(&instance->early) = ut_blocking_hold(call);
     offer_last(pass, instance, call);
+    if (needs_others(instance, location->rank))
+        ut_ideal_depend(pass, location, instance->ideal_ns);
     if (has_request && call) {
         *UT_APPEND(&instance->completers) = ut_blocking_hold(call);
         if (location->top->entered > instance->last_back.ns)

@@ -1,11 +1,11 @@
 /* For each wait: who waits, who is at the end of the chain of waiting, and what that one does. */
-#include "tool/analysis/pass.h"
+#include "tool/analysis/causes.h"
 
 /* Fewer observations say less than the exact times for which each peer was awaited. */
 enum { FEWEST_VOTES = 8, NOTABLE_PART = 4 };
 
 /* What is voted on for each wait. Each has a map from wait + 1|candidate to a number of votes. */
-enum ballot { LOCATIONS, RANKS, OWN_THREADS, PATHS, CALLS, BALLOTS };
+enum ballot { LOCATIONS, RANKS, OWN_THREADS, CALLS, BALLOTS };
 
 struct winner {
     uint32_t who;
@@ -36,7 +36,7 @@ static uint32_t end_of_chain(const struct ut_pass *pass, uint32_t first, uint32_
     return at;
 }
 
-static void vote_at(const struct ut_pass *pass, struct ut_map *votes,
+static void vote_at(const struct ut_pass *pass, struct ut_map *votes, struct ut_causes *causes,
                     const struct ut_pass_location *location, uint32_t instant)
 {
     uint32_t wait = location->observations[instant].wait;
@@ -50,7 +50,7 @@ static void vote_at(const struct ut_pass *pass, struct ut_map *votes,
     if (culprit->owner == location->owner)
         vote(&votes[OWN_THREADS], wait, culprit->thread);
     if (instant < culprit->observed) {
-        vote(&votes[PATHS], wait, culprit->observations[instant].path);
+        ut_causes_vote(causes, wait - 1, &culprit->observations[instant]);
         vote(&votes[CALLS], wait, culprit->observations[instant].next_call);
     }
 }
@@ -110,7 +110,19 @@ static void list_ranks(const struct ut_pass *pass, const struct ut_map *votes)
     free(culprits);
 }
 
-static void name_culprits(const struct ut_pass *pass, const struct ut_map *votes)
+/* A call says where the cause lies only if it is made from there, and mostly comes next. */
+static bool follows_cause(const struct ut_pass *pass, struct ut_cause cause, struct winner call)
+{
+    if (cause.path == UT_NONE || 2 * call.weight <= cause.instants)
+        return false;
+
+    uint32_t caller = pass->analysis->profile->paths.items[call.who].parent;
+
+    return caller != UT_NO_PARENT && pass->paths.traced[caller] == pass->paths.traced[cause.path];
+}
+
+static void name_culprits(const struct ut_pass *pass, const struct ut_map *votes,
+                          const struct ut_cause *causes)
 {
     struct winner *peers = winners_of(pass, &pass->peers), *won[BALLOTS];
 
@@ -120,7 +132,7 @@ static void name_culprits(const struct ut_pass *pass, const struct ut_map *votes
         struct ut_wait *wait = &pass->analysis->waits.items[i];
         struct winner location = won[LOCATIONS][i], own = won[OWN_THREADS][i];
         bool is_observed = location.total >= FEWEST_VOTES && peers[i].who != UT_NONE;
-        bool has_next_call = 2 * won[CALLS][i].weight > won[PATHS][i].weight;
+        bool has_next_call = follows_cause(pass, causes[i], won[CALLS][i]);
         uint32_t own_thread = 2 * own.total > location.total ? own.who : UT_NONE;
 
         wait->peer = id_of(pass, peers[i].who);
@@ -128,7 +140,7 @@ static void name_culprits(const struct ut_pass *pass, const struct ut_map *votes
         wait->own_thread = !wait->is_of_threads ? UT_NONE
                            : is_observed        ? own_thread
                                                 : wait->peer.thread;
-        wait->cause = is_observed ? won[PATHS][i].who : UT_NONE;
+        wait->cause = is_observed ? causes[i].path : UT_NONE;
         wait->cause_before = wait->cause != UT_NONE && has_next_call ? won[CALLS][i].who : UT_NONE;
     }
     for (int ballot = 0; ballot < BALLOTS; ballot++)
@@ -147,20 +159,26 @@ static int longest_first(const void *one, const void *other)
 void ut_find_culprits(struct ut_pass *pass)
 {
     struct ut_map votes[BALLOTS] = { 0 };
+    struct ut_causes causes;
     size_t count = 0;
 
+    ut_causes_start(&causes, pass);
     for (const struct ut_pass_location *location = pass->locations;
          location < pass->locations + pass->location_count; location++) {
         for (uint32_t i = 0; location->is_selected && i < location->observed; i++) {
             if (location->observations[i].wait)
-                vote_at(pass, votes, location, i);
+                vote_at(pass, votes, &causes, location, i);
         }
     }
+
+    struct ut_cause *decided = ut_causes_decide(&causes);
+
     list_ranks(pass, votes);
-    name_culprits(pass, votes);
+    name_culprits(pass, votes, decided);
+    free(decided);
     UT_VECTOR_SORT(&pass->analysis->waits, longest_first);
     UT_FOR_EACH(wait, pass->analysis->waits) {
-        pass->analysis->waiting_ns += wait->ns;
+        pass->analysis->waiting_ns += wait->kind == UT_AT_JOIN ? 0 : wait->ns;
         count += wait->ns > 0;
     }
     pass->analysis->waits.count = count;

@@ -1,4 +1,4 @@
-/* Splits each rank's time into useful work and MPI. */
+/* Splits each rank's time into useful work, MPI and time without a core, and sums up the job. */
 #include "tool/analysis/pass.h"
 
 #include <math.h>
@@ -8,30 +8,109 @@ static uint64_t stretched(uint64_t ns, double stretch, uint64_t most)
     return (uint64_t)fmin((double)ns * stretch, (double)most);
 }
 
-/* A pause is taken to be like the rest of the rank's time. */
-static struct ut_rank_times times_of(const struct ut_pass_location *location,
-                                     const struct ut_pass_process *process)
+static uint64_t span_of(const struct ut_pass_location *location)
 {
-    uint64_t whole = location->ended_ns - UT_MIN(location->began_ns, location->ended_ns);
-    uint64_t seen = whole - UT_MIN(process->paused_ns, whole);
-    double stretch = (double)whole / (double)UT_MAX(seen, 1);
-    uint64_t mpi_ns = stretched(location->mpi_ns, stretch, whole);
+    return ut_minus(location->ended_ns, location->began_ns);
+}
+
+/* A pause is taken to be like the rest of the rank's time. */
+static double stretch_of(const struct ut_pass *pass, const struct ut_pass_location *main)
+{
+    uint64_t seen = ut_minus(span_of(main), ut_process_of(pass, main)->paused_ns);
+
+    return (double)span_of(main) / (double)UT_MAX(seen, 1);
+}
+
+static struct ut_rank_times own_times(const struct ut_pass_location *location, double stretch)
+{
+    uint64_t whole = span_of(location), mpi_ns = stretched(location->mpi_ns, stretch, whole);
+    uint64_t waiting_ns = stretched(location->times.mpi_waiting_ns, stretch, mpi_ns);
+    uint64_t thread_waiting_ns = stretched(location->thread_waiting_ns, stretch, whole - mpi_ns);
+    uint64_t no_core_in_mpi_ns =
+        stretched(ut_positive(location->no_core_in_mpi_ns), stretch, mpi_ns - waiting_ns);
+    uint64_t no_core_outside_ns = stretched(ut_positive(location->no_core_outside_ns), stretch,
+                                            whole - mpi_ns - thread_waiting_ns);
 
     return (struct ut_rank_times){
         .rank = location->rank,
-        .useful_ns = whole - mpi_ns,
-        .mpi_ns = mpi_ns,
-        .waiting_ns = stretched(location->mpi_waiting_ns, stretch, mpi_ns),
-        .thread_waiting_ns = stretched(location->thread_waiting_ns, stretch, whole - mpi_ns),
-        .critical_ns = process->critical_ns,
+        .useful_ns = whole - mpi_ns - no_core_outside_ns,
+        .mpi_ns = mpi_ns - no_core_in_mpi_ns,
+        .no_core_ns = no_core_in_mpi_ns + no_core_outside_ns,
+        .waiting_ns = waiting_ns,
+        .thread_waiting_ns = thread_waiting_ns,
     };
+}
+
+/* Another thread's time in MPI is the rank's as far as the main thread has waited for that thread.
+ * Several may be in MPI at once, so together they count for no more than the longest. */
+static void add_mpi_of_threads(const struct ut_pass *pass, const struct ut_pass_location *main,
+                               struct ut_rank_times *times)
+{
+    double stretch = stretch_of(pass, main);
+    uint64_t mpi_ns = 0, waiting_ns = 0, longest_ns = 0;
+
+    for (const struct ut_pass_location *other = main + 1;
+         other < pass->locations + pass->location_count && other->owner == main->owner; other++) {
+        struct ut_rank_times own = own_times(other, stretch);
+        uint64_t ns = stretched(other->held_up_main_ns, stretch, own.mpi_ns);
+
+        mpi_ns += ns;
+        waiting_ns += ut_share_of(own.waiting_ns, ns, own.mpi_ns);
+        longest_ns = UT_MAX(longest_ns, ns > 0 ? own.mpi_ns : 0);
+    }
+
+    uint64_t moved_ns = UT_MIN(UT_MIN(mpi_ns, longest_ns), times->thread_waiting_ns);
+
+    times->mpi_ns += moved_ns;
+    times->waiting_ns += UT_MIN(ut_share_of(waiting_ns, moved_ns, mpi_ns), moved_ns);
+    times->useful_ns -= moved_ns;
+    times->thread_waiting_ns -= moved_ns;
+}
+
+/* Over the ranks. */
+struct job_sums {
+    uint64_t began_ns, ended_ns, ideal_end_ns;
+    uint64_t late_ns; /* the longest work after MPI_Finalize, which all ranks leave together */
+    long double useful_ns;
+    long double teams_ns, teams_useful_ns; /* of all their threads, outside MPI */
+};
+
+static void add_teams(const struct ut_pass *pass, const struct ut_pass_location *main,
+                      const struct ut_rank_times *times, struct job_sums *sums)
+{
+    const struct ut_pass_process *process = ut_process_of(pass, main);
+    long double whole = (long double)times->useful_ns * UT_MAX(process->most_members, 1);
+    long double useful = (long double)(times->useful_ns - times->thread_waiting_ns) +
+                         (long double)process->workers_useful_ns * stretch_of(pass, main);
+
+    sums->teams_ns += whole;
+    sums->teams_useful_ns += process->most_members > 1 ? fminl(useful, whole) : whole;
+}
+
+static void add_rank(struct ut_pass *pass, const struct ut_pass_location *main,
+                     struct job_sums *sums)
+{
+    struct ut_analysis *analysis = pass->analysis;
+    struct ut_rank_times times = own_times(main, stretch_of(pass, main));
+    uint64_t late_ns = ut_late_work_ns(pass, main);
+
+    add_mpi_of_threads(pass, main, &times);
+    times.useful_ns += late_ns;
+    times.critical_ns = ut_process_of(pass, main)->critical_ns;
+    *UT_APPEND(&analysis->ranks) = times;
+    analysis->most_useful_ns = UT_MAX(analysis->most_useful_ns, times.useful_ns);
+    sums->useful_ns += times.useful_ns;
+    sums->began_ns = UT_MIN(sums->began_ns, main->began_ns);
+    sums->ended_ns = UT_MAX(sums->ended_ns, main->ended_ns);
+    sums->ideal_end_ns = UT_MAX(sums->ideal_end_ns, ut_minus(main->ended_ns, main->gained_ns));
+    sums->late_ns = UT_MAX(sums->late_ns, late_ns);
+    add_teams(pass, main, &times, sums);
 }
 
 void ut_find_efficiency(struct ut_pass *pass)
 {
     struct ut_analysis *analysis = pass->analysis;
-    uint64_t began = UINT64_MAX, ended = 0;
-    long double useful = 0;
+    struct job_sums sums = { .began_ns = UINT64_MAX };
 
     for (const struct ut_pass_location *location = pass->locations;
          location < pass->locations + pass->location_count; location++) {
@@ -46,17 +125,13 @@ void ut_find_efficiency(struct ut_pass *pass)
             !(location->is_worker && pass->analysis->selection.thread == UT_SELECT_ALL))
             analysis->capacity_ns +=
                 location->ended_ns - UT_MIN(location->began_ns, location->ended_ns);
-        if (!is_main || !pass->trace->uses_mpi)
-            continue;
-
-        struct ut_rank_times times = times_of(location, ut_process_of(pass, location));
-
-        *UT_APPEND(&analysis->ranks) = times;
-        analysis->most_useful_ns = UT_MAX(analysis->most_useful_ns, times.useful_ns);
-        useful += times.useful_ns;
-        began = UT_MIN(began, location->began_ns);
-        ended = UT_MAX(ended, location->ended_ns);
+        if (is_main && pass->trace->uses_mpi)
+            add_rank(pass, location, &sums);
     }
-    analysis->runtime_ns = ended - UT_MIN(began, ended);
-    analysis->mean_useful_ns = (uint64_t)(useful / UT_MAX(analysis->ranks.count, 1));
+    analysis->runtime_ns = ut_minus(sums.ended_ns, sums.began_ns) + sums.late_ns;
+    analysis->ideal_runtime_ns =
+        UT_MAX(ut_minus(sums.ideal_end_ns, sums.began_ns) + sums.late_ns, analysis->most_useful_ns);
+    analysis->mean_useful_ns = (uint64_t)(sums.useful_ns / UT_MAX(analysis->ranks.count, 1));
+    analysis->openmp_efficiency =
+        sums.teams_ns > 0 ? (double)(sums.teams_useful_ns / sums.teams_ns) : 1;
 }

@@ -26,16 +26,23 @@ void ut_instants_plan(struct ut_pass *pass, uint64_t length_ns)
 }
 
 void ut_instants_observe(struct ut_pass *pass, struct ut_pass_location *location, uint64_t ns,
-                         uint32_t path, uint32_t next_call)
+                         uint32_t path, bool is_sample)
 {
     if (!location->observations)
         location->observations = UT_NEW(struct ut_observation, pass->instants);
     while ((location->next_instant = instant(pass, location->observed)) < ns) {
-        location->observations[location->observed++] =
-            (struct ut_observation){ path, next_call, location->critical_from, 0, UT_NONE };
+        location->observations[location->observed++] = (struct ut_observation){
+            path, UT_NONE, location->critical_from, 0, is_sample, UT_NONE
+        };
         location->critical_from = ut_index_of(pass, location);
         location->last_instant = location->next_instant;
     }
+}
+
+void ut_instants_name_next_call(struct ut_pass_location *location, uint32_t path)
+{
+    while (location->before_event < location->observed)
+        location->observations[location->before_event++].next_call = path;
 }
 
 void ut_instants_mark_wait(struct ut_pass *pass, struct ut_pass_location *location, uint64_t from,

@@ -134,6 +134,7 @@ static void deliver(struct ut_pass *pass, struct message *message)
         ut_blocking_offer(pass, polls[i], UT_LATE_SENDER, message->sent,
                           (uint64_t)UT_GAPS_OF_IDLE * UT_POLL_GAP_NS);
     message->is_delivered = true;
+    ut_ideal_depend(pass, &pass->locations[message->fetched.location], ut_ideal_ns(message->sent));
     pass->trace->faults[UT_FAULT_EARLY] +=
         message->received_ns < message->sent.ns && !pass->trace->states_clock_error;
     ut_blocking_offer(pass, message->receiver, UT_LATE_SENDER, message->sent, SKEW_NS);

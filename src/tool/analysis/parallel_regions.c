@@ -27,7 +27,7 @@ void ut_parallel_take(struct ut_pass *pass, struct ut_pass_location *location,
 
     team->has_fork = true;
     team->fork = ut_arrival_now(pass, location);
-    team->forking_path = location->top->path;
+    team->forking_path = location->top->inner_path;
 }
 
 uint32_t ut_parallel_parent_path(struct ut_pass *pass, const struct ut_pass_location *location)
@@ -36,7 +36,7 @@ uint32_t ut_parallel_parent_path(struct ut_pass *pass, const struct ut_pass_loca
 
     return team->has_fork && team->fork.location != ut_index_of(pass, location)
                ? team->forking_path
-               : location->top->path;
+               : location->top->inner_path;
 }
 
 static struct ut_membership *innermost(const struct ut_pass_location *location)
@@ -73,14 +73,17 @@ void ut_parallel_enter(struct ut_pass *pass, struct ut_pass_location *location)
     struct ut_parallel_team *team = find_team(pass, location, location->next_team);
 
     if (!location->has_forked && process->fork.ns > 0) {
+        struct ut_arrival fork = team->has_fork ? team->fork : process->fork;
+
         location->is_worker = true;
-        ut_critical_path_follow(pass, location, team->has_fork ? team->fork : process->fork);
+        location->gained_ns = fork.gained_ns;
+        ut_critical_path_follow(pass, location, fork);
     }
     if (!innermost(location) && ++process->members > process->most_members)
         process->most_members = process->members;
     *UT_APPEND(&location->memberships) =
         (struct ut_membership){ location->team_frame = location->frames.count, team,
-                                location->has_forked };
+                                location->has_forked, ut_lost_ns(location) };
     location->has_forked = false;
     location->next_team = 0;
 }
@@ -98,6 +101,7 @@ void ut_parallel_leave(struct ut_pass *pass, struct ut_pass_location *location)
 {
     struct ut_pass_process *process = ut_process_of(pass, location);
     uint64_t ns = pass->now - location->top->entered;
+    uint64_t lost_ns = ut_minus(ut_lost_ns(location), innermost(location)->lost_ns);
 
     if (location->is_selected) {
         struct ut_parallel_times *times = times_of(pass, location->top->path);
@@ -111,8 +115,10 @@ void ut_parallel_leave(struct ut_pass *pass, struct ut_pass_location *location)
     if (innermost(location))
         return;
     process->members--;
-    if (location->kind != UT_LOCATION_MAIN && pass->now <= pass->cut_ns)
-        process->working_ns += ns;
+    if (location->kind == UT_LOCATION_MAIN || pass->now > pass->cut_ns)
+        return;
+    process->working_ns += ns;
+    process->workers_useful_ns += ut_minus(ns, lost_ns);
 }
 
 /* By path: the innermost parallel region around it, or UT_NONE. */

@@ -14,7 +14,7 @@ static void push(struct ut_pass *pass, struct ut_pass_location *location, uint32
         location->frames.count++;
     location->top = &UT_LAST(location->frames);
     *location->top =
-        (struct ut_open_frame){ path, location->critical_from, pass->now, role, false, NULL };
+        (struct ut_open_frame){ path, location->critical_from, path, pass->now, role, false, NULL };
 }
 
 static uint32_t path_of(struct ut_pass *pass, const struct ut_pass_location *location,
@@ -24,8 +24,8 @@ static uint32_t path_of(struct ut_pass *pass, const struct ut_pass_location *loc
         UT_UNLIKELY(location->next_team) && ut_trace_is_parallel(pass->trace, enter->id);
 
     return ut_path_finder_child(
-        &pass->paths, begins_team ? ut_parallel_parent_path(pass, location) : location->top->path,
-        enter);
+        &pass->paths,
+        begins_team ? ut_parallel_parent_path(pass, location) : location->top->inner_path, enter);
 }
 
 static void enter(struct ut_pass *pass, struct ut_pass_location *location, uint32_t path,
@@ -37,12 +37,15 @@ static void enter(struct ut_pass *pass, struct ut_pass_location *location, uint3
     if (UT_UNLIKELY(location->top->role == UT_TRACE_BARRIER))
         ut_parallel_interrupt_barrier(pass, location);
     push(pass, location, path, role);
+    location->enclosing_sampled = location->sampled.count;
     if (UT_UNLIKELY(UT_CLASS_ROLE(region->region_class) == UT_ROLE_TASK_CREATE))
         ut_parallel_team_of(pass, location)->new_task = ut_arrival_now(pass, location);
     if (UT_UNLIKELY(UT_CLASS_ROLE(region->region_class) == UT_ROLE_PARALLEL))
         ut_parallel_enter(pass, location);
     if (role == UT_TRACE_BARRIER)
         ut_thread_sync_enter_barrier(pass, location, event->request);
+    if (role == UT_TRACE_SIGNAL || role == UT_TRACE_BROADCAST)
+        ut_thread_sync_signal(pass, location);
     if (role == UT_TRACE_FINALIZE && !location->has_finalized && location->process == 0) {
         location->has_finalized = true;
         location->ended_ns = pass->now;
@@ -55,21 +58,26 @@ static void enter(struct ut_pass *pass, struct ut_pass_location *location, uint3
         ut_polling_enter(pass, location);
 }
 
+/* A rank's times count from the end of MPI_Init. */
+static void begin_job(struct ut_pass *pass, struct ut_pass_location *location)
+{
+    location->began_ns = pass->now;
+    location->mpi_ns = location->thread_waiting_ns = 0;
+    location->no_core_in_mpi_ns = location->no_core_outside_ns = location->settled_no_core_ns = 0;
+    location->gained_ns = 0;
+    ut_process_of(pass, location)->paused_ns = 0;
+}
+
 static void leave_mpi(struct ut_pass *pass, struct ut_pass_location *location,
                       const struct ut_open_frame *frame)
 {
-    uint64_t ns = pass->now - frame->entered;
+    uint64_t outside_ns = location->thread_waiting_in_mpi_ns + ut_polling_leave(pass, location);
 
-    ns -= UT_MIN(location->thread_waiting_in_mpi_ns, ns);
     location->thread_waiting_in_mpi_ns = 0;
-    if (frame->role == UT_TRACE_INIT) {
-        location->began_ns = pass->now;
-        location->mpi_ns = location->thread_waiting_ns = ut_process_of(pass, location)->paused_ns =
-            0;
-    } else if (!location->has_finalized) {
-        location->mpi_ns += ns;
-    }
-    ut_polling_leave(pass, location);
+    ut_add_mpi_time(location, ut_minus(pass->now - frame->entered, outside_ns));
+    ut_ideal_leave_mpi(pass, location);
+    if (frame->role == UT_TRACE_INIT)
+        begin_job(pass, location);
 }
 
 static void leave(struct ut_pass *pass, struct ut_pass_location *location)
@@ -187,29 +195,56 @@ static void dispatch(struct ut_pass *pass, struct ut_pass_location *location,
     }
 }
 
+/* Sampled frames only refine the path. They stay off the stack, so that no wait depends on them. */
+static void take_sampled_frame(struct ut_pass *pass, struct ut_pass_location *location,
+                               const struct ut_trace_event *event)
+{
+    struct ut_open_frame *top = location->top;
+
+    if (event->type == UT_TRACE_ENTER) {
+        *UT_APPEND(&location->sampled) = top->inner_path;
+        top->inner_path = ut_path_finder_child(&pass->paths, top->inner_path, event);
+    } else {
+        top->inner_path = location->sampled.items[--location->sampled.count];
+        location->enclosing_sampled = UT_MIN(location->enclosing_sampled, location->sampled.count);
+    }
+}
+
 static void take(struct ut_pass *pass, struct ut_pass_location *location,
                  const struct ut_trace_event *event)
 {
-    bool enters = event->type == UT_TRACE_ENTER;
+    bool is_sampled = (event->type == UT_TRACE_ENTER || event->type == UT_TRACE_LEAVE) &&
+                      pass->trace->regions.items[event->id].role == UT_TRACE_SAMPLED;
+    bool calls = event->type == UT_TRACE_ENTER && !is_sampled;
 
     if (UT_UNLIKELY(!location->top)) {
-        ut_instants_observe(pass, location, pass->now, UT_NONE, UT_NONE);
+        ut_instants_observe(pass, location, pass->now, UT_NONE, false);
         push(pass, location, location->root, UT_TRACE_PLAIN);
-        location->began_ns = pass->now;
+        location->began_ns = location->times.first_ns = pass->now;
+        location->before_event = location->observed;
     }
-
-    uint32_t child = enters ? path_of(pass, location, event) : UT_NONE;
-
     if (UT_UNLIKELY(location->next_instant < pass->now))
-        ut_instants_observe(pass, location, pass->now, location->top->path, child);
-    if (enters)
+        ut_instants_observe(pass, location, pass->now, location->top->inner_path,
+                            !calls && location->sampled.count > location->enclosing_sampled);
+    if (is_sampled) {
+        take_sampled_frame(pass, location, event);
+    } else if (event->type == UT_TRACE_OFF_CORE) {
+        ut_off_core_take(pass, location, event);
+    } else if (calls) {
+        uint32_t child = path_of(pass, location, event);
+
+        if (UT_UNLIKELY(location->before_event < location->observed))
+            ut_instants_name_next_call(location, child);
         enter(pass, location, child, event);
-    else
+    } else {
+        location->before_event = location->observed;
         dispatch(pass, location, event);
+    }
 }
 
 static void end_location(struct ut_pass *pass, struct ut_pass_location *location)
 {
+    location->times.last_ns = pass->now;
     if (!location->has_finalized)
         location->ended_ns = pass->now;
     if (!pass->anyone_has_finalized && ut_is_main_of_rank(location))
@@ -220,6 +255,7 @@ static void start_locations(struct ut_pass *pass, const struct ut_merge *merge)
 {
     pass->locations = UT_NEW(struct ut_pass_location, pass->location_count);
     pass->analysis->partnerless_ns = UT_NEW(uint64_t, pass->analysis->profile->paths.count);
+    pass->no_core_ns = UT_NEW(int64_t, pass->analysis->profile->paths.count);
     pass->processes = UT_NEW(struct ut_pass_process, ut_trace_process_count(pass->trace));
     for (uint32_t i = 0; i < pass->location_count; i++) {
         const struct ut_trace_location *defined = &pass->trace->locations.items[i];
@@ -253,7 +289,7 @@ static void go_through(struct ut_pass *pass, struct ut_merge *merge)
             take(pass, location, event);
         if (pass->listener)
             notify_listener(pass, location, *event,
-                            location->top && !is_last ? location->top->path : UT_NONE);
+                            location->top && !is_last ? location->top->inner_path : UT_NONE);
         if (UT_UNLIKELY(is_last) && location->top)
             end_location(pass, location);
     }
@@ -264,6 +300,7 @@ static void free_pass(struct ut_pass *pass)
 {
     for (uint32_t i = 0; i < pass->location_count; i++) {
         UT_VECTOR_FREE(&pass->locations[i].frames);
+        UT_VECTOR_FREE(&pass->locations[i].sampled);
         UT_VECTOR_FREE(&pass->locations[i].memberships);
         free(pass->locations[i].observations);
     }
@@ -301,8 +338,11 @@ static uint64_t run_pass(struct ut_analysis *analysis, struct ut_trace *trace,
     ut_messages_end(&pass);
     ut_collectives_end(&pass);
     ut_thread_sync_end(&pass);
+    ut_joins_end(&pass);
+    ut_off_core_end(&pass);
     ut_message_totals_end(&pass);
     ut_find_critical_path(&pass);
+    ut_find_thread_times(&pass);
     ut_find_efficiency(&pass);
     ut_find_culprits(&pass);
     ut_find_parallel_times(&pass);
@@ -334,9 +374,11 @@ void ut_analysis_free(struct ut_analysis *analysis)
     }
     UT_VECTOR_FREE(&analysis->waits);
     UT_VECTOR_FREE(&analysis->ranks);
+    UT_VECTOR_FREE(&analysis->threads);
     UT_VECTOR_FREE(&analysis->critical);
     UT_VECTOR_FREE(&analysis->parallel_regions);
     UT_VECTOR_FREE(&analysis->rank_pairs);
     free(analysis->partnerless_ns);
+    free(analysis->no_core_ns);
     ut_bytes_free(&analysis->warnings);
 }

@@ -10,6 +10,23 @@ struct ut_arrival {
     uint64_t ns;
     uint32_t location;
     uint32_t critical_from; /* see ut_pass_location */
+    uint64_t gained_ns;     /* likewise */
+};
+
+/* A stretch of time, of which a thread was without a core for `ns`. */
+struct ut_no_core_span {
+    uint64_t from, to, ns;
+};
+
+struct ut_no_core_spans UT_VECTOR(struct ut_no_core_span);
+
+/* What counts as waiting in a series of polls, if a late message ends it. */
+struct ut_poll_times {
+    uint64_t ns;
+    uint64_t between_ns;  /* the part outside MPI's calls */
+    uint64_t deferred_ns; /* the part of that which is time in MPI only once it is charged */
+    uint64_t asleep_ns;   /* a part of deferred_ns */
+    uint64_t no_core_inside_ns, no_core_between_ns;
 };
 
 /* A call in which a location may wait. Its partners may only be known after it has been left. */
@@ -20,7 +37,9 @@ struct ut_blocking_call {
     struct ut_arrival awaited; /* the latest of its partners' arrivals so far */
     uint64_t charged_until;    /* starts at `entered`, or earlier if polls have led to the call */
     uint64_t entered;
-    uint64_t left; /* UINT64_MAX while the call is open */
+    uint64_t left;                   /* UINT64_MAX while the call is open */
+    struct ut_poll_times polls;      /* which count as if they had come right before `entered` */
+    struct ut_no_core_spans no_core; /* is filled in when the call is left */
     uint32_t poll_path;
     bool is_of_threads;                           /* it is not a call of MPI */
     struct UT_VECTOR(struct nested_calls) nested; /* when its callbacks were in blocking calls */
@@ -28,6 +47,7 @@ struct ut_blocking_call {
 
 struct ut_open_frame {
     uint32_t path, critical_from;
+    uint32_t inner_path; /* that of the innermost sampled frame directly in it, or else `path` */
     uint64_t entered;
     enum ut_trace_role role;
     bool has_communicated;
@@ -38,9 +58,12 @@ enum { UT_KEPT_POLLS = 4, UT_NOTED_POSTS = 4096 };
 
 /* A series of polls that have found nothing, with no other communication since. */
 struct ut_polls {
-    uint64_t ns, last_left;
-    uint64_t spun_ns;           /* since the last long gap, or other region */
-    uint64_t thread_waiting_ns; /* since the last poll was left */
+    struct ut_poll_times times;
+    uint64_t last_left, last_took_ns;
+    uint64_t spun_ns;        /* that gaps have not used up; see UT_SPIN_PER_GAP */
+    uint64_t unexplained_ns; /* of the gaps that have not counted as waiting */
+    uint64_t long_gaps;      /* since the last record of sleep */
+    uint64_t thread_waiting_ns, no_core_ns, asleep_ns; /* in the current gap or poll */
     uint32_t path;
     bool is_on;
 };
@@ -49,8 +72,9 @@ struct ut_polls {
 struct ut_observation {
     uint32_t path, next_call; /* or UT_NONE */
     uint32_t critical_from;
-    uint32_t wait;    /* the index of its wait state plus 1; 0 if it does not wait */
-    uint32_t awaited; /* the location that it waits for, or UT_NONE */
+    uint32_t wait : 31;     /* the index of its wait state plus 1; 0 if it does not wait */
+    uint32_t is_sample : 1; /* the path is the innermost frame of a sample */
+    uint32_t awaited;       /* the location that it waits for, or UT_NONE */
 };
 
 /* The arrivals at one pthread barrier, or at the barriers of one team. */
@@ -73,6 +97,15 @@ struct ut_membership {
     size_t frame; /* the depth of the location's stack with that region on top */
     struct ut_parallel_team *team;
     bool is_master;
+    uint64_t lost_ns; /* the location's, when it came */
+};
+
+/* Threads that have run side by side, and that one location has joined. */
+struct ut_join_group {
+    struct ut_ids threads; /* locations */
+    uint64_t since; /* when the first join ended; a thread that began later is not one of them */
+    uint64_t waited_ns;
+    struct ut_path_time longest; /* of the joins */
 };
 
 struct ut_pass_location {
@@ -80,7 +113,9 @@ struct ut_pass_location {
     uint32_t owner;                                /* as in the trace */
     struct UT_VECTOR(struct ut_open_frame) frames; /* the stack, from the root on */
     struct ut_open_frame *top;                     /* NULL before the first event */
-    uint32_t root; /* a path; UT_NONE if the profile lacks the location */
+    struct ut_ids sampled;    /* for each open sampled frame, the path around it */
+    size_t enclosing_sampled; /* how many of those have had a call in them */
+    uint32_t root;            /* a path; UT_NONE if the profile lacks the location */
     uint32_t mpi_depth;
     struct ut_polls polls;
     struct ut_blocking_call *past_polls[UT_KEPT_POLLS]; /* still without a message; newest first */
@@ -88,16 +123,28 @@ struct ut_pass_location {
     bool is_selected, has_finalized, has_forked, is_worker, has_waited;
     uint32_t next_team; /* the id of the team that it is about to join, plus 1; or 0 */
     struct UT_VECTOR(struct ut_membership) memberships;
-    size_t team_frame; /* `frame` of the innermost membership, or 0 */
-    uint64_t began_ns; /* after MPI_Init, or else at the first event */
-    uint64_t ended_ns; /* before MPI_Finalize, or else at the last event */
-    uint64_t mpi_ns, mpi_waiting_ns, thread_waiting_ns; /* between those two times */
-    uint64_t thread_waiting_in_mpi_ns;                  /* within the open call of MPI */
+    size_t team_frame;                  /* `frame` of the innermost membership, or 0 */
+    uint64_t began_ns;                  /* after MPI_Init, or else at the first event */
+    uint64_t ended_ns;                  /* before MPI_Finalize, or else at the last event */
+    uint64_t mpi_ns, thread_waiting_ns; /* between those two times */
+    int64_t no_core_in_mpi_ns, no_core_outside_ns; /* likewise, and while not waiting */
+    uint64_t thread_waiting_in_mpi_ns;             /* within the open call of MPI */
+    uint64_t held_up_main_ns; /* how long its rank's main thread has waited for it */
+    struct ut_thread_times times;
+    bool has_off_core_records;
+    struct ut_no_core_spans no_core; /* in the open calls that may block */
     uint64_t left_barrier_ns;
     struct ut_barrier *pthread_barrier; /* the last that it has entered */
+    struct ut_handover *last_lock;      /* that it has taken or released; or NULL */
+    struct ut_join_group joined;
+
+    uint64_t gained_ns;         /* how much earlier it would be here on an ideal network */
+    uint64_t earliest_ideal_ns; /* the latest of what it has depended on, on that network */
+    int64_t settled_no_core_ns; /* no_core_in_mpi_ns at the end of its last call of MPI */
 
     uint32_t critical_from; /* the location of the critical path to here, at the last instant */
     uint32_t observed;      /* the number of observations */
+    uint32_t before_event;  /* the number of those before the last event of the program's own */
     uint64_t last_instant, next_instant, followed_ns;
     struct ut_observation *observations;
 };
@@ -108,8 +155,10 @@ struct ut_pass_process {
     struct ut_map messages, collectives; /* by request */
     struct ut_parallel_team no_team;     /* stands in outside all parallel regions */
     struct ut_arrival fork;              /* the newest */
+    struct ut_arrival signal;            /* the newest, of any condition variable */
     uint32_t members, most_members;      /* of teams, at a time */
     uint64_t working_ns;                 /* of its workers, in teams */
+    uint64_t workers_useful_ns;          /* the part of that which is not lost */
 };
 
 struct ut_pass {
@@ -124,6 +173,8 @@ struct ut_pass {
     uint64_t cut_ns; /* the first time at which a main thread's trace ends early */
     bool anyone_has_finalized;
     struct ut_arrival last; /* the last arrival at MPI_Finalize, or else at the end of the trace */
+
+    int64_t *no_core_ns; /* as in the analysis; single records may make it negative */
 
     uint32_t instants;
     uint64_t period_ns;
@@ -140,6 +191,22 @@ struct ut_pass {
     struct ut_map teams, team_numbers;               /* see parallel_regions.c */
     struct ut_map readings;                          /* see pass.c */
 };
+
+static inline uint64_t ut_minus(uint64_t one, uint64_t other)
+{
+    return one > other ? one - other : 0;
+}
+
+static inline uint64_t ut_positive(int64_t ns)
+{
+    return ns > 0 ? (uint64_t)ns : 0;
+}
+
+/* That share of a time which `part` is of `whole`. */
+static inline uint64_t ut_share_of(uint64_t ns, uint64_t part, uint64_t whole)
+{
+    return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole + 0.5);
+}
 
 static inline uint32_t ut_index_of(const struct ut_pass *pass,
                                    const struct ut_pass_location *location)
@@ -161,7 +228,8 @@ static inline bool ut_is_main_of_rank(const struct ut_pass_location *location)
 static inline struct ut_arrival ut_arrival_now(const struct ut_pass *pass,
                                                const struct ut_pass_location *location)
 {
-    return (struct ut_arrival){ pass->now, ut_index_of(pass, location), location->critical_from };
+    return (struct ut_arrival){ pass->now, ut_index_of(pass, location), location->critical_from,
+                                location->gained_ns };
 }
 
 /* The arrival at the current call. A record outside any call has only its own time. */
@@ -171,7 +239,32 @@ static inline struct ut_arrival ut_arrival_of(const struct ut_pass *pass,
     return location->top->role == UT_TRACE_PLAIN
                ? ut_arrival_now(pass, location)
                : (struct ut_arrival){ location->top->entered, ut_index_of(pass, location),
-                                      location->top->critical_from };
+                                      location->top->critical_from, location->gained_ns };
+}
+
+static inline uint64_t ut_ideal_ns(struct ut_arrival arrival)
+{
+    return ut_minus(arrival.ns, arrival.gained_ns);
+}
+
+static inline void ut_add_mpi_time(struct ut_pass_location *location, uint64_t ns)
+{
+    if (!location->has_finalized) {
+        location->mpi_ns += ns;
+        location->gained_ns += ns;
+    }
+}
+
+/* The time so far in MPI, waiting for threads, or without a core. */
+static inline uint64_t ut_lost_ns(const struct ut_pass_location *location)
+{
+    return location->mpi_ns + location->thread_waiting_ns +
+           ut_positive(location->no_core_outside_ns);
+}
+
+static inline bool ut_role_polls(enum ut_trace_role role)
+{
+    return role == UT_TRACE_POLL || role == UT_TRACE_BLOCKING_PROBE;
 }
 
 /* Orders structures that start with a ut_path_time. */
@@ -181,6 +274,10 @@ static inline int ut_longest_first(const void *one, const void *other)
 
     return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns) : UT_COMPARE(a->path, b->path);
 }
+
+/* The index of a wait in the analysis, which is added if it is new. */
+uint32_t ut_wait_index(struct ut_pass *pass, enum ut_wait_state kind, bool is_of_threads,
+                       uint32_t path);
 
 /* The current call, or NULL if nobody is charged for waiting there. */
 struct ut_blocking_call *ut_blocking_call_of(struct ut_pass *pass,
@@ -197,14 +294,35 @@ void ut_blocking_offer(struct ut_pass *pass, struct ut_blocking_call *call, enum
                        struct ut_arrival arrival, uint64_t slack_ns);
 void ut_blocking_leave(struct ut_pass *pass, struct ut_blocking_call *call);
 
-/* For the start of an MPI call during a series of polls, and for the end of any MPI call. */
+/* For the start of an MPI call during a series of polls, and for the end of any MPI call. The
+ * second returns how much of the call was sleep between throttled polls. */
 void ut_polling_enter(const struct ut_pass *pass, struct ut_pass_location *location);
-void ut_polling_leave(const struct ut_pass *pass, struct ut_pass_location *location);
+uint64_t ut_polling_leave(const struct ut_pass *pass, struct ut_pass_location *location);
+
+/* Gives a call that is being left the times at which it had no core. */
+void ut_off_core_hand_over(const struct ut_pass_location *location, struct ut_blocking_call *call);
+uint64_t ut_no_core_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to);
+
+/* On an ideal network, the location cannot go on before that time. */
+void ut_ideal_depend(const struct ut_pass *pass, struct ut_pass_location *location,
+                     uint64_t ideal_ns);
+void ut_ideal_leave_mpi(const struct ut_pass *pass, struct ut_pass_location *location);
+
+/* The location has waited that long for another thread of its process. */
+void ut_ideal_follow_thread(struct ut_pass_location *location, struct ut_arrival arrival,
+                            uint64_t waited_ns);
+
+/* The location's current call joins a thread, which has ended with that arrival. */
+void ut_joins_take(struct ut_pass *pass, struct ut_pass_location *location, struct ut_arrival end);
+void ut_joins_end(struct ut_pass *pass);
 
 /* A wait is marked on the observations within it, which may have been made already. */
 void ut_instants_plan(struct ut_pass *pass, uint64_t length_ns);
 void ut_instants_observe(struct ut_pass *pass, struct ut_pass_location *location, uint64_t ns,
-                         uint32_t path, uint32_t next_call);
+                         uint32_t path, bool is_sample);
+
+/* Tells the observations since the last event which call has come next. */
+void ut_instants_name_next_call(struct ut_pass_location *location, uint32_t path);
 void ut_instants_mark_wait(struct ut_pass *pass, struct ut_pass_location *location, uint64_t from,
                            uint64_t to, uint32_t wait, uint32_t awaited);
 
@@ -217,6 +335,8 @@ void ut_find_critical_path(struct ut_pass *pass);
 typedef void ut_event_taker(struct ut_pass *pass, struct ut_pass_location *location,
                             const struct ut_trace_event *event);
 ut_event_taker ut_messages_take, ut_collectives_take, ut_thread_sync_take, ut_parallel_take;
+ut_event_taker ut_off_core_take;
+void ut_off_core_end(struct ut_pass *pass);
 void ut_messages_end(struct ut_pass *pass);
 void ut_collectives_end(struct ut_pass *pass);
 void ut_thread_sync_end(struct ut_pass *pass);
@@ -229,6 +349,7 @@ void ut_message_totals_end(struct ut_pass *pass);
 typedef void ut_top_handler(struct ut_pass *pass, struct ut_pass_location *location);
 ut_top_handler ut_parallel_enter, ut_parallel_leave, ut_parallel_interrupt_barrier;
 ut_top_handler ut_thread_sync_reach_barrier, ut_thread_sync_leave_barrier;
+ut_top_handler ut_thread_sync_signal; /* for a signal or broadcast on top */
 void ut_thread_sync_enter_barrier(struct ut_pass *pass, struct ut_pass_location *location,
                                   uint64_t address);
 
@@ -239,7 +360,11 @@ uint32_t ut_parallel_parent_path(struct ut_pass *pass, const struct ut_pass_loca
 struct ut_parallel_team *ut_parallel_team_of(const struct ut_pass *pass,
                                              const struct ut_pass_location *location);
 
+/* What a rank's main thread has done after MPI_Finalize, or 0 if that is not notable. */
+uint64_t ut_late_work_ns(const struct ut_pass *pass, const struct ut_pass_location *main);
+
 /* After the last event, in this order. */
+void ut_find_thread_times(struct ut_pass *pass);
 void ut_find_efficiency(struct ut_pass *pass);
 void ut_find_culprits(struct ut_pass *pass);
 void ut_find_parallel_times(struct ut_pass *pass);

@@ -30,9 +30,12 @@ static uint64_t region_on(const struct ut_profile *profile, const struct ut_path
     return hash_of_region(region->name, region->file, region->line);
 }
 
-static uint64_t key_of(uint32_t above, bool skips_throttled, uint64_t region, uint64_t site)
+/* Which of a path's callers it is looked up under. */
+enum caller { DIRECT, TIMED, TRACED };
+
+static uint64_t key_of(uint32_t above, enum caller caller, uint64_t region, uint64_t site)
 {
-    return ut_key_of(UT_PAIR(above, skips_throttled), ut_key_of(region, site));
+    return ut_key_of(UT_PAIR(above, caller), ut_key_of(region, site));
 }
 
 /* Of several that look alike, the longest is the best guess. */
@@ -63,16 +66,21 @@ void ut_path_finder_start(struct ut_path_finder *finder, const struct ut_trace *
             continue;
         if (kind == UT_PARADIGM_STACK || path->sums.throttled)
             finder->traced[i] = finder->traced[path->parent];
-        if (kind == UT_PARADIGM_STACK) {
+        if (kind == UT_PARADIGM_STACK)
             finder->timed[i] = finder->timed[path->parent];
+        if (kind == UT_PARADIGM_STACK && *profile->run_id)
             continue;
-        }
 
         uint64_t site = hash_of_site(ut_profile_site(profile, path->site), &text);
         uint64_t region = region_on(profile, path);
 
-        offer(finder, key_of(finder->timed[path->parent], false, region, site), i);
-        offer(finder, key_of(finder->traced[path->parent], true, region, site), i);
+        /* A profile that was made from the archive has the very paths that the trace shows. */
+        if (!*profile->run_id)
+            offer(finder, key_of(path->parent, DIRECT, region, site), i);
+        if (kind == UT_PARADIGM_STACK)
+            continue;
+        offer(finder, key_of(finder->timed[path->parent], TIMED, region, site), i);
+        offer(finder, key_of(finder->traced[path->parent], TRACED, region, site), i);
     }
     ut_bytes_free(&text);
 }
@@ -93,8 +101,8 @@ static int by_place(const void *wanted, const void *item)
     return UT_COMPARE_LOCATIONS(a, b);
 }
 
-uint32_t ut_path_finder_root(const struct ut_path_finder *finder,
-                             const struct ut_trace_location *location)
+const struct ut_location *ut_path_finder_location(const struct ut_path_finder *finder,
+                                                  const struct ut_trace_location *location)
 {
     const struct ut_location *found =
         finder->profile->locations.count == 0
@@ -108,6 +116,14 @@ uint32_t ut_path_finder_root(const struct ut_path_finder *finder,
     while (found < end && UT_IS_THREAD(found->kind) && !UT_IS_THREAD(location->kind) &&
            found->kind != UT_LOCATION_MAIN && found[1].thread > 0)
         found++;
+    return found;
+}
+
+uint32_t ut_path_finder_root(const struct ut_path_finder *finder,
+                             const struct ut_trace_location *location)
+{
+    const struct ut_location *found = ut_path_finder_location(finder, location);
+
     return found ? found->root : UT_NONE;
 }
 
@@ -139,11 +155,13 @@ static const struct ut_map_slot *find_candidate(const struct ut_path_finder *fin
                                                 uint32_t parent, uint64_t region, uint64_t site)
 {
     const struct ut_map_slot *slot =
-        ut_map_find(&finder->candidates, key_of(finder->timed[parent], false, region, site));
+        ut_map_find(&finder->candidates, key_of(parent, DIRECT, region, site));
 
+    if (!slot)
+        slot = ut_map_find(&finder->candidates, key_of(finder->timed[parent], TIMED, region, site));
     return slot ? slot
                 : ut_map_find(&finder->candidates,
-                              key_of(finder->traced[parent], true, region, site));
+                              key_of(finder->traced[parent], TRACED, region, site));
 }
 
 static UT_NOINLINE uint32_t search(const struct ut_path_finder *finder, uint32_t parent,

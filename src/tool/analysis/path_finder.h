@@ -18,7 +18,9 @@ void ut_path_finder_start(struct ut_path_finder *finder, const struct ut_trace *
                           const struct ut_profile *profile);
 void ut_path_finder_free(struct ut_path_finder *finder);
 
-/* UT_NONE if the profile lacks the location. */
+/* NULL and UT_NONE if the profile lacks the location. */
+const struct ut_location *ut_path_finder_location(const struct ut_path_finder *finder,
+                                                  const struct ut_trace_location *location);
 uint32_t ut_path_finder_root(const struct ut_path_finder *finder,
                              const struct ut_trace_location *location);
 

@@ -1,42 +1,150 @@
-/* Adds up the polls that lead to a call, which has then waited for that much longer. */
+/* Adds up the polls that lead to a call, which has then waited for that much longer. Between two
+ * polls, spinning and sleeping are waiting, and anything else is work. */
 #include "tool/analysis/pass.h"
 
-/* A long gap is work, unless a loop that was spinning has only lost its core for a while. */
+/* A slow poll allows a longer gap. A series of throttled polls looks like one very slow poll. */
+enum { GAP_PER_POLL = 2, SLOWEST_POLL_NS = 10000 };
+
+/* Waking up adds at most one part in this many to the time asleep. */
+enum { SLEEP_PER_WAKE_UP = 4 };
+
+static void spin(struct ut_polls *polls, uint64_t ns)
+{
+    polls->spun_ns =
+        UT_MIN(polls->spun_ns + ns, (uint64_t)UT_REMEMBERED_POLL_GAPS * UT_POLL_GAP_NS);
+}
+
+/* Whether a gap is part of the loop's spinning. One that is not tight uses up earlier spinning. */
+static bool tolerate(struct ut_polls *polls, uint64_t gap)
+{
+    if (gap <= UT_TIGHT_POLL_GAP_NS ||
+        gap <= GAP_PER_POLL * UT_MIN(polls->last_took_ns, SLOWEST_POLL_NS)) {
+        spin(polls, gap);
+        return true;
+    }
+    if (gap > UT_POLL_GAP_NS || UT_SPIN_PER_GAP * gap > polls->spun_ns)
+        return false;
+    polls->spun_ns -= UT_SPIN_PER_GAP * gap;
+    return true;
+}
+
+static void add_between(struct ut_polls *polls, uint64_t ns)
+{
+    polls->times.ns += ns;
+    polls->times.between_ns += ns;
+}
+
+/* A record may stand for the short intervals of earlier gaps too, so it explains those as well. */
+static uint64_t explain(struct ut_polls *polls, uint64_t ns)
+{
+    ns = UT_MIN(ns, polls->unexplained_ns);
+    polls->unexplained_ns -= ns;
+    polls->times.deferred_ns += ns;
+    add_between(polls, ns);
+    return ns;
+}
+
+static void explain_by_sleep(struct ut_polls *polls)
+{
+    polls->times.asleep_ns += explain(polls, polls->asleep_ns);
+    explain(polls, UT_MIN(polls->long_gaps * UT_WAKE_UP_NS, polls->asleep_ns / SLEEP_PER_WAKE_UP));
+    polls->long_gaps = 0;
+}
+
+static bool are_same_call(const struct ut_profile *profile, uint32_t one, uint32_t other)
+{
+    return profile->paths.items[one].region == profile->paths.items[other].region &&
+           profile->paths.items[one].site == profile->paths.items[other].site;
+}
+
+/* Without records of it, a spinning loop that goes on after a while is taken to have lost its core.
+ */
+static bool seems_away(const struct ut_pass *pass, const struct ut_pass_location *location,
+                       uint64_t gap)
+{
+    return !location->has_off_core_records && location->polls.spun_ns >= UT_POLL_GAP_NS &&
+           gap <= (uint64_t)UT_GAPS_OF_IDLE * UT_POLL_GAP_NS &&
+           are_same_call(pass->analysis->profile, location->top->path, location->polls.path);
+}
+
+static void take_spinning_gap(struct ut_pass_location *location, uint64_t gap)
+{
+    add_between(&location->polls, gap);
+    location->polls.times.no_core_between_ns += location->polls.no_core_ns;
+    ut_add_mpi_time(location, gap);
+}
+
+static void take_long_gap(struct ut_polls *polls, uint64_t gap)
+{
+    bool has_spun_on =
+        polls->spun_ns >= UT_POLL_GAP_NS && ut_minus(gap, polls->no_core_ns) <= UT_POLL_GAP_NS;
+
+    polls->unexplained_ns += gap;
+    polls->long_gaps++;
+    if (polls->asleep_ns > 0)
+        explain_by_sleep(polls);
+    if (polls->asleep_ns > 0 || has_spun_on)
+        polls->times.no_core_between_ns += explain(polls, polls->no_core_ns);
+    if (!has_spun_on || polls->no_core_ns == 0)
+        polls->spun_ns = 0;
+}
+
 void ut_polling_enter(const struct ut_pass *pass, struct ut_pass_location *location)
 {
     struct ut_polls *polls = &location->polls;
-    uint64_t gap = pass->now - polls->last_left;
-    bool is_short = gap <= UT_POLL_GAP_NS;
-    bool was_away = location->top->path == polls->path && polls->spun_ns >= UT_POLL_GAP_NS &&
-                    gap <= (uint64_t)UT_GAPS_OF_IDLE * UT_POLL_GAP_NS;
+    uint64_t gap = ut_minus(pass->now - polls->last_left, polls->thread_waiting_ns);
 
-    polls->spun_ns = is_short ? polls->spun_ns + gap : 0;
-    if (is_short || was_away) {
-        gap -= UT_MIN(polls->thread_waiting_ns, gap);
-        polls->ns += gap;
-        location->mpi_ns += location->has_finalized ? 0 : gap;
-    } else if (location->top->role != UT_TRACE_POLL) {
+    if (polls->asleep_ns == 0 && tolerate(polls, gap)) {
+        take_spinning_gap(location, gap);
+    } else if (seems_away(pass, location, gap)) {
+        take_spinning_gap(location, gap);
+        polls->spun_ns = 0;
+    } else if (ut_role_polls(location->top->role)) {
+        take_long_gap(polls, gap);
+    } else {
         ut_blocking_keep_polls(pass, location, polls->last_left);
         polls->is_on = false;
     }
+    polls->no_core_ns = polls->asleep_ns = 0;
+}
+
+/* Returns the part of the poll that was sleep. */
+static uint64_t take_empty_poll(struct ut_polls *polls, const struct ut_open_frame *frame,
+                                uint64_t ns)
+{
+    uint64_t asleep_ns = UT_MIN(polls->asleep_ns, ns);
+
+    polls->is_on = true;
+    polls->path = frame->path;
+    polls->times.ns += ns - asleep_ns;
+    polls->times.no_core_inside_ns += polls->no_core_ns;
+    polls->last_took_ns = ut_minus(ns - asleep_ns, polls->no_core_ns);
+    spin(polls, polls->last_took_ns);
+    if (asleep_ns > 0) {
+        polls->unexplained_ns += asleep_ns;
+        explain_by_sleep(polls);
+    }
+    return asleep_ns;
 }
 
 /* A query, such as MPI_Get_count between a probe and its receive, does not end them. */
-void ut_polling_leave(const struct ut_pass *pass, struct ut_pass_location *location)
+uint64_t ut_polling_leave(const struct ut_pass *pass, struct ut_pass_location *location)
 {
     const struct ut_open_frame *frame = location->top;
     struct ut_polls *polls = &location->polls;
+    uint64_t asleep_ns = 0;
 
-    if (frame->has_communicated && polls->is_on && !frame->call)
-        ut_blocking_keep_polls(pass, location, frame->entered);
-    if (frame->has_communicated || !polls->is_on)
-        *polls = (struct ut_polls){ 0 };
-    if (!frame->has_communicated && frame->role == UT_TRACE_POLL) {
-        polls->is_on = true;
-        polls->path = frame->path;
-        polls->ns += pass->now - frame->entered;
-        polls->spun_ns += pass->now - frame->entered;
+    if (frame->has_communicated) {
+        if (polls->is_on && !frame->call)
+            ut_blocking_keep_polls(pass, location, frame->entered);
+        polls->is_on = false;
+    } else if (ut_role_polls(frame->role)) {
+        if (!polls->is_on)
+            *polls =
+                (struct ut_polls){ .no_core_ns = polls->no_core_ns, .asleep_ns = polls->asleep_ns };
+        asleep_ns = take_empty_poll(polls, frame, pass->now - frame->entered);
     }
     polls->last_left = pass->now;
-    polls->thread_waiting_ns = 0;
+    polls->thread_waiting_ns = polls->no_core_ns = polls->asleep_ns = 0;
+    return asleep_ns;
 }

@@ -1,23 +1,30 @@
-/* Waiting among the threads of a process: for locks, at barriers, and for each other's ends. */
+/* Waiting among the threads of a process: for locks and conditions, at barriers, and for each
+ * other's ends. */
 #include "tool/analysis/pass.h"
 
 /* A lock call that takes longer has waited, even if the trace lacks the holder. */
 enum { FREE_LOCK_NS = 20000 };
 
 /* A lock's newest release, or a thread's creation or end. */
-struct handover {
+struct ut_handover {
     struct ut_arrival given;
     const struct ut_pass_location *holder; /* or NULL */
     uint64_t unseen_from, unseen_to; /* a lock was wanted, and held by none that the trace shows */
+
+    /* The trace does not name condition variables, so their mutex stands for them. */
+    struct ut_arrival signal; /* the newest */
+    uint64_t sleepers;        /* threads that have released the mutex to wait */
+    uint64_t wakeups;         /* how many more of those the signals can explain */
 };
 
-static struct handover *handover_of(struct ut_pass *pass, uint64_t key)
+static struct ut_handover *handover_of(struct ut_pass *pass, uint64_t key)
 {
-    return ut_map_object(&pass->handovers, key, sizeof(struct handover));
+    return ut_map_object(&pass->handovers, key, sizeof(struct ut_handover));
 }
 
 /* Those who have queued behind a throttled holder must not be blamed on each other. */
-static bool had_unseen_holder(const struct ut_pass *pass, struct handover *lock, uint64_t entered)
+static bool had_unseen_holder(const struct ut_pass *pass, struct ut_handover *lock,
+                              uint64_t entered)
 {
     uint64_t from = UT_MAX(lock->given.ns, entered);
     uint64_t unseen_ns =
@@ -37,30 +44,77 @@ static bool is_in_openmp(const struct ut_pass *pass, const struct ut_pass_locati
            UT_PARADIGM_OPENMP;
 }
 
-static void acquire(struct ut_pass *pass, struct ut_pass_location *location, struct handover *lock)
+static bool waits_for_condition(const struct ut_pass_location *location)
+{
+    return location->top->role == UT_TRACE_CONDITION ||
+           location->top->role == UT_TRACE_TIMED_CONDITION;
+}
+
+/* A thread signals while it holds the condition's mutex, or just after. */
+void ut_thread_sync_signal(struct ut_pass *pass, struct ut_pass_location *location)
+{
+    struct ut_handover *lock = location->last_lock;
+
+    ut_process_of(pass, location)->signal = ut_arrival_now(pass, location);
+    if (!lock)
+        return;
+    lock->signal = ut_arrival_now(pass, location);
+    lock->wakeups = location->top->role == UT_TRACE_BROADCAST
+                        ? pass->location_count
+                        : UT_MIN(lock->wakeups + 1, UT_MAX(lock->sleepers, 1));
+}
+
+/* A timed wait that no signal explains has timed out. Any other must have been woken. */
+static void end_condition_wait(struct ut_pass *pass, struct ut_pass_location *location,
+                               struct ut_handover *lock)
+{
+    uint64_t entered = location->top->entered;
+    struct ut_arrival waker = lock->signal, any_signal = ut_process_of(pass, location)->signal;
+
+    lock->sleepers -= lock->sleepers > 0;
+    if (waker.ns > entered && lock->wakeups > 0) {
+        lock->wakeups--;
+    } else if (location->top->role == UT_TRACE_TIMED_CONDITION) {
+        return;
+    } else {
+        bool was_released = lock->given.location != ut_index_of(pass, location);
+
+        waker = was_released && lock->given.ns > any_signal.ns ? lock->given : any_signal;
+        if (waker.ns <= entered && pass->trace->lacks_locks)
+            waker = (struct ut_arrival){ pass->now, UT_NONE, UT_NONE, 0 };
+    }
+    ut_blocking_offer(pass, ut_blocking_call_of(pass, location), UT_AT_CONDITION, waker, 0);
+}
+
+static void acquire(struct ut_pass *pass, struct ut_pass_location *location,
+                    struct ut_handover *lock)
 {
     /* OMPT tells of a release only afterwards, when the next thread may have the lock already. */
     if (lock->holder && lock->holder != location && is_in_openmp(pass, location))
         lock->given = ut_arrival_now(pass, lock->holder);
     lock->holder = location;
+    if (waits_for_condition(location))
+        end_condition_wait(pass, location, lock);
     if (location->top->role != UT_TRACE_LOCK)
         return;
     if (pass->trace->lacks_locks && had_unseen_holder(pass, lock, location->top->entered))
         ut_blocking_offer(pass, ut_blocking_call_of(pass, location), UT_AT_LOCK,
-                          (struct ut_arrival){ pass->now, UT_NONE, UT_NONE }, 0);
+                          (struct ut_arrival){ pass->now, UT_NONE, UT_NONE, 0 }, 0);
     else if (lock->given.ns > location->top->entered)
         ut_blocking_offer(pass, ut_blocking_call_of(pass, location), UT_AT_LOCK, lock->given, 0);
 }
 
 static void give(struct ut_pass *pass, const struct ut_pass_location *location,
-                 struct handover *handover)
+                 struct ut_handover *handover)
 {
     handover->given = ut_arrival_now(pass, location);
     if (handover->holder == location)
         handover->holder = NULL;
+    handover->sleepers += waits_for_condition(location);
 }
 
-/* Being idle until a handover is not a wait state, but the critical path goes that way. */
+/* Outside a join, being idle until a handover is no wait state, but the critical path goes that
+ * way. */
 static void take(struct ut_pass *pass, struct ut_pass_location *location, uint64_t key)
 {
     struct ut_map_slot *slot = ut_map_find(&pass->handovers, key);
@@ -68,9 +122,13 @@ static void take(struct ut_pass *pass, struct ut_pass_location *location, uint64
     if (!slot)
         return;
 
-    struct handover *handover = slot->pointer;
+    struct ut_handover *handover = slot->pointer;
 
-    if (handover->given.ns >= location->top->entered || location->frames.count == 1)
+    if (location->frames.count == 1)
+        location->gained_ns = handover->given.gained_ns;
+    if (location->top->role == UT_TRACE_JOIN)
+        ut_joins_take(pass, location, handover->given);
+    else if (handover->given.ns >= location->top->entered || location->frames.count == 1)
         ut_critical_path_follow(pass, location, handover->given);
     free(handover);
     ut_map_remove(&pass->handovers, slot);
@@ -82,12 +140,14 @@ void ut_thread_sync_take(struct ut_pass *pass, struct ut_pass_location *location
     bool is_lock = event->type == UT_TRACE_ACQUIRE || event->type == UT_TRACE_RELEASE;
     uint64_t key = ut_key_of(event->request, is_lock);
 
+    if (is_lock)
+        location->last_lock = handover_of(pass, key);
     if (event->type == UT_TRACE_ACQUIRE)
-        acquire(pass, location, handover_of(pass, key));
+        acquire(pass, location, location->last_lock);
     else if (event->type == UT_TRACE_THREAD_TAKES)
         take(pass, location, key);
     else
-        give(pass, location, handover_of(pass, key));
+        give(pass, location, is_lock ? location->last_lock : handover_of(pass, key));
 }
 
 /* Where the trace has no address, all pthread barriers of a process count as one. */

@@ -10,6 +10,8 @@ const struct ut_wait_name ut_wait_names[UT_WAIT_STATES] = {
     [UT_AT_BARRIER] = { "barrier", "Waiting at a barrier" },
     [UT_AT_COLLECTIVE] = { "collective", "Waiting at a collective" },
     [UT_AT_LOCK] = { "lock_contention", "Lock contention" },
+    [UT_AT_JOIN] = { "join", "Waiting at a join" },
+    [UT_AT_CONDITION] = { "condition", "Waiting for a condition" },
 };
 
 const struct ut_site *ut_site_in_program(const struct ut_profile *profile,

@@ -17,6 +17,8 @@ static enum ut_paradigm paradigm_of(const struct ut_record *record, const char *
 {
     uint32_t paradigm = record->region.paradigm, role = record->region.role;
 
+    if (paradigm == OTF2_PARADIGM_SAMPLING)
+        return UT_PARADIGM_STACK;
     if (trusts_names && starts(name, "MPI_"))
         return UT_PARADIGM_MPI;
     if (trusts_names && starts(name, "pthread_"))
@@ -33,24 +35,39 @@ static enum ut_paradigm paradigm_of(const struct ut_record *record, const char *
 
 static enum ut_trace_role role_of_mpi(const char *name)
 {
-    static const char *const polls[] = { "MPI_Test",    "MPI_Iprobe", "MPI_Improbe",
-                                         "MPI_Probe",   "MPI_Mprobe", "MPI_Request_get_status",
-                                         "MPI_Win_test" };
+    static const char *const polls[] = { "MPI_Test", "MPI_Iprobe", "MPI_Improbe",
+                                         "MPI_Request_get_status", "MPI_Win_test" };
 
     for (size_t i = 0; i < UT_COUNT_OF(polls); i++) {
         if (starts(name, polls[i]))
             return UT_TRACE_POLL;
     }
+    if (starts(name, "MPI_Probe") || starts(name, "MPI_Mprobe"))
+        return UT_TRACE_BLOCKING_PROBE;
     if (ut_names_mpi_call(name, "MPI_Init"))
         return UT_TRACE_INIT;
     return ut_names_mpi_call(name, "MPI_Finalize") ? UT_TRACE_FINALIZE : UT_TRACE_MPI;
 }
 
-/* The name of a construct has that of its file in it. pthread_cond_clockwait ends by taking a lock,
- * but it waits for the condition. */
+static const struct {
+    const char *name;
+    enum ut_trace_role role;
+} pthread_calls[] = {
+    { "pthread_barrier_wait", UT_TRACE_BARRIER },
+    { "pthread_join", UT_TRACE_JOIN },
+    { "pthread_timedjoin", UT_TRACE_JOIN },
+    { "pthread_clockjoin", UT_TRACE_JOIN },
+    { "pthread_cond_wait", UT_TRACE_CONDITION },
+    { "pthread_cond_timedwait", UT_TRACE_TIMED_CONDITION },
+    { "pthread_cond_clockwait", UT_TRACE_TIMED_CONDITION },
+    { "pthread_cond_signal", UT_TRACE_SIGNAL },
+    { "pthread_cond_broadcast", UT_TRACE_BROADCAST },
+};
+
+/* The name of a construct has that of its file in it. */
 static bool names_a_lock(const char *name)
 {
-    return *name != '!' && strcasestr(name, "lock") && !starts(name, "pthread_cond");
+    return *name != '!' && strcasestr(name, "lock");
 }
 
 static enum ut_trace_role role_of(const struct ut_record *record, const char *name,
@@ -60,10 +77,15 @@ static enum ut_trace_role role_of(const struct ut_record *record, const char *na
 
     if (paradigm == UT_PARADIGM_MPI)
         return role_of_mpi(name);
+    if (paradigm == UT_PARADIGM_STACK)
+        return UT_TRACE_SAMPLED;
     if (paradigm != UT_PARADIGM_PTHREAD && paradigm != UT_PARADIGM_OPENMP)
         return UT_TRACE_PLAIN;
-    if (starts(name, "pthread_barrier_wait") || role == OTF2_REGION_ROLE_BARRIER ||
-        role == OTF2_REGION_ROLE_IMPLICIT_BARRIER)
+    for (size_t i = 0; i < UT_COUNT_OF(pthread_calls); i++) {
+        if (starts(name, pthread_calls[i].name))
+            return pthread_calls[i].role;
+    }
+    if (role == OTF2_REGION_ROLE_BARRIER || role == OTF2_REGION_ROLE_IMPLICIT_BARRIER)
         return UT_TRACE_BARRIER;
     return names_a_lock(name) || role == OTF2_REGION_ROLE_CRITICAL ? UT_TRACE_LOCK : UT_TRACE_PLAIN;
 }
@@ -172,6 +194,12 @@ static void add_metric(struct ut_trace *trace, const struct ut_record *member)
         .has_fractions = exponent < 0 || member->member.value_type == OTF2_TYPE_DOUBLE,
     };
 
+    if (metric.accumulates && member->member.value_type == OTF2_TYPE_UINT64) {
+        if (strcmp(metric.name, UT_NO_CORE_METRIC_NAME) == 0)
+            trace->off_core_metrics[UT_NO_CORE] = (uint32_t)trace->metrics.count;
+        if (strcmp(metric.name, UT_ASLEEP_METRIC_NAME) == 0)
+            trace->off_core_metrics[UT_ASLEEP] = (uint32_t)trace->metrics.count;
+    }
     ut_trace_name(trace, UT_SPACE_MEMBER, member->ref, trace->metrics.count);
     *UT_APPEND(&trace->metrics) = metric;
     metric.is_total = true;
@@ -188,6 +216,7 @@ static void resolve_metrics(const struct ut_records *records)
 {
     struct ut_trace *trace = records->trace;
 
+    trace->off_core_metrics[UT_NO_CORE] = trace->off_core_metrics[UT_ASLEEP] = UT_NONE;
     UT_EACH_RECORD(record, UT_RECORD_MEMBER)
         add_metric(trace, record);
     UT_EACH_RECORD(record, UT_RECORD_CLASS) {

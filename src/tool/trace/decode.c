@@ -387,10 +387,13 @@ static OTF2_CallbackCode on_team(RECORD, OTF2_CommRef team)
 static OTF2_CallbackCode on_parameter(RECORD, OTF2_ParameterRef parameter, uint64_t value)
 {
     struct ut_stream *own = stream;
+    uint32_t count = own->count;
 
-    if (parameter == own->trace->barrier_parameter && own->count > 0 &&
-        own->events[own->count - 1].type == UT_TRACE_ENTER)
-        own->events[own->count - 1].request = value;
+    while (count > 0 && own->events[count - 1].type == UT_TRACE_OFF_CORE)
+        count--;
+    if (parameter == own->trace->barrier_parameter && count > 0 &&
+        own->events[count - 1].type == UT_TRACE_ENTER)
+        own->events[count - 1].request = value;
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -398,6 +401,31 @@ static OTF2_CallbackCode on_switch(RECORD, OTF2_MeasurementMode mode)
 {
     return GO_ON(ut_stream_add(
         stream, mode == OTF2_MEASUREMENT_OFF ? UT_TRACE_PAUSE : UT_TRACE_RESUME, ticks));
+}
+
+/* Gives UT_OFF_CORE_KINDS for any other metric. */
+static enum ut_off_core off_core_kind(const struct ut_trace *trace, uint32_t metric)
+{
+    enum ut_off_core kind = 0;
+
+    while (kind < UT_OFF_CORE_KINDS && trace->off_core_metrics[kind] != metric)
+        kind++;
+    return kind;
+}
+
+static void add_off_core(struct ut_stream *stream, uint64_t ticks, enum ut_off_core kind,
+                         uint64_t total_ns)
+{
+    /* Sums of these must fit a signed number, whatever the file says. */
+    total_ns = UT_MIN(total_ns, UINT64_C(1) << 60);
+    if (total_ns <= stream->off_core_ns[kind])
+        return;
+
+    struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_OFF_CORE, ticks);
+
+    *(kind == UT_NO_CORE ? &event->no_core_ns : &event->asleep_ns) =
+        total_ns - stream->off_core_ns[kind];
+    stream->off_core_ns[kind] = total_ns;
 }
 
 static OTF2_CallbackCode on_metric(RECORD, OTF2_MetricRef ref, uint8_t count,
@@ -416,6 +444,13 @@ static OTF2_CallbackCode on_metric(RECORD, OTF2_MetricRef ref, uint8_t count,
     for (uint32_t i = 0; i < UT_MIN(count, class.size); i++) {
         if (class.members[i] == UT_NONE)
             continue;
+
+        enum ut_off_core kind = off_core_kind(trace, class.members[i]);
+
+        if (kind < UT_OFF_CORE_KINDS) {
+            add_off_core(stream, ticks, kind, values[i].unsigned_int);
+            continue;
+        }
 
         const struct ut_trace_metric *metric = &trace->metrics.items[class.members[i]];
         struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_VALUE, ticks);

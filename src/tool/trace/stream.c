@@ -46,7 +46,9 @@ static void find_cut(struct ut_stream *stream)
 {
     uint32_t count = stream->count;
 
-    count -= count > 0 && stream->events[count - 1].type == UT_TRACE_MARK;
+    while (count > 0 && (stream->events[count - 1].type == UT_TRACE_MARK ||
+                         stream->events[count - 1].type == UT_TRACE_OFF_CORE))
+        count--;
     if (count > stream->next && stream->events[count - 1].type == UT_TRACE_PAUSE) {
         stream->events[count - 1].type = UT_TRACE_CUT;
         stream->trace->ends_early = true;

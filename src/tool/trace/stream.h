@@ -27,6 +27,7 @@ enum ut_trace_type {
     UT_TRACE_RESUME,
     UT_TRACE_CUT,        /* a pause that lasts to the end */
     UT_TRACE_VALUE,      /* id: metric */
+    UT_TRACE_OFF_CORE,   /* no_core_ns or asleep_ns, which has just ended */
     UT_TRACE_ACCESS,     /* to another rank's window: sent, received */
     UT_TRACE_READ_BEGIN, /* of a file; id: its handle; request */
     UT_TRACE_WRITE_BEGIN,
@@ -58,10 +59,12 @@ struct ut_trace_event {
     union {
         uint64_t sent;
         double value;
+        uint64_t no_core_ns;
     };
     union {
         uint64_t received;
         uint64_t since; /* when the time began for which a value is the rate */
+        uint64_t asleep_ns;
     };
     uint64_t request;
 };
@@ -77,7 +80,8 @@ struct ut_stream {
     uint32_t next, count, capacity;
     uint64_t dropped; /* events before events[0] */
     uint64_t last_ticks;
-    const char *program; /* or NULL */
+    uint64_t off_core_ns[UT_OFF_CORE_KINDS]; /* so far */
+    const char *program;                     /* or NULL */
 
     struct ut_ids open; /* regions */
     size_t left_early;  /* the depth of a region that was left before those inside it, or 0 */

@@ -12,10 +12,17 @@
 /* What a region means to the analysis. */
 enum ut_trace_role {
     UT_TRACE_PLAIN,
-    UT_TRACE_LOCK,    /* a call that takes or releases one */
+    UT_TRACE_SAMPLED, /* a frame that a sample has found, and not a call that was seen */
+    UT_TRACE_SIGNAL,  /* of a condition variable */
+    UT_TRACE_BROADCAST,
+    UT_TRACE_LOCK,    /* a call that takes or releases one; from here on, all may block */
     UT_TRACE_BARRIER, /* of threads */
-    UT_TRACE_MPI,     /* from here on, all are MPI's */
-    UT_TRACE_POLL,
+    UT_TRACE_JOIN,
+    UT_TRACE_CONDITION,
+    UT_TRACE_TIMED_CONDITION,
+    UT_TRACE_MPI,  /* from here on, all are MPI's */
+    UT_TRACE_POLL, /* one visit may stand for a series of throttled polls */
+    UT_TRACE_BLOCKING_PROBE,
     UT_TRACE_INIT,
     UT_TRACE_FINALIZE,
 };
@@ -30,6 +37,9 @@ struct ut_trace_source {
     const char *file;
     uint32_t line;
 };
+
+/* Why a thread does not run. */
+enum ut_off_core { UT_NO_CORE, UT_ASLEEP, UT_OFF_CORE_KINDS };
 
 /* Each of the archive's metrics is here twice: as a counter, and next as a thread's total. */
 struct ut_trace_metric {
@@ -117,6 +127,7 @@ struct ut_trace {
     struct ut_map sides; /* inter-communicator + 1|rank -> its remote group */
     struct ut_trace_group world;
     uint32_t source_attribute, stack_attribute, barrier_parameter;
+    uint32_t off_core_metrics[UT_OFF_CORE_KINDS]; /* or UT_NONE */
     uint32_t flush_region; /* Score-P's, for writing its buffer out; or UT_NONE */
     struct UT_VECTOR(void *) owned;
 };

@@ -24,7 +24,9 @@ function showFindings({ findings, verdict, efficiency }, tree) {
   const titles = {
     parallel: "Parallel efficiency",
     load_balance: "Load balance",
-    communication: "Communication",
+    serialisation: "Serialisation",
+    transfer: "Transfer",
+    ...(efficiency?.openmp < 1 && { openmp: "OpenMP" }),
   };
   byId("verdict").textContent = verdict;
   for (const { text, row } of findings) {
@@ -36,13 +38,13 @@ function showFindings({ findings, verdict, efficiency }, tree) {
     button.addEventListener("click", () => tree.reveal(rows[row]));
     byId("finding-list").append(make("li", {}, `${text} `, button));
   }
-  for (const [key, value] of Object.entries(efficiency ?? {})) {
+  for (const [key, title] of Object.entries(efficiency ? titles : {})) {
     byId("efficiency").append(
       make(
         "div",
         {},
-        make("dt", { className: "quiet" }, titles[key]),
-        make("dd", {}, percent(value)),
+        make("dt", { className: "quiet" }, title),
+        make("dd", {}, percent(efficiency[key])),
       ),
     );
   }

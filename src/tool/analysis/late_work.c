@@ -1,0 +1,55 @@
+/* The trace ends in MPI_Finalize, but the profile has what a rank does after it. */
+#include "tool/analysis/pass.h"
+
+/* A rank that shows no sign of work may only have been held up on its way out. */
+enum { LEAST_NS = 500000000, LEAST_PART = 20 };
+
+static int by_rank(const void *wanted, const void *item)
+{
+    return UT_COMPARE(*(const uint32_t *)wanted, ((const struct ut_ending *)item)->rank);
+}
+
+static bool has_worked(const struct ut_profile *profile, uint32_t rank)
+{
+    const struct ut_ending *ending = profile->endings.count == 0
+                                         ? NULL
+                                         : bsearch(&rank, profile->endings.items,
+                                                   profile->endings.count, sizeof *ending, by_rank);
+
+    return ending && ending->gaps & UT_GAP_LATE_WORK;
+}
+
+/* The thread's time in the profile, apart from MPI_Finalize. */
+static uint64_t time_in_profile(const struct ut_profile *profile,
+                                const struct ut_location *location)
+{
+    struct ut_location_content content;
+    uint64_t root_ns = 0, finalize_ns = 0;
+
+    ut_must(ut_location_read(location, &content) ? &content : NULL);
+    UT_FOR_EACH(row, content.rows) {
+        if (row->path == location->root)
+            root_ns += row->inclusive_ns;
+        else if (ut_region_ends_mpi(
+                     &profile->regions.items[profile->paths.items[row->path].region]))
+            finalize_ns += row->inclusive_ns;
+    }
+    ut_location_content_free(&content);
+    return ut_minus(root_ns, finalize_ns);
+}
+
+uint64_t ut_late_work_ns(const struct ut_pass *pass, const struct ut_pass_location *main)
+{
+    const struct ut_profile *profile = pass->analysis->profile;
+
+    if (!main->has_finalized || pass->cut_ns != UINT64_MAX)
+        return 0;
+
+    const struct ut_location *location = ut_path_finder_location(
+        &pass->paths, &pass->trace->locations.items[ut_index_of(pass, main)]);
+    uint64_t ns = ut_minus(time_in_profile(profile, location),
+                           ut_minus(main->ended_ns, main->times.first_ns));
+    bool is_notable = ns >= LEAST_NS && ns >= (pass->now + ns) / LEAST_PART;
+
+    return is_notable || has_worked(profile, main->rank) ? ns : 0;
+}
