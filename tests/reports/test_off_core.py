@@ -126,6 +126,16 @@ def test_a_spinning_loop_waits_on_without_its_core(user, has_no_core):
     assert times_of(user.report("other")) == ((0, 5.3, 5.3, 0) if has_no_core else (5, 0.3, 0.3, 0))
 
 
+@pytest.mark.parametrize("gap, waiting", [(4, 10 + 4 + 10), (6, 10 + 10)])
+def test_a_long_spin_excuses_a_gap_that_no_record_explains(user, gap, waiting):
+    with made_up(user) as job:
+        job.off_core(0, 0, asleep=1)
+        job.visit(0, "MPI_Test", 0, 10), job.visit(0, "MPI_Test", 10 + gap, 20 + gap)
+        job.receive(0, 1, 20 + gap, 20 + gap), job.send(1, 0, 20 + gap, 20 + gap)
+
+    assert times_of(user.report("other"))[2] == waiting
+
+
 def test_work_between_polls_does_not_wait_without_its_core(user):
     with made_up(user, US) as job:
         poll_until(job, range(0, 10_001, 1000), 10_001, lambda t: job.off_core(0, t, no_core=950))

@@ -61,6 +61,7 @@ struct ut_polls {
     struct ut_poll_times times;
     uint64_t last_left, last_took_ns;
     uint64_t spun_ns;        /* that gaps have not used up; see UT_SPIN_PER_GAP */
+    uint64_t all_spun_ns;    /* likewise, however long ago */
     uint64_t unexplained_ns; /* of the gaps that have not counted as waiting */
     uint64_t long_gaps;      /* since the last record of sleep */
     uint64_t thread_waiting_ns, no_core_ns, asleep_ns; /* in the current gap or poll */

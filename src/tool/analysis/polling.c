@@ -10,6 +10,7 @@ enum { SLEEP_PER_WAKE_UP = 4 };
 
 static void spin(struct ut_polls *polls, uint64_t ns)
 {
+    polls->all_spun_ns += ns;
     polls->spun_ns =
         UT_MIN(polls->spun_ns + ns, (uint64_t)UT_REMEMBERED_POLL_GAPS * UT_POLL_GAP_NS);
 }
@@ -57,14 +58,24 @@ static bool are_same_call(const struct ut_profile *profile, uint32_t one, uint32
            profile->paths.items[one].site == profile->paths.items[other].site;
 }
 
-/* Without records of it, a spinning loop that goes on after a while is taken to have lost its core.
- */
-static bool seems_away(const struct ut_pass *pass, const struct ut_pass_location *location,
-                       uint64_t gap)
+/* Whether a spinning loop has only lost its core during a gap. The records of that miss what a
+ * hypervisor takes, and there may be none, so a loop that goes on gets the benefit of the doubt. */
+static bool excuse(const struct ut_pass *pass, struct ut_pass_location *location, uint64_t gap)
 {
-    return !location->has_off_core_records && location->polls.spun_ns >= UT_POLL_GAP_NS &&
-           gap <= (uint64_t)UT_GAPS_OF_IDLE * UT_POLL_GAP_NS &&
-           are_same_call(pass->analysis->profile, location->top->path, location->polls.path);
+    struct ut_polls *polls = &location->polls;
+    uint64_t ns = ut_minus(gap, polls->no_core_ns);
+
+    if (polls->spun_ns < UT_POLL_GAP_NS || !ut_role_polls(location->top->role))
+        return false;
+    if (polls->no_core_ns > 0 && ns <= UT_POLL_GAP_NS)
+        return true;
+    if (ns > (uint64_t)UT_GAPS_OF_IDLE * UT_POLL_GAP_NS ||
+        (location->has_off_core_records && UT_SPIN_PER_GAP * ns > polls->all_spun_ns) ||
+        !are_same_call(pass->analysis->profile, location->top->path, polls->path))
+        return false;
+    polls->spun_ns = 0;
+    polls->all_spun_ns = ut_minus(polls->all_spun_ns, UT_SPIN_PER_GAP * ns);
+    return true;
 }
 
 static void take_spinning_gap(struct ut_pass_location *location, uint64_t gap)
@@ -74,19 +85,16 @@ static void take_spinning_gap(struct ut_pass_location *location, uint64_t gap)
     ut_add_mpi_time(location, gap);
 }
 
+/* A thread that wakes up may have to wait for a core. */
 static void take_long_gap(struct ut_polls *polls, uint64_t gap)
 {
-    bool has_spun_on =
-        polls->spun_ns >= UT_POLL_GAP_NS && ut_minus(gap, polls->no_core_ns) <= UT_POLL_GAP_NS;
-
+    polls->spun_ns = polls->all_spun_ns = 0;
     polls->unexplained_ns += gap;
     polls->long_gaps++;
-    if (polls->asleep_ns > 0)
+    if (polls->asleep_ns > 0) {
         explain_by_sleep(polls);
-    if (polls->asleep_ns > 0 || has_spun_on)
         polls->times.no_core_between_ns += explain(polls, polls->no_core_ns);
-    if (!has_spun_on || polls->no_core_ns == 0)
-        polls->spun_ns = 0;
+    }
 }
 
 void ut_polling_enter(const struct ut_pass *pass, struct ut_pass_location *location)
@@ -94,11 +102,8 @@ void ut_polling_enter(const struct ut_pass *pass, struct ut_pass_location *locat
     struct ut_polls *polls = &location->polls;
     uint64_t gap = ut_minus(pass->now - polls->last_left, polls->thread_waiting_ns);
 
-    if (polls->asleep_ns == 0 && tolerate(polls, gap)) {
+    if (polls->asleep_ns == 0 && (tolerate(polls, gap) || excuse(pass, location, gap))) {
         take_spinning_gap(location, gap);
-    } else if (seems_away(pass, location, gap)) {
-        take_spinning_gap(location, gap);
-        polls->spun_ns = 0;
     } else if (ut_role_polls(location->top->role)) {
         take_long_gap(polls, gap);
     } else {
