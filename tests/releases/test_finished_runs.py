@@ -46,6 +46,11 @@ def correct_findings(findings):
             finding["text"] = finding["text"].replace("of rank 1,", "of the same rank,")
 
 
+def correct_efficiency(efficiency):
+    """The release left OpenMP out of the parallel efficiency. Its figure is now that of MPI."""
+    efficiency["mpi"] = efficiency.pop("parallel")
+
+
 def parsed(name, text):
     return json.loads(text) if name.endswith(".json") else [*csv.DictReader(text.splitlines())]
 
@@ -57,6 +62,8 @@ def test_every_key_keeps_its_value(user, outputs, name):
     old = parsed(name, (outputs / name).read_text())
     if "findings" in old:
         correct_findings(old["findings"])
+        if old.get("efficiency"):
+            correct_efficiency(old["efficiency"])
     assert known_part(parsed(name, result.stdout), old) == old and said(result) == []
 
 
