@@ -2,19 +2,15 @@
 
 #include "base/compiler.h"
 #include "base/lock.h"
-#include "base/memory.h"
 #include "base/syscalls.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <ucontext.h>
-#include <unwind.h>
 
 enum { ROOM = 1024 * 1024, RESERVE = 256 * 1024 };
 
@@ -94,48 +90,4 @@ void ut_stack_run_with_room(void (*work)(void))
     }
     if (pages != MAP_FAILED)
         munmap(pages, SIZE);
-}
-
-void __libc_free(void *); // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-
-/* Some builds of glibc end free with a jump to the function that takes the lock, which has no
- * symbol. */
-static bool free_jumps_to(uintptr_t function)
-{
-    enum { SEARCHED = 320, LONGEST_JUMP = 8 };
-    const uint8_t *code = __extension__(const uint8_t *) free;
-    uintptr_t last = (uintptr_t)code + SEARCHED + LONGEST_JUMP;
-
-    /* In another allocator, what follows free may be any function of the program. */
-    if (!function || code != __extension__(const uint8_t *) __libc_free ||
-        !ut_page_is_readable(last / UT_SMALLEST_PAGE * UT_SMALLEST_PAGE))
-        return false;
-    for (size_t i = 0; i < SEARCHED; i++) {
-        if (ut_jump_target(code + i) == function)
-            return true;
-    }
-    return false;
-}
-
-static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *found)
-{
-    const uintptr_t allocators[] = {
-        (uintptr_t)malloc,   (uintptr_t)calloc,         (uintptr_t)realloc,
-        (uintptr_t)free,     (uintptr_t)posix_memalign, (uintptr_t)aligned_alloc,
-        (uintptr_t)memalign, (uintptr_t)malloc_trim,    (uintptr_t)fork,
-    };
-    bool is_allocator = free_jumps_to(_Unwind_GetRegionStart(frame));
-
-    for (size_t i = 0; i < UT_COUNT_OF(allocators); i++)
-        is_allocator |= _Unwind_GetRegionStart(frame) == allocators[i];
-    *(unsigned *)found += is_allocator;
-    return _URC_NO_REASON;
-}
-
-unsigned ut_stack_count_allocators(void)
-{
-    unsigned found = 0;
-
-    _Unwind_Backtrace(look_at_frame, &found);
-    return found;
 }

@@ -23,7 +23,7 @@ struct ut_frame_state {
     uintptr_t registers[UT_REGISTERS]; /* by DWARF's numbers */
     bool was_interrupted;              /* else its instruction pointer is a return address */
     uintptr_t readable_pages[UT_READABLE_PAGES]; /* lately found to be, hashed; 0 is none */
-    uintptr_t return_slot; /* where the last step has found the return address; or 0 */
+    uintptr_t return_slot;          /* where the last step has found the return address; or 0 */
     struct ut_frame_copies *copies; /* NULL for the stack of the calling thread */
 };
 

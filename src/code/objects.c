@@ -100,6 +100,14 @@ static const void *frame_table_of(const struct dl_phdr_info *info)
     return NULL;
 }
 
+static struct ut_loaded place_of(const struct dl_phdr_info *info)
+{
+    struct ut_object object = ut_object_range(info);
+
+    return (struct ut_loaded){ 0, object.load_bias, object.start, object.end,
+                               frame_table_of(info) };
+}
+
 struct ut_loaded ut_object_record(const struct dl_phdr_info *info)
 {
     /* Not on the stack, which may be a thread's small one. */
@@ -108,8 +116,7 @@ struct ut_loaded ut_object_record(const struct dl_phdr_info *info)
         char path[PATH_MAX];
     } *record = ut_pages_alloc(sizeof *record);
     struct ut_object object = ut_object_range(info);
-    struct ut_loaded loaded = { 0, object.load_bias, object.start, object.end,
-                                frame_table_of(info) };
+    struct ut_loaded loaded = place_of(info);
     long id_size = find_note(info, "GNU", NT_GNU_BUILD_ID, object.build_id, sizeof object.build_id);
 
     if (!record)
@@ -149,7 +156,8 @@ static const struct first_object *first_around(uintptr_t address)
     return object;
 }
 
-/* The address of a sample may be in an object that another thread is unloading, so all is copied. */
+/* The address of a sample may be in an object that another thread is unloading, so all is copied.
+ */
 struct later_object {
     union {
         ElfW(Ehdr) header;
@@ -204,7 +212,8 @@ static bool describe_later_object(uintptr_t address, struct dl_phdr_info *info,
 #endif
 }
 
-struct ut_loaded ut_objects_find(uintptr_t address)
+static struct ut_loaded find(uintptr_t address,
+                             struct ut_loaded (*take)(const struct dl_phdr_info *info))
 {
     const struct first_object *first = first_around(address);
     struct ut_loaded loaded = { .start = address, .end = address };
@@ -218,10 +227,20 @@ struct ut_loaded ut_objects_find(uintptr_t address)
     struct later_object *copy = ut_pages_alloc(sizeof *copy);
 
     if (copy && describe_later_object(address, &info, copy))
-        loaded = ut_object_record(&info);
+        loaded = take(&info);
     ut_pages_free(copy, sizeof *copy);
     ut_guest_end(&guest);
     return loaded;
+}
+
+struct ut_loaded ut_objects_find(uintptr_t address)
+{
+    return find(address, ut_object_record);
+}
+
+struct ut_loaded ut_objects_peek(uintptr_t address)
+{
+    return find(address, place_of);
 }
 
 /* The range starts as the address alone. */

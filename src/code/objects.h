@@ -29,6 +29,9 @@ struct ut_loaded ut_object_record(const struct dl_phdr_info *info);
  */
 struct ut_loaded ut_objects_find(uintptr_t address);
 
+/* Likewise, but a new one is not recorded, and has no id. It may come before all the others. */
+struct ut_loaded ut_objects_peek(uintptr_t address);
+
 /* Call it after a dlclose. */
 void ut_objects_check_unloaded(void);
 

@@ -182,6 +182,24 @@ const struct ut_stack *ut_unwind_copy(struct ut_unwinder **place, const struct u
     return stack;
 }
 
+unsigned ut_unwind_count_functions(bool (*passes)(uintptr_t function))
+{
+    struct ut_frame_state state = { 0 };
+    struct ut_loaded object = { 0 };
+    unsigned count = 0, depth = 0;
+
+    start_here(&state);
+    do {
+        uintptr_t address = ut_frame_address(&state), function = 0;
+
+        if (!ut_loaded_has(&object, address))
+            object = ut_objects_peek(address);
+        ut_frame_summarize(NULL, object.frame_table, address, &function);
+        count += passes(function);
+    } while (++depth < UT_MOST_FRAMES && ut_frame_step(&state, object.frame_table));
+    return count;
+}
+
 struct ut_stack_root ut_unwind_to_root(struct ut_unwinder **place, const ucontext_t *context,
                                        struct ut_stack_range known)
 {
@@ -245,6 +263,11 @@ const struct ut_stack *ut_unwind_copy(UT_UNUSED struct ut_unwinder **place,
                                       UT_UNUSED const struct ut_stack_copy *copy)
 {
     return NULL;
+}
+
+unsigned ut_unwind_count_functions(UT_UNUSED bool (*passes)(uintptr_t function))
+{
+    return 0;
 }
 
 struct ut_stack_root ut_unwind_to_root(UT_UNUSED struct ut_unwinder **place,

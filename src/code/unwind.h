@@ -49,6 +49,10 @@ const struct ut_stack *ut_unwind_copy(struct ut_unwinder **unwinder,
 const struct ut_loaded *ut_unwind_object(struct ut_unwinder *unwinder, uintptr_t address);
 uint32_t ut_unwind_depth(struct ut_unwinder *unwinder, uintptr_t address);
 
+/* The calling thread's frames whose functions, by their starts, pass the test. It needs no
+ * unwinder and records nothing, so it may come before recording has started. */
+unsigned ut_unwind_count_functions(bool (*passes)(uintptr_t function));
+
 struct ut_stack_root {
     uintptr_t address;   /* where the outermost frame begins; it tells stacks apart */
     uintptr_t innermost; /* the stack pointer from which it was found */

@@ -18,8 +18,9 @@ struct ut_source {
     size_t state_size;
 
     /* Whether the settings ask for something that cannot be had afterwards, so that recording and
-     * the main thread must start when the library is loaded. */
-    bool (*starts_early)(void);
+     * the main thread must start when the library is loaded. A system tool is likely to call exec
+     * soon, which would leave an unfinished run. */
+    bool (*starts_early)(bool is_system_tool);
 
     /* These three run inside a ut_guest bracket, in the order of the list. With `awaits_job`, the
      * process may yet call MPI_Init. All ranks then call `join_job`, even those without a spool. */

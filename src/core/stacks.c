@@ -14,18 +14,20 @@ _Atomic(const void *) ut_stacks_callback_caller;
 /* Of a process's definitions of code, each of which takes about 150 bytes. */
 enum { MOST_CODES_WITH_LINES = 30000, MOST_CODES = 60000 };
 
-static struct ut_loaded c_library, thread_library, ourselves, kernel_library;
+static struct ut_loaded executable, c_library, thread_library, ourselves, our_module,
+    kernel_library;
 
 /* Empty if the address is in the executable, where a library stands beside the program's code. */
 static struct ut_loaded library_around(uintptr_t address)
 {
     struct ut_loaded object = ut_objects_find(address);
 
-    return object.id == ut_objects_find(getauxval(AT_PHDR)).id ? (struct ut_loaded){ 0 } : object;
+    return object.id == executable.id ? (struct ut_loaded){ 0 } : object;
 }
 
 void ut_stacks_configure(void)
 {
+    executable = ut_objects_find(getauxval(AT_PHDR));
     c_library = ut_objects_find((uintptr_t)gnu_get_libc_version());
     /* Before glibc 2.34, that is libpthread. */
     thread_library = library_around((uintptr_t)pthread_barrier_init);
@@ -34,9 +36,17 @@ void ut_stacks_configure(void)
         kernel_library = ut_objects_find(getauxval(AT_SYSINFO_EHDR));
 }
 
+void ut_stacks_add_module(const void *inside)
+{
+    struct ut_object object = ut_objects_around(inside);
+
+    our_module.start = object.start;
+    our_module.end = object.end;
+}
+
 bool ut_stacks_is_ours(uintptr_t address)
 {
-    return ut_loaded_has(&ourselves, address);
+    return ut_loaded_has(&ourselves, address) || ut_loaded_has(&our_module, address);
 }
 
 static bool starts_threads(const void *address)
@@ -67,6 +77,26 @@ size_t ut_stacks_count_wanted(struct ut_thread *thread, void *const *frames, siz
     return count;
 }
 
+size_t ut_stacks_count_wrapped(struct ut_unwinder *unwinder, void *const *frames, size_t count)
+{
+    size_t wrapped = 0;
+
+    for (size_t i = 0; i + 1 < count; i++) {
+        if (!ut_stacks_is_ours((uintptr_t)frames[i] - 1))
+            continue;
+
+        struct ut_loaded caller = *ut_unwind_object(unwinder, (uintptr_t)frames[i + 1] - 1);
+
+        for (size_t inner = wrapped; inner < i && !ut_stacks_is_ours(caller.start); inner++) {
+            if (ut_loaded_has(&caller, (uintptr_t)frames[inner]) ||
+                ut_loaded_has(&executable, (uintptr_t)frames[inner]))
+                return wrapped;
+        }
+        wrapped = ut_stacks_is_ours(caller.start) ? wrapped : i + 1;
+    }
+    return wrapped;
+}
+
 static uint32_t define_frame(struct ut_unwinder *unwinder, uintptr_t address, uint32_t caller,
                              bool is_innermost)
 {
@@ -90,7 +120,8 @@ uint32_t ut_stacks_define(struct ut_unwinder *unwinder, void *const *frames, siz
     while (count-- > 0) {
         uintptr_t address = (uintptr_t)frames[count] - 1;
 
-        /* The kernel's library has no file with names, so its time goes to its caller, like ours. */
+        /* The kernel's library has no file with names, so its time goes to its caller, like ours.
+         */
         if (ut_loaded_has(&kernel_library, address) || ut_stacks_is_ours(address))
             continue;
 

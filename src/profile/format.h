@@ -89,9 +89,9 @@ struct ut_profile_location {
 struct ut_profile_row {
     uint32_t path, throttled;
     uint64_t visits, inclusive_ns;
-    uint64_t min_ns, max_ns; /* of a timed visit; min > max if there is none */
-    uint64_t overhead_ns;    /* our own part of the inclusive time */
-    uint64_t sampled_ns;     /* the CPU time that samples have found, inclusive */
+    uint64_t min_ns, max_ns;        /* of a timed visit; min > max if there is none */
+    uint64_t overhead_ns;           /* our own part of the inclusive time */
+    uint64_t sampled_ns;            /* the CPU time that samples have found, inclusive */
     struct ut_thread_states states; /* parts of the exclusive time */
     struct ut_statistics statistics;
 };
@@ -99,7 +99,8 @@ struct ut_profile_row {
 struct ut_profile_rows UT_VECTOR(struct ut_profile_row);
 
 /* A stored row has the fields up to max_ns, the first four statistics, overhead_ns, sampled_ns, the
- * states, and then the other statistics. It may end anywhere after the first four; the rest then reads as 0. */
+ * states, and then the other statistics. It may end anywhere after the first four; the rest then
+ * reads as 0. */
 enum {
     UT_FIRST_STATISTICS = 4,
     UT_ROW_HEAD_SIZE = offsetof(struct ut_profile_row, overhead_ns),
@@ -172,7 +173,9 @@ struct ut_profile_line {
 
 struct ut_profile_resources {
     uint64_t peak_bytes; /* 0 if unknown */
-    uint32_t has_one_core, reserved;
+    uint32_t has_one_core;
+    uint16_t host_processors; /* 0 if unknown */
+    uint16_t launcher;        /* enum ut_launcher_kind */
 };
 
 static inline void ut_profile_row_add(struct ut_profile_row *sum, const struct ut_profile_row *part)

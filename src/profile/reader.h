@@ -34,6 +34,12 @@ struct ut_region {
     uint32_t line, region_class;
 };
 
+/* A function that was found on a stack, and whose calls were not recorded. */
+static inline bool ut_region_is_frame(const struct ut_region *region)
+{
+    return UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_STACK;
+}
+
 /* Other tools write "MPI_Init()" or "mpi_init_". MPI_Init_thread matches too, MPI_Initialized not.
  */
 static inline bool ut_names_mpi_call(const char *name, const char *call)

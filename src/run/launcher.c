@@ -20,6 +20,7 @@ struct launcher {
     const char *required; /* must be set too, since other launchers also set the rank */
     const char *key[3];   /* together, these differ from launch to launch */
     const char *mpi_abi;
+    enum ut_launcher_kind kind;
     /* Adds what the table cannot say. `daemon` is 0 if that process cannot be seen. */
     void (*refine)(struct ut_launch *launch, long daemon);
 };
@@ -84,7 +85,8 @@ static const struct launcher launchers[] = {
       "OMPI_COMM_WORLD_LOCAL_SIZE",
       .local_rank = "OMPI_COMM_WORLD_LOCAL_RANK",
       .key = { "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports" },
-      .mpi_abi = UT_ABI_OPEN_MPI },
+      .mpi_abi = UT_ABI_OPEN_MPI,
+      .kind = UT_LAUNCHER_OPEN_MPI },
     { { "hydra_pmi_proxy" },
       "PMI_RANK",
       "PMI_SIZE",
@@ -93,6 +95,7 @@ static const struct launcher launchers[] = {
       .local_rank = "MPI_LOCALRANKID",
       .key = { "I_MPI_HYDRA_UUID", "HYDRA_BSTRAP_PGID" },
       .mpi_abi = UT_ABI_MPICH,
+      .kind = UT_LAUNCHER_HYDRA,
       .refine = refine_hydra },
     { { "hydra_pmi_proxy" }, /* with -pmi-port */
       "PMI_ID",
@@ -100,6 +103,7 @@ static const struct launcher launchers[] = {
       .required = "MPI_LOCALNRANKS",
       .local_rank = "MPI_LOCALRANKID",
       .mpi_abi = UT_ABI_MPICH,
+      .kind = UT_LAUNCHER_HYDRA,
       .refine = refine_hydra },
     { { "mpispawn" }, /* MVAPICH2's mpirun_rsh */
       "MV2_COMM_WORLD_RANK",
@@ -120,7 +124,8 @@ static const struct launcher launchers[] = {
       "FLUX_JOB_SIZE",
       .hosts = "FLUX_JOB_NNODES",
       .local_rank = "FLUX_TASK_LOCAL_ID",
-      .key = { "FLUX_JOB_ID", "FLUX_JOB_ID_PATH", "FLUX_ENCLOSING_ID" } },
+      .key = { "FLUX_JOB_ID", "FLUX_JOB_ID_PATH", "FLUX_ENCLOSING_ID" },
+      .kind = UT_LAUNCHER_FLUX },
     { { "slurmstepd" },
       "SLURM_PROCID",
       "SLURM_STEP_NUM_TASKS",
@@ -128,12 +133,14 @@ static const struct launcher launchers[] = {
       .local_rank = "SLURM_LOCALID",
       .required = "SLURM_STEP_NUM_TASKS",
       .key = { "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT" },
+      .kind = UT_LAUNCHER_SLURM,
       .refine = refine_slurm },
     { { "palsd" },
       "PALS_RANKID",
       .local_size = "PALS_LOCAL_SIZE",
       .local_rank = "PALS_LOCAL_RANKID",
-      .key = { "PALS_APID" } },
+      .key = { "PALS_APID" },
+      .kind = UT_LAUNCHER_PALS },
     { { "mpiexec" }, "PMI_RANK", "PMI_SIZE", .key = { "PMI_JOBID" } },
     { { "prte" }, "PMIX_RANK", .key = { "PMIX_NAMESPACE" } },
 };
@@ -166,7 +173,8 @@ static struct ut_launch read_launch(const struct launcher *launcher, long daemon
 {
     struct ut_launch launch = { .rank = number_in(launcher->rank),
                                 .mpi_abi = launcher->mpi_abi,
-                                .daemon = daemon };
+                                .daemon = daemon,
+                                .kind = launcher->kind };
     long size = number_in(launcher->size);
     long local_size = number_in(launcher->hosts) == 1 ? size : number_in(launcher->local_size);
 

@@ -2,6 +2,8 @@
 #ifndef UT_LAUNCHER_H
 #define UT_LAUNCHER_H
 
+#include "model/launchers.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,6 +21,7 @@ struct ut_launch {
     const char *mpi_abi;   /* of the MPI that the launcher comes with; NULL for a batch system's */
     long daemon;           /* the process that has started this host's ranks; 0 if unknown */
     bool is_first_on_host; /* false if unknown */
+    enum ut_launcher_kind kind;
 };
 
 /* The first call finds the launch out, and must not run beside another. Later calls give the same

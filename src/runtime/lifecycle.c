@@ -1,6 +1,7 @@
 #include "runtime/lifecycle.h"
 
 #include "base/stack.h"
+#include "code/allocators.h"
 #include "code/linkage.h"
 #include "core/activations.h"
 #include "core/definitions.h"
@@ -251,18 +252,6 @@ static void start_forked_if_safe(void)
     ut_guest_end(&guest);
 }
 
-static bool is_inside_allocator(void)
-{
-    struct ut_guest guest;
-
-    ut_guest_begin(&guest);
-
-    bool is_inside = ut_stack_is_inside_allocator();
-
-    ut_guest_end(&guest);
-    return is_inside;
-}
-
 /* A forked child, a shell or a tool such as numactl often does a little I/O and then calls exec,
  * which would leave a spool or an unfinished run behind. */
 static bool starts_with_file(void)
@@ -275,7 +264,8 @@ static bool starts_with_file(void)
     /* Unlike a lock, I/O is allowed after vfork, and in a handler that has a small stack or has
      * interrupted malloc. */
     return (ut_record_policy_is_program(process.policy) || ut_descendant_has_worked()) &&
-           ut_sys_getpid() == ut_process_id && !ut_stack_is_for_signals() && !is_inside_allocator();
+           ut_sys_getpid() == ut_process_id && !ut_stack_is_for_signals() &&
+           !ut_is_inside_allocator();
 }
 
 static void start_if_wanted(enum ut_trigger trigger)
@@ -308,7 +298,7 @@ static void start_if_wanted(enum ut_trigger trigger)
     /* Starting calls malloc, so a signal handler that has interrupted it loses its events. */
     if (ut_gate & UT_GATE_IDLE &&
         (trigger != UT_TRIGGER_THREAD || process.policy != UT_RECORD_IF_MPI_OR_API) &&
-        (trigger != UT_TRIGGER_PROGRAM || !ut_stack_is_inside_allocator()))
+        (trigger != UT_TRIGGER_PROGRAM || !ut_is_inside_allocator()))
         ut_stack_run_with_room(start);
     if (is_for_file && !ut_gate && !ut_record_policy_is_program(process.policy))
         ut_note("the I/O of a system tool's first 10ms of CPU time is left out, unless "
@@ -324,7 +314,7 @@ static void start_if_wanted(enum ut_trigger trigger)
 void ut_process_prepare_fork(void)
 {
     if (process.policy == UT_RECORD_FROM_FIRST_EVENT && !ut_process_is_descendant &&
-        ut_gate & UT_GATE_IDLE && ut_stack_count_allocators() <= 1)
+        ut_gate & UT_GATE_IDLE && ut_allocators_on_stack() <= 1)
         start_if_wanted(UT_TRIGGER_LIBC);
 }
 
@@ -518,7 +508,7 @@ static void end_process(void)
     if (ut_gate & UT_GATE_FORKED)
         start_forked_if_safe();
     ut_own_work_begin_long(&work);
-    process.exits_in_allocator = ut_stack_is_inside_allocator();
+    process.exits_in_allocator = ut_is_inside_allocator();
     if (!process.exits_in_allocator || ut_has_spool)
         ut_stack_run_with_room(finish_at_exit);
     ut_own_work_end(&work);
@@ -568,7 +558,7 @@ static bool needs_early_start(void)
     bool is_needed = !ut_locations_can_adopt_under_lock();
 
     UT_EACH_SOURCE(source, starts_early)
-        is_needed |= source->starts_early();
+        is_needed |= source->starts_early(!ut_record_policy_is_program(process.policy));
     return is_needed;
 }
 

@@ -217,8 +217,10 @@ struct ut_spool_transfers {
 
 struct ut_spool_resources {
     uint64_t peak_bytes;
-    uint32_t has_one_core, reserved;
-    char affinity[]; /* of the main thread, such as "0-3,8"; terminated */
+    uint32_t has_one_core;
+    uint16_t host_processors; /* 0 if unknown */
+    uint16_t launcher;        /* enum ut_launcher_kind */
+    char affinity[];          /* of the main thread, such as "0-3,8"; terminated */
 };
 
 /* Lets the command find all spools of a job that has not agreed on its directory yet. */

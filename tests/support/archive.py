@@ -20,6 +20,7 @@ EVENTS = """ProgramBegin ProgramEnd Enter Leave MeasurementOnOff Metric MpiSend 
     ParameterUnsignedInt""".split()
 REQUEST_STARTS = ("MpiIsend", "MpiIrecvRequest", "NonBlockingCollectiveRequest")
 REQUEST_ENDS = "MpiIsendComplete MpiIrecv MpiRequestCancelled NonBlockingCollectiveComplete".split()
+OFF_CORE_METRICS = {"Time without a core", "Time asleep"}
 
 # `region` is the name of the innermost open one.
 Event = namedtuple("Event", "kind rank thread time region fields")
@@ -63,6 +64,7 @@ class Archive:
         self.strings = dict(found["String"])
         assert len(set(self.strings.values())) == len(self.strings)
         self.regions = {region[0]: self.strings[region[1]] for region in found["Region"]}
+        self.frames = {r[0] for r in found["Region"] if r[5] == _otf2.PARADIGM_SAMPLING}
         self.families = {region[0]: self.strings.get(region[7]) for region in found["Region"]}
         self.locations = {
             (place[4], place[0] >> 32): self.strings[place[1]] for place in found["Location"]
@@ -105,6 +107,7 @@ class Archive:
             _otf2.Reader_SelectLocation(reader, location)
         _otf2.Reader_OpenEvtFiles(reader)
         self.events, self.visits = [], Counter()
+        self.frame_events, self.off_core = [], []  # what sampling adds; `events` lacks it
         for location, _, _, count, rank in self.definitions["Location"]:
             events = _otf2.Reader_GetEvtReader(reader, location)
             _otf2.Reader_RegisterEvtCallbacks(reader, events, callbacks, None)
@@ -115,10 +118,21 @@ class Archive:
 
     def _add_location(self, rank, thread, raw):
         _, previous, length, _ = self.definitions["ClockProperties"][0]
-        stack = []
+        stack, with_frames = [], []
         for kind, time, fields in raw:
             assert previous <= time <= length
             previous = time
+            if kind == "Enter":
+                with_frames.append(fields[0])
+            elif kind == "Leave":
+                assert with_frames.pop() == fields[0]
+            if kind in ("Enter", "Leave") and fields[0] in self.frames:
+                name = self.regions[fields[0]]
+                self.frame_events.append(Event(kind, rank, thread, time, name, fields))
+                continue
+            if kind == "Metric" and fields.keys() <= OFF_CORE_METRICS:
+                self.off_core.append(Event(kind, rank, thread, time, None, fields))
+                continue
             if kind == "Enter":
                 stack.append(fields[0])
                 self.visits[rank, thread, self.regions[fields[0]]] += 1
@@ -130,7 +144,7 @@ class Archive:
                 assert region.startswith(("MPI_", "unitrace_message_"))
             elif kind.startswith("Io"):
                 assert self.families[stack[-1]] in ("MPI", "I/O")
-        assert not stack
+        assert not with_frames
 
     def all(self, *kinds):
         return [event for event in self.events if event.kind in kinds]

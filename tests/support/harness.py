@@ -79,31 +79,37 @@ def only(items):
     return items[0]
 
 
+def recorded(report):
+    """The paths without the frames that stacks have added."""
+    return [path for path in report["paths"] if not path.get("frame")]
+
+
 def visits(report):
     total = Counter()
-    for path in report["paths"]:
+    for path in recorded(report):
         total[path["name"]] += path["visits"]
     return total
 
 
-def named_paths(report):
+def named_paths(report, frames=False):
     """Each path with its names below the root, joined with slashes; a root with its own."""
     names = {}
     for path in report["paths"]:
-        parent = path["parent"]
-        is_top = parent is None or report["paths"][parent]["parent"] is None
-        names[path["id"]] = path["name"] if is_top else f"{names[parent]}/{path['name']}"
-        yield names[path["id"]], path
+        is_shown = frames or not path.get("frame")
+        is_root = path["parent"] is None
+        names[path["id"]] = [] if is_root else names[path["parent"]] + [path["name"]] * is_shown
+        if is_shown:
+            yield "/".join(names[path["id"]]) or path["name"], path
 
 
-def by_path(report):
-    return dict(named_paths(report))
+def by_path(report, frames=False):
+    return dict(named_paths(report, frames))
 
 
-def tree(report):
+def tree(report, frames=False):
     """The visits below the roots by path, summed over call sites."""
     total = Counter()
-    for name, path in named_paths(report):
+    for name, path in named_paths(report, frames):
         if path["parent"] is not None:
             total[name] += path["visits"]
     return total
@@ -192,7 +198,7 @@ class User:
             rank, thread = file.name.split("-")[1:]
             lines = map(str.split, file.read_text().splitlines())
             expected = {name: tuple(map(int, numbers)) for name, *numbers in lines}
-            rows = self.report("--flat", "--rank", rank, "--thread", thread)["paths"]
+            rows = recorded(self.report("--flat", "--rank", rank, "--thread", thread))
             roots = ("(threads)", self.report()["program"])
             assert expected == {
                 row["name"]: (row["visits"], row["bytes_sent"], row["bytes_received"])

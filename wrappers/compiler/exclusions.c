@@ -4,6 +4,7 @@
 #include "base/stack.h"
 #include "base/trie.h"
 #include "base/vector.h"
+#include "code/allocators.h"
 #include "code/imports.h"
 #include "code/objects.h"
 #include "core/filter.h"
@@ -110,7 +111,7 @@ static void judge_if_safe(uint32_t object)
     struct ut_guest guest;
 
     ut_guest_begin_long(&guest);
-    if (!ut_stack_is_inside_allocator() && ut_symbols_try_lock()) {
+    if (!ut_is_inside_allocator() && ut_symbols_try_lock()) {
         object_to_judge = object;
         ut_stack_run_with_room(judge_alone);
         ut_symbols_unlock();

@@ -24,7 +24,12 @@ static void forget_descriptors(void)
     ut_io_forget_range(0, UINT32_MAX);
 }
 
+static bool starts_early(UT_UNUSED bool is_system_tool)
+{
+    return is_asked_for();
+}
+
 struct ut_source ut_io_source = { .state_size = sizeof(struct ut_io_known_places),
-                                  .starts_early = is_asked_for,
+                                  .starts_early = starts_early,
                                   .start = warn_if_bypassed,
                                   .fork_child = forget_descriptors };

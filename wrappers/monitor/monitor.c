@@ -9,6 +9,7 @@
 #include "metrics/usage.h"
 #include "papi/shared_meter.h"
 #include "papi/thread_meter.h"
+#include "run/launcher.h"
 #include "spool/writer.h"
 #include "unitrace_tools.h"
 
@@ -334,8 +335,13 @@ static void forget_thread(void)
     ut_lock_drop(&monitor.listening);
 }
 
+static bool starts_early(UT_UNUSED bool is_system_tool)
+{
+    return is_wanted();
+}
+
 struct ut_source ut_monitor_source = {
-    .starts_early = is_wanted,
+    .starts_early = starts_early,
     .start = start,
     .join_job = join_job,
     .stop = stop,
@@ -390,7 +396,10 @@ void ut_monitor_note_resources(void)
         ut_spool_reserve(UT_BLOCK_RESOURCES, sizeof *resources + strlen(usage.affinity) + 1);
 
     if (resources) {
-        *resources = (struct ut_spool_resources){ usage.peak_bytes, has_one_core, 0 };
+        *resources =
+            (struct ut_spool_resources){ usage.peak_bytes, has_one_core,
+                                         (uint16_t)UT_MAX(sysconf(_SC_NPROCESSORS_ONLN), 0),
+                                         (uint16_t)ut_launch()->kind };
         memcpy(resources->affinity, usage.affinity, strlen(usage.affinity));
         ut_spool_commit();
     }

@@ -6,6 +6,7 @@
 #include "code/linkage.h"
 #include "code/scopes.h"
 #include "core/process.h"
+#include "core/stacks.h"
 #include "core/thread.h"
 #include "core/warn.h"
 #include "core_symbols.h"
@@ -169,6 +170,7 @@ const struct ut_mpi_module *ut_mpi_load_module(const void *init)
         ut_mpi_modules_visit(choice.abi, consider, &choice);
     if (choice.module) {
         ut_linkage_pin_around(init);
+        ut_stacks_add_module(choice.module);
         ut_scopes_visit(bind_module, &choice);
     }
     if (!choice.is_bound && ut_process_records(UT_TRIGGER_PROGRAM))

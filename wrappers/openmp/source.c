@@ -2,6 +2,7 @@
 
 #include "code/linkage.h"
 #include "constructs.h"
+#include "core/stacks.h"
 #include "core/warn.h"
 #include "parallel.h"
 
@@ -56,11 +57,17 @@ static size_t count_frames(struct ut_thread *thread, void *const *frames, size_t
 {
     const struct ut_openmp_scope *scope = &ut_openmp_of(thread)->scope;
 
-    for (size_t i = 1; (scope->is_recorded || scope->task) && i < count; i++) {
-        if (ut_openmp_has_address(frames[i]) && !ut_openmp_has_address(frames[i - 1]))
+    if (!scope->is_recorded && !scope->task)
+        return count;
+    for (size_t i = 1; i < count && frames[0] != runtime.caller; i++) {
+        if (ut_openmp_has_address(frames[i]) && !ut_openmp_has_address(frames[i - 1]) &&
+            !ut_stacks_is_ours((uintptr_t)frames[i - 1]))
+            return i;
+        if (frames[i] == runtime.caller)
             return i;
     }
-    return count;
+    /* A body that has ended in a jump to the runtime has left no frame. */
+    return count > 0 && ut_openmp_has_address(frames[0]) ? 0 : count;
 }
 
 static void warn_if_bypassed(UT_UNUSED bool awaits_job)

@@ -390,9 +390,14 @@ static void forget_counters(void)
     ut_shared_meter_forget();
 }
 
+static bool starts_early(UT_UNUSED bool is_system_tool)
+{
+    return is_wanted();
+}
+
 struct ut_source ut_papi_source = {
     .state_size = sizeof(struct meter),
-    .starts_early = is_wanted,
+    .starts_early = starts_early,
     .start = start,
     .join_job = ut_shared_meter_elect,
     .stop = settle_all,

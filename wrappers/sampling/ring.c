@@ -55,8 +55,8 @@ static int open_event(pid_t thread, uint64_t period_ns, size_t ring_size, bool s
         .size = sizeof wanted,
         .config = PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = period_ns,
-        .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER |
-                       PERF_SAMPLE_STACK_USER,
+        .sample_type =
+            PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .exclude_kernel = !sees_kernel,
         .exclude_hv = 1,
         .sample_id_all = 1,
@@ -178,7 +178,8 @@ static void read_sample(const struct sample *sample, struct ut_ring_record *reco
     record->stack.size = copied;
 }
 
-/* Before Linux 4.17, a switch does not say whether it is a preemption, and so counts as blocking. */
+/* Before Linux 4.17, a switch does not say whether it is a preemption, and so counts as blocking.
+ */
 uint64_t ut_ring_read(const struct ut_ring *ring, uint64_t position, struct ut_ring_record *record)
 {
     size_t offset = position & (ring->size - 1), before_end = ring->size - offset;
@@ -232,8 +233,8 @@ void ut_ring_add(const struct ut_ring *ring, const ucontext_t *context, uint64_t
     for (size_t i = 0; i < UT_REGISTERS; i++)
         memcpy(&sample->registers[place_of_register(i)],
                (const char *)context + ut_context_offset(i), sizeof(uint64_t));
-    for (uintptr_t from = sample->registers[place_of_register(UT_STACK_POINTER)], part = 1; part > 0;
-         from += part, copied += part) {
+    for (uintptr_t from = sample->registers[place_of_register(UT_STACK_POINTER)], part = 1;
+         part > 0; from += part, copied += part) {
         part = UT_MIN(UT_SMALLEST_PAGE - from % UT_SMALLEST_PAGE, sample->stack_size - copied);
         part = part > 0 && ut_memory_copy(stack + copied, from, part) ? part : 0;
     }

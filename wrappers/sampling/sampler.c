@@ -102,6 +102,11 @@ static bool is_wanted(void)
     return UT_ARCH_CAN_UNWIND && ut_settings.sample_ns;
 }
 
+static bool starts_early(bool is_system_tool)
+{
+    return is_wanted() && (!is_system_tool || ut_settings.may_signal);
+}
+
 static void start(UT_UNUSED bool awaits_job)
 {
     if (!UT_ARCH_CAN_UNWIND && ut_settings.sample_ns && ut_settings.may_signal)
@@ -115,8 +120,9 @@ static void start(UT_UNUSED bool awaits_job)
         return;
     if ((sampling.uses_signals = ut_signals_start())) {
         ut_refusal_note_signals();
-        ut_note("the kernel allows no perf event, so SIGURG brings the samples, at most at the rate "
-                "of the kernel's ticks");
+        ut_note(
+            "the kernel allows no perf event, so SIGURG brings the samples, at most at the rate "
+            "of the kernel's ticks");
     } else {
         ut_warn("UNITRACE_SAMPLE is ignored, since the program uses SIGURG itself");
     }
@@ -213,7 +219,7 @@ static void fork_child(void)
 
 struct ut_source ut_sampling_source = {
     .state_size = sizeof(struct ut_sampler),
-    .starts_early = is_wanted,
+    .starts_early = starts_early,
     .start = start,
     .stop = stop,
     .thread_begin = begin_thread,

@@ -49,10 +49,10 @@ struct ut_sampler {
     struct ut_thread *thread;
     _Atomic pid_t tid; /* 0 while no thread has the location */
     struct ut_ring ring;
-    struct ut_ring retired; /* the thread may still be looking at its head */
-    uint64_t ring_due_ns;   /* when to try for a ring; UINT64_MAX for never */
-    uint64_t poked_ns;      /* when the thread was last told of a reading */
-    atomic_int timer;       /* the kernel's number plus 1, or 0; see signals.h */
+    struct ut_ring retired;     /* the thread may still be looking at its head */
+    uint64_t ring_due_ns;       /* when to try for a ring; UINT64_MAX for never */
+    uint64_t poked_ns;          /* when the thread was last told of a reading */
+    atomic_int timer;           /* the kernel's number plus 1, or 0; see signals.h */
     uint64_t now_ns, now_ticks; /* one instant, while news are taken in */
     struct ut_off_core_account off_core;
     struct ut_sleep sleep;

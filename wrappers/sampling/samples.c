@@ -28,7 +28,8 @@ static bool shows_frames(const struct ut_thread *thread)
 
     if (node == thread->tree.root)
         return !thread->tree.location->is_worker;
-    return !paradigm->family || (paradigm->construct_name && !ut_role_waits(UT_CLASS_ROLE(region_class)));
+    return !paradigm->family ||
+           (paradigm->construct_name && !ut_role_waits(UT_CLASS_ROLE(region_class)));
 }
 
 struct ut_spool_samples *ut_samples_block(struct ut_sampler *sampler, uint32_t code)
@@ -75,8 +76,11 @@ uint32_t ut_samples_code(struct ut_sampler *sampler, struct ut_unwinder *unwinde
     struct ut_map_slot *slot =
         ut_map_obtain(&account->codes, ut_hash_bytes(0, frames, count * sizeof *frames) | 1);
 
-    if (slot && slot->number == 0)
-        slot->number = ut_stacks_define(unwinder, frames, count, NULL);
+    if (slot && slot->number == 0) {
+        size_t wrapped = ut_stacks_count_wrapped(unwinder, frames, count);
+
+        slot->number = ut_stacks_define(unwinder, frames + wrapped, count - wrapped, NULL);
+    }
     return slot ? (uint32_t)slot->number : 0;
 }
 

@@ -1,5 +1,6 @@
-/* Samples by a signal, for a user who asks for samples where the kernel refuses perf events. A timer
- * on the thread's own CPU time never fires while it sleeps. Call these inside a ut_guest bracket. */
+/* Samples by a signal, for a user who asks for samples where the kernel refuses perf events. A
+ * timer on the thread's own CPU time never fires while it sleeps. Call these inside a ut_guest
+ * bracket. */
 #ifndef UT_SAMPLING_SIGNALS_H
 #define UT_SAMPLING_SIGNALS_H
 

@@ -2,6 +2,7 @@
  * time until they return then belongs to those. */
 #include "code/next.h"
 #include "core/calls.h"
+#include "core/polls.h"
 #include "off_core.h"
 #include "samples.h"
 
@@ -31,11 +32,10 @@ static struct ut_spool_samples *find_block(struct ut_thread *thread, const void 
 /* A busy thread has its sampler to itself. */
 static struct nap begin(const void *frame)
 {
-    struct ut_thread *thread =
-        ut_sampling_is_on && ut_self.thread && !ut_self.home && !ut_process_gate() &&
-                ut_call_is_by_program(frame)
-            ? ut_event_begin(UT_TRIGGER_LIBC)
-            : NULL;
+    struct ut_thread *thread = ut_sampling_is_on && ut_self.thread && !ut_self.home &&
+                                       !ut_process_gate() && ut_call_is_by_program(frame)
+                                   ? ut_event_begin(UT_TRIGGER_LIBC)
+                                   : NULL;
     int saved_errno = errno;
 
     if (!thread)
@@ -74,6 +74,7 @@ static void end(const struct nap *nap)
         ut_own_work_end(&work);
     }
     sampler->sleep.block = NULL;
+    ut_polls_excuse(thread, nap->start_ticks, ut_clock_now());
     ut_event_end(thread);
 }
 

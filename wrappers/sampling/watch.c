@@ -94,8 +94,9 @@ static void note_failure(struct ut_sampler *sampler, int cause)
 {
     sampler->ring_due_ns = UINT64_MAX;
     if (cause == ENOMEM)
-        ut_note("some threads are not sampled, since there are too many or the kernel locks no more "
-                "memory; see 'ulimit -l' and the sysctl kernel.perf_event_mlock_kb");
+        ut_note(
+            "some threads are not sampled, since there are too many or the kernel locks no more "
+            "memory; see 'ulimit -l' and the sysctl kernel.perf_event_mlock_kb");
     else if (cause != ESRCH)
         ut_refusal_note();
 }
@@ -200,6 +201,7 @@ uint64_t ut_watch_threads(void)
         is_full |= watch_thread(ut_sampler_of(thread), now, may_read);
     ut_spool_close_private_descriptors();
     watch.last_tick_ns = now;
-    watch.tick_ns = is_full ? watch.tick_ns / 2 : UT_MIN(watch.tick_ns + watch.tick_ns / 8, usual_ns);
+    watch.tick_ns =
+        is_full ? watch.tick_ns / 2 : UT_MIN(watch.tick_ns + watch.tick_ns / 8, usual_ns);
     return watch.tick_ns = UT_MAX(watch.tick_ns, SHORTEST_TICK_NS);
 }

@@ -102,8 +102,8 @@ void ut_profile_encode_head(struct ut_bytes *target, const struct ut_unified_ran
     UT_VECTOR_FREE(&regions);
 }
 
-/* A thread of a pool that the program never uses would make every share of the run look small. It is
- * still there at the end, and has been asleep outside MPI and I/O for nearly all of its life. */
+/* A thread of a pool that the program never uses would make every share of the run look small. It
+ * is still there at the end, and has been asleep outside MPI and I/O for nearly all of its life. */
 static bool is_idle_helper(const struct ut_unified *unified, const struct ut_location_view *view)
 {
     enum { BUSY_PART = 10 };
@@ -114,7 +114,8 @@ static bool is_idle_helper(const struct ut_unified *unified, const struct ut_loc
         return false;
     for (size_t i = 0; i < view->samples.count; i++) {
         const struct ut_spool_samples *block = view->samples.items[i];
-        uint32_t region = block->node < view->node_count ? view->nodes.items[block->node]->region : 0;
+        uint32_t region =
+            block->node < view->node_count ? view->nodes.items[block->node]->region : 0;
         uint32_t paradigm =
             UT_CLASS_PARADIGM(unified->spool->definitions.items[region].key.region.region_class);
 
@@ -234,7 +235,8 @@ static void put_lines(struct ut_bytes *target, const struct ut_unified *unified,
 static void put_resources(struct ut_bytes *target, const struct ut_spool_resources *stored)
 {
     size_t body = ut_section_begin(target, UT_SECTION_RESOURCES);
-    struct ut_profile_resources resources = { stored->peak_bytes, stored->has_one_core, 0 };
+    struct ut_profile_resources resources = { stored->peak_bytes, stored->has_one_core,
+                                              stored->host_processors, stored->launcher };
 
     ut_bytes_put(target, &resources, sizeof resources);
     ut_text_put_terminated(target, stored->affinity);
