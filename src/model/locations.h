@@ -14,11 +14,11 @@
 
 /* What is known of one thread. Spools and profiles store these. */
 enum ut_location_flag {
-    UT_LOCATION_IS_WATCHED = 1 << 0,    /* its time asleep and without a core was measured */
+    UT_LOCATION_IS_WATCHED = 1 << 0, /* its time asleep and without a core was measured */
     UT_LOCATION_IS_SAMPLED = 1 << 1,
     UT_LOCATION_FRAMES_LACK_VISITS = 1 << 2, /* else a frame has those of the calls below it */
-    UT_LOCATION_IS_IDLE = 1 << 3,       /* in a profile: a helper that has hardly ever run */
-    UT_LOCATION_IS_WORKER = 1 << 4,     /* in a profile: of OpenMP */
+    UT_LOCATION_IS_IDLE = 1 << 3,            /* in a profile: a helper that has hardly ever run */
+    UT_LOCATION_IS_WORKER = 1 << 4,          /* in a profile: of OpenMP */
 };
 
 struct ut_location_traits {
@@ -69,6 +69,12 @@ static inline const struct ut_location_traits *ut_location_kind(uint32_t kind)
 }
 
 #define UT_IS_THREAD(kind) (ut_location_kind(kind)->is_thread)
+
+/* Whether a location's time is part of all time, which is the base of every share. */
+static inline bool ut_thread_counts(uint32_t kind, uint32_t flags)
+{
+    return ut_location_kind(kind)->is_system_thread && !(flags & UT_LOCATION_IS_IDLE);
+}
 
 /* Where the call trees under a root of this name come in a report; 0 for a program's name. */
 static inline uint32_t ut_root_order(const char *name)

@@ -19,6 +19,7 @@ struct reading {
     struct ut_profile_process process;
     uint32_t number; /* of the current process within that rank */
     const char *host;
+    uint32_t flags;        /* of the next location */
     struct ut_cursor rest; /* the file from the current section on */
     struct ut_cursor rows; /* the last location's section */
     bool process_selected, process_counted, location_selected, ended;
@@ -124,7 +125,8 @@ static bool read_process(struct reading *reading, struct ut_cursor *body)
     reading->host = ut_cursor_text(body);
 
     struct ut_ending ending = { reading->process.rank, reading->process.gaps,
-                                .was_off = reading->process.mode == UT_MODE_OFF };
+                                .was_off = reading->process.mode == UT_MODE_OFF,
+                                .uses_mpi = reading->process.uses_mpi != 0 };
 
     if (body->left >= sizeof ending.exit_status)
         ut_cursor_copy(body, &ending.exit_status, sizeof ending.exit_status);
@@ -156,8 +158,9 @@ static bool read_resources(struct reading *reading, struct ut_cursor *body)
 
     ut_cursor_copy(body, &resources, sizeof resources);
 
-    struct ut_process process = { reading->process.rank, reading->host, ut_cursor_text(body),
-                                  resources.peak_bytes };
+    struct ut_process process = { reading->process.rank,     reading->host,
+                                  ut_cursor_text(body),      resources.peak_bytes,
+                                  resources.host_processors, resources.launcher };
 
     if (reading->process_selected && reading->number > 0)
         UT_LAST(reading->profile->children).peak_bytes = resources.peak_bytes;
@@ -181,6 +184,14 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
 
     reading->rows = *body;
     ut_cursor_copy(body, &stored, sizeof stored);
+
+    struct ut_location location = { reading->process.rank, reading->number,        stored.thread,
+                                    stored.kind,           reading->host,          reading->rest,
+                                    .root = UT_NO_PARENT,  .flags = reading->flags };
+
+    if (reading->selection.thread != UT_SELECT_ALL)
+        location.flags &= ~(uint32_t)UT_LOCATION_IS_IDLE;
+    reading->flags = 0;
     reading->location_selected =
         reading->process_selected &&
         ut_selects(reading->selection, reading->process.rank, reading->number, stored.thread);
@@ -189,22 +200,13 @@ static bool read_location(struct reading *reading, struct ut_cursor *body)
     reading->profile->selected_ranks += !reading->process_counted;
     reading->profile->selected_threads += UT_IS_THREAD(stored.kind);
     reading->process_counted = true;
-
-    uint32_t root = UT_NO_PARENT;
-
     while (ut_section_row(body, &stored, &row)) {
         if (row.path >= reading->profile->paths.count)
             return false;
         if (reading->profile->paths.items[row.path].parent == UT_NO_PARENT)
-            root = row.path;
-        ut_adder_add_row(&reading->adder, &row,
-                         stored.kind == UT_LOCATION_MAIN && reading->number == 0);
+            location.root = row.path;
+        ut_adder_add_row(&reading->adder, &row, &location);
     }
-
-    struct ut_location location = { reading->process.rank, reading->number, stored.thread,
-                                    stored.kind,           reading->host,   reading->rest,
-                                    .root = root };
-
     return UT_PUSH(&reading->profile->locations, location);
 }
 
@@ -316,6 +318,9 @@ static bool read_section(struct reading *reading, struct ut_section *section)
         return !reading->ended && read_descendant(reading, &section->body);
     case UT_SECTION_METADATA:
         return read_metadata(reading, &section->body);
+    case UT_SECTION_THREAD:
+        reading->flags = ut_cursor_u32(&section->body);
+        return true;
     case UT_SECTION_LOCATION:
         return !reading->ended && read_location(reading, &section->body);
     case UT_SECTION_TOTALS:
@@ -443,6 +448,19 @@ void ut_profile_close(struct ut_profile *profile)
     UT_VECTOR_FREE(&profile->endings);
     if (profile->mapping)
         munmap(profile->mapping, profile->mapping_size);
+}
+
+static int by_ending_s_rank(const void *wanted, const void *item)
+{
+    return UT_COMPARE(*(const uint32_t *)wanted, ((const struct ut_ending *)item)->rank);
+}
+
+const struct ut_ending *ut_profile_ending(const struct ut_profile *profile, uint32_t rank)
+{
+    return profile->endings.count == 0
+               ? NULL
+               : bsearch(&rank, profile->endings.items, profile->endings.count,
+                         sizeof *profile->endings.items, by_ending_s_rank);
 }
 
 static void copy_rows(struct ut_profile_rows *rows, struct ut_cursor *body)

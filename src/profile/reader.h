@@ -104,8 +104,10 @@ static inline long double ut_cell_value(const struct ut_metric *metric,
 struct ut_process {
     uint32_t rank;
     const char *host;
-    const char *affinity; /* "" if unknown */
-    uint64_t peak_bytes;  /* 0 if unknown */
+    const char *affinity;     /* "" if unknown */
+    uint64_t peak_bytes;      /* 0 if unknown */
+    uint32_t host_processors; /* 0 if unknown */
+    uint32_t launcher;        /* enum ut_launcher_kind */
 };
 
 /* A process that a rank has started. */
@@ -120,7 +122,7 @@ struct ut_ending {
     uint32_t rank;
     uint32_t gaps;       /* enum ut_gap */
     int64_t exit_status; /* 0 if unknown, as it is in MPI_Finalize */
-    bool was_off;
+    bool was_off, uses_mpi;
 };
 
 /* A time over the selected ranks. A rank that was never there counts as 0. */
@@ -137,6 +139,9 @@ struct ut_sums {
     uint64_t min_ns, max_ns;   /* of one visit; min > max if none was timed */
     uint64_t overhead_ns;      /* our part of a path's inclusive or a region's exclusive time */
     uint64_t sampled_ns;       /* inclusive */
+    uint64_t
+        idle_ns; /* the idle helpers' part of a path's inclusive or a region's exclusive time */
+    struct ut_thread_states states; /* parts of the exclusive time */
     struct ut_statistics statistics;
     bool throttled;
     struct ut_spread spread; /* of a path's inclusive time, or a region's exclusive time */
@@ -177,7 +182,8 @@ struct ut_location {
     struct ut_cursor sections; /* the file from its rows on */
     const char *last_waits;    /* NULL unless it was still running when its process ended early */
     uint32_t last_path;
-    uint32_t root; /* a path; UT_NO_PARENT if it has none */
+    uint32_t root;  /* a path; UT_NO_PARENT if it has none */
+    uint32_t flags; /* enum ut_location_flag; a thread that is selected by its number is not idle */
 };
 
 struct ut_location_totals {
@@ -257,6 +263,9 @@ void ut_profile_close(struct ut_profile *profile);
  * out. Free the content in either case. */
 bool ut_location_read(const struct ut_location *location, struct ut_location_content *content);
 void ut_location_content_free(struct ut_location_content *content);
+
+/* NULL if the profile lacks the rank. */
+const struct ut_ending *ut_profile_ending(const struct ut_profile *profile, uint32_t rank);
 
 static inline uint32_t ut_profile_class_of(const struct ut_profile *profile, uint32_t path)
 {

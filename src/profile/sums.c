@@ -119,12 +119,14 @@ static void add_counts(struct ut_sums *sums, const struct ut_profile_row *row)
     sums->min_ns = UT_MIN(sums->min_ns, row->min_ns);
     sums->max_ns = UT_MAX(sums->max_ns, row->max_ns);
     ut_statistics_combine(&sums->statistics, &row->statistics);
+    ut_thread_states_add(&sums->states, &row->states);
     sums->throttled |= row->throttled != 0;
 }
 
 void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row,
-                      bool is_of_main_thread)
+                      const struct ut_location *location)
 {
+    bool is_of_main_thread = location->kind == UT_LOCATION_MAIN && location->process == 0;
     struct ut_path *path = &adder->profile->paths.items[row->path];
 
     add_counts(&path->sums, row);
@@ -133,6 +135,7 @@ void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row,
     path->sums.other_threads_ns += is_of_main_thread ? 0 : row->inclusive_ns;
     path->sums.overhead_ns += row->overhead_ns;
     path->sums.sampled_ns += row->sampled_ns;
+    path->sums.idle_ns += location->flags & UT_LOCATION_IS_IDLE ? row->inclusive_ns : 0;
     add_share(adder->path_shares, &adder->seen_paths, row->path, row->inclusive_ns);
     add_share(adder->region_shares, &adder->seen_regions, path->region, row->inclusive_ns);
     if (path->parent != UT_NO_PARENT)
@@ -196,12 +199,14 @@ static void derive_exclusive_times(struct ut_profile *profile)
         path->sums.exclusive_ns = path->sums.inclusive_ns;
         count_absent_ranks(profile, &path->sums.spread);
         profile->region_sums.items[path->region].overhead_ns += path->sums.overhead_ns;
+        profile->region_sums.items[path->region].idle_ns += path->sums.idle_ns;
         if (path->parent != UT_NO_PARENT) {
             struct ut_path *parent = &profile->paths.items[path->parent];
             struct ut_sums *of_region = &profile->region_sums.items[parent->region];
 
             parent->sums.exclusive_ns -= UT_MIN(parent->sums.exclusive_ns, path->sums.inclusive_ns);
             of_region->overhead_ns -= UT_MIN(of_region->overhead_ns, path->sums.overhead_ns);
+            of_region->idle_ns -= UT_MIN(of_region->idle_ns, path->sums.idle_ns);
         }
     }
 }

@@ -27,7 +27,7 @@ bool ut_profile_add_cells(struct ut_profile *profile, struct ut_cursor *cells,
 /* Call it once all paths are defined. False if memory has run out, or the metrics are too many. */
 bool ut_adder_start(struct ut_adder *adder, struct ut_profile *profile);
 void ut_adder_add_row(struct ut_adder *adder, const struct ut_profile_row *row,
-                      bool is_of_main_thread);
+                      const struct ut_location *location);
 void ut_adder_add_cost(struct ut_adder *adder, const struct ut_profile_cost *cost,
                        const struct ut_location *location);
 void ut_adder_end_process(struct ut_adder *adder, uint32_t rank);

@@ -1,5 +1,6 @@
 #include "results/finalize/exit_message.h"
 
+#include "base/fitted_names.h"
 #include "base/say.h"
 #include "base/short_names.h"
 #include "base/text.h"
@@ -62,6 +63,14 @@ static const struct ut_region_totals *next_largest(const struct ut_job_totals *t
     return best;
 }
 
+static void put_name(struct ut_bytes *text, const char *name)
+{
+    if (ut_short_name(name).length <= LONGEST_NAME)
+        ut_text_put_cut(text, ut_short_name(name), LONGEST_NAME);
+    else
+        ut_name_put_fitted(text, name, LONGEST_NAME);
+}
+
 static void put_top_regions(struct ut_bytes *text, const struct ut_job_totals *totals,
                             uint64_t total_ns)
 {
@@ -73,8 +82,7 @@ static void put_top_regions(struct ut_bytes *text, const struct ut_job_totals *t
         if (place > 0 && share == 0)
             break;
         ut_bytes_printf(text, "%s%u%% ", place ? ", " : "", share);
-        ut_text_put_cut(text, ut_short_name(ut_catalog_bytes(totals->catalog, region->id)),
-                        LONGEST_NAME);
+        put_name(text, ut_catalog_bytes(totals->catalog, region->id));
         if (region->paradigm == UT_PARADIGM_ROOT)
             ut_bytes_printf(text, " (outside all regions)");
     }
@@ -92,7 +100,7 @@ void ut_exit_message_times(const struct ut_job_totals *totals, uint64_t wall_ns)
         ut_bytes_printf(&text, " on %" PRIu32 " rank%s", totals->ranks,
                         totals->ranks > 1 ? "s" : "");
     if (totals->uses_mpi)
-        put_mpi_share(&text, totals, total_ns);
+        put_mpi_share(&text, totals, total_ns + totals->descendants_ns);
     if (totals->descendants > 0)
         ut_bytes_printf(&text, ", with %" PRIu64 " child process%s", totals->descendants,
                         totals->descendants > 1 ? "es" : "");

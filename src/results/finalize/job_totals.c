@@ -43,7 +43,7 @@ static void add_exclusive(struct ut_job_totals *totals, struct ut_process_totals
 
 /* Returns the thread's number. */
 static uint32_t add_location(struct ut_job_totals *totals, struct ut_process_totals *process,
-                             struct ut_cursor *body)
+                             struct ut_cursor *body, uint32_t flags)
 {
     struct ut_profile_location location;
     struct ut_profile_row row;
@@ -53,7 +53,7 @@ static uint32_t add_location(struct ut_job_totals *totals, struct ut_process_tot
         struct ut_path_totals path = totals->paths[row.path];
 
         totals->regions[path.region].throttled |= row.throttled != 0;
-        if (location.thread != 0)
+        if (!ut_thread_counts(location.kind, flags))
             continue;
         add_exclusive(totals, process, row.path, row.inclusive_ns);
         if (path.parent != UT_NO_PARENT)
@@ -94,7 +94,7 @@ void ut_job_totals_add(struct ut_job_totals *totals, const struct ut_bytes *sect
     struct ut_process_totals descendants = { 0 }, *process = &descendants;
     struct ut_section section;
     const char *host = "";
-    uint32_t thread = 0;
+    uint32_t thread = 0, flags = 0;
 
     while (ut_section_next(&cursor, &section)) {
         if (section.tag == UT_SECTION_PROCESS) {
@@ -111,8 +111,11 @@ void ut_job_totals_add(struct ut_job_totals *totals, const struct ut_bytes *sect
             process = &descendants;
         } else if (section.tag == UT_SECTION_RESOURCES) {
             process->core = read_core(&section.body, host);
+        } else if (section.tag == UT_SECTION_THREAD) {
+            flags = ut_cursor_u32(&section.body);
         } else if (section.tag == UT_SECTION_LOCATION) {
-            thread = add_location(totals, process, &section.body);
+            thread = add_location(totals, process, &section.body, flags);
+            flags = 0;
         } else if (section.tag == UT_SECTION_LAST_PLACE && thread == 0) {
             process->last_path = ut_cursor_u32(&section.body) + 1;
         }

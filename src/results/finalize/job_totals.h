@@ -7,7 +7,7 @@
 struct ut_process_totals {
     uint32_t mode, gaps;
     uint32_t last_path;  /* of the main thread of an unfinished one, plus 1; else 0 */
-    uint64_t ns, mpi_ns; /* of the main thread */
+    uint64_t ns, mpi_ns; /* of the threads that count */
     uint64_t core;       /* stands for its host and core, if it is bound to one; else 0 */
 };
 
@@ -19,7 +19,7 @@ struct ut_region_totals {
     uint32_t id; /* in the catalog */
     uint32_t paradigm;
     bool throttled;
-    int64_t exclusive_ns; /* on main threads */
+    int64_t exclusive_ns; /* on the threads that count */
 };
 
 struct ut_job_totals {
@@ -28,7 +28,7 @@ struct ut_job_totals {
     struct ut_process_totals *processes;
     struct ut_path_totals *paths;
     struct ut_region_totals *regions;
-    uint64_t descendants, descendants_ns; /* their number, and the time of their main threads */
+    uint64_t descendants, descendants_ns; /* their number, and their time */
     bool uses_mpi, is_silent;
 };
 

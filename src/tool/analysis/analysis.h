@@ -138,9 +138,26 @@ const char *ut_analyse(struct ut_analysis *analysis, struct ut_trace *trace,
                        struct ut_listener *listener);
 void ut_analysis_free(struct ut_analysis *analysis);
 
-/* The share of all time. Workers stand still with their rank, so they count only for threads. */
-static inline double ut_analysis_share(const struct ut_analysis *analysis, uint64_t ns,
-                                       bool of_threads)
+static inline uint64_t ut_minus(uint64_t one, uint64_t other)
+{
+    return one > other ? one - other : 0;
+}
+
+static inline uint64_t ut_positive(int64_t ns)
+{
+    return ns > 0 ? (uint64_t)ns : 0;
+}
+
+/* That share of a time which `part` is of `whole`. */
+static inline uint64_t ut_share_of(uint64_t ns, uint64_t part, uint64_t whole)
+{
+    return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole + 0.5);
+}
+
+/* What a loss weighs: its share of the time between MPI_Init and MPI_Finalize. Workers stand still
+ * with their rank, so they count only for threads. */
+static inline double ut_analysis_weight(const struct ut_analysis *analysis, uint64_t ns,
+                                        bool of_threads)
 {
     uint64_t whole = analysis->capacity_ns + (of_threads ? analysis->workers_ns : 0);
 

@@ -173,7 +173,7 @@ static void charge_path(struct ut_pass *pass, const struct ut_blocking_call *cal
     ut_instants_mark_wait(pass, location, from, to, index, call->awaited.location);
     location->has_waited = true;
     (call->is_of_threads ? add_thread_waiting : add_mpi_waiting)(pass, call, from, to);
-    if (!location->is_selected)
+    if (!location->is_selected || location->is_idle)
         return;
     pass->analysis->waits.items[index].ns += to - from;
     pass->analysis->waits.items[index].count++;

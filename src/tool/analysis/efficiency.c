@@ -121,7 +121,7 @@ void ut_find_efficiency(struct ut_pass *pass)
 
         if (!location->top || (!counts && !location->has_waited))
             continue;
-        if (location->is_selected &&
+        if (location->is_selected && !location->is_idle &&
             !(location->is_worker && pass->analysis->selection.thread == UT_SELECT_ALL))
             analysis->capacity_ns +=
                 location->ended_ns - UT_MIN(location->began_ns, location->ended_ns);

@@ -32,7 +32,7 @@ static void close_group(struct ut_pass *pass, struct ut_pass_location *location)
 {
     struct ut_join_group *group = &location->joined;
 
-    if (group->waited_ns > 0 && location->is_selected) {
+    if (group->waited_ns > 0 && location->is_selected && !location->is_idle) {
         uint32_t wait = ut_wait_index(pass, UT_AT_JOIN, true, group->longest.path);
 
         pass->analysis->waits.items[wait].unused_ns += unused_in(pass, group);

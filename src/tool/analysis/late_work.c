@@ -4,17 +4,9 @@
 /* A rank that shows no sign of work may only have been held up on its way out. */
 enum { LEAST_NS = 500000000, LEAST_PART = 20 };
 
-static int by_rank(const void *wanted, const void *item)
-{
-    return UT_COMPARE(*(const uint32_t *)wanted, ((const struct ut_ending *)item)->rank);
-}
-
 static bool has_worked(const struct ut_profile *profile, uint32_t rank)
 {
-    const struct ut_ending *ending = profile->endings.count == 0
-                                         ? NULL
-                                         : bsearch(&rank, profile->endings.items,
-                                                   profile->endings.count, sizeof *ending, by_rank);
+    const struct ut_ending *ending = ut_profile_ending(profile, rank);
 
     return ending && ending->gaps & UT_GAP_LATE_WORK;
 }

@@ -259,6 +259,7 @@ static void start_locations(struct ut_pass *pass, const struct ut_merge *merge)
     pass->processes = UT_NEW(struct ut_pass_process, ut_trace_process_count(pass->trace));
     for (uint32_t i = 0; i < pass->location_count; i++) {
         const struct ut_trace_location *defined = &pass->trace->locations.items[i];
+        const struct ut_location *stored = ut_path_finder_location(&pass->paths, defined);
 
         pass->locations[i] = (struct ut_pass_location){
             .rank = defined->rank,
@@ -269,6 +270,8 @@ static void start_locations(struct ut_pass *pass, const struct ut_merge *merge)
             .root = ut_path_finder_root(&pass->paths, defined),
             .is_selected = ut_selects(pass->analysis->selection, defined->rank, defined->process,
                                       defined->thread),
+            .is_idle = stored && stored->flags & UT_LOCATION_IS_IDLE &&
+                       pass->analysis->selection.thread == UT_SELECT_ALL,
             .critical_from = i,
         };
         pass->processes[defined->owner].has_events |= merge->streams[i].count > 0;

@@ -121,7 +121,7 @@ struct ut_pass_location {
     struct ut_polls polls;
     struct ut_blocking_call *past_polls[UT_KEPT_POLLS]; /* still without a message; newest first */
     void *collective;                                   /* the blocking collective that it is in */
-    bool is_selected, has_finalized, has_forked, is_worker, has_waited;
+    bool is_selected, is_idle, has_finalized, has_forked, is_worker, has_waited;
     uint32_t next_team; /* the id of the team that it is about to join, plus 1; or 0 */
     struct UT_VECTOR(struct ut_membership) memberships;
     size_t team_frame;                  /* `frame` of the innermost membership, or 0 */
@@ -192,22 +192,6 @@ struct ut_pass {
     struct ut_map teams, team_numbers;               /* see parallel_regions.c */
     struct ut_map readings;                          /* see pass.c */
 };
-
-static inline uint64_t ut_minus(uint64_t one, uint64_t other)
-{
-    return one > other ? one - other : 0;
-}
-
-static inline uint64_t ut_positive(int64_t ns)
-{
-    return ns > 0 ? (uint64_t)ns : 0;
-}
-
-/* That share of a time which `part` is of `whole`. */
-static inline uint64_t ut_share_of(uint64_t ns, uint64_t part, uint64_t whole)
-{
-    return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole + 0.5);
-}
 
 static inline uint32_t ut_index_of(const struct ut_pass *pass,
                                    const struct ut_pass_location *location)

@@ -126,6 +126,7 @@ static bool write_report(const struct request *request, const struct ut_report *
 static bool make_report(const struct request *request, struct ut_results *results)
 {
     struct ut_report report = { .profile = &results->profile,
+                                .selection = request->selection,
                                 .flat = request->flat && request->format != HTML,
                                 .shows_all = request->shows_all,
                                 .is_for_page = request->format == HTML };

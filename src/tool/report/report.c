@@ -15,18 +15,14 @@ static int by_exclusive_time(const void *one, const void *other)
 static void build_flat(struct ut_report *report)
 {
     const struct ut_profile *profile = report->profile;
-    uint64_t whole_ns = 0;
 
     for (uint32_t i = 0; i < profile->regions.count; i++) {
         const struct ut_sums *sums = &profile->region_sums.items[i];
 
-        whole_ns += sums->exclusive_ns;
         if (!ut_sums_are_empty(sums))
             report->rows[report->count++] =
-                (struct ut_row){ UT_NO_PARENT, 0, i, NULL, &profile->regions.items[i], sums, 0 };
+                (struct ut_row){ UT_NO_PARENT, 0, i, NULL, &profile->regions.items[i], sums };
     }
-    for (uint32_t i = 0; i < report->count; i++)
-        report->rows[i].whole_ns = whole_ns;
     qsort(report->rows, report->count, sizeof *report->rows, by_exclusive_time);
 }
 
@@ -66,7 +62,6 @@ static void add_row(struct ut_report *report, const struct ut_path *path, uint32
         .site = ut_profile_site(report->profile, path->site),
         .region = &report->profile->regions.items[path->region],
         .sums = &path->sums,
-        .whole_ns = parent ? parent->whole_ns : path->sums.inclusive_ns,
     };
 }
 
@@ -113,48 +108,6 @@ static void build_tree(struct ut_report *report)
     free(children);
 }
 
-static void number_page_rows(struct ut_report *report)
-{
-    struct ut_ids chosen = { 0 };
-
-    ut_report_choose_rows(report, MOST_PAGE_ROWS, &chosen);
-    report->page_rows = UT_NEW(uint32_t, report->count);
-    for (uint32_t i = 0, next = 0; i < report->count; i++) {
-        uint32_t parent = report->rows[i].parent;
-
-        if (next < chosen.count && chosen.items[next] == i)
-            report->page_rows[i] = next++;
-        else
-            report->page_rows[i] = parent == UT_NO_PARENT ? UT_NONE : report->page_rows[parent];
-    }
-    UT_VECTOR_FREE(&chosen);
-}
-
-void ut_report_prepare(struct ut_report *report)
-{
-    static const struct ut_analysis empty = { .idle_path = UT_NONE };
-    size_t most = UT_MAX(report->profile->paths.count, report->profile->regions.count);
-
-    report->is_analysed = report->analysis;
-    report->analysis = report->analysis ? report->analysis : &empty;
-    report->rows = UT_NEW(struct ut_row, most);
-    report->row_numbers = UT_NEW(uint32_t, most);
-    (report->flat ? build_flat : build_tree)(report);
-    for (uint32_t i = 0; i < report->count; i++)
-        report->row_numbers[report->rows[i].index] = i + 1;
-    ut_metric_columns_of(report->profile, &report->columns);
-    if (report->is_for_page)
-        number_page_rows(report);
-}
-
-void ut_report_free(struct ut_report *report)
-{
-    free(report->rows);
-    free(report->row_numbers);
-    UT_VECTOR_FREE(&report->columns);
-    free(report->page_rows);
-}
-
 struct ordering {
     const struct ut_report *report;
     ut_weigher *weight_of;
@@ -169,19 +122,27 @@ static int heaviest_first(const void *one, const void *other, void *context)
     return order ? order : UT_COMPARE(a, b);
 }
 
+struct ut_order ut_order_by_weight(const struct ut_report *report, size_t count, ut_weigher *weight_of)
+{
+    struct ut_order order = { UT_NEW(uint32_t, count), 0 };
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (weight_of(report, i) > 0)
+            order.indices[order.count++] = i;
+    }
+    qsort_r(order.indices, order.count, sizeof *order.indices, heaviest_first,
+            &(struct ordering){ report, weight_of });
+    return order;
+}
+
 struct ut_field ut_sorted_table(const char *key, const struct ut_report *report, size_t count,
                                 ut_weigher *weight_of, ut_row_maker *make_row)
 {
-    struct ut_field table = UT_TABLE(key, 0, make_row);
+    struct ut_order order = ut_order_by_weight(report, count, weight_of);
+    struct ut_field table = UT_TABLE(key, order.count, make_row);
 
-    table.order = UT_NEW(uint32_t, count);
+    table.order = order.indices;
     table.is_owner = true;
-    for (uint32_t i = 0; i < count; i++) {
-        if (weight_of(report, i) > 0)
-            table.order[table.count++] = i;
-    }
-    qsort_r(table.order, table.count, sizeof *table.order, heaviest_first,
-            &(struct ordering){ report, weight_of });
     return table;
 }
 
@@ -190,8 +151,9 @@ static uint64_t row_ns(const struct ut_report *report, uint32_t row)
     return ut_row_ns(report, &report->rows[row]);
 }
 
-/* To save memory, this sorts no more than twice as many rows at a time as it keeps. */
-void ut_report_choose_rows(const struct ut_report *report, size_t most, struct ut_ids *chosen)
+/* Appends the numbers of the longest rows, in ascending order. No path has more time than its
+ * parent, so they form a tree. To save memory, this sorts no more than twice as many rows at a time as it keeps. */
+static void choose_rows(const struct ut_report *report, size_t most, struct ut_ids *chosen)
 {
     uint32_t shortest = UT_NONE;
 
@@ -206,6 +168,73 @@ void ut_report_choose_rows(const struct ut_report *report, size_t most, struct u
         }
     }
     UT_VECTOR_SORT(chosen, ut_ascending);
+}
+
+static void number_page_rows(struct ut_report *report)
+{
+    struct ut_ids chosen = { 0 };
+
+    choose_rows(report, MOST_PAGE_ROWS, &chosen);
+    report->page_rows = UT_NEW(uint32_t, report->count);
+    for (uint32_t i = 0, next = 0; i < report->count; i++) {
+        uint32_t parent = report->rows[i].parent;
+
+        if (next < chosen.count && chosen.items[next] == i)
+            report->page_rows[i] = next++;
+        else
+            report->page_rows[i] = parent == UT_NO_PARENT ? UT_NONE : report->page_rows[parent];
+    }
+    UT_VECTOR_FREE(&chosen);
+}
+
+static void find_calls(struct ut_report *report)
+{
+    const struct ut_profile *profile = report->profile;
+    uint32_t *recorded = UT_NEW(uint32_t, profile->paths.count); /* the nearest call that is */
+    struct ut_map firsts = { 0 };
+
+    report->calls = UT_NEW(uint32_t, profile->paths.count);
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_path *path = &profile->paths.items[i];
+        uint32_t above = path->parent == UT_NO_PARENT ? UT_NO_PARENT : recorded[path->parent];
+        struct ut_map_slot *slot =
+            ut_map_slot(&firsts, ut_key_of(UT_PAIR(above, path->region), path->site));
+
+        slot->number = slot->number ? slot->number : i + UINT64_C(1);
+        report->calls[i] = (uint32_t)(slot->number - 1);
+        recorded[i] = ut_region_is_frame(ut_region_on(profile, i)) ? above : report->calls[i];
+    }
+    ut_map_free(&firsts);
+    free(recorded);
+}
+
+void ut_report_prepare(struct ut_report *report)
+{
+    static const struct ut_analysis empty = { .idle_path = UT_NONE };
+    size_t most = UT_MAX(report->profile->paths.count, report->profile->regions.count);
+
+    report->is_analysed = report->analysis;
+    report->analysis = report->analysis ? report->analysis : &empty;
+    ut_time_split_make(&report->time, report->profile, report->analysis);
+    find_calls(report);
+    report->rows = UT_NEW(struct ut_row, most);
+    report->row_numbers = UT_NEW(uint32_t, most);
+    (report->flat ? build_flat : build_tree)(report);
+    for (uint32_t i = 0; i < report->count; i++)
+        report->row_numbers[report->rows[i].index] = i + 1;
+    ut_metric_columns_of(report->profile, &report->columns);
+    if (report->is_for_page)
+        number_page_rows(report);
+}
+
+void ut_report_free(struct ut_report *report)
+{
+    ut_time_split_free(&report->time);
+    free(report->calls);
+    free(report->rows);
+    free(report->row_numbers);
+    UT_VECTOR_FREE(&report->columns);
+    free(report->page_rows);
 }
 
 uint32_t ut_report_row_of(const struct ut_report *report, uint32_t path)

@@ -2,6 +2,7 @@
 #ifndef UT_REPORT_H
 #define UT_REPORT_H
 
+#include "tool/analysis/time_split.h"
 #include "tool/analysis/trace_summary.h"
 #include "tool/report/field.h"
 
@@ -18,7 +19,6 @@ struct ut_row {
     const struct ut_site *site; /* or NULL */
     const struct ut_region *region;
     const struct ut_sums *sums;
-    uint64_t whole_ns; /* the time that the row's share refers to */
 };
 
 /* A column beyond time: one of the profile's metrics, or a figure derived from PAPI's events. */
@@ -49,10 +49,13 @@ struct ut_report {
     const struct ut_analysis *analysis;     /* if this is NULL, preparing sets it to an empty one */
     const struct ut_trace_summary *summary; /* for the page's timeline */
     const char *why_no_analysis;            /* NULL unless the analysis was tried and has failed */
+    struct ut_selection selection;
     bool has_trace, flat, shows_all, is_for_page;
 
     /* ut_report_prepare fills the rest. */
     bool is_analysed;
+    struct ut_time_split time;
+    uint32_t *calls; /* by path: the first that differs from it only in the frames of its stacks */
     /* A tree is in depth-first order, with the longest child first. Flat rows are ordered by
      * exclusive time. Neither has rows that the selected locations never visited. */
     struct ut_row *rows;
@@ -71,14 +74,16 @@ bool ut_report_write_json(const struct ut_report *report, FILE *stream);
 bool ut_report_write_html(const struct ut_report *report, FILE *stream);
 bool ut_report_write_csv(const struct ut_report *report, FILE *stream);
 
-/* A table of the indices below `count` that have a weight, the heaviest first. */
+struct ut_order {
+    uint32_t *indices; /* the caller frees them */
+    uint32_t count;
+};
+
+/* The indices below `count` that have a weight, the heaviest first; and a table of them. */
 typedef uint64_t ut_weigher(const struct ut_report *report, uint32_t index);
+struct ut_order ut_order_by_weight(const struct ut_report *report, size_t count, ut_weigher *weight_of);
 struct ut_field ut_sorted_table(const char *key, const struct ut_report *report, size_t count,
                                 ut_weigher *weight_of, ut_row_maker *make_row);
-
-/* Appends the numbers of the longest rows, in ascending order. No path has more time than its
- * parent, so they form a tree. */
-void ut_report_choose_rows(const struct ut_report *report, size_t most, struct ut_ids *chosen);
 
 /* The row that shows a path. These give UT_NONE if there is none, and for the path UT_NONE. */
 uint32_t ut_report_row_of(const struct ut_report *report, uint32_t path);
@@ -112,6 +117,12 @@ static inline bool ut_row_has_exclusive(const struct ut_row *row)
 static inline uint64_t ut_row_ns(const struct ut_report *report, const struct ut_row *row)
 {
     return report->flat ? row->sums->exclusive_ns : row->sums->inclusive_ns;
+}
+
+/* That time without the idle helpers', which has no share in all time. */
+static inline uint64_t ut_row_counted_ns(const struct ut_report *report, const struct ut_row *row)
+{
+    return ut_minus(ut_row_ns(report, row), row->sums->idle_ns);
 }
 
 /* The part of that time that is due to measuring, by estimate. */

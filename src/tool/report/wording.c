@@ -1,56 +1,119 @@
 #include "tool/report/wording.h"
 
+#include "base/fitted_names.h"
 #include "base/short_names.h"
 
-enum { MOST_CALLERS = 3, MOST_RANGES = 4, LONGEST_NAME = 120 };
+enum { MOST_CALLERS = 3, MOST_RANGES = 4, LONGEST_NAME = 120, LONGEST_FUNCTION = 60 };
 
 const struct ut_wait_name ut_wait_names[UT_WAIT_STATES] = {
-    [UT_LATE_SENDER] = { "late_sender", "Late sender" },
-    [UT_LATE_RECEIVER] = { "late_receiver", "Late receiver" },
-    [UT_AT_BARRIER] = { "barrier", "Waiting at a barrier" },
-    [UT_AT_COLLECTIVE] = { "collective", "Waiting at a collective" },
-    [UT_AT_LOCK] = { "lock_contention", "Lock contention" },
-    [UT_AT_JOIN] = { "join", "Waiting at a join" },
-    [UT_AT_CONDITION] = { "condition", "Waiting for a condition" },
+    [UT_LATE_SENDER] = { "late_sender", "Late sender",
+                         "Even out the work before the send, or send earlier and compute while the "
+                         "message is under way." },
+    [UT_LATE_RECEIVER] = { "late_receiver", "Late receiver",
+                           "Post the receive earlier with MPI_Irecv, or send with MPI_Isend." },
+    [UT_AT_BARRIER] = { "barrier", "Waiting at a barrier",
+                        "Even out the work before the barrier, or remove the barrier if no data "
+                        "depends on it." },
+    [UT_AT_COLLECTIVE] = { "collective", "Waiting at a collective",
+                           "Even out the work before the call, or overlap it with work by its "
+                           "non-blocking form." },
+    [UT_AT_LOCK] = { "lock_contention", "Lock contention",
+                     "Move work out of the locked section, or give each thread data of its own." },
+    [UT_AT_JOIN] = { "join", "Waiting at a join",
+                     "Give the threads equal shares, or let them take small pieces of work from a "
+                     "queue." },
+    [UT_AT_CONDITION] = { "condition", "Waiting for a condition",
+                          "Speed up the thread that signals, or run fewer threads that wait for "
+                          "it." },
 };
+
+static bool is_in_system_header(const struct ut_site *site)
+{
+    return strstr(site->place, "/include/") &&
+           (ut_starts_with(site->place, "/usr/") || strstr(site->place, "/c++/"));
+}
 
 const struct ut_site *ut_site_in_program(const struct ut_profile *profile,
                                          const struct ut_site *site)
 {
-    while (site->host != UT_NO_SITE && strstr(site->place, "/include/") &&
-           (ut_starts_with(site->place, "/usr/") || strstr(site->place, "/c++/")))
+    while (site->host != UT_NO_SITE && is_in_system_header(site))
         site = ut_profile_site(profile, site->host);
     return site;
 }
 
-static void put_name(struct ut_bytes *text, const char *name)
+void ut_put_name(struct ut_bytes *text, const char *name)
 {
-    ut_text_put_cut(text, ut_short_name(name), LONGEST_NAME);
+    struct ut_span short_name = ut_short_name(name);
+
+    if (short_name.length <= LONGEST_FUNCTION)
+        ut_text_put_cut(text, short_name, LONGEST_NAME);
+    else
+        ut_name_put_fitted(text, name, strstr(name, "::") ? LONGEST_FUNCTION : LONGEST_NAME);
 }
 
-void ut_put_call(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path)
+bool ut_site_is_in_program(const struct ut_site *site)
+{
+    return site && site->line > 0 && !is_in_system_header(site);
+}
+
+uint32_t ut_program_caller_of(const struct ut_profile *profile, uint32_t path)
+{
+    const struct ut_path *paths = profile->paths.items;
+
+    for (uint32_t at = path; paths[at].parent != UT_NO_PARENT; at = paths[at].parent) {
+        if (ut_site_is_in_program(ut_profile_site(profile, paths[at].site)) ||
+            !ut_region_is_frame(ut_region_on(profile, paths[at].parent)))
+            return paths[paths[at].parent].parent != UT_NO_PARENT || at == path ? at : path;
+    }
+    return path;
+}
+
+static bool is_called_by_frame(const struct ut_profile *profile, uint32_t path)
+{
+    uint32_t parent = profile->paths.items[path].parent;
+
+    return parent != UT_NO_PARENT && ut_region_is_frame(ut_region_on(profile, parent));
+}
+
+static void put_call(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path,
+                     bool has_callers)
 {
     const struct ut_site *site = ut_profile_site(profile, profile->paths.items[path].site);
     const struct ut_region *region = ut_region_on(profile, path);
 
-    put_name(text, region->name);
+    ut_put_name(text, region->name);
     if (site && (site = ut_site_in_program(profile, site))->line > 0) {
         ut_bytes_printf(text, " at %s:%" PRIu32, basename(site->place), site->line);
-    } else if (site) {
+    } else if (site && !(has_callers && is_called_by_frame(profile, path))) {
         ut_bytes_printf(text, " from ");
-        put_name(text, site->function);
+        ut_put_name(text, site->function);
     } else if (region->line > 0 && *region->file &&
                UT_CLASS_PARADIGM(region->region_class) != UT_PARADIGM_OPENMP) {
         ut_bytes_printf(text, " at %s:%" PRIu32, basename(region->file), region->line);
     }
 }
 
+void ut_put_call(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path)
+{
+    put_call(text, profile, path, false);
+}
+
+/* If the nearest callers are all a library's, the program's call of that library comes first. */
 void ut_put_path(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path)
 {
-    uint32_t callers[MOST_CALLERS], count = 0, at = profile->paths.items[path].parent;
+    const struct ut_path *paths = profile->paths.items;
+    uint32_t callers[MOST_CALLERS], count = 0, at = paths[path].parent;
+    uint32_t entry = ut_program_caller_of(profile, path);
 
-    for (; at != UT_NO_PARENT && profile->paths.items[at].parent != UT_NO_PARENT;
-         at = profile->paths.items[at].parent) {
+    if (paths[path].depth - paths[entry].depth >= MOST_CALLERS) {
+        ut_put_name(text, ut_region_on(profile, paths[entry].parent)->name);
+        ut_bytes_printf(text, " > ");
+        put_call(text, profile, entry, true);
+        ut_bytes_printf(text, " > ... > ");
+        callers[count++] = at;
+        at = UT_NO_PARENT;
+    }
+    for (; at != UT_NO_PARENT && paths[at].parent != UT_NO_PARENT; at = paths[at].parent) {
         if (count == MOST_CALLERS) {
             ut_bytes_printf(text, "... > ");
             break;
@@ -58,13 +121,13 @@ void ut_put_path(struct ut_bytes *text, const struct ut_profile *profile, uint32
         callers[count++] = at;
     }
     while (count-- > 0) {
-        put_name(text, ut_region_on(profile, callers[count])->name);
+        ut_put_name(text, ut_region_on(profile, callers[count])->name);
         ut_bytes_printf(text, " > ");
     }
-    ut_put_call(text, profile, path);
+    put_call(text, profile, path, true);
 }
 
-static void put_ranks(struct ut_bytes *text, const struct ut_ids *ranks)
+void ut_put_ranks(struct ut_bytes *text, const struct ut_ids *ranks)
 {
     const uint32_t *numbers = ranks->items;
     size_t ranges = 1;
@@ -90,7 +153,7 @@ void ut_put_culprit(struct ut_bytes *text, const struct ut_profile *profile,
     if (culprit.rank == UT_NONE)
         ut_bytes_printf(text, "a throttled thread, which UNITRACE_THROTTLE=off names");
     else if (has_several_culprits(wait))
-        put_ranks(text, &wait->culprits);
+        ut_put_ranks(text, &wait->culprits);
     else if (!wait->is_of_threads && culprit.thread == 0)
         ut_bytes_printf(text, "rank %" PRIu32, culprit.rank);
     else if (wait->own_thread != UT_NONE && wait->ranks.count > 1)
@@ -105,11 +168,10 @@ void ut_put_culprit(struct ut_bytes *text, const struct ut_profile *profile,
         ut_bytes_printf(text, "thread %" PRIu32 " of rank %" PRIu32, culprit.thread, culprit.rank);
 }
 
-void ut_put_loss(struct ut_bytes *text, const struct ut_analysis *analysis, uint64_t ns,
-                 bool of_threads)
+void ut_put_loss(struct ut_bytes *text, const struct ut_report *report, uint64_t ns)
 {
     ut_bytes_printf(text, "%s (%.0f%% of all time)", UT_DURATION_TEXT(ns),
-                    100 * ut_analysis_share(analysis, ns, of_threads));
+                    100 * ut_time_share(&report->time, ns));
 }
 
 void ut_put_cause(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path,
@@ -128,21 +190,31 @@ void ut_put_cause(struct ut_bytes *text, const struct ut_profile *profile, uint3
     }
 }
 
-void ut_put_wait(struct ut_bytes *text, const struct ut_analysis *analysis,
-                 const struct ut_wait *wait, const char *title)
+void ut_put_longest_path(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path,
+                         uint64_t path_ns, uint64_t all_ns)
 {
-    const struct ut_profile *profile = analysis->profile;
+    if (path_ns < all_ns - all_ns / 10) {
+        ut_put_name(text, ut_region_on(profile, path)->name);
+        ut_bytes_printf(text, ", %.0f%% of that in ", 100 * (double)path_ns / (double)all_ns);
+    }
+    ut_put_path(text, profile, path);
+}
+
+void ut_put_wait(struct ut_bytes *text, const struct ut_report *report, const struct ut_wait *wait,
+                 uint64_t ns, const char *title)
+{
+    const struct ut_profile *profile = report->profile;
 
     ut_bytes_printf(text, "%s: %s", title,
                     !wait->is_of_threads     ? ""
                     : profile->job.ranks > 1 ? "threads of "
                                              : "threads");
     if (!wait->is_of_threads || profile->job.ranks > 1)
-        put_ranks(text, &wait->ranks);
+        ut_put_ranks(text, &wait->ranks);
     ut_bytes_printf(text, !wait->is_of_threads && wait->ranks.count == 1 ? " waits " : " wait ");
-    ut_put_loss(text, analysis, wait->ns, wait->is_of_threads);
+    ut_put_loss(text, report, ns);
     ut_bytes_printf(text, " in ");
-    ut_put_path(text, profile, wait->path);
+    ut_put_longest_path(text, profile, wait->path, wait->ns, ns);
     ut_bytes_printf(text, wait->culprits_part > 0 && wait->culprits_part < 0.5 ? ", most often for "
                                                                                : " for ");
     ut_put_culprit(text, profile, wait);

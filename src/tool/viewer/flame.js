@@ -1,5 +1,5 @@
 "use strict";
-/* global rows, byId, make, duration, percent, pathText */
+/* global report, rows, byId, make, duration, percent, pathText */
 /* exported FlameGraph */
 
 class FlameGraph {
@@ -17,7 +17,7 @@ class FlameGraph {
   }
 
   frame(row, line, left, width) {
-    const text = `${pathText(row)}: ${duration(row.inclusive)}, ${percent(row.inclusive / (this.all.inclusive || 1))}`;
+    const text = `${pathText(row)}: ${duration(row.inclusive)}, ${percent(Math.min(row.inclusive / (report.allTime || 1), 1))}`;
     const frame = make(
       "button",
       { type: "button", className: `frame ${row.kind}`, title: text },

@@ -20,7 +20,7 @@ function showSummary() {
     .join(" ");
 }
 
-function showFindings({ findings, verdict, efficiency }, tree) {
+function showFindings({ limits, timeText, findings, verdictText, efficiency }, tree) {
   const titles = {
     parallel: "Parallel efficiency",
     load_balance: "Load balance",
@@ -28,15 +28,18 @@ function showFindings({ findings, verdict, efficiency }, tree) {
     transfer: "Transfer",
     ...(efficiency?.openmp < 1 && { openmp: "OpenMP" }),
   };
-  byId("verdict").textContent = verdict;
-  for (const { text, row } of findings) {
+  byId("limits").append(...limits.map((limit) => make("li", {}, limit)));
+  byId("limits").hidden = limits.length === 0;
+  byId("time-split").textContent = timeText;
+  byId("verdict").textContent = verdictText;
+  for (const { text, advice, row } of findings) {
     const button = make(
       "button",
       { type: "button", hidden: row === null },
       "Show in the call tree",
     );
     button.addEventListener("click", () => tree.reveal(rows[row]));
-    byId("finding-list").append(make("li", {}, `${text} `, button));
+    byId("finding-list").append(make("li", {}, `${text} Try: ${advice} `, button));
   }
   for (const [key, title] of Object.entries(efficiency ? titles : {})) {
     byId("efficiency").append(

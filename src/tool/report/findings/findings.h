@@ -6,47 +6,65 @@
 #include "tool/report/field.h"
 #include "tool/report/wording.h"
 
-enum { UT_LEAST_LOSS_NS = 20000000 };
+/* What is known from samples needs more time to stand out than what calls have timed. */
+enum { UT_LEAST_LOSS_NS = 20000000, UT_LEAST_HOT_NS = 100000000 };
 
-/* Shares of all the time that the ranks had. */
+/* Weights, as ut_time_weight and ut_analysis_weight give them. */
 #define UT_UNHEALTHY 0.05
 #define UT_WORTH_NAMING 0.02
 
+/* Work is what a program is for, so it weighs less than a loss of the same length. */
+#define UT_WEIGHT_OF_WORK 0.2
+
 struct ut_finding {
-    const char *kind;      /* its name in JSON */
-    uint64_t ns;           /* the time that is lost */
-    double weight;         /* orders the findings; usually that time's share of all time */
-    uint32_t path;         /* or UT_NONE */
-    uint32_t culprit_rank; /* or UT_NONE */
-    const struct ut_wait
-        *wait;                /* if a wait state shows it, that one's path and culprit are named */
-    struct ut_bytes sentence; /* is shown in every format */
-    struct ut_field extra; /* a record of further values for the JSON, such as a file or advice */
+    const char *kind;           /* its name in JSON */
+    uint64_t ns;                /* the part of all time that it is about */
+    double weight;              /* orders the findings */
+    uint32_t path;              /* or UT_NONE */
+    uint32_t culprit_rank;      /* or UT_NONE */
+    uint32_t cause;             /* the path of the program's code that is to blame, or UT_NONE */
+    const struct ut_site *site; /* a place in that code, if one is known */
+    const struct ut_wait *wait; /* if one shows it, that one's path, culprit and cause are named */
+    struct ut_bytes sentence, advice; /* are shown in every format */
+    struct ut_field extra;            /* a record of further values for the JSON, such as a file */
 };
 
 struct ut_findings UT_VECTOR(struct ut_finding);
 
-/* Gives the weightiest findings first. An empty analysis has none. */
-struct ut_findings ut_findings_detect(const struct ut_analysis *analysis);
+/* Gives the weightiest findings first. */
+struct ut_findings ut_findings_detect(const struct ut_report *report);
 void ut_findings_free(struct ut_findings *findings);
 
-/* Writes the sentence for a run without findings. */
-void ut_put_verdict(struct ut_bytes *text, const struct ut_analysis *analysis);
-
 /* The rest is for the kinds of finding. A detector adds those of its kind, and sees the earlier
- * ones. */
-typedef void ut_detector(const struct ut_analysis *analysis, struct ut_findings *findings);
+ * ones. The report's analysis may be empty. */
+typedef void ut_detector(const struct ut_report *report, struct ut_findings *findings);
 
 struct ut_finding *ut_finding_add(struct ut_findings *findings, const char *kind, uint64_t ns,
                                   double weight, uint32_t path);
 
-/* The selected ranks' time in MPI apart from waiting, or 0 if that is only a small share. */
-uint64_t ut_much_mpi_ns(const struct ut_analysis *analysis);
+/* Blames the function of the program that has led to the finding's path. */
+void ut_finding_blame_caller(const struct ut_report *report, struct ut_finding *finding);
 
-static inline bool ut_loss_reaches(const struct ut_analysis *analysis, uint64_t ns, double share)
+static inline bool ut_loss_reaches(const struct ut_report *report, uint64_t ns, double weight)
 {
-    return ns >= UT_LEAST_LOSS_NS && (double)ns >= share * (double)analysis->capacity_ns;
+    return ns >= UT_LEAST_LOSS_NS && ut_time_weight(&report->time, ns, false) >= weight;
 }
+
+/* The time of several paths, such as those of one function or one call. */
+struct ut_path_group {
+    uint64_t ns;
+    struct ut_path_time longest;
+};
+
+static inline void ut_path_group_add(struct ut_path_group *group, uint32_t path, uint64_t ns)
+{
+    group->ns += ns;
+    if (ns > group->longest.ns)
+        group->longest = (struct ut_path_time){ path, ns };
+}
+
+/* Of the waits of that kind in the same call, under whatever frames. */
+uint64_t ut_wait_in_call_ns(const struct ut_report *report, const struct ut_wait *longest);
 
 /* The file I/O of a call path or of a rank. */
 struct ut_io_sum {

@@ -1,23 +1,34 @@
 /* OpenMP's workers spend much of the run outside all parallel regions. */
 #include "tool/report/findings/findings.h"
 
-#define MUCH_IDLING 0.1 /* of all time */
+#define MUCH_IDLING 0.1
 
-void ut_detect_idle_threads(const struct ut_analysis *analysis, struct ut_findings *findings)
+void ut_detect_idle_threads(const struct ut_report *report, struct ut_findings *findings)
 {
-    double share = ut_analysis_share(analysis, analysis->idle_ns, true);
+    const struct ut_analysis *analysis = report->analysis;
+    double weight = ut_analysis_weight(analysis, analysis->idle_ns, true);
 
-    if (analysis->idle_ns < UT_LEAST_LOSS_NS || share < MUCH_IDLING)
+    if (analysis->idle_ns < UT_LEAST_LOSS_NS || weight < MUCH_IDLING)
         return;
 
+    /* Before its workers exist, only the main thread's time is a part of all time. */
+    uint64_t lived_ns =
+        report->time.workers_ns ? report->time.of[UT_THREAD_WAITING] : report->time.all_ns;
+    bool workers_come_late = analysis->idle_ns > lived_ns + lived_ns / 4;
+    uint64_t ns =
+        analysis->idle_ns / (workers_come_late ? UT_MAX(analysis->most_threads, 2) - 1 : 1);
     struct ut_finding *finding =
-        ut_finding_add(findings, "idle_threads", analysis->idle_ns, share, analysis->idle_path);
+        ut_finding_add(findings, "idle_threads", ns, weight, analysis->idle_path);
 
-    ut_bytes_printf(&finding->sentence, "Idle threads: OpenMP's workers have nothing to do for ");
-    ut_put_loss(&finding->sentence, analysis, finding->ns, true);
+    finding->cause = finding->path;
+    ut_bytes_printf(&finding->sentence, "Idle threads: OpenMP's workers have nothing to do %s ",
+                    workers_come_late ? "while main threads run alone for" : "for");
+    ut_put_loss(&finding->sentence, report, finding->ns);
     if (finding->path != UT_NONE) {
         ut_bytes_printf(&finding->sentence, ", most often while the main thread is in ");
-        ut_put_cause(&finding->sentence, analysis->profile, finding->path, UT_NONE);
+        ut_put_cause(&finding->sentence, report->profile, finding->path, UT_NONE);
     }
     ut_bytes_printf(&finding->sentence, ".");
+    ut_bytes_printf(&finding->advice,
+                    "Put that code into a parallel region, or run more ranks with fewer threads.");
 }

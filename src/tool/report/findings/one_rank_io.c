@@ -8,9 +8,9 @@ static uint64_t bytes_of(const struct ut_io_sum *sum)
     return sum->counts.bytes_read + sum->counts.bytes_written;
 }
 
-void ut_detect_one_rank_io(const struct ut_analysis *analysis, struct ut_findings *findings)
+void ut_detect_one_rank_io(const struct ut_report *report, struct ut_findings *findings)
 {
-    const struct ut_profile *profile = analysis->profile;
+    const struct ut_profile *profile = report->profile;
     struct ut_io_sum all = { 0 }, current = { 0 }, largest = { 0 };
 
     UT_FOR_EACH(transfers, profile->transfers) {
@@ -23,9 +23,9 @@ void ut_detect_one_rank_io(const struct ut_analysis *analysis, struct ut_finding
     }
 
     double of_bytes = (double)bytes_of(&largest) / (double)UT_MAX(bytes_of(&all), 1);
-    double weight = ut_analysis_share(analysis, largest.ns, false) * profile->selected_ranks;
+    double weight = ut_time_weight(&report->time, largest.ns, false) * profile->selected_ranks;
 
-    if (!ut_selects_everything(analysis->selection) || profile->selected_ranks < 2 ||
+    if (!ut_selects_everything(report->selection) || profile->selected_ranks < 2 ||
         !largest.longest || of_bytes < NEARLY_ALL || largest.ns < UT_LEAST_LOSS_NS ||
         weight < UT_UNHEALTHY)
         return;
@@ -33,6 +33,7 @@ void ut_detect_one_rank_io(const struct ut_analysis *analysis, struct ut_finding
     struct ut_finding *finding =
         ut_finding_add(findings, "one_rank_io", largest.ns, weight, largest.longest->of.path);
 
+    ut_finding_blame_caller(report, finding);
     finding->culprit_rank = largest.longest->rank;
     UT_ADD(&finding->extra,
            ut_field_text("file", profile->files.items[largest.longest->of.file].name));
@@ -45,4 +46,7 @@ void ut_detect_one_rank_io(const struct ut_analysis *analysis, struct ut_finding
     ut_bytes_printf(&finding->sentence, ", on ");
     ut_put_file(&finding->sentence, profile, largest.longest->of.file);
     ut_bytes_printf(&finding->sentence, ".");
+    ut_bytes_printf(
+        &finding->advice,
+        "Let each rank read and write its own part, such as with MPI-IO or parallel HDF5.");
 }

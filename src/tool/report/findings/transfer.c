@@ -1,58 +1,84 @@
-/* The calls that take the most time in MPI apart from waiting. If the trace does not name a call's
- * partners, its time may still be waiting, and is reported as unexplained. */
+/* The calls that take the most time in MPI apart from waiting. If no trace names a call's partners,
+ * its time may still be waiting, and is reported as unexplained. */
 #include "tool/report/findings/findings.h"
 
-static void add(const struct ut_analysis *analysis, struct ut_findings *findings, uint32_t path,
-                uint64_t ns)
-{
-    const struct ut_sums *sums = &analysis->profile->paths.items[path].sums;
-    bool is_transfer = analysis->partnerless_ns[path] <= ns / 2;
-    struct ut_bytes *text = &ut_finding_add(findings, is_transfer ? "transfer" : "unexplained", ns,
-                                            ut_analysis_share(analysis, ns, false), path)
-                                 ->sentence;
+#define MUCH_MPI 0.2
 
-    ut_bytes_printf(text, is_transfer ? "Slow communication: " : "Time in MPI: ");
-    ut_put_path(text, analysis->profile, path);
-    ut_bytes_printf(text, " takes ");
-    ut_put_loss(text, analysis, ns, false);
-    ut_bytes_printf(text, "%s in %" PRIu64 " call%s",
-                    is_transfer ? " apart from waiting for late ranks," : "", sums->visits,
-                    sums->visits == 1 ? "" : "s");
-    if (ut_statistics_moved_bytes(&sums->statistics) > 0)
-        ut_bytes_printf(
-            text, " of %s on average",
-            UT_SIZE_TEXT(ut_statistics_moved_bytes(&sums->statistics) / UT_MAX(sums->visits, 1)));
-    ut_bytes_printf(text,
-                    is_transfer ? "." : ". The trace does not show whether it waits, or for whom.");
+enum { SMALL_MESSAGE_BYTES = 16384 };
+
+/* Of the paths of one call. */
+struct call {
+    struct ut_path_group time;
+    uint64_t unsplit_ns, visits, bytes;
+};
+
+static const char *advice_for(const struct ut_report *report, const struct call *call,
+                              bool is_transfer)
+{
+    if (!is_transfer && report->profile->locations.count > 0 && !report->profile->job.complete)
+        return "See whether the job hangs there: 'unitrace status' names who waits for whom.";
+    if (!is_transfer)
+        return "Compare the ranks' times in that call: the one with the least is likely to be "
+               "late.";
+    if (call->bytes / UT_MAX(call->visits, 1) < SMALL_MESSAGE_BYTES)
+        return "Make fewer calls, by joining small messages or reductions into larger ones.";
+    return "Send less data or overlap it with work, and check that MPI uses the fast network.";
 }
 
-void ut_detect_transfer(const struct ut_analysis *analysis, struct ut_findings *findings)
+static void add(const struct ut_report *report, struct ut_findings *findings,
+                const struct call *call)
 {
-    /* Which calls those are is only known if all waiting has been found. */
-    if (ut_much_mpi_ns(analysis) == 0 || !analysis->is_paired || analysis->has_pauses ||
-        !ut_selects_everything(analysis->selection))
+    uint64_t ns = call->time.ns;
+    bool is_transfer = call->unsplit_ns <= ns / 2;
+    struct ut_finding *finding =
+        ut_finding_add(findings, is_transfer ? "transfer" : "unexplained", ns,
+                       ut_time_weight(&report->time, ns, false), call->time.longest.path);
+    struct ut_bytes *text = &finding->sentence;
+
+    ut_finding_blame_caller(report, finding);
+    ut_bytes_printf(text, is_transfer ? "Slow communication: " : "Time in MPI: ");
+    ut_put_longest_path(text, report->profile, finding->path, call->time.longest.ns, ns);
+    ut_bytes_printf(text, " takes ");
+    ut_put_loss(text, report, ns);
+    ut_bytes_printf(text, "%s in %" PRIu64 " call%s",
+                    is_transfer ? " apart from waiting for late ranks," : "", call->visits,
+                    call->visits == 1 ? "" : "s");
+    if (call->bytes > 0)
+        ut_bytes_printf(text, " of %s on average",
+                        UT_SIZE_TEXT(call->bytes / UT_MAX(call->visits, 1)));
+    ut_bytes_printf(text, "%s",
+                    is_transfer ? "."
+                    : report->is_analysed
+                        ? ". The trace does not show whether it waits, or for whom."
+                        : ". Only a trace shows whether it waits, and for whom.");
+    ut_bytes_printf(&finding->advice, "%s", advice_for(report, call, is_transfer));
+}
+
+void ut_detect_transfer(const struct ut_report *report, struct ut_findings *findings)
+{
+    const struct ut_profile *profile = report->profile;
+
+    if (!ut_loss_reaches(report, report->time.of[UT_MPI_TRANSFER] + report->time.of[UT_MPI_UNSPLIT],
+                         MUCH_MPI))
         return;
 
-    const struct ut_profile *profile = analysis->profile;
-    uint64_t *waited_ns = UT_NEW(uint64_t, profile->paths.count);
-    struct ut_path_time longest = { UT_NONE, 0 };
+    struct call *calls = UT_NEW(struct call, profile->paths.count), *longest = calls;
 
-    UT_FOR_EACH(wait, analysis->waits)
-        waited_ns[wait->path] += wait->ns;
     for (uint32_t i = 0; i < profile->paths.count; i++) {
-        const struct ut_region *region = ut_region_on(profile, i);
-        uint64_t ns = profile->paths.items[i].sums.exclusive_ns;
+        const struct ut_path_split *path = &report->time.paths[i];
+        const struct ut_sums *sums = &profile->paths.items[i].sums;
+        struct call *call = &calls[report->calls[i]];
 
-        if (UT_CLASS_PARADIGM(region->region_class) != UT_PARADIGM_MPI ||
-            ut_region_starts_or_ends_mpi(region))
-            continue;
-        ns -= UT_MIN(waited_ns[i], ns);
-        if (ut_loss_reaches(analysis, ns, UT_UNHEALTHY))
-            add(analysis, findings, i, ns);
-        if (ns > longest.ns)
-            longest = (struct ut_path_time){ i, ns };
+        ut_path_group_add(&call->time, i, path->transfer_ns + path->unsplit_ns);
+        call->unsplit_ns += path->unsplit_ns;
+        call->visits += sums->visits;
+        call->bytes += ut_statistics_moved_bytes(&sums->statistics);
+        longest = call->time.ns > longest->time.ns ? call : longest;
     }
-    if (longest.ns > 0 && !ut_loss_reaches(analysis, longest.ns, UT_UNHEALTHY))
-        add(analysis, findings, longest.path, longest.ns);
-    free(waited_ns);
+    for (const struct call *call = calls; call < calls + profile->paths.count; call++) {
+        if (ut_loss_reaches(report, call->time.ns, UT_UNHEALTHY) ||
+            (call == longest && call->time.ns > 0))
+            add(report, findings, call);
+    }
+    free(calls);
 }

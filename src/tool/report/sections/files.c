@@ -39,6 +39,6 @@ static const struct ut_column columns[] = {
     { "Ranks", "ranks" },           { 0 },
 };
 
-const struct ut_report_section ut_files_section = { build, "Files, by time", .most_rows = 10,
+const struct ut_report_section ut_files_section = { build, "Files, by time", .most_rows = 5,
                                                     .page_table = { "files", "Files",
                                                                     "Files by time", columns } };

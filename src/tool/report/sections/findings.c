@@ -1,51 +1,63 @@
-/* The weightiest findings, or the verdict if there are none. */
+/* The weightiest findings, and the verdict. */
 #include "tool/report/findings/findings.h"
+#include "tool/report/findings/verdict.h"
 #include "tool/report/sections/sections.h"
 
 enum { MOST_FINDINGS = 5 };
 
-/* Takes the finding's sentence and its further values. */
+static struct ut_field cause_of(const struct ut_report *report, const struct ut_finding *finding)
+{
+    bool is_of_wait = finding->wait && finding->wait->cause != UT_NONE;
+    struct ut_field cause =
+        ut_field_path("cause", report, is_of_wait ? finding->wait->cause : finding->cause);
+
+    if (finding->site && cause.type != UT_FIELD_NULL)
+        ut_field_set(&cause, ut_field_site(report->profile, finding->site));
+    return cause;
+}
+
+/* Takes the finding's sentences and its further values. */
 static struct ut_field row_of(const struct ut_report *report, struct ut_finding *finding,
                               size_t number)
 {
     const struct ut_wait *wait = finding->wait;
     uint32_t path = wait ? wait->path : finding->path;
     struct ut_field text = ut_field_take("text", &finding->sentence);
+    struct ut_field advice = ut_field_take("advice", &finding->advice);
 
     if (report->is_for_page)
-        return UT_FIELDS(NULL, text, UT_ID("row", ut_report_page_row_of(report, path)));
+        return UT_FIELDS(NULL, text, advice, UT_ID("row", ut_report_page_row_of(report, path)));
 
     struct ut_field row =
-        UT_FIELDS(NULL, UT_PROSE(" {number}. {text}"), UT_NO_JSON(UT_COUNT("number", number)),
-                  ut_field_text("kind", finding->kind), UT_DURATION("seconds", finding->ns),
+        UT_FIELDS(NULL, UT_PROSE(" {number}. {text}\n    Try: {advice}"),
+                  UT_NO_JSON(UT_COUNT("number", number)), ut_field_text("kind", finding->kind),
+                  UT_DURATION("seconds", finding->ns),
+                  UT_SHARE("share", ut_time_share(&report->time, finding->ns)),
                   UT_ID("path", ut_report_row_of(report, path)),
                   UT_ID("culprit_rank", wait ? wait->culprit.rank : finding->culprit_rank),
-                  UT_ID("wait", wait ? wait - report->analysis->waits.items : UT_NONE));
+                  UT_ID("wait", wait ? wait - report->analysis->waits.items : UT_NONE),
+                  cause_of(report, finding));
 
     for (size_t i = 0; i < finding->extra.count; i++)
         UT_ADD(&row, finding->extra.items[i]);
     finding->extra.count = 0;
-    return *UT_ADD(&row, text);
+    return *UT_ADD(&row, advice, text);
 }
 
 static void build(const struct ut_report *report, struct ut_field *fields)
 {
-    struct ut_findings findings = ut_findings_detect(report->analysis);
+    struct ut_findings findings = ut_findings_detect(report);
     struct ut_field table = UT_EMPTY("findings", TABLE);
-    struct ut_bytes verdict = { 0 };
+    struct ut_bytes words = { 0 };
+    const char *verdict = findings.count > 0               ? "findings"
+                          : ut_put_verdict(&words, report) ? "healthy"
+                                                           : "unknown";
 
     for (size_t i = 0; i < UT_MIN(findings.count, MOST_FINDINGS); i++)
         UT_ADD(&table, row_of(report, &findings.items[i], i + 1));
-    if (!report->is_analysed)
-        ut_bytes_printf(&verdict, "No findings: %s.",
-                        report->why_no_analysis ? report->why_no_analysis
-                                                : "the trace was not read");
-    else if (findings.count == 0)
-        ut_put_verdict(&verdict, report->analysis);
-    UT_ADD(fields, UT_FLAG("analysed", report->is_analysed), table,
-           ut_in_json_if(report->is_for_page, ut_field_take("verdict", &verdict)),
-           UT_PROSE_IF(findings.count == 0 && (report->is_analysed || report->why_no_analysis),
-                       "{verdict}"));
+    UT_ADD(fields, UT_FLAG("analysed", report->is_analysed), ut_field_text("verdict", verdict),
+           table, ut_in_json_if(report->is_for_page, ut_field_take("verdictText", &words)),
+           UT_PROSE_IF(findings.count == 0, "{verdictText}"));
     ut_findings_free(&findings);
 }
 

@@ -37,6 +37,6 @@ static const struct ut_column columns[] = { { "Line", "place" },
                                             { 0 } };
 
 const struct ut_report_section ut_lines_section = {
-    build, "Hot lines, by sampled time", .most_rows = 10,
+    build, "Hot lines, by sampled time", .most_rows = 5,
     .page_table = { "lines", "Hot lines", "Source lines by sampled time", columns }
 };

@@ -30,6 +30,7 @@ static struct ut_field times_of(const struct ut_report *report, size_t index)
     bool is_timed = sums->min_ns <= sums->max_ns, has_cost = report->profile->cost.is_known;
     bool is_overhead = ut_row_is_mostly_overhead(report, row);
     bool has_io = false;
+    struct ut_thread_states states = sums->states;
     struct ut_field fields = UT_FIELDS(
         NULL, UT_ID("id", index), UT_ID("parent", row->parent),
         UT_NO_JSON(UT_COUNT("depth", row->depth)), ut_field_text("name", row->region->name),
@@ -41,6 +42,9 @@ static struct ut_field times_of(const struct ut_report *report, size_t index)
         UT_DURATION("inclusive_s", sums->inclusive_ns),
         UT_DURATION("exclusive_s", sums->exclusive_ns),
         UT_ONLY_IF(sums->sampled_ns > 0, UT_DURATION("sampled_s", sums->sampled_ns)),
+        UT_ONLY_IF(states.kernel_ns > 0, UT_DURATION("kernel_s", states.kernel_ns)),
+        UT_ONLY_IF(states.asleep_ns > 0, UT_DURATION("asleep_s", states.asleep_ns)),
+        UT_ONLY_IF(states.no_core_ns > 0, UT_DURATION("no_core_s", states.no_core_ns)),
         ut_known_if(is_timed, UT_DURATION("min_s", sums->min_ns)),
         ut_known_if(is_timed, UT_DURATION("max_s", sums->max_ns)));
 

@@ -4,6 +4,8 @@
 /* clang-format off */
 #define SECTIONS(X) \
     X(summary, 0) \
+    X(limits, 7) \
+    X(time, 8) \
     X(findings, 10) \
     X(timeline, 0) \
     X(paths, 60) \

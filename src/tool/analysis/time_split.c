@@ -1,0 +1,332 @@
+#include "tool/analysis/time_split.h"
+
+#include "base/text.h"
+
+struct work {
+    struct ut_time_split *split;
+    const struct ut_profile *profile;
+    const struct ut_analysis *analysis;
+    int64_t *exclusive_ns; /* by path, of the current location */
+    uint64_t idle_workers_ns, paused_ns;
+    /* From the trace: what lies between polls that wait, and when a waiting thread had no core. */
+    uint64_t asleep_between_polls_ns, no_core_between_polls_ns, thread_waiting_no_core_ns;
+};
+
+static bool can_block(const char *call)
+{
+    return strstr(call, "wait") || strstr(call, "join") ||
+           (strstr(call, "lock") && !strstr(call, "unlock") && !strstr(call, "_init") &&
+            !strstr(call, "_destroy"));
+}
+
+static enum ut_activity activity_of(const struct ut_region *region, enum ut_activity of_caller)
+{
+    uint32_t role = UT_CLASS_ROLE(region->region_class);
+
+    switch (UT_CLASS_PARADIGM(region->region_class)) {
+    case UT_PARADIGM_MPI:
+        return ut_region_starts_mpi(region)                                  ? UT_IN_MPI_INIT
+               : ut_region_ends_mpi(region)                                  ? UT_IN_MPI_FINALIZE
+               : role == UT_ROLE_FILE_IO || role == UT_ROLE_FILE_IO_METADATA ? UT_IN_IO
+                                                                             : UT_IN_MPI;
+    case UT_PARADIGM_IO:
+        return UT_IN_IO;
+    case UT_PARADIGM_PTHREAD:
+        return can_block(region->name) ? UT_IN_THREAD_CALL : UT_IN_PROGRAM;
+    case UT_PARADIGM_OPENMP:
+        return ut_role_waits(role) ? UT_IN_THREAD_CALL : UT_IN_PROGRAM;
+    case UT_PARADIGM_STACK:
+        return of_caller == UT_IN_UNRECORDED_MPI || ut_starts_with(region->name, "PMPI_") ||
+                       ut_starts_with(region->name, "MPI_")
+                   ? UT_IN_UNRECORDED_MPI
+                   : UT_IN_PROGRAM;
+    default:
+        return UT_IN_PROGRAM;
+    }
+}
+
+static void find_activities(struct work *work)
+{
+    const struct ut_profile *profile = work->profile;
+    struct ut_path_split *paths = work->split->paths;
+
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_path *path = &profile->paths.items[i];
+
+        paths[i].activity = activity_of(
+            &profile->regions.items[path->region],
+            path->parent == UT_NO_PARENT ? UT_IN_PROGRAM : paths[path->parent].activity);
+    }
+}
+
+static int by_place(const void *one, const void *other)
+{
+    const struct ut_location *a = one;
+    const struct ut_thread_times *b = other;
+
+    return UT_COMPARE_LOCATIONS(a, b);
+}
+
+static struct ut_thread_times traced_times(const struct ut_analysis *analysis,
+                                           const struct ut_location *location)
+{
+    const struct ut_thread_times *found =
+        analysis->threads.count == 0 ? NULL
+                                     : bsearch(location, analysis->threads.items,
+                                               analysis->threads.count, sizeof *found, by_place);
+
+    return found ? *found : (struct ut_thread_times){ 0 };
+}
+
+/* The sums of one thread's rows. */
+struct thread_sums {
+    uint64_t ns, startup_ns, seen_ns, in_program_ns;
+    struct ut_thread_states states; /* outside MPI's start-up */
+    uint64_t no_core_in_mpi_ns, no_core_in_thread_calls_ns, idle_no_core_ns;
+};
+
+static void add_row(struct work *work, const struct ut_location *location,
+                    const struct ut_profile_row *row, struct thread_sums *sums)
+{
+    const struct ut_path *stored = &work->profile->paths.items[row->path];
+    struct ut_path_split *path = &work->split->paths[row->path];
+    uint64_t ns = ut_positive(work->exclusive_ns[row->path]);
+    struct ut_thread_states states = row->states;
+    bool is_root = stored->parent == UT_NO_PARENT;
+
+    work->exclusive_ns[row->path] = 0;
+    states.asleep_ns = UT_MIN(states.asleep_ns, ns);
+    states.no_core_ns = UT_MIN(states.no_core_ns, ns - states.asleep_ns);
+    sums->ns += is_root ? row->inclusive_ns : 0;
+    sums->seen_ns += (is_root ? row->sampled_ns : 0) + states.asleep_ns + states.no_core_ns;
+    if (path->activity == UT_IN_MPI_INIT || path->activity == UT_IN_MPI_FINALIZE)
+        sums->startup_ns += ns;
+    else
+        ut_thread_states_add(&sums->states, &states);
+    if (is_root && location->flags & UT_LOCATION_IS_WORKER) {
+        work->idle_workers_ns += ns;
+        sums->idle_no_core_ns += states.no_core_ns;
+        return;
+    }
+    path->ns += ns;
+    ut_thread_states_add(&path->states, &states);
+    if (path->activity == UT_IN_MPI || path->activity == UT_IN_UNRECORDED_MPI)
+        sums->no_core_in_mpi_ns += states.no_core_ns;
+    else if (path->activity == UT_IN_THREAD_CALL)
+        sums->no_core_in_thread_calls_ns += states.no_core_ns;
+    else if (path->activity == UT_IN_PROGRAM && location->flags & UT_LOCATION_IS_WATCHED)
+        sums->in_program_ns += ns - states.asleep_ns - states.no_core_ns;
+    else if (path->activity == UT_IN_PROGRAM)
+        path->unseen_ns += ns - states.asleep_ns - states.no_core_ns;
+}
+
+static struct thread_sums add_rows(struct work *work, const struct ut_location *location)
+{
+    struct ut_location_content content;
+    struct thread_sums sums = { 0 };
+
+    ut_must(ut_location_read(location, &content) ? &content : NULL);
+    UT_FOR_EACH(row, content.rows) {
+        uint32_t parent = work->profile->paths.items[row->path].parent;
+
+        work->exclusive_ns[row->path] =
+            (int64_t)((uint64_t)work->exclusive_ns[row->path] + row->inclusive_ns);
+        if (parent != UT_NO_PARENT)
+            work->exclusive_ns[parent] =
+                (int64_t)((uint64_t)work->exclusive_ns[parent] - row->inclusive_ns);
+    }
+    UT_FOR_EACH(row, content.rows)
+        add_row(work, location, row, &sums);
+    ut_location_content_free(&content);
+    return sums;
+}
+
+static void add_thread(struct work *work, const struct ut_location *location)
+{
+    struct ut_time_split *split = work->split;
+    struct thread_sums sums = add_rows(work, location);
+    struct ut_thread_times traced = traced_times(work->analysis, location);
+    const struct ut_ending *ending = ut_profile_ending(work->profile, location->rank);
+    uint64_t ns = ut_minus(sums.ns, sums.startup_ns);
+    uint64_t awake_ns = ut_minus(ns, sums.states.asleep_ns);
+    uint64_t waiting_no_core_ns = work->analysis->profile
+                                      ? traced.waiting_no_core_ns + traced.thread_waiting_no_core_ns
+                                      : sums.no_core_in_mpi_ns + sums.no_core_in_thread_calls_ns;
+
+    *UT_APPEND(&split->threads) = (struct ut_thread_split){
+        location, ns, awake_ns, ut_minus(awake_ns, sums.states.no_core_ns),
+        ut_minus(sums.states.no_core_ns, sums.idle_no_core_ns + waiting_no_core_ns)
+    };
+    split->all_ns += sums.ns;
+    split->workers_ns += location->flags & UT_LOCATION_IS_WORKER ? sums.ns : 0;
+    split->unsampled_ns += location->flags & UT_LOCATION_IS_SAMPLED ? 0 : sums.ns;
+    work->asleep_between_polls_ns += traced.waiting_asleep_ns;
+    work->no_core_between_polls_ns += traced.between_polls_no_core_ns;
+    work->thread_waiting_no_core_ns += traced.thread_waiting_no_core_ns;
+    /* During a pause, a thread's samples and states are dropped. */
+    if (ending && ending->gaps & UT_GAP_PAUSED)
+        work->paused_ns += UT_MIN(ut_minus(sums.ns, sums.seen_ns), sums.in_program_ns);
+}
+
+/* Gives the waiting in MPI that lies between the calls, as that of a loop of polls does. */
+static uint64_t add_waits(struct work *work)
+{
+    uint64_t outside_ns = 0;
+
+    UT_FOR_EACH(wait, work->analysis->waits) {
+        struct ut_path_split *path = &work->split->paths[wait->path];
+        uint64_t ns = UT_MIN(wait->ns, path->ns - path->waiting_ns);
+
+        path->waiting_ns += ns;
+        outside_ns += wait->is_of_threads ? 0 : wait->ns - ns;
+        work->split->joining_ns += wait->kind == UT_AT_JOIN ? ns : 0;
+    }
+    return outside_ns;
+}
+
+/* The selection's part of a time that the analysis has for all locations. */
+static uint64_t selected_part(const struct work *work, const uint64_t *by_path, uint32_t path)
+{
+    return ut_share_of(by_path[path], work->profile->paths.items[path].sums.exclusive_ns,
+                       work->analysis->profile->paths.items[path].sums.exclusive_ns);
+}
+
+/* Gives the part of the call's time without a core. Only a trace that shows all waiting tells that
+ * the rest is transfer. A call that needs no partner cannot wait. */
+static uint64_t split_mpi_call(const struct work *work, uint32_t index)
+{
+    const struct ut_analysis *analysis = work->analysis;
+    struct ut_path_split *path = &work->split->paths[index];
+    uint64_t rest_ns = path->ns - path->waiting_ns;
+    uint64_t no_core_ns =
+        analysis->profile ? UT_MIN(selected_part(work, analysis->no_core_ns, index), rest_ns) : 0;
+
+    rest_ns -= no_core_ns;
+    if (!analysis->profile || !analysis->is_paired || analysis->has_pauses)
+        path->unsplit_ns = rest_ns;
+    else if (UT_CLASS_ROLE(ut_profile_class_of(work->profile, index)) != UT_ROLE_FUNCTION)
+        path->unsplit_ns = UT_MIN(selected_part(work, analysis->partnerless_ns, index), rest_ns);
+    path->transfer_ns = rest_ns - path->unsplit_ns;
+    return no_core_ns;
+}
+
+/* The rank that comes last to MPI_Finalize shows what the call itself takes. */
+static uint64_t waiting_in_finalize(const struct work *work, uint64_t ns)
+{
+    const struct ut_profile *whole = work->analysis->profile;
+    uint64_t least_ns = 0;
+
+    whole = whole ? whole : work->profile;
+    for (uint32_t i = 0; i < whole->regions.count; i++) {
+        if (ut_region_ends_mpi(&whole->regions.items[i]) && whole->region_sums.items[i].visits > 0)
+            least_ns += whole->region_sums.items[i].spread.min_ns;
+    }
+    return ut_minus(ns, least_ns * work->profile->selected_ranks);
+}
+
+static void add_paths(struct work *work)
+{
+    uint64_t *of = work->split->of, finalize_ns = 0, no_core_in_thread_calls_ns = 0;
+
+    for (uint32_t i = 0; i < work->profile->paths.count; i++) {
+        struct ut_path_split *path = &work->split->paths[i];
+        uint64_t rest_ns = path->ns - path->waiting_ns;
+        uint64_t no_core_ns = UT_MIN(path->states.no_core_ns, rest_ns);
+
+        if (path->activity == UT_IN_PROGRAM) {
+            uint64_t asleep_ns = ut_minus(path->states.asleep_ns, path->waiting_ns);
+
+            of[UT_THREAD_WAITING] += path->waiting_ns;
+            of[UT_SLEEPING] += asleep_ns;
+            of[UT_WITHOUT_CORE] += no_core_ns = UT_MIN(no_core_ns, rest_ns - asleep_ns);
+            of[UT_UNSEEN] += UT_MIN(path->unseen_ns, rest_ns - asleep_ns - no_core_ns);
+        } else if (path->activity == UT_IN_MPI) {
+            of[UT_WITHOUT_CORE] += split_mpi_call(work, i);
+            of[UT_MPI_WAITING] += path->waiting_ns;
+            of[UT_MPI_TRANSFER] += path->transfer_ns;
+            of[UT_MPI_UNSPLIT] += path->unsplit_ns;
+        } else if (path->activity == UT_IN_IO) {
+            of[UT_MPI_WAITING] += path->waiting_ns;
+            of[UT_WITHOUT_CORE] += no_core_ns;
+            of[UT_FILE_IO] += rest_ns - no_core_ns;
+        } else if (path->activity == UT_IN_THREAD_CALL) {
+            of[UT_THREAD_WAITING] += path->ns;
+            no_core_in_thread_calls_ns += path->states.no_core_ns;
+        } else {
+            of[path->activity == UT_IN_UNRECORDED_MPI ? UT_MPI_UNSPLIT : UT_MPI_STARTUP] +=
+                path->ns;
+            finalize_ns += path->activity == UT_IN_MPI_FINALIZE ? path->ns : 0;
+        }
+    }
+    finalize_ns = waiting_in_finalize(work, finalize_ns);
+    of[UT_MPI_STARTUP] -= finalize_ns;
+    of[UT_MPI_WAITING] += finalize_ns;
+
+    /* A thread that has been woken, and has no core yet, no longer waits for the other. */
+    uint64_t woken_ns = work->analysis->profile
+                            ? ut_minus(no_core_in_thread_calls_ns, work->thread_waiting_no_core_ns)
+                            : 0;
+
+    of[UT_THREAD_WAITING] += work->idle_workers_ns - woken_ns;
+    of[UT_WITHOUT_CORE] += woken_ns;
+}
+
+/* Gives how much has moved. */
+static uint64_t move(uint64_t *from, uint64_t *to, uint64_t ns)
+{
+    ns = UT_MIN(ns, *from);
+    *from -= ns;
+    *to += ns;
+    return ns;
+}
+
+/* Rounding can make the children of a path a little longer than it is. */
+static void compute_the_rest(struct ut_time_split *split)
+{
+    uint64_t left_ns = split->all_ns;
+
+    for (unsigned part = UT_COMPUTING + 1; part < UT_TIME_PARTS; part++)
+        left_ns -= split->of[part] = UT_MIN(split->of[part], left_ns);
+    split->of[UT_COMPUTING] = left_ns;
+}
+
+static void add_waiting_between_polls(struct work *work, uint64_t ns)
+{
+    uint64_t *of = work->split->of, *waiting = &of[UT_MPI_WAITING], lost_ns = 0;
+
+    UT_FOR_EACH(thread, work->split->threads)
+        lost_ns += thread->no_core_ns;
+    ns -= move(&of[UT_SLEEPING], waiting, UT_MIN(work->asleep_between_polls_ns, ns));
+    ns -=
+        move(&of[UT_WITHOUT_CORE], waiting,
+             UT_MIN(UT_MAX(work->no_core_between_polls_ns, ut_minus(of[UT_WITHOUT_CORE], lost_ns)), ns));
+    ns -= move(&of[UT_COMPUTING], waiting, ns);
+    move(&of[UT_UNSEEN], waiting, ns);
+}
+
+void ut_time_split_make(struct ut_time_split *split, const struct ut_profile *profile,
+                        const struct ut_analysis *analysis)
+{
+    struct work work = { split, profile, analysis, .exclusive_ns = UT_NEW(int64_t, profile->paths.count) };
+
+    *split = (struct ut_time_split){ .paths = UT_NEW(struct ut_path_split, profile->paths.count) };
+    find_activities(&work);
+    UT_FOR_EACH(location, profile->locations) {
+        if (ut_thread_counts(location->kind, location->flags))
+            add_thread(&work, location);
+    }
+
+    uint64_t between_polls_ns = add_waits(&work);
+
+    add_paths(&work);
+    compute_the_rest(split);
+    add_waiting_between_polls(&work, between_polls_ns);
+    move(&split->of[UT_COMPUTING], &split->of[UT_UNSEEN], work.paused_ns);
+    free(work.exclusive_ns);
+}
+
+void ut_time_split_free(struct ut_time_split *split)
+{
+    free(split->paths);
+    UT_VECTOR_FREE(&split->threads);
+}

@@ -1,0 +1,54 @@
+/* Threads sleep for much of the run, and not in MPI, in I/O or for other threads. */
+#include "tool/report/findings/findings.h"
+
+#define MUCH_SLEEP 0.2
+
+static void add(const struct ut_report *report, struct ut_findings *findings,
+                const struct ut_path_group *function)
+{
+    uint64_t ns = UT_MIN(function->ns, report->time.of[UT_SLEEPING]);
+    struct ut_finding *finding = ut_finding_add(
+        findings, "hot_spot", ns, UT_WEIGHT_OF_WORK * ut_time_weight(&report->time, ns, true),
+        function->longest.path);
+    bool is_placed = report->profile->paths.items[finding->path].parent != UT_NO_PARENT;
+
+    finding->cause = is_placed ? finding->path : UT_NONE;
+    UT_ADD(&finding->extra, UT_FLAG("asleep", true));
+    ut_bytes_printf(&finding->sentence, "Sleeping: threads are blocked for ");
+    ut_put_loss(&finding->sentence, report, ns);
+    ut_bytes_printf(&finding->sentence, is_placed ? " in " : " outside all recorded calls");
+    if (is_placed)
+        ut_put_longest_path(&finding->sentence, report->profile, finding->path,
+                            function->longest.ns, function->ns);
+    ut_bytes_printf(&finding->sentence, ".");
+    ut_bytes_printf(&finding->advice,
+                    "Look for a sleep, or for a wait on a socket, a device, a mapped file or "
+                    "another process.");
+}
+
+void ut_detect_sleeping(const struct ut_report *report, struct ut_findings *findings)
+{
+    const struct ut_profile *profile = report->profile;
+    uint64_t all_ns = report->time.of[UT_SLEEPING];
+
+    if (all_ns < UT_LEAST_HOT_NS || ut_time_weight(&report->time, all_ns, true) < MUCH_SLEEP)
+        return;
+
+    struct ut_path_group *functions = UT_NEW(struct ut_path_group, profile->regions.count);
+    const struct ut_path_group *longest = functions;
+
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_path_split *path = &report->time.paths[i];
+        struct ut_path_group *function = &functions[profile->paths.items[i].region];
+        /* A process is likely to sleep there because it waits for its children. */
+        bool is_for_children =
+            profile->children.count > 0 && profile->paths.items[i].parent == UT_NO_PARENT;
+
+        if (path->activity == UT_IN_PROGRAM && !is_for_children)
+            ut_path_group_add(function, i, ut_minus(path->states.asleep_ns, path->waiting_ns));
+        longest = function->ns > longest->ns ? function : longest;
+    }
+    if (ut_loss_reaches(report, longest->ns, UT_UNHEALTHY))
+        add(report, findings, longest);
+    free(functions);
+}

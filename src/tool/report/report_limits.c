@@ -1,0 +1,136 @@
+#include "tool/report/report_limits.h"
+
+#include "tool/report/wording.h"
+
+/* A bit beside enum ut_gap. */
+enum { WAS_OFF = 1 << 30, UNRECORDED = WAS_OFF | UT_GAPS_OF_PLACEHOLDER };
+
+/* A shorter run may end before its first sample. */
+enum { SHORTEST_SAMPLED_NS = 100000000 };
+
+#define NOTABLE 0.05 /* of all time */
+
+static const struct {
+    uint32_t gaps;
+    const char *text;
+} omissions[] = {
+    { UNRECORDED, "nothing was recorded, so any waiting for those ranks is not explained." },
+    { UT_GAP_TRACE_CUT, "the trace ends early, so later waiting is not found. A larger "
+                        "UNITRACE_MAX_SIZE or more disk space keeps all of it." },
+    { UT_GAP_PAUSED, "recording was paused, and that time is not explained." },
+    { UT_GAP_NO_MEMORY, "events were dropped for lack of memory." },
+    { UT_GAP_NO_PERF, "the kernel refuses perf events, so the functions that compute are not seen. "
+                      "Set kernel.perf_event_paranoid to 2, or sample by a signal with "
+                      "UNITRACE_SAMPLE=on." },
+};
+
+/* Gives the gaps that it has told of. */
+static uint32_t add_omissions(const struct ut_profile *profile, struct ut_field *list)
+{
+    uint32_t told = 0;
+
+    for (size_t i = 0; i < UT_COUNT_OF(omissions); i++) {
+        struct ut_ids ranks = { 0 };
+        struct ut_bytes text = { 0 };
+
+        UT_FOR_EACH(ending, profile->endings) {
+            if ((ending->was_off ? WAS_OFF : ending->gaps) & omissions[i].gaps)
+                *UT_APPEND(&ranks) = ending->rank;
+        }
+        if (ranks.count == 0)
+            continue;
+        if (ranks.count < profile->endings.count) {
+            ut_bytes_printf(&text, "On ");
+            ut_put_ranks(&text, &ranks);
+            ut_bytes_printf(&text, ", %s", omissions[i].text);
+        } else {
+            ut_bytes_printf(&text, "%c%s", toupper(*omissions[i].text), omissions[i].text + 1);
+        }
+        UT_ADD(list, ut_field_take(NULL, &text));
+        UT_VECTOR_FREE(&ranks);
+        told |= omissions[i].gaps;
+    }
+    return told;
+}
+
+static void add_ending(const struct ut_profile *profile, struct ut_field *list)
+{
+    bool has_finished = profile->job.complete;
+    int64_t status = 0;
+
+    UT_FOR_EACH(ending, profile->endings) {
+        has_finished &= !(ending->gaps & (UT_GAP_UNFINISHED | UT_GAP_KILLED));
+        status = status ? status : ending->exit_status;
+    }
+    if (!has_finished)
+        UT_ADD(list, ut_field_text(NULL, "The run is incomplete, so this is only what was recorded "
+                                         "of it."));
+    else if (status != 0)
+        UT_ADD(list, ut_field_printf(NULL, "The program exited with status %" PRId64 ".", status));
+}
+
+static bool lacks_mpi_calls(const struct ut_report *report)
+{
+    bool uses_mpi = false;
+
+    UT_FOR_EACH(ending, report->profile->endings)
+        uses_mpi |= ending->uses_mpi && ending->gaps & UT_GAP_MESSAGES;
+    for (uint32_t i = 0; i < report->profile->paths.count; i++) {
+        if (report->time.paths[i].activity == UT_IN_MPI)
+            return false;
+        uses_mpi |= report->time.paths[i].activity == UT_IN_UNRECORDED_MPI;
+    }
+    return uses_mpi;
+}
+
+static void add_unknown_waiting(const struct ut_report *report, struct ut_field *list,
+                                uint32_t told)
+{
+    const struct ut_time_split *time = &report->time;
+    bool may_wait = time->of[UT_MPI_UNSPLIT] > 0 || time->of[UT_THREAD_WAITING] > 0;
+
+    if (lacks_mpi_calls(report))
+        UT_ADD(list,
+               ut_field_text(NULL, "MPI's calls were not recorded, so waiting for other ranks "
+                                   "is not found. See the warnings, and UNITRACE_WRAP."));
+    else if (!report->is_analysed && may_wait)
+        UT_ADD(list, ut_field_printf(NULL, "Who waits for whom is not known: %s.",
+                                     report->why_no_analysis ? report->why_no_analysis
+                                                             : "the trace was not read"));
+    else if (report->is_analysed && !report->analysis->is_paired && report->profile->job.complete &&
+             !(told & ~(uint32_t)UT_GAP_NO_PERF))
+        UT_ADD(list, ut_field_text(NULL, "Some messages or collectives lack their partners in the "
+                                         "trace, so not all waiting is found."));
+    if (report->profile->children.count > 0)
+        UT_ADD(list,
+               ut_field_text(NULL, "Waiting between a process and its children is not seen."));
+}
+
+struct ut_field ut_limits_of(const struct ut_report *report, const char *key)
+{
+    const struct ut_time_split *time = &report->time;
+    struct ut_field list = UT_EMPTY(key, LIST);
+
+    add_ending(report->profile, &list);
+
+    uint32_t told = add_omissions(report->profile, &list);
+
+    add_unknown_waiting(report, &list, told);
+    if (time->all_ns == 0)
+        UT_ADD(&list, ut_field_text(NULL, "The run has no recorded time."));
+    else if (!(told & UT_GAP_NO_PERF) && time->all_ns >= SHORTEST_SAMPLED_NS &&
+             ut_time_share(time, time->unsampled_ns) >= NOTABLE)
+        UT_ADD(&list, ut_field_printf(NULL,
+                                      "%s no samples, so the time between recorded calls is not "
+                                      "explained.%s",
+                                      time->unsampled_ns < time->all_ns ? "Some threads have"
+                                                                        : "The run has",
+                                      time->unsampled_ns < time->all_ns
+                                          ? ""
+                                          : " With its default settings, unitrace takes them."));
+    if (!ut_selects_everything(report->selection))
+        UT_ADD(&list,
+               ut_field_text(NULL, "Only a part of the job is selected, and the rest may wait "
+                                   "for it."));
+    return list;
+}
