@@ -16,17 +16,24 @@ struct position {
 
 struct positions UT_VECTOR(struct position);
 
+/* Where a frame's address lies. */
+struct origin {
+    const char *object; /* the name of its file, or "" */
+    uint32_t depth;     /* how far into its function, if known */
+    bool is_inlined;
+};
+
 struct work {
     struct ut_unified *unified;
     const struct ut_names *names;
     struct ut_filter filter;
     struct ut_source_frames frames;
     struct ut_map entries; /* a node's address, or 2 * its region + 1 -> the code of its entry */
-    struct ut_ids sites; /* ids of the catalog, by the spool's definition id */
+    struct ut_ids sites;   /* ids of the catalog, by the spool's definition id */
     struct ut_bytes text;
     struct positions nodes;   /* by node of the current location */
     struct positions forking; /* of the paths that fork a team, by the spool's definition id */
-    struct ut_ids depths;     /* by frame: how far into its function, if known */
+    struct UT_VECTOR(struct origin) origins; /* by frame */
 };
 
 static uint32_t add_texts(struct work *work, struct ut_definition_key key, const char *first,
@@ -35,13 +42,26 @@ static uint32_t add_texts(struct work *work, struct ut_definition_key key, const
     return ut_catalog_add_texts(work->unified->catalog, key, first, *second ? second : NULL);
 }
 
+static const char *object_of(const struct ut_spool_reader *spool,
+                             const struct ut_definition_view *code)
+{
+    if (!ut_spool_defines(spool, code->key.code.object, UT_KIND_OBJECT))
+        return "";
+
+    const struct ut_definition_view *object = &spool->definitions.items[code->key.code.object];
+
+    return object->size > sizeof(struct ut_object)
+               ? basename(object->bytes + sizeof(struct ut_object))
+               : "";
+}
+
 /* Innermost first, with the frames of all callers that the code names. */
 static const struct ut_frame *read_frames(struct work *work, uint32_t code, bool with_callers,
                                           size_t *count)
 {
     const struct ut_spool_reader *spool = work->unified->spool;
 
-    work->frames.count = work->depths.count = 0;
+    work->frames.count = work->origins.count = 0;
     while (ut_spool_defines(spool, code, UT_KIND_CODE)) {
         const struct ut_definition_view *view = &spool->definitions.items[code];
         uint32_t depth = ut_cursor_u32(&(struct ut_cursor){ view->bytes, view->size, false });
@@ -54,11 +74,15 @@ static const struct ut_frame *read_frames(struct work *work, uint32_t code, bool
             work->frames.items[first].line = depth = 0;
             work->frames.count = first + 1;
         }
-        while (!work->depths.failed && work->depths.count < work->frames.count)
-            UT_PUSH(&work->depths, depth);
+        while (!work->origins.failed && work->origins.count < work->frames.count) {
+            struct origin origin = { object_of(spool, view), depth,
+                                     work->origins.count + 1 < work->frames.count };
+
+            UT_PUSH(&work->origins, origin);
+        }
         code = with_callers ? view->key.code.caller : 0;
     }
-    *count = work->depths.count;
+    *count = work->origins.count;
     return work->frames.items;
 }
 
@@ -181,11 +205,26 @@ static uint32_t class_of(const struct ut_catalog *catalog, uint32_t region)
 }
 
 /* All addresses of a function that has no symbol become one frame, named after its start. */
-static uint32_t add_frame(struct work *work, const struct ut_frame *frame, uint32_t depth)
+/* The headers of C++'s library have no ending. */
+static bool is_header(const char *file)
 {
+    const char *ending = strrchr(basename(file), '.');
+
+    return !ending || ending[1] == 'h' || ending[1] == 'H' || strcmp(ending, ".tcc") == 0;
+}
+
+/* A frame's file is its object. A helper that is inlined from a header has the role of a wrapper.
+ */
+static uint32_t add_frame(struct work *work, size_t index)
+{
+    const struct ut_frame *frame = &work->frames.items[index];
+    bool is_helper =
+        work->origins.items[index].is_inlined && frame->line > 0 && is_header(frame->file);
+    uint32_t depth = work->origins.items[index].depth;
     struct ut_definition_key key = {
         .kind = UT_KIND_REGION,
-        .region.region_class = UT_REGION_CLASS(UT_PARADIGM_STACK, UT_ROLE_FUNCTION),
+        .region.region_class =
+            UT_REGION_CLASS(UT_PARADIGM_STACK, is_helper ? UT_ROLE_WRAPPER : UT_ROLE_FUNCTION),
     };
     const char *plus = strcmp(frame->name, frame->file) == 0 ? strrchr(frame->name, '+') : NULL;
     char start[UT_ADDRESS_NAME_SIZE];
@@ -193,16 +232,17 @@ static uint32_t add_frame(struct work *work, const struct ut_frame *frame, uint3
     if (plus)
         snprintf(start, sizeof start, "%.*s+0x%llx", (int)(plus - frame->name), frame->name,
                  strtoull(plus + 1, NULL, 16) - depth);
-    return add_texts(work, key, plus ? start : frame->name, "");
+    return add_texts(work, key, plus ? start : frame->name, work->origins.items[index].object);
 }
 
-/* A function without a symbol is named after an address, which differs from place to place in it. */
+/* A function without a symbol is named after an address, which differs from place to place in it.
+ */
 static uint64_t function_of(const struct work *work, size_t index)
 {
     const struct ut_frame *frame = &work->frames.items[index];
     const char *plus = strcmp(frame->name, frame->file) == 0 ? strrchr(frame->name, '+') : NULL;
 
-    return plus ? ut_hash_bytes(strtoull(plus + 1, NULL, 16) - work->depths.items[index],
+    return plus ? ut_hash_bytes(strtoull(plus + 1, NULL, 16) - work->origins.items[index].depth,
                                 frame->name, (size_t)(plus - frame->name))
                 : ut_hash_bytes(0, frame->name, strlen(frame->name));
 }
@@ -263,7 +303,7 @@ static uint32_t add_stack(struct work *work, struct position at, uint32_t code)
                                frame->line ? frame->file : ""))
             continue;
 
-        uint32_t region = add_frame(work, frame, work->depths.items[hidden]);
+        uint32_t region = add_frame(work, hidden);
 
         path = add_path(work, path, region, caller && caller->line ? add_site(work, caller, 0) : 0);
     }
@@ -409,7 +449,8 @@ void ut_unify_paths(struct ut_unified *unified, const struct ut_names *names)
     catalog->failed |= !UT_EXTEND(&unified->sources, unified->ordinals.count) ||
                        !UT_EXTEND(&unified->stacks, unified->ordinals.count) ||
                        !UT_EXTEND(&work.sites, unified->ordinals.count) ||
-                       !UT_EXTEND(&work.forking, unified->ordinals.count) || !read_filter(&work) || !read_entries(&work);
+                       !UT_EXTEND(&work.forking, unified->ordinals.count) || !read_filter(&work) ||
+                       !read_entries(&work);
     if (!catalog->failed)
         add_placed_regions(&work);
     add_forking_paths(&work);
@@ -417,13 +458,13 @@ void ut_unify_paths(struct ut_unified *unified, const struct ut_names *names)
         add_nodes(&work, &unified->spool->locations.items[i]);
         add_samples(&work, &unified->spool->locations.items[i]);
     }
-    catalog->failed |= work.frames.failed || work.depths.failed || work.text.failed;
+    catalog->failed |= work.frames.failed || work.origins.failed || work.text.failed;
     ut_filter_free(&work.filter);
     UT_VECTOR_FREE(&work.frames);
     UT_VECTOR_FREE(&work.sites);
     ut_bytes_free(&work.text);
     UT_VECTOR_FREE(&work.nodes);
     UT_VECTOR_FREE(&work.forking);
-    UT_VECTOR_FREE(&work.depths);
+    UT_VECTOR_FREE(&work.origins);
     ut_map_free(&work.entries);
 }

@@ -1,5 +1,6 @@
 /* For each wait: who waits, who is at the end of the chain of waiting, and what that one does. */
 #include "tool/analysis/causes.h"
+#include "tool/analysis/owners.h"
 
 /* Fewer observations say less than the exact times for which each peer was awaited. */
 enum { FEWEST_VOTES = 8, NOTABLE_PART = 4 };
@@ -176,6 +177,12 @@ void ut_find_culprits(struct ut_pass *pass)
     list_ranks(pass, votes);
     name_culprits(pass, votes, decided);
     free(decided);
+
+    uint32_t *owners = ut_owners_find(pass->analysis->profile);
+
+    UT_FOR_EACH(wait, pass->analysis->waits)
+        wait->cause = wait->cause == UT_NONE ? UT_NONE : owners[wait->cause];
+    free(owners);
     UT_VECTOR_SORT(&pass->analysis->waits, longest_first);
     UT_FOR_EACH(wait, pass->analysis->waits) {
         pass->analysis->waiting_ns += wait->kind == UT_AT_JOIN ? 0 : wait->ns;

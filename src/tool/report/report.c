@@ -122,7 +122,8 @@ static int heaviest_first(const void *one, const void *other, void *context)
     return order ? order : UT_COMPARE(a, b);
 }
 
-struct ut_order ut_order_by_weight(const struct ut_report *report, size_t count, ut_weigher *weight_of)
+struct ut_order ut_order_by_weight(const struct ut_report *report, size_t count,
+                                   ut_weigher *weight_of)
 {
     struct ut_order order = { UT_NEW(uint32_t, count), 0 };
 
@@ -152,7 +153,8 @@ static uint64_t row_ns(const struct ut_report *report, uint32_t row)
 }
 
 /* Appends the numbers of the longest rows, in ascending order. No path has more time than its
- * parent, so they form a tree. To save memory, this sorts no more than twice as many rows at a time as it keeps. */
+ * parent, so they form a tree. To save memory, this sorts no more than twice as many rows at a time
+ * as it keeps. */
 static void choose_rows(const struct ut_report *report, size_t most, struct ut_ids *chosen)
 {
     uint32_t shortest = UT_NONE;
@@ -216,6 +218,7 @@ void ut_report_prepare(struct ut_report *report)
     report->is_analysed = report->analysis;
     report->analysis = report->analysis ? report->analysis : &empty;
     ut_time_split_make(&report->time, report->profile, report->analysis);
+    report->owners = ut_owners_find(report->profile);
     find_calls(report);
     report->rows = UT_NEW(struct ut_row, most);
     report->row_numbers = UT_NEW(uint32_t, most);
@@ -230,6 +233,7 @@ void ut_report_prepare(struct ut_report *report)
 void ut_report_free(struct ut_report *report)
 {
     ut_time_split_free(&report->time);
+    free(report->owners);
     free(report->calls);
     free(report->rows);
     free(report->row_numbers);

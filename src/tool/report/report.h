@@ -2,6 +2,7 @@
 #ifndef UT_REPORT_H
 #define UT_REPORT_H
 
+#include "tool/analysis/owners.h"
 #include "tool/analysis/time_split.h"
 #include "tool/analysis/trace_summary.h"
 #include "tool/report/field.h"
@@ -55,7 +56,8 @@ struct ut_report {
     /* ut_report_prepare fills the rest. */
     bool is_analysed;
     struct ut_time_split time;
-    uint32_t *calls; /* by path: the first that differs from it only in the frames of its stacks */
+    uint32_t *owners; /* by path; see owners.h */
+    uint32_t *calls;  /* by path: the first that differs from it only in the frames of its stacks */
     /* A tree is in depth-first order, with the longest child first. Flat rows are ordered by
      * exclusive time. Neither has rows that the selected locations never visited. */
     struct ut_row *rows;
@@ -81,7 +83,8 @@ struct ut_order {
 
 /* The indices below `count` that have a weight, the heaviest first; and a table of them. */
 typedef uint64_t ut_weigher(const struct ut_report *report, uint32_t index);
-struct ut_order ut_order_by_weight(const struct ut_report *report, size_t count, ut_weigher *weight_of);
+struct ut_order ut_order_by_weight(const struct ut_report *report, size_t count,
+                                   ut_weigher *weight_of);
 struct ut_field ut_sorted_table(const char *key, const struct ut_report *report, size_t count,
                                 ut_weigher *weight_of, ut_row_maker *make_row);
 

@@ -27,16 +27,10 @@ const struct ut_wait_name ut_wait_names[UT_WAIT_STATES] = {
                           "it." },
 };
 
-static bool is_in_system_header(const struct ut_site *site)
-{
-    return strstr(site->place, "/include/") &&
-           (ut_starts_with(site->place, "/usr/") || strstr(site->place, "/c++/"));
-}
-
 const struct ut_site *ut_site_in_program(const struct ut_profile *profile,
                                          const struct ut_site *site)
 {
-    while (site->host != UT_NO_SITE && is_in_system_header(site))
+    while (site->host != UT_NO_SITE && ut_site_is_in_system_header(site))
         site = ut_profile_site(profile, site->host);
     return site;
 }
@@ -51,21 +45,36 @@ void ut_put_name(struct ut_bytes *text, const char *name)
         ut_name_put_fitted(text, name, strstr(name, "::") ? LONGEST_FUNCTION : LONGEST_NAME);
 }
 
-bool ut_site_is_in_program(const struct ut_site *site)
-{
-    return site && site->line > 0 && !is_in_system_header(site);
-}
-
 uint32_t ut_program_caller_of(const struct ut_profile *profile, uint32_t path)
 {
     const struct ut_path *paths = profile->paths.items;
+    uint32_t nearest = UT_NONE;
 
-    for (uint32_t at = path; paths[at].parent != UT_NO_PARENT; at = paths[at].parent) {
+    for (uint32_t at = path; paths[at].depth > 1; at = paths[at].parent) {
+        const struct ut_region *caller = ut_region_on(profile, paths[at].parent);
+
+        if (ut_region_is_of_runtime(caller))
+            continue;
         if (ut_site_is_in_program(ut_profile_site(profile, paths[at].site)) ||
-            !ut_region_is_frame(ut_region_on(profile, paths[at].parent)))
-            return paths[paths[at].parent].parent != UT_NO_PARENT || at == path ? at : path;
+            !ut_region_is_frame(caller))
+            return at;
+        nearest = nearest == UT_NONE ? at : nearest;
     }
-    return path;
+    return nearest == UT_NONE ? path : nearest;
+}
+
+/* The path on which the executable has called the library that this one is in; or UT_NONE. */
+static uint32_t library_entry_of(const struct ut_profile *profile, uint32_t path)
+{
+    const struct ut_path *paths = profile->paths.items;
+
+    for (uint32_t at = path; paths[at].depth > 1; at = paths[at].parent) {
+        const struct ut_region *caller = ut_region_on(profile, paths[at].parent);
+
+        if (!ut_region_is_frame(caller) || !strstr(caller->file, ".so"))
+            return at;
+    }
+    return UT_NONE;
 }
 
 static bool is_called_by_frame(const struct ut_profile *profile, uint32_t path)
@@ -102,19 +111,20 @@ void ut_put_call(struct ut_bytes *text, const struct ut_profile *profile, uint32
 void ut_put_path(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path)
 {
     const struct ut_path *paths = profile->paths.items;
-    uint32_t callers[MOST_CALLERS], count = 0, at = paths[path].parent;
-    uint32_t entry = ut_program_caller_of(profile, path);
+    uint32_t callers[MOST_CALLERS + 1], count = 0, most = MOST_CALLERS, at = paths[path].parent;
+    uint32_t entry = library_entry_of(profile, path);
 
-    if (paths[path].depth - paths[entry].depth >= MOST_CALLERS) {
+    if (entry != UT_NONE && paths[path].depth - paths[entry].depth > MOST_CALLERS) {
         ut_put_name(text, ut_region_on(profile, paths[entry].parent)->name);
         ut_bytes_printf(text, " > ");
         put_call(text, profile, entry, true);
-        ut_bytes_printf(text, " > ... > ");
-        callers[count++] = at;
-        at = UT_NO_PARENT;
+        ut_bytes_printf(text, " > ");
+        most--;
+    } else if (entry != UT_NONE && paths[path].depth - paths[entry].depth == MOST_CALLERS) {
+        most++;
     }
     for (; at != UT_NO_PARENT && paths[at].parent != UT_NO_PARENT; at = paths[at].parent) {
-        if (count == MOST_CALLERS) {
+        if (count == most) {
             ut_bytes_printf(text, "... > ");
             break;
         }
@@ -200,8 +210,8 @@ void ut_put_longest_path(struct ut_bytes *text, const struct ut_profile *profile
     ut_put_path(text, profile, path);
 }
 
-void ut_put_wait(struct ut_bytes *text, const struct ut_report *report, const struct ut_wait *wait,
-                 uint64_t ns, const char *title)
+void ut_put_waiting(struct ut_bytes *text, const struct ut_report *report,
+                    const struct ut_wait *wait, uint64_t ns, const char *title)
 {
     const struct ut_profile *profile = report->profile;
 
@@ -215,6 +225,14 @@ void ut_put_wait(struct ut_bytes *text, const struct ut_report *report, const st
     ut_put_loss(text, report, ns);
     ut_bytes_printf(text, " in ");
     ut_put_longest_path(text, profile, wait->path, wait->ns, ns);
+}
+
+void ut_put_wait(struct ut_bytes *text, const struct ut_report *report, const struct ut_wait *wait,
+                 uint64_t ns, const char *title)
+{
+    const struct ut_profile *profile = report->profile;
+
+    ut_put_waiting(text, report, wait, ns, title);
     ut_bytes_printf(text, wait->culprits_part > 0 && wait->culprits_part < 0.5 ? ", most often for "
                                                                                : " for ");
     ut_put_culprit(text, profile, wait);

@@ -24,11 +24,8 @@ static inline const struct ut_region *ut_region_on(const struct ut_profile *prof
 const struct ut_site *ut_site_in_program(const struct ut_profile *profile,
                                          const struct ut_site *site);
 
-/* Whether it has a line, and not in a system header. The site may be NULL. */
-bool ut_site_is_in_program(const struct ut_site *site);
-
 /* The path on which the program, as far as it has source lines or regions, has made the call that
- * leads to this one. Without either, that is the path itself. */
+ * leads to this one. Without either, it is the last call outside the languages' own libraries. */
 uint32_t ut_program_caller_of(const struct ut_profile *profile, uint32_t path);
 
 /* A function's or a region's name, short enough for a sentence. */
@@ -63,8 +60,11 @@ void ut_put_file(struct ut_bytes *text, const struct ut_profile *profile, uint32
 /* Such as "1.20s (30% of all time)". */
 void ut_put_loss(struct ut_bytes *text, const struct ut_report *report, uint64_t ns);
 
-/* A whole sentence: who waits where, for whom, and what that one does meanwhile. `ns` includes the
- * same call's waits under other frames. */
+/* Who waits where. `ns` includes the same call's waits under other frames. */
+void ut_put_waiting(struct ut_bytes *text, const struct ut_report *report,
+                    const struct ut_wait *wait, uint64_t ns, const char *title);
+
+/* Likewise as a whole sentence, with whom they wait for, and what that one does meanwhile. */
 void ut_put_wait(struct ut_bytes *text, const struct ut_report *report, const struct ut_wait *wait,
                  uint64_t ns, const char *title);
 

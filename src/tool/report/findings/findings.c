@@ -36,7 +36,7 @@ void ut_finding_blame_caller(const struct ut_report *report, struct ut_finding *
     const struct ut_path *call =
         &profile->paths.items[ut_program_caller_of(profile, finding->path)];
 
-    finding->cause = call->parent == UT_NO_PARENT ? UT_NONE : call->parent;
+    finding->cause = call->parent == UT_NO_PARENT ? UT_NONE : report->owners[call->parent];
     finding->site = ut_profile_site(profile, call->site);
 }
 

@@ -24,7 +24,8 @@ struct ut_finding {
     uint32_t culprit_rank;      /* or UT_NONE */
     uint32_t cause;             /* the path of the program's code that is to blame, or UT_NONE */
     const struct ut_site *site; /* a place in that code, if one is known */
-    const struct ut_wait *wait; /* if one shows it, that one's path, culprit and cause are named */
+    const struct ut_wait
+        *wait; /* that shows it; without a cause, its culprit and cause are named */
     struct ut_bytes sentence, advice; /* are shown in every format */
     struct ut_field extra;            /* a record of further values for the JSON, such as a file */
 };

@@ -8,7 +8,9 @@
 enum { MOST_LINES = 3, MOST_FUNCTIONS = 2 };
 
 struct function {
+    uint32_t region;
     struct ut_path_group time;
+    struct ut_path_group inner; /* the part in the helpers and library calls that it owns */
     uint64_t kernel_ns;
 };
 
@@ -29,9 +31,9 @@ static const struct ut_site *next_line(const struct ut_profile *profile, const c
     return best;
 }
 
-static void put_lines(const struct ut_profile *profile, struct ut_finding *finding)
+static void put_lines(const struct ut_profile *profile, struct ut_finding *finding,
+                      const char *function)
 {
-    const char *function = ut_region_on(profile, finding->path)->name;
     const struct ut_site *line = finding->site = next_line(profile, function, NULL);
     uint64_t all_ns = 0;
 
@@ -44,58 +46,62 @@ static void put_lines(const struct ut_profile *profile, struct ut_finding *findi
         if (place > 0 && part < NOTABLE_PART)
             break;
         ut_bytes_printf(&finding->sentence, "%s%s:%" PRIu32 " (%.0f%%)",
-                        place > 0 ? ", " : " Its hottest lines: ", basename(line->place),
+                        place > 0 ? ", " : " The hottest lines: ", basename(line->place),
                         line->line, 100 * part);
         line = next_line(profile, function, line);
     }
     ut_bytes_printf(&finding->sentence, "%s", finding->site ? "." : "");
 }
 
-static const char *advice_for(const struct ut_report *report, const struct ut_finding *finding,
-                              bool is_in_kernel)
+static void advise(struct ut_finding *finding, const struct ut_region *hottest, bool is_in_kernel)
 {
-    const struct ut_profile *profile = report->profile;
-    uint32_t entry = ut_program_caller_of(profile, finding->path);
+    bool has_object = ut_region_is_frame(hottest) && *hottest->file;
 
     if (is_in_kernel)
-        return "Look there for system calls, and for page faults from memory that is allocated "
-               "again and again.";
-    if (finding->site)
-        return "Look at those lines first, and check that they are optimised and vectorised.";
-    if (ut_site_is_in_program(ut_profile_site(profile, profile->paths.items[entry].site)))
-        return "Call it less often, or use a faster library. It has no line information; for its "
-               "lines, build it with -g.";
-    return "It has no line information. For its lines, build it with -g or install its debug "
-           "symbols, and run again.";
+        ut_bytes_printf(&finding->advice, "Look there for system calls, and for page faults from "
+                                          "memory that is allocated again and again.");
+    else if (finding->site)
+        ut_bytes_printf(&finding->advice,
+                        "Start with those lines, and check that the compiler optimises them.");
+    else if (ut_region_is_of_runtime(hottest))
+        ut_bytes_printf(&finding->advice, "Make fewer or shorter calls of that function of %.100s.",
+                        hottest->file);
+    else
+        ut_bytes_printf(&finding->advice,
+                        "Look at its lines. It has no line information, so build %.100s with -g or "
+                        "install its debug symbols, and run again.",
+                        has_object ? hottest->file : "it");
 }
 
+/* The path's place is named if the function's time is mostly in one helper or library call. */
 static struct ut_finding *add(const struct ut_report *report, struct ut_findings *findings,
                               const struct function *function)
 {
     const struct ut_profile *profile = report->profile;
     uint64_t ns = UT_MIN(function->time.ns, report->time.of[UT_COMPUTING]);
     double in_kernel = (double)function->kernel_ns / (double)function->time.ns;
+    bool is_inner = function->inner.longest.ns > function->time.ns - function->inner.ns;
+    uint32_t hottest = is_inner ? function->inner.longest.path : function->time.longest.path;
     struct ut_finding *finding = ut_finding_add(
         findings, "hot_spot", ns, UT_WEIGHT_OF_WORK * ut_time_weight(&report->time, ns, true),
         function->time.longest.path);
     struct ut_bytes *text = &finding->sentence;
 
-    finding->cause = finding->path;
     ut_bytes_printf(text, "Hot spot: ");
-    ut_put_name(text, ut_region_on(profile, finding->path)->name);
+    ut_put_name(text, profile->regions.items[function->region].name);
     ut_bytes_printf(text, " computes for ");
     ut_put_loss(text, report, ns);
     if (in_kernel >= MUCH_KERNEL)
-        ut_bytes_printf(text, ", of which %.0f%% is in the kernel", 100 * UT_MIN(in_kernel, 1));
-    if (profile->paths.items[finding->path].depth > 1) {
-        ut_bytes_printf(text, function->time.longest.ns > function->time.ns / 10 * 9
-                                  ? ", as "
-                                  : ", most often as ");
-        ut_put_path(text, profile, finding->path);
+        ut_bytes_printf(text, ", %.0f%% of that in the kernel", 100 * UT_MIN(in_kernel, 1));
+    if (profile->paths.items[hottest].depth > 1) {
+        ut_bytes_printf(text, is_inner ? ", most of all in " : ", chiefly as ");
+        ut_put_path(text, profile, hottest);
     }
     ut_bytes_printf(text, ".");
-    put_lines(profile, finding);
-    ut_bytes_printf(&finding->advice, "%s", advice_for(report, finding, in_kernel >= 0.5));
+    if (!ut_region_is_of_runtime(ut_region_on(profile, hottest)))
+        put_lines(profile, finding, ut_region_on(profile, hottest)->name);
+    advise(finding, ut_region_on(profile, hottest), in_kernel >= 0.5);
+    finding->cause = report->owners[finding->path];
     return finding;
 }
 
@@ -110,32 +116,57 @@ static int longest_first(const void *one, const void *other)
 static bool is_hot(const struct ut_report *report, const struct function *function)
 {
     uint64_t ns = UT_MIN(function->time.ns, report->time.of[UT_COMPUTING]);
+    double with_core = 1 - ut_time_weight(&report->time, report->time.of[UT_WITHOUT_CORE], true);
 
-    return ns >= UT_LEAST_HOT_NS && ut_time_weight(&report->time, ns, true) >= HOT;
+    return ns >= UT_LEAST_HOT_NS && ut_time_weight(&report->time, ns, true) >= HOT * with_core;
+}
+
+/* The functions by their time, with or without the library calls that they own. */
+static struct function *sum_functions(const struct ut_report *report, bool with_libraries)
+{
+    const struct ut_profile *profile = report->profile;
+    struct function *functions = UT_NEW(struct function, profile->regions.count + MOST_FUNCTIONS);
+    uint64_t *owned_ns = UT_NEW(uint64_t, profile->paths.count);
+
+    for (uint32_t i = profile->paths.count; i-- > 0;) {
+        const struct ut_path_split *path = &report->time.paths[i];
+        uint32_t owner = with_libraries || ut_region_is_inlined_helper(ut_region_on(profile, i))
+                             ? report->owners[i]
+                             : i;
+        struct function *function = &functions[profile->paths.items[owner].region];
+
+        /* A root's own time is that of code which nothing has named. */
+        if (profile->paths.items[owner].parent == UT_NO_PARENT)
+            continue;
+        owned_ns[owner] += ut_path_computing_ns(path);
+        function->region = profile->paths.items[owner].region;
+        function->kernel_ns += path->activity == UT_IN_PROGRAM ? path->states.kernel_ns : 0;
+        ut_path_group_add(owner == i ? &function->time : &function->inner, i,
+                          owner == i ? owned_ns[i] : ut_path_computing_ns(path));
+    }
+    free(owned_ns);
+    qsort(functions, profile->regions.count, sizeof *functions, longest_first);
+    return functions;
 }
 
 void ut_detect_hot_spot(const struct ut_report *report, struct ut_findings *findings)
 {
-    const struct ut_profile *profile = report->profile;
-    struct function *functions = UT_NEW(struct function, profile->regions.count + MOST_FUNCTIONS);
+    struct function *functions = sum_functions(report, true);
     struct ut_finding *last = NULL;
+
+    /* Many functions may call the same one of a library. */
+    if (!is_hot(report, functions)) {
+        free(functions);
+        functions = sum_functions(report, false);
+    }
+
     const struct function *next = functions;
 
-    /* A root's own time is that of code which nothing has named. */
-    for (uint32_t i = 0; i < profile->paths.count; i++) {
-        struct function *function = &functions[profile->paths.items[i].region];
-
-        if (profile->paths.items[i].parent != UT_NO_PARENT) {
-            ut_path_group_add(&function->time, i, ut_path_computing_ns(&report->time.paths[i]));
-            function->kernel_ns += report->time.paths[i].states.kernel_ns;
-        }
-    }
-    qsort(functions, profile->regions.count, sizeof *functions, longest_first);
     for (; next < functions + MOST_FUNCTIONS && is_hot(report, next); next++)
         last = add(report, findings, next);
     if (last && (double)next->time.ns >= NOTABLE_PART * (double)last->ns) {
         ut_bytes_printf(&last->sentence, " Next comes ");
-        ut_put_name(&last->sentence, ut_region_on(profile, next->time.longest.path)->name);
+        ut_put_name(&last->sentence, report->profile->regions.items[next->region].name);
         ut_bytes_printf(&last->sentence, ", with %s.", UT_DURATION_TEXT(next->time.ns));
     }
     free(functions);

@@ -1,33 +1,71 @@
 /* One rank computes for much longer than the mean rank. */
 #include "tool/report/findings/findings.h"
 
-/* The longest wait in MPI, if its culprit works more like the busiest rank than like the mean. */
-static const struct ut_wait *wait_from_imbalance(const struct ut_report *report)
+static bool is_busy(const struct ut_analysis *analysis, uint32_t rank)
 {
-    const struct ut_analysis *analysis = report->analysis;
+    UT_FOR_EACH(times, analysis->ranks) {
+        if (times->rank == rank)
+            return 2 * times->useful_ns > analysis->most_useful_ns + analysis->mean_useful_ns;
+    }
+    return false;
+}
 
-    UT_FOR_EACH(wait, analysis->waits) {
+/* The longest wait in MPI, if its culprit works more like the busiest rank than like the mean, or
+ * if the time that the imbalance leaves unused is nearly all the waiting. */
+static const struct ut_wait *wait_from_imbalance(const struct ut_report *report, uint64_t unused_ns)
+{
+    bool explains_all = unused_ns >= report->time.of[UT_MPI_WAITING] / 5 * 4;
+
+    UT_FOR_EACH(wait, report->analysis->waits) {
         if (wait->is_of_threads)
             continue;
-        UT_FOR_EACH(times, analysis->ranks) {
-            if (times->rank == wait->culprit.rank &&
-                ut_loss_reaches(report, ut_wait_in_call_ns(report, wait), UT_WORTH_NAMING) &&
-                2 * times->useful_ns > analysis->most_useful_ns + analysis->mean_useful_ns)
-                return wait;
-        }
-        break;
+
+        uint64_t ns = ut_wait_in_call_ns(report, wait);
+
+        /* If the imbalance explains less than half of it, the wait is a finding of its own. */
+        return ut_loss_reaches(report, ns, UT_WORTH_NAMING) && unused_ns >= ns / 2 &&
+                       (explains_all || is_busy(report->analysis, wait->culprit.rank))
+                   ? wait
+                   : NULL;
     }
     return NULL;
 }
 
-static uint32_t longest_critical_work(const struct ut_analysis *analysis)
+static uint32_t longest_critical_work(const struct ut_report *report)
 {
-    UT_FOR_EACH(part, analysis->critical) {
-        if (UT_CLASS_PARADIGM(ut_profile_class_of(analysis->profile, part->path)) !=
-            UT_PARADIGM_MPI)
-            return part->path;
+    UT_FOR_EACH(part, report->analysis->critical) {
+        if (UT_CLASS_PARADIGM(ut_profile_class_of(report->profile, part->path)) != UT_PARADIGM_MPI)
+            return report->owners[part->path];
     }
     return UT_NONE;
+}
+
+static uint64_t excess_of(const struct ut_profile *profile, uint32_t path, uint32_t rank)
+{
+    const struct ut_sums *sums = &profile->paths.items[path].sums;
+
+    return sums->spread.slowest_rank == rank
+               ? ut_minus(sums->spread.max_ns, sums->inclusive_ns / profile->selected_ranks)
+               : 0;
+}
+
+/* The deepest path outside MPI on which the busiest rank has most of its excess over the mean. */
+static uint32_t find_excess(const struct ut_report *report, uint32_t busiest)
+{
+    const struct ut_profile *whole = report->analysis->profile;
+    uint64_t least_ns =
+        (report->analysis->most_useful_ns - report->analysis->mean_useful_ns) / 3 * 2;
+    uint32_t deepest = UT_NONE;
+
+    for (uint32_t i = 0; i < whole->paths.count; i++) {
+        enum ut_activity activity = report->time.paths[i].activity;
+
+        if ((activity == UT_IN_PROGRAM || activity == UT_IN_IO) &&
+            whole->paths.items[i].depth > 0 && excess_of(whole, i, busiest) > least_ns &&
+            (deepest == UT_NONE || whole->paths.items[i].depth > whole->paths.items[deepest].depth))
+            deepest = i;
+    }
+    return deepest == UT_NONE ? UT_NONE : report->owners[deepest];
 }
 
 static void describe(const struct ut_report *report, struct ut_finding *finding, uint64_t unused_ns)
@@ -35,15 +73,23 @@ static void describe(const struct ut_report *report, struct ut_finding *finding,
     const struct ut_analysis *analysis = report->analysis;
     const struct ut_wait *wait = finding->wait;
     struct ut_bytes *text = &finding->sentence;
+    const uint64_t *of = report->time.of;
+    bool computes = of[UT_SLEEPING] + of[UT_FILE_IO] <= (of[UT_COMPUTING] + of[UT_UNSEEN]) / 4;
 
     ut_bytes_printf(&finding->advice, "Share that work out more evenly, or make it faster.");
-    ut_bytes_printf(text,
-                    "Load imbalance: rank %" PRIu32 " computes for %s, and the mean rank for %s. ",
-                    finding->culprit_rank, UT_DURATION_TEXT(analysis->most_useful_ns),
-                    UT_DURATION_TEXT(analysis->mean_useful_ns));
+    ut_bytes_printf(
+        text, "Load imbalance: rank %" PRIu32 " %s for %s, and the mean rank for %s. ",
+        finding->culprit_rank, computes ? "computes" : "is outside MPI",
+        UT_DURATION_TEXT(analysis->most_useful_ns), UT_DURATION_TEXT(analysis->mean_useful_ns));
+    if (finding->cause != UT_NONE) {
+        ut_bytes_printf(text, "Most of the difference is in ");
+        ut_put_path(text, report->profile, finding->cause);
+        ut_bytes_printf(text, ". ");
+    }
     if (wait) {
-        ut_put_wait(text, report, wait, ut_wait_in_call_ns(report, wait),
-                    ut_wait_names[wait->kind].title);
+        (finding->cause == UT_NONE ? ut_put_wait : ut_put_waiting)(
+            text, report, wait, ut_wait_in_call_ns(report, wait), ut_wait_names[wait->kind].title);
+        ut_bytes_printf(text, "%s", finding->cause == UT_NONE ? "" : ".");
         return;
     }
     ut_bytes_printf(text, unused_ns == finding->ns ? "That leaves " : "The difference of ");
@@ -53,7 +99,7 @@ static void describe(const struct ut_report *report, struct ut_finding *finding,
     else
         ut_bytes_printf(text, " leaves the other ranks' cores unused for %s",
                         UT_DURATION_TEXT(unused_ns));
-    if (finding->path != UT_NONE) {
+    if (finding->cause == UT_NONE && finding->path != UT_NONE) {
         ut_bytes_printf(text, "; the critical path is longest in ");
         ut_put_cause(text, report->profile, finding->path, UT_NONE);
     }
@@ -63,8 +109,7 @@ static void describe(const struct ut_report *report, struct ut_finding *finding,
 void ut_detect_imbalance(const struct ut_report *report, struct ut_findings *findings)
 {
     const struct ut_analysis *analysis = report->analysis;
-    const struct ut_wait *wait = wait_from_imbalance(report);
-    uint64_t ns = 0, useful_ns = 0, waiting_ns = wait ? ut_wait_in_call_ns(report, wait) : 0;
+    uint64_t ns = 0, useful_ns = 0;
     uint32_t busiest = 0;
 
     UT_FOR_EACH(times, analysis->ranks) {
@@ -77,20 +122,21 @@ void ut_detect_imbalance(const struct ut_report *report, struct ut_findings *fin
     }
     if (ns < UT_LEAST_LOSS_NS || ut_analysis_weight(analysis, ns, false) < UT_UNHEALTHY)
         return;
-    /* If the imbalance explains less than half of the wait, the wait is a finding of its own. */
-    if (ns < waiting_ns / 2)
-        wait = NULL;
 
+    const struct ut_wait *wait = wait_from_imbalance(report, ns);
+    uint64_t waiting_ns = wait ? ut_wait_in_call_ns(report, wait) : 0;
     /* The time after a rank's end is no part of all time. */
     bool ranks_end_early = ns + useful_ns > report->time.all_ns;
     struct ut_finding *finding =
         ut_finding_add(findings, "imbalance",
                        ranks_end_early ? analysis->most_useful_ns - analysis->mean_useful_ns : ns,
-                       ut_analysis_weight(analysis, UT_MAX(ns, wait ? waiting_ns : 0), false),
-                       longest_critical_work(analysis));
+                       ut_analysis_weight(analysis, UT_MAX(ns, waiting_ns), false),
+                       longest_critical_work(report));
 
     finding->culprit_rank = busiest;
-    finding->cause = finding->path;
+    finding->cause = find_excess(report, busiest);
     finding->wait = wait;
     describe(report, finding, ns);
+    if (!wait)
+        finding->path = finding->cause = finding->cause == UT_NONE ? finding->path : finding->cause;
 }

@@ -11,11 +11,12 @@ struct caller {
     bool is_reported;
 };
 
-static uint32_t caller_of(const struct ut_profile *profile, uint32_t path)
+static uint32_t caller_of(const struct ut_report *report, uint32_t path)
 {
+    const struct ut_profile *profile = report->profile;
     uint32_t parent = profile->paths.items[ut_program_caller_of(profile, path)].parent;
 
-    return profile->paths.items[parent == UT_NO_PARENT ? path : parent].region;
+    return profile->paths.items[parent == UT_NO_PARENT ? path : report->owners[parent]].region;
 }
 
 /* Gives the file on which the function spends the most time, or UT_NONE; and its counts. */
@@ -76,8 +77,12 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
     ut_put_path(text, profile, finding->path);
     ut_bytes_printf(text, ".");
     if (file != UT_NONE) {
-        ut_bytes_printf(text, " It reads %s and writes %s, and takes longest on ",
-                        UT_SIZE_TEXT(counts.bytes_read), UT_SIZE_TEXT(counts.bytes_written));
+        ut_bytes_printf(text, " It ");
+        if (counts.bytes_read > 0)
+            ut_bytes_printf(text, "reads %s and ", UT_SIZE_TEXT(counts.bytes_read));
+        if (counts.bytes_written > 0)
+            ut_bytes_printf(text, "writes %s and ", UT_SIZE_TEXT(counts.bytes_written));
+        ut_bytes_printf(text, "takes longest on ");
         ut_put_file(text, profile, file);
         ut_bytes_printf(text, ".");
     }
@@ -99,7 +104,7 @@ void ut_detect_io(const struct ut_report *report, struct ut_findings *findings)
         const struct ut_path_split *path = &report->time.paths[i];
 
         if (path->activity == UT_IN_IO) {
-            struct caller *caller = &sums[caller_of(profile, i)];
+            struct caller *caller = &sums[caller_of(report, i)];
 
             callers[i] = (uint32_t)(caller - sums) + 1;
             ut_path_group_add(&caller->calls, i, path->ns - path->waiting_ns);

@@ -6,6 +6,7 @@
     "parallel {parallel} = balance {load_balance} x serialisation {serialisation} x transfer "     \
     "{transfer}"
 #define SHOWN_AS_ALL 0.995
+#define NOTABLE 0.05
 
 static void build(const struct ut_report *report, struct ut_field *fields)
 {
@@ -24,7 +25,10 @@ static void build(const struct ut_report *report, struct ut_field *fields)
                      UT_SHARE("communication", most / runtime),
                      UT_SHARE("serialisation", most / ideal), UT_SHARE("transfer", ideal / runtime),
                      UT_SHARE("openmp", openmp),
-                     UT_PROSE(openmp < SHOWN_AS_ALL ? FACTORS " x OpenMP {openmp}" : FACTORS)));
+                     UT_PROSE(openmp < SHOWN_AS_ALL ? FACTORS " x OpenMP {openmp}" : FACTORS),
+                     UT_PROSE_IF(ut_time_weight(&report->time, report->time.of[UT_WITHOUT_CORE],
+                                                true) >= NOTABLE,
+                                 "; time without a core lowers serialisation")));
 }
 
 const struct ut_report_section ut_efficiency_section = { build, "Efficiency", .page_data = build };

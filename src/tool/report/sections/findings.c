@@ -5,14 +5,40 @@
 
 enum { MOST_FINDINGS = 5 };
 
+/* The place in a path's function that takes the most time: a line, or a call. NULL if none has one.
+ */
+static const struct ut_site *longest_site_in(const struct ut_profile *profile, uint32_t path)
+{
+    const struct ut_site *longest = NULL;
+    uint64_t ns = 0;
+
+    UT_FOR_EACH(site, profile->sites) {
+        if (site->sampled_ns > ns &&
+            strcmp(site->function, ut_region_on(profile, path)->name) == 0) {
+            longest = site;
+            ns = site->sampled_ns;
+        }
+    }
+    UT_FOR_EACH(child, profile->paths) {
+        if (child->parent == path && child->site != UT_NO_SITE && child->sums.inclusive_ns > ns &&
+            ut_region_is_frame(&profile->regions.items[child->region])) {
+            longest = ut_profile_site(profile, child->site);
+            ns = child->sums.inclusive_ns;
+        }
+    }
+    return longest;
+}
+
 static struct ut_field cause_of(const struct ut_report *report, const struct ut_finding *finding)
 {
-    bool is_of_wait = finding->wait && finding->wait->cause != UT_NONE;
-    struct ut_field cause =
-        ut_field_path("cause", report, is_of_wait ? finding->wait->cause : finding->cause);
+    uint32_t path =
+        finding->wait && finding->cause == UT_NONE ? finding->wait->cause : finding->cause;
+    struct ut_field cause = ut_field_path("cause", report, path);
+    const struct ut_site *site =
+        finding->site || path == UT_NONE ? finding->site : longest_site_in(report->profile, path);
 
-    if (finding->site && cause.type != UT_FIELD_NULL)
-        ut_field_set(&cause, ut_field_site(report->profile, finding->site));
+    if (site && path != UT_NONE)
+        ut_field_set(&cause, ut_field_site(report->profile, site));
     return cause;
 }
 
@@ -34,7 +60,8 @@ static struct ut_field row_of(const struct ut_report *report, struct ut_finding 
                   UT_DURATION("seconds", finding->ns),
                   UT_SHARE("share", ut_time_share(&report->time, finding->ns)),
                   UT_ID("path", ut_report_row_of(report, path)),
-                  UT_ID("culprit_rank", wait ? wait->culprit.rank : finding->culprit_rank),
+                  UT_ID("culprit_rank", wait && finding->cause == UT_NONE ? wait->culprit.rank
+                                                                          : finding->culprit_rank),
                   UT_ID("wait", wait ? wait - report->analysis->waits.items : UT_NONE),
                   cause_of(report, finding));
 

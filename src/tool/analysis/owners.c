@@ -1,0 +1,65 @@
+#include "tool/analysis/owners.h"
+
+#include "base/must.h"
+#include "base/text.h"
+
+enum { SHORT_WAY = 2 }; /* frames */
+
+bool ut_site_is_in_system_header(const struct ut_site *site)
+{
+    return strstr(site->place, "/include/") &&
+           (ut_starts_with(site->place, "/usr/") || strstr(site->place, "/c++/"));
+}
+
+bool ut_region_is_of_runtime(const struct ut_region *region)
+{
+    static const char *const libraries[] = {
+        "libc.so", "libc-2",   "libm.so",   "libm-2",  "libmvec",     "libpthread",  "ld-linux",
+        "ld-2",    "libgcc_s", "libstdc++", "libc++",  "libgfortran", "libquadmath", "libifcore",
+        "libimf",  "libsvml",  "libgomp",   "libomp.", "libiomp",
+    };
+
+    for (size_t i = 0; ut_region_is_frame(region) && i < UT_COUNT_OF(libraries); i++) {
+        if (ut_starts_with(region->file, libraries[i]))
+            return true;
+    }
+    return false;
+}
+
+static uint64_t key_of(const char *name)
+{
+    return ut_hash_bytes(0, name, strlen(name)) | 1;
+}
+
+uint32_t *ut_owners_find(const struct ut_profile *profile)
+{
+    uint32_t *owners = UT_NEW(uint32_t, profile->paths.count);
+    /* How many frames lie between a path and the last one with lines, itself included. */
+    uint8_t *ways = UT_NEW(uint8_t, profile->paths.count);
+    struct ut_map with_lines = { 0 };
+
+    UT_FOR_EACH(site, profile->sites) {
+        if (site->line > 0)
+            ut_map_slot(&with_lines, key_of(site->function));
+    }
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_path *path = &profile->paths.items[i];
+        const struct ut_region *region = &profile->regions.items[path->region];
+        const struct ut_site *site = ut_profile_site(profile, path->site);
+
+        owners[i] = i;
+        if (path->parent == UT_NO_PARENT || !ut_region_is_frame(region))
+            continue;
+        if (!ut_region_is_inlined_helper(region) && !ut_map_find(&with_lines, key_of(region->name)))
+            ways[i] = site && site->line > 0   ? 1
+                      : ways[path->parent] > 0 ? UT_MIN(ways[path->parent] + 1, SHORT_WAY + 1)
+                                               : 0;
+        if (profile->paths.items[path->parent].parent != UT_NO_PARENT &&
+            (ut_region_is_inlined_helper(region) || ut_region_is_of_runtime(region) ||
+             (ways[i] > 0 && ways[i] <= SHORT_WAY)))
+            owners[i] = owners[path->parent];
+    }
+    ut_map_free(&with_lines);
+    free(ways);
+    return owners;
+}

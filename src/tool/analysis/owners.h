@@ -1,0 +1,28 @@
+/* Which function of the program a path's own time belongs to. A helper that is inlined from a
+ * header belongs to the function that it is in. So does a language's run-time library, and a short
+ * way into any other library if only the caller has source lines. */
+#ifndef UT_OWNERS_H
+#define UT_OWNERS_H
+
+#include "profile/reader.h"
+
+/* By path: itself or one of its callers. The caller frees it. */
+uint32_t *ut_owners_find(const struct ut_profile *profile);
+
+/* Whether it is a frame of the C library, or of that of C++, Fortran or OpenMP. */
+bool ut_region_is_of_runtime(const struct ut_region *region);
+
+bool ut_site_is_in_system_header(const struct ut_site *site);
+
+/* Whether it has a line, and not in a system header. The site may be NULL. */
+static inline bool ut_site_is_in_program(const struct ut_site *site)
+{
+    return site && site->line > 0 && !ut_site_is_in_system_header(site);
+}
+
+static inline bool ut_region_is_inlined_helper(const struct ut_region *region)
+{
+    return region->region_class == UT_REGION_CLASS(UT_PARADIGM_STACK, UT_ROLE_WRAPPER);
+}
+
+#endif
