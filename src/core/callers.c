@@ -10,7 +10,10 @@
 /* Unless the user asks for all stacks, a site gets only so many. Each is a call path that is
  * throttled on its own, so a busy lock in a recursion gets few. */
 enum { MOST_MPI_STACKS = 2048, MOST_OTHER_STACKS = 64 };
-enum { MOST_STEPS = 1 << 16 };
+
+/* With arrays of varying size on it, one stack has many shapes. A thread that has remembered too
+ * many starts anew, but spends at most one part in LEARNING_PART of its time on that. */
+enum { MOST_STEPS = 1 << 16, LEARNING_PART = 200 };
 
 /* An entry's frames reach through an adapter and the program's own helpers. */
 enum { ENTRY_FRAMES = 16, MOST_ENTRIES = 10000 };
@@ -23,12 +26,33 @@ struct unwound {
 
 static bool may_unwind(struct ut_thread *thread, uint32_t region)
 {
-    struct ut_map_slot *tries = ut_map_obtain(&thread->code.stacks.tries, region);
+    const struct ut_map_slot *stacks = ut_map_find(&thread->code.stacks.counts, region);
     uint32_t paradigm = ut_paradigm_of(region);
     bool is_rare = paradigm == UT_PARADIGM_MPI || paradigm == UT_PARADIGM_OPENMP;
 
-    return ut_settings.callers == UT_CALLERS_ALL ||
-           (tries && tries->number++ < (is_rare ? MOST_MPI_STACKS : MOST_OTHER_STACKS));
+    return ut_settings.callers == UT_CALLERS_ALL || !stacks ||
+           stacks->number < (is_rare ? MOST_MPI_STACKS : MOST_OTHER_STACKS);
+}
+
+/* A stack that could not be had counts each time. */
+static void count_stack(struct ut_known_stacks *known, uint32_t plain, uint32_t region)
+{
+    struct ut_map_slot *slot = region != plain ? ut_map_obtain(&known->counts, region) : NULL;
+
+    if ((!slot || slot->number++ == 0) && (slot = ut_map_obtain(&known->counts, plain)))
+        slot->number++;
+}
+
+static void start_anew_if_due(struct ut_thread *thread)
+{
+    struct ut_known_stacks *known = &thread->code.stacks;
+
+    if (known->count < MOST_STEPS ||
+        ut_clock_ticks_since(known->begun_ticks) / LEARNING_PART < known->learning_ticks)
+        return;
+    ut_map_free(&known->firsts);
+    memset(thread->known_calls, 0, sizeof thread->known_calls);
+    known->count = known->learning_ticks = 0;
 }
 
 static bool is_caller(const void *address, const void *returns_to)
@@ -94,9 +118,9 @@ add_steps(struct ut_known_stacks *known, const void *frame, struct unwound unwou
 
         is_sound = slot > (uintptr_t)frame && offset <= UINT32_MAX;
         if (is_sound && offset > known_offset)
-            is_sound = add_step(known, (struct ut_caller_step){
-                                           .offset = (uint32_t)offset,
-                                           .word = *(const uintptr_t *)ut_at_address(slot) });
+            is_sound = add_step(
+                known, (struct ut_caller_step){ .offset = (uint32_t)offset,
+                                                .word = *(const uintptr_t *)ut_at_address(slot) });
     }
     if (is_sound && add_step(known, (struct ut_caller_step){ .region = region }))
         return (uint32_t)before + 1;
@@ -121,25 +145,35 @@ static UT_NOINLINE uint32_t learn(struct ut_thread *thread, uint32_t plain, cons
                                   const void *returns_to, uint32_t parting, uint32_t *new_step)
 {
     struct ut_known_stacks *known = &thread->code.stacks;
-    uint64_t start = ut_clock_now();
     bool has_room = known->count < MOST_STEPS;
-    struct unwound unwound = (has_room || ut_settings.callers == UT_CALLERS_ALL) &&
-                                     may_unwind(thread, plain)
-                                 ? unwind(thread, frame, returns_to)
-                                 : (struct unwound){ 0 };
+
+    if (!has_room && ut_settings.callers != UT_CALLERS_ALL)
+        return plain;
+
+    uint64_t start = ut_clock_now();
+    struct unwound unwound =
+        may_unwind(thread, plain) ? unwind(thread, frame, returns_to) : (struct unwound){ 0 };
     uint32_t region = unwound.stack ? define_region(thread, plain, unwound) : plain;
 
-    if (has_room || (!unwound.stack && known->count < 2 * (size_t)MOST_STEPS))
+    count_stack(known, plain, region);
+    known->begun_ticks = known->count == 0 ? start : known->begun_ticks;
+    if (has_room)
         *new_step = add_steps(
             known, frame, unwound,
             parting ? agreed_offset(unwound, frame, known->steps[parting].offset) : 0, region);
-    thread->tree.location->unwinding_ticks += ut_clock_ticks_since(start);
+
+    uint64_t ticks = ut_clock_ticks_since(start);
+
+    known->learning_ticks += has_room ? ticks : 0;
+    thread->tree.location->unwinding_ticks += ticks;
     return region;
 }
 
 struct ut_placed_call ut_callers_find(struct ut_thread *thread, uint32_t plain, const void *frame,
                                       const void *returns_to)
 {
+    start_anew_if_due(thread);
+
     struct ut_known_stacks *known = &thread->code.stacks;
     uint64_t key = ut_hash_word(ut_hash_word(plain) ^ ut_callers_place(thread, frame)) | 1;
     const struct ut_map_slot *slot = ut_map_find(&known->firsts, key);

@@ -52,7 +52,8 @@ struct ut_known_stacks {
     size_t count, capacity;
     uintptr_t place_mask; /* 0 if calls are not told apart by their stacks */
     struct ut_map firsts; /* region, return address and place -> first step */
-    struct ut_map tries;  /* region and return address -> how often its stack was unwound */
+    struct ut_map counts; /* region of a site -> its stacks; region with a stack -> its shapes */
+    uint64_t begun_ticks, learning_ticks; /* of the present steps */
 };
 
 enum { UT_KNOWN_NAME_BITS = 8, UT_KNOWN_CALL_BITS = 8 };

@@ -20,6 +20,12 @@ static inline bool ut_site_is_in_program(const struct ut_site *site)
     return site && site->line > 0 && !ut_site_is_in_system_header(site);
 }
 
+/* Whether it is a frame that is named after its object and offset. */
+static inline bool ut_region_is_unnamed(const struct ut_region *region)
+{
+    return ut_region_is_frame(region) && strstr(region->name, "+0x");
+}
+
 static inline bool ut_region_is_inlined_helper(const struct ut_region *region)
 {
     return region->region_class == UT_REGION_CLASS(UT_PARADIGM_STACK, UT_ROLE_WRAPPER);

@@ -2,6 +2,9 @@
 
 #include "tool/report/wording.h"
 
+#define LEAST_SHOWN_WEIGHT 0.005
+#define LEAST_SHOWN_SHARE 0.001
+
 enum { MOST_PAGE_ROWS = 10000 };
 
 static int by_exclusive_time(const void *one, const void *other)
@@ -239,6 +242,13 @@ void ut_report_free(struct ut_report *report)
     free(report->row_numbers);
     UT_VECTOR_FREE(&report->columns);
     free(report->page_rows);
+}
+
+/* MPI's start-up would hide all that a short run does, so it counts only for the lower bar. */
+bool ut_report_shows(const struct ut_report *report, uint64_t ns)
+{
+    return report->shows_all || (ut_time_weight(&report->time, ns, true) >= LEAST_SHOWN_WEIGHT &&
+                                 ut_time_share(&report->time, ns) >= LEAST_SHOWN_SHARE);
 }
 
 uint32_t ut_report_row_of(const struct ut_report *report, uint32_t path)

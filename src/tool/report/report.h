@@ -88,6 +88,9 @@ struct ut_order ut_order_by_weight(const struct ut_report *report, size_t count,
 struct ut_field ut_sorted_table(const char *key, const struct ut_report *report, size_t count,
                                 ut_weigher *weight_of, ut_row_maker *make_row);
 
+/* Whether the text has a row for so much time. */
+bool ut_report_shows(const struct ut_report *report, uint64_t ns);
+
 /* The row that shows a path. These give UT_NONE if there is none, and for the path UT_NONE. */
 uint32_t ut_report_row_of(const struct ut_report *report, uint32_t path);
 uint32_t ut_report_page_row_of(const struct ut_report *report, uint32_t path);

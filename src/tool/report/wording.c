@@ -114,6 +114,8 @@ void ut_put_path(struct ut_bytes *text, const struct ut_profile *profile, uint32
     uint32_t callers[MOST_CALLERS + 1], count = 0, most = MOST_CALLERS, at = paths[path].parent;
     uint32_t entry = library_entry_of(profile, path);
 
+    if (entry != UT_NONE && ut_region_is_unnamed(ut_region_on(profile, paths[entry].parent)))
+        entry = UT_NONE;
     if (entry != UT_NONE && paths[path].depth - paths[entry].depth > MOST_CALLERS) {
         ut_put_name(text, ut_region_on(profile, paths[entry].parent)->name);
         ut_bytes_printf(text, " > ");
@@ -124,7 +126,9 @@ void ut_put_path(struct ut_bytes *text, const struct ut_profile *profile, uint32
         most++;
     }
     for (; at != UT_NO_PARENT && paths[at].parent != UT_NO_PARENT; at = paths[at].parent) {
-        if (count == most) {
+        /* One address is enough to find the place. */
+        if (count == most || (count > 0 && ut_region_is_unnamed(ut_region_on(profile, at)) &&
+                              ut_region_is_unnamed(ut_region_on(profile, callers[count - 1])))) {
             ut_bytes_printf(text, "... > ");
             break;
         }
@@ -188,12 +192,14 @@ void ut_put_cause(struct ut_bytes *text, const struct ut_profile *profile, uint3
                   uint32_t next_call)
 {
     uint32_t paradigm = UT_CLASS_PARADIGM(ut_region_on(profile, path)->region_class);
+    bool is_deep =
+        profile->paths.items[path].depth > MOST_CALLERS && is_called_by_frame(profile, path);
 
     if (paradigm == UT_PARADIGM_ROOT)
         ut_bytes_printf(text, "its own code");
     else
-        ut_put_path(text, profile, path);
-    if (next_call != UT_NONE && profile->paths.items[next_call].site != UT_NO_SITE &&
+        (is_deep ? ut_put_call : ut_put_path)(text, profile, path);
+    if (!is_deep && next_call != UT_NONE && profile->paths.items[next_call].site != UT_NO_SITE &&
         UT_CLASS_PARADIGM(ut_region_on(profile, next_call)->region_class) != UT_PARADIGM_STACK) {
         ut_bytes_printf(text, ", before ");
         ut_put_call(text, profile, next_call);
@@ -239,7 +245,7 @@ void ut_put_wait(struct ut_bytes *text, const struct ut_report *report, const st
     if (!wait->is_of_threads && !has_several_culprits(wait) &&
         wait->peer.rank != wait->culprit.rank)
         ut_bytes_printf(text, " (by way of rank %" PRIu32 ")", wait->peer.rank);
-    if (wait->cause != UT_NONE) {
+    if (wait->cause != UT_NONE && report->calls[wait->cause] != report->calls[wait->path]) {
         ut_bytes_printf(text, has_several_culprits(wait) ? ", of which each spends that time in "
                                                          : ", which spends that time in ");
         ut_put_cause(text, profile, wait->cause, wait->cause_before);

@@ -43,9 +43,17 @@ void ut_finding_blame_caller(const struct ut_report *report, struct ut_finding *
 static int weightiest_first(const void *one, const void *other)
 {
     const struct ut_finding *a = one, *b = other;
-    int order = UT_COMPARE(b->weight, a->weight);
+    int order = UT_COMPARE(a->is_withdrawn, b->is_withdrawn);
 
+    order = order ? order : UT_COMPARE(b->weight, a->weight);
     return order ? order : UT_COMPARE(a->path, b->path);
+}
+
+static void free_finding(struct ut_finding *finding)
+{
+    ut_bytes_free(&finding->sentence);
+    ut_bytes_free(&finding->advice);
+    ut_field_free(&finding->extra);
 }
 
 struct ut_findings ut_findings_detect(const struct ut_report *report)
@@ -55,16 +63,15 @@ struct ut_findings ut_findings_detect(const struct ut_report *report)
     for (size_t i = 0; i < UT_COUNT_OF(detectors); i++)
         detectors[i](report, &findings);
     UT_VECTOR_SORT(&findings, weightiest_first);
+    while (findings.count > 0 && UT_LAST(findings).is_withdrawn)
+        free_finding(&findings.items[--findings.count]);
     return findings;
 }
 
 void ut_findings_free(struct ut_findings *findings)
 {
-    UT_FOR_EACH(finding, *findings) {
-        ut_bytes_free(&finding->sentence);
-        ut_bytes_free(&finding->advice);
-        ut_field_free(&finding->extra);
-    }
+    UT_FOR_EACH(finding, *findings)
+        free_finding(finding);
     UT_VECTOR_FREE(findings);
 }
 

@@ -28,6 +28,7 @@ struct ut_finding {
         *wait; /* that shows it; without a cause, its culprit and cause are named */
     struct ut_bytes sentence, advice; /* are shown in every format */
     struct ut_field extra;            /* a record of further values for the JSON, such as a file */
+    bool is_withdrawn;                /* by a later detector, whose finding explains it */
 };
 
 struct ut_findings UT_VECTOR(struct ut_finding);

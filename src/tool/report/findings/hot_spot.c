@@ -11,7 +11,7 @@ struct function {
     uint32_t region;
     struct ut_path_group time;
     struct ut_path_group inner; /* the part in the helpers and library calls that it owns */
-    uint64_t kernel_ns;
+    uint64_t kernel_ns, no_core_ns;
 };
 
 /* The line with the most samples, of those that come after `previous` in that order. */
@@ -53,24 +53,41 @@ static void put_lines(const struct ut_profile *profile, struct ut_finding *findi
     ut_bytes_printf(&finding->sentence, "%s", finding->site ? "." : "");
 }
 
-static void advise(struct ut_finding *finding, const struct ut_region *hottest, bool is_in_kernel)
+/* The call by which the function that owns a path has left its own code and its helpers. */
+static const struct ut_region *entry_to(const struct ut_report *report, uint32_t path)
 {
+    const struct ut_region *entry = ut_region_on(report->profile, path);
+
+    for (uint32_t at = path; at != report->owners[path];
+         at = report->profile->paths.items[at].parent) {
+        if (!ut_region_is_inlined_helper(ut_region_on(report->profile, at)))
+            entry = ut_region_on(report->profile, at);
+    }
+    return entry;
+}
+
+static void advise(const struct ut_report *report, struct ut_finding *finding, uint32_t path,
+                   bool is_in_kernel)
+{
+    const struct ut_region *hottest = ut_region_on(report->profile, path);
     bool has_object = ut_region_is_frame(hottest) && *hottest->file;
 
-    if (is_in_kernel)
+    if (is_in_kernel) {
         ut_bytes_printf(&finding->advice, "Look there for system calls, and for page faults from "
                                           "memory that is allocated again and again.");
-    else if (finding->site)
+    } else if (finding->site) {
         ut_bytes_printf(&finding->advice,
                         "Start with those lines, and check that the compiler optimises them.");
-    else if (ut_region_is_of_runtime(hottest))
-        ut_bytes_printf(&finding->advice, "Make fewer or shorter calls of that function of %.100s.",
-                        hottest->file);
-    else
+    } else if (report->owners[path] != path) {
+        ut_bytes_printf(&finding->advice, "Make fewer or cheaper calls of ");
+        ut_put_name(&finding->advice, entry_to(report, path)->name);
+        ut_bytes_printf(&finding->advice, ".");
+    } else {
         ut_bytes_printf(&finding->advice,
-                        "Look at its lines. It has no line information, so build %.100s with -g or "
-                        "install its debug symbols, and run again.",
-                        has_object ? hottest->file : "it");
+                        "Build %.100s with -g, or install its debug symbols, and run again: it has "
+                        "no line information.",
+                        has_object ? hottest->file : "that code");
+    }
 }
 
 /* The path's place is named if the function's time is mostly in one helper or library call. */
@@ -93,6 +110,9 @@ static struct ut_finding *add(const struct ut_report *report, struct ut_findings
     ut_put_loss(text, report, ns);
     if (in_kernel >= MUCH_KERNEL)
         ut_bytes_printf(text, ", %.0f%% of that in the kernel", 100 * UT_MIN(in_kernel, 1));
+    if ((double)function->no_core_ns >= NOTABLE_PART * (double)ns)
+        ut_bytes_printf(text, ", besides %s without a core",
+                        UT_DURATION_TEXT(function->no_core_ns));
     if (profile->paths.items[hottest].depth > 1) {
         ut_bytes_printf(text, is_inner ? ", most of all in " : ", chiefly as ");
         ut_put_path(text, profile, hottest);
@@ -100,7 +120,7 @@ static struct ut_finding *add(const struct ut_report *report, struct ut_findings
     ut_bytes_printf(text, ".");
     if (!ut_region_is_of_runtime(ut_region_on(profile, hottest)))
         put_lines(profile, finding, ut_region_on(profile, hottest)->name);
-    advise(finding, ut_region_on(profile, hottest), in_kernel >= 0.5);
+    advise(report, finding, hottest, in_kernel >= 0.5);
     finding->cause = report->owners[finding->path];
     return finding;
 }
@@ -140,6 +160,7 @@ static struct function *sum_functions(const struct ut_report *report, bool with_
             continue;
         owned_ns[owner] += ut_path_computing_ns(path);
         function->region = profile->paths.items[owner].region;
+        function->no_core_ns += path->activity == UT_IN_PROGRAM ? path->states.no_core_ns : 0;
         function->kernel_ns += path->activity == UT_IN_PROGRAM ? path->states.kernel_ns : 0;
         ut_path_group_add(owner == i ? &function->time : &function->inner, i,
                           owner == i ? owned_ns[i] : ut_path_computing_ns(path));

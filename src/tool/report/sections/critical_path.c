@@ -11,7 +11,10 @@ static void build(const struct ut_report *report, struct ut_field *fields)
 
         ut_put_path(&words, report->profile, part->path);
         UT_ADD(&row, UT_DURATION("seconds", part->ns), UT_NO_JSON(ut_field_take("words", &words)),
-               UT_PROSE_IF(report->analysis->waits.count > 0, "{>seconds}  {words}"));
+               UT_PROSE_IF(report->analysis->waits.count > 0 &&
+                               ut_report_shows(report, report->analysis->waits.items->ns) &&
+                               ut_report_shows(report, part->ns * report->profile->selected_ranks),
+                           "{>seconds}  {words}"));
         UT_ADD(&parts, row);
     }
     UT_ADD(fields, ut_known_if(report->is_analysed, parts));

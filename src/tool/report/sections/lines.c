@@ -18,7 +18,8 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
                      UT_NO_JSON(ut_field_take("place", &place)),
                      UT_NO_JSON(ut_field_printf("name", "%.*s", (int)name.length, name.text)),
                      UT_NO_JSON(ut_field_text("base", basename(site->place))),
-                     UT_PROSE("{>sampled_s}  {base}:{line} in {name}"));
+                     UT_PROSE_IF(ut_report_shows(report, site->sampled_ns),
+                                 "{>sampled_s}  {base}:{line} in {name}"));
 }
 
 static uint64_t sampled_ns(const struct ut_report *report, uint32_t site)

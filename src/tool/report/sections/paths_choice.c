@@ -2,10 +2,9 @@
  * goes to those frames, and then to the regions that the user has marked. */
 #include "tool/report/sections/paths_choice.h"
 
-#define LEAST_WEIGHT 0.005
 #define PASSED_ON 0.9 /* of a frame's time, to one of its children */
 
-enum { MOST_LONG_ROWS = 18, MOST_ROWS = 24 };
+enum { MOST_LONG_ROWS = 16, MOST_ROWS = 20 };
 
 struct choice {
     const struct ut_report *report;
@@ -25,8 +24,7 @@ static uint64_t whole_ns(const struct ut_report *report, uint32_t row)
 
 static bool is_long(const struct ut_report *report, uint32_t row)
 {
-    return ut_time_weight(&report->time, counted_ns(report, row), true) >= LEAST_WEIGHT &&
-           ut_time_share(&report->time, counted_ns(report, row)) >= LEAST_WEIGHT / 5;
+    return ut_report_shows(report, counted_ns(report, row));
 }
 
 /* Shows a row with the callers that it needs, if there is room for all of them. */
@@ -57,22 +55,32 @@ static void find_passing_frames(struct choice *choice)
     }
 }
 
-/* First the functions that have made a call from a line of the program, and then the callers of
- * the other rows that are shown. */
+/* The nearest caller that has a name, if neither it nor a nearer one is shown; else UT_NO_PARENT.
+ */
+static uint32_t missing_caller(const struct choice *choice, uint32_t row)
+{
+    const struct ut_row *rows = choice->report->rows;
+
+    while ((row = rows[row].parent) != UT_NO_PARENT && !choice->is_shown[row]) {
+        if (!ut_region_is_unnamed(rows[row].region))
+            return row;
+    }
+    return UT_NO_PARENT;
+}
+
+/* First the functions that have made a call from a known line, and then, one level at a time, the
+ * callers of the other rows that are shown. */
 static void show_passing_frames(struct choice *choice, const struct ut_order *longest)
 {
     const struct ut_report *report = choice->report;
 
-    for (int round = 0; round < MOST_ROWS && choice->count < MOST_ROWS; round++) {
-        for (uint32_t i = 0; i < longest->count && choice->count < MOST_ROWS; i++) {
-            uint32_t row = longest->indices[i], parent = report->rows[row].parent;
+    for (int round = 0; round < MOST_ROWS; round++) {
+        for (uint32_t i = 0; i < longest->count && is_long(report, longest->indices[i]); i++) {
+            uint32_t row = longest->indices[i];
             const struct ut_site *site = report->rows[row].site;
 
-            if (!is_long(report, row))
-                break;
-            if (choice->is_shown[row] && parent != UT_NO_PARENT &&
-                (round > 0 || (site && site->line > 0)))
-                show(choice, parent, MOST_ROWS);
+            if (choice->is_shown[row] && (round > 0 || (site && site->line > 0)))
+                show(choice, missing_caller(choice, row), MOST_ROWS);
         }
     }
 }

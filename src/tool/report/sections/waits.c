@@ -19,7 +19,8 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
         UT_ID("culprit_thread", wait->culprit.thread), UT_ID("peer_rank", wait->peer.rank),
         ut_field_path("cause", report, wait->cause),
         ut_field_path("cause_before", report, wait->cause_before),
-        UT_NO_JSON(ut_field_take("words", &words)), UT_PROSE("{>seconds}  {words}"));
+        UT_NO_JSON(ut_field_take("words", &words)),
+        UT_PROSE_IF(ut_report_shows(report, wait->ns), "{>seconds}  {words}"));
 }
 
 static void build(const struct ut_report *report, struct ut_field *fields)
