@@ -1,7 +1,7 @@
 /* Heat flowing along a rod, one piece for each rank. The last rank has more cells than the others,
  * so they wait for it: the report shows that under "relax" and "MPI_Allreduce".
  *
- *     mpicc heat.c $(pkg-config --cflags --libs unitrace) && mpirun -n 4 ./a.out */
+ *     mpicc -O2 -g heat.c $(pkg-config --cflags --libs unitrace) && mpirun -n 4 ./a.out */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

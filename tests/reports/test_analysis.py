@@ -42,6 +42,16 @@ def line_of_call(call):
     return line_of("delays.c", f"the {call} */")
 
 
+def callers_of(report, number):
+    path = report["paths"][number]
+    return [path["name"], *callers_of(report, path["parent"])] if path["parent"] else []
+
+
+def outside_mpi(rank):
+    """With what a busy machine has taken from it."""
+    return rank["useful_s"] + rank["no_core_s"]
+
+
 def finding_on(report, wait):
     return only(one for one in report["findings"] if one["wait"] == report["waits"].index(wait))
 
@@ -75,13 +85,14 @@ def test_a_late_rank_is_found_with_its_line(user, program, fault, ranks, kind):
     assert (wait["kind"], wait["seconds"]) == (kind, Between(last * least, in_calls))
     assert (wait["ranks"], wait["culprit_rank"]) == (list(range(last)), last)
     assert wait["cause"]["name"] == "assemble"
-    assert "assemble" in [part["name"] for part in report["critical_path"]]
-    assert report["balance"][last]["useful_s"] == Between(late, report["wall_s"])
+    on_path = [callers_of(report, part["path"]) for part in report["critical_path"]]
+    assert any("assemble" in names for names in on_path)
+    assert outside_mpi(report["balance"][last]) == Between(late, report["wall_s"])
     assert report["balance"][0]["waiting_s"] == Between(least, report["balance"][0]["mpi_s"])
     text = finding_on(report, wait)["text"]
     assert re.search(
-        rf"in step > MPI_\w+ at delays.c:{line_of_call(fault)} for rank {last}, which spends that "
-        r"time in step > assemble at delays.c:\d+\.$",
+        rf"step > (\w+ > )*MPI_\w+ at delays.c:{line_of_call(fault)} for rank {last}, which spends "
+        r"that time in (\S+ > )*step > assemble at delays.c:\d+\.$",
         text,
     )
     assert text in text_of(user)
@@ -90,7 +101,7 @@ def test_a_late_rank_is_found_with_its_line(user, program, fault, ranks, kind):
 def test_time_in_mpi_that_is_not_waiting(user, program):
     report, _ = plant(user, program, "copies", 1)
 
-    finding = only(report["findings"])
+    finding = only(one for one in report["findings"] if one["kind"] != "no_core")
     assert (finding["kind"], line(report, finding)) == ("transfer", line_of("delays.c", "the copy"))
     assert finding["text"].endswith("in 8000 calls of 2.10MB on average.") and report["waits"] == []
 
@@ -183,10 +194,7 @@ def test_pairing_starts_again_after_a_pause(user, program):
 def test_whole_stacks_keep_calls_from_one_line_apart(user, program):
     report, times = plant(user, program, "stacks", 2, CALLERS="all")
 
-    def callers(path):
-        return [path["name"], *callers(report["paths"][path["parent"]])] if path["parent"] else []
-
-    stacks = [(callers(report["paths"][w["path"]]), w) for w in waits_in(report, "receive")]
+    stacks = [(callers_of(report, w["path"]), w) for w in waits_in(report, "receive")]
     assert all("two_stacks" in stack for stack, _ in stacks)
     assert {"second_caller" in stack: wait["seconds"] for stack, wait in stacks} == {
         turn: Between(sum(times[1, "late"][turn::2]), sum(times[0, "call"][turn::2]))
@@ -194,12 +202,17 @@ def test_whole_stacks_keep_calls_from_one_line_apart(user, program):
     }
 
 
-def test_without_a_trace_there_are_no_findings(user, program):
+def test_without_a_trace_waiting_is_not_known(user, program):
     report, _ = plant(user, program, "receive", 2, MODE="profile")
 
     assert (report["analysed"], report["waits"], report["efficiency"]) == (False, [], None)
-    assert "No findings: the run has no trace." in text_of(user)
-    assert "findings" not in text_of(user, "--no-analysis")
+    assert report["limits"] == ["Who waits for whom is not known: the run has no trace."]
+    finding = only(one for one in report["findings"] if one["kind"] == "unexplained")
+    assert line(report, finding) == line_of_call("receive")
+    assert (
+        report["time"]["unknown_s"] >= finding["seconds"] and report["time"]["mpi_transfer_s"] == 0
+    )
+    assert "not known: the trace was not read." in text_of(user, "--no-analysis")
 
 
 def test_a_damaged_trace_leaves_the_profile(user, program):
@@ -247,9 +260,9 @@ def test_lammps_with_an_uneven_decomposition(user, debian_s_mpi):
     report, row = user.report(), re.search(r"^Pair +\|(.*)", result.stdout, re.M)[1]
     least, _, most = map(float, row.split("|")[:3])
     for rank, pairs in zip(report["balance"], (least, most), strict=True):
-        assert rank["useful_s"] == Between(pairs, report["wall_s"])
+        assert outside_mpi(rank) == Between(pairs, report["wall_s"])
     # After each step's forces, rank 0 needs those of rank 1 and has little else to do.
-    assert report["balance"][0]["mpi_s"] > (most - least) / 2
+    assert report["balance"][0]["mpi_s"] + report["balance"][0]["no_core_s"] > (most - least) / 2
     own = user.report("--rank=0")
     sites = [(own["paths"][w["path"]]["site"]["function"], w["culprit_rank"]) for w in own["waits"]]
     assert ("LAMMPS_NS::CommBrick::reverse_comm()", 1) in sites

@@ -234,5 +234,5 @@ def test_the_tutorial(user):
     output = " ".join(user.run("bash", "-ec", script).stdout.split())
     first, second = re.findall(r"energy (\S+)", output)
     assert first == second and "i += ranks" in (user.directory / "pairs.c").read_text()
-    assert re.search(r"MPI_Allreduce 40 .* pairs\.c:\d+ .* Faster, in exclusive time", output)
+    assert re.search(r"MPI_Allreduce from pairs\.c:\d+ 40 .* Faster, in exclusive time", output)
     assert (user.directory / "before.html").stat().st_size > 0

@@ -61,7 +61,7 @@ def test_a_late_rank_is_the_only_finding(user, call, ranks, kind):
     assert (finding["kind"], finding["wait"]) == ("imbalance", 0)
     assert finding["seconds"] == wait["seconds"]
     assert finding["text"].endswith(f"for rank {last}, which spends that time in assemble.")
-    assert f"threads 1. {finding['text']}" in text_of(user)
+    assert f". 1. {finding['text']} Try: {finding['advice']}" in text_of(user)
     assert [(r["useful_s"], r["waiting_s"]) for r in report["balance"]] == [
         *[(0, LATE_S)] * last,
         (LATE_S, 0),
@@ -127,7 +127,7 @@ def test_a_late_thread_is_the_only_finding(user, kind):
 
 
 @pytest.mark.parametrize("pauses", [False, True])
-def test_a_balanced_program_is_healthy(user, pauses):
+def test_a_balanced_program_without_samples_has_no_finding(user, pauses):
     with Foreign(user.directory / "other", 2) as job:
         _otf2.Archive_SetBoolProperty(job.archive.handle, MESSAGES_COMPLETE, not pauses, False)
         for start, rank in ((start, rank) for start in STARTS for rank in (0, 1)):
@@ -142,7 +142,7 @@ def test_a_balanced_program_is_healthy(user, pauses):
     report = user.report("other")
     assert report["analysed"] and report["findings"] == report["waits"] == []
     assert report["warnings"] == []
-    assert "2 threads Healthy" in text_of(user)
+    assert report["verdict"] == "unknown" and "The run has no samples" in report["limits"][-1]
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,8 @@ def test_one_slow_thread_is_an_imbalance(user, slow):
     report = workers(user, [2000 if thread == slow else 200 for thread in range(1, 5)])
 
     finding, wait = only(report["findings"]), only(report["waits"])
-    assert (finding["kind"], finding["seconds"], finding["wait"]) == ("thread_imbalance", 5.4, 0)
+    assert (finding["kind"], finding["wait"]) == ("thread_imbalance", 0)
+    assert finding["seconds"] == wait["seconds"] and "cores unused for 5.40s" in finding["text"]
     assert (wait["kind"], wait["among"], wait["culprit_thread"]) == ("join", "threads", slow)
     assert finding["text"].endswith(f"for thread {slow}, which spends that time in work.")
     assert report["critical_path"][0]["name"] == "work"

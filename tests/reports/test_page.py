@@ -155,7 +155,16 @@ def test_hostile_names_stay_text(page, user, program):
 def test_hot_lines_and_files(page, user, program):
     place = user.directory / HOSTILE[1]
     place.mkdir()
-    user.run("unitrace", "run", "-o", "hot", program("hot.c", plain=True), "shares", SAMPLE=1000)
+    user.run(
+        "unitrace",
+        "run",
+        "-o",
+        "hot",
+        program("hot.c", plain=True),
+        "shares",
+        SAMPLE=1000,
+        WRAP="mpi",
+    )
     page.open("hot")
 
     assert page.texts("#lines td")[0] == f"hot.c:{line_of('hot.c', 'hottest')} in three_quarters"
@@ -197,10 +206,17 @@ def test_a_summary_keeps_the_shares_of_a_steady_beat(page, user, program):
 
 
 def test_many_paths_and_no_trace(page, user, program):
-    user.run(program("regions.c"), "named_by_arguments", *map(str, range(12_000)), MODE="profile")
+    user.run(
+        program("regions.c"),
+        "named_by_arguments",
+        *map(str, range(12_000)),
+        MODE="profile",
+        SAMPLE="off",
+        WRAP="mpi",
+    )
     page.open()
 
-    assert page["#verdict"].text == "No findings: the run has no trace."
+    assert page["#time-split"].text.startswith("All time is ")
     assert (
         "10,000 longest of 12,001" in page["#tree-note"].text
         and not page["#timeline"].is_displayed()

@@ -96,9 +96,10 @@ def test_shares_of_functions_and_lines(user, program, timer):
         true_larger / (true_larger + true_smaller), abs=0.03
     )
     assert any(
-        path.startswith("main/") and path.endswith("/solve/one_quarter") for path in tree(report)
+        path.startswith("main/") and path.endswith("/solve/one_quarter")
+        for path in tree(report, frames=True)
     )
     hottest = report["lines"][0]
     assert (hottest["function"], hottest["line"]) == ("three_quarters", line_of("hot.c", "hottest"))
     assert f"hot.c:{hottest['line']} in three_quarters" in user.run("unitrace", "report").stdout
-    assert user.archive().visits_of("one_quarter") >= 2
+    assert [event.region for event in user.archive().frame_events].count("one_quarter") >= 4

@@ -46,15 +46,17 @@ def test_the_text_is_a_tree_that_fits_a_terminal(user, hybrid):
     lines = user.run(*REPORT).stdout.splitlines()
 
     assert lines[0].startswith("hybrid ran for") and lines[0].endswith("3 ranks, 12 threads")
-    heading = lines[lines.index("", 2) + 2]  # after the findings
-    assert heading.split() == "call path calls incl excl share bytes min mean max rank".split()
-    assert max(map(len, lines)) <= 80
-    wide = user.run(*REPORT, "--no-analysis", env={"COLUMNS": "120"}).stdout.splitlines()
-    paths = user.report()["paths"]
-    rows = [re.sub(r" from \w+ at hybrid\.c:\d+| ~", "", row) for row in wide[4 : 4 + len(paths)]]
-    assert [row.split()[:2] for row in rows] == [[p["name"], str(p["visits"])] for p in paths]
-    assert rows[0].startswith("hybrid") and "100%" in rows[0]
-    assert any(row.startswith("    MPI_Isend") for row in rows)
+    heading = only(line for line in lines if line.startswith("call path"))
+    assert heading.split()[:6] == "call path calls incl excl share".split()
+    assert heading.split()[-2:] == ["max", "rank"] and max(map(len, lines)) <= 80
+    wide = user.run(*REPORT, "--all", env={"COLUMNS": "200"}).stdout.splitlines()
+    first = 1 + only(i for i, line in enumerate(wide) if line.startswith("call path"))
+    assert wide[first - 1].split()[-5:] == "bytes min mean max rank".split()
+    paths, rows = user.report()["paths"], wide[first : wide.index("", first)]
+    assert [(row.split()[0], row.split()[-9]) for row in rows] == [
+        (path["name"].split()[0], str(path["visits"] or "-")) for path in paths
+    ]
+    assert rows[0].startswith("hybrid") and any(re.match(" {4,}MPI_Isend", row) for row in rows)
 
 
 def test_selections_add_up(user, hybrid):
@@ -65,7 +67,7 @@ def test_selections_add_up(user, hybrid):
     assert sum(ranks[1:], ranks[0]) == sum(threads[1:], threads[0]) == whole
     assert [rank["read"] for rank in ranks] == [10, 14, 18]
     flat = user.report("--flat")["paths"]
-    assert {row["name"]: row["visits"] for row in flat} == whole
+    assert {row["name"]: row["visits"] for row in flat if not row.get("frame")} == whole
     times = [row["exclusive_s"] for row in flat]
     assert times == sorted(times, reverse=True)
     assert sum(times) == pytest.approx(sum(p["exclusive_s"] for p in user.report()["paths"]))
@@ -85,7 +87,13 @@ def test_csv_agrees_with_json(user, hybrid):
 
 def test_users_text_stays_text(user, program):
     result = user.run(
-        program("regions.c"), "named_by_arguments", *ODD_NAMES, b"caf\xe9", OUTPUT="it's $HOME"
+        program("regions.c"),
+        "named_by_arguments",
+        *ODD_NAMES,
+        b"caf\xe9",
+        OUTPUT="it's $HOME",
+        SAMPLE="off",
+        WRAP="mpi",
     )
 
     names = {*ODD_NAMES, "caf\\xe9"}

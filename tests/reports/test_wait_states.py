@@ -156,4 +156,7 @@ def test_names_as_tau_has_them_and_a_share_of_nothing(user, job):
         instant.visit(0, "work", 0, 0)
 
     assert "that time in solve." in user.report("other")["findings"][0]["text"]
-    assert "(0% of all time)" in user.run("unitrace", "report", "instant").stdout
+    assert user.report("instant")["limits"] == ["The run has no recorded time."]
+    assert (
+        "  work           1      0      0  0.0%" in user.run("unitrace", "report", "instant").stdout
+    )

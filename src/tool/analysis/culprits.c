@@ -181,7 +181,7 @@ void ut_find_culprits(struct ut_pass *pass)
     uint32_t *owners = ut_owners_find(pass->analysis->profile);
 
     UT_FOR_EACH(wait, pass->analysis->waits)
-        wait->cause = wait->cause == UT_NONE ? UT_NONE : owners[wait->cause];
+        wait->cause = ut_cause_on(pass->analysis->profile, owners, wait->cause);
     free(owners);
     UT_VECTOR_SORT(&pass->analysis->waits, longest_first);
     UT_FOR_EACH(wait, pass->analysis->waits) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 enum { SHORT_WAY = 2 }; /* frames */
+enum { SMALL_PART = 5 };
 
 bool ut_site_is_in_system_header(const struct ut_site *site)
 {
@@ -62,4 +63,24 @@ uint32_t *ut_owners_find(const struct ut_profile *profile)
     ut_map_free(&with_lines);
     free(ways);
     return owners;
+}
+
+uint32_t ut_cause_on(const struct ut_profile *profile, const uint32_t *owners, uint32_t path)
+{
+    if (path == UT_NO_PARENT)
+        return path;
+
+    const struct ut_path *paths = profile->paths.items;
+    uint32_t owner = owners[path], around = owner;
+
+    while (paths[around].parent != UT_NO_PARENT &&
+           ut_region_is_frame(&profile->regions.items[paths[around].region]))
+        around = paths[around].parent;
+
+    uint64_t ns = paths[around].sums.inclusive_ns;
+
+    return ut_paradigm(UT_CLASS_PARADIGM(ut_profile_class_of(profile, around)))->is_program_code &&
+                   paths[owner].sums.inclusive_ns >= ns - ns / SMALL_PART
+               ? around
+               : owner;
 }

@@ -9,6 +9,10 @@
 /* By path: itself or one of its callers. The caller frees it. */
 uint32_t *ut_owners_find(const struct ut_profile *profile);
 
+/* What to name as the cause if time is spent on a path: its owner, or else the region that the user
+ * has marked if that holds little else. UT_NO_PARENT stays as it is. */
+uint32_t ut_cause_on(const struct ut_profile *profile, const uint32_t *owners, uint32_t path);
+
 /* Whether it is a frame of the C library, or of that of C++, Fortran or OpenMP. */
 bool ut_region_is_of_runtime(const struct ut_region *region);
 

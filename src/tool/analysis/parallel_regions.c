@@ -1,4 +1,5 @@
 /* OpenMP's teams: who shares a barrier, how uneven each parallel region is, and idle workers. */
+#include "tool/analysis/owners.h"
 #include "tool/analysis/pass.h"
 
 /* Teams that never ended have no name, and count as one for each parallel region. */
@@ -177,6 +178,12 @@ static void find_idle(struct ut_pass *pass, const uint32_t *regions)
         }
     }
     free(votes);
+
+    uint32_t *owners = ut_owners_find(pass->analysis->profile);
+
+    pass->analysis->idle_path =
+        ut_cause_on(pass->analysis->profile, owners, pass->analysis->idle_path);
+    free(owners);
 }
 
 void ut_find_parallel_times(struct ut_pass *pass)

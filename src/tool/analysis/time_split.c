@@ -191,8 +191,18 @@ static uint64_t selected_part(const struct work *work, const uint64_t *by_path, 
                        work->analysis->profile->paths.items[path].sums.exclusive_ns);
 }
 
+/* Whether a call of MPI needs no partner. Other tools give that role to any call. */
+static bool is_local(const struct ut_profile *profile, uint32_t path)
+{
+    enum { LONGEST_NS = 100000 };
+    const struct ut_sums *sums = &profile->paths.items[path].sums;
+
+    return UT_CLASS_ROLE(ut_profile_class_of(profile, path)) == UT_ROLE_FUNCTION &&
+           sums->exclusive_ns / LONGEST_NS < sums->visits;
+}
+
 /* Gives the part of the call's time without a core. Only a trace that shows all waiting tells that
- * the rest is transfer. A call that needs no partner cannot wait. */
+ * the rest is transfer. */
 static uint64_t split_mpi_call(const struct work *work, uint32_t index)
 {
     const struct ut_analysis *analysis = work->analysis;
@@ -204,7 +214,7 @@ static uint64_t split_mpi_call(const struct work *work, uint32_t index)
     rest_ns -= no_core_ns;
     if (!analysis->profile || !analysis->is_paired || analysis->has_pauses)
         path->unsplit_ns = rest_ns;
-    else if (UT_CLASS_ROLE(ut_profile_class_of(work->profile, index)) != UT_ROLE_FUNCTION)
+    else if (!is_local(work->profile, index))
         path->unsplit_ns = UT_MIN(selected_part(work, analysis->partnerless_ns, index), rest_ns);
     path->transfer_ns = rest_ns - path->unsplit_ns;
     return no_core_ns;
@@ -297,9 +307,9 @@ static void add_waiting_between_polls(struct work *work, uint64_t ns)
     UT_FOR_EACH(thread, work->split->threads)
         lost_ns += thread->no_core_ns;
     ns -= move(&of[UT_SLEEPING], waiting, UT_MIN(work->asleep_between_polls_ns, ns));
-    ns -=
-        move(&of[UT_WITHOUT_CORE], waiting,
-             UT_MIN(UT_MAX(work->no_core_between_polls_ns, ut_minus(of[UT_WITHOUT_CORE], lost_ns)), ns));
+    ns -= move(
+        &of[UT_WITHOUT_CORE], waiting,
+        UT_MIN(UT_MAX(work->no_core_between_polls_ns, ut_minus(of[UT_WITHOUT_CORE], lost_ns)), ns));
     ns -= move(&of[UT_COMPUTING], waiting, ns);
     move(&of[UT_UNSEEN], waiting, ns);
 }
@@ -307,7 +317,8 @@ static void add_waiting_between_polls(struct work *work, uint64_t ns)
 void ut_time_split_make(struct ut_time_split *split, const struct ut_profile *profile,
                         const struct ut_analysis *analysis)
 {
-    struct work work = { split, profile, analysis, .exclusive_ns = UT_NEW(int64_t, profile->paths.count) };
+    struct work work = { split, profile, analysis,
+                         .exclusive_ns = UT_NEW(int64_t, profile->paths.count) };
 
     *split = (struct ut_time_split){ .paths = UT_NEW(struct ut_path_split, profile->paths.count) };
     find_activities(&work);

@@ -89,8 +89,9 @@ static bool are_whole(const struct ut_comparison *comparison, char *const *names
 static bool compare(const struct request *request, const struct ut_results *runs,
                     char *const *names)
 {
-    struct ut_comparison comparison = { .profiles = { &runs[UT_BEFORE].profile,
-                                                      &runs[UT_AFTER].profile } };
+    struct ut_comparison comparison = {
+        .profiles = { &runs[UT_BEFORE].profile, &runs[UT_AFTER].profile }, .shows_frames = true
+    };
 
     ut_compare(&comparison);
 
@@ -103,9 +104,17 @@ static bool compare(const struct request *request, const struct ut_results *runs
                ferror(stdout) ? strerror(errno) : "a profile is damaged, or memory has run out");
         is_done = false;
     }
-    if (is_done && request->most_percent >= 0)
-        is_done = are_whole(&comparison, names) && is_within(&comparison, request->most_percent);
     UT_VECTOR_FREE(&comparison.changes);
+
+    /* Samples scatter, and inlining moves frames, so the limit is for what was timed. */
+    struct ut_comparison timed = { .profiles = { &runs[UT_BEFORE].profile,
+                                                 &runs[UT_AFTER].profile } };
+
+    if (is_done && request->most_percent >= 0) {
+        ut_compare(&timed);
+        is_done = are_whole(&timed, names) && is_within(&timed, request->most_percent);
+    }
+    UT_VECTOR_FREE(&timed.changes);
     return is_done;
 }
 

@@ -1,5 +1,7 @@
 #include "tool/diff/comparison.h"
 
+#include "tool/analysis/owners.h"
+
 #include <math.h>
 
 /* A growth below either of these is noise, however short the path was. */
@@ -49,11 +51,31 @@ static uint64_t compared_ns(const struct ut_profile *profile, const struct ut_pa
         0);
 }
 
+static bool has_samples(const struct ut_profile *profile)
+{
+    UT_FOR_EACH(path, profile->paths) {
+        if (path->sums.sampled_ns > 0 || path->sums.states.asleep_ns > 0)
+            return true;
+    }
+    return false;
+}
+
+/* An address changes with each build. If only one run has samples, the other is likely to come from
+ * settings that leave out I/O as well. */
+static bool stays_with_caller(const struct ut_region *region, bool shows_frames, bool are_alike)
+{
+    if (ut_region_is_frame(region))
+        return !shows_frames || !are_alike || ut_region_is_unnamed(region);
+    return UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_IO && !are_alike;
+}
+
 static void add_side(struct ut_comparison *comparison, struct ut_map *by_key, enum ut_side side)
 {
     const struct ut_profile *profile = comparison->profiles[side];
     uint32_t *changes = UT_NEW(uint32_t, profile->paths.count);
     double ranks = UT_MAX(profile->selected_ranks, 1);
+    bool are_alike =
+        has_samples(comparison->profiles[UT_BEFORE]) == has_samples(comparison->profiles[UT_AFTER]);
 
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         const struct ut_path *path = &profile->paths.items[i];
@@ -64,6 +86,13 @@ static void add_side(struct ut_comparison *comparison, struct ut_map *by_key, en
             (path->parent != UT_NO_PARENT && parent == UT_NO_PARENT) ||
             ut_region_starts_mpi(&profile->regions.items[path->region]))
             continue;
+        if (parent != UT_NO_PARENT && stays_with_caller(&profile->regions.items[path->region],
+                                                        comparison->shows_frames, are_alike)) {
+            changes[i] = parent;
+            comparison->changes.items[parent].of[side].exclusive_ns +=
+                (double)path->sums.exclusive_ns / ranks;
+            continue;
+        }
         changes[i] = change_for(comparison, by_key, key_of(profile, path, parent), parent);
 
         struct ut_change *change = &comparison->changes.items[changes[i]];

@@ -22,12 +22,13 @@ struct ut_change {
 
 struct ut_comparison {
     const struct ut_profile *profiles[UT_SIDES];
+    bool shows_frames; /* if both runs have samples; otherwise their time stays with the caller */
     struct UT_VECTOR(struct ut_change) changes;
     double whole_ns[UT_SIDES], summed_whole_ns[UT_SIDES]; /* of a main thread; with its workers */
     double threads_per_rank[UT_SIDES];
 };
 
-/* Fills all but the profiles. Free the changes. */
+/* Fills all but the first two members. Free the changes. */
 void ut_compare(struct ut_comparison *comparison);
 
 /* Of its exclusive time. */

@@ -188,19 +188,33 @@ void ut_put_loss(struct ut_bytes *text, const struct ut_report *report, uint64_t
                     100 * ut_time_share(&report->time, ns));
 }
 
+/* A function below main is a narrow place already, and I/O is often only a line in a log. */
+static bool narrows_down(const struct ut_profile *profile, uint32_t path, uint32_t next_call)
+{
+    uint32_t paradigm = UT_CLASS_PARADIGM(ut_region_on(profile, next_call)->region_class);
+    uint32_t depth = profile->paths.items[path].depth;
+
+    return profile->paths.items[next_call].site != UT_NO_SITE && paradigm != UT_PARADIGM_STACK &&
+           (paradigm != UT_PARADIGM_IO || depth == 0) &&
+           (depth <= 1 || !ut_region_is_frame(ut_region_on(profile, path)));
+}
+
 void ut_put_cause(struct ut_bytes *text, const struct ut_profile *profile, uint32_t path,
                   uint32_t next_call)
 {
     uint32_t paradigm = UT_CLASS_PARADIGM(ut_region_on(profile, path)->region_class);
-    bool is_deep =
-        profile->paths.items[path].depth > MOST_CALLERS && is_called_by_frame(profile, path);
+    bool is_deep = true;
+
+    for (uint32_t at = path, level = 0; is_deep && level < MOST_CALLERS; level++) {
+        is_deep = is_called_by_frame(profile, at);
+        at = profile->paths.items[at].parent;
+    }
 
     if (paradigm == UT_PARADIGM_ROOT)
         ut_bytes_printf(text, "its own code");
     else
         (is_deep ? ut_put_call : ut_put_path)(text, profile, path);
-    if (!is_deep && next_call != UT_NONE && profile->paths.items[next_call].site != UT_NO_SITE &&
-        UT_CLASS_PARADIGM(ut_region_on(profile, next_call)->region_class) != UT_PARADIGM_STACK) {
+    if (next_call != UT_NONE && narrows_down(profile, path, next_call)) {
         ut_bytes_printf(text, ", before ");
         ut_put_call(text, profile, next_call);
     }

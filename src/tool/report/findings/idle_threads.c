@@ -17,9 +17,8 @@ void ut_detect_idle_threads(const struct ut_report *report, struct ut_findings *
     bool workers_come_late = analysis->idle_ns > lived_ns + lived_ns / 4;
     uint64_t ns =
         analysis->idle_ns / (workers_come_late ? UT_MAX(analysis->most_threads, 2) - 1 : 1);
-    struct ut_finding *finding = ut_finding_add(
-        findings, "idle_threads", ns, weight,
-        analysis->idle_path == UT_NONE ? UT_NONE : report->owners[analysis->idle_path]);
+    struct ut_finding *finding =
+        ut_finding_add(findings, "idle_threads", ns, weight, analysis->idle_path);
 
     finding->cause = finding->path;
     ut_bytes_printf(&finding->sentence, "Idle threads: OpenMP's workers have nothing to do %s ",

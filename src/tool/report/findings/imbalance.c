@@ -35,7 +35,7 @@ static uint32_t longest_critical_work(const struct ut_report *report)
 {
     UT_FOR_EACH(part, report->analysis->critical) {
         if (UT_CLASS_PARADIGM(ut_profile_class_of(report->profile, part->path)) != UT_PARADIGM_MPI)
-            return report->owners[part->path];
+            return ut_cause_on(report->profile, report->owners, part->path);
     }
     return UT_NONE;
 }
@@ -65,7 +65,7 @@ static uint32_t find_excess(const struct ut_report *report, uint32_t busiest)
             (deepest == UT_NONE || whole->paths.items[i].depth > whole->paths.items[deepest].depth))
             deepest = i;
     }
-    return deepest == UT_NONE ? UT_NONE : report->owners[deepest];
+    return ut_cause_on(whole, report->owners, deepest);
 }
 
 static void describe(const struct ut_report *report, struct ut_finding *finding, uint64_t unused_ns)
@@ -77,10 +77,10 @@ static void describe(const struct ut_report *report, struct ut_finding *finding,
     bool computes = of[UT_SLEEPING] + of[UT_FILE_IO] <= (of[UT_COMPUTING] + of[UT_UNSEEN]) / 4;
 
     ut_bytes_printf(&finding->advice, "Share that work out more evenly, or make it faster.");
-    ut_bytes_printf(
-        text, "Load imbalance: rank %" PRIu32 " %s for %s, and the mean rank for %s. ",
-        finding->culprit_rank, computes ? "computes" : "is outside MPI",
-        UT_DURATION_TEXT(analysis->most_useful_ns), UT_DURATION_TEXT(analysis->mean_useful_ns));
+    ut_bytes_printf(text, "Load imbalance: rank %" PRIu32 " %s for %s, and the mean rank for %s. ",
+                    finding->culprit_rank, computes ? "computes" : "is outside MPI",
+                    UT_DURATION_TEXT(analysis->most_useful_ns),
+                    UT_DURATION_TEXT(analysis->mean_useful_ns));
     if (finding->cause != UT_NONE) {
         ut_bytes_printf(text, "Most of the difference is in ");
         ut_put_path(text, report->profile, finding->cause);
@@ -127,15 +127,18 @@ void ut_detect_imbalance(const struct ut_report *report, struct ut_findings *fin
     uint64_t waiting_ns = wait ? ut_wait_in_call_ns(report, wait) : 0;
     /* The time after a rank's end is no part of all time. */
     bool ranks_end_early = ns + useful_ns > report->time.all_ns;
-    struct ut_finding *finding =
-        ut_finding_add(findings, "imbalance",
-                       ranks_end_early ? analysis->most_useful_ns - analysis->mean_useful_ns : ns,
-                       ut_analysis_weight(analysis, UT_MAX(ns, waiting_ns), false),
-                       longest_critical_work(report));
+    struct ut_finding *finding = ut_finding_add(
+        findings, "imbalance",
+        ranks_end_early ? analysis->most_useful_ns - analysis->mean_useful_ns : ns,
+        ut_analysis_weight(analysis, UT_MAX(ns, waiting_ns), false), longest_critical_work(report));
 
     finding->culprit_rank = busiest;
     finding->cause = find_excess(report, busiest);
     finding->wait = wait;
+    /* The wait's own sentence says the same. */
+    if (wait && wait->cause == finding->cause && wait->culprits.count <= 1 &&
+        wait->culprit.rank == busiest)
+        finding->cause = UT_NONE;
     describe(report, finding, ns);
     if (!wait)
         finding->path = finding->cause = finding->cause == UT_NONE ? finding->path : finding->cause;

@@ -185,8 +185,8 @@ static double weight_of(const struct ut_time_split *time)
 
 static bool may_be_consequence(const struct ut_finding *finding, uint64_t no_core_ns)
 {
-    return finding->wait && finding->cause == UT_NONE && finding->wait->kind != UT_AT_JOIN &&
-           finding->ns <= no_core_ns;
+    return finding->wait && strcmp(finding->kind, "imbalance") != 0 &&
+           finding->wait->kind != UT_AT_JOIN && finding->ns <= no_core_ns;
 }
 
 /* The usual advice on a wait is wrong if the late thread has only lacked a core. Of the waits that

@@ -29,8 +29,8 @@ static const struct ut_row *shown_row(const struct table *table, size_t place)
 
 static int indent_of(const struct table *table, size_t place)
 {
-    return table->step *
-           (int)UT_MIN(table->shown.items[place].depth, 2U * DEEPEST_INDENT / (unsigned)table->step);
+    return table->step * (int)UT_MIN(table->shown.items[place].depth,
+                                     2U * DEEPEST_INDENT / (unsigned)table->step);
 }
 
 /* An address says nothing more than the name of the function above, so only --all shows it. */
@@ -53,21 +53,44 @@ static void describe_site(struct table *table, const struct ut_row *row)
                     site->line);
 }
 
-/* A name is fitted into its column if that leaves enough of it, and else into a line of its own. */
-static void put_name(struct table *table, const struct ut_region *region, int marks)
+static void put_fitted(const struct table *table, struct ut_bytes *text,
+                       const struct ut_region *region, int columns)
 {
-    int used = (int)table->label.size + marks, room = table->name_width - used;
-    bool is_squeezed = table->name_width > 0 && !table->report->shows_all &&
-                       ut_region_is_frame(region) && room >= NARROWEST_FITTED_NAME;
     struct ut_span part = ut_short_name(region->name);
     struct ut_bytes name = { 0 };
 
     if (!ut_region_is_frame(region) || table->report->shows_all)
         part = (struct ut_span){ region->name, strlen(region->name) };
     ut_bytes_printf(&name, "%.*s", (int)part.length, part.text);
-    ut_name_put_fitted(&table->label, ut_bytes_text(&name),
-                       (size_t)(is_squeezed ? room : table->terminal->width - used));
+    ut_name_put_fitted(text, ut_bytes_text(&name), (size_t)columns);
     ut_bytes_free(&name);
+}
+
+static bool stays_distinct(const struct table *table, const struct ut_region *region, int columns)
+{
+    struct ut_bytes own = { 0 }, other = { 0 };
+    bool is_distinct = true;
+
+    put_fitted(table, &own, region, columns);
+    for (size_t i = 0; is_distinct && i < table->shown.count; i++) {
+        other.size = 0;
+        put_fitted(table, &other, shown_row(table, i)->region, columns);
+        is_distinct = strcmp(ut_bytes_text(&own), ut_bytes_text(&other)) != 0 ||
+                      strcmp(region->name, shown_row(table, i)->region->name) == 0;
+    }
+    ut_bytes_free(&own);
+    ut_bytes_free(&other);
+    return is_distinct;
+}
+
+/* A name is fitted into its column if that leaves enough of it, and else into a line of its own. */
+static void put_name(struct table *table, const struct ut_region *region, int marks)
+{
+    int used = (int)table->label.size + marks, room = table->name_width - used;
+    bool is_squeezed = !table->report->shows_all && ut_region_is_frame(region) &&
+                       room >= NARROWEST_FITTED_NAME && stays_distinct(table, region, room);
+
+    put_fitted(table, &table->label, region, is_squeezed ? room : table->terminal->width - used);
 }
 
 /* Fills `label` and `source`. Returns the columns that they take side by side. */
