@@ -86,13 +86,13 @@ size_t ut_stacks_count_wrapped(struct ut_unwinder *unwinder, void *const *frames
             continue;
 
         struct ut_loaded caller = *ut_unwind_object(unwinder, (uintptr_t)frames[i + 1] - 1);
+        bool is_wrapper = !ut_stacks_is_ours(caller.start);
 
-        for (size_t inner = wrapped; inner < i && !ut_stacks_is_ours(caller.start); inner++) {
-            if (ut_loaded_has(&caller, (uintptr_t)frames[inner]) ||
-                ut_loaded_has(&executable, (uintptr_t)frames[inner]))
-                return wrapped;
-        }
-        wrapped = ut_stacks_is_ours(caller.start) ? wrapped : i + 1;
+        /* What calls back into its caller or the program hides nothing, but one further out may. */
+        for (size_t inner = wrapped; is_wrapper && inner < i; inner++)
+            is_wrapper = !ut_loaded_has(&caller, (uintptr_t)frames[inner]) &&
+                         !ut_loaded_has(&executable, (uintptr_t)frames[inner]);
+        wrapped = is_wrapper ? i + 1 : wrapped;
     }
     return wrapped;
 }
