@@ -6,7 +6,10 @@
 #include <errno.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 
 enum { ARENA_BYTES = 256 * 1024, ALIGNMENT = 16 };
@@ -77,6 +80,22 @@ bool ut_pages_are_available(size_t size)
 
     ut_pages_free(pages, size);
     return pages != NULL;
+}
+
+bool ut_address_space_has(size_t size)
+{
+    struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+    char pages[32] = "";
+
+    UT_SYSCALL(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
+    if (limit.rlim_cur == RLIM_INFINITY)
+        return true;
+
+    int fd = ut_sys_open("/proc/thread-self/statm", O_RDONLY, 0);
+
+    ut_sys_read(fd, pages, sizeof pages - 1);
+    ut_sys_close(fd);
+    return strtoull(pages, NULL, 10) * getauxval(AT_PAGESZ) + size <= limit.rlim_cur;
 }
 
 /* The kernel reads the signal mask before it refuses the request. */

@@ -18,6 +18,10 @@ void *ut_pages_make_room(void *items, size_t *capacity, size_t count, size_t ite
 /* Whether so much could be had now. Ask before calling a library that crashes without it. */
 bool ut_pages_are_available(size_t size);
 
+/* Whether `ulimit -v` leaves that much. It maps nothing, which could make a mapping of another
+ * thread fail. It may change errno. */
+bool ut_address_space_has(size_t size);
+
 /* Whether reading a page, of anyone's, would not fault. */
 enum { UT_SMALLEST_PAGE = 4096 };
 bool ut_page_is_readable(uintptr_t page);

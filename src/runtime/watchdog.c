@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/guest.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "core/definitions.h"
 #include "core/locations.h"
@@ -135,13 +136,18 @@ static uint64_t run_tasks(void)
 
 void ut_watchdog_start(void)
 {
+    enum { LEFT_TO_PROGRAM = 2 << 20 };
     struct ut_guest guest;
 
     if (ut_settings.mode == UT_MODE_OFF)
         return;
     ut_guest_begin(&guest);
     watchdog.writes_checkpoints = ut_settings.checkpoint_ns && ut_spool_is_outside_run();
-    watchdog.beats = watchdog.beats || (!ut_heartbeat_start() && ut_spool_has_files());
+    if (ut_heartbeat_thread || ut_address_space_has(LEFT_TO_PROGRAM))
+        watchdog.beats = watchdog.beats || (!ut_heartbeat_start() && ut_spool_has_files());
+    else
+        ut_note("too little address space is left for samples, or to tell when a kill came; see "
+                "'ulimit -v'");
 
     bool has_tasks = watchdog.writes_checkpoints || ut_settings.hang_ns || watchdog.beats;
     int error = has_tasks ? ut_monitor_set_task(run_tasks) : 0;

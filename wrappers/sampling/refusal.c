@@ -3,6 +3,8 @@
 #include "base/syscalls.h"
 #include "spool/writer.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -28,13 +30,34 @@ static bool survives_asking(void)
     return child > 0 && status == 0;
 }
 
+/* Of the calling thread. Before Linux 5.9, any number of filters counts as one. */
+static long count_filters(void)
+{
+    static const char key[] = "Seccomp_filters:";
+    char status[4096] = "";
+
+    if (UT_SYSCALL(SYS_prctl, PR_GET_SECCOMP) <= 0)
+        return 0;
+
+    int fd = ut_sys_open("/proc/thread-self/status", O_RDONLY, 0);
+    const char *line = ut_sys_read(fd, status, sizeof status - 1) > 0 ? strstr(status, key) : NULL;
+
+    ut_sys_close(fd);
+    return line ? strtol(line + strlen(key), NULL, 10) : 1;
+}
+
+/* A filter that the program adds later may also forbid the child, so it is not tried. */
 bool ut_refusal_is_harmless(void)
 {
     static atomic_int answer; /* 0 until it is known */
+    static atomic_long tried_filters;
+    long filters = count_filters();
 
-    if (answer == 0)
-        answer = UT_SYSCALL(SYS_prctl, PR_GET_SECCOMP) <= 0 || survives_asking() ? 1 : -1;
-    return answer > 0;
+    if (answer == 0) {
+        tried_filters = filters;
+        answer = filters == 0 || survives_asking() ? 1 : -1;
+    }
+    return answer > 0 && filters <= tried_filters;
 }
 
 void ut_refusal_note(void)

@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* False if a seccomp filter would kill the process for asking. */
+/* False if a seccomp filter might kill the process for asking. The program may add one at any time.
+ */
 bool ut_refusal_is_harmless(void);
 
 /* Records that there will be no rings. The report then says so, unless signals bring samples. */

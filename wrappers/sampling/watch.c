@@ -97,8 +97,26 @@ static void note_failure(struct ut_sampler *sampler, int cause)
         ut_note(
             "some threads are not sampled, since there are too many or the kernel locks no more "
             "memory; see 'ulimit -l' and the sysctl kernel.perf_event_mlock_kb");
+    else if (cause == ENOSPC)
+        ut_note(
+            "some threads are not sampled, since little address space is left; see 'ulimit -v'");
     else if (cause != ESRCH)
         ut_refusal_note();
+}
+
+/* Gives 0, or the cause of the failure. */
+static int open_ring(struct ut_ring *ring, pid_t tid)
+{
+    enum { LEFT_TO_PROGRAM = 32 << 20 };
+
+    if (!ut_refusal_is_harmless())
+        return EPERM;
+    if (!ut_address_space_has(LEFT_TO_PROGRAM))
+        return ENOSPC;
+    return UT_SYSCALL(SYS_tgkill, ut_process_id, tid, 0) == 0 &&
+                   ut_ring_open(ring, tid, ut_settings.sample_ns)
+               ? 0
+               : errno;
 }
 
 /* The ring has no record of how the thread's present state began. A first record that does not
@@ -108,10 +126,7 @@ static void give_ring(struct ut_sampler *sampler, pid_t tid, uint64_t now)
     struct ut_ring ring = { 0 };
     struct ut_scheduler_reading reading;
     enum ut_off_core state = UT_ON_CORE;
-    int cause = UT_SYSCALL(SYS_tgkill, ut_process_id, tid, 0) == 0 &&
-                        ut_ring_open(&ring, tid, ut_settings.sample_ns)
-                    ? 0
-                    : errno;
+    int cause = open_ring(&ring, tid);
     bool is_read = ut_scheduler_read(tid, &reading, &state);
 
     watch.rings_paid_ns = pay(watch.rings_paid_ns, now, RING_COST_NS);
