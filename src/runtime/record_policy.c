@@ -21,6 +21,21 @@ static bool is_preloaded(void)
            !ut_linkage_is_relinked();
 }
 
+/* These mostly end in an exec, and Spack, conda or Nix install them anywhere. */
+static bool starts_programs(const char *name)
+{
+    static const char *const names[] = { "sh",      "bash",      "dash",    "zsh",  "ksh",
+                                         "csh",     "tcsh",      "env",     "nice", "nohup",
+                                         "numactl", "taskset",   "setarch", "chrt", "ionice",
+                                         "stdbuf",  "hwloc-bind" };
+
+    for (size_t i = 0; i < UT_COUNT_OF(names); i++) {
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_system_tool(const char *path)
 {
     static const char *const places[] = { "/bin/",      "/sbin/",    "/usr/bin/",
@@ -30,7 +45,7 @@ static bool is_system_tool(const char *path)
         if (ut_starts_with(path, places[i]))
             return true;
     }
-    return false;
+    return starts_programs(basename(path));
 }
 
 /* A shell gives its process id to the last command of a script, which may be any tool. */
