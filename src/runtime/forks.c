@@ -28,6 +28,7 @@ static void after_fork_in_child(void)
 {
     ut_loader_after_fork_in_child();
     ut_process_follow_fork();
+    ut_process_end_fork();
 }
 
 /* These two are registered after each of the program's handlers for a child. */
@@ -39,6 +40,12 @@ static void expect_handler(void)
 static void pass_handler(void)
 {
     handlers_left--;
+}
+
+static void pass_handler_in_child(void)
+{
+    pass_handler();
+    ut_process_end_fork();
 }
 
 bool ut_forks_run_handlers(void)
@@ -72,7 +79,7 @@ UT_UNWATCHED int __register_atfork(void (*prepare)(void), void (*parent)(void), 
     int error = real_register(prepare, parent, child, object);
 
     if (error == 0 && child)
-        real_register(expect_handler, pass_handler, pass_handler, object);
+        real_register(expect_handler, pass_handler, pass_handler_in_child, object);
     return error;
 }
 

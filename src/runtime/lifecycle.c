@@ -252,6 +252,15 @@ static void start_forked_if_safe(void)
     ut_guest_end(&guest);
 }
 
+/* Nothing could start a child that only computes, so a rate of samples that the user has set does.
+ * The price is a spool for each fork that ends in an exec. */
+void ut_process_end_fork(void)
+{
+    if (ut_gate & UT_GATE_FORKED && ut_settings.sample_ns && ut_settings.may_signal &&
+        ut_record_policy_is_program(process.policy))
+        start_forked_if_safe();
+}
+
 /* A forked child, a shell or a tool such as numactl often does a little I/O and then calls exec,
  * which would leave a spool or an unfinished run behind. */
 static bool starts_with_file(void)

@@ -8,6 +8,9 @@ void ut_process_prepare_fork(void);
 /* The first thing that a forked child does. It is async-signal-safe, and keeps errno. */
 void ut_process_follow_fork(void);
 
+/* In the child, after each fork handler. */
+void ut_process_end_fork(void);
+
 /* Before _exit, after which only a descendant has a known end. */
 void ut_process_end_without_handlers(int status);
 
