@@ -200,6 +200,7 @@ struct ut_spool_samples {
     uint32_t number; /* among the location's, in file order */
     uint64_t periods;
     struct ut_thread_states states; /* from version 3 on */
+    uint64_t unsampled_ns;          /* CPU time of threads that have ended before any sample */
 };
 
 /* The innermost frames of the stack from which a manual region's node was first entered. */

@@ -90,6 +90,13 @@ static inline struct ut_thread_states ut_spool_states_of(const struct ut_spool_s
     return block->size >= sizeof *samples ? samples->states : (struct ut_thread_states){ 0 };
 }
 
+static inline uint64_t ut_spool_unsampled_ns(const struct ut_spool_samples *samples)
+{
+    const struct ut_spool_block *block = (const struct ut_spool_block *)(const void *)samples - 1;
+
+    return block->size >= sizeof *samples ? samples->unsampled_ns : 0;
+}
+
 /* This leaves out the visits of a throttled lock that were timed again because they had to wait. */
 static inline uint64_t ut_spool_timed_visits(const struct ut_spool_node *node)
 {

@@ -96,7 +96,9 @@ static void add_node(struct table *table, uint32_t path, uint32_t parent_path,
 
 static uint64_t sampled_ns(const struct ut_location_view *location, size_t block)
 {
-    return location->samples.items[block]->periods * location->live->sample_period_ns;
+    const struct ut_spool_samples *samples = location->samples.items[block];
+
+    return samples->periods * location->live->sample_period_ns + ut_spool_unsampled_ns(samples);
 }
 
 static bool is_wrapped(const struct table *table, const struct ut_spool_node *node)
