@@ -129,6 +129,7 @@ struct ut_thread {
     uint32_t number;       /* among the threads and tasks */
     struct ut_lock in_use; /* of a task */
     uint64_t sequence;
+    uintptr_t start_function; /* of a thread whose creation was seen; else 0 */
     unsigned destructor_rounds;
     struct ut_thread *next, *next_ended;
     struct ut_known_name known_names[1 << UT_KNOWN_NAME_BITS];

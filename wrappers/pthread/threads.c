@@ -68,10 +68,13 @@ static void *run_thread(void *context)
 
     while (!launch->ready)
         futex(&launch->ready, FUTEX_WAIT_PRIVATE, 0);
-    if (launch->thread)
+    if (launch->thread) {
         ut_locations_attach(launch->thread);
-    else
+        if (!(launch->thread->slow_path_flags & UT_THREAD_ENDED)) /* many threads share that one */
+            launch->thread->start_function = (uintptr_t)start;
+    } else {
         ut_mute(true); /* MPI or we have created it */
+    }
     give_back(launch);
     return start(argument);
 }

@@ -155,6 +155,7 @@ static void begin_thread(struct ut_thread *thread)
     sampler->off_core = (struct ut_off_core_account){ .state = UT_ON_CORE };
     sampler->sleep.block = NULL;
     sampler->ring_due_ns = 0;
+    sampler->samples.has_any = false;
     if (has_signals)
         begin_signals(sampler);
     sampler->tid = ut_sys_gettid();
@@ -177,7 +178,10 @@ static void end_thread(struct ut_thread *thread)
     struct ut_sampler *sampler = ut_sampler_of(thread);
 
     ut_lock_take(&sampler->lock);
+    if (sampler->tid && ut_sampling_is_on && !ut_refusal_is_known())
+        ut_samples_add_short_thread(sampler);
     let_go(sampler);
+    thread->start_function = 0;
     sampler->tid = 0;
     ut_lock_drop(&sampler->lock);
 }

@@ -42,6 +42,7 @@ struct ut_sample_account {
     struct ut_map blocks; /* node + 1|code -> struct ut_spool_samples */
     uint32_t last_code;
     uint64_t ran_ns; /* on a core since the last sample */
+    bool has_any;    /* of the thread that has the location now */
 };
 
 struct ut_sampler {

@@ -1,5 +1,6 @@
 #include "samples.h"
 
+#include "base/syscalls.h"
 #include "core/blocks.h"
 #include "core/definitions.h"
 #include "core/stacks.h"
@@ -146,9 +147,47 @@ void ut_samples_add(struct ut_sampler *sampler, const struct ut_ring_record *sam
         add_unseen(sampler, sample, code);
     account->last_code = code;
     account->ran_ns = 0;
+    account->has_any = true;
     if (!block)
         return;
     block->periods += periods;
     block->states.kernel_ns += sample->is_in_kernel ? ut_settings.sample_ns : 0;
     ut_samples_log(sampler, block, sample->ns, periods * ut_settings.sample_ns);
+}
+
+static bool has_own_regions(const struct ut_thread *thread)
+{
+    for (size_t i = 0; i <= thread->tree.slot_mask; i++) {
+        const struct ut_spool_node *node = thread->tree.slots[i];
+
+        if (node && node->parent_address == thread->tree.root &&
+            !ut_paradigm(ut_paradigm_of(node->region))->family)
+            return true;
+    }
+    return false;
+}
+
+/* A ring comes too late for such a thread, and its first sample only after a whole period. */
+void ut_samples_add_short_thread(struct ut_sampler *sampler)
+{
+    enum { LEAST_CPU_NS = 500000 };
+    struct ut_thread *thread = sampler->thread;
+    void *frame = (void *)ut_at_address(thread->start_function + 1);
+    struct timespec time = { 0 };
+
+    if (sampler->samples.has_any || !thread->start_function || thread->tree.location->is_worker)
+        return;
+    UT_SYSCALL(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+
+    uint64_t ns = (uint64_t)(time.tv_sec * 1000000000 + time.tv_nsec);
+
+    if (ns < LEAST_CPU_NS || thread->tree.current != thread->tree.root || has_own_regions(thread) ||
+        !ut_unwind(&thread->unwinder, 0))
+        return;
+
+    uint32_t code = ut_stacks_define(thread->unwinder, &frame, 1, NULL);
+    struct ut_spool_samples *block = code ? ut_samples_block(sampler, code) : NULL;
+
+    if (block)
+        block->unsampled_ns += ns;
 }

@@ -18,4 +18,7 @@ uint32_t ut_samples_code(struct ut_sampler *sampler, struct ut_unwinder *unwinde
 void ut_samples_log(struct ut_sampler *sampler, const struct ut_spool_samples *block,
                     uint64_t middle_ns, uint64_t length_ns);
 
+/* On a thread that ends. If it has had no sample, its CPU time goes to its start function. */
+void ut_samples_add_short_thread(struct ut_sampler *sampler);
+
 #endif
