@@ -149,12 +149,13 @@ def test_handlers_interrupt_threads_as_they_start_allocate_and_end(user, command
     assert check_steps(user, result, "relinked")["step"] == traced(user, "step")
 
 
+@pytest.mark.parametrize("sample", ["auto", "off"])
 @pytest.mark.parametrize("callers", ["site", "all"])
-def test_the_first_event_of_a_process_interrupts_malloc(user, command, callers):
-    """Under `unitrace run`, recording starts only with that event."""
+def test_the_first_event_of_a_process_interrupts_malloc(user, command, callers, sample):
+    """Under `unitrace run` and without samples, recording starts only with that event."""
     words = ["unitrace", "run", *command("relinked"), "is_first_seen_inside_malloc"]
     for attempt in "abcd":
-        result = user.run(*words, status=42, CALLERS=callers, OUTPUT=attempt)
+        result = user.run(*words, status=42, CALLERS=callers, SAMPLE=sample, OUTPUT=attempt)
 
         check_steps(user, result, "relinked", attempt)
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from children import is_gone
-from harness import PROGRAMS, mpirun, only, said, tree, visits, warnings
+from harness import PROGRAMS, mpirun, only, recorded, said, tree, visits, warnings
 from jobs import QUICK, eventually, files_of, status_of
 
 FINISHED = ["profile.unitrace", "traces", "traces.def", "traces.otf2", "unitrace.run"]
@@ -286,7 +286,9 @@ def test_time_after_finalize_is_warned_of_only_if_it_is_work(user, parallel, sce
 
     report = user.report()
     warning = "the time of ranks 0-1 after MPI_Finalize is in the profile, but not in the trace"
-    assert report["paths"][0]["exclusive_s"] >= 2 * 0.29
+    root, *others = recorded(report)
+    in_calls = sum(path["inclusive_s"] for path in others if path["name"].startswith("MPI_"))
+    assert root["inclusive_s"] - in_calls >= 2 * 0.29
     assert report["warnings"] == [warning] * warns
 
 

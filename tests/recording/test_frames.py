@@ -29,7 +29,9 @@ def flags(request):
 
 
 def signals(report):
-    return sorted(path for path in tree(report) if path.endswith("pthread_cond_signal"))
+    return sorted(
+        path for path in tree(report, frames=True) if path.endswith("pthread_cond_signal")
+    )
 
 
 def test_a_stack_is_followed_through_every_kind_of_frame(user, program, flags):

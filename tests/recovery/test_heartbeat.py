@@ -81,6 +81,8 @@ def test_no_thread_keeps_the_privileges_that_the_program_gives_up(user, program)
 def test_a_run_that_its_program_may_no_longer_write_is_recovered(user, program):
     result = user.run(program("silent.c"), "other_user")
 
-    assert "its events stay for 'unitrace recover'" in only(warnings(result))
+    # The other user cannot read the tests' installation either, which a sample needs for its name.
+    others = [text for text in warnings(result) if "cannot load its module for names" not in text]
+    assert "its events stay for 'unitrace recover'" in only(others)
     user.run("unitrace", "recover")
     user.archive()

@@ -11,6 +11,8 @@ from harness import PROGRAMS, line_of, mpirun, only, said, visits
 from jobs import Hung, die, eventually, from_afar, status_of
 
 RECEIVE, BARRIER = line_of("hangs.c", "the receive"), line_of("hangs.c", "the barrier")
+IN_MESSAGES = ["hangs", "solve", "wait_in_messages"]
+POLLING = [*IN_MESSAGES, "poll_in_vain", "MPI_Iprobe"]
 
 
 def text_of(user, *arguments):
@@ -30,12 +32,13 @@ def test_two_ranks_that_both_receive(user, program, mode):
     assert status["deadlocks"] == [{"ranks": [0, 1], "certain": True}]
     assert [rank["pid"] for rank in status["ranks"]] == job.pids
     for rank, thread in enumerate(status["threads"]):
-        assert (thread["rank"], thread["path"]) == (rank, ["hangs", "solve", "MPI_Recv"])
+        assert (thread["rank"], thread["path"]) == (rank, [*IN_MESSAGES, "receive", "MPI_Recv"])
         assert thread["site"]["line"] == RECEIVE and thread["seconds"] < status["elapsed_s"]
         assert thread["waits"] == [wait("receive", 1 - rank, 7)]
     call = f"MPI_Recv, from receive at hangs.c:{RECEIVE}"
     assert f"Deadlock:\n  rank 0 waits for rank 1 in {call}\n  rank 1 waits for rank 0 in" in text
-    assert f"  hangs > solve > {call}\n  rank 0: receive from rank 1, tag 7, on MPI_COMM_W" in text
+    place = " > ".join([*IN_MESSAGES, "receive", call])
+    assert f"  {place}\n  rank 0: receive from rank 1, tag 7, on MPI_COMM_W" in text
     assert "\nranks 0-1, for " in text
 
     after = status_of(user)
@@ -169,7 +172,7 @@ def test_a_loop_of_polls(user, program):
         status = job.status_when(lambda found: found["threads"][0]["polling"])
         news = job.await_lines("MPI_Iprobe", 1)[0]
 
-    assert status["threads"][0]["path"] == ["hangs", "solve", "MPI_Iprobe"]
+    assert status["threads"][0]["path"] == POLLING
     assert news.startswith("unitrace: rank 0 has polled for")
 
 
@@ -191,7 +194,7 @@ def test_a_loop_of_polls_that_is_found_inside_a_poll(user, program):
     die(user, *mpirun(1), with_other_poll(user, program, "killed_in_poll.c")("hangs.c"), "polls")
     thread = only(status_of(user)["threads"])
 
-    assert thread["polling"] and thread["path"] == ["hangs", "solve", "MPI_Iprobe"]
+    assert thread["polling"] and thread["path"] == POLLING
 
 
 def test_a_rank_that_waits_too_long_says_so_once(user, program):
