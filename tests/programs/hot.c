@@ -6,12 +6,14 @@
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -247,20 +249,100 @@ static void killed(void)
     kill(getpid(), SIGKILL);
 }
 
-/* Starts the rest of its command line as a kernel would that allows no perf events. */
-static void without_perf(void)
+/* The C library's answers could be ours, so it asks the kernel. */
+static int kernel_has_handler(int number)
+{
+    unsigned long action[8] = { 0 };
+
+    CHECK(syscall(SYS_rt_sigaction, number, NULL, action, 8) == 0);
+    return action[0] != (unsigned long)SIG_DFL;
+}
+
+static void no_signal(void)
+{
+    sigset_t all, pending;
+
+    CHECK(!kernel_has_handler(SIGURG) && !kernel_has_handler(SIGPROF));
+    signal(SIGURG, count);
+    three_quarters(0.15);
+    raise(SIGURG);
+    CHECK(signals[SIGURG] == 1);
+    sigfillset(&all);
+    sigemptyset(&pending);
+    CHECK(syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, 8) == 0);
+    one_quarter(0.15);
+    CHECK(syscall(SYS_rt_sigpending, &pending, 8) == 0 && sigisemptyset(&pending));
+}
+
+static void *compete(void *unused)
+{
+    three_quarters(0.2);
+    return unused;
+}
+
+static APART void nap(void)
+{
+    CHECK(usleep(200000) == 0);
+    count(0);
+}
+
+/* It sleeps, and then two threads share one core. It has no child and no new descriptor. */
+static void off_core(void)
+{
+    int lowest = dup(0);
+    pthread_t thread;
+    cpu_set_t one;
+
+    close(lowest);
+    nap();
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+    CHECK(pthread_create(&thread, NULL, compete, NULL) == 0);
+    one_quarter(0.2);
+    pthread_join(thread, NULL);
+    CHECK(wait(NULL) == -1 && errno == ECHILD && dup(0) == lowest);
+    puts("done");
+}
+
+static void filter_perf(unsigned answer)
 {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+        BPF_STMT(BPF_RET | BPF_K, answer),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
+    struct sock_fprog filter = { COUNT_OF(rules), rules };
 
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, rules }) == 0);
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) == 0);
+}
+
+/* Starts the rest of its command line in a sandbox, which answers perf_event_open as the first word
+ * says. */
+static void sandbox(void)
+{
+    filter_perf(strcmp(arguments[0], "refuse") == 0 ? SECCOMP_RET_ERRNO | EACCES
+                : strcmp(arguments[0], "trap") == 0 ? SECCOMP_RET_TRAP
+                : strcmp(arguments[0], "kill") == 0 ? SECCOMP_RET_KILL_PROCESS
+                                                    : SECCOMP_RET_ALLOW);
+    execvp(arguments[1], arguments + 1);
+    abort();
+}
+
+static void without_perf(void)
+{
+    filter_perf(SECCOMP_RET_ERRNO | EACCES);
     execvp(arguments[0], arguments);
     abort();
+}
+
+static void late_sandbox(void)
+{
+    one_quarter(0.1);
+    filter_perf(SECCOMP_RET_KILL_PROCESS);
+    off_core();
 }
 
 int main(int argc, char **argv)
@@ -269,7 +351,9 @@ int main(int argc, char **argv)
                                                  SCENARIO(waits),          SCENARIO(own_signal),
                                                  SCENARIO(awaited_signal), SCENARIO(odd_stacks),
                                                  SCENARIO(killed),         SCENARIO(short_threads),
-                                                 SCENARIO(small_stack),    SCENARIO(without_perf) };
+                                                 SCENARIO(small_stack),    SCENARIO(no_signal),
+                                                 SCENARIO(off_core),       SCENARIO(sandbox),
+                                                 SCENARIO(without_perf),   SCENARIO(late_sandbox) };
 
     CHECK(argc >= 2);
     arguments = argv + 2;

@@ -1,20 +1,45 @@
-"""UNITRACE_SAMPLE, on programs that know how much processor time each function gets."""
+"""Sampling, on programs that know how much processor time each function gets."""
 
+import os
+import resource
+import shutil
+import struct
 from collections import Counter
 
 import pytest
-from harness import by_path, mpirun, only, tree, warnings
-from jobs import die
+from harness import PROGRAMS, by_path, mpirun, only, tree, warnings
+from jobs import die, status_of
 from perfetto_files import Perfetto
+from profile_files import sections_of
 from pytest import approx
 
 
 RUN = ["unitrace", "run"]
+PROCESS_SECTION, GAP_NO_PERF = 5, 1 << 18
 
 
 @pytest.fixture
 def hot(program):
     return program("hot.c", "-fomit-frame-pointer", plain=True)
+
+
+@pytest.fixture
+def sandbox(user, hot):
+    """Gives the start of a command whose seccomp filter answers perf_event_open in that way."""
+    if user.run(hot, "sandbox", "allow", "true", status=None).returncode != 0:
+        pytest.skip("this machine has no seccomp filters")
+    return lambda answer: [hot, "sandbox", answer]
+
+
+@pytest.fixture(params=["ring", "signal"])
+def start(request, user, hot):
+    """The start of a command whose samples come in that way, once UNITRACE_SAMPLE is set."""
+    if request.param == "ring":
+        request.getfixturevalue("software_events")
+        return RUN
+    # An emulator has no filters, but no perf events either.
+    has_filters = user.run(hot, "sandbox", "allow", "true", status=None).returncode == 0
+    return [hot, "sandbox", "refuse", *RUN] if has_filters else RUN
 
 
 def seconds_in(report):
@@ -25,8 +50,122 @@ def seconds_in(report):
     return total
 
 
-def test_a_killed_run_has_its_samples_in_each_export(user, hot):
-    die(user, *RUN, hot, "killed", SAMPLE=1000)
+def lacks_perf(user):
+    sections = sections_of(only(user.runs()) / "profile.unitrace")
+    process = only(body for tag, body in sections if tag == PROCESS_SECTION)
+    return bool(struct.unpack_from("<3I", process)[2] & GAP_NO_PERF)
+
+
+def check_time_off_core(user, result):
+    """Of the scenario off_core, which sleeps for 0.2 s and then has two threads on one core."""
+    assert result.stdout == "done\n"
+    assert seconds_in(user.report())["nap"] > 0.19
+    last = {}
+    for event in user.archive().off_core:
+        last.update({(event.thread, name): value for name, value in event.fields.items()})
+    assert last[0, "Time asleep"] > 0.1e9
+    assert sum(ns for (_, name), ns in last.items() if name == "Time without a core") > 0.05e9
+
+
+def test_the_default_sends_no_signal_and_leaves_sigurg_to_the_program(user, hot, software_events):
+    result = user.run(*RUN, hot, "no_signal")
+
+    seconds = seconds_in(user.report())
+    assert warnings(result) == [] and not lacks_perf(user)
+    assert seconds["three_quarters"] > 0 and seconds["one_quarter"] > 0
+
+
+def test_a_rate_alone_brings_no_signal(user, hot, software_events):
+    assert warnings(user.run(*RUN, hot, "no_signal", SAMPLE=1000)) == []
+
+
+def test_the_default_sends_no_signal_where_perf_is_refused(user, hot, sandbox):
+    user.run(*sandbox("refuse"), *RUN, hot, "no_signal")
+
+    assert seconds_in(user.report())["three_quarters"] == 0
+
+
+@pytest.fixture
+def without_privilege(user):
+    """The start of a command that has no capability."""
+    command = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    if 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] < 1 << 20:
+        pytest.skip("with so low a 'ulimit -l', other tests may have taken all memory for rings")
+    user.run("cc", PROGRAMS / "own_event.c", "-o", "ask")
+    if user.run(*command, "./ask", status=None).returncode != 0:
+        pytest.skip("this machine allows an ordinary user no perf event, or root stays root")
+    return command
+
+
+def test_an_ordinary_user_gets_samples(user, hot, without_privilege):
+    result = user.run(*without_privilege, *RUN, hot, "off_core")
+
+    seconds = seconds_in(user.report())
+    assert warnings(result) == [] and not lacks_perf(user)
+    assert seconds["three_quarters"] > 0 and seconds["one_quarter"] > 0
+    check_time_off_core(user, result)
+
+
+def test_a_sandbox_that_allows_perf(user, hot, sandbox, software_events):
+    result = user.run(*sandbox("allow"), *RUN, hot, "off_core")
+
+    assert seconds_in(user.report())["three_quarters"] > 0 and not lacks_perf(user)
+    check_time_off_core(user, result)
+
+
+@pytest.mark.parametrize("answer", ["refuse", "trap", "kill"])
+def test_without_perf_the_time_off_the_core_is_still_measured(user, hot, sandbox, answer):
+    result = user.run(*sandbox(answer), *RUN, hot, "off_core")
+
+    assert seconds_in(user.report())["three_quarters"] == 0 and lacks_perf(user)
+    check_time_off_core(user, result)
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_program_that_forbids_itself_perf_and_starts_a_thread(user, hot, sandbox, is_nested):
+    result = user.run(*sandbox("allow") * is_nested, *RUN, hot, "late_sandbox")
+
+    assert lacks_perf(user)
+    check_time_off_core(user, result)
+
+
+@pytest.mark.parametrize("answer", ["refuse", "kill"])
+def test_without_perf_a_rate_that_is_set_falls_back_to_sigurg(user, hot, sandbox, answer):
+    result = user.run(*sandbox(answer), *RUN, hot, "off_core", SAMPLE="on")
+
+    report = user.report()
+    assert warnings(result) == [] and not lacks_perf(user)
+    assert seconds_in(report)["three_quarters"] > 0 and "SIGURG" in str(report)
+    check_time_off_core(user, result)
+
+
+@pytest.mark.parametrize("script", ['exec "$0" threads', 'read line < "$0"; exec "$0" threads'])
+@pytest.mark.parametrize("tool", [[], ["env"], ["nice"]])
+def test_a_system_tool_that_calls_exec_leaves_no_unfinished_run(user, hot, tool, script):
+    result = user.run(*RUN, *tool, "sh", "-c", script, hot)
+
+    assert warnings(result) == []
+    assert [path.name for path in user.directory.iterdir()] == [only(user.runs()).name]
+    assert user.report()["program"] == "hot" and status_of(user)["state"] == "finished"
+
+
+def test_a_shell_that_is_installed_elsewhere_is_a_system_tool(user, hot):
+    shutil.copy(shutil.which("bash"), user.directory)
+    user.run(*RUN, "./bash", "-c", 'exec "$0" threads', hot)
+
+    assert only(user.runs()).name.startswith("unitrace-hot-")
+
+
+def test_each_thread_has_its_own_samples(user, hot, software_events):
+    user.run(*RUN, hot, "threads")
+
+    first, second = (seconds_in(user.report("--thread", thread)) for thread in "01")
+    assert first["one_quarter"] > 0 == first["three_quarters"]
+    assert second["three_quarters"] > 0 == second["one_quarter"]
+
+
+def test_a_killed_run_has_its_samples_in_each_export(user, hot, start):
+    die(user, *start, hot, "killed", SAMPLE=1000)
     user.run("unitrace", "recover")
 
     seconds = seconds_in(user.report())
@@ -40,46 +179,45 @@ def test_a_killed_run_has_its_samples_in_each_export(user, hot):
     assert "one_quarter" in {name for _, name, _, _ in Perfetto(user.directory / "perfetto").slices}
 
 
-def test_a_thread_that_blocks_all_signals(user, hot):
-    user.run(*RUN, hot, "threads", SAMPLE=1000)
+def test_a_thread_that_blocks_all_signals(user, hot, start):
+    user.run(*start, hot, "threads", SAMPLE=1000)
 
-    assert by_path(user.report("--thread", "1"))["work/three_quarters"]["inclusive_s"] > 0.1
+    paths = by_path(user.report("--thread", "1"), frames=True)
+    assert paths["work/three_quarters"]["inclusive_s"] > 0.1
     assert seconds_in(user.report("--thread", "0"))["one_quarter"] > 0.1
 
 
-@pytest.mark.parametrize("timer", ["perf event", "POSIX timer"])
-def test_sleeps_reads_and_the_program_s_own_timer_are_left_alone(user, hot, timer):
-    start = [hot, "without_perf"] if timer == "POSIX timer" else []
-    result = user.run(*start, *RUN, hot, "waits", SAMPLE=10000)
+def test_sleeps_reads_and_the_program_s_own_timer_are_left_alone(user, hot, start):
+    result = user.run(*start, hot, "waits", SAMPLE=10000)
 
     assert warnings(result) == [] and seconds_in(user.report())["three_quarters"] > 0
 
 
 @pytest.mark.parametrize("scenario", ["own_signal", "awaited_signal"])
-def test_a_program_that_wants_the_signal_gets_it(user, hot, scenario):
-    result = user.run(*RUN, hot, scenario, SAMPLE=1000)
+def test_a_program_that_wants_the_signal_gets_it(user, hot, sandbox, scenario):
+    result = user.run(*sandbox("refuse"), *RUN, hot, scenario, SAMPLE=1000)
 
     seconds = seconds_in(user.report())
     assert "uses SIGURG itself" in only(warnings(result))
     assert seconds["one_quarter"] > 0 == seconds["three_quarters"]
 
 
-def test_a_stack_with_room_for_little_more_than_a_signal(user, hot):
-    user.run(*RUN, hot, "small_stack", SAMPLE=1000)
+def test_a_stack_with_room_for_little_more_than_a_signal(user, hot, start):
+    user.run(*start, hot, "small_stack", SAMPLE=1000)
 
     assert seconds_in(user.report())["three_quarters"] > 0
 
 
 def test_threads_that_live_for_less_than_a_period(user, hot, software_events):
-    user.run(*RUN, hot, "short_threads", SAMPLE=200)
+    user.run(*RUN, hot, "short_threads")
 
-    assert by_path(user.report())["work_briefly"]["sampled_s"] > 320 * 0.001 / 2
+    assert by_path(user.report(), frames=True)["work_briefly"]["sampled_s"] > 320 * 0.001 / 2
 
 
-def test_handlers_other_stacks_false_tables_and_deep_recursion(user, hot):
-    user.run(*RUN, hot, "odd_stacks", SAMPLE=1000, MODE="profile")
+def test_handlers_other_stacks_false_tables_and_deep_recursion(user, hot, start):
+    user.run(*start, hot, "odd_stacks", SAMPLE=1000, MODE="profile")
 
-    paths = tree(user.report())
+    paths = tree(user.report(), frames=True)
     assert any(
         path.startswith("main/") and path.endswith("in_handler/one_quarter") for path in paths
     )
@@ -88,12 +226,12 @@ def test_handlers_other_stacks_false_tables_and_deep_recursion(user, hot):
 
 
 @pytest.mark.parametrize(
-    "flags, outer", [([], "phase/main/step"), (["-finstrument-functions"], "main/step/phase")]
+    "flags, outer", [([], "phase"), (["-finstrument-functions"], "main/step/phase")]
 )
 def test_samples_regions_and_mpi_calls_make_one_tree(user, program, flags, outer):
     result = user.run(*mpirun(2), program("between.c", *flags), SAMPLE=2000, CALLERS="all")
 
-    paths = by_path(user.report())
+    paths = by_path(user.report(), frames=True)
     assert warnings(result) == []
     assert paths[f"{outer}/compute"]["sampled_s"] > 0
     assert paths[f"{outer}/MPI_Allreduce"]["visits"] == 2 * 50
