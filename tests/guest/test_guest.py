@@ -67,6 +67,20 @@ def test_a_program_with_a_sanitizer(user, sanitizer, scenario, relinks):
     assert result.stderr == "" and visits(user.report())["pthread_mutex_lock"] >= 150
 
 
+def test_a_cxx_name_draws_no_warning_from_the_program_s_sanitizer(user, sanitized):
+    if sanitized:
+        pytest.skip("there is no room for another sanitizer")
+    source = "#include <unistd.h>\nvoid nap(int us) { usleep(us); }\nint main() { nap(20000); }\n"
+    (user.directory / "nap.cpp").write_text(source)
+    user.run("c++", "-fsanitize=address", "nap.cpp")
+    if user.run("./a.out", status=None).returncode != 0:
+        pytest.skip("the address sanitizer does not run on this machine")
+    user.run("c++", "-fsanitize=address", "nap.cpp", *user.flags("--libs"))
+
+    assert user.run("./a.out", QUIET=1).stderr == ""
+    assert "nap(int)" in {path["name"] for path in user.report()["paths"]}
+
+
 def test_regions_in_a_signal_handler(user, program):
     user.run(program("guest.c"), "records_in_handler", status=42)
 

@@ -50,13 +50,20 @@ static void call_demangler(void)
         run.outcome = WHOLE;
 }
 
+/* In a program with AddressSanitizer, swapcontext would print a warning. */
 static UT_NOINLINE void call_demangler_on(void *stack, size_t size)
 {
+    volatile bool has_run = false;
+
     getcontext(&run.demangler);
     run.demangler.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = size };
     run.demangler.uc_link = &run.caller;
     makecontext(&run.demangler, call_demangler, 0);
-    swapcontext(&run.caller, &run.demangler);
+    getcontext(&run.caller);
+    if (has_run)
+        return;
+    has_run = true;
+    setcontext(&run.demangler);
 }
 
 /* The demangler's arrays and recursion grow with the symbol's length. One array has room for each
