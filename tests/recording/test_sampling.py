@@ -156,6 +156,12 @@ def test_a_shell_that_is_installed_elsewhere_is_a_system_tool(user, hot):
     assert only(user.runs()).name.startswith("unitrace-hot-")
 
 
+def test_a_sleep_ends_when_a_handler_jumps_out_of_it(user, program, software_events):
+    slept = float(user.run(program("left_sleep.c")).stdout)
+
+    assert 0 < seconds_in(user.report())["nap"] < slept + 0.1
+
+
 def test_each_thread_has_its_own_samples(user, hot, software_events):
     user.run(*RUN, hot, "threads")
 

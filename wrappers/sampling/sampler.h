@@ -32,6 +32,7 @@ struct ut_off_core_account {
 struct ut_sleep {
     struct ut_spool_samples *block; /* NULL unless the thread is in a call that sleeps */
     uint64_t accounted_ns;
+    bool has_woken; /* by the ring */
 };
 
 /* See samples.c. */

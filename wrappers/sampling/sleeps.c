@@ -42,7 +42,7 @@ static struct nap begin(const void *frame)
         return (struct nap){ 0 };
     ut_meter_stop(thread);
     ut_sampler_of(thread)->sleep =
-        (struct ut_sleep){ find_block(thread, ut_return_address_in(frame)), 0 };
+        (struct ut_sleep){ .block = find_block(thread, ut_return_address_in(frame)) };
     ut_event_end(thread);
 
     struct nap nap = { thread, ut_sampler_clock(), ut_clock_now() };
