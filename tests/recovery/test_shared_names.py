@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from children import is_gone
-from harness import mpirun, only, recorded, said, visits, warnings
+from harness import mpirun, only, said, visits, warnings
 from jobs import QUICK, eventually, files_of, from_afar, on_nodes, spools_in
 
 STEPS = 10_000  # more than one window of the journal holds
@@ -165,7 +165,8 @@ def test_jobs_that_start_at_once_keep_their_results_without_locks(user, program,
     for process in jobs:
         assert all("another job" in text for text in warnings(user.finish(process)))
 
-    found = [recorded(user.report(run, "--no-analysis"))[1]["name"] for run in user.runs()]
+    names = [visits(user.report(run, "--no-analysis")) for run in user.runs()]
+    found = [only(name for name in run if name.startswith("job ")) for run in names]
     assert sorted(found) == sorted(f"job {number}" for number in range(16))
     assert all(files_of(run) == FINISHED for run in user.runs())
 
