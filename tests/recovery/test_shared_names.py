@@ -165,7 +165,8 @@ def test_jobs_that_start_at_once_keep_their_results_without_locks(user, program,
     for process in jobs:
         assert all("another job" in text for text in warnings(user.finish(process)))
 
-    found = [user.report(run, "--no-analysis")["paths"][1]["name"] for run in user.runs()]
+    names = [visits(user.report(run, "--no-analysis")) for run in user.runs()]
+    found = [only(name for name in run if name.startswith("job ")) for run in names]
     assert sorted(found) == sorted(f"job {number}" for number in range(16))
     assert all(files_of(run) == FINISHED for run in user.runs())
 

@@ -32,6 +32,7 @@ struct ut_off_core_account {
 struct ut_sleep {
     struct ut_spool_samples *block; /* NULL unless the thread is in a call that sleeps */
     uint64_t accounted_ns;
+    bool has_woken; /* by the ring */
 };
 
 /* See samples.c. */
@@ -42,6 +43,7 @@ struct ut_sample_account {
     struct ut_map blocks; /* node + 1|code -> struct ut_spool_samples */
     uint32_t last_code;
     uint64_t ran_ns; /* on a core since the last sample */
+    bool has_any;    /* of the thread that has the location now */
 };
 
 struct ut_sampler {
