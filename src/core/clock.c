@@ -2,13 +2,15 @@
 
 #include "base/files.h"
 #include "code/linkage.h"
+#include "code/objects.h"
 #include "run/settings.h"
 #include "spool/writer.h"
 
+#include <gnu/libc-version.h>
 #include <string.h>
 #include <time.h>
 
-bool ut_clock_is_counter;
+bool ut_clock_is_counter, ut_clock_is_replaced;
 struct ut_clock_reading ut_clock_first_reading;
 
 static int (*read_clock)(clockid_t, struct timespec *) = clock_gettime;
@@ -19,8 +21,11 @@ static void find_c_library_clock(void)
 {
     void *found = ut_linkage_find_in(RTLD_DEFAULT, "clock_gettime", "GLIBC_2.17");
 
-    if (found)
-        read_clock = __extension__(__typeof__(read_clock)) found;
+    if (!found)
+        return;
+    read_clock = __extension__(__typeof__(read_clock)) found;
+    ut_clock_is_replaced =
+        ut_objects_around(found).start != ut_objects_around(gnu_get_libc_version()).start;
 }
 
 static uint64_t read_counter(void)

@@ -11,6 +11,9 @@
 
 extern UT_HIDDEN bool ut_clock_is_counter;
 
+/* Another library stands in for the C library's clock. It may need a thread that glibc knows. */
+extern UT_HIDDEN bool ut_clock_is_replaced;
+
 extern UT_HIDDEN struct ut_clock_reading ut_clock_first_reading;
 
 /* Also takes the first reading. False if the time stamp counter was asked for and is not reliable.

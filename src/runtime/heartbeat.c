@@ -110,7 +110,7 @@ UNSANITIZED static uint64_t tick_sources(void)
 {
     uint64_t until_next = UINT64_MAX;
 
-    if (__tsan_init)
+    if (__tsan_init || ut_clock_is_replaced)
         return until_next;
     UT_EACH_SOURCE(source, tick) {
         uint64_t until = source->tick();
