@@ -37,6 +37,9 @@ struct ut_source {
      * therefore write for it from another thread. */
     void (*catch_up)(struct ut_thread *thread);
 
+    /* During an event: the program has reset the thread's profile, so the source's sums go too. */
+    void (*reset)(struct ut_thread *thread);
+
     /* On the heartbeat's thread, where it may call what an event may. Gives the nanoseconds until
      * it is due again. ut_heartbeat_wake makes it due at once. */
     uint64_t (*tick)(void);

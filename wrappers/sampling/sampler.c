@@ -97,6 +97,21 @@ static void catch_up(struct ut_thread *thread)
     ut_own_work_end(&work);
 }
 
+static void reset(struct ut_thread *thread)
+{
+    struct ut_sampler *sampler = ut_sampler_of(thread);
+
+    ut_lock_take(&sampler->lock);
+    UT_EACH_SLOT(slot, sampler->samples.blocks) {
+        struct ut_spool_samples *block = slot->pointer;
+
+        if (block)
+            *block = (struct ut_spool_samples){ block->location, block->node, block->code,
+                                                .number = block->number };
+    }
+    ut_lock_drop(&sampler->lock);
+}
+
 static bool is_wanted(void)
 {
     return UT_ARCH_CAN_UNWIND && ut_settings.sample_ns;
@@ -225,6 +240,7 @@ struct ut_source ut_sampling_source = {
     .thread_begin = begin_thread,
     .thread_end = end_thread,
     .catch_up = catch_up,
+    .reset = reset,
     .tick = ut_watch_threads,
     .resume = resume,
     .fork_child = fork_child,
