@@ -1,5 +1,7 @@
 /* What the calling thread has recorded so far: reading and changing it. */
 #include "core/counters.h"
+#include "core/definitions.h"
+#include "core/source.h"
 #include "papi/shared_meter.h"
 #include "papi/thread_meter.h"
 #include "paths.h"
@@ -25,18 +27,27 @@ static bool lies_in_asked(const struct question *question, const struct ut_spool
     return node != NULL;
 }
 
+/* A program that times itself expects its output to be part of its own time, unless the user has
+ * asked for file I/O by name. */
+static bool is_part_of_caller(const struct ut_spool_node *node)
+{
+    return !ut_settings.wrap_was_given && ut_paradigm_of(node->region) == UT_PARADIGM_IO;
+}
+
 static void add_node(struct question *question, const struct ut_thread *thread,
                      const struct ut_spool_node *node, unitrace_totals *totals)
 {
     uint64_t ticks = (uint64_t)node->ticks + (ut_node_is_open(node) ? question->now : 0);
     const struct ut_spool_cell *cells = ut_thread_meter_cells(thread, node);
+    bool is_child = is_asked(question, node->parent_address);
+    bool is_own = is_asked(question, node) || (is_child && is_part_of_caller(node));
 
     if (is_asked(question, node)) {
         totals->visits += node->visits;
         question->own += ticks;
         question->inclusive += lies_in_asked(question, node->parent_address) ? 0 : ticks;
     }
-    if (is_asked(question, node->parent_address)) {
+    if (is_child && !is_part_of_caller(node)) {
         totals->child_visits += node->visits;
         question->of_children += ticks;
     }
@@ -52,7 +63,7 @@ static void add_node(struct question *question, const struct ut_thread *thread,
         uint64_t count = i >= own ? shared[i - own].count : cells ? cells[i].count : 0;
 
         totals->events[i].inclusive += count;
-        totals->events[i].exclusive += is_asked(question, node) ? count : 0;
+        totals->events[i].exclusive += is_own ? count : 0;
     }
 }
 
@@ -177,6 +188,18 @@ static void reset_nodes(struct ut_thread *thread)
         node->visits = 1;
 }
 
+static void reset_files(struct ut_thread *thread)
+{
+    UT_EACH_SLOT(slot, thread->transfers) {
+        struct ut_spool_transfers *block = slot->pointer;
+
+        if (block) {
+            block->ticks = 0;
+            block->counts = (struct ut_file_counts){ 0 };
+        }
+    }
+}
+
 void unitrace_reset(void)
 {
     struct ut_thread *thread = ut_event_begin(UT_TRIGGER_PROGRAM);
@@ -185,8 +208,11 @@ void unitrace_reset(void)
         return;
     ut_meter_charge(thread, NULL);
     reset_nodes(thread);
+    reset_files(thread);
     ut_counters_reset(thread);
     ut_metrics_reset(thread);
+    UT_EACH_SOURCE(source, reset)
+        source->reset(thread);
     ut_note("the program has reset the profile of some threads, which therefore lacks the start of "
             "their trace");
     ut_event_end(thread);
