@@ -30,7 +30,9 @@ struct event_writer {
     OTF2_EvtWriter *otf2;
     OTF2_CommRef contingent;
     uint64_t now;
+    uint64_t next_ns; /* of the event before which frames were last written */
     struct ut_ids open_regions;
+    struct UT_VECTOR(uint64_t) chains; /* of those, if the process needs them; see ut_chain_to */
     struct ut_map open_counts; /* region + 1 -> places in that list; kept once a leave has missed */
     struct ut_map held_locks;  /* lock|order -> depth */
     OTF2_AttributeList *attributes;
@@ -53,7 +55,7 @@ struct event_writer {
 static OTF2_ErrorCode write_readings(struct event_writer *writer)
 {
     return writer->readings.class_count
-               ? ut_readings_write(&writer->readings, writer->otf2, writer->now)
+               ? ut_readings_write(&writer->readings, writer->otf2, writer->now, writer->next_ns)
                : OTF2_SUCCESS;
 }
 
@@ -113,12 +115,27 @@ static bool is_wrapped_call(const struct event_writer *writer, uint32_t definiti
     return paradigm->family && !paradigm->construct_name;
 }
 
+static uint64_t current_chain(const struct event_writer *writer)
+{
+    return writer->chains.count > 0 ? UT_LAST(writer->chains) : 0;
+}
+
+/* The path that an enter would lead to now, if it has a stack. */
+static uint32_t stack_of(const struct event_writer *writer, uint32_t definition)
+{
+    return ut_unified_stack(writer->unified, current_chain(writer), definition);
+}
+
 static OTF2_ErrorCode enter(struct event_writer *writer, uint32_t region, uint32_t definition)
 {
     uint32_t source = writer->unified->sources.items[definition];
-    uint32_t stack =
-        ut_catalog_ordinal(writer->unified->catalog, writer->unified->stacks.items[definition]);
+    uint32_t stack = ut_catalog_ordinal(writer->unified->catalog, stack_of(writer, definition));
 
+    if (writer->unified->further_stacks.count > 0) {
+        uint64_t chain = ut_chain_to(current_chain(writer), definition);
+
+        writer->open_regions.failed |= !UT_PUSH(&writer->chains, chain);
+    }
     UT_PUSH(&writer->open_regions, region);
     if (writer->samples.samples && !writer->samples.is_in_call &&
         is_wrapped_call(writer, definition)) {
@@ -139,6 +156,7 @@ static OTF2_ErrorCode leave(struct event_writer *writer)
     if (depth == 0)
         return OTF2_SUCCESS;
     writer->open_regions.count--;
+    writer->chains.count = UT_MIN(writer->chains.count, depth - 1);
     writer->samples.is_in_call &= depth > writer->call_depth;
 
     uint32_t region = writer->open_regions.items[depth - 1];
@@ -387,10 +405,9 @@ static UT_NOINLINE void write_samples(struct event_writer *writer, uint64_t ns,
                                       const struct ut_event *next)
 {
     bool enters = next && next->type == UT_EVENT_ENTER;
-    uint32_t call = enters && is_wrapped_call(writer, next->id)
-                        ? writer->unified->stacks.items[next->id]
-                        : 0;
+    uint32_t call = enters && is_wrapped_call(writer, next->id) ? stack_of(writer, next->id) : 0;
 
+    writer->next_ns = ns;
     writer->samples.takes_frames |= enters || !next;
     if (!writer->output->problem[0])
         ut_output_check(writer->output, ut_sample_writer_advance(&writer->samples, ns, call));
@@ -550,6 +567,7 @@ uint64_t ut_archive_write_location(struct ut_output *output, const struct ut_uni
 
     OTF2_AttributeList_Delete(writer->attributes);
     UT_VECTOR_FREE(&writer->open_regions);
+    UT_VECTOR_FREE(&writer->chains);
     UT_VECTOR_FREE(&writer->held_back);
     ut_map_free(&writer->open_counts);
     ut_map_free(&writer->held_locks);

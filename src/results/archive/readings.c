@@ -63,17 +63,38 @@ void ut_readings_take(struct ut_readings *readings, uint32_t metric, uint64_t to
     }
 }
 
-OTF2_ErrorCode ut_readings_write(const struct ut_readings *readings, OTF2_EvtWriter *writer,
-                                 OTF2_TimeStamp now)
+/* An even rate. Otherwise the first frame after a reading would get all counts up to the next. */
+static OTF2_MetricValue value_at(const struct ut_readings *readings, uint8_t member,
+                                 OTF2_TimeStamp now, OTF2_TimeStamp read_at)
+{
+    uint64_t from = readings->written[member].unsigned_int;
+    uint64_t to = readings->values[member].unsigned_int;
+
+    if (now >= read_at || !readings->has_written || readings->types[member] == OTF2_TYPE_DOUBLE ||
+        to < from)
+        return readings->values[member];
+
+    uint64_t growth = (uint64_t)(__extension__(unsigned __int128)(to - from) *
+                                 (now - readings->written_at) / (read_at - readings->written_at));
+
+    return (OTF2_MetricValue){ .unsigned_int = from + growth };
+}
+
+OTF2_ErrorCode ut_readings_write(struct ut_readings *readings, OTF2_EvtWriter *writer,
+                                 OTF2_TimeStamp now, OTF2_TimeStamp read_at)
 {
     OTF2_ErrorCode code = OTF2_SUCCESS;
 
+    for (uint8_t i = 0; i < readings->count; i++)
+        readings->written[i] = value_at(readings, i, now, read_at);
+    readings->written_at = now;
+    readings->has_written = true;
     for (uint8_t i = 0; code == OTF2_SUCCESS && i < readings->class_count; i++) {
         uint8_t first = readings->classes[i].first;
 
         code = OTF2_EvtWriter_Metric(writer, NULL, now, readings->classes[i].id,
                                      readings->classes[i].count, &readings->types[first],
-                                     &readings->values[first]);
+                                     &readings->written[first]);
     }
     return code;
 }

@@ -16,6 +16,9 @@ struct ut_readings {
     uint32_t metrics[UT_MAX_EVENTS]; /* the spool's ids */
     OTF2_Type types[UT_MAX_EVENTS];
     OTF2_MetricValue values[UT_MAX_EVENTS];
+    OTF2_MetricValue written[UT_MAX_EVENTS];
+    OTF2_TimeStamp written_at;
+    bool has_written;
 };
 
 static inline OTF2_Type ut_value_type_in_archive(uint32_t quantity, OTF2_Type by_default)
@@ -34,7 +37,10 @@ void ut_readings_add_thread_events(struct ut_readings *readings, const struct ut
 void ut_readings_add_shared_events(struct ut_readings *readings, const struct ut_unified *unified);
 
 void ut_readings_take(struct ut_readings *readings, uint32_t metric, uint64_t total);
-OTF2_ErrorCode ut_readings_write(const struct ut_readings *readings, OTF2_EvtWriter *writer,
-                                 OTF2_TimeStamp now);
+
+/* The totals were read at `read_at`. A sampled frame may begin or end before that, and then gets
+ * values between them and those that were written last. */
+OTF2_ErrorCode ut_readings_write(struct ut_readings *readings, OTF2_EvtWriter *writer,
+                                 OTF2_TimeStamp now, OTF2_TimeStamp read_at);
 
 #endif

@@ -12,6 +12,7 @@ struct position {
     uint32_t path;
     uint32_t function; /* the region of the innermost instrumented one, or 0 */
     uint32_t entry;    /* the code from which a manual region inside that one was entered, or 0 */
+    uint64_t chain;    /* of a node; see ut_chain_to */
 };
 
 struct positions UT_VECTOR(struct position);
@@ -285,20 +286,17 @@ static struct position approach(struct work *work, struct position at, uint32_t 
 static struct position step(struct work *work, struct position at, uint32_t definition)
 {
     struct ut_unified *unified = work->unified;
-    uint32_t stack = unified->spool->definitions.items[definition].key.region.stack;
     uint32_t region = unified->ordinals.items[definition];
     uint32_t kind = class_of(unified->catalog, region);
 
     at = approach(work, at, definition);
     if (region)
         at.path = add_path(work, at.path, region, work->sites.items[definition]);
-    if (stack)
-        unified->stacks.items[definition] = at.path;
     /* The stacks in a parallel region or a task begin with its body. */
     if (UT_CLASS_PARADIGM(kind) == UT_PARADIGM_COMPILER)
-        at = (struct position){ at.path, region, 0 };
+        at = (struct position){ at.path, .function = region };
     else if (UT_CLASS_ROLE(kind) == UT_ROLE_PARALLEL || UT_CLASS_ROLE(kind) == UT_ROLE_TASK)
-        at = (struct position){ at.path, 0, 0 };
+        at = (struct position){ .path = at.path };
     unified->catalog->failed |= at.path == 0;
     return at;
 }
@@ -326,6 +324,24 @@ static void add_forking_paths(struct work *work)
     }
 }
 
+static void note_stack(struct ut_unified *unified, uint32_t definition, struct position at)
+{
+    uint32_t *first = &unified->stacks.items[definition];
+
+    if (!unified->spool->definitions.items[definition].key.region.stack)
+        return;
+    if (*first == 0)
+        *first = at.path;
+    if (*first == at.path || at.chain == 0)
+        return;
+
+    struct ut_map_slot *slot = ut_map_obtain(&unified->further_stacks, at.chain);
+
+    unified->catalog->failed |= !slot;
+    if (slot)
+        slot->number = at.path;
+}
+
 static void add_nodes(struct work *work, const struct ut_location_view *location)
 {
     struct ut_unified *unified = work->unified;
@@ -336,6 +352,8 @@ static void add_nodes(struct work *work, const struct ut_location_view *location
         struct position at = step(
             work, i == 0 ? (struct position){ 0 } : work->nodes.items[node->parent], node->region);
 
+        at.chain = i == 0 ? 0 : ut_chain_to(work->nodes.items[node->parent].chain, node->region);
+        note_stack(unified, node->region, at);
         enter_from(work, &at, (uintptr_t)node);
         UT_PUSH(&unified->paths, at.path);
         UT_PUSH(&work->nodes, at);

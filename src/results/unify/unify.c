@@ -261,6 +261,7 @@ void ut_unified_free(struct ut_unified_rank *rank)
         UT_VECTOR_FREE(&unified->ids);
         UT_VECTOR_FREE(&unified->sources);
         UT_VECTOR_FREE(&unified->stacks);
+        ut_map_free(&unified->further_stacks);
         UT_VECTOR_FREE(&unified->paths);
         UT_VECTOR_FREE(&unified->samples);
     }

@@ -28,6 +28,9 @@ struct ut_unified {
     struct ut_ids sources; /* the ordinal of the source line from which a region was called */
     struct ut_ids stacks;  /* the id in the catalog of a path that has the stack of that call */
 
+    /* A call has the same stack in each region that its caller is in, but another path. */
+    struct ut_map further_stacks; /* ut_chain_to -> the id of a path that `stacks` lacks */
+
     struct ut_ids paths; /* ids in the catalog of all nodes, location after location */
     struct UT_VECTOR(struct ut_unified_samples) samples; /* by block, location after location */
     struct ut_timeline timeline;
@@ -62,6 +65,25 @@ static inline uint32_t ut_unified_index(const struct ut_unified *unified)
 static inline uint32_t ut_unified_ordinal(const struct ut_unified *unified, uint32_t id)
 {
     return unified->ordinals.items[id];
+}
+
+/* Names a node by the definitions that lead to it, as a journal shows them. A root's chain is 0. */
+static inline uint64_t ut_chain_to(uint64_t parent_chain, uint32_t definition)
+{
+    return ut_hash_word(ut_hash_word(parent_chain) + definition) | 1;
+}
+
+/* The id in the catalog of the path of a call that has a stack, and else 0. */
+static inline uint32_t ut_unified_stack(const struct ut_unified *unified, uint64_t parent_chain,
+                                        uint32_t definition)
+{
+    uint32_t path = unified->stacks.items[definition];
+    const struct ut_map_slot *slot =
+        path && unified->further_stacks.count > 0
+            ? ut_map_find(&unified->further_stacks, ut_chain_to(parent_chain, definition))
+            : NULL;
+
+    return slot ? (uint32_t)slot->number : path;
 }
 
 #endif
