@@ -37,12 +37,22 @@ static void enter(struct ut_call_trees *trees, struct ut_call_tree *tree, struct
     *UT_APPEND(&tree->open) = (struct visit){ row, tree->last_ns };
 }
 
-static void leave(struct ut_call_tree *tree)
+static bool is_in_frame(const struct ut_call_trees *trees, const struct ut_call_tree *tree)
+{
+    uint32_t region = trees->paths.items[current_row(tree)->path].region;
+
+    return region < trees->trace->regions.count &&
+           trees->trace->regions.items[region].role == UT_TRACE_SAMPLED;
+}
+
+/* A run of samples in one function is no call of it. */
+static void leave(const struct ut_call_trees *trees, struct ut_call_tree *tree)
 {
     uint64_t ns = tree->last_ns - innermost(tree)->entered;
 
-    ut_profile_row_add(current_row(tree),
-                       &(struct ut_profile_row){ .visits = 1, .min_ns = ns, .max_ns = ns });
+    if (!is_in_frame(trees, tree))
+        ut_profile_row_add(current_row(tree),
+                           &(struct ut_profile_row){ .visits = 1, .min_ns = ns, .max_ns = ns });
     tree->open.count--;
 }
 
@@ -184,7 +194,7 @@ void ut_call_trees_take(struct ut_call_trees *trees, uint32_t thread,
             (struct ut_tree_path){ take_parent(trees, tree, event->id), event->id, event->source });
         break;
     case UT_TRACE_LEAVE:
-        leave(tree);
+        leave(trees, tree);
         break;
     case UT_TRACE_VALUE:
         take_value(trees, tree, event);
@@ -263,7 +273,7 @@ const struct ut_call_tree *ut_call_trees_finish(struct ut_call_trees *trees, uin
     if (!ut_location_kind(tree->location->kind)->has_call_tree)
         tree->rows.items[0].inclusive_ns = 0;
     else
-        leave(tree);
+        leave(trees, tree);
     derive_inclusive_times(trees, tree);
 
     struct ut_profile_row root = tree->rows.items[0];
