@@ -16,7 +16,7 @@ SCHEMA = {
     "Thread": "int32 pid 1, int32 tid 2, string name 5",
     "Counter": "string unit 6",
     "Event": "*Note notes 4, uint32 type 9, uint64 name_iid 10, uint64 track 11, string name 23, "
-    "double value 44, *fixed64 flows 47, *fixed64 flow_ends 48",
+    "*string categories 22, double value 44, *fixed64 flows 47, *fixed64 flow_ends 48",
     "Note": "uint64 number 3, string text 6, string name 10",
 }
 BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
@@ -40,7 +40,8 @@ def trace_class():
 
 class Perfetto:
     """Slices are (rank, name, begin, end), flows (from, to, sent, received, bytes), and the
-    ends of messages that have no flow (rank, name, time, bytes)."""
+    ends of messages that have no flow (rank, name, time, bytes). The slices of sampled functions
+    are kept apart, as `frames`."""
 
     def __init__(self, path):
         trace = trace_class().FromString(path.read_bytes())
@@ -53,16 +54,18 @@ class Perfetto:
         tracks = {p.track.uuid: p.track for p in trace.packet if p.HasField("track")}
         assert len(tracks) == sum(packet.HasField("track") for packet in trace.packet)
         self.slices, self.counters, starts, ends = [], {}, {}, {}
-        self.lone_ends, self.counter_times = [], {}
+        self.lone_ends, self.counter_times, self.frames = [], {}, []
         stacks = {uuid: [] for uuid in tracks}
         for packet in filter(lambda packet: packet.HasField("event"), trace.packet):
             event, time, track = packet.event, packet.timestamp, tracks[packet.event.track]
             rank = (track.thread.pid or tracks[track.parent].process.pid) - 1
             assert packet.flags == 2
             if event.type == BEGIN:
-                stacks[event.track].append((rank, names[event.name_iid], time))
+                kind = {(): self.slices, ("sampled",): self.frames}[tuple(event.categories)]
+                stacks[event.track].append((kind, rank, names[event.name_iid], time))
             elif event.type == END:
-                self.slices.append((*stacks[event.track].pop(), time))
+                kind, *begun = stacks[event.track].pop()
+                kind.append((*begun, time))
             elif event.type == COUNTER:
                 self.counters.setdefault((track.name, track.counter.unit), []).append(event.value)
                 self.counter_times.setdefault(track.name, []).append(time)

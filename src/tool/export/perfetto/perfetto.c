@@ -14,7 +14,7 @@ enum { INTERNED_NAME = 2, NAME_ID = 1, NAME_TEXT = 2 };
 enum { UUID = 1, TRACK_NAME = 2, PROCESS = 3, THREAD = 4, PARENT = 5, COUNTER = 8 };
 enum { PID = 1, TID = 2, THREAD_NAME = 5, PROCESS_NAME = 6, UNIT_NAME = 6 };
 enum { ANNOTATION = 4, TYPE = 9, EVENT_NAME_ID = 10, EVENT_TRACK = 11, EVENT_NAME = 23 };
-enum { COUNTER_VALUE = 44, FLOW = 47, FLOW_END = 48 };
+enum { CATEGORY = 22, COUNTER_VALUE = 44, FLOW = 47, FLOW_END = 48 };
 enum { ANNOTATION_NUMBER = 3, ANNOTATION_TEXT = 6, ANNOTATION_NAME = 10 };
 enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER_EVENT };
 
@@ -155,6 +155,8 @@ static void put_begin(struct ut_perfetto *perfetto, uint32_t index, struct slice
     struct marks marks = begin_event(perfetto, SLICE_BEGIN, index + 1, ns);
 
     ut_protobuf_varint(&perfetto->packets, EVENT_NAME_ID, slice.region + UINT64_C(1));
+    if (perfetto->trace->regions.items[slice.region].role == UT_TRACE_SAMPLED)
+        ut_protobuf_string(&perfetto->packets, CATEGORY, "sampled");
     if (slice.source != UT_NONE) {
         struct ut_trace_source source = perfetto->trace->sources.items[slice.source];
 
