@@ -11,7 +11,7 @@
 #include <signal.h>
 #include <strings.h>
 
-enum { CALLPATH_DEPTH = UT_FIRST_KEY, JOB, RANKS, FROM, TO };
+enum { CALLPATH_DEPTH = UT_FIRST_KEY, FRAMES, JOB, RANKS, FROM, TO };
 enum format { PERFETTO, PPROF, FOLDED, CUBEX, TAU, FORMATS };
 
 static const struct ut_word formats[FORMATS + 1] = {
@@ -38,6 +38,7 @@ static const struct ut_flag flags[] = {
     { "callpath-depth", CALLPATH_DEPTH, "N",
       "tau: add rows for call paths of up to N regions; 0 for none.",
       .standard = "the run's TAU_CALLPATH_DEPTH, else none" },
+    { "frames", FRAMES, .help = "tau: add sampled functions even if the run has TAU's timers." },
     { 0 },
 };
 
@@ -73,6 +74,7 @@ static bool apply_flag(void *context, int key)
 
     request->has_extract |= key == RANKS || key == FROM || key == TO;
     request->options.has_callpath_depth |= key == CALLPATH_DEPTH;
+    request->options.keeps_frames |= key == FRAMES;
     if (key == CALLPATH_DEPTH)
         return ut_flag_number("--callpath-depth", optarg, &request->options.callpath_depth);
     if (key == RANKS)

@@ -8,6 +8,7 @@ struct ut_export_options {
     const char *output;
     uint32_t callpath_depth;
     bool has_callpath_depth;
+    bool keeps_frames; /* even beside TAU's timers */
 };
 
 bool ut_export_tau(const struct ut_profile *profile, const struct ut_export_options *options);

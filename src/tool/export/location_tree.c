@@ -8,11 +8,29 @@ static int by_path(const void *one, const void *other)
                       ((const struct ut_profile_row *)other)->path);
 }
 
-static uint32_t node_of(const struct ut_location_tree *tree, uint32_t path)
+static bool is_frame(const struct ut_profile *profile, uint32_t path)
 {
-    const struct ut_map_slot *slot = ut_map_find(&tree->of_paths, (uint64_t)path + 1);
+    return ut_region_is_frame(&profile->regions.items[profile->paths.items[path].region]);
+}
 
-    return slot ? (uint32_t)slot->number : UT_NO_NODE;
+static bool is_bare_frame(const struct ut_profile *profile, const struct ut_profile_row *row)
+{
+    return row->visits == 0 && is_frame(profile, row->path);
+}
+
+/* For a frame that was left out, that of its caller. */
+static uint32_t node_of(const struct ut_location_tree *tree, const struct ut_profile *profile,
+                        uint32_t path)
+{
+    for (; path != UT_NO_PARENT; path = profile->paths.items[path].parent) {
+        const struct ut_map_slot *slot = ut_map_find(&tree->of_paths, (uint64_t)path + 1);
+
+        if (slot)
+            return (uint32_t)slot->number;
+        if (!is_frame(profile, path))
+            break;
+    }
+    return UT_NO_NODE;
 }
 
 static bool add_node(struct ut_location_tree *tree, const struct ut_profile *profile,
@@ -26,18 +44,22 @@ static bool add_node(struct ut_location_tree *tree, const struct ut_profile *pro
         return false;
     slot->number = tree->count;
     *node = (struct ut_location_node){ .path = path,
-                                       .parent = node_of(tree, path->parent),
+                                       .parent = node_of(tree, profile, path->parent),
+                                       .caller = UT_NO_NODE,
                                        .first_child = UT_NO_NODE,
                                        .next_sibling = UT_NO_NODE,
                                        .visits = row->visits,
-                                       .inclusive_ns = row->inclusive_ns };
+                                       .inclusive_ns = row->inclusive_ns,
+                                       .is_bare_frame = is_bare_frame(profile, row) };
     if (node->parent != UT_NO_NODE) {
         struct ut_location_node *parent = &tree->nodes[node->parent];
 
-        parent->child_visits += node->visits;
+        node->caller = parent->is_bare_frame ? parent->caller : node->parent;
         node->next_sibling = parent->first_child;
         parent->first_child = tree->count;
     }
+    if (node->caller != UT_NO_NODE)
+        tree->nodes[node->caller].child_visits += node->visits;
     tree->count++;
     return true;
 }
@@ -56,14 +78,19 @@ bool ut_location_tree_build(struct ut_location_tree *tree, const struct ut_profi
         if (!add_node(tree, profile, &rows[i]))
             return false;
     }
-    for (uint32_t i = tree->count; i-- > 0;) {
-        const struct ut_location_node *node = &tree->nodes[i];
-
-        if (node->parent != UT_NO_NODE)
-            tree->nodes[node->parent].has_visits_below |=
-                node->visits > 0 || node->has_visits_below;
-    }
     return true;
+}
+
+void ut_location_drop_bare_frames(struct ut_location_content *content,
+                                  const struct ut_profile *profile)
+{
+    size_t kept = 0;
+
+    UT_FOR_EACH(row, content->rows) {
+        if (!is_bare_frame(profile, row))
+            content->rows.items[kept++] = *row;
+    }
+    content->rows.count = kept;
 }
 
 void ut_location_tree_free(struct ut_location_tree *tree)
@@ -95,7 +122,7 @@ bool ut_location_tree_measure(struct ut_location_tree *tree, const struct ut_pro
     for (uint32_t i = 0; i < tree->count; i++)
         tree->nodes[i].exclusive = tree->nodes[i].inclusive = 0;
     UT_FOR_EACH(cell, content->cells) {
-        uint32_t node = cell->metric == metric ? node_of(tree, cell->path) : UT_NO_NODE;
+        uint32_t node = cell->metric == metric ? node_of(tree, profile, cell->path) : UT_NO_NODE;
 
         if (node == UT_NO_NODE)
             continue;

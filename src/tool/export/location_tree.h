@@ -10,8 +10,10 @@
 struct ut_location_node {
     const struct ut_path *path;
     uint32_t parent, first_child, next_sibling;
-    uint64_t visits, child_visits, inclusive_ns;
-    bool has_visits_below;            /* of any descendant */
+    uint32_t caller; /* the nearest node above it that is no bare frame */
+    uint64_t visits, inclusive_ns;
+    uint64_t child_visits;            /* of the nodes whose caller it is */
+    bool is_bare_frame;               /* found on a stack, and without visits */
     long double exclusive, inclusive; /* of the metric that was last measured */
 };
 
@@ -26,6 +28,11 @@ struct ut_location_tree {
  * tree in either case. */
 bool ut_location_tree_build(struct ut_location_tree *tree, const struct ut_profile *profile,
                             struct ut_location_content *content);
+
+/* Before the tree is built: leaves out the frames without visits. Their callers get their values.
+ */
+void ut_location_drop_bare_frames(struct ut_location_content *content,
+                                  const struct ut_profile *profile);
 void ut_location_tree_free(struct ut_location_tree *tree);
 
 /* In nanoseconds. */

@@ -39,8 +39,10 @@ static void add_label(struct ut_tau_regions *regions, const char *name, const ch
 
 bool ut_tau_regions_name(struct ut_tau_regions *regions, const struct ut_profile *profile)
 {
-    UT_FOR_EACH(region, profile->regions)
+    UT_FOR_EACH(region, profile->regions) {
         add_label(regions, region->name, group_of(region));
+        regions->has_timers |= *region->group != '\0';
+    }
     add_label(regions, ".TAU application", "TAU_UTILITY");
     return !regions->labels.failed;
 }

@@ -8,6 +8,7 @@
 struct ut_tau_regions {
     struct ut_catalog texts;
     struct UT_VECTOR(struct label) labels; /* by region; the last is for all roots */
+    bool has_timers;                       /* some region has a group, as TAU's timers do */
 };
 
 struct ut_tau_label {

@@ -103,11 +103,16 @@ static bool load_thread(struct thread *thread, const struct writer *writer,
             options->has_callpath_depth ? options->callpath_depth : rank->callpath_depth,
         .hides_root = writer->ranks.is_imported,
     };
-    bool loaded = (!location || ut_location_read(location, &thread->content)) &&
-                  ut_location_tree_build(&thread->tree, writer->profile, &thread->content) &&
-                  ut_tau_timers_fold(&thread->timers, &thread->tree, &folding) &&
-                  ut_tau_events_add(&thread->events, writer->profile, &thread->content) &&
-                  (number > 0 || add_samples(writer, rank, &thread->events));
+    bool loaded = !location || ut_location_read(location, &thread->content);
+
+    /* As with TAU itself, a timer keeps the time of the functions that have none. */
+    if (writer->regions.has_timers && !options->keeps_frames)
+        ut_location_drop_bare_frames(&thread->content, writer->profile);
+    loaded = loaded && ut_location_tree_build(&thread->tree, writer->profile, &thread->content) &&
+             ut_tau_timers_fold(&thread->timers, &thread->tree, &folding) &&
+             ut_tau_events_add(&thread->events, writer->profile, &thread->content) &&
+             (number > 0 || add_samples(writer, rank, &thread->events));
+
     struct ut_tau_source source = { writer->profile, rank, location, thread->events.has_estimates };
 
     ut_tau_put_attributes(&thread->attributes, &source);

@@ -12,7 +12,7 @@ struct row {
     enum kind kind;
     uint32_t open_nodes; /* during the walk */
     uint64_t calls, child_calls;
-    bool is_sampled; /* it has time that only samples have found */
+    bool is_sampled; /* it is a function that only stacks have shown */
     long double exclusive, inclusive;
 };
 
@@ -82,7 +82,9 @@ static bool add_to_row(struct ut_tau_timers *timers, uint32_t node, enum kind ki
 
     row->calls += added->visits;
     row->child_calls += added->child_visits;
-    row->is_sampled |= added->visits == 0 && !added->has_visits_below;
+    /* The frames above a worker's parallel region have run on another thread. */
+    row->is_sampled |= added->is_bare_frame && added->caller != UT_NO_NODE &&
+                       timers->tree->nodes[added->caller].visits > 0;
     timers->shares[node].rows[kind] = number;
     return true;
 }
