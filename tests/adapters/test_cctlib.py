@@ -6,6 +6,7 @@ import shlex
 import pytest
 from build_lines import build_with
 from harness import PROGRAMS, by_path, line_of, tree, visits, warnings
+from incidental import without_chatter
 
 CLIENT = PROGRAMS / "cctlib_client.cpp"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", "-pthread"]
@@ -159,7 +160,7 @@ def test_a_client_that_watches_malloc_does_not_hang(user, prefix):
     with_context, without_context = numbers(user.run("./a.out"))
 
     assert with_context == 3 and without_context > 0
-    assert tree(user.report()) == {"slot 1": 1, "slot 2": 1, "slot 3": 1}
+    assert tree(without_chatter(user.report())) == {"slot 1": 1, "slot 2": 1, "slot 3": 1}
     user.archive()
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from build_lines import BUILD_LINES, STRICT, build_with
 from harness import PROGRAMS, by_path, mpirun, only, tree, visits, warnings
+from incidental import without_chatter
 
 SOURCE = PROGRAMS / "hpcxx.cpp"
 BUILT_IN = [
@@ -60,7 +61,7 @@ def test_every_macro(user, hpcxx):
     table = "20\n" + "".join(f'{number} "{name}"\n' for number, name in events)
     assert result.stdout == f"unset 0 0 0\nset 12 3 251 0\ntop 1 0 0\n{table}closed 0\n"
     assert (user.directory / "profile.ctab").read_text() == table
-    report = user.report()
+    report = without_chatter(user.report())
     assert report["warnings"] == [] and tree(report) == {
         "function 0": 1,
         "function 0/function 1": 1,
@@ -146,7 +147,7 @@ def test_misuse_gets_one_warning_each(user, hpcxx):
 
     causes = ["IncrementCounter got", "from 0 to 255", "null", "-1 cannot", "ctab", "ended before"]
     assert all(cause in warning for cause, warning in zip(causes, said, strict=True))
-    report = user.report()
+    report = without_chatter(user.report())
     assert counters(report) == {"?<?> ?: Read_HPCxx_GlobalPtr": 1}
     assert tree(report) == {"function 0": 1, "function 0/function 1": 1, "function 2": 1}
     assert not list(user.directory.glob(".profile*"))

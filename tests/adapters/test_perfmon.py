@@ -6,7 +6,8 @@ from collections import namedtuple
 
 import pytest
 from build_lines import BUILD_LINES, STRICT, build_with
-from harness import PROGRAMS, each_with, mpirun, only, rank_for_each, tree, warnings
+from harness import PROGRAMS, each_with, mpirun, only, rank_for_each, recorded, tree, warnings
+from incidental import without_chatter
 from pytest import approx
 
 SOURCE = PROGRAMS / "perfmon.c"
@@ -98,7 +99,7 @@ def test_time_and_memory_without_counters(user, perfmon):
     assert (resident.min_rank, resident.max_rank) == (0, 1)
     assert [resident.min, resident.max] == approx([b.resident_kb / 1000 for b in bounds], rel=0.01)
     assert table[VIRTUAL].max == approx(max(b.virtual_kb for b in bounds) / 1000, rel=0.01)
-    report = user.report()
+    report = without_chatter(user.report())
     calls = {k: v for k, v in tree(report).items() if not k.startswith("csc_perfmon_end/pthread")}
     assert calls == dict.fromkeys(
         ["MPI_Init_thread", "MPI_Comm_rank", "csc_perfmon_end", "MPI_Finalize"], 2
@@ -292,6 +293,6 @@ def test_tau_s_variables_hold_beside_perfmon_s(user, stand_in, line):
     for run, asked in [("tau", "PAPI_TOT_INS"), ("perfmon", "")]:
         env = {**stand_in, "PROFILEDIR": run, "TAU_TRACE": "0", "TAU_METRICS": asked}
         assert len(tables(user.run("./a.out", env=env), 1)) == 1
-        counted = only(p for p in user.report(run)["paths"] if p["name"] == "step")["metrics"]
+        counted = only(p for p in recorded(user.report(run)) if p["name"] == "step")["metrics"]
         assert "PAPI_TOT_INS" in counted and ("PAPI_FP_OPS" in counted) == (not asked)
         assert not (user.directory / run / "traces.otf2").exists()

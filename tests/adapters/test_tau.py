@@ -5,8 +5,10 @@ import re
 
 import pytest
 from build_lines import BUILD_LINES, STRICT, build_with
-from harness import PROGRAMS, by_path, line_of, only, tree, visits, warnings
+from harness import PROGRAMS, by_path, line_of, only, recorded, tree, visits, warnings
+from incidental import subjects, without_chatter
 from pytest import approx
+from tau_profiles import read_profile
 
 TAU = PROGRAMS / "tau"
 EVERY_MACRO = [TAU / "every_macro.c", TAU / "elsewhere.c"]
@@ -81,7 +83,7 @@ def metadata(report):
 
 
 def groups(report):
-    return {path["name"]: path.get("group") for path in report["paths"]}
+    return {path["name"]: path.get("group") for path in recorded(report)}
 
 
 def snapshots(user):
@@ -90,7 +92,7 @@ def snapshots(user):
 
 
 def visited(report):
-    return +tree(report)
+    return +tree(without_chatter(report))
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +131,11 @@ def test_the_example_with_each_build_line(user, line):
 
     assert result.stdout == "./a.out: the middle is 0.50, the change 1.50\n"
     report = user.report("here")
-    assert tree(report) == {MAIN: 1, f"{MAIN}/smooth() double (vector &)": 100, f"{MAIN}/output": 1}
+    assert visited(report) == {
+        MAIN: 1,
+        f"{MAIN}/smooth() double (vector &)": 100,
+        f"{MAIN}/output": 1,
+    }
     assert counters(report) == {"change": (100, approx(0.75 + 0.5 + 0.25))}
     assert metadata(report) == {"case": "1"} and warnings(result) == []
     assert len(user.archive().series("change")) == 100
@@ -244,7 +250,7 @@ def test_the_old_style(user, old_style):
     types = ["double, 3u>, double", "double, 3u>, int", "int, 2u>, int"]
     types = [f"void (Field<{text} )" for text in types]
     report = user.report()
-    assert tree(report) == {
+    assert visited(report) == {
         MAIN: 1,
         "Ippl::Ippl() void ()": 1,
         "Ippl::~Ippl() void ()": 1,
@@ -265,7 +271,7 @@ def test_the_old_style_without_rtti_and_with_all_its_arguments(user, built):
     program = built("old_style.cpp", *(f"-D{name}" for name in defines))
 
     assert user.run(program, "--profile", "assign").stdout == "--profile assign 12.5 10\n"
-    assert tree(user.report()) == {
+    assert visited(user.report()) == {
         "Ippl::Ippl() void ()": 1,
         MAIN: 1,
         f"{MAIN}/assign() void (*this, value )": 15,
@@ -297,7 +303,7 @@ def test_groups_from_the_command_line(user, old_style, words, left, expected):
 
     assert result.stdout == f"{left}12.5 10\n" and warnings(result) == []
     every = "Field assign assign-loop descend write mesh send push solve"
-    seen = {re.search(r"[\w-]+", path["name"])[0] for path in user.report()["paths"][1:]}
+    seen = {re.search(r"[\w-]+", path["name"])[0] for path in subjects(user.report())[1:]}
     assert seen == {"Ippl", "main", *(every if expected is None else expected).split()}
 
 
@@ -445,6 +451,27 @@ def test_dumps_and_an_abrupt_end(user, scenarios):
     }
 
 
+def test_a_timer_keeps_the_time_of_its_output_and_of_functions_without_a_timer(user, scenarios):
+    child_calls, exclusive, inclusive = user.run(scenarios, "untimed_parts").stdout.split()[1:]
+
+    assert child_calls == "0" and exclusive == inclusive
+    for flags in [], ["--frames"]:
+        out = f"out{len(flags)}"
+        user.run("unitrace", "export", "tau", snapshots(user)["dump.0"], *flags, "-o", out)
+        timers = read_profile(user.directory / out / "profile.0.0.0").timers
+        assert timers["whole"][:2] == (1, 1) and timers["whole"].incl == approx(
+            float(inclusive), 0.01
+        )
+        assert ("greet" in timers) == bool(flags)
+        if not flags:
+            assert timers.keys() == {".TAU application", "whole", "puts"}
+            assert timers["whole"].excl + timers["puts"].excl == approx(timers["whole"].incl)
+
+
+def test_output_is_a_child_call_if_io_is_asked_for(user, scenarios):
+    assert user.run(scenarios, "untimed_parts", WRAP="io").stdout.split()[1] == "1"
+
+
 def test_timers_that_the_exit_has_closed_may_still_be_stopped(user, scenarios):
     assert warnings(user.run(scenarios, "exit_and_return")) == []
 
@@ -542,7 +569,7 @@ def test_the_mode(user, scenarios, env, mode):
     result = user.run(scenarios, "brief", env=env)
 
     assert result.stdout == "node 0\n" and warnings(result) == []
-    assert [tree(user.report(run)) for run in user.runs()] == [{"brief": 1}] * (mode != "off")
+    assert [visited(user.report(run)) for run in user.runs()] == [{"brief": 1}] * (mode != "off")
     assert any(user.directory.glob("*/traces.otf2")) == (mode == "trace")
 
 

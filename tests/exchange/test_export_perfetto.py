@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from harness import mpirun, only, said, warnings
+from harness import mpirun, only, recorded, said, warnings
 from otf2.enums import MetricOccurrence
 from otf2_files import Foreign
 from perfetto_files import Perfetto
@@ -21,7 +21,7 @@ def test_totals_equal_the_report_s(user, program):
     user.run(*mpirun(3), program("hybrid.c"), OUTPUT="run")
 
     trace, report = exported(user), user.report("--flat")
-    rows = [row for row in report["paths"] if row["name"] not in ("hybrid", "(threads)")]
+    rows = [row for row in recorded(report) if row["name"] not in ("hybrid", "(threads)")]
     assert Counter(name for _, name, _, _ in trace.slices) == {r["name"]: r["visits"] for r in rows}
     for row in rows:
         ns = sum(end - begin for _, name, begin, end in trace.slices if name == row["name"])

@@ -48,13 +48,14 @@ Row = namedtuple("Row", "flat cum")
 
 @pytest.fixture(scope="module")
 def played(new_user, program):
-    """Gives the run of a scenario, which is played once."""
+    """Gives the run of a scenario, which is played once. Only the job has frames; the others
+    have made-up trees."""
     runs = {}
 
     def run_of(scenario):
         if scenario not in runs:
             player, is_job = new_user(), scenario == "job"
-            settings = {"MONITOR": 0.01} if is_job else {"MODE": "profile"}
+            settings = {"MONITOR": 0.01} if is_job else {"MODE": "profile", "SAMPLE": "off"}
             player.run(*(mpirun(3) if is_job else []), program(SOURCE), scenario, **settings)
             runs[scenario] = only(player.runs())
         return runs[scenario]
@@ -115,10 +116,14 @@ def flat(table):
 
 
 def cube_paths(cube, metric):
-    """The values by place, for each path of names; those with one name are added."""
+    """The values by place, for each path of names; those with one name are added. Frames are left
+    out."""
     names, paths = [], {}
     for number, node in enumerate(cube.nodes):
-        is_top = node.parent is None or cube.nodes[node.parent].name in ("(run)", ROOT, "(threads)")
+        if node.paradigm == "sampling":
+            names.append(names[node.parent])
+            continue
+        is_top = node.parent is None or names[node.parent] in ("(run)", ROOT, "(threads)")
         names.append(node.name if is_top else f"{names[node.parent]}/{node.name}")
         if row := cube.metrics[metric].rows.get(number):
             earlier = paths.get(names[-1], [0] * len(row))
@@ -135,12 +140,12 @@ def test_folded_stacks_add_up_over_ranks_and_equal_names(user, played, export):
     stacks = stacks_of(file)
 
     assert only(said(export.result)) == f"wrote {len(stacks)} stacks to out.folded, in nanoseconds"
-    assert {stack: count for stack, count in stacks.items() if "solve" in stack} == {
+    assert {stack: count for stack, count in stacks.items() if "solve" in stack.split(";")} == {
         f"{ROOT};solve": timed(300 * SHARES),
         f"{ROOT};solve;step": timed((300 + 100) * SHARES),
         f"{ROOT};solve;step;solve": timed(200 * SHARES),
     }
-    assert "(threads);help" in stacks and f"{ROOT};exchange;MPI_Barrier" in stacks
+    assert "(threads);help" in stacks and f"{ROOT};exchange;agree;MPI_Barrier" in stacks
     drawn = flames(user, file)
     assert drawn["all"] == sum(stacks.values()) == total_ns(user, played("job"))
     assert drawn["step"] == timed(600 * SHARES)
@@ -297,7 +302,7 @@ def test_2000_levels_need_no_stack(user, played, export):
 
     stacks = stacks_of(export("folded", run, *small_stack))
     assert stacks["(threads)" + ";r" * 2000] == approx(2 * 1000, abs=10)
-    assert sum(count for stack, count in stacks.items() if ";r" in stack) == timed(2 * 2000)
+    assert sum(count for stack, count in stacks.items() if stack.endswith(";r")) == timed(2 * 2000)
 
     file = export("pprof", run, *small_stack)
     assert "summed over ranks and threads" in only(said(export.result))

@@ -16,8 +16,10 @@ JOB, PROCESS, TOTALS, WARNING, END = 1, 5, 8, 9, 10
 
 @pytest.fixture
 def play(user, program):
+    """The program makes up its times, and the tests know every row, so there are no samples."""
+
     def played(*arguments, **settings):
-        user.run(program("exported.c"), *arguments, **settings)
+        user.run(program("exported.c"), *arguments, SAMPLE="off", **settings)
         return only(user.runs()) / "profile.unitrace"
 
     return played

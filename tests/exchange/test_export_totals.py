@@ -57,13 +57,17 @@ def test_each_export_of_nested_teams(user, rows):
     files = read_profiles(export(user, "tau", "--callpath-depth=3")).values()
     timers = [item for file in files for item in file.timers.items()]
     flat = [(name, timer) for name, timer in timers if "=>" not in name]
-    assert add_up((name, timer.calls) for name, timer in flat) == calls
+    bare = {row["name"] for row in rows if row.get("frame") and not row["visits"]}
+    assert add_up((name, timer.calls) for name, timer in flat if name not in bare) == calls
+    assert all(timer.calls <= 1 for name, timer in flat if name in bare)
     assert add_up((name, timer.excl / 1e6) for name, timer in flat) == seconds(own)
     assert add_up((n, timer.incl / 1e6) for n, timer in flat) == seconds(
         column(rows, "inclusive_s")
     )
     tails = add_up((name.split(" => ")[-1], t.calls) for name, t in timers if "=>" in name)
-    assert tails == {name: count for name, count in calls.items() if name != "root"}
+    assert {name: count for name, count in tails.items() if name not in bare} == {
+        name: count for name, count in calls.items() if name != "root"
+    }
 
     cube = read_cube(export(user, "cubex"))
     for metric, key in CUBE_KEYS.items():
@@ -83,8 +87,8 @@ def test_each_export_of_nested_teams(user, rows):
         assert add_up((name, int(value) / scale) for value, name in found) == seconds(expected)
 
 
-def test_tau_s_readers_keep_the_time_of_sampled_functions(user, teams):
-    user.run(teams("gcc"), "hot_locks", OUTPUT="run", SAMPLE=10000, WRAP="none")
+def test_tau_s_readers_keep_the_time_of_sampled_functions(user, program):
+    user.run(program("two_parts.c"), "both", OUTPUT="run", SAMPLE=10000, WRAP="none")
 
     sampled = [row["name"] for row in user.report("--flat")["paths"] if row["visits"] == 0]
     timers = read_profiles(export(user, "tau"))[0, 0, 0].timers

@@ -3,6 +3,7 @@
 import pytest
 from archive import Archive
 from harness import PROGRAMS, by_path, mpirun, only, tree, warnings
+from incidental import own_time
 
 MESSAGES_COMPLETE = "OTF2::MPI_COMMUNICATION_COMPLETE"
 EACH_KIND = "communicators types_and_windows operators generalized_request error_handler".split()
@@ -15,7 +16,7 @@ def waited(report, name):
     )
 
 
-@pytest.mark.parametrize("callers", ["site", "all"])
+@pytest.mark.parametrize("callers", ["", "site", "all"])
 def test_calls_in_each_kind_of_callback_are_recorded_below_their_call(user, program, callers):
     result = user.run(*mpirun(2), program("callbacks.c"), *EACH_KIND, CALLERS=callers)
 
@@ -26,7 +27,7 @@ def test_calls_in_each_kind_of_callback_are_recorded_below_their_call(user, prog
     if callers == "all":
         assert "main/MPI_Reduce_local/add/MPI_Type_size" in {
             "/".join(part for part in name.split("/") if part not in ("play", "operators"))
-            for name in tree(report)
+            for name in tree(report, frames=True)
         }
         return
     user.check_tallies(archive)
@@ -64,7 +65,7 @@ def test_waiting_in_a_callback_counts_once(user, program):
     report = user.report()
     paths = by_path(report)
     assert 0.3 < waited(report, "MPI_Barrier") <= paths["MPI_Comm_free/MPI_Barrier"]["inclusive_s"]
-    assert waited(report, "MPI_Comm_free") <= paths["MPI_Comm_free"]["exclusive_s"] + 1e-5
+    assert waited(report, "MPI_Comm_free") <= own_time(report, paths["MPI_Comm_free"]) + 1e-5
 
 
 def test_the_calls_of_mpi_s_own_file_layer_are_not_counted(user, program, mpi):

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from harness import mpirun, visits, warnings
+from incidental import CHATTER
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ def test_a_failing_call_returns_its_error_and_leaves_no_record(user, program, pl
     archive = user.archive()
     regions = {e.region for e in archive.events if e.kind.startswith(("Mpi", "Non", "Rma", "Io"))}
     succeeding = "Init_thread Win_create Win_fence Win_free File_open File_close Finalize"
-    assert regions == {f"MPI_{name}" for name in succeeding.split()}
+    assert regions - CHATTER == {f"MPI_{name}" for name in succeeding.split()}
     assert len(archive.all("RmaCollectiveBegin")) == len(archive.all("RmaCollectiveEnd")) == 8
     assert len(archive.all("IoCreateHandle")) == 2 and not archive.all("RmaOpCompleteBlocking")
 

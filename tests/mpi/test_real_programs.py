@@ -38,7 +38,7 @@ def test_lammps(user, launch):
 
 
 def test_lammps_names_its_callers(user):
-    user.run(*LAUNCHES["inside"], "-o", "sites", *LAMMPS)
+    user.run(*LAUNCHES["inside"], "-o", "sites", "--callers", "site", *LAMMPS)
     user.run(*LAUNCHES["inside"], "-o", "stacks", "--callers", "all", *LAMMPS)
 
     # 250 steps on 4 ranks with 2 neighbours in 2 directions; 12 steps rebuild lists instead.
@@ -48,7 +48,7 @@ def test_lammps_names_its_callers(user):
     assert forward["visits"] == (250 - 12) * 4 * 4
     callers = "Input::file() Input::execute_command() Run::command(int, char**) Verlet::run(int)"
     chain = "".join(f"/LAMMPS_NS::{name})" for name in f"{callers} ".split(") ")[:-1])
-    stacks = tree(user.report("stacks"))
+    stacks = tree(user.report("stacks"), frames=True)
     path = only(p for p in stacks if p.endswith(f"{chain}/{forward['site']['function']}/MPI_Send"))
     assert stacks[path] == forward["visits"]
     user.archive("stacks")
@@ -56,7 +56,7 @@ def test_lammps_names_its_callers(user):
 
 def test_lammps_spends_its_time_on_pair_forces(user):
     plain = user.run(*LAMMPS)
-    sampled = user.run(*RUN, "--sample", "on", *LAMMPS)
+    sampled = user.run(*RUN, *LAMMPS)
 
     assert thermodynamics(sampled) == thermodynamics(plain) and warnings(sampled) == []
     top = max(

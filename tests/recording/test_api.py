@@ -2,10 +2,11 @@
 
 import pytest
 from harness import PROGRAMS, by_path, only, visits, warnings
+from incidental import enters, own_time, subjects, without_chatter
 
 
 def visits_by_path(report):
-    return {name: path["visits"] for name, path in by_path(report).items()}
+    return {name: path["visits"] for name, path in by_path(without_chatter(report)).items()}
 
 
 def test_nested_regions(user, program):
@@ -40,8 +41,8 @@ def test_times_agree_between_the_program_the_profile_and_the_archive(user, progr
     report = user.report()
     outer, inner = by_path(report)["outer"], by_path(report)["outer/inner"]
     assert inner["inclusive_s"] == inner["min_s"] == inner["max_s"] >= 2.2
-    assert outer["exclusive_s"] >= 0.1
-    assert outer["exclusive_s"] + inner["inclusive_s"] == pytest.approx(outer["inclusive_s"])
+    assert own_time(report, outer) >= 0.1
+    assert own_time(report, outer) + inner["inclusive_s"] == pytest.approx(outer["inclusive_s"])
     assert sum(path["exclusive_s"] for path in report["paths"]) == pytest.approx(report["wall_s"])
     times = [event.time for event in user.archive().all("Enter", "Leave")]
     assert (times[2] - times[1]) / 1e9 == pytest.approx(inner["inclusive_s"], abs=1e-8)
@@ -92,7 +93,7 @@ def test_misuse_gives_one_warning_and_a_trace_that_nests(user, program, scenario
     assert all(name in only(warnings(result)) for name in named)
     assert user.report()["warnings"] == warnings(result)
     assert visits_by_path(user.report()) == {"regions": 1, **expected}
-    assert len(user.archive().all("Enter")) == sum(expected.values())
+    assert len(enters(user.archive())) == sum(expected.values())
 
 
 def test_exit_inside_a_region(user, program):
@@ -104,12 +105,12 @@ def test_exit_inside_a_region(user, program):
 
 @pytest.mark.parametrize("scenario, paths", [("deep", 100_000), ("wide", 50_000)])
 def test_no_limit_on_depth_or_regions(user, program, scenario, paths):
-    user.run(program("regions.c"), scenario)
+    user.run(program("regions.c"), scenario, SAMPLE="off", WRAP="none")  # the rows are counted
 
     report = user.report()
     assert len(report["paths"]) == 1 + paths and report["warnings"] == []
     assert sum(visits(report).values()) == 1 + 100_000
-    assert len(user.archive().all("Enter")) == 100_000
+    assert len(enters(user.archive())) == 100_000
     text = user.run("unitrace", "report").stdout
     assert f"{paths - 99} shorter rows are left out" in text
     assert max(map(len, text.splitlines())) <= 80
@@ -120,13 +121,14 @@ def test_a_recursive_region_counts_its_time_once_in_the_flat_view(user, program)
 
     flat = by_path(user.report("--flat"))
     assert flat["level"]["visits"] == 100_000
-    assert flat["level"]["inclusive_s"] == user.report()["paths"][1]["inclusive_s"]
+    assert flat["level"]["inclusive_s"] == subjects(user.report())[1]["inclusive_s"]
 
 
 def test_before_and_after_main(user, program):
     user.run(program("regions.c"), "outside_main", env={"OUTSIDE_MAIN": "1"})
 
-    assert set(visits(user.report())) == {"regions", "constructor", "exit handler", "destructor"}
+    report = without_chatter(user.report())
+    assert set(visits(report)) == {"regions", "constructor", "exit handler", "destructor"}
 
 
 def test_cplusplus(user, program):

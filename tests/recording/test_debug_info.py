@@ -4,7 +4,7 @@ import os
 import socket
 
 import pytest
-from harness import PROGRAMS, line_of, only, warnings
+from harness import PROGRAMS, line_of, only, recorded, warnings
 
 SOURCE, HEADER = str(PROGRAMS / "placed.c"), str(PROGRAMS / "placed.h")
 IN_HEADER = [("in_header", HEADER, line_of("placed.h", "in the header"))]
@@ -82,7 +82,7 @@ def test_fortran(user, flag):
     build(user, f"gfortran -g -finstrument-functions {flag}", source=source)
     assert warnings(user.run("./a.out", WRAP="none")) == []
 
-    paths = user.report()["paths"][1:]
+    paths = recorded(user.report())[1:]
     assert {os.path.normpath(path["file"]) for path in paths} == {str(source)}
     assert {path["name"]: path["line"] for path in paths}.items() >= {
         "simulate": line_of("calls.f90", "program simulate"),

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import PROGRAMS, by_path, each_with, only, said, tree, visits, warnings
+from incidental import own_time
 
 INSTRUMENT = "-finstrument-functions"
 ALL = {"main", "Grid", "~Grid", "operator[]", "relax", "twice"}
@@ -148,7 +149,7 @@ def test_a_filtered_function_or_region_gives_its_time_to_its_caller(user, progra
 
     report = user.report()
     assert tree(report) == {"main": 1, "main/timers": 1} and report["warnings"] == []
-    assert by_path(report)["main/timers"]["exclusive_s"] >= 3 * 0.02
+    assert own_time(report, by_path(report)["main/timers"]) >= 3 * 0.02
 
 
 def test_ranks_have_their_own_filters_and_mpi_calls_always_stay(user, program):

@@ -1,7 +1,8 @@
 """Programs that are compiled with -finstrument-functions."""
 
 import pytest
-from harness import PROGRAMS, by_path, only, tree, visits, warnings
+from harness import PROGRAMS, by_path, only, recorded, tree, visits, warnings
+from incidental import sure_warnings
 
 INSTRUMENT = "-finstrument-functions"
 CXX_TREE = {
@@ -43,7 +44,7 @@ def check_against_addr2line(user, report, archive, source):
     listing = (line.split() for line in user.run("nm", "a.out").stdout.splitlines())
     addresses = {words[2]: words[0] for words in listing if len(words) == 3}
     symbols = {archive.strings[r[1]]: archive.strings[r[2]] for r in archive.definitions["Region"]}
-    for path in report["paths"][1:]:
+    for path in recorded(report)[1:]:
         place = user.run("addr2line", "-e", "a.out", addresses[symbols[path["name"]]]).stdout
         assert path["line"] == int(place.split()[0].rpartition(":")[2]) > 0
         assert path["file"] == str(PROGRAMS / source)
@@ -120,17 +121,19 @@ def test_deep_recursion_stays_bounded_and_exact(user, functions):
 
     report = user.report()
     assert (visits(report)["down"], visits(report)["tiny"]) == (100000, 1)
-    assert len(report["paths"]) < 1010 and tree(report)["main/deep/nap"] == 1
-    assert "deeper than 1000" in only(report["warnings"])
+    assert len(recorded(report)) < 1010 and tree(report)["main/deep/nap"] == 1
+    assert "deeper than 1000" in only(sure_warnings(report))
     user.archive()
 
 
-def test_wide_recursion_stays_bounded_and_exact(user, functions):
-    user.run(functions, "wide", "23", MODE="profile")
+@pytest.mark.parametrize("sample, row_bytes", [("off", 110), ("", 110 + 4 * 8)])
+def test_wide_recursion_stays_bounded_and_exact(user, functions, sample, row_bytes):
+    """There are a million rows. Samples add four times to each."""
+    user.run(functions, "wide", "23", MODE="profile", SAMPLE=sample)
 
     report = user.report("--flat")
     assert visits(report)["left"] + visits(report)["right"] == 2**23 - 1
-    assert (only(user.runs()) / "profile.unitrace").stat().st_size < 110e6
+    assert (only(user.runs()) / "profile.unitrace").stat().st_size < row_bytes * 1e6
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

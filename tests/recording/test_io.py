@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, line_of, mpirun, only, visits, warnings
+from harness import PROGRAMS, line_of, mpirun, only, recorded, visits, warnings
 from jobs import die
 
 RUN = ["unitrace", "run"]
@@ -72,7 +72,7 @@ def test_bytes_of_a_call_path_in_a_relinked_program(user, files, prefix, library
     user.run(files(*flags), "all_kinds", WRAP="io")
 
     line = line_of("files.c", "ten times")
-    path = only(p for p in user.report()["paths"] if p["site"] and p["site"]["line"] == line)
+    path = only(p for p in recorded(user.report()) if p["site"] and p["site"]["line"] == line)
     assert (path["name"], path["visits"], path["bytes_written"]) == ("write", 10, 10000)
     assert "800B read in 4 calls" in " ".join(user.run("unitrace", "report").stdout.split())
 

@@ -5,7 +5,8 @@ import re
 
 import pytest
 from build_lines import build_with
-from harness import PROGRAMS, mpirun, only, visits, warnings
+from harness import PROGRAMS, mpirun, only, recorded, visits, warnings
+from incidental import subjects
 from tau_profiles import read_profile
 
 HASH = r"\.\.\.[0-9a-f]{16}"
@@ -16,7 +17,7 @@ def functions(user, *flags):
     source = PROGRAMS / "long_names.cpp"
     user.run("g++", "-finstrument-functions", *flags, source, *user.flags("--libs"))
     assert warnings(user.run("./a.out", WRAP="none", OUTPUT="run")) == []
-    rows = sorted(user.report("--flat")["paths"], key=lambda row: row["visits"])
+    rows = sorted(recorded(user.report("--flat")), key=lambda row: row["visits"])
     rows = [row for row in rows if row["name"] not in ("main", "a.out")]
     assert [row["visits"] for row in rows] == [*range(1, 11)]
     return [row["name"] for row in rows]
@@ -30,10 +31,15 @@ def check_outputs_keep_apart(user, names):
     user.run("unitrace", "export", "tau", "run", "-o", "tau")
     timers = read_profile(user.directory / "tau/profile.0.0.0").timers
     calls = [timer.calls for name, timer in timers.items() if "=>" not in name]
-    assert sorted(calls) == sorted(counts.values())
+    flat = user.report("--flat")["paths"]
+    frames = {row["name"] for row in flat if row.get("frame") and row["inclusive_s"] > 0}
+    assert sorted(calls) == sorted([*counts.values(), *[1] * len(frames - counts.keys())])
 
     changes = json.loads(user.run("unitrace", "diff", "--format=json", "run", "run").stdout)
-    assert sorted(path["name"] for path in changes["paths"]) == sorted(counts)
+    assert sorted(path["name"] for path in changes["paths"] if path["name"] in counts) == sorted(
+        counts
+    )
+    assert {path["name"] for path in changes["paths"]} <= {row["name"] for row in flat}
 
 
 @pytest.mark.parametrize("flags", [[], ["-g", "-O1"]])
@@ -73,7 +79,7 @@ def test_the_program_s_own_long_names_stay_apart(user, program):
     assert len(warnings(result)) == 3 and all("is cut to" in text for text in warnings(result))
 
     report = user.report()
-    names = [path["name"] for path in report["paths"][1:]]
+    names = [path["name"] for path in subjects(report)[1:]]
     assert all(re.fullmatch(rf"[lr]{{32000,}}{HASH}", name) for name in names)
     assert sorted(visits(report)[name] for name in names) == [1, 1, 2, 2]
     assert sorted(c["count"] for c in report["counters"] if c["name"].startswith("cc")) == [1, 2]

@@ -5,7 +5,18 @@ import shutil
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, User, line_of, mpirun, named_paths, only, tree, visits, warnings
+from harness import (
+    PROGRAMS,
+    User,
+    line_of,
+    mpirun,
+    named_paths,
+    only,
+    recorded,
+    tree,
+    visits,
+    warnings,
+)
 from jobs import late_profiles
 
 SOURCE = str(PROGRAMS / "sites.c")
@@ -22,8 +33,10 @@ def build(user, *flags):
 def barriers(report):
     """The sites of the three barriers, each of which two ranks reach three times."""
     paths = [path for path in report["paths"] if path["name"] == "MPI_Barrier"]
-    assert [path["visits"] for path in paths] == [6, 6, 6]
-    return [path["site"] for path in paths]
+    # They do so once through one caller, and twice through another.
+    once, twice = ([p["site"] for p in paths if p["visits"] == count] for count in (2, 4))
+    assert len(paths) == 2 * len(once) == 6 and sorted(once, key=str) == sorted(twice, key=str)
+    return once
 
 
 def places(report):
@@ -54,6 +67,14 @@ def test_a_call_site_is_one_row_over_all_ranks(user, flags):
     assert Counter(entered) == {(file, line): 6 for _, file, line in PLACES}
 
 
+def test_a_site_is_one_row_whatever_its_callers(user, program):
+    user.run(*mpirun(2), program("sites.c"), CALLERS="site")
+
+    paths = [path for path in user.report()["paths"] if path["name"] == "MPI_Barrier"]
+    assert [path["visits"] for path in paths] == [6, 6, 6]
+    assert {(p["site"]["function"], p["site"]["file"], p["site"]["line"]) for p in paths} == PLACES
+
+
 def test_without_callers_a_call_has_one_row(user, program):
     user.run(*mpirun(2), program("sites.c"), CALLERS="none")
 
@@ -67,17 +88,20 @@ def test_whole_stacks(user, flags):
     assert warnings(user.run(*mpirun(2), "./a.out", CALLERS="all")) == []
 
     report = user.report()
-    assert {path: count for path, count in tree(report).items() if "Barrier" in path} == {
+    stacks = tree(report, frames=True)
+    assert {path: count for path, count in stacks.items() if "Barrier" in path} == {
         "main/predict/exchange/MPI_Barrier": 4,
         "main/predict/exchange/agree/MPI_Barrier": 2,
         "main/correct/exchange/MPI_Barrier": 8,
         "main/correct/exchange/agree/MPI_Barrier": 4,
     }
-    frame = only(path for name, path in named_paths(report) if name == "main/predict/exchange")
+    named = named_paths(report, frames=True)
+    frame = only(path for name, path in named if name == "main/predict/exchange" and path["visits"])
     below = [path["inclusive_s"] for path in report["paths"] if path["parent"] == frame["id"]]
     if not flags:
         assert frame["site"]["line"] == line_of("sites.c", "by predict")
-        assert frame["inclusive_s"] == pytest.approx(sum(below))
+        assert frame["inclusive_s"] == pytest.approx(sum(below) + frame["exclusive_s"])
+        assert frame["exclusive_s"] < 1e-8 or "sampled_s" in frame
     user.archive()
 
 
@@ -135,7 +159,9 @@ def test_a_file_that_only_another_rank_can_see(user, unshare):
     ranks = ["-n", "1", "./a.out", ":", "-n", "1", *unshare, "sh", "-c", script]
     assert warnings(user.run("mpirun", *ranks)) == []
 
-    sites = [path["site"] for path in user.report("--rank=1")["paths"] if "Barrier" in path["name"]]
+    sites = [
+        path["site"] for path in recorded(user.report("--rank=1")) if "Barrier" in path["name"]
+    ]
     assert {(site["function"], site["file"], site["line"]) for site in sites} == PLACES
 
 
@@ -177,10 +203,10 @@ def test_plug_ins_that_had_the_same_address(user, way):
     report = user.report()
     locks = {
         name: (path["site"]["function"], path["visits"])
-        for name, path in named_paths(report)
+        for name, path in named_paths(report, frames=way == "all")
         if path["name"] == "pthread_spin_lock" and way != "site"
     }
-    sites = {p["site"]["function"]: p["visits"] for p in report["paths"] if "_lock" in p["name"]}
+    sites = {p["site"]["function"]: p["visits"] for p in recorded(report) if "_lock" in p["name"]}
     assert sites == {"fluid": 1 + 3, "solid": 2 + 4}
     for name, (function, _) in locks.items():
         shown = "start" if (way, function) == ("filtered", "fluid") else f"start/{function}"

@@ -4,7 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import line_of, mpirun, named_paths, only, visits, warnings
+from harness import line_of, mpirun, named_paths, only, recorded, visits, warnings
+from incidental import sure_warnings
 from jobs import die
 
 ROUNDS, THREADS, TASKS, ITEMS, BARRIERS, RANKS = 5, 3, 7, 24, 5, 2
@@ -25,7 +26,7 @@ def without_places(text):
 
 def constructs(report):
     return sum(
-        (Counter({without_places(path["name"]): path["visits"]}) for path in report["paths"]),
+        (Counter({without_places(path["name"]): path["visits"]}) for path in recorded(report)),
         Counter(),
     )
 
@@ -107,7 +108,7 @@ def test_deep_recursion_keeps_its_stack(user, teams, scenario, construct, record
     assert added <= MOST_STACK
     report = user.report()
     assert constructs(report)[construct] == recorded + ROUNDS * later
-    assert f"{DEPTH} deep" in only(report["warnings"])
+    assert f"{DEPTH} deep" in only(sure_warnings(report))
     assert chains(report)["step/parallel/for/item"] == ROUNDS * ITEMS
     user.archive()
 

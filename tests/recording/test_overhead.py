@@ -27,7 +27,7 @@ def run_undisturbed(user, costs, other_clock):
 
 def plant_costs(user, run, timed_ns, inner_ns, counted_ns, writing_ns):
     """Runs with nanoseconds as ticks, and replaces what the process has measured for a visit."""
-    run(FINALIZE="later", OUTPUT="run")
+    run(FINALIZE="later", OUTPUT="run", SAMPLE="off")  # whose cost would be measured
     (user.directory / "run/profile.unitrace").unlink()
     state = only(user.directory.glob("run/spool/*.state"))
     data = bytearray(state.read_bytes())
@@ -44,17 +44,18 @@ def overheads(report):
     return {path["name"]: round(1e9 * path["overhead_s"]) for path in report["paths"]}
 
 
-@pytest.mark.parametrize("mode", ["profile", "trace"])
-def test_a_run_states_its_cost(user, costs, mode):
-    user.run(costs, MODE=mode)
+@pytest.mark.parametrize("mode, sample", [("profile", ""), ("trace", ""), ("trace", "off")])
+def test_a_run_states_its_cost(user, costs, mode, sample):
+    user.run(costs, MODE=mode, SAMPLE=sample)
 
     report = user.report()
     overhead = report["overhead"]
     timed, counted = overhead["timed"], overhead["counted"]
     assert timed["events"] + counted["events"] == 2 * (TIMED + COUNTED)
-    assert timed["each_s"] > 0 and counted["each_s"] > 0 and overhead["stacks_s"] == 0
+    assert timed["each_s"] > 0 and counted["each_s"] > 0
+    assert overhead["stacks_s"] == 0 or sample != "off"
     assert overhead["total_s"] == pytest.approx(
-        sum(kind["events"] * kind["each_s"] for kind in (timed, counted))
+        sum(kind["events"] * kind["each_s"] for kind in (timed, counted)) + overhead["stacks_s"]
     )
     assert overhead["largest"]["total_s"] == overhead["total_s"]
 

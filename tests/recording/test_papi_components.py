@@ -6,6 +6,7 @@ import re
 
 import _otf2
 import pytest
+from archive import OFF_CORE_METRICS
 from cube_files import read_cube
 from harness import PROGRAMS, by_path, each_with, mpirun, only, rank_for_each, said, warnings
 from jobs import on_host
@@ -113,6 +114,7 @@ def members(archive):
     return {
         archive.strings[name]: (archive.strings[unit], kind)
         for _, name, _, _, _, kind, _, _, unit in archive.definitions["MetricMember"]
+        if archive.strings[name] not in OFF_CORE_METRICS
     }
 
 

@@ -98,4 +98,4 @@ def test_a_program_that_closes_all_descriptors_keeps_its_files(user, software_ev
     result = user.run(program("faults.c"), "closing", **settings)
 
     assert warnings(result) and all("descriptors" in warning for warning in warnings(result))
-    assert tree(user.report())["lock_once/pthread_mutex_lock"] == 1
+    assert tree(user.report(), frames=True)["lock_once/pthread_mutex_lock"] == 1

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import each_with, mpirun, only, said, visits, warnings
+from incidental import subjects
 from jobs import files_of
 
 
@@ -150,7 +151,7 @@ def test_jobs_that_start_at_once_all_keep_their_results(user, program, output):
     for job in jobs:
         user.finish(job)
 
-    found = [user.report(run)["paths"][1]["name"] for run in user.runs()]
+    found = [subjects(user.report(run))[1]["name"] for run in user.runs()]
     assert sorted(found) == sorted(f"job {number}" for number in range(12))
 
 

@@ -5,7 +5,8 @@ import io
 import re
 
 import pytest
-from harness import PROGRAMS, by_path, line_of, mpirun, only, tree, warnings
+from harness import PROGRAMS, by_path, line_of, mpirun, only, recorded, tree, warnings
+from incidental import own_time
 
 
 @pytest.fixture
@@ -82,9 +83,18 @@ def test_messages_in_a_program_without_mpi(user, tools):
 def test_totals_agree_with_the_profile(user, tools):
     inclusive, exclusive = map(int, user.run(tools, "totals").stdout.split())
 
-    outer = by_path(user.report("--flat"))["outer"]
+    outer, report = by_path(user.report("--flat"))["outer"], user.report()
+    own = sum(own_time(report, path) for path in recorded(report) if path["name"] == "outer")
     assert inclusive / 1e9 == pytest.approx(outer["inclusive_s"], rel=1e-3)
-    assert exclusive / 1e9 == pytest.approx(outer["exclusive_s"], rel=1e-3)
+    assert exclusive / 1e9 == pytest.approx(own, rel=1e-3)
+
+
+def test_a_reset_forgets_samples_and_files(user, program):
+    user.run(program("two_parts.c"), "reset", SAMPLE=1000)
+
+    report = user.report()
+    assert "first_part" not in {path["name"] for path in report["paths"]}
+    assert sum(file["bytes_written"] for file in report["files"]) == len("second\n")
 
 
 def test_snapshots_reset_nothing(user, tools):

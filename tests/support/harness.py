@@ -199,16 +199,18 @@ class User:
             lines = map(str.split, file.read_text().splitlines())
             expected = {name: tuple(map(int, numbers)) for name, *numbers in lines}
             rows = recorded(self.report("--flat", "--rank", rank, "--thread", thread))
-            roots = ("(threads)", self.report()["program"])
+            # Saving the tallies is file I/O too.
+            io = {name for r, name in archive.regions.items() if archive.families[r] == "I/O"}
+            ignored = {"(threads)", self.report()["program"], *(io - expected.keys())}
             assert expected == {
                 row["name"]: (row["visits"], row["bytes_sent"], row["bytes_received"])
                 for row in rows
-                if row["name"] not in roots
+                if row["name"] not in ignored
             }
             traced = {
                 place[2]: (count, sent[place], received[place])
                 for place, count in archive.visits.items()
-                if place[:2] == (int(rank), int(thread))
+                if place[:2] == (int(rank), int(thread)) and place[2] not in ignored
             }
             for name in throttled:
                 assert traced[name][0] < expected[name][0]

@@ -284,6 +284,27 @@ static void namesakes()
     printf("%d\n", calls[0]);
 }
 
+extern "C" __attribute__((noinline)) void greet()
+{
+    CHECK(puts("hello") >= 0);
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 20;)
+        ;
+}
+
+static void untimed_parts()
+{
+    const char **metric_names, *name = "whole";
+    double **exclusive, **inclusive;
+    int metric_count, *calls, *children;
+
+    TAU_START(name);
+    greet();
+    TAU_STOP(name);
+    TAU_DB_DUMP();
+    TAU_GET_FUNC_VALS(&name, 1, exclusive, inclusive, calls, children, metric_names, metric_count);
+    printf("%d %f %f\n", children[0], exclusive[0][0], inclusive[0][0]);
+}
+
 static void exit_and_return()
 {
     TAU_PROFILE("scope", "", TAU_USER);
@@ -346,7 +367,7 @@ int main(int, char **argv)
         SCENARIO(dumps),          SCENARIO(switches),        SCENARIO(nameless_stops),
         SCENARIO(misuse),         SCENARIO(functions),       SCENARIO(told_times),
         SCENARIO(namesakes),      SCENARIO(exit_and_return), SCENARIO(deep_context),
-        SCENARIO(many_events),
+        SCENARIO(many_events),    SCENARIO(untimed_parts),
     };
 
     play(scenarios, COUNT_OF(scenarios), argv);
