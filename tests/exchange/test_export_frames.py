@@ -81,8 +81,8 @@ def test_pprof(user, run):
 def test_perfetto(user, run):
     trace = Perfetto(export(user, "perfetto", run))
 
-    assert Counter(name for _, name, _, _ in trace.slices) == {"both": 1, "write": 2}
-    _, _, begin, end = only(piece for piece in trace.slices if piece[1] == "both")
+    assert Counter(name for _, name, _, _ in trace.calls) == {"both": 1, "write": 2}
+    _, _, begin, end = only(piece for piece in trace.calls if piece[1] == "both")
     first, second = ([t for f in trace.frames if f[1] == part for t in f[2:]] for part in PARTS)
     assert begin <= min(first) < max(first) <= min(second) < max(second) <= end
 

@@ -22,9 +22,9 @@ def test_totals_equal_the_report_s(user, program):
 
     trace, report = exported(user), user.report("--flat")
     rows = [row for row in recorded(report) if row["name"] not in ("hybrid", "(threads)")]
-    assert Counter(name for _, name, _, _ in trace.slices) == {r["name"]: r["visits"] for r in rows}
+    assert Counter(name for _, name, _, _ in trace.calls) == {r["name"]: r["visits"] for r in rows}
     for row in rows:
-        ns = sum(end - begin for _, name, begin, end in trace.slices if name == row["name"])
+        ns = sum(end - begin for _, name, begin, end in trace.calls if name == row["name"])
         assert ns == pytest.approx(1e9 * row["inclusive_s"], abs=2 * row["visits"])
     assert len(trace.flows) == len(user.archive().messages()) > 0
     assert sum(flow[4] for flow in trace.flows) == sum(pair["bytes"] for pair in report["traffic"])

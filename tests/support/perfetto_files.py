@@ -40,8 +40,8 @@ def trace_class():
 
 class Perfetto:
     """Slices are (rank, name, begin, end), flows (from, to, sent, received, bytes), and the
-    ends of messages that have no flow (rank, name, time, bytes). The slices of sampled functions
-    are kept apart, as `frames`."""
+    ends of messages that have no flow (rank, name, time, bytes). Each slice is also among the
+    `calls`, or if it is a sampled function's, among the `frames`."""
 
     def __init__(self, path):
         trace = trace_class().FromString(path.read_bytes())
@@ -54,18 +54,19 @@ class Perfetto:
         tracks = {p.track.uuid: p.track for p in trace.packet if p.HasField("track")}
         assert len(tracks) == sum(packet.HasField("track") for packet in trace.packet)
         self.slices, self.counters, starts, ends = [], {}, {}, {}
-        self.lone_ends, self.counter_times, self.frames = [], {}, []
+        self.lone_ends, self.counter_times, self.calls, self.frames = [], {}, [], []
         stacks = {uuid: [] for uuid in tracks}
         for packet in filter(lambda packet: packet.HasField("event"), trace.packet):
             event, time, track = packet.event, packet.timestamp, tracks[packet.event.track]
             rank = (track.thread.pid or tracks[track.parent].process.pid) - 1
             assert packet.flags == 2
             if event.type == BEGIN:
-                kind = {(): self.slices, ("sampled",): self.frames}[tuple(event.categories)]
+                kind = {(): self.calls, ("sampled",): self.frames}[tuple(event.categories)]
                 stacks[event.track].append((kind, rank, names[event.name_iid], time))
             elif event.type == END:
                 kind, *begun = stacks[event.track].pop()
                 kind.append((*begun, time))
+                self.slices.append(kind[-1])
             elif event.type == COUNTER:
                 self.counters.setdefault((track.name, track.counter.unit), []).append(event.value)
                 self.counter_times.setdefault(track.name, []).append(time)
