@@ -1,7 +1,5 @@
 """What a program makes and frees again costs no memory for good."""
 
-from pathlib import Path
-
 import pytest
 from build_lines import build_with
 from harness import PROGRAMS, mpirun, warnings
@@ -22,15 +20,6 @@ void work(void) { pthread_cond_signal(&(pthread_cond_t)PTHREAD_COND_INITIALIZER)
 """
 
 
-@pytest.fixture
-def no_debug_files(user, request):
-    """Naming one sample in the C library takes 18 MB if its debug file is installed."""
-    if any(Path("/usr/lib/debug").glob("*")):
-        script = 'mount -t tmpfs none /usr/lib/debug && exec "$@"'
-        user.wrapper = [*request.getfixturevalue("unshare"), "sh", "-c", script, ""]
-
-
-@pytest.mark.usefixtures("no_debug_files")
 @pytest.mark.parametrize("kind", COUNTS)
 def test_memory_does_not_grow_with_the_number_of_things_that_were_freed(user, program, kind):
     # The archive's buffers fill up over the first megabytes of events. Only locks need a trace.

@@ -61,7 +61,7 @@ def test_a_call_site_is_one_row_over_all_ranks(user, flags):
     assert places(report) == PLACES
     inlined = only(site for site in barriers(report) if "inlined_at" in site)
     assert inlined["inlined_at"] == [{"function": "exchange", "file": SOURCE, "line": HOST}]
-    assert f"from exchange at sites.c:{FIRST}" in user.run("unitrace", "report").stdout
+    assert f"from sites.c:{FIRST}" in user.run("unitrace", "report", "--all").stdout
     assert f",exchange,{SOURCE},{FIRST}" in user.run("unitrace", "report", "--format=csv").stdout
     entered = [e.fields[1] for e in user.archive().all("Enter") if e.region == "MPI_Barrier"]
     assert Counter(entered) == {(file, line): 6 for _, file, line in PLACES}

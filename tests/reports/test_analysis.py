@@ -91,7 +91,7 @@ def test_a_late_rank_is_found_with_its_line(user, program, fault, ranks, kind):
     assert report["balance"][0]["waiting_s"] == Between(least, report["balance"][0]["mpi_s"])
     text = finding_on(report, wait)["text"]
     assert re.search(
-        rf"step > (\w+ > )*MPI_\w+ at delays.c:{line_of_call(fault)} for rank {last}, which spends "
+        rf"> MPI_\w+ at delays.c:{line_of_call(fault)} for rank {last}, which spends "
         r"that time in (\S+ > )*step > assemble at delays.c:\d+\.$",
         text,
     )

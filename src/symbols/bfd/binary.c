@@ -29,6 +29,7 @@ struct ut_binary {
     size_t count;
     struct ut_debug_info *debug_info; /* or NULL */
     struct ut_source_places places;   /* of the last address */
+    bool lacks_lines;
 };
 
 /* libbfd has no call for a symbol's size. Each ELF symbol starts like this (elf_symbol_type in its
@@ -144,6 +145,19 @@ static bool has_memory_for(const bfd *source)
     return ut_pages_are_available(needed);
 }
 
+/* Nearly every process has a sample in the C library, whose lines would take 18 MB to unpack. */
+static bool is_of_c_library(const char *path)
+{
+    static const char *const names[] = { "libc.so", "libc-2",     "libm.so",  "libm-2",
+                                         "libmvec", "libpthread", "ld-linux", "ld-2" };
+
+    for (size_t i = 0; i < UT_COUNT_OF(names); i++) {
+        if (ut_starts_with(basename(path), names[i]))
+            return true;
+    }
+    return false;
+}
+
 static struct ut_binary *open_binary(const char *path)
 {
     static bool is_ready;
@@ -168,6 +182,8 @@ static struct ut_binary *open_binary(const char *path)
     if (!binary->source)
         binary->source = binary->file;
     read_functions(binary);
+    if ((binary->lacks_lines = is_of_c_library(path)))
+        return binary;
     if (has_memory_for(binary->source)) {
         binary->debug_info = ut_debug_info_open(bfd_get_filename(binary->source));
         return binary;
@@ -267,7 +283,9 @@ static void walk(struct ut_binary *binary, uint64_t offset, bool with_inlined,
 {
     struct ut_source_places *places = &binary->places;
 
-    if (!binary->debug_info || !ut_debug_info_find(binary->debug_info, offset, places))
+    if (binary->lacks_lines)
+        places->count = 0;
+    else if (!binary->debug_info || !ut_debug_info_find(binary->debug_info, offset, places))
         find_with_libbfd(binary->source, offset, places);
     /* A filter may name an inlined function by the symbol that it would have had. */
     for (size_t i = places->count; with_inlined && i-- > 1;)

@@ -80,7 +80,8 @@ static long double ratio(long double above, long double below)
     return below > 0 ? above / below : NAN;
 }
 
-/* Counts from different threads, or counts of some threads and the time of all, give no ratio. */
+/* Counts from different threads, or counts of some threads and the time of all, give no ratio. A
+ * region's exclusive counts include those of the frames below it. */
 static struct ut_metric_values derive(const struct ut_report *report,
                                       const struct ut_metric_column *column,
                                       const struct ut_row *row, struct ut_metric_values above)
@@ -88,8 +89,10 @@ static struct ut_metric_values derive(const struct ut_report *report,
     struct ut_metric_values below = { 0 };
 
     if (!column->below[0])
-        below = (struct ut_metric_values){ row->sums->inclusive_ns / 1e9L,
-                                           row->sums->exclusive_ns / 1e9L, false };
+        below = (struct ut_metric_values){
+            row->sums->inclusive_ns / 1e9L,
+            (row->sums->exclusive_ns + report->frames_ns[row->index]) / 1e9L, false
+        };
     for (size_t i = 0; i < UT_COUNT_OF(column->below) && column->below[i]; i++) {
         const struct ut_metric_sums *sums = sums_of(report, column->below[i], row);
 

@@ -213,6 +213,22 @@ static void find_calls(struct ut_report *report)
     free(recorded);
 }
 
+static void sum_frames(struct ut_report *report)
+{
+    const struct ut_profile *profile = report->profile;
+    uint64_t *below_ns = UT_NEW(uint64_t, profile->paths.count);
+
+    report->frames_ns = UT_NEW(uint64_t, UT_MAX(profile->paths.count, profile->regions.count));
+    for (uint32_t i = profile->paths.count; i-- > 0;) {
+        const struct ut_path *path = &profile->paths.items[i];
+
+        if (path->parent != UT_NO_PARENT && ut_region_is_frame(ut_region_on(profile, i)))
+            below_ns[path->parent] += below_ns[i] + path->sums.exclusive_ns;
+        report->frames_ns[report->flat ? path->region : i] += below_ns[i];
+    }
+    free(below_ns);
+}
+
 void ut_report_prepare(struct ut_report *report)
 {
     static const struct ut_analysis empty = { .idle_path = UT_NONE };
@@ -223,6 +239,7 @@ void ut_report_prepare(struct ut_report *report)
     ut_time_split_make(&report->time, report->profile, report->analysis);
     report->owners = ut_owners_find(report->profile);
     find_calls(report);
+    sum_frames(report);
     report->rows = UT_NEW(struct ut_row, most);
     report->row_numbers = UT_NEW(uint32_t, most);
     (report->flat ? build_flat : build_tree)(report);
@@ -238,6 +255,7 @@ void ut_report_free(struct ut_report *report)
     ut_time_split_free(&report->time);
     free(report->owners);
     free(report->calls);
+    free(report->frames_ns);
     free(report->rows);
     free(report->row_numbers);
     UT_VECTOR_FREE(&report->columns);

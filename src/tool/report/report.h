@@ -64,6 +64,7 @@ struct ut_report {
     uint32_t count;
     uint32_t *row_numbers; /* by a row's index: its number plus 1 */
     uint32_t *page_rows;   /* by row: its number on the page, or that of its nearest caller there */
+    uint64_t *frames_ns;   /* by a row's index: in the frames below it, outside further calls */
     struct ut_metric_columns columns;
 };
 
