@@ -64,6 +64,14 @@ def test_a_helper_that_only_sleeps_is_no_part_of_all_time(user):
     assert user.report(profile, "--thread=1")["time"]["sleeping_s"] == 10
 
 
+def test_a_library_without_names_is_one_hot_spot(user):
+    kernels = {f"main/transform/libfft.so+0x1/libfft.so+0x{i}0": 1 for i in range(10)}
+
+    finding = only(user.report(write(user, Rank([Thread(FLAT | kernels)])))["findings"])
+    assert finding["text"].startswith("Hot spot: libfft.so computes for 10.0s (50% of all time)")
+    assert "transform > libfft.so+0x1." in finding["text"]
+
+
 def starved(threads=1, **place):
     return Rank([Thread({"main/solve": (10, 0, 6)})] * threads, **place)
 

@@ -68,7 +68,8 @@ def write(file, ranks, complete=True):
         if names[-1] not in regions:
             regions[names[-1]] = len(regions)
             kind = 0 if len(names) == 1 else IO if names[-1] == "write" else FRAME
-            head += section(REGION, struct.pack("<II", 0, kind) + texts(names[-1], ""))
+            library = names[-1].partition("+0x")[0] * ("+0x" in names[-1])
+            head += section(REGION, struct.pack("<II", 0, kind) + texts(names[-1], library))
     for names in paths:
         head += section(
             PATH, struct.pack("<II", paths.get(names[:-1], NO_PARENT), regions[names[-1]])

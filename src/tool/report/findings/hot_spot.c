@@ -8,7 +8,7 @@
 enum { MOST_LINES = 3, MOST_FUNCTIONS = 2 };
 
 struct function {
-    uint32_t region;
+    const char *name;
     struct ut_path_group time;
     struct ut_path_group inner; /* the part in the helpers and library calls that it owns */
     uint64_t kernel_ns, no_core_ns;
@@ -105,7 +105,7 @@ static struct ut_finding *add(const struct ut_report *report, struct ut_findings
     struct ut_bytes *text = &finding->sentence;
 
     ut_bytes_printf(text, "Hot spot: ");
-    ut_put_name(text, profile->regions.items[function->region].name);
+    ut_put_name(text, function->name);
     ut_bytes_printf(text, " computes for ");
     ut_put_loss(text, report, ns);
     if (in_kernel >= MUCH_KERNEL)
@@ -141,30 +141,70 @@ static bool is_hot(const struct ut_report *report, const struct function *functi
     return ns >= UT_LEAST_HOT_NS && ut_time_weight(&report->time, ns, true) >= HOT * with_core;
 }
 
-/* The functions by their time, with or without the library calls that they own. */
-static struct function *sum_functions(const struct ut_report *report, bool with_libraries)
+static bool is_unnamed_in_library(const struct ut_region *region)
+{
+    return ut_region_is_unnamed(region) && strstr(region->file, ".so");
+}
+
+/* Alone, a function still has its inlined helpers. What has no name in a library counts for the
+ * path on which that library was entered. */
+static uint32_t *find_owners_alone(const struct ut_report *report)
+{
+    const struct ut_profile *profile = report->profile;
+    uint32_t *owners = UT_NEW(uint32_t, profile->paths.count);
+
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_region *region = ut_region_on(profile, i);
+        uint32_t parent = profile->paths.items[i].parent;
+
+        owners[i] = is_unnamed_in_library(region) && parent != UT_NO_PARENT &&
+                            is_unnamed_in_library(ut_region_on(profile, parent)) &&
+                            strcmp(region->file, ut_region_on(profile, parent)->file) == 0
+                        ? owners[parent]
+                        : i;
+        if (ut_region_is_inlined_helper(region))
+            owners[i] = report->owners[i];
+    }
+    return owners;
+}
+
+/* The functions by their time. With `joins_unnamed`, a library stands for its unnamed ones. */
+static struct function *sum_functions(const struct ut_report *report, const uint32_t *owners,
+                                      bool joins_unnamed)
 {
     const struct ut_profile *profile = report->profile;
     struct function *functions = UT_NEW(struct function, profile->regions.count + MOST_FUNCTIONS);
     uint64_t *owned_ns = UT_NEW(uint64_t, profile->paths.count);
+    struct ut_map libraries = { 0 }; /* name -> one of its regions, plus 1 */
 
     for (uint32_t i = profile->paths.count; i-- > 0;) {
         const struct ut_path_split *path = &report->time.paths[i];
-        uint32_t owner = with_libraries || ut_region_is_inlined_helper(ut_region_on(profile, i))
-                             ? report->owners[i]
-                             : i;
-        struct function *function = &functions[profile->paths.items[owner].region];
+        const struct ut_path *owner = &profile->paths.items[owners[i]];
+        const struct ut_region *region = &profile->regions.items[owner->region];
+        struct function *function = &functions[owner->region];
+        const char *name = region->name;
 
         /* A root's own time is that of code which nothing has named. */
-        if (profile->paths.items[owner].parent == UT_NO_PARENT)
+        if (owner->parent == UT_NO_PARENT || path->activity != UT_IN_PROGRAM)
             continue;
-        owned_ns[owner] += ut_path_computing_ns(path);
-        function->region = profile->paths.items[owner].region;
-        function->no_core_ns += path->activity == UT_IN_PROGRAM ? path->states.no_core_ns : 0;
-        function->kernel_ns += path->activity == UT_IN_PROGRAM ? path->states.kernel_ns : 0;
-        ut_path_group_add(owner == i ? &function->time : &function->inner, i,
-                          owner == i ? owned_ns[i] : ut_path_computing_ns(path));
+        if (joins_unnamed && is_unnamed_in_library(region)) {
+            struct ut_map_slot *slot =
+                ut_map_slot(&libraries, ut_hash_bytes(0, region->file, strlen(region->file)) | 1);
+
+            slot->number = slot->number ? slot->number : owner->region + UINT64_C(1);
+            function = &functions[slot->number - 1];
+            name = region->file;
+        }
+        owned_ns[owners[i]] += ut_path_computing_ns(path);
+        function->name = name;
+        function->no_core_ns += path->states.no_core_ns;
+        function->kernel_ns += path->states.kernel_ns;
+        if (owners[i] == i)
+            ut_path_group_add(&function->time, i, owned_ns[i]);
+        else if (name == region->name)
+            ut_path_group_add(&function->inner, i, ut_path_computing_ns(path));
     }
+    ut_map_free(&libraries);
     free(owned_ns);
     qsort(functions, profile->regions.count, sizeof *functions, longest_first);
     return functions;
@@ -172,13 +212,16 @@ static struct function *sum_functions(const struct ut_report *report, bool with_
 
 void ut_detect_hot_spot(const struct ut_report *report, struct ut_findings *findings)
 {
-    struct function *functions = sum_functions(report, true);
+    struct function *functions = sum_functions(report, report->owners, false);
     struct ut_finding *last = NULL;
 
     /* Many functions may call the same one of a library. */
     if (!is_hot(report, functions)) {
+        uint32_t *owners = find_owners_alone(report);
+
         free(functions);
-        functions = sum_functions(report, false);
+        functions = sum_functions(report, owners, true);
+        free(owners);
     }
 
     const struct function *next = functions;
@@ -187,7 +230,7 @@ void ut_detect_hot_spot(const struct ut_report *report, struct ut_findings *find
         last = add(report, findings, next);
     if (last && (double)next->time.ns >= NOTABLE_PART * (double)last->ns) {
         ut_bytes_printf(&last->sentence, " Next comes ");
-        ut_put_name(&last->sentence, report->profile->regions.items[next->region].name);
+        ut_put_name(&last->sentence, next->name);
         ut_bytes_printf(&last->sentence, ", with %s.", UT_DURATION_TEXT(next->time.ns));
     }
     free(functions);
