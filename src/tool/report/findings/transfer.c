@@ -12,11 +12,21 @@ struct call {
     uint64_t unsplit_ns, visits, bytes;
 };
 
+static bool has_ended_early(const struct ut_profile *profile)
+{
+    UT_FOR_EACH(location, profile->locations) {
+        if (location->last_waits && location->process == 0)
+            return true;
+    }
+    return false;
+}
+
 static const char *advice_for(const struct ut_report *report, const struct call *call,
                               bool is_transfer)
 {
-    if (!is_transfer && report->profile->locations.count > 0 && !report->profile->job.complete)
-        return "See whether the job hangs there: 'unitrace status' names who waits for whom.";
+    if (!is_transfer && has_ended_early(report->profile))
+        return "See whether the job has hung there. The section 'At the early end' says what each "
+               "rank was waiting for.";
     if (!is_transfer)
         return "Compare the ranks' times in that call: the one with the least is likely to be "
                "late.";
