@@ -52,9 +52,11 @@ static bool close_copies(void)
 {
     char status[2048] = "";
     int fd = ut_sys_open("/proc/thread-self/status", O_RDONLY, 0);
-    const char *size = ut_sys_read(fd, status, sizeof status - 1) > 0 ? strstr(status, "FDSize:") : NULL;
+    const char *size =
+        ut_sys_read(fd, status, sizeof status - 1) > 0 ? strstr(status, "FDSize:") : NULL;
 
-    for (long i = size ? strtol(size + strlen("FDSize:"), NULL, 10) : ut_descriptor_limit(); i-- > 0;)
+    for (long i = size ? strtol(size + strlen("FDSize:"), NULL, 10) : ut_descriptor_limit();
+         i-- > 0;)
         ut_sys_close((int)i);
     return true;
 }

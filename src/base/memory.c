@@ -125,7 +125,8 @@ bool ut_memory_allow_kernel_copies(void)
 {
     char from = 0, to;
 
-    return kernel_copies = copy_by_kernel(&to, (uintptr_t)&from, 1);
+    kernel_copies = copy_by_kernel(&to, (uintptr_t)&from, 1);
+    return kernel_copies;
 }
 
 /* A stack has bytes that a sanitizer forbids, so this does not call memcpy. */

@@ -25,8 +25,9 @@ uint32_t ut_code_define(struct ut_thread *thread, uintptr_t address);
 /* Whether wrapped calls are told apart by their whole stacks. */
 static inline bool ut_calls_have_stacks(void)
 {
-    return UT_ARCH_CAN_UNWIND && (ut_settings.callers == UT_CALLERS_ALL ||
-                                  (ut_settings.callers == UT_CALLERS_AUTO && ut_settings.sample_ns));
+    return UT_ARCH_CAN_UNWIND &&
+           (ut_settings.callers == UT_CALLERS_ALL ||
+            (ut_settings.callers == UT_CALLERS_AUTO && ut_settings.sample_ns));
 }
 
 #endif

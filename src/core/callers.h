@@ -8,7 +8,8 @@
 
 /* A stack is a run of steps, innermost first. Stacks with the same inner frames share those. */
 struct ut_caller_step {
-    uint32_t offset; /* of a return address from the call's frame; 0 in the step that ends a stack */
+    uint32_t
+        offset; /* of a return address from the call's frame; 0 in the step that ends a stack */
     union {
         uint32_t other;  /* the step to try if another address lies there; or 0 */
         uint32_t region; /* in the step that ends a stack */

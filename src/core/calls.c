@@ -138,7 +138,8 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
     call->may_retract = ut_is_called_by_programs_only(function);
     call->thread = thread;
 
-    struct ut_known_call known = { ut_self.wrapper_return, function, .may_retract = call->may_retract,
+    struct ut_known_call known = { ut_self.wrapper_return, function,
+                                   .may_retract = call->may_retract,
                                    .place = ut_callers_place(thread, frame) };
     bool is_repeatable = find_region(call, function, frame, &known.first_step);
     bool is_throttled = throttles(call, thread);

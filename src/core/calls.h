@@ -212,9 +212,10 @@ UT_INLINE struct ut_spool_node *ut_known_call_node(const struct ut_thread *threa
 
     const struct ut_caller_step *step = ut_callers_follow(thread, known->first_step, frame);
 
-    return UT_UNLIKELY(step->offset != 0)                    ? NULL
-           : UT_LIKELY(step->region == known->node->region) ? known->node
-                                                            : ut_calltree_find(&thread->tree, step->region);
+    return UT_UNLIKELY(step->offset != 0) ? NULL
+           : UT_LIKELY(step->region == known->node->region)
+               ? known->node
+               : ut_calltree_find(&thread->tree, step->region);
 }
 
 /* Ends the event, and returns false if the call needs the slow path. */

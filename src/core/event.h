@@ -8,8 +8,8 @@
  *     }
  *
  * The pair starts recording if it is time to, gives a new thread its location, drops an event that
- * interrupts another, makes finalize wait, takes in samples, follows pauses and fibres, and undoes what the steps
- * have done to the meter and to a pause. It keeps errno. */
+ * interrupts another, makes finalize wait, takes in samples, follows pauses and fibres, and undoes
+ * what the steps have done to the meter and to a pause. It keeps errno. */
 #ifndef UT_EVENT_H
 #define UT_EVENT_H
 

@@ -1,7 +1,7 @@
 #include "core/nesting.h"
 
-#include "core/callers.h"
 #include "base/text.h"
+#include "core/callers.h"
 #include "core/filter.h"
 #include "core/pause.h"
 #include "core/texts.h"

@@ -294,10 +294,10 @@ static inline void ut_file_counts_add(struct ut_file_counts *sum, const struct u
     X(TASK_COMPLETE, 1, 0) /* creator|generation */                                                \
     X(IO_UNLINK, 0, UT_KIND_FILE)                                                                  \
     X(SAMPLE, 1, 0)  /* only in spool 2: which of the location's blocks of samples|periods */      \
-    X(BARRIER, 1, 0) /* the address of the pthread barrier that has just been entered */ \
-    /* These three tell of an earlier or later time than their own, which they give in ticks. */ \
-    X(SPAN, 2, 0)    /* its middle, which of the location's blocks of samples|microseconds */ \
-    X(NO_CORE, 2, 0) /* its end, nanoseconds */ \
+    X(BARRIER, 1, 0) /* the address of the pthread barrier that has just been entered */           \
+    /* These three tell of an earlier or later time than their own, which they give in ticks. */   \
+    X(SPAN, 2, 0)    /* its middle, which of the location's blocks of samples|microseconds */      \
+    X(NO_CORE, 2, 0) /* its end, nanoseconds */                                                    \
     X(ASLEEP, 2, 0)  /* its end, nanoseconds */
 
 #define UT_EVENT_ENUMERATOR(type, words, kind) UT_EVENT_##type,

@@ -1,7 +1,7 @@
 /* The thread is made by clone, unknown to the C library. After pthread_create, a serial program
  * would pay for locks in malloc, stdio and shared_ptr, and its profile would no longer be true.
- * The price is that the thread has only zeroed thread-local storage, and so can call no more than an
- * event may. */
+ * The price is that the thread has only zeroed thread-local storage, and so can call no more than
+ * an event may. */
 #include "runtime/heartbeat.h"
 
 #include "base/arch/jumps.h"
@@ -145,8 +145,9 @@ UNSANITIZED static int beat(void *unused)
 
         uint64_t until_tick = tick_sources(), rest = UT_MIN(until_tick, due - now);
 
-        UT_BARE_SYSCALL(SYS_futex, &ut_heartbeat_wakes, FUTEX_WAIT_PRIVATE, wakes,
-                        (&(struct timespec){ (time_t)(rest / PERIOD_NS), (long)(rest % PERIOD_NS) }));
+        UT_BARE_SYSCALL(
+            SYS_futex, &ut_heartbeat_wakes, FUTEX_WAIT_PRIVATE, wakes,
+            (&(struct timespec){ (time_t)(rest / PERIOD_NS), (long)(rest % PERIOD_NS) }));
     }
     return 0;
 }
@@ -163,8 +164,8 @@ static size_t distance_from_thread_pointer(const volatile void *variable)
 static char *allocate_thread(char **thread_pointer)
 {
     enum { STACK = 128 * 1024, MARGIN = 64 * 1024 };
-    size_t side = UT_MAX(distance_from_thread_pointer(&errno),
-                         distance_from_thread_pointer(&ut_muted));
+    size_t side =
+        UT_MAX(distance_from_thread_pointer(&errno), distance_from_thread_pointer(&ut_muted));
 
     side = UT_ROUND_UP(side + MARGIN, MARGIN);
 
@@ -195,8 +196,8 @@ static bool start_thread(void)
     heartbeat.pid = ut_sys_getpid();
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
 
-    int thread = __clone(beat, stack_top, AS_THREAD, NULL, &ut_heartbeat_thread,
-                         thread_pointer, &ut_heartbeat_thread);
+    int thread = __clone(beat, stack_top, AS_THREAD, NULL, &ut_heartbeat_thread, thread_pointer,
+                         &ut_heartbeat_thread);
 
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
     return thread > 0;

@@ -286,7 +286,8 @@ bool ut_spool_file_fetch(struct ut_spool_file *file, struct ut_run_handle *run, 
     close(file->fd);
     if (file->path[0])
         unlink(file->path);
-    *file = (struct ut_spool_file){ true, -1, status.st_dev, status.st_ino, .run = run };
+    *file = (struct ut_spool_file){ true, -1, .device = status.st_dev, .inode = status.st_ino,
+                                    .run = run };
     memcpy(file->entry, entry, sizeof entry);
     return true;
 }

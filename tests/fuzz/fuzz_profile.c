@@ -58,7 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         make_report(&profile, false);
         make_report(&profile, true);
         ut_export_tau(&profile, &(struct ut_export_options){ .output = scratch_path("plain") });
-        ut_export_tau(&profile, &(struct ut_export_options){ scratch_path("paths"), 3, true });
+        ut_export_tau(&profile,
+                      &(struct ut_export_options){ scratch_path("paths"), 3, true, true });
         ut_export_folded(&profile, &(struct ut_export_options){ .output = scratch_path("folded") });
         ut_export_pprof(&profile, &(struct ut_export_options){ .output = scratch_path("pprof") });
         ut_export_cubex(&profile, &(struct ut_export_options){ .output = scratch_path("cubex") });

@@ -44,10 +44,13 @@ static void end_phase(enum phase phase)
 }
 
 #define WORK(cpu_seconds)                                                                          \
-    for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + (cpu_seconds);                            \
-         seconds(CLOCK_THREAD_CPUTIME_ID) < end;)                                                  \
-        for (int i = 0; i < 100000; i++)                                                           \
-    sink = sink + i
+    do {                                                                                           \
+        for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + (cpu_seconds);                        \
+             seconds(CLOCK_THREAD_CPUTIME_ID) < end;) {                                            \
+            for (int i = 0; i < 100000; i++)                                                       \
+                sink = sink + i;                                                                   \
+        }                                                                                          \
+    } while (0)
 
 OWN_FRAME static void assemble(double cpu_seconds)
 {

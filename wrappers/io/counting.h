@@ -120,8 +120,8 @@ UT_INLINE void ut_io_add(struct ut_io_counters counters, uint32_t flags, size_t 
 
 void ut_io_count_slowly(struct ut_io_counters counters, uint32_t flags, size_t bytes);
 
-/* Counts a call that has returned. Flags are enum ut_io_flag. It is no event: only the thread itself
- * changes these sums, and nothing else in its spool depends on them. */
+/* Counts a call that has returned. Flags are enum ut_io_flag. It is no event: only the thread
+ * itself changes these sums, and nothing else in its spool depends on them. */
 UT_INLINE void ut_io_count(struct ut_io_counters counters, uint32_t flags, size_t bytes)
 {
     if (UT_LIKELY(ut_io_has_counted(counters.node->throttled) && !ut_fork_mark_is_wiped()))

@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "constructs.h"
 #include "core/callers.h"
-#include "core/stacks.h"
 #include "core/definitions.h"
 #include "core/event.h"
+#include "core/stacks.h"
 #include "core/warn.h"
 #include "spool/writer.h"
 

@@ -89,10 +89,12 @@ static void catch_up(struct ut_thread *thread)
 
     ut_own_work_begin(&work);
     ut_lock_take(&sampler->lock);
-    if (sampler->tid && !ut_is_forked_child() && thread->process_id == ut_process_id)
+    if (sampler->tid && !ut_is_forked_child() && thread->process_id == ut_process_id) {
         ut_sampler_take_news(sampler);
-    else
-        thread->news_taken = *(thread->news = &ut_no_news);
+    } else {
+        thread->news = &ut_no_news;
+        thread->news_taken = 0;
+    }
     ut_lock_drop(&sampler->lock);
     ut_own_work_end(&work);
 }
@@ -148,7 +150,8 @@ static void begin_signals(struct ut_sampler *sampler)
     if (!sampler->ring.header && !ut_ring_open_for_handler(&sampler->ring))
         return;
     sampler->thread->tree.location->flags |= UT_LOCATION_IS_SAMPLED;
-    ut_ring_release(&sampler->ring, sampler->thread->news_taken = *ut_ring_head(&sampler->ring));
+    sampler->thread->news_taken = *ut_ring_head(&sampler->ring);
+    ut_ring_release(&sampler->ring, sampler->thread->news_taken);
     sampler->thread->news = ut_ring_head(&sampler->ring);
     ut_signals_begin_thread(sampler);
 }

@@ -81,7 +81,8 @@ static void end(const struct nap *nap)
 #define SLEEP(type, name, parameters, ...)                                                         \
     UT_WRAPPER(type, name, UNPACKED parameters)                                                    \
     {                                                                                              \
-        struct nap nap __attribute__((cleanup(end))) = begin(__builtin_frame_address(0));          \
+        UT_UNUSED struct nap nap __attribute__((cleanup(end))) =                                   \
+            begin(__builtin_frame_address(0));                                                     \
                                                                                                    \
         return UT_NEXT(name)(__VA_ARGS__);                                                         \
     }

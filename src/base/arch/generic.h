@@ -4,7 +4,8 @@
 
 /* Whether ut_bare_syscall exists, which leaves errno alone and needs no thread of the C library.
  * A port then also defines ut_thread_record_prepare, which makes zeroed
- * memory fit to be pointed at by the thread pointer of a thread that the C library does not know. */
+ * memory fit to be pointed at by the thread pointer of a thread that the C library does not know.
+ */
 #define UT_ARCH_HAS_BARE_SYSCALL 0
 
 /* Whether ut_counter_read reads a time stamp counter. */

@@ -440,8 +440,10 @@ static void end_last_team(struct event_writer *writer)
 
     if (!location->dismissed || writer->teams.open.count == 0 || writer->paused)
         return;
-    advance_time(writer, UT_MIN(UT_MAX(location->dismissed, writer->replay.ticks),
-                                writer->unified->timeline.end_ticks), NULL);
+    advance_time(writer,
+                 UT_MIN(UT_MAX(location->dismissed, writer->replay.ticks),
+                        writer->unified->timeline.end_ticks),
+                 NULL);
     while (!writer->output->problem[0] && writer->open_regions.count > 0)
         ut_output_check(writer->output, leave(writer));
     if (!writer->output->problem[0])
@@ -471,7 +473,8 @@ static void write_journal(struct event_writer *writer, uint32_t thread)
         if (UT_UNLIKELY(is_descendant) && is_communication(event.type))
             continue;
         if (UT_UNLIKELY(ut_is_early_record(event.type))) {
-            sound = ut_output_check(writer->output, ut_sample_writer_take(&writer->samples, &event));
+            sound =
+                ut_output_check(writer->output, ut_sample_writer_take(&writer->samples, &event));
             continue;
         }
         if (UT_UNLIKELY(writer->held_back.count > 0) &&
@@ -489,8 +492,10 @@ static void write_journal(struct event_writer *writer, uint32_t thread)
     /* What was open at a cut did not last to the end, for all we know. */
     if (!writer->replay.location->live->trace_cut)
         end_last_team(writer);
-    advance_time(writer, writer->replay.location->live->trace_cut ? writer->replay.ticks
-                                                                  : timeline->end_ticks, NULL);
+    advance_time(writer,
+                 writer->replay.location->live->trace_cut ? writer->replay.ticks
+                                                          : timeline->end_ticks,
+                 NULL);
     if (!writer->output->problem[0])
         ut_output_check(writer->output, end_all(writer));
     if (!writer->output->problem[0] && writer->replay.location->live->trace_cut)
@@ -528,12 +533,13 @@ static void write_all_events(struct event_writer *writer, uint32_t thread)
 
     writer->now = ut_timeline_ns(timeline, timeline->start_ticks);
     writer->teams = (struct ut_openmp_writer){ writer->otf2, writer->unified, .thread = thread };
-    writer->samples = (struct ut_sample_writer){ .enter = enter_frame,
-                                                 .leave = leave_frame,
-                                                 .context = writer,
-                                                 .otf2 = writer->otf2,
-                                                 .now = &writer->now,
-                                                 .takes_frames = !has_meter(writer->unified->spool) };
+    writer->samples =
+        (struct ut_sample_writer){ .enter = enter_frame,
+                                   .leave = leave_frame,
+                                   .context = writer,
+                                   .otf2 = writer->otf2,
+                                   .now = &writer->now,
+                                   .takes_frames = !has_meter(writer->unified->spool) };
     ut_sample_writer_start(&writer->samples, writer->unified, thread);
     if (thread == 0)
         ut_output_check(writer->output, write_program_begin(writer));

@@ -12,7 +12,8 @@ static OTF2_StringRef describe(struct ut_definition_writer *writer, uint32_t qua
 
 /* The program's own metrics are in the profile only, so events get their members apart. Gives
  * the next free id. */
-static OTF2_MetricMemberRef write_members(struct ut_definition_writer *writer, struct ut_map *event_members)
+static OTF2_MetricMemberRef write_members(struct ut_definition_writer *writer,
+                                          struct ut_map *event_members)
 {
     OTF2_MetricMemberRef member = writer->unified->counts[UT_KIND_COUNTER];
 

@@ -50,7 +50,8 @@ static void list_frames(struct ut_sample_writer *writer, uint32_t block)
         UT_PUSH(&writer->wanted, path);
 }
 
-static OTF2_ErrorCode write_span(struct ut_sample_writer *writer, const struct ut_early_record *span)
+static OTF2_ErrorCode write_span(struct ut_sample_writer *writer,
+                                 const struct ut_early_record *span)
 {
     uint64_t half = span->length_ns / 2;
     uint64_t from = UT_MAX(span->ns - UT_MIN(half, span->ns), *writer->now);
@@ -78,7 +79,8 @@ static OTF2_ErrorCode write_span(struct ut_sample_writer *writer, const struct u
     return writer->open.failed || writer->wanted.failed ? OTF2_ERROR_ENOMEM : code;
 }
 
-/* A function goes on after a time without a core. Where a thread blocks is known only from a span. */
+/* A function goes on after a time without a core. Where a thread blocks is known only from a span.
+ */
 static OTF2_ErrorCode write_off_core(struct ut_sample_writer *writer,
                                      const struct ut_early_record *record)
 {
@@ -97,11 +99,10 @@ static OTF2_ErrorCode write_off_core(struct ut_sample_writer *writer,
     OTF2_MetricValue values[] = { { .unsigned_int = writer->off_core_ns[0] },
                                   { .unsigned_int = writer->off_core_ns[1] } };
 
-    return code == OTF2_SUCCESS
-               ? OTF2_EvtWriter_Metric(writer->otf2, NULL, *writer->now,
-                                       ut_off_core_class_id(writer->unified), UT_COUNT_OF(values),
-                                       types, values)
-               : code;
+    return code == OTF2_SUCCESS ? OTF2_EvtWriter_Metric(writer->otf2, NULL, *writer->now,
+                                                        ut_off_core_class_id(writer->unified),
+                                                        UT_COUNT_OF(values), types, values)
+                                : code;
 }
 
 static OTF2_ErrorCode write_until(struct ut_sample_writer *writer, uint64_t ns)
@@ -135,8 +136,9 @@ static struct ut_early_record record_of(const struct ut_sample_writer *writer,
             UT_EVENT_SPAN, UT_HIGH(words[0])
         };
     return (struct ut_early_record){ ut_timeline_ns(timeline, words[0]),
-                                     event->type == UT_EVENT_SPAN ? UT_LOW(words[1]) * UINT64_C(1000)
-                                                                  : words[1],
+                                     event->type == UT_EVENT_SPAN
+                                         ? UT_LOW(words[1]) * UINT64_C(1000)
+                                         : words[1],
                                      event->type, UT_HIGH(words[1]) };
 }
 

@@ -1,7 +1,7 @@
 /* Turns one location's samples into enters and leaves, which every viewer can draw, and which may
- * stand beside those of instrumented regions. A sample's frames last for its span, or on to the next
- * sample. A frame stays open across a wrapped call if that call's stack has it too. The times asleep
- * and without a core become the values of two metrics. */
+ * stand beside those of instrumented regions. A sample's frames last for its span, or on to the
+ * next sample. A frame stays open across a wrapped call if that call's stack has it too. The times
+ * asleep and without a core become the values of two metrics. */
 #ifndef UT_ARCHIVE_SAMPLE_EVENTS_H
 #define UT_ARCHIVE_SAMPLE_EVENTS_H
 
@@ -19,13 +19,13 @@ struct ut_early_record {
 struct ut_sample_writer {
     const struct ut_unified *unified;
     const struct ut_location_view *location;
-    const uint32_t *paths;                    /* of its nodes */
-    const struct ut_unified_samples *samples; /* of its blocks */
+    const uint32_t *paths;                          /* of its nodes */
+    const struct ut_unified_samples *samples;       /* of its blocks */
     struct UT_VECTOR(struct ut_early_record) early; /* by time */
     size_t next_early;
-    struct ut_ids open;   /* paths of the entered frames, outermost first */
-    struct ut_ids wanted; /* paths of the new sample's frames, innermost first */
-    uint64_t until_ns;    /* to which the open ones are known to last */
+    struct ut_ids open;      /* paths of the entered frames, outermost first */
+    struct ut_ids wanted;    /* paths of the new sample's frames, innermost first */
+    uint64_t until_ns;       /* to which the open ones are known to last */
     uint64_t off_core_ns[2]; /* the totals, in the order of their class */
 
     /* The caller sets the rest. The functions write a frame's record; the path is an ordinal. */
@@ -33,8 +33,8 @@ struct ut_sample_writer {
     OTF2_ErrorCode (*leave)(void *context, uint32_t region);
     void *context;
     OTF2_EvtWriter *otf2;
-    uint64_t *now;    /* the time of the location's newest record */
-    bool is_in_call;  /* a wrapped call is open, inside all open frames */
+    uint64_t *now;   /* the time of the location's newest record */
+    bool is_in_call; /* a wrapped call is open, inside all open frames */
     bool takes_frames;
 };
 
@@ -56,7 +56,8 @@ static inline bool ut_sample_writer_has_work(const struct ut_sample_writer *writ
 
 /* Comes before any other record, whose time is `ns`. `call` is the path that it enters, as an id
  * in the catalog, if that is a wrapped call with a stack; and else 0. */
-OTF2_ErrorCode ut_sample_writer_advance(struct ut_sample_writer *writer, uint64_t ns, uint32_t call);
+OTF2_ErrorCode ut_sample_writer_advance(struct ut_sample_writer *writer, uint64_t ns,
+                                        uint32_t call);
 void ut_sample_writer_free(struct ut_sample_writer *writer);
 
 #endif

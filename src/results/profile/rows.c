@@ -7,12 +7,12 @@
 /* What lies inside a node. */
 struct inside {
     uint64_t ns, overhead_ns, sampled_ns;
-    uint64_t moved_ns;   /* which hangs under other paths */
-    uint32_t account;    /* the node from whose time its samples get theirs */
-    uint64_t own_ns;     /* of an account: its exclusive time */
-    uint64_t cpu_ns;     /* of an account: the time that its samples stand for */
-    uint64_t ready_ns;   /* of an account: its time without a core, outside calls that sleep */
-    uint64_t slept_ns;   /* of an account: its time asleep, and all time in calls that sleep */
+    uint64_t moved_ns; /* which hangs under other paths */
+    uint32_t account;  /* the node from whose time its samples get theirs */
+    uint64_t own_ns;   /* of an account: its exclusive time */
+    uint64_t cpu_ns;   /* of an account: the time that its samples stand for */
+    uint64_t ready_ns; /* of an account: its time without a core, outside calls that sleep */
+    uint64_t slept_ns; /* of an account: its time asleep, and all time in calls that sleep */
 };
 
 struct table {

@@ -3,6 +3,8 @@
 #include "tool/report/findings/findings.h"
 #include "tool/report/report_limits.h"
 
+enum { SHORTEST_JUDGED_NS = 2 * UT_LEAST_HOT_NS };
+
 #define MOST_LOSSES 0.2 /* together, each too small for a finding */
 
 bool ut_put_verdict(struct ut_bytes *text, const struct ut_report *report)
@@ -18,7 +20,7 @@ bool ut_put_verdict(struct ut_bytes *text, const struct ut_report *report)
     if (has_limits) {
         ut_bytes_printf(text, "No finding within these limits, so it is not known whether the run "
                               "is healthy.");
-    } else if (working_ns < 2 * UT_LEAST_HOT_NS) {
+    } else if (working_ns < SHORTEST_JUDGED_NS) {
         ut_bytes_printf(text, "No finding: the run is too short to judge.");
     } else if (ut_time_weight(time, unknown_ns, true) >= UT_UNHEALTHY) {
         ut_bytes_printf(text, "No finding, but ");

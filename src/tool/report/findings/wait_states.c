@@ -18,14 +18,19 @@ static struct groups group_waits(const struct ut_report *report, const struct ut
     struct ut_map indices = { 0 };
 
     UT_FOR_EACH(wait, report->analysis->waits) {
-        uint32_t index =
-            UT_INDEX_IN(&groups, &indices, UT_PAIR(wait->kind + 1, report->calls[wait->path]),
-                        (struct group){ .longest = wait });
+        struct ut_map_slot *slot =
+            ut_map_slot(&indices, UT_PAIR(wait->kind + 1, report->calls[wait->path]));
+        struct group *group =
+            slot->number > 0 && groups.items ? &groups.items[slot->number - 1] : UT_APPEND(&groups);
 
-        groups.items[index].ns += wait->ns;
-        groups.items[index].unused_ns += wait->unused_ns;
+        if (slot->number == 0) {
+            slot->number = groups.count;
+            group->longest = wait;
+        }
+        group->ns += wait->ns;
+        group->unused_ns += wait->unused_ns;
         UT_FOR_EACH(finding, *findings)
-            groups.items[index].is_reported |= finding->wait == wait;
+            group->is_reported |= finding->wait == wait;
     }
     ut_map_free(&indices);
     return groups;
