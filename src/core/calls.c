@@ -154,7 +154,7 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
         call->start = ut_clock_now();
     } else if (is_throttled) {
         call->state = UT_CALL_THROTTLED;
-        ut_call_note_throttled(thread, call->node);
+        ut_call_note_throttled(thread, throttling != UT_AS_LOCK ? call->node : NULL);
         call->start = throttling == UT_AS_LOCK ? 0 : ut_clock_now();
     } else {
         show(call, thread);

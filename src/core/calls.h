@@ -241,7 +241,7 @@ UT_INLINE bool ut_call_begin_quickly(struct ut_call *call, struct ut_thread *thr
     ut_self.wrapper = frame;
     ut_self.wrapper_return = returns_to;
     thread->retractable = 0;
-    ut_call_note_throttled(thread, is_throttled ? node : NULL);
+    ut_call_note_throttled(thread, is_throttled && throttling != UT_AS_LOCK ? node : NULL);
     *call = (struct ut_call){ .state = is_throttled ? UT_CALL_THROTTLED : UT_CALL_SHOWN,
                               .throttling = throttling,
                               .region = node->region,

@@ -108,7 +108,8 @@ struct ut_thread {
      * as samples. The kernel may write the first. See `catch_up` in source.h. */
     _Atomic(const _Atomic uint64_t *) news;
     _Atomic uint64_t news_taken;
-    _Atomic(struct ut_spool_node *) throttled_call; /* the running one, which is not current */
+    _Atomic(struct ut_spool_node *)
+        throttled_call; /* the running one if it is timed; not current */
     struct ut_calltree tree;
     struct ut_journal journal;
     struct ut_known_code code;

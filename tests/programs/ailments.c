@@ -5,6 +5,8 @@
 
 #include <fcntl.h>
 #include <mpi.h>
+#include <poll.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -170,6 +172,45 @@ static void extra_work(void)
     }
 }
 
+OWN_FRAME static void await_input(void)
+{
+    CHECK(poll(NULL, 0, 30) == 0);
+}
+
+static void blocks(void)
+{
+    for (int step = 0; step < 20; step++) {
+        assemble(0.005);
+        if (rank == 1)
+            await_input();
+        meet();
+    }
+}
+
+static void closes_late(void)
+{
+    MPI_File file;
+
+    MPI_File_open(MPI_COMM_WORLD, "shared", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
+                  &file);
+    if (rank == 1)
+        back_off(1000);
+    MPI_File_close(&file);
+}
+
+static void quick_locks(void)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+    for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 0.6;
+         seconds(CLOCK_THREAD_CPUTIME_ID) < end;) {
+        for (int i = 0; i < 10000; i++) {
+            pthread_mutex_lock(&mutex);
+            pthread_mutex_unlock(&mutex);
+        }
+    }
+}
+
 static void sleeps_between_polls(void)
 {
     MPI_Request request;
@@ -190,10 +231,17 @@ static void sleeps_between_polls(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(mixed),      SCENARIO(hot_function),
-        SCENARIO(hot_copies), SCENARIO(page_faults),
-        SCENARIO(slow_file),  SCENARIO(sleeps),
-        SCENARIO(extra_work), SCENARIO(sleeps_between_polls),
+        SCENARIO(blocks),
+        SCENARIO(closes_late),
+        SCENARIO(quick_locks),
+        SCENARIO(mixed),
+        SCENARIO(hot_function),
+        SCENARIO(hot_copies),
+        SCENARIO(page_faults),
+        SCENARIO(slow_file),
+        SCENARIO(sleeps),
+        SCENARIO(extra_work),
+        SCENARIO(sleeps_between_polls),
     };
     char name[20];
 

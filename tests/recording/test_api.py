@@ -112,7 +112,7 @@ def test_no_limit_on_depth_or_regions(user, program, scenario, paths):
     assert sum(visits(report).values()) == 1 + 100_000
     assert len(enters(user.archive())) == 100_000
     text = user.run("unitrace", "report").stdout
-    assert f"{paths - 99} shorter rows are left out" in text
+    assert f"{paths - 19} more rows are left out" in text
     assert max(map(len, text.splitlines())) <= 80
 
 

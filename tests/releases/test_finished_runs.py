@@ -6,6 +6,7 @@ The exceptions are faults that have been fixed since, and each is named here.
 import csv
 import gzip
 import json
+import re
 
 import pytest
 from cube_files import read_cube
@@ -52,6 +53,8 @@ def correct_efficiency(efficiency):
 
 
 def parsed(name, text):
+    """The release's shares in findings had several bases, and none was that of the call tree."""
+    text = re.sub(r"\d+% of all time", "a share of all time", text)
     return json.loads(text) if name.endswith(".json") else [*csv.DictReader(text.splitlines())]
 
 

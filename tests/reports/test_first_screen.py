@@ -79,14 +79,16 @@ def test_the_parts_agree_with_the_program_s_and_the_kernel_s_clocks(user, ailmen
     outside = parts["all_s"] - parts["mpi_startup_s"] - sum(wall.values())
     for phase in ("computing", "sleeping", "io"):
         true = wall[phase] - ready[phase]
-        assert parts[f"{phase}_s"] == Between(true - slack, true + slack + outside), phase
+        # What a hypervisor takes is on no clock of the kernel's.
+        unseen = parts["unknown_s"] * (phase == "computing")
+        assert parts[f"{phase}_s"] + unseen == Between(true - slack, true + slack + outside), phase
     lost = sum(ready.values()) - ready["mpi"]
     assert parts["no_core_s"] == Between(lost - slack, lost + ready["mpi"] + slack + outside)
     in_mpi = parts["mpi_waiting_s"] + parts["mpi_transfer_s"]
     assert in_mpi + parts["no_core_s"] == Between(
         wall["mpi"] + lost - slack, wall["mpi"] + lost + slack + outside
     )
-    assert parts["unknown_s"] == parts["thread_waiting_s"] == 0 and report["limits"] == []
+    assert parts["thread_waiting_s"] == 0 and report["limits"] == []
 
 
 def test_a_hot_function_and_its_line(user, ailments):
@@ -126,10 +128,12 @@ def test_time_in_the_c_library_is_its_caller_s(user, ailments):
     assert finding["advice"].startswith("Make fewer or cheaper calls of")
 
 
-def test_time_in_the_kernel(user, ailments, software_events):
-    if not software_events.in_kernel:
-        pytest.skip("without samples in the kernel, its time is placed only near its function")
-    finding = first_of(ail(user, ailments, "page_faults")[0])
+@pytest.mark.parametrize("is_privileged", [True, False])
+def test_time_in_the_kernel(user, ailments, is_privileged):
+    if not is_privileged and os.geteuid() != 0:
+        pytest.skip("this user has no privilege to give up")
+    prefix = () if is_privileged else ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
+    finding = first_of(ail(user, ailments, "page_faults", prefix=prefix)[0])
 
     assert finding["cause"]["name"] == "page_faults" and "in the kernel" in finding["text"]
 
@@ -154,6 +158,26 @@ def test_an_imbalance_names_the_work_that_only_one_rank_has(user, ailments):
     finding = of_kind(ail(user, ailments, "extra_work", 2)[0], "imbalance")
 
     assert (finding["culprit_rank"], finding["cause"]["name"]) == (1, "refine")
+
+
+def test_a_rank_that_is_blocked_in_poll_is_late_there(user, ailments):
+    finding = of_kind(ail(user, ailments, "blocks", 2)[0], "imbalance")
+
+    assert (finding["culprit_rank"], finding["cause"]["name"]) == (1, "await_input")
+
+
+def test_waiting_for_a_late_rank_in_a_call_on_a_file_is_no_io(user, ailments):
+    report, _, wall, _ = ail(user, ailments, "closes_late", 2)
+
+    assert report["time"]["mpi_waiting_s"] > report["time"]["io_s"] - (sum(wall.values()) - 2) + 0.5
+
+
+def test_throttled_locks_hide_no_time_without_a_core(user, ailments):
+    report, _, wall, ready = ail(user, ailments, "quick_locks", 2, on_one_cpu())
+
+    slack = TOLERANCE * report["time"]["all_s"]
+    assert report["time"]["no_core_s"] >= ready["computing"] - slack
+    assert of_kind(report, "hot_spot")["cause"]["name"] == "quick_locks"
 
 
 def test_sleep_between_polls_is_waiting(user, ailments):

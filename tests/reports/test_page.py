@@ -171,7 +171,7 @@ def test_hot_lines_and_files(page, user, program):
     assert "three_quarters" in page.texts(".frame") and not page["#files"].is_displayed()
 
     writer = ["unitrace", "run", "-o", "../files", program("files.c", plain=True), "letters"]
-    user.run("env", "-C", place, *writer, WRAP="io")
+    user.run("env", "-C", place, *writer, WRAP="io", SAMPLE="off")
     page.open("files")
 
     name, _, _, _, written, writes, ranks = page.texts("#files td")

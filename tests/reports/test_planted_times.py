@@ -48,6 +48,7 @@ def test_waiting_for_a_critical_section(user, teams, compiler):
     name = report["paths"][waits[0]["path"]]["name"]
     assert name == f"!$omp critical @teams.c:{line_of('teams.c', 'contended')}"
     assert sum(wait["seconds"] for wait in waits) == Between(NEARLY * holding, entering)
+    assert report["time"]["thread_waiting_s"] >= NEARLY * holding
     user.archive()
 
 

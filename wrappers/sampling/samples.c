@@ -19,18 +19,19 @@ static const struct ut_spool_node *node_of(const struct ut_thread *thread)
                                                                           : thread->tree.current;
 }
 
-/* What a wrapped call, a barrier or an idle worker does inside is not shown. */
+/* What a wrapped call, an idle worker or a construct that may wait does inside is not shown. */
 static bool shows_frames(const struct ut_thread *thread)
 {
     const struct ut_spool_node *node = node_of(thread);
     uint32_t region_class =
         ut_definition_of(node->region, UT_KIND_REGION)->stored->key.region.region_class;
     const struct ut_paradigm_traits *paradigm = ut_paradigm(UT_CLASS_PARADIGM(region_class));
+    uint32_t role = UT_CLASS_ROLE(region_class);
 
     if (node == thread->tree.root)
         return !thread->tree.location->is_worker;
-    return !paradigm->family ||
-           (paradigm->construct_name && !ut_role_waits(UT_CLASS_ROLE(region_class)));
+    return !paradigm->family || (paradigm->construct_name && !ut_role_waits(role) &&
+                                 role != UT_ROLE_CRITICAL && role != UT_ROLE_ORDERED);
 }
 
 struct ut_spool_samples *ut_samples_block(struct ut_sampler *sampler, uint32_t code)
@@ -98,15 +99,16 @@ static uint32_t caller_of(uint32_t code)
     return code ? ut_definition_of(code, UT_KIND_CODE)->stored->key.code.caller : 0;
 }
 
-/* A code is defined after its caller. */
-static uint32_t common_caller(uint32_t one, uint32_t other)
+/* The innermost frame of one stack whose function the other is in too. The same call leads into the
+ * same function, and a code is defined after its caller. */
+static uint32_t common_function(uint32_t own, uint32_t other)
 {
-    for (one = caller_of(one), other = caller_of(other); one != other;) {
-        uint32_t *later = one > other ? &one : &other;
+    while (own && other && caller_of(own) != caller_of(other)) {
+        uint32_t *later = caller_of(own) > caller_of(other) ? &own : &other;
 
         *later = caller_of(*later);
     }
-    return one;
+    return other ? own : 0;
 }
 
 /* Without privilege, the kernel drops the samples that fall into it. That time is then known to
@@ -123,7 +125,7 @@ static void add_unseen(struct ut_sampler *sampler, const struct ut_ring_record *
 
     uint32_t last = sampler->samples.last_code;
     struct ut_spool_samples *block =
-        on_path > 0 ? ut_samples_block(sampler, common_caller(last ? last : code, code)) : NULL;
+        on_path > 0 ? ut_samples_block(sampler, common_function(code, last ? last : code)) : NULL;
 
     if (!block)
         return;

@@ -1,4 +1,4 @@
-/* A thread that sleeps gives no samples, so the calls that only sleep note their own stacks. The
+/* A thread that sleeps gives no samples, so the calls that mostly sleep note their own stacks. The
  * time until they return then belongs to those. */
 #include "code/next.h"
 #include "core/calls.h"
@@ -6,6 +6,11 @@
 #include "off_core.h"
 #include "samples.h"
 
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -30,9 +35,9 @@ static struct ut_spool_samples *find_block(struct ut_thread *thread, const void 
 }
 
 /* A busy thread has its sampler to itself. */
-static struct nap begin(const void *frame)
+static struct nap begin(const void *frame, bool may_block)
 {
-    struct ut_thread *thread = ut_sampling_is_on && ut_self.thread && !ut_self.home &&
+    struct ut_thread *thread = may_block && ut_sampling_is_on && ut_self.thread && !ut_self.home &&
                                        !ut_process_gate() && ut_call_is_by_program(frame)
                                    ? ut_event_begin(UT_TRIGGER_LIBC)
                                    : NULL;
@@ -78,21 +83,28 @@ static void end(const struct nap *nap)
     ut_event_end(thread);
 }
 
-#define SLEEP(type, name, parameters, ...)                                                         \
+#define SLEEP(type, name, may_block, parameters, ...)                                              \
     UT_WRAPPER(type, name, UNPACKED parameters)                                                    \
     {                                                                                              \
         UT_UNUSED struct nap nap __attribute__((cleanup(end))) =                                   \
-            begin(__builtin_frame_address(0));                                                     \
+            begin(__builtin_frame_address(0), may_block);                                          \
                                                                                                    \
         return UT_NEXT(name)(__VA_ARGS__);                                                         \
     }
 
 #define UNPACKED(...) __VA_ARGS__
 #define TIMES const struct timespec *time, struct timespec *left
+#define SETS int count, fd_set *reading, fd_set *writing, fd_set *failing
 
 /* clang-format off */
-SLEEP(int, nanosleep, (TIMES), time, left)
-SLEEP(int, clock_nanosleep, (clockid_t clock, int flags, TIMES), clock, flags, time, left)
-SLEEP(int, usleep, (useconds_t microseconds), microseconds)
-SLEEP(unsigned, sleep, (unsigned seconds), seconds)
+SLEEP(int, nanosleep, true, (TIMES), time, left)
+SLEEP(int, clock_nanosleep, true, (clockid_t clock, int flags, TIMES), clock, flags, time, left)
+SLEEP(int, usleep, true, (useconds_t microseconds), microseconds)
+SLEEP(unsigned, sleep, true, (unsigned seconds), seconds)
+SLEEP(int, poll, timeout != 0, (struct pollfd *fds, nfds_t count, int timeout), fds, count, timeout)
+SLEEP(int, epoll_wait, timeout != 0, (int fd, struct epoll_event *events, int most, int timeout), fd, events, most, timeout)
+SLEEP(int, select, !timeout || timeout->tv_sec || timeout->tv_usec, (SETS, struct timeval *timeout), count, reading, writing, failing, timeout)
+SLEEP(pid_t, wait, true, (int *status), status)
+SLEEP(pid_t, waitpid, !(options & WNOHANG), (pid_t pid, int *status, int options), pid, status, options)
+SLEEP(int, system, true, (const char *command), command)
 /* clang-format on */

@@ -214,8 +214,8 @@ static bool is_header(const char *file)
     return !ending || ending[1] == 'h' || ending[1] == 'H' || strcmp(ending, ".tcc") == 0;
 }
 
-/* A frame's file is its object. A helper that is inlined from a header has the role of a wrapper.
- */
+/* A frame's file is its object. A helper that is inlined from a header has that header instead, and
+ * the role of a wrapper. */
 static uint32_t add_frame(struct work *work, size_t index)
 {
     const struct ut_frame *frame = &work->frames.items[index];
@@ -233,7 +233,8 @@ static uint32_t add_frame(struct work *work, size_t index)
     if (plus)
         snprintf(start, sizeof start, "%.*s+0x%llx", (int)(plus - frame->name), frame->name,
                  strtoull(plus + 1, NULL, 16) - depth);
-    return add_texts(work, key, plus ? start : frame->name, work->origins.items[index].object);
+    return add_texts(work, key, plus ? start : frame->name,
+                     is_helper ? basename(frame->file) : work->origins.items[index].object);
 }
 
 /* A function without a symbol is named after an address, which differs from place to place in it.

@@ -37,27 +37,28 @@ uint32_t *ut_owners_find(const struct ut_profile *profile)
     uint32_t *owners = UT_NEW(uint32_t, profile->paths.count);
     /* How many frames lie between a path and the last one with lines, itself included. */
     uint8_t *ways = UT_NEW(uint8_t, profile->paths.count);
-    struct ut_map with_lines = { 0 };
+    struct ut_map with_lines = { 0 }; /* name -> whether any of them is outside system headers */
 
     UT_FOR_EACH(site, profile->sites) {
         if (site->line > 0)
-            ut_map_slot(&with_lines, key_of(site->function));
+            ut_map_slot(&with_lines, key_of(site->function))->number |= ut_site_is_in_program(site);
     }
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         const struct ut_path *path = &profile->paths.items[i];
         const struct ut_region *region = &profile->regions.items[path->region];
         const struct ut_site *site = ut_profile_site(profile, path->site);
+        const struct ut_map_slot *lines = ut_map_find(&with_lines, key_of(region->name));
 
         owners[i] = i;
         if (path->parent == UT_NO_PARENT || !ut_region_is_frame(region))
             continue;
-        if (!ut_region_is_inlined_helper(region) && !ut_map_find(&with_lines, key_of(region->name)))
+        if (!ut_region_is_inlined_helper(region) && !lines)
             ways[i] = site && site->line > 0   ? 1
                       : ways[path->parent] > 0 ? UT_MIN(ways[path->parent] + 1, SHORT_WAY + 1)
                                                : 0;
         if (profile->paths.items[path->parent].parent != UT_NO_PARENT &&
             (ut_region_is_inlined_helper(region) || ut_region_is_of_runtime(region) ||
-             (ways[i] > 0 && ways[i] <= SHORT_WAY)))
+             (lines && !lines->number) || (ways[i] > 0 && ways[i] <= SHORT_WAY)))
             owners[i] = owners[path->parent];
     }
     ut_map_free(&with_lines);

@@ -1,6 +1,6 @@
 /* Which function of the program a path's own time belongs to. A helper that is inlined from a
- * header belongs to the function that it is in. So does a language's run-time library, and a short
- * way into any other library if only the caller has source lines. */
+ * header belongs to the function that it is in. So do the templates of system headers, a language's
+ * run-time library, and a short way into any other library if only the caller has source lines. */
 #ifndef UT_OWNERS_H
 #define UT_OWNERS_H
 

@@ -2,12 +2,17 @@
 
 #include "base/text.h"
 
+/* Exclusive. The sums wrap around while they are made. */
+struct own_times {
+    uint64_t ns, sampled_ns;
+};
+
 struct work {
     struct ut_time_split *split;
     const struct ut_profile *profile;
     const struct ut_analysis *analysis;
-    int64_t *exclusive_ns; /* by path, of the current location */
-    uint64_t idle_workers_ns, paused_ns;
+    struct own_times *own; /* by path, of the current location */
+    uint64_t idle_workers_ns, unexplained_ns;
     /* From the trace: what lies between polls that wait, and when a waiting thread had no core. */
     uint64_t asleep_between_polls_ns, no_core_between_polls_ns, thread_waiting_no_core_ns;
 };
@@ -80,7 +85,7 @@ static struct ut_thread_times traced_times(const struct ut_analysis *analysis,
 
 /* The sums of one thread's rows. */
 struct thread_sums {
-    uint64_t ns, startup_ns, seen_ns, in_program_ns;
+    uint64_t ns, startup_ns, in_program_ns, sampled_in_program_ns;
     struct ut_thread_states states; /* outside MPI's start-up */
     uint64_t no_core_in_mpi_ns, no_core_in_thread_calls_ns, idle_no_core_ns;
 };
@@ -90,15 +95,16 @@ static void add_row(struct work *work, const struct ut_location *location,
 {
     const struct ut_path *stored = &work->profile->paths.items[row->path];
     struct ut_path_split *path = &work->split->paths[row->path];
-    uint64_t ns = ut_positive(work->exclusive_ns[row->path]);
+    uint64_t ns = ut_positive((int64_t)work->own[row->path].ns);
+    uint64_t sampled_ns = ut_positive((int64_t)work->own[row->path].sampled_ns);
     struct ut_thread_states states = row->states;
     bool is_root = stored->parent == UT_NO_PARENT;
 
-    work->exclusive_ns[row->path] = 0;
+    work->own[row->path] = (struct own_times){ 0 };
     states.asleep_ns = UT_MIN(states.asleep_ns, ns);
     states.no_core_ns = UT_MIN(states.no_core_ns, ns - states.asleep_ns);
     sums->ns += is_root ? row->inclusive_ns : 0;
-    sums->seen_ns += (is_root ? row->sampled_ns : 0) + states.asleep_ns + states.no_core_ns;
+    sums->sampled_in_program_ns += path->activity == UT_IN_PROGRAM ? sampled_ns : 0;
     if (path->activity == UT_IN_MPI_INIT || path->activity == UT_IN_MPI_FINALIZE)
         sums->startup_ns += ns;
     else
@@ -129,16 +135,31 @@ static struct thread_sums add_rows(struct work *work, const struct ut_location *
     UT_FOR_EACH(row, content.rows) {
         uint32_t parent = work->profile->paths.items[row->path].parent;
 
-        work->exclusive_ns[row->path] =
-            (int64_t)((uint64_t)work->exclusive_ns[row->path] + row->inclusive_ns);
-        if (parent != UT_NO_PARENT)
-            work->exclusive_ns[parent] =
-                (int64_t)((uint64_t)work->exclusive_ns[parent] - row->inclusive_ns);
+        work->own[row->path].ns += row->inclusive_ns;
+        work->own[row->path].sampled_ns += row->sampled_ns;
+        if (parent != UT_NO_PARENT) {
+            work->own[parent].ns -= row->inclusive_ns;
+            work->own[parent].sampled_ns -= row->sampled_ns;
+        }
     }
     UT_FOR_EACH(row, content.rows)
         add_row(work, location, row, &sums);
     ut_location_content_free(&content);
     return sums;
+}
+
+/* The time that seems to be computing, and that samples do not bear out: a pause, the waits of
+ * threads that were too short to be watched, and what a hypervisor takes. Samples scatter. */
+static uint64_t unexplained_ns(const struct thread_sums *sums, const struct ut_location *location,
+                               bool was_paused)
+{
+    enum { SCATTER_NS = 50000000, SCATTER_PART = 10 };
+    uint64_t ns = ut_minus(sums->in_program_ns, sums->sampled_in_program_ns);
+
+    return was_paused || (location->flags & UT_LOCATION_IS_SAMPLED &&
+                          ns > SCATTER_NS + sums->in_program_ns / SCATTER_PART)
+               ? ns
+               : 0;
 }
 
 static void add_thread(struct work *work, const struct ut_location *location)
@@ -163,9 +184,7 @@ static void add_thread(struct work *work, const struct ut_location *location)
     work->asleep_between_polls_ns += traced.waiting_asleep_ns;
     work->no_core_between_polls_ns += traced.between_polls_no_core_ns;
     work->thread_waiting_no_core_ns += traced.thread_waiting_no_core_ns;
-    /* During a pause, a thread's samples and states are dropped. */
-    if (ending && ending->gaps & UT_GAP_PAUSED)
-        work->paused_ns += UT_MIN(ut_minus(sums.ns, sums.seen_ns), sums.in_program_ns);
+    work->unexplained_ns += unexplained_ns(&sums, location, ending && ending->gaps & UT_GAP_PAUSED);
 }
 
 /* Gives the waiting in MPI that lies between the calls, as that of a loop of polls does. */
@@ -178,6 +197,7 @@ static uint64_t add_waits(struct work *work)
         uint64_t ns = UT_MIN(wait->ns, path->ns - path->waiting_ns);
 
         path->waiting_ns += ns;
+        path->between_polls_ns += wait->is_of_threads ? 0 : wait->ns - ns;
         outside_ns += wait->is_of_threads ? 0 : wait->ns - ns;
         work->split->joining_ns += wait->kind == UT_AT_JOIN ? ns : 0;
     }
@@ -234,6 +254,50 @@ static uint64_t waiting_in_finalize(const struct work *work, uint64_t ns)
     return ut_minus(ns, least_ns * work->profile->selected_ranks);
 }
 
+static bool is_collective_on_file(const struct ut_region *region)
+{
+    static const char *const words[] = { "_open", "_close", "_sync", "_all", "_ordered" };
+
+    for (size_t i = 0; i < UT_COUNT_OF(words); i++) {
+        if (UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_MPI &&
+            strstr(region->name, words[i]))
+            return true;
+    }
+    return false;
+}
+
+/* The trace does not pair collective calls on files. What a rank takes longer in one than the
+ * quickest does is waiting, as far as the ranks' imbalance has shown nowhere else. */
+static void add_waiting_on_files(struct work *work)
+{
+    const struct ut_analysis *analysis = work->analysis;
+    uint64_t unused_ns = 0, finalize_ns = 0;
+
+    if (!ut_selects_everything(analysis->selection))
+        return;
+    UT_FOR_EACH(times, analysis->ranks)
+        unused_ns += ut_minus(analysis->most_useful_ns, times->useful_ns + times->waiting_ns);
+    for (uint32_t i = 0; i < work->profile->paths.count; i++)
+        finalize_ns +=
+            work->split->paths[i].activity == UT_IN_MPI_FINALIZE ? work->split->paths[i].ns : 0;
+    unused_ns = ut_minus(unused_ns, waiting_in_finalize(work, finalize_ns));
+    for (uint32_t i = 0; unused_ns > 0 && i < work->profile->paths.count; i++) {
+        const struct ut_path *stored = &work->profile->paths.items[i];
+        struct ut_path_split *path = &work->split->paths[i];
+
+        if (path->activity != UT_IN_IO ||
+            !is_collective_on_file(&work->profile->regions.items[stored->region]))
+            continue;
+
+        uint64_t ns = UT_MIN(ut_minus(path->ns - path->waiting_ns,
+                                      stored->sums.spread.min_ns * work->profile->selected_ranks),
+                             unused_ns);
+
+        path->waiting_ns += ns;
+        unused_ns -= ns;
+    }
+}
+
 static void add_paths(struct work *work)
 {
     uint64_t *of = work->split->of, finalize_ns = 0, no_core_in_thread_calls_ns = 0;
@@ -241,15 +305,13 @@ static void add_paths(struct work *work)
     for (uint32_t i = 0; i < work->profile->paths.count; i++) {
         struct ut_path_split *path = &work->split->paths[i];
         uint64_t rest_ns = path->ns - path->waiting_ns;
-        uint64_t no_core_ns = UT_MIN(path->states.no_core_ns, rest_ns);
+        uint64_t no_core_ns = ut_share_of(path->states.no_core_ns, rest_ns, path->ns);
 
         if (path->activity == UT_IN_PROGRAM) {
-            uint64_t asleep_ns = ut_minus(path->states.asleep_ns, path->waiting_ns);
-
             of[UT_THREAD_WAITING] += path->waiting_ns;
-            of[UT_SLEEPING] += asleep_ns;
-            of[UT_WITHOUT_CORE] += no_core_ns = UT_MIN(no_core_ns, rest_ns - asleep_ns);
-            of[UT_UNSEEN] += UT_MIN(path->unseen_ns, rest_ns - asleep_ns - no_core_ns);
+            of[UT_SLEEPING] += ut_minus(path->states.asleep_ns, path->waiting_ns);
+            of[UT_WITHOUT_CORE] += ut_path_without_spinning(path, path->states.no_core_ns);
+            of[UT_UNSEEN] += ut_path_without_spinning(path, path->unseen_ns);
         } else if (path->activity == UT_IN_MPI) {
             of[UT_WITHOUT_CORE] += split_mpi_call(work, i);
             of[UT_MPI_WAITING] += path->waiting_ns;
@@ -318,7 +380,7 @@ void ut_time_split_make(struct ut_time_split *split, const struct ut_profile *pr
                         const struct ut_analysis *analysis)
 {
     struct work work = { split, profile, analysis,
-                         .exclusive_ns = UT_NEW(int64_t, profile->paths.count) };
+                         .own = UT_NEW(struct own_times, profile->paths.count) };
 
     *split = (struct ut_time_split){ .paths = UT_NEW(struct ut_path_split, profile->paths.count) };
     find_activities(&work);
@@ -329,11 +391,12 @@ void ut_time_split_make(struct ut_time_split *split, const struct ut_profile *pr
 
     uint64_t between_polls_ns = add_waits(&work);
 
+    add_waiting_on_files(&work);
     add_paths(&work);
     compute_the_rest(split);
     add_waiting_between_polls(&work, between_polls_ns);
-    move(&split->of[UT_COMPUTING], &split->of[UT_UNSEEN], work.paused_ns);
-    free(work.exclusive_ns);
+    move(&split->of[UT_COMPUTING], &split->of[UT_UNSEEN], work.unexplained_ns);
+    free(work.own);
 }
 
 void ut_time_split_free(struct ut_time_split *split)

@@ -35,11 +35,12 @@ enum ut_activity {
 /* Of one path, over the threads that count. */
 struct ut_path_split {
     enum ut_activity activity;
-    uint64_t ns;                    /* exclusive */
-    struct ut_thread_states states; /* parts of that */
-    uint64_t unseen_ns;             /* a part too, on threads whose states were not measured */
-    uint64_t waiting_ns;            /* a part too */
-    uint64_t transfer_ns, unsplit_ns;
+    uint64_t ns;                      /* exclusive */
+    struct ut_thread_states states;   /* parts of that */
+    uint64_t unseen_ns;               /* a part too, on threads whose states were not measured */
+    uint64_t waiting_ns;              /* a part too */
+    uint64_t transfer_ns, unsplit_ns; /* of a call of MPI */
+    uint64_t between_polls_ns;        /* the waiting of such a call that is in its caller's time */
 };
 
 /* Of one thread that counts. */
@@ -82,13 +83,23 @@ static inline double ut_time_weight(const struct ut_time_split *split, uint64_t 
     return (double)ns / (double)UT_MAX(whole, UT_MAX(ns, 1));
 }
 
+/* Of the program's own code. A thread waits there asleep first, and else spinning, with or without
+ * its core. This is the part of some time awake that is not spinning. */
+static inline uint64_t ut_path_without_spinning(const struct ut_path_split *path, uint64_t ns)
+{
+    uint64_t awake_ns = path->ns - path->states.asleep_ns;
+
+    return ut_share_of(ns, ut_minus(awake_ns, ut_minus(path->waiting_ns, path->states.asleep_ns)),
+                       awake_ns);
+}
+
 static inline uint64_t ut_path_computing_ns(const struct ut_path_split *path)
 {
     return path->activity != UT_IN_PROGRAM
                ? 0
-               : ut_minus(path->ns, path->states.asleep_ns + path->states.no_core_ns +
-                                        path->unseen_ns +
-                                        ut_minus(path->waiting_ns, path->states.asleep_ns));
+               : ut_path_without_spinning(path, ut_minus(path->ns, path->states.asleep_ns +
+                                                                       path->states.no_core_ns +
+                                                                       path->unseen_ns));
 }
 
 #endif

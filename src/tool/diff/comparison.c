@@ -51,22 +51,23 @@ static uint64_t compared_ns(const struct ut_profile *profile, const struct ut_pa
         0);
 }
 
-static bool has_samples(const struct ut_profile *profile)
+static bool is_watched(const struct ut_profile *profile)
 {
-    UT_FOR_EACH(path, profile->paths) {
-        if (path->sums.sampled_ns > 0 || path->sums.states.asleep_ns > 0)
+    UT_FOR_EACH(location, profile->locations) {
+        if (location->flags & (UT_LOCATION_IS_WATCHED | UT_LOCATION_IS_SAMPLED))
             return true;
     }
     return false;
 }
 
-/* An address changes with each build. If only one run has samples, the other is likely to come from
- * settings that leave out I/O as well. */
-static bool stays_with_caller(const struct ut_region *region, bool shows_frames, bool are_alike)
+/* An address changes with each build. If only one run was watched, the other is likely to come from
+ * settings that leave out stacks and I/O as well. */
+static bool stays_with_caller(const struct ut_region *region, bool shows_frames, int watched_runs)
 {
     if (ut_region_is_frame(region))
-        return !shows_frames || !are_alike || ut_region_is_unnamed(region);
-    return UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_IO && !are_alike;
+        return !shows_frames || watched_runs == 1 ||
+               (watched_runs > 0 && ut_region_is_unnamed(region));
+    return UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_IO && watched_runs == 1;
 }
 
 static void add_side(struct ut_comparison *comparison, struct ut_map *by_key, enum ut_side side)
@@ -74,8 +75,8 @@ static void add_side(struct ut_comparison *comparison, struct ut_map *by_key, en
     const struct ut_profile *profile = comparison->profiles[side];
     uint32_t *changes = UT_NEW(uint32_t, profile->paths.count);
     double ranks = UT_MAX(profile->selected_ranks, 1);
-    bool are_alike =
-        has_samples(comparison->profiles[UT_BEFORE]) == has_samples(comparison->profiles[UT_AFTER]);
+    int watched_runs =
+        is_watched(comparison->profiles[UT_BEFORE]) + is_watched(comparison->profiles[UT_AFTER]);
 
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         const struct ut_path *path = &profile->paths.items[i];
@@ -87,7 +88,7 @@ static void add_side(struct ut_comparison *comparison, struct ut_map *by_key, en
             ut_region_starts_mpi(&profile->regions.items[path->region]))
             continue;
         if (parent != UT_NO_PARENT && stays_with_caller(&profile->regions.items[path->region],
-                                                        comparison->shows_frames, are_alike)) {
+                                                        comparison->shows_frames, watched_runs)) {
             changes[i] = parent;
             comparison->changes.items[parent].of[side].exclusive_ns +=
                 (double)path->sums.exclusive_ns / ranks;

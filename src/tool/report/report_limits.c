@@ -106,6 +106,20 @@ static void add_unknown_waiting(const struct ut_report *report, struct ut_field 
                ut_field_text(NULL, "Waiting between a process and its children is not seen."));
 }
 
+static const char *lack_of_samples(const struct ut_report *report)
+{
+    if (report->time.unsampled_ns < report->time.all_ns)
+        return "Some threads have no samples, so their time between recorded calls is not "
+               "explained.";
+    /* An earlier release's samples do not tell when a thread was off its core. */
+    UT_FOR_EACH(path, report->profile->paths) {
+        if (path->sums.sampled_ns > 0)
+            return "The run does not tell computing from sleep, or from time without a core.";
+    }
+    return "The run has no samples, so the time between recorded calls is not explained. With its "
+           "default settings, unitrace takes them.";
+}
+
 struct ut_field ut_limits_of(const struct ut_report *report, const char *key)
 {
     const struct ut_time_split *time = &report->time;
@@ -120,14 +134,7 @@ struct ut_field ut_limits_of(const struct ut_report *report, const char *key)
         UT_ADD(&list, ut_field_text(NULL, "The run has no recorded time."));
     else if (!(told & UT_GAP_NO_PERF) && time->all_ns >= SHORTEST_SAMPLED_NS &&
              ut_time_share(time, time->unsampled_ns) >= NOTABLE)
-        UT_ADD(&list, ut_field_printf(NULL,
-                                      "%s no samples, so the time between recorded calls is not "
-                                      "explained.%s",
-                                      time->unsampled_ns < time->all_ns ? "Some threads have"
-                                                                        : "The run has",
-                                      time->unsampled_ns < time->all_ns
-                                          ? ""
-                                          : " With its default settings, unitrace takes them."));
+        UT_ADD(&list, ut_field_text(NULL, lack_of_samples(report)));
     if (!ut_selects_everything(report->selection))
         UT_ADD(&list,
                ut_field_text(NULL, "Only a part of the job is selected, and the rest may wait "

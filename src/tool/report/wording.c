@@ -71,8 +71,9 @@ static uint32_t library_entry_of(const struct ut_profile *profile, uint32_t path
     for (uint32_t at = path; paths[at].depth > 1; at = paths[at].parent) {
         const struct ut_region *caller = ut_region_on(profile, paths[at].parent);
 
-        if (!ut_region_is_frame(caller) || !strstr(caller->file, ".so"))
-            return at;
+        if (!ut_region_is_frame(caller) ||
+            (!ut_region_is_inlined_helper(caller) && !strstr(caller->file, ".so")))
+            return ut_program_caller_of(profile, at);
     }
     return UT_NONE;
 }

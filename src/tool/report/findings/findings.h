@@ -68,6 +68,14 @@ static inline void ut_path_group_add(struct ut_path_group *group, uint32_t path,
 /* Of the waits of that kind in the same call, under whatever frames. */
 uint64_t ut_wait_in_call_ns(const struct ut_report *report, const struct ut_wait *longest);
 
+struct ut_idle_times {
+    uint64_t asleep_ns, spinning_ns;
+};
+
+/* By path that owns itself: its sleep, and its spinning between polls that wait. Sleep between such
+ * polls is in neither. The caller frees it. */
+struct ut_idle_times *ut_idle_times_by_owner(const struct ut_report *report);
+
 /* The file I/O of a call path or of a rank. */
 struct ut_io_sum {
     struct ut_file_counts counts;

@@ -25,7 +25,7 @@ static const struct ut_site *next_line(const struct ut_profile *profile, const c
                         (site->sampled_ns == previous->sampled_ns && site > previous);
 
         if (site->sampled_ns > (best ? best->sampled_ns : 0) && is_later &&
-            strcmp(site->function, function) == 0)
+            ut_site_is_in_program(site) && strcmp(site->function, function) == 0)
             best = site;
     }
     return best;
@@ -53,24 +53,32 @@ static void put_lines(const struct ut_profile *profile, struct ut_finding *findi
     ut_bytes_printf(&finding->sentence, "%s", finding->site ? "." : "");
 }
 
-/* The call by which the function that owns a path has left its own code and its helpers. */
+/* What the function that owns a path has called on the way there. */
 static const struct ut_region *entry_to(const struct ut_report *report, uint32_t path)
 {
-    const struct ut_region *entry = ut_region_on(report->profile, path);
+    uint32_t owner = report->owners[path];
 
-    for (uint32_t at = path; at != report->owners[path];
-         at = report->profile->paths.items[at].parent) {
-        if (!ut_region_is_inlined_helper(ut_region_on(report->profile, at)))
-            entry = ut_region_on(report->profile, at);
+    while (report->profile->paths.items[path].parent != owner)
+        path = report->profile->paths.items[path].parent;
+    return ut_region_on(report->profile, path);
+}
+
+/* Whether it is a frame of an object from which no call has a line. */
+static bool lacks_line_information(const struct ut_profile *profile, const struct ut_region *frame)
+{
+    UT_FOR_EACH(path, profile->paths) {
+        if (path->parent != UT_NO_PARENT &&
+            ut_site_is_in_program(ut_profile_site(profile, path->site)) &&
+            strcmp(ut_region_on(profile, path->parent)->file, frame->file) == 0)
+            return false;
     }
-    return entry;
+    return ut_region_is_frame(frame) && !ut_region_is_inlined_helper(frame);
 }
 
 static void advise(const struct ut_report *report, struct ut_finding *finding, uint32_t path,
                    bool is_in_kernel)
 {
     const struct ut_region *hottest = ut_region_on(report->profile, path);
-    bool has_object = ut_region_is_frame(hottest) && *hottest->file;
 
     if (is_in_kernel) {
         ut_bytes_printf(&finding->advice, "Look there for system calls, and for page faults from "
@@ -79,14 +87,18 @@ static void advise(const struct ut_report *report, struct ut_finding *finding, u
         ut_bytes_printf(&finding->advice,
                         "Start with those lines, and check that the compiler optimises them.");
     } else if (report->owners[path] != path) {
+        const struct ut_region *entry = entry_to(report, path);
+
         ut_bytes_printf(&finding->advice, "Make fewer or cheaper calls of ");
-        ut_put_name(&finding->advice, entry_to(report, path)->name);
+        ut_put_name(&finding->advice, ut_region_is_unnamed(entry) ? entry->file : entry->name);
         ut_bytes_printf(&finding->advice, ".");
+    } else if (!lacks_line_information(report->profile, hottest)) {
+        ut_bytes_printf(&finding->advice, "Make that code faster, or run it less often.");
     } else {
         ut_bytes_printf(&finding->advice,
                         "Build %.100s with -g, or install its debug symbols, and run again: it has "
                         "no line information.",
-                        has_object ? hottest->file : "that code");
+                        *hottest->file ? hottest->file : "that code");
     }
 }
 
@@ -168,6 +180,32 @@ static uint32_t *find_owners_alone(const struct ut_report *report)
     return owners;
 }
 
+/* By path: its computing, without the spinning between polls that its owner does. */
+static uint64_t *find_work(const struct ut_report *report)
+{
+    const struct ut_profile *profile = report->profile;
+    struct ut_idle_times *idle = ut_idle_times_by_owner(report);
+    uint64_t *awake_ns = UT_NEW(uint64_t, profile->paths.count);
+    uint64_t *work_ns = UT_NEW(uint64_t, profile->paths.count);
+
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_path_split *path = &report->time.paths[i];
+
+        if (path->activity == UT_IN_PROGRAM)
+            awake_ns[report->owners[i]] += path->ns - path->states.asleep_ns;
+    }
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        uint32_t owner = report->owners[i];
+
+        work_ns[i] =
+            ut_share_of(ut_path_computing_ns(&report->time.paths[i]),
+                        ut_minus(awake_ns[owner], idle[owner].spinning_ns), awake_ns[owner]);
+    }
+    free(idle);
+    free(awake_ns);
+    return work_ns;
+}
+
 /* The functions by their time. With `joins_unnamed`, a library stands for its unnamed ones. */
 static struct function *sum_functions(const struct ut_report *report, const uint32_t *owners,
                                       bool joins_unnamed)
@@ -175,6 +213,7 @@ static struct function *sum_functions(const struct ut_report *report, const uint
     const struct ut_profile *profile = report->profile;
     struct function *functions = UT_NEW(struct function, profile->regions.count + MOST_FUNCTIONS);
     uint64_t *owned_ns = UT_NEW(uint64_t, profile->paths.count);
+    uint64_t *work_ns = find_work(report);
     struct ut_map libraries = { 0 }; /* name -> one of its regions, plus 1 */
 
     for (uint32_t i = profile->paths.count; i-- > 0;) {
@@ -195,17 +234,18 @@ static struct function *sum_functions(const struct ut_report *report, const uint
             function = &functions[slot->number - 1];
             name = region->file;
         }
-        owned_ns[owners[i]] += ut_path_computing_ns(path);
+        owned_ns[owners[i]] += work_ns[i];
         function->name = name;
-        function->no_core_ns += path->states.no_core_ns;
+        function->no_core_ns += ut_path_without_spinning(path, path->states.no_core_ns);
         function->kernel_ns += path->states.kernel_ns;
         if (owners[i] == i)
             ut_path_group_add(&function->time, i, owned_ns[i]);
         else if (name == region->name)
-            ut_path_group_add(&function->inner, i, ut_path_computing_ns(path));
+            ut_path_group_add(&function->inner, i, work_ns[i]);
     }
     ut_map_free(&libraries);
     free(owned_ns);
+    free(work_ns);
     qsort(functions, profile->regions.count, sizeof *functions, longest_first);
     return functions;
 }

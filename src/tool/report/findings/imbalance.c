@@ -106,6 +106,12 @@ static void describe(const struct ut_report *report, struct ut_finding *finding,
     ut_bytes_printf(text, ".");
 }
 
+/* Useful time includes the work after MPI_Finalize, which the analysis's own base lacks. */
+static double weight_of(const struct ut_analysis *analysis, uint64_t ns, uint64_t useful_ns)
+{
+    return (double)ns / (double)UT_MAX(analysis->capacity_ns, ns + useful_ns);
+}
+
 void ut_detect_imbalance(const struct ut_report *report, struct ut_findings *findings)
 {
     const struct ut_analysis *analysis = report->analysis;
@@ -120,7 +126,7 @@ void ut_detect_imbalance(const struct ut_report *report, struct ut_findings *fin
         if (times->useful_ns == analysis->most_useful_ns)
             busiest = times->rank;
     }
-    if (ns < UT_LEAST_LOSS_NS || ut_analysis_weight(analysis, ns, false) < UT_UNHEALTHY)
+    if (ns < UT_LEAST_LOSS_NS || weight_of(analysis, ns, useful_ns) < UT_UNHEALTHY)
         return;
 
     const struct ut_wait *wait = wait_from_imbalance(report, ns);
@@ -130,7 +136,7 @@ void ut_detect_imbalance(const struct ut_report *report, struct ut_findings *fin
     struct ut_finding *finding = ut_finding_add(
         findings, "imbalance",
         ranks_end_early ? analysis->most_useful_ns - analysis->mean_useful_ns : ns,
-        ut_analysis_weight(analysis, UT_MAX(ns, waiting_ns), false), longest_critical_work(report));
+        weight_of(analysis, UT_MAX(ns, waiting_ns), useful_ns), longest_critical_work(report));
 
     finding->culprit_rank = busiest;
     finding->cause = find_excess(report, busiest);

@@ -8,6 +8,7 @@ enum { SMALL_BYTES = 4096 };
 /* The I/O that one function has asked for, over all its paths. */
 struct caller {
     struct ut_path_group calls;
+    uint64_t no_core_ns;
     bool is_reported;
 };
 
@@ -55,8 +56,9 @@ static const char *advice_for(const struct ut_region *call, const struct ut_file
 }
 
 static void add(const struct ut_report *report, struct ut_findings *findings,
-                const uint32_t *callers, uint32_t region, const struct ut_path_group *calls)
+                const uint32_t *callers, uint32_t region, const struct caller *caller)
 {
+    const struct ut_path_group *calls = &caller->calls;
     const struct ut_profile *profile = report->profile;
     struct ut_file_counts counts = { 0 };
     uint32_t file = find_file(profile, callers, region, &counts);
@@ -86,6 +88,9 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
         ut_put_file(text, profile, file);
         ut_bytes_printf(text, ".");
     }
+    if (caller->no_core_ns > calls->ns / 10)
+        ut_bytes_printf(text, " For %s of that time, the threads had no core.",
+                        UT_DURATION_TEXT(caller->no_core_ns));
     ut_bytes_printf(&finding->advice, "%s",
                     advice_for(ut_region_on(profile, finding->path), &counts));
 }
@@ -108,6 +113,8 @@ void ut_detect_io(const struct ut_report *report, struct ut_findings *findings)
 
             callers[i] = (uint32_t)(caller - sums) + 1;
             ut_path_group_add(&caller->calls, i, path->ns - path->waiting_ns);
+            caller->no_core_ns +=
+                ut_share_of(path->states.no_core_ns, path->ns - path->waiting_ns, path->ns);
             longest = caller->calls.ns > longest->calls.ns ? caller : longest;
         }
     }
@@ -121,7 +128,7 @@ void ut_detect_io(const struct ut_report *report, struct ut_findings *findings)
     for (uint32_t i = 0; i < profile->regions.count; i++) {
         if (!sums[i].is_reported &&
             (&sums[i] == longest || ut_loss_reaches(report, sums[i].calls.ns, UT_UNHEALTHY)))
-            add(report, findings, callers, i, &sums[i].calls);
+            add(report, findings, callers, i, &sums[i]);
     }
     free(callers);
     free(sums);

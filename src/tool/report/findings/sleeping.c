@@ -26,27 +26,28 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
                     "another process.");
 }
 
-/* Sleep between polls that wait is taken from the function that polls. */
-static uint64_t *sum_by_owner(const struct ut_report *report)
+struct ut_idle_times *ut_idle_times_by_owner(const struct ut_report *report)
 {
     const struct ut_profile *profile = report->profile;
-    uint64_t *asleep_ns = UT_NEW(uint64_t, profile->paths.count);
+    struct ut_idle_times *times = UT_NEW(struct ut_idle_times, profile->paths.count);
 
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         const struct ut_path_split *path = &report->time.paths[i];
+        uint32_t caller = profile->paths.items[i].parent;
 
         if (path->activity == UT_IN_PROGRAM)
-            asleep_ns[report->owners[i]] += ut_minus(path->states.asleep_ns, path->waiting_ns);
+            times[report->owners[i]].asleep_ns +=
+                ut_minus(path->states.asleep_ns, path->waiting_ns);
+        else if (caller != UT_NO_PARENT)
+            times[report->owners[caller]].spinning_ns += path->between_polls_ns;
     }
-    UT_FOR_EACH(wait, report->analysis->waits) {
-        uint32_t caller = profile->paths.items[wait->path].parent;
+    for (struct ut_idle_times *own = times; own < times + profile->paths.count; own++) {
+        uint64_t between_polls_ns = UT_MIN(own->asleep_ns, own->spinning_ns);
 
-        if (caller != UT_NO_PARENT)
-            asleep_ns[report->owners[caller]] =
-                ut_minus(asleep_ns[report->owners[caller]],
-                         ut_minus(wait->ns, report->time.paths[wait->path].ns));
+        own->asleep_ns -= between_polls_ns;
+        own->spinning_ns -= between_polls_ns;
     }
-    return asleep_ns;
+    return times;
 }
 
 void ut_detect_sleeping(const struct ut_report *report, struct ut_findings *findings)
@@ -59,17 +60,17 @@ void ut_detect_sleeping(const struct ut_report *report, struct ut_findings *find
 
     struct ut_path_group *functions = UT_NEW(struct ut_path_group, profile->regions.count);
     const struct ut_path_group *longest = functions;
-    uint64_t *asleep_ns = sum_by_owner(report);
+    struct ut_idle_times *times = ut_idle_times_by_owner(report);
 
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         struct ut_path_group *function = &functions[profile->paths.items[i].region];
 
         /* A process is likely to sleep in its root because it waits for its children. */
         if (profile->children.count == 0 || profile->paths.items[i].parent != UT_NO_PARENT)
-            ut_path_group_add(function, i, asleep_ns[i]);
+            ut_path_group_add(function, i, times[i].asleep_ns);
         longest = function->ns > longest->ns ? function : longest;
     }
-    free(asleep_ns);
+    free(times);
     if (ut_loss_reaches(report, longest->ns, UT_UNHEALTHY))
         add(report, findings, longest);
     free(functions);

@@ -9,7 +9,7 @@ enum { SMALL_MESSAGE_BYTES = 16384 };
 /* Of the paths of one call. */
 struct call {
     struct ut_path_group time;
-    uint64_t unsplit_ns, visits, bytes;
+    uint64_t unsplit_ns, no_core_ns, visits, bytes;
 };
 
 static bool has_ended_early(const struct ut_profile *profile)
@@ -61,6 +61,9 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
                     : report->is_analysed
                         ? ". The trace does not show whether it waits, or for whom."
                         : ". Only a trace shows whether it waits, and for whom.");
+    if (!is_transfer && call->no_core_ns > ns / 4)
+        ut_bytes_printf(text, " For up to %s of that time, the threads had no core.",
+                        UT_DURATION_TEXT(call->no_core_ns));
     ut_bytes_printf(&finding->advice, "%s", advice_for(report, call, is_transfer));
 }
 
@@ -81,6 +84,7 @@ void ut_detect_transfer(const struct ut_report *report, struct ut_findings *find
 
         ut_path_group_add(&call->time, i, path->transfer_ns + path->unsplit_ns);
         call->unsplit_ns += path->unsplit_ns;
+        call->no_core_ns += UT_MIN(path->states.no_core_ns, path->unsplit_ns);
         call->visits += sums->visits;
         call->bytes += ut_statistics_moved_bytes(&sums->statistics);
         longest = call->time.ns > longest->time.ns ? call : longest;

@@ -13,7 +13,7 @@ static const struct ut_site *longest_site_in(const struct ut_profile *profile, u
     uint64_t ns = 0;
 
     UT_FOR_EACH(site, profile->sites) {
-        if (site->sampled_ns > ns &&
+        if (site->sampled_ns > ns && ut_site_is_in_program(site) &&
             strcmp(site->function, ut_region_on(profile, path)->name) == 0) {
             longest = site;
             ns = site->sampled_ns;

@@ -36,7 +36,8 @@ static struct ut_field times_of(const struct ut_report *report, size_t index)
         UT_NO_JSON(UT_COUNT("depth", row->depth)), ut_field_text("name", row->region->name),
         UT_ONLY_IF(*row->region->group, ut_field_text("group", row->region->group)),
         ut_in_json_if(ut_region_is_frame(row->region), UT_FLAG("frame", true)),
-        UT_ONLY_IF(ut_region_is_frame(row->region) && *row->region->file,
+        UT_ONLY_IF(ut_region_is_frame(row->region) && !ut_region_is_inlined_helper(row->region) &&
+                       *row->region->file,
                    ut_field_text("object", row->region->file)),
         ut_field_text("file", ut_row_file(row)),
         ut_known_if(row->region->line > 0, UT_COUNT("line", row->region->line)),

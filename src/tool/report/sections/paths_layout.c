@@ -323,7 +323,7 @@ static bool lacks_lines(const struct ut_report *report)
     uint64_t framed_ns = 0, with_lines_ns = 0;
 
     for (uint32_t i = 0; i < report->profile->paths.count; i++) {
-        if (ut_region_is_frame(ut_region_on(report->profile, i)))
+        if (ut_region_is_frame(ut_region_on(report->profile, i)) && report->owners[i] == i)
             framed_ns += ut_path_computing_ns(&report->time.paths[i]);
     }
     UT_FOR_EACH(site, report->profile->sites)
