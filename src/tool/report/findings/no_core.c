@@ -33,16 +33,24 @@ struct crowd {
     uint64_t running_ns;
 };
 
-/* A thread is busy if it wants a core for a good part of its rank's life. */
+/* In the order of the profile's processes, which is that of the threads too. A thread is busy if it
+ * wants a core for a good part of its rank's life. */
 static struct demand *find_demands(const struct ut_report *report)
 {
-    struct demand *demands = UT_NEW(struct demand, report->profile->stored_ranks);
+    const struct ut_process *processes = report->profile->processes.items;
+    size_t count = report->profile->processes.count, place = 0;
+    struct demand *demands = UT_NEW(struct demand, count);
     uint64_t longest_ns = 0;
 
     UT_FOR_EACH(thread, report->time.threads)
         longest_ns = UT_MAX(longest_ns, thread->ns);
     UT_FOR_EACH(thread, report->time.threads) {
-        struct demand *demand = &demands[thread->location->rank];
+        while (place + 1 < count && processes[place].rank < thread->location->rank)
+            place++;
+        if (processes[place].rank != thread->location->rank)
+            continue;
+
+        struct demand *demand = &demands[place];
 
         demand->ns += thread->ns;
         demand->no_core_ns += thread->no_core_ns;
@@ -76,8 +84,8 @@ static struct crowd crowd_around(const struct ut_profile *profile, const struct 
         if (strcmp(process->host, victim->host) == 0 &&
             (is_of_host || strcmp(process->affinity, victim->affinity) == 0)) {
             *UT_APPEND(&crowd.ranks) = process->rank;
-            crowd.busy_threads += demands[process->rank].busy_threads;
-            crowd.running_ns += demands[process->rank].running_ns;
+            crowd.busy_threads += demands[process - profile->processes.items].busy_threads;
+            crowd.running_ns += demands[process - profile->processes.items].running_ns;
         }
     }
     return crowd;
@@ -220,11 +228,12 @@ void ut_detect_no_core(const struct ut_report *report, struct ut_findings *findi
     const struct ut_process *victim = profile->processes.items;
 
     UT_FOR_EACH(process, profile->processes) {
-        if (demands[process->rank].no_core_ns > demands[victim->rank].no_core_ns)
+        if (demands[process - profile->processes.items].no_core_ns >
+            demands[victim - profile->processes.items].no_core_ns)
             victim = process;
     }
     if (ut_time_weight(&report->time, ns, true) >= UT_UNHEALTHY ||
-        part_lost(&demands[victim->rank]) >= MUCH_OF_A_RANK) {
+        part_lost(&demands[victim - profile->processes.items]) >= MUCH_OF_A_RANK) {
         struct ut_finding *finding =
             ut_finding_add(findings, "no_core", ns, weight_of(&report->time), UT_NONE);
 
@@ -235,7 +244,7 @@ void ut_detect_no_core(const struct ut_report *report, struct ut_findings *findi
         if (profile->processes.count > 1)
             ut_bytes_printf(&finding->sentence,
                             "; rank %" PRIu32 " loses the most, %.0f%% of its time", victim->rank,
-                            100 * part_lost(&demands[victim->rank]));
+                            100 * part_lost(&demands[victim - profile->processes.items]));
         ut_bytes_printf(&finding->sentence, ".");
         explain(profile, demands, victim, finding);
         revise_waits(findings, ns);
