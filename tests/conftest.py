@@ -42,6 +42,7 @@ NOT_SANITIZED = {
         "test_lifetimes.py::test_ranks_agree": "the build's MPICH spins through thousands of steps",
         "test_every_mpi.py": "it needs the modules of other MPIs",
         "test_loading.py::test_the_second_mpi": "it needs the modules of other MPIs",
+        "test_io.py::test_a_system_tool_is": "it refuses the size that dd gives to aligned_alloc",
         "test_guest_libraries.py": "the library needs the sanitizers' runtimes",
         "test_linking.py::test_fetch_content": "it builds a plain library of its own",
         "test_linking.py::test_a_build_without_mpi": "it builds a plain library of its own",

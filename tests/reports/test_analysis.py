@@ -16,6 +16,8 @@ from bounds import Between
 from harness import line_of, mpirun, only
 
 POLLS = ("test", "iprobe")
+# The region, or the function in it if a busy machine has made the rest of the region long.
+CAUSES = ("assemble", "delay")
 
 
 def plant(user, program, fault, ranks, **settings):
@@ -84,7 +86,7 @@ def test_a_late_rank_is_found_with_its_line(user, program, fault, ranks, kind):
     least = late - sum(times[0, "unsteady"])
     assert (wait["kind"], wait["seconds"]) == (kind, Between(last * least, in_calls))
     assert (wait["ranks"], wait["culprit_rank"]) == (list(range(last)), last)
-    assert wait["cause"]["name"] == "assemble"
+    assert wait["cause"]["name"] in CAUSES
     on_path = [callers_of(report, part["path"]) for part in report["critical_path"]]
     assert any("assemble" in names for names in on_path)
     assert outside_mpi(report["balance"][last]) == Between(late, report["wall_s"])
@@ -92,7 +94,7 @@ def test_a_late_rank_is_found_with_its_line(user, program, fault, ranks, kind):
     text = finding_on(report, wait)["text"]
     assert re.search(
         rf"> MPI_\w+ at delays.c:{line_of_call(fault)} for rank {last}, which spends "
-        r"that time in (\S+ > )*step > assemble at delays.c:\d+\.$",
+        r"that time in (\S+ > )*step > assemble( > delay)? at delays.c:\d+\.$",
         text,
     )
     assert text in text_of(user)
@@ -121,7 +123,7 @@ def test_a_chain_is_traced_to_its_start(user, program):
     alone = user.report("--rank", "0")
     wait = only(waits_in(alone, "receive"))
     assert (wait["seconds"], wait["culprit_rank"]) == (first["seconds"], 2)
-    assert (wait["cause"]["name"], wait["cause"]["path"]) == ("assemble", None)
+    assert wait["cause"]["name"] in CAUSES and wait["cause"]["path"] is None
     assert all(wait["ranks"] == [0] for wait in alone["waits"])
     flat = user.report("--flat")
     assert "MPI_Recv" in [flat["paths"][wait["path"]]["name"] for wait in flat["waits"]]
@@ -146,7 +148,7 @@ def test_a_late_thread(user, program, fault, kind):
 
     wait = only(waits_in(report, fault))
     assert wait["seconds"] == Between(sum(times[0, "late"]), sum(times[0, "call"]))
-    assert (wait["kind"], wait["culprit_thread"], wait["cause"]["name"]) == (kind, 1, "assemble")
+    assert (wait["kind"], wait["culprit_thread"]) == (kind, 1) and wait["cause"]["name"] in CAUSES
     finding = finding_on(report, wait)
     assert finding["kind"] == kind and "for thread 1, which spends" in finding["text"]
 

@@ -10,7 +10,8 @@ CHATTER = set(
 
 
 def without_chatter(report):
-    return {**report, "paths": [p for p in report["paths"] if p["name"] not in CHATTER]}
+    paths = [p for p in report["paths"] if p["name"] not in CHATTER or p.get("frame")]
+    return {**report, "paths": paths}
 
 
 def subjects(report):

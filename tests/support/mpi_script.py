@@ -196,7 +196,7 @@ class Script:
         keys = "visits bytes_sent bytes_received bytes_read bytes_written".split()
         for rank, thread in archive.locations:
             report = user.report("--flat", "--rank", str(rank), "--thread", str(thread))
-            for row in report["paths"]:
+            for row in (path for path in report["paths"] if not path.get("frame")):
                 if row["name"].startswith(("MPI_", "pthread_create", "pthread_join")):
                     profiled[rank, thread, row["name"]] = Counter({k: row.get(k, 0) for k in keys})
         assert profiled.keys() == self.expected.keys()

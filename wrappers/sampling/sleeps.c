@@ -17,6 +17,7 @@
 struct nap {
     struct ut_thread *thread; /* NULL if it is not recorded */
     uint64_t start_ns, start_ticks;
+    bool had_switches; /* a ring may come or go during the call */
 };
 
 static struct ut_spool_samples *find_block(struct ut_thread *thread, const void *returns_to)
@@ -48,9 +49,12 @@ static struct nap begin(const void *frame, bool may_block)
     ut_meter_stop(thread);
     ut_sampler_of(thread)->sleep =
         (struct ut_sleep){ .block = find_block(thread, ut_return_address_in(frame)) };
+
+    bool has_switches = ut_sampler_of(thread)->ring.has_switches;
+
     ut_event_end(thread);
 
-    struct nap nap = { thread, ut_sampler_clock(), ut_clock_now() };
+    struct nap nap = { thread, ut_sampler_clock(), ut_clock_now(), has_switches };
 
     errno = saved_errno;
     return nap;
@@ -67,7 +71,7 @@ static void end(const struct nap *nap)
     struct ut_sampler *sampler = ut_sampler_of(thread);
     struct ut_own_work work;
 
-    if (!sampler->ring.has_switches) {
+    if (!nap->had_switches || !sampler->ring.has_switches) {
         ut_own_work_begin(&work);
         ut_lock_take(&sampler->lock);
         ut_sampler_take_news(sampler);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 enum { SHORT_WAY = 2 }; /* frames */
-enum { SMALL_PART = 5 };
+enum { SMALL_PART = 3 };
 
 bool ut_site_is_in_system_header(const struct ut_site *site)
 {
