@@ -227,7 +227,9 @@ def test_handlers_other_stacks_false_tables_and_deep_recursion(user, hot, start)
     assert any(
         path.startswith("main/") and path.endswith("in_handler/one_quarter") for path in paths
     )
-    assert "on_other_stack/three_quarters" in paths and "misleading" in paths
+    assert "on_other_stack/three_quarters" in paths
+    # Where a register holds the return address, a false table still leads to the first caller.
+    assert "misleading" in paths or "odd_stacks/misleading" in paths
     assert any(path.endswith("descend/descend/one_quarter") for path in paths)
 
 

@@ -55,6 +55,7 @@ struct ut_sampler {
     uint64_t ring_due_ns;       /* when to try for a ring; UINT64_MAX for never */
     uint64_t poked_ns;          /* when the thread was last told of a reading */
     atomic_int timer;           /* the kernel's number plus 1, or 0; see signals.h */
+    char *signal_stack;         /* likewise; or NULL */
     uint64_t now_ns, now_ticks; /* one instant, while news are taken in */
     struct ut_off_core_account off_core;
     struct ut_sleep sleep;

@@ -32,10 +32,13 @@ UT_ARCH_INLINE uintptr_t ut_stack_pointer(void)
     return pointer;
 }
 
-/* The ABI asks for the first word, and glibc reads the third. */
+/* The ABI asks for the first word, and glibc reads the third. The sixth and seventh are the guards
+ * of the stack and of stored pointers, which all threads share. Before 2.31, clock_gettime needs
+ * it. */
 static inline void ut_thread_record_prepare(void **pointer)
 {
     pointer[0] = pointer[2] = pointer;
+    __asm__("mov %%fs:0x28, %0; mov %%fs:0x30, %1" : "=r"(pointer[5]), "=r"(pointer[6]));
 }
 
 static inline bool ut_counter_is_invariant(void)
