@@ -36,6 +36,7 @@ def test_a_planted_fault_is_reported(user, sanitized, sanitizer_reports, kind):
     options = ["-fsanitize=undefined"] if kind == "undefined" else ["-fno-builtin"]
     user.run("cc", "-c", *options, "fault.c", *user.flags("--cflags"))
     user.run("cc", "fault.o", *user.flags("--libs"))
-    user.run("sh", "-c", "./a.out 2> /dev/null; true")
+    # A sanitizer reads files while it reports, and hangs if their wrappers make it report again.
+    user.run("sh", "-c", "./a.out 2> /dev/null; true", WRAP="mpi,pthread,openmp")
 
     assert name in sanitizer_reports()
