@@ -41,7 +41,7 @@ struct ut_wait {
 struct ut_thread_times {
     uint32_t rank, process, thread, kind;
     bool is_worker;                    /* of OpenMP */
-    uint64_t first_ns, last_ns;        /* its first and last event */
+    uint64_t first_ns;                 /* its first event */
     uint64_t mpi_waiting_ns;           /* polls included */
     uint64_t waiting_no_core_ns;       /* the part of that without a core */
     uint64_t waiting_between_polls_ns; /* the part of mpi_waiting_ns outside MPI's calls */

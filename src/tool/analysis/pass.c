@@ -244,7 +244,6 @@ static void take(struct ut_pass *pass, struct ut_pass_location *location,
 
 static void end_location(struct ut_pass *pass, struct ut_pass_location *location)
 {
-    location->times.last_ns = pass->now;
     if (!location->has_finalized)
         location->ended_ns = pass->now;
     if (!pass->anyone_has_finalized && ut_is_main_of_rank(location))

@@ -241,11 +241,13 @@ static uint64_t split_mpi_call(const struct work *work, uint32_t index)
 }
 
 /* The rank that comes last to MPI_Finalize shows what the call itself takes. */
-static uint64_t waiting_in_finalize(const struct work *work, uint64_t ns)
+static uint64_t waiting_in_finalize(const struct work *work)
 {
     const struct ut_profile *whole = work->analysis->profile;
-    uint64_t least_ns = 0;
+    uint64_t ns = 0, least_ns = 0;
 
+    for (uint32_t i = 0; i < work->profile->paths.count; i++)
+        ns += work->split->paths[i].activity == UT_IN_MPI_FINALIZE ? work->split->paths[i].ns : 0;
     whole = whole ? whole : work->profile;
     for (uint32_t i = 0; i < whole->regions.count; i++) {
         if (ut_region_ends_mpi(&whole->regions.items[i]) && whole->region_sums.items[i].visits > 0)
@@ -268,19 +270,16 @@ static bool is_collective_on_file(const struct ut_region *region)
 
 /* The trace does not pair collective calls on files. What a rank takes longer in one than the
  * quickest does is waiting, as far as the ranks' imbalance has shown nowhere else. */
-static void add_waiting_on_files(struct work *work)
+static void add_waiting_on_files(struct work *work, uint64_t in_finalize_ns)
 {
     const struct ut_analysis *analysis = work->analysis;
-    uint64_t unused_ns = 0, finalize_ns = 0;
+    uint64_t unused_ns = 0;
 
     if (!ut_selects_everything(analysis->selection))
         return;
     UT_FOR_EACH(times, analysis->ranks)
         unused_ns += ut_minus(analysis->most_useful_ns, times->useful_ns + times->waiting_ns);
-    for (uint32_t i = 0; i < work->profile->paths.count; i++)
-        finalize_ns +=
-            work->split->paths[i].activity == UT_IN_MPI_FINALIZE ? work->split->paths[i].ns : 0;
-    unused_ns = ut_minus(unused_ns, waiting_in_finalize(work, finalize_ns));
+    unused_ns = ut_minus(unused_ns, in_finalize_ns);
     for (uint32_t i = 0; unused_ns > 0 && i < work->profile->paths.count; i++) {
         const struct ut_path *stored = &work->profile->paths.items[i];
         struct ut_path_split *path = &work->split->paths[i];
@@ -298,9 +297,9 @@ static void add_waiting_on_files(struct work *work)
     }
 }
 
-static void add_paths(struct work *work)
+static void add_paths(struct work *work, uint64_t in_finalize_ns)
 {
-    uint64_t *of = work->split->of, finalize_ns = 0, no_core_in_thread_calls_ns = 0;
+    uint64_t *of = work->split->of, no_core_in_thread_calls_ns = 0;
 
     for (uint32_t i = 0; i < work->profile->paths.count; i++) {
         struct ut_path_split *path = &work->split->paths[i];
@@ -327,12 +326,10 @@ static void add_paths(struct work *work)
         } else {
             of[path->activity == UT_IN_UNRECORDED_MPI ? UT_MPI_UNSPLIT : UT_MPI_STARTUP] +=
                 path->ns;
-            finalize_ns += path->activity == UT_IN_MPI_FINALIZE ? path->ns : 0;
         }
     }
-    finalize_ns = waiting_in_finalize(work, finalize_ns);
-    of[UT_MPI_STARTUP] -= finalize_ns;
-    of[UT_MPI_WAITING] += finalize_ns;
+    of[UT_MPI_STARTUP] -= in_finalize_ns;
+    of[UT_MPI_WAITING] += in_finalize_ns;
 
     /* A thread that has been woken, and has no core yet, no longer waits for the other. */
     uint64_t woken_ns = work->analysis->profile
@@ -389,10 +386,10 @@ void ut_time_split_make(struct ut_time_split *split, const struct ut_profile *pr
             add_thread(&work, location);
     }
 
-    uint64_t between_polls_ns = add_waits(&work);
+    uint64_t between_polls_ns = add_waits(&work), in_finalize_ns = waiting_in_finalize(&work);
 
-    add_waiting_on_files(&work);
-    add_paths(&work);
+    add_waiting_on_files(&work, in_finalize_ns);
+    add_paths(&work, in_finalize_ns);
     compute_the_rest(split);
     add_waiting_between_polls(&work, between_polls_ns);
     move(&split->of[UT_COMPUTING], &split->of[UT_UNSEEN], work.unexplained_ns);

@@ -37,6 +37,11 @@ struct ut_findings UT_VECTOR(struct ut_finding);
 struct ut_findings ut_findings_detect(const struct ut_report *report);
 void ut_findings_free(struct ut_findings *findings);
 
+/* A function's line with the most samples, of those that come after `previous` in that order.
+ * Either line may be NULL. */
+const struct ut_site *ut_next_hottest_line(const struct ut_profile *profile, const char *function,
+                                           const struct ut_site *previous);
+
 /* The rest is for the kinds of finding. A detector adds those of its kind, and sees the earlier
  * ones. The report's analysis may be empty. */
 typedef void ut_detector(const struct ut_report *report, struct ut_findings *findings);

@@ -14,9 +14,8 @@ struct function {
     uint64_t kernel_ns, no_core_ns;
 };
 
-/* The line with the most samples, of those that come after `previous` in that order. */
-static const struct ut_site *next_line(const struct ut_profile *profile, const char *function,
-                                       const struct ut_site *previous)
+const struct ut_site *ut_next_hottest_line(const struct ut_profile *profile, const char *function,
+                                           const struct ut_site *previous)
 {
     const struct ut_site *best = NULL;
 
@@ -34,7 +33,7 @@ static const struct ut_site *next_line(const struct ut_profile *profile, const c
 static void put_lines(const struct ut_profile *profile, struct ut_finding *finding,
                       const char *function)
 {
-    const struct ut_site *line = finding->site = next_line(profile, function, NULL);
+    const struct ut_site *line = finding->site = ut_next_hottest_line(profile, function, NULL);
     uint64_t all_ns = 0;
 
     UT_FOR_EACH(site, profile->sites)
@@ -48,7 +47,7 @@ static void put_lines(const struct ut_profile *profile, struct ut_finding *findi
         ut_bytes_printf(&finding->sentence, "%s%s:%" PRIu32 " (%.0f%%)",
                         place > 0 ? ", " : " The hottest lines: ", basename(line->place),
                         line->line, 100 * part);
-        line = next_line(profile, function, line);
+        line = ut_next_hottest_line(profile, function, line);
     }
     ut_bytes_printf(&finding->sentence, "%s", finding->site ? "." : "");
 }
@@ -207,13 +206,12 @@ static uint64_t *find_work(const struct ut_report *report)
 }
 
 /* The functions by their time. With `joins_unnamed`, a library stands for its unnamed ones. */
-static struct function *sum_functions(const struct ut_report *report, const uint32_t *owners,
-                                      bool joins_unnamed)
+static struct function *sum_functions(const struct ut_report *report, const uint64_t *work_ns,
+                                      const uint32_t *owners, bool joins_unnamed)
 {
     const struct ut_profile *profile = report->profile;
     struct function *functions = UT_NEW(struct function, profile->regions.count + MOST_FUNCTIONS);
     uint64_t *owned_ns = UT_NEW(uint64_t, profile->paths.count);
-    uint64_t *work_ns = find_work(report);
     struct ut_map libraries = { 0 }; /* name -> one of its regions, plus 1 */
 
     for (uint32_t i = profile->paths.count; i-- > 0;) {
@@ -245,14 +243,14 @@ static struct function *sum_functions(const struct ut_report *report, const uint
     }
     ut_map_free(&libraries);
     free(owned_ns);
-    free(work_ns);
     qsort(functions, profile->regions.count, sizeof *functions, longest_first);
     return functions;
 }
 
 void ut_detect_hot_spot(const struct ut_report *report, struct ut_findings *findings)
 {
-    struct function *functions = sum_functions(report, report->owners, false);
+    uint64_t *work_ns = find_work(report);
+    struct function *functions = sum_functions(report, work_ns, report->owners, false);
     struct ut_finding *last = NULL;
 
     /* Many functions may call the same one of a library. */
@@ -260,9 +258,10 @@ void ut_detect_hot_spot(const struct ut_report *report, struct ut_findings *find
         uint32_t *owners = find_owners_alone(report);
 
         free(functions);
-        functions = sum_functions(report, owners, true);
+        functions = sum_functions(report, work_ns, owners, true);
         free(owners);
     }
+    free(work_ns);
 
     const struct function *next = functions;
 

@@ -9,16 +9,10 @@ enum { MOST_FINDINGS = 5 };
  */
 static const struct ut_site *longest_site_in(const struct ut_profile *profile, uint32_t path)
 {
-    const struct ut_site *longest = NULL;
-    uint64_t ns = 0;
+    const struct ut_site *longest =
+        ut_next_hottest_line(profile, ut_region_on(profile, path)->name, NULL);
+    uint64_t ns = longest ? longest->sampled_ns : 0;
 
-    UT_FOR_EACH(site, profile->sites) {
-        if (site->sampled_ns > ns && ut_site_is_in_program(site) &&
-            strcmp(site->function, ut_region_on(profile, path)->name) == 0) {
-            longest = site;
-            ns = site->sampled_ns;
-        }
-    }
     UT_FOR_EACH(child, profile->paths) {
         if (child->parent == path && child->site != UT_NO_SITE && child->sums.inclusive_ns > ns &&
             ut_region_is_frame(&profile->regions.items[child->region])) {
