@@ -30,15 +30,20 @@ def test_requests_that_end_on_another_thread(user, play):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it steps with x86-64's trap flag")
-@pytest.mark.parametrize("work", ["by_handle", "by_name"])
+@pytest.mark.parametrize("work", ["by_handle", "by_name", "with_switches"])
 def test_a_thread_that_is_held_up_during_finalize_leaves_the_spool_alone(user, program, work):
     def contents(folder):
         return {file.name: file.read_bytes() for file in (user.directory / folder).iterdir()}
 
     command = [*mpirun(1), program("held_up.c"), work, "cp -rL run/spool finalized"]
-    places = int(user.run(*command, OUTPUT="run", FINALIZE="later").stdout)
+    is_sampled = work == "with_switches"
+    result = user.run(
+        *command, OUTPUT="run", FINALIZE="later", **({} if is_sampled else {"SAMPLE": "off"})
+    )
+    places, held = map(int, result.stdout.split())
 
-    assert places >= 3  # an enter, a leave and the thread's end
+    # Without samples all threads take one way, which has an enter, a leave and the thread's end.
+    assert held >= 1 if is_sampled else held == places >= 3
     is_untouched = contents("run/spool") == contents("finalized")
     assert visits(user.report())["step"] == 2 * (places + 1)
     shutil.rmtree(user.directory / "run/processes.unitrace")  # what came after MPI_Finalize

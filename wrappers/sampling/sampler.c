@@ -82,6 +82,7 @@ void ut_sampler_take_news(struct ut_sampler *sampler)
     atomic_store_explicit(&sampler->thread->news_taken, head, memory_order_release);
 }
 
+/* The thread is not busy here, so finalize does not wait for it, and may be reading the spool. */
 static void catch_up(struct ut_thread *thread)
 {
     struct ut_sampler *sampler = ut_sampler_of(thread);
@@ -89,7 +90,8 @@ static void catch_up(struct ut_thread *thread)
 
     ut_own_work_begin(&work);
     ut_lock_take(&sampler->lock);
-    if (sampler->tid && !ut_is_forked_child() && thread->process_id == ut_process_id) {
+    if (sampler->tid && ut_sampling_is_on && !ut_is_forked_child() &&
+        thread->process_id == ut_process_id) {
         ut_sampler_take_news(sampler);
     } else {
         thread->news = &ut_no_news;
