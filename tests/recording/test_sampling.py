@@ -162,6 +162,12 @@ def test_a_sleep_ends_when_a_handler_jumps_out_of_it(user, program, software_eve
     assert 0 < seconds_in(user.report())["nap"] < slept + 0.1
 
 
+def test_the_wait_for_a_shell_command_belongs_to_its_caller(user, program, software_events):
+    user.run(program("shell_commands.c"))
+
+    assert seconds_in(user.report())["run_commands"] > 0.45
+
+
 def test_each_thread_has_its_own_samples(user, hot, software_events):
     user.run(*RUN, hot, "threads")
 

@@ -76,7 +76,8 @@ static void end_blocking(struct ut_sampler *sampler, uint64_t ns, uint64_t end_n
 
     add_asleep(sampler, ns - ready_ns, end_ns - ready_ns, true);
     add_no_core(sampler, ready_ns, end_ns);
-    sampler->sleep.has_woken = sampler->sleep.accounted_ns >= LEAST_LOGGED_NS;
+    if (sampler->sleep.wakings_left > 0 && sampler->sleep.accounted_ns >= LEAST_LOGGED_NS)
+        sampler->sleep.wakings_left--;
 }
 
 void ut_off_core_follow(struct ut_sampler *sampler, const struct ut_ring_record *record)
@@ -89,8 +90,8 @@ void ut_off_core_follow(struct ut_sampler *sampler, const struct ut_ring_record 
         account->since_ns = UINT64_MAX;
         return;
     }
-    /* A sleep blocks once, so a signal handler has jumped out of this one. */
-    if (record->type == UT_RECORD_BLOCKED && sampler->sleep.has_woken)
+    /* The call blocks no more often, so a signal handler has jumped out of it. */
+    if (record->type == UT_RECORD_BLOCKED && sampler->sleep.wakings_left == 0)
         sampler->sleep.block = NULL;
     if (record->type != UT_RECORD_RESUMED)
         sampler->samples.ran_ns += account->state == UT_ON_CORE ? ns : 0;

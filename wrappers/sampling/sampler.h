@@ -32,7 +32,7 @@ struct ut_off_core_account {
 struct ut_sleep {
     struct ut_spool_samples *block; /* NULL unless the thread is in a call that sleeps */
     uint64_t accounted_ns;
-    bool has_woken; /* by the ring */
+    unsigned wakings_left; /* that the ring may show before the call must have returned */
 };
 
 /* See samples.c. */

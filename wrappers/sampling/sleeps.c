@@ -35,11 +35,12 @@ static struct ut_spool_samples *find_block(struct ut_thread *thread, const void 
     return ut_samples_block(ut_sampler_of(thread), code);
 }
 
-/* A busy thread has its sampler to itself. */
-static struct nap begin(const void *frame, bool may_block)
+/* `blockings` is how often the call can block. A busy thread has its sampler to itself. */
+static struct nap begin(const void *frame, unsigned blockings)
 {
-    struct ut_thread *thread = may_block && ut_sampling_is_on && ut_self.thread && !ut_self.home &&
-                                       !ut_process_gate() && ut_call_is_by_program(frame)
+    struct ut_thread *thread = blockings > 0 && ut_sampling_is_on && ut_self.thread &&
+                                       !ut_self.home && !ut_process_gate() &&
+                                       ut_call_is_by_program(frame)
                                    ? ut_event_begin(UT_TRIGGER_LIBC)
                                    : NULL;
     int saved_errno = errno;
@@ -48,7 +49,8 @@ static struct nap begin(const void *frame, bool may_block)
         return (struct nap){ 0 };
     ut_meter_stop(thread);
     ut_sampler_of(thread)->sleep =
-        (struct ut_sleep){ .block = find_block(thread, ut_return_address_in(frame)) };
+        (struct ut_sleep){ .block = find_block(thread, ut_return_address_in(frame)),
+                           .wakings_left = blockings };
 
     bool has_switches = ut_sampler_of(thread)->ring.has_switches;
 
@@ -87,11 +89,11 @@ static void end(const struct nap *nap)
     ut_event_end(thread);
 }
 
-#define SLEEP(type, name, may_block, parameters, ...)                                              \
+#define SLEEP(type, name, blockings, parameters, ...)                                              \
     UT_WRAPPER(type, name, UNPACKED parameters)                                                    \
     {                                                                                              \
         UT_UNUSED struct nap nap __attribute__((cleanup(end))) =                                   \
-            begin(__builtin_frame_address(0), may_block);                                          \
+            begin(__builtin_frame_address(0), blockings);                                          \
                                                                                                    \
         return UT_NEXT(name)(__VA_ARGS__);                                                         \
     }
@@ -101,14 +103,15 @@ static void end(const struct nap *nap)
 #define SETS int count, fd_set *reading, fd_set *writing, fd_set *failing
 
 /* clang-format off */
-SLEEP(int, nanosleep, true, (TIMES), time, left)
-SLEEP(int, clock_nanosleep, true, (clockid_t clock, int flags, TIMES), clock, flags, time, left)
-SLEEP(int, usleep, true, (useconds_t microseconds), microseconds)
-SLEEP(unsigned, sleep, true, (unsigned seconds), seconds)
+SLEEP(int, nanosleep, 1, (TIMES), time, left)
+SLEEP(int, clock_nanosleep, 1, (clockid_t clock, int flags, TIMES), clock, flags, time, left)
+SLEEP(int, usleep, 1, (useconds_t microseconds), microseconds)
+SLEEP(unsigned, sleep, 1, (unsigned seconds), seconds)
 SLEEP(int, poll, timeout != 0, (struct pollfd *fds, nfds_t count, int timeout), fds, count, timeout)
 SLEEP(int, epoll_wait, timeout != 0, (int fd, struct epoll_event *events, int most, int timeout), fd, events, most, timeout)
 SLEEP(int, select, !timeout || timeout->tv_sec || timeout->tv_usec, (SETS, struct timeval *timeout), count, reading, writing, failing, timeout)
-SLEEP(pid_t, wait, true, (int *status), status)
+SLEEP(pid_t, wait, 1, (int *status), status)
 SLEEP(pid_t, waitpid, !(options & WNOHANG), (pid_t pid, int *status, int options), pid, status, options)
-SLEEP(int, system, true, (const char *command), command)
+/* It waits for the shell to start, and then for it to end. */
+SLEEP(int, system, 2, (const char *command), command)
 /* clang-format on */
