@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "symbols/bfd/debug_info.h"
 #include "symbols/bfd/names.h"
+#include "symbols/c_library.h"
 #include "symbols/module.h"
 
 #define PACKAGE "unitrace" /* bfd.h insists on being told */
@@ -145,19 +146,6 @@ static bool has_memory_for(const bfd *source)
     return ut_pages_are_available(needed);
 }
 
-/* Nearly every process has a sample in the C library, whose lines would take 18 MB to unpack. */
-static bool is_of_c_library(const char *path)
-{
-    static const char *const names[] = { "libc.so", "libc-2",     "libm.so",  "libm-2",
-                                         "libmvec", "libpthread", "ld-linux", "ld-2" };
-
-    for (size_t i = 0; i < UT_COUNT_OF(names); i++) {
-        if (ut_starts_with(basename(path), names[i]))
-            return true;
-    }
-    return false;
-}
-
 static struct ut_binary *open_binary(const char *path)
 {
     static bool is_ready;
@@ -182,7 +170,8 @@ static struct ut_binary *open_binary(const char *path)
     if (!binary->source)
         binary->source = binary->file;
     read_functions(binary);
-    if ((binary->lacks_lines = is_of_c_library(path)))
+    /* Nearly every process has samples in the C library, whose lines take 18 MB to unpack. */
+    if ((binary->lacks_lines = ut_is_file_of_c_library(basename(path))))
         return binary;
     if (has_memory_for(binary->source)) {
         binary->debug_info = ut_debug_info_open(bfd_get_filename(binary->source));

@@ -177,12 +177,8 @@ void ut_find_culprits(struct ut_pass *pass)
     list_ranks(pass, votes);
     name_culprits(pass, votes, decided);
     free(decided);
-
-    uint32_t *owners = ut_owners_find(pass->analysis->profile);
-
     UT_FOR_EACH(wait, pass->analysis->waits)
-        wait->cause = ut_cause_on(pass->analysis->profile, owners, wait->cause);
-    free(owners);
+        wait->cause = ut_cause_on(pass->analysis->profile, pass->owners, wait->cause);
     UT_VECTOR_SORT(&pass->analysis->waits, longest_first);
     UT_FOR_EACH(wait, pass->analysis->waits) {
         pass->analysis->waiting_ns += wait->kind == UT_AT_JOIN ? 0 : wait->ns;

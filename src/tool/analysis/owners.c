@@ -2,6 +2,7 @@
 
 #include "base/must.h"
 #include "base/text.h"
+#include "symbols/c_library.h"
 
 enum { SHORT_WAY = 2 }; /* frames */
 enum { SMALL_PART = 3 };
@@ -15,16 +16,17 @@ bool ut_site_is_in_system_header(const struct ut_site *site)
 bool ut_region_is_of_runtime(const struct ut_region *region)
 {
     static const char *const libraries[] = {
-        "libc.so", "libc-2",   "libm.so",   "libm-2",  "libmvec",     "libpthread",  "ld-linux",
-        "ld-2",    "libgcc_s", "libstdc++", "libc++",  "libgfortran", "libquadmath", "libifcore",
-        "libimf",  "libsvml",  "libgomp",   "libomp.", "libiomp",
+        "libgcc_s", "libstdc++", "libc++",  "libgfortran", "libquadmath", "libifcore",
+        "libimf",   "libsvml",   "libgomp", "libomp.",     "libiomp",
     };
 
-    for (size_t i = 0; ut_region_is_frame(region) && i < UT_COUNT_OF(libraries); i++) {
+    if (!ut_region_is_frame(region))
+        return false;
+    for (size_t i = 0; i < UT_COUNT_OF(libraries); i++) {
         if (ut_starts_with(region->file, libraries[i]))
             return true;
     }
-    return false;
+    return ut_is_file_of_c_library(region->file);
 }
 
 static uint64_t key_of(const char *name)

@@ -178,12 +178,8 @@ static void find_idle(struct ut_pass *pass, const uint32_t *regions)
         }
     }
     free(votes);
-
-    uint32_t *owners = ut_owners_find(pass->analysis->profile);
-
     pass->analysis->idle_path =
-        ut_cause_on(pass->analysis->profile, owners, pass->analysis->idle_path);
-    free(owners);
+        ut_cause_on(pass->analysis->profile, pass->owners, pass->analysis->idle_path);
 }
 
 void ut_find_parallel_times(struct ut_pass *pass)

@@ -2,6 +2,7 @@
 #include "tool/analysis/pass.h"
 
 #include "base/text.h"
+#include "tool/analysis/owners.h"
 #include "tool/trace/merge.h"
 #include "tool/trace/progress.h"
 
@@ -313,6 +314,7 @@ static void free_pass(struct ut_pass *pass)
     ut_map_free(&pass->waiters);
     ut_map_free(&pass->peers);
     ut_path_finder_free(&pass->paths);
+    free(pass->owners);
     free(pass->locations);
     free(pass->processes);
 }
@@ -343,6 +345,7 @@ static uint64_t run_pass(struct ut_analysis *analysis, struct ut_trace *trace,
     ut_joins_end(&pass);
     ut_off_core_end(&pass);
     ut_message_totals_end(&pass);
+    pass.owners = ut_owners_find(analysis->profile);
     ut_find_critical_path(&pass);
     ut_find_thread_times(&pass);
     ut_find_efficiency(&pass);

@@ -167,6 +167,7 @@ struct ut_pass {
     struct ut_trace *trace;
     struct ut_listener *listener; /* or NULL */
     struct ut_path_finder paths;
+    uint32_t *owners; /* see owners.h; known once all events have been seen */
     struct ut_pass_location *locations;
     struct ut_pass_process *processes; /* by owner, so the ranks come first */
     uint32_t location_count;
