@@ -200,6 +200,28 @@ unsigned ut_unwind_count_functions(bool (*passes)(uintptr_t function))
     return count;
 }
 
+bool ut_unwind_finds_only_calls_below(uintptr_t place)
+{
+    struct ut_frame_state state = { 0 };
+
+    start_here(&state);
+
+    uintptr_t own = ut_frame_address(&state);
+    struct ut_loaded object = ut_objects_peek(own);
+
+    for (unsigned depth = 0; state.registers[UT_STACK_POINTER] <= place; depth++) {
+        if (!ut_loaded_has(&object, ut_frame_address(&state))) {
+            object = ut_objects_peek(ut_frame_address(&state));
+            if (ut_loaded_has(&object, own))
+                return false;
+        }
+        if (depth == UT_MOST_FRAMES || !ut_frame_step(&state, object.frame_table) ||
+            state.was_interrupted)
+            return false;
+    }
+    return true;
+}
+
 struct ut_stack_root ut_unwind_to_root(struct ut_unwinder **place, const ucontext_t *context,
                                        struct ut_stack_range known)
 {
@@ -268,6 +290,11 @@ const struct ut_stack *ut_unwind_copy(UT_UNUSED struct ut_unwinder **place,
 unsigned ut_unwind_count_functions(UT_UNUSED bool (*passes)(uintptr_t function))
 {
     return 0;
+}
+
+bool ut_unwind_finds_only_calls_below(UT_UNUSED uintptr_t place)
+{
+    return false;
 }
 
 struct ut_stack_root ut_unwind_to_root(UT_UNUSED struct ut_unwinder **place,

@@ -53,6 +53,11 @@ uint32_t ut_unwind_depth(struct ut_unwinder *unwinder, uintptr_t address);
  * unwinder and records nothing, so it may come before recording has started. */
 unsigned ut_unwind_count_functions(bool (*passes)(uintptr_t function));
 
+/* Whether the calling thread has come from a place on its stack by plain calls: through no signal
+ * handler, and not from our code through other code back into ours. False if that cannot be told.
+ * It needs no unwinder either. */
+bool ut_unwind_finds_only_calls_below(uintptr_t place);
+
 struct ut_stack_root {
     uintptr_t address;   /* where the outermost frame begins; it tells stacks apart */
     uintptr_t innermost; /* the stack pointer from which it was found */

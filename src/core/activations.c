@@ -83,9 +83,11 @@ void ut_activations_stop_hiding(struct ut_activations *functions)
 
 void ut_activations_pop(struct ut_thread *thread, bool has_returned)
 {
-    struct ut_function *function = thread->functions.top--->function;
+    struct ut_function *function = thread->functions.top->function;
+    bool was_timed = ut_nesting_leave_function(thread, function->region, has_returned);
 
-    if (ut_nesting_leave_function(thread, function->region, has_returned) && function->open > 0)
+    ut_activations_remove_top(thread);
+    if (was_timed && function->open > 0)
         ut_function_ended(function, thread->last);
 }
 
@@ -122,25 +124,6 @@ void ut_activations_catch_up_by_unwinding(struct ut_thread *thread, const void *
 
     if (thread->functions.top->base <= base)
         ut_activations_drop_below(thread, base);
-}
-
-static const struct ut_spool_node *nearest_function(const struct ut_spool_node *node)
-{
-    while (node->parent_address && ut_paradigm_of(node->region) != UT_PARADIGM_COMPILER)
-        node = node->parent_address;
-    return node;
-}
-
-/* An activation without its node does no harm, but a node without one would stay open for ever. */
-void ut_activations_repair(struct ut_thread *thread)
-{
-    const struct ut_activations *functions = &thread->functions;
-    const struct ut_spool_node *node = nearest_function(thread->tree.current);
-
-    if (functions->top > functions->bottom && node->parent_address &&
-        node->region != functions->top->function->region &&
-        nearest_function(node->parent_address)->region == functions->top->function->region)
-        ut_nesting_leave_function(thread, node->region, false);
 }
 
 void ut_activations_enter_fibre(struct ut_thread *thread)

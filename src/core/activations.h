@@ -48,10 +48,6 @@ void ut_activations_pop(struct ut_thread *thread, bool has_returned);
 void ut_activations_drop_above(struct ut_thread *thread, const struct ut_activation *kept);
 void ut_activations_drop_below(struct ut_thread *thread, uintptr_t base);
 
-/* After a jump out of an event, which may have changed the activations but not yet the call tree.
- */
-void ut_activations_repair(struct ut_thread *thread);
-
 /* An activation on a suspended fibre, which any thread may resume. */
 struct ut_kept_function {
     const void *address, *site, *place;
@@ -89,10 +85,23 @@ UT_INLINE void ut_activations_catch_up(struct ut_thread *thread, const void *fra
         ut_activations_drop_below(thread, (uintptr_t)frame + sizeof(void *));
 }
 
+/* An activation comes before its node is entered, and goes after that is left. A jump out of a
+ * signal handler may come in between, and a node without one would stay open for ever. */
 UT_INLINE void ut_activations_push(struct ut_thread *thread, struct ut_function *function,
                                    const void *site, const void *place, uintptr_t base)
 {
-    *++thread->functions.top = (struct ut_activation){ function, site, place, base };
+    struct ut_activation *top = thread->functions.top + 1;
+
+    *top = (struct ut_activation){ function, site, place, base };
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->functions.top = top;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+UT_INLINE struct ut_function *ut_activations_remove_top(struct ut_thread *thread)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread->functions.top--->function;
 }
 
 UT_INLINE void ut_function_began(struct ut_function *function, uint64_t now)

@@ -1,20 +1,32 @@
 #include "core/event.h"
 
 #include "base/stack.h"
-#include "core/activations.h"
 #include "core/fibres.h"
 #include "core/locations.h"
 #include "core/pause.h"
 #include "core/source.h"
 #include "spool/writer.h"
 
-/* A handler's frames lie well below what it has interrupted, or on a stack of their own. */
-static bool was_left_by_jump(const struct ut_thread *thread)
+/* Unwinding is slow, so of a handler's many events ever fewer pay for it. */
+static bool may_unwind(struct ut_thread *thread)
+{
+    enum { FEW_EVENTS = 16 };
+    struct ut_dropped_events *dropped = &thread->dropped;
+
+    if (dropped->since != thread->last)
+        *dropped = (struct ut_dropped_events){ .since = thread->last };
+    return ++dropped->count < FEW_EVENTS || (dropped->count & (dropped->count - 1)) == 0;
+}
+
+/* A handler's frames lie well below what it has interrupted, or on a stack of their own. So do
+ * those of a deep call after a jump, which only unwinding tells from them. */
+static bool was_left_by_jump(struct ut_thread *thread)
 {
     enum { LESS_THAN_A_SIGNAL_FRAME = 384 };
+    bool is_near = ut_stack_pointer() + LESS_THAN_A_SIGNAL_FRAME > thread->busy;
 
-    return !ut_muted && ut_stack_pointer() + LESS_THAN_A_SIGNAL_FRAME > thread->busy &&
-           !ut_stack_is_for_signals();
+    return !ut_muted && (is_near || may_unwind(thread)) && !ut_stack_is_for_signals() &&
+           (is_near || ut_unwind_finds_only_calls_below(thread->busy));
 }
 
 /* The event may have stopped between leaving a node and closing it. */
@@ -28,8 +40,9 @@ static void repair(struct ut_thread *thread)
     }
     if (ut_meter.repair)
         ut_meter.repair(thread);
-    ut_activations_repair(thread);
     ut_spool_note_gap(UT_GAP_INTERRUPTED);
+    thread->dropped.count = 0;
+    thread->slow_path_flags &= ~UT_THREAD_JUMPED;
 }
 
 struct ut_thread *ut_event_begin_slowly(enum ut_trigger trigger)
@@ -53,16 +66,17 @@ struct ut_thread *ut_event_begin_slowly(enum ut_trigger trigger)
 
     if (thread->slow_path_flags & UT_THREAD_ENDED)
         return NULL;
-
-    bool is_busy = atomic_load_explicit(&thread->busy, memory_order_relaxed);
-
-    if (is_busy && !was_left_by_jump(thread)) {
-        ut_spool_note_gap(UT_GAP_INTERRUPTED);
-        return NULL;
+    if (atomic_load_explicit(&thread->busy, memory_order_relaxed)) {
+        if (!was_left_by_jump(thread)) {
+            ut_spool_note_gap(UT_GAP_INTERRUPTED);
+            return NULL;
+        }
+        /* Taking in news clears the busy mark, and the next jump may come before the repair. */
+        thread->slow_path_flags |= UT_THREAD_JUMPED;
     }
     if (!ut_thread_claim_after_news(thread))
         return NULL;
-    if (is_busy)
+    if (thread->slow_path_flags & UT_THREAD_JUMPED)
         repair(thread);
     if (ut_thread_is_paused(thread) != !!(ut_process_gate() & UT_GATE_PAUSED))
         ut_pause_catch_up(thread);

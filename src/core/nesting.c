@@ -96,10 +96,13 @@ static void close_inside(struct ut_thread *thread, const struct ut_spool_node *n
                          struct name_list *inner)
 {
     while (thread->tree.current != node) {
-        if (!is_entered_by_program(thread->tree.current->region))
-            ut_self.wrapper = NULL;
-        add_name(inner, thread->tree.current->region);
+        uint32_t region = thread->tree.current->region;
+
+        add_name(inner, region);
         ut_nesting_pop(thread, ticks);
+        /* Only now, so that a jump out of this event leaves a call that is known to be open. */
+        if (!is_entered_by_program(region))
+            ut_self.wrapper = NULL;
     }
 }
 

@@ -18,6 +18,7 @@ enum ut_slow_path_flag {
     UT_THREAD_ENDED = 1 << 2,    /* the thread has ended or run out of memory */
     UT_THREAD_METERED = 1 << 3,  /* see meter.h */
     UT_THREAD_REPLACED = 1 << 4, /* with ENDED: its system thread goes on in a new location */
+    UT_THREAD_JUMPED = 1 << 5,   /* a jump has left an event, which is not yet repaired */
 };
 
 struct ut_poll_series {
@@ -96,6 +97,11 @@ struct ut_fibres {
     size_t own_depth; /* of the path that is open on its own stack */
 };
 
+/* Events that have found their thread busy since its newest time stamp. */
+struct ut_dropped_events {
+    uint64_t since, count;
+};
+
 struct ut_thread {
     /* The stack pointer while an event is recorded, else 0: keeps out signal handlers, and makes
      * finalize wait. It is one word, so that no handler finds it half set. */
@@ -126,6 +132,7 @@ struct ut_thread {
     struct ut_map transfers;  /* node|file -> struct ut_spool_transfers */
     struct ut_unwinder *unwinder;
     struct ut_fibres fibres;
+    struct ut_dropped_events dropped;
     bool lacks_start;      /* its system thread has entered regions that it does not show */
     pid_t process_id;      /* a forked child still has pointers to its parent's threads */
     uint32_t number;       /* among the threads and tasks */

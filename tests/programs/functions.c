@@ -189,6 +189,26 @@ static void timeouts(void)
     nap();
 }
 
+KEPT void with_large_frame(void)
+{
+    volatile char room[16384];
+
+    room[0] = 1;
+    sink = room[0];
+}
+
+/* The first event after each jump lies as deep on the stack as a handler's would. */
+static void deep_timeouts(void)
+{
+    signal(SIGALRM, on_alarm);
+    if (sigsetjmp(timeout, 1) != 0)
+        with_large_frame();
+    if (amount > 0)
+        ualarm(10 + amount % 32, 0);
+    while (*(volatile long *)&amount > 0)
+        tiny();
+}
+
 /* Likewise in the middle of a warning that has been given before. */
 static void warned_timeouts(void)
 {
@@ -228,7 +248,7 @@ int main(int argc, char **argv)
         SCENARIO(hot),      SCENARIO(recursion),       SCENARIO(deep),
         SCENARIO(wide),     SCENARIO(jumps),           SCENARIO(timers),
         SCENARIO(paused),   SCENARIO(signal_stack),    SCENARIO(threads),
-        SCENARIO(timeouts), SCENARIO(warned_timeouts),
+        SCENARIO(timeouts), SCENARIO(warned_timeouts), SCENARIO(deep_timeouts),
     };
 
     amount = argc > 2 ? strtol(argv[2], NULL, 10) : 0;

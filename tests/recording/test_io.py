@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, line_of, mpirun, only, recorded, visits, warnings
+from harness import PROGRAMS, by_path, line_of, mpirun, only, recorded, visits, warnings
 from jobs import die
 
 RUN = ["unitrace", "run"]
@@ -280,6 +280,8 @@ def test_a_handler_that_jumps_out_of_open(user, incidental):
 
     assert warnings(result) == []
     assert bytes_by_report(user)["after", "write"] == 3
+    callers = {name for path in by_path(user.report()) for name in path.split("/")[:-1]}
+    assert not callers & {"open", "close"}
 
 
 @pytest.mark.parametrize("scenario", ["crash_handler", "late_crash_handler"])

@@ -26,7 +26,7 @@ void ut_functions_step_in(struct ut_thread *thread, struct ut_function *function
 void ut_functions_step_out(struct ut_thread *thread)
 {
     ut_thread_step_out(thread, ut_clock_now());
-    ut_function_ended(thread->functions.top--->function, thread->last);
+    ut_function_ended(ut_activations_remove_top(thread), thread->last);
     ut_event_end_quickly(thread);
 }
 

@@ -103,7 +103,7 @@ UT_INLINE bool ut_functions_leave_quickly(struct ut_thread *thread, const void *
     if (UT_UNLIKELY(!ut_throttle_was_brief(thread, node)))
         return ut_functions_end_with(thread, false);
     ut_throttle_step_out(thread, node);
-    thread->functions.top--;
+    ut_activations_remove_top(thread);
     return ut_functions_end_with(thread, true);
 }
 
