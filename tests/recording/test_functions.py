@@ -202,7 +202,7 @@ def test_recording_goes_on_after_a_jump_out_of_a_signal_handler(user, functions,
 def test_a_deep_call_after_a_jump_is_not_taken_for_a_handler_s(user, functions, throttle):
     user.run(functions, "deep_timeouts", "500", THROTTLE=throttle)
 
-    assert by_path(user.report())["main/deep_timeouts/with_large_frame"]["visits"] == 500
+    assert visits(user.report())["with_large_frame"] == 500
 
 
 def test_locks_are_recorded_after_a_jump_out_of_a_repeated_warning(user, functions):
