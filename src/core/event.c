@@ -1,5 +1,6 @@
 #include "core/event.h"
 
+#include "base/guest.h"
 #include "base/stack.h"
 #include "core/fibres.h"
 #include "core/locations.h"
@@ -18,15 +19,27 @@ static bool may_unwind(struct ut_thread *thread)
     return ++dropped->count < FEW_EVENTS || (dropped->count & (dropped->count - 1)) == 0;
 }
 
-/* A handler's frames lie well below what it has interrupted, or on a stack of their own. So do
+/* Clears the busy mark of an event that a jump has left; false if that event may still go on.
+ * A handler's frames lie well below what it has interrupted, or on a stack of their own. So do
  * those of a deep call after a jump, which only unwinding tells from them. */
-static bool was_left_by_jump(struct ut_thread *thread)
+static UT_NOINLINE bool clear_after_jump(struct ut_thread *thread)
 {
     enum { LESS_THAN_A_SIGNAL_FRAME = 384 };
     bool is_near = ut_stack_pointer() + LESS_THAN_A_SIGNAL_FRAME > thread->busy;
+    struct ut_guest guest;
 
-    return !ut_muted && (is_near || may_unwind(thread)) && !ut_stack_is_for_signals() &&
-           (is_near || ut_unwind_finds_only_calls_below(thread->busy));
+    if (ut_muted || !(is_near || may_unwind(thread)) || ut_stack_is_for_signals())
+        return false;
+    ut_guest_begin(&guest); /* the next jump may come sooner than unwinding ends */
+
+    bool was_left = is_near || ut_unwind_finds_only_calls_below(thread->busy);
+
+    if (was_left) {
+        thread->slow_path_flags |= UT_THREAD_JUMPED;
+        ut_event_end_quickly(thread);
+    }
+    ut_guest_end(&guest);
+    return was_left;
 }
 
 /* The event may have stopped between leaving a node and closing it. */
@@ -66,13 +79,9 @@ struct ut_thread *ut_event_begin_slowly(enum ut_trigger trigger)
 
     if (thread->slow_path_flags & UT_THREAD_ENDED)
         return NULL;
-    if (atomic_load_explicit(&thread->busy, memory_order_relaxed)) {
-        if (!was_left_by_jump(thread)) {
-            ut_spool_note_gap(UT_GAP_INTERRUPTED);
-            return NULL;
-        }
-        /* Taking in news clears the busy mark, and the next jump may come before the repair. */
-        thread->slow_path_flags |= UT_THREAD_JUMPED;
+    if (atomic_load_explicit(&thread->busy, memory_order_relaxed) && !clear_after_jump(thread)) {
+        ut_spool_note_gap(UT_GAP_INTERRUPTED);
+        return NULL;
     }
     if (!ut_thread_claim_after_news(thread))
         return NULL;
