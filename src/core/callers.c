@@ -64,11 +64,14 @@ static bool is_caller(const void *address, const void *returns_to)
 
 static struct unwound unwind(struct ut_thread *thread, const void *frame, const void *returns_to)
 {
-    bool was_muted = ut_mute(true);
+    struct ut_guest guest;
+
+    ut_guest_begin(&guest); /* a handler that jumped out would leave the thread muted */
+
     const struct ut_stack *stack = ut_unwind(&thread->unwinder, UT_MOST_FRAMES);
     size_t first = 0, count = stack ? stack->count : 0;
 
-    ut_mute(was_muted);
+    ut_guest_end(&guest);
     while (first < count && (stack->slots[first] <= (uintptr_t)frame ||
                              !is_caller(stack->frames[first], returns_to)))
         first++;
@@ -198,13 +201,15 @@ struct ut_placed_call ut_callers_find(struct ut_thread *thread, uint32_t plain, 
 void ut_callers_note_entry(struct ut_thread *thread, const struct ut_spool_node *node)
 {
     static atomic_uint count;
+    struct ut_guest guest;
 
     if (thread != ut_self.thread || ut_paradigm_of(node->region) != UT_PARADIGM_USER ||
         !(ut_settings.sample_ns || ut_calls_have_stacks()) || count >= MOST_ENTRIES)
         return;
     count++;
+    ut_guest_begin(&guest);
 
-    bool was_muted = ut_mute(true), is_whole = false;
+    bool is_whole = false;
     const struct ut_stack *stack = ut_unwind(&thread->unwinder, ENTRY_FRAMES);
     struct ut_spool_entry entry = { thread->tree.location->index, node->index, 0, 0 };
 
@@ -212,5 +217,5 @@ void ut_callers_note_entry(struct ut_thread *thread, const struct ut_spool_node 
         entry.code = ut_stacks_define(thread->unwinder, stack->frames, stack->count, &is_whole);
     if (entry.code && is_whole)
         ut_block_add(UT_BLOCK_ENTRY, &entry, sizeof entry);
-    ut_mute(was_muted);
+    ut_guest_end(&guest);
 }
