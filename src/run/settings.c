@@ -34,7 +34,7 @@ const struct ut_setting ut_setting_table[UT_SETTING_COUNT] = {
     { PREFIX "MONITOR", "monitor", 0, UT_SETTING_SECONDS, FIELD(monitor_ns), NULL, "SECONDS", "off",
       "The time between samples of memory, CPU time and counter rates." },
     { PREFIX "SAMPLE", "sample", 0, UT_SETTING_RATE, FIELD(sample_ns), NULL, "RATE", "auto",
-      "Stack samples for each second of CPU time; auto and on are 200." },
+      "Stack samples for each second of CPU time; auto is 125, and on is 200." },
     { PREFIX "WRAP", "wrap", 0, UT_SETTING_LIST, FIELD(wrap), "mpi, pthread, openmp, io", "VALUE",
       "mpi,pthread,openmp,io", "The calls to record, separated by commas, or none." },
     { PREFIX "CLOCK", "clock", 0, UT_SETTING_CHOICE, FIELD(clock), "auto, tsc, monotonic", "VALUE",
@@ -209,14 +209,15 @@ static bool parse_seconds(uint64_t *nanoseconds, struct ut_span word)
     return true;
 }
 
-enum { USUAL_RATE = 200 };
+/* In some virtual machines a sample costs 60 microseconds, which the automatic rate allows for. */
+enum { AUTOMATIC_RATE = 125, RATE_OF_ON = 200 };
 
 /* Such as "200", "200Hz" or "1 kHz". */
 static bool parse_rate(uint64_t *period_ns, struct ut_span word)
 {
     enum { MOST = 10000 };
     int named = find_choice("off, on, no, yes, false, true, none", word), unit = 0;
-    uint64_t billionths = (uint64_t)(named % 2) * USUAL_RATE * BILLION;
+    uint64_t billionths = (uint64_t)(named % 2) * RATE_OF_ON * BILLION;
 
     if (named < 0 && (!parse_decimal(&word, &billionths) || billionths > MOST * BILLION ||
                       (word.length > 0 && (unit = find_choice("hz, /s, k, khz", word)) < 0)))
@@ -381,7 +382,7 @@ int ut_settings_read(struct ut_settings *settings, const char *(*defaults)(const
     }
     settings->may_signal = settings->sample_ns != UT_AUTOMATIC;
     if (!settings->may_signal)
-        settings->sample_ns = BILLION / USUAL_RATE;
+        settings->sample_ns = BILLION / AUTOMATIC_RATE;
     for (char **entry = environ; entry && *entry; entry++) {
         struct ut_span name = { *entry, strcspn(*entry, "=") };
 
