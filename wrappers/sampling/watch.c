@@ -8,7 +8,10 @@
 #include "refusal.h"
 #include "spool/writer.h"
 
-enum { SHORTEST_TICK_NS = 1000000, LONGEST_TICK_NS = 25000000, IDLE_TICK_NS = 1000000000 };
+enum { SHORTEST_TICK_NS = 1000000, LONGEST_TICK_NS = 50000000, IDLE_TICK_NS = 1000000000 };
+
+/* The longest tick while the scheduler's totals are read, which tell no times of their own. */
+enum { READING_TICK_NS = 25000000 };
 
 /* Opening a ring, or reading one thread's totals, costs about this much. Each kind of work may take
  * one part in WORK_SHARE of a core, and save up for a burst. */
@@ -35,7 +38,7 @@ static uint64_t pay(uint64_t paid_ns, uint64_t now, uint64_t cost_ns)
 
 void ut_watch_announce_thread(void)
 {
-    if (can_afford(watch.rings_paid_ns + LONGEST_TICK_NS, ut_sampler_clock()))
+    if (can_afford(watch.rings_paid_ns + READING_TICK_NS, ut_sampler_clock()))
         ut_heartbeat_wake();
 }
 
@@ -58,7 +61,7 @@ static bool can_act_for(const struct ut_sampler *sampler, uint64_t now)
     const struct ut_ring *ring = &sampler->ring;
     bool has_news =
         (ring->header && *ut_ring_head(ring) != ring->header->data_tail) ||
-        (ut_thread_has_news(sampler->thread) && now - sampler->poked_ns >= LONGEST_TICK_NS / 2);
+        (ut_thread_has_news(sampler->thread) && now - sampler->poked_ns >= READING_TICK_NS / 2);
 
     /* A thread that is off its core finds news as soon as it is back. */
     return (has_news || sampler->off_core.state == UT_BLOCKED) && !sampler->thread->busy;
@@ -216,6 +219,8 @@ uint64_t ut_watch_threads(void)
         is_full |= watch_thread(ut_sampler_of(thread), now, may_read);
     ut_spool_close_private_descriptors();
     watch.last_tick_ns = now;
+    if (watch.readings_paid_ns > now)
+        usual_ns = UT_MIN(usual_ns, READING_TICK_NS);
     watch.tick_ns =
         is_full ? watch.tick_ns / 2 : UT_MIN(watch.tick_ns + watch.tick_ns / 8, usual_ns);
     return watch.tick_ns = UT_MAX(watch.tick_ns, SHORTEST_TICK_NS);
