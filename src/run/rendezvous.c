@@ -153,6 +153,17 @@ static void remove_unless_needed(const struct ut_rendezvous *rendezvous)
         ut_remove_flat_directory(gone);
 }
 
+/* The winner removes the directory at once. A slower rank may already be inside it, and then makes
+ * the file anew; but its path no longer leads there. */
+static bool wins_as_last(const struct ut_rendezvous *rendezvous)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    return create(rendezvous, "last") && name_file(path, rendezvous, "last") &&
+           lstat(path, &status) == 0;
+}
+
 bool ut_rendezvous_leave(const struct ut_rendezvous *rendezvous, uint32_t ranks)
 {
     if (!create_own(rendezvous, LEFT))
@@ -161,7 +172,7 @@ bool ut_rendezvous_leave(const struct ut_rendezvous *rendezvous, uint32_t ranks)
     struct census census = take_census(rendezvous->directory, rendezvous->round);
 
     if (census.left < (rendezvous->kind == UT_RENDEZVOUS_AT_EXIT ? ranks : census.arrived) ||
-        !create(rendezvous, "last"))
+        !wins_as_last(rendezvous))
         return false;
     if (!census.has_later_round)
         remove_unless_needed(rendezvous);

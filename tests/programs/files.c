@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 #ifdef WITH_MPI
 #include <mpi.h>
@@ -167,6 +168,7 @@ static void killed(void)
     kill(getpid(), SIGKILL);
 }
 
+/* For a fixed time, since any fixed amount is too brief for a finding on some machine. */
 static void write_much(void)
 {
     char name[32];
@@ -174,8 +176,9 @@ static void write_much(void)
     snprintf(name, sizeof name, "part-%d", rank);
 
     int fd = creat(name, 0600);
+    clock_t end = clock() + CLOCKS_PER_SEC / 4;
 
-    for (int i = 0; i < 600; i++)
+    for (int i = 0; clock() < end; i++)
         CHECK(pwrite(fd, block, sizeof block, i % 8 * (off_t)sizeof block) == sizeof block);
     close(fd);
 }

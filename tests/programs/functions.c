@@ -191,7 +191,7 @@ static void timeouts(void)
 
 KEPT void with_large_frame(void)
 {
-    volatile char room[16384];
+    volatile unsigned char room[16384];
 
     room[0] = 1;
     sink = room[0];
