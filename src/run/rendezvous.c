@@ -143,13 +143,16 @@ static struct census take_census(const char *directory, uint32_t round)
 /* It goes in one step, and comes back if a rank's next program has arrived meanwhile. */
 static void remove_unless_needed(const struct ut_rendezvous *rendezvous)
 {
+    enum { TRIES = 4 }; /* see wins_as_last */
     char gone[PATH_MAX];
 
     if (!ut_path_format(gone, "%s.%d", rendezvous->directory, (int)getpid()) ||
         rename(rendezvous->directory, gone) != 0)
         return;
-    if (!take_census(gone, rendezvous->round).has_later_round ||
-        rename(gone, rendezvous->directory) != 0)
+    if (take_census(gone, rendezvous->round).has_later_round &&
+        rename(gone, rendezvous->directory) == 0)
+        return;
+    for (int tries = 0; tries < TRIES && access(gone, F_OK) == 0; tries++)
         ut_remove_flat_directory(gone);
 }
 
