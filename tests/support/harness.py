@@ -30,6 +30,10 @@ MPI_SETTINGS = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
 }
+# Hydra dies of SIGPIPE if it passes the end of its input on to ranks that have already ended, also
+# without unitrace. So launchers get a pipe whose other end stays open.
+LAUNCHERS = ("mpirun", "mpiexec.hydra")
+ENDLESS_INPUT, _ = os.pipe()
 # What changes for each way in which Open MPI can carry messages.
 TRANSPORTS = {
     "shm": {},
@@ -141,7 +145,7 @@ class User:
             [*self.wrapper, *command],
             cwd=self.directory,
             env={**self.environment, **variables, **(env or {})},
-            stdin=subprocess.DEVNULL,
+            stdin=ENDLESS_INPUT if command[0] in LAUNCHERS else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
