@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/stack.h"
 #include "core/callbacks.h"
-#include "core/definitions.h"
 #include "core/nesting.h"
 #include "spool/writer.h"
 
