@@ -24,9 +24,16 @@ static inline void *ut_must(void *memory)
 /* Appends a zeroed item to a vector, and gives its address. */
 #define UT_APPEND(vector) ((__typeof__((vector)->items))ut_must(UT_EXTEND(vector, 1)))
 
+/* Likewise for a hot path, but the item is not zeroed. */
+#define UT_NEXT(vector)                                                                            \
+    (UT_LIKELY((vector)->count < (vector)->capacity) ? &(vector)->items[(vector)->count++]         \
+                                                     : UT_APPEND(vector))
+
 static inline struct ut_map_slot *ut_map_slot(struct ut_map *map, uint64_t key)
 {
-    return ut_must(ut_map_obtain(map, key));
+    struct ut_map_slot *slot = ut_map_find(map, key);
+
+    return UT_LIKELY(slot) ? slot : ut_must(ut_map_obtain(map, key));
 }
 
 /* The index of the item that the map has for a key. At the key's first use, that is `fresh`. */

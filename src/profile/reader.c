@@ -499,13 +499,17 @@ bool ut_location_read(const struct ut_location *location, struct ut_location_con
                         section.body.left / UT_ITEM_SIZE(content->cells));
         else if (section.tag == UT_SECTION_TOTALS)
             copy_totals(content, &section.body);
+        else if (section.tag == UT_SECTION_LINES)
+            UT_PUSH_ALL(&content->lines, section.body.at,
+                        section.body.left / UT_ITEM_SIZE(content->lines));
     }
-    return !content->rows.failed && !content->cells.failed && !content->counters.failed;
+    return !content->rows.failed && !content->cells.failed && !content->counters.failed && !content->lines.failed;
 }
 
 void ut_location_content_free(struct ut_location_content *content)
 {
     UT_VECTOR_FREE(&content->rows);
     UT_VECTOR_FREE(&content->cells);
+    UT_VECTOR_FREE(&content->lines);
     UT_VECTOR_FREE(&content->counters);
 }

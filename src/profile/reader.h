@@ -197,6 +197,7 @@ struct ut_location_content {
     struct ut_profile_rows rows;
     struct UT_VECTOR(struct ut_profile_cell) cells;
     struct UT_VECTOR(struct ut_location_totals) counters;
+    struct UT_VECTOR(struct ut_profile_line) lines;
 };
 
 /* Over the selected locations. */

@@ -1,20 +1,10 @@
-/* What one pass over a run's trace finds: who waits for whom, the critical path, efficiency and
- * traffic. Paths are those of the run's profile. docs/reference/analysis.md has the definitions. */
+/* What the index of a run's trace shows: who waits for whom and why, the critical path, efficiency
+ * and traffic. Paths are those of the run's profile. docs/reference/analysis.md has the definitions.
+ */
 #ifndef UT_ANALYSIS_H
 #define UT_ANALYSIS_H
 
-#include "tool/trace/stream.h"
-
-enum ut_wait_state {
-    UT_LATE_SENDER,
-    UT_LATE_RECEIVER,
-    UT_AT_BARRIER,
-    UT_AT_COLLECTIVE,
-    UT_AT_LOCK,
-    UT_AT_JOIN,
-    UT_AT_CONDITION,
-    UT_WAIT_STATES
-};
+#include "tool/index/timeline.h"
 
 struct ut_thread_id {
     uint32_t rank, process, thread;
@@ -28,27 +18,63 @@ struct ut_wait {
     struct ut_ids ranks;         /* ascending: those that wait for a notable part of the time */
     bool is_of_threads;          /* for another thread, and not in MPI */
     struct ut_thread_id peer;    /* the one that is waited for most */
-    struct ut_thread_id culprit; /* the one that is most often at the end of the chain of waiting */
-    struct ut_ids culprits;      /* ascending: the ranks that are there nearly as often */
+    struct ut_thread_id culprit; /* the one whose excess has caused most of it */
+    struct ut_ids culprits;      /* ascending: the ranks that have caused nearly as much */
     uint32_t own_thread;         /* the culprit's thread, if it is mostly in the rank that waits */
     double culprits_part;        /* the share of the waiting that is due to those ranks */
-    uint32_t cause;              /* the path that the culprits are on meanwhile */
+    uint32_t cause;              /* the path of the program's that has most of that excess */
     uint32_t cause_before;       /* the path of the call that they make next */
     uint64_t unused_ns; /* of a join: what the threads that end much earlier than the last leave */
 };
 
-/* Of a thread's whole trace. A part never exceeds what it is a part of. */
-struct ut_thread_times {
-    uint32_t rank, process, thread, kind;
-    bool is_worker;                    /* of OpenMP */
-    uint64_t first_ns;                 /* its first event */
-    uint64_t mpi_waiting_ns;           /* polls included */
-    uint64_t waiting_no_core_ns;       /* the part of that without a core */
-    uint64_t waiting_between_polls_ns; /* the part of mpi_waiting_ns outside MPI's calls */
-    uint64_t waiting_asleep_ns;        /* a part of waiting_between_polls_ns */
-    uint64_t between_polls_no_core_ns; /* a part of that too, and of waiting_no_core_ns */
-    uint64_t thread_waiting_ns;
-    uint64_t thread_waiting_no_core_ns; /* the part of that without a core */
+enum ut_cause_kind {
+    UT_CAUSED_BY_CODE,
+    UT_CAUSED_BY_CALL, /* what a call of MPI or of threads takes apart from waiting */
+    UT_CAUSED_BY_NO_CORE,
+    UT_CAUSED_BY_UNKNOWN,
+    UT_CAUSE_KINDS
+};
+
+/* All that the excess on one path has cost. */
+struct ut_cause {
+    enum ut_cause_kind kind;
+    uint32_t path;         /* or UT_NONE */
+    uint32_t culprit_rank; /* the one with most of the cost, or UT_NONE */
+    uint64_t waiting_ns;   /* a part of the waits */
+    uint64_t at_end_ns;    /* by which other ranks are done earlier */
+};
+
+enum ut_loss_pattern {
+    UT_FIXED_IMBALANCE,
+    UT_SERIAL_PART,
+    UT_MOVING_IMBALANCE,
+    UT_WORK_IN_TURN,
+    UT_PLAIN_WAITING, /* among threads, or without a cause that stands out */
+    UT_UNEVEN_JOIN,
+};
+
+/* How much shorter the run would be after a change. */
+struct ut_gain {
+    bool is_known;
+    uint64_t ns;
+    uint64_t from_ns, to_ns; /* around a typical instance of what is changed; or both 0 */
+};
+
+/* Waiting that has one root. No waiting is part of two losses. What is unknown is UT_NONE. */
+struct ut_loss {
+    enum ut_loss_pattern pattern;
+    uint64_t ns;        /* a part of all time: waiting, also in MPI_Finalize */
+    uint64_t unused_ns; /* after ranks or threads have ended */
+    double weight;
+    uint64_t no_core_ns, in_calls_ns; /* the parts of those times that have these causes */
+    uint32_t wait;                    /* the one that shows it most */
+    uint64_t wait_ns;                 /* the loss's part of that, and of the same call's others */
+    uint32_t cause, cause_before;     /* as in a wait */
+    uint32_t line;                    /* the site in the cause that has most of the excess */
+    struct ut_thread_id culprit;
+    struct ut_ids culprits;           /* ranks, ascending */
+    uint64_t culprit_ns, partners_ns; /* in the cause; the second is a mean */
+    struct ut_gain gain, even_gain;
 };
 
 /* Of a rank's main thread, between MPI_Init and MPI_Finalize, and of its work after that. While it
@@ -89,19 +115,21 @@ struct ut_parallel_times {
 
 struct ut_analysis {
     const struct ut_profile *profile; /* of all locations */
+    struct ut_index *index;
     struct ut_selection selection;    /* the locations whose waiting counts */
     uint64_t capacity_ns; /* the time of the selected ranks, and of their other threads that wait */
     uint64_t workers_ns;  /* the time of their OpenMP workers, which capacity_ns leaves out */
     uint64_t idle_ns;     /* the part of workers_ns outside all parallel regions */
     uint32_t idle_path;   /* where the main threads most often are meanwhile, or UT_NONE */
     uint32_t most_threads;    /* in the teams of one rank at a time */
-    uint64_t waiting_ns;      /* of all waits but joins, which only last as long as others work */
     uint64_t *partnerless_ns; /* by path: in calls of MPI whose partners the trace does not name */
     uint64_t *no_core_ns;     /* by path: in calls of MPI, without a core and not waiting */
     bool is_paired;           /* every message and collective has found its partners */
     bool has_pauses;          /* some rank has paused its recording */
     struct UT_VECTOR(struct ut_parallel_times) parallel_regions; /* longest first */
     struct UT_VECTOR(struct ut_wait) waits;                      /* longest first */
+    struct UT_VECTOR(struct ut_cause) causes; /* costliest first */
+    struct UT_VECTOR(struct ut_loss) losses;  /* those that are worth a finding */
     struct UT_VECTOR(struct ut_rank_times) ranks;     /* of those that use MPI; ascending */
     struct UT_VECTOR(struct ut_thread_times) threads; /* with events, whether selected or not */
     uint64_t runtime_ns, most_useful_ns, mean_useful_ns;
@@ -115,44 +143,17 @@ struct ut_analysis {
     struct ut_bytes warnings; /* terminated texts */
 };
 
-struct ut_message_seen {
-    uint32_t from, to; /* locations; UT_NONE for an end that the trace lacks */
-    uint64_t sent_ns, received_ns, bytes;
-    uint32_t tag;
-};
-
-/* Is shown each event and message during the pass. */
-struct ut_listener {
-    void (*start)(struct ut_listener *self, const struct ut_trace *trace);
-    /* The path is the location's after the event, or UT_NONE once it has ended. A total's value has
-     * become its rate per second, from `since` up to the event. */
-    void (*event)(struct ut_listener *self, uint32_t location, const struct ut_trace_event *event,
-                  uint32_t path);
-    void (*message)(struct ut_listener *self, const struct ut_message_seen *message);
-    bool can_restart; /* the pass may be repeated if the archive has misstated its length */
-};
-
 /* The caller sets the profile and the selection, and zeroes the rest. The listener may be NULL.
  * Returns NULL, or why the trace cannot be analysed. Free the analysis in either case. */
-const char *ut_analyse(struct ut_analysis *analysis, struct ut_trace *trace,
+const char *ut_analyse(struct ut_analysis *analysis, struct ut_index *index,
                        struct ut_listener *listener);
 void ut_analysis_free(struct ut_analysis *analysis);
 
-static inline uint64_t ut_minus(uint64_t one, uint64_t other)
-{
-    return one > other ? one - other : 0;
-}
+/* A loss is reported if all waiting has the first weight, and it has the second or is the largest. */
+#define UT_UNHEALTHY 0.05
+#define UT_WORTH_NAMING 0.02
 
-static inline uint64_t ut_positive(int64_t ns)
-{
-    return ns > 0 ? (uint64_t)ns : 0;
-}
-
-/* That share of a time which `part` is of `whole`. */
-static inline uint64_t ut_share_of(uint64_t ns, uint64_t part, uint64_t whole)
-{
-    return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole + 0.5);
-}
+enum { UT_LEAST_LOSS_NS = 20000000 };
 
 /* What a loss weighs: its share of the time between MPI_Init and MPI_Finalize. Workers stand still
  * with their rank, so they count only for threads. */
@@ -162,6 +163,14 @@ static inline double ut_analysis_weight(const struct ut_analysis *analysis, uint
     uint64_t whole = analysis->capacity_ns + (of_threads ? analysis->workers_ns : 0);
 
     return (double)ns / (double)UT_MAX(whole, UT_MAX(ns, 1));
+}
+
+/* Orders structures that start with a ut_path_time. */
+static inline int ut_longest_first(const void *one, const void *other)
+{
+    const struct ut_path_time *a = one, *b = other;
+
+    return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns) : UT_COMPARE(a->path, b->path);
 }
 
 static inline bool ut_wait_is_at_openmp_barrier(const struct ut_profile *profile,

@@ -1,114 +1,152 @@
 #include "tool/analysis/causes.h"
 
-/* Most instants of a sampled run fall between samples, where the trace shows only an outer frame.
- * An instant in a sample counts for this many of those. */
-enum { SAMPLE_WEIGHT = 16 };
+#include "tool/analysis/owners.h"
+#include "tool/analysis/tally.h"
 
-/* Votes are whole numbers, so that their sums do not depend on the order of a map. */
-enum { VOTES_PER_INSTANT = 1024 };
+/* A rank is listed as waiting if it has one part in this many of what the first has. */
+enum { NOTABLE_PART = 4 };
 
-struct candidate {
-    uint32_t path;
-    uint64_t votes;
+struct winner {
+    uint32_t who;
+    uint64_t ns;
 };
 
-struct tally {
-    uint64_t votes;
-    struct candidate heaviest; /* by its own votes */
-    struct candidate deepest;  /* of those with a majority in their subtree */
-};
-
-void ut_causes_start(struct ut_causes *causes, const struct ut_pass *pass)
+/* For a map from number + 1|candidate to a time. In a tie the lowest wins, whatever the order of
+ * the map. */
+static struct winner *winners_of(const struct ut_map *map, size_t count)
 {
-    const struct ut_profile *profile = pass->analysis->profile;
-    uint64_t *own_ns = UT_NEW(uint64_t, profile->paths.count);
+    struct winner *winners = UT_NEW(struct winner, count);
 
-    for (size_t i = 0; i < profile->paths.count; i++) {
-        const struct ut_path *path = &profile->paths.items[i];
+    for (size_t i = 0; i < count; i++)
+        winners[i].who = UT_NONE;
+    UT_EACH_SLOT(slot, *map) {
+        struct winner *winner = &winners[UT_HIGH(slot->key) - 1];
 
-        own_ns[i] = path->sums.sampled_ns;
-        if (path->parent != UT_NO_PARENT)
-            own_ns[path->parent] = ut_minus(own_ns[path->parent], path->sums.sampled_ns);
+        if (slot->number > winner->ns ||
+            (slot->number == winner->ns && UT_LOW(slot->key) < winner->who))
+            *winner = (struct winner){ UT_LOW(slot->key), slot->number };
     }
-    *causes = (struct ut_causes){ .pass = pass, .own_samples_ns = own_ns };
+    return winners;
 }
 
-/* The trace cannot show a sample in a frame that is open anyway, but the profile has those. */
-static bool is_informative(const struct ut_causes *causes, const struct ut_observation *culprit)
+static void name_waiters_and_peers(const struct ut_pass *pass, const struct ut_wait_sums *sums)
 {
-    return culprit->is_sample ||
-           causes->own_samples_ns[culprit->path] >
-               causes->pass->analysis->profile->paths.items[culprit->path].sums.sampled_ns / 2;
-}
+    struct ut_wait *waits = pass->analysis->waits.items;
+    size_t count = pass->analysis->waits.count;
+    struct winner *waiters = winners_of(&sums->waiters, count);
+    struct winner *peers = winners_of(&sums->peers, count);
 
-void ut_causes_vote(struct ut_causes *causes, uint32_t wait, const struct ut_observation *culprit)
-{
-    if (culprit->path == UT_NONE)
-        return;
+    UT_EACH_SLOT(slot, sums->waiters) {
+        uint32_t wait = UT_HIGH(slot->key) - 1;
 
-    uint64_t timed = UT_PAIR(wait + 1, causes->pass->paths.timed[culprit->path]);
-    uint64_t weight = is_informative(causes, culprit) ? SAMPLE_WEIGHT : 1;
-
-    ut_map_slot(&causes->weights, UT_PAIR(wait + 1, culprit->path))->number += weight;
-    ut_map_slot(&causes->timed_weights, timed)->number += weight;
-    ut_map_slot(&causes->timed_instants, timed)->number++;
-}
-
-/* The time of a timed path is exact, so the weights only share it out among its sampled frames. */
-static uint64_t votes_of(const struct ut_causes *causes, const struct ut_map_slot *weight)
-{
-    uint64_t timed = UT_PAIR(UT_HIGH(weight->key), causes->pass->paths.timed[UT_LOW(weight->key)]);
-
-    return ut_share_of(VOTES_PER_INSTANT * ut_map_find(&causes->timed_instants, timed)->number,
-                       weight->number, ut_map_find(&causes->timed_weights, timed)->number);
-}
-
-static void count_votes(const struct ut_causes *causes, struct tally *tallies,
-                        struct ut_map *subtrees)
-{
-    const struct ut_path *paths = causes->pass->analysis->profile->paths.items;
-
-    UT_EACH_SLOT(slot, causes->weights) {
-        struct tally *tally = &tallies[UT_HIGH(slot->key) - 1];
-        struct candidate own = { UT_LOW(slot->key), votes_of(causes, slot) };
-
-        tally->votes += own.votes;
-        if (own.votes > tally->heaviest.votes ||
-            (own.votes == tally->heaviest.votes && own.path < tally->heaviest.path))
-            tally->heaviest = own;
-        /* A root would only say that the culprit is somewhere in the program. */
-        for (uint32_t at = own.path; paths[at].parent != UT_NO_PARENT; at = paths[at].parent)
-            ut_map_slot(subtrees, UT_PAIR(UT_HIGH(slot->key), at))->number += own.votes;
-    }
-}
-
-struct ut_cause *ut_causes_decide(struct ut_causes *causes)
-{
-    size_t count = causes->pass->analysis->waits.count;
-    struct tally *tallies = UT_NEW(struct tally, count);
-    struct ut_cause *decided = UT_NEW(struct ut_cause, count);
-    struct ut_map subtrees = { 0 };
-
-    count_votes(causes, tallies, &subtrees);
-    /* Those with a majority lie on one line from the root, and children have higher numbers. */
-    UT_EACH_SLOT(slot, subtrees) {
-        struct tally *tally = &tallies[UT_HIGH(slot->key) - 1];
-
-        if (2 * slot->number > tally->votes && UT_LOW(slot->key) > tally->deepest.path)
-            tally->deepest = (struct candidate){ UT_LOW(slot->key), slot->number };
+        if (slot->number >= waiters[wait].ns / NOTABLE_PART)
+            *UT_APPEND(&waits[wait].ranks) = UT_LOW(slot->key);
     }
     for (size_t i = 0; i < count; i++) {
-        struct candidate winner =
-            tallies[i].deepest.votes ? tallies[i].deepest : tallies[i].heaviest;
-
-        decided[i] = (struct ut_cause){ winner.votes ? winner.path : UT_NONE,
-                                        winner.votes / VOTES_PER_INSTANT };
+        UT_VECTOR_SORT(&waits[i].ranks, ut_ascending);
+        waits[i].peer = ut_thread_id_of(pass, peers[i].who);
     }
-    free(tallies);
-    free(causes->own_samples_ns);
-    ut_map_free(&subtrees);
-    ut_map_free(&causes->weights);
-    ut_map_free(&causes->timed_instants);
-    ut_map_free(&causes->timed_weights);
-    return decided;
+    free(waiters);
+    free(peers);
+}
+
+/* Gives the first charge of the next wait. */
+static size_t name_culprits(struct ut_tally *tally, size_t first)
+{
+    const struct ut_costs *costs = tally->costs;
+    const struct ut_charge *charges = costs->charges.items;
+    struct ut_wait *waits = costs->pass->analysis->waits.items, *wait = &waits[charges[first].wait];
+    double among_threads = 0;
+    size_t end = first;
+
+    ut_tally_clear(tally);
+    for (; end < costs->charges.count && charges[end].wait == charges[first].wait; end++) {
+        const struct ut_delay_costs *of = &costs->of[charges[end].delay];
+        uint32_t direct = costs->delays->all.items[charges[end].delay].wait;
+
+        for (size_t i = of->first; i < of->first + of->count; i++)
+            ut_tally_add(tally, &costs->parts.items[i], costs->parts.items[i].path,
+                         (double)charges[end].ns * costs->parts.items[i].share);
+        among_threads += waits[direct].is_of_threads ? (double)charges[end].ns : 0;
+    }
+    wait->own_thread = UT_NONE;
+    wait->culprit = wait->peer;
+    wait->cause = wait->cause_before = UT_NONE;
+    if (wait->peer.rank == UT_NONE || tally->locations.used.count == 0)
+        return end;
+    wait->culprit = ut_tally_culprit(tally);
+    wait->culprits_part = ut_tally_culprits(tally, &wait->culprits);
+    wait->cause = ut_tally_cause(tally);
+    wait->cause_before = ut_tally_call_after(tally, wait->cause);
+    if (wait->is_of_threads && 2 * among_threads > tally->all)
+        wait->own_thread = ut_largest_of(&tally->threads);
+    return end;
+}
+
+static int costliest_first(const void *one, const void *other)
+{
+    const struct ut_cause *a = one, *b = other;
+    int order = UT_COMPARE(b->waiting_ns + b->at_end_ns, a->waiting_ns + a->at_end_ns);
+
+    return order ? order : UT_COMPARE(UT_PAIR(a->kind, a->path), UT_PAIR(b->kind, b->path));
+}
+
+/* A delay's first part gets what rounding leaves, so that the causes add up to the waiting. */
+static void add_delay(const struct ut_costs *costs, uint32_t delay, struct ut_map *numbers,
+                      struct ut_map *ranks)
+{
+    const struct ut_pass *pass = costs->pass;
+    const struct ut_delay_costs *of = &costs->of[delay];
+    uint64_t all_at_end_ns = of->at_end_ns + of->after_end_ns;
+    uint64_t waiting_ns = of->waiting_ns, at_end_ns = all_at_end_ns;
+    uint32_t rank = ut_thread_id_of(pass, costs->delays->all.items[delay].location).rank;
+
+    for (size_t i = of->count; i-- > 0 && waiting_ns + at_end_ns > 0;) {
+        const struct ut_cost *cost = &costs->parts.items[of->first + i];
+        uint32_t path = cost->kind == UT_CAUSED_BY_CODE
+                            ? ut_cause_on(pass->profile, costs->owners, cost->path)
+                            : cost->path;
+        uint32_t number = UT_INDEX_IN(&pass->analysis->causes, numbers, UT_PAIR(cost->kind + 1, path),
+                                      ((struct ut_cause){ cost->kind, .path = path }));
+        struct ut_cause *cause = &pass->analysis->causes.items[number];
+        double share = i == 0 ? 1 : cost->share;
+        uint64_t own_ns = UT_MIN((uint64_t)(share * (double)of->waiting_ns), waiting_ns);
+        uint64_t own_at_end_ns = UT_MIN((uint64_t)(share * (double)all_at_end_ns), at_end_ns);
+
+        cause->waiting_ns += own_ns;
+        cause->at_end_ns += own_at_end_ns;
+        ut_map_slot(ranks, UT_PAIR(number + 1, rank))->number += own_ns + own_at_end_ns;
+        waiting_ns -= own_ns;
+        at_end_ns -= own_at_end_ns;
+    }
+}
+
+static void list_causes(const struct ut_costs *costs)
+{
+    struct ut_analysis *analysis = costs->pass->analysis;
+    struct ut_map numbers = { 0 }, ranks = { 0 };
+
+    for (uint32_t i = 0; i < costs->delays->all.count; i++)
+        add_delay(costs, i, &numbers, &ranks);
+
+    struct winner *culprits = winners_of(&ranks, analysis->causes.count);
+
+    for (size_t i = 0; i < analysis->causes.count; i++)
+        analysis->causes.items[i].culprit_rank = culprits[i].who;
+    UT_VECTOR_SORT(&analysis->causes, costliest_first);
+    free(culprits);
+    ut_map_free(&numbers);
+    ut_map_free(&ranks);
+}
+
+void ut_find_causes(const struct ut_costs *costs, const struct ut_wait_sums *sums)
+{
+    struct ut_tally tally;
+
+    name_waiters_and_peers(costs->pass, sums);
+    ut_tally_start(&tally, costs);
+    for (size_t first = 0; first < costs->charges.count;)
+        first = name_culprits(&tally, first);
+    ut_tally_free(&tally);
+    list_causes(costs);
 }

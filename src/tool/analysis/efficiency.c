@@ -10,7 +10,7 @@ static uint64_t stretched(uint64_t ns, double stretch, uint64_t most)
 
 static uint64_t span_of(const struct ut_pass_location *location)
 {
-    return ut_minus(location->ended_ns, location->began_ns);
+    return ut_minus(location->times.ended_ns, location->times.began_ns);
 }
 
 /* A pause is taken to be like the rest of the rank's time. */
@@ -23,16 +23,16 @@ static double stretch_of(const struct ut_pass *pass, const struct ut_pass_locati
 
 static struct ut_rank_times own_times(const struct ut_pass_location *location, double stretch)
 {
-    uint64_t whole = span_of(location), mpi_ns = stretched(location->mpi_ns, stretch, whole);
-    uint64_t waiting_ns = stretched(location->times.mpi_waiting_ns, stretch, mpi_ns);
-    uint64_t thread_waiting_ns = stretched(location->thread_waiting_ns, stretch, whole - mpi_ns);
+    uint64_t whole = span_of(location), mpi_ns = stretched(location->times.mpi_ns, stretch, whole);
+    uint64_t waiting_ns = stretched(location->times.thread.mpi_waiting_ns, stretch, mpi_ns);
+    uint64_t thread_waiting_ns = stretched(location->times.thread_waiting_ns, stretch, whole - mpi_ns);
     uint64_t no_core_in_mpi_ns =
-        stretched(ut_positive(location->no_core_in_mpi_ns), stretch, mpi_ns - waiting_ns);
-    uint64_t no_core_outside_ns = stretched(ut_positive(location->no_core_outside_ns), stretch,
+        stretched(ut_positive(location->times.no_core_in_mpi_ns), stretch, mpi_ns - waiting_ns);
+    uint64_t no_core_outside_ns = stretched(ut_positive(location->times.no_core_outside_ns), stretch,
                                             whole - mpi_ns - thread_waiting_ns);
 
     return (struct ut_rank_times){
-        .rank = location->rank,
+        .rank = location->times.thread.rank,
         .useful_ns = whole - mpi_ns - no_core_outside_ns,
         .mpi_ns = mpi_ns - no_core_in_mpi_ns,
         .no_core_ns = no_core_in_mpi_ns + no_core_outside_ns,
@@ -52,7 +52,7 @@ static void add_mpi_of_threads(const struct ut_pass *pass, const struct ut_pass_
     for (const struct ut_pass_location *other = main + 1;
          other < pass->locations + pass->location_count && other->owner == main->owner; other++) {
         struct ut_rank_times own = own_times(other, stretch);
-        uint64_t ns = stretched(other->held_up_main_ns, stretch, own.mpi_ns);
+        uint64_t ns = stretched(other->times.held_up_main_ns, stretch, own.mpi_ns);
 
         mpi_ns += ns;
         waiting_ns += ut_share_of(own.waiting_ns, ns, own.mpi_ns);
@@ -69,7 +69,7 @@ static void add_mpi_of_threads(const struct ut_pass *pass, const struct ut_pass_
 
 /* Over the ranks. */
 struct job_sums {
-    uint64_t began_ns, ended_ns, ideal_end_ns;
+    uint64_t began_ns, ended_ns;
     uint64_t late_ns; /* the longest work after MPI_Finalize, which all ranks leave together */
     long double useful_ns;
     long double teams_ns, teams_useful_ns; /* of all their threads, outside MPI */
@@ -78,7 +78,7 @@ struct job_sums {
 static void add_teams(const struct ut_pass *pass, const struct ut_pass_location *main,
                       const struct ut_rank_times *times, struct job_sums *sums)
 {
-    const struct ut_pass_process *process = ut_process_of(pass, main);
+    const struct ut_process_times *process = ut_process_of(pass, main);
     long double whole = (long double)times->useful_ns * UT_MAX(process->most_members, 1);
     long double useful = (long double)(times->useful_ns - times->thread_waiting_ns) +
                          (long double)process->workers_useful_ns * stretch_of(pass, main);
@@ -92,19 +92,32 @@ static void add_rank(struct ut_pass *pass, const struct ut_pass_location *main,
 {
     struct ut_analysis *analysis = pass->analysis;
     struct ut_rank_times times = own_times(main, stretch_of(pass, main));
-    uint64_t late_ns = ut_late_work_ns(pass, main);
+    uint64_t late_ns = main->late_ns;
 
     add_mpi_of_threads(pass, main, &times);
     times.useful_ns += late_ns;
-    times.critical_ns = ut_process_of(pass, main)->critical_ns;
     *UT_APPEND(&analysis->ranks) = times;
     analysis->most_useful_ns = UT_MAX(analysis->most_useful_ns, times.useful_ns);
     sums->useful_ns += times.useful_ns;
-    sums->began_ns = UT_MIN(sums->began_ns, main->began_ns);
-    sums->ended_ns = UT_MAX(sums->ended_ns, main->ended_ns);
-    sums->ideal_end_ns = UT_MAX(sums->ideal_end_ns, ut_minus(main->ended_ns, main->gained_ns));
+    sums->began_ns = UT_MIN(sums->began_ns, main->times.began_ns);
+    sums->ended_ns = UT_MAX(sums->ended_ns, main->times.ended_ns);
     sums->late_ns = UT_MAX(sums->late_ns, late_ns);
     add_teams(pass, main, &times, sums);
+}
+
+/* One record may stand for more time than the call that it falls into, so only sums are limited. */
+static struct ut_thread_times limit_parts(struct ut_thread_times times)
+{
+    uint64_t between_ns = UT_MIN(times.waiting_between_polls_ns, times.mpi_waiting_ns);
+    uint64_t asleep_ns = UT_MIN(times.waiting_asleep_ns, between_ns);
+
+    times.waiting_between_polls_ns = between_ns;
+    times.waiting_asleep_ns = asleep_ns;
+    times.waiting_no_core_ns = UT_MIN(times.waiting_no_core_ns, times.mpi_waiting_ns - asleep_ns);
+    times.between_polls_no_core_ns = UT_MIN(times.between_polls_no_core_ns, between_ns - asleep_ns);
+    times.thread_waiting_no_core_ns =
+        UT_MIN(times.thread_waiting_no_core_ns, times.thread_waiting_ns);
+    return times;
 }
 
 void ut_find_efficiency(struct ut_pass *pass)
@@ -114,23 +127,23 @@ void ut_find_efficiency(struct ut_pass *pass)
 
     for (const struct ut_pass_location *location = pass->locations;
          location < pass->locations + pass->location_count; location++) {
-        bool is_main = ut_is_main_of_rank(location);
+        bool is_main = location->is_main;
         /* Idle helpers of a rank would make its waiting in MPI look small. */
-        bool counts = location->kind == UT_LOCATION_MAIN &&
-                      (is_main || !pass->trace->uses_mpi || location->mpi_ns > 0);
+        bool counts = location->times.thread.kind == UT_LOCATION_MAIN &&
+                      (is_main || !pass->index->trace.uses_mpi || location->times.mpi_ns > 0);
 
-        if (!location->top || (!counts && !location->has_waited))
+        if (location->is_present && UT_IS_THREAD(location->times.thread.kind))
+            *UT_APPEND(&analysis->threads) = limit_parts(location->times.thread);
+        if (!location->is_present || (!counts && !location->times.has_waited))
             continue;
-        if (location->is_selected && !location->is_idle &&
-            !(location->is_worker && pass->analysis->selection.thread == UT_SELECT_ALL))
+        if (location->is_counted &&
+            !(location->times.thread.is_worker && pass->analysis->selection.thread == UT_SELECT_ALL))
             analysis->capacity_ns +=
-                location->ended_ns - UT_MIN(location->began_ns, location->ended_ns);
-        if (is_main && pass->trace->uses_mpi)
+                location->times.ended_ns - UT_MIN(location->times.began_ns, location->times.ended_ns);
+        if (is_main && pass->index->trace.uses_mpi)
             add_rank(pass, location, &sums);
     }
     analysis->runtime_ns = ut_minus(sums.ended_ns, sums.began_ns) + sums.late_ns;
-    analysis->ideal_runtime_ns =
-        UT_MAX(ut_minus(sums.ideal_end_ns, sums.began_ns) + sums.late_ns, analysis->most_useful_ns);
     analysis->mean_useful_ns = (uint64_t)(sums.useful_ns / UT_MAX(analysis->ranks.count, 1));
     analysis->openmp_efficiency =
         sums.teams_ns > 0 ? (double)(sums.teams_useful_ns / sums.teams_ns) : 1;

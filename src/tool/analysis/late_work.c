@@ -32,16 +32,14 @@ static uint64_t time_in_profile(const struct ut_profile *profile,
 
 uint64_t ut_late_work_ns(const struct ut_pass *pass, const struct ut_pass_location *main)
 {
-    const struct ut_profile *profile = pass->analysis->profile;
+    const struct ut_location_times *times = &main->times;
 
-    if (!main->has_finalized || pass->cut_ns != UINT64_MAX)
+    if (!times->has_finalized || pass->index->contents.facts.cut_ns != UINT64_MAX)
         return 0;
 
-    const struct ut_location *location = ut_path_finder_location(
-        &pass->paths, &pass->trace->locations.items[ut_index_of(pass, main)]);
-    uint64_t ns = ut_minus(time_in_profile(profile, location),
-                           ut_minus(main->ended_ns, main->times.first_ns));
-    bool is_notable = ns >= LEAST_NS && ns >= (pass->now + ns) / LEAST_PART;
+    uint64_t ns = ut_minus(time_in_profile(pass->profile, main->stored),
+                           ut_minus(times->ended_ns, times->thread.first_ns));
+    bool is_notable = ns >= LEAST_NS && ns >= (ut_index_length_ns(pass->index) + ns) / LEAST_PART;
 
-    return is_notable || has_worked(profile, main->rank) ? ns : 0;
+    return is_notable || has_worked(pass->profile, times->thread.rank) ? ns : 0;
 }

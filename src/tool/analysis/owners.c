@@ -87,3 +87,38 @@ uint32_t ut_cause_on(const struct ut_profile *profile, const uint32_t *owners, u
                ? around
                : owner;
 }
+
+uint32_t *ut_calls_find(const struct ut_profile *profile)
+{
+    uint32_t *calls = UT_NEW(uint32_t, profile->paths.count);
+    uint32_t *recorded = UT_NEW(uint32_t, profile->paths.count); /* the nearest call that is */
+    struct ut_map firsts = { 0 };
+
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_path *path = &profile->paths.items[i];
+        uint32_t above = path->parent == UT_NO_PARENT ? UT_NO_PARENT : recorded[path->parent];
+        struct ut_map_slot *slot =
+            ut_map_slot(&firsts, ut_key_of(UT_PAIR(above, path->region), path->site));
+
+        slot->number = slot->number ? slot->number : i + UINT64_C(1);
+        calls[i] = (uint32_t)(slot->number - 1);
+        recorded[i] = ut_region_is_frame(&profile->regions.items[path->region]) ? above : calls[i];
+    }
+    ut_map_free(&firsts);
+    free(recorded);
+    return calls;
+}
+
+uint32_t *ut_parallel_regions_find(const struct ut_profile *profile)
+{
+    uint32_t *regions = UT_NEW(uint32_t, profile->paths.count);
+
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        uint32_t parent = profile->paths.items[i].parent;
+
+        regions[i] = UT_CLASS_ROLE(ut_profile_class_of(profile, i)) == UT_ROLE_PARALLEL ? i
+                     : parent == UT_NO_PARENT ? UT_NO_PARENT
+                                              : regions[parent];
+    }
+    return regions;
+}

@@ -13,6 +13,18 @@ uint32_t *ut_owners_find(const struct ut_profile *profile);
  * has marked if that holds little else. UT_NO_PARENT stays as it is. */
 uint32_t ut_cause_on(const struct ut_profile *profile, const uint32_t *owners, uint32_t path);
 
+/* By path: the first that differs from it only in the frames of its stacks. The caller frees it. */
+uint32_t *ut_calls_find(const struct ut_profile *profile);
+
+/* By path: the innermost parallel region around it, or UT_NO_PARENT. The caller frees it. */
+uint32_t *ut_parallel_regions_find(const struct ut_profile *profile);
+
+static inline bool ut_path_is_within(const struct ut_profile *profile, uint32_t path, uint32_t top)
+{
+    return profile->paths.items[path].position - profile->paths.items[top].position <
+           profile->paths.items[top].subtree_size;
+}
+
 /* Whether it is a frame of the C library, or of that of C++, Fortran or OpenMP. */
 bool ut_region_is_of_runtime(const struct ut_region *region);
 

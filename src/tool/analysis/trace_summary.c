@@ -90,8 +90,6 @@ static void start(struct ut_listener *self, const struct ut_trace *trace)
 {
     struct ut_trace_summary *summary = (struct ut_trace_summary *)self;
 
-    ut_trace_summary_free(summary);
-    *summary = ut_trace_summary_for(summary->extract, summary->selection);
     summary->trace = trace;
     summary->line_numbers = UT_NEW(uint32_t, trace->locations.count);
     for (uint32_t i = 0; i < trace->locations.count; i++) {
@@ -121,7 +119,7 @@ static void take_event(struct ut_listener *self, uint32_t location,
     struct ut_trace_summary *summary = (struct ut_trace_summary *)self;
     const struct ut_extract *extract = summary->extract;
 
-    summary->end_ns = UT_MIN(event->time, extract->to_ns);
+    summary->end_ns = UT_MAX(summary->end_ns, UT_MIN(event->time, extract->to_ns));
     if (event->time > extract->to_ns)
         return;
     if (summary->line_numbers[location])
@@ -171,7 +169,7 @@ static void take_message(struct ut_listener *self, const struct ut_message_seen 
 struct ut_trace_summary ut_trace_summary_for(const struct ut_extract *extract,
                                              struct ut_selection selection)
 {
-    struct ut_trace_summary summary = { { start, take_event, take_message, true },
+    struct ut_trace_summary summary = { { start, take_event, take_message },
                                         extract,
                                         .selection = selection };
 

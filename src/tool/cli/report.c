@@ -1,14 +1,18 @@
 /* unitrace report: its flags, and where its output goes. */
 #include "tool/report/report.h"
+#include "run/launcher.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
 #include "tool/cli/window.h"
+#include "tool/index/builder.h"
+#include "tool/recover/link_module.h"
 #include "tool/runs/results.h"
 
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { FORMAT = UT_FIRST_KEY, RANK, PROCESS, THREAD, FLAT, ALL, JOB, NO_ANALYSIS, FROM, TO };
 enum format { UNCHOSEN = -1, TEXT, JSON, CSV, HTML };
@@ -162,6 +166,20 @@ static bool may_report(const struct request *request, const struct ut_results *r
     return false;
 }
 
+/* Gives whether this copy of the command is to write the report. A script that a launcher has
+ * started may run the command on one rank alone, so only the launcher's own children share it. */
+static bool share_with_ranks(void)
+{
+    if (!ut_launcher_may_have_others() || ut_launch()->daemon != getppid())
+        return true;
+
+    const struct ut_worker_link *link = ut_worker_link_start();
+
+    if (link)
+        ut_index_share_with_ranks(link);
+    return link ? link->worker == 0 : ut_launch()->rank == 0;
+}
+
 static int run(int argc, char **argv)
 {
     static struct ut_results results;
@@ -172,10 +190,13 @@ static int run(int argc, char **argv)
         return status;
     if (!read_operands(&request, argc, argv))
         return UT_EXIT_USAGE;
+    if (!share_with_ranks())
+        return UT_EXIT_DONE;
 
     bool is_done = ut_results_open(&results, request.run, request.job, request.selection) &&
                    may_report(&request, &results) && make_report(&request, &results);
 
+    ut_index_release_ranks();
     ut_results_close(&results);
     return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
 }
@@ -186,6 +207,7 @@ const struct ut_command ut_report_command = {
     "Show what is slow in a run, why, and where.",
     "[FLAGS] [RUN]",
     "Shows what is slow, why, and where the time went. RUN is a run's directory or\n"
-    "any OTF2 anchor file; the default is the newest run in this directory.",
+    "any OTF2 anchor file; the default is the newest run in this directory. Under a\n"
+    "launcher, as in 'mpirun -n 8 unitrace report', the ranks share the reading.",
     .flags = flags,
 };

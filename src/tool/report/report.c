@@ -192,27 +192,6 @@ static void number_page_rows(struct ut_report *report)
     UT_VECTOR_FREE(&chosen);
 }
 
-static void find_calls(struct ut_report *report)
-{
-    const struct ut_profile *profile = report->profile;
-    uint32_t *recorded = UT_NEW(uint32_t, profile->paths.count); /* the nearest call that is */
-    struct ut_map firsts = { 0 };
-
-    report->calls = UT_NEW(uint32_t, profile->paths.count);
-    for (uint32_t i = 0; i < profile->paths.count; i++) {
-        const struct ut_path *path = &profile->paths.items[i];
-        uint32_t above = path->parent == UT_NO_PARENT ? UT_NO_PARENT : recorded[path->parent];
-        struct ut_map_slot *slot =
-            ut_map_slot(&firsts, ut_key_of(UT_PAIR(above, path->region), path->site));
-
-        slot->number = slot->number ? slot->number : i + UINT64_C(1);
-        report->calls[i] = (uint32_t)(slot->number - 1);
-        recorded[i] = ut_region_is_frame(ut_region_on(profile, i)) ? above : report->calls[i];
-    }
-    ut_map_free(&firsts);
-    free(recorded);
-}
-
 static void sum_frames(struct ut_report *report)
 {
     const struct ut_profile *profile = report->profile;
@@ -238,7 +217,7 @@ void ut_report_prepare(struct ut_report *report)
     report->analysis = report->analysis ? report->analysis : &empty;
     ut_time_split_make(&report->time, report->profile, report->analysis);
     report->owners = ut_owners_find(report->profile);
-    find_calls(report);
+    report->calls = ut_calls_find(report->profile);
     sum_frames(report);
     report->rows = UT_NEW(struct ut_row, most);
     report->row_numbers = UT_NEW(uint32_t, most);

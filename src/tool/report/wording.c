@@ -25,6 +25,11 @@ const struct ut_wait_name ut_wait_names[UT_WAIT_STATES] = {
     [UT_AT_CONDITION] = { "condition", "Waiting for a condition",
                           "Speed up the thread that signals, or run fewer threads that wait for "
                           "it." },
+    [UT_LATE_POST] = { "late_post", "Late post",
+                       "Call MPI_Win_post earlier on the target, or even out the work before it." },
+    [UT_LATE_COMPLETE] = { "late_complete", "Late complete",
+                           "Call MPI_Win_complete as soon as the origin's accesses are issued, or "
+                           "even out the work before it." },
 };
 
 const struct ut_site *ut_site_in_program(const struct ut_profile *profile,
@@ -261,7 +266,8 @@ void ut_put_wait(struct ut_bytes *text, const struct ut_report *report, const st
         wait->peer.rank != wait->culprit.rank)
         ut_bytes_printf(text, " (by way of rank %" PRIu32 ")", wait->peer.rank);
     if (wait->cause != UT_NONE && report->calls[wait->cause] != report->calls[wait->path]) {
-        ut_bytes_printf(text, has_several_culprits(wait) ? ", of which each spends that time in "
+        ut_bytes_printf(text, wait->kind == UT_AT_LOCK ? ", which holds the lock in "
+                              : has_several_culprits(wait) ? ", of which each spends that time in "
                                                          : ", which spends that time in ");
         ut_put_cause(text, profile, wait->cause, wait->cause_before);
     }

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "results/recover/finish.h"
 #include "results/recover/liveness.h"
+#include "tool/index/to_profile.h"
 #include "tool/runs/late.h"
-#include "tool/trace/to_profile.h"
 
 #include <errno.h>
 #include <stdlib.h>

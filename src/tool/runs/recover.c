@@ -5,17 +5,16 @@
 #include "results/recover/finish.h"
 #include "results/recover/liveness.h"
 #include "results/recover/recovered_spool.h"
+#include "run/launcher.h"
 #include "run/lookup.h"
 #include "run/meeting.h"
-#include "run/mpi_modules.h"
 #include "run/rendezvous.h"
 #include "spool/sweep.h"
 #include "tool/recover/heartbeat.h"
-#include "tool/recover/worker_link.h"
+#include "tool/recover/link_module.h"
 #include "tool/runs/create.h"
 #include "tool/runs/locate.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,24 +30,6 @@ struct plan {
 };
 
 static struct ut_claim claim;
-
-static const struct ut_worker_link *start_link(void)
-{
-    char path[PATH_MAX];
-
-    if (!ut_launcher_may_have_others())
-        return NULL;
-
-    bool has_mpi = ut_mpi_modules_load_mpi(ut_launch()->mpi_abi, NULL, UT_MPI_C_LIBRARY, path);
-    void *module = has_mpi ? dlopen(path, RTLD_NOW) : NULL;
-    __typeof__(&unitrace_link_start) start =
-        module ? __extension__(__typeof__(start)) dlsym(module, "unitrace_link_start") : NULL;
-
-    if (!start && ut_launch()->rank == 0)
-        ut_say("warning: one process does all the work: %s",
-               has_mpi ? dlerror() : "no MPI that unitrace was built for suits this launcher");
-    return start ? start() : NULL;
-}
 
 /* A rank that was killed while it made its spool has not stored the program's name. */
 static void name_unclaimed(const struct ut_spool_files *spool_files, char *name, size_t size)
@@ -257,7 +238,7 @@ bool ut_recover_run(const char *given, const char *job)
         struct plan plan;
         uint64_t words[sizeof(struct plan) / sizeof(uint64_t)];
     } shared;
-    const struct ut_worker_link *link = start_link();
+    const struct ut_worker_link *link = ut_worker_link_start();
 
     if (link ? link->worker == 0 : ut_launch()->rank == 0)
         make_plan(&shared.plan, given, job);

@@ -21,20 +21,23 @@ bool ut_results_open(struct ut_results *results, const char *given, const char *
 void ut_results_close(struct ut_results *results)
 {
     ut_analysis_free(&results->analysis);
-    ut_trace_close(&results->trace);
+    ut_index_close(&results->index);
     ut_profile_close(&results->whole);
     ut_profile_close(&results->profile);
 }
 
 const char *ut_results_analyse(struct ut_results *results, struct ut_listener *listener)
 {
-    const char *problem = results->anchor[0] ? ut_trace_open(&results->trace, results->anchor)
-                                             : "the run has no trace";
+    const char *problem = results->anchor[0] ? NULL : "the run has no trace";
 
     /* A selected rank may wait for one that is not selected. */
     if (!problem && !ut_selects_everything(results->analysis.selection)) {
         problem = ut_profile_read(&results->whole, results->profile_path, UT_EVERYTHING);
         results->analysis.profile = &results->whole;
     }
-    return problem ? problem : ut_analyse(&results->analysis, &results->trace, listener);
+    if (problem)
+        return problem;
+    ut_index_open(&results->index, results->anchor,
+                  *results->profile.run_id ? results->analysis.profile : NULL);
+    return ut_analyse(&results->analysis, &results->index, listener);
 }

@@ -10,7 +10,7 @@ struct ut_results {
     struct ut_profile profile; /* of the selected locations */
     struct ut_profile
         whole; /* of all locations, if the analysis needs it and the selection has fewer */
-    struct ut_trace trace;
+    struct ut_index index;
     struct ut_analysis analysis;
 };
 
@@ -20,7 +20,7 @@ bool ut_results_open(struct ut_results *results, const char *given, const char *
                      struct ut_selection selection);
 void ut_results_close(struct ut_results *results);
 
-/* Fills the trace and the analysis. Returns NULL, or why the trace cannot be analysed. */
+/* Fills the analysis. Returns NULL, or why the trace cannot be analysed. */
 const char *ut_results_analyse(struct ut_results *results, struct ut_listener *listener);
 
 #endif

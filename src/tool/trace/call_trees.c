@@ -17,43 +17,34 @@ static struct ut_profile_row *current_row(const struct ut_call_tree *tree)
     return &tree->rows.items[innermost(tree)->row];
 }
 
-static uint32_t obtain_row(struct ut_call_tree *tree, uint32_t path)
+static void go_on_until(struct ut_call_tree *tree, uint64_t ns)
 {
-    struct ut_profile_row fresh = { .path = path, .min_ns = UINT64_MAX };
-
-    return UT_INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1), fresh);
+    if (tree->open.count > 0)
+        current_row(tree)->inclusive_ns += ns - tree->last_ns;
+    tree->last_ns = ns;
 }
 
-static uint32_t parent_of(const struct ut_call_trees *trees, uint32_t path)
+void ut_call_tree_enter(struct ut_call_tree *tree, uint32_t path, uint64_t ns)
 {
-    return trees->paths.items[path].parent;
+    uint32_t row = UT_INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1),
+                               ((struct ut_profile_row){ .path = path, .min_ns = UINT64_MAX }));
+
+    go_on_until(tree, ns);
+    *UT_NEXT(&tree->open) = (struct visit){ row, ns };
 }
 
-static void enter(struct ut_call_trees *trees, struct ut_call_tree *tree, struct ut_tree_path path)
+void ut_call_tree_leave(struct ut_call_tree *tree, bool is_call, uint64_t ns)
 {
-    uint64_t key = ut_key_of(UT_PAIR(path.parent, path.region), path.site);
-    uint32_t row = obtain_row(tree, UT_INDEX_IN(&trees->paths, &trees->by_key, key, path));
+    struct ut_profile_row *row = current_row(tree);
+    uint64_t took_ns = ns - innermost(tree)->entered;
 
-    *UT_APPEND(&tree->open) = (struct visit){ row, tree->last_ns };
-}
-
-static bool is_in_frame(const struct ut_call_trees *trees, const struct ut_call_tree *tree)
-{
-    uint32_t region = trees->paths.items[current_row(tree)->path].region;
-
-    return region < trees->trace->regions.count &&
-           trees->trace->regions.items[region].role == UT_TRACE_SAMPLED;
-}
-
-/* A run of samples in one function is no call of it. */
-static void leave(const struct ut_call_trees *trees, struct ut_call_tree *tree)
-{
-    uint64_t ns = tree->last_ns - innermost(tree)->entered;
-
-    if (!is_in_frame(trees, tree))
-        ut_profile_row_add(current_row(tree),
-                           &(struct ut_profile_row){ .visits = 1, .min_ns = ns, .max_ns = ns });
+    go_on_until(tree, ns);
     tree->open.count--;
+    if (!is_call)
+        return;
+    row->visits++;
+    row->min_ns = UT_MIN(row->min_ns, took_ns);
+    row->max_ns = UT_MAX(row->max_ns, took_ns);
 }
 
 static uint32_t first_kind_with_root_of(uint32_t kind)
@@ -70,30 +61,16 @@ bool ut_kind_adds_root(uint32_t kind)
     return ut_location_kind(kind)->has_call_tree && first_kind_with_root_of(kind) == kind;
 }
 
-static void enter_root(struct ut_call_trees *trees, struct ut_call_tree *tree)
+uint32_t ut_root_region_of(const struct ut_trace *trace, uint32_t kind)
 {
-    uint32_t kind = tree->location->kind, root = trees->trace->regions.count;
+    uint32_t root = trace->regions.count;
 
     /* Readings need a current path even where there is no call tree. */
     kind =
         first_kind_with_root_of(ut_location_kind(kind)->has_call_tree ? kind : UT_LOCATION_CREATED);
     while (kind-- > 0)
         root += ut_kind_adds_root(kind);
-    enter(trees, tree, (struct ut_tree_path){ UT_NO_PARENT, root, UT_NO_SITE });
-}
-
-/* A worker's parallel region hangs under the path that has forked it. */
-static uint32_t take_parent(const struct ut_call_trees *trees, struct ut_call_tree *tree,
-                            uint32_t region)
-{
-    if (UT_LIKELY(!tree->next_team) || !ut_trace_is_parallel(trees->trace, region))
-        return current_row(tree)->path;
-
-    const struct ut_map_slot *fork = ut_map_find(&trees->forks, tree->next_team);
-
-    tree->next_team = 0;
-    return fork && UT_HIGH(fork->number) != tree->location->thread ? UT_LOW(fork->number)
-                                                                   : current_row(tree)->path;
+    return root;
 }
 
 static struct ut_tree_readings *readings_of(struct ut_call_tree *tree, uint32_t metric)
@@ -181,21 +158,7 @@ void ut_call_trees_take(struct ut_call_trees *trees, uint32_t thread,
 {
     struct ut_call_tree *tree = &trees->trees[thread];
 
-    if (UT_UNLIKELY(tree->open.count == 0)) {
-        tree->last_ns = event->time;
-        enter_root(trees, tree);
-    }
-    current_row(tree)->inclusive_ns += event->time - tree->last_ns;
-    tree->last_ns = event->time;
     switch (event->type) {
-    case UT_TRACE_ENTER:
-        enter(
-            trees, tree,
-            (struct ut_tree_path){ take_parent(trees, tree, event->id), event->id, event->source });
-        break;
-    case UT_TRACE_LEAVE:
-        leave(trees, tree);
-        break;
     case UT_TRACE_VALUE:
         take_value(trees, tree, event);
         break;
@@ -220,88 +183,31 @@ void ut_call_trees_take(struct ut_call_trees *trees, uint32_t thread,
     case UT_TRACE_IO_END:
         end_transfer(trees, tree, event);
         break;
-    case UT_TRACE_FORK:
-        if (event->is_known)
-            ut_map_slot(&trees->forks, event->id + UINT64_C(1))->number =
-                UT_PAIR(thread, current_row(tree)->path);
-        break;
-    case UT_TRACE_TEAM:
-        tree->next_team = event->id + 1;
-        break;
     default:
         break;
     }
 }
 
-void ut_call_trees_begin_rank(struct ut_call_trees *trees, uint32_t first_location, uint32_t count)
+void ut_call_trees_start(struct ut_call_trees *trees, struct ut_trace *trace, uint32_t threads)
 {
-    trees->trees = UT_NEW(struct ut_call_tree, count);
-    trees->count = count;
-    for (uint32_t i = 0; i < count; i++)
-        trees->trees[i].location = &trees->trace->locations.items[first_location + i];
+    *trees = (struct ut_call_trees){ trace, UT_NEW(struct ut_call_tree, threads), .count = threads };
 }
 
-/* The paths above a worker's parallel regions get rows too, with time and without visits. */
-static void derive_inclusive_times(const struct ut_call_trees *trees, struct ut_call_tree *tree)
+void ut_call_tree_free(struct ut_call_tree *tree)
 {
-    struct ut_ids paths = { 0 };
-
-    for (size_t i = 0; i < tree->rows.count; i++) {
-        uint32_t path = tree->rows.items[i].path;
-
-        *UT_APPEND(&paths) = path;
-        if (parent_of(trees, path) != UT_NO_PARENT)
-            obtain_row(tree, parent_of(trees, path));
-    }
-    UT_VECTOR_SORT(&paths, ut_ascending);
-    for (size_t i = paths.count; i-- > 0;) {
-        uint32_t path = paths.items[i], parent = parent_of(trees, path);
-        uint64_t ns = tree->rows.items[obtain_row(tree, path)].inclusive_ns;
-
-        if (parent != UT_NO_PARENT)
-            tree->rows.items[obtain_row(tree, parent)].inclusive_ns += ns;
-    }
-    UT_VECTOR_FREE(&paths);
-}
-
-const struct ut_call_tree *ut_call_trees_finish(struct ut_call_trees *trees, uint32_t thread)
-{
-    struct ut_call_tree *tree = &trees->trees[thread];
-
-    if (tree->open.count == 0)
-        return tree;
-    if (!ut_location_kind(tree->location->kind)->has_call_tree)
-        tree->rows.items[0].inclusive_ns = 0;
-    else
-        leave(trees, tree);
-    derive_inclusive_times(trees, tree);
-
-    struct ut_profile_row root = tree->rows.items[0];
-    struct ut_profile_row *last = &UT_LAST(tree->rows);
-
-    tree->rows.items[0] = *last;
-    *last = root;
-    return tree;
-}
-
-void ut_call_trees_end_rank(struct ut_call_trees *trees)
-{
-    for (struct ut_call_tree *tree = trees->trees; tree < trees->trees + trees->count; tree++) {
-        UT_VECTOR_FREE(&tree->rows);
-        UT_VECTOR_FREE(&tree->cells);
-        UT_VECTOR_FREE(&tree->readings);
-        UT_VECTOR_FREE(&tree->open);
-        ut_map_free(&tree->places);
-        ut_map_free(&tree->by_metric);
-    }
-    free(trees->trees);
-    ut_map_free(&trees->forks);
-    ut_map_free(&trees->collectives);
-    ut_map_free(&trees->transfers);
+    UT_VECTOR_FREE(&tree->rows);
+    UT_VECTOR_FREE(&tree->cells);
+    UT_VECTOR_FREE(&tree->readings);
+    UT_VECTOR_FREE(&tree->open);
+    ut_map_free(&tree->places);
+    ut_map_free(&tree->by_metric);
 }
 
 void ut_call_trees_free(struct ut_call_trees *trees)
 {
-    UT_VECTOR_FREE(&trees->paths);
-    ut_map_free(&trees->by_key);
+    for (uint32_t i = 0; i < trees->count; i++)
+        ut_call_tree_free(&trees->trees[i]);
+    free(trees->trees);
+    ut_map_free(&trees->collectives);
+    ut_map_free(&trees->transfers);
 }

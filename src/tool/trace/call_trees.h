@@ -9,9 +9,7 @@
  * root; this is true of the first kind for each. */
 bool ut_kind_adds_root(uint32_t kind);
 
-struct ut_tree_path {
-    uint32_t parent, region, site;
-};
+uint32_t ut_root_region_of(const struct ut_trace *trace, uint32_t kind);
 
 /* All readings of one of the trace's metrics on one location. */
 struct ut_tree_readings {
@@ -28,8 +26,7 @@ struct ut_tree_cell {
 };
 
 struct ut_call_tree {
-    const struct ut_trace_location *location;
-    struct ut_profile_rows rows; /* times are exclusive until the tree ends */
+    struct ut_profile_rows rows; /* with exclusive times; the root is first */
     struct UT_VECTOR(struct ut_tree_cell) cells;
     struct UT_VECTOR(struct ut_tree_readings) readings;
 
@@ -37,32 +34,27 @@ struct ut_call_tree {
     struct ut_map places;                /* 0|path + 1 -> row + 1; metric + 1|path -> cell + 1 */
     struct ut_map by_metric;             /* metric + 1 -> readings + 1 */
     uint64_t last_ns;
-    uint32_t next_team; /* plus 1: the team that has begun, until its parallel region is entered */
 };
 
-/* A zeroed struct with a trace is ready. The paths are those of all ranks so far. */
+/* Those of one process. */
 struct ut_call_trees {
     struct ut_trace *trace;
-    struct UT_VECTOR(struct ut_tree_path) paths; /* parents come first */
-    struct ut_map by_key;                        /* -> path + 1 */
-
-    struct ut_call_tree *trees; /* of the current rank, by thread */
+    struct ut_call_tree *trees; /* by thread */
     uint32_t count;
-    struct ut_map forks;       /* team + 1 -> the thread|path of its newest fork */
     struct ut_map collectives; /* request -> the thread|row that has started it */
     struct ut_map transfers;   /* handle and request -> whether it writes */
 };
 
-/* A rank's locations follow each other in the trace, from its thread 0 on. */
-void ut_call_trees_begin_rank(struct ut_call_trees *trees, uint32_t first_location, uint32_t count);
+void ut_call_trees_start(struct ut_call_trees *trees, struct ut_trace *trace, uint32_t threads);
 
-/* Events must come in the order of time, for workers to find the path that has forked them. */
+/* A thread enters its root before its first event, and leaves it after its last. */
+void ut_call_tree_enter(struct ut_call_tree *tree, uint32_t path, uint64_t ns);
+void ut_call_tree_leave(struct ut_call_tree *tree, bool is_call, uint64_t ns);
+
+/* For any other event. */
 void ut_call_trees_take(struct ut_call_trees *trees, uint32_t thread,
                         const struct ut_trace_event *event);
-
-/* After the rank's last event. The tree's own root is then its last row, as the profile needs. */
-const struct ut_call_tree *ut_call_trees_finish(struct ut_call_trees *trees, uint32_t thread);
-void ut_call_trees_end_rank(struct ut_call_trees *trees);
+void ut_call_tree_free(struct ut_call_tree *tree);
 void ut_call_trees_free(struct ut_call_trees *trees);
 
 #endif

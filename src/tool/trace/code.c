@@ -49,6 +49,15 @@ static enum ut_trace_role role_of_mpi(const char *name)
     return ut_names_mpi_call(name, "MPI_Finalize") ? UT_TRACE_FINALIZE : UT_TRACE_MPI;
 }
 
+static enum ut_epoch_call epoch_call_of(const char *name)
+{
+    return starts(name, "MPI_Win_post")       ? UT_WIN_POST
+           : starts(name, "MPI_Win_start")    ? UT_WIN_START
+           : starts(name, "MPI_Win_complete") ? UT_WIN_COMPLETE
+           : starts(name, "MPI_Win_wait") || starts(name, "MPI_Win_test") ? UT_WIN_WAIT
+                                                                          : UT_NO_EPOCH_CALL;
+}
+
 static const struct {
     const char *name;
     enum ut_trace_role role;
@@ -136,7 +145,7 @@ static void resolve_regions(const struct ut_records *records)
             *UT_APPEND(&trace->regions) =
                 (struct ut_trace_region){ name, file, record->region.line,
                                           class_of(record, paradigm),
-                                          role_of(record, name, paradigm) };
+                                          role_of(record, name, paradigm), epoch_call_of(name) };
             slot->number = trace->regions.count;
         }
         if (record->region.paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM &&
@@ -148,6 +157,8 @@ static void resolve_regions(const struct ut_records *records)
     UT_EACH_RECORD(record, UT_RECORD_CONTEXT)
         ut_trace_name(trace, UT_SPACE_CONTEXT, record->ref,
                       ut_trace_find(trace, UT_SPACE_REGION, record->context.region));
+    for (uint32_t ref = 0; ref < 2 * records->of_kind[UT_RECORD_REGION].count; ref++)
+        *UT_APPEND(&trace->regions_by_ref) = ut_trace_find(trace, UT_SPACE_REGION, ref);
     ut_map_free(&seen);
 }
 

@@ -43,14 +43,23 @@ static void leave(struct ut_stream *stream, uint64_t ticks, uint32_t region)
         ut_stream_leave(stream, ticks, region);
 }
 
+static uint32_t find_region(struct ut_stream *stream, OTF2_RegionRef ref)
+{
+    const struct ut_ids *regions = &stream->trace->regions_by_ref;
+
+    return UT_LIKELY(ref < regions->count && regions->items[ref] != UT_NONE)
+               ? regions->items[ref]
+               : find(stream, UT_SPACE_REGION, ref);
+}
+
 static OTF2_CallbackCode on_enter(RECORD, OTF2_RegionRef region)
 {
-    return GO_ON(enter(stream, ticks, find(stream, UT_SPACE_REGION, region), attributes));
+    return GO_ON(enter(stream, ticks, find_region(stream, region), attributes));
 }
 
 static OTF2_CallbackCode on_leave(RECORD, OTF2_RegionRef region)
 {
-    return GO_ON(leave(stream, ticks, find(stream, UT_SPACE_REGION, region)));
+    return GO_ON(leave(stream, ticks, find_region(stream, region)));
 }
 
 static OTF2_CallbackCode on_context_enter(RECORD, OTF2_CallingContextRef context,
@@ -333,6 +342,52 @@ static OTF2_CallbackCode on_collective_done(RECORD, COLLECTIVE, uint64_t request
         explain(stream, place_of_request(stream, request), UT_TRACE_COLLECTIVE_BEGIN, event));
 }
 
+static OTF2_CallbackCode on_group_sync(RECORD, OTF2_RmaSyncLevel level, OTF2_RmaWinRef ref, OTF2_GroupRef with)
+{
+    const struct ut_trace *trace = ((struct ut_stream *)stream)->trace;
+    const struct ut_map_slot *slot = ut_map_find(&trace->by_ref, UT_PAIR(UT_SPACE_GROUP, with));
+    const struct ut_trace_group *group = slot ? slot->pointer : NULL;
+    uint32_t window = find(stream, UT_SPACE_WINDOW, ref);
+
+    for (uint32_t i = 0; group && window != UT_NONE && i < group->size; i++) {
+        struct ut_trace_event *event = ut_stream_add(
+            stream, group->ranks[i] == UT_NONE ? UT_TRACE_MARK : UT_TRACE_EPOCH_SYNC, ticks);
+
+        event->id = window;
+        event->peer = group->ranks[i];
+        event->tag = level != OTF2_RMA_SYNC_LEVEL_NONE;
+    }
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static void add_window_lock(struct ut_stream *stream, enum ut_trace_type type, uint64_t ticks,
+                            OTF2_RmaWinRef ref, uint32_t target, bool is_exclusive)
+{
+    uint32_t window = find(stream, UT_SPACE_WINDOW, ref);
+
+    if (window == UT_NONE)
+        return;
+
+    struct ut_trace_event *event = ut_stream_add(stream, type, ticks);
+
+    event->id = window;
+    event->peer = world_rank(stream, window, target);
+    event->tag = is_exclusive;
+}
+
+#define WINDOW_LOCK OTF2_RmaWinRef window, uint32_t target, UT_UNUSED uint64_t lock
+
+static OTF2_CallbackCode on_window_lock(RECORD, WINDOW_LOCK, OTF2_LockType type)
+{
+    return GO_ON(add_window_lock(stream, UT_TRACE_WINDOW_LOCK, ticks, window, target,
+                                 type == OTF2_LOCK_EXCLUSIVE));
+}
+
+static OTF2_CallbackCode on_window_unlock(RECORD, WINDOW_LOCK)
+{
+    return GO_ON(add_window_lock(stream, UT_TRACE_WINDOW_UNLOCK, ticks, window, target, false));
+}
+
 static void add_keyed(struct ut_stream *stream, enum ut_trace_type type, uint64_t ticks,
                       uint64_t key)
 {
@@ -417,7 +472,7 @@ static void add_off_core(struct ut_stream *stream, uint64_t ticks, enum ut_off_c
                          uint64_t total_ns)
 {
     /* Sums of these must fit a signed number, whatever the file says. */
-    total_ns = UT_MIN(total_ns, UINT64_C(1) << 60);
+    total_ns = UT_MIN(total_ns, UT_LONGEST_NS);
     if (total_ns <= stream->off_core_ns[kind])
         return;
 
@@ -547,6 +602,10 @@ bool ut_stream_listen(struct ut_stream *stream)
     ON(MpiCollectiveEnd, on_collective_end);
     ON(RmaCollectiveBegin, on_collective_begin);
     ON(RmaCollectiveEnd, on_window_end);
+    ON(RmaGroupSync, on_group_sync);
+    ON(RmaRequestLock, on_window_lock);
+    ON(RmaAcquireLock, on_window_lock);
+    ON(RmaReleaseLock, on_window_unlock);
     ON(NonBlockingCollectiveRequest, on_collective_posted);
     ON(NonBlockingCollectiveComplete, on_collective_done);
     ON(ThreadAcquireLock, on_acquire);

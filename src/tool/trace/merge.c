@@ -1,30 +1,6 @@
 #include "tool/trace/merge.h"
 
-#include "tool/trace/progress.h"
-
-#include <sys/resource.h>
-
-enum {
-    SPARE_DESCRIPTORS = 32,
-    EVENTS_IN_CACHE = 16384,
-    LEAST_LOOKAHEAD = 256,
-    MOST_LOOKAHEAD = 1024,
-    EVENTS_BETWEEN_NEWS = 1 << 16,
-};
-
-/* Some centuries, so that sums of times do not wrap. */
-#define LONGEST_NS (UINT64_C(1) << 62)
-
-bool ut_merge_has_descriptors(uint32_t locations)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return true;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_max >= (rlim_t)locations + SPARE_DESCRIPTORS;
-}
+enum { MOST_SPILLED_IN_MEMORY = 1 << 17, FEWEST_AT_ONCE = 16 }; /* events */
 
 static struct ut_merge_head head_of(const struct ut_merge *merge, uint32_t index)
 {
@@ -55,73 +31,84 @@ static void sink(struct ut_merge *merge, uint32_t place)
     heap[place] = head;
 }
 
-static uint64_t nanoseconds(const struct ut_merge *merge, uint64_t ticks)
+bool ut_merge_open(struct ut_merge *merge, struct ut_trace *view, uint32_t first, uint32_t count,
+                   FILE *spill)
 {
-    return (uint64_t)UT_MIN((double)ticks * merge->ns_per_tick, (double)LONGEST_NS);
-}
+    uint32_t share = UT_MAX(MOST_SPILLED_IN_MEMORY / count, FEWEST_AT_ONCE);
 
-void ut_merge_open(struct ut_merge *merge, struct ut_trace *trace, uint32_t first, uint32_t count)
-{
     *merge = (struct ut_merge){
-        .trace = trace,
         .streams = UT_NEW(struct ut_stream, count),
         .heap = UT_NEW(struct ut_merge_head, count),
-        .first = first,
         .count = count,
-        .lookahead = UT_MIN(UT_MAX(EVENTS_IN_CACHE / count, LEAST_LOOKAHEAD), MOST_LOOKAHEAD),
-        .zero_ticks = trace->first_ticks,
-        .ns_per_tick = 1e9 / (double)trace->ticks_per_second,
+        .at_once = spill ? UT_MIN(share, UT_EVENTS_AT_ONCE) : UT_EVENTS_AT_ONCE,
+        .first_ticks = UINT64_MAX,
+        .spill = spill,
     };
     for (uint32_t i = 0; i < count; i++) {
         struct ut_stream *stream = &merge->streams[i];
 
-        ut_stream_open(stream, trace, first + i);
-        ut_stream_fill(stream, 2 * merge->lookahead);
+        ut_stream_open(stream, view, first + i);
+        if (spill && !ut_stream_spill(stream, spill))
+            return false;
+        ut_stream_fill(stream, merge->at_once);
         if (stream->count > 0) {
             merge->heap[merge->live++] = head_of(merge, i);
-            merge->zero_ticks = UT_MIN(merge->zero_ticks, stream->events->time);
+            merge->first_ticks = UT_MIN(merge->first_ticks, stream->events->time);
         }
     }
     for (uint32_t place = merge->live; place-- > 0;)
         sink(merge, place);
-    merge->length_ns =
-        nanoseconds(merge, trace->first_ticks - merge->zero_ticks + trace->length_ticks);
+    return true;
 }
 
-static void show_progress(const struct ut_merge *merge)
+static uint32_t end_of_ready(const struct ut_stream *stream)
 {
-    double part = (double)merge->event.time / (double)UT_MAX(merge->length_ns, 1);
-
-    ut_progress_show((merge->first + merge->count * UT_MIN(part, 1)) /
-                     (double)merge->trace->locations.count);
+    return stream->count - (stream->reader ? UT_LOOKAHEAD : 0);
 }
 
-const struct ut_trace_event *ut_merge_next(struct ut_merge *merge, uint32_t *location)
+static void replace_top(struct ut_merge *merge)
 {
-    if (merge->live == 0)
-        return NULL;
-
     struct ut_stream *stream = &merge->streams[merge->heap->stream];
 
-    *location = merge->first + merge->heap->stream;
-    merge->event = stream->events[stream->next++];
-    merge->event.time = nanoseconds(merge, merge->event.time - merge->zero_ticks);
-    if (UT_UNLIKELY(stream->count - stream->next <= merge->lookahead && stream->reader))
-        ut_stream_fill(stream, 2 * merge->lookahead);
-    if (UT_LIKELY(stream->next < stream->count))
+    if (stream->next == end_of_ready(stream) && ut_stream_has_more(stream))
+        ut_stream_fill(stream, merge->at_once);
+    if (stream->next < stream->count)
         *merge->heap = head_of(merge, merge->heap->stream);
     else
         *merge->heap = merge->heap[--merge->live];
     sink(merge, 0);
-    if (UT_UNLIKELY(++merge->events % EVENTS_BETWEEN_NEWS == 0))
-        show_progress(merge);
-    return &merge->event;
+}
+
+bool ut_merge_next(struct ut_merge *merge, struct ut_event_run *run)
+{
+    if (merge->has_given)
+        replace_top(merge);
+    if (!(merge->has_given = merge->live > 0))
+        return false;
+
+    const struct ut_merge_head *heap = merge->heap;
+    struct ut_stream *stream = &merge->streams[heap->stream];
+    uint32_t first = stream->next, end = end_of_ready(stream);
+
+    if (merge->live == 1) {
+        stream->next = end;
+    } else {
+        struct ut_merge_head second = heap[1 + (merge->live > 2 && is_before(heap[2], heap[1]))];
+
+        while (++stream->next < end && !is_before(second, head_of(merge, heap->stream)))
+            continue;
+    }
+    *run = (struct ut_event_run){ stream->events + first, stream->next - first, heap->stream,
+                                  stream->next == stream->count && !ut_stream_has_more(stream) };
+    return true;
 }
 
 void ut_merge_close(struct ut_merge *merge)
 {
     for (uint32_t i = 0; i < merge->count; i++)
         ut_stream_close(&merge->streams[i]);
+    if (merge->spill)
+        fclose(merge->spill);
     free(merge->streams);
     free(merge->heap);
 }

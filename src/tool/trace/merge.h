@@ -1,4 +1,4 @@
-/* The events of some of an archive's locations, in the order of their times. */
+/* The events of one process's locations, in the order of their times. */
 #ifndef UT_TRACE_MERGE_H
 #define UT_TRACE_MERGE_H
 
@@ -11,26 +11,29 @@ struct ut_merge_head {
 };
 
 struct ut_merge {
-    struct ut_trace *trace;
     struct ut_stream *streams;
     struct ut_merge_head *heap;
-    uint32_t first, count, live;
-    uint32_t lookahead;
-    uint64_t zero_ticks;
-    uint64_t length_ns; /* as the archive states it */
-    double ns_per_tick;
-    uint64_t events;
-    struct ut_trace_event event;
+    uint32_t count, live;
+    uint32_t at_once;     /* events of each stream */
+    uint64_t first_ticks; /* UINT64_MAX without events */
+    FILE *spill;          /* or NULL */
+    bool has_given;       /* events of the stream on top of the heap */
 };
 
-/* Each location needs a descriptor. This raises the limit on them, and returns false if that is too
- * low all the same. */
-bool ut_merge_has_descriptors(uint32_t locations);
+/* Events of one stream that follow each other. */
+struct ut_event_run {
+    const struct ut_trace_event *events;
+    uint32_t count, stream;
+    bool is_last; /* of that stream */
+};
 
-void ut_merge_open(struct ut_merge *merge, struct ut_trace *trace, uint32_t first, uint32_t count);
+/* With a spill, the locations are read one after the other into that empty file, which the merge
+ * then owns. False if it cannot be written. Close the merge in either case. */
+bool ut_merge_open(struct ut_merge *merge, struct ut_trace *view, uint32_t first, uint32_t count,
+                   FILE *spill);
 
-/* NULL at the end. The event lasts until the next call. */
-const struct ut_trace_event *ut_merge_next(struct ut_merge *merge, uint32_t *location);
+/* False at the end. The events last until the next call. */
+bool ut_merge_next(struct ut_merge *merge, struct ut_event_run *run);
 void ut_merge_close(struct ut_merge *merge);
 
 #endif

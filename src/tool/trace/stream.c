@@ -1,7 +1,9 @@
 #include "tool/trace/stream.h"
 
+#include "base/files.h"
 #include "tool/trace/files.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <otf2/otf2.h>
 #include <stdio.h>
@@ -59,7 +61,7 @@ static void end(struct ut_stream *stream)
 {
     find_cut(stream);
     if (stream->left_early)
-        leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
+        ut_stream_end_crossed(stream);
     /* Other threads may well be at work when a program ends. */
     stream->trace->ends_early |=
         stream->is_damaged || (stream->location->thread == 0 && stream->open.count > 0);
@@ -79,16 +81,36 @@ void ut_stream_open(struct ut_stream *stream, struct ut_trace *trace, uint32_t l
 
     stream->records_left = file.most_records;
     stream->is_damaged = !file.is_whole;
-    if (file.most_records > 0) {
-        if (!stream->location->is_mapped)
-            read_local_definitions(stream);
-        stream->location->is_mapped = true;
+    if (file.most_records > 0 && trace->reader) {
+        read_local_definitions(stream);
         stream->reader = OTF2_Reader_GetEvtReader(trace->reader, stream->location->ref);
     }
     if (!stream->reader || !ut_stream_listen(stream)) {
         stream->is_damaged = true;
         end(stream);
     }
+}
+
+void ut_stream_grow(struct ut_stream *stream)
+{
+    stream->capacity += stream->capacity / 2 + 16;
+    stream->events = ut_must(realloc(stream->events, stream->capacity * sizeof *stream->events));
+}
+
+static void read_spilled(struct ut_stream *stream, uint32_t wanted)
+{
+    uint64_t count = UT_MIN(ut_minus(wanted, stream->count), stream->spill_left);
+
+    while (stream->capacity < wanted)
+        ut_stream_grow(stream);
+    if (!ut_read_at(fileno(stream->spill), stream->events + stream->count,
+                    count * sizeof *stream->events, stream->spill_at * sizeof *stream->events)) {
+        ut_say("cannot read a temporary file back: %s", strerror(errno));
+        exit(EXIT_FAILURE);
+    }
+    stream->count += (uint32_t)count;
+    stream->spill_at += count;
+    stream->spill_left -= count;
 }
 
 void ut_stream_fill(struct ut_stream *stream, uint32_t wanted)
@@ -99,6 +121,8 @@ void ut_stream_fill(struct ut_stream *stream, uint32_t wanted)
     stream->count -= stream->next;
     stream->dropped += stream->next;
     stream->next = 0;
+    if (stream->spill_left > 0)
+        read_spilled(stream, wanted);
     while (stream->reader && stream->count < wanted) {
         uint64_t asked = UT_MIN(wanted - stream->count, stream->records_left), count = 0;
 
@@ -110,6 +134,25 @@ void ut_stream_fill(struct ut_stream *stream, uint32_t wanted)
     }
 }
 
+bool ut_stream_spill(struct ut_stream *stream, FILE *spill)
+{
+    uint64_t count = 0;
+
+    stream->spill = spill;
+    stream->spill_at = (uint64_t)ftello(spill) / sizeof *stream->events;
+    do {
+        ut_stream_fill(stream, UT_EVENTS_AT_ONCE);
+        stream->next = stream->count - (stream->reader ? UT_LOOKAHEAD : 0);
+        if (stream->next > 0)
+            count += fwrite(stream->events, sizeof *stream->events, stream->next, spill);
+    } while (stream->reader && !ferror(spill));
+    free(stream->events);
+    stream->events = NULL;
+    stream->next = stream->count = stream->capacity = 0;
+    stream->spill_left = count;
+    return fflush(spill) == 0 && !ferror(spill);
+}
+
 void ut_stream_close(struct ut_stream *stream)
 {
     if (stream->reader)
@@ -118,39 +161,16 @@ void ut_stream_close(struct ut_stream *stream)
     UT_VECTOR_FREE(&stream->open);
 }
 
-struct ut_trace_event *ut_stream_add(struct ut_stream *stream, enum ut_trace_type type,
-                                     uint64_t ticks)
+void ut_stream_end_crossed(struct ut_stream *stream)
 {
-    if (UT_UNLIKELY(stream->count == stream->capacity)) {
-        stream->capacity += stream->capacity / 2 + 16;
-        stream->events =
-            ut_must(realloc(stream->events, stream->capacity * sizeof *stream->events));
-    }
-    stream->last_ticks = UT_MAX(stream->last_ticks, ticks);
-    stream->events[stream->count] =
-        (struct ut_trace_event){ .time = stream->last_ticks, .type = (uint8_t)type };
-    return &stream->events[stream->count++];
-}
-
-void ut_stream_enter(struct ut_stream *stream, uint64_t ticks, uint32_t region, uint32_t source,
-                     uint32_t stack)
-{
-    if (UT_UNLIKELY(stream->left_early))
-        leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
-
-    struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_ENTER, ticks);
-
-    event->id = region;
-    event->source = source;
-    event->stack = stack;
-    *UT_APPEND(&stream->open) = region;
+    leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
 }
 
 /* Two leaves may be swapped, or the inner one missing. The next enter or leave tells which. */
-static void leave_out_of_order(struct ut_stream *stream, uint64_t ticks, uint32_t region)
+static void leave_outer(struct ut_stream *stream, uint64_t ticks, uint32_t region)
 {
     if (stream->left_early)
-        leave_down_to(stream, stream->left_early - 1, stream->last_ticks);
+        ut_stream_end_crossed(stream);
 
     size_t top = stream->open.count, depth = top;
 
@@ -167,12 +187,12 @@ static void leave_out_of_order(struct ut_stream *stream, uint64_t ticks, uint32_
     }
 }
 
-void ut_stream_leave(struct ut_stream *stream, uint64_t ticks, uint32_t region)
+void ut_stream_leave_out_of_order(struct ut_stream *stream, uint64_t ticks, uint32_t region)
 {
     size_t depth = stream->open.count;
 
-    if (UT_LIKELY(depth > 0 && stream->open.items[depth - 1] == region))
+    if (depth > 0 && stream->open.items[depth - 1] == region)
         leave_down_to(stream, depth - 1 - (depth > 1 && stream->left_early == depth - 1), ticks);
     else
-        leave_out_of_order(stream, ticks, region);
+        leave_outer(stream, ticks, region);
 }

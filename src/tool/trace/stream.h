@@ -4,6 +4,8 @@
 
 #include "tool/trace/trace.h"
 
+#include <stdio.h>
+
 /* OTF2 tells what a request, a collective or a fork is only at its end. If that end is near enough,
  * it is copied into the beginning, which then `is_known`. */
 enum ut_trace_type {
@@ -17,6 +19,9 @@ enum ut_trace_type {
     UT_TRACE_CANCELLED,
     UT_TRACE_COLLECTIVE_BEGIN,
     UT_TRACE_COLLECTIVE_END, /* id: communicator; operation, the root as peer, sent, received */
+    UT_TRACE_EPOCH_SYNC,     /* id: window; peer: one of its group; tag: whether it has synchronised */
+    UT_TRACE_WINDOW_LOCK,    /* id: window; peer, or UT_NONE for all; tag: whether it is exclusive */
+    UT_TRACE_WINDOW_UNLOCK,
     UT_TRACE_ACQUIRE,        /* request: the lock */
     UT_TRACE_RELEASE,
     UT_TRACE_THREAD_GIVES, /* request: what the other thread takes; at a creation or an end */
@@ -44,7 +49,7 @@ enum ut_trace_operation {
 };
 
 struct ut_trace_event {
-    uint64_t time; /* ticks in a stream, and nanoseconds once merged */
+    uint64_t time; /* in ticks; a listener is shown nanoseconds */
     uint8_t type, operation;
     bool has_request, is_known;
     uint32_t id;
@@ -69,13 +74,16 @@ struct ut_trace_event {
     uint64_t request;
 };
 
-enum { UT_NOTED_REQUESTS = 256 };
+/* A stream's last events are held back, since later ones may still explain them. */
+enum { UT_LOOKAHEAD = 64, UT_EVENTS_AT_ONCE = 512, UT_NOTED_REQUESTS = 64 };
 
 struct ut_stream {
     struct ut_trace *trace;
     struct ut_trace_location *location;
     struct OTF2_EvtReader_struct *reader; /* NULL at its end */
     uint64_t records_left;
+    FILE *spill;                   /* that has the events instead, or NULL */
+    uint64_t spill_at, spill_left; /* counted in events */
     struct ut_trace_event *events;
     uint32_t next, count, capacity;
     uint64_t dropped; /* events before events[0] */
@@ -96,14 +104,58 @@ void ut_stream_open(struct ut_stream *stream, struct ut_trace *trace, uint32_t l
 
 /* Decodes until it has so many events, or all. Those before `next` are gone then. */
 void ut_stream_fill(struct ut_stream *stream, uint32_t wanted);
+
+/* Moves all events to the end of a file, which then stands in for OTF2's chunk and descriptor.
+ * False if the file cannot be written. */
+bool ut_stream_spill(struct ut_stream *stream, FILE *spill);
+
+static inline bool ut_stream_has_more(const struct ut_stream *stream)
+{
+    return stream->reader || stream->spill_left > 0;
+}
+
 void ut_stream_close(struct ut_stream *stream);
 
 /* For decode.c, which turns OTF2's records into events. */
 bool ut_stream_listen(struct ut_stream *stream);
-struct ut_trace_event *ut_stream_add(struct ut_stream *stream, enum ut_trace_type type,
-                                     uint64_t ticks);
-void ut_stream_enter(struct ut_stream *stream, uint64_t ticks, uint32_t region, uint32_t source,
-                     uint32_t stack);
-void ut_stream_leave(struct ut_stream *stream, uint64_t ticks, uint32_t region);
+void ut_stream_grow(struct ut_stream *stream);
+void ut_stream_end_crossed(struct ut_stream *stream);
+void ut_stream_leave_out_of_order(struct ut_stream *stream, uint64_t ticks, uint32_t region);
+
+static inline struct ut_trace_event *ut_stream_add(struct ut_stream *stream,
+                                                   enum ut_trace_type type, uint64_t ticks)
+{
+    if (UT_UNLIKELY(stream->count == stream->capacity))
+        ut_stream_grow(stream);
+    stream->last_ticks = UT_MAX(stream->last_ticks, ticks);
+    stream->events[stream->count] =
+        (struct ut_trace_event){ .time = stream->last_ticks, .type = (uint8_t)type };
+    return &stream->events[stream->count++];
+}
+
+static inline void ut_stream_enter(struct ut_stream *stream, uint64_t ticks, uint32_t region,
+                                   uint32_t source, uint32_t stack)
+{
+    if (UT_UNLIKELY(stream->left_early))
+        ut_stream_end_crossed(stream);
+
+    struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_ENTER, ticks);
+
+    event->id = region;
+    event->source = source;
+    event->stack = stack;
+    *UT_NEXT(&stream->open) = region;
+}
+
+static inline void ut_stream_leave(struct ut_stream *stream, uint64_t ticks, uint32_t region)
+{
+    if (UT_UNLIKELY(stream->left_early || stream->open.count == 0 ||
+                    UT_LAST(stream->open) != region)) {
+        ut_stream_leave_out_of_order(stream, ticks, region);
+        return;
+    }
+    stream->open.count--;
+    ut_stream_add(stream, UT_TRACE_LEAVE, ticks)->id = region;
+}
 
 #endif

@@ -44,35 +44,33 @@ static const char *read_definitions(struct ut_trace *trace)
     return trace->locations.count == 0 ? "it defines no location" : NULL;
 }
 
+static bool open_reader(struct ut_trace *trace)
+{
+    trace->reader = OTF2_Reader_Open(trace->anchor);
+    return trace->reader && OTF2_Reader_SetSerialCollectiveCallbacks(trace->reader) == OTF2_SUCCESS;
+}
+
 const char *ut_trace_open(struct ut_trace *trace, const char *anchor)
 {
     memset(trace, 0, sizeof *trace);
     if (!ut_path_format(trace->anchor, "%s", anchor) || access(anchor, R_OK) != 0)
         return strerror(errno);
     OTF2_Error_RegisterCallback(keep_quiet, NULL);
-    trace->reader = OTF2_Reader_Open(anchor);
-    if (!trace->reader || OTF2_Reader_SetSerialCollectiveCallbacks(trace->reader) != OTF2_SUCCESS)
+    if (!open_reader(trace))
         return "it is not the anchor file of an OTF2 archive";
     trace->lacks_messages = denies(trace, "OTF2::MPI_COMMUNICATION_COMPLETE");
     trace->lacks_locks = denies(trace, "OTF2::THREAD_LOCK_EVENT_COMPLETE");
     trace->ends_early = denies(trace, UT_COMPLETE_PROPERTY);
 
     char *error = NULL;
+    uint64_t definition_chunk;
 
     OTF2_Reader_GetProperty(trace->reader, UT_CLOCK_ERROR_PROPERTY, &error);
-    trace->states_clock_error = error;
+    trace->clock_error_ns = error ? UT_MIN(strtoull(error, NULL, 10), UT_LONGEST_NS) : 0;
     free(error);
+    OTF2_Reader_GetChunkSize(trace->reader, &trace->chunk_bytes, &definition_chunk);
     ut_trace_read_checksums(trace);
-
-    const char *problem = read_definitions(trace);
-
-    UT_FOR_EACH(location, trace->locations)
-        OTF2_Reader_SelectLocation(trace->reader, location->ref);
-    if (!problem) {
-        OTF2_Reader_OpenDefFiles(trace->reader);
-        OTF2_Reader_OpenEvtFiles(trace->reader);
-    }
-    return problem;
+    return read_definitions(trace);
 }
 
 void ut_trace_close(struct ut_trace *trace)
@@ -82,6 +80,7 @@ void ut_trace_close(struct ut_trace *trace)
     UT_FOR_EACH(memory, trace->owned)
         free(*memory);
     UT_VECTOR_FREE(&trace->regions);
+    UT_VECTOR_FREE(&trace->regions_by_ref);
     UT_VECTOR_FREE(&trace->sources);
     UT_VECTOR_FREE(&trace->metrics);
     UT_VECTOR_FREE(&trace->locations);
@@ -92,7 +91,25 @@ void ut_trace_close(struct ut_trace *trace)
     UT_VECTOR_FREE(&trace->owned);
     ut_map_free(&trace->by_ref);
     ut_map_free(&trace->checksums);
-    ut_map_free(&trace->sides);
+}
+
+void ut_trace_view_open(struct ut_trace *view, const struct ut_trace *trace, uint32_t first,
+                        uint32_t count)
+{
+    *view = *trace;
+    if (!open_reader(view))
+        return;
+    for (uint32_t i = first; i < first + count; i++)
+        OTF2_Reader_SelectLocation(view->reader, view->locations.items[i].ref);
+    OTF2_Reader_OpenDefFiles(view->reader);
+    OTF2_Reader_OpenEvtFiles(view->reader);
+}
+
+void ut_trace_view_close(struct ut_trace *view)
+{
+    if (view->reader)
+        OTF2_Reader_Close(view->reader);
+    ut_map_free(&view->sides);
 }
 
 const char *ut_trace_keep_text(struct ut_trace *trace, const char *text)
@@ -110,7 +127,7 @@ const char *ut_trace_string(const struct ut_trace *trace, uint32_t ref)
     return slot ? slot->pointer : "";
 }
 
-void ut_trace_put_faults(const struct ut_trace *trace, struct ut_bytes *texts)
+void ut_trace_put_faults(const uint64_t faults[UT_FAULTS], struct ut_bytes *texts)
 {
     static const char *const sentences[UT_FAULTS] = {
         [UT_FAULT_UNDEFINED] = "records that name something undefined, and are left out",
@@ -122,15 +139,14 @@ void ut_trace_put_faults(const struct ut_trace *trace, struct ut_bytes *texts)
         [UT_FAULT_FALLING] = "running totals that fall, which call paths do not count",
         [UT_FAULT_UNRECEIVED] = "sends without a receive, whose waiting is not found",
         [UT_FAULT_UNSENT] = "receives without a send, whose waiting is not found",
-        [UT_FAULT_OVERTAKEN] = "long-open receives that may be paired with a later send",
         [UT_FAULT_COLLECTIVE] = "collectives on which the ranks do not agree",
         [UT_FAULT_EARLY] = "messages that arrive before they are sent",
         [UT_FAULT_SKEWED] = "collectives that end before all have come, so its clocks disagree",
     };
 
     for (int fault = 0; fault < UT_FAULTS; fault++) {
-        if (trace->faults[fault] > 0)
+        if (faults[fault] > 0)
             UT_BYTES_ADD_TEXT(texts, "the archive has %s: %" PRIu64, sentences[fault],
-                              trace->faults[fault]);
+                              faults[fault]);
     }
 }

@@ -9,6 +9,9 @@
 
 #define UT_NONE UINT32_MAX
 
+/* Times are cut off after some years, so that their sums do not wrap. */
+#define UT_LONGEST_NS (UINT64_C(1) << 58)
+
 /* What a region means to the analysis. */
 enum ut_trace_role {
     UT_TRACE_PLAIN,
@@ -27,10 +30,14 @@ enum ut_trace_role {
     UT_TRACE_FINALIZE,
 };
 
+/* OTF2 has one record for all the calls that begin and end the epochs of a window. */
+enum ut_epoch_call { UT_NO_EPOCH_CALL, UT_WIN_POST, UT_WIN_START, UT_WIN_COMPLETE, UT_WIN_WAIT };
+
 struct ut_trace_region {
     const char *name, *file;
     uint32_t line, region_class;
     enum ut_trace_role role;
+    enum ut_epoch_call epoch_call;
 };
 
 struct ut_trace_source {
@@ -63,7 +70,6 @@ struct ut_trace_location {
     uint32_t owner; /* its process among all: the ranks come first, and then their descendants */
     uint32_t kind;  /* enum ut_location_kind */
     const char *name;
-    bool is_mapped;      /* its local definitions have been read */
     int64_t exit_status; /* of a main thread that has been read to its end; 0 if unknown */
 };
 
@@ -96,7 +102,6 @@ enum ut_trace_fault {
     UT_FAULT_FALLING,
     UT_FAULT_UNRECEIVED,
     UT_FAULT_UNSENT,
-    UT_FAULT_OVERTAKEN,
     UT_FAULT_COLLECTIVE,
     UT_FAULT_EARLY,
     UT_FAULT_SKEWED,
@@ -109,7 +114,9 @@ struct ut_trace {
     uint64_t ticks_per_second, first_ticks, length_ticks, start_real_ns;
     bool lacks_messages, lacks_locks; /* by its own account */
     bool ends_early; /* by its own account, or as a location that was read has shown */
-    bool uses_mpi, states_clock_error;
+    bool uses_mpi;
+    uint64_t clock_error_ns; /* of each host; 0 if the archive states none */
+    uint64_t chunk_bytes;    /* that OTF2 holds for each location that is being read */
     struct UT_VECTOR(struct ut_trace_region) regions; /* equal ones are one */
     struct UT_VECTOR(struct ut_trace_source) sources;
     struct UT_VECTOR(struct ut_trace_metric) metrics;
@@ -122,6 +129,7 @@ struct ut_trace {
     /* For reading events. */
     struct OTF2_Reader_struct *reader;
     struct ut_map by_ref;    /* see ut_trace_find */
+    struct ut_ids regions_by_ref; /* a quicker way to the same, for small refs */
     struct ut_map checksums; /* a hash of a file's suffix -> its checksum; see files.h */
     struct UT_VECTOR(struct ut_trace_metric_class) classes;
     struct ut_map sides; /* inter-communicator + 1|rank -> its remote group */
@@ -150,6 +158,12 @@ enum ut_trace_space {
 const char *ut_trace_open(struct ut_trace *trace, const char *anchor);
 void ut_trace_close(struct ut_trace *trace);
 
+/* A view through which one thread reads the events of some locations. It shares the definitions,
+ * and has a reader and faults of its own. */
+void ut_trace_view_open(struct ut_trace *view, const struct ut_trace *trace, uint32_t first,
+                        uint32_t count);
+void ut_trace_view_close(struct ut_trace *view);
+
 /* What the archive calls `ref`, or UT_NONE. */
 static inline uint32_t ut_trace_find(const struct ut_trace *trace, enum ut_trace_space space,
                                      uint32_t ref)
@@ -166,7 +180,31 @@ const char *ut_trace_keep_text(struct ut_trace *trace, const char *text);
 const char *ut_trace_string(const struct ut_trace *trace, uint32_t ref);
 
 /* Appends a terminated sentence for each kind of fault that was met. */
-void ut_trace_put_faults(const struct ut_trace *trace, struct ut_bytes *texts);
+void ut_trace_put_faults(const uint64_t faults[UT_FAULTS], struct ut_bytes *texts);
+
+static inline uint64_t ut_trace_ns(const struct ut_trace *trace, uint64_t ticks)
+{
+    return trace->ticks_per_second == 1000000000
+               ? UT_MIN(ticks, UT_LONGEST_NS)
+               : (uint64_t)UT_MIN((double)ticks * (1e9 / (double)trace->ticks_per_second),
+                                  (double)UT_LONGEST_NS);
+}
+
+static inline uint64_t ut_minus(uint64_t one, uint64_t other)
+{
+    return one > other ? one - other : 0;
+}
+
+static inline uint64_t ut_positive(int64_t ns)
+{
+    return ns > 0 ? (uint64_t)ns : 0;
+}
+
+/* That share of a time which `part` is of `whole`. */
+static inline uint64_t ut_share_of(uint64_t ns, uint64_t part, uint64_t whole)
+{
+    return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole + 0.5);
+}
 
 static inline uint32_t ut_trace_rank_count(const struct ut_trace *trace)
 {

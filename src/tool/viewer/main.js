@@ -32,14 +32,15 @@ function showFindings({ limits, timeText, findings, verdictText, efficiency }, t
   byId("limits").hidden = limits.length === 0;
   byId("time-split").textContent = timeText;
   byId("verdict").textContent = verdictText;
-  for (const { text, advice, row } of findings) {
+  for (const { text, gain_text: gain, advice, row } of findings) {
     const button = make(
       "button",
       { type: "button", hidden: row === null },
       "Show in the call tree",
     );
     button.addEventListener("click", () => tree.reveal(rows[row]));
-    byId("finding-list").append(make("li", {}, `${text} Try: ${advice} `, button));
+    const words = `${text} ${gain ? `${gain} ` : ""}Try: ${advice} `;
+    byId("finding-list").append(make("li", {}, words, button));
   }
   for (const [key, title] of Object.entries(efficiency ? titles : {})) {
     byId("efficiency").append(

@@ -301,7 +301,7 @@ bool ut_perfetto_begin(struct ut_perfetto *perfetto, const char *path,
                        const struct ut_extract *extract)
 {
     *perfetto =
-        (struct ut_perfetto){ { start, take_event, take_message, false }, .extract = extract };
+        (struct ut_perfetto){ { start, take_event, take_message }, .extract = extract };
     return ut_new_file_open(&perfetto->file, path);
 }
 

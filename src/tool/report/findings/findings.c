@@ -7,12 +7,14 @@
     X(one_rank_io) \
     X(io) \
     X(imbalance) \
+    X(unseen_imbalance) \
     X(wait_states) \
     X(idle_threads) \
     X(transfer) \
     X(no_core) \
     X(hot_spot) \
-    X(sleeping)
+    X(sleeping) \
+    X(duplicates)
 /* clang-format on */
 
 #define DECLARE(name) ut_detector ut_detect_##name;
@@ -30,6 +32,38 @@ struct ut_finding *ut_finding_add(struct ut_findings *findings, const char *kind
     return &UT_LAST(*findings);
 }
 
+const struct ut_wait *ut_wait_of_loss(const struct ut_report *report, const struct ut_loss *loss)
+{
+    return loss->wait != UT_NONE && loss->wait_ns >= (loss->ns + loss->unused_ns) / 10
+               ? &report->analysis->waits.items[loss->wait]
+               : NULL;
+}
+
+struct ut_finding *ut_finding_of_loss(const struct ut_report *report, struct ut_findings *findings,
+                                      const char *kind, const struct ut_loss *loss)
+{
+    const struct ut_wait *wait = ut_wait_of_loss(report, loss);
+    struct ut_finding *finding =
+        ut_finding_add(findings, kind, loss->ns, loss->weight, wait ? wait->path : loss->cause);
+
+    finding->culprit_rank = loss->culprit.rank;
+    finding->cause = loss->cause;
+    finding->site = ut_profile_site(report->profile, loss->line);
+    finding->loss = loss;
+    finding->wait = wait;
+    finding->gain = loss->gain;
+    finding->even_gain = loss->even_gain;
+    return finding;
+}
+
+void ut_finding_add_call(const struct ut_report *report, struct ut_finding *finding)
+{
+    for (uint32_t i = 0; i < report->profile->paths.count; i++) {
+        if (report->calls[i] == report->calls[finding->path])
+            ut_finding_add_path(finding, i);
+    }
+}
+
 void ut_finding_blame_caller(const struct ut_report *report, struct ut_finding *finding)
 {
     const struct ut_profile *profile = report->profile;
@@ -40,11 +74,35 @@ void ut_finding_blame_caller(const struct ut_report *report, struct ut_finding *
     finding->site = ut_profile_site(profile, call->site);
 }
 
-static int weightiest_first(const void *one, const void *other)
+static void find_gains(const struct ut_report *report, struct ut_findings *findings)
+{
+    struct UT_VECTOR(struct ut_shortening *) wanted = { 0 };
+
+    UT_FOR_EACH(finding, *findings) {
+        if (finding->remedy && !finding->gain.is_known && !finding->is_withdrawn)
+            *UT_APPEND(&wanted) = &finding->shortening;
+    }
+    ut_find_gains(report->analysis, wanted.items, wanted.count);
+    UT_FOR_EACH(finding, *findings)
+        finding->gain = finding->gain.is_known ? finding->gain : finding->shortening.gain;
+    UT_VECTOR_FREE(&wanted);
+}
+
+/* The weight of a loss is about the share of the run that it costs. */
+static double gain_of(const struct ut_report *report, const struct ut_finding *finding)
+{
+    uint64_t run_ns = report->analysis->runtime_ns ? report->analysis->runtime_ns
+                                                   : report->profile->job.wall_ns;
+
+    return finding->gain.is_known ? (double)finding->gain.ns : finding->weight * (double)run_ns;
+}
+
+static int largest_gain_first(const void *one, const void *other, void *report)
 {
     const struct ut_finding *a = one, *b = other;
     int order = UT_COMPARE(a->is_withdrawn, b->is_withdrawn);
 
+    order = order ? order : UT_COMPARE(gain_of(report, b), gain_of(report, a));
     order = order ? order : UT_COMPARE(b->weight, a->weight);
     return order ? order : UT_COMPARE(a->path, b->path);
 }
@@ -54,6 +112,7 @@ static void free_finding(struct ut_finding *finding)
     ut_bytes_free(&finding->sentence);
     ut_bytes_free(&finding->advice);
     ut_field_free(&finding->extra);
+    UT_VECTOR_FREE(&finding->shortening.paths);
 }
 
 struct ut_findings ut_findings_detect(const struct ut_report *report)
@@ -62,7 +121,11 @@ struct ut_findings ut_findings_detect(const struct ut_report *report)
 
     for (size_t i = 0; i < UT_COUNT_OF(detectors); i++)
         detectors[i](report, &findings);
-    UT_VECTOR_SORT(&findings, weightiest_first);
+    if (report->is_analysed)
+        find_gains(report, &findings);
+    if (findings.count > 0)
+        qsort_r(findings.items, findings.count, sizeof *findings.items, largest_gain_first,
+                (void *)report);
     while (findings.count > 0 && UT_LAST(findings).is_withdrawn)
         free_finding(&findings.items[--findings.count]);
     return findings;

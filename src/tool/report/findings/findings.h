@@ -3,37 +3,38 @@
 #ifndef UT_FINDINGS_H
 #define UT_FINDINGS_H
 
+#include "tool/analysis/gains.h"
 #include "tool/report/field.h"
 #include "tool/report/wording.h"
 
 /* What is known from samples needs more time to stand out than what calls have timed. */
-enum { UT_LEAST_LOSS_NS = 20000000, UT_LEAST_HOT_NS = 100000000 };
+enum { UT_LEAST_HOT_NS = 100000000 };
 
-/* Weights, as ut_time_weight and ut_analysis_weight give them. */
-#define UT_UNHEALTHY 0.05
-#define UT_WORTH_NAMING 0.02
-
-/* Work is what a program is for, so it weighs less than a loss of the same length. */
-#define UT_WEIGHT_OF_WORK 0.2
+/* Work is what a program is for, so its gain is that of making this part of it unnecessary. */
+#define UT_PART_OF_WORK 0.1
 
 struct ut_finding {
-    const char *kind;           /* its name in JSON */
-    uint64_t ns;                /* the part of all time that it is about */
-    double weight;              /* orders the findings */
-    uint32_t path;              /* or UT_NONE */
-    uint32_t culprit_rank;      /* or UT_NONE */
-    uint32_t cause;             /* the path of the program's code that is to blame, or UT_NONE */
-    const struct ut_site *site; /* a place in that code, if one is known */
-    const struct ut_wait
-        *wait; /* that shows it; without a cause, its culprit and cause are named */
+    const char *kind;                 /* its name in JSON */
+    uint64_t ns;                      /* the part of all time that it is about */
+    double weight;                    /* stands in for the gain where that is unknown */
+    uint32_t path;                    /* or UT_NONE */
+    uint32_t culprit_rank;            /* or UT_NONE */
+    uint32_t cause;                   /* the path of the program's code that is to blame, or UT_NONE */
+    const struct ut_site *site;       /* a place in that code, if one is known */
+    const struct ut_loss *loss;       /* that it is about, or NULL */
+    const struct ut_wait *wait;       /* that shows it, or NULL */
     struct ut_bytes sentence, advice; /* are shown in every format */
     struct ut_field extra;            /* a record of further values for the JSON, such as a file */
     bool is_withdrawn;                /* by a later detector, whose finding explains it */
+
+    const char *remedy; /* how the sentence about its gain starts; NULL if it can have none */
+    struct ut_shortening shortening; /* from which the gain is found, unless that is known */
+    struct ut_gain gain, even_gain;
 };
 
 struct ut_findings UT_VECTOR(struct ut_finding);
 
-/* Gives the weightiest findings first. */
+/* Gives those first that would gain the most. */
 struct ut_findings ut_findings_detect(const struct ut_report *report);
 void ut_findings_free(struct ut_findings *findings);
 
@@ -48,6 +49,32 @@ typedef void ut_detector(const struct ut_report *report, struct ut_findings *fin
 
 struct ut_finding *ut_finding_add(struct ut_findings *findings, const char *kind, uint64_t ns,
                                   double weight, uint32_t path);
+
+/* It has the loss's time, culprit, cause and gains. */
+struct ut_finding *ut_finding_of_loss(const struct ut_report *report, struct ut_findings *findings,
+                                      const char *kind, const struct ut_loss *loss);
+
+/* The wait that shows a loss, or NULL if none has a notable part of it. */
+const struct ut_wait *ut_wait_of_loss(const struct ut_report *report, const struct ut_loss *loss);
+
+/* Appends sentences on the waiting that an imbalance leads to. */
+void ut_put_consequences(struct ut_bytes *text, const struct ut_report *report,
+                         const struct ut_loss *loss);
+
+/* The gain is to be that of taking a share of the time away from the paths that follow. */
+static inline void ut_finding_shorten(struct ut_finding *finding, const char *remedy, double share)
+{
+    finding->remedy = remedy;
+    finding->shortening.share = share;
+}
+
+static inline void ut_finding_add_path(struct ut_finding *finding, uint32_t path)
+{
+    *UT_APPEND(&finding->shortening.paths) = path;
+}
+
+/* Those are all the paths of the finding's own call. */
+void ut_finding_add_call(const struct ut_report *report, struct ut_finding *finding);
 
 /* Blames the function of the program that has led to the finding's path. */
 void ut_finding_blame_caller(const struct ut_report *report, struct ut_finding *finding);
@@ -69,9 +96,6 @@ static inline void ut_path_group_add(struct ut_path_group *group, uint32_t path,
     if (ns > group->longest.ns)
         group->longest = (struct ut_path_time){ path, ns };
 }
-
-/* Of the waits of that kind in the same call, under whatever frames. */
-uint64_t ut_wait_in_call_ns(const struct ut_report *report, const struct ut_wait *longest);
 
 struct ut_idle_times {
     uint64_t asleep_ns, spinning_ns;

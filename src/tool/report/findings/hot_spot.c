@@ -12,6 +12,7 @@ struct function {
     struct ut_path_group time;
     struct ut_path_group inner; /* the part in the helpers and library calls that it owns */
     uint64_t kernel_ns, no_core_ns;
+    struct ut_ids paths;
 };
 
 const struct ut_site *ut_next_hottest_line(const struct ut_profile *profile, const char *function,
@@ -111,7 +112,7 @@ static struct ut_finding *add(const struct ut_report *report, struct ut_findings
     bool is_inner = function->inner.longest.ns > function->time.ns - function->inner.ns;
     uint32_t hottest = is_inner ? function->inner.longest.path : function->time.longest.path;
     struct ut_finding *finding = ut_finding_add(
-        findings, "hot_spot", ns, UT_WEIGHT_OF_WORK * ut_time_weight(&report->time, ns, true),
+        findings, "hot_spot", ns, UT_PART_OF_WORK * ut_time_weight(&report->time, ns, true),
         function->time.longest.path);
     struct ut_bytes *text = &finding->sentence;
 
@@ -133,6 +134,9 @@ static struct ut_finding *add(const struct ut_report *report, struct ut_findings
         put_lines(profile, finding, ut_region_on(profile, hottest)->name);
     advise(report, finding, hottest, in_kernel >= 0.5);
     finding->cause = report->owners[finding->path];
+    ut_finding_shorten(finding, "If it took a tenth less", UT_PART_OF_WORK);
+    UT_FOR_EACH(path, function->paths)
+        ut_finding_add_path(finding, *path);
     return finding;
 }
 
@@ -234,6 +238,7 @@ static struct function *sum_functions(const struct ut_report *report, const uint
         }
         owned_ns[owners[i]] += work_ns[i];
         function->name = name;
+        *UT_APPEND(&function->paths) = i;
         function->no_core_ns += ut_path_without_spinning(path, path->states.no_core_ns);
         function->kernel_ns += path->states.kernel_ns;
         if (owners[i] == i)
@@ -247,6 +252,13 @@ static struct function *sum_functions(const struct ut_report *report, const uint
     return functions;
 }
 
+static void free_functions(const struct ut_report *report, struct function *functions)
+{
+    for (size_t i = 0; i < report->profile->regions.count; i++)
+        UT_VECTOR_FREE(&functions[i].paths);
+    free(functions);
+}
+
 void ut_detect_hot_spot(const struct ut_report *report, struct ut_findings *findings)
 {
     uint64_t *work_ns = find_work(report);
@@ -257,7 +269,7 @@ void ut_detect_hot_spot(const struct ut_report *report, struct ut_findings *find
     if (!is_hot(report, functions)) {
         uint32_t *owners = find_owners_alone(report);
 
-        free(functions);
+        free_functions(report, functions);
         functions = sum_functions(report, work_ns, owners, true);
         free(owners);
     }
@@ -272,5 +284,5 @@ void ut_detect_hot_spot(const struct ut_report *report, struct ut_findings *find
         ut_put_name(&last->sentence, next->name);
         ut_bytes_printf(&last->sentence, ", with %s.", UT_DURATION_TEXT(next->time.ns));
     }
-    free(functions);
+    free_functions(report, functions);
 }

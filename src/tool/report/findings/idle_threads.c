@@ -3,6 +3,20 @@
 
 #define MUCH_IDLING 0.1
 
+static void share_among_threads(const struct ut_report *report, struct ut_finding *finding)
+{
+    uint32_t *regions = ut_parallel_regions_find(report->profile);
+
+    ut_finding_shorten(finding, "If all threads shared that code",
+                       1 - 1.0 / report->analysis->most_threads);
+    for (uint32_t i = 0; i < report->profile->paths.count; i++) {
+        if (regions[i] == UT_NONE && ut_path_is_within(report->profile, i, finding->path) &&
+            (report->time.paths[i].activity == UT_IN_PROGRAM || i == finding->path))
+            ut_finding_add_path(finding, i);
+    }
+    free(regions);
+}
+
 void ut_detect_idle_threads(const struct ut_report *report, struct ut_findings *findings)
 {
     const struct ut_analysis *analysis = report->analysis;
@@ -25,6 +39,7 @@ void ut_detect_idle_threads(const struct ut_report *report, struct ut_findings *
                     workers_come_late ? "while main threads run alone for" : "for");
     ut_put_loss(&finding->sentence, report, finding->ns);
     if (finding->path != UT_NONE) {
+        share_among_threads(report, finding);
         ut_bytes_printf(&finding->sentence, ", most often while the main thread is in ");
         ut_put_cause(&finding->sentence, report->profile, finding->path, UT_NONE);
     }

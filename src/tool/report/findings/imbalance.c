@@ -1,151 +1,99 @@
-/* One rank computes for much longer than the mean rank. */
+/* Ranks wait because their work is uneven, or because they do it in turn. */
 #include "tool/report/findings/findings.h"
 
-static bool is_busy(const struct ut_analysis *analysis, uint32_t rank)
+static const struct {
+    const char *kind, *pattern, *remedy, *advice;
+} patterns[] = {
+    [UT_FIXED_IMBALANCE] = { "imbalance", "fixed", "Without that excess",
+                             "Share that work out more evenly, or make it faster." },
+    [UT_SERIAL_PART] = { "imbalance", "serial", "Without that part",
+                         "Let all ranks share that work, or do it beside their other work." },
+    [UT_MOVING_IMBALANCE] = { "moving_imbalance", "moving", "Without those excesses",
+                              "Balance that work again as it changes, or let the ranks meet less "
+                              "often so that it evens out." },
+    [UT_WORK_IN_TURN] = { "serialisation", "in_turn", "If the ranks worked at the same time",
+                          "Pass the data on before that work and not after it, or in smaller "
+                          "pieces so that the next rank can start." },
+};
+
+/* A rank that takes less than one part in this many of the culprit's time does not run that code. */
+enum { NEXT_TO_NOTHING = 50 };
+
+static void put_excess(struct ut_bytes *text, const struct ut_profile *profile,
+                       const struct ut_loss *loss)
 {
-    UT_FOR_EACH(times, analysis->ranks) {
-        if (times->rank == rank)
-            return 2 * times->useful_ns > analysis->most_useful_ns + analysis->mean_useful_ns;
-    }
-    return false;
+    const struct ut_site *line = ut_profile_site(profile, loss->line);
+    bool is_one = loss->culprits.count == 1;
+    bool is_alone = loss->partners_ns < loss->culprit_ns / NEXT_TO_NOTHING;
+
+    ut_bytes_printf(text, "%s: %s", loss->pattern == UT_SERIAL_PART ? "Serial part" : "Load imbalance",
+                    is_alone ? "only " : "");
+    ut_put_ranks(text, &loss->culprits);
+    ut_bytes_printf(text, " %s %s in ", is_one ? "spends" : "spend up to",
+                    UT_DURATION_TEXT(loss->culprit_ns));
+    ut_put_cause(text, profile, loss->cause, is_alone ? UT_NONE : loss->cause_before);
+    if (!is_alone)
+        ut_bytes_printf(text, ", and the others %s on average", UT_DURATION_TEXT(loss->partners_ns));
+    ut_bytes_printf(text, ".");
+    if (line && !is_alone)
+        ut_bytes_printf(text, " The difference is largest at %s:%" PRIu32 ".", basename(line->place),
+                        line->line);
 }
 
-/* The longest wait in MPI, if its culprit works more like the busiest rank than like the mean, or
- * if the time that the imbalance leaves unused is nearly all the waiting. */
-static const struct ut_wait *wait_from_imbalance(const struct ut_report *report, uint64_t unused_ns)
+static void put_root(struct ut_bytes *text, const struct ut_profile *profile,
+                     const struct ut_loss *loss)
 {
-    bool explains_all = unused_ns >= report->time.of[UT_MPI_WAITING] / 5 * 4;
-
-    UT_FOR_EACH(wait, report->analysis->waits) {
-        if (wait->is_of_threads)
-            continue;
-
-        uint64_t ns = ut_wait_in_call_ns(report, wait);
-
-        /* If the imbalance explains less than half of it, the wait is a finding of its own. */
-        return ut_loss_reaches(report, ns, UT_WORTH_NAMING) && unused_ns >= ns / 2 &&
-                       (explains_all || is_busy(report->analysis, wait->culprit.rank))
-                   ? wait
-                   : NULL;
-    }
-    return NULL;
-}
-
-static uint32_t longest_critical_work(const struct ut_report *report)
-{
-    UT_FOR_EACH(part, report->analysis->critical) {
-        if (UT_CLASS_PARADIGM(ut_profile_class_of(report->profile, part->path)) != UT_PARADIGM_MPI)
-            return ut_cause_on(report->profile, report->owners, part->path);
-    }
-    return UT_NONE;
-}
-
-static uint64_t excess_of(const struct ut_profile *profile, uint32_t path, uint32_t rank)
-{
-    const struct ut_sums *sums = &profile->paths.items[path].sums;
-
-    return sums->spread.slowest_rank == rank
-               ? ut_minus(sums->spread.max_ns, sums->inclusive_ns / profile->selected_ranks)
-               : 0;
-}
-
-/* The deepest path outside MPI on which the busiest rank has most of its excess over the mean. */
-static uint32_t find_excess(const struct ut_report *report, uint32_t busiest)
-{
-    const struct ut_profile *whole = report->analysis->profile;
-    uint64_t least_ns =
-        (report->analysis->most_useful_ns - report->analysis->mean_useful_ns) / 3 * 2;
-    uint32_t deepest = UT_NONE;
-
-    for (uint32_t i = 0; i < whole->paths.count; i++) {
-        enum ut_activity activity = report->time.paths[i].activity;
-
-        if ((activity == UT_IN_PROGRAM || activity == UT_IN_IO) &&
-            whole->paths.items[i].depth > 0 && excess_of(whole, i, busiest) > least_ns &&
-            (deepest == UT_NONE || whole->paths.items[i].depth > whole->paths.items[deepest].depth))
-            deepest = i;
-    }
-    return ut_cause_on(whole, report->owners, deepest);
-}
-
-static void describe(const struct ut_report *report, struct ut_finding *finding, uint64_t unused_ns)
-{
-    const struct ut_analysis *analysis = report->analysis;
-    const struct ut_wait *wait = finding->wait;
-    struct ut_bytes *text = &finding->sentence;
-    const uint64_t *of = report->time.of;
-    bool computes = of[UT_SLEEPING] + of[UT_FILE_IO] <= (of[UT_COMPUTING] + of[UT_UNSEEN]) / 4;
-
-    ut_bytes_printf(&finding->advice, "Share that work out more evenly, or make it faster.");
-    ut_bytes_printf(text, "Load imbalance: rank %" PRIu32 " %s for %s, and the mean rank for %s. ",
-                    finding->culprit_rank, computes ? "computes" : "is outside MPI",
-                    UT_DURATION_TEXT(analysis->most_useful_ns),
-                    UT_DURATION_TEXT(analysis->mean_useful_ns));
-    if (finding->cause != UT_NONE) {
-        ut_bytes_printf(text, "Most of the difference is in ");
-        ut_put_path(text, report->profile, finding->cause);
-        ut_bytes_printf(text, ". ");
-    }
-    if (wait) {
-        (finding->cause == UT_NONE ? ut_put_wait : ut_put_waiting)(
-            text, report, wait, ut_wait_in_call_ns(report, wait), ut_wait_names[wait->kind].title);
-        ut_bytes_printf(text, "%s", finding->cause == UT_NONE ? "" : ".");
+    if (loss->pattern == UT_FIXED_IMBALANCE || loss->pattern == UT_SERIAL_PART) {
+        put_excess(text, profile, loss);
         return;
     }
-    ut_bytes_printf(text, unused_ns == finding->ns ? "That leaves " : "The difference of ");
-    ut_put_loss(text, report, finding->ns);
-    if (unused_ns == finding->ns)
-        ut_bytes_printf(text, " unused");
-    else
-        ut_bytes_printf(text, " leaves the other ranks' cores unused for %s",
-                        UT_DURATION_TEXT(unused_ns));
-    if (finding->cause == UT_NONE && finding->path != UT_NONE) {
-        ut_bytes_printf(text, "; the critical path is longest in ");
-        ut_put_cause(text, report->profile, finding->path, UT_NONE);
-    }
+    ut_bytes_printf(text, loss->pattern == UT_MOVING_IMBALANCE
+                              ? "Moving imbalance: now one rank and now another takes longer in "
+                              : "Serialisation: the ranks work in turn, and not at the same time, in ");
+    ut_put_cause(text, profile, loss->cause, loss->cause_before);
     ut_bytes_printf(text, ".");
 }
 
-/* Useful time includes the work after MPI_Finalize, which the analysis's own base lacks. */
-static double weight_of(const struct ut_analysis *analysis, uint64_t ns, uint64_t useful_ns)
+void ut_put_consequences(struct ut_bytes *text, const struct ut_report *report,
+                         const struct ut_loss *loss)
 {
-    return (double)ns / (double)UT_MAX(analysis->capacity_ns, ns + useful_ns);
+    const struct ut_wait *wait = ut_wait_of_loss(report, loss);
+
+    if (wait) {
+        ut_bytes_printf(text, " ");
+        ut_put_waiting(text, report, wait, loss->wait_ns, ut_wait_names[wait->kind].title);
+        ut_bytes_printf(text, ".");
+    }
+    if (loss->ns >= UT_LEAST_LOSS_NS && (!wait || loss->wait_ns < loss->ns - loss->ns / 10)) {
+        ut_bytes_printf(text, wait ? " In all, the waiting for that takes " : " Other ranks wait ");
+        ut_put_loss(text, report, loss->ns);
+        ut_bytes_printf(text, wait ? "." : " for that, in MPI_Finalize or elsewhere.");
+    }
+    if (loss->unused_ns > loss->ns / 10)
+        ut_bytes_printf(text, " Ranks that are done earlier leave their cores unused for %s.",
+                        UT_DURATION_TEXT(loss->unused_ns));
+}
+
+/* The time after a rank's end is no part of all time, so only the mean of that counts. */
+static void add(const struct ut_report *report, struct ut_findings *findings,
+                const struct ut_loss *loss)
+{
+    struct ut_finding *finding =
+        ut_finding_of_loss(report, findings, patterns[loss->pattern].kind, loss);
+
+    finding->ns += loss->unused_ns / report->analysis->ranks.count;
+    finding->remedy = patterns[loss->pattern].remedy;
+    UT_ADD(&finding->extra, ut_field_text("pattern", patterns[loss->pattern].pattern),
+           ut_field_ids("culprit_ranks", &loss->culprits));
+    ut_bytes_printf(&finding->advice, "%s", patterns[loss->pattern].advice);
+    put_root(&finding->sentence, report->profile, loss);
+    ut_put_consequences(&finding->sentence, report, loss);
 }
 
 void ut_detect_imbalance(const struct ut_report *report, struct ut_findings *findings)
 {
-    const struct ut_analysis *analysis = report->analysis;
-    uint64_t ns = 0, useful_ns = 0;
-    uint32_t busiest = 0;
-
-    UT_FOR_EACH(times, analysis->ranks) {
-        if (ut_selects(analysis->selection, times->rank, 0, analysis->selection.thread)) {
-            ns += analysis->most_useful_ns - times->useful_ns;
-            useful_ns += times->useful_ns;
-        }
-        if (times->useful_ns == analysis->most_useful_ns)
-            busiest = times->rank;
+    UT_FOR_EACH(loss, report->analysis->losses) {
+        if (loss->pattern <= UT_WORK_IN_TURN)
+            add(report, findings, loss);
     }
-    if (ns < UT_LEAST_LOSS_NS || weight_of(analysis, ns, useful_ns) < UT_UNHEALTHY)
-        return;
-
-    const struct ut_wait *wait = wait_from_imbalance(report, ns);
-    uint64_t waiting_ns = wait ? ut_wait_in_call_ns(report, wait) : 0;
-    /* The time after a rank's end is no part of all time. */
-    bool ranks_end_early = ns + useful_ns > report->time.all_ns;
-    struct ut_finding *finding = ut_finding_add(
-        findings, "imbalance",
-        ranks_end_early ? analysis->most_useful_ns - analysis->mean_useful_ns : ns,
-        weight_of(analysis, UT_MAX(ns, waiting_ns), useful_ns), longest_critical_work(report));
-
-    finding->culprit_rank = busiest;
-    finding->cause = find_excess(report, busiest);
-    finding->wait = wait;
-    /* The wait's own sentence says the same. */
-    if (wait && wait->cause == finding->cause && wait->culprits.count <= 1 &&
-        wait->culprit.rank == busiest)
-        finding->cause = UT_NONE;
-    describe(report, finding, ns);
-    if (!wait)
-        finding->path = finding->cause = finding->cause == UT_NONE ? finding->path : finding->cause;
 }

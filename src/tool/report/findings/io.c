@@ -68,6 +68,11 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
     struct ut_bytes *text = &finding->sentence;
 
     ut_finding_blame_caller(report, finding);
+    ut_finding_shorten(finding, "Without that I/O", 1);
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        if (callers[i] == region + 1)
+            ut_finding_add_path(finding, i);
+    }
     UT_ADD(&finding->extra,
            ut_field_text("file", file == UT_NONE ? NULL : profile->files.items[file].name));
     ut_bytes_printf(text, "I/O: ");

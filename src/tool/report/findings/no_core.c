@@ -191,31 +191,6 @@ static double weight_of(const struct ut_time_split *time)
     return ut_time_weight(time, ns + (uint64_t)caused_ns, true);
 }
 
-static bool may_be_consequence(const struct ut_finding *finding, uint64_t no_core_ns)
-{
-    return finding->wait && strcmp(finding->kind, "imbalance") != 0 &&
-           finding->wait->kind != UT_AT_JOIN && finding->ns <= no_core_ns;
-}
-
-/* The usual advice on a wait is wrong if the late thread has only lacked a core. Of the waits that
- * this may explain, one is enough. */
-static void revise_waits(struct ut_findings *findings, uint64_t no_core_ns)
-{
-    struct ut_finding *longest = NULL;
-
-    UT_FOR_EACH(finding, *findings) {
-        if (may_be_consequence(finding, no_core_ns) && (!longest || finding->ns > longest->ns))
-            longest = finding;
-    }
-    UT_FOR_EACH(finding, *findings)
-        finding->is_withdrawn |= finding != longest && may_be_consequence(finding, no_core_ns);
-    if (longest) {
-        longest->advice.size = 0;
-        ut_bytes_printf(&longest->advice, "Give the threads their cores first, since the lack of "
-                                          "them can cause this and other waiting.");
-    }
-}
-
 void ut_detect_no_core(const struct ut_report *report, struct ut_findings *findings)
 {
     const struct ut_profile *profile = report->profile;
@@ -238,6 +213,8 @@ void ut_detect_no_core(const struct ut_report *report, struct ut_findings *findi
             ut_finding_add(findings, "no_core", ns, weight_of(&report->time), UT_NONE);
 
         finding->culprit_rank = victim->rank;
+        finding->remedy = "With a core for each thread";
+        finding->shortening.gives_cores = true;
         ut_bytes_printf(&finding->sentence,
                         "No core: threads are ready to work but have no core for ");
         ut_put_loss(&finding->sentence, report, ns);
@@ -247,7 +224,6 @@ void ut_detect_no_core(const struct ut_report *report, struct ut_findings *findi
                             100 * part_lost(&demands[victim - profile->processes.items]));
         ut_bytes_printf(&finding->sentence, ".");
         explain(profile, demands, victim, finding);
-        revise_waits(findings, ns);
     }
     free(demands);
 }

@@ -34,6 +34,12 @@ void ut_detect_one_rank_io(const struct ut_report *report, struct ut_findings *f
         ut_finding_add(findings, "one_rank_io", largest.ns, weight, largest.longest->of.path);
 
     ut_finding_blame_caller(report, finding);
+    ut_finding_shorten(finding, "Without that I/O", 1);
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        if (report->time.paths[i].activity == UT_IN_IO &&
+            profile->paths.items[i].sums.spread.slowest_rank == largest.longest->rank)
+            ut_finding_add_path(finding, i);
+    }
     finding->culprit_rank = largest.longest->rank;
     UT_ADD(&finding->extra,
            ut_field_text("file", profile->files.items[largest.longest->of.file].name));

@@ -8,11 +8,19 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
 {
     uint64_t ns = UT_MIN(function->ns, report->time.of[UT_SLEEPING]);
     struct ut_finding *finding = ut_finding_add(
-        findings, "hot_spot", ns, UT_WEIGHT_OF_WORK * ut_time_weight(&report->time, ns, true),
+        findings, "hot_spot", ns, UT_PART_OF_WORK * ut_time_weight(&report->time, ns, true),
         function->longest.path);
     bool is_placed = report->profile->paths.items[finding->path].parent != UT_NO_PARENT;
 
     finding->cause = is_placed ? finding->path : UT_NONE;
+    ut_finding_shorten(finding, "With a tenth less of that", UT_PART_OF_WORK);
+    for (uint32_t i = 0; i < report->profile->paths.count; i++) {
+        if (report->time.paths[i].activity == UT_IN_PROGRAM &&
+            report->time.paths[i].states.asleep_ns > report->time.paths[i].ns / 2 &&
+            ut_region_on(report->profile, report->owners[i]) ==
+                ut_region_on(report->profile, finding->path))
+            ut_finding_add_path(finding, i);
+    }
     UT_ADD(&finding->extra, UT_FLAG("asleep", true));
     ut_bytes_printf(&finding->sentence, "Sleeping: threads are blocked for ");
     ut_put_loss(&finding->sentence, report, ns);

@@ -13,6 +13,8 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
     struct ut_bytes *text = &finding->sentence;
 
     ut_finding_blame_caller(report, finding);
+    ut_finding_shorten(finding, "Without those writes", 1);
+    ut_finding_add_call(report, finding);
     finding->culprit_rank = sum->longest->rank;
     UT_ADD(&finding->extra,
            ut_field_text("file", profile->files.items[sum->longest->of.file].name));

@@ -46,6 +46,8 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
     struct ut_bytes *text = &finding->sentence;
 
     ut_finding_blame_caller(report, finding);
+    ut_finding_shorten(finding, "If those calls took no time", 1);
+    ut_finding_add_call(report, finding);
     ut_bytes_printf(text, is_transfer ? "Slow communication: " : "Time in MPI: ");
     ut_put_longest_path(text, report->profile, finding->path, call->time.longest.ns, ns);
     ut_bytes_printf(text, " takes ");

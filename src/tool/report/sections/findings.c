@@ -1,4 +1,4 @@
-/* The weightiest findings, and the verdict. */
+/* The findings that would gain the most, and the verdict. */
 #include "tool/report/findings/findings.h"
 #include "tool/report/findings/verdict.h"
 #include "tool/report/sections/sections.h"
@@ -25,8 +25,7 @@ static const struct ut_site *longest_site_in(const struct ut_profile *profile, u
 
 static struct ut_field cause_of(const struct ut_report *report, const struct ut_finding *finding)
 {
-    uint32_t path =
-        finding->wait && finding->cause == UT_NONE ? finding->wait->cause : finding->cause;
+    uint32_t path = finding->cause;
     struct ut_field cause = ut_field_path("cause", report, path);
     const struct ut_site *site =
         finding->site || path == UT_NONE ? finding->site : longest_site_in(report->profile, path);
@@ -36,33 +35,65 @@ static struct ut_field cause_of(const struct ut_report *report, const struct ut_
     return cause;
 }
 
+static void put_gain(struct ut_bytes *text, const struct ut_report *report, uint64_t ns)
+{
+    double share = (double)ns / (double)UT_MAX(report->profile->job.wall_ns, UT_MAX(ns, 1));
+
+    if (share < 0.005)
+        ut_bytes_printf(text, "hardly shorter");
+    else
+        ut_bytes_printf(text, "%s (%.0f%%) shorter", UT_DURATION_TEXT(ns), 100 * share);
+}
+
+static struct ut_field gain_in_words(const struct ut_report *report, const struct ut_finding *finding)
+{
+    struct ut_bytes text = { 0 };
+
+    if (!finding->gain.is_known)
+        return UT_NULL("gain_text");
+    ut_bytes_printf(&text, "%s, the run would be ", finding->remedy);
+    put_gain(&text, report, finding->gain.ns);
+    if (finding->even_gain.is_known) {
+        ut_bytes_printf(&text, "; with the work spread evenly, ");
+        put_gain(&text, report, finding->even_gain.ns);
+    }
+    ut_bytes_printf(&text, ".");
+    return ut_field_take("gain_text", &text);
+}
+
 /* Takes the finding's sentences and its further values. */
 static struct ut_field row_of(const struct ut_report *report, struct ut_finding *finding,
                               size_t number)
 {
     const struct ut_wait *wait = finding->wait;
-    uint32_t path = wait ? wait->path : finding->path;
+    const struct ut_gain *gain = &finding->gain;
     struct ut_field text = ut_field_take("text", &finding->sentence);
     struct ut_field advice = ut_field_take("advice", &finding->advice);
 
     if (report->is_for_page)
-        return UT_FIELDS(NULL, text, advice, UT_ID("row", ut_report_page_row_of(report, path)));
+        return UT_FIELDS(NULL, text, gain_in_words(report, finding), advice,
+                         UT_ID("row", ut_report_page_row_of(report, finding->path)));
 
-    struct ut_field row =
-        UT_FIELDS(NULL, UT_PROSE(" {number}. {text}\n    Try: {advice}"),
-                  UT_NO_JSON(UT_COUNT("number", number)), ut_field_text("kind", finding->kind),
-                  UT_DURATION("seconds", finding->ns),
-                  UT_SHARE("share", ut_time_share(&report->time, finding->ns)),
-                  UT_ID("path", ut_report_row_of(report, path)),
-                  UT_ID("culprit_rank", wait && finding->cause == UT_NONE ? wait->culprit.rank
-                                                                          : finding->culprit_rank),
-                  UT_ID("wait", wait ? wait - report->analysis->waits.items : UT_NONE),
-                  cause_of(report, finding));
+    struct ut_field row = UT_FIELDS(
+        NULL,
+        UT_PROSE(gain->is_known ? " {number}. {text}\n    Gain: {gain_text}\n    Try: {advice}"
+                                : " {number}. {text}\n    Try: {advice}"),
+        UT_NO_JSON(UT_COUNT("number", number)), ut_field_text("kind", finding->kind),
+        UT_DURATION("seconds", finding->ns),
+        UT_SHARE("share", ut_time_share(&report->time, finding->ns)),
+        ut_known_if(gain->is_known, UT_DURATION("gain_s", gain->ns)),
+        UT_ONLY_IF(finding->even_gain.is_known, UT_DURATION("even_gain_s", finding->even_gain.ns)),
+        ut_known_if(gain->to_ns > 0, UT_DURATION("from_s", gain->from_ns)),
+        ut_known_if(gain->to_ns > 0, UT_DURATION("to_s", gain->to_ns)),
+        UT_ID("path", ut_report_row_of(report, finding->path)),
+        UT_ID("culprit_rank", finding->culprit_rank),
+        UT_ID("wait", wait ? wait - report->analysis->waits.items : UT_NONE),
+        cause_of(report, finding));
 
     for (size_t i = 0; i < finding->extra.count; i++)
         UT_ADD(&row, finding->extra.items[i]);
     finding->extra.count = 0;
-    return *UT_ADD(&row, advice, text);
+    return *UT_ADD(&row, advice, text, gain_in_words(report, finding));
 }
 
 static void build(const struct ut_report *report, struct ut_field *fields)

@@ -16,6 +16,7 @@
     X(efficiency, 20) \
     X(balance, 25) \
     X(waits, 15) \
+    X(causes, 17) \
     X(openmp, 30) \
     X(critical_path, 35) \
     X(messages, 40) \

@@ -1,0 +1,152 @@
+/* Walks the graph backwards from the end of the run. At each wait, the critical path goes over to
+ * the location that was waited for. */
+#include "tool/analysis/pass.h"
+
+struct walk {
+    const struct ut_pass *pass;
+    struct ut_arrival at; /* the path has been followed back to here */
+    int64_t *ns;          /* by key */
+    uint64_t *rank_ns;
+    bool has_departure; /* of the step whose arrival comes next */
+    struct ut_graph_departure departure;
+};
+
+static void add(const struct walk *walk, uint32_t key, int64_t ns)
+{
+    const struct ut_pass_location *location = &walk->pass->locations[walk->at.location];
+
+    walk->ns[key] += ns;
+    walk->rank_ns[location->times.thread.rank] += location->times.thread.process == 0 ? (uint64_t)ns : 0;
+}
+
+/* The time without a core goes to the piece that it has interrupted, which is likely the longest. */
+static void add_work(const struct walk *walk, const struct ut_graph_arrival *arrival)
+{
+    const uint32_t *keys = ut_keys_of(walk->pass, walk->at.location);
+    uint32_t longest = keys[UT_PIECE_KEY(arrival->path, false)];
+    int64_t longest_ns = 0, no_core_ns = 0;
+
+    UT_WHILE_PIECES(at, arrival->work) {
+        uint32_t key = ut_take_key(keys, &at);
+        int64_t ns = ut_take_signed(&at);
+
+        if (key == UT_NO_CORE_KEY) {
+            no_core_ns += ns;
+            continue;
+        }
+        add(walk, key, ns);
+        if (ns > longest_ns)
+            longest = key, longest_ns = ns;
+    }
+    add(walk, longest, no_core_ns);
+}
+
+static void take_step(struct walk *walk, const struct ut_graph_arrival *arrival)
+{
+    const struct ut_graph_departure *departure = &walk->departure;
+    uint32_t key = ut_keys_of(walk->pass, walk->at.location)[UT_PIECE_KEY(arrival->path, false)];
+    uint64_t took_ns = walk->has_departure ? UT_MIN(departure->ns, walk->at.ns - arrival->ns) : 0;
+    bool goes_over = walk->has_departure && departure->flags & UT_STEP_AWAITS &&
+                     departure->awaited != UT_NONE &&
+                     ((departure->waited_ns > 0 && departure->waited_ns <= took_ns) ||
+                      departure->flags & UT_STEP_FOLLOWS);
+
+    add(walk, key, (int64_t)(took_ns - (goes_over ? departure->waited_ns : 0)));
+    if (goes_over) {
+        walk->at = (struct ut_arrival){ arrival->ns + (uint64_t)departure->awaited_after_ns,
+                                        departure->awaited };
+        add(walk, key, (int64_t)ut_minus(arrival->ns + departure->waited_ns, walk->at.ns));
+    } else {
+        add_work(walk, arrival);
+    }
+}
+
+static void walk_block(struct walk *walk, struct ut_graph_reader *reader, struct ut_ids *starts)
+{
+    struct ut_graph_arrival arrival;
+    struct ut_graph_departure other;
+    uint32_t location = 0;
+    bool is_departure = false;
+
+    for (starts->count = 0; reader->at < reader->end;) {
+        *UT_NEXT(starts) = (uint32_t)(reader->at - reader->buffer.data);
+        if (UT_LIKELY(*reader->at != 0))
+            reader->at += (unsigned char)*reader->at;
+        else if (ut_graph_next(reader, &location, &is_departure) && is_departure)
+            ut_graph_take_departure(reader, &other);
+        else
+            ut_graph_take_arrival(reader, &arrival);
+    }
+    while (starts->count > 0) {
+        reader->at = reader->buffer.data + starts->items[--starts->count];
+        if (!ut_graph_next(reader, &location, &is_departure) || location != walk->at.location)
+            continue;
+        if (is_departure) {
+            ut_graph_take_departure(reader, &walk->departure);
+        } else {
+            ut_graph_take_arrival(reader, &arrival);
+            if (arrival.ns <= walk->at.ns)
+                take_step(walk, &arrival);
+        }
+        walk->has_departure = is_departure;
+    }
+}
+
+/* The trace shows a sample only within the gap between two calls, and the rest of the time on the
+ * frame around it. That rest goes to the frames below, in proportion to their times in the profile. */
+static void spread_over_frames(const struct ut_pass *pass, const int64_t *by_key, double *by_path)
+{
+    const struct ut_profile *profile = pass->profile;
+    double *below = UT_NEW(double, profile->paths.count);
+    double *own = UT_NEW(double, profile->paths.count);
+
+    for (uint32_t i = (uint32_t)profile->paths.count; i-- > 0;) {
+        const struct ut_path *path = &profile->paths.items[i];
+
+        below[i] += own[i] = (double)path->sums.exclusive_ns;
+        if (pass->traced[i] != i)
+            below[path->parent] += below[i];
+    }
+    /* From here on, `below` has the time that each nanosecond of the profile's gets. */
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        double rest = (double)by_key[UT_PIECE_KEY(i, false)];
+        bool is_spread = *profile->run_id && below[i] > 0;
+
+        below[i] = (is_spread ? rest / below[i] : 0) +
+                   (pass->traced[i] != i ? below[profile->paths.items[i].parent] : 0);
+        by_path[i] =
+            (double)by_key[UT_PIECE_KEY(i, true)] + own[i] * below[i] + (is_spread ? 0 : rest);
+    }
+    free(own);
+    free(below);
+}
+
+void ut_find_critical_path(struct ut_pass *pass)
+{
+    struct ut_analysis *analysis = pass->analysis;
+    struct ut_graph_reader reader = { .graph = &pass->graph };
+    struct ut_ids starts = { 0 };
+    double *by_path = UT_NEW(double, pass->profile->paths.count);
+    struct walk walk = { pass, { 0, UT_NONE }, UT_NEW(int64_t, pass->key_count),
+                         .rank_ns = UT_NEW(uint64_t, ut_trace_rank_count(&pass->index->trace)) };
+
+    for (uint32_t i = 0; i < pass->location_count; i++) {
+        if (pass->locations[i].is_main && pass->locations[i].times.ended_ns >= walk.at.ns)
+            walk.at = (struct ut_arrival){ pass->locations[i].times.ended_ns, i };
+    }
+    for (size_t block = pass->graph.blocks.count; block-- > 0 && ut_graph_read_block(&reader, block);)
+        walk_block(&walk, &reader, &starts);
+    spread_over_frames(pass, walk.ns, by_path);
+    for (uint32_t i = 0; i < pass->profile->paths.count; i++) {
+        if (by_path[i] >= 1)
+            *UT_APPEND(&analysis->critical) = (struct ut_path_time){ i, (uint64_t)(by_path[i] + 0.5) };
+    }
+    UT_VECTOR_SORT(&analysis->critical, ut_longest_first);
+    UT_FOR_EACH(rank, analysis->ranks)
+        rank->critical_ns = ut_positive((int64_t)walk.rank_ns[rank->rank]);
+    ut_bytes_free(&reader.buffer);
+    UT_VECTOR_FREE(&starts);
+    free(by_path);
+    free(walk.ns);
+    free(walk.rank_ns);
+}

@@ -1,0 +1,462 @@
+#include "tool/analysis/delays.h"
+
+#include <math.h>
+
+/* Waiting is passed on to its largest causes, and a cause with less than one part in so many of a
+ * wait is noise. The others get its share. */
+enum { MOST_KEPT_BLAMES = 8, NOISE_PART = 128 };
+
+/* Once a table has this many entries, only what is large compared to all so far gets a new one. */
+enum { FREE_ENTRIES = 1 << 18 };
+
+enum { PAIRS_PER_LOCATION = 64, MOST_PAIRS = 1 << 20 };
+
+/* The waiting side has had no work if it has less than one part in this many of the late side's. */
+enum { IDLE_PART = 10 };
+
+/* In one comparison. A traced path's key also has the sums over its frames. */
+struct ut_key_times {
+    float late, early;
+    float all_late, all_early;
+    float spent; /* the part of all_early that the late side has waited for */
+    float scale; /* from the excess to its cost */
+    uint32_t delay;
+    bool is_seen, is_seen_as_timed;
+};
+
+void ut_delays_start(struct ut_delays *delays, const struct ut_pass *pass)
+{
+    const struct ut_trace *trace = &pass->index->trace;
+    size_t pairs = PAIRS_PER_LOCATION;
+    uint32_t present = 0;
+
+    while (pairs < UT_MIN((size_t)PAIRS_PER_LOCATION * pass->location_count, MOST_PAIRS))
+        pairs *= 2;
+    *delays = (struct ut_delays){
+        .pass = pass,
+        .locations = UT_NEW(struct ut_delay_location, pass->location_count),
+        .pairs = UT_NEW(struct ut_map_slot, pairs),
+        .pair_mask = pairs - 1,
+        .is_of_all = UT_NEW(bool, trace->comms.count),
+        .times = UT_NEW(struct ut_key_times, pass->key_count),
+        .timed_keys = UT_NEW(uint32_t, pass->key_count),
+    };
+    for (uint32_t key = UT_NO_CORE_KEY + 1; key < pass->key_count; key++)
+        delays->timed_keys[key] = UT_PIECE_KEY(pass->traced[UT_PIECE_PATH(key)], false);
+    for (uint32_t i = 0; i < pass->location_count; i++) {
+        delays->locations[i].owner = pass->locations[i].owner;
+        present += pass->locations[i].times.has_events;
+    }
+    for (size_t i = 0; i < trace->comms.count; i++)
+        delays->is_of_all[i] = trace->comms.items[i].group->size == present;
+    ut_history_room_start(&delays->room, delays->timed_keys, pass->location_count);
+}
+
+/* Others may still have to leave the newest meeting, so the one before it counts. */
+void ut_delays_meet(struct ut_delays *delays, uint32_t location, uint32_t group, uint64_t ns)
+{
+    struct ut_delay_location *own = &delays->locations[location];
+    size_t place = 0;
+
+    while (place < UT_REMEMBERED_GROUPS - 1 && own->meetings[place].group != group + 1)
+        place++;
+    if (own->meetings[place].group == group + 1 && group < delays->pass->index->trace.comms.count &&
+        delays->is_of_all[group])
+        own->history.needed_since = own->meetings[place].ns;
+    for (; place > 0; place--)
+        own->meetings[place] = own->meetings[place - 1];
+    own->meetings[0].group = group + 1;
+    own->meetings[0].ns = ns;
+}
+
+UT_INLINE uint64_t last_meeting(const struct ut_delay_location *early,
+                                const struct ut_delay_location *late, uint64_t until)
+{
+    uint64_t ns = early->owner == late->owner ? UT_MAX(early->started_ns, late->started_ns) : 0;
+
+    ns = ns < until ? ns : 0;
+    for (size_t i = 0; i < UT_REMEMBERED_GROUPS && early->meetings[i].group; i++) {
+        for (size_t j = 0; j < UT_REMEMBERED_GROUPS && early->meetings[i].ns < until; j++) {
+            if (late->meetings[j].group == early->meetings[i].group)
+                return UT_MAX(ns, early->meetings[i].ns);
+        }
+    }
+    return ns;
+}
+
+/* A pair that has lost its place in the table is compared over a longer time. */
+UT_INLINE uint64_t start_of_comparison(struct ut_delays *delays, const struct ut_waiting *waiting)
+{
+    uint32_t early = waiting->location, late = waiting->awaited.location;
+    uint64_t pair = UT_PAIR(UT_MAX(early, late) + 1, UT_MIN(early, late));
+    struct ut_map_slot *slot = &delays->pairs[ut_hash_word(pair) & delays->pair_mask];
+    uint64_t since =
+        last_meeting(&delays->locations[early], &delays->locations[late], waiting->awaited.ns);
+
+    if (slot->key == pair && slot->number < waiting->awaited.ns)
+        since = UT_MAX(since, slot->number);
+    if (!waiting->is_in_group)
+        *slot = (struct ut_map_slot){ pair, { waiting->awaited.ns } };
+    return since;
+}
+
+UT_INLINE struct ut_key_times *see_timed(struct ut_delays *delays, uint32_t key)
+{
+    struct ut_key_times *times = &delays->times[key];
+
+    if (!times->is_seen_as_timed) {
+        times->is_seen_as_timed = true;
+        *UT_NEXT(&delays->seen_timed) = key;
+    }
+    return times;
+}
+
+UT_INLINE void add_side(struct ut_delays *delays, uint32_t location, uint64_t from, uint64_t to,
+                        bool is_late)
+{
+    UT_EACH_ENTRY_SINCE(entry, &delays->locations[location].history, from) {
+        float ns = ut_history_within(entry, from, to);
+
+        if (ns == 0)
+            continue;
+        if (UT_IS_WAITING_KEY(entry->key)) {
+            struct ut_delay *delay = &delays->all.items[UT_DELAY_OF_KEY(entry->key)];
+
+            if (!delay->is_in_comparison)
+                *UT_NEXT(&delays->seen_delays) = UT_DELAY_OF_KEY(entry->key);
+            delay->is_in_comparison = true;
+            delay->excess += is_late ? ns : -ns;
+            continue;
+        }
+
+        uint32_t timed_key = delays->timed_keys[entry->key];
+        struct ut_key_times *timed = see_timed(delays, timed_key);
+        struct ut_key_times *own = &delays->times[entry->key];
+
+        *(is_late ? &timed->all_late : &timed->all_early) += ns;
+        if (entry->key == timed_key)
+            continue;
+        *(is_late ? &own->late : &own->early) += ns;
+        if (!own->is_seen)
+            *UT_NEXT(&delays->seen_keys) = entry->key;
+        own->is_seen = true;
+    }
+}
+
+/* Work that the other side has waited for is no excess, and has not run beside that side's own. The
+ * rest of one side's waiting makes up for that of the other. Gives the late side's excess of it. */
+static float settle_waiting(struct ut_delays *delays, const struct ut_waiting *waiting,
+                            float *scale)
+{
+    float more = 0, less = 0;
+
+    UT_FOR_EACH(number, delays->seen_delays) {
+        struct ut_delay *delay = &delays->all.items[*number];
+        struct ut_key_times *times = delay->key == UT_NONE ? NULL : &delays->times[delay->key];
+
+        if (times && delay->excess > 0 && delay->location == waiting->location) {
+            float ns = fmaxf(fminf(delay->excess, times->all_early - times->spent), 0);
+
+            delay->excess -= ns;
+            times->spent += ns;
+        } else if (times && delay->excess < 0 && delay->location == waiting->awaited.location) {
+            float ns = fmaxf(fminf(-delay->excess, times->all_late), 0);
+
+            delay->excess += ns;
+            times->all_late -= ns;
+        }
+        *(delay->excess > 0 ? &more : &less) += fabsf(delay->excess);
+    }
+    *scale = more > less ? (more - less) / more : 0;
+    return more * *scale;
+}
+
+static bool admits(const struct ut_delays *delays, size_t count, float ns)
+{
+    return count < FREE_ENTRIES || fabsf(ns) * FREE_ENTRIES > 16 * (float)delays->all_ns;
+}
+
+UT_INLINE uint64_t key_of_delay(uint32_t location, uint32_t key, uint32_t wait)
+{
+    return (UT_PAIR(location, key) + ut_hash_word(ut_hash_word(wait + 1))) << 1 | 1;
+}
+
+UT_INLINE uint32_t find_delay(struct ut_delays *delays, uint32_t location, uint32_t key,
+                              uint32_t wait, float ns)
+{
+    const struct ut_map_slot *found =
+        ut_map_find(&delays->numbers, key_of_delay(location, key, wait));
+
+    if (UT_LIKELY(found))
+        return (uint32_t)found->number - 1;
+    location = admits(delays, delays->all.count, ns) ? location : UT_NONE;
+    return UT_INDEX_IN(&delays->all, &delays->numbers, key_of_delay(location, key, wait),
+                       ((struct ut_delay){ location, key, wait, .call = UT_NONE }));
+}
+
+static void note_instance(const struct ut_delays *delays, struct ut_delay *delay,
+                          const struct ut_waiting *waiting, uint64_t since)
+{
+    float most = 0;
+
+    delay->from = waiting->from;
+    delay->to = waiting->to;
+    if (waiting->awaited.location == UT_NONE)
+        return;
+
+    const struct ut_delay_location *late = &delays->locations[waiting->awaited.location];
+
+    UT_EACH_ENTRY_SINCE(entry, &late->history, since) {
+        float ns = ut_history_within(entry, since, waiting->awaited.ns);
+
+        if (!UT_IS_WAITING_KEY(entry->key) && delays->timed_keys[entry->key] == delay->key &&
+            ns > most) {
+            most = ns;
+            delay->from = UT_MIN(UT_MAX(entry->from, since), waiting->from);
+            delay->call = entry->to == waiting->awaited.ns ? late->call : UT_NONE;
+        }
+    }
+}
+
+/* An instance in which the sum passes a power of two is chosen with a chance that goes with its
+ * length, and so is typical of the cost. */
+UT_INLINE uint32_t blame_directly(struct ut_delays *delays, const struct ut_waiting *waiting,
+                                  uint32_t key, float ns, uint64_t since, bool is_alone)
+{
+    uint32_t number = find_delay(delays, waiting->awaited.location, key, waiting->wait, ns);
+    struct ut_delay *delay = &delays->all.items[number];
+    uint64_t before = delay->caused_ns;
+
+    delay->caused_ns += (uint64_t)ns;
+    delay->alone_ns += is_alone ? (uint64_t)ns : 0;
+    if (UT_UNLIKELY((before ^ delay->caused_ns) > before))
+        note_instance(delays, delay, waiting, since);
+    *UT_NEXT(&delays->blames) = (struct ut_blame){ number, ns };
+    return number;
+}
+
+/* Samples scatter, so the frames' differences are summed with their signs over the whole run. */
+static void blame_frames(struct ut_delays *delays)
+{
+    UT_FOR_EACH(key, delays->seen_keys) {
+        struct ut_key_times *own = &delays->times[*key];
+        const struct ut_key_times *timed = &delays->times[delays->timed_keys[*key]];
+        float beside = timed->spent > 0 ? 1 - timed->spent / timed->all_early : 1;
+        float ns = (own->late - own->early * beside) * timed->scale;
+        uint64_t pair = UT_PAIR(timed->delay + 1, *key);
+
+        if (fabsf(ns) >= 1 &&
+            (admits(delays, delays->frames.count / 4, ns) || ut_map_find(&delays->frames, pair)))
+            ut_map_slot(&delays->frames, pair)->number += (uint64_t)(int64_t)ns;
+        own->late = own->early = 0;
+        own->is_seen = false;
+    }
+    delays->seen_keys.count = 0;
+}
+
+UT_INLINE void add_own_excess(struct ut_delay *delay, float ns, uint64_t from, uint64_t to)
+{
+    if (to <= delay->own_until)
+        return;
+    delay->own_ns +=
+        from >= delay->own_until ? ns : ns * (float)(to - delay->own_until) / (float)(to - from);
+    delay->own_until = to;
+}
+
+UT_INLINE float excess_of(const struct ut_key_times *times)
+{
+    float ns = times->all_late - (times->all_early - times->spent);
+
+    return ns < times->all_late ? ns : times->all_late;
+}
+
+UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting, uint64_t since)
+{
+    float waiting_scale = 0, late_ns = 0, early_ns = 0, kept = 0;
+    float all = delays->seen_delays.count > 0 ? settle_waiting(delays, waiting, &waiting_scale) : 0;
+
+    UT_FOR_EACH(key, delays->seen_timed) {
+        const struct ut_key_times *times = &delays->times[*key];
+
+        all += excess_of(times) > 0 ? excess_of(times) : 0;
+        late_ns += times->all_late;
+        early_ns += *key == UT_NO_CORE_KEY ? 0 : times->all_early;
+    }
+
+    float noise = all / (float)UT_MAX(NOISE_PART, 2 * (delays->seen_timed.count +
+                                                       delays->seen_delays.count));
+
+    UT_FOR_EACH(key, delays->seen_timed)
+        kept += excess_of(&delays->times[*key]) > noise ? excess_of(&delays->times[*key]) : 0;
+    UT_FOR_EACH(number, delays->seen_delays) {
+        float ns = delays->all.items[*number].excess * waiting_scale;
+
+        kept += ns > noise ? ns : 0;
+    }
+
+    float scale = kept > 0 ? (float)(waiting->to - waiting->from) / kept : 0;
+
+    UT_FOR_EACH(number, delays->seen_delays) {
+        struct ut_delay *delay = &delays->all.items[*number];
+
+        if (delay->excess * waiting_scale > noise)
+            *UT_NEXT(&delays->blames) =
+                (struct ut_blame){ *number, delay->excess * waiting_scale * scale };
+        delay->excess = 0;
+        delay->is_in_comparison = false;
+    }
+    UT_FOR_EACH(key, delays->seen_timed) {
+        struct ut_key_times *times = &delays->times[*key];
+
+        if (excess_of(times) > noise) {
+            times->scale = scale;
+            times->delay = blame_directly(delays, waiting, *key, excess_of(times) * scale, since,
+                                          early_ns * IDLE_PART < late_ns);
+            add_own_excess(&delays->all.items[times->delay], excess_of(times), since,
+                           waiting->awaited.ns);
+        }
+    }
+    if (delays->seen_keys.count > 0)
+        blame_frames(delays);
+    UT_FOR_EACH(key, delays->seen_timed)
+        delays->times[*key] = (struct ut_key_times){ 0 };
+    delays->seen_timed.count = delays->seen_delays.count = 0;
+}
+
+static int largest_first(const void *one, const void *other)
+{
+    const struct ut_blame *a = one, *b = other;
+
+    return a->ns != b->ns ? UT_COMPARE(b->ns, a->ns) : UT_COMPARE(a->delay, b->delay);
+}
+
+UT_INLINE void keep(struct ut_delays *delays, const struct ut_waiting *waiting)
+{
+    size_t count = delays->blames.count;
+    float scale = 1;
+
+    if (UT_UNLIKELY(count > MOST_KEPT_BLAMES)) {
+        float sum = 0;
+
+        UT_VECTOR_SORT(&delays->blames, largest_first);
+        count = MOST_KEPT_BLAMES;
+        for (size_t i = 0; i < count; i++)
+            sum += delays->blames.items[i].ns;
+        scale = (float)(waiting->to - waiting->from) / sum;
+    }
+    for (size_t i = 0; i < count; i++)
+        ut_history_add(&delays->locations[waiting->location].history, waiting->from, waiting->to,
+                       UT_WAITING_KEY(delays->blames.items[i].delay),
+                       delays->blames.items[i].ns * scale);
+}
+
+/* Whatever the holder of a lock does is in the way. It may have queued for the lock too. */
+void ut_delays_explain(struct ut_delays *delays, const struct ut_waiting *waiting, bool is_kept)
+{
+    uint64_t since = 0;
+
+    delays->blames.count = 0;
+    delays->all_ns += waiting->to - waiting->from;
+    if (UT_LIKELY(waiting->awaited.location != UT_NONE)) {
+        since = waiting->locked_ns > 0 ? UT_MAX(waiting->locked_ns, waiting->from)
+                                       : start_of_comparison(delays, waiting);
+        if (since < waiting->awaited.ns)
+            add_side(delays, waiting->awaited.location, since, waiting->awaited.ns, true);
+        if (waiting->locked_ns == 0 && since < waiting->from)
+            add_side(delays, waiting->location, since, waiting->from, false);
+        blame(delays, waiting, since);
+    }
+    if (UT_UNLIKELY(delays->blames.count == 0))
+        blame_directly(delays, waiting, UT_NONE, (float)(waiting->to - waiting->from), since, false);
+    if (is_kept)
+        keep(delays, waiting);
+}
+
+void ut_delays_charge(struct ut_delays *delays, uint32_t wait, uint64_t ns)
+{
+    const struct ut_blame *blames = delays->blames.items;
+    double sum = 0;
+
+    for (size_t i = 0; i < delays->blames.count; i++)
+        sum += blames[i].ns;
+
+    double scale = sum > 0 ? (double)ns / sum : 0;
+
+    for (size_t i = delays->blames.count; i-- > 0;) {
+        struct ut_delay *delay = &delays->all.items[blames[i].delay];
+        uint64_t share = i == 0 ? ns : UT_MIN((uint64_t)(int64_t)(blames[i].ns * scale), ns);
+
+        if (delay->wait == wait)
+            delay->direct_ns += share;
+        else
+            ut_map_slot(&delays->passed_on, UT_PAIR(wait + 1, blames[i].delay))->number += share;
+        ns -= share;
+    }
+}
+
+static void charge_ends(struct ut_delays *delays, struct ut_arrival last, struct ut_arrival longest)
+{
+    const struct ut_pass *pass = delays->pass;
+
+    for (uint32_t i = 0; i < pass->location_count; i++) {
+        const struct ut_pass_location *own = &pass->locations[i];
+        struct ut_waiting waiting = { i, UT_WAIT_AT_END, own->times.ended_ns, last.ns, last,
+                                      .is_in_group = true };
+
+        if (!own->is_main || !own->is_counted)
+            continue;
+        if (waiting.from < waiting.to) {
+            ut_delays_explain(delays, &waiting, false);
+            ut_delays_charge(delays, UT_WAIT_AT_END, waiting.to - waiting.from);
+        }
+        if (own->late_ns < longest.ns) {
+            waiting = (struct ut_waiting){ i, UT_WAIT_AFTER_END, last.ns + own->late_ns,
+                                           last.ns + longest.ns, .awaited = longest };
+            delays->blames.count = 0;
+            blame_directly(delays, &waiting,
+                           UT_PIECE_KEY(pass->locations[longest.location].stored->root, false),
+                           (float)(longest.ns - own->late_ns), UINT64_MAX,
+                           own->late_ns < longest.ns / IDLE_PART);
+            ut_delays_charge(delays, UT_WAIT_AFTER_END, longest.ns - own->late_ns);
+        }
+    }
+}
+
+/* Ranks that are killed, or that do not use MPI, do not end by waiting for each other. */
+void ut_delays_end(struct ut_delays *delays)
+{
+    const struct ut_pass *pass = delays->pass;
+    struct ut_arrival last = { 0, UT_NONE }, longest = { 0, UT_NONE };
+
+    for (uint32_t i = 0; i < pass->location_count; i++) {
+        const struct ut_pass_location *own = &pass->locations[i];
+
+        if (own->is_main && own->times.ended_ns > last.ns)
+            last = (struct ut_arrival){ own->times.ended_ns, i };
+        if (own->late_ns > longest.ns)
+            longest = (struct ut_arrival){ own->late_ns, i };
+    }
+    if (pass->index->trace.uses_mpi && pass->profile->job.complete &&
+        !pass->index->contents.facts.has_cuts)
+        charge_ends(delays, last, longest);
+    for (uint32_t i = 0; i < pass->location_count; i++)
+        UT_VECTOR_FREE(&delays->locations[i].history.entries);
+    ut_history_room_free(&delays->room);
+    ut_map_free(&delays->numbers);
+    UT_VECTOR_FREE(&delays->seen_keys);
+    UT_VECTOR_FREE(&delays->seen_timed);
+    UT_VECTOR_FREE(&delays->seen_delays);
+    UT_VECTOR_FREE(&delays->blames);
+    free(delays->locations);
+    free(delays->pairs);
+    free(delays->is_of_all);
+    free(delays->times);
+    free(delays->timed_keys);
+}
+
+void ut_delays_free(struct ut_delays *delays)
+{
+    UT_VECTOR_FREE(&delays->all);
+    ut_map_free(&delays->passed_on);
+    ut_map_free(&delays->frames);
+}

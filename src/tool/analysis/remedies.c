@@ -1,0 +1,317 @@
+/* Decides what kind of loss each one is, and with which change to the run it would be gone. */
+#include "tool/analysis/losses.h"
+
+#include "tool/analysis/owners.h"
+
+#include <math.h>
+
+/* An imbalance is fixed if one rank has caused this share of it, whatever the ranks' sums say. */
+#define MOSTLY_ONE 0.75
+
+/* A part is serial if for this share of its cost, those who waited had no work meanwhile. */
+#define MOSTLY_ALONE (2.0 / 3)
+
+/* A rank takes part in some work if it has this share of the longest time in it. */
+#define TAKES_PART 0.05
+
+/* A cause with this share of the excess on a traced path has all of it, and the rest is noise. */
+#define NEARLY_ALL 0.9F
+
+/* The ranks work in turn if evening them out gains less than this share of what overlapping does. */
+#define LITTLE (1.0 / 3)
+
+/* A line is named if it has this share of the excess. */
+#define NOTABLE_LINE 0.25
+
+static float *new_weights(const struct ut_pass *pass)
+{
+    return UT_NEW(float, pass->key_count);
+}
+
+static void set_weight(float *weights, uint32_t path, float weight)
+{
+    weights[UT_PIECE_KEY(path, false)] = weights[UT_PIECE_KEY(path, true)] = weight;
+}
+
+/* By traced path: the share of the culprits' excess there that is the loss's. With `top`, only the
+ * paths within that one count, and all the traced ones among them do. */
+static float *weigh(const struct ut_costs *costs, const struct ut_loss_draft *draft,
+                    const uint8_t *roles, uint32_t top)
+{
+    const struct ut_pass *pass = costs->pass;
+    const struct ut_profile *profile = pass->profile;
+    double *own = UT_NEW(double, profile->paths.count), *all = UT_NEW(double, profile->paths.count);
+    bool *is_own = UT_NEW(bool, costs->parts.count);
+    float *weights = new_weights(pass);
+
+    UT_FOR_EACH(part, draft->parts)
+        is_own[*part] = true;
+    for (size_t i = 0; i < costs->parts.count; i++) {
+        const struct ut_cost *part = &costs->parts.items[i];
+        const struct ut_delay *delay = &costs->delays->all.items[part->delay];
+        double ns = part->share * (double)delay->caused_ns;
+
+        if (part->kind != UT_CAUSED_BY_CODE || delay->location == UT_NONE ||
+            (roles ? roles[ut_thread_id_of(pass, delay->location).rank] != UT_CULPRIT : !is_own[i]))
+            continue;
+        all[UT_PIECE_PATH(delay->key)] += ns;
+        if (is_own[i] && (top == UT_NONE || ut_path_is_within(profile, part->path, top)))
+            own[UT_PIECE_PATH(delay->key)] += ns;
+    }
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        uint32_t traced = pass->traced[i];
+        float share = all[traced] > 0 ? (float)(own[traced] / all[traced]) : 0;
+        bool is_inside = top != UT_NONE && profile->paths.items[top].depth > 0 &&
+                         ut_path_is_within(profile, traced, top) && ut_path_is_work(profile, traced);
+
+        set_weight(weights, i, is_inside || share >= NEARLY_ALL ? 1 : share);
+    }
+    free(own);
+    free(all);
+    free(is_own);
+    return weights;
+}
+
+static bool is_imbalance(const struct ut_loss_draft *draft)
+{
+    return draft->loss.pattern <= UT_WORK_IN_TURN;
+}
+
+/* By draft and rank: the longest time that one of its threads works within the cause. */
+static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_drafts *drafts)
+{
+    const struct ut_profile *profile = pass->profile;
+    size_t ranks = ut_trace_rank_count(&pass->index->trace);
+    double *ns = UT_NEW(double, drafts->count * ranks);
+    struct ut_path_times times = { 0 };
+
+    for (uint32_t i = 0; drafts->count > 0 && is_imbalance(drafts->items) && i < pass->location_count; i++) {
+        const struct ut_pass_location *location = &pass->locations[i];
+
+        if (!location->is_present)
+            continue;
+        ut_read_exclusive_times(profile, location->stored, &times);
+        for (size_t d = 0; d < drafts->count && is_imbalance(&drafts->items[d]); d++) {
+            double *longest = &ns[d * ranks + location->times.thread.rank], sum = 0;
+            uint32_t cause = drafts->items[d].loss.cause;
+
+            UT_FOR_EACH(time, times) {
+                if (ut_path_is_within(profile, time->path, cause) && ut_path_is_work(profile, time->path) &&
+                    (profile->paths.items[cause].depth > 0 || pass->traced[time->path] == cause))
+                    sum += (double)time->ns;
+            }
+            *longest = fmax(*longest, sum);
+        }
+    }
+    UT_VECTOR_FREE(&times);
+    return ns;
+}
+
+/* Ranks that do not take part in the work are left out, unless only the culprits do. */
+static void choose_roles(const struct ut_pass *pass, struct ut_loss_draft *draft, const double *ns,
+                         uint8_t *roles)
+{
+    const struct ut_analysis *analysis = pass->analysis;
+    struct ut_loss *loss = &draft->loss;
+    uint32_t top = loss->culprit.rank, workers = 0, partners = 0;
+    double longest = 0, mean = 0, partners_ns = 0;
+
+    UT_FOR_EACH(times, analysis->ranks) {
+        longest = fmax(longest, ns[times->rank]);
+        mean += ns[times->rank] / (double)analysis->ranks.count;
+    }
+
+    bool has_excess = ns[top] > (longest + mean) / 2 &&
+                      2 * (longest - mean) * (double)analysis->ranks.count >=
+                          (double)(loss->ns + loss->unused_ns);
+
+    draft->may_be_in_turn = !has_excess;
+    loss->pattern = has_excess || draft->top_share >= MOSTLY_ONE ? UT_FIXED_IMBALANCE
+                                                                 : UT_MOVING_IMBALANCE;
+    if (loss->pattern == UT_FIXED_IMBALANCE)
+        loss->culprits.count = 0;
+    UT_FOR_EACH(times, analysis->ranks) {
+        uint32_t rank = times->rank;
+
+        roles[rank] = rank == top || (has_excess && ns[rank] > (longest + mean) / 2) ? UT_CULPRIT
+                      : ns[rank] >= TAKES_PART * longest                            ? UT_PARTNER
+                                                                                     : UT_BYSTANDER;
+        workers += roles[rank] == UT_PARTNER;
+        if (roles[rank] == UT_CULPRIT && loss->pattern == UT_FIXED_IMBALANCE)
+            *UT_APPEND(&loss->culprits) = rank;
+    }
+    UT_FOR_EACH(times, analysis->ranks) {
+        if (roles[times->rank] == UT_BYSTANDER && (workers == 0 || loss->pattern != UT_FIXED_IMBALANCE))
+            roles[times->rank] = UT_PARTNER;
+        partners += roles[times->rank] == UT_PARTNER;
+        partners_ns += roles[times->rank] == UT_PARTNER ? ns[times->rank] : 0;
+    }
+    loss->culprit_ns = (uint64_t)ns[top];
+    loss->partners_ns = (uint64_t)(partners_ns / UT_MAX(partners, 1));
+    if (has_excess && workers == 0 && loss->culprits.count == 1 && draft->alone >= MOSTLY_ALONE)
+        loss->pattern = UT_SERIAL_PART;
+}
+
+/* The line of the cause's function on which the culprit has the largest excess of samples. */
+static uint32_t find_line(const struct ut_pass *pass, const struct ut_loss *loss)
+{
+    const struct ut_profile *profile = pass->profile;
+    const char *function = profile->regions.items[profile->paths.items[loss->cause].region].name;
+    double *own = UT_NEW(double, profile->sites.count), threads = 0;
+    double most = NOTABLE_LINE * (double)ut_minus(loss->culprit_ns, loss->partners_ns);
+    uint32_t line = UT_NO_SITE;
+
+    for (uint32_t i = 0; i < pass->location_count; i++) {
+        const struct ut_pass_location *location = &pass->locations[i];
+        struct ut_location_content content;
+
+        if (!location->is_present || location->times.thread.rank != loss->culprit.rank)
+            continue;
+        ut_must(ut_location_read(location->stored, &content) ? &content : NULL);
+        UT_FOR_EACH(sampled, content.lines)
+            own[sampled->site] += (double)sampled->ns;
+        threads += content.lines.count > 0;
+        ut_location_content_free(&content);
+    }
+    for (uint32_t i = 0; threads > 0 && i < profile->sites.count; i++) {
+        const struct ut_site *site = &profile->sites.items[i];
+        double excess = own[i] - ((double)site->sampled_ns - own[i]) /
+                                     (double)(pass->analysis->ranks.count - 1);
+
+        if (excess > most && ut_site_is_in_program(site) && strcmp(site->function, function) == 0)
+            line = i, most = excess;
+    }
+    free(own);
+    return line;
+}
+
+static void add(struct ut_remedies *remedies, enum ut_remedy_kind kind, struct ut_shares *shares,
+                struct ut_gain *gain)
+{
+    *UT_APPEND(remedies) = (struct ut_remedy){ kind, shares->weights, shares, gain };
+}
+
+/* Each way of evening out is one that the program could take, so the best of them counts. Visits
+ * mean something only for a region that the user has marked. */
+static void add_shares(const struct ut_pass *pass, struct ut_loss_draft *draft,
+                       struct ut_remedies *remedies)
+{
+    uint32_t cause = draft->loss.cause;
+
+    add(remedies, UT_CUT_EXCESS, &draft->excess, &draft->loss.gain);
+    if (!draft->even.weights)
+        return;
+    if (!draft->excess.is_moving)
+        add(remedies, UT_EVEN_BY_SCALE, &draft->even, &draft->loss.even_gain);
+    if (pass->traced[cause] == cause &&
+        pass->profile->paths.items[cause].depth > 0)
+        add(remedies, UT_EVEN_BY_VISIT, &draft->even, &draft->loss.even_gain);
+    add(remedies, UT_EVEN_BY_CALL, &draft->even, &draft->loss.even_gain);
+}
+
+/* For ranks that work in turn, that is each call in which they wait for such work. */
+static void add_overlap(const struct ut_costs *costs, struct ut_loss_draft *draft,
+                        struct ut_remedies *remedies)
+{
+    const struct ut_pass *pass = costs->pass;
+    bool *is_waiting = UT_NEW(bool, pass->profile->paths.count); /* by the first path of a call */
+    double ns = 0, own_ns = 0;
+
+    UT_FOR_EACH(part, draft->parts) {
+        uint32_t delay = costs->parts.items[*part].delay, wait = costs->delays->all.items[delay].wait;
+
+        own_ns += costs->parts.items[*part].share * (double)costs->of[delay].waiting_ns;
+        if (wait < UT_WAIT_AT_END)
+            is_waiting[costs->calls[pass->analysis->waits.items[wait].path]] = true;
+    }
+    UT_FOR_EACH(wait, pass->analysis->waits)
+        ns += is_waiting[costs->calls[wait->path]] ? (double)wait->ns : 0;
+    draft->own_part = own_ns < ns ? own_ns / ns : 1;
+    draft->waiting_calls = new_weights(pass);
+    for (uint32_t i = 0; i < pass->profile->paths.count; i++)
+        set_weight(draft->waiting_calls, i, is_waiting[costs->calls[i]]);
+    *UT_APPEND(remedies) =
+        (struct ut_remedy){ UT_OVERLAP, draft->waiting_calls, NULL, &draft->overlap_gain };
+    free(is_waiting);
+}
+
+static void plan_for_ranks(const struct ut_costs *costs, struct ut_loss_draft *draft,
+                           const double *ns, struct ut_remedies *remedies)
+{
+    const struct ut_pass *pass = costs->pass;
+    size_t ranks = ut_trace_rank_count(&pass->index->trace);
+    uint8_t *roles = UT_NEW(uint8_t, ranks);
+
+    choose_roles(pass, draft, ns, roles);
+
+    bool is_moving = draft->loss.pattern == UT_MOVING_IMBALANCE;
+    const uint8_t *culprits = is_moving ? NULL : roles;
+
+    draft->excess = (struct ut_shares){ weigh(costs, draft, culprits, draft->loss.cause), roles,
+                                        draft->loss.culprit.rank, .is_moving = is_moving };
+    draft->even = (struct ut_shares){ weigh(costs, draft, culprits, UT_NONE),
+                                      memcpy(UT_NEW(uint8_t, ranks), roles, ranks),
+                                      .culprit = UT_NONE };
+    if (!is_moving)
+        draft->loss.line = find_line(pass, &draft->loss);
+    add_shares(pass, draft, remedies);
+    if (draft->may_be_in_turn)
+        add_overlap(costs, draft, remedies);
+}
+
+static void plan_for_wait(const struct ut_costs *costs, struct ut_loss_draft *draft,
+                          struct ut_remedies *remedies)
+{
+    const struct ut_wait *wait = &costs->pass->analysis->waits.items[draft->loss.wait];
+
+    if (!wait->is_of_threads || wait->kind == UT_AT_LOCK || draft->loss.cause == UT_NONE) {
+        add_overlap(costs, draft, remedies);
+        return;
+    }
+    draft->excess.weights = weigh(costs, draft, NULL, draft->loss.cause);
+    if (wait->kind != UT_AT_CONDITION)
+        draft->even.weights = weigh(costs, draft, NULL, UT_NONE);
+    add_shares(costs->pass, draft, remedies);
+}
+
+void ut_plan_remedies(const struct ut_costs *costs, struct ut_loss_drafts *drafts,
+                      struct ut_remedies *remedies)
+{
+    size_t ranks = ut_trace_rank_count(&costs->pass->index->trace);
+    double *ns = time_in_causes(costs->pass, drafts);
+
+    for (size_t i = 0; i < drafts->count; i++) {
+        if (is_imbalance(&drafts->items[i]))
+            plan_for_ranks(costs, &drafts->items[i], ns + i * ranks, remedies);
+        else
+            plan_for_wait(costs, &drafts->items[i], remedies);
+    }
+    free(ns);
+}
+
+void ut_conclude_losses(struct ut_analysis *analysis, struct ut_loss_drafts *drafts)
+{
+    UT_FOR_EACH(draft, *drafts) {
+        struct ut_loss *loss = &draft->loss;
+
+        draft->overlap_gain.ns = (uint64_t)((double)draft->overlap_gain.ns * draft->own_part);
+        if (draft->may_be_in_turn &&
+            (double)loss->even_gain.ns < LITTLE * (double)draft->overlap_gain.ns) {
+            loss->pattern = UT_WORK_IN_TURN;
+            loss->gain = loss->even_gain = (struct ut_gain){ 0 };
+        }
+        if (!loss->gain.is_known)
+            loss->gain = draft->overlap_gain;
+        /* Sums hide an excess that moves, so evening it out may be all that a replay can show. */
+        if (loss->pattern == UT_MOVING_IMBALANCE || !is_imbalance(draft))
+            loss->gain.ns = UT_MAX(loss->gain.ns, loss->even_gain.ns);
+        loss->gain.from_ns = draft->from_ns;
+        loss->gain.to_ns = draft->to_ns;
+        *UT_APPEND(&analysis->losses) = *loss;
+        UT_VECTOR_FREE(&draft->parts);
+        ut_shares_free(&draft->excess);
+        ut_shares_free(&draft->even);
+        free(draft->waiting_calls);
+    }
+    UT_VECTOR_FREE(drafts);
+}

@@ -1,0 +1,69 @@
+/* How some work is shared among ranks or threads, and what it would be if they shared it better. */
+#ifndef UT_SHARES_H
+#define UT_SHARES_H
+
+#include "tool/analysis/replay.h"
+
+enum ut_rank_role { UT_BYSTANDER, UT_PARTNER, UT_CULPRIT };
+
+/* The work that has come before one step. */
+struct ut_stretch {
+    uint32_t calls; /* a hash of the step's call and of the one before */
+    float ns;
+};
+
+struct ut_stretches UT_VECTOR(struct ut_stretch);
+
+struct ut_share {
+    uint32_t group; /* the locations that it is compared with; UT_NONE if there are none */
+    uint32_t sample; /* its place among those whose stretches are kept, plus 1; or 0 */
+    double ns;
+    uint64_t steps, busy_steps;
+    float cut, mean_ns; /* the part of its work that is excess, and the mean work of its group */
+    bool follows_targets;
+};
+
+enum { UT_MOST_SAMPLES = 9 };
+
+struct ut_shares {
+    /* The caller sets these. */
+    float *weights;
+    uint8_t *roles;   /* by rank; NULL if the threads of each process are compared instead */
+    uint32_t culprit; /* the main one's rank; UT_NONE if no excess is to be cut */
+    bool is_moving;   /* each rank is a culprit whenever it takes longer than most */
+
+    struct ut_share *of; /* by location */
+    struct ut_map call_numbers;
+    struct UT_VECTOR(struct ut_mean_of_calls) call_means;
+    struct ut_stretches samples[UT_MOST_SAMPLES]; /* the culprit's first */
+    uint32_t sample_count;
+
+    /* What the partners take at each of the culprit's steps, or at each in which it has work. */
+    struct UT_VECTOR(float) targets;
+    bool counts_busy_steps;
+    float usual_excess, noise, usual_cut; /* an excess within the noise of the usual is cut by so much */
+};
+
+struct ut_mean_of_calls {
+    double ns;
+    uint64_t count;
+};
+
+/* Goes through the graph once for all of them. */
+void ut_shares_measure(const struct ut_pass *pass, struct ut_shares **all, size_t count);
+
+/* Finds the targets from the samples. */
+void ut_shares_align(struct ut_shares *shares);
+
+/* How much less work a location would have before a step. The steps and the busy steps before that
+ * one are counted. */
+float ut_shares_cut(const struct ut_shares *shares, enum ut_remedy_kind kind, uint32_t location,
+                    struct ut_stretch stretch, uint64_t steps, uint64_t busy_steps);
+void ut_shares_free(struct ut_shares *shares);
+
+static inline uint32_t ut_hash_of_calls(uint32_t before, uint32_t call)
+{
+    return (uint32_t)(ut_hash_word(UT_PAIR(before + 1, call)) >> 32);
+}
+
+#endif

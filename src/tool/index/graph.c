@@ -1,0 +1,120 @@
+#include "tool/index/graph.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define GRAPH_FILE "graph"
+#define TABLE_FILE "graph-blocks"
+
+static uint64_t identity_of_scan(const struct ut_index *index)
+{
+    return ut_hash_bytes(0, index->contents.seals.items,
+                         index->contents.seals.count * UT_ITEM_SIZE(index->contents.seals));
+}
+
+static bool load(struct ut_graph *graph, const struct ut_index *index)
+{
+    struct ut_bytes table = { 0 };
+    bool has_table = ut_cache_load(&index->cache, TABLE_FILE, &table);
+    struct ut_cursor cursor = ut_cursor_over(&table);
+
+    ut_cursor_copy(&cursor, &graph->facts, sizeof graph->facts);
+    if (has_table && graph->facts.scan == identity_of_scan(index) &&
+        (graph->fd = ut_cache_reopen(&index->cache, GRAPH_FILE, graph->facts.seal)) >= 0)
+        UT_LOAD_VECTOR(&cursor, &graph->blocks);
+    ut_bytes_free(&table);
+    return graph->fd >= 0;
+}
+
+void ut_graph_open(struct ut_graph *graph, const struct ut_index *index)
+{
+    *graph = (struct ut_graph){ .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .has_grown = PTHREAD_COND_INITIALIZER };
+    if ((graph->is_complete = load(graph, index)))
+        return;
+    graph->facts = (struct ut_graph_facts){ identity_of_scan(index), .is_paired = true };
+}
+
+void ut_graph_close(struct ut_graph *graph)
+{
+    if (graph->fd >= 0)
+        close(graph->fd);
+    UT_VECTOR_FREE(&graph->blocks);
+}
+
+void ut_graph_begin(struct ut_graph_writer *writer, struct ut_graph *graph,
+                    const struct ut_index *index)
+{
+    *writer = (struct ut_graph_writer){ .graph = graph };
+    if (graph && (graph->fd = ut_cache_create(&index->cache, GRAPH_FILE)) < 0)
+        graph->error = errno;
+}
+
+static void flush(struct ut_graph_writer *writer, bool is_last)
+{
+    struct ut_graph *graph = writer->graph;
+
+    if (!graph->error &&
+        !ut_write_at(graph->fd, writer->buffer.data, writer->used, writer->written))
+        graph->error = errno;
+    pthread_mutex_lock(&graph->lock);
+    if (!graph->error && writer->used > 0)
+        *UT_APPEND(&graph->blocks) =
+            (struct ut_graph_block){ writer->written, writer->used, writer->base_ns };
+    graph->is_complete = is_last;
+    pthread_cond_broadcast(&graph->has_grown);
+    pthread_mutex_unlock(&graph->lock);
+    writer->written += writer->used;
+    writer->used = 0;
+    writer->base_ns = writer->now;
+}
+
+void ut_graph_next_block(struct ut_graph_writer *writer, size_t size)
+{
+    flush(writer, false);
+    size = UT_MAX(size, UT_GRAPH_BLOCK_BYTES);
+    if (writer->buffer.size < size)
+        ut_must(ut_bytes_extend(&writer->buffer, size - writer->buffer.size));
+}
+
+void ut_graph_finish(struct ut_graph_writer *writer, const struct ut_index *index)
+{
+    struct ut_graph *graph = writer->graph;
+    struct ut_bytes table = { 0 };
+
+    flush(writer, true);
+    ut_bytes_free(&writer->buffer);
+    if (graph->error)
+        return;
+    graph->facts.seal = ut_cache_seal(graph->fd);
+    ut_bytes_put(&table, &graph->facts, sizeof graph->facts);
+    UT_STORE_VECTOR(&table, graph->blocks);
+    ut_cache_save(&index->cache, TABLE_FILE, &table);
+    ut_bytes_free(&table);
+}
+
+bool ut_graph_read_block(struct ut_graph_reader *reader, size_t number)
+{
+    struct ut_graph *graph = reader->graph;
+    struct ut_graph_block block = { 0 };
+
+    pthread_mutex_lock(&graph->lock);
+    while (number >= graph->blocks.count && !graph->is_complete)
+        pthread_cond_wait(&graph->has_grown, &graph->lock);
+    if (number < graph->blocks.count)
+        block = graph->blocks.items[number];
+    pthread_mutex_unlock(&graph->lock);
+    if (block.size == 0)
+        return false;
+    if (reader->buffer.size < block.size + UT_NUMBER_BYTES)
+        ut_must(
+            ut_bytes_extend(&reader->buffer, block.size + UT_NUMBER_BYTES - reader->buffer.size));
+    ut_index_read_at(graph->fd, reader->buffer.data, block.size, block.offset);
+    reader->at = reader->buffer.data;
+    reader->end = reader->at + block.size;
+    reader->base_ns = block.base_ns;
+    reader->next_block = number + 1;
+    return true;
+}

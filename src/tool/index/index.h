@@ -1,0 +1,58 @@
+/* The index of a trace: what the analysis and the page need of it, in files that are quick to read
+ * with little memory. docs/internals/architecture.md describes it. */
+#ifndef UT_INDEX_H
+#define UT_INDEX_H
+
+#include "tool/index/cache.h"
+#include "tool/index/contents.h"
+
+#define UT_CONTENTS_FILE "contents"
+
+struct ut_index {
+    struct ut_cache cache;
+    const struct ut_profile *profile; /* the run's own, of all locations; or NULL */
+    bool is_loaded;
+
+    /* Once it is loaded. */
+    struct ut_trace trace;
+    struct ut_index_contents contents; /* its locations are in the order of the trace's */
+    struct UT_VECTOR(int) shards;
+};
+
+/* Only finds the place of the index. */
+void ut_index_open(struct ut_index *index, const char *anchor, const struct ut_profile *profile);
+
+/* Reads the trace's definitions, and scans its events unless that has been done. Returns NULL, or
+ * why there is no index. */
+const char *ut_index_load(struct ut_index *index);
+
+/* Gives the index up after a failure to write, so that it is made again in the next place. False if
+ * there is none. */
+bool ut_index_move_on(struct ut_index *index);
+
+/* The reason why there is none, for an errno. */
+const char *ut_index_lacks_room(int error);
+void ut_index_close(struct ut_index *index);
+
+void ut_index_read_column(const struct ut_index *index, uint32_t location, enum ut_column column,
+                          size_t buffer_bytes, struct ut_column_reader *reader);
+
+/* The path that a location's columns call so. */
+static inline const struct ut_index_path *ut_index_path_of(const struct ut_index *index,
+                                                           uint32_t location, uint32_t path)
+{
+    return &index->contents.paths.items[index->contents.locations.items[location].first_path + path];
+}
+
+static inline uint64_t ut_index_zero_ticks(const struct ut_index *index)
+{
+    return UT_MIN(index->trace.first_ticks, index->contents.facts.first_ticks);
+}
+
+static inline uint64_t ut_index_length_ns(const struct ut_index *index)
+{
+    return ut_trace_ns(&index->trace,
+                       ut_minus(index->contents.facts.last_ticks, ut_index_zero_ticks(index)));
+}
+
+#endif

@@ -1,0 +1,365 @@
+#include "tool/index/link/link.h"
+
+#include "tool/index/progress.h"
+
+enum { ALL_BUFFERS_BYTES = 8 << 20, LARGEST_BUFFER_BYTES = 64 << 10, SMALLEST_BUFFER_BYTES = 2048 };
+enum { TURNS_BETWEEN_NEWS = 1 << 16 };
+
+/* A key is a time and a phase. Arrivals come first, so that an end sees all of its own time. */
+enum phase { ARRIVING, ENDING, ENDING_LAST, GIVING_UP, PHASES };
+
+#define AFTER_ALL_ELSE (UINT64_C(1) << 62)
+#define DONE UINT64_MAX
+
+/* A thread may reach the next round of a barrier before another has left this one. */
+struct barrier {
+    uint32_t first_slot; /* plus 1; of two */
+    uint64_t rounds[2];  /* plus 1 */
+};
+
+static uint64_t key_at(uint64_t ns, enum phase phase)
+{
+    return ns * PHASES + phase;
+}
+
+UT_INLINE void set_key(struct ut_link *link, uint32_t location, uint64_t key)
+{
+    struct ut_link_turn *tree = link->tree;
+    size_t node = (size_t)link->leaves + location;
+
+    for (tree[node].key = key; node > 1;) {
+        uint64_t other_key = tree[node ^ 1].key;
+        uint32_t other = tree[node ^ 1].location;
+        bool loses = other_key < key;
+
+        key = loses ? other_key : key;
+        location = loses ? other : location;
+        node /= 2;
+        tree[node] = (struct ut_link_turn){ key, location };
+    }
+}
+
+void ut_link_wake(struct ut_link *link, uint32_t location)
+{
+    if (link->locations[location].is_held_back)
+        set_key(link, location, key_at(link->locations[location].step.left, ENDING));
+    link->locations[location].is_held_back = false;
+}
+
+/* Gives the location's next key. */
+UT_INLINE uint64_t read_step(struct ut_link_location *location)
+{
+    location->is_in_step = location->is_held_back = false;
+    location->left_before = location->step.left;
+    location->items.count = 0;
+    while (ut_column_has(&location->column, UT_MOST_ITEM_BYTES)) {
+        if (*location->column.at == UT_ITEM_END) {
+            ut_step_take(&location->column, &location->step, location->left_before);
+            return key_at(location->step.entered, ARRIVING);
+        }
+        ut_item_take(&location->column, UT_NEXT(&location->items));
+    }
+    return DONE;
+}
+
+/* The barrier's slots are `first_slot` and the next. Gives which is the round's, or 2. */
+static unsigned find_round(struct ut_link *link, const struct ut_link_location *location,
+                           struct barrier **found)
+{
+    struct barrier *barrier = *found = ut_map_object(
+        &link->barriers, UT_PAIR(location->owner + 1, location->step.group), sizeof *barrier);
+    unsigned which = 0;
+
+    if (barrier->first_slot == 0) {
+        barrier->first_slot = link->facts.slot_count + 1;
+        link->facts.slot_count += 2;
+    }
+    while (which < 2 && barrier->rounds[which] != location->step.round + 1)
+        which++;
+    return which;
+}
+
+static void reach_barrier(struct ut_link *link, const struct ut_link_location *location)
+{
+    struct barrier *barrier;
+    unsigned which = find_round(link, location, &barrier);
+    bool adds = which < 2;
+
+    if (!adds) {
+        which = barrier->rounds[1] < barrier->rounds[0];
+        barrier->rounds[which] = location->step.round + 1;
+    }
+    *UT_NEXT(&link->uses) = UT_SLOT_USE(barrier->first_slot - 1 + which, adds);
+}
+
+static void leave_barrier(struct ut_link *link, const struct ut_link_location *location)
+{
+    const struct ut_step *step = &location->step;
+    struct barrier *barrier;
+    unsigned which = find_round(link, location, &barrier);
+
+    if (which < 2)
+        *UT_NEXT(&link->needs.slots) = barrier->first_slot - 1 + which;
+    link->needs.is_in_slot = which < 2;
+    link->needs.group = (uint32_t)link->index->trace.comms.count + barrier->first_slot;
+    link->needs.met_ns = step->flags & UT_STEP_AWAITS ? step->awaited.ns : step->entered;
+}
+
+static void set_paused(struct ut_link *link, const struct ut_link_location *location,
+                       bool is_paused)
+{
+    struct ut_link_process *process = &link->processes[location->owner];
+
+    if (process->is_paused && !is_paused)
+        process->resumed_ns = location->step.entered;
+    process->is_paused = is_paused;
+}
+
+UT_INLINE void put_arrival(struct ut_graph_writer *writer, const struct ut_link *link,
+                           const struct ut_link_location *location)
+{
+    const struct ut_step *step = &location->step;
+
+    writer->now = step->entered;
+
+    char *at = ut_graph_begin_record(
+        writer, (8 + link->uses.count) * UT_NUMBER_BYTES + step->work.size, location->index, false);
+
+    at = ut_put_signed(at, (int64_t)(step->entered - writer->base_ns));
+    at = ut_put_number(ut_put_number(at, step->path), step->work.size);
+    memcpy(at, step->work.data, step->work.size);
+    at = ut_put_number(at + step->work.size, link->uses.count);
+    for (size_t i = 0; i < link->uses.count; i++)
+        at = ut_put_number(at, link->uses.items[i]);
+    ut_graph_end_record(writer, at);
+}
+
+UT_INLINE void arrive(struct ut_link *link, struct ut_link_location *location)
+{
+    location->is_in_step = true;
+    location->arrived_ns = location->step.entered;
+    location->holds.count = link->uses.count = 0;
+    for (size_t i = 0; i < location->items.count; i++) {
+        const struct ut_item *item = &location->items.items[i];
+
+        if (item->type == UT_ITEM_COLLECTIVE_START || item->type == UT_ITEM_COLLECTIVE_END)
+            ut_collectives_take(link, location, item);
+        else if (item->type <= UT_ITEM_EPOCH_TAKE)
+            ut_messages_take(link, location, item);
+        else if (item->type <= UT_ITEM_WINDOW_UNLOCK)
+            ut_window_locks_take(link, location, item);
+        else
+            set_paused(link, location, item->type == UT_ITEM_PAUSE);
+    }
+    if (UT_UNLIKELY(location->step.flags & UT_STEP_IN_GROUP))
+        reach_barrier(link, location);
+}
+
+/* Gives the key until which the step's end is to be held back; any earlier key if it is not. */
+UT_INLINE uint64_t check(struct ut_link *link, const struct ut_link_location *location)
+{
+    const struct ut_step *step = &location->step;
+    uint64_t until = 0;
+
+    for (size_t i = 0; i < location->holds.count; i++) {
+        const struct ut_hold *hold = &location->holds.items[i];
+        uint64_t own = hold->type == UT_HOLD_COLLECTIVE ? ut_collectives_check(link, location, hold)
+                       : hold->type <= UT_HOLD_EPOCH    ? ut_messages_check(link, location, hold)
+                                                        : 0;
+
+        until = UT_MAX(until, own);
+    }
+    if (UT_UNLIKELY(step->flags & UT_STEP_AWAITS) && step->awaited.location != UT_NONE &&
+        link->locations[step->awaited.location].arrived_ns < step->awaited.ns)
+        until = UT_MAX(until, UT_WITHIN_ITS_TIME);
+    return until == UT_NOT_AT_ALL ? 0
+           : until == UT_WITHIN_ITS_TIME ? key_at(step->left, ENDING_LAST)
+           : until == UT_NO_LIMIT        ? AFTER_ALL_ELSE + step->left
+                                         : key_at(step->left + until - UT_FOR_SOME_NS, GIVING_UP);
+}
+
+UT_INLINE void depart(struct ut_link *link, const struct ut_link_location *location)
+{
+    const struct ut_step *step = &location->step;
+    struct ut_dependencies *needs = &link->needs;
+    bool has_messages = false;
+
+    needs->awaited.ns = needs->until = 0;
+    needs->slots.count = needs->others.count = 0;
+    needs->group = UT_NONE;
+    if (UT_UNLIKELY(step->flags & UT_STEP_AWAITS)) {
+        needs->kind = step->kind;
+        needs->awaited = step->awaited;
+        needs->until = step->awaited.ns;
+        needs->since = step->since;
+        needs->is_in_slot = false;
+    }
+    if (UT_UNLIKELY(step->flags & UT_STEP_IN_GROUP))
+        leave_barrier(link, location);
+    for (size_t i = 0; i < location->holds.count; i++) {
+        const struct ut_hold *hold = &location->holds.items[i];
+
+        if (hold->type == UT_HOLD_COLLECTIVE)
+            ut_collectives_depart(link, location, hold);
+        else if (hold->type == UT_HOLD_WINDOW_LOCK)
+            ut_window_locks_depart(link, location, hold);
+        else
+            has_messages = true;
+    }
+    if (has_messages)
+        ut_messages_depart(link, location);
+}
+
+UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_link *link,
+                             const struct ut_link_location *location)
+{
+    const struct ut_step *step = &location->step;
+    const struct ut_dependencies *needs = &link->needs;
+    uint64_t until = UT_MIN(UT_MIN(needs->until, step->left), link->index->contents.facts.cut_ns);
+    uint32_t flags = (step->flags & ~(uint32_t)(UT_STEP_AWAITS | UT_STEP_IN_GROUP)) |
+                     (needs->awaited.ns > 0 ? UT_STEP_AWAITS : 0) |
+                     (needs->awaited.ns > 0 && needs->is_in_slot ? UT_AWAITS_SLOT : 0) |
+                     (needs->slots.count > 0 ? UT_HAS_SLOTS : 0) |
+                     (needs->others.count > 0 ? UT_HAS_OTHERS : 0) |
+                     (needs->group != UT_NONE ? UT_STEP_IN_GROUP : 0);
+    char *at = ut_graph_begin_record(
+        writer, (28 + needs->slots.count + 2 * needs->others.count) * UT_NUMBER_BYTES,
+        location->index, true);
+
+    until = UT_MAX(until, step->entered);
+    at = ut_put_number(ut_put_number(at, flags), step->left - step->entered);
+    if (flags & UT_STEP_AWAITS) {
+        *at++ = (char)needs->kind;
+        at = ut_put_number(ut_put_id(at, needs->awaited.location), until - step->entered);
+        at = ut_put_signed(at, (int64_t)(needs->awaited.ns - until));
+        at = needs->kind == UT_AT_LOCK ? ut_put_number(at, needs->since) : at;
+    }
+    if (flags & UT_HAS_SLOTS) {
+        at = ut_put_number(at, needs->slots.count);
+        for (size_t i = 0; i < needs->slots.count; i++)
+            at = ut_put_number(at, needs->slots.items[i]);
+    }
+    if (flags & UT_STEP_IN_GROUP)
+        at = ut_put_signed(ut_put_number(at, needs->group),
+                           (int64_t)(needs->met_ns - step->entered));
+    if (UT_UNLIKELY(flags & UT_HAS_OTHERS)) {
+        at = ut_put_number(at, needs->others.count);
+        UT_FOR_EACH(other, needs->others)
+            at = ut_put_signed(ut_put_number(at, other->location),
+                               (int64_t)(other->ns - step->entered));
+    }
+    if (UT_UNLIKELY(flags & UT_STEP_HAS_POLLS))
+        at = ut_poll_times_put(ut_put_number(at, step->poll_path), &step->polls);
+    if (UT_UNLIKELY(flags & UT_STEP_HAS_NO_CORE)) {
+        at = ut_put_number(at, ut_no_core_within(&step->no_core, step->entered, until));
+        at = ut_put_number(at, ut_no_core_within(&step->no_core, until, step->left));
+    }
+    ut_graph_end_record(writer, at);
+}
+
+/* Gives the location's next key. */
+UT_INLINE uint64_t take_turn(struct ut_link *link, struct ut_graph_writer *writer,
+                             struct ut_link_location *location, uint64_t key)
+{
+    if (!location->is_in_step) {
+        arrive(link, location);
+        if (writer->graph)
+            put_arrival(writer, link, location);
+        if (location->holds.count > 0 || location->step.flags & (UT_STEP_AWAITS | UT_STEP_IN_GROUP))
+            return key_at(location->step.left, ENDING);
+    }
+
+    uint64_t until = location->is_held_back ? 0 : check(link, location);
+
+    if ((location->is_held_back = until > key))
+        return until;
+    depart(link, location);
+    if (writer->graph)
+        put_departure(writer, link, location);
+    return read_step(location);
+}
+
+static void start(struct ut_link *link)
+{
+    const struct ut_trace *trace = &link->index->trace;
+    uint32_t count = (uint32_t)trace->locations.count;
+    size_t buffer_bytes =
+        UT_MAX(UT_MIN(ALL_BUFFERS_BYTES / count, LARGEST_BUFFER_BYTES), SMALLEST_BUFFER_BYTES);
+
+    for (link->leaves = 1; link->leaves < count;)
+        link->leaves *= 2;
+    link->tree = UT_NEW(struct ut_link_turn, 2 * (size_t)link->leaves);
+    link->locations = UT_NEW(struct ut_link_location, count);
+    link->processes = UT_NEW(struct ut_link_process, ut_trace_process_count(trace));
+    link->least_waiting_bytes = UT_NEW(uint64_t, trace->regions.count);
+    link->clock_error_ns = 2 * trace->clock_error_ns;
+    for (size_t node = 1; node < 2 * (size_t)link->leaves; node++)
+        link->tree[node] = (struct ut_link_turn){ DONE, (uint32_t)(node - link->leaves) };
+    for (uint32_t i = count; i-- > 0;) {
+        struct ut_link_location *location = &link->locations[i];
+
+        location->index = i;
+        location->rank = trace->locations.items[i].rank;
+        location->owner = trace->locations.items[i].owner;
+        link->processes[location->owner].main = i;
+        link->processes[location->owner].has_events |=
+            link->index->contents.locations.items[i].times.has_events;
+        ut_index_read_column(link->index, i, UT_STEPS_COLUMN, buffer_bytes, &location->column);
+        set_key(link, i, read_step(location));
+    }
+}
+
+static void free_objects(struct ut_map *map)
+{
+    UT_EACH_SLOT(slot, *map)
+        free(slot->pointer);
+    ut_map_free(map);
+}
+
+static void free_link(struct ut_link *link)
+{
+    for (size_t i = 0; i < link->index->trace.locations.count; i++) {
+        ut_column_reader_close(&link->locations[i].column);
+        UT_VECTOR_FREE(&link->locations[i].items);
+        UT_VECTOR_FREE(&link->locations[i].holds);
+        UT_VECTOR_FREE(&link->locations[i].step.no_core);
+    }
+    free_objects(&link->barriers);
+    free_objects(&link->releases);
+    ut_map_free(&link->lockers);
+    UT_VECTOR_FREE(&link->uses);
+    UT_VECTOR_FREE(&link->needs.slots);
+    UT_VECTOR_FREE(&link->needs.others);
+    free(link->least_waiting_bytes);
+    free(link->tree);
+    free(link->locations);
+    free(link->processes);
+}
+
+void ut_link_steps(const struct ut_index *index, struct ut_graph *graph,
+                   struct ut_listener *listener)
+{
+    struct ut_link link = { index, listener, .facts.is_paired = true };
+    struct ut_graph_writer writer;
+    double length_ns = (double)UT_MAX(ut_index_length_ns(index), 1);
+
+    ut_graph_begin(&writer, graph, index);
+    start(&link);
+    for (uint64_t turns = 1; link.tree[1].key != DONE; turns++) {
+        struct ut_link_turn turn = link.tree[1];
+
+        set_key(&link, turn.location,
+                take_turn(&link, &writer, &link.locations[turn.location], turn.key));
+        if (UT_UNLIKELY(turns % TURNS_BETWEEN_NEWS == 0) && graph)
+            ut_progress_show(UT_PROGRESS_OF_SCAN +
+                             (1 - UT_PROGRESS_OF_SCAN) * (double)writer.now / length_ns);
+    }
+    ut_messages_end(&link);
+    ut_collectives_end(&link);
+    free_link(&link);
+    if (graph) {
+        link.facts.scan = graph->facts.scan;
+        graph->facts = link.facts;
+        ut_graph_finish(&writer, index);
+    }
+}

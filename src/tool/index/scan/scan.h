@@ -1,0 +1,288 @@
+/* The scan reads the events of one process, and finds all that needs no other process: call paths,
+ * polls, and the waiting of threads for each other. The files of this folder share its state. */
+#ifndef UT_INDEX_SCAN_H
+#define UT_INDEX_SCAN_H
+
+#include "tool/index/contents.h"
+#include "tool/trace/call_trees.h"
+
+struct ut_open_frame {
+    uint32_t path;
+    uint32_t inner_path; /* that of the innermost sampled frame directly in it, or else `path` */
+    uint32_t region;     /* UT_NONE for the root */
+    enum ut_trace_role role;
+    uint64_t entered;
+    uint64_t nested_ns; /* in the steps that its callbacks have made */
+    bool has_communicated;
+    bool may_wait; /* it completes something */
+};
+
+enum { UT_KEPT_POLLS = 4 };
+
+/* A series of polls that have found nothing, with no other communication since. */
+struct ut_polls {
+    struct ut_poll_times times;
+    uint64_t last_left, last_took_ns;
+    uint64_t spun_ns;        /* that gaps have not used up; see UT_SPIN_PER_GAP */
+    uint64_t all_spun_ns;    /* likewise, however long ago */
+    uint64_t unexplained_ns; /* of the gaps that have not counted as waiting */
+    uint64_t long_gaps;      /* since the last record of sleep */
+    uint64_t thread_waiting_ns, no_core_ns, asleep_ns; /* in the current gap or poll */
+    uint32_t path;
+    bool is_on;
+};
+
+struct ut_piece {
+    uint32_t key;
+    int64_t ns;
+};
+
+/* The arrivals at one pthread barrier, or at the barriers of one team. */
+struct ut_barrier {
+    struct ut_arrival last, opener;
+    uint64_t opened;
+    uint32_t number; /* in its process; 0 until it opens */
+};
+
+/* One of OpenMP's teams, over all its parallel regions. */
+struct ut_parallel_team {
+    struct ut_barrier barrier;
+    struct ut_arrival new_task; /* when a task was last made, or may have become ready */
+    struct ut_arrival fork;     /* the newest */
+    uint32_t forking_path;
+    bool has_fork; /* the trace tells which forks are this team's */
+};
+
+/* A location's visit to a parallel region. */
+struct ut_membership {
+    size_t frame; /* the depth of the location's stack with that region on top */
+    struct ut_parallel_team *team;
+    bool is_master;
+    uint64_t lost_ns; /* the location's, when it came */
+};
+
+/* Threads that have run side by side, and that one location has joined. */
+struct ut_join_group {
+    struct ut_ids threads; /* locations */
+    uint64_t since; /* when the first join ended; a thread that began later is not one of them */
+    uint64_t waited_ns;
+    uint64_t longest_ns; /* of the joins */
+    uint32_t longest_path;
+};
+
+struct ut_scan_location {
+    uint32_t index; /* in the trace */
+    struct ut_location_times times;
+    struct UT_VECTOR(struct ut_open_frame) frames; /* the stack, from the root on */
+    struct ut_open_frame *top;                     /* NULL before the first event */
+    struct ut_ids sampled;    /* for each open sampled frame, the path around it */
+    size_t enclosing_sampled; /* how many of those have had a call in them */
+    uint32_t root;
+    uint32_t mpi_depth;
+    struct ut_call_tree *tree; /* or NULL */
+
+    struct ut_column_writer steps, timeline;
+    uint64_t stepped_ns, timeline_ns; /* the ends of those columns */
+    uint64_t worked_until;
+    struct UT_VECTOR(struct ut_piece) work; /* since the last step */
+    size_t work_before_poll;                /* how many of those pieces; 0 outside polls */
+    bool has_items;                         /* since the last step */
+
+    struct ut_polls polls;
+    uint64_t peeks[UT_KEPT_POLLS]; /* the positions of polls that are still without a message */
+    uint32_t peek_count;
+
+    bool has_forked;
+    uint32_t next_team; /* the id of the team that it is about to join, plus 1; or 0 */
+    struct UT_VECTOR(struct ut_membership) memberships;
+    size_t team_frame;                 /* `frame` of the innermost membership, or 0 */
+    uint64_t thread_waiting_in_mpi_ns; /* within the open call of MPI */
+    bool has_off_core_records;
+    struct ut_no_core_spans no_core; /* in the open calls that may block */
+    uint64_t left_barrier_ns;
+    struct ut_barrier *pthread_barrier; /* the last that it has entered */
+    struct ut_handover *last_lock;      /* that it has taken or released; or NULL */
+    struct ut_join_group joined;
+};
+
+struct ut_scan_process {
+    struct ut_process_times times;
+    struct ut_scan_location *locations;
+    uint32_t first, count; /* of those, in the trace */
+    uint32_t rank;
+    bool is_paused;
+    uint64_t paused_since;
+    struct ut_parallel_team no_team; /* stands in outside all parallel regions */
+    struct ut_arrival fork;          /* the newest */
+    struct ut_arrival signal;        /* the newest, of any condition variable */
+    uint32_t members;                /* of teams, now */
+    uint32_t barrier_count;
+
+    struct UT_VECTOR(struct ut_index_total) totals;
+    struct ut_map total_numbers;
+    struct ut_map piece_numbers;       /* see work.c */
+    struct ut_map unknown_requests;    /* see mpi_items.c */
+    struct ut_map handovers, barriers; /* see threads.c */
+    struct ut_map teams;               /* see parallel_regions.c */
+    struct ut_call_trees trees;
+};
+
+/* The same for all who share a scan. */
+struct ut_scan_plan {
+    uint64_t zero_ticks;
+    uint64_t cut_ns;       /* the time after it would look like useful work, and does not count */
+    const uint32_t *roots; /* by location, from the run's profile; NULL if the scan is to make one */
+};
+
+/* One thread's, over the processes that it scans. */
+struct ut_scan {
+    struct ut_scan_plan plan;
+    struct ut_trace *trace;
+    struct ut_shard *shard;
+    struct ut_index_contents *found;
+    void (*advance)(struct ut_scan *scan, double part); /* of the current process */
+
+    uint64_t now;
+    struct ut_scan_process process;
+    struct ut_map path_numbers;
+    struct ut_ids piece_hints; /* by key: where it was last put in a location's work */
+    struct ut_bytes encoded_work;
+};
+
+/* The spill is as for ut_merge_open. */
+void ut_scan_process(struct ut_scan *scan, uint32_t first, uint32_t count, FILE *spill);
+void ut_scan_free(struct ut_scan *scan);
+
+static inline struct ut_scan_location *ut_scanned(const struct ut_scan *scan, uint32_t index)
+{
+    return &scan->process.locations[index - scan->process.first];
+}
+
+static inline bool ut_is_main_of_rank(const struct ut_thread_times *thread)
+{
+    return thread->kind == UT_LOCATION_MAIN && thread->process == 0;
+}
+
+static inline uint32_t ut_paradigm_on_top(const struct ut_scan *scan,
+                                          const struct ut_scan_location *location)
+{
+    return location->top->region == UT_NONE
+               ? UT_PARADIGM_ROOT
+               : UT_CLASS_PARADIGM(scan->trace->regions.items[location->top->region].region_class);
+}
+
+static inline void ut_add_mpi_time(struct ut_location_times *times, uint64_t ns)
+{
+    times->mpi_ns += times->has_finalized ? 0 : ns;
+}
+
+/* The time so far in MPI, waiting for threads, or without a core. */
+static inline uint64_t ut_lost_ns(const struct ut_scan_location *location)
+{
+    return location->times.mpi_ns + location->times.thread_waiting_ns +
+           ut_positive(location->times.no_core_outside_ns);
+}
+
+static inline bool ut_role_polls(enum ut_trace_role role)
+{
+    return role == UT_TRACE_POLL || role == UT_TRACE_BLOCKING_PROBE;
+}
+
+static inline void ut_scan_count(struct ut_scan *scan, const struct ut_scan_location *location,
+                                 enum ut_total_kind kind, uint32_t key, uint64_t amount)
+{
+    struct ut_scan_process *process = &scan->process;
+    uint32_t thread = location->index - process->first;
+    uint32_t number = UT_INDEX_IN(&process->totals, &process->total_numbers,
+                                  UT_PAIR(thread * UT_TOTAL_KINDS + kind + 1, key),
+                                  ((struct ut_index_total){ thread, kind, .key = key }));
+
+    process->totals.items[number].count++;
+    process->totals.items[number].amount += amount;
+}
+
+void ut_work_add_piece(struct ut_scan *scan, struct ut_scan_location *location, uint32_t key,
+                       int64_t ns);
+
+UT_INLINE void ut_work_add(struct ut_scan *scan, struct ut_scan_location *location, uint32_t key,
+                           int64_t ns)
+{
+    size_t hint = scan->piece_hints.items[key];
+
+    if (hint < location->work.count && hint >= location->work_before_poll &&
+        location->work.items[hint].key == key)
+        location->work.items[hint].ns += ns;
+    else
+        ut_work_add_piece(scan, location, key, ns);
+}
+
+/* The time in a call of MPI is only assigned when the call is left. A frame in which a call
+ * is made is on that call's stack, and so is not a sample. */
+UT_INLINE void ut_work_go_on(struct ut_scan *scan, struct ut_scan_location *location, bool calls)
+{
+    uint64_t ns = scan->now - location->worked_until;
+
+    location->worked_until = scan->now;
+    if (ns > 0 && location->mpi_depth == 0 && !scan->process.is_paused)
+        ut_work_add(scan, location,
+                    UT_PIECE_KEY(location->top->inner_path,
+                                 !calls && location->sampled.count > location->enclosing_sampled),
+                    (int64_t)ns);
+}
+
+/* The work so far comes before the polls, if those become a step. */
+void ut_work_end_poll(struct ut_scan_location *location);
+
+/* These write steps. A step of polls ends at the given time, and the others now. */
+void ut_step_mpi_call(struct ut_scan *scan, struct ut_scan_location *location);
+void ut_step_polls(struct ut_scan *scan, struct ut_scan_location *location, uint64_t until);
+
+/* A step that takes no time. */
+struct ut_arrival ut_step_point(struct ut_scan *scan, struct ut_scan_location *location,
+                                uint64_t ns);
+
+/* The current call has needed that arrival of another thread. */
+struct ut_thread_wait {
+    enum ut_wait_state kind;
+    struct ut_arrival awaited;
+    uint64_t since;             /* as in a step */
+    struct ut_barrier *barrier; /* that has opened, or NULL */
+};
+
+void ut_step_thread_wait(struct ut_scan *scan, struct ut_scan_location *location,
+                         struct ut_thread_wait wait);
+
+/* The location has been idle since its last step, and starts because of that arrival. */
+void ut_step_follow(struct ut_scan *scan, struct ut_scan_location *location,
+                    struct ut_arrival arrival);
+
+/* For the start of an MPI call during a series of polls, and for the end of any MPI call. The
+ * second returns how much of the call was sleep between throttled polls. */
+void ut_polling_enter(struct ut_scan *scan, struct ut_scan_location *location);
+uint64_t ut_polling_leave(const struct ut_scan *scan, struct ut_scan_location *location);
+
+/* The location's current call joins a thread, which has ended with that arrival. */
+void ut_joins_take(struct ut_scan *scan, struct ut_scan_location *location, struct ut_arrival end);
+void ut_joins_end(struct ut_scan *scan, struct ut_scan_location *location);
+
+typedef void ut_event_taker(struct ut_scan *scan, struct ut_scan_location *location,
+                            const struct ut_trace_event *event);
+ut_event_taker ut_mpi_items_take, ut_thread_sync_take, ut_parallel_take, ut_off_core_take;
+
+/* These are for the barrier or parallel region that is on top of the stack. A task that runs in a
+ * barrier interrupts it, and the thread then reaches it again. */
+typedef void ut_top_handler(struct ut_scan *scan, struct ut_scan_location *location);
+ut_top_handler ut_parallel_enter, ut_parallel_leave, ut_parallel_interrupt_barrier;
+ut_top_handler ut_thread_sync_reach_barrier, ut_thread_sync_leave_barrier;
+ut_top_handler ut_thread_sync_signal; /* for a signal or broadcast on top */
+void ut_thread_sync_enter_barrier(struct ut_scan *scan, struct ut_scan_location *location,
+                                  uint64_t address);
+
+/* The parent path of the next parallel region. For a worker, that is the forking path. */
+uint32_t ut_parallel_parent_path(struct ut_scan *scan, const struct ut_scan_location *location);
+
+/* The innermost team that the location is in. */
+struct ut_parallel_team *ut_parallel_team_of(struct ut_scan *scan,
+                                             const struct ut_scan_location *location);
+
+#endif

@@ -1,0 +1,121 @@
+#include "tool/index/steps.h"
+
+enum { MOST_HEAD_BYTES = 2 + 4 * UT_NUMBER_BYTES };
+enum { MOST_TAIL_BYTES = (16 + 3 * UT_MOST_SPANS) * UT_NUMBER_BYTES };
+
+uint64_t ut_no_core_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to)
+{
+    uint64_t ns = 0;
+
+    UT_FOR_EACH(span, *spans)
+        ns += ut_share_of(span->ns, ut_minus(UT_MIN(span->to, to), UT_MAX(span->from, from)),
+                          span->to - span->from);
+    return ns;
+}
+
+uint64_t ut_item_put_unknown(struct ut_column_writer *column, enum ut_item_type type)
+{
+    static const struct ut_item_address unknown = { .comm = UT_NONE };
+    char *at = ut_column_room(column, 1 + sizeof unknown);
+
+    *at++ = (char)(type | UT_ITEM_IS_RAW);
+    memcpy(at, &unknown, sizeof unknown);
+    column->at = at + sizeof unknown;
+    return ut_column_position(column, at);
+}
+
+char *ut_poll_times_put(char *at, const struct ut_poll_times *times)
+{
+    at = ut_put_number(ut_put_number(at, times->ns), times->between_ns);
+    at = ut_put_number(ut_put_number(at, times->deferred_ns), times->asleep_ns);
+    return ut_put_number(ut_put_number(at, times->no_core_inside_ns), times->no_core_between_ns);
+}
+
+void ut_poll_times_take(const char **at, struct ut_poll_times *times)
+{
+    times->ns = ut_take_number(at);
+    times->between_ns = ut_take_number(at);
+    times->deferred_ns = ut_take_number(at);
+    times->asleep_ns = ut_take_number(at);
+    times->no_core_inside_ns = ut_take_number(at);
+    times->no_core_between_ns = ut_take_number(at);
+}
+
+static char *put_tail(char *at, const struct ut_step *step)
+{
+    if (step->flags & UT_STEP_HAS_POLLS)
+        at = ut_poll_times_put(ut_put_number(at, step->poll_path), &step->polls);
+    if (step->flags & UT_STEP_HAS_NO_CORE) {
+        at = ut_put_number(at, step->no_core.count);
+        UT_FOR_EACH(span, step->no_core)
+            at = ut_put_number(ut_put_number(ut_put_number(at, span->from), span->to - span->from),
+                               span->ns);
+    }
+    if (step->flags & UT_STEP_AWAITS) {
+        at = ut_put_id(ut_put_number(at, step->kind), step->awaited.location);
+        at = ut_put_number(ut_put_number(at, step->awaited.ns), step->since);
+    }
+    if (step->flags & UT_STEP_IN_GROUP)
+        at = ut_put_number(ut_put_number(at, step->group), step->round);
+    return at;
+}
+
+static void take_tail(const char **at, struct ut_step *step)
+{
+    if (step->flags & UT_STEP_HAS_POLLS) {
+        step->poll_path = (uint32_t)ut_take_number(at);
+        ut_poll_times_take(at, &step->polls);
+    }
+    if (step->flags & UT_STEP_HAS_NO_CORE) {
+        step->no_core.count = 0;
+        for (uint64_t left = ut_take_number(at); left > 0; left--) {
+            struct ut_no_core_span *span = UT_NEXT(&step->no_core);
+
+            span->from = ut_take_number(at);
+            span->to = span->from + ut_take_number(at);
+            span->ns = ut_take_number(at);
+        }
+    }
+    if (step->flags & UT_STEP_AWAITS) {
+        step->kind = (enum ut_wait_state)ut_take_number(at);
+        step->awaited.location = ut_take_id(at);
+        step->awaited.ns = ut_take_number(at);
+        step->since = ut_take_number(at);
+    }
+    if (step->flags & UT_STEP_IN_GROUP) {
+        step->group = (uint32_t)ut_take_number(at);
+        step->round = ut_take_number(at);
+    }
+}
+
+void ut_step_put(struct ut_column_writer *column, const struct ut_step *step, uint64_t after)
+{
+    char *at = ut_column_room(column, MOST_HEAD_BYTES + step->work.size +
+                                          (step->flags ? MOST_TAIL_BYTES : 0));
+
+    *at++ = UT_ITEM_END;
+    *at++ = (char)step->flags;
+    at = ut_put_signed(at, (int64_t)(step->entered - after));
+    at = ut_put_number(ut_put_number(at, step->left - step->entered), step->path);
+    at = ut_put_number(at, step->work.size);
+    memcpy(at, step->work.data, step->work.size);
+    at += step->work.size;
+    column->at = UT_UNLIKELY(step->flags) ? put_tail(at, step) : at;
+}
+
+void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after)
+{
+    const char *at = column->at + 1;
+
+    step->flags = (unsigned char)*at++;
+    step->entered = after + (uint64_t)ut_take_signed(&at);
+    step->left = step->entered + ut_take_number(&at);
+    step->path = (uint32_t)ut_take_number(&at);
+    step->work.size = ut_take_number(&at);
+    column->at = at;
+    ut_column_has(column, step->work.size + (step->flags ? MOST_TAIL_BYTES : 0));
+    step->work.data = column->at;
+    column->at += step->work.size;
+    if (UT_UNLIKELY(step->flags))
+        take_tail(&column->at, step);
+}

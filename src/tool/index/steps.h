@@ -1,0 +1,187 @@
+/* The column of a location's steps. A step is a call that others may wait for or that may wait for
+ * them, with the work that has come before it. Its items, such as messages, precede it. */
+#ifndef UT_INDEX_STEPS_H
+#define UT_INDEX_STEPS_H
+
+#include "tool/index/shard.h"
+#include "tool/trace/stream.h"
+
+enum ut_wait_state {
+    UT_LATE_SENDER,
+    UT_LATE_RECEIVER,
+    UT_AT_BARRIER,
+    UT_AT_COLLECTIVE,
+    UT_AT_LOCK,
+    UT_AT_JOIN,
+    UT_AT_CONDITION,
+    UT_LATE_POST,
+    UT_LATE_COMPLETE,
+    UT_WAIT_STATES
+};
+
+/* When a location came to a step. The location is UT_NONE if the trace does not show it. */
+struct ut_arrival {
+    uint64_t ns;
+    uint32_t location;
+};
+
+enum ut_item_type {
+    UT_ITEM_END, /* the step itself follows */
+    UT_ITEM_SEND,
+    UT_ITEM_SEND_DONE,
+    UT_ITEM_POST, /* of a receive */
+    UT_ITEM_RECEIVE,
+    UT_ITEM_CANCEL,
+    UT_ITEM_PEEK, /* polls that have waited for a message which a later step receives */
+    UT_ITEM_COLLECTIVE_START,
+    UT_ITEM_COLLECTIVE_END, /* peer: the root; tag: see ut_collective_tag */
+    UT_ITEM_EPOCH_GIVE,     /* tag: the ut_epoch_call that takes it */
+    UT_ITEM_EPOCH_TAKE,
+    UT_ITEM_WINDOW_LOCK, /* tag: whether it is exclusive */
+    UT_ITEM_WINDOW_UNLOCK,
+    UT_ITEM_PAUSE,
+    UT_ITEM_RESUME,
+};
+
+/* The part of an item that may become known only later, and is then written over it. */
+struct ut_item_address {
+    uint32_t comm; /* UT_NONE if it has never become known */
+    uint32_t peer, tag;
+    uint32_t has_request;
+    uint64_t request;
+};
+
+struct ut_item {
+    enum ut_item_type type;
+    struct ut_item_address address;
+    uint64_t bytes;
+    uint64_t received_ns; /* after the end of the step before */
+};
+
+static inline uint32_t ut_collective_tag(uint32_t operation, enum ut_trace_operation kind,
+                                         bool holds_all)
+{
+    return operation << 4 | kind << 1 | holds_all;
+}
+
+static inline enum ut_trace_operation ut_collective_kind(uint32_t tag)
+{
+    return tag >> 1 & 7;
+}
+
+/* What counts as waiting in a series of polls, if a late message ends it. */
+struct ut_poll_times {
+    uint64_t ns;
+    uint64_t between_ns;  /* the part outside MPI's calls */
+    uint64_t deferred_ns; /* the part of that which is time in MPI only if it is waiting */
+    uint64_t asleep_ns;   /* a part of deferred_ns */
+    uint64_t no_core_inside_ns, no_core_between_ns;
+};
+
+/* A stretch of time, of which a thread was without a core for `ns`. */
+struct ut_no_core_span {
+    uint64_t from, to, ns;
+};
+
+struct ut_no_core_spans UT_VECTOR(struct ut_no_core_span);
+
+enum { UT_MOST_SPANS = 32 };
+
+uint64_t ut_no_core_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to);
+
+enum ut_step_flag {
+    UT_STEP_HAS_POLLS = 1,
+    UT_STEP_HAS_NO_CORE = 2,
+    UT_STEP_AWAITS = 4,      /* `kind`, `awaited` and `since` are set */
+    UT_STEP_IN_GROUP = 8,    /* all of a group meet in it */
+    UT_STEP_OF_THREADS = 16, /* it is not a call of MPI */
+    UT_STEP_UNCOUNTED = 32,  /* nobody is charged for waiting in it */
+    UT_STEP_FOLLOWS = 64,    /* the location has been idle, and starts with what it awaits */
+};
+
+/* Work is a list of pieces: a key, and a signed time. The keys of a path tell whether a sample has
+ * found it there, or it is only the innermost that the trace shows. */
+#define UT_PIECE_KEY(path, is_sample) (2 * (path) + 1 + (is_sample))
+#define UT_PIECE_PATH(key) (((key)-1) / 2)
+#define UT_PIECE_IS_SAMPLE(key) (((key)-1) % 2)
+
+enum { UT_NO_CORE_KEY = 0 };
+
+struct ut_encoded_work {
+    const char *data;
+    size_t size;
+};
+
+struct ut_step {
+    uint64_t entered, left; /* polls count as if they had come right before the call */
+    uint32_t path, flags;
+    struct ut_encoded_work work;
+
+    uint32_t poll_path;
+    struct ut_poll_times polls;
+    struct ut_no_core_spans no_core;
+    enum ut_wait_state kind;
+    struct ut_arrival awaited;
+    uint64_t since; /* when the awaited location took the lock; else 0 */
+    uint32_t group; /* a barrier of threads, numbered within its process */
+    uint64_t round; /* differs each time that the barrier opens */
+};
+
+enum { UT_ITEM_HAS_REQUEST = 16, UT_ITEM_IS_RAW = 32, UT_ITEM_TYPE_MASK = 15 };
+enum { UT_MOST_ITEM_BYTES = 1 + 6 * UT_NUMBER_BYTES };
+
+UT_INLINE void ut_item_put(struct ut_column_writer *column, const struct ut_item *item)
+{
+    const struct ut_item_address *address = &item->address;
+    char *at = ut_column_room(column, UT_MOST_ITEM_BYTES);
+
+    *at++ = (char)(item->type | (address->has_request ? UT_ITEM_HAS_REQUEST : 0));
+    at = ut_put_number(ut_put_id(ut_put_id(at, address->comm), address->peer), address->tag);
+    if (address->has_request)
+        at = ut_put_number(at, address->request);
+    if (item->type == UT_ITEM_SEND || item->type == UT_ITEM_RECEIVE)
+        at = ut_put_number(at, UT_MIN(item->bytes, UT_LARGEST_NUMBER));
+    if (item->type == UT_ITEM_RECEIVE)
+        at = ut_put_number(at, item->received_ns);
+    column->at = at;
+}
+
+/* Gives the position of the item's address, for ut_column_patch. */
+uint64_t ut_item_put_unknown(struct ut_column_writer *column, enum ut_item_type type);
+
+/* The column must have UT_MOST_ITEM_BYTES at hand. */
+UT_INLINE void ut_item_take(struct ut_column_reader *column, struct ut_item *item)
+{
+    struct ut_item_address *address = &item->address;
+    const char *at = column->at;
+    unsigned head = (unsigned char)*at++;
+
+    item->type = head & UT_ITEM_TYPE_MASK;
+    if (UT_UNLIKELY(head & UT_ITEM_IS_RAW)) {
+        memcpy(address, at, sizeof *address);
+        address->request &= UT_LARGEST_NUMBER;
+        column->at = at + sizeof *address;
+        return;
+    }
+    address->comm = ut_take_id(&at);
+    address->peer = ut_take_id(&at);
+    address->tag = (uint32_t)ut_take_number(&at);
+    address->has_request = head & UT_ITEM_HAS_REQUEST;
+    if (address->has_request)
+        address->request = ut_take_number(&at);
+    if (item->type == UT_ITEM_SEND || item->type == UT_ITEM_RECEIVE)
+        item->bytes = ut_take_number(&at);
+    if (item->type == UT_ITEM_RECEIVE)
+        item->received_ns = ut_take_number(&at);
+    column->at = at;
+}
+
+/* Both are given the end of the step before. A step's work lasts until the column is read again,
+ * and its spans are the caller's to free. */
+void ut_step_put(struct ut_column_writer *column, const struct ut_step *step, uint64_t after);
+void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after);
+
+char *ut_poll_times_put(char *at, const struct ut_poll_times *times);
+void ut_poll_times_take(const char **at, struct ut_poll_times *times);
+
+#endif
