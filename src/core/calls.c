@@ -1,5 +1,6 @@
 #include "core/calls.h"
 
+#include "base/memory.h"
 #include "core/nesting.h"
 #include "core/sites.h"
 #include "core/source.h"
@@ -19,11 +20,22 @@ uint32_t ut_wrapped_region(struct ut_wrapped *function)
     return region;
 }
 
+/* Forgets the ties of all records after this one, and gives the newest tie that is left. */
+static const struct ut_tie *drop_ties_after(struct ut_thread *thread, uint64_t record)
+{
+    while (thread->tie_count > 0 && thread->ties[thread->tie_count - 1].record > record)
+        thread->tie_count--;
+    return thread->tie_count > 0 ? &thread->ties[thread->tie_count - 1] : NULL;
+}
+
 static void retract(struct ut_thread *thread)
 {
-    if (thread->retractable)
+    while (thread->retractable) {
+        const struct ut_tie *tie = drop_ties_after(thread, thread->retractable);
+
         ut_journal_void(&thread->journal, thread->retractable - 1);
-    thread->retractable = 0;
+        thread->retractable = tie && tie->record == thread->retractable ? tie->earlier : 0;
+    }
 }
 
 /* Closes the calls that a longjmp has left, as one from an error handler does. */
@@ -271,6 +283,35 @@ void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32
     ut_thread_log(thread, type, id, call->end, payload, payload_words);
     ut_call_note_record(call, thread, payload_words);
     ut_event_end(thread);
+}
+
+static void add_tie(struct ut_thread *thread, struct ut_tie tie)
+{
+    struct ut_tie *ties =
+        ut_pages_make_room(thread->ties, &thread->tie_capacity, thread->tie_count, sizeof *ties);
+
+    if (!ties)
+        return;
+    thread->ties = ties;
+    ties[thread->tie_count++] = tie;
+}
+
+uint64_t ut_call_tie_record(struct ut_call *call, uint64_t earlier)
+{
+    struct ut_thread *thread = call->is_traced ? ut_call_begin_event(call) : NULL;
+
+    if (!thread)
+        return earlier;
+
+    uint64_t record = thread->retractable;
+
+    /* Of all earlier calls, only one whose callback is running can still fail. */
+    if (earlier == 0)
+        drop_ties_after(thread, ut_self.callback.retractable);
+    else if (record > earlier)
+        add_tie(thread, (struct ut_tie){ record, earlier });
+    ut_event_end(thread);
+    return record;
 }
 
 void ut_call_retract(struct ut_call *call)

@@ -132,7 +132,11 @@ UT_INLINE void ut_call_record(struct ut_call *call, enum ut_event_type type, uin
     }
 }
 
-/* Takes back the last record, because the call has failed. */
+/* Follows each record of a call that makes several before it can fail, so that all are taken back
+ * together. `earlier` is what this gave for the previous one, or 0 for the first. */
+uint64_t ut_call_tie_record(struct ut_call *call, uint64_t earlier);
+
+/* Takes back the last record, and those that are tied to it, because the call has failed. */
 void ut_call_retract(struct ut_call *call);
 
 /* Takes back the record of an earlier call on this thread. `record` is what the thread's

@@ -192,6 +192,7 @@ static void end(struct ut_thread *thread)
 
     ut_thread_end_polls(thread);
     thread->skipped_count = 0;
+    thread->tie_count = 0;
     ut_pause_end(thread, now);
     thread->slow_path_flags &= UT_THREAD_METERED;
     while (thread->tree.current->parent_address)

@@ -102,6 +102,11 @@ struct ut_dropped_events {
     uint64_t since, count;
 };
 
+/* Two records of one call, each as its journal position plus 1. */
+struct ut_tie {
+    uint64_t record, earlier; /* taking back the first takes back the second too */
+};
+
 struct ut_thread {
     /* The stack pointer while an event is recorded, else 0: keeps out signal handlers, and makes
      * finalize wait. It is one word, so that no handler finds it half set. */
@@ -123,6 +128,8 @@ struct ut_thread {
     struct ut_throttle throttle;
 
     uint64_t retractable; /* journal position of the running call's last record, plus 1; or 0 */
+    struct ut_tie *ties;  /* in the order of their records */
+    size_t tie_count, tie_capacity;
     struct ut_spool_waiting *waiting; /* NULL until its first blocking call */
     struct ut_poll_series polls;
     uint32_t *skipped; /* the open regions that were entered during this pause */

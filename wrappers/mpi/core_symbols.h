@@ -10,7 +10,7 @@
     X(ut_arena_alloc) X(ut_bytes_free) X(ut_bytes_printf) X(ut_bytes_text) \
     X(ut_call_begin) X(ut_call_begin_slowly) X(ut_call_count_file) X(ut_call_end) \
     X(ut_call_end_slowly) X(ut_call_insist) X(ut_call_keep) X(ut_call_record_slowly) \
-    X(ut_call_retract) X(ut_callback_begin) X(ut_callback_end) \
+    X(ut_call_retract) X(ut_call_tie_record) X(ut_callback_begin) X(ut_callback_end) \
     X(ut_clock_is_counter) X(ut_clock_monotonic_ns) \
     X(ut_define) X(ut_define_file) X(ut_definition_of) X(ut_definition_set_value) \
     X(ut_file_of_handle) X(ut_fork_mark) X(ut_fork_mark_was_set) X(ut_gate) \
