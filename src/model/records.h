@@ -224,6 +224,16 @@ static inline void ut_file_counts_add(struct ut_file_counts *sum, const struct u
 #define UT_ROOT_SELF (UINT32_MAX - 1)
 #define UT_ROOT_THIS_GROUP (UINT32_MAX - 2)
 
+/* The messages of neighbourhood collectives have the tags from this one on. A program's own tags
+ * are ints that are not negative. */
+#define UT_NEIGHBOUR_TAG (UINT32_C(1) << 31)
+enum { UT_NEIGHBOUR_TAGS = 1 << 30 };
+
+static inline bool ut_is_neighbour_tag(uint32_t tag)
+{
+    return tag - UT_NEIGHBOUR_TAG < UT_NEIGHBOUR_TAGS;
+}
+
 /* In the number of a lock that is not a pthread's. */
 #define UT_OPENMP_LOCK (UINT32_C(1) << 31)
 

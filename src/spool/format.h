@@ -262,7 +262,9 @@ enum { UT_WAIT_ANY = -1, UT_MAX_WAITS = 16 };
 struct ut_spool_wait {
     uint32_t kind, comm;
     int32_t peer;
-    int32_t tag; /* for a collective, its number among those of the communicator */
+    /* For a collective, its number among those of the communicator. The messages of each
+     * neighbourhood collective have a neighbour tag of their own here. */
+    int32_t tag;
 };
 
 /* What a location's newest blocking call waits for, if that call is still open. */

@@ -67,6 +67,11 @@ def some_steps():
     steps.collective(steps.world, "Allreduce", in_place=True)
     steps.message(steps.world, 0, 1, "Isend", "Irecv", 2)
     for rank in range(2):
+        steps.call(rank, "Cart_create", "MPI_COMM_WORLD", 1, [2], [False], False, "&comm[0]")
+    line = [[None, 1], [0, None]]
+    steps.neighbour_collective("comm[0]", line, line, "allgatherv")
+    steps.neighbour_collective("comm[0]", line, line, "alltoall", blocking=False)
+    for rank in range(2):
         steps.complete(rank, "Waitany", True)
     return steps.script
 

@@ -145,6 +145,22 @@ static void wait_in_collectives(const char *how)
     }
 }
 
+/* In a line of ranks, the first two exchange messages, and all other blocks are empty. */
+static void wait_for_neighbours(const char *how)
+{
+    int counts[2] = { rank == 1, rank == 0 }, places[2] = { 0 };
+    MPI_Comm line;
+
+    MPI_Cart_create(WORLD, 1, &size, (int[]){ 0 }, 0, &line);
+    MPI_Comm_set_name(line, "line");
+    if (IS("neighbours_busy") && rank == 2)
+        be_busy();
+    if (IS("neighbours_stuck") && rank == 0)
+        MPI_Recv(&value, 1, MPI_INT, 1, MPI_ANY_TAG, line, MPI_STATUS_IGNORE);
+    MPI_Neighbor_alltoallv(&size, counts, places, MPI_INT, &value, counts, places, MPI_INT, line);
+    MPI_Barrier(line);
+}
+
 int main(int argc, char **argv)
 {
     const char *how = argv[1];
@@ -167,6 +183,8 @@ int main(int argc, char **argv)
     unitrace_begin("solve");
     wait_in_messages(how, reversed);
     wait_in_collectives(how);
+    if (strstr(how, "neighbours"))
+        wait_for_neighbours(how);
     unitrace_end("solve");
     MPI_Finalize();
     return 0;

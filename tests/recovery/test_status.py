@@ -106,6 +106,28 @@ def test_waiting_for_someone_who_works_is_no_deadlock(user, program, how, ranks)
     assert [bool(thread["waits"]) for thread in status["threads"]].count(True) == 2
 
 
+def test_a_neighbourhood_collective_waits_for_its_neighbours(user, program):
+    with Hung(user, program, "neighbours_stuck", 2) as job:
+        status, text = job.settled_status(), text_of(user)
+
+    assert only(status["deadlocks"])["ranks"] == [0, 1]
+    assert status["threads"][1]["waits"] == [
+        wait(k, 0, 2**31, "line") for k in ("receive", "send")
+    ]
+    assert "receive from rank 0, as a neighbour, on line" in text
+
+
+def test_a_busy_neighbour_is_no_deadlock_and_a_kill_keeps_the_sends(user, program):
+    """Rank 0 may have gone on to the barrier, while rank 1 waits for rank 2's empty message."""
+    with Hung(user, program, "neighbours_busy", 3) as job:
+        status = job.settled_status()
+
+    assert status["deadlocks"] == []
+    user.run("unitrace", "recover")
+    sends = user.archive(complete=False, killed=True).all("MpiSend")
+    assert [(s.rank, s.fields[0], s.fields[3]) for s in sends] == [(0, 1, 4), (1, 0, 4)]
+
+
 def test_a_cycle_of_threads_that_are_being_joined(user, program):
     with Hung(user, program, "joined", 2) as job:
         status = job.status_when(lambda found: found["deadlocks"])

@@ -3,7 +3,15 @@
 import itertools
 
 from mpi_script import Size, Text
-from mpi_steps import COLLECTIVES, COMPLETIONS, CONSTRUCTORS, RECEIVES, SENDS, start
+from mpi_steps import (
+    COLLECTIVES,
+    COMPLETIONS,
+    CONSTRUCTORS,
+    NEIGHBOUR_COLLECTIVES,
+    RECEIVES,
+    SENDS,
+    start,
+)
 
 WORLD = "MPI_COMM_WORLD"
 IGNORE = "MPI_STATUS_IGNORE"
@@ -52,17 +60,33 @@ def communicators(steps):
         steps.message(comm, 0, 1, "Send", "Recv", 4)
     for handle in sorted({comm.handle for comm in steps.comms[1:]}):
         steps.free(handle)
-    grid, ring = "comm[498]", "comm[499]"
+
+
+def topologies(steps):
+    grid, copy, star, network = (f"comm[{number}]" for number in range(496, 500))
+    in_grid = [[2, 2, None, 1], [3, 3, 0, None], [0, 0, None, 3], [1, 1, 2, None]]
+    in_star = [[3, 1, 2], [0], [0], [0]]
+    sources, targets = [[3, 0], [0, 0], [1, 0], [2]], [[1, 2, 0, 1], [2], [3], [0]]
     for rank in range(4):
         steps.call(rank, "Cart_create", WORLD, 2, [2, 2], [True, False], False, f"&{grid}")
         steps.call(rank, "Comm_set_name", grid, Text("the grid"))
-        sides = [1, [(rank + 3) % 4], "MPI_UNWEIGHTED", 1, [(rank + 1) % 4], "MPI_UNWEIGHTED"]
+        steps.call(rank, "Comm_dup", grid, f"&{copy}")
         steps.call(
-            rank, "Dist_graph_create_adjacent", WORLD, *sides, "MPI_INFO_NULL", False, f"&{ring}"
+            rank, "Graph_create", WORLD, 4, [3, 4, 5, 6], sum(in_star, []), False, f"&{star}"
         )
-        arguments = ["outbox", 1, "MPI_INT", steps.room(rank, 1), 1, "MPI_INT", ring]
-        steps.call(rank, "Ineighbor_allgather", *arguments, steps.request(rank))
-        steps.complete(rank)
+        sides = [len(sources[rank]), sources[rank], "MPI_UNWEIGHTED"]
+        sides += [len(targets[rank]), targets[rank], "MPI_UNWEIGHTED"]
+        steps.call(
+            rank, "Dist_graph_create_adjacent", WORLD, *sides, "MPI_INFO_NULL", False, f"&{network}"
+        )
+    shapes = [(copy, in_grid, in_grid), (star, in_star, in_star), (network, sources, targets)]
+    for name, form in zip(NEIGHBOUR_COLLECTIVES, COMPLETIONS):
+        # MPICH's mpi_f08 accepts only a distributed graph for this one, also without unitrace.
+        usable = shapes[2:] if name == "alltoallw" else shapes
+        for blocking, shape in itertools.product([False, True], usable):
+            steps.neighbour_collective(*shape, name, blocking)
+        for rank in range(4):
+            steps.complete(rank, form)
 
 
 def one_sided(steps, rank):
@@ -160,7 +184,7 @@ def files(steps, rank):
 
 def every_call():
     steps = start(4)
-    for part in (point_to_point, from_bottom, collectives, communicators):
+    for part in (point_to_point, from_bottom, collectives, communicators, topologies):
         part(steps)
     for rank in range(4):
         one_sided(steps, rank)

@@ -89,7 +89,7 @@ end program
 
 def in_c(argument):
     if isinstance(argument, list):
-        kind = "MPI_Datatype" if isinstance(argument[0], str) else "int"
+        kind = {str: "MPI_Datatype", Size: "MPI_Aint"}.get(type(argument[0]), "int")
         return f"({kind}[]){{ {', '.join(map(in_c, argument))} }}"
     if isinstance(argument, Text):
         return f'"{argument.value}"'

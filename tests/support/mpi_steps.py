@@ -4,7 +4,7 @@ any series of them is a valid program that cannot deadlock."""
 import itertools
 from collections import Counter, namedtuple
 
-from mpi_script import ROOM, Script
+from mpi_script import ROOM, Script, Size
 
 # `members` are world ranks. An inter-communicator has a `far` side, and an entry for each side.
 Comm = namedtuple("Comm", "handle members far", defaults=[None])
@@ -14,6 +14,8 @@ RECEIVES = "Recv Irecv Mrecv Imrecv Recv_init Probe".split()
 COMPLETIONS = "Wait Test Waitall Testall Waitany Testany Waitsome Testsome".split()
 COLLECTIVES = """Barrier Bcast Scatter Scatterv Gather Gatherv Reduce Allgather Allgatherv Allreduce
     Alltoall Alltoallv Alltoallw Reduce_scatter Reduce_scatter_block Scan Exscan""".split()
+NEIGHBOUR_COLLECTIVES = "allgather allgatherv alltoall alltoallv alltoallw".split()
+NEIGHBOUR_TAG = 2**31
 CONSTRUCTORS = "dup idup split create create_group cart intercomm".split()
 
 
@@ -165,6 +167,34 @@ class Steps:
             arguments = [*arguments, comm.handle, *request]
             self.call(rank, function, *arguments, sent=4 * sent, received=4 * received)
 
+    def neighbour_collective(self, handle, sources, targets, name, blocking=True):
+        """Takes each world rank's neighbours in both directions, with None for MPI_PROC_NULL."""
+
+        def ints(sender, receiver):
+            if None in (sender, receiver) or name in ("allgather", "alltoall"):
+                return 2
+            return (sender + 1 + (name != "allgatherv") * 2 * receiver) % 3
+
+        for rank in self.world.members:
+            out = [ints(rank, peer) for peer in targets[rank]]
+            into = [ints(peer, rank) for peer in sources[rank]]
+            sent = [(peer, 4 * n) for peer, n in zip(targets[rank], out) if n and peer is not None]
+            received = sum(4 * n for peer, n in zip(sources[rank], into) if peer is not None)
+            if name.startswith("allgather"):
+                sending = [ints(rank, rank), "MPI_INT"]
+            else:
+                sending = describe_blocks(name, out, self.script.ranks)
+            receiving = describe_blocks(name, into, self.script.ranks)
+            self.call(
+                rank,
+                f"Neighbor_{name}" if blocking else f"Ineighbor_{name}",
+                *["outbox", *sending, self.room(rank, 2 * len(into)), *receiving, handle],
+                *([] if blocking else [self.request(rank, received)]),
+                sent=sum(size for _, size in sent),
+                received=received * blocking,
+            )
+            self.script.messages += [(rank, peer, NEIGHBOUR_TAG, size) for peer, size in sent]
+
     def construct(self, parent, kind, order):
         """Makes communicators. `order` is a permutation of the parent's ranks."""
         number, size = next(self.numbers) % 490, len(order)
@@ -225,6 +255,18 @@ class Steps:
             for rank in comm.members:
                 self.complete(rank)
                 self.call(rank, "Comm_free", f"&{handle}")
+
+
+def describe_blocks(name, counts, size):
+    """The arguments that follow a buffer of a neighbourhood collective."""
+    if name.endswith("v"):
+        return [counts, [2 * i for i in range(len(counts))], "MPI_INT"]
+    if name.endswith("w"):
+        # Open MPI's Fortran bindings read an item for each rank, and not for each neighbour.
+        counts = counts + [0] * (size - len(counts))
+        places = [Size("ADDRESS", 8 * i) for i in range(len(counts))]
+        return [counts, places, ["MPI_INT"] * len(counts)]
+    return [counts[0], "MPI_INT"]
 
 
 def describe_collective(name, size, own, root, ints, in_place, buffer):

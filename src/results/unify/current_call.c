@@ -172,6 +172,8 @@ static void put_envelope(struct ut_bytes *text, const struct ut_spool_wait *wait
         ut_bytes_printf(text, "rank %" PRId32 ", ", wait->peer);
     if (wait->tag == UT_WAIT_ANY)
         ut_bytes_printf(text, "any tag,");
+    else if (ut_is_neighbour_tag((uint32_t)wait->tag))
+        ut_bytes_printf(text, "as a neighbour,");
     else
         ut_bytes_printf(text, "tag %" PRId32 ",", wait->tag);
 }

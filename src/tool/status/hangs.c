@@ -28,7 +28,8 @@ static bool receives(const struct ut_spool_wait *wait, uint32_t sender,
 {
     return wait->kind == UT_WAIT_RECEIVE && wait->comm == send->comm &&
            (wait->peer == UT_WAIT_ANY || (uint32_t)wait->peer == sender) &&
-           (wait->tag == UT_WAIT_ANY || wait->tag == send->tag);
+           (wait->tag == UT_WAIT_ANY ? !ut_is_neighbour_tag((uint32_t)send->tag)
+                                     : wait->tag == send->tag);
 }
 
 static bool is_rank(const struct ut_job_state *job, int32_t peer)

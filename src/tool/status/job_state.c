@@ -14,8 +14,8 @@ struct work {
 
 static bool sends_ahead(const struct ut_spool_reader *spool)
 {
-    static const char *const calls[] = { "MPI_Isend",  "MPI_Issend", "MPI_Ibsend",
-                                         "MPI_Irsend", "MPI_Bsend",  "MPI_Start" };
+    static const char *const calls[] = { "MPI_Isend", "MPI_Issend", "MPI_Ibsend",   "MPI_Irsend",
+                                         "MPI_Bsend", "MPI_Start",  "MPI_Ineighbor" };
 
     UT_FOR_EACH(location, spool->locations) {
         for (uint32_t k = 0; k < location->node_count; k++) {

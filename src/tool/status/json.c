@@ -49,11 +49,11 @@ static struct ut_field wait_of(const struct ut_catalog *catalog, const struct ut
     static const char *const kinds[] = { "unknown", "send", "receive", "collective", "finalize" };
     bool has_tag =
         (wait->kind == UT_WAIT_SEND || wait->kind == UT_WAIT_RECEIVE) && wait->tag != UT_WAIT_ANY;
+    int64_t tag = ut_is_neighbour_tag((uint32_t)wait->tag) ? (int64_t)UT_NEIGHBOUR_TAG : wait->tag;
 
     return UT_FIELDS(NULL, ut_field_text("kind", kinds[wait->kind]),
                      ut_known_if(wait->peer != UT_WAIT_ANY, UT_INTEGER("peer", wait->peer)),
-                     ut_known_if(has_tag, UT_INTEGER("tag", wait->tag)),
-                     comm_of(catalog, wait->comm));
+                     ut_known_if(has_tag, UT_INTEGER("tag", tag)), comm_of(catalog, wait->comm));
 }
 
 static struct ut_field thread_of(const struct ut_job_state *job,

@@ -20,6 +20,7 @@ HEAD = """\
 #include "freed_receives.h"
 #include "lifecycle.h"
 #include "messages.h"
+#include "neighbours.h"
 #include "partitions.h"
 #include "sessions.h"
 #include "windows.h"

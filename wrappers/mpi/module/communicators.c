@@ -11,6 +11,7 @@ struct known_comm {
     struct ut_trie_entry entry;
     struct ut_mpi_comm comm;
     struct ut_lock lock; /* held for changing it */
+    struct ut_topology topology;
 };
 
 struct rank_runs UT_VECTOR(struct ut_rank_run);
@@ -27,6 +28,17 @@ const struct ut_mpi_comm *ut_mpi_comm(MPI_Comm handle)
     return known ? &known->comm : &unknown;
 }
 
+struct ut_topology *ut_mpi_comm_topology(MPI_Comm handle)
+{
+    struct known_comm *known = ut_trie_find(&comms_by_handle, UT_HANDLE_KEY(handle));
+
+    if (!known || known->comm.id == 0)
+        return NULL;
+    if (UT_UNLIKELY(!known->topology.is_read))
+        ut_topology_read(&known->topology, handle, known->comm.rank);
+    return &known->topology;
+}
+
 static void remember(MPI_Comm handle, struct ut_mpi_comm comm)
 {
     struct known_comm *known =
@@ -37,6 +49,7 @@ static void remember(MPI_Comm handle, struct ut_mpi_comm comm)
         return;
     ut_lock_take(&known->lock);
     known->comm = comm;
+    known->topology.is_read = false;
     ut_lock_drop(&known->lock);
 }
 

@@ -3,6 +3,7 @@
 #define UT_MPI_COMMUNICATORS_H
 
 #include "common.h"
+#include "topologies.h"
 
 struct ut_mpi_comm {
     uint32_t id; /* of its definition; 0 if we do not know the communicator */
@@ -14,6 +15,10 @@ struct ut_mpi_comm {
 
 /* The result stays as it is until the communicator is freed. Never NULL. */
 const struct ut_mpi_comm *ut_mpi_comm(MPI_Comm handle);
+
+/* NULL if we do not know the communicator. Only its collectives may call this, which MPI does not
+ * allow on two threads at once. */
+struct ut_topology *ut_mpi_comm_topology(MPI_Comm handle);
 
 /* Defines MPI_COMM_WORLD and MPI_COMM_SELF. */
 void ut_mpi_comms_start(void);

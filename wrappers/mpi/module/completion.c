@@ -2,6 +2,7 @@
 
 #include "endings.h"
 #include "freed_receives.h"
+#include "neighbours.h"
 #include "spool/writer.h"
 
 #include <errno.h>
@@ -66,6 +67,10 @@ void ut_mpi_waiting(struct ut_call *call, const struct ut_watch *watch)
             request = &copy;
         if (!request || !request->active || request->has_no_peer)
             continue;
+        if (UT_UNLIKELY(request->kind == UT_REQUEST_NEIGHBOURS)) {
+            ut_neighbours_wait_for(call, request->neighbours);
+            continue;
+        }
 
         uint32_t tag = request->kind == UT_REQUEST_COLLECTIVE ? request->collective.place
                                                               : UT_LOW(request->envelope);
@@ -76,7 +81,15 @@ void ut_mpi_waiting(struct ut_call *call, const struct ut_watch *watch)
     }
 }
 
-/* Copies out the request at `index`, and forgets it unless it can be started again. */
+/* Follows the record of the end of a request that has been taken. */
+UT_INLINE void let_go(const struct ut_request *request)
+{
+    if (UT_UNLIKELY(request->kind == UT_REQUEST_NEIGHBOURS) && !request->persistent)
+        ut_neighbours_free(request->neighbours);
+}
+
+/* Copies out the request at `index`, and forgets it unless it can be started again. If it was
+ * active, the caller records its end and then lets it go. */
 UT_INLINE bool take(const struct ut_watch *watch, int index, bool is_freed,
                     struct ut_request *request)
 {
@@ -86,10 +99,13 @@ UT_INLINE bool take(const struct ut_watch *watch, int index, bool is_freed,
         return false;
     *request = *stored;
     stored->active = false;
-    if (stored->persistent && !is_freed)
+    request->persistent &= !is_freed;
+    if (request->persistent)
         ut_request_put_back(stored);
     else
         ut_request_remove(stored);
+    if (!request->active)
+        let_go(request);
     return request->active;
 }
 
@@ -119,6 +135,7 @@ static void complete(struct ut_call *call, const struct ut_watch *watch, int ind
         ut_request_ended(call, &request, status);
     else
         ut_request_failed(call, &request, error, status);
+    let_go(&request);
 }
 
 static void record_vain_tests(struct ut_call *call, const struct ut_watch *watch)
@@ -149,6 +166,7 @@ static void complete_failed(struct ut_call *call, int result, const struct ut_wa
         else
             ut_request_failed(call, &request,
                               have_gone && !request.cancel_asked ? MPI_ERR_TRUNCATE : result, NULL);
+        let_go(&request);
     }
 }
 
@@ -169,9 +187,11 @@ static void complete_failed_one(struct ut_call *call, int result, const struct u
         int place = index ? from_zero(watch, *index) : 0;
 
         if (place >= 0 && place < watch->count &&
-            take(watch, place, is_null(watch, place), &request))
+            take(watch, place, is_null(watch, place), &request)) {
             ut_request_failed(call, &request, result,
                               has_outputs ? ut_ref_status(watch->statuses, 0, &copy) : NULL);
+            let_go(&request);
+        }
     }
     complete_failed(call, result, watch);
 }
@@ -238,6 +258,9 @@ void ut_mpi_started(struct ut_call *call, int result, const struct ut_watch *wat
             (request.send.unready = request.send.partitions) > 0) {
             request.active = true;
             request.id = 0;
+        } else if (request.kind == UT_REQUEST_NEIGHBOURS) {
+            request.active = true;
+            ut_neighbours_start_again(call, request.neighbours);
         } else {
             ut_request_start(call, &request);
             ut_request_count_start(call, &request);
@@ -258,9 +281,11 @@ void ut_mpi_freeing_request(struct ut_call *call, const struct ut_watch *watch)
 {
     struct ut_request request;
 
-    if (take(watch, 0, true, &request) &&
-        !(has_open_outcome(&request) && ut_freed_receives_keep(watch->variables, &request)))
+    if (!take(watch, 0, true, &request))
+        return;
+    if (!has_open_outcome(&request) || !ut_freed_receives_keep(watch->variables, &request))
         ut_request_abandoned(call, &request);
+    let_go(&request);
 }
 
 static void abandon_if_open(UT_UNUSED MPI_Request handle, const struct ut_request *request,

@@ -1,5 +1,7 @@
 #include "endings.h"
 
+#include "neighbours.h"
+
 static bool is_transfer(const struct ut_request *request)
 {
     return request->kind == UT_REQUEST_READ || request->kind == UT_REQUEST_WRITE;
@@ -76,9 +78,30 @@ static void end_without_status(struct ut_call *call, const struct ut_request *re
         record_end(call, request, request->envelope, request->received);
 }
 
+static void end_part(struct ut_call *call, const struct ut_request *part, bool has_failed)
+{
+    bool shown = shows_end(call, part);
+
+    if (has_failed)
+        ut_note_gap(UT_GAP_MESSAGES);
+    else if (part->kind == UT_REQUEST_RECV)
+        ut_mpi_count_received(call, part->object, part->envelope, part->received);
+    if (shown && has_failed)
+        record_cancelled(call, part);
+    else if (shown)
+        record_end(call, part, part->envelope, part->received);
+}
+
 void ut_request_ended(struct ut_call *call, const struct ut_request *request,
                       const MPI_Status *status)
 {
+    if (UT_UNLIKELY(request->kind == UT_REQUEST_NEIGHBOURS)) {
+        ut_call_keep(call); /* also if all of its messages are empty */
+        UT_FOR_EACH(part, *request->neighbours)
+            end_part(call, part, !status);
+        return;
+    }
+
     bool shown = shows_end(call, request);
 
     if (UT_UNLIKELY(request->has_no_status) && status) {
@@ -148,7 +171,7 @@ void ut_request_failed(struct ut_call *call, const struct ut_request *request, i
 }
 
 /* A send goes on by itself. Of anything else we never learn the end. */
-void ut_request_abandoned(struct ut_call *call, const struct ut_request *request)
+static void abandon(struct ut_call *call, const struct ut_request *request)
 {
     if (!shows_end(call, request))
         return;
@@ -162,7 +185,16 @@ void ut_request_abandoned(struct ut_call *call, const struct ut_request *request
             "trace shows them as cancelled");
 }
 
-void ut_request_tested(struct ut_call *call, const struct ut_request *request)
+void ut_request_abandoned(struct ut_call *call, const struct ut_request *request)
+{
+    size_t count;
+    const struct ut_request *parts = ut_request_parts(request, &count);
+
+    for (size_t i = 0; i < count; i++)
+        abandon(call, &parts[i]);
+}
+
+static void record_test(struct ut_call *call, const struct ut_request *request)
 {
     if (!request->active || request->id == 0)
         return;
@@ -172,4 +204,13 @@ void ut_request_tested(struct ut_call *call, const struct ut_request *request)
         UT_RECORD(call, RMA_TESTED, request->object, request->id);
     else
         UT_RECORD(call, REQUEST_TESTED, 0, request->id);
+}
+
+void ut_request_tested(struct ut_call *call, const struct ut_request *request)
+{
+    size_t count;
+    const struct ut_request *parts = ut_request_parts(request, &count);
+
+    for (size_t i = 0; i < count; i++)
+        record_test(call, &parts[i]);
 }

@@ -15,6 +15,7 @@ enum ut_request_kind {
     UT_REQUEST_SEND,
     UT_REQUEST_RECV,
     UT_REQUEST_COLLECTIVE,
+    UT_REQUEST_NEIGHBOURS,
     UT_REQUEST_RMA,
     UT_REQUEST_READ,
     UT_REQUEST_WRITE,
@@ -38,6 +39,7 @@ struct ut_request {
         struct {
             uint64_t send_id; /* of the other half of an MPI_Isendrecv, or 0 */
         } receive;
+        struct ut_neighbour_messages *neighbours;
     };
     uint64_t id;       /* 0 unless the trace shows its start */
     uint64_t envelope; /* peer|tag, or operation|root */

@@ -76,6 +76,32 @@ def collectives() -> Dict[str, Meaning]:
     return table
 
 
+def neighbourhood_collectives() -> Dict[str, Meaning]:
+    plain, varied = "_ scount stype _ rcount rtype", "_ scount _ stype _ rcount _ rtype"
+    layouts = {
+        "allgather": (plain, "ALIKE", "ALIKE"),
+        "allgatherv": ("_ scount stype _ rcount _ rtype", "ALIKE", "VARIED"),
+        "alltoall": (plain, "ALIKE", "ALIKE"),
+        "alltoallv": (varied, "VARIED", "VARIED"),
+        "alltoallw": (varied, "MIXED", "MIXED"),
+    }
+    forms = {
+        "Neighbor_{}": ("BLOCKING", "comm", "UT_NO_REF"),
+        "Ineighbor_{}": ("NON_BLOCKING", "comm request", "UT_REF(request)"),
+        "Neighbor_{}_init": ("PERSISTENT", "comm _ request", "UT_REF(request)"),
+    }
+    return {
+        pattern.format(name): Meaning(
+            f"{parameters} {last_parameters}",
+            "struct ut_neighbour_call exchange = ut_mpi_neighbours_begin("
+            f"&call, UT_{form}, comm, &UT_{sent}(scount, stype), &UT_{received}(rcount, rtype));",
+            f"ut_mpi_neighbours_end(&call, result, &exchange, {variable});",
+        )
+        for name, (parameters, sent, received) in layouts.items()
+        for pattern, (form, last_parameters, variable) in forms.items()
+    }
+
+
 def communicators() -> Dict[str, Meaning]:
     begin = partial(begin_as, "handle_call")
     copied = "ut_mpi_comm_copied(&call, result, &collective, UT_REF(made), {});"
@@ -122,4 +148,4 @@ def communicators() -> Dict[str, Meaning]:
 
 
 def meanings() -> Dict[str, Meaning]:
-    return {**collectives(), **communicators()}
+    return {**collectives(), **neighbourhood_collectives(), **communicators()}
