@@ -31,10 +31,10 @@ def test_repeated_neighbours_persistent_forms_and_failures(user, vendor):
 
     expected = Counter({(0, 1, 0, 5): 1})
     for rank, peer in (0, 1), (1, 0):
-        expected.update((rank, peer, 0, size) for size in (1, 2, 3, 4))
+        expected.update((rank, peer, int(size == 3), size) for size in (1, 2, 3, 4))
         expected.update((rank, rank, 0, size) for size in [1, 2] + [6] * 2000)
         if "MPICH" in vendor:
-            expected.update([(rank, peer, 0, 8), *[(rank, peer, 2, 10), (rank, peer, 3, 11)] * 2])
+            expected.update([(rank, peer, 0, 8), *[(rank, peer, 3, 10), (rank, peer, 4, 11)] * 2])
     archive = user.archive()
     found = Counter(
         (m.sender, m.receiver, m.tag - NEIGHBOUR_TAG, m.size) for m in archive.messages()

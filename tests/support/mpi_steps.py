@@ -193,7 +193,8 @@ class Steps:
                 sent=sum(size for _, size in sent),
                 received=received * blocking,
             )
-            self.script.messages += [(rank, peer, NEIGHBOUR_TAG, size) for peer, size in sent]
+            tag = NEIGHBOUR_TAG + (not blocking)
+            self.script.messages += [(rank, peer, tag, size) for peer, size in sent]
 
     def construct(self, parent, kind, order):
         """Makes communicators. `order` is a permutation of the parent's ranks."""

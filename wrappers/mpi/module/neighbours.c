@@ -90,13 +90,14 @@ static void add_messages(struct ut_neighbour_messages *messages, enum ut_request
     }
 }
 
-/* Ranks make a communicator's collectives in one order, but may start the persistent ones in any.
- * So each of those has a tag of its own. */
+/* Each form has its own tag, so that a request that never ends leaves the blocking calls paired.
+ * Ranks make a communicator's collectives in one order, but may start the persistent ones in any,
+ * so each of those has a tag to itself. */
 static uint32_t tag_of(const struct ut_neighbour_call *exchange)
 {
-    return exchange->form == UT_PERSISTENT
-               ? UT_NEIGHBOUR_TAG + 1 + exchange->topology->collectives % (UT_NEIGHBOUR_TAGS - 1)
-               : UT_NEIGHBOUR_TAG;
+    uint32_t number = exchange->form == UT_PERSISTENT ? exchange->topology->collectives : 0;
+
+    return UT_NEIGHBOUR_TAG + exchange->form + number % (UT_NEIGHBOUR_TAGS - UT_PERSISTENT);
 }
 
 /* False if memory has run out. */
