@@ -93,6 +93,7 @@ NOTHING_TO_SANITIZE = {
         "test_import_tau.py::test_two_thousand_nodes",
         "test_mpi.py::test_empty_polls_keep_exact_counts",
         "test_partial_jobs.py::test_the_roll_call_costs",
+        "test_planted_delays.py::test_500_",
     ],
     "it differs from other tests only in how a setting is written": [
         "test_old_programs.py::test_every_documented_value_is_accepted",
