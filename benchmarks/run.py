@@ -20,6 +20,7 @@ PARTS = (
     "scale",
     "command",
     "analysis",
+    "gains",
     "import_tau",
 )
 
