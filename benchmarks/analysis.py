@@ -1,16 +1,56 @@
-"""How fast `unitrace report` reads a trace, and how large and quick its page is."""
+"""How fast `unitrace report` reads a trace beside a bare reader, and what its page is like."""
 
+import os
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator, List, Sequence
+from typing import Iterator, List, Optional, Sequence
 
-from bench import Bench, Word
+from bench import Bench, Outcome, Word
 from browser import start_browser
-from table import Figure, Table
+from melt import melt
+from table import Cell, Check, Figure, Table
 
 REPEATS = 3
 # The time from the request for the page until the browser has drawn it.
 UNTIL_DRAWN = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
+
+
+@dataclass
+class Trace:
+    label: str
+    command: Sequence[Word]
+    folder: str = "run"  # in which the command leaves the archive
+    most_descriptors: Optional[int] = None
+    most_mb: Optional[int] = None
+
+
+def traces(bench: Bench) -> List[Trace]:
+    pairs = bench.build("pairs", "pairs.c", "-DWITH_MPI", *bench.library, compiler="mpicc")
+    messages = bench.build("messages", "messages.c", "-g", *bench.library, compiler="mpicc")
+    ring = bench.build("ring", "ring_archive.c", "-lopen-trace-format2")
+    lammps = melt(bench.directory / "in.melt", (4, 4, 4), 200_000)
+    two: List[Word] = ["mpirun", "-n", 2]
+    return [
+        Trace("Regions, 2 ranks", [*two, pairs, 25_000_000, 100]),
+        Trace("Ping-pong, 2 ranks", [*two, messages, "pingpong", 10, 200_000]),
+        Trace("LAMMPS with 256 atoms, 2 ranks", [*two, bench.command, "run", *lammps]),
+        Trace("Another tool's, 1,000 ranks", [ring, 1000, 2000], "ring"),
+        Trace("The same, 10,000 ranks, 256 descriptors", [ring, 10_000, 200], "ring", 256, 500),
+    ]
+
+
+def on_cores(count: int) -> List[Word]:
+    return ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
+
+
+def bytes_in(*paths: Path) -> int:
+    files = (file for path in paths for file in (path, *path.rglob("*")) if file.is_file())
+    return sum(file.stat().st_size for file in files)
+
+
+def ratios(above: Sequence[float], below: Sequence[float]) -> List[float]:
+    return [one / other for one, other in zip(above, below)]
 
 
 def seconds_to_open(page: Path) -> float:
@@ -19,31 +59,96 @@ def seconds_to_open(page: Path) -> float:
         return float(browser.execute_async_script(UNTIL_DRAWN)) / 1000
 
 
+class Reports:
+    """Makes the reports on one trace, and keeps the largest memory that any has needed."""
+
+    def __init__(self, bench: Bench, trace: Trace) -> None:
+        self.bench, self.trace, self.peak_mb = bench, trace, 0.0
+        made = bench.run(trace.command, {"OMP_NUM_THREADS": "1"})
+        self.folder = (made.directory / trace.folder).rename(bench.directory / "kept")
+        self.index = self.folder / "unitrace.index"
+
+    def again(self, start: Sequence[Word], *options: Word) -> Outcome:
+        """Reads the index that is there. `start` says on what the report runs."""
+        most = self.trace.most_descriptors
+        limit = ["prlimit", f"--nofile={most}"] if most else []
+        measure = ["/usr/bin/time", "-f%M", "-opeak"]
+        report: List[Word] = [self.bench.command, "report", self.folder, *options]
+        outcome = self.bench.run([*measure, *start, *limit, *report])
+        self.peak_mb = max(self.peak_mb, int((outcome.directory / "peak").read_text()) * 1024 / 1e6)
+        return outcome
+
+    def first(self, start: Sequence[Word], *options: Word) -> Outcome:
+        shutil.rmtree(self.index, ignore_errors=True)
+        return self.again(start, *options)
+
+    def speeds(self, reader: Path) -> List[Cell]:
+        """Each repeat has all four runs side by side, and gives one value of each ratio."""
+        bare, one, second, two = [], [], [], []
+        for _ in range(REPEATS):
+            reading = self.bench.run([*on_cores(1), reader, self.folder / "traces.otf2"])
+            bare.append(reading.seconds)
+            one.append(self.first(on_cores(1)).seconds)
+            second.append(self.again(on_cores(1)).seconds)
+            two.append(self.first(on_cores(2)).seconds)
+        millions = int(reading.output) / 1e6
+        return [
+            f"{millions:.0f} million",
+            Figure([millions / seconds for seconds in one], digits=1),
+            Figure(ratios(bare, one), at_least=0.5),
+            Figure(ratios(one, two), at_least=1.7),
+            Figure(ratios(second, one), at_most=0.1, digits=3),
+        ]
+
+    def sizes(self) -> List[Cell]:
+        """Call it after `speeds`, whose reports it describes."""
+        index = bytes_in(self.index) / bytes_in(*self.folder.glob("traces*"))
+        return [
+            Figure([self.peak_mb], " MB", at_most=self.trace.most_mb, digits=0),
+            Figure([index]),
+        ]
+
+    def sameness(self) -> Check:
+        json = ("--format", "json")
+        expected = self.first(on_cores(1), *json).output
+        others = {
+            "from the index": self.again(on_cores(1), *json).output,
+            "on two cores": self.first(on_cores(2), *json).output,
+            "on three ranks": self.first(["mpirun", "-n", 3], *json).output,
+        }
+        differing = [way for way, output in others.items() if output != expected]
+        return Check(f"not {' or '.join(differing)}" if differing else "yes", not differing)
+
+    def page(self) -> List[Cell]:
+        page = self.folder / "page.html"
+        self.again([], "-o", page)
+        return [
+            Figure([page.stat().st_size / 1e6], " MB", at_most=20, digits=1),
+            Figure([seconds_to_open(page) for _ in range(REPEATS)], " s", at_most=2),
+        ]
+
+
 def tables(bench: Bench) -> Iterator[Table]:
-    pairs = bench.build("pairs", "pairs.c", *bench.library)
-    messages = bench.build("messages", "messages.c", "-g", *bench.library, compiler="mpicc")
-    ring = bench.build("ring", "ring_archive.c", "-lopen-trace-format2")
-    columns = ["Trace", "Events", "Millions a second", "Memory", "Page", "Opens in"]
-    table = Table("The analysis on one core, and the page in headless Chromium", columns)
-
-    def add(label: str, millions: int, command: Sequence[Word], result: str = "run") -> None:
-        kept = bench.run(command).directory.rename(bench.directory / "kept")
-        report: List[Word] = [bench.command, "report", kept / result]
-        timed: List[Word] = ["/usr/bin/time", "-f%M", "-o", kept / "peak", *report]
-        speeds = [millions / bench.run(timed).seconds for _ in range(REPEATS)]
-        bench.run([*report, "-o", kept / "page.html"])
-        table.add(
-            label,
-            f"{millions} million",
-            Figure(speeds, at_least=5, digits=1),
-            Figure([int((kept / "peak").read_text()) * 1024 / 1e6], " MB", digits=0),
-            Figure([(kept / "page.html").stat().st_size / 1e6], " MB", at_most=20, digits=1),
-            Figure([seconds_to_open(kept / "page.html") for _ in range(REPEATS)], " s", at_most=2),
-        )
-        shutil.rmtree(kept)
-
-    add("Regions, 1 rank", 100, [pairs, 50_000_000, 100])
-    add("Ping-pong, 2 ranks", 12, ["mpirun", "-n", 2, messages, "pingpong", 10, 100_000])
-    add("The same, longer", 48, ["mpirun", "-n", 2, messages, "pingpong", 10, 400_000])
-    add("Another tool's, 1,000 ranks", 24, [ring, 1000, 2000], "ring")
-    yield table
+    reader = bench.build("bare_reader", "bare_reader.c", "-lopen-trace-format2")
+    speed = Table(
+        "The first report's speed and speed-up, and the second report's time over the first's",
+        [
+            "Trace",
+            "Events",
+            "Millions a second",
+            "Of bare reading",
+            "On two cores",
+            "Second report",
+        ],
+    )
+    results = Table(
+        "The report's memory and results, and the page in headless Chromium",
+        ["Trace", "Memory", "Index over trace", "Same JSON", "Page", "Opens in"],
+    )
+    for trace in traces(bench):
+        reports = Reports(bench, trace)
+        speed.add(trace.label, *reports.speeds(reader))
+        results.add(trace.label, *reports.sizes(), reports.sameness(), *reports.page())
+        shutil.rmtree(reports.folder)
+    yield speed
+    yield results

@@ -36,7 +36,21 @@ class Figure:
         return text if self.is_met() else f"{text} **missed**"
 
 
-Cell = Union[str, Figure]
+@dataclass
+class Check:
+    """Something that must hold, with the words that say whether it does."""
+
+    text: str
+    holds: bool
+
+    def is_met(self) -> bool:
+        return self.holds
+
+    def __str__(self) -> str:
+        return self.text if self.holds else f"{self.text} **missed**"
+
+
+Cell = Union[str, Figure, Check]
 
 
 @dataclass
@@ -49,7 +63,7 @@ class Table:
         self.rows.append([*cells, *[""] * (len(self.columns) - len(cells))])
 
     def is_met(self) -> bool:
-        return all(cell.is_met() for row in self.rows for cell in row if isinstance(cell, Figure))
+        return all(cell.is_met() for row in self.rows for cell in row if not isinstance(cell, str))
 
     def __str__(self) -> str:
         lines = [self.columns, ["---"] * len(self.columns), *self.rows]

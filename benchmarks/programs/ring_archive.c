@@ -89,13 +89,16 @@ int main(int argc, char **argv)
     OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
     OTF2_Archive_SetSerialCollectiveCallbacks(archive);
     OTF2_Archive_OpenEvtFiles(archive);
+    OTF2_Archive_OpenDefFiles(archive);
     for (uint32_t rank = 0; rank < ranks; rank++) {
         OTF2_EvtWriter *writer = OTF2_Archive_GetEvtWriter(archive, rank);
 
         for (uint64_t step = 0; step < steps; step++)
             write_step(writer, rank, ranks, step);
         OTF2_Archive_CloseEvtWriter(archive, writer);
+        OTF2_Archive_CloseDefWriter(archive, OTF2_Archive_GetDefWriter(archive, rank));
     }
+    OTF2_Archive_CloseDefFiles(archive);
     OTF2_Archive_CloseEvtFiles(archive);
     write_definitions(OTF2_Archive_GetGlobalDefWriter(archive), ranks, steps);
     return OTF2_Archive_Close(archive) != OTF2_SUCCESS;
