@@ -14,6 +14,10 @@ enum { PAIRS_PER_LOCATION = 64, MOST_PAIRS = 1 << 20 };
 /* The waiting side has had no work if it has less than one part in this many of the late side's. */
 enum { IDLE_PART = 10 };
 
+/* Where ranks work in turn, each waits for its own work to come round. Noise would replace that work
+ * in the causes that circle, unless a part of it is taken to stand for more. */
+#define RETURN_GAIN 2
+
 /* In one comparison. A traced path's key also has the sums over its frames. */
 struct ut_key_times {
     float late, early;
@@ -39,10 +43,13 @@ void ut_delays_start(struct ut_delays *delays, const struct ut_pass *pass)
         .pair_mask = pairs - 1,
         .is_of_all = UT_NEW(bool, trace->comms.count),
         .times = UT_NEW(struct ut_key_times, pass->key_count),
+        .is_work = UT_NEW(bool, pass->key_count),
         .timed_keys = UT_NEW(uint32_t, pass->key_count),
     };
-    for (uint32_t key = UT_NO_CORE_KEY + 1; key < pass->key_count; key++)
+    for (uint32_t key = UT_NO_CORE_KEY + 1; key < pass->key_count; key++) {
         delays->timed_keys[key] = UT_PIECE_KEY(pass->traced[UT_PIECE_PATH(key)], false);
+        delays->is_work[key] = ut_path_is_work(pass->profile, UT_PIECE_PATH(key));
+    }
     for (uint32_t i = 0; i < pass->location_count; i++) {
         delays->locations[i].owner = pass->locations[i].owner;
         present += pass->locations[i].times.has_events;
@@ -148,17 +155,20 @@ UT_INLINE void add_side(struct ut_delays *delays, uint32_t location, uint64_t fr
 static float settle_waiting(struct ut_delays *delays, const struct ut_waiting *waiting,
                             float *scale)
 {
-    float more = 0, less = 0;
+    float more = 0, less = 0, amplified_ns = 0;
+    struct ut_key_times *amplified = NULL;
 
     UT_FOR_EACH(number, delays->seen_delays) {
         struct ut_delay *delay = &delays->all.items[*number];
         struct ut_key_times *times = delay->key == UT_NONE ? NULL : &delays->times[delay->key];
 
         if (times && delay->excess > 0 && delay->location == waiting->location) {
-            float ns = fmaxf(fminf(delay->excess, times->all_early - times->spent), 0);
+            float ns = fmaxf(fminf(RETURN_GAIN * delay->excess, times->all_early - times->spent), 0);
 
             delay->excess -= ns;
             times->spent += ns;
+            if (-delay->excess > amplified_ns)
+                amplified = times, amplified_ns = -delay->excess;
         } else if (times && delay->excess < 0 && delay->location == waiting->awaited.location) {
             float ns = fmaxf(fminf(-delay->excess, times->all_late), 0);
 
@@ -167,6 +177,9 @@ static float settle_waiting(struct ut_delays *delays, const struct ut_waiting *w
         }
         *(delay->excess > 0 ? &more : &less) += fabsf(delay->excess);
     }
+    /* No more can have been waited for than the late side has waited. */
+    if (amplified && less > more)
+        amplified->spent -= fminf(less - more, amplified_ns);
     *scale = more > less ? (more - less) / more : 0;
     return more * *scale;
 }
@@ -279,8 +292,8 @@ UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting,
         const struct ut_key_times *times = &delays->times[*key];
 
         all += excess_of(times) > 0 ? excess_of(times) : 0;
-        late_ns += times->all_late;
-        early_ns += *key == UT_NO_CORE_KEY ? 0 : times->all_early;
+        late_ns += delays->is_work[*key] ? times->all_late : 0;
+        early_ns += delays->is_work[*key] ? times->all_early : 0;
     }
 
     float noise = all / (float)UT_MAX(NOISE_PART, 2 * (delays->seen_timed.count +
@@ -452,6 +465,7 @@ void ut_delays_end(struct ut_delays *delays)
     free(delays->is_of_all);
     free(delays->times);
     free(delays->timed_keys);
+    free(delays->is_work);
 }
 
 void ut_delays_free(struct ut_delays *delays)

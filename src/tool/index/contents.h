@@ -44,7 +44,7 @@ struct ut_process_times {
     uint64_t workers_useful_ns; /* the part of that which is not lost */
 };
 
-enum ut_column {
+enum ut_column_name {
     UT_STEPS_COLUMN,    /* see steps.h */
     UT_TIMELINE_COLUMN, /* see timeline.h */
     UT_TOTALS_COLUMN,   /* of a process's first location: ut_index_total, for all of them */

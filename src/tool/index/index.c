@@ -105,7 +105,7 @@ bool ut_index_move_on(struct ut_index *index)
     return ut_cache_move_on(&index->cache);
 }
 
-void ut_index_read_column(const struct ut_index *index, uint32_t location, enum ut_column column,
+void ut_index_read_column(const struct ut_index *index, uint32_t location, enum ut_column_name column,
                           size_t buffer_bytes, struct ut_column_reader *reader)
 {
     const struct ut_index_location *stored = &index->contents.locations.items[location];

@@ -34,7 +34,7 @@ bool ut_index_move_on(struct ut_index *index);
 const char *ut_index_lacks_room(int error);
 void ut_index_close(struct ut_index *index);
 
-void ut_index_read_column(const struct ut_index *index, uint32_t location, enum ut_column column,
+void ut_index_read_column(const struct ut_index *index, uint32_t location, enum ut_column_name column,
                           size_t buffer_bytes, struct ut_column_reader *reader);
 
 /* The path that a location's columns call so. */
