@@ -503,7 +503,8 @@ bool ut_location_read(const struct ut_location *location, struct ut_location_con
             UT_PUSH_ALL(&content->lines, section.body.at,
                         section.body.left / UT_ITEM_SIZE(content->lines));
     }
-    return !content->rows.failed && !content->cells.failed && !content->counters.failed && !content->lines.failed;
+    return !content->rows.failed && !content->cells.failed && !content->counters.failed &&
+           !content->lines.failed;
 }
 
 void ut_location_content_free(struct ut_location_content *content)

@@ -68,8 +68,9 @@ static float *weigh_network(const struct ut_pass *pass)
         const struct ut_region *region =
             &pass->profile->regions.items[pass->profile->paths.items[i].region];
 
-        weights[UT_PIECE_KEY(i, false)] = UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_MPI &&
-                                          !ut_region_starts_or_ends_mpi(region);
+        weights[UT_PIECE_KEY(i, false)] =
+            UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_MPI &&
+            !ut_region_starts_or_ends_mpi(region);
     }
     return weights;
 }
@@ -116,12 +117,13 @@ static void order_waits(struct ut_analysis *analysis)
     while (analysis->waits.count > 0 && UT_LAST(analysis->waits).ns == 0)
         analysis->waits.count--;
     for (size_t i = 0; i < analysis->losses.count; i++) {
-        const struct ut_wait *found = shown[i].ns == 0
-                                          ? NULL
-                                          : bsearch(&shown[i], analysis->waits.items,
-                                                    analysis->waits.count, sizeof *found, longest_first);
+        const struct ut_wait *found =
+            shown[i].ns == 0 ? NULL
+                             : bsearch(&shown[i], analysis->waits.items, analysis->waits.count,
+                                       sizeof *found, longest_first);
 
-        analysis->losses.items[i].wait = found ? (uint32_t)(found - analysis->waits.items) : UT_NONE;
+        analysis->losses.items[i].wait =
+            found ? (uint32_t)(found - analysis->waits.items) : UT_NONE;
     }
     free(shown);
 }

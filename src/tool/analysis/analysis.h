@@ -1,5 +1,6 @@
 /* What the index of a run's trace shows: who waits for whom and why, the critical path, efficiency
- * and traffic. Paths are those of the run's profile. docs/reference/analysis.md has the definitions.
+ * and traffic. Paths are those of the run's profile. docs/reference/analysis.md has the
+ * definitions.
  */
 #ifndef UT_ANALYSIS_H
 #define UT_ANALYSIS_H
@@ -116,7 +117,7 @@ struct ut_parallel_times {
 struct ut_analysis {
     const struct ut_profile *profile; /* of all locations */
     struct ut_index *index;
-    struct ut_selection selection;    /* the locations whose waiting counts */
+    struct ut_selection selection; /* the locations whose waiting counts */
     uint64_t capacity_ns; /* the time of the selected ranks, and of their other threads that wait */
     uint64_t workers_ns;  /* the time of their OpenMP workers, which capacity_ns leaves out */
     uint64_t idle_ns;     /* the part of workers_ns outside all parallel regions */
@@ -128,8 +129,8 @@ struct ut_analysis {
     bool has_pauses;          /* some rank has paused its recording */
     struct UT_VECTOR(struct ut_parallel_times) parallel_regions; /* longest first */
     struct UT_VECTOR(struct ut_wait) waits;                      /* longest first */
-    struct UT_VECTOR(struct ut_cause) causes; /* costliest first */
-    struct UT_VECTOR(struct ut_loss) losses;  /* those that are worth a finding */
+    struct UT_VECTOR(struct ut_cause) causes;                    /* costliest first */
+    struct UT_VECTOR(struct ut_loss) losses;          /* those that are worth a finding */
     struct UT_VECTOR(struct ut_rank_times) ranks;     /* of those that use MPI; ascending */
     struct UT_VECTOR(struct ut_thread_times) threads; /* with events, whether selected or not */
     uint64_t runtime_ns, most_useful_ns, mean_useful_ns;
@@ -149,7 +150,8 @@ const char *ut_analyse(struct ut_analysis *analysis, struct ut_index *index,
                        struct ut_listener *listener);
 void ut_analysis_free(struct ut_analysis *analysis);
 
-/* A loss is reported if all waiting has the first weight, and it has the second or is the largest. */
+/* A loss is reported if all waiting has the first weight, and it has the second or is the largest.
+ */
 #define UT_UNHEALTHY 0.05
 #define UT_WORTH_NAMING 0.02
 

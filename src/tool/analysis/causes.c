@@ -106,8 +106,9 @@ static void add_delay(const struct ut_costs *costs, uint32_t delay, struct ut_ma
         uint32_t path = cost->kind == UT_CAUSED_BY_CODE
                             ? ut_cause_on(pass->profile, costs->owners, cost->path)
                             : cost->path;
-        uint32_t number = UT_INDEX_IN(&pass->analysis->causes, numbers, UT_PAIR(cost->kind + 1, path),
-                                      ((struct ut_cause){ cost->kind, .path = path }));
+        uint32_t number =
+            UT_INDEX_IN(&pass->analysis->causes, numbers, UT_PAIR(cost->kind + 1, path),
+                        ((struct ut_cause){ cost->kind, .path = path }));
         struct ut_cause *cause = &pass->analysis->causes.items[number];
         double share = i == 0 ? 1 : cost->share;
         uint64_t own_ns = UT_MIN((uint64_t)(share * (double)of->waiting_ns), waiting_ns);

@@ -30,9 +30,9 @@ struct work {
     struct UT_VECTOR(struct frame) frames; /* by delay and key */
     size_t *first_frames;                  /* by delay */
     bool *has_frames;                      /* by traced path */
-    uint64_t *own_samples_ns;              /* by path: its samples that are in none of its children */
-    uint32_t *threads;                     /* by root: how many have it */
-    uint32_t location;                     /* whose `times` these are */
+    uint64_t *own_samples_ns; /* by path: its samples that are in none of its children */
+    uint32_t *threads;        /* by root: how many have it */
+    uint32_t location;        /* whose `times` these are */
     struct ut_path_times times;
     struct UT_VECTOR(struct part) parts;
 };
@@ -126,10 +126,10 @@ static double split_by_profile(struct work *work, uint32_t number)
                                 : 0;
         bool is_after_end = delay->wait == UT_WAIT_AFTER_END;
 
-        if (is_after_end ? ut_path_is_work(work->profile, time->path)
-                         : pass->traced[time->path] == traced &&
-                               (time->path == traced || sums->throttled ||
-                                was_compared(work, number, time->path))) {
+        if (is_after_end
+                ? work->costs->pass->is_work[time->path]
+                : pass->traced[time->path] == traced && (time->path == traced || sums->throttled ||
+                                                         was_compared(work, number, time->path))) {
             add_part(work, time->path, ns);
             sum += ns;
         }
@@ -155,7 +155,8 @@ static void split_by_samples(struct work *work, uint32_t number)
         uint32_t key = i < end ? work->frames.items[i].key : delay->key, path = UT_PIECE_PATH(key);
         double ns = fmax(i < end ? (double)work->frames.items[i].ns : rest_ns, 0);
         uint64_t all_ns = work->profile->paths.items[path].sums.sampled_ns;
-        double own = sampled_ns == 0 ? 1 : (double)work->own_samples_ns[path] / (double)UT_MAX(all_ns, 1);
+        double own =
+            sampled_ns == 0 ? 1 : (double)work->own_samples_ns[path] / (double)UT_MAX(all_ns, 1);
 
         if (!UT_PIECE_IS_SAMPLE(key)) {
             add_part(work, path, ns * own);
@@ -187,10 +188,10 @@ static void split(struct work *work, uint32_t number)
     const struct ut_delay *delay = &costs->delays->all.items[number];
     bool has_path = delay->key != UT_NONE && delay->key != UT_NO_CORE_KEY;
     uint32_t path = has_path ? UT_PIECE_PATH(delay->key) : UT_NONE;
-    enum ut_cause_kind kind = delay->key == UT_NONE                  ? UT_CAUSED_BY_UNKNOWN
-                              : !has_path                            ? UT_CAUSED_BY_NO_CORE
-                              : ut_path_is_work(work->profile, path) ? UT_CAUSED_BY_CODE
-                                                                     : UT_CAUSED_BY_CALL;
+    enum ut_cause_kind kind = delay->key == UT_NONE              ? UT_CAUSED_BY_UNKNOWN
+                              : !has_path                        ? UT_CAUSED_BY_NO_CORE
+                              : work->costs->pass->is_work[path] ? UT_CAUSED_BY_CODE
+                                                                 : UT_CAUSED_BY_CALL;
     double all = 0, kept = 0;
 
     work->parts.count = 0;
@@ -211,13 +212,13 @@ static void split(struct work *work, uint32_t number)
     costs->of[number].first = costs->parts.count;
     UT_FOR_EACH(part, work->parts) {
         if (part->ns > noise)
-            *UT_APPEND(&costs->parts) = (struct ut_cost){
-                number, part->path,
-                kind == UT_CAUSED_BY_CODE && !ut_path_is_work(work->profile, part->path)
-                    ? UT_CAUSED_BY_CALL
-                    : kind,
-                (float)(part->ns / kept)
-            };
+            *UT_APPEND(&costs->parts) =
+                (struct ut_cost){ number, part->path,
+                                  kind == UT_CAUSED_BY_CODE &&
+                                          !work->costs->pass->is_work[part->path]
+                                      ? UT_CAUSED_BY_CALL
+                                      : kind,
+                                  (float)(part->ns / kept) };
     }
     costs->of[number].count = costs->parts.count - costs->of[number].first;
 }

@@ -19,18 +19,18 @@ struct ut_charge {
 };
 
 struct ut_delay_costs {
-    size_t first, count;    /* of its parts */
-    uint64_t waiting_ns;    /* in all waits */
-    uint64_t joining_ns;    /* a part of that */
-    uint64_t at_end_ns;     /* in UT_WAIT_AT_END */
-    uint64_t after_end_ns;  /* in UT_WAIT_AFTER_END */
+    size_t first, count;   /* of its parts */
+    uint64_t waiting_ns;   /* in all waits */
+    uint64_t joining_ns;   /* a part of that */
+    uint64_t at_end_ns;    /* in UT_WAIT_AT_END */
+    uint64_t after_end_ns; /* in UT_WAIT_AFTER_END */
 };
 
 struct ut_costs {
     const struct ut_pass *pass;
     const struct ut_delays *delays;
-    uint32_t *owners, *calls;         /* see owners.h */
-    struct ut_delay_costs *of;        /* by delay */
+    uint32_t *owners, *calls;  /* see owners.h */
+    struct ut_delay_costs *of; /* by delay */
     struct UT_VECTOR(struct ut_cost) parts;
     struct UT_VECTOR(struct ut_charge) charges; /* by wait and delay */
 };

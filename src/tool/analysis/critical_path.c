@@ -5,28 +5,30 @@
 struct walk {
     const struct ut_pass *pass;
     struct ut_arrival at; /* the path has been followed back to here */
+    uint64_t step_ns;     /* of the step whose arrival comes next on that location */
+    uint64_t *call_ns;    /* by location: on the path, in the step whose arrival comes next */
     int64_t *ns;          /* by key */
     uint64_t *rank_ns;
-    bool has_departure; /* of the step whose arrival comes next */
-    struct ut_graph_departure departure;
 };
 
-static void add(const struct walk *walk, uint32_t key, int64_t ns)
+static void add(const struct walk *walk, uint32_t location, uint32_t key, int64_t ns)
 {
-    const struct ut_pass_location *location = &walk->pass->locations[walk->at.location];
+    const struct ut_thread_times *thread = &walk->pass->locations[location].times.thread;
 
     walk->ns[key] += ns;
-    walk->rank_ns[location->times.thread.rank] += location->times.thread.process == 0 ? (uint64_t)ns : 0;
+    walk->rank_ns[thread->rank] += thread->process == 0 ? (uint64_t)ns : 0;
 }
 
-/* The time without a core goes to the piece that it has interrupted, which is likely the longest. */
+/* The time without a core goes to the piece that it has interrupted, which is likely the longest.
+ */
 static void add_work(const struct walk *walk, const struct ut_graph_arrival *arrival)
 {
     const uint32_t *keys = ut_keys_of(walk->pass, walk->at.location);
     uint32_t longest = keys[UT_PIECE_KEY(arrival->path, false)];
     int64_t longest_ns = 0, no_core_ns = 0;
 
-    UT_WHILE_PIECES(at, arrival->work) {
+    UT_WHILE_PIECES(at, arrival->work)
+    {
         uint32_t key = ut_take_key(keys, &at);
         int64_t ns = ut_take_signed(&at);
 
@@ -34,37 +36,49 @@ static void add_work(const struct walk *walk, const struct ut_graph_arrival *arr
             no_core_ns += ns;
             continue;
         }
-        add(walk, key, ns);
+        add(walk, walk->at.location, key, ns);
         if (ns > longest_ns)
             longest = key, longest_ns = ns;
     }
-    add(walk, longest, no_core_ns);
+    add(walk, walk->at.location, longest, no_core_ns);
 }
 
-static void take_step(struct walk *walk, const struct ut_graph_arrival *arrival)
+static void take_arrival(struct walk *walk, uint32_t location,
+                         const struct ut_graph_arrival *arrival)
 {
-    const struct ut_graph_departure *departure = &walk->departure;
-    uint32_t key = ut_keys_of(walk->pass, walk->at.location)[UT_PIECE_KEY(arrival->path, false)];
-    uint64_t took_ns = walk->has_departure ? UT_MIN(departure->ns, walk->at.ns - arrival->ns) : 0;
-    bool goes_over = walk->has_departure && departure->flags & UT_STEP_AWAITS &&
-                     departure->awaited != UT_NONE &&
-                     ((departure->waited_ns > 0 && departure->waited_ns <= took_ns) ||
-                      departure->flags & UT_STEP_FOLLOWS);
+    uint32_t key = ut_keys_of(walk->pass, location)[UT_PIECE_KEY(arrival->path, false)];
 
-    add(walk, key, (int64_t)(took_ns - (goes_over ? departure->waited_ns : 0)));
-    if (goes_over) {
-        walk->at = (struct ut_arrival){ arrival->ns + (uint64_t)departure->awaited_after_ns,
-                                        departure->awaited };
-        add(walk, key, (int64_t)ut_minus(arrival->ns + departure->waited_ns, walk->at.ns));
-    } else {
+    add(walk, location, key, (int64_t)walk->call_ns[location]);
+    walk->call_ns[location] = 0;
+    if (location != walk->at.location)
+        return;
+    if (arrival->ns <= walk->at.ns) {
+        add(walk, location, key, (int64_t)UT_MIN(walk->step_ns, walk->at.ns - arrival->ns));
         add_work(walk, arrival);
     }
+    walk->step_ns = 0;
+}
+
+static void take_departure(struct walk *walk, const struct ut_graph_departure *departure)
+{
+    walk->step_ns = departure->ns;
+    if (!(departure->flags & UT_STEP_AWAITS) || departure->awaited == UT_NONE ||
+        (departure->waited_ns == 0 && !(departure->flags & UT_STEP_FOLLOWS)) ||
+        departure->entered + departure->waited_ns > walk->at.ns)
+        return;
+
+    uint64_t awaited_ns = departure->entered + (uint64_t)departure->awaited_after_ns;
+
+    walk->call_ns[walk->at.location] =
+        ut_minus(UT_MIN(departure->entered + departure->ns, walk->at.ns), awaited_ns);
+    walk->at = (struct ut_arrival){ awaited_ns, departure->awaited };
+    walk->step_ns = 0;
 }
 
 static void walk_block(struct walk *walk, struct ut_graph_reader *reader, struct ut_ids *starts)
 {
     struct ut_graph_arrival arrival;
-    struct ut_graph_departure other;
+    struct ut_graph_departure other = { 0 };
     uint32_t location = 0;
     bool is_departure = false;
 
@@ -79,21 +93,21 @@ static void walk_block(struct walk *walk, struct ut_graph_reader *reader, struct
     }
     while (starts->count > 0) {
         reader->at = reader->buffer.data + starts->items[--starts->count];
-        if (!ut_graph_next(reader, &location, &is_departure) || location != walk->at.location)
-            continue;
-        if (is_departure) {
-            ut_graph_take_departure(reader, &walk->departure);
-        } else {
+        ut_graph_next(reader, &location, &is_departure);
+        if (is_departure && location == walk->at.location) {
+            ut_graph_take_departure(reader, &other);
+            take_departure(walk, &other);
+        } else if (!is_departure &&
+                   (location == walk->at.location || walk->call_ns[location] > 0)) {
             ut_graph_take_arrival(reader, &arrival);
-            if (arrival.ns <= walk->at.ns)
-                take_step(walk, &arrival);
+            take_arrival(walk, location, &arrival);
         }
-        walk->has_departure = is_departure;
     }
 }
 
 /* The trace shows a sample only within the gap between two calls, and the rest of the time on the
- * frame around it. That rest goes to the frames below, in proportion to their times in the profile. */
+ * frame around it. That rest goes to the frames below, in proportion to their times in the profile.
+ */
 static void spread_over_frames(const struct ut_pass *pass, const int64_t *by_key, double *by_path)
 {
     const struct ut_profile *profile = pass->profile;
@@ -127,19 +141,24 @@ void ut_find_critical_path(struct ut_pass *pass)
     struct ut_graph_reader reader = { .graph = &pass->graph };
     struct ut_ids starts = { 0 };
     double *by_path = UT_NEW(double, pass->profile->paths.count);
-    struct walk walk = { pass, { 0, UT_NONE }, UT_NEW(int64_t, pass->key_count),
+    struct walk walk = { pass,
+                         { 0, UT_NONE },
+                         .call_ns = UT_NEW(uint64_t, pass->location_count),
+                         .ns = UT_NEW(int64_t, pass->key_count),
                          .rank_ns = UT_NEW(uint64_t, ut_trace_rank_count(&pass->index->trace)) };
 
     for (uint32_t i = 0; i < pass->location_count; i++) {
         if (pass->locations[i].is_main && pass->locations[i].times.ended_ns >= walk.at.ns)
             walk.at = (struct ut_arrival){ pass->locations[i].times.ended_ns, i };
     }
-    for (size_t block = pass->graph.blocks.count; block-- > 0 && ut_graph_read_block(&reader, block);)
+    for (size_t block = pass->graph.blocks.count;
+         block-- > 0 && ut_graph_read_block(&reader, block);)
         walk_block(&walk, &reader, &starts);
     spread_over_frames(pass, walk.ns, by_path);
     for (uint32_t i = 0; i < pass->profile->paths.count; i++) {
         if (by_path[i] >= 1)
-            *UT_APPEND(&analysis->critical) = (struct ut_path_time){ i, (uint64_t)(by_path[i] + 0.5) };
+            *UT_APPEND(&analysis->critical) =
+                (struct ut_path_time){ i, (uint64_t)(by_path[i] + 0.5) };
     }
     UT_VECTOR_SORT(&analysis->critical, ut_longest_first);
     UT_FOR_EACH(rank, analysis->ranks)
@@ -147,6 +166,7 @@ void ut_find_critical_path(struct ut_pass *pass)
     ut_bytes_free(&reader.buffer);
     UT_VECTOR_FREE(&starts);
     free(by_path);
+    free(walk.call_ns);
     free(walk.ns);
     free(walk.rank_ns);
 }

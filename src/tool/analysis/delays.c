@@ -14,14 +14,15 @@ enum { PAIRS_PER_LOCATION = 64, MOST_PAIRS = 1 << 20 };
 /* The waiting side has had no work if it has less than one part in this many of the late side's. */
 enum { IDLE_PART = 10 };
 
-/* Where ranks work in turn, each waits for its own work to come round. Noise would replace that work
- * in the causes that circle, unless a part of it is taken to stand for more. */
+/* Where ranks work in turn, each waits for its own work to come round. Noise would replace that
+ * work in the causes that circle, unless a part of it is taken to stand for more. */
 #define RETURN_GAIN 2
 
 /* In one comparison. A traced path's key also has the sums over its frames. */
 struct ut_key_times {
     float late, early;
     float all_late, all_early;
+    float excess;
     float spent; /* the part of all_early that the late side has waited for */
     float scale; /* from the excess to its cost */
     uint32_t delay;
@@ -48,7 +49,7 @@ void ut_delays_start(struct ut_delays *delays, const struct ut_pass *pass)
     };
     for (uint32_t key = UT_NO_CORE_KEY + 1; key < pass->key_count; key++) {
         delays->timed_keys[key] = UT_PIECE_KEY(pass->traced[UT_PIECE_PATH(key)], false);
-        delays->is_work[key] = ut_path_is_work(pass->profile, UT_PIECE_PATH(key));
+        delays->is_work[key] = pass->is_work[UT_PIECE_PATH(key)];
     }
     for (uint32_t i = 0; i < pass->location_count; i++) {
         delays->locations[i].owner = pass->locations[i].owner;
@@ -121,7 +122,8 @@ UT_INLINE struct ut_key_times *see_timed(struct ut_delays *delays, uint32_t key)
 UT_INLINE void add_side(struct ut_delays *delays, uint32_t location, uint64_t from, uint64_t to,
                         bool is_late)
 {
-    UT_EACH_ENTRY_SINCE(entry, &delays->locations[location].history, from) {
+    UT_EACH_ENTRY_SINCE(entry, &delays->locations[location].history, from)
+    {
         float ns = ut_history_within(entry, from, to);
 
         if (ns == 0)
@@ -163,7 +165,8 @@ static float settle_waiting(struct ut_delays *delays, const struct ut_waiting *w
         struct ut_key_times *times = delay->key == UT_NONE ? NULL : &delays->times[delay->key];
 
         if (times && delay->excess > 0 && delay->location == waiting->location) {
-            float ns = fmaxf(fminf(RETURN_GAIN * delay->excess, times->all_early - times->spent), 0);
+            float ns =
+                fmaxf(fminf(RETURN_GAIN * delay->excess, times->all_early - times->spent), 0);
 
             delay->excess -= ns;
             times->spent += ns;
@@ -219,7 +222,8 @@ static void note_instance(const struct ut_delays *delays, struct ut_delay *delay
 
     const struct ut_delay_location *late = &delays->locations[waiting->awaited.location];
 
-    UT_EACH_ENTRY_SINCE(entry, &late->history, since) {
+    UT_EACH_ENTRY_SINCE(entry, &late->history, since)
+    {
         float ns = ut_history_within(entry, since, waiting->awaited.ns);
 
         if (!UT_IS_WAITING_KEY(entry->key) && delays->timed_keys[entry->key] == delay->key &&
@@ -278,26 +282,37 @@ UT_INLINE void add_own_excess(struct ut_delay *delay, float ns, uint64_t from, u
 
 UT_INLINE float excess_of(const struct ut_key_times *times)
 {
-    float ns = times->all_late - (times->all_early - times->spent);
-
-    return ns < times->all_late ? ns : times->all_late;
+    return times->excess;
 }
 
+/* The two sides of a message are in different calls, so the time in calls is compared as a whole.
+ */
 UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting, uint64_t since)
 {
-    float waiting_scale = 0, late_ns = 0, early_ns = 0, kept = 0;
+    float waiting_scale = 0, late_ns = 0, early_ns = 0, kept = 0, in_calls = 0, more_in_calls = 0;
     float all = delays->seen_delays.count > 0 ? settle_waiting(delays, waiting, &waiting_scale) : 0;
 
     UT_FOR_EACH(key, delays->seen_timed) {
-        const struct ut_key_times *times = &delays->times[*key];
+        struct ut_key_times *times = &delays->times[*key];
+        float ns = times->all_late - UT_MAX(times->all_early - times->spent, 0);
 
-        all += excess_of(times) > 0 ? excess_of(times) : 0;
-        late_ns += delays->is_work[*key] ? times->all_late : 0;
-        early_ns += delays->is_work[*key] ? times->all_early : 0;
+        times->excess = UT_MAX(ns, 0);
+        if (delays->is_work[*key]) {
+            late_ns += times->all_late;
+            early_ns += times->all_early;
+        } else if (*key != UT_NO_CORE_KEY) {
+            in_calls += ns;
+            more_in_calls += times->excess;
+        }
+    }
+    UT_FOR_EACH(key, delays->seen_timed) {
+        if (!delays->is_work[*key] && *key != UT_NO_CORE_KEY)
+            delays->times[*key].excess *= in_calls > 0 ? in_calls / more_in_calls : 0;
+        all += delays->times[*key].excess;
     }
 
-    float noise = all / (float)UT_MAX(NOISE_PART, 2 * (delays->seen_timed.count +
-                                                       delays->seen_delays.count));
+    float noise =
+        all / (float)UT_MAX(NOISE_PART, 2 * (delays->seen_timed.count + delays->seen_delays.count));
 
     UT_FOR_EACH(key, delays->seen_timed)
         kept += excess_of(&delays->times[*key]) > noise ? excess_of(&delays->times[*key]) : 0;
@@ -380,7 +395,8 @@ void ut_delays_explain(struct ut_delays *delays, const struct ut_waiting *waitin
         blame(delays, waiting, since);
     }
     if (UT_UNLIKELY(delays->blames.count == 0))
-        blame_directly(delays, waiting, UT_NONE, (float)(waiting->to - waiting->from), since, false);
+        blame_directly(delays, waiting, UT_NONE, (float)(waiting->to - waiting->from), since,
+                       false);
     if (is_kept)
         keep(delays, waiting);
 }
@@ -413,8 +429,8 @@ static void charge_ends(struct ut_delays *delays, struct ut_arrival last, struct
 
     for (uint32_t i = 0; i < pass->location_count; i++) {
         const struct ut_pass_location *own = &pass->locations[i];
-        struct ut_waiting waiting = { i, UT_WAIT_AT_END, own->times.ended_ns, last.ns, last,
-                                      .is_in_group = true };
+        struct ut_waiting waiting = { i,       UT_WAIT_AT_END, own->times.ended_ns,
+                                      last.ns, last,           .is_in_group = true };
 
         if (!own->is_main || !own->is_counted)
             continue;

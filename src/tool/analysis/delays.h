@@ -15,14 +15,14 @@ struct ut_delay {
     uint32_t location; /* or UT_NONE */
     uint32_t key;      /* of a piece; UT_NONE if the trace shows no excess */
     uint32_t wait;
-    uint32_t call;       /* the path on which the location has arrived in the typical instance */
-    uint64_t direct_ns;  /* what it has cost the counted locations in that wait */
-    uint64_t caused_ns;  /* likewise for all locations, without what has come by way of others */
-    uint64_t alone_ns;   /* the part of that in which the waiting side has had no work */
-    uint64_t from, to;   /* of a typical instance */
-    float own_ns;        /* the excess itself, however many have waited for it */
-    uint64_t own_until;  /* the end of the last comparison that has added to that */
-    float excess;        /* in the comparison that is under way */
+    uint32_t call;      /* the path on which the location has arrived in the typical instance */
+    uint64_t direct_ns; /* what it has cost the counted locations in that wait */
+    uint64_t caused_ns; /* likewise for all locations, without what has come by way of others */
+    uint64_t alone_ns;  /* the part of that in which the waiting side has had no work */
+    uint64_t from, to;  /* of a typical instance */
+    float own_ns;       /* the excess itself, however many have waited for it */
+    uint64_t own_until; /* the end of the last comparison that has added to that */
+    float excess;       /* in the comparison that is under way */
     bool is_in_comparison;
 };
 
@@ -48,7 +48,7 @@ struct ut_delays {
     struct UT_VECTOR(struct ut_delay) all;
     struct ut_map numbers;
     struct ut_map passed_on; /* wait + 1|delay -> what it has cost there, if that is another wait */
-    struct ut_map frames;    /* delay + 1|key -> the signed excess on that key, scaled to the cost */
+    struct ut_map frames; /* delay + 1|key -> the signed excess on that key, scaled to the cost */
     uint64_t all_ns;
 
     struct ut_delay_location *locations;

@@ -25,11 +25,12 @@ static struct ut_rank_times own_times(const struct ut_pass_location *location, d
 {
     uint64_t whole = span_of(location), mpi_ns = stretched(location->times.mpi_ns, stretch, whole);
     uint64_t waiting_ns = stretched(location->times.thread.mpi_waiting_ns, stretch, mpi_ns);
-    uint64_t thread_waiting_ns = stretched(location->times.thread_waiting_ns, stretch, whole - mpi_ns);
+    uint64_t thread_waiting_ns =
+        stretched(location->times.thread_waiting_ns, stretch, whole - mpi_ns);
     uint64_t no_core_in_mpi_ns =
         stretched(ut_positive(location->times.no_core_in_mpi_ns), stretch, mpi_ns - waiting_ns);
-    uint64_t no_core_outside_ns = stretched(ut_positive(location->times.no_core_outside_ns), stretch,
-                                            whole - mpi_ns - thread_waiting_ns);
+    uint64_t no_core_outside_ns = stretched(ut_positive(location->times.no_core_outside_ns),
+                                            stretch, whole - mpi_ns - thread_waiting_ns);
 
     return (struct ut_rank_times){
         .rank = location->times.thread.rank,
@@ -136,10 +137,10 @@ void ut_find_efficiency(struct ut_pass *pass)
             *UT_APPEND(&analysis->threads) = limit_parts(location->times.thread);
         if (!location->is_present || (!counts && !location->times.has_waited))
             continue;
-        if (location->is_counted &&
-            !(location->times.thread.is_worker && pass->analysis->selection.thread == UT_SELECT_ALL))
-            analysis->capacity_ns +=
-                location->times.ended_ns - UT_MIN(location->times.began_ns, location->times.ended_ns);
+        if (location->is_counted && !(location->times.thread.is_worker &&
+                                      pass->analysis->selection.thread == UT_SELECT_ALL))
+            analysis->capacity_ns += location->times.ended_ns -
+                                     UT_MIN(location->times.began_ns, location->times.ended_ns);
         if (is_main && pass->index->trace.uses_mpi)
             add_rank(pass, location, &sums);
     }

@@ -6,8 +6,8 @@
 
 #include <inttypes.h>
 
-/* The time between samples is on an outer frame, and shrinks by the share that the paths have of the
- * profile's time below that frame. */
+/* The time between samples is on an outer frame, and shrinks by the share that the paths have of
+ * the profile's time below that frame. */
 static float *weigh(const struct ut_pass *pass, const struct ut_shortening *shortening)
 {
     const struct ut_profile *profile = pass->profile;

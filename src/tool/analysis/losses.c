@@ -1,5 +1,6 @@
-/* One imbalance shows on all the paths that the same ranks take longer in. Those paths are one loss.
- * What no imbalance explains, and waiting among threads, is grouped by the call that waits. */
+/* One imbalance shows on all the paths that the same ranks take longer in. Those paths are one
+ * loss. What no imbalance explains, and waiting among threads, is grouped by the call that waits.
+ */
 #include "tool/analysis/losses.h"
 
 #include "tool/analysis/owners.h"
@@ -56,8 +57,8 @@ static bool is_among_ranks(const struct work *work, uint32_t delay)
 {
     const struct ut_wait *wait = direct_wait_of(work, delay);
 
-    return work->analysis->ranks.count > 1 &&
-           (!wait || wait->kind == UT_AT_JOIN || (!wait->is_of_threads && wait->kind != UT_AT_LOCK));
+    return work->analysis->ranks.count > 1 && (!wait || wait->kind == UT_AT_JOIN ||
+                                               (!wait->is_of_threads && wait->kind != UT_AT_LOCK));
 }
 
 static int by_path_and_rank(const void *one, const void *other)
@@ -79,8 +80,9 @@ static void list_entries(struct work *work)
         if (part->kind == UT_CAUSED_BY_CODE && location != UT_NONE && ut_loss_in(costs, part) > 0 &&
             is_among_ranks(work, part->delay))
             *UT_APPEND(&work->entries) =
-                (struct entry){ costs->owners[part->path], ut_thread_id_of(costs->pass, location).rank,
-                                i, ut_loss_in(costs, part) };
+                (struct entry){ costs->owners[part->path],
+                                ut_thread_id_of(costs->pass, location).rank, i,
+                                ut_loss_in(costs, part) };
     }
     UT_VECTOR_SORT(&work->entries, by_path_and_rank);
 }
@@ -97,7 +99,8 @@ static struct run run_at(const struct work *work, size_t first, const double *by
     struct run run = { first, .end = first };
     double of_rank = 0;
 
-    for (; run.end < work->entries.count && entries[run.end].path == entries[first].path; run.end++) {
+    for (; run.end < work->entries.count && entries[run.end].path == entries[first].path;
+         run.end++) {
         const struct entry *entry = &entries[run.end];
         double ns = work->is_claimed[entry->part] ? 0 : entry->ns;
 
@@ -115,7 +118,8 @@ static uint32_t unshared_top_of(const struct ut_profile *profile, uint32_t path)
 {
     uint32_t top = UT_NONE;
 
-    for (; profile->paths.items[path].parent != UT_NO_PARENT; path = profile->paths.items[path].parent) {
+    for (; profile->paths.items[path].parent != UT_NO_PARENT;
+         path = profile->paths.items[path].parent) {
         const struct ut_spread *spread = &profile->paths.items[path].sums.spread;
 
         if ((double)spread->min_ns >= SHARED * (double)spread->max_ns)
@@ -163,7 +167,8 @@ static void find_wait(const struct work *work, struct ut_loss_draft *draft, bool
     UT_FOR_EACH(charge, costs->charges)
         ns[charge->wait] += (double)charge->ns * shares[charge->delay];
     for (uint32_t i = 0; i < work->analysis->waits.count; i++) {
-        if (waits[i].is_of_threads == is_of_threads && ns[i] > (longest == UT_NONE ? 0 : ns[longest]))
+        if (waits[i].is_of_threads == is_of_threads &&
+            ns[i] > (longest == UT_NONE ? 0 : ns[longest]))
             longest = i;
     }
     longest = draft->loss.wait == UT_NONE ? longest : draft->loss.wait;
@@ -218,8 +223,10 @@ static uint32_t name_cause(struct work *work, uint32_t top)
     if (top != UT_NONE && (path == UT_NONE || !ut_path_is_within(work->profile, path, top)))
         path = ut_tally_deepest(tally, 2.0 / 3);
     if (path == UT_NONE ||
-        (work->profile->paths.items[path].depth <= 1 && 3 * tally->paths.of[heaviest] > tally->all &&
-         ut_region_is_frame(&work->profile->regions.items[work->profile->paths.items[path].region]) &&
+        (work->profile->paths.items[path].depth <= 1 &&
+         3 * tally->paths.of[heaviest] > tally->all &&
+         ut_region_is_frame(
+             &work->profile->regions.items[work->profile->paths.items[path].region]) &&
          top == UT_NONE))
         path = heaviest;
     return ut_cause_on(work->profile, work->costs->owners, path);
@@ -239,8 +246,9 @@ static bool draft_imbalance(struct work *work)
     for (size_t i = first.first; i < first.end; i++)
         by_rank[work->entries.items[i].rank] += work->entries.items[i].ns;
 
-    uint32_t top = first.ns > 0 ? unshared_top_of(work->profile, work->entries.items[first.first].path)
-                                : UT_NONE;
+    uint32_t top = first.ns > 0
+                       ? unshared_top_of(work->profile, work->entries.items[first.first].path)
+                       : UT_NONE;
 
     for (run.end = 0; first.ns > 0 && run.end < work->entries.count;) {
         run = run_at(work, run.end, by_rank);
@@ -319,7 +327,8 @@ static double *weigh_calls(const struct work *work)
     }
     for (size_t i = 0; i < 2 * count; i++) {
         const struct ut_wait *wait = &waits[i % count];
-        uint64_t *first = &ut_map_slot(&longest, UT_PAIR(wait->kind + 1, costs->calls[wait->path]))->number;
+        uint64_t *first =
+            &ut_map_slot(&longest, UT_PAIR(wait->kind + 1, costs->calls[wait->path]))->number;
 
         if (i < count && (*first == 0 || wait->ns > waits[*first - 1].ns))
             *first = i + 1;
@@ -329,6 +338,21 @@ static double *weigh_calls(const struct work *work)
     ut_map_free(&longest);
     free(ns);
     return weights;
+}
+
+/* What is left in a call beside a much larger imbalance is mostly noise. */
+static bool stands_alone(const struct work *work, const struct ut_loss *loss)
+{
+    const struct ut_wait *waits = work->analysis->waits.items;
+
+    UT_FOR_EACH(draft, *work->drafts) {
+        const struct ut_loss *other = &draft->loss;
+
+        if (other->wait != UT_NONE && other->wait_ns / 2 > loss->ns &&
+            is_same_call(work, &waits[other->wait], &waits[loss->wait]))
+            return false;
+    }
+    return is_notable(loss);
 }
 
 static void draft_plain_waits(struct work *work)
@@ -344,7 +368,7 @@ static void draft_plain_waits(struct work *work)
             break;
         weights[heaviest] = 0;
         draft_plain_wait(work, heaviest);
-        if (work->drafts->count > 1 && !is_notable(&UT_LAST(*work->drafts).loss))
+        if (work->drafts->count > 1 && !stands_alone(work, &UT_LAST(*work->drafts).loss))
             drop_draft(&work->drafts->items[--work->drafts->count]);
     }
     free(weights);
@@ -406,7 +430,8 @@ static bool waits_too_long(struct work *work)
 
     UT_FOR_EACH(wait, work->analysis->waits) {
         ns += wait->kind == UT_AT_JOIN ? 0 : wait->ns;
-        weight += wait->kind == UT_AT_JOIN ? 0 : weight_of(work, (double)wait->ns, wait->is_of_threads);
+        weight +=
+            wait->kind == UT_AT_JOIN ? 0 : weight_of(work, (double)wait->ns, wait->is_of_threads);
     }
     return ns + work->at_end_ns >= UT_LEAST_LOSS_NS && weight >= UT_UNHEALTHY;
 }
@@ -418,14 +443,16 @@ void ut_draft_losses(const struct ut_costs *costs, struct ut_loss_drafts *drafts
                          .is_claimed = UT_NEW(bool, costs->parts.count) };
 
     for (uint32_t i = 0; i < pass->location_count; i++)
-        work.ends_in_finalize |= pass->locations[i].is_main && pass->locations[i].times.has_finalized;
+        work.ends_in_finalize |=
+            pass->locations[i].is_main && pass->locations[i].times.has_finalized;
     ut_tally_start(&work.tally, costs);
     if (waits_too_long(&work)) {
         draft_imbalances(&work);
         draft_plain_waits(&work);
     }
     for (uint32_t i = 0; i < pass->analysis->waits.count; i++) {
-        if (pass->analysis->waits.items[i].kind == UT_AT_JOIN && pass->analysis->waits.items[i].ns > 0)
+        if (pass->analysis->waits.items[i].kind == UT_AT_JOIN &&
+            pass->analysis->waits.items[i].ns > 0)
             draft_uneven_join(&work, i);
     }
     ut_tally_free(&work.tally);

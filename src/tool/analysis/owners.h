@@ -4,6 +4,7 @@
 #ifndef UT_OWNERS_H
 #define UT_OWNERS_H
 
+#include "base/text.h"
 #include "profile/reader.h"
 
 /* By path: itself or one of its callers. The caller frees it. */
@@ -34,6 +35,12 @@ bool ut_site_is_in_system_header(const struct ut_site *site);
 static inline bool ut_site_is_in_program(const struct ut_site *site)
 {
     return site && site->line > 0 && !ut_site_is_in_system_header(site);
+}
+
+/* Whether samples have found a call of MPI that was not recorded. */
+static inline bool ut_frame_is_of_mpi(const struct ut_region *frame)
+{
+    return ut_starts_with(frame->name, "PMPI_") || ut_starts_with(frame->name, "MPI_");
 }
 
 /* Whether it is a frame that is named after its object and offset. */

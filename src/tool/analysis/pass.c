@@ -1,6 +1,40 @@
 #include "tool/analysis/pass.h"
 
+#include "tool/analysis/owners.h"
 #include "tool/index/path_finder.h"
+
+static bool is_work(const struct ut_region *region, bool is_called_by_work)
+{
+    uint32_t role = UT_CLASS_ROLE(region->region_class);
+
+    switch (UT_CLASS_PARADIGM(region->region_class)) {
+    case UT_PARADIGM_MPI:
+        return role == UT_ROLE_FILE_IO || role == UT_ROLE_FILE_IO_METADATA;
+    case UT_PARADIGM_PTHREAD:
+        return false;
+    case UT_PARADIGM_OPENMP:
+        return !ut_role_waits(role);
+    case UT_PARADIGM_STACK:
+        return is_called_by_work && !ut_frame_is_of_mpi(region);
+    default:
+        return true;
+    }
+}
+
+/* The frames of a callback or of a task lie below a call too. */
+static void find_work(struct ut_pass *pass)
+{
+    const struct ut_profile *profile = pass->profile;
+
+    pass->is_work = UT_NEW(bool, profile->paths.count);
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        uint32_t parent = profile->paths.items[i].parent;
+
+        pass->is_work[i] = is_work(&profile->regions.items[profile->paths.items[i].region],
+                                   parent == UT_NO_PARENT || pass->is_work[parent] ||
+                                       pass->traced[parent] == parent);
+    }
+}
 
 /* What the profile lacks counts for its first root, and is never selected. */
 static void find_keys(struct ut_pass *pass)
@@ -38,8 +72,8 @@ static void find_locations(struct ut_pass *pass, struct ut_selection selection)
         location->is_selected =
             ut_selects(selection, defined->rank, defined->process, defined->thread);
         location->is_counted =
-            location->is_selected && !(location->stored->flags & UT_LOCATION_IS_IDLE &&
-                                       selection.thread == UT_SELECT_ALL);
+            location->is_selected &&
+            !(location->stored->flags & UT_LOCATION_IS_IDLE && selection.thread == UT_SELECT_ALL);
         location->late_ns = location->is_main ? ut_late_work_ns(pass, location) : 0;
     }
 }
@@ -54,6 +88,7 @@ const char *ut_pass_open(struct ut_pass *pass, struct ut_index *index,
         return problem;
     ut_graph_open(&pass->graph, index);
     find_keys(pass);
+    find_work(pass);
     find_locations(pass, selection);
     return NULL;
 }
@@ -65,22 +100,7 @@ void ut_pass_close(struct ut_pass *pass)
     free(pass->paths);
     free(pass->keys);
     free(pass->traced);
-}
-
-bool ut_path_is_work(const struct ut_profile *profile, uint32_t path)
-{
-    uint32_t class = ut_profile_class_of(profile, path), role = UT_CLASS_ROLE(class);
-
-    switch (UT_CLASS_PARADIGM(class)) {
-    case UT_PARADIGM_MPI:
-        return role == UT_ROLE_FILE_IO || role == UT_ROLE_FILE_IO_METADATA;
-    case UT_PARADIGM_PTHREAD:
-        return false;
-    case UT_PARADIGM_OPENMP:
-        return !ut_role_waits(role);
-    default:
-        return true;
-    }
+    free(pass->is_work);
 }
 
 /* A parent comes before its children, so the children's times are still inclusive. */
@@ -96,8 +116,9 @@ void ut_read_exclusive_times(const struct ut_profile *profile, const struct ut_l
     ut_location_content_free(&content);
     UT_VECTOR_SORT(times, ut_ascending);
     UT_FOR_EACH(time, *times) {
-        struct ut_path_time *parent = bsearch(&profile->paths.items[time->path].parent,
-                                              times->items, times->count, sizeof *time, ut_ascending);
+        struct ut_path_time *parent =
+            bsearch(&profile->paths.items[time->path].parent, times->items, times->count,
+                    sizeof *time, ut_ascending);
 
         if (parent)
             parent->ns = ut_minus(parent->ns, time->ns);

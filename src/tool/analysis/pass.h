@@ -28,6 +28,7 @@ struct ut_pass {
     uint32_t *paths;  /* by the index's path; see ut_index_find_paths */
     uint32_t *keys;   /* by the key of a piece on such a path: the key on the profile's */
     uint32_t *traced; /* by path; see ut_profile_find_traced */
+    bool *is_work;    /* by path: its own time is the program's, and not spent on meeting others */
     uint32_t key_count;
 };
 
@@ -67,9 +68,6 @@ static inline bool ut_ends_with(const struct ut_pass_location *location, uint64_
 {
     return ns >= location->times.ended_ns && location->is_main;
 }
-
-/* Whether a path's own time is the program's work, and not spent on meeting others. */
-bool ut_path_is_work(const struct ut_profile *profile, uint32_t path);
 
 struct ut_path_times UT_VECTOR(struct ut_path_time);
 

@@ -17,7 +17,8 @@
 /* A cause with this share of the excess on a traced path has all of it, and the rest is noise. */
 #define NEARLY_ALL 0.9F
 
-/* The ranks work in turn if evening them out gains less than this share of what overlapping does. */
+/* The ranks work in turn if evening them out gains less than this share of what overlapping does.
+ */
 #define LITTLE (1.0 / 3)
 
 /* A line is named if it has this share of the excess. */
@@ -62,7 +63,7 @@ static float *weigh(const struct ut_costs *costs, const struct ut_loss_draft *dr
         uint32_t traced = pass->traced[i];
         float share = all[traced] > 0 ? (float)(own[traced] / all[traced]) : 0;
         bool is_inside = top != UT_NONE && profile->paths.items[top].depth > 0 &&
-                         ut_path_is_within(profile, traced, top) && ut_path_is_work(profile, traced);
+                         ut_path_is_within(profile, traced, top) && pass->is_work[traced];
 
         set_weight(weights, i, is_inside || share >= NEARLY_ALL ? 1 : share);
     }
@@ -82,10 +83,11 @@ static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_d
 {
     const struct ut_profile *profile = pass->profile;
     size_t ranks = ut_trace_rank_count(&pass->index->trace);
-    double *ns = UT_NEW(double, drafts->count * ranks);
+    double *ns = UT_NEW(double, drafts->count *ranks);
     struct ut_path_times times = { 0 };
 
-    for (uint32_t i = 0; drafts->count > 0 && is_imbalance(drafts->items) && i < pass->location_count; i++) {
+    for (uint32_t i = 0;
+         drafts->count > 0 && is_imbalance(drafts->items) && i < pass->location_count; i++) {
         const struct ut_pass_location *location = &pass->locations[i];
 
         if (!location->is_present)
@@ -96,7 +98,7 @@ static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_d
             uint32_t cause = drafts->items[d].loss.cause;
 
             UT_FOR_EACH(time, times) {
-                if (ut_path_is_within(profile, time->path, cause) && ut_path_is_work(profile, time->path) &&
+                if (ut_path_is_within(profile, time->path, cause) && pass->is_work[time->path] &&
                     (profile->paths.items[cause].depth > 0 || pass->traced[time->path] == cause))
                     sum += (double)time->ns;
             }
@@ -121,27 +123,28 @@ static void choose_roles(const struct ut_pass *pass, struct ut_loss_draft *draft
         mean += ns[times->rank] / (double)analysis->ranks.count;
     }
 
-    bool has_excess = ns[top] > (longest + mean) / 2 &&
-                      2 * (longest - mean) * (double)analysis->ranks.count >=
-                          (double)(loss->ns + loss->unused_ns);
+    bool has_excess =
+        ns[top] > (longest + mean) / 2 && 2 * (longest - mean) * (double)analysis->ranks.count >=
+                                              (double)(loss->ns + loss->unused_ns);
 
     draft->may_be_in_turn = !has_excess;
-    loss->pattern = has_excess || draft->top_share >= MOSTLY_ONE ? UT_FIXED_IMBALANCE
-                                                                 : UT_MOVING_IMBALANCE;
+    loss->pattern =
+        has_excess || draft->top_share >= MOSTLY_ONE ? UT_FIXED_IMBALANCE : UT_MOVING_IMBALANCE;
     if (loss->pattern == UT_FIXED_IMBALANCE)
         loss->culprits.count = 0;
     UT_FOR_EACH(times, analysis->ranks) {
         uint32_t rank = times->rank;
 
         roles[rank] = rank == top || (has_excess && ns[rank] > (longest + mean) / 2) ? UT_CULPRIT
-                      : ns[rank] >= TAKES_PART * longest                            ? UT_PARTNER
+                      : ns[rank] >= TAKES_PART * longest                             ? UT_PARTNER
                                                                                      : UT_BYSTANDER;
         workers += roles[rank] == UT_PARTNER;
         if (roles[rank] == UT_CULPRIT && loss->pattern == UT_FIXED_IMBALANCE)
             *UT_APPEND(&loss->culprits) = rank;
     }
     UT_FOR_EACH(times, analysis->ranks) {
-        if (roles[times->rank] == UT_BYSTANDER && (workers == 0 || loss->pattern != UT_FIXED_IMBALANCE))
+        if (roles[times->rank] == UT_BYSTANDER &&
+            (workers == 0 || loss->pattern != UT_FIXED_IMBALANCE))
             roles[times->rank] = UT_PARTNER;
         partners += roles[times->rank] == UT_PARTNER;
         partners_ns += roles[times->rank] == UT_PARTNER ? ns[times->rank] : 0;
@@ -203,8 +206,7 @@ static void add_shares(const struct ut_pass *pass, struct ut_loss_draft *draft,
         return;
     if (!draft->excess.is_moving)
         add(remedies, UT_EVEN_BY_SCALE, &draft->even, &draft->loss.even_gain);
-    if (pass->traced[cause] == cause &&
-        pass->profile->paths.items[cause].depth > 0)
+    if (pass->traced[cause] == cause && pass->profile->paths.items[cause].depth > 0)
         add(remedies, UT_EVEN_BY_VISIT, &draft->even, &draft->loss.even_gain);
     add(remedies, UT_EVEN_BY_CALL, &draft->even, &draft->loss.even_gain);
 }
@@ -218,7 +220,8 @@ static void add_overlap(const struct ut_costs *costs, struct ut_loss_draft *draf
     double ns = 0, own_ns = 0;
 
     UT_FOR_EACH(part, draft->parts) {
-        uint32_t delay = costs->parts.items[*part].delay, wait = costs->delays->all.items[delay].wait;
+        uint32_t delay = costs->parts.items[*part].delay,
+                 wait = costs->delays->all.items[delay].wait;
 
         own_ns += costs->parts.items[*part].share * (double)costs->of[delay].waiting_ns;
         if (wait < UT_WAIT_AT_END)
@@ -249,9 +252,9 @@ static void plan_for_ranks(const struct ut_costs *costs, struct ut_loss_draft *d
 
     draft->excess = (struct ut_shares){ weigh(costs, draft, culprits, draft->loss.cause), roles,
                                         draft->loss.culprit.rank, .is_moving = is_moving };
-    draft->even = (struct ut_shares){ weigh(costs, draft, culprits, UT_NONE),
-                                      memcpy(UT_NEW(uint8_t, ranks), roles, ranks),
-                                      .culprit = UT_NONE };
+    draft->even =
+        (struct ut_shares){ weigh(costs, draft, culprits, UT_NONE),
+                            memcpy(UT_NEW(uint8_t, ranks), roles, ranks), .culprit = UT_NONE };
     if (!is_moving)
         draft->loss.line = find_line(pass, &draft->loss);
     add_shares(pass, draft, remedies);

@@ -27,7 +27,7 @@ struct lane {
 struct replay {
     const struct ut_pass *pass;
     struct lane lanes[MOST_LANES];
-    size_t count; /* of lanes */
+    size_t count;   /* of lanes */
     float *weights; /* by key and lane */
     struct state *states;
     int64_t *now;    /* a row for each location */
@@ -82,7 +82,8 @@ UT_INLINE void cut_work(struct replay *replay, uint32_t location,
 
     for (size_t i = 0; i < count; i++)
         work[i] = 0;
-    UT_WHILE_PIECES(at, arrival->work) {
+    UT_WHILE_PIECES(at, arrival->work)
+    {
         const float *weights = &replay->weights[ut_take_key(state->keys, &at) * count];
         float ns = (float)ut_take_signed(&at);
 
@@ -132,7 +133,8 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
     state->call = call;
     row[TIME] = (int64_t)arrival->ns;
     copy_row(row_of(replay->recent,
-                    (size_t)location * RECENT_ARRIVALS + state->arrivals++ % RECENT_ARRIVALS, count),
+                    (size_t)location * RECENT_ARRIVALS + state->arrivals++ % RECENT_ARRIVALS,
+                    count),
              row, count);
     for (uint32_t i = 0; i < arrival->use_count; i++) {
         uint64_t use = ut_take_number(&uses);
@@ -185,7 +187,8 @@ UT_INLINE void follow_partners(const struct replay *replay, int64_t *row,
     int64_t ns = entered + departure->awaited_after_ns;
 
     if ((departure->flags & (UT_STEP_AWAITS | UT_AWAITS_SLOT)) != UT_STEP_AWAITS ||
-        departure->awaited == UT_NONE || !(other = find_recent(replay, departure->awaited, ns, true)))
+        departure->awaited == UT_NONE ||
+        !(other = find_recent(replay, departure->awaited, ns, true)))
         return;
     if (departure->flags & UT_STEP_FOLLOWS)
         memcpy(row + GAINS, other + GAINS, count * sizeof *row);
@@ -270,7 +273,7 @@ static void start(struct replay *replay, const struct ut_remedy *remedies)
     const struct ut_pass *pass = replay->pass;
     size_t count = replay->count, row = GAINS + count;
 
-    replay->weights = UT_NEW(float, pass->key_count * count);
+    replay->weights = UT_NEW(float, pass->key_count *count);
     replay->states = UT_NEW(struct state, pass->location_count);
     replay->now = UT_NEW(int64_t, pass->location_count * row);
     replay->recent = UT_NEW(int64_t, (size_t)pass->location_count * RECENT_ARRIVALS * row);

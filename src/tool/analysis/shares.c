@@ -27,7 +27,8 @@ static void choose_groups(const struct ut_pass *pass, struct ut_shares *shares)
         partners += shares->roles && own->is_main && shares->roles[thread->rank] == UT_PARTNER;
     }
     shares->sample_count = 1;
-    for (uint32_t i = 0; shares->roles && shares->culprit != UT_NONE && i < pass->location_count; i++) {
+    for (uint32_t i = 0; shares->roles && shares->culprit != UT_NONE && i < pass->location_count;
+         i++) {
         uint32_t rank = pass->locations[i].times.thread.rank;
 
         if (pass->locations[i].is_main && rank == shares->culprit)
@@ -84,7 +85,8 @@ static void compare(const struct ut_pass *pass, struct ut_shares *shares, uint32
     share->mean_ns = (float)(group->ns / members);
     if (!is_culprit(pass, shares, index))
         return;
-    share->cut = share->ns > 0 && share->ns > partners_ns ? (float)(1 - partners_ns / share->ns) : 0;
+    share->cut =
+        share->ns > 0 && share->ns > partners_ns ? (float)(1 - partners_ns / share->ns) : 0;
     share->follows_targets =
         pass->locations[index].is_main && model->count > 0 &&
         (shares->counts_busy_steps ? share->busy_steps : share->steps) == shares->targets.count;
@@ -130,7 +132,8 @@ static void take_arrival(const struct ut_pass *pass, struct ut_shares **all, siz
 
         if (all[i]->of[location].group == UT_NONE)
             continue;
-        UT_WHILE_PIECES(at, arrival->work) {
+        UT_WHILE_PIECES(at, arrival->work)
+        {
             float weight = all[i]->weights[ut_take_key(state->keys, &at)];
 
             stretch.ns += weight * (float)ut_take_signed(&at);
@@ -182,7 +185,8 @@ float ut_shares_cut(const struct ut_shares *shares, enum ut_remedy_kind kind, ui
     if (share->group == UT_NONE)
         return 0;
     if (kind == UT_CUT_EXCESS)
-        return cut_excess(shares, share, stretch.ns, shares->counts_busy_steps ? busy_steps : steps);
+        return cut_excess(shares, share, stretch.ns,
+                          shares->counts_busy_steps ? busy_steps : steps);
     if (kind == UT_EVEN_BY_SCALE)
         return share->ns > 0 ? stretch.ns * (1 - share->mean_ns / (float)share->ns) : 0;
     if (kind == UT_EVEN_BY_VISIT)

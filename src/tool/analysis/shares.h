@@ -15,7 +15,7 @@ struct ut_stretch {
 struct ut_stretches UT_VECTOR(struct ut_stretch);
 
 struct ut_share {
-    uint32_t group; /* the locations that it is compared with; UT_NONE if there are none */
+    uint32_t group;  /* the locations that it is compared with; UT_NONE if there are none */
     uint32_t sample; /* its place among those whose stretches are kept, plus 1; or 0 */
     double ns;
     uint64_t steps, busy_steps;
@@ -41,7 +41,8 @@ struct ut_shares {
     /* What the partners take at each of the culprit's steps, or at each in which it has work. */
     struct UT_VECTOR(float) targets;
     bool counts_busy_steps;
-    float usual_excess, noise, usual_cut; /* an excess within the noise of the usual is cut by so much */
+    float usual_excess, noise,
+        usual_cut; /* an excess within the noise of the usual is cut by so much */
 };
 
 struct ut_mean_of_calls {

@@ -68,7 +68,7 @@ void ut_tally_clear(struct ut_tally *tally)
     clear(&tally->ranks);
     clear(&tally->threads);
     clear(&tally->paths);
-    *tally = (struct ut_tally){ tally->costs,       .locations = tally->locations,
+    *tally = (struct ut_tally){ tally->costs,          .locations = tally->locations,
                                 .ranks = tally->ranks, .threads = tally->threads,
                                 .paths = tally->paths, .subtrees = tally->subtrees };
 }

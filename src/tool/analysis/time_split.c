@@ -1,6 +1,6 @@
 #include "tool/analysis/time_split.h"
 
-#include "base/text.h"
+#include "tool/analysis/owners.h"
 
 /* Exclusive. The sums wrap around while they are made. */
 struct own_times {
@@ -41,8 +41,7 @@ static enum ut_activity activity_of(const struct ut_region *region, enum ut_acti
     case UT_PARADIGM_OPENMP:
         return ut_role_waits(role) ? UT_IN_THREAD_CALL : UT_IN_PROGRAM;
     case UT_PARADIGM_STACK:
-        return of_caller == UT_IN_UNRECORDED_MPI || ut_starts_with(region->name, "PMPI_") ||
-                       ut_starts_with(region->name, "MPI_")
+        return of_caller == UT_IN_UNRECORDED_MPI || ut_frame_is_of_mpi(region)
                    ? UT_IN_UNRECORDED_MPI
                    : UT_IN_PROGRAM;
     default:

@@ -151,7 +151,8 @@ UT_INLINE void arrive(const struct work *work, uint32_t location,
         return;
     if (UT_UNLIKELY(own->history.entries.count >= own->history.limit))
         ut_history_thin_out(&own->history, &work->delays->room);
-    UT_WHILE_PIECES(at, arrival->work) {
+    UT_WHILE_PIECES(at, arrival->work)
+    {
         uint32_t key = ut_take_key(state->keys, &at);
 
         ut_history_add(&own->history, state->left, to, key, (float)ut_take_signed(&at));

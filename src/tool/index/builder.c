@@ -152,7 +152,8 @@ static int scan_share(struct job *job, uint32_t shard, uint32_t shards,
     uint32_t threads = share_resources(job);
     struct scanner *scanners = UT_NEW(struct scanner, threads);
 
-    /* OTF2 allocates a chunk for each location. Fresh pages for each would cost more than reading. */
+    /* OTF2 allocates a chunk for each location. Fresh pages for each would cost more than reading.
+     */
     mallopt(M_MMAP_THRESHOLD, 8 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
     for (uint32_t i = 0; i < threads; i++)
@@ -259,8 +260,10 @@ static void give_order(const struct ut_index *index, struct ut_scan_plan plan)
 {
     static struct order order;
 
-    order = (struct order){ true,           plan.roots != NULL, index->trace.locations.count,
-                            plan.zero_ticks, plan.cut_ns,        index->cache };
+    order = (struct order){
+        true,        plan.roots != NULL, index->trace.locations.count, plan.zero_ticks,
+        plan.cut_ns, index->cache
+    };
     broadcast(&order, sizeof order);
     if (plan.roots)
         broadcast((void *)plan.roots, order.location_count * sizeof *plan.roots);

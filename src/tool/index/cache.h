@@ -52,7 +52,7 @@ int ut_cache_reopen(const struct ut_cache *cache, const char *name, uint64_t sea
         ut_cursor_copy(cursor, &stored_count, sizeof stored_count);                                \
         if (stored_count > 0)                                                                      \
             ut_cursor_copy(cursor, ut_must(UT_EXTEND(vector, stored_count)),                       \
-                           stored_count * UT_ITEM_SIZE(*(vector)));                                \
+                           stored_count *UT_ITEM_SIZE(*(vector)));                                 \
     } while (0)
 
 #endif

@@ -91,8 +91,8 @@ struct ut_index_facts {
     uint32_t program_location; /* the first that names the program, or UT_NONE */
     char program[UT_PROGRAM_BYTES];
 
-    /* By the hash of a channel: its sends less its receives. By that of a communicator: 0 if all its
-     * members have made as many collective calls. */
+    /* By the hash of a channel: its sends less its receives. By that of a communicator: 0 if all
+     * its members have made as many collective calls. */
     uint32_t balances[UT_BALANCES];
 };
 

@@ -30,7 +30,8 @@ static bool load(struct ut_graph *graph, const struct ut_index *index)
 
 void ut_graph_open(struct ut_graph *graph, const struct ut_index *index)
 {
-    *graph = (struct ut_graph){ .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *graph = (struct ut_graph){ .fd = -1,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .has_grown = PTHREAD_COND_INITIALIZER };
     if ((graph->is_complete = load(graph, index)))
         return;

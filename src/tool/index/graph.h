@@ -60,6 +60,7 @@ struct ut_graph_departure {
     enum ut_wait_state kind;
     uint32_t awaited;
     int64_t awaited_after_ns;
+    uint64_t entered; /* for those who read backwards */
     uint64_t since;
 
     uint32_t poll_path;
@@ -164,6 +165,7 @@ UT_INLINE void ut_graph_take_departure(struct ut_graph_reader *reader,
         departure->awaited = ut_take_id(&at);
         departure->waited_ns = ut_take_number(&at);
         departure->awaited_after_ns = (int64_t)departure->waited_ns + ut_take_signed(&at);
+        departure->entered = reader->base_ns + (uint64_t)ut_take_signed(&at);
         departure->since = departure->kind == UT_AT_LOCK ? ut_take_number(&at) : 0;
     }
     if (flags & UT_HAS_SLOTS) {

@@ -105,13 +105,15 @@ bool ut_index_move_on(struct ut_index *index)
     return ut_cache_move_on(&index->cache);
 }
 
-void ut_index_read_column(const struct ut_index *index, uint32_t location, enum ut_column_name column,
-                          size_t buffer_bytes, struct ut_column_reader *reader)
+void ut_index_read_column(const struct ut_index *index, uint32_t location,
+                          enum ut_column_name column, size_t buffer_bytes,
+                          struct ut_column_reader *reader)
 {
     const struct ut_index_location *stored = &index->contents.locations.items[location];
     size_t count = stored->extents[column + 1] - stored->extents[column];
 
     ut_column_reader_open(reader, index->shards.items[stored->shard],
-                          count > 0 ? &index->contents.extents.items[stored->extents[column]] : NULL,
+                          count > 0 ? &index->contents.extents.items[stored->extents[column]]
+                                    : NULL,
                           count, buffer_bytes);
 }

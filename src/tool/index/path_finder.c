@@ -72,13 +72,13 @@ static void offer(struct path_finder *finder, uint64_t key, uint32_t path)
 }
 
 static void start(struct path_finder *finder, const struct ut_trace *trace,
-                          const struct ut_profile *profile)
+                  const struct ut_profile *profile)
 {
     uint32_t count = profile->paths.count;
     struct ut_bytes text = { 0 };
 
     *finder = (struct path_finder){ trace, profile, .timed = UT_NEW(uint32_t, count),
-                                       .traced = ut_profile_find_traced(profile) };
+                                    .traced = ut_profile_find_traced(profile) };
     for (uint32_t i = 0; i < count; i++) {
         const struct ut_path *path = &profile->paths.items[i];
         uint32_t kind = UT_CLASS_PARADIGM(profile->regions.items[path->region].region_class);
@@ -114,13 +114,12 @@ static int by_place(const void *wanted, const void *item)
 }
 
 const struct ut_location *ut_profile_location_of(const struct ut_profile *profile,
-                                                  const struct ut_trace_location *location)
+                                                 const struct ut_trace_location *location)
 {
     const struct ut_location *found =
-        profile->locations.count == 0
-            ? NULL
-            : bsearch(location, profile->locations.items, profile->locations.count,
-                      sizeof *found, by_place);
+        profile->locations.count == 0 ? NULL
+                                      : bsearch(location, profile->locations.items,
+                                                profile->locations.count, sizeof *found, by_place);
 
     const struct ut_location *end = found ? &UT_LAST(profile->locations) : NULL;
 
@@ -155,8 +154,8 @@ static uint32_t above_task(const struct ut_profile *profile, uint32_t path)
     return UT_NONE;
 }
 
-static const struct ut_map_slot *find_candidate(const struct path_finder *finder,
-                                                uint32_t parent, uint64_t region, uint64_t site)
+static const struct ut_map_slot *find_candidate(const struct path_finder *finder, uint32_t parent,
+                                                uint64_t region, uint64_t site)
 {
     const struct ut_map_slot *slot =
         ut_map_find(&finder->candidates, key_of(parent, DIRECT, region, site));
@@ -170,7 +169,7 @@ static const struct ut_map_slot *find_candidate(const struct path_finder *finder
 
 /* The parent itself if the profile lacks the call. */
 static uint32_t search(const struct path_finder *finder, uint32_t parent,
-                                   const struct ut_index_path *enter)
+                       const struct ut_index_path *enter)
 {
     const struct ut_trace_region *entered = &finder->trace->regions.items[enter->region];
     uint64_t region = hash_of_region(entered->name, entered->file, entered->line);

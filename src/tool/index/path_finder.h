@@ -5,7 +5,8 @@
 
 #include "tool/index/index.h"
 
-/* By path of the index: the profile's, or UT_NONE if that lacks the location. The caller frees it. */
+/* By path of the index: the profile's, or UT_NONE if that lacks the location. The caller frees it.
+ */
 uint32_t *ut_index_find_paths(const struct ut_index *index, const struct ut_profile *profile);
 
 /* By path: itself, or the nearest caller whose calls the trace has all of. The caller frees it. */

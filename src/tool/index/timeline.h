@@ -14,8 +14,8 @@ enum ut_timeline_type {
 UT_INLINE void ut_timeline_put(struct ut_column_writer *column, enum ut_timeline_type type,
                                uint64_t after_ns, uint32_t id)
 {
-    char *at = ut_put_number(ut_column_room(column, (size_t)2 * UT_NUMBER_BYTES),
-                             after_ns << 2 | type);
+    char *at =
+        ut_put_number(ut_column_room(column, (size_t)2 * UT_NUMBER_BYTES), after_ns << 2 | type);
 
     column->at = type >= UT_TIMELINE_ENTER ? ut_put_number(at, id) : at;
 }

@@ -21,10 +21,10 @@ struct numbering {
 struct work {
     struct ut_index index;
     const char *program;
-    struct ut_bytes body;                          /* the sections of the processes */
+    struct ut_bytes body;                         /* the sections of the processes */
     struct UT_VECTOR(struct ut_index_path) paths; /* of the profile; parents come first */
-    struct ut_map by_key;                          /* -> path + 1 */
-    uint32_t *path_numbers;                        /* by the index's path: the profile's plus 1 */
+    struct ut_map by_key;                         /* -> path + 1 */
+    uint32_t *path_numbers;                       /* by the index's path: the profile's plus 1 */
     struct numbering metrics, counters;
     struct ut_map monitored; /* metric + 1, of those that a location without calls has recorded */
 };
@@ -147,10 +147,12 @@ static void put_cells(struct work *work, const struct ut_call_tree *tree)
     size_t body = ut_section_begin(&work->body, UT_SECTION_CELLS);
 
     UT_FOR_EACH(cell, tree->cells) {
-        struct ut_profile_cell stored = { cell->path, number_of(&work->metrics, cell->metric),
-                                          work->index.trace.metrics.items[cell->metric].has_fractions
-                                              ? ut_bits_of(cell->amount)
-                                              : (uint64_t)fmin(round(cell->amount), 0x1p63) };
+        struct ut_profile_cell stored = {
+            cell->path, number_of(&work->metrics, cell->metric),
+            work->index.trace.metrics.items[cell->metric].has_fractions
+                ? ut_bits_of(cell->amount)
+                : (uint64_t)fmin(round(cell->amount), 0x1p63)
+        };
 
         ut_bytes_put(&work->body, &stored, sizeof stored);
     }
@@ -191,7 +193,8 @@ static void put_counters(struct work *work, const struct ut_call_tree *tree, uin
 
 static void put_process_section(struct work *work, const struct ut_trace_location *main_thread)
 {
-    struct ut_profile_process process = { main_thread->rank, .uses_mpi = work->index.trace.uses_mpi };
+    struct ut_profile_process process = { main_thread->rank,
+                                          .uses_mpi = work->index.trace.uses_mpi };
     size_t body = ut_section_begin(&work->body, UT_SECTION_PROCESS);
 
     ut_bytes_put(&work->body, &process, sizeof process);
@@ -204,7 +207,8 @@ static void put_process_section(struct work *work, const struct ut_trace_locatio
 static void put_descendant_section(struct work *work, const struct ut_trace_location *main_thread)
 {
     const struct ut_trace_descendant *known =
-        &work->index.trace.descendants.items[main_thread->owner - ut_trace_rank_count(&work->index.trace)];
+        &work->index.trace.descendants
+             .items[main_thread->owner - ut_trace_rank_count(&work->index.trace)];
     struct ut_profile_descendant descendant = { known->rank, known->number, known->parent,
                                                 UT_PROCESS_UNKNOWN,
                                                 .exit_status = main_thread->exit_status };

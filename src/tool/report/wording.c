@@ -266,9 +266,9 @@ void ut_put_wait(struct ut_bytes *text, const struct ut_report *report, const st
         wait->peer.rank != wait->culprit.rank)
         ut_bytes_printf(text, " (by way of rank %" PRIu32 ")", wait->peer.rank);
     if (wait->cause != UT_NONE && report->calls[wait->cause] != report->calls[wait->path]) {
-        ut_bytes_printf(text, wait->kind == UT_AT_LOCK ? ", which holds the lock in "
+        ut_bytes_printf(text, wait->kind == UT_AT_LOCK     ? ", which holds the lock in "
                               : has_several_culprits(wait) ? ", of which each spends that time in "
-                                                         : ", which spends that time in ");
+                                                           : ", which spends that time in ");
         ut_put_cause(text, profile, wait->cause, wait->cause_before);
     }
     ut_bytes_printf(text, ".");

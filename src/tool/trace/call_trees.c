@@ -190,7 +190,8 @@ void ut_call_trees_take(struct ut_call_trees *trees, uint32_t thread,
 
 void ut_call_trees_start(struct ut_call_trees *trees, struct ut_trace *trace, uint32_t threads)
 {
-    *trees = (struct ut_call_trees){ trace, UT_NEW(struct ut_call_tree, threads), .count = threads };
+    *trees =
+        (struct ut_call_trees){ trace, UT_NEW(struct ut_call_tree, threads), .count = threads };
 }
 
 void ut_call_tree_free(struct ut_call_tree *tree)

@@ -51,9 +51,9 @@ static enum ut_trace_role role_of_mpi(const char *name)
 
 static enum ut_epoch_call epoch_call_of(const char *name)
 {
-    return starts(name, "MPI_Win_post")       ? UT_WIN_POST
-           : starts(name, "MPI_Win_start")    ? UT_WIN_START
-           : starts(name, "MPI_Win_complete") ? UT_WIN_COMPLETE
+    return starts(name, "MPI_Win_post")                                   ? UT_WIN_POST
+           : starts(name, "MPI_Win_start")                                ? UT_WIN_START
+           : starts(name, "MPI_Win_complete")                             ? UT_WIN_COMPLETE
            : starts(name, "MPI_Win_wait") || starts(name, "MPI_Win_test") ? UT_WIN_WAIT
                                                                           : UT_NO_EPOCH_CALL;
 }
@@ -142,10 +142,12 @@ static void resolve_regions(const struct ut_records *records)
         enum ut_paradigm paradigm = paradigm_of(record, name, trusts_names);
 
         if (slot->number == 0) {
-            *UT_APPEND(&trace->regions) =
-                (struct ut_trace_region){ name, file, record->region.line,
-                                          class_of(record, paradigm),
-                                          role_of(record, name, paradigm), epoch_call_of(name) };
+            *UT_APPEND(&trace->regions) = (struct ut_trace_region){ name,
+                                                                    file,
+                                                                    record->region.line,
+                                                                    class_of(record, paradigm),
+                                                                    role_of(record, name, paradigm),
+                                                                    epoch_call_of(name) };
             slot->number = trace->regions.count;
         }
         if (record->region.paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM &&

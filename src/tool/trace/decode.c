@@ -342,7 +342,8 @@ static OTF2_CallbackCode on_collective_done(RECORD, COLLECTIVE, uint64_t request
         explain(stream, place_of_request(stream, request), UT_TRACE_COLLECTIVE_BEGIN, event));
 }
 
-static OTF2_CallbackCode on_group_sync(RECORD, OTF2_RmaSyncLevel level, OTF2_RmaWinRef ref, OTF2_GroupRef with)
+static OTF2_CallbackCode on_group_sync(RECORD, OTF2_RmaSyncLevel level, OTF2_RmaWinRef ref,
+                                       OTF2_GroupRef with)
 {
     const struct ut_trace *trace = ((struct ut_stream *)stream)->trace;
     const struct ut_map_slot *slot = ut_map_find(&trace->by_ref, UT_PAIR(UT_SPACE_GROUP, with));

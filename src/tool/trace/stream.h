@@ -19,10 +19,10 @@ enum ut_trace_type {
     UT_TRACE_CANCELLED,
     UT_TRACE_COLLECTIVE_BEGIN,
     UT_TRACE_COLLECTIVE_END, /* id: communicator; operation, the root as peer, sent, received */
-    UT_TRACE_EPOCH_SYNC,     /* id: window; peer: one of its group; tag: whether it has synchronised */
-    UT_TRACE_WINDOW_LOCK,    /* id: window; peer, or UT_NONE for all; tag: whether it is exclusive */
+    UT_TRACE_EPOCH_SYNC,  /* id: window; peer: one of its group; tag: whether it has synchronised */
+    UT_TRACE_WINDOW_LOCK, /* id: window; peer, or UT_NONE for all; tag: whether it is exclusive */
     UT_TRACE_WINDOW_UNLOCK,
-    UT_TRACE_ACQUIRE,        /* request: the lock */
+    UT_TRACE_ACQUIRE, /* request: the lock */
     UT_TRACE_RELEASE,
     UT_TRACE_THREAD_GIVES, /* request: what the other thread takes; at a creation or an end */
     UT_TRACE_THREAD_TAKES,

@@ -128,9 +128,9 @@ struct ut_trace {
 
     /* For reading events. */
     struct OTF2_Reader_struct *reader;
-    struct ut_map by_ref;    /* see ut_trace_find */
+    struct ut_map by_ref;         /* see ut_trace_find */
     struct ut_ids regions_by_ref; /* a quicker way to the same, for small refs */
-    struct ut_map checksums; /* a hash of a file's suffix -> its checksum; see files.h */
+    struct ut_map checksums;      /* a hash of a file's suffix -> its checksum; see files.h */
     struct UT_VECTOR(struct ut_trace_metric_class) classes;
     struct ut_map sides; /* inter-communicator + 1|rank -> its remote group */
     struct ut_trace_group world;

@@ -300,8 +300,7 @@ static void take_message(struct ut_listener *self, const struct ut_message_seen 
 bool ut_perfetto_begin(struct ut_perfetto *perfetto, const char *path,
                        const struct ut_extract *extract)
 {
-    *perfetto =
-        (struct ut_perfetto){ { start, take_event, take_message }, .extract = extract };
+    *perfetto = (struct ut_perfetto){ { start, take_event, take_message }, .extract = extract };
     return ut_new_file_open(&perfetto->file, path);
 }
 

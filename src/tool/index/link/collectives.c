@@ -4,7 +4,8 @@
 
 enum { MOST_OPEN = 1 << 18 }; /* bounds the memory for archives that lack a rank's end */
 
-/* The clocks disagree notably if collectives end too early for one part in this many of all time. */
+/* The clocks disagree notably if collectives end too early for one part in this many of all time.
+ */
 enum { NOTABLE_SKEW_PART = 100 };
 
 /* A communicator's blocking collectives, or its others. */

@@ -172,7 +172,7 @@ UT_INLINE uint64_t check(struct ut_link *link, const struct ut_link_location *lo
     if (UT_UNLIKELY(step->flags & UT_STEP_AWAITS) && step->awaited.location != UT_NONE &&
         link->locations[step->awaited.location].arrived_ns < step->awaited.ns)
         until = UT_MAX(until, UT_WITHIN_ITS_TIME);
-    return until == UT_NOT_AT_ALL ? 0
+    return until == UT_NOT_AT_ALL        ? 0
            : until == UT_WITHIN_ITS_TIME ? key_at(step->left, ENDING_LAST)
            : until == UT_NO_LIMIT        ? AFTER_ALL_ELSE + step->left
                                          : key_at(step->left + until - UT_FOR_SOME_NS, GIVING_UP);
@@ -232,6 +232,7 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
         *at++ = (char)needs->kind;
         at = ut_put_number(ut_put_id(at, needs->awaited.location), until - step->entered);
         at = ut_put_signed(at, (int64_t)(needs->awaited.ns - until));
+        at = ut_put_signed(at, (int64_t)(step->entered - writer->base_ns));
         at = needs->kind == UT_AT_LOCK ? ut_put_number(at, needs->since) : at;
     }
     if (flags & UT_HAS_SLOTS) {

@@ -84,7 +84,7 @@ struct ut_link {
     struct ut_link_turn {
         uint64_t key;
         uint32_t location;
-    } *tree;
+    } * tree;
     uint32_t leaves;
 };
 

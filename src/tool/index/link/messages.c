@@ -141,7 +141,8 @@ UT_INLINE struct message *find_message(struct ut_link *link,
     if (UT_UNLIKELY(link->channels.count > 2 * link->channels_after_sweep + FIRST_SWEEP))
         sweep(link);
 
-    struct ut_map_slot *channel = ut_map_slot(&link->channels, channel_of(location, address, is_send));
+    struct ut_map_slot *channel =
+        ut_map_slot(&link->channels, channel_of(location, address, is_send));
     struct message *newest = drop_lost(link, channel), *message;
 
     if (newest && newest->next->has_send != is_send)
@@ -396,9 +397,9 @@ static void end_sends(struct ut_link *link, const struct ut_link_location *locat
             message->posted.location == location->index || message->posted.ns > location->step.left)
             continue;
 
-        struct ut_arrival arrival = message->is_received && message->fetched.ns <= location->step.left
-                                        ? message->fetched
-                                        : message->posted;
+        struct ut_arrival arrival =
+            message->is_received && message->fetched.ns <= location->step.left ? message->fetched
+                                                                               : message->posted;
 
         if (least && *least > 0 && message->bytes >= *least - 1)
             *UT_NEXT(&link->needs.others) = message->posted;

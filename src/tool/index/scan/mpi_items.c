@@ -67,7 +67,8 @@ static void send(struct ut_scan *scan, struct ut_scan_location *location,
     ut_item_put(&location->steps,
                 &(struct ut_item){ UT_ITEM_SEND, address_of(event), .bytes = event->sent });
     UT_BALANCE_OF(scan->found->facts,
-                  ut_channel_of(scan->process.rank, event->peer, event->id, event->tag))++;
+                  ut_channel_of(scan->process.rank, event->peer, event->id, event->tag))
+    ++;
     ut_scan_count(scan, location, UT_SENT_TO_RANK, event->peer, event->sent);
     ut_scan_count(scan, location, UT_SENT_IN_SIZE,
                   event->sent ? 64 - (uint32_t)__builtin_clzll(event->sent) : 0, event->sent);
@@ -81,7 +82,8 @@ static void receive(struct ut_scan *scan, struct ut_scan_location *location,
 
     ut_item_put(&location->steps, &item);
     UT_BALANCE_OF(scan->found->facts,
-                  ut_channel_of(event->peer, scan->process.rank, event->id, event->tag))--;
+                  ut_channel_of(event->peer, scan->process.rank, event->id, event->tag))
+    --;
     if (event->has_request && scan->process.unknown_requests.count > 0)
         explain_start(scan, UT_ITEM_POST, event->request, &item.address);
     while (UT_UNLIKELY(location->peek_count > 0))

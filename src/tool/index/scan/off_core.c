@@ -40,7 +40,8 @@ static void take_no_core(struct ut_scan *scan, struct ut_scan_location *location
     bool is_in_mpi = location->mpi_depth > 0 && !is_of_threads;
 
     if (!location->times.has_finalized)
-        *(is_in_mpi ? &location->times.no_core_in_mpi_ns : &location->times.no_core_outside_ns) += (int64_t)ns;
+        *(is_in_mpi ? &location->times.no_core_in_mpi_ns : &location->times.no_core_outside_ns) +=
+            (int64_t)ns;
     if (role >= UT_TRACE_MPI)
         ut_scan_count(scan, location, UT_WITHOUT_CORE_IN_MPI, location->top->path, ns);
     if (is_in_mpi || is_of_threads) {

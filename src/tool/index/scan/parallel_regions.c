@@ -5,8 +5,7 @@
 static struct ut_parallel_team *
 find_team(struct ut_scan *scan, const struct ut_scan_location *location, uint32_t id_plus_1)
 {
-    uint64_t key =
-        ut_key_of(id_plus_1, id_plus_1 ? 0 : location->top->path);
+    uint64_t key = ut_key_of(id_plus_1, id_plus_1 ? 0 : location->top->path);
 
     return ut_map_object(&scan->process.teams, key, sizeof(struct ut_parallel_team));
 }
@@ -34,9 +33,8 @@ uint32_t ut_parallel_parent_path(struct ut_scan *scan, const struct ut_scan_loca
 {
     const struct ut_parallel_team *team = find_team(scan, location, location->next_team);
 
-    return team->has_fork && team->fork.location != location->index
-               ? team->forking_path
-               : location->top->inner_path;
+    return team->has_fork && team->fork.location != location->index ? team->forking_path
+                                                                    : location->top->inner_path;
 }
 
 static struct ut_membership *innermost(const struct ut_scan_location *location)
@@ -49,8 +47,7 @@ static struct ut_membership *innermost(const struct ut_scan_location *location)
 struct ut_parallel_team *ut_parallel_team_of(struct ut_scan *scan,
                                              const struct ut_scan_location *location)
 {
-    return innermost(location) ? innermost(location)->team
-                               : &scan->process.no_team;
+    return innermost(location) ? innermost(location)->team : &scan->process.no_team;
 }
 
 void ut_parallel_interrupt_barrier(struct ut_scan *scan, struct ut_scan_location *location)

@@ -33,8 +33,9 @@ UT_INLINE uint32_t number_of(struct ut_scan *scan, struct ut_index_path path)
 UT_INLINE uint32_t enter_path(struct ut_scan *scan, struct ut_scan_location *location,
                               uint32_t parent, const struct ut_trace_event *event)
 {
-    uint32_t path = number_of(scan, (struct ut_index_path){ parent, event->id, event->source,
-                                                            location->tree ? UT_NONE : event->stack });
+    uint32_t path =
+        number_of(scan, (struct ut_index_path){ parent, event->id, event->source,
+                                                location->tree ? UT_NONE : event->stack });
 
     ut_timeline_put(&location->timeline, UT_TIMELINE_ENTER, scan->now - location->timeline_ns,
                     path);

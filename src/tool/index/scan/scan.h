@@ -130,8 +130,9 @@ struct ut_scan_process {
 /* The same for all who share a scan. */
 struct ut_scan_plan {
     uint64_t zero_ticks;
-    uint64_t cut_ns;       /* the time after it would look like useful work, and does not count */
-    const uint32_t *roots; /* by location, from the run's profile; NULL if the scan is to make one */
+    uint64_t cut_ns; /* the time after it would look like useful work, and does not count */
+    const uint32_t
+        *roots; /* by location, from the run's profile; NULL if the scan is to make one */
 };
 
 /* One thread's, over the processes that it scans. */

@@ -170,13 +170,12 @@ void ut_thread_sync_enter_barrier(struct ut_scan *scan, struct ut_scan_location 
                                   uint64_t address)
 {
     if (!is_in_openmp(scan, location))
-        location->pthread_barrier = ut_map_object(
-            &scan->process.barriers, ut_key_of(address, 0), sizeof(struct ut_barrier));
+        location->pthread_barrier = ut_map_object(&scan->process.barriers, ut_key_of(address, 0),
+                                                  sizeof(struct ut_barrier));
     ut_thread_sync_reach_barrier(scan, location);
 }
 
-static struct ut_barrier *barrier_of(struct ut_scan *scan,
-                                     const struct ut_scan_location *location)
+static struct ut_barrier *barrier_of(struct ut_scan *scan, const struct ut_scan_location *location)
 {
     return is_in_openmp(scan, location) ? &ut_parallel_team_of(scan, location)->barrier
                                         : location->pthread_barrier;
@@ -200,5 +199,7 @@ void ut_thread_sync_leave_barrier(struct ut_scan *scan, struct ut_scan_location 
         barrier->opener = barrier->last;
     }
     location->left_barrier_ns = scan->now;
-    ut_step_thread_wait(scan, location, (struct ut_thread_wait){ UT_AT_BARRIER, barrier->opener, .barrier = barrier });
+    ut_step_thread_wait(
+        scan, location,
+        (struct ut_thread_wait){ UT_AT_BARRIER, barrier->opener, .barrier = barrier });
 }

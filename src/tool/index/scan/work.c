@@ -186,7 +186,7 @@ static void charge_thread(struct ut_scan *scan, struct ut_scan_location *locatio
 void ut_step_thread_wait(struct ut_scan *scan, struct ut_scan_location *location,
                          struct ut_thread_wait wait)
 {
-    struct ut_step step = { location->top->entered, scan->now,     location->top->path,
+    struct ut_step step = { location->top->entered, scan->now,         location->top->path,
                             UT_STEP_OF_THREADS,     .kind = wait.kind, .awaited = wait.awaited,
                             .since = wait.since };
 

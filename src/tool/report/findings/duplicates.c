@@ -42,10 +42,11 @@ static void compare(const struct ut_report *report, struct ut_finding *finding,
         if (finding->path != UT_NONE)
             compare_with_imbalance(report, finding, of_loss);
     } else if (loss->pattern == UT_PLAIN_WAITING) {
-        bool is_in_mpi = strcmp(finding->kind, "transfer") == 0 || strcmp(finding->kind, "unexplained") == 0;
+        bool is_in_mpi =
+            strcmp(finding->kind, "transfer") == 0 || strcmp(finding->kind, "unexplained") == 0;
         uint64_t explained_ns = strcmp(finding->kind, "no_core") == 0 ? loss->no_core_ns
-                                : is_in_mpi                           ? loss->in_calls_ns + loss->no_core_ns
-                                                                      : 0;
+                                : is_in_mpi ? loss->in_calls_ns + loss->no_core_ns
+                                            : 0;
 
         of_loss->is_withdrawn |= explained_ns > ns / 2;
     }

@@ -91,8 +91,8 @@ static void find_gains(const struct ut_report *report, struct ut_findings *findi
 /* The weight of a loss is about the share of the run that it costs. */
 static double gain_of(const struct ut_report *report, const struct ut_finding *finding)
 {
-    uint64_t run_ns = report->analysis->runtime_ns ? report->analysis->runtime_ns
-                                                   : report->profile->job.wall_ns;
+    uint64_t run_ns =
+        report->analysis->runtime_ns ? report->analysis->runtime_ns : report->profile->job.wall_ns;
 
     return finding->gain.is_known ? (double)finding->gain.ns : finding->weight * (double)run_ns;
 }

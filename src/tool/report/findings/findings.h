@@ -14,15 +14,15 @@ enum { UT_LEAST_HOT_NS = 100000000 };
 #define UT_PART_OF_WORK 0.1
 
 struct ut_finding {
-    const char *kind;                 /* its name in JSON */
-    uint64_t ns;                      /* the part of all time that it is about */
-    double weight;                    /* stands in for the gain where that is unknown */
-    uint32_t path;                    /* or UT_NONE */
-    uint32_t culprit_rank;            /* or UT_NONE */
-    uint32_t cause;                   /* the path of the program's code that is to blame, or UT_NONE */
-    const struct ut_site *site;       /* a place in that code, if one is known */
-    const struct ut_loss *loss;       /* that it is about, or NULL */
-    const struct ut_wait *wait;       /* that shows it, or NULL */
+    const char *kind;           /* its name in JSON */
+    uint64_t ns;                /* the part of all time that it is about */
+    double weight;              /* stands in for the gain where that is unknown */
+    uint32_t path;              /* or UT_NONE */
+    uint32_t culprit_rank;      /* or UT_NONE */
+    uint32_t cause;             /* the path of the program's code that is to blame, or UT_NONE */
+    const struct ut_site *site; /* a place in that code, if one is known */
+    const struct ut_loss *loss; /* that it is about, or NULL */
+    const struct ut_wait *wait; /* that shows it, or NULL */
     struct ut_bytes sentence, advice; /* are shown in every format */
     struct ut_field extra;            /* a record of further values for the JSON, such as a file */
     bool is_withdrawn;                /* by a later detector, whose finding explains it */

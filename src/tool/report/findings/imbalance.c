@@ -16,7 +16,8 @@ static const struct {
                           "pieces so that the next rank can start." },
 };
 
-/* A rank that takes less than one part in this many of the culprit's time does not run that code. */
+/* A rank that takes less than one part in this many of the culprit's time does not run that code.
+ */
 enum { NEXT_TO_NOTHING = 50 };
 
 static void put_excess(struct ut_bytes *text, const struct ut_profile *profile,
@@ -26,18 +27,20 @@ static void put_excess(struct ut_bytes *text, const struct ut_profile *profile,
     bool is_one = loss->culprits.count == 1;
     bool is_alone = loss->partners_ns < loss->culprit_ns / NEXT_TO_NOTHING;
 
-    ut_bytes_printf(text, "%s: %s", loss->pattern == UT_SERIAL_PART ? "Serial part" : "Load imbalance",
+    ut_bytes_printf(text, "%s: %s",
+                    loss->pattern == UT_SERIAL_PART ? "Serial part" : "Load imbalance",
                     is_alone ? "only " : "");
     ut_put_ranks(text, &loss->culprits);
     ut_bytes_printf(text, " %s %s in ", is_one ? "spends" : "spend up to",
                     UT_DURATION_TEXT(loss->culprit_ns));
     ut_put_cause(text, profile, loss->cause, is_alone ? UT_NONE : loss->cause_before);
     if (!is_alone)
-        ut_bytes_printf(text, ", and the others %s on average", UT_DURATION_TEXT(loss->partners_ns));
+        ut_bytes_printf(text, ", and the others %s on average",
+                        UT_DURATION_TEXT(loss->partners_ns));
     ut_bytes_printf(text, ".");
     if (line && !is_alone)
-        ut_bytes_printf(text, " The difference is largest at %s:%" PRIu32 ".", basename(line->place),
-                        line->line);
+        ut_bytes_printf(text, " The difference is largest at %s:%" PRIu32 ".",
+                        basename(line->place), line->line);
 }
 
 static void put_root(struct ut_bytes *text, const struct ut_profile *profile,
@@ -47,9 +50,10 @@ static void put_root(struct ut_bytes *text, const struct ut_profile *profile,
         put_excess(text, profile, loss);
         return;
     }
-    ut_bytes_printf(text, loss->pattern == UT_MOVING_IMBALANCE
-                              ? "Moving imbalance: now one rank and now another takes longer in "
-                              : "Serialisation: the ranks work in turn, and not at the same time, in ");
+    ut_bytes_printf(text,
+                    loss->pattern == UT_MOVING_IMBALANCE
+                        ? "Moving imbalance: now one rank and now another takes longer in "
+                        : "Serialisation: the ranks work in turn, and not at the same time, in ");
     ut_put_cause(text, profile, loss->cause, loss->cause_before);
     ut_bytes_printf(text, ".");
 }

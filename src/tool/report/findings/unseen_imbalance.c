@@ -1,5 +1,5 @@
-/* One rank is outside MPI for much longer than the mean rank, and the trace does not show the others
- * waiting for it. They may do that in collective calls on files, or during a pause. */
+/* One rank is outside MPI for much longer than the mean rank, and the trace does not show the
+ * others waiting for it. They may do that in collective calls on files, or during a pause. */
 #include "tool/report/findings/findings.h"
 
 static uint64_t excess_of(const struct ut_profile *profile, uint32_t path, uint32_t rank)
@@ -42,15 +42,15 @@ static void add(const struct ut_report *report, struct ut_findings *findings, ui
     finding->cause = cause;
     finding->remedy = "Without that excess";
     finding->even_gain = (struct ut_gain){ true, .ns = excess_ns };
-    finding->gain = (struct ut_gain){ true, .ns = excess_ns + excess_ns / (analysis->ranks.count - 1) };
+    finding->gain =
+        (struct ut_gain){ true, .ns = excess_ns + excess_ns / (analysis->ranks.count - 1) };
     UT_ADD(&finding->extra, ut_field_text("pattern", "fixed"),
            ut_field_ids("culprit_ranks", &(struct ut_ids){ &busiest, .count = 1 }));
     ut_bytes_printf(&finding->advice, "Share that work out more evenly, or make it faster.");
-    ut_bytes_printf(text,
-                    "Load imbalance: rank %" PRIu32
-                    " is outside MPI for %s, and the mean rank for %s. ",
-                    busiest, UT_DURATION_TEXT(analysis->most_useful_ns),
-                    UT_DURATION_TEXT(analysis->mean_useful_ns));
+    ut_bytes_printf(
+        text, "Load imbalance: rank %" PRIu32 " is outside MPI for %s, and the mean rank for %s. ",
+        busiest, UT_DURATION_TEXT(analysis->most_useful_ns),
+        UT_DURATION_TEXT(analysis->mean_useful_ns));
     if (cause != UT_NONE) {
         ut_bytes_printf(text, "Most of the difference is in ");
         ut_put_path(text, report->profile, cause);
@@ -83,7 +83,8 @@ void ut_detect_unseen_imbalance(const struct ut_report *report, struct ut_findin
 
     /* A rank that communicates more than the others has less useful time too. */
     if (unseen_ns > ns / 2 && ns >= UT_LEAST_LOSS_NS && weight >= UT_UNHEALTHY &&
-        report->time.of[UT_MPI_UNSPLIT] + report->time.of[UT_MPI_WAITING] + report->time.of[UT_UNSEEN] >
+        report->time.of[UT_MPI_UNSPLIT] + report->time.of[UT_MPI_WAITING] +
+                report->time.of[UT_UNSEEN] >
             seen_ns + unseen_ns / 2)
         add(report, findings, busiest, ns, weight);
 }

@@ -29,8 +29,9 @@ static void describe(struct ut_bytes *text, const struct ut_report *report,
     if (loss->no_core_ns > ns / 2)
         ut_bytes_printf(text, " Most of that is due to the late side's time without a core.");
     else if (loss->in_calls_ns > ns / 2)
-        ut_bytes_printf(text, " Most of that is due to what the late side's earlier %s take apart "
-                              "from waiting.",
+        ut_bytes_printf(text,
+                        " Most of that is due to what the late side's earlier %s take apart "
+                        "from waiting.",
                         wait.is_of_threads ? "calls" : "calls of MPI");
     if (loss->wait_ns < loss->ns - loss->ns / 10) {
         ut_bytes_printf(text, " With the waiting that it leads to elsewhere, that costs ");
@@ -53,9 +54,10 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
                           : "Without that waiting";
     ut_bytes_printf(&finding->advice, "%s", name.advice);
     if (loss->pattern == UT_UNEVEN_JOIN)
-        ut_bytes_printf(&finding->sentence,
-                        "Thread imbalance: threads that end early leave their cores unused for %s. ",
-                        UT_DURATION_TEXT(loss->unused_ns));
+        ut_bytes_printf(
+            &finding->sentence,
+            "Thread imbalance: threads that end early leave their cores unused for %s. ",
+            UT_DURATION_TEXT(loss->unused_ns));
     describe(&finding->sentence, report, loss, *wait, name.title);
 }
 

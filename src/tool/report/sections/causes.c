@@ -10,8 +10,9 @@ static void put_cause(struct ut_bytes *words, const struct ut_report *report,
         ut_put_call(words, report->profile, cause->path);
         ut_bytes_printf(words, " apart from waiting");
     } else {
-        ut_bytes_printf(words, cause->kind == UT_CAUSED_BY_NO_CORE ? "time without a core"
-                                                                   : "nothing that the trace shows");
+        ut_bytes_printf(words, cause->kind == UT_CAUSED_BY_NO_CORE
+                                   ? "time without a core"
+                                   : "nothing that the trace shows");
     }
     if (cause->culprit_rank != UT_NONE && report->profile->job.ranks > 1)
         ut_bytes_printf(words, ", most of all on rank %" PRIu32, cause->culprit_rank);
@@ -28,11 +29,11 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
     struct ut_bytes words = { 0 };
 
     put_cause(&words, report, cause);
-    return *UT_ADD(&row, ut_field_text("kind", kinds[cause->kind]),
-                   UT_ID("culprit_rank", cause->culprit_rank),
-                   UT_DURATION("seconds", cause->waiting_ns), UT_DURATION("at_end_s", cause->at_end_ns),
-                   UT_NO_JSON(UT_DURATION("cost", ns)), UT_NO_JSON(ut_field_take("words", &words)),
-                   UT_PROSE_IF(ut_report_shows(report, ns), "{>cost}  {words}"));
+    return *UT_ADD(
+        &row, ut_field_text("kind", kinds[cause->kind]), UT_ID("culprit_rank", cause->culprit_rank),
+        UT_DURATION("seconds", cause->waiting_ns), UT_DURATION("at_end_s", cause->at_end_ns),
+        UT_NO_JSON(UT_DURATION("cost", ns)), UT_NO_JSON(ut_field_take("words", &words)),
+        UT_PROSE_IF(ut_report_shows(report, ns), "{>cost}  {words}"));
 }
 
 static void build(const struct ut_report *report, struct ut_field *fields)

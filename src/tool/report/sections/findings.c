@@ -45,7 +45,8 @@ static void put_gain(struct ut_bytes *text, const struct ut_report *report, uint
         ut_bytes_printf(text, "%s (%.0f%%) shorter", UT_DURATION_TEXT(ns), 100 * share);
 }
 
-static struct ut_field gain_in_words(const struct ut_report *report, const struct ut_finding *finding)
+static struct ut_field gain_in_words(const struct ut_report *report,
+                                     const struct ut_finding *finding)
 {
     struct ut_bytes text = { 0 };
 
