@@ -5,24 +5,24 @@
 #include "tool/index/scan/scan.h"
 
 #include <errno.h>
-#include <malloc.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 /* The first rank keeps a descriptor for the shard of each rank that scans. */
 enum { MOST_SHARDS = 128, SPARE_DESCRIPTORS = 32 };
 
-/* For the chunks that OTF2 holds, over all threads. */
+/* For the chunks that OTF2's event readers hold, over all threads. */
 enum { CHUNKS_BYTES = 256 << 20 };
 
-/* One of OTF2's readers serves a batch of processes. Its look-ups slow down with their number. */
+/* One view of the trace serves a batch of processes. */
 enum { LARGEST_BATCH = 64, BATCHES_PER_THREAD = 8 };
 
 enum { PROGRESS_OF_PROCESS = 1000 };
 
 /* What the first rank tells the others. */
 struct order {
-    uint64_t has_work, has_roots;
+    uint64_t has_work, has_roots, has_flaws;
     uint64_t location_count, zero_ticks, cut_ns;
     struct ut_cache cache;
 };
@@ -65,14 +65,7 @@ static void advance(struct ut_scan *scan, double part)
 
 static void scan_process(struct scanner *scanner, uint32_t first, uint32_t count)
 {
-    struct job *job = scanner->job;
-    int fd = count > job->most_open ? ut_cache_create(job->cache, NULL) : -1;
-    FILE *spill = fd >= 0 ? ut_must(fdopen(fd, "w+")) : NULL;
-
-    if (count > job->most_open && !spill)
-        job->shard.error = errno;
-    else
-        ut_scan_process(&scanner->scan, first, count, spill);
+    ut_scan_process(&scanner->scan, first, count, count <= scanner->job->most_open);
     advance(&scanner->scan, 1);
     scanner->progress = 0;
 }
@@ -127,10 +120,11 @@ static uint32_t share_resources(struct job *job)
 
     getrlimit(RLIMIT_NOFILE, &limit);
 
-    /* Beside its locations, a thread has a spill or a file that it inspects. */
+    /* Beside its locations, a thread has a file of definitions, or one that it opens for a moment.
+     */
     uint64_t descriptors = ut_minus(limit.rlim_cur, SPARE_DESCRIPTORS);
-    uint64_t chunks = CHUNKS_BYTES / UT_MAX(2 * job->trace->chunk_bytes, 1);
-    uint64_t open = UT_MIN(descriptors / 3, chunks);
+    uint64_t chunks = CHUNKS_BYTES / UT_MAX(2 * job->trace->event_chunk_bytes, 1);
+    uint64_t open = UT_MIN(descriptors / 3, job->trace->prefers_otf2_reader ? chunks : UINT32_MAX);
     uint32_t threads = (uint32_t)UT_MAX(UT_MIN(UT_MIN(ut_core_count(), processes), open), 1);
 
     job->most_open = (uint32_t)UT_MAX(open / threads, 1);
@@ -152,10 +146,6 @@ static int scan_share(struct job *job, uint32_t shard, uint32_t shards,
     uint32_t threads = share_resources(job);
     struct scanner *scanners = UT_NEW(struct scanner, threads);
 
-    /* OTF2 allocates a chunk for each location. Fresh pages for each would cost more than reading.
-     */
-    mallopt(M_MMAP_THRESHOLD, 8 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
     for (uint32_t i = 0; i < threads; i++)
         scanners[i].job = job;
     ut_run_side_by_side(scan_batches, scanners, threads, sizeof *scanners);
@@ -184,6 +174,15 @@ static void broadcast(void *data, size_t size)
     free(words);
 }
 
+/* On the other ranks, for a list by location that the first one broadcasts. */
+static uint32_t *receive_list(const struct order *order)
+{
+    uint32_t *list = UT_NEW(uint32_t, order->location_count);
+
+    broadcast(list, order->location_count * sizeof *list);
+    return list;
+}
+
 static const char *part_name(char name[32], uint32_t shard)
 {
     snprintf(name, 32, "part-%u", shard);
@@ -195,11 +194,12 @@ static uint32_t count_shards(const struct ut_trace *trace)
     return UT_MIN(UT_MIN(ranks->workers, MOST_SHARDS), ut_trace_process_count(trace));
 }
 
-static void carry_out(const struct order *order, const uint32_t *roots)
+static void carry_out(const struct order *order, const uint32_t *roots, const uint32_t *flaws)
 {
     static struct ut_trace trace;
     static struct ut_index_contents found;
-    struct job job = { &trace, &order->cache, .plan = { order->zero_ticks, order->cut_ns, roots } };
+    struct job job = { &trace, &order->cache,
+                       .plan = { order->zero_ticks, order->cut_ns, roots, flaws } };
     struct ut_bytes bytes = { 0 };
     char name[32];
     int fd;
@@ -235,12 +235,12 @@ void ut_index_share_with_ranks(const struct ut_worker_link *link)
             return;
         }
 
-        uint32_t *roots = order.has_roots ? UT_NEW(uint32_t, order.location_count) : NULL;
+        uint32_t *roots = order.has_roots ? receive_list(&order) : NULL;
+        uint32_t *flaws = order.has_flaws ? receive_list(&order) : NULL;
 
-        if (roots)
-            broadcast(roots, order.location_count * sizeof *roots);
-        carry_out(&order, roots);
+        carry_out(&order, roots, flaws);
         free(roots);
+        free(flaws);
         wait_for_ranks();
     }
 }
@@ -260,13 +260,18 @@ static void give_order(const struct ut_index *index, struct ut_scan_plan plan)
 {
     static struct order order;
 
-    order = (struct order){
-        true,        plan.roots != NULL, index->trace.locations.count, plan.zero_ticks,
-        plan.cut_ns, index->cache
-    };
+    order = (struct order){ true,
+                            plan.roots != NULL,
+                            plan.flaws != NULL,
+                            index->trace.locations.count,
+                            plan.zero_ticks,
+                            plan.cut_ns,
+                            index->cache };
     broadcast(&order, sizeof order);
     if (plan.roots)
         broadcast((void *)plan.roots, order.location_count * sizeof *plan.roots);
+    if (plan.flaws)
+        broadcast((void *)plan.flaws, order.location_count * sizeof *plan.flaws);
 }
 
 /* Gives the descriptor of another rank's shard, or -1 if that rank has not made one here. */
@@ -329,17 +334,37 @@ static int scan_all(struct ut_index *index, struct ut_scan_plan plan)
     return error;
 }
 
-/* An event before the archive's stated start, or a cut, changes the times of all locations. */
+/* NULL if the scan has found none. */
+static uint32_t *list_flaws(const struct ut_index *index)
+{
+    uint32_t *flaws = NULL;
+
+    UT_FOR_EACH(location, index->contents.locations) {
+        if (location->flaw == UT_FILE_SOUND)
+            continue;
+        if (!flaws)
+            flaws = UT_NEW(uint32_t, index->trace.locations.count);
+        flaws[location->index] = location->flaw;
+    }
+    return flaws;
+}
+
+/* A flaw of a file shows only when its events have been used. An event before the archive's stated
+ * start, or a cut, changes the times of all locations. */
 int ut_index_build(struct ut_index *index, const uint32_t *roots)
 {
-    struct ut_scan_plan plan = { index->trace.first_ticks, UINT64_MAX, roots };
+    struct ut_scan_plan plan = { index->trace.first_ticks, UINT64_MAX, roots, NULL };
     int error = scan_all(index, plan);
+    uint32_t *flaws = error ? NULL : list_flaws(index);
 
+    if ((plan.flaws = flaws))
+        error = scan_all(index, plan);
     if (!error && ut_index_zero_ticks(index) < plan.zero_ticks) {
         plan.zero_ticks = ut_index_zero_ticks(index);
         error = scan_all(index, plan);
     }
     if (!error && (plan.cut_ns = index->contents.facts.cut_ns) < UINT64_MAX)
         error = scan_all(index, plan);
+    free(flaws);
     return error;
 }

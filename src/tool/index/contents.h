@@ -4,6 +4,8 @@
 
 #include "tool/index/steps.h"
 
+#include <stdio.h>
+
 /* A call path as the trace shows it. Each thread of the scan numbers those that it meets. */
 struct ut_index_path {
     uint32_t parent; /* an earlier one, or UT_NONE */
@@ -78,6 +80,7 @@ struct ut_index_location {
     struct ut_location_times times;
     struct ut_process_times process; /* in a process's first location */
     int64_t exit_status;
+    enum ut_file_flaw flaw;
 };
 
 enum { UT_BALANCES = 1 << 14, UT_PROGRAM_BYTES = 256 };

@@ -159,8 +159,6 @@ static void resolve_regions(const struct ut_records *records)
     UT_EACH_RECORD(record, UT_RECORD_CONTEXT)
         ut_trace_name(trace, UT_SPACE_CONTEXT, record->ref,
                       ut_trace_find(trace, UT_SPACE_REGION, record->context.region));
-    for (uint32_t ref = 0; ref < 2 * records->of_kind[UT_RECORD_REGION].count; ref++)
-        *UT_APPEND(&trace->regions_by_ref) = ut_trace_find(trace, UT_SPACE_REGION, ref);
     ut_map_free(&seen);
 }
 

@@ -1,19 +1,35 @@
-/* OTF2 may read a file that is cut short for ever, so its end is looked at first. */
+/* The files of an archive: their names, their checksums, and the frame that all of them have. */
 #ifndef UT_TRACE_FILES_H
 #define UT_TRACE_FILES_H
 
 #include "tool/trace/trace.h"
 
-struct ut_trace_file {
-    bool is_whole;
-    uint64_t most_records; /* that can safely be read */
-};
+/* A file is a series of chunks. Each starts with its mark, its byte order, and the numbers of its
+ * first and last event. A record is its type, its length and its body. */
+enum { UT_CHUNK_MARK = 3, UT_LITTLE_ENDIAN_MARK = 0x42, UT_BIG_ENDIAN_MARK = 0x23 };
+enum { UT_CHUNK_HEADER_BYTES = 18, UT_EMPTY_FILE_BYTES = UT_CHUNK_HEADER_BYTES + 2 };
+enum { UT_END_OF_CHUNK = 0, UT_END_OF_FILE = 2 }; /* types without a length */
+enum { UT_LONG_LENGTH = 0xff };                   /* eight bytes of length follow */
+
+enum { UT_SUFFIX_BYTES = 32 };
+
+/* A file's name is that of the anchor without its ending, and then a suffix such as "/7.evt". */
+const char *ut_suffix_of(char suffix[UT_SUFFIX_BYTES], uint64_t location_ref, const char *ending);
+
+/* Gives a descriptor, or -1 if it is no regular file with room for a chunk's header. */
+int ut_trace_open_file(const struct ut_trace *trace, const char *suffix, uint64_t *size);
+
+/* Whether one of the last two bytes has the value of the end mark. If not, the file is cut. */
+bool ut_may_be_whole(int fd, uint64_t size);
 
 /* An archive of ours has a list of checksums, unless it is older or another tool has copied it. */
 void ut_trace_read_checksums(struct ut_trace *trace);
 
-/* The file whose name is that of the anchor without its ending, and then the suffix. If it is
- * not cut short and yet differs from its checksum, none of it can be trusted. */
-struct ut_trace_file ut_trace_inspect(const struct ut_trace *trace, const char *suffix);
+/* NULL if the list lacks the file. */
+const uint64_t *ut_listed_checksum(const struct ut_trace *trace, const char *suffix);
+
+/* OTF2 may read a file of definitions that is cut short for ever. This gives 0 for such a file, and
+ * for one that is missing or differs from its checksum; UINT64_MAX if the files are not plain. */
+uint64_t ut_sound_definitions_size(const struct ut_trace *trace, const char *suffix);
 
 #endif

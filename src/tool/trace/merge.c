@@ -1,6 +1,12 @@
 #include "tool/trace/merge.h"
 
-enum { MOST_SPILLED_IN_MEMORY = 1 << 17, FEWEST_AT_ONCE = 16 }; /* events */
+/* The streams share these, down to a least amount for each. */
+enum { ALL_EVENTS = 1 << 17, FEWEST_EVENTS = UT_LOOKAHEAD + 32 };
+enum {
+    ALL_BUFFERS_BYTES = 8 << 20,
+    LARGEST_BUFFER_BYTES = 128 << 10,
+    SMALLEST_BUFFER_BYTES = 2048
+};
 
 static struct ut_merge_head head_of(const struct ut_merge *merge, uint32_t index)
 {
@@ -31,25 +37,24 @@ static void sink(struct ut_merge *merge, uint32_t place)
     heap[place] = head;
 }
 
-bool ut_merge_open(struct ut_merge *merge, struct ut_trace *view, uint32_t first, uint32_t count,
-                   FILE *spill)
+void ut_merge_open(struct ut_merge *merge, struct ut_trace *view, uint32_t first, uint32_t count,
+                   const uint32_t *flaws, bool keeps_files_open)
 {
-    uint32_t share = UT_MAX(MOST_SPILLED_IN_MEMORY / count, FEWEST_AT_ONCE);
+    struct ut_reading reading = { UT_MAX(UT_MIN(ALL_BUFFERS_BYTES / count, LARGEST_BUFFER_BYTES),
+                                         SMALLEST_BUFFER_BYTES),
+                                  keeps_files_open };
 
     *merge = (struct ut_merge){
         .streams = UT_NEW(struct ut_stream, count),
         .heap = UT_NEW(struct ut_merge_head, count),
         .count = count,
-        .at_once = spill ? UT_MIN(share, UT_EVENTS_AT_ONCE) : UT_EVENTS_AT_ONCE,
+        .at_once = UT_MAX(UT_MIN(ALL_EVENTS / count, UT_EVENTS_AT_ONCE), FEWEST_EVENTS),
         .first_ticks = UINT64_MAX,
-        .spill = spill,
     };
     for (uint32_t i = 0; i < count; i++) {
         struct ut_stream *stream = &merge->streams[i];
 
-        ut_stream_open(stream, view, first + i);
-        if (spill && !ut_stream_spill(stream, spill))
-            return false;
+        ut_stream_open(stream, view, first + i, reading, flaws ? flaws[first + i] : UT_FILE_SOUND);
         ut_stream_fill(stream, merge->at_once);
         if (stream->count > 0) {
             merge->heap[merge->live++] = head_of(merge, i);
@@ -58,12 +63,11 @@ bool ut_merge_open(struct ut_merge *merge, struct ut_trace *view, uint32_t first
     }
     for (uint32_t place = merge->live; place-- > 0;)
         sink(merge, place);
-    return true;
 }
 
 static uint32_t end_of_ready(const struct ut_stream *stream)
 {
-    return stream->count - (stream->reader ? UT_LOOKAHEAD : 0);
+    return stream->count - (ut_stream_has_more(stream) ? UT_LOOKAHEAD : 0);
 }
 
 static void replace_top(struct ut_merge *merge)
@@ -107,8 +111,6 @@ void ut_merge_close(struct ut_merge *merge)
 {
     for (uint32_t i = 0; i < merge->count; i++)
         ut_stream_close(&merge->streams[i]);
-    if (merge->spill)
-        fclose(merge->spill);
     free(merge->streams);
     free(merge->heap);
 }

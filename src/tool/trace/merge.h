@@ -16,7 +16,6 @@ struct ut_merge {
     uint32_t count, live;
     uint32_t at_once;     /* events of each stream */
     uint64_t first_ticks; /* UINT64_MAX without events */
-    FILE *spill;          /* or NULL */
     bool has_given;       /* events of the stream on top of the heap */
 };
 
@@ -27,10 +26,9 @@ struct ut_event_run {
     bool is_last; /* of that stream */
 };
 
-/* With a spill, the locations are read one after the other into that empty file, which the merge
- * then owns. False if it cannot be written. Close the merge in either case. */
-bool ut_merge_open(struct ut_merge *merge, struct ut_trace *view, uint32_t first, uint32_t count,
-                   FILE *spill);
+/* `flaws` is by location of the trace, or NULL if none is known. */
+void ut_merge_open(struct ut_merge *merge, struct ut_trace *view, uint32_t first, uint32_t count,
+                   const uint32_t *flaws, bool keeps_files_open);
 
 /* False at the end. The events last until the next call. */
 bool ut_merge_next(struct ut_merge *merge, struct ut_event_run *run);

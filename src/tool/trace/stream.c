@@ -1,38 +1,13 @@
 #include "tool/trace/stream.h"
 
-#include "base/files.h"
 #include "tool/trace/files.h"
+#include "tool/trace/otf2_reader.h"
+#include "tool/trace/parse.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <otf2/otf2.h>
-#include <stdio.h>
+#include <unistd.h>
 
 /* A stray leave must not cost a search of a very deep stack. */
 enum { DEEPEST_SEARCH = 256 };
-
-static struct ut_trace_file inspect(const struct ut_stream *stream, const char *ending)
-{
-    char suffix[32];
-
-    snprintf(suffix, sizeof suffix, "/%" PRIu64 ".%s", stream->location->ref, ending);
-    return ut_trace_inspect(stream->trace, suffix);
-}
-
-/* OTF2 keeps the mappings and clock offsets that it finds there. */
-static void read_local_definitions(const struct ut_stream *stream)
-{
-    OTF2_Reader *reader = stream->trace->reader;
-    struct ut_trace_file file = inspect(stream, "def");
-    OTF2_DefReader *definitions =
-        file.is_whole ? OTF2_Reader_GetDefReader(reader, stream->location->ref) : NULL;
-    uint64_t count;
-
-    if (definitions) {
-        OTF2_DefReader_ReadDefinitions(definitions, file.most_records, &count);
-        OTF2_Reader_CloseDefReader(reader, definitions);
-    }
-}
 
 static void leave_down_to(struct ut_stream *stream, size_t depth, uint64_t ticks)
 {
@@ -57,6 +32,16 @@ static void find_cut(struct ut_stream *stream)
     }
 }
 
+static void close_source(struct ut_stream *stream)
+{
+    if (stream->parser)
+        ut_parser_close(stream->parser);
+    if (stream->otf2_reader)
+        ut_otf2_reader_close(stream->otf2_reader, stream);
+    stream->parser = NULL;
+    stream->otf2_reader = NULL;
+}
+
 static void end(struct ut_stream *stream)
 {
     find_cut(stream);
@@ -68,24 +53,44 @@ static void end(struct ut_stream *stream)
     stream->trace->faults[UT_FAULT_DAMAGED] += stream->is_damaged;
     stream->trace->faults[UT_FAULT_UNCLOSED] += stream->is_damaged ? 0 : stream->open.count;
     leave_down_to(stream, 0, stream->last_ticks);
-    if (stream->reader)
-        OTF2_Reader_CloseEvtReader(stream->trace->reader, stream->reader);
-    stream->reader = NULL;
+    close_source(stream);
 }
 
-void ut_stream_open(struct ut_stream *stream, struct ut_trace *trace, uint32_t location)
+/* How many records OTF2's reader may be asked for, or 0 if the file is the parser's. That includes
+ * old files that are cut or too many to keep open, since the records' layout has never changed. */
+static uint64_t records_for_otf2(const struct ut_stream *stream, struct ut_reading reading)
 {
-    *stream = (struct ut_stream){ trace, &trace->locations.items[location], .dropped = 1 };
+    const struct ut_trace *trace = stream->trace;
 
-    struct ut_trace_file file = inspect(stream, "evt");
+    if (!trace->has_plain_files)
+        return UINT64_MAX;
+    if (!trace->prefers_otf2_reader || !reading.keeps_files_open)
+        return 0;
 
-    stream->records_left = file.most_records;
-    stream->is_damaged = !file.is_whole;
-    if (file.most_records > 0 && trace->reader) {
-        read_local_definitions(stream);
-        stream->reader = OTF2_Reader_GetEvtReader(trace->reader, stream->location->ref);
-    }
-    if (!stream->reader || !ut_stream_listen(stream)) {
+    char suffix[UT_SUFFIX_BYTES];
+    uint64_t size;
+    int fd = ut_trace_open_file(trace, ut_suffix_of(suffix, stream->location->ref, "evt"), &size);
+
+    if (fd < 0)
+        return 0;
+    size = ut_may_be_whole(fd, size) ? size : 0;
+    close(fd);
+    return size;
+}
+
+void ut_stream_open(struct ut_stream *stream, struct ut_trace *view, uint32_t location,
+                    struct ut_reading reading, enum ut_file_flaw known)
+{
+    *stream =
+        (struct ut_stream){ view, &view->locations.items[location], .flaw = known, .dropped = 1 };
+
+    uint64_t records = records_for_otf2(stream, reading);
+
+    if (records > 0)
+        stream->otf2_reader = ut_otf2_reader_open(stream, records);
+    else
+        stream->parser = ut_parser_open(stream, reading);
+    if (!ut_stream_has_more(stream)) {
         stream->is_damaged = true;
         end(stream);
     }
@@ -97,22 +102,6 @@ void ut_stream_grow(struct ut_stream *stream)
     stream->events = ut_must(realloc(stream->events, stream->capacity * sizeof *stream->events));
 }
 
-static void read_spilled(struct ut_stream *stream, uint32_t wanted)
-{
-    uint64_t count = UT_MIN(ut_minus(wanted, stream->count), stream->spill_left);
-
-    while (stream->capacity < wanted)
-        ut_stream_grow(stream);
-    if (!ut_read_at(fileno(stream->spill), stream->events + stream->count,
-                    count * sizeof *stream->events, stream->spill_at * sizeof *stream->events)) {
-        ut_say("cannot read a temporary file back: %s", strerror(errno));
-        exit(EXIT_FAILURE);
-    }
-    stream->count += (uint32_t)count;
-    stream->spill_at += count;
-    stream->spill_left -= count;
-}
-
 void ut_stream_fill(struct ut_stream *stream, uint32_t wanted)
 {
     if (stream->next > 0)
@@ -121,42 +110,14 @@ void ut_stream_fill(struct ut_stream *stream, uint32_t wanted)
     stream->count -= stream->next;
     stream->dropped += stream->next;
     stream->next = 0;
-    if (stream->spill_left > 0)
-        read_spilled(stream, wanted);
-    while (stream->reader && stream->count < wanted) {
-        uint64_t asked = UT_MIN(wanted - stream->count, stream->records_left), count = 0;
-
-        if (asked > 0 && OTF2_EvtReader_ReadEvents(stream->reader, asked, &count) != OTF2_SUCCESS)
-            stream->is_damaged = true, count = 0;
-        stream->records_left -= count;
-        if (asked == 0 || count < asked)
-            end(stream);
-    }
-}
-
-bool ut_stream_spill(struct ut_stream *stream, FILE *spill)
-{
-    uint64_t count = 0;
-
-    stream->spill = spill;
-    stream->spill_at = (uint64_t)ftello(spill) / sizeof *stream->events;
-    do {
-        ut_stream_fill(stream, UT_EVENTS_AT_ONCE);
-        stream->next = stream->count - (stream->reader ? UT_LOOKAHEAD : 0);
-        if (stream->next > 0)
-            count += fwrite(stream->events, sizeof *stream->events, stream->next, spill);
-    } while (stream->reader && !ferror(spill));
-    free(stream->events);
-    stream->events = NULL;
-    stream->next = stream->count = stream->capacity = 0;
-    stream->spill_left = count;
-    return fflush(spill) == 0 && !ferror(spill);
+    if ((stream->parser && !ut_parser_fill(stream->parser, stream, wanted)) ||
+        (stream->otf2_reader && !ut_otf2_reader_fill(stream->otf2_reader, stream, wanted)))
+        end(stream);
 }
 
 void ut_stream_close(struct ut_stream *stream)
 {
-    if (stream->reader)
-        OTF2_Reader_CloseEvtReader(stream->trace->reader, stream->reader);
+    close_source(stream);
     free(stream->events);
     UT_VECTOR_FREE(&stream->open);
 }

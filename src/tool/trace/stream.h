@@ -4,8 +4,6 @@
 
 #include "tool/trace/trace.h"
 
-#include <stdio.h>
-
 /* OTF2 tells what a request, a collective or a fork is only at its end. If that end is near enough,
  * it is copied into the beginning, which then `is_known`. */
 enum ut_trace_type {
@@ -77,13 +75,33 @@ struct ut_trace_event {
 /* A stream's last events are held back, since later ones may still explain them. */
 enum { UT_LOOKAHEAD = 64, UT_EVENTS_AT_ONCE = 512, UT_NOTED_REQUESTS = 64 };
 
+/* What an enter's attributes tell of where the call was made. */
+struct ut_caller {
+    uint32_t source, stack;
+};
+
+#define UT_NO_CALLER ((struct ut_caller){ UT_NONE, UT_NONE })
+
+/* What shows only at the end of a file, when its events have been handed on. They should not have
+ * been, so all must then be read again with this knowledge. */
+enum ut_file_flaw {
+    UT_FILE_SOUND,   /* as far as is known */
+    UT_FILE_CUT,     /* although it seems to end with its mark; only its whole chunks count */
+    UT_FILE_ALTERED, /* it differs from its checksum, so none of it counts */
+};
+
+/* What each of the streams that are read side by side may use. */
+struct ut_reading {
+    size_t buffer_bytes;
+    bool keeps_files_open;
+};
+
 struct ut_stream {
     struct ut_trace *trace;
     struct ut_trace_location *location;
-    struct OTF2_EvtReader_struct *reader; /* NULL at its end */
-    uint64_t records_left;
-    FILE *spill;                   /* that has the events instead, or NULL */
-    uint64_t spill_at, spill_left; /* counted in events */
+    struct ut_parser *parser; /* one of these two feeds it; both are NULL at its end */
+    struct ut_otf2_reader *otf2_reader;
+    enum ut_file_flaw flaw;
     struct ut_trace_event *events;
     uint32_t next, count, capacity;
     uint64_t dropped; /* events before events[0] */
@@ -100,30 +118,26 @@ struct ut_stream {
 };
 
 /* A stream that cannot be opened has no events. */
-void ut_stream_open(struct ut_stream *stream, struct ut_trace *trace, uint32_t location);
+void ut_stream_open(struct ut_stream *stream, struct ut_trace *view, uint32_t location,
+                    struct ut_reading reading, enum ut_file_flaw known);
 
 /* Decodes until it has so many events, or all. Those before `next` are gone then. */
 void ut_stream_fill(struct ut_stream *stream, uint32_t wanted);
 
-/* Moves all events to the end of a file, which then stands in for OTF2's chunk and descriptor.
- * False if the file cannot be written. */
-bool ut_stream_spill(struct ut_stream *stream, FILE *spill);
-
 static inline bool ut_stream_has_more(const struct ut_stream *stream)
 {
-    return stream->reader || stream->spill_left > 0;
+    return stream->parser || stream->otf2_reader;
 }
 
 void ut_stream_close(struct ut_stream *stream);
 
 /* For decode.c, which turns OTF2's records into events. */
-bool ut_stream_listen(struct ut_stream *stream);
 void ut_stream_grow(struct ut_stream *stream);
 void ut_stream_end_crossed(struct ut_stream *stream);
 void ut_stream_leave_out_of_order(struct ut_stream *stream, uint64_t ticks, uint32_t region);
 
-static inline struct ut_trace_event *ut_stream_add(struct ut_stream *stream,
-                                                   enum ut_trace_type type, uint64_t ticks)
+UT_INLINE struct ut_trace_event *ut_stream_add(struct ut_stream *stream, enum ut_trace_type type,
+                                               uint64_t ticks)
 {
     if (UT_UNLIKELY(stream->count == stream->capacity))
         ut_stream_grow(stream);
@@ -133,8 +147,8 @@ static inline struct ut_trace_event *ut_stream_add(struct ut_stream *stream,
     return &stream->events[stream->count++];
 }
 
-static inline void ut_stream_enter(struct ut_stream *stream, uint64_t ticks, uint32_t region,
-                                   uint32_t source, uint32_t stack)
+UT_INLINE void ut_stream_enter(struct ut_stream *stream, uint64_t ticks, uint32_t region,
+                               struct ut_caller caller)
 {
     if (UT_UNLIKELY(stream->left_early))
         ut_stream_end_crossed(stream);
@@ -142,12 +156,12 @@ static inline void ut_stream_enter(struct ut_stream *stream, uint64_t ticks, uin
     struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_ENTER, ticks);
 
     event->id = region;
-    event->source = source;
-    event->stack = stack;
+    event->source = caller.source;
+    event->stack = caller.stack;
     *UT_NEXT(&stream->open) = region;
 }
 
-static inline void ut_stream_leave(struct ut_stream *stream, uint64_t ticks, uint32_t region)
+UT_INLINE void ut_stream_leave(struct ut_stream *stream, uint64_t ticks, uint32_t region)
 {
     if (UT_UNLIKELY(stream->left_early || stream->open.count == 0 ||
                     UT_LAST(stream->open) != region)) {

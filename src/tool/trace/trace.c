@@ -11,6 +11,9 @@
 #include <otf2/otf2.h>
 #include <unistd.h>
 
+/* OTF2's look-ups slow down with the number of locations that a reader has seen. */
+enum { MOST_SELECTED = 64 };
+
 /* The calls' results say enough, and OTF2 would print to stderr. */
 static OTF2_ErrorCode keep_quiet(UT_UNUSED void *context, UT_UNUSED const char *file,
                                  UT_UNUSED uint64_t line, UT_UNUSED const char *function,
@@ -27,14 +30,36 @@ static bool denies(const struct ut_trace *trace, const char *property)
     return OTF2_Reader_GetBoolProperty(trace->reader, property, &holds) == OTF2_SUCCESS && !holds;
 }
 
+uint32_t ut_trace_find_in_map(const struct ut_trace *trace, enum ut_trace_space space, uint32_t ref)
+{
+    const struct ut_map_slot *slot = ut_map_find(&trace->by_ref, UT_PAIR(space, ref));
+
+    return slot ? (uint32_t)slot->number : UT_NONE;
+}
+
+/* Most tools number their definitions from 0, with few gaps. */
+static void list_small_refs(const struct ut_records *records, enum ut_record_kind kind,
+                            enum ut_trace_space space)
+{
+    struct ut_trace *trace = records->trace;
+
+    for (uint32_t ref = 0; ref < 2 * records->of_kind[kind].count; ref++)
+        *UT_APPEND(&trace->by_small_ref[space]) = ut_trace_find_in_map(trace, space, ref);
+}
+
 static const char *read_definitions(struct ut_trace *trace)
 {
     struct ut_records records = { .trace = trace };
-    bool is_sound = ut_trace_inspect(trace, ".def").is_whole && ut_records_read(&records);
+    bool is_sound = ut_sound_definitions_size(trace, ".def") > 0 && ut_records_read(&records);
 
     if (is_sound) {
         ut_records_resolve_code(&records);
         ut_records_resolve_job(&records);
+        list_small_refs(&records, UT_RECORD_REGION, UT_SPACE_REGION);
+        list_small_refs(&records, UT_RECORD_CONTEXT, UT_SPACE_CONTEXT);
+        list_small_refs(&records, UT_RECORD_SOURCE, UT_SPACE_SOURCE);
+        list_small_refs(&records, UT_RECORD_CLASS, UT_SPACE_CLASS);
+        list_small_refs(&records, UT_RECORD_COMM, UT_SPACE_COMM);
     }
     ut_records_free(&records);
     if (!is_sound)
@@ -50,6 +75,26 @@ static bool open_reader(struct ut_trace *trace)
     return trace->reader && OTF2_Reader_SetSerialCollectiveCallbacks(trace->reader) == OTF2_SUCCESS;
 }
 
+static uint64_t allowed_chunk(uint64_t bytes)
+{
+    return bytes >= OTF2_CHUNK_SIZE_MIN && bytes <= OTF2_CHUNK_SIZE_MAX ? bytes : 0;
+}
+
+static void read_format(struct ut_trace *trace)
+{
+    OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_POSIX;
+    uint64_t event_chunk = 0, definition_chunk = 0;
+    uint8_t major = 0, minor, bugfix;
+
+    OTF2_Reader_GetFileSubstrate(trace->reader, &substrate);
+    OTF2_Reader_GetVersion(trace->reader, &major, &minor, &bugfix);
+    OTF2_Reader_GetChunkSize(trace->reader, &event_chunk, &definition_chunk);
+    trace->has_plain_files = substrate == OTF2_SUBSTRATE_POSIX;
+    trace->prefers_otf2_reader = !trace->has_plain_files || major < 2;
+    trace->event_chunk_bytes = allowed_chunk(event_chunk);
+    trace->definition_chunk_bytes = allowed_chunk(definition_chunk);
+}
+
 const char *ut_trace_open(struct ut_trace *trace, const char *anchor)
 {
     memset(trace, 0, sizeof *trace);
@@ -63,12 +108,11 @@ const char *ut_trace_open(struct ut_trace *trace, const char *anchor)
     trace->ends_early = denies(trace, UT_COMPLETE_PROPERTY);
 
     char *error = NULL;
-    uint64_t definition_chunk;
 
     OTF2_Reader_GetProperty(trace->reader, UT_CLOCK_ERROR_PROPERTY, &error);
     trace->clock_error_ns = error ? UT_MIN(strtoull(error, NULL, 10), UT_LONGEST_NS) : 0;
     free(error);
-    OTF2_Reader_GetChunkSize(trace->reader, &trace->chunk_bytes, &definition_chunk);
+    read_format(trace);
     ut_trace_read_checksums(trace);
     return read_definitions(trace);
 }
@@ -80,7 +124,8 @@ void ut_trace_close(struct ut_trace *trace)
     UT_FOR_EACH(memory, trace->owned)
         free(*memory);
     UT_VECTOR_FREE(&trace->regions);
-    UT_VECTOR_FREE(&trace->regions_by_ref);
+    for (int space = 0; space < UT_SPACES; space++)
+        UT_VECTOR_FREE(&trace->by_small_ref[space]);
     UT_VECTOR_FREE(&trace->sources);
     UT_VECTOR_FREE(&trace->metrics);
     UT_VECTOR_FREE(&trace->locations);
@@ -93,22 +138,51 @@ void ut_trace_close(struct ut_trace *trace)
     ut_map_free(&trace->checksums);
 }
 
-void ut_trace_view_open(struct ut_trace *view, const struct ut_trace *trace, uint32_t first,
-                        uint32_t count)
+static void close_reader(struct ut_trace *view)
 {
-    *view = *trace;
-    if (!open_reader(view))
+    if (view->reader)
+        OTF2_Reader_Close(view->reader);
+    view->reader = NULL;
+    view->selected = 0;
+}
+
+static void open_files(struct ut_trace *view, uint32_t first, uint32_t count)
+{
+    if (!open_reader(view)) {
+        close_reader(view);
         return;
+    }
     for (uint32_t i = first; i < first + count; i++)
         OTF2_Reader_SelectLocation(view->reader, view->locations.items[i].ref);
     OTF2_Reader_OpenDefFiles(view->reader);
     OTF2_Reader_OpenEvtFiles(view->reader);
 }
 
+/* Where locations share files, OTF2 must know all of them before it opens those. */
+void ut_trace_view_open(struct ut_trace *view, const struct ut_trace *trace, uint32_t first,
+                        uint32_t count)
+{
+    *view = *trace;
+    view->reader = NULL;
+    if (!view->has_plain_files)
+        open_files(view, first, count);
+}
+
+/* A reader that may be reading events is never replaced. */
+bool ut_trace_view_select(struct ut_trace *view, uint64_t location_ref)
+{
+    if (!view->has_plain_files)
+        return view->reader;
+    if (view->selected++ == MOST_SELECTED && !view->prefers_otf2_reader)
+        close_reader(view);
+    if (!view->reader)
+        open_files(view, 0, 0);
+    return view->reader && OTF2_Reader_SelectLocation(view->reader, location_ref) == OTF2_SUCCESS;
+}
+
 void ut_trace_view_close(struct ut_trace *view)
 {
-    if (view->reader)
-        OTF2_Reader_Close(view->reader);
+    close_reader(view);
     ut_map_free(&view->sides);
 }
 

@@ -108,38 +108,6 @@ enum ut_trace_fault {
     UT_FAULTS
 };
 
-/* Texts are valid UTF-8. */
-struct ut_trace {
-    char anchor[PATH_MAX];
-    uint64_t ticks_per_second, first_ticks, length_ticks, start_real_ns;
-    bool lacks_messages, lacks_locks; /* by its own account */
-    bool ends_early; /* by its own account, or as a location that was read has shown */
-    bool uses_mpi;
-    uint64_t clock_error_ns; /* of each host; 0 if the archive states none */
-    uint64_t chunk_bytes;    /* that OTF2 holds for each location that is being read */
-    struct UT_VECTOR(struct ut_trace_region) regions; /* equal ones are one */
-    struct UT_VECTOR(struct ut_trace_source) sources;
-    struct UT_VECTOR(struct ut_trace_metric) metrics;
-    struct UT_VECTOR(struct ut_trace_location) locations; /* by rank, process and thread */
-    struct ut_strings hosts;                              /* by rank */
-    struct UT_VECTOR(struct ut_trace_descendant) descendants;
-    struct UT_VECTOR(struct ut_trace_comm) comms;
-    uint64_t faults[UT_FAULTS];
-
-    /* For reading events. */
-    struct OTF2_Reader_struct *reader;
-    struct ut_map by_ref;         /* see ut_trace_find */
-    struct ut_ids regions_by_ref; /* a quicker way to the same, for small refs */
-    struct ut_map checksums;      /* a hash of a file's suffix -> its checksum; see files.h */
-    struct UT_VECTOR(struct ut_trace_metric_class) classes;
-    struct ut_map sides; /* inter-communicator + 1|rank -> its remote group */
-    struct ut_trace_group world;
-    uint32_t source_attribute, stack_attribute, barrier_parameter;
-    uint32_t off_core_metrics[UT_OFF_CORE_KINDS]; /* or UT_NONE */
-    uint32_t flush_region; /* Score-P's, for writing its buffer out; or UT_NONE */
-    struct UT_VECTOR(void *) owned;
-};
-
 enum ut_trace_space {
     UT_SPACE_STRING = 1,
     UT_SPACE_REGION,
@@ -152,6 +120,42 @@ enum ut_trace_space {
     UT_SPACE_GROUP,
     UT_SPACE_PROCESS,
     UT_SPACE_NODE,
+    UT_SPACES
+};
+
+/* Texts are valid UTF-8. */
+struct ut_trace {
+    char anchor[PATH_MAX];
+    uint64_t ticks_per_second, first_ticks, length_ticks, start_real_ns;
+    bool lacks_messages, lacks_locks; /* by its own account */
+    bool ends_early; /* by its own account, or as a location that was read has shown */
+    bool uses_mpi;
+    uint64_t clock_error_ns; /* of each host; 0 if the archive states none */
+    struct UT_VECTOR(struct ut_trace_region) regions; /* equal ones are one */
+    struct UT_VECTOR(struct ut_trace_source) sources;
+    struct UT_VECTOR(struct ut_trace_metric) metrics;
+    struct UT_VECTOR(struct ut_trace_location) locations; /* by rank, process and thread */
+    struct ut_strings hosts;                              /* by rank */
+    struct UT_VECTOR(struct ut_trace_descendant) descendants;
+    struct UT_VECTOR(struct ut_trace_comm) comms;
+    uint64_t faults[UT_FAULTS];
+
+    /* For reading events. */
+    struct OTF2_Reader_struct *reader;                  /* a view may have none yet */
+    uint32_t selected;                                  /* locations, in a view's reader */
+    bool has_plain_files;                               /* one for each location, unlike SION's */
+    bool prefers_otf2_reader;                           /* for its events */
+    uint64_t event_chunk_bytes, definition_chunk_bytes; /* 0 if OTF2 does not allow them */
+    struct ut_map by_ref;                               /* see ut_trace_find */
+    struct ut_ids by_small_ref[UT_SPACES];              /* a quicker way to the same */
+    struct ut_map checksums; /* a hash of a file's suffix -> its checksum; see files.h */
+    struct UT_VECTOR(struct ut_trace_metric_class) classes;
+    struct ut_map sides; /* inter-communicator + 1|rank -> its remote group */
+    struct ut_trace_group world;
+    uint32_t source_attribute, stack_attribute, barrier_parameter;
+    uint32_t off_core_metrics[UT_OFF_CORE_KINDS]; /* or UT_NONE */
+    uint32_t flush_region; /* Score-P's, for writing its buffer out; or UT_NONE */
+    struct UT_VECTOR(void *) owned;
 };
 
 /* Returns NULL, or why the archive cannot be read. Close it in either case. */
@@ -162,15 +166,22 @@ void ut_trace_close(struct ut_trace *trace);
  * and has a reader and faults of its own. */
 void ut_trace_view_open(struct ut_trace *view, const struct ut_trace *trace, uint32_t first,
                         uint32_t count);
+
+/* Makes the view's reader ready for a location's files. False if that fails. */
+bool ut_trace_view_select(struct ut_trace *view, uint64_t location_ref);
 void ut_trace_view_close(struct ut_trace *view);
 
-/* What the archive calls `ref`, or UT_NONE. */
-static inline uint32_t ut_trace_find(const struct ut_trace *trace, enum ut_trace_space space,
-                                     uint32_t ref)
-{
-    const struct ut_map_slot *slot = ut_map_find(&trace->by_ref, UT_PAIR(space, ref));
+uint32_t ut_trace_find_in_map(const struct ut_trace *trace, enum ut_trace_space space,
+                              uint32_t ref);
 
-    return slot ? (uint32_t)slot->number : UT_NONE;
+/* What the archive calls `ref`, or UT_NONE. */
+UT_INLINE uint32_t ut_trace_find(const struct ut_trace *trace, enum ut_trace_space space,
+                                 uint32_t ref)
+{
+    const struct ut_ids *quick = &trace->by_small_ref[space];
+
+    return UT_LIKELY(ref < quick->count) ? quick->items[ref]
+                                         : ut_trace_find_in_map(trace, space, ref);
 }
 
 /* A terminated, valid copy that lasts as long as the trace. */

@@ -6,7 +6,7 @@
 #include "tool/index/to_profile.h"
 #include "tool/trace/merge.h"
 
-#include <errno.h>
+#include <stdio.h>
 
 enum { EVENTS_BETWEEN_NEWS = 1 << 16 };
 enum { ALL_BLOCKS_BYTES = 8 << 20, LARGEST_BLOCK_BYTES = 256 << 10, SMALLEST_BLOCK_BYTES = 2048 };
@@ -371,7 +371,8 @@ static void note_stream(struct ut_index_facts *facts, const struct ut_stream *st
     }
 }
 
-static void store_location(struct ut_scan *scan, struct ut_scan_location *location)
+static void store_location(struct ut_scan *scan, struct ut_scan_location *location,
+                           enum ut_file_flaw flaw)
 {
     struct ut_scan_process *process = &scan->process;
     struct ut_extents *extents = &scan->found->extents;
@@ -395,6 +396,7 @@ static void store_location(struct ut_scan *scan, struct ut_scan_location *locati
     stored->times = location->times;
     stored->process = process->times;
     stored->exit_status = scan->trace->locations.items[location->index].exit_status;
+    stored->flaw = flaw;
 }
 
 static void free_objects(struct ut_map *map)
@@ -424,24 +426,22 @@ static void free_process(struct ut_scan_process *process)
     ut_call_trees_free(&process->trees);
 }
 
-void ut_scan_process(struct ut_scan *scan, uint32_t first, uint32_t count, FILE *spill)
+void ut_scan_process(struct ut_scan *scan, uint32_t first, uint32_t count, bool keeps_files_open)
 {
     struct ut_index_facts *facts = &scan->found->facts;
     struct ut_merge merge;
 
     start_process(scan, first, count);
-    if (ut_merge_open(&merge, scan->trace, first, count, spill))
-        go_through(scan, &merge);
-    else
-        scan->shard->error = errno;
+    ut_merge_open(&merge, scan->trace, first, count, scan->plan.flaws, keeps_files_open);
+    go_through(scan, &merge);
     facts->first_ticks = UT_MIN(facts->first_ticks, merge.first_ticks);
     for (uint32_t i = 0; i < count; i++) {
         note_stream(facts, &merge.streams[i], first + i);
         ut_joins_end(scan, &scan->process.locations[i]);
     }
-    ut_merge_close(&merge);
     for (uint32_t i = 0; i < count; i++)
-        store_location(scan, &scan->process.locations[i]);
+        store_location(scan, &scan->process.locations[i], merge.streams[i].flaw);
+    ut_merge_close(&merge);
     free_process(&scan->process);
 }
 

@@ -133,6 +133,7 @@ struct ut_scan_plan {
     uint64_t cut_ns; /* the time after it would look like useful work, and does not count */
     const uint32_t
         *roots; /* by location, from the run's profile; NULL if the scan is to make one */
+    const uint32_t *flaws; /* by location, from an earlier scan; NULL if none is known */
 };
 
 /* One thread's, over the processes that it scans. */
@@ -150,8 +151,7 @@ struct ut_scan {
     struct ut_bytes encoded_work;
 };
 
-/* The spill is as for ut_merge_open. */
-void ut_scan_process(struct ut_scan *scan, uint32_t first, uint32_t count, FILE *spill);
+void ut_scan_process(struct ut_scan *scan, uint32_t first, uint32_t count, bool keeps_files_open);
 void ut_scan_free(struct ut_scan *scan);
 
 static inline struct ut_scan_location *ut_scanned(const struct ut_scan *scan, uint32_t index)
