@@ -15,11 +15,20 @@ enum { UT_NUMBER_BYTES = 8 };
 UT_INLINE char *ut_put_number(char *at, uint64_t number)
 {
     uint64_t word = number << 3;
-    unsigned more = (unsigned)(63 - __builtin_clzll(word | 1)) / 8;
+    unsigned more = ((unsigned)__builtin_clzll(word | 1) ^ 63) / 8;
 
     word |= more;
     memcpy(at, &word, sizeof word);
     return at + more + 1;
+}
+
+enum { UT_LARGEST_SHORT_NUMBER = 31 };
+
+/* For a number that takes one byte. It touches no other. */
+UT_INLINE char *ut_put_short_number(char *at, unsigned number)
+{
+    *at = (char)(number << 3);
+    return at + 1;
 }
 
 UT_INLINE uint64_t ut_take_number(const char **at)

@@ -1,8 +1,5 @@
 #include "tool/index/steps.h"
 
-enum { MOST_HEAD_BYTES = 2 + 4 * UT_NUMBER_BYTES };
-enum { MOST_TAIL_BYTES = (16 + 3 * UT_MOST_SPANS) * UT_NUMBER_BYTES };
-
 uint64_t ut_no_core_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to)
 {
     uint64_t ns = 0;
@@ -41,7 +38,7 @@ void ut_poll_times_take(const char **at, struct ut_poll_times *times)
     times->no_core_between_ns = ut_take_number(at);
 }
 
-static char *put_tail(char *at, const struct ut_step *step)
+char *ut_step_put_tail(char *at, const struct ut_step *step)
 {
     if (step->flags & UT_STEP_HAS_POLLS)
         at = ut_poll_times_put(ut_put_number(at, step->poll_path), &step->polls);
@@ -88,19 +85,14 @@ static void take_tail(const char **at, struct ut_step *step)
     }
 }
 
-void ut_step_put(struct ut_column_writer *column, const struct ut_step *step, uint64_t after)
+char *ut_step_widen_work(char *work, size_t size)
 {
-    char *at = ut_column_room(column, MOST_HEAD_BYTES + step->work.size +
-                                          (step->flags ? MOST_TAIL_BYTES : 0));
+    char number[UT_NUMBER_BYTES];
+    size_t width = (size_t)(ut_put_number(number, size) - number);
 
-    *at++ = UT_ITEM_END;
-    *at++ = (char)step->flags;
-    at = ut_put_signed(at, (int64_t)(step->entered - after));
-    at = ut_put_number(ut_put_number(at, step->left - step->entered), step->path);
-    at = ut_put_number(at, step->work.size);
-    memcpy(at, step->work.data, step->work.size);
-    at += step->work.size;
-    column->at = UT_UNLIKELY(step->flags) ? put_tail(at, step) : at;
+    memmove(work - 1 + width, work, size);
+    memcpy(work - 1, number, width);
+    return work - 1 + width + size;
 }
 
 void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after)
@@ -113,7 +105,7 @@ void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_
     step->path = (uint32_t)ut_take_number(&at);
     step->work.size = ut_take_number(&at);
     column->at = at;
-    ut_column_has(column, step->work.size + (step->flags ? MOST_TAIL_BYTES : 0));
+    ut_column_has(column, step->work.size + (step->flags ? UT_MOST_TAIL_BYTES : 0));
     step->work.data = column->at;
     column->at += step->work.size;
     if (UT_UNLIKELY(step->flags))

@@ -176,9 +176,46 @@ UT_INLINE void ut_item_take(struct ut_column_reader *column, struct ut_item *ite
     column->at = at;
 }
 
-/* Both are given the end of the step before. A step's work lasts until the column is read again,
- * and its spans are the caller's to free. */
-void ut_step_put(struct ut_column_writer *column, const struct ut_step *step, uint64_t after);
+struct ut_piece {
+    uint32_t key;
+    int64_t ns;
+};
+
+enum { UT_MOST_HEAD_BYTES = 2 + 4 * UT_NUMBER_BYTES };
+enum { UT_MOST_TAIL_BYTES = (16 + 3 * UT_MOST_SPANS) * UT_NUMBER_BYTES };
+
+char *ut_step_put_tail(char *at, const struct ut_step *step);
+
+/* Moves work whose size does not fit the one byte before it, and gives its new end. */
+char *ut_step_widen_work(char *work, size_t size);
+
+/* This and ut_step_take are given the end of the step before. The pieces stand for `step->work`. */
+UT_INLINE void ut_step_put(struct ut_column_writer *column, const struct ut_step *step,
+                           const struct ut_piece *pieces, size_t count, uint64_t after)
+{
+    uint32_t flags = step->flags;
+    char *at = ut_column_room(column, UT_MOST_HEAD_BYTES + 2 * count * UT_NUMBER_BYTES +
+                                          (flags ? UT_MOST_TAIL_BYTES : 0));
+
+    *at++ = UT_ITEM_END;
+    *at++ = (char)flags;
+    at = ut_put_signed(at, (int64_t)(step->entered - after));
+    at = ut_put_number(ut_put_number(at, step->left - step->entered), step->path);
+
+    char *work = ++at;
+
+    for (size_t i = 0; i < count; i++) {
+        if (pieces[i].ns != 0)
+            at = ut_put_signed(ut_put_number(at, pieces[i].key), pieces[i].ns);
+    }
+    if (UT_LIKELY(at - work <= UT_LARGEST_SHORT_NUMBER))
+        ut_put_short_number(work - 1, (unsigned)(at - work));
+    else
+        at = ut_step_widen_work(work, (size_t)(at - work));
+    column->at = UT_UNLIKELY(flags) ? ut_step_put_tail(at, step) : at;
+}
+
+/* A step's work lasts until the column is read again, and its spans are the caller's to free. */
 void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after);
 
 char *ut_poll_times_put(char *at, const struct ut_poll_times *times);

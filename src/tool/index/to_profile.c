@@ -90,13 +90,6 @@ static uint32_t number_path(struct work *work, uint32_t location, uint32_t own_n
     return work->path_numbers[wanted] - 1;
 }
 
-static uint32_t obtain_row(struct ut_call_tree *tree, uint32_t path)
-{
-    struct ut_profile_row fresh = { .path = path, .min_ns = UINT64_MAX };
-
-    return UT_INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1), fresh);
-}
-
 /* The paths above a worker's parallel regions get rows too, with time and without visits. */
 static void derive_inclusive_times(const struct work *work, struct ut_call_tree *tree)
 {
@@ -106,15 +99,15 @@ static void derive_inclusive_times(const struct work *work, struct ut_call_tree 
         uint32_t path = *UT_APPEND(&paths) = tree->rows.items[i].path;
 
         if (work->paths.items[path].parent != UT_NO_PARENT)
-            obtain_row(tree, work->paths.items[path].parent);
+            ut_call_tree_row(tree, work->paths.items[path].parent);
     }
     UT_VECTOR_SORT(&paths, ut_ascending);
     for (size_t i = paths.count; i-- > 0;) {
         uint32_t path = paths.items[i], parent = work->paths.items[path].parent;
-        uint64_t ns = tree->rows.items[obtain_row(tree, path)].inclusive_ns;
+        uint64_t ns = tree->rows.items[ut_call_tree_row(tree, path)].inclusive_ns;
 
         if (parent != UT_NO_PARENT)
-            tree->rows.items[obtain_row(tree, parent)].inclusive_ns += ns;
+            tree->rows.items[ut_call_tree_row(tree, parent)].inclusive_ns += ns;
     }
     UT_VECTOR_FREE(&paths);
 }

@@ -2,49 +2,10 @@
 
 #include <math.h>
 
-struct visit {
-    uint32_t row;
-    uint64_t entered;
-};
-
-static struct visit *innermost(const struct ut_call_tree *tree)
+uint32_t ut_call_tree_row(struct ut_call_tree *tree, uint32_t path)
 {
-    return &UT_LAST(tree->open);
-}
-
-static struct ut_profile_row *current_row(const struct ut_call_tree *tree)
-{
-    return &tree->rows.items[innermost(tree)->row];
-}
-
-static void go_on_until(struct ut_call_tree *tree, uint64_t ns)
-{
-    if (tree->open.count > 0)
-        current_row(tree)->inclusive_ns += ns - tree->last_ns;
-    tree->last_ns = ns;
-}
-
-void ut_call_tree_enter(struct ut_call_tree *tree, uint32_t path, uint64_t ns)
-{
-    uint32_t row = UT_INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1),
-                               ((struct ut_profile_row){ .path = path, .min_ns = UINT64_MAX }));
-
-    go_on_until(tree, ns);
-    *UT_NEXT(&tree->open) = (struct visit){ row, ns };
-}
-
-void ut_call_tree_leave(struct ut_call_tree *tree, bool is_call, uint64_t ns)
-{
-    struct ut_profile_row *row = current_row(tree);
-    uint64_t took_ns = ns - innermost(tree)->entered;
-
-    go_on_until(tree, ns);
-    tree->open.count--;
-    if (!is_call)
-        return;
-    row->visits++;
-    row->min_ns = UT_MIN(row->min_ns, took_ns);
-    row->max_ns = UT_MAX(row->max_ns, took_ns);
+    return UT_INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1),
+                       ((struct ut_profile_row){ .path = path, .min_ns = UINT64_MAX }));
 }
 
 static uint32_t first_kind_with_root_of(uint32_t kind)
@@ -88,7 +49,7 @@ static struct ut_tree_readings *readings_of(struct ut_call_tree *tree, uint32_t 
 static void add_growth(struct ut_call_trees *trees, struct ut_call_tree *tree, uint32_t metric,
                        double growth)
 {
-    struct ut_tree_cell fresh = { current_row(tree)->path, metric, 0 };
+    struct ut_tree_cell fresh = { ut_current_row(tree)->path, metric, 0 };
     size_t cell = UT_INDEX_IN(&tree->cells, &tree->places, UT_PAIR(metric + 1, fresh.path), fresh);
 
     trees->trace->faults[UT_FAULT_FALLING] += growth < 0;
@@ -119,23 +80,15 @@ static void take_value(struct ut_call_trees *trees, struct ut_call_tree *tree,
     totals->max = fmax(totals->max, value);
 }
 
-static void add_message_bytes(struct ut_profile_row *row, const struct ut_trace_event *event)
-{
-    row->statistics.of[UT_BYTES_SENT] += event->sent;
-    row->statistics.of[UT_BYTES_RECEIVED] += event->received;
-}
-
 /* A collective's bytes belong to the call that has started it. */
 static void end_collective(struct ut_call_trees *trees, const struct ut_call_tree *tree,
                            const struct ut_trace_event *event)
 {
-    struct ut_map_slot *start =
-        event->has_request ? ut_map_find(&trees->collectives, ut_key_of(event->request, 0)) : NULL;
+    struct ut_map_slot *start = ut_map_find(&trees->collectives, ut_key_of(event->request, 0));
 
-    add_message_bytes(start
-                          ? &trees->trees[UT_HIGH(start->number)].rows.items[UT_LOW(start->number)]
-                          : current_row(tree),
-                      event);
+    ut_row_add_bytes(start ? &trees->trees[UT_HIGH(start->number)].rows.items[UT_LOW(start->number)]
+                           : ut_current_row(tree),
+                     event);
     if (start)
         ut_map_remove(&trees->collectives, start);
 }
@@ -148,29 +101,21 @@ static void end_transfer(struct ut_call_trees *trees, const struct ut_call_tree 
 
     if (!start)
         return;
-    current_row(tree)->statistics.of[start->number ? UT_BYTES_WRITTEN : UT_BYTES_READ] +=
+    ut_current_row(tree)->statistics.of[start->number ? UT_BYTES_WRITTEN : UT_BYTES_READ] +=
         event->sent;
     ut_map_remove(&trees->transfers, start);
 }
 
-void ut_call_trees_take(struct ut_call_trees *trees, uint32_t thread,
-                        const struct ut_trace_event *event)
+void ut_call_trees_take_rare(struct ut_call_trees *trees, struct ut_call_tree *tree,
+                             const struct ut_trace_event *event)
 {
-    struct ut_call_tree *tree = &trees->trees[thread];
-
     switch (event->type) {
     case UT_TRACE_VALUE:
         take_value(trees, tree, event);
         break;
-    case UT_TRACE_SEND:
-    case UT_TRACE_RECEIVE:
-    case UT_TRACE_ACCESS:
-        add_message_bytes(current_row(tree), event);
-        break;
     case UT_TRACE_COLLECTIVE_BEGIN:
-        if (event->has_request)
-            ut_map_slot(&trees->collectives, ut_key_of(event->request, 0))->number =
-                UT_PAIR(thread, innermost(tree)->row);
+        ut_map_slot(&trees->collectives, ut_key_of(event->request, 0))->number =
+            UT_PAIR(tree - trees->trees, UT_LAST(tree->open).row);
         break;
     case UT_TRACE_COLLECTIVE_END:
         end_collective(trees, tree, event);

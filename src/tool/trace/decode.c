@@ -50,13 +50,9 @@ void ut_decode_program_end(RECORD, int64_t status)
 }
 
 /* On an inter-communicator, a rank is one of the group that the caller is not in. */
-static const struct ut_trace_group *peers_of(struct ut_stream *stream, uint32_t id)
+static UT_NOINLINE const struct ut_trace_group *remote_group(struct ut_stream *stream, uint32_t id)
 {
     const struct ut_trace_comm *comm = &stream->trace->comms.items[id];
-
-    if (!comm->other)
-        return comm->group;
-
     struct ut_map_slot *slot =
         ut_map_slot(&stream->trace->sides, UT_PAIR(id + 1, stream->location->rank));
 
@@ -69,9 +65,11 @@ static const struct ut_trace_group *peers_of(struct ut_stream *stream, uint32_t 
     return slot->pointer;
 }
 
-static uint32_t world_rank(struct ut_stream *stream, uint32_t comm, uint32_t rank)
+UT_INLINE uint32_t world_rank(struct ut_stream *stream, uint32_t comm, uint32_t rank)
 {
-    const struct ut_trace_group *group = peers_of(stream, comm);
+    const struct ut_trace_comm *defined = &stream->trace->comms.items[comm];
+    const struct ut_trace_group *group =
+        UT_UNLIKELY(defined->other) ? remote_group(stream, comm) : defined->group;
 
     if (group->is_self)
         return rank == 0 ? stream->location->rank : UT_NONE;
@@ -131,16 +129,17 @@ static void explain(struct ut_stream *stream, uint64_t *place, enum ut_trace_typ
     beginning->is_known = true;
 }
 
-static struct ut_trace_event *add_message(struct ut_stream *stream, enum ut_trace_type type,
-                                          uint64_t ticks, uint32_t peer, OTF2_CommRef ref,
-                                          uint32_t tag, uint64_t bytes)
+UT_INLINE struct ut_trace_event *add_message(struct ut_stream *stream, enum ut_trace_type type,
+                                             uint64_t ticks, uint32_t peer, OTF2_CommRef ref,
+                                             uint32_t tag, uint64_t bytes)
 {
     uint32_t comm = ut_trace_find(stream->trace, UT_SPACE_COMM, ref);
     uint32_t rank = comm == UT_NONE ? UT_NONE : world_rank(stream, comm, peer);
     struct ut_trace_event *event =
         ut_stream_add(stream, rank == UT_NONE ? UT_TRACE_MARK : type, ticks);
 
-    stream->trace->faults[UT_FAULT_UNDEFINED] += rank == UT_NONE;
+    if (UT_UNLIKELY(rank == UT_NONE))
+        stream->trace->faults[UT_FAULT_UNDEFINED]++;
     event->id = comm;
     event->peer = rank;
     event->tag = tag;
@@ -217,9 +216,9 @@ static enum ut_trace_operation class_of(OTF2_CollectiveOp operation)
     }
 }
 
-static struct ut_trace_event *add_collective(struct ut_stream *stream, uint64_t ticks,
-                                             OTF2_CollectiveOp operation, uint32_t comm,
-                                             uint32_t root, uint64_t sent, uint64_t received)
+UT_INLINE struct ut_trace_event *add_collective(struct ut_stream *stream, uint64_t ticks,
+                                                OTF2_CollectiveOp operation, uint32_t comm,
+                                                uint32_t root, uint64_t sent, uint64_t received)
 {
     struct ut_trace_event *event =
         ut_stream_add(stream, comm == UT_NONE ? UT_TRACE_MARK : UT_TRACE_COLLECTIVE_END, ticks);
@@ -235,11 +234,6 @@ static struct ut_trace_event *add_collective(struct ut_stream *stream, uint64_t 
     return event;
 }
 
-static void end_blocking(struct ut_stream *stream, const struct ut_trace_event *end)
-{
-    explain(stream, &stream->collective, UT_TRACE_COLLECTIVE_BEGIN, end);
-}
-
 #define COLLECTIVE                                                                                 \
     OTF2_CollectiveOp operation, OTF2_CommRef comm, uint32_t root, uint64_t sent, uint64_t received
 #define ADD_COLLECTIVE(space, ref)                                                                 \
@@ -249,18 +243,17 @@ static void end_blocking(struct ut_stream *stream, const struct ut_trace_event *
 void ut_decode_collective_begin(RECORD)
 {
     ut_stream_add(stream, UT_TRACE_COLLECTIVE_BEGIN, ticks);
-    stream->collective = newest_place(stream);
 }
 
 void ut_decode_collective_end(RECORD, COLLECTIVE)
 {
-    end_blocking(stream, ADD_COLLECTIVE(UT_SPACE_COMM, comm));
+    ADD_COLLECTIVE(UT_SPACE_COMM, comm);
 }
 
 void ut_decode_window_end(RECORD, OTF2_CollectiveOp operation, UT_UNUSED OTF2_RmaSyncLevel level,
                           OTF2_RmaWinRef window, uint32_t root, uint64_t sent, uint64_t received)
 {
-    end_blocking(stream, ADD_COLLECTIVE(UT_SPACE_WINDOW, window));
+    ADD_COLLECTIVE(UT_SPACE_WINDOW, window);
 }
 
 void ut_decode_collective_posted(RECORD, uint64_t request)

@@ -38,7 +38,7 @@ UT_INLINE uint32_t ut_global_ref(const struct ut_local_definitions *local, OTF2_
 {
     const struct ut_mapping *mapping = &local->mappings[type];
 
-    if (mapping->count == 0)
+    if (UT_LIKELY(mapping->count == 0))
         return ref;
     return ref < mapping->count && mapping->items[ref].local == ref
                ? mapping->items[ref].global
@@ -48,7 +48,7 @@ UT_INLINE uint32_t ut_global_ref(const struct ut_local_definitions *local, OTF2_
 /* For each time of a file in turn. As in OTF2, an earlier pair of offsets is never used again. */
 UT_INLINE uint64_t ut_global_ticks(struct ut_local_definitions *local, uint64_t ticks)
 {
-    return local->offsets.count < 2 ? ticks : ut_clock_interpolate(local, ticks);
+    return UT_LIKELY(local->offsets.count < 2) ? ticks : ut_clock_interpolate(local, ticks);
 }
 
 #endif

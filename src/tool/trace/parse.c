@@ -8,12 +8,10 @@
  * belongs to the record after it. */
 enum { TIME_RECORD = 5, ATTRIBUTES_RECORD = 6 };
 
-/* The records that are one compressed number, whose size stands in the place of the length: Enter,
- * Leave, four of MPI's requests, OmpFork, and three of OpenMP's tasks. */
-static const bool IS_ONE_NUMBER[256] = {
-    [12] = true, [13] = true, [16] = true, [17] = true, [20] = true,
-    [21] = true, [24] = true, [28] = true, [29] = true, [30] = true
-};
+/* Further records that are one compressed number, whose size stands in the place of the length:
+ * four of MPI's requests, OmpFork, and three of OpenMP's tasks. */
+static const bool IS_ONE_NUMBER[256] = { [16] = true, [17] = true, [20] = true, [21] = true,
+                                         [24] = true, [28] = true, [29] = true, [30] = true };
 
 /* A compressed number is its size and that many bytes. This size stands for all bits set. */
 enum { ALL_BITS = 0xff };
@@ -156,16 +154,6 @@ UT_INLINE bool parse_event(struct ut_parser *parser, struct ut_stream *stream, u
     parser->caller = UT_NO_CALLER;
     switch (id) {
         UT_EVENT_RECORDS(PARSE_RECORD)
-    case UT_ENTER_RECORD: {
-        uint32_t region = take_ref(parser, body, OTF2_MAPPING_REGION);
-
-        return IF_SOUND(ut_decode_enter(stream, ticks, region, caller));
-    }
-    case UT_LEAVE_RECORD: {
-        uint32_t region = take_ref(parser, body, OTF2_MAPPING_REGION);
-
-        return IF_SOUND(ut_decode_leave(stream, ticks, region));
-    }
     case UT_CONTEXT_ENTER_RECORD: {
         uint32_t context = take_ref(parser, body, OTF2_MAPPING_CALLING_CONTEXT);
 
@@ -189,6 +177,25 @@ UT_INLINE bool parse_event(struct ut_parser *parser, struct ut_stream *stream, u
     }
 }
 
+/* Most records are these two. Each is one compressed number, without a length. */
+UT_INLINE bool parse_enter_or_leave(struct ut_parser *parser, struct ut_stream *stream, bool enters,
+                                    struct body *body)
+{
+    uint32_t region = take_ref(parser, body, OTF2_MAPPING_REGION);
+
+    if (!is_sound(body))
+        return false;
+
+    uint64_t ticks = ut_global_ticks(&parser->local, parser->ticks);
+
+    if (enters)
+        ut_decode_enter(stream, ticks, region, parser->caller);
+    else
+        ut_decode_leave(stream, ticks, region);
+    parser->caller = UT_NO_CALLER;
+    return true;
+}
+
 static enum outcome ask_for(struct ut_parser *parser, uint64_t bytes)
 {
     parser->needed = bytes;
@@ -207,6 +214,16 @@ UT_INLINE enum outcome parse_record(struct ut_parser *parser, struct ut_stream *
     }
 
     unsigned id = *at++;
+
+    if (id == UT_ENTER_RECORD || id == UT_LEAVE_RECORD) {
+        struct body body = { at, end, is_big_endian, false };
+
+        if (!parse_enter_or_leave(parser, stream, id == UT_ENTER_RECORD, &body))
+            return body.is_garbled ? IS_GARBLED : ask_for(parser, (uint64_t)(body.at - *next));
+        *next = body.at;
+        return GOES_ON;
+    }
+
     uint64_t size = *at;
 
     if (UT_UNLIKELY(id == UT_END_OF_CHUNK || id == UT_END_OF_FILE)) {

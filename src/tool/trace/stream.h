@@ -4,7 +4,7 @@
 
 #include "tool/trace/trace.h"
 
-/* OTF2 tells what a request, a collective or a fork is only at its end. If that end is near enough,
+/* OTF2 tells what a request or a fork is only at its end. If that end is near enough,
  * it is copied into the beginning, which then `is_known`. */
 enum ut_trace_type {
     UT_TRACE_MARK,  /* only shows that the location lives */
@@ -113,7 +113,7 @@ struct ut_stream {
     size_t left_early;  /* the depth of a region that was left before those inside it, or 0 */
     bool is_damaged;
     /* Where open operations begin, counted in events from the stream's start. */
-    uint64_t collective, fork;
+    uint64_t fork;
     uint64_t requests[UT_NOTED_REQUESTS]; /* by their hash */
 };
 

@@ -2,6 +2,7 @@
 #include "tool/index/scan/scan.h"
 
 #include "base/text.h"
+#include "tool/index/scan/paths.h"
 #include "tool/index/timeline.h"
 #include "tool/index/to_profile.h"
 #include "tool/trace/merge.h"
@@ -11,45 +12,21 @@
 enum { EVENTS_BETWEEN_NEWS = 1 << 16 };
 enum { ALL_BLOCKS_BYTES = 8 << 20, LARGEST_BLOCK_BYTES = 256 << 10, SMALLEST_BLOCK_BYTES = 2048 };
 
-static UT_NOINLINE uint32_t add_path(struct ut_scan *scan, uint64_t key, struct ut_index_path path)
+uint32_t ut_total_number(struct ut_scan_process *process, uint32_t thread, enum ut_total_kind kind,
+                         uint32_t key)
 {
-    ut_map_slot(&scan->path_numbers, key)->number = scan->found->paths.count;
-    *UT_APPEND(&scan->found->paths) = path;
-    while (scan->piece_hints.count <= UT_PIECE_KEY(scan->found->paths.count, true))
-        UT_APPEND(&scan->piece_hints);
-    return (uint32_t)scan->found->paths.count - 1;
-}
-
-UT_INLINE uint32_t number_of(struct ut_scan *scan, struct ut_index_path path)
-{
-    uint64_t key = UT_PAIR(path.parent + 2, path.region) +
-                   ut_hash_word(ut_hash_word(UT_PAIR(path.source + 1, path.stack + 1)));
-    const struct ut_map_slot *slot = ut_map_find(&scan->path_numbers, key);
-
-    return UT_LIKELY(slot) ? (uint32_t)slot->number : add_path(scan, key, path);
-}
-
-/* A stack is the number of a path in the run's own profile, and means nothing without that. */
-UT_INLINE uint32_t enter_path(struct ut_scan *scan, struct ut_scan_location *location,
-                              uint32_t parent, const struct ut_trace_event *event)
-{
-    uint32_t path =
-        number_of(scan, (struct ut_index_path){ parent, event->id, event->source,
-                                                location->tree ? UT_NONE : event->stack });
-
-    ut_timeline_put(&location->timeline, UT_TIMELINE_ENTER, scan->now - location->timeline_ns,
-                    path);
-    location->timeline_ns = scan->now;
-    if (location->tree)
-        ut_call_tree_enter(location->tree, path, scan->now);
-    return path;
+    return UT_INDEX_IN(&process->totals, &process->total_numbers,
+                       UT_PAIR(thread * UT_TOTAL_KINDS + kind + 1, key),
+                       ((struct ut_index_total){ thread, kind, .key = key }));
 }
 
 UT_INLINE void put_change(const struct ut_scan *scan, struct ut_scan_location *location,
                           enum ut_timeline_type type, uint32_t id)
 {
-    ut_timeline_put(&location->timeline, type, scan->now - location->timeline_ns, id);
+    uint64_t after_ns = scan->now - location->timeline_ns;
+
     location->timeline_ns = scan->now;
+    ut_timeline_put(&location->timeline, type, after_ns, id);
 }
 
 UT_INLINE void push(const struct ut_scan *scan, struct ut_scan_location *location, uint32_t path,
@@ -79,31 +56,49 @@ static void enter_special(struct ut_scan *scan, struct ut_scan_location *locatio
     }
 }
 
-UT_INLINE void enter(struct ut_scan *scan, struct ut_scan_location *location,
-                     const struct ut_trace_event *event, const struct ut_trace_region *region)
+UT_INLINE void enter_call(struct ut_scan *scan, struct ut_scan_location *location,
+                          const struct ut_trace_event *event, const struct ut_recent_path *path)
 {
-    enum ut_trace_role role = region->role;
-    bool begins_team =
-        UT_UNLIKELY(location->next_team) && ut_trace_is_parallel(scan->trace, event->id);
-    uint32_t path = enter_path(
-        scan, location,
-        begins_team ? ut_parallel_parent_path(scan, location) : location->top->inner_path, event);
+    enum ut_trace_role role = path->role;
 
     if (UT_UNLIKELY(location->top->role == UT_TRACE_BARRIER))
         ut_parallel_interrupt_barrier(scan, location);
     /* What the call around a callback has started must not wait for the end of that. */
     if (UT_UNLIKELY(location->has_items) && role >= UT_TRACE_LOCK)
         ut_step_point(scan, location, location->top->entered);
-    push(scan, location, path, event->id, role);
+    push(scan, location, path->number, event->id, role);
     location->enclosing_sampled = location->sampled.count;
-    if (UT_UNLIKELY(UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_OPENMP ||
-                    UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_PTHREAD ||
-                    role == UT_TRACE_FINALIZE))
-        enter_special(scan, location, region, event->request);
+    if (UT_UNLIKELY(path->is_special))
+        enter_special(scan, location, &scan->trace->regions.items[event->id], event->request);
     if (role < UT_TRACE_MPI)
         location->polls.spun_ns = 0;
     else if (location->mpi_depth++ == 0 && location->polls.is_on)
         ut_polling_enter(scan, location);
+}
+
+/* Sampled frames only refine the path. They stay off the stack, so that no wait depends on them.
+ * A stack is the number of a path in the run's own profile, and means nothing without that. */
+UT_INLINE void enter(struct ut_scan *scan, struct ut_scan_location *location,
+                     const struct ut_trace_event *event, bool has_tree)
+{
+    bool begins_team =
+        UT_UNLIKELY(location->next_team) && ut_trace_is_parallel(scan->trace, event->id);
+    uint32_t parent =
+        begins_team ? ut_parallel_parent_path(scan, location) : location->top->inner_path;
+    struct ut_recent_path *path =
+        ut_recent_path(scan, (struct ut_index_path){ parent, event->id, event->source,
+                                                     has_tree ? UT_NONE : event->stack });
+
+    ut_work_go_on(scan, location, path->role != UT_TRACE_SAMPLED);
+    if (has_tree)
+        ut_call_tree_enter(location->tree, path->number, &path->row, scan->now);
+    put_change(scan, location, UT_TIMELINE_ENTER, path->number);
+    if (UT_LIKELY(path->role != UT_TRACE_SAMPLED)) {
+        enter_call(scan, location, event, path);
+    } else {
+        *UT_NEXT(&location->sampled) = parent;
+        location->top->inner_path = path->number;
+    }
 }
 
 /* A rank's times count from the end of MPI_Init. */
@@ -122,7 +117,9 @@ static void add_call_as_work(struct ut_scan *scan, struct ut_scan_location *loca
     bool polls = ut_role_polls(frame->role);
     uint64_t ns = ut_minus(scan->now - frame->entered, frame->nested_ns + asleep_ns);
     uint64_t no_core_ns =
-        polls ? 0 : UT_MIN(ut_no_core_within(&location->no_core, frame->entered, scan->now), ns);
+        polls || !ut_lacked_core_since(location, frame->entered)
+            ? 0
+            : UT_MIN(ut_no_core_within(&location->no_core, frame->entered, scan->now), ns);
 
     ut_work_add(scan, location, UT_PIECE_KEY(frame->path, false), (int64_t)(ns - no_core_ns));
     if (UT_UNLIKELY(no_core_ns > 0))
@@ -133,7 +130,7 @@ static void add_call_as_work(struct ut_scan *scan, struct ut_scan_location *loca
         ut_work_end_poll(location);
 }
 
-static void leave_mpi(struct ut_scan *scan, struct ut_scan_location *location)
+UT_INLINE void leave_mpi(struct ut_scan *scan, struct ut_scan_location *location)
 {
     const struct ut_open_frame *frame = location->top;
     uint64_t ns = scan->now - frame->entered;
@@ -156,7 +153,7 @@ static void leave_mpi(struct ut_scan *scan, struct ut_scan_location *location)
         begin_job(scan, &location->times);
 }
 
-UT_INLINE void leave(struct ut_scan *scan, struct ut_scan_location *location)
+UT_INLINE void leave_call(struct ut_scan *scan, struct ut_scan_location *location)
 {
     if (location->top->role >= UT_TRACE_MPI)
         leave_mpi(scan, location);
@@ -169,6 +166,23 @@ UT_INLINE void leave(struct ut_scan *scan, struct ut_scan_location *location)
     if (UT_UNLIKELY(location->top->role == UT_TRACE_BARRIER)) { /* it has run a task there */
         ut_thread_sync_reach_barrier(scan, location);
         ut_parallel_team_of(scan, location)->new_task = ut_step_point(scan, location, scan->now);
+    }
+}
+
+UT_INLINE void leave(struct ut_scan *scan, struct ut_scan_location *location, uint32_t region,
+                     bool has_tree)
+{
+    bool is_call = region == location->top->region;
+
+    ut_work_go_on(scan, location, false);
+    if (has_tree)
+        ut_call_tree_leave(location->tree, is_call, scan->now);
+    put_change(scan, location, UT_TIMELINE_LEAVE, 0);
+    if (UT_LIKELY(is_call)) {
+        leave_call(scan, location);
+    } else {
+        location->top->inner_path = location->sampled.items[--location->sampled.count];
+        location->enclosing_sampled = UT_MIN(location->enclosing_sampled, location->sampled.count);
     }
 }
 
@@ -206,8 +220,9 @@ static void note_cut(struct ut_scan *scan, const struct ut_scan_location *locati
     }
 }
 
-static void end_times_at_cut(const struct ut_scan *scan)
+static void end_times_at_cut(struct ut_scan *scan)
 {
+    scan->process.cut_ahead_ns = UINT64_MAX;
     for (uint32_t i = 0; i < scan->process.count; i++) {
         const struct ut_scan_location *location = &scan->process.locations[i];
         struct ut_location_times *times = &scan->process.locations[i].times;
@@ -220,14 +235,10 @@ static void end_times_at_cut(const struct ut_scan *scan)
     }
 }
 
-static void dispatch(struct ut_scan *scan, struct ut_scan_location *location,
-                     const struct ut_trace_event *event)
+static void take_rare(struct ut_scan *scan, struct ut_scan_location *location,
+                      const struct ut_trace_event *event)
 {
-    if (location->tree)
-        ut_call_trees_take(&scan->process.trees, location->index - scan->process.first, event);
-    if (event->type >= UT_TRACE_SEND && event->type <= UT_TRACE_WINDOW_UNLOCK) {
-        ut_mpi_items_take(scan, location, event);
-    } else if (event->type == UT_TRACE_OFF_CORE) {
+    if (event->type == UT_TRACE_OFF_CORE) {
         ut_off_core_take(scan, location, event);
     } else if (event->type == UT_TRACE_VALUE) {
         put_change(scan, location, UT_TIMELINE_VALUE, event->id);
@@ -243,36 +254,21 @@ static void dispatch(struct ut_scan *scan, struct ut_scan_location *location,
     }
 }
 
-/* Sampled frames only refine the path. They stay off the stack, so that no wait depends on them. */
 UT_INLINE void take(struct ut_scan *scan, struct ut_scan_location *location,
-                    const struct ut_trace_event *event)
+                    const struct ut_trace_event *event, bool has_tree)
 {
-    if (event->type != UT_TRACE_ENTER && event->type != UT_TRACE_LEAVE) {
-        ut_work_go_on(scan, location, false);
-        dispatch(scan, location, event);
-        return;
-    }
-
-    const struct ut_trace_region *region = &scan->trace->regions.items[event->id];
-    bool is_call = region->role != UT_TRACE_SAMPLED;
-
-    ut_work_go_on(scan, location, is_call && event->type == UT_TRACE_ENTER);
-    if (event->type == UT_TRACE_ENTER && is_call) {
-        enter(scan, location, event, region);
-    } else if (event->type == UT_TRACE_ENTER) {
-        *UT_NEXT(&location->sampled) = location->top->inner_path;
-        location->top->inner_path = enter_path(scan, location, location->top->inner_path, event);
+    if (event->type == UT_TRACE_ENTER) {
+        enter(scan, location, event, has_tree);
+    } else if (event->type == UT_TRACE_LEAVE) {
+        leave(scan, location, event->id, has_tree);
     } else {
-        put_change(scan, location, UT_TIMELINE_LEAVE, 0);
-        if (location->tree)
-            ut_call_tree_leave(location->tree, is_call, scan->now);
-        if (is_call) {
-            leave(scan, location);
-        } else {
-            location->top->inner_path = location->sampled.items[--location->sampled.count];
-            location->enclosing_sampled =
-                UT_MIN(location->enclosing_sampled, location->sampled.count);
-        }
+        ut_work_go_on(scan, location, false);
+        if (has_tree)
+            ut_call_trees_take(&scan->process.trees, location->tree, event);
+        if (event->type >= UT_TRACE_SEND && event->type <= UT_TRACE_WINDOW_UNLOCK)
+            ut_mpi_items_take(scan, location, event);
+        else
+            take_rare(scan, location, event);
     }
 }
 
@@ -281,7 +277,7 @@ static void begin_location(struct ut_scan *scan, struct ut_scan_location *locati
     push(scan, location, location->root, UT_NONE, UT_TRACE_PLAIN);
     put_change(scan, location, UT_TIMELINE_MARK, 0);
     if (location->tree)
-        ut_call_tree_enter(location->tree, location->root, scan->now);
+        ut_call_tree_enter(location->tree, location->root, &(uint32_t){ 0 }, scan->now);
     location->times.has_events = true;
     location->times.began_ns = location->times.thread.first_ns = scan->now;
     location->worked_until = scan->now;
@@ -298,27 +294,40 @@ static void end_location(struct ut_scan *scan, struct ut_scan_location *location
         location->times.ended_ns = scan->now;
 }
 
+UT_INLINE uint64_t time_of(const struct ut_scan *scan, const struct ut_trace_event *event)
+{
+    return ut_trace_ns(scan->trace, ut_minus(event->time, scan->plan.zero_ticks));
+}
+
+UT_INLINE void take_run(struct ut_scan *scan, struct ut_scan_location *location,
+                        struct ut_event_run run, bool has_tree)
+{
+    for (const struct ut_trace_event *event = run.events; event < run.events + run.count; event++) {
+        scan->now = time_of(scan, event);
+        if (UT_UNLIKELY(scan->now >= scan->process.cut_ahead_ns))
+            end_times_at_cut(scan);
+        take(scan, location, event, has_tree);
+    }
+}
+
 static void go_through(struct ut_scan *scan, struct ut_merge *merge)
 {
     const struct ut_trace *trace = scan->trace;
-    uint64_t cut_ns = scan->plan.cut_ns, zero_ticks = scan->plan.zero_ticks, since_news = 0;
-    uint64_t length_ns =
-        ut_trace_ns(trace, ut_minus(trace->first_ticks, zero_ticks) + trace->length_ticks);
+    uint64_t since_news = 0;
+    uint64_t length_ns = ut_trace_ns(trace, ut_minus(trace->first_ticks, scan->plan.zero_ticks) +
+                                                trace->length_ticks);
 
     for (struct ut_event_run run; ut_merge_next(merge, &run);) {
         struct ut_scan_location *location = &scan->process.locations[run.stream];
 
-        for (const struct ut_trace_event *event = run.events; event < run.events + run.count;
-             event++) {
-            scan->now = ut_trace_ns(trace, ut_minus(event->time, zero_ticks));
-            if (UT_UNLIKELY(scan->now >= cut_ns)) {
-                end_times_at_cut(scan);
-                cut_ns = UINT64_MAX;
-            }
-            if (UT_UNLIKELY(!location->top))
-                begin_location(scan, location);
-            take(scan, location, event);
+        if (UT_UNLIKELY(!location->top)) {
+            scan->now = time_of(scan, run.events);
+            begin_location(scan, location);
         }
+        if (location->tree)
+            take_run(scan, location, run, true);
+        else
+            take_run(scan, location, run, false);
         if (run.is_last)
             end_location(scan, location);
         if ((since_news += run.count) >= EVENTS_BETWEEN_NEWS) {
@@ -337,7 +346,10 @@ static void start_process(struct ut_scan *scan, uint32_t first, uint32_t count)
     *process = (struct ut_scan_process){ .locations = UT_NEW(struct ut_scan_location, count),
                                          first,
                                          count,
-                                         .rank = scan->trace->locations.items[first].rank };
+                                         .rank = scan->trace->locations.items[first].rank,
+                                         .cut_ahead_ns = scan->plan.cut_ns };
+    if (!scan->recent_paths)
+        scan->recent_paths = UT_NEW(struct ut_recent_path, 1 << UT_RECENT_PATH_BITS);
     if (!scan->plan.roots)
         ut_call_trees_start(&process->trees, scan->trace, count);
     for (uint32_t i = 0; i < count; i++) {
@@ -349,7 +361,7 @@ static void start_process(struct ut_scan *scan, uint32_t first, uint32_t count)
         location->index = first + i;
         location->times.thread = (struct ut_thread_times){ defined->rank, defined->process,
                                                            defined->thread, .kind = defined->kind };
-        location->root = number_of(scan, (struct ut_index_path){ UT_NONE, root, 0, 0 });
+        location->root = ut_path_number(scan, (struct ut_index_path){ UT_NONE, root, 0, 0 });
         location->tree = scan->plan.roots ? NULL : &process->trees.trees[i];
         ut_column_writer_open(&location->steps, scan->shard, block_bytes);
         ut_column_writer_open(&location->timeline, scan->shard, block_bytes);
@@ -449,5 +461,5 @@ void ut_scan_free(struct ut_scan *scan)
 {
     ut_map_free(&scan->path_numbers);
     UT_VECTOR_FREE(&scan->piece_hints);
-    ut_bytes_free(&scan->encoded_work);
+    free(scan->recent_paths);
 }

@@ -32,11 +32,6 @@ struct ut_polls {
     bool is_on;
 };
 
-struct ut_piece {
-    uint32_t key;
-    int64_t ns;
-};
-
 /* The arrivals at one pthread barrier, or at the barriers of one team. */
 struct ut_barrier {
     struct ut_arrival last, opener;
@@ -105,11 +100,14 @@ struct ut_scan_location {
     struct ut_join_group joined;
 };
 
+enum { UT_TOTAL_HINTS = 16 };
+
 struct ut_scan_process {
     struct ut_process_times times;
     struct ut_scan_location *locations;
     uint32_t first, count; /* of those, in the trace */
     uint32_t rank;
+    uint64_t cut_ahead_ns; /* the plan's cut until it has been passed, and then UINT64_MAX */
     bool is_paused;
     uint64_t paused_since;
     struct ut_parallel_team no_team; /* stands in outside all parallel regions */
@@ -120,10 +118,11 @@ struct ut_scan_process {
 
     struct UT_VECTOR(struct ut_index_total) totals;
     struct ut_map total_numbers;
-    struct ut_map piece_numbers;       /* see work.c */
-    struct ut_map unknown_requests;    /* see mpi_items.c */
-    struct ut_map handovers, barriers; /* see threads.c */
-    struct ut_map teams;               /* see parallel_regions.c */
+    uint32_t total_hints[UT_TOTAL_KINDS][UT_TOTAL_HINTS]; /* by the key's lowest bits */
+    struct ut_map piece_numbers;                          /* see work.c */
+    struct ut_map unknown_requests;                       /* see mpi_items.c */
+    struct ut_map handovers, barriers;                    /* see threads.c */
+    struct ut_map teams;                                  /* see parallel_regions.c */
     struct ut_call_trees trees;
 };
 
@@ -147,8 +146,8 @@ struct ut_scan {
     uint64_t now;
     struct ut_scan_process process;
     struct ut_map path_numbers;
-    struct ut_ids piece_hints; /* by key: where it was last put in a location's work */
-    struct ut_bytes encoded_work;
+    struct ut_recent_path *recent_paths; /* see paths.h */
+    struct ut_ids piece_hints;           /* by key: where it was last put in a location's work */
 };
 
 void ut_scan_process(struct ut_scan *scan, uint32_t first, uint32_t count, bool keeps_files_open);
@@ -189,32 +188,63 @@ static inline bool ut_role_polls(enum ut_trace_role role)
     return role == UT_TRACE_POLL || role == UT_TRACE_BLOCKING_PROBE;
 }
 
-static inline void ut_scan_count(struct ut_scan *scan, const struct ut_scan_location *location,
-                                 enum ut_total_kind kind, uint32_t key, uint64_t amount)
+/* Whether the last stretch without a core ends after that time. */
+static inline bool ut_lacked_core_since(const struct ut_scan_location *location, uint64_t ns)
+{
+    return location->no_core.count > 0 && UT_LAST(location->no_core).to > ns;
+}
+
+/* The total's place in the process's list. It is added if it is new. */
+uint32_t ut_total_number(struct ut_scan_process *process, uint32_t thread, enum ut_total_kind kind,
+                         uint32_t key);
+
+UT_INLINE void ut_scan_count(struct ut_scan *scan, const struct ut_scan_location *location,
+                             enum ut_total_kind kind, uint32_t key, uint64_t amount)
 {
     struct ut_scan_process *process = &scan->process;
     uint32_t thread = location->index - process->first;
-    uint32_t number = UT_INDEX_IN(&process->totals, &process->total_numbers,
-                                  UT_PAIR(thread * UT_TOTAL_KINDS + kind + 1, key),
-                                  ((struct ut_index_total){ thread, kind, .key = key }));
+    uint32_t *hint = &process->total_hints[kind][key % UT_TOTAL_HINTS]; /* a place plus 1, or 0 */
 
-    process->totals.items[number].count++;
-    process->totals.items[number].amount += amount;
+    if (UT_UNLIKELY(*hint == 0 || process->totals.items[*hint - 1].key != key ||
+                    process->totals.items[*hint - 1].thread != thread))
+        *hint = 1 + ut_total_number(process, thread, kind, key);
+
+    struct ut_index_total *total = &process->totals.items[*hint - 1];
+
+    total->count++;
+    total->amount += amount;
 }
 
-void ut_work_add_piece(struct ut_scan *scan, struct ut_scan_location *location, uint32_t key,
-                       int64_t ns);
+UT_INLINE bool ut_is_piece_of(const struct ut_scan_location *location, size_t place, uint32_t key)
+{
+    return place < location->work.count && place >= location->work_before_poll &&
+           location->work.items[place].key == key;
+}
+
+/* Adds to the piece at that place if it is the key's, or else to a new one. Gives its place. */
+UT_INLINE uint32_t ut_work_add_at(struct ut_scan_location *location, size_t place, uint32_t key,
+                                  int64_t ns)
+{
+    if (ut_is_piece_of(location, place, key)) {
+        location->work.items[place].ns += ns;
+        return (uint32_t)place;
+    }
+    *UT_NEXT(&location->work) = (struct ut_piece){ key, ns };
+    return (uint32_t)location->work.count - 1;
+}
+
+void ut_work_add_among_threads(struct ut_scan *scan, struct ut_scan_location *location,
+                               uint32_t key, int64_t ns);
 
 UT_INLINE void ut_work_add(struct ut_scan *scan, struct ut_scan_location *location, uint32_t key,
                            int64_t ns)
 {
-    size_t hint = scan->piece_hints.items[key];
+    uint32_t *hint = &scan->piece_hints.items[key];
 
-    if (hint < location->work.count && hint >= location->work_before_poll &&
-        location->work.items[hint].key == key)
-        location->work.items[hint].ns += ns;
+    if (ut_is_piece_of(location, *hint, key) || scan->process.count == 1)
+        *hint = ut_work_add_at(location, *hint, key, ns);
     else
-        ut_work_add_piece(scan, location, key, ns);
+        ut_work_add_among_threads(scan, location, key, ns);
 }
 
 /* The time in a call of MPI is only assigned when the call is left. A frame in which a call

@@ -2,34 +2,13 @@
 #include "tool/index/scan/scan.h"
 
 /* Threads on the same path spoil each other's hints, so a map backs those up. */
-static uint64_t *place_of(struct ut_scan *scan, const struct ut_scan_location *location,
-                          uint32_t key)
+void ut_work_add_among_threads(struct ut_scan *scan, struct ut_scan_location *location,
+                               uint32_t key, int64_t ns)
 {
-    return &ut_map_slot(&scan->process.piece_numbers, UT_PAIR(location->index + 1, key))->number;
-}
+    uint64_t *place =
+        &ut_map_slot(&scan->process.piece_numbers, UT_PAIR(location->index + 1, key))->number;
 
-static void note_place(struct ut_scan *scan, const struct ut_scan_location *location, size_t place)
-{
-    uint32_t key = location->work.items[place].key;
-
-    scan->piece_hints.items[key] = (uint32_t)place;
-    if (UT_UNLIKELY(scan->process.count > 1))
-        *place_of(scan, location, key) = place;
-}
-
-void ut_work_add_piece(struct ut_scan *scan, struct ut_scan_location *location, uint32_t key,
-                       int64_t ns)
-{
-    size_t place = UT_UNLIKELY(scan->process.count > 1) ? *place_of(scan, location, key) : SIZE_MAX;
-
-    if (place < location->work.count && place >= location->work_before_poll &&
-        location->work.items[place].key == key) {
-        location->work.items[place].ns += ns;
-    } else {
-        place = location->work.count;
-        *UT_NEXT(&location->work) = (struct ut_piece){ key, ns };
-    }
-    note_place(scan, location, place);
+    *place = scan->piece_hints.items[key] = ut_work_add_at(location, *place, key, ns);
 }
 
 void ut_work_end_poll(struct ut_scan_location *location)
@@ -50,28 +29,10 @@ void ut_work_end_poll(struct ut_scan_location *location)
     location->work_before_poll = location->work.count = count;
 }
 
-static struct ut_encoded_work encode(struct ut_scan *scan, const struct ut_piece *pieces,
-                                     size_t count)
+UT_INLINE void put(struct ut_scan_location *location, const struct ut_step *step)
 {
-    struct ut_bytes *bytes = &scan->encoded_work;
-    size_t most = (2 * count + 1) * UT_NUMBER_BYTES;
-
-    if (UT_UNLIKELY(bytes->size < most))
-        ut_must(ut_bytes_extend(bytes, most));
-
-    char *at = bytes->data;
-
-    for (size_t i = 0; i < count; i++) {
-        if (pieces[i].ns != 0)
-            at = ut_put_signed(ut_put_number(at, pieces[i].key), pieces[i].ns);
-    }
-    return (struct ut_encoded_work){ bytes->data, (size_t)(at - bytes->data) };
-}
-
-static void put(struct ut_scan *scan, struct ut_scan_location *location, struct ut_step *step)
-{
-    step->work = encode(scan, location->work.items, location->work.count);
-    ut_step_put(&location->steps, step, location->stepped_ns);
+    ut_step_put(&location->steps, step, location->work.items, location->work.count,
+                location->stepped_ns);
     location->stepped_ns = step->left;
     location->work.count = location->work_before_poll = 0;
     location->has_items = false;
@@ -120,13 +81,13 @@ void ut_step_mpi_call(struct ut_scan *scan, struct ut_scan_location *location)
     step.left = scan->now;
     step.path = frame->path;
     step.flags = frame->role >= UT_TRACE_INIT ? UT_STEP_UNCOUNTED : 0;
-    if (UT_UNLIKELY(location->no_core.count > 0))
+    if (UT_UNLIKELY(ut_lacked_core_since(location, frame->entered)))
         add_no_core(location, &step, frame->entered);
     if (UT_UNLIKELY(location->mpi_depth > 1))
         exclude_from_enclosing(location, step.left - step.entered);
     else if (UT_UNLIKELY(location->polls.is_on) && frame->may_wait)
         add_polls(scan, location, &step);
-    put(scan, location, &step);
+    put(location, &step);
 }
 
 void ut_step_polls(struct ut_scan *scan, struct ut_scan_location *location, uint64_t until)
@@ -144,18 +105,17 @@ void ut_step_polls(struct ut_scan *scan, struct ut_scan_location *location, uint
                 --location->peek_count * sizeof *location->peeks);
     location->peeks[location->peek_count++] = ut_item_put_unknown(&location->steps, UT_ITEM_PEEK);
     add_polls(scan, location, &step);
-    put(scan, location, &step);
+    put(location, &step);
     location->polls.is_on = false;
     UT_FOR_EACH(piece, later)
-        ut_work_add_piece(scan, location, piece->key, piece->ns);
+        ut_work_add(scan, location, piece->key, piece->ns);
     UT_VECTOR_FREE(&later);
 }
 
-struct ut_arrival ut_step_point(struct ut_scan *scan, struct ut_scan_location *location,
+struct ut_arrival ut_step_point(UT_UNUSED struct ut_scan *scan, struct ut_scan_location *location,
                                 uint64_t ns)
 {
-    put(scan, location,
-        &(struct ut_step){ ns, ns, location->top->path, .flags = UT_STEP_UNCOUNTED });
+    put(location, &(struct ut_step){ ns, ns, location->top->path, .flags = UT_STEP_UNCOUNTED });
     return (struct ut_arrival){ ns, location->index };
 }
 
@@ -207,16 +167,15 @@ void ut_step_thread_wait(struct ut_scan *scan, struct ut_scan_location *location
     else if (!scan->process.is_paused)
         ut_work_add(scan, location, UT_PIECE_KEY(step.path, false),
                     (int64_t)(step.entered - step.left));
-    put(scan, location, &step);
+    put(location, &step);
 }
 
 void ut_step_follow(struct ut_scan *scan, struct ut_scan_location *location,
                     struct ut_arrival arrival)
 {
     location->work.count = 0;
-    put(scan, location,
-        &(struct ut_step){ UT_MAX(arrival.ns, location->stepped_ns), scan->now, location->top->path,
-                           UT_STEP_OF_THREADS | UT_STEP_UNCOUNTED | UT_STEP_FOLLOWS |
-                               UT_STEP_AWAITS,
-                           .awaited = arrival });
+    put(location, &(struct ut_step){
+                      UT_MAX(arrival.ns, location->stepped_ns), scan->now, location->top->path,
+                      UT_STEP_OF_THREADS | UT_STEP_UNCOUNTED | UT_STEP_FOLLOWS | UT_STEP_AWAITS,
+                      .awaited = arrival });
 }
