@@ -31,6 +31,14 @@ UT_INLINE char *ut_put_short_number(char *at, unsigned number)
     return at + 1;
 }
 
+/* For a number that is mostly short, or mostly not. A branch that is foreseen tells the processor
+ * early where the next bytes go. */
+UT_INLINE char *ut_put_steady(char *at, uint64_t number)
+{
+    return number <= UT_LARGEST_SHORT_NUMBER ? ut_put_short_number(at, (unsigned)number)
+                                             : ut_put_number(at, number);
+}
+
 UT_INLINE uint64_t ut_take_number(const char **at)
 {
     uint64_t word;
@@ -58,7 +66,7 @@ UT_INLINE int64_t ut_take_signed(const char **at)
 /* An id may be UT_NONE, which takes one byte. */
 UT_INLINE char *ut_put_id(char *at, uint32_t id)
 {
-    return ut_put_number(at, (uint32_t)(id + 1));
+    return ut_put_steady(at, (uint32_t)(id + 1));
 }
 
 UT_INLINE uint32_t ut_take_id(const char **at)

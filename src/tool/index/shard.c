@@ -3,6 +3,7 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <sys/uio.h>
 
 enum { FIRST_BYTES = 512 };
 
@@ -18,19 +19,35 @@ void ut_column_writer_open(struct ut_column_writer *writer, struct ut_shard *sha
     *writer = (struct ut_column_writer){ .shard = shard, .block_bytes = block_bytes };
 }
 
-static void flush(struct ut_column_writer *writer)
+void ut_columns_flush(struct ut_column_writer *writers, int count)
 {
-    size_t size = (size_t)(writer->at - writer->buffer);
+    struct ut_shard *shard = writers->shard;
+    struct iovec parts[count];
+    size_t all = 0;
 
-    if (size == 0)
+    for (int i = 0; i < count; i++) {
+        parts[i] = (struct iovec){ writers[i].buffer, (size_t)(writers[i].at - writers[i].buffer) };
+        all += parts[i].iov_len;
+    }
+    if (all == 0)
         return;
 
-    uint64_t offset = atomic_fetch_add(&writer->shard->size, size);
+    uint64_t offset = atomic_fetch_add(&shard->size, all);
+    bool is_written =
+        shard->error || pwritev(shard->fd, parts, count, (off_t)offset) == (ssize_t)all;
 
-    write_at(writer->shard, writer->buffer, size, offset);
-    *UT_APPEND(&writer->extents) = (struct ut_extent){ offset, size };
-    writer->written += size;
-    writer->at = writer->buffer;
+    for (int i = 0; i < count; i++) {
+        size_t size = parts[i].iov_len;
+
+        if (size == 0)
+            continue;
+        if (!is_written)
+            write_at(shard, writers[i].buffer, size, offset);
+        *UT_APPEND(&writers[i].extents) = (struct ut_extent){ offset, size };
+        writers[i].written += size;
+        writers[i].at = writers[i].buffer;
+        offset += size;
+    }
 }
 
 void ut_column_make_room(struct ut_column_writer *writer, size_t size)
@@ -38,7 +55,7 @@ void ut_column_make_room(struct ut_column_writer *writer, size_t size)
     size_t capacity = (size_t)(writer->end - writer->buffer);
 
     if (capacity >= writer->block_bytes)
-        flush(writer);
+        ut_columns_flush(writer, 1);
 
     size_t used = (size_t)(writer->at - writer->buffer);
 
@@ -75,7 +92,7 @@ void ut_column_patch(struct ut_column_writer *writer, uint64_t position, const v
 
 void ut_column_writer_close(struct ut_column_writer *writer, struct ut_extents *extents)
 {
-    flush(writer);
+    ut_columns_flush(writer, 1);
     UT_FOR_EACH(extent, writer->extents)
         *UT_APPEND(extents) = *extent;
     UT_VECTOR_FREE(&writer->extents);

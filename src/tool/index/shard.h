@@ -51,6 +51,9 @@ void ut_column_put(struct ut_column_writer *writer, const void *data, size_t siz
 void ut_column_patch(struct ut_column_writer *writer, uint64_t position, const void *data,
                      size_t size);
 
+/* Writes out what some columns of one shard hold, with one system call. */
+void ut_columns_flush(struct ut_column_writer *writers, int count);
+
 /* Writes the rest out, and moves the extents to the end of a list. */
 void ut_column_writer_close(struct ut_column_writer *writer, struct ut_extents *extents);
 

@@ -136,11 +136,11 @@ UT_INLINE void ut_item_put(struct ut_column_writer *column, const struct ut_item
     char *at = ut_column_room(column, UT_MOST_ITEM_BYTES);
 
     *at++ = (char)(item->type | (address->has_request ? UT_ITEM_HAS_REQUEST : 0));
-    at = ut_put_number(ut_put_id(ut_put_id(at, address->comm), address->peer), address->tag);
+    at = ut_put_steady(ut_put_id(ut_put_id(at, address->comm), address->peer), address->tag);
     if (address->has_request)
         at = ut_put_number(at, address->request);
     if (item->type == UT_ITEM_SEND || item->type == UT_ITEM_RECEIVE)
-        at = ut_put_number(at, UT_MIN(item->bytes, UT_LARGEST_NUMBER));
+        at = ut_put_steady(at, UT_MIN(item->bytes, UT_LARGEST_NUMBER));
     if (item->type == UT_ITEM_RECEIVE)
         at = ut_put_number(at, item->received_ns);
     column->at = at;
@@ -200,13 +200,13 @@ UT_INLINE void ut_step_put(struct ut_column_writer *column, const struct ut_step
     *at++ = UT_ITEM_END;
     *at++ = (char)flags;
     at = ut_put_signed(at, (int64_t)(step->entered - after));
-    at = ut_put_number(ut_put_number(at, step->left - step->entered), step->path);
+    at = ut_put_steady(ut_put_number(at, step->left - step->entered), step->path);
 
     char *work = ++at;
 
     for (size_t i = 0; i < count; i++) {
         if (pieces[i].ns != 0)
-            at = ut_put_signed(ut_put_number(at, pieces[i].key), pieces[i].ns);
+            at = ut_put_signed(ut_put_steady(at, pieces[i].key), pieces[i].ns);
     }
     if (UT_LIKELY(at - work <= UT_LARGEST_SHORT_NUMBER))
         ut_put_short_number(work - 1, (unsigned)(at - work));

@@ -17,7 +17,7 @@ UT_INLINE void ut_timeline_put(struct ut_column_writer *column, enum ut_timeline
     char *at =
         ut_put_number(ut_column_room(column, (size_t)2 * UT_NUMBER_BYTES), after_ns << 2 | type);
 
-    column->at = type >= UT_TIMELINE_ENTER ? ut_put_number(at, id) : at;
+    column->at = type >= UT_TIMELINE_ENTER ? ut_put_steady(at, id) : at;
 }
 
 struct ut_message_seen {

@@ -51,22 +51,6 @@ void ut_call_tree_store(const struct ut_call_tree *tree, struct ut_column_writer
                   tree->readings.count * UT_ITEM_SIZE(tree->readings));
 }
 
-static void load_tree(const struct work *work, uint32_t location, struct ut_call_tree *tree)
-{
-    struct ut_column_reader column;
-    size_t counts[3] = { 0 };
-
-    ut_index_read_column(&work->index, location, UT_TREE_COLUMN, SIZE_MAX, &column);
-    ut_column_take(&column, counts, sizeof counts);
-    for (size_t i = 0; i < counts[0]; i++)
-        ut_column_take(&column, UT_APPEND(&tree->rows), UT_ITEM_SIZE(tree->rows));
-    for (size_t i = 0; i < counts[1]; i++)
-        ut_column_take(&column, UT_APPEND(&tree->cells), UT_ITEM_SIZE(tree->cells));
-    for (size_t i = 0; i < counts[2]; i++)
-        ut_column_take(&column, UT_APPEND(&tree->readings), UT_ITEM_SIZE(tree->readings));
-    ut_column_reader_close(&column);
-}
-
 /* Paths are numbered in the order of the locations, whichever thread has scanned those. */
 static uint32_t number_path(struct work *work, uint32_t location, uint32_t own_number)
 {
@@ -88,6 +72,33 @@ static uint32_t number_path(struct work *work, uint32_t location, uint32_t own_n
     }
     UT_VECTOR_FREE(&missing);
     return work->path_numbers[wanted] - 1;
+}
+
+/* Its paths become the profile's. */
+static void load_tree(struct work *work, uint32_t location, struct ut_call_tree *tree)
+{
+    struct ut_column_reader column;
+    size_t counts[3] = { 0 };
+
+    ut_index_read_column(&work->index, location, UT_TREE_COLUMN, SIZE_MAX, &column);
+    ut_column_take(&column, counts, sizeof counts);
+    for (size_t i = 0; i < counts[0]; i++) {
+        struct ut_profile_row row = { 0 };
+
+        ut_column_take(&column, &row, sizeof row);
+        row.path = number_path(work, location, row.path);
+
+        uint32_t place = ut_call_tree_row(tree, row.path);
+
+        tree->rows.items[place] = row;
+    }
+    for (size_t i = 0; i < counts[1]; i++)
+        ut_column_take(&column, UT_APPEND(&tree->cells), UT_ITEM_SIZE(tree->cells));
+    for (size_t i = 0; i < counts[2]; i++)
+        ut_column_take(&column, UT_APPEND(&tree->readings), UT_ITEM_SIZE(tree->readings));
+    UT_FOR_EACH(cell, tree->cells)
+        cell->path = number_path(work, location, cell->path);
+    ut_column_reader_close(&column);
 }
 
 /* The paths above a worker's parallel regions get rows too, with time and without visits. */
@@ -117,14 +128,6 @@ static void finish_tree(struct work *work, uint32_t location, struct ut_call_tre
 {
     if (tree->rows.count == 0)
         return;
-    for (size_t i = 0; i < tree->rows.count; i++) {
-        uint32_t *path = &tree->rows.items[i].path;
-
-        *path = number_path(work, location, *path);
-        ut_map_slot(&tree->places, *path + UINT64_C(1))->number = i + 1;
-    }
-    UT_FOR_EACH(cell, tree->cells)
-        cell->path = number_path(work, location, cell->path);
     if (!ut_location_kind(work->index.trace.locations.items[location].kind)->has_call_tree)
         tree->rows.items[0].inclusive_ns = 0;
     derive_inclusive_times(work, tree);

@@ -2,10 +2,20 @@
 
 #include <math.h>
 
+/* The first rows are not in the map, whose pages would cost more than all else in a small tree. */
+enum { SEARCHED_ROWS = 8 };
+
 uint32_t ut_call_tree_row(struct ut_call_tree *tree, uint32_t path)
 {
-    return UT_INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1),
-                       ((struct ut_profile_row){ .path = path, .min_ns = UINT64_MAX }));
+    struct ut_profile_row fresh = { .path = path, .min_ns = UINT64_MAX };
+
+    for (uint32_t row = 0; row < SEARCHED_ROWS; row++) {
+        if (row == tree->rows.count)
+            *UT_APPEND(&tree->rows) = fresh;
+        if (tree->rows.items[row].path == path)
+            return row;
+    }
+    return UT_INDEX_IN(&tree->rows, &tree->places, path + UINT64_C(1), fresh);
 }
 
 static uint32_t first_kind_with_root_of(uint32_t kind)
@@ -49,7 +59,7 @@ static struct ut_tree_readings *readings_of(struct ut_call_tree *tree, uint32_t 
 static void add_growth(struct ut_call_trees *trees, struct ut_call_tree *tree, uint32_t metric,
                        double growth)
 {
-    struct ut_tree_cell fresh = { ut_current_row(tree)->path, metric, 0 };
+    struct ut_tree_cell fresh = { tree->current->path, metric, 0 };
     size_t cell = UT_INDEX_IN(&tree->cells, &tree->places, UT_PAIR(metric + 1, fresh.path), fresh);
 
     trees->trace->faults[UT_FAULT_FALLING] += growth < 0;
@@ -87,7 +97,7 @@ static void end_collective(struct ut_call_trees *trees, const struct ut_call_tre
     struct ut_map_slot *start = ut_map_find(&trees->collectives, ut_key_of(event->request, 0));
 
     ut_row_add_bytes(start ? &trees->trees[UT_HIGH(start->number)].rows.items[UT_LOW(start->number)]
-                           : ut_current_row(tree),
+                           : tree->current,
                      event);
     if (start)
         ut_map_remove(&trees->collectives, start);
@@ -101,8 +111,7 @@ static void end_transfer(struct ut_call_trees *trees, const struct ut_call_tree 
 
     if (!start)
         return;
-    ut_current_row(tree)->statistics.of[start->number ? UT_BYTES_WRITTEN : UT_BYTES_READ] +=
-        event->sent;
+    tree->current->statistics.of[start->number ? UT_BYTES_WRITTEN : UT_BYTES_READ] += event->sent;
     ut_map_remove(&trees->transfers, start);
 }
 

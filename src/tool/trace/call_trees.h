@@ -36,8 +36,9 @@ struct ut_call_tree {
     struct UT_VECTOR(struct ut_tree_readings) readings;
 
     struct UT_VECTOR(struct ut_tree_visit) open; /* the visits that have not been left */
-    struct ut_map places;    /* 0|path + 1 -> row + 1; metric + 1|path -> cell + 1 */
-    struct ut_map by_metric; /* metric + 1 -> readings + 1 */
+    struct ut_map places;           /* 0|path + 1 -> row + 1; metric + 1|path -> cell + 1 */
+    struct ut_map by_metric;        /* metric + 1 -> readings + 1 */
+    struct ut_profile_row *current; /* that of the innermost visit, or NULL */
     uint64_t last_ns;
 };
 
@@ -55,32 +56,28 @@ void ut_call_trees_start(struct ut_call_trees *trees, struct ut_trace *trace, ui
 /* The row is added if it is new. */
 uint32_t ut_call_tree_row(struct ut_call_tree *tree, uint32_t path);
 
-UT_INLINE struct ut_profile_row *ut_current_row(const struct ut_call_tree *tree)
-{
-    return &tree->rows.items[UT_LAST(tree->open).row];
-}
-
 /* A thread enters its root before its first event, and leaves it after its last. The hint is any
  * number. It spares a look-up if it is the path's row, and is that afterwards. */
 UT_INLINE void ut_call_tree_enter(struct ut_call_tree *tree, uint32_t path, uint32_t *hint,
                                   uint64_t ns)
 {
+    if (UT_LIKELY(tree->current))
+        tree->current->inclusive_ns += ns - tree->last_ns;
+    tree->last_ns = ns;
     if (UT_UNLIKELY(*hint >= tree->rows.count || tree->rows.items[*hint].path != path))
         *hint = ut_call_tree_row(tree, path);
-    if (UT_LIKELY(tree->open.count > 0))
-        ut_current_row(tree)->inclusive_ns += ns - tree->last_ns;
-    tree->last_ns = ns;
+    tree->current = &tree->rows.items[*hint];
     *UT_NEXT(&tree->open) = (struct ut_tree_visit){ *hint, ns };
 }
 
 UT_INLINE void ut_call_tree_leave(struct ut_call_tree *tree, bool is_call, uint64_t ns)
 {
-    struct ut_profile_row *row = ut_current_row(tree);
+    struct ut_profile_row *row = tree->current;
     uint64_t took_ns = ns - UT_LAST(tree->open).entered;
 
     row->inclusive_ns += ns - tree->last_ns;
     tree->last_ns = ns;
-    tree->open.count--;
+    tree->current = --tree->open.count > 0 ? &tree->rows.items[UT_LAST(tree->open).row] : NULL;
     if (!is_call)
         return;
     row->visits++;
@@ -104,7 +101,7 @@ UT_INLINE void ut_call_trees_take(struct ut_call_trees *trees, struct ut_call_tr
     if (event->type == UT_TRACE_SEND || event->type == UT_TRACE_RECEIVE ||
         event->type == UT_TRACE_ACCESS ||
         (event->type == UT_TRACE_COLLECTIVE_END && !event->has_request))
-        ut_row_add_bytes(ut_current_row(tree), event);
+        ut_row_add_bytes(tree->current, event);
     else if (event->type != UT_TRACE_COLLECTIVE_BEGIN || event->has_request)
         ut_call_trees_take_rare(trees, tree, event);
 }

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { EMPTY_FILE_BYTES = UT_CHUNK_HEADER_BYTES + 2 };
+
 static int stem_length(const struct ut_trace *trace)
 {
     return (int)(strlen(trace->anchor) - strlen(".otf2"));
@@ -128,8 +130,8 @@ uint64_t ut_sound_definitions_size(const struct ut_trace *trace, const char *suf
     if (fd < 0)
         return 0;
 
-    bool is_sound = ut_may_be_whole(fd, size) && has_end_mark(fd, size, chunk_size) &&
-                    !is_altered(trace, suffix, fd, size);
+    bool is_sound = size > EMPTY_FILE_BYTES && ut_may_be_whole(fd, size) &&
+                    has_end_mark(fd, size, chunk_size) && !is_altered(trace, suffix, fd, size);
 
     close(fd);
     return is_sound ? size : 0;

@@ -7,7 +7,7 @@
 /* A file is a series of chunks. Each starts with its mark, its byte order, and the numbers of its
  * first and last event. A record is its type, its length and its body. */
 enum { UT_CHUNK_MARK = 3, UT_LITTLE_ENDIAN_MARK = 0x42, UT_BIG_ENDIAN_MARK = 0x23 };
-enum { UT_CHUNK_HEADER_BYTES = 18, UT_EMPTY_FILE_BYTES = UT_CHUNK_HEADER_BYTES + 2 };
+enum { UT_CHUNK_HEADER_BYTES = 18 };
 enum { UT_END_OF_CHUNK = 0, UT_END_OF_FILE = 2 }; /* types without a length */
 enum { UT_LONG_LENGTH = 0xff };                   /* eight bytes of length follow */
 
@@ -29,7 +29,8 @@ void ut_trace_read_checksums(struct ut_trace *trace);
 const uint64_t *ut_listed_checksum(const struct ut_trace *trace, const char *suffix);
 
 /* OTF2 may read a file of definitions that is cut short for ever. This gives 0 for such a file, and
- * for one that is missing or differs from its checksum; UINT64_MAX if the files are not plain. */
+ * for one that is missing, empty or differs from its checksum; UINT64_MAX if the files are not
+ * plain. */
 uint64_t ut_sound_definitions_size(const struct ut_trace *trace, const char *suffix);
 
 #endif

@@ -57,7 +57,7 @@ void ut_local_definitions_read(struct ut_local_definitions *local, struct ut_tra
     uint64_t size = ut_sound_definitions_size(view, ut_suffix_of(suffix, location_ref, "def"));
     uint64_t count;
 
-    if (size <= UT_EMPTY_FILE_BYTES || !ut_trace_view_select(view, location_ref))
+    if (size == 0 || !ut_trace_view_select(view, location_ref))
         return;
 
     OTF2_DefReader *definitions = OTF2_Reader_GetDefReader(view->reader, location_ref);

@@ -19,6 +19,7 @@ static OTF2_CallbackCode on_clock(void *records, uint64_t resolution, uint64_t o
     struct ut_trace *trace = ((struct ut_records *)records)->trace;
 
     trace->ticks_per_second = resolution;
+    trace->ns_per_tick = 1e9 / (double)UT_MAX(resolution, 1);
     trace->first_ticks = offset;
     trace->length_ticks = length;
     trace->start_real_ns = real_ns == OTF2_UNDEFINED_TIMESTAMP ? 0 : real_ns;

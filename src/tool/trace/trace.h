@@ -127,6 +127,7 @@ enum ut_trace_space {
 struct ut_trace {
     char anchor[PATH_MAX];
     uint64_t ticks_per_second, first_ticks, length_ticks, start_real_ns;
+    double ns_per_tick;
     bool lacks_messages, lacks_locks; /* by its own account */
     bool ends_early; /* by its own account, or as a location that was read has shown */
     bool uses_mpi;
@@ -197,8 +198,7 @@ static inline uint64_t ut_trace_ns(const struct ut_trace *trace, uint64_t ticks)
 {
     return trace->ticks_per_second == 1000000000
                ? UT_MIN(ticks, UT_LONGEST_NS)
-               : (uint64_t)UT_MIN((double)ticks * (1e9 / (double)trace->ticks_per_second),
-                                  (double)UT_LONGEST_NS);
+               : (uint64_t)UT_MIN((double)ticks * trace->ns_per_tick, (double)UT_LONGEST_NS);
 }
 
 static inline uint64_t ut_minus(uint64_t one, uint64_t other)

@@ -5,13 +5,13 @@
 /* A position in a column takes the lower bits of a number, and the thread the rest. */
 enum { POSITION_BITS = 40 };
 
-static struct ut_item_address address_of(const struct ut_trace_event *event)
+UT_INLINE struct ut_item_address address_of(const struct ut_trace_event *event)
 {
     return (struct ut_item_address){ event->id, event->peer, event->tag, event->has_request,
                                      event->request };
 }
 
-static struct ut_item_address collective_address_of(const struct ut_trace_event *event)
+UT_INLINE struct ut_item_address collective_address_of(const struct ut_trace_event *event)
 {
     struct ut_item_address address = address_of(event);
 
@@ -61,39 +61,63 @@ static void explain_start(struct ut_scan *scan, enum ut_item_type start, uint64_
     ut_map_remove(&scan->process.unknown_requests, slot);
 }
 
-static void send(struct ut_scan *scan, struct ut_scan_location *location,
-                 const struct ut_trace_event *event)
+UT_INLINE uint32_t *balance_of(struct ut_scan *scan, const struct ut_trace_event *event,
+                               bool is_send)
 {
-    ut_item_put(&location->steps,
-                &(struct ut_item){ UT_ITEM_SEND, address_of(event), .bytes = event->sent });
-    UT_BALANCE_OF(scan->found->facts,
-                  ut_channel_of(scan->process.rank, event->peer, event->id, event->tag))
-    ++;
+    struct ut_scan_process *process = &scan->process;
+    uint32_t comm = event->id, peer = event->peer, tag = event->tag;
+    struct ut_recent_channel *recent =
+        &(is_send ? process->sent_on : process->received_on)[(peer + tag) % UT_RECENT_CHANNELS];
+
+    if (UT_UNLIKELY(!recent->balance || recent->comm != comm || recent->peer != peer ||
+                    recent->tag != tag)) {
+        uint64_t channel = is_send ? ut_channel_of(process->rank, peer, comm, tag)
+                                   : ut_channel_of(peer, process->rank, comm, tag);
+
+        *recent = (struct ut_recent_channel){ comm, peer, tag,
+                                              &UT_BALANCE_OF(scan->found->facts, channel) };
+    }
+    return recent->balance;
+}
+
+static UT_NOINLINE void send(struct ut_scan *scan, struct ut_scan_location *location,
+                             const struct ut_trace_event *event)
+{
+    ++*balance_of(scan, event, true);
     ut_scan_count(scan, location, UT_SENT_TO_RANK, event->peer, event->sent);
     ut_scan_count(scan, location, UT_SENT_IN_SIZE,
                   event->sent ? 64 - (uint32_t)__builtin_clzll(event->sent) : 0, event->sent);
+    ut_item_put(&location->steps,
+                &(struct ut_item){ UT_ITEM_SEND, address_of(event), .bytes = event->sent });
 }
 
-static void receive(struct ut_scan *scan, struct ut_scan_location *location,
-                    const struct ut_trace_event *event)
+/* Tells the receive's post, and the polls that have waited for it, what has come. */
+static UT_NOINLINE void explain_receive(struct ut_scan *scan, struct ut_scan_location *location,
+                                        const struct ut_trace_event *event)
 {
-    struct ut_item item = { UT_ITEM_RECEIVE, address_of(event), event->received,
-                            scan->now - location->stepped_ns };
+    struct ut_item_address address = address_of(event);
 
-    ut_item_put(&location->steps, &item);
-    UT_BALANCE_OF(scan->found->facts,
-                  ut_channel_of(event->peer, scan->process.rank, event->id, event->tag))
-    --;
-    if (event->has_request && scan->process.unknown_requests.count > 0)
-        explain_start(scan, UT_ITEM_POST, event->request, &item.address);
-    while (UT_UNLIKELY(location->peek_count > 0))
-        ut_column_patch(&location->steps, location->peeks[--location->peek_count], &item.address,
-                        sizeof item.address);
+    if (event->has_request)
+        explain_start(scan, UT_ITEM_POST, event->request, &address);
+    while (location->peek_count > 0)
+        ut_column_patch(&location->steps, location->peeks[--location->peek_count], &address,
+                        sizeof address);
+}
+
+static UT_NOINLINE void receive(struct ut_scan *scan, struct ut_scan_location *location,
+                                const struct ut_trace_event *event)
+{
+    --*balance_of(scan, event, false);
+    ut_item_put(&location->steps,
+                &(struct ut_item){ UT_ITEM_RECEIVE, address_of(event), event->received,
+                                   scan->now - location->stepped_ns });
+    if (UT_UNLIKELY(scan->process.unknown_requests.count > 0 || location->peek_count > 0))
+        explain_receive(scan, location, event);
 }
 
 /* The first member counts down by as much as all others count up. */
-static void end_collective(struct ut_scan *scan, struct ut_scan_location *location,
-                           const struct ut_trace_event *event)
+static UT_NOINLINE void end_collective(struct ut_scan *scan, struct ut_scan_location *location,
+                                       const struct ut_trace_event *event)
 {
     const struct ut_trace_comm *comm = &scan->trace->comms.items[event->id];
     struct ut_item_address address = collective_address_of(event);
@@ -106,7 +130,8 @@ static void end_collective(struct ut_scan *scan, struct ut_scan_location *locati
                       ut_channel_of_collectives(event->id, event->has_request)) +=
             is_first ? 1 - size : 1;
     if (event->has_request)
-        explain_start(scan, UT_ITEM_COLLECTIVE_START, event->request, &address);
+        explain_start(scan, UT_ITEM_COLLECTIVE_START, event->request,
+                      (struct ut_item_address[]){ address });
 }
 
 static void put_epoch(struct ut_scan_location *location, enum ut_item_type type,
@@ -133,6 +158,35 @@ static void sync_epoch(const struct ut_scan *scan, struct ut_scan_location *loca
         put_epoch(location, UT_ITEM_EPOCH_GIVE, event, UT_WIN_WAIT);
 }
 
+static UT_NOINLINE void put_other(struct ut_scan *scan, struct ut_scan_location *location,
+                                  const struct ut_trace_event *event)
+{
+    switch (event->type) {
+    case UT_TRACE_SEND_DONE:
+        put(location, UT_ITEM_SEND_DONE, address_of(event));
+        break;
+    case UT_TRACE_RECEIVE_POSTED:
+        start_request(scan, location, UT_ITEM_POST, event, address_of(event));
+        break;
+    case UT_TRACE_CANCELLED:
+        put(location, UT_ITEM_CANCEL, address_of(event));
+        explain_start(scan, UT_ITEM_POST, event->request, NULL);
+        break;
+    case UT_TRACE_COLLECTIVE_BEGIN:
+        start_request(scan, location, UT_ITEM_COLLECTIVE_START, event,
+                      collective_address_of(event));
+        break;
+    case UT_TRACE_EPOCH_SYNC:
+        sync_epoch(scan, location, event);
+        break;
+    default:
+        put(location,
+            event->type == UT_TRACE_WINDOW_LOCK ? UT_ITEM_WINDOW_LOCK : UT_ITEM_WINDOW_UNLOCK,
+            address_of(event));
+        break;
+    }
+}
+
 /* Polls before such a call have waited for something else. */
 static bool starts_something(const struct ut_scan_location *location,
                              const struct ut_trace_event *event)
@@ -156,41 +210,16 @@ void ut_mpi_items_take(struct ut_scan *scan, struct ut_scan_location *location,
         ut_step_polls(scan, location, top->entered);
     top->has_communicated = true;
     top->may_wait |= !starts;
-    switch (event->type) {
-    case UT_TRACE_SEND:
+    if (event->type == UT_TRACE_SEND)
         send(scan, location, event);
-        break;
-    case UT_TRACE_SEND_DONE:
-        put(location, UT_ITEM_SEND_DONE, address_of(event));
-        break;
-    case UT_TRACE_RECEIVE_POSTED:
-        start_request(scan, location, UT_ITEM_POST, event, address_of(event));
-        break;
-    case UT_TRACE_RECEIVE:
+    else if (event->type == UT_TRACE_RECEIVE)
         receive(scan, location, event);
-        break;
-    case UT_TRACE_CANCELLED:
-        put(location, UT_ITEM_CANCEL, address_of(event));
-        explain_start(scan, UT_ITEM_POST, event->request, NULL);
-        break;
-    case UT_TRACE_COLLECTIVE_BEGIN:
-        if (!event->has_request)
-            return;
-        start_request(scan, location, UT_ITEM_COLLECTIVE_START, event,
-                      collective_address_of(event));
-        break;
-    case UT_TRACE_COLLECTIVE_END:
+    else if (event->type == UT_TRACE_COLLECTIVE_END)
         end_collective(scan, location, event);
-        break;
-    case UT_TRACE_EPOCH_SYNC:
-        sync_epoch(scan, location, event);
-        break;
-    default:
-        put(location,
-            event->type == UT_TRACE_WINDOW_LOCK ? UT_ITEM_WINDOW_LOCK : UT_ITEM_WINDOW_UNLOCK,
-            address_of(event));
-        break;
-    }
+    else if (event->type == UT_TRACE_COLLECTIVE_BEGIN && !event->has_request)
+        return;
+    else
+        put_other(scan, location, event);
     location->has_items = true;
     /* A record outside any call of MPI has only its own time. */
     if (UT_UNLIKELY(top->role < UT_TRACE_MPI))

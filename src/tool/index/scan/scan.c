@@ -9,15 +9,27 @@
 
 #include <stdio.h>
 
-enum { EVENTS_BETWEEN_NEWS = 1 << 16 };
+enum { EVENTS_BETWEEN_NEWS = 1 << 16, SEARCHED_TOTALS = 8 };
 enum { ALL_BLOCKS_BYTES = 8 << 20, LARGEST_BLOCK_BYTES = 256 << 10, SMALLEST_BLOCK_BYTES = 2048 };
 
+/* The first totals are not in the map, whose pages would cost more than all else in a short trace.
+ */
 uint32_t ut_total_number(struct ut_scan_process *process, uint32_t thread, enum ut_total_kind kind,
                          uint32_t key)
 {
+    struct ut_index_total fresh = { thread, kind, .key = key };
+
+    for (uint32_t number = 0; number < SEARCHED_TOTALS; number++) {
+        if (number == process->totals.count)
+            *UT_APPEND(&process->totals) = fresh;
+
+        const struct ut_index_total *total = &process->totals.items[number];
+
+        if (total->key == key && total->kind == kind && total->thread == thread)
+            return number;
+    }
     return UT_INDEX_IN(&process->totals, &process->total_numbers,
-                       UT_PAIR(thread * UT_TOTAL_KINDS + kind + 1, key),
-                       ((struct ut_index_total){ thread, kind, .key = key }));
+                       UT_PAIR(thread * UT_TOTAL_KINDS + kind + 1, key), fresh);
 }
 
 UT_INLINE void put_change(const struct ut_scan *scan, struct ut_scan_location *location,
@@ -398,6 +410,7 @@ static void store_location(struct ut_scan *scan, struct ut_scan_location *locati
                       process->totals.count * UT_ITEM_SIZE(process->totals));
     if (location->tree)
         ut_call_tree_store(location->tree, &columns[UT_TREE_COLUMN]);
+    ut_columns_flush(columns, UT_COLUMNS);
     for (int column = 0; column < UT_COLUMNS; column++) {
         stored->extents[column] = extents->count;
         ut_column_writer_close(&columns[column], extents);

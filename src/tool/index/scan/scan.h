@@ -100,7 +100,13 @@ struct ut_scan_location {
     struct ut_join_group joined;
 };
 
-enum { UT_TOTAL_HINTS = 16 };
+/* A channel of the process, and its place among the balances of the index's facts. */
+struct ut_recent_channel {
+    uint32_t comm, peer, tag;
+    uint32_t *balance; /* NULL in a free place */
+};
+
+enum { UT_TOTAL_HINTS = 16, UT_RECENT_CHANNELS = 16 };
 
 struct ut_scan_process {
     struct ut_process_times times;
@@ -119,10 +125,11 @@ struct ut_scan_process {
     struct UT_VECTOR(struct ut_index_total) totals;
     struct ut_map total_numbers;
     uint32_t total_hints[UT_TOTAL_KINDS][UT_TOTAL_HINTS]; /* by the key's lowest bits */
-    struct ut_map piece_numbers;                          /* see work.c */
-    struct ut_map unknown_requests;                       /* see mpi_items.c */
-    struct ut_map handovers, barriers;                    /* see threads.c */
-    struct ut_map teams;                                  /* see parallel_regions.c */
+    struct ut_recent_channel sent_on[UT_RECENT_CHANNELS], received_on[UT_RECENT_CHANNELS];
+    struct ut_map piece_numbers;       /* see work.c */
+    struct ut_map unknown_requests;    /* see mpi_items.c */
+    struct ut_map handovers, barriers; /* see threads.c */
+    struct ut_map teams;               /* see parallel_regions.c */
     struct ut_call_trees trees;
 };
 
