@@ -1,7 +1,7 @@
 /* The order of the passes, and which of them run side by side. */
 #include "base/text.h"
 #include "tool/analysis/causes.h"
-#include "tool/analysis/losses.h"
+#include "tool/analysis/gains.h"
 #include "tool/analysis/stored.h"
 #include "tool/index/cores.h"
 #include "tool/index/linker.h"
@@ -9,90 +9,32 @@
 
 #include <inttypes.h>
 
-struct work {
+struct ut_unfinished {
     struct ut_pass pass;
     struct ut_wait_sums sums;
     struct ut_delays delays;
-    struct ut_remedies remedies;
+    struct ut_costs costs;
 };
 
 struct task {
-    void (*run)(struct work *work);
-    struct work *work;
+    struct ut_unfinished *work;
+    bool links;
 };
 
-static void *run_task(void *item)
+/* One thread reads the graph while another writes it. */
+static void *link_or_find_waits(void *item)
 {
     const struct task *task = item;
+    struct ut_unfinished *work = task->work;
 
-    task->run(task->work);
-    return NULL;
-}
-
-static void run_both(struct work *work, void (*first)(struct work *), void (*second)(struct work *))
-{
-    struct task tasks[] = { { first, work }, { second, work } };
-
-    ut_run_side_by_side(run_task, tasks, UT_COUNT_OF(tasks), sizeof *tasks);
-}
-
-static void link_graph(struct work *work)
-{
-    if (!work->pass.graph.is_complete)
+    if (!task->links) {
+        ut_delays_start(&work->delays, &work->pass);
+        ut_find_waits(&work->pass, &work->sums, &work->delays);
+        ut_delays_end(&work->delays);
+    } else if (!work->pass.graph.is_complete) {
         ut_link_steps(work->pass.index, &work->pass.graph, NULL);
-}
-
-static void find_waits(struct work *work)
-{
-    ut_delays_start(&work->delays, &work->pass);
-    ut_find_waits(&work->pass, &work->sums, &work->delays);
-    ut_delays_end(&work->delays);
-}
-
-static void find_critical_path(struct work *work)
-{
-    ut_find_critical_path(&work->pass);
-}
-
-static void replay(struct work *work)
-{
-    ut_replay(&work->pass, &work->remedies);
-}
-
-/* No network gives a thread its core back. */
-static float *weigh_network(const struct ut_pass *pass)
-{
-    float *weights = UT_NEW(float, pass->key_count);
-
-    for (uint32_t i = 0; i < pass->profile->paths.count; i++) {
-        const struct ut_region *region =
-            &pass->profile->regions.items[pass->profile->paths.items[i].region];
-
-        weights[UT_PIECE_KEY(i, false)] =
-            UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_MPI &&
-            !ut_region_starts_or_ends_mpi(region);
     }
-    return weights;
-}
-
-static void find_gains(struct work *work, const struct ut_costs *costs)
-{
-    struct ut_analysis *analysis = work->pass.analysis;
-    struct ut_loss_drafts drafts = { 0 };
-    struct ut_gain on_ideal_network = { 0 };
-    float *network = weigh_network(&work->pass);
-
-    ut_draft_losses(costs, &drafts);
-    if (analysis->ranks.count > 0)
-        *UT_APPEND(&work->remedies) =
-            (struct ut_remedy){ UT_SHORTEN, network, .gain = &on_ideal_network };
-    ut_plan_remedies(costs, &drafts, &work->remedies);
-    run_both(work, find_critical_path, replay);
-    ut_conclude_losses(analysis, &drafts);
-    analysis->ideal_runtime_ns =
-        UT_MAX(ut_minus(analysis->runtime_ns, on_ideal_network.ns), analysis->most_useful_ns);
-    UT_VECTOR_FREE(&work->remedies);
-    free(network);
+    return NULL;
 }
 
 static int longest_first(const void *one, const void *other)
@@ -147,39 +89,41 @@ static void add_warnings(const struct ut_pass *pass)
     ut_trace_put_faults(faults, &analysis->warnings);
 }
 
-static void conclude(struct work *work)
+static void free_unfinished(struct ut_analysis *analysis)
 {
-    struct ut_pass *pass = &work->pass;
-    struct ut_costs costs;
+    struct ut_unfinished *work = analysis->unfinished;
 
-    ut_find_totals(pass, &work->sums);
-    ut_find_efficiency(pass);
-    ut_costs_find(&costs, pass, &work->delays);
-    ut_find_causes(&costs, &work->sums);
-    ut_find_parallel_times(pass, costs.owners);
-    find_gains(work, &costs);
-    ut_costs_free(&costs);
-    order_waits(pass->analysis);
-    add_warnings(pass);
+    if (!work)
+        return;
+    ut_costs_free(&work->costs);
+    ut_delays_free(&work->delays);
+    ut_wait_sums_free(&work->sums);
+    ut_pass_close(&work->pass);
+    free(work);
+    analysis->unfinished = NULL;
 }
 
 /* Sets the errno if the graph could not be written. */
 static const char *analyse(struct ut_analysis *analysis, int *error)
 {
-    struct work work = { 0 };
-    const char *problem =
-        ut_pass_open(&work.pass, analysis->index, analysis->profile, analysis->selection);
+    struct ut_unfinished *work = analysis->unfinished = UT_NEW(struct ut_unfinished, 0);
+    struct ut_pass *pass = &work->pass;
+    struct task tasks[] = { { work, true }, { work, false } };
+    const char *problem = ut_pass_open(pass, analysis->index, analysis->profile, analysis->selection);
 
-    if (!problem) {
-        work.pass.analysis = analysis;
-        run_both(&work, link_graph, find_waits);
-        if (!(*error = work.pass.graph.error))
-            conclude(&work);
-        ut_wait_sums_free(&work.sums);
-        ut_delays_free(&work.delays);
-    }
-    ut_pass_close(&work.pass);
-    return problem;
+    if (problem)
+        return problem;
+    pass->analysis = analysis;
+    ut_run_side_by_side(link_or_find_waits, tasks, UT_COUNT_OF(tasks), sizeof *tasks);
+    if ((*error = pass->graph.error))
+        return NULL;
+    ut_find_totals(pass, &work->sums);
+    ut_find_efficiency(pass);
+    ut_costs_find(&work->costs, pass, &work->delays);
+    ut_find_causes(&work->costs, &work->sums);
+    ut_find_parallel_times(pass, work->costs.owners);
+    add_warnings(pass);
+    return NULL;
 }
 
 static const char *show(const struct ut_analysis *analysis, struct ut_listener *listener)
@@ -202,10 +146,8 @@ const char *ut_analyse(struct ut_analysis *analysis, struct ut_index *index,
 
     analysis->index = index;
     for (int error = 0; !problem && !ut_analysis_load(analysis); error = 0) {
-        if (!(problem = analyse(analysis, &error)) && !error) {
-            ut_analysis_store(analysis);
+        if (!(problem = analyse(analysis, &error)) && !error)
             break;
-        }
         ut_analysis_free(analysis);
         if (error && !ut_index_move_on(index))
             problem = ut_index_lacks_room(error);
@@ -214,8 +156,22 @@ const char *ut_analyse(struct ut_analysis *analysis, struct ut_index *index,
     return problem || !listener ? problem : show(analysis, listener);
 }
 
+void ut_analysis_finish(struct ut_analysis *analysis, struct ut_shortening *const *shortenings,
+                        size_t count)
+{
+    if (analysis->unfinished) {
+        ut_find_gains(&analysis->unfinished->pass, &analysis->unfinished->costs, shortenings, count);
+        free_unfinished(analysis);
+        order_waits(analysis);
+        ut_analysis_store(analysis);
+    }
+    for (size_t i = 0; i < UT_MIN(count, analysis->gains.count); i++)
+        shortenings[i]->gain = analysis->gains.items[i];
+}
+
 void ut_analysis_free(struct ut_analysis *analysis)
 {
+    free_unfinished(analysis);
     UT_FOR_EACH(wait, analysis->waits) {
         UT_VECTOR_FREE(&wait->ranks);
         UT_VECTOR_FREE(&wait->culprits);
@@ -225,6 +181,7 @@ void ut_analysis_free(struct ut_analysis *analysis)
     UT_VECTOR_FREE(&analysis->waits);
     UT_VECTOR_FREE(&analysis->causes);
     UT_VECTOR_FREE(&analysis->losses);
+    UT_VECTOR_FREE(&analysis->gains);
     UT_VECTOR_FREE(&analysis->ranks);
     UT_VECTOR_FREE(&analysis->threads);
     UT_VECTOR_FREE(&analysis->critical);

@@ -141,6 +141,8 @@ struct ut_analysis {
     struct {
         uint64_t messages, bytes;
     } sizes[UT_SIZE_CLASSES];
+    struct UT_VECTOR(struct ut_gain) gains; /* of the shortenings */
+    struct ut_unfinished *unfinished;       /* or NULL */
     struct ut_bytes warnings; /* terminated texts */
 };
 
@@ -148,6 +150,20 @@ struct ut_analysis {
  * Returns NULL, or why the trace cannot be analysed. Free the analysis in either case. */
 const char *ut_analyse(struct ut_analysis *analysis, struct ut_index *index,
                        struct ut_listener *listener);
+
+/* A change to the run, whose gain is wanted. */
+struct ut_shortening {
+    struct ut_ids paths; /* whose exclusive time shrinks */
+    double share;        /* by which it does */
+    bool gives_cores;    /* no thread lacks a core any more */
+    struct ut_gain gain;
+};
+
+/* Adds all that needs a replay, so that one serves for all: the losses, the critical path, the ideal
+ * run time, and those gains. Only then are the waits in order. The shortenings must follow from the
+ * analysis alone, since their gains are stored with it. */
+void ut_analysis_finish(struct ut_analysis *analysis, struct ut_shortening *const *shortenings,
+                        size_t count);
 void ut_analysis_free(struct ut_analysis *analysis);
 
 /* A loss is reported if all waiting has the first weight, and it has the second or is the largest.

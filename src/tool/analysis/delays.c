@@ -70,7 +70,7 @@ void ut_delays_meet(struct ut_delays *delays, uint32_t location, uint32_t group,
         place++;
     if (own->meetings[place].group == group + 1 && group < delays->pass->index->trace.comms.count &&
         delays->is_of_all[group])
-        own->history.needed_since = own->meetings[place].ns;
+        ut_history_forget(&own->history, own->meetings[place].ns);
     for (; place > 0; place--)
         own->meetings[place] = own->meetings[place - 1];
     own->meetings[0].group = group + 1;
@@ -103,6 +103,10 @@ UT_INLINE uint64_t start_of_comparison(struct ut_delays *delays, const struct ut
 
     if (slot->key == pair && slot->number < waiting->awaited.ns)
         since = UT_MAX(since, slot->number);
+    if (delays->pass->location_count == 2) {
+        ut_history_forget(&delays->locations[early].history, since);
+        ut_history_forget(&delays->locations[late].history, since);
+    }
     if (!waiting->is_in_group)
         *slot = (struct ut_map_slot){ pair, { waiting->awaited.ns } };
     return since;

@@ -1,10 +1,30 @@
 #include "tool/analysis/gains.h"
 
-#include "tool/analysis/replay.h"
-#include "tool/index/linker.h"
-#include "tool/index/progress.h"
+#include "tool/analysis/losses.h"
+#include "tool/index/cores.h"
 
-#include <inttypes.h>
+/* A replay, or without remedies the walk of the critical path. */
+struct task {
+    struct ut_pass *pass;
+    struct ut_remedy *remedies;
+    size_t count;
+};
+
+/* No network gives a thread its core back. */
+static float *weigh_network(const struct ut_pass *pass)
+{
+    float *weights = UT_NEW(float, pass->key_count);
+
+    for (uint32_t i = 0; i < pass->profile->paths.count; i++) {
+        const struct ut_region *region =
+            &pass->profile->regions.items[pass->profile->paths.items[i].region];
+
+        weights[UT_PIECE_KEY(i, false)] =
+            UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_MPI &&
+            !ut_region_starts_or_ends_mpi(region);
+    }
+    return weights;
+}
 
 /* The time between samples is on an outer frame, and shrinks by the share that the paths have of
  * the profile's time below that frame. */
@@ -34,49 +54,68 @@ static float *weigh(const struct ut_pass *pass, const struct ut_shortening *shor
     return weights;
 }
 
-static void replay(const struct ut_analysis *analysis, struct ut_shortening **all, size_t count,
-                   struct ut_gain *gains)
+static void measure_shares(const struct ut_pass *pass, const struct ut_remedies *remedies)
 {
-    struct ut_pass pass;
-    struct ut_remedies remedies = { 0 };
+    struct UT_VECTOR(struct ut_shares *) all = { 0 };
 
-    if (!ut_pass_open(&pass, analysis->index, analysis->profile, UT_EVERYTHING)) {
-        if (!pass.graph.is_complete)
-            ut_link_steps(pass.index, &pass.graph, NULL);
-        for (size_t i = 0; i < count && !pass.graph.error; i++)
-            *UT_APPEND(&remedies) =
-                (struct ut_remedy){ UT_SHORTEN, weigh(&pass, all[i]), .gain = &gains[i] };
-        ut_replay(&pass, &remedies);
+    UT_FOR_EACH(remedy, *remedies) {
+        if (remedy->shares && (all.count == 0 || UT_LAST(all) != remedy->shares))
+            *UT_APPEND(&all) = remedy->shares;
     }
-    ut_progress_end();
-    UT_FOR_EACH(remedy, remedies)
-        free((float *)remedy->weights);
-    UT_VECTOR_FREE(&remedies);
-    ut_pass_close(&pass);
+    if (all.count > 0)
+        ut_shares_measure(pass, all.items, all.count);
+    UT_VECTOR_FREE(&all);
 }
 
-void ut_find_gains(const struct ut_analysis *analysis, struct ut_shortening **all, size_t count)
+static void *run_task(void *item)
 {
-    struct ut_bytes gains = { 0 };
-    uint64_t hash = analysis->profile->mapping_size;
-    char name[32];
+    const struct task *task = item;
 
-    for (size_t i = 0; i < count; i++) {
-        hash = ut_hash_bytes(hash, all[i]->paths.items, all[i]->paths.count * sizeof(uint32_t));
-        hash = ut_hash_bytes(hash + all[i]->gives_cores, &all[i]->share, sizeof all[i]->share);
+    if (task->count > 0)
+        ut_replay(task->pass, task->remedies, task->count);
+    else
+        ut_find_critical_path(task->pass);
+    return NULL;
+}
+
+static void run_tasks(struct ut_pass *pass, const struct ut_remedies *remedies)
+{
+    struct UT_VECTOR(struct task) tasks = { 0 };
+
+    *UT_APPEND(&tasks) = (struct task){ .pass = pass };
+    for (size_t first = 0; first < remedies->count; first += UT_MOST_REMEDIES)
+        *UT_APPEND(&tasks) = (struct task){ pass, remedies->items + first,
+                                            UT_MIN(remedies->count - first, UT_MOST_REMEDIES) };
+    ut_run_side_by_side(run_task, tasks.items, tasks.count, sizeof *tasks.items);
+    UT_VECTOR_FREE(&tasks);
+    UT_FOR_EACH(remedy, *remedies) {
+        if (!remedy->gain->is_known || remedy->result.ns > remedy->gain->ns)
+            *remedy->gain = remedy->result;
     }
-    snprintf(name, sizeof name, "gains-%016" PRIx64, hash);
-    if (count > 0 && !ut_cache_load(&analysis->index->cache, name, &gains)) {
-        struct ut_gain *found = ut_must(ut_bytes_extend(&gains, count * sizeof *found));
+}
 
-        replay(analysis, all, count, found);
-        if (found->is_known)
-            ut_cache_save(&analysis->index->cache, name, &gains);
+void ut_find_gains(struct ut_pass *pass, const struct ut_costs *costs,
+                   struct ut_shortening *const *shortenings, size_t count)
+{
+    struct ut_analysis *analysis = pass->analysis;
+    struct ut_gain *gains = ut_must(UT_EXTEND(&analysis->gains, count + 1)), *of_network = &gains[count];
+    struct ut_loss_drafts drafts = { 0 };
+    struct ut_remedies remedies = { 0 };
+
+    for (size_t i = 0; i < count + (analysis->ranks.count > 0); i++)
+        *UT_APPEND(&remedies) = (struct ut_remedy){
+            UT_SHORTEN, i < count ? weigh(pass, shortenings[i]) : weigh_network(pass), .gain = &gains[i]
+        };
+    ut_draft_losses(costs, &drafts);
+    ut_plan_remedies(costs, &drafts, &remedies);
+    measure_shares(pass, &remedies);
+    run_tasks(pass, &remedies);
+    ut_conclude_losses(analysis, &drafts);
+    analysis->ideal_runtime_ns =
+        UT_MAX(ut_minus(analysis->runtime_ns, of_network->ns), analysis->most_useful_ns);
+    UT_FOR_EACH(remedy, remedies) {
+        if (remedy->kind == UT_SHORTEN)
+            free((float *)remedy->weights);
     }
-
-    struct ut_cursor cursor = ut_cursor_over(&gains);
-
-    for (size_t i = 0; i < count; i++)
-        ut_cursor_copy(&cursor, &all[i]->gain, sizeof all[i]->gain);
-    ut_bytes_free(&gains);
+    UT_VECTOR_FREE(&remedies);
 }

@@ -1,17 +1,11 @@
-/* What a run would gain if some of its paths took less time. */
+/* The last passes over the graph: the critical path, and the replays for all gains. */
 #ifndef UT_GAINS_H
 #define UT_GAINS_H
 
-#include "tool/analysis/analysis.h"
+#include "tool/analysis/costs.h"
 
-struct ut_shortening {
-    struct ut_ids paths; /* whose exclusive time shrinks */
-    double share;        /* by which it does */
-    bool gives_cores;    /* no thread lacks a core any more */
-    struct ut_gain gain;
-};
-
-/* Fills the gains in, with one replay for all. They stay unknown if there can be none. */
-void ut_find_gains(const struct ut_analysis *analysis, struct ut_shortening **all, size_t count);
+/* Adds the losses, and one gain for each shortening. */
+void ut_find_gains(struct ut_pass *pass, const struct ut_costs *costs,
+                   struct ut_shortening *const *shortenings, size_t count);
 
 #endif

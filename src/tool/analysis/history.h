@@ -41,6 +41,17 @@ UT_INLINE void ut_history_add(struct ut_history *history, uint64_t from, uint64_
     *UT_NEXT(&history->entries) = (struct ut_history_entry){ from, to, ns, key };
 }
 
+/* Nobody will ask for what is older. A short history stays in the processor's cache. */
+UT_INLINE void ut_history_forget(struct ut_history *history, uint64_t until)
+{
+    enum { SHORT = 24 };
+
+    history->needed_since = until;
+    history->limit = history->entries.count >= SHORT && history->entries.items[SHORT / 2].to <= until
+                         ? 0
+                         : history->limit;
+}
+
 /* The part of an entry that lies between two times. */
 UT_INLINE float ut_history_within(const struct ut_history_entry *entry, uint64_t from, uint64_t to)
 {

@@ -18,7 +18,7 @@ struct ut_pass_location {
 };
 
 struct ut_pass {
-    struct ut_analysis *analysis; /* NULL in a pass that only replays */
+    struct ut_analysis *analysis; /* that it fills, or NULL */
     const struct ut_profile *profile;
     struct ut_index *index;
     struct ut_graph graph;

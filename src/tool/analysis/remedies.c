@@ -191,7 +191,8 @@ static uint32_t find_line(const struct ut_pass *pass, const struct ut_loss *loss
 static void add(struct ut_remedies *remedies, enum ut_remedy_kind kind, struct ut_shares *shares,
                 struct ut_gain *gain)
 {
-    *UT_APPEND(remedies) = (struct ut_remedy){ kind, shares->weights, shares, gain };
+    *UT_APPEND(remedies) = (struct ut_remedy){ kind, shares->weights, shares, .gain = gain };
+    shares->is_by_call |= kind == UT_EVEN_BY_CALL;
 }
 
 /* Each way of evening out is one that the program could take, so the best of them counts. Visits
@@ -200,15 +201,17 @@ static void add_shares(const struct ut_pass *pass, struct ut_loss_draft *draft,
                        struct ut_remedies *remedies)
 {
     uint32_t cause = draft->loss.cause;
+    bool is_marked = pass->traced[cause] == cause && pass->profile->paths.items[cause].depth > 0;
 
     add(remedies, UT_CUT_EXCESS, &draft->excess, &draft->loss.gain);
     if (!draft->even.weights)
         return;
     if (!draft->excess.is_moving)
         add(remedies, UT_EVEN_BY_SCALE, &draft->even, &draft->loss.even_gain);
-    if (pass->traced[cause] == cause && pass->profile->paths.items[cause].depth > 0)
+    if (is_marked)
         add(remedies, UT_EVEN_BY_VISIT, &draft->even, &draft->loss.even_gain);
-    add(remedies, UT_EVEN_BY_CALL, &draft->even, &draft->loss.even_gain);
+    if (!is_marked || draft->excess.is_moving)
+        add(remedies, UT_EVEN_BY_CALL, &draft->even, &draft->loss.even_gain);
 }
 
 /* For ranks that work in turn, that is each call in which they wait for such work. */
@@ -234,7 +237,7 @@ static void add_overlap(const struct ut_costs *costs, struct ut_loss_draft *draf
     for (uint32_t i = 0; i < pass->profile->paths.count; i++)
         set_weight(draft->waiting_calls, i, is_waiting[costs->calls[i]]);
     *UT_APPEND(remedies) =
-        (struct ut_remedy){ UT_OVERLAP, draft->waiting_calls, NULL, &draft->overlap_gain };
+        (struct ut_remedy){ UT_OVERLAP, draft->waiting_calls, .gain = &draft->overlap_gain };
     free(is_waiting);
 }
 

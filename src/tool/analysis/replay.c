@@ -1,230 +1,225 @@
+/* Several remedies are replayed side by side, each in a lane. A row has one point's time in each
+ * lane. The first lane has no remedy, and so has the times of the run itself. */
 #include "tool/analysis/shares.h"
 
-/* Several remedies are replayed side by side. For each, a time has a gain: how much earlier the
- * same point would come. */
-enum { MOST_LANES = 16 };
+enum { MOST_LANES = UT_MOST_REMEDIES + 1 };
 
 /* A step may depend on one of another location's newest arrivals without a slot. */
 enum { RECENT_ARRIVALS = 8 };
 
-/* A row is a time, and then its gains. */
-enum { TIME, GAINS };
+/* The rows of a location. Work is cut by a factor, and then by an offset if there is any. */
+enum { NOW, FACTORS, OFFSETS, RECENT, ROWS = RECENT + RECENT_ARRIVALS };
+
+enum { CHANCES = 64 };
 
 struct state {
     const uint32_t *keys;
     uint64_t arrivals;
+    uint64_t ended_ns;    /* of a rank's main thread; else UINT64_MAX */
     uint32_t call;
-    bool has_ended;
-};
-
-struct lane {
-    struct ut_remedy remedy;
-    int64_t end_ns; /* of the run, before the work after MPI_Finalize */
-    uint64_t cut_ns;
-    uint64_t from_ns, to_ns;
+    uint8_t single_lanes; /* bits: those whose cut is not by the rows */
 };
 
 struct replay {
     const struct ut_pass *pass;
-    struct lane lanes[MOST_LANES];
-    size_t count;   /* of lanes */
-    float *weights; /* by key and lane */
+    const struct ut_remedy *remedies; /* of the lanes after the first */
+    size_t count;                     /* of those */
+    float *weights;                   /* by key and lane */
+    double shortens[MOST_LANES], overlaps[MOST_LANES]; /* 1 or 0 */
+    bool has_overlaps;
     struct state *states;
-    int64_t *now;    /* a row for each location */
-    int64_t *recent; /* RECENT_ARRIVALS rows for each */
-    int64_t *slots;
+    double *rows, *slots;
     uint64_t *busy_steps; /* by location and lane */
-    int64_t end_ns;
+    double ends[MOST_LANES]; /* of the run, before the work after MPI_Finalize */
+
+    /* The cut with the highest priority is the typical instance. Its chance goes with its length. */
+    double chances[CHANCES], priorities[MOST_LANES];
+    uint64_t from_ns[MOST_LANES], to_ns[MOST_LANES];
 };
 
-/* The functions below take the number of lanes, so that each has a copy for the smallest. */
-UT_INLINE int64_t *row_of(int64_t *rows, size_t number, size_t count)
+/* The functions below take the number of lanes as a constant, so that their loops are vectorised. */
+#define EACH_LANE(i) for (size_t i = 0; i < lanes; i++)
+
+UT_INLINE double *rows_of(const struct replay *replay, uint32_t location, size_t lanes)
 {
-    return rows + number * (GAINS + count);
+    return replay->rows + (size_t)location * ROWS * lanes;
 }
 
-UT_INLINE void copy_row(int64_t *to, const int64_t *from, size_t count)
+UT_INLINE void take_later(double *restrict row, const double *restrict other, double shift,
+                          size_t lanes)
 {
-    for (size_t i = 0; i < GAINS + count; i++)
-        to[i] = from[i];
+    EACH_LANE(i)
+        row[i] = row[i] > other[i] + shift ? row[i] : other[i] + shift;
 }
 
-/* Makes the row the later of the two, in the run and in each lane. */
-UT_INLINE void take_later(int64_t *row, int64_t ns, const int64_t *other, size_t count)
+static UT_NOINLINE void note_instance(struct replay *replay, const double *cuts, double chance,
+                                      double from, double to)
 {
-    int64_t latest = UT_MAX(row[TIME], ns);
-
-    for (size_t i = GAINS; i < GAINS + count; i++)
-        row[i] = UT_MIN(row[i] + latest - row[TIME], other[i] + latest - ns);
-    row[TIME] = latest;
-}
-
-/* See blame_directly in delays.c for the choice of the instance. */
-UT_INLINE int64_t note_cut(struct lane *lane, float cut, int64_t from, int64_t to)
-{
-    int64_t ns = (int64_t)cut;
-    uint64_t before = lane->cut_ns;
-
-    lane->cut_ns += ut_positive(ns);
-    if (UT_UNLIKELY((before ^ lane->cut_ns) > before)) {
-        lane->from_ns = ut_positive(UT_MIN(from, to));
-        lane->to_ns = ut_positive(to);
+    for (size_t i = 1; i <= replay->count; i++) {
+        if (cuts[i] * chance > replay->priorities[i]) {
+            replay->priorities[i] = cuts[i] * chance;
+            replay->from_ns[i] = (uint64_t)UT_MIN(from, to);
+            replay->to_ns[i] = (uint64_t)to;
+        }
     }
-    return ns;
 }
 
-UT_INLINE void cut_work(struct replay *replay, uint32_t location,
-                        const struct ut_graph_arrival *arrival, uint32_t call, size_t count)
+/* Lets the row go on until a time of the run. */
+UT_INLINE void advance(struct replay *replay, double *restrict row, double to,
+                       const double *restrict cuts, uint64_t number, size_t lanes)
+{
+    double from = row[0], chance = replay->chances[number % CHANCES], margins[MOST_LANES], most = 0;
+
+    EACH_LANE(i) {
+        row[i] += to - from - cuts[i];
+        margins[i] = cuts[i] * chance - replay->priorities[i];
+    }
+    EACH_LANE(i)
+        most = most > margins[i] ? most : margins[i];
+    if (UT_UNLIKELY(most > 0))
+        note_instance(replay, cuts, chance, from, to);
+}
+
+static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, const double *work,
+                       double *cuts)
 {
     const struct state *state = &replay->states[location];
-    int64_t *row = row_of(replay->now, location, count);
-    float work[MOST_LANES];
 
-    for (size_t i = 0; i < count; i++)
-        work[i] = 0;
-    UT_WHILE_PIECES(at, arrival->work)
-    {
-        const float *weights = &replay->weights[ut_take_key(state->keys, &at) * count];
-        float ns = (float)ut_take_signed(&at);
+    for (unsigned bits = state->single_lanes; bits; bits &= bits - 1) {
+        size_t lane = (size_t)__builtin_ctz(bits);
+        const struct ut_remedy *remedy = &replay->remedies[lane - 1];
+        struct ut_stretch stretch = { ut_hash_of_calls(state->call, call), (float)work[lane] };
+        uint64_t *busy_steps = &replay->busy_steps[(size_t)location * MOST_LANES + lane];
 
-        for (size_t i = 0; i < count; i++)
-            work[i] += weights[i] * ns;
+        cuts[lane] = remedy->kind == UT_EVEN_BY_CALL
+                         ? ut_shares_cut_to_mean(remedy->shares, location, stretch)
+                         : ut_shares_cut_to_target(remedy->shares, stretch.ns, state->arrivals,
+                                                   *busy_steps);
+        *busy_steps += stretch.ns > 0;
     }
-    for (size_t i = 0; i < count; i++) {
-        struct lane *lane = &replay->lanes[i];
-        float cut = lane->remedy.kind == UT_SHORTEN ? work[i] : 0;
-
-        if (lane->remedy.shares && (work[i] != 0 || lane->remedy.kind == UT_EVEN_BY_CALL)) {
-            uint64_t *busy_steps = &replay->busy_steps[location * count + i];
-
-            cut = ut_shares_cut(lane->remedy.shares, lane->remedy.kind, location,
-                                (struct ut_stretch){ ut_hash_of_calls(state->call, call), work[i] },
-                                state->arrivals, *busy_steps);
-            *busy_steps += work[i] > 0;
-        }
-        if (cut != 0)
-            row[GAINS + i] += note_cut(lane, cut, row[TIME], (int64_t)arrival->ns);
-    }
-}
-
-static void end_rank(struct replay *replay, uint32_t location, const int64_t *row)
-{
-    int64_t ns = (int64_t)replay->pass->locations[location].times.ended_ns;
-
-    replay->end_ns = UT_MAX(replay->end_ns, ns);
-    for (size_t i = 0; i < replay->count; i++)
-        replay->lanes[i].end_ns = UT_MAX(replay->lanes[i].end_ns, ns - row[GAINS + i]);
 }
 
 UT_INLINE void arrive(struct replay *replay, uint32_t location,
-                      const struct ut_graph_arrival *arrival, size_t count)
+                      const struct ut_graph_arrival *arrival, size_t lanes)
 {
     struct state *state = &replay->states[location];
-    int64_t *row = row_of(replay->now, location, count);
+    double *rows = rows_of(replay, location, lanes), work[MOST_LANES], cuts[MOST_LANES];
     uint32_t call = ut_path_by(state->keys, arrival->path);
     const char *uses = arrival->uses;
+    float sums[MOST_LANES];
 
-    if (UT_LIKELY(!state->has_ended)) {
-        cut_work(replay, location, arrival, call, count);
-        if (UT_UNLIKELY(state->has_ended =
-                            ut_ends_with(&replay->pass->locations[location], arrival->ns)))
-            end_rank(replay, location, row);
+    EACH_LANE(i)
+        sums[i] = 0;
+    UT_WHILE_PIECES(at, arrival->work) {
+        const float *weights = &replay->weights[ut_take_key(state->keys, &at) * lanes];
+        float ns = (float)ut_take_signed(&at);
+
+        EACH_LANE(i)
+            sums[i] += weights[i] * ns;
+    }
+    EACH_LANE(i) {
+        double offset = rows[OFFSETS * lanes + i];
+
+        work[i] = sums[i];
+        cuts[i] = work[i] * rows[FACTORS * lanes + i] + (work[i] > 0 ? offset : 0);
+    }
+    if (UT_UNLIKELY(state->single_lanes))
+        cut_singly(replay, location, call, work, cuts);
+    advance(replay, rows, (double)(int64_t)arrival->ns, cuts, arrival->ns, lanes);
+    if (UT_UNLIKELY(arrival->ns >= state->ended_ns)) {
+        take_later(replay->ends, rows, (double)state->ended_ns - rows[0], lanes);
+        state->ended_ns = UINT64_MAX;
+        state->single_lanes = 0;
     }
     state->call = call;
-    row[TIME] = (int64_t)arrival->ns;
-    copy_row(row_of(replay->recent,
-                    (size_t)location * RECENT_ARRIVALS + state->arrivals++ % RECENT_ARRIVALS,
-                    count),
-             row, count);
+    memcpy(rows + (RECENT + state->arrivals++ % RECENT_ARRIVALS) * lanes, rows, lanes * sizeof *rows);
     for (uint32_t i = 0; i < arrival->use_count; i++) {
         uint64_t use = ut_take_number(&uses);
-        int64_t *slot = row_of(replay->slots, use >> 1, count);
+        double *slot = replay->slots + (use >> 1) * lanes;
 
         if (use & 1)
-            take_later(slot, row[TIME], row, count);
+            take_later(slot, rows, 0, lanes);
         else
-            copy_row(slot, row, count);
+            memcpy(slot, rows, lanes * sizeof *rows);
     }
 }
 
 /* The location's arrival at that time. If that is no longer known, the oldest or else NULL. */
-static const int64_t *find_recent(const struct replay *replay, uint32_t location, int64_t ns,
-                                  bool takes_oldest)
+UT_INLINE const double *find_recent(const struct replay *replay, uint32_t location, double ns,
+                                    bool takes_oldest, size_t lanes)
 {
     uint64_t arrivals = replay->states[location].arrivals;
-    const int64_t *row = NULL;
+    const double *row = NULL;
 
     for (uint64_t age = 1; age <= UT_MIN(arrivals, RECENT_ARRIVALS); age++) {
-        row = row_of(replay->recent,
-                     (size_t)location * RECENT_ARRIVALS + (arrivals - age) % RECENT_ARRIVALS,
-                     replay->count);
-        if (row[TIME] <= ns)
+        row = rows_of(replay, location, lanes) + (RECENT + (arrivals - age) % RECENT_ARRIVALS) * lanes;
+        if (row[0] <= ns)
             return row;
     }
     return takes_oldest ? row : NULL;
 }
 
 /* A partner whose clock is ahead counts as having come at the step's end. */
-UT_INLINE void follow_partners(const struct replay *replay, int64_t *row,
-                               const struct ut_graph_departure *departure, size_t count)
+UT_INLINE void follow_partners(const struct replay *replay, double *row,
+                               const struct ut_graph_departure *departure, double left, size_t lanes)
 {
-    int64_t entered = row[TIME], left = entered + (int64_t)departure->ns;
+    double entered = row[0];
     const char *slots = departure->slots, *others = departure->others;
-    const int64_t *other;
+    const double *other;
 
     for (uint32_t i = 0; i < departure->slot_count; i++) {
-        other = row_of(replay->slots, ut_take_number(&slots), count);
-        take_later(row, UT_MIN(other[TIME], left), other, count);
+        other = replay->slots + ut_take_number(&slots) * lanes;
+        take_later(row, other, UT_MIN(left - other[0], 0), lanes);
     }
     for (uint32_t i = 0; i < departure->other_count; i++) {
         uint32_t location = (uint32_t)ut_take_number(&others);
-        int64_t ns = entered + ut_take_signed(&others);
+        double ns = entered + (double)ut_take_signed(&others);
 
-        if ((other = find_recent(replay, location, ns, ns > entered)))
-            take_later(row, UT_MIN(ns, left), other, count);
+        if ((other = find_recent(replay, location, ns, ns > entered, lanes)))
+            take_later(row, other, UT_MIN(ns, left) - other[0], lanes);
     }
-
-    int64_t ns = entered + departure->awaited_after_ns;
-
     if ((departure->flags & (UT_STEP_AWAITS | UT_AWAITS_SLOT)) != UT_STEP_AWAITS ||
-        departure->awaited == UT_NONE ||
-        !(other = find_recent(replay, departure->awaited, ns, true)))
+        departure->awaited == UT_NONE)
         return;
-    if (departure->flags & UT_STEP_FOLLOWS)
-        memcpy(row + GAINS, other + GAINS, count * sizeof *row);
-    else
-        take_later(row, UT_MIN(ns, left), other, count);
+
+    double ns = entered + (double)departure->awaited_after_ns;
+
+    if (!(other = find_recent(replay, departure->awaited, ns, true, lanes)))
+        return;
+    if (departure->flags & UT_STEP_FOLLOWS) {
+        EACH_LANE(i)
+            row[i] = other[i] - other[0] + entered;
+    } else {
+        take_later(row, other, UT_MIN(ns, left) - other[0], lanes);
+    }
 }
 
 UT_INLINE void depart(struct replay *replay, uint32_t location,
-                      const struct ut_graph_departure *departure, size_t count)
+                      const struct ut_graph_departure *departure, size_t lanes)
 {
-    const struct state *state = &replay->states[location];
-    const float *weights = &replay->weights[UT_PIECE_KEY(state->call, false) * count];
-    int64_t *row = row_of(replay->now, location, count), alone[GAINS + MOST_LANES];
+    const float *weights = &replay->weights[UT_PIECE_KEY(replay->states[location].call, false) * lanes];
+    double *own = rows_of(replay, location, lanes), row[MOST_LANES], cuts[MOST_LANES];
+    double left = own[0] + (double)(int64_t)departure->ns;
+    double waited_until = own[0] + (double)(int64_t)departure->waited_ns;
 
-    copy_row(alone, row, count);
-    follow_partners(replay, row, departure, count);
-
-    int64_t left = alone[TIME] + (int64_t)departure->ns;
-    int64_t waited_until = UT_MAX(row[TIME], alone[TIME] + (int64_t)departure->waited_ns);
-    int64_t no_core_ns = UT_MIN((int64_t)departure->later_no_core_ns, left - waited_until);
-
-    for (size_t i = 0; i < count; i++) {
-        struct lane *lane = &replay->lanes[i];
-
-        if (lane->remedy.kind == UT_OVERLAP && weights[i] > 0)
-            row[GAINS + i] = alone[GAINS + i] + waited_until - alone[TIME];
-        else if (lane->remedy.kind == UT_SHORTEN)
-            row[GAINS + i] += note_cut(lane,
-                                       weights[i] * (float)(left - waited_until - no_core_ns) +
-                                           replay->weights[i] * (float)no_core_ns,
-                                       alone[TIME], left);
+    memcpy(row, own, lanes * sizeof *row);
+    follow_partners(replay, row, departure, left, lanes);
+    waited_until = UT_MAX(waited_until, row[0]);
+    if (UT_UNLIKELY(replay->has_overlaps)) {
+        EACH_LANE(i)
+            row[i] = replay->overlaps[i] * weights[i] > 0 ? own[i] - (waited_until - row[0]) : row[i];
     }
-    row[TIME] = left;
+
+    double no_core_ns = UT_MIN((double)(int64_t)departure->later_no_core_ns, left - waited_until);
+    double rest_ns = left - waited_until - no_core_ns;
+
+    EACH_LANE(i)
+        cuts[i] = replay->shortens[i] * (weights[i] * rest_ns + replay->weights[i] * no_core_ns);
+    advance(replay, row, left, cuts, departure->ns, lanes);
+    memcpy(own, row, lanes * sizeof *row);
 }
 
-UT_INLINE void go_through(struct replay *replay, size_t count)
+UT_INLINE void go_through(struct replay *replay, size_t lanes)
 {
     struct ut_graph_reader reader = { .graph = (struct ut_graph *)&replay->pass->graph };
     struct ut_graph_arrival arrival;
@@ -235,17 +230,17 @@ UT_INLINE void go_through(struct replay *replay, size_t count)
     while (ut_graph_next(&reader, &location, &is_departure)) {
         if (is_departure) {
             ut_graph_take_departure(&reader, &departure);
-            depart(replay, location, &departure, count);
+            depart(replay, location, &departure, lanes);
         } else {
             ut_graph_take_arrival(&reader, &arrival);
-            arrive(replay, location, &arrival, count);
+            arrive(replay, location, &arrival, lanes);
         }
     }
     ut_bytes_free(&reader.buffer);
 }
 
 /* The ranks leave MPI_Finalize together, and the trace does not show what they do then. */
-static int64_t gain_after_end(const struct ut_pass *pass, const struct ut_remedy *remedy)
+static double gain_after_end(const struct ut_pass *pass, const struct ut_remedy *remedy)
 {
     double sum = 0, ranks = 0, longest = 0, longest_then = 0;
 
@@ -265,72 +260,74 @@ static int64_t gain_after_end(const struct ut_pass *pass, const struct ut_remedy
         longest = UT_MAX(longest, ns);
         longest_then = UT_MAX(longest_then, ns - weight * UT_MAX(ns - target, 0));
     }
-    return (int64_t)(longest - longest_then);
+    return longest - longest_then;
 }
 
-static void start(struct replay *replay, const struct ut_remedy *remedies)
+static void start_location(struct replay *replay, uint32_t index, size_t lanes)
+{
+    const struct ut_pass_location *location = &replay->pass->locations[index];
+    struct state *state = &replay->states[index];
+    double *rows = rows_of(replay, index, lanes);
+
+    state->keys = ut_keys_of(replay->pass, index);
+    state->ended_ns = location->is_main ? location->times.ended_ns : UINT64_MAX;
+    EACH_LANE(i)
+        rows[i] = (double)location->times.thread.first_ns;
+    for (size_t i = 1; i <= replay->count; i++) {
+        const struct ut_remedy *remedy = &replay->remedies[i - 1];
+        struct ut_cut_rule rule = remedy->shares
+                                      ? ut_shares_rule(remedy->shares, remedy->kind, index)
+                                      : (struct ut_cut_rule){ .factor = replay->shortens[i] };
+
+        rows[FACTORS * lanes + i] = rule.factor;
+        rows[OFFSETS * lanes + i] = rule.offset;
+        state->single_lanes |= rule.is_single << i;
+    }
+}
+
+static void start(struct replay *replay, size_t lanes)
 {
     const struct ut_pass *pass = replay->pass;
-    size_t count = replay->count, row = GAINS + count;
 
-    replay->weights = UT_NEW(float, pass->key_count *count);
+    replay->weights = UT_NEW(float, pass->key_count *lanes);
     replay->states = UT_NEW(struct state, pass->location_count);
-    replay->now = UT_NEW(int64_t, pass->location_count * row);
-    replay->recent = UT_NEW(int64_t, (size_t)pass->location_count * RECENT_ARRIVALS * row);
-    replay->slots = UT_NEW(int64_t, pass->graph.facts.slot_count * row);
-    replay->busy_steps = UT_NEW(uint64_t, pass->location_count * count);
-    for (size_t i = 0; i < count; i++) {
-        replay->lanes[i].remedy = remedies[i];
+    replay->rows = UT_NEW(double, (size_t)pass->location_count *ROWS *lanes);
+    replay->slots = UT_NEW(double, pass->graph.facts.slot_count *lanes);
+    replay->busy_steps = UT_NEW(uint64_t, (size_t)pass->location_count *MOST_LANES);
+    for (size_t i = 0; i < CHANCES; i++)
+        replay->chances[i * 37 % CHANCES] = 1 / (double)(i + 1);
+    for (size_t i = 1; i <= replay->count; i++) {
+        const struct ut_remedy *remedy = &replay->remedies[i - 1];
+
+        replay->shortens[i] = remedy->kind == UT_SHORTEN;
+        replay->overlaps[i] = remedy->kind == UT_OVERLAP;
+        replay->has_overlaps |= remedy->kind == UT_OVERLAP;
         for (size_t key = 0; key < pass->key_count; key++)
-            replay->weights[key * count + i] = remedies[i].weights[key];
+            replay->weights[key * lanes + i] = remedy->weights[key];
     }
-    for (uint32_t i = 0; i < pass->location_count; i++) {
-        replay->states[i].keys = ut_keys_of(pass, i);
-        row_of(replay->now, i, count)[TIME] = (int64_t)pass->locations[i].times.thread.first_ns;
-    }
+    for (uint32_t i = 0; i < pass->location_count; i++)
+        start_location(replay, i, lanes);
 }
 
-static void finish(struct replay *replay)
+void ut_replay(const struct ut_pass *pass, struct ut_remedy *remedies, size_t count)
 {
-    for (const struct lane *lane = replay->lanes; lane < replay->lanes + replay->count; lane++) {
-        uint64_t ns = ut_positive(replay->end_ns - lane->end_ns +
-                                  gain_after_end(replay->pass, &lane->remedy));
+    struct replay replay = { pass, remedies, .count = count };
+    size_t lanes = count < 4 ? 4 : MOST_LANES;
 
-        if (!lane->remedy.gain->is_known || ns > lane->remedy.gain->ns)
-            *lane->remedy.gain = (struct ut_gain){ true, ns, lane->from_ns, lane->to_ns };
+    start(&replay, lanes);
+    if (lanes == 4)
+        go_through(&replay, 4);
+    else
+        go_through(&replay, MOST_LANES);
+    for (size_t i = 1; i <= count; i++) {
+        double ns = replay.ends[0] - replay.ends[i] + gain_after_end(pass, &remedies[i - 1]);
+
+        remedies[i - 1].result = (struct ut_gain){ true, ns > 0 ? (uint64_t)(ns + 0.5) : 0,
+                                                   replay.from_ns[i], replay.to_ns[i] };
     }
-    free(replay->weights);
-    free(replay->states);
-    free(replay->now);
-    free(replay->recent);
-    free(replay->slots);
-    free(replay->busy_steps);
-}
-
-static void measure_shares(const struct ut_pass *pass, const struct ut_remedies *remedies)
-{
-    struct UT_VECTOR(struct ut_shares *) all = { 0 };
-
-    UT_FOR_EACH(remedy, *remedies) {
-        if (remedy->shares && (all.count == 0 || UT_LAST(all) != remedy->shares))
-            *UT_APPEND(&all) = remedy->shares;
-    }
-    if (all.count > 0)
-        ut_shares_measure(pass, all.items, all.count);
-    UT_VECTOR_FREE(&all);
-}
-
-void ut_replay(const struct ut_pass *pass, const struct ut_remedies *remedies)
-{
-    measure_shares(pass, remedies);
-    for (size_t first = 0; first < remedies->count; first += MOST_LANES) {
-        struct replay replay = { pass, .count = UT_MIN(remedies->count - first, MOST_LANES) };
-
-        start(&replay, remedies->items + first);
-        if (replay.count == 1)
-            go_through(&replay, 1);
-        else
-            go_through(&replay, replay.count);
-        finish(&replay);
-    }
+    free(replay.weights);
+    free(replay.states);
+    free(replay.rows);
+    free(replay.slots);
+    free(replay.busy_steps);
 }

@@ -20,12 +20,15 @@ struct ut_remedy {
     enum ut_remedy_kind kind;
     const float *weights;     /* by the key of a piece */
     struct ut_shares *shares; /* with those weights, for the kinds that need them */
-    struct ut_gain *gain;     /* gets the result, unless it has a larger one */
+    struct ut_gain *gain;     /* that is to have the largest result of its remedies */
+    struct ut_gain result;
 };
 
 struct ut_remedies UT_VECTOR(struct ut_remedy);
 
-/* Measures the shares too. The remedies of the same shares follow each other. */
-void ut_replay(const struct ut_pass *pass, const struct ut_remedies *remedies);
+enum { UT_MOST_REMEDIES = 7 }; /* in one replay */
+
+/* Finds the results. The shares must have been measured. */
+void ut_replay(const struct ut_pass *pass, struct ut_remedy *remedies, size_t count);
 
 #endif

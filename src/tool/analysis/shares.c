@@ -1,14 +1,31 @@
 #include "tool/analysis/shares.h"
 
+#include "base/floats.h"
+#include "tool/index/cores.h"
+
 #include <math.h>
 
 /* Of all samples together. A longer run is compared by its sums. */
 enum { MOST_STRETCHES = 1 << 22 };
+enum { BUFFER_BYTES = 64 << 10 };
 
-struct state {
-    const uint32_t *keys;
-    uint32_t call;
-    bool has_ended;
+struct sums_of_calls {
+    int64_t ns; /* a whole number, so that the order of adding does not matter */
+    uint64_t count;
+};
+
+struct call_sums {
+    struct ut_map numbers; /* see key_of_calls */
+    struct UT_VECTOR(struct sums_of_calls) sums;
+};
+
+/* Each thread reads the steps of some locations. */
+struct worker {
+    const struct ut_pass *pass;
+    struct ut_shares **all;
+    size_t count;
+    _Atomic uint32_t *next;
+    struct call_sums *calls; /* by the shares */
 };
 
 /* Threads are compared within their process. Ranks are compared thread by thread. */
@@ -27,8 +44,7 @@ static void choose_groups(const struct ut_pass *pass, struct ut_shares *shares)
         partners += shares->roles && own->is_main && shares->roles[thread->rank] == UT_PARTNER;
     }
     shares->sample_count = 1;
-    for (uint32_t i = 0; shares->roles && shares->culprit != UT_NONE && i < pass->location_count;
-         i++) {
+    for (uint32_t i = 0; shares->roles && shares->culprit != UT_NONE && i < pass->location_count; i++) {
         uint32_t rank = pass->locations[i].times.thread.rank;
 
         if (pass->locations[i].is_main && rank == shares->culprit)
@@ -45,18 +61,104 @@ static uint64_t key_of_calls(const struct ut_share *share, struct ut_stretch str
     return UT_PAIR(share->group + 1, stretch.calls);
 }
 
-static void add_stretch(struct ut_shares *shares, struct ut_share *share, struct ut_stretch stretch,
-                        size_t most_kept)
+static void add_to_calls(struct call_sums *calls, uint64_t key, struct sums_of_calls more)
 {
-    uint32_t number = UT_INDEX_IN(&shares->call_means, &shares->call_numbers,
-                                  key_of_calls(share, stretch), (struct ut_mean_of_calls){ 0 });
+    uint32_t number = UT_INDEX_IN(&calls->sums, &calls->numbers, key, (struct sums_of_calls){ 0 });
 
-    shares->call_means.items[number].ns += stretch.ns;
-    shares->call_means.items[number].count++;
-    share->ns += stretch.ns;
-    share->busy_steps += stretch.ns > 0;
-    if (share->steps++ < most_kept / shares->sample_count && share->sample > 0)
-        *UT_NEXT(&shares->samples[share->sample - 1]) = stretch;
+    calls->sums.items[number].ns += more.ns;
+    calls->sums.items[number].count += more.count;
+}
+
+UT_INLINE void add_step(const struct worker *worker, struct ut_share *sums, const uint32_t *keys,
+                        const struct ut_step *step, uint32_t calls)
+{
+    for (size_t i = 0; i < worker->count; i++) {
+        struct ut_shares *shares = worker->all[i];
+        struct ut_stretch stretch = { calls, 0 };
+        struct ut_share *share = &sums[i];
+
+        if (share->group == UT_NONE)
+            continue;
+        UT_WHILE_PIECES(at, step->work) {
+            float weight = shares->weights[ut_take_key(keys, &at)];
+
+            stretch.ns += weight * (float)ut_take_signed(&at);
+        }
+        if (shares->is_by_call)
+            add_to_calls(&worker->calls[i], key_of_calls(share, stretch),
+                         (struct sums_of_calls){ (int64_t)stretch.ns, 1 });
+        share->ns += stretch.ns;
+        share->busy_steps += stretch.ns > 0;
+        share->steps++;
+        if (UT_UNLIKELY(share->sample > 0) &&
+            share->steps * shares->sample_count * worker->count <= MOST_STRETCHES)
+            *UT_NEXT(&shares->samples[share->sample - 1]) = stretch;
+    }
+}
+
+static void measure_location(const struct worker *worker, uint32_t location, struct ut_share *sums)
+{
+    const struct ut_pass *pass = worker->pass;
+    const uint32_t *keys = ut_keys_of(pass, location);
+    struct ut_column_reader column;
+    struct ut_step step = { 0 };
+    struct ut_item item;
+    uint32_t before = 0;
+
+    for (size_t i = 0; i < worker->count; i++)
+        sums[i] = worker->all[i]->of[location];
+    ut_index_read_column(pass->index, location, UT_STEPS_COLUMN, BUFFER_BYTES, &column);
+    while (ut_column_has(&column, UT_MOST_ITEM_BYTES)) {
+        if (*column.at != UT_ITEM_END) {
+            ut_item_take(&column, &item);
+            continue;
+        }
+        ut_step_take(&column, &step, step.left);
+
+        uint32_t call = ut_path_by(keys, step.path);
+
+        add_step(worker, sums, keys, &step, ut_hash_of_calls(before, call));
+        before = call;
+        if (ut_ends_with(&pass->locations[location], step.entered))
+            break;
+    }
+    for (size_t i = 0; i < worker->count; i++)
+        worker->all[i]->of[location] = sums[i];
+    ut_column_reader_close(&column);
+    UT_VECTOR_FREE(&step.no_core);
+}
+
+static void *measure_locations(void *item)
+{
+    const struct worker *worker = item;
+    struct ut_share *sums = UT_NEW(struct ut_share, worker->count);
+
+    for (uint32_t next; (next = atomic_fetch_add(worker->next, 1)) < worker->pass->location_count;)
+        measure_location(worker, next, sums);
+    free(sums);
+    return NULL;
+}
+
+static void find_call_means(struct ut_shares *shares, struct worker *workers, size_t count,
+                            size_t number)
+{
+    struct call_sums *all = &workers->calls[number];
+
+    for (size_t i = 1; i < count; i++) {
+        struct call_sums *own = &workers[i].calls[number];
+
+        UT_EACH_SLOT(slot, own->numbers)
+            add_to_calls(all, slot->key, own->sums.items[slot->number - 1]);
+        ut_map_free(&own->numbers);
+        UT_VECTOR_FREE(&own->sums);
+    }
+    UT_EACH_SLOT(slot, all->numbers) {
+        const struct sums_of_calls *sums = &all->sums.items[slot->number - 1];
+
+        slot->number = ut_bits_of((double)sums->ns / (double)sums->count);
+    }
+    shares->call_means = all->numbers;
+    UT_VECTOR_FREE(&all->sums);
 }
 
 struct group {
@@ -80,15 +182,13 @@ static void compare(const struct ut_pass *pass, struct ut_shares *shares, uint32
     double partners_ns = group->partners > 0 ? group->partners_ns / group->partners
                          : members > 1       ? (group->ns - share->ns) / (members - 1)
                                              : (shares->roles ? 0 : share->ns);
-    const struct ut_stretches *model = shares->samples;
 
-    share->mean_ns = (float)(group->ns / members);
+    share->mean_ns = group->ns / members;
     if (!is_culprit(pass, shares, index))
         return;
-    share->cut =
-        share->ns > 0 && share->ns > partners_ns ? (float)(1 - partners_ns / share->ns) : 0;
+    share->cut = share->ns > 0 && share->ns > partners_ns ? 1 - partners_ns / share->ns : 0;
     share->follows_targets =
-        pass->locations[index].is_main && model->count > 0 &&
+        pass->locations[index].is_main && shares->targets.count > 0 &&
         (shares->counts_busy_steps ? share->busy_steps : share->steps) == shares->targets.count;
 }
 
@@ -121,82 +221,63 @@ static void finish(const struct ut_pass *pass, struct ut_shares *shares)
     free(groups);
 }
 
-static void take_arrival(const struct ut_pass *pass, struct ut_shares **all, size_t count,
-                         struct state *state, uint32_t location,
-                         const struct ut_graph_arrival *arrival)
-{
-    uint32_t call = ut_path_by(state->keys, arrival->path);
-
-    for (size_t i = 0; i < count; i++) {
-        struct ut_stretch stretch = { ut_hash_of_calls(state->call, call), 0 };
-
-        if (all[i]->of[location].group == UT_NONE)
-            continue;
-        UT_WHILE_PIECES(at, arrival->work)
-        {
-            float weight = all[i]->weights[ut_take_key(state->keys, &at)];
-
-            stretch.ns += weight * (float)ut_take_signed(&at);
-        }
-        add_stretch(all[i], &all[i]->of[location], stretch, MOST_STRETCHES / count);
-    }
-    state->call = call;
-    state->has_ended = ut_ends_with(&pass->locations[location], arrival->ns);
-}
-
 void ut_shares_measure(const struct ut_pass *pass, struct ut_shares **all, size_t count)
 {
-    struct state *states = UT_NEW(struct state, pass->location_count);
-    struct ut_graph_reader reader = { .graph = (struct ut_graph *)&pass->graph };
-    struct ut_graph_arrival arrival;
-    uint32_t location;
+    size_t threads = UT_MIN(ut_core_count(), pass->location_count);
+    struct worker *workers = UT_NEW(struct worker, threads);
+    _Atomic uint32_t next = 0;
 
-    for (uint32_t i = 0; i < pass->location_count; i++)
-        states[i].keys = ut_keys_of(pass, i);
     for (size_t i = 0; i < count; i++)
         choose_groups(pass, all[i]);
-    while (ut_graph_next_arrival(&reader, &location, &arrival)) {
-        if (!states[location].has_ended)
-            take_arrival(pass, all, count, &states[location], location, &arrival);
-    }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < threads; i++)
+        workers[i] = (struct worker){ pass, all, count, &next, UT_NEW(struct call_sums, count) };
+    ut_run_side_by_side(measure_locations, workers, threads, sizeof *workers);
+    for (size_t i = 0; i < count; i++) {
+        find_call_means(all[i], workers, threads, i);
         finish(pass, all[i]);
-    ut_bytes_free(&reader.buffer);
-    free(states);
+    }
+    for (size_t i = 0; i < threads; i++)
+        free(workers[i].calls);
+    free(workers);
 }
 
-static float cut_excess(const struct ut_shares *shares, const struct ut_share *share, float ns,
-                        uint64_t number)
-{
-    if (!share->follows_targets || ns <= 0)
-        return ns * share->cut;
-
-    float excess = ns - shares->targets.items[number];
-
-    return fabsf(excess - shares->usual_excess) <= shares->noise ? fminf(shares->usual_cut, ns)
-                                                                 : fmaxf(excess, 0);
-}
-
-float ut_shares_cut(const struct ut_shares *shares, enum ut_remedy_kind kind, uint32_t location,
-                    struct ut_stretch stretch, uint64_t steps, uint64_t busy_steps)
+struct ut_cut_rule ut_shares_rule(const struct ut_shares *shares, enum ut_remedy_kind kind,
+                                  uint32_t location)
 {
     const struct ut_share *share = &shares->of[location];
 
-    if (share->group == UT_NONE)
-        return 0;
+    if (share->group == UT_NONE || (kind != UT_EVEN_BY_CALL && share->ns <= 0))
+        return (struct ut_cut_rule){ 0 };
     if (kind == UT_CUT_EXCESS)
-        return cut_excess(shares, share, stretch.ns,
-                          shares->counts_busy_steps ? busy_steps : steps);
+        return (struct ut_cut_rule){ share->cut, .is_single = share->follows_targets };
     if (kind == UT_EVEN_BY_SCALE)
-        return share->ns > 0 ? stretch.ns * (1 - share->mean_ns / (float)share->ns) : 0;
+        return (struct ut_cut_rule){ .factor = 1 - share->mean_ns / share->ns };
     if (kind == UT_EVEN_BY_VISIT)
-        return stretch.ns > 0 ? stretch.ns - share->mean_ns / (float)share->busy_steps : 0;
+        return (struct ut_cut_rule){ 1, .offset = -share->mean_ns / (double)share->busy_steps };
+    return (struct ut_cut_rule){ .is_single = true };
+}
 
-    const struct ut_mean_of_calls *mean =
-        &shares->call_means
-             .items[ut_map_find(&shares->call_numbers, key_of_calls(share, stretch))->number - 1];
+double ut_shares_cut_to_target(const struct ut_shares *shares, float ns, uint64_t steps,
+                               uint64_t busy_steps)
+{
+    uint64_t number = shares->counts_busy_steps ? busy_steps : steps;
 
-    return stretch.ns - (float)(mean->ns / (double)mean->count);
+    if (ns <= 0 || number >= shares->targets.count)
+        return 0;
+
+    float excess = ns - shares->targets.items[number];
+
+    return fabsf(excess - shares->usual_excess) <= shares->noise ? UT_MIN(shares->usual_cut, ns)
+                                                                 : UT_MAX(excess, 0);
+}
+
+double ut_shares_cut_to_mean(const struct ut_shares *shares, uint32_t location,
+                             struct ut_stretch stretch)
+{
+    const struct ut_map_slot *mean =
+        ut_map_find(&shares->call_means, key_of_calls(&shares->of[location], stretch));
+
+    return mean ? stretch.ns - ut_value_as_double(UT_VALUE_DOUBLE, mean->number) : 0;
 }
 
 void ut_shares_free(struct ut_shares *shares)
@@ -204,7 +285,6 @@ void ut_shares_free(struct ut_shares *shares)
     free(shares->weights);
     free(shares->roles);
     free(shares->of);
-    ut_map_free(&shares->call_numbers);
-    UT_VECTOR_FREE(&shares->call_means);
+    ut_map_free(&shares->call_means);
     UT_VECTOR_FREE(&shares->targets);
 }

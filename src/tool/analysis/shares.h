@@ -19,7 +19,7 @@ struct ut_share {
     uint32_t sample; /* its place among those whose stretches are kept, plus 1; or 0 */
     double ns;
     uint64_t steps, busy_steps;
-    float cut, mean_ns; /* the part of its work that is excess, and the mean work of its group */
+    double cut, mean_ns; /* the part of its work that is excess, and the mean work of its group */
     bool follows_targets;
 };
 
@@ -31,10 +31,10 @@ struct ut_shares {
     uint8_t *roles;   /* by rank; NULL if the threads of each process are compared instead */
     uint32_t culprit; /* the main one's rank; UT_NONE if no excess is to be cut */
     bool is_moving;   /* each rank is a culprit whenever it takes longer than most */
+    bool is_by_call;  /* a remedy of them is UT_EVEN_BY_CALL */
 
     struct ut_share *of; /* by location */
-    struct ut_map call_numbers;
-    struct UT_VECTOR(struct ut_mean_of_calls) call_means;
+    struct ut_map call_means; /* group + 1|calls -> the bits of the mean stretch */
     struct ut_stretches samples[UT_MOST_SAMPLES]; /* the culprit's first */
     uint32_t sample_count;
 
@@ -45,21 +45,27 @@ struct ut_shares {
         usual_cut; /* an excess within the noise of the usual is cut by so much */
 };
 
-struct ut_mean_of_calls {
-    double ns;
-    uint64_t count;
-};
-
-/* Goes through the graph once for all of them. */
+/* Reads the steps once for all of them. */
 void ut_shares_measure(const struct ut_pass *pass, struct ut_shares **all, size_t count);
 
 /* Finds the targets from the samples. */
 void ut_shares_align(struct ut_shares *shares);
 
-/* How much less work a location would have before a step. The steps and the busy steps before that
- * one are counted. */
-float ut_shares_cut(const struct ut_shares *shares, enum ut_remedy_kind kind, uint32_t location,
-                    struct ut_stretch stretch, uint64_t steps, uint64_t busy_steps);
+/* How much less work a location would have before a step: a factor of it, plus an offset if it has
+ * any. Or else each step is cut by one of the two functions after this. */
+struct ut_cut_rule {
+    double factor, offset;
+    bool is_single;
+};
+
+struct ut_cut_rule ut_shares_rule(const struct ut_shares *shares, enum ut_remedy_kind kind,
+                                  uint32_t location);
+
+/* The steps and the busy steps before this one are counted. */
+double ut_shares_cut_to_target(const struct ut_shares *shares, float ns, uint64_t steps,
+                               uint64_t busy_steps);
+double ut_shares_cut_to_mean(const struct ut_shares *shares, uint32_t location,
+                             struct ut_stretch stretch);
 void ut_shares_free(struct ut_shares *shares);
 
 static inline uint32_t ut_hash_of_calls(uint32_t before, uint32_t call)

@@ -198,28 +198,6 @@ UT_INLINE void ut_graph_take_departure(struct ut_graph_reader *reader,
     reader->at = at;
 }
 
-/* Skips the departures before it. */
-UT_INLINE bool ut_graph_next_arrival(struct ut_graph_reader *reader, uint32_t *location,
-                                     struct ut_graph_arrival *arrival)
-{
-    struct ut_graph_departure skipped;
-
-    for (bool is_departure = true; is_departure;) {
-        if (reader->at == reader->end && !ut_graph_read_block(reader, reader->next_block))
-            return false;
-
-        const char *start = reader->at;
-
-        ut_graph_next(reader, location, &is_departure);
-        if (is_departure && *start != 0)
-            reader->at = start + (unsigned char)*start;
-        else if (is_departure)
-            ut_graph_take_departure(reader, &skipped);
-    }
-    ut_graph_take_arrival(reader, arrival);
-    return true;
-}
-
 /* Runs the statement that follows for each piece of work, which it must take from `at`. */
 #define UT_WHILE_PIECES(at, work)                                                                  \
     for (const char *(at) = (work).data; (at) < (work).data + (work).size;)

@@ -1,7 +1,6 @@
 #include "tool/index/steps.h"
 
 enum { MOST_HEAD_BYTES = 2 + 4 * UT_NUMBER_BYTES };
-enum { MOST_TAIL_BYTES = (16 + 3 * UT_MOST_SPANS) * UT_NUMBER_BYTES };
 
 uint64_t ut_no_core_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to)
 {
@@ -60,7 +59,7 @@ static char *put_tail(char *at, const struct ut_step *step)
     return at;
 }
 
-static void take_tail(const char **at, struct ut_step *step)
+void ut_step_take_tail(const char **at, struct ut_step *step)
 {
     if (step->flags & UT_STEP_HAS_POLLS) {
         step->poll_path = (uint32_t)ut_take_number(at);
@@ -91,7 +90,7 @@ static void take_tail(const char **at, struct ut_step *step)
 void ut_step_put(struct ut_column_writer *column, const struct ut_step *step, uint64_t after)
 {
     char *at = ut_column_room(column, MOST_HEAD_BYTES + step->work.size +
-                                          (step->flags ? MOST_TAIL_BYTES : 0));
+                                          (step->flags ? UT_MOST_TAIL_BYTES : 0));
 
     *at++ = UT_ITEM_END;
     *at++ = (char)step->flags;
@@ -101,21 +100,4 @@ void ut_step_put(struct ut_column_writer *column, const struct ut_step *step, ui
     memcpy(at, step->work.data, step->work.size);
     at += step->work.size;
     column->at = UT_UNLIKELY(step->flags) ? put_tail(at, step) : at;
-}
-
-void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after)
-{
-    const char *at = column->at + 1;
-
-    step->flags = (unsigned char)*at++;
-    step->entered = after + (uint64_t)ut_take_signed(&at);
-    step->left = step->entered + ut_take_number(&at);
-    step->path = (uint32_t)ut_take_number(&at);
-    step->work.size = ut_take_number(&at);
-    column->at = at;
-    ut_column_has(column, step->work.size + (step->flags ? MOST_TAIL_BYTES : 0));
-    step->work.data = column->at;
-    column->at += step->work.size;
-    if (UT_UNLIKELY(step->flags))
-        take_tail(&column->at, step);
 }

@@ -69,6 +69,11 @@ static inline enum ut_trace_operation ut_collective_kind(uint32_t tag)
     return tag >> 1 & 7;
 }
 
+static inline bool ut_collective_holds_all(uint32_t tag)
+{
+    return tag & 1;
+}
+
 /* What counts as waiting in a series of polls, if a late message ends it. */
 struct ut_poll_times {
     uint64_t ns;
@@ -128,6 +133,7 @@ struct ut_step {
 };
 
 enum { UT_ITEM_HAS_REQUEST = 16, UT_ITEM_IS_RAW = 32, UT_ITEM_TYPE_MASK = 15 };
+enum { UT_MOST_TAIL_BYTES = (16 + 3 * UT_MOST_SPANS) * UT_NUMBER_BYTES };
 enum { UT_MOST_ITEM_BYTES = 1 + 6 * UT_NUMBER_BYTES };
 
 UT_INLINE void ut_item_put(struct ut_column_writer *column, const struct ut_item *item)
@@ -179,7 +185,24 @@ UT_INLINE void ut_item_take(struct ut_column_reader *column, struct ut_item *ite
 /* Both are given the end of the step before. A step's work lasts until the column is read again,
  * and its spans are the caller's to free. */
 void ut_step_put(struct ut_column_writer *column, const struct ut_step *step, uint64_t after);
-void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after);
+void ut_step_take_tail(const char **at, struct ut_step *step);
+
+UT_INLINE void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after)
+{
+    const char *at = column->at + 1;
+
+    step->flags = (unsigned char)*at++;
+    step->entered = after + (uint64_t)ut_take_signed(&at);
+    step->left = step->entered + ut_take_number(&at);
+    step->path = (uint32_t)ut_take_number(&at);
+    step->work.size = ut_take_number(&at);
+    column->at = at;
+    ut_column_has(column, step->work.size + (step->flags ? UT_MOST_TAIL_BYTES : 0));
+    step->work.data = column->at;
+    column->at += step->work.size;
+    if (UT_UNLIKELY(step->flags))
+        ut_step_take_tail(&column->at, step);
+}
 
 char *ut_poll_times_put(char *at, const struct ut_poll_times *times);
 void ut_poll_times_take(const char **at, struct ut_poll_times *times);

@@ -1,6 +1,6 @@
 #include "tool/report/report.h"
 
-#include "tool/report/wording.h"
+#include "tool/report/findings/findings.h"
 
 #define LEAST_SHOWN_WEIGHT 0.005
 #define LEAST_SHOWN_SHARE 0.001
@@ -210,7 +210,7 @@ static void sum_frames(struct ut_report *report)
 
 void ut_report_prepare(struct ut_report *report)
 {
-    static const struct ut_analysis empty = { .idle_path = UT_NONE };
+    static struct ut_analysis empty = { .idle_path = UT_NONE };
     size_t most = UT_MAX(report->profile->paths.count, report->profile->regions.count);
 
     report->is_analysed = report->analysis;
@@ -227,10 +227,13 @@ void ut_report_prepare(struct ut_report *report)
     ut_metric_columns_of(report->profile, &report->columns);
     if (report->is_for_page)
         number_page_rows(report);
+    *(report->findings = UT_NEW(struct ut_findings, 0)) = ut_findings_detect(report);
 }
 
 void ut_report_free(struct ut_report *report)
 {
+    ut_findings_free(report->findings);
+    free(report->findings);
     ut_time_split_free(&report->time);
     free(report->owners);
     free(report->calls);

@@ -47,7 +47,7 @@ struct ut_metric_columns UT_VECTOR(struct ut_metric_column);
 
 struct ut_report {
     const struct ut_profile *profile;       /* of the selected locations */
-    const struct ut_analysis *analysis;     /* if this is NULL, preparing sets it to an empty one */
+    struct ut_analysis *analysis;     /* if this is NULL, preparing sets it to an empty one */
     const struct ut_trace_summary *summary; /* for the page's timeline */
     const char *why_no_analysis;            /* NULL unless the analysis was tried and has failed */
     struct ut_selection selection;
@@ -55,6 +55,7 @@ struct ut_report {
 
     /* ut_report_prepare fills the rest. */
     bool is_analysed;
+    struct ut_findings *findings;
     struct ut_time_split time;
     uint32_t *owners; /* by path; see owners.h */
     uint32_t *calls;  /* by path: the first that differs from it only in the frames of its stacks */

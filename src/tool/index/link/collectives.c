@@ -225,11 +225,6 @@ static bool lacks_partner(const struct instance *instance, uint32_t rank)
            (ut_collective_kind(instance->tag) != UT_TRACE_FROM_ROOT || !instance->has_root);
 }
 
-static bool holds_all(const struct ut_hold *hold)
-{
-    return hold->address.tag & 1;
-}
-
 /* A collective that moves nothing may end early on any clock. */
 uint64_t ut_collectives_check(struct ut_link *link, const struct ut_link_location *location,
                               const struct ut_hold *hold)
@@ -241,7 +236,7 @@ uint64_t ut_collectives_check(struct ut_link *link, const struct ut_link_locatio
     if (!lacks_partner(instance, location->rank))
         return UT_WITHIN_ITS_TIME;
     *UT_NEXT(&instance->waiters) = location->index;
-    return ut_link_patience(link, instance->series->has_all && holds_all(hold));
+    return ut_link_patience(link, instance->series->has_all && ut_collective_holds_all(hold->address.tag));
 }
 
 static void measure_skew(struct ut_link *link, const struct ut_link_location *location,
@@ -279,7 +274,7 @@ void ut_collectives_depart(struct ut_link *link, const struct ut_link_location *
                  link->locations[instance->last.location].rank == instance->root;
     ut_link_offer(link, location, kind, instance->last,
                   is_needed ? UT_NEEDED_FROM_SLOT : UT_MAY_HAVE_NEEDED);
-    if (is_whole && holds_all(hold) && instance->last.ns > location->step.left)
+    if (is_whole && ut_collective_holds_all(hold->address.tag) && instance->last.ns > location->step.left)
         measure_skew(link, location, instance);
     if (hold->address.has_request) {
         ut_link_offer(link, location, kind, instance->last_back, UT_MAY_HAVE_NEEDED);

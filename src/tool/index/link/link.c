@@ -3,7 +3,7 @@
 #include "tool/index/progress.h"
 
 enum { ALL_BUFFERS_BYTES = 8 << 20, LARGEST_BUFFER_BYTES = 64 << 10, SMALLEST_BUFFER_BYTES = 2048 };
-enum { TURNS_BETWEEN_NEWS = 1 << 16 };
+enum { TURNS_BETWEEN_NEWS = 1 << 16, MOST_EARLY_STEPS = 64 };
 
 /* A key is a time and a phase. Arrivals come first, so that an end sees all of its own time. */
 enum phase { ARRIVING, ENDING, ENDING_LAST, GIVING_UP, PHASES };
@@ -30,10 +30,10 @@ UT_INLINE void set_key(struct ut_link *link, uint32_t location, uint64_t key)
     for (tree[node].key = key; node > 1;) {
         uint64_t other_key = tree[node ^ 1].key;
         uint32_t other = tree[node ^ 1].location;
-        bool loses = other_key < key;
+        uint32_t loses = 0 - (uint32_t)(other_key < key); /* a branch would be a guess */
 
-        key = loses ? other_key : key;
-        location = loses ? other : location;
+        key = UT_MIN(other_key, key);
+        location ^= (location ^ other) & loses;
         node /= 2;
         tree[node] = (struct ut_link_turn){ key, location };
     }
@@ -258,26 +258,55 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
     ut_graph_end_record(writer, at);
 }
 
+/* Where the trace has all partners, the times alone decide who has waited. A process with one thread
+ * may then make such an arrival before its time, which saves a turn. */
+UT_INLINE bool may_arrive_early(const struct ut_link_location *location)
+{
+    for (size_t i = 0; i < location->items.count; i++) {
+        const struct ut_item *item = &location->items.items[i];
+
+        if (item->type > UT_ITEM_CANCEL &&
+            (item->type != UT_ITEM_COLLECTIVE_END || item->address.has_request ||
+             !ut_collective_holds_all(item->address.tag)))
+            return false;
+    }
+    return location->is_independent;
+}
+
 /* Gives the location's next key. */
 UT_INLINE uint64_t take_turn(struct ut_link *link, struct ut_graph_writer *writer,
                              struct ut_link_location *location, uint64_t key)
 {
-    if (!location->is_in_step) {
-        arrive(link, location);
+    for (int steps = 0;; steps++) {
+        if (!location->is_in_step) {
+            arrive(link, location);
+            if (writer->graph)
+                put_arrival(writer, link, location);
+            if (location->holds.count > 0 ||
+                location->step.flags & (UT_STEP_AWAITS | UT_STEP_IN_GROUP))
+                return key_at(location->step.left, ENDING);
+        } else if (!location->is_held_back) {
+            uint64_t until = check(link, location);
+
+            if ((location->is_held_back = until > key))
+                return until;
+        }
+        depart(link, location);
         if (writer->graph)
-            put_arrival(writer, link, location);
-        if (location->holds.count > 0 || location->step.flags & (UT_STEP_AWAITS | UT_STEP_IN_GROUP))
-            return key_at(location->step.left, ENDING);
+            put_departure(writer, link, location);
+        key = read_step(location);
+        if (key == DONE || steps == MOST_EARLY_STEPS || !may_arrive_early(location))
+            return key;
     }
+}
 
-    uint64_t until = location->is_held_back ? 0 : check(link, location);
-
-    if ((location->is_held_back = until > key))
-        return until;
-    depart(link, location);
-    if (writer->graph)
-        put_departure(writer, link, location);
-    return read_step(location);
+static bool has_all_partners(const struct ut_index *index)
+{
+    for (size_t i = 0; i < UT_BALANCES; i++) {
+        if (index->contents.facts.balances[i] != 0)
+            return false;
+    }
+    return !index->contents.facts.has_pauses && !index->trace.lacks_messages;
 }
 
 static void start(struct ut_link *link)
@@ -286,6 +315,8 @@ static void start(struct ut_link *link)
     uint32_t count = (uint32_t)trace->locations.count;
     size_t buffer_bytes =
         UT_MAX(UT_MIN(ALL_BUFFERS_BYTES / count, LARGEST_BUFFER_BYTES), SMALLEST_BUFFER_BYTES);
+
+    bool has_all = has_all_partners(link->index);
 
     for (link->leaves = 1; link->leaves < count;)
         link->leaves *= 2;
@@ -300,6 +331,8 @@ static void start(struct ut_link *link)
         struct ut_link_location *location = &link->locations[i];
 
         location->index = i;
+        location->is_independent = has_all && trace->locations.items[i].thread == 0 &&
+                                   (i + 1 == count || trace->locations.items[i + 1].thread == 0);
         location->rank = trace->locations.items[i].rank;
         location->owner = trace->locations.items[i].owner;
         link->processes[location->owner].main = i;

@@ -33,6 +33,7 @@ struct ut_link_location {
     struct ut_column_reader column;
     uint32_t index, rank, owner;
     bool is_in_step, is_held_back;
+    bool is_independent; /* see may_arrive_early */
     uint64_t arrived_ns;
     struct UT_VECTOR(struct ut_item) items;
     struct UT_VECTOR(struct ut_hold) holds;

@@ -1,27 +1,30 @@
 #include "tool/report/findings/findings.h"
 
-/* NAME.c defines ut_detect_NAME. The detectors run in this order. */
+/* NAME.c defines ut_detect_NAME. The detectors run in this order. The first ones say which gains the
+ * replay is to find, and the others need its results. */
 /* clang-format off */
-#define DETECTORS(X) \
+#define BEFORE_REPLAY(X) \
     X(small_writes) \
     X(one_rank_io) \
     X(io) \
-    X(imbalance) \
-    X(unseen_imbalance) \
-    X(wait_states) \
     X(idle_threads) \
     X(transfer) \
     X(no_core) \
     X(hot_spot) \
-    X(sleeping) \
+    X(sleeping)
+
+#define AFTER_REPLAY(X) \
+    X(imbalance) \
+    X(unseen_imbalance) \
+    X(wait_states) \
     X(duplicates)
 /* clang-format on */
 
 #define DECLARE(name) ut_detector ut_detect_##name;
-#define LIST(name) ut_detect_##name,
+#define RUN(name) ut_detect_##name(report, &findings);
 
-DETECTORS(DECLARE)
-static ut_detector *const detectors[] = { DETECTORS(LIST) };
+BEFORE_REPLAY(DECLARE)
+AFTER_REPLAY(DECLARE)
 
 struct ut_finding *ut_finding_add(struct ut_findings *findings, const char *kind, uint64_t ns,
                                   double weight, uint32_t path)
@@ -74,17 +77,17 @@ void ut_finding_blame_caller(const struct ut_report *report, struct ut_finding *
     finding->site = ut_profile_site(profile, call->site);
 }
 
-static void find_gains(const struct ut_report *report, struct ut_findings *findings)
+static void find_gains(struct ut_analysis *analysis, struct ut_findings *findings)
 {
     struct UT_VECTOR(struct ut_shortening *) wanted = { 0 };
 
     UT_FOR_EACH(finding, *findings) {
-        if (finding->remedy && !finding->gain.is_known && !finding->is_withdrawn)
+        if (finding->remedy)
             *UT_APPEND(&wanted) = &finding->shortening;
     }
-    ut_find_gains(report->analysis, wanted.items, wanted.count);
+    ut_analysis_finish(analysis, wanted.items, wanted.count);
     UT_FOR_EACH(finding, *findings)
-        finding->gain = finding->gain.is_known ? finding->gain : finding->shortening.gain;
+        finding->gain = finding->shortening.gain;
     UT_VECTOR_FREE(&wanted);
 }
 
@@ -119,10 +122,9 @@ struct ut_findings ut_findings_detect(const struct ut_report *report)
 {
     struct ut_findings findings = { 0 };
 
-    for (size_t i = 0; i < UT_COUNT_OF(detectors); i++)
-        detectors[i](report, &findings);
-    if (report->is_analysed)
-        find_gains(report, &findings);
+    BEFORE_REPLAY(RUN)
+    find_gains(report->analysis, &findings);
+    AFTER_REPLAY(RUN)
     if (findings.count > 0)
         qsort_r(findings.items, findings.count, sizeof *findings.items, largest_gain_first,
                 (void *)report);

@@ -3,7 +3,6 @@
 #ifndef UT_FINDINGS_H
 #define UT_FINDINGS_H
 
-#include "tool/analysis/gains.h"
 #include "tool/report/field.h"
 #include "tool/report/wording.h"
 
@@ -34,7 +33,7 @@ struct ut_finding {
 
 struct ut_findings UT_VECTOR(struct ut_finding);
 
-/* Gives those first that would gain the most. */
+/* Finishes the report's analysis, and gives those first that would gain the most. */
 struct ut_findings ut_findings_detect(const struct ut_report *report);
 void ut_findings_free(struct ut_findings *findings);
 

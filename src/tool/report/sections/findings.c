@@ -99,7 +99,7 @@ static struct ut_field row_of(const struct ut_report *report, struct ut_finding 
 
 static void build(const struct ut_report *report, struct ut_field *fields)
 {
-    struct ut_findings findings = ut_findings_detect(report);
+    struct ut_findings findings = *report->findings;
     struct ut_field table = UT_EMPTY("findings", TABLE);
     struct ut_bytes words = { 0 };
     const char *verdict = findings.count > 0               ? "findings"
@@ -111,7 +111,6 @@ static void build(const struct ut_report *report, struct ut_field *fields)
     UT_ADD(fields, UT_FLAG("analysed", report->is_analysed), ut_field_text("verdict", verdict),
            table, ut_in_json_if(report->is_for_page, ut_field_take("verdictText", &words)),
            UT_PROSE_IF(findings.count == 0, "{verdictText}"));
-    ut_findings_free(&findings);
 }
 
 const struct ut_report_section ut_findings_section = { build, .page_data = build };
