@@ -78,29 +78,22 @@ static void take_departure(struct walk *walk, const struct ut_graph_departure *d
 static void walk_block(struct walk *walk, struct ut_graph_reader *reader, struct ut_ids *starts)
 {
     struct ut_graph_arrival arrival;
-    struct ut_graph_departure other = { 0 };
-    uint32_t location = 0;
-    bool is_departure = false;
+    struct ut_graph_departure departure = { 0 };
 
-    for (starts->count = 0; reader->at < reader->end;) {
-        *UT_NEXT(starts) = (uint32_t)(reader->at - reader->buffer.data);
-        if (UT_LIKELY(*reader->at != 0))
-            reader->at += (unsigned char)*reader->at;
-        else if (ut_graph_next(reader, &location, &is_departure) && is_departure)
-            ut_graph_take_departure(reader, &other);
-        else
-            ut_graph_take_arrival(reader, &arrival);
-    }
-    while (starts->count > 0) {
-        reader->at = reader->buffer.data + starts->items[--starts->count];
-        ut_graph_next(reader, &location, &is_departure);
-        if (is_departure && location == walk->at.location) {
-            ut_graph_take_departure(reader, &other);
-            take_departure(walk, &other);
-        } else if (!is_departure &&
-                   (location == walk->at.location || walk->call_ns[location] > 0)) {
-            ut_graph_take_arrival(reader, &arrival);
-            take_arrival(walk, location, &arrival);
+    starts->count = 0;
+    for (const char *at = reader->at; at < reader->end; at = ut_graph_record_at(at, 0).end)
+        *UT_NEXT(starts) = (uint32_t)(at - reader->at);
+    for (size_t i = starts->count; i-- > 0;) {
+        struct ut_graph_record record =
+            ut_graph_record_at(reader->at + starts->items[i], reader->base_ns);
+
+        if (record.is_departure && record.location == walk->at.location) {
+            ut_graph_take_departure(record, &departure);
+            take_departure(walk, &departure);
+        } else if (!record.is_departure &&
+                   (record.location == walk->at.location || walk->call_ns[record.location] > 0)) {
+            ut_graph_take_arrival(record, &arrival);
+            take_arrival(walk, record.location, &arrival);
         }
     }
 }

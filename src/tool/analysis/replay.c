@@ -10,7 +10,7 @@ enum { RECENT_ARRIVALS = 8 };
 /* The rows of a location. Work is cut by a factor, and then by an offset if there is any. */
 enum { NOW, FACTORS, OFFSETS, RECENT, ROWS = RECENT + RECENT_ARRIVALS };
 
-enum { CHANCES = 64 };
+enum { CHANCES = 64, LOOKS = 4096 };
 
 struct state {
     const uint32_t *keys;
@@ -34,11 +34,12 @@ struct replay {
 
     /* The cut with the highest priority is the typical instance. Its chance goes with its length. */
     double chances[CHANCES], priorities[MOST_LANES];
+    double least_priority; /* below which a cut is not looked at; it rises with each look */
     uint64_t from_ns[MOST_LANES], to_ns[MOST_LANES];
 };
 
 /* The functions below take the number of lanes as a constant, so that their loops are vectorised. */
-#define EACH_LANE(i) for (size_t i = 0; i < lanes; i++)
+#define EACH_LANE(i) _Pragma("GCC unroll 8") for (size_t i = 0; i < lanes; i++)
 
 UT_INLINE double *rows_of(const struct replay *replay, uint32_t location, size_t lanes)
 {
@@ -62,22 +63,23 @@ static UT_NOINLINE void note_instance(struct replay *replay, const double *cuts,
             replay->to_ns[i] = (uint64_t)to;
         }
     }
+    replay->least_priority += (to - from) * chance / LOOKS;
 }
 
-/* Lets the row go on until a time of the run. */
+/* Lets the row go on until a time of the run. No cut is longer than `most_ns`. */
 UT_INLINE void advance(struct replay *replay, double *restrict row, double to,
-                       const double *restrict cuts, uint64_t number, size_t lanes)
+                       const double *restrict cuts, double most_ns, uint64_t number, size_t lanes)
 {
-    double from = row[0], chance = replay->chances[number % CHANCES], margins[MOST_LANES], most = 0;
+    double from = row[0], chance = replay->chances[number % CHANCES];
 
-    EACH_LANE(i) {
-        row[i] += to - from - cuts[i];
-        margins[i] = cuts[i] * chance - replay->priorities[i];
+    if (UT_UNLIKELY(most_ns * chance > replay->least_priority)) {
+        double copy[MOST_LANES];
+
+        memcpy(copy, cuts, lanes * sizeof *cuts);
+        note_instance(replay, copy, chance, from, to);
     }
     EACH_LANE(i)
-        most = most > margins[i] ? most : margins[i];
-    if (UT_UNLIKELY(most > 0))
-        note_instance(replay, cuts, chance, from, to);
+        row[i] += to - from - cuts[i];
 }
 
 static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, const double *work,
@@ -105,7 +107,7 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
     struct state *state = &replay->states[location];
     double *rows = rows_of(replay, location, lanes), work[MOST_LANES], cuts[MOST_LANES];
     uint32_t call = ut_path_by(state->keys, arrival->path);
-    const char *uses = arrival->uses;
+    const char *uses = arrival->uses.at;
     float sums[MOST_LANES];
 
     EACH_LANE(i)
@@ -125,7 +127,7 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
     }
     if (UT_UNLIKELY(state->single_lanes))
         cut_singly(replay, location, call, work, cuts);
-    advance(replay, rows, (double)(int64_t)arrival->ns, cuts, arrival->ns, lanes);
+    advance(replay, rows, (double)(int64_t)arrival->ns, cuts, (double)(int64_t)arrival->ns - rows[0], arrival->ns, lanes);
     if (UT_UNLIKELY(arrival->ns >= state->ended_ns)) {
         take_later(replay->ends, rows, (double)state->ended_ns - rows[0], lanes);
         state->ended_ns = UINT64_MAX;
@@ -133,7 +135,7 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
     }
     state->call = call;
     memcpy(rows + (RECENT + state->arrivals++ % RECENT_ARRIVALS) * lanes, rows, lanes * sizeof *rows);
-    for (uint32_t i = 0; i < arrival->use_count; i++) {
+    while (uses < arrival->uses.end) {
         uint64_t use = ut_take_number(&uses);
         double *slot = replay->slots + (use >> 1) * lanes;
 
@@ -164,14 +166,14 @@ UT_INLINE void follow_partners(const struct replay *replay, double *row,
                                const struct ut_graph_departure *departure, double left, size_t lanes)
 {
     double entered = row[0];
-    const char *slots = departure->slots, *others = departure->others;
+    const char *slots = departure->slots.at, *others = departure->others.at;
     const double *other;
 
-    for (uint32_t i = 0; i < departure->slot_count; i++) {
+    while (slots < departure->slots.end) {
         other = replay->slots + ut_take_number(&slots) * lanes;
         take_later(row, other, UT_MIN(left - other[0], 0), lanes);
     }
-    for (uint32_t i = 0; i < departure->other_count; i++) {
+    while (others != departure->others.end) {
         uint32_t location = (uint32_t)ut_take_number(&others);
         double ns = entered + (double)ut_take_signed(&others);
 
@@ -215,7 +217,7 @@ UT_INLINE void depart(struct replay *replay, uint32_t location,
 
     EACH_LANE(i)
         cuts[i] = replay->shortens[i] * (weights[i] * rest_ns + replay->weights[i] * no_core_ns);
-    advance(replay, row, left, cuts, departure->ns, lanes);
+    advance(replay, row, left, cuts, left - waited_until, departure->ns, lanes);
     memcpy(own, row, lanes * sizeof *row);
 }
 
@@ -224,16 +226,14 @@ UT_INLINE void go_through(struct replay *replay, size_t lanes)
     struct ut_graph_reader reader = { .graph = (struct ut_graph *)&replay->pass->graph };
     struct ut_graph_arrival arrival;
     struct ut_graph_departure departure = { 0 };
-    uint32_t location;
-    bool is_departure;
 
-    while (ut_graph_next(&reader, &location, &is_departure)) {
-        if (is_departure) {
-            ut_graph_take_departure(&reader, &departure);
-            depart(replay, location, &departure, lanes);
+    UT_EACH_RECORD_OF(record, &reader) {
+        if (record.is_departure) {
+            ut_graph_take_departure(record, &departure);
+            depart(replay, record.location, &departure, lanes);
         } else {
-            ut_graph_take_arrival(&reader, &arrival);
-            arrive(replay, location, &arrival, lanes);
+            ut_graph_take_arrival(record, &arrival);
+            arrive(replay, record.location, &arrival, lanes);
         }
     }
     ut_bytes_free(&reader.buffer);

@@ -1,15 +1,21 @@
 #include "tool/analysis/waits.h"
 
+enum { RECENT_WAITS = 4 };
+
+/* Saves look-ups, since the same few waits come again and again. */
+struct recent_wait {
+    uint64_t key;
+    uint32_t wait, peer;
+    uint64_t ns, peer_ns; /* that the sums lack */
+};
+
 /* A location in the pass. */
 struct state {
     const uint32_t *keys;
     uint64_t entered, left;
     uint64_t ended_ns; /* of a rank's main thread, whose history stops there; else UINT64_MAX */
     bool has_ended;
-    /* Mostly the same wait comes many times in a row. */
-    uint64_t wait_key;
-    uint32_t wait, peer;
-    uint64_t unvoted_ns;
+    struct recent_wait recent[RECENT_WAITS]; /* by a hash of their key */
 };
 
 struct work {
@@ -31,46 +37,55 @@ uint32_t ut_wait_index(struct ut_analysis *analysis, struct ut_wait_sums *sums,
                        ((struct ut_wait){ kind, .path = path, .is_of_threads = is_of_threads }));
 }
 
-static void vote(const struct work *work, uint32_t location)
+static void add_to_peers(const struct work *work, struct recent_wait *recent)
 {
-    struct state *state = &work->states[location];
-    uint32_t rank = work->pass->locations[location].times.thread.rank;
-
-    if (state->unvoted_ns == 0)
-        return;
-    ut_map_slot(&work->sums->waiters, UT_PAIR(state->wait + 1, rank))->number += state->unvoted_ns;
-    ut_map_slot(&work->sums->peers, UT_PAIR(state->wait + 1, state->peer))->number +=
-        state->unvoted_ns;
-    state->unvoted_ns = 0;
+    if (recent->peer_ns > 0)
+        ut_map_slot(&work->sums->peers, UT_PAIR(recent->wait + 1, recent->peer))->number +=
+            recent->peer_ns;
+    recent->peer_ns = 0;
 }
 
-UT_INLINE uint32_t find_wait(const struct work *work, uint32_t location,
-                             const struct ut_graph_departure *departure, uint32_t path)
+static void add_to_sums(const struct work *work, uint32_t location, struct recent_wait *recent)
 {
-    struct state *state = &work->states[location];
+    uint32_t rank = work->pass->locations[location].times.thread.rank;
+
+    add_to_peers(work, recent);
+    if (recent->ns > 0)
+        ut_map_slot(&work->sums->waiters, UT_PAIR(recent->wait + 1, rank))->number += recent->ns;
+    recent->ns = 0;
+}
+
+UT_INLINE struct recent_wait *find_wait(const struct work *work, uint32_t location,
+                                        const struct ut_graph_departure *departure, uint32_t path)
+{
     bool is_of_threads = departure->flags & UT_STEP_OF_THREADS;
     uint64_t key = key_of_wait(departure->kind, is_of_threads, path);
+    struct recent_wait *recent =
+        &work->states[location].recent[(path + 2 * departure->kind) % RECENT_WAITS];
 
-    if (key != state->wait_key || departure->awaited != state->peer) {
-        vote(work, location);
-        state->wait_key = key;
-        state->peer = departure->awaited;
-        state->wait =
+    if (UT_UNLIKELY(key != recent->key)) {
+        add_to_sums(work, location, recent);
+        recent->key = key;
+        recent->wait =
             ut_wait_index(work->pass->analysis, work->sums, departure->kind, is_of_threads, path);
     }
-    return state->wait;
+    return recent;
 }
 
 UT_INLINE void charge(const struct work *work, uint32_t location,
                       const struct ut_graph_departure *departure, uint32_t path, uint64_t ns)
 {
-    uint32_t number = find_wait(work, location, departure, path);
-    struct ut_wait *wait = &work->pass->analysis->waits.items[number];
+    struct recent_wait *recent = find_wait(work, location, departure, path);
+    struct ut_wait *wait = &work->pass->analysis->waits.items[recent->wait];
 
+    if (departure->awaited != recent->peer)
+        add_to_peers(work, recent);
+    recent->peer = departure->awaited;
+    recent->peer_ns += ns;
+    recent->ns += ns;
     wait->ns += ns;
     wait->count++;
-    work->states[location].unvoted_ns += ns;
-    ut_delays_charge(work->delays, number, ns);
+    ut_delays_charge(work->delays, recent->wait, ns);
 }
 
 static void add_no_core_in_call(const struct work *work, struct ut_location_times *times,
@@ -123,7 +138,7 @@ UT_INLINE void add_waiting(const struct work *work, uint32_t index,
 
     struct ut_waiting waiting = {
         index,
-        find_wait(work, index, departure, polled_ns > ns / 2 ? poll_path : path),
+        find_wait(work, index, departure, polled_ns > ns / 2 ? poll_path : path)->wait,
         state->entered,
         state->entered + ns,
         { state->entered + (uint64_t)departure->awaited_after_ns, departure->awaited },
@@ -196,8 +211,6 @@ void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_de
     struct ut_graph_reader reader = { .graph = &pass->graph };
     struct ut_graph_arrival arrival;
     struct ut_graph_departure departure = { 0 };
-    uint32_t location;
-    bool is_departure;
 
     *sums = (struct ut_wait_sums){ .no_core_ns = UT_NEW(int64_t, pass->profile->paths.count) };
     for (uint32_t i = 0; i < pass->location_count; i++) {
@@ -208,17 +221,17 @@ void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_de
                                                          ? own->times.ended_ns
                                                          : UINT64_MAX };
     }
-    while (ut_graph_next(&reader, &location, &is_departure)) {
-        if (is_departure) {
-            ut_graph_take_departure(&reader, &departure);
-            depart(&work, location, &departure);
+    UT_EACH_RECORD_OF(record, &reader) {
+        if (record.is_departure) {
+            ut_graph_take_departure(record, &departure);
+            depart(&work, record.location, &departure);
         } else {
-            ut_graph_take_arrival(&reader, &arrival);
-            arrive(&work, location, &arrival);
+            ut_graph_take_arrival(record, &arrival);
+            arrive(&work, record.location, &arrival);
         }
     }
-    for (uint32_t i = 0; i < pass->location_count; i++)
-        vote(&work, i);
+    for (size_t i = 0; i < (size_t)pass->location_count * RECENT_WAITS; i++)
+        add_to_sums(&work, i / RECENT_WAITS, &work.states[i / RECENT_WAITS].recent[i % RECENT_WAITS]);
     ut_bytes_free(&reader.buffer);
     free(work.states);
 }

@@ -38,20 +38,26 @@ void ut_graph_close(struct ut_graph *graph);
  * the latest of its arrivals. */
 #define UT_SLOT_USE(slot, adds) ((slot) << 1 | (adds))
 
+/* A list that is still encoded. */
+struct ut_numbers {
+    const char *at, *end;
+};
+
 struct ut_graph_arrival {
     uint64_t ns;
     uint32_t path;
     struct ut_encoded_work work;
-    uint32_t use_count;
-    const char *uses; /* numbers */
+    struct ut_numbers uses;
 };
 
 /* Beside the flags of steps. */
 enum {
     UT_AWAITS_SLOT = 128, /* the awaited arrival is in one of its slots too */
-    UT_HAS_SLOTS = 256,
+    UT_AWAITS_OTHER_TIME = 256, /* than the end of its waiting */
     UT_HAS_OTHERS = 512,
 };
+
+enum { UT_KIND_SHIFT = 10, UT_DEPARTURE_FLAG_BYTES = 2 };
 
 struct ut_graph_departure {
     uint64_t ns; /* of the whole step; the times in `awaited` and `others` count from its start */
@@ -68,9 +74,8 @@ struct ut_graph_departure {
     uint64_t waiting_no_core_ns, later_no_core_ns;
     uint32_t group;       /* of those who have met */
     int64_t met_after_ns; /* when the last of them came */
-    uint32_t slot_count, other_count;
-    const char *slots;  /* numbers */
-    const char *others; /* further arrivals that it depends on: a location and a signed time each */
+    struct ut_numbers slots;
+    struct ut_numbers others; /* further arrivals that it needs: a location and a signed time each */
 };
 
 struct ut_graph_writer {
@@ -80,8 +85,13 @@ struct ut_graph_writer {
     uint64_t written, base_ns, now;
 };
 
-/* A record starts with its size, or with 0 if that is too large for one byte. */
-enum { UT_GRAPH_BLOCK_BYTES = 256 << 10, UT_LONGEST_SIZED_RECORD = 255 };
+enum { UT_GRAPH_BLOCK_BYTES = 256 << 10 };
+
+/* A record starts with these, so that the next one can be decoded at the same time. */
+struct ut_graph_head {
+    uint32_t size;
+    uint32_t location; /* twice, plus 1 for a departure */
+};
 
 /* The graph may be NULL, and nothing is to be written then. */
 void ut_graph_begin(struct ut_graph_writer *writer, struct ut_graph *graph,
@@ -93,15 +103,19 @@ UT_INLINE char *ut_graph_begin_record(struct ut_graph_writer *writer, size_t mos
 {
     if (UT_UNLIKELY(writer->used + most_bytes > writer->buffer.size))
         ut_graph_next_block(writer, most_bytes);
-    return ut_put_number(writer->buffer.data + writer->used + 1,
-                         (uint64_t)location << 1 | is_departure);
+
+    char *at = writer->buffer.data + writer->used;
+
+    location = 2 * location + is_departure;
+    memcpy(at + offsetof(struct ut_graph_head, location), &location, sizeof location);
+    return at + sizeof(struct ut_graph_head);
 }
 
 UT_INLINE void ut_graph_end_record(struct ut_graph_writer *writer, const char *end)
 {
-    size_t size = (size_t)(end - writer->buffer.data) - writer->used;
+    uint32_t size = (uint32_t)((size_t)(end - writer->buffer.data) - writer->used);
 
-    writer->buffer.data[writer->used] = (char)(size <= UT_LONGEST_SIZED_RECORD ? size : 0);
+    memcpy(writer->buffer.data + writer->used, &size, sizeof size);
     writer->used += size;
 }
 
@@ -119,83 +133,89 @@ struct ut_graph_reader {
 /* Waits for the block if the graph is being written. False if there is none. */
 bool ut_graph_read_block(struct ut_graph_reader *reader, size_t number);
 
-/* The rest of the record is then to be taken. */
-UT_INLINE bool ut_graph_next(struct ut_graph_reader *reader, uint32_t *location, bool *is_departure)
+struct ut_graph_record {
+    uint32_t location;
+    bool is_departure;
+    const char *at, *end; /* after its head */
+    uint64_t base_ns;
+};
+
+UT_INLINE struct ut_graph_record ut_graph_record_at(const char *at, uint64_t base_ns)
 {
-    if (UT_UNLIKELY(reader->at == reader->end) && !ut_graph_read_block(reader, reader->next_block))
-        return false;
-    reader->at++;
+    struct ut_graph_head head;
 
-    uint64_t head = ut_take_number(&reader->at);
-
-    *location = (uint32_t)(head >> 1);
-    *is_departure = head & 1;
-    return true;
+    memcpy(&head, at, sizeof head);
+    return (struct ut_graph_record){ head.location / 2, head.location % 2, at + sizeof head,
+                                     at + head.size, base_ns };
 }
 
-UT_INLINE void ut_graph_take_arrival(struct ut_graph_reader *reader,
-                                     struct ut_graph_arrival *arrival)
-{
-    const char *at = reader->at;
+/* Runs the statement that follows for each record from the reader's place on. */
+#define UT_EACH_RECORD_OF(record, reader)                                                          \
+    while (ut_graph_read_block(reader, (reader)->next_block))                                      \
+        for (struct ut_graph_record record = { .end = (reader)->at };                              \
+             (record).end < (reader)->end &&                                                       \
+             ((record) = ut_graph_record_at((record).end, (reader)->base_ns), true);)
 
-    arrival->ns = reader->base_ns + (uint64_t)ut_take_signed(&at);
+UT_INLINE void ut_graph_take_arrival(struct ut_graph_record record, struct ut_graph_arrival *arrival)
+{
+    const char *at = record.at;
+
     arrival->path = (uint32_t)ut_take_number(&at);
+    arrival->ns = record.base_ns + (uint64_t)ut_take_signed(&at);
     arrival->work.size = ut_take_number(&at);
     arrival->work.data = at;
-    at += arrival->work.size;
-    arrival->use_count = (uint32_t)ut_take_number(&at);
-    arrival->uses = at;
-    for (uint32_t i = 0; i < arrival->use_count; i++)
-        ut_take_number(&at);
-    reader->at = at;
+    arrival->uses = (struct ut_numbers){ at + arrival->work.size, record.end };
 }
 
-/* Fields whose flag is not set keep their values, except for the counts and times. */
-UT_INLINE void ut_graph_take_departure(struct ut_graph_reader *reader,
+/* Fields whose flag is not set keep their values, except for the lists and the times. */
+UT_INLINE void ut_graph_take_departure(struct ut_graph_record record,
                                        struct ut_graph_departure *departure)
 {
-    const char *at = reader->at;
-    uint32_t flags = departure->flags = (uint32_t)ut_take_number(&at);
+    const char *at = record.at + UT_DEPARTURE_FLAG_BYTES;
+    uint16_t word;
 
+    memcpy(&word, record.at, sizeof word);
+
+    uint32_t flags = departure->flags = word;
+
+    departure->kind = (enum ut_wait_state)(flags >> UT_KIND_SHIFT);
     departure->ns = ut_take_number(&at);
     departure->waited_ns = departure->waiting_no_core_ns = departure->later_no_core_ns = 0;
-    departure->slot_count = departure->other_count = 0;
+    departure->others = (struct ut_numbers){ 0 };
     if (flags & UT_STEP_AWAITS) {
-        departure->kind = (enum ut_wait_state)(unsigned char)*at++;
         departure->awaited = ut_take_id(&at);
         departure->waited_ns = ut_take_number(&at);
-        departure->awaited_after_ns = (int64_t)departure->waited_ns + ut_take_signed(&at);
-        departure->entered = reader->base_ns + (uint64_t)ut_take_signed(&at);
-        departure->since = departure->kind == UT_AT_LOCK ? ut_take_number(&at) : 0;
-    }
-    if (flags & UT_HAS_SLOTS) {
-        departure->slot_count = (uint32_t)ut_take_number(&at);
-        departure->slots = at;
-        for (uint32_t i = 0; i < departure->slot_count; i++)
-            ut_take_number(&at);
+        departure->awaited_after_ns = (int64_t)departure->waited_ns;
+        departure->entered = record.base_ns + (uint64_t)ut_take_signed(&at);
+        if (UT_UNLIKELY(flags & UT_AWAITS_OTHER_TIME))
+            departure->awaited_after_ns = ut_take_signed(&at);
+        departure->since = UT_UNLIKELY(departure->kind == UT_AT_LOCK) ? ut_take_number(&at) : 0;
     }
     if (flags & UT_STEP_IN_GROUP) {
         departure->group = (uint32_t)ut_take_number(&at);
         departure->met_after_ns = ut_take_signed(&at);
     }
     if (UT_UNLIKELY(flags & UT_HAS_OTHERS)) {
-        departure->other_count = (uint32_t)ut_take_number(&at);
-        departure->others = at;
-        for (uint32_t i = 0; i < 2 * departure->other_count; i++)
+        uint64_t count = ut_take_number(&at);
+
+        for (departure->others.at = at; count > 0; count--)
             ut_take_number(&at);
+        departure->others.end = at;
     }
     if (UT_UNLIKELY(flags & UT_STEP_HAS_POLLS)) {
         const char *polls = at;
+        struct ut_poll_times times;
 
         departure->poll_path = (uint32_t)ut_take_number(&polls);
-        ut_poll_times_take(&polls, &departure->polls);
+        ut_poll_times_take(&polls, &times);
+        departure->polls = times;
         at = polls;
     }
     if (UT_UNLIKELY(flags & UT_STEP_HAS_NO_CORE)) {
         departure->waiting_no_core_ns = ut_take_number(&at);
         departure->later_no_core_ns = ut_take_number(&at);
     }
-    reader->at = at;
+    departure->slots = (struct ut_numbers){ at, record.end };
 }
 
 /* Runs the statement that follows for each piece of work, which it must take from `at`. */

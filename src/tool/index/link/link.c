@@ -55,6 +55,7 @@ UT_INLINE uint64_t read_step(struct ut_link_location *location)
     while (ut_column_has(&location->column, UT_MOST_ITEM_BYTES)) {
         if (*location->column.at == UT_ITEM_END) {
             ut_step_take(&location->column, &location->step, location->left_before);
+            __builtin_prefetch(location->column.at + UT_CACHE_LINE); /* many others come between */
             return key_at(location->step.entered, ARRIVING);
         }
         ut_item_take(&location->column, UT_NEXT(&location->items));
@@ -123,12 +124,13 @@ UT_INLINE void put_arrival(struct ut_graph_writer *writer, const struct ut_link 
     writer->now = step->entered;
 
     char *at = ut_graph_begin_record(
-        writer, (8 + link->uses.count) * UT_NUMBER_BYTES + step->work.size, location->index, false);
+        writer, (6 + link->uses.count) * UT_NUMBER_BYTES + step->work.size, location->index, false);
 
-    at = ut_put_signed(at, (int64_t)(step->entered - writer->base_ns));
-    at = ut_put_number(ut_put_number(at, step->path), step->work.size);
-    memcpy(at, step->work.data, step->work.size);
-    at = ut_put_number(at + step->work.size, link->uses.count);
+    at = ut_put_signed(ut_put_number(at, step->path), (int64_t)(step->entered - writer->base_ns));
+    at = ut_put_number(at, step->work.size);
+    for (size_t i = 0; i < step->work.size; i += UT_NUMBER_BYTES)
+        memcpy(at + i, step->work.data + i, UT_NUMBER_BYTES);
+    at += step->work.size;
     for (size_t i = 0; i < link->uses.count; i++)
         at = ut_put_number(at, link->uses.items[i]);
     ut_graph_end_record(writer, at);
@@ -216,35 +218,30 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
     const struct ut_step *step = &location->step;
     const struct ut_dependencies *needs = &link->needs;
     uint64_t until = UT_MIN(UT_MIN(needs->until, step->left), link->index->contents.facts.cut_ns);
-    uint32_t flags = (step->flags & ~(uint32_t)(UT_STEP_AWAITS | UT_STEP_IN_GROUP)) |
-                     (needs->awaited.ns > 0 ? UT_STEP_AWAITS : 0) |
-                     (needs->awaited.ns > 0 && needs->is_in_slot ? UT_AWAITS_SLOT : 0) |
-                     (needs->slots.count > 0 ? UT_HAS_SLOTS : 0) |
+    uint16_t flags = (step->flags & ~(UT_STEP_AWAITS | UT_STEP_IN_GROUP)) |
                      (needs->others.count > 0 ? UT_HAS_OTHERS : 0) |
                      (needs->group != UT_NONE ? UT_STEP_IN_GROUP : 0);
-    char *at = ut_graph_begin_record(
+    char *start = ut_graph_begin_record(
         writer, (28 + needs->slots.count + 2 * needs->others.count) * UT_NUMBER_BYTES,
         location->index, true);
+    char *at = ut_put_number(start + UT_DEPARTURE_FLAG_BYTES, step->left - step->entered);
 
     until = UT_MAX(until, step->entered);
-    at = ut_put_number(ut_put_number(at, flags), step->left - step->entered);
-    if (flags & UT_STEP_AWAITS) {
-        *at++ = (char)needs->kind;
+    if (needs->awaited.ns > 0) {
+        flags |= UT_STEP_AWAITS | (needs->is_in_slot ? UT_AWAITS_SLOT : 0) | needs->kind << UT_KIND_SHIFT;
         at = ut_put_number(ut_put_id(at, needs->awaited.location), until - step->entered);
-        at = ut_put_signed(at, (int64_t)(needs->awaited.ns - until));
         at = ut_put_signed(at, (int64_t)(step->entered - writer->base_ns));
-        at = needs->kind == UT_AT_LOCK ? ut_put_number(at, needs->since) : at;
-    }
-    if (flags & UT_HAS_SLOTS) {
-        at = ut_put_number(at, needs->slots.count);
-        for (size_t i = 0; i < needs->slots.count; i++)
-            at = ut_put_number(at, needs->slots.items[i]);
+        if (UT_UNLIKELY(needs->awaited.ns != until)) {
+            flags |= UT_AWAITS_OTHER_TIME;
+            at = ut_put_signed(at, (int64_t)(needs->awaited.ns - step->entered));
+        }
+        at = UT_UNLIKELY(needs->kind == UT_AT_LOCK) ? ut_put_number(at, needs->since) : at;
     }
     if (flags & UT_STEP_IN_GROUP)
         at = ut_put_signed(ut_put_number(at, needs->group),
                            (int64_t)(needs->met_ns - step->entered));
     if (UT_UNLIKELY(flags & UT_HAS_OTHERS)) {
-        at = ut_put_number(at, needs->others.count);
+        at = ut_put_number(at, 2 * needs->others.count);
         UT_FOR_EACH(other, needs->others)
             at = ut_put_signed(ut_put_number(at, other->location),
                                (int64_t)(other->ns - step->entered));
@@ -255,6 +252,9 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
         at = ut_put_number(at, ut_no_core_within(&step->no_core, step->entered, until));
         at = ut_put_number(at, ut_no_core_within(&step->no_core, until, step->left));
     }
+    for (size_t i = 0; i < needs->slots.count; i++)
+        at = ut_put_number(at, needs->slots.items[i]);
+    memcpy(start, &flags, sizeof flags);
     ut_graph_end_record(writer, at);
 }
 

@@ -126,7 +126,7 @@ static void sweep(struct ut_link *link)
     link->channels_after_sweep = kept.count + 4 * link->index->trace.locations.count;
 }
 
-static uint64_t channel_of(const struct ut_link_location *location,
+UT_INLINE uint64_t channel_of(const struct ut_link_location *location,
                            const struct ut_item_address *address, bool is_send)
 {
     return is_send ? ut_channel_of(location->rank, address->peer, address->comm, address->tag)
