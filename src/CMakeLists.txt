@@ -157,6 +157,10 @@ if(UNITRACE_COMMAND)
     target_compile_definitions(${target}
                                PRIVATE UT_LIBRARY_FILE="libunitrace.so.${unitrace_soversion}")
   endforeach()
+  # The passes over a trace's index are worth the larger code. Nothing there traps on floats.
+  file(GLOB_RECURSE hot_sources tool/index/*.c tool/analysis/*.c tool/trace/*.c)
+  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
+                              "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
   # The assembler includes the page, unseen by the compiler's list of dependencies and by LTO.
   set_source_files_properties(tool/report/html/html.c PROPERTIES OBJECT_DEPENDS "${page_file}")
   set_source_files_properties(tool/report/html/html.c PROPERTIES COMPILE_OPTIONS -fno-lto)

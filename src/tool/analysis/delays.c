@@ -92,23 +92,48 @@ UT_INLINE uint64_t last_meeting(const struct ut_delay_location *early,
     return ns;
 }
 
+UT_INLINE struct ut_map_slot *slot_of_pair(const struct ut_delays *delays, uint64_t pair)
+{
+    return &delays->pairs[ut_hash_word(pair) & delays->pair_mask];
+}
+
+/* Each location has its newest partner at hand, and the table has the earlier ones. */
+UT_INLINE void note_partner(const struct ut_delays *delays, uint32_t location, uint32_t partner,
+                            uint64_t ns)
+{
+    struct ut_delay_location *own = &delays->locations[location];
+    uint64_t pair = UT_PAIR(location + 1, own->partner.location);
+
+    if (own->partner.location != partner && own->partner.ns > own->history.needed_since) {
+        *slot_of_pair(delays, pair) = (struct ut_map_slot){ pair, { own->partner.ns } };
+        own->earlier_partner_ns = UT_MAX(own->earlier_partner_ns, own->partner.ns);
+    }
+    own->partner = (struct ut_arrival){ ns, partner };
+}
+
 /* A pair that has lost its place in the table is compared over a longer time. */
 UT_INLINE uint64_t start_of_comparison(struct ut_delays *delays, const struct ut_waiting *waiting)
 {
-    uint32_t early = waiting->location, late = waiting->awaited.location;
-    uint64_t pair = UT_PAIR(UT_MAX(early, late) + 1, UT_MIN(early, late));
-    struct ut_map_slot *slot = &delays->pairs[ut_hash_word(pair) & delays->pair_mask];
-    uint64_t since =
-        last_meeting(&delays->locations[early], &delays->locations[late], waiting->awaited.ns);
+    uint32_t location = waiting->location, partner = waiting->awaited.location;
+    struct ut_delay_location *early = &delays->locations[location], *late = &delays->locations[partner];
+    uint64_t since = last_meeting(early, late, waiting->awaited.ns), pair_ns = 0;
 
-    if (slot->key == pair && slot->number < waiting->awaited.ns)
-        since = UT_MAX(since, slot->number);
-    if (delays->pass->location_count == 2) {
-        ut_history_forget(&delays->locations[early].history, since);
-        ut_history_forget(&delays->locations[late].history, since);
+    if (early->partner.location == partner) {
+        pair_ns = early->partner.ns;
+    } else if (early->earlier_partner_ns > since) {
+        const struct ut_map_slot *slot = slot_of_pair(delays, UT_PAIR(location + 1, partner));
+
+        pair_ns = slot->key == UT_PAIR(location + 1, partner) ? slot->number : 0;
     }
-    if (!waiting->is_in_group)
-        *slot = (struct ut_map_slot){ pair, { waiting->awaited.ns } };
+    since = pair_ns < waiting->awaited.ns ? UT_MAX(since, pair_ns) : since;
+    if (delays->pass->location_count == 2) {
+        ut_history_forget(&early->history, since);
+        ut_history_forget(&late->history, since);
+    }
+    if (!waiting->is_in_group) {
+        note_partner(delays, location, partner, waiting->awaited.ns);
+        note_partner(delays, partner, location, waiting->awaited.ns);
+    }
     return since;
 }
 
@@ -284,11 +309,6 @@ UT_INLINE void add_own_excess(struct ut_delay *delay, float ns, uint64_t from, u
     delay->own_until = to;
 }
 
-UT_INLINE float excess_of(const struct ut_key_times *times)
-{
-    return times->excess;
-}
-
 /* The two sides of a message are in different calls, so the time in calls is compared as a whole.
  */
 UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting, uint64_t since)
@@ -319,7 +339,7 @@ UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting,
         all / (float)UT_MAX(NOISE_PART, 2 * (delays->seen_timed.count + delays->seen_delays.count));
 
     UT_FOR_EACH(key, delays->seen_timed)
-        kept += excess_of(&delays->times[*key]) > noise ? excess_of(&delays->times[*key]) : 0;
+        kept += delays->times[*key].excess > noise ? delays->times[*key].excess : 0;
     UT_FOR_EACH(number, delays->seen_delays) {
         float ns = delays->all.items[*number].excess * waiting_scale;
 
@@ -340,11 +360,11 @@ UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting,
     UT_FOR_EACH(key, delays->seen_timed) {
         struct ut_key_times *times = &delays->times[*key];
 
-        if (excess_of(times) > noise) {
+        if (times->excess > noise) {
             times->scale = scale;
-            times->delay = blame_directly(delays, waiting, *key, excess_of(times) * scale, since,
+            times->delay = blame_directly(delays, waiting, *key, times->excess * scale, since,
                                           early_ns * IDLE_PART < late_ns);
-            add_own_excess(&delays->all.items[times->delay], excess_of(times), since,
+            add_own_excess(&delays->all.items[times->delay], times->excess, since,
                            waiting->awaited.ns);
         }
     }

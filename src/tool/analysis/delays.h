@@ -30,6 +30,8 @@ enum { UT_REMEMBERED_GROUPS = 4 };
 
 struct ut_delay_location {
     struct ut_history history;
+    struct ut_arrival partner;   /* the last time that it has waited for another, or one for it */
+    uint64_t earlier_partner_ns; /* likewise, for the partners before that one */
     uint64_t started_ns; /* by another thread, last time */
     struct {
         uint32_t group; /* plus 1 */

@@ -24,7 +24,7 @@ struct replay {
     const struct ut_pass *pass;
     const struct ut_remedy *remedies; /* of the lanes after the first */
     size_t count;                     /* of those */
-    float *weights;                   /* by key and lane */
+    double *weights;                  /* by key and lane */
     double shortens[MOST_LANES], overlaps[MOST_LANES]; /* 1 or 0 */
     bool has_overlaps;
     struct state *states;
@@ -82,8 +82,8 @@ UT_INLINE void advance(struct replay *replay, double *restrict row, double to,
         row[i] += to - from - cuts[i];
 }
 
-static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, const double *work,
-                       double *cuts)
+/* Turns the work of those lanes into their cuts. */
+static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, double *work)
 {
     const struct state *state = &replay->states[location];
 
@@ -93,7 +93,7 @@ static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, 
         struct ut_stretch stretch = { ut_hash_of_calls(state->call, call), (float)work[lane] };
         uint64_t *busy_steps = &replay->busy_steps[(size_t)location * MOST_LANES + lane];
 
-        cuts[lane] = remedy->kind == UT_EVEN_BY_CALL
+        work[lane] = remedy->kind == UT_EVEN_BY_CALL
                          ? ut_shares_cut_to_mean(remedy->shares, location, stretch)
                          : ut_shares_cut_to_target(remedy->shares, stretch.ns, state->arrivals,
                                                    *busy_steps);
@@ -108,25 +108,29 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
     double *rows = rows_of(replay, location, lanes), work[MOST_LANES], cuts[MOST_LANES];
     uint32_t call = ut_path_by(state->keys, arrival->path);
     const char *uses = arrival->uses.at;
-    float sums[MOST_LANES];
 
     EACH_LANE(i)
-        sums[i] = 0;
+        work[i] = 0;
     UT_WHILE_PIECES(at, arrival->work) {
-        const float *weights = &replay->weights[ut_take_key(state->keys, &at) * lanes];
-        float ns = (float)ut_take_signed(&at);
+        const double *weights = &replay->weights[ut_take_key(state->keys, &at) * lanes];
+        double ns = (double)ut_take_signed(&at);
 
         EACH_LANE(i)
-            sums[i] += weights[i] * ns;
+            work[i] += weights[i] * ns;
     }
     EACH_LANE(i) {
         double offset = rows[OFFSETS * lanes + i];
 
-        work[i] = sums[i];
         cuts[i] = work[i] * rows[FACTORS * lanes + i] + (work[i] > 0 ? offset : 0);
     }
-    if (UT_UNLIKELY(state->single_lanes))
-        cut_singly(replay, location, call, work, cuts);
+    if (UT_UNLIKELY(state->single_lanes)) {
+        double copy[MOST_LANES]; /* so that the others can stay in registers */
+
+        memcpy(copy, work, lanes * sizeof *work);
+        cut_singly(replay, location, call, copy);
+        EACH_LANE(i)
+            cuts[i] = state->single_lanes >> i & 1 ? copy[i] : cuts[i];
+    }
     advance(replay, rows, (double)(int64_t)arrival->ns, cuts, (double)(int64_t)arrival->ns - rows[0], arrival->ns, lanes);
     if (UT_UNLIKELY(arrival->ns >= state->ended_ns)) {
         take_later(replay->ends, rows, (double)state->ended_ns - rows[0], lanes);
@@ -199,7 +203,7 @@ UT_INLINE void follow_partners(const struct replay *replay, double *row,
 UT_INLINE void depart(struct replay *replay, uint32_t location,
                       const struct ut_graph_departure *departure, size_t lanes)
 {
-    const float *weights = &replay->weights[UT_PIECE_KEY(replay->states[location].call, false) * lanes];
+    const double *weights = &replay->weights[UT_PIECE_KEY(replay->states[location].call, false) * lanes];
     double *own = rows_of(replay, location, lanes), row[MOST_LANES], cuts[MOST_LANES];
     double left = own[0] + (double)(int64_t)departure->ns;
     double waited_until = own[0] + (double)(int64_t)departure->waited_ns;
@@ -289,7 +293,7 @@ static void start(struct replay *replay, size_t lanes)
 {
     const struct ut_pass *pass = replay->pass;
 
-    replay->weights = UT_NEW(float, pass->key_count *lanes);
+    replay->weights = UT_NEW(double, pass->key_count *lanes);
     replay->states = UT_NEW(struct state, pass->location_count);
     replay->rows = UT_NEW(double, (size_t)pass->location_count *ROWS *lanes);
     replay->slots = UT_NEW(double, pass->graph.facts.slot_count *lanes);
@@ -312,11 +316,15 @@ static void start(struct replay *replay, size_t lanes)
 void ut_replay(const struct ut_pass *pass, struct ut_remedy *remedies, size_t count)
 {
     struct replay replay = { pass, remedies, .count = count };
-    size_t lanes = count < 4 ? 4 : MOST_LANES;
+    size_t lanes = UT_ROUND_UP(count + 1, 2);
 
     start(&replay, lanes);
-    if (lanes == 4)
+    if (lanes == 2)
+        go_through(&replay, 2);
+    else if (lanes == 4)
         go_through(&replay, 4);
+    else if (lanes == 6)
+        go_through(&replay, 6);
     else
         go_through(&replay, MOST_LANES);
     for (size_t i = 1; i <= count; i++) {

@@ -55,7 +55,6 @@ UT_INLINE uint64_t read_step(struct ut_link_location *location)
     while (ut_column_has(&location->column, UT_MOST_ITEM_BYTES)) {
         if (*location->column.at == UT_ITEM_END) {
             ut_step_take(&location->column, &location->step, location->left_before);
-            __builtin_prefetch(location->column.at + UT_CACHE_LINE); /* many others come between */
             return key_at(location->step.entered, ARRIVING);
         }
         ut_item_take(&location->column, UT_NEXT(&location->items));
@@ -277,6 +276,8 @@ UT_INLINE bool may_arrive_early(const struct ut_link_location *location)
 UT_INLINE uint64_t take_turn(struct ut_link *link, struct ut_graph_writer *writer,
                              struct ut_link_location *location, uint64_t key)
 {
+    __builtin_prefetch(location->column.at);
+    __builtin_prefetch(location->column.at + UT_CACHE_LINE);
     for (int steps = 0;; steps++) {
         if (!location->is_in_step) {
             arrive(link, location);
