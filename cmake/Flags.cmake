@@ -28,3 +28,9 @@ target_compile_options(
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
   add_compile_options(-Wno-missing-field-initializers)
 endif()
+
+# These GCCs may put a static variable that is written through a pointer in read-only memory
+# (GCC bug 107769).
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION MATCHES "^12\\.[0-2]\\.")
+  target_compile_options(unitrace_flags INTERFACE -fno-ipa-reference-addressable)
+endif()
