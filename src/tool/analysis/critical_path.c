@@ -30,7 +30,7 @@ static void add_work(const struct walk *walk, const struct ut_graph_arrival *arr
     UT_WHILE_PIECES(at, arrival->work)
     {
         uint32_t key = ut_take_key(keys, &at);
-        int64_t ns = ut_take_signed(&at);
+        int64_t ns = ut_take_difference(&at);
 
         if (key == UT_NO_CORE_KEY) {
             no_core_ns += ns;

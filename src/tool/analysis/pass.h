@@ -45,7 +45,7 @@ static inline const uint32_t *ut_keys_of(const struct ut_pass *pass, uint32_t lo
 
 UT_INLINE uint32_t ut_take_key(const uint32_t *keys, const char **at)
 {
-    uint64_t key = ut_take_number(at);
+    uint64_t key = ut_take_count(at);
 
     return key == UT_NO_CORE_KEY ? UT_NO_CORE_KEY : keys[key];
 }

@@ -113,7 +113,7 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
         work[i] = 0;
     UT_WHILE_PIECES(at, arrival->work) {
         const double *weights = &replay->weights[ut_take_key(state->keys, &at) * lanes];
-        double ns = (double)ut_take_signed(&at);
+        double ns = (double)ut_take_difference(&at);
 
         EACH_LANE(i)
             work[i] += weights[i] * ns;
@@ -140,7 +140,7 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
     state->call = call;
     memcpy(rows + (RECENT + state->arrivals++ % RECENT_ARRIVALS) * lanes, rows, lanes * sizeof *rows);
     while (uses < arrival->uses.end) {
-        uint64_t use = ut_take_number(&uses);
+        uint64_t use = ut_take_count(&uses);
         double *slot = replay->slots + (use >> 1) * lanes;
 
         if (use & 1)
@@ -174,12 +174,12 @@ UT_INLINE void follow_partners(const struct replay *replay, double *row,
     const double *other;
 
     while (slots < departure->slots.end) {
-        other = replay->slots + ut_take_number(&slots) * lanes;
+        other = replay->slots + ut_take_count(&slots) * lanes;
         take_later(row, other, UT_MIN(left - other[0], 0), lanes);
     }
     while (others != departure->others.end) {
-        uint32_t location = (uint32_t)ut_take_number(&others);
-        double ns = entered + (double)ut_take_signed(&others);
+        uint32_t location = (uint32_t)ut_take_count(&others);
+        double ns = entered + (double)ut_take_difference(&others);
 
         if ((other = find_recent(replay, location, ns, ns > entered, lanes)))
             take_later(row, other, UT_MIN(ns, left) - other[0], lanes);

@@ -82,7 +82,7 @@ UT_INLINE void add_step(const struct worker *worker, struct ut_share *sums, cons
         UT_WHILE_PIECES(at, step->work) {
             float weight = shares->weights[ut_take_key(keys, &at)];
 
-            stretch.ns += weight * (float)ut_take_signed(&at);
+            stretch.ns += weight * (float)ut_take_difference(&at);
         }
         if (shares->is_by_call)
             add_to_calls(&worker->calls[i], key_of_calls(share, stretch),

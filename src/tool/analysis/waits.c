@@ -170,7 +170,7 @@ UT_INLINE void arrive(const struct work *work, uint32_t location,
     {
         uint32_t key = ut_take_key(state->keys, &at);
 
-        ut_history_add(&own->history, state->left, to, key, (float)ut_take_signed(&at));
+        ut_history_add(&own->history, state->left, to, key, (float)ut_take_difference(&at));
     }
     state->has_ended = arrival->ns >= state->ended_ns;
 }

@@ -56,19 +56,18 @@ void ut_graph_begin(struct ut_graph_writer *writer, struct ut_graph *graph,
 static void flush(struct ut_graph_writer *writer, bool is_last)
 {
     struct ut_graph *graph = writer->graph;
+    size_t used = writer->at ? (size_t)(writer->at - writer->buffer.data) : 0;
 
-    if (!graph->error &&
-        !ut_write_at(graph->fd, writer->buffer.data, writer->used, writer->written))
+    if (!graph->error && !ut_write_at(graph->fd, writer->buffer.data, used, writer->written))
         graph->error = errno;
     pthread_mutex_lock(&graph->lock);
-    if (!graph->error && writer->used > 0)
+    if (!graph->error && used > 0)
         *UT_APPEND(&graph->blocks) =
-            (struct ut_graph_block){ writer->written, writer->used, writer->base_ns };
+            (struct ut_graph_block){ writer->written, used, writer->base_ns };
     graph->is_complete = is_last;
     pthread_cond_broadcast(&graph->has_grown);
     pthread_mutex_unlock(&graph->lock);
-    writer->written += writer->used;
-    writer->used = 0;
+    writer->written += used;
     writer->base_ns = writer->now;
 }
 
@@ -78,6 +77,8 @@ void ut_graph_next_block(struct ut_graph_writer *writer, size_t size)
     size = UT_MAX(size, UT_GRAPH_BLOCK_BYTES);
     if (writer->buffer.size < size)
         ut_must(ut_bytes_extend(&writer->buffer, size - writer->buffer.size));
+    writer->at = writer->buffer.data;
+    writer->end = writer->at + size;
 }
 
 void ut_graph_finish(struct ut_graph_writer *writer, const struct ut_index *index)
@@ -109,9 +110,8 @@ bool ut_graph_read_block(struct ut_graph_reader *reader, size_t number)
     pthread_mutex_unlock(&graph->lock);
     if (block.size == 0)
         return false;
-    if (reader->buffer.size < block.size + UT_NUMBER_BYTES)
-        ut_must(
-            ut_bytes_extend(&reader->buffer, block.size + UT_NUMBER_BYTES - reader->buffer.size));
+    if (reader->buffer.size < block.size)
+        ut_must(ut_bytes_extend(&reader->buffer, block.size - reader->buffer.size));
     ut_index_read_at(graph->fd, reader->buffer.data, block.size, block.offset);
     reader->at = reader->buffer.data;
     reader->end = reader->at + block.size;

@@ -81,42 +81,38 @@ struct ut_graph_departure {
 struct ut_graph_writer {
     struct ut_graph *graph;
     struct ut_bytes buffer;
-    size_t used;
+    char *at, *end;
+    char *content; /* of the open record */
+    bool is_wide;  /* its size */
     uint64_t written, base_ns, now;
 };
 
 enum { UT_GRAPH_BLOCK_BYTES = 256 << 10 };
-
-/* A record starts with these, so that the next one can be decoded at the same time. */
-struct ut_graph_head {
-    uint32_t size;
-    uint32_t location; /* twice, plus 1 for a departure */
-};
 
 /* The graph may be NULL, and nothing is to be written then. */
 void ut_graph_begin(struct ut_graph_writer *writer, struct ut_graph *graph,
                     const struct ut_index *index);
 void ut_graph_next_block(struct ut_graph_writer *writer, size_t size);
 
+/* A record starts with the size of its content, and with twice its location, plus 1 for a
+ * departure. Readers can then decode the next record at the same time, or skip this one. */
 UT_INLINE char *ut_graph_begin_record(struct ut_graph_writer *writer, size_t most_bytes,
                                       uint32_t location, bool is_departure)
 {
-    if (UT_UNLIKELY(writer->used + most_bytes > writer->buffer.size))
+    most_bytes += 2 * (size_t)UT_MOST_FIELD_BYTES;
+    if (UT_UNLIKELY((size_t)(writer->end - writer->at) < most_bytes))
         ut_graph_next_block(writer, most_bytes);
-
-    char *at = writer->buffer.data + writer->used;
-
-    location = 2 * location + is_departure;
-    memcpy(at + offsetof(struct ut_graph_head, location), &location, sizeof location);
-    return at + sizeof(struct ut_graph_head);
+    writer->is_wide = most_bytes >= UT_WIDE_COUNT;
+    return writer->content = ut_put_count(ut_put_count_as(writer->at, 0, writer->is_wide),
+                                          2 * (uint64_t)location + is_departure);
 }
 
-UT_INLINE void ut_graph_end_record(struct ut_graph_writer *writer, const char *end)
+UT_INLINE void ut_graph_end_record(struct ut_graph_writer *writer, char *end)
 {
-    uint32_t size = (uint32_t)((size_t)(end - writer->buffer.data) - writer->used);
+    char *start = writer->at;
 
-    memcpy(writer->buffer.data + writer->used, &size, sizeof size);
-    writer->used += size;
+    writer->at = end;
+    ut_put_count_as(start, (size_t)(end - writer->content), writer->is_wide);
 }
 
 /* Completes the graph, and stores it. */
@@ -142,11 +138,9 @@ struct ut_graph_record {
 
 UT_INLINE struct ut_graph_record ut_graph_record_at(const char *at, uint64_t base_ns)
 {
-    struct ut_graph_head head;
+    uint64_t size = ut_take_count(&at), location = ut_take_count(&at);
 
-    memcpy(&head, at, sizeof head);
-    return (struct ut_graph_record){ head.location / 2, head.location % 2, at + sizeof head,
-                                     at + head.size, base_ns };
+    return (struct ut_graph_record){ (uint32_t)(location / 2), location % 2, at, at + size, base_ns };
 }
 
 /* Runs the statement that follows for each record from the reader's place on. */
@@ -160,9 +154,9 @@ UT_INLINE void ut_graph_take_arrival(struct ut_graph_record record, struct ut_gr
 {
     const char *at = record.at;
 
-    arrival->path = (uint32_t)ut_take_number(&at);
-    arrival->ns = record.base_ns + (uint64_t)ut_take_signed(&at);
-    arrival->work.size = ut_take_number(&at);
+    arrival->path = (uint32_t)ut_take_count(&at);
+    arrival->ns = record.base_ns + ut_take_amount(&at);
+    arrival->work.size = ut_take_count(&at);
     arrival->work.data = at;
     arrival->uses = (struct ut_numbers){ at + arrival->work.size, record.end };
 }
@@ -179,41 +173,43 @@ UT_INLINE void ut_graph_take_departure(struct ut_graph_record record,
     uint32_t flags = departure->flags = word;
 
     departure->kind = (enum ut_wait_state)(flags >> UT_KIND_SHIFT);
-    departure->ns = ut_take_number(&at);
+    departure->ns = ut_take_amount(&at);
     departure->waited_ns = departure->waiting_no_core_ns = departure->later_no_core_ns = 0;
     departure->others = (struct ut_numbers){ 0 };
     if (flags & UT_STEP_AWAITS) {
-        departure->awaited = ut_take_id(&at);
-        departure->waited_ns = ut_take_number(&at);
+        departure->awaited = ut_take_reference(&at);
+        departure->waited_ns = ut_take_amount(&at);
         departure->awaited_after_ns = (int64_t)departure->waited_ns;
-        departure->entered = record.base_ns + (uint64_t)ut_take_signed(&at);
+        departure->entered = record.base_ns + ut_take_amount(&at);
         if (UT_UNLIKELY(flags & UT_AWAITS_OTHER_TIME))
-            departure->awaited_after_ns = ut_take_signed(&at);
-        departure->since = UT_UNLIKELY(departure->kind == UT_AT_LOCK) ? ut_take_number(&at) : 0;
+            departure->awaited_after_ns = ut_take_difference(&at);
+        departure->since = UT_UNLIKELY(departure->kind == UT_AT_LOCK) ? ut_take_amount(&at) : 0;
     }
     if (flags & UT_STEP_IN_GROUP) {
-        departure->group = (uint32_t)ut_take_number(&at);
-        departure->met_after_ns = ut_take_signed(&at);
+        departure->group = (uint32_t)ut_take_count(&at);
+        departure->met_after_ns = ut_take_difference(&at);
     }
     if (UT_UNLIKELY(flags & UT_HAS_OTHERS)) {
-        uint64_t count = ut_take_number(&at);
+        uint64_t count = ut_take_count(&at);
 
-        for (departure->others.at = at; count > 0; count--)
-            ut_take_number(&at);
+        for (departure->others.at = at; count > 0; count--) {
+            ut_take_count(&at);
+            ut_take_amount(&at);
+        }
         departure->others.end = at;
     }
     if (UT_UNLIKELY(flags & UT_STEP_HAS_POLLS)) {
         const char *polls = at;
         struct ut_poll_times times;
 
-        departure->poll_path = (uint32_t)ut_take_number(&polls);
+        departure->poll_path = (uint32_t)ut_take_count(&polls);
         ut_poll_times_take(&polls, &times);
         departure->polls = times;
         at = polls;
     }
     if (UT_UNLIKELY(flags & UT_STEP_HAS_NO_CORE)) {
-        departure->waiting_no_core_ns = ut_take_number(&at);
-        departure->later_no_core_ns = ut_take_number(&at);
+        departure->waiting_no_core_ns = ut_take_amount(&at);
+        departure->later_no_core_ns = ut_take_amount(&at);
     }
     departure->slots = (struct ut_numbers){ at, record.end };
 }

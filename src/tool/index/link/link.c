@@ -123,15 +123,15 @@ UT_INLINE void put_arrival(struct ut_graph_writer *writer, const struct ut_link 
     writer->now = step->entered;
 
     char *at = ut_graph_begin_record(
-        writer, (6 + link->uses.count) * UT_NUMBER_BYTES + step->work.size, location->index, false);
+        writer, (4 + link->uses.count) * UT_MOST_FIELD_BYTES + step->work.size, location->index, false);
 
-    at = ut_put_signed(ut_put_number(at, step->path), (int64_t)(step->entered - writer->base_ns));
-    at = ut_put_number(at, step->work.size);
+    at = ut_put_amount(ut_put_count(at, step->path), step->entered - writer->base_ns);
+    at = ut_put_count(at, step->work.size);
     for (size_t i = 0; i < step->work.size; i += UT_NUMBER_BYTES)
         memcpy(at + i, step->work.data + i, UT_NUMBER_BYTES);
     at += step->work.size;
     for (size_t i = 0; i < link->uses.count; i++)
-        at = ut_put_number(at, link->uses.items[i]);
+        at = ut_put_count(at, link->uses.items[i]);
     ut_graph_end_record(writer, at);
 }
 
@@ -221,38 +221,36 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
                      (needs->others.count > 0 ? UT_HAS_OTHERS : 0) |
                      (needs->group != UT_NONE ? UT_STEP_IN_GROUP : 0);
     char *start = ut_graph_begin_record(
-        writer, (28 + needs->slots.count + 2 * needs->others.count) * UT_NUMBER_BYTES,
+        writer, (28 + needs->slots.count + 2 * needs->others.count) * UT_MOST_FIELD_BYTES,
         location->index, true);
-    char *at = ut_put_number(start + UT_DEPARTURE_FLAG_BYTES, step->left - step->entered);
+    char *at = ut_put_amount(start + UT_DEPARTURE_FLAG_BYTES, step->left - step->entered);
 
     until = UT_MAX(until, step->entered);
     if (needs->awaited.ns > 0) {
         flags |= UT_STEP_AWAITS | (needs->is_in_slot ? UT_AWAITS_SLOT : 0) | needs->kind << UT_KIND_SHIFT;
-        at = ut_put_number(ut_put_id(at, needs->awaited.location), until - step->entered);
-        at = ut_put_signed(at, (int64_t)(step->entered - writer->base_ns));
+        at = ut_put_amount(ut_put_reference(at, needs->awaited.location), until - step->entered);
+        at = ut_put_amount(at, step->entered - writer->base_ns);
         if (UT_UNLIKELY(needs->awaited.ns != until)) {
             flags |= UT_AWAITS_OTHER_TIME;
-            at = ut_put_signed(at, (int64_t)(needs->awaited.ns - step->entered));
+            at = ut_put_amount(at, needs->awaited.ns - step->entered);
         }
-        at = UT_UNLIKELY(needs->kind == UT_AT_LOCK) ? ut_put_number(at, needs->since) : at;
+        at = UT_UNLIKELY(needs->kind == UT_AT_LOCK) ? ut_put_amount(at, needs->since) : at;
     }
     if (flags & UT_STEP_IN_GROUP)
-        at = ut_put_signed(ut_put_number(at, needs->group),
-                           (int64_t)(needs->met_ns - step->entered));
+        at = ut_put_amount(ut_put_count(at, needs->group), needs->met_ns - step->entered);
     if (UT_UNLIKELY(flags & UT_HAS_OTHERS)) {
-        at = ut_put_number(at, 2 * needs->others.count);
+        at = ut_put_count(at, needs->others.count);
         UT_FOR_EACH(other, needs->others)
-            at = ut_put_signed(ut_put_number(at, other->location),
-                               (int64_t)(other->ns - step->entered));
+            at = ut_put_amount(ut_put_count(at, other->location), other->ns - step->entered);
     }
     if (UT_UNLIKELY(flags & UT_STEP_HAS_POLLS))
-        at = ut_poll_times_put(ut_put_number(at, step->poll_path), &step->polls);
+        at = ut_poll_times_put(ut_put_count(at, step->poll_path), &step->polls);
     if (UT_UNLIKELY(flags & UT_STEP_HAS_NO_CORE)) {
-        at = ut_put_number(at, ut_no_core_within(&step->no_core, step->entered, until));
-        at = ut_put_number(at, ut_no_core_within(&step->no_core, until, step->left));
+        at = ut_put_amount(at, ut_no_core_within(&step->no_core, step->entered, until));
+        at = ut_put_amount(at, ut_no_core_within(&step->no_core, until, step->left));
     }
     for (size_t i = 0; i < needs->slots.count; i++)
-        at = ut_put_number(at, needs->slots.items[i]);
+        at = ut_put_count(at, needs->slots.items[i]);
     memcpy(start, &flags, sizeof flags);
     ut_graph_end_record(writer, at);
 }
