@@ -92,9 +92,9 @@ def test_a_late_rank_is_found_with_its_line(user, program, fault, ranks, kind):
     assert outside_mpi(report["balance"][last]) == Between(late, report["wall_s"])
     assert report["balance"][0]["waiting_s"] == Between(least, report["balance"][0]["mpi_s"])
     text = finding_on(report, wait)["text"]
-    assert re.search(
-        rf"> MPI_\w+ at delays.c:{line_of_call(fault)} for rank {last}, which spends "
-        r"that time in (\S+ > )*step > assemble( > delay)? at delays.c:\d+\.$",
+    assert re.match(
+        rf"[\w ]+: only rank {last} spends \S+ in (\S+ > )*step > assemble( > delay)? at "
+        rf"delays.c:\d+\. [\w ]+: rank.* > MPI_\w+ at delays.c:{line_of_call(fault)}\.",
         text,
     )
     assert text in text_of(user)
@@ -116,9 +116,9 @@ def test_a_chain_is_traced_to_its_start(user, program):
     assert (middle["ranks"], middle["peer_rank"], middle["culprit_rank"]) == ([1], 2, 2)
     for rank, wait in enumerate((first, middle)):
         assert wait["seconds"] == Between(sum(times[2, "late"]), sum(times[rank, "call"]))
-    assert "for rank 2 (by way of rank 1), which spends that time in step > assemble" in text_of(
-        user
-    )
+    finding = only(one for one in report["findings"] if one["kind"] == "imbalance")
+    assert re.search(r"only rank 2 spends \S+ in step > assemble", finding["text"])
+    assert "In all, the waiting for that takes" in finding["text"]
 
     alone = user.report("--rank", "0")
     wait = only(waits_in(alone, "receive"))
@@ -150,7 +150,8 @@ def test_a_late_thread(user, program, fault, kind):
     assert wait["seconds"] == Between(sum(times[0, "late"]), sum(times[0, "call"]))
     assert (wait["kind"], wait["culprit_thread"]) == (kind, 1) and wait["cause"]["name"] in CAUSES
     finding = finding_on(report, wait)
-    assert finding["kind"] == kind and "for thread 1, which spends" in finding["text"]
+    does = "holds the lock" if fault == "lock" else "spends that time"
+    assert finding["kind"] == kind and f"for thread 1, which {does} in" in finding["text"]
 
 
 def test_threads_behind_a_throttled_holder_do_not_blame_each_other(user, program):

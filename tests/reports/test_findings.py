@@ -21,11 +21,6 @@ def kinds_of(report):
     return [finding["kind"] for finding in report["findings"]]
 
 
-def critical(seconds):
-    """The critical path is sampled at random instants."""
-    return approx(seconds, rel=0.02)
-
-
 def meeting(operation):
     return lambda job, rank, start, end: job.collective(rank, start, end, operation)
 
@@ -60,8 +55,9 @@ def test_a_late_rank_is_the_only_finding(user, call, ranks, kind):
     assert (wait["ranks"], wait["culprit_rank"]) == (list(range(last)), last)
     assert (finding["kind"], finding["wait"]) == ("imbalance", 0)
     assert finding["seconds"] == wait["seconds"]
-    assert finding["text"].endswith(f"for rank {last}, which spends that time in assemble.")
-    assert f". 1. {finding['text']} Try: {finding['advice']}" in text_of(user)
+    assert finding["text"].startswith(f"Serial part: only rank {last} spends 600ms in assemble.")
+    assert finding["gain_s"] == approx(LATE_S)
+    assert ". 1. {text} Gain: {gain_text} Try: {advice}".format(**finding) in text_of(user)
     assert [(r["useful_s"], r["waiting_s"]) for r in report["balance"]] == [
         *[(0, LATE_S)] * last,
         (LATE_S, 0),
@@ -72,7 +68,7 @@ def test_a_late_rank_is_the_only_finding(user, call, ranks, kind):
         | {"serialisation": 1, "transfer": busy, "mpi": busy / ranks, "openmp": 1}
     )
     first = report["critical_path"][0]
-    assert (first["name"], first["seconds"]) == (wait["cause"]["name"], critical(LATE_S))
+    assert (first["name"], first["seconds"]) == (wait["cause"]["name"], LATE_S)
 
 
 def test_a_chain_is_traced_to_its_start(user):
@@ -96,13 +92,14 @@ def test_the_critical_path_changes_ranks(user):
 
     report = user.report("other")
     first, finding = report["critical_path"][0], only(report["findings"])
-    assert (first["name"], first["seconds"]) == ("assemble", critical(0.64))
-    assert [rank["critical_s"] for rank in report["balance"]] == [critical(0.32)] * 2
+    assert (first["name"], first["seconds"]) == ("assemble", 0.64)
+    assert [rank["critical_s"] for rank in report["balance"]] == [0.32] * 2
     assert report["efficiency"] == (
         {"load_balance": 1, "communication": 0.5, "parallel": 0.5}
         | {"serialisation": 0.5, "transfer": 1, "mpi": 0.5, "openmp": 1}
     )
-    assert finding["kind"] == "late_sender" and "for ranks 0-1, of which each" in finding["text"]
+    assert (finding["kind"], finding["culprit_ranks"]) == ("serialisation", [0, 1])
+    assert (finding["cause"]["name"], finding["seconds"]) == ("assemble", 0.64)
 
 
 @pytest.mark.parametrize("kind", ["lock_contention", "barrier"])
@@ -123,7 +120,8 @@ def test_a_late_thread_is_the_only_finding(user, kind):
 
     finding = only(user.report("other")["findings"])
     assert (finding["kind"], finding["seconds"]) == (kind, 0.6)
-    assert finding["text"].endswith("for thread 1, which spends that time in assemble.")
+    does = "spends that time" if kind == "barrier" else "holds the lock"
+    assert finding["text"].endswith(f"for thread 1, which {does} in assemble.")
 
 
 @pytest.mark.parametrize("pauses", [False, True])

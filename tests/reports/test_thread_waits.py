@@ -90,6 +90,7 @@ def test_an_imbalance_has_its_wait_in_mpi_though_threads_wait_longer(user):
         job.add_threads(1, 1)
         job.collective(0, 0, 400), job.visit(1, "work", 0, 300)
         job.visit(1, "work", 300, 400), job.collective(1, 400, 400)
+        job.visit(0, "output", 400, 451), job.visit(1, "output", 400, 450)
         job.visit(1, "pthread_barrier_wait", 450, 451), job.visit(2, "pthread_barrier_wait", 0, 451)
 
     report = user.report("other")

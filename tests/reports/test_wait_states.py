@@ -101,10 +101,11 @@ def test_a_message_that_is_missed_outweighs_a_receive_just_after(user, job):
         )
         job.send(1, 0, 400, 401), job.receive(2, 0, 401, 401)
 
-    assert waits_of(user) == [("late_sender", "MPI_Waitall", 400, 1)]
+    # The wait lasts until the latest partner has come.
+    assert waits_of(user) == [("late_sender", "MPI_Waitall", 401, 1)]
 
 
-def test_a_receive_that_is_overtaken_out_of_sight_is_named(user, job):
+def test_a_receive_that_stays_open_for_long_gets_the_first_message(user, job):
     with job:
         post(job, 0, 0, 7)
         for _ in range(1500):
@@ -113,7 +114,7 @@ def test_a_receive_that_is_overtaken_out_of_sight_is_named(user, job):
         job.send(1, 0, 0, 1), job.send(1, 0, 400, 401)
 
     report = user.report("other")
-    assert only(report["warnings"]).endswith("may be paired with a later send: 1")
+    assert report["warnings"] == [] and waits_of(user) == [("late_sender", "MPI_Recv", 398, 1)]
     assert "transfer" not in [finding["kind"] for finding in report["findings"]]
 
 
@@ -155,7 +156,7 @@ def test_names_as_tau_has_them_and_a_share_of_nothing(user, job):
     with Foreign(user.directory / "instant", 1) as instant:
         instant.visit(0, "work", 0, 0)
 
-    assert "that time in solve." in user.report("other")["findings"][0]["text"]
+    assert "spends 400ms in solve." in user.report("other")["findings"][0]["text"]
     assert user.report("instant")["limits"] == ["The run has no recorded time."]
     assert (
         "  work           1      0      0  0.0%" in user.run("unitrace", "report", "instant").stdout
