@@ -12,8 +12,17 @@ import pytest
 from cube_files import read_cube
 from harness import ROOT, said
 from perfetto_files import Perfetto
+from pytest import approx
 from stored_release import EXPORTS, OUTPUTS, export
 from tau_profiles import read_profiles
+
+BY_GAIN = ["thread_imbalance", "imbalance", "idle_threads"]
+EXCESS = (
+    "Load imbalance: rank 1 spends 544ms in step > compute > !$omp parallel @finished.c:20, and "
+    "the others 184ms on average."
+)
+# The release estimated the critical path from instants, to within this time.
+CRITICAL_ERROR_S = 0.001
 
 
 @pytest.fixture
@@ -34,15 +43,18 @@ def known_part(new, old):
 
 def correct_findings(findings):
     """Two faults of the release. It kept an imbalance apart from its wait in MPI if threads had
-    waited longer, and it named one rank for the culprits of all ranks' threads."""
+    waited longer, and it named one rank for the culprits of all ranks' threads. An imbalance now
+    names its excess and costs the waiting that it causes, and findings are ordered by gain."""
     kinds = [finding["kind"] for finding in findings]
     if "imbalance" in kinds:
         imbalance, wait = findings[kinds.index("imbalance")], findings.pop(
             kinds.index("late_sender")
         )
-        text = f"{imbalance['text'].partition(' That leaves')[0]} {wait['text']}"
-        imbalance.update(text=text, path=wait["path"], wait=wait["wait"])
+        imbalance.update({key: wait[key] for key in ("path", "wait", "seconds")})
+        imbalance["text"] = f"{EXCESS} {wait['text'].partition(' for rank 1,')[0]}."
+    findings.sort(key=lambda finding: BY_GAIN.index(finding["kind"]))
     for finding in findings:
+        finding["seconds"] = approx(finding["seconds"], abs=2e-9)
         if "threads of ranks" in finding["text"]:
             finding["text"] = finding["text"].replace("of rank 1,", "of the same rank,")
 
@@ -50,6 +62,24 @@ def correct_findings(findings):
 def correct_efficiency(efficiency):
     """The release left OpenMP out of the parallel efficiency. Its figure is now that of MPI."""
     efficiency["mpi"] = efficiency.pop("parallel")
+
+
+def correct_waits(waits):
+    """The release did not name the barrier of OpenMP that a late thread comes to."""
+    for wait in waits:
+        if wait["kind"] == "barrier" and wait["cause_before"] is None:
+            wait["cause_before"] = {"path": wait["path"]}
+
+
+def allow_for_estimates(old, new):
+    for report in old, new:
+        parts = report["critical_path"]
+        parts[:] = [part for part in parts if part["seconds"] > CRITICAL_ERROR_S]
+    for row, key in [
+        *((part, "seconds") for part in old["critical_path"]),
+        *((rank, "critical_s") for rank in old["balance"]),
+    ]:
+        row[key] = approx(row[key], abs=CRITICAL_ERROR_S)
 
 
 def parsed(name, text):
@@ -62,12 +92,14 @@ def parsed(name, text):
 def test_every_key_keeps_its_value(user, outputs, name):
     result = user.run("unitrace", *OUTPUTS[name])
 
-    old = parsed(name, (outputs / name).read_text())
+    old, new = parsed(name, (outputs / name).read_text()), parsed(name, result.stdout)
     if "findings" in old:
         correct_findings(old["findings"])
         if old.get("efficiency"):
             correct_efficiency(old["efficiency"])
-    assert known_part(parsed(name, result.stdout), old) == old and said(result) == []
+            correct_waits(old["waits"])
+            allow_for_estimates(old, new)
+    assert known_part(new, old) == old and said(result) == []
 
 
 def test_the_stored_report_has_something_under_every_key(outputs):
@@ -77,8 +109,10 @@ def test_the_stored_report_has_something_under_every_key(outputs):
 
 
 def slices_and_flows(file):
+    """The release mixed the ranks' events. Perfetto needs no order among tracks."""
     trace = Perfetto(file)
-    return trace.slices, trace.flows, trace.counters
+    counters = {name: sorted(values) for name, values in trace.counters.items()}
+    return sorted(trace.slices), sorted(trace.flows), counters
 
 
 def cube_without_roles(file):
