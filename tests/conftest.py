@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("archive", "harness", "mpi_script", "steps")
 
 import sanitizers  # noqa: E402
 from harness import MPI_SETTINGS, PROGRAMS, ROOT, TRANSPORTS, User  # noqa: E402
+from simulated_job import build_writer  # noqa: E402
 
 # The tests that cannot run with a sanitizer, by the start of their ids.
 NOT_SANITIZED = {
@@ -271,6 +272,22 @@ def program(new_user):
         return target
 
     return compiled
+
+
+@pytest.fixture(scope="session")
+def archive_writer(tmp_path_factory):
+    return build_writer(tmp_path_factory.mktemp("writer"))
+
+
+@pytest.fixture
+def simulate(user, archive_writer):
+    """Writes the archive `other` of a program from plans.py, and gives its report."""
+
+    def simulated(plan, *arguments):
+        plan.job().write(archive_writer, user.directory / "other")
+        return user.report("other", *arguments)
+
+    return simulated
 
 
 @pytest.fixture(scope="session")

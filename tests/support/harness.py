@@ -137,6 +137,7 @@ class User:
             MPI_SETTINGS,
             PATH=f"{prefix}/bin:{os.environ['PATH']}",
             PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig",
+            XDG_CACHE_HOME=f"{directory}.cache",
         )
 
     def start(self, *command, env=None, **settings):
