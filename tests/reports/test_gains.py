@@ -1,0 +1,157 @@
+"""What a finding would gain, in archives with exact times."""
+
+import pytest
+from harness import only
+from otf2.enums import GroupType, Paradigm
+from otf2_files import Foreign
+from plans import Plan, ring_with_extra
+from pytest import approx
+
+
+def near(seconds):
+    return approx(seconds, rel=0.02, abs=0.001)
+
+
+def by_cause(report, key):
+    """In the order of the findings."""
+    return [(one["cause"]["name"], one[key]) for one in report["findings"] if key in one]
+
+
+@pytest.mark.parametrize("ranks", [4, 12])
+@pytest.mark.parametrize("is_first", [False, True])
+def test_extra_work_in_a_ring(simulate, ranks, is_first):
+    plan = ring_with_extra(ranks, 10, is_first)
+
+    finding = only(simulate(plan)["findings"])
+    assert (finding["cause"]["name"], finding["culprit_rank"]) == ("extra", 2)
+    assert finding["gain_s"] == near(plan.seconds() - ring_with_extra(ranks, 0).seconds())
+    assert finding["even_gain_s"] == near(0.6 - 0.6 / ranks)
+
+
+def test_the_words_and_the_typical_instance(simulate):
+    finding = only(simulate(Plan(4).work("solve", [50, 50, 100, 50]).meet().times(10))["findings"])
+
+    assert finding["gain_text"] == (
+        "Without that excess, the run would be 500ms (50%) shorter; with the work spread evenly, "
+        "375ms (38%) shorter."
+    )
+    start_ms, end_ms = (round(1000 * finding[key]) for key in ("from_s", "to_s"))
+    assert end_ms % 100 == 0 and 50 <= end_ms - start_ms <= 100
+
+
+@pytest.mark.parametrize(
+    "ms, gain, even_gain",
+    [([30, 60, 30, 30, 60, 30], 0.3, 0.2), ([20, 30, 40, 50], 0.1, 0.15)],
+    ids=["two slow ranks", "graded"],
+)
+def test_the_next_slowest_rank_limits_the_gain(simulate, ms, gain, even_gain):
+    finding = only(simulate(Plan(len(ms)).work("solve", ms).meet().times(10))["findings"])
+
+    assert (finding["gain_s"], finding["even_gain_s"]) == (near(gain), near(even_gain))
+
+
+@pytest.mark.parametrize("second", [1, 3])
+def test_two_faults_have_a_gain_each(simulate, second):
+    plan = Plan(4).work("solve", 20).work("mesh", {1: 60}).meet()
+    report = simulate(plan.work("solve", 20).work("output", {second: 30}).meet().times(10))
+
+    assert by_cause(report, "gain_s") == [("mesh", near(0.6)), ("output", near(0.3))]
+    assert by_cause(report, "even_gain_s") == [("mesh", near(0.45)), ("output", near(0.225))]
+
+
+def test_a_second_slow_rank_behind_the_first_limits_the_gain(simulate):
+    plan = Plan(4).work("solve", 20).work("mesh", {1: 60}).work("output", {3: 50}).meet()
+
+    assert by_cause(simulate(plan.times(10)), "gain_s")[0] == ("mesh", near(0.1))
+
+
+def test_findings_are_ordered_by_gain_and_not_by_waiting(simulate):
+    plan = Plan(4).work("mesh", {1: 60}).work("output", {3: 50}).meet()
+
+    report = simulate(plan.work("check", {2: 20}).meet().times(10))
+    assert by_cause(report, "gain_s")[:2] == [("check", near(0.2)), ("mesh", near(0.1))]
+    assert report["findings"][0]["seconds"] < report["findings"][1]["seconds"]
+
+
+def test_two_faults_that_only_samples_show_have_a_gain_each(user):
+    with Foreign(user.directory / "other", 4) as job:
+        for start in range(0, 1000, 100):
+            job.visit(1, "sampled_mesh", start, start + 60)
+            for rank in range(4):
+                job.collective(rank, start + 60 * (rank == 1), start + 65)
+            job.visit(3, "sampled_output", start + 65, start + 95)
+            for rank in range(4):
+                job.collective(rank, start + 65 + 30 * (rank == 3), start + 100)
+
+    report, names = user.report("other"), ("sampled_mesh", "sampled_output")
+    assert by_cause(report, "gain_s")[:2] == [*zip(names, (near(0.6), near(0.3)))]
+    assert by_cause(report, "even_gain_s") == [*zip(names, (near(0.45), near(0.225)))]
+
+
+@pytest.mark.parametrize("name", ["solve", "sampled_solve"])
+def test_ranks_whose_mpi_runs_on_a_thread_that_is_joined(user, name):
+    with Foreign(user.directory / "other", 2) as job:
+        job.add_threads(0, 1), job.add_threads(1, 1)
+        places = [writer._location for writer in job.ranks]
+        job.define.group("all", GroupType.COMM_LOCATIONS, Paradigm.PTHREAD, members=places)
+        comms = []
+        for rank in 0, 1:
+            name, members = f"of {rank}", [rank, rank + 2]
+            group = job.define.group(name, GroupType.COMM_GROUP, Paradigm.PTHREAD, members=members)
+            comms.append(job.define.comm(name, group))
+            job.ranks[rank].thread_create(0, comms[rank], 1)
+            job.ranks[rank + 2].thread_begin(0, comms[rank], 1)
+        for start in range(0, 1000, 100):
+            job.visit(3, name, start, start + 99)
+            job.collective(2, start, start + 100), job.collective(3, start + 99, start + 100)
+        for rank in 0, 1:
+            job.ranks[rank + 2].thread_end(1000, comms[rank], 1)
+            with job.inside(rank, "pthread_join", 0, 1001):
+                job.ranks[rank].thread_wait(1001, comms[rank], 1)
+
+    finding = user.report("other")["findings"][0]
+    assert (finding["cause"]["name"], finding["gain_s"]) == (name, near(0.99))
+
+
+def test_a_slow_stage_of_a_pipeline(simulate):
+    def pipeline(slow_ms):
+        plan = Plan(4)
+        for rank in range(4):
+            plan.work("stage", {rank: slow_ms if rank == 1 else 20})
+            if rank < 3:
+                plan.send(rank, rank + 1)
+        return plan.times(25)
+
+    finding = simulate(pipeline(40))["findings"][0]
+    assert (finding["cause"]["name"], finding["culprit_rank"]) == ("stage", 1)
+    assert finding["gain_s"] == approx(pipeline(40).seconds() - pipeline(20).seconds(), rel=0.05)
+
+
+def test_a_gain_is_that_of_the_whole_run_whichever_rank_is_shown(user, simulate):
+    whole = only(simulate(ring_with_extra(4, 10))["findings"])
+
+    assert only(user.report("other", "--rank=0")["findings"])["gain_s"] == whole["gain_s"]
+
+
+@pytest.mark.parametrize("rank_ms, thread_ms", [(30, 0), (0, 30), (30, 30)])
+@pytest.mark.parametrize("name", ["kernel", "sampled_kernel"])
+def test_imbalances_among_ranks_and_among_threads(user, name, rank_ms, thread_ms):
+    """All threads of rank 1 take longer, and the last thread of each rank does."""
+    with Foreign(user.directory / "other", 2) as job:
+        job.add_threads(0, 2), job.add_threads(1, 2)
+        teams = [(threads, job.team(*threads)) for threads in [(0, 2, 3), (1, 4, 5)]]
+        step = 30 + rank_ms + thread_ms
+        for start in range(0, 10 * step, step):
+            for rank, (threads, team) in enumerate(teams):
+                end = start + 30 + rank * rank_ms + thread_ms
+                for thread in threads:
+                    done = end if thread == threads[-1] else end - thread_ms
+                    fork = start if thread == rank else None
+                    with job.member(thread, team, "!$omp parallel", start, end, fork):
+                        job.visit(thread, name, start, done)
+                        job.visit(thread, "!$omp barrier", done, end)
+                job.collective(rank, end, start + step)
+
+    gains = {one["kind"]: one["gain_s"] for one in user.report("other")["findings"]}
+    assert gains.get("imbalance", 0) == near(rank_ms / 100)
+    assert gains.get("thread_imbalance", 0) == near(thread_ms / 100)
