@@ -18,7 +18,7 @@ struct ut_pass_location {
 };
 
 struct ut_pass {
-    struct ut_analysis *analysis; /* NULL in a pass that only replays */
+    struct ut_analysis *analysis; /* that it fills, or NULL */
     const struct ut_profile *profile;
     struct ut_index *index;
     struct ut_graph graph;
@@ -45,7 +45,7 @@ static inline const uint32_t *ut_keys_of(const struct ut_pass *pass, uint32_t lo
 
 UT_INLINE uint32_t ut_take_key(const uint32_t *keys, const char **at)
 {
-    uint64_t key = ut_take_number(at);
+    uint64_t key = ut_take_count(at);
 
     return key == UT_NO_CORE_KEY ? UT_NO_CORE_KEY : keys[key];
 }

@@ -23,91 +23,64 @@ uint64_t ut_item_put_unknown(struct ut_column_writer *column, enum ut_item_type 
 
 char *ut_poll_times_put(char *at, const struct ut_poll_times *times)
 {
-    at = ut_put_number(ut_put_number(at, times->ns), times->between_ns);
-    at = ut_put_number(ut_put_number(at, times->deferred_ns), times->asleep_ns);
-    return ut_put_number(ut_put_number(at, times->no_core_inside_ns), times->no_core_between_ns);
+    at = ut_put_amount(ut_put_amount(at, times->ns), times->between_ns);
+    at = ut_put_amount(ut_put_amount(at, times->deferred_ns), times->asleep_ns);
+    return ut_put_amount(ut_put_amount(at, times->no_core_inside_ns), times->no_core_between_ns);
 }
 
 void ut_poll_times_take(const char **at, struct ut_poll_times *times)
 {
-    times->ns = ut_take_number(at);
-    times->between_ns = ut_take_number(at);
-    times->deferred_ns = ut_take_number(at);
-    times->asleep_ns = ut_take_number(at);
-    times->no_core_inside_ns = ut_take_number(at);
-    times->no_core_between_ns = ut_take_number(at);
+    times->ns = ut_take_amount(at);
+    times->between_ns = ut_take_amount(at);
+    times->deferred_ns = ut_take_amount(at);
+    times->asleep_ns = ut_take_amount(at);
+    times->no_core_inside_ns = ut_take_amount(at);
+    times->no_core_between_ns = ut_take_amount(at);
 }
 
 char *ut_step_put_tail(char *at, const struct ut_step *step)
 {
     if (step->flags & UT_STEP_HAS_POLLS)
-        at = ut_poll_times_put(ut_put_number(at, step->poll_path), &step->polls);
+        at = ut_poll_times_put(ut_put_amount(at, step->poll_path), &step->polls);
     if (step->flags & UT_STEP_HAS_NO_CORE) {
-        at = ut_put_number(at, step->no_core.count);
+        at = ut_put_amount(at, step->no_core.count);
         UT_FOR_EACH(span, step->no_core)
-            at = ut_put_number(ut_put_number(ut_put_number(at, span->from), span->to - span->from),
+            at = ut_put_amount(ut_put_amount(ut_put_amount(at, span->from), span->to - span->from),
                                span->ns);
     }
     if (step->flags & UT_STEP_AWAITS) {
-        at = ut_put_id(ut_put_number(at, step->kind), step->awaited.location);
-        at = ut_put_number(ut_put_number(at, step->awaited.ns), step->since);
+        at = ut_put_reference(ut_put_amount(at, step->kind), step->awaited.location);
+        at = ut_put_amount(ut_put_amount(at, step->awaited.ns), step->since);
     }
     if (step->flags & UT_STEP_IN_GROUP)
-        at = ut_put_number(ut_put_number(at, step->group), step->round);
+        at = ut_put_amount(ut_put_amount(at, step->group), step->round);
     return at;
 }
 
-static void take_tail(const char **at, struct ut_step *step)
+void ut_step_take_tail(const char **at, struct ut_step *step)
 {
     if (step->flags & UT_STEP_HAS_POLLS) {
-        step->poll_path = (uint32_t)ut_take_number(at);
+        step->poll_path = (uint32_t)ut_take_amount(at);
         ut_poll_times_take(at, &step->polls);
     }
     if (step->flags & UT_STEP_HAS_NO_CORE) {
         step->no_core.count = 0;
-        for (uint64_t left = ut_take_number(at); left > 0; left--) {
+        for (uint64_t left = ut_take_amount(at); left > 0; left--) {
             struct ut_no_core_span *span = UT_NEXT(&step->no_core);
 
-            span->from = ut_take_number(at);
-            span->to = span->from + ut_take_number(at);
-            span->ns = ut_take_number(at);
+            span->from = ut_take_amount(at);
+            span->to = span->from + ut_take_amount(at);
+            span->ns = ut_take_amount(at);
         }
     }
     if (step->flags & UT_STEP_AWAITS) {
-        step->kind = (enum ut_wait_state)ut_take_number(at);
-        step->awaited.location = ut_take_id(at);
-        step->awaited.ns = ut_take_number(at);
-        step->since = ut_take_number(at);
+        step->kind = (enum ut_wait_state)ut_take_amount(at);
+        step->awaited.location = ut_take_reference(at);
+        step->awaited.ns = ut_take_amount(at);
+        step->since = ut_take_amount(at);
     }
     if (step->flags & UT_STEP_IN_GROUP) {
-        step->group = (uint32_t)ut_take_number(at);
-        step->round = ut_take_number(at);
+        step->group = (uint32_t)ut_take_amount(at);
+        step->round = ut_take_amount(at);
     }
-}
-
-char *ut_step_widen_work(char *work, size_t size)
-{
-    char number[UT_NUMBER_BYTES];
-    size_t width = (size_t)(ut_put_number(number, size) - number);
-
-    memmove(work - 1 + width, work, size);
-    memcpy(work - 1, number, width);
-    return work - 1 + width + size;
-}
-
-void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after)
-{
-    const char *at = column->at + 1;
-
-    step->flags = (unsigned char)*at++;
-    step->entered = after + (uint64_t)ut_take_signed(&at);
-    step->left = step->entered + ut_take_number(&at);
-    step->path = (uint32_t)ut_take_number(&at);
-    step->work.size = ut_take_number(&at);
-    column->at = at;
-    ut_column_has(column, step->work.size + (step->flags ? UT_MOST_TAIL_BYTES : 0));
-    step->work.data = column->at;
-    column->at += step->work.size;
-    if (UT_UNLIKELY(step->flags))
-        take_tail(&column->at, step);
 }

@@ -3,6 +3,7 @@
 #ifndef UT_INDEX_STEPS_H
 #define UT_INDEX_STEPS_H
 
+#include "tool/index/fields.h"
 #include "tool/index/shard.h"
 #include "tool/trace/stream.h"
 
@@ -69,6 +70,11 @@ static inline enum ut_trace_operation ut_collective_kind(uint32_t tag)
     return tag >> 1 & 7;
 }
 
+static inline bool ut_collective_holds_all(uint32_t tag)
+{
+    return tag & 1;
+}
+
 /* What counts as waiting in a series of polls, if a late message ends it. */
 struct ut_poll_times {
     uint64_t ns;
@@ -128,7 +134,11 @@ struct ut_step {
 };
 
 enum { UT_ITEM_HAS_REQUEST = 16, UT_ITEM_IS_RAW = 32, UT_ITEM_TYPE_MASK = 15 };
-enum { UT_MOST_ITEM_BYTES = 1 + 6 * UT_NUMBER_BYTES };
+enum {
+    UT_MOST_ITEM_BYTES = 1 + 6 * UT_MOST_FIELD_BYTES, /* and of a step before its work */
+    UT_MOST_PIECE_BYTES = 2 * UT_MOST_FIELD_BYTES,
+    UT_MOST_TAIL_BYTES = (16 + 3 * UT_MOST_SPANS) * UT_MOST_FIELD_BYTES
+};
 
 UT_INLINE void ut_item_put(struct ut_column_writer *column, const struct ut_item *item)
 {
@@ -136,13 +146,14 @@ UT_INLINE void ut_item_put(struct ut_column_writer *column, const struct ut_item
     char *at = ut_column_room(column, UT_MOST_ITEM_BYTES);
 
     *at++ = (char)(item->type | (address->has_request ? UT_ITEM_HAS_REQUEST : 0));
-    at = ut_put_steady(ut_put_id(ut_put_id(at, address->comm), address->peer), address->tag);
+    at = ut_put_reference(ut_put_reference(at, address->comm), address->peer);
+    at = ut_put_count(at, address->tag);
     if (address->has_request)
-        at = ut_put_number(at, address->request);
+        at = ut_put_amount(at, address->request);
     if (item->type == UT_ITEM_SEND || item->type == UT_ITEM_RECEIVE)
-        at = ut_put_steady(at, UT_MIN(item->bytes, UT_LARGEST_NUMBER));
+        at = ut_put_amount(at, item->bytes);
     if (item->type == UT_ITEM_RECEIVE)
-        at = ut_put_number(at, item->received_ns);
+        at = ut_put_amount(at, item->received_ns);
     column->at = at;
 }
 
@@ -154,25 +165,24 @@ UT_INLINE void ut_item_take(struct ut_column_reader *column, struct ut_item *ite
 {
     struct ut_item_address *address = &item->address;
     const char *at = column->at;
-    unsigned head = (unsigned char)*at++;
+    unsigned head = (unsigned char)*at++, type = head & UT_ITEM_TYPE_MASK;
 
-    item->type = head & UT_ITEM_TYPE_MASK;
+    item->type = type;
     if (UT_UNLIKELY(head & UT_ITEM_IS_RAW)) {
         memcpy(address, at, sizeof *address);
-        address->request &= UT_LARGEST_NUMBER;
         column->at = at + sizeof *address;
         return;
     }
-    address->comm = ut_take_id(&at);
-    address->peer = ut_take_id(&at);
-    address->tag = (uint32_t)ut_take_number(&at);
+    address->comm = ut_take_reference(&at);
+    address->peer = ut_take_reference(&at);
+    address->tag = (uint32_t)ut_take_count(&at);
     address->has_request = head & UT_ITEM_HAS_REQUEST;
-    if (address->has_request)
-        address->request = ut_take_number(&at);
-    if (item->type == UT_ITEM_SEND || item->type == UT_ITEM_RECEIVE)
-        item->bytes = ut_take_number(&at);
-    if (item->type == UT_ITEM_RECEIVE)
-        item->received_ns = ut_take_number(&at);
+    if (head & UT_ITEM_HAS_REQUEST)
+        address->request = ut_take_amount(&at);
+    if (type == UT_ITEM_SEND || type == UT_ITEM_RECEIVE)
+        item->bytes = ut_take_amount(&at);
+    if (type == UT_ITEM_RECEIVE)
+        item->received_ns = ut_take_amount(&at);
     column->at = at;
 }
 
@@ -181,42 +191,51 @@ struct ut_piece {
     int64_t ns;
 };
 
-enum { UT_MOST_HEAD_BYTES = 2 + 4 * UT_NUMBER_BYTES };
-enum { UT_MOST_TAIL_BYTES = (16 + 3 * UT_MOST_SPANS) * UT_NUMBER_BYTES };
-
 char *ut_step_put_tail(char *at, const struct ut_step *step);
-
-/* Moves work whose size does not fit the one byte before it, and gives its new end. */
-char *ut_step_widen_work(char *work, size_t size);
+void ut_step_take_tail(const char **at, struct ut_step *step);
 
 /* This and ut_step_take are given the end of the step before. The pieces stand for `step->work`. */
 UT_INLINE void ut_step_put(struct ut_column_writer *column, const struct ut_step *step,
                            const struct ut_piece *pieces, size_t count, uint64_t after)
 {
     uint32_t flags = step->flags;
-    char *at = ut_column_room(column, UT_MOST_HEAD_BYTES + 2 * count * UT_NUMBER_BYTES +
+    bool is_wide = count * UT_MOST_PIECE_BYTES >= UT_WIDE_COUNT;
+    char *at = ut_column_room(column, UT_MOST_ITEM_BYTES + count * UT_MOST_PIECE_BYTES +
                                           (flags ? UT_MOST_TAIL_BYTES : 0));
 
     *at++ = UT_ITEM_END;
     *at++ = (char)flags;
-    at = ut_put_signed(at, (int64_t)(step->entered - after));
-    at = ut_put_steady(ut_put_number(at, step->left - step->entered), step->path);
+    at = ut_put_amount(ut_put_amount(at, step->entered - after), step->left - step->entered);
 
-    char *work = ++at;
+    char *size = ut_put_count(at, step->path), *work = at = ut_put_count_as(size, 0, is_wide);
 
     for (size_t i = 0; i < count; i++) {
         if (pieces[i].ns != 0)
-            at = ut_put_signed(ut_put_steady(at, pieces[i].key), pieces[i].ns);
+            at = ut_put_amount(ut_put_count(at, pieces[i].key), (uint64_t)pieces[i].ns);
     }
-    if (UT_LIKELY(at - work <= UT_LARGEST_SHORT_NUMBER))
-        ut_put_short_number(work - 1, (unsigned)(at - work));
-    else
-        at = ut_step_widen_work(work, (size_t)(at - work));
+    ut_put_count_as(size, (size_t)(at - work), is_wide);
     column->at = UT_UNLIKELY(flags) ? ut_step_put_tail(at, step) : at;
 }
 
 /* A step's work lasts until the column is read again, and its spans are the caller's to free. */
-void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after);
+UT_INLINE void ut_step_take(struct ut_column_reader *column, struct ut_step *step, uint64_t after)
+{
+    const char *at = column->at + 1;
+    uint32_t flags = step->flags = (unsigned char)*at++;
+
+    step->entered = after += ut_take_amount(&at);
+    step->left = after + ut_take_amount(&at);
+    step->path = (uint32_t)ut_take_count(&at);
+
+    size_t size = step->work.size = ut_take_count(&at);
+
+    column->at = at;
+    ut_column_has(column, size + (flags ? UT_MOST_TAIL_BYTES : 0));
+    step->work.data = column->at;
+    column->at += size;
+    if (UT_UNLIKELY(flags))
+        ut_step_take_tail(&column->at, step);
+}
 
 char *ut_poll_times_put(char *at, const struct ut_poll_times *times);
 void ut_poll_times_take(const char **at, struct ut_poll_times *times);

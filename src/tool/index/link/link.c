@@ -3,7 +3,7 @@
 #include "tool/index/progress.h"
 
 enum { ALL_BUFFERS_BYTES = 8 << 20, LARGEST_BUFFER_BYTES = 64 << 10, SMALLEST_BUFFER_BYTES = 2048 };
-enum { TURNS_BETWEEN_NEWS = 1 << 16 };
+enum { TURNS_BETWEEN_NEWS = 1 << 16, MOST_EARLY_STEPS = 64 };
 
 /* A key is a time and a phase. Arrivals come first, so that an end sees all of its own time. */
 enum phase { ARRIVING, ENDING, ENDING_LAST, GIVING_UP, PHASES };
@@ -30,10 +30,10 @@ UT_INLINE void set_key(struct ut_link *link, uint32_t location, uint64_t key)
     for (tree[node].key = key; node > 1;) {
         uint64_t other_key = tree[node ^ 1].key;
         uint32_t other = tree[node ^ 1].location;
-        bool loses = other_key < key;
+        uint32_t loses = 0 - (uint32_t)(other_key < key); /* a branch would be a guess */
 
-        key = loses ? other_key : key;
-        location = loses ? other : location;
+        key = UT_MIN(other_key, key);
+        location ^= (location ^ other) & loses;
         node /= 2;
         tree[node] = (struct ut_link_turn){ key, location };
     }
@@ -123,14 +123,15 @@ UT_INLINE void put_arrival(struct ut_graph_writer *writer, const struct ut_link 
     writer->now = step->entered;
 
     char *at = ut_graph_begin_record(
-        writer, (8 + link->uses.count) * UT_NUMBER_BYTES + step->work.size, location->index, false);
+        writer, (4 + link->uses.count) * UT_MOST_FIELD_BYTES + step->work.size, location->index, false);
 
-    at = ut_put_signed(at, (int64_t)(step->entered - writer->base_ns));
-    at = ut_put_number(ut_put_number(at, step->path), step->work.size);
-    memcpy(at, step->work.data, step->work.size);
-    at = ut_put_number(at + step->work.size, link->uses.count);
+    at = ut_put_amount(ut_put_count(at, step->path), step->entered - writer->base_ns);
+    at = ut_put_count(at, step->work.size);
+    for (size_t i = 0; i < step->work.size; i += UT_NUMBER_BYTES)
+        memcpy(at + i, step->work.data + i, UT_NUMBER_BYTES);
+    at += step->work.size;
     for (size_t i = 0; i < link->uses.count; i++)
-        at = ut_put_number(at, link->uses.items[i]);
+        at = ut_put_count(at, link->uses.items[i]);
     ut_graph_end_record(writer, at);
 }
 
@@ -216,68 +217,95 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
     const struct ut_step *step = &location->step;
     const struct ut_dependencies *needs = &link->needs;
     uint64_t until = UT_MIN(UT_MIN(needs->until, step->left), link->index->contents.facts.cut_ns);
-    uint32_t flags = (step->flags & ~(uint32_t)(UT_STEP_AWAITS | UT_STEP_IN_GROUP)) |
-                     (needs->awaited.ns > 0 ? UT_STEP_AWAITS : 0) |
-                     (needs->awaited.ns > 0 && needs->is_in_slot ? UT_AWAITS_SLOT : 0) |
-                     (needs->slots.count > 0 ? UT_HAS_SLOTS : 0) |
+    uint16_t flags = (step->flags & ~(UT_STEP_AWAITS | UT_STEP_IN_GROUP)) |
                      (needs->others.count > 0 ? UT_HAS_OTHERS : 0) |
                      (needs->group != UT_NONE ? UT_STEP_IN_GROUP : 0);
-    char *at = ut_graph_begin_record(
-        writer, (28 + needs->slots.count + 2 * needs->others.count) * UT_NUMBER_BYTES,
+    char *start = ut_graph_begin_record(
+        writer, (28 + needs->slots.count + 2 * needs->others.count) * UT_MOST_FIELD_BYTES,
         location->index, true);
+    char *at = ut_put_amount(start + UT_DEPARTURE_FLAG_BYTES, step->left - step->entered);
 
     until = UT_MAX(until, step->entered);
-    at = ut_put_number(ut_put_number(at, flags), step->left - step->entered);
-    if (flags & UT_STEP_AWAITS) {
-        *at++ = (char)needs->kind;
-        at = ut_put_number(ut_put_id(at, needs->awaited.location), until - step->entered);
-        at = ut_put_signed(at, (int64_t)(needs->awaited.ns - until));
-        at = ut_put_signed(at, (int64_t)(step->entered - writer->base_ns));
-        at = needs->kind == UT_AT_LOCK ? ut_put_number(at, needs->since) : at;
-    }
-    if (flags & UT_HAS_SLOTS) {
-        at = ut_put_number(at, needs->slots.count);
-        for (size_t i = 0; i < needs->slots.count; i++)
-            at = ut_put_number(at, needs->slots.items[i]);
+    if (needs->awaited.ns > 0) {
+        flags |= UT_STEP_AWAITS | (needs->is_in_slot ? UT_AWAITS_SLOT : 0) | needs->kind << UT_KIND_SHIFT;
+        at = ut_put_amount(ut_put_reference(at, needs->awaited.location), until - step->entered);
+        at = ut_put_amount(at, step->entered - writer->base_ns);
+        if (UT_UNLIKELY(needs->awaited.ns != until)) {
+            flags |= UT_AWAITS_OTHER_TIME;
+            at = ut_put_amount(at, needs->awaited.ns - step->entered);
+        }
+        at = UT_UNLIKELY(needs->kind == UT_AT_LOCK) ? ut_put_amount(at, needs->since) : at;
     }
     if (flags & UT_STEP_IN_GROUP)
-        at = ut_put_signed(ut_put_number(at, needs->group),
-                           (int64_t)(needs->met_ns - step->entered));
+        at = ut_put_amount(ut_put_count(at, needs->group), needs->met_ns - step->entered);
     if (UT_UNLIKELY(flags & UT_HAS_OTHERS)) {
-        at = ut_put_number(at, needs->others.count);
+        at = ut_put_count(at, needs->others.count);
         UT_FOR_EACH(other, needs->others)
-            at = ut_put_signed(ut_put_number(at, other->location),
-                               (int64_t)(other->ns - step->entered));
+            at = ut_put_amount(ut_put_count(at, other->location), other->ns - step->entered);
     }
     if (UT_UNLIKELY(flags & UT_STEP_HAS_POLLS))
-        at = ut_poll_times_put(ut_put_number(at, step->poll_path), &step->polls);
+        at = ut_poll_times_put(ut_put_count(at, step->poll_path), &step->polls);
     if (UT_UNLIKELY(flags & UT_STEP_HAS_NO_CORE)) {
-        at = ut_put_number(at, ut_no_core_within(&step->no_core, step->entered, until));
-        at = ut_put_number(at, ut_no_core_within(&step->no_core, until, step->left));
+        at = ut_put_amount(at, ut_no_core_within(&step->no_core, step->entered, until));
+        at = ut_put_amount(at, ut_no_core_within(&step->no_core, until, step->left));
     }
+    for (size_t i = 0; i < needs->slots.count; i++)
+        at = ut_put_count(at, needs->slots.items[i]);
+    memcpy(start, &flags, sizeof flags);
     ut_graph_end_record(writer, at);
+}
+
+/* Where the trace has all partners, the times alone decide who has waited. A process with one thread
+ * may then make such an arrival before its time, which saves a turn. */
+UT_INLINE bool may_arrive_early(const struct ut_link_location *location)
+{
+    for (size_t i = 0; i < location->items.count; i++) {
+        const struct ut_item *item = &location->items.items[i];
+
+        if (item->type > UT_ITEM_CANCEL &&
+            (item->type != UT_ITEM_COLLECTIVE_END || item->address.has_request ||
+             !ut_collective_holds_all(item->address.tag)))
+            return false;
+    }
+    return location->is_independent;
 }
 
 /* Gives the location's next key. */
 UT_INLINE uint64_t take_turn(struct ut_link *link, struct ut_graph_writer *writer,
                              struct ut_link_location *location, uint64_t key)
 {
-    if (!location->is_in_step) {
-        arrive(link, location);
+    __builtin_prefetch(location->column.at);
+    __builtin_prefetch(location->column.at + UT_CACHE_LINE);
+    for (int steps = 0;; steps++) {
+        if (!location->is_in_step) {
+            arrive(link, location);
+            if (writer->graph)
+                put_arrival(writer, link, location);
+            if (location->holds.count > 0 ||
+                location->step.flags & (UT_STEP_AWAITS | UT_STEP_IN_GROUP))
+                return key_at(location->step.left, ENDING);
+        } else if (!location->is_held_back) {
+            uint64_t until = check(link, location);
+
+            if ((location->is_held_back = until > key))
+                return until;
+        }
+        depart(link, location);
         if (writer->graph)
-            put_arrival(writer, link, location);
-        if (location->holds.count > 0 || location->step.flags & (UT_STEP_AWAITS | UT_STEP_IN_GROUP))
-            return key_at(location->step.left, ENDING);
+            put_departure(writer, link, location);
+        key = read_step(location);
+        if (key == DONE || steps == MOST_EARLY_STEPS || !may_arrive_early(location))
+            return key;
     }
+}
 
-    uint64_t until = location->is_held_back ? 0 : check(link, location);
-
-    if ((location->is_held_back = until > key))
-        return until;
-    depart(link, location);
-    if (writer->graph)
-        put_departure(writer, link, location);
-    return read_step(location);
+static bool has_all_partners(const struct ut_index *index)
+{
+    for (size_t i = 0; i < UT_BALANCES; i++) {
+        if (index->contents.facts.balances[i] != 0)
+            return false;
+    }
+    return !index->contents.facts.has_pauses && !index->trace.lacks_messages;
 }
 
 static void start(struct ut_link *link)
@@ -286,6 +314,8 @@ static void start(struct ut_link *link)
     uint32_t count = (uint32_t)trace->locations.count;
     size_t buffer_bytes =
         UT_MAX(UT_MIN(ALL_BUFFERS_BYTES / count, LARGEST_BUFFER_BYTES), SMALLEST_BUFFER_BYTES);
+
+    bool has_all = has_all_partners(link->index);
 
     for (link->leaves = 1; link->leaves < count;)
         link->leaves *= 2;
@@ -300,6 +330,8 @@ static void start(struct ut_link *link)
         struct ut_link_location *location = &link->locations[i];
 
         location->index = i;
+        location->is_independent = has_all && trace->locations.items[i].thread == 0 &&
+                                   (i + 1 == count || trace->locations.items[i + 1].thread == 0);
         location->rank = trace->locations.items[i].rank;
         location->owner = trace->locations.items[i].owner;
         link->processes[location->owner].main = i;
