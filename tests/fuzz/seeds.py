@@ -1,11 +1,13 @@
 """Writes each fuzz target's first inputs: seeds.py PREFIX DIRECTORY. It imports tests/support."""
 
+import random
 import re
 import struct
 import sys
 import tempfile
 from pathlib import Path
 
+from event_files import RandomLocation
 from every_call import every_call
 from harness import PROGRAMS, User, mpirun, only
 from jobs import Hung
@@ -29,6 +31,7 @@ VALUES = [
     "PAPI_TOT_INS;perf::CYCLES",
 ]
 WINDOW, WINDOW_CHECKSUM, MARKER = 65536, 48, 512
+EVENT_CHUNK = 1024  # as in fuzz_events.c
 RUNS = [
     ("regions.c", "nested", {}),
     ("regions.c", "counters", {"MONITOR": 1}),
@@ -139,6 +142,11 @@ class Seeds:
                 self.add("trc", bytes([number]) + definitions + b"\0" + records)
             self.add("edf", definitions)
 
+    def add_event_files(self):
+        for seed in range(16):
+            order = "big" if seed % 4 == 0 else "little"
+            self.add("events", RandomLocation(random.Random(seed), order, EVENT_CHUNK).events(150))
+
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
@@ -147,3 +155,4 @@ if __name__ == "__main__":
         seeds.add_killed_jobs()
         seeds.add_texts()
         seeds.add_tau_traces()
+        seeds.add_event_files()

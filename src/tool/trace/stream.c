@@ -86,6 +86,7 @@ void ut_stream_open(struct ut_stream *stream, struct ut_trace *view, uint32_t lo
 
     uint64_t records = records_for_otf2(stream, reading);
 
+    stream->location->exit_status = 0;
     if (records > 0)
         stream->otf2_reader = ut_otf2_reader_open(stream, records);
     else

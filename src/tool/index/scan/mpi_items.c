@@ -223,5 +223,5 @@ void ut_mpi_items_take(struct ut_scan *scan, struct ut_scan_location *location,
     location->has_items = true;
     /* A record outside any call of MPI has only its own time. */
     if (UT_UNLIKELY(top->role < UT_TRACE_MPI))
-        ut_step_point(scan, location, scan->now);
+        ut_step_point(location, scan->now);
 }

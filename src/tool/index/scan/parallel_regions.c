@@ -18,7 +18,7 @@ void ut_parallel_take(struct ut_scan *scan, struct ut_scan_location *location,
         return;
     }
     location->has_forked = true;
-    scan->process.fork = ut_step_point(scan, location, scan->now);
+    scan->process.fork = ut_step_point(location, scan->now);
     if (!event->is_known)
         return;
 

@@ -55,7 +55,7 @@ static void enter_special(struct ut_scan *scan, struct ut_scan_location *locatio
     struct ut_location_times *times = &location->times;
 
     if (UT_CLASS_ROLE(region->region_class) == UT_ROLE_TASK_CREATE)
-        ut_parallel_team_of(scan, location)->new_task = ut_step_point(scan, location, scan->now);
+        ut_parallel_team_of(scan, location)->new_task = ut_step_point(location, scan->now);
     if (UT_CLASS_ROLE(region->region_class) == UT_ROLE_PARALLEL)
         ut_parallel_enter(scan, location);
     if (role == UT_TRACE_BARRIER)
@@ -77,7 +77,7 @@ UT_INLINE void enter_call(struct ut_scan *scan, struct ut_scan_location *locatio
         ut_parallel_interrupt_barrier(scan, location);
     /* What the call around a callback has started must not wait for the end of that. */
     if (UT_UNLIKELY(location->has_items) && role >= UT_TRACE_LOCK)
-        ut_step_point(scan, location, location->top->entered);
+        ut_step_point(location, location->top->entered);
     push(scan, location, path->number, event->id, role);
     location->enclosing_sampled = location->sampled.count;
     if (UT_UNLIKELY(path->is_special))
@@ -177,7 +177,7 @@ UT_INLINE void leave_call(struct ut_scan *scan, struct ut_scan_location *locatio
     location->top--;
     if (UT_UNLIKELY(location->top->role == UT_TRACE_BARRIER)) { /* it has run a task there */
         ut_thread_sync_reach_barrier(scan, location);
-        ut_parallel_team_of(scan, location)->new_task = ut_step_point(scan, location, scan->now);
+        ut_parallel_team_of(scan, location)->new_task = ut_step_point(location, scan->now);
     }
 }
 
@@ -217,7 +217,7 @@ static void set_paused(struct ut_scan *scan, struct ut_scan_location *location, 
     process->times.has_paused = scan->found->facts.has_pauses = true;
     ut_item_put(&location->steps,
                 &(struct ut_item){ .type = is_paused ? UT_ITEM_PAUSE : UT_ITEM_RESUME });
-    ut_step_point(scan, location, scan->now);
+    ut_step_point(location, scan->now);
 }
 
 static void note_cut(struct ut_scan *scan, const struct ut_scan_location *location)
@@ -301,7 +301,7 @@ static void end_location(struct ut_scan *scan, struct ut_scan_location *location
     if (location->tree)
         ut_call_tree_leave(location->tree,
                            ut_location_kind(location->times.thread.kind)->has_call_tree, scan->now);
-    ut_step_point(scan, location, scan->now);
+    ut_step_point(location, scan->now);
     if (!location->times.has_finalized)
         location->times.ended_ns = scan->now;
 }

@@ -276,8 +276,7 @@ void ut_step_mpi_call(struct ut_scan *scan, struct ut_scan_location *location);
 void ut_step_polls(struct ut_scan *scan, struct ut_scan_location *location, uint64_t until);
 
 /* A step that takes no time. */
-struct ut_arrival ut_step_point(struct ut_scan *scan, struct ut_scan_location *location,
-                                uint64_t ns);
+struct ut_arrival ut_step_point(struct ut_scan_location *location, uint64_t ns);
 
 /* The current call has needed that arrival of another thread. */
 struct ut_thread_wait {

@@ -55,7 +55,7 @@ void ut_thread_sync_signal(struct ut_scan *scan, struct ut_scan_location *locati
 {
     struct ut_handover *lock = location->last_lock;
 
-    scan->process.signal = ut_step_point(scan, location, scan->now);
+    scan->process.signal = ut_step_point(location, scan->now);
     if (!lock)
         return;
     lock->signal = scan->process.signal;
@@ -103,7 +103,7 @@ static void take_lock(struct ut_scan *scan, struct ut_scan_location *location,
 static void give(struct ut_scan *scan, struct ut_scan_location *location,
                  struct ut_handover *handover)
 {
-    handover->given = ut_step_point(scan, location, scan->now);
+    handover->given = ut_step_point(location, scan->now);
     handover->given_after = handover->taken_ns;
     if (handover->holder == location)
         handover->holder = NULL;

@@ -112,8 +112,7 @@ void ut_step_polls(struct ut_scan *scan, struct ut_scan_location *location, uint
     UT_VECTOR_FREE(&later);
 }
 
-struct ut_arrival ut_step_point(UT_UNUSED struct ut_scan *scan, struct ut_scan_location *location,
-                                uint64_t ns)
+struct ut_arrival ut_step_point(struct ut_scan_location *location, uint64_t ns)
 {
     put(location, &(struct ut_step){ ns, ns, location->top->path, .flags = UT_STEP_UNCOUNTED });
     return (struct ut_arrival){ ns, location->index };
