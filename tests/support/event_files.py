@@ -11,6 +11,7 @@ REGIONS = "a b c sampled_d MPI_Recv MPI_Send MPI_Test MPI_Win_post MPI_Win_start
 REGIONS += ["pthread_mutex_lock", "pthread_barrier_wait", "pthread_join", "!$omp parallel"]
 TIME, ATTRIBUTES, FLUSH, ENTER, LEAVE, METRIC = 5, 6, 10, 12, 13, 31
 SWITCH, CONTEXT_ENTER, PROGRAM_BEGIN, UNKNOWN = 11, 66, 83, 89
+END = b"\2\1"
 WITHOUT_LENGTH = {ENTER, LEAVE, 16, 17, 20, 21, 24, 28, 29, 30}
 
 # Each kind of ref has the number of its mapping table, and the count of its definitions.
@@ -61,8 +62,9 @@ class RandomLocation:
         self.dice, self.order, self.chunk = dice, order, chunk
         self.ticks, self.open = 1000, []
 
-    def header(self):
-        return bytes([3, 0x42 if self.order == "little" else 0x23]) + self.word(1) + self.word(0)
+    def header(self, first=1, last=0):
+        mark = 0x42 if self.order == "little" else 0x23
+        return bytes([3, mark]) + self.word(first) + self.word(last)
 
     def word(self, value):
         return value.to_bytes(8, self.order)
@@ -153,16 +155,22 @@ class RandomLocation:
         return time + (self.attributes() if dice.random() < 0.3 else b"") + self.record(kind, body)
 
     def events(self, count):
-        chunks = [bytearray(self.header() + bytes([TIME]) + self.word(self.ticks))]
-        chunks[0] += self.record(UNKNOWN, b"")
-        for _ in range(count):
-            event = self.event()
-            if len(chunks[-1]) + len(event) + 2 > self.chunk:
-                chunks[-1] = chunks[-1].ljust(self.chunk, b"\0")
-                chunks.append(bytearray(self.header()))
-            if len(chunks[-1]) + len(event) + 2 <= self.chunk:
-                chunks[-1] += event
-        return b"".join(chunks) + b"\2\1"
+        first = bytes([TIME]) + self.word(self.ticks) + self.record(UNKNOWN, b"")
+        most = self.chunk - len(self.header()) - len(END)
+        chunks, room = [[first]], most - len(first)
+        for event in (self.event() for _ in range(count)):
+            if room < len(event) <= most:
+                chunks.append([])
+                room = most
+            if len(event) <= room:
+                chunks[-1].append(event)
+                room -= len(event)
+        data, done = b"", 0
+        for events in chunks:
+            data += bytes(-len(data) % self.chunk)
+            data += self.header(done + 1, done + len(events)) + b"".join(events)
+            done += len(events)
+        return data + END
 
     def mapping_table(self, table, count):
         targets = self.dice.sample(range(count), count)
@@ -182,7 +190,7 @@ class RandomLocation:
         for ticks in sorted(dice.sample(range(self.ticks), dice.choice([0, 1, 2, 5]))):
             offset = self.number(dice.randrange(-50, 50))
             records.append(self.record(6, self.word(ticks) + offset + bytes(8)))
-        return self.header() + b"".join(records) + b"\2\1"
+        return self.header() + b"".join(records) + END
 
 
 def write_archive(directory, dice, events):
