@@ -142,16 +142,24 @@ static int create(const char *path)
     return fd;
 }
 
+/* A view reads each location only once. */
+static void read_all(struct ut_stream *stream, struct ut_reading reading)
+{
+    static struct ut_trace view;
+
+    ut_trace_view_open(&view, &trace, 0, LOCATIONS);
+    ut_stream_open(stream, &view, MAPPED, reading, UT_FILE_SOUND);
+    ut_stream_fill(stream, UINT32_MAX);
+    ut_trace_view_close(&view);
+}
+
 /* The size of the buffer must make no difference. */
-static void compare_buffers(struct ut_trace *view)
+static void compare_buffers(void)
 {
     struct ut_stream one, other;
 
-    ut_stream_open(&one, view, MAPPED, (struct ut_reading){ CHUNK_BYTES, true }, UT_FILE_SOUND);
-    ut_stream_open(&other, view, MAPPED, (struct ut_reading){ SMALLEST_BUFFER_BYTES, false },
-                   UT_FILE_SOUND);
-    ut_stream_fill(&one, UINT32_MAX);
-    ut_stream_fill(&other, UINT32_MAX);
+    read_all(&one, (struct ut_reading){ CHUNK_BYTES, true });
+    read_all(&other, (struct ut_reading){ SMALLEST_BUFFER_BYTES, false });
     REQUIRE(one.count == other.count && one.is_damaged == other.is_damaged &&
             one.flaw == other.flaw);
     for (uint32_t i = 0; i < one.count; i++) {
@@ -198,8 +206,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(ut_write_at(fd, data, size, 0));
         close(fd);
     }
+    compare_buffers();
     ut_trace_view_open(&view, &trace, 0, LOCATIONS);
-    compare_buffers(&view);
     scan_all(&view);
     ut_trace_view_close(&view);
     return 0;
