@@ -175,7 +175,7 @@ def test_the_critical_path_is_as_long_as_the_run(simulate):
 
 @pytest.mark.parametrize("sends_first", [False, True])
 def test_work_between_polls_is_on_the_critical_path(user, sends_first):
-    """Rank 0 tests for an answer to a message that it sends only after all its work."""
+    """Rank 0 tests for a message, which may be the answer to one that it sends after its work."""
     with Foreign(user.directory / "other", 2) as job:
         job.visit(0, "MPI_Irecv", 0, 0, lambda w: w.mpi_irecv_request(0, 7))
         for start in range(0, 1000, 100):
@@ -183,6 +183,8 @@ def test_work_between_polls_is_on_the_critical_path(user, sends_first):
             job.visit(0, "MPI_Test", start + 99, start + 100)
         if sends_first:
             job.send(0, 1, 1000, 1000), job.receive(1, 0, 0, 1000)
+        else:
+            job.visit(1, "prepare", 0, 1000)
         job.send(1, 0, 1000, 1000)
         job.visit(0, "MPI_Wait", 1000, 1001, lambda w: w.mpi_irecv(1001, 1, job.world, 0, 8, 7))
 

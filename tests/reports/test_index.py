@@ -199,6 +199,22 @@ def test_a_script_may_report_on_one_rank_alone(user, expected):
     assert json.loads(result.stdout) == expected
 
 
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_script_may_end_with_a_report_on_one_rank_alone(user, expected, rank):
+    script = f'[ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" != {rank} ] || exec "$@"'
+
+    result = user.run(*mpirun(2), "sh", "-c", script, "sh", *REPORT, "other")
+    assert json.loads(result.stdout) == expected
+    assert not [*(user.directory / "other").glob(".*")]
+
+
+def test_each_rank_may_ask_for_a_report_of_its_own(user, expected):
+    script = 'exec "$@" > "of-${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"'
+
+    user.run(*mpirun(2), "sh", "-c", script, "sh", *REPORT, "other")
+    assert [json.loads(path.read_text()) for path in user.directory.glob("of-*")] == [expected] * 2
+
+
 def test_more_ranks_than_descriptors(user, archive_writer):
     ring_with_extra(64, 100, rounds=3).job().write(archive_writer, user.directory / "other")
 

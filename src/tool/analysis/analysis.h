@@ -75,6 +75,7 @@ struct ut_loss {
     struct ut_thread_id culprit;
     struct ut_ids culprits;           /* ranks, ascending */
     uint64_t culprit_ns, partners_ns; /* in the cause; the second is a mean */
+    bool has_many_culprits; /* more than the others, so its only gain is that of evening out */
     struct ut_gain gain, even_gain;
 };
 

@@ -2,6 +2,8 @@
  * the location that was waited for. */
 #include "tool/analysis/pass.h"
 
+#include <math.h>
+
 struct walk {
     const struct ut_pass *pass;
     struct ut_arrival at; /* the path has been followed back to here */
@@ -59,12 +61,19 @@ static void take_arrival(struct walk *walk, uint32_t location,
     walk->step_ns = 0;
 }
 
+/* Polls that end before their message is sent have not led to anything. */
+static bool has_polled_in_vain(const struct ut_graph_departure *departure)
+{
+    return departure->flags & UT_STEP_HAS_POLLS && departure->flags & UT_AWAITS_SLOT &&
+           departure->slots.at == departure->slots.end;
+}
+
 static void take_departure(struct walk *walk, const struct ut_graph_departure *departure)
 {
     walk->step_ns = departure->ns;
     if (!(departure->flags & UT_STEP_AWAITS) || departure->awaited == UT_NONE ||
         (departure->waited_ns == 0 && !(departure->flags & UT_STEP_FOLLOWS)) ||
-        departure->entered + departure->waited_ns > walk->at.ns)
+        departure->entered + departure->waited_ns > walk->at.ns || has_polled_in_vain(departure))
         return;
 
     uint64_t awaited_ns = departure->entered + (uint64_t)departure->awaited_after_ns;
@@ -98,23 +107,44 @@ static void walk_block(struct walk *walk, struct ut_graph_reader *reader, struct
     }
 }
 
+/* By path: about how much of its time outside its samples is on the critical path. The share is that
+ * of its samples, or else that of the other time that the trace shows there or further out. */
+static double *estimate_between_samples(const struct ut_pass *pass, const int64_t *by_key)
+{
+    const struct ut_profile *profile = pass->profile;
+    double *ns = UT_NEW(double, profile->paths.count);
+    double *shares = UT_NEW(double, profile->paths.count);
+
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        uint32_t sample = UT_PIECE_KEY(i, true), rest = UT_PIECE_KEY(i, false);
+        double sampled_ns = (double)pass->work_ns[sample];
+
+        shares[i] = pass->work_ns[rest] > 0 ? (double)by_key[rest] / (double)pass->work_ns[rest]
+                    : pass->traced[i] != i  ? shares[profile->paths.items[i].parent]
+                                            : 1;
+        ns[i] = fmax((double)profile->paths.items[i].sums.exclusive_ns - sampled_ns, 0) *
+                fmax(sampled_ns > 0 ? (double)by_key[sample] / sampled_ns : shares[i], 0);
+    }
+    free(shares);
+    return ns;
+}
+
 /* The trace shows a sample only within the gap between two calls, and the rest of the time on the
- * frame around it. That rest goes to the frames below, in proportion to their times in the profile.
- */
+ * frame around it. That rest goes to the frames below. */
 static void spread_over_frames(const struct ut_pass *pass, const int64_t *by_key, double *by_path)
 {
     const struct ut_profile *profile = pass->profile;
     double *below = UT_NEW(double, profile->paths.count);
-    double *own = UT_NEW(double, profile->paths.count);
+    double *own = estimate_between_samples(pass, by_key);
 
     for (uint32_t i = (uint32_t)profile->paths.count; i-- > 0;) {
         const struct ut_path *path = &profile->paths.items[i];
 
-        below[i] += own[i] = (double)path->sums.exclusive_ns;
+        below[i] += own[i];
         if (pass->traced[i] != i)
             below[path->parent] += below[i];
     }
-    /* From here on, `below` has the time that each nanosecond of the profile's gets. */
+    /* From here on, `below` has the time that each estimated nanosecond gets. */
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         double rest = (double)by_key[UT_PIECE_KEY(i, false)];
         bool is_spread = *profile->run_id && below[i] > 0;

@@ -44,6 +44,7 @@ static void find_keys(struct ut_pass *pass)
     pass->paths = ut_index_find_paths(pass->index, pass->profile);
     pass->traced = ut_profile_find_traced(pass->profile);
     pass->key_count = UT_PIECE_KEY((uint32_t)pass->profile->paths.count, false);
+    pass->work_ns = UT_NEW(int64_t, pass->key_count);
     pass->keys = UT_NEW(uint32_t, UT_PIECE_KEY(count, false));
     for (size_t i = 0; i < count; i++) {
         uint32_t path = pass->paths[i] == UT_NONE ? 0 : pass->paths[i];
@@ -99,6 +100,7 @@ void ut_pass_close(struct ut_pass *pass)
     free(pass->locations);
     free(pass->paths);
     free(pass->keys);
+    free(pass->work_ns);
     free(pass->traced);
     free(pass->is_work);
 }

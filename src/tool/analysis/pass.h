@@ -29,6 +29,7 @@ struct ut_pass {
     uint32_t *keys;   /* by the key of a piece on such a path: the key on the profile's */
     uint32_t *traced; /* by path; see ut_profile_find_traced */
     bool *is_work;    /* by path: its own time is the program's, and not spent on meeting others */
+    int64_t *work_ns; /* by key: the sum of all pieces, once the waits have been found */
     uint32_t key_count;
 };
 

@@ -34,29 +34,49 @@ static void set_weight(float *weights, uint32_t path, float weight)
     weights[UT_PIECE_KEY(path, false)] = weights[UT_PIECE_KEY(path, true)] = weight;
 }
 
+/* What the remedies of one loss start from. */
+struct plan {
+    const struct ut_costs *costs;
+    const struct ut_loss_draft **claimers; /* by part of the costs, or NULL */
+    struct ut_loss_draft *draft;
+    struct ut_remedies *remedies;
+};
+
+/* Whether the part is an excess of the culprits over other ranks, or one that evening out would
+ * remove although it is another loss's. */
+static bool competes(const struct plan *plan, size_t part, const uint8_t *roles, bool evens_out)
+{
+    const struct ut_costs *costs = plan->costs;
+    const struct ut_delay *delay = &costs->delays->all.items[costs->parts.items[part].delay];
+
+    if (delay->wait < UT_WAIT_AT_END &&
+        costs->pass->analysis->waits.items[delay->wait].is_of_threads)
+        return false;
+    return roles[ut_thread_id_of(costs->pass, delay->location).rank] == UT_CULPRIT ||
+           (evens_out && plan->claimers[part] && plan->claimers[part]->loss.pattern <= UT_WORK_IN_TURN);
+}
+
 /* By traced path: the share of the culprits' excess there that is the loss's. With `top`, only the
  * paths within that one count, and all the traced ones among them do. */
-static float *weigh(const struct ut_costs *costs, const struct ut_loss_draft *draft,
-                    const uint8_t *roles, uint32_t top)
+static float *weigh(const struct plan *plan, const uint8_t *roles, uint32_t top)
 {
+    const struct ut_costs *costs = plan->costs;
     const struct ut_pass *pass = costs->pass;
     const struct ut_profile *profile = pass->profile;
     double *own = UT_NEW(double, profile->paths.count), *all = UT_NEW(double, profile->paths.count);
-    bool *is_own = UT_NEW(bool, costs->parts.count);
     float *weights = new_weights(pass);
 
-    UT_FOR_EACH(part, draft->parts)
-        is_own[*part] = true;
     for (size_t i = 0; i < costs->parts.count; i++) {
         const struct ut_cost *part = &costs->parts.items[i];
         const struct ut_delay *delay = &costs->delays->all.items[part->delay];
         double ns = part->share * (double)delay->caused_ns;
+        bool is_own = plan->claimers[i] == plan->draft;
 
         if (part->kind != UT_CAUSED_BY_CODE || delay->location == UT_NONE ||
-            (roles ? roles[ut_thread_id_of(pass, delay->location).rank] != UT_CULPRIT : !is_own[i]))
+            !(is_own || (roles && competes(plan, i, roles, top == UT_NONE))))
             continue;
         all[UT_PIECE_PATH(delay->key)] += ns;
-        if (is_own[i] && (top == UT_NONE || ut_path_is_within(profile, part->path, top)))
+        if (is_own && (top == UT_NONE || ut_path_is_within(profile, part->path, top)))
             own[UT_PIECE_PATH(delay->key)] += ns;
     }
     for (uint32_t i = 0; i < profile->paths.count; i++) {
@@ -69,7 +89,6 @@ static float *weigh(const struct ut_costs *costs, const struct ut_loss_draft *dr
     }
     free(own);
     free(all);
-    free(is_own);
     return weights;
 }
 
@@ -127,7 +146,9 @@ static void choose_roles(const struct ut_pass *pass, struct ut_loss_draft *draft
         ns[top] > (longest + mean) / 2 && 2 * (longest - mean) * (double)analysis->ranks.count >=
                                               (double)(loss->ns + loss->unused_ns);
 
-    draft->may_be_in_turn = !has_excess;
+    draft->may_be_in_turn =
+        !has_excess && (draft->alone >= MOSTLY_ALONE || 2 * (double)(loss->ns + loss->unused_ns) >=
+                                                            mean * (double)analysis->ranks.count);
     loss->pattern =
         has_excess || draft->top_share >= MOSTLY_ONE ? UT_FIXED_IMBALANCE : UT_MOVING_IMBALANCE;
     if (loss->pattern == UT_FIXED_IMBALANCE)
@@ -149,6 +170,7 @@ static void choose_roles(const struct ut_pass *pass, struct ut_loss_draft *draft
         partners += roles[times->rank] == UT_PARTNER;
         partners_ns += roles[times->rank] == UT_PARTNER ? ns[times->rank] : 0;
     }
+    loss->has_many_culprits = loss->pattern == UT_FIXED_IMBALANCE && loss->culprits.count > partners;
     loss->culprit_ns = (uint64_t)ns[top];
     loss->partners_ns = (uint64_t)(partners_ns / UT_MAX(partners, 1));
     if (has_excess && workers == 0 && loss->culprits.count == 1 && draft->alone >= MOSTLY_ALONE)
@@ -241,10 +263,10 @@ static void add_overlap(const struct ut_costs *costs, struct ut_loss_draft *draf
     free(is_waiting);
 }
 
-static void plan_for_ranks(const struct ut_costs *costs, struct ut_loss_draft *draft,
-                           const double *ns, struct ut_remedies *remedies)
+static void plan_for_ranks(const struct plan *plan, const double *ns)
 {
-    const struct ut_pass *pass = costs->pass;
+    const struct ut_pass *pass = plan->costs->pass;
+    struct ut_loss_draft *draft = plan->draft;
     size_t ranks = ut_trace_rank_count(&pass->index->trace);
     uint8_t *roles = UT_NEW(uint8_t, ranks);
 
@@ -253,31 +275,31 @@ static void plan_for_ranks(const struct ut_costs *costs, struct ut_loss_draft *d
     bool is_moving = draft->loss.pattern == UT_MOVING_IMBALANCE;
     const uint8_t *culprits = is_moving ? NULL : roles;
 
-    draft->excess = (struct ut_shares){ weigh(costs, draft, culprits, draft->loss.cause), roles,
+    draft->excess = (struct ut_shares){ weigh(plan, culprits, draft->loss.cause), roles,
                                         draft->loss.culprit.rank, .is_moving = is_moving };
     draft->even =
-        (struct ut_shares){ weigh(costs, draft, culprits, UT_NONE),
+        (struct ut_shares){ weigh(plan, culprits, UT_NONE),
                             memcpy(UT_NEW(uint8_t, ranks), roles, ranks), .culprit = UT_NONE };
     if (!is_moving)
         draft->loss.line = find_line(pass, &draft->loss);
-    add_shares(pass, draft, remedies);
+    add_shares(pass, draft, plan->remedies);
     if (draft->may_be_in_turn)
-        add_overlap(costs, draft, remedies);
+        add_overlap(plan->costs, draft, plan->remedies);
 }
 
-static void plan_for_wait(const struct ut_costs *costs, struct ut_loss_draft *draft,
-                          struct ut_remedies *remedies)
+static void plan_for_wait(const struct plan *plan)
 {
-    const struct ut_wait *wait = &costs->pass->analysis->waits.items[draft->loss.wait];
+    struct ut_loss_draft *draft = plan->draft;
+    const struct ut_wait *wait = &plan->costs->pass->analysis->waits.items[draft->loss.wait];
 
     if (!wait->is_of_threads || wait->kind == UT_AT_LOCK || draft->loss.cause == UT_NONE) {
-        add_overlap(costs, draft, remedies);
+        add_overlap(plan->costs, draft, plan->remedies);
         return;
     }
-    draft->excess.weights = weigh(costs, draft, NULL, draft->loss.cause);
+    draft->excess.weights = weigh(plan, NULL, draft->loss.cause);
     if (wait->kind != UT_AT_CONDITION)
-        draft->even.weights = weigh(costs, draft, NULL, UT_NONE);
-    add_shares(costs->pass, draft, remedies);
+        draft->even.weights = weigh(plan, NULL, UT_NONE);
+    add_shares(plan->costs->pass, draft, plan->remedies);
 }
 
 void ut_plan_remedies(const struct ut_costs *costs, struct ut_loss_drafts *drafts,
@@ -285,13 +307,21 @@ void ut_plan_remedies(const struct ut_costs *costs, struct ut_loss_drafts *draft
 {
     size_t ranks = ut_trace_rank_count(&costs->pass->index->trace);
     double *ns = time_in_causes(costs->pass, drafts);
+    struct plan plan = { costs, UT_NEW(const struct ut_loss_draft *, costs->parts.count),
+                         .remedies = remedies };
 
-    for (size_t i = 0; i < drafts->count; i++) {
-        if (is_imbalance(&drafts->items[i]))
-            plan_for_ranks(costs, &drafts->items[i], ns + i * ranks, remedies);
-        else
-            plan_for_wait(costs, &drafts->items[i], remedies);
+    UT_FOR_EACH(draft, *drafts) {
+        UT_FOR_EACH(part, draft->parts)
+            plan.claimers[*part] = plan.claimers[*part] ? plan.claimers[*part] : draft;
     }
+    for (size_t i = 0; i < drafts->count; i++) {
+        plan.draft = &drafts->items[i];
+        if (is_imbalance(plan.draft))
+            plan_for_ranks(&plan, ns + i * ranks);
+        else
+            plan_for_wait(&plan);
+    }
+    free(plan.claimers);
     free(ns);
 }
 
@@ -311,6 +341,10 @@ void ut_conclude_losses(struct ut_analysis *analysis, struct ut_loss_drafts *dra
         /* Sums hide an excess that moves, so evening it out may be all that a replay can show. */
         if (loss->pattern == UT_MOVING_IMBALANCE || !is_imbalance(draft))
             loss->gain.ns = UT_MAX(loss->gain.ns, loss->even_gain.ns);
+        if (loss->has_many_culprits) {
+            loss->gain = loss->even_gain;
+            loss->even_gain.is_known = false;
+        }
         loss->gain.from_ns = draft->from_ns;
         loss->gain.to_ns = draft->to_ns;
         *UT_APPEND(&analysis->losses) = *loss;

@@ -119,7 +119,8 @@ static void measure_location(const struct worker *worker, uint32_t location, str
 
         add_step(worker, sums, keys, &step, ut_hash_of_calls(before, call));
         before = call;
-        if (ut_ends_with(&pass->locations[location], step.entered))
+        /* A call that takes no time may start when the rank ends. */
+        if (step.flags & UT_STEP_UNCOUNTED && ut_ends_with(&pass->locations[location], step.entered))
             break;
     }
     for (size_t i = 0; i < worker->count; i++)

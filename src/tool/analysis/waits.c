@@ -84,7 +84,7 @@ UT_INLINE void charge(const struct work *work, uint32_t location,
     recent->peer_ns += ns;
     recent->ns += ns;
     wait->ns += ns;
-    wait->count++;
+    wait->count += !(departure->flags & UT_STEP_GOES_ON);
     ut_delays_charge(work->delays, recent->wait, ns);
 }
 
@@ -169,8 +169,10 @@ UT_INLINE void arrive(const struct work *work, uint32_t location,
     UT_WHILE_PIECES(at, arrival->work)
     {
         uint32_t key = ut_take_key(state->keys, &at);
+        int64_t ns = ut_take_difference(&at);
 
-        ut_history_add(&own->history, state->left, to, key, (float)ut_take_difference(&at));
+        work->pass->work_ns[key] += ns;
+        ut_history_add(&own->history, state->left, to, key, (float)ns);
     }
     state->has_ended = arrival->ns >= state->ended_ns;
 }

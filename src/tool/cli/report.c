@@ -5,6 +5,7 @@
 #include "tool/cli/command.h"
 #include "tool/cli/window.h"
 #include "tool/index/builder.h"
+#include "tool/recover/copies.h"
 #include "tool/recover/link_module.h"
 #include "tool/runs/results.h"
 
@@ -166,11 +167,24 @@ static bool may_report(const struct request *request, const struct ut_results *r
     return false;
 }
 
-/* Gives whether this copy of the command is to write the report. A script that a launcher has
- * started may run the command on one rank alone, so only the launcher's own children share it. */
-static bool share_with_ranks(void)
+/* Copies with other arguments, or with files of their own as stdout, each want their own report. */
+static uint64_t hash_of_task(int argc, char **argv)
 {
-    if (!ut_launcher_may_have_others() || ut_launch()->daemon != getppid())
+    struct stat out;
+    uint64_t hash = fstat(STDOUT_FILENO, &out) == 0 && S_ISREG(out.st_mode) ? out.st_ino : 0;
+
+    for (int i = 1; i < argc; i++)
+        hash = ut_hash_bytes(hash, argv[i], strlen(argv[i]) + 1);
+    return hash;
+}
+
+/* Gives whether this copy of the command is to write the report. A script that a launcher has
+ * started mostly runs the command on one rank alone, so only the launcher's own children share it.
+ */
+static bool share_with_ranks(const char *run, uint64_t task)
+{
+    if (!ut_launcher_may_have_others() || ut_launch()->daemon != getppid() ||
+        !ut_copies_are_all_there(run, task))
         return true;
 
     const struct ut_worker_link *link = ut_worker_link_start();
@@ -190,7 +204,7 @@ static int run(int argc, char **argv)
         return status;
     if (!read_operands(&request, argc, argv))
         return UT_EXIT_USAGE;
-    if (!share_with_ranks())
+    if (!share_with_ranks(request.run, hash_of_task(argc, argv)))
         return UT_EXIT_DONE;
 
     bool is_done = ut_results_open(&results, request.run, request.job, request.selection) &&

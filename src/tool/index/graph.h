@@ -52,12 +52,12 @@ struct ut_graph_arrival {
 
 /* Beside the flags of steps. */
 enum {
-    UT_AWAITS_SLOT = 128, /* the awaited arrival is in one of its slots too */
-    UT_AWAITS_OTHER_TIME = 256, /* than the end of its waiting */
-    UT_HAS_OTHERS = 512,
+    UT_AWAITS_SLOT = 256, /* the awaited arrival is in one of its slots too */
+    UT_AWAITS_OTHER_TIME = 512, /* than the end of its waiting */
+    UT_HAS_OTHERS = 1024,
 };
 
-enum { UT_KIND_SHIFT = 10, UT_DEPARTURE_FLAG_BYTES = 2 };
+enum { UT_KIND_SHIFT = 11, UT_DEPARTURE_FLAG_BYTES = 2 };
 
 struct ut_graph_departure {
     uint64_t ns; /* of the whole step; the times in `awaited` and `others` count from its start */

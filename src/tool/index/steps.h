@@ -103,6 +103,7 @@ enum ut_step_flag {
     UT_STEP_OF_THREADS = 16, /* it is not a call of MPI */
     UT_STEP_UNCOUNTED = 32,  /* nobody is charged for waiting in it */
     UT_STEP_FOLLOWS = 64,    /* the location has been idle, and starts with what it awaits */
+    UT_STEP_GOES_ON = 128,   /* its waiting does, in the next step */
 };
 
 /* Work is a list of pieces: a key, and a signed time. The keys of a path tell whether a sample has

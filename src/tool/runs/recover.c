@@ -11,6 +11,7 @@
 #include "run/rendezvous.h"
 #include "spool/sweep.h"
 #include "tool/recover/heartbeat.h"
+#include "tool/recover/copies.h"
 #include "tool/recover/link_module.h"
 #include "tool/runs/create.h"
 #include "tool/runs/locate.h"
@@ -238,9 +239,10 @@ bool ut_recover_run(const char *given, const char *job)
         struct plan plan;
         uint64_t words[sizeof(struct plan) / sizeof(uint64_t)];
     } shared;
-    const struct ut_worker_link *link = ut_worker_link_start();
+    bool is_alone = !ut_copies_are_all_there(given, 0);
+    const struct ut_worker_link *link = is_alone ? NULL : ut_worker_link_start();
 
-    if (link ? link->worker == 0 : ut_launch()->rank == 0)
+    if (link ? link->worker == 0 : is_alone || ut_launch()->rank == 0)
         make_plan(&shared.plan, given, job);
     if (link)
         link->maximum(shared.words, UT_COUNT_OF(shared.words));

@@ -14,14 +14,17 @@ static struct ut_merge_head head_of(const struct ut_merge *merge, uint32_t index
     const struct ut_trace_event *event = &stream->events[stream->next];
 
     return (struct ut_merge_head){ event->time, index,
-                                   event->type == UT_TRACE_TEAM ? event->id + 1 : 0 };
+                                   event->type == UT_TRACE_TEAM      ? event->id + 1
+                                   : event->type == UT_TRACE_ACQUIRE ? UINT32_MAX
+                                                                     : 0 };
 }
 
 /* A coarse clock may give a fork and its workers' beginnings one time. The fork comes first, and an
- * outer team, which has the lower id, before an inner one. */
+ * outer team, which has the lower id, before an inner one. A lock is taken last, since it must
+ * have been released. */
 static bool is_before(struct ut_merge_head one, struct ut_merge_head other)
 {
-    return UT_LIKELY(one.ticks != other.ticks) ? one.ticks < other.ticks : one.team < other.team;
+    return UT_LIKELY(one.ticks != other.ticks) ? one.ticks < other.ticks : one.order < other.order;
 }
 
 static void sink(struct ut_merge *merge, uint32_t place)

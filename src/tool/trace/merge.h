@@ -7,7 +7,7 @@
 struct ut_merge_head {
     uint64_t ticks;
     uint32_t stream;
-    uint32_t team; /* plus 1, if the event is the beginning of that team; else 0 */
+    uint32_t order; /* among the events of one tick */
 };
 
 struct ut_merge {

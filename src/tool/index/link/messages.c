@@ -159,9 +159,10 @@ UT_INLINE struct message *find_message(struct ut_link *link,
 UT_INLINE void deliver(struct ut_link *link, const struct message *message)
 {
     if (UT_UNLIKELY(message->received_ns < message->sent.ns)) {
-        link->facts.faults[UT_FAULT_EARLY] += link->index->trace.clock_error_ns == 0;
-        link->clock_error_ns =
-            UT_MAX(link->clock_error_ns, message->sent.ns - message->received_ns);
+        uint64_t ns = message->sent.ns - message->received_ns;
+
+        link->facts.faults[UT_FAULT_EARLY] += ns > 2 * link->index->trace.clock_error_ns;
+        link->clock_error_ns = UT_MAX(link->clock_error_ns, ns);
     }
     if (UT_UNLIKELY(link->listener))
         notify_listener(link, message);

@@ -100,7 +100,14 @@ struct ut_scan_location {
     struct ut_join_group joined;
 };
 
-enum { UT_TOTAL_HINTS = 16 };
+/* For how long a thread has held a lock. */
+struct ut_lock_hold {
+    const struct ut_handover *lock;
+    uint64_t taken_ns;
+    struct ut_arrival released;
+};
+
+enum { UT_TOTAL_HINTS = 16, UT_REMEMBERED_HOLDS = 256 };
 
 struct ut_scan_process {
     struct ut_process_times times;
@@ -115,6 +122,8 @@ struct ut_scan_process {
     struct ut_arrival signal;        /* the newest, of any condition variable */
     uint32_t members;                /* of teams, now */
     uint32_t barrier_count;
+    struct ut_lock_hold holds[UT_REMEMBERED_HOLDS]; /* a ring */
+    uint64_t hold_count;
 
     struct UT_VECTOR(struct ut_index_total) totals;
     struct ut_map total_numbers;
@@ -278,6 +287,10 @@ struct ut_thread_wait {
     struct ut_arrival awaited;
     uint64_t since;             /* as in a step */
     struct ut_barrier *barrier; /* that has opened, or NULL */
+
+    /* The holds of a lock that have come before the awaited one, in order. */
+    const struct ut_lock_hold *earlier;
+    size_t earlier_count;
 };
 
 void ut_step_thread_wait(struct ut_scan *scan, struct ut_scan_location *location,

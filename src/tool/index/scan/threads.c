@@ -5,6 +5,9 @@
 /* A lock call that takes longer has waited, even if the trace lacks the holder. */
 enum { FREE_LOCK_NS = 20000 };
 
+/* Of one wait, before the last. The oldest stands for those before it too. */
+enum { MOST_EARLIER_HOLDS = 15 };
+
 /* A lock's newest release, or a thread's creation or end. */
 struct ut_handover {
     struct ut_arrival given;
@@ -88,15 +91,45 @@ static void end_condition_wait(struct ut_scan *scan, struct ut_scan_location *lo
                             (struct ut_thread_wait){ UT_AT_CONDITION, .awaited = waker });
 }
 
+/* Fills the list from its end, and gives the first. A thread's newest hold stands for those that it
+ * has had right before. */
+static struct ut_lock_hold *find_earlier_holds(const struct ut_scan_process *process,
+                                               const struct ut_handover *lock, uint64_t entered,
+                                               struct ut_lock_hold list[MOST_EARLIER_HOLDS])
+{
+    struct ut_lock_hold *first = list + MOST_EARLIER_HOLDS;
+    struct ut_arrival next = lock->given;
+
+    for (uint64_t age = 1; first > list && age <= UT_MIN(process->hold_count, UT_REMEMBERED_HOLDS);
+         age++) {
+        const struct ut_lock_hold *hold =
+            &process->holds[(process->hold_count - age) % UT_REMEMBERED_HOLDS];
+
+        if (hold->released.ns <= entered)
+            break;
+        if (hold->lock == lock && hold->released.location != next.location &&
+            hold->released.ns < next.ns) {
+            *--first = *hold;
+            next = hold->released;
+        }
+    }
+    return first;
+}
+
 static void take_lock(struct ut_scan *scan, struct ut_scan_location *location,
                       struct ut_handover *lock)
 {
     struct ut_thread_wait wait = { UT_AT_LOCK, lock->given, .since = lock->given_after };
+    struct ut_lock_hold list[MOST_EARLIER_HOLDS];
 
-    if (scan->trace->lacks_locks && had_unseen_holder(scan, lock, location->top->entered))
+    if (scan->trace->lacks_locks && had_unseen_holder(scan, lock, location->top->entered)) {
         wait.awaited = (struct ut_arrival){ scan->now, UT_NONE };
-    else if (lock->given.ns <= location->top->entered)
+    } else if (lock->given.ns <= location->top->entered) {
         wait.awaited.ns = 0;
+    } else {
+        wait.earlier = find_earlier_holds(&scan->process, lock, location->top->entered, list);
+        wait.earlier_count = (size_t)(list + MOST_EARLIER_HOLDS - wait.earlier);
+    }
     ut_step_thread_wait(scan, location, wait);
 }
 
@@ -105,8 +138,11 @@ static void give(struct ut_scan *scan, struct ut_scan_location *location,
 {
     handover->given = ut_step_point(scan, location, scan->now);
     handover->given_after = handover->taken_ns;
-    if (handover->holder == location)
+    if (handover->holder == location) {
         handover->holder = NULL;
+        scan->process.holds[scan->process.hold_count++ % UT_REMEMBERED_HOLDS] =
+            (struct ut_lock_hold){ handover, handover->taken_ns, handover->given };
+    }
     handover->sleepers += waits_for_condition(location);
 }
 

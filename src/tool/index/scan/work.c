@@ -143,6 +143,21 @@ static void charge_thread(struct ut_scan *scan, struct ut_scan_location *locatio
         ut_scanned(scan, step->awaited.location)->times.held_up_main_ns += ns;
 }
 
+/* Each holder of a lock gets a step of its own, which leaves the rest to the given one. */
+static void put_earlier_holds(struct ut_scan_location *location, struct ut_step *step,
+                              const struct ut_thread_wait *wait)
+{
+    for (size_t i = 0; i < wait->earlier_count && step->flags & UT_STEP_AWAITS; i++) {
+        struct ut_step part = *step;
+
+        part.flags |= UT_STEP_GOES_ON;
+        part.awaited = wait->earlier[i].released;
+        part.since = wait->earlier[i].taken_ns;
+        part.left = step->entered = part.awaited.ns;
+        put(location, &part);
+    }
+}
+
 void ut_step_thread_wait(struct ut_scan *scan, struct ut_scan_location *location,
                          struct ut_thread_wait wait)
 {
@@ -167,6 +182,7 @@ void ut_step_thread_wait(struct ut_scan *scan, struct ut_scan_location *location
     else if (!scan->process.is_paused)
         ut_work_add(scan, location, UT_PIECE_KEY(step.path, false),
                     (int64_t)(step.entered - step.left));
+    put_earlier_holds(location, &step, &wait);
     put(location, &step);
 }
 

@@ -38,7 +38,11 @@ static void compare(const struct ut_report *report, struct ut_finding *finding,
     const struct ut_loss *loss = of_loss->loss;
     uint64_t ns = loss->ns + loss->unused_ns;
 
-    if (loss->pattern <= UT_WORK_IN_TURN) {
+    if (strcmp(finding->kind, "idle_threads") == 0) {
+        finding->is_withdrawn |= of_loss->wait && !of_loss->wait->is_of_threads &&
+                                 finding->path != UT_NONE &&
+                                 report->calls[finding->path] == report->calls[of_loss->wait->path];
+    } else if (loss->pattern <= UT_WORK_IN_TURN) {
         if (finding->path != UT_NONE)
             compare_with_imbalance(report, finding, of_loss);
     } else if (loss->pattern == UT_PLAIN_WAITING) {

@@ -86,7 +86,8 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
         ut_finding_of_loss(report, findings, patterns[loss->pattern].kind, loss);
 
     finding->ns += loss->unused_ns / report->analysis->ranks.count;
-    finding->remedy = patterns[loss->pattern].remedy;
+    finding->remedy =
+        loss->has_many_culprits ? "With the work spread evenly" : patterns[loss->pattern].remedy;
     UT_ADD(&finding->extra, ut_field_text("pattern", patterns[loss->pattern].pattern),
            ut_field_ids("culprit_ranks", &loss->culprits));
     ut_bytes_printf(&finding->advice, "%s", patterns[loss->pattern].advice);
