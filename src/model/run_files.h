@@ -11,6 +11,7 @@
 #define UT_CHECKSUMS_NAME "checksums" /* among the files of the locations */
 #define UT_SPOOL_NAME "spool"
 #define UT_SNAPSHOTS_NAME "snapshots"
+#define UT_INDEX_NAME "unitrace.index"
 
 /* Holds a directory for each rank that has descendants, or went on after MPI_Finalize. */
 #define UT_PROCESSES_NAME "processes.unitrace"

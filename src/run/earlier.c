@@ -125,6 +125,9 @@ bool ut_earlier_move_results(const char *directory, int marker, char earlier[PAT
 
     for (size_t i = 0; goes_on && i < UT_COUNT_OF(result_entries); i++)
         goes_on = ut_move_entry(directory, earlier, result_entries[i]) || errno == ENOENT;
+    /* The index is only a cache, which may be another user's. */
+    if (goes_on)
+        ut_move_entry(directory, earlier, UT_INDEX_NAME);
     return goes_on && move_snapshots(directory, earlier);
 }
 

@@ -87,12 +87,13 @@ def late_profiles(run):
 
 
 def files_of(run):
-    """Without the directory of processes, if that has late profiles and nothing else."""
+    """Without the index, and without the directory of processes if that has only late profiles."""
     late = late_profiles(run)
     has_only_late = late and set(run.glob("processes.unitrace/**/*")) == {
         path for profile in late for path in (profile, profile.parent)
     }
-    return sorted(set(os.listdir(run)) - {"processes.unitrace" if has_only_late else None})
+    left_out = {"unitrace.index", "processes.unitrace" if has_only_late else None}
+    return sorted(set(os.listdir(run)) - left_out)
 
 
 def drop_lock(run):

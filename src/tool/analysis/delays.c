@@ -97,18 +97,21 @@ UT_INLINE struct ut_map_slot *slot_of_pair(const struct ut_delays *delays, uint6
     return &delays->pairs[ut_hash_word(pair) & delays->pair_mask];
 }
 
-/* Each location has its newest partner at hand, and the table has the earlier ones. */
+/* Each location has its newest partners at hand, and the table has the earlier ones. */
 UT_INLINE void note_partner(const struct ut_delays *delays, uint32_t location, uint32_t partner,
                             uint64_t ns)
 {
     struct ut_delay_location *own = &delays->locations[location];
-    uint64_t pair = UT_PAIR(location + 1, own->partner.location);
+    struct ut_arrival newer = own->partners[0], older = own->partners[1];
+    uint64_t pair = UT_PAIR(location + 1, older.location);
 
-    if (own->partner.location != partner && own->partner.ns > own->history.needed_since) {
-        *slot_of_pair(delays, pair) = (struct ut_map_slot){ pair, { own->partner.ns } };
-        own->earlier_partner_ns = UT_MAX(own->earlier_partner_ns, own->partner.ns);
+    if (UT_UNLIKELY((newer.location != partner) & (older.location != partner) &
+                    (older.ns > own->history.needed_since))) {
+        *slot_of_pair(delays, pair) = (struct ut_map_slot){ pair, { older.ns } };
+        own->earlier_partner_ns = UT_MAX(own->earlier_partner_ns, older.ns);
     }
-    own->partner = (struct ut_arrival){ ns, partner };
+    own->partners[newer.location != partner] = newer;
+    own->partners[0] = (struct ut_arrival){ ns, partner };
 }
 
 /* A pair that has lost its place in the table is compared over a longer time. */
@@ -118,9 +121,9 @@ UT_INLINE uint64_t start_of_comparison(struct ut_delays *delays, const struct ut
     struct ut_delay_location *early = &delays->locations[location], *late = &delays->locations[partner];
     uint64_t since = last_meeting(early, late, waiting->awaited.ns), pair_ns = 0;
 
-    if (early->partner.location == partner) {
-        pair_ns = early->partner.ns;
-    } else if (early->earlier_partner_ns > since) {
+    for (size_t i = UT_PARTNERS_AT_HAND; i-- > 0;)
+        pair_ns = early->partners[i].location == partner ? early->partners[i].ns : pair_ns;
+    if (early->earlier_partner_ns > since && pair_ns == 0) {
         const struct ut_map_slot *slot = slot_of_pair(delays, UT_PAIR(location + 1, partner));
 
         pair_ns = slot->key == UT_PAIR(location + 1, partner) ? slot->number : 0;

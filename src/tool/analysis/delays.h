@@ -26,12 +26,13 @@ struct ut_delay {
     bool is_in_comparison;
 };
 
-enum { UT_REMEMBERED_GROUPS = 4 };
+enum { UT_REMEMBERED_GROUPS = 4, UT_PARTNERS_AT_HAND = 2 };
 
 struct ut_delay_location {
     struct ut_history history;
-    struct ut_arrival partner;   /* the last time that it has waited for another, or one for it */
-    uint64_t earlier_partner_ns; /* likewise, for the partners before that one */
+    /* The last time that it has waited for another, or one for it. The newest comes first. */
+    struct ut_arrival partners[UT_PARTNERS_AT_HAND];
+    uint64_t earlier_partner_ns; /* likewise, for the partners before those */
     uint64_t started_ns; /* by another thread, last time */
     struct {
         uint32_t group; /* plus 1 */

@@ -11,6 +11,9 @@
 /* A part is serial if for this share of its cost, those who waited had no work meanwhile. */
 #define MOSTLY_ALONE (2.0 / 3)
 
+/* Likewise for a pipeline that fills. As much of its cost comes later, when it drains. */
+#define OFTEN_ALONE (1.0 / 3)
+
 /* A rank takes part in some work if it has this share of the longest time in it. */
 #define TAKES_PART 0.05
 
@@ -147,7 +150,7 @@ static void choose_roles(const struct ut_pass *pass, struct ut_loss_draft *draft
                                               (double)(loss->ns + loss->unused_ns);
 
     draft->may_be_in_turn =
-        !has_excess && (draft->alone >= MOSTLY_ALONE || 2 * (double)(loss->ns + loss->unused_ns) >=
+        !has_excess && (draft->alone >= OFTEN_ALONE || 2 * (double)(loss->ns + loss->unused_ns) >=
                                                             mean * (double)analysis->ranks.count);
     loss->pattern =
         has_excess || draft->top_share >= MOSTLY_ONE ? UT_FIXED_IMBALANCE : UT_MOVING_IMBALANCE;

@@ -1,6 +1,6 @@
 #include "tool/analysis/waits.h"
 
-enum { RECENT_WAITS = 4 };
+enum { RECENT_WAITS = 4, PREFETCH_DELAY = 2, PREFETCHED_ENTRIES = 8 };
 
 /* Saves look-ups, since the same few waits come again and again. */
 struct recent_wait {
@@ -23,6 +23,7 @@ struct work {
     struct ut_wait_sums *sums;
     struct ut_delays *delays;
     struct state *states;
+    uint32_t prefetched[PREFETCH_DELAY], prefetches;
 };
 
 static uint64_t key_of_wait(enum ut_wait_state kind, bool is_of_threads, uint32_t path)
@@ -207,9 +208,23 @@ UT_INLINE void depart(const struct work *work, uint32_t location,
                        (float)(rest_ns - no_core_ns));
 }
 
+/* The history of a location can be found only once its state is there. */
+UT_INLINE void prefetch(struct work *work, uint32_t location)
+{
+    uint32_t *earlier = &work->prefetched[work->prefetches++ % PREFETCH_DELAY];
+    const struct ut_history *history = &work->delays->locations[*earlier].history;
+
+    if (history->entries.count > PREFETCHED_ENTRIES)
+        ut_prefetch(&UT_LAST(history->entries) - PREFETCHED_ENTRIES / 2,
+                    PREFETCHED_ENTRIES * sizeof *history->entries.items);
+    *earlier = location;
+    ut_prefetch(&work->states[location], sizeof *work->states);
+    ut_prefetch(&work->delays->locations[location], sizeof *work->delays->locations);
+}
+
 void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_delays *delays)
 {
-    struct work work = { pass, sums, delays, UT_NEW(struct state, pass->location_count) };
+    struct work work = { pass, sums, delays, .states = UT_NEW(struct state, pass->location_count) };
     struct ut_graph_reader reader = { .graph = &pass->graph };
     struct ut_graph_arrival arrival;
     struct ut_graph_departure departure = { 0 };
@@ -225,6 +240,8 @@ void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_de
     }
     UT_EACH_RECORD_OF(record, &reader) {
         if (record.is_departure) {
+            if (pass->location_count > UT_CACHED_LOCATIONS)
+                prefetch(&work, ut_graph_look_ahead(&reader, record));
             ut_graph_take_departure(record, &departure);
             depart(&work, record.location, &departure);
         } else {

@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "base/entries.h"
 #include "base/files.h"
+#include "model/run_files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,8 +12,6 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-
-#define FOLDER "unitrace.index"
 
 /* A smaller trace is indexed in a few milliseconds, so its index is not kept. */
 enum { LEAST_KEPT_BYTES = 1000000 };
@@ -77,7 +76,7 @@ static bool name_directory(struct ut_cache *cache)
 
     *cache->directory = '\0';
     if (cache->place == UT_BESIDE_TRACE)
-        return ut_path_format(cache->directory, "%.*s" FOLDER, (int)(basename(anchor) - anchor),
+        return ut_path_format(cache->directory, "%.*s" UT_INDEX_NAME, (int)(basename(anchor) - anchor),
                               anchor);
     return cache->place == UT_IN_PROCESS ||
            (find_user_cache(user_cache) &&
@@ -190,7 +189,7 @@ static int create_temporary(const struct ut_cache *cache)
     char path[PATH_MAX];
 
     if (!*cache->directory && cache->trace_bytes < LEAST_KEPT_BYTES)
-        return memfd_create(FOLDER, MFD_CLOEXEC);
+        return memfd_create(UT_INDEX_NAME, MFD_CLOEXEC);
 
     int fd =
         ut_path_format(path, "%s/unitrace-XXXXXX", temporary && *temporary ? temporary : "/tmp")

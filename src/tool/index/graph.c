@@ -113,7 +113,7 @@ bool ut_graph_read_block(struct ut_graph_reader *reader, size_t number)
     if (reader->buffer.size < block.size)
         ut_must(ut_bytes_extend(&reader->buffer, block.size - reader->buffer.size));
     ut_index_read_at(graph->fd, reader->buffer.data, block.size, block.offset);
-    reader->at = reader->buffer.data;
+    reader->at = reader->ahead = reader->buffer.data;
     reader->end = reader->at + block.size;
     reader->base_ns = block.base_ns;
     reader->next_block = number + 1;

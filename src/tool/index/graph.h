@@ -121,7 +121,7 @@ void ut_graph_finish(struct ut_graph_writer *writer, const struct ut_index *inde
 struct ut_graph_reader {
     struct ut_graph *graph;
     struct ut_bytes buffer;
-    const char *at, *end;
+    const char *at, *end, *ahead;
     uint64_t base_ns;
     size_t next_block;
 };
@@ -149,6 +149,29 @@ UT_INLINE struct ut_graph_record ut_graph_record_at(const char *at, uint64_t bas
         for (struct ut_graph_record record = { .end = (reader)->at };                              \
              (record).end < (reader)->end &&                                                       \
              ((record) = ut_graph_record_at((record).end, (reader)->base_ns), true);)
+
+UT_INLINE void ut_prefetch(const void *start, size_t size)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < size; i += UT_CACHE_LINE)
+        __builtin_prefetch((const char *)start + i);
+}
+
+/* Gives the location of a record that is soon to come, or else that of this one. With many
+ * locations, a reader that prefetches their state does not wait for memory. */
+UT_INLINE uint32_t ut_graph_look_ahead(struct ut_graph_reader *reader, struct ut_graph_record record)
+{
+    enum { DISTANCE = 256 };
+
+    while (reader->ahead < reader->end && reader->ahead < record.at + DISTANCE) {
+        struct ut_graph_record ahead = ut_graph_record_at(reader->ahead, 0);
+
+        reader->ahead = ahead.end;
+        if (ahead.is_departure)
+            return ahead.location;
+    }
+    return record.location;
+}
 
 UT_INLINE void ut_graph_take_arrival(struct ut_graph_record record, struct ut_graph_arrival *arrival)
 {
