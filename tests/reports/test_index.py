@@ -124,6 +124,13 @@ def test_a_trace_that_changes_is_indexed_again(user, expected, archive_writer):
 
 
 @pytest.mark.parametrize("command", [("cp", "-a"), ("mv",)], ids=["copied", "moved"])
+def test_the_index_moves_aside_with_its_run(user, program):
+    job = [*mpirun(2), program("endings.c"), "normal", "50000"]
+    user.run(*job, OUTPUT="run"), user.report("run"), user.run(*job, OUTPUT="run")
+
+    assert [path.parent.name for path in user.directory.glob(f"*/{INDEX}")] == ["run.1"]
+
+
 def test_a_run_in_another_place(user, expected, command):
     user.report("other")
     (user.directory / "away").mkdir()
@@ -197,6 +204,22 @@ def test_a_script_may_report_on_one_rank_alone(user, expected):
 
     result = user.run(*mpirun(2), "sh", "-c", script, "sh", *REPORT, "other")
     assert json.loads(result.stdout) == expected
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_script_may_end_with_a_report_on_one_rank_alone(user, expected, rank):
+    script = f'[ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" != {rank} ] || exec "$@"'
+
+    result = user.run(*mpirun(2), "sh", "-c", script, "sh", *REPORT, "other")
+    assert json.loads(result.stdout) == expected
+    assert not [*(user.directory / "other").glob(".*")]
+
+
+def test_each_rank_may_ask_for_a_report_of_its_own(user, expected):
+    script = 'exec "$@" > "of-${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"'
+
+    user.run(*mpirun(2), "sh", "-c", script, "sh", *REPORT, "other")
+    assert [json.loads(path.read_text()) for path in user.directory.glob("of-*")] == [expected] * 2
 
 
 def test_more_ranks_than_descriptors(user, archive_writer):

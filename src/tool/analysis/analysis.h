@@ -75,6 +75,7 @@ struct ut_loss {
     struct ut_thread_id culprit;
     struct ut_ids culprits;           /* ranks, ascending */
     uint64_t culprit_ns, partners_ns; /* in the cause; the second is a mean */
+    bool has_many_culprits; /* more than the others, so its only gain is that of evening out */
     struct ut_gain gain, even_gain;
 };
 
@@ -143,7 +144,7 @@ struct ut_analysis {
     } sizes[UT_SIZE_CLASSES];
     struct UT_VECTOR(struct ut_gain) gains; /* of the shortenings */
     struct ut_unfinished *unfinished;       /* or NULL */
-    struct ut_bytes warnings; /* terminated texts */
+    struct ut_bytes warnings;               /* terminated texts */
 };
 
 /* The caller sets the profile and the selection, and zeroes the rest. The listener may be NULL.
@@ -159,9 +160,9 @@ struct ut_shortening {
     struct ut_gain gain;
 };
 
-/* Adds all that needs a replay, so that one serves for all: the losses, the critical path, the ideal
- * run time, and those gains. Only then are the waits in order. The shortenings must follow from the
- * analysis alone, since their gains are stored with it. */
+/* Adds all that needs a replay, so that one serves for all: the losses, the critical path, the
+ * ideal run time, and those gains. Only then are the waits in order. The shortenings must follow
+ * from the analysis alone, since their gains are stored with it. */
 void ut_analysis_finish(struct ut_analysis *analysis, struct ut_shortening *const *shortenings,
                         size_t count);
 void ut_analysis_free(struct ut_analysis *analysis);

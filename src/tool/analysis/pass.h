@@ -6,6 +6,9 @@
 #include "tool/analysis/analysis.h"
 #include "tool/index/graph.h"
 
+/* The state of so many stays in the processor's cache. */
+enum { UT_CACHED_LOCATIONS = 128 };
+
 struct ut_pass_location {
     struct ut_location_times times;
     const struct ut_location *stored; /* or NULL */
@@ -29,6 +32,7 @@ struct ut_pass {
     uint32_t *keys;   /* by the key of a piece on such a path: the key on the profile's */
     uint32_t *traced; /* by path; see ut_profile_find_traced */
     bool *is_work;    /* by path: its own time is the program's, and not spent on meeting others */
+    int64_t *work_ns; /* by key: the sum of all pieces, once the waits have been found */
     uint32_t key_count;
 };
 

@@ -44,7 +44,8 @@ static void choose_groups(const struct ut_pass *pass, struct ut_shares *shares)
         partners += shares->roles && own->is_main && shares->roles[thread->rank] == UT_PARTNER;
     }
     shares->sample_count = 1;
-    for (uint32_t i = 0; shares->roles && shares->culprit != UT_NONE && i < pass->location_count; i++) {
+    for (uint32_t i = 0; shares->roles && shares->culprit != UT_NONE && i < pass->location_count;
+         i++) {
         uint32_t rank = pass->locations[i].times.thread.rank;
 
         if (pass->locations[i].is_main && rank == shares->culprit)
@@ -79,7 +80,8 @@ UT_INLINE void add_step(const struct worker *worker, struct ut_share *sums, cons
 
         if (share->group == UT_NONE)
             continue;
-        UT_WHILE_PIECES(at, step->work) {
+        UT_WHILE_PIECES(at, step->work)
+        {
             float weight = shares->weights[ut_take_key(keys, &at)];
 
             stretch.ns += weight * (float)ut_take_difference(&at);
@@ -119,7 +121,9 @@ static void measure_location(const struct worker *worker, uint32_t location, str
 
         add_step(worker, sums, keys, &step, ut_hash_of_calls(before, call));
         before = call;
-        if (ut_ends_with(&pass->locations[location], step.entered))
+        /* A call that takes no time may start when the rank ends. */
+        if (step.flags & UT_STEP_UNCOUNTED &&
+            ut_ends_with(&pass->locations[location], step.entered))
             break;
     }
     for (size_t i = 0; i < worker->count; i++)

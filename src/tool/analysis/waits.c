@@ -1,6 +1,6 @@
 #include "tool/analysis/waits.h"
 
-enum { RECENT_WAITS = 4 };
+enum { RECENT_WAITS = 4, PREFETCH_DELAY = 2, PREFETCHED_ENTRIES = 8 };
 
 /* Saves look-ups, since the same few waits come again and again. */
 struct recent_wait {
@@ -23,6 +23,7 @@ struct work {
     struct ut_wait_sums *sums;
     struct ut_delays *delays;
     struct state *states;
+    uint32_t prefetched[PREFETCH_DELAY], prefetches;
 };
 
 static uint64_t key_of_wait(enum ut_wait_state kind, bool is_of_threads, uint32_t path)
@@ -84,7 +85,7 @@ UT_INLINE void charge(const struct work *work, uint32_t location,
     recent->peer_ns += ns;
     recent->ns += ns;
     wait->ns += ns;
-    wait->count++;
+    wait->count += !(departure->flags & UT_STEP_GOES_ON);
     ut_delays_charge(work->delays, recent->wait, ns);
 }
 
@@ -169,8 +170,10 @@ UT_INLINE void arrive(const struct work *work, uint32_t location,
     UT_WHILE_PIECES(at, arrival->work)
     {
         uint32_t key = ut_take_key(state->keys, &at);
+        int64_t ns = ut_take_difference(&at);
 
-        ut_history_add(&own->history, state->left, to, key, (float)ut_take_difference(&at));
+        work->pass->work_ns[key] += ns;
+        ut_history_add(&own->history, state->left, to, key, (float)ns);
     }
     state->has_ended = arrival->ns >= state->ended_ns;
 }
@@ -205,9 +208,23 @@ UT_INLINE void depart(const struct work *work, uint32_t location,
                        (float)(rest_ns - no_core_ns));
 }
 
+/* The history of a location can be found only once its state is there. */
+UT_INLINE void prefetch(struct work *work, uint32_t location)
+{
+    uint32_t *earlier = &work->prefetched[work->prefetches++ % PREFETCH_DELAY];
+    const struct ut_history *history = &work->delays->locations[*earlier].history;
+
+    if (history->entries.count > PREFETCHED_ENTRIES)
+        ut_prefetch(&UT_LAST(history->entries) - PREFETCHED_ENTRIES / 2,
+                    PREFETCHED_ENTRIES * sizeof *history->entries.items);
+    *earlier = location;
+    ut_prefetch(&work->states[location], sizeof *work->states);
+    ut_prefetch(&work->delays->locations[location], sizeof *work->delays->locations);
+}
+
 void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_delays *delays)
 {
-    struct work work = { pass, sums, delays, UT_NEW(struct state, pass->location_count) };
+    struct work work = { pass, sums, delays, .states = UT_NEW(struct state, pass->location_count) };
     struct ut_graph_reader reader = { .graph = &pass->graph };
     struct ut_graph_arrival arrival;
     struct ut_graph_departure departure = { 0 };
@@ -221,8 +238,11 @@ void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_de
                                                          ? own->times.ended_ns
                                                          : UINT64_MAX };
     }
-    UT_EACH_RECORD_OF(record, &reader) {
+    UT_EACH_RECORD_OF(record, &reader)
+    {
         if (record.is_departure) {
+            if (pass->location_count > UT_CACHED_LOCATIONS)
+                prefetch(&work, ut_graph_look_ahead(&reader, record));
             ut_graph_take_departure(record, &departure);
             depart(&work, record.location, &departure);
         } else {
@@ -231,7 +251,8 @@ void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_de
         }
     }
     for (size_t i = 0; i < (size_t)pass->location_count * RECENT_WAITS; i++)
-        add_to_sums(&work, i / RECENT_WAITS, &work.states[i / RECENT_WAITS].recent[i % RECENT_WAITS]);
+        add_to_sums(&work, i / RECENT_WAITS,
+                    &work.states[i / RECENT_WAITS].recent[i % RECENT_WAITS]);
     ut_bytes_free(&reader.buffer);
     free(work.states);
 }

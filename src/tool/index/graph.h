@@ -52,12 +52,12 @@ struct ut_graph_arrival {
 
 /* Beside the flags of steps. */
 enum {
-    UT_AWAITS_SLOT = 128, /* the awaited arrival is in one of its slots too */
-    UT_AWAITS_OTHER_TIME = 256, /* than the end of its waiting */
-    UT_HAS_OTHERS = 512,
+    UT_AWAITS_SLOT = 256,       /* the awaited arrival is in one of its slots too */
+    UT_AWAITS_OTHER_TIME = 512, /* than the end of its waiting */
+    UT_HAS_OTHERS = 1024,
 };
 
-enum { UT_KIND_SHIFT = 10, UT_DEPARTURE_FLAG_BYTES = 2 };
+enum { UT_KIND_SHIFT = 11, UT_DEPARTURE_FLAG_BYTES = 2 };
 
 struct ut_graph_departure {
     uint64_t ns; /* of the whole step; the times in `awaited` and `others` count from its start */
@@ -75,7 +75,8 @@ struct ut_graph_departure {
     uint32_t group;       /* of those who have met */
     int64_t met_after_ns; /* when the last of them came */
     struct ut_numbers slots;
-    struct ut_numbers others; /* further arrivals that it needs: a location and a signed time each */
+    struct ut_numbers
+        others; /* further arrivals that it needs: a location and a signed time each */
 };
 
 struct ut_graph_writer {
@@ -121,7 +122,7 @@ void ut_graph_finish(struct ut_graph_writer *writer, const struct ut_index *inde
 struct ut_graph_reader {
     struct ut_graph *graph;
     struct ut_bytes buffer;
-    const char *at, *end;
+    const char *at, *end, *ahead;
     uint64_t base_ns;
     size_t next_block;
 };
@@ -140,7 +141,8 @@ UT_INLINE struct ut_graph_record ut_graph_record_at(const char *at, uint64_t bas
 {
     uint64_t size = ut_take_count(&at), location = ut_take_count(&at);
 
-    return (struct ut_graph_record){ (uint32_t)(location / 2), location % 2, at, at + size, base_ns };
+    return (struct ut_graph_record){ (uint32_t)(location / 2), location % 2, at, at + size,
+                                     base_ns };
 }
 
 /* Runs the statement that follows for each record from the reader's place on. */
@@ -150,7 +152,32 @@ UT_INLINE struct ut_graph_record ut_graph_record_at(const char *at, uint64_t bas
              (record).end < (reader)->end &&                                                       \
              ((record) = ut_graph_record_at((record).end, (reader)->base_ns), true);)
 
-UT_INLINE void ut_graph_take_arrival(struct ut_graph_record record, struct ut_graph_arrival *arrival)
+UT_INLINE void ut_prefetch(const void *start, size_t size)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < size; i += UT_CACHE_LINE)
+        __builtin_prefetch((const char *)start + i);
+}
+
+/* Gives the location of a record that is soon to come, or else that of this one. With many
+ * locations, a reader that prefetches their state does not wait for memory. */
+UT_INLINE uint32_t ut_graph_look_ahead(struct ut_graph_reader *reader,
+                                       struct ut_graph_record record)
+{
+    enum { DISTANCE = 256 };
+
+    while (reader->ahead < reader->end && reader->ahead < record.at + DISTANCE) {
+        struct ut_graph_record ahead = ut_graph_record_at(reader->ahead, 0);
+
+        reader->ahead = ahead.end;
+        if (ahead.is_departure)
+            return ahead.location;
+    }
+    return record.location;
+}
+
+UT_INLINE void ut_graph_take_arrival(struct ut_graph_record record,
+                                     struct ut_graph_arrival *arrival)
 {
     const char *at = record.at;
 

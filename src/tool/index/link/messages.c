@@ -127,7 +127,7 @@ static void sweep(struct ut_link *link)
 }
 
 UT_INLINE uint64_t channel_of(const struct ut_link_location *location,
-                           const struct ut_item_address *address, bool is_send)
+                              const struct ut_item_address *address, bool is_send)
 {
     return is_send ? ut_channel_of(location->rank, address->peer, address->comm, address->tag)
                    : ut_channel_of(address->peer, location->rank, address->comm, address->tag);
@@ -159,9 +159,10 @@ UT_INLINE struct message *find_message(struct ut_link *link,
 UT_INLINE void deliver(struct ut_link *link, const struct message *message)
 {
     if (UT_UNLIKELY(message->received_ns < message->sent.ns)) {
-        link->facts.faults[UT_FAULT_EARLY] += link->index->trace.clock_error_ns == 0;
-        link->clock_error_ns =
-            UT_MAX(link->clock_error_ns, message->sent.ns - message->received_ns);
+        uint64_t ns = message->sent.ns - message->received_ns;
+
+        link->facts.faults[UT_FAULT_EARLY] += ns > 2 * link->index->trace.clock_error_ns;
+        link->clock_error_ns = UT_MAX(link->clock_error_ns, ns);
     }
     if (UT_UNLIKELY(link->listener))
         notify_listener(link, message);
