@@ -86,11 +86,11 @@ static void define_code(OTF2_GlobalDefWriter *writer, OTF2_StringRef name)
 
 static void define_own(OTF2_DefWriter *writer)
 {
-    for (OTF2_MappingType type = 0; type < OTF2_MAPPING_MAX; type++) {
+    for (int type = 0; type < OTF2_MAPPING_MAX; type++) {
         OTF2_IdMap *map =
             OTF2_IdMap_CreateFromUint32Array(5, (uint32_t[]){ 0, 1, 2, 4, 3 }, type % 2);
 
-        OTF2_DefWriter_WriteMappingTable(writer, type, map);
+        OTF2_DefWriter_WriteMappingTable(writer, (OTF2_MappingType)type, map);
         OTF2_IdMap_Free(map);
     }
     OTF2_DefWriter_WriteClockOffset(writer, 1500, -20, 0);

@@ -11,7 +11,7 @@
 #define UT_DECLARE_DECODER(id, record, name, FIELDS)                                               \
     void ut_decode_##name(struct ut_stream *stream, uint64_t ticks FIELDS(UT_FIELD_PARAMETER));
 
-UT_EVENT_RECORDS(UT_DECLARE_DECODER) /* NOLINT(readability-redundant-declaration) */
+UT_EVENT_RECORDS(UT_DECLARE_DECODER)
 
 void ut_decode_flush(struct ut_stream *stream, uint64_t ticks, uint64_t end_ticks);
 void ut_decode_program_begin(struct ut_stream *stream, uint64_t ticks, uint32_t name);
