@@ -123,7 +123,6 @@ def test_a_trace_that_changes_is_indexed_again(user, expected, archive_writer):
     )
 
 
-@pytest.mark.parametrize("command", [("cp", "-a"), ("mv",)], ids=["copied", "moved"])
 def test_the_index_moves_aside_with_its_run(user, program):
     job = [*mpirun(2), program("endings.c"), "normal", "50000"]
     user.run(*job, OUTPUT="run"), user.report("run"), user.run(*job, OUTPUT="run")
@@ -131,6 +130,7 @@ def test_the_index_moves_aside_with_its_run(user, program):
     assert [path.parent.name for path in user.directory.glob(f"*/{INDEX}")] == ["run.1"]
 
 
+@pytest.mark.parametrize("command", [("cp", "-a"), ("mv",)], ids=["copied", "moved"])
 def test_a_run_in_another_place(user, expected, command):
     user.report("other")
     (user.directory / "away").mkdir()
