@@ -30,6 +30,7 @@ struct instance {
     /* MPI may move a non-blocking one on only once all are back in a call. */
     struct ut_arrival last_back;
     struct ut_ids waiters; /* the locations that are held back for it */
+    struct ut_ids blocked; /* the locations that are in a blocking call of it */
 };
 
 static void drop(struct ut_link *link, struct instance *instance)
@@ -54,8 +55,9 @@ static struct instance *new_instance(struct ut_link *link, struct series *series
                                    .holders = 1,
                                    .slot = instance->slot,
                                    .is_open = true,
-                                   .waiters = instance->waiters };
-    instance->waiters.count = 0;
+                                   .waiters = instance->waiters,
+                                   .blocked = instance->blocked };
+    instance->waiters.count = instance->blocked.count = 0;
     return instance;
 }
 
@@ -73,6 +75,8 @@ static void close_oldest(struct ut_link *link, struct series *series, bool is_wh
 
     ut_map_remove(&link->instances, slot);
     wake_waiters(link, instance);
+    UT_FOR_EACH(location, instance->blocked)
+        ut_link_notify(link, *location);
     link->facts.is_paired &= is_whole;
     link->facts.faults[UT_FAULT_COLLECTIVE] += !is_whole && !link->index->trace.lacks_messages;
     instance->is_open = false;
@@ -124,7 +128,7 @@ static struct instance *next_instance(struct ut_link *link, struct series *serie
                                       const struct ut_item_address *address)
 {
     uint64_t *turn =
-        &ut_map_slot(&link->turns, UT_PAIR(2 * address->comm + UT_HIGH(series->key), rank))->number;
+        &ut_map_slot(&link->counts, UT_PAIR(2 * address->comm + UT_HIGH(series->key), rank))->number;
 
     if (series->end - series->oldest > MOST_OPEN)
         close_oldest(link, series, false);
@@ -159,7 +163,10 @@ static struct instance *arrive(struct ut_link *link, const struct ut_link_locati
     bool is_root = address->peer == location->rank;
 
     instance->holders++;
-    if (location->step.entered >= instance->last.ns)
+    if (link->ends_early && !address->has_request)
+        *UT_NEXT(&instance->blocked) = location->index;
+    if (location->step.entered > instance->last.ns ||
+        (location->step.entered == instance->last.ns && location->index >= instance->last.location))
         instance->last = ut_arrival_of(location);
     if (ut_collective_kind(instance->tag) != UT_TRACE_FROM_ROOT || is_root) {
         *UT_NEXT(&link->uses) = UT_SLOT_USE(instance->slot, instance->has_slot);
@@ -223,6 +230,11 @@ static bool lacks_partner(const struct instance *instance, uint32_t rank)
 {
     return instance->is_open && needs_others(instance, rank) &&
            (ut_collective_kind(instance->tag) != UT_TRACE_FROM_ROOT || !instance->has_root);
+}
+
+bool ut_collectives_are_settled(const struct ut_hold *hold)
+{
+    return !((const struct instance *)hold->object)->is_open && !hold->address.has_request;
 }
 
 /* A collective that moves nothing may end early on any clock. */
@@ -295,11 +307,12 @@ void ut_collectives_end(struct ut_link *link)
     }
     ut_map_free(&link->started);
     ut_map_free(&link->series);
-    ut_map_free(&link->turns);
+    ut_map_free(&link->counts);
     ut_map_free(&link->instances);
     for (struct instance *instance; (instance = link->free_instances); free(instance)) {
         link->free_instances = instance->next_free;
         UT_VECTOR_FREE(&instance->waiters);
+        UT_VECTOR_FREE(&instance->blocked);
     }
     if (link->skew_ns / ut_trace_rank_count(&link->index->trace) <=
         ut_index_length_ns(link->index) / NOTABLE_SKEW_PART)

@@ -5,11 +5,14 @@
 enum { ALL_BUFFERS_BYTES = 8 << 20, LARGEST_BUFFER_BYTES = 64 << 10, SMALLEST_BUFFER_BYTES = 2048 };
 enum { TURNS_BETWEEN_NEWS = 1 << 16, MOST_EARLY_STEPS = 64 };
 
+/* The readers of the graph remember few steps of each location, so none may get far ahead. With
+ * fewer locations, the order of time is quick enough. */
+enum { MOST_EARLY_ENDS = 4, FEWEST_FOR_EARLY_ENDS = 8, PREFETCH_PLACES = 4 };
+
 /* A key is a time and a phase. Arrivals come first, so that an end sees all of its own time. */
 enum phase { ARRIVING, ENDING, ENDING_LAST, GIVING_UP, PHASES };
 
 #define AFTER_ALL_ELSE (UINT64_C(1) << 62)
-#define DONE UINT64_MAX
 
 /* A thread may reach the next round of a barrier before another has left this one. */
 struct barrier {
@@ -22,27 +25,10 @@ static uint64_t key_at(uint64_t ns, enum phase phase)
     return ns * PHASES + phase;
 }
 
-UT_INLINE void set_key(struct ut_link *link, uint32_t location, uint64_t key)
-{
-    struct ut_link_turn *tree = link->tree;
-    size_t node = (size_t)link->leaves + location;
-
-    for (tree[node].key = key; node > 1;) {
-        uint64_t other_key = tree[node ^ 1].key;
-        uint32_t other = tree[node ^ 1].location;
-        uint32_t loses = 0 - (uint32_t)(other_key < key); /* a branch would be a guess */
-
-        key = UT_MIN(other_key, key);
-        location ^= (location ^ other) & loses;
-        node /= 2;
-        tree[node] = (struct ut_link_turn){ key, location };
-    }
-}
-
 void ut_link_wake(struct ut_link *link, uint32_t location)
 {
     if (link->locations[location].is_held_back)
-        set_key(link, location, key_at(link->locations[location].step.left, ENDING));
+        ut_turns_set(&link->turns, location, key_at(link->locations[location].step.left, ENDING));
     link->locations[location].is_held_back = false;
 }
 
@@ -59,7 +45,7 @@ UT_INLINE uint64_t read_step(struct ut_link_location *location)
         }
         ut_item_take(&location->column, UT_NEXT(&location->items));
     }
-    return DONE;
+    return UT_NO_TURN;
 }
 
 /* The barrier's slots are `first_slot` and the next. Gives which is the round's, or 2. */
@@ -139,7 +125,7 @@ UT_INLINE void arrive(struct ut_link *link, struct ut_link_location *location)
 {
     location->is_in_step = true;
     location->arrived_ns = location->step.entered;
-    location->holds.count = link->uses.count = 0;
+    location->holds.count = link->uses.count = location->settled = 0;
     for (size_t i = 0; i < location->items.count; i++) {
         const struct ut_item *item = &location->items.items[i];
 
@@ -270,12 +256,11 @@ UT_INLINE bool may_arrive_early(const struct ut_link_location *location)
     return location->is_independent;
 }
 
-/* Gives the location's next key. */
+/* Gives the location's next key. A step that is known to be settled comes with the key 0. */
 UT_INLINE uint64_t take_turn(struct ut_link *link, struct ut_graph_writer *writer,
                              struct ut_link_location *location, uint64_t key)
 {
-    __builtin_prefetch(location->column.at);
-    __builtin_prefetch(location->column.at + UT_CACHE_LINE);
+    ut_prefetch(location->column.at, (size_t)2 * UT_CACHE_LINE);
     for (int steps = 0;; steps++) {
         if (!location->is_in_step) {
             arrive(link, location);
@@ -284,7 +269,7 @@ UT_INLINE uint64_t take_turn(struct ut_link *link, struct ut_graph_writer *write
             if (location->holds.count > 0 ||
                 location->step.flags & (UT_STEP_AWAITS | UT_STEP_IN_GROUP))
                 return key_at(location->step.left, ENDING);
-        } else if (!location->is_held_back) {
+        } else if (!location->is_held_back && key != 0) {
             uint64_t until = check(link, location);
 
             if ((location->is_held_back = until > key))
@@ -294,8 +279,62 @@ UT_INLINE uint64_t take_turn(struct ut_link *link, struct ut_graph_writer *write
         if (writer->graph)
             put_departure(writer, link, location);
         key = read_step(location);
-        if (key == DONE || steps == MOST_EARLY_STEPS || !may_arrive_early(location))
+        if (key == UT_NO_TURN || steps == MOST_EARLY_STEPS || !may_arrive_early(location))
             return key;
+    }
+}
+
+UT_INLINE bool may_end_early(struct ut_link_location *location)
+{
+    if (!location->is_in_step || !location->is_independent || location->step.flags & UT_STEP_AWAITS ||
+        location->early_ends >= MOST_EARLY_ENDS)
+        return false;
+    for (; location->settled < location->holds.count; location->settled++) {
+        const struct ut_hold *hold = &location->holds.items[location->settled];
+
+        if (hold->type == UT_HOLD_COLLECTIVE ? !ut_collectives_are_settled(hold)
+                                             : hold->type > UT_HOLD_RECEIVE || !ut_messages_are_settled(hold))
+            return false;
+    }
+    return true;
+}
+
+/* Those that have had to stop may go on once all have caught up with them. */
+static void catch_up(struct ut_link *link)
+{
+    struct ut_turns *turns = &link->turns;
+
+    ut_turns_replay_all(turns);
+    UT_FOR_EACH(index, turns->changed) {
+        struct ut_link_location *location = &link->locations[*index];
+
+        if (location->early_ends > 0 && key_at(location->left_before, ARRIVING) <= turns->tree[1].key) {
+            location->early_ends = 0;
+            ut_turns_enqueue(turns, *index);
+        }
+    }
+    turns->changed.count = 0;
+}
+
+/* Its key is UT_NO_TURN at the end, and 0 for a step that ends early. */
+UT_INLINE struct ut_turn next_turn(struct ut_link *link)
+{
+    struct ut_turns *turns = &link->turns;
+
+    for (;; catch_up(link)) {
+        while (turns->first != turns->end) {
+            struct ut_link_location *location = &link->locations[ut_turns_dequeue(turns)];
+
+            ut_prefetch(&link->locations[ut_turns_peek(turns, 2 * PREFETCH_PLACES)], sizeof *location);
+            ut_prefetch(link->locations[ut_turns_peek(turns, PREFETCH_PLACES)].column.at,
+                        (size_t)2 * UT_CACHE_LINE);
+            if (may_end_early(location)) {
+                location->early_ends++;
+                return (struct ut_turn){ 0, location->index };
+            }
+        }
+        if (UT_LIKELY(turns->changed.count == 0))
+            return turns->tree[1];
     }
 }
 
@@ -317,15 +356,12 @@ static void start(struct ut_link *link)
 
     bool has_all = has_all_partners(link->index);
 
-    for (link->leaves = 1; link->leaves < count;)
-        link->leaves *= 2;
-    link->tree = UT_NEW(struct ut_link_turn, 2 * (size_t)link->leaves);
+    ut_turns_start(&link->turns, count);
+    link->ends_early = has_all && count >= FEWEST_FOR_EARLY_ENDS;
     link->locations = UT_NEW(struct ut_link_location, count);
     link->processes = UT_NEW(struct ut_link_process, ut_trace_process_count(trace));
     link->least_waiting_bytes = UT_NEW(uint64_t, trace->regions.count);
     link->clock_error_ns = 2 * trace->clock_error_ns;
-    for (size_t node = 1; node < 2 * (size_t)link->leaves; node++)
-        link->tree[node] = (struct ut_link_turn){ DONE, (uint32_t)(node - link->leaves) };
     for (uint32_t i = count; i-- > 0;) {
         struct ut_link_location *location = &link->locations[i];
 
@@ -338,7 +374,7 @@ static void start(struct ut_link *link)
         link->processes[location->owner].has_events |=
             link->index->contents.locations.items[i].times.has_events;
         ut_index_read_column(link->index, i, UT_STEPS_COLUMN, buffer_bytes, &location->column);
-        set_key(link, i, read_step(location));
+        ut_turns_set(&link->turns, i, read_step(location));
     }
 }
 
@@ -364,7 +400,7 @@ static void free_link(struct ut_link *link)
     UT_VECTOR_FREE(&link->needs.slots);
     UT_VECTOR_FREE(&link->needs.others);
     free(link->least_waiting_bytes);
-    free(link->tree);
+    ut_turns_free(&link->turns);
     free(link->locations);
     free(link->processes);
 }
@@ -378,11 +414,22 @@ void ut_link_steps(const struct ut_index *index, struct ut_graph *graph,
 
     ut_graph_begin(&writer, graph, index);
     start(&link);
-    for (uint64_t turns = 1; link.tree[1].key != DONE; turns++) {
-        struct ut_link_turn turn = link.tree[1];
+    for (uint64_t turns = 1;; turns++) {
+        struct ut_turn turn = next_turn(&link);
 
-        set_key(&link, turn.location,
-                take_turn(&link, &writer, &link.locations[turn.location], turn.key));
+        if (turn.key == UT_NO_TURN)
+            break;
+
+        struct ut_link_location *location = &link.locations[turn.location];
+        uint64_t key = take_turn(&link, &writer, location, turn.key);
+
+        location->early_ends = turn.key == 0 ? location->early_ends : 0;
+        if (turn.key == 0 || link.turns.changed.count > 0)
+            ut_turns_set(&link.turns, turn.location, key);
+        else
+            ut_turns_replay(&link.turns, turn.location, key);
+        if (link.ends_early && may_end_early(location))
+            ut_turns_enqueue(&link.turns, turn.location);
         if (UT_UNLIKELY(turns % TURNS_BETWEEN_NEWS == 0) && graph)
             ut_progress_show(UT_PROGRESS_OF_SCAN +
                              (1 - UT_PROGRESS_OF_SCAN) * (double)writer.now / length_ns);

@@ -4,6 +4,7 @@
 #ifndef UT_INDEX_LINK_H
 #define UT_INDEX_LINK_H
 
+#include "tool/index/link/turns.h"
 #include "tool/index/linker.h"
 
 /* For how long the end of a step is held back: not at all, behind all else that happens at its own
@@ -34,6 +35,8 @@ struct ut_link_location {
     uint32_t index, rank, owner;
     bool is_in_step, is_held_back;
     bool is_independent; /* see may_arrive_early */
+    uint8_t early_ends;  /* since all others have last caught up with it */
+    uint32_t settled;    /* how many of its first holds are known to have all their partners */
     uint64_t arrived_ns;
     struct UT_VECTOR(struct ut_item) items;
     struct UT_VECTOR(struct ut_hold) holds;
@@ -76,17 +79,13 @@ struct ut_link {
     void *free_messages;
     uint64_t queued_messages, channels_after_sweep;
     uint64_t *least_waiting_bytes;
-    struct ut_map series, turns, instances, started; /* see collectives.c */
+    struct ut_map series, counts, instances, started; /* see collectives.c */
     void *free_instances;
     struct ut_map releases, lockers; /* see window_locks.c */
     struct ut_map barriers;          /* see link.c */
 
-    /* A tournament: each node has the smallest key below it. The leaves are the locations. */
-    struct ut_link_turn {
-        uint64_t key;
-        uint32_t location;
-    } * tree;
-    uint32_t leaves;
+    struct ut_turns turns;
+    bool ends_early; /* settled steps do */
 };
 
 static inline struct ut_arrival ut_arrival_of(const struct ut_link_location *location)
@@ -111,6 +110,13 @@ static inline uint64_t ut_link_patience(const struct ut_link *link, bool has_all
 
 /* A partner has come that the location may be held back for. */
 void ut_link_wake(struct ut_link *link, uint32_t location);
+
+/* A partner has come, so the location's step may be able to end before its time. */
+UT_INLINE void ut_link_notify(struct ut_link *link, uint32_t location)
+{
+    if (link->ends_early)
+        ut_turns_enqueue(&link->turns, location);
+}
 
 /* The ending step has waited for that arrival, if none is later. Only one that it needs can come
  * after its end. */
@@ -144,6 +150,10 @@ typedef void ut_hold_ender(struct ut_link *link, const struct ut_link_location *
 ut_item_taker ut_messages_take, ut_collectives_take, ut_window_locks_take;
 ut_hold_checker ut_messages_check, ut_collectives_check;
 ut_hold_ender ut_collectives_depart, ut_window_locks_depart;
+
+/* Whether no later arrival can change what the hold means for its step. */
+bool ut_messages_are_settled(const struct ut_hold *hold);
+bool ut_collectives_are_settled(const struct ut_hold *hold);
 
 /* For all the messages of a step together. */
 void ut_messages_depart(struct ut_link *link, const struct ut_link_location *location);

@@ -16,6 +16,7 @@ struct message {
     uint32_t slot;   /* that has `sent` */
     uint32_t waiter; /* the location that is held back for the send, or UT_NONE */
     bool has_send, has_receive, is_received;
+    bool is_pushed;    /* the call that completes the send has come */
     bool is_withdrawn; /* from its ring */
     bool is_of_epoch;
 };
@@ -199,12 +200,15 @@ static void send(struct ut_link *link, struct ut_link_location *location,
     struct message *message = find_message(link, location, &item->address, true);
 
     message->has_send = true;
+    message->is_pushed = !item->address.has_request;
     message->is_of_epoch = item->type == UT_ITEM_EPOCH_GIVE;
     message->sent = ut_arrival_of(location);
     message->bytes = message->is_of_epoch ? 0 : item->bytes;
     *UT_NEXT(&link->uses) = UT_SLOT_USE(message->slot, false);
-    if (message->is_received)
+    if (message->is_received) {
         deliver(link, message);
+        ut_link_notify(link, message->fetched.location);
+    }
     if (UT_UNLIKELY(message->waiter != UT_NONE))
         ut_link_wake(link, message->waiter);
     if (item->address.has_request)
@@ -240,8 +244,10 @@ static void receive(struct ut_link *link, struct ut_link_location *location,
     message->received_ns = location->left_before + item->received_ns;
     message->bytes = message->has_send ? message->bytes : item->bytes;
     message->fetched = ut_arrival_of(location);
-    if (message->has_send)
+    if (message->has_send) {
         deliver(link, message);
+        ut_link_notify(link, message->sent.location);
+    }
     ut_link_hold(location, UT_HOLD_RECEIVE, item, message);
 }
 
@@ -265,6 +271,9 @@ void ut_messages_take(struct ut_link *link, struct ut_link_location *location,
     case UT_ITEM_SEND_DONE:
         if ((message = take_request(link, location, item->address.request))) {
             message->pushed = ut_arrival_of(location);
+            message->is_pushed = true;
+            if (message->is_received)
+                ut_link_notify(link, message->fetched.location);
             ut_link_hold(location, UT_HOLD_SEND, item, message);
         }
         break;
@@ -282,6 +291,13 @@ void ut_messages_take(struct ut_link *link, struct ut_link_location *location,
             ut_link_hold(location, UT_HOLD_PEEK, item, NULL);
         break;
     }
+}
+
+bool ut_messages_are_settled(const struct ut_hold *hold)
+{
+    const struct message *message = hold->object;
+
+    return message->has_send && message->is_received && message->is_pushed;
 }
 
 static uint64_t patience_for_send(const struct ut_link *link,
