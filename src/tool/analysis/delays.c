@@ -1,5 +1,6 @@
 #include "tool/analysis/delays.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Waiting is passed on to its largest causes, and a cause with less than one part in so many of a
@@ -29,6 +30,12 @@ struct ut_key_times {
     bool is_seen, is_seen_as_timed;
 };
 
+/* fmaxf is a call, for the sake of NaNs. */
+UT_INLINE float positive(float value)
+{
+    return value > 0 ? value : 0;
+}
+
 void ut_delays_start(struct ut_delays *delays, const struct ut_pass *pass)
 {
     const struct ut_trace *trace = &pass->index->trace;
@@ -44,12 +51,12 @@ void ut_delays_start(struct ut_delays *delays, const struct ut_pass *pass)
         .pair_mask = pairs - 1,
         .is_of_all = UT_NEW(bool, trace->comms.count),
         .times = UT_NEW(struct ut_key_times, pass->key_count),
-        .is_work = UT_NEW(bool, pass->key_count),
+        .is_call = UT_NEW(bool, pass->key_count),
         .timed_keys = UT_NEW(uint32_t, pass->key_count),
     };
     for (uint32_t key = UT_NO_CORE_KEY + 1; key < pass->key_count; key++) {
         delays->timed_keys[key] = UT_PIECE_KEY(pass->traced[UT_PIECE_PATH(key)], false);
-        delays->is_work[key] = pass->is_work[UT_PIECE_PATH(key)];
+        delays->is_call[key] = !pass->is_work[UT_PIECE_PATH(key)];
     }
     for (uint32_t i = 0; i < pass->location_count; i++) {
         delays->locations[i].owner = pass->locations[i].owner;
@@ -198,24 +205,24 @@ static float settle_waiting(struct ut_delays *delays, const struct ut_waiting *w
         struct ut_key_times *times = delay->key == UT_NONE ? NULL : &delays->times[delay->key];
 
         if (times && delay->excess > 0 && delay->location == waiting->location) {
-            float ns =
-                fmaxf(fminf(RETURN_GAIN * delay->excess, times->all_early - times->spent), 0);
+            float ns = positive(UT_MIN(RETURN_GAIN * delay->excess, times->all_early - times->spent));
 
             delay->excess -= ns;
             times->spent += ns;
             if (-delay->excess > amplified_ns)
                 amplified = times, amplified_ns = -delay->excess;
         } else if (times && delay->excess < 0 && delay->location == waiting->awaited.location) {
-            float ns = fmaxf(fminf(-delay->excess, times->all_late), 0);
+            float ns = positive(UT_MIN(-delay->excess, times->all_late));
 
             delay->excess += ns;
             times->all_late -= ns;
         }
-        *(delay->excess > 0 ? &more : &less) += fabsf(delay->excess);
+        more += positive(delay->excess);
+        less += positive(-delay->excess);
     }
     /* No more can have been waited for than the late side has waited. */
     if (amplified && less > more)
-        amplified->spent -= fminf(less - more, amplified_ns);
+        amplified->spent -= UT_MIN(less - more, amplified_ns);
     *scale = more > less ? (more - less) / more : 0;
     return more * *scale;
 }
@@ -230,7 +237,7 @@ UT_INLINE uint64_t key_of_delay(uint32_t location, uint32_t key, uint32_t wait)
     return (UT_PAIR(location, key) + ut_hash_word(ut_hash_word(wait + 1))) << 1 | 1;
 }
 
-UT_INLINE uint32_t find_delay(struct ut_delays *delays, uint32_t location, uint32_t key,
+static uint32_t look_up_delay(struct ut_delays *delays, uint32_t location, uint32_t key,
                               uint32_t wait, float ns)
 {
     const struct ut_map_slot *found =
@@ -241,6 +248,25 @@ UT_INLINE uint32_t find_delay(struct ut_delays *delays, uint32_t location, uint3
     location = admits(delays, delays->all.count, ns) ? location : UT_NONE;
     return UT_INDEX_IN(&delays->all, &delays->numbers, key_of_delay(location, key, wait),
                        ((struct ut_delay){ location, key, wait, .call = UT_NONE }));
+}
+
+UT_INLINE uint32_t find_delay(struct ut_delays *delays, uint32_t location, uint32_t key,
+                              uint32_t wait, float ns)
+{
+    if (UT_UNLIKELY(location == UT_NONE))
+        return look_up_delay(delays, location, key, wait, ns);
+
+    struct ut_recent_delay *recent =
+        &delays->locations[location].recent[(key / 2 + wait) % UT_RECENT_DELAYS];
+
+    if (UT_LIKELY(recent->key == key && recent->wait == wait && recent->number > 0))
+        return recent->number - 1;
+
+    uint32_t number = look_up_delay(delays, location, key, wait, ns);
+
+    if (delays->all.items[number].location == location)
+        *recent = (struct ut_recent_delay){ key, wait, number + 1 };
+    return number;
 }
 
 static void note_instance(const struct ut_delays *delays, struct ut_delay *delay,
@@ -275,13 +301,12 @@ UT_INLINE uint32_t blame_directly(struct ut_delays *delays, const struct ut_wait
 {
     uint32_t number = find_delay(delays, waiting->awaited.location, key, waiting->wait, ns);
     struct ut_delay *delay = &delays->all.items[number];
-    uint64_t before = delay->caused_ns;
+    uint64_t before = delay->caused_ns, whole_ns = (uint64_t)(int64_t)ns;
 
-    delay->caused_ns += (uint64_t)ns;
-    delay->alone_ns += is_alone ? (uint64_t)ns : 0;
+    delay->caused_ns += whole_ns;
+    delay->alone_ns += is_alone ? whole_ns : 0;
     if (UT_UNLIKELY((before ^ delay->caused_ns) > before))
         note_instance(delays, delay, waiting, since);
-    *UT_NEXT(&delays->blames) = (struct ut_blame){ number, ns };
     return number;
 }
 
@@ -313,70 +338,116 @@ UT_INLINE void add_own_excess(struct ut_delay *delay, float ns, uint64_t from, u
     delay->own_until = to;
 }
 
+/* Of one comparison. */
+struct excess {
+    float all;
+    float call_scale, waiting_scale; /* from the differences in calls and waiting to the excess */
+    bool is_alone;
+};
+
 /* The two sides of a message are in different calls, so the time in calls is compared as a whole.
  */
-UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting, uint64_t since)
+UT_INLINE struct excess find_excess(struct ut_delays *delays, const struct ut_waiting *waiting)
 {
-    float waiting_scale = 0, late_ns = 0, early_ns = 0, kept = 0, in_calls = 0, more_in_calls = 0;
-    float all = delays->seen_delays.count > 0 ? settle_waiting(delays, waiting, &waiting_scale) : 0;
+    struct excess excess = { 0 };
+    float late_ns = 0, early_ns = 0, in_calls = 0, more_in_calls = 0;
 
+    if (delays->seen_delays.count > 0)
+        excess.all = settle_waiting(delays, waiting, &excess.waiting_scale);
     UT_FOR_EACH(key, delays->seen_timed) {
         struct ut_key_times *times = &delays->times[*key];
-        float ns = times->all_late - UT_MAX(times->all_early - times->spent, 0);
+        float ns = times->all_late - positive(times->all_early - times->spent);
 
-        times->excess = UT_MAX(ns, 0);
-        if (delays->is_work[*key]) {
-            late_ns += times->all_late;
-            early_ns += times->all_early;
-        } else if (*key != UT_NO_CORE_KEY) {
+        times->excess = positive(ns);
+        if (delays->is_call[*key]) {
             in_calls += ns;
             more_in_calls += times->excess;
+            continue;
+        }
+        excess.all += times->excess;
+        if (UT_LIKELY(*key != UT_NO_CORE_KEY)) {
+            late_ns += times->all_late;
+            early_ns += times->all_early;
         }
     }
-    UT_FOR_EACH(key, delays->seen_timed) {
-        if (!delays->is_work[*key] && *key != UT_NO_CORE_KEY)
-            delays->times[*key].excess *= in_calls > 0 ? in_calls / more_in_calls : 0;
-        all += delays->times[*key].excess;
-    }
+    excess.all += positive(in_calls);
+    excess.call_scale = positive(in_calls) / (more_in_calls + FLT_MIN);
+    excess.is_alone = early_ns * IDLE_PART < late_ns;
+    return excess;
+}
 
-    float noise =
-        all / (float)UT_MAX(NOISE_PART, 2 * (delays->seen_timed.count + delays->seen_delays.count));
+UT_INLINE void forget_times(struct ut_key_times *times)
+{
+    times->all_late = times->all_early = times->spent = times->scale = 0;
+    times->is_seen_as_timed = false;
+}
 
-    UT_FOR_EACH(key, delays->seen_timed)
-        kept += delays->times[*key].excess > noise ? delays->times[*key].excess : 0;
-    UT_FOR_EACH(number, delays->seen_delays) {
-        float ns = delays->all.items[*number].excess * waiting_scale;
+/* The lists of what was seen shrink to what is above the noise, without a branch on that. */
+UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting, uint64_t since)
+{
+    struct excess excess = find_excess(delays, waiting);
+    size_t seen = delays->seen_timed.count + delays->seen_delays.count, keys = 0, waits = 0;
+    float noise = UT_LIKELY(2 * seen <= NOISE_PART) ? excess.all / NOISE_PART
+                                                    : excess.all / (float)(2 * seen);
+    float kept = 0;
+    bool has_frames = delays->seen_keys.count > 0;
+    struct ut_blame *blames = delays->blames.items;
 
-        kept += ns > noise ? ns : 0;
-    }
-
-    float scale = kept > 0 ? (float)(waiting->to - waiting->from) / kept : 0;
-
+    if (UT_UNLIKELY(delays->blames.capacity < seen))
+        blames = ut_must(UT_EXTEND(&delays->blames, seen));
     UT_FOR_EACH(number, delays->seen_delays) {
         struct ut_delay *delay = &delays->all.items[*number];
+        float ns = delay->excess * excess.waiting_scale;
 
-        if (delay->excess * waiting_scale > noise)
-            *UT_NEXT(&delays->blames) =
-                (struct ut_blame){ *number, delay->excess * waiting_scale * scale };
+        blames[waits] = (struct ut_blame){ *number, ns };
+        waits += ns > noise;
         delay->excess = 0;
         delay->is_in_comparison = false;
     }
     UT_FOR_EACH(key, delays->seen_timed) {
         struct ut_key_times *times = &delays->times[*key];
+        float ns = times->excess * (delays->is_call[*key] ? excess.call_scale : 1);
 
-        if (times->excess > noise) {
-            times->scale = scale;
-            times->delay = blame_directly(delays, waiting, *key, times->excess * scale, since,
-                                          early_ns * IDLE_PART < late_ns);
-            add_own_excess(&delays->all.items[times->delay], times->excess, since,
-                           waiting->awaited.ns);
-        }
+        blames[waits + keys] = (struct ut_blame){ *key, ns };
+        keys += ns > noise;
+        if (UT_LIKELY(!has_frames))
+            forget_times(times);
     }
-    if (delays->seen_keys.count > 0)
+    delays->blames.count = waits + keys;
+    for (size_t i = 0; i < waits + keys; i++)
+        kept += blames[i].ns;
+
+    float scale = (float)(int64_t)(waiting->to - waiting->from) / kept;
+
+    for (size_t i = 0; i < waits + keys; i++) {
+        uint32_t key = blames[i].delay;
+        float ns = blames[i].ns;
+
+        blames[i].ns *= scale;
+        if (i < waits)
+            continue;
+        blames[i].delay = blame_directly(delays, waiting, key, ns * scale, since, excess.is_alone);
+        add_own_excess(&delays->all.items[blames[i].delay], ns, since, waiting->awaited.ns);
+        if (UT_UNLIKELY(has_frames))
+            delays->times[key].scale = scale, delays->times[key].delay = blames[i].delay;
+    }
+    if (UT_UNLIKELY(has_frames)) {
         blame_frames(delays);
-    UT_FOR_EACH(key, delays->seen_timed)
-        delays->times[*key] = (struct ut_key_times){ 0 };
+        UT_FOR_EACH(key, delays->seen_timed)
+            forget_times(&delays->times[*key]);
+    }
     delays->seen_timed.count = delays->seen_delays.count = 0;
+}
+
+/* For a wait that has only one cause. */
+static void blame_alone(struct ut_delays *delays, const struct ut_waiting *waiting, uint32_t key,
+                        uint64_t since, bool is_alone)
+{
+    float ns = (float)(waiting->to - waiting->from);
+    uint32_t number = blame_directly(delays, waiting, key, ns, since, is_alone);
+
+    delays->blames.count = 0;
+    *UT_NEXT(&delays->blames) = (struct ut_blame){ number, ns };
 }
 
 static int largest_first(const void *one, const void *other)
@@ -423,8 +494,7 @@ void ut_delays_explain(struct ut_delays *delays, const struct ut_waiting *waitin
         blame(delays, waiting, since);
     }
     if (UT_UNLIKELY(delays->blames.count == 0))
-        blame_directly(delays, waiting, UT_NONE, (float)(waiting->to - waiting->from), since,
-                       false);
+        blame_alone(delays, waiting, UT_NONE, since, false);
     if (is_kept)
         keep(delays, waiting);
 }
@@ -469,10 +539,8 @@ static void charge_ends(struct ut_delays *delays, struct ut_arrival last, struct
         if (own->late_ns < longest.ns) {
             waiting = (struct ut_waiting){ i, UT_WAIT_AFTER_END, last.ns + own->late_ns,
                                            last.ns + longest.ns, .awaited = longest };
-            delays->blames.count = 0;
-            blame_directly(delays, &waiting,
-                           UT_PIECE_KEY(pass->locations[longest.location].stored->root, false),
-                           (float)(longest.ns - own->late_ns), UINT64_MAX,
+            blame_alone(delays, &waiting,
+                           UT_PIECE_KEY(pass->locations[longest.location].stored->root, false), UINT64_MAX,
                            own->late_ns < longest.ns / IDLE_PART);
             ut_delays_charge(delays, UT_WAIT_AFTER_END, longest.ns - own->late_ns);
         }
@@ -509,7 +577,7 @@ void ut_delays_end(struct ut_delays *delays)
     free(delays->is_of_all);
     free(delays->times);
     free(delays->timed_keys);
-    free(delays->is_work);
+    free(delays->is_call);
 }
 
 void ut_delays_free(struct ut_delays *delays)

@@ -26,7 +26,7 @@ struct ut_delay {
     bool is_in_comparison;
 };
 
-enum { UT_REMEMBERED_GROUPS = 4, UT_PARTNERS_AT_HAND = 2 };
+enum { UT_REMEMBERED_GROUPS = 4, UT_PARTNERS_AT_HAND = 2, UT_RECENT_DELAYS = 4 };
 
 struct ut_delay_location {
     struct ut_history history;
@@ -39,6 +39,12 @@ struct ut_delay_location {
         uint64_t ns;
     } meetings[UT_REMEMBERED_GROUPS]; /* newest first */
     uint32_t owner, call;             /* the path of its newest step */
+
+    /* Saves look-ups of its own delays. They are placed by a hash of the key and the wait. */
+    struct ut_recent_delay {
+        uint32_t key, wait;
+        uint32_t number; /* plus 1 */
+    } recent[UT_RECENT_DELAYS];
 };
 
 struct ut_blame {
@@ -63,7 +69,7 @@ struct ut_delays {
     /* For one comparison. */
     struct ut_key_times *times; /* by key */
     uint32_t *timed_keys;
-    bool *is_work;
+    bool *is_call;
     struct ut_ids seen_keys, seen_timed, seen_delays;
     struct UT_VECTOR(struct ut_blame) blames;
 };

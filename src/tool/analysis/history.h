@@ -59,8 +59,8 @@ UT_INLINE float ut_history_within(const struct ut_history_entry *entry, uint64_t
         return entry->ns;
     if (entry->from >= to)
         return 0;
-    return entry->ns * (float)(UT_MIN(entry->to, to) - UT_MAX(entry->from, from)) /
-           (float)(entry->to - entry->from);
+    return entry->ns * (float)(int64_t)(UT_MIN(entry->to, to) - UT_MAX(entry->from, from)) /
+           (float)(int64_t)(entry->to - entry->from);
 }
 
 /* Runs the statement that follows for each entry that ends after a time, the newest first. */

@@ -6,9 +6,6 @@
 #include "tool/analysis/analysis.h"
 #include "tool/index/graph.h"
 
-/* The state of so many stays in the processor's cache. */
-enum { UT_CACHED_LOCATIONS = 128 };
-
 struct ut_pass_location {
     struct ut_location_times times;
     const struct ut_location *stored; /* or NULL */

@@ -1,6 +1,10 @@
 #include "tool/analysis/waits.h"
 
-enum { RECENT_WAITS = 4, PREFETCH_DELAY = 2, PREFETCHED_ENTRIES = 8 };
+enum { RECENT_WAITS = 4 };
+
+/* The state of so many locations stays in the processor's cache. */
+enum { CACHED_LOCATIONS = 128 };
+enum { PREFETCH_DELAY = 4, OLD_ENTRIES = 7, NEW_ENTRIES = 5 };
 
 /* Saves look-ups, since the same few waits come again and again. */
 struct recent_wait {
@@ -205,7 +209,7 @@ UT_INLINE void depart(const struct work *work, uint32_t location,
                        UT_UNLIKELY(departure->flags & UT_STEP_FOLLOWS)
                            ? UT_NO_CORE_KEY
                            : UT_PIECE_KEY(own->call, false),
-                       (float)(rest_ns - no_core_ns));
+                       (float)(int64_t)(rest_ns - no_core_ns));
 }
 
 /* The history of a location can be found only once its state is there. */
@@ -214,10 +218,11 @@ UT_INLINE void prefetch(struct work *work, uint32_t location)
     uint32_t *earlier = &work->prefetched[work->prefetches++ % PREFETCH_DELAY];
     const struct ut_history *history = &work->delays->locations[*earlier].history;
 
-    if (history->entries.count > PREFETCHED_ENTRIES)
-        ut_prefetch(&UT_LAST(history->entries) - PREFETCHED_ENTRIES / 2,
-                    PREFETCHED_ENTRIES * sizeof *history->entries.items);
+    if (history->entries.items)
+        ut_prefetch(history->entries.items + ut_minus(history->entries.count, OLD_ENTRIES),
+                    (OLD_ENTRIES + NEW_ENTRIES) * sizeof *history->entries.items);
     *earlier = location;
+    ut_prefetch(&work->pass->locations[location], sizeof *work->pass->locations);
     ut_prefetch(&work->states[location], sizeof *work->states);
     ut_prefetch(&work->delays->locations[location], sizeof *work->delays->locations);
 }
@@ -241,8 +246,9 @@ void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_de
     UT_EACH_RECORD_OF(record, &reader)
     {
         if (record.is_departure) {
-            if (pass->location_count > UT_CACHED_LOCATIONS)
-                prefetch(&work, ut_graph_look_ahead(&reader, record));
+            for (uint32_t ahead; pass->location_count > CACHED_LOCATIONS &&
+                                 (ahead = ut_graph_look_ahead(&reader, record)) != UT_NONE;)
+                prefetch(&work, ahead);
             ut_graph_take_departure(record, &departure);
             depart(&work, record.location, &departure);
         } else {

@@ -159,21 +159,20 @@ UT_INLINE void ut_prefetch(const void *start, size_t size)
         __builtin_prefetch((const char *)start + i);
 }
 
-/* Gives the location of a record that is soon to come, or else that of this one. With many
- * locations, a reader that prefetches their state does not wait for memory. */
-UT_INLINE uint32_t ut_graph_look_ahead(struct ut_graph_reader *reader,
-                                       struct ut_graph_record record)
+/* Gives the location of each departure once, some time before the reader gets there, and otherwise
+ * UT_NONE. With many locations, a reader that prefetches their state does not wait for memory. */
+UT_INLINE uint32_t ut_graph_look_ahead(struct ut_graph_reader *reader, struct ut_graph_record record)
 {
-    enum { DISTANCE = 256 };
+    enum { DISTANCE = 512 };
 
-    while (reader->ahead < reader->end && reader->ahead < record.at + DISTANCE) {
+    while (reader->ahead < reader->end && reader->ahead - record.at < DISTANCE) {
         struct ut_graph_record ahead = ut_graph_record_at(reader->ahead, 0);
 
         reader->ahead = ahead.end;
         if (ahead.is_departure)
             return ahead.location;
     }
-    return record.location;
+    return UT_NONE;
 }
 
 UT_INLINE void ut_graph_take_arrival(struct ut_graph_record record,

@@ -124,11 +124,25 @@ static bool agrees(const struct instance *instance, const struct ut_item_address
             address->peer == UT_NONE);
 }
 
+/* The count of a rank's calls in a series. It keeps the newest one itself, and the map the others. */
+static uint64_t *calls_of(struct ut_link *link, const struct ut_item_address *address, uint32_t rank)
+{
+    struct ut_link_process *process = &link->processes[rank];
+    uint64_t key = UT_PAIR(2 * address->comm + (address->has_request ? 2 : 1), rank);
+
+    if (UT_UNLIKELY(process->series != key)) {
+        if (process->series != 0)
+            ut_map_slot(&link->counts, process->series)->number = process->calls;
+        process->series = key;
+        process->calls = ut_map_slot(&link->counts, key)->number;
+    }
+    return &process->calls;
+}
+
 static struct instance *next_instance(struct ut_link *link, struct series *series, uint32_t rank,
                                       const struct ut_item_address *address)
 {
-    uint64_t *turn =
-        &ut_map_slot(&link->counts, UT_PAIR(2 * address->comm + UT_HIGH(series->key), rank))->number;
+    uint64_t *turn = calls_of(link, address, rank);
 
     if (series->end - series->oldest > MOST_OPEN)
         close_oldest(link, series, false);

@@ -316,6 +316,21 @@ static void catch_up(struct ut_link *link)
     turns->changed.count = 0;
 }
 
+/* What a location points to can be found only once the location is there. */
+UT_INLINE void prefetch(const struct ut_link *link)
+{
+    const struct ut_link_location *soon = &link->locations[ut_turns_peek(&link->turns, PREFETCH_PLACES)];
+
+    ut_prefetch(&link->locations[ut_turns_peek(&link->turns, 2 * PREFETCH_PLACES)],
+                offsetof(struct ut_link_location, step.polls));
+    ut_prefetch(soon->column.at, (size_t)3 * UT_CACHE_LINE);
+    ut_prefetch(soon->items.items, (size_t)2 * UT_CACHE_LINE);
+    ut_prefetch(soon->holds.items, (size_t)2 * UT_CACHE_LINE);
+    soon = &link->locations[ut_turns_peek(&link->turns, PREFETCH_PLACES / 2)];
+    if (soon->holds.count > 0)
+        ut_prefetch(soon->holds.items->object, (size_t)2 * UT_CACHE_LINE);
+}
+
 /* Its key is UT_NO_TURN at the end, and 0 for a step that ends early. */
 UT_INLINE struct ut_turn next_turn(struct ut_link *link)
 {
@@ -325,9 +340,7 @@ UT_INLINE struct ut_turn next_turn(struct ut_link *link)
         while (turns->first != turns->end) {
             struct ut_link_location *location = &link->locations[ut_turns_dequeue(turns)];
 
-            ut_prefetch(&link->locations[ut_turns_peek(turns, 2 * PREFETCH_PLACES)], sizeof *location);
-            ut_prefetch(link->locations[ut_turns_peek(turns, PREFETCH_PLACES)].column.at,
-                        (size_t)2 * UT_CACHE_LINE);
+            prefetch(link);
             if (may_end_early(location)) {
                 location->early_ends++;
                 return (struct ut_turn){ 0, location->index };

@@ -134,21 +134,42 @@ UT_INLINE uint64_t channel_of(const struct ut_link_location *location,
                    : ut_channel_of(address->peer, location->rank, address->comm, address->tag);
 }
 
+/* A receiver has room for a few channels that are in use, and the map has the others. */
+UT_INLINE struct ut_map_slot *find_channel(struct ut_link *link, uint32_t to, uint64_t key)
+{
+    struct ut_link_process *process = &link->processes[to];
+    struct ut_map_slot *slot;
+
+    for (size_t i = 0; i < UT_OWN_CHANNELS; i++) {
+        if (process->channels[i].key == key)
+            return &process->channels[i];
+    }
+    if (process->has_more_channels && (slot = ut_map_find(&link->channels, key)) && slot->pointer)
+        return slot;
+    for (size_t i = 0; i < UT_OWN_CHANNELS; i++) {
+        if (!process->channels[i].pointer) {
+            process->channels[i].key = key;
+            return &process->channels[i];
+        }
+    }
+    if (UT_UNLIKELY(link->channels.count > 2 * link->channels_after_sweep + FIRST_SWEEP))
+        sweep(link);
+    process->has_more_channels = true;
+    return ut_map_slot(&link->channels, key);
+}
+
 /* The message that this end belongs to, held for the caller. */
 UT_INLINE struct message *find_message(struct ut_link *link,
                                        const struct ut_link_location *location,
                                        const struct ut_item_address *address, bool is_send)
 {
-    if (UT_UNLIKELY(link->channels.count > 2 * link->channels_after_sweep + FIRST_SWEEP))
-        sweep(link);
-
-    struct ut_map_slot *channel =
-        ut_map_slot(&link->channels, channel_of(location, address, is_send));
+    uint32_t to = is_send ? address->peer : location->rank;
+    struct ut_map_slot *channel = find_channel(link, to, channel_of(location, address, is_send));
     struct message *newest = drop_lost(link, channel), *message;
 
     if (newest && newest->next->has_send != is_send)
         return take_oldest(link, channel);
-    message = new_message(link, is_send ? address->peer : location->rank, address->tag);
+    message = new_message(link, to, address->tag);
     message->next = newest ? newest->next : message;
     if (newest)
         newest->next = message;
@@ -339,9 +360,8 @@ static void end_polls(struct ut_link *link, const struct ut_link_location *locat
         address->has_request
             ? ut_map_find(&link->requests, key_of_request(location, address->request))
             : NULL;
-    const struct ut_map_slot *channel =
-        ut_map_find(&link->channels, channel_of(location, address, false));
-    const struct message *newest = channel ? channel->pointer : NULL;
+    const struct message *newest =
+        find_channel(link, location->rank, channel_of(location, address, false))->pointer;
     const struct message *message = request ? request->pointer : newest ? newest->next : NULL;
 
     if (message && message->has_send)
@@ -452,12 +472,18 @@ void ut_messages_depart(struct ut_link *link, const struct ut_link_location *loc
     }
 }
 
+static void drop_all(struct ut_link *link, struct ut_map_slot *channel)
+{
+    while (channel->pointer)
+        drop_oldest(link, channel);
+}
+
 void ut_messages_end(struct ut_link *link)
 {
-    UT_EACH_SLOT(channel, link->channels) {
-        while (channel->pointer)
-            drop_oldest(link, channel);
-    }
+    for (size_t i = 0; i < ut_trace_process_count(&link->index->trace) * UT_OWN_CHANNELS; i++)
+        drop_all(link, &link->processes[i / UT_OWN_CHANNELS].channels[i % UT_OWN_CHANNELS]);
+    UT_EACH_SLOT(channel, link->channels)
+        drop_all(link, channel);
     UT_EACH_SLOT(request, link->requests)
         drop(link, request->pointer);
     ut_map_free(&link->channels);
