@@ -58,6 +58,13 @@ static inline void *ut_map_object(struct ut_map *map, uint64_t key, size_t size)
     return slot->pointer;
 }
 
+static inline void ut_map_free_objects(struct ut_map *map)
+{
+    UT_EACH_SLOT(slot, *map)
+        free(slot->pointer);
+    ut_map_free(map);
+}
+
 /* A key for a map from more than 64 bits. Two of them are too unlikely to meet. */
 static inline uint64_t ut_key_of(uint64_t one, uint64_t other)
 {

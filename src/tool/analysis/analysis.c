@@ -109,7 +109,8 @@ static const char *analyse(struct ut_analysis *analysis, int *error)
     struct ut_unfinished *work = analysis->unfinished = UT_NEW(struct ut_unfinished, 0);
     struct ut_pass *pass = &work->pass;
     struct task tasks[] = { { work, true }, { work, false } };
-    const char *problem = ut_pass_open(pass, analysis->index, analysis->profile, analysis->selection);
+    const char *problem =
+        ut_pass_open(pass, analysis->index, analysis->profile, analysis->selection);
 
     if (problem)
         return problem;
@@ -160,7 +161,8 @@ void ut_analysis_finish(struct ut_analysis *analysis, struct ut_shortening *cons
                         size_t count)
 {
     if (analysis->unfinished) {
-        ut_find_gains(&analysis->unfinished->pass, &analysis->unfinished->costs, shortenings, count);
+        ut_find_gains(&analysis->unfinished->pass, &analysis->unfinished->costs, shortenings,
+                      count);
         free_unfinished(analysis);
         order_waits(analysis);
         ut_analysis_store(analysis);

@@ -65,8 +65,8 @@ static size_t name_culprits(struct ut_tally *tally, size_t first)
         uint32_t direct = costs->delays->all.items[charges[end].delay].wait;
 
         for (size_t i = of->first; i < of->first + of->count; i++)
-            ut_tally_add(tally, &costs->parts.items[i], costs->parts.items[i].path,
-                         (double)charges[end].ns * costs->parts.items[i].share);
+            ut_tally_add_cost(tally, &costs->parts.items[i], costs->parts.items[i].path,
+                              (double)charges[end].ns * costs->parts.items[i].share);
         among_threads += waits[direct].is_of_threads ? (double)charges[end].ns : 0;
     }
     wait->own_thread = UT_NONE;

@@ -205,7 +205,8 @@ static float settle_waiting(struct ut_delays *delays, const struct ut_waiting *w
         struct ut_key_times *times = delay->key == UT_NONE ? NULL : &delays->times[delay->key];
 
         if (times && delay->excess > 0 && delay->location == waiting->location) {
-            float ns = positive(UT_MIN(RETURN_GAIN * delay->excess, times->all_early - times->spent));
+            float ns =
+                positive(UT_MIN(RETURN_GAIN * delay->excess, times->all_early - times->spent));
 
             delay->excess -= ns;
             times->spent += ns;
@@ -540,8 +541,8 @@ static void charge_ends(struct ut_delays *delays, struct ut_arrival last, struct
             waiting = (struct ut_waiting){ i, UT_WAIT_AFTER_END, last.ns + own->late_ns,
                                            last.ns + longest.ns, .awaited = longest };
             blame_alone(delays, &waiting,
-                           UT_PIECE_KEY(pass->locations[longest.location].stored->root, false), UINT64_MAX,
-                           own->late_ns < longest.ns / IDLE_PART);
+                        UT_PIECE_KEY(pass->locations[longest.location].stored->root, false),
+                        UINT64_MAX, own->late_ns < longest.ns / IDLE_PART);
             ut_delays_charge(delays, UT_WAIT_AFTER_END, longest.ns - own->late_ns);
         }
     }

@@ -98,14 +98,16 @@ void ut_find_gains(struct ut_pass *pass, const struct ut_costs *costs,
                    struct ut_shortening *const *shortenings, size_t count)
 {
     struct ut_analysis *analysis = pass->analysis;
-    struct ut_gain *gains = ut_must(UT_EXTEND(&analysis->gains, count + 1)), *of_network = &gains[count];
+    struct ut_gain *gains = ut_must(UT_EXTEND(&analysis->gains, count + 1)),
+                   *of_network = &gains[count];
     struct ut_loss_drafts drafts = { 0 };
     struct ut_remedies remedies = { 0 };
 
     for (size_t i = 0; i < count + (analysis->ranks.count > 0); i++)
-        *UT_APPEND(&remedies) = (struct ut_remedy){
-            UT_SHORTEN, i < count ? weigh(pass, shortenings[i]) : weigh_network(pass), .gain = &gains[i]
-        };
+        *UT_APPEND(&remedies) =
+            (struct ut_remedy){ UT_SHORTEN,
+                                i < count ? weigh(pass, shortenings[i]) : weigh_network(pass),
+                                .gain = &gains[i] };
     ut_draft_losses(costs, &drafts);
     ut_plan_remedies(costs, &drafts, &remedies);
     measure_shares(pass, &remedies);

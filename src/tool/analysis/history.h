@@ -47,9 +47,10 @@ UT_INLINE void ut_history_forget(struct ut_history *history, uint64_t until)
     enum { SHORT = 24 };
 
     history->needed_since = until;
-    history->limit = history->entries.count >= SHORT && history->entries.items[SHORT / 2].to <= until
-                         ? 0
-                         : history->limit;
+    history->limit =
+        history->entries.count >= SHORT && history->entries.items[SHORT / 2].to <= until
+            ? 0
+            : history->limit;
 }
 
 /* The part of an entry that lies between two times. */

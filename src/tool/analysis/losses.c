@@ -135,7 +135,7 @@ static void claim(struct work *work, struct ut_loss_draft *draft, uint32_t numbe
 
     work->is_claimed[number] = true;
     *UT_APPEND(&draft->parts) = number;
-    ut_tally_add(&work->tally, part, path, ut_loss_in(work->costs, part));
+    ut_tally_add_cost(&work->tally, part, path, ut_loss_in(work->costs, part));
 }
 
 static void claim_run(struct work *work, struct ut_loss_draft *draft, struct run run)
@@ -407,8 +407,8 @@ static void draft_uneven_join(struct work *work, uint32_t number)
 
         if (direct && is_same_call(work, direct, join)) {
             *UT_APPEND(&draft.parts) = i;
-            ut_tally_add(&work->tally, part, part->path,
-                         part->share * (double)costs->of[part->delay].joining_ns);
+            ut_tally_add_cost(&work->tally, part, part->path,
+                              part->share * (double)costs->of[part->delay].joining_ns);
         }
     }
     draft.loss.cause = ut_tally_cause(&work->tally);

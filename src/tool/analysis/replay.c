@@ -15,30 +15,32 @@ enum { CHANCES = 64, LOOKS = 4096 };
 struct state {
     const uint32_t *keys;
     uint64_t arrivals;
-    uint64_t ended_ns;    /* of a rank's main thread; else UINT64_MAX */
+    uint64_t ended_ns; /* of a rank's main thread; else UINT64_MAX */
     uint32_t call;
     uint8_t single_lanes; /* bits: those whose cut is not by the rows */
 };
 
 struct replay {
     const struct ut_pass *pass;
-    const struct ut_remedy *remedies; /* of the lanes after the first */
-    size_t count;                     /* of those */
-    double *weights;                  /* by key and lane */
+    const struct ut_remedy *remedies;                  /* of the lanes after the first */
+    size_t count;                                      /* of those */
+    double *weights;                                   /* by key and lane */
     double shortens[MOST_LANES], overlaps[MOST_LANES]; /* 1 or 0 */
     bool has_overlaps;
     struct state *states;
     double *rows, *slots;
-    uint64_t *busy_steps; /* by location and lane */
+    uint64_t *busy_steps;    /* by location and lane */
     double ends[MOST_LANES]; /* of the run, before the work after MPI_Finalize */
 
-    /* The cut with the highest priority is the typical instance. Its chance goes with its length. */
+    /* The cut with the highest priority is the typical instance. Its chance goes with its length.
+     */
     double chances[CHANCES], priorities[MOST_LANES];
     double least_priority; /* below which a cut is not looked at; it rises with each look */
     uint64_t from_ns[MOST_LANES], to_ns[MOST_LANES];
 };
 
-/* The functions below take the number of lanes as a constant, so that their loops are vectorised. */
+/* The functions below take the number of lanes as a constant, so that their loops are vectorised.
+ */
 #define EACH_LANE(i) _Pragma("GCC unroll 8") for (size_t i = 0; i < lanes; i++)
 
 UT_INLINE double *rows_of(const struct replay *replay, uint32_t location, size_t lanes)
@@ -50,7 +52,7 @@ UT_INLINE void take_later(double *restrict row, const double *restrict other, do
                           size_t lanes)
 {
     EACH_LANE(i)
-        row[i] = row[i] > other[i] + shift ? row[i] : other[i] + shift;
+    row[i] = row[i] > other[i] + shift ? row[i] : other[i] + shift;
 }
 
 static UT_NOINLINE void note_instance(struct replay *replay, const double *cuts, double chance,
@@ -79,7 +81,7 @@ UT_INLINE void advance(struct replay *replay, double *restrict row, double to,
         note_instance(replay, copy, chance, from, to);
     }
     EACH_LANE(i)
-        row[i] += to - from - cuts[i];
+    row[i] += to - from - cuts[i];
 }
 
 /* Turns the work of those lanes into their cuts. */
@@ -93,10 +95,10 @@ static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, 
         struct ut_stretch stretch = { ut_hash_of_calls(state->call, call), (float)work[lane] };
         uint64_t *busy_steps = &replay->busy_steps[(size_t)location * MOST_LANES + lane];
 
-        work[lane] = remedy->kind == UT_EVEN_BY_CALL
-                         ? ut_shares_cut_to_mean(remedy->shares, location, stretch)
-                         : ut_shares_cut_to_target(remedy->shares, stretch.ns, state->arrivals,
-                                                   *busy_steps);
+        work[lane] =
+            remedy->kind == UT_EVEN_BY_CALL
+                ? ut_shares_cut_to_mean(remedy->shares, location, stretch)
+                : ut_shares_cut_to_target(remedy->shares, stretch.ns, state->arrivals, *busy_steps);
         *busy_steps += stretch.ns > 0;
     }
 }
@@ -110,15 +112,17 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
     const char *uses = arrival->uses.at;
 
     EACH_LANE(i)
-        work[i] = 0;
-    UT_WHILE_PIECES(at, arrival->work) {
+    work[i] = 0;
+    UT_WHILE_PIECES(at, arrival->work)
+    {
         const double *weights = &replay->weights[ut_take_key(state->keys, &at) * lanes];
         double ns = (double)ut_take_difference(&at);
 
         EACH_LANE(i)
-            work[i] += weights[i] * ns;
+        work[i] += weights[i] * ns;
     }
-    EACH_LANE(i) {
+    EACH_LANE(i)
+    {
         double offset = rows[OFFSETS * lanes + i];
 
         cuts[i] = work[i] * rows[FACTORS * lanes + i] + (work[i] > 0 ? offset : 0);
@@ -129,16 +133,18 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
         memcpy(copy, work, lanes * sizeof *work);
         cut_singly(replay, location, call, copy);
         EACH_LANE(i)
-            cuts[i] = state->single_lanes >> i & 1 ? copy[i] : cuts[i];
+        cuts[i] = state->single_lanes >> i & 1 ? copy[i] : cuts[i];
     }
-    advance(replay, rows, (double)(int64_t)arrival->ns, cuts, (double)(int64_t)arrival->ns - rows[0], arrival->ns, lanes);
+    advance(replay, rows, (double)(int64_t)arrival->ns, cuts,
+            (double)(int64_t)arrival->ns - rows[0], arrival->ns, lanes);
     if (UT_UNLIKELY(arrival->ns >= state->ended_ns)) {
         take_later(replay->ends, rows, (double)state->ended_ns - rows[0], lanes);
         state->ended_ns = UINT64_MAX;
         state->single_lanes = 0;
     }
     state->call = call;
-    memcpy(rows + (RECENT + state->arrivals++ % RECENT_ARRIVALS) * lanes, rows, lanes * sizeof *rows);
+    memcpy(rows + (RECENT + state->arrivals++ % RECENT_ARRIVALS) * lanes, rows,
+           lanes * sizeof *rows);
     while (uses < arrival->uses.end) {
         uint64_t use = ut_take_count(&uses);
         double *slot = replay->slots + (use >> 1) * lanes;
@@ -158,7 +164,8 @@ UT_INLINE const double *find_recent(const struct replay *replay, uint32_t locati
     const double *row = NULL;
 
     for (uint64_t age = 1; age <= UT_MIN(arrivals, RECENT_ARRIVALS); age++) {
-        row = rows_of(replay, location, lanes) + (RECENT + (arrivals - age) % RECENT_ARRIVALS) * lanes;
+        row = rows_of(replay, location, lanes) +
+              (RECENT + (arrivals - age) % RECENT_ARRIVALS) * lanes;
         if (row[0] <= ns)
             return row;
     }
@@ -167,7 +174,8 @@ UT_INLINE const double *find_recent(const struct replay *replay, uint32_t locati
 
 /* A partner whose clock is ahead counts as having come at the step's end. */
 UT_INLINE void follow_partners(const struct replay *replay, double *row,
-                               const struct ut_graph_departure *departure, double left, size_t lanes)
+                               const struct ut_graph_departure *departure, double left,
+                               size_t lanes)
 {
     double entered = row[0];
     const char *slots = departure->slots.at, *others = departure->others.at;
@@ -194,7 +202,7 @@ UT_INLINE void follow_partners(const struct replay *replay, double *row,
         return;
     if (departure->flags & UT_STEP_FOLLOWS) {
         EACH_LANE(i)
-            row[i] = other[i] - other[0] + entered;
+        row[i] = other[i] - other[0] + entered;
     } else {
         take_later(row, other, UT_MIN(ns, left) - other[0], lanes);
     }
@@ -203,7 +211,8 @@ UT_INLINE void follow_partners(const struct replay *replay, double *row,
 UT_INLINE void depart(struct replay *replay, uint32_t location,
                       const struct ut_graph_departure *departure, size_t lanes)
 {
-    const double *weights = &replay->weights[UT_PIECE_KEY(replay->states[location].call, false) * lanes];
+    const double *weights =
+        &replay->weights[UT_PIECE_KEY(replay->states[location].call, false) * lanes];
     double *own = rows_of(replay, location, lanes), row[MOST_LANES], cuts[MOST_LANES];
     double left = own[0] + (double)(int64_t)departure->ns;
     double waited_until = own[0] + (double)(int64_t)departure->waited_ns;
@@ -213,14 +222,14 @@ UT_INLINE void depart(struct replay *replay, uint32_t location,
     waited_until = UT_MAX(waited_until, row[0]);
     if (UT_UNLIKELY(replay->has_overlaps)) {
         EACH_LANE(i)
-            row[i] = replay->overlaps[i] * weights[i] > 0 ? own[i] - (waited_until - row[0]) : row[i];
+        row[i] = replay->overlaps[i] * weights[i] > 0 ? own[i] - (waited_until - row[0]) : row[i];
     }
 
     double no_core_ns = UT_MIN((double)(int64_t)departure->later_no_core_ns, left - waited_until);
     double rest_ns = left - waited_until - no_core_ns;
 
     EACH_LANE(i)
-        cuts[i] = replay->shortens[i] * (weights[i] * rest_ns + replay->weights[i] * no_core_ns);
+    cuts[i] = replay->shortens[i] * (weights[i] * rest_ns + replay->weights[i] * no_core_ns);
     advance(replay, row, left, cuts, left - waited_until, departure->ns, lanes);
     memcpy(own, row, lanes * sizeof *row);
 }
@@ -231,7 +240,8 @@ UT_INLINE void go_through(struct replay *replay, size_t lanes)
     struct ut_graph_arrival arrival;
     struct ut_graph_departure departure = { 0 };
 
-    UT_EACH_RECORD_OF(record, &reader) {
+    UT_EACH_RECORD_OF(record, &reader)
+    {
         if (record.is_departure) {
             ut_graph_take_departure(record, &departure);
             depart(replay, record.location, &departure, lanes);
@@ -276,7 +286,7 @@ static void start_location(struct replay *replay, uint32_t index, size_t lanes)
     state->keys = ut_keys_of(replay->pass, index);
     state->ended_ns = location->is_main ? location->times.ended_ns : UINT64_MAX;
     EACH_LANE(i)
-        rows[i] = (double)location->times.thread.first_ns;
+    rows[i] = (double)location->times.thread.first_ns;
     for (size_t i = 1; i <= replay->count; i++) {
         const struct ut_remedy *remedy = &replay->remedies[i - 1];
         struct ut_cut_rule rule = remedy->shares
@@ -297,7 +307,7 @@ static void start(struct replay *replay, size_t lanes)
     replay->states = UT_NEW(struct state, pass->location_count);
     replay->rows = UT_NEW(double, (size_t)pass->location_count *ROWS *lanes);
     replay->slots = UT_NEW(double, pass->graph.facts.slot_count *lanes);
-    replay->busy_steps = UT_NEW(uint64_t, (size_t)pass->location_count *MOST_LANES);
+    replay->busy_steps = UT_NEW(uint64_t, (size_t)pass->location_count * MOST_LANES);
     for (size_t i = 0; i < CHANCES; i++)
         replay->chances[i * 37 % CHANCES] = 1 / (double)(i + 1);
     for (size_t i = 1; i <= replay->count; i++) {

@@ -4,7 +4,8 @@
 #include <inttypes.h>
 
 #define VECTORS(X)                                                                                 \
-    X(parallel_regions) X(waits) X(causes) X(losses) X(gains) X(ranks) X(threads) X(critical) X(rank_pairs)
+    X(parallel_regions)                                                                            \
+    X(waits) X(causes) X(losses) X(gains) X(ranks) X(threads) X(critical) X(rank_pairs)
 
 enum { NAME_BYTES = 64 };
 

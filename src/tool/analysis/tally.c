@@ -36,7 +36,7 @@ void ut_tally_start(struct ut_tally *tally, const struct ut_costs *costs)
                                 .subtrees.of = UT_NEW(double, paths) };
 }
 
-void ut_tally_add(struct ut_tally *tally, const struct ut_cost *cost, uint32_t path, double ns)
+void ut_tally_add_cost(struct ut_tally *tally, const struct ut_cost *cost, uint32_t path, double ns)
 {
     const struct ut_pass *pass = tally->costs->pass;
     const struct ut_delay *delay = &tally->costs->delays->all.items[cost->delay];

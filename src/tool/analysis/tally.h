@@ -24,7 +24,8 @@ struct ut_tally {
 void ut_tally_start(struct ut_tally *tally, const struct ut_costs *costs);
 
 /* Code counts on the given path. */
-void ut_tally_add(struct ut_tally *tally, const struct ut_cost *cost, uint32_t path, double ns);
+void ut_tally_add_cost(struct ut_tally *tally, const struct ut_cost *cost, uint32_t path,
+                       double ns);
 void ut_tally_clear(struct ut_tally *tally);
 void ut_tally_free(struct ut_tally *tally);
 

@@ -5,8 +5,9 @@
 #include "tool/cli/command.h"
 #include "tool/cli/window.h"
 #include "tool/index/builder.h"
-#include "tool/recover/copies.h"
-#include "tool/recover/link_module.h"
+#include "tool/report/findings/findings.h"
+#include "tool/runs/copies.h"
+#include "tool/runs/link_module.h"
 #include "tool/runs/results.h"
 
 #include <errno.h>
@@ -147,8 +148,13 @@ static bool make_report(const struct request *request, struct ut_results *result
 
     ut_report_prepare(&report);
 
+    struct ut_findings findings = ut_findings_detect(&report);
+
+    report.findings = &findings;
+
     bool is_done = write_report(request, &report);
 
+    ut_findings_free(&findings);
     ut_report_free(&report);
     ut_trace_summary_free(&summary);
     return is_done;

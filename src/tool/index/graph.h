@@ -161,7 +161,8 @@ UT_INLINE void ut_prefetch(const void *start, size_t size)
 
 /* Gives the location of each departure once, some time before the reader gets there, and otherwise
  * UT_NONE. With many locations, a reader that prefetches their state does not wait for memory. */
-UT_INLINE uint32_t ut_graph_look_ahead(struct ut_graph_reader *reader, struct ut_graph_record record)
+UT_INLINE uint32_t ut_graph_look_ahead(struct ut_graph_reader *reader,
+                                       struct ut_graph_record record)
 {
     enum { DISTANCE = 512 };
 

@@ -3,8 +3,8 @@
 #ifndef UT_INDEX_H
 #define UT_INDEX_H
 
-#include "tool/index/cache.h"
-#include "tool/index/contents.h"
+#include "tool/index/store/cache.h"
+#include "tool/index/store/contents.h"
 
 #define UT_CONTENTS_FILE "contents"
 

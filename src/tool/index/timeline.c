@@ -1,5 +1,7 @@
 #include "tool/index/timeline.h"
 
+#include "tool/index/store/changes.h"
+
 enum { BUFFER_BYTES = 1 << 16 };
 
 /* A rate is taken over at least one part in this many of the run. */

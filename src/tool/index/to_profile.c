@@ -7,6 +7,7 @@
 #include "results/profile/encode.h"
 #include "tool/index/index.h"
 #include "tool/index/progress.h"
+#include "tool/trace/call_trees.h"
 
 #include <math.h>
 
@@ -40,17 +41,6 @@ static void free_numbering(struct numbering *numbering)
     ut_map_free(&numbering->numbers);
 }
 
-void ut_call_tree_store(const struct ut_call_tree *tree, struct ut_column_writer *column)
-{
-    size_t counts[] = { tree->rows.count, tree->cells.count, tree->readings.count };
-
-    ut_column_put(column, counts, sizeof counts);
-    ut_column_put(column, tree->rows.items, tree->rows.count * UT_ITEM_SIZE(tree->rows));
-    ut_column_put(column, tree->cells.items, tree->cells.count * UT_ITEM_SIZE(tree->cells));
-    ut_column_put(column, tree->readings.items,
-                  tree->readings.count * UT_ITEM_SIZE(tree->readings));
-}
-
 /* Paths are numbered in the order of the locations, whichever thread has scanned those. */
 static uint32_t number_path(struct work *work, uint32_t location, uint32_t own_number)
 {
@@ -74,7 +64,7 @@ static uint32_t number_path(struct work *work, uint32_t location, uint32_t own_n
     return work->path_numbers[wanted] - 1;
 }
 
-/* Its paths become the profile's. */
+/* Reads what the scan has stored. Its paths become the profile's. */
 static void load_tree(struct work *work, uint32_t location, struct ut_call_tree *tree)
 {
     struct ut_column_reader column;

@@ -1,7 +1,5 @@
 #include "tool/report/report.h"
 
-#include "tool/report/findings/findings.h"
-
 #define LEAST_SHOWN_WEIGHT 0.005
 #define LEAST_SHOWN_SHARE 0.001
 
@@ -227,13 +225,10 @@ void ut_report_prepare(struct ut_report *report)
     ut_metric_columns_of(report->profile, &report->columns);
     if (report->is_for_page)
         number_page_rows(report);
-    *(report->findings = UT_NEW(struct ut_findings, 0)) = ut_findings_detect(report);
 }
 
 void ut_report_free(struct ut_report *report)
 {
-    ut_findings_free(report->findings);
-    free(report->findings);
     ut_time_split_free(&report->time);
     free(report->owners);
     free(report->calls);

@@ -47,7 +47,7 @@ struct ut_metric_columns UT_VECTOR(struct ut_metric_column);
 
 struct ut_report {
     const struct ut_profile *profile;       /* of the selected locations */
-    struct ut_analysis *analysis;     /* if this is NULL, preparing sets it to an empty one */
+    struct ut_analysis *analysis;           /* if this is NULL, preparing sets it to an empty one */
     const struct ut_trace_summary *summary; /* for the page's timeline */
     const char *why_no_analysis;            /* NULL unless the analysis was tried and has failed */
     struct ut_selection selection;

@@ -10,10 +10,10 @@
 #include "run/meeting.h"
 #include "run/rendezvous.h"
 #include "spool/sweep.h"
-#include "tool/recover/copies.h"
 #include "tool/recover/heartbeat.h"
-#include "tool/recover/link_module.h"
+#include "tool/runs/copies.h"
 #include "tool/runs/create.h"
+#include "tool/runs/link_module.h"
 #include "tool/runs/locate.h"
 
 #include <errno.h>

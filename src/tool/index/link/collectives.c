@@ -124,8 +124,10 @@ static bool agrees(const struct instance *instance, const struct ut_item_address
             address->peer == UT_NONE);
 }
 
-/* The count of a rank's calls in a series. It keeps the newest one itself, and the map the others. */
-static uint64_t *calls_of(struct ut_link *link, const struct ut_item_address *address, uint32_t rank)
+/* The count of a rank's calls in a series. It keeps the newest one itself, and the map the others.
+ */
+static uint64_t *calls_of(struct ut_link *link, const struct ut_item_address *address,
+                          uint32_t rank)
 {
     struct ut_link_process *process = &link->processes[rank];
     uint64_t key = UT_PAIR(2 * address->comm + (address->has_request ? 2 : 1), rank);
@@ -262,7 +264,8 @@ uint64_t ut_collectives_check(struct ut_link *link, const struct ut_link_locatio
     if (!lacks_partner(instance, location->rank))
         return UT_WITHIN_ITS_TIME;
     *UT_NEXT(&instance->waiters) = location->index;
-    return ut_link_patience(link, instance->series->has_all && ut_collective_holds_all(hold->address.tag));
+    return ut_link_patience(link, instance->series->has_all &&
+                                      ut_collective_holds_all(hold->address.tag));
 }
 
 static void measure_skew(struct ut_link *link, const struct ut_link_location *location,
@@ -300,7 +303,8 @@ void ut_collectives_depart(struct ut_link *link, const struct ut_link_location *
                  link->locations[instance->last.location].rank == instance->root;
     ut_link_offer(link, location, kind, instance->last,
                   is_needed ? UT_NEEDED_FROM_SLOT : UT_MAY_HAVE_NEEDED);
-    if (is_whole && ut_collective_holds_all(hold->address.tag) && instance->last.ns > location->step.left)
+    if (is_whole && ut_collective_holds_all(hold->address.tag) &&
+        instance->last.ns > location->step.left)
         measure_skew(link, location, instance);
     if (hold->address.has_request) {
         ut_link_offer(link, location, kind, instance->last_back, UT_MAY_HAVE_NEEDED);

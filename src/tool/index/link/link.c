@@ -108,8 +108,9 @@ UT_INLINE void put_arrival(struct ut_graph_writer *writer, const struct ut_link 
 
     writer->now = step->entered;
 
-    char *at = ut_graph_begin_record(
-        writer, (4 + link->uses.count) * UT_MOST_FIELD_BYTES + step->work.size, location->index, false);
+    char *at = ut_graph_begin_record(writer,
+                                     (4 + link->uses.count) * UT_MOST_FIELD_BYTES + step->work.size,
+                                     location->index, false);
 
     at = ut_put_amount(ut_put_count(at, step->path), step->entered - writer->base_ns);
     at = ut_put_count(at, step->work.size);
@@ -213,7 +214,8 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
 
     until = UT_MAX(until, step->entered);
     if (needs->awaited.ns > 0) {
-        flags |= UT_STEP_AWAITS | (needs->is_in_slot ? UT_AWAITS_SLOT : 0) | needs->kind << UT_KIND_SHIFT;
+        flags |= UT_STEP_AWAITS | (needs->is_in_slot ? UT_AWAITS_SLOT : 0) |
+                 needs->kind << UT_KIND_SHIFT;
         at = ut_put_amount(ut_put_reference(at, needs->awaited.location), until - step->entered);
         at = ut_put_amount(at, step->entered - writer->base_ns);
         if (UT_UNLIKELY(needs->awaited.ns != until)) {
@@ -241,8 +243,8 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
     ut_graph_end_record(writer, at);
 }
 
-/* Where the trace has all partners, the times alone decide who has waited. A process with one thread
- * may then make such an arrival before its time, which saves a turn. */
+/* Where the trace has all partners, the times alone decide who has waited. A process with one
+ * thread may then make such an arrival before its time, which saves a turn. */
 UT_INLINE bool may_arrive_early(const struct ut_link_location *location)
 {
     for (size_t i = 0; i < location->items.count; i++) {
@@ -286,14 +288,15 @@ UT_INLINE uint64_t take_turn(struct ut_link *link, struct ut_graph_writer *write
 
 UT_INLINE bool may_end_early(struct ut_link_location *location)
 {
-    if (!location->is_in_step || !location->is_independent || location->step.flags & UT_STEP_AWAITS ||
-        location->early_ends >= MOST_EARLY_ENDS)
+    if (!location->is_in_step || !location->is_independent ||
+        location->step.flags & UT_STEP_AWAITS || location->early_ends >= MOST_EARLY_ENDS)
         return false;
     for (; location->settled < location->holds.count; location->settled++) {
         const struct ut_hold *hold = &location->holds.items[location->settled];
 
-        if (hold->type == UT_HOLD_COLLECTIVE ? !ut_collectives_are_settled(hold)
-                                             : hold->type > UT_HOLD_RECEIVE || !ut_messages_are_settled(hold))
+        if (hold->type == UT_HOLD_COLLECTIVE
+                ? !ut_collectives_are_settled(hold)
+                : hold->type > UT_HOLD_RECEIVE || !ut_messages_are_settled(hold))
             return false;
     }
     return true;
@@ -308,7 +311,8 @@ static void catch_up(struct ut_link *link)
     UT_FOR_EACH(index, turns->changed) {
         struct ut_link_location *location = &link->locations[*index];
 
-        if (location->early_ends > 0 && key_at(location->left_before, ARRIVING) <= turns->tree[1].key) {
+        if (location->early_ends > 0 &&
+            key_at(location->left_before, ARRIVING) <= turns->tree[1].key) {
             location->early_ends = 0;
             ut_turns_enqueue(turns, *index);
         }
@@ -319,7 +323,8 @@ static void catch_up(struct ut_link *link)
 /* What a location points to can be found only once the location is there. */
 UT_INLINE void prefetch(const struct ut_link *link)
 {
-    const struct ut_link_location *soon = &link->locations[ut_turns_peek(&link->turns, PREFETCH_PLACES)];
+    const struct ut_link_location *soon =
+        &link->locations[ut_turns_peek(&link->turns, PREFETCH_PLACES)];
 
     ut_prefetch(&link->locations[ut_turns_peek(&link->turns, 2 * PREFETCH_PLACES)],
                 offsetof(struct ut_link_location, step.polls));
@@ -391,13 +396,6 @@ static void start(struct ut_link *link)
     }
 }
 
-static void free_objects(struct ut_map *map)
-{
-    UT_EACH_SLOT(slot, *map)
-        free(slot->pointer);
-    ut_map_free(map);
-}
-
 static void free_link(struct ut_link *link)
 {
     for (size_t i = 0; i < link->index->trace.locations.count; i++) {
@@ -406,8 +404,8 @@ static void free_link(struct ut_link *link)
         UT_VECTOR_FREE(&link->locations[i].holds);
         UT_VECTOR_FREE(&link->locations[i].step.no_core);
     }
-    free_objects(&link->barriers);
-    free_objects(&link->releases);
+    ut_map_free_objects(&link->barriers);
+    ut_map_free_objects(&link->releases);
     ut_map_free(&link->lockers);
     UT_VECTOR_FREE(&link->uses);
     UT_VECTOR_FREE(&link->needs.slots);

@@ -50,7 +50,7 @@ struct ut_link_process {
     uint32_t main; /* a location */
     bool has_events, is_paused;
     uint64_t resumed_ns;
-    uint64_t series, calls; /* see collectives.c */
+    uint64_t series, calls;                       /* see collectives.c */
     struct ut_map_slot channels[UT_OWN_CHANNELS]; /* to it; see messages.c */
     bool has_more_channels;
 };

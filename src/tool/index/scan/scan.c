@@ -3,8 +3,7 @@
 
 #include "base/text.h"
 #include "tool/index/scan/paths.h"
-#include "tool/index/timeline.h"
-#include "tool/index/to_profile.h"
+#include "tool/index/store/changes.h"
 #include "tool/trace/merge.h"
 
 #include <stdio.h>
@@ -395,6 +394,17 @@ static void note_stream(struct ut_index_facts *facts, const struct ut_stream *st
     }
 }
 
+static void store_tree(const struct ut_call_tree *tree, struct ut_column_writer *column)
+{
+    size_t counts[] = { tree->rows.count, tree->cells.count, tree->readings.count };
+
+    ut_column_put(column, counts, sizeof counts);
+    ut_column_put(column, tree->rows.items, tree->rows.count * UT_ITEM_SIZE(tree->rows));
+    ut_column_put(column, tree->cells.items, tree->cells.count * UT_ITEM_SIZE(tree->cells));
+    ut_column_put(column, tree->readings.items,
+                  tree->readings.count * UT_ITEM_SIZE(tree->readings));
+}
+
 static void store_location(struct ut_scan *scan, struct ut_scan_location *location,
                            enum ut_file_flaw flaw)
 {
@@ -409,7 +419,7 @@ static void store_location(struct ut_scan *scan, struct ut_scan_location *locati
         ut_column_put(&columns[UT_TOTALS_COLUMN], process->totals.items,
                       process->totals.count * UT_ITEM_SIZE(process->totals));
     if (location->tree)
-        ut_call_tree_store(location->tree, &columns[UT_TREE_COLUMN]);
+        store_tree(location->tree, &columns[UT_TREE_COLUMN]);
     ut_columns_flush(columns, UT_COLUMNS);
     for (int column = 0; column < UT_COLUMNS; column++) {
         stored->extents[column] = extents->count;
@@ -422,13 +432,6 @@ static void store_location(struct ut_scan *scan, struct ut_scan_location *locati
     stored->process = process->times;
     stored->exit_status = scan->trace->locations.items[location->index].exit_status;
     stored->flaw = flaw;
-}
-
-static void free_objects(struct ut_map *map)
-{
-    UT_EACH_SLOT(slot, *map)
-        free(slot->pointer);
-    ut_map_free(map);
 }
 
 static void free_process(struct ut_scan_process *process)
@@ -445,9 +448,9 @@ static void free_process(struct ut_scan_process *process)
     ut_map_free(&process->total_numbers);
     ut_map_free(&process->piece_numbers);
     ut_map_free(&process->unknown_requests);
-    free_objects(&process->handovers);
-    free_objects(&process->barriers);
-    free_objects(&process->teams);
+    ut_map_free_objects(&process->handovers);
+    ut_map_free_objects(&process->barriers);
+    ut_map_free_objects(&process->teams);
     ut_call_trees_free(&process->trees);
 }
 

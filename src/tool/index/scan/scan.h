@@ -3,7 +3,7 @@
 #ifndef UT_INDEX_SCAN_H
 #define UT_INDEX_SCAN_H
 
-#include "tool/index/contents.h"
+#include "tool/index/store/contents.h"
 #include "tool/trace/call_trees.h"
 
 struct ut_open_frame {

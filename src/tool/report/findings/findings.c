@@ -1,7 +1,7 @@
 #include "tool/report/findings/findings.h"
 
-/* NAME.c defines ut_detect_NAME. The detectors run in this order. The first ones say which gains the
- * replay is to find, and the others need its results. */
+/* NAME.c defines ut_detect_NAME. The detectors run in this order. The first ones say which gains
+ * the replay is to find, and the others need its results. */
 /* clang-format off */
 #define BEFORE_REPLAY(X) \
     X(small_writes) \

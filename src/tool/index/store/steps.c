@@ -1,4 +1,4 @@
-#include "tool/index/steps.h"
+#include "tool/index/store/steps.h"
 
 uint64_t ut_no_core_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to)
 {

@@ -33,8 +33,8 @@ bool ut_cache_move_on(struct ut_cache *cache);
 void ut_cache_save(const struct ut_cache *cache, const char *name, const struct ut_bytes *contents);
 bool ut_cache_load(const struct ut_cache *cache, const char *name, struct ut_bytes *contents);
 
-/* These give descriptors for reading and writing, or -1. Without a name, the file is a temporary
- * one. A large file counts only with the seal that it had once it was complete. */
+/* These give descriptors for reading and writing, or -1. A large file counts only with the seal
+ * that it had once it was complete. */
 int ut_cache_create(const struct ut_cache *cache, const char *name);
 uint64_t ut_cache_seal(int fd);
 int ut_cache_reopen(const struct ut_cache *cache, const char *name, uint64_t seal);

@@ -1,6 +1,6 @@
-#include "tool/index/contents.h"
+#include "tool/index/store/contents.h"
 
-#include "tool/index/cache.h"
+#include "tool/index/store/cache.h"
 
 void ut_index_contents_start(struct ut_index_contents *contents)
 {

@@ -1,5 +1,6 @@
-/* The index's encoding of numbers: one to eight bytes, whose lowest three bits give their count. It
- * needs no branch, but touches eight bytes each time, so buffers have that many to spare. */
+/* The encoding of numbers in a column of changes: one to eight bytes, whose lowest three bits give
+ * their count. It needs no branch, but touches eight bytes each time, so buffers have that many to
+ * spare. */
 #ifndef UT_INDEX_NUMBERS_H
 #define UT_INDEX_NUMBERS_H
 

@@ -1,4 +1,4 @@
-#include "tool/recover/link_module.h"
+#include "tool/runs/link_module.h"
 
 #include "base/say.h"
 #include "run/launcher.h"

@@ -1,5 +1,5 @@
 /* Each rank meets the first one, which then answers by coming to one of two further meetings. */
-#include "tool/recover/copies.h"
+#include "tool/runs/copies.h"
 
 #include "base/checksum.h"
 #include "base/must.h"

@@ -1,4 +1,4 @@
-#include "tool/index/cache.h"
+#include "tool/index/store/cache.h"
 
 #include "base/checksum.h"
 #include "base/entries.h"
@@ -207,11 +207,11 @@ int ut_cache_create(const struct ut_cache *cache, const char *name)
     char path[PATH_MAX], draft[PATH_MAX];
     int fd = -1;
 
-    if (name && *cache->directory) {
+    if (*cache->directory) {
         if (ut_path_format(path, "%s/%s", cache->directory, name) &&
             ut_path_format(draft, "%s-XXXXXX", path) && (fd = mkostemp(draft, O_CLOEXEC)) >= 0)
             rename(draft, path);
-    } else if ((fd = create_temporary(cache)) >= 0 && name) {
+    } else if ((fd = create_temporary(cache)) >= 0) {
         struct ut_map_slot *slot = ut_map_slot(&own_files, key_of(cache, name));
 
         if (slot->number > 0)

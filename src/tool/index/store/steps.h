@@ -3,8 +3,8 @@
 #ifndef UT_INDEX_STEPS_H
 #define UT_INDEX_STEPS_H
 
-#include "tool/index/fields.h"
-#include "tool/index/shard.h"
+#include "tool/index/store/fields.h"
+#include "tool/index/store/shard.h"
 #include "tool/trace/stream.h"
 
 enum ut_wait_state {

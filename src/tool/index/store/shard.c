@@ -1,4 +1,4 @@
-#include "tool/index/shard.h"
+#include "tool/index/store/shard.h"
 
 #include "base/files.h"
 

@@ -2,7 +2,7 @@
 #ifndef UT_INDEX_CONTENTS_H
 #define UT_INDEX_CONTENTS_H
 
-#include "tool/index/steps.h"
+#include "tool/index/store/steps.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #define UT_INDEX_SHARD_H
 
 #include "base/must.h"
-#include "tool/index/numbers.h"
+#include "tool/index/store/numbers.h"
 
 #include <stdatomic.h>
 
