@@ -1,5 +1,7 @@
 #include "tool/report/report.h"
 
+#include "tool/report/wording.h"
+
 #define LEAST_SHOWN_WEIGHT 0.005
 #define LEAST_SHOWN_SHARE 0.001
 
