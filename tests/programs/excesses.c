@@ -1,5 +1,7 @@
-/* Both ranks compute, and rank 1 does more: in a function of its own, or on one line of main. No
- * region is marked, so only samples show where. */
+/* Both ranks compute, and rank 1 does more: in a function of its own, or on one line of main. Or
+ * they call that function in turn, from two places. No region is marked, so only samples show
+ * where.
+ */
 #include <mpi.h>
 #include <string.h>
 
@@ -16,6 +18,19 @@ __attribute__((noipa)) static void extra(void)
     COMPUTE(EXTRA_TURNS);
 }
 
+static void take_turn(int rank)
+{
+    if (rank == 0) {
+        extra();
+        MPI_Send(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD);
+        MPI_Recv(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    } else {
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        extra();
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    }
+}
+
 int main(int argc, char **argv)
 {
     int rank, is_line = strcmp(argv[1], "line") == 0;
@@ -23,6 +38,10 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int step = 0; step < STEPS; step++) {
+        if (strcmp(argv[1], "turns") == 0) {
+            take_turn(rank);
+            continue;
+        }
         COMPUTE(SHARED_TURNS);
         if (rank == 1 && is_line)
             COMPUTE(EXTRA_TURNS); /* the excess */

@@ -145,3 +145,10 @@ def test_samples_name_the_line_that_only_one_rank_runs(user, program):
 
     assert (finding["cause"]["name"], finding["culprit_ranks"]) == ("main", [1])
     assert finding["cause"]["site"]["line"] == line_of("excesses.c", "the excess */")
+
+
+def test_one_function_that_ranks_call_from_two_places_is_one_loss(user, program):
+    user.run(*mpirun(2), program("excesses.c"), "turns")
+
+    finding = only(one for one in user.report()["findings"] if "pattern" in one)
+    assert finding["cause"]["name"] == "extra"

@@ -232,6 +232,19 @@ static uint32_t name_cause(struct work *work, uint32_t top)
     return ut_cause_on(work->profile, work->costs->owners, path);
 }
 
+/* Ranks may call one function from different places, as the first in a chain does. */
+static bool is_twin(const struct work *work, struct run run, struct run first)
+{
+    const struct ut_path *paths = work->profile->paths.items;
+    uint32_t one = work->entries.items[run.first].path,
+             other = work->entries.items[first.first].path;
+
+    return one != other && paths[one].parent == paths[other].parent &&
+           paths[one].region == paths[other].region && run.ns >= SMALL * first.ns &&
+           unshared_top_of(work->profile, one) == one &&
+           unshared_top_of(work->profile, other) == other;
+}
+
 /* False if no cost is left. */
 static bool draft_imbalance(struct work *work)
 {
@@ -254,13 +267,18 @@ static bool draft_imbalance(struct work *work)
         run = run_at(work, run.end, by_rank);
         if (run.ns > 0 && run.product >= ALIKE * sqrt(run.squares * first.squares) &&
             (run.ns < SMALL * first.ns ||
-             unshared_top_of(work->profile, work->entries.items[run.first].path) == top))
+             unshared_top_of(work->profile, work->entries.items[run.first].path) == top)) {
             claim_run(work, &draft, run);
+        } else if (is_twin(work, run, first)) {
+            claim_run(work, &draft, run);
+            draft.twin = work->entries.items[first.first].path;
+        }
     }
     free(by_rank);
     if (first.ns == 0)
         return false;
-    draft.loss.cause = name_cause(work, top);
+    draft.loss.cause =
+        draft.twin ? work->profile->paths.items[draft.twin].parent : name_cause(work, top);
     add_draft(work, &draft, false);
     return true;
 }

@@ -101,6 +101,14 @@ static bool is_imbalance(const struct ut_loss_draft *draft)
     return draft->loss.pattern <= UT_WORK_IN_TURN;
 }
 
+/* The profile counts the waiting between polls for the code around them. */
+static bool waits_within(const struct ut_pass *pass, const struct ut_loss *loss)
+{
+    return loss->wait != UT_NONE &&
+           ut_path_is_within(pass->profile, pass->analysis->waits.items[loss->wait].path,
+                             loss->cause);
+}
+
 /* By draft and rank: the longest time that one of its threads works within the cause. */
 static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_drafts *drafts)
 {
@@ -125,6 +133,8 @@ static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_d
                     (profile->paths.items[cause].depth > 0 || pass->traced[time->path] == cause))
                     sum += (double)time->ns;
             }
+            if (waits_within(pass, &drafts->items[d].loss))
+                sum -= (double)location->times.thread.waiting_between_polls_ns;
             *longest = fmax(*longest, sum);
         }
     }
@@ -350,6 +360,7 @@ void ut_conclude_losses(struct ut_analysis *analysis, struct ut_loss_drafts *dra
             loss->gain = loss->even_gain;
             loss->even_gain.is_known = false;
         }
+        loss->cause = draft->twin ? draft->twin : loss->cause;
         loss->gain.from_ns = draft->from_ns;
         loss->gain.to_ns = draft->to_ns;
         *UT_APPEND(&analysis->losses) = *loss;
