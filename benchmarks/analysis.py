@@ -11,7 +11,7 @@ from browser import start_browser
 from melt import melt
 from table import Cell, Check, Figure, Table
 
-REPEATS = 3
+REPEATS, SPEED_REPEATS = 3, 7
 # The time from the request for the page until the browser has drawn it.
 UNTIL_DRAWN = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
 
@@ -83,20 +83,24 @@ class Reports:
         return self.again(start, *options)
 
     def speeds(self, reader: Path) -> List[Cell]:
-        """Each repeat has all four runs side by side, and gives one value of each ratio."""
-        bare, one, second, two = [], [], [], []
-        for _ in range(REPEATS):
-            reading = self.bench.run([*on_cores(1), reader, self.folder / "traces.otf2"])
+        """Each repeat has all its runs side by side, and gives one value of each ratio."""
+        bare, one, second, two, pair = [], [], [], [], []
+        anchor = self.folder / "traces.otf2"
+        for _ in range(SPEED_REPEATS):
+            reading = self.bench.run([*on_cores(1), reader, anchor])
             bare.append(reading.seconds)
             one.append(self.first(on_cores(1)).seconds)
             second.append(self.again(on_cores(1)).seconds)
             two.append(self.first(on_cores(2)).seconds)
+            twice: List[Word] = ["sh", "-c", '"$@" & "$@"; wait', "sh", reader, anchor]
+            pair.append(self.bench.run([*on_cores(2), *twice]).seconds / 2)
         millions = int(reading.output) / 1e6
         return [
             f"{millions:.0f} million",
             Figure([millions / seconds for seconds in one], digits=1),
             Figure(ratios(bare, one), at_least=0.5),
             Figure(ratios(one, two), at_least=1.7),
+            Figure(ratios(bare, pair)),
             Figure(ratios(second, one), at_most=0.1, digits=3),
         ]
 
@@ -138,6 +142,7 @@ def tables(bench: Bench) -> Iterator[Table]:
             "Millions a second",
             "Of bare reading",
             "On two cores",
+            "Two bare readers",
             "Second report",
         ],
     )

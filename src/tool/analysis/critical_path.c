@@ -29,8 +29,7 @@ static void add_work(const struct walk *walk, const struct ut_graph_arrival *arr
     uint32_t longest = keys[UT_PIECE_KEY(arrival->path, false)];
     int64_t longest_ns = 0, no_core_ns = 0;
 
-    UT_WHILE_PIECES(at, arrival->work)
-    {
+    UT_WHILE_PIECES(at, arrival->work) {
         uint32_t key = ut_take_key(keys, &at);
         int64_t ns = ut_take_difference(&at);
 

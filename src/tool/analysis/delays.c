@@ -21,13 +21,14 @@ enum { IDLE_PART = 10 };
 
 /* In one comparison. A traced path's key also has the sums over its frames. */
 struct ut_key_times {
-    float late, early;
     float all_late, all_early;
-    float excess;
     float spent; /* the part of all_early that the late side has waited for */
     float scale; /* from the excess to its cost */
+    float late, early;
     uint32_t delay;
-    bool is_seen, is_seen_as_timed;
+    bool is_seen;   /* as a frame */
+    bool is_unseen; /* as a traced path */
+    bool is_call;
 };
 
 /* fmaxf is a call, for the sake of NaNs. */
@@ -51,14 +52,18 @@ void ut_delays_start(struct ut_delays *delays, const struct ut_pass *pass)
         .pair_mask = pairs - 1,
         .is_of_all = UT_NEW(bool, trace->comms.count),
         .times = UT_NEW(struct ut_key_times, pass->key_count),
-        .is_call = UT_NEW(bool, pass->key_count),
         .timed_keys = UT_NEW(uint32_t, pass->key_count),
     };
     for (uint32_t key = UT_NO_CORE_KEY + 1; key < pass->key_count; key++) {
         delays->timed_keys[key] = UT_PIECE_KEY(pass->traced[UT_PIECE_PATH(key)], false);
-        delays->is_call[key] = !pass->is_work[UT_PIECE_PATH(key)];
+        delays->times[key].is_call = !pass->is_work[UT_PIECE_PATH(key)];
     }
+    for (uint32_t key = 0; key < pass->key_count; key++)
+        delays->times[key].is_unseen = true;
+    ut_must(UT_EXTEND(&delays->seen_timed, pass->key_count + 1));
+    delays->seen_timed.count = 0;
     for (uint32_t i = 0; i < pass->location_count; i++) {
+        ut_history_start(&delays->locations[i].history);
         delays->locations[i].owner = pass->locations[i].owner;
         present += pass->locations[i].times.has_events;
     }
@@ -148,48 +153,55 @@ UT_INLINE uint64_t start_of_comparison(struct ut_delays *delays, const struct ut
     return since;
 }
 
-UT_INLINE struct ut_key_times *see_timed(struct ut_delays *delays, uint32_t key)
+static void add_frame(struct ut_delays *delays, uint32_t key, float ns, bool is_late)
 {
-    struct ut_key_times *times = &delays->times[key];
+    struct ut_key_times *own = &delays->times[key];
 
-    if (!times->is_seen_as_timed) {
-        times->is_seen_as_timed = true;
-        *UT_NEXT(&delays->seen_timed) = key;
-    }
-    return times;
+    *(is_late ? &own->late : &own->early) += ns;
+    if (!own->is_seen)
+        *UT_NEXT(&delays->seen_keys) = key;
+    own->is_seen = true;
 }
 
+UT_INLINE void add_waiting(struct ut_delays *delays, uint32_t number, float ns)
+{
+    struct ut_delay *delay = &delays->all.items[number];
+
+    if (!delay->is_in_comparison)
+        *UT_NEXT(&delays->seen_delays) = number;
+    delay->is_in_comparison = true;
+    delay->excess += ns;
+}
+
+/* The list of traced paths that were seen has room for all. */
 UT_INLINE void add_side(struct ut_delays *delays, uint32_t location, uint64_t from, uint64_t to,
                         bool is_late)
 {
-    UT_EACH_ENTRY_SINCE(entry, &delays->locations[location].history, from)
-    {
-        float ns = ut_history_within(entry, from, to);
+    const uint32_t *timed_keys = delays->timed_keys;
+    struct ut_key_times *times = delays->times;
+    uint32_t *seen = delays->seen_timed.items + delays->seen_timed.count;
 
-        if (ns == 0)
+    UT_EACH_ENTRY_SINCE(entry, &delays->locations[location].history, from) {
+        uint32_t key = entry->key;
+        float ns = entry->ns;
+
+        if (UT_UNLIKELY(entry->from < from || entry->to > to) &&
+            (ns = ut_history_within(entry, from, to)) == 0)
             continue;
-        if (UT_IS_WAITING_KEY(entry->key)) {
-            struct ut_delay *delay = &delays->all.items[UT_DELAY_OF_KEY(entry->key)];
-
-            if (!delay->is_in_comparison)
-                *UT_NEXT(&delays->seen_delays) = UT_DELAY_OF_KEY(entry->key);
-            delay->is_in_comparison = true;
-            delay->excess += is_late ? ns : -ns;
+        if (UT_IS_WAITING_KEY(key)) {
+            add_waiting(delays, UT_DELAY_OF_KEY(key), is_late ? ns : -ns);
             continue;
         }
 
-        uint32_t timed_key = delays->timed_keys[entry->key];
-        struct ut_key_times *timed = see_timed(delays, timed_key);
-        struct ut_key_times *own = &delays->times[entry->key];
+        struct ut_key_times *timed = &times[ *seen = timed_keys[key]];
 
+        if (UT_UNLIKELY(*seen != key))
+            add_frame(delays, key, ns, is_late);
+        seen += timed->is_unseen;
+        timed->is_unseen = false;
         *(is_late ? &timed->all_late : &timed->all_early) += ns;
-        if (entry->key == timed_key)
-            continue;
-        *(is_late ? &own->late : &own->early) += ns;
-        if (!own->is_seen)
-            *UT_NEXT(&delays->seen_keys) = entry->key;
-        own->is_seen = true;
     }
+    delays->seen_timed.count = (size_t)(seen - delays->seen_timed.items);
 }
 
 /* Work that the other side has waited for is no excess, and has not run beside that side's own. The
@@ -282,8 +294,7 @@ static void note_instance(const struct ut_delays *delays, struct ut_delay *delay
 
     const struct ut_delay_location *late = &delays->locations[waiting->awaited.location];
 
-    UT_EACH_ENTRY_SINCE(entry, &late->history, since)
-    {
+    UT_EACH_ENTRY_SINCE(entry, &late->history, since) {
         float ns = ut_history_within(entry, since, waiting->awaited.ns);
 
         if (!UT_IS_WAITING_KEY(entry->key) && delays->timed_keys[entry->key] == delay->key &&
@@ -346,6 +357,11 @@ struct excess {
     bool is_alone;
 };
 
+UT_INLINE float difference_of(const struct ut_key_times *times)
+{
+    return times->all_late - positive(times->all_early - times->spent);
+}
+
 /* The two sides of a message are in different calls, so the time in calls is compared as a whole.
  */
 UT_INLINE struct excess find_excess(struct ut_delays *delays, const struct ut_waiting *waiting)
@@ -356,16 +372,15 @@ UT_INLINE struct excess find_excess(struct ut_delays *delays, const struct ut_wa
     if (delays->seen_delays.count > 0)
         excess.all = settle_waiting(delays, waiting, &excess.waiting_scale);
     UT_FOR_EACH(key, delays->seen_timed) {
-        struct ut_key_times *times = &delays->times[*key];
-        float ns = times->all_late - positive(times->all_early - times->spent);
+        const struct ut_key_times *times = &delays->times[*key];
+        float ns = difference_of(times);
 
-        times->excess = positive(ns);
-        if (delays->is_call[*key]) {
+        if (times->is_call) {
             in_calls += ns;
-            more_in_calls += times->excess;
+            more_in_calls += positive(ns);
             continue;
         }
-        excess.all += times->excess;
+        excess.all += positive(ns);
         if (UT_LIKELY(*key != UT_NO_CORE_KEY)) {
             late_ns += times->all_late;
             early_ns += times->all_early;
@@ -380,57 +395,60 @@ UT_INLINE struct excess find_excess(struct ut_delays *delays, const struct ut_wa
 UT_INLINE void forget_times(struct ut_key_times *times)
 {
     times->all_late = times->all_early = times->spent = times->scale = 0;
-    times->is_seen_as_timed = false;
+    times->is_unseen = true;
 }
 
-/* The lists of what was seen shrink to what is above the noise, without a branch on that. */
+/* The blames first have the excesses above the noise, and keys in place of direct delays. */
 UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting, uint64_t since)
 {
     struct excess excess = find_excess(delays, waiting);
-    size_t seen = delays->seen_timed.count + delays->seen_delays.count, keys = 0, waits = 0;
+    size_t seen = delays->seen_timed.count + delays->seen_delays.count;
     float noise = UT_LIKELY(2 * seen <= NOISE_PART) ? excess.all / NOISE_PART
                                                     : excess.all / (float)(2 * seen);
     float kept = 0;
     bool has_frames = delays->seen_keys.count > 0;
-    struct ut_blame *blames = delays->blames.items;
 
-    if (UT_UNLIKELY(delays->blames.capacity < seen))
-        blames = ut_must(UT_EXTEND(&delays->blames, seen));
+    if (UT_UNLIKELY(delays->blames.capacity <= seen))
+        ut_must(UT_EXTEND(&delays->blames, seen + 1));
+
+    struct ut_blame *end = delays->blames.items;
+
     UT_FOR_EACH(number, delays->seen_delays) {
         struct ut_delay *delay = &delays->all.items[*number];
         float ns = delay->excess * excess.waiting_scale;
 
-        blames[waits] = (struct ut_blame){ *number, ns };
-        waits += ns > noise;
+        if (ns > noise)
+            *end++ = (struct ut_blame){ *number, ns }, kept += ns;
         delay->excess = 0;
         delay->is_in_comparison = false;
     }
+
+    struct ut_blame *direct = end;
+
     UT_FOR_EACH(key, delays->seen_timed) {
         struct ut_key_times *times = &delays->times[*key];
-        float ns = times->excess * (delays->is_call[*key] ? excess.call_scale : 1);
+        float ns = difference_of(times) * (times->is_call ? excess.call_scale : 1);
 
-        blames[waits + keys] = (struct ut_blame){ *key, ns };
-        keys += ns > noise;
+        if (ns > noise)
+            *end++ = (struct ut_blame){ *key, ns }, kept += ns;
         if (UT_LIKELY(!has_frames))
             forget_times(times);
     }
-    delays->blames.count = waits + keys;
-    for (size_t i = 0; i < waits + keys; i++)
-        kept += blames[i].ns;
+    delays->blames.count = (size_t)(end - delays->blames.items);
 
-    float scale = (float)(int64_t)(waiting->to - waiting->from) / kept;
+    float scale = (float)(int64_t)(waiting->to - waiting->from) / (kept + FLT_MIN);
 
-    for (size_t i = 0; i < waits + keys; i++) {
-        uint32_t key = blames[i].delay;
-        float ns = blames[i].ns;
+    for (struct ut_blame *passed = delays->blames.items; passed < direct; passed++)
+        passed->ns *= scale;
+    for (; direct < end; direct++) {
+        uint32_t key = direct->delay;
+        float ns = direct->ns;
 
-        blames[i].ns *= scale;
-        if (i < waits)
-            continue;
-        blames[i].delay = blame_directly(delays, waiting, key, ns * scale, since, excess.is_alone);
-        add_own_excess(&delays->all.items[blames[i].delay], ns, since, waiting->awaited.ns);
+        direct->ns *= scale;
+        direct->delay = blame_directly(delays, waiting, key, ns * scale, since, excess.is_alone);
+        add_own_excess(&delays->all.items[direct->delay], ns, since, waiting->awaited.ns);
         if (UT_UNLIKELY(has_frames))
-            delays->times[key].scale = scale, delays->times[key].delay = blames[i].delay;
+            delays->times[key].scale = scale, delays->times[key].delay = direct->delay;
     }
     if (UT_UNLIKELY(has_frames)) {
         blame_frames(delays);
@@ -500,26 +518,32 @@ void ut_delays_explain(struct ut_delays *delays, const struct ut_waiting *waitin
         keep(delays, waiting);
 }
 
+UT_INLINE void charge_one(struct ut_delays *delays, uint32_t wait, uint32_t number, uint64_t ns)
+{
+    struct ut_delay *delay = &delays->all.items[number];
+
+    if (delay->wait == wait)
+        delay->direct_ns += ns;
+    else
+        ut_map_slot(&delays->passed_on, UT_PAIR(wait + 1, number))->number += ns;
+}
+
+/* The first cause gets what rounding leaves. */
 void ut_delays_charge(struct ut_delays *delays, uint32_t wait, uint64_t ns)
 {
     const struct ut_blame *blames = delays->blames.items;
-    double sum = 0;
+    size_t count = delays->blames.count;
+    double sum = FLT_MIN, all_ns = (double)(int64_t)ns;
 
-    for (size_t i = 0; i < delays->blames.count; i++)
+    for (size_t i = 0; count > 1 && i < count; i++)
         sum += blames[i].ns;
+    while (--count > 0) {
+        uint64_t share = UT_MIN((uint64_t)(int64_t)(blames[count].ns * all_ns / sum), ns);
 
-    double scale = sum > 0 ? (double)ns / sum : 0;
-
-    for (size_t i = delays->blames.count; i-- > 0;) {
-        struct ut_delay *delay = &delays->all.items[blames[i].delay];
-        uint64_t share = i == 0 ? ns : UT_MIN((uint64_t)(int64_t)(blames[i].ns * scale), ns);
-
-        if (delay->wait == wait)
-            delay->direct_ns += share;
-        else
-            ut_map_slot(&delays->passed_on, UT_PAIR(wait + 1, blames[i].delay))->number += share;
+        charge_one(delays, wait, blames[count].delay, share);
         ns -= share;
     }
+    charge_one(delays, wait, blames->delay, ns);
 }
 
 static void charge_ends(struct ut_delays *delays, struct ut_arrival last, struct ut_arrival longest)
@@ -578,7 +602,6 @@ void ut_delays_end(struct ut_delays *delays)
     free(delays->is_of_all);
     free(delays->times);
     free(delays->timed_keys);
-    free(delays->is_call);
 }
 
 void ut_delays_free(struct ut_delays *delays)

@@ -69,7 +69,6 @@ struct ut_delays {
     /* For one comparison. */
     struct ut_key_times *times; /* by key */
     uint32_t *timed_keys;
-    bool *is_call;
     struct ut_ids seen_keys, seen_timed, seen_delays;
     struct UT_VECTOR(struct ut_blame) blames;
 };

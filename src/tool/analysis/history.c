@@ -68,7 +68,7 @@ static size_t sum_span(struct ut_history_room *room, const struct ut_history_ent
     size_t most = room->entries / SPAN_PART;
 
     room->span.count = 0;
-    for (; end > 0 && entries[end - 1].from >= earliest; end--) {
+    for (; end > 1 && entries[end - 1].from >= earliest; end--) {
         struct ut_history_entry *same = find_in_span(room, entries[end - 1].key);
 
         from = UT_MIN(from, entries[end - 1].from);
@@ -89,18 +89,17 @@ static size_t sum_span(struct ut_history_room *room, const struct ut_history_ent
 void ut_history_thin_out(struct ut_history *history, struct ut_history_room *room)
 {
     struct ut_history_entry *entries = history->entries.items;
-    size_t count = history->entries.count, recent = count, first = 0;
+    size_t count = history->entries.count, recent = count, first = 1;
 
-    while (recent > 0 && count - recent < room->entries / RECENT_PART &&
+    while (recent > 1 && count - recent < room->entries / RECENT_PART &&
            entries[recent - 1].to > history->needed_since)
         recent--;
     room->kept.count = 0;
-    for (size_t end = recent; end > 0 && entries[end - 1].to > history->needed_since;)
+    for (size_t end = recent; entries[end - 1].to > history->needed_since;)
         end = sum_span(room, entries, end, entries[count - 1].to);
     while (room->kept.count > 0)
         entries[first++] = room->kept.items[--room->kept.count];
-    if (count > 0)
-        memmove(entries + first, entries + recent, (count - recent) * sizeof *entries);
+    memmove(entries + first, entries + recent, (count - recent) * sizeof *entries);
     history->entries.count = first + count - recent;
     history->limit = UT_MAX(room->entries - room->entries / 8, history->entries.count * 3 / 2);
 }

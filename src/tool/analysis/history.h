@@ -35,6 +35,12 @@ void ut_history_room_start(struct ut_history_room *room, const uint32_t *timed_k
 void ut_history_room_free(struct ut_history_room *room);
 void ut_history_thin_out(struct ut_history *history, struct ut_history_room *room);
 
+/* The first entry ends at time 0, and stops every search. */
+static inline void ut_history_start(struct ut_history *history)
+{
+    *UT_APPEND(&history->entries) = (struct ut_history_entry){ 0 };
+}
+
 UT_INLINE void ut_history_add(struct ut_history *history, uint64_t from, uint64_t to, uint32_t key,
                               float ns)
 {
@@ -66,8 +72,7 @@ UT_INLINE float ut_history_within(const struct ut_history_entry *entry, uint64_t
 
 /* Runs the statement that follows for each entry that ends after a time, the newest first. */
 #define UT_EACH_ENTRY_SINCE(entry, history, since)                                                 \
-    for (const struct ut_history_entry *(entry) =                                                  \
-             (history)->entries.count ? &UT_LAST((history)->entries) + 1 : NULL;                   \
-         (entry) && (entry) > (history)->entries.items && (--(entry))->to > (since);)
+    for (const struct ut_history_entry *(entry) = &UT_LAST((history)->entries);                    \
+         (entry)->to > (since); (entry)--)
 
 #endif

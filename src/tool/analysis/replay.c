@@ -39,9 +39,16 @@ struct replay {
     uint64_t from_ns[MOST_LANES], to_ns[MOST_LANES];
 };
 
-/* The functions below take the number of lanes as a constant, so that their loops are vectorised.
- */
-#define EACH_LANE(i) _Pragma("GCC unroll 8") for (size_t i = 0; i < lanes; i++)
+/* The functions below take the number of lanes as a constant, and work on two lanes at a time. */
+typedef double two_lanes __attribute__((vector_size(16), aligned(8), may_alias));
+typedef int32_t two_masks __attribute__((vector_size(16))); /* SSE2 compares no wider integers */
+
+#define EACH_PAIR(i) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < lanes; (i) += 2)
+#define PAIR(row, i) (*(two_lanes *)&(row)[i])
+
+#define CHOOSE(condition, one, other)                                                              \
+    ((two_lanes)(((two_masks)(condition) & (two_masks)(one)) |                                     \
+                 (~(two_masks)(condition) & (two_masks)(other))))
 
 UT_INLINE double *rows_of(const struct replay *replay, uint32_t location, size_t lanes)
 {
@@ -51,8 +58,11 @@ UT_INLINE double *rows_of(const struct replay *replay, uint32_t location, size_t
 UT_INLINE void take_later(double *restrict row, const double *restrict other, double shift,
                           size_t lanes)
 {
-    EACH_LANE(i)
-    row[i] = row[i] > other[i] + shift ? row[i] : other[i] + shift;
+    EACH_PAIR(i) {
+        two_lanes own = PAIR(row, i), shifted = PAIR(other, i) + shift;
+
+        PAIR(row, i) = CHOOSE(own > shifted, own, shifted);
+    }
 }
 
 static UT_NOINLINE void note_instance(struct replay *replay, const double *cuts, double chance,
@@ -80,12 +90,12 @@ UT_INLINE void advance(struct replay *replay, double *restrict row, double to,
         memcpy(copy, cuts, lanes * sizeof *cuts);
         note_instance(replay, copy, chance, from, to);
     }
-    EACH_LANE(i)
-    row[i] += to - from - cuts[i];
+    EACH_PAIR(i)
+        PAIR(row, i) += to - from - PAIR(cuts, i);
 }
 
-/* Turns the work of those lanes into their cuts. */
-static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, double *work)
+static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, const double *work,
+                       double *cuts)
 {
     const struct state *state = &replay->states[location];
 
@@ -95,7 +105,7 @@ static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, 
         struct ut_stretch stretch = { ut_hash_of_calls(state->call, call), (float)work[lane] };
         uint64_t *busy_steps = &replay->busy_steps[(size_t)location * MOST_LANES + lane];
 
-        work[lane] =
+        cuts[lane] =
             remedy->kind == UT_EVEN_BY_CALL
                 ? ut_shares_cut_to_mean(remedy->shares, location, stretch)
                 : ut_shares_cut_to_target(remedy->shares, stretch.ns, state->arrivals, *busy_steps);
@@ -111,29 +121,28 @@ UT_INLINE void arrive(struct replay *replay, uint32_t location,
     uint32_t call = ut_path_by(state->keys, arrival->path);
     const char *uses = arrival->uses.at;
 
-    EACH_LANE(i)
-    work[i] = 0;
-    UT_WHILE_PIECES(at, arrival->work)
-    {
+    EACH_PAIR(i)
+        PAIR(work, i) = (two_lanes){ 0 };
+    UT_WHILE_PIECES(at, arrival->work) {
         const double *weights = &replay->weights[ut_take_key(state->keys, &at) * lanes];
         double ns = (double)ut_take_difference(&at);
 
-        EACH_LANE(i)
-        work[i] += weights[i] * ns;
+        EACH_PAIR(i)
+            PAIR(work, i) += PAIR(weights, i) * ns;
     }
-    EACH_LANE(i)
-    {
-        double offset = rows[OFFSETS * lanes + i];
+    EACH_PAIR(i) {
+        two_masks offset =
+            (two_masks)PAIR(rows, OFFSETS * lanes + i) & (two_masks)(PAIR(work, i) > 0);
 
-        cuts[i] = work[i] * rows[FACTORS * lanes + i] + (work[i] > 0 ? offset : 0);
+        PAIR(cuts, i) = PAIR(work, i) * PAIR(rows, FACTORS * lanes + i) + (two_lanes)offset;
     }
     if (UT_UNLIKELY(state->single_lanes)) {
-        double copy[MOST_LANES]; /* so that the others can stay in registers */
+        double copies[2][MOST_LANES]; /* so that the others can stay in registers */
 
-        memcpy(copy, work, lanes * sizeof *work);
-        cut_singly(replay, location, call, copy);
-        EACH_LANE(i)
-        cuts[i] = state->single_lanes >> i & 1 ? copy[i] : cuts[i];
+        memcpy(copies[0], work, lanes * sizeof *work);
+        memcpy(copies[1], cuts, lanes * sizeof *cuts);
+        cut_singly(replay, location, call, copies[0], copies[1]);
+        memcpy(cuts, copies[1], lanes * sizeof *cuts);
     }
     advance(replay, rows, (double)(int64_t)arrival->ns, cuts,
             (double)(int64_t)arrival->ns - rows[0], arrival->ns, lanes);
@@ -201,8 +210,8 @@ UT_INLINE void follow_partners(const struct replay *replay, double *row,
     if (!(other = find_recent(replay, departure->awaited, ns, true, lanes)))
         return;
     if (departure->flags & UT_STEP_FOLLOWS) {
-        EACH_LANE(i)
-        row[i] = other[i] - other[0] + entered;
+        EACH_PAIR(i)
+            PAIR(row, i) = PAIR(other, i) - other[0] + entered;
     } else {
         take_later(row, other, UT_MIN(ns, left) - other[0], lanes);
     }
@@ -221,15 +230,22 @@ UT_INLINE void depart(struct replay *replay, uint32_t location,
     follow_partners(replay, row, departure, left, lanes);
     waited_until = UT_MAX(waited_until, row[0]);
     if (UT_UNLIKELY(replay->has_overlaps)) {
-        EACH_LANE(i)
-        row[i] = replay->overlaps[i] * weights[i] > 0 ? own[i] - (waited_until - row[0]) : row[i];
+        double skipped_ns = waited_until - row[0];
+
+        EACH_PAIR(i)
+            PAIR(row, i) = CHOOSE(PAIR(replay->overlaps, i) * PAIR(weights, i) > 0,
+                                  PAIR(own, i) - skipped_ns, PAIR(row, i));
     }
 
     double no_core_ns = UT_MIN((double)(int64_t)departure->later_no_core_ns, left - waited_until);
     double rest_ns = left - waited_until - no_core_ns;
 
-    EACH_LANE(i)
-    cuts[i] = replay->shortens[i] * (weights[i] * rest_ns + replay->weights[i] * no_core_ns);
+    EACH_PAIR(i)
+        PAIR(cuts, i) = PAIR(replay->shortens, i) * PAIR(weights, i) * rest_ns;
+    if (UT_UNLIKELY(departure->later_no_core_ns > 0)) {
+        EACH_PAIR(i)
+            PAIR(cuts, i) += PAIR(replay->shortens, i) * PAIR(replay->weights, i) * no_core_ns;
+    }
     advance(replay, row, left, cuts, left - waited_until, departure->ns, lanes);
     memcpy(own, row, lanes * sizeof *row);
 }
@@ -240,8 +256,7 @@ UT_INLINE void go_through(struct replay *replay, size_t lanes)
     struct ut_graph_arrival arrival;
     struct ut_graph_departure departure = { 0 };
 
-    UT_EACH_RECORD_OF(record, &reader)
-    {
+    UT_EACH_RECORD_OF(record, &reader) {
         if (record.is_departure) {
             ut_graph_take_departure(record, &departure);
             depart(replay, record.location, &departure, lanes);
@@ -285,8 +300,8 @@ static void start_location(struct replay *replay, uint32_t index, size_t lanes)
 
     state->keys = ut_keys_of(replay->pass, index);
     state->ended_ns = location->is_main ? location->times.ended_ns : UINT64_MAX;
-    EACH_LANE(i)
-    rows[i] = (double)location->times.thread.first_ns;
+    for (size_t i = 0; i < lanes; i++)
+        rows[i] = (double)location->times.thread.first_ns;
     for (size_t i = 1; i <= replay->count; i++) {
         const struct ut_remedy *remedy = &replay->remedies[i - 1];
         struct ut_cut_rule rule = remedy->shares

@@ -73,19 +73,22 @@ static void add_to_calls(struct call_sums *calls, uint64_t key, struct sums_of_c
 UT_INLINE void add_step(const struct worker *worker, struct ut_share *sums, const uint32_t *keys,
                         const struct ut_step *step, uint32_t calls)
 {
-    for (size_t i = 0; i < worker->count; i++) {
+    struct ut_stretch stretch = { calls, 0 };
+
+    for (size_t i = 0, count = worker->count; i < count; i++) {
         struct ut_shares *shares = worker->all[i];
-        struct ut_stretch stretch = { calls, 0 };
         struct ut_share *share = &sums[i];
 
+        if (!shares->weighs_like_last) {
+            stretch.ns = 0;
+            UT_WHILE_PIECES(at, step->work) {
+                float weight = shares->weights[ut_take_key(keys, &at)];
+
+                stretch.ns += weight * (float)ut_take_difference(&at);
+            }
+        }
         if (share->group == UT_NONE)
             continue;
-        UT_WHILE_PIECES(at, step->work)
-        {
-            float weight = shares->weights[ut_take_key(keys, &at)];
-
-            stretch.ns += weight * (float)ut_take_difference(&at);
-        }
         if (shares->is_by_call)
             add_to_calls(&worker->calls[i], key_of_calls(share, stretch),
                          (struct sums_of_calls){ (int64_t)stretch.ns, 1 });
@@ -231,8 +234,11 @@ void ut_shares_measure(const struct ut_pass *pass, struct ut_shares **all, size_
     struct worker *workers = UT_NEW(struct worker, threads);
     _Atomic uint32_t next = 0;
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         choose_groups(pass, all[i]);
+        all[i]->weighs_like_last = i > 0 && memcmp(all[i]->weights, all[i - 1]->weights,
+                                                   pass->key_count * sizeof(float)) == 0;
+    }
     for (size_t i = 0; i < threads; i++)
         workers[i] = (struct worker){ pass, all, count, &next, UT_NEW(struct call_sums, count) };
     ut_run_side_by_side(measure_locations, workers, threads, sizeof *workers);

@@ -33,6 +33,7 @@ struct ut_shares {
     bool is_moving;   /* each rank is a culprit whenever it takes longer than most */
     bool is_by_call;  /* a remedy of them is UT_EVEN_BY_CALL */
 
+    bool weighs_like_last;    /* of those that are measured together */
     struct ut_share *of;      /* by location */
     struct ut_map call_means; /* group + 1|calls -> the bits of the mean stretch */
     struct ut_stretches samples[UT_MOST_SAMPLES]; /* the culprit's first */

@@ -3,7 +3,7 @@
 enum { RECENT_WAITS = 4 };
 
 /* The state of so many locations stays in the processor's cache. */
-enum { CACHED_LOCATIONS = 128 };
+enum { CACHED_LOCATIONS = 1024 };
 enum { PREFETCH_DELAY = 4, OLD_ENTRIES = 7, NEW_ENTRIES = 5 };
 
 /* Saves look-ups, since the same few waits come again and again. */
@@ -171,8 +171,7 @@ UT_INLINE void arrive(const struct work *work, uint32_t location,
         return;
     if (UT_UNLIKELY(own->history.entries.count >= own->history.limit))
         ut_history_thin_out(&own->history, &work->delays->room);
-    UT_WHILE_PIECES(at, arrival->work)
-    {
+    UT_WHILE_PIECES(at, arrival->work) {
         uint32_t key = ut_take_key(state->keys, &at);
         int64_t ns = ut_take_difference(&at);
 
@@ -218,9 +217,8 @@ UT_INLINE void prefetch(struct work *work, uint32_t location)
     uint32_t *earlier = &work->prefetched[work->prefetches++ % PREFETCH_DELAY];
     const struct ut_history *history = &work->delays->locations[*earlier].history;
 
-    if (history->entries.items)
-        ut_prefetch(history->entries.items + ut_minus(history->entries.count, OLD_ENTRIES),
-                    (OLD_ENTRIES + NEW_ENTRIES) * sizeof *history->entries.items);
+    ut_prefetch(history->entries.items + ut_minus(history->entries.count, OLD_ENTRIES),
+                (OLD_ENTRIES + NEW_ENTRIES) * sizeof *history->entries.items);
     *earlier = location;
     ut_prefetch(&work->pass->locations[location], sizeof *work->pass->locations);
     ut_prefetch(&work->states[location], sizeof *work->states);
@@ -243,8 +241,7 @@ void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_de
                                                          ? own->times.ended_ns
                                                          : UINT64_MAX };
     }
-    UT_EACH_RECORD_OF(record, &reader)
-    {
+    UT_EACH_RECORD_OF(record, &reader) {
         if (record.is_departure) {
             for (uint32_t ahead; pass->location_count > CACHED_LOCATIONS &&
                                  (ahead = ut_graph_look_ahead(&reader, record)) != UT_NONE;)

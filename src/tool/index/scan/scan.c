@@ -313,8 +313,15 @@ UT_INLINE uint64_t time_of(const struct ut_scan *scan, const struct ut_trace_eve
 UT_INLINE void take_run(struct ut_scan *scan, struct ut_scan_location *location,
                         struct ut_event_run run, bool has_tree)
 {
-    for (const struct ut_trace_event *event = run.events; event < run.events + run.count; event++) {
-        scan->now = time_of(scan, event);
+    const struct ut_trace_event *end = run.events + run.count;
+    uint64_t zero_ticks = scan->plan.zero_ticks;
+
+    /* Times rise, so the first and the last say whether any needs more than a subtraction. */
+    bool is_in_ns = scan->trace->ticks_per_second == 1000000000 && run.events->time >= zero_ticks &&
+                    end[-1].time - zero_ticks <= UT_LONGEST_NS;
+
+    for (const struct ut_trace_event *event = run.events; event < end; event++) {
+        scan->now = UT_LIKELY(is_in_ns) ? event->time - zero_ticks : time_of(scan, event);
         if (UT_UNLIKELY(scan->now >= scan->process.cut_ahead_ns))
             end_times_at_cut(scan);
         take(scan, location, event, has_tree);
