@@ -159,8 +159,8 @@ if(UNITRACE_COMMAND)
   endforeach()
   # The passes over a trace's index are worth the larger code. Nothing there traps on floats.
   file(GLOB_RECURSE hot_sources tool/index/*.c tool/analysis/*.c tool/trace/*.c)
-  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
-                              "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
+  set(hot_options "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
+  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "${hot_options}")
   # The assembler includes the page, unseen by the compiler's list of dependencies and by LTO.
   set_source_files_properties(tool/report/html/html.c PROPERTIES OBJECT_DEPENDS "${page_file}")
   set_source_files_properties(tool/report/html/html.c PROPERTIES COMPILE_OPTIONS -fno-lto)

@@ -13,7 +13,7 @@ enum { STEPS = 4, SHARED_TURNS = 5000000, EXTRA_TURNS = 25000000 };
 
 static volatile double sum;
 
-__attribute__((noipa)) static void extra(void)
+__attribute__((noinline)) static void extra(void)
 {
     COMPUTE(EXTRA_TURNS);
 }

@@ -153,8 +153,9 @@ static void match_by_calls(struct ut_shares *shares)
         UT_FOR_EACH(stretch, shares->samples[i]) {
             uint32_t number =
                 UT_INDEX_IN(&kinds, &numbers, stretch->calls + UINT64_C(1), (struct kind){ 0 });
+            struct kind *kind = (struct kind *)ut_must(kinds.items) + number;
 
-            *UT_NEXT(&kinds.items[number].series[i]) = stretch->ns;
+            *UT_NEXT(&kind->series[i]) = stretch->ns;
             rest_ns += i > 0 ? (double)stretch->ns / (shares->sample_count - 1) : 0;
         }
     }

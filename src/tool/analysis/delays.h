@@ -88,7 +88,6 @@ void ut_delays_explain(struct ut_delays *delays, const struct ut_waiting *waitin
 
 /* Charges a time to the causes that were found last. */
 void ut_delays_charge(struct ut_delays *delays, uint32_t wait, uint64_t ns);
-void ut_delays_meet(struct ut_delays *delays, uint32_t location, uint32_t group, uint64_t ns);
 
 /* Explains and charges the waiting at the end, and frees all but the results. */
 void ut_delays_end(struct ut_delays *delays);

@@ -1,5 +1,7 @@
 #include "tool/analysis/waits.h"
 
+#include "tool/analysis/meetings.h"
+
 enum { RECENT_WAITS = 4 };
 
 /* The state of so many locations stays in the processor's cache. */

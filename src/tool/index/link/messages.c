@@ -480,7 +480,8 @@ static void drop_all(struct ut_link *link, struct ut_map_slot *channel)
 
 void ut_messages_end(struct ut_link *link)
 {
-    for (size_t i = 0; i < ut_trace_process_count(&link->index->trace) * UT_OWN_CHANNELS; i++)
+    for (size_t i = 0; i < (size_t)ut_trace_process_count(&link->index->trace) * UT_OWN_CHANNELS;
+         i++)
         drop_all(link, &link->processes[i / UT_OWN_CHANNELS].channels[i % UT_OWN_CHANNELS]);
     UT_EACH_SLOT(channel, link->channels)
         drop_all(link, channel);
