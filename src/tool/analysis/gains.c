@@ -54,6 +54,16 @@ static float *weigh(const struct ut_pass *pass, const struct ut_shortening *shor
     return weights;
 }
 
+/* A throttled call is partly in the trace, so its share of the time around it is too large. */
+static uint64_t most_gain_of(const struct ut_profile *profile, const struct ut_shortening *shortening)
+{
+    double ns = 0;
+
+    UT_FOR_EACH(path, shortening->paths)
+        ns += shortening->share * (double)profile->paths.items[*path].sums.exclusive_ns;
+    return shortening->gives_cores ? UINT64_MAX : (uint64_t)(ns + 0.5);
+}
+
 static void measure_shares(const struct ut_pass *pass, const struct ut_remedies *remedies)
 {
     struct UT_VECTOR(struct ut_shares *) all = { 0 };
@@ -112,6 +122,8 @@ void ut_find_gains(struct ut_pass *pass, const struct ut_costs *costs,
     ut_plan_remedies(costs, &drafts, &remedies);
     measure_shares(pass, &remedies);
     run_tasks(pass, &remedies);
+    for (size_t i = 0; i < count; i++)
+        gains[i].ns = UT_MIN(gains[i].ns, most_gain_of(pass->profile, shortenings[i]));
     ut_conclude_losses(analysis, &drafts);
     analysis->ideal_runtime_ns =
         UT_MAX(ut_minus(analysis->runtime_ns, of_network->ns), analysis->most_useful_ns);
