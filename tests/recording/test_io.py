@@ -351,12 +351,7 @@ def test_many_small_writes_are_a_finding(user, files, scenario, line):
     assert (finding["kind"], finding["file"]) == ("small_writes", str(user.directory / "crumbs"))
     assert f"files.c:{line_of('files.c', line)}" in finding["text"]
     assert "50000 writes of 8B" in finding["text"]
-    assert (
-        0
-        < finding["gain_s"]
-        <= sum(path["exclusive_s"] for path in user.report()["paths"] if "bytes_written" in path)
-        + 1e-9
-    )
+    assert 0 < finding["gain_s"] <= 1.01 * finding["seconds"]
 
 
 @pytest.mark.parametrize("scenario, expected", [("alone", [1]), ("write_much", [])])

@@ -62,6 +62,13 @@ def test_an_imbalance_within_a_communicator(simulate):
     assert finding["gain_s"] == approx(0.3)
 
 
+def test_a_culprit_whose_total_is_no_larger_is_not_compared_by_totals(simulate):
+    plan = Plan(2).work("solve", [0, 100]).meet().times(5)
+
+    finding = simulate(plan.work("solve", [600, 0]).work("output", [0, 600]).meet())["findings"][0]
+    assert "rank 1 at times takes longer than the others in solve" in finding["text"]
+
+
 def farm(prepare_ms, task_ms):
     """Rank 0 gives a task to each of the others whenever it asks."""
     plan = Plan(4)

@@ -114,8 +114,9 @@ UT_INLINE void add_side(struct ut_delays *delays, uint32_t location, uint64_t fr
             continue;
         }
 
-        struct ut_key_times *timed = &times[ *seen = timed_keys[key]];
+        struct ut_key_times *timed = &times[timed_keys[key]];
 
+        *seen = timed_keys[key];
         if (UT_UNLIKELY(*seen != key))
             add_frame(delays, key, ns, is_late);
         seen += timed->is_unseen;

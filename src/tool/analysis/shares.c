@@ -107,7 +107,6 @@ static void measure_location(const struct worker *worker, uint32_t location, str
     const uint32_t *keys = ut_keys_of(pass, location);
     struct ut_column_reader column;
     struct ut_step step = { 0 };
-    struct ut_item item;
     uint32_t before = 0;
 
     for (size_t i = 0; i < worker->count; i++)
@@ -115,7 +114,7 @@ static void measure_location(const struct worker *worker, uint32_t location, str
     ut_index_read_column(pass->index, location, UT_STEPS_COLUMN, BUFFER_BYTES, &column);
     while (ut_column_has(&column, UT_MOST_ITEM_BYTES)) {
         if (*column.at != UT_ITEM_END) {
-            ut_item_take(&column, &item);
+            ut_item_skip(&column);
             continue;
         }
         ut_step_take(&column, &step, step.left);

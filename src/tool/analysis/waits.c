@@ -79,10 +79,9 @@ UT_INLINE struct recent_wait *find_wait(const struct work *work, uint32_t locati
     return recent;
 }
 
-UT_INLINE void charge(const struct work *work, uint32_t location,
-                      const struct ut_graph_departure *departure, uint32_t path, uint64_t ns)
+UT_INLINE void charge(const struct work *work, struct recent_wait *recent,
+                      const struct ut_graph_departure *departure, uint64_t ns)
 {
-    struct recent_wait *recent = find_wait(work, location, departure, path);
     struct ut_wait *wait = &work->pass->analysis->waits.items[recent->wait];
 
     if (departure->awaited != recent->peer)
@@ -143,9 +142,11 @@ UT_INLINE void add_waiting(const struct work *work, uint32_t index,
             add_no_core_in_call(work, &location->times, path, departure->waiting_no_core_ns);
     }
 
+    struct recent_wait *recent =
+        find_wait(work, index, departure, polled_ns > ns / 2 ? poll_path : path);
     struct ut_waiting waiting = {
         index,
-        find_wait(work, index, departure, polled_ns > ns / 2 ? poll_path : path)->wait,
+        recent->wait,
         state->entered,
         state->entered + ns,
         { state->entered + (uint64_t)departure->awaited_after_ns, departure->awaited },
@@ -154,10 +155,14 @@ UT_INLINE void add_waiting(const struct work *work, uint32_t index,
     };
 
     ut_delays_explain(work->delays, &waiting, !state->has_ended);
-    if (location->is_counted && polled_ns > 0)
-        charge(work, index, departure, poll_path, polled_ns);
-    if (location->is_counted && ns > polled_ns)
-        charge(work, index, departure, path, ns - polled_ns);
+    if (UT_UNLIKELY(!location->is_counted))
+        return;
+    if (UT_UNLIKELY(polled_ns > 0)) {
+        charge(work, find_wait(work, index, departure, poll_path), departure, polled_ns);
+        recent = ns > polled_ns ? find_wait(work, index, departure, path) : NULL;
+    }
+    if (recent)
+        charge(work, recent, departure, ns - polled_ns);
 }
 
 UT_INLINE void arrive(const struct work *work, uint32_t location,

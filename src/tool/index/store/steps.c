@@ -13,9 +13,10 @@ uint64_t ut_no_core_within(const struct ut_no_core_spans *spans, uint64_t from, 
 uint64_t ut_item_put_unknown(struct ut_column_writer *column, enum ut_item_type type)
 {
     static const struct ut_item_address unknown = { .comm = UT_NONE };
-    char *at = ut_column_room(column, 1 + sizeof unknown);
+    char *at = ut_column_room(column, UT_ITEM_HEAD_BYTES + sizeof unknown);
 
     *at++ = (char)(type | UT_ITEM_IS_RAW);
+    *at++ = UT_ITEM_HEAD_BYTES + sizeof unknown;
     memcpy(at, &unknown, sizeof unknown);
     column->at = at + sizeof unknown;
     return ut_column_position(column, at);

@@ -136,7 +136,9 @@ struct ut_step {
 
 enum { UT_ITEM_HAS_REQUEST = 16, UT_ITEM_IS_RAW = 32, UT_ITEM_TYPE_MASK = 15 };
 enum {
-    UT_MOST_ITEM_BYTES = 1 + 6 * UT_MOST_FIELD_BYTES, /* and of a step before its work */
+    UT_ITEM_HEAD_BYTES = 2, /* its type with those flags, and its size */
+    UT_MOST_ITEM_BYTES =
+        UT_ITEM_HEAD_BYTES + 6 * UT_MOST_FIELD_BYTES, /* and of a step before its work */
     UT_MOST_PIECE_BYTES = 2 * UT_MOST_FIELD_BYTES,
     UT_MOST_TAIL_BYTES = (16 + 3 * UT_MOST_SPANS) * UT_MOST_FIELD_BYTES
 };
@@ -146,8 +148,8 @@ UT_INLINE void ut_item_put(struct ut_column_writer *column, const struct ut_item
     const struct ut_item_address *address = &item->address;
     char *at = ut_column_room(column, UT_MOST_ITEM_BYTES);
 
-    *at++ = (char)(item->type | (address->has_request ? UT_ITEM_HAS_REQUEST : 0));
-    at = ut_put_reference(ut_put_reference(at, address->comm), address->peer);
+    at[0] = (char)(item->type | (address->has_request ? UT_ITEM_HAS_REQUEST : 0));
+    at = ut_put_reference(ut_put_reference(at + UT_ITEM_HEAD_BYTES, address->comm), address->peer);
     at = ut_put_count(at, address->tag);
     if (address->has_request)
         at = ut_put_amount(at, address->request);
@@ -155,6 +157,7 @@ UT_INLINE void ut_item_put(struct ut_column_writer *column, const struct ut_item
         at = ut_put_amount(at, item->bytes);
     if (item->type == UT_ITEM_RECEIVE)
         at = ut_put_amount(at, item->received_ns);
+    column->at[1] = (char)(at - column->at);
     column->at = at;
 }
 
@@ -165,8 +168,8 @@ uint64_t ut_item_put_unknown(struct ut_column_writer *column, enum ut_item_type 
 UT_INLINE void ut_item_take(struct ut_column_reader *column, struct ut_item *item)
 {
     struct ut_item_address *address = &item->address;
-    const char *at = column->at;
-    unsigned head = (unsigned char)*at++, type = head & UT_ITEM_TYPE_MASK;
+    const char *at = column->at + UT_ITEM_HEAD_BYTES;
+    unsigned head = (unsigned char)*column->at, type = head & UT_ITEM_TYPE_MASK;
 
     item->type = type;
     if (UT_UNLIKELY(head & UT_ITEM_IS_RAW)) {
@@ -185,6 +188,11 @@ UT_INLINE void ut_item_take(struct ut_column_reader *column, struct ut_item *ite
     if (type == UT_ITEM_RECEIVE)
         item->received_ns = ut_take_amount(&at);
     column->at = at;
+}
+
+UT_INLINE void ut_item_skip(struct ut_column_reader *column)
+{
+    column->at += column->at[1];
 }
 
 struct ut_piece {

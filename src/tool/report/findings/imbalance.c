@@ -43,11 +43,23 @@ static void put_excess(struct ut_bytes *text, const struct ut_profile *profile,
                         basename(line->place), line->line);
 }
 
+/* The others make up for the excess at times when nobody waits for them. */
+static void put_passing_excess(struct ut_bytes *text, const struct ut_profile *profile,
+                               const struct ut_loss *loss)
+{
+    ut_bytes_printf(text,
+                    "Load imbalance: rank %" PRIu32 " at times takes longer than the others in ",
+                    loss->culprit.rank);
+    ut_put_cause(text, profile, loss->cause, loss->cause_before);
+    ut_bytes_printf(text, ".");
+}
+
 static void put_root(struct ut_bytes *text, const struct ut_profile *profile,
                      const struct ut_loss *loss)
 {
     if (loss->pattern == UT_FIXED_IMBALANCE || loss->pattern == UT_SERIAL_PART) {
-        put_excess(text, profile, loss);
+        (loss->culprit_ns > loss->partners_ns ? put_excess : put_passing_excess)(text, profile,
+                                                                                 loss);
         return;
     }
     ut_bytes_printf(text,

@@ -4,7 +4,9 @@
 static void put_cause(struct ut_bytes *words, const struct ut_report *report,
                       const struct ut_cause *cause)
 {
-    if (cause->kind == UT_CAUSED_BY_CODE) {
+    if (cause->kind == UT_CAUSED_BY_CODE && report->profile->paths.items[cause->path].depth == 0) {
+        ut_bytes_printf(words, "the program's own code");
+    } else if (cause->kind == UT_CAUSED_BY_CODE) {
         ut_put_cause(words, report->profile, cause->path, UT_NONE);
     } else if (cause->kind == UT_CAUSED_BY_CALL) {
         ut_put_call(words, report->profile, cause->path);
