@@ -156,7 +156,7 @@ static void wait_for_neighbours(const char *how)
     if (IS("neighbours_busy") && rank == 2)
         be_busy();
     if (IS("neighbours_stuck") && rank == 0)
-        MPI_Recv(&value, 1, MPI_INT, 1, MPI_ANY_TAG, line, MPI_STATUS_IGNORE);
+        MPI_Recv(&value, 1, MPI_INT, 1, 0, line, MPI_STATUS_IGNORE);
     MPI_Neighbor_alltoallv(&size, counts, places, MPI_INT, &value, counts, places, MPI_INT, line);
     MPI_Barrier(line);
 }
