@@ -4,10 +4,14 @@
 #include "profile/file.h"
 #include "profile/header.h"
 #include "tool/export/export.h"
+#include "tool/report/findings/findings.h"
 #include "tool/report/report.h"
 
 static void make_report(const struct ut_profile *profile, bool flat)
 {
+    static bool (*const writers[])(const struct ut_report *,
+                                   FILE *) = { ut_report_write_text, ut_report_write_json,
+                                               ut_report_write_csv, ut_report_write_html };
     static FILE *nowhere;
     struct ut_report report = {
         .profile = profile, .flat = flat, .shows_all = flat, .is_for_page = !flat
@@ -16,11 +20,13 @@ static void make_report(const struct ut_profile *profile, bool flat)
     REQUIRE(nowhere || (nowhere = fopen("/dev/null", "w")));
     if (profile->selected_ranks > 0) {
         ut_report_prepare(&report);
-        ut_report_write_text(&report, nowhere);
-        ut_report_write_json(&report, nowhere);
-        ut_report_write_csv(&report, nowhere);
-        if (!flat)
-            ut_report_write_html(&report, nowhere);
+        for (size_t i = 0; i < UT_COUNT_OF(writers) - flat; i++) {
+            struct ut_findings findings = ut_findings_detect(&report);
+
+            report.findings = &findings;
+            writers[i](&report, nowhere);
+            ut_findings_free(&findings);
+        }
     }
     ut_report_free(&report);
 }

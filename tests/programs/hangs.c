@@ -155,8 +155,9 @@ static void wait_for_neighbours(const char *how)
     MPI_Comm_set_name(line, "line");
     if (IS("neighbours_busy") && rank == 2)
         be_busy();
+    /* Over UCX, Open MPI 4 lets tag 0 and MPI_ANY_TAG match the messages of this collective. */
     if (IS("neighbours_stuck") && rank == 0)
-        MPI_Recv(&value, 1, MPI_INT, 1, 0, line, MPI_STATUS_IGNORE);
+        MPI_Recv(&value, 1, MPI_INT, 1, 77, line, MPI_STATUS_IGNORE);
     MPI_Neighbor_alltoallv(&size, counts, places, MPI_INT, &value, counts, places, MPI_INT, line);
     MPI_Barrier(line);
 }

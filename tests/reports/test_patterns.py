@@ -69,6 +69,12 @@ def test_a_culprit_whose_total_is_no_larger_is_not_compared_by_totals(simulate):
     assert "rank 1 at times takes longer than the others in solve" in finding["text"]
 
 
+def test_an_imbalance_and_what_its_culprit_loses_in_calls_are_one_finding(simulate):
+    plan = Plan(4).work("solve", 100).work("mesh", {1: 30}).work("MPI_Wtime", {1: 20}).meet()
+
+    assert only(simulate(plan.times(10))["findings"])["cause"]["name"] == "mesh"
+
+
 def farm(prepare_ms, task_ms):
     """Rank 0 gives a task to each of the others whenever it asks."""
     plan = Plan(4)

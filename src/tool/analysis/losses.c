@@ -358,15 +358,17 @@ static double *weigh_calls(const struct work *work)
     return weights;
 }
 
-/* What is left in a call beside a much larger imbalance is mostly noise. */
+/* What is left in a call beside a much larger imbalance is mostly noise. Without a cause in the
+ * code, it says nothing new unless it is much larger itself. */
 static bool stands_alone(const struct work *work, const struct ut_loss *loss)
 {
     const struct ut_wait *waits = work->analysis->waits.items;
 
     UT_FOR_EACH(draft, *work->drafts) {
         const struct ut_loss *other = &draft->loss;
+        uint64_t least_ns = loss->cause == UT_NONE ? loss->ns / 2 : 2 * loss->ns;
 
-        if (other->wait != UT_NONE && other->wait_ns / 2 > loss->ns &&
+        if (other != loss && other->wait != UT_NONE && other->wait_ns > least_ns &&
             is_same_call(work, &waits[other->wait], &waits[loss->wait]))
             return false;
     }
