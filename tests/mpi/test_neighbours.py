@@ -24,9 +24,10 @@ def test_a_rank_waits_only_for_its_neighbours(user, program):
 
 
 @pytest.mark.parametrize("vendor", DEBIAN)
-def test_repeated_neighbours_persistent_forms_and_failures(user, vendor):
-    if "MPICH" in vendor:  # the default compilers link a sanitizer's runtime, if there is one
-        switch_to(user, vendor)
+def test_repeated_neighbours_persistent_forms_and_failures(user, vendor, sanitized):
+    if sanitized and "Open MPI" in vendor:
+        pytest.skip("the sanitizers' build has only MPICH's module")
+    switch_to(user, vendor)
     user.run("mpicc", "-w", PROGRAMS / "neighbours.c", *user.flags("--libs"))
     user.run(*mpirun(2), "./a.out", "corners")
 
