@@ -82,25 +82,35 @@ class Reports:
         shutil.rmtree(self.index, ignore_errors=True)
         return self.again(start, *options)
 
+    def side_by_side(self) -> float:
+        """The time of two first reports at once, each on one core: the most that two cores give."""
+        folders = [self.folder, self.folder.with_name("copy")]
+        shutil.rmtree(self.index, ignore_errors=True)
+        shutil.copytree(folders[0], folders[1], copy_function=os.link)
+        script = 'taskset -c $1 "$0" report "$3" & taskset -c $2 "$0" report "$4" && wait $!'
+        cores = sorted(os.sched_getaffinity(0))[:2]
+        outcome = self.bench.run(["sh", "-c", script, self.bench.command, *cores, *folders])
+        shutil.rmtree(folders[1])
+        return outcome.seconds
+
     def speeds(self, reader: Path) -> List[Cell]:
         """Each repeat has all its runs side by side, and gives one value of each ratio."""
         bare, one, second, two, pair = [], [], [], [], []
-        anchor = self.folder / "traces.otf2"
         for _ in range(SPEED_REPEATS):
-            reading = self.bench.run([*on_cores(1), reader, anchor])
+            reading = self.bench.run([*on_cores(1), reader, self.folder / "traces.otf2"])
             bare.append(reading.seconds)
             one.append(self.first(on_cores(1)).seconds)
             second.append(self.again(on_cores(1)).seconds)
             two.append(self.first(on_cores(2)).seconds)
-            twice: List[Word] = ["sh", "-c", '"$@" & "$@"; wait', "sh", reader, anchor]
-            pair.append(self.bench.run([*on_cores(2), *twice]).seconds / 2)
+            pair.append(self.side_by_side() / 2)
+        self.again([])
         millions = int(reading.output) / 1e6
         return [
             f"{millions:.0f} million",
             Figure([millions / seconds for seconds in one], digits=1),
             Figure(ratios(bare, one), at_least=0.5),
             Figure(ratios(one, two), at_least=1.7),
-            Figure(ratios(bare, pair)),
+            Figure(ratios(one, pair)),
             Figure(ratios(second, one), at_most=0.1, digits=3),
         ]
 
@@ -142,7 +152,7 @@ def tables(bench: Bench) -> Iterator[Table]:
             "Millions a second",
             "Of bare reading",
             "On two cores",
-            "Two bare readers",
+            "Two at once",
             "Second report",
         ],
     )

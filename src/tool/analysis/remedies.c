@@ -233,12 +233,14 @@ static void add(struct ut_remedies *remedies, enum ut_remedy_kind kind, struct u
 }
 
 /* Each way of evening out is one that the program could take, so the best of them counts. Visits
- * mean something only for a region that the user has marked. */
+ * mean something only for a region that the user has marked. Ranks that all do that work keep their
+ * own rhythm, and so their jitter, which making them take equally long would remove. */
 static void add_shares(const struct ut_pass *pass, struct ut_loss_draft *draft,
                        struct ut_remedies *remedies)
 {
     uint32_t cause = draft->loss.cause;
     bool is_marked = pass->traced[cause] == cause && pass->profile->paths.items[cause].depth > 0;
+    bool is_shared = (double)draft->loss.partners_ns > TAKES_PART * (double)draft->loss.culprit_ns;
 
     add(remedies, UT_CUT_EXCESS, &draft->excess, &draft->loss.gain);
     if (!draft->even.weights)
@@ -247,7 +249,7 @@ static void add_shares(const struct ut_pass *pass, struct ut_loss_draft *draft,
         add(remedies, UT_EVEN_BY_SCALE, &draft->even, &draft->loss.even_gain);
     if (is_marked)
         add(remedies, UT_EVEN_BY_VISIT, &draft->even, &draft->loss.even_gain);
-    if (!is_marked || draft->excess.is_moving)
+    if ((!is_marked && !is_shared) || draft->excess.is_moving)
         add(remedies, UT_EVEN_BY_CALL, &draft->even, &draft->loss.even_gain);
 }
 
