@@ -55,7 +55,8 @@ static float *weigh(const struct ut_pass *pass, const struct ut_shortening *shor
 }
 
 /* A throttled call is partly in the trace, so its share of the time around it is too large. */
-static uint64_t most_gain_of(const struct ut_profile *profile, const struct ut_shortening *shortening)
+static uint64_t most_gain_of(const struct ut_profile *profile,
+                             const struct ut_shortening *shortening)
 {
     double ns = 0;
 
