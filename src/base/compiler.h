@@ -2,6 +2,8 @@
 #ifndef UT_COMPILER_H
 #define UT_COMPILER_H
 
+#include <stddef.h>
+
 #define UT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define UT_EXPORT __attribute__((visibility("default")))
@@ -26,6 +28,13 @@
 
 /* What one thread writes often stays this far from what others use. */
 enum { UT_CACHE_LINE = 64 };
+
+UT_INLINE void ut_prefetch(const void *start, size_t size)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < size; i += UT_CACHE_LINE)
+        __builtin_prefetch((const char *)start + i);
+}
 
 #define UT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define UT_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -180,7 +180,8 @@ static void ignore_progress(UT_UNUSED struct ut_scan *scan, UT_UNUSED double par
 static void scan_all(struct ut_trace *view)
 {
     static struct ut_index_contents found;
-    struct ut_shard shard = { .fd = create(shard_path) };
+    struct ut_large_file file = { .fd = create(shard_path) };
+    struct ut_shard_writer shard = { .file = &file };
     struct ut_scan scan = {
         { .cut_ns = UINT64_MAX }, view, &shard, &found, .advance = ignore_progress
     };
@@ -188,10 +189,11 @@ static void scan_all(struct ut_trace *view)
     ut_index_contents_start(&found);
     ut_scan_process(&scan, 0, 2, false);
     ut_scan_process(&scan, 2, 1, true);
-    REQUIRE(!shard.error);
+    ut_shard_writer_close(&shard);
+    REQUIRE(!file.error);
     ut_scan_free(&scan);
     ut_index_contents_free(&found);
-    close(shard.fd);
+    close(file.fd);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -116,7 +116,7 @@ static const char *analyse(struct ut_analysis *analysis, int *error)
         return problem;
     pass->analysis = analysis;
     ut_run_side_by_side(link_or_find_waits, tasks, UT_COUNT_OF(tasks), sizeof *tasks);
-    if ((*error = pass->graph.error))
+    if ((*error = pass->graph.file.error))
         return NULL;
     ut_find_totals(pass, &work->sums);
     ut_find_efficiency(pass);

@@ -84,7 +84,7 @@ const char *ut_pass_open(struct ut_pass *pass, struct ut_index *index,
 {
     const char *problem = profile->paths.count > 0 ? ut_index_load(index) : "it has no events";
 
-    *pass = (struct ut_pass){ .profile = profile, .index = index, .graph.fd = -1 };
+    *pass = (struct ut_pass){ .profile = profile, .index = index, .graph.file.fd = -1 };
     if (problem)
         return problem;
     ut_graph_open(&pass->graph, index);

@@ -4,6 +4,7 @@
 #include "tool/index/cores.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 /* Of all samples together. A longer run is compared by its sums. */
 enum { MOST_STRETCHES = 1 << 22 };

@@ -143,7 +143,7 @@ static bool make_report(const struct request *request, struct ut_results *result
             ut_results_analyse(results, report.is_for_page ? &summary.listener : NULL);
         report.analysis = report.why_no_analysis ? NULL : &results->analysis;
         report.summary = &summary;
-        report.has_trace = results->anchor[0];
+        report.has_trace = results->paths.anchor[0];
     }
 
     ut_report_prepare(&report);
@@ -164,9 +164,9 @@ static bool may_report(const struct request *request, const struct ut_results *r
 {
     if (results->profile.selected_ranks == 0)
         explain_empty(&results->profile, request->selection);
-    else if (request->output && is_same_file(request->output, results->stored_path))
+    else if (request->output && is_same_file(request->output, results->paths.stored))
         ut_say("%s is the run's own profile; choose another name for the report", request->output);
-    else if (request->output && is_same_file(request->output, results->anchor))
+    else if (request->output && is_same_file(request->output, results->paths.anchor))
         ut_say("%s is the run's own trace; choose another name for the report", request->output);
     else
         return true;

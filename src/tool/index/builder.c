@@ -5,6 +5,7 @@
 #include "tool/index/scan/scan.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -15,8 +16,8 @@ enum { MOST_SHARDS = 128, SPARE_DESCRIPTORS = 32 };
 /* For the chunks that OTF2's event readers hold, over all threads. */
 enum { CHUNKS_BYTES = 256 << 20 };
 
-/* One view of the trace serves a batch of processes. */
-enum { LARGEST_BATCH = 64, BATCHES_PER_THREAD = 8 };
+/* One view of the trace serves a batch of processes, which is a part of those that are left. */
+enum { LARGEST_BATCH = 64, BATCHES_PER_THREAD = 4 };
 
 enum { PROGRESS_OF_PROCESS = 1000 };
 
@@ -32,9 +33,9 @@ struct job {
     const struct ut_trace *trace;
     const struct ut_cache *cache;
     struct ut_scan_plan plan;
-    struct ut_shard shard;
+    struct ut_large_file shard;
     struct ut_ids starts; /* the first location of each of its processes, and then their end */
-    uint32_t batch;
+    uint32_t threads;
     uint32_t most_open; /* locations in each thread */
     bool shows_progress;
     _Atomic uint32_t next;
@@ -70,22 +71,31 @@ static void scan_process(struct scanner *scanner, uint32_t first, uint32_t count
     scanner->progress = 0;
 }
 
+/* Batches shrink, so that the threads end together. Gives its first process, and sets its end. */
+static uint32_t take_batch(struct job *job, uint32_t *end)
+{
+    uint32_t count = (uint32_t)job->starts.count - 1;
+    size_t left = ut_minus(count, job->next);
+    uint32_t size = UT_MIN(1 + left / BATCHES_PER_THREAD / job->threads, LARGEST_BATCH);
+    uint32_t first = atomic_fetch_add(&job->next, size);
+
+    *end = UT_MIN(first + size, count);
+    return first;
+}
+
 static void *scan_batches(void *item)
 {
     struct scanner *scanner = item;
     struct job *job = scanner->job;
     struct ut_index_facts *facts = &scanner->found.facts;
     const uint32_t *starts = job->starts.items;
-    uint32_t count = (uint32_t)job->starts.count - 1;
+    struct ut_shard_writer shard = { .file = &job->shard };
     struct ut_trace view;
 
     ut_index_contents_start(&scanner->found);
     scanner->scan =
-        (struct ut_scan){ job->plan, &view, &job->shard, &scanner->found, .advance = advance };
-    for (uint32_t first;
-         !job->shard.error && (first = atomic_fetch_add(&job->next, job->batch)) < count;) {
-        uint32_t end = UT_MIN(first + job->batch, count);
-
+        (struct ut_scan){ job->plan, &view, &shard, &scanner->found, .advance = advance };
+    for (uint32_t first, end; !job->shard.error && (first = take_batch(job, &end)) < end;) {
         ut_trace_view_open(&view, job->trace, starts[first], starts[end] - starts[first]);
         for (uint32_t i = first; i < end; i++)
             scan_process(scanner, starts[i], starts[i + 1] - starts[i]);
@@ -94,6 +104,7 @@ static void *scan_batches(void *item)
         facts->ends_early |= view.ends_early;
         ut_trace_view_close(&view);
     }
+    ut_shard_writer_close(&shard);
     ut_scan_free(&scanner->scan);
     return NULL;
 }
@@ -112,8 +123,7 @@ static void choose_processes(struct job *job, uint32_t shard, uint32_t shards)
     }
 }
 
-/* Gives the number of threads. */
-static uint32_t share_resources(struct job *job)
+static void share_resources(struct job *job)
 {
     struct rlimit limit = { 0 };
     uint32_t processes = (uint32_t)job->starts.count - 1;
@@ -125,11 +135,9 @@ static uint32_t share_resources(struct job *job)
     uint64_t descriptors = ut_minus(limit.rlim_cur, SPARE_DESCRIPTORS);
     uint64_t chunks = CHUNKS_BYTES / UT_MAX(2 * job->trace->event_chunk_bytes, 1);
     uint64_t open = UT_MIN(descriptors / 3, job->trace->prefers_otf2_reader ? chunks : UINT32_MAX);
-    uint32_t threads = (uint32_t)UT_MAX(UT_MIN(UT_MIN(ut_core_count(), processes), open), 1);
 
-    job->most_open = (uint32_t)UT_MAX(open / threads, 1);
-    job->batch = UT_MAX(UT_MIN(processes / (BATCHES_PER_THREAD * threads), LARGEST_BATCH), 1);
-    return threads;
+    job->threads = (uint32_t)UT_MAX(UT_MIN(UT_MIN(ut_core_count(), processes), open), 1);
+    job->most_open = (uint32_t)UT_MAX(open / job->threads, 1);
 }
 
 /* Gives the shard's descriptor, or -1 with errno set. */
@@ -139,11 +147,13 @@ static int scan_share(struct job *job, uint32_t shard, uint32_t shards,
     char name[32];
 
     ut_index_contents_start(found);
-    if ((job->shard.fd = ut_cache_create(job->cache, ut_shard_name(name, shard))) < 0)
+    ut_large_file_start(&job->shard, ut_cache_create(job->cache, ut_shard_name(name, shard)));
+    if (job->shard.error)
         return -1;
     choose_processes(job, shard, shards);
+    share_resources(job);
 
-    uint32_t threads = share_resources(job);
+    uint32_t threads = job->threads;
     struct scanner *scanners = UT_NEW(struct scanner, threads);
 
     for (uint32_t i = 0; i < threads; i++)

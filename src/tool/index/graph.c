@@ -1,8 +1,5 @@
 #include "tool/index/graph.h"
 
-#include "base/files.h"
-
-#include <errno.h>
 #include <unistd.h>
 
 #define GRAPH_FILE "graph"
@@ -22,15 +19,15 @@ static bool load(struct ut_graph *graph, const struct ut_index *index)
 
     ut_cursor_copy(&cursor, &graph->facts, sizeof graph->facts);
     if (has_table && graph->facts.scan == identity_of_scan(index) &&
-        (graph->fd = ut_cache_reopen(&index->cache, GRAPH_FILE, graph->facts.seal)) >= 0)
+        (graph->file.fd = ut_cache_reopen(&index->cache, GRAPH_FILE, graph->facts.seal)) >= 0)
         UT_LOAD_VECTOR(&cursor, &graph->blocks);
     ut_bytes_free(&table);
-    return graph->fd >= 0;
+    return graph->file.fd >= 0;
 }
 
 void ut_graph_open(struct ut_graph *graph, const struct ut_index *index)
 {
-    *graph = (struct ut_graph){ .fd = -1,
+    *graph = (struct ut_graph){ .file.fd = -1,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .has_grown = PTHREAD_COND_INITIALIZER };
     if ((graph->is_complete = load(graph, index)))
@@ -40,8 +37,8 @@ void ut_graph_open(struct ut_graph *graph, const struct ut_index *index)
 
 void ut_graph_close(struct ut_graph *graph)
 {
-    if (graph->fd >= 0)
-        close(graph->fd);
+    if (graph->file.fd >= 0)
+        close(graph->file.fd);
     UT_VECTOR_FREE(&graph->blocks);
 }
 
@@ -49,32 +46,32 @@ void ut_graph_begin(struct ut_graph_writer *writer, struct ut_graph *graph,
                     const struct ut_index *index)
 {
     *writer = (struct ut_graph_writer){ .graph = graph };
-    if (graph && (graph->fd = ut_cache_create(&index->cache, GRAPH_FILE)) < 0)
-        graph->error = errno;
+    if (graph)
+        ut_large_file_start(&graph->file, ut_cache_create(&index->cache, GRAPH_FILE));
 }
 
+/* A block fills its segments, unless it is the last. */
 static void flush(struct ut_graph_writer *writer, bool is_last)
 {
     struct ut_graph *graph = writer->graph;
     size_t used = writer->at ? (size_t)(writer->at - writer->buffer.data) : 0;
+    uint64_t offset = ut_large_file_grow(&graph->file, used);
 
-    if (!graph->error && !ut_write_at(graph->fd, writer->buffer.data, used, writer->written))
-        graph->error = errno;
+    ut_large_file_write(&graph->file, writer->buffer.data,
+                        is_last ? used : UT_ROUND_UP(used, UT_SEGMENT_BYTES), offset);
     pthread_mutex_lock(&graph->lock);
-    if (!graph->error && used > 0)
-        *UT_APPEND(&graph->blocks) =
-            (struct ut_graph_block){ writer->written, used, writer->base_ns };
+    if (!graph->file.error && used > 0)
+        *UT_APPEND(&graph->blocks) = (struct ut_graph_block){ offset, used, writer->base_ns };
     graph->is_complete = is_last;
     pthread_cond_broadcast(&graph->has_grown);
     pthread_mutex_unlock(&graph->lock);
-    writer->written += used;
     writer->base_ns = writer->now;
 }
 
 void ut_graph_next_block(struct ut_graph_writer *writer, size_t size)
 {
     flush(writer, false);
-    size = UT_MAX(size, UT_GRAPH_BLOCK_BYTES);
+    size = UT_ROUND_UP(size, UT_SEGMENT_BYTES);
     if (writer->buffer.size < size)
         ut_must(ut_bytes_extend(&writer->buffer, size - writer->buffer.size));
     writer->at = writer->buffer.data;
@@ -88,9 +85,9 @@ void ut_graph_finish(struct ut_graph_writer *writer, const struct ut_index *inde
 
     flush(writer, true);
     ut_bytes_free(&writer->buffer);
-    if (graph->error)
+    if (graph->file.error)
         return;
-    graph->facts.seal = ut_cache_seal(graph->fd);
+    graph->facts.seal = ut_cache_seal(graph->file.fd);
     ut_bytes_put(&table, &graph->facts, sizeof graph->facts);
     UT_STORE_VECTOR(&table, graph->blocks);
     ut_cache_save(&index->cache, TABLE_FILE, &table);
@@ -112,7 +109,7 @@ bool ut_graph_read_block(struct ut_graph_reader *reader, size_t number)
         return false;
     if (reader->buffer.size < block.size)
         ut_must(ut_bytes_extend(&reader->buffer, block.size - reader->buffer.size));
-    ut_index_read_at(graph->fd, reader->buffer.data, block.size, block.offset);
+    ut_large_file_read(graph->file.fd, reader->buffer.data, block.size, block.offset);
     reader->at = reader->ahead = reader->buffer.data;
     reader->end = reader->at + block.size;
     reader->base_ns = block.base_ns;

@@ -21,8 +21,7 @@ struct ut_graph_facts {
 
 /* One thread may read it while another writes it. */
 struct ut_graph {
-    int fd;
-    int error; /* an errno of writing, or 0 */
+    struct ut_large_file file;
     bool is_complete;
     struct ut_graph_facts facts;
     struct UT_VECTOR(struct ut_graph_block) blocks;
@@ -85,10 +84,8 @@ struct ut_graph_writer {
     char *at, *end;
     char *content; /* of the open record */
     bool is_wide;  /* its size */
-    uint64_t written, base_ns, now;
+    uint64_t base_ns, now;
 };
-
-enum { UT_GRAPH_BLOCK_BYTES = 256 << 10 };
 
 /* The graph may be NULL, and nothing is to be written then. */
 void ut_graph_begin(struct ut_graph_writer *writer, struct ut_graph *graph,
@@ -151,13 +148,6 @@ UT_INLINE struct ut_graph_record ut_graph_record_at(const char *at, uint64_t bas
         for (struct ut_graph_record record = { .end = (reader)->at };                              \
              (record).end < (reader)->end &&                                                       \
              ((record) = ut_graph_record_at((record).end, (reader)->base_ns), true);)
-
-UT_INLINE void ut_prefetch(const void *start, size_t size)
-{
-#pragma GCC unroll 8
-    for (size_t i = 0; i < size; i += UT_CACHE_LINE)
-        __builtin_prefetch((const char *)start + i);
-}
 
 /* Gives the location of each departure once, some time before the reader gets there, and otherwise
  * UT_NONE. With many locations, a reader that prefetches their state does not wait for memory. */

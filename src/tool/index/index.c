@@ -11,6 +11,7 @@ void ut_index_open(struct ut_index *index, const char *anchor, const struct ut_p
 {
     memset(index, 0, sizeof *index);
     index->profile = profile;
+    index->is_open = true;
     /* A limit on the size of files is then a write error like any other. */
     signal(SIGXFSZ, SIG_IGN);
     ut_cache_open(&index->cache, anchor,

@@ -11,7 +11,7 @@
 struct ut_index {
     struct ut_cache cache;
     const struct ut_profile *profile; /* the run's own, of all locations; or NULL */
-    bool is_loaded;
+    bool is_open, is_loaded;
 
     /* Once it is loaded. */
     struct ut_trace trace;

@@ -5,7 +5,6 @@
 #include "profile/file.h"
 #include "profile/sections.h"
 #include "results/profile/encode.h"
-#include "tool/index/index.h"
 #include "tool/index/progress.h"
 #include "tool/trace/call_trees.h"
 
@@ -20,7 +19,7 @@ struct numbering {
 };
 
 struct work {
-    struct ut_index index;
+    struct ut_index *index;
     const char *program;
     struct ut_bytes body;                         /* the sections of the processes */
     struct UT_VECTOR(struct ut_index_path) paths; /* of the profile; parents come first */
@@ -44,8 +43,8 @@ static void free_numbering(struct numbering *numbering)
 /* Paths are numbered in the order of the locations, whichever thread has scanned those. */
 static uint32_t number_path(struct work *work, uint32_t location, uint32_t own_number)
 {
-    const struct ut_index_path *paths = work->index.contents.paths.items;
-    uint32_t wanted = work->index.contents.locations.items[location].first_path + own_number;
+    const struct ut_index_path *paths = work->index->contents.paths.items;
+    uint32_t wanted = work->index->contents.locations.items[location].first_path + own_number;
     struct ut_ids missing = { 0 };
 
     for (uint32_t at = wanted; at != UT_NONE && work->path_numbers[at] == 0; at = paths[at].parent)
@@ -70,7 +69,7 @@ static void load_tree(struct work *work, uint32_t location, struct ut_call_tree 
     struct ut_column_reader column;
     size_t counts[3] = { 0 };
 
-    ut_index_read_column(&work->index, location, UT_TREE_COLUMN, SIZE_MAX, &column);
+    ut_index_read_column(work->index, location, UT_TREE_COLUMN, SIZE_MAX, &column);
     ut_column_take(&column, counts, sizeof counts);
     for (size_t i = 0; i < counts[0]; i++) {
         struct ut_profile_row row = { 0 };
@@ -118,7 +117,7 @@ static void finish_tree(struct work *work, uint32_t location, struct ut_call_tre
 {
     if (tree->rows.count == 0)
         return;
-    if (!ut_location_kind(work->index.trace.locations.items[location].kind)->has_call_tree)
+    if (!ut_location_kind(work->index->trace.locations.items[location].kind)->has_call_tree)
         tree->rows.items[0].inclusive_ns = 0;
     derive_inclusive_times(work, tree);
 
@@ -135,7 +134,7 @@ static void put_cells(struct work *work, const struct ut_call_tree *tree)
     UT_FOR_EACH(cell, tree->cells) {
         struct ut_profile_cell stored = {
             cell->path, number_of(&work->metrics, cell->metric),
-            work->index.trace.metrics.items[cell->metric].has_fractions
+            work->index->trace.metrics.items[cell->metric].has_fractions
                 ? ut_bits_of(cell->amount)
                 : (uint64_t)fmin(round(cell->amount), 0x1p63)
         };
@@ -161,7 +160,7 @@ static void put_counters(struct work *work, const struct ut_call_tree *tree, uin
 {
     UT_FOR_EACH(readings, tree->readings) {
         uint32_t id = readings->totals.counter;
-        const struct ut_trace_metric *metric = &work->index.trace.metrics.items[id];
+        const struct ut_trace_metric *metric = &work->index->trace.metrics.items[id];
         double increase = readings->last - readings->first;
 
         if (metric->is_total)
@@ -180,11 +179,11 @@ static void put_counters(struct work *work, const struct ut_call_tree *tree, uin
 static void put_process_section(struct work *work, const struct ut_trace_location *main_thread)
 {
     struct ut_profile_process process = { main_thread->rank,
-                                          .uses_mpi = work->index.trace.uses_mpi };
+                                          .uses_mpi = work->index->trace.uses_mpi };
     size_t body = ut_section_begin(&work->body, UT_SECTION_PROCESS);
 
     ut_bytes_put(&work->body, &process, sizeof process);
-    ut_bytes_put_text(&work->body, work->index.trace.hosts.items[process.rank]);
+    ut_bytes_put_text(&work->body, work->index->trace.hosts.items[process.rank]);
     if (main_thread->exit_status != 0)
         ut_bytes_put(&work->body, &main_thread->exit_status, sizeof main_thread->exit_status);
     ut_section_end(&work->body, body);
@@ -193,8 +192,8 @@ static void put_process_section(struct work *work, const struct ut_trace_locatio
 static void put_descendant_section(struct work *work, const struct ut_trace_location *main_thread)
 {
     const struct ut_trace_descendant *known =
-        &work->index.trace.descendants
-             .items[main_thread->owner - ut_trace_rank_count(&work->index.trace)];
+        &work->index->trace.descendants
+             .items[main_thread->owner - ut_trace_rank_count(&work->index->trace)];
     struct ut_profile_descendant descendant = { known->rank, known->number, known->parent,
                                                 UT_PROCESS_UNKNOWN,
                                                 .exit_status = main_thread->exit_status };
@@ -205,10 +204,10 @@ static void put_descendant_section(struct work *work, const struct ut_trace_loca
 
 static void put_location(struct work *work, uint32_t index)
 {
-    struct ut_trace_location *location = &work->index.trace.locations.items[index];
+    struct ut_trace_location *location = &work->index->trace.locations.items[index];
     struct ut_call_tree tree = { 0 };
 
-    location->exit_status = work->index.contents.locations.items[index].exit_status;
+    location->exit_status = work->index->contents.locations.items[index].exit_status;
     if (location->thread == 0)
         (location->process > 0 ? put_descendant_section : put_process_section)(work, location);
     load_tree(work, index, &tree);
@@ -221,8 +220,8 @@ static void put_location(struct work *work, uint32_t index)
 
 static void put_job(const struct work *work, struct ut_bytes *head)
 {
-    const struct ut_trace *trace = &work->index.trace;
-    const struct ut_index_facts *facts = &work->index.contents.facts;
+    const struct ut_trace *trace = &work->index->trace;
+    const struct ut_index_facts *facts = &work->index->contents.facts;
     struct ut_profile_job job = {
         ut_trace_rank_count(trace), !facts->ends_early, trace->start_real_ns,
         ut_trace_ns(trace, ut_minus(facts->last_ticks, facts->first_ticks)), 0
@@ -234,7 +233,7 @@ static void put_job(const struct work *work, struct ut_bytes *head)
 /* The readings of a sensor, or of a total, have no sum that means anything. */
 static void define_counter(const struct work *work, struct ut_bytes *head, uint32_t id)
 {
-    const struct ut_trace_metric *metric = &work->index.trace.metrics.items[id];
+    const struct ut_trace_metric *metric = &work->index->trace.metrics.items[id];
     size_t body = ut_section_begin(head, UT_SECTION_COUNTER);
 
     ut_bytes_put(head, metric->name, strlen(metric->name));
@@ -247,7 +246,7 @@ static void define_counter(const struct work *work, struct ut_bytes *head, uint3
 
 static void put_definitions(const struct work *work, struct ut_bytes *head)
 {
-    const struct ut_trace *trace = &work->index.trace;
+    const struct ut_trace *trace = &work->index->trace;
 
 #define PUT(tag, first, second, ...)                                                               \
     ut_section_put(head, tag, (uint32_t[]){ __VA_ARGS__ }, sizeof((uint32_t[]){ __VA_ARGS__ }),    \
@@ -278,12 +277,12 @@ static void put_definitions(const struct work *work, struct ut_bytes *head)
 
 static void encode(struct work *work, struct ut_bytes *sections)
 {
-    const struct ut_index_facts *facts = &work->index.contents.facts;
+    const struct ut_index_facts *facts = &work->index->contents.facts;
     struct ut_bytes faults = { 0 };
 
-    work->path_numbers = UT_NEW(uint32_t, work->index.contents.paths.count);
+    work->path_numbers = UT_NEW(uint32_t, work->index->contents.paths.count);
     work->program = *facts->program ? facts->program : "program";
-    for (uint32_t i = 0; i < work->index.trace.locations.count; i++)
+    for (uint32_t i = 0; i < work->index->trace.locations.count; i++)
         put_location(work, i);
     put_job(work, sections);
     put_definitions(work, sections);
@@ -315,17 +314,16 @@ static bool write_profile(const struct ut_bytes *sections, const char *directory
     return false;
 }
 
-bool ut_trace_to_profile(const char *anchor, const char *directory)
+bool ut_trace_to_profile(struct ut_index *index, const char *anchor, const char *directory)
 {
-    struct work *work = UT_NEW(struct work, 0);
     struct ut_bytes sections = { 0 };
     const char *problem = NULL;
 
-    ut_index_open(&work->index, anchor, NULL);
-    if (!ut_cache_load(&work->index.cache, STORED_NAME, &sections) &&
-        !(problem = ut_index_load(&work->index))) {
-        encode(work, &sections);
-        ut_cache_save(&work->index.cache, STORED_NAME, &sections);
+    ut_index_open(index, anchor, NULL);
+    if (!ut_cache_load(&index->cache, STORED_NAME, &sections) &&
+        !(problem = ut_index_load(index))) {
+        encode(&(struct work){ .index = index }, &sections);
+        ut_cache_save(&index->cache, STORED_NAME, &sections);
     }
     ut_progress_end();
     if (problem)
@@ -334,7 +332,5 @@ bool ut_trace_to_profile(const char *anchor, const char *directory)
     bool is_written = !problem && write_profile(&sections, directory);
 
     ut_bytes_free(&sections);
-    ut_index_close(&work->index);
-    free(work);
     return is_written;
 }

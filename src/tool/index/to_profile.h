@@ -2,9 +2,9 @@
 #ifndef UT_TO_PROFILE_H
 #define UT_TO_PROFILE_H
 
-#include <stdbool.h>
+#include "tool/index/index.h"
 
-/* Writes the profile into the directory. Says why if it returns false. */
-bool ut_trace_to_profile(const char *anchor, const char *directory);
+/* Opens the index, and writes the profile into the directory. Says why if it returns false. */
+bool ut_trace_to_profile(struct ut_index *index, const char *anchor, const char *directory);
 
 #endif

@@ -242,10 +242,11 @@ static bool add_late_part(const char *run, char profile[PATH_MAX])
            ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);
 }
 
-bool ut_locate_profile(const char *given, const char *job, char profile[PATH_MAX],
-                       char stored[PATH_MAX], char anchor[PATH_MAX])
+bool ut_locate_profile(const char *given, const char *job, struct ut_run_paths *paths,
+                       struct ut_index *index)
 {
     static struct ut_located run;
+    char *profile = paths->profile, *stored = paths->stored, *anchor = paths->anchor;
     struct stat status;
     bool exists = given && stat(given, &status) == 0;
     const char *directory;
@@ -254,7 +255,7 @@ bool ut_locate_profile(const char *given, const char *job, char profile[PATH_MAX
     if (exists && !S_ISDIR(status.st_mode) && !is_named_like_anchor(given))
         return ut_path_format(profile, "%s", given) && ut_path_format(stored, "%s", given);
     if (exists && !job && is_foreign(given, S_ISDIR(status.st_mode), anchor))
-        return (directory = new_preview()) && ut_trace_to_profile(anchor, directory) &&
+        return (directory = new_preview()) && ut_trace_to_profile(index, anchor, directory) &&
                ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);
     if (!ut_locate_run(&run, given, job, false))
         return false;

@@ -4,6 +4,7 @@
 #define UT_LOCATE_H
 
 #include "results/recover/spool_files.h"
+#include "tool/index/index.h"
 
 struct ut_located {
     char directory[PATH_MAX]; /* empty for a job that has not claimed one */
@@ -16,11 +17,17 @@ struct ut_located {
  * but has no directory yet counts too. */
 bool ut_locate_run(struct ut_located *run, const char *given, const char *job, bool wants_live);
 
+struct ut_run_paths {
+    char profile[PATH_MAX];
+    char stored[PATH_MAX]; /* the file that the profile was made from, if there is one */
+    char anchor[PATH_MAX]; /* empty without a trace */
+};
+
 /* `given` may also be a profile, or any OTF2 archive. That and a killed job get a profile which
- * lasts until the command ends. Says why and returns false if there is none. The anchor is empty
- * without a trace. `stored` is the file that the profile was made from, if there is one. */
-bool ut_locate_profile(const char *given, const char *job, char profile[PATH_MAX],
-                       char stored[PATH_MAX], char anchor[PATH_MAX]);
+ * lasts until the command ends. Says why and returns false if there is none. Another tool's archive
+ * gets its profile from its index, which is then open. */
+bool ut_locate_profile(const char *given, const char *job, struct ut_run_paths *paths,
+                       struct ut_index *index);
 
 /* For messages. */
 static inline const char *ut_located_name(const struct ut_located *run)

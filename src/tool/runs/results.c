@@ -1,20 +1,17 @@
 #include "tool/runs/results.h"
 
-#include "tool/runs/locate.h"
-
 bool ut_results_open(struct ut_results *results, const char *given, const char *job,
                      struct ut_selection selection)
 {
     memset(results, 0, sizeof *results);
     results->analysis = (struct ut_analysis){ &results->profile, .selection = selection };
-    if (!ut_locate_profile(given, job, results->profile_path, results->stored_path,
-                           results->anchor))
+    if (!ut_locate_profile(given, job, &results->paths, &results->index))
         return false;
 
-    const char *problem = ut_profile_read(&results->profile, results->profile_path, selection);
+    const char *problem = ut_profile_read(&results->profile, results->paths.profile, selection);
 
     if (problem)
-        ut_say("cannot read %s: %s", results->profile_path, problem);
+        ut_say("cannot read %s: %s", results->paths.profile, problem);
     return !problem;
 }
 
@@ -28,16 +25,17 @@ void ut_results_close(struct ut_results *results)
 
 const char *ut_results_analyse(struct ut_results *results, struct ut_listener *listener)
 {
-    const char *problem = results->anchor[0] ? NULL : "the run has no trace";
+    const char *problem = results->paths.anchor[0] ? NULL : "the run has no trace";
 
     /* A selected rank may wait for one that is not selected. */
     if (!problem && !ut_selects_everything(results->analysis.selection)) {
-        problem = ut_profile_read(&results->whole, results->profile_path, UT_EVERYTHING);
+        problem = ut_profile_read(&results->whole, results->paths.profile, UT_EVERYTHING);
         results->analysis.profile = &results->whole;
     }
     if (problem)
         return problem;
-    ut_index_open(&results->index, results->anchor,
+    if (!results->index.is_open)
+        ut_index_open(&results->index, results->paths.anchor,
                   *results->profile.run_id ? results->analysis.profile : NULL);
     return ut_analyse(&results->analysis, &results->index, listener);
 }

@@ -3,10 +3,10 @@
 #define UT_RESULTS_H
 
 #include "tool/analysis/analysis.h"
+#include "tool/runs/locate.h"
 
 struct ut_results {
-    char profile_path[PATH_MAX], stored_path[PATH_MAX];
-    char anchor[PATH_MAX];     /* empty without a trace */
+    struct ut_run_paths paths;
     struct ut_profile profile; /* of the selected locations */
     struct ut_profile
         whole; /* of all locations, if the analysis needs it and the selection has fewer */

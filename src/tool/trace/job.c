@@ -176,10 +176,8 @@ static void resolve_locations(const struct ut_records *records)
     UT_FOR_EACH(location, trace->locations)
         location->owner += location->process > 0 ? ut_trace_rank_count(trace) : 0;
     UT_VECTOR_SORT(&trace->locations, by_place);
-    UT_EACH_SLOT(slot, numbering.processes)
-        free(slot->pointer);
     ut_map_free(&numbering.locations);
-    ut_map_free(&numbering.processes);
+    ut_map_free_objects(&numbering.processes);
     ut_map_free(&numbering.families);
 }
 

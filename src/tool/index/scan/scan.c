@@ -427,7 +427,6 @@ static void store_location(struct ut_scan *scan, struct ut_scan_location *locati
                       process->totals.count * UT_ITEM_SIZE(process->totals));
     if (location->tree)
         store_tree(location->tree, &columns[UT_TREE_COLUMN]);
-    ut_columns_flush(columns, UT_COLUMNS);
     for (int column = 0; column < UT_COLUMNS; column++) {
         stored->extents[column] = extents->count;
         ut_column_writer_close(&columns[column], extents);

@@ -155,7 +155,7 @@ struct ut_scan_plan {
 struct ut_scan {
     struct ut_scan_plan plan;
     struct ut_trace *trace;
-    struct ut_shard *shard;
+    struct ut_shard_writer *shard;
     struct ut_index_contents *found;
     void (*advance)(struct ut_scan *scan, double part); /* of the current process */
 

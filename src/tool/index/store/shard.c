@@ -1,53 +1,59 @@
 #include "tool/index/store/shard.h"
 
-#include "base/files.h"
-
-#include <errno.h>
-#include <sys/uio.h>
+#include "tool/trace/trace.h"
 
 enum { FIRST_BYTES = 512 };
 
-static void write_at(struct ut_shard *shard, const void *data, size_t size, uint64_t offset)
+static void write_segment(struct ut_shard_writer *shard)
 {
-    if (!shard->error && !ut_write_at(shard->fd, data, size, offset))
-        shard->error = errno;
+    ut_large_file_write(shard->file, shard->segment, shard->used, shard->offset);
+    shard->used = 0;
 }
 
-void ut_column_writer_open(struct ut_column_writer *writer, struct ut_shard *shard,
+void ut_shard_writer_close(struct ut_shard_writer *shard)
+{
+    write_segment(shard);
+    free(shard->segment);
+}
+
+/* Takes as much as its segment has room for. */
+static struct ut_extent append(struct ut_shard_writer *shard, const char *data, size_t size)
+{
+    if (!shard->segment)
+        shard->segment = ut_must(malloc(UT_SEGMENT_BYTES));
+    if (shard->used == 0)
+        shard->offset = ut_large_file_grow(shard->file, UT_SEGMENT_BYTES);
+
+    struct ut_extent extent = { shard->offset + shard->used,
+                                UT_MIN(size, UT_SEGMENT_BYTES - shard->used) };
+
+    memcpy(shard->segment + shard->used, data, extent.size);
+    if ((shard->used += extent.size) == UT_SEGMENT_BYTES)
+        write_segment(shard);
+    return extent;
+}
+
+/* The bytes must lie within one extent. */
+static void overwrite(struct ut_shard_writer *shard, const char *data, size_t size, uint64_t offset)
+{
+    if (offset - shard->offset < shard->used)
+        memcpy(shard->segment + (offset - shard->offset), data, size);
+    else
+        ut_large_file_write(shard->file, data, size, offset);
+}
+
+void ut_column_writer_open(struct ut_column_writer *writer, struct ut_shard_writer *shard,
                            size_t block_bytes)
 {
     *writer = (struct ut_column_writer){ .shard = shard, .block_bytes = block_bytes };
 }
 
-void ut_columns_flush(struct ut_column_writer *writers, int count)
+static void flush(struct ut_column_writer *writer)
 {
-    struct ut_shard *shard = writers->shard;
-    struct iovec parts[count];
-    size_t all = 0;
-
-    for (int i = 0; i < count; i++) {
-        parts[i] = (struct iovec){ writers[i].buffer, (size_t)(writers[i].at - writers[i].buffer) };
-        all += parts[i].iov_len;
-    }
-    if (all == 0)
-        return;
-
-    uint64_t offset = atomic_fetch_add(&shard->size, all);
-    bool is_written =
-        shard->error || pwritev(shard->fd, parts, count, (off_t)offset) == (ssize_t)all;
-
-    for (int i = 0; i < count; i++) {
-        size_t size = parts[i].iov_len;
-
-        if (size == 0)
-            continue;
-        if (!is_written)
-            write_at(shard, writers[i].buffer, size, offset);
-        *UT_APPEND(&writers[i].extents) = (struct ut_extent){ offset, size };
-        writers[i].written += size;
-        writers[i].at = writers[i].buffer;
-        offset += size;
-    }
+    for (const char *at = writer->buffer; at < writer->at; at += UT_LAST(writer->extents).size)
+        *UT_APPEND(&writer->extents) = append(writer->shard, at, (size_t)(writer->at - at));
+    writer->written = ut_column_position(writer, writer->at);
+    writer->at = writer->buffer;
 }
 
 void ut_column_make_room(struct ut_column_writer *writer, size_t size)
@@ -55,7 +61,7 @@ void ut_column_make_room(struct ut_column_writer *writer, size_t size)
     size_t capacity = (size_t)(writer->end - writer->buffer);
 
     if (capacity >= writer->block_bytes)
-        ut_columns_flush(writer, 1);
+        flush(writer);
 
     size_t used = (size_t)(writer->at - writer->buffer);
 
@@ -79,32 +85,30 @@ void ut_column_patch(struct ut_column_writer *writer, uint64_t position, const v
                      size_t size)
 {
     uint64_t start = writer->written;
-    size_t extent = writer->extents.count;
 
     if (position >= start) {
         memcpy(writer->buffer + (position - start), data, size);
         return;
     }
-    while (position < start)
-        start -= writer->extents.items[--extent].size;
-    write_at(writer->shard, data, size, writer->extents.items[extent].offset + position - start);
+    for (size_t i = writer->extents.count; size > 0;) {
+        const struct ut_extent *extent = &writer->extents.items[--i];
+        size_t before = ut_minus(start -= extent->size, position);
+
+        if (before < size) {
+            overwrite(writer->shard, (const char *)data + before, size - before,
+                      extent->offset + position + before - start);
+            size = before;
+        }
+    }
 }
 
 void ut_column_writer_close(struct ut_column_writer *writer, struct ut_extents *extents)
 {
-    ut_columns_flush(writer, 1);
+    flush(writer);
     UT_FOR_EACH(extent, writer->extents)
         *UT_APPEND(extents) = *extent;
     UT_VECTOR_FREE(&writer->extents);
     free(writer->buffer);
-}
-
-void ut_index_read_at(int fd, void *data, size_t size, uint64_t offset)
-{
-    if (!ut_read_at(fd, data, size, offset)) {
-        ut_say("cannot read the trace's index: %s", strerror(errno));
-        _Exit(EXIT_FAILURE);
-    }
 }
 
 void ut_column_reader_open(struct ut_column_reader *reader, int fd, const struct ut_extent *extents,
@@ -134,7 +138,7 @@ void ut_column_refill(struct ut_column_reader *reader, size_t size)
     while (held < size && reader->extent < reader->extents_end) {
         size_t more = UT_MIN(reader->capacity - held, reader->extent->size - reader->done);
 
-        ut_index_read_at(reader->fd, reader->buffer + held, more,
+        ut_large_file_read(reader->fd, reader->buffer + held, more,
                          reader->extent->offset + reader->done);
         held += more;
         if ((reader->done += more) == reader->extent->size)

@@ -3,16 +3,19 @@
 #define UT_INDEX_SHARD_H
 
 #include "base/must.h"
+#include "tool/index/store/large_file.h"
 #include "tool/index/store/numbers.h"
 
-#include <stdatomic.h>
-
-/* Threads share it. */
-struct ut_shard {
-    int fd;
-    _Atomic int error; /* the first errno, or 0 */
-    _Atomic uint64_t size;
+/* One thread's access to a shard. It fills one segment at a time, with parts of any columns. */
+struct ut_shard_writer {
+    struct ut_large_file *file;
+    char *segment; /* NULL until it is needed */
+    uint64_t offset;
+    size_t used;
 };
+
+/* Writes the last segment out. */
+void ut_shard_writer_close(struct ut_shard_writer *shard);
 
 struct ut_extent {
     uint64_t offset, size;
@@ -22,13 +25,13 @@ struct ut_extents UT_VECTOR(struct ut_extent);
 
 struct ut_column_writer {
     char *at, *end, *buffer;
-    struct ut_shard *shard;
+    struct ut_shard_writer *shard;
     size_t block_bytes; /* at which the buffer is written out */
     uint64_t written;
     struct ut_extents extents;
 };
 
-void ut_column_writer_open(struct ut_column_writer *writer, struct ut_shard *shard,
+void ut_column_writer_open(struct ut_column_writer *writer, struct ut_shard_writer *shard,
                            size_t block_bytes);
 void ut_column_make_room(struct ut_column_writer *writer, size_t size);
 
@@ -50,9 +53,6 @@ void ut_column_put(struct ut_column_writer *writer, const void *data, size_t siz
 /* Overwrites bytes that were put into one room. */
 void ut_column_patch(struct ut_column_writer *writer, uint64_t position, const void *data,
                      size_t size);
-
-/* Writes out what some columns of one shard hold, with one system call. */
-void ut_columns_flush(struct ut_column_writer *writers, int count);
 
 /* Writes the rest out, and moves the extents to the end of a list. */
 void ut_column_writer_close(struct ut_column_writer *writer, struct ut_extents *extents);
@@ -80,8 +80,5 @@ UT_INLINE bool ut_column_has(struct ut_column_reader *reader, size_t size)
 
 void ut_column_take(struct ut_column_reader *reader, void *data, size_t size);
 void ut_column_reader_close(struct ut_column_reader *reader);
-
-/* Ends the command if a file of the index has become unreadable. */
-void ut_index_read_at(int fd, void *data, size_t size, uint64_t offset);
 
 #endif
