@@ -47,16 +47,28 @@ UT_INLINE void ut_history_add(struct ut_history *history, uint64_t from, uint64_
     *UT_NEXT(&history->entries) = (struct ut_history_entry){ from, to, ns, key };
 }
 
-/* Nobody will ask for what is older. A short history stays in the processor's cache. */
+/* A history of so many entries stays in the processor's cache. */
+enum { UT_SHORT_HISTORY = 24 };
+
+/* Nobody will ask for what is older. */
 UT_INLINE void ut_history_forget(struct ut_history *history, uint64_t until)
 {
-    enum { SHORT = 24 };
-
     history->needed_since = until;
     history->limit =
-        history->entries.count >= SHORT && history->entries.items[SHORT / 2].to <= until
+        history->entries.count >= UT_SHORT_HISTORY && history->entries.items[UT_SHORT_HISTORY / 2].to <= until
             ? 0
             : history->limit;
+}
+
+/* The entries that a step is likely to read and to add. */
+UT_INLINE void ut_history_prefetch(const struct ut_history *history)
+{
+    enum { OLD = 7, NEW = 5 };
+    const struct ut_history_entry *entries = history->entries.items;
+
+    ut_prefetch(entries + ut_minus(history->entries.count, OLD), (OLD + NEW) * sizeof *entries);
+    if (history->entries.count >= UT_SHORT_HISTORY - NEW)
+        ut_prefetch(entries + UT_SHORT_HISTORY / 2, sizeof *entries);
 }
 
 /* The part of an entry that lies between two times. */

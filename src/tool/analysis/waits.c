@@ -6,7 +6,7 @@ enum { RECENT_WAITS = 4 };
 
 /* The state of so many locations stays in the processor's cache. */
 enum { CACHED_LOCATIONS = 1024 };
-enum { PREFETCH_DELAY = 4, OLD_ENTRIES = 7, NEW_ENTRIES = 5 };
+enum { PREFETCH_DELAY = 4 };
 
 /* Saves look-ups, since the same few waits come again and again. */
 struct recent_wait {
@@ -218,14 +218,18 @@ UT_INLINE void depart(const struct work *work, uint32_t location,
                        (float)(int64_t)(rest_ns - no_core_ns));
 }
 
-/* The history of a location can be found only once its state is there. */
+/* The history and the delays of a location can be found only once its state is there. */
 UT_INLINE void prefetch(struct work *work, uint32_t location)
 {
     uint32_t *earlier = &work->prefetched[work->prefetches++ % PREFETCH_DELAY];
-    const struct ut_history *history = &work->delays->locations[*earlier].history;
+    const struct ut_delay_location *soon = &work->delays->locations[*earlier];
 
-    ut_prefetch(history->entries.items + ut_minus(history->entries.count, OLD_ENTRIES),
-                (OLD_ENTRIES + NEW_ENTRIES) * sizeof *history->entries.items);
+    ut_history_prefetch(&soon->history);
+    for (size_t i = 0; i < UT_RECENT_DELAYS; i++) {
+        if (soon->recent[i].number > 0)
+            ut_prefetch(&work->delays->all.items[soon->recent[i].number - 1],
+                        sizeof(struct ut_delay));
+    }
     *earlier = location;
     ut_prefetch(&work->pass->locations[location], sizeof *work->pass->locations);
     ut_prefetch(&work->states[location], sizeof *work->states);

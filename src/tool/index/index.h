@@ -38,12 +38,11 @@ void ut_index_read_column(const struct ut_index *index, uint32_t location,
                           enum ut_column_name column, size_t buffer_bytes,
                           struct ut_column_reader *reader);
 
-/* The path that a location's columns call so. */
-static inline const struct ut_index_path *ut_index_path_of(const struct ut_index *index,
-                                                           uint32_t location, uint32_t path)
+/* A location's paths, by the numbers that its columns have for them. */
+static inline const struct ut_index_path *ut_index_paths_of(const struct ut_index *index,
+                                                            uint32_t location)
 {
-    return &index->contents.paths
-                .items[index->contents.locations.items[location].first_path + path];
+    return index->contents.paths.items + index->contents.locations.items[location].first_path;
 }
 
 static inline uint64_t ut_index_zero_ticks(const struct ut_index *index)

@@ -48,8 +48,8 @@ static void show_location(const struct ut_index *index, uint32_t location, const
             uint32_t path = *UT_NEXT(&open) = (uint32_t)ut_take_number(&column.at);
 
             event.type = UT_TRACE_ENTER;
-            event.id = ut_index_path_of(index, location, path)->region;
-            event.source = ut_index_path_of(index, location, path)->source;
+            event.id = ut_index_paths_of(index, location)[path].region;
+            event.source = ut_index_paths_of(index, location)[path].source;
         } else if (head % 4 == UT_TIMELINE_VALUE) {
             event.type = UT_TRACE_VALUE;
             event.id = (uint32_t)ut_take_number(&column.at);

@@ -328,6 +328,7 @@ UT_INLINE void prefetch(const struct ut_link *link)
 
     ut_prefetch(&link->locations[ut_turns_peek(&link->turns, 2 * PREFETCH_PLACES)],
                 offsetof(struct ut_link_location, step.polls));
+    ut_prefetch(&link->processes[soon->owner], sizeof *link->processes);
     ut_prefetch(soon->column.at, (size_t)3 * UT_CACHE_LINE);
     ut_prefetch(soon->items.items, (size_t)2 * UT_CACHE_LINE);
     ut_prefetch(soon->holds.items, (size_t)2 * UT_CACHE_LINE);
@@ -384,6 +385,7 @@ static void start(struct ut_link *link)
         struct ut_link_location *location = &link->locations[i];
 
         location->index = i;
+        location->paths = ut_index_paths_of(link->index, i);
         location->is_independent = has_all && trace->locations.items[i].thread == 0 &&
                                    (i + 1 == count || trace->locations.items[i + 1].thread == 0);
         location->rank = trace->locations.items[i].rank;

@@ -32,6 +32,7 @@ struct ut_hold {
 
 struct ut_link_location {
     struct ut_column_reader column;
+    const struct ut_index_path *paths;
     uint32_t index, rank, owner;
     bool is_in_step, is_held_back;
     bool is_independent; /* see may_arrive_early */

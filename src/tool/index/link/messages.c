@@ -38,6 +38,8 @@ UT_INLINE struct message *new_message(struct ut_link *link, uint32_t to, uint32_
         link->free_messages = message->next;
     else
         message = ut_must(malloc(sizeof *message));
+    if (link->free_messages)
+        ut_prefetch(link->free_messages, sizeof *message + UT_CACHE_LINE);
     message->pushed.ns = 0;
     message->to = to;
     message->tag = tag;
@@ -391,8 +393,7 @@ UT_INLINE void end_receive(struct ut_link *link, const struct ut_link_location *
 static uint64_t *least_waiting_bytes(const struct ut_link *link,
                                      const struct ut_link_location *location)
 {
-    const struct ut_index_path *path =
-        ut_index_path_of(link->index, location->index, location->step.path);
+    const struct ut_index_path *path = &location->paths[location->step.path];
 
     return path->parent == UT_NONE ? NULL : &link->least_waiting_bytes[path->region];
 }
