@@ -64,10 +64,10 @@ static inline const struct ut_process_times *ut_process_of(const struct ut_pass 
     return &pass->index->contents.locations.items[first].process;
 }
 
-/* Whether an arrival at that time is the end of a rank, or comes after that. */
-static inline bool ut_ends_with(const struct ut_pass_location *location, uint64_t ns)
+/* An arrival at this time is the end of a rank. UINT64_MAX for other than its main thread. */
+static inline uint64_t ut_end_of_rank(const struct ut_pass_location *location)
 {
-    return ns >= location->times.ended_ns && location->is_main;
+    return location->is_main ? location->times.ended_ns : UINT64_MAX;
 }
 
 struct ut_path_times UT_VECTOR(struct ut_path_time);

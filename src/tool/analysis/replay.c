@@ -1,76 +1,64 @@
-/* Several remedies are replayed side by side, each in a lane. A row has one point's time in each
- * lane. The first lane has no remedy, and so has the times of the run itself. */
+#include "tool/analysis/lanes.h"
 #include "tool/analysis/shares.h"
 
-enum { MOST_LANES = UT_MOST_REMEDIES + 1 };
+_Static_assert(UT_MOST_REMEDIES == 2 * UT_MOST_PAIRS, "each remedy has a lane");
 
 /* A step may depend on one of another location's newest arrivals without a slot. */
 enum { RECENT_ARRIVALS = 8 };
-
-/* The rows of a location. Work is cut by a factor, and then by an offset if there is any. */
-enum { NOW, FACTORS, OFFSETS, RECENT, ROWS = RECENT + RECENT_ARRIVALS };
 
 enum { CHANCES = 64, LOOKS = 4096 };
 
 struct state {
     const uint32_t *keys;
     uint64_t arrivals;
-    uint64_t ended_ns; /* of a rank's main thread; else UINT64_MAX */
+    uint64_t ended_ns; /* see ut_end_of_rank */
     uint32_t call;
-    uint8_t single_lanes; /* bits: those whose cut is not by the rows */
+    uint8_t single_lanes; /* bits: those whose work is not cut by a factor and an offset */
 };
+
+/* Each location has one of these, as far as the pairs in use go. Work is cut by a factor, and then
+ * by an offset if there is any. */
+enum { NOW, FACTORS, OFFSETS, LOCATION_POINTS };
 
 struct replay {
     const struct ut_pass *pass;
-    const struct ut_remedy *remedies;                  /* of the lanes after the first */
-    size_t count;                                      /* of those */
-    double *weights;                                   /* by key and lane */
-    double shortens[MOST_LANES], overlaps[MOST_LANES]; /* 1 or 0 */
+    const struct ut_remedy *remedies;
+    size_t count;
+    struct ut_lanes *weights, *call_weights; /* by key; the second are those of UT_SHORTEN */
+    struct ut_lanes units[UT_MOST_REMEDIES]; /* each has a 1 in its own lane */
+    struct ut_lanes overlaps;                /* 1 or 0 */
     bool has_overlaps;
     struct state *states;
-    double *rows, *slots;
-    uint64_t *busy_steps;    /* by location and lane */
-    double ends[MOST_LANES]; /* of the run, before the work after MPI_Finalize */
+    void *points, *recent, *slots; /* see ut_point_in */
+    uint64_t *busy_steps;          /* by location and lane */
+    struct ut_point end;           /* of the run, before the work after MPI_Finalize */
 
     /* The cut with the highest priority is the typical instance. Its chance goes with its length.
      */
-    double chances[CHANCES], priorities[MOST_LANES];
+    double chances[CHANCES], priorities[UT_MOST_REMEDIES];
     double least_priority; /* below which a cut is not looked at; it rises with each look */
-    uint64_t from_ns[MOST_LANES], to_ns[MOST_LANES];
+    uint64_t from_ns[UT_MOST_REMEDIES], to_ns[UT_MOST_REMEDIES];
 };
 
-/* The functions below take the number of lanes as a constant, and work on two lanes at a time. */
-typedef double two_lanes __attribute__((vector_size(16), aligned(8), may_alias));
-typedef int32_t two_masks __attribute__((vector_size(16))); /* SSE2 compares no wider integers */
-
-#define EACH_PAIR(i) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < lanes; (i) += 2)
-#define PAIR(row, i) (*(two_lanes *)&(row)[i])
-
-#define CHOOSE(condition, one, other)                                                              \
-    ((two_lanes)(((two_masks)(condition) & (two_masks)(one)) |                                     \
-                 (~(two_masks)(condition) & (two_masks)(other))))
-
-UT_INLINE double *rows_of(const struct replay *replay, uint32_t location, size_t lanes)
+UT_INLINE struct ut_point *point_of(const struct replay *replay, uint32_t location, size_t which,
+                                    size_t pairs)
 {
-    return replay->rows + (size_t)location * ROWS * lanes;
+    return ut_point_in(replay->points, (size_t)location * LOCATION_POINTS + which, pairs);
 }
 
-UT_INLINE void take_later(double *restrict row, const double *restrict other, double shift,
-                          size_t lanes)
+UT_INLINE struct ut_point *recent_arrival(const struct replay *replay, uint32_t location,
+                                          uint64_t number, size_t pairs)
 {
-    EACH_PAIR(i) {
-        two_lanes own = PAIR(row, i), shifted = PAIR(other, i) + shift;
-
-        PAIR(row, i) = CHOOSE(own > shifted, own, shifted);
-    }
+    return ut_point_in(replay->recent,
+                       (size_t)location * RECENT_ARRIVALS + number % RECENT_ARRIVALS, pairs);
 }
 
-static UT_NOINLINE void note_instance(struct replay *replay, const double *cuts, double chance,
-                                      double from, double to)
+static UT_NOINLINE void note_instance(struct replay *replay, const struct ut_lanes *cuts,
+                                      double chance, double from, double to)
 {
-    for (size_t i = 1; i <= replay->count; i++) {
-        if (cuts[i] * chance > replay->priorities[i]) {
-            replay->priorities[i] = cuts[i] * chance;
+    for (size_t i = 0; i < replay->count; i++) {
+        if (UT_LANE(cuts->pairs, i) * chance > replay->priorities[i]) {
+            replay->priorities[i] = UT_LANE(cuts->pairs, i) * chance;
             replay->from_ns[i] = (uint64_t)UT_MIN(from, to);
             replay->to_ns[i] = (uint64_t)to;
         }
@@ -78,128 +66,135 @@ static UT_NOINLINE void note_instance(struct replay *replay, const double *cuts,
     replay->least_priority += (to - from) * chance / LOOKS;
 }
 
-/* Lets the row go on until a time of the run. No cut is longer than `most_ns`. */
-UT_INLINE void advance(struct replay *replay, double *restrict row, double to,
-                       const double *restrict cuts, double most_ns, uint64_t number, size_t lanes)
+/* Lets the point go on until a time of the run. No cut is longer than `most_ns`. */
+UT_INLINE void advance(struct replay *replay, struct ut_point *point, double to,
+                       const struct ut_lanes *cuts, double most_ns, uint64_t number, size_t pairs)
 {
-    double from = row[0], chance = replay->chances[number % CHANCES];
+    double from = point->ns, chance = replay->chances[number % CHANCES];
 
     if (UT_UNLIKELY(most_ns * chance > replay->least_priority)) {
-        double copy[MOST_LANES];
+        struct ut_lanes copy; /* so that the cuts can stay in registers */
 
-        memcpy(copy, cuts, lanes * sizeof *cuts);
-        note_instance(replay, copy, chance, from, to);
+        UT_EACH_PAIR(i)
+        copy.pairs[i] = cuts->pairs[i];
+        note_instance(replay, &copy, chance, from, to);
     }
-    EACH_PAIR(i)
-        PAIR(row, i) += to - from - PAIR(cuts, i);
+    point->ns = to;
+    UT_EACH_PAIR(i)
+    point->replayed.pairs[i] += to - from - cuts->pairs[i];
 }
 
-static void cut_singly(struct replay *replay, uint32_t location, uint32_t call, const double *work,
-                       double *cuts)
+UT_INLINE double cut_singly(const struct replay *replay, uint32_t location, size_t lane,
+                            uint32_t call, float ns)
 {
     const struct state *state = &replay->states[location];
+    const struct ut_remedy *remedy = &replay->remedies[lane];
 
+    if (remedy->kind == UT_EVEN_BY_CALL)
+        return ut_shares_cut_to_mean(
+            remedy->shares, location,
+            (struct ut_stretch){ ut_hash_of_calls(state->call, call), ns });
+    return ns <= 0 ? 0
+                   : ut_shares_cut_to_target(
+                         remedy->shares, ns, state->arrivals,
+                         replay->busy_steps[(size_t)location * UT_MOST_REMEDIES + lane]++);
+}
+
+UT_INLINE void cut_work(const struct replay *replay, uint32_t location, uint32_t call,
+                        struct ut_encoded_work pieces, struct ut_lanes *cuts, size_t pairs)
+{
+    const struct state *state = &replay->states[location];
+    const ut_two_lanes *factors = point_of(replay, location, FACTORS, pairs)->replayed.pairs;
+    const ut_two_lanes *offsets = point_of(replay, location, OFFSETS, pairs)->replayed.pairs;
+    struct ut_lanes work = { 0 }, copy;
+
+    UT_WHILE_PIECES(at, pieces) {
+        const struct ut_lanes *weights = &replay->weights[ut_take_key(state->keys, &at)];
+        double ns = (double)ut_take_difference(&at);
+
+        UT_EACH_PAIR(i)
+        work.pairs[i] += weights->pairs[i] * ns;
+    }
+    UT_EACH_PAIR(i)
+    cuts->pairs[i] = work.pairs[i] * factors[i] + ut_only_where(work.pairs[i], offsets[i]);
+    if (UT_LIKELY(!state->single_lanes))
+        return;
+    UT_EACH_PAIR(i)
+    copy.pairs[i] = work.pairs[i];
     for (unsigned bits = state->single_lanes; bits; bits &= bits - 1) {
         size_t lane = (size_t)__builtin_ctz(bits);
-        const struct ut_remedy *remedy = &replay->remedies[lane - 1];
-        struct ut_stretch stretch = { ut_hash_of_calls(state->call, call), (float)work[lane] };
-        uint64_t *busy_steps = &replay->busy_steps[(size_t)location * MOST_LANES + lane];
+        double ns = cut_singly(replay, location, lane, call, (float)UT_LANE(copy.pairs, lane));
 
-        cuts[lane] =
-            remedy->kind == UT_EVEN_BY_CALL
-                ? ut_shares_cut_to_mean(remedy->shares, location, stretch)
-                : ut_shares_cut_to_target(remedy->shares, stretch.ns, state->arrivals, *busy_steps);
-        *busy_steps += stretch.ns > 0;
+        UT_EACH_PAIR(i)
+        cuts->pairs[i] += replay->units[lane].pairs[i] * ns;
     }
 }
 
 UT_INLINE void arrive(struct replay *replay, uint32_t location,
-                      const struct ut_graph_arrival *arrival, size_t lanes)
+                      const struct ut_graph_arrival *arrival, size_t pairs)
 {
     struct state *state = &replay->states[location];
-    double *rows = rows_of(replay, location, lanes), work[MOST_LANES], cuts[MOST_LANES];
+    struct ut_point *own = point_of(replay, location, NOW, pairs), now;
     uint32_t call = ut_path_by(state->keys, arrival->path);
-    const char *uses = arrival->uses.at;
+    double ns = (double)(int64_t)arrival->ns;
+    struct ut_lanes cuts;
 
-    EACH_PAIR(i)
-        PAIR(work, i) = (two_lanes){ 0 };
-    UT_WHILE_PIECES(at, arrival->work) {
-        const double *weights = &replay->weights[ut_take_key(state->keys, &at) * lanes];
-        double ns = (double)ut_take_difference(&at);
-
-        EACH_PAIR(i)
-            PAIR(work, i) += PAIR(weights, i) * ns;
-    }
-    EACH_PAIR(i) {
-        two_masks offset =
-            (two_masks)PAIR(rows, OFFSETS * lanes + i) & (two_masks)(PAIR(work, i) > 0);
-
-        PAIR(cuts, i) = PAIR(work, i) * PAIR(rows, FACTORS * lanes + i) + (two_lanes)offset;
-    }
-    if (UT_UNLIKELY(state->single_lanes)) {
-        double copies[2][MOST_LANES]; /* so that the others can stay in registers */
-
-        memcpy(copies[0], work, lanes * sizeof *work);
-        memcpy(copies[1], cuts, lanes * sizeof *cuts);
-        cut_singly(replay, location, call, copies[0], copies[1]);
-        memcpy(cuts, copies[1], lanes * sizeof *cuts);
-    }
-    advance(replay, rows, (double)(int64_t)arrival->ns, cuts,
-            (double)(int64_t)arrival->ns - rows[0], arrival->ns, lanes);
+    cut_work(replay, location, call, arrival->work, &cuts, pairs);
+    ut_point_copy(&now, own, pairs);
+    advance(replay, &now, ns, &cuts, ns - now.ns, arrival->ns, pairs);
     if (UT_UNLIKELY(arrival->ns >= state->ended_ns)) {
-        take_later(replay->ends, rows, (double)state->ended_ns - rows[0], lanes);
+        ut_point_follow(&replay->end, &now, (double)state->ended_ns, pairs);
         state->ended_ns = UINT64_MAX;
         state->single_lanes = 0;
     }
     state->call = call;
-    memcpy(rows + (RECENT + state->arrivals++ % RECENT_ARRIVALS) * lanes, rows,
-           lanes * sizeof *rows);
-    while (uses < arrival->uses.end) {
+    ut_point_copy(own, &now, pairs);
+    ut_point_copy(recent_arrival(replay, location, state->arrivals++, pairs), &now, pairs);
+    for (const char *uses = arrival->uses.at; uses < arrival->uses.end;) {
         uint64_t use = ut_take_count(&uses);
-        double *slot = replay->slots + (use >> 1) * lanes;
+        struct ut_point *slot = ut_point_in(replay->slots, use >> 1, pairs);
 
         if (use & 1)
-            take_later(slot, rows, 0, lanes);
+            ut_point_follow(slot, &now, now.ns, pairs);
         else
-            memcpy(slot, rows, lanes * sizeof *rows);
+            ut_point_copy(slot, &now, pairs);
     }
 }
 
 /* The location's arrival at that time. If that is no longer known, the oldest or else NULL. */
-UT_INLINE const double *find_recent(const struct replay *replay, uint32_t location, double ns,
-                                    bool takes_oldest, size_t lanes)
+UT_INLINE const struct ut_point *find_recent(const struct replay *replay, uint32_t location,
+                                             double ns, bool takes_oldest, size_t pairs)
 {
     uint64_t arrivals = replay->states[location].arrivals;
-    const double *row = NULL;
+    const struct ut_point *point = NULL;
 
     for (uint64_t age = 1; age <= UT_MIN(arrivals, RECENT_ARRIVALS); age++) {
-        row = rows_of(replay, location, lanes) +
-              (RECENT + (arrivals - age) % RECENT_ARRIVALS) * lanes;
-        if (row[0] <= ns)
-            return row;
+        point = recent_arrival(replay, location, arrivals - age, pairs);
+        if (point->ns <= ns)
+            return point;
     }
-    return takes_oldest ? row : NULL;
+    return takes_oldest ? point : NULL;
 }
 
 /* A partner whose clock is ahead counts as having come at the step's end. */
-UT_INLINE void follow_partners(const struct replay *replay, double *row,
+UT_INLINE void follow_partners(const struct replay *replay, struct ut_point *now,
                                const struct ut_graph_departure *departure, double left,
-                               size_t lanes)
+                               size_t pairs)
 {
-    double entered = row[0];
+    double entered = now->ns;
     const char *slots = departure->slots.at, *others = departure->others.at;
-    const double *other;
+    const struct ut_point *other;
 
     while (slots < departure->slots.end) {
-        other = replay->slots + ut_take_count(&slots) * lanes;
-        take_later(row, other, UT_MIN(left - other[0], 0), lanes);
+        other = ut_point_in(replay->slots, ut_take_count(&slots), pairs);
+        ut_point_follow(now, other, UT_MIN(left, other->ns), pairs);
     }
     while (others != departure->others.end) {
         uint32_t location = (uint32_t)ut_take_count(&others);
         double ns = entered + (double)ut_take_difference(&others);
 
-        if ((other = find_recent(replay, location, ns, ns > entered, lanes)))
-            take_later(row, other, UT_MIN(ns, left) - other[0], lanes);
+        if ((other = find_recent(replay, location, ns, ns > entered, pairs)))
+            ut_point_follow(now, other, UT_MIN(ns, left), pairs);
     }
     if ((departure->flags & (UT_STEP_AWAITS | UT_AWAITS_SLOT)) != UT_STEP_AWAITS ||
         departure->awaited == UT_NONE)
@@ -207,50 +202,53 @@ UT_INLINE void follow_partners(const struct replay *replay, double *row,
 
     double ns = entered + (double)departure->awaited_after_ns;
 
-    if (!(other = find_recent(replay, departure->awaited, ns, true, lanes)))
+    if (!(other = find_recent(replay, departure->awaited, ns, true, pairs)))
         return;
     if (departure->flags & UT_STEP_FOLLOWS) {
-        EACH_PAIR(i)
-            PAIR(row, i) = PAIR(other, i) - other[0] + entered;
+        now->ns = entered;
+        UT_EACH_PAIR(i)
+        now->replayed.pairs[i] = other->replayed.pairs[i] - other->ns + entered;
     } else {
-        take_later(row, other, UT_MIN(ns, left) - other[0], lanes);
+        ut_point_follow(now, other, UT_MIN(ns, left), pairs);
     }
 }
 
 UT_INLINE void depart(struct replay *replay, uint32_t location,
-                      const struct ut_graph_departure *departure, size_t lanes)
+                      const struct ut_graph_departure *departure, size_t pairs)
 {
-    const double *weights =
-        &replay->weights[UT_PIECE_KEY(replay->states[location].call, false) * lanes];
-    double *own = rows_of(replay, location, lanes), row[MOST_LANES], cuts[MOST_LANES];
-    double left = own[0] + (double)(int64_t)departure->ns;
-    double waited_until = own[0] + (double)(int64_t)departure->waited_ns;
+    uint32_t key = UT_PIECE_KEY(replay->states[location].call, false);
+    struct ut_point *own = point_of(replay, location, NOW, pairs), now;
+    double left = own->ns + (double)(int64_t)departure->ns;
+    double waited_until = own->ns + (double)(int64_t)departure->waited_ns;
+    struct ut_lanes cuts;
 
-    memcpy(row, own, lanes * sizeof *row);
-    follow_partners(replay, row, departure, left, lanes);
-    waited_until = UT_MAX(waited_until, row[0]);
+    ut_point_copy(&now, own, pairs);
+    follow_partners(replay, &now, departure, left, pairs);
+    waited_until = UT_MAX(waited_until, now.ns);
     if (UT_UNLIKELY(replay->has_overlaps)) {
-        double skipped_ns = waited_until - row[0];
-
-        EACH_PAIR(i)
-            PAIR(row, i) = CHOOSE(PAIR(replay->overlaps, i) * PAIR(weights, i) > 0,
-                                  PAIR(own, i) - skipped_ns, PAIR(row, i));
+        UT_EACH_PAIR(i)
+        now.replayed.pairs[i] +=
+            ut_only_where(replay->overlaps.pairs[i] * replay->weights[key].pairs[i],
+                          own->replayed.pairs[i] - (waited_until - now.ns) - now.replayed.pairs[i]);
     }
 
-    double no_core_ns = UT_MIN((double)(int64_t)departure->later_no_core_ns, left - waited_until);
-    double rest_ns = left - waited_until - no_core_ns;
+    double rest_ns = left - waited_until;
 
-    EACH_PAIR(i)
-        PAIR(cuts, i) = PAIR(replay->shortens, i) * PAIR(weights, i) * rest_ns;
+    UT_EACH_PAIR(i)
+    cuts.pairs[i] = replay->call_weights[key].pairs[i] * rest_ns;
     if (UT_UNLIKELY(departure->later_no_core_ns > 0)) {
-        EACH_PAIR(i)
-            PAIR(cuts, i) += PAIR(replay->shortens, i) * PAIR(replay->weights, i) * no_core_ns;
+        double no_core_ns = UT_MIN((double)(int64_t)departure->later_no_core_ns, rest_ns);
+
+        UT_EACH_PAIR(i)
+        cuts.pairs[i] +=
+            (replay->call_weights[UT_NO_CORE_KEY].pairs[i] - replay->call_weights[key].pairs[i]) *
+            no_core_ns;
     }
-    advance(replay, row, left, cuts, left - waited_until, departure->ns, lanes);
-    memcpy(own, row, lanes * sizeof *row);
+    advance(replay, &now, left, &cuts, rest_ns, departure->ns, pairs);
+    ut_point_copy(own, &now, pairs);
 }
 
-UT_INLINE void go_through(struct replay *replay, size_t lanes)
+UT_INLINE void go_through(struct replay *replay, size_t pairs)
 {
     struct ut_graph_reader reader = { .graph = (struct ut_graph *)&replay->pass->graph };
     struct ut_graph_arrival arrival;
@@ -259,10 +257,10 @@ UT_INLINE void go_through(struct replay *replay, size_t lanes)
     UT_EACH_RECORD_OF(record, &reader) {
         if (record.is_departure) {
             ut_graph_take_departure(record, &departure);
-            depart(replay, record.location, &departure, lanes);
+            depart(replay, record.location, &departure, pairs);
         } else {
             ut_graph_take_arrival(record, &arrival);
-            arrive(replay, record.location, &arrival, lanes);
+            arrive(replay, record.location, &arrival, pairs);
         }
     }
     ut_bytes_free(&reader.buffer);
@@ -292,75 +290,89 @@ static double gain_after_end(const struct ut_pass *pass, const struct ut_remedy 
     return longest - longest_then;
 }
 
-static void start_location(struct replay *replay, uint32_t index, size_t lanes)
+static void start_location(struct replay *replay, uint32_t index, size_t pairs)
 {
     const struct ut_pass_location *location = &replay->pass->locations[index];
     struct state *state = &replay->states[index];
-    double *rows = rows_of(replay, index, lanes);
+    struct ut_point *now = point_of(replay, index, NOW, pairs);
 
     state->keys = ut_keys_of(replay->pass, index);
-    state->ended_ns = location->is_main ? location->times.ended_ns : UINT64_MAX;
-    for (size_t i = 0; i < lanes; i++)
-        rows[i] = (double)location->times.thread.first_ns;
-    for (size_t i = 1; i <= replay->count; i++) {
-        const struct ut_remedy *remedy = &replay->remedies[i - 1];
-        struct ut_cut_rule rule = remedy->shares
-                                      ? ut_shares_rule(remedy->shares, remedy->kind, index)
-                                      : (struct ut_cut_rule){ .factor = replay->shortens[i] };
+    state->ended_ns = ut_end_of_rank(location);
+    now->ns = (double)location->times.thread.first_ns;
+    for (size_t i = 0; i < replay->count; i++) {
+        const struct ut_remedy *remedy = &replay->remedies[i];
+        struct ut_cut_rule rule =
+            remedy->shares ? ut_shares_rule(remedy->shares, remedy->kind, index)
+                           : (struct ut_cut_rule){ .factor = remedy->kind == UT_SHORTEN };
 
-        rows[FACTORS * lanes + i] = rule.factor;
-        rows[OFFSETS * lanes + i] = rule.offset;
+        UT_LANE(now->replayed.pairs, i) = now->ns;
+        UT_LANE(point_of(replay, index, FACTORS, pairs)->replayed.pairs, i) = rule.factor;
+        UT_LANE(point_of(replay, index, OFFSETS, pairs)->replayed.pairs, i) = rule.offset;
         state->single_lanes |= rule.is_single << i;
     }
 }
 
-static void start(struct replay *replay, size_t lanes)
+static void *new_points(size_t count, size_t pairs)
+{
+    return UT_NEW(ut_two_lanes, count * (1 + pairs) + UT_MOST_PAIRS);
+}
+
+static void start(struct replay *replay, size_t pairs)
 {
     const struct ut_pass *pass = replay->pass;
+    size_t locations = pass->location_count;
 
-    replay->weights = UT_NEW(double, pass->key_count *lanes);
-    replay->states = UT_NEW(struct state, pass->location_count);
-    replay->rows = UT_NEW(double, (size_t)pass->location_count *ROWS *lanes);
-    replay->slots = UT_NEW(double, pass->graph.facts.slot_count *lanes);
-    replay->busy_steps = UT_NEW(uint64_t, (size_t)pass->location_count * MOST_LANES);
+    replay->weights = UT_NEW(struct ut_lanes, pass->key_count);
+    replay->call_weights = UT_NEW(struct ut_lanes, pass->key_count);
+    replay->states = UT_NEW(struct state, locations);
+    replay->points = new_points(locations * LOCATION_POINTS, pairs);
+    replay->recent = new_points(locations * RECENT_ARRIVALS, pairs);
+    replay->slots = new_points(pass->graph.facts.slot_count, pairs);
+    replay->busy_steps = UT_NEW(uint64_t, locations * UT_MOST_REMEDIES);
     for (size_t i = 0; i < CHANCES; i++)
         replay->chances[i * 37 % CHANCES] = 1 / (double)(i + 1);
-    for (size_t i = 1; i <= replay->count; i++) {
-        const struct ut_remedy *remedy = &replay->remedies[i - 1];
+    for (size_t i = 0; i < replay->count; i++) {
+        const struct ut_remedy *remedy = &replay->remedies[i];
 
-        replay->shortens[i] = remedy->kind == UT_SHORTEN;
-        replay->overlaps[i] = remedy->kind == UT_OVERLAP;
+        UT_LANE(replay->units[i].pairs, i) = 1;
+        UT_LANE(replay->overlaps.pairs, i) = remedy->kind == UT_OVERLAP;
         replay->has_overlaps |= remedy->kind == UT_OVERLAP;
-        for (size_t key = 0; key < pass->key_count; key++)
-            replay->weights[key * lanes + i] = remedy->weights[key];
+        for (size_t key = 0; key < pass->key_count; key++) {
+            UT_LANE(replay->weights[key].pairs, i) = remedy->weights[key];
+            UT_LANE(replay->call_weights[key].pairs, i) =
+                remedy->kind == UT_SHORTEN ? remedy->weights[key] : 0;
+        }
     }
-    for (uint32_t i = 0; i < pass->location_count; i++)
-        start_location(replay, i, lanes);
+    for (uint32_t i = 0; i < locations; i++)
+        start_location(replay, i, pairs);
 }
 
 void ut_replay(const struct ut_pass *pass, struct ut_remedy *remedies, size_t count)
 {
     struct replay replay = { pass, remedies, .count = count };
-    size_t lanes = UT_ROUND_UP(count + 1, 2);
+    size_t pairs = (count + 1) / 2;
 
-    start(&replay, lanes);
-    if (lanes == 2)
+    start(&replay, pairs);
+    if (pairs == 1)
+        go_through(&replay, 1);
+    else if (pairs == 2)
         go_through(&replay, 2);
-    else if (lanes == 4)
-        go_through(&replay, 4);
-    else if (lanes == 6)
-        go_through(&replay, 6);
+    else if (pairs == 3)
+        go_through(&replay, 3);
     else
-        go_through(&replay, MOST_LANES);
-    for (size_t i = 1; i <= count; i++) {
-        double ns = replay.ends[0] - replay.ends[i] + gain_after_end(pass, &remedies[i - 1]);
+        go_through(&replay, UT_MOST_PAIRS);
+    for (size_t i = 0; i < count; i++) {
+        double ns = replay.end.ns - UT_LANE(replay.end.replayed.pairs, i) +
+                    gain_after_end(pass, &remedies[i]);
 
-        remedies[i - 1].result = (struct ut_gain){ true, ns > 0 ? (uint64_t)(ns + 0.5) : 0,
-                                                   replay.from_ns[i], replay.to_ns[i] };
+        remedies[i].result = (struct ut_gain){ true, ns > 0 ? (uint64_t)(ns + 0.5) : 0,
+                                               replay.from_ns[i], replay.to_ns[i] };
     }
     free(replay.weights);
+    free(replay.call_weights);
     free(replay.states);
-    free(replay.rows);
+    free(replay.points);
+    free(replay.recent);
     free(replay.slots);
     free(replay.busy_steps);
 }

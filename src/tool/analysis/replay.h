@@ -26,7 +26,7 @@ struct ut_remedy {
 
 struct ut_remedies UT_VECTOR(struct ut_remedy);
 
-enum { UT_MOST_REMEDIES = 7 }; /* in one replay */
+enum { UT_MOST_REMEDIES = 8 }; /* in one replay */
 
 /* Finds the results. The shares must have been measured. */
 void ut_replay(const struct ut_pass *pass, struct ut_remedy *remedies, size_t count);

@@ -3,7 +3,6 @@
 #include "base/floats.h"
 #include "tool/index/cores.h"
 
-#include <math.h>
 #include <stdatomic.h>
 
 /* Of all samples together. A longer run is compared by its sums. */
@@ -16,7 +15,7 @@ struct sums_of_calls {
 };
 
 struct call_sums {
-    struct ut_map numbers; /* see key_of_calls */
+    struct ut_map numbers; /* see ut_key_of_calls */
     struct UT_VECTOR(struct sums_of_calls) sums;
 };
 
@@ -58,11 +57,6 @@ static void choose_groups(const struct ut_pass *pass, struct ut_shares *shares)
     }
 }
 
-static uint64_t key_of_calls(const struct ut_share *share, struct ut_stretch stretch)
-{
-    return UT_PAIR(share->group + 1, stretch.calls);
-}
-
 static void add_to_calls(struct call_sums *calls, uint64_t key, struct sums_of_calls more)
 {
     uint32_t number = UT_INDEX_IN(&calls->sums, &calls->numbers, key, (struct sums_of_calls){ 0 });
@@ -91,7 +85,7 @@ UT_INLINE void add_step(const struct worker *worker, struct ut_share *sums, cons
         if (share->group == UT_NONE)
             continue;
         if (shares->is_by_call)
-            add_to_calls(&worker->calls[i], key_of_calls(share, stretch),
+            add_to_calls(&worker->calls[i], ut_key_of_calls(share, stretch),
                          (struct sums_of_calls){ (int64_t)stretch.ns, 1 });
         share->ns += stretch.ns;
         share->busy_steps += stretch.ns > 0;
@@ -126,7 +120,7 @@ static void measure_location(const struct worker *worker, uint32_t location, str
         before = call;
         /* A call that takes no time may start when the rank ends. */
         if (step.flags & UT_STEP_UNCOUNTED &&
-            ut_ends_with(&pass->locations[location], step.entered))
+            step.entered >= ut_end_of_rank(&pass->locations[location]))
             break;
     }
     for (size_t i = 0; i < worker->count; i++)
@@ -259,35 +253,13 @@ struct ut_cut_rule ut_shares_rule(const struct ut_shares *shares, enum ut_remedy
     if (share->group == UT_NONE || (kind != UT_EVEN_BY_CALL && share->ns <= 0))
         return (struct ut_cut_rule){ 0 };
     if (kind == UT_CUT_EXCESS)
-        return (struct ut_cut_rule){ share->cut, .is_single = share->follows_targets };
+        return (struct ut_cut_rule){ share->follows_targets ? 0 : share->cut,
+                                     .is_single = share->follows_targets };
     if (kind == UT_EVEN_BY_SCALE)
         return (struct ut_cut_rule){ .factor = 1 - share->mean_ns / share->ns };
     if (kind == UT_EVEN_BY_VISIT)
         return (struct ut_cut_rule){ 1, .offset = -share->mean_ns / (double)share->busy_steps };
     return (struct ut_cut_rule){ .is_single = true };
-}
-
-double ut_shares_cut_to_target(const struct ut_shares *shares, float ns, uint64_t steps,
-                               uint64_t busy_steps)
-{
-    uint64_t number = shares->counts_busy_steps ? busy_steps : steps;
-
-    if (ns <= 0 || number >= shares->targets.count)
-        return 0;
-
-    float excess = ns - shares->targets.items[number];
-
-    return fabsf(excess - shares->usual_excess) <= shares->noise ? UT_MIN(shares->usual_cut, ns)
-                                                                 : UT_MAX(excess, 0);
-}
-
-double ut_shares_cut_to_mean(const struct ut_shares *shares, uint32_t location,
-                             struct ut_stretch stretch)
-{
-    const struct ut_map_slot *mean =
-        ut_map_find(&shares->call_means, key_of_calls(&shares->of[location], stretch));
-
-    return mean ? stretch.ns - ut_value_as_double(UT_VALUE_DOUBLE, mean->number) : 0;
 }
 
 void ut_shares_free(struct ut_shares *shares)

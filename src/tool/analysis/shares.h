@@ -2,7 +2,10 @@
 #ifndef UT_SHARES_H
 #define UT_SHARES_H
 
+#include "base/floats.h"
 #include "tool/analysis/replay.h"
+
+#include <math.h>
 
 enum ut_rank_role { UT_BYSTANDER, UT_PARTNER, UT_CULPRIT };
 
@@ -53,7 +56,7 @@ void ut_shares_measure(const struct ut_pass *pass, struct ut_shares **all, size_
 void ut_shares_align(struct ut_shares *shares);
 
 /* How much less work a location would have before a step: a factor of it, plus an offset if it has
- * any. Or else each step is cut by one of the two functions after this. */
+ * any. Or else each step is cut by one of the two functions below. */
 struct ut_cut_rule {
     double factor, offset;
     bool is_single;
@@ -62,11 +65,35 @@ struct ut_cut_rule {
 struct ut_cut_rule ut_shares_rule(const struct ut_shares *shares, enum ut_remedy_kind kind,
                                   uint32_t location);
 
-/* The steps and the busy steps before this one are counted. */
-double ut_shares_cut_to_target(const struct ut_shares *shares, float ns, uint64_t steps,
-                               uint64_t busy_steps);
-double ut_shares_cut_to_mean(const struct ut_shares *shares, uint32_t location,
-                             struct ut_stretch stretch);
+static inline uint64_t ut_key_of_calls(const struct ut_share *share, struct ut_stretch stretch)
+{
+    return UT_PAIR(share->group + 1, stretch.calls);
+}
+
+/* For a step with work. The steps and the busy steps before it are counted. */
+UT_INLINE double ut_shares_cut_to_target(const struct ut_shares *shares, float ns, uint64_t steps,
+                                         uint64_t busy_steps)
+{
+    uint64_t number = shares->counts_busy_steps ? busy_steps : steps;
+
+    if (number >= shares->targets.count)
+        return 0;
+
+    float excess = ns - shares->targets.items[number];
+
+    return fabsf(excess - shares->usual_excess) <= shares->noise ? UT_MIN(shares->usual_cut, ns)
+                                                                 : UT_MAX(excess, 0);
+}
+
+UT_INLINE double ut_shares_cut_to_mean(const struct ut_shares *shares, uint32_t location,
+                                       struct ut_stretch stretch)
+{
+    const struct ut_map_slot *mean =
+        ut_map_find(&shares->call_means, ut_key_of_calls(&shares->of[location], stretch));
+
+    return mean ? stretch.ns - ut_value_as_double(UT_VALUE_DOUBLE, mean->number) : 0;
+}
+
 void ut_shares_free(struct ut_shares *shares);
 
 static inline uint32_t ut_hash_of_calls(uint32_t before, uint32_t call)

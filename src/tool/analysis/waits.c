@@ -248,9 +248,8 @@ void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_de
         const struct ut_pass_location *own = &pass->locations[i];
 
         work.states[i] = (struct state){ ut_keys_of(pass, i), .left = own->times.thread.first_ns,
-                                         .ended_ns = own->is_main && own->times.has_finalized
-                                                         ? own->times.ended_ns
-                                                         : UINT64_MAX };
+                                         .ended_ns = own->times.has_finalized ? ut_end_of_rank(own)
+                                                                              : UINT64_MAX };
     }
     UT_EACH_RECORD_OF(record, &reader) {
         if (record.is_departure) {
