@@ -3,7 +3,7 @@
 #include "tool/analysis/causes.h"
 #include "tool/analysis/gains.h"
 #include "tool/analysis/stored.h"
-#include "tool/index/cores.h"
+#include "tool/cores/cores.h"
 #include "tool/index/linker.h"
 #include "tool/index/progress.h"
 
@@ -114,10 +114,15 @@ static const char *analyse(struct ut_analysis *analysis, int *error)
 
     if (problem)
         return problem;
+
+    bool is_new = !pass->graph.is_complete;
+
     pass->analysis = analysis;
     ut_run_side_by_side(link_or_find_waits, tasks, UT_COUNT_OF(tasks), sizeof *tasks);
     if ((*error = pass->graph.file.error))
         return NULL;
+    if (is_new)
+        ut_graph_store(&pass->graph, pass->index);
     ut_find_totals(pass, &work->sums);
     ut_find_efficiency(pass);
     ut_costs_find(&work->costs, pass, &work->delays);

@@ -1,7 +1,7 @@
 #include "tool/analysis/gains.h"
 
 #include "tool/analysis/losses.h"
-#include "tool/index/cores.h"
+#include "tool/cores/cores.h"
 
 /* A replay, or without remedies the walk of the critical path. */
 struct task {

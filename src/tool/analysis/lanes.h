@@ -33,6 +33,16 @@ UT_INLINE ut_two_lanes ut_only_where(ut_two_lanes condition, ut_two_lanes values
     return (ut_two_lanes)((masks)(condition > 0) & (masks)values);
 }
 
+/* GCC does not find SSE2's instruction by itself. */
+UT_INLINE ut_two_lanes ut_larger_of(ut_two_lanes one, ut_two_lanes other)
+{
+#ifdef __SSE2__
+    return __builtin_ia32_maxpd(one, other);
+#else
+    return (ut_two_lanes){ UT_MAX(one[0], other[0]), UT_MAX(one[1], other[1]) };
+#endif
+}
+
 UT_INLINE struct ut_point *ut_point_in(void *points, size_t number, size_t pairs)
 {
     return (struct ut_point *)((ut_two_lanes *)points + number * (1 + pairs));
@@ -42,7 +52,7 @@ UT_INLINE void ut_point_copy(struct ut_point *to, const struct ut_point *from, s
 {
     to->ns = from->ns;
     UT_EACH_PAIR(i)
-    to->replayed.pairs[i] = from->replayed.pairs[i];
+        to->replayed.pairs[i] = from->replayed.pairs[i];
 }
 
 /* Lets a point be no earlier than another, which counts as recorded at `ns`. */
@@ -53,12 +63,8 @@ UT_INLINE void ut_point_follow(struct ut_point *point, const struct ut_point *ot
 
     point->ns = UT_MAX(point->ns, ns);
     UT_EACH_PAIR(i)
-    {
-        ut_two_lanes own = point->replayed.pairs[i], shifted = other->replayed.pairs[i] + shift;
-
         point->replayed.pairs[i] =
-            (ut_two_lanes){ UT_MAX(shifted[0], own[0]), UT_MAX(shifted[1], own[1]) };
-    }
+            ut_larger_of(point->replayed.pairs[i], other->replayed.pairs[i] + shift);
 }
 
 #endif

@@ -20,13 +20,18 @@ struct state {
  * by an offset if there is any. */
 enum { NOW, FACTORS, OFFSETS, LOCATION_POINTS };
 
+struct weights {
+    struct ut_lanes work;
+    struct ut_lanes shortens, overlaps; /* of a call, in the lanes of those two kinds */
+};
+
 struct replay {
     const struct ut_pass *pass;
     const struct ut_remedy *remedies;
     size_t count;
-    struct ut_lanes *weights, *call_weights; /* by key; the second are those of UT_SHORTEN */
+    size_t locations;
+    struct weights *weights;                 /* by key */
     struct ut_lanes units[UT_MOST_REMEDIES]; /* each has a 1 in its own lane */
-    struct ut_lanes overlaps;                /* 1 or 0 */
     bool has_overlaps;
     struct state *states;
     void *points, *recent, *slots; /* see ut_point_in */
@@ -46,11 +51,12 @@ UT_INLINE struct ut_point *point_of(const struct replay *replay, uint32_t locati
     return ut_point_in(replay->points, (size_t)location * LOCATION_POINTS + which, pairs);
 }
 
+/* Locations that take their steps in turn then fill neighbouring points. */
 UT_INLINE struct ut_point *recent_arrival(const struct replay *replay, uint32_t location,
                                           uint64_t number, size_t pairs)
 {
-    return ut_point_in(replay->recent,
-                       (size_t)location * RECENT_ARRIVALS + number % RECENT_ARRIVALS, pairs);
+    return ut_point_in(replay->recent, number % RECENT_ARRIVALS * replay->locations + location,
+                       pairs);
 }
 
 static UT_NOINLINE void note_instance(struct replay *replay, const struct ut_lanes *cuts,
@@ -76,12 +82,12 @@ UT_INLINE void advance(struct replay *replay, struct ut_point *point, double to,
         struct ut_lanes copy; /* so that the cuts can stay in registers */
 
         UT_EACH_PAIR(i)
-        copy.pairs[i] = cuts->pairs[i];
+            copy.pairs[i] = cuts->pairs[i];
         note_instance(replay, &copy, chance, from, to);
     }
     point->ns = to;
     UT_EACH_PAIR(i)
-    point->replayed.pairs[i] += to - from - cuts->pairs[i];
+        point->replayed.pairs[i] += to - from - cuts->pairs[i];
 }
 
 UT_INLINE double cut_singly(const struct replay *replay, uint32_t location, size_t lane,
@@ -109,24 +115,24 @@ UT_INLINE void cut_work(const struct replay *replay, uint32_t location, uint32_t
     struct ut_lanes work = { 0 }, copy;
 
     UT_WHILE_PIECES(at, pieces) {
-        const struct ut_lanes *weights = &replay->weights[ut_take_key(state->keys, &at)];
+        const struct ut_lanes *weights = &replay->weights[ut_take_key(state->keys, &at)].work;
         double ns = (double)ut_take_difference(&at);
 
         UT_EACH_PAIR(i)
-        work.pairs[i] += weights->pairs[i] * ns;
+            work.pairs[i] += weights->pairs[i] * ns;
     }
     UT_EACH_PAIR(i)
-    cuts->pairs[i] = work.pairs[i] * factors[i] + ut_only_where(work.pairs[i], offsets[i]);
+        cuts->pairs[i] = work.pairs[i] * factors[i] + ut_only_where(work.pairs[i], offsets[i]);
     if (UT_LIKELY(!state->single_lanes))
         return;
     UT_EACH_PAIR(i)
-    copy.pairs[i] = work.pairs[i];
+        copy.pairs[i] = work.pairs[i];
     for (unsigned bits = state->single_lanes; bits; bits &= bits - 1) {
         size_t lane = (size_t)__builtin_ctz(bits);
         double ns = cut_singly(replay, location, lane, call, (float)UT_LANE(copy.pairs, lane));
 
         UT_EACH_PAIR(i)
-        cuts->pairs[i] += replay->units[lane].pairs[i] * ns;
+            cuts->pairs[i] += replay->units[lane].pairs[i] * ns;
     }
 }
 
@@ -207,7 +213,7 @@ UT_INLINE void follow_partners(const struct replay *replay, struct ut_point *now
     if (departure->flags & UT_STEP_FOLLOWS) {
         now->ns = entered;
         UT_EACH_PAIR(i)
-        now->replayed.pairs[i] = other->replayed.pairs[i] - other->ns + entered;
+            now->replayed.pairs[i] = other->replayed.pairs[i] - other->ns + entered;
     } else {
         ut_point_follow(now, other, UT_MIN(ns, left), pairs);
     }
@@ -216,7 +222,8 @@ UT_INLINE void follow_partners(const struct replay *replay, struct ut_point *now
 UT_INLINE void depart(struct replay *replay, uint32_t location,
                       const struct ut_graph_departure *departure, size_t pairs)
 {
-    uint32_t key = UT_PIECE_KEY(replay->states[location].call, false);
+    const struct weights *call =
+        &replay->weights[UT_PIECE_KEY(replay->states[location].call, false)];
     struct ut_point *own = point_of(replay, location, NOW, pairs), now;
     double left = own->ns + (double)(int64_t)departure->ns;
     double waited_until = own->ns + (double)(int64_t)departure->waited_ns;
@@ -227,22 +234,22 @@ UT_INLINE void depart(struct replay *replay, uint32_t location,
     waited_until = UT_MAX(waited_until, now.ns);
     if (UT_UNLIKELY(replay->has_overlaps)) {
         UT_EACH_PAIR(i)
-        now.replayed.pairs[i] +=
-            ut_only_where(replay->overlaps.pairs[i] * replay->weights[key].pairs[i],
-                          own->replayed.pairs[i] - (waited_until - now.ns) - now.replayed.pairs[i]);
+            now.replayed.pairs[i] += ut_only_where(
+                call->overlaps.pairs[i],
+                own->replayed.pairs[i] - (waited_until - now.ns) - now.replayed.pairs[i]);
     }
 
     double rest_ns = left - waited_until;
 
     UT_EACH_PAIR(i)
-    cuts.pairs[i] = replay->call_weights[key].pairs[i] * rest_ns;
+        cuts.pairs[i] = call->shortens.pairs[i] * rest_ns;
     if (UT_UNLIKELY(departure->later_no_core_ns > 0)) {
         double no_core_ns = UT_MIN((double)(int64_t)departure->later_no_core_ns, rest_ns);
 
         UT_EACH_PAIR(i)
-        cuts.pairs[i] +=
-            (replay->call_weights[UT_NO_CORE_KEY].pairs[i] - replay->call_weights[key].pairs[i]) *
-            no_core_ns;
+            cuts.pairs[i] +=
+                (replay->weights[UT_NO_CORE_KEY].shortens.pairs[i] - call->shortens.pairs[i]) *
+                no_core_ns;
     }
     advance(replay, &now, left, &cuts, rest_ns, departure->ns, pairs);
     ut_point_copy(own, &now, pairs);
@@ -320,10 +327,9 @@ static void *new_points(size_t count, size_t pairs)
 static void start(struct replay *replay, size_t pairs)
 {
     const struct ut_pass *pass = replay->pass;
-    size_t locations = pass->location_count;
+    size_t locations = replay->locations = pass->location_count;
 
-    replay->weights = UT_NEW(struct ut_lanes, pass->key_count);
-    replay->call_weights = UT_NEW(struct ut_lanes, pass->key_count);
+    replay->weights = UT_NEW(struct weights, pass->key_count);
     replay->states = UT_NEW(struct state, locations);
     replay->points = new_points(locations * LOCATION_POINTS, pairs);
     replay->recent = new_points(locations * RECENT_ARRIVALS, pairs);
@@ -335,12 +341,13 @@ static void start(struct replay *replay, size_t pairs)
         const struct ut_remedy *remedy = &replay->remedies[i];
 
         UT_LANE(replay->units[i].pairs, i) = 1;
-        UT_LANE(replay->overlaps.pairs, i) = remedy->kind == UT_OVERLAP;
         replay->has_overlaps |= remedy->kind == UT_OVERLAP;
         for (size_t key = 0; key < pass->key_count; key++) {
-            UT_LANE(replay->weights[key].pairs, i) = remedy->weights[key];
-            UT_LANE(replay->call_weights[key].pairs, i) =
-                remedy->kind == UT_SHORTEN ? remedy->weights[key] : 0;
+            struct weights *weights = &replay->weights[key];
+            double weight = UT_LANE(weights->work.pairs, i) = remedy->weights[key];
+
+            UT_LANE(weights->shortens.pairs, i) = remedy->kind == UT_SHORTEN ? weight : 0;
+            UT_LANE(weights->overlaps.pairs, i) = remedy->kind == UT_OVERLAP ? weight : 0;
         }
     }
     for (uint32_t i = 0; i < locations; i++)
@@ -369,7 +376,6 @@ void ut_replay(const struct ut_pass *pass, struct ut_remedy *remedies, size_t co
                                                replay.from_ns[i], replay.to_ns[i] };
     }
     free(replay.weights);
-    free(replay.call_weights);
     free(replay.states);
     free(replay.points);
     free(replay.recent);

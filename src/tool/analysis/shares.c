@@ -1,7 +1,7 @@
 #include "tool/analysis/shares.h"
 
 #include "base/floats.h"
-#include "tool/index/cores.h"
+#include "tool/cores/cores.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 #include "tool/index/builder.h"
 
-#include "tool/index/cores.h"
+#include "tool/cores/cores.h"
 #include "tool/index/progress.h"
 #include "tool/index/scan/scan.h"
 

@@ -50,18 +50,35 @@ void ut_graph_begin(struct ut_graph_writer *writer, struct ut_graph *graph,
         ut_large_file_start(&graph->file, ut_cache_create(&index->cache, GRAPH_FILE));
 }
 
-/* A block fills its segments, unless it is the last. */
+/* A block fills its segments, except in a small graph. */
+static void write_block(struct ut_graph *graph, struct ut_graph_block block, const char *data)
+{
+    bool is_small = block.offset == 0 && block.size < UT_SEGMENT_BYTES / 2;
+
+    ut_large_file_write(&graph->file, data,
+                        is_small ? block.size : UT_ROUND_UP(block.size, UT_SEGMENT_BYTES),
+                        block.offset);
+}
+
 static void flush(struct ut_graph_writer *writer, bool is_last)
 {
     struct ut_graph *graph = writer->graph;
-    size_t used = writer->at ? (size_t)(writer->at - writer->buffer.data) : 0;
-    uint64_t offset = ut_large_file_grow(&graph->file, used);
+    struct ut_bytes full = writer->buffer;
+    size_t used = writer->at ? (size_t)(writer->at - full.data) : 0;
+    struct ut_graph_block block = { ut_large_file_grow(&graph->file, used), used, writer->base_ns };
 
-    ut_large_file_write(&graph->file, writer->buffer.data,
-                        is_last ? used : UT_ROUND_UP(used, UT_SEGMENT_BYTES), offset);
     pthread_mutex_lock(&graph->lock);
+    if (graph->waiting && used > 0) {
+        writer->buffer = graph->waiting->buffer;
+        graph->waiting->buffer = full;
+    } else {
+        pthread_mutex_unlock(&graph->lock);
+        write_block(graph, block, full.data);
+        pthread_mutex_lock(&graph->lock);
+    }
     if (!graph->file.error && used > 0)
-        *UT_APPEND(&graph->blocks) = (struct ut_graph_block){ offset, used, writer->base_ns };
+        *UT_APPEND(&graph->blocks) = block;
+    graph->waiting = NULL;
     graph->is_complete = is_last;
     pthread_cond_broadcast(&graph->has_grown);
     pthread_mutex_unlock(&graph->lock);
@@ -78,15 +95,16 @@ void ut_graph_next_block(struct ut_graph_writer *writer, size_t size)
     writer->end = writer->at + size;
 }
 
-void ut_graph_finish(struct ut_graph_writer *writer, const struct ut_index *index)
+void ut_graph_finish(struct ut_graph_writer *writer)
 {
-    struct ut_graph *graph = writer->graph;
-    struct ut_bytes table = { 0 };
-
     flush(writer, true);
     ut_bytes_free(&writer->buffer);
-    if (graph->file.error)
-        return;
+}
+
+void ut_graph_store(struct ut_graph *graph, const struct ut_index *index)
+{
+    struct ut_bytes table = { 0 };
+
     graph->facts.seal = ut_cache_seal(graph->file.fd);
     ut_bytes_put(&table, &graph->facts, sizeof graph->facts);
     UT_STORE_VECTOR(&table, graph->blocks);
@@ -97,19 +115,26 @@ void ut_graph_finish(struct ut_graph_writer *writer, const struct ut_index *inde
 bool ut_graph_read_block(struct ut_graph_reader *reader, size_t number)
 {
     struct ut_graph *graph = reader->graph;
+    const char *own = reader->buffer.data;
     struct ut_graph_block block = { 0 };
 
     pthread_mutex_lock(&graph->lock);
-    while (number >= graph->blocks.count && !graph->is_complete)
+    while (number >= graph->blocks.count && !graph->is_complete) {
+        graph->waiting = reader;
         pthread_cond_wait(&graph->has_grown, &graph->lock);
+    }
     if (number < graph->blocks.count)
         block = graph->blocks.items[number];
     pthread_mutex_unlock(&graph->lock);
     if (block.size == 0)
         return false;
-    if (reader->buffer.size < block.size)
-        ut_must(ut_bytes_extend(&reader->buffer, block.size - reader->buffer.size));
-    ut_large_file_read(graph->file.fd, reader->buffer.data, block.size, block.offset);
+    if (reader->buffer.data != own) {
+        write_block(graph, block, reader->buffer.data);
+    } else {
+        if (reader->buffer.size < block.size)
+            ut_must(ut_bytes_extend(&reader->buffer, block.size - reader->buffer.size));
+        ut_large_file_read(graph->file.fd, reader->buffer.data, block.size, block.offset);
+    }
     reader->at = reader->ahead = reader->buffer.data;
     reader->end = reader->at + block.size;
     reader->base_ns = block.base_ns;

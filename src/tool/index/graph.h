@@ -19,12 +19,14 @@ struct ut_graph_facts {
     uint64_t faults[UT_FAULTS];
 };
 
-/* One thread may read it while another writes it. */
+/* One thread may read it while another writes it. If the reader is waiting for a block, it is
+ * handed that block, and saves the writer the time of storing it. */
 struct ut_graph {
     struct ut_large_file file;
     bool is_complete;
     struct ut_graph_facts facts;
     struct UT_VECTOR(struct ut_graph_block) blocks;
+    struct ut_graph_reader *waiting; /* or NULL */
     pthread_mutex_t lock;
     pthread_cond_t has_grown;
 };
@@ -113,8 +115,10 @@ UT_INLINE void ut_graph_end_record(struct ut_graph_writer *writer, char *end)
     ut_put_count_as(start, (size_t)(end - writer->content), writer->is_wide);
 }
 
-/* Completes the graph, and stores it. */
-void ut_graph_finish(struct ut_graph_writer *writer, const struct ut_index *index);
+void ut_graph_finish(struct ut_graph_writer *writer);
+
+/* For a graph that was finished, once its reader is done too. */
+void ut_graph_store(struct ut_graph *graph, const struct ut_index *index);
 
 struct ut_graph_reader {
     struct ut_graph *graph;

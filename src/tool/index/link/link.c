@@ -453,6 +453,6 @@ void ut_link_steps(const struct ut_index *index, struct ut_graph *graph,
     if (graph) {
         link.facts.scan = graph->facts.scan;
         graph->facts = link.facts;
-        ut_graph_finish(&writer, index);
+        ut_graph_finish(&writer);
     }
 }

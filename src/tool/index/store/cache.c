@@ -4,6 +4,7 @@
 #include "base/entries.h"
 #include "base/files.h"
 #include "model/run_files.h"
+#include "tool/index/store/stamp.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -19,46 +20,6 @@ enum { SECONDS_IN_USER_CACHE = 7 * 24 * 3600 };
 
 /* The files of the last place: stamp and name -> descriptor + 1. */
 static struct ut_map own_files;
-
-static uint64_t stamp_of(const struct stat *status)
-{
-    return ut_key_of(ut_key_of(status->st_ino, (uint64_t)status->st_size),
-                     (uint64_t)status->st_mtim.tv_sec * 1000000000 +
-                         (uint64_t)status->st_mtim.tv_nsec);
-}
-
-static void add_file(struct ut_cache *cache, const char *path)
-{
-    struct stat status;
-
-    if (stat(path, &status) == 0) {
-        cache->stamp += ut_key_of(stamp_of(&status), (uint64_t)status.st_ctim.tv_nsec);
-        cache->trace_bytes += (uint64_t)status.st_size;
-    }
-}
-
-static bool add_entry(const char *name, void *context)
-{
-    struct ut_cache *cache = context;
-    char path[PATH_MAX];
-
-    if (ut_path_format(path, "%s/%s", cache->directory, name))
-        add_file(cache, path);
-    return true;
-}
-
-static void find_stamp(struct ut_cache *cache, uint64_t profile_checksum)
-{
-    int stem = (int)(strlen(cache->anchor) - strlen(".otf2"));
-    char definitions[PATH_MAX];
-
-    cache->stamp = ut_key_of(ut_file_stamp("/proc/self/exe"), profile_checksum);
-    add_file(cache, cache->anchor);
-    if (ut_path_format(definitions, "%.*s.def", stem, cache->anchor))
-        add_file(cache, definitions);
-    if (ut_path_format(cache->directory, "%.*s", stem, cache->anchor))
-        ut_list_directory(cache->directory, add_entry, cache);
-}
 
 static bool find_user_cache(char path[PATH_MAX])
 {
@@ -142,7 +103,11 @@ void ut_cache_open(struct ut_cache *cache, const char *anchor, uint64_t profile_
         !realpath(folder, resolved) ||
         !ut_path_format(cache->anchor, "%s/%s", resolved, basename(anchor)))
         ut_path_format(cache->anchor, "%s", anchor);
-    find_stamp(cache, profile_checksum);
+
+    struct ut_trace_stamp trace = ut_stamp_of_trace(cache->anchor);
+
+    cache->stamp = trace.stamp + ut_key_of(ut_file_stamp("/proc/self/exe"), profile_checksum);
+    cache->trace_bytes = trace.bytes;
 
     enum ut_cache_place first = cache->trace_bytes < LEAST_KEPT_BYTES ? UT_IN_PROCESS
                                 : is_own_run(cache)                   ? UT_BESIDE_TRACE
@@ -237,7 +202,7 @@ uint64_t ut_cache_seal(int fd)
 {
     struct stat status;
 
-    return fstat(fd, &status) == 0 ? stamp_of(&status) : 0;
+    return fstat(fd, &status) == 0 ? ut_stamp_of_file(&status) : 0;
 }
 
 int ut_cache_reopen(const struct ut_cache *cache, const char *name, uint64_t seal)

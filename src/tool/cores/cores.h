@@ -1,6 +1,6 @@
 /* Work for several cores. */
-#ifndef UT_INDEX_CORES_H
-#define UT_INDEX_CORES_H
+#ifndef UT_CORES_H
+#define UT_CORES_H
 
 #include <stddef.h>
 #include <stdint.h>
