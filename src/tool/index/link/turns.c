@@ -1,11 +1,11 @@
 #include "tool/index/link/turns.h"
 
-/* If one in so many keys has changed, it is quicker to play all matches again. */
+/* If one in so many locations is concerned, it is quicker to go through all. */
 enum { MANY_PART = 8 };
 
 void ut_turns_start(struct ut_turns *turns, uint32_t locations)
 {
-    for (*turns = (struct ut_turns){ .leaves = 1 }; turns->leaves < locations;)
+    for (*turns = (struct ut_turns){ .leaves = 1, .locations = locations }; turns->leaves < locations;)
         turns->leaves *= 2;
     turns->tree = UT_NEW(struct ut_turn, 2 * (size_t)turns->leaves);
     turns->queue = UT_NEW(uint32_t, turns->leaves);
@@ -22,6 +22,19 @@ void ut_turns_free(struct ut_turns *turns)
     free(turns->queue);
     free(turns->marks);
     UT_VECTOR_FREE(&turns->changed);
+}
+
+void ut_turns_begin_round(struct ut_turns *turns)
+{
+    uint32_t place = turns->first;
+
+    turns->round_end = turns->end;
+    if ((size_t)(turns->end - place) * MANY_PART <= turns->locations)
+        return;
+    for (uint32_t location = 0; place != turns->end; location++) {
+        turns->queue[place & (turns->leaves - 1)] = location;
+        place += turns->marks[location].is_queued;
+    }
 }
 
 void ut_turns_replay_all(struct ut_turns *turns)

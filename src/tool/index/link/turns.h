@@ -1,6 +1,6 @@
 /* Decides which location goes on next. In general, that is the one whose next event is the
  * earliest. A step whose partners are all there may end before its time. Such steps come from a
- * queue, and so mostly in the order of the locations, which the processor's caches favour. */
+ * queue, in rounds. A large round is in the order of the locations, which the processor's caches favour. */
 #ifndef UT_INDEX_TURNS_H
 #define UT_INDEX_TURNS_H
 
@@ -16,10 +16,10 @@ struct ut_turn {
 struct ut_turns {
     /* A tournament: each node has the smallest key below it. The leaves are the locations. */
     struct ut_turn *tree;
-    uint32_t leaves;
+    uint32_t leaves, locations;
     struct ut_ids changed; /* locations whose keys the nodes above them lack */
     uint32_t *queue;       /* a ring */
-    uint32_t first, end;
+    uint32_t first, end, round_end;
     struct ut_turn_marks {
         bool is_changed, is_queued;
     } * marks;
@@ -57,8 +57,13 @@ UT_INLINE uint32_t ut_turns_peek(const struct ut_turns *turns, uint32_t places)
     return turns->queue[(turns->first + places) & (turns->leaves - 1)];
 }
 
+void ut_turns_begin_round(struct ut_turns *turns);
+
 UT_INLINE uint32_t ut_turns_dequeue(struct ut_turns *turns)
 {
+    if (UT_UNLIKELY(turns->first == turns->round_end))
+        ut_turns_begin_round(turns);
+
     uint32_t location = turns->queue[turns->first++ & (turns->leaves - 1)];
 
     turns->marks[location].is_queued = false;
