@@ -11,7 +11,7 @@ from browser import start_browser
 from melt import melt
 from table import Cell, Check, Figure, Table
 
-REPEATS, SPEED_REPEATS = 3, 7
+REPEATS, SPEED_REPEATS = 3, 15
 # The time from the request for the page until the browser has drawn it.
 UNTIL_DRAWN = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
 

@@ -38,6 +38,7 @@ struct job {
     uint32_t threads;
     uint32_t most_open; /* locations in each thread */
     bool shows_progress;
+    _Atomic int spare_cores;
     _Atomic uint32_t next;
     _Atomic uint64_t progress;
 };
@@ -94,7 +95,7 @@ static void *scan_batches(void *item)
 
     ut_index_contents_start(&scanner->found);
     scanner->scan =
-        (struct ut_scan){ job->plan, &view, &shard, &scanner->found, .advance = advance };
+        (struct ut_scan){ job->plan, &view, &shard, &scanner->found, advance, .spare_cores = &job->spare_cores };
     for (uint32_t first, end; !job->shard.error && (first = take_batch(job, &end)) < end;) {
         ut_trace_view_open(&view, job->trace, starts[first], starts[end] - starts[first]);
         for (uint32_t i = first; i < end; i++)
@@ -104,6 +105,7 @@ static void *scan_batches(void *item)
         facts->ends_early |= view.ends_early;
         ut_trace_view_close(&view);
     }
+    job->spare_cores++;
     ut_shard_writer_close(&shard);
     ut_scan_free(&scanner->scan);
     return NULL;
@@ -137,6 +139,7 @@ static void share_resources(struct job *job)
     uint64_t open = UT_MIN(descriptors / 3, job->trace->prefers_otf2_reader ? chunks : UINT32_MAX);
 
     job->threads = (uint32_t)UT_MAX(UT_MIN(UT_MIN(ut_core_count(), processes), open), 1);
+    job->spare_cores = (int)(ut_core_count() - job->threads);
     job->most_open = (uint32_t)UT_MAX(open / job->threads, 1);
 }
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "tool/index/scan/paths.h"
 #include "tool/index/store/changes.h"
-#include "tool/trace/merge.h"
+#include "tool/trace/read_ahead.h"
 
 #include <stdio.h>
 
@@ -328,14 +328,27 @@ UT_INLINE void take_run(struct ut_scan *scan, struct ut_scan_location *location,
     }
 }
 
+/* Gives NULL if no core is spare. */
+static struct ut_read_ahead *read_on_spare_core(const struct ut_scan *scan, struct ut_merge *merge)
+{
+    struct ut_read_ahead *reader = NULL;
+
+    if (!scan->spare_cores || *scan->spare_cores <= 0)
+        return NULL;
+    if (--*scan->spare_cores < 0 || !(reader = ut_read_ahead_start(merge)))
+        ++*scan->spare_cores;
+    return reader;
+}
+
 static void go_through(struct ut_scan *scan, struct ut_merge *merge)
 {
     const struct ut_trace *trace = scan->trace;
+    struct ut_read_ahead *reader = NULL;
     uint64_t since_news = 0;
     uint64_t length_ns = ut_trace_ns(trace, ut_minus(trace->first_ticks, scan->plan.zero_ticks) +
                                                 trace->length_ticks);
 
-    for (struct ut_event_run run; ut_merge_next(merge, &run);) {
+    for (struct ut_event_run run; reader ? ut_read_ahead_next(reader, &run) : ut_merge_next(merge, &run);) {
         struct ut_scan_location *location = &scan->process.locations[run.stream];
 
         if (UT_UNLIKELY(!location->top)) {
@@ -351,8 +364,11 @@ static void go_through(struct ut_scan *scan, struct ut_merge *merge)
         if ((since_news += run.count) >= EVENTS_BETWEEN_NEWS) {
             scan->advance(scan, (double)scan->now / (double)UT_MAX(length_ns, scan->now + 1));
             since_news = 0;
+            reader = reader ? reader : read_on_spare_core(scan, merge);
         }
     }
+    if (reader)
+        ++*scan->spare_cores;
 }
 
 static void start_process(struct ut_scan *scan, uint32_t first, uint32_t count)

@@ -158,6 +158,7 @@ struct ut_scan {
     struct ut_shard_writer *shard;
     struct ut_index_contents *found;
     void (*advance)(struct ut_scan *scan, double part); /* of the current process */
+    _Atomic int *spare_cores; /* that all threads of the scan share; or NULL */
 
     uint64_t now;
     struct ut_scan_process process;
