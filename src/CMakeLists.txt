@@ -158,8 +158,9 @@ if(UNITRACE_COMMAND)
                                PRIVATE UT_LIBRARY_FILE="libunitrace.so.${unitrace_soversion}")
   endforeach()
   # The passes over a trace's index are worth the larger code. Nothing there traps on floats.
+  # Their loops are short, and GCC's vector code for those is slower.
   file(GLOB_RECURSE hot_sources tool/index/*.c tool/analysis/*.c tool/trace/*.c)
-  set(hot_options "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
+  set(hot_options "$<$<NOT:$<CONFIG:Debug>>:-O3>" -fno-trapping-math -fno-tree-vectorize)
   set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "${hot_options}")
   # The assembler includes the page, unseen by the compiler's list of dependencies and by LTO.
   set_source_files_properties(tool/report/html/html.c PROPERTIES OBJECT_DEPENDS "${page_file}")

@@ -319,10 +319,11 @@ UT_INLINE void take_run(struct ut_scan *scan, struct ut_scan_location *location,
     /* Times rise, so the first and the last say whether any needs more than a subtraction. */
     bool is_in_ns = scan->trace->ticks_per_second == 1000000000 && run.events->time >= zero_ticks &&
                     end[-1].time - zero_ticks <= UT_LONGEST_NS;
+    uint64_t plain_until = is_in_ns ? scan->process.cut_ahead_ns : 0;
 
     for (const struct ut_trace_event *event = run.events; event < end; event++) {
-        scan->now = UT_LIKELY(is_in_ns) ? event->time - zero_ticks : time_of(scan, event);
-        if (UT_UNLIKELY(scan->now >= scan->process.cut_ahead_ns))
+        if (UT_UNLIKELY((scan->now = event->time - zero_ticks) >= plain_until) &&
+            (scan->now = time_of(scan, event)) >= scan->process.cut_ahead_ns)
             end_times_at_cut(scan);
         take(scan, location, event, has_tree);
     }
