@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterator, List, Optional, Sequence
 
@@ -26,12 +26,14 @@ class Trace:
 
 
 def traces(bench: Bench) -> List[Trace]:
+    serial = bench.build("serial", "pairs.c", *bench.library)
     pairs = bench.build("pairs", "pairs.c", "-DWITH_MPI", *bench.library, compiler="mpicc")
     messages = bench.build("messages", "messages.c", "-g", *bench.library, compiler="mpicc")
     ring = bench.build("ring", "ring_archive.c", "-lopen-trace-format2")
     lammps = melt(bench.directory / "in.melt", (4, 4, 4), 200_000)
     two: List[Word] = ["mpirun", "-n", 2]
     return [
+        Trace("Regions, 1 process", [serial, 50_000_000, 100]),
         Trace("Regions, 2 ranks", [*two, pairs, 25_000_000, 100]),
         Trace("Ping-pong, 2 ranks", [*two, messages, "pingpong", 10, 200_000]),
         Trace("LAMMPS with 256 atoms, 2 ranks", [*two, bench.command, "run", *lammps]),
@@ -40,8 +42,9 @@ def traces(bench: Bench) -> List[Trace]:
     ]
 
 
-def on_cores(count: int) -> List[Word]:
-    return ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
+def on_cores(count: int, first: int = 0) -> List[Word]:
+    cores = sorted(os.sched_getaffinity(0))[first : first + count]
+    return ["taskset", "-c", ",".join(map(str, cores))]
 
 
 def bytes_in(*paths: Path) -> int:
@@ -67,6 +70,8 @@ class Reports:
         made = bench.run(trace.command, {"OMP_NUM_THREADS": "1"})
         self.folder = (made.directory / trace.folder).rename(bench.directory / "kept")
         self.index = self.folder / "unitrace.index"
+        self.first([])
+        self.bench = replace(bench, warm_mib=bench.warm_mib + 2 * bytes_in(self.index) // 2**20)
 
     def again(self, start: Sequence[Word], *options: Word) -> Outcome:
         """Reads the index that is there. `start` says on what the report runs."""
@@ -94,16 +99,20 @@ class Reports:
         return outcome.seconds
 
     def speeds(self, reader: Path) -> List[Cell]:
-        """Each repeat has all its runs side by side, and gives one value of each ratio."""
+        """Each repeat has all its runs side by side, and gives one value of each ratio. No index is
+        left while a run is timed, since the kernel would be writing it to disk."""
         bare, one, second, two, pair = [], [], [], [], []
-        for _ in range(SPEED_REPEATS):
-            reading = self.bench.run([*on_cores(1), reader, self.folder / "traces.otf2"])
+        for repeat in range(SPEED_REPEATS):
+            core = on_cores(1, repeat % 2)
+            shutil.rmtree(self.index, ignore_errors=True)
+            reading = self.bench.run([*core, reader, self.folder / "traces.otf2"])
             bare.append(reading.seconds)
-            one.append(self.first(on_cores(1)).seconds)
-            second.append(self.again(on_cores(1)).seconds)
+            one.append(self.first(core).seconds)
             two.append(self.first(on_cores(2)).seconds)
             pair.append(self.side_by_side() / 2)
-        self.again([])
+        for _ in range(REPEATS):
+            first = self.first(on_cores(1))
+            second.append(self.again(on_cores(1)).seconds / first.seconds)
         millions = int(reading.output) / 1e6
         return [
             f"{millions:.0f} million",
@@ -111,7 +120,7 @@ class Reports:
             Figure(ratios(bare, one), at_least=0.5),
             Figure(ratios(one, two), at_least=1.7),
             Figure(ratios(one, pair)),
-            Figure(ratios(second, one), at_most=0.1, digits=3),
+            Figure(second, at_most=0.1, digits=3),
         ]
 
     def sizes(self) -> List[Cell]:

@@ -23,12 +23,12 @@ MPI_SETTINGS = {
 }
 
 
-def warm_page_cache(directory: Path) -> None:
+def warm_page_cache(directory: Path, mib: int) -> None:
     """A virtual machine may hand free memory back to its host. Whoever then writes a file pays ten
     times as much, by luck, unless that memory has just been touched."""
     os.sync()
     with tempfile.TemporaryFile(dir=directory) as file:
-        for _ in range(WARM_MIB):
+        for _ in range(mib):
             file.write(bytes(1 << 20))
 
 
@@ -46,6 +46,7 @@ class Outcome:
 class Bench:
     prefix: Path
     directory: Path
+    warm_mib: int = WARM_MIB  # at least as much as a run writes
 
     @property
     def command(self) -> Path:
@@ -76,7 +77,7 @@ class Bench:
         place = self.directory / "last"
         shutil.rmtree(place, ignore_errors=True)
         place.mkdir()
-        warm_page_cache(place)
+        warm_page_cache(place, self.warm_mib)
         ours = {"UNITRACE_QUIET": "1", "UNITRACE_OUTPUT": "run", **(settings or {})}
         began = time.monotonic()
         done = subprocess.run(

@@ -5,7 +5,7 @@
 enum { RECENT_WAITS = 4 };
 
 /* The state of so many locations stays in the processor's cache. */
-enum { CACHED_LOCATIONS = 1024 };
+enum { CACHED_LOCATIONS = 256 };
 enum { PREFETCH_DELAY = 4 };
 
 /* Saves look-ups, since the same few waits come again and again. */
