@@ -7,9 +7,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define NAME_START ".unitrace-meeting-%016" PRIx64 "-"
+
+enum { LONGEST_PAUSE_MS = 100 };
 
 void ut_meeting_arrive(struct ut_meeting *meeting, const char *directory, uint64_t key,
                        uint64_t number)
@@ -28,6 +31,14 @@ bool ut_meeting_is_open(const struct ut_meeting *meeting)
     struct stat status;
 
     return meeting->state == UT_MEETING_OPEN && lstat(meeting->path, &status) == 0;
+}
+
+void ut_meeting_pause(unsigned *waited_ms)
+{
+    unsigned ms = UT_MIN(1 + *waited_ms / 2, LONGEST_PAUSE_MS);
+
+    nanosleep(&(struct timespec){ .tv_nsec = ms * 1000000L }, NULL);
+    *waited_ms += ms;
 }
 
 bool ut_meeting_close(struct ut_meeting *meeting)

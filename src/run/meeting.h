@@ -23,6 +23,9 @@ void ut_meeting_arrive(struct ut_meeting *meeting, const char *directory, uint64
 /* Whether the other is still awaited. A file system's cache may say so for too long. */
 bool ut_meeting_is_open(const struct ut_meeting *meeting);
 
+/* Sleeps between two looks at meetings, the longer the more has been waited, and adds that time. */
+void ut_meeting_pause(unsigned *waited_ms);
+
 /* Gives whether the two have met. */
 bool ut_meeting_close(struct ut_meeting *meeting);
 

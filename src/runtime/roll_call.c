@@ -8,13 +8,12 @@
 #include "runtime/startup.h"
 
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { PARENT, FIRST_CHILD, NEIGHBOURS = FIRST_CHILD + 2 };
 
 /* How long ranks that have left MPI_Init together wait for each other. */
-enum { ONE_HOST_MS = 500, MANY_HOSTS_MS = 2000, LONGEST_PAUSE_MS = 100 };
+enum { ONE_HOST_MS = 500, MANY_HOSTS_MS = 2000 };
 
 static struct ut_meeting meetings[NEIGHBOURS];
 
@@ -71,12 +70,8 @@ static void await_open_meetings(void)
              limit_ms = ut_launch_has_one_host(ut_launch()) ? ONE_HOST_MS : MANY_HOSTS_MS;
 
     for (int neighbour = 0; neighbour < NEIGHBOURS; neighbour++) {
-        while (waited_ms < limit_ms && ut_meeting_is_open(&meetings[neighbour])) {
-            unsigned pause_ms = UT_MIN(1 + waited_ms / 2, LONGEST_PAUSE_MS);
-
-            nanosleep(&(struct timespec){ .tv_nsec = pause_ms * 1000000L }, NULL);
-            waited_ms += pause_ms;
-        }
+        while (waited_ms < limit_ms && ut_meeting_is_open(&meetings[neighbour]))
+            ut_meeting_pause(&waited_ms);
     }
 }
 

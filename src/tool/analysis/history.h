@@ -54,10 +54,10 @@ enum { UT_SHORT_HISTORY = 24 };
 UT_INLINE void ut_history_forget(struct ut_history *history, uint64_t until)
 {
     history->needed_since = until;
-    history->limit =
-        history->entries.count >= UT_SHORT_HISTORY && history->entries.items[UT_SHORT_HISTORY / 2].to <= until
-            ? 0
-            : history->limit;
+    history->limit = history->entries.count >= UT_SHORT_HISTORY &&
+                             history->entries.items[UT_SHORT_HISTORY / 2].to <= until
+                         ? 0
+                         : history->limit;
 }
 
 /* The entries that a step is likely to read and to add. */

@@ -6,7 +6,6 @@
 #include "tool/cli/window.h"
 #include "tool/index/builder.h"
 #include "tool/report/findings/findings.h"
-#include "tool/runs/copies.h"
 #include "tool/runs/link_module.h"
 #include "tool/runs/results.h"
 
@@ -189,15 +188,14 @@ static uint64_t hash_of_task(int argc, char **argv)
  */
 static bool share_with_ranks(const char *run, uint64_t task)
 {
-    if (!ut_launcher_may_have_others() || ut_launch()->daemon != getppid() ||
-        !ut_copies_are_all_there(run, task))
+    if (ut_launch()->daemon != getppid())
         return true;
 
-    const struct ut_worker_link *link = ut_worker_link_start();
+    struct ut_shared_work work = ut_share_work(run, task);
 
-    if (link)
-        ut_index_share_with_ranks(link);
-    return link ? link->worker == 0 : ut_launch()->rank == 0;
+    if (work.link)
+        ut_index_share_with_ranks(work.link);
+    return work.leads;
 }
 
 static int run(int argc, char **argv)

@@ -94,8 +94,8 @@ static void *scan_batches(void *item)
     struct ut_trace view;
 
     ut_index_contents_start(&scanner->found);
-    scanner->scan =
-        (struct ut_scan){ job->plan, &view, &shard, &scanner->found, advance, .spare_cores = &job->spare_cores };
+    scanner->scan = (struct ut_scan){ job->plan,       &view,   &shard,
+                                      &scanner->found, advance, .spare_cores = &job->spare_cores };
     for (uint32_t first, end; !job->shard.error && (first = take_batch(job, &end)) < end;) {
         ut_trace_view_open(&view, job->trace, starts[first], starts[end] - starts[first]);
         for (uint32_t i = first; i < end; i++)

@@ -1,17 +1,18 @@
 /* Each rank meets the first one, which then answers by coming to one of two further meetings. */
 #include "tool/runs/copies.h"
 
-#include "base/checksum.h"
 #include "base/must.h"
 #include "run/launcher.h"
 #include "run/meeting.h"
 
+#include <signal.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { CALL, YES, NO, MEETINGS };
-enum { PATIENCE_MS = 10000, LONGEST_PAUSE_MS = 50 };
+
+/* Only a first rank that has died or stopped gives no answer in time. */
+enum { CALL_MS = 10000, ANSWER_MS = 60000 };
 
 struct place {
     const char *directory;
@@ -23,18 +24,19 @@ static void arrive(struct ut_meeting *meeting, struct place place, long rank, un
     ut_meeting_arrive(meeting, place.directory, place.key, (uint64_t)rank * MEETINGS + which);
 }
 
-static void pause_after(unsigned *waited_ms)
+static bool may_wait(unsigned waited_ms, unsigned limit_ms)
 {
-    unsigned ms = UT_MIN(1 + *waited_ms / 2, LONGEST_PAUSE_MS);
+    sigset_t pending;
 
-    nanosleep(&(struct timespec){ .tv_nsec = ms * 1000000L }, NULL);
-    *waited_ms += ms;
+    sigpending(&pending);
+    return waited_ms < limit_ms && !sigismember(&pending, SIGINT) &&
+           !sigismember(&pending, SIGTERM);
 }
 
 static bool await(struct ut_meeting *meeting, unsigned *waited_ms)
 {
-    while (*waited_ms < PATIENCE_MS && ut_meeting_is_open(meeting))
-        pause_after(waited_ms);
+    while (may_wait(*waited_ms, CALL_MS) && ut_meeting_is_open(meeting))
+        ut_meeting_pause(waited_ms);
     return ut_meeting_close(meeting);
 }
 
@@ -49,8 +51,10 @@ static bool call_ranks(struct place place, long size)
     for (long rank = 1; rank < size; rank++)
         has_all &= await(&calls[rank], &waited_ms);
     for (long rank = 1; rank < size; rank++) {
-        if (calls[rank].state == UT_MEETING_MET)
+        if (calls[rank].state == UT_MEETING_MET) {
             arrive(&answer, place, rank, has_all ? YES : NO);
+            ut_meeting_close(&answer);
+        }
     }
     free(calls);
     return has_all;
@@ -66,8 +70,9 @@ static bool answer_call(struct place place, long rank)
     arrive(&no, place, rank, NO);
     arrive(&call, place, rank, CALL);
     if (await(&call, &waited_ms)) {
-        while (ut_meeting_is_open(&yes) && ut_meeting_is_open(&no))
-            pause_after(&waited_ms);
+        while (may_wait(waited_ms, ANSWER_MS) && ut_meeting_is_open(&yes) &&
+               ut_meeting_is_open(&no))
+            ut_meeting_pause(&waited_ms);
     }
     ut_meeting_close(&no);
     return ut_meeting_close(&yes);
@@ -88,6 +93,17 @@ bool ut_copies_are_all_there(const char *run, uint64_t task)
                            : home && access(home, W_OK) == 0 ? home
                                                              : ".",
                            ut_key_of(launch->key, task) };
+    sigset_t held, before;
 
-    return launch->rank == 0 ? call_ranks(place, launch->size) : answer_call(place, launch->rank);
+    /* A signal ends the waiting, and ends the command only once its links are gone. */
+    sigemptyset(&held);
+    sigaddset(&held, SIGINT);
+    sigaddset(&held, SIGTERM);
+    sigprocmask(SIG_BLOCK, &held, &before);
+
+    bool has_all =
+        launch->rank == 0 ? call_ranks(place, launch->size) : answer_call(place, launch->rank);
+
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return has_all;
 }

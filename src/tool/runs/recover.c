@@ -5,13 +5,11 @@
 #include "results/recover/finish.h"
 #include "results/recover/liveness.h"
 #include "results/recover/recovered_spool.h"
-#include "run/launcher.h"
 #include "run/lookup.h"
 #include "run/meeting.h"
 #include "run/rendezvous.h"
 #include "spool/sweep.h"
 #include "tool/recover/heartbeat.h"
-#include "tool/runs/copies.h"
 #include "tool/runs/create.h"
 #include "tool/runs/link_module.h"
 #include "tool/runs/locate.h"
@@ -239,10 +237,10 @@ bool ut_recover_run(const char *given, const char *job)
         struct plan plan;
         uint64_t words[sizeof(struct plan) / sizeof(uint64_t)];
     } shared;
-    bool is_alone = !ut_copies_are_all_there(given, 0);
-    const struct ut_worker_link *link = is_alone ? NULL : ut_worker_link_start();
+    struct ut_shared_work work = ut_share_work(given, 0);
+    const struct ut_worker_link *link = work.link;
 
-    if (link ? link->worker == 0 : is_alone || ut_launch()->rank == 0)
+    if (work.leads)
         make_plan(&shared.plan, given, job);
     if (link)
         link->maximum(shared.words, UT_COUNT_OF(shared.words));

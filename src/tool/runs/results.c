@@ -36,6 +36,6 @@ const char *ut_results_analyse(struct ut_results *results, struct ut_listener *l
         return problem;
     if (!results->index.is_open)
         ut_index_open(&results->index, results->paths.anchor,
-                  *results->profile.run_id ? results->analysis.profile : NULL);
+                      *results->profile.run_id ? results->analysis.profile : NULL);
     return ut_analyse(&results->analysis, &results->index, listener);
 }

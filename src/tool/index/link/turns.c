@@ -5,7 +5,8 @@ enum { MANY_PART = 8 };
 
 void ut_turns_start(struct ut_turns *turns, uint32_t locations)
 {
-    for (*turns = (struct ut_turns){ .leaves = 1, .locations = locations }; turns->leaves < locations;)
+    for (*turns = (struct ut_turns){ .leaves = 1, .locations = locations };
+         turns->leaves < locations;)
         turns->leaves *= 2;
     turns->tree = UT_NEW(struct ut_turn, 2 * (size_t)turns->leaves);
     turns->queue = UT_NEW(uint32_t, turns->leaves);

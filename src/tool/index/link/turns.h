@@ -1,6 +1,7 @@
 /* Decides which location goes on next. In general, that is the one whose next event is the
  * earliest. A step whose partners are all there may end before its time. Such steps come from a
- * queue, in rounds. A large round is in the order of the locations, which the processor's caches favour. */
+ * queue, in rounds. A large round is in the order of the locations, which the processor's caches
+ * favour. */
 #ifndef UT_INDEX_TURNS_H
 #define UT_INDEX_TURNS_H
 

@@ -349,7 +349,8 @@ static void go_through(struct ut_scan *scan, struct ut_merge *merge)
     uint64_t length_ns = ut_trace_ns(trace, ut_minus(trace->first_ticks, scan->plan.zero_ticks) +
                                                 trace->length_ticks);
 
-    for (struct ut_event_run run; reader ? ut_read_ahead_next(reader, &run) : ut_merge_next(merge, &run);) {
+    for (struct ut_event_run run;
+         reader ? ut_read_ahead_next(reader, &run) : ut_merge_next(merge, &run);) {
         struct ut_scan_location *location = &scan->process.locations[run.stream];
 
         if (UT_UNLIKELY(!location->top)) {

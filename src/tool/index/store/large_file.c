@@ -20,7 +20,8 @@ void ut_large_file_start(struct ut_large_file *file, int fd)
     file->fd = fd;
     file->error = fd < 0 ? errno : 0;
     file->size = 0;
-    file->reserves_blocks = fd >= 0 && fstatfs(fd, &system) == 0 && system.f_type == EXT4_SUPER_MAGIC;
+    file->reserves_blocks =
+        fd >= 0 && fstatfs(fd, &system) == 0 && system.f_type == EXT4_SUPER_MAGIC;
 }
 
 uint64_t ut_large_file_grow(struct ut_large_file *file, size_t size)

@@ -139,7 +139,7 @@ void ut_column_refill(struct ut_column_reader *reader, size_t size)
         size_t more = UT_MIN(reader->capacity - held, reader->extent->size - reader->done);
 
         ut_large_file_read(reader->fd, reader->buffer + held, more,
-                         reader->extent->offset + reader->done);
+                           reader->extent->offset + reader->done);
         held += more;
         if ((reader->done += more) == reader->extent->size)
             reader->extent++, reader->done = 0;

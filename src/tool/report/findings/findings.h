@@ -56,6 +56,10 @@ struct ut_finding *ut_finding_of_loss(const struct ut_report *report, struct ut_
 /* The wait that shows a loss, or NULL if none has a notable part of it. */
 const struct ut_wait *ut_wait_of_loss(const struct ut_report *report, const struct ut_loss *loss);
 
+/* Gives a finding the remedy, the advice and the JSON's values of one kind of imbalance. */
+void ut_finding_set_pattern(struct ut_finding *finding, enum ut_loss_pattern pattern,
+                            const struct ut_ids *culprits);
+
 /* Appends sentences on the waiting that an imbalance leads to. */
 void ut_put_consequences(struct ut_bytes *text, const struct ut_report *report,
                          const struct ut_loss *loss);

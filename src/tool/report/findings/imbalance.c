@@ -90,6 +90,15 @@ void ut_put_consequences(struct ut_bytes *text, const struct ut_report *report,
                         UT_DURATION_TEXT(loss->unused_ns));
 }
 
+void ut_finding_set_pattern(struct ut_finding *finding, enum ut_loss_pattern pattern,
+                            const struct ut_ids *culprits)
+{
+    finding->remedy = patterns[pattern].remedy;
+    UT_ADD(&finding->extra, ut_field_text("pattern", patterns[pattern].pattern),
+           ut_field_ids("culprit_ranks", culprits));
+    ut_bytes_printf(&finding->advice, "%s", patterns[pattern].advice);
+}
+
 /* The time after a rank's end is no part of all time, so only the mean of that counts. */
 static void add(const struct ut_report *report, struct ut_findings *findings,
                 const struct ut_loss *loss)
@@ -98,11 +107,9 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
         ut_finding_of_loss(report, findings, patterns[loss->pattern].kind, loss);
 
     finding->ns += loss->unused_ns / report->analysis->ranks.count;
-    finding->remedy =
-        loss->has_many_culprits ? "With the work spread evenly" : patterns[loss->pattern].remedy;
-    UT_ADD(&finding->extra, ut_field_text("pattern", patterns[loss->pattern].pattern),
-           ut_field_ids("culprit_ranks", &loss->culprits));
-    ut_bytes_printf(&finding->advice, "%s", patterns[loss->pattern].advice);
+    ut_finding_set_pattern(finding, loss->pattern, &loss->culprits);
+    if (loss->has_many_culprits)
+        finding->remedy = "With the work spread evenly";
     put_root(&finding->sentence, report->profile, loss);
     ut_put_consequences(&finding->sentence, report, loss);
 }

@@ -40,13 +40,10 @@ static void add(const struct ut_report *report, struct ut_findings *findings, ui
 
     finding->culprit_rank = busiest;
     finding->cause = cause;
-    finding->remedy = "Without that excess";
     finding->even_gain = (struct ut_gain){ true, .ns = excess_ns };
     finding->gain =
         (struct ut_gain){ true, .ns = excess_ns + excess_ns / (analysis->ranks.count - 1) };
-    UT_ADD(&finding->extra, ut_field_text("pattern", "fixed"),
-           ut_field_ids("culprit_ranks", &(struct ut_ids){ &busiest, .count = 1 }));
-    ut_bytes_printf(&finding->advice, "Share that work out more evenly, or make it faster.");
+    ut_finding_set_pattern(finding, UT_FIXED_IMBALANCE, &(struct ut_ids){ &busiest, .count = 1 });
     ut_bytes_printf(
         text, "Load imbalance: rank %" PRIu32 " is outside MPI for %s, and the mean rank for %s. ",
         busiest, UT_DURATION_TEXT(analysis->most_useful_ns),
