@@ -19,6 +19,16 @@ struct call_sums {
     struct UT_VECTOR(struct sums_of_calls) sums;
 };
 
+/* A thread's own copy of what it adds to for one location, since others write beside the original.
+ */
+struct measure {
+    struct ut_share share;
+    struct ut_stretches samples;
+    size_t most_samples;
+    const float *weights;    /* NULL if they are those of the measure before */
+    struct call_sums *calls; /* or NULL */
+};
+
 /* Each thread reads the steps of some locations. */
 struct worker {
     const struct ut_pass *pass;
@@ -65,47 +75,40 @@ static void add_to_calls(struct call_sums *calls, uint64_t key, struct sums_of_c
     calls->sums.items[number].count += more.count;
 }
 
-UT_INLINE void add_step(const struct worker *worker, struct ut_share *sums, const uint32_t *keys,
+UT_INLINE void add_step(struct measure *measures, size_t count, const uint32_t *keys,
                         const struct ut_step *step, uint32_t calls)
 {
     struct ut_stretch stretch = { calls, 0 };
 
-    for (size_t i = 0, count = worker->count; i < count; i++) {
-        struct ut_shares *shares = worker->all[i];
-        struct ut_share *share = &sums[i];
-
-        if (!shares->weighs_like_last) {
+    for (struct measure *own = measures; own < measures + count; own++) {
+        if (own->weights) {
             stretch.ns = 0;
             UT_WHILE_PIECES(at, step->work) {
-                float weight = shares->weights[ut_take_key(keys, &at)];
+                float weight = own->weights[ut_take_key(keys, &at)];
 
                 stretch.ns += weight * (float)ut_take_difference(&at);
             }
         }
-        if (share->group == UT_NONE)
-            continue;
-        if (shares->is_by_call)
-            add_to_calls(&worker->calls[i], ut_key_of_calls(share, stretch),
+        if (own->calls)
+            add_to_calls(own->calls, ut_key_of_calls(&own->share, stretch),
                          (struct sums_of_calls){ (int64_t)stretch.ns, 1 });
-        share->ns += stretch.ns;
-        share->busy_steps += stretch.ns > 0;
-        share->steps++;
-        if (UT_UNLIKELY(share->sample > 0) &&
-            share->steps * shares->sample_count * worker->count <= MOST_STRETCHES)
-            *UT_NEXT(&shares->samples[share->sample - 1]) = stretch;
+        own->share.ns += stretch.ns;
+        own->share.busy_steps += stretch.ns > 0;
+        if (UT_UNLIKELY(own->samples.count < own->most_samples))
+            *UT_NEXT(&own->samples) = stretch;
     }
 }
 
-static void measure_location(const struct worker *worker, uint32_t location, struct ut_share *sums)
+/* Gives their number. */
+static uint64_t add_steps(const struct ut_pass *pass, uint32_t location, struct measure *measures,
+                          size_t count)
 {
-    const struct ut_pass *pass = worker->pass;
     const uint32_t *keys = ut_keys_of(pass, location);
     struct ut_column_reader column;
     struct ut_step step = { 0 };
+    uint64_t steps = 0;
     uint32_t before = 0;
 
-    for (size_t i = 0; i < worker->count; i++)
-        sums[i] = worker->all[i]->of[location];
     ut_index_read_column(pass->index, location, UT_STEPS_COLUMN, BUFFER_BYTES, &column);
     while (ut_column_has(&column, UT_MOST_ITEM_BYTES)) {
         if (*column.at != UT_ITEM_END) {
@@ -116,27 +119,53 @@ static void measure_location(const struct worker *worker, uint32_t location, str
 
         uint32_t call = ut_path_by(keys, step.path);
 
-        add_step(worker, sums, keys, &step, ut_hash_of_calls(before, call));
+        add_step(measures, count, keys, &step, ut_hash_of_calls(before, call));
+        steps++;
         before = call;
         /* A call that takes no time may start when the rank ends. */
         if (step.flags & UT_STEP_UNCOUNTED &&
             step.entered >= ut_end_of_rank(&pass->locations[location]))
             break;
     }
-    for (size_t i = 0; i < worker->count; i++)
-        worker->all[i]->of[location] = sums[i];
     ut_column_reader_close(&column);
     UT_VECTOR_FREE(&step.no_core);
+    return steps;
+}
+
+static void measure_location(const struct worker *worker, uint32_t location,
+                             struct measure *measures)
+{
+    for (size_t i = 0; i < worker->count; i++) {
+        const struct ut_shares *shares = worker->all[i];
+        struct ut_share share = shares->of[location];
+
+        measures[i] = (struct measure){
+            share,
+            .most_samples =
+                share.sample ? MOST_STRETCHES / shares->sample_count / worker->count : 0,
+            .weights = shares->weighs_like_last ? NULL : shares->weights,
+            .calls = shares->is_by_call && share.group != UT_NONE ? &worker->calls[i] : NULL,
+        };
+    }
+
+    uint64_t steps = add_steps(worker->pass, location, measures, worker->count);
+
+    for (size_t i = 0; i < worker->count; i++) {
+        measures[i].share.steps = steps;
+        worker->all[i]->of[location] = measures[i].share;
+        if (measures[i].share.sample > 0)
+            worker->all[i]->samples[measures[i].share.sample - 1] = measures[i].samples;
+    }
 }
 
 static void *measure_locations(void *item)
 {
     const struct worker *worker = item;
-    struct ut_share *sums = UT_NEW(struct ut_share, worker->count);
+    struct measure *measures = UT_NEW(struct measure, worker->count);
 
     for (uint32_t next; (next = atomic_fetch_add(worker->next, 1)) < worker->pass->location_count;)
-        measure_location(worker, next, sums);
-    free(sums);
+        measure_location(worker, next, measures);
+    free(measures);
     return NULL;
 }
 
