@@ -12,6 +12,7 @@
 #define UT_ARCH_LARGEST_PAGE 65536
 #define UT_COND_VERSION NULL
 #define UT_COUNTER_CLOCK_SOURCE "arch_sys_counter"
+#define UT_ARCH_WIDE_VECTORS
 
 UT_ARCH_INLINE long ut_bare_syscall(long number, long a, long b, long c, long d, long e, long f)
 {

@@ -27,6 +27,10 @@
 /* The kernel's name for the time stamp counter among its clock sources. */
 #define UT_COUNTER_CLOCK_SOURCE ""
 
+/* Marks a static function of the command that gains from wider vectors than all such processors
+ * have. */
+#define UT_ARCH_WIDE_VECTORS
+
 UT_ARCH_INLINE uintptr_t ut_stack_pointer(void)
 {
     return (uintptr_t)__builtin_frame_address(0);

@@ -12,6 +12,13 @@
 #define UT_COND_VERSION "GLIBC_2.3.2"
 #define UT_COUNTER_CLOCK_SOURCE "tsc"
 
+/* The loader chooses a clone, and does so before ThreadSanitizer is ready. */
+#if defined __clang__ || defined __SANITIZE_THREAD__
+#define UT_ARCH_WIDE_VECTORS
+#else
+#define UT_ARCH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#endif
+
 UT_ARCH_INLINE long ut_bare_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;

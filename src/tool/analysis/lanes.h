@@ -1,5 +1,5 @@
-/* A replay tries several remedies side by side, each in a lane. The functions here work on two
- * lanes at a time, and take the number of those pairs as a constant. */
+/* A replay tries several remedies side by side, each in a lane. The functions here work on four
+ * lanes at a time, and take the number of those vectors as a constant. */
 #ifndef UT_LANES_H
 #define UT_LANES_H
 
@@ -7,64 +7,63 @@
 
 #include <stdint.h>
 
-typedef double ut_two_lanes __attribute__((vector_size(16)));
+enum { UT_VECTOR_LANES = 4, UT_MOST_VECTORS = 2 };
 
-enum { UT_MOST_PAIRS = 4 };
+/* These are never arguments or results, since AVX would change how they are passed. */
+typedef double ut_lane_vector __attribute__((vector_size(32), aligned(16)));
+typedef int64_t ut_lane_masks __attribute__((vector_size(32)));
 
 struct ut_lanes {
-    ut_two_lanes pairs[UT_MOST_PAIRS];
+    ut_lane_vector vectors[UT_MOST_VECTORS];
 };
 
-/* A point in the run: its time as recorded, and with each remedy. Only the pairs in use are stored.
+/* A point in the run: its time as recorded, and with each remedy. Only the vectors in use are
+ * stored.
  */
 struct ut_point {
     double ns;
     struct ut_lanes replayed;
 };
 
-#define UT_EACH_PAIR(i) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < pairs; (i)++)
-#define UT_LANE(pairs, lane) ((pairs)[(lane) / 2][(lane) % 2])
+#define UT_EACH_VECTOR(i) _Pragma("GCC unroll 2") for (size_t i = 0; (i) < vectors; (i)++)
+#define UT_LANE(vectors, lane) ((vectors)[(lane) / UT_VECTOR_LANES][(lane) % UT_VECTOR_LANES])
 
-/* Zero in each lane whose `condition` is not above zero. */
-UT_INLINE ut_two_lanes ut_only_where(ut_two_lanes condition, ut_two_lanes values)
+/* The values, with zero in each lane where the comparison is false. */
+#define UT_ONLY_WHERE(comparison, values)                                                          \
+    ((ut_lane_vector)((ut_lane_masks)(comparison) & (ut_lane_masks)(values)))
+
+UT_INLINE size_t ut_point_bytes(size_t vectors)
 {
-    typedef int32_t masks __attribute__((vector_size(16))); /* SSE2 compares no wider integers */
-
-    return (ut_two_lanes)((masks)(condition > 0) & (masks)values);
+    return offsetof(struct ut_point, replayed) + vectors * sizeof(ut_lane_vector);
 }
 
-/* GCC does not find SSE2's instruction by itself. */
-UT_INLINE ut_two_lanes ut_larger_of(ut_two_lanes one, ut_two_lanes other)
+UT_INLINE struct ut_point *ut_point_in(void *points, size_t number, size_t vectors)
 {
-#ifdef __SSE2__
-    return __builtin_ia32_maxpd(one, other);
-#else
-    return (ut_two_lanes){ UT_MAX(one[0], other[0]), UT_MAX(one[1], other[1]) };
-#endif
+    return (struct ut_point *)((char *)points + number * ut_point_bytes(vectors));
 }
 
-UT_INLINE struct ut_point *ut_point_in(void *points, size_t number, size_t pairs)
-{
-    return (struct ut_point *)((ut_two_lanes *)points + number * (1 + pairs));
-}
-
-UT_INLINE void ut_point_copy(struct ut_point *to, const struct ut_point *from, size_t pairs)
+UT_INLINE void ut_point_copy(struct ut_point *to, const struct ut_point *from, size_t vectors)
 {
     to->ns = from->ns;
-    UT_EACH_PAIR(i)
-        to->replayed.pairs[i] = from->replayed.pairs[i];
+    UT_EACH_VECTOR(i)
+        to->replayed.vectors[i] = from->replayed.vectors[i];
 }
 
 /* Lets a point be no earlier than another, which counts as recorded at `ns`. */
 UT_INLINE void ut_point_follow(struct ut_point *point, const struct ut_point *other, double ns,
-                               size_t pairs)
+                               size_t vectors)
 {
     double shift = ns - other->ns;
 
     point->ns = UT_MAX(point->ns, ns);
-    UT_EACH_PAIR(i)
-        point->replayed.pairs[i] =
-            ut_larger_of(point->replayed.pairs[i], other->replayed.pairs[i] + shift);
+    UT_EACH_VECTOR(i) {
+        ut_lane_vector own = point->replayed.vectors[i],
+                       shifted = other->replayed.vectors[i] + shift;
+        ut_lane_masks is_later = (ut_lane_masks)(shifted > own);
+
+        point->replayed.vectors[i] = (ut_lane_vector)((is_later & (ut_lane_masks)shifted) |
+                                                      (~is_later & (ut_lane_masks)own));
+    }
 }
 
 #endif
