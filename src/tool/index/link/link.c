@@ -2,7 +2,7 @@
 
 #include "tool/index/progress.h"
 
-enum { ALL_BUFFERS_BYTES = 8 << 20, LARGEST_BUFFER_BYTES = 64 << 10, SMALLEST_BUFFER_BYTES = 4096 };
+enum { ALL_BUFFERS_BYTES = 8 << 20, LARGEST_BUFFER_BYTES = 64 << 10, SMALLEST_BUFFER_BYTES = 2048 };
 enum { TURNS_BETWEEN_NEWS = 1 << 16, MOST_EARLY_STEPS = 64 };
 
 /* The readers of the graph remember few steps of each location, so none may get far ahead. With
