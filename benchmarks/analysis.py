@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator, List, Optional, Sequence
 
@@ -10,8 +10,9 @@ from bench import Bench, Outcome, Word
 from browser import start_browser
 from melt import melt
 from table import Cell, Check, Figure, Table
+from turns import Contender, race
 
-REPEATS, SPEED_REPEATS = 3, 15
+REPEATS, SPEED_REPEATS = 3, 7
 # The time from the request for the page until the browser has drawn it.
 UNTIL_DRAWN = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
 
@@ -42,9 +43,8 @@ def traces(bench: Bench) -> List[Trace]:
     ]
 
 
-def on_cores(count: int, first: int = 0) -> List[Word]:
-    cores = sorted(os.sched_getaffinity(0))[first : first + count]
-    return ["taskset", "-c", ",".join(map(str, cores))]
+def on_cores(count: int) -> List[Word]:
+    return ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
 
 
 def bytes_in(*paths: Path) -> int:
@@ -70,16 +70,16 @@ class Reports:
         made = bench.run(trace.command, {"OMP_NUM_THREADS": "1"})
         self.folder = (made.directory / trace.folder).rename(bench.directory / "kept")
         self.index = self.folder / "unitrace.index"
-        self.first([])
-        self.bench = replace(bench, warm_mib=bench.warm_mib + 2 * bytes_in(self.index) // 2**20)
+
+    def limits(self) -> List[Word]:
+        most = self.trace.most_descriptors
+        return ["prlimit", f"--nofile={most}"] if most else []
 
     def again(self, start: Sequence[Word], *options: Word) -> Outcome:
         """Reads the index that is there. `start` says on what the report runs."""
-        most = self.trace.most_descriptors
-        limit = ["prlimit", f"--nofile={most}"] if most else []
         measure = ["/usr/bin/time", "-f%M", "-opeak"]
         report: List[Word] = [self.bench.command, "report", self.folder, *options]
-        outcome = self.bench.run([*measure, *start, *limit, *report])
+        outcome = self.bench.run([*measure, *start, *self.limits(), *report])
         self.peak_mb = max(self.peak_mb, int((outcome.directory / "peak").read_text()) * 1024 / 1e6)
         return outcome
 
@@ -87,39 +87,35 @@ class Reports:
         shutil.rmtree(self.index, ignore_errors=True)
         return self.again(start, *options)
 
-    def side_by_side(self) -> float:
-        """The time of two first reports at once, each on one core: the most that two cores give."""
+    def first_seconds(self, reading: Sequence[Word]) -> List[List[float]]:
+        """By repeat: the times of bare reading, and of first reports on one core and on two."""
         folders = [self.folder, self.folder.with_name("copy")]
-        shutil.rmtree(self.index, ignore_errors=True)
         shutil.copytree(folders[0], folders[1], copy_function=os.link)
-        script = 'taskset -c $1 "$0" report "$3" & taskset -c $2 "$0" report "$4" && wait $!'
-        cores = sorted(os.sched_getaffinity(0))[:2]
-        outcome = self.bench.run(["sh", "-c", script, self.bench.command, *cores, *folders])
+        contenders = [Contender(reading, 1)] + [
+            Contender([*self.limits(), self.bench.command, "report", folder], cores)
+            for folder, cores in zip(folders, (1, 2))
+        ]
+        seconds = []
+        for _ in range(1 + SPEED_REPEATS):  # the first only sizes the turns
+            seconds.append(race(contenders, self.bench.directory))
+            for folder in folders:
+                shutil.rmtree(folder / self.index.name)
         shutil.rmtree(folders[1])
-        return outcome.seconds
+        return seconds[1:]
 
     def speeds(self, reader: Path) -> List[Cell]:
-        """Each repeat has all its runs side by side, and gives one value of each ratio. No index is
-        left while a run is timed, since the kernel would be writing it to disk."""
-        bare, one, second, two, pair = [], [], [], [], []
-        for repeat in range(SPEED_REPEATS):
-            core = on_cores(1, repeat % 2)
-            shutil.rmtree(self.index, ignore_errors=True)
-            reading = self.bench.run([*core, reader, self.folder / "traces.otf2"])
-            bare.append(reading.seconds)
-            one.append(self.first(core).seconds)
-            two.append(self.first(on_cores(2)).seconds)
-            pair.append(self.side_by_side() / 2)
+        reading = [reader, self.folder / "traces.otf2"]
+        millions = int(self.bench.run(reading).output) / 1e6
+        bare, one, two = zip(*self.first_seconds(reading))
+        second = []
         for _ in range(REPEATS):
             first = self.first(on_cores(1))
             second.append(self.again(on_cores(1)).seconds / first.seconds)
-        millions = int(reading.output) / 1e6
         return [
             f"{millions:.0f} million",
             Figure([millions / seconds for seconds in one], digits=1),
             Figure(ratios(bare, one), at_least=0.5),
             Figure(ratios(one, two), at_least=1.7),
-            Figure(ratios(one, pair)),
             Figure(second, at_most=0.1, digits=3),
         ]
 
@@ -161,7 +157,6 @@ def tables(bench: Bench) -> Iterator[Table]:
             "Millions a second",
             "Of bare reading",
             "On two cores",
-            "Two at once",
             "Second report",
         ],
     )

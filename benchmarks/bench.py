@@ -23,10 +23,9 @@ MPI_SETTINGS = {
 }
 
 
-def warm_page_cache(directory: Path, mib: int) -> None:
+def warm_page_cache(directory: Path, mib: int = WARM_MIB) -> None:
     """A virtual machine may hand free memory back to its host. Whoever then writes a file pays ten
     times as much, by luck, unless that memory has just been touched."""
-    os.sync()
     with tempfile.TemporaryFile(dir=directory) as file:
         for _ in range(mib):
             file.write(bytes(1 << 20))
@@ -46,7 +45,6 @@ class Outcome:
 class Bench:
     prefix: Path
     directory: Path
-    warm_mib: int = WARM_MIB  # at least as much as a run writes
 
     @property
     def command(self) -> Path:
@@ -77,7 +75,8 @@ class Bench:
         place = self.directory / "last"
         shutil.rmtree(place, ignore_errors=True)
         place.mkdir()
-        warm_page_cache(place, self.warm_mib)
+        os.sync()
+        warm_page_cache(place)
         ours = {"UNITRACE_QUIET": "1", "UNITRACE_OUTPUT": "run", **(settings or {})}
         began = time.monotonic()
         done = subprocess.run(
