@@ -239,3 +239,49 @@ def test_more_threads_than_descriptors(user):
     waits = report_after(user, script="ulimit -n 48")["waits"]
     assert {wait["culprit_thread"] for wait in waits} == {70}
     assert sum(wait["seconds"] for wait in waits) == pytest.approx(29.7)
+
+
+def test_a_report_that_is_ended_while_it_awaits_its_copies_leaves_nothing(user, expected):
+    script = """[ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 0 ] || exit 0
+        (until ls -A other | grep -q meeting; do sleep 0.05; done; kill $$) &
+        exec "$@"
+    """
+
+    result = user.run(*mpirun(2), "sh", "-c", script, "sh", *REPORT, "other", status=None)
+    assert "findings" not in result.stdout and not [*(user.directory / "other").glob(".*")]
+
+
+def test_a_long_process_is_read_ahead_to_the_same_result(user):
+    """A spare core joins in after 65,536 events."""
+    rounds = 20_000
+    with Foreign(user.directory / "other", 1) as job:
+        job.add_threads(0, 1)
+        for start in range(0, 5 * rounds, 5):
+            for thread, end in (0, start + 1), (1, start + 4):
+                job.visit(thread, "solve", start, end)
+                job.visit(thread, "pthread_barrier_wait", end, start + 5)
+    core = str(min(os.sched_getaffinity(0)))
+    shutil.copytree(user.directory / "other", user.directory / "copy")
+
+    report = user.report("other")
+    assert sum(wait["seconds"] for wait in report["waits"]) == pytest.approx(0.003 * rounds)
+    assert json.loads(user.run("taskset", "-c", core, *REPORT, "copy").stdout) == report
+
+
+def test_receives_that_stay_open_over_many_segments_of_the_index(user):
+    """Each post learns its tag only at the end, when it has been written out."""
+    count = 30_000
+    with Foreign(user.directory / "other", 2) as job:
+        receiver, sender = job.ranks[0], job.ranks[1]
+        with job.inside(0, "MPI_Startall", 1, 2):
+            for request in range(count):
+                receiver.mpi_irecv_request(1, request)
+        with job.inside(1, "MPI_Send", 500, 501):
+            for request in range(count):
+                sender.mpi_send(500, 0, job.world, 7, 8)
+        with job.inside(0, "MPI_Waitall", 2, 502):
+            for request in reversed(range(count)):
+                receiver.mpi_irecv(502, 1, job.world, 7, 8, request)
+
+    report = user.report("other")
+    assert (only(report["waits"])["seconds"], report["warnings"]) == (0.498, [])

@@ -1,9 +1,9 @@
-/* The order of the passes, and which of them run side by side. */
+/* The order of the passes. */
 #include "base/text.h"
 #include "tool/analysis/causes.h"
 #include "tool/analysis/gains.h"
 #include "tool/analysis/stored.h"
-#include "tool/cores/cores.h"
+#include "tool/index/link/linking.h"
 #include "tool/index/linker.h"
 #include "tool/index/progress.h"
 
@@ -15,27 +15,6 @@ struct ut_unfinished {
     struct ut_delays delays;
     struct ut_costs costs;
 };
-
-struct task {
-    struct ut_unfinished *work;
-    bool links;
-};
-
-/* One thread reads the graph while another writes it. */
-static void *link_or_find_waits(void *item)
-{
-    const struct task *task = item;
-    struct ut_unfinished *work = task->work;
-
-    if (!task->links) {
-        ut_delays_start(&work->delays, &work->pass);
-        ut_find_waits(&work->pass, &work->sums, &work->delays);
-        ut_delays_end(&work->delays);
-    } else if (!work->pass.graph.is_complete) {
-        ut_link_steps(work->pass.index, &work->pass.graph, NULL);
-    }
-    return NULL;
-}
 
 static int longest_first(const void *one, const void *other)
 {
@@ -77,7 +56,7 @@ static void add_warnings(const struct ut_pass *pass)
     uint64_t faults[UT_FAULTS];
     char time[UT_NUMBER_SIZE];
 
-    analysis->is_paired = pass->graph.facts.is_paired && !facts->has_cuts;
+    analysis->is_paired = pass->graph->facts.is_paired && !facts->has_cuts;
     analysis->has_pauses = facts->has_pauses;
     if (facts->cut_ns != UINT64_MAX)
         UT_BYTES_ADD_TEXT(&analysis->warnings,
@@ -85,7 +64,7 @@ static void add_warnings(const struct ut_pass *pass)
                           " has no trace",
                           ut_text_duration(time, facts->cut_ns), facts->cut_rank);
     for (int fault = 0; fault < UT_FAULTS; fault++)
-        faults[fault] = facts->faults[fault] + pass->graph.facts.faults[fault];
+        faults[fault] = facts->faults[fault] + pass->graph->facts.faults[fault];
     ut_trace_put_faults(faults, &analysis->warnings);
 }
 
@@ -108,21 +87,17 @@ static const char *analyse(struct ut_analysis *analysis, int *error)
 {
     struct ut_unfinished *work = analysis->unfinished = UT_NEW(struct ut_unfinished, 0);
     struct ut_pass *pass = &work->pass;
-    struct task tasks[] = { { work, true }, { work, false } };
     const char *problem =
         ut_pass_open(pass, analysis->index, analysis->profile, analysis->selection);
 
     if (problem)
         return problem;
-
-    bool is_new = !pass->graph.is_complete;
-
     pass->analysis = analysis;
-    ut_run_side_by_side(link_or_find_waits, tasks, UT_COUNT_OF(tasks), sizeof *tasks);
-    if ((*error = pass->graph.file.error))
+    ut_delays_start(&work->delays, pass);
+    ut_find_waits(pass, &work->sums, &work->delays);
+    ut_delays_end(&work->delays);
+    if ((*error = ut_linking_end(pass->index)))
         return NULL;
-    if (is_new)
-        ut_graph_store(&pass->graph, pass->index);
     ut_find_totals(pass, &work->sums);
     ut_find_efficiency(pass);
     ut_costs_find(&work->costs, pass, &work->delays);
@@ -155,6 +130,7 @@ const char *ut_analyse(struct ut_analysis *analysis, struct ut_index *index,
         if (!(problem = analyse(analysis, &error)) && !error)
             break;
         ut_analysis_free(analysis);
+        ut_linking_free(index);
         if (error && !ut_index_move_on(index))
             problem = ut_index_lacks_room(error);
     }

@@ -160,7 +160,7 @@ static void spread_over_frames(const struct ut_pass *pass, const int64_t *by_key
 void ut_find_critical_path(struct ut_pass *pass)
 {
     struct ut_analysis *analysis = pass->analysis;
-    struct ut_graph_reader reader = { .graph = &pass->graph };
+    struct ut_graph_reader reader = { .graph = pass->graph };
     struct ut_ids starts = { 0 };
     double *by_path = UT_NEW(double, pass->profile->paths.count);
     struct walk walk = { pass,
@@ -173,7 +173,7 @@ void ut_find_critical_path(struct ut_pass *pass)
         if (pass->locations[i].is_main && pass->locations[i].times.ended_ns >= walk.at.ns)
             walk.at = (struct ut_arrival){ pass->locations[i].times.ended_ns, i };
     }
-    for (size_t block = pass->graph.blocks.count;
+    for (size_t block = pass->graph->blocks.count;
          block-- > 0 && ut_graph_read_block(&reader, block);)
         walk_block(&walk, &reader, &starts);
     spread_over_frames(pass, walk.ns, by_path);

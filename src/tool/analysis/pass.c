@@ -1,6 +1,7 @@
 #include "tool/analysis/pass.h"
 
 #include "tool/analysis/owners.h"
+#include "tool/index/link/linking.h"
 #include "tool/index/path_finder.h"
 
 static bool is_work(const struct ut_region *region, bool is_called_by_work)
@@ -84,10 +85,10 @@ const char *ut_pass_open(struct ut_pass *pass, struct ut_index *index,
 {
     const char *problem = profile->paths.count > 0 ? ut_index_load(index) : "it has no events";
 
-    *pass = (struct ut_pass){ .profile = profile, .index = index, .graph.file.fd = -1 };
+    *pass = (struct ut_pass){ .profile = profile, .index = index };
     if (problem)
         return problem;
-    ut_graph_open(&pass->graph, index);
+    pass->graph = ut_linking_begin(index);
     find_keys(pass);
     find_work(pass);
     find_locations(pass, selection);
@@ -96,7 +97,6 @@ const char *ut_pass_open(struct ut_pass *pass, struct ut_index *index,
 
 void ut_pass_close(struct ut_pass *pass)
 {
-    ut_graph_close(&pass->graph);
     free(pass->locations);
     free(pass->paths);
     free(pass->keys);

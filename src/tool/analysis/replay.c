@@ -24,6 +24,7 @@ enum { NOW, FACTORS, OFFSETS, LOCATION_POINTS };
 struct weights {
     struct ut_lanes work;
     struct ut_lanes shortens, overlaps; /* of a call, in the lanes of those two kinds */
+    bool has_overlaps;
 };
 
 struct replay {
@@ -33,7 +34,6 @@ struct replay {
     size_t locations;
     struct weights *weights;                 /* by key */
     struct ut_lanes units[UT_MOST_REMEDIES]; /* each has a 1 in its own lane */
-    bool has_overlaps;
     struct state *states;
     void *points, *recent, *slots; /* see ut_point_in */
     uint64_t *busy_steps;          /* by location and lane */
@@ -234,7 +234,7 @@ UT_INLINE void depart(struct replay *replay, uint32_t location,
     ut_point_copy(&now, own, vectors);
     follow_partners(replay, &now, departure, left, vectors);
     waited_until = UT_MAX(waited_until, now.ns);
-    if (UT_UNLIKELY(replay->has_overlaps)) {
+    if (UT_UNLIKELY(call->has_overlaps)) {
         UT_EACH_VECTOR(i)
             now.replayed.vectors[i] += UT_ONLY_WHERE(
                 call->overlaps.vectors[i] > 0,
@@ -259,7 +259,7 @@ UT_INLINE void depart(struct replay *replay, uint32_t location,
 
 UT_INLINE void go_through(struct replay *replay, size_t vectors)
 {
-    struct ut_graph_reader reader = { .graph = (struct ut_graph *)&replay->pass->graph };
+    struct ut_graph_reader reader = { .graph = replay->pass->graph };
     struct ut_graph_arrival arrival;
     struct ut_graph_departure departure = { 0 };
 
@@ -343,7 +343,7 @@ static void start(struct replay *replay, size_t vectors)
     replay->states = UT_NEW(struct state, locations);
     replay->points = new_points(locations * LOCATION_POINTS, vectors);
     replay->recent = new_points(locations * RECENT_ARRIVALS, vectors);
-    replay->slots = new_points(pass->graph.facts.slot_count, vectors);
+    replay->slots = new_points(pass->graph->facts.slot_count, vectors);
     replay->busy_steps = UT_NEW(uint64_t, locations * UT_MOST_REMEDIES);
     for (size_t i = 0; i < CHANCES; i++)
         replay->chances[i * 37 % CHANCES] = 1 / (double)(i + 1);
@@ -351,13 +351,13 @@ static void start(struct replay *replay, size_t vectors)
         const struct ut_remedy *remedy = &replay->remedies[i];
 
         UT_LANE(replay->units[i].vectors, i) = 1;
-        replay->has_overlaps |= remedy->kind == UT_OVERLAP;
         for (size_t key = 0; key < pass->key_count; key++) {
             struct weights *weights = &replay->weights[key];
             double weight = UT_LANE(weights->work.vectors, i) = remedy->weights[key];
 
             UT_LANE(weights->shortens.vectors, i) = remedy->kind == UT_SHORTEN ? weight : 0;
             UT_LANE(weights->overlaps.vectors, i) = remedy->kind == UT_OVERLAP ? weight : 0;
+            weights->has_overlaps |= remedy->kind == UT_OVERLAP && weight > 0;
         }
     }
     for (uint32_t i = 0; i < locations; i++)

@@ -239,7 +239,7 @@ UT_INLINE void prefetch(struct work *work, uint32_t location)
 void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_delays *delays)
 {
     struct work work = { pass, sums, delays, .states = UT_NEW(struct state, pass->location_count) };
-    struct ut_graph_reader reader = { .graph = &pass->graph };
+    struct ut_graph_reader reader = { .graph = pass->graph };
     struct ut_graph_arrival arrival;
     struct ut_graph_departure departure = { 0 };
 

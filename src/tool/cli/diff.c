@@ -131,8 +131,8 @@ static int run(int argc, char **argv)
         return UT_EXIT_USAGE;
     }
 
-    bool is_done = ut_results_open(&runs[UT_BEFORE], argv[optind], NULL, UT_EVERYTHING) &&
-                   ut_results_open(&runs[UT_AFTER], argv[optind + 1], NULL, UT_EVERYTHING) &&
+    bool is_done = ut_results_open(&runs[UT_BEFORE], argv[optind], NULL, UT_EVERYTHING, false) &&
+                   ut_results_open(&runs[UT_AFTER], argv[optind + 1], NULL, UT_EVERYTHING, false) &&
                    compare(&request, runs, argv + optind);
 
     ut_results_close(&runs[UT_BEFORE]);

@@ -138,7 +138,8 @@ static int export(const struct request *request)
     /* A limit on the size of files is then a write error like any other. */
     signal(SIGXFSZ, SIG_IGN);
 
-    bool is_done = ut_results_open(&results, request->run, request->job, UT_EVERYTHING) &&
+    bool is_done = ut_results_open(&results, request->run, request->job, UT_EVERYTHING,
+                                   request->format == PERFETTO) &&
                    (request->format == PERFETTO
                         ? export_trace(request, &results)
                         : of_profile[request->format](&results.profile, &request->options));

@@ -128,6 +128,11 @@ static bool write_report(const struct request *request, const struct ut_report *
     return written && formatted;
 }
 
+static bool needs_analysis(const struct request *request)
+{
+    return !request->skips_analysis && request->format != CSV;
+}
+
 static bool make_report(const struct request *request, struct ut_results *results)
 {
     struct ut_report report = { .profile = &results->profile,
@@ -137,7 +142,7 @@ static bool make_report(const struct request *request, struct ut_results *result
                                 .is_for_page = request->format == HTML };
     struct ut_trace_summary summary = ut_trace_summary_for(&request->extract, request->selection);
 
-    if (!request->skips_analysis && request->format != CSV) {
+    if (needs_analysis(request)) {
         report.why_no_analysis =
             ut_results_analyse(results, report.is_for_page ? &summary.listener : NULL);
         report.analysis = report.why_no_analysis ? NULL : &results->analysis;
@@ -211,7 +216,8 @@ static int run(int argc, char **argv)
     if (!share_with_ranks(request.run, hash_of_task(argc, argv)))
         return UT_EXIT_DONE;
 
-    bool is_done = ut_results_open(&results, request.run, request.job, request.selection) &&
+    bool is_done = ut_results_open(&results, request.run, request.job, request.selection,
+                                   needs_analysis(&request)) &&
                    may_report(&request, &results) && make_report(&request, &results);
 
     ut_index_release_ranks();

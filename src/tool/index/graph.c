@@ -33,6 +33,7 @@ void ut_graph_open(struct ut_graph *graph, const struct ut_index *index)
     if ((graph->is_complete = load(graph, index)))
         return;
     graph->facts = (struct ut_graph_facts){ identity_of_scan(index), .is_paired = true };
+    ut_large_file_start(&graph->file, ut_cache_create(&index->cache, GRAPH_FILE));
 }
 
 void ut_graph_close(struct ut_graph *graph)
@@ -40,14 +41,6 @@ void ut_graph_close(struct ut_graph *graph)
     if (graph->file.fd >= 0)
         close(graph->file.fd);
     UT_VECTOR_FREE(&graph->blocks);
-}
-
-void ut_graph_begin(struct ut_graph_writer *writer, struct ut_graph *graph,
-                    const struct ut_index *index)
-{
-    *writer = (struct ut_graph_writer){ .graph = graph };
-    if (graph)
-        ut_large_file_start(&graph->file, ut_cache_create(&index->cache, GRAPH_FILE));
 }
 
 /* A block fills its segments, except in a small graph. */

@@ -80,8 +80,9 @@ struct ut_graph_departure {
         others; /* further arrivals that it needs: a location and a signed time each */
 };
 
+/* It starts with only its graph set. */
 struct ut_graph_writer {
-    struct ut_graph *graph;
+    struct ut_graph *graph; /* NULL if nothing is to be written */
     struct ut_bytes buffer;
     char *at, *end;
     char *content; /* of the open record */
@@ -89,9 +90,6 @@ struct ut_graph_writer {
     uint64_t base_ns, now;
 };
 
-/* The graph may be NULL, and nothing is to be written then. */
-void ut_graph_begin(struct ut_graph_writer *writer, struct ut_graph *graph,
-                    const struct ut_index *index);
 void ut_graph_next_block(struct ut_graph_writer *writer, size_t size);
 
 /* A record starts with the size of its content, and with twice its location, plus 1 for a

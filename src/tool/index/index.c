@@ -9,7 +9,6 @@
 
 void ut_index_open(struct ut_index *index, const char *anchor, const struct ut_profile *profile)
 {
-    memset(index, 0, sizeof *index);
     index->profile = profile;
     index->is_open = true;
     /* A limit on the size of files is then a write error like any other. */

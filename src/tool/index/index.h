@@ -12,14 +12,16 @@ struct ut_index {
     struct ut_cache cache;
     const struct ut_profile *profile; /* the run's own, of all locations; or NULL */
     bool is_open, is_loaded;
+    bool wants_graph; /* so that its linking may begin before the analysis does */
 
     /* Once it is loaded. */
     struct ut_trace trace;
     struct ut_index_contents contents; /* its locations are in the order of the trace's */
     struct UT_VECTOR(int) shards;
+    struct ut_linking *linking; /* or NULL; see link/linking.h */
 };
 
-/* Only finds the place of the index. */
+/* Only finds the place of a zeroed index. */
 void ut_index_open(struct ut_index *index, const char *anchor, const struct ut_profile *profile);
 
 /* Reads the trace's definitions, and scans its events unless that has been done. Returns NULL, or

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "results/recover/finish.h"
 #include "results/recover/liveness.h"
-#include "tool/index/to_profile.h"
+#include "tool/import/otf2_profile.h"
 #include "tool/runs/late.h"
 
 #include <errno.h>

@@ -1,10 +1,13 @@
 #include "tool/runs/results.h"
 
+#include "tool/index/link/linking.h"
+
 bool ut_results_open(struct ut_results *results, const char *given, const char *job,
-                     struct ut_selection selection)
+                     struct ut_selection selection, bool will_analyse)
 {
     memset(results, 0, sizeof *results);
     results->analysis = (struct ut_analysis){ &results->profile, .selection = selection };
+    results->index.wants_graph = will_analyse;
     if (!ut_locate_profile(given, job, &results->paths, &results->index))
         return false;
 
@@ -18,6 +21,7 @@ bool ut_results_open(struct ut_results *results, const char *given, const char *
 void ut_results_close(struct ut_results *results)
 {
     ut_analysis_free(&results->analysis);
+    ut_linking_free(&results->index);
     ut_index_close(&results->index);
     ut_profile_close(&results->whole);
     ut_profile_close(&results->profile);

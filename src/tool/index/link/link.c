@@ -422,10 +422,9 @@ void ut_link_steps(const struct ut_index *index, struct ut_graph *graph,
                    struct ut_listener *listener)
 {
     struct ut_link link = { index, listener, .facts.is_paired = true };
-    struct ut_graph_writer writer;
+    struct ut_graph_writer writer = { .graph = graph };
     double length_ns = (double)UT_MAX(ut_index_length_ns(index), 1);
 
-    ut_graph_begin(&writer, graph, index);
     start(&link);
     for (uint64_t turns = 1;; turns++) {
         struct ut_turn turn = next_turn(&link);

@@ -50,7 +50,7 @@ enum ut_column_name {
     UT_STEPS_COLUMN,    /* see steps.h */
     UT_TIMELINE_COLUMN, /* see timeline.h */
     UT_TOTALS_COLUMN,   /* of a process's first location: ut_index_total, for all of them */
-    UT_TREE_COLUMN,     /* of a trace without a profile; see to_profile.h */
+    UT_TREE_COLUMN,     /* of a trace without a profile; see import/otf2_profile.h */
     UT_COLUMNS
 };
 

@@ -1,6 +1,6 @@
 /* Gives another tool's archive the profile that a run of ours would have. */
-#ifndef UT_TO_PROFILE_H
-#define UT_TO_PROFILE_H
+#ifndef UT_IMPORT_OTF2_PROFILE_H
+#define UT_IMPORT_OTF2_PROFILE_H
 
 #include "tool/index/index.h"
 

@@ -1,10 +1,11 @@
-#include "tool/index/to_profile.h"
+#include "tool/import/otf2_profile.h"
 
 #include "base/files.h"
 #include "base/floats.h"
 #include "profile/file.h"
 #include "profile/sections.h"
 #include "results/profile/encode.h"
+#include "tool/index/link/linking.h"
 #include "tool/index/progress.h"
 #include "tool/trace/call_trees.h"
 
@@ -322,10 +323,13 @@ bool ut_trace_to_profile(struct ut_index *index, const char *anchor, const char 
     ut_index_open(index, anchor, NULL);
     if (!ut_cache_load(&index->cache, STORED_NAME, &sections) &&
         !(problem = ut_index_load(index))) {
+        if (index->wants_graph)
+            ut_linking_begin(index);
         encode(&(struct work){ .index = index }, &sections);
         ut_cache_save(&index->cache, STORED_NAME, &sections);
     }
-    ut_progress_end();
+    if (!index->linking)
+        ut_progress_end();
     if (problem)
         ut_say("cannot read %s: %s", anchor, problem);
 
