@@ -80,7 +80,7 @@ UT_INLINE void advance(struct replay *replay, struct ut_point *point, double to,
     double from = point->ns, chance = replay->chances[number % CHANCES];
 
     if (UT_UNLIKELY(most_ns * chance > replay->least_priority)) {
-        struct ut_lanes copy; /* so that the cuts can stay in registers */
+        struct ut_lanes copy = { 0 }; /* so that the cuts can stay in registers */
 
         UT_EACH_VECTOR(i)
             copy.vectors[i] = cuts->vectors[i];

@@ -94,17 +94,18 @@ static void load_tree(struct work *work, uint32_t location, struct ut_call_tree 
 /* The paths above a worker's parallel regions get rows too, with time and without visits. */
 static void derive_inclusive_times(const struct work *work, struct ut_call_tree *tree)
 {
+    const struct ut_index_path *defined = ut_must(work->paths.items);
     struct ut_ids paths = { 0 };
 
     for (size_t i = 0; i < tree->rows.count; i++) {
         uint32_t path = *UT_APPEND(&paths) = tree->rows.items[i].path;
 
-        if (work->paths.items[path].parent != UT_NO_PARENT)
-            ut_call_tree_row(tree, work->paths.items[path].parent);
+        if (defined[path].parent != UT_NO_PARENT)
+            ut_call_tree_row(tree, defined[path].parent);
     }
     UT_VECTOR_SORT(&paths, ut_ascending);
     for (size_t i = paths.count; i-- > 0;) {
-        uint32_t path = paths.items[i], parent = work->paths.items[path].parent;
+        uint32_t path = paths.items[i], parent = defined[path].parent;
         uint64_t ns = tree->rows.items[ut_call_tree_row(tree, path)].inclusive_ns;
 
         if (parent != UT_NO_PARENT)
