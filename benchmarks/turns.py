@@ -50,7 +50,7 @@ class Contender:
 
 
 def race(contenders: Sequence[Contender], directory: Path) -> List[float]:
-    """Runs each command once, and gives the sum of its turns. They write to that directory's disk."""
+    """Gives the sum of each command's turns. The commands write to the directory's disk."""
     seconds = [0.0] * len(contenders)
     try:
         for number in itertools.count():
