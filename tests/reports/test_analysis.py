@@ -154,6 +154,14 @@ def test_a_late_thread(user, program, fault, kind):
     assert finding["kind"] == kind and f"for thread 1, which {does} in" in finding["text"]
 
 
+def test_one_lock_is_one_finding_for_the_main_thread_and_a_worker(user, program):
+    user.run(program("lock_in_turn.c"))
+
+    report = user.report()
+    assert len([wait for wait in report["waits"] if wait["kind"] == "lock_contention"]) == 2
+    assert [finding["kind"] for finding in report["findings"]].count("lock_contention") == 1
+
+
 def test_threads_behind_a_throttled_holder_do_not_blame_each_other(user, program):
     report, times = plant(user, program, "convoy", 1)
 

@@ -166,6 +166,21 @@ def test_a_lock_that_is_taken_round_after_round(user):
     assert seconds_by_cause(report) == approx({("rebuild", 0): 1.2, ("append", 0): 0.42})
 
 
+def test_the_gain_of_a_lock_includes_the_time_to_wake_up(user):
+    """The lock is free after 100 ms, but the thread that waits for it runs only 30 ms later."""
+    with Foreign(user.directory / "other", 1) as job:
+        job.add_threads(0, 1)
+        for order, (thread, start) in enumerate([(1, 0), (0, 130)], 1):
+            writer, lock = job.ranks[thread], (Paradigm.PTHREAD, 1, order)
+            with job.inside(thread, "pthread_mutex_lock", 0, start):
+                writer.thread_acquire_lock(start, *lock)
+            job.visit(thread, "update", start, start + 100)
+            writer.thread_release_lock(start + 100, *lock)
+
+    finding = user.report("other")["findings"][0]
+    assert (finding["kind"], finding["gain_s"]) == ("lock_contention", approx(0.13))
+
+
 def test_the_critical_path_is_as_long_as_the_run(simulate):
     report = simulate(ring_with_extra(4, 10))
 

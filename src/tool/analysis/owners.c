@@ -97,8 +97,11 @@ uint32_t *ut_calls_find(const struct ut_profile *profile)
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         const struct ut_path *path = &profile->paths.items[i];
         uint32_t above = path->parent == UT_NO_PARENT ? UT_NO_PARENT : recorded[path->parent];
-        struct ut_map_slot *slot =
-            ut_map_slot(&firsts, ut_key_of(UT_PAIR(above, path->region), path->site));
+        bool is_in_any_thread = path->site != UT_NO_SITE && above != UT_NO_PARENT &&
+                                profile->paths.items[above].depth == 0;
+        struct ut_map_slot *slot = ut_map_slot(
+            &firsts,
+            ut_key_of(UT_PAIR(is_in_any_thread ? UT_NO_PARENT : above, path->region), path->site));
 
         slot->number = slot->number ? slot->number : i + UINT64_C(1);
         calls[i] = (uint32_t)(slot->number - 1);

@@ -14,7 +14,8 @@ uint32_t *ut_owners_find(const struct ut_profile *profile);
  * has marked if that holds little else. UT_NO_PARENT stays as it is. */
 uint32_t ut_cause_on(const struct ut_profile *profile, const uint32_t *owners, uint32_t path);
 
-/* By path: the first that differs from it only in the frames of its stacks. The caller frees it. */
+/* By path: the first that differs from it only in the frames of its stacks, or as a call from the
+ * same line in another kind of thread. The caller frees it. */
 uint32_t *ut_calls_find(const struct ut_profile *profile);
 
 /* By path: the innermost parallel region around it, or UT_NO_PARENT. The caller frees it. */

@@ -245,6 +245,12 @@ UT_INLINE void depart(struct replay *replay, uint32_t location,
 
     UT_EACH_VECTOR(i)
         cuts.vectors[i] = call->shortens.vectors[i] * rest_ns;
+    /* A thread that need not wait for a lock need not be woken either. */
+    if (UT_UNLIKELY(call->has_overlaps) && departure->waited_ns > 0 &&
+        departure->kind == UT_AT_LOCK && departure->flags & UT_STEP_OF_THREADS) {
+        UT_EACH_VECTOR(i)
+            cuts.vectors[i] += call->overlaps.vectors[i] * rest_ns;
+    }
     if (UT_UNLIKELY(departure->later_no_core_ns > 0)) {
         double no_core_ns = UT_MIN((double)(int64_t)departure->later_no_core_ns, rest_ns);
 
