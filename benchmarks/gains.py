@@ -10,7 +10,9 @@ from bench import Bench, Outcome, Word
 from melt import melt
 from table import Cell, Figure, Table
 
-REPEATS, STEPS, LAMMPS_STEPS = 5, 80, 1000
+REPEATS, STEPS = 5, 80
+# A shared host changes the time of LAMMPS by up to half, and that of the planted faults much less.
+LAMMPS_REPEATS, LAMMPS_STEPS = 25, 1000
 # The label, the kind in planted_fault.c, and the number of ranks.
 FAULTS = (
     ("`refine` on rank 1, before a halo exchange", "extra", 2),
@@ -28,6 +30,7 @@ class Case:
     faulty: Sequence[Word]
     fixed: Sequence[Word]
     key: str = "gain_s"  # of the finding, for the prediction that fits the fix
+    repeats: int = REPEATS
 
 
 def record(bench: Bench, ranks: int, command: Sequence[Word]) -> Outcome:
@@ -66,7 +69,7 @@ def measure(bench: Bench, case: Case) -> List[Cell]:
     faulty: List[float] = []
     fixed: List[float] = []
     findings = []
-    for turn in range(2 * REPEATS):
+    for turn in range(2 * case.repeats):
         # The two take turns at coming first, so that a drift of the machine cancels.
         if turn % 4 in (0, 3):
             outcome = record(bench, case.ranks, case.faulty)
@@ -91,6 +94,6 @@ def tables(bench: Bench) -> Iterator[Table]:
         table.add(label, *measure(bench, case))
     uneven = melt(bench.directory / "in.uneven", (24, 10, 10), LAMMPS_STEPS, cut=0.2)
     even = melt(bench.directory / "in.even", (24, 10, 10), LAMMPS_STEPS)
-    case = Case(2, uneven, even, "even_gain_s")
+    case = Case(2, uneven, even, "even_gain_s", LAMMPS_REPEATS)
     table.add("LAMMPS, split 20 to 80 and not evenly", *measure(bench, case))
     yield table
