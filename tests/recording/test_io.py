@@ -347,7 +347,8 @@ def test_what_mpi_io_does_inside_counts_once(user, files):
 def test_many_small_writes_are_a_finding(user, files, scenario, line):
     user.run(*RUN, files(), scenario, WRAP="io")
 
-    finding = only(user.report()["findings"])
+    # On a busy machine, the lack of a core is a true finding too.
+    finding = only(one for one in user.report()["findings"] if one["kind"] != "no_core")
     assert (finding["kind"], finding["file"]) == ("small_writes", str(user.directory / "crumbs"))
     assert f"files.c:{line_of('files.c', line)}" in finding["text"]
     assert "50000 writes of 8B" in finding["text"]
