@@ -93,6 +93,7 @@ static const char *analyse(struct ut_analysis *analysis, int *error)
     if (problem)
         return problem;
     pass->analysis = analysis;
+    pass->graph = ut_linking_begin(pass->index);
     ut_delays_start(&work->delays, pass);
     ut_find_waits(pass, &work->sums, &work->delays);
     ut_delays_end(&work->delays);

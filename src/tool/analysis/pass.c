@@ -1,7 +1,6 @@
 #include "tool/analysis/pass.h"
 
 #include "tool/analysis/owners.h"
-#include "tool/index/link/linking.h"
 #include "tool/index/path_finder.h"
 
 static bool is_work(const struct ut_region *region, bool is_called_by_work)
@@ -88,7 +87,6 @@ const char *ut_pass_open(struct ut_pass *pass, struct ut_index *index,
     *pass = (struct ut_pass){ .profile = profile, .index = index };
     if (problem)
         return problem;
-    pass->graph = ut_linking_begin(index);
     find_keys(pass);
     find_work(pass);
     find_locations(pass, selection);

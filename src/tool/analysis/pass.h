@@ -21,7 +21,7 @@ struct ut_pass {
     struct ut_analysis *analysis; /* that it fills, or NULL */
     const struct ut_profile *profile;
     struct ut_index *index;
-    struct ut_graph *graph;
+    struct ut_graph *graph; /* NULL without an analysis */
     struct ut_pass_location *locations;
     uint32_t location_count;
 
@@ -33,8 +33,7 @@ struct ut_pass {
     uint32_t key_count;
 };
 
-/* Loads the index, whose graph may still be growing then. Returns NULL, or why there
- * is none. */
+/* Loads the index. Returns NULL, or why there is none. */
 const char *ut_pass_open(struct ut_pass *pass, struct ut_index *index,
                          const struct ut_profile *profile, struct ut_selection selection);
 void ut_pass_close(struct ut_pass *pass);

@@ -22,14 +22,14 @@ uint32_t ut_core_count(void)
 void ut_run_side_by_side(void *(*function)(void *item), void *items, size_t count, size_t size)
 {
     pthread_t *threads = UT_NEW(pthread_t, count);
-    size_t started = 1;
+    size_t started = 0;
 
-    while (started < count && ut_core_count() > 1 &&
+    while (started + 1 < count && ut_core_count() > 1 &&
            pthread_create(&threads[started], NULL, function, (char *)items + started * size) == 0)
         started++;
-    for (size_t i = 0; i < count; i = UT_MAX(i + 1, started))
+    for (size_t i = started; i < count; i++)
         function((char *)items + i * size);
-    while (--started > 0)
-        pthread_join(threads[started], NULL);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
     free(threads);
 }
