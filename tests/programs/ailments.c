@@ -187,6 +187,16 @@ static void blocks(void)
     }
 }
 
+static void works_then_blocks(void)
+{
+    for (int step = 0; step < 20; step++) {
+        assemble(0.02);
+        if (rank == 1)
+            await_input();
+        meet();
+    }
+}
+
 static void closes_late(void)
 {
     MPI_File file;
@@ -232,6 +242,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         SCENARIO(blocks),
+        SCENARIO(works_then_blocks),
         SCENARIO(closes_late),
         SCENARIO(quick_locks),
         SCENARIO(mixed),

@@ -5,6 +5,7 @@ A busy machine adds a finding of its own, which these tests pass over.
 
 import os
 import re
+import subprocess
 import threading
 import time
 from collections import Counter
@@ -164,6 +165,27 @@ def test_a_rank_that_is_blocked_in_poll_is_late_there(user, ailments):
     finding = of_kind(ail(user, ailments, "blocks", 2)[0], "imbalance")
 
     assert (finding["culprit_rank"], finding["cause"]["name"]) == (1, "await_input")
+
+
+def test_time_without_a_core_is_no_excess_of_the_code_that_it_falls_in(user, ailments):
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2:
+        pytest.skip("only one rank is to lack a core, which takes two CPUs")
+    rank = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"
+    bind = f'exec taskset -c $(({rank} ? {cpus[1]} : {cpus[0]})) "$@"'
+    spin = ["taskset", "-c", str(cpus[1]), "sh", "-c", "while :; do :; done"]
+    rivals = [subprocess.Popen(spin) for _ in range(3)]
+    try:
+        report = ail(user, ailments, "works_then_blocks", 2, ["sh", "-c", bind, "sh"])[0]
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+
+    caused = Counter()
+    for cause in report["causes"]:
+        caused[cause["name"]] += cause["seconds"]
+    assert caused["assemble"] < 0.2 * caused["await_input"]
 
 
 def test_waiting_for_a_late_rank_in_a_call_on_a_file_is_no_io(user, ailments):

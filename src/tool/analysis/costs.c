@@ -116,20 +116,18 @@ static double split_by_profile(struct work *work, uint32_t number)
     double peers = count_peers(work, traced), sum = 0;
 
     if (work->location != delay->location)
-        ut_read_exclusive_times(work->profile, pass->locations[delay->location].stored,
-                                &work->times);
+        ut_read_work_times(work->profile, pass->locations[delay->location].stored, &work->times);
     work->location = delay->location;
     UT_FOR_EACH(time, work->times) {
-        const struct ut_sums *sums = &work->profile->paths.items[time->path].sums;
-        double ns = peers > 1.5 ? (double)time->ns -
-                                      (double)ut_minus(sums->exclusive_ns, time->ns) / (peers - 1)
-                                : 0;
+        const struct ut_path *path = &work->profile->paths.items[time->path];
+        double of_others_ns = (double)ut_minus(ut_work_time_of(path), time->ns);
+        double ns = peers > 1.5 ? (double)time->ns - of_others_ns / (peers - 1) : 0;
         bool is_after_end = delay->wait == UT_WAIT_AFTER_END;
 
-        if (is_after_end
-                ? work->costs->pass->is_work[time->path]
-                : pass->traced[time->path] == traced && (time->path == traced || sums->throttled ||
-                                                         was_compared(work, number, time->path))) {
+        if (is_after_end ? work->costs->pass->is_work[time->path]
+                         : pass->traced[time->path] == traced &&
+                               (time->path == traced || path->sums.throttled ||
+                                was_compared(work, number, time->path))) {
             add_part(work, time->path, ns);
             sum += ns;
         }

@@ -121,7 +121,7 @@ static double *estimate_between_samples(const struct ut_pass *pass, const int64_
         shares[i] = pass->work_ns[rest] > 0 ? (double)by_key[rest] / (double)pass->work_ns[rest]
                     : pass->traced[i] != i  ? shares[profile->paths.items[i].parent]
                                             : 1;
-        ns[i] = fmax((double)profile->paths.items[i].sums.exclusive_ns - sampled_ns, 0) *
+        ns[i] = fmax((double)ut_work_time_of(&profile->paths.items[i]) - sampled_ns, 0) *
                 fmax(sampled_ns > 0 ? (double)by_key[sample] / sampled_ns : shares[i], 0);
     }
     free(shares);

@@ -41,8 +41,8 @@ static float *weigh(const struct ut_pass *pass, const struct ut_shortening *shor
         const struct ut_path *path = &profile->paths.items[i];
         float weight = weights[UT_PIECE_KEY(i, true)];
 
-        all[i] += (double)path->sums.exclusive_ns;
-        own[i] += weight * (double)path->sums.exclusive_ns;
+        all[i] += (double)ut_work_time_of(path);
+        own[i] += weight * (double)ut_work_time_of(path);
         weights[UT_PIECE_KEY(i, false)] = all[i] > 0 ? (float)(own[i] / all[i]) : weight;
         if (pass->traced[i] != i) {
             all[path->parent] += all[i];

@@ -15,7 +15,7 @@ static void add_idle(struct ut_pass *pass, const struct ut_pass_location *main, 
     analysis->most_threads = UT_MAX(analysis->most_threads, process->most_members);
     analysis->workers_ns += workers * span;
     analysis->idle_ns += ut_minus(whole, process->working_ns);
-    ut_read_exclusive_times(pass->profile, main->stored, &times);
+    ut_read_work_times(pass->profile, main->stored, &times);
     UT_FOR_EACH(time, times)
         votes[time->path] += workers * time->ns;
     UT_VECTOR_FREE(&times);

@@ -103,24 +103,23 @@ void ut_pass_close(struct ut_pass *pass)
     free(pass->is_work);
 }
 
-/* A parent comes before its children, so the children's times are still inclusive. */
-void ut_read_exclusive_times(const struct ut_profile *profile, const struct ut_location *location,
-                             struct ut_path_times *times)
+void ut_read_work_times(const struct ut_profile *profile, const struct ut_location *location,
+                        struct ut_path_times *times)
 {
     struct ut_location_content content;
 
     times->count = 0;
     ut_must(ut_location_read(location, &content) ? &content : NULL);
     UT_FOR_EACH(row, content.rows)
-        *UT_NEXT(times) = (struct ut_path_time){ row->path, row->inclusive_ns };
-    ut_location_content_free(&content);
+        *UT_NEXT(times) =
+            (struct ut_path_time){ row->path, ut_minus(row->inclusive_ns, row->states.no_core_ns) };
     UT_VECTOR_SORT(times, ut_ascending);
-    UT_FOR_EACH(time, *times) {
-        struct ut_path_time *parent =
-            bsearch(&profile->paths.items[time->path].parent, times->items, times->count,
-                    sizeof *time, ut_ascending);
+    UT_FOR_EACH(row, content.rows) {
+        struct ut_path_time *parent = bsearch(&profile->paths.items[row->path].parent, times->items,
+                                              times->count, sizeof *parent, ut_ascending);
 
         if (parent)
-            parent->ns = ut_minus(parent->ns, time->ns);
+            parent->ns = ut_minus(parent->ns, row->inclusive_ns);
     }
+    ut_location_content_free(&content);
 }

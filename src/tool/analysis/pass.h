@@ -72,9 +72,16 @@ static inline uint64_t ut_end_of_rank(const struct ut_pass_location *location)
 
 struct ut_path_times UT_VECTOR(struct ut_path_time);
 
-/* A location's exclusive times in the profile, ordered by path. */
-void ut_read_exclusive_times(const struct ut_profile *profile, const struct ut_location *location,
-                             struct ut_path_times *times);
+/* A path's exclusive time in the profile. The pieces of a trace leave out time without a core, so
+ * this does too. */
+static inline uint64_t ut_work_time_of(const struct ut_path *path)
+{
+    return ut_minus(path->sums.exclusive_ns, path->sums.states.no_core_ns);
+}
+
+/* Those times for one location, ordered by path. */
+void ut_read_work_times(const struct ut_profile *profile, const struct ut_location *location,
+                        struct ut_path_times *times);
 
 uint64_t ut_late_work_ns(const struct ut_pass *pass, const struct ut_pass_location *main);
 

@@ -123,7 +123,7 @@ static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_d
 
         if (!location->is_present)
             continue;
-        ut_read_exclusive_times(profile, location->stored, &times);
+        ut_read_work_times(profile, location->stored, &times);
         for (size_t d = 0; d < drafts->count && is_imbalance(&drafts->items[d]); d++) {
             double *longest = &ns[d * ranks + location->times.thread.rank], sum = 0;
             uint32_t cause = drafts->items[d].loss.cause;
