@@ -14,11 +14,6 @@
 
 enum { EMPTY_FILE_BYTES = UT_CHUNK_HEADER_BYTES + 2 };
 
-static int stem_length(const struct ut_trace *trace)
-{
-    return (int)(strlen(trace->anchor) - strlen(".otf2"));
-}
-
 const char *ut_suffix_of(char suffix[UT_SUFFIX_BYTES], uint64_t location_ref, const char *ending)
 {
     snprintf(suffix, UT_SUFFIX_BYTES, "/%" PRIu64 ".%s", location_ref, ending);
@@ -29,7 +24,7 @@ int ut_trace_open_file(const struct ut_trace *trace, const char *suffix, uint64_
 {
     char path[PATH_MAX];
     struct stat status;
-    int fd = ut_path_format(path, "%.*s%s", stem_length(trace), trace->anchor, suffix)
+    int fd = ut_path_format(path, "%.*s%s", ut_stem_length(trace->anchor), trace->anchor, suffix)
                  ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
                  : -1;
 
@@ -61,9 +56,9 @@ void ut_trace_read_checksums(struct ut_trace *trace)
 {
     char path[PATH_MAX], line[128];
     struct stat status;
-    bool exists =
-        ut_path_format(path, "%.*s/%s", stem_length(trace), trace->anchor, UT_CHECKSUMS_NAME) &&
-        stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    bool exists = ut_path_format(path, "%.*s/%s", ut_stem_length(trace->anchor), trace->anchor,
+                                 UT_CHECKSUMS_NAME) &&
+                  stat(path, &status) == 0 && S_ISREG(status.st_mode);
     FILE *list = exists ? fopen(path, "re") : NULL;
 
     while (list && fgets(line, sizeof line, list)) {

@@ -13,7 +13,13 @@ enum { UT_LONG_LENGTH = 0xff };                   /* eight bytes of length follo
 
 enum { UT_SUFFIX_BYTES = 32 };
 
-/* A file's name is that of the anchor without its ending, and then a suffix such as "/7.evt". */
+/* A file's name is the anchor's stem, which lacks its ending, and then a suffix such as "/7.evt".
+ */
+static inline int ut_stem_length(const char *anchor)
+{
+    return (int)(strlen(anchor) - strlen(".otf2"));
+}
+
 const char *ut_suffix_of(char suffix[UT_SUFFIX_BYTES], uint64_t location_ref, const char *ending);
 
 /* Gives a descriptor, or -1 if it is no regular file with room for a chunk's header. */

@@ -2,6 +2,7 @@
 #ifndef UT_TRACE_H
 #define UT_TRACE_H
 
+#include "base/amounts.h"
 #include "base/must.h"
 #include "profile/reader.h"
 
@@ -199,22 +200,6 @@ static inline uint64_t ut_trace_ns(const struct ut_trace *trace, uint64_t ticks)
     return trace->ticks_per_second == 1000000000
                ? UT_MIN(ticks, UT_LONGEST_NS)
                : (uint64_t)UT_MIN((double)ticks * trace->ns_per_tick, (double)UT_LONGEST_NS);
-}
-
-static inline uint64_t ut_minus(uint64_t one, uint64_t other)
-{
-    return one > other ? one - other : 0;
-}
-
-static inline uint64_t ut_positive(int64_t ns)
-{
-    return ns > 0 ? (uint64_t)ns : 0;
-}
-
-/* That share of a time which `part` is of `whole`. */
-static inline uint64_t ut_share_of(uint64_t ns, uint64_t part, uint64_t whole)
-{
-    return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole + 0.5);
 }
 
 static inline uint32_t ut_trace_rank_count(const struct ut_trace *trace)

@@ -1,6 +1,6 @@
 #include "tool/index/store/shard.h"
 
-#include "tool/trace/trace.h"
+#include "base/amounts.h"
 
 enum { FIRST_BYTES = 512 };
 

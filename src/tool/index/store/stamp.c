@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/must.h"
 #include "tool/cores/cores.h"
+#include "tool/trace/files.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -62,7 +63,7 @@ static void *stamp_part(void *item)
 
 struct ut_trace_stamp ut_stamp_of_trace(const char *anchor)
 {
-    int stem = (int)(strlen(anchor) - strlen(".otf2"));
+    int stem = ut_stem_length(anchor);
     char definitions[PATH_MAX], directory[PATH_MAX];
     struct ut_trace_stamp all = { 0 };
     struct ut_bytes names = { 0 };
