@@ -173,6 +173,7 @@ void ut_analysis_free(struct ut_analysis *analysis)
     UT_VECTOR_FREE(&analysis->rank_pairs);
     free(analysis->partnerless_ns);
     free(analysis->no_core_ns);
+    free(analysis->overslept_ns);
     ut_bytes_free(&analysis->warnings);
     *analysis = (struct ut_analysis){ analysis->profile, analysis->index,
                                       .selection = analysis->selection };

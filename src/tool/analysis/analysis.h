@@ -126,6 +126,7 @@ struct ut_analysis {
     uint32_t most_threads;    /* in the teams of one rank at a time */
     uint64_t *partnerless_ns; /* by path: in calls of MPI whose partners the trace does not name */
     uint64_t *no_core_ns;     /* by path: in calls of MPI, without a core and not waiting */
+    uint64_t *overslept_ns;   /* by the path of a call that ends polls: asleep after the waiting */
     bool is_paired;           /* every message and collective has found its partners */
     bool has_pauses;          /* some rank has paused its recording */
     struct UT_VECTOR(struct ut_parallel_times) parallel_regions; /* longest first */
@@ -157,6 +158,7 @@ struct ut_shortening {
     struct ut_ids paths; /* whose exclusive time shrinks */
     double share;        /* by which it does */
     bool gives_cores;    /* no thread lacks a core any more */
+    bool has_polls;      /* the paths are calls, and the polls before them shrink too */
     struct ut_gain gain;
 };
 

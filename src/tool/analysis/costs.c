@@ -10,6 +10,9 @@
 /* A frame with less than one part in this many of a delay is noise. */
 enum { NOISE_PART = 64 };
 
+/* Of a thread's excess: the others may have so much in code that it never runs. */
+#define FOREIGN_SHARE 0.25
+
 struct frame {
     uint32_t delay, key;
     int64_t ns;
@@ -30,6 +33,7 @@ struct work {
     struct UT_VECTOR(struct frame) frames; /* by delay and key */
     size_t *first_frames;                  /* by delay */
     bool *has_frames;                      /* by traced path */
+    uint64_t *traced_ns;                   /* by traced path: the time of all threads on it */
     uint64_t *own_samples_ns; /* by path: its samples that are in none of its children */
     uint32_t *threads;        /* by root: how many have it */
     uint32_t location;        /* whose `times` these are */
@@ -51,6 +55,7 @@ static void start(struct work *work)
     const uint32_t *traced = work->costs->pass->traced;
 
     work->has_frames = UT_NEW(bool, profile->paths.count);
+    work->traced_ns = UT_NEW(uint64_t, profile->paths.count);
     work->own_samples_ns = UT_NEW(uint64_t, profile->paths.count);
     work->threads = UT_NEW(uint32_t, profile->paths.count);
     work->first_frames = UT_NEW(size_t, delays->all.count + 1);
@@ -58,6 +63,7 @@ static void start(struct work *work)
         const struct ut_path *path = &profile->paths.items[i];
 
         work->has_frames[traced[i]] |= traced[i] != i;
+        work->traced_ns[traced[i]] += ut_work_time_of(path);
         work->own_samples_ns[i] = path->sums.sampled_ns;
         if (path->parent != UT_NO_PARENT)
             work->own_samples_ns[path->parent] =
@@ -107,13 +113,15 @@ static bool was_compared(const struct work *work, uint32_t delay, uint32_t path)
     return count == 0;
 }
 
-/* Gives the sum of the parts. */
-static double split_by_profile(struct work *work, uint32_t number)
+/* False if the parts do not explain the delay. They cannot if the others run much code that this
+ * thread does not, since their mean is then no measure for those that have waited. */
+static bool split_by_profile(struct work *work, uint32_t number)
 {
     const struct ut_pass *pass = work->costs->pass;
     const struct ut_delay *delay = &work->costs->delays->all.items[number];
     uint32_t traced = UT_PIECE_PATH(delay->key);
     double peers = count_peers(work, traced), sum = 0;
+    uint64_t foreign_ns = delay->wait == UT_WAIT_AFTER_END ? 0 : work->traced_ns[traced];
 
     if (work->location != delay->location)
         ut_read_work_times(work->profile, pass->locations[delay->location].stored, &work->times);
@@ -124,6 +132,8 @@ static double split_by_profile(struct work *work, uint32_t number)
         double ns = peers > 1.5 ? (double)time->ns - of_others_ns / (peers - 1) : 0;
         bool is_after_end = delay->wait == UT_WAIT_AFTER_END;
 
+        foreign_ns =
+            ut_minus(foreign_ns, pass->traced[time->path] == traced ? ut_work_time_of(path) : 0);
         if (is_after_end ? work->costs->pass->is_work[time->path]
                          : pass->traced[time->path] == traced &&
                                (time->path == traced || path->sums.throttled ||
@@ -132,7 +142,8 @@ static double split_by_profile(struct work *work, uint32_t number)
             sum += ns;
         }
     }
-    return sum;
+    return sum > delay->own_ns / 2 &&
+           (peers < 2.5 || (double)foreign_ns < FOREIGN_SHARE * sum * (peers - 1));
 }
 
 /* Most of the time lies between samples, where the trace shows only an outer frame. Neither can it
@@ -194,7 +205,7 @@ static void split(struct work *work, uint32_t number)
 
     work->parts.count = 0;
     if (kind == UT_CAUSED_BY_CODE && (work->has_frames[path] || delay->wait == UT_WAIT_AFTER_END) &&
-        !(may_show_in_profile(work, delay) && split_by_profile(work, number) > delay->own_ns / 2)) {
+        !(may_show_in_profile(work, delay) && split_by_profile(work, number))) {
         work->parts.count = 0;
         split_by_samples(work, number);
     }
@@ -264,6 +275,7 @@ void ut_costs_find(struct ut_costs *costs, const struct ut_pass *pass,
     UT_VECTOR_FREE(&work.parts);
     free(work.first_frames);
     free(work.has_frames);
+    free(work.traced_ns);
     free(work.own_samples_ns);
     free(work.threads);
 }

@@ -314,6 +314,21 @@ UT_INLINE struct excess find_excess(struct ut_delays *delays, const struct ut_wa
     return excess;
 }
 
+/* Not every call is a meeting. After a gather, say, one side goes straight on to wait, while the
+ * other starts some work. */
+static bool begins_with_waiting(const struct ut_delays *delays, const struct ut_waiting *waiting)
+{
+    uint64_t ns = waiting->to - waiting->from, until = waiting->awaited.ns;
+
+    UT_EACH_ENTRY_SINCE(entry, &delays->locations[waiting->awaited.location].history,
+                        waiting->from) {
+        if (entry->to <= until)
+            return entry->from + ns / IDLE_PART >= waiting->from &&
+                   entry->from <= waiting->from + ns / IDLE_PART;
+    }
+    return false;
+}
+
 UT_INLINE void forget_times(struct ut_key_times *times)
 {
     times->all_late = times->all_early = times->spent = times->scale = 0;
@@ -330,6 +345,8 @@ UT_INLINE void blame(struct ut_delays *delays, const struct ut_waiting *waiting,
     float kept = 0;
     bool has_frames = delays->seen_keys.count > 0;
 
+    if (!excess.is_alone && waiting->worked_ns * IDLE_PART < waiting->to - waiting->from)
+        excess.is_alone = begins_with_waiting(delays, waiting);
     if (UT_UNLIKELY(delays->blames.capacity <= seen))
         ut_must(UT_EXTEND(&delays->blames, seen + 1));
 
@@ -474,8 +491,8 @@ static void charge_ends(struct ut_delays *delays, struct ut_arrival last, struct
 
     for (uint32_t i = 0; i < pass->location_count; i++) {
         const struct ut_pass_location *own = &pass->locations[i];
-        struct ut_waiting waiting = { i,       UT_WAIT_AT_END, own->times.ended_ns,
-                                      last.ns, last,           .is_in_group = true };
+        struct ut_waiting waiting = { i,    UT_WAIT_AT_END,      own->times.ended_ns,       last.ns,
+                                      last, .is_in_group = true, .worked_ns = UT_LONGEST_NS };
 
         if (!own->is_main || !own->is_counted)
             continue;

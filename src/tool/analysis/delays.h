@@ -79,6 +79,7 @@ struct ut_waiting {
     struct ut_arrival awaited;
     uint64_t locked_ns; /* when the awaited location took the lock that this waits for; else 0 */
     bool is_in_group;   /* ut_delays_meet follows */
+    uint64_t worked_ns; /* since its step before */
 };
 
 void ut_delays_start(struct ut_delays *delays, const struct ut_pass *pass);

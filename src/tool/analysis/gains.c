@@ -62,7 +62,7 @@ static uint64_t most_gain_of(const struct ut_profile *profile,
 
     UT_FOR_EACH(path, shortening->paths)
         ns += shortening->share * (double)profile->paths.items[*path].sums.exclusive_ns;
-    return shortening->gives_cores ? UINT64_MAX : (uint64_t)(ns + 0.5);
+    return shortening->gives_cores || shortening->has_polls ? UINT64_MAX : (uint64_t)(ns + 0.5);
 }
 
 static void measure_shares(const struct ut_pass *pass, const struct ut_remedies *remedies)

@@ -13,7 +13,9 @@ struct ut_loss_draft {
     double top_share;    /* that of its main culprit's rank */
     uint64_t from_ns, to_ns;
     bool may_be_in_turn;
-    uint32_t twin; /* if the cause only holds calls of one function: the costliest; else 0 */
+    double
+        most_even_ns; /* that evening out can gain, since the others get more work; or HUGE_VAL */
+    uint32_t twin;    /* if the cause only holds calls of one function: the costliest; else 0 */
 
     struct ut_shares excess, even; /* their weights are NULL if they are not used */
     float *waiting_calls;          /* weights, or NULL */

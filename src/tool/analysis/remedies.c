@@ -24,6 +24,14 @@
  */
 #define LITTLE (1.0 / 3)
 
+/* A limit that samples give counts only if it is below this share of a replayed gain. */
+#define CLEARLY_LESS 0.9
+
+#define SAMPLE_NS 8e6 /* at the default rate */
+
+/* Scaling by call keeps a number for each location and call, so there may be only so many. */
+enum { MOST_SCALED_CALLS = 1 << 19 };
+
 /* A line is named if it has this share of the excess. */
 #define NOTABLE_LINE 0.25
 
@@ -40,6 +48,7 @@ static void set_weight(float *weights, uint32_t path, float weight)
 /* What the remedies of one loss start from. */
 struct plan {
     const struct ut_costs *costs;
+    const struct ut_loss_drafts *drafts;
     const struct ut_loss_draft **claimers; /* by part of the costs, or NULL */
     struct ut_loss_draft *draft;
     struct ut_remedies *remedies;
@@ -109,12 +118,44 @@ static bool waits_within(const struct ut_pass *pass, const struct ut_loss *loss)
                              loss->cause);
 }
 
-/* By draft and rank: the longest time that one of its threads works within the cause. */
-static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_drafts *drafts)
+static double time_in_cause(const struct ut_pass *pass, const struct ut_pass_location *location,
+                            const struct ut_path_times *times, const struct ut_loss *loss)
 {
     const struct ut_profile *profile = pass->profile;
+    double ns = 0;
+
+    UT_FOR_EACH(time, *times) {
+        if (ut_path_is_within(profile, time->path, loss->cause) && pass->is_work[time->path] &&
+            (profile->paths.items[loss->cause].depth > 0 ||
+             pass->traced[time->path] == loss->cause))
+            ns += (double)time->ns;
+    }
+    return waits_within(pass, loss) ? ns - (double)location->times.thread.waiting_between_polls_ns
+                                    : ns;
+}
+
+/* Of one rank's threads that live side by side, the longest time counts. Such groups add up. */
+struct rank_time {
+    double longest_ns;
+    uint64_t until;
+};
+
+static void add_thread(double *ns, struct rank_time *group, const struct ut_location_times *times,
+                       double own_ns)
+{
+    if (times->thread.first_ns >= group->until)
+        group->longest_ns = 0;
+    *ns += fmax(own_ns - group->longest_ns, 0);
+    *group = (struct rank_time){ fmax(own_ns, group->longest_ns),
+                                 UT_MAX(group->until, times->ended_ns) };
+}
+
+/* By draft and rank: for how long it works within the cause. */
+static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_drafts *drafts)
+{
     size_t ranks = ut_trace_rank_count(&pass->index->trace);
     double *ns = UT_NEW(double, drafts->count *ranks);
+    struct rank_time *groups = UT_NEW(struct rank_time, drafts->count * ranks);
     struct ut_path_times times = { 0 };
 
     for (uint32_t i = 0;
@@ -123,22 +164,17 @@ static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_d
 
         if (!location->is_present)
             continue;
-        ut_read_work_times(profile, location->stored, &times);
+        ut_read_work_times(pass->profile, location->stored, &times);
         for (size_t d = 0; d < drafts->count && is_imbalance(&drafts->items[d]); d++) {
-            double *longest = &ns[d * ranks + location->times.thread.rank], sum = 0;
-            uint32_t cause = drafts->items[d].loss.cause;
+            size_t place = d * ranks + location->times.thread.rank;
+            double own_ns = time_in_cause(pass, location, &times, &drafts->items[d].loss);
 
-            UT_FOR_EACH(time, times) {
-                if (ut_path_is_within(profile, time->path, cause) && pass->is_work[time->path] &&
-                    (profile->paths.items[cause].depth > 0 || pass->traced[time->path] == cause))
-                    sum += (double)time->ns;
-            }
-            if (waits_within(pass, &drafts->items[d].loss))
-                sum -= (double)location->times.thread.waiting_between_polls_ns;
-            *longest = fmax(*longest, sum);
+            if (own_ns > 0)
+                add_thread(&ns[place], &groups[place], &location->times, own_ns);
         }
     }
     UT_VECTOR_FREE(&times);
+    free(groups);
     return ns;
 }
 
@@ -192,6 +228,64 @@ static void choose_roles(const struct ut_pass *pass, struct ut_loss_draft *draft
         loss->pattern = UT_SERIAL_PART;
 }
 
+/* Whether the profile's times in the cause are this loss's alone, and all in the main threads'
+ * steps. */
+static bool is_all_in_steps(const struct plan *plan)
+{
+    const struct ut_pass *pass = plan->costs->pass;
+    uint32_t cause = plan->draft->loss.cause;
+
+    UT_FOR_EACH(other, *plan->drafts) {
+        if (other != plan->draft && is_imbalance(other) &&
+            ut_path_is_within(pass->profile, other->loss.cause, cause))
+            return false;
+    }
+    for (uint32_t i = 0; i < pass->location_count; i++) {
+        if (pass->locations[i].late_ns > 0)
+            return false;
+    }
+    return !pass->index->contents.facts.has_pauses &&
+           pass->profile->paths.items[cause].sums.other_threads_ns == 0;
+}
+
+/* A rank that takes over work has only its waiting to do that in. */
+static double most_even_gain(const struct ut_analysis *analysis, const double *ns,
+                             const uint8_t *roles)
+{
+    double mean_ns = 0, members = 0, most_ns = HUGE_VAL;
+
+    UT_FOR_EACH(times, analysis->ranks) {
+        mean_ns += roles[times->rank] == UT_BYSTANDER ? 0 : ns[times->rank];
+        members += roles[times->rank] != UT_BYSTANDER;
+    }
+    UT_FOR_EACH(times, analysis->ranks) {
+        uint64_t busy_ns =
+            ut_minus(times->useful_ns + times->mpi_ns + times->no_core_ns, times->waiting_ns);
+
+        if (roles[times->rank] == UT_PARTNER)
+            most_ns = fmin(most_ns, (double)ut_minus(analysis->runtime_ns, busy_ns) -
+                                        (mean_ns / members - ns[times->rank]));
+    }
+    return fmax(most_ns, 0);
+}
+
+/* The trace shows only by how much the culprits are late, whatever else their partners do. */
+static void consult_profile(const struct plan *plan, const double *ns)
+{
+    const struct ut_pass *pass = plan->costs->pass;
+    struct ut_loss_draft *draft = plan->draft;
+    const struct ut_loss *loss = &draft->loss;
+    const struct ut_sums *sums = &pass->profile->paths.items[loss->cause].sums;
+    double sampled = pass->traced[loss->cause] == loss->cause
+                         ? 0
+                         : (double)sums->sampled_ns / (double)UT_MAX(sums->inclusive_ns, 1);
+
+    draft->excess.excess_ns = (double)ut_minus(loss->culprit_ns, loss->partners_ns);
+    draft->excess.error_ns =
+        sqrt(SAMPLE_NS * sampled * (double)(loss->culprit_ns + loss->partners_ns));
+    draft->most_even_ns = most_even_gain(pass->analysis, ns, draft->excess.roles);
+}
+
 /* The line of the cause's function on which the culprit has the largest excess of samples. */
 static uint32_t find_line(const struct ut_pass *pass, const struct ut_loss *loss)
 {
@@ -232,6 +326,15 @@ static void add(struct ut_remedies *remedies, enum ut_remedy_kind kind, struct u
     shares->is_by_call |= kind == UT_EVEN_BY_CALL;
 }
 
+static size_t count_calls(const struct ut_pass *pass)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < pass->profile->paths.count; i++)
+        count += !pass->is_work[i];
+    return count;
+}
+
 /* Each way of evening out is one that the program could take, so the best of them counts. Visits
  * mean something only for a region that the user has marked. Ranks that all do that work keep their
  * own rhythm, and so their jitter, which making them take equally long would remove. */
@@ -249,7 +352,9 @@ static void add_shares(const struct ut_pass *pass, struct ut_loss_draft *draft,
         add(remedies, UT_EVEN_BY_SCALE, &draft->even, &draft->loss.even_gain);
     if (is_marked)
         add(remedies, UT_EVEN_BY_VISIT, &draft->even, &draft->loss.even_gain);
-    if ((!is_marked && !is_shared) || draft->excess.is_moving)
+    draft->even.keeps_jitter = is_shared && !draft->excess.is_moving &&
+                               pass->location_count * count_calls(pass) <= MOST_SCALED_CALLS;
+    if (!is_marked || draft->excess.is_moving)
         add(remedies, UT_EVEN_BY_CALL, &draft->even, &draft->loss.even_gain);
 }
 
@@ -299,6 +404,8 @@ static void plan_for_ranks(const struct plan *plan, const double *ns)
                             memcpy(UT_NEW(uint8_t, ranks), roles, ranks), .culprit = UT_NONE };
     if (!is_moving)
         draft->loss.line = find_line(pass, &draft->loss);
+    if (!is_moving && is_all_in_steps(plan))
+        consult_profile(plan, ns);
     add_shares(pass, draft, plan->remedies);
     if (draft->may_be_in_turn)
         add_overlap(plan->costs, draft, plan->remedies);
@@ -324,7 +431,7 @@ void ut_plan_remedies(const struct ut_costs *costs, struct ut_loss_drafts *draft
 {
     size_t ranks = ut_trace_rank_count(&costs->pass->index->trace);
     double *ns = time_in_causes(costs->pass, drafts);
-    struct plan plan = { costs, UT_NEW(const struct ut_loss_draft *, costs->parts.count),
+    struct plan plan = { costs, drafts, UT_NEW(const struct ut_loss_draft *, costs->parts.count),
                          .remedies = remedies };
 
     UT_FOR_EACH(draft, *drafts) {
@@ -333,6 +440,7 @@ void ut_plan_remedies(const struct ut_costs *costs, struct ut_loss_drafts *draft
     }
     for (size_t i = 0; i < drafts->count; i++) {
         plan.draft = &drafts->items[i];
+        plan.draft->most_even_ns = HUGE_VAL;
         if (is_imbalance(plan.draft))
             plan_for_ranks(&plan, ns + i * ranks);
         else
@@ -349,10 +457,16 @@ void ut_conclude_losses(struct ut_analysis *analysis, struct ut_loss_drafts *dra
 
         draft->overlap_gain.ns = (uint64_t)((double)draft->overlap_gain.ns * draft->own_part);
         if (draft->may_be_in_turn &&
-            (double)loss->even_gain.ns < LITTLE * (double)draft->overlap_gain.ns) {
+            ((double)loss->even_gain.ns < LITTLE * (double)draft->overlap_gain.ns ||
+             (loss->pattern == UT_MOVING_IMBALANCE && draft->alone >= MOSTLY_ALONE))) {
             loss->pattern = UT_WORK_IN_TURN;
             loss->gain = loss->even_gain = (struct ut_gain){ 0 };
         }
+        /* What hides a part of the excess hides that part of this gain too. */
+        if (draft->excess.cut_scale > 1)
+            loss->even_gain.ns = (uint64_t)((double)loss->even_gain.ns * draft->excess.cut_scale);
+        if (draft->most_even_ns < CLEARLY_LESS * (double)loss->even_gain.ns)
+            loss->even_gain.ns = (uint64_t)draft->most_even_ns;
         if (!loss->gain.is_known)
             loss->gain = draft->overlap_gain;
         /* Sums hide an excess that moves, so evening it out may be all that a replay can show. */

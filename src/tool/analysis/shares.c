@@ -9,13 +9,17 @@
 enum { MOST_STRETCHES = 1 << 22 };
 enum { BUFFER_BYTES = 64 << 10 };
 
+/* Cuts are scaled if the profile shows this much more excess. A large scale would magnify noise. */
+#define LEAST_HIDDEN 0.1
+#define MOST_CUT_SCALE 10
+
 struct sums_of_calls {
     int64_t ns; /* a whole number, so that the order of adding does not matter */
     uint64_t count;
 };
 
 struct call_sums {
-    struct ut_map numbers; /* see ut_key_of_calls */
+    struct ut_map numbers; /* see ut_owner_of_calls */
     struct UT_VECTOR(struct sums_of_calls) sums;
 };
 
@@ -27,6 +31,7 @@ struct measure {
     size_t most_samples;
     const float *weights;    /* NULL if they are those of the measure before */
     struct call_sums *calls; /* or NULL */
+    uint32_t owner_of_calls;
 };
 
 /* Each thread reads the steps of some locations. */
@@ -90,7 +95,7 @@ UT_INLINE void add_step(struct measure *measures, size_t count, const uint32_t *
             }
         }
         if (own->calls)
-            add_to_calls(own->calls, ut_key_of_calls(&own->share, stretch),
+            add_to_calls(own->calls, UT_PAIR(own->owner_of_calls, calls),
                          (struct sums_of_calls){ (int64_t)stretch.ns, 1 });
         own->share.ns += stretch.ns;
         own->share.busy_steps += stretch.ns > 0;
@@ -145,6 +150,7 @@ static void measure_location(const struct worker *worker, uint32_t location,
                 share.sample ? MOST_STRETCHES / shares->sample_count / worker->count : 0,
             .weights = shares->weighs_like_last ? NULL : shares->weights,
             .calls = shares->is_by_call && share.group != UT_NONE ? &worker->calls[i] : NULL,
+            .owner_of_calls = ut_owner_of_calls(shares, location),
         };
     }
 
@@ -169,26 +175,53 @@ static void *measure_locations(void *item)
     return NULL;
 }
 
+static double mean_of(const struct call_sums *calls, const struct ut_map_slot *slot)
+{
+    const struct sums_of_calls *sums = &calls->sums.items[slot->number - 1];
+
+    return (double)sums->ns / (double)sums->count;
+}
+
+static void free_calls(struct call_sums *calls)
+{
+    ut_map_free(&calls->numbers);
+    UT_VECTOR_FREE(&calls->sums);
+}
+
+static uint64_t key_of_group(const struct ut_shares *shares, uint64_t key_of_location)
+{
+    return UT_PAIR(shares->of[UT_HIGH(key_of_location) - 1].group + 1, UT_LOW(key_of_location));
+}
+
 static void find_call_means(struct ut_shares *shares, struct worker *workers, size_t count,
                             size_t number)
 {
-    struct call_sums *all = &workers->calls[number];
+    struct call_sums *all = &workers->calls[number], groups = { 0 };
 
     for (size_t i = 1; i < count; i++) {
         struct call_sums *own = &workers[i].calls[number];
 
         UT_EACH_SLOT(slot, own->numbers)
             add_to_calls(all, slot->key, own->sums.items[slot->number - 1]);
-        ut_map_free(&own->numbers);
-        UT_VECTOR_FREE(&own->sums);
+        free_calls(own);
     }
     UT_EACH_SLOT(slot, all->numbers) {
-        const struct sums_of_calls *sums = &all->sums.items[slot->number - 1];
-
-        slot->number = ut_bits_of((double)sums->ns / (double)sums->count);
+        if (shares->keeps_jitter)
+            add_to_calls(&groups, key_of_group(shares, slot->key),
+                         all->sums.items[slot->number - 1]);
     }
-    shares->call_means = all->numbers;
+    UT_EACH_SLOT(slot, all->numbers) {
+        double value = mean_of(all, slot);
+
+        if (shares->keeps_jitter && value > 0)
+            value = 1 - mean_of(&groups,
+                                ut_map_slot(&groups.numbers, key_of_group(shares, slot->key))) /
+                            value;
+        slot->number = ut_bits_of(value);
+    }
+    shares->by_calls = all->numbers;
     UT_VECTOR_FREE(&all->sums);
+    free_calls(&groups);
 }
 
 struct group {
@@ -222,6 +255,34 @@ static void compare(const struct ut_pass *pass, struct ut_shares *shares, uint32
         (shares->counts_busy_steps ? share->busy_steps : share->steps) == shares->targets.count;
 }
 
+/* What the trace lets the main culprit cut. */
+static double sum_of_cuts(const struct ut_shares *shares, const struct ut_share *share)
+{
+    double ns = 0;
+    uint64_t busy_steps = 0;
+
+    if (!share->follows_targets)
+        return share->cut * share->ns;
+    for (size_t i = 0; i < shares->samples->count; i++) {
+        float stretch_ns = shares->samples->items[i].ns;
+
+        ns += stretch_ns > 0 ? ut_shares_cut_to_target(shares, stretch_ns, i, busy_steps++) : 0;
+    }
+    return ns;
+}
+
+/* The trace compares whole stretches, which is exact. Only the profile tells their frames apart. */
+static void scale_cuts(const struct ut_pass *pass, struct ut_shares *shares)
+{
+    shares->cut_scale = 1;
+    for (uint32_t i = 0; shares->excess_ns > 0 && i < pass->location_count; i++) {
+        double ns = shares->of[i].sample == 1 ? sum_of_cuts(shares, &shares->of[i]) : 0;
+
+        if (ns > 0 && shares->excess_ns - ns > UT_MAX(shares->error_ns, ns * LEAST_HIDDEN))
+            shares->cut_scale = UT_MIN(shares->excess_ns / ns, MOST_CUT_SCALE);
+    }
+}
+
 static void finish(const struct ut_pass *pass, struct ut_shares *shares)
 {
     struct group *groups = UT_NEW(struct group, pass->location_count);
@@ -246,6 +307,7 @@ static void finish(const struct ut_pass *pass, struct ut_shares *shares)
         if (shares->of[i].group != UT_NONE)
             compare(pass, shares, i, &groups[shares->of[i].group]);
     }
+    scale_cuts(pass, shares);
     for (size_t i = 0; i < UT_MOST_SAMPLES; i++)
         UT_VECTOR_FREE(&shares->samples[i]);
     free(groups);
@@ -282,7 +344,7 @@ struct ut_cut_rule ut_shares_rule(const struct ut_shares *shares, enum ut_remedy
     if (share->group == UT_NONE || (kind != UT_EVEN_BY_CALL && share->ns <= 0))
         return (struct ut_cut_rule){ 0 };
     if (kind == UT_CUT_EXCESS)
-        return (struct ut_cut_rule){ share->follows_targets ? 0 : share->cut,
+        return (struct ut_cut_rule){ share->follows_targets ? 0 : share->cut * shares->cut_scale,
                                      .is_single = share->follows_targets };
     if (kind == UT_EVEN_BY_SCALE)
         return (struct ut_cut_rule){ .factor = 1 - share->mean_ns / share->ns };
@@ -296,6 +358,6 @@ void ut_shares_free(struct ut_shares *shares)
     free(shares->weights);
     free(shares->roles);
     free(shares->of);
-    ut_map_free(&shares->call_means);
+    ut_map_free(&shares->by_calls);
     UT_VECTOR_FREE(&shares->targets);
 }

@@ -31,16 +31,20 @@ enum { UT_MOST_SAMPLES = 9 };
 struct ut_shares {
     /* The caller sets these. */
     float *weights;
-    uint8_t *roles;   /* by rank; NULL if the threads of each process are compared instead */
-    uint32_t culprit; /* the main one's rank; UT_NONE if no excess is to be cut */
-    bool is_moving;   /* each rank is a culprit whenever it takes longer than most */
-    bool is_by_call;  /* a remedy of them is UT_EVEN_BY_CALL */
+    uint8_t *roles;    /* by rank; NULL if the threads of each process are compared instead */
+    uint32_t culprit;  /* the main one's rank; UT_NONE if no excess is to be cut */
+    bool is_moving;    /* each rank is a culprit whenever it takes longer than most */
+    bool is_by_call;   /* a remedy of them is UT_EVEN_BY_CALL */
+    bool keeps_jitter; /* that remedy scales each location's stretches, and does not replace them */
+    double excess_ns, error_ns; /* the main culprit's in the cause, by the profile; or 0 */
 
-    bool weighs_like_last;    /* of those that are measured together */
-    struct ut_share *of;      /* by location */
-    struct ut_map call_means; /* group + 1|calls -> the bits of the mean stretch */
+    bool weighs_like_last;                        /* of those that are measured together */
+    struct ut_share *of;                          /* by location */
+    struct ut_map by_calls;                       /* see ut_shares_cut_to_mean */
     struct ut_stretches samples[UT_MOST_SAMPLES]; /* the culprit's first */
     uint32_t sample_count;
+    double
+        cut_scale; /* above 1 if the partners have other work, which hides a part of the excess */
 
     /* What the partners take at each of the culprit's steps, or at each in which it has work. */
     struct UT_VECTOR(float) targets;
@@ -65,11 +69,6 @@ struct ut_cut_rule {
 struct ut_cut_rule ut_shares_rule(const struct ut_shares *shares, enum ut_remedy_kind kind,
                                   uint32_t location);
 
-static inline uint64_t ut_key_of_calls(const struct ut_share *share, struct ut_stretch stretch)
-{
-    return UT_PAIR(share->group + 1, stretch.calls);
-}
-
 /* For a step with work. The steps and the busy steps before it are counted. */
 UT_INLINE double ut_shares_cut_to_target(const struct ut_shares *shares, float ns, uint64_t steps,
                                          uint64_t busy_steps)
@@ -81,17 +80,26 @@ UT_INLINE double ut_shares_cut_to_target(const struct ut_shares *shares, float n
 
     float excess = ns - shares->targets.items[number];
 
-    return fabsf(excess - shares->usual_excess) <= shares->noise ? UT_MIN(shares->usual_cut, ns)
-                                                                 : UT_MAX(excess, 0);
+    return shares->cut_scale * (fabsf(excess - shares->usual_excess) <= shares->noise
+                                    ? UT_MIN(shares->usual_cut, ns)
+                                    : UT_MAX(excess, 0));
 }
 
+/* The high half of the keys in `by_calls`. */
+static inline uint32_t ut_owner_of_calls(const struct ut_shares *shares, uint32_t location)
+{
+    return 1 + (shares->keeps_jitter ? location : shares->of[location].group);
+}
+
+/* The map has the bits of a group's mean stretch, or of the part of a location's that is excess. */
 UT_INLINE double ut_shares_cut_to_mean(const struct ut_shares *shares, uint32_t location,
                                        struct ut_stretch stretch)
 {
-    const struct ut_map_slot *mean =
-        ut_map_find(&shares->call_means, ut_key_of_calls(&shares->of[location], stretch));
+    const struct ut_map_slot *slot =
+        ut_map_find(&shares->by_calls, UT_PAIR(ut_owner_of_calls(shares, location), stretch.calls));
+    double value = slot ? ut_value_as_double(UT_VALUE_DOUBLE, slot->number) : 0;
 
-    return mean ? stretch.ns - ut_value_as_double(UT_VALUE_DOUBLE, mean->number) : 0;
+    return shares->keeps_jitter || !slot ? stretch.ns * value : stretch.ns - value;
 }
 
 void ut_shares_free(struct ut_shares *shares);

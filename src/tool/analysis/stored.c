@@ -7,6 +7,8 @@
     X(parallel_regions)                                                                            \
     X(waits) X(causes) X(losses) X(gains) X(ranks) X(threads) X(critical) X(rank_pairs)
 
+#define BY_PATH(X) X(partnerless_ns) X(no_core_ns) X(overslept_ns)
+
 enum { NAME_BYTES = 64 };
 
 static const char *name_of(char name[NAME_BYTES], const struct ut_analysis *analysis)
@@ -32,8 +34,8 @@ void ut_analysis_store(const struct ut_analysis *analysis)
     }
     UT_FOR_EACH(loss, analysis->losses)
         UT_STORE_VECTOR(&bytes, loss->culprits);
-    ut_bytes_put(&bytes, analysis->partnerless_ns, by_path);
-    ut_bytes_put(&bytes, analysis->no_core_ns, by_path);
+#define STORE_BY_PATH(times) ut_bytes_put(&bytes, analysis->times, by_path);
+    BY_PATH(STORE_BY_PATH)
     ut_bytes_put(&bytes, analysis->warnings.data, analysis->warnings.size);
     ut_cache_save(&analysis->index->cache, name_of(name, analysis), &bytes);
     ut_bytes_free(&bytes);
@@ -62,10 +64,10 @@ bool ut_analysis_load(struct ut_analysis *analysis)
     }
     UT_FOR_EACH(loss, analysis->losses)
         UT_LOAD_VECTOR(&cursor, &loss->culprits);
-    analysis->partnerless_ns = UT_NEW(uint64_t, profile->paths.count);
-    analysis->no_core_ns = UT_NEW(uint64_t, profile->paths.count);
-    ut_cursor_copy(&cursor, analysis->partnerless_ns, profile->paths.count * sizeof(uint64_t));
-    ut_cursor_copy(&cursor, analysis->no_core_ns, profile->paths.count * sizeof(uint64_t));
+#define LOAD_BY_PATH(times)                                                                        \
+    analysis->times = UT_NEW(uint64_t, profile->paths.count);                                      \
+    ut_cursor_copy(&cursor, analysis->times, profile->paths.count * sizeof(uint64_t));
+    BY_PATH(LOAD_BY_PATH)
     analysis->warnings = (struct ut_bytes){ 0 };
     ut_bytes_put(&analysis->warnings, cursor.at, cursor.left);
     ut_bytes_free(&bytes);

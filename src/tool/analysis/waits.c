@@ -120,6 +120,17 @@ static void add_polled(const struct work *work, uint32_t location,
     add_no_core_in_call(work, times, path, ut_share_of(polls->no_core_inside_ns, ns, polls->ns));
 }
 
+/* The polls have slept on after their partner had come. */
+static void add_overslept(const struct work *work, uint32_t location,
+                          const struct ut_graph_departure *departure)
+{
+    const struct ut_poll_times *polls = &departure->polls;
+
+    if (work->pass->locations[location].is_counted)
+        work->pass->analysis->overslept_ns[work->delays->locations[location].call] +=
+            ut_share_of(polls->asleep_ns, ut_minus(polls->ns, departure->waited_ns), polls->ns);
+}
+
 /* The scan has added the waiting for threads to the locations' times. */
 UT_INLINE void add_waiting(const struct work *work, uint32_t index,
                            const struct ut_graph_departure *departure)
@@ -134,6 +145,7 @@ UT_INLINE void add_waiting(const struct work *work, uint32_t index,
         poll_path = ut_path_by(state->keys, departure->poll_path);
         polled_ns = UT_MIN(ns, departure->polls.ns);
         add_polled(work, index, &departure->polls, poll_path, polled_ns);
+        add_overslept(work, index, departure);
         polled_ns = poll_path == path ? 0 : polled_ns;
     }
     if (!(departure->flags & UT_STEP_OF_THREADS)) {
@@ -152,6 +164,7 @@ UT_INLINE void add_waiting(const struct work *work, uint32_t index,
         { state->entered + (uint64_t)departure->awaited_after_ns, departure->awaited },
         departure->kind == UT_AT_LOCK ? UT_MAX(departure->since, 1) : 0,
         departure->flags & UT_STEP_IN_GROUP,
+        ut_minus(state->entered, state->left),
     };
 
     ut_delays_explain(work->delays, &waiting, !state->has_ended);
@@ -244,6 +257,7 @@ void ut_find_waits(struct ut_pass *pass, struct ut_wait_sums *sums, struct ut_de
     struct ut_graph_departure departure = { 0 };
 
     *sums = (struct ut_wait_sums){ .no_core_ns = UT_NEW(int64_t, pass->profile->paths.count) };
+    pass->analysis->overslept_ns = UT_NEW(uint64_t, pass->profile->paths.count);
     for (uint32_t i = 0; i < pass->location_count; i++) {
         const struct ut_pass_location *own = &pass->locations[i];
 

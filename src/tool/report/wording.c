@@ -18,7 +18,8 @@ const struct ut_wait_name ut_wait_names[UT_WAIT_STATES] = {
                            "Even out the work before the call, or overlap it with work by its "
                            "non-blocking form." },
     [UT_AT_LOCK] = { "lock_contention", "Lock contention",
-                     "Move work out of the locked section, or give each thread data of its own." },
+                     "Move work out of the locked section, or give each thread or rank data of its "
+                     "own." },
     [UT_AT_JOIN] = { "join", "Waiting at a join",
                      "Give the threads equal shares, or let them take small pieces of work from a "
                      "queue." },
@@ -266,9 +267,8 @@ void ut_put_wait(struct ut_bytes *text, const struct ut_report *report, const st
         wait->peer.rank != wait->culprit.rank)
         ut_bytes_printf(text, " (by way of rank %" PRIu32 ")", wait->peer.rank);
     if (wait->cause != UT_NONE && report->calls[wait->cause] != report->calls[wait->path]) {
-        ut_bytes_printf(text, wait->kind == UT_AT_LOCK     ? ", which holds the lock in "
-                              : has_several_culprits(wait) ? ", of which each spends that time in "
-                                                           : ", which spends that time in ");
+        ut_bytes_printf(text, ", %s %s in ", has_several_culprits(wait) ? "of which each" : "which",
+                        wait->kind == UT_AT_LOCK ? "holds the lock" : "spends that time");
         ut_put_cause(text, profile, wait->cause, wait->cause_before);
     }
     ut_bytes_printf(text, ".");

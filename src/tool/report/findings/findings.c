@@ -9,6 +9,7 @@
     X(io) \
     X(idle_threads) \
     X(transfer) \
+    X(oversleeping) \
     X(no_core) \
     X(hot_spot) \
     X(sleeping)

@@ -44,6 +44,12 @@ void ut_detect_idle_threads(const struct ut_report *report, struct ut_findings *
         ut_put_cause(&finding->sentence, report->profile, finding->path, UT_NONE);
     }
     ut_bytes_printf(&finding->sentence, ".");
-    ut_bytes_printf(&finding->advice,
-                    "Put that code into a parallel region, or run more ranks with fewer threads.");
+
+    bool is_in_mpi =
+        finding->path != UT_NONE &&
+        UT_CLASS_PARADIGM(ut_profile_class_of(report->profile, finding->path)) == UT_PARADIGM_MPI;
+
+    ut_bytes_printf(&finding->advice, "%s, or run more ranks with fewer threads.",
+                    is_in_mpi ? "Let the threads work while that communication is under way"
+                              : "Put that code into a parallel region");
 }

@@ -12,8 +12,8 @@ static const struct {
                               "Balance that work again as it changes, or let the ranks meet less "
                               "often so that it evens out." },
     [UT_WORK_IN_TURN] = { "serialisation", "in_turn", "If the ranks worked at the same time",
-                          "Pass the data on before that work and not after it, or in smaller "
-                          "pieces so that the next rank can start." },
+                          "Let the ranks do that work at the same time. If each needs the last "
+                          "one's data, pass that on before the work, or in smaller pieces." },
 };
 
 /* A rank that takes less than one part in this many of the culprit's time does not run that code.

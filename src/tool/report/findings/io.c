@@ -9,7 +9,7 @@ enum { SMALL_BYTES = 4096 };
 struct caller {
     struct ut_path_group calls;
     uint64_t no_core_ns;
-    bool is_reported;
+    uint64_t reported_ns;
 };
 
 static uint32_t caller_of(const struct ut_report *report, uint32_t path)
@@ -125,13 +125,14 @@ void ut_detect_io(const struct ut_report *report, struct ut_findings *findings)
     }
     /* The other findings about I/O say more, if they cover most of a function's. */
     UT_FOR_EACH(finding, *findings) {
-        struct caller *caller = callers[finding->path] ? &sums[callers[finding->path] - 1] : NULL;
-
-        if (caller)
-            caller->is_reported |= finding->ns > caller->calls.ns / 2;
+        UT_FOR_EACH(path, finding->shortening.paths) {
+            if (callers[*path])
+                sums[callers[*path] - 1].reported_ns +=
+                    UT_MIN(report->time.paths[*path].ns, finding->ns);
+        }
     }
     for (uint32_t i = 0; i < profile->regions.count; i++) {
-        if (!sums[i].is_reported &&
+        if (sums[i].reported_ns <= sums[i].calls.ns / 2 &&
             (&sums[i] == longest || ut_loss_reaches(report, sums[i].calls.ns, UT_UNHEALTHY)))
             add(report, findings, callers, i, &sums[i]);
     }
