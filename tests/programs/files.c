@@ -190,6 +190,23 @@ static void alone(void)
 }
 
 #ifdef WITH_MPI
+__attribute__((noinline)) static void write_log(void)
+{
+    int fd = creat("log", 0600);
+
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 8; clock() < end;)
+        CHECK(pwrite(fd, block, sizeof block, 0) == sizeof block);
+    CHECK(close(fd) == 0);
+}
+
+static void alone_twice(void)
+{
+    alone();
+    if (rank == 1)
+        write_log();
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 static void through_mpi(void)
 {
     MPI_File file;
@@ -209,7 +226,7 @@ int main(int argc, char **argv)
         SCENARIO(killed),        SCENARIO(write_much),    SCENARIO(alone),
         SCENARIO(flushed_lines), SCENARIO(shared_stream), SCENARIO(many_files),
 #ifdef WITH_MPI
-        SCENARIO(through_mpi)
+        SCENARIO(through_mpi),   SCENARIO(alone_twice)
 #endif
     };
 

@@ -361,3 +361,10 @@ def test_one_rank_that_writes_for_all_is_a_finding(user, files, scenario, expect
 
     found = [one for one in user.report()["findings"] if one["kind"] == "one_rank_io"]
     assert [one["culprit_rank"] for one in found] == expected
+
+
+def test_io_of_one_rank_in_two_functions_is_one_finding(user, files):
+    user.run(*mpirun(2), *RUN, files("-DWITH_MPI"), "alone_twice", WRAP="mpi,io")
+
+    finding = only(one for one in user.report()["findings"] if one["kind"].endswith("io"))
+    assert finding["kind"] == "one_rank_io" and finding["text"].count("rank 0 waits") == 1

@@ -88,6 +88,44 @@ def test_two_faults_that_only_samples_show_have_a_gain_each(user):
     assert by_cause(report, "even_gain_s") == [*zip(names, (near(0.45), near(0.225)))]
 
 
+def sampled_phases(user, *phases):
+    """Each phase gives the times of functions by rank, and ends in a barrier. All come 10 times."""
+    with Foreign(user.directory / "other", len(next(iter(phases[0].values())))) as job:
+        start = 0
+        for number, phase in [*enumerate(phases)] * 10:
+            end = start + max(map(sum, zip(*phase.values())))
+            for rank in range(len(job.ranks)):
+                now = start
+                for name, ms in phase.items():
+                    if ms[rank]:
+                        job.visit(rank, f"sampled_{name}", now, now + ms[rank])
+                    now += ms[rank]
+                with job.inside(rank, f"sampled_phase_{number}", now, end):
+                    job.collective(rank, now, end)
+            start = end
+    findings = [one for one in user.report("other")["findings"] if one["kind"] == "imbalance"]
+    return {one["cause"]["name"][8:]: (one["gain_s"], one["even_gain_s"]) for one in findings}
+
+
+def test_other_work_of_the_partners_hides_no_excess(user):
+    gains = sampled_phases(user, {"ocean": [0, 40], "ice": [0, 60], "air": [70, 0]})
+
+    assert gains == {"ice": (near(0.3), near(0)), "ocean": (near(0.3), near(0.1))}
+
+
+@pytest.mark.parametrize("second", [[20, 20, 20, 20], [20, 20, 48, 20]], ids=["even", "uneven"])
+def test_evening_out_one_phase_leaves_the_other_as_it_is(user, second):
+    gains = sampled_phases(user, {"push": [80, 20, 20, 20]}, {"solve": second})
+
+    assert gains["push"] == (near(0.6), near(0.45))
+
+
+def test_spreading_work_to_a_rank_that_is_nearly_as_late_gains_nothing(user):
+    phase = {"solve": [40] * 4, "light": [0, 60, 0, 0], "clouds": [0, 0, 0, 48]}
+
+    assert sampled_phases(user, phase) == {"light": (near(0.12), 0)}
+
+
 @pytest.mark.parametrize("name", ["solve", "sampled_solve"])
 def test_ranks_whose_mpi_runs_on_a_thread_that_is_joined(user, name):
     with Foreign(user.directory / "other", 2) as job:
@@ -131,6 +169,25 @@ def test_a_gain_is_that_of_the_whole_run_whichever_rank_is_shown(user, simulate)
     whole = only(simulate(ring_with_extra(4, 10))["findings"])
 
     assert only(user.report("other", "--rank=0")["findings"])["gain_s"] == whole["gain_s"]
+
+
+def test_the_times_of_threads_that_follow_each_other_add_up(user):
+    with Foreign(user.directory / "other", 2) as job:
+        job.add_threads(1, 5)
+        places = [writer._location for writer in job.ranks]
+        job.define.group("all", GroupType.COMM_LOCATIONS, Paradigm.PTHREAD, members=places)
+        group = job.define.group("of 1", GroupType.COMM_GROUP, Paradigm.PTHREAD, members=places[1:])
+        comm = job.define.comm("of 1", group)
+        for number, start in enumerate(range(0, 500, 100), 1):
+            main, thread = job.ranks[1], job.ranks[1 + number]
+            main.thread_create(start, comm, number), thread.thread_begin(start, comm, number)
+            job.visit(1 + number, "load", start, start + 90)
+            thread.thread_end(start + 90, comm, number)
+            with job.inside(1, "pthread_join", start, start + 90):
+                main.thread_wait(start + 90, comm, number)
+            job.collective(0, start, start + 100), job.collective(1, start + 90, start + 100)
+
+    assert "only rank 1 spends 450ms in load" in user.report("other")["findings"][0]["text"]
 
 
 @pytest.mark.parametrize("rank_ms, thread_ms", [(30, 0), (0, 30), (30, 30)])

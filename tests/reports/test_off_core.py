@@ -157,6 +157,19 @@ def test_sleep_between_polls_is_waiting(user, sleeps_per_record):
     assert only(report["waits"])["culprit_rank"] == 1
 
 
+@pytest.mark.parametrize("sent, kinds", [(100, ["oversleeping"]), (990, [])])
+def test_polls_that_sleep_on_after_their_message_has_come(user, sent, kinds):
+    with made_up(user) as job:
+        job.visit(1, "work", 0, sent)
+        poll_until(job, [0, 1000], sent, lambda start: job.off_core(0, start, asleep=999))
+        job.send(0, 1, 1001, 1001), job.receive(1, 0, sent, 1001)
+
+    findings = [one for one in user.report("other")["findings"] if "pattern" not in one]
+    assert [one["kind"] for one in findings] == kinds
+    for finding in findings:
+        assert (finding["seconds"], finding["gain_s"]) == approx((0.9, 0.9), abs=0.002)
+
+
 def test_sleep_within_a_series_of_throttled_polls_is_waiting(user):
     with made_up(user) as job:
         job.visit(0, "MPI_Test", 0, 400, lambda _: job.off_core(0, 399, asleep=390))

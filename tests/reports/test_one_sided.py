@@ -76,6 +76,19 @@ def test_a_holder_holds_up_either_call_of_the_next(user, call):
     assert "for rank 0, which holds the lock in update" in only(report["findings"])["text"]
 
 
+def test_ranks_that_end_apart_because_they_have_queued_are_no_imbalance(user):
+    with Window(user, 4) as job:
+        for turn in range(16):
+            rank, start = turn % 4, 40 * turn
+            job.lock(rank, max(start - 120, 0), start), job.visit(rank, "update", start, start + 40)
+            job.unlock(rank, start + 40, start + 40)
+        for rank in range(4):
+            job.collective(rank, 520 + 40 * rank, 640)
+
+    finding = only(user.report("other")["findings"])
+    assert "for ranks 0-3, of which each holds the lock in update" in finding["text"]
+
+
 @pytest.mark.parametrize(
     "held, asked, target, seconds",
     [

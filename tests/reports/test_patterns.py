@@ -44,6 +44,23 @@ def test_a_serial_part(simulate, is_last):
     assert (finding["gain_s"], finding["even_gain_s"]) == approx((1.8, 1.35))
 
 
+def test_a_serial_part_between_a_reduction_and_a_broadcast(simulate):
+    plan = Plan(4).work("solve", 50).rooted("Reduce").work("output", {0: 60}).rooted("Bcast")
+
+    finding = only(simulate(plan.times(10))["findings"])
+    assert summary(finding) == ("imbalance", "serial", "output", [0])
+
+
+def test_ranks_that_take_turns_between_barriers(simulate):
+    plan = Plan(4).work("solve", 10)
+    for rank in range(4):
+        plan.work("dump", {rank: 20}).meet()
+
+    finding = only(simulate(plan.times(10))["findings"])
+    assert summary(finding) == ("serialisation", "in_turn", "dump", [0, 1, 2, 3])
+    assert finding["gain_s"] == approx(0.6)
+
+
 def test_ranks_that_work_in_turn(simulate):
     plan = Plan(4)
     for rank in range(4):
@@ -158,6 +175,14 @@ def test_samples_name_the_line_that_only_one_rank_runs(user, program):
 
     assert (finding["cause"]["name"], finding["culprit_ranks"]) == ("main", [1])
     assert finding["cause"]["site"]["line"] == line_of("excesses.c", "the excess */")
+
+
+def test_code_that_a_whole_group_runs_is_no_cause_within_it(user, program):
+    user.run(*mpirun(4), program("excesses.c"), "groups")
+
+    causes = user.report()["causes"]
+    ice, ocean = (sum(c["seconds"] for c in causes if c["name"] == n) for n in ("ice", "ocean"))
+    assert ocean < ice / 2
 
 
 def test_one_function_that_ranks_call_from_two_places_is_one_loss(user, program):

@@ -25,6 +25,9 @@ class Plan:
         transfers = [0] * len(self.comms[comm])
         return self.add(Job.collective, [Collective("Allreduce", comm, NO_ROOT, 8, transfers)])
 
+    def rooted(self, name):
+        return self.add(Job.collective, [Collective(name, 0, 0, 8, [0] * self.ranks)])
+
     def send(self, sender, receiver):
         return self.add(Job.send_and_receive, [Message(sender, receiver, 0, 0, 8, 0)])
 
