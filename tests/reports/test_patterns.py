@@ -45,7 +45,9 @@ def test_a_serial_part(simulate, is_last):
 
 
 def test_a_serial_part_between_a_reduction_and_a_broadcast(simulate):
-    plan = Plan(4).work("solve", 50).rooted("Reduce").work("output", {0: 60}).rooted("Bcast")
+    """The others have left the reduction before the root comes."""
+    plan = Plan(4).work("solve", [51, 50, 50, 50]).rooted("Reduce")
+    plan.work("output", {0: 60}).rooted("Bcast")
 
     finding = only(simulate(plan.times(10))["findings"])
     assert summary(finding) == ("imbalance", "serial", "output", [0])
