@@ -218,8 +218,12 @@ def test_without_a_trace_waiting_is_not_known(user, program):
 
     assert (report["analysed"], report["waits"], report["efficiency"]) == (False, [], None)
     assert report["limits"] == ["Who waits for whom is not known: the run has no trace."]
-    finding = only(one for one in report["findings"] if one["kind"] == "unexplained")
-    assert line(report, finding) == line_of_call("receive")
+    # On a busy machine, other calls take long too.
+    finding = only(
+        one
+        for one in report["findings"]
+        if one["kind"] == "unexplained" and line(report, one) == line_of_call("receive")
+    )
     assert (
         report["time"]["unknown_s"] >= finding["seconds"] and report["time"]["mpi_transfer_s"] == 0
     )

@@ -4,17 +4,14 @@
 /* A gain is nothing beside one that is so many times as large. */
 enum { SMALL_PART = 20 };
 
-/* The time that a finding is about, as far as it lies within a path. */
-static uint64_t time_within(const struct ut_report *report, const struct ut_finding *finding,
-                            uint32_t top)
+/* As in a loss, the time without a core is left out. */
+static uint64_t time_within(const struct ut_report *report, uint32_t path, uint32_t top)
 {
-    uint64_t ns = 0;
+    const struct ut_path_split *split = &report->time.paths[path];
 
-    UT_FOR_EACH(path, finding->shortening.paths) {
-        if (ut_path_is_within(report->profile, *path, top))
-            ns += report->time.paths[*path].ns;
-    }
-    return ns;
+    return ut_path_is_within(report->profile, path, top)
+               ? ut_minus(split->ns, split->states.no_core_ns)
+               : 0;
 }
 
 /* The first loss names the wait. */
@@ -30,13 +27,16 @@ static void compare_with_imbalance(const struct ut_report *report, struct ut_fin
                                    struct ut_finding *imbalance, struct ut_loss *consequences)
 {
     const struct ut_loss *loss = imbalance->loss;
-    uint64_t ns = time_within(report, finding, loss->cause);
+    uint64_t ns = 0, in_cause_ns = 0;
     uint64_t excess_ns = ut_minus(loss->culprit_ns, loss->partners_ns) * loss->culprits.count;
 
+    UT_FOR_EACH(path, finding->shortening.paths)
+        ns += time_within(report, *path, loss->cause);
+    for (uint32_t i = 0; i < report->profile->paths.count; i++)
+        in_cause_ns += time_within(report, i, loss->cause);
     if (strcmp(finding->kind, "hot_spot") == 0) {
         finding->is_withdrawn |= UT_MIN(ns, excess_ns) > finding->ns - finding->ns / 3;
-    } else if (report->time.paths[finding->path].activity == UT_IN_IO &&
-               ns > report->profile->paths.items[loss->cause].sums.inclusive_ns / 2) {
+    } else if (report->time.paths[finding->path].activity == UT_IN_IO && ns > in_cause_ns / 2) {
         imbalance->is_withdrawn = true;
         finding->weight = UT_MAX(finding->weight, imbalance->weight);
         add_loss(consequences, loss);
