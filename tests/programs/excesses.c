@@ -1,6 +1,6 @@
 /* Both ranks compute, and rank 1 does more: in a function of its own, or on one line of main. Or
- * they call that function in turn, from two places. Or two groups of ranks run different code. No
- * region is marked, so only samples show where.
+ * they call that function in turn, from two places. Or two groups of ranks run different code, or
+ * rank 0 works after the end. No region is marked, so only samples show where.
  */
 #include <mpi.h>
 #include <string.h>
@@ -42,6 +42,7 @@ static void take_turn(int rank)
 SLEEPER(ocean, 150)
 SLEEPER(ice, 75)
 SLEEPER(air, 225)
+SLEEPER(write_output, 950)
 
 static void work_in_groups(int rank, MPI_Comm group)
 {
@@ -53,7 +54,7 @@ static void work_in_groups(int rank, MPI_Comm group)
 
 int main(int argc, char **argv)
 {
-    int rank, is_line = strcmp(argv[1], "line") == 0;
+    int rank, is_line = strcmp(argv[1], "line") == 0, has_tail = strcmp(argv[1], "tail") == 0;
     MPI_Comm group;
 
     MPI_Init(&argc, &argv);
@@ -69,12 +70,16 @@ int main(int argc, char **argv)
             continue;
         }
         COMPUTE(SHARED_TURNS);
-        if (rank == 1 && is_line)
+        if (rank == 1 && has_tail)
+            ice();
+        else if (rank == 1 && is_line)
             COMPUTE(EXTRA_TURNS); /* the excess */
         else if (rank == 1)
             extra();
         MPI_Barrier(MPI_COMM_WORLD);
     }
     MPI_Finalize();
+    if (rank == 0 && has_tail)
+        write_output();
     return 0;
 }

@@ -175,13 +175,13 @@ def test_workers_that_idle_because_of_another_rank_s_threads_are_no_second_findi
     with Foreign(user.directory / "other", 2) as job:
         job.add_threads(0, 1), job.add_threads(1, 1)
         for rank, threads in enumerate([(0, 2), (1, 3)]):
-            team, end = job.team(*threads), 300 if rank else 100
+            team, end = job.team(*threads), 301 if rank else 101
             for thread in threads:
                 done = 300 if thread == 3 else 100
                 with job.member(thread, team, "!$omp parallel", 0, end, None if thread > 1 else 0):
                     job.visit(thread, "cell", 0, done), job.visit(
                         thread, "!$omp barrier", done, end
                     )
-            job.collective(rank, end, 300)
+            job.collective(rank, end, 301)
 
     assert kinds_of(user.report("other")) == ["thread_imbalance"]

@@ -1,7 +1,8 @@
 """What a finding would gain, in archives with exact times."""
 
 import pytest
-from harness import only
+from bounds import Between
+from harness import mpirun, only
 from otf2.enums import GroupType, Paradigm
 from otf2_files import Foreign
 from plans import Plan, ring_with_extra
@@ -15,6 +16,10 @@ def near(seconds):
 def by_cause(report, key):
     """In the order of the findings."""
     return [(one["cause"]["name"], one[key]) for one in report["findings"] if key in one]
+
+
+def imbalances_of(report):
+    return {one["cause"]["name"]: one for one in report["findings"] if "pattern" in one}
 
 
 @pytest.mark.parametrize("ranks", [4, 12])
@@ -124,6 +129,49 @@ def test_spreading_work_to_a_rank_that_is_nearly_as_late_gains_nothing(user):
     phase = {"solve": [40] * 4, "light": [0, 60, 0, 0], "clouds": [0, 0, 0, 48]}
 
     assert sampled_phases(user, phase) == {"light": (near(0.12), 0)}
+
+
+def test_a_rank_with_little_work_need_not_have_samples_of_all_of_it(user):
+    gains = sampled_phases(user, {"forces": [90, 4], "neighbours": [20, 0]})
+
+    assert gains == {"forces": (near(0.86), near(0.53))}
+
+
+def test_a_recursion_is_one_cause_however_deep_it_goes(user):
+    with Foreign(user.directory / "other", 2) as job:
+        for start in range(0, 1200, 120):
+            for rank, depth in (0, 4), (1, 12):
+                for level in range(depth):
+                    job.ranks[rank].enter(start + 10 * level, job.region("sampled_walk"))
+                for _ in range(depth):
+                    job.ranks[rank].leave(start + 10 * depth, job.region("sampled_walk"))
+                job.collective(rank, start + 10 * depth, start + 120)
+
+    finding = only(one for one in user.report("other")["findings"] if "pattern" in one)
+    assert "rank 1 spends 1.20s in sampled_walk, and the others 400ms" in finding["text"]
+    assert (finding["gain_s"], finding["even_gain_s"]) == (near(0.8), near(0.4))
+
+
+def test_polls_need_not_sleep_if_their_messages_come_earlier(user):
+    """Rank 0 looks for news every 100 ms. Rank 1 sends them, and could be done after 200 ms."""
+    with Foreign(user.directory / "other", 3) as job:
+        for start in range(0, 1000, 100):
+            job.visit(1, "solve", start, start + 10), job.send(1, 0, start + 10, start + 10)
+            job.visit(1, "solve", start + 10, start + 20), job.visit(2, "solve", start, start + 20)
+            job.visit(1, "mesh", start + 20, start + 100)
+            job.send(1, 2, start + 100, start + 100), job.receive(2, 1, start + 20, start + 100)
+            job.visit(0, "MPI_Iprobe", start, start), job.off_core(0, start + 100, asleep=100)
+            job.visit(0, "MPI_Iprobe", start + 100, start + 100)
+            job.receive(0, 1, start + 100, start + 100)
+
+    assert imbalances_of(user.report("other"))["mesh"]["gain_s"] == Between(0.7, 0.8)
+
+
+def test_work_after_the_end_is_no_part_of_another_gain(user, program):
+    user.run(*mpirun(2), program("excesses.c"), "tail")
+
+    findings = imbalances_of(user.report())
+    assert findings["ice"]["gain_s"] < 0.8 < findings["write_output"]["gain_s"]
 
 
 @pytest.mark.parametrize("name", ["solve", "sampled_solve"])

@@ -8,6 +8,8 @@
 #include <math.h>
 
 enum { MOST_IMBALANCES = 4, MOST_PLAIN_WAITS = 5 };
+enum { LONGEST_CYCLE = 3 }; /* of functions that call each other */
+enum { LITTLE_PART = 4 };
 
 /* Two paths have the same culprits if their costs by rank have this cosine. */
 #define ALIKE 0.8
@@ -113,7 +115,20 @@ static struct run run_at(const struct work *work, size_t first, const double *by
     return run;
 }
 
-/* The outermost path around it that only some ranks take, or UT_NONE if all take it. */
+/* The outermost call of a recursion that the path's own function makes, or else the path. */
+static uint32_t start_of_recursion(const struct ut_profile *profile, uint32_t path)
+{
+    const struct ut_path *paths = profile->paths.items;
+
+    for (uint32_t at = paths[path].parent;
+         at != UT_NO_PARENT && paths[path].depth - paths[at].depth <= LONGEST_CYCLE;
+         at = paths[at].parent)
+        path = paths[at].region == paths[path].region ? at : path;
+    return path;
+}
+
+/* The outermost path around it that only some ranks take, or UT_NONE if all take it. Ranks that go
+ * to different depths of a recursion run the same code. */
 static uint32_t unshared_top_of(const struct ut_profile *profile, uint32_t path)
 {
     uint32_t top = UT_NONE;
@@ -126,7 +141,23 @@ static uint32_t unshared_top_of(const struct ut_profile *profile, uint32_t path)
             break;
         top = path;
     }
-    return top;
+    return top == UT_NONE || start_of_recursion(profile, top) != top ||
+                   start_of_recursion(profile, path) != path
+               ? UT_NONE
+               : top;
+}
+
+/* Beside a path of which some rank has very little, one of which it has no sample is no other loss.
+ */
+static bool is_as_uneven(const struct ut_profile *profile, uint32_t path, uint32_t first)
+{
+    const struct ut_spread *own = &profile->paths.items[path].sums.spread,
+                           *other = &profile->paths.items[first].sums.spread;
+
+    return ut_region_is_frame(&profile->regions.items[profile->paths.items[path].region]) &&
+           other->min_ns > 0 && other->min_ns < other->max_ns / LITTLE_PART &&
+           ((double)own->min_ns + 2 * UT_USUAL_SAMPLE_NS) * (double)other->max_ns >
+               (double)other->min_ns * (double)own->max_ns / 2;
 }
 
 static void claim(struct work *work, struct ut_loss_draft *draft, uint32_t number, uint32_t path)
@@ -229,7 +260,7 @@ static uint32_t name_cause(struct work *work, uint32_t top)
              &work->profile->regions.items[work->profile->paths.items[path].region]) &&
          top == UT_NONE))
         path = heaviest;
-    return ut_cause_on(work->profile, work->costs->owners, path);
+    return ut_cause_on(work->profile, work->costs->owners, start_of_recursion(work->profile, path));
 }
 
 /* Ranks may call one function from different places, as the first in a chain does. */
@@ -265,9 +296,12 @@ static bool draft_imbalance(struct work *work)
 
     for (run.end = 0; first.ns > 0 && run.end < work->entries.count;) {
         run = run_at(work, run.end, by_rank);
+
+        uint32_t path = work->entries.items[run.first].path;
+
         if (run.ns > 0 && run.product >= ALIKE * sqrt(run.squares * first.squares) &&
-            (run.ns < SMALL * first.ns ||
-             unshared_top_of(work->profile, work->entries.items[run.first].path) == top)) {
+            (run.ns < SMALL * first.ns || unshared_top_of(work->profile, path) == top ||
+             is_as_uneven(work->profile, path, work->entries.items[first.first].path))) {
             claim_run(work, &draft, run);
         } else if (is_twin(work, run, first)) {
             claim_run(work, &draft, run);

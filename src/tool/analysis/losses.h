@@ -5,6 +5,8 @@
 #include "tool/analysis/shares.h"
 #include "tool/analysis/tally.h"
 
+#define UT_USUAL_SAMPLE_NS 8e6 /* the period at the default rate */
+
 /* A loss, until its remedies have been replayed. */
 struct ut_loss_draft {
     struct ut_loss loss;

@@ -27,8 +27,6 @@
 /* A limit that samples give counts only if it is below this share of a replayed gain. */
 #define CLEARLY_LESS 0.9
 
-#define SAMPLE_NS 8e6 /* at the default rate */
-
 /* Scaling by call keeps a number for each location and call, so there may be only so many. */
 enum { MOST_SCALED_CALLS = 1 << 19 };
 
@@ -86,6 +84,7 @@ static float *weigh(const struct plan *plan, const uint8_t *roles, uint32_t top)
         bool is_own = plan->claimers[i] == plan->draft;
 
         if (part->kind != UT_CAUSED_BY_CODE || delay->location == UT_NONE ||
+            delay->wait == UT_WAIT_AFTER_END ||
             !(is_own || (roles && competes(plan, i, roles, top == UT_NONE))))
             continue;
         all[UT_PIECE_PATH(delay->key)] += ns;
@@ -103,6 +102,25 @@ static float *weigh(const struct plan *plan, const uint8_t *roles, uint32_t top)
     free(own);
     free(all);
     return weights;
+}
+
+/* The loss's share of the waiting for work after MPI_Finalize. */
+static float weigh_after_end(const struct plan *plan)
+{
+    const struct ut_costs *costs = plan->costs;
+    double own = 0, all = 0;
+
+    for (size_t i = 0; i < costs->parts.count; i++) {
+        const struct ut_cost *part = &costs->parts.items[i];
+        double ns = part->share * (double)costs->of[part->delay].after_end_ns;
+
+        all += ns;
+        own += plan->claimers[i] == plan->draft ? ns : 0;
+    }
+
+    float share = all > 0 ? (float)(own / all) : 0;
+
+    return share >= NEARLY_ALL ? 1 : share;
 }
 
 static bool is_imbalance(const struct ut_loss_draft *draft)
@@ -282,7 +300,7 @@ static void consult_profile(const struct plan *plan, const double *ns)
 
     draft->excess.excess_ns = (double)ut_minus(loss->culprit_ns, loss->partners_ns);
     draft->excess.error_ns =
-        sqrt(SAMPLE_NS * sampled * (double)(loss->culprit_ns + loss->partners_ns));
+        sqrt(UT_USUAL_SAMPLE_NS * sampled * (double)(loss->culprit_ns + loss->partners_ns));
     draft->most_even_ns = most_even_gain(pass->analysis, ns, draft->excess.roles);
 }
 
@@ -397,10 +415,11 @@ static void plan_for_ranks(const struct plan *plan, const double *ns)
     bool is_moving = draft->loss.pattern == UT_MOVING_IMBALANCE;
     const uint8_t *culprits = is_moving ? NULL : roles;
 
-    draft->excess = (struct ut_shares){ weigh(plan, culprits, draft->loss.cause), roles,
-                                        draft->loss.culprit.rank, .is_moving = is_moving };
+    draft->excess =
+        (struct ut_shares){ weigh(plan, culprits, draft->loss.cause), weigh_after_end(plan), roles,
+                            draft->loss.culprit.rank, .is_moving = is_moving };
     draft->even =
-        (struct ut_shares){ weigh(plan, culprits, UT_NONE),
+        (struct ut_shares){ weigh(plan, culprits, UT_NONE), weigh_after_end(plan),
                             memcpy(UT_NEW(uint8_t, ranks), roles, ranks), .culprit = UT_NONE };
     if (!is_moving)
         draft->loss.line = find_line(pass, &draft->loss);

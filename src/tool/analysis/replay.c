@@ -251,6 +251,14 @@ UT_INLINE void depart(struct replay *replay, uint32_t location,
         UT_EACH_VECTOR(i)
             cuts.vectors[i] += call->overlaps.vectors[i] * rest_ns;
     }
+    /* Polls do not sleep if their partner has come before the first of them. */
+    if (UT_UNLIKELY(departure->flags & UT_STEP_HAS_POLLS) && now.ns > own->ns) {
+        double asleep_ns = UT_MIN((double)ut_overslept_ns(departure), rest_ns);
+
+        UT_EACH_VECTOR(i)
+            cuts.vectors[i] += UT_ONLY_WHERE(now.replayed.vectors[i] <= own->replayed.vectors[i],
+                                             (1 - call->shortens.vectors[i]) * asleep_ns);
+    }
     if (UT_UNLIKELY(departure->later_no_core_ns > 0)) {
         double no_core_ns = UT_MIN((double)(int64_t)departure->later_no_core_ns, rest_ns);
 
@@ -304,8 +312,10 @@ static double gain_after_end(const struct ut_pass *pass, const struct ut_remedy 
                         : remedy->kind == UT_OVERLAP    ? ns
                         : remedy->kind == UT_CUT_EXCESS ? (sum - ns) / UT_MAX(ranks - 1, 1)
                                                         : sum / ranks;
-        float weight =
-            ns > 0 ? remedy->weights[UT_PIECE_KEY(pass->locations[i].stored->root, false)] : 0;
+        float weight = remedy->shares ? remedy->shares->weight_after_end
+                       : ns > 0
+                           ? remedy->weights[UT_PIECE_KEY(pass->locations[i].stored->root, false)]
+                           : 0;
 
         longest = UT_MAX(longest, ns);
         longest_then = UT_MAX(longest_then, ns - weight * UT_MAX(ns - target, 0));

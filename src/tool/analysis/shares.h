@@ -31,10 +31,11 @@ enum { UT_MOST_SAMPLES = 9 };
 struct ut_shares {
     /* The caller sets these. */
     float *weights;
-    uint8_t *roles;    /* by rank; NULL if the threads of each process are compared instead */
-    uint32_t culprit;  /* the main one's rank; UT_NONE if no excess is to be cut */
-    bool is_moving;    /* each rank is a culprit whenever it takes longer than most */
-    bool is_by_call;   /* a remedy of them is UT_EVEN_BY_CALL */
+    float weight_after_end; /* of the work after MPI_Finalize, which is in no step */
+    uint8_t *roles;         /* by rank; NULL if the threads of each process are compared instead */
+    uint32_t culprit;       /* the main one's rank; UT_NONE if no excess is to be cut */
+    bool is_moving;         /* each rank is a culprit whenever it takes longer than most */
+    bool is_by_call;        /* a remedy of them is UT_EVEN_BY_CALL */
     bool keeps_jitter; /* that remedy scales each location's stretches, and does not replace them */
     double excess_ns, error_ns; /* the main culprit's in the cause, by the profile; or 0 */
 

@@ -120,17 +120,6 @@ static void add_polled(const struct work *work, uint32_t location,
     add_no_core_in_call(work, times, path, ut_share_of(polls->no_core_inside_ns, ns, polls->ns));
 }
 
-/* The polls have slept on after their partner had come. */
-static void add_overslept(const struct work *work, uint32_t location,
-                          const struct ut_graph_departure *departure)
-{
-    const struct ut_poll_times *polls = &departure->polls;
-
-    if (work->pass->locations[location].is_counted)
-        work->pass->analysis->overslept_ns[work->delays->locations[location].call] +=
-            ut_share_of(polls->asleep_ns, ut_minus(polls->ns, departure->waited_ns), polls->ns);
-}
-
 /* The scan has added the waiting for threads to the locations' times. */
 UT_INLINE void add_waiting(const struct work *work, uint32_t index,
                            const struct ut_graph_departure *departure)
@@ -145,7 +134,8 @@ UT_INLINE void add_waiting(const struct work *work, uint32_t index,
         poll_path = ut_path_by(state->keys, departure->poll_path);
         polled_ns = UT_MIN(ns, departure->polls.ns);
         add_polled(work, index, &departure->polls, poll_path, polled_ns);
-        add_overslept(work, index, departure);
+        work->pass->analysis->overslept_ns[path] +=
+            location->is_counted ? ut_overslept_ns(departure) : 0;
         polled_ns = poll_path == path ? 0 : polled_ns;
     }
     if (!(departure->flags & UT_STEP_OF_THREADS)) {

@@ -80,6 +80,16 @@ struct ut_graph_departure {
         others; /* further arrivals that it needs: a location and a signed time each */
 };
 
+/* For how long its polls have slept on after its partner had come. */
+static inline uint64_t ut_overslept_ns(const struct ut_graph_departure *departure)
+{
+    const struct ut_poll_times *polls = &departure->polls;
+
+    return departure->flags & UT_STEP_HAS_POLLS && departure->waited_ns > 0
+               ? ut_share_of(polls->asleep_ns, ut_minus(polls->ns, departure->waited_ns), polls->ns)
+               : 0;
+}
+
 /* It starts with only its graph set. */
 struct ut_graph_writer {
     struct ut_graph *graph; /* NULL if nothing is to be written */

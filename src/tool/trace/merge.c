@@ -12,19 +12,16 @@ static struct ut_merge_head head_of(const struct ut_merge *merge, uint32_t index
 {
     const struct ut_stream *stream = &merge->streams[index];
     const struct ut_trace_event *event = &stream->events[stream->next];
-    bool needs_others = event->type == UT_TRACE_ACQUIRE ||
-                        (event->type == UT_TRACE_LEAVE &&
-                         stream->trace->regions.items[event->id].role == UT_TRACE_BARRIER);
 
     return (struct ut_merge_head){ event->time, index,
-                                   event->type == UT_TRACE_TEAM ? event->id + 1
-                                   : needs_others               ? UINT32_MAX
-                                                                : 0 };
+                                   event->type == UT_TRACE_TEAM      ? event->id + 1
+                                   : event->type == UT_TRACE_ACQUIRE ? UINT32_MAX
+                                                                     : 0 };
 }
 
 /* A coarse clock may give a fork and its workers' beginnings one time. The fork comes first, and an
  * outer team, which has the lower id, before an inner one. A lock is taken last, since it must
- * have been released. A barrier is left last, since all must have come. */
+ * have been released. */
 static bool is_before(struct ut_merge_head one, struct ut_merge_head other)
 {
     return UT_LIKELY(one.ticks != other.ticks) ? one.ticks < other.ticks : one.order < other.order;

@@ -78,17 +78,17 @@ static void compare(const struct ut_report *report, struct ut_finding *finding,
     }
 }
 
-/* Ranks that queue for something end at different times, although they have the same work. */
+/* Ranks that queue for something seem to have uneven work, but nothing is gained by changing that.
+ */
 static bool is_side_effect(const struct ut_findings *findings, const struct ut_finding *finding)
 {
     const struct ut_loss *loss = finding->loss;
 
-    if (!loss || loss->pattern > UT_WORK_IN_TURN || loss->has_many_culprits)
+    if (!loss || loss->pattern > UT_WORK_IN_TURN)
         return false;
     UT_FOR_EACH(other, *findings) {
-        if (other->loss && other->loss->pattern == UT_PLAIN_WAITING &&
-            other->gain.ns > SMALL_PART * UT_MAX(loss->gain.ns, loss->even_gain.ns) &&
-            other->cause == loss->cause)
+        if ((other->loss || other->shortening.has_polls) && !other->is_withdrawn &&
+            other->gain.ns > SMALL_PART * UT_MAX(loss->gain.ns, loss->even_gain.ns))
             return true;
     }
     return false;

@@ -58,22 +58,6 @@ struct ut_idle_times *ut_idle_times_by_owner(const struct ut_report *report)
     return times;
 }
 
-/* The function that sleeps between polls is the one around them, or is called from there. */
-static void take_back(const struct ut_report *report, struct ut_idle_times *times,
-                      const struct ut_finding *oversleeping)
-{
-    uint32_t around = report->profile->paths.items[oversleeping->path].parent;
-    struct ut_idle_times *longest = NULL;
-
-    for (uint32_t i = 0; i < report->profile->paths.count; i++) {
-        if (ut_path_is_within(report->profile, i, report->owners[around]) &&
-            (!longest || times[i].asleep_ns > longest->asleep_ns))
-            longest = &times[i];
-    }
-    if (longest)
-        longest->asleep_ns = ut_minus(longest->asleep_ns, oversleeping->ns);
-}
-
 void ut_detect_sleeping(const struct ut_report *report, struct ut_findings *findings)
 {
     const struct ut_profile *profile = report->profile;
@@ -87,8 +71,9 @@ void ut_detect_sleeping(const struct ut_report *report, struct ut_findings *find
     struct ut_idle_times *times = ut_idle_times_by_owner(report);
 
     UT_FOR_EACH(finding, *findings) {
-        if (finding->shortening.has_polls)
-            take_back(report, times, finding);
+        if (finding->shortening.has_polls && finding->cause != UT_NONE)
+            times[finding->cause].asleep_ns =
+                ut_minus(times[finding->cause].asleep_ns, finding->ns);
     }
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         struct ut_path_group *function = &functions[profile->paths.items[i].region];
