@@ -27,6 +27,11 @@ struct ut_loss_draft {
 
 struct ut_loss_drafts UT_VECTOR(struct ut_loss_draft);
 
+static inline bool ut_is_imbalance(const struct ut_loss_draft *draft)
+{
+    return draft->loss.pattern <= UT_WORK_IN_TURN;
+}
+
 /* Finds the losses that are worth a finding. */
 void ut_draft_losses(const struct ut_costs *costs, struct ut_loss_drafts *drafts);
 

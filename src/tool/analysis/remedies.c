@@ -1,6 +1,7 @@
 /* Decides what kind of loss each one is, and with which change to the run it would be gone. */
 #include "tool/analysis/losses.h"
 
+#include "tool/analysis/cause_times.h"
 #include "tool/analysis/owners.h"
 
 #include <math.h>
@@ -29,9 +30,6 @@
 
 /* Scaling by call keeps a number for each location and call, so there may be only so many. */
 enum { MOST_SCALED_CALLS = 1 << 19 };
-
-/* A line is named if it has this share of the excess. */
-#define NOTABLE_LINE 0.25
 
 static float *new_weights(const struct ut_pass *pass)
 {
@@ -123,79 +121,6 @@ static float weigh_after_end(const struct plan *plan)
     return share >= NEARLY_ALL ? 1 : share;
 }
 
-static bool is_imbalance(const struct ut_loss_draft *draft)
-{
-    return draft->loss.pattern <= UT_WORK_IN_TURN;
-}
-
-/* The profile counts the waiting between polls for the code around them. */
-static bool waits_within(const struct ut_pass *pass, const struct ut_loss *loss)
-{
-    return loss->wait != UT_NONE &&
-           ut_path_is_within(pass->profile, pass->analysis->waits.items[loss->wait].path,
-                             loss->cause);
-}
-
-static double time_in_cause(const struct ut_pass *pass, const struct ut_pass_location *location,
-                            const struct ut_path_times *times, const struct ut_loss *loss)
-{
-    const struct ut_profile *profile = pass->profile;
-    double ns = 0;
-
-    UT_FOR_EACH(time, *times) {
-        if (ut_path_is_within(profile, time->path, loss->cause) && pass->is_work[time->path] &&
-            (profile->paths.items[loss->cause].depth > 0 ||
-             pass->traced[time->path] == loss->cause))
-            ns += (double)time->ns;
-    }
-    return waits_within(pass, loss) ? ns - (double)location->times.thread.waiting_between_polls_ns
-                                    : ns;
-}
-
-/* Of one rank's threads that live side by side, the longest time counts. Such groups add up. */
-struct rank_time {
-    double longest_ns;
-    uint64_t until;
-};
-
-static void add_thread(double *ns, struct rank_time *group, const struct ut_location_times *times,
-                       double own_ns)
-{
-    if (times->thread.first_ns >= group->until)
-        group->longest_ns = 0;
-    *ns += fmax(own_ns - group->longest_ns, 0);
-    *group = (struct rank_time){ fmax(own_ns, group->longest_ns),
-                                 UT_MAX(group->until, times->ended_ns) };
-}
-
-/* By draft and rank: for how long it works within the cause. */
-static double *time_in_causes(const struct ut_pass *pass, const struct ut_loss_drafts *drafts)
-{
-    size_t ranks = ut_trace_rank_count(&pass->index->trace);
-    double *ns = UT_NEW(double, drafts->count *ranks);
-    struct rank_time *groups = UT_NEW(struct rank_time, drafts->count * ranks);
-    struct ut_path_times times = { 0 };
-
-    for (uint32_t i = 0;
-         drafts->count > 0 && is_imbalance(drafts->items) && i < pass->location_count; i++) {
-        const struct ut_pass_location *location = &pass->locations[i];
-
-        if (!location->is_present)
-            continue;
-        ut_read_work_times(pass->profile, location->stored, &times);
-        for (size_t d = 0; d < drafts->count && is_imbalance(&drafts->items[d]); d++) {
-            size_t place = d * ranks + location->times.thread.rank;
-            double own_ns = time_in_cause(pass, location, &times, &drafts->items[d].loss);
-
-            if (own_ns > 0)
-                add_thread(&ns[place], &groups[place], &location->times, own_ns);
-        }
-    }
-    UT_VECTOR_FREE(&times);
-    free(groups);
-    return ns;
-}
-
 /* Ranks that do not take part in the work are left out, unless only the culprits do. */
 static void choose_roles(const struct ut_pass *pass, struct ut_loss_draft *draft, const double *ns,
                          uint8_t *roles)
@@ -244,97 +169,6 @@ static void choose_roles(const struct ut_pass *pass, struct ut_loss_draft *draft
     loss->partners_ns = (uint64_t)(partners_ns / UT_MAX(partners, 1));
     if (has_excess && workers == 0 && loss->culprits.count == 1 && draft->alone >= MOSTLY_ALONE)
         loss->pattern = UT_SERIAL_PART;
-}
-
-/* Whether the profile's times in the cause are this loss's alone, and all in the main threads'
- * steps. */
-static bool is_all_in_steps(const struct plan *plan)
-{
-    const struct ut_pass *pass = plan->costs->pass;
-    uint32_t cause = plan->draft->loss.cause;
-
-    UT_FOR_EACH(other, *plan->drafts) {
-        if (other != plan->draft && is_imbalance(other) &&
-            ut_path_is_within(pass->profile, other->loss.cause, cause))
-            return false;
-    }
-    for (uint32_t i = 0; i < pass->location_count; i++) {
-        if (pass->locations[i].late_ns > 0)
-            return false;
-    }
-    return !pass->index->contents.facts.has_pauses &&
-           pass->profile->paths.items[cause].sums.other_threads_ns == 0;
-}
-
-/* A rank that takes over work has only its waiting to do that in. */
-static double most_even_gain(const struct ut_analysis *analysis, const double *ns,
-                             const uint8_t *roles)
-{
-    double mean_ns = 0, members = 0, most_ns = HUGE_VAL;
-
-    UT_FOR_EACH(times, analysis->ranks) {
-        mean_ns += roles[times->rank] == UT_BYSTANDER ? 0 : ns[times->rank];
-        members += roles[times->rank] != UT_BYSTANDER;
-    }
-    UT_FOR_EACH(times, analysis->ranks) {
-        uint64_t busy_ns =
-            ut_minus(times->useful_ns + times->mpi_ns + times->no_core_ns, times->waiting_ns);
-
-        if (roles[times->rank] == UT_PARTNER)
-            most_ns = fmin(most_ns, (double)ut_minus(analysis->runtime_ns, busy_ns) -
-                                        (mean_ns / members - ns[times->rank]));
-    }
-    return fmax(most_ns, 0);
-}
-
-/* The trace shows only by how much the culprits are late, whatever else their partners do. */
-static void consult_profile(const struct plan *plan, const double *ns)
-{
-    const struct ut_pass *pass = plan->costs->pass;
-    struct ut_loss_draft *draft = plan->draft;
-    const struct ut_loss *loss = &draft->loss;
-    const struct ut_sums *sums = &pass->profile->paths.items[loss->cause].sums;
-    double sampled = pass->traced[loss->cause] == loss->cause
-                         ? 0
-                         : (double)sums->sampled_ns / (double)UT_MAX(sums->inclusive_ns, 1);
-
-    draft->excess.excess_ns = (double)ut_minus(loss->culprit_ns, loss->partners_ns);
-    draft->excess.error_ns =
-        sqrt(UT_USUAL_SAMPLE_NS * sampled * (double)(loss->culprit_ns + loss->partners_ns));
-    draft->most_even_ns = most_even_gain(pass->analysis, ns, draft->excess.roles);
-}
-
-/* The line of the cause's function on which the culprit has the largest excess of samples. */
-static uint32_t find_line(const struct ut_pass *pass, const struct ut_loss *loss)
-{
-    const struct ut_profile *profile = pass->profile;
-    const char *function = profile->regions.items[profile->paths.items[loss->cause].region].name;
-    double *own = UT_NEW(double, profile->sites.count), threads = 0;
-    double most = NOTABLE_LINE * (double)ut_minus(loss->culprit_ns, loss->partners_ns);
-    uint32_t line = UT_NO_SITE;
-
-    for (uint32_t i = 0; i < pass->location_count; i++) {
-        const struct ut_pass_location *location = &pass->locations[i];
-        struct ut_location_content content;
-
-        if (!location->is_present || location->times.thread.rank != loss->culprit.rank)
-            continue;
-        ut_must(ut_location_read(location->stored, &content) ? &content : NULL);
-        UT_FOR_EACH(sampled, content.lines)
-            own[sampled->site] += (double)sampled->ns;
-        threads += content.lines.count > 0;
-        ut_location_content_free(&content);
-    }
-    for (uint32_t i = 0; threads > 0 && i < profile->sites.count; i++) {
-        const struct ut_site *site = &profile->sites.items[i];
-        double excess = own[i] - ((double)site->sampled_ns - own[i]) /
-                                     (double)(pass->analysis->ranks.count - 1);
-
-        if (excess > most && ut_site_is_in_program(site) && strcmp(site->function, function) == 0)
-            line = i, most = excess;
-    }
-    free(own);
-    return line;
 }
 
 static void add(struct ut_remedies *remedies, enum ut_remedy_kind kind, struct ut_shares *shares,
@@ -422,9 +256,7 @@ static void plan_for_ranks(const struct plan *plan, const double *ns)
         (struct ut_shares){ weigh(plan, culprits, UT_NONE), weigh_after_end(plan),
                             memcpy(UT_NEW(uint8_t, ranks), roles, ranks), .culprit = UT_NONE };
     if (!is_moving)
-        draft->loss.line = find_line(pass, &draft->loss);
-    if (!is_moving && is_all_in_steps(plan))
-        consult_profile(plan, ns);
+        ut_consult_profile(pass, plan->drafts, draft, ns);
     add_shares(pass, draft, plan->remedies);
     if (draft->may_be_in_turn)
         add_overlap(plan->costs, draft, plan->remedies);
@@ -449,7 +281,7 @@ void ut_plan_remedies(const struct ut_costs *costs, struct ut_loss_drafts *draft
                       struct ut_remedies *remedies)
 {
     size_t ranks = ut_trace_rank_count(&costs->pass->index->trace);
-    double *ns = time_in_causes(costs->pass, drafts);
+    double *ns = ut_times_in_causes(costs->pass, drafts);
     struct plan plan = { costs, drafts, UT_NEW(const struct ut_loss_draft *, costs->parts.count),
                          .remedies = remedies };
 
@@ -460,7 +292,7 @@ void ut_plan_remedies(const struct ut_costs *costs, struct ut_loss_drafts *draft
     for (size_t i = 0; i < drafts->count; i++) {
         plan.draft = &drafts->items[i];
         plan.draft->most_even_ns = HUGE_VAL;
-        if (is_imbalance(plan.draft))
+        if (ut_is_imbalance(plan.draft))
             plan_for_ranks(&plan, ns + i * ranks);
         else
             plan_for_wait(&plan);
@@ -489,7 +321,7 @@ void ut_conclude_losses(struct ut_analysis *analysis, struct ut_loss_drafts *dra
         if (!loss->gain.is_known)
             loss->gain = draft->overlap_gain;
         /* Sums hide an excess that moves, so evening it out may be all that a replay can show. */
-        if (loss->pattern == UT_MOVING_IMBALANCE || !is_imbalance(draft))
+        if (loss->pattern == UT_MOVING_IMBALANCE || !ut_is_imbalance(draft))
             loss->gain.ns = UT_MAX(loss->gain.ns, loss->even_gain.ns);
         if (loss->has_many_culprits) {
             loss->gain = loss->even_gain;
