@@ -44,6 +44,12 @@ def test_a_serial_part(simulate, is_last):
     assert (finding["gain_s"], finding["even_gain_s"]) == approx((1.8, 1.35))
 
 
+def test_a_rank_that_only_receives_could_share_a_serial_part(simulate):
+    finding = only(simulate(Plan(2).work("read", {1: 1000}).send(1, 0))["findings"])
+
+    assert (finding["pattern"], finding["even_gain_s"]) == ("serial", approx(0.5))
+
+
 def test_a_serial_part_between_a_reduction_and_a_broadcast(simulate):
     """The others have left the reduction before the root comes."""
     plan = Plan(4).work("solve", [51, 50, 50, 50]).rooted("Reduce")

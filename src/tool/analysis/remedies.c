@@ -316,6 +316,10 @@ void ut_conclude_losses(struct ut_analysis *analysis, struct ut_loss_drafts *dra
         /* What hides a part of the excess hides that part of this gain too. */
         if (draft->excess.cut_scale > 1)
             loss->even_gain.ns = (uint64_t)((double)loss->even_gain.ns * draft->excess.cut_scale);
+        /* The others are idle during a serial part, even if no stretch of theirs matches it. */
+        if (loss->pattern == UT_SERIAL_PART)
+            loss->even_gain.ns =
+                UT_MAX(loss->even_gain.ns, loss->gain.ns - loss->gain.ns / analysis->ranks.count);
         if (draft->most_even_ns < CLEARLY_LESS * (double)loss->even_gain.ns)
             loss->even_gain.ns = (uint64_t)draft->most_even_ns;
         if (!loss->gain.is_known)
