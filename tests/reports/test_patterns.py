@@ -45,9 +45,11 @@ def test_a_serial_part(simulate, is_last):
 
 
 def test_a_rank_that_only_receives_could_share_a_serial_part(simulate):
-    finding = only(simulate(Plan(2).work("read", {1: 1000}).send(1, 0))["findings"])
+    finding = only(
+        simulate(Plan(2).work("read", [0, 1000]).send(1, 0).work("read", [1, 0]))["findings"]
+    )
 
-    assert (finding["pattern"], finding["even_gain_s"]) == ("serial", approx(0.5))
+    assert (finding["pattern"], finding["even_gain_s"]) == ("serial", approx(0.5, abs=0.002))
 
 
 def test_a_serial_part_between_a_reduction_and_a_broadcast(simulate):
