@@ -241,18 +241,12 @@ static void sleeps_between_polls(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(blocks),
-        SCENARIO(works_then_blocks),
-        SCENARIO(closes_late),
-        SCENARIO(quick_locks),
-        SCENARIO(mixed),
-        SCENARIO(hot_function),
-        SCENARIO(hot_copies),
-        SCENARIO(page_faults),
-        SCENARIO(slow_file),
-        SCENARIO(sleeps),
-        SCENARIO(extra_work),
-        SCENARIO(sleeps_between_polls),
+        SCENARIO(blocks),      SCENARIO(works_then_blocks),
+        SCENARIO(closes_late), SCENARIO(quick_locks),
+        SCENARIO(mixed),       SCENARIO(hot_function),
+        SCENARIO(hot_copies),  SCENARIO(page_faults),
+        SCENARIO(slow_file),   SCENARIO(sleeps),
+        SCENARIO(extra_work),  SCENARIO(sleeps_between_polls),
     };
     char name[20];
 
