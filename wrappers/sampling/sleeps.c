@@ -38,12 +38,14 @@ static struct ut_spool_samples *find_block(struct ut_thread *thread, const void 
 /* `blockings` is how often the call can block. A busy thread has its sampler to itself. */
 static struct nap begin(const void *frame, unsigned blockings)
 {
-    struct ut_thread *thread = blockings > 0 && ut_sampling_is_on && ut_self.thread &&
-                                       !ut_self.home && !ut_process_gate() &&
-                                       ut_call_is_by_program(frame)
-                                   ? ut_event_begin(UT_TRIGGER_LIBC)
-                                   : NULL;
+    if (blockings == 0 || !ut_sampling_is_on || !ut_self.thread || ut_self.home ||
+        ut_process_gate() || !ut_call_is_by_program(frame))
+        return (struct nap){ 0 };
+
     int saved_errno = errno;
+    /* What follows is our own work, which must not look like a gap between a poll and its sleep. */
+    uint64_t start_ticks = ut_clock_now();
+    struct ut_thread *thread = ut_event_begin(UT_TRIGGER_LIBC);
 
     if (!thread)
         return (struct nap){ 0 };
@@ -56,7 +58,7 @@ static struct nap begin(const void *frame, unsigned blockings)
 
     ut_event_end(thread);
 
-    struct nap nap = { thread, ut_sampler_clock(), ut_clock_now(), has_switches };
+    struct nap nap = { thread, ut_sampler_clock(), start_ticks, has_switches };
 
     errno = saved_errno;
     return nap;
