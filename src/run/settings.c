@@ -209,8 +209,7 @@ static bool parse_seconds(uint64_t *nanoseconds, struct ut_span word)
     return true;
 }
 
-/* In some virtual machines a sample costs 60 microseconds, which the automatic rate allows for. */
-enum { AUTOMATIC_RATE = 125, RATE_OF_ON = 200 };
+enum { RATE_OF_ON = 200 };
 
 /* Such as "200", "200Hz" or "1 kHz". */
 static bool parse_rate(uint64_t *period_ns, struct ut_span word)
@@ -382,7 +381,7 @@ int ut_settings_read(struct ut_settings *settings, const char *(*defaults)(const
     }
     settings->may_signal = settings->sample_ns != UT_AUTOMATIC;
     if (!settings->may_signal)
-        settings->sample_ns = BILLION / AUTOMATIC_RATE;
+        settings->sample_ns = BILLION / UT_AUTOMATIC_RATE;
     for (char **entry = environ; entry && *entry; entry++) {
         struct ut_span name = { *entry, strcspn(*entry, "=") };
 

@@ -10,6 +10,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* In some virtual machines a sample costs 60 microseconds, which the automatic rate allows for. */
+enum { UT_AUTOMATIC_RATE = 125 };
+
 enum ut_clock_choice { UT_CLOCK_AUTO, UT_CLOCK_TSC, UT_CLOCK_MONOTONIC };
 enum ut_callers { UT_CALLERS_SITE, UT_CALLERS_NONE, UT_CALLERS_ALL, UT_CALLERS_AUTO };
 enum ut_finalize_choice { UT_FINALIZE_NOW, UT_FINALIZE_LATER };

@@ -4,11 +4,10 @@ import os
 import re
 
 import pytest
-from harness import PROGRAMS, TRANSPORTS, mpirun, only, rank_for_each, visits, warnings
+from harness import OWN_RANK, PROGRAMS, TRANSPORTS, mpirun, only, rank_for_each, visits, warnings
 from other_mpis import SSH, switch_to
 
 STEPS = 7
-OWN_RANK = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"
 
 
 @pytest.fixture(autouse=True)

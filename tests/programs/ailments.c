@@ -177,24 +177,24 @@ OWN_FRAME static void await_input(void)
     CHECK(poll(NULL, 0, 30) == 0);
 }
 
-static void blocks(void)
+static void assemble_and_block(double cpu_seconds)
 {
     for (int step = 0; step < 20; step++) {
-        assemble(0.005);
+        assemble(cpu_seconds);
         if (rank == 1)
             await_input();
         meet();
     }
 }
 
+static void blocks(void)
+{
+    assemble_and_block(0.005);
+}
+
 static void works_then_blocks(void)
 {
-    for (int step = 0; step < 20; step++) {
-        assemble(0.02);
-        if (rank == 1)
-            await_input();
-        meet();
-    }
+    assemble_and_block(0.02);
 }
 
 static void closes_late(void)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import (
+    OWN_RANK,
     PROGRAMS,
     by_path,
     line_of,
@@ -154,7 +155,7 @@ def test_each_worker_takes_the_spools_of_its_own_node(user, end, unshare):
         (user.directory / f"node{worker}").mkdir()
         for file in user.directory.glob(f"node/.*-{rank}.*"):
             file.rename(user.directory / f"node{worker}" / file.name)
-    script = "mount --bind node${OMPI_COMM_WORLD_RANK:-$PMI_RANK} node && exec unitrace recover run"
+    script = f"mount --bind node{OWN_RANK} node && exec unitrace recover run"
     user.run(*mpirun(2), *unshare, "sh", "-c", script)
 
     assert_whole(user, ranks=2)

@@ -12,7 +12,7 @@ from collections import Counter
 
 import pytest
 from bounds import Between
-from harness import PROGRAMS, line_of, mpirun, only, said
+from harness import OWN_RANK, PROGRAMS, line_of, mpirun, only, said
 from pytest import approx
 
 PHASES = ("computing", "sleeping", "io", "mpi")
@@ -171,8 +171,7 @@ def test_time_without_a_core_is_no_excess_of_the_code_that_it_falls_in(user, ail
     cpus = sorted(os.sched_getaffinity(0))
     if len(cpus) < 2:
         pytest.skip("only one rank is to lack a core, which takes two CPUs")
-    rank = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"
-    bind = f'exec taskset -c $(({rank} ? {cpus[1]} : {cpus[0]})) "$@"'
+    bind = f'exec taskset -c $(({OWN_RANK} ? {cpus[1]} : {cpus[0]})) "$@"'
     spin = ["taskset", "-c", str(cpus[1]), "sh", "-c", "while :; do :; done"]
     rivals = [subprocess.Popen(spin) for _ in range(3)]
     try:

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import mpirun, only
+from harness import OWN_RANK, mpirun, only
 from otf2_files import Foreign
 from plans import ring_with_extra
 
@@ -200,7 +200,7 @@ def test_ranks_share_the_work_and_write_one_report(user, expected, index):
 
 
 def test_a_script_may_report_on_one_rank_alone(user, expected):
-    script = 'if [ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 1 ]; then "$@"; fi; true'
+    script = f'if [ "{OWN_RANK}" = 1 ]; then "$@"; fi; true'
 
     result = user.run(*mpirun(2), "sh", "-c", script, "sh", *REPORT, "other")
     assert json.loads(result.stdout) == expected
@@ -208,7 +208,7 @@ def test_a_script_may_report_on_one_rank_alone(user, expected):
 
 @pytest.mark.parametrize("rank", [0, 1])
 def test_a_script_may_end_with_a_report_on_one_rank_alone(user, expected, rank):
-    script = f'[ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" != {rank} ] || exec "$@"'
+    script = f'[ "{OWN_RANK}" != {rank} ] || exec "$@"'
 
     result = user.run(*mpirun(2), "sh", "-c", script, "sh", *REPORT, "other")
     assert json.loads(result.stdout) == expected
@@ -216,7 +216,7 @@ def test_a_script_may_end_with_a_report_on_one_rank_alone(user, expected, rank):
 
 
 def test_each_rank_may_ask_for_a_report_of_its_own(user, expected):
-    script = 'exec "$@" > "of-${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"'
+    script = f'exec "$@" > "of-{OWN_RANK}"'
 
     user.run(*mpirun(2), "sh", "-c", script, "sh", *REPORT, "other")
     assert [json.loads(path.read_text()) for path in user.directory.glob("of-*")] == [expected] * 2
@@ -242,7 +242,7 @@ def test_more_threads_than_descriptors(user):
 
 
 def test_a_report_that_is_ended_while_it_awaits_its_copies_leaves_nothing(user, expected):
-    script = """[ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 0 ] || exit 0
+    script = f"""[ "{OWN_RANK}" = 0 ] || exit 0
         (until ls -A other | grep -q meeting; do sleep 0.05; done; kill $$) &
         exec "$@"
     """

@@ -15,6 +15,7 @@ from archive import Archive
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
+OWN_RANK = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"  # in a shell under a launcher
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",

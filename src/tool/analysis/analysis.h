@@ -79,6 +79,11 @@ struct ut_loss {
     struct ut_gain gain, even_gain;
 };
 
+static inline bool ut_is_imbalance(const struct ut_loss *loss)
+{
+    return loss->pattern <= UT_WORK_IN_TURN;
+}
+
 /* Of a rank's main thread, between MPI_Init and MPI_Finalize, and of its work after that. While it
  * waits for a thread that is in MPI, the rank is in MPI. The first three times add up to all. */
 struct ut_rank_times {

@@ -53,13 +53,14 @@ double *ut_times_in_causes(const struct ut_pass *pass, const struct ut_loss_draf
     struct ut_path_times times = { 0 };
 
     for (uint32_t i = 0;
-         drafts->count > 0 && ut_is_imbalance(drafts->items) && i < pass->location_count; i++) {
+         drafts->count > 0 && ut_is_imbalance(&drafts->items->loss) && i < pass->location_count;
+         i++) {
         const struct ut_pass_location *location = &pass->locations[i];
 
         if (!location->is_present)
             continue;
         ut_read_work_times(pass->profile, location->stored, &times);
-        for (size_t d = 0; d < drafts->count && ut_is_imbalance(&drafts->items[d]); d++) {
+        for (size_t d = 0; d < drafts->count && ut_is_imbalance(&drafts->items[d].loss); d++) {
             size_t place = d * ranks + location->times.thread.rank;
             double own_ns = time_in_cause(pass, location, &times, &drafts->items[d].loss);
 
@@ -80,7 +81,7 @@ static bool is_all_in_steps(const struct ut_pass *pass, const struct ut_loss_dra
     uint32_t cause = draft->loss.cause;
 
     UT_FOR_EACH(other, *drafts) {
-        if (other != draft && ut_is_imbalance(other) &&
+        if (other != draft && ut_is_imbalance(&other->loss) &&
             ut_path_is_within(pass->profile, other->loss.cause, cause))
             return false;
     }

@@ -2,10 +2,11 @@
 #ifndef UT_LOSSES_H
 #define UT_LOSSES_H
 
+#include "run/settings.h"
 #include "tool/analysis/shares.h"
 #include "tool/analysis/tally.h"
 
-#define UT_USUAL_SAMPLE_NS 8e6 /* the period at the default rate */
+#define UT_USUAL_SAMPLE_NS (1e9 / UT_AUTOMATIC_RATE)
 
 /* A loss, until its remedies have been replayed. */
 struct ut_loss_draft {
@@ -26,11 +27,6 @@ struct ut_loss_draft {
 };
 
 struct ut_loss_drafts UT_VECTOR(struct ut_loss_draft);
-
-static inline bool ut_is_imbalance(const struct ut_loss_draft *draft)
-{
-    return draft->loss.pattern <= UT_WORK_IN_TURN;
-}
 
 /* Finds the losses that are worth a finding. */
 void ut_draft_losses(const struct ut_costs *costs, struct ut_loss_drafts *drafts);

@@ -61,8 +61,7 @@ static bool competes(const struct plan *plan, size_t part, const uint8_t *roles,
         costs->pass->analysis->waits.items[delay->wait].is_of_threads)
         return false;
     return roles[ut_thread_id_of(costs->pass, delay->location).rank] == UT_CULPRIT ||
-           (evens_out && plan->claimers[part] &&
-            plan->claimers[part]->loss.pattern <= UT_WORK_IN_TURN);
+           (evens_out && plan->claimers[part] && ut_is_imbalance(&plan->claimers[part]->loss));
 }
 
 /* By traced path: the share of the culprits' excess there that is the loss's. With `top`, only the
@@ -248,12 +247,12 @@ static void plan_for_ranks(const struct plan *plan, const double *ns)
 
     bool is_moving = draft->loss.pattern == UT_MOVING_IMBALANCE;
     const uint8_t *culprits = is_moving ? NULL : roles;
+    float after_end = weigh_after_end(plan);
 
-    draft->excess =
-        (struct ut_shares){ weigh(plan, culprits, draft->loss.cause), weigh_after_end(plan), roles,
-                            draft->loss.culprit.rank, .is_moving = is_moving };
+    draft->excess = (struct ut_shares){ weigh(plan, culprits, draft->loss.cause), after_end, roles,
+                                        draft->loss.culprit.rank, .is_moving = is_moving };
     draft->even =
-        (struct ut_shares){ weigh(plan, culprits, UT_NONE), weigh_after_end(plan),
+        (struct ut_shares){ weigh(plan, culprits, UT_NONE), after_end,
                             memcpy(UT_NEW(uint8_t, ranks), roles, ranks), .culprit = UT_NONE };
     if (!is_moving)
         ut_consult_profile(pass, plan->drafts, draft, ns);
@@ -292,7 +291,7 @@ void ut_plan_remedies(const struct ut_costs *costs, struct ut_loss_drafts *draft
     for (size_t i = 0; i < drafts->count; i++) {
         plan.draft = &drafts->items[i];
         plan.draft->most_even_ns = HUGE_VAL;
-        if (ut_is_imbalance(plan.draft))
+        if (ut_is_imbalance(&plan.draft->loss))
             plan_for_ranks(&plan, ns + i * ranks);
         else
             plan_for_wait(&plan);
@@ -325,7 +324,7 @@ void ut_conclude_losses(struct ut_analysis *analysis, struct ut_loss_drafts *dra
         if (!loss->gain.is_known)
             loss->gain = draft->overlap_gain;
         /* Sums hide an excess that moves, so evening it out may be all that a replay can show. */
-        if (loss->pattern == UT_MOVING_IMBALANCE || !ut_is_imbalance(draft))
+        if (loss->pattern == UT_MOVING_IMBALANCE || !ut_is_imbalance(loss))
             loss->gain.ns = UT_MAX(loss->gain.ns, loss->even_gain.ns);
         if (loss->has_many_culprits) {
             loss->gain = loss->even_gain;

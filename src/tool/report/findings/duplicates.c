@@ -14,6 +14,15 @@ static uint64_t time_within(const struct ut_report *report, uint32_t path, uint3
                : 0;
 }
 
+static uint64_t time_of_subtree(const struct ut_report *report, uint32_t top)
+{
+    uint64_t ns = 0;
+
+    for (uint32_t i = 0; i < report->profile->paths.count; i++)
+        ns += time_within(report, i, top);
+    return ns;
+}
+
 /* The first loss names the wait. */
 static void add_loss(struct ut_loss *sum, const struct ut_loss *loss)
 {
@@ -27,16 +36,15 @@ static void compare_with_imbalance(const struct ut_report *report, struct ut_fin
                                    struct ut_finding *imbalance, struct ut_loss *consequences)
 {
     const struct ut_loss *loss = imbalance->loss;
-    uint64_t ns = 0, in_cause_ns = 0;
+    uint64_t ns = 0;
     uint64_t excess_ns = ut_minus(loss->culprit_ns, loss->partners_ns) * loss->culprits.count;
 
     UT_FOR_EACH(path, finding->shortening.paths)
         ns += time_within(report, *path, loss->cause);
-    for (uint32_t i = 0; i < report->profile->paths.count; i++)
-        in_cause_ns += time_within(report, i, loss->cause);
     if (strcmp(finding->kind, "hot_spot") == 0) {
         finding->is_withdrawn |= UT_MIN(ns, excess_ns) > finding->ns - finding->ns / 3;
-    } else if (report->time.paths[finding->path].activity == UT_IN_IO && ns > in_cause_ns / 2) {
+    } else if (report->time.paths[finding->path].activity == UT_IN_IO &&
+               ns > time_of_subtree(report, loss->cause) / 2) {
         imbalance->is_withdrawn = true;
         finding->weight = UT_MAX(finding->weight, imbalance->weight);
         add_loss(consequences, loss);
@@ -64,7 +72,7 @@ static void compare(const struct ut_report *report, struct ut_finding *finding,
     if (strcmp(finding->kind, "idle_threads") == 0) {
         finding->is_withdrawn |=
             finding->path != UT_NONE && waits_in(report, of_loss, finding->path);
-    } else if (loss->pattern <= UT_WORK_IN_TURN) {
+    } else if (ut_is_imbalance(loss)) {
         if (finding->path != UT_NONE)
             compare_with_imbalance(report, finding, of_loss, consequences);
     } else if (loss->pattern == UT_PLAIN_WAITING) {
@@ -84,7 +92,7 @@ static bool is_side_effect(const struct ut_findings *findings, const struct ut_f
 {
     const struct ut_loss *loss = finding->loss;
 
-    if (!loss || loss->pattern > UT_WORK_IN_TURN)
+    if (!loss || !ut_is_imbalance(loss))
         return false;
     UT_FOR_EACH(other, *findings) {
         if ((other->loss || other->shortening.has_polls) && !other->is_withdrawn &&

@@ -117,7 +117,7 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
 void ut_detect_imbalance(const struct ut_report *report, struct ut_findings *findings)
 {
     UT_FOR_EACH(loss, report->analysis->losses) {
-        if (loss->pattern <= UT_WORK_IN_TURN)
+        if (ut_is_imbalance(loss))
             add(report, findings, loss);
     }
 }
