@@ -13,7 +13,7 @@ set(UNITRACE_MPI_COMPILERS
 option(UNITRACE_PAPI "Count PAPI events, if PAPI is found" ON)
 option(UNITRACE_BFD "Name functions and lines, if libbfd is found" ON)
 option(UNITRACE_FORTRAN "Compile the Fortran module, if there is a compiler" ON)
-option(UNITRACE_COMMAND "Build the unitrace command, which needs Jansson, zlib and libarchive" ON)
+option(UNITRACE_COMMAND "Build the unitrace command, which needs further libraries" ON)
 option(UNITRACE_TESTS "Build the unit tests, which need cmocka" OFF)
 option(UNITRACE_FUZZ "Build the fuzz targets, which need Clang" OFF)
 option(UNITRACE_INSTALL "Install all of unitrace, and not only what a program needs to run"

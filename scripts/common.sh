@@ -28,7 +28,7 @@ need_packages() (
 need_build_packages() {
     need_packages gcc gfortran libc6-dev ninja-build cmake pkgconf python3 libotf2-trace-dev \
         libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev libdw-dev \
-        zlib1g-dev libarchive-dev libxxhash-dev
+        zlib1g-dev libarchive-dev libxxhash-dev libmicrohttpd-dev
 }
 
 # build_in DIRECTORY TARGET [OPTION...] configures with those CMake options, and builds.

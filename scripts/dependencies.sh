@@ -35,6 +35,11 @@ describe() {
         url=https://www.libarchive.org/downloads/libarchive-3.7.4.tar.xz
         sha256=f887755c434a736a609cbd28d87ddbfbe9d6a3bb5b703c22c02f6af80a802735
         ;;
+    Microhttpd)
+        debian=libmicrohttpd oldest=0.9.71
+        url=https://ftp.gnu.org/gnu/libmicrohttpd/libmicrohttpd-0.9.76.tar.gz
+        sha256=f0b1547b5a42a6c0f724e8e1c1cb5ce9c4c35fb495e7d780b9930d35011ceb4c
+        ;;
     BFD)
         debian=binutils oldest=2.30
         url=https://ftp.gnu.org/gnu/binutils/binutils-2.44.tar.bz2
@@ -132,6 +137,13 @@ build_LibArchive() {
         --without-{zlib,bz2lib,libb2,iconv,lz4,zstd,lzma,cng,openssl,xml2,expat}
     make install-libLTLIBRARIES
     make install-includeHEADERS
+}
+
+build_Microhttpd() {
+    ./configure --prefix="$1" --libdir="$1/lib" --disable-{shared,https,doc,examples,curl} --with-pic
+    make -C src/microhttpd install
+    install -D -m 644 -t "$1/licenses/libmicrohttpd" COPYING
+    install -D -m 644 -t "$1/include" src/include/microhttpd.h
 }
 
 build_BFD() {

@@ -127,6 +127,7 @@ add_custom_target(
 
 if(UNITRACE_COMMAND)
   find_package(Jansson 2.11 REQUIRED)
+  find_package(Microhttpd 0.9.71 REQUIRED)
   find_package(ZLIB REQUIRED)
   find_package(LibArchive 3 REQUIRED)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS tool/*.c)
@@ -139,7 +140,8 @@ if(UNITRACE_COMMAND)
   set_property(TARGET unitrace_command PROPERTY RUNTIME_OUTPUT_DIRECTORY ../lib/unitrace)
   target_link_libraries(unitrace_command PRIVATE unitrace_common unitrace_results
                                                  unitrace_linked_otf2 Jansson::Jansson)
-  target_link_libraries(unitrace_command PRIVATE unitrace_export_libraries Threads::Threads)
+  target_link_libraries(unitrace_command PRIVATE unitrace_export_libraries Threads::Threads
+                                                 Microhttpd::Microhttpd)
   target_compile_definitions(unitrace_command PRIVATE UT_PAGE_FILE="${page_file}")
 
   # As an archive, the common code gives the front only what that needs.
@@ -159,7 +161,7 @@ if(UNITRACE_COMMAND)
   endforeach()
   # The passes over a trace's index are worth the larger code. Nothing there traps on floats.
   # Their loops are short, and GCC's vector code for those is slower.
-  file(GLOB_RECURSE hot_sources tool/index/*.c tool/analysis/*.c tool/trace/*.c)
+  file(GLOB_RECURSE hot_sources tool/index/*.c tool/analysis/*.c tool/trace/*.c tool/tracks/*.c)
   set(hot_options "$<$<NOT:$<CONFIG:Debug>>:-O3>" -fno-trapping-math -fno-tree-vectorize)
   set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "${hot_options}")
   # The assembler includes the page, unseen by the compiler's list of dependencies and by LTO.

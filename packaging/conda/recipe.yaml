@@ -29,6 +29,7 @@ requirements:
     - elfutils
     - jansson
     - libarchive
+    - libmicrohttpd
     - mpich
     - papi
     - xxhash

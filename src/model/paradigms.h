@@ -15,7 +15,6 @@ struct ut_paradigm_traits {
     const char *construct_name; /* if its regions are constructs in the program's code; else NULL */
     const char *cube_name;
     const char *tau_group;       /* NULL for TAU's default group */
-    const char *html_kind;       /* selects the colour on the page; NULL for that of computation */
     const char *throttling_note; /* tells the user what its throttled regions lack */
 };
 
@@ -25,15 +24,15 @@ struct ut_paradigm_traits {
 /* clang-format off */
 #define UT_PARADIGM_LIST(X) \
     X(ROOT, MEASUREMENT_SYSTEM, \
-      .cube_name = "measurement", .tau_group = "TAU_UTILITY", .html_kind = "root") \
+      .cube_name = "measurement", .tau_group = "TAU_UTILITY") \
     X(USER, USER, .is_program_code = true, .cube_name = "user", .tau_group = "TAU_USER", \
       .throttling_note = "Counts are exact, but visits that the program or its adapter only " \
                          "counted are not traced, and their time stays with the caller") \
     X(MPI, MPI, .family = "MPI", .is_called_by_programs_only = true, \
-      .cube_name = "mpi", .tau_group = "MPI", .html_kind = "mpi", \
+      .cube_name = "mpi", .tau_group = "MPI", \
       .throttling_note = "Counts and times are exact, but the trace shows a series of empty " \
                          "polls as one interval" UT_THROTTLE_ADVICE) \
-    X(PTHREAD, PTHREAD, .family = "PTHREAD", .cube_name = "pthread", .html_kind = "thread", \
+    X(PTHREAD, PTHREAD, .family = "PTHREAD", .cube_name = "pthread", \
       .throttling_note = "Counts are exact, but the trace lacks most uncontended calls, and " \
                          "locks are not timed" UT_THROTTLE_ADVICE) \
     X(COMPILER, COMPILER, .is_program_code = true, .cube_name = "compiler", \
@@ -45,7 +44,7 @@ struct ut_paradigm_traits {
       .cube_name = "openmp", \
       .throttling_note = "Counts and times are exact, but the trace lacks most visits that did " \
                          "not wait" UT_THROTTLE_ADVICE) \
-    X(IO, NONE, .family = "I/O", .cube_name = "io", .html_kind = "io", \
+    X(IO, NONE, .family = "I/O", .cube_name = "io", \
       .throttling_note = "Counts and bytes are exact, but the trace lacks most quick calls, and " \
                          "the time of those that only copy to or from a stream's buffer stays " \
                          "with the caller" UT_THROTTLE_ADVICE)

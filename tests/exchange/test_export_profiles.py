@@ -363,7 +363,7 @@ def test_a_damaged_profile_gives_a_message_or_a_whole_file(user, played, export,
             (read_cube if kind == "cubex" else stacks_of)(file)
 
 
-def test_only_the_command_needs_zlib_and_libarchive(user, prefix):
+def test_only_the_command_needs_its_libraries(user, prefix):
     needed = user.run("objdump", "-p", prefix / "lib/libunitrace.so.0").stdout
 
-    assert "NEEDED" in needed and not re.search(r"NEEDED +lib(z|archive)\.", needed)
+    assert "NEEDED" in needed and not re.search(r"NEEDED +lib(z|archive|microhttpd)\.", needed)

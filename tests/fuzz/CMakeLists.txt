@@ -1,4 +1,5 @@
 find_package(Jansson REQUIRED)
+find_package(Microhttpd REQUIRED)
 
 # The command without its main. As an archive, it gives each target only what that needs.
 get_target_property(sources unitrace_command SOURCES)
@@ -10,7 +11,7 @@ target_compile_definitions(unitrace_fuzzed
 target_link_libraries(
   unitrace_fuzzed PUBLIC unitrace_flags unitrace_common unitrace_results unitrace_linked_otf2
                          Jansson::Jansson Threads::Threads ${CMAKE_DL_LIBS})
-target_link_libraries(unitrace_fuzzed PUBLIC unitrace_export_libraries)
+target_link_libraries(unitrace_fuzzed PUBLIC unitrace_export_libraries Microhttpd::Microhttpd)
 # Following each comparison in its loops over all 65,536 nodes would take most of an input's time.
 set_source_files_properties("${PROJECT_SOURCE_DIR}/src/tool/import/tau/tau.c"
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)

@@ -20,13 +20,13 @@ static void make_report(const struct ut_profile *profile, bool flat)
     REQUIRE(nowhere || (nowhere = fopen("/dev/null", "w")));
     if (profile->selected_ranks > 0) {
         ut_report_prepare(&report);
-        for (size_t i = 0; i < UT_COUNT_OF(writers) - flat; i++) {
-            struct ut_findings findings = ut_findings_detect(&report);
 
-            report.findings = &findings;
+        struct ut_findings findings = ut_findings_detect(&report);
+
+        report.findings = &findings;
+        for (size_t i = 0; i < UT_COUNT_OF(writers) - flat; i++)
             writers[i](&report, nowhere);
-            ut_findings_free(&findings);
-        }
+        ut_findings_free(&findings);
     }
     ut_report_free(&report);
 }

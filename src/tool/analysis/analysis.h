@@ -105,14 +105,6 @@ struct ut_rank_pair {
     uint64_t messages, bytes;
 };
 
-/* Class n has the sizes that take n bits. */
-enum { UT_SIZE_CLASSES = 65 };
-
-static inline uint64_t ut_size_class_most(int bits)
-{
-    return bits >= 63 ? INT64_MAX : (UINT64_C(1) << bits) - 1;
-}
-
 /* One parallel region of OpenMP, on the selected threads. */
 struct ut_parallel_times {
     struct ut_path_time total; /* summed over all members */

@@ -11,6 +11,8 @@ struct walk {
     uint64_t *call_ns;    /* by location: on the path, in the step whose arrival comes next */
     int64_t *ns;          /* by key */
     uint64_t *rank_ns;
+    ut_stay_listener *listener; /* or NULL */
+    void *context;
 };
 
 static void add(const struct walk *walk, uint32_t location, uint32_t key, int64_t ns)
@@ -77,6 +79,8 @@ static void take_departure(struct walk *walk, const struct ut_graph_departure *d
 
     uint64_t awaited_ns = departure->entered + (uint64_t)departure->awaited_after_ns;
 
+    if (walk->listener)
+        walk->listener(walk->context, walk->at.location, awaited_ns, walk->at.ns);
     walk->call_ns[walk->at.location] =
         ut_minus(UT_MIN(departure->entered + departure->ns, walk->at.ns), awaited_ns);
     walk->at = (struct ut_arrival){ awaited_ns, departure->awaited };
@@ -104,6 +108,44 @@ static void walk_block(struct walk *walk, struct ut_graph_reader *reader, struct
             take_arrival(walk, record.location, &arrival);
         }
     }
+}
+
+static void walk_all(struct walk *walk)
+{
+    const struct ut_pass *pass = walk->pass;
+    struct ut_graph_reader reader = { .graph = pass->graph };
+    struct ut_ids starts = { 0 };
+
+    walk->at = (struct ut_arrival){ 0, UT_NONE };
+    walk->call_ns = UT_NEW(uint64_t, pass->location_count);
+    walk->ns = UT_NEW(int64_t, pass->key_count);
+    walk->rank_ns = UT_NEW(uint64_t, ut_trace_rank_count(&pass->index->trace));
+    for (uint32_t i = 0; i < pass->location_count; i++) {
+        if (pass->locations[i].is_main && pass->locations[i].times.ended_ns >= walk->at.ns)
+            walk->at = (struct ut_arrival){ pass->locations[i].times.ended_ns, i };
+    }
+    for (size_t block = pass->graph->blocks.count;
+         block-- > 0 && ut_graph_read_block(&reader, block);)
+        walk_block(walk, &reader, &starts);
+    ut_bytes_free(&reader.buffer);
+    UT_VECTOR_FREE(&starts);
+}
+
+static void free_walk(struct walk *walk)
+{
+    free(walk->call_ns);
+    free(walk->ns);
+    free(walk->rank_ns);
+}
+
+void ut_trace_critical_path(const struct ut_pass *pass, ut_stay_listener *listener, void *context)
+{
+    struct walk walk = { pass, .listener = listener, .context = context };
+
+    walk_all(&walk);
+    if (walk.at.location != UT_NONE)
+        listener(context, walk.at.location, 0, walk.at.ns);
+    free_walk(&walk);
 }
 
 /* By path: about how much of its time outside its samples is on the critical path. The share is
@@ -160,22 +202,10 @@ static void spread_over_frames(const struct ut_pass *pass, const int64_t *by_key
 void ut_find_critical_path(struct ut_pass *pass)
 {
     struct ut_analysis *analysis = pass->analysis;
-    struct ut_graph_reader reader = { .graph = pass->graph };
-    struct ut_ids starts = { 0 };
     double *by_path = UT_NEW(double, pass->profile->paths.count);
-    struct walk walk = { pass,
-                         { 0, UT_NONE },
-                         .call_ns = UT_NEW(uint64_t, pass->location_count),
-                         .ns = UT_NEW(int64_t, pass->key_count),
-                         .rank_ns = UT_NEW(uint64_t, ut_trace_rank_count(&pass->index->trace)) };
+    struct walk walk = { .pass = pass };
 
-    for (uint32_t i = 0; i < pass->location_count; i++) {
-        if (pass->locations[i].is_main && pass->locations[i].times.ended_ns >= walk.at.ns)
-            walk.at = (struct ut_arrival){ pass->locations[i].times.ended_ns, i };
-    }
-    for (size_t block = pass->graph->blocks.count;
-         block-- > 0 && ut_graph_read_block(&reader, block);)
-        walk_block(&walk, &reader, &starts);
+    walk_all(&walk);
     spread_over_frames(pass, walk.ns, by_path);
     for (uint32_t i = 0; i < pass->profile->paths.count; i++) {
         if (by_path[i] >= 1)
@@ -185,10 +215,6 @@ void ut_find_critical_path(struct ut_pass *pass)
     UT_VECTOR_SORT(&analysis->critical, ut_longest_first);
     UT_FOR_EACH(rank, analysis->ranks)
         rank->critical_ns = ut_positive((int64_t)walk.rank_ns[rank->rank]);
-    ut_bytes_free(&reader.buffer);
-    UT_VECTOR_FREE(&starts);
     free(by_path);
-    free(walk.call_ns);
-    free(walk.ns);
-    free(walk.rank_ns);
+    free_walk(&walk);
 }

@@ -90,4 +90,8 @@ void ut_find_efficiency(struct ut_pass *pass);
 void ut_find_critical_path(struct ut_pass *pass);
 void ut_find_parallel_times(struct ut_pass *pass, const uint32_t *owners);
 
+/* Shows the critical path's stays on each location, from the end of the run to its start. */
+typedef void ut_stay_listener(void *context, uint32_t location, uint64_t from_ns, uint64_t to_ns);
+void ut_trace_critical_path(const struct ut_pass *pass, ut_stay_listener *listener, void *context);
+
 #endif

@@ -24,7 +24,7 @@ static bool can_block(const char *call)
             !strstr(call, "_destroy"));
 }
 
-static enum ut_activity activity_of(const struct ut_region *region, enum ut_activity of_caller)
+enum ut_activity ut_activity_of(const struct ut_region *region, enum ut_activity of_caller)
 {
     uint32_t role = UT_CLASS_ROLE(region->region_class);
 
@@ -57,7 +57,7 @@ static void find_activities(struct work *work)
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         const struct ut_path *path = &profile->paths.items[i];
 
-        paths[i].activity = activity_of(
+        paths[i].activity = ut_activity_of(
             &profile->regions.items[path->region],
             path->parent == UT_NO_PARENT ? UT_IN_PROGRAM : paths[path->parent].activity);
     }

@@ -32,6 +32,8 @@ enum ut_activity {
     UT_IN_IO,
 };
 
+enum ut_activity ut_activity_of(const struct ut_region *region, enum ut_activity of_caller);
+
 /* Of one path, over the threads that count. */
 struct ut_path_split {
     enum ut_activity activity;

@@ -3,15 +3,13 @@
 #include "run/launcher.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
+#include "tool/cli/prepared_report.h"
 #include "tool/cli/window.h"
 #include "tool/index/builder.h"
-#include "tool/report/findings/findings.h"
 #include "tool/runs/link_module.h"
-#include "tool/runs/results.h"
 
 #include <errno.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,7 +39,7 @@ static const struct ut_flag flags[] = {
     { "flat", FLAT, .help = "One row for each region, by exclusive time." },
     { "all", ALL, .help = "In text, every row and not only the longest." },
     { "no-analysis", NO_ANALYSIS, .help = "Read only the profile, which is quick for any trace." },
-    UT_WINDOW_FLAGS(FROM, TO, "The page's timeline"),
+    UT_WINDOW_FLAGS(FROM, TO, "html"),
     { 0 },
 };
 
@@ -88,22 +86,6 @@ static bool read_operands(struct request *request, int argc, char **argv)
     return false;
 }
 
-static void explain_empty(const struct ut_profile *profile, struct ut_selection selection)
-{
-    if (selection.rank != UT_SELECT_ALL && selection.rank >= profile->job.ranks)
-        ut_say("there is no rank %" PRIu32 "; the last is %" PRIu32, selection.rank,
-               profile->job.ranks - 1);
-    else if (selection.thread != UT_SELECT_ALL)
-        ut_say("no selected rank has recorded a thread %" PRIu32, selection.thread);
-    else if (selection.process != UT_SELECT_ALL && selection.process > 0)
-        ut_say("no selected rank has a process %" PRIu32, selection.process);
-    else
-        ut_say(
-            "rank %" PRIu32
-            " recorded nothing, since the library was missing or off there, or its files were lost",
-            selection.rank);
-}
-
 static bool is_same_file(const char *one, const char *other)
 {
     struct stat a, b;
@@ -135,40 +117,28 @@ static bool needs_analysis(const struct request *request)
 
 static bool make_report(const struct request *request, struct ut_results *results)
 {
-    struct ut_report report = { .profile = &results->profile,
-                                .selection = request->selection,
-                                .flat = request->flat && request->format != HTML,
-                                .shows_all = request->shows_all,
-                                .is_for_page = request->format == HTML };
-    struct ut_trace_summary summary = ut_trace_summary_for(&request->extract, request->selection);
+    struct ut_prepared_report prepared = { .report = { .selection = request->selection,
+                                                       .flat =
+                                                           request->flat && request->format != HTML,
+                                                       .shows_all = request->shows_all,
+                                                       .is_for_page = request->format == HTML,
+                                                       .extract = &request->extract } };
 
-    if (needs_analysis(request)) {
-        report.why_no_analysis =
-            ut_results_analyse(results, report.is_for_page ? &summary.listener : NULL);
-        report.analysis = report.why_no_analysis ? NULL : &results->analysis;
-        report.summary = &summary;
-        report.has_trace = results->paths.anchor[0];
-    }
+    ut_prepared_report_make(&prepared, results, needs_analysis(request));
 
-    ut_report_prepare(&report);
+    bool is_done = (!prepared.report.tracks ||
+                    ut_extract_is_in_trace(&request->extract, prepared.tracks.length_ns)) &&
+                   write_report(request, &prepared.report);
 
-    struct ut_findings findings = ut_findings_detect(&report);
-
-    report.findings = &findings;
-
-    bool is_done = write_report(request, &report);
-
-    ut_findings_free(&findings);
-    ut_report_free(&report);
-    ut_trace_summary_free(&summary);
+    ut_prepared_report_free(&prepared);
     return is_done;
 }
 
 static bool may_report(const struct request *request, const struct ut_results *results)
 {
-    if (results->profile.selected_ranks == 0)
-        explain_empty(&results->profile, request->selection);
-    else if (request->output && is_same_file(request->output, results->paths.stored))
+    if (!ut_results_have_selection(results))
+        return false;
+    if (request->output && is_same_file(request->output, results->paths.stored))
         ut_say("%s is the run's own profile; choose another name for the report", request->output);
     else if (request->output && is_same_file(request->output, results->paths.anchor))
         ut_say("%s is the run's own trace; choose another name for the report", request->output);

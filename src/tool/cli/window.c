@@ -1,5 +1,7 @@
 #include "tool/cli/window.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <strings.h>
@@ -65,4 +67,15 @@ bool ut_extract_is_sound(const struct ut_extract *extract)
     if (extract->from_ns >= extract->to_ns)
         ut_say("--from must be before --to");
     return extract->from_ns < extract->to_ns;
+}
+
+bool ut_extract_is_in_trace(const struct ut_extract *extract, uint64_t length_ns)
+{
+    bool is_in_trace = extract->from_ns == 0 || extract->from_ns < length_ns;
+    char from[UT_NUMBER_SIZE], length[UT_NUMBER_SIZE];
+
+    if (!is_in_trace)
+        ut_say("--from is %s, but the trace ends at %s", ut_text_duration(from, extract->from_ns),
+               ut_text_duration(length, length_ns));
+    return is_in_trace;
 }

@@ -14,5 +14,6 @@
 bool ut_flag_seconds(const char *flag, const char *text, uint64_t *ns);
 bool ut_flag_ranks(const char *text, struct ut_extract *extract);
 bool ut_extract_is_sound(const struct ut_extract *extract);
+bool ut_extract_is_in_trace(const struct ut_extract *extract, uint64_t length_ns);
 
 #endif

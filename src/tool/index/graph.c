@@ -5,12 +5,6 @@
 #define GRAPH_FILE "graph"
 #define TABLE_FILE "graph-blocks"
 
-static uint64_t identity_of_scan(const struct ut_index *index)
-{
-    return ut_hash_bytes(0, index->contents.seals.items,
-                         index->contents.seals.count * UT_ITEM_SIZE(index->contents.seals));
-}
-
 static bool load(struct ut_graph *graph, const struct ut_index *index)
 {
     struct ut_bytes table = { 0 };
@@ -18,7 +12,7 @@ static bool load(struct ut_graph *graph, const struct ut_index *index)
     struct ut_cursor cursor = ut_cursor_over(&table);
 
     ut_cursor_copy(&cursor, &graph->facts, sizeof graph->facts);
-    if (has_table && graph->facts.scan == identity_of_scan(index) &&
+    if (has_table && graph->facts.scan == ut_index_identity(index) &&
         (graph->file.fd = ut_cache_reopen(&index->cache, GRAPH_FILE, graph->facts.seal)) >= 0)
         UT_LOAD_VECTOR(&cursor, &graph->blocks);
     ut_bytes_free(&table);
@@ -32,7 +26,7 @@ void ut_graph_open(struct ut_graph *graph, const struct ut_index *index)
                                 .has_grown = PTHREAD_COND_INITIALIZER };
     if ((graph->is_complete = load(graph, index)))
         return;
-    graph->facts = (struct ut_graph_facts){ identity_of_scan(index), .is_paired = true };
+    graph->facts = (struct ut_graph_facts){ ut_index_identity(index), .is_paired = true };
     ut_large_file_start(&graph->file, ut_cache_create(&index->cache, GRAPH_FILE));
 }
 

@@ -47,6 +47,13 @@ static inline const struct ut_index_path *ut_index_paths_of(const struct ut_inde
     return index->contents.paths.items + index->contents.locations.items[location].first_path;
 }
 
+/* Tells a loaded index from any other scan of the same trace. */
+static inline uint64_t ut_index_identity(const struct ut_index *index)
+{
+    return ut_hash_bytes(0, index->contents.seals.items,
+                         index->contents.seals.count * UT_ITEM_SIZE(index->contents.seals));
+}
+
 static inline uint64_t ut_index_zero_ticks(const struct ut_index *index)
 {
     return UT_MIN(index->trace.first_ticks, index->contents.facts.first_ticks);

@@ -40,25 +40,23 @@ static void show_location(const struct ut_index *index, uint32_t location, const
     struct ut_ids open = { 0 };
 
     ut_index_read_column(index, location, UT_TIMELINE_COLUMN, BUFFER_BYTES, &column);
-    while (ut_column_has(&column, (size_t)3 * UT_NUMBER_BYTES)) {
-        uint64_t head = ut_take_number(&column.at);
-
-        event.time += head >> 2;
-        if (head % 4 == UT_TIMELINE_ENTER) {
-            uint32_t path = *UT_NEXT(&open) = (uint32_t)ut_take_number(&column.at);
+    for (struct ut_timeline_entry entry = { 0 }; ut_timeline_take(&column, &entry);) {
+        event.time = entry.ns;
+        if (entry.type == UT_TIMELINE_ENTER) {
+            uint32_t path = *UT_NEXT(&open) = entry.id;
 
             event.type = UT_TRACE_ENTER;
             event.id = ut_index_paths_of(index, location)[path].region;
             event.source = ut_index_paths_of(index, location)[path].source;
-        } else if (head % 4 == UT_TIMELINE_VALUE) {
+        } else if (entry.type == UT_TIMELINE_VALUE) {
             event.type = UT_TRACE_VALUE;
-            event.id = (uint32_t)ut_take_number(&column.at);
-            ut_column_take(&column, &event.value, sizeof event.value);
+            event.id = entry.id;
+            event.value = entry.value;
             if (index->trace.metrics.items[event.id].is_total &&
                 !turn_into_rate(&readings[event.id], &event, least_ns))
                 continue;
         } else {
-            event.type = head % 4 == UT_TIMELINE_LEAVE ? UT_TRACE_LEAVE : UT_TRACE_MARK;
+            event.type = entry.type == UT_TIMELINE_LEAVE ? UT_TRACE_LEAVE : UT_TRACE_MARK;
             if (open.count == 0)
                 *UT_APPEND(&open) = stored->root;
             else

@@ -74,6 +74,12 @@ struct ut_field ut_field_ids(const char *key, const struct ut_ids *ids)
     return list;
 }
 
+struct ut_field ut_field_integers(const char *key, struct ut_integers *integers)
+{
+    return UT_FIELD(key, INTEGERS, .is_owner = true, .count = (uint32_t)integers->count,
+                    .integers = integers->items);
+}
+
 struct ut_field ut_known_if(bool condition, struct ut_field field)
 {
     if (!condition)
@@ -127,7 +133,9 @@ struct ut_field ut_field_copy(const struct ut_field *record, const char *key)
 /* NOLINTNEXTLINE(misc-no-recursion): sections nest their fields only a few levels deep */
 void ut_field_free(struct ut_field *field)
 {
-    for (size_t i = 0; field->is_owner && i < field->count && !field->make_row; i++)
+    bool has_items = field->type >= UT_FIELD_RECORD && !field->make_row;
+
+    for (size_t i = 0; field->is_owner && has_items && i < field->count; i++)
         ut_field_free(&field->items[i]);
     if (field->is_owner)
         free(field->memory);

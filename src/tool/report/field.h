@@ -18,10 +18,11 @@ enum ut_field_type {
     UT_FIELD_INTEGER, /* a real without a fraction, which may be negative */
     UT_FIELD_TEXT,
     UT_FIELD_PROSE,
-    UT_FIELD_RECORD, /* holds fields with keys */
-    UT_FIELD_LIST,   /* holds fields whose keys are not rendered */
-    UT_FIELD_TABLE,  /* a list that may be long; JSON gives each row a line */
-    UT_FIELD_END,    /* ends an array of fields */
+    UT_FIELD_INTEGERS, /* a compact list, for the viewer's data */
+    UT_FIELD_RECORD,   /* holds fields with keys */
+    UT_FIELD_LIST,     /* holds fields whose keys are not rendered */
+    UT_FIELD_TABLE,    /* a list that may be long; JSON gives each row a line */
+    UT_FIELD_END,      /* ends an array of fields */
 };
 
 struct ut_report;
@@ -39,6 +40,7 @@ struct ut_field {
             ut_row_maker *make_row; /* NULL if the rows are in `items` */
         };
         struct ut_field *items;
+        int64_t *integers;
         uint64_t number;
         long double real;
         const char *text;
@@ -80,6 +82,11 @@ struct ut_field *ut_field_add(struct ut_field *container, const struct ut_field 
 /* Adds a field to a record, in place of one that has the same key. */
 void ut_field_set(struct ut_field *record, struct ut_field field);
 struct ut_field ut_field_ids(const char *key, const struct ut_ids *ids);
+
+struct ut_integers UT_VECTOR(int64_t);
+
+/* Takes the vector's memory. */
+struct ut_field ut_field_integers(const char *key, struct ut_integers *integers);
 
 /* A table whose rows are made one at a time, while they are rendered. */
 #define UT_TABLE(key, rows, maker) UT_FIELD(key, TABLE, .count = (rows), .make_row = (maker))

@@ -1,5 +1,6 @@
 #include "tool/report/report.h"
 
+#include "base/fitted_names.h"
 #include "tool/report/wording.h"
 
 #define LEAST_SHOWN_WEIGHT 0.005
@@ -260,6 +261,25 @@ uint32_t ut_report_page_row_of(const struct ut_report *report, uint32_t path)
     uint32_t row = ut_report_row_of(report, path);
 
     return row == UT_NONE ? UT_NONE : report->page_rows[row];
+}
+
+bool ut_report_has_page_row(const struct ut_report *report, uint32_t path)
+{
+    uint32_t row = ut_report_row_of(report, path);
+    uint32_t parent = row == UT_NONE ? UT_NO_PARENT : report->rows[row].parent;
+
+    return row != UT_NONE &&
+           report->page_rows[row] != (parent == UT_NO_PARENT ? UT_NONE : report->page_rows[parent]);
+}
+
+struct ut_field ut_page_name(const char *key, const char *name)
+{
+    struct ut_bytes text = { 0 };
+
+    if (strnlen(name, UT_LONGEST_PAGE_NAME + 1) <= UT_LONGEST_PAGE_NAME)
+        return ut_field_text(key, name);
+    ut_name_put_fitted(&text, name, UT_LONGEST_PAGE_NAME);
+    return ut_field_take(key, &text);
 }
 
 static struct ut_field place_of(const struct ut_site *site)

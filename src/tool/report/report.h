@@ -2,10 +2,11 @@
 #ifndef UT_REPORT_H
 #define UT_REPORT_H
 
+#include "tool/analysis/extract.h"
 #include "tool/analysis/owners.h"
 #include "tool/analysis/time_split.h"
-#include "tool/analysis/trace_summary.h"
 #include "tool/report/field.h"
+#include "tool/tracks/tracks.h"
 
 #include <stdio.h>
 
@@ -46,12 +47,18 @@ struct ut_metric_values {
 struct ut_metric_columns UT_VECTOR(struct ut_metric_column);
 
 struct ut_report {
-    const struct ut_profile *profile;       /* of the selected locations */
-    struct ut_analysis *analysis;           /* if this is NULL, preparing sets it to an empty one */
-    const struct ut_trace_summary *summary; /* for the page's timeline */
-    const char *why_no_analysis;            /* NULL unless the analysis was tried and has failed */
+    const struct ut_profile *profile; /* of the selected locations */
+    struct ut_analysis *analysis;     /* if this is NULL, preparing sets it to an empty one */
+    const char *why_no_analysis;      /* NULL unless the analysis was tried and has failed */
     struct ut_selection selection;
     bool has_trace, flat, shows_all, is_for_page;
+
+    /* For the page. */
+    const struct ut_tracks *tracks; /* or NULL */
+    const char *why_no_tracks;
+    const struct ut_extract *extract; /* of the tracks */
+    const char *first_view;           /* as the viewer keeps it in its address; or NULL */
+    bool is_served;                   /* so that it asks for the data of its tracks */
 
     /* ut_report_prepare fills the rest. */
     bool is_analysed;
@@ -97,6 +104,13 @@ bool ut_report_shows(const struct ut_report *report, uint64_t ns);
 uint32_t ut_report_row_of(const struct ut_report *report, uint32_t path);
 uint32_t ut_report_page_row_of(const struct ut_report *report, uint32_t path);
 
+/* False if the page shows the path only as a part of a caller. */
+bool ut_report_has_page_row(const struct ut_report *report, uint32_t path);
+
+/* The page's numbers for places in the source. */
+#define UT_PLACE_OF_SITE(site) (2 * (uint64_t)(site))
+#define UT_PLACE_OF_REGION(region) (2 * (uint64_t)(region) + 1)
+
 void ut_metric_columns_of(const struct ut_profile *profile, struct ut_metric_columns *columns);
 struct ut_metric_values ut_metric_values_of(const struct ut_report *report,
                                             const struct ut_metric_column *column,
@@ -105,6 +119,7 @@ struct ut_metric_values ut_metric_values_of(const struct ut_report *report,
 /* Fields that several sections have. The site may be NULL, and the path UT_NONE. */
 struct ut_field ut_field_site(const struct ut_profile *profile, const struct ut_site *site);
 struct ut_field ut_field_path(const char *key, const struct ut_report *report, uint32_t path);
+struct ut_field ut_page_name(const char *key, const char *name);
 struct ut_field ut_field_scope(uint32_t quantity);
 
 /* NULL unless the region has a place in the program's source. */

@@ -2,6 +2,8 @@
 
 #include "tool/index/link/linking.h"
 
+#include <inttypes.h>
+
 bool ut_results_open(struct ut_results *results, const char *given, const char *job,
                      struct ut_selection selection, bool will_analyse)
 {
@@ -16,6 +18,29 @@ bool ut_results_open(struct ut_results *results, const char *given, const char *
     if (problem)
         ut_say("cannot read %s: %s", results->paths.profile, problem);
     return !problem;
+}
+
+static void explain_empty(const struct ut_profile *profile, struct ut_selection selection)
+{
+    if (selection.rank != UT_SELECT_ALL && selection.rank >= profile->job.ranks)
+        ut_say("there is no rank %" PRIu32 "; the last is %" PRIu32, selection.rank,
+               profile->job.ranks - 1);
+    else if (selection.thread != UT_SELECT_ALL)
+        ut_say("no selected rank has recorded a thread %" PRIu32, selection.thread);
+    else if (selection.process != UT_SELECT_ALL && selection.process > 0)
+        ut_say("no selected rank has a process %" PRIu32, selection.process);
+    else
+        ut_say(
+            "rank %" PRIu32
+            " recorded nothing, since the library was missing or off there, or its files were lost",
+            selection.rank);
+}
+
+bool ut_results_have_selection(const struct ut_results *results)
+{
+    if (results->profile.selected_ranks == 0)
+        explain_empty(&results->profile, results->analysis.selection);
+    return results->profile.selected_ranks > 0;
 }
 
 void ut_results_close(struct ut_results *results)

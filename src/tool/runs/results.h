@@ -20,6 +20,9 @@ bool ut_results_open(struct ut_results *results, const char *given, const char *
                      struct ut_selection selection, bool will_analyse);
 void ut_results_close(struct ut_results *results);
 
+/* Says why if none of the selected locations has recorded anything. */
+bool ut_results_have_selection(const struct ut_results *results);
+
 /* Fills the analysis. Returns NULL, or why the trace cannot be analysed. */
 const char *ut_results_analyse(struct ut_results *results, struct ut_listener *listener);
 

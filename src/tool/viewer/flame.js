@@ -1,38 +1,58 @@
 "use strict";
-/* global report, rows, byId, make, duration, percent, pathText */
-/* exported FlameGraph */
+// The flame graph. Phases and intervals cover the same time as the threads do, so each of their
+// trees is shown apart.
 
 class FlameGraph {
-  static LINE = 22;
+  static LINE = 20;
   static THINNEST = 0.002;
   static DEEPEST = 40;
   static MOST_ABOVE = 8;
 
   constructor() {
-    const children = rows.filter((row) => !row.parent);
-    const inclusive = children.reduce((sum, row) => sum + row.inclusive, 0);
-    this.all =
-      children.length === 1 ? children[0] : { name: "All", kind: "root", inclusive, children };
-    this.draw(this.all);
+    const children = roots.filter((row) => !row.isOverlay);
+    const all = {
+      id: -1,
+      name: "All threads",
+      label: "All threads",
+      kind: kindNamed("idle"),
+      children,
+    };
+    this.threads = children.length === 1 ? children[0] : all;
+    const overlays = roots.filter((row) => row.isOverlay);
+    const option = (text, value) => make("option", { value }, text);
+    byId("flame-tree").append(
+      option("Threads", -1),
+      ...overlays.map((row) => option(row.name, row.id)),
+    );
+    byId("flame-tree").hidden = overlays.length === 0;
+    byId("flame-tree").onchange = () => changeView({ frame: Number(byId("flame-tree").value) });
+  }
+
+  // Idle helper threads have no share in all time.
+  timeOf(row) {
+    if (row.id < 0) return sumOf(row.children, (child) => this.timeOf(child));
+    const figures = totals.figures[row.id];
+    return figures ? Math.max((figures.inclusive ?? 0) - figures.idle, 0) : 0;
   }
 
   frame(row, line, left, width) {
-    const text = `${pathText(row)}: ${duration(row.inclusive)}, ${percent(Math.min(row.inclusive / (report.allTime || 1), 1))}`;
-    const frame = make(
-      "button",
-      { type: "button", className: `frame ${row.kind}`, title: text },
-      width > 0.02 ? row.name : "",
-    );
-    const describe = () => (byId("flame-detail").textContent = text);
-    frame.ariaLabel = text;
+    const time = this.timeOf(row);
+    const text = `${pathText(row)}: ${duration(time)}, ${percent(Math.min(time / (totals.allTime || 1), 1))} of all time`;
+    const choose = () => changeView({ frame: row.id, pick: row.id < 0 ? "" : rowKey(row) });
+    const frame = button(width > 0.02 && elided(row.label), choose, {
+      className: "frame",
+      title: text,
+      ariaLabel: text,
+    });
+    frame.onpointerenter = frame.onfocus = () => (byId("flame-detail").textContent = text);
+    frame.classList.toggle("pale", row.id >= 0 && !isFound(row));
+    frame.classList.toggle("cause", marks.cause.has(row));
     Object.assign(frame.style, {
       top: `${line * FlameGraph.LINE}px`,
       left: `${100 * left}%`,
       width: `${100 * width}%`,
+      background: cssColourOf(row),
     });
-    frame.addEventListener("pointerenter", describe);
-    frame.addEventListener("focus", describe);
-    frame.addEventListener("click", () => this.draw(row).focus());
     this.lines = Math.max(this.lines, line + 1);
     byId("frames").append(frame);
     return frame;
@@ -40,7 +60,7 @@ class FlameGraph {
 
   drawCallees(row, line, left, whole, lastLine) {
     for (const child of line <= lastLine ? row.children : []) {
-      const width = child.inclusive / whole;
+      const width = this.timeOf(child) / whole;
       if (width >= FlameGraph.THINNEST) {
         this.frame(child, line, left, width);
         this.drawCallees(child, line + 1, left, whole, lastLine);
@@ -49,22 +69,22 @@ class FlameGraph {
     }
   }
 
-  // Gives the frame of the row, which takes the whole width.
-  draw(row) {
-    const above = [];
-    for (
-      let at = row.parent;
-      at && at !== this.all && above.length < FlameGraph.MOST_ABOVE;
-      at = at.parent
-    )
-      above.unshift(at);
-    if (row !== this.all) above.unshift(this.all);
+  draw() {
+    const wanted = rows[view.frame];
+    const root = wanted && (callersOf(wanted, Infinity)[0] ?? wanted);
+    const top = root?.isOverlay ? root : this.threads;
+    const row = wanted && this.timeOf(wanted) > 0 ? wanted : top;
+    const callers = callersOf(row, FlameGraph.MOST_ABOVE).filter((caller) => caller !== top);
+    const above = row === top ? [] : [top, ...callers];
+    const hadFocus = byId("frames").contains(document.activeElement);
     this.lines = 0;
+    byId("flame-tree").value = top.isOverlay ? top.id : -1;
     byId("frames").replaceChildren();
     above.forEach((caller, line) => this.frame(caller, line, 0, 1));
     const frame = this.frame(row, above.length, 0, 1);
-    this.drawCallees(row, above.length + 1, 0, row.inclusive, above.length + FlameGraph.DEEPEST);
+    this.drawCallees(row, above.length + 1, 0, this.timeOf(row), above.length + FlameGraph.DEEPEST);
     byId("frames").style.height = `${this.lines * FlameGraph.LINE}px`;
-    return frame;
+    byId("flame-detail").textContent = "Choose a frame to zoom into it, and one above to zoom out.";
+    if (hadFocus) frame.focus({ preventScroll: true });
   }
 }

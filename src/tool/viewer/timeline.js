@@ -1,252 +1,307 @@
 "use strict";
-/* global rows, byId, make, duration, count, pathText, colour, paint, onLayout, decode, placeBefore */
-/* exported Timeline */
+// The timeline: loads the rows that are on the screen, and draws them.
 
 class Timeline {
-  static MARGIN = 120;
-  static MOST_ARROWS = 1500;
-  static NARROWEST_NS = 100;
+  static MOST_CELLS = 40000; // of all rows together
+  static MOST_ARROWS = 200;
+  static MOST_ARROW_THREADS = 1024;
 
-  constructor(data) {
-    this.data = data;
-    this.lanes = data.lanes.map((lane) => ({
-      name: lane.name,
-      ...decode(lane.points, data.stepNs),
-    }));
-    this.laneHeight = Math.max(1, Math.min(28, Math.floor(560 / this.lanes.length)));
-    this.whole = [data.fromNs, Math.max(data.toNs, data.fromNs + Timeline.NARROWEST_NS)];
-    [this.from, this.to] = this.whole;
-    this.lane = 0;
-    this.followers = [];
-    this.canvas = byId("lanes");
-    this.listenToKeys();
-    this.listenToPointer();
-    onLayout(() => this.draw());
+  constructor() {
+    [this.canvas, this.scroller] = [byId("lanes"), byId("scroller")];
+    this.loaded = new Map(); // by a row's key: its lanes
+    this.messages = { list: [], oneIn: 1 };
+    this.arrows = [];
+    this.redraw = coalesced(() => this.draw(), nextFrame);
+    const [loadLanes, loadMessages] = [
+      coalesced(() => this.loadLanes()),
+      coalesced(() => this.loadMessages()),
+    ];
+    this.refresh = () => (loadLanes(), loadMessages(), this.redraw());
+    this.cursor = new TimelineCursor(this);
+    this.bindControls();
+    new Overview();
+    onView("ranks level height flipped sort", () => this.layOut());
+    onView("from to messages", this.refresh);
+    onView("search finding critical", this.redraw);
+    onView("top", () => this.followTop());
+    onTotals(() => view.sort !== "rank" && this.layOut());
+    onSelection(this.redraw);
+    onLayout(this.scroller, () => this.layOut());
+    this.scroller.addEventListener("scroll", () => this.noteScroll());
+    this.layOut();
   }
 
-  get span() {
-    return this.to - this.from;
+  bindControls() {
+    const resize = (factor) =>
+      changeView({ height: clamp(Math.round(this.layout.stripHeight * factor), 3, 96) });
+    bindControl("sort", "sort");
+    bindControl("show-messages", "messages");
+    bindControl("show-critical", "critical");
+    byId("level").onchange = () =>
+      changeView({ level: byId("level").value, flipped: "", height: 0, top: 0 });
+    byId("sort").addEventListener("change", () => changeView({ top: 0 }));
+    byId("zoom-in").onclick = () => zoomView(1 / 2);
+    byId("zoom-out").onclick = () => zoomView(2);
+    byId("zoom-all").onclick = () => jumpView({ from: FIRST_VIEW.from, to: FIRST_VIEW.to });
+    byId("taller").onclick = () => resize(1.4);
+    byId("shorter").onclick = () => resize(1 / 1.4);
+    byId("show-help").onclick = () => byId("help").showModal();
   }
 
-  xOf(ns) {
-    return Timeline.MARGIN + ((ns - this.from) / this.span) * this.width;
+  get scale() {
+    return scaleOf(view.from, view.to, this.canvas.clientWidth);
   }
 
-  timeAt(x) {
-    return this.from + (Math.max(0, x - Timeline.MARGIN) / this.width) * this.span;
+  get scrollTop() {
+    return Math.round(this.scroller.scrollTop);
   }
 
-  show(from, span) {
-    const [start, end] = this.whole;
-    span = Math.min(Math.max(span, Timeline.NARROWEST_NS), end - start);
-    this.from = Math.max(start, Math.min(from, end - span));
-    this.to = this.from + span;
-    this.draw();
-    this.followers.forEach((follower) => follower());
+  get shownRows() {
+    const shown = [];
+    eachWithin(
+      this.layout.rows,
+      this.scrollTop,
+      this.scrollTop + this.scroller.clientHeight,
+      (row) => shown.push(row),
+    );
+    return shown;
   }
 
-  zoom(factor, around = this.from + this.span / 2) {
-    this.show(around - (around - this.from) * factor, this.span * factor);
+  lanesOf(row) {
+    return this.loaded.get(row.key) ?? [];
   }
 
-  listenToKeys() {
-    const choose = (step) =>
-      (this.lane = Math.max(0, Math.min(this.lanes.length - 1, this.lane + step)));
-    const actions = {
-      "+": () => this.zoom(0.5),
-      "=": () => this.zoom(0.5),
-      "-": () => this.zoom(2),
-      Home: () => this.show(0, Infinity),
-      ArrowLeft: () => this.show(this.from - this.span / 8, this.span),
-      ArrowRight: () => this.show(this.from + this.span / 8, this.span),
-      ArrowUp: () => choose(-1),
-      ArrowDown: () => choose(1),
+  layOut() {
+    const room = this.scroller.clientHeight;
+    this.layout = new RowLayout(room);
+    byId("level").value = this.layout.level;
+    byId("all-rows").style.height = `${Math.max(this.layout.height, room)}px`;
+    byId("shown-rows").style.height = `${room}px`;
+    byId("timeline").style.setProperty(
+      "--scrollbar",
+      `${this.scroller.offsetWidth - this.scroller.clientWidth}px`,
+    );
+    byId("timeline").style.setProperty("--axis-top", `${byId("time-axis").offsetTop}px`);
+    this.namesAt = null;
+    this.followTop();
+    this.refresh();
+  }
+
+  followTop() {
+    const top = this.layout.heightAt(view.top);
+    if (Math.abs(top - this.scroller.scrollTop) > 2) this.scroller.scrollTop = top;
+  }
+
+  noteScroll() {
+    changeView({ top: Number(this.layout.placeAt(this.scroller.scrollTop).toFixed(3)) });
+    this.refresh();
+  }
+
+  scrollInto(top, bottom) {
+    this.scroller.scrollTop = Math.min(
+      Math.max(this.scrollTop, bottom - this.scroller.clientHeight),
+      top,
+    );
+    this.noteScroll();
+  }
+
+  fold(row, suffix = "") {
+    changeView({ level: this.layout.level, flipped: this.layout.flip(row.key + suffix) });
+  }
+
+  // Unfolds and scrolls until the location's calls are on the screen, down to that depth.
+  reveal(id, depth = 0) {
+    if (!this.layout.byLocation.has(id)) changeView({ ranks: "" });
+    let row;
+    while ((row = this.layout.byLocation.get(id))?.canOpen && !row.isOpen) this.fold(row);
+    if (!row) return;
+    if (depth >= row.lines && row.lines < row.location.depth) this.fold(row, "-all");
+    row = this.layout.byLocation.get(id);
+    const room = this.scroller.clientHeight;
+    const bottom = Math.max(this.layout.topOf(row, depth + 1), Math.min(row.to, row.from + room));
+    const top = Math.max(row.from, bottom - room);
+    const margin =
+      top < this.scrollTop || bottom > this.scrollTop + room ? (room - (bottom - top)) / 2 : 0;
+    this.scrollInto(top - margin, bottom + margin);
+    byId("timeline").scrollIntoView({ block: "nearest" });
+  }
+
+  async loadLanes() {
+    const [{ from, to, width, perPixel }, shown] = [this.scale, this.shownRows];
+    if (width === 0) return;
+    const cells = sumOf(shown, (row) => width * (1 + row.lines / 4));
+    const cell = Math.floor(perPixel * Math.max(cells / Timeline.MOST_CELLS, 1));
+    const lanes = shown.map((row) => ({ locations: idsOf(row.drawn), depth: row.lines }));
+    const answer = await source.lanes({ from, to, cell, lanes });
+    if (this.loaded.size > 2 * shown.length) this.loaded.clear();
+    shown.forEach((row, i) => this.loaded.set(row.key, answer[i]));
+    this.redraw();
+  }
+
+  // Arrows between folded groups would say little.
+  async loadMessages() {
+    const shown = this.shownRows.filter((row) => row.level > 1 && !(row.isOpen && row.children));
+    const ids = idsOf(shown.flatMap((row) => row.members)).slice(0, Timeline.MOST_ARROW_THREADS);
+    const query = { from: view.from, to: view.to, locations: ids, most: Timeline.MOST_ARROWS };
+    this.messages =
+      view.messages && ids.length > 0 ? await source.messages(query) : { list: [], oneIn: 1 };
+    this.redraw();
+  }
+
+  nameOf(row, isLabelled) {
+    const { stripHeight, lineHeight } = this.layout;
+    const properties = {
+      className: `row-name level-${row.level}`,
+      ariaLabel: row.location?.name ?? row.label,
+      title: row.label,
     };
-    this.canvas.addEventListener("keydown", (event) => {
-      if (!actions[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      actions[event.key]();
-      this.describe(this.lane, this.from + this.span / 2);
-    });
-    byId("zoom-in").addEventListener("click", actions["+"]);
-    byId("zoom-out").addEventListener("click", actions["-"]);
-    byId("zoom-all").addEventListener("click", actions.Home);
-    byId("show-messages").addEventListener("input", () => this.draw());
-  }
-
-  listenToPointer() {
-    let grip = null;
-    this.canvas.addEventListener("pointerdown", (event) => {
-      grip = event.offsetX;
-      this.canvas.setPointerCapture(event.pointerId);
-    });
-    this.canvas.addEventListener("pointermove", (event) => {
-      this.describe(Math.floor(event.offsetY / this.laneHeight), this.timeAt(event.offsetX));
-      if (grip === null) return;
-      const pen = this.draw();
-      pen.globalAlpha = 0.25;
-      pen.fillStyle = colour("accent");
-      pen.fillRect(grip, 0, event.offsetX - grip, this.canvas.clientHeight);
-    });
-    this.canvas.addEventListener("pointerup", (event) => {
-      const [from, to] = [grip ?? event.offsetX, event.offsetX].sort((a, b) => a - b);
-      grip = null;
-      if (to - from > 3) this.show(this.timeAt(from), this.timeAt(to) - this.timeAt(from));
-      else this.draw();
-    });
-    this.canvas.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey) return;
-      event.preventDefault();
-      this.zoom(event.deltaY < 0 ? 0.7 : 1 / 0.7, this.timeAt(event.offsetX));
-    });
-  }
-
-  describe(number, ns) {
-    const lane = this.lanes[number];
-    if (!lane) return;
-    const place = placeBefore(lane.times, ns);
-    const row = rows[lane.values[place]];
-    const lasts = row && this.data.stepNs === 1 && place + 1 < lane.times.length;
-    const length = lasts
-      ? `, for ${duration((lane.times[place + 1] - lane.times[place]) / 1e9)}`
-      : "";
-    byId("timeline-detail").textContent =
-      `${lane.name} at ${this.timeText(ns)}: ${row ? pathText(row) : "not running"}${length}`;
-  }
-
-  timeText(ns) {
-    return `${(ns / 1e9).toFixed(Math.max(0, Math.min(9, Math.ceil(11.5 - Math.log10(this.span)))))} s`;
-  }
-
-  // The program's own regions differ a little in brightness, so that neighbours can be told apart.
-  shades() {
-    const parts = (name) => [1, 3, 5].map((at) => parseInt(colour(name).slice(at, at + 2), 16));
-    const kinds = Object.fromEntries(
-      ["user", "root", "mpi", "thread", "io"].map((kind) => [kind, parts(kind)]),
+    const name = button(
+      isLabelled && elided(row.label),
+      () => row.canOpen && this.fold(row),
+      properties,
     );
-    return rows.map((row) =>
-      kinds[row.kind].map((part) => part + (row.kind === "user" ? 16 * ((row.id % 5) - 2) : 0)),
-    );
-  }
-
-  // A pixel mixes the colours of all that happens in it.
-  paintLane(lane, shades, pixels) {
-    const sums = new Float32Array(4 * this.width);
-    const xOf = (ns) => Math.max(0, Math.min(this.width, this.xOf(ns) - Timeline.MARGIN));
-    for (let i = Math.max(0, placeBefore(lane.times, this.from)); lane.times[i] < this.to; i++) {
-      const shade = shades[lane.values[i]];
-      const [left, right] = [xOf(lane.times[i]), xOf(lane.times[i + 1] ?? this.to)];
-      for (let x = Math.floor(left); shade && x < right; x++) {
-        const cover = Math.min(right, x + 1) - Math.max(left, x);
-        for (let part = 0; part < 3; part++) sums[4 * x + part] += cover * shade[part];
-        sums[4 * x + 3] += cover;
-      }
-    }
-    for (let at = 0; at < sums.length; at += 4) {
-      for (let part = 0; part < 3; part++) pixels[at + part] = sums[at + part] / sums[at + 3];
-      pixels[at + 3] = 255 * sums[at + 3];
-    }
-  }
-
-  drawLanes(pen) {
-    const image = new ImageData(this.width, this.lanes.length);
-    const small = make("canvas", { width: image.width, height: image.height });
-    const shades = this.shades();
-    this.lanes.forEach((lane, i) =>
-      this.paintLane(lane, shades, image.data.subarray(4 * i * this.width)),
-    );
-    small.getContext("2d").putImageData(image, 0, 0);
-    pen.imageSmoothingEnabled = false;
-    pen.drawImage(small, Timeline.MARGIN, 0, this.width, this.lanes.length * this.laneHeight);
-  }
-
-  drawNames(pen) {
-    const every = Math.ceil(14 / this.laneHeight);
-    const [quiet, ink] = [colour("quiet"), colour("ink")];
-    this.lanes.forEach((lane, i) => {
-      const y = Math.max(7, (i + 0.5) * this.laneHeight);
-      pen.fillStyle = quiet;
-      if (i % (every > 1 ? 2 * every : 1) === 0) pen.fillText(lane.name, 0, y, Timeline.MARGIN - 6);
-      if (this.laneHeight >= 6)
-        pen.clearRect(Timeline.MARGIN, (i + 1) * this.laneHeight - 1, this.width, 1);
-      pen.fillStyle = ink;
-      for (
-        let k = Math.max(0, placeBefore(lane.times, this.from));
-        every === 1 && lane.times[k] < this.to;
-        k++
-      ) {
-        const left = Math.max(Timeline.MARGIN, this.xOf(lane.times[k]));
-        const room = this.xOf(Math.min(this.to, lane.times[k + 1] ?? this.to)) - left - 6;
-        const name = rows[lane.values[k]]?.name;
-        if (name && room > 20 && pen.measureText(name).width < room)
-          pen.fillText(name, left + 3, y);
-      }
+    const place = (element, top, height) =>
+      Object.assign(element.style, { top: `${top - this.scrollTop}px`, height: `${height}px` }) &&
+      element;
+    name.dataset.key = row.key;
+    name.style.paddingLeft = `${row.indent * 10}px`;
+    name.classList.toggle("thin", stripHeight < 11);
+    name.classList.toggle("quiet", row.location?.isIdle ?? false);
+    if (row.canOpen) name.ariaExpanded = row.isOpen;
+    if (!row.isOpen || !(row.location?.depth > RowLayout.FIRST_LINES))
+      return [place(name, row.from, stripHeight)];
+    const hidden = row.location.depth - row.lines;
+    const more = button(hidden > 0 ? `${hidden} deeper` : "fewer", () => this.fold(row, "-all"), {
+      className: "more-lines",
     });
+    more.dataset.key = `${row.key}-all`;
+    return [
+      place(name, row.from, stripHeight),
+      place(more, this.layout.topOf(row, RowLayout.FIRST_LINES - 1), lineHeight),
+    ];
   }
 
-  // Gives how many of those in view it has drawn one of.
-  drawMessages(pen) {
-    const list = this.data.messages;
-    const inView = [];
-    for (let i = 0; i < list.length; i += 4) {
-      if (list[i + 2] <= this.to && list[i + 2] + list[i + 3] >= this.from) inView.push(i);
-    }
-    const every = Math.ceil(inView.length / Timeline.MOST_ARROWS);
-    pen.save();
-    pen.beginPath();
-    pen.rect(Timeline.MARGIN, 0, this.width, this.canvas.clientHeight);
-    pen.clip();
-    pen.beginPath();
-    pen.strokeStyle = pen.fillStyle = colour("ink");
-    pen.globalAlpha = Math.max(0.12, Math.min(0.8, 60 / inView.length));
-    for (const i of inView.filter(
-      (place) => Math.imul(place, 0x9e3779b1) >>> 8 < 2 ** 24 / every,
-    )) {
-      const [x, y] = [this.xOf(list[i + 2] + list[i + 3]), (list[i + 1] + 0.5) * this.laneHeight];
-      pen.moveTo(this.xOf(list[i + 2]), (list[i] + 0.5) * this.laneHeight);
-      pen.lineTo(x, y);
-      pen.fillRect(x - 2, y - 2, 4, 4);
-    }
-    pen.stroke();
-    pen.restore();
-    return every;
+  // Of thin rows, only every few have their name written out.
+  drawNames(shown) {
+    if (this.namesAt === this.scrollTop) return;
+    const every = roundStep(Math.max(11 / this.layout.stripHeight, 1));
+    const focused =
+      byId("row-names").contains(document.activeElement) && document.activeElement.dataset.key;
+    const names = shown.flatMap((row) => this.nameOf(row, row.index % every === 0));
+    this.namesAt = this.scrollTop;
+    byId("row-names").replaceChildren(...names);
+    names.find((name) => name.dataset.key === focused)?.focus({ preventScroll: true });
   }
 
-  drawAxis() {
-    const { pen } = paint(byId("time-axis"), 20);
-    const rough = this.span / (this.width / 130);
-    const power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * [1, 2, 5, 10].find((factor) => power * factor >= rough);
-    const digits = Math.max(0, 9 - Math.floor(Math.log10(step)));
-    for (let tick = Math.ceil(this.from / step); tick * step <= this.to; tick++) {
-      pen.fillRect(this.xOf(tick * step), 4, 1, 16);
-      pen.fillText(`${((tick * step) / 1e9).toFixed(digits)} s`, this.xOf(tick * step) + 4, 10);
-    }
+  drawRow(pen, scale, row) {
+    const { layout } = this;
+    const [lanes, top] = [this.lanesOf(row), row.from - this.scrollTop];
+    const topOf = (line) => layout.topOf(row, line) - this.scrollTop;
+    const topOfLocation = (id) =>
+      layout.byLocation.has(id) ? layout.byLocation.get(id).from - this.scrollTop : null;
+    if (row.drawn.length > 1 || lanes.length === 0 || (row.isOpen && row.children)) return;
+    const [lane] = lanes;
+    if (row.lines < row.drawn[0].depth) drawStripNames(pen, scale, lane, top, row.strip - 1);
+    drawStack(pen, scale, lane, row.lines, topOf, layout.lineHeight - 1);
+    if (view.critical) drawCriticalPath(pen, scale, lane, top, topOfLocation);
+    const culprit = report.findings[view.finding]?.culprit;
+    if (marks.cause.size > 0 && (culprit ?? row.drawn[0].rank) === row.drawn[0].rank)
+      eachRun(
+        lane,
+        scale,
+        (span) => marks.withinCause.has(rowOf(span.path)),
+        (left, right) =>
+          outline(
+            pen,
+            palette.cause,
+            left,
+            right,
+            top,
+            row.to - row.from - (row.lines > 0 ? RowLayout.GAP : 1),
+          ),
+      );
   }
 
-  explain(oneArrowIn) {
-    const { stepNs, lanesLeftOut, messages, messageCount } = this.data;
-    const kept = messages.length / 4;
-    byId("timeline-note").textContent = [
-      stepNs > 1 && `Summarised: each row shows what it was doing every ${duration(stepNs / 1e9)}.`,
-      kept < messageCount && `The page has ${count(kept)} of ${count(messageCount)} messages.`,
-      (stepNs > 1 || kept < messageCount) &&
-        "For all detail, make a page of a shorter time with --from and --to.",
-      lanesLeftOut > 0 && `${count(lanesLeftOut)} more rows are left out; choose one with --rank.`,
-      oneArrowIn > 1 && `At this zoom, one in ${oneArrowIn} of the page's messages is drawn.`,
-    ]
-      .filter(Boolean)
-      .join(" ");
+  // The finding's instance is a band behind all rows.
+  drawBackground(pen, scale, height) {
+    const { from, to } = report.findings[view.finding] ?? {};
+    pen.fillStyle = palette.rule;
+    pen.globalAlpha = 0.6;
+    for (const { x } of ticksOf(scale)) pen.fillRect(x, 0, 1, height);
+    pen.fillStyle = palette.cause;
+    pen.globalAlpha = 0.1;
+    const [left, right] = [from, to].map((ns) => clamp(scale.x(ns), 0, scale.width));
+    if (to) pen.fillRect(left, 0, right - left, height);
+    pen.globalAlpha = 1;
+  }
+
+  drawSelection(pen, scale, middleOf) {
+    const { call, location: id, message } = selection;
+    const row = call && this.layout.byLocation.get(id);
+    if (message)
+      drawArrows(pen, arrowsOf([message], scale, middleOf), scale.width, palette.accent, 2.5);
+    if (!row || call.to < scale.from || call.from > scale.to) return;
+    const line = call.depth < row.lines ? call.depth : -1;
+    const [left, right] = [call.from, call.to].map((ns) => clamp(scale.x(ns), -4, scale.width + 4));
+    const height = line < 0 ? row.strip : this.layout.lineHeight;
+    outline(
+      pen,
+      palette.ink,
+      left,
+      right,
+      this.layout.topOf(row, line) - this.scrollTop - 1,
+      height + 1,
+    );
+  }
+
+  notesOn(shown, scale) {
+    const all = shown
+      .map((row) => ({ row, lanes: this.lanesOf(row) }))
+      .filter(({ row }) => this.loaded.has(row.key));
+    const members = ({ lanes }) => sumOf(lanes, (lane) => lane.members);
+    const partial = all.filter((one) => members(one) < one.row.drawn.length);
+    const cell = trace.held?.timeline.cell ?? 0;
+    const [seen, wanted] = [sumOf(partial, members), sumOf(partial, (one) => one.row.drawn.length)];
+    return [
+      cell > 2 * scale.perPixel &&
+        `This page is summarised in steps of ${duration(cell)}; “unitrace view” shows every call.`,
+      wanted > 0 &&
+        report.isServed &&
+        `Folded rows show a sample of their threads, ${count(seen)} of ${count(wanted)}.`,
+      wanted > 0 &&
+        !report.isServed &&
+        `This page holds ${count(seen)} of the ${count(wanted)} threads of these rows.`,
+      trace.locations.leftOut > 0 &&
+        `This page lacks the last ${count(trace.locations.leftOut)} threads.`,
+      this.messages.oneIn > 1 && `One message in ${count(this.messages.oneIn)} is drawn.`,
+    ];
   }
 
   draw() {
-    const { pen, width } = paint(this.canvas, Math.max(14, this.lanes.length * this.laneHeight));
-    this.width = Math.max(1, width - Timeline.MARGIN);
-    this.drawLanes(pen);
-    this.drawNames(pen);
-    this.drawAxis();
-    this.explain(byId("show-messages").checked ? this.drawMessages(pen) : 1);
-    byId("time-range").textContent = `${this.timeText(this.from)} to ${this.timeText(this.to)}`;
-    return pen;
+    const [{ pen, height }, { scale, layout }, shown] = [paint(this.canvas), this, this.shownRows];
+    if (scale.width === 0) return;
+    const strips = new StripImage(scale, height);
+    const gap = layout.stripHeight >= 6 ? 1 : 0;
+    const middleOf = (id) => {
+      const row = layout.byLocation.get(id);
+      return row ? row.from + row.strip / 2 - this.scrollTop : null;
+    };
+    this.drawBackground(pen, scale, height);
+    for (const row of shown)
+      strips.add(this.lanesOf(row), row.from - this.scrollTop, row.strip - gap, view.critical);
+    strips.draw(pen);
+    for (const row of shown) this.drawRow(pen, scale, row);
+    this.arrows = arrowsOf(this.messages.list, scale, middleOf);
+    drawArrows(pen, this.arrows, scale.width, palette.ink, 1);
+    this.drawSelection(pen, scale, middleOf);
+    this.drawNames(shown);
+    drawAxis(scale);
+    this.cursor.refresh();
+    byId("legend").replaceChildren(...[...strips.seen].sort((a, b) => a - b).map(kindKey));
+    byId("time-range").textContent =
+      `${rangeText(view.from, view.to)} (${duration(view.to - view.from)})`;
+    byId("timeline-note").textContent = byId("timeline-note").title = this.notesOn(shown, scale)
+      .filter(Boolean)
+      .join(" ");
   }
 }

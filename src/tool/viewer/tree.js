@@ -1,178 +1,243 @@
 "use strict";
-/* global report, rows, byId, make, duration, size, count, pathText */
-/* exported CallTree */
+// The call tree, and the totals for each function.
+
+// `figuresOf` gives an item's figures. Columns that are empty throughout are left out.
+function timeColumns(items, figuresOf, sharesOf) {
+  const column = (title, key, help, format = duration) => ({
+    title,
+    help,
+    format,
+    value: (item) => figuresOf(item)[key],
+  });
+  const ifAny = (one) => (items.some(one.value) ? [one] : []);
+  const counted = (item) =>
+    Math.max((figuresOf(item)[sharesOf] ?? 0) - (figuresOf(item).idle ?? 0), 0);
+  const times = [
+    column("Inclusive", "inclusive", "With its callees"),
+    column("Exclusive", "exclusive", "Without its callees"),
+  ];
+  if (sharesOf === "exclusive") times.reverse();
+  return [
+    times[0],
+    {
+      title: "Share",
+      help: "That time as a part of all time",
+      format: percent,
+      hasBar: true,
+      value: (item) => counted(item) / (totals.allTime || 1),
+    },
+    times[1],
+    column("Calls", "calls", "That begin within the range", (calls) =>
+      calls ? count(calls) : "–",
+    ),
+    ...ifAny(column("Waiting", "waiting", "For other ranks or threads, with its callees")),
+    ...ifAny(column("Critical", "critical", "On the critical path, with its callees")),
+    ...ifAny(column("Sampled", "sampled", "CPU time, with its callees")),
+    ...ifAny(
+      column("Bytes", "bytes", "Sent, received, read and written", (bytes) =>
+        bytes ? size(bytes) : "–",
+      ),
+    ),
+  ];
+}
+
+function nameCell(row, indent, first, remarks) {
+  const name = button(elided(row.label, "name"), () => changeView({ pick: rowKey(row) }), {
+    className: "plain",
+  });
+  const remark = make("span", { className: "remark" }, remarks.filter(Boolean).join(", "));
+  const content = make(
+    "div",
+    { className: "named" },
+    first,
+    swatch(cssColourOf(row)),
+    name,
+    remark,
+  );
+  name.dataset.focus = `name ${row.id}`;
+  content.style.setProperty("--depth", indent);
+  return make("td", { title: `${row.name}\n${pathText(row)}` }, content);
+}
+
+const THROTTLED_NOTE = "A range lacks the throttled calls that the trace has left out.";
 
 class CallTree {
-  static PAGE = 200;
-
-  constructor() {
-    const roots = (this.roots = rows.filter((row) => !row.parent));
-    const least = 0.02 * Math.max(...roots.map((row) => row.inclusive));
-    this.open = new Set(
-      rows.filter((row) => rows.length < 40 || (row.inclusive >= least && row.depth < 12)),
-    );
-    this.columns = CallTree.columns();
-    this.order = null;
-    this.limit = CallTree.PAGE;
-    byId("tree-head").append(...this.columns.map((column) => this.heading(column)));
-    for (const id of ["search", "as-list"])
-      byId(id).addEventListener("input", () => this.draw(CallTree.PAGE));
-    byId("more-rows").addEventListener("click", () => this.draw(2 * this.limit));
-    byId("tree-note").textContent = [
-      report.rowCount > rows.length &&
-        `Summarised: the page has the ${count(rows.length)} longest of ${count(report.rowCount)} call paths.`,
-      report.columnCount > report.columns.length &&
-        `It has the first ${report.columns.length} of ${report.columnCount} metrics.`,
-    ]
-      .filter(Boolean)
-      .join(" ");
-    this.draw(this.limit);
+  constructor(panel) {
+    this.table = new SortedTable(panel, "Call paths", () => this.draw());
+    this.flipped = new Set(); // rows that the user has opened or closed
+    onSelection(() => this.reveal(selection.row));
   }
 
-  static columns() {
-    const column = (title, field, format, help) => ({
+  columns(present) {
+    const column = (title, key, help, format = duration) => ({
       title,
-      format,
       help,
-      value: (row) => row[field],
+      format,
+      value: (row) => row[key],
     });
-    const ifAny = (one) => (rows.some(one.value) ? [one] : []);
     const spread = [
-      column("Min", "least", duration, "Inclusive time of the quickest rank"),
-      column("Mean", "mean", duration, "Inclusive time of the mean rank"),
-      column("Max", "most", duration, "Inclusive time of the slowest rank"),
-      column("Rank", "slowest", String, "The slowest rank"),
+      column("Min", "least", "Inclusive time of the quickest rank"),
+      column("Mean", "mean", "Inclusive time of the mean rank"),
+      column("Max", "most", "Inclusive time of the slowest rank"),
+      column("Rank", "slowest", "The slowest rank", String),
     ];
-    return [
-      column("Call path", "name", String, "Sort by name"),
-      column("Calls", "calls", (calls) => (calls ? count(calls) : "–"), "Over all ranks"),
-      column("Inclusive", "inclusive", duration, "Over all ranks, with its callees"),
-      column("Exclusive", "exclusive", duration, "Over all ranks, without its callees"),
-      ...ifAny(
-        column("Waiting", "waiting", duration, "For other ranks or threads, with its callees"),
-      ),
-      ...ifAny(column("Sampled", "sampled", duration, "CPU time, with its callees")),
-      ...ifAny(column("Critical", "critical", duration, "On the critical path, with its callees")),
-      ...ifAny(
-        column(
-          "Bytes",
-          "bytes",
-          (bytes) => (bytes ? size(bytes) : "–"),
-          "Sent, received, read and written",
-        ),
-      ),
-      ...(report.selectedRanks > 1 ? spread : []),
-      ...report.columns.map((title, i) => ({
-        title,
-        format: count,
-        help: "Inclusive",
-        value: (row) => row.metrics[i],
-      })),
-    ];
-  }
-
-  heading(column) {
-    const isName = column === this.columns[0];
-    const button = make("button", { type: "button", title: column.help }, column.title);
-    const cell = make("th", { scope: "col", className: isName ? "path" : "" }, button);
-    button.addEventListener("click", () => {
-      const sign = this.order?.column === column ? -this.order.sign : isName ? 1 : -1;
-      this.order = { column, sign };
-      for (const other of cell.parentNode.children) other.ariaSort = null;
-      cell.ariaSort = sign > 0 ? "ascending" : "descending";
-      this.draw(this.limit);
+    const metric = (title, i) => ({
+      title,
+      help: "Inclusive",
+      format: count,
+      value: (row) => row.metrics[i],
     });
-    return cell;
+    const figuresOf = (row) =>
+      row.isFrame ? { ...totals.figures[row.id], calls: null } : totals.figures[row.id];
+    return [
+      column("Call path", "label", "Sort by name"),
+      ...timeColumns(present, figuresOf, "inclusive"),
+      ...(totals.isWhole && report.selectedRanks > 1 ? spread : []),
+      ...(totals.isWhole ? report.columns.map(metric) : []),
+    ];
   }
 
-  sorted(list) {
-    if (!this.order) return list;
-    const { column, sign } = this.order;
-    const key = (row) => column.value(row) ?? -Infinity;
-    return list.slice().sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
+  isOpen(row) {
+    const isLong = totals.figures[row.id].inclusive >= 0.02 * totals.allTime && row.depth < 12;
+    return this.flipped.has(row) ? row.isOpen : rows.length < 40 || isLong;
+  }
+
+  setOpen(row, isOpen) {
+    this.flipped.add(Object.assign(row, { isOpen }));
+  }
+
+  childrenOf(row) {
+    const present = (row ? row.children : roots).filter((child) => totals.figures[child.id]);
+    const time = (child) => totals.figures[child.id].inclusive ?? 0;
+    return this.table.sorted(row ? present.sort((a, b) => time(b) - time(a)) : present);
   }
 
   // A search shows what matches, under its callers.
-  visibleRows(query) {
-    const matches = rows.filter((row) => `${row.name} ${row.where}`.toLowerCase().includes(query));
-    if (byId("as-list").checked) return this.sorted(matches);
-    const found = new Set();
-    for (let row of query ? matches : [])
-      for (; row && !found.has(row); row = row.parent) found.add(row);
+  visibleRows() {
+    const wanted = new Set();
+    for (let row of [...marks.matches].filter((one) => totals.figures[one.id]))
+      for (; row && !wanted.has(row); row = row.parent) wanted.add(row);
     const visible = [];
-    for (const pending = this.sorted(this.roots).slice().reverse(); pending.length > 0;) {
+    for (const pending = this.childrenOf(null).reverse(); pending.length > 0;) {
       const row = pending.pop();
-      if (query && !found.has(row)) continue;
+      if (marks.query && !wanted.has(row)) continue;
       visible.push(row);
-      if (query || this.open.has(row)) pending.push(...this.sorted(row.children).slice().reverse());
+      if (marks.query || this.isOpen(row))
+        for (const child of this.childrenOf(row).reverse()) pending.push(child);
     }
     return visible;
   }
 
-  twisty(row, isFixed) {
-    if (isFixed || row.children.length === 0) return make("span", { className: "twisty" });
-    const isOpen = this.open.has(row);
+  twisty(row) {
+    if (marks.query || this.childrenOf(row).length === 0)
+      return make("span", { className: "twisty" });
+    const isOpen = this.isOpen(row);
     const properties = {
-      type: "button",
       className: "twisty",
-      ariaExpanded: String(isOpen),
-      ariaLabel: `Callees of ${row.name}`,
+      ariaExpanded: isOpen,
+      ariaLabel: `Callees of ${row.label}`,
     };
-    const button = make("button", properties, isOpen ? "▾" : "▸");
-    button.addEventListener("click", () => {
-      if (!this.open.delete(row)) this.open.add(row);
-      this.draw(this.limit);
-      byId(`row-${row.id}`).querySelector("button").focus();
-    });
-    return button;
+    const twisty = button("", () => (this.setOpen(row, !isOpen), this.draw()), properties);
+    twisty.dataset.focus = `twisty ${row.id}`;
+    return twisty;
   }
 
-  line(row, isFixed) {
+  line(row) {
     const remarks = [
       row.where,
       row.isThrottled && "throttled",
       row.isOverhead && "mostly the time of measuring it",
     ];
-    const name = make(
-      "td",
-      { className: "path", title: pathText(row) },
-      this.twisty(row, isFixed),
-      make("span", { className: `key name ${row.kind}` }, row.name),
-      make("span", { className: "quiet" }, ` ${remarks.filter(Boolean).join(", ")}`),
-    );
-    name.style.paddingLeft = `${byId("as-list").checked ? 0 : Math.min(row.depth, 24)}em`;
-    const cells = this.columns
-      .slice(1)
-      .map(({ value, format }) => make("td", {}, value(row) === null ? "–" : format(value(row))));
-    return make(
+    const line = make(
       "tr",
-      { id: `row-${row.id}`, tabIndex: -1, className: row === this.chosen ? "chosen" : "" },
-      name,
-      ...cells,
+      { id: `row-${row.id}` },
+      nameCell(row, Math.min(row.depth, 20), this.twisty(row), remarks),
     );
+    line.classList.toggle("chosen", row === selection.row);
+    line.classList.toggle("match", marks.matches.has(row));
+    line.classList.toggle("cause", marks.cause.has(row));
+    return line;
   }
 
-  draw(limit) {
-    const query = byId("search").value.trim().toLowerCase();
-    const visible = this.visibleRows(query);
-    const isFixed = query !== "" || byId("as-list").checked;
-    this.limit = limit;
-    byId("tree-body").replaceChildren(
-      ...visible.slice(0, limit).map((row) => this.line(row, isFixed)),
-    );
-    byId("more-rows").hidden = visible.length <= limit;
-    byId("tree-count").textContent =
-      visible.length === 0
-        ? "Nothing matches."
-        : `${count(Math.min(limit, visible.length))} of ${count(rows.length)} paths`;
+  draw() {
+    const notes = [
+      report.rowCount > rows.length &&
+        `Summarised: the tree has the ${count(rows.length)} longest of ${count(report.rowCount)} call paths.`,
+      report.columnCount > report.columns.length &&
+        `It has the first ${report.columns.length} of ${report.columnCount} metrics.`,
+      !totals.isWhole && rows.some((row) => row.isThrottled) && THROTTLED_NOTE,
+    ];
+    this.table.columns = this.columns(rows.filter((row) => totals.figures[row.id]));
+    const visible = this.visibleRows();
+    const { panel } = this.table;
+    this.table.limit = Math.max(this.table.limit, visible.indexOf(selection.row) + 1);
+    this.table.draw(visible, (row) => this.line(row), notes.filter(Boolean).join(" "));
+    const line = this.wantsChosen && panel.querySelector(".chosen");
+    if (line)
+      panel.scrollTop = clamp(
+        panel.scrollTop,
+        line.offsetTop - panel.clientHeight + 70,
+        line.offsetTop - 60,
+      );
   }
 
+  // The row stays in sight while the totals catch up with a jump.
   reveal(row) {
-    this.chosen = row;
-    byId("search").value = "";
-    for (let above = row.parent; above; above = above.parent) this.open.add(above);
-    this.draw(Math.max(this.limit, this.visibleRows("").indexOf(row) + 1));
-    byId(`row-${row.id}`).focus();
-    byId(`row-${row.id}`).scrollIntoView({ block: "center" });
+    for (let above = row?.parent; above; above = above.parent) this.setOpen(above, true);
+    this.wantsChosen = true;
+    this.table.panel.onwheel = this.table.panel.onpointerdown = () => (this.wantsChosen = false);
+  }
+}
+
+class FunctionTable {
+  constructor(panel) {
+    this.table = new SortedTable(panel, "Functions", () => this.draw());
+    this.table.order = { title: "Exclusive", sign: -1 };
+  }
+
+  // The inclusive times of a recursion count only once. Each function stands for its longest row.
+  static functions() {
+    const byName = new Map();
+    const open = []; // the functions on the path to the current row
+    for (const row of rows) {
+      const figures = totals.figures[row.id];
+      while (open.length > row.depth) open.pop().nesting--;
+      const key = `${row.depth === 0 ? row.isOverlay : open[0].row.isOverlay} ${row.name}`;
+      if (!byName.has(key))
+        byName.set(key, { row, nesting: 0, root: open[0]?.row ?? row, sums: {} });
+      const own = byName.get(key);
+      const keys = ["exclusive", ...(row.isFrame ? [] : ["calls"]), "bytes"];
+      if (own.nesting++ === 0) keys.push("inclusive", "waiting", "critical", "sampled");
+      open.push(own);
+      if (!figures) continue;
+      for (const name of keys) own.sums[name] = (own.sums[name] ?? 0) + (figures[name] ?? 0);
+      own.sums.idle =
+        (own.sums.idle ?? 0) +
+        figures.idle -
+        sumOf(row.children, (child) => totals.figures[child.id]?.idle ?? 0);
+      if (figures.inclusive > (totals.figures[own.row.id]?.inclusive ?? -1)) own.row = row;
+    }
+    return [...byName.values()].filter(({ row, sums }) => "exclusive" in sums && !row.isOverlay);
+  }
+
+  draw() {
+    const found = new Set([...marks.matches].map((row) => row.name));
+    const items = FunctionTable.functions().filter(
+      ({ row }) => !marks.query || found.has(row.name),
+    );
+    const name = { title: "Function", help: "Sort by name", value: ({ row }) => row.label };
+    const lineOf = ({ row, root }) => {
+      const line = make("tr", {}, nameCell(row, 0, null, [root.isOverlay && root.name]));
+      line.classList.toggle("chosen", row.name === selection.row?.name);
+      line.classList.toggle("match", found.has(row.name));
+      line.classList.toggle("cause", marks.cause.has(row));
+      return line;
+    };
+    this.table.columns = [name, ...timeColumns(items, (item) => item.sums, "exclusive")];
+    this.table.draw(
+      this.table.sorted(items),
+      lineOf,
+      !totals.isWhole && rows.some((row) => row.isThrottled) && THROTTLED_NOTE,
+    );
   }
 }

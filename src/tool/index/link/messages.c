@@ -10,8 +10,8 @@ enum { ALIKE_PART = 10 };
 struct message {
     struct message *next;
     struct ut_arrival sent, posted;
-    struct ut_arrival pushed, fetched; /* at the calls that complete the send and the receive */
-    uint64_t bytes, received_ns;
+    struct ut_arrival pushed, fetched;    /* at the calls that complete the send and the receive */
+    uint64_t bytes, sent_ns, received_ns; /* the times of the records, within their calls */
     uint32_t to, tag, holders;
     uint32_t slot;   /* that has `sent` */
     uint32_t waiter; /* the location that is held back for the send, or UT_NONE */
@@ -66,7 +66,7 @@ static void notify_listener(const struct ut_link *link, const struct message *me
 {
     struct ut_message_seen seen = { message->has_send ? message->sent.location : UT_NONE,
                                     message->is_received ? message->fetched.location : UT_NONE,
-                                    message->has_send ? message->sent.ns : 0,
+                                    message->has_send ? message->sent_ns : 0,
                                     message->is_received ? message->received_ns : 0,
                                     message->bytes,
                                     message->tag };
@@ -226,6 +226,7 @@ static void send(struct ut_link *link, struct ut_link_location *location,
     message->is_pushed = !item->address.has_request;
     message->is_of_epoch = item->type == UT_ITEM_EPOCH_GIVE;
     message->sent = ut_arrival_of(location);
+    message->sent_ns = UT_MIN(message->sent.ns + item->after_ns, location->step.left);
     message->bytes = message->is_of_epoch ? 0 : item->bytes;
     *UT_NEXT(&link->uses) = UT_SLOT_USE(message->slot, false);
     if (message->is_received) {
@@ -264,7 +265,7 @@ static void receive(struct ut_link *link, struct ut_link_location *location,
         message = post(link, location, item);
     }
     message->is_received = true;
-    message->received_ns = location->left_before + item->received_ns;
+    message->received_ns = location->left_before + item->after_ns;
     message->bytes = message->has_send ? message->bytes : item->bytes;
     message->fetched = ut_arrival_of(location);
     if (message->has_send) {

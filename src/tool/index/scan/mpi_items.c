@@ -85,10 +85,9 @@ static UT_NOINLINE void send(struct ut_scan *scan, struct ut_scan_location *loca
 {
     ++*balance_of(scan, event, true);
     ut_scan_count(scan, location, UT_SENT_TO_RANK, event->peer, event->sent);
-    ut_scan_count(scan, location, UT_SENT_IN_SIZE,
-                  event->sent ? 64 - (uint32_t)__builtin_clzll(event->sent) : 0, event->sent);
-    ut_item_put(&location->steps,
-                &(struct ut_item){ UT_ITEM_SEND, address_of(event), .bytes = event->sent });
+    ut_scan_count(scan, location, UT_SENT_IN_SIZE, ut_size_class_of(event->sent), event->sent);
+    ut_item_put(&location->steps, &(struct ut_item){ UT_ITEM_SEND, address_of(event), event->sent,
+                                                     scan->now - location->top->entered });
 }
 
 /* Tells the receive's post, and the polls that have waited for it, what has come. */

@@ -67,12 +67,32 @@ static bool sleeps_between_polls(const struct ut_scan *scan,
            ut_paradigm_on_top(scan, location) != UT_PARADIGM_IO;
 }
 
+/* A record that stands for many short intervals may overlap the one before, which then moves. */
+void ut_note_absence(const struct ut_scan *scan, struct ut_scan_location *location,
+                     enum ut_absence absence, uint64_t ns)
+{
+    struct ut_interval earlier = location->absence;
+
+    location->absence = (struct ut_interval){ ut_minus(scan->now, ns), scan->now, absence };
+
+    uint64_t shift_ns = UT_MIN(ut_minus(earlier.to_ns, location->absence.from_ns),
+                               ut_minus(earlier.from_ns, location->absences.end_ns));
+
+    earlier.from_ns -= shift_ns;
+    earlier.to_ns -= shift_ns;
+    ut_interval_put(&location->absences, earlier);
+}
+
 void ut_off_core_take(struct ut_scan *scan, struct ut_scan_location *location,
                       const struct ut_trace_event *event)
 {
     location->has_off_core_records = true;
     if (scan->process.is_paused)
         return;
+    if (event->no_core_ns > 0)
+        ut_note_absence(scan, location, UT_ABSENT_WITHOUT_CORE, event->no_core_ns);
+    else
+        ut_note_absence(scan, location, UT_ABSENT_ASLEEP, event->asleep_ns);
     if (event->no_core_ns > 0)
         take_no_core(scan, location, event->no_core_ns);
     else if (sleeps_between_polls(scan, location))

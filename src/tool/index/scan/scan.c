@@ -197,6 +197,16 @@ UT_INLINE void leave(struct ut_scan *scan, struct ut_scan_location *location, ui
     }
 }
 
+static void note_pause(const struct ut_scan *scan, struct ut_scan_location *location,
+                       bool is_paused)
+{
+    if (!location->is_paused)
+        location->paused_since = scan->now;
+    else if (!is_paused)
+        ut_note_absence(scan, location, UT_ABSENT_UNRECORDED, scan->now - location->paused_since);
+    location->is_paused = is_paused;
+}
+
 /* Each thread of a process tells of a pause when it notices it. */
 static void set_paused(struct ut_scan *scan, struct ut_scan_location *location, bool is_paused)
 {
@@ -204,6 +214,7 @@ static void set_paused(struct ut_scan *scan, struct ut_scan_location *location, 
     const struct ut_location_times *times = &location->times;
 
     location->polls.is_on = false;
+    note_pause(scan, location, is_paused);
     if (process->is_paused && !is_paused) {
         uint64_t until = times->has_finalized ? times->ended_ns : scan->now;
 
@@ -297,6 +308,8 @@ static void begin_location(struct ut_scan *scan, struct ut_scan_location *locati
 static void end_location(struct ut_scan *scan, struct ut_scan_location *location)
 {
     put_change(scan, location, UT_TIMELINE_MARK, 0);
+    note_pause(scan, location, false);
+    ut_interval_put(&location->absences, location->absence);
     if (location->tree)
         ut_call_tree_leave(location->tree,
                            ut_location_kind(location->times.thread.kind)->has_call_tree, scan->now);
@@ -401,6 +414,7 @@ static void start_process(struct ut_scan *scan, uint32_t first, uint32_t count)
         location->tree = scan->plan.roots ? NULL : &process->trees.trees[i];
         ut_column_writer_open(&location->steps, scan->shard, block_bytes);
         ut_column_writer_open(&location->timeline, scan->shard, block_bytes);
+        ut_column_writer_open(&location->absences.column, scan->shard, block_bytes);
     }
 }
 
@@ -436,7 +450,8 @@ static void store_location(struct ut_scan *scan, struct ut_scan_location *locati
     struct ut_scan_process *process = &scan->process;
     struct ut_extents *extents = &scan->found->extents;
     struct ut_index_location *stored = UT_APPEND(&scan->found->locations);
-    struct ut_column_writer columns[UT_COLUMNS] = { location->steps, location->timeline };
+    struct ut_column_writer columns[UT_COLUMNS] = { location->steps, location->timeline,
+                                                    location->absences.column };
 
     ut_column_writer_open(&columns[UT_TOTALS_COLUMN], scan->shard, LARGEST_BLOCK_BYTES);
     ut_column_writer_open(&columns[UT_TREE_COLUMN], scan->shard, LARGEST_BLOCK_BYTES);

@@ -4,6 +4,7 @@
 #define UT_INDEX_SCAN_H
 
 #include "tool/index/store/contents.h"
+#include "tool/index/store/intervals.h"
 #include "tool/trace/call_trees.h"
 
 struct ut_open_frame {
@@ -78,6 +79,8 @@ struct ut_scan_location {
 
     struct ut_column_writer steps, timeline;
     uint64_t stepped_ns, timeline_ns; /* the ends of those columns */
+    struct ut_interval_writer absences;
+    struct ut_interval absence; /* the newest, which that column still lacks */
     uint64_t worked_until;
     struct UT_VECTOR(struct ut_piece) work; /* since the last step */
     size_t work_before_poll;                /* how many of those pieces; 0 outside polls */
@@ -92,7 +95,8 @@ struct ut_scan_location {
     struct UT_VECTOR(struct ut_membership) memberships;
     size_t team_frame;                 /* `frame` of the innermost membership, or 0 */
     uint64_t thread_waiting_in_mpi_ns; /* within the open call of MPI */
-    bool has_off_core_records;
+    bool has_off_core_records, is_paused;
+    uint64_t paused_since;
     struct ut_no_core_spans no_core; /* in the open calls that may block */
     uint64_t left_barrier_ns;
     struct ut_barrier *pthread_barrier; /* the last that it has entered */
@@ -335,5 +339,9 @@ uint32_t ut_parallel_parent_path(struct ut_scan *scan, const struct ut_scan_loca
 /* The innermost team that the location is in. */
 struct ut_parallel_team *ut_parallel_team_of(struct ut_scan *scan,
                                              const struct ut_scan_location *location);
+
+/* The thread has been absent for the time up to now. */
+void ut_note_absence(const struct ut_scan *scan, struct ut_scan_location *location,
+                     enum ut_absence absence, uint64_t ns);
 
 #endif

@@ -148,7 +148,7 @@ static uint64_t key_of(const struct ut_cache *cache, const char *name)
     return ut_hash_bytes(cache->stamp, name, strlen(name)) | 1;
 }
 
-static int create_temporary(const struct ut_cache *cache)
+int ut_cache_create_temporary(const struct ut_cache *cache)
 {
     const char *temporary = *cache->directory ? cache->directory : getenv("TMPDIR");
     char path[PATH_MAX];
@@ -176,7 +176,7 @@ int ut_cache_create(const struct ut_cache *cache, const char *name)
         if (ut_path_format(path, "%s/%s", cache->directory, name) &&
             ut_path_format(draft, "%s-XXXXXX", path) && (fd = mkostemp(draft, O_CLOEXEC)) >= 0)
             rename(draft, path);
-    } else if ((fd = create_temporary(cache)) >= 0) {
+    } else if ((fd = ut_cache_create_temporary(cache)) >= 0) {
         struct ut_map_slot *slot = ut_map_slot(&own_files, key_of(cache, name));
 
         if (slot->number > 0)
@@ -184,6 +184,14 @@ int ut_cache_create(const struct ut_cache *cache, const char *name)
         slot->number = (unsigned)(fcntl(fd, F_DUPFD_CLOEXEC, 0) + 1);
     }
     return fd;
+}
+
+void ut_cache_remove(const struct ut_cache *cache, const char *name)
+{
+    char path[PATH_MAX];
+
+    if (*cache->directory && ut_path_format(path, "%s/%s", cache->directory, name))
+        unlink(path);
 }
 
 static int open_file(const struct ut_cache *cache, const char *name)

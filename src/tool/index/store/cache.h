@@ -23,8 +23,9 @@ struct ut_cache {
 void ut_cache_open(struct ut_cache *cache, const char *anchor, uint64_t profile_checksum,
                    const char *key_file);
 
-/* Removes the files that are there. */
+/* These remove all files that are there, and one of them. */
 void ut_cache_clear(const struct ut_cache *cache);
+void ut_cache_remove(const struct ut_cache *cache, const char *name);
 
 /* Clears the place, and goes on to the next. False if there is none. */
 bool ut_cache_move_on(struct ut_cache *cache);
@@ -36,6 +37,7 @@ bool ut_cache_load(const struct ut_cache *cache, const char *name, struct ut_byt
 /* These give descriptors for reading and writing, or -1. A large file counts only with the seal
  * that it had once it was complete. */
 int ut_cache_create(const struct ut_cache *cache, const char *name);
+int ut_cache_create_temporary(const struct ut_cache *cache);
 uint64_t ut_cache_seal(int fd);
 int ut_cache_reopen(const struct ut_cache *cache, const char *name, uint64_t seal);
 

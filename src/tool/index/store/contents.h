@@ -48,15 +48,29 @@ struct ut_process_times {
 
 enum ut_column_name {
     UT_STEPS_COLUMN,    /* see steps.h */
-    UT_TIMELINE_COLUMN, /* see timeline.h */
+    UT_TIMELINE_COLUMN, /* see changes.h */
+    UT_ABSENCES_COLUMN, /* see intervals.h */
     UT_TOTALS_COLUMN,   /* of a process's first location: ut_index_total, for all of them */
     UT_TREE_COLUMN,     /* of a trace without a profile; see import/otf2_profile.h */
     UT_COLUMNS
 };
 
+/* Class n has the sizes of messages that take n bits. */
+enum { UT_SIZE_CLASSES = 65 };
+
+static inline uint32_t ut_size_class_of(uint64_t bytes)
+{
+    return bytes ? 64 - (uint32_t)__builtin_clzll(bytes) : 0;
+}
+
+static inline uint64_t ut_size_class_most(int bits)
+{
+    return bits >= 63 ? INT64_MAX : (UINT64_C(1) << bits) - 1;
+}
+
 enum ut_total_kind {
     UT_SENT_TO_RANK,    /* amount: bytes */
-    UT_SENT_IN_SIZE,    /* key: the bits that the size takes; amount: bytes */
+    UT_SENT_IN_SIZE,    /* key: the class of size; amount: bytes */
     UT_IN_PARALLEL,     /* key, from here on: a path; amount: time; count: members */
     UT_FORKED_PARALLEL, /* count */
     UT_UNUSED_AT_JOIN,

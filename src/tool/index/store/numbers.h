@@ -11,6 +11,8 @@
 
 enum { UT_NUMBER_BYTES = 8 };
 
+#define UT_LARGEST_NUMBER (UINT64_MAX >> 3)
+
 UT_INLINE char *ut_put_number(char *at, uint64_t number)
 {
     uint64_t word = number << 3;

@@ -56,7 +56,8 @@ struct ut_item {
     enum ut_item_type type;
     struct ut_item_address address;
     uint64_t bytes;
-    uint64_t received_ns; /* after the end of the step before */
+    /* Of a receive, since the end of the step before; of a send, since its call was entered. */
+    uint64_t after_ns;
 };
 
 static inline uint32_t ut_collective_tag(uint32_t operation, enum ut_trace_operation kind,
@@ -134,7 +135,12 @@ struct ut_step {
     uint64_t round; /* differs each time that the barrier opens */
 };
 
-enum { UT_ITEM_HAS_REQUEST = 16, UT_ITEM_IS_RAW = 32, UT_ITEM_TYPE_MASK = 15 };
+enum {
+    UT_ITEM_HAS_REQUEST = 16,
+    UT_ITEM_IS_RAW = 32,
+    UT_ITEM_HAS_TIME = 64,
+    UT_ITEM_TYPE_MASK = 15
+};
 enum {
     UT_ITEM_HEAD_BYTES = 2, /* its type with those flags, and its size */
     UT_MOST_ITEM_BYTES =
@@ -146,17 +152,19 @@ enum {
 UT_INLINE void ut_item_put(struct ut_column_writer *column, const struct ut_item *item)
 {
     const struct ut_item_address *address = &item->address;
+    bool has_time = item->type == UT_ITEM_RECEIVE || item->after_ns > 0;
     char *at = ut_column_room(column, UT_MOST_ITEM_BYTES);
 
-    at[0] = (char)(item->type | (address->has_request ? UT_ITEM_HAS_REQUEST : 0));
+    at[0] = (char)(item->type | (address->has_request ? UT_ITEM_HAS_REQUEST : 0) |
+                   (has_time ? UT_ITEM_HAS_TIME : 0));
     at = ut_put_reference(ut_put_reference(at + UT_ITEM_HEAD_BYTES, address->comm), address->peer);
     at = ut_put_count(at, address->tag);
     if (address->has_request)
         at = ut_put_amount(at, address->request);
     if (item->type == UT_ITEM_SEND || item->type == UT_ITEM_RECEIVE)
         at = ut_put_amount(at, item->bytes);
-    if (item->type == UT_ITEM_RECEIVE)
-        at = ut_put_amount(at, item->received_ns);
+    if (has_time)
+        at = ut_put_amount(at, item->after_ns);
     column->at[1] = (char)(at - column->at);
     column->at = at;
 }
@@ -185,8 +193,7 @@ UT_INLINE void ut_item_take(struct ut_column_reader *column, struct ut_item *ite
         address->request = ut_take_amount(&at);
     if (type == UT_ITEM_SEND || type == UT_ITEM_RECEIVE)
         item->bytes = ut_take_amount(&at);
-    if (type == UT_ITEM_RECEIVE)
-        item->received_ns = ut_take_amount(&at);
+    item->after_ns = head & UT_ITEM_HAS_TIME ? ut_take_amount(&at) : 0;
     column->at = at;
 }
 

@@ -13,7 +13,7 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern UT_HIDDEN const char ut_page_source[];
 
-/* A cell is a pair: the name of the function in main.js that formats it, and its value. */
+/* A cell is a pair: the name of the function in tables.js that formats it, and its value. */
 static struct ut_field cells_of(const struct ut_field *row, const struct ut_column *columns)
 {
     static const char *const formats[UT_FIELD_END] = {
@@ -68,7 +68,8 @@ bool ut_report_write_html(const struct ut_report *report, FILE *stream)
         if (listed->section->page_table.key)
             UT_ADD(&tables, table_of(report, listed->section));
     }
-    UT_ADD(&data, tables);
+    UT_ADD(&data, tables, UT_FLAG("isServed", report->is_served),
+           ut_field_text("firstView", report->first_view));
     fwrite(ut_page_source, (size_t)(mark - ut_page_source), 1, stream);
     return ut_json_write(report, data, UT_JSON_SCRIPT, stream) &&
            fputs(mark + strlen(MARK), stream) >= 0;

@@ -29,9 +29,7 @@ static int put_encoded(const char *text, size_t size, void *context)
 
 static void put_scalar(struct writer *writer, json_t *value)
 {
-    size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(writer->style == UT_JSON_SCRIPT ? 6 : 0);
-
-    writer->has_failed |= json_dump_callback(value, put_encoded, writer, flags) != 0;
+    writer->has_failed |= json_dump_callback(value, put_encoded, writer, JSON_ENCODE_ANY) != 0;
     json_decref(value);
 }
 
@@ -51,15 +49,38 @@ static void put_text(struct writer *writer, const char *text)
     fputc_unlocked('"', writer->stream);
 }
 
+/* The viewer waits for up to a million of these, and printf would take most of that time. */
+static void put_integers(FILE *stream, const int64_t *integers, size_t count)
+{
+    fputc_unlocked('[', stream);
+    for (size_t i = 0; i < count; i++) {
+        char text[UT_NUMBER_SIZE], *end = text + sizeof text, *at = end;
+        uint64_t rest = integers[i] < 0 ? -(uint64_t)integers[i] : (uint64_t)integers[i];
+
+        do
+            *--at = (char)('0' + rest % 10);
+        while ((rest /= 10) > 0);
+        if (integers[i] < 0)
+            *--at = '-';
+        if (i > 0)
+            *--at = ',';
+        while (at < end)
+            putc_unlocked(*at++, stream);
+    }
+    fputc_unlocked(']', stream);
+}
+
 static void put_value(struct writer *writer, const struct ut_field *field)
 {
     if (field->type == UT_FIELD_TEXT)
         put_text(writer, field->text);
     else if (field->type == UT_FIELD_FLAG)
         fputs(field->number ? "true" : "false", writer->stream);
-    else if (field->type == UT_FIELD_DURATION)
+    else if (field->type == UT_FIELD_INTEGERS)
+        put_integers(writer->stream, field->integers, field->count);
+    else if (field->type == UT_FIELD_DURATION && writer->style != UT_JSON_SCRIPT)
         put_scalar(writer, json_real((double)field->number / 1e9));
-    else if (field->type >= UT_FIELD_COUNT && field->type <= UT_FIELD_BYTES)
+    else if (field->type >= UT_FIELD_COUNT && field->type <= UT_FIELD_DURATION)
         fprintf(writer->stream, "%" PRId64, (int64_t)field->number);
     else if (field->type == UT_FIELD_INTEGER && field->real >= INT64_MIN && field->real < INT64_MAX)
         fprintf(writer->stream, "%" PRId64, (int64_t)field->real);

@@ -9,7 +9,7 @@
 enum ut_json_style {
     UT_JSON_ROWS,     /* a line for each outermost key, and for each row of a table */
     UT_JSON_INDENTED, /* a line for each value */
-    UT_JSON_SCRIPT,   /* compact, rounded to 6 digits, and safe inside a script element */
+    UT_JSON_SCRIPT,   /* compact, with times in nanoseconds, and safe inside a script element */
 };
 
 /* Writes the record and frees it. Returns false if a text is not UTF-8. The report is for making

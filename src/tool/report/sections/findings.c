@@ -23,14 +23,21 @@ static const struct ut_site *longest_site_in(const struct ut_profile *profile, u
     return longest;
 }
 
+/* NULL if none is known. */
+static const struct ut_site *site_in_cause(const struct ut_profile *profile,
+                                           const struct ut_finding *finding)
+{
+    return finding->cause == UT_NONE ? NULL
+           : finding->site           ? finding->site
+                                     : longest_site_in(profile, finding->cause);
+}
+
 static struct ut_field cause_of(const struct ut_report *report, const struct ut_finding *finding)
 {
-    uint32_t path = finding->cause;
-    struct ut_field cause = ut_field_path("cause", report, path);
-    const struct ut_site *site =
-        finding->site || path == UT_NONE ? finding->site : longest_site_in(report->profile, path);
+    struct ut_field cause = ut_field_path("cause", report, finding->cause);
+    const struct ut_site *site = site_in_cause(report->profile, finding);
 
-    if (site && path != UT_NONE)
+    if (site)
         ut_field_set(&cause, ut_field_site(report->profile, site));
     return cause;
 }
@@ -62,19 +69,31 @@ static struct ut_field gain_in_words(const struct ut_report *report,
     return ut_field_take("gain_text", &text);
 }
 
-/* Takes the finding's sentences and its further values. */
-static struct ut_field row_of(const struct ut_report *report, struct ut_finding *finding,
+static struct ut_field page_row_of(const struct ut_report *report, const struct ut_finding *finding)
+{
+    const struct ut_site *site = site_in_cause(report->profile, finding);
+    const struct ut_gain *gain = &finding->gain;
+
+    return UT_FIELDS(
+        NULL, ut_field_text("text", ut_bytes_text(&finding->sentence)),
+        gain_in_words(report, finding), ut_field_text("advice", ut_bytes_text(&finding->advice)),
+        UT_ID("row", ut_report_page_row_of(report, finding->path)),
+        UT_ID("cause", ut_report_page_row_of(report, finding->cause)),
+        site && site->line > 0
+            ? UT_COUNT("place", UT_PLACE_OF_SITE(site - report->profile->sites.items))
+            : UT_NULL("place"),
+        UT_ID("culprit", finding->culprit_rank),
+        UT_ID("culpritProcess", finding->loss ? finding->loss->culprit.process : UT_NONE),
+        UT_ID("culpritThread", finding->loss ? finding->loss->culprit.thread : UT_NONE),
+        ut_known_if(gain->to_ns > 0, UT_DURATION("from", gain->from_ns)),
+        ut_known_if(gain->to_ns > 0, UT_DURATION("to", gain->to_ns)));
+}
+
+static struct ut_field row_of(const struct ut_report *report, const struct ut_finding *finding,
                               size_t number)
 {
     const struct ut_wait *wait = finding->wait;
     const struct ut_gain *gain = &finding->gain;
-    struct ut_field text = ut_field_take("text", &finding->sentence);
-    struct ut_field advice = ut_field_take("advice", &finding->advice);
-
-    if (report->is_for_page)
-        return UT_FIELDS(NULL, text, gain_in_words(report, finding), advice,
-                         UT_ID("row", ut_report_page_row_of(report, finding->path)));
-
     struct ut_field row = UT_FIELDS(
         NULL,
         UT_PROSE(gain->is_known ? " {number}. {text}\n    Gain: {gain_text}\n    Try: {advice}"
@@ -92,9 +111,10 @@ static struct ut_field row_of(const struct ut_report *report, struct ut_finding 
         cause_of(report, finding));
 
     for (size_t i = 0; i < finding->extra.count; i++)
-        UT_ADD(&row, finding->extra.items[i]);
-    finding->extra.count = 0;
-    return *UT_ADD(&row, advice, text, gain_in_words(report, finding));
+        UT_ADD(&row, ut_field_item(report, &finding->extra, i));
+    return *UT_ADD(&row, ut_field_text("advice", ut_bytes_text(&finding->advice)),
+                   ut_field_text("text", ut_bytes_text(&finding->sentence)),
+                   gain_in_words(report, finding));
 }
 
 static void build(const struct ut_report *report, struct ut_field *fields)
@@ -107,7 +127,8 @@ static void build(const struct ut_report *report, struct ut_field *fields)
                                                            : "unknown";
 
     for (size_t i = 0; i < UT_MIN(findings.count, MOST_FINDINGS); i++)
-        UT_ADD(&table, row_of(report, &findings.items[i], i + 1));
+        UT_ADD(&table, report->is_for_page ? page_row_of(report, &findings.items[i])
+                                           : row_of(report, &findings.items[i], i + 1));
     UT_ADD(fields, UT_FLAG("analysed", report->is_analysed), ut_field_text("verdict", verdict),
            table, ut_in_json_if(report->is_for_page, ut_field_take("verdictText", &words)),
            UT_PROSE_IF(findings.count == 0, "{verdictText}"));

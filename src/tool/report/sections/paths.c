@@ -1,6 +1,7 @@
 /* The call paths with their times and metrics; with --flat, the regions. */
 #include "base/short_names.h"
 #include "tool/report/sections/sections.h"
+#include "tool/tracks/calls.h"
 
 #include <math.h>
 
@@ -162,17 +163,27 @@ static struct ut_field where_of(const struct ut_report *report, const struct ut_
     return where;
 }
 
-/* OpenMP's constructs that wait get the colour of threads; the others hold the program's work. */
-static const char *colour_of(const struct ut_region *region)
+static struct ut_field place_of(const struct ut_report *report, const struct ut_row *row)
 {
-    uint32_t paradigm = UT_CLASS_PARADIGM(region->region_class);
-    uint32_t role = UT_CLASS_ROLE(region->region_class);
+    const struct ut_profile *profile = report->profile;
+    const struct ut_site *site = row->site ? ut_site_in_program(profile, row->site) : NULL;
 
-    if (paradigm == UT_PARADIGM_OPENMP &&
-        (role == UT_ROLE_BARRIER || role == UT_ROLE_IMPLICIT_BARRIER || role == UT_ROLE_TASK_WAIT ||
-         role == UT_ROLE_CRITICAL || role == UT_ROLE_WRAPPER))
-        return "thread";
-    return ut_paradigm(paradigm)->html_kind ? ut_paradigm(paradigm)->html_kind : "user";
+    if (site && site->line > 0)
+        return UT_COUNT("place", UT_PLACE_OF_SITE(site - profile->sites.items));
+    return ut_known_if(ut_row_file(row) && row->region->line > 0,
+                       UT_COUNT("place", UT_PLACE_OF_REGION(row->region - profile->regions.items)));
+}
+
+/* A function's own name, if that is shorter than the whole. */
+static struct ut_field label_of(const char *name)
+{
+    struct ut_bytes label = { 0 };
+
+    ut_put_name(&label, name);
+
+    bool is_shorter = label.size < strlen(name);
+
+    return ut_known_if(is_shorter, ut_field_take("label", &label));
 }
 
 struct trace_times {
@@ -204,19 +215,23 @@ static struct ut_field page_row(const struct ut_report *report, const struct ut_
     struct ut_field metrics = UT_EMPTY("metrics", LIST);
 
     for (size_t i = 0; i < UT_MIN(report->columns.count, MOST_PAGE_METRICS); i++)
-        UT_ADD(
-            &metrics,
-            UT_REAL(NULL, ut_metric_values_of(report, &report->columns.items[i], row).inclusive));
+        UT_ADD(&metrics,
+               value_of(NULL, &report->columns.items[i],
+                        ut_metric_values_of(report, &report->columns.items[i], row).inclusive));
     return UT_LIST(
-        NULL, UT_ID("parent", parent),
-        ut_field_cut("name", row->region->name, UT_LONGEST_PAGE_NAME), where_of(report, row),
-        ut_field_text("kind", colour_of(row->region)), UT_COUNT("calls", sums->visits),
+        NULL, UT_ID("parent", parent), ut_page_name("name", row->region->name),
+        label_of(row->region->name), where_of(report, row), place_of(report, row),
+        UT_COUNT("kind", ut_kind_of_activity(report->time.paths[row->index].activity)),
+        UT_FLAG("isFrame", ut_region_is_frame(row->region)),
+        UT_FLAG("isOverlay", row->depth == 0 && ut_root_order(row->region->name) >
+                                                    ut_root_order(UT_THREAD_ROOT_NAME)),
+        UT_DURATION("idle", sums->idle_ns), UT_COUNT("calls", sums->visits),
         ut_known_if(ut_row_has_inclusive(row), UT_DURATION("inclusive", sums->inclusive_ns)),
         ut_known_if(ut_row_has_exclusive(row), UT_DURATION("exclusive", sums->exclusive_ns)),
         UT_DURATION("waiting", times.waiting_ns), UT_DURATION("critical", times.critical_ns),
         UT_DURATION("least", sums->spread.min_ns), UT_DURATION("mean", ut_row_mean_ns(report, row)),
         UT_DURATION("most", sums->spread.max_ns), UT_ID("slowest", sums->spread.slowest_rank),
-        UT_REAL("bytes", ut_statistics_moved_bytes(&sums->statistics)),
+        UT_INTEGER("bytes", ut_statistics_moved_bytes(&sums->statistics)),
         UT_FLAG("isThrottled", sums->throttled),
         UT_FLAG("isOverhead", ut_row_is_mostly_overhead(report, row)),
         UT_DURATION("sampled", sums->sampled_ns), metrics);

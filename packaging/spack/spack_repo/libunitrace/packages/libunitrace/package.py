@@ -33,6 +33,7 @@ class Libunitrace(CMakePackage):
     depends_on("otf2@3:")
     depends_on("jansson@2.11:")
     depends_on("libarchive@3:")
+    depends_on("libmicrohttpd@0.9.71:")
     depends_on("zlib-api")
     depends_on("papi+shared", when="+papi")
     depends_on("binutils@2.30:+libiberty", when="+bfd")
