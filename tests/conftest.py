@@ -141,6 +141,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--transport", choices=TRANSPORTS, default="shm", help="how Open MPI carries messages"
     )
+    parser.addoption("--browser", choices=("chromium", "firefox"), default="chromium")
     parser.addoption("--seeds", default="0:6", help="the random programs to run, as FIRST:END")
 
 

@@ -28,7 +28,7 @@ class Foreign:
     `ranks` has the writers of the main threads, and then those of the threads that are added.
     """
 
-    def __init__(self, directory, ranks, ticks_per_second=1000):
+    def __init__(self, directory, ranks, ticks_per_second=1000, hosts=1):
         self.archive = otf2.writer.Writer(
             str(directory), timer_resolution=ticks_per_second, chunk_size_events=1 << 18
         )
@@ -36,8 +36,12 @@ class Foreign:
         self.off_core_ns = {}
         self.anchor = directory / "traces.otf2"
         self.define = define = self.archive.definitions
-        node = define.system_tree_node("node")
-        groups = [define.location_group(f"P{r}", system_tree_parent=node) for r in range(ranks)]
+        names = ["node"] if hosts == 1 else [f"node{number}" for number in range(hosts)]
+        nodes = [define.system_tree_node(name) for name in names]
+        groups = [
+            define.location_group(f"P{r}", system_tree_parent=nodes[r * hosts // ranks])
+            for r in range(ranks)
+        ]
         self.ranks = [self.archive.event_writer("main", group=group) for group in groups]
         places = [writer._location for writer in self.ranks]
         define.group("", group_type=GroupType.COMM_LOCATIONS, paradigm=Paradigm.MPI, members=places)

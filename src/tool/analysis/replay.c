@@ -27,6 +27,9 @@ struct weights {
     bool has_overlaps;
 };
 
+/* MPI's start-up is typical of nothing, so it is the instance only if there is no other. */
+#define CHANCE_IN_START_UP 1e-9
+
 struct replay {
     const struct ut_pass *pass;
     const struct ut_remedy *remedies;
@@ -43,6 +46,7 @@ struct replay {
      */
     double chances[CHANCES], priorities[UT_MOST_REMEDIES];
     double least_priority; /* below which a cut is not looked at; it rises with each look */
+    double began_ns;       /* when the last rank has left MPI_Init */
     uint64_t from_ns[UT_MOST_REMEDIES], to_ns[UT_MOST_REMEDIES];
 };
 
@@ -63,6 +67,7 @@ UT_INLINE struct ut_point *recent_arrival(const struct replay *replay, uint32_t 
 static UT_NOINLINE void note_instance(struct replay *replay, const struct ut_lanes *cuts,
                                       double chance, double from, double to)
 {
+    chance *= to <= replay->began_ns ? CHANCE_IN_START_UP : 1;
     for (size_t i = 0; i < replay->count; i++) {
         if (UT_LANE(cuts->vectors, i) * chance > replay->priorities[i]) {
             replay->priorities[i] = UT_LANE(cuts->vectors, i) * chance;
@@ -331,6 +336,8 @@ static void start_location(struct replay *replay, uint32_t index, size_t vectors
 
     state->keys = ut_keys_of(replay->pass, index);
     state->ended_ns = ut_end_of_rank(location);
+    if (location->is_main)
+        replay->began_ns = UT_MAX(replay->began_ns, (double)location->times.began_ns);
     now->ns = (double)location->times.thread.first_ns;
     for (size_t i = 0; i < replay->count; i++) {
         const struct ut_remedy *remedy = &replay->remedies[i];

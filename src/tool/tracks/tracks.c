@@ -36,6 +36,21 @@ static void make_one(void *context, uint32_t worker, size_t location)
             ut_make_tracks(&making->makers[worker], (uint32_t)location);
 }
 
+static void add_up_paths(struct ut_tracks *tracks, const struct ut_profile *profile)
+{
+    struct ut_totals totals = { 0 };
+
+    ut_must(UT_EXTEND(&tracks->own_ns, profile->paths.count));
+    for (uint32_t i = 0; i < tracks->locations.count; i++)
+        ut_track_add_up(ut_calls_of(tracks, i), &ut_calls_track,
+                        (struct ut_time_range){ 0, UINT64_MAX }, &totals);
+    UT_FOR_EACH(total, totals.list) {
+        if (total->key >= UT_KEY_OF_PATH(0))
+            tracks->own_ns.items[total->key - UT_KEY_OF_PATH(0)] = total->amounts[UT_EXCLUSIVE_NS];
+    }
+    ut_totals_free(&totals);
+}
+
 static void make_all(struct ut_tracks *tracks, const struct ut_pass *pass,
                      const struct ut_drafts *drafts, struct ut_large_file *file)
 {
@@ -52,6 +67,8 @@ static void make_all(struct ut_tracks *tracks, const struct ut_pass *pass,
         ut_track_maker_close(&makers[i]);
     }
     UT_VECTOR_SORT(&tracks->metrics, by_metric);
+    if (!file->error)
+        add_up_paths(tracks, pass->profile);
     free(makers);
     free(kinds);
 }
@@ -64,6 +81,7 @@ static void store(const struct ut_tracks *tracks, const struct ut_index *index,
 
     ut_bytes_put(&table, &head, sizeof head);
     UT_STORE_VECTOR(&table, tracks->locations);
+    UT_STORE_VECTOR(&table, tracks->own_ns);
     UT_STORE_VECTOR(&table, tracks->metrics);
     ut_cache_save(cache, TABLE_FILE, &table);
     ut_bytes_free(&table);
@@ -80,6 +98,7 @@ static bool load(struct ut_tracks *tracks, const struct ut_index *index)
     if (has_table && head.scan == ut_index_identity(index) &&
         (tracks->fd = ut_cache_reopen(&index->cache, TRACKS_FILE, head.seal)) >= 0) {
         UT_LOAD_VECTOR(&cursor, &tracks->locations);
+        UT_LOAD_VECTOR(&cursor, &tracks->own_ns);
         UT_LOAD_VECTOR(&cursor, &tracks->metrics);
     }
     ut_bytes_free(&table);
@@ -149,6 +168,7 @@ void ut_tracks_close(struct ut_tracks *tracks)
         close(tracks->fd);
     tracks->fd = -1;
     UT_VECTOR_FREE(&tracks->locations);
+    UT_VECTOR_FREE(&tracks->own_ns);
     UT_VECTOR_FREE(&tracks->metrics);
 }
 

@@ -22,7 +22,8 @@ struct ut_tracks {
     const struct ut_trace *trace;
     int fd;
     uint64_t length_ns;
-    struct UT_VECTOR(struct ut_location_tracks) locations;             /* as in the trace */
+    struct UT_VECTOR(struct ut_location_tracks) locations; /* as in the trace */
+    struct UT_VECTOR(uint64_t) own_ns; /* by path: its exclusive time in all the tracks */
     struct ut_metric_tracks UT_VECTOR(struct ut_metric_track) metrics; /* by metric and location */
 };
 

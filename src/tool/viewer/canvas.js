@@ -51,10 +51,14 @@ function paint(canvas) {
   return { pen, width, height };
 }
 
-// Names often differ only at their end, so one that does not fit loses its middle.
-function fitText(pen, text, width) {
-  const whole = pen.measureText(text).width;
-  if (whole <= width) return text;
+// A name that does not fit loses its place in the source, then its prefix or namespaces, and only
+// then its middle. Names often differ only at their end.
+function fitText(pen, name, width) {
+  let [text, whole] = [name, 0];
+  for (const part of [/^/, / @\S+$/, /^(MPI_|!\$omp |pthread_|\w+::(?=.*::))/, /^[\w:]+::/]) {
+    text = text.replace(part, "");
+    if ((whole = pen.measureText(text).width) <= width) return text;
+  }
   const letters = [...text];
   const kept = Math.floor((letters.length * width) / whole) - 2;
   const head = Math.floor(kept / 3);

@@ -103,7 +103,7 @@ class CounterChart {
     const y = (value) =>
       CounterChart.MARGIN + room * (span > 0 ? 1 - (place(value) - low) / span : 0.5);
     const isByPowers = view.log && span >= 1.5;
-    const step = isByPowers ? Math.ceil(span / 4) : roundStep((most - least) / 4);
+    const step = isByPowers ? Math.ceil(span / 4) : roundStep((most - least) / 5);
     const [start, end] = isByPowers ? [low, low + span] : [least, most];
     const ticks = span > 0 ? [] : [least];
     for (

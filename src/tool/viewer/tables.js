@@ -81,6 +81,7 @@ class SortedTable {
       make("tr", {}, ...this.columns.map((column, i) => this.heading(column, i))),
     );
     const more = button("More rows", () => ((this.limit *= 2), this.redraw()), {
+      className: "more-rows",
       hidden: items.length <= this.limit,
     });
     const table = make("table", { ariaLabel: this.label }, head, make("tbody", {}, ...lines));

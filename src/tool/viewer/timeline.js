@@ -281,7 +281,7 @@ class Timeline {
     const [{ pen, height }, { scale, layout }, shown] = [paint(this.canvas), this, this.shownRows];
     if (scale.width === 0) return;
     const strips = new StripImage(scale, height);
-    const gap = layout.stripHeight >= 6 ? 1 : 0;
+    const gap = layout.stripHeight >= 5 ? 1 : 0;
     const middleOf = (id) => {
       const row = layout.byLocation.get(id);
       return row ? row.from + row.strip / 2 - this.scrollTop : null;

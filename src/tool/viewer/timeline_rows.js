@@ -19,7 +19,7 @@ class RowLayout {
   static fittingLevel(chosen, room) {
     const threads = chosen.flatMap((rank) => rank.locations).filter((one) => one.hasCalls);
     const lines = sumOf(threads, (one) => 0.9 + Math.min(one.depth, RowLayout.FIRST_LINES));
-    if (lines * 13 <= Math.max(room, 300)) return "calls";
+    if (lines * 10 <= Math.max(room, 300)) return "calls";
     if (threads.length <= 48) return "threads";
     return chosen.length <= RowLayout.MOST_UNGROUPED || view.sort !== "rank" ? "ranks" : "groups";
   }
@@ -91,7 +91,7 @@ class RowLayout {
     const open = this.rows.filter((row) => row.lines > 0);
     const lines = sumOf(open, (row) => row.lines + (row.lines < row.location.depth ? 0.4 : -0.2));
     const fitting = Math.floor(room / (this.rows.length + lines));
-    const least = open.length > 0 || this.rows.length > 2 * RowLayout.MOST_UNGROUPED ? 14 : 4;
+    const least = open.length > 0 || this.rows.length > 2 * RowLayout.MOST_UNGROUPED ? 12 : 4;
     const most = open.length > 0 ? 22 : 32;
     this.stripHeight =
       view.height > 0 ? clamp(Math.round(view.height), 3, 96) : clamp(fitting, least, most);

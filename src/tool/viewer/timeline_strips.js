@@ -15,6 +15,7 @@ class StripImage {
   static FOUND = CRITICAL + 1;
   static SHADE = CRITICAL + 2;
   static STRIDE = CRITICAL + 3;
+  static THINNEST_STACKED = 9;
 
   // From the bottom up, so that waiting hangs from the top.
   static ORDER = [...KINDS.keys()].sort((a, b) => isWaiting(a) - isWaiting(b));
@@ -57,6 +58,41 @@ class StripImage {
       this.pixels[y * width + x] = pixel;
   }
 
+  colourAt(at, kind) {
+    return kind === COMPUTING ? this.shades[this.columns[at + StripImage.SHADE]] : this.kinds[kind];
+  }
+
+  stackKinds(x, top, height, strength) {
+    const at = x * StripImage.STRIDE;
+    let [share, bottom] = [0, top + height];
+    for (const kind of StripImage.ORDER) {
+      if (this.columns[at + kind] === 0) continue;
+      const edge =
+        top + height - Math.round(Math.min((share += this.columns[at + kind]), 1) * height);
+      this.fill(x, edge, bottom, this.colourAt(at, kind), strength);
+      if (edge < bottom) this.seen.add(kind);
+      bottom = edge;
+    }
+  }
+
+  // A thin strip has no room for parts, so it gets their mean colour.
+  blendKinds(x, top, height, strength) {
+    const at = x * StripImage.STRIDE;
+    let [whole, red, green, blue] = [0, 0, 0, 0];
+    for (let kind = 0; kind < KINDS.length; kind++) {
+      const share = this.columns[at + kind];
+      if (share === 0) continue;
+      const colour = this.colourAt(at, kind);
+      whole += share;
+      red += share * (colour & 255);
+      green += share * ((colour >> 8) & 255);
+      blue += share * ((colour >> 16) & 255);
+      if (share > 0.1) this.seen.add(kind);
+    }
+    const mean = (red / whole) | ((green / whole) << 8) | ((blue / whole) << 16);
+    if (whole > 0) this.fill(x, top, top + height, mean, strength * Math.min(whole, 1));
+  }
+
   // What the search does not find, or what is off the critical path, is pale.
   add(lanes, top, height, showsCritical) {
     const { columns, scale } = this;
@@ -68,18 +104,10 @@ class StripImage {
       );
     for (let x = 0; x < scale.width; x++) {
       const at = x * StripImage.STRIDE;
-      let strength = marks.query ? Math.min(3 * columns[at + StripImage.FOUND], 1) : 1;
-      if (showsCritical) strength *= Math.min(columns[at + CRITICAL] * (isSingle ? 1 : 1000), 1);
-      let [share, bottom] = [0, top + height];
-      for (const kind of StripImage.ORDER) {
-        if (columns[at + kind] === 0) continue;
-        const edge = top + height - Math.round(Math.min((share += columns[at + kind]), 1) * height);
-        const colour =
-          kind === COMPUTING ? this.shades[columns[at + StripImage.SHADE]] : this.kinds[kind];
-        this.fill(x, edge, bottom, colour, 0.22 + 0.78 * strength);
-        if (edge < bottom) this.seen.add(kind);
-        bottom = edge;
-      }
+      let strength = marks.query ? clamp(3 * columns[at + StripImage.FOUND], 0.22, 1) : 1;
+      if (showsCritical) strength *= clamp(columns[at + CRITICAL] * (isSingle ? 1 : 1000), 0.42, 1);
+      if (height < StripImage.THINNEST_STACKED) this.blendKinds(x, top, height, strength);
+      else this.stackKinds(x, top, height, strength);
     }
   }
 

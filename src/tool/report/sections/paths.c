@@ -186,6 +186,17 @@ static struct ut_field label_of(const char *name)
     return ut_known_if(is_shorter, ut_field_take("label", &label));
 }
 
+/* The profile's exclusive time over the trace's. It is above 1 for a function that is seen only in
+ * the gaps between calls that samples fall into, and below 1 for those that it is called by. */
+static double weight_of(const struct ut_report *report, uint32_t path)
+{
+    uint64_t traced_ns = report->tracks ? report->tracks->own_ns.items[path] : 0;
+
+    return traced_ns == 0 ? 1
+                          : (double)report->analysis->profile->paths.items[path].sums.exclusive_ns /
+                                (double)traced_ns;
+}
+
 struct trace_times {
     uint64_t waiting_ns, critical_ns;
 };
@@ -225,7 +236,8 @@ static struct ut_field page_row(const struct ut_report *report, const struct ut_
         UT_FLAG("isFrame", ut_region_is_frame(row->region)),
         UT_FLAG("isOverlay", row->depth == 0 && ut_root_order(row->region->name) >
                                                     ut_root_order(UT_THREAD_ROOT_NAME)),
-        UT_DURATION("idle", sums->idle_ns), UT_COUNT("calls", sums->visits),
+        UT_DURATION("idle", sums->idle_ns), UT_REAL("weight", weight_of(report, row->index)),
+        UT_COUNT("calls", sums->visits),
         ut_known_if(ut_row_has_inclusive(row), UT_DURATION("inclusive", sums->inclusive_ns)),
         ut_known_if(ut_row_has_exclusive(row), UT_DURATION("exclusive", sums->exclusive_ns)),
         UT_DURATION("waiting", times.waiting_ns), UT_DURATION("critical", times.critical_ns),
