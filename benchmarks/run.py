@@ -20,6 +20,7 @@ PARTS = (
     "scale",
     "command",
     "analysis",
+    "viewing",
     "gains",
     "import_tau",
 )

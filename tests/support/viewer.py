@@ -7,6 +7,7 @@ import signal
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
+from jobs import eventually
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
@@ -23,6 +24,16 @@ let calm = 0;
   if (calm > 2) done();
   else requestAnimationFrame(look);
 })();
+"""
+
+# Firefox's driver runs scripts where they cannot see the page's own variables.
+AS_THE_PAGE = """
+const [text, ...values] = arguments;
+const script = document.createElement("script");
+script.textContent = `window.inPage = function () { ${text} };`;
+document.head.append(script);
+script.remove();
+return window.inPage(...values);
 """
 
 PLACE_IN_WINDOW = """
@@ -143,8 +154,11 @@ class Page:
     def settle(self):
         self.browser.execute_async_script(UNTIL_IDLE)
 
+    def run(self, text, *arguments):
+        return self.browser.execute_script(AS_THE_PAGE, text, *arguments)
+
     def script(self, text, *arguments):
-        result = self.browser.execute_script(text, *arguments)
+        result = self.run(text, *arguments)
         self.settle()
         return result
 
@@ -154,19 +168,18 @@ class Page:
 
     def view(self):
         """What the address holds, once it has followed."""
-        script = "(function look(done) { addressTimer ? setTimeout(look, 20, done) : done(); })"
-        self.browser.execute_async_script(f"{script}(arguments[0])")
+        eventually(lambda: self.run("return addressTimer === null"))
         return dict(parse_qsl(urlsplit(self.browser.current_url).fragment))
 
     def range(self):
-        return tuple(self.browser.execute_script("return [view.from, view.to]"))
+        return tuple(self.run("return [view.from, view.to]"))
 
     def __getitem__(self, selector):
         return self.browser.find_element(By.CSS_SELECTOR, selector)
 
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((one) => one.textContent)"
-        return self.browser.execute_script(script, selector)
+        return self.run(script, selector)
 
     def text(self, selector):
         return self.texts(selector)[0]
@@ -188,9 +201,7 @@ class Page:
 
     def place(self, location, ns, line=-1):
         """The point of the window at which that is drawn. Line -1 is the location's strip."""
-        return [
-            round(one) for one in self.browser.execute_script(PLACE_IN_WINDOW, location, ns, line)
-        ]
+        return [round(one) for one in self.run(PLACE_IN_WINDOW, location, ns, line)]
 
     def place_in(self, selector, x, y):
         """The point at those fractions of an element's width and height."""
@@ -199,7 +210,7 @@ class Page:
 
     def colour(self, location, ns, line=-1):
         """The kind of time that the legend gives for the colour there, and whether it is strong."""
-        return tuple(self.browser.execute_script(COLOUR_AT, *self.place(location, ns, line)))
+        return tuple(self.run(COLOUR_AT, *self.place(location, ns, line)))
 
     def stroke(self, *points, kind="mouse"):
         """Presses at the first point, and lets go at the last."""
@@ -243,7 +254,7 @@ class Page:
 
     def rows(self):
         script = "return [...document.querySelectorAll('.row-name')].map((one) => one.title)"
-        return self.browser.execute_script(script)
+        return self.run(script)
 
     def picture(self, canvas):
-        return self.browser.execute_script("return arguments[0].toDataURL()", self[canvas])
+        return self.run("return arguments[0].toDataURL()", self[canvas])

@@ -25,7 +25,7 @@ def page(request, browser, user):
         yield page
         fetched = browser.execute_script("return performance.getEntriesByType('resource')")
         assert all(page.is_served and one["name"].startswith(page.address) for one in fetched)
-        assert page.text("#problem") == ""
+        assert not any(page.texts("#problem"))
         browser.get("about:blank")
     assert browser.name == "firefox" or browser.get_log("browser") == []
 

@@ -11,7 +11,7 @@ from pytest import approx
 from selenium.webdriver import Keys
 from viewer import COLOUR_AT, MS, printed, seconds
 
-RING_ARCHIVE = ROOT / "benchmarks" / "programs" / "ring_archive.c"
+RING_ARCHIVE = f"{ROOT}/benchmarks/programs/ring_archive.c"
 
 in_both_forms = pytest.mark.parametrize("page", ["served", "file"], indirect=True)
 

@@ -44,7 +44,10 @@ class BalanceChart {
     const heaviest = (list) =>
       list.reduce((best, bar) => (weight(bar) > weight(best) ? bar : best));
     this.each = Math.ceil(bars.length / most) || 1;
-    this.bars = [...groupsOf(bars, this.each)].map(heaviest);
+    this.bars = [...groupsOf(bars, this.each)].map((list) => ({
+      ...heaviest(list),
+      first: list[0].location,
+    }));
     return this.bars.length > 0 ? this.bars.indexOf(heaviest(this.bars)) : -1;
   }
 
@@ -93,7 +96,7 @@ class BalanceChart {
       pen.fillText(duration(ns), 0, foot - heightOf(ns));
     }
     pen.textAlign = "center";
-    this.bars.forEach(({ location, kinds, marked }, place) => {
+    this.bars.forEach(({ first: location, kinds, marked }, place) => {
       const left = Math.round(LEFT + place * step);
       const wide =
         step > 5 ? Math.round(0.84 * step) : Math.round(LEFT + (place + 1) * step) - left;

@@ -92,7 +92,10 @@ class Timeline {
     if (Math.abs(top - this.scroller.scrollTop) > 2) this.scroller.scrollTop = top;
   }
 
+  // Firefox may tell of scrolling that has not moved anything.
   noteScroll() {
+    if (this.scrolledTo === this.scrollTop) return;
+    this.scrolledTo = this.scrollTop;
     changeView({ top: Number(this.layout.placeAt(this.scroller.scrollTop).toFixed(3)) });
     this.refresh();
   }

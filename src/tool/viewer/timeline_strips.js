@@ -15,7 +15,7 @@ class StripImage {
   static FOUND = CRITICAL + 1;
   static SHADE = CRITICAL + 2;
   static STRIDE = CRITICAL + 3;
-  static THINNEST_STACKED = 9;
+  static THINNEST_STACKED = 13;
 
   // From the bottom up, so that waiting hangs from the top.
   static ORDER = [...KINDS.keys()].sort((a, b) => isWaiting(a) - isWaiting(b));
