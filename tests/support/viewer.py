@@ -7,6 +7,7 @@ import signal
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
+from harness import ROOT
 from jobs import eventually
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
@@ -14,6 +15,7 @@ from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
 
 MS = 1_000_000
+RING_ARCHIVE = f"{ROOT}/benchmarks/programs/ring_archive.c"
 
 # Scrolling and resizing tell the page only with the next frame.
 UNTIL_IDLE = """

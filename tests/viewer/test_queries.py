@@ -10,7 +10,7 @@ from otf2.enums import MeasurementMode, MetricMode, MetricOccurrence
 from otf2_files import Foreign
 from plans import ring_with_extra
 from pytest import approx
-from viewer import MS, Server, data_of
+from viewer import MS, RING_ARCHIVE, Server, data_of
 
 KINDS = (
     "computing io asleep no_core mpi mpi_waiting thread_call thread_waiting mpi_startup idle "
@@ -263,6 +263,18 @@ def test_samples_of_a_steady_beat_keep_its_shares(user, program):
     for lane in lanes:
         ns = sum(span.end - span.start for span in spans_in(lane) if span.row == 1)
         assert data["trace"]["held"]["timeline"]["cell"] > 0 and ns / end == approx(0.25, abs=0.03)
+
+
+def test_a_page_of_too_many_ranks_has_the_culprit_and_exact_totals(user, program):
+    user.run(program(RING_ARCHIVE, "-lopen-trace-format2", plain=True), "4200", "2")
+    report = user.report("ring")
+    data = data_of(user.run("unitrace", "report", "ring", "--format=html").stdout)
+
+    held, culprits = data["trace"]["held"], [f["culprit_rank"] for f in report["findings"]]
+    assert set(held["timeline"]["locations"]) == {*range(0, 4200, 2), *culprits} - {None}
+    own_ns = {data["rows"][row]["name"]: ns for row, ns, *_ in grouped(held["sums"]["paths"], 5)}
+    true = {path["name"]: path["exclusive_s"] * 1e9 for path in report["paths"][1:]}
+    assert own_ns == approx(true) and any(rank % 2 for rank in culprits if rank)
 
 
 def test_the_tracks_are_kept_and_made_again_if_they_are_damaged(user, program):

@@ -5,7 +5,7 @@
 #include "tool/report/trace_data/trace_data.h"
 
 /* Of a file. docs/reference/viewer.md states these. */
-enum { MOST_LOCATIONS = 1 << 15, MOST_LANES = 1024, MOST_SERIES = 8192 };
+enum { MOST_LOCATIONS = 1 << 15, MOST_LANES = 4096, MOST_SERIES = 8192 };
 enum { MOST_LANE_NUMBERS = 2500000, MOST_MESSAGES = 40000, MOST_READINGS = 150000 };
 
 /* Typical figures, for a first guess of the resolution. */
