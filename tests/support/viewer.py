@@ -50,11 +50,12 @@ COLOUR_AT = """
 const [x, y] = arguments;
 const box = byId("lanes").getBoundingClientRect();
 const image = make("canvas", { width: 1, height: 1 }).getContext("2d");
-image.drawImage(byId("lanes"), Math.round(box.left - x), Math.round(box.top - y), box.width, box.height);
-const [red, green, blue, alpha] = image.getImageData(0, 0, 1, 1).data;
-const isNear = (colour) => channelsOf(colour).every((c, i) => Math.abs(c - [red, green, blue][i]) < 6);
+const [left, top] = [box.left - x, box.top - y].map(Math.round);
+image.drawImage(byId("lanes"), left, top, box.width, box.height);
+const pixel = image.getImageData(0, 0, 1, 1).data;
+const isNear = (colour) => channelsOf(colour).every((c, i) => Math.abs(c - pixel[i]) < 6);
 const kind = palette.shades.some(isNear) ? 0 : palette.kinds.findIndex(isNear);
-return [isNear(palette.cause) ? "cause" : KINDS[kind]?.title, alpha > 200];
+return [isNear(palette.cause) ? "cause" : KINDS[kind]?.title, pixel[3] > 200];
 """
 
 

@@ -1,4 +1,4 @@
-"""The server's answers for random ranges of random traces, against what those traces were made of."""
+"""The server's answers for random ranges of random traces, against what was written."""
 
 import random
 from collections import Counter

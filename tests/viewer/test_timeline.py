@@ -176,7 +176,7 @@ def test_a_phone(phone, late):
     late.pinch(*late.place(1, 550 * MS), 30, 90)
     assert late.range() == approx((367 * MS, 733 * MS), abs=15 * MS)
 
-    covered = """return [...document.querySelectorAll("header :is(button, input), #timeline > .tools *")]
+    covered = """return [...document.querySelectorAll("header *, #timeline > .tools *")]
         .filter((one) => one.matches("button, input, select") && one.offsetParent)
         .filter((one) => {
             one.scrollIntoView();

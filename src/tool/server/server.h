@@ -9,7 +9,7 @@ enum { UT_SECRET_BYTES = 16 };
 struct ut_server {
     const struct ut_report *report;
     uint16_t port; /* 0 asks for a free one */
-    char path[2 * UT_SECRET_BYTES + sizeof "//"];
+    char path[(size_t)2 * UT_SECRET_BYTES + sizeof "//"];
     struct MHD_Daemon *daemon;
 };
 

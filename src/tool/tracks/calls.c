@@ -90,11 +90,10 @@ struct mix {
 /* A call that has nothing left inside it goes, unless it is open at the sample. */
 UT_INLINE void add_change(struct mix *mix, struct ut_enter_or_leave change)
 {
-    const struct ut_enter_or_leave *last = mix->calls.count > 0 ? &UT_LAST(mix->calls) : NULL;
     uint64_t instant = mix->span.sample.from_ns;
 
-    if (change.path == UT_NONE && last && last->path != UT_NONE &&
-        !(mix->has_sample && last->ns <= instant && instant < change.ns))
+    if (change.path == UT_NONE && mix->calls.count > 0 && UT_LAST(mix->calls).path != UT_NONE &&
+        !(mix->has_sample && UT_LAST(mix->calls).ns <= instant && instant < change.ns))
         mix->calls.count--;
     else
         *UT_NEXT(&mix->calls) = change;
