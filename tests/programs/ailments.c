@@ -147,6 +147,22 @@ static void page_faults(void)
     }
 }
 
+/* With huge pages, as with faults that a hypervisor serves, hardly a sample is in user code. */
+static void slow_page_faults(void)
+{
+    enum { SIZE = 1 << 25, HUGE_PAGE = 1 << 21 };
+
+    for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 0.6;
+         seconds(CLOCK_THREAD_CPUTIME_ID) < end;) {
+        char *pages = mmap(NULL, SIZE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+        madvise(pages, SIZE, MADV_HUGEPAGE);
+        for (int i = 0; i < SIZE; i += HUGE_PAGE)
+            ((volatile char *)pages)[i] = 1;
+        munmap(pages, SIZE);
+    }
+}
+
 static void slow_file(void)
 {
     int fd = open_slow_file();
@@ -241,12 +257,19 @@ static void sleeps_between_polls(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(blocks),      SCENARIO(works_then_blocks),
-        SCENARIO(closes_late), SCENARIO(quick_locks),
-        SCENARIO(mixed),       SCENARIO(hot_function),
-        SCENARIO(hot_copies),  SCENARIO(page_faults),
-        SCENARIO(slow_file),   SCENARIO(sleeps),
-        SCENARIO(extra_work),  SCENARIO(sleeps_between_polls),
+        SCENARIO(blocks),
+        SCENARIO(works_then_blocks),
+        SCENARIO(closes_late),
+        SCENARIO(quick_locks),
+        SCENARIO(mixed),
+        SCENARIO(hot_function),
+        SCENARIO(hot_copies),
+        SCENARIO(page_faults),
+        SCENARIO(slow_file),
+        SCENARIO(sleeps),
+        SCENARIO(extra_work),
+        SCENARIO(sleeps_between_polls),
+        SCENARIO(slow_page_faults),
     };
     char name[20];
 

@@ -130,13 +130,16 @@ def test_time_in_the_c_library_is_its_caller_s(user, ailments):
 
 
 @pytest.mark.parametrize("is_privileged", [True, False])
-def test_time_in_the_kernel(user, ailments, is_privileged):
+@pytest.mark.parametrize("scenario", ["page_faults", "slow_page_faults"])
+def test_time_in_the_kernel(user, ailments, scenario, is_privileged):
     if not is_privileged and os.geteuid() != 0:
         pytest.skip("this user has no privilege to give up")
     prefix = () if is_privileged else ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
-    finding = first_of(ail(user, ailments, "page_faults", prefix=prefix)[0])
+    report = ail(user, ailments, scenario, prefix=prefix)[0]
 
-    assert finding["cause"]["name"] == "page_faults" and "in the kernel" in finding["text"]
+    finding = first_of(report)
+    assert finding["cause"]["name"] == scenario and "in the kernel" in finding["text"]
+    assert finding["seconds"] == Between(0.3, report["time"]["computing_s"])
 
 
 def test_io_with_its_file_and_caller(user, ailments):

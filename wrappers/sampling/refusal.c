@@ -3,6 +3,7 @@
 #include "base/syscalls.h"
 #include "spool/writer.h"
 
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -20,6 +21,8 @@ static bool survives_asking(void)
     if (child == 0) {
         UT_SYSCALL(SYS_prctl, PR_SET_DUMPABLE, 0);
         UT_SYSCALL(SYS_perf_event_open, NULL, 0, -1, -1, -1);
+        UT_SYSCALL(SYS_ioctl, -1, PERF_EVENT_IOC_SET_OUTPUT, -1);
+        UT_SYSCALL(SYS_ioctl, -1, PERF_EVENT_IOC_REFRESH, 1);
         UT_SYSCALL(SYS_process_vm_readv, 0, NULL, 0, NULL, 0, -1);
         UT_SYSCALL(SYS_exit, 0);
     }

@@ -11,6 +11,9 @@
 enum { LARGE_RING = 256 * 1024, SMALL_RING = 64 * 1024, SMALLEST_RING = 32 * 1024 };
 enum { MOST_LARGE_RINGS = 16, MOST_RINGS = 1024 };
 
+/* No clock has so short a period, which tells a page fault's record from a sample. */
+enum { FAULT_PERIOD = 1 };
+
 /* Of a sample, with PERF_SAMPLE_TIME, PERIOD, REGS_USER and STACK_USER. The stack follows, and then
  * the number of its bytes that were copied. */
 struct sample {
@@ -48,31 +51,63 @@ static size_t place_of_register(size_t number)
                                         ((UINT64_C(1) << ut_perf_register(number)) - 1));
 }
 
-static int open_event(pid_t thread, uint64_t period_ns, size_t ring_size, bool sees_kernel)
+/* All events of a ring have the same clock and the same form of record. */
+static struct perf_event_attr describe_event(uint64_t event, uint64_t period, size_t ring_size)
 {
-    struct perf_event_attr wanted = {
+    return (struct perf_event_attr){
         .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof wanted,
-        .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = period_ns,
+        .size = sizeof(struct perf_event_attr),
+        .config = event,
+        .sample_period = period,
         .sample_type =
             PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-        .exclude_kernel = !sees_kernel,
+        .exclude_kernel = 1,
         .exclude_hv = 1,
         .sample_id_all = 1,
-        .context_switch = 1,
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC_RAW,
         .sample_regs_user = register_mask(),
         .sample_stack_user = (uint32_t)stack_size_for(ring_size),
     };
+}
 
-    return (int)UT_SYSCALL(SYS_perf_event_open, &wanted, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+static int open_event(const struct perf_event_attr *wanted, pid_t thread)
+{
+    return (int)UT_SYSCALL(SYS_perf_event_open, wanted, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int open_clock(pid_t thread, uint64_t period_ns, size_t ring_size, bool sees_kernel)
+{
+    struct perf_event_attr wanted = describe_event(PERF_COUNT_SW_TASK_CLOCK, period_ns, ring_size);
+
+    wanted.exclude_kernel = !sees_kernel;
+    wanted.context_switch = 1;
+    return open_event(&wanted, thread);
+}
+
+int ut_ring_open_faults(const struct ut_ring *ring, int ring_fd, pid_t thread)
+{
+    struct perf_event_attr wanted =
+        describe_event(PERF_COUNT_SW_PAGE_FAULTS, FAULT_PERIOD, ring->size);
+
+    wanted.disabled = 1;
+
+    int fd = open_event(&wanted, thread);
+
+    if (fd < 0 || UT_SYSCALL(SYS_ioctl, fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) == 0)
+        return fd;
+    ut_sys_close(fd);
+    return -1;
+}
+
+bool ut_ring_ask_for_fault(int faults_fd)
+{
+    return UT_SYSCALL(SYS_ioctl, faults_fd, PERF_EVENT_IOC_REFRESH, 1) == 0;
 }
 
 bool ut_ring_is_allowed(void)
 {
-    int fd = open_event(0, UINT32_MAX, SMALL_RING, false);
+    int fd = open_clock(0, UINT32_MAX, SMALL_RING, false);
 
     return fd >= 0 && ut_sys_close(fd) == 0;
 }
@@ -92,26 +127,26 @@ static bool take_pages(struct ut_ring *ring, void *pages, size_t size)
 }
 
 /* The mapping keeps the event alive. Time in the kernel is sampled only with some privilege. */
-static bool open_with_size(struct ut_ring *ring, pid_t thread, uint64_t period_ns, size_t size)
+static int open_with_size(struct ut_ring *ring, pid_t thread, uint64_t period_ns, size_t size)
 {
     static bool is_unprivileged;
-    int fd = is_unprivileged ? -1 : open_event(thread, period_ns, size, true);
+    int fd = is_unprivileged ? -1 : open_clock(thread, period_ns, size, true);
     bool sees_kernel = fd >= 0;
 
-    if (fd < 0 && (fd = open_event(thread, period_ns, size, false)) < 0)
-        return false;
+    if (fd < 0 && (fd = open_clock(thread, period_ns, size, false)) < 0)
+        return -1;
     is_unprivileged = !sees_kernel;
 
     void *pages = ut_sys_mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
-    ut_sys_close(fd);
-    if (pages == MAP_FAILED)
+    if (pages == MAP_FAILED || !take_pages(ring, pages, size)) {
+        ut_sys_close(fd);
         errno = ENOMEM;
-    if (pages == MAP_FAILED || !take_pages(ring, pages, size))
-        return false;
+        return -1;
+    }
     ring->has_switches = true;
     ring->sees_kernel = sees_kernel;
-    return true;
+    return fd;
 }
 
 static size_t usual_size(void)
@@ -119,16 +154,18 @@ static size_t usual_size(void)
     return open_rings < MOST_LARGE_RINGS ? LARGE_RING : SMALL_RING;
 }
 
-bool ut_ring_open(struct ut_ring *ring, pid_t thread, uint64_t period_ns)
+int ut_ring_open(struct ut_ring *ring, pid_t thread, uint64_t period_ns)
 {
     errno = ENOMEM;
     for (size_t size = usual_size();
          errno == ENOMEM && open_rings < MOST_RINGS && size >= UT_MAX(SMALLEST_RING, page_size());
          size /= 2) {
-        if (open_with_size(ring, thread, period_ns, size))
-            return true;
+        int fd = open_with_size(ring, thread, period_ns, size);
+
+        if (fd >= 0)
+            return fd;
     }
-    return false;
+    return -1;
 }
 
 bool ut_ring_open_for_handler(struct ut_ring *ring)
@@ -166,7 +203,7 @@ static void read_sample(const struct sample *sample, struct ut_ring_record *reco
     const char *stack = (const char *)(sample + 1);
     uint64_t copied = 0;
 
-    record->type = UT_RECORD_SAMPLE;
+    record->type = sample->cpu_ns == FAULT_PERIOD ? UT_RECORD_FAULT : UT_RECORD_SAMPLE;
     record->cpu_ns = sample->cpu_ns;
     record->is_in_kernel =
         (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;

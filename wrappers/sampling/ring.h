@@ -23,6 +23,7 @@ struct ut_ring {
 enum ut_record_type {
     UT_RECORD_OTHER,
     UT_RECORD_SAMPLE,
+    UT_RECORD_FAULT, /* a stack that stands for no time */
     UT_RECORD_PREEMPTED,
     UT_RECORD_BLOCKED,
     UT_RECORD_RESUMED,
@@ -37,10 +38,15 @@ struct ut_ring_record {
     struct ut_stack_copy stack; /* its size is 0 if the sample has none */
 };
 
-/* Opens a descriptor for a moment. False with errno. */
-bool ut_ring_open(struct ut_ring *ring, pid_t thread, uint64_t period_ns);
+/* Gives the event's descriptor, or -1 with errno. The ring works on when that is closed. */
+int ut_ring_open(struct ut_ring *ring, pid_t thread, uint64_t period_ns);
 bool ut_ring_is_allowed(void);
 void ut_ring_close(struct ut_ring *ring);
+
+/* Gives the descriptor of an event that writes into the ring, or -1. It writes one record of type
+ * UT_RECORD_FAULT, at the thread's next page fault, for each time that it is asked. */
+int ut_ring_open_faults(const struct ut_ring *ring, int ring_fd, pid_t thread);
+bool ut_ring_ask_for_fault(int faults_fd);
 
 /* In a forked child, which inherits no ring: makes it read as empty. */
 void ut_ring_forget(struct ut_ring *ring);

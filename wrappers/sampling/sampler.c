@@ -75,6 +75,10 @@ void ut_sampler_take_news(struct ut_sampler *sampler)
             ut_off_core_follow(sampler, &record);
         if (record.type == UT_RECORD_SAMPLE)
             ut_samples_add(sampler, &record);
+        else if (record.type == UT_RECORD_FAULT)
+            ut_samples_add_fault(sampler, &record);
+        else if (record.type == UT_RECORD_LOST)
+            sampler->samples.awaits_fault = false;
         ut_ring_release(ring, position);
     }
     ut_off_core_settle(sampler, !ut_sampling_is_on);

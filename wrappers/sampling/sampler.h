@@ -44,6 +44,14 @@ struct ut_sample_account {
     uint32_t last_code;
     uint64_t ran_ns; /* on a core since the last sample */
     bool has_any;    /* of the thread that has the location now */
+    bool awaits_fault;
+};
+
+/* See fault_probe.h. */
+struct ut_fault_probe {
+    bool is_open;
+    int ring_fd;
+    int fd; /* -1 until the first stack is asked for */
 };
 
 struct ut_sampler {
@@ -60,6 +68,7 @@ struct ut_sampler {
     struct ut_off_core_account off_core;
     struct ut_sleep sleep;
     struct ut_sample_account samples;
+    struct ut_fault_probe probe;
 };
 
 extern UT_HIDDEN struct ut_source ut_sampling_source;

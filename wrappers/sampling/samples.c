@@ -112,15 +112,15 @@ static uint32_t common_function(uint32_t own, uint32_t other)
 }
 
 /* Without privilege, the kernel drops the samples that fall into it. That time is then known to
- * have been spent on this path, and near the samples before and after it. */
-static void add_unseen(struct ut_sampler *sampler, const struct ut_ring_record *sample,
+ * have been spent on this path, and near the stacks before and after it. The last of the `dropped`
+ * was due a period before `next_ns`. */
+static void add_unseen(struct ut_sampler *sampler, uint64_t dropped, uint64_t next_ns,
                        uint32_t code)
 {
-    uint64_t period = ut_settings.sample_ns;
-    uint64_t dropped = (sampler->samples.ran_ns + period / 2) / period, on_path = 0;
+    uint64_t period = ut_settings.sample_ns, on_path = 0;
 
-    while (on_path + 1 < dropped &&
-           ut_sampler_ticks(sampler, sample->ns - (on_path + 1) * period) > sampler->thread->last)
+    while (on_path < dropped &&
+           ut_sampler_ticks(sampler, next_ns - (on_path + 1) * period) > sampler->thread->last)
         on_path++;
 
     uint32_t last = sampler->samples.last_code;
@@ -131,22 +131,43 @@ static void add_unseen(struct ut_sampler *sampler, const struct ut_ring_record *
         return;
     block->periods += on_path;
     block->states.kernel_ns += on_path * period;
-    ut_samples_log(sampler, block, sample->ns - (on_path + 1) * period / 2, on_path * period);
+    ut_samples_log(sampler, block, next_ns - (on_path + 1) * period / 2, on_path * period);
 }
 
-void ut_samples_add(struct ut_sampler *sampler, const struct ut_ring_record *sample)
+static uint32_t code_of(struct ut_sampler *sampler, const struct ut_ring_record *sample)
 {
     struct ut_sample_account *account = &sampler->samples;
     const struct ut_stack *stack = sample->stack.size > 0 && shows_frames(sampler->thread)
                                        ? ut_unwind_copy(&account->unwinder, &sample->stack)
                                        : NULL;
-    uint32_t code =
-        stack ? ut_samples_code(sampler, account->unwinder, stack->frames, stack->count) : 0;
+
+    return stack ? ut_samples_code(sampler, account->unwinder, stack->frames, stack->count) : 0;
+}
+
+/* The clock's period is under way, so the rest of the time is left to its next sample. */
+void ut_samples_add_fault(struct ut_sampler *sampler, const struct ut_ring_record *fault)
+{
+    struct ut_sample_account *account = &sampler->samples;
+    uint64_t period = ut_settings.sample_ns, dropped = account->ran_ns / period;
+    uint32_t code = code_of(sampler, fault);
+
+    account->ran_ns %= period;
+    add_unseen(sampler, dropped, fault->ns - account->ran_ns + period, code);
+    account->last_code = code;
+    account->has_any |= dropped > 0;
+    account->awaits_fault = false;
+}
+
+void ut_samples_add(struct ut_sampler *sampler, const struct ut_ring_record *sample)
+{
+    struct ut_sample_account *account = &sampler->samples;
+    uint32_t code = code_of(sampler, sample);
     struct ut_spool_samples *block = ut_samples_block(sampler, code);
     uint64_t periods = UT_MAX(sample->cpu_ns / ut_settings.sample_ns, 1);
+    uint64_t due = (account->ran_ns + ut_settings.sample_ns / 2) / ut_settings.sample_ns;
 
-    if (!sampler->ring.sees_kernel)
-        add_unseen(sampler, sample, code);
+    if (!sampler->ring.sees_kernel && due > 1)
+        add_unseen(sampler, due - 1, sample->ns, code);
     account->last_code = code;
     account->ran_ns = 0;
     account->has_any = true;

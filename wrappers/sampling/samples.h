@@ -5,6 +5,7 @@
 #include "sampler.h"
 
 void ut_samples_add(struct ut_sampler *sampler, const struct ut_ring_record *sample);
+void ut_samples_add_fault(struct ut_sampler *sampler, const struct ut_ring_record *fault);
 
 /* The block of the current path and one of its stacks, or with the code 0 of the path itself. NULL
  * during a pause, and without room. */

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "core/locations.h"
 #include "core/warn.h"
+#include "fault_probe.h"
 #include "off_core.h"
 #include "refusal.h"
 #include "spool/writer.h"
@@ -108,7 +109,7 @@ static void note_failure(struct ut_sampler *sampler, int cause)
 }
 
 /* Gives 0, or the cause of the failure. */
-static int open_ring(struct ut_ring *ring, pid_t tid)
+static int open_ring(struct ut_ring *ring, pid_t tid, int *fd)
 {
     enum { LEFT_TO_PROGRAM = 32 << 20 };
 
@@ -116,10 +117,9 @@ static int open_ring(struct ut_ring *ring, pid_t tid)
         return EPERM;
     if (!ut_address_space_has(LEFT_TO_PROGRAM))
         return ENOSPC;
-    return UT_SYSCALL(SYS_tgkill, ut_process_id, tid, 0) == 0 &&
-                   ut_ring_open(ring, tid, ut_settings.sample_ns)
-               ? 0
-               : errno;
+    if (UT_SYSCALL(SYS_tgkill, ut_process_id, tid, 0) == 0)
+        *fd = ut_ring_open(ring, tid, ut_settings.sample_ns);
+    return *fd >= 0 ? 0 : errno;
 }
 
 /* The ring has no record of how the thread's present state began. A first record that does not
@@ -129,7 +129,7 @@ static void give_ring(struct ut_sampler *sampler, pid_t tid, uint64_t now)
     struct ut_ring ring = { 0 };
     struct ut_scheduler_reading reading;
     enum ut_off_core state = UT_ON_CORE;
-    int cause = open_ring(&ring, tid);
+    int fd = -1, cause = open_ring(&ring, tid, &fd);
     bool is_read = ut_scheduler_read(tid, &reading, &state);
 
     watch.rings_paid_ns = pay(watch.rings_paid_ns, now, RING_COST_NS);
@@ -146,10 +146,14 @@ static void give_ring(struct ut_sampler *sampler, pid_t tid, uint64_t now)
         sampler->thread->tree.location->flags |= UT_LOCATION_IS_WATCHED | UT_LOCATION_IS_SAMPLED;
         sampler->thread->news = ut_ring_head(&ring);
         poke(sampler, now);
+        sampler->samples.awaits_fault = false;
+        ut_fault_probe_begin(sampler, fd, ring.sees_kernel);
         sampler->ring = ring;
         ring = (struct ut_ring){ 0 };
     }
     ut_lock_drop(&sampler->lock);
+    if (ring.header)
+        ut_sys_close(fd);
     ut_ring_close(&ring);
 }
 
@@ -158,16 +162,20 @@ static bool watch_thread(struct ut_sampler *sampler, uint64_t now, bool may_read
 {
     pid_t tid = sampler->tid;
 
-    if ((!tid && !sampler->retired.header) || !ut_lock_try(&sampler->lock))
+    if ((!tid && !sampler->retired.header && !sampler->probe.is_open) ||
+        !ut_lock_try(&sampler->lock))
         return false;
 
     const struct ut_ring *ring = &sampler->ring;
     bool is_full = ring->header && *ut_ring_head(ring) - ring->header->data_tail > ring->size / 2;
 
+    if (!ring->has_switches)
+        ut_fault_probe_end(sampler);
     if (!sampler->thread->busy || !sampler->tid)
         ut_ring_close(&sampler->retired);
     if (sampler->tid && ut_sampling_is_on && can_act_for(sampler, now))
         ut_sampler_take_news(sampler);
+    ut_fault_probe_arm(sampler, now);
 
     uint64_t blockings = sampler->off_core.blockings;
 
@@ -190,12 +198,13 @@ static bool watch_thread(struct ut_sampler *sampler, uint64_t now, bool may_read
     return is_full;
 }
 
+static UT_THREAD_LOCAL bool is_prepared;
+
 static bool prepare(void)
 {
-    static UT_THREAD_LOCAL bool has_tried;
-
-    if (!has_tried) {
-        has_tried = true;
+    if (!is_prepared) {
+        is_prepared = true;
+        ut_fault_probe_forget_all();
         ut_descriptors_go_private();
         if (!ut_descriptors_are_private || !ut_refusal_is_harmless() ||
             !ut_memory_allow_kernel_copies())
@@ -204,9 +213,17 @@ static bool prepare(void)
     return ut_descriptors_are_private;
 }
 
+static void end_probes(void)
+{
+    for (struct ut_thread *thread = ut_locations_newest(); thread; thread = thread->next)
+        ut_fault_probe_end(ut_sampler_of(thread));
+}
+
 /* A ring is emptied three times while samples would fill it, and sooner if switches do. */
 uint64_t ut_watch_threads(void)
 {
+    if (!ut_sampling_is_on && is_prepared)
+        end_probes();
     if (!ut_sampling_is_on || !prepare())
         return IDLE_TICK_NS;
 
