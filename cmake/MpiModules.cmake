@@ -161,11 +161,12 @@ function(unitrace_add_mpi_module variable mpi)
   set_property(
     SOURCE "${source}/module/stamp.c"
     PROPERTY COMPILE_DEFINITIONS UT_MPI_STAMP="${unitrace_mpi_stamp}")
-  # Describing its variables, or optimizing it with a sanitizer's checks, would take most of the
-  # build's time.
+  # Describing its variables, or optimizing and inlining it with a sanitizer's checks, would take
+  # most of the build's time.
   set_property(SOURCE "${work}/wrappers.c" PROPERTY COMPILE_OPTIONS $<$<CONFIG:RelWithDebInfo>:-g1>)
   if(UNITRACE_SANITIZE)
     set_property(SOURCE "${work}/wrappers.c" APPEND PROPERTY COMPILE_OPTIONS -O0)
+    set_property(SOURCE "${work}/wrappers.c" PROPERTY COMPILE_DEFINITIONS "UT_INLINE=static inline")
   endif()
   # The compiler may be an MPI's own wrapper, which adds its library to every link.
   target_link_options(${target} PRIVATE LINKER:--as-needed LINKER:-z,now)

@@ -11,6 +11,12 @@ if(UNITRACE_SANITIZE MATCHES "(a)ddress|(t)hread"
   target_compile_definitions(unitrace_front PRIVATE UT_SANITIZER_RUNTIME="${runtime}")
 endif()
 
+# The command inlines only for speed. With a sanitizer's checks in each copy, that would take much of
+# the build's time.
+if(UNITRACE_SANITIZE AND UNITRACE_COMMAND)
+  target_compile_definitions(unitrace_command PRIVATE "UT_INLINE=static inline")
+endif()
+
 # The module may be loaded after all destructors, and a runtime that it named would start again.
 if(UNITRACE_SANITIZE AND has_bfd)
   get_target_property(options unitrace_bfd LINK_OPTIONS)

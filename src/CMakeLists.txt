@@ -163,7 +163,9 @@ if(UNITRACE_COMMAND)
   # Their loops are short, and GCC's vector code for those is slower.
   file(GLOB_RECURSE hot_sources tool/index/*.c tool/analysis/*.c tool/trace/*.c tool/tracks/*.c)
   set(hot_options "$<$<NOT:$<CONFIG:Debug>>:-O3>" -fno-trapping-math -fno-tree-vectorize)
-  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "${hot_options}")
+  if(NOT UNITRACE_SANITIZE)
+    set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "${hot_options}")
+  endif()
   # The assembler includes the page, unseen by the compiler's list of dependencies and by LTO.
   set_source_files_properties(tool/report/html/html.c PROPERTIES OBJECT_DEPENDS "${page_file}")
   set_source_files_properties(tool/report/html/html.c PROPERTIES COMPILE_OPTIONS -fno-lto)

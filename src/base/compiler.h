@@ -10,7 +10,9 @@
 #ifndef UT_HIDDEN /* what the library hides is outside an MPI module */
 #define UT_HIDDEN __attribute__((visibility("hidden")))
 #endif
+#ifndef UT_INLINE /* a build with sanitizers leaves it to the compiler in places */
 #define UT_INLINE static inline __attribute__((always_inline))
+#endif
 #define UT_UNUSED __attribute__((unused))
 #define UT_NOINLINE __attribute__((noinline))
 #define UT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
