@@ -62,5 +62,7 @@ need_test_packages() {
 # takes them all. One more worker than cores fills the time in which others wait for launchers.
 run_pytest() {
     local workers=$(($(nproc) < 4 ? $(nproc) + 1 : 4))
-    /usr/bin/python3 -B -m pytest -p no:cacheprovider -n "$workers" --dist=loadfile "$@"
+    # Without compiled modules, each worker would take seconds to rewrite the tests' assertions.
+    env -u PYTHONDONTWRITEBYTECODE \
+        /usr/bin/python3 -m pytest -p no:cacheprovider -n "$workers" --dist=loadfile "$@"
 }

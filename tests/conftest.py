@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import re
 import subprocess
@@ -146,6 +147,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # By default, the collector takes half of the time in which an archive's events are read.
+    gc.set_threshold(500_000)
     MPI_SETTINGS.update(TRANSPORTS[config.getoption("transport")])
     for option, place in SHARED.items():
         path = config.getoption("shared").resolve() / place

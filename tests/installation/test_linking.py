@@ -8,6 +8,7 @@ import pytest
 from harness import PROGRAMS, ROOT, User, by_path, line_of, mpirun, only, visits, warnings
 
 RING = PROGRAMS / "ring.c"
+QUICK_BUILD = ["-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-O0", "-DCMAKE_RULE_MESSAGES=OFF"]
 PROJECT = """
 cmake_minimum_required(VERSION 3.21)
 project(app C)
@@ -174,7 +175,7 @@ def test_fetch_content_from_a_git_url(user):
         "include(FetchContent)\n"
         f'FetchContent_Declare(unitrace GIT_REPOSITORY "file://{origin}" GIT_TAG main)\n'
         "FetchContent_MakeAvailable(unitrace)",
-        "-DCMAKE_BUILD_TYPE=Debug",  # which compiles in a quarter of the time
+        *QUICK_BUILD,
         "-DUNITRACE_FIND_MPI=OFF",  # the project's own MPI is enough
     )
     check_records(user, "out/app")
@@ -200,8 +201,8 @@ def test_a_build_without_mpi_against_a_private_otf2(user, build):
     (otf2 / "lib").mkdir()
     shutil.copy(cache["OTF2_LIBRARY"], otf2 / "lib" / soname)
     (otf2 / "lib/libotf2.so").symlink_to(soname)
-    options = ["-DUNITRACE_MPI=OFF", f"-DOTF2_ROOT={otf2}", "-DCMAKE_BUILD_TYPE=Debug"]
-    user.run("cmake", "-S", ROOT, "-B", "out", *options)
+    options = ["-DUNITRACE_MPI=OFF", "-DUNITRACE_COMMAND=OFF", f"-DOTF2_ROOT={otf2}"]
+    user.run("cmake", "-S", ROOT, "-B", "out", *options, *QUICK_BUILD)
     user.run("cmake", "--build", "out", "-j2")
     user.run("cmake", "--install", "out", "--prefix", prefix)
     owner = User(prefix, user.directory)

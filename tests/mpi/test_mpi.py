@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from harness import by_path, mpirun, only, said, visits, warnings
+from harness import NO_YIELD, by_path, mpirun, only, said, visits, warnings
 from jobs import files_of
 
 MESSAGES_COMPLETE = "OTF2::MPI_COMMUNICATION_COMPLETE"
@@ -82,7 +82,7 @@ def test_requests_that_are_open_at_finalize_are_closed_and_named(user, program):
 
 
 def test_empty_polls_keep_exact_counts_but_cannot_fill_the_disk(user, program):
-    user.run(*mpirun(2), program("messages.c"), "polling")
+    user.run(*mpirun(2), program("messages.c"), "polling", env=NO_YIELD)
 
     archive = user.archive()
     user.check_tallies(archive, throttled=["MPI_Test", "MPI_Iprobe", "MPI_Comm_rank"])

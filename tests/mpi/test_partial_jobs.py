@@ -94,7 +94,8 @@ def test_ranks_in_directories_of_their_own_still_find_each_other(user, on_two_ho
 
 
 def test_the_roll_call_costs_each_rank_the_same_in_any_job(user, program):
-    script = f'exec strace -qo calls.{OWN_RANK} -e trace=%file,getdents64 "$0"'
+    # Without the filter, each sched_yield of a waiting rank would stop it for strace.
+    script = f'exec strace -f --seccomp-bpf -qo calls.{OWN_RANK} -e trace=%file,getdents64 "$0"'
     user.run(*mpirun(9), "sh", "-c", script, program("ring.c"))
 
     logs = [file.read_text() for file in user.directory.glob("calls.*")]

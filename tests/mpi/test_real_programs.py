@@ -12,7 +12,8 @@ pytestmark = pytest.mark.usefixtures("debian_s_mpi")
 
 RUN = ["unitrace", "run"]
 LAUNCHES = {"inside": [*mpirun(4), *RUN], "around": [*RUN, *mpirun(4)]}
-LAMMPS = ["lmp", "-in", "/usr/share/lammps/examples/melt/in.melt", "-log", "none"]
+MELT = Path("/usr/share/lammps/examples/melt/in.melt")
+LAMMPS = ["lmp", "-log", "none", "-in"]
 HPCC_INPUT = "/usr/share/doc/hpcc/examples/_hpccinf.txt"
 
 
@@ -22,11 +23,21 @@ def thermodynamics(result):
     return table
 
 
+@pytest.fixture(scope="module")
+def small_melt(tmp_path_factory):
+    """The example with an eighth of its atoms, which makes the same calls."""
+    text, changes = re.subn("0 10 0 10 0 10", "0 5 0 5 0 5", MELT.read_text())
+    assert changes == 1
+    path = tmp_path_factory.mktemp("lammps") / MELT.name
+    path.write_text(text)
+    return [*LAMMPS, path]
+
+
 @pytest.mark.parametrize("launch", [*LAUNCHES, "alone"])
-def test_lammps(user, launch):
+def test_lammps(user, small_melt, launch):
     ranks = 1 if launch == "alone" else 4
-    plain = user.run(*(mpirun(4) if ranks > 1 else []), *LAMMPS)
-    traced = user.run(*LAUNCHES.get(launch, RUN), *LAMMPS)
+    plain = user.run(*(mpirun(4) if ranks > 1 else []), *small_melt)
+    traced = user.run(*LAUNCHES.get(launch, RUN), *small_melt)
 
     assert thermodynamics(traced) == thermodynamics(plain) and warnings(traced) == []
     assert list(user.directory.iterdir()) == user.runs()
@@ -37,9 +48,9 @@ def test_lammps(user, launch):
     assert len(archive.messages()) == counted["MPI_Send"] + counted["MPI_Sendrecv"]
 
 
-def test_lammps_names_its_callers(user):
-    user.run(*LAUNCHES["inside"], "-o", "sites", "--callers", "site", *LAMMPS)
-    user.run(*LAUNCHES["inside"], "-o", "stacks", "--callers", "all", *LAMMPS)
+def test_lammps_names_its_callers(user, small_melt):
+    user.run(*LAUNCHES["inside"], "-o", "sites", "--callers", "site", *small_melt)
+    user.run(*LAUNCHES["inside"], "-o", "stacks", "--callers", "all", *small_melt)
 
     # 250 steps on 4 ranks with 2 neighbours in 2 directions; 12 steps rebuild lists instead.
     sends = [path for path in user.report("sites")["paths"] if path["name"] == "MPI_Send"]
@@ -55,8 +66,8 @@ def test_lammps_names_its_callers(user):
 
 
 def test_lammps_spends_its_time_on_pair_forces(user):
-    plain = user.run(*LAMMPS)
-    sampled = user.run(*RUN, *LAMMPS)
+    plain = user.run(*LAMMPS, MELT)
+    sampled = user.run(*RUN, *LAMMPS, MELT)
 
     assert thermodynamics(sampled) == thermodynamics(plain) and warnings(sampled) == []
     top = max(
@@ -163,7 +174,9 @@ def test_gromacs(user, ranks, threads):
 def test_scalapack(user, test, data):
     tests = only(Path("/usr/lib").glob("*/scalapack/openmpi-tests"))
     text = (tests / data).read_text()
-    (user.directory / data).write_text(re.sub(r"\d(\s+number of NB's)", r"1\1", text))
+    # Further block sizes and right-hand sides would only repeat the same calls.
+    repeats = r"(?i)\d(\s+number of (NB's|NRHS's|NBRHS's|blocking sizes))"
+    (user.directory / data).write_text(re.sub(repeats, r"1\1", text))
 
     def verdicts(result):
         assert re.search(r" 0 tests completed and failed", result.stdout)

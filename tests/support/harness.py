@@ -30,7 +30,12 @@ MPI_SETTINGS = {
     "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    # Looking for GPUs and other devices would take a third of a short job's time.
+    "HWLOC_PLUGINS_PATH": "",
+    "HWLOC_COMPONENTS": "-linuxio,-x86",
 }
+# For a rank that would otherwise spend most of its time in sched_yield.
+NO_YIELD = {"OMPI_MCA_mpi_yield_when_idle": "0"}
 # Hydra dies of SIGPIPE if it passes the end of its input on to ranks that have already ended, also
 # without unitrace. So launchers get a pipe whose other end stays open.
 LAUNCHERS = ("mpirun", "mpiexec.hydra")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 RUNTIMES = {"address": "-lasan", "undefined": "-lubsan", "thread": "-ltsan"}
 # MPI's compilers call these in turn.
@@ -16,8 +17,7 @@ esac
 exec {compiler} "$@" -Wl,{start},--disable-new-dtags \\
     -Wl,--push-state,--no-as-needed,{runtimes},--pop-state
 """
-# The runtime's own start leaves errno set.
-START = "#include <errno.h>\n__attribute__((constructor)) static void clear(void) { errno = 0; }"
+START = Path(__file__).resolve().parents[1] / "programs" / "beside_sanitizers.c"
 REPORT = re.compile(r"(ERROR|WARNING|FATAL|SUMMARY): \w+Sanitizer|Sanitizer:|: runtime error: ")
 # AddressSanitizer says this of every program that calls swapcontext.
 NOTICE = re.compile(r"==\d+==WARNING: ASan doesn't fully support makecontext/swapcontext.*\n")
@@ -27,7 +27,7 @@ def link_programs_with(sanitizers, tools):
     """The runtimes come last, so that our pthread wrappers still see the program as the caller."""
     runtimes = ",".join(RUNTIMES[name] for name in sanitizers)
     start = tools / "start.o"
-    subprocess.run(["cc", "-fPIC", "-xc", "-c", "-", "-o", start], input=START.encode(), check=True)
+    subprocess.run(["cc", "-fPIC", "-D_GNU_SOURCE", "-c", START, "-o", start], check=True)
     for name in filter(shutil.which, COMPILERS):
         text = WRAPPER.format(compiler=shutil.which(name), start=start, runtimes=runtimes)
         (tools / name).write_text(text)

@@ -1,0 +1,26 @@
+/* Linked into every test program when the build has sanitizers. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <sched.h>
+
+/* The runtime's own start leaves errno set. */
+__attribute__((constructor)) static void clear_errno(void)
+{
+    errno = 0;
+}
+
+/* A rank of Debian's MPICH spins on this while it waits, and has no setting that makes it yield. */
+unsigned ucp_worker_progress(void *worker)
+{
+    static _Thread_local __typeof__(ucp_worker_progress) *real;
+    static _Thread_local unsigned idle_polls;
+
+    if (!real)
+        real = dlsym(RTLD_NEXT, "ucp_worker_progress");
+
+    unsigned progress = real(worker);
+
+    if (progress == 0 && ++idle_polls % 64 == 0)
+        sched_yield();
+    return progress;
+}
