@@ -11,8 +11,8 @@ if(UNITRACE_SANITIZE MATCHES "(a)ddress|(t)hread"
   target_compile_definitions(unitrace_front PRIVATE UT_SANITIZER_RUNTIME="${runtime}")
 endif()
 
-# The command inlines only for speed. With a sanitizer's checks in each copy, that would take much of
-# the build's time.
+# The command inlines only for speed. With a sanitizer's checks in each copy, that would take much
+# of the build's time.
 if(UNITRACE_SANITIZE AND UNITRACE_COMMAND)
   target_compile_definitions(unitrace_command PRIVATE "UT_INLINE=static inline")
 endif()

@@ -15,6 +15,7 @@ project(app C)
 find_package(MPI REQUIRED)
 {}
 add_executable(app "{}")
+target_compile_options(app PRIVATE -g)
 target_link_libraries(app MPI::MPI_C unitrace::unitrace)
 """
 
