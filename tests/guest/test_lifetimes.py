@@ -12,7 +12,7 @@ COUNTS = {
     "windows": 2500,
     "file_handles": 2000,
     "requests": 5000,
-    "locks": 40_000,
+    "locks": 100_000,  # which also fills the 4 MiB that OTF2 buffers
     "libraries": 1000,
 }
 PLUG_IN = """#include <pthread.h>
