@@ -85,12 +85,15 @@ NOTHING_TO_SANITIZE = {
         "test_loading.py::test_beside_another_tool_in_a_library[linked",
         "test_old_links.py::test_a_program_finds_the_mpi_that_was_dropped[Debian's Open",
         "test_old_programs.py::test_a_program_with_the_old_headers",
+        "test_perfmon.py::test_wrapping_with_each_build_line[cmake",
+        "test_perfmon.py::test_wrapping_with_each_build_line[pkg-config",
         "test_run.py::test_the_module_file",
         "test_tau.py::test_every_macro[clang",
         "test_tau.py::test_the_example",
     ],
     "it is a larger case of other tests": [
         "test_api.py::test_no_limit_on_depth_or_regions[wide",
+        "test_export_profiles.py::test_100000_paths",
         "test_guest_limits.py::test_20000_short_threads_and_500_live_ones_with_256_descriptors[run",
         "test_import_tau.py::test_two_thousand_nodes",
         "test_mpi.py::test_empty_polls_keep_exact_counts",
@@ -101,6 +104,12 @@ NOTHING_TO_SANITIZE = {
         "test_old_programs.py::test_every_documented_value_is_accepted",
         "test_recover.py::test_past_the_largest_size_only_the_profile_goes_on[ 0.25",
         "test_recover.py::test_past_the_largest_size_only_the_profile_goes_on[262144",
+    ],
+    "it checks times, and other tests of its file sample the same program": [
+        "test_first_screen.py::test_the_parts_agree",
+        "test_first_screen.py::test_throttled_locks",
+        "test_first_screen.py::test_time_in_the_kernel[page_faults",
+        "test_first_screen.py::test_time_without_a_core",
     ],
     "it tests the page's script, and other tests write the same page": [
         "test_page.py::test_light_and_dark",

@@ -13,11 +13,14 @@ COMPILERS = ["cc", "c++", "gcc", "g++", "gfortran", "f95", "clang", "clang++"]
 WRAPPER = """#!/bin/sh
 case " $* " in
 *" -"[cES]" "* | *" -fsyntax-only "* | *" -shared "* | *" -static "*) exec {compiler} "$@" ;;
+*" -lmpich "*) set -- "$@" -Wl,{yielding} ;;
 esac
 exec {compiler} "$@" -Wl,{start},--disable-new-dtags \\
     -Wl,--push-state,--no-as-needed,{runtimes},--pop-state
 """
-START = Path(__file__).resolve().parents[1] / "programs" / "beside_sanitizers.c"
+# The runtime's own start leaves errno set.
+START = "#include <errno.h>\n__attribute__((constructor)) static void clear(void) { errno = 0; }"
+YIELDING = Path(__file__).resolve().parents[1] / "programs" / "yielding_mpich.c"
 REPORT = re.compile(r"(ERROR|WARNING|FATAL|SUMMARY): \w+Sanitizer|Sanitizer:|: runtime error: ")
 # AddressSanitizer says this of every program that calls swapcontext.
 NOTICE = re.compile(r"==\d+==WARNING: ASan doesn't fully support makecontext/swapcontext.*\n")
@@ -26,10 +29,13 @@ NOTICE = re.compile(r"==\d+==WARNING: ASan doesn't fully support makecontext/swa
 def link_programs_with(sanitizers, tools):
     """The runtimes come last, so that our pthread wrappers still see the program as the caller."""
     runtimes = ",".join(RUNTIMES[name] for name in sanitizers)
-    start = tools / "start.o"
-    subprocess.run(["cc", "-fPIC", "-D_GNU_SOURCE", "-c", START, "-o", start], check=True)
+    start, yielding = tools / "start.o", tools / "yielding.o"
+    subprocess.run(["cc", "-fPIC", "-xc", "-c", "-", "-o", start], input=START.encode(), check=True)
+    subprocess.run(["cc", "-fPIC", "-D_GNU_SOURCE", "-c", YIELDING, "-o", yielding], check=True)
     for name in filter(shutil.which, COMPILERS):
-        text = WRAPPER.format(compiler=shutil.which(name), start=start, runtimes=runtimes)
+        text = WRAPPER.format(
+            compiler=shutil.which(name), start=start, yielding=yielding, runtimes=runtimes
+        )
         (tools / name).write_text(text)
         (tools / name).chmod(0o755)
     os.environ["PATH"] = f"{tools}:{os.environ['PATH']}"

@@ -1,15 +1,8 @@
-/* Linked into every test program when the build has sanitizers. */
+/* A rank of Debian's MPICH spins on this function of UCX while it waits, and has no setting that
+ * makes it yield its core. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <sched.h>
 
-/* The runtime's own start leaves errno set. */
-__attribute__((constructor)) static void clear_errno(void)
-{
-    errno = 0;
-}
-
-/* A rank of Debian's MPICH spins on this while it waits, and has no setting that makes it yield. */
 unsigned ucp_worker_progress(void *worker)
 {
     static _Thread_local __typeof__(ucp_worker_progress) *real;
