@@ -77,6 +77,11 @@ class Archive:
         self.sources = {s[0]: (self.strings[s[1]], s[2]) for s in found["SourceCodeLocation"]}
         names = {member[0]: self.strings[member[1]] for member in found["MetricMember"]}
         self.metrics = {c[0]: [names[member] for member in c[1]] for c in found["MetricClass"]}
+        self.with_each_step = {
+            frozenset(self.metrics[c[0]])
+            for c in found["MetricClass"]
+            if c[2] == _otf2.METRIC_SYNCHRONOUS_STRICT
+        }
         self.metrics.update({i[0]: self.metrics[i[1]] for i in found["MetricInstance"]})
 
     def _read_metric(self, metric, types, values):
@@ -128,6 +133,7 @@ class Archive:
                 assert with_frames.pop() == fields[0]
             if kind in ("Enter", "Leave") and fields[0] in self.frames:
                 name = self.regions[fields[0]]
+                self._drop_readings()
                 self.frame_events.append(Event(kind, rank, thread, time, name, fields))
                 continue
             if kind == "Metric" and fields.keys() <= OFF_CORE_METRICS:
@@ -145,6 +151,14 @@ class Archive:
             elif kind.startswith("Io"):
                 assert self.families[stack[-1]] in ("MPI", "I/O")
         assert not with_frames
+
+    def _drop_readings(self):
+        """A frame's enter and leave each come with the counters, like those of any region."""
+        events = self.events
+        while events and events[-1].kind == "Metric":
+            if frozenset(events[-1].fields) not in self.with_each_step:
+                break
+            events.pop()
 
     def all(self, *kinds):
         return [event for event in self.events if event.kind in kinds]
