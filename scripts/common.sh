@@ -25,6 +25,22 @@ need_packages() (
         apt-get install -qq --no-install-recommends "${missing[@]}" > /dev/null
 )
 
+# need_conda_packages DIRECTORY PACKAGE... installs them there from conda-forge, unless that is done.
+need_conda_packages() {
+    local place=$1
+    shift
+    [[ ! -e $place/.complete ]] || return 0
+    if ! command -v micromamba > /dev/null; then
+        echo "Installing $* needs micromamba, which is not on the PATH." >&2
+        return 1
+    fi
+    echo "Installing $*" >&2
+    rm -rf "$place"
+    micromamba create --yes --quiet --prefix "$place" --override-channels --channel conda-forge \
+        "$@" > /dev/null
+    touch "$place/.complete"
+}
+
 need_build_packages() {
     need_packages gcc gfortran libc6-dev ninja-build cmake pkgconf python3 libotf2-trace-dev \
         libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev libdw-dev \

@@ -111,13 +111,6 @@ NOTHING_TO_SANITIZE = {
         "test_first_screen.py::test_time_in_the_kernel[page_faults",
         "test_first_screen.py::test_time_without_a_core",
     ],
-    "it tests the page's script, and other tests write the same page": [
-        "test_page.py::test_light_and_dark",
-        "test_page.py::test_ranks_and_messages_by_key",
-        "test_page.py::test_search_and_sort",
-        "test_page.py::test_the_flame_graph_zooms",
-        "test_page.py::test_the_timeline_zooms",
-    ],
 }
 # Tools and data that are not part of the repository, by option. Without them their tests skip.
 SHARED = {
