@@ -202,6 +202,9 @@ def test_throttled_locks_hide_no_time_without_a_core(user, ailments):
     slack = TOLERANCE * report["time"]["all_s"]
     assert report["time"]["no_core_s"] >= ready["computing"] - slack
     assert of_kind(report, "hot_spot")["cause"]["name"] == "quick_locks"
+    # Start-up lacks a core too, but is no typical instance.
+    start_up = only(path for path in report["paths"] if path["name"] == "MPI_Init")
+    assert of_kind(report, "no_core")["from_s"] >= start_up["min_s"]
 
 
 def test_sleep_between_polls_is_waiting(user, ailments):

@@ -64,7 +64,7 @@ class Foreign:
     def add_threads(self, rank, count):
         group = self.ranks[rank]._location.group
         for _ in range(count):
-            self.ranks.append(self.archive.event_writer(f"T{len(self.ranks)}", group=group))
+            self.ranks.append(self.archive.event_writer(f"Thread {len(self.ranks)}", group=group))
 
     def team(self, *threads):
         """Call it once all threads are added."""

@@ -89,6 +89,24 @@ def test_every_panel_follows_the_range_and_the_ranks(late):
     assert late.text("#matrix-detail") == "From rank 1 to other ranks: 1 message, 8 B"
 
 
+def test_idle_workers_stay_apart_from_the_program_in_a_range(page, user, teams):
+    user.run(teams("gcc"), "uneven", SAMPLE="off")
+    page.open()
+    whole = times(page, "Inclusive")
+
+    page.change(from_=1)
+    for root in ("teams", "(threads)"):
+        assert times(page, "Inclusive")[root] == approx(whole[root], rel=0.02)
+
+
+def test_a_search_leads_to_the_calls_of_a_function_that_no_sample_has_hit(page, user, program):
+    user.run(*mpirun(1), program("iterations.c"), SAMPLE=1)
+    page.open()
+
+    page.type("#search", "main", Keys.ENTER)
+    assert page.facts()["Name"] in ("main", "MPI_Init")
+
+
 def test_a_range_gives_sampled_functions_their_true_share(page, user, program, software_events):
     user.run(*mpirun(1), "unitrace", "run", program("fine_calls.c", plain=True), SAMPLE=1000)
     page.open(view="tab=functions")

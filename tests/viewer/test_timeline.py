@@ -5,6 +5,7 @@ import re
 import pytest
 from harness import line_of, mpirun, only
 from jobs import eventually
+from otf2.enums import MetricMode, MetricOccurrence, Paradigm, Type
 from otf2_files import Foreign
 from plans import ring_with_extra
 from pytest import approx
@@ -25,6 +26,14 @@ def job(new_user, program):
 
 def calls_named(location, name):
     return [call for call in location.calls if call.name == name]
+
+
+def is_outlined(page, location, ns):
+    x, y = page.place(location, ns)
+    top = (
+        y - page.run("return app.timeline.layout.byLocation.get(arguments[0]).strip", location) // 2
+    )
+    return any(page.run(COLOUR_AT, x, top + more)[0] == "cause" for more in (0, 1))
 
 
 def show(page, start, end):
@@ -86,7 +95,7 @@ def test_a_counter_has_exact_values_on_an_axis_that_fits(page, job):
     page.open(run, view="ranks=1")
 
     def axis():
-        return page["#counter-chart"].get_attribute("data-axis").split()
+        return page.texts("#counter-axis span")
 
     page.choose("#counter-choice", "particles")
     assert axis() == ["1,000,200", "1,000,400", "1,000,600", "1,000,800"]
@@ -173,6 +182,7 @@ def test_a_phone(phone, late):
     late.script("byId('timeline').scrollIntoView()")
     late.stroke(late.place(1, 500 * MS, 1), kind="touch")
     assert (late.facts()["Name"], late.facts()["On"]) == ("assemble", "rank 1")
+    assert 0 < late.place_in("#selected dd", 0.5, 0.5)[1] < 800
     late.pinch(*late.place(1, 550 * MS), 30, 90)
     assert late.range() == approx((367 * MS, 733 * MS), abs=15 * MS)
 
@@ -188,11 +198,12 @@ def test_a_phone(phone, late):
     late.script("byId('tree').scrollIntoView(); byId('tree').scrollLeft = 1000")
     for cell in ("first-child", "last-child"):
         assert 0 < late.place_in(f"#tree td:{cell}", 0.5, 0.5)[0] < 390
+    late.press("Drop the selection")
     late.press("Balance")
-    late.stroke(late.place_in("#bars", 0.6, 0.5), kind="touch")
-    assert late.text("#balance-detail").startswith("rank 1: ")
     late.stroke(late.place_in("#bars", 0.25, 0.5), kind="touch")
     assert late.text("#balance-detail").startswith("rank 0: ")
+    late.stroke(late.place_in("#bars", 0.6, 0.5), kind="touch")
+    assert late.text("#balance-detail").startswith("rank 1: ")
 
 
 def test_rows_fold_sort_filter_and_grow(page, user):
@@ -234,10 +245,8 @@ def test_a_finding_leads_to_an_instance_and_to_its_cause(page, simulate):
     assert "rank 2" in page.rows() and page.texts("#tree .cause.chosen .name") == ["extra"]
     page.change(messages=False)
     inside = round(finding["to_s"] * 1e9) - 5 * MS
-    x, y = page.place(2, inside)
-    script = "return [-3, -2, -1, 0].map((more) => (function () {%s})(%d, %d + more)[0])"
-    assert "cause" in page.script(script % (COLOUR_AT, x, y))
-    page.stroke([x, y])
+    assert is_outlined(page, 2, inside) and not is_outlined(page, 1, inside)
+    page.stroke(page.place(2, inside))
     assert page.facts()["Name"] == "extra"
 
 
@@ -254,6 +263,9 @@ def test_the_address_holds_the_view(page, job):
     page.type("#search", "sol")
     page.type("#show-critical", Keys.SPACE)
     page.press("Functions")
+    page.press("Calls", "functions")
+    page.press("Light or dark")
+    page.type("#divider", Keys.ARROW_DOWN)
 
     def seen():
         return page.picture("#lanes"), page.rows(), page.texts("#selected, #functions, #scope")
@@ -310,6 +322,54 @@ def test_many_ranks_are_grouped(page, user):
     page.choose("#sort", "Most work")
     page.choose("#level", "Ranks")
     assert page.rows()[:2] == ["rank 377", "rank 0"]
+
+
+def test_messages_that_are_long_under_way_do_not_hide_the_calls(page, user):
+    with Foreign(user.directory / "other", 2) as other:
+        for i in range(100):
+            other.visit(0, "work", 10 * i, 10 * i + 9), other.send(0, 1, 10 * i + 9, 10 * i + 10)
+            other.receive(1, 0, 1000 + 10 * i, 1001 + 10 * i)
+    page.open("other", view=f"from={800 * MS}&to={900 * MS}")
+
+    page.stroke(page.place(0, 855 * MS, 0))
+    assert page.facts()["Name"] == "work"
+    x, y = page.place(0, 859 * MS)
+    page.stroke([x + 6, y + 3])
+    assert (page.facts()["Sent"], page.facts()["Received"]) == ("0.859000000 s", "1.851000000 s")
+
+
+def test_a_lock_s_holder_is_marked_and_not_those_that_wait(page, user):
+    with Foreign(user.directory / "other", 1) as other:
+        other.add_threads(0, 2)
+        for thread in range(3):
+            writer, taken = other.ranks[thread], [0, 900, 910][thread]
+            with other.inside(thread, "update", thread, [900, 910, 920][thread]):
+                with other.inside(thread, "pthread_mutex_lock", thread, taken):
+                    writer.thread_acquire_lock(taken, Paradigm.PTHREAD, 1, thread)
+                writer.thread_release_lock([900, 910, 920][thread], Paradigm.PTHREAD, 1, thread)
+    page.open("other")
+
+    page.press("Show in the timeline")
+    assert [is_outlined(page, thread, 500 * MS) for thread in range(3)] == [True, False, False]
+    assert page.colour(1, 500 * MS, 1)[0] == "Waiting for threads"
+    page.type("#finding-list button", Keys.ESCAPE)
+    assert not is_outlined(page, 0, 500 * MS) and "finding" not in page.view()
+
+
+def test_a_level_holds_after_its_reading_and_a_rate_before_it(page, user):
+    with Foreign(user.directory / "other", 1) as other:
+        with other.inside(0, "work", 0, 1000):
+            point = {"metric_mode": MetricMode.ABSOLUTE_POINT, "value_type": Type.UINT64}
+            members = [other.define.metric_member(u, unit=u, **point) for u in ("cells", "1/s")]
+            metric = other.define.metric_class(members, MetricOccurrence.ASYNCHRONOUS)
+            for ms in (100, 300, 500):
+                other.ranks[0].metric(ms, metric, [ms, ms])
+    page.open("other")
+
+    for name, ms, value in (("cells", 200, "100"), ("cells", 800, "500"), ("1/s", 200, "300")):
+        page.change(from_=ms * MS, to=(ms + 10) * MS)
+        page.choose("#counter-choice", f"{name} ({name})")
+        assert page.texts("#counter-axis span") == [value]
 
 
 def test_a_deep_stack_opens_further(page, user):

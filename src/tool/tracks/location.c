@@ -25,6 +25,7 @@ struct walk {
     const uint32_t *paths; /* the profile's, by the location's */
     const struct ut_index_path *own_paths;
     struct ut_ids stack; /* the location's paths, from the root on */
+    uint32_t root;       /* the profile's path for its time outside calls */
     uint32_t calls;      /* how many of those are not sampled frames */
     bool idles_outside_calls;
     struct overlay overlays[OVERLAYS];
@@ -86,6 +87,7 @@ UT_INLINE void put_piece(struct walk *walk, uint64_t until)
 
     piece->ns = until - piece->from_ns;
     piece->path = walk->paths[UT_LAST(walk->stack)];
+    piece->path = piece->path == walk->paths[*walk->stack.items] ? walk->root : piece->path;
     piece->kind = walk->idles_outside_calls && walk->calls == 0 ? UT_KIND_IDLE
                                                                 : walk->maker->kinds[piece->path];
     piece->is_critical = lay_over(&walk->overlays[CRITICAL], piece);
@@ -101,6 +103,7 @@ UT_INLINE void put_piece(struct walk *walk, uint64_t until)
     } else if (absence) {
         piece->kind = kind_when_absent(piece->kind, absence->about);
     }
+    piece->is_critical &= piece->kind != UT_KIND_UNRECORDED;
     ut_time_piece_put(&walk->maker->calls, piece);
     piece->from_ns += piece->ns;
     piece->change = UT_STACK_STAYS;
@@ -201,6 +204,9 @@ struct ut_location_tracks ut_make_tracks(struct ut_track_maker *maker, uint32_t 
     maker->messages.type = &ut_messages_track;
     maker->calls.blocks = maker->messages.blocks = &maker->blocks;
     *UT_APPEND(&walk.stack) = stored->root;
+    walk.root = stored->times.thread.is_worker && maker->threads_root != UT_NONE
+                    ? maker->threads_root
+                    : walk.paths[stored->root];
     ut_drafts_read(maker->drafts, UT_DRAFT_OF_WAITS, location, &walk.overlays[WAITS].column);
     ut_drafts_read(maker->drafts, UT_DRAFT_OF_CRITICAL, location, &walk.overlays[CRITICAL].column);
     ut_index_read_column(index, location, UT_ABSENCES_COLUMN, BUFFER_BYTES,

@@ -10,7 +10,8 @@
 struct ut_track_maker {
     const struct ut_pass *pass;
     const struct ut_drafts *drafts;
-    const uint8_t *kinds; /* by path; see ut_time_kinds_find */
+    const uint8_t *kinds;  /* by path; see ut_time_kinds_find */
+    uint32_t threads_root; /* has the idle time of workers, whose calls are in the program's tree */
     struct ut_block_writer blocks;
 
     struct ut_metric_tracks metrics; /* that it has made */

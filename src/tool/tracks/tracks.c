@@ -51,15 +51,29 @@ static void add_up_paths(struct ut_tracks *tracks, const struct ut_profile *prof
     ut_totals_free(&totals);
 }
 
+static uint32_t find_threads_root(const struct ut_profile *profile)
+{
+    for (uint32_t i = 0; i < profile->paths.count; i++) {
+        const struct ut_path *path = &profile->paths.items[i];
+
+        if (path->parent == UT_NO_PARENT &&
+            strcmp(profile->regions.items[path->region].name, UT_THREAD_ROOT_NAME) == 0)
+            return i;
+    }
+    return UT_NONE;
+}
+
 static void make_all(struct ut_tracks *tracks, const struct ut_pass *pass,
                      const struct ut_drafts *drafts, struct ut_large_file *file)
 {
     struct ut_track_maker *makers = UT_NEW(struct ut_track_maker, UT_MOST_CORES);
     uint8_t *kinds = ut_time_kinds_find(pass->profile);
+    uint32_t threads_root = find_threads_root(pass->profile);
 
     ut_must(UT_EXTEND(&tracks->locations, pass->location_count));
     for (uint32_t i = 0; i < UT_MOST_CORES; i++)
-        makers[i] = (struct ut_track_maker){ pass, drafts, kinds, .blocks.file = file };
+        makers[i] =
+            (struct ut_track_maker){ pass, drafts, kinds, threads_root, .blocks.file = file };
     ut_share_out(pass->location_count, make_one, &(struct making){ tracks, makers });
     for (uint32_t i = 0; i < UT_MOST_CORES; i++) {
         UT_FOR_EACH(track, makers[i].metrics)

@@ -101,7 +101,7 @@ class BalanceChart {
       const wide =
         step > 5 ? Math.round(0.84 * step) : Math.round(LEFT + (place + 1) * step) - left;
       let top = foot;
-      for (const kind of StripImage.ORDER) {
+      for (const kind of Strips.ORDER) {
         pen.fillStyle = palette.kinds[kind];
         pen.fillRect(left, (top -= heightOf(kinds[kind])), wide, heightOf(kinds[kind]));
       }

@@ -23,8 +23,6 @@ function setTheme(isDark) {
   themeListeners.forEach((draw) => draw());
 }
 
-const colourOf = (path) =>
-  path.kind === COMPUTING ? palette.shades[path.shade] : palette.kinds[path.kind];
 const cssColourOf = (path) =>
   `var(--${path.kind === COMPUTING ? `shade-${path.shade}` : KINDS[path.kind].key})`;
 const channelsOf = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
@@ -61,16 +59,19 @@ function fitText(pen, name, width) {
   }
   const letters = [...text];
   const kept = Math.floor((letters.length * width) / whole) - 2;
-  const head = Math.floor(kept / 3);
-  return kept < 4
+  const head = Math.floor(kept / 2);
+  return kept < 7
     ? ""
     : `${letters.slice(0, head).join("")}…${letters.slice(head - kept).join("")}`;
 }
 
-function drawLabel(pen, text, left, right, middle) {
-  if (right - left < 26) return;
+const NARROWEST_LABEL = 26;
+
+function drawLabel(pen, path, left, right, middle) {
   pen.fillStyle = palette["on-colour"];
-  pen.fillText(fitText(pen, text, right - left - 7), left + 4, middle + 0.5);
+  pen.globalAlpha = isFound(path) ? 1 : 0.45;
+  pen.fillText(fitText(pen, path.label, right - left - 7), left + 4, middle + 0.5);
+  pen.globalAlpha = 1;
 }
 
 // Lets the pointer, a finger and the arrow keys choose a cell of a chart. `grid` gives its current

@@ -61,19 +61,20 @@ class CounterChart {
     this.redraw();
   }
 
-  // A point lasts from `from` to `to`. A total is drawn as its rate, over at least two pixels.
+  // A point lasts from `from` to `to`. A level holds until the next reading, and a rate is about the
+  // time since the last. A total is drawn as its rate, over at least two pixels.
   pointsOf({ readings }, scale) {
     const first = Math.max(placeBefore(readings, scale.from), 0);
     const shown = readings.slice(first, placeBefore(readings, scale.to) + 2);
+    const isRate = this.counter.unit.endsWith("/s");
+    const pointOf = (reading, i) => ({
+      reading,
+      value: reading.value,
+      from: isRate ? (shown[i - 1] ?? reading).from : reading.from,
+      to: isRate ? reading.from : (shown[i + 1]?.from ?? scale.to),
+    });
     if (!this.counter.isTotal)
-      return shown
-        .map((reading, i) => ({
-          reading,
-          value: reading.value,
-          from: reading.from,
-          to: shown[i + 1]?.from ?? reading.from,
-        }))
-        .filter((point) => point.from <= scale.to);
+      return shown.map(pointOf).filter(({ from, to }) => from <= scale.to && to >= scale.from);
     const points = [];
     let before = shown[0];
     for (const reading of shown.slice(1)) {
@@ -117,15 +118,6 @@ class CounterChart {
     return { y, ticks };
   }
 
-  drawText(pen, text, x, y, colour) {
-    pen.strokeStyle = palette.paper;
-    pen.lineWidth = 3;
-    pen.lineJoin = "round";
-    pen.fillStyle = colour;
-    pen.strokeText(text, x, y);
-    pen.fillText(text, x, y);
-  }
-
   drawLine(pen, scale, { points, colour }) {
     const x = (ns) => clamp(scale.x(ns), -5, scale.width + 5);
     pen.strokeStyle = pen.fillStyle = colour;
@@ -149,19 +141,12 @@ class CounterChart {
     }));
     const values = this.lines.flatMap((line) => line.points.map((point) => point.value));
     this.axis = CounterChart.axisOf(values, height);
+    this.drawLabels(values.length > 0 ? this.axis.ticks : []);
     if (values.length === 0)
       return this.counter && pen.fillText("No readings in this range.", 6, height / 2);
     pen.fillStyle = palette.rule;
     for (const tick of this.axis.ticks) pen.fillRect(0, Math.round(this.axis.y(tick)), width, 1);
     for (const line of this.lines) this.drawLine(pen, scale, line);
-    const labels = this.axis.ticks.map(
-      (tick) => `${exact(tick)}${this.counter.isTotal ? "/s" : ""}`,
-    );
-    this.axis.ticks.forEach((tick, i) =>
-      this.drawText(pen, labels[i], 4, this.axis.y(tick), palette.quiet),
-    );
-    this.canvas.dataset.axis = labels.join(" ");
-    this.drawKey(pen, width);
     const { line, point } = this.picked() ?? {};
     if (point) {
       const x = scale.x(point.reading.from);
@@ -169,14 +154,20 @@ class CounterChart {
     }
   }
 
-  drawKey(pen, width) {
-    const more = this.available - this.lines.length;
-    const entries = this.lines.map((line) => [locationName(line.location), line.colour]);
-    if (more > 0) entries.push([`and ${count(more)} not drawn`, palette.quiet]);
-    for (const [text, colour] of entries.reverse()) {
-      width -= pen.measureText(text).width + 10;
-      if (width > 90) this.drawText(pen, text, width, 7, colour);
-    }
+  drawLabels(ticks) {
+    const label = (tick) => {
+      const element = make("span", {}, `${exact(tick)}${this.counter.isTotal ? "/s" : ""}`);
+      element.style.top = `${this.axis.y(tick)}px`;
+      return element;
+    };
+    const key = (line) =>
+      make("span", { className: "key" }, swatch(line.colour), locationName(line.location));
+    const more = this.lines.length > 0 ? this.available - this.lines.length : 0;
+    byId("counter-axis").replaceChildren(...ticks.map(label));
+    byId("counter-key").replaceChildren(
+      ...this.lines.map(key),
+      more > 0 ? `and ${count(more)} not drawn` : "",
+    );
   }
 
   picked() {

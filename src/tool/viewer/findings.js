@@ -10,49 +10,44 @@ function culpritOf({ culprit, culpritProcess, culpritThread }) {
   );
 }
 
-// A finding without an instance leads to the first call of its cause.
+// A saved page may lack the time of a finding's instance.
+const isInTimeline = ({ from, to }) =>
+  trace !== null && (to === null || (to > trace.from && from < trace.to));
+
+// Without a culprit, any thread that runs the cause will do.
+async function locationOfFinding(finding, row) {
+  const wanted = row ? [...withStandIns(new Set([row]))].map((one) => one.id) : [];
+  const query = { from: view.from, to: view.to, locations: summedLocations(ranks), rows: wanted };
+  return (
+    culpritOf(finding) ?? locations.get((await source.next(query)).location ?? query.locations[0])
+  );
+}
+
 async function showFinding(finding, number) {
+  const MOST_LINES = 20;
   const row = rows[finding.cause] ?? rows[finding.row];
-  const hasInstance =
-    trace && finding.to !== null && finding.to > trace.from && finding.from < trace.to;
-  const range = hasInstance
-    ? rangeAround(finding.from, finding.to, 0.35)
-    : { from: FIRST_VIEW.from, to: FIRST_VIEW.to };
-  const culprit = culpritOf(finding);
-  jumpView({
-    ...range,
-    finding: number,
-    search: "",
-    ranks: "",
-    tab: "tree",
-    pick: row ? rowKey(row) : "",
-  });
-  if (culprit) app.timeline?.reveal(culprit.id);
-  else if (app.timeline && row?.parent) {
-    const query = {
-      from: view.from,
-      to: view.to,
-      locations: summedLocations(ranks),
-      rows: [row.id],
-    };
-    const { location: id } = await source.next(query);
-    if (id !== null) app.timeline.reveal(id);
-  }
+  const range =
+    finding.to === null
+      ? { from: FIRST_VIEW.from, to: FIRST_VIEW.to }
+      : rangeAround(finding.from, finding.to, 0.35);
+  const shown = isInTimeline(finding) ? { ...range, flipped: "", ranks: "" } : {};
+  jumpView({ ...shown, finding: number, search: "", tab: "tree", pick: row ? rowKey(row) : "" });
+  const location = app.timeline && isInTimeline(finding) && (await locationOfFinding(finding, row));
+  if (location)
+    app.timeline.reveal(location.id, location.depth <= MOST_LINES ? location.depth - 1 : 0);
 }
 
 function findingItem(finding, number) {
   const [, title, rest] = finding.text.match(/^([^:.]{1,40}:)?(.*)$/s);
-  const hasTarget = (finding.cause ?? finding.row ?? (trace ? finding.culprit : null)) !== null;
-  const show = button(trace ? "Show in the timeline" : "Show in the call tree", () =>
-    whileBusy(() => showFinding(finding, number)),
-  );
+  const hasTarget = isInTimeline(finding) || (finding.cause ?? finding.row) !== null;
+  const label = isInTimeline(finding) ? "Show in the timeline" : "Show in the call tree";
   return make(
     "li",
     {},
     make("p", {}, title && make("strong", {}, title), rest),
     finding.gain_text && make("p", { className: "gain" }, finding.gain_text),
     make("p", { className: "quiet" }, `Try: ${finding.advice}`),
-    hasTarget && show,
+    hasTarget && button(label, () => whileBusy(() => showFinding(finding, number))),
   );
 }
 

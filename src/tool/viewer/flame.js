@@ -18,6 +18,7 @@ class FlameGraph {
       children,
     };
     this.threads = children.length === 1 ? children[0] : all;
+    this.pen = paint(make("canvas")).pen; // for measuring
     const overlays = roots.filter((row) => row.isOverlay);
     const option = (text, value) => make("option", { value }, text);
     byId("flame-tree").append(
@@ -39,7 +40,7 @@ class FlameGraph {
     const time = this.timeOf(row);
     const text = `${pathText(row)}: ${duration(time)}, ${percent(Math.min(time / (totals.allTime || 1), 1))} of all time`;
     const choose = () => changeView({ frame: row.id, pick: row.id < 0 ? "" : rowKey(row) });
-    const frame = button(width > 0.02 && elided(row.label), choose, {
+    const frame = button(fitText(this.pen, row.label, width * this.width - 8), choose, {
       className: "frame",
       title: text,
       ariaLabel: text,
@@ -51,7 +52,7 @@ class FlameGraph {
       top: `${line * FlameGraph.LINE}px`,
       left: `${100 * left}%`,
       width: `${100 * width}%`,
-      background: cssColourOf(row),
+      background: row.parent ? cssColourOf(row) : "var(--idle)",
     });
     this.lines = Math.max(this.lines, line + 1);
     byId("frames").append(frame);
@@ -78,6 +79,7 @@ class FlameGraph {
     const above = row === top ? [] : [top, ...callers];
     const hadFocus = byId("frames").contains(document.activeElement);
     this.lines = 0;
+    this.width = byId("frames").clientWidth;
     byId("flame-tree").value = top.isOverlay ? top.id : -1;
     byId("frames").replaceChildren();
     above.forEach((caller, line) => this.frame(caller, line, 0, 1));

@@ -22,7 +22,10 @@ const percent = (part) => `${(100 * part).toFixed(part < 0.1 ? 1 : 0)}%`;
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 // With every digit that the number has.
-const exact = (value) => (Number.isSafeInteger(value) ? value.toLocaleString("en") : String(value));
+const exact = (value) =>
+  /e/.test(String(value))
+    ? String(value)
+    : value.toLocaleString("en", { maximumFractionDigits: 20 });
 
 // A time since the run's start, with enough digits to tell apart those that differ by `step`.
 const instant = (ns, step = 1) =>

@@ -58,15 +58,18 @@ function startHeader() {
   byId("ranks").hidden = ranks.length < 2;
   byId("save").hidden = !report.isServed;
   byId("save").onclick = () => whileBusy(savePage);
-  byId("theme").onclick = () => setTheme(document.documentElement.dataset.theme !== "dark");
+  byId("theme").onclick = () =>
+    changeView({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
 }
 
 function start() {
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   const hasTimeline = ranks.some((rank) => rank.locations.some((one) => one.hasCalls));
   const hasCounters = trace?.counters.list.length > 0;
-  prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
-  setTheme(prefersDark.matches);
+  const showTheme = () => setTheme(view.theme ? view.theme === "dark" : prefersDark.matches);
+  prefersDark.addEventListener("change", showTheme);
+  onView("theme", showTheme);
+  showTheme();
   byId("timeline").hidden = byId("divider").hidden = !hasTimeline;
   byId("counters").hidden = !hasCounters;
   byId("counters").classList.toggle("folded", view.counter < 0);

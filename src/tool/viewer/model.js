@@ -80,12 +80,13 @@ function* groupsOf(list, length) {
 
 // Only the chosen locations are in `ranks`. The others are there as partners.
 const locations = new Map();
+const ownNames = new Map(trace?.locations.names);
 const ranks = [];
 for (const numbers of groupsOf(trace?.locations.list ?? [], 8)) {
   const [id, rank, process, thread, kind, host, depth, flags] = numbers;
   const [isChosen, isIdle, isThread, hasCalls] = [1, 2, 4, 8].map((flag) => (flags & flag) > 0);
   const noun = trace.locations.kinds[kind] ?? "location";
-  const own = noun === "thread" ? `thread ${thread}` : noun;
+  const own = ownNames.get(id) ?? (noun === "thread" ? `thread ${thread}` : noun);
   const title = process > 0 ? `process ${process}${thread > 0 ? `, ${own}` : ""}` : own;
   const name = process + thread > 0 ? `rank ${rank}, ${title}` : `rank ${rank}`;
   const location = { id, rank, process, thread, depth, isIdle, hasCalls, title, name };

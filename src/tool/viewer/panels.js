@@ -36,24 +36,30 @@ function makePanels() {
 
 function startDivider() {
   const [divider, main] = [byId("divider"), document.querySelector("main")];
-  const setShare = (share) => {
-    divider.ariaValueNow = clamp(Math.round(share), 25, 92);
-    main.style.setProperty("--timeline-share", `${divider.ariaValueNow}%`);
-  };
+  const setShare = (share) => changeView({ share: clamp(Math.round(share), 25, 92) });
+  const show = () =>
+    main.style.setProperty(
+      "--timeline-share",
+      `${(divider.ariaValueNow = clamp(view.share, 25, 92))}%`,
+    );
+  onView("share", show);
+  show();
   divider.onpointerdown = (event) => divider.setPointerCapture(event.pointerId);
   divider.onpointermove = (event) => {
     const { top, height } = main.getBoundingClientRect();
     if (divider.hasPointerCapture(event.pointerId))
       setShare((100 * (event.clientY - top)) / height);
   };
-  divider.onkeydown = ({ key }) =>
-    setShare(Number(divider.ariaValueNow) + ({ ArrowUp: -5, ArrowDown: 5 }[key] ?? 0));
+  divider.onkeydown = ({ key }) => setShare(view.share + ({ ArrowUp: -5, ArrowDown: 5 }[key] ?? 0));
 }
 
 function startPanels() {
   const panels = makePanels();
   const tabOf = (id) =>
-    button(byId(id).dataset.title, () => changeView({ tab: id }), { id: `tab-${id}`, role: "tab" });
+    button(byId(id).dataset.title, () => changeView({ tab: id, order: "" }), {
+      id: `tab-${id}`,
+      role: "tab",
+    });
   const draw = coalesced(() => {
     const front = panels.has(view.tab) ? view.tab : "tree";
     for (const panel of document.querySelectorAll(".panel")) panel.hidden = panel.id !== front;
@@ -62,7 +68,7 @@ function startPanels() {
     panels.get(front).draw();
   }, nextFrame);
   byId("tabs").append(...[...panels.keys()].map(tabOf));
-  onView("tab frame search finding", draw);
+  onView("tab order frame search finding", draw);
   onTotals(draw);
   onSelection(draw);
   onLayout(byId("panels"), draw);

@@ -14,47 +14,6 @@ const subheading = (text) => make("h3", {}, text);
 const exactDuration = (ns) =>
   Math.abs(ns) < 1000 ? `${ns} ns` : `${duration(ns)} (${exact(ns)} ns)`;
 
-async function laneAt(id, time) {
-  const lanes = [{ locations: [id], depth: 256 }];
-  return (await source.lanes({ from: time, to: time, cell: 0, lanes }))[0][0];
-}
-
-// Picks a call, and brings it on the screen. `accepts` chooses among those that are open.
-async function goToCall(id, time, accepts = () => true) {
-  const lane = await laneAt(id, time);
-  const call = lane?.lines.map((line) => itemAt(line, time)).findLast((one) => one && accepts(one));
-  const { from, to } = call ?? { from: time, to: time };
-  const length = view.to - view.from;
-  const isTiny = call && to - from < length / 200;
-  const isShown = to >= view.from && from <= view.to;
-  const range = isTiny
-    ? rangeAround(from, to, 10)
-    : isShown
-      ? {}
-      : { from: time - length / 3, to: time + (2 * length) / 3 };
-  jumpView({ ...range, pick: call ? callKey(id, from, call.depth) : callKey(id, time) });
-  app.timeline.reveal(id, call?.depth);
-}
-
-// Goes to the next call of one of those rows, and from the last one back to the first.
-async function goToNextCall(wanted) {
-  const ids = idsOf(chosenRanks().flatMap((rank) => rank.locations.filter((one) => one.hasCalls)));
-  const query = { to: FIRST_VIEW.to + 1, locations: ids, rows: [...wanted].map((row) => row.id) };
-  const start = wanted.has(selection.row) && selection.call ? selection.call.from + 1 : view.from;
-  let found = await source.next({ ...query, from: clamp(start, FIRST_VIEW.from, query.to) });
-  if (found.location === null) found = await source.next({ ...query, from: FIRST_VIEW.from });
-  showProblem(found.location === null ? "The timeline has no such call on these ranks." : "");
-  if (found.location !== null)
-    await goToCall(found.location, found.time, (call) => wanted.has(rowOf(call.path)));
-}
-
-async function zoomToSelection() {
-  await loadSelection.current;
-  const { call, message } = selection;
-  const times = call ? [call.from, call.to] : message && [message.sent, message.received];
-  if (times) jumpView(rangeAround(Math.min(...times), Math.max(...times), 0.15));
-}
-
 async function describeSource(place) {
   const answer = (place ?? null) === null ? null : await source.sourceLines(place);
   if (!answer) return [];
@@ -77,14 +36,22 @@ async function describeSource(place) {
   ];
 }
 
+const isLong = (path) => path.name.length > 60 && path.label !== path.name;
+const wholeName = (path) => isLong(path) && make("p", { className: "note" }, path.name);
+
 function describePath(path) {
-  const callers = callersOf(path, 12);
+  const callers = callersOf(path, 5);
   const chain = callers.flatMap((row) => [
     link(row.label, () => changeView({ pick: rowKey(row), tab: "tree" })),
     " › ",
   ]);
   return [
-    make("p", { className: "picked-name" }, swatch(cssColourOf(path)), path.name),
+    make(
+      "p",
+      { className: "picked-name" },
+      swatch(cssColourOf(path)),
+      isLong(path) ? path.label : path.name,
+    ),
     callers.length > 0 &&
       make("p", { className: "callers" }, callers[0].parent && "… › ", ...chain, path.label),
   ];
@@ -193,6 +160,7 @@ async function describeCall(picked, id, time, depth) {
     ...describeWaits(own, query),
     ...describeOwnMessages(messages, id, query),
     ...lines,
+    wholeName(path),
   ];
 }
 
@@ -246,7 +214,10 @@ async function describeRow(picked, id) {
     ...describePath(row),
     facts(
       ["At", row.where],
-      ["Calls", row.calls > 0 && !row.isFrame && `${exact(row.calls)} in the whole run`],
+      [
+        "Calls",
+        row.calls > 0 && row.parent && !row.isFrame && `${exact(row.calls)} in the whole run`,
+      ],
     ),
     trace &&
       row.parent &&
@@ -254,6 +225,7 @@ async function describeRow(picked, id) {
         button("Next call in the timeline", () => whileBusy(() => goToNextCall(new Set([row])))),
       ),
     ...(await describeSource((finding?.cause === id ? finding.place : null) ?? row.place)),
+    wholeName(row),
   ];
 }
 
@@ -274,8 +246,14 @@ async function showSelection() {
     ...(parts?.filter(Boolean) ?? [make("p", { className: "quiet" }, hint)]),
   );
   byId("selection").classList.toggle("empty", !parts);
+  byId("drop-selection").hidden = !parts && view.finding < 0;
   selectionListeners.forEach((listener) => listener());
 }
 
 const loadSelection = coalesced(() => (loadSelection.current = showSelection()));
+const dropSelection = () => changeView({ pick: "", finding: -1 });
 onView("pick finding", loadSelection);
+byId("drop-selection").onclick = dropSelection;
+addEventListener("keydown", ({ key, target }) => {
+  if (key === "Escape" && !target.closest?.("dialog, [type=search]")) dropSelection();
+});

@@ -54,6 +54,12 @@ function figuresOf(sums) {
   return figures;
 }
 
+// The report's critical path is that of the whole job, so a page of some threads takes the trace's.
+function wholeFigures(sums) {
+  const traced = trace.hasAllThreads ? null : figuresOf(sums);
+  return traced ? rows.map((row) => ({ ...row, critical: traced[row.id]?.critical ?? 0 })) : rows;
+}
+
 function scopeText({ from, to }) {
   const all = totals.ranks.length === report.ranks;
   const time = from === 0 && to >= trace.length ? "Whole run" : rangeText(from, to);
@@ -81,7 +87,7 @@ const loadTotals = coalesced(
       isWhole,
       sums,
       ranks: chosen,
-      figures: isWhole ? rows : figuresOf(sums),
+      figures: isWhole ? wholeFigures(sums) : figuresOf(sums),
     });
     totals.allTime = isWhole ? report.allTime : sumOf(counted, ([, own]) => sumOf(own.kinds));
     totals.scope = scopeText({ from, to });

@@ -29,26 +29,29 @@ function showSectionTable(panel, { label, headings, rows: shown, count: all }) {
 class SortedTable {
   static PAGE = 200;
 
-  constructor(panel, label, redraw) {
-    Object.assign(this, { panel, label, redraw });
-    this.order = null;
+  constructor(panel, label, redraw, firstOrder = "") {
+    Object.assign(this, { panel, label, redraw, firstOrder });
     this.limit = SortedTable.PAGE;
   }
 
+  get order() {
+    const text = view.order || this.firstOrder;
+    return { title: text.replace(/^-/, ""), sign: text.startsWith("-") ? -1 : 1 };
+  }
+
   sorted(items) {
-    const column = this.columns.find((one) => one.title === this.order?.title);
+    const { title, sign } = this.order;
+    const column = this.columns.find((one) => one.title === title);
     const key = (item) => column.value(item) ?? -Infinity;
     return column
-      ? [...items].sort((a, b) => this.order.sign * ((key(a) > key(b)) - (key(a) < key(b))))
+      ? [...items].sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))))
       : items;
   }
 
   heading({ title, help }, place) {
-    const sign = this.order?.title === title ? this.order.sign : 0;
-    const sort = () => {
-      this.order = { title, sign: sign ? -sign : place === 0 ? 1 : -1 };
-      this.redraw();
-    };
+    const sign = this.order.title === title ? this.order.sign : 0;
+    const falls = sign ? sign > 0 : place > 0;
+    const sort = () => changeView({ order: `${falls ? "-" : ""}${title}` });
     const cell = make("th", { scope: "col" }, button(title, sort, { title: help }));
     cell.firstChild.dataset.focus = `heading ${title}`;
     if (sign) cell.ariaSort = sign > 0 ? "ascending" : "descending";

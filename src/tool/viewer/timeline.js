@@ -3,6 +3,7 @@
 
 class Timeline {
   static MOST_CELLS = 40000; // of all rows together
+  static FRAME_MS = 12;
   static MOST_ARROWS = 200;
   static MOST_ARROW_THREADS = 1024;
 
@@ -12,11 +13,12 @@ class Timeline {
     this.messages = { list: [], oneIn: 1 };
     this.arrows = [];
     this.redraw = coalesced(() => this.draw(), nextFrame);
-    const [loadLanes, loadMessages] = [
-      coalesced(() => this.loadLanes()),
-      coalesced(() => this.loadMessages()),
-    ];
-    this.refresh = () => (loadLanes(), loadMessages(), this.redraw());
+    const load = coalesced(() =>
+      Promise.all([this.loadLanes(), this.loadMessages()]).then(() => this.draw()),
+    );
+    // Drawing the old data in its new place is smoother, unless that would hold up the new.
+    this.refresh = () => (load(), this.isSlowToDraw || this.redraw());
+    this.names = new RowNames((row, suffix) => this.fold(row, suffix));
     this.cursor = new TimelineCursor(this);
     this.bindControls();
     new Overview();
@@ -82,17 +84,17 @@ class Timeline {
       `${this.scroller.offsetWidth - this.scroller.clientWidth}px`,
     );
     byId("timeline").style.setProperty("--axis-top", `${byId("time-axis").offsetTop}px`);
-    this.namesAt = null;
     this.followTop();
-    this.refresh();
   }
 
   followTop() {
     const top = this.layout.heightAt(view.top);
     if (Math.abs(top - this.scroller.scrollTop) > 2) this.scroller.scrollTop = top;
+    this.scrolledTo = this.scrollTop;
+    this.refresh();
   }
 
-  // Firefox may tell of scrolling that has not moved anything.
+  // The browser also tells of our own scrolling, and Firefox of some that has not moved anything.
   noteScroll() {
     if (this.scrolledTo === this.scrollTop) return;
     this.scrolledTo = this.scrollTop;
@@ -118,10 +120,14 @@ class Timeline {
     let row;
     while ((row = this.layout.byLocation.get(id))?.canOpen && !row.isOpen) this.fold(row);
     if (!row) return;
-    if (depth >= row.lines && row.lines < row.location.depth) this.fold(row, "-all");
+    if (depth >= row.lines && row.lines < row.location.depth && depth < RowLayout.MOST_LINES)
+      this.fold(row, "-all");
     row = this.layout.byLocation.get(id);
     const room = this.scroller.clientHeight;
-    const bottom = Math.max(this.layout.topOf(row, depth + 1), Math.min(row.to, row.from + room));
+    const bottom = Math.max(
+      this.layout.topOf(row, Math.min(depth + 1, row.lines)),
+      Math.min(row.to, row.from + room),
+    );
     const top = Math.max(row.from, bottom - room);
     const margin =
       top < this.scrollTop || bottom > this.scrollTop + room ? (room - (bottom - top)) / 2 : 0;
@@ -132,13 +138,12 @@ class Timeline {
   async loadLanes() {
     const [{ from, to, width, perPixel }, shown] = [this.scale, this.shownRows];
     if (width === 0) return;
-    const cells = sumOf(shown, (row) => width * (1 + row.lines / 4));
+    const cells = sumOf(shown, (row) => width * (1 + row.lines / 2));
     const cell = Math.floor(perPixel * Math.max(cells / Timeline.MOST_CELLS, 1));
     const lanes = shown.map((row) => ({ locations: idsOf(row.drawn), depth: row.lines }));
     const answer = await source.lanes({ from, to, cell, lanes });
     if (this.loaded.size > 2 * shown.length) this.loaded.clear();
     shown.forEach((row, i) => this.loaded.set(row.key, answer[i]));
-    this.redraw();
   }
 
   // Arrows between folded groups would say little.
@@ -148,52 +153,6 @@ class Timeline {
     const query = { from: view.from, to: view.to, locations: ids, most: Timeline.MOST_ARROWS };
     this.messages =
       view.messages && ids.length > 0 ? await source.messages(query) : { list: [], oneIn: 1 };
-    this.redraw();
-  }
-
-  nameOf(row, isLabelled) {
-    const { stripHeight, lineHeight } = this.layout;
-    const properties = {
-      className: `row-name level-${row.level}`,
-      ariaLabel: row.location?.name ?? row.label,
-      title: row.label,
-    };
-    const name = button(
-      isLabelled && elided(row.label),
-      () => row.canOpen && this.fold(row),
-      properties,
-    );
-    const place = (element, top, height) =>
-      Object.assign(element.style, { top: `${top - this.scrollTop}px`, height: `${height}px` }) &&
-      element;
-    name.dataset.key = row.key;
-    name.style.paddingLeft = `${row.indent * 10}px`;
-    name.classList.toggle("thin", stripHeight < 11);
-    name.classList.toggle("quiet", row.location?.isIdle ?? false);
-    if (row.canOpen) name.ariaExpanded = row.isOpen;
-    if (!row.isOpen || !(row.location?.depth > RowLayout.FIRST_LINES))
-      return [place(name, row.from, stripHeight)];
-    const hidden = row.location.depth - row.lines;
-    const more = button(hidden > 0 ? `${hidden} deeper` : "fewer", () => this.fold(row, "-all"), {
-      className: "more-lines",
-    });
-    more.dataset.key = `${row.key}-all`;
-    return [
-      place(name, row.from, stripHeight),
-      place(more, this.layout.topOf(row, RowLayout.FIRST_LINES - 1), lineHeight),
-    ];
-  }
-
-  // Of thin rows, only every few have their name written out.
-  drawNames(shown) {
-    if (this.namesAt === this.scrollTop) return;
-    const every = roundStep(Math.max(11 / this.layout.stripHeight, 1));
-    const focused =
-      byId("row-names").contains(document.activeElement) && document.activeElement.dataset.key;
-    const names = shown.flatMap((row) => this.nameOf(row, row.index % every === 0));
-    this.namesAt = this.scrollTop;
-    byId("row-names").replaceChildren(...names);
-    names.find((name) => name.dataset.key === focused)?.focus({ preventScroll: true });
   }
 
   drawRow(pen, scale, row) {
@@ -203,58 +162,10 @@ class Timeline {
     const topOfLocation = (id) =>
       layout.byLocation.has(id) ? layout.byLocation.get(id).from - this.scrollTop : null;
     if (row.drawn.length > 1 || lanes.length === 0 || (row.isOpen && row.children)) return;
-    const [lane] = lanes;
-    if (row.lines < row.drawn[0].depth) drawStripNames(pen, scale, lane, top, row.strip - 1);
-    drawStack(pen, scale, lane, row.lines, topOf, layout.lineHeight - 1);
+    const [[lane], [location]] = [lanes, row.drawn];
+    if (row.lines < location.depth) drawStripNames(pen, scale, lane, top, row.strip - 1);
     if (view.critical) drawCriticalPath(pen, scale, lane, top, topOfLocation);
-    const culprit = report.findings[view.finding]?.culprit;
-    if (marks.cause.size > 0 && (culprit ?? row.drawn[0].rank) === row.drawn[0].rank)
-      eachRun(
-        lane,
-        scale,
-        (span) => marks.withinCause.has(rowOf(span.path)),
-        (left, right) =>
-          outline(
-            pen,
-            palette.cause,
-            left,
-            right,
-            top,
-            row.to - row.from - (row.lines > 0 ? RowLayout.GAP : 1),
-          ),
-      );
-  }
-
-  // The finding's instance is a band behind all rows.
-  drawBackground(pen, scale, height) {
-    const { from, to } = report.findings[view.finding] ?? {};
-    pen.fillStyle = palette.rule;
-    pen.globalAlpha = 0.6;
-    for (const { x } of ticksOf(scale)) pen.fillRect(x, 0, 1, height);
-    pen.fillStyle = palette.cause;
-    pen.globalAlpha = 0.1;
-    const [left, right] = [from, to].map((ns) => clamp(scale.x(ns), 0, scale.width));
-    if (to) pen.fillRect(left, 0, right - left, height);
-    pen.globalAlpha = 1;
-  }
-
-  drawSelection(pen, scale, middleOf) {
-    const { call, location: id, message } = selection;
-    const row = call && this.layout.byLocation.get(id);
-    if (message)
-      drawArrows(pen, arrowsOf([message], scale, middleOf), scale.width, palette.accent, 2.5);
-    if (!row || call.to < scale.from || call.from > scale.to) return;
-    const line = call.depth < row.lines ? call.depth : -1;
-    const [left, right] = [call.from, call.to].map((ns) => clamp(scale.x(ns), -4, scale.width + 4));
-    const height = line < 0 ? row.strip : this.layout.lineHeight;
-    outline(
-      pen,
-      palette.ink,
-      left,
-      right,
-      this.layout.topOf(row, line) - this.scrollTop - 1,
-      height + 1,
-    );
+    if (isBlamed(location)) drawCause(pen, scale, lane, top, topOf(row.lines) - top - 1);
   }
 
   notesOn(shown, scale) {
@@ -283,28 +194,34 @@ class Timeline {
   draw() {
     const [{ pen, height }, { scale, layout }, shown] = [paint(this.canvas), this, this.shownRows];
     if (scale.width === 0) return;
-    const strips = new StripImage(scale, height);
+    const [began, pixels] = [performance.now(), new Pixels(scale.width, height)];
+    const strips = new Strips(scale, pixels);
     const gap = layout.stripHeight >= 5 ? 1 : 0;
     const middleOf = (id) => {
       const row = layout.byLocation.get(id);
       return row ? row.from + row.strip / 2 - this.scrollTop : null;
     };
-    this.drawBackground(pen, scale, height);
+    drawBackground(pen, scale, height);
     for (const row of shown)
       strips.add(this.lanesOf(row), row.from - this.scrollTop, row.strip - gap, view.critical);
-    strips.draw(pen);
+    const labels = fillStacks(pixels, scale, layout, this.scrollTop, shown, (row) =>
+      this.lanesOf(row),
+    );
+    pixels.draw(pen);
+    for (const label of labels) drawLabel(pen, ...label);
     for (const row of shown) this.drawRow(pen, scale, row);
-    this.arrows = arrowsOf(this.messages.list, scale, middleOf);
+    this.arrows = shortenLong(arrowsOf(this.messages.list, scale, middleOf), scale.width);
     drawArrows(pen, this.arrows, scale.width, palette.ink, 1);
-    this.drawSelection(pen, scale, middleOf);
-    this.drawNames(shown);
+    drawSelection(pen, scale, layout, this.scrollTop, middleOf);
+    this.names.draw(layout, shown, this.scrollTop);
     drawAxis(scale);
     this.cursor.refresh();
     byId("legend").replaceChildren(...[...strips.seen].sort((a, b) => a - b).map(kindKey));
     byId("time-range").textContent =
-      `${rangeText(view.from, view.to)} (${duration(view.to - view.from)})`;
+      `${duration(view.to - view.from)} from ${instant(view.from, (view.to - view.from) / 200)}`;
     byId("timeline-note").textContent = byId("timeline-note").title = this.notesOn(shown, scale)
       .filter(Boolean)
       .join(" ");
+    this.isSlowToDraw = performance.now() - began > Timeline.FRAME_MS;
   }
 }

@@ -16,6 +16,22 @@ function arrowsOf(messages, scale, middleOf) {
   });
 }
 
+// Many messages that are under way for longer than the range would cover the rows. Only their
+// ends are drawn then.
+function shortenLong(arrows, width) {
+  const [MOST_LONG, LENGTH] = [8, 14];
+  const isShown = (x) => x >= 0 && x <= width;
+  const isLong = ({ x0, x1 }) => Math.abs(x1 - x0) > width;
+  if (arrows.filter(isLong).length <= MOST_LONG) return arrows;
+  return arrows.flatMap((arrow) => {
+    const { x0, y0, x1, y1 } = arrow;
+    const [dx, dy] = [Math.sign(x1 - x0) * LENGTH, (Math.sign(y1 - y0) * LENGTH) / 2];
+    if (!isLong(arrow)) return [arrow];
+    if (isShown(x0)) return [{ ...arrow, x1: x0 + dx, y1: y0 + dy }];
+    return isShown(x1) ? [{ ...arrow, x0: x1 - dx, y0: y1 - dy }] : [];
+  });
+}
+
 // Far beyond the canvas, browsers lose the precision to draw a line.
 function cutToWidth({ x0, y0, x1, y1 }, width) {
   const cut = (x) => {
@@ -40,7 +56,8 @@ function drawArrows(pen, arrows, width, colour, thickness) {
         y1 - (5 + 2 * thickness) * Math.sin(angle + turn),
       );
   }
-  pen.globalAlpha = thickness > 1 ? 1 : clamp(4 / Math.sqrt(arrows.length), 0.2, 0.75);
+  pen.globalAlpha =
+    thickness > 1 ? 1 : clamp(4 / Math.sqrt(arrows.length), 0.2, marks.query ? 0.3 : 0.75);
   pen.strokeStyle = pen.fillStyle = colour;
   pen.lineWidth = thickness;
   pen.stroke(shafts);
@@ -48,13 +65,13 @@ function drawArrows(pen, arrows, width, colour, thickness) {
   pen.globalAlpha = 1;
 }
 
-function messageNear(arrows, x, y, tolerance) {
-  let nearest = null;
-  for (const { message, x0, y0, x1, y1 } of arrows) {
+// The nearest comes first.
+function messagesNear(arrows, x, y, tolerance) {
+  const distanceOf = ({ x0, y0, x1, y1 }) => {
     const [dx, dy] = [x1 - x0, y1 - y0];
     const along = clamp(((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy), 0, 1);
-    const distance = Math.hypot(x0 + along * dx - x, y0 + along * dy - y);
-    if (distance <= tolerance) [nearest, tolerance] = [message, distance];
-  }
-  return nearest;
+    return Math.hypot(x0 + along * dx - x, y0 + along * dy - y);
+  };
+  const near = arrows.filter((arrow) => distanceOf(arrow) <= tolerance);
+  return near.sort((a, b) => distanceOf(a) - distanceOf(b)).map((arrow) => arrow.message);
 }

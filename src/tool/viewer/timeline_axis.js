@@ -49,7 +49,8 @@ class Overview {
 
   draw() {
     const [{ pen, width, height }, { scale }] = [paint(this.canvas), this];
-    if (!this.image) (this.image = new StripImage(scale, height)).add(this.lanes, 0, height, false);
+    if (!this.image)
+      new Strips(scale, (this.image = new Pixels(width, height))).add(this.lanes, 0, height, false);
     this.image.draw(pen);
     if (view.to - view.from === scale.to - scale.from) return;
     const left = Math.min(scale.x(view.from), width - 3);

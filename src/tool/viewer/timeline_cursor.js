@@ -28,7 +28,7 @@ class TimelineCursor {
     new TimeGestures(this.canvas, {
       hover,
       leave,
-      tap: (point) => whileBusy(() => this.pick(point)),
+      tap: (point) => this.pick(point),
       doubleTap: (point) => this.zoomTo(point),
       scroller: byId("scroller"),
     });
@@ -53,14 +53,17 @@ class TimelineCursor {
       line: clamp(line, -1, row.lines - 1),
       lanes: this.timeline.lanesOf(row),
     };
-    const reach = isByKey ? -1 : isFinger ? 8 : arrows.length > 60 ? 1 : 3;
-    target.message = messageNear(arrows, x, y, reach);
     if (target.line >= 0)
       target.call = itemAt(
         target.lanes[0]?.lines[target.line],
         time,
         (isFinger ? 12 : 4) * scale.perPixel,
       );
+    // Among many arrows, or under the one that is picked already, the call is what is meant.
+    const near = isByKey ? [] : messagesNear(arrows, x, y, isFinger ? 8 : 3);
+    const isOverCall = target.call || (line < 0 && row.drawn.length === 1);
+    const yields = near.length > 2 || (near.length > 0 && messageKey(near[0]) === view.pick);
+    target.message = isOverCall && yields ? null : near[0];
     return target;
   }
 
@@ -96,6 +99,7 @@ class TimelineCursor {
     return [
       call.path.label,
       `${length} on ${row.location.name}${call.path.where ? `, ${call.path.where}` : ""}`,
+      call.path.parent?.isFrame && `In ${call.path.parent.label}`,
       span?.wait && span.path === call.path && waitText(span.wait),
     ];
   }
@@ -120,7 +124,7 @@ class TimelineCursor {
   }
 
   // A strip shows the innermost call. One of several threads opens instead.
-  async pick(point) {
+  pick(point) {
     const { message, call, row, line, time } = this.targetAt(point) ?? {};
     if (message) changeView({ pick: messageKey(message) });
     else if (call) changeView({ pick: callKey(row.location.id, call.from, call.depth) });
@@ -185,7 +189,7 @@ class TimelineCursor {
       arrowup: () => this.stepDown(point, -1),
       arrowdown: () => this.stepDown(point, 1),
       enter: () => this.pick(point),
-      escape: () => changeView({ pick: "", finding: -1 }),
+
       " ": () => this.targetAt(point) && this.timeline.fold(this.targetAt(point).row),
     }[event.key.toLowerCase()];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;

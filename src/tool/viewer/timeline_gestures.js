@@ -3,6 +3,7 @@
 
 class TimeGestures {
   static LEAST_DRAG = 4;
+  static DOUBLE_TAP_MS = 350;
 
   // The handlers get a point of the canvas. `choosesRange` makes a plain drag do that, and
   // `scroller` follows one that goes up or down.
@@ -99,9 +100,17 @@ class TimeGestures {
     const point = this.pointOf(event);
     const times = [this.start.x, clamp(point.x, 0, this.scale.width)].map(this.scale.time);
     this.forget(event);
-    if (!this.isDrag) this.tap?.(point);
+    if (!this.isDrag) this.tapUnlessSecond(point, event.timeStamp);
     else if (this.isRange && times[0] !== times[1])
       jumpView({ from: Math.min(...times), to: Math.max(...times) });
+  }
+
+  // The second click of a double click must not undo the first.
+  tapUnlessSecond(point, time) {
+    const { x, y, time: before } = this.lastTap ?? {};
+    this.lastTap = { ...point, time };
+    if (!(time - before < TimeGestures.DOUBLE_TAP_MS && Math.hypot(point.x - x, point.y - y) < 4))
+      this.tap?.(point);
   }
 
   forget(event) {

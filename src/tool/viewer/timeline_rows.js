@@ -7,6 +7,7 @@ class RowLayout {
   static LEVELS = ["groups", "ranks", "threads", "calls"];
   static MOST_UNGROUPED = 128;
   static FIRST_LINES = 8;
+  static MOST_LINES = 256;
   static GAP = 6; // below a stack
 
   // The kinds of time by which rows can be sorted.

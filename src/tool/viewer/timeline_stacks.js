@@ -12,44 +12,64 @@ function edgesOfCall(scale, lane, call) {
   return [left, Math.max(Math.round(Math.min(scale.x(to), scale.width + 2)), left + 1)];
 }
 
-function drawWaitingInCall(pen, scale, lane, call, [left, right], top, height) {
-  const kind = call.path.kind === MPI ? MPI_WAITING : THREAD_WAITING;
-  pen.fillStyle = palette.kinds[kind];
+const waitingKindOf = (span) =>
+  shareOf(span, MPI_WAITING) > shareOf(span, THREAD_WAITING) ? MPI_WAITING : THREAD_WAITING;
+
+// A mixed span does not tell which of its calls have waited, so those that can are taken. `fill`
+// takes two edges, a share of the height and a kind.
+function fillWaiting(scale, lane, call, left, right, fill) {
+  const canWait = call.path.kind === MPI || call.path.kind === THREAD_CALL;
+  const isOwn = (span) => span?.path === call.path && (span.wait || (span.shares && canWait));
   if (right - left <= 3) {
-    const span = itemAt(lane.spans, (call.from + call.to) / 2);
-    if (span && shareOf(span, kind) > shareOf(span, call.path.kind))
-      pen.fillRect(left, top, right - left, height);
+    const span = canWait ? itemAt(lane.spans, (call.from + call.to) / 2) : null;
+    if (isOwn(span) && shareOf(span, waitingKindOf(span)) > shareOf(span, call.path.kind))
+      fill(left, right, 1, waitingKindOf(span));
     return;
   }
   eachWithin(lane.spans, Math.max(call.from, scale.from), Math.min(call.to, scale.to), (span) => {
-    const [from, to] = [Math.max(scale.x(span.from), left), Math.min(scale.x(span.to), right)];
-    if (to > from && span.path === call.path)
-      pen.fillRect(from, top, to - from, height * shareOf(span, kind));
+    if (!isOwn(span)) return;
+    const [from, to] = [span.from, span.to].map((ns) =>
+      Math.round(clamp(scale.x(ns), left, right)),
+    );
+    fill(from, to, shareOf(span, waitingKindOf(span)), waitingKindOf(span));
   });
 }
 
-function drawLine(pen, scale, lane, calls, top, height) {
-  let drawnTo = -Infinity;
+// Adds the names that there is room for to `labels`.
+function fillLine(pixels, scale, lane, calls, top, height, labels) {
+  let [drawnTo, strength] = [-Infinity, 1];
+  const fill = (left, right, share, kind, shade) =>
+    pixels.fill(
+      left,
+      right,
+      top,
+      top + Math.round(share * height),
+      pixels.colourOf(kind, shade),
+      strength,
+    );
   eachWithin(calls, scale.from, scale.to, (call) => {
     if (scale.x(call.to) < drawnTo - 0.5 && !marks.query) return;
     const [left, end] = edgesOfCall(scale, lane, call);
     const right = end - left > 4 ? end - 1 : end;
-    const { path } = call;
     drawnTo = end;
-    pen.globalAlpha = isFound(path) ? 1 : 0.22;
-    pen.fillStyle = colourOf(path);
-    pen.fillRect(left, top, right - left, height);
-    if (path.kind === MPI || path.kind === THREAD_CALL)
-      drawWaitingInCall(pen, scale, lane, call, [left, right], top, height);
-    pen.globalAlpha = isFound(path) ? 1 : 0.5;
-    if (height >= 11) drawLabel(pen, path.label, left, right, top + height / 2);
+    strength = isFound(call.path) ? 1 : 0.22;
+    fill(left, right, 1, call.path.kind, call.path.shade);
+    fillWaiting(scale, lane, call, left, right, fill);
+    if (height >= 11 && right - left >= NARROWEST_LABEL)
+      labels.push([call.path, left, right, top + height / 2]);
   });
-  pen.globalAlpha = 1;
 }
 
-// `topOf` gives the top of a line.
-function drawStack(pen, scale, lane, lines, topOf, height) {
-  lane.lines
-    .slice(0, lines)
-    .forEach((calls, line) => drawLine(pen, scale, lane, calls, topOf(line), height));
+// Gives the labels, which are drawn once the pixels are.
+function fillStacks(pixels, scale, layout, scrollTop, shown, lanesOf) {
+  const labels = [];
+  for (const row of shown) {
+    const [lane] = lanesOf(row);
+    lane?.lines.slice(0, row.lines).forEach((calls, line) => {
+      const top = layout.topOf(row, line) - scrollTop;
+      if (top > -layout.lineHeight && top < pixels.height)
+        fillLine(pixels, scale, lane, calls, top, layout.lineHeight - 1, labels);
+    });
+  }
+  return labels;
 }

@@ -11,7 +11,7 @@ const scaleOf = (from, to, width) => ({
   time: (x) => from + (x * (to - from)) / width,
 });
 
-class StripImage {
+class Strips {
   static FOUND = CRITICAL + 1;
   static SHADE = CRITICAL + 2;
   static STRIDE = CRITICAL + 3;
@@ -20,14 +20,10 @@ class StripImage {
   // From the bottom up, so that waiting hangs from the top.
   static ORDER = [...KINDS.keys()].sort((a, b) => isWaiting(a) - isWaiting(b));
 
-  constructor(scale, height) {
-    this.scale = scale;
-    this.image = new ImageData(Math.max(scale.width, 1), Math.max(Math.ceil(height), 1));
-    this.pixels = new Uint32Array(this.image.data.buffer);
-    this.columns = new Float32Array(scale.width * StripImage.STRIDE);
+  constructor(scale, pixels) {
+    Object.assign(this, { scale, pixels });
+    this.columns = new Float32Array(scale.width * Strips.STRIDE);
     this.seen = new Set(); // kinds
-    const pack = (colour) => new Uint32Array(Uint8Array.of(...channelsOf(colour), 255).buffer)[0];
-    [this.kinds, this.shades] = [palette.kinds.map(pack), palette.shades.map(pack)];
   }
 
   addSpan(span, weight, hasShades) {
@@ -39,37 +35,30 @@ class StripImage {
     const found = isFound(span.path);
     for (let x = Math.floor(left); x < right; x++) {
       const part = weight * (Math.min(right, x + 1) - Math.max(left, x));
-      const at = x * StripImage.STRIDE;
+      const at = x * Strips.STRIDE;
       if (span.shares) {
         for (let kind = 0; kind <= CRITICAL; kind++) columns[at + kind] += part * span.shares[kind];
       } else {
         columns[at + span.kind] += part;
         if (span.isCritical) columns[at + CRITICAL] += part;
-        if (hasShades && part > 0.5) columns[at + StripImage.SHADE] = span.path.shade;
+        if (hasShades && part > 0.5) columns[at + Strips.SHADE] = span.path.shade;
       }
-      if (found) columns[at + StripImage.FOUND] += part;
+      if (found) columns[at + Strips.FOUND] += part;
     }
   }
 
-  fill(x, top, bottom, colour, strength) {
-    const { width, height } = this.image;
-    const pixel = (colour & 0xffffff) | (Math.round(255 * strength) << 24);
-    for (let y = Math.max(top, 0); y < Math.min(bottom, height); y++)
-      this.pixels[y * width + x] = pixel;
-  }
-
   colourAt(at, kind) {
-    return kind === COMPUTING ? this.shades[this.columns[at + StripImage.SHADE]] : this.kinds[kind];
+    return this.pixels.colourOf(kind, this.columns[at + Strips.SHADE]);
   }
 
   stackKinds(x, top, height, strength) {
-    const at = x * StripImage.STRIDE;
+    const at = x * Strips.STRIDE;
     let [share, bottom] = [0, top + height];
-    for (const kind of StripImage.ORDER) {
+    for (const kind of Strips.ORDER) {
       if (this.columns[at + kind] === 0) continue;
       const edge =
         top + height - Math.round(Math.min((share += this.columns[at + kind]), 1) * height);
-      this.fill(x, edge, bottom, this.colourAt(at, kind), strength);
+      this.pixels.fill(x, x + 1, edge, bottom, this.colourAt(at, kind), strength);
       if (edge < bottom) this.seen.add(kind);
       bottom = edge;
     }
@@ -77,7 +66,7 @@ class StripImage {
 
   // A thin strip has no room for parts, so it gets their mean colour.
   blendKinds(x, top, height, strength) {
-    const at = x * StripImage.STRIDE;
+    const at = x * Strips.STRIDE;
     let [whole, red, green, blue] = [0, 0, 0, 0];
     for (let kind = 0; kind < KINDS.length; kind++) {
       const share = this.columns[at + kind];
@@ -90,7 +79,8 @@ class StripImage {
       if (share > 0.1) this.seen.add(kind);
     }
     const mean = (red / whole) | ((green / whole) << 8) | ((blue / whole) << 16);
-    if (whole > 0) this.fill(x, top, top + height, mean, strength * Math.min(whole, 1));
+    if (whole > 0)
+      this.pixels.fill(x, x + 1, top, top + height, mean, strength * Math.min(whole, 1));
   }
 
   // What the search does not find, or what is off the critical path, is pale.
@@ -103,19 +93,12 @@ class StripImage {
         this.addSpan(span, 1 / lanes.length, isSingle),
       );
     for (let x = 0; x < scale.width; x++) {
-      const at = x * StripImage.STRIDE;
-      let strength = marks.query ? clamp(3 * columns[at + StripImage.FOUND], 0.22, 1) : 1;
+      const at = x * Strips.STRIDE;
+      let strength = marks.query ? clamp(3 * columns[at + Strips.FOUND], 0.22, 1) : 1;
       if (showsCritical) strength *= clamp(columns[at + CRITICAL] * (isSingle ? 1 : 1000), 0.42, 1);
-      if (height < StripImage.THINNEST_STACKED) this.blendKinds(x, top, height, strength);
+      if (height < Strips.THINNEST_STACKED) this.blendKinds(x, top, height, strength);
       else this.stackKinds(x, top, height, strength);
     }
-  }
-
-  draw(pen) {
-    const canvas = make("canvas", { width: this.image.width, height: this.image.height });
-    canvas.getContext("2d").putImageData(this.image, 0, 0);
-    pen.imageSmoothingEnabled = false;
-    pen.drawImage(canvas, 0, 0);
   }
 }
 
@@ -143,8 +126,8 @@ function drawStripNames(pen, scale, lane, top, height) {
     pen.fillStyle = palette.paper;
     pen.globalAlpha = 0.6;
     pen.fillRect(Math.round(left), top, 1, height);
-    pen.globalAlpha = isFound(path) ? 1 : 0.4;
-    if (height >= 12 && path.parent) drawLabel(pen, path.label, left, right, top + height / 2);
+    if (height >= 11 && right - left >= NARROWEST_LABEL && path.parent)
+      drawLabel(pen, path, left, right, top + height / 2);
   });
   pen.globalAlpha = 1;
 }

@@ -108,7 +108,7 @@ class TrafficMatrix {
     ]);
     byId("sizes").replaceChildren(
       lines.length > 0
-        ? plainTable("Message sizes", ["Size up to", "Messages", "Bytes"], lines)
+        ? plainTable("Message sizes", ["All pairs, by size up to", "Messages", "Bytes"], lines)
         : "",
     );
   }

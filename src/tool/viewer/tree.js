@@ -144,7 +144,7 @@ class CallTree {
 
   line(row) {
     const remarks = [
-      row.where,
+      !row.name.endsWith(row.where) && row.where,
       row.isThrottled && "throttled",
       row.isOverhead && "mostly the time of measuring it",
     ];
@@ -191,8 +191,7 @@ class CallTree {
 
 class FunctionTable {
   constructor(panel) {
-    this.table = new SortedTable(panel, "Functions", () => this.draw());
-    this.table.order = { title: "Exclusive", sign: -1 };
+    this.table = new SortedTable(panel, "Functions", () => this.draw(), "-Exclusive");
   }
 
   // The inclusive times of a recursion count only once. Each function stands for its longest row.

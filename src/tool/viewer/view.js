@@ -18,6 +18,9 @@ const FIRST_VIEW = {
   pick: "", // see selection.js
   finding: -1,
   tab: "tree",
+  order: "", // of the table in front: the title of a column, after a minus if it falls
+  share: 63, // the percentage of the height that the timeline has
+  theme: "", // "light" or "dark", unless it is the system's
   frame: -1, // the row that fills the flame graph
 };
 const SHORTEST_RANGE = 10;

@@ -34,6 +34,14 @@ static bool is_idle(const struct ut_report *report, uint32_t location)
            report->selection.thread == UT_SELECT_ALL;
 }
 
+/* Another tool's name for a location may say more than its number, as that of a GPU's stream does.
+ */
+static bool has_own_name(const struct ut_report *report, const struct ut_trace_location *location)
+{
+    return !*report->profile->run_id && location->thread > 0 && UT_IS_THREAD(location->kind) &&
+           *location->name && !strcasestr(location->name, "thread");
+}
+
 /* Each has its number, rank, process, thread, kind, host, depth and flags. Those that are not
  * chosen are there only as the partners of others. Lists those that are. */
 static struct ut_field locations_of(const struct ut_report *report, struct ut_ids *chosen)
@@ -41,6 +49,7 @@ static struct ut_field locations_of(const struct ut_report *report, struct ut_id
     const struct ut_tracks *tracks = report->tracks;
     size_t most = report->is_served ? SIZE_MAX : MOST_LOCATIONS, left_out = 0;
     struct ut_field hosts = UT_EMPTY("hosts", LIST), kinds = UT_EMPTY("kinds", LIST);
+    struct ut_field names = UT_EMPTY("names", LIST);
     struct ut_integers numbers = { 0 };
     struct ut_map host_numbers = { 0 };
 
@@ -72,13 +81,15 @@ static struct ut_field locations_of(const struct ut_report *report, struct ut_id
                               has_calls(tracks, i) * HAS_CALLS };
 
         ut_must(UT_PUSH_ALL(&numbers, row, UT_COUNT_OF(row)) ? &numbers : NULL);
+        if (has_own_name(report, location))
+            UT_ADD(&names, UT_LIST(NULL, UT_COUNT(NULL, i), ut_page_name(NULL, location->name)));
         if (is_listed)
             *UT_APPEND(chosen) = i;
     }
     for (uint32_t kind = 0; kind < UT_LOCATION_KINDS; kind++)
         UT_ADD(&kinds, ut_field_text(NULL, ut_location_kind(kind)->noun));
     ut_map_free(&host_numbers);
-    return UT_FIELDS("locations", ut_field_integers("list", &numbers), hosts, kinds,
+    return UT_FIELDS("locations", ut_field_integers("list", &numbers), hosts, kinds, names,
                      UT_COUNT("leftOut", left_out));
 }
 
@@ -232,6 +243,7 @@ static void page_data(const struct ut_report *report, struct ut_field *data)
         "trace", UT_COUNT("from", range.from_ns), UT_COUNT("to", range.to_ns),
         UT_COUNT("length", length_ns),
         UT_FLAG("hasMessages", report->analysis->rank_pairs.count > 0),
+        UT_FLAG("hasAllThreads", ut_selects_everything(report->selection)),
         UT_FLAG("hasAllRanks", report->extract->ranks.count == 0), locations_of(report, &chosen));
 
     for (int state = 0; state < UT_WAIT_STATES; state++)

@@ -8,10 +8,15 @@
 #include "tool/cores/cores.h"
 #include "tool/report/wording.h"
 
+#include <time.h>
+
 enum { IS_CRITICAL = 16, WHOLE = 1000, MOST_OTHER_PATHS = 10000 };
 
 /* For all the lanes of several locations together; see `work` in a lane. */
 enum { MOST_WORK = 4000000, WORK_OF_SPAN = 3, WORK_OF_CELL = 1 };
+
+/* A slow disk or a busy machine ends their reading early too, once each has a few members. */
+enum { MOST_NS = 60000000, FEWEST_MEMBERS = 8 };
 
 struct lane {
     struct ut_lane read;
@@ -23,7 +28,7 @@ struct reading {
     struct ut_resolution resolution;
     const struct ut_lane_requests *requests;
     struct lane *lanes;
-    uint64_t work_per_group;
+    uint64_t work_per_group, ns_per_group;
 };
 
 struct cell {
@@ -75,12 +80,21 @@ static size_t golden_stride(size_t count)
     return stride;
 }
 
+static uint64_t now_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 static void read_mean(const struct reading *reading, const struct ut_ids *locations,
                       struct lane *lane)
 {
     struct ut_time_range range = reading->resolution.range;
     struct cells cells = { .ns = UT_MAX(reading->resolution.cell_ns, 1) };
     struct ut_lane member = { 0 };
+    uint64_t deadline_ns = now_ns() + reading->ns_per_group;
     size_t stride = golden_stride(locations->count);
 
     cells.first_ns = range.from_ns - range.from_ns % cells.ns;
@@ -93,7 +107,8 @@ static void read_mean(const struct reading *reading, const struct ut_ids *locati
         UT_FOR_EACH(span, member.spans)
             spread(&cells, span, lane->members);
         work += member.work + WORK_OF_SPAN * member.spans.count + WORK_OF_CELL * cells.count;
-        lane->members++;
+        if (++lane->members >= FEWEST_MEMBERS && now_ns() > deadline_ns)
+            break;
     }
     for (uint64_t i = 0; i < cells.count; i++) {
         struct ut_time_span *span = UT_APPEND(&lane->read.spans);
@@ -221,6 +236,7 @@ struct ut_field ut_lanes_field(const struct ut_report *report, struct ut_resolut
     UT_FOR_EACH(request, *requests)
         groups += request->locations.count > 1;
     reading.work_per_group = MOST_WORK / UT_MAX(groups, 1);
+    reading.ns_per_group = MOST_NS / UT_MAX(groups / ut_core_count(), 1);
     ut_share_out(requests->count, read_lane, &reading);
     for (size_t i = 0; i < requests->count; i++) {
         UT_ADD(&lanes, lane_field(&reading.lanes[i], &others, size));
