@@ -18,7 +18,7 @@ from table import Cell, Figure, Table
 
 REPEATS, MOVES, EVENTS_PER_STEP = 3, 150, 12
 # What the largest trace needs with its index, and with the temporary files that lead to that.
-BYTES_PER_EVENT, MOST_EVENTS = 45, 10**9
+BYTES_PER_EVENT, MOST_EVENTS = 40, 10**9
 
 # Changes the view, and gives the milliseconds until the timeline has been drawn from the server's
 # answers, and until the panels have too.

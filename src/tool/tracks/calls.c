@@ -41,8 +41,8 @@ UT_INLINE void take_piece(const char **at, struct ut_time_piece *piece)
 
 #define EACH_PIECE(piece, leaf)                                                                    \
     struct ut_time_piece piece = { .from_ns = (leaf)->own.from_ns };                               \
-    for (const char *at = (leaf)->body.at;                                                         \
-         at < (leaf)->body.end && (take_piece(&at, &(piece)), true);)
+    for (struct ut_encoded left = ut_records_of(leaf);                                             \
+         left.at != left.end && (take_piece(&left.at, &(piece)), true);)
 
 void ut_time_piece_put(struct ut_track_writer *writer, const struct ut_time_piece *piece)
 {
@@ -55,8 +55,7 @@ static void add_up(const struct ut_node *leaf, struct ut_time_range range, struc
 {
     uint64_t of[UT_TIME_KINDS] = { 0 };
 
-    EACH_PIECE(piece, leaf)
-    {
+    EACH_PIECE(piece, leaf) {
         uint64_t ns = ut_minus(UT_MIN(piece.from_ns + piece.ns, range.to_ns),
                                UT_MAX(piece.from_ns, range.from_ns));
         bool is_entered = piece.change == UT_STACK_GROWS && piece.from_ns >= range.from_ns &&
@@ -162,15 +161,13 @@ static void add_sketch(struct mix *mix, const struct ut_node *node, bool is_insi
 static void sketch(const struct ut_node *node, struct ut_bytes *bytes)
 {
     struct mix mix = { .span.sample.from_ns = node->own.from_ns, .wants_calls = true };
-    struct ut_encoded children = node->body;
+    struct ut_encoded children = node->new_children;
     uint64_t kinds = 0, ns = node->own.from_ns;
     char sample[UT_MOST_RECORD_BYTES];
 
-    if (node->level == 0) {
-        EACH_PIECE(piece, node)
+    EACH_PIECE(piece, node)
         add_piece(&mix, &piece, true);
-    }
-    for (struct ut_node child; node->level > 0 && ut_node_take(&children, &child);)
+    for (struct ut_node child; ut_node_take(&children, &child);)
         add_sketch(&mix, &child, true);
     for (unsigned kind = 0; kind <= UT_TIME_KINDS; kind++)
         kinds |= (uint64_t)(mix.span.of[kind] > 0) << kind;
@@ -247,8 +244,7 @@ static bool read_node(void *context, const struct ut_node *node)
     if (node->level > 0)
         return true;
 
-    EACH_PIECE(piece, node)
-    {
+    EACH_PIECE(piece, node) {
         is_inside = overlaps(reader, piece.from_ns, piece.from_ns + piece.ns);
         if (is_inside)
             make_way(reader, piece.from_ns, piece.ns);
@@ -289,8 +285,7 @@ static bool search_node(void *context, const struct ut_node *node)
     if (node->own.to_ns < search->range.from_ns || node->own.from_ns >= search->range.to_ns)
         return false;
     if (node->level == 0) {
-        EACH_PIECE(piece, node)
-        {
+        EACH_PIECE(piece, node) {
             if (piece.change == UT_STACK_GROWS && search->is_wanted[piece.path] &&
                 piece.from_ns >= search->range.from_ns)
                 search->range.to_ns = UT_MIN(search->range.to_ns, piece.from_ns);

@@ -27,8 +27,8 @@ void ut_message_end_decode(const char **at, struct ut_message_end *end)
 
 #define EACH_END(message, encoded)                                                                 \
     struct ut_message_end message = { 0 };                                                         \
-    for (const char *at = (encoded).at;                                                            \
-         at < (encoded).end && (ut_message_end_decode(&at, &(message)), true);)
+    for (struct ut_encoded left = (encoded);                                                       \
+         left.at != left.end && (ut_message_end_decode(&left.at, &(message)), true);)
 
 static struct ut_time_range reach_of(const struct ut_message_end *end)
 {
@@ -44,7 +44,7 @@ void ut_message_end_put(struct ut_track_writer *writer, const struct ut_message_
 static void sketch(const struct ut_node *node, struct ut_bytes *bytes)
 {
     uint64_t chosen = ut_hash_word(ut_hash_word(node->own.to_ns + node->level)) % node->count;
-    struct ut_encoded children = node->body;
+    struct ut_encoded children = node->new_children;
     struct ut_node child;
     char record[UT_MOST_RECORD_BYTES + UT_NUMBER_BYTES];
 
@@ -55,8 +55,7 @@ static void sketch(const struct ut_node *node, struct ut_bytes *bytes)
         return;
     }
 
-    EACH_END(end, node->body)
-    {
+    EACH_END(end, ut_records_of(node)) {
         if (chosen-- == 0)
             ut_bytes_put(bytes, record, (size_t)(ut_message_end_encode(record, &end, 0) - record));
     }
@@ -72,8 +71,7 @@ static void count_message(struct ut_totals *totals, uint64_t key, uint64_t bytes
 
 static void add_up(const struct ut_node *leaf, struct ut_time_range range, struct ut_totals *totals)
 {
-    EACH_END(end, leaf->body)
-    {
+    EACH_END(end, ut_records_of(leaf)) {
         if (!end.is_send || end.ns < range.from_ns || end.ns >= range.to_ns)
             continue;
         count_message(totals, ut_size_class_of(end.bytes), end.bytes);
@@ -114,10 +112,10 @@ static bool read_node(void *context, const struct ut_node *node)
         reader->leaves_outside += node->level == 0;
     }
 
-    struct ut_encoded records = is_sketched ? node->sketch : node->body;
+    struct ut_encoded records = is_sketched ? node->sketch : ut_records_of(node);
 
     EACH_END(end, records)
-    offer(reader, &end, is_sketched ? node->count : 1);
+        offer(reader, &end, is_sketched ? node->count : 1);
     return !is_sketched;
 }
 

@@ -25,7 +25,8 @@ static void decode(const char **at, struct ut_timed_value *reading)
 
 #define EACH_READING(reading, encoded)                                                             \
     struct ut_timed_value reading = { 0 };                                                         \
-    for (const char *at = (encoded).at; at < (encoded).end && (decode(&at, &(reading)), true);)
+    for (struct ut_encoded left = (encoded);                                                       \
+         left.at != left.end && (decode(&left.at, &(reading)), true);)
 
 void ut_reading_put(struct ut_track_writer *writer, struct ut_timed_value reading)
 {
@@ -72,20 +73,19 @@ static bool take_all(struct extremes *extremes, struct ut_timed_values *readings
 static void add_all(struct extremes *extremes, struct ut_encoded encoded)
 {
     EACH_READING(reading, encoded)
-    add(extremes, reading);
+        add(extremes, reading);
 }
 
 static void sketch(const struct ut_node *node, struct ut_bytes *bytes)
 {
     struct extremes extremes = { 0 };
     struct ut_timed_values kept = { 0 };
-    struct ut_encoded children = node->body;
+    struct ut_encoded children = node->new_children;
     char record[UT_MOST_RECORD_BYTES];
     uint64_t base_ns = 0;
 
-    if (node->level == 0)
-        add_all(&extremes, node->body);
-    for (struct ut_node child; node->level > 0 && ut_node_take(&children, &child);)
+    add_all(&extremes, ut_records_of(node));
+    for (struct ut_node child; ut_node_take(&children, &child);)
         add_all(&extremes, child.sketch);
     take_all(&extremes, &kept);
     UT_FOR_EACH(reading, kept) {
@@ -127,12 +127,11 @@ static bool read_node(void *context, const struct ut_node *node)
     bool is_narrow = ut_range_is_within(node->own, range) &&
                      node->own.to_ns - node->own.from_ns < reader->resolution.cell_ns &&
                      node->count > EXTREMES;
-    struct ut_encoded records = is_outside || is_narrow ? node->sketch : node->body;
+    struct ut_encoded records = is_outside || is_narrow ? node->sketch : ut_records_of(node);
 
     reader->is_thinned |= is_narrow;
 
-    EACH_READING(reading, records)
-    {
+    EACH_READING(reading, records) {
         if (!reader->has_ended)
             take(reader, reading);
     }

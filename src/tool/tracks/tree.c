@@ -4,6 +4,12 @@
 
 enum { MOST_CHILDREN = 16 };
 
+struct ut_record_block {
+    int fd;
+    struct ut_extent extent;
+    char *data; /* NULL until it is read */
+};
+
 static struct ut_encoded encoded_in(const struct ut_bytes *bytes)
 {
     return (struct ut_encoded){ bytes->data,
@@ -46,33 +52,37 @@ void ut_totals_free(struct ut_totals *totals)
     ut_map_free(&totals->places);
 }
 
-static void write_segment(struct ut_block_writer *blocks)
+static void write_segment(struct ut_large_file *file, struct ut_open_segment *segment)
 {
-    if (blocks->segment.size > 0)
-        ut_large_file_write(blocks->file, blocks->segment.data, blocks->segment.size,
-                            blocks->offset);
-    blocks->segment.size = 0;
+    if (segment->bytes.size > 0)
+        ut_large_file_write(file, segment->bytes.data, segment->bytes.size, segment->offset);
+    segment->bytes.size = 0;
 }
 
 void ut_block_writer_close(struct ut_block_writer *blocks)
 {
-    write_segment(blocks);
-    ut_bytes_free(&blocks->segment);
+    for (int i = 0; i < UT_LEVELS_APART; i++) {
+        write_segment(blocks->file, &blocks->segments[i]);
+        ut_bytes_free(&blocks->segments[i].bytes);
+    }
 }
 
-static struct ut_extent put_block(struct ut_block_writer *blocks, const struct ut_bytes *block)
+static struct ut_extent put_block(struct ut_block_writer *blocks, uint32_t level,
+                                  const struct ut_bytes *block)
 {
+    struct ut_open_segment *segment = &blocks->segments[UT_MIN(level, UT_LEVELS_APART - 1)];
+
     if (block->size == 0)
         return (struct ut_extent){ 0 };
-    if (blocks->segment.size + block->size > UT_SEGMENT_BYTES)
-        write_segment(blocks);
-    if (blocks->segment.size == 0)
-        blocks->offset = ut_large_file_grow(blocks->file, block->size);
+    if (segment->bytes.size + block->size > UT_SEGMENT_BYTES)
+        write_segment(blocks->file, segment);
+    if (segment->bytes.size == 0)
+        segment->offset = ut_large_file_grow(blocks->file, block->size);
 
-    struct ut_extent extent = { blocks->offset + blocks->segment.size, block->size };
+    struct ut_extent extent = { segment->offset + segment->bytes.size, block->size };
 
-    make_room(&blocks->segment, block->size);
-    ut_bytes_put(&blocks->segment, block->data, block->size);
+    make_room(&segment->bytes, block->size);
+    ut_bytes_put(&segment->bytes, block->data, block->size);
     return extent;
 }
 
@@ -95,10 +105,13 @@ static struct ut_encoded take_encoded(const char **at)
 
 static void put_node(struct ut_bytes *siblings, const struct ut_node *node)
 {
-    uint64_t numbers[] = { node->count * UT_MOST_LEVELS + node->level, node->own.from_ns,
+    uint64_t numbers[] = { node->count * UT_MOST_LEVELS + node->level,
+                           node->own.from_ns,
                            node->own.to_ns - node->own.from_ns,
                            node->own.from_ns - node->reach.from_ns,
-                           node->reach.to_ns - node->own.to_ns };
+                           node->reach.to_ns - node->own.to_ns,
+                           node->records.offset,
+                           node->records.size };
     uint64_t places[] = { node->children.offset, node->children.size, node->totals.offset,
                           node->totals.size };
 
@@ -107,8 +120,6 @@ static void put_node(struct ut_bytes *siblings, const struct ut_node *node)
     put_encoded(siblings, node->sketch);
     for (size_t i = 0; node->level > 0 && i < UT_COUNT_OF(places); i++)
         ut_bytes_put_number(siblings, places[i]);
-    if (node->level == 0)
-        put_encoded(siblings, node->body);
 }
 
 bool ut_node_take(struct ut_encoded *siblings, struct ut_node *node)
@@ -125,11 +136,11 @@ bool ut_node_take(struct ut_encoded *siblings, struct ut_node *node)
     node->own.to_ns = node->own.from_ns + ut_take_number(at);
     node->reach.from_ns = node->own.from_ns - ut_take_number(at);
     node->reach.to_ns = node->own.to_ns + ut_take_number(at);
+    node->records.offset = ut_take_number(at);
+    node->records.size = ut_take_number(at);
     node->sketch = take_encoded(at);
-    if (node->level == 0) {
-        node->body = take_encoded(at);
+    if (node->level == 0)
         return true;
-    }
     node->children.offset = ut_take_number(at);
     node->children.size = ut_take_number(at);
     node->totals.offset = ut_take_number(at);
@@ -137,33 +148,50 @@ bool ut_node_take(struct ut_encoded *siblings, struct ut_node *node)
     return true;
 }
 
-static struct ut_extent put_totals(struct ut_track_writer *writer, const struct ut_totals *totals)
+/* A node's totals are read together with its siblings, so they lie beside those. */
+static struct ut_extent put_totals(struct ut_track_writer *writer, uint32_t level)
 {
     writer->scratch.size = 0;
-    UT_FOR_EACH(total, totals->list) {
+    UT_FOR_EACH(total, writer->levels[level].totals.list) {
         ut_bytes_put_number(&writer->scratch, total->key);
         for (int i = 0; i < UT_AMOUNTS; i++)
             ut_bytes_put_number(&writer->scratch, UT_MIN(total->amounts[i], UT_LARGEST_NUMBER));
     }
-    return put_block(writer->blocks, &writer->scratch);
+    return put_block(writer->blocks, level + 1, &writer->scratch);
+}
+
+static void store_inner_node(struct ut_track_writer *writer, uint32_t level)
+{
+    struct ut_open_node *open = &writer->levels[level], *leaves = writer->levels;
+
+    if (level == 1) {
+        open->node.records = put_block(writer->blocks, 0, &leaves->body);
+        leaves->body.size = leaves->node.records.offset = 0;
+    }
+    open->node.new_children = encoded_in(&open->body);
+    open->node.children = put_block(writer->blocks, level, &open->body);
+    open->node.totals = put_totals(writer, level);
+    UT_FOR_EACH(total, open->totals.list)
+        ut_totals_add(&open[1].totals, total);
+    ut_totals_clear(&open->totals);
+    open->body.size = 0;
 }
 
 /* Makes the node a child of the one that is open above it. */
 static void close_node(struct ut_track_writer *writer, uint32_t level)
 {
     struct ut_open_node *open = &writer->levels[level], *parent = open + 1;
+    struct ut_record_block block = { .data = open->body.data };
     struct ut_node *node = &open->node;
 
     node->level = level;
-    node->body = encoded_in(&open->body);
     if (level > 0) {
-        node->children = put_block(writer->blocks, &open->body);
-        node->totals = put_totals(writer, &open->totals);
-        UT_FOR_EACH(total, open->totals.list)
-            ut_totals_add(&parent->totals, total);
-        ut_totals_clear(&open->totals);
-    } else if (writer->type->add_up) {
-        writer->type->add_up(node, (struct ut_time_range){ 0, UINT64_MAX }, &parent->totals);
+        store_inner_node(writer, level);
+    } else {
+        node->block = &block;
+        node->records.size = open->body.size - node->records.offset;
+        if (writer->type->add_up)
+            writer->type->add_up(node, (struct ut_time_range){ 0, UINT64_MAX }, &parent->totals);
     }
     writer->scratch.size = 0;
     writer->type->sketch(node, &writer->scratch);
@@ -173,7 +201,8 @@ static void close_node(struct ut_track_writer *writer, uint32_t level)
     ut_range_widen(&parent->node.reach, node->reach, parent->children == 0);
     parent->node.count += node->count;
     parent->children++;
-    open->body.size = node->count = open->children = 0;
+    *node = (struct ut_node){ .records.offset = open->body.size };
+    open->children = 0;
 }
 
 void ut_track_grow_leaf(struct ut_track_writer *writer)
@@ -202,7 +231,7 @@ struct ut_extent ut_track_finish(struct ut_track_writer *writer)
     }
 
     struct ut_open_node *above = &writer->levels[top + 1];
-    struct ut_extent root = put_block(writer->blocks, &above->body);
+    struct ut_extent root = put_block(writer->blocks, top + 1, &above->body);
 
     ut_totals_clear(&above->totals);
     writer->last_ns = above->body.size = above->node.count = above->children = 0;
@@ -229,17 +258,40 @@ static char *read_block(int fd, struct ut_extent extent)
     return block;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): a tree has at most UT_MOST_LEVELS levels */
-void ut_track_visit(struct ut_track track, ut_node_visitor *visit, void *context)
+struct ut_encoded ut_records_of(const struct ut_node *node)
 {
-    char *block = read_block(track.fd, track.root);
-    struct ut_encoded siblings = { block, block + track.root.size };
+    struct ut_record_block *block = node->block;
+
+    if (node->level > 0)
+        return (struct ut_encoded){ 0 };
+    if (!block->data)
+        block->data = read_block(block->fd, block->extent);
+
+    const char *start = block->data + node->records.offset;
+
+    return (struct ut_encoded){ start, start + node->records.size };
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a tree has at most UT_MOST_LEVELS levels */
+static void visit_children(int fd, const struct ut_node *parent, ut_node_visitor *visit,
+                           void *context)
+{
+    struct ut_record_block records = { fd, .extent = parent->records };
+    char *block = read_block(fd, parent->children);
+    struct ut_encoded siblings = { block, block + parent->children.size };
 
     for (struct ut_node node; ut_node_take(&siblings, &node);) {
+        node.block = &records;
         if (visit(context, &node) && node.level > 0)
-            ut_track_visit((struct ut_track){ track.fd, node.children }, visit, context);
+            visit_children(fd, &node, visit, context);
     }
+    free(records.data);
     free(block);
+}
+
+void ut_track_visit(struct ut_track track, ut_node_visitor *visit, void *context)
+{
+    visit_children(track.fd, &(struct ut_node){ .children = track.root }, visit, context);
 }
 
 struct counting {

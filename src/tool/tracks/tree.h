@@ -31,9 +31,16 @@ struct ut_node {
     struct ut_time_range own;   /* of those records; it includes its end */
     struct ut_time_range reach; /* also covers the other ends of messages */
     struct ut_encoded sketch;
-    struct ut_encoded body; /* a leaf's records; while a node is sketched, its children */
-    struct ut_extent children, totals;
+    struct ut_encoded new_children;    /* only while an inner node is being sketched */
+    struct ut_extent children, totals; /* of an inner node */
+
+    /* The records of siblings share a block. Their parent has its place, and each its own part. */
+    struct ut_extent records;
+    struct ut_record_block *block; /* of a leaf */
 };
+
+/* Reads a leaf's records, if that has not been done. An inner node has none. */
+struct ut_encoded ut_records_of(const struct ut_node *node);
 
 /* Takes the next of a list of siblings. False at its end. */
 bool ut_node_take(struct ut_encoded *siblings, struct ut_node *node);
@@ -82,11 +89,17 @@ static inline uint64_t ut_time_at_offset(uint64_t base_ns, uint64_t offset)
     return offset % 2 ? base_ns - (offset + 1) / 2 : base_ns + offset / 2;
 }
 
-/* One thread's access to the file of all tracks. Unlike a column, a block is never split. */
+/* One thread's access to the file of all tracks. Unlike a column, a block is never split. A query
+ * reads many blocks of one level, so those lie together in segments of their own. The highest
+ * levels are small, and share one. */
+enum { UT_LEVELS_APART = 5 };
+
 struct ut_block_writer {
     struct ut_large_file *file;
-    struct ut_bytes segment;
-    uint64_t offset;
+    struct ut_open_segment {
+        struct ut_bytes bytes;
+        uint64_t offset;
+    } segments[UT_LEVELS_APART];
 };
 
 void ut_block_writer_close(struct ut_block_writer *blocks);
@@ -97,7 +110,7 @@ enum { UT_LEAF_RECORDS = 128, UT_MOST_RECORD_BYTES = 5 * UT_NUMBER_BYTES, UT_MOS
 struct ut_open_node {
     struct ut_node node;
     uint32_t children;
-    struct ut_bytes body;
+    struct ut_bytes body; /* its children; or the records of a leaf, after its siblings' */
     struct ut_totals totals;
 };
 
