@@ -16,7 +16,7 @@ function drawBackground(pen, scale, height) {
 
 function isBlamed({ rank, process, thread }) {
   const finding = report.findings[view.finding];
-  if (marks.cause.size === 0 || (finding.culprit ?? rank) !== rank) return false;
+  if (marks.cause.size === 0 || finding.culprits?.includes(rank) === false) return false;
   if (finding.isOfMainThreads) return thread === 0;
   return (
     !finding.isOfOneThread ||
@@ -27,9 +27,14 @@ function isBlamed({ rank, process, thread }) {
 // Waiting within the cause is a consequence, unless the cause is that very call.
 function drawCause(pen, scale, lane, top, height) {
   const isCause = (span) => (span.wait ? marks.cause : marks.withinCause).has(rowOf(span.path));
-  eachRun(lane, scale, isCause, (left, right) =>
-    outline(pen, palette.cause, left, right, top, height),
-  );
+  const runs = [];
+  eachRun(lane, scale, isCause, (left, right) => runs.push([left, right]));
+  // Many outlines would hide the calls, so those are only underlined.
+  pen.fillStyle = palette.cause;
+  for (const [left, right] of runs) {
+    if (runs.length <= scale.width / 40) outline(pen, palette.cause, left, right, top, height);
+    else pen.fillRect(left, top + height - 2, Math.max(right - left, 1), 3);
+  }
 }
 
 function drawSelection(pen, scale, layout, scrollTop, middleOf) {

@@ -16,7 +16,8 @@ class RowNames {
   nameOf(row) {
     const { stripHeight } = this.layout;
     const isLabelled = row.index % roundStep(Math.max(11 / stripHeight, 1)) === 0;
-    const name = button(isLabelled && elided(row.label), () => row.canOpen && this.fold(row), {
+    const text = this.isNarrow ? row.label.replace(/^ranks /, "") : row.label;
+    const name = button(isLabelled && elided(text), () => row.canOpen && this.fold(row), {
       className: `row-name level-${row.level}`,
       ariaLabel: row.location?.name ?? row.label,
       title: row.label,
@@ -41,6 +42,7 @@ class RowNames {
     if (layout === this.layout && scrollTop === this.scrollTop) return;
     Object.assign(this, { layout, scrollTop });
     const list = byId("row-names");
+    this.isNarrow = list.clientWidth < 110;
     const focused = list.contains(document.activeElement) && document.activeElement.dataset.key;
     const names = shown.flatMap((row) => [this.nameOf(row), ...this.moreLinesOf(row)]);
     list.replaceChildren(...names);

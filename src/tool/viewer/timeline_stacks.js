@@ -15,11 +15,13 @@ function edgesOfCall(scale, lane, call) {
 const waitingKindOf = (span) =>
   shareOf(span, MPI_WAITING) > shareOf(span, THREAD_WAITING) ? MPI_WAITING : THREAD_WAITING;
 
-// A mixed span does not tell which of its calls have waited, so those that can are taken. `fill`
+// A mixed span does not tell which of its calls have waited, so those that can are taken, unless
+// nearly all of it is waiting. `fill`
 // takes two edges, a share of the height and a kind.
 function fillWaiting(scale, lane, call, left, right, fill) {
   const canWait = call.path.kind === MPI || call.path.kind === THREAD_CALL;
-  const isOwn = (span) => span?.path === call.path && (span.wait || (span.shares && canWait));
+  const isOwn = (span) =>
+    span?.path === call.path && shareOf(span, waitingKindOf(span)) > (canWait ? 0 : 0.9);
   if (right - left <= 3) {
     const span = canWait ? itemAt(lane.spans, (call.from + call.to) / 2) : null;
     if (isOwn(span) && shareOf(span, waitingKindOf(span)) > shareOf(span, call.path.kind))

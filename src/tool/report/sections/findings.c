@@ -69,6 +69,19 @@ static struct ut_field gain_in_words(const struct ut_report *report,
     return ut_field_take("gain_text", &text);
 }
 
+/* Null if any rank may be to blame. */
+static struct ut_field culprits_of(const struct ut_finding *finding)
+{
+    const struct ut_loss *loss = finding->loss;
+
+    if (finding->culprit_rank == UT_NONE ||
+        (loss && (loss->pattern == UT_MOVING_IMBALANCE || loss->pattern == UT_WORK_IN_TURN)))
+        return UT_NULL("culprits");
+    return loss && loss->culprits.count > 0
+               ? ut_field_ids("culprits", &loss->culprits)
+               : UT_LIST("culprits", UT_ID(NULL, finding->culprit_rank));
+}
+
 static struct ut_field page_row_of(const struct ut_report *report, const struct ut_finding *finding)
 {
     const struct ut_site *site = site_in_cause(report->profile, finding);
@@ -82,7 +95,7 @@ static struct ut_field page_row_of(const struct ut_report *report, const struct 
         site && site->line > 0
             ? UT_COUNT("place", UT_PLACE_OF_SITE(site - report->profile->sites.items))
             : UT_NULL("place"),
-        UT_ID("culprit", finding->culprit_rank),
+        UT_ID("culprit", finding->culprit_rank), culprits_of(finding),
         UT_ID("culpritProcess", finding->loss ? finding->loss->culprit.process : UT_NONE),
         UT_ID("culpritThread", finding->loss ? finding->loss->culprit.thread : UT_NONE),
         UT_FLAG("isOfOneThread", finding->wait && finding->wait->is_of_threads && finding->loss &&
