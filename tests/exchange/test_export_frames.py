@@ -102,7 +102,8 @@ def test_the_frames_between_two_readings_share_the_counts(user, program, softwar
     user.run(program("two_parts.c"), "both", METRICS="PAPI_TOT_INS", env=stand_in)
 
     archive = user.archive()
-    readings = {event.time: event.fields["PAPI_TOT_INS"] for event in archive.all("Metric")}
+    events = archive.frame_readings + archive.all("Metric")
+    readings = {event.time: event.fields["PAPI_TOT_INS"] for event in events}
     start, stop = (event.time for event in archive.all("Enter")[:2])
     inside = [time for time in readings if start < time < stop]
     rate = (readings[stop] - readings[start]) / (stop - start)

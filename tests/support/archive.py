@@ -113,6 +113,7 @@ class Archive:
         _otf2.Reader_OpenEvtFiles(reader)
         self.events, self.visits = [], Counter()
         self.frame_events, self.off_core = [], []  # what sampling adds; `events` lacks it
+        self.frame_readings = []
         for location, _, _, count, rank in self.definitions["Location"]:
             events = _otf2.Reader_GetEvtReader(reader, location)
             _otf2.Reader_RegisterEvtCallbacks(reader, events, callbacks, None)
@@ -133,7 +134,7 @@ class Archive:
                 assert with_frames.pop() == fields[0]
             if kind in ("Enter", "Leave") and fields[0] in self.frames:
                 name = self.regions[fields[0]]
-                self._drop_readings()
+                self._set_readings_aside()
                 self.frame_events.append(Event(kind, rank, thread, time, name, fields))
                 continue
             if kind == "Metric" and fields.keys() <= OFF_CORE_METRICS:
@@ -152,13 +153,13 @@ class Archive:
                 assert self.families[stack[-1]] in ("MPI", "I/O")
         assert not with_frames
 
-    def _drop_readings(self):
+    def _set_readings_aside(self):
         """A frame's enter and leave each come with the counters, like those of any region."""
         events = self.events
         while events and events[-1].kind == "Metric":
             if frozenset(events[-1].fields) not in self.with_each_step:
                 break
-            events.pop()
+            self.frame_readings.append(events.pop())
 
     def all(self, *kinds):
         return [event for event in self.events if event.kind in kinds]

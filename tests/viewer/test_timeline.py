@@ -28,6 +28,10 @@ def calls_named(location, name):
     return [call for call in location.calls if call.name == name]
 
 
+def exact_ns(text):
+    return int(re.search(r"([\d,]+) ns\)?$", text)[1].replace(",", ""))
+
+
 def is_outlined(page, location, ns):
     x, y = page.place(location, ns)
     top = (
@@ -52,7 +56,7 @@ def test_a_picked_call_is_the_one_that_otf2_print_shows(page, job):
         facts = page.facts()
         assert (facts["Name"], facts["On"]) == (name, f"rank {rank}")
         assert (facts["Start"], facts["End"]) == (seconds(call.start), seconds(call.end))
-        assert facts["Duration"].endswith(f"({call.end - call.start:,} ns)")
+        assert exact_ns(facts["Duration"]) == call.end - call.start
         assert page.texts("#tree .chosen .name") == [name]
         if name == "iteration":
             line = line_of("iterations.c", "the loop's body")
@@ -72,7 +76,7 @@ def test_a_picked_message_is_the_one_that_otf2_print_shows(page, job):
     start, end = page.place(2, sent.ns), page.place(0, received.ns)
     page.stroke([(one + other) // 2 for one, other in zip(start, end)])
     facts = page.facts()
-    assert facts.pop("Under way").endswith((f"{received.ns - sent.ns:,} ns)", " ns"))
+    assert exact_ns(facts.pop("Under way")) == received.ns - sent.ns
     assert facts == {
         "Name": "Message",
         "Sender": "rank 2",

@@ -60,7 +60,7 @@ function fitText(pen, name, width) {
   const letters = [...text];
   const kept = Math.floor((letters.length * width) / whole) - 2;
   const head = Math.floor(kept / 2);
-  return kept < 7
+  return kept < 6
     ? ""
     : `${letters.slice(0, head).join("")}…${letters.slice(head - kept).join("")}`;
 }
