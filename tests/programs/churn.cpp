@@ -7,6 +7,9 @@
 #include <stdexcept>
 #include <thread>
 
+// A throw is much quicker than a load, and samples must fall into both.
+enum { THROWS = 30 };
+
 static bool has_time_left()
 {
     timespec used;
@@ -23,19 +26,21 @@ static void churn(size_t round)
     while (has_time_left()) {
         void *library = dlopen(libraries[round++ % 3], RTLD_NOW);
         void *volatile blocks[200];
-        bool has_caught = false;
+        int caught = 0;
 
         CHECK(library);
         for (size_t i = 0; i < COUNT_OF(blocks); i++)
             CHECK(blocks[i] = malloc(1 + i * 53 % 4000));
         for (void *block : blocks)
             free(block);
-        try {
-            ((void (*)(pthread_rwlock_t *))dlsym(library, "enter"))(&lock);
-        } catch (const std::runtime_error &) {
-            has_caught = true;
+        for (int i = 0; i < THROWS; i++) {
+            try {
+                ((void (*)(pthread_rwlock_t *))dlsym(library, "enter"))(&lock);
+            } catch (const std::runtime_error &) {
+                caught++;
+            }
         }
-        CHECK(has_caught && dlclose(library) == 0);
+        CHECK(caught == THROWS && dlclose(library) == 0);
     }
 }
 
