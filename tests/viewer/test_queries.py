@@ -292,6 +292,24 @@ def test_the_tracks_are_kept_and_made_again_if_they_are_damaged(user, program):
     assert page() == first
 
 
+def test_a_disk_with_room_for_the_index_but_not_for_the_tracks(user, program, unshare):
+    user.run(*mpirun(2), program("chatty.c"), "20000", "a", OUTPUT="run")
+    script = """mkdir disk && mount -t tmpfs -o size=30m none disk && cp -r run disk &&
+        "$@" disk/run > report.txt && ! cat /dev/zero > disk/filler &&
+        "$@" disk/run -o elsewhere.html && TMPDIR=$PWD/disk "$@" disk/run -o nowhere.html"""
+
+    user.run(*unshare, "sh", "-c", script, "sh", "unitrace", "report")
+    user.run("unitrace", "report", "run", "-o", "usual.html")
+    usual, elsewhere, nowhere = (
+        data_of((user.directory / f"{name}.html").read_text())
+        for name in ("usual", "elsewhere", "nowhere")
+    )
+    assert elsewhere == usual
+    assert nowhere["whyNoTimeline"].endswith("No space left on device") and "trace" not in nowhere
+    # A row's weight in a range comes from the tracks.
+    assert nowhere["rows"] == [{**row, "weight": 1} for row in usual["rows"]]
+
+
 def test_a_page_from_past_the_end_is_refused(user):
     with Foreign(user.directory / "other", 1) as other:
         other.visit(0, "work", 0, 1500)
