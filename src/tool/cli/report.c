@@ -13,7 +13,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FORMAT = UT_FIRST_KEY, RANK, PROCESS, THREAD, FLAT, ALL, JOB, NO_ANALYSIS, FROM, TO };
+enum {
+    FORMAT = UT_FIRST_KEY,
+    RANK,
+    PROCESS,
+    THREAD,
+    FLAT,
+    PER_RANK,
+    ALL,
+    JOB,
+    NO_ANALYSIS,
+    FROM,
+    TO
+};
 enum format { UNCHOSEN = -1, TEXT, JSON, CSV, HTML };
 
 static bool (*const writers[])(const struct ut_report *report,
@@ -25,7 +37,7 @@ struct request {
     int format;
     struct ut_selection selection;
     struct ut_extract extract;
-    bool flat, shows_all, skips_analysis;
+    bool flat, per_rank, shows_all, skips_analysis;
 };
 
 static const struct ut_flag flags[] = {
@@ -37,6 +49,7 @@ static const struct ut_flag flags[] = {
     { "process", PROCESS, "P", .help = "Only this process of each rank; 0 is the rank itself." },
     { "thread", THREAD, "T", .help = "Only this thread of each process; 0 is the main thread." },
     { "flat", FLAT, .help = "One row for each region, by exclusive time." },
+    { "per-rank", PER_RANK, .help = "In CSV and JSON, a row for each path and rank." },
     { "all", ALL, .help = "In text, every row and not only the longest." },
     { "no-analysis", NO_ANALYSIS, .help = "Read only the profile, which is quick for any trace." },
     UT_WINDOW_FLAGS(FROM, TO, "html"),
@@ -64,6 +77,7 @@ static bool apply_flag(void *context, int key)
     if (key == JOB)
         request->job = optarg;
     request->flat |= key == FLAT;
+    request->per_rank |= key == PER_RANK;
     request->shows_all |= key == ALL;
     request->skips_analysis |= key == NO_ANALYSIS;
     return true;
@@ -78,8 +92,10 @@ static bool read_operands(struct request *request, int argc, char **argv)
     request->format = UT_MAX(request->format, TEXT);
     if (!ut_command_take_run(argc, argv, &request->run))
         return false;
-    if (request->format != HTML &&
-        (request->extract.from_ns > 0 || request->extract.to_ns < UINT64_MAX))
+    if (request->per_rank && request->format != CSV && request->format != JSON)
+        ut_say("--per-rank needs --format csv or json; --rank R shows one rank in any format");
+    else if (request->format != HTML &&
+             (request->extract.from_ns > 0 || request->extract.to_ns < UINT64_MAX))
         ut_say("--from and --to choose the timeline of --format html, and nothing else");
     else
         return ut_extract_is_sound(&request->extract);
@@ -120,6 +136,7 @@ static bool make_report(const struct request *request, struct ut_results *result
     struct ut_prepared_report prepared = { .report = { .selection = request->selection,
                                                        .flat =
                                                            request->flat && request->format != HTML,
+                                                       .per_rank = request->per_rank,
                                                        .shows_all = request->shows_all,
                                                        .is_for_page = request->format == HTML,
                                                        .extract = &request->extract } };

@@ -51,7 +51,7 @@ struct ut_report {
     struct ut_analysis *analysis;     /* if this is NULL, preparing sets it to an empty one */
     const char *why_no_analysis;      /* NULL unless the analysis was tried and has failed */
     struct ut_selection selection;
-    bool has_trace, flat, shows_all, is_for_page;
+    bool has_trace, flat, per_rank, shows_all, is_for_page;
 
     /* For the page. */
     const struct ut_tracks *tracks; /* or NULL */
