@@ -44,7 +44,7 @@ need_conda_packages() {
 need_build_packages() {
     need_packages gcc gfortran libc6-dev ninja-build cmake pkgconf python3 libotf2-trace-dev \
         libjansson-dev libopenmpi-dev openmpi-bin libpapi-dev binutils-dev libdw-dev \
-        zlib1g-dev libarchive-dev libxxhash-dev libmicrohttpd-dev
+        zlib1g-dev libarchive-dev libxxhash-dev libmicrohttpd-dev libsqlite3-dev
 }
 
 # build_in DIRECTORY TARGET [OPTION...] configures with those CMake options, and builds.
@@ -71,7 +71,7 @@ need_test_packages() {
         python3-six python3-pytest python3-pytest-xdist libjemalloc2 environment-modules \
         golang-go libdevel-nytprof-perl python3-protobuf groff-base shellcheck chromium \
         chromium-driver python3-selenium libomp-dev strace dwz python3-xxhash \
-        libboost-context-dev "$@"
+        libboost-context-dev python3-pandas "$@"
 }
 
 # Debian's OTF2 module is for Debian's Python. A file's tests share their programs, so one worker

@@ -2,8 +2,10 @@
 # How scripts/install gets and builds each dependency. The names are those of CMake's packages.
 
 # describe NAME sets `url` and `sha256` for a release from its makers, `debian` to the name of
-# Debian's source package, and `oldest` to the first version that will do.
+# Debian's source package, and `oldest` to the first version that will do. `debian_needs` is a
+# program that only Debian's source needs for its build.
 describe() {
+    debian_needs=apt-get
     case $1 in
     CMake)
         debian=cmake oldest=3.21
@@ -40,6 +42,11 @@ describe() {
         url=https://ftp.gnu.org/gnu/libmicrohttpd/libmicrohttpd-0.9.76.tar.gz
         sha256=f0b1547b5a42a6c0f724e8e1c1cb5ce9c4c35fb495e7d780b9930d35011ceb4c
         ;;
+    SQLite3)
+        debian=sqlite3 oldest=3.26 debian_needs=tclsh
+        url=https://www.sqlite.org/2024/sqlite-autoconf-3460000.tar.gz
+        sha256=6f8e6a7b335273748816f9b3b62bbdc372a889de8782d7f048c653a447417a7d
+        ;;
     BFD)
         debian=binutils oldest=2.30
         url=https://ftp.gnu.org/gnu/binutils/binutils-2.44.tar.bz2
@@ -73,7 +80,7 @@ apt_source() {
     options+=(-o "Dir::Etc::sourceparts=$directory/sources" -o "Dir::Cache=$directory")
     options+=(-o "Dir::State::lists=$directory/lists" -o APT::Get::Only-Source=true)
     options+=(-o APT::Cache::Only-Source=true)
-    command -v apt-get > /dev/null || return
+    command -v apt-get > /dev/null && command -v "$debian_needs" > /dev/null || return
     if [[ ! -d $directory ]]; then
         mkdir -p "$directory"/{sources,lists/partial}
         for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
@@ -144,6 +151,15 @@ build_Microhttpd() {
     make -C src/microhttpd install
     install -D -m 644 -t "$1/licenses/libmicrohttpd" COPYING
     install -D -m 644 -t "$1/include" src/include/microhttpd.h
+}
+
+build_SQLite3() {
+    # A release has all of its code in this file. Debian's source makes the file with Tcl.
+    [[ -e sqlite3.c ]] || { ./configure --disable-tcl && make sqlite3.c; }
+    ${CC:-cc} -c -O2 -fPIC -DSQLITE_OMIT_LOAD_EXTENSION sqlite3.c
+    ar rcs libsqlite3.a sqlite3.o
+    install -D -m 644 -t "$1/lib" libsqlite3.a
+    install -D -m 644 -t "$1/include" sqlite3.h
 }
 
 build_BFD() {

@@ -30,6 +30,7 @@ requirements:
     - jansson
     - libarchive
     - libmicrohttpd
+    - libsqlite
     - mpich
     - papi
     - xxhash

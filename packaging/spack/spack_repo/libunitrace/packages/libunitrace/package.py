@@ -34,6 +34,7 @@ class Libunitrace(CMakePackage):
     depends_on("jansson@2.11:")
     depends_on("libarchive@3:")
     depends_on("libmicrohttpd@0.9.71:")
+    depends_on("sqlite@3.26:")
     depends_on("zlib-api")
     depends_on("papi+shared", when="+papi")
     depends_on("binutils@2.30:+libiberty", when="+bfd")
