@@ -18,19 +18,27 @@ static bool is_bare_frame(const struct ut_profile *profile, const struct ut_prof
     return row->visits == 0 && is_frame(profile, row->path);
 }
 
-/* For a frame that was left out, that of its caller. */
-static uint32_t node_of(const struct ut_location_tree *tree, const struct ut_profile *profile,
+/* For a frame that was left out, that of its caller. The frames on the way remember the answer,
+ * since a deep stack would otherwise be climbed again for each call below it. */
+static uint32_t node_of(struct ut_location_tree *tree, const struct ut_profile *profile,
                         uint32_t path)
 {
-    for (; path != UT_NO_PARENT; path = profile->paths.items[path].parent) {
-        const struct ut_map_slot *slot = ut_map_find(&tree->of_paths, (uint64_t)path + 1);
+    const struct ut_map_slot *slot = NULL;
+    uint32_t top = path;
 
-        if (slot)
-            return (uint32_t)slot->number;
-        if (!is_frame(profile, path))
-            break;
+    while (top != UT_NO_PARENT && !(slot = ut_map_find(&tree->of_paths, (uint64_t)top + 1)) &&
+           is_frame(profile, top))
+        top = profile->paths.items[top].parent;
+
+    uint32_t node = slot ? (uint32_t)slot->number : UT_NO_NODE;
+
+    for (; path != top; path = profile->paths.items[path].parent) {
+        struct ut_map_slot *shortcut = ut_map_obtain(&tree->of_paths, (uint64_t)path + 1);
+
+        if (shortcut)
+            shortcut->number = node;
     }
-    return UT_NO_NODE;
+    return node;
 }
 
 static bool add_node(struct ut_location_tree *tree, const struct ut_profile *profile,

@@ -3,6 +3,7 @@
 #define UT_EXPORT_NAMES_H
 
 #include "results/unify/catalog.h"
+#include "tool/report/printable.h"
 
 #define UT_NO_TEXT UINT32_MAX
 
@@ -18,10 +19,6 @@ static inline const char *ut_numbered_text(const struct ut_catalog *set, uint32_
 {
     return ut_catalog_bytes(set, number + 1);
 }
-
-/* Appends text that XML allows and that cannot steer a terminal: control characters, U+FFFE, U+FFFF
- * and what is not UTF-8 become \xNN for each byte. It is terminated as by ut_bytes_printf. */
-void ut_export_put_printable(struct ut_bytes *target, const char *text);
 
 /* Adds a name that the set lacks: this one, or this one with "_2", "_3" and so on. Gives its
  * number, or UT_NO_TEXT if memory has run out. */

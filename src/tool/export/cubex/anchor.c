@@ -53,7 +53,7 @@ static void put_text(struct ut_bytes *xml, const char *text)
     static const char *const entities[] = { "&lt;", "&gt;", "&amp;", "&quot;" };
     struct ut_bytes printable = { 0 };
 
-    ut_export_put_printable(&printable, text);
+    ut_put_printable(&printable, text);
     for (const char *at = ut_bytes_text(&printable); *at;) {
         size_t length = strcspn(at, special);
 

@@ -1,5 +1,6 @@
 /* Folded stacks, for flame graphs: a line "outer;inner nanoseconds" for each stack of names. */
 #include "base/say.h"
+#include "tool/export/deep_stacks.h"
 #include "tool/export/export.h"
 #include "tool/export/names.h"
 #include "tool/export/new_file.h"
@@ -16,6 +17,8 @@ struct stack {
 struct folding {
     struct ut_catalog names;
     uint32_t *region_names;
+    uint32_t gap_name;
+    struct ut_deep_stacks deep;
     struct stack *stacks; /* from 1; a root's parent is 0 */
     uint32_t *path_stacks;
     uint32_t stack_count;
@@ -43,7 +46,7 @@ static uint32_t add_name(struct ut_catalog *names, const char *name)
     struct ut_bytes frame = { 0 };
     uint32_t number = UT_NO_TEXT;
 
-    ut_export_put_printable(&frame, ut_export_name(name));
+    ut_put_printable(&frame, ut_export_name(name));
     if (!frame.failed) {
         for (char *at = frame.data; (at = strchr(at, ';'));)
             *at = ':';
@@ -57,23 +60,31 @@ static uint32_t add_name(struct ut_catalog *names, const char *name)
     return number;
 }
 
+/* 0 if memory has run out. */
+static uint32_t obtain_stack(struct folding *folding, uint32_t parent, uint32_t name)
+{
+    struct ut_map_slot *slot = ut_map_obtain(&folding->children, UT_PAIR(parent, name) + 1);
+
+    if (slot && slot->number == 0) {
+        slot->number = ++folding->stack_count;
+        folding->stacks[slot->number] = (struct stack){ parent, name, 0 };
+    }
+    return slot ? (uint32_t)slot->number : 0;
+}
+
 static bool add_path(struct folding *folding, const struct ut_profile *profile, uint32_t id)
 {
     const struct ut_path *path = &profile->paths.items[id];
     uint32_t parent = path->parent == UT_NO_PARENT ? 0 : folding->path_stacks[path->parent];
-    uint32_t name = folding->region_names[path->region];
-    struct ut_map_slot *slot =
-        ut_map_obtain(&folding->children, ((uint64_t)parent << 32 | name) + 1);
 
-    if (!slot)
-        return false;
-    if (slot->number == 0) {
-        slot->number = ++folding->stack_count;
-        folding->stacks[slot->number] = (struct stack){ parent, name, 0 };
+    if (ut_stack_is_cut(&folding->deep, path)) {
+        parent = folding->path_stacks[folding->deep.last_kept[id]];
+        if (!(parent = obtain_stack(folding, parent, folding->gap_name)))
+            return false;
     }
-    folding->path_stacks[id] = (uint32_t)slot->number;
-    folding->stacks[slot->number].exclusive_ns += path->sums.exclusive_ns;
-    return true;
+    folding->path_stacks[id] = obtain_stack(folding, parent, folding->region_names[path->region]);
+    folding->stacks[folding->path_stacks[id]].exclusive_ns += path->sums.exclusive_ns;
+    return folding->path_stacks[id] != 0;
 }
 
 static bool fold(struct folding *folding, const struct ut_profile *profile)
@@ -81,10 +92,13 @@ static bool fold(struct folding *folding, const struct ut_profile *profile)
     size_t regions = profile->regions.count, paths = profile->paths.count;
 
     folding->region_names = calloc(regions + 1, sizeof *folding->region_names);
-    folding->stacks = calloc(paths + 1, sizeof *folding->stacks);
+    /* A path adds at most its own stack, and that of a gap below it. */
+    folding->stacks = calloc(2 * paths + 1, sizeof *folding->stacks);
     folding->path_stacks = calloc(paths + 1, sizeof *folding->path_stacks);
+    folding->gap_name = add_name(&folding->names, UT_STACK_GAP_NAME);
 
-    bool folded = folding->region_names && folding->stacks && folding->path_stacks;
+    bool folded = folding->region_names && folding->stacks && folding->path_stacks &&
+                  folding->gap_name != UT_NO_TEXT && ut_deep_stacks_find(&folding->deep, profile);
 
     for (uint32_t i = 0; folded && i < regions; i++) {
         folding->region_names[i] = add_name(&folding->names, profile->regions.items[i].name);
@@ -139,8 +153,10 @@ bool ut_export_folded(const struct ut_profile *profile, const struct ut_export_o
     free(folding.region_names);
     free(folding.stacks);
     free(folding.path_stacks);
+    ut_deep_stacks_free(&folding.deep);
     if (!ut_new_file_finish(&file, done))
         return false;
+    ut_deep_stacks_warn(&folding.deep);
     ut_say("wrote %zu stack%s to %s, in nanoseconds", count, count == 1 ? "" : "s", file.path);
     return true;
 }

@@ -21,7 +21,7 @@ static uint32_t add_text(struct ut_bytes *target, struct ut_pprof_frames *frames
 {
     struct ut_bytes printable = { 0 };
 
-    ut_export_put_printable(&printable, text);
+    ut_put_printable(&printable, text);
 
     uint32_t number = ut_text_number(&frames->texts, ut_bytes_text(&printable));
 
@@ -92,9 +92,9 @@ static void put_frame(struct ut_bytes *target, struct ut_pprof_frames *frames, s
 }
 
 void ut_pprof_frames_define(struct ut_pprof_frames *frames, const struct ut_profile *profile,
-                            struct ut_bytes *target)
+                            const struct ut_deep_stacks *deep, struct ut_bytes *target)
 {
-    *frames = (struct ut_pprof_frames){ .profile = profile };
+    *frames = (struct ut_pprof_frames){ .profile = profile, .deep = deep };
     add_text(target, frames, ""); /* text 0 must be empty */
     put_mapping(target, frames);
     UT_FOR_EACH(region, profile->regions) {
@@ -105,6 +105,8 @@ void ut_pprof_frames_define(struct ut_pprof_frames *frames, const struct ut_prof
         put_frame(target, frames,
                   (struct frame){ site->function, site->line ? site->place : "", site->line, 0 });
     }
+    if (deep->cut_paths > 0)
+        put_frame(target, frames, (struct frame){ UT_STACK_GAP_NAME, "", 0, 0 });
     target->failed |= frames->names.failed;
 }
 
@@ -138,6 +140,11 @@ void ut_pprof_put_stack(struct ut_bytes *target, const struct ut_pprof_frames *f
     const struct ut_path *callee = &frames->profile->paths.items[path];
 
     ut_protobuf_element(target, (uint64_t)callee->region + 1);
+    if (ut_stack_is_cut(frames->deep, callee)) {
+        callee = &frames->profile->paths.items[frames->deep->last_kept[path]];
+        ut_protobuf_element(target, frames->names.count);
+        ut_protobuf_element(target, (uint64_t)callee->region + 1);
+    }
     while (callee->parent != UT_NO_PARENT) {
         const struct ut_path *caller = &frames->profile->paths.items[callee->parent];
 

@@ -3,19 +3,20 @@
 #ifndef UT_PPROF_FRAMES_H
 #define UT_PPROF_FRAMES_H
 
-#include "profile/reader.h"
+#include "tool/export/deep_stacks.h"
 #include "tool/export/names.h"
 
 struct ut_pprof_frames {
     const struct ut_profile *profile;
+    const struct ut_deep_stacks *deep;
     struct ut_catalog texts;
     struct ut_map functions; /* name and file -> id */
-    struct ut_ids names;     /* by frame: the regions, then the sites */
+    struct ut_ids names;     /* by frame: the regions, the sites, and perhaps the gap */
 };
 
 /* Appends the mapping, the functions and the frames to the profile's message. */
 void ut_pprof_frames_define(struct ut_pprof_frames *frames, const struct ut_profile *profile,
-                            struct ut_bytes *target);
+                            const struct ut_deep_stacks *deep, struct ut_bytes *target);
 void ut_pprof_frames_free(struct ut_pprof_frames *frames);
 
 /* Appends a field that refers to a text. */

@@ -17,6 +17,7 @@ struct range {
 };
 
 struct survey {
+    const struct ut_deep_stacks *deep;
     struct range *ranges; /* by metric */
     uint64_t rows, frames_of_rows, frames_of_paths;
 };
@@ -41,7 +42,8 @@ static bool add_location(struct survey *survey, const struct ut_profile *profile
 
     for (size_t i = 0; i < content.rows.count; i++) {
         survey->rows++;
-        survey->frames_of_rows += profile->paths.items[content.rows.items[i].path].depth + 1;
+        survey->frames_of_rows +=
+            ut_stack_frames(survey->deep, &profile->paths.items[content.rows.items[i].path]);
     }
     for (size_t i = 0; i < content.cells.count; i++)
         add_cell(survey, profile, &content.cells.items[i]);
@@ -63,12 +65,15 @@ static void add_metric(struct ut_pprof_metrics *metrics, uint32_t id, const stru
 
 bool ut_pprof_plan_make(struct ut_pprof_plan *plan, const struct ut_profile *profile)
 {
-    struct survey survey = { .ranges = calloc(profile->metrics.count + 1, sizeof *survey.ranges) };
-    bool made = survey.ranges;
+    struct survey survey = { &plan->deep,
+                             .ranges = calloc(profile->metrics.count + 1, sizeof *survey.ranges) };
 
     *plan = (struct ut_pprof_plan){ 0 };
+
+    bool made = survey.ranges && ut_deep_stacks_find(&plan->deep, profile);
+
     UT_FOR_EACH(path, profile->paths)
-        survey.frames_of_paths += path->depth + 1;
+        survey.frames_of_paths += ut_stack_frames(&plan->deep, path);
     for (size_t i = 0; made && i < profile->locations.count; i++)
         made = add_location(&survey, profile, &profile->locations.items[i]);
     for (uint32_t i = 0; made && i < profile->metrics.count; i++) {
@@ -80,6 +85,12 @@ bool ut_pprof_plan_make(struct ut_pprof_plan *plan, const struct ut_profile *pro
                                                          FRAMES_PER_ROW * survey.rows;
     free(survey.ranges);
     return made && !plan->metrics.failed;
+}
+
+void ut_pprof_plan_free(struct ut_pprof_plan *plan)
+{
+    UT_VECTOR_FREE(&plan->metrics);
+    ut_deep_stacks_free(&plan->deep);
 }
 
 int64_t ut_pprof_value(const struct ut_pprof_metric *metric, long double amount)

@@ -224,7 +224,7 @@ static bool write_profile(struct writer *writer)
 {
     const struct ut_profile *profile = writer->profile;
 
-    ut_pprof_frames_define(&writer->frames, profile, &writer->out);
+    ut_pprof_frames_define(&writer->frames, profile, &writer->plan.deep, &writer->out);
     put_types(writer);
     ut_protobuf_varint(&writer->out, PROFILE_TIME_NANOS, profile->job.start_real_ns);
     ut_protobuf_varint(&writer->out, PROFILE_DURATION_NANOS, profile->job.wall_ns);
@@ -246,12 +246,13 @@ bool ut_export_pprof(const struct ut_profile *profile, const struct ut_export_op
                 write_profile(&writer);
 
     done = ut_gzip_end(&writer.gzip, done);
-    UT_VECTOR_FREE(&writer.plan.metrics);
+    ut_pprof_plan_free(&writer.plan);
     ut_pprof_frames_free(&writer.frames);
     ut_bytes_free(&writer.out);
     ut_bytes_free(&writer.labels);
     if (!ut_new_file_finish(&file, done))
         return false;
+    ut_deep_stacks_warn(&writer.plan.deep);
     ut_say("wrote %zu sample%s to %s%s", writer.sample_count, writer.sample_count == 1 ? "" : "s",
            file.path,
            writer.plan.keeps_locations
