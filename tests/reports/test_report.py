@@ -105,7 +105,12 @@ def test_users_text_stays_text(user, program):
     assert {name for _, _, name in user.archive().visits} == names
     user.run(*REPORT, "-o", "out.csv")
     cells = {row["name"] for row in csv.DictReader(open(user.directory / "out.csv", newline=""))}
-    assert cells == {"regions", "'=SUM(A1:A9)", *names} - {"=SUM(A1:A9)"}
+    changed = {
+        "=SUM(A1:A9)": "'=SUM(A1:A9)",
+        "two\nlines": r"two\x0alines",
+        "\x1b[31mred": r"\x1b[31mred",
+    }
+    assert cells == {"regions", *(changed.get(name, name) for name in names)}
     text = user.run("sh", "-c", said(result)[-1].removeprefix("next: ")).stdout
     assert "Größe 計算" in text and "\x1b" not in text
     assert max(map(columns, text.splitlines())) <= 80

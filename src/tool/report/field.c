@@ -137,6 +137,8 @@ void ut_field_free(struct ut_field *field)
 
     for (size_t i = 0; field->is_owner && has_items && i < field->count; i++)
         ut_field_free(&field->items[i]);
+    if (field->is_owner && field->type == UT_FIELD_STREAM)
+        field->stream->close(field->stream);
     if (field->is_owner)
         free(field->memory);
     *field = UT_FIELD(field->key, NULL, .skips_json = field->skips_json);

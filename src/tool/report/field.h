@@ -22,11 +22,18 @@ enum ut_field_type {
     UT_FIELD_RECORD,   /* holds fields with keys */
     UT_FIELD_LIST,     /* holds fields whose keys are not rendered */
     UT_FIELD_TABLE,    /* a list that may be long; JSON gives each row a line */
+    UT_FIELD_STREAM,   /* a table of unknown length, which only JSON renders */
     UT_FIELD_END,      /* ends an array of fields */
 };
 
 struct ut_report;
 typedef struct ut_field ut_row_maker(const struct ut_report *report, size_t index);
+
+/* Gives rows once, from the first to the last. */
+struct ut_row_stream {
+    bool (*next)(struct ut_row_stream *self, struct ut_field *row); /* false after the last */
+    void (*close)(struct ut_row_stream *self);
+};
 
 struct ut_field {
     const char *key;
@@ -40,6 +47,7 @@ struct ut_field {
             ut_row_maker *make_row; /* NULL if the rows are in `items` */
         };
         struct ut_field *items;
+        struct ut_row_stream *stream;
         int64_t *integers;
         uint64_t number;
         long double real;
@@ -90,6 +98,9 @@ struct ut_field ut_field_integers(const char *key, struct ut_integers *integers)
 
 /* A table whose rows are made one at a time, while they are rendered. */
 #define UT_TABLE(key, rows, maker) UT_FIELD(key, TABLE, .count = (rows), .make_row = (maker))
+
+/* Takes a stream that malloc has given. */
+#define UT_STREAM(key, rows) UT_FIELD(key, STREAM, .is_owner = true, .stream = (rows))
 
 /* Where the condition is false, these give the field as null, as left out of JSON, and as both. */
 struct ut_field ut_known_if(bool condition, struct ut_field field);

@@ -1,22 +1,41 @@
-/* Renders a table as CSV (RFC 4180). */
-#include "tool/report/sections/sections.h"
+#include "tool/report/csv/csv.h"
+
+#include "base/text.h"
+#include "tool/report/printable.h"
 
 #include <math.h>
 
-/* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
-static void put_text(FILE *stream, const char *text)
+static void put_printable(FILE *stream, const char *text)
 {
-    bool looks_like_formula = *text && strchr("=+-@\t\r", *text);
-    bool quoted = looks_like_formula || strpbrk(text, ",;\"\r\n");
+    bool is_formula = ut_looks_like_formula(text);
 
-    if (!quoted) {
+    if (!is_formula && !strpbrk(text, ",;\"")) {
         fputs(text, stream);
         return;
     }
-    fputs(looks_like_formula ? "\"'" : "\"", stream);
-    for (; *text; text++)
-        fprintf(stream, *text == '"' ? "\"%c" : "%c", *text);
-    fputc('"', stream);
+    /* A spreadsheet takes what follows an apostrophe for text. */
+    fputs(is_formula ? "\"'" : "\"", stream);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc_unlocked('"', stream);
+        fputc_unlocked(*text, stream);
+    }
+    fputc_unlocked('"', stream);
+}
+
+static void put_text(FILE *stream, const char *text)
+{
+    struct ut_bytes printable = { 0 };
+    size_t plain = 0;
+
+    while (text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    if (text[plain]) {
+        ut_put_printable(&printable, text);
+        text = ut_must(printable.failed ? NULL : printable.data);
+    }
+    put_printable(stream, text);
+    ut_bytes_free(&printable);
 }
 
 /* With printf, the numbers would take most of the time of a large report. */
@@ -44,20 +63,11 @@ static void put_cell(FILE *stream, const struct ut_field *cell)
         fprintf(stream, cell->type == UT_FIELD_INTEGER ? "%.0Lf" : "%.15Lg", cell->real);
 }
 
-bool ut_report_write_csv(const struct ut_report *report, FILE *stream)
+void ut_csv_write_line(FILE *stream, struct ut_field cells)
 {
-    for (const struct ut_listed_section *listed = ut_sections; listed->section; listed++) {
-        for (size_t line = 0; listed->section->csv_line; line++) {
-            struct ut_field cells = listed->section->csv_line(report, line);
-
-            if (cells.count == 0)
-                break;
-            for (size_t i = 0; i < cells.count; i++) {
-                put_cell(stream, &cells.items[i]);
-                fputc_unlocked(i + 1 < cells.count ? ',' : '\n', stream);
-            }
-            ut_field_free(&cells);
-        }
+    for (size_t i = 0; i < cells.count; i++) {
+        put_cell(stream, &cells.items[i]);
+        fputc_unlocked(i + 1 < cells.count ? ',' : '\n', stream);
     }
-    return true;
+    ut_field_free(&cells);
 }

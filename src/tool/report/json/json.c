@@ -13,7 +13,8 @@ struct writer {
     bool has_failed;
 };
 
-/* Inside a script element, only '<' can start markup. JSON has that character only in strings. */
+/* Inside a script element, only '<' can start markup. JSON has that character only in strings.
+ * Jansson leaves U+007F to U+009F as they are, although some of them steer a terminal. */
 static int put_encoded(const char *text, size_t size, void *context)
 {
     const struct writer *writer = context;
@@ -21,6 +22,10 @@ static int put_encoded(const char *text, size_t size, void *context)
     for (size_t i = 0; i < size; i++) {
         if (text[i] == '<' && writer->style == UT_JSON_SCRIPT)
             fputs("\\u003c", writer->stream);
+        else if (text[i] == '\x7f')
+            fputs("\\u007f", writer->stream);
+        else if (text[i] == '\xc2' && i + 1 < size && (unsigned char)text[i + 1] < 0xa0)
+            fprintf(writer->stream, "\\u%04X", (unsigned char)text[++i]);
         else
             fputc_unlocked(text[i], writer->stream);
     }
@@ -90,18 +95,29 @@ static void put_value(struct writer *writer, const struct ut_field *field)
         fputs("null", writer->stream);
 }
 
+static bool take_item(const struct writer *writer, const struct ut_field *container, size_t index,
+                      struct ut_field *item)
+{
+    if (writer->has_failed || ferror(writer->stream))
+        return false;
+    if (container->type == UT_FIELD_STREAM)
+        return container->stream->next(container->stream, item);
+    if (index < container->count)
+        *item = ut_field_item(writer->report, container, index);
+    return index < container->count;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): sections nest their fields only a few levels deep */
 static void put_container(struct writer *writer, const struct ut_field *container, int depth)
 {
     bool is_record = container->type == UT_FIELD_RECORD, is_empty = true;
     bool is_compact = writer->style == UT_JSON_SCRIPT;
     bool has_lines = writer->style == UT_JSON_INDENTED ||
-                     (!is_compact && (depth == 0 || container->type == UT_FIELD_TABLE));
+                     (!is_compact && (depth == 0 || container->type >= UT_FIELD_TABLE));
+    struct ut_field item;
 
     fputc(is_record ? '{' : '[', writer->stream);
-    for (size_t i = 0; i < container->count && !writer->has_failed; i++) {
-        struct ut_field item = ut_field_item(writer->report, container, i);
-
+    for (size_t i = 0; take_item(writer, container, i, &item); i++) {
         if (!item.skips_json) {
             fputs(is_empty ? "" : has_lines || is_compact ? "," : ", ", writer->stream);
             is_empty = false;

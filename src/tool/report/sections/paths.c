@@ -1,17 +1,10 @@
 /* The call paths with their times and metrics; with --flat, the regions. */
 #include "base/short_names.h"
+#include "tool/report/sections/paths_rows.h"
 #include "tool/report/sections/sections.h"
 #include "tool/tracks/calls.h"
 
-#include <math.h>
-
 enum { MOST_PAGE_METRICS = 24 };
-
-static struct ut_field value_of(const char *key, const struct ut_metric_column *column,
-                                long double value)
-{
-    return ut_column_is_integer(column) ? UT_INTEGER(key, value) : UT_REAL(key, value);
-}
 
 static struct ut_field make_metric(const struct ut_report *report, size_t index)
 {
@@ -23,126 +16,16 @@ static struct ut_field make_metric(const struct ut_report *report, size_t index)
                      ut_field_scope(metric->quantity));
 }
 
-/* All fields of a row but its metrics. */
-static struct ut_field times_of(const struct ut_report *report, size_t index)
-{
-    const struct ut_row *row = &report->rows[index];
-    const struct ut_sums *sums = row->sums;
-    bool is_timed = sums->min_ns <= sums->max_ns, has_cost = report->profile->cost.is_known;
-    bool is_overhead = ut_row_is_mostly_overhead(report, row);
-    bool has_io = false;
-    struct ut_thread_states states = sums->states;
-    struct ut_field fields = UT_FIELDS(
-        NULL, UT_ID("id", index), UT_ID("parent", row->parent),
-        UT_NO_JSON(UT_COUNT("depth", row->depth)), ut_field_text("name", row->region->name),
-        UT_ONLY_IF(*row->region->group, ut_field_text("group", row->region->group)),
-        ut_in_json_if(ut_region_is_frame(row->region), UT_FLAG("frame", true)),
-        UT_ONLY_IF(ut_region_is_frame(row->region) && !ut_region_is_inlined_helper(row->region) &&
-                       *row->region->file,
-                   ut_field_text("object", row->region->file)),
-        ut_field_text("file", ut_row_file(row)),
-        ut_known_if(row->region->line > 0, UT_COUNT("line", row->region->line)),
-        ut_field_site(report->profile, row->site), UT_COUNT("visits", sums->visits),
-        UT_DURATION("inclusive_s", sums->inclusive_ns),
-        UT_DURATION("exclusive_s", sums->exclusive_ns),
-        UT_ONLY_IF(sums->sampled_ns > 0, UT_DURATION("sampled_s", sums->sampled_ns)),
-        UT_ONLY_IF(states.kernel_ns > 0, UT_DURATION("kernel_s", states.kernel_ns)),
-        UT_ONLY_IF(states.asleep_ns > 0, UT_DURATION("asleep_s", states.asleep_ns)),
-        UT_ONLY_IF(states.no_core_ns > 0, UT_DURATION("no_core_s", states.no_core_ns)),
-        ut_known_if(is_timed, UT_DURATION("min_s", sums->min_ns)),
-        ut_known_if(is_timed, UT_DURATION("max_s", sums->max_ns)));
-
-    for (unsigned i = 0; i < UT_STATISTICS; i++)
-        has_io |= ut_statistic(i)->is_file_io && sums->statistics.of[i] > 0;
-    for (unsigned i = 0; i < UT_STATISTICS; i++)
-        UT_ADD(&fields, ut_in_json_if(has_io || !ut_statistic(i)->is_file_io,
-                                      UT_COUNT(ut_statistic(i)->key, sums->statistics.of[i])));
-    return *UT_ADD(
-        &fields,
-        UT_FIELDS("per_rank", UT_DURATION("min_s", sums->spread.min_ns),
-                  UT_DURATION("mean_s", ut_row_mean_ns(report, row)),
-                  UT_DURATION("max_s", sums->spread.max_ns),
-                  UT_ID("slowest_rank", sums->spread.slowest_rank)),
-        ut_known_if(has_cost, UT_DURATION("overhead_s", ut_row_overhead_ns(report, row))),
-        ut_in_json_if(is_overhead, ut_known_if(has_cost, UT_FLAG("mostly_overhead", is_overhead))),
-        ut_in_json_if(sums->throttled, UT_FLAG("throttled", sums->throttled)));
-}
-
-/* A metric that was not counted is left out. Of those that share a name, the last one counts. */
 static struct ut_field make_path(const struct ut_report *report, size_t index)
 {
-    struct ut_field fields = times_of(report, index);
-    struct ut_field measured = UT_EMPTY("metrics", RECORD), derived = UT_EMPTY("derived", RECORD);
-
-    UT_FOR_EACH(column, report->columns) {
-        struct ut_metric_values values = ut_metric_values_of(report, column, &report->rows[index]);
-
-        if (!isnan(values.inclusive))
-            ut_field_set(column->kind == UT_COLUMN_DERIVED ? &derived : &measured,
-                         UT_FIELDS(column->name, value_of("inclusive", column, values.inclusive),
-                                   value_of("exclusive", column, values.exclusive),
-                                   ut_in_json_if(values.is_partial, UT_FLAG("partial", true))));
-    }
-    return *UT_ADD(&fields, ut_in_json_if(measured.count > 0, measured),
-                   ut_in_json_if(derived.count > 0, derived));
+    return ut_path_record(report, &report->rows[index]);
 }
 
 static void build(const struct ut_report *report, struct ut_field *fields)
 {
     UT_ADD(fields, UT_TABLE("metrics", report->profile->metrics.count, make_metric),
-           UT_TABLE("paths", report->count, make_path));
-}
-
-/* Scripts rely on the order of the CSV's columns. Those below come first, then the statistics that
- * are not among them, and then the metrics. Each heading is the key of its field, unless another
- * follows it. */
-/* clang-format off */
-static const char *const csv_columns[][2] = {
-    { "id" }, { "parent" }, { "depth" }, { "name" }, { "file" }, { "line" }, { "visits" },
-    { "inclusive_s" }, { "exclusive_s" }, { "min_s" }, { "max_s" }, { "bytes_sent" },
-    { "bytes_received" }, { "rank_min_s", "per_rank.min_s" }, { "rank_mean_s", "per_rank.mean_s" },
-    { "rank_max_s", "per_rank.max_s" }, { "slowest_rank", "per_rank.slowest_rank" },
-    { "throttled" }, { "bytes_read" }, { "bytes_written" }, { "site_function", "site.function" },
-    { "site_place", "site.address" }, { "site_line", "site.line" }, { "overhead_s" },
-    { "mostly_overhead" }, { "sampled_s" },
-};
-/* clang-format on */
-enum { LISTED_STATISTICS = UT_BYTES_WRITTEN + 1 };
-
-static struct ut_field csv_headings(const struct ut_report *report)
-{
-    struct ut_field cells = UT_EMPTY(NULL, LIST);
-
-    for (size_t i = 0; i < UT_COUNT_OF(csv_columns); i++)
-        UT_ADD(&cells, ut_field_text(NULL, csv_columns[i][0]));
-    for (unsigned i = LISTED_STATISTICS; i < UT_STATISTICS; i++)
-        UT_ADD(&cells, ut_field_text(NULL, ut_statistic(i)->key));
-    UT_FOR_EACH(column, report->columns)
-        UT_ADD(&cells, ut_field_printf(NULL, "%s inclusive", column->name),
-               ut_field_printf(NULL, "%s exclusive", column->name));
-    return cells;
-}
-
-static struct ut_field csv_line(const struct ut_report *report, size_t line)
-{
-    if (line == 0 || line > report->count)
-        return line == 0 ? csv_headings(report) : UT_NULL(NULL);
-
-    const struct ut_row *row = &report->rows[line - 1];
-    struct ut_field fields = times_of(report, line - 1), cells = UT_EMPTY(NULL, LIST);
-
-    for (size_t i = 0; i < UT_COUNT_OF(csv_columns); i++)
-        UT_ADD(&cells, ut_field_copy(&fields, csv_columns[i][csv_columns[i][1] != NULL]));
-    for (unsigned i = LISTED_STATISTICS; i < UT_STATISTICS; i++)
-        UT_ADD(&cells, ut_field_copy(&fields, ut_statistic(i)->key));
-    UT_FOR_EACH(column, report->columns) {
-        struct ut_metric_values values = ut_metric_values_of(report, column, row);
-
-        UT_ADD(&cells, value_of(NULL, column, values.inclusive),
-               value_of(NULL, column, values.exclusive));
-    }
-    ut_field_free(&fields);
-    return cells;
+           report->per_rank ? ut_path_records_per_rank("paths", report)
+                            : UT_TABLE("paths", report->count, make_path));
 }
 
 static struct ut_field where_of(const struct ut_report *report, const struct ut_row *row)
@@ -226,9 +109,10 @@ static struct ut_field page_row(const struct ut_report *report, const struct ut_
     struct ut_field metrics = UT_EMPTY("metrics", LIST);
 
     for (size_t i = 0; i < UT_MIN(report->columns.count, MOST_PAGE_METRICS); i++)
-        UT_ADD(&metrics,
-               value_of(NULL, &report->columns.items[i],
-                        ut_metric_values_of(report, &report->columns.items[i], row).inclusive));
+        UT_ADD(
+            &metrics,
+            ut_field_metric(NULL, &report->columns.items[i],
+                            ut_metric_values_of(report, &report->columns.items[i], row).inclusive));
     return UT_LIST(
         NULL, UT_ID("parent", parent), ut_page_name("name", row->region->name),
         label_of(row->region->name), where_of(report, row), place_of(report, row),
@@ -270,5 +154,4 @@ static void page_data(const struct ut_report *report, struct ut_field *data)
 }
 
 const struct ut_report_section ut_paths_section = { build, .page_data = page_data,
-                                                    .lay_out = ut_paths_lay_out,
-                                                    .csv_line = csv_line };
+                                                    .lay_out = ut_paths_lay_out };
