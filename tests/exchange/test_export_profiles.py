@@ -366,4 +366,6 @@ def test_a_damaged_profile_gives_a_message_or_a_whole_file(user, played, export,
 def test_only_the_command_needs_its_libraries(user, prefix):
     needed = user.run("objdump", "-p", prefix / "lib/libunitrace.so.0").stdout
 
-    assert "NEEDED" in needed and not re.search(r"NEEDED +lib(z|archive|microhttpd|sqlite3)\.", needed)
+    assert "NEEDED" in needed and not re.search(
+        r"NEEDED +lib(z|archive|microhttpd|sqlite3)\.", needed
+    )

@@ -330,7 +330,7 @@ def test_a_damaged_profile_gives_a_message_or_readable_files(user, play):
 @pytest.mark.parametrize(
     "arguments, message",
     [
-        ("", "needs a format (valid: perfetto, pprof, folded, cubex, tau)"),
+        ("", "needs a format (valid: perfetto, sqlite, pprof, folded, cubex, tau)"),
         ("vampir -o out", "'vampir' is not a format"),
         ("tau", "needs -o PATH"),
         ("tau one two -o out", "one run, not 2"),

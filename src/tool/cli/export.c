@@ -4,18 +4,20 @@
 #include "tool/cli/command.h"
 #include "tool/cli/window.h"
 #include "tool/export/perfetto/perfetto.h"
+#include "tool/export/sqlite/sqlite.h"
+#include "tool/export/trace_warnings.h"
 #include "tool/runs/results.h"
 
 #include <getopt.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <strings.h>
 
 enum { CALLPATH_DEPTH = UT_FIRST_KEY, FRAMES, JOB, RANKS, FROM, TO };
-enum format { PERFETTO, PPROF, FOLDED, CUBEX, TAU, FORMATS };
+enum format { PERFETTO, SQLITE, PPROF, FOLDED, CUBEX, TAU, FORMATS };
 
 static const struct ut_word formats[FORMATS + 1] = {
     [PERFETTO] = { "perfetto", "The trace, with messages and counters, for ui.perfetto.dev." },
+    [SQLITE] = { "sqlite", "Tables of paths, calls, messages and counters, for pandas." },
     [PPROF] = { "pprof", "A profile for Google's pprof (go tool pprof)." },
     [FOLDED] = { "folded", "Folded stacks in nanoseconds, for flame graphs." },
     [CUBEX] = { "cubex", "A CUBE 4 file, for Cube and Scalasca; name it *.cubex." },
@@ -33,8 +35,8 @@ static bool (*const of_profile[FORMATS])(const struct ut_profile *,
 static const struct ut_flag flags[] = {
     { "output", 'o', "PATH", .help = "Where to write. Nothing there is overwritten." },
     UT_JOB_FLAG(JOB),
-    { "ranks", RANKS, "LIST", .help = "perfetto: only these ranks, such as 0-3,8." },
-    UT_WINDOW_FLAGS(FROM, TO, "perfetto"),
+    { "ranks", RANKS, "LIST", .help = "perfetto, sqlite: only these ranks, such as 0-3,8." },
+    UT_WINDOW_FLAGS(FROM, TO, "perfetto, sqlite"),
     { "callpath-depth", CALLPATH_DEPTH, "N",
       "tau: add rows for call paths of up to N regions; 0 for none.",
       .standard = "the run's TAU_CALLPATH_DEPTH, else none" },
@@ -96,26 +98,14 @@ static bool read_operands(struct request *request, int argc, char **argv)
         ut_say("export takes one run, not %d", argc - optind - 1);
     else if (!request->options.output || !*request->options.output)
         ut_say("export needs -o PATH, the place to write to");
-    else if (request->has_extract && request->format != PERFETTO)
-        ut_say("--ranks, --from and --to are for perfetto only");
+    else if (request->has_extract && of_profile[request->format])
+        ut_say("--ranks, --from and --to are for perfetto and sqlite only");
     else
         return ut_extract_is_sound(&request->extract);
     return false;
 }
 
-static void warn_of_throttling(const struct ut_profile *profile)
-{
-    uint32_t count = 0;
-
-    UT_FOR_EACH(path, profile->paths)
-        count += path->sums.throttled;
-    if (count > 0)
-        ut_say("warning: the trace lacks calls that the report counts, on %" PRIu32
-               " throttled call path%s",
-               count, count == 1 ? "" : "s");
-}
-
-static bool export_trace(const struct request *request, struct ut_results *results)
+static bool export_perfetto(const struct request *request, struct ut_results *results)
 {
     struct ut_perfetto perfetto;
 
@@ -123,12 +113,22 @@ static bool export_trace(const struct request *request, struct ut_results *resul
         return false;
 
     const char *problem = ut_results_analyse(results, &perfetto.listener);
+    struct ut_bytes warnings = { 0 };
 
-    for (struct ut_cursor cursor = ut_cursor_over(&results->analysis.warnings); cursor.left > 0;)
-        ut_say("warning: %s", ut_cursor_text(&cursor));
     if (!problem)
-        warn_of_throttling(&results->profile);
+        ut_trace_warnings_find(results, &warnings);
+    ut_trace_warnings_say(&warnings);
+    ut_bytes_free(&warnings);
     return ut_perfetto_end(&perfetto, problem);
+}
+
+static bool write_format(const struct request *request, struct ut_results *results)
+{
+    if (request->format == PERFETTO)
+        return export_perfetto(request, results);
+    if (request->format == SQLITE)
+        return ut_export_sqlite(results, &request->extract, request->options.output);
+    return of_profile[request->format](&results->profile, &request->options);
 }
 
 static int export(const struct request *request)
@@ -139,10 +139,8 @@ static int export(const struct request *request)
     signal(SIGXFSZ, SIG_IGN);
 
     bool is_done = ut_results_open(&results, request->run, request->job, UT_EVERYTHING,
-                                   request->format == PERFETTO) &&
-                   (request->format == PERFETTO
-                        ? export_trace(request, &results)
-                        : of_profile[request->format](&results.profile, &request->options));
+                                   !of_profile[request->format]) &&
+                   write_format(request, &results);
 
     ut_results_close(&results);
     return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;

@@ -3,7 +3,45 @@
 #include "base/say.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* The file that is being written, or NULL. */
+static const char *volatile unfinished;
+
+static void remove_unfinished(void)
+{
+    if (unfinished)
+        unlink(unfinished);
+}
+
+/* The signal has its default action again, and ends the command when this returns. */
+static void end_by_signal(int number)
+{
+    remove_unfinished();
+    raise(number);
+}
+
+/* A long export may be interrupted, or end for lack of memory. Its file would then block the next
+ * attempt. */
+static void remove_at_early_end(const char *path)
+{
+    static const int signals[] = { SIGHUP, SIGINT, SIGTERM };
+    static bool is_arranged;
+    struct sigaction action = { .sa_handler = end_by_signal, .sa_flags = (int)SA_RESETHAND }, old;
+
+    unfinished = path;
+    if (is_arranged)
+        return;
+    is_arranged = true;
+    atexit(remove_unfinished);
+    for (size_t i = 0; i < UT_COUNT_OF(signals); i++) {
+        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            sigaction(signals[i], &action, NULL);
+    }
+}
 
 static void note(struct ut_new_file *file, int error)
 {
@@ -20,8 +58,10 @@ static bool fail(const struct ut_new_file *file)
 bool ut_new_file_open(struct ut_new_file *file, const char *path)
 {
     *file = (struct ut_new_file){ .stream = fopen(path, "wxe"), .path = path };
-    if (file->stream)
+    if (file->stream) {
+        remove_at_early_end(path);
         return true;
+    }
     file->error = errno;
     if (file->error != EEXIST)
         return fail(file);
@@ -53,6 +93,7 @@ bool ut_new_file_finish(struct ut_new_file *file, bool is_complete)
     /* A network file system may report a full disk only now. */
     if (fclose(file->stream) != 0)
         note(file, errno);
+    unfinished = NULL;
     if (has_lost_data)
         note(file, EIO);
     if (!is_complete)
@@ -66,5 +107,6 @@ bool ut_new_file_finish(struct ut_new_file *file, bool is_complete)
 void ut_new_file_discard(struct ut_new_file *file)
 {
     fclose(file->stream);
+    unfinished = NULL;
     remove(file->path);
 }

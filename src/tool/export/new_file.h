@@ -12,7 +12,8 @@ struct ut_new_file {
     int error; /* the errno value of the first failure; nothing is written after it */
 };
 
-/* Says why if it fails, and then there is nothing to finish. The path is not copied. */
+/* Says why if it fails, and then there is nothing to finish. The path is not copied. Only
+ * one file may be open at a time. */
 bool ut_new_file_open(struct ut_new_file *file, const char *path);
 
 /* These give false if this or an earlier step has failed. The second empties the buffer, and fails

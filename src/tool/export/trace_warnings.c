@@ -1,0 +1,23 @@
+#include "tool/export/trace_warnings.h"
+
+#include <inttypes.h>
+
+void ut_trace_warnings_find(const struct ut_results *results, struct ut_bytes *warnings)
+{
+    uint32_t count = 0;
+
+    ut_bytes_put(warnings, results->analysis.warnings.data, results->analysis.warnings.size);
+    UT_FOR_EACH(path, results->profile.paths)
+        count += path->sums.throttled;
+    if (count > 0)
+        UT_BYTES_ADD_TEXT(warnings,
+                          "the trace lacks calls that the report counts, on %" PRIu32
+                          " throttled call path%s",
+                          count, count == 1 ? "" : "s");
+}
+
+void ut_trace_warnings_say(const struct ut_bytes *warnings)
+{
+    for (struct ut_cursor cursor = ut_cursor_over(warnings); cursor.left > 0;)
+        ut_say("warning: %s", ut_cursor_text(&cursor));
+}
