@@ -2,7 +2,9 @@
 
 #include "base/files.h"
 #include "base/guest.h"
+#include "base/memory.h"
 #include "core/clock.h"
+#include "core/flight_recorder.h"
 #include "core/warn.h"
 #include "spool/writer.h"
 
@@ -29,12 +31,29 @@ static void end_trace(struct ut_journal *journal, int cause)
     if (cause == ECANCELED)
         return;
     ut_spool_note_gap(UT_GAP_TRACE_CUT | UT_GAP_MESSAGES | UT_GAP_THREADS | UT_GAP_LOCKS);
-    if (cause == 0)
-        ut_warn(
-            "the trace ends early, since it has reached UNITRACE_MAX_SIZE; the profile goes on");
-    else if (ut_spool_has_files())
+    if (ut_spool_has_files())
         ut_warn("the trace ends early, since its spool cannot be written (%s); the profile goes on",
                 ut_error_text(cause));
+}
+
+/* False with errno. */
+static bool remember_window(struct ut_journal *journal)
+{
+    errno = ENOMEM;
+    if (journal->recorder)
+        return ut_flight_recorder_add(journal->recorder, journal->window, journal->flushed);
+    return journal->location->head_windows == 0 ||
+           (journal->recorder = ut_arena_alloc(sizeof *journal->recorder));
+}
+
+static void start_window(struct ut_journal *journal)
+{
+    journal->flushed += UT_WINDOW_WORDS;
+    journal->used = 0;
+    atomic_store(&journal->location->position, journal->flushed);
+    atomic_thread_fence(memory_order_seq_cst); /* readers see this before the reuse */
+    if (journal->recorder)
+        journal->used = ut_flight_recorder_recap(journal->recorder, journal->window, journal->last);
 }
 
 static void flush(struct ut_journal *journal)
@@ -45,14 +64,10 @@ static void flush(struct ut_journal *journal)
     ut_guest_begin(&guest);
     ut_journal_encode(journal->window->words + journal->used, UT_EVENT_WINDOW_END, 0, 0, NULL, 0);
     journal->window->flushed = ut_clock_read_all();
-    if (ut_spool_flush(journal->location, journal->window)) {
-        journal->flushed += UT_WINDOW_WORDS;
-        journal->used = 0;
-        atomic_store(&journal->location->position, journal->flushed);
-        atomic_thread_fence(memory_order_seq_cst); /* readers see this before the reuse */
-    } else {
+    if (ut_spool_flush(journal->location, journal->window) && remember_window(journal))
+        start_window(journal);
+    else
         end_trace(journal, errno);
-    }
     journal->location->writing_ticks += ut_clock_ticks_since(start);
     ut_guest_end(&guest);
 }

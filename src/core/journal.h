@@ -12,6 +12,7 @@ struct ut_journal {
     uint64_t flushed;               /* words of the windows before it */
     uint64_t last;                  /* ticks of the newest event */
     struct ut_spool_location *location;
+    struct ut_flight_recorder *recorder; /* NULL until the location's head has ended */
 };
 
 /* Call it inside a ut_guest bracket. */

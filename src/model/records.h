@@ -311,7 +311,12 @@ static inline bool ut_is_neighbour_tag(uint32_t tag)
     X(ASLEEP, 2, 0)  /* its end, nanoseconds */
 
 #define UT_EVENT_ENUMERATOR(type, words, kind) UT_EVENT_##type,
-enum ut_event_type { UT_EVENT_LIST(UT_EVENT_ENUMERATOR) UT_EVENT_TYPES };
+enum ut_event_type {
+    UT_EVENT_LIST(UT_EVENT_ENUMERATOR) UT_EVENT_TYPES,
+    /* These are never stored. They enclose the part of a trace that is left out. */
+    UT_EVENT_GAP_BEGIN,
+    UT_EVENT_GAP_END
+};
 
 enum { UT_MAX_PAYLOAD = 4 };
 
@@ -340,6 +345,7 @@ enum ut_gap {
     UT_GAP_NO_LIBRARY = 1 << 16,     /* the spool is a placeholder for such a rank */
     UT_GAP_LATE_WORK = 1 << 17,      /* the trace lacks the rank's work after MPI_Finalize */
     UT_GAP_NO_PERF = 1 << 18,        /* there are no samples, since the kernel refuses them */
+    UT_GAP_OVERWRITTEN = 1 << 19,    /* at its size limit, the journal has lost its middle */
 };
 
 enum { UT_GAPS_OF_PLACEHOLDER = UT_GAP_MISSING | UT_GAP_NO_LIBRARY };

@@ -26,8 +26,8 @@ const struct ut_setting ut_setting_table[UT_SETTING_COUNT] = {
       "Functions and regions to leave out, in our format or Score-P's." },
     { PREFIX "THROTTLE", "throttle", 0, UT_SETTING_SWITCH, FIELD(throttle), "on, off", "VALUE",
       "on", "Keep tiny hot functions, empty polls and free locks out of the trace." },
-    { PREFIX "MAX_SIZE", "max-size", 0, UT_SETTING_SIZE, FIELD(max_size), NULL, "SIZE", "4G",
-      "The most trace for each process; past it, only the profile goes on." },
+    { PREFIX "MAX_SIZE", "max-size", 0, UT_SETTING_SIZE, FIELD(max_size), NULL, "SIZE", "auto",
+      "The most trace for each process; past it, the start and the newest part are kept." },
     { PREFIX "CALLERS", "callers", 0, UT_SETTING_CHOICE, FIELD(callers), "site, none, all, auto",
       "VALUE", "auto",
       "What tells wrapped calls apart; auto is the stack, or without samples the site." },
@@ -232,10 +232,10 @@ static bool parse_rate(uint64_t *period_ns, struct ut_span word)
 static bool parse_size(uint64_t *bytes, struct ut_span word)
 {
     enum { SMALLEST = 64 * 1024 };
-    uint64_t value = UINT64_MAX;
+    uint64_t value = find_choice("auto", word) == 0 ? 0 : UINT64_MAX;
     int unit = 0;
 
-    if (find_choice("off, none, unlimited", word) < 0 &&
+    if (find_choice("auto, off, none, unlimited", word) < 0 &&
         (!parse_decimal(&word, &value) ||
          (word.length > 0 &&
           (unit = find_choice("b, byte, bytes, k, kb, kib, m, mb, mib, g, gb, gib, t, tb, tib",
@@ -296,7 +296,7 @@ static const char *valid_values(const struct ut_setting *setting)
         return has_auto(setting) ? "auto, off, or seconds from 0.001"
                                  : "off, or seconds from 0.001, written like 2 or 0.5";
     if (setting->type == UT_SETTING_SIZE)
-        return "off, or a size from 64K, written like 500M or 1.5G";
+        return "auto, off, or a size from 64K, written like 500M or 1.5G";
     if (setting->type == UT_SETTING_RATE)
         return "auto, off, on, or samples a second from 1 to 10000";
     return setting->choices ? setting->choices : "up to 4095 bytes of names";

@@ -38,8 +38,8 @@ struct ut_settings {
     unsigned throttle, quiet;
     bool wrap_was_given; /* false if `wrap` is only the default */
     uint64_t monitor_ns, hang_ns, checkpoint_ns, sample_ns; /* 0 is off */
-    bool may_signal; /* the user has asked for samples, so they are worth a signal if need be */
-    uint64_t max_size;
+    bool may_signal;   /* the user has asked for samples, so they are worth a signal if need be */
+    uint64_t max_size; /* 0 is automatic */
     char metrics[PATH_MAX]; /* names with commas between them */
     /* These paths are absolute, or empty for the default. */
     char output[PATH_MAX], spool[PATH_MAX], filter[PATH_MAX];

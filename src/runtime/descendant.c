@@ -66,7 +66,7 @@ static bool has_nothing_to_add(void)
 {
     const struct ut_family *family = ut_family;
 
-    return family->is_written && family->ticks_are_counter == ut_clock_is_counter &&
+    return family->results.is_written && family->ticks_are_counter == ut_clock_is_counter &&
            own.begun_ticks < family->taken_ticks && ut_threads_last_work() < family->taken_ticks &&
            ut_clock_ticks_since(family->written_ticks) < ut_clock_ticks_in(UT_LEAST_LATE_NS);
 }

@@ -205,7 +205,7 @@ void ut_family_note_results(uint64_t taken_ticks)
         return;
     ut_family->taken_ticks = taken_ticks;
     ut_family->written_ticks = ut_clock_now();
-    ut_family->is_written = true;
+    ut_family->results.is_written = true;
 }
 
 void ut_family_tell_outer_job(void)
@@ -227,7 +227,7 @@ void ut_family_leave(void)
     ut_family->started--;
     ut_family->has_new_rank = !own.is_by_spawn;
     ut_family_tidy();
-    ut_spool_end_traces_on(NULL);
+    ut_spool_set_descendant(NULL);
     detach();
     ut_process_is_descendant = own.is_by_spawn = false;
     ut_family_create();

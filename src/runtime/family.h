@@ -6,7 +6,7 @@
 #ifndef UT_FAMILY_H
 #define UT_FAMILY_H
 
-#include "spool/format.h"
+#include "spool/writer.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -32,8 +32,8 @@ struct ut_family {
     uint32_t rank;
     char run_id[UT_RUN_ID_SIZE], run[PATH_MAX];
 
-    /* Once `is_written` is set: when the results took the descendants, and when they were done. */
-    atomic_bool is_written;
+    struct ut_results_progress results;
+    /* Once those are written: when they took the descendants, and when they were done. */
     uint64_t taken_ticks, written_ticks;
     bool ticks_are_counter;
 

@@ -479,8 +479,10 @@ static void open_descendants(struct ut_descendants *descendants)
     if (!job.draft)
         return;
     ut_family_set_run(job.decision.directory, job.decision.run_id, job.transport.rank);
-    if (ut_family_find_directory(directory))
-        ut_descendants_open(descendants, directory, ut_spool_header, true);
+    if (!ut_family_find_directory(directory))
+        return;
+    ut_family->results.is_being_read = true;
+    ut_descendants_open(descendants, directory, ut_spool_header, true);
 }
 
 static void remove_descendants(const struct ut_descendants *descendants, uint64_t taken_ticks)

@@ -145,8 +145,8 @@ static enum ut_mode choose_mode(bool has_files)
 {
     if (ut_settings.mode == UT_MODE_OFF)
         return UT_MODE_OFF;
-    if (!has_files ||
-        (ut_process_is_descendant && (ut_family->mode != UT_MODE_TRACE || ut_family->is_written)))
+    if (!has_files || (ut_process_is_descendant &&
+                       (ut_family->mode != UT_MODE_TRACE || ut_family->results.is_written)))
         return UT_MODE_PROFILE;
     return ut_settings.mode;
 }
@@ -179,7 +179,7 @@ bool ut_startup_open_spool(uint64_t start_ticks)
     ut_clock_note(ut_clock_read_all());
     if (ut_process_is_descendant) {
         ut_spool_add(UT_BLOCK_ANCESTORS, &ut_ancestors, sizeof ut_ancestors);
-        ut_spool_end_traces_on(&ut_family->is_written);
+        ut_spool_set_descendant(&ut_family->results);
     }
     return true;
 }

@@ -100,7 +100,7 @@ static void put_location(struct copy *copy, const struct ut_spool_block *block)
 
     /* If the window has been flushed and reused, the journal file has all of it. */
     copied->position = window ? UT_MAX(before, flushed) : 0;
-    copied->first_slot = live->first_slot;
+    copied->head_windows = live->head_windows;
     /* If it has changed, the team that has ended may not be the last one in the copied events. */
     copied->dismissed = atomic_load(&live->dismissed) == dismissed ? dismissed : 0;
 }
@@ -109,9 +109,10 @@ static void find_windows(struct copy *copy, struct blocks blocks)
 {
     for (const struct ut_spool_block *block; (block = next_block(&blocks));) {
         const struct ut_spool_window *window = (const void *)(block + 1);
-        struct ut_map_slot *slot = block->tag == UT_BLOCK_WINDOW
-                                       ? ut_map_obtain(&copy->windows, window->location + 1)
-                                       : NULL;
+        struct ut_map_slot *slot =
+            block->tag == UT_BLOCK_WINDOW
+                ? ut_map_obtain(&copy->windows, window->location + UINT64_C(1))
+                : NULL;
 
         if (slot)
             slot->pointer = (void *)block;

@@ -3,7 +3,7 @@
 #define UT_SPOOL_ENCODE_H
 
 #include "base/compiler.h"
-#include "spool/format.h"
+#include "spool/decode.h"
 
 #include <string.h>
 
@@ -33,6 +33,18 @@ UT_INLINE size_t ut_journal_encode(uint32_t *words, enum ut_event_type type, uin
     for (size_t i = 0; i < payload_words; i++)
         memcpy(&words[UT_LONG_EVENT_WORDS(i)], &payload[i], sizeof *payload);
     return UT_LONG_EVENT_WORDS(payload_words);
+}
+
+/* The same for an event of a recap, which is void, takes no time, and keeps one word. */
+static inline size_t ut_journal_encode_void(uint32_t *words, enum ut_event_type type, uint32_t id,
+                                            uint64_t word)
+{
+    const uint64_t payload[UT_MAX_PAYLOAD] = { word };
+    size_t count = ut_journal_encode(words, type, id, UINT32_MAX, payload, ut_payload_words(type));
+
+    words[0] |= UT_WORD_VOID;
+    words[1] = 0;
+    return count;
 }
 
 #endif

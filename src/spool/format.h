@@ -76,6 +76,7 @@ enum ut_block_tag {
     UT_BLOCK_RETRACTION, /* ut_spool_retraction */
     UT_BLOCK_ANCESTORS,  /* ut_spool_ancestors */
     UT_BLOCK_ENTRY,      /* ut_spool_entry */
+    UT_BLOCK_SEQUENCE,   /* ut_spool_sequence */
 };
 
 /* Blocks follow the header without gaps. A reader skips tags that it does not know. */
@@ -101,7 +102,7 @@ struct ut_spool_location {
     uint32_t kind;  /* enum ut_location_kind */
     _Atomic uint32_t nodes;
     _Atomic uint32_t trace_cut;
-    uint64_t first_slot;      /* of window 0 in the journal file */
+    uint64_t reserved;
     uint64_t writing_ticks;   /* spent on flushing windows */
     uint64_t unwinding_ticks; /* spent on unwinding whole stacks */
     uint64_t sampling_ticks, sample_period_ns;
@@ -109,8 +110,9 @@ struct ut_spool_location {
      * that was, and in `team` which team it was. It is 0 once the worker has recorded the end. */
     _Atomic uint64_t dismissed;
     uint32_t team, is_worker;
-    uint32_t flags; /* enum ut_location_flag */
-    uint32_t padding_before[3];
+    uint32_t flags;        /* enum ut_location_flag */
+    uint32_t head_windows; /* that are never overwritten; 0 while that holds for all */
+    uint32_t padding_before[2];
     _Atomic uint64_t position; /* words journalled: the next goes to that place of the windows */
     uint64_t padding_after[7]; /* no other thread's data shares the cache line */
 };
@@ -131,11 +133,14 @@ enum {
 
 #define UT_LONG_EVENT_WORDS(payload_words) (2 + 2 * (size_t)(payload_words))
 
-/* In the state file, a location's newest window. The journal file is an array of full ones. */
+/* In the state file, a location's newest window. The journal file is an array of full ones, in any
+ * order. A window after its location's head starts with a recap; see recap.h. */
 struct ut_spool_window {
-    uint64_t location;
-    /* The next four are set when the window is flushed to the journal file. */
-    uint64_t sequence, next_slot;
+    uint32_t location;
+    uint16_t recap_words;
+    uint16_t has_overwritten; /* its slot in the journal file has held another window */
+    uint64_t sequence;        /* its number in its location; set when it is flushed */
+    uint64_t earlier_ticks;   /* with a recap: the latest time that an earlier window tells of */
     struct ut_clock_reading flushed;
     uint64_t checksum; /* 0 if it has none */
     uint64_t reserved;
@@ -146,6 +151,13 @@ struct ut_spool_window {
 struct ut_spool_retraction {
     uint32_t location, reserved;
     uint64_t position;
+};
+
+/* How many records of one sequence a location has flushed after its head. See sequences.h. */
+struct ut_spool_sequence {
+    uint32_t location, reserved;
+    uint64_t key;
+    _Atomic uint64_t progress; /* the count, and the position after the last; see ut_progress */
 };
 
 #define UT_STILL_TIMED UINT32_MAX

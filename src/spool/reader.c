@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "spool/checksums.h"
+#include "spool/journal_index.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,7 +100,7 @@ static bool read_window(struct ut_spool_reader *reader, const struct ut_spool_wi
 {
     if (size < sizeof *body || body->location >= reader->locations.count)
         return false;
-    reader->locations.items[(uint32_t)body->location].window = body;
+    reader->locations.items[body->location].window = body;
     return true;
 }
 
@@ -211,6 +212,13 @@ static bool read_retraction(struct ut_spool_reader *reader, const struct ut_spoo
            ut_map_obtain(&reader->locations.items[body->location].retracted, body->position + 1);
 }
 
+static bool read_sequence(struct ut_spool_reader *reader, const struct ut_spool_sequence *body,
+                          size_t size)
+{
+    return size >= sizeof *body && body->location < reader->locations.count &&
+           UT_PUSH(&reader->locations.items[body->location].sequences, body);
+}
+
 static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_block *block)
 {
     const void *body = block + 1;
@@ -263,6 +271,8 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         return read_waiting(reader, body, block->size);
     case UT_BLOCK_RETRACTION:
         return read_retraction(reader, body, block->size);
+    case UT_BLOCK_SEQUENCE:
+        return read_sequence(reader, body, block->size);
     case UT_BLOCK_TALLY:
         return read_tally(reader, body, block->size);
     default:
@@ -329,7 +339,8 @@ const char *ut_spool_read_extents(struct ut_spool_reader *reader,
                                   int journal_fd)
 {
     *reader = (struct ut_spool_reader){ .journal_fd = journal_fd };
-    if (!extents || !UT_EXTEND(&reader->definitions, 1))
+    if (!extents || !UT_EXTEND(&reader->definitions, 1) ||
+        !(reader->index = calloc(1, sizeof *reader->index)))
         return no_memory;
     reader->header = (const void *)extents[0].bytes;
 
@@ -402,10 +413,8 @@ void ut_spool_recheck_windows(struct ut_spool_reader *reader, const char *state_
     UT_FOR_EACH(location, reader->locations) {
         struct ut_spool_location *copied = (struct ut_spool_location *)location->live, now;
 
-        if (ut_read_at(fd, &now, sizeof now, (uint64_t)((char *)copied - reader->copy.bytes))) {
+        if (ut_read_at(fd, &now, sizeof now, (uint64_t)((char *)copied - reader->copy.bytes)))
             copied->position = now.position;
-            copied->first_slot = now.first_slot;
-        }
     }
     close(fd);
 }
@@ -454,8 +463,10 @@ void ut_spool_reader_close(struct ut_spool_reader *reader)
         UT_VECTOR_FREE(&location->samples);
         UT_VECTOR_FREE(&location->transfers);
         UT_VECTOR_FREE(&location->entries);
+        UT_VECTOR_FREE(&location->sequences);
         ut_map_free(&location->retracted);
     }
+    ut_journal_index_free(reader->index);
     UT_VECTOR_FREE(&reader->locations);
     UT_VECTOR_FREE(&reader->definitions);
     free(reader->journal_path);

@@ -28,6 +28,7 @@ struct ut_location_view {
     struct UT_VECTOR(const struct ut_spool_samples *) samples;
     struct UT_VECTOR(const struct ut_spool_transfers *) transfers;
     struct UT_VECTOR(const struct ut_spool_entry *) entries;
+    struct UT_VECTOR(const struct ut_spool_sequence *) sequences;
     struct ut_map retracted; /* the positions of void events, each plus 1 */
 };
 
@@ -46,6 +47,7 @@ struct ut_spool_reader {
     uint64_t heartbeat_ticks; /* or 0 */
     struct ut_clock_reading first_reading, last_reading;
     struct ut_clock_offset first_offset, last_offset; /* zero if there is none */
+    struct ut_journal_index *index;                   /* see journal_index.h */
     int journal_fd;
     /* Thousands of readers of files may be open, so none keeps a descriptor or a mapping. */
     char *journal_path;

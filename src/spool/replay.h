@@ -1,29 +1,32 @@
-/* Reads one location's events in order, a window at a time. */
+/* Reads one location's events in order, a window at a time. In place of windows that were
+ * overwritten, it hands out their recap. */
 #ifndef UT_REPLAY_H
 #define UT_REPLAY_H
 
+#include "spool/decode.h"
 #include "spool/reader.h"
-
-struct ut_event {
-    enum ut_event_type type;
-    uint32_t id; /* a definition of the kind that the type asks for */
-    uint64_t ticks;
-    uint64_t payload[UT_MAX_PAYLOAD];
-};
 
 /* Large: keep it off the stack. */
 struct ut_replay {
     const struct ut_spool_reader *spool;
     const struct ut_location_view *location;
     const char *problem; /* why the events ended early, or NULL */
-    uint64_t sequence, slot, ticks;
+    uint64_t sequence, ticks;
+    uint64_t tail;  /* see ut_journal_tail */
+    uint64_t limit; /* the position at which it ends */
     size_t next, end;
+    size_t recap_end;                /* in the window after overwritten ones; else 0 */
     struct ut_clock_reading flushed; /* of the last window from the journal file; or zero */
     struct ut_spool_window window;
 };
 
 void ut_replay_start(struct ut_replay *replay, const struct ut_spool_reader *spool,
                      uint32_t location);
+
+/* Starts at the window of the location's position, and reads on through the later windows that the
+ * journal file may have if the state is a copy. It ends with a problem. */
+void ut_replay_start_beyond(struct ut_replay *replay, const struct ut_spool_reader *spool,
+                            uint32_t location);
 
 /* Returns false at the end. TIME, WINDOW_END and void events are not handed out. */
 bool ut_replay_next(struct ut_replay *replay, struct ut_event *event);
@@ -32,6 +35,17 @@ bool ut_replay_next(struct ut_replay *replay, struct ut_event *event);
 static inline uint64_t ut_replay_position(const struct ut_replay *replay)
 {
     return replay->sequence ? (replay->sequence - 1) * UT_WINDOW_WORDS + replay->next : 0;
+}
+
+/* Whether that event comes after overwritten windows, or is of their recap. */
+static inline bool ut_replay_is_in_tail(const struct ut_replay *replay)
+{
+    return replay->tail > 0 && replay->sequence > replay->tail;
+}
+
+static inline bool ut_replay_is_in_recap(const struct ut_replay *replay)
+{
+    return replay->next <= replay->recap_end;
 }
 
 #endif

@@ -9,6 +9,8 @@
 #include "spool/checkpoint.h"
 #include "spool/checksums.h"
 #include "spool/file.h"
+#include "spool/size_limit.h"
+#include "spool/slots.h"
 #include "spool/sweep.h"
 
 #include <errno.h>
@@ -40,11 +42,12 @@ static struct {
     struct ut_lock lock; /* no other lock is taken under it */
     struct ut_spool_file state, journal;
     bool state_stays, journal_stays, is_private;
-    const atomic_bool *ends_traces; /* or NULL */
+    const struct ut_results_progress *results; /* NULL unless the process is a descendant */
     struct extent *newest;
     size_t extent_count;
     size_t reserved; /* the end of the block between reserve and commit */
-    uint64_t slots, windows, most_windows;
+    struct ut_slots slots;
+    bool has_default_limit;
     struct ut_lock copying;    /* held while a checkpoint is written; the other is taken under it */
     char home[PATH_MAX];       /* where a later job is to put the state, if this one is killed */
     struct ut_run_handle *run; /* NULL until it has joined one */
@@ -183,7 +186,8 @@ bool ut_spool_open(const struct ut_spool_launch *launch, const char *output,
     ut_spool_header->exit_status = UT_NO_EXIT_STATUS;
     memcpy(ut_spool_header->magic, UT_SPOOL_MAGIC, sizeof UT_SPOOL_MAGIC);
     publish(spool.newest, sizeof *ut_spool_header);
-    spool.most_windows = most_journal_bytes / UT_WINDOW_BYTES;
+    spool.has_default_limit = most_journal_bytes == 0;
+    spool.slots.most = (most_journal_bytes ? most_journal_bytes : UINT64_MAX) / UT_WINDOW_BYTES;
     note_launch(launch, output);
     note_home();
     return true;
@@ -230,30 +234,46 @@ void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size)
     }
 }
 
+/* The job's size may be known only late, and others may fill the disk. So the default limit is
+ * worked out again whenever the journal has doubled. */
+static void review_limit(int fd, uint64_t slots)
+{
+    enum { USUAL_DESCENDANTS = 16 };
+    uint64_t processes = (uint64_t)ut_spool_header->ranks * (spool.results ? USUAL_DESCENDANTS : 1);
+    uint64_t limit = ut_default_size_limit(fd, slots * UT_WINDOW_BYTES, processes);
+
+    ut_lock_take(&spool.lock);
+    spool.slots.most = limit / UT_WINDOW_BYTES;
+    ut_lock_drop(&spool.lock);
+}
+
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window)
 {
     window->sequence = atomic_load(&location->position) / UT_WINDOW_WORDS;
     errno = ECANCELED;
-    if (spool.ends_traces && *spool.ends_traces)
+    if (spool.results && spool.results->is_written)
         return false;
 
-    /* Each window names the slot of the next, so a reader follows one thread without a search. */
     ut_lock_take(&spool.lock);
-    if (spool.windows++ >= spool.most_windows) {
-        ut_lock_drop(&spool.lock);
-        errno = 0;
-        return false;
-    }
-    if (window->sequence == 0)
-        window->next_slot = location->first_slot = spool.slots++;
 
-    uint64_t slot = window->next_slot;
-    int fd = ut_spool_file_descriptor(&spool.journal);
+    int fd = ut_spool_file_descriptor(&spool.journal), cause = errno;
+    struct ut_slot slot = ut_slots_take(&spool.slots, location->head_windows == 0);
+    uint64_t slots = spool.slots.count;
 
-    window->next_slot = spool.slots++;
     ut_lock_drop(&spool.lock);
+    errno = ECANCELED;
+    if (slot.overwrites && spool.results && spool.results->is_being_read)
+        return false;
+    if (slot.ends_head)
+        location->head_windows = (uint32_t)window->sequence + 1;
+    if (slot.overwrites)
+        ut_spool_note_gap(UT_GAP_OVERWRITTEN);
+    else if (spool.has_default_limit && fd >= 0 && (slots & (slots - 1)) == 0)
+        review_limit(fd, slots);
+    window->has_overwritten = slot.overwrites;
     window->checksum = ut_window_checksum(window);
-    return fd >= 0 && ut_write_at(fd, window, sizeof *window, slot * sizeof *window);
+    errno = cause;
+    return fd >= 0 && ut_write_at(fd, window, sizeof *window, slot.number * sizeof *window);
 }
 
 void ut_spool_close_private_descriptors(void)
@@ -262,9 +282,9 @@ void ut_spool_close_private_descriptors(void)
     ut_spool_file_close_private(&spool.journal);
 }
 
-void ut_spool_end_traces_on(const atomic_bool *flag)
+void ut_spool_set_descendant(const struct ut_results_progress *results)
 {
-    spool.ends_traces = flag;
+    spool.results = results;
 }
 
 static void remove_checkpoint(void)

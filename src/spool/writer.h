@@ -22,7 +22,8 @@ enum ut_spool_placement {
  * behind, if they cannot be written there. */
 bool ut_spool_create_files(const char *directory, const char *name, unsigned placement);
 
-/* Maps the start of the spool: from the files if there are any, else in memory only. */
+/* Maps the start of the spool: from the files if there are any, else in memory only. A size
+ * of 0 asks for the default limit. */
 bool ut_spool_open(const struct ut_spool_launch *launch, const char *output,
                    uint64_t most_journal_bytes);
 
@@ -36,15 +37,22 @@ void ut_spool_commit(void);
 /* Both of those, for a body that is ready. Without memory the block is dropped. */
 void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size);
 
-/* Appends a location's full window to the journal file. Returns false with errno, which is 0 at
- * the limit of its size, and ECANCELED if the trace is no longer wanted. */
+/* Writes a location's full window to the journal file, and sets `head_windows` if the later ones
+ * may be overwritten. Returns false with errno, which is ECANCELED if the trace is no longer
+ * wanted. */
 bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window);
 
 /* For a thread with ut_descriptors_are_private, after it has added blocks or flushed windows. */
 void ut_spool_close_private_descriptors(void);
 
-/* Traces end at their next flush once the flag is set. It may be NULL. */
-void ut_spool_end_traces_on(const atomic_bool *flag);
+/* How far a rank has come with its descendants' spools. A descendant's trace ends when it would
+ * overwrite what is being read, and at its next flush once the results are written. */
+struct ut_results_progress {
+    atomic_bool is_being_read, is_written;
+};
+
+/* For a descendant, which also gets only a share of a rank's default limit; NULL undoes it. */
+void ut_spool_set_descendant(const struct ut_results_progress *results);
 
 /* Gives the files their place in a run's spool directory, under the header's rank. The handle must
  * stay open until the spool is moved there or removed. Returns false with errno. */

@@ -201,6 +201,8 @@ static void write_all(struct ut_definition_writer *writer)
 static void write_properties(struct ut_output *output, uint32_t gaps, uint64_t clock_error_ns,
                              bool has_forks)
 {
+    gaps |= gaps & UT_GAP_OVERWRITTEN ? UT_GAP_MESSAGES | UT_GAP_THREADS | UT_GAP_LOCKS : 0;
+
     const struct {
         const char *name;
         bool value;

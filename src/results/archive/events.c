@@ -5,7 +5,7 @@
 #include "results/archive/readings.h"
 #include "results/archive/rma_io_events.h"
 #include "results/archive/sample_events.h"
-#include "spool/replay.h"
+#include "results/unify/kept_events.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -41,10 +41,10 @@ struct event_writer {
     struct ut_sample_writer samples;
     size_t call_depth; /* the size of the list of open regions with the outermost call on top */
     bool has_entered, has_read, counts_open;
-    bool paused, in_thread;
+    bool paused, in_thread, in_gap;
     uint64_t thread_sequence;
     struct UT_VECTOR(struct held_beginning) held_back; /* the innermost is last */
-    struct ut_replay replay;
+    struct ut_kept_events events;
 };
 
 #define WRITE(record, ...) OTF2_EvtWriter_##record(writer->otf2, NULL, writer->now, __VA_ARGS__)
@@ -246,7 +246,8 @@ static OTF2_ErrorCode release(struct event_writer *writer, uint64_t lock)
                  UT_LOW(lock));
 }
 
-static OTF2_ErrorCode end_all(struct event_writer *writer)
+/* Ends all but the thread. False if that has failed. */
+static bool end_regions(struct event_writer *writer)
 {
     struct ut_output *output = writer->output;
     bool sound = ut_output_check(output, set_paused(writer, false));
@@ -259,8 +260,12 @@ static OTF2_ErrorCode end_all(struct event_writer *writer)
     ut_map_free(&writer->held_locks);
     while (sound && writer->open_regions.count > 0)
         sound = ut_output_check(output, leave_with_frames(writer));
-    if (!sound || !ut_output_check(output, ut_openmp_writer_end(&writer->teams, writer->now)) ||
-        !writer->in_thread)
+    return sound && ut_output_check(output, ut_openmp_writer_end(&writer->teams, writer->now));
+}
+
+static OTF2_ErrorCode end_all(struct event_writer *writer)
+{
+    if (!end_regions(writer) || !writer->in_thread)
         return OTF2_SUCCESS;
     writer->in_thread = false;
     return WRITE(ThreadEnd, writer->contingent, writer->thread_sequence);
@@ -318,6 +323,39 @@ static OTF2_ErrorCode settle_held_back(struct event_writer *writer, enum ut_even
     return is_due ? held[count - 1].write(writer->otf2, NULL, writer->now) : OTF2_SUCCESS;
 }
 
+/* Frames need readings like all regions, and the first come only with the first enter. */
+static UT_NOINLINE void write_samples(struct event_writer *writer, uint64_t ns,
+                                      const struct ut_event *next)
+{
+    bool enters = next && next->type == UT_EVENT_ENTER;
+    uint32_t call = enters && is_wrapped_call(writer, next->id) ? stack_of(writer, next->id) : 0;
+
+    writer->next_ns = ns;
+    writer->samples.takes_frames |= enters || !next;
+    if (!writer->output->problem[0])
+        ut_output_check(writer->output, ut_sample_writer_advance(&writer->samples, ns, call));
+}
+
+/* `next` is the event that has that time, or NULL at the end of the trace or of its head. */
+UT_INLINE void advance_time(struct event_writer *writer, uint64_t ns, const struct ut_event *next)
+{
+    if (UT_UNLIKELY(ut_sample_writer_has_work(&writer->samples)))
+        write_samples(writer, ns, next);
+    writer->now = UT_MAX(writer->now, ns);
+}
+
+static OTF2_ErrorCode set_in_gap(struct event_writer *writer, bool in_gap)
+{
+    const struct ut_cut *cut = &writer->unified->cut;
+
+    advance_time(writer, in_gap ? cut->from_ns : cut->to_ns, NULL);
+    if (writer->output->problem[0] || (in_gap && !end_regions(writer)))
+        return OTF2_SUCCESS;
+    writer->in_gap = in_gap;
+    writer->held_back.count = 0;
+    return WRITE(MeasurementOnOff, in_gap ? OTF2_MEASUREMENT_OFF : OTF2_MEASUREMENT_ON);
+}
+
 static OTF2_ErrorCode write_event(struct event_writer *writer, const struct ut_event *event)
 {
     const uint64_t *words = event->payload;
@@ -331,6 +369,9 @@ static OTF2_ErrorCode write_event(struct event_writer *writer, const struct ut_e
     case UT_EVENT_PAUSE:
     case UT_EVENT_RESUME:
         return set_paused(writer, event->type == UT_EVENT_PAUSE);
+    case UT_EVENT_GAP_BEGIN:
+    case UT_EVENT_GAP_END:
+        return set_in_gap(writer, event->type == UT_EVENT_GAP_BEGIN);
     case UT_EVENT_COUNTER:
         return write_counter(writer, id, event);
     case UT_EVENT_GAUGE:
@@ -400,30 +441,6 @@ static OTF2_ErrorCode write_event(struct event_writer *writer, const struct ut_e
     }
 }
 
-/* Frames need readings like all regions, and the first come only with the first enter. */
-static UT_NOINLINE void write_samples(struct event_writer *writer, uint64_t ns,
-                                      const struct ut_event *next)
-{
-    bool enters = next && next->type == UT_EVENT_ENTER;
-    uint32_t call = enters && is_wrapped_call(writer, next->id) ? stack_of(writer, next->id) : 0;
-
-    writer->next_ns = ns;
-    writer->samples.takes_frames |= enters || !next;
-    if (!writer->output->problem[0])
-        ut_output_check(writer->output, ut_sample_writer_advance(&writer->samples, ns, call));
-}
-
-/* `next` is the event that has that time, or NULL at the end. */
-UT_INLINE void advance_time(struct event_writer *writer, uint64_t ticks,
-                            const struct ut_event *next)
-{
-    uint64_t ns = ut_timeline_ns(&writer->unified->timeline, ticks);
-
-    if (UT_UNLIKELY(ut_sample_writer_has_work(&writer->samples)))
-        write_samples(writer, ns, next);
-    writer->now = UT_MAX(writer->now, ns);
-}
-
 static bool has_meter(const struct ut_spool_reader *spool)
 {
     UT_FOR_EACH(view, spool->definitions) {
@@ -436,14 +453,15 @@ static bool has_meter(const struct ut_spool_reader *spool)
 /* An OpenMP worker sleeps through the end of its last team, so its journal lacks that end. */
 static void end_last_team(struct event_writer *writer)
 {
-    const struct ut_location_view *location = writer->replay.location;
+    const struct ut_replay *replay = &writer->events.parted.replay;
+    const struct ut_location_view *location = replay->location;
 
     if (!location->dismissed || writer->teams.open.count == 0 || writer->paused)
         return;
-    advance_time(writer,
-                 UT_MIN(UT_MAX(location->dismissed, writer->replay.ticks),
-                        writer->unified->timeline.end_ticks),
-                 NULL);
+    advance_time(
+        writer,
+        ut_timeline_ns(&writer->unified->timeline, UT_MAX(location->dismissed, replay->ticks)),
+        NULL);
     while (!writer->output->problem[0] && writer->open_regions.count > 0)
         ut_output_check(writer->output, leave(writer));
     if (!writer->output->problem[0])
@@ -459,13 +477,14 @@ static bool is_communication(enum ut_event_type type)
 static void write_journal(struct event_writer *writer, uint32_t thread)
 {
     const struct ut_timeline *timeline = &writer->unified->timeline;
+    const struct ut_replay *replay = &writer->events.parted.replay;
     struct ut_event event = { 0 };
     bool sound = !writer->output->problem[0], is_descendant = writer->unified->number > 0;
 
-    ut_replay_start(&writer->replay, writer->unified->spool, thread);
-    if (writer->replay.location->live->kind == UT_LOCATION_MAIN)
+    ut_kept_events_start(&writer->events, writer->unified->spool, &writer->unified->cut, thread);
+    if (replay->location->live->kind == UT_LOCATION_MAIN)
         ut_readings_add_shared_events(&writer->readings, writer->unified);
-    while (sound && ut_replay_next(&writer->replay, &event)) {
+    while (sound && ut_kept_events_next(&writer->events, &event)) {
         if (event.type == UT_EVENT_READING) {
             take_reading(writer, &event);
             continue;
@@ -480,25 +499,25 @@ static void write_journal(struct event_writer *writer, uint32_t thread)
         if (UT_UNLIKELY(writer->held_back.count > 0) &&
             !ut_output_check(writer->output, settle_held_back(writer, event.type)))
             break;
-        advance_time(writer, event.ticks, &event);
+        advance_time(writer, ut_timeline_ns(timeline, event.ticks), &event);
 
         OTF2_ErrorCode code = write_event(writer, &event);
 
         sound = UT_LIKELY(code == OTF2_SUCCESS && !writer->output->problem[0]) ||
                 ut_output_check(writer->output, code);
     }
-    if (writer->replay.problem)
-        ut_output_fail(writer->output, writer->replay.problem);
+    if (replay->problem)
+        ut_output_fail(writer->output, replay->problem);
     /* What was open at a cut did not last to the end, for all we know. */
-    if (!writer->replay.location->live->trace_cut)
+    if (!replay->location->live->trace_cut)
         end_last_team(writer);
     advance_time(writer,
-                 writer->replay.location->live->trace_cut ? writer->replay.ticks
-                                                          : timeline->end_ticks,
+                 ut_timeline_ns(timeline, replay->location->live->trace_cut ? replay->ticks
+                                                                            : timeline->end_ticks),
                  NULL);
     if (!writer->output->problem[0])
         ut_output_check(writer->output, end_all(writer));
-    if (!writer->output->problem[0] && writer->replay.location->live->trace_cut)
+    if (!writer->output->problem[0] && replay->location->live->trace_cut && !writer->in_gap)
         ut_output_check(writer->output, set_paused(writer, true));
 }
 
@@ -579,6 +598,7 @@ uint64_t ut_archive_write_location(struct ut_output *output, const struct ut_uni
     ut_map_free(&writer->held_locks);
     ut_openmp_writer_free(&writer->teams);
     ut_sample_writer_free(&writer->samples);
+    ut_kept_events_free(&writer->events);
     free(writer);
     return events;
 }

@@ -23,14 +23,15 @@ static uint32_t pop(struct ut_ids *stack)
 /* Reads on to the end of the next outermost team. A worker's last has its end in the location. */
 static void look_ahead(struct ut_openmp_writer *writer)
 {
-    const struct ut_location_view *location = writer->lookahead->location;
+    const struct ut_location_view *location =
+        &writer->unified->spool->locations.items[writer->thread];
     struct ut_ids begun = { 0 }; /* places in the list */
     struct ut_event event = { 0 };
     bool is_in_task = false, has_more = true;
 
     writer->ahead.count = writer->next_ahead = 0;
     while ((writer->ahead.count == 0 || begun.count > 0) && !writer->ahead.failed &&
-           !begun.failed && (has_more = ut_replay_next(writer->lookahead, &event))) {
+           !begun.failed && (has_more = ut_kept_events_next(writer->lookahead, &event))) {
         if (event.type == UT_EVENT_TEAM_BEGIN) {
             UT_PUSH(&begun, writer->ahead.count);
             UT_PUSH(&writer->ahead, UNKNOWN);
@@ -38,7 +39,7 @@ static void look_ahead(struct ut_openmp_writer *writer)
             writer->ahead.items[pop(&begun)] = team_named(writer, event.payload[0]);
         } else if (event.type == UT_EVENT_TASK_SWITCH) {
             is_in_task = UT_LOW(event.payload[0]) != 0;
-        } else if (event.type == UT_EVENT_THREAD_END) {
+        } else if (event.type == UT_EVENT_THREAD_END || event.type == UT_EVENT_GAP_BEGIN) {
             begun.count = 0;
         }
     }
@@ -52,7 +53,8 @@ static void look_ahead(struct ut_openmp_writer *writer)
 static OTF2_ErrorCode begin(struct ut_openmp_writer *writer, uint64_t now)
 {
     if (!writer->lookahead && (writer->lookahead = malloc(sizeof *writer->lookahead)))
-        ut_replay_start(writer->lookahead, writer->unified->spool, writer->thread);
+        ut_kept_events_start(writer->lookahead, writer->unified->spool, &writer->unified->cut,
+                             writer->thread);
     if (!writer->lookahead)
         return OTF2_ERROR_ENOMEM;
     if (writer->next_ahead >= writer->ahead.count)
@@ -117,5 +119,7 @@ void ut_openmp_writer_free(struct ut_openmp_writer *writer)
 {
     UT_VECTOR_FREE(&writer->open);
     UT_VECTOR_FREE(&writer->ahead);
+    if (writer->lookahead)
+        ut_kept_events_free(writer->lookahead);
     free(writer->lookahead);
 }

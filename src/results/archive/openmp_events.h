@@ -3,7 +3,7 @@
 #define UT_OPENMP_EVENTS_H
 
 #include "results/archive/ids.h"
-#include "spool/replay.h"
+#include "results/unify/kept_events.h"
 
 /* A team's members are only known at its end, so a second reader runs ahead. A team that never
  * ended has its regions, but no records of its own or of its tasks. The struct starts zeroed. */
@@ -14,7 +14,7 @@ struct ut_openmp_writer {
     struct ut_ids open;  /* OTF2_CommRef of each open team; or a mark for a fork */
     struct ut_ids ahead; /* OTF2_CommRef of each team that the look-ahead has seen begin */
     size_t next_ahead;
-    struct ut_replay *lookahead;
+    struct ut_kept_events *lookahead;
 };
 
 OTF2_ErrorCode ut_openmp_writer_write(struct ut_openmp_writer *writer, uint64_t now,

@@ -149,8 +149,12 @@ OTF2_ErrorCode ut_sample_writer_take(struct ut_sample_writer *writer, const stru
     OTF2_ErrorCode code =
         writer->early.count >= MOST_KEPT ? write_until(writer, UINT64_MAX) : OTF2_SUCCESS;
     struct ut_early_record record = record_of(writer, event);
+    const struct ut_cut *cut = &writer->unified->cut;
     size_t place = writer->early.count;
 
+    /* An interval off the core may have begun before the tail. */
+    if (cut->exists && record.type != UT_EVENT_SPAN && record.ns > cut->from_ns)
+        record.length_ns = UT_MIN(record.length_ns, record.ns - UT_MIN(cut->to_ns, record.ns));
     if (!UT_PUSH(&writer->early, record))
         return OTF2_ERROR_ENOMEM;
     for (size_t moves = 0; moves < FARTHEST_MOVE && place > writer->next_early &&

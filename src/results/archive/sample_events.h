@@ -43,7 +43,7 @@ void ut_sample_writer_start(struct ut_sample_writer *writer, const struct ut_uni
 
 static inline bool ut_is_early_record(enum ut_event_type type)
 {
-    return type == UT_EVENT_SAMPLE || (type >= UT_EVENT_SPAN && type <= UT_EVENT_ASLEEP);
+    return type == UT_EVENT_SAMPLE || ut_tells_own_time(type);
 }
 
 /* Keeps such a record until its time has come. */

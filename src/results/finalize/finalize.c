@@ -7,6 +7,7 @@
 #include "results/finalize/exit_message.h"
 #include "results/finalize/warnings.h"
 #include "results/profile/encode.h"
+#include "results/unify/pairing.h"
 #include "run/publish.h"
 
 #include <errno.h>
@@ -23,7 +24,7 @@ struct work {
     struct ut_profile_file file;
     struct ut_archive_outcome archive;
     int published_fd; /* of the profile, or -1; by its name, it might be another writer's by now */
-    bool is_whole, checks_causality, has_totals, has_profile;
+    bool is_whole, lacks_pairs, checks_causality, has_totals, has_profile;
 };
 
 static void take_process(const struct ut_bytes *sections, void *context)
@@ -122,7 +123,10 @@ static void write_archive(struct work *work)
     const struct ut_finalize_request *request = work->request;
     struct ut_bytes sections = { 0 };
 
-    ut_archive_write(&work->archive, &work->unified, request->transport, request->directory);
+    if (work->lacks_pairs)
+        snprintf(work->archive.problem, sizeof work->archive.problem, "%s", ut_error_text(ENOMEM));
+    else
+        ut_archive_write(&work->archive, &work->unified, request->transport, request->directory);
     if (ut_tree_is_root(request->transport) && request->draft)
         publish_archive(work);
     if (ut_tree_is_root(request->transport))
@@ -141,6 +145,21 @@ static bool mark_as_done(const struct work *work)
     ut_say("warning: the run could not be marked as finished (%s), so its spools stay",
            cause_of(work, ut_error_text(errno)));
     return false;
+}
+
+/* The clocks are checked against the messages that remain, and may move the gap. */
+static void prepare_trace(struct work *work, bool shares_clock)
+{
+    const struct ut_transport *transport = work->request->transport;
+    bool is_cut = ut_cut_agree(&work->unified, transport);
+
+    work->lacks_pairs = is_cut && !ut_pair_across_gap(&work->unified, transport);
+    work->checks_causality =
+        !work->lacks_pairs && (work->unified.counts[UT_KIND_CLOCK] > 1 || shares_clock);
+    if (work->checks_causality)
+        work->causality = ut_causality_check(&work->unified, transport);
+    if (is_cut)
+        ut_cut_set_times(&work->unified, transport);
 }
 
 static bool write_results(struct work *work)
@@ -162,10 +181,8 @@ static bool write_results(struct work *work)
     bool is_traced = request->directory && any[TRACES] && !is_deferred;
 
     work->is_whole = !any[IS_INCOMPLETE];
-    work->checks_causality =
-        is_traced && (work->unified.counts[UT_KIND_CLOCK] > 1 || any[SHARES_CLOCK]);
-    if (work->checks_causality)
-        work->causality = ut_causality_check(&work->unified, request->transport);
+    if (is_traced)
+        prepare_trace(work, any[SHARES_CLOCK]);
     /* An archive refers to its own profile's paths, so it must not stay beside a new one. */
     if (request->draft && ut_tree_is_root(request->transport))
         ut_publish_withdraw_archive(request->draft);

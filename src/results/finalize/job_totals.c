@@ -79,7 +79,7 @@ static void add_descendant(struct ut_job_totals *totals, struct ut_cursor *body)
 {
     enum {
         TOLD = UT_GAP_PAUSED | UT_GAP_TRACE_CUT | UT_GAP_INTERRUPTED | UT_GAP_NO_MEMORY |
-               UT_GAP_SHARED_LOCATION
+               UT_GAP_SHARED_LOCATION | UT_GAP_OVERWRITTEN
     };
     struct ut_profile_descendant stored;
 

@@ -64,6 +64,9 @@ static const struct {
       "the trace lacks some communication: a receive failed or never ended, MPI was not wrapped, a "
       "call was made inside another, or its communicator was unknown" },
     { UT_GAP_TRACE_CUT, 0, UT_WARNING_NOTED, "the trace ends early" },
+    { UT_GAP_OVERWRITTEN, 0, UT_WARNING_PRINTED,
+      "the trace reached UNITRACE_MAX_SIZE, so it keeps only the beginning and the end of the run; "
+      "the profile has all of it" },
     { UT_GAP_INTERRUPTED, 0, UT_WARNING_NOTED,
       "events from a signal handler were dropped, since it interrupted the recording of another" },
     { UT_GAP_NO_MEMORY, 0, UT_WARNING_PRINTED,

@@ -85,16 +85,13 @@ static void flush(struct ut_builder *builder, struct ut_builder_track *track, bo
     if (builder->error == 0 && track->words.count > 0) {
         struct ut_spool_location *location = &builder->locations.items[track->location];
 
-        if (track->windows == 0)
-            track->slot = location->first_slot = builder->slots++;
         window.location = track->location;
         window.sequence = track->windows++;
-        window.next_slot = is_last ? 0 : builder->slots++;
         memcpy(window.words, track->words.items, used);
         memset((char *)window.words + used, 0, size - used);
         write_file(builder, UT_JOURNAL_SUFFIX, &window,
-                   offsetof(struct ut_spool_window, words) + size, track->slot * sizeof window);
-        track->slot = window.next_slot;
+                   offsetof(struct ut_spool_window, words) + size,
+                   builder->slots++ * sizeof window);
         location->position += size / sizeof(uint32_t);
     }
     track->words.count = 0;

@@ -19,7 +19,7 @@ struct ut_builder {
 struct ut_builder_track {
     uint32_t location;
     struct UT_VECTOR(uint32_t) words; /* of its newest window */
-    uint64_t windows, slot, last_ticks;
+    uint64_t windows, last_ticks;
 };
 
 /* The files will be named after the rank. */

@@ -1,11 +1,11 @@
 #include "results/unify/messages.h"
 
-#include "spool/replay.h"
+#include "results/unify/kept_events.h"
 
 #include <stdlib.h>
 
 struct stream {
-    struct ut_replay *replay;
+    struct ut_kept_events *events;
     struct ut_event next;
 };
 
@@ -18,24 +18,32 @@ static bool advance(struct stream *stream)
 {
     struct ut_event *event = &stream->next;
 
-    while (ut_replay_next(stream->replay, event)) {
+    while (ut_kept_events_next(stream->events, event)) {
         if (is_receive(event) || event->type == UT_EVENT_SEND || event->type == UT_EVENT_ISEND)
             return true;
     }
     return false;
 }
 
+static void free_stream(struct stream *stream)
+{
+    ut_kept_events_free(stream->events);
+    free(stream->events);
+}
+
 static bool add_stream(struct ut_messages *messages, uint32_t location)
 {
-    struct stream stream = { .replay = malloc(sizeof *stream.replay) };
+    const struct ut_unified *unified = messages->unified;
+    struct stream stream = { .events = malloc(sizeof *stream.events) };
     uint64_t before = messages->count;
 
-    if (!stream.replay)
+    if (!stream.events)
         return false;
-    ut_replay_start(stream.replay, messages->unified->spool, location);
+    ut_kept_events_start(stream.events, unified->spool, &unified->cut, location);
     while (advance(&stream))
         messages->count++;
-    ut_replay_start(stream.replay, messages->unified->spool, location);
+    ut_kept_events_free(stream.events);
+    ut_kept_events_start(stream.events, unified->spool, &unified->cut, location);
 
     struct stream *kept =
         messages->count > before && advance(&stream) ? UT_EXTEND(&messages->streams, 1) : NULL;
@@ -43,7 +51,7 @@ static bool add_stream(struct ut_messages *messages, uint32_t location)
     if (kept)
         *kept = stream;
     else
-        free(stream.replay);
+        free_stream(&stream);
     return !messages->streams.failed;
 }
 
@@ -118,7 +126,7 @@ bool ut_messages_next(struct ut_messages *messages, struct ut_message *message)
     message->channel.comm = ut_unified_ordinal(messages->unified, event->id);
     message->channel.tag = UT_LOW(event->payload[0]);
     if (!advance(earliest)) {
-        free(earliest->replay);
+        free_stream(earliest);
         *earliest = streams[count - 1];
         messages->streams.count--;
     }
@@ -128,6 +136,6 @@ bool ut_messages_next(struct ut_messages *messages, struct ut_message *message)
 void ut_messages_close(struct ut_messages *messages)
 {
     for (size_t i = 0; i < messages->streams.count; i++)
-        free(messages->streams.items[i].replay);
+        free_stream(&messages->streams.items[i]);
     UT_VECTOR_FREE(&messages->streams);
 }

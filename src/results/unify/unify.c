@@ -264,6 +264,7 @@ void ut_unified_free(struct ut_unified_rank *rank)
         ut_map_free(&unified->further_stacks);
         UT_VECTOR_FREE(&unified->paths);
         UT_VECTOR_FREE(&unified->samples);
+        ut_cut_free(&unified->cut);
     }
     UT_VECTOR_FREE(&rank->processes);
     ut_catalog_free(&rank->catalog);

@@ -3,6 +3,7 @@
 #define UT_UNIFY_H
 
 #include "results/unify/catalog.h"
+#include "results/unify/cut.h"
 #include "results/unify/processes.h"
 #include "results/unify/timeline.h"
 
@@ -34,6 +35,7 @@ struct ut_unified {
     struct ut_ids paths; /* ids in the catalog of all nodes, location after location */
     struct UT_VECTOR(struct ut_unified_samples) samples; /* by block, location after location */
     struct ut_timeline timeline;
+    struct ut_cut cut;
 };
 
 /* It must not be copied, since its processes point into it. */

@@ -1,0 +1,103 @@
+#include "core/flight_recorder.h"
+
+#include "core/blocks.h"
+#include "spool/encode.h"
+#include "spool/sequences.h"
+#include "spool/writer.h"
+
+_Static_assert((UT_MOST_RECAP_BRACKETS + 2 * UT_MAX_EVENTS) * UT_LONG_EVENT_WORDS(UT_MAX_PAYLOAD) <
+                   UT_JOURNAL_LIMIT,
+               "a recap must leave room in its window");
+
+/* A flush may come from the meter, so this must not stop it as ut_block_add would. */
+static bool add_sequence(struct ut_flight_recorder *recorder, uint32_t location, uint64_t key,
+                         uint64_t position)
+{
+    struct ut_map_slot *slot = ut_map_obtain(&recorder->sequences, key);
+    struct ut_spool_sequence *sequence =
+        slot ? ut_spool_reserve(UT_BLOCK_SEQUENCE, sizeof *sequence) : NULL;
+
+    if (!sequence)
+        return false;
+    *sequence = (struct ut_spool_sequence){ location, .key = key, ut_progress(1, position) };
+    ut_spool_commit();
+    slot->pointer = sequence;
+    return true;
+}
+
+static bool count(struct ut_flight_recorder *recorder, uint32_t location, uint64_t key,
+                  uint64_t position)
+{
+    struct ut_spool_sequence *sequence = ut_block_find(&recorder->sequences, key);
+
+    if (UT_UNLIKELY(!sequence))
+        return add_sequence(recorder, location, key, position);
+
+    uint64_t progress = atomic_load_explicit(&sequence->progress, memory_order_relaxed);
+
+    atomic_store_explicit(&sequence->progress, ut_progress(progress + 1, position),
+                          memory_order_relaxed);
+    return true;
+}
+
+static bool add_long_event(struct ut_flight_recorder *recorder, uint32_t location,
+                           const uint32_t *words, uint64_t end_position)
+{
+    enum ut_event_type type = ut_long_event_type(words[0]);
+    uint32_t id = ut_long_event_id(words[0]);
+    uint64_t word = 0;
+
+    if (ut_payload_words(type) > 0)
+        memcpy(&word, &words[UT_LONG_EVENT_WORDS(0)], sizeof word);
+    if (ut_tells_own_time(type))
+        recorder->latest_ticks = UT_MAX(recorder->latest_ticks, word);
+    if (type == UT_EVENT_READING) {
+        struct ut_map_slot *reading = ut_map_obtain(&recorder->readings, id);
+
+        if (reading)
+            reading->number = word;
+        return reading;
+    }
+    ut_recap_add(&recorder->recap, type, id, word);
+
+    uint64_t key = ut_sequence_of(type, id, word);
+
+    return !key || count(recorder, location, key, end_position);
+}
+
+bool ut_flight_recorder_add(struct ut_flight_recorder *recorder,
+                            const struct ut_spool_window *window, uint64_t position)
+{
+    const uint32_t *words = window->words;
+    bool is_whole = true;
+
+    _Static_assert(UT_EVENT_WINDOW_END == 0, "a word of 0 ends a window");
+    for (size_t next = window->recap_words; words[next] != 0;) {
+        const uint32_t *event = &words[next];
+
+        if (*event & UT_WORD_SHORT) {
+            ut_recap_add(&recorder->recap, ut_short_event_type(*event), ut_short_event_id(*event),
+                         0);
+            next++;
+            continue;
+        }
+        next += UT_LONG_EVENT_WORDS(ut_payload_words(ut_long_event_type(*event)));
+        if (!(*event & UT_WORD_VOID))
+            is_whole &= add_long_event(recorder, window->location, event, position + next);
+    }
+    return is_whole && !recorder->recap.failed;
+}
+
+size_t ut_flight_recorder_recap(const struct ut_flight_recorder *recorder,
+                                struct ut_spool_window *window, uint64_t ticks)
+{
+    size_t used = ut_journal_encode(window->words, UT_EVENT_TIME, 0, 0, &ticks, 1);
+
+    UT_EACH_SLOT(reading, recorder->readings)
+        used += ut_journal_encode_void(window->words + used, UT_EVENT_READING,
+                                       (uint32_t)reading->key, reading->number);
+    used += ut_recap_encode(&recorder->recap, window->words + used);
+    window->recap_words = (uint16_t)used;
+    window->earlier_ticks = UT_MAX(ticks, recorder->latest_ticks);
+    return used;
+}
