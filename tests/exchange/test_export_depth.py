@@ -36,6 +36,14 @@ def test_four_times_the_depth_takes_at_most_five_times_the_space(user, chains, k
     assert size_of(outputs[1]) <= 5 * size_of(outputs[0])
 
 
+def test_tau_s_call_paths_have_the_same_limit(user, chains):
+    result = user.run("unitrace", "export", "tau", chains[1], "--callpath-depth=99999", "-o", "out")
+
+    kept = int(re.search(r"they have the innermost (\d+)", only(warnings(result)))[1])
+    rows = (user.directory / "out/profile.0.0.0").read_bytes().splitlines()
+    assert max(row.count(b" => ") + 1 for row in rows) == kept <= 2**23 / LEVELS + 140
+
+
 @pytest.fixture
 def recursion(user):
     return write_chain(user.directory / "run", ["app", *["r"] * LEVELS, "leaf"])

@@ -1,5 +1,6 @@
-/* pprof's samples and folded stacks each spell out a whole stack, so their size grows with the
- * square of a call tree's depth. This finds the depth at which to cut them, so that it does not. */
+/* pprof's samples, folded stacks and TAU's call paths each spell out a stack, so their size grows
+ * with the square of a call tree's depth. This finds the depth at which to cut them, so that it
+ * does not. */
 #ifndef UT_DEEP_STACKS_H
 #define UT_DEEP_STACKS_H
 

@@ -2,6 +2,7 @@
  * mapping. */
 #include "base/files.h"
 #include "base/say.h"
+#include "tool/export/deep_stacks.h"
 #include "tool/export/export.h"
 #include "tool/export/new_files.h"
 #include "tool/export/tau/events.h"
@@ -27,6 +28,7 @@ struct writer {
     struct ut_tau_regions regions;
     struct ut_tau_metrics metrics;
     struct ut_new_files files;
+    struct ut_deep_stacks deep;
     size_t thread_count;
 };
 
@@ -92,6 +94,18 @@ static bool add_samples(const struct writer *writer, const struct ut_tau_rank *r
     return added;
 }
 
+static uint32_t wanted_depth(const struct writer *writer, const struct ut_tau_rank *rank)
+{
+    return writer->options->has_callpath_depth ? writer->options->callpath_depth
+                                               : rank->callpath_depth;
+}
+
+/* The name of a call path's row spells out its regions, as a stack does. */
+static uint32_t allowed_depth(const struct writer *writer)
+{
+    return writer->deep.cut_paths > 0 ? writer->deep.kept_frames : UINT32_MAX;
+}
+
 static bool load_thread(struct thread *thread, const struct writer *writer,
                         const struct ut_tau_rank *rank, const struct ut_location *location,
                         uint32_t number)
@@ -99,8 +113,7 @@ static bool load_thread(struct thread *thread, const struct writer *writer,
     const struct ut_export_options *options = writer->options;
     struct ut_tau_folding folding = {
         .regions = &writer->regions,
-        .callpath_depth =
-            options->has_callpath_depth ? options->callpath_depth : rank->callpath_depth,
+        .callpath_depth = UT_MIN(wanted_depth(writer, rank), allowed_depth(writer)),
         .hides_root = writer->ranks.is_imported,
     };
     bool loaded = !location || ut_location_read(location, &thread->content);
@@ -189,6 +202,14 @@ static bool write_rank(struct writer *writer, const struct ut_tau_rank *rank)
 
 static void tell_outcome(const struct writer *writer)
 {
+    uint32_t deepest = 0;
+
+    for (uint32_t i = 0; i < writer->ranks.count; i++)
+        deepest = UT_MAX(deepest, wanted_depth(writer, &writer->ranks.items[i]));
+    if (deepest > allowed_depth(writer))
+        ut_say("warning: the call tree is too deep for call paths of %" PRIu32
+               " regions; they have the innermost %" PRIu32,
+               deepest, allowed_depth(writer));
     if (writer->ranks.is_renumbered)
         ut_say("warning: the run's TAU nodes and contexts repeat or leave gaps, which pprof cannot "
                "read; the files are numbered by rank");
@@ -211,7 +232,8 @@ bool ut_export_tau(const struct ut_profile *profile, const struct ut_export_opti
     struct writer writer = { .profile = profile, .options = options };
     bool is_ready = ut_tau_ranks_find(&writer.ranks, profile) &&
                     ut_tau_regions_name(&writer.regions, profile) &&
-                    ut_tau_metrics_list(&writer.metrics, profile);
+                    ut_tau_metrics_list(&writer.metrics, profile) &&
+                    ut_deep_stacks_find(&writer.deep, profile);
     bool done = is_ready ? prepare_directory(&writer) : fail(&writer, ENOMEM);
 
     for (uint32_t i = 0; done && i < writer.ranks.count; i++)
@@ -221,6 +243,7 @@ bool ut_export_tau(const struct ut_profile *profile, const struct ut_export_opti
     ut_new_files_end(&writer.files, done);
     UT_VECTOR_FREE(&writer.metrics);
     ut_tau_regions_free(&writer.regions);
+    ut_deep_stacks_free(&writer.deep);
     free(writer.ranks.items);
     return done;
 }
