@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
-foreach(name base checkpoint fit fitted_names profile_file unify spool)
+foreach(name base checkpoint fit fitted_names profile_file ring unify spool)
   add_executable(test_${name} unit/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE unitrace_common PkgConfig::cmocka Threads::Threads)
   add_test(NAME ${name} COMMAND test_${name})

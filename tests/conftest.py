@@ -102,8 +102,8 @@ NOTHING_TO_SANITIZE = {
     ],
     "it differs from other tests only in how a setting is written": [
         "test_old_programs.py::test_every_documented_value_is_accepted",
-        "test_recover.py::test_past_the_largest_size_only_the_profile_goes_on[ 0.25",
-        "test_recover.py::test_past_the_largest_size_only_the_profile_goes_on[262144",
+        "test_recover.py::test_past_the_largest_size_the_profile_is_whole[ 0.25",
+        "test_recover.py::test_past_the_largest_size_the_profile_is_whole[262144",
     ],
     "it checks times, and other tests of its file sample the same program": [
         "test_first_screen.py::test_the_parts_agree",

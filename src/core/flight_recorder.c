@@ -10,28 +10,34 @@ _Static_assert((UT_MOST_RECAP_BRACKETS + 2 * UT_MAX_EVENTS) * UT_LONG_EVENT_WORD
                "a recap must leave room in its window");
 
 /* A flush may come from the meter, so this must not stop it as ut_block_add would. */
-static bool add_sequence(struct ut_flight_recorder *recorder, uint32_t location, uint64_t key,
-                         uint64_t position)
+static bool add_sequence(struct ut_flight_recorder *recorder, const struct ut_spool_sequence *first)
 {
-    struct ut_map_slot *slot = ut_map_obtain(&recorder->sequences, key);
+    struct ut_map_slot *slot =
+        ut_map_obtain(&recorder->sequences, ut_sequence_hash(first->key, first->reserved));
     struct ut_spool_sequence *sequence =
         slot ? ut_spool_reserve(UT_BLOCK_SEQUENCE, sizeof *sequence) : NULL;
 
     if (!sequence)
         return false;
-    *sequence = (struct ut_spool_sequence){ location, .key = key, ut_progress(1, position) };
+    memcpy(sequence, first, sizeof *first);
     ut_spool_commit();
     slot->pointer = sequence;
     return true;
 }
 
 static bool count(struct ut_flight_recorder *recorder, uint32_t location, uint64_t key,
-                  uint64_t position)
+                  uint32_t tag, uint64_t position)
 {
-    struct ut_spool_sequence *sequence = ut_block_find(&recorder->sequences, key);
+    struct ut_spool_sequence *sequence =
+        ut_block_find(&recorder->sequences, ut_sequence_hash(key, tag));
 
+    if (UT_UNLIKELY(!sequence) && recorder->sequences.count >= UT_MOST_SEQUENCES) {
+        tag = UT_POOLED_TAGS;
+        sequence = ut_block_find(&recorder->sequences, ut_sequence_hash(key, tag));
+    }
     if (UT_UNLIKELY(!sequence))
-        return add_sequence(recorder, location, key, position);
+        return add_sequence(
+            recorder, &(struct ut_spool_sequence){ location, tag, key, ut_progress(1, position) });
 
     uint64_t progress = atomic_load_explicit(&sequence->progress, memory_order_relaxed);
 
@@ -62,7 +68,7 @@ static bool add_long_event(struct ut_flight_recorder *recorder, uint32_t locatio
 
     uint64_t key = ut_sequence_of(type, id, word);
 
-    return !key || count(recorder, location, key, end_position);
+    return !key || count(recorder, location, key, ut_sequence_tag(key, word), end_position);
 }
 
 bool ut_flight_recorder_add(struct ut_flight_recorder *recorder,

@@ -9,7 +9,7 @@
 /* It starts zeroed. */
 struct ut_flight_recorder {
     struct ut_recap recap;
-    struct ut_map sequences; /* key -> struct ut_spool_sequence */
+    struct ut_map sequences; /* ut_sequence_hash -> struct ut_spool_sequence */
     struct ut_map readings;  /* metric -> its newest total */
     uint64_t latest_ticks;   /* of the records that tell their own time */
 };

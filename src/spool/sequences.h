@@ -4,6 +4,7 @@
 #ifndef UT_SEQUENCES_H
 #define UT_SEQUENCES_H
 
+#include "base/hash.h"
 #include "spool/decode.h"
 
 enum ut_sequence_kind {
@@ -15,8 +16,12 @@ enum ut_sequence_kind {
     UT_TEAMS,
 };
 
-/* Tags share this many sequences, since a program may use a new tag for each step. It is a prime,
- * so that tags which are multiples of one number differ. */
+/* A sequence is named by a key and a tag. A program may use a new tag for each step, so a location
+ * counts only so many sequences. Further ones are counted together if they have the same key. */
+enum { UT_MOST_SEQUENCES = 16384 };
+#define UT_POOLED_TAGS UINT32_MAX
+
+/* A prime, so that tags which are multiples of one number have different keys. */
 enum { UT_TAG_CLASSES = 61 };
 
 /* From the highest bit, a key has the kind (3 bits), a class (6), a definition (24) and a peer. */
@@ -53,6 +58,17 @@ UT_INLINE uint64_t ut_sequence_of(enum ut_event_type type, uint32_t id, uint64_t
     default:
         return 0;
     }
+}
+
+UT_INLINE uint32_t ut_sequence_tag(uint64_t key, uint64_t word)
+{
+    return UT_SEQUENCE_KIND(key) <= UT_RECEIVES ? UT_LOW(word) : 0;
+}
+
+/* Never 0. */
+UT_INLINE uint64_t ut_sequence_hash(uint64_t key, uint32_t tag)
+{
+    return (ut_hash_word(key) + 2 * (uint64_t)tag) | 1;
 }
 
 /* A sequence's progress is one word, so that a kill or a copy never finds it half set: the position

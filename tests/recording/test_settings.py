@@ -158,7 +158,7 @@ def test_jobs_that_start_at_once_all_keep_their_results(user, program, output):
 def on_small_disk(user, unshare, size, *command):
     """Runs with the output on a disk of that size, and copies what it then holds to ./run."""
     script = 'mkdir disk && mount -t tmpfs -o size=$0 none disk && "$@" && cp -r disk/run .'
-    return user.run(*unshare, "sh", "-c", script, size, *command, OUTPUT="disk/run")
+    return user.run(*unshare, "sh", "-c", script, size, *command, OUTPUT="disk/run", MAX_SIZE="off")
 
 
 @pytest.mark.parametrize("size", ["1m", "6m", "14m", "20m", "30m"])

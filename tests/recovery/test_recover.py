@@ -498,13 +498,14 @@ def test_a_job_s_id_picks_its_run(user, program):
 
 
 @pytest.mark.parametrize("size", ["256K", " 0.25 mb", "262144"])
-def test_past_the_largest_size_only_the_profile_goes_on(user, end, size):
+def test_past_the_largest_size_the_profile_is_whole(user, end, size):
     _, result = end("normal", 2, "100000", MAX_SIZE=size)
 
     assert result.returncode == 0 and visits(user.report())["step"] == 200_000
     assert "UNITRACE_MAX_SIZE" in only(text for text in warnings(result) if "bound" not in text)
     # An enter or leave takes 4 bytes or more, and the window in memory is not part of the limit.
-    assert 256 * 1024 // 16 < user.archive(complete=False).visits[0, 0, "step"] <= 320 * 1024 // 8
+    traced = [user.archive().visits[rank, 0, "step"] for rank in range(2)]
+    assert 256 * 1024 // 16 < sum(traced) and max(traced) <= 320 * 1024 // 8
 
 
 @pytest.mark.parametrize("size, fills_early", [("4m", True), ("14m", False)])
@@ -512,7 +513,7 @@ def test_a_disk_that_fills_loses_no_count(user, program, unshare, size, fills_ea
     """The spools of 600,000 steps on each rank take 10 MB, and their archive over twice that."""
     script = 'mkdir disk && mount -t tmpfs -o size=$0 none disk && "$@" && cp -r disk/run .'
     job = [*mpirun(2), program("endings.c"), "normal", "600000"]
-    result = user.run(*unshare, "sh", "-c", script, size, *job, OUTPUT="disk/run")
+    result = user.run(*unshare, "sh", "-c", script, size, *job, OUTPUT="disk/run", MAX_SIZE="off")
 
     assert any("trace ends early" in text for text in warnings(result)) == fills_early
     assert "No space left" in warnings(result)[-1] and "unitrace recover" in warnings(result)[-1]

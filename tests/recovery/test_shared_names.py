@@ -322,7 +322,8 @@ def test_a_quota_that_is_reached_without_fallocate(user, program, lacking, unsha
     command = [*lacking(f"fallocate={errno.EOPNOTSUPP}"), paced]
     (user.directory / "long.go").touch()
     words = [*(mpirun(ranks) if ranks else []), *command, "long", "400000"]
-    result = user.run(*unshare, "sh", "-c", script, size, *words, OUTPUT="disk/run", THROTTLE="off")
+    settings = {"OUTPUT": "disk/run", "THROTTLE": "off", "MAX_SIZE": "off"}
+    result = user.run(*unshare, "sh", "-c", script, size, *words, **settings)
 
     assert any("not be written (No space left" in w for w in warnings(result)) == (size != "40m")
     user.run("unitrace", "recover", "run")

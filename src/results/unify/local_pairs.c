@@ -80,6 +80,7 @@ static struct ut_sequence_record record_of(const struct walk *walk, const struct
 
     return (struct ut_sequence_record){
         .key = walk->is_rank || UT_SEQUENCE_KIND(key) == UT_TEAMS ? key : 0,
+        .tag = ut_sequence_tag(key, next->event.payload[0]),
         .part = next->part,
         .location = stream->location,
         .position = next->position,

@@ -8,6 +8,7 @@
 
 struct ut_sequence_record {
     uint64_t key;
+    uint32_t tag;
     enum ut_trace_part part;
     uint32_t location;
     uint64_t position; /* as in struct ut_parted_event */

@@ -11,13 +11,23 @@
  * records beyond those to be dropped are sorted by their start. */
 enum { MOST_REORDERED = 1024 };
 
-/* A process's side of a sequence; or a thread's side, if it is of a team. */
-struct side {
-    uint64_t key;
+/* Bounds a rank's memory if the program uses ever new tags. */
+enum { MOST_SIDES = 4 * UT_MOST_SEQUENCES };
+
+struct counts {
     uint64_t in_head;
     uint32_t before_tail;    /* it wraps around like a count in the spool */
     uint32_t early_starts;   /* records of the tail whose requests have started before it */
     bool drops_early_starts; /* since their place among the others cannot be shown */
+};
+
+/* A process's side of a sequence; or a thread's side, if it is of a team. Each key also has a side
+ * for all its tags together, which counts in their place if any side could not tell them apart. */
+struct side {
+    uint64_t key;
+    uint32_t tag;
+    bool is_pooled;
+    struct counts counts;
     uint64_t drops[UT_TRACE_PARTS], seen[UT_TRACE_PARTS];
 };
 
@@ -29,10 +39,10 @@ struct candidate {
 
 struct process {
     struct ut_unified *unified;
-    struct ut_map side_of; /* key -> index */
+    struct ut_map side_of; /* ut_sequence_hash -> index */
     struct UT_VECTOR(struct side) sides;
     struct UT_VECTOR(struct candidate) candidates;
-    struct ut_map *progress; /* by location: key -> that in the spool, if windows were lost */
+    struct ut_map *progress; /* by location: ut_sequence_hash -> that in the spool */
     bool failed;
 };
 
@@ -41,32 +51,63 @@ struct offer {
     uint64_t sequence; /* a hash that is the same for all sides */
     uint64_t in_head;
     uint32_t before_tail;
-    uint32_t rank, process, side;
+    uint32_t is_pooled;
+    uint32_t rank, process;
+    uint64_t side;
 };
 
-static struct side *side_of(struct process *process, uint64_t key, uint32_t location)
+/* NULL if there is no room for it. */
+static struct side *side_of(struct process *process, uint64_t key, uint32_t tag, uint32_t location)
 {
-    static struct side unused;
-
     key |= UT_SEQUENCE_KIND(key) == UT_TEAMS ? location : 0;
 
-    struct ut_map_slot *slot = ut_map_find(&process->side_of, key);
+    struct ut_map_slot *slot = ut_map_find(&process->side_of, ut_sequence_hash(key, tag));
 
-    if (!slot && UT_PUSH(&process->sides, (struct side){ .key = key }) &&
-        (slot = ut_map_obtain(&process->side_of, key)))
+    if (!slot && tag != UT_POOLED_TAGS && process->sides.count >= MOST_SIDES)
+        return NULL;
+    if (!slot && UT_PUSH(&process->sides, (struct side){ .key = key, tag }) &&
+        (slot = ut_map_obtain(&process->side_of, ut_sequence_hash(key, tag))))
         slot->number = process->sides.count - 1;
     process->failed |= !slot;
-    return slot ? &process->sides.items[slot->number] : &unused;
+    return slot ? &process->sides.items[slot->number] : NULL;
 }
 
-/* The spool's count includes the flushed windows that remain, and those are counted as they come.
- */
-static void uncount(struct process *process, uint32_t location, uint64_t key, uint64_t position)
+static void add_to_side(struct side *side, struct counts more)
 {
-    const struct ut_map_slot *progress = ut_map_find(&process->progress[location], key);
+    if (!side)
+        return;
+    side->counts.in_head += more.in_head;
+    side->counts.before_tail += more.before_tail;
+    side->counts.early_starts += more.early_starts;
+    side->counts.drops_early_starts |= more.drops_early_starts;
+}
 
+static void add_counts(struct process *process, uint64_t key, uint32_t tag, uint32_t location,
+                       struct counts more)
+{
+    struct side *own = tag == UT_POOLED_TAGS ? NULL : side_of(process, key, tag, location);
+
+    add_to_side(own, more);
+
+    struct side *pool = side_of(process, key, UT_POOLED_TAGS, location);
+
+    add_to_side(pool, more);
+    if (pool)
+        pool->is_pooled |= !own;
+}
+
+/* The spool's counts include the flushed windows that remain, and those are counted as they come.
+ */
+static void uncount(struct process *process, uint64_t key, uint32_t tag, uint32_t location,
+                    uint64_t position)
+{
+    const struct ut_map *of_location = &process->progress[location];
+    const struct ut_map_slot *progress = ut_map_find(of_location, ut_sequence_hash(key, tag));
+
+    progress =
+        progress ? progress : ut_map_find(of_location, ut_sequence_hash(key, UT_POOLED_TAGS));
     if (progress && ut_progress_includes(progress->number, position))
-        side_of(process, key, location)->before_tail--;
+        add_counts(process, key, tag, location, (struct counts){ .before_tail = UINT32_MAX });
 }
 
 /* A copy of a running process's state may have counts from after the position that it has. */
@@ -90,7 +131,8 @@ static void uncount_past_position(struct process *process, uint32_t location)
         uint64_t key = ut_sequence_of(event.type, event.id, event.payload[0]);
 
         if (key && ut_replay_position(replay) > position)
-            uncount(process, location, key, ut_replay_position(replay));
+            uncount(process, key, ut_sequence_tag(key, event.payload[0]), location,
+                    ut_replay_position(replay));
     }
     free(replay);
 }
@@ -118,12 +160,14 @@ static void count_overwritten(struct process *process, uint32_t location)
         if (!is_sound(process, key))
             continue;
 
-        struct ut_map_slot *slot = ut_map_obtain(&process->progress[location], key);
+        struct ut_map_slot *slot =
+            ut_map_obtain(&process->progress[location], ut_sequence_hash(key, (*stored)->reserved));
 
         process->failed |= !slot;
         if (slot)
             slot->number = progress;
-        side_of(process, key, location)->before_tail += progress % UT_COUNT_RANGE;
+        add_counts(process, key, (*stored)->reserved, location,
+                   (struct counts){ .before_tail = progress % UT_COUNT_RANGE });
     }
     uncount_past_position(process, location);
 }
@@ -135,14 +179,13 @@ static void count_record(const struct ut_sequence_record *record, void *context)
         process->unified->spool->locations.items[record->location].live;
 
     if (record->position > (uint64_t)location->head_windows * UT_WINDOW_WORDS)
-        uncount(process, record->location, record->key, record->position);
-
-    struct side *side = side_of(process, record->key, record->location);
-
-    side->in_head += record->part == UT_HEAD;
-    side->before_tail += record->part != UT_TAIL;
-    side->early_starts += record->part == UT_TAIL && record->order == 0;
-    side->drops_early_starts |= record->part == UT_TAIL && record->is_overtaken;
+        uncount(process, record->key, record->tag, record->location, record->position);
+    add_counts(
+        process, record->key, record->tag, record->location,
+        (struct counts){ .in_head = record->part == UT_HEAD,
+                         .before_tail = record->part != UT_TAIL,
+                         .early_starts = record->part == UT_TAIL && record->order == 0,
+                         .drops_early_starts = record->part == UT_TAIL && record->is_overtaken });
 }
 
 static void count_records(struct process *process)
@@ -171,12 +214,16 @@ static bool has_only_self(const struct ut_spool_reader *spool, uint32_t object)
     return key->kind == UT_KIND_COMM && spool->definitions.items[key->comm.group].size == 0;
 }
 
-static uint64_t shared_name(const struct ut_unified *unified, uint64_t key)
+static uint64_t shared_name(const struct ut_unified *unified, uint64_t key, uint32_t tag)
 {
     enum ut_sequence_kind kind = UT_SEQUENCE_KIND(key);
     uint32_t object = UT_SEQUENCE_DEFINITION(key), rank = unified->spool->header->rank;
-    uint32_t name[] = { kind == UT_RECEIVES ? UT_SENDS : kind, UT_SEQUENCE_CLASS(key),
-                        ut_unified_ordinal(unified, object), 0, 0 };
+    uint32_t name[] = { kind == UT_RECEIVES ? UT_SENDS : kind,
+                        UT_SEQUENCE_CLASS(key),
+                        ut_unified_ordinal(unified, object),
+                        0,
+                        0,
+                        tag };
 
     if (kind == UT_SENDS || kind == UT_RECEIVES) {
         name[3 + (kind == UT_RECEIVES)] = rank;
@@ -190,7 +237,9 @@ static uint64_t shared_name(const struct ut_unified *unified, uint64_t key)
 
 static uint32_t first_of_tail(const struct side *side)
 {
-    return side->before_tail + (side->drops_early_starts ? side->early_starts : 0);
+    const struct counts *counts = &side->counts;
+
+    return counts->before_tail + (counts->drops_early_starts ? counts->early_starts : 0);
 }
 
 static void put_offers(struct ut_bytes *offers, const struct process *process, uint32_t rank,
@@ -201,8 +250,9 @@ static void put_offers(struct ut_bytes *offers, const struct process *process, u
 
         if (is_sound(process, side->key))
             ut_bytes_put(offers,
-                         &(struct offer){ shared_name(process->unified, side->key), side->in_head,
-                                          first_of_tail(side), rank, index, i },
+                         &(struct offer){ shared_name(process->unified, side->key, side->tag),
+                                          side->counts.in_head, first_of_tail(side),
+                                          side->is_pooled, rank, index, i },
                          sizeof(struct offer));
     }
 }
@@ -231,10 +281,12 @@ static void find_common(struct offer *offers, size_t count)
 
         for (; end < count && offers[end].sequence == common.sequence; end++) {
             common.in_head = UT_MIN(common.in_head, offers[end].in_head);
+            common.is_pooled |= offers[end].is_pooled;
             if (ut_count_lead(offers[end].before_tail, common.before_tail) > 0)
                 common.before_tail = offers[end].before_tail;
         }
         for (size_t i = first; i < end; i++) {
+            offers[i].is_pooled = common.is_pooled;
             offers[i].in_head = common.in_head;
             offers[i].before_tail = common.before_tail;
         }
@@ -257,7 +309,8 @@ static bool agree_on_drops(struct process *processes, size_t count,
         struct side *side = &processes[common->process].sides.items[common->side];
         int32_t lead = ut_count_lead(common->before_tail, first_of_tail(side));
 
-        side->drops[UT_HEAD] = side->in_head - common->in_head;
+        side->is_pooled = common->is_pooled;
+        side->drops[UT_HEAD] = side->counts.in_head - common->in_head;
         side->drops[UT_TAIL] = (uint64_t)UT_MAX(lead, 0);
     }
 
@@ -270,17 +323,20 @@ static bool agree_on_drops(struct process *processes, size_t count,
 static void collect_candidate(const struct ut_sequence_record *record, void *context)
 {
     struct process *process = context;
-    struct side *side = side_of(process, record->key, record->location);
+    struct side *side = side_of(process, record->key, UT_POOLED_TAGS, record->location);
 
-    if (record->part == UT_GAP || process->failed)
+    if (side && !side->is_pooled)
+        side = side_of(process, record->key, record->tag, record->location);
+    if (!side || record->part == UT_GAP)
         return;
-    if (record->part == UT_TAIL && record->order == 0 && side->drops_early_starts)
+    if (record->part == UT_TAIL && record->order == 0 && side->counts.drops_early_starts)
         side->drops[UT_TAIL]++;
 
     uint64_t drops = side->drops[record->part], seen = side->seen[record->part]++;
-    uint64_t from_gap = record->part == UT_HEAD ? side->in_head - 1 - seen : seen;
-    bool has_any = drops > 0 || (record->part == UT_TAIL &&
-                                 (UT_SEQUENCE_KIND(side->key) == UT_TEAMS || side->early_starts));
+    uint64_t from_gap = record->part == UT_HEAD ? side->counts.in_head - 1 - seen : seen;
+    bool has_any =
+        drops > 0 || (record->part == UT_TAIL &&
+                      (UT_SEQUENCE_KIND(side->key) == UT_TEAMS || side->counts.early_starts));
 
     if (has_any && (from_gap < drops + MOST_REORDERED || record->order == 0))
         UT_PUSH(&process->candidates,
