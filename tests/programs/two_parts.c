@@ -1,74 +1,42 @@
-/* Two functions that only stacks can show. Each works, and then prints its name. */
-#include "check.h"
-#include "clocks.h"
-
+/* Usage: two_parts LARGE SMALL PAGES [die]. Sleeps so many milliseconds in two regions, and touches
+ * so many new pages in a third. */
+#include <mpi.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <unitrace_tools.h>
+#include <unitrace.h>
 
-static volatile int sink;
-
-/* It causes page faults at an even rate. */
-static inline __attribute__((always_inline)) void work(const char *line)
+static void sleep_in(const char *region, const char *milliseconds)
 {
-    double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 0.1;
-
-    while (seconds(CLOCK_THREAD_CPUTIME_ID) < end) {
-        char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-        CHECK(page != MAP_FAILED);
-        *page = 1;
-        munmap(page, 1);
-        for (int i = 0; i < 100000; i++)
-            sink++;
-    }
-    CHECK(write(1, line, strlen(line)) > 0);
+    unitrace_begin(region);
+    usleep(1000 * (useconds_t)strtol(milliseconds, NULL, 10));
+    unitrace_end(region);
 }
 
-__attribute__((noinline)) void first_part(void)
+static void touch(size_t pages)
 {
-    work("first\n");
-}
+    UNITRACE_FUNCTION();
+    size_t page = (size_t)getpagesize();
+    volatile char *memory =
+        mmap(NULL, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-__attribute__((noinline)) void second_part(void)
-{
-    work("second\n");
-}
-
-static void both(void)
-{
-    unitrace_begin("both");
-    first_part();
-    second_part();
-    unitrace_end("both");
-}
-
-/* The same stacks, in two regions. */
-static void twice(void)
-{
-    static const char *const names[] = { "one", "other" };
-
-    for (volatile size_t i = 0; i < COUNT_OF(names); i++) {
-        unitrace_begin(names[i]);
-        first_part();
-        second_part();
-        unitrace_end(names[i]);
-    }
-}
-
-static void reset(void)
-{
-    first_part();
-    unitrace_reset();
-    second_part();
-    sink++;
+    madvise((void *)memory, pages * page, MADV_NOHUGEPAGE);
+    for (size_t i = 0; i < pages; i++)
+        memory[i * page] = 1;
+    unitrace_metric_add(unitrace_metric_define("pages", NULL), (double)pages);
+    unitrace_counter_record(unitrace_counter_define("Mapped memory", "B"), (double)pages * 4096);
 }
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = { SCENARIO(both), SCENARIO(twice), SCENARIO(reset) };
-
-    CHECK(argc == 2);
-    play(scenarios, COUNT_OF(scenarios), argv);
+    MPI_Init(&argc, &argv);
+    sleep_in("large", argv[1]);
+    sleep_in("small", argv[2]);
+    touch(strtoul(argv[3], NULL, 10));
+    if (argc > 4)
+        (void)raise(SIGKILL);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
     return 0;
 }

@@ -107,9 +107,10 @@ def test_more_threads_that_end_sooner_are_faster(user):
 def test_fewer_threads_that_end_later_fail_the_limit(user):
     runs = with_openmp(user, "a", 4, 100, 300), with_openmp(user, "b", 1, 100, 900)
 
-    assert only(said(user.run(*DIFF, "--fail-above=10", *runs, status=1))).endswith(
-        "is more than 10% slower: 400ms -> 1.00s, +150%"
-    )
+    result = user.run(*DIFF, "--fail-above=10", *runs, status=1)
+
+    assert only(said(result)) == f"solve > {LOOP} is more than 10% slower: 300ms -> 900ms, +200%"
+    assert "regressed  program: 400ms -> 1.00s, +150%" in result.stdout
 
 
 def test_the_limit_covers_all_threads_if_both_runs_have_as_many(user):
@@ -124,9 +125,9 @@ def why_incomplete(user, whole, short):
     """The gate fails with the run on either side, whatever the limit, and for one reason."""
     reasons = set()
     for runs, which in (((whole, short), "later"), ((short, whole), "earlier")):
-        result = user.run(*DIFF, "--fail-above=1e9", *runs, status=1)
+        result = user.run(*DIFF, "--fail-above=1e9", *runs, status=3)
         start, reason = said(result)[-1].split(": ")
-        assert start == f"--fail-above fails, since the {which} run, {short}, is incomplete"
+        assert start.endswith(f"cannot be compared, since the {which} run, {short}, is incomplete")
         assert f"The {which} run is incomplete: {reason}." in " ".join(result.stdout.split())
         reasons.add(reason)
     user.run(*DIFF, whole, short)
@@ -217,10 +218,13 @@ def test_an_archive_that_is_damaged_or_empty_fails_the_gate(user, runs):
 
 @pytest.mark.parametrize(
     "words",
-    [["a"], ["a", "b", "c"], ["--fail-above=much", "a", "b"], ["--fail-above=-1", "a", "b"]],
+    [
+        *("a", "a b c", "--fail-above=much a b", "--fail-above=-1 a b", "--measure= a b"),
+        *("--vs a b", "a b --vs", "--vs", "a --vs b --vs c", "--format=pdf a b"),
+    ],
 )
 def test_wrong_usage(user, words):
-    assert len(said(user.run(*DIFF, *words, status=2))) == 1
+    assert len(said(user.run(*DIFF, *words.split(), status=2))) == 1
 
 
 def test_the_tutorial(user):

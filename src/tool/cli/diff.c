@@ -1,4 +1,5 @@
-/* unitrace diff: its flags, and its verdict. */
+/* unitrace diff: its flags, its runs, and its exit status. */
+#include "run/settings.h"
 #include "tool/cli/command.h"
 #include "tool/diff/output.h"
 #include "tool/runs/results.h"
@@ -6,22 +7,42 @@
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
+#include <sys/stat.h>
 
-enum { FORMAT = UT_FIRST_KEY, ALL, FAIL_ABOVE };
-enum format { TEXT, JSON };
+enum { FORMAT = UT_FIRST_KEY, VS, MEASURE, ALL, FAIL_ABOVE };
+enum format { UNCHOSEN = -1, TEXT, JSON, MARKDOWN };
+
+/* With --fail-above, UT_EXIT_FAILED is kept for a regression. */
+enum { EXIT_INCOMPARABLE = 3 };
+
+#define BLANKS " \t\r\n"
+
+static bool (*const writers[])(const struct ut_diff_output *output,
+                               FILE *stream) = { ut_diff_write_text, ut_diff_write_json,
+                                                 ut_diff_write_markdown };
 
 struct request {
     int format;
+    const char *output;
+    char *measure;
     bool shows_all;
     double most_percent; /* negative without a limit */
+    int after_vs;        /* the index of the first word after --vs; 0 without it */
 };
 
 static const struct ut_flag flags[] = {
-    { "format", FORMAT, "FORMAT", "The form of the output.", "text, json", .standard = "text" },
-    { "all", ALL, .help = "In text, every change and not only the largest." },
+    { "format", FORMAT, "FORMAT", "The form of the output.", "text, json, markdown",
+      .standard = "the ending of FILE, else text" },
+    { "output", 'o', "FILE", .help = "Write there and not to stdout." },
+    { "vs", VS, .help = "Stands between the earlier runs and the later ones." },
     { "fail-above", FAIL_ABOVE, "PERCENT",
-      .help = "Exit with 1 if the run, or a path that matters to it, is slower by more; or if "
-              "either run is incomplete." },
+      .help = "Exit with 1 if the run, or a part that matters to it, has grown by more than this "
+              "and by more than its noise. Exit with 3 if the runs cannot be compared." },
+    { "measure", MEASURE, "NAME",
+      "What to compare: time (less that without a core), elapsed, cpu, or the name of a PAPI "
+      "event, a metric or a counter.",
+      .standard = "time with --fail-above, else elapsed" },
+    { "all", ALL, .help = "In text and Markdown, every change and not only the largest." },
     { 0 },
 };
 
@@ -30,10 +51,20 @@ static bool read_percent(const char *text, double *percent)
     char *end;
 
     *percent = strtod(text, &end);
-    if (end != text && !end[strspn(end, "% \t\r\n")] && *percent >= 0 && isfinite(*percent))
+    if (end != text && !end[strspn(end, "%" BLANKS)] && *percent >= 0 && isfinite(*percent))
         return true;
     ut_say("--fail-above needs a percentage, such as 10, not '%s'", text);
     return false;
+}
+
+static bool read_measure(char *text, char **name)
+{
+    *name = text + strspn(text, BLANKS);
+    for (size_t length = strlen(*name); length > 0 && strchr(BLANKS, (*name)[length - 1]);)
+        (*name)[--length] = '\0';
+    if (!**name)
+        ut_say("--measure needs a name, such as cpu");
+    return **name;
 }
 
 static bool apply_flag(void *context, int key)
@@ -41,111 +72,201 @@ static bool apply_flag(void *context, int key)
     struct request *request = context;
 
     request->shows_all |= key == ALL;
+    if (key == 'o')
+        request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+    if (key == VS && request->after_vs) {
+        ut_say("--vs may be given only once, between the earlier runs and the later ones");
+        return false;
+    }
+    if (key == VS)
+        request->after_vs = optind;
+    if (key == MEASURE)
+        return read_measure(optarg, &request->measure);
     if (key == FORMAT)
         return (request->format = ut_flag_choice(flags, optarg)) >= 0;
     return key != FAIL_ABOVE || read_percent(optarg, &request->most_percent);
 }
 
-/* Of those that exceed it, the one whose own code has grown the most is named. */
-static bool is_within(const struct ut_comparison *comparison, double percent)
+static int format_of(const char *file)
 {
-    const struct ut_change *worst = NULL;
-    struct ut_bytes text = { 0 };
+    const char *ending = file ? strrchr(file, '.') : NULL;
 
-    UT_FOR_EACH(change, comparison->changes) {
-        if (ut_change_exceeds(comparison, change, percent / 100) &&
-            (!worst || ut_change_growth_ns(change) > ut_change_growth_ns(worst)))
-            worst = change;
-    }
-    if (!worst)
+    if (ending && strcasecmp(ending, ".md") == 0)
+        return MARKDOWN;
+    return ending ? UT_MAX(ut_setting_find_choice(flags->choices, ending + 1), TEXT) : TEXT;
+}
+
+/* getopt has moved the operands to the end, in their order. `typed` has the words as they were. */
+static int count_earlier(const struct request *request, char **operands, char **typed)
+{
+    int count = 0;
+
+    for (int i = 1; i < request->after_vs; i++)
+        count += typed[i] == operands[count];
+    return request->after_vs ? count : 1;
+}
+
+static bool has_two_sides(const struct request *request, int earlier, int all)
+{
+    if (!request->after_vs && all != UT_SIDES)
+        ut_say("diff takes two runs, the earlier one first, not %d; for repeated runs, put --vs "
+               "between the earlier and the later ones",
+               all);
+    else if (earlier == 0 || earlier == all)
+        ut_say("diff needs at least one run %s --vs", earlier == 0 ? "before" : "after");
+    else
         return true;
-    ut_put_change(&text, comparison, worst);
-    ut_bytes_printf(&text, " is more than %g%% slower: ", percent);
-    ut_put_growth(&text, ut_change_checked_ns(comparison, worst, UT_BEFORE),
-                  ut_change_checked_ns(comparison, worst, UT_AFTER));
-    ut_say("%s", ut_bytes_text(&text));
-    ut_bytes_free(&text);
     return false;
 }
 
-/* A run that has ended early looks fast, and makes the other look slow. */
-static bool are_whole(const struct ut_comparison *comparison, char *const *names)
+static bool is_same_file(const char *one, const char *other)
 {
-    bool is_any_short = false;
+    struct stat a, b;
 
-    for (enum ut_side side = UT_BEFORE; side < UT_SIDES; side++) {
-        struct ut_bytes why = { 0 };
-
-        if (ut_put_why_incomplete(&why, comparison, side)) {
-            ut_say("--fail-above fails, since the %s run, %s, is incomplete: %s",
-                   side == UT_BEFORE ? "earlier" : "later", names[side], ut_bytes_text(&why));
-            is_any_short = true;
-        }
-        ut_bytes_free(&why);
-    }
-    return !is_any_short;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
-static bool compare(const struct request *request, const struct ut_results *runs,
-                    char *const *names)
+static bool is_same_run(const struct ut_results *one, const struct ut_results *other)
 {
-    struct ut_comparison comparison = {
-        .profiles = { &runs[UT_BEFORE].profile, &runs[UT_AFTER].profile }, .shows_frames = true
-    };
+    if (*one->profile.run_id && strcmp(one->profile.run_id, other->profile.run_id) == 0)
+        return one->profile.job.wall_ns == other->profile.job.wall_ns;
+    return is_same_file(one->paths.profile, other->paths.profile) ||
+           is_same_file(one->paths.anchor, other->paths.anchor);
+}
 
+/* A run that counted twice would make its side seem free of noise. */
+static void add_run(struct ut_compared_runs *runs, struct ut_results *results, char **names,
+                    int index, int earlier)
+{
+    enum ut_side side = index < earlier ? UT_BEFORE : UT_AFTER;
+
+    for (int i = side == UT_BEFORE ? 0 : earlier; i < index; i++) {
+        if (is_same_run(&results[i], &results[index])) {
+            ut_say("%s is the same run as %s, and counts once", names[index], names[i]);
+            return;
+        }
+    }
+    runs->items[runs->count++] =
+        (struct ut_compared_run){ names[index], &results[index].profile, side };
+    runs->on_side[side]++;
+}
+
+static bool spares_run(const char *output, const struct ut_results *results)
+{
+    bool is_own = output && (is_same_file(output, results->paths.stored) ||
+                             is_same_file(output, results->paths.anchor));
+
+    if (is_own)
+        ut_say("%s is a run's own file; choose another name for the comparison", output);
+    return !is_own;
+}
+
+static bool write_output(const struct request *request, const struct ut_diff_output *output)
+{
+    FILE *stream = request->output ? fopen(request->output, "w") : stdout;
+    bool formatted = stream && writers[request->format](output, stream);
+    bool written = stream && !ferror(stream);
+
+    if (stream && fclose(stream) != 0)
+        written = false;
+    if (!written)
+        ut_say("cannot write to %s: %s", request->output ? request->output : "stdout",
+               strerror(errno));
+    else if (!formatted)
+        ut_say("cannot write the comparison: a profile is damaged, or memory has run out");
+    return written && formatted;
+}
+
+static void say_verdict(const struct ut_gate *gate)
+{
+    struct ut_bytes text = { 0 };
+
+    ut_put_gate_verdict(&text, gate);
+    ut_say("%s", ut_bytes_text(&text));
+    ut_bytes_free(&text);
+}
+
+static enum ut_outcome compare(const struct request *request, const struct ut_compared_runs *runs)
+{
+    bool has_limit = request->most_percent >= 0;
+    const char *usual = has_limit ? "time" : "elapsed";
+    struct ut_measure measure;
+    struct ut_comparison comparison = { runs, &measure, .shows_frames = true };
+    struct ut_gate gate = { 0 };
+
+    if (!ut_measure_choose(&measure, request->measure ? request->measure : usual, runs))
+        return UT_INCOMPARABLE;
     ut_compare(&comparison);
+    if (has_limit)
+        ut_gate_decide(&gate, runs, &measure, request->most_percent);
 
-    bool is_done = request->format == JSON
-                       ? ut_comparison_write_json(&comparison, stdout)
-                       : ut_comparison_write_text(&comparison, request->shows_all, stdout);
+    struct ut_diff_output output = { &comparison, has_limit ? &gate : NULL, request->shows_all,
+                                     request->output != NULL };
+    enum ut_outcome outcome = write_output(request, &output) ? gate.outcome : UT_INCOMPARABLE;
 
-    if (fflush(stdout) != 0 || !is_done) {
-        ut_say("cannot write the comparison: %s",
-               ferror(stdout) ? strerror(errno) : "a profile is damaged, or memory has run out");
-        is_done = false;
+    if (gate.outcome != UT_PASSED)
+        say_verdict(&gate);
+    ut_gate_free(&gate);
+    ut_comparison_free(&comparison);
+    return outcome;
+}
+
+static enum ut_outcome open_and_compare(const struct request *request, char **names, int earlier,
+                                        int all)
+{
+    struct ut_results *results = UT_NEW(struct ut_results, all);
+    struct ut_compared_runs runs = { .items = UT_NEW(struct ut_compared_run, all) };
+    bool are_open = true;
+    int opened = 0;
+
+    for (; are_open && opened < all; opened++) {
+        are_open = ut_results_open(&results[opened], names[opened], NULL, UT_EVERYTHING, false) &&
+                   spares_run(request->output, &results[opened]);
+        if (are_open)
+            add_run(&runs, results, names, opened, earlier);
     }
-    UT_VECTOR_FREE(&comparison.changes);
 
-    /* Samples scatter, and inlining moves frames, so the limit is for what was timed. */
-    struct ut_comparison timed = { .profiles = { &runs[UT_BEFORE].profile,
-                                                 &runs[UT_AFTER].profile } };
+    enum ut_outcome outcome = are_open ? compare(request, &runs) : UT_INCOMPARABLE;
 
-    if (is_done && request->most_percent >= 0) {
-        ut_compare(&timed);
-        is_done = are_whole(&timed, names) && is_within(&timed, request->most_percent);
-    }
-    UT_VECTOR_FREE(&timed.changes);
-    return is_done;
+    while (opened > 0)
+        ut_results_close(&results[--opened]);
+    free(runs.items);
+    free(results);
+    return outcome;
 }
 
 static int run(int argc, char **argv)
 {
-    static struct ut_results runs[UT_SIDES];
-    struct request request = { .most_percent = -1 };
+    struct request request = { .format = UNCHOSEN, .most_percent = -1 };
+    char **typed = memcpy(UT_NEW(char *, argc), argv, (size_t)argc * sizeof *argv);
     int status = ut_command_read_flags(&ut_diff_command, argc, argv, apply_flag, &request);
+    int earlier = status == UT_GO_ON ? count_earlier(&request, argv + optind, typed) : 0;
 
+    free(typed);
     if (status != UT_GO_ON)
         return status;
-    if (argc - optind != UT_SIDES) {
-        ut_say("diff takes two runs, the earlier one first, not %d", argc - optind);
+    if (!has_two_sides(&request, earlier, argc - optind))
         return UT_EXIT_USAGE;
-    }
+    if (request.format == UNCHOSEN)
+        request.format = format_of(request.output);
 
-    bool is_done = ut_results_open(&runs[UT_BEFORE], argv[optind], NULL, UT_EVERYTHING, false) &&
-                   ut_results_open(&runs[UT_AFTER], argv[optind + 1], NULL, UT_EVERYTHING, false) &&
-                   compare(&request, runs, argv + optind);
+    enum ut_outcome outcome = open_and_compare(&request, argv + optind, earlier, argc - optind);
 
-    ut_results_close(&runs[UT_BEFORE]);
-    ut_results_close(&runs[UT_AFTER]);
-    return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
+    if (outcome == UT_INCOMPARABLE && request.most_percent >= 0)
+        return EXIT_INCOMPARABLE;
+    return outcome >= UT_REGRESSED ? UT_EXIT_FAILED : UT_EXIT_DONE;
 }
 
 const struct ut_command ut_diff_command = {
     "diff",
     run,
-    "Show what got slower or faster between two runs.",
-    "[FLAGS] BEFORE AFTER",
-    "Shows what got slower or faster, by call path, in time per rank. Each of the two\n"
-    "is a run's directory or any OTF2 anchor file.",
+    "Show what got slower or faster between runs, or fail if it did.",
+    "[FLAGS] BEFORE... [--vs] AFTER...",
+    "Shows what got slower or faster, by call path, in time per rank. Give two runs,\n"
+    "or the repeated runs of two versions with --vs between them. Each is a run's\n"
+    "directory or any OTF2 anchor file. As a gate for CI:\n"
+    "\n"
+    "    unitrace diff --fail-above 5 base-* --vs new-*",
     .flags = flags,
 };

@@ -1,48 +1,49 @@
-/* Two profiles side by side. A path is the same in both if its regions have the same names and its
- * calls come from the same functions, since lines move when code is changed. */
+/* The call trees of all runs, merged. A path is the same in two runs if its regions have the same
+ * names and its calls come from the same functions, since lines move when code is changed. */
 #ifndef UT_COMPARISON_H
 #define UT_COMPARISON_H
 
-#include "base/must.h"
-#include "profile/reader.h"
+#include "tool/diff/measure.h"
 
-enum ut_side { UT_BEFORE, UT_AFTER, UT_SIDES };
-
-/* Times and visits are means over the ranks. Starting and ending MPI are left out, also from their
- * callers' times: they vary from run to run, whatever the code. */
+/* Values are means over the ranks and the runs of a side, and sums over a rank's threads. Starting
+ * and ending MPI are left out, also from their callers: they vary whatever the code. */
 struct ut_change {
     uint32_t parent; /* an earlier change, or UT_NO_PARENT */
-    struct {
-        uint32_t path;                             /* the first of that profile, or UT_NO_PARENT */
-        double visits, inclusive_ns, exclusive_ns; /* summed over a rank's threads */
-        double other_threads_ns; /* the inclusive time of all but the main thread */
-    } of[UT_SIDES];
     bool is_whole_run;
+    struct ut_change_side {
+        const struct ut_profile *profile; /* the first that has the path; NULL if none has */
+        uint32_t path;                    /* in that profile */
+        double visits, inclusive_ns, exclusive_ns;
+        double other_threads_ns; /* the inclusive time of all but the main thread */
+        double value;            /* of the measure, exclusive */
+        double mean_square;      /* of the runs' values */
+    } of[UT_SIDES];
 };
 
 struct ut_comparison {
-    const struct ut_profile *profiles[UT_SIDES];
-    bool shows_frames; /* if both runs have samples; otherwise their time stays with the caller */
+    const struct ut_compared_runs *runs;
+    const struct ut_measure *measure;
+    bool shows_frames; /* if all runs have samples; otherwise their time stays with the caller */
     struct UT_VECTOR(struct ut_change) changes;
+    uint32_t **change_of_path; /* by run and path; UT_NO_PARENT for a path that is left out */
     double whole_ns[UT_SIDES], summed_whole_ns[UT_SIDES]; /* of a main thread; with its workers */
+    double whole_value[UT_SIDES];                         /* of the measure, on all threads */
     double threads_per_rank[UT_SIDES];
 };
 
-/* Fills all but the first two members. Free the changes. */
+/* Fills all but the first three members. */
 void ut_compare(struct ut_comparison *comparison);
+void ut_comparison_free(struct ut_comparison *comparison);
 
-/* Of its exclusive time. */
-static inline double ut_change_growth_ns(const struct ut_change *change)
+static inline double ut_change_growth(const struct ut_change *change)
 {
-    return change->of[UT_AFTER].exclusive_ns - change->of[UT_BEFORE].exclusive_ns;
+    return change->of[UT_AFTER].value - change->of[UT_BEFORE].value;
 }
 
-/* The inclusive time that a limit applies to. */
-double ut_change_checked_ns(const struct ut_comparison *comparison, const struct ut_change *change,
-                            enum ut_side side);
-
-/* Whether it has grown by more than that part of itself, and by enough to matter to the run. */
-bool ut_change_exceeds(const struct ut_comparison *comparison, const struct ut_change *change,
-                       double part);
+/* The later side, if it has the path. */
+static inline const struct ut_change_side *ut_change_newest(const struct ut_change *change)
+{
+    return &change->of[change->of[UT_AFTER].profile ? UT_AFTER : UT_BEFORE];
+}
 
 #endif

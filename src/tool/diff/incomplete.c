@@ -1,5 +1,5 @@
 /* Why the times of a run cannot stand for all of its program's work. */
-#include "tool/diff/output.h"
+#include "tool/diff/runs.h"
 
 #include "base/text.h"
 
@@ -71,8 +71,17 @@ static bool put_failure(struct ut_bytes *text, const struct ut_profile *profile,
 
     if (status == 0 || status == exit_status_of(other))
         return false;
-    ut_bytes_printf(text, "the program exited with %" PRId64 ", unlike in the other run", status);
+    ut_bytes_printf(text, "the program exited with %" PRId64 ", unlike in another run", status);
     return true;
+}
+
+static bool has_rank_off(const struct ut_profile *profile)
+{
+    UT_FOR_EACH(ending, profile->endings) {
+        if (ending->was_off)
+            return true;
+    }
+    return false;
 }
 
 static bool put_switched_off(struct ut_bytes *text, const struct ut_profile *profile,
@@ -80,28 +89,46 @@ static bool put_switched_off(struct ut_bytes *text, const struct ut_profile *pro
 {
     struct ut_ids ranks = { 0 };
 
-    UT_FOR_EACH(ending, other->endings) {
-        if (ending->was_off)
-            return false;
-    }
+    if (has_rank_off(other))
+        return false;
     UT_FOR_EACH(ending, profile->endings) {
         if (ending->was_off)
             *UT_APPEND(&ranks) = ending->rank;
     }
     return put_ranks(text, profile, &ranks,
-                     "had the library missing or off, unlike any in the other run");
+                     "had the library missing or off, unlike any in another run");
 }
 
-bool ut_put_why_incomplete(struct ut_bytes *text, const struct ut_comparison *comparison,
-                           enum ut_side side)
+static bool has_time(const struct ut_profile *profile)
 {
-    const struct ut_profile *profile = comparison->profiles[side];
-    const struct ut_profile *other = comparison->profiles[side == UT_BEFORE ? UT_AFTER : UT_BEFORE];
+    UT_FOR_EACH(path, profile->paths) {
+        if (path->sums.exclusive_ns > 0 &&
+            !ut_region_starts_or_ends_mpi(&profile->regions.items[path->region]))
+            return true;
+    }
+    return false;
+}
+
+/* A run that has neither fault, if there is one, so that two failures do not excuse each other. */
+static const struct ut_profile *model_for(const struct ut_compared_runs *runs,
+                                          const struct ut_compared_run *run)
+{
+    UT_FOR_EACH(other, *runs) {
+        if (exit_status_of(other->profile) == 0 && !has_rank_off(other->profile))
+            return other->profile;
+    }
+    return ut_first_run(runs, run->side == UT_BEFORE ? UT_AFTER : UT_BEFORE)->profile;
+}
+
+bool ut_put_why_incomplete(struct ut_bytes *text, const struct ut_compared_runs *runs,
+                           const struct ut_compared_run *run)
+{
+    const struct ut_profile *profile = run->profile, *other = model_for(runs, run);
 
     if (put_gaps(text, profile) || put_partial_profile(text, profile) ||
         put_failure(text, profile, other) || put_switched_off(text, profile, other))
         return true;
-    if (comparison->whole_ns[side] > 0)
+    if (has_time(profile))
         return false;
     ut_bytes_printf(text, "it has no recorded time");
     return true;

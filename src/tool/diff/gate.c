@@ -1,0 +1,456 @@
+#include "tool/diff/gate.h"
+
+#include "tool/diff/noise.h"
+
+#include <math.h>
+
+/* The chance of a false alarm from the whole run. A part gets as much of it as it has of the run,
+ * so that many small parts together alarm no more often than one large part. */
+#define FALSE_ALARMS 0.01
+#define OF_LESSER_VIEW 0.25 /* of that chance, for a part's second and third views */
+#define PLAUSIBLE 0.05      /* the chance at which one comparison alone would be believed */
+
+/* A growth below these is never an alarm. The shares are of the whole run, and the limit takes
+ * their place if it is lower. */
+#define LEAST_NS 1e6
+#define LEAST_SHARE 0.01
+#define LEAST_SHARE_WITH_WAITING 0.05
+
+/* Standard deviations on a shared machine: of each kind of time from one run to the next, and of
+ * the processor's speed from one series of runs to the next. */
+#define COMPUTING_SCATTER 0.03
+#define SLEEP_SCATTER 0.01
+#define FILE_SCATTER 0.05
+#define SPEED_DRIFT 0.02
+
+/* Further ones, as shares of a thread's time without a core. Taking that out leaves an error, most
+ * of all in sleep: the wait for a core after a wake-up is charged to one of the next sleeps. */
+#define PREEMPTION_SCATTER 0.005
+#define WAKING_SCATTER 0.05
+
+#define SAMPLE_PERIOD_NS 8e6 /* the default; a profile does not have it */
+#define LEAST_OF_SAMPLING_VARIANCE 0.0625
+
+/* The waiting that a lack of cores can explain is at most this many times one thread's loss. */
+#define MOST_ECHOES 8
+
+#define MOST_OF_GROWTH (2.0 / 3)
+
+struct judge {
+    struct ut_gate *gate;
+    const struct ut_parts *parts;
+    double limit;   /* as a share */
+    double echo_ns; /* how long a thread of a later run may have waited for those without a core */
+    struct ut_load loads[UT_SIDES]; /* the means over a side's runs */
+    bool is_alternated;             /* the runs of the two sides were made in turns */
+    bool has_lost_part;             /* whose time samples may now find in any function */
+    double *values;                 /* by run */
+};
+
+double ut_mean_reading(const struct ut_parts *parts, const struct ut_part *part, size_t offset,
+                       enum ut_side side)
+{
+    double sum = 0, value;
+
+    for (size_t i = 0; i < parts->runs->count; i++) {
+        memcpy(&value, (const char *)&part->readings[i] + offset, sizeof value);
+        sum += parts->runs->items[i].side == side ? value : 0;
+    }
+    return sum / (double)parts->runs->on_side[side];
+}
+
+static double mean_view(const struct ut_parts *parts, const struct ut_part *part, enum ut_view view,
+                        enum ut_side side)
+{
+    return ut_mean_reading(parts, part,
+                           offsetof(struct ut_part_reading, views) + view * sizeof(double), side);
+}
+
+/* Whether each side has a run between two of the other side. */
+static bool are_alternated(const struct ut_compared_runs *runs)
+{
+    uint64_t first[UT_SIDES] = { UINT64_MAX, UINT64_MAX }, last[UT_SIDES] = { 0 };
+
+    UT_FOR_EACH(run, *runs) {
+        first[run->side] = UT_MIN(first[run->side], run->profile->job.start_real_ns);
+        last[run->side] = UT_MAX(last[run->side], run->profile->job.start_real_ns);
+    }
+    return first[UT_BEFORE] < last[UT_AFTER] && first[UT_AFTER] < last[UT_BEFORE] &&
+           runs->on_side[UT_BEFORE] > 1 && runs->on_side[UT_AFTER] > 1;
+}
+
+static void note_loads(struct judge *judge)
+{
+    const struct ut_parts *parts = judge->parts;
+    const struct ut_load *later = &judge->loads[UT_AFTER];
+
+    for (size_t i = 0; parts->measure->knows_states && i < parts->runs->count; i++) {
+        enum ut_side side = parts->runs->items[i].side;
+        double count = (double)parts->runs->on_side[side];
+
+        judge->loads[side].no_core_ns += parts->loads[i].no_core_ns / count;
+        judge->loads[side].most_no_core_ns += parts->loads[i].most_no_core_ns / count;
+        judge->loads[side].most_waking_ns += parts->loads[i].most_waking_ns / count;
+    }
+    judge->echo_ns = fmin(later->no_core_ns, MOST_ECHOES * later->most_no_core_ns);
+}
+
+/* Clocks and cycles depend on the machine as time does. Other counts are taken to be exact. */
+static bool follows_machine(const struct ut_measure *measure)
+{
+    return ut_measure_is_time(measure)
+               ? measure->knows_states
+               : measure->kind == UT_MEASURE_EVENT &&
+                     (strcasestr(measure->name, "CLOCK") || strcasestr(measure->name, "CYC"));
+}
+
+static double square(double value)
+{
+    return value * value;
+}
+
+/* Adds the errors that are left when the time without a core is taken out. */
+static void add_load_noise(const struct judge *judge, struct ut_expected_noise *noise,
+                           double computing, double asleep, double share)
+{
+    const struct ut_load *before = &judge->loads[UT_BEFORE], *after = &judge->loads[UT_AFTER];
+
+    if (!ut_measure_is_time(judge->parts->measure) || computing + asleep <= 0)
+        return;
+
+    double sleeping = asleep / (computing + asleep);
+
+    noise->variance +=
+        square(PREEMPTION_SCATTER * (1 - sleeping) * share *
+               fmax(before->most_no_core_ns, after->most_no_core_ns)) +
+        square(WAKING_SCATTER * sleeping * fmax(before->most_waking_ns, after->most_waking_ns));
+    /* The error in sleep is partly systematic, and cancels only between equal loads. */
+    if (judge->parts->runs->count > UT_SIDES)
+        noise->load_variance =
+            square(WAKING_SCATTER * sleeping * (after->most_waking_ns - before->most_waking_ns));
+}
+
+static struct ut_expected_noise expected_noise(const struct judge *judge,
+                                               const struct ut_part *part, enum ut_view view,
+                                               double share)
+{
+    const struct ut_parts *parts = judge->parts;
+    struct ut_expected_noise noise = { 0 };
+
+    if (!follows_machine(parts->measure))
+        return noise;
+
+    /* Waiting echoes the noise of all the work. */
+    const struct ut_part *source = view == UT_VIEW_TOTAL ? parts->list.items : part;
+    double work = UT_MEAN_READING(parts, source, views[UT_VIEW_WORK], UT_BEFORE);
+    double scale =
+        view == UT_VIEW_BUSIEST && work > 0 ? mean_view(parts, source, view, UT_BEFORE) / work : 1;
+    double in_files = scale * UT_MEAN_READING(parts, source, in_files, UT_BEFORE);
+    double asleep = scale * UT_MEAN_READING(parts, source, asleep, UT_BEFORE);
+    double computing = fmax(scale * work - asleep - in_files, 0);
+
+    if (part->is_frame) {
+        double ranks = view == UT_VIEW_BUSIEST ? 1 : UT_MAX(part->profile->selected_ranks, 1);
+        double sampled = fmin(computing, mean_view(parts, part, view, UT_BEFORE));
+
+        /* The number of samples in a function is binomial. */
+        noise.variance = (sampled * (1 - share) + SAMPLE_PERIOD_NS) * SAMPLE_PERIOD_NS / ranks;
+        noise.least_variance = LEAST_OF_SAMPLING_VARIANCE * noise.variance;
+    }
+    noise.variance += square(COMPUTING_SCATTER * computing) + square(SLEEP_SCATTER * asleep) +
+                      square(FILE_SCATTER * in_files);
+    if (!judge->is_alternated && parts->runs->count > UT_SIDES)
+        noise.drift_variance = square(SPEED_DRIFT * computing);
+    add_load_noise(judge, &noise, computing, asleep, share);
+    return noise;
+}
+
+static struct ut_scatter scatter_of(const struct judge *judge, const struct ut_part *part,
+                                    enum ut_view view, double least_variance)
+{
+    for (size_t i = 0; i < judge->parts->runs->count; i++)
+        judge->values[i] = part->readings[i].views[view];
+    return ut_scatter_of(judge->parts->runs, judge->values, least_variance);
+}
+
+/* A slow machine slows all parts of a run alike. That noise cancels if a part is measured against
+ * the rest of its own run. */
+static bool outgrows_the_rest(const struct judge *judge, const struct ut_part *part,
+                              struct ut_expected_noise noise, double chance)
+{
+    const struct ut_parts *parts = judge->parts;
+    const struct ut_part *whole = parts->list.items;
+    double own = mean_view(parts, part, UT_VIEW_WORK, UT_BEFORE);
+    double rest = mean_view(parts, whole, UT_VIEW_WORK, UT_BEFORE) - own;
+
+    if (!follows_machine(parts->measure) || rest <= UT_SHARE_THAT_MATTERS * own)
+        return false;
+    for (size_t i = 0; i < parts->runs->count; i++) {
+        double work = part->readings[i].views[UT_VIEW_WORK];
+
+        judge->values[i] = work - own / rest * (whole->readings[i].views[UT_VIEW_WORK] - work);
+    }
+    /* A sample that the part gains is one that the rest loses. */
+    noise.variance *= square(1 + own / rest);
+    noise.least_variance *= square(1 + own / rest);
+    noise.drift_variance = 0;
+
+    struct ut_scatter scatter = ut_scatter_of(parts->runs, judge->values, noise.least_variance);
+
+    return ut_scatter_growth(&scatter) > ut_noise_margin(&scatter, &noise, chance);
+}
+
+/* The view in which the whole run's own work is checked. Sums over threads can grow although a run
+ * ends sooner. */
+static enum ut_view main_view(const struct ut_parts *parts)
+{
+    return parts->measure->kind == UT_MEASURE_TIME      ? UT_VIEW_BUSIEST
+           : parts->measure->kind == UT_MEASURE_ELAPSED ? UT_VIEW_TOTAL
+                                                        : UT_VIEW_WORK;
+}
+
+static bool has_waiting(const struct ut_parts *parts, const struct ut_part *part)
+{
+    return mean_view(parts, part, UT_VIEW_TOTAL, UT_AFTER) >
+           mean_view(parts, part, ut_part_is_whole_run(part) ? UT_VIEW_BUSIEST : UT_VIEW_WORK,
+                     UT_AFTER) *
+               (1 + 1e-9);
+}
+
+static bool is_checked(const struct ut_parts *parts, const struct ut_part *part, enum ut_view view)
+{
+    if (parts->measure->kind != UT_MEASURE_TIME)
+        return view == main_view(parts);
+    if (view == UT_VIEW_WORK)
+        return !ut_part_is_whole_run(part) && ut_parts_have_equal_threads(parts);
+    if (view == UT_VIEW_BUSIEST)
+        return ut_part_is_whole_run(part) || !ut_parts_have_equal_threads(parts) ||
+               part->profile->selected_threads > 1;
+    return !part->is_frame && has_waiting(parts, part);
+}
+
+/* The time of a new part may only have moved there, by a new name, a new region or less inlining.
+ */
+static bool may_have_moved(const struct judge *judge, const struct ut_part *part)
+{
+    return !part->is_on_side[UT_BEFORE] || (part->is_frame && judge->has_lost_part);
+}
+
+/* A program may spend nearly all its time in MPI, and its little work then hardly matters. */
+static double length_of_run(const struct ut_parts *parts, enum ut_view view)
+{
+    return fmax(fabs(mean_view(parts, parts->list.items, view, UT_BEFORE)),
+                mean_view(parts, parts->list.items, UT_VIEW_TOTAL, UT_BEFORE));
+}
+
+static double least_growth(const struct judge *judge, const struct ut_part *part, enum ut_view view)
+{
+    double whole = length_of_run(judge->parts, view);
+    bool is_loose = view == UT_VIEW_TOTAL || !part->is_on_side[UT_BEFORE];
+    double least = fmin(judge->limit, is_loose ? LEAST_SHARE_WITH_WAITING : LEAST_SHARE) * whole;
+
+    return ut_measure_is_time(judge->parts->measure) ? fmax(least, LEAST_NS) : least;
+}
+
+/* How much of a growth may come from threads that had no core. The others wait for such a thread,
+ * and those of its own process may take over its work. */
+static double explained_by_load(const struct judge *judge, const struct ut_part *part,
+                                enum ut_view view, double growth)
+{
+    const struct ut_parts *parts = judge->parts;
+    double threads = parts->threads_per_rank[UT_AFTER];
+
+    if (parts->measure->kind != UT_MEASURE_TIME || view == UT_VIEW_WORK)
+        return 0;
+    if (view == UT_VIEW_TOTAL)
+        return judge->echo_ns * (ut_part_is_whole_run(part) ? 1 : threads);
+    if (threads == 1)
+        return 0;
+
+    double in_proportion = mean_view(parts, part, view, UT_BEFORE) *
+                           (mean_view(parts, part, UT_VIEW_WORK, UT_AFTER) /
+                                mean_view(parts, part, UT_VIEW_WORK, UT_BEFORE) -
+                            1);
+
+    return fmin(judge->echo_ns, fmax(growth - in_proportion, 0));
+}
+
+/* The larger of the two sides' shares of the whole run. */
+static double share_of(const struct ut_parts *parts, const struct ut_part *part, enum ut_view view)
+{
+    double share = ut_part_is_whole_run(part);
+
+    for (enum ut_side side = UT_BEFORE; side < UT_SIDES; side++)
+        share = fmax(share, fabs(mean_view(parts, part, view, side) /
+                                 mean_view(parts, parts->list.items, view, side)));
+    return fmin(share, 1);
+}
+
+static void add_check(const struct judge *judge, const struct ut_part *part, enum ut_view view)
+{
+    const struct ut_parts *parts = judge->parts;
+    const struct ut_part *run = parts->list.items;
+    double share = share_of(parts, part, view);
+    double whole = fabs(mean_view(parts, run, view, UT_BEFORE));
+
+    if (share < UT_SHARE_THAT_MATTERS)
+        return;
+
+    bool is_main = view == UT_VIEW_WORK || (view == main_view(parts) && part == run);
+    double chance = FALSE_ALARMS * share * (is_main ? 1 : OF_LESSER_VIEW);
+    struct ut_expected_noise noise = expected_noise(judge, part, view, share);
+    struct ut_scatter scatter = scatter_of(judge, part, view, noise.least_variance);
+    double growth = ut_scatter_growth(&scatter), margin = ut_noise_margin(&scatter, &noise, chance);
+    double plausible = ut_noise_margin(&scatter, &noise, PLAUSIBLE);
+    double counted = growth - explained_by_load(judge, part, view, growth);
+
+    if (view == UT_VIEW_WORK && growth > plausible && outgrows_the_rest(judge, part, noise, chance))
+        margin = plausible;
+    if (may_have_moved(judge, part)) {
+        struct ut_expected_noise of_run = expected_noise(judge, run, view, 1);
+        struct ut_scatter all = scatter_of(judge, run, view, 0);
+
+        counted = fmin(counted, ut_scatter_growth(&all) - (growth - counted));
+        margin = fmax(margin, ut_noise_margin(&all, &of_run, chance));
+        plausible = fmax(plausible, ut_noise_margin(&all, &of_run, PLAUSIBLE));
+    }
+
+    double allowed =
+        fmax(judge->limit * fabs(scatter.means[UT_BEFORE]), least_growth(judge, part, view));
+    /* With one run a side, the noise is only a guess. Samples do scatter as expected, though. */
+    bool is_suspect =
+        counted > plausible || (parts->runs->count == UT_SIDES && !part->is_frame) || part == run;
+    bool is_in_doubt =
+        counted > allowed ? is_suspect : counted > margin && counted + plausible > allowed;
+
+    *UT_APPEND(&judge->gate->checks) = (struct ut_check){
+        part,
+        view,
+        { scatter.means[UT_BEFORE], scatter.means[UT_AFTER] },
+        margin + growth - counted,
+        whole > 0 ? growth / whole : growth > 0,
+        counted > allowed && counted > margin ? UT_REGRESSED
+        : is_in_doubt && judge->limit > 0     ? UT_UNDECIDED
+                                              : UT_PASSED,
+    };
+}
+
+/* Work comes before waiting, which is its consequence. */
+static int rank_of(const struct ut_check *check)
+{
+    return 2 * (int)check->outcome + (check->view != UT_VIEW_TOTAL);
+}
+
+static double size_of(const struct ut_check *check)
+{
+    return fabs(check->means[UT_BEFORE] * check->share_of_whole / ut_check_growth(check));
+}
+
+/* Whether the first is clearly the smaller part; or as large, but named more exactly. */
+static bool is_narrower(const struct ut_check *one, const struct ut_check *other)
+{
+    if (ut_part_is_whole_run(other->part) || ut_part_is_whole_run(one->part))
+        return ut_part_is_whole_run(other->part);
+    if (one->part == other->part)
+        return one->view < other->view;
+    if (fabs(size_of(one) - size_of(other)) > 0.1 * size_of(other))
+        return size_of(one) < size_of(other);
+    if (one->part->is_frame != other->part->is_frame)
+        return other->part->is_frame;
+    return one->part->profile->paths.items[one->part->path].depth >
+           other->part->profile->paths.items[other->part->path].depth;
+}
+
+/* Of the checks that have most of the model's growth, that of the smallest part. It must have the
+ * model's outcome, or else its view. */
+static const struct ut_check *narrowest(const struct ut_gate *gate, const struct ut_check *model,
+                                        bool needs_outcome)
+{
+    const struct ut_check *best = model;
+
+    UT_FOR_EACH(check, gate->checks) {
+        if ((needs_outcome ? rank_of(check) == rank_of(model) : check->view == model->view) &&
+            check->share_of_whole >= MOST_OF_GROWTH * model->share_of_whole &&
+            is_narrower(check, best))
+            best = check;
+    }
+    return best;
+}
+
+static void conclude(struct ut_gate *gate)
+{
+    const struct ut_check *worst = gate->checks.items;
+
+    UT_FOR_EACH(check, gate->checks) {
+        if (rank_of(check) > rank_of(worst) ||
+            (rank_of(check) == rank_of(worst) && check->share_of_whole > worst->share_of_whole))
+            worst = check;
+    }
+    gate->outcome = worst->outcome;
+    if (worst->outcome == UT_PASSED)
+        return;
+    gate->decisive = narrowest(gate, worst, true);
+    if (ut_part_is_whole_run(gate->decisive->part) && narrowest(gate, worst, false) != worst)
+        gate->within = narrowest(gate, worst, false);
+}
+
+/* A run that has ended early looks fast, and makes the others look slow. */
+static bool are_comparable(const struct ut_compared_runs *runs, struct ut_bytes *why)
+{
+    UT_FOR_EACH(run, *runs) {
+        ut_bytes_printf(why, "the %s run, %s, is incomplete: ", ut_side_word(run->side), run->name);
+        if (ut_put_why_incomplete(why, runs, run))
+            return false;
+        why->size = 0;
+    }
+    return !ut_put_why_unrelated(why, runs);
+}
+
+static void check_parts(struct judge *judge)
+{
+    const struct ut_parts *parts = judge->parts;
+
+    UT_FOR_EACH(part, parts->list)
+        judge->has_lost_part |= !part->is_frame && !part->is_on_side[UT_AFTER];
+    UT_FOR_EACH(part, parts->list) {
+        for (enum ut_view view = UT_VIEW_WORK; view < UT_VIEWS; view++) {
+            if (part->is_on_side[UT_AFTER] && is_checked(parts, part, view))
+                add_check(judge, part, view);
+        }
+    }
+}
+
+void ut_gate_decide(struct ut_gate *gate, const struct ut_compared_runs *runs,
+                    const struct ut_measure *measure, double percent)
+{
+    *gate = (struct ut_gate){ percent, { runs, .measure = measure }, .outcome = UT_INCOMPARABLE };
+    if (!are_comparable(runs, &gate->why_incomparable))
+        return;
+    ut_parts_find(&gate->parts);
+
+    struct judge judge = { gate, &gate->parts, percent / 100, .is_alternated = are_alternated(runs),
+                           .values = UT_NEW(double, runs->count) };
+
+    note_loads(&judge);
+    check_parts(&judge);
+    free(judge.values);
+
+    /* Repeated runs that could not show a growth of twice the limit have shown nothing. */
+    struct ut_check *whole = gate->checks.items;
+    double allowed = judge.limit * length_of_run(&gate->parts, whole->view);
+
+    if (whole->outcome == UT_PASSED && runs->count > UT_SIDES && allowed > 0 &&
+        whole->margin > 2 * allowed && ut_check_growth(whole) + whole->margin > allowed)
+        whole->outcome = UT_UNDECIDED;
+    gate->hides_waiting =
+        measure->kind == UT_MEASURE_TIME && has_waiting(&gate->parts, whole->part) &&
+        judge.echo_ns > fmax(judge.limit, LEAST_SHARE_WITH_WAITING) * whole->means[UT_BEFORE];
+    conclude(gate);
+}
+
+void ut_gate_free(struct ut_gate *gate)
+{
+    ut_parts_free(&gate->parts);
+    UT_VECTOR_FREE(&gate->checks);
+    ut_bytes_free(&gate->why_incomparable);
+}

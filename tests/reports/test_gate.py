@@ -1,0 +1,423 @@
+"""unitrace diff as a gate for CI, mostly on profiles whose times and noise are made up."""
+
+import json
+import random
+import re
+import struct
+
+import made_up_profiles
+import pytest
+from harness import ROOT, mpirun, only, said
+from jobs import die
+from made_up_profiles import FRAME, IDLE, JOB, LOCATION, REGION, WATCHED_AND_SAMPLED, Rank, Thread
+from otf2_files import Foreign
+from profile_files import rewrite, sections_of
+from pytest import approx
+
+USER, MPI = 1 << 8, 2 << 8
+ROW, ROOT_SAMPLED = 112, 96  # the size of a row, and where the first row's sampled time lies
+KERNELS = {"forces": 6, "neighbours": 3, "integrate": 1}
+
+
+def write(user, name, *ranks, start=0, program="program", sampled=False, flags=WATCHED_AND_SAMPLED):
+    """A rank is a thread's seconds by path, or a Rank. Functions are manual regions or frames."""
+    ranks = [rank if isinstance(rank, Rank) else Rank([Thread(rank, flags)]) for rank in ranks]
+    file = made_up_profiles.write(user.directory / name, ranks)
+    sections = []
+    for tag, body in sections_of(file):
+        if tag == JOB:
+            body = body[:8] + struct.pack("<Q", start) + body[16:]
+            body = body.replace(b"program", program.encode())
+        elif tag == REGION and struct.unpack_from("<4xI", body)[0] == FRAME:
+            kind = MPI if body[8:].startswith(b"MPI_") else FRAME if sampled else USER
+            body = struct.pack("<II", 0, kind) + body[8:]
+        sections.append((tag, body))
+    rewrite(file, sections)
+    return name
+
+
+def sides(user, before, after, in_turns=True, **options):
+    """The words for diff. Each side is a list of runs, and a run is a rank or a list of ranks."""
+    words = []
+    for side, runs in enumerate((before, after)):
+        for number, run in enumerate(runs):
+            start = 2 * number + side if in_turns else 100 * side + number
+            ranks = run if isinstance(run, list) else [run]
+            words.append(write(user, f"{'ab'[side]}{number}", *ranks, start=start, **options))
+    return [*words[: len(before)], "--vs", *words[len(before) :]]
+
+
+def diff(user, *words, status=0):
+    return user.run("unitrace", "diff", *words, status=status)
+
+
+def gate(user, limit, *words):
+    result = diff(user, f"--fail-above={limit}", "--format=json", *words, status=None)
+    answer = json.loads(result.stdout)["gate"]
+    assert result.returncode == {"regressed": 1, "incomparable": 3}.get(answer["outcome"], 0)
+    assert said(result) == ([] if answer["outcome"] == "passed" else [answer["text"]])
+    return answer
+
+
+def busy_run(chance, kernels, **factors):
+    """Two ranks on a machine whose speed varies, and which takes their cores for up to as long as
+    they compute. The quicker rank waits for the other."""
+    speed, load, ranks = chance.gauss(1, 0.025), chance.random(), []
+    for _ in range(2):
+        ranks.append({})
+        for name, seconds in kernels.items():
+            seconds *= speed * chance.gauss(factors.get(name, 1), 0.01)
+            no_core = seconds * load * chance.random()
+            ranks[-1][name] = (seconds + no_core, 0, no_core)
+    lengths = [sum(times[0] for times in rank.values()) for rank in ranks]
+    return [rank | {"MPI_Allreduce": max(lengths) - own} for rank, own in zip(ranks, lengths)]
+
+
+def trials(user, limit, kernels, count=50, **factors):
+    chance = random.Random(limit)
+    for _ in range(count):
+        before = [busy_run(chance, kernels) for _ in range(5)]
+        after = [busy_run(chance, kernels, **factors) for _ in range(5)]
+        yield gate(user, limit, *sides(user, before, after))
+
+
+@pytest.mark.parametrize(
+    "limit, kernels", [(5, KERNELS), (0, {f"step/part_{i}": 1 for i in range(18)})]
+)
+def test_equal_versions_seldom_alarm(user, limit, kernels):
+    assert [answer["outcome"] for answer in trials(user, limit, kernels)].count("regressed") <= 1
+
+
+@pytest.mark.parametrize("kernel", ["forces", "neighbours"])
+def test_a_kernel_that_is_10_percent_slower_is_caught_and_named(user, kernel):
+    answers = trials(user, 5, KERNELS, **{kernel: 1.1})
+
+    causes = [answer["cause"]["name"] for answer in answers if answer["outcome"] == "regressed"]
+    assert causes.count(kernel) >= 45
+
+
+@pytest.mark.parametrize("runs", [1, 2, 3, 5])
+def test_20_percent_in_a_fifth_of_the_run(user, runs):
+    def side(small):
+        seconds = [{"large": 1.6 + i / 1e3, "small": small + i / 1e3} for i in range(runs)]
+        return [{name: (s, s, 0) for name, s in run.items()} for run in seconds]
+
+    assert gate(user, 10, *sides(user, side(0.4), side(0.4)))["outcome"] == "passed"
+    assert gate(user, 25, *sides(user, side(0.4), side(0.48)))["outcome"] == "passed"
+    assert re.fullmatch(
+        r"small is more than 10% slower: 40\dms -> 48\dms, \+20%; it sleeps or is blocked for"
+        " longer",
+        gate(user, 10, *sides(user, side(0.4), side(0.48)))["text"],
+    )
+
+
+def test_the_noise_is_student_s(user):
+    """The tables of t give 2.896 for 8 degrees of freedom at 1%, and 3.365 for 5."""
+    runs = [{"solve": seconds} for seconds in (8, 9, 10, 11, 12)]
+
+    five, two = (gate(user, 5, *sides(user, runs, runs[:n], flags=0)) for n in (5, 2))
+    assert five["checks"][0]["noise"] == approx(2.896 * (2.5 * 2 / 5) ** 0.5, rel=1e-3)
+    assert two["checks"][0]["noise"] == approx(3.365 * (10.5 / 5 * 0.7) ** 0.5, rel=1e-3)
+
+
+def test_runs_that_cannot_decide_say_so(user):
+    noisy = [{"solve": seconds} for seconds in (8, 9, 10, 11, 12)]
+    slower = [{"solve": run["solve"] + 1} for run in noisy]
+
+    answer = gate(user, 5, *sides(user, noisy, slower))
+    assert answer["outcome"] == "undecided" and answer["text"].startswith(
+        "the runs are too noisy to decide on a limit of 5%: program has 10.0s -> 11.0s, +10%, but"
+        " the noise is 29%"
+    )
+    assert gate(user, 5, *sides(user, noisy, noisy))["outcome"] == "undecided"
+    assert gate(user, 50, *sides(user, noisy, slower))["outcome"] == "passed"
+    answer = gate(user, 5, *sides(user, [{"solve": 10}], [{"solve": 10.7}]))
+    assert "too few" in answer["text"] and "give 5 runs on each side" in answer["text"]
+
+
+def steady(paths, factor=1):
+    return [{name: s * factor * (1 + i / 1e3) for name, s in paths.items()} for i in range(5)]
+
+
+def test_a_real_growth_that_is_within_noise_of_the_limit(user):
+    before = [KERNELS | {"forces": 6 + i / 50} for i in range(5)]
+    words = sides(user, before, [run | {"forces": run["forces"] + 0.59} for run in before])
+
+    outcomes = [gate(user, limit, *words)["outcome"] for limit in (0, 5, 10, 15)]
+    assert outcomes == ["regressed", "regressed", "undecided", "passed"]
+
+
+def test_a_busy_machine_moves_time_between_sleeps(user):
+    """The wait for a core after one sleep is charged to a later one."""
+
+    def runs(long, short, no_core):
+        paths = {"long": long, "short": short}
+        return [{name: (s + no_core, s, no_core) for name, s in paths.items()}] * 5
+
+    quiet = runs(0.24, 0.04, 0)
+    assert gate(user, 5, *sides(user, quiet, runs(0.225, 0.055, 0.15)))["outcome"] != "regressed"
+    assert gate(user, 5, *sides(user, quiet, runs(0.225, 0.055, 0)))["outcome"] == "regressed"
+
+
+def test_one_disturbed_run_neither_hides_nor_causes_an_alarm(user):
+    disturbed = [*steady(KERNELS)[:4], steady(KERNELS, 1.8)[0]]
+
+    assert gate(user, 5, *sides(user, disturbed, steady(KERNELS, 1.1)))["outcome"] == "regressed"
+    assert gate(user, 5, *sides(user, steady(KERNELS), disturbed))["outcome"] == "passed"
+
+
+def test_the_machine_may_drift_between_two_series_of_runs(user):
+    def outcome(after, in_turns):
+        return gate(user, 0, *sides(user, steady(KERNELS), after, in_turns))["outcome"]
+
+    assert outcome(steady(KERNELS, 1.03), in_turns=True) == "regressed"
+    assert outcome(steady(KERNELS, 1.03), in_turns=False) == "passed"
+    assert outcome(steady(KERNELS | {"forces": 6.24}), in_turns=False) == "regressed"
+
+
+def test_a_machine_that_has_become_busy_is_no_regression(user):
+    quiet = [{"solve": 10, "MPI_Barrier": 0.1}] * 2
+    busy = [{"solve": (18, 0, 8), "MPI_Barrier": 0.1}, {"solve": 10, "MPI_Barrier": 8.1}]
+    words = sides(user, [quiet], [busy])
+
+    answer = gate(user, 10, *words)
+    assert answer["outcome"] == "passed" and "too busy to judge MPI and waiting" in answer["text"]
+    assert gate(user, 10, "--measure=cpu", *words)["outcome"] == "passed"
+    assert gate(user, 10, "--measure", " Elapsed ", *words)["outcome"] == "regressed"
+
+
+def test_threads_that_take_over_the_work_of_one_without_a_core(user):
+    def outcome(*after):
+        before = Rank([Thread({"main": 0.1}), *[Thread({"loop": 5})] * 2])
+        threads = [before.threads[0], *(Thread({"loop": times}) for times in after)]
+        words = sides(user, [before], [Rank(threads)])
+        return gate(user, 10, *words)["outcome"]
+
+    assert outcome(7, (7, 0, 4)) == "passed"
+    assert outcome(7, 3) == outcome(9, (9, 0, 4)) == "regressed"
+
+
+@pytest.mark.parametrize(
+    "ranks, text",
+    [
+        (
+            [{"solve": 13, "out/write": 2, "MPI_Bcast": 1}] * 2,
+            "solve is more than 10% slower: 10.0s -> 13.0s, +30%; it computes for longer",
+        ),
+        (
+            [{"solve": 10, "out/write": 3, "MPI_Bcast": 1}] * 2,
+            "out > write is more than 10% slower: 2.00s -> 3.00s, +50%; it spends longer in file"
+            " I/O",
+        ),
+        (
+            [{"solve": 10, "out/write": 2, "MPI_Bcast": 5}] * 2,
+            "MPI_Bcast is more than 10% slower with MPI and waiting: 1.00s -> 5.00s, +400%",
+        ),
+        (
+            [{"solve": s, "out/write": 2, "MPI_Bcast": 15 - s} for s in (6, 14)],
+            "solve is more than 10% slower on its busiest rank (rank 1): 10.0s -> 14.0s, +40%; the"
+            " work is spread less evenly",
+        ),
+    ],
+)
+def test_the_cause_is_named(user, ranks, text):
+    before = [{"solve": 10, "out/write": 2, "MPI_Bcast": 1}] * 2
+
+    assert gate(user, 10, *sides(user, [before], [ranks]))["text"] == text
+
+
+def test_the_little_work_of_a_program_that_communicates_does_not_matter(user):
+    words = sides(user, *(steady({"pack": s, "MPI_Alltoall": 10}) for s in (0.02, 0.04)))
+
+    assert gate(user, 5, *words)["outcome"] == "passed"
+
+
+def test_a_start_that_samples_do_not_bear_out_is_no_work(user):
+    """Before a thread is watched, its time without a core looks like that of its root."""
+    words = sides(user, *([{"": s, "solve": (1, 0, 0.5)}] * 5 for s in (0.01, 0.2)))
+    assert gate(user, 5, *words)["outcome"] == "regressed"
+
+    for name in set(words) - {"--vs"}:
+        sections = [(tag, bytearray(body)) for tag, body in sections_of(user.directory / name)]
+        rows = dict(sections)[LOCATION]
+        rows[ROOT_SAMPLED : ROOT_SAMPLED + 8] = rows[ROOT_SAMPLED + ROW : ROOT_SAMPLED + ROW + 8]
+        rewrite(user.directory / name, sections)
+    assert gate(user, 5, *words)["outcome"] == "passed"
+
+
+def test_more_calls_are_named(user):
+    for name, calls in ("a", 4), ("b", 6):
+        with Foreign(user.directory / name, 1) as job:
+            for call in range(calls):
+                job.visit(0, "solve", 10 * call, 10 * call + 10)
+
+    assert gate(user, 10, "a", "b")["text"].endswith("called 6 times per rank instead of 4")
+
+
+def test_processor_time_leaves_out_sleep(user):
+    before = [{"solve": (10, 5, 0)}]
+
+    assert gate(user, 5, "--measure=cpu", *sides(user, before, [{"solve": (20, 15, 0)}]))["checks"][
+        0
+    ]["after"] == approx(5)
+    assert (
+        gate(user, 5, "--measure=CPU", *sides(user, before, [{"solve": (10, 3, 0)}]))["text"]
+        == "solve has grown by more than 5% in processor time: 5.00s -> 7.00s, +40%"
+    )
+    result = diff(
+        user, "--fail-above=5", "--measure=cpu", *sides(user, before, before, flags=0), status=3
+    )
+    assert only(said(result)).startswith("a0 has no processor time")
+
+
+@pytest.mark.parametrize("sampled", [False, True])
+def test_a_function_counts_over_all_its_callers(user, sampled):
+    def paths(seconds):
+        callers = [f"main/part_{i}" for i in range(10)]
+        return {caller: 8 for caller in callers} | {f"{c}/dot/dot": seconds for c in callers}
+
+    answer = gate(user, 10, *sides(user, steady(paths(2)), steady(paths(2.4)), sampled=sampled))
+    assert answer["text"].startswith("dot is more than 10% slower: 20.0s -> 24.0s")
+    assert answer["cause"]["part"] == ("frame" if sampled else "function")
+
+
+def test_a_few_samples_more_are_no_regression(user):
+    runs = [{"main/solve": 0.32 - s, "main/pack": s} for s in (0.064, 0.096)]
+
+    assert gate(user, 10, *sides(user, runs[:1], runs[1:], sampled=True))["outcome"] == "passed"
+
+
+@pytest.mark.parametrize("sampled", [False, True])
+def test_time_that_has_only_moved_is_no_regression(user, sampled):
+    def answer(paths):
+        before = steady({"main/solve": 8, "main/old_name": 2})
+        return gate(user, 10, *sides(user, before, steady(paths), sampled=sampled))
+
+    assert answer({"main/solve": 8, "main/new_name": 2})["outcome"] == "passed"
+    assert answer({"main/solve/inner": 8, "main": 2})["outcome"] == "passed"
+    added = answer({"main/solve": 8, "main/old_name": 2, "main/check": 0.8})
+    assert (added["outcome"], added["cause"]["name"]) == ("regressed", "check")
+
+
+def test_an_idle_helper_is_no_work(user):
+    def run(no_core):
+        helper = Thread({"pool": (10 + no_core, 10 + no_core, 0)}, WATCHED_AND_SAMPLED | IDLE)
+        return Rank([Thread({"solve": (10 + no_core, 0, no_core)}), helper])
+
+    assert gate(user, 10, *sides(user, [run(0)], [run(5)]))["outcome"] == "passed"
+
+
+def test_flags_may_stand_among_the_runs_and_json_has_the_means(user):
+    a0, a1, vs, b0 = sides(user, [{"solve": 1}, {"solve": 2, "rare": 1}], [{"solve": 4}])
+
+    answer = json.loads(diff(user, a0, "--format", "json", a1, vs, "--all", b0).stdout)
+    assert [(answer[side]["runs"], answer[side]["elapsed_s"]) for side in ("before", "after")] == [
+        (2, 2),
+        (1, 4),
+    ]
+    assert [path["before"]["exclusive_s"] for path in answer["paths"]] == [0, 1.5, 0.5]
+    assert (answer["measure"], answer["gate"]) == ("elapsed", None)
+
+
+def test_the_lists_of_repeated_runs_leave_out_noise(user):
+    before = [{"wild": s, "calm": 1 + s / 100} for s in (2, 6, 4)]
+    words = sides(user, before, [{"wild": s, "calm": 1.5 + s / 100} for s in (7, 3, 5)])
+
+    assert re.findall(r"s  (\w+) \(", diff(user, *words).stdout) == ["calm"]
+    assert re.findall(r"s  (\w+) \(", diff(user, "--all", *words).stdout) == ["wild", "calm"]
+
+
+def test_a_run_that_is_given_twice_counts_once(user):
+    a, vs, b = sides(user, [{"solve": 10}], [{"solve": 10.6}])
+
+    result = diff(user, "--fail-above=5", a, f"./{a}", vs, b)
+    assert said(result)[0] == "./a0 is the same run as a0, and counts once"
+    assert "too few" in said(result)[1]
+
+
+def test_runs_that_cannot_be_compared(user):
+    def why(*words):
+        return only(said(diff(user, "--fail-above=5", *words, status=3)))
+
+    write(user, "a", KERNELS)
+    write(user, "wide", KERNELS, KERNELS)
+    write(user, "renamed", KERNELS, program="app")
+    write(user, "other", {"assemble": 1}, program="fem")
+    write(user, "rewritten", {"assemble": 1, "solve": 1})
+
+    assert "missing" in why("a", "missing")
+    assert why("--measure=flops", "a", "a").startswith("a has no metric or counter 'flops'")
+    assert "different programs, program and fem" in why("a", "other")
+    assert "different programs" in why("a", "--vs", "renamed", "rewritten")
+    assert why("a", "wide", "--vs", "a").endswith("a has 1 rank, and wide has 2")
+    assert "cannot write to no/file" in why("a", "a", "-o", "no/file")
+    assert "own file" in why("a", "wide", "-o", "wide")
+    assert gate(user, 5, "a", "renamed")["outcome"] == "passed"
+    assert gate(user, 5, "a", "wide")["outcome"] == "passed"
+    diff(user, "a", "other")
+    diff(user, "a", "missing", status=1)
+
+
+def test_markdown_keeps_names_as_text(user):
+    name = "@all <b>*a|b*`\x1b\n# [x]"
+    words = sides(user, steady({name: 1, "old": 0.5}), steady({name: 2}))
+
+    result = diff(user, "--fail-above=5", "-o", "gate.MD", *words, status=1)
+    text = (user.directory / "gate.MD").read_text()
+    assert result.stdout == "" and len(said(result)) == 1
+    assert text == diff(user, "--fail-above=5", "--format=markdown", *words, status=1).stdout
+    assert text.startswith("### Performance: regressed\n\n`` @all <b>*a|b*`??# [x] is more ")
+    assert "\n| `` @all <b>*a\\|b*`??# [x] `` | 1.00s | 2.00s | +100% | 0." in text
+    assert "\n| `old` | 501ms | 0ns | -100% |\n" in text
+    assert not re.search(r"[@<\[\x1b]", re.sub(r"`` .*? ``", "", text))
+
+
+def test_a_real_program(user, program):
+    """The slow run sleeps 200 times as long in one region, which no load can hide."""
+    job = [*mpirun(2), program("two_parts.c")]
+    for number in range(2):
+        user.run(*job, "20", "5", "100", OUTPUT=f"base{number}")
+    user.run(*job, "20", "1000", "150", OUTPUT="slow")
+    die(user, *job, "1", "1", "100", "die", OUTPUT="killed")
+    base = ["base0", "base1", "--vs"]
+
+    assert gate(user, 10, "base0", "slow")["cause"]["name"] == "small"
+    assert gate(user, 10, "--measure=pages", *base, "slow")["text"].endswith(
+        "has grown by more than 10% in pages: 100 -> 150, +50%"
+    )
+    assert gate(user, 0, "--measure=pages", "base0", "base1")["outcome"] == "passed"
+    check = gate(user, 10, "--measure=mapped memory", *base, "slow")["cause"]
+    assert (check["part"], check["before"], check["after"]) == ("run", 409600, 614400)
+    assert "More, in exclusive pages per rank:\n      +50  touch at two_parts.c" in (
+        diff(user, "--measure=pages", *base, "slow").stdout
+    )
+    result = diff(user, "--fail-above=10", *base, "slow", "killed", status=3)
+    assert "the later run, killed, is incomplete" in said(result)[-1]
+
+
+def test_the_guide_s_commands(user, program):
+    """Its loop has two rounds here, and a region sleeps 100 times as long in the new version."""
+    text = (ROOT / "docs/guide/compare-runs.md").read_text().partition("## Catch")[2]
+    loop = re.search(r"```sh\n(.*?)unitrace diff", text, re.S)[1].replace("1 2 3 4 5", "1 2")
+    for version, small in ("base", 5), ("new", 500):
+        loop = loop.replace(f"{version}/app", f"{program('two_parts.c')} 20 {small} 1")
+    user.run("bash", "-ec", loop.replace("mpirun -n 2", " ".join(mpirun(2))))
+
+    step = re.search(r"run: \|\n(.*?)```", text, re.S)[1]
+    user.run("env", "GITHUB_STEP_SUMMARY=summary", "bash", "-ec", step, status=1)
+    assert "`small is more than 5% slower" in (user.directory / "summary").read_text()
+
+
+def test_a_papi_event(user, program, software_events):
+    job, faults = [*mpirun(1), program("two_parts.c"), "0", "0"], "perf::PAGE-FAULTS"
+    for name, pages in ("a", "4000"), ("b", "6000"):
+        user.run(*job, pages, OUTPUT=name, METRICS=faults)
+    user.run(*job, "1", OUTPUT="without")
+
+    cause = gate(user, 10, f"--measure={faults.lower()}", "a", "b")["cause"]
+    assert cause["name"] == "touch" and cause["after"] / cause["before"] == approx(1.5, rel=0.02)
+    result = diff(user, "--fail-above=10", f"--measure={faults}", "a", "without", status=3)
+    assert only(said(result)) == (
+        f"without has no metric or counter '{faults}' (--measure can be time, elapsed, cpu, pages,"
+        " Mapped memory)"
+    )
