@@ -130,17 +130,22 @@ static void use_collective(long step, MPI_Win window)
     }
 }
 
-static void *work_under_lock(void *steps)
+static void work_under_lock(int steps)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-    for (intptr_t i = 0; i < (intptr_t)steps; i++) {
+    for (int i = 0; i < steps; i++) {
         pthread_mutex_lock(&lock);
         unitrace_begin("locked");
         unitrace_end("locked");
         pthread_mutex_unlock(&lock);
     }
-    return NULL;
+}
+
+static void *help(void *unused)
+{
+    work_under_lock(300);
+    return unused;
 }
 
 static void *wait_for_end(void *lock)
@@ -166,12 +171,14 @@ static void use_threads(long step, long steps, int file)
     if (step % STEPS_PER_THREAD == 0 && turn >= THREADS)
         pthread_join(threads[turn % THREADS], NULL);
     if (step % STEPS_PER_THREAD == 0)
-        pthread_create(&threads[turn % THREADS], NULL, work_under_lock, (void *)300);
-    work_under_lock((void *)2);
+        pthread_create(&threads[turn % THREADS], NULL, help, NULL);
+    work_under_lock(2);
     CHECK(pwrite(file, outgoing, 1, 0) == 1);
     if (step == steps - 1) {
         pthread_mutex_unlock(&until_end);
         pthread_join(lasting, NULL);
+        for (int i = 0; i < THREADS && i <= turn; i++)
+            pthread_join(threads[i], NULL);
     }
 }
 
@@ -180,7 +187,7 @@ static void use_teams(long step)
 #pragma omp parallel num_threads(2 + dice(step / STEPS_PER_BARRIER) % 2)
     {
 #pragma omp task
-        work_under_lock((void *)1);
+        work_under_lock(1);
 #pragma omp barrier
         unitrace_begin("share");
         unitrace_end("share");
@@ -240,7 +247,7 @@ int main(int argc, char **argv)
         unitrace_begin("step");
         unitrace_counter_record(unitrace_counter_define("number", NULL), (double)step);
         /* The ranks' windows then end at different places in a step. */
-        work_under_lock((void *)(intptr_t)(dice(step + rank) % 4 == 0));
+        work_under_lock(dice(step + rank) % 4 == 0);
         if (strcmp(argv[1], "threads") == 0) {
             use_threads(step, steps, file);
         } else if (strcmp(argv[1], "teams") == 0) {

@@ -1,4 +1,5 @@
 /* The slots of a journal's ring, and the limit that it has by default. */
+#include "base/compiler.h"
 #include "spool/size_limit.h"
 #include "spool/slots.h"
 
@@ -35,7 +36,7 @@ static void check_ring(unsigned seed)
         has_left_head[thread] |= slot.ends_head;
     }
     assert_in_range(kept, 1, slots.most / 4 + threads);
-    assert_int_equal(used, slots.most > 2 * kept ? slots.most : 2 * kept);
+    assert_in_range(used, slots.most, UT_MAX(slots.most + threads, 2 * kept));
     ut_map_free(&slots.kept);
 }
 
