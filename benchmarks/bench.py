@@ -88,7 +88,9 @@ class Bench:
             timeout=LONGEST_RUN_S,
         )
         seconds = time.monotonic() - began
-        if done.returncode != 0 or "unitrace: warning" in done.stderr:
+        expected = [name for name in ours if name == "UNITRACE_MAX_SIZE"]
+        warnings = [line for line in done.stderr.splitlines() if "unitrace: warning" in line]
+        if done.returncode != 0 or any(not any(e in line for e in expected) for line in warnings):
             raise RuntimeError(f"{done.args} ended with {done.returncode}:\n{done.stderr}")
         # The library lets a program run on whatever happens, and recording nothing is very fast.
         result = RESULTS.get(ours.get("UNITRACE_MODE", ""))

@@ -3,10 +3,11 @@
 import random
 import struct
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
-from harness import mpirun, only, rank_for_each, visits, warnings
+from harness import mpirun, only, rank_for_each, said, visits, warnings
 from jobs import die, spools_in
 
 LIMIT, RANKS, HOUR = 256 * 1024, 3, 3600
@@ -82,6 +83,7 @@ def test_a_finished_job_keeps_its_start_and_its_end(user, long_job, kind, steps)
     assert "keeps only the beginning and the end" in only(warnings(result))
     archive = user.archive()
     start, end = common_gap(archive, RANKS)
+    assert any(line.startswith("the trace has the first ") for line in said(result))
     assert archive.properties["OTF2::MPI_COMMUNICATION_COMPLETE"] is False
     for rank in range(RANKS):
         head, tail = steps_around(archive, rank)
@@ -227,3 +229,16 @@ def test_by_default_the_results_fit_on_a_small_disk(user, program, unshare):
     assert "keeps only the beginning and the end" in only(warnings(result))
     assert (user.directory / "run/traces.otf2").exists()
     assert visits(user.report("run", "--no-analysis"))["filler"] == 6_000_000
+
+
+def test_by_default_the_spool_takes_a_tenth_of_what_the_quota_leaves(user, program):
+    """strace answers in the kernel's place: the hard limit, the soft limit and the bytes used."""
+    quota = struct.pack("3Q", 100 * 1024, 50 * 1024, 10 << 20).hex()
+    answer = f"inject=quotactl_fd:retval=0:poke_exit=@arg4={quota}"
+    if "Seccomp:\t0" not in Path("/proc/self/status").read_text():
+        pytest.skip("under a seccomp filter, the library does not ask about quotas")
+    traced = ["strace", "-o", "calls", "-e", "trace=quotactl_fd", "-e", answer]
+    job = [*mpirun(1), *traced, program("busy_middle.c"), "1000000"]
+    user.run(*job, OUTPUT="run", FINALIZE="later")
+
+    assert 4 << 20 <= (user.directory / "run/spool/0.journal").stat().st_size <= 4.5 * (1 << 20)

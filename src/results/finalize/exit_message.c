@@ -111,13 +111,25 @@ void ut_exit_message_times(const struct ut_job_totals *totals, uint64_t wall_ns)
     ut_bytes_free(&text);
 }
 
-void ut_exit_message_next(const char *shown_directory, bool has_profile, bool has_archive)
+static void say_what_trace_has(const struct ut_cut *cut, uint64_t length_ns)
+{
+    char head[UT_NUMBER_SIZE], tail[UT_NUMBER_SIZE];
+
+    ut_say("the trace has the first %s and the last %s of the run",
+           ut_text_duration(head, cut->job_from_ns),
+           ut_text_duration(tail, length_ns - UT_MIN(cut->job_to_ns, length_ns)));
+}
+
+void ut_exit_message_next(const char *shown_directory, bool has_profile, bool has_archive,
+                          const struct ut_unified *root)
 {
     struct ut_bytes word = { 0 };
 
     ut_text_put_shell_word(&word, shown_directory);
     if (has_archive)
         ut_say("trace: %s/%s", ut_bytes_text(&word), UT_ANCHOR_NAME);
+    if (has_archive && root->cut.exists)
+        say_what_trace_has(&root->cut, root->timeline.job_length_ns);
     if (has_profile)
         ut_say("next: unitrace report %s", ut_bytes_text(&word));
     ut_bytes_free(&word);

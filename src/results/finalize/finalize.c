@@ -192,7 +192,8 @@ static bool write_results(struct work *work)
     if (work->has_totals && !request->quiet) {
         ut_exit_message_times(&work->totals, work->unified.processes.items->timeline.job_length_ns);
         if (request->directory)
-            ut_exit_message_next(request->shown_directory, work->has_profile, work->archive.exists);
+            ut_exit_message_next(request->shown_directory, work->has_profile, work->archive.exists,
+                                 work->unified.processes.items);
         if (is_deferred)
             ut_exit_message_recover(request->shown_directory);
     }

@@ -162,6 +162,8 @@ void ut_cut_set_times(struct ut_unified_rank *rank, const struct ut_transport *t
         struct ut_cut *cut = &unified->cut;
         uint64_t end_ns = ut_timeline_ns(&unified->timeline, UINT64_MAX);
 
+        cut->job_from_ns = gap[FROM];
+        cut->job_to_ns = ~gap[NOT_TO];
         cut->from_ns = UT_MIN(gap[FROM], end_ns);
         cut->to_ns = cut->has_own_tail ? ut_timeline_ns(&unified->timeline, cut->tail_start_ticks)
                                        : UT_MIN(~gap[NOT_TO], end_ns);

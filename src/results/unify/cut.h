@@ -26,7 +26,8 @@ struct ut_cut {
     bool has_own_tail; /* the process was killed, and its last events precede the others' tail */
     uint64_t head_end_ticks;   /* UINT64_MAX if the process has lived only on one side of the gap */
     uint64_t tail_start_ticks; /* UINT64_MAX if it has ended in the gap */
-    uint64_t from_ns, to_ns;   /* of the gap in the archive */
+    uint64_t from_ns, to_ns;   /* of the gap in the archive, within the process's life */
+    uint64_t job_from_ns, job_to_ns;
 
     struct UT_VECTOR(struct ut_map) positions; /* by location: position -> enum ut_edit */
     struct ut_map requests[UT_TRACE_PARTS];    /* id -> enum ut_edit */
