@@ -135,12 +135,12 @@ def test_a_live_run_is_left_alone(user, program, ring):
     first = user.start(program("odd_jobs.c"), "held", OUTPUT="run")
     assert first.stdout.readline() == "started\n"
     second = user.run(*mpirun(2), ring, OUTPUT="run")
-    looked = user.run("unitrace", "report", "run", status=1)
+    looked = user.report("run")
     (user.directory / "go").touch()
     user.finish(first)
 
     assert only(warnings(second)) == "another job is writing to run, so the results go to run-2"
-    assert "still running" in only(said(looked))
+    assert (looked["program"], looked["running"]) == ("odd_jobs", True)
     assert (user.report("run")["program"], user.report("run-2")["program"]) == ("odd_jobs", "ring")
 
 

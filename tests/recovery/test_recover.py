@@ -294,7 +294,7 @@ def test_a_kill_before_the_first_new_thread_has_a_time_line(user):
 def test_a_job_that_still_runs_is_refused(user, program):
     with Hung(user, program, "barrier", 3, OUTPUT="run") as job:
         assert "still running" in only(said(recover(user, status=1)))
-        assert "still running" in only(said(user.run("unitrace", "report", status=1)))
+        assert user.report()["running"]
         # Nor does it depend on the marker's lock, which some file systems lack.
         drop_lock(user.directory / "run")
         assert "still running" in only(said(recover(user, status=1)))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from bounds import Between
-from harness import line_of, mpirun, only
+from harness import line_of, mpirun, only, said
 
 POLLS = ("test", "iprobe")
 # The region, or the function in it if a busy machine has made the rest of the region long.
@@ -173,13 +173,23 @@ def test_threads_behind_a_throttled_holder_do_not_blame_each_other(user, program
 
 
 def test_the_analysis_ends_where_a_trace_is_cut(user, program):
-    report, times = plant(user, program, "overflow", 2, MAX_SIZE="64K")
+    _, times = plant(user, program, "overflow", 2, FINALIZE="later")
+    for journal in (user.directory / "run/spool").glob("*.journal"):
+        os.truncate(journal, 100_000)
+    user.run("unitrace", "recover")
+    report = user.report()
 
     wait = only(waits_in(report, "barrier"))
     assert wait["seconds"] == Between(times[1, "late"][0], times[0, "call"][0])
-    covered = [rank["useful_s"] + rank["mpi_s"] for rank in report["balance"]]
-    assert max(covered) < report["wall_s"] - sum(times[1, "late"][1:])
+    cut = only(report["gaps"])
+    assert cut["kind"] == "ends_early"
+    assert cut["from_s"] < report["wall_s"] - sum(times[1, "late"][1:])
     assert any("the analysis covers only the first" in text for text in report["warnings"])
+    # The profile has the later time in MPI.
+    assert report["balance"][0]["mpi_s"] + report["balance"][0]["no_core_s"] > sum(times[1, "late"])
+    assert report["efficiency"]["serialisation"] is None
+    refused = user.run("unitrace", "report", "--from=-1ms", status=1)
+    assert "since it ends early" in only(said(refused))
 
 
 @pytest.mark.parametrize("fault", ["balanced", "pause"])

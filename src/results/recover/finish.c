@@ -1,5 +1,6 @@
 #include "results/recover/finish.h"
 
+#include "base/entries.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/must.h"
@@ -7,6 +8,7 @@
 #include "profile/file.h"
 #include "profile/reader.h"
 #include "results/finalize/finalize.h"
+#include "results/recover/journal_copy.h"
 #include "results/recover/recovered_spool.h"
 #include "results/recover/virtual_ranks.h"
 #include "run/processes.h"
@@ -24,6 +26,9 @@ struct work {
     const char *directory;  /* in which the results are written */
     struct ut_finish_options options;
     bool is_complete;
+    /* Of a job that still runs. */
+    struct ut_bytes *problem;
+    struct ut_instant instant; /* zero until the states of all ranks have been copied */
 };
 
 /* The files on its node are the original run's, if this is a copy of one that is still there. */
@@ -126,7 +131,7 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
         .is_silent = is_preview,
         .keeps_spools = !ut_tree_all(transport, !may_have_more) || is_preview,
         .keeps_profile = keeps_profile,
-        .defers_archive = is_preview || work->options.defers_archive,
+        .defers_archive = work->options.defers_archive,
         .prints_warnings = !is_preview,
     };
 
@@ -143,17 +148,39 @@ static void finish_with(struct work *work, const struct ut_transport *transport,
                directory, UT_SPOOL_NAME);
 }
 
+/* Copying a state is quick, and reading a journal is not, so all states come first, and then all
+ * copies of journals. */
+static void open_running(struct work *work, struct ut_transport *transport,
+                         struct ut_recovered_spool *recovered)
+{
+    ut_recovered_copy_state(recovered, work->spool_files, transport->rank);
+    ut_journal_copy_if_small(&recovered->spool, work->directory);
+    ut_tree_barrier(transport);
+    if (work->instant.monotonic_ns == 0)
+        work->instant = ut_instant_now();
+    ut_journal_copy_if_reused(&recovered->spool, work->directory);
+    ut_tree_barrier(transport);
+    ut_recovered_end_at(recovered, work->spool_files, transport->rank, work->instant);
+}
+
 static void finish_rank(struct ut_transport *transport, void *context)
 {
     struct work *work = context;
     struct ut_recovered_spool recovered;
 
-    ut_recovered_open(&recovered, work->spool_files, transport->rank, true);
+    if (work->problem)
+        open_running(work, transport, &recovered);
+    else
+        ut_recovered_open(&recovered, work->spool_files, transport->rank, true);
     if (ut_recovered_choose_root(&recovered, transport))
         finish_with(work, transport, &recovered);
+    else if (transport->rank == 0 && work->problem)
+        ut_bytes_printf(work->problem, "none of its spools can be read yet");
     else if (transport->rank == 0)
         ut_say("%s has no spool with events that can be read",
                work->spool_files->directory[0] ? work->spool_files->directory : "the job");
+    if (work->problem)
+        ut_journal_copy_remove(&recovered.spool, work->directory);
     ut_recovered_close(&recovered);
 }
 
@@ -236,13 +263,24 @@ void ut_finish_own_run(const char *directory, struct ut_finish_options options)
     ut_spool_files_free(&spool_files);
 }
 
-bool ut_preview_run(const struct ut_spool_files *spool_files, const char *directory)
+bool ut_preview_run(const struct ut_spool_files *spool_files, const char *directory,
+                    bool has_archive)
 {
-    char profile[PATH_MAX];
+    run_ranks(&(struct work){ spool_files, .directory = directory,
+                              .options.defers_archive = !has_archive },
+              NULL);
+    return ut_has_entry(directory, UT_PROFILE_NAME);
+}
 
-    run_ranks(&(struct work){ .spool_files = spool_files, .directory = directory }, NULL);
-    return ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME) &&
-           access(profile, F_OK) == 0;
+bool ut_preview_running_job(const struct ut_spool_files *spool_files, const char *directory,
+                            struct ut_bytes *problem)
+{
+    run_ranks(&(struct work){ spool_files, .directory = directory, .problem = problem }, NULL);
+    if (ut_has_entry(directory, UT_PROFILE_NAME))
+        return true;
+    if (problem->size == 0)
+        ut_bytes_printf(problem, "its results so far cannot be written to %s", directory);
+    return false;
 }
 
 static const struct ut_spool_files *spool_files_of(const struct ut_imported_run *job)

@@ -2,6 +2,7 @@
 #ifndef UT_OFFLINE_FINISH_H
 #define UT_OFFLINE_FINISH_H
 
+#include "base/bytes.h"
 #include "results/recover/spool_files.h"
 #include "results/recover/workers.h"
 
@@ -18,8 +19,12 @@ struct ut_finish_options {
 
 void ut_finish_own_run(const char *directory, struct ut_finish_options options);
 
-/* Writes only a profile, into another directory, and changes nothing of the run. */
-bool ut_preview_run(const struct ut_spool_files *spool_files, const char *directory);
+/* These write the results into another directory, and change nothing of the run. The second takes
+ * the ranks on this machine up to one instant, and ends a sentence with why it returns false. */
+bool ut_preview_run(const struct ut_spool_files *spool_files, const char *directory,
+                    bool has_archive);
+bool ut_preview_running_job(const struct ut_spool_files *spool_files, const char *directory,
+                            struct ut_bytes *problem);
 
 /* A run whose spools an import has just built. */
 struct ut_imported_run {

@@ -28,11 +28,17 @@ uint64_t ut_time_of_day_ns(void)
     return read_ns(CLOCK_REALTIME);
 }
 
-uint64_t ut_ticks_now(const struct ut_spool_header *header)
+struct ut_instant ut_instant_now(void)
+{
+    return (struct ut_instant){ UT_ARCH_HAS_COUNTER ? ut_counter_read() : 0,
+                                read_ns(CLOCK_MONOTONIC_RAW) };
+}
+
+uint64_t ut_ticks_at(const struct ut_spool_header *header, struct ut_instant instant)
 {
     if (header->ticks_are_counter && UT_ARCH_HAS_COUNTER)
-        return ut_counter_read();
-    return read_ns(CLOCK_MONOTONIC_RAW) - (uint64_t)ut_this_process()->monotonic_shift_ns +
+        return instant.counter;
+    return instant.monotonic_ns - (uint64_t)ut_this_process()->monotonic_shift_ns +
            (uint64_t)header->identity.monotonic_shift_ns;
 }
 

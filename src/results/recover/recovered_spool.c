@@ -90,12 +90,13 @@ static uint64_t find_last_ticks(struct ut_recovered_spool *recovered,
 }
 
 static void give_an_end(struct ut_recovered_spool *recovered, const struct ut_rank_files *files,
-                        bool reads_journal)
+                        bool reads_journal, struct ut_instant instant)
 {
     struct ut_spool_header *header = ut_copied_header(&recovered->spool);
     const struct ut_spool_checkpoint *checkpoint = recovered->spool.checkpoint;
     bool is_here = ut_is_this_machine(&header->identity);
-    uint64_t now = ut_ticks_now(header), last = find_last_ticks(recovered, files, reads_journal);
+    uint64_t now = ut_ticks_at(header, instant),
+             last = find_last_ticks(recovered, files, reads_journal);
 
     recovered->had_stopped = header->end_ticks != 0;
     recovered->is_running =
@@ -155,16 +156,41 @@ static void open_descendants(struct ut_recovered_spool *recovered,
         ut_descendants_open(&recovered->descendants, directory, header, reads_journal);
 }
 
-void ut_recovered_open(struct ut_recovered_spool *recovered,
-                       const struct ut_spool_files *spool_files, uint32_t rank, bool reads_journal)
+/* Its process may write to a state while that is copied, and the copy may then not fit together. */
+void ut_recovered_copy_state(struct ut_recovered_spool *recovered,
+                             const struct ut_spool_files *spool_files, uint32_t rank)
 {
+    enum { MOST_COPIES = 4 };
     static struct ut_rank_files files;
 
     memset(recovered, 0, sizeof *recovered);
+    for (int copy = 1; copy <= MOST_COPIES; copy++) {
+        ut_spool_files_locate(spool_files, rank, &files);
+
+        uint64_t stamp = ut_file_stamp(files.state);
+
+        ut_bytes_free(&recovered->warnings);
+        recovered->may_have_more = false;
+        if (try_state(recovered, spool_files, rank, files.state, files.journal)) {
+            if (!recovered->spool.checkpoint)
+                ut_spool_recheck_windows(&recovered->spool, files.state);
+            return;
+        }
+        if (!recovered->may_have_more ||
+            (!ut_state_is_locked(files.state) && stamp == ut_file_stamp(files.state)))
+            break;
+    }
+    try_state(recovered, spool_files, rank, files.checkpoint, files.journal);
+}
+
+static void complete(struct ut_recovered_spool *recovered, const struct ut_spool_files *spool_files,
+                     uint32_t rank, bool reads_journal, struct ut_instant instant)
+{
+    static struct ut_rank_files files;
+
     ut_spool_files_locate(spool_files, rank, &files);
-    if (try_state(recovered, spool_files, rank, files.state, files.journal) ||
-        try_state(recovered, spool_files, rank, files.checkpoint, files.journal)) {
-        give_an_end(recovered, &files, reads_journal);
+    if (recovered->spool.header) {
+        give_an_end(recovered, &files, reads_journal, instant);
         snprintf(ut_copied_header(&recovered->spool)->run_id, UT_RUN_ID_SIZE, "%.*s",
                  UT_RUN_ID_SIZE - 1, spool_files->marker.id);
         note_events_left_behind(recovered, &files);
@@ -184,6 +210,22 @@ void ut_recovered_open(struct ut_recovered_spool *recovered,
     if (ut_spool_add_warnings(&recovered->spool, &recovered->warnings))
         recovered->spools = ut_descendants_list(&recovered->descendants, &recovered->spool);
     recovered->is_usable = recovered->spools.count > 0;
+}
+
+void ut_recovered_open(struct ut_recovered_spool *recovered,
+                       const struct ut_spool_files *spool_files, uint32_t rank, bool reads_journal)
+{
+    ut_recovered_copy_state(recovered, spool_files, rank);
+    complete(recovered, spool_files, rank, reads_journal, ut_instant_now());
+}
+
+void ut_recovered_end_at(struct ut_recovered_spool *recovered,
+                         const struct ut_spool_files *spool_files, uint32_t rank,
+                         struct ut_instant instant)
+{
+    complete(recovered, spool_files, rank, true, instant);
+    if (recovered->is_usable)
+        recovered->descendants.list.items->is_running = recovered->is_running;
 }
 
 /* In a job that is known to have such ranks, one that has left no file at all lacks the library. */

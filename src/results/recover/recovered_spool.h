@@ -4,6 +4,7 @@
 #define UT_RECOVERED_SPOOL_H
 
 #include "results/recover/descendants.h"
+#include "results/recover/liveness.h"
 #include "results/recover/spool_files.h"
 #include "results/unify/tree.h"
 
@@ -22,6 +23,13 @@ struct ut_recovered_spool {
 void ut_recovered_open(struct ut_recovered_spool *recovered,
                        const struct ut_spool_files *spool_files, uint32_t rank, bool reads_journal);
 
+/* The two halves of that for a job that still runs. A rank on this machine ends at the instant,
+ * which comes between them. */
+void ut_recovered_copy_state(struct ut_recovered_spool *recovered,
+                             const struct ut_spool_files *spool_files, uint32_t rank);
+void ut_recovered_end_at(struct ut_recovered_spool *recovered,
+                         const struct ut_spool_files *spool_files, uint32_t rank,
+                         struct ut_instant instant);
 /* Collective. Makes the lowest rank with a spool the root. False if there is none. */
 bool ut_recovered_choose_root(struct ut_recovered_spool *recovered, struct ut_transport *transport);
 void ut_recovered_close(struct ut_recovered_spool *recovered);

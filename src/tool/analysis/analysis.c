@@ -49,14 +49,27 @@ static void order_waits(struct ut_analysis *analysis)
     free(shown);
 }
 
+/* In a job that still runs, some messages and collectives are under way. */
+static bool lacks_only_newest_partners(const struct ut_pass *pass)
+{
+    enum { NEWEST_PART = 100 };
+    uint64_t length_ns = ut_index_length_ns(pass->index);
+
+    return pass->index->is_of_running_job &&
+           pass->graph->facts.unpaired.from_ns >=
+               length_ns - pass->profile->job.wall_ns / NEWEST_PART;
+}
+
 static void add_warnings(const struct ut_pass *pass)
 {
     const struct ut_index_facts *facts = &pass->index->contents.facts;
     struct ut_analysis *analysis = pass->analysis;
+    bool is_only_under_way = lacks_only_newest_partners(pass);
     uint64_t faults[UT_FAULTS];
     char time[UT_NUMBER_SIZE];
 
-    analysis->is_paired = pass->graph->facts.is_paired && !facts->has_cuts;
+    analysis->is_paired = (pass->graph->facts.is_paired || is_only_under_way) && !facts->has_cuts &&
+                          ut_range_length(facts->gap) == 0;
     analysis->has_pauses = facts->has_pauses;
     if (facts->cut_ns != UINT64_MAX)
         UT_BYTES_ADD_TEXT(&analysis->warnings,
@@ -65,6 +78,8 @@ static void add_warnings(const struct ut_pass *pass)
                           ut_text_duration(time, facts->cut_ns), facts->cut_rank);
     for (int fault = 0; fault < UT_FAULTS; fault++)
         faults[fault] = facts->faults[fault] + pass->graph->facts.faults[fault];
+    if (pass->index->is_of_running_job)
+        faults[UT_FAULT_UNRECEIVED] = faults[UT_FAULT_UNSENT] = faults[UT_FAULT_COLLECTIVE] = 0;
     ut_trace_put_faults(faults, &analysis->warnings);
 }
 
@@ -104,6 +119,7 @@ static const char *analyse(struct ut_analysis *analysis, int *error)
     ut_costs_find(&work->costs, pass, &work->delays);
     ut_find_causes(&work->costs, &work->sums);
     ut_find_parallel_times(pass, work->costs.owners);
+    ut_find_gaps(pass);
     add_warnings(pass);
     return NULL;
 }
@@ -111,7 +127,7 @@ static const char *analyse(struct ut_analysis *analysis, int *error)
 static const char *show(const struct ut_analysis *analysis, struct ut_listener *listener)
 {
     struct ut_pass pass;
-    const char *problem = ut_pass_open(&pass, analysis->index, analysis->profile, UT_EVERYTHING);
+    const char *problem = ut_pass_open_whole(&pass, analysis);
 
     if (!problem) {
         ut_timeline_show(pass.index, pass.paths, listener);
@@ -171,6 +187,7 @@ void ut_analysis_free(struct ut_analysis *analysis)
     UT_VECTOR_FREE(&analysis->critical);
     UT_VECTOR_FREE(&analysis->parallel_regions);
     UT_VECTOR_FREE(&analysis->rank_pairs);
+    UT_VECTOR_FREE(&analysis->gaps);
     free(analysis->partnerless_ns);
     free(analysis->no_core_ns);
     free(analysis->overslept_ns);

@@ -112,11 +112,19 @@ struct ut_parallel_times {
     uint64_t imbalance_ns; /* their waiting at the region's barriers */
 };
 
+enum ut_gap_reason { UT_TRACE_PAUSED, UT_TRACE_OVERWRITTEN, UT_TRACE_ENDS_EARLY };
+
+struct ut_trace_gap {
+    struct ut_time_range time;
+    enum ut_gap_reason reason;
+};
+
 struct ut_analysis {
     const struct ut_profile *profile; /* of all locations */
     struct ut_index *index;
     struct ut_selection selection; /* the locations whose waiting counts */
     uint64_t capacity_ns; /* the time of the selected ranks, and of their other threads that wait */
+    uint64_t untraced_ns; /* what the same ranks have beside that, in the gap or after a cut */
     uint64_t workers_ns;  /* the time of their OpenMP workers, which capacity_ns leaves out */
     uint64_t idle_ns;     /* the part of workers_ns outside all parallel regions */
     uint32_t idle_path;   /* where the main threads most often are meanwhile, or UT_NONE */
@@ -133,8 +141,9 @@ struct ut_analysis {
     struct UT_VECTOR(struct ut_rank_times) ranks;     /* of those that use MPI; ascending */
     struct UT_VECTOR(struct ut_thread_times) threads; /* with events, whether selected or not */
     uint64_t runtime_ns, most_useful_ns, mean_useful_ns;
-    uint64_t ideal_runtime_ns;                        /* on a network that takes no time */
-    double openmp_efficiency;                         /* 1 without OpenMP */
+    uint64_t ideal_runtime_ns; /* on a network that takes no time; 0 if the trace lacks too much */
+    double openmp_efficiency;  /* 1 without OpenMP */
+    struct UT_VECTOR(struct ut_trace_gap) gaps;       /* by their starts */
     struct UT_VECTOR(struct ut_path_time) critical;   /* exclusive; longest first */
     struct UT_VECTOR(struct ut_rank_pair) rank_pairs; /* by sender and receiver */
     struct {
@@ -174,11 +183,13 @@ void ut_analysis_free(struct ut_analysis *analysis);
 enum { UT_LEAST_LOSS_NS = 20000000 };
 
 /* What a loss weighs: its share of the time between MPI_Init and MPI_Finalize. Workers stand still
- * with their rank, so they count only for threads. */
+ * with their rank, so they count only for threads. The ranks' times are of the whole run, and those
+ * of threads only of the time that the trace covers. */
 static inline double ut_analysis_weight(const struct ut_analysis *analysis, uint64_t ns,
                                         bool of_threads)
 {
-    uint64_t whole = analysis->capacity_ns + (of_threads ? analysis->workers_ns : 0);
+    uint64_t whole =
+        analysis->capacity_ns + (of_threads ? analysis->workers_ns : analysis->untraced_ns);
 
     return (double)ns / (double)UT_MAX(whole, UT_MAX(ns, 1));
 }

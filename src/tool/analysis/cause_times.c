@@ -89,7 +89,7 @@ static bool is_all_in_steps(const struct ut_pass *pass, const struct ut_loss_dra
         if (pass->locations[i].late_ns > 0)
             return false;
     }
-    return !pass->index->contents.facts.has_pauses &&
+    return !pass->index->contents.facts.has_pauses && !ut_pass_lacks_time(pass) &&
            pass->profile->paths.items[cause].sums.other_threads_ns == 0;
 }
 

@@ -7,6 +7,7 @@
 struct walk {
     const struct ut_pass *pass;
     struct ut_arrival at; /* the path has been followed back to here */
+    uint64_t floor_ns;    /* and is not followed to before this time */
     uint64_t step_ns;     /* of the step whose arrival comes next on that location */
     uint64_t *call_ns;    /* by location: on the path, in the step whose arrival comes next */
     int64_t *ns;          /* by key */
@@ -55,7 +56,7 @@ static void take_arrival(struct walk *walk, uint32_t location,
     walk->call_ns[location] = 0;
     if (location != walk->at.location)
         return;
-    if (arrival->ns <= walk->at.ns) {
+    if (arrival->ns <= walk->at.ns && arrival->ns >= walk->floor_ns) {
         add(walk, location, key, (int64_t)UT_MIN(walk->step_ns, walk->at.ns - arrival->ns));
         add_work(walk, arrival);
     }
@@ -74,7 +75,8 @@ static void take_departure(struct walk *walk, const struct ut_graph_departure *d
     walk->step_ns = departure->ns;
     if (!(departure->flags & UT_STEP_AWAITS) || departure->awaited == UT_NONE ||
         (departure->waited_ns == 0 && !(departure->flags & UT_STEP_FOLLOWS)) ||
-        departure->entered + departure->waited_ns > walk->at.ns || has_polled_in_vain(departure))
+        departure->entered + departure->waited_ns > walk->at.ns ||
+        departure->entered < walk->floor_ns || has_polled_in_vain(departure))
         return;
 
     uint64_t awaited_ns = departure->entered + (uint64_t)departure->awaited_after_ns;
@@ -110,25 +112,48 @@ static void walk_block(struct walk *walk, struct ut_graph_reader *reader, struct
     }
 }
 
+static void walk_back(struct walk *walk, struct ut_arrival from, uint64_t floor_ns)
+{
+    const struct ut_graph *graph = walk->pass->graph;
+    struct ut_graph_reader reader = { .graph = walk->pass->graph };
+    struct ut_ids starts = { 0 };
+
+    walk->at = from;
+    walk->floor_ns = floor_ns;
+    walk->step_ns = 0;
+    for (size_t block = graph->blocks.count; block-- > 0 && ut_graph_read_block(&reader, block);)
+        walk_block(walk, &reader, &starts);
+    if (walk->listener && walk->at.location != UT_NONE)
+        walk->listener(walk->context, walk->at.location, floor_ns, walk->at.ns);
+    ut_bytes_free(&reader.buffer);
+    UT_VECTOR_FREE(&starts);
+}
+
+/* Nothing tells where the path leads through the gap. Before that, it begins anew with the rank
+ * that has been at work the longest, and so is not the one that waits. */
 static void walk_all(struct walk *walk)
 {
     const struct ut_pass *pass = walk->pass;
-    struct ut_graph_reader reader = { .graph = pass->graph };
-    struct ut_ids starts = { 0 };
+    struct ut_time_range gap = pass->index->contents.facts.gap;
+    struct ut_arrival end = { 0, UT_NONE }, busiest = { 0, UT_NONE };
 
-    walk->at = (struct ut_arrival){ 0, UT_NONE };
     walk->call_ns = UT_NEW(uint64_t, pass->location_count);
     walk->ns = UT_NEW(int64_t, pass->key_count);
     walk->rank_ns = UT_NEW(uint64_t, ut_trace_rank_count(&pass->index->trace));
     for (uint32_t i = 0; i < pass->location_count; i++) {
-        if (pass->locations[i].is_main && pass->locations[i].times.ended_ns >= walk->at.ns)
-            walk->at = (struct ut_arrival){ pass->locations[i].times.ended_ns, i };
+        const struct ut_location_times *times = &pass->locations[i].times;
+
+        if (pass->locations[i].is_main && times->ended_ns >= end.ns)
+            end = (struct ut_arrival){ times->ended_ns, i };
+        if (pass->locations[i].is_main && times->busy_until_ns >= busiest.ns)
+            busiest = (struct ut_arrival){ times->busy_until_ns, i };
     }
-    for (size_t block = pass->graph->blocks.count;
-         block-- > 0 && ut_graph_read_block(&reader, block);)
-        walk_block(walk, &reader, &starts);
-    ut_bytes_free(&reader.buffer);
-    UT_VECTOR_FREE(&starts);
+    if (ut_range_length(gap) == 0 || end.ns < gap.to_ns) {
+        walk_back(walk, end, 0);
+        return;
+    }
+    walk_back(walk, end, gap.to_ns);
+    walk_back(walk, (struct ut_arrival){ gap.from_ns, busiest.location }, 0);
 }
 
 static void free_walk(struct walk *walk)
@@ -143,8 +168,7 @@ void ut_trace_critical_path(const struct ut_pass *pass, ut_stay_listener *listen
     struct walk walk = { pass, .listener = listener, .context = context };
 
     walk_all(&walk);
-    if (walk.at.location != UT_NONE)
-        listener(context, walk.at.location, 0, walk.at.ns);
+
     free_walk(&walk);
 }
 

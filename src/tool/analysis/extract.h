@@ -3,14 +3,26 @@
 #define UT_EXTRACT_H
 
 #include "base/must.h"
+#include "tool/index/store/time_range.h"
 
 struct ut_rank_range {
     uint32_t first, last;
 };
 
+/* Which part of a run some results are of. */
+struct ut_coverage {
+    struct ut_time_range range;
+    uint64_t run_ns;
+    bool is_range;        /* and not the whole run */
+    bool is_running;      /* the job, so that the run is what there is so far */
+    bool has_uneven_ends; /* the ranks of such a job are shown up to different times */
+    bool has_throttled;   /* the run, so that a range lacks calls */
+};
+
 struct ut_extract {
     uint64_t from_ns, to_ns;
     struct UT_VECTOR(struct ut_rank_range) ranks; /* none means all */
+    struct ut_coverage coverage;                  /* of the results that go with it */
 };
 
 #define UT_WHOLE_TRACE ((struct ut_extract){ .to_ns = UINT64_MAX })

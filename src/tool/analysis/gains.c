@@ -3,6 +3,9 @@
 #include "tool/analysis/losses.h"
 #include "tool/cores/cores.h"
 
+/* The replay cannot tell what a network would have saved in the time that the trace lacks. */
+enum { NOTABLE_UNTRACED_PART = 100 };
+
 /* A replay, or without remedies the walk of the critical path. */
 struct task {
     struct ut_pass *pass;
@@ -126,8 +129,9 @@ void ut_find_gains(struct ut_pass *pass, const struct ut_costs *costs,
     for (size_t i = 0; i < count; i++)
         gains[i].ns = UT_MIN(gains[i].ns, most_gain_of(pass->profile, shortenings[i]));
     ut_conclude_losses(analysis, &drafts);
-    analysis->ideal_runtime_ns =
-        UT_MAX(ut_minus(analysis->runtime_ns, of_network->ns), analysis->most_useful_ns);
+    if (analysis->untraced_ns <= analysis->capacity_ns / NOTABLE_UNTRACED_PART)
+        analysis->ideal_runtime_ns =
+            UT_MAX(ut_minus(analysis->runtime_ns, of_network->ns), analysis->most_useful_ns);
     UT_FOR_EACH(remedy, remedies) {
         if (remedy->kind == UT_SHORTEN)
             free((float *)remedy->weights);

@@ -66,6 +66,7 @@ UT_INLINE uint64_t ut_start_of_comparison(struct ut_delays *delays,
     uint32_t location = waiting->location, partner = waiting->awaited.location;
     struct ut_delay_location *early = &delays->locations[location],
                              *late = &delays->locations[partner];
+    uint64_t gap_end_ns = delays->pass->index->contents.facts.gap.to_ns;
     uint64_t since = ut_last_meeting(early, late, waiting->awaited.ns), pair_ns = 0;
 
     for (size_t i = UT_PARTNERS_AT_HAND; i-- > 0;)
@@ -76,6 +77,8 @@ UT_INLINE uint64_t ut_start_of_comparison(struct ut_delays *delays,
         pair_ns = slot->key == UT_PAIR(location + 1, partner) ? slot->number : 0;
     }
     since = pair_ns < waiting->awaited.ns ? UT_MAX(since, pair_ns) : since;
+    /* They may have met in the gap, so what came before that explains nothing after it. */
+    since = gap_end_ns <= waiting->from ? UT_MAX(since, gap_end_ns) : since;
     if (delays->pass->location_count == 2) {
         ut_history_forget(&early->history, since);
         ut_history_forget(&late->history, since);

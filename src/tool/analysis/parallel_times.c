@@ -7,7 +7,7 @@ static void add_idle(struct ut_pass *pass, const struct ut_pass_location *main, 
 {
     struct ut_analysis *analysis = pass->analysis;
     const struct ut_process_times *process = ut_process_of(pass, main);
-    uint64_t span = ut_minus(main->times.ended_ns, main->times.began_ns);
+    uint64_t span = ut_traced_span_ns(pass, &main->times);
     uint64_t workers = process->most_members - 1,
              whole = workers * ut_minus(span, process->paused_ns);
     struct ut_path_times times = { 0 };

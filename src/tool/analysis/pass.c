@@ -41,7 +41,8 @@ static void find_keys(struct ut_pass *pass)
 {
     size_t count = pass->index->contents.paths.count;
 
-    pass->paths = ut_index_find_paths(pass->index, pass->profile);
+    pass->paths =
+        ut_index_find_paths(pass->index, pass->index->whole ? pass->index->profile : pass->profile);
     pass->traced = ut_profile_find_traced(pass->profile);
     pass->key_count = UT_PIECE_KEY((uint32_t)pass->profile->paths.count, false);
     pass->work_ns = UT_NEW(int64_t, pass->key_count);
@@ -91,6 +92,14 @@ const char *ut_pass_open(struct ut_pass *pass, struct ut_index *index,
     find_work(pass);
     find_locations(pass, selection);
     return NULL;
+}
+
+const char *ut_pass_open_whole(struct ut_pass *pass, const struct ut_analysis *analysis)
+{
+    struct ut_index *index = analysis->index;
+
+    return index->whole ? ut_pass_open(pass, index->whole, index->profile, UT_EVERYTHING)
+                        : ut_pass_open(pass, index, analysis->profile, UT_EVERYTHING);
 }
 
 void ut_pass_close(struct ut_pass *pass)

@@ -36,6 +36,8 @@ struct ut_pass {
 /* Loads the index. Returns NULL, or why there is none. */
 const char *ut_pass_open(struct ut_pass *pass, struct ut_index *index,
                          const struct ut_profile *profile, struct ut_selection selection);
+/* For all locations, and the whole trace even if the analysis is of a range. */
+const char *ut_pass_open_whole(struct ut_pass *pass, const struct ut_analysis *analysis);
 void ut_pass_close(struct ut_pass *pass);
 
 /* A location's keys, for the two functions after it. */
@@ -64,6 +66,22 @@ static inline const struct ut_process_times *ut_process_of(const struct ut_pass 
     return &pass->index->contents.locations.items[first].process;
 }
 
+/* The time between MPI_Init and MPI_Finalize, as far as the trace covers it. */
+static inline uint64_t ut_traced_span_ns(const struct ut_pass *pass,
+                                         const struct ut_location_times *times)
+{
+    return ut_minus(times->ended_ns, times->began_ns) -
+           ut_range_overlap(pass->index->contents.facts.gap, times->began_ns, times->ended_ns);
+}
+
+/* Whether the profile has time that the trace lacks, apart from pauses. */
+static inline bool ut_pass_lacks_time(const struct ut_pass *pass)
+{
+    const struct ut_index_facts *facts = &pass->index->contents.facts;
+
+    return facts->cut_ns != UINT64_MAX || ut_range_length(facts->gap) > 0;
+}
+
 /* An arrival at this time is the end of a rank. UINT64_MAX for other than its main thread. */
 static inline uint64_t ut_end_of_rank(const struct ut_pass_location *location)
 {
@@ -89,6 +107,7 @@ uint64_t ut_late_work_ns(const struct ut_pass *pass, const struct ut_pass_locati
 void ut_find_efficiency(struct ut_pass *pass);
 void ut_find_critical_path(struct ut_pass *pass);
 void ut_find_parallel_times(struct ut_pass *pass, const uint32_t *owners);
+void ut_find_gaps(struct ut_pass *pass);
 
 /* Shows the critical path's stays on each location, from the end of the run to its start. */
 typedef void ut_stay_listener(void *context, uint32_t location, uint64_t from_ns, uint64_t to_ns);

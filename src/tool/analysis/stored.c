@@ -5,7 +5,7 @@
 
 #define VECTORS(X)                                                                                 \
     X(parallel_regions)                                                                            \
-    X(waits) X(causes) X(losses) X(gains) X(ranks) X(threads) X(critical) X(rank_pairs)
+    X(waits) X(causes) X(losses) X(gains) X(ranks) X(threads) X(critical) X(rank_pairs) X(gaps)
 
 #define BY_PATH(X) X(partnerless_ns) X(no_core_ns) X(overslept_ns)
 

@@ -5,6 +5,8 @@ void ut_prepared_report_make(struct ut_prepared_report *prepared, struct ut_resu
 {
     struct ut_report *report = &prepared->report;
 
+    prepared->extract = ut_results_extract(results);
+    report->extract = &prepared->extract;
     report->profile = &results->profile;
     report->why_no_tracks = "the trace was not read";
     if (wants_analysis) {

@@ -6,7 +6,8 @@
 #include "tool/runs/results.h"
 
 struct ut_prepared_report {
-    struct ut_report report; /* the caller sets its selection, extract and flags */
+    struct ut_report report; /* the caller sets its selection and flags */
+    struct ut_extract extract;
     struct ut_findings findings;
     struct ut_tracks tracks;
 };

@@ -1,5 +1,6 @@
 /* unitrace report: its flags, and where its output goes. */
 #include "tool/report/report.h"
+#include "base/text.h"
 #include "run/launcher.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
@@ -36,7 +37,7 @@ struct request {
     const char *run, *job, *output;
     int format;
     struct ut_selection selection;
-    struct ut_extract extract;
+    struct ut_wanted_range range;
     bool flat, per_rank, shows_all, skips_analysis;
 };
 
@@ -52,7 +53,7 @@ static const struct ut_flag flags[] = {
     { "per-rank", PER_RANK, .help = "In CSV and JSON, a row for each path and rank." },
     { "all", ALL, .help = "In text, every row and not only the longest." },
     { "no-analysis", NO_ANALYSIS, .help = "Read only the profile, which is quick for any trace." },
-    UT_WINDOW_FLAGS(FROM, TO, "html"),
+    UT_RANGE_FLAGS(FROM, TO),
     { 0 },
 };
 
@@ -69,9 +70,9 @@ static bool apply_flag(void *context, int key)
     if (key == FORMAT)
         return (request->format = ut_flag_choice(flags, optarg)) >= 0;
     if (key == FROM)
-        return ut_flag_seconds("--from", optarg, &request->extract.from_ns);
+        return ut_flag_time("--from", optarg, &request->range.from_ns);
     if (key == TO)
-        return ut_flag_seconds("--to", optarg, &request->extract.to_ns);
+        return ut_flag_time("--to", optarg, &request->range.to_ns);
     if (key == 'o')
         request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
     if (key == JOB)
@@ -94,11 +95,8 @@ static bool read_operands(struct request *request, int argc, char **argv)
         return false;
     if (request->per_rank && request->format != CSV && request->format != JSON)
         ut_say("--per-rank needs --format csv or json; --rank R shows one rank in any format");
-    else if (request->format != HTML &&
-             (request->extract.from_ns > 0 || request->extract.to_ns < UINT64_MAX))
-        ut_say("--from and --to choose the timeline of --format html, and nothing else");
     else
-        return ut_extract_is_sound(&request->extract);
+        return ut_range_is_sound(request->range);
     return false;
 }
 
@@ -126,6 +124,18 @@ static bool write_report(const struct request *request, const struct ut_report *
     return written && formatted;
 }
 
+/* A table of paths has no place for this. */
+static void say_coverage(const struct ut_coverage *coverage)
+{
+    char from[UT_NUMBER_SIZE], to[UT_NUMBER_SIZE];
+
+    if (coverage->is_range || coverage->is_running)
+        ut_say("%sthis is the part from %s to %s",
+               coverage->is_running ? "the job is still running, and " : "",
+               ut_text_duration(from, coverage->range.from_ns),
+               ut_text_duration(to, coverage->range.to_ns));
+}
+
 static bool needs_analysis(const struct request *request)
 {
     return !request->skips_analysis && request->format != CSV;
@@ -138,14 +148,14 @@ static bool make_report(const struct request *request, struct ut_results *result
                                                            request->flat && request->format != HTML,
                                                        .per_rank = request->per_rank,
                                                        .shows_all = request->shows_all,
-                                                       .is_for_page = request->format == HTML,
-                                                       .extract = &request->extract } };
+                                                       .is_for_page = request->format == HTML } };
 
     ut_prepared_report_make(&prepared, results, needs_analysis(request));
 
-    bool is_done = (!prepared.report.tracks ||
-                    ut_extract_is_in_trace(&request->extract, prepared.tracks.length_ns)) &&
-                   write_report(request, &prepared.report);
+    if (request->format == CSV)
+        say_coverage(&results->coverage);
+
+    bool is_done = write_report(request, &prepared.report);
 
     ut_prepared_report_free(&prepared);
     return is_done;
@@ -193,7 +203,7 @@ static bool share_with_ranks(const char *run, uint64_t task)
 static int run(int argc, char **argv)
 {
     static struct ut_results results;
-    struct request request = { .format = UNCHOSEN, UT_EVERYTHING, UT_WHOLE_TRACE };
+    struct request request = { .format = UNCHOSEN, UT_EVERYTHING, UT_WHOLE_RUN };
     int status = ut_command_read_flags(&ut_report_command, argc, argv, apply_flag, &request);
 
     if (status != UT_GO_ON)
@@ -203,8 +213,8 @@ static int run(int argc, char **argv)
     if (!share_with_ranks(request.run, hash_of_task(argc, argv)))
         return UT_EXIT_DONE;
 
-    bool is_done = ut_results_open(&results, request.run, request.job, request.selection,
-                                   needs_analysis(&request)) &&
+    bool is_done = ut_results_open_range(&results, request.run, request.job, request.selection,
+                                         needs_analysis(&request), request.range) &&
                    may_report(&request, &results) && make_report(&request, &results);
 
     ut_index_release_ranks();
@@ -219,6 +229,7 @@ const struct ut_command ut_report_command = {
     "[FLAGS] [RUN]",
     "Shows what is slow, why, and where the time went. RUN is a run's directory or\n"
     "any OTF2 anchor file; the default is the newest run in this directory. Under a\n"
-    "launcher, as in 'mpirun -n 8 unitrace report', the ranks share the reading.",
+    "launcher, as in 'mpirun -n 8 unitrace report', the ranks share the reading.\n"
+    "A job that is still running gives the report so far.",
     .flags = flags,
 };

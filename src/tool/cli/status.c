@@ -69,30 +69,13 @@ static bool show(const struct request *request, const struct ut_status *status)
     return false;
 }
 
-/* While a job deletes its spools, they no longer tell its story. */
-static bool has_finished(const struct ut_located *run)
-{
-    return run->has_profile && (run->problem || ut_directory_is_done(run->directory));
-}
-
-/* The job may delete its spools while they are being read. */
-static bool has_finished_meanwhile(const struct ut_located *run)
-{
-    static struct ut_located again;
-    bool has = run->directory[0] && ut_locate_run(&again, run->directory, NULL, true) &&
-               has_finished(&again);
-
-    ut_spool_files_free(&again.spool_files);
-    return has;
-}
-
 static enum outcome look_at(const struct request *request, const struct ut_located *run)
 {
     struct ut_job_state job;
     struct ut_hangs hangs = { 0 };
     struct ut_status status = { run->directory, NULL, &hangs, request->shows_all };
 
-    if (has_finished(run))
+    if (ut_located_has_finished(run))
         return show(request, &status) ? OVER : FAILED;
     if (run->problem) {
         ut_say("%s has no status: %s", run->directory, run->problem);
@@ -101,7 +84,8 @@ static enum outcome look_at(const struct request *request, const struct ut_locat
 
     const char *problem = ut_job_state_read(&job, &run->spool_files);
 
-    if (has_finished_meanwhile(run)) {
+    /* The job may delete its spools while they are being read. */
+    if (ut_located_has_finished_meanwhile(run)) {
         ut_job_state_free(&job);
         return show(request, &status) ? OVER : FAILED;
     }

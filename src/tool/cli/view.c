@@ -1,6 +1,7 @@
 /* unitrace view: its flags, what it prints, and its end. */
 #include "tool/cli/command.h"
 #include "tool/cli/prepared_report.h"
+#include "tool/cli/window.h"
 #include "tool/server/browser.h"
 #include "tool/server/server.h"
 
@@ -9,18 +10,20 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { PORT = UT_FIRST_KEY, NO_BROWSER, JOB };
+enum { PORT = UT_FIRST_KEY, NO_BROWSER, JOB, FROM, TO };
 
 struct request {
     const char *run, *job;
     uint32_t port;
     bool skips_browser;
+    struct ut_wanted_range range;
 };
 
 static const struct ut_flag flags[] = {
     { "port", PORT, "N", "The port to listen on.", .standard = "a free one" },
     { "no-browser", NO_BROWSER, .help = "Do not start a browser, even on a desktop." },
     UT_JOB_FLAG(JOB),
+    UT_RANGE_FLAGS(FROM, TO),
     { 0 },
 };
 
@@ -28,6 +31,10 @@ static bool apply_flag(void *context, int key)
 {
     struct request *request = context;
 
+    if (key == FROM)
+        return ut_flag_time("--from", optarg, &request->range.from_ns);
+    if (key == TO)
+        return ut_flag_time("--to", optarg, &request->range.to_ns);
     request->skips_browser |= key == NO_BROWSER;
     request->job = key == JOB ? optarg : request->job;
     if (key == PORT && !ut_flag_number("--port", optarg, &request->port))
@@ -85,19 +92,20 @@ static bool serve(const struct request *request, const struct ut_report *report)
 static int run(int argc, char **argv)
 {
     static struct ut_results results;
-    struct request request = { 0 };
+    struct request request = { .range = UT_WHOLE_RUN };
     int status = ut_command_read_flags(&ut_view_command, argc, argv, apply_flag, &request);
 
     if (status != UT_GO_ON)
         return status;
-    if (!ut_command_take_run(argc, argv, &request.run))
+    if (!ut_command_take_run(argc, argv, &request.run) || !ut_range_is_sound(request.range))
         return UT_EXIT_USAGE;
 
     struct ut_prepared_report prepared = { .report = { .selection = UT_EVERYTHING,
-                                                       .extract = &UT_WHOLE_TRACE,
+
                                                        .is_for_page = true,
                                                        .is_served = true } };
-    bool is_done = ut_results_open(&results, request.run, request.job, UT_EVERYTHING, true) &&
+    bool is_done = ut_results_open_range(&results, request.run, request.job, UT_EVERYTHING, true,
+                                         request.range) &&
                    ut_results_have_selection(&results);
 
     if (is_done) {

@@ -8,27 +8,51 @@
 
 #define SPACES " \t\r\n"
 
-bool ut_flag_seconds(const char *flag, const char *text, uint64_t *ns)
+bool ut_flag_time(const char *flag, const char *text, int64_t *ns)
 {
     static const struct {
         const char *name;
         double ns;
-    } units[] = { { "", 1e9 },   { "s", 1e9 }, { "ms", 1e6 },
-                  { "us", 1e3 }, { "ns", 1 },  { "min", 6e10 } };
+    } units[] = { { "", 1e9 }, { "s", 1e9 },    { "ms", 1e6 },   { "us", 1e3 },
+                  { "ns", 1 }, { "min", 6e10 }, { "h", 3.6e12 }, { "d", 8.64e13 } };
     char *end;
     double value = strtod(text, &end);
     const char *unit = end + strspn(end, SPACES);
     size_t length = strcspn(unit, SPACES);
-    bool is_number = end != text && value >= 0 && !unit[length + strspn(unit + length, SPACES)];
+    bool is_number = end != text && !isnan(value) && !unit[length + strspn(unit + length, SPACES)];
 
     for (size_t i = 0; is_number && i < UT_COUNT_OF(units); i++) {
         if (strlen(units[i].name) == length && strncasecmp(unit, units[i].name, length) == 0) {
-            *ns = (uint64_t)llround(fmin(value * units[i].ns, 0x1p62));
+            *ns = llround(fmax(fmin(value * units[i].ns, 0x1p62), -0x1p62));
+            *ns = *ns == 0 && signbit(value) ? INT64_MAX : *ns;
             return true;
         }
     }
-    ut_say("%s needs a time from the run's start, such as 1.5 or 250ms, not '%s'", flag, text);
+    ut_say("%s needs a time from the run's start, such as 1.5 or 250ms, or from its end, such as "
+           "-10, not '%s'",
+           flag, text);
     return false;
+}
+
+bool ut_range_is_sound(struct ut_wanted_range range)
+{
+    bool is_sound = range.from_ns < range.to_ns || (range.from_ns < 0) != (range.to_ns < 0);
+
+    if (!is_sound)
+        ut_say("--from must be before --to");
+    return is_sound;
+}
+
+bool ut_flag_seconds(const char *flag, const char *text, uint64_t *ns)
+{
+    int64_t time;
+
+    if (!ut_flag_time(flag, text, &time))
+        return false;
+    if (time < 0)
+        ut_say("%s needs a time from the run's start, such as 1.5 or 250ms, not '%s'", flag, text);
+    *ns = (uint64_t)time;
+    return time >= 0;
 }
 
 static bool take_rank(const char **text, uint32_t *rank)
@@ -67,15 +91,4 @@ bool ut_extract_is_sound(const struct ut_extract *extract)
     if (extract->from_ns >= extract->to_ns)
         ut_say("--from must be before --to");
     return extract->from_ns < extract->to_ns;
-}
-
-bool ut_extract_is_in_trace(const struct ut_extract *extract, uint64_t length_ns)
-{
-    bool is_in_trace = extract->from_ns == 0 || extract->from_ns < length_ns;
-    char from[UT_NUMBER_SIZE], length[UT_NUMBER_SIZE];
-
-    if (!is_in_trace)
-        ut_say("--from is %s, but the trace ends at %s", ut_text_duration(from, extract->from_ns),
-               ut_text_duration(length, length_ns));
-    return is_in_trace;
 }

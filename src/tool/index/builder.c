@@ -24,7 +24,7 @@ enum { PROGRESS_OF_PROCESS = 1000 };
 /* What the first rank tells the others. */
 struct order {
     uint64_t has_work, has_roots, has_flaws;
-    uint64_t location_count, zero_ticks, cut_ns;
+    uint64_t location_count, zero_ticks, cut_ns, gap_rule;
     struct ut_cache cache;
 };
 
@@ -212,7 +212,8 @@ static void carry_out(const struct order *order, const uint32_t *roots, const ui
     static struct ut_trace trace;
     static struct ut_index_contents found;
     struct job job = { &trace, &order->cache,
-                       .plan = { order->zero_ticks, order->cut_ns, roots, flaws } };
+                       .plan = { order->zero_ticks, order->cut_ns, roots, flaws,
+                                 order->gap_rule } };
     struct ut_bytes bytes = { 0 };
     char name[32];
     int fd;
@@ -279,6 +280,7 @@ static void give_order(const struct ut_index *index, struct ut_scan_plan plan)
                             index->trace.locations.count,
                             plan.zero_ticks,
                             plan.cut_ns,
+                            plan.gap_rule,
                             index->cache };
     broadcast(&order, sizeof order);
     if (plan.roots)
@@ -362,11 +364,45 @@ static uint32_t *list_flaws(const struct ut_index *index)
     return flaws;
 }
 
+static enum ut_gap_rule gap_rule_of(const struct ut_profile *profile)
+{
+    uint32_t gaps = 0;
+
+    if (!profile)
+        return UT_GAP_AFTER_LEAVE;
+    UT_FOR_EACH(ending, profile->endings)
+        gaps |= ending->gaps;
+    UT_FOR_EACH(child, profile->children)
+        gaps |= child->stored.gaps;
+    return !(gaps & UT_GAP_OVERWRITTEN) ? UT_NO_GAP
+           : gaps & UT_GAP_PAUSED       ? UT_GAP_AFTER_LEAVE
+                                        : UT_GAP_OUTSIDE_REGIONS;
+}
+
+/* Without a profile that tells of it, a gap is a time that all ranks lack. It interrupts a region,
+ * or the archive says that it lacks messages. */
+static bool is_only_pause(const struct ut_index *index)
+{
+    const struct ut_index_facts *facts = &index->contents.facts;
+
+    if (index->profile || ut_range_length(facts->gap) == 0)
+        return false;
+    UT_FOR_EACH(location, index->contents.locations) {
+        const struct ut_location_times *times = &location->times;
+
+        if (ut_is_main_of_rank(&times->thread) && times->gap.from_ns != facts->gap.from_ns &&
+            ut_range_overlap(facts->gap, times->thread.first_ns, times->ended_ns) > 0)
+            return true;
+    }
+    return !facts->resumes_region && !index->trace.lacks_messages;
+}
+
 /* A flaw of a file shows only when its events have been used. An event before the archive's stated
  * start, or a cut, changes the times of all locations. */
 int ut_index_build(struct ut_index *index, const uint32_t *roots)
 {
-    struct ut_scan_plan plan = { index->trace.first_ticks, UINT64_MAX, roots, NULL };
+    struct ut_scan_plan plan = { index->trace.first_ticks, UINT64_MAX, roots, NULL,
+                                 gap_rule_of(index->profile) };
     int error = scan_all(index, plan);
     uint32_t *flaws = error ? NULL : list_flaws(index);
 
@@ -374,6 +410,10 @@ int ut_index_build(struct ut_index *index, const uint32_t *roots)
         error = scan_all(index, plan);
     if (!error && ut_index_zero_ticks(index) < plan.zero_ticks) {
         plan.zero_ticks = ut_index_zero_ticks(index);
+        error = scan_all(index, plan);
+    }
+    if (!error && is_only_pause(index)) {
+        plan.gap_rule = UT_NO_GAP;
         error = scan_all(index, plan);
     }
     if (!error && (plan.cut_ns = index->contents.facts.cut_ns) < UINT64_MAX)

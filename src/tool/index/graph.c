@@ -52,7 +52,8 @@ static void flush(struct ut_graph_writer *writer, bool is_last)
     struct ut_graph *graph = writer->graph;
     struct ut_bytes full = writer->buffer;
     size_t used = writer->at ? (size_t)(writer->at - full.data) : 0;
-    struct ut_graph_block block = { ut_large_file_grow(&graph->file, used), used, writer->base_ns };
+    struct ut_graph_block block = { ut_large_file_grow(&graph->file, used), used, writer->base_ns,
+                                    writer->span };
 
     pthread_mutex_lock(&graph->lock);
     if (graph->waiting && used > 0) {
@@ -70,6 +71,7 @@ static void flush(struct ut_graph_writer *writer, bool is_last)
     pthread_cond_broadcast(&graph->has_grown);
     pthread_mutex_unlock(&graph->lock);
     writer->base_ns = writer->now;
+    writer->span = UT_NO_SPAN;
 }
 
 void ut_graph_next_block(struct ut_graph_writer *writer, size_t size)

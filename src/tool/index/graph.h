@@ -9,13 +9,15 @@
 
 struct ut_graph_block {
     uint64_t offset, size;
-    uint64_t base_ns; /* from which its times count */
+    uint64_t base_ns;          /* from which its times count */
+    struct ut_time_range span; /* of its steps, with the work before them */
 };
 
 struct ut_graph_facts {
     uint64_t scan, seal; /* of the shards that it was made from, and of its own file */
     uint32_t slot_count;
-    bool is_paired; /* every message and collective has found its partners */
+    bool is_paired;                /* every message and collective has found its partners */
+    struct ut_time_range unpaired; /* around those that have not */
     uint64_t faults[UT_FAULTS];
 };
 
@@ -98,7 +100,16 @@ struct ut_graph_writer {
     char *content; /* of the open record */
     bool is_wide;  /* its size */
     uint64_t base_ns, now;
+    struct ut_time_range span; /* of the block so far */
 };
+
+#define UT_NO_SPAN ((struct ut_time_range){ UINT64_MAX, 0 })
+
+UT_INLINE void ut_span_widen(struct ut_time_range *span, uint64_t from_ns, uint64_t to_ns)
+{
+    span->from_ns = UT_MIN(span->from_ns, from_ns);
+    span->to_ns = UT_MAX(span->to_ns, to_ns);
+}
 
 void ut_graph_next_block(struct ut_graph_writer *writer, size_t size);
 

@@ -93,8 +93,11 @@ void ut_index_close(struct ut_index *index)
     UT_FOR_EACH(fd, index->shards)
         close(*fd);
     UT_VECTOR_FREE(&index->shards);
+    if (index->whole)
+        memset(&index->contents.paths, 0, sizeof index->contents.paths);
+    else
+        ut_trace_close(&index->trace);
     ut_index_contents_free(&index->contents);
-    ut_trace_close(&index->trace);
     memset(&index->trace, 0, sizeof index->trace);
     index->is_loaded = false;
 }

@@ -14,6 +14,11 @@ struct ut_index {
     bool is_open, is_loaded;
     bool wants_graph; /* so that its linking may begin before the analysis does */
 
+    bool is_of_running_job;
+    /* NULL unless this is the index of a range, which shares the trace and the paths of that one.
+     */
+    struct ut_index *whole;
+
     /* Once it is loaded. */
     struct ut_trace trace;
     struct ut_index_contents contents; /* its locations are in the order of the trace's */

@@ -115,7 +115,12 @@ struct ut_metric_values ut_metric_values_of(const struct ut_report *report,
 
     if (column->kind == UT_COLUMN_USER)
         return values;
-    if (sums->counted_visits == 0 || !ut_row_has_inclusive(row))
+
+    /* In a range of a run, a call may have counts without a visit that begins there. */
+    bool is_counted =
+        sums->counted_visits > 0 || (sums->exclusive > 0 && !ut_region_is_frame(row->region));
+
+    if (!is_counted || !ut_row_has_inclusive(row))
         return (struct ut_metric_values){ NAN, NAN, false };
     if (!ut_row_has_exclusive(row))
         values.exclusive = NAN;

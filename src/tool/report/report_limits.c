@@ -15,8 +15,10 @@ static const struct {
     const char *text;
 } omissions[] = {
     { UNRECORDED, "nothing was recorded, so any waiting for those ranks is not explained." },
-    { UT_GAP_TRACE_CUT, "the trace ends early, so later waiting is not found. A larger "
-                        "UNITRACE_MAX_SIZE or more disk space keeps all of it." },
+    { UT_GAP_TRACE_CUT,
+      "the trace ends early, so later waiting is not found. More disk space keeps all of it." },
+    { UT_GAP_OVERWRITTEN,
+      "the trace has reached its size limit, and lacks the middle of the run." },
     { UT_GAP_PAUSED, "recording was paused, and that time is not explained." },
     { UT_GAP_NO_MEMORY, "events were dropped for lack of memory." },
     { UT_GAP_NO_PERF, "the kernel refuses perf events, so the functions that compute are not seen. "
@@ -24,17 +26,17 @@ static const struct {
                       "UNITRACE_SAMPLE=on." },
 };
 
-/* Gives the gaps that it has told of. */
-static uint32_t add_omissions(const struct ut_profile *profile, struct ut_field *list)
+/* Gives the gaps that have been told of. */
+static uint32_t add_omissions(const struct ut_profile *profile, struct ut_field *list,
+                              uint32_t told)
 {
-    uint32_t told = 0;
 
     for (size_t i = 0; i < UT_COUNT_OF(omissions); i++) {
         struct ut_ids ranks = { 0 };
         struct ut_bytes text = { 0 };
 
         UT_FOR_EACH(ending, profile->endings) {
-            if ((ending->was_off ? WAS_OFF : ending->gaps) & omissions[i].gaps)
+            if ((ending->was_off ? WAS_OFF : ending->gaps) & omissions[i].gaps & ~told)
                 *UT_APPEND(&ranks) = ending->rank;
         }
         if (ranks.count == 0)
@@ -51,6 +53,69 @@ static uint32_t add_omissions(const struct ut_profile *profile, struct ut_field 
         told |= omissions[i].gaps;
     }
     return told;
+}
+
+struct ut_field ut_field_time(const char *key, uint64_t ns, struct ut_time_range range)
+{
+    int decimals = 0;
+
+    for (uint64_t step_ns = 1000000000; step_ns > UT_MAX(ut_range_length(range) / 100, 1);
+         step_ns /= 10)
+        decimals++;
+    return ut_field_printf(key, "%.*fs", decimals, (double)ns / 1e9);
+}
+
+/* Gives UT_GAP_OVERWRITTEN if it has told of that. */
+static uint32_t add_gap(const struct ut_report *report, struct ut_field *list)
+{
+    uint32_t told = 0;
+
+    UT_FOR_EACH(gap, report->analysis->gaps) {
+
+        if (gap->reason != UT_TRACE_OVERWRITTEN)
+            continue;
+        UT_ADD(list,
+               ut_field_printf(
+                   NULL,
+                   "The trace covers the first %s and the last %s, and lacks the %s between them. "
+                   "Waits, their causes and gains, messages and the critical path are of the "
+                   "covered time only.%s",
+                   UT_DURATION_TEXT(gap->time.from_ns),
+                   UT_DURATION_TEXT(ut_minus(report->profile->job.wall_ns, gap->time.to_ns)),
+                   UT_DURATION_TEXT(ut_range_length(gap->time)),
+                   *report->profile->run_id ? " A larger UNITRACE_MAX_SIZE keeps more." : ""));
+        told = UT_GAP_OVERWRITTEN;
+    }
+    return told;
+}
+
+static void add_coverage(struct ut_coverage coverage, struct ut_field *list)
+{
+    if (coverage.is_running)
+        UT_ADD(list, ut_field_printf(
+                         NULL,
+                         "The job is still running, so this is the report so far. For whom the "
+                         "calls that are still open wait is shown by 'unitrace status'.%s",
+                         coverage.has_uneven_ends ? " Ranks on other nodes are shown up to "
+                                                    "their newest checkpoints, which differ."
+                                                  : ""));
+    if (!coverage.is_range)
+        return;
+
+    struct ut_field from = ut_field_time(NULL, coverage.range.from_ns, coverage.range);
+    struct ut_field to = ut_field_time(NULL, coverage.range.to_ns, coverage.range);
+
+    UT_ADD(list,
+           ut_field_printf(
+               NULL,
+               "This is only a part of the run, from %s to %s. Hot lines, overhead and peak memory "
+               "are not known for it%s.",
+               from.text, to.text,
+               coverage.has_throttled
+                   ? ", and it lacks the visits and bytes of throttled calls that were only counted"
+                   : ""));
+    ut_field_free(&from);
+    ut_field_free(&to);
 }
 
 static void add_ending(const struct ut_profile *profile, struct ut_field *list)
@@ -125,9 +190,11 @@ struct ut_field ut_limits_of(const struct ut_report *report, const char *key)
     const struct ut_time_split *time = &report->time;
     struct ut_field list = UT_EMPTY(key, LIST);
 
-    add_ending(report->profile, &list);
+    add_coverage(ut_coverage_of(report), &list);
+    if (!ut_coverage_of(report).is_running)
+        add_ending(report->profile, &list);
 
-    uint32_t told = add_omissions(report->profile, &list);
+    uint32_t told = add_omissions(report->profile, &list, add_gap(report, &list));
 
     add_unknown_waiting(report, &list, told);
     if (time->all_ns == 0)

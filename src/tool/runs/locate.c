@@ -8,6 +8,7 @@
 #include "results/recover/liveness.h"
 #include "tool/import/otf2_profile.h"
 #include "tool/runs/late.h"
+#include "tool/runs/scratch.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,10 +21,6 @@ struct search {
     char newest[PATH_MAX]; /* empty until one is found */
     struct ut_marker marker;
 };
-
-/* Up to two for each run that a command takes. */
-static char previews[4][PATH_MAX];
-static size_t preview_count;
 
 static bool has_entry(const char *directory, const char *name)
 {
@@ -150,59 +147,92 @@ bool ut_locate_run(struct ut_located *run, const char *given, const char *job, b
     return true;
 }
 
-static void remove_previews(void)
+bool ut_located_has_finished(const struct ut_located *run)
 {
-    while (preview_count > 0)
-        ut_remove_flat_directory(previews[--preview_count]);
+    return run->has_profile && (run->problem || ut_directory_is_done(run->directory));
 }
 
-/* A directory that lasts until the command ends. */
-static const char *new_preview(void)
+bool ut_located_has_finished_meanwhile(const struct ut_located *run)
 {
-    const char *temporary = getenv("TMPDIR");
-    char *preview = previews[preview_count];
+    static struct ut_located again;
+    bool has = run->directory[0] && ut_locate_run(&again, run->directory, NULL, true) &&
+               ut_located_has_finished(&again);
 
-    if (!ut_path_format(preview, "%s/unitrace-XXXXXX",
-                        temporary && *temporary ? temporary : "/tmp") ||
-        !mkdtemp(preview)) {
-        ut_say("cannot write to %s: %s", preview, strerror(errno));
-        return NULL;
-    }
-    if (preview_count++ == 0)
-        atexit(remove_previews);
-    return preview;
+    ut_spool_files_free(&again.spool_files);
+    return has;
 }
 
-static const char *make_preview(const struct ut_located *run)
+static bool is_running(const struct ut_located *run)
 {
-    const char *preview = new_preview();
+    return ut_directory_is_live(run->directory) ||
+           (!run->problem && ut_job_lives(&run->spool_files, false));
+}
+
+static bool preview_killed_job(const struct ut_located *run, struct ut_run_wishes wishes,
+                               char directory[PATH_MAX])
+{
     struct ut_bytes word = { 0 };
 
-    if (!preview || !ut_preview_run(&run->spool_files, preview))
-        return NULL;
+    if (!ut_scratch_directory(directory) ||
+        !ut_preview_run(&run->spool_files, directory, wishes.needs_trace))
+        return false;
     if (run->directory[0])
         ut_text_put_shell_word(&word, run->directory);
-    ut_say("the job did not finish, so this is from its spools; for its trace too: unitrace "
-           "recover %s",
-           ut_bytes_text(&word));
+    ut_say("the job did not finish, so this is from its spools; %s: unitrace recover %s",
+           wishes.needs_trace ? "to keep the results" : "for its trace too", ut_bytes_text(&word));
     ut_bytes_free(&word);
-    return preview;
+    return true;
 }
 
-static const char *directory_with_profile(const struct ut_located *run)
+/* A job that ends meanwhile deletes the spools that are being read, and has results of its own. */
+static bool preview_running_job(const struct ut_located *run, struct ut_run_paths *paths,
+                                char directory[PATH_MAX])
 {
-    if (run->has_profile)
-        return run->directory;
-    if (ut_directory_is_live(run->directory) ||
-        (!run->problem && ut_job_lives(&run->spool_files, false)))
-        ut_say("%s is still running; its profile is written when it ends, and 'unitrace status' "
-               "shows what it is doing",
+    struct ut_bytes problem = { 0 };
+
+    if (!ut_scratch_directory(directory))
+        return false;
+
+    bool is_done = ut_preview_running_job(&run->spool_files, directory, &problem);
+
+    paths->is_running = !ut_located_has_finished_meanwhile(run);
+    if (!paths->is_running)
+        is_done = ut_path_format(directory, "%s", run->directory);
+    else if (!is_done)
+        ut_say("%s is still running, and %s", ut_located_name(run), ut_bytes_text(&problem));
+    ut_bytes_free(&problem);
+    return is_done;
+}
+
+/* A job has its profile some time before its archive. */
+static bool may_be_writing_archive(const struct ut_located *run)
+{
+    return !ut_located_has_finished(run) && !has_entry(run->directory, UT_ANCHOR_NAME);
+}
+
+static bool find_results(const struct ut_located *run, struct ut_run_wishes wishes,
+                         struct ut_run_paths *paths, char directory[PATH_MAX])
+{
+    bool has_results = run->has_profile && !(wishes.takes_running && may_be_writing_archive(run));
+    bool runs = !has_results && is_running(run);
+
+    if (run->has_profile && !runs)
+        return ut_path_format(directory, "%s", run->directory);
+    if (runs && wishes.takes_running && !run->problem)
+        return preview_running_job(run, paths, directory);
+    if (ut_located_has_finished_meanwhile(run))
+        return ut_path_format(directory, "%s", run->directory);
+    if (runs && wishes.takes_running)
+        ut_say("%s is still running, and %s", ut_located_name(run), run->problem);
+    else if (runs)
+        ut_say("%s is still running; its profile is written when it ends, and 'unitrace report' "
+               "shows it so far",
                ut_located_name(run));
     else if (run->problem)
         ut_say("%s has no profile, and %s", run->directory, run->problem);
     else
-        return make_preview(run);
-    return NULL;
+        return preview_killed_job(run, wishes, directory);
+    return false;
 }
 
 static bool is_named_like_anchor(const char *name)
@@ -236,35 +266,39 @@ static bool is_foreign(const char *given, bool is_directory, char anchor[PATH_MA
 
 static bool add_late_part(const char *run, char profile[PATH_MAX])
 {
-    const char *directory = *run && ut_late_exists(run) ? new_preview() : NULL;
+    char directory[PATH_MAX];
 
-    return !directory || !ut_late_merge(run, profile, directory) ||
+    return !*run || !ut_late_exists(run) || !ut_scratch_directory(directory) ||
+           !ut_late_merge(run, profile, directory) ||
            ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);
 }
 
-bool ut_locate_profile(const char *given, const char *job, struct ut_run_paths *paths,
-                       struct ut_index *index)
+bool ut_locate_results(const char *given, const char *job, struct ut_run_wishes wishes,
+                       struct ut_run_paths *paths, struct ut_index *index)
 {
     static struct ut_located run;
     char *profile = paths->profile, *stored = paths->stored, *anchor = paths->anchor;
     struct stat status;
     bool exists = given && stat(given, &status) == 0;
-    const char *directory;
+    char directory[PATH_MAX];
 
     anchor[0] = stored[0] = '\0';
+    paths->is_running = false;
     if (exists && !S_ISDIR(status.st_mode) && !is_named_like_anchor(given))
         return ut_path_format(profile, "%s", given) && ut_path_format(stored, "%s", given);
     if (exists && !job && is_foreign(given, S_ISDIR(status.st_mode), anchor))
-        return (directory = new_preview()) && ut_trace_to_profile(index, anchor, directory) &&
+        return ut_scratch_directory(directory) && ut_trace_to_profile(index, anchor, directory) &&
                ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME);
-    if (!ut_locate_run(&run, given, job, false))
+    if (!ut_locate_run(&run, given, job, wishes.takes_running))
         return false;
-    directory = directory_with_profile(&run);
+
+    bool is_found = find_results(&run, wishes, paths, directory);
+
     ut_spool_files_free(&run.spool_files);
-    if (directory && has_entry(directory, UT_ANCHOR_NAME))
+    if (is_found && has_entry(directory, UT_ANCHOR_NAME))
         ut_path_format(anchor, "%s/%s", directory, UT_ANCHOR_NAME);
-    if (!directory || !ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME))
+    if (!is_found || !ut_path_format(profile, "%s/%s", directory, UT_PROFILE_NAME))
         return false;
     memcpy(stored, profile, PATH_MAX);
-    return add_late_part(run.directory, profile);
+    return paths->is_running || add_late_part(run.directory, profile);
 }

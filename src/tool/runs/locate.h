@@ -17,17 +17,34 @@ struct ut_located {
  * but has no directory yet counts too. */
 bool ut_locate_run(struct ut_located *run, const char *given, const char *job, bool wants_live);
 
+/* While a job deletes its spools, they no longer tell its story. The second function looks again.
+ */
+bool ut_located_has_finished(const struct ut_located *run);
+bool ut_located_has_finished_meanwhile(const struct ut_located *run);
+
+struct ut_run_wishes {
+    bool takes_running; /* a job that still runs gives its results so far */
+    bool needs_trace;   /* also of a killed job that has not been recovered */
+};
+
 struct ut_run_paths {
     char profile[PATH_MAX];
     char stored[PATH_MAX]; /* the file that the profile was made from, if there is one */
     char anchor[PATH_MAX]; /* empty without a trace */
+    bool is_running;
 };
 
 /* `given` may also be a profile, or any OTF2 archive. That and a killed job get a profile which
  * lasts until the command ends. Says why and returns false if there is none. Another tool's archive
  * gets its profile from its index, which is then open. */
-bool ut_locate_profile(const char *given, const char *job, struct ut_run_paths *paths,
-                       struct ut_index *index);
+bool ut_locate_results(const char *given, const char *job, struct ut_run_wishes wishes,
+                       struct ut_run_paths *paths, struct ut_index *index);
+
+static inline bool ut_locate_profile(const char *given, const char *job, struct ut_run_paths *paths,
+                                     struct ut_index *index)
+{
+    return ut_locate_results(given, job, (struct ut_run_wishes){ 0 }, paths, index);
+}
 
 /* For messages. */
 static inline const char *ut_located_name(const struct ut_located *run)

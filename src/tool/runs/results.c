@@ -1,23 +1,57 @@
 #include "tool/runs/results.h"
 
 #include "tool/index/link/linking.h"
+#include "tool/index/range/range.h"
+#include "tool/runs/range.h"
 
 #include <inttypes.h>
+
+static bool read_profile(struct ut_profile *profile, const char *path,
+                         struct ut_selection selection)
+{
+    const char *problem = ut_profile_read(profile, path, selection);
+
+    if (problem)
+        ut_say("cannot read %s: %s", path, problem);
+    return !problem;
+}
+
+static bool open_results(struct ut_results *results, const char *given, const char *job,
+                         struct ut_selection selection, bool will_analyse,
+                         struct ut_wanted_range wanted, bool takes_running)
+{
+    struct ut_run_wishes wishes = { takes_running,
+                                    wanted.from_ns != 0 || wanted.to_ns != INT64_MAX };
+    struct ut_coverage *coverage = &results->coverage;
+
+    memset(results, 0, sizeof *results);
+    results->analysis = (struct ut_analysis){ &results->profile, .selection = selection };
+    results->index.wants_graph = will_analyse;
+    if (!ut_locate_results(given, job, wishes, &results->paths, &results->index))
+        return false;
+    results->index.is_of_running_job = coverage->is_running = results->paths.is_running;
+    if ((wishes.needs_trace || coverage->is_running) &&
+        !(read_profile(&results->whole_run, results->paths.profile, UT_EVERYTHING) &&
+          ut_results_narrow(results, wanted)))
+        return false;
+    if (!read_profile(&results->profile, results->paths.profile, selection))
+        return false;
+    if (!coverage->is_range)
+        coverage->range.to_ns = coverage->run_ns = results->profile.job.wall_ns;
+    return true;
+}
 
 bool ut_results_open(struct ut_results *results, const char *given, const char *job,
                      struct ut_selection selection, bool will_analyse)
 {
-    memset(results, 0, sizeof *results);
-    results->analysis = (struct ut_analysis){ &results->profile, .selection = selection };
-    results->index.wants_graph = will_analyse;
-    if (!ut_locate_profile(given, job, &results->paths, &results->index))
-        return false;
+    return open_results(results, given, job, selection, will_analyse, UT_WHOLE_RUN, false);
+}
 
-    const char *problem = ut_profile_read(&results->profile, results->paths.profile, selection);
-
-    if (problem)
-        ut_say("cannot read %s: %s", results->paths.profile, problem);
-    return !problem;
+bool ut_results_open_range(struct ut_results *results, const char *given, const char *job,
+                           struct ut_selection selection, bool will_analyse,
+                           struct ut_wanted_range wanted)
+{
+    return open_results(results, given, job, selection, will_analyse, wanted, true);
 }
 
 static void explain_empty(const struct ut_profile *profile, struct ut_selection selection)
@@ -46,8 +80,11 @@ bool ut_results_have_selection(const struct ut_results *results)
 void ut_results_close(struct ut_results *results)
 {
     ut_analysis_free(&results->analysis);
+    ut_linking_free(&results->range_index);
+    ut_index_close(&results->range_index);
     ut_linking_free(&results->index);
     ut_index_close(&results->index);
+    ut_profile_close(&results->whole_run);
     ut_profile_close(&results->whole);
     ut_profile_close(&results->profile);
 }
@@ -66,5 +103,9 @@ const char *ut_results_analyse(struct ut_results *results, struct ut_listener *l
     if (!results->index.is_open)
         ut_index_open(&results->index, results->paths.anchor,
                       *results->profile.run_id ? results->analysis.profile : NULL);
-    return ut_analyse(&results->analysis, &results->index, listener);
+    if (!results->coverage.is_range)
+        return ut_analyse(&results->analysis, &results->index, listener);
+    problem = ut_index_of_range(&results->range_index, &results->index, &results->whole_run,
+                                results->coverage.range);
+    return problem ? problem : ut_analyse(&results->analysis, &results->range_index, listener);
 }

@@ -196,6 +196,7 @@ static bool write_file(struct query *query, FILE *stream)
             *UT_APPEND(&extract.ranks) = (struct ut_rank_range){ *rank, *rank };
     }
     report.is_served = false;
+    extract.coverage = report.extract->coverage;
     report.extract = &extract;
     report.first_view = json_string_value(json_object_get(query->object, "view"));
     pthread_mutex_lock(&lock);

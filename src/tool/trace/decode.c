@@ -494,3 +494,20 @@ void ut_decode_io_cancelled(RECORD, OTF2_IoHandleRef handle, uint64_t request)
 {
     add_io(stream, UT_TRACE_IO_END, ticks, handle, request, 0);
 }
+
+void ut_decode_io_open(RECORD, OTF2_IoHandleRef handle, UT_UNUSED uint8_t mode,
+                       UT_UNUSED uint32_t creation_flags, UT_UNUSED uint32_t status_flags)
+{
+    add_io(stream, UT_TRACE_FILE_USED, ticks, handle, 0, 0);
+}
+
+void ut_decode_io_close(RECORD, OTF2_IoHandleRef handle)
+{
+    add_io(stream, UT_TRACE_FILE_USED, ticks, handle, 0, 0);
+}
+
+void ut_decode_io_seek(RECORD, OTF2_IoHandleRef handle, UT_UNUSED int64_t offset,
+                       UT_UNUSED OTF2_IoSeekOption whence, UT_UNUSED uint64_t result)
+{
+    add_io(stream, UT_TRACE_FILE_USED, ticks, handle, 0, 0);
+}

@@ -44,6 +44,10 @@
 #define UT_HANDLE_FIELDS(F)      F(uint32_t, handle, IO_HANDLE)
 #define UT_IO_BEGIN_FIELDS(F)    UT_HANDLE_FIELDS(F) UT_MODE_FIELDS(F) F(uint32_t, flags, NONE) \
                                  F(uint64_t, bytes_asked, NONE) UT_REQUEST_FIELDS(F)
+#define UT_IO_OPEN_FIELDS(F)     UT_HANDLE_FIELDS(F) UT_MODE_FIELDS(F) \
+                                 F(uint32_t, creation_flags, NONE) F(uint32_t, status_flags, NONE)
+#define UT_IO_SEEK_FIELDS(F)     UT_HANDLE_FIELDS(F) F(int64_t, offset, NONE) \
+                                 F(uint8_t, whence, NONE) F(uint64_t, result, NONE)
 #define UT_IO_DONE_FIELDS(F)     UT_HANDLE_FIELDS(F) F(uint64_t, bytes, NONE) UT_REQUEST_FIELDS(F)
 #define UT_IO_CANCEL_FIELDS(F)   UT_HANDLE_FIELDS(F) UT_REQUEST_FIELDS(F)
 
@@ -80,6 +84,9 @@
     X(65, ThreadEnd,                     thread_gives,      UT_THREAD_FIELDS) \
     X(67, CallingContextLeave,           context_leave,     UT_CONTEXT_FIELDS) \
     X(68, CallingContextSample,          sample,            UT_SAMPLE_FIELDS) \
+    X(69, IoCreateHandle,                io_open,           UT_IO_OPEN_FIELDS) \
+    X(70, IoDestroyHandle,               io_close,          UT_HANDLE_FIELDS) \
+    X(72, IoSeek,                        io_seek,           UT_IO_SEEK_FIELDS) \
     X(75, IoOperationBegin,              io_begin,          UT_IO_BEGIN_FIELDS) \
     X(78, IoOperationComplete,           io_done,           UT_IO_DONE_FIELDS) \
     X(79, IoOperationCancelled,          io_cancelled,      UT_IO_CANCEL_FIELDS) \

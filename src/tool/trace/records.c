@@ -153,6 +153,21 @@ static OTF2_CallbackCode on_window(void *records, OTF2_RmaWinRef self,
     return GO_ON(KEEP(WINDOW, .window = { comm }));
 }
 
+static OTF2_CallbackCode on_file(void *records, OTF2_IoFileRef self, OTF2_StringRef name,
+                                 UT_UNUSED OTF2_SystemTreeNodeRef scope)
+{
+    return GO_ON(ut_trace_name(((struct ut_records *)records)->trace, UT_SPACE_FILE, self, name));
+}
+
+static OTF2_CallbackCode on_handle(void *records, OTF2_IoHandleRef self,
+                                   UT_UNUSED OTF2_StringRef name, OTF2_IoFileRef file,
+                                   UT_UNUSED OTF2_IoParadigmRef paradigm,
+                                   UT_UNUSED OTF2_IoHandleFlag flags, UT_UNUSED OTF2_CommRef comm,
+                                   UT_UNUSED OTF2_IoHandleRef parent)
+{
+    return GO_ON(ut_trace_name(((struct ut_records *)records)->trace, UT_SPACE_HANDLE, self, file));
+}
+
 #define ON(record, function)                                                                       \
     OTF2_GlobalDefReaderCallbacks_Set##record##Callback(callbacks, function)
 
@@ -180,6 +195,8 @@ bool ut_records_read(struct ut_records *records)
     ON(Comm, on_comm);
     ON(InterComm, on_inter_comm);
     ON(RmaWin, on_window);
+    ON(IoRegularFile, on_file);
+    ON(IoHandle, on_handle);
     OTF2_Reader_GetNumberOfGlobalDefinitions(reader, &stated);
 
     bool is_sound =

@@ -34,7 +34,8 @@ enum ut_trace_type {
     UT_TRACE_ACCESS,     /* to another rank's window: sent, received */
     UT_TRACE_READ_BEGIN, /* of a file; id: its handle; request */
     UT_TRACE_WRITE_BEGIN,
-    UT_TRACE_IO_END, /* id: the handle; request; sent: the bytes that it has moved */
+    UT_TRACE_IO_END,    /* id: the handle; request; sent: the bytes that it has moved */
+    UT_TRACE_FILE_USED, /* id: a handle that is opened, moved or closed */
 };
 
 /* Who cannot leave a collective before whom. */

@@ -121,6 +121,8 @@ enum ut_trace_space {
     UT_SPACE_GROUP,
     UT_SPACE_PROCESS,
     UT_SPACE_NODE,
+    UT_SPACE_FILE,   /* gives the ref of its name */
+    UT_SPACE_HANDLE, /* gives the ref of its file */
     UT_SPACES
 };
 
@@ -191,6 +193,13 @@ const char *ut_trace_keep_text(struct ut_trace *trace, const char *text);
 
 /* "" if it is not defined. */
 const char *ut_trace_string(const struct ut_trace *trace, uint32_t ref);
+
+/* "" if it is not defined. */
+static inline const char *ut_trace_file_name(const struct ut_trace *trace, uint32_t handle)
+{
+    return ut_trace_string(
+        trace, ut_trace_find(trace, UT_SPACE_FILE, ut_trace_find(trace, UT_SPACE_HANDLE, handle)));
+}
 
 /* Appends a terminated sentence for each kind of fault that was met. */
 void ut_trace_put_faults(const uint64_t faults[UT_FAULTS], struct ut_bytes *texts);

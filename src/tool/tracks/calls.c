@@ -132,9 +132,9 @@ UT_INLINE void add_piece(struct mix *mix, const struct ut_time_piece *piece, boo
         mix->span.of[UT_ON_CRITICAL_PATH] += piece->is_critical ? piece->ns : 0;
     }
     if (mix->wants_calls && piece->change != UT_STACK_STAYS)
-        add_change(mix, (struct ut_enter_or_leave){ piece->from_ns, piece->change == UT_STACK_GROWS
-                                                                        ? piece->path
-                                                                        : UT_NONE });
+        add_change(mix,
+                   (struct ut_enter_or_leave){
+                       piece->from_ns, piece->change == UT_STACK_SHRINKS ? UT_NONE : piece->path });
 }
 
 static void add_sketch(struct mix *mix, const struct ut_node *node, bool is_inside)

@@ -43,7 +43,12 @@ static inline bool ut_kind_is_waiting(enum ut_time_kind kind)
     return kind == UT_KIND_MPI_WAITING || kind == UT_KIND_THREAD_WAITING;
 }
 
-enum ut_stack_change { UT_STACK_STAYS, UT_STACK_GROWS, UT_STACK_SHRINKS };
+enum ut_stack_change {
+    UT_STACK_STAYS,
+    UT_STACK_GROWS,
+    UT_STACK_SHRINKS,
+    UT_STACK_RESUMES, /* it grows by a visit that has begun before the end of the gap */
+};
 
 struct ut_time_piece {
     uint64_t from_ns, ns;

@@ -138,6 +138,7 @@ static void put_reading(struct walk *walk, uint32_t metric, struct ut_timed_valu
 
 static void walk_timeline(struct walk *walk, struct ut_column_reader *column)
 {
+    struct ut_time_range gap = walk->maker->pass->locations[walk->location].times.gap;
     struct ut_timeline_entry entry = { 0 };
 
     ut_timeline_take(column, &entry);
@@ -152,7 +153,8 @@ static void walk_timeline(struct walk *walk, struct ut_column_reader *column)
             *UT_NEXT(&walk->stack) = entry.id;
             walk->calls += walk->idles_outside_calls && is_in_call(walk);
             walk->made.depth = UT_MAX(walk->made.depth, (uint32_t)walk->stack.count - 1);
-            walk->piece.change = UT_STACK_GROWS;
+            walk->piece.change =
+                gap.to_ns > 0 && entry.ns == gap.to_ns ? UT_STACK_RESUMES : UT_STACK_GROWS;
         } else if (entry.type == UT_TIMELINE_LEAVE) {
             walk->calls -= walk->idles_outside_calls && is_in_call(walk);
             walk->stack.count--;

@@ -146,12 +146,12 @@ static int build_in(struct ut_tracks *tracks, const struct ut_pass *pass,
     return error;
 }
 
-static const char *build(struct ut_tracks *tracks, const struct ut_analysis *analysis)
+static const char *build(struct ut_tracks *tracks, struct ut_index *index,
+                         const struct ut_analysis *analysis)
 {
-    struct ut_index *index = analysis->index;
     struct ut_cache temporary = index->cache;
     struct ut_pass pass;
-    const char *problem = ut_pass_open(&pass, index, analysis->profile, UT_EVERYTHING);
+    const char *problem = ut_pass_open_whole(&pass, analysis);
     int error = 0;
 
     temporary.place = UT_IN_PROCESS;
@@ -167,13 +167,13 @@ static const char *build(struct ut_tracks *tracks, const struct ut_analysis *ana
 
 const char *ut_tracks_open(struct ut_tracks *tracks, const struct ut_analysis *analysis)
 {
-    struct ut_index *index = analysis->index;
+    struct ut_index *index = analysis->index->whole ? analysis->index->whole : analysis->index;
     const char *problem = ut_index_load(index);
 
     if (problem)
         return problem;
     *tracks = (struct ut_tracks){ &index->trace, -1, .length_ns = ut_index_length_ns(index) };
-    return load(tracks, index) ? NULL : build(tracks, analysis);
+    return load(tracks, index) ? NULL : build(tracks, index, analysis);
 }
 
 void ut_tracks_close(struct ut_tracks *tracks)

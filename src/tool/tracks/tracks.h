@@ -27,8 +27,8 @@ struct ut_tracks {
     struct ut_metric_tracks UT_VECTOR(struct ut_metric_track) metrics; /* by metric and location */
 };
 
-/* For an analysis that has succeeded. Returns NULL, or why there are no tracks. Close them only in
- * the first case. */
+/* Of the whole trace, for an analysis of any range that has succeeded. Returns NULL, or why there
+ * are no tracks. Close them only in the first case. */
 const char *ut_tracks_open(struct ut_tracks *tracks, const struct ut_analysis *analysis);
 void ut_tracks_close(struct ut_tracks *tracks);
 

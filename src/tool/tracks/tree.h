@@ -5,14 +5,11 @@
 #define UT_TRACKS_TREE_H
 
 #include "tool/index/store/shard.h"
+#include "tool/index/store/time_range.h"
 
 /* Numbers as ut_put_number writes them. */
 struct ut_encoded {
     const char *at, *end;
-};
-
-struct ut_time_range {
-    uint64_t from_ns, to_ns;
 };
 
 static inline bool ut_ranges_meet(struct ut_time_range one, struct ut_time_range other)

@@ -77,7 +77,8 @@ static void close_oldest(struct ut_link *link, struct series *series, bool is_wh
     wake_waiters(link, instance);
     UT_FOR_EACH(location, instance->blocked)
         ut_link_notify(link, *location);
-    link->facts.is_paired &= is_whole;
+    if (!is_whole)
+        ut_link_note_unpaired(link, instance->last.ns, instance->last.ns + 1);
     link->facts.faults[UT_FAULT_COLLECTIVE] += !is_whole && !link->index->trace.lacks_messages;
     instance->is_open = false;
     drop(link, instance);
@@ -335,5 +336,6 @@ void ut_collectives_end(struct ut_link *link)
     if (link->skew_ns / ut_trace_rank_count(&link->index->trace) <=
         ut_index_length_ns(link->index) / NOTABLE_SKEW_PART)
         link->facts.faults[UT_FAULT_SKEWED] = 0;
-    link->facts.is_paired &= link->facts.faults[UT_FAULT_SKEWED] == 0;
+    if (link->facts.faults[UT_FAULT_SKEWED] > 0)
+        ut_link_note_unpaired(link, 0, UINT64_MAX);
 }

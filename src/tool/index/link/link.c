@@ -119,6 +119,7 @@ UT_INLINE void put_arrival(struct ut_graph_writer *writer, const struct ut_link 
     at += step->work.size;
     for (size_t i = 0; i < link->uses.count; i++)
         at = ut_put_count(at, link->uses.items[i]);
+    ut_span_widen(&writer->span, location->left_before, step->left);
     ut_graph_end_record(writer, at);
 }
 
@@ -240,6 +241,7 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
     for (size_t i = 0; i < needs->slots.count; i++)
         at = ut_put_count(at, needs->slots.items[i]);
     memcpy(start, &flags, sizeof flags);
+    ut_span_widen(&writer->span, location->left_before, step->left);
     ut_graph_end_record(writer, at);
 }
 
@@ -421,7 +423,8 @@ static void free_link(struct ut_link *link)
 void ut_link_steps(const struct ut_index *index, struct ut_graph *graph,
                    struct ut_listener *listener)
 {
-    struct ut_link link = { index, listener, .facts.is_paired = true };
+    struct ut_link link = { index, listener,
+                            .facts = { .is_paired = true, .unpaired = UT_NO_SPAN } };
     struct ut_graph_writer writer = { .graph = graph };
     double length_ns = (double)UT_MAX(ut_index_length_ns(index), 1);
 

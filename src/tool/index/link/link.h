@@ -114,6 +114,12 @@ static inline uint64_t ut_link_patience(const struct ut_link *link, bool has_all
                : UT_FOR_SOME_NS + link->clock_error_ns;
 }
 
+static inline void ut_link_note_unpaired(struct ut_link *link, uint64_t from_ns, uint64_t to_ns)
+{
+    link->facts.is_paired = false;
+    ut_span_widen(&link->facts.unpaired, from_ns, to_ns);
+}
+
 /* A partner has come that the location may be held back for. */
 void ut_link_wake(struct ut_link *link, uint32_t location);
 

@@ -81,7 +81,12 @@ static void count_unpaired(struct ut_link *link, struct message *message)
         return;
     if (link->listener)
         notify_listener(link, message);
-    link->facts.is_paired = false;
+    if (message->has_send)
+        ut_link_note_unpaired(link, message->sent.ns, message->sent_ns + 1);
+    else
+        ut_link_note_unpaired(link, message->posted.ns,
+                              (message->is_received ? message->received_ns : message->posted.ns) +
+                                  1);
     if (!link->index->trace.lacks_messages)
         link->facts.faults[message->has_send ? UT_FAULT_UNRECEIVED : UT_FAULT_UNSENT]++;
 }

@@ -84,6 +84,7 @@ static UT_NOINLINE void send(struct ut_scan *scan, struct ut_scan_location *loca
                              const struct ut_trace_event *event)
 {
     ++*balance_of(scan, event, true);
+    ut_scan_note(scan, location, UT_NOTE_MESSAGE, event->peer, event->sent);
     ut_scan_count(scan, location, UT_SENT_TO_RANK, event->peer, event->sent);
     ut_scan_count(scan, location, UT_SENT_IN_SIZE, ut_size_class_of(event->sent), event->sent);
     ut_item_put(&location->steps, &(struct ut_item){ UT_ITEM_SEND, address_of(event), event->sent,
@@ -107,6 +108,7 @@ static UT_NOINLINE void receive(struct ut_scan *scan, struct ut_scan_location *l
                                 const struct ut_trace_event *event)
 {
     --*balance_of(scan, event, false);
+    ut_scan_note(scan, location, UT_NOTE_RECEIVED, 0, event->received);
     ut_item_put(&location->steps,
                 &(struct ut_item){ UT_ITEM_RECEIVE, address_of(event), event->received,
                                    scan->now - location->stepped_ns });
@@ -124,6 +126,7 @@ static UT_NOINLINE void end_collective(struct ut_scan *scan, struct ut_scan_loca
     bool is_first = comm->group->size > 0 && comm->group->ranks[0] == scan->process.rank;
 
     put(location, UT_ITEM_COLLECTIVE_END, address);
+    ut_notes_take(scan, location, event);
     if (size > 1)
         UT_BALANCE_OF(scan->found->facts,
                       ut_channel_of_collectives(event->id, event->has_request)) +=
@@ -172,6 +175,7 @@ static UT_NOINLINE void put_other(struct ut_scan *scan, struct ut_scan_location 
         explain_start(scan, UT_ITEM_POST, event->request, NULL);
         break;
     case UT_TRACE_COLLECTIVE_BEGIN:
+        ut_notes_take(scan, location, event);
         start_request(scan, location, UT_ITEM_COLLECTIVE_START, event,
                       collective_address_of(event));
         break;

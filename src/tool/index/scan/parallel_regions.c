@@ -64,7 +64,8 @@ void ut_parallel_enter(struct ut_scan *scan, struct ut_scan_location *location)
     struct ut_scan_process *process = &scan->process;
     struct ut_parallel_team *team = find_team(scan, location, location->next_team);
 
-    if (!location->has_forked && process->fork.ns > 0) {
+    /* After the gap, a thread is back in its region without a fork. */
+    if (!location->has_forked && process->fork.ns > 0 && scan->now != location->resumed_ns) {
         struct ut_arrival fork = team->has_fork ? team->fork : process->fork;
 
         location->times.thread.is_worker = true;

@@ -105,6 +105,7 @@ void ut_polling_enter(struct ut_scan *scan, struct ut_scan_location *location)
 
     if (polls->asleep_ns == 0 && (tolerate(polls, gap) || excuse(scan, location, gap))) {
         take_spinning_gap(location, gap);
+        ut_scan_note(scan, location, UT_NOTE_SPINNING, 0, gap);
     } else if (ut_role_polls(location->top->role)) {
         take_long_gap(polls, gap);
     } else {

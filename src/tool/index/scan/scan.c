@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "tool/index/scan/paths.h"
-#include "tool/index/store/changes.h"
 #include "tool/trace/read_ahead.h"
 
 #include <stdio.h>
@@ -87,6 +86,14 @@ UT_INLINE void enter_call(struct ut_scan *scan, struct ut_scan_location *locatio
         ut_polling_enter(scan, location);
 }
 
+/* The visit that the gap has interrupted goes on, and is counted again when it ends. */
+static void resume_visit(struct ut_scan *scan, struct ut_scan_location *location, uint32_t path)
+{
+    location->tree->current->visits = ut_minus(location->tree->current->visits, 1);
+    scan->found->facts.resumes_region |=
+        location->frames.count == 1 && path == location->last_left_path;
+}
+
 /* Sampled frames only refine the path. They stay off the stack, so that no wait depends on them.
  * A stack is the number of a path in the run's own profile, and means nothing without that. */
 UT_INLINE void enter(struct ut_scan *scan, struct ut_scan_location *location,
@@ -101,8 +108,11 @@ UT_INLINE void enter(struct ut_scan *scan, struct ut_scan_location *location,
                                                      has_tree ? UT_NONE : event->stack });
 
     ut_work_go_on(scan, location, path->role != UT_TRACE_SAMPLED);
-    if (has_tree)
+    if (has_tree) {
         ut_call_tree_enter(location->tree, path->number, &path->row, scan->now);
+        if (UT_UNLIKELY(scan->now == location->resumed_ns))
+            resume_visit(scan, location, path->number);
+    }
     put_change(scan, location, UT_TIMELINE_ENTER, path->number);
     if (UT_LIKELY(path->role != UT_TRACE_SAMPLED)) {
         enter_call(scan, location, event, path);
@@ -149,12 +159,16 @@ UT_INLINE void leave_mpi(struct ut_scan *scan, struct ut_scan_location *location
 
     if (is_step)
         ut_step_mpi_call(scan, location);
-    if (frame->role == UT_TRACE_MPI && !frame->has_communicated)
+    if (frame->role == UT_TRACE_MPI && !frame->has_communicated) {
         ut_scan_count(scan, location, UT_WITHOUT_PARTNERS, frame->path, ns);
+        ut_scan_note(scan, location, UT_NOTE_WITHOUT_PARTNERS, frame->path, ns);
+    }
     if (--location->mpi_depth > 0)
         return;
 
     uint64_t asleep_ns = ut_polling_leave(scan, location);
+
+    location->last_call = (struct ut_time_range){ frame->entered, scan->now };
 
     if (!is_step)
         add_call_as_work(scan, location, asleep_ns);
@@ -172,6 +186,7 @@ UT_INLINE void leave_call(struct ut_scan *scan, struct ut_scan_location *locatio
         ut_thread_sync_leave_barrier(scan, location);
     if (UT_UNLIKELY(location->frames.count == location->team_frame))
         ut_parallel_leave(scan, location);
+    location->last_left_path = location->top->path;
     location->frames.count--;
     location->top--;
     if (UT_UNLIKELY(location->top->role == UT_TRACE_BARRIER)) { /* it has run a task there */
@@ -230,6 +245,36 @@ static void set_paused(struct ut_scan *scan, struct ut_scan_location *location, 
     ut_step_point(location, scan->now);
 }
 
+static bool begins_gap(const struct ut_scan *scan, const struct ut_scan_location *location)
+{
+    enum ut_gap_rule rule = scan->plan.gap_rule;
+
+    return location->frames.count == 1 && !location->is_paused &&
+           (rule == UT_GAP_OUTSIDE_REGIONS ||
+            (rule == UT_GAP_AFTER_LEAVE && location->timeline_ns == scan->now &&
+             scan->now > location->times.thread.first_ns));
+}
+
+/* Unlike after a pause, the messages and collectives that remain pair in their order. */
+static void set_in_gap(struct ut_scan *scan, struct ut_scan_location *location, bool is_in_gap)
+{
+    struct ut_time_range gap = { location->paused_since, scan->now };
+
+    location->polls.is_on = false;
+    location->is_in_gap = is_in_gap;
+    note_pause(scan, location, is_in_gap);
+    ut_step_point(location, scan->now);
+    if (is_in_gap) {
+        location->times.busy_until_ns =
+            location->last_call.to_ns == scan->now ? location->last_call.from_ns : scan->now;
+        return;
+    }
+    location->resumed_ns = scan->now;
+    location->times.gap = gap;
+    if (ut_range_length(gap) > ut_range_length(scan->found->facts.gap))
+        scan->found->facts.gap = gap;
+}
+
 static void note_cut(struct ut_scan *scan, const struct ut_scan_location *location)
 {
     struct ut_index_facts *facts = &scan->found->facts;
@@ -269,6 +314,12 @@ static void take_rare(struct ut_scan *scan, struct ut_scan_location *location,
         ut_thread_sync_take(scan, location, event);
     } else if (event->type == UT_TRACE_FORK || event->type == UT_TRACE_TEAM) {
         ut_parallel_take(scan, location, event);
+    } else if (event->type >= UT_TRACE_ACCESS) {
+        ut_notes_take(scan, location, event);
+    } else if (event->type == UT_TRACE_PAUSE
+                   ? begins_gap(scan, location)
+                   : event->type == UT_TRACE_RESUME && location->is_in_gap) {
+        set_in_gap(scan, location, event->type == UT_TRACE_PAUSE);
     } else if (event->type >= UT_TRACE_PAUSE && event->type <= UT_TRACE_CUT) {
         set_paused(scan, location, event->type != UT_TRACE_RESUME);
         if (event->type == UT_TRACE_CUT)
@@ -284,6 +335,8 @@ UT_INLINE void take(struct ut_scan *scan, struct ut_scan_location *location,
     } else if (event->type == UT_TRACE_LEAVE) {
         leave(scan, location, event->id, has_tree);
     } else {
+        if (UT_UNLIKELY(location->is_in_gap))
+            location->worked_until = scan->now;
         ut_work_go_on(scan, location, false);
         if (has_tree)
             ut_call_trees_take(&scan->process.trees, location->tree, event);
@@ -303,6 +356,7 @@ static void begin_location(struct ut_scan *scan, struct ut_scan_location *locati
     location->times.has_events = true;
     location->times.began_ns = location->times.thread.first_ns = scan->now;
     location->worked_until = scan->now;
+    location->resumed_ns = UINT64_MAX;
 }
 
 static void end_location(struct ut_scan *scan, struct ut_scan_location *location)
@@ -376,6 +430,9 @@ static void go_through(struct ut_scan *scan, struct ut_merge *merge)
             take_run(scan, location, run, false);
         if (run.is_last)
             end_location(scan, location);
+        else if (ut_column_position(&location->timeline, location->timeline.at) >=
+                 location->next_bookmark)
+            ut_scan_bookmark(scan, location);
         if ((since_news += run.count) >= EVENTS_BETWEEN_NEWS) {
             scan->advance(scan, (double)scan->now / (double)UT_MAX(length_ns, scan->now + 1));
             since_news = 0;
@@ -415,6 +472,7 @@ static void start_process(struct ut_scan *scan, uint32_t first, uint32_t count)
         ut_column_writer_open(&location->steps, scan->shard, block_bytes);
         ut_column_writer_open(&location->timeline, scan->shard, block_bytes);
         ut_column_writer_open(&location->absences.column, scan->shard, block_bytes);
+        ut_column_writer_open(&location->bookmarks, scan->shard, block_bytes);
     }
 }
 
@@ -451,7 +509,8 @@ static void store_location(struct ut_scan *scan, struct ut_scan_location *locati
     struct ut_extents *extents = &scan->found->extents;
     struct ut_index_location *stored = UT_APPEND(&scan->found->locations);
     struct ut_column_writer columns[UT_COLUMNS] = { location->steps, location->timeline,
-                                                    location->absences.column };
+                                                    location->absences.column,
+                                                    location->bookmarks };
 
     ut_column_writer_open(&columns[UT_TOTALS_COLUMN], scan->shard, LARGEST_BLOCK_BYTES);
     ut_column_writer_open(&columns[UT_TREE_COLUMN], scan->shard, LARGEST_BLOCK_BYTES);
@@ -487,6 +546,7 @@ static void free_process(struct ut_scan_process *process)
     ut_map_free(&process->total_numbers);
     ut_map_free(&process->piece_numbers);
     ut_map_free(&process->unknown_requests);
+    ut_map_free(&process->operations);
     ut_map_free_objects(&process->handovers);
     ut_map_free_objects(&process->barriers);
     ut_map_free_objects(&process->teams);

@@ -3,6 +3,7 @@
 #ifndef UT_INDEX_SCAN_H
 #define UT_INDEX_SCAN_H
 
+#include "tool/index/store/changes.h"
 #include "tool/index/store/contents.h"
 #include "tool/index/store/intervals.h"
 #include "tool/trace/call_trees.h"
@@ -77,7 +78,8 @@ struct ut_scan_location {
     uint32_t mpi_depth;
     struct ut_call_tree *tree; /* or NULL */
 
-    struct ut_column_writer steps, timeline;
+    struct ut_column_writer steps, timeline, bookmarks;
+    uint64_t next_bookmark;           /* a position in the timeline */
     uint64_t stepped_ns, timeline_ns; /* the ends of those columns */
     struct ut_interval_writer absences;
     struct ut_interval absence; /* the newest, which that column still lacks */
@@ -96,6 +98,10 @@ struct ut_scan_location {
     size_t team_frame;                 /* `frame` of the innermost membership, or 0 */
     uint64_t thread_waiting_in_mpi_ns; /* within the open call of MPI */
     bool has_off_core_records, is_paused;
+    bool is_in_gap;
+    uint32_t last_left_path;
+    uint64_t resumed_ns;            /* the end of the gap, or UINT64_MAX */
+    struct ut_time_range last_call; /* of MPI */
     uint64_t paused_since;
     struct ut_no_core_spans no_core; /* in the open calls that may block */
     uint64_t left_barrier_ns;
@@ -141,9 +147,18 @@ struct ut_scan_process {
     struct ut_recent_channel sent_on[UT_RECENT_CHANNELS], received_on[UT_RECENT_CHANNELS];
     struct ut_map piece_numbers;       /* see work.c */
     struct ut_map unknown_requests;    /* see mpi_items.c */
+    struct ut_map operations;          /* see notes.c */
     struct ut_map handovers, barriers; /* see threads.c */
     struct ut_map teams;               /* see parallel_regions.c */
     struct ut_call_trees trees;
+};
+
+/* Which pauses are the flight recorder's gap. Its writer leaves all regions first, while they last
+ * through a pause of the program's. */
+enum ut_gap_rule {
+    UT_NO_GAP,
+    UT_GAP_AFTER_LEAVE,     /* one that begins when the outermost region is left */
+    UT_GAP_OUTSIDE_REGIONS, /* any in which no region is open */
 };
 
 /* The same for all who share a scan. */
@@ -153,6 +168,7 @@ struct ut_scan_plan {
     const uint32_t
         *roots; /* by location, from the run's profile; NULL if the scan is to make one */
     const uint32_t *flaws; /* by location, from an earlier scan; NULL if none is known */
+    enum ut_gap_rule gap_rule;
 };
 
 /* One thread's, over the processes that it scans. */
@@ -214,6 +230,18 @@ static inline bool ut_lacked_core_since(const struct ut_scan_location *location,
 {
     return location->no_core.count > 0 && UT_LAST(location->no_core).to > ns;
 }
+
+UT_INLINE void ut_scan_note(const struct ut_scan *scan, struct ut_scan_location *location,
+                            enum ut_note_kind kind, uint32_t key, uint64_t amount)
+{
+    uint64_t after_ns = scan->now - location->timeline_ns;
+
+    location->timeline_ns = scan->now;
+    ut_timeline_put_note(&location->timeline, kind, after_ns, key, amount);
+}
+
+/* Adds a bookmark for the end of the location's timeline. */
+void ut_scan_bookmark(const struct ut_scan *scan, struct ut_scan_location *location);
 
 /* The total's place in the process's list. It is added if it is new. */
 uint32_t ut_total_number(struct ut_scan_process *process, uint32_t thread, enum ut_total_kind kind,
@@ -323,6 +351,8 @@ void ut_joins_end(struct ut_scan *scan, struct ut_scan_location *location);
 typedef void ut_event_taker(struct ut_scan *scan, struct ut_scan_location *location,
                             const struct ut_trace_event *event);
 ut_event_taker ut_mpi_items_take, ut_thread_sync_take, ut_parallel_take, ut_off_core_take;
+/* For the end of a collective, an access to a window, and the records of files. */
+ut_event_taker ut_notes_take;
 
 /* These are for the barrier or parallel region that is on top of the stack. A task that runs in a
  * barrier interrupts it, and the thread then reaches it again. */

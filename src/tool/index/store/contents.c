@@ -18,6 +18,9 @@ static void add_facts(struct ut_index_facts *sum, const struct ut_index_facts *p
         sum->cut_ns = part->cut_ns;
         sum->cut_rank = part->cut_rank;
     }
+    if (ut_range_length(part->gap) > ut_range_length(sum->gap))
+        sum->gap = part->gap;
+    sum->resumes_region |= part->resumes_region;
     sum->ends_early |= part->ends_early;
     sum->has_pauses |= part->has_pauses;
     sum->has_cuts |= part->has_cuts;

@@ -3,6 +3,7 @@
 #define UT_INDEX_CONTENTS_H
 
 #include "tool/index/store/steps.h"
+#include "tool/index/store/time_range.h"
 
 #include <stdio.h>
 
@@ -36,6 +37,9 @@ struct ut_location_times {
     uint64_t mpi_ns, thread_waiting_ns;            /* between those two times */
     int64_t no_core_in_mpi_ns, no_core_outside_ns; /* likewise, and while not waiting */
     uint64_t held_up_main_ns; /* how long its rank's main thread has waited for it */
+    struct ut_time_range gap; /* as this location has it; or empty */
+    uint64_t
+        busy_until_ns; /* before the gap: the start of the call that this has cut, or its own */
 };
 
 struct ut_process_times {
@@ -47,11 +51,12 @@ struct ut_process_times {
 };
 
 enum ut_column_name {
-    UT_STEPS_COLUMN,    /* see steps.h */
-    UT_TIMELINE_COLUMN, /* see changes.h */
-    UT_ABSENCES_COLUMN, /* see intervals.h */
-    UT_TOTALS_COLUMN,   /* of a process's first location: ut_index_total, for all of them */
-    UT_TREE_COLUMN,     /* of a trace without a profile; see import/otf2_profile.h */
+    UT_STEPS_COLUMN,     /* see steps.h */
+    UT_TIMELINE_COLUMN,  /* see changes.h */
+    UT_ABSENCES_COLUMN,  /* see intervals.h */
+    UT_BOOKMARKS_COLUMN, /* see changes.h */
+    UT_TOTALS_COLUMN,    /* of a process's first location: ut_index_total, for all of them */
+    UT_TREE_COLUMN,      /* of a trace without a profile; see import/otf2_profile.h */
     UT_COLUMNS
 };
 
@@ -103,6 +108,8 @@ struct ut_index_facts {
     uint64_t first_ticks, last_ticks;
     uint64_t cut_ns; /* the first time at which a main thread's trace ends early, or UINT64_MAX */
     uint32_t cut_rank;
+    struct ut_time_range gap; /* that the flight recorder has left on all locations; or empty */
+    bool resumes_region;      /* after that, one goes on in the region that it has left for it */
     bool ends_early, has_pauses, has_cuts;
     uint64_t faults[UT_FAULTS];
     uint32_t program_location; /* the first that names the program, or UT_NONE */

@@ -124,6 +124,13 @@ void ut_column_reader_open(struct ut_column_reader *reader, int fd, const struct
     reader->extents_end = count > 0 ? extents + count : extents;
 }
 
+void ut_column_reader_skip(struct ut_column_reader *reader, uint64_t bytes)
+{
+    while (reader->extent < reader->extents_end && bytes >= reader->extent->size)
+        bytes -= reader->extent++->size;
+    reader->done = bytes;
+}
+
 void ut_column_refill(struct ut_column_reader *reader, size_t size)
 {
     size_t held = (size_t)(reader->end - reader->at);

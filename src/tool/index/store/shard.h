@@ -68,6 +68,8 @@ struct ut_column_reader {
 
 void ut_column_reader_open(struct ut_column_reader *reader, int fd, const struct ut_extent *extents,
                            size_t count, size_t buffer_bytes);
+/* Only before the first byte is read. */
+void ut_column_reader_skip(struct ut_column_reader *reader, uint64_t bytes);
 void ut_column_refill(struct ut_column_reader *reader, size_t size);
 
 /* Has the next bytes at `at`, as far as the column goes. False at its end. */

@@ -2,9 +2,6 @@
  */
 #include "tool/report/sections/sections.h"
 
-#define FACTORS                                                                                    \
-    "parallel {parallel} = balance {load_balance} x serialisation {serialisation} x transfer "     \
-    "{transfer}"
 #define SHOWN_AS_ALL 0.995
 #define NOTABLE 0.05
 
@@ -23,12 +20,17 @@ static void build(const struct ut_report *report, struct ut_field *fields)
            UT_FIELDS("efficiency", UT_SHARE("parallel", mean / runtime * openmp),
                      UT_SHARE("mpi", mean / runtime), UT_SHARE("load_balance", mean / most),
                      UT_SHARE("communication", most / runtime),
-                     UT_SHARE("serialisation", most / ideal), UT_SHARE("transfer", ideal / runtime),
+                     ut_known_if(ideal > 0, UT_SHARE("serialisation", most / ideal)),
+                     ut_known_if(ideal > 0, UT_SHARE("transfer", ideal / runtime)),
                      UT_SHARE("openmp", openmp),
-                     UT_PROSE(openmp < SHOWN_AS_ALL ? FACTORS " x OpenMP {openmp}" : FACTORS),
+                     UT_PROSE("parallel {parallel} = balance {load_balance} x "),
+                     UT_PROSE(ideal > 0 ? "serialisation {serialisation} x transfer {transfer}"
+                                        : "communication {communication}"),
+                     UT_PROSE_IF(openmp < SHOWN_AS_ALL, " x OpenMP {openmp}"),
                      UT_PROSE_IF(ut_time_weight(&report->time, report->time.of[UT_WITHOUT_CORE],
                                                 true) >= NOTABLE,
-                                 "; time without a core lowers serialisation")));
+                                 ideal > 0 ? "; time without a core lowers serialisation"
+                                           : "; time without a core lowers communication")));
 }
 
 const struct ut_report_section ut_efficiency_section = { build, "Efficiency", .page_data = build };

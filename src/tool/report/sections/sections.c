@@ -4,6 +4,7 @@
 /* clang-format off */
 #define SECTIONS(X) \
     X(summary, 0) \
+    X(coverage, 6) \
     X(limits, 7) \
     X(time, 8) \
     X(findings, 10) \
