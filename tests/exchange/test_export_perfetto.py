@@ -63,6 +63,18 @@ def test_some_ranks_and_a_time(user, three):
     assert trace.lone_ends == [(0, "send", 110 * MS, 8)]
 
 
+def test_a_time_from_the_end(user, three):
+    trace = exported(user, "other", "--from=-10ms")
+
+    assert sorted(trace.slices) == [(0, "MPI_Send", 305 * MS, 310 * MS), (1, "MPI_Recv", 305 * MS, 315 * MS)]
+
+
+def test_a_time_of_a_profile_s_format(user, three):
+    user.run("unitrace", "export", "folded", "other", "--from=50ms", "--to=-215ms", "-o", "out")
+
+    assert f"program;work {3 * 50 * MS}" in (user.directory / "out").read_text().splitlines()
+
+
 def test_a_message_whose_other_end_the_trace_lacks(user):
     with Foreign(user.directory / "other", 2) as other:
         other.send(0, 1, 100, 110), other.receive(0, 1, 200, 210), other.visit(1, "work", 0, 300)

@@ -248,11 +248,32 @@ def test_some_ranks_and_a_time(user, three):
         (rank, "steps", 0.07, 5, 1) for rank in (0, 1)
     ]
     assert ask("SELECT from_s, to_s FROM run") == [(0.05, 0.2)]
-    assert ask("SELECT visits FROM paths WHERE name = 'work'") == [(2,)]
+    assert ask("SELECT inclusive_s FROM paths WHERE name = 'work'") == [(0.1,)]
     assert ask("SELECT DISTINCT rank FROM rank_paths") == [(0,), (1,)]
     assert ask(
         "SELECT DISTINCT c.name = p.name FROM calls c LEFT JOIN paths p ON path_id = p.id"
     ) == [(1,)]
+
+
+def test_the_end_of_a_run(user, three):
+    ask = exported(user, "other", "--from=-125ms")
+
+    check_paths(ask, user, "other", "--from=-125ms")
+    assert ask(f"SELECT rank, name, {in_ms('start_s', 'end_s')} FROM calls") == [
+        (0, "MPI_Send", 305, 310),
+        (1, "MPI_Recv", 305, 315),
+        (2, "MPI_Send", 400, 410),
+        (2, "MPI_Recv", 420, 430),
+    ]
+
+
+def test_a_job_that_is_still_running(user, program):
+    with Hung(user, program, "receives", 2) as job:
+        job.settled_status()
+        ask = exported(user)
+
+    assert any("still running" in line for line in said(ask.result))
+    assert ask("SELECT rank FROM calls WHERE name = 'MPI_Recv' AND duration_s > 0") == [(0,), (1,)]
 
 
 def test_a_message_whose_other_end_the_trace_lacks(user, three):
@@ -265,7 +286,7 @@ def test_a_message_whose_other_end_the_trace_lacks(user, three):
 
 
 @pytest.mark.parametrize(
-    "flag, cause", [("--ranks=9", "none of those ranks"), ("--from=9", "at those times")]
+    "flag, cause", [("--ranks=9", "none of those ranks"), ("--from=9", "trace ends at 430ms")]
 )
 def test_an_empty_choice_is_named_and_leaves_no_file(user, three, flag, cause):
     assert cause in only(said(user.run(*EXPORT, "other", flag, "-o", "out.db", status=1)))

@@ -36,7 +36,7 @@ static const struct ut_flag flags[] = {
     { "output", 'o', "PATH", .help = "Where to write. Nothing there is overwritten." },
     UT_JOB_FLAG(JOB),
     { "ranks", RANKS, "LIST", .help = "perfetto, sqlite: only these ranks, such as 0-3,8." },
-    UT_WINDOW_FLAGS(FROM, TO, "perfetto, sqlite"),
+    UT_RANGE_FLAGS(FROM, TO),
     { "callpath-depth", CALLPATH_DEPTH, "N",
       "tau: add rows for call paths of up to N regions; 0 for none.",
       .standard = "the run's TAU_CALLPATH_DEPTH, else none" },
@@ -48,8 +48,8 @@ struct request {
     enum format format;
     const char *run, *job;
     struct ut_export_options options;
-    struct ut_extract extract;
-    bool has_extract;
+    struct ut_wanted_range range;
+    struct ut_extract extract; /* its times are set once the run is open */
 };
 
 static enum format format_named(const char *name)
@@ -74,7 +74,6 @@ static bool apply_flag(void *context, int key)
 {
     struct request *request = context;
 
-    request->has_extract |= key == RANKS || key == FROM || key == TO;
     request->options.has_callpath_depth |= key == CALLPATH_DEPTH;
     request->options.keeps_frames |= key == FRAMES;
     if (key == CALLPATH_DEPTH)
@@ -82,9 +81,9 @@ static bool apply_flag(void *context, int key)
     if (key == RANKS)
         return ut_flag_ranks(optarg, &request->extract);
     if (key == FROM)
-        return ut_flag_seconds("--from", optarg, &request->extract.from_ns);
+        return ut_flag_time("--from", optarg, &request->range.from_ns);
     if (key == TO)
-        return ut_flag_seconds("--to", optarg, &request->extract.to_ns);
+        return ut_flag_time("--to", optarg, &request->range.to_ns);
     *(key == JOB ? &request->job : &request->options.output) = optarg;
     return true;
 }
@@ -98,10 +97,10 @@ static bool read_operands(struct request *request, int argc, char **argv)
         ut_say("export takes one run, not %d", argc - optind - 1);
     else if (!request->options.output || !*request->options.output)
         ut_say("export needs -o PATH, the place to write to");
-    else if (request->has_extract && of_profile[request->format])
-        ut_say("--ranks, --from and --to are for perfetto and sqlite only");
+    else if (request->extract.ranks.count > 0 && of_profile[request->format])
+        ut_say("--ranks is for perfetto and sqlite only");
     else
-        return ut_extract_is_sound(&request->extract);
+        return ut_range_is_sound(request->range);
     return false;
 }
 
@@ -131,16 +130,34 @@ static bool write_format(const struct request *request, struct ut_results *resul
     return of_profile[request->format](&results->profile, &request->options);
 }
 
-static int export(const struct request *request)
+/* Perfetto needs no profile of the range, so its times may reach past what the trace covers. Only
+ * to count them from the end are the results narrowed. */
+static bool open_results(struct request *request, struct ut_results *results)
+{
+    struct ut_wanted_range range = request->range;
+    bool narrows = request->format != PERFETTO || range.from_ns < 0 || range.to_ns < 0;
+
+    if (!ut_results_open_range(results, request->run, request->job, UT_EVERYTHING,
+                               !of_profile[request->format], narrows ? range : UT_WHOLE_RUN))
+        return false;
+
+    struct ut_extract covered = ut_results_extract(results);
+
+    request->extract.from_ns = narrows ? covered.from_ns : (uint64_t)range.from_ns;
+    request->extract.to_ns = narrows ? covered.to_ns : UT_MIN(covered.to_ns, (uint64_t)range.to_ns);
+    if (results->coverage.is_running)
+        ut_say("the job is still running, so this is what it has recorded so far");
+    return true;
+}
+
+static int export(struct request *request)
 {
     static struct ut_results results;
 
     /* A limit on the size of files is then a write error like any other. */
     signal(SIGXFSZ, SIG_IGN);
 
-    bool is_done = ut_results_open(&results, request->run, request->job, UT_EVERYTHING,
-                                   !of_profile[request->format]) &&
-                   write_format(request, &results);
+    bool is_done = open_results(request, &results) && write_format(request, &results);
 
     ut_results_close(&results);
     return is_done ? UT_EXIT_DONE : UT_EXIT_FAILED;
@@ -148,7 +165,7 @@ static int export(const struct request *request)
 
 static int run(int argc, char **argv)
 {
-    struct request request = { .extract = UT_WHOLE_TRACE };
+    struct request request = { .range = UT_WHOLE_RUN };
     int status = ut_command_read_flags(&ut_export_command, argc, argv, apply_flag, &request);
 
     if (status == UT_GO_ON)

@@ -4,10 +4,12 @@
 
 void ut_trace_warnings_find(const struct ut_results *results, struct ut_bytes *warnings)
 {
+    const struct ut_profile *profile =
+        results->coverage.is_range ? &results->whole_run : &results->profile;
     uint32_t count = 0;
 
     ut_bytes_put(warnings, results->analysis.warnings.data, results->analysis.warnings.size);
-    UT_FOR_EACH(path, results->profile.paths)
+    UT_FOR_EACH(path, profile->paths)
         count += path->sums.throttled;
     if (count > 0)
         UT_BYTES_ADD_TEXT(warnings,

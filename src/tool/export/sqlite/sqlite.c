@@ -81,10 +81,7 @@ static const char *write_tables(struct ut_database *database, struct ut_results 
                                 const struct ut_extract *extract, struct counts *counts)
 {
     struct ut_report report = { &results->profile, .selection = UT_EVERYTHING, .extract = extract };
-    bool has_times = extract->from_ns > 0 || extract->to_ns < UINT64_MAX;
 
-    if (has_times && !has_trace(results))
-        return "the run has no trace, from which --from and --to could choose";
     ut_report_prepare(&report);
     write_run(database, results, extract);
     counts->paths = ut_sqlite_write_profile(database, &report, extract);
@@ -94,9 +91,6 @@ static const char *write_tables(struct ut_database *database, struct ut_results 
                               : write_trace(database, results, &report, counts);
 
     ut_report_free(&report);
-    if (!problem && !database->problem && has_times &&
-        counts->calls + counts->messages + counts->readings == 0)
-        return "the trace has no event on those ranks at those times";
     return problem;
 }
 
