@@ -281,6 +281,19 @@ def test_a_function_counts_over_all_its_callers(user, sampled):
     assert answer["cause"]["part"] == ("frame" if sampled else "function")
 
 
+def test_a_noisy_kernel_is_named_inside_the_caller_that_fails(user):
+    def runs(more):
+        pairs = [(7 + s + more, 3 - s) for s in (-2, -1, 0, 1, 2)]
+        return [{"main/loop/step/pair": p, "main/loop/step/rest": r, "init": 1} for p, r in pairs]
+
+    result = diff(user, "--fail-above=5", *sides(user, runs(0), runs(2), sampled=True), status=1)
+    assert only(said(result)) == (
+        "step is more than 5% slower: 10.0s -> 12.0s, +20%; it computes for longer; most of the"
+        " growth is in pair (7.00s -> 9.00s, +29%)"
+    )
+    assert re.findall(r"regressed  (\w+)", result.stdout) == ["program", "step"]
+
+
 def test_a_few_samples_more_are_no_regression(user):
     runs = [{"main/solve": 0.32 - s, "main/pack": s} for s in (0.064, 0.096)]
 

@@ -197,9 +197,9 @@ static enum ut_outcome compare(const struct request *request, const struct ut_co
 
     if (!ut_measure_choose(&measure, request->measure ? request->measure : usual, runs))
         return UT_INCOMPARABLE;
-    ut_compare(&comparison);
     if (has_limit)
         ut_gate_decide(&gate, runs, &measure, request->most_percent);
+    ut_compare(&comparison);
 
     struct ut_diff_output output = { &comparison, has_limit ? &gate : NULL, request->shows_all,
                                      request->output != NULL };

@@ -35,6 +35,7 @@
 #define MOST_ECHOES 8
 
 #define MOST_OF_GROWTH (2.0 / 3)
+#define SAME_SIZE 0.9
 
 struct judge {
     struct ut_gate *gate;
@@ -353,7 +354,7 @@ static bool is_narrower(const struct ut_check *one, const struct ut_check *other
         return ut_part_is_whole_run(other->part);
     if (one->part == other->part)
         return one->view < other->view;
-    if (fabs(size_of(one) - size_of(other)) > 0.1 * size_of(other))
+    if (fmin(size_of(one), size_of(other)) < SAME_SIZE * fmax(size_of(one), size_of(other)))
         return size_of(one) < size_of(other);
     if (one->part->is_frame != other->part->is_frame)
         return other->part->is_frame;
@@ -361,17 +362,33 @@ static bool is_narrower(const struct ut_check *one, const struct ut_check *other
            other->part->profile->paths.items[other->part->path].depth;
 }
 
-/* Of the checks that have most of the model's growth, that of the smallest part. It must have the
- * model's outcome, or else its view. */
-static const struct ut_check *narrowest(const struct ut_gate *gate, const struct ut_check *model,
-                                        bool needs_outcome)
+/* Of the checks with the same outcome that have most of its growth, that of the smallest part. */
+static const struct ut_check *narrowest_like(const struct ut_gate *gate,
+                                             const struct ut_check *model)
 {
     const struct ut_check *best = model;
 
     UT_FOR_EACH(check, gate->checks) {
-        if ((needs_outcome ? rank_of(check) == rank_of(model) : check->view == model->view) &&
+        if (rank_of(check) == rank_of(model) &&
             check->share_of_whole >= MOST_OF_GROWTH * model->share_of_whole &&
             is_narrower(check, best))
+            best = check;
+    }
+    return best;
+}
+
+/* A clearly smaller part inside it that has over half of its growth, whatever its outcome. */
+static const struct ut_check *narrowest_within(const struct ut_gate *gate,
+                                               const struct ut_check *outer)
+{
+    const struct ut_check *best = NULL;
+
+    UT_FOR_EACH(check, gate->checks) {
+        if (check->view == outer->view && ut_part_is_within(check->part, outer->part) &&
+            ut_check_growth(check) > ut_check_growth(outer) / 2 &&
+            (ut_part_is_whole_run(outer->part) ||
+             check->means[UT_BEFORE] < SAME_SIZE * outer->means[UT_BEFORE]) &&
+            (!best || is_narrower(check, best)))
             best = check;
     }
     return best;
@@ -389,9 +406,8 @@ static void conclude(struct ut_gate *gate)
     gate->outcome = worst->outcome;
     if (worst->outcome == UT_PASSED)
         return;
-    gate->decisive = narrowest(gate, worst, true);
-    if (ut_part_is_whole_run(gate->decisive->part) && narrowest(gate, worst, false) != worst)
-        gate->within = narrowest(gate, worst, false);
+    gate->decisive = narrowest_like(gate, worst);
+    gate->within = narrowest_within(gate, gate->decisive);
 }
 
 /* A run that has ended early looks fast, and makes the others look slow. */

@@ -38,11 +38,6 @@ static inline double ut_check_growth(const struct ut_check *check)
     return check->means[UT_AFTER] - check->means[UT_BEFORE];
 }
 
-static inline bool ut_part_is_whole_run(const struct ut_part *part)
-{
-    return part->path == UT_NO_PARENT;
-}
-
 /* The mean of one member of a part's readings over the runs of a side. */
 double ut_mean_reading(const struct ut_parts *parts, const struct ut_part *part, size_t offset,
                        enum ut_side side);

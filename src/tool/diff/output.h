@@ -50,8 +50,8 @@ void ut_put_change(struct ut_bytes *text, const struct ut_change *change);
 
 struct ut_check_list UT_VECTOR(const struct ut_check *);
 
-/* The whole run, and then the other checks by outcome and growth. Without `shows_all`, a part has
- * further checks only where they did not pass. */
+/* The whole run, and then the other checks by outcome and growth. Without `shows_all`, those
+ * that say nothing new are left out. */
 struct ut_check_list ut_checks_list(const struct ut_gate *gate, bool shows_all);
 
 /* The part, and the view unless it is the usual one: "solve at fem.c:12, on rank 3". */

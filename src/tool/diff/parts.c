@@ -353,6 +353,14 @@ void ut_parts_find(struct ut_parts *parts)
     ut_comparison_free(&search.tree);
 }
 
+bool ut_part_is_within(const struct ut_part *inner, const struct ut_part *outer)
+{
+    if (ut_part_is_whole_run(inner) || ut_part_is_whole_run(outer))
+        return !ut_part_is_whole_run(inner);
+    return inner->profile == outer->profile && inner->path != outer->path &&
+           ut_path_is_within(inner->profile, inner->path, outer->path);
+}
+
 void ut_parts_free(struct ut_parts *parts)
 {
     UT_FOR_EACH(part, parts->list)

@@ -54,6 +54,14 @@ struct ut_parts {
 void ut_parts_find(struct ut_parts *parts);
 void ut_parts_free(struct ut_parts *parts);
 
+static inline bool ut_part_is_whole_run(const struct ut_part *part)
+{
+    return part->path == UT_NO_PARENT;
+}
+
+/* Whether the first is called below the second. Of a function, one path stands for all. */
+bool ut_part_is_within(const struct ut_part *inner, const struct ut_part *outer);
+
 static inline bool ut_parts_have_equal_threads(const struct ut_parts *parts)
 {
     return parts->threads_per_rank[UT_BEFORE] == parts->threads_per_rank[UT_AFTER];

@@ -21,14 +21,35 @@ static int worst_first(const void *one, const void *other)
     return order ? order : UT_COMPARE(a, b);
 }
 
+/* Whether it only repeats a function that it calls. */
+static bool is_mere_caller(const struct ut_check *check, const struct ut_check *next)
+{
+    return check->part->is_frame && check->view == next->view && check->outcome == next->outcome &&
+           ut_part_is_within(next->part, check->part) &&
+           next->means[UT_AFTER] > NEARLY_ALL * check->means[UT_AFTER];
+}
+
+static bool is_worth_showing(const struct ut_gate *gate, const struct ut_check *check)
+{
+    const struct ut_check *next = check + 1, *end = gate->checks.items + gate->checks.count;
+
+    if (check == gate->decisive)
+        return true;
+    if (check > gate->checks.items && check[-1].part == check->part)
+        return check->outcome > check[-1].outcome;
+    if (check->view == UT_VIEW_TOTAL && gate->hides_waiting)
+        return check->outcome != UT_PASSED;
+    while (next < end && next->part == check->part)
+        next++;
+    return next == end || !is_mere_caller(check, next);
+}
+
 struct ut_check_list ut_checks_list(const struct ut_gate *gate, bool shows_all)
 {
     struct ut_check_list list = { 0 };
 
     UT_FOR_EACH(check, gate->checks) {
-        const struct ut_check *last = list.count > 0 ? UT_LAST(list) : NULL;
-
-        if (shows_all || !last || last->part != check->part || check->outcome > last->outcome)
+        if (shows_all || is_worth_showing(gate, check))
             *UT_APPEND(&list) = check;
     }
     UT_VECTOR_SORT(&list, worst_first);
