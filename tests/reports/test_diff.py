@@ -59,6 +59,14 @@ def test_within_the_limit(user, runs):
     assert said(user.run(*DIFF, "--fail-above=0", "a", "a")) == []
 
 
+def test_many_archives_of_another_tool(user):
+    before = [made_up(user, f"a{i}", 1, solve=100 + i) for i in range(5)]
+    after = [made_up(user, f"b{i}", 1, solve=120 + i) for i in range(5)]
+
+    result = user.run(*DIFF, "--fail-above=10", *before, "--vs", *after, status=1)
+    assert only(said(result)) == "solve is more than 10% slower: 102ms -> 122ms, +20%"
+
+
 def test_waiting_in_finalize_counts(user):
     for name, first_ends in (("a", 200), ("b", 800)):
         with Foreign(user.directory / name, 4) as job:
