@@ -66,7 +66,10 @@ def test_some_ranks_and_a_time(user, three):
 def test_a_time_from_the_end(user, three):
     trace = exported(user, "other", "--from=-10ms")
 
-    assert sorted(trace.slices) == [(0, "MPI_Send", 305 * MS, 310 * MS), (1, "MPI_Recv", 305 * MS, 315 * MS)]
+    assert sorted(trace.slices) == [
+        (0, "MPI_Send", 305 * MS, 310 * MS),
+        (1, "MPI_Recv", 305 * MS, 315 * MS),
+    ]
 
 
 def test_a_time_of_a_profile_s_format(user, three):

@@ -267,6 +267,17 @@ def test_the_end_of_a_run(user, three):
     ]
 
 
+def test_a_trace_that_has_reached_its_size_limit(user, program):
+    user.run(program("many_calls.c"), "400000", THROTTLE="off", MAX_SIZE="512K")
+    gap, ask = only(user.report()["gaps"]), exported(user)
+
+    assert ask("SELECT from_s, to_s, kind FROM gaps") == [(gap["from_s"], gap["to_s"], gap["kind"])]
+    assert "the trace has no events from" in only(warnings(ask.result))
+    assert ask("SELECT visits FROM paths WHERE name = 'outer'") == [(400000,)]
+    sides = "SELECT DISTINCT end_s <= from_s, start_s >= to_s FROM calls, gaps WHERE duration_s > 0"
+    assert set(ask(sides)) == {(1, 0), (0, 1)}
+
+
 def test_a_job_that_is_still_running(user, program):
     with Hung(user, program, "receives", 2) as job:
         job.settled_status()

@@ -46,7 +46,9 @@ def check_against_each_rank(user, ranks, *arguments):
     return rows
 
 
-@pytest.mark.parametrize("flags", [[], ["--flat"], ["--thread=2"], ["--flat", "--thread=0"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--flat"], ["--thread=2"], ["--from=1ms", "--to=-1ms"], ["--flat", "--thread=0"]]
+)
 def test_the_ranks_add_up_to_the_job(user, hybrid, flags):
     rows, job = check_against_each_rank(user, 3, hybrid, *flags), user.report(hybrid, *flags)
 

@@ -1,6 +1,6 @@
 #include "tool/export/trace_warnings.h"
 
-#include <inttypes.h>
+#include "base/text.h"
 
 void ut_trace_warnings_find(const struct ut_results *results, struct ut_bytes *warnings)
 {
@@ -9,6 +9,14 @@ void ut_trace_warnings_find(const struct ut_results *results, struct ut_bytes *w
     uint32_t count = 0;
 
     ut_bytes_put(warnings, results->analysis.warnings.data, results->analysis.warnings.size);
+    UT_FOR_EACH(gap, results->analysis.gaps) {
+        char from[UT_NUMBER_SIZE], to[UT_NUMBER_SIZE];
+
+        if (gap->reason == UT_TRACE_OVERWRITTEN)
+            UT_BYTES_ADD_TEXT(warnings, "the trace has no events from %s to %s",
+                              ut_text_duration(from, gap->time.from_ns),
+                              ut_text_duration(to, gap->time.to_ns));
+    }
     UT_FOR_EACH(path, profile->paths)
         count += path->sums.throttled;
     if (count > 0)

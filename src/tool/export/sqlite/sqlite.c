@@ -24,13 +24,14 @@ static void write_run(struct ut_database *database, const struct ut_results *res
     const struct ut_profile_job *job = &results->profile.job;
     struct ut_table table;
 
-    ut_table_create(&table, database, "run",
-                    "format INTEGER, program TEXT, ranks INTEGER, complete INTEGER, "
-                    "has_trace INTEGER, started_s REAL, wall_s REAL, clock_error_s REAL, "
-                    "from_s REAL, to_s REAL");
+    ut_table_create(
+        &table, database, "run",
+        "format INTEGER, program TEXT, ranks INTEGER, complete INTEGER, "
+        "running INTEGER, has_trace INTEGER, started_s REAL, wall_s REAL, clock_error_s REAL, "
+        "from_s REAL, to_s REAL");
     UT_TABLE_ADD(&table, UT_COUNT(NULL, FORMAT), ut_field_text(NULL, results->profile.program),
                  UT_COUNT(NULL, job->ranks), UT_FLAG(NULL, job->complete),
-                 UT_FLAG(NULL, has_trace(results)),
+                 UT_FLAG(NULL, results->coverage.is_running), UT_FLAG(NULL, has_trace(results)),
                  ut_known_if(job->start_real_ns > 0, UT_DURATION(NULL, job->start_real_ns)),
                  UT_DURATION(NULL, job->wall_ns), UT_DURATION(NULL, job->clock_error_ns),
                  ut_known_if(extract->from_ns > 0, UT_DURATION(NULL, extract->from_ns)),
@@ -56,6 +57,20 @@ static void write_warnings(struct ut_database *database, const struct ut_profile
         if (is_new)
             UT_TABLE_ADD(&table, ut_field_text(NULL, warning));
     }
+    ut_table_close(&table);
+}
+
+static void write_gaps(struct ut_database *database, const struct ut_analysis *analysis)
+{
+    static const char *const kinds[] = { [UT_TRACE_PAUSED] = "paused",
+                                         [UT_TRACE_OVERWRITTEN] = "overwritten",
+                                         [UT_TRACE_ENDS_EARLY] = "ends_early" };
+    struct ut_table table;
+
+    ut_table_create(&table, database, "gaps", "from_s REAL, to_s REAL, kind TEXT");
+    UT_FOR_EACH(gap, analysis->gaps)
+        UT_TABLE_ADD(&table, UT_DURATION(NULL, gap->time.from_ns),
+                     UT_DURATION(NULL, gap->time.to_ns), ut_field_text(NULL, kinds[gap->reason]));
     ut_table_close(&table);
 }
 
@@ -133,6 +148,7 @@ bool ut_export_sqlite(struct ut_results *results, const struct ut_extract *extra
     }
     if (has_trace(results))
         ut_trace_warnings_find(results, &warnings);
+    write_gaps(&database, &results->analysis);
     write_warnings(&database, &results->profile, &warnings);
 
     bool is_done = ut_database_finish(&database);
