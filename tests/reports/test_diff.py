@@ -210,7 +210,7 @@ def test_a_cut_trace_fails_the_gate_only_without_its_profile(user, job):
     user.run(*job, "normal", "100000", OUTPUT="cut", MAX_SIZE="64K")
 
     user.run(*DIFF, "--fail-above=1e9", "whole", "cut")
-    assert why_incomplete(user, "whole", archive_of(user, "cut")) == CUT_OFF
+    assert why_incomplete(user, "whole", archive_of(user, "cut")).endswith("a part of the run")
 
 
 def test_an_archive_that_is_damaged_or_empty_fails_the_gate(user, runs):

@@ -147,8 +147,12 @@ static void add_run(struct ut_compared_runs *runs, struct ut_results *results, c
             return;
         }
     }
+
+    const struct ut_index_facts *facts = &results[index].index.contents.facts;
+
     runs->items[runs->count++] =
-        (struct ut_compared_run){ names[index], &results[index].profile, side };
+        (struct ut_compared_run){ names[index], &results[index].profile, side,
+                                  ut_range_length(facts->gap) > 0, facts->has_pauses };
     runs->on_side[side]++;
 }
 

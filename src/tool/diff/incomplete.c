@@ -99,6 +99,19 @@ static bool put_switched_off(struct ut_bytes *text, const struct ut_profile *pro
                      "had the library missing or off, unlike any in another run");
 }
 
+/* A pause that all runs have is taken to be meant. */
+static bool put_lost_middle(struct ut_bytes *text, const struct ut_compared_runs *runs,
+                            const struct ut_compared_run *run)
+{
+    bool is_lost = run->has_gap;
+
+    UT_FOR_EACH(other, *runs)
+        is_lost |= run->has_pause && !other->has_pause;
+    if (is_lost)
+        ut_bytes_printf(text, "its archive lacks a part of the run");
+    return is_lost;
+}
+
 static bool has_time(const struct ut_profile *profile)
 {
     UT_FOR_EACH(path, profile->paths) {
@@ -126,7 +139,8 @@ bool ut_put_why_incomplete(struct ut_bytes *text, const struct ut_compared_runs 
     const struct ut_profile *profile = run->profile, *other = model_for(runs, run);
 
     if (put_gaps(text, profile) || put_partial_profile(text, profile) ||
-        put_failure(text, profile, other) || put_switched_off(text, profile, other))
+        put_lost_middle(text, runs, run) || put_failure(text, profile, other) ||
+        put_switched_off(text, profile, other))
         return true;
     if (has_time(profile))
         return false;

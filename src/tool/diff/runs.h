@@ -11,6 +11,8 @@ struct ut_compared_run {
     const char *name; /* as the user gave it */
     const struct ut_profile *profile;
     enum ut_side side;
+    /* Only if the profile was made from an archive. A gap may look like a pause there. */
+    bool has_gap, has_pause;
 };
 
 /* The earlier runs come first, and each side has at least one. */
