@@ -16,7 +16,7 @@ PARTS = ("first_part", "second_part")
 @pytest.fixture(scope="module")
 def run(new_user, program, software_events):
     player = new_user()
-    player.run(program("two_parts.c"), "both")
+    player.run(program("sampled_parts.c"), "both")
     return only(player.runs())
 
 
@@ -38,12 +38,12 @@ def check_times(user, run, own_seconds):
 
 def test_tau(user, run):
     timers = read_profile(export(user, "tau", run) / "profile.0.0.0").timers
-    timers["two_parts"] = timers.pop(".TAU application")
+    timers["sampled_parts"] = timers.pop(".TAU application")
 
     check_times(user, run, {name: timer.excl / 1e6 for name, timer in timers.items()})
     assert (timers["both"][:2], timers.pop("write")[:2]) == ((1, 2), (2, 0))
     assert {timer.calls for timer in timers.values()} == {1}
-    assert all(t.excl - 0.01 <= t.incl <= timers["two_parts"].incl for t in timers.values())
+    assert all(t.excl - 0.01 <= t.incl <= timers["sampled_parts"].incl for t in timers.values())
 
 
 def test_cube(user, run):
@@ -54,7 +54,7 @@ def test_cube(user, run):
             total[cube.nodes[node].name] += sum(row)
 
     check_times(user, run, times)
-    assert calls == {"two_parts": 1, "both": 1, "write": 2}
+    assert calls == {"sampled_parts": 1, "both": 1, "write": 2}
 
 
 def test_folded(user, run):
@@ -88,18 +88,18 @@ def test_perfetto(user, run):
 
 
 def test_frames_have_no_calls_without_the_profile_either(user, program, software_events):
-    user.run(program("two_parts.c"), "both", OUTPUT="run")
+    user.run(program("sampled_parts.c"), "both", OUTPUT="run")
     (user.directory / "run/profile.unitrace").unlink()
 
     report = user.report("run/traces.otf2")
     frames = [path for path in report["paths"] if path.get("frame")]
     assert {path["name"] for path in frames if path["inclusive_s"] > 0} >= set(PARTS)
     assert {(path["visits"], path["max_s"]) for path in frames} == {(0, None)}
-    assert visits(report) == {"two_parts": 1, "both": 1, "write": 2}
+    assert visits(report) == {"sampled_parts": 1, "both": 1, "write": 2}
 
 
 def test_the_frames_between_two_readings_share_the_counts(user, program, software_events, stand_in):
-    user.run(program("two_parts.c"), "both", METRICS="PAPI_TOT_INS", env=stand_in)
+    user.run(program("sampled_parts.c"), "both", METRICS="PAPI_TOT_INS", env=stand_in)
 
     archive = user.archive()
     events = archive.frame_readings + archive.all("Metric")
@@ -117,7 +117,7 @@ def test_the_frames_between_two_readings_share_the_counts(user, program, softwar
 
 
 def test_an_enter_names_its_own_path_if_its_stack_is_in_several(user, program):
-    user.run(program("two_parts.c"), "twice", OUTPUT="run")
+    user.run(program("sampled_parts.c"), "twice", OUTPUT="run")
 
     printed = user.run("otf2-print", "run/traces.otf2").stdout
     named = re.findall(r'^ENTER .*"write".*\n.*; UINT32; (\d+)\)', printed, re.M)

@@ -88,7 +88,7 @@ def test_each_export_of_nested_teams(user, rows):
 
 
 def test_tau_s_readers_keep_the_time_of_sampled_functions(user, program):
-    user.run(program("two_parts.c"), "both", OUTPUT="run", SAMPLE=10000, WRAP="none")
+    user.run(program("sampled_parts.c"), "both", OUTPUT="run", SAMPLE=10000, WRAP="none")
 
     sampled = [row["name"] for row in user.report("--flat")["paths"] if row["visits"] == 0]
     timers = read_profiles(export(user, "tau"))[0, 0, 0].timers
