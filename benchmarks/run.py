@@ -23,6 +23,7 @@ PARTS = (
     "analysis",
     "viewing",
     "gains",
+    "gate",
     "import_tau",
 )
 

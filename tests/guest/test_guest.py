@@ -98,7 +98,7 @@ def test_a_forked_child_leaves_the_parent_s_results_alone(user, program):
 
 
 def test_a_file_size_limit_cuts_the_trace_but_not_the_profile(user, program):
-    result = user.run(program("guest.c"), "limits_file_size", status=42)
+    result = user.run(program("guest.c"), "limits_file_size", status=42, MAX_SIZE="off")
 
     assert "File too large" in warnings(result)[0]
     assert visits(user.report())["step"] == STEPS
