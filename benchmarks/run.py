@@ -20,6 +20,7 @@ PARTS = (
     "applications",
     "scale",
     "command",
+    "data_tables",
     "analysis",
     "viewing",
     "gains",

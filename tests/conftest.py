@@ -39,6 +39,7 @@ NOT_SANITIZED = {
         "test_sampling.py::test_a_stack_with_room": "its interceptors overflow the stack",
         "test_openmp.py::test_deep_recursion": "no wrapper can jump and leave no frame",
         "test_run.py::test_a_file_that_crashes": "its runtime turns core files off",
+        "test_export_sqlite.py::test_memory": "freed memory is not reused",
         "test_lifetimes.py::test_memory": "freed memory is not reused",
         "test_lifetimes.py::test_the_hpcxx": "freed memory is not reused",
         "test_lifetimes.py::test_ranks_agree": "the build's MPICH spins through thousands of steps",
@@ -93,6 +94,7 @@ NOTHING_TO_SANITIZE = {
     ],
     "it is a larger case of other tests": [
         "test_api.py::test_no_limit_on_depth_or_regions[wide",
+        "test_export_depth.py::test_four_times",
         "test_export_profiles.py::test_100000_paths",
         "test_guest_limits.py::test_20000_short_threads_and_500_live_ones_with_256_descriptors[run",
         "test_import_tau.py::test_two_thousand_nodes",

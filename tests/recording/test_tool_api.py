@@ -90,7 +90,7 @@ def test_totals_agree_with_the_profile(user, tools):
 
 
 def test_a_reset_forgets_samples_and_files(user, program):
-    user.run(program("two_parts.c"), "reset", SAMPLE=1000)
+    user.run(program("sampled_parts.c"), "reset", SAMPLE=1000)
 
     report = user.report()
     assert "first_part" not in {path["name"] for path in report["paths"]}
