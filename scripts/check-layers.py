@@ -31,7 +31,8 @@ ROWS = [
     "adapters",
     "src/tool/trace src/tool/index src/tool/analysis src/tool/diff src/tool/status"
     " src/tool/recover src/tool/report src/tool/export src/tool/import src/tool/viewer"
-    " src/tool/tracks src/tool/server src/tool/runs src/tool/cores src/tool/launch src/tool/cli",
+    " src/tool/tracks src/tool/server src/tool/runs src/tool/cores src/tool/launch src/tool/cli"
+    " src/tool/scaling",
 ]
 FORMATS_AND_BELOW = " ".join(ROWS[:4])
 # These folders may use only some of the rows above them.

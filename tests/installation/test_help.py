@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = "run report view diff status recover import export counters add-mpi help".split()
+COMMANDS = "run report view diff scaling status recover import export counters add-mpi help".split()
 
 
 def flags_in(text):

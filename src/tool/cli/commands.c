@@ -5,9 +5,19 @@
 #include <string.h>
 
 const struct ut_command *const ut_commands[] = {
-    &ut_run_command,      &ut_report_command,  &ut_view_command,   &ut_diff_command,
-    &ut_status_command,   &ut_recover_command, &ut_import_command, &ut_export_command,
-    &ut_counters_command, &ut_add_mpi_command, &ut_help_command,   NULL,
+    &ut_run_command,
+    &ut_report_command,
+    &ut_view_command,
+    &ut_diff_command,
+    &ut_scaling_command,
+    &ut_status_command,
+    &ut_recover_command,
+    &ut_import_command,
+    &ut_export_command,
+    &ut_counters_command,
+    &ut_add_mpi_command,
+    &ut_help_command,
+    NULL,
 };
 
 const struct ut_command *ut_command_named(const char *name)
