@@ -30,6 +30,7 @@ static bool grow_slots(struct ut_calltree *tree)
     return true;
 }
 
+/* The gap after a block's last node starts with the address of the next block. */
 static bool grow_spare(struct ut_calltree *tree, uint32_t in_use)
 {
     uint32_t count = UT_MIN(UT_MAX(in_use, FEWEST_SPARE), MOST_SPARE);
@@ -41,6 +42,8 @@ static bool grow_spare(struct ut_calltree *tree, uint32_t in_use)
     block->location = tree->location->index;
     block->count = count;
     ut_spool_commit();
+    if (tree->spare)
+        *(struct ut_spool_nodes **)(void *)tree->spare = block;
     tree->spare = block->nodes;
     tree->spare_count = count;
     return true;
@@ -81,6 +84,19 @@ struct ut_spool_node *ut_calltree_add(struct ut_calltree *tree, struct ut_spool_
     *ut_calltree_slot(tree, parent, region) = node;
     atomic_store_explicit(&tree->location->nodes, index + 1, memory_order_release);
     return node;
+}
+
+const struct ut_spool_node *ut_calltree_next(const struct ut_calltree *tree,
+                                             const struct ut_spool_nodes **block,
+                                             const struct ut_spool_node *node)
+{
+    if (!node)
+        *block = (const void *)((const char *)tree->root - offsetof(struct ut_spool_nodes, nodes));
+    else if (++node == (*block)->nodes + (*block)->count)
+        *block = *(struct ut_spool_nodes *const *)(const void *)node;
+    else
+        return node;
+    return (*block)->nodes;
 }
 
 bool ut_calltree_init(struct ut_calltree *tree, struct ut_spool_location *location,

@@ -25,6 +25,12 @@ bool ut_calltree_init(struct ut_calltree *tree, struct ut_spool_location *locati
 struct ut_spool_node *ut_calltree_add(struct ut_calltree *tree, struct ut_spool_node *parent,
                                       uint32_t region);
 
+/* For any thread: the node with the next index, or after NULL the root. That index must be below
+ * the location's count. `block` keeps the place between the calls. */
+const struct ut_spool_node *ut_calltree_next(const struct ut_calltree *tree,
+                                             const struct ut_spool_nodes **block,
+                                             const struct ut_spool_node *node);
+
 UT_INLINE struct ut_spool_node **ut_calltree_slot(const struct ut_calltree *tree,
                                                   const struct ut_spool_node *parent,
                                                   uint32_t region)

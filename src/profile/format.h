@@ -5,6 +5,7 @@
 #define UT_PROFILE_FORMAT_H
 
 #include "base/bytes.h"
+#include "model/packed.h"
 #include "model/quantity.h"
 #include "model/records.h"
 #include "model/statistics.h"
@@ -37,6 +38,9 @@ enum ut_section_tag {
     UT_SECTION_DESCENDANT, /* begins a process; ut_profile_descendant, texts: host, command */
     UT_SECTION_JOB_START,  /* of the last rank; u64 start_real_ns of the job by that rank's clock */
     UT_SECTION_THREAD,     /* of the next location; u32 enum ut_location_flag */
+    UT_SECTION_BINS,       /* of the last location; ut_profile_bin[], in the order of time */
+    UT_SECTION_BIN_ROWS,   /* follows those; ut_profile_bin_row[], bin after bin */
+    UT_SECTION_LOOP,       /* follows those; ut_profile_loop, then its points and its stalls */
 };
 
 struct ut_section_header {
@@ -169,6 +173,41 @@ struct ut_profile_transfers {
 struct ut_profile_line {
     uint32_t site, reserved;
     uint64_t ns;
+};
+
+/* A stretch of a location's time series. Its times count from the job's start. */
+struct ut_profile_bin {
+    uint64_t from_ns, to_ns;
+    ut_packed cpu_ns;       /* of a main thread; 0 if unknown */
+    ut_packed recording_ns; /* spent on writing the journal and on unwinding */
+    uint32_t row_count, reserved;
+};
+
+/* What a path has gained in a bin, without its children. */
+struct ut_profile_bin_row {
+    uint32_t path;
+    ut_packed visits, ns;
+    ut_packed asleep_ns, no_core_ns; /* parts of that time */
+};
+
+/* A main thread's main loop. Its iterations count from 0. */
+struct ut_profile_loop {
+    uint32_t path;
+    uint8_t is_region; /* each visit holds an iteration; else each burst of visits ends one */
+    uint8_t was_paused;
+    uint16_t burst; /* the visits in one iteration */
+    uint32_t point_count, stall_count;
+    uint64_t first, end; /* its first iteration, and the one after its last */
+};
+
+/* When a visit of the loop's path has begun. Visits count from 1, and a burst as one. */
+struct ut_profile_loop_point {
+    uint64_t visit, ns;
+};
+
+/* An iteration that took far longer than those before it. */
+struct ut_profile_stall {
+    uint64_t iteration, from_ns, to_ns;
 };
 
 struct ut_profile_resources {

@@ -2,6 +2,7 @@
 
 #include "profile/header.h"
 #include "profile/sums.h"
+#include "profile/timeseries.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -283,6 +284,12 @@ static bool read_last_place(struct reading *reading, struct ut_cursor *body)
     return location->last_path < reading->profile->paths.count;
 }
 
+static bool read_timeseries(struct reading *reading, const struct ut_section *section)
+{
+    return ut_timeseries_add_section(&UT_LAST(reading->profile->locations).timeseries, section,
+                                     reading->profile->paths.count);
+}
+
 static bool read_section(struct reading *reading, struct ut_section *section)
 {
     struct ut_profile *profile = reading->profile;
@@ -329,6 +336,10 @@ static bool read_section(struct reading *reading, struct ut_section *section)
         return !reading->location_selected || read_last_place(reading, &section->body);
     case UT_SECTION_COST:
         return !reading->location_selected || read_cost(reading, &section->body);
+    case UT_SECTION_BINS:
+    case UT_SECTION_BIN_ROWS:
+    case UT_SECTION_LOOP:
+        return !reading->location_selected || read_timeseries(reading, section);
     case UT_SECTION_WARNING:
         return UT_PUSH(&profile->warnings, ut_cursor_text(&section->body));
     case UT_SECTION_END:

@@ -65,6 +65,13 @@ static inline bool ut_region_starts_or_ends_mpi(const struct ut_region *region)
     return ut_region_starts_mpi(region) || ut_region_ends_mpi(region);
 }
 
+static inline bool ut_region_polls_mpi(const struct ut_region *region)
+{
+    return UT_CLASS_PARADIGM(region->region_class) == UT_PARADIGM_MPI &&
+           (strcasestr(region->name, "_test") || strcasestr(region->name, "_iprobe") ||
+            strcasestr(region->name, "_improbe") || strcasestr(region->name, "_get_status"));
+}
+
 /* Where a call was made. */
 struct ut_site {
     const char *function;
@@ -176,6 +183,11 @@ static inline bool ut_counter_is_integer(const struct ut_counter *counter)
     return type == UT_VALUE_INT64 || type == UT_VALUE_UINT64;
 }
 
+/* A location's time series, as it lies in the file; see profile/timeseries.h. */
+struct ut_timeseries {
+    struct ut_cursor bins, rows, loop;
+};
+
 struct ut_location {
     uint32_t rank, process, thread, kind;
     const char *host;
@@ -184,6 +196,7 @@ struct ut_location {
     uint32_t last_path;
     uint32_t root;  /* a path; UT_NO_PARENT if it has none */
     uint32_t flags; /* enum ut_location_flag; a thread that is selected by its number is not idle */
+    struct ut_timeseries timeseries;
 };
 
 struct ut_location_totals {

@@ -77,6 +77,8 @@ enum ut_block_tag {
     UT_BLOCK_ANCESTORS,  /* ut_spool_ancestors */
     UT_BLOCK_ENTRY,      /* ut_spool_entry */
     UT_BLOCK_SEQUENCE,   /* ut_spool_sequence */
+    UT_BLOCK_TIMESERIES, /* ut_spool_timeseries; see timeseries.h */
+    UT_BLOCK_LOOP,       /* ut_spool_loop; likewise */
 };
 
 /* Blocks follow the header without gaps. A reader skips tags that it does not know. */

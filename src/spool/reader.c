@@ -219,6 +219,13 @@ static bool read_sequence(struct ut_spool_reader *reader, const struct ut_spool_
            UT_PUSH(&reader->locations.items[body->location].sequences, body);
 }
 
+static bool read_timeseries(struct ut_spool_reader *reader, const struct ut_spool_timeseries *body,
+                            size_t size)
+{
+    return size >= sizeof *body && body->location < reader->locations.count &&
+           UT_PUSH(&reader->locations.items[body->location].timeseries, body);
+}
+
 static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_block *block)
 {
     const void *body = block + 1;
@@ -271,6 +278,10 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         return read_waiting(reader, body, block->size);
     case UT_BLOCK_RETRACTION:
         return read_retraction(reader, body, block->size);
+    case UT_BLOCK_TIMESERIES:
+        return read_timeseries(reader, body, block->size);
+    case UT_BLOCK_LOOP:
+        return block->size >= sizeof(struct ut_spool_loop) && UT_PUSH(&reader->loops, body);
     case UT_BLOCK_SEQUENCE:
         return read_sequence(reader, body, block->size);
     case UT_BLOCK_TALLY:
@@ -464,6 +475,7 @@ void ut_spool_reader_close(struct ut_spool_reader *reader)
         UT_VECTOR_FREE(&location->transfers);
         UT_VECTOR_FREE(&location->entries);
         UT_VECTOR_FREE(&location->sequences);
+        UT_VECTOR_FREE(&location->timeseries);
         ut_map_free(&location->retracted);
     }
     ut_journal_index_free(reader->index);
@@ -472,4 +484,5 @@ void ut_spool_reader_close(struct ut_spool_reader *reader)
     free(reader->journal_path);
     free(reader->copy.bytes);
     UT_VECTOR_FREE(&reader->tallies);
+    UT_VECTOR_FREE(&reader->loops);
 }

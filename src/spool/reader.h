@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "spool/format.h"
 #include "spool/throttled.h"
+#include "spool/timeseries.h"
 
 struct ut_definition_view {
     struct ut_definition_key key;
@@ -29,6 +30,7 @@ struct ut_location_view {
     struct UT_VECTOR(const struct ut_spool_transfers *) transfers;
     struct UT_VECTOR(const struct ut_spool_entry *) entries;
     struct UT_VECTOR(const struct ut_spool_sequence *) sequences;
+    struct UT_VECTOR(const struct ut_spool_timeseries *) timeseries;
     struct ut_map retracted; /* the positions of void events, each plus 1 */
 };
 
@@ -44,7 +46,8 @@ struct ut_spool_reader {
     const struct ut_spool_ancestors *ancestors;
     const char *home;
     struct UT_VECTOR(const struct ut_spool_tally *) tallies;
-    uint64_t heartbeat_ticks; /* or 0 */
+    struct UT_VECTOR(const struct ut_spool_loop *) loops; /* of the main thread */
+    uint64_t heartbeat_ticks;                             /* or 0 */
     struct ut_clock_reading first_reading, last_reading;
     struct ut_clock_offset first_offset, last_offset; /* zero if there is none */
     struct ut_journal_index *index;                   /* see journal_index.h */

@@ -11,6 +11,7 @@
 #include "papi/thread_meter.h"
 #include "run/launcher.h"
 #include "spool/writer.h"
+#include "timeseries.h"
 #include "unitrace_tools.h"
 
 #include <errno.h>
@@ -312,7 +313,7 @@ int unitrace_monitor_listen(uint64_t period_ns, unitrace_listener *listener, voi
 }
 
 /* The wait has a limit, since the thread may need a lock that a signal has interrupted. */
-static void stop(UT_UNUSED bool keeps_results)
+static void stop_thread(void)
 {
     enum { WAITS = 5 };
 
@@ -335,17 +336,33 @@ static void forget_thread(void)
     ut_lock_drop(&monitor.listening);
 }
 
+static void stop(bool keeps_results)
+{
+    stop_thread();
+    ut_timeseries_stop(keeps_results);
+}
+
+static void fork_child(void)
+{
+    forget_thread();
+    ut_timeseries_fork_child();
+}
+
 static bool starts_early(UT_UNUSED bool is_system_tool)
 {
     return is_wanted();
 }
 
 struct ut_source ut_monitor_source = {
+    .state_size = sizeof(struct ut_thread_timeseries),
     .starts_early = starts_early,
     .start = start,
     .join_job = join_job,
     .stop = stop,
-    .fork_child = forget_thread,
+    .reset = ut_timeseries_reset,
+    .tick = ut_timeseries_tick,
+    .resume = ut_timeseries_resume,
+    .fork_child = fork_child,
 };
 
 bool ut_monitor_has_thread(void)
@@ -359,7 +376,7 @@ pid_t ut_monitor_pause(void)
         return 0;
     while (!monitor.thread)
         ut_sys_sched_yield();
-    stop(true);
+    stop_thread();
     return monitor.thread;
 }
 

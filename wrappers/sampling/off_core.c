@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/syscalls.h"
+#include "recent.h"
 #include "samples.h"
 
 #include <stdlib.h>
@@ -46,6 +47,7 @@ static void add_no_core(struct ut_sampler *sampler, uint64_t ns, uint64_t end_ns
     if (!block)
         return;
     block->states.no_core_ns += ns;
+    ut_recent_add(sampler, block, 0, 0, ns);
     sampler->off_core.unlogged_no_core_ns += ns;
     log_no_core(sampler, end_ns, LEAST_LOGGED_NS);
 }
@@ -58,6 +60,7 @@ static void add_asleep(struct ut_sampler *sampler, uint64_t ns, uint64_t end_ns,
     sampler->sleep.accounted_ns += ns;
     if (block) {
         block->states.asleep_ns += ns;
+        ut_recent_add(sampler, block, 0, ns, 0);
         sampler->off_core.unlogged_asleep_ns += ns;
     }
     log_asleep(sampler, end_ns, has_ended ? LEAST_LOGGED_NS : LONGEST_UNLOGGED_NS);

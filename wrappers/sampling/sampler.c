@@ -117,6 +117,7 @@ static void reset(struct ut_thread *thread)
             *block = (struct ut_spool_samples){ block->location, block->node, block->code,
                                                 .number = block->number };
     }
+    sampler->recent.count = 0;
     ut_lock_drop(&sampler->lock);
 }
 

@@ -9,6 +9,7 @@
 #include "core/meter.h"
 #include "core/source.h"
 #include "ring.h"
+#include "spool/timeseries.h"
 
 enum ut_off_core { UT_ON_CORE, UT_PREEMPTED, UT_BLOCKED };
 
@@ -54,6 +55,14 @@ struct ut_fault_probe {
     int fd; /* -1 until the first stack is asked for */
 };
 
+enum { UT_MOST_RECENT = 96 };
+
+/* See recent.h. */
+struct ut_recent {
+    size_t count;
+    struct ut_bin_entry entries[UT_MOST_RECENT];
+};
+
 struct ut_sampler {
     struct ut_lock lock;
     struct ut_thread *thread;
@@ -69,6 +78,7 @@ struct ut_sampler {
     struct ut_sleep sleep;
     struct ut_sample_account samples;
     struct ut_fault_probe probe;
+    struct ut_recent recent;
 };
 
 extern UT_HIDDEN struct ut_source ut_sampling_source;

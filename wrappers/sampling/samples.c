@@ -5,11 +5,12 @@
 #include "core/definitions.h"
 #include "core/stacks.h"
 #include "core/warn.h"
+#include "recent.h"
 
 enum { MOST_BLOCKS = 50000, MOST_REMEMBERED_STACKS = 8192 };
 
 /* An OpenMP worker leaves its last team only when it gets the next one. */
-static const struct ut_spool_node *node_of(const struct ut_thread *thread)
+const struct ut_spool_node *ut_samples_node(const struct ut_thread *thread)
 {
     const struct ut_spool_node *throttled = thread->throttled_call;
 
@@ -22,7 +23,7 @@ static const struct ut_spool_node *node_of(const struct ut_thread *thread)
 /* What a wrapped call, an idle worker or a construct that may wait does inside is not shown. */
 static bool shows_frames(const struct ut_thread *thread)
 {
-    const struct ut_spool_node *node = node_of(thread);
+    const struct ut_spool_node *node = ut_samples_node(thread);
     uint32_t region_class =
         ut_definition_of(node->region, UT_KIND_REGION)->stored->key.region.region_class;
     const struct ut_paradigm_traits *paradigm = ut_paradigm(UT_CLASS_PARADIGM(region_class));
@@ -39,7 +40,7 @@ struct ut_spool_samples *ut_samples_block(struct ut_sampler *sampler, uint32_t c
     static atomic_uint count; /* of the process's blocks with a stack */
     struct ut_thread *thread = sampler->thread;
     struct ut_map *blocks = &sampler->samples.blocks;
-    uint32_t node = node_of(thread)->index;
+    uint32_t node = ut_samples_node(thread)->index;
 
     if (ut_thread_is_paused(thread) || ut_process_gate() & UT_GATE_PAUSED)
         return NULL;
@@ -131,6 +132,7 @@ static void add_unseen(struct ut_sampler *sampler, uint64_t dropped, uint64_t ne
         return;
     block->periods += on_path;
     block->states.kernel_ns += on_path * period;
+    ut_recent_add(sampler, block, on_path * period, 0, 0);
     ut_samples_log(sampler, block, next_ns - (on_path + 1) * period / 2, on_path * period);
 }
 
@@ -175,6 +177,7 @@ void ut_samples_add(struct ut_sampler *sampler, const struct ut_ring_record *sam
         return;
     block->periods += periods;
     block->states.kernel_ns += sample->is_in_kernel ? ut_settings.sample_ns : 0;
+    ut_recent_add(sampler, block, periods * ut_settings.sample_ns, 0, 0);
     ut_samples_log(sampler, block, sample->ns, periods * ut_settings.sample_ns);
 }
 
@@ -211,6 +214,8 @@ void ut_samples_add_short_thread(struct ut_sampler *sampler)
     uint32_t code = ut_stacks_define(thread->unwinder, &frame, 1, NULL);
     struct ut_spool_samples *block = code ? ut_samples_block(sampler, code) : NULL;
 
-    if (block)
-        block->unsampled_ns += ns;
+    if (!block)
+        return;
+    block->unsampled_ns += ns;
+    ut_recent_add(sampler, block, ns, 0, 0);
 }

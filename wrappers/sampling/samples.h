@@ -7,6 +7,9 @@
 void ut_samples_add(struct ut_sampler *sampler, const struct ut_ring_record *sample);
 void ut_samples_add_fault(struct ut_sampler *sampler, const struct ut_ring_record *fault);
 
+/* The node that the thread's news belong to. */
+const struct ut_spool_node *ut_samples_node(const struct ut_thread *thread);
+
 /* The block of the current path and one of its stacks, or with the code 0 of the path itself. NULL
  * during a pause, and without room. */
 struct ut_spool_samples *ut_samples_block(struct ut_sampler *sampler, uint32_t code);

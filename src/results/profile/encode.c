@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "profile/sections.h"
 #include "results/profile/rows.h"
+#include "results/profile/timeseries.h"
 #include "results/unify/current_call.h"
 
 /* The first region of a spool is the root that is named after the program. */
@@ -380,6 +381,7 @@ static void put_process(struct ut_bytes *target, const struct ut_unified *unifie
         put_lines(target, unified, view, samples);
         put_cells(target, unified, view, paths);
         put_totals(target, unified, view);
+        ut_profile_encode_timeseries(target, unified, view, paths, samples);
         if (header->gaps & UT_GAP_UNFINISHED)
             put_last_place(target, unified, view, paths);
         paths += view->node_count;

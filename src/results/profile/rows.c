@@ -1,5 +1,6 @@
 #include "results/profile/rows.h"
 
+#include "model/packed.h"
 #include "results/profile/overhead.h"
 
 #include <stdlib.h>
@@ -127,11 +128,6 @@ static void open_accounts(struct table *table, struct inside *inside)
     }
 }
 
-static uint64_t scaled(uint64_t ns, uint64_t times, uint64_t per)
-{
-    return (uint64_t)(__extension__(unsigned __int128) ns * times / UT_MAX(per, 1));
-}
-
 /* Time without a core has a stack only in a call that sleeps. */
 static uint64_t ready_ns_of(const struct ut_spool_samples *block)
 {
@@ -157,16 +153,16 @@ static struct ut_profile_row row_of_samples(const struct ut_location_view *locat
     uint64_t ready_ns = UT_MIN(account->ready_ns, own_ns - slept_ns);
     uint64_t cpu_ns = UT_MIN(account->cpu_ns, own_ns - slept_ns - ready_ns);
     uint64_t sampled = sampled_ns(location, index);
-    uint64_t own_slept_ns = scaled(slept_ns_of(block), slept_ns, account->slept_ns);
+    uint64_t own_slept_ns = ut_scaled(slept_ns_of(block), slept_ns, account->slept_ns);
     uint64_t own_ready_ns = account->cpu_ns > 0
-                                ? scaled(sampled, ready_ns, account->cpu_ns)
-                                : scaled(ready_ns_of(block), ready_ns, account->ready_ns);
+                                ? ut_scaled(sampled, ready_ns, account->cpu_ns)
+                                : ut_scaled(ready_ns_of(block), ready_ns, account->ready_ns);
 
-    states.kernel_ns = scaled(UT_MIN(states.kernel_ns, sampled), cpu_ns, account->cpu_ns);
-    states.asleep_ns = scaled(states.asleep_ns, slept_ns, account->slept_ns);
+    states.kernel_ns = ut_scaled(UT_MIN(states.kernel_ns, sampled), cpu_ns, account->cpu_ns);
+    states.asleep_ns = ut_scaled(states.asleep_ns, slept_ns, account->slept_ns);
     states.no_core_ns = own_ready_ns + own_slept_ns - states.asleep_ns;
     return (struct ut_profile_row){
-        .inclusive_ns = scaled(sampled, cpu_ns, account->cpu_ns) + own_ready_ns + own_slept_ns,
+        .inclusive_ns = ut_scaled(sampled, cpu_ns, account->cpu_ns) + own_ready_ns + own_slept_ns,
         .min_ns = UINT64_MAX,
         .sampled_ns = sampled,
         .states = states,

@@ -217,6 +217,7 @@ void ut_report_prepare(struct ut_report *report)
     report->is_analysed = report->analysis;
     report->analysis = report->analysis ? report->analysis : &empty;
     ut_time_split_make(&report->time, report->profile, report->analysis);
+    ut_iterations_find(&report->iterations, report->profile, &report->time);
     report->owners = ut_owners_find(report->profile);
     report->calls = ut_calls_find(report->profile);
     sum_frames(report);
@@ -233,6 +234,7 @@ void ut_report_prepare(struct ut_report *report)
 void ut_report_free(struct ut_report *report)
 {
     ut_time_split_free(&report->time);
+    ut_iterations_free(&report->iterations);
     free(report->owners);
     free(report->calls);
     free(report->frames_ns);

@@ -3,6 +3,7 @@
 #define UT_REPORT_H
 
 #include "tool/analysis/extract.h"
+#include "tool/analysis/iterations.h"
 #include "tool/analysis/owners.h"
 #include "tool/analysis/time_split.h"
 #include "tool/report/field.h"
@@ -64,6 +65,7 @@ struct ut_report {
     bool is_analysed;
     struct ut_findings *findings;
     struct ut_time_split time;
+    struct ut_iterations iterations;
     uint32_t *owners; /* by path; see owners.h */
     uint32_t *calls;  /* by path: the first that differs from it only in the frames of its stacks */
     /* A tree is in depth-first order, with the longest child first. Flat rows are ordered by

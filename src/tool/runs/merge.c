@@ -2,9 +2,10 @@
 
 #include "base/must.h"
 #include "profile/sections.h"
+#include "profile/timeseries.h"
 #include "results/profile/encode.h"
 
-enum { TAGS = UT_SECTION_DESCENDANT + 1, MOST_REFS = 3 };
+enum { TAGS = UT_SECTION_LOOP + 1, MOST_REFS = 3 };
 
 /* Where a section names definitions: each of its records starts with these numbers of 32 bits. */
 static const struct layout {
@@ -28,6 +29,8 @@ static const struct layout {
                                { UT_SECTION_PATH, UT_SECTION_FILE },
                                sizeof(struct ut_profile_transfers) },
     [UT_SECTION_LINES] = { false, { UT_SECTION_SITE }, sizeof(struct ut_profile_line) },
+    [UT_SECTION_BIN_ROWS] = { false, { UT_SECTION_PATH }, sizeof(struct ut_profile_bin_row) },
+    [UT_SECTION_LOOP] = { .refs = { UT_SECTION_PATH } },
 };
 
 /* The profile that is being added. */
@@ -36,6 +39,7 @@ struct part {
     bool is_late;
     struct ut_profile_job job;
     uint32_t rank;           /* of the current process */
+    uint64_t shift_ns;       /* turns the times of that process into the job's */
     struct ut_ids ids[TAGS]; /* its numbers of definitions -> the merged ones */
     struct ut_map numbers;   /* its number of a descendant -> the merged one */
     struct ut_bytes *target; /* of the current process; NULL if that is passed over */
@@ -155,7 +159,7 @@ static bool begin_rank(struct part *part)
     memcpy(part->scratch.data, &about, sizeof about);
     process->sections.size = 0;
     part->target = &process->sections;
-    align_with_job(part);
+    part->shift_ns = align_with_job(part);
     if (about.gaps & UT_GAP_LATE_WORK)
         *UT_APPEND(&part->merge->late_ranks) = about.rank;
     return true;
@@ -172,7 +176,8 @@ static bool begin_descendant(struct part *part, struct ut_cursor *body)
         return false;
     part->rank = about.rank;
 
-    uint64_t shift_ns = align_with_job(part);
+    part->shift_ns = align_with_job(part);
+
     struct ut_merged_process *process = obtain_process(merge, about.key | UINT64_C(1) << 63);
     const struct ut_map_slot *parent = ut_map_find(&part->numbers, about.parent);
     uint32_t own_number = about.number;
@@ -182,8 +187,8 @@ static bool begin_descendant(struct part *part, struct ut_cursor *body)
     about.number =
         is_known ? process->about.number
                  : (uint32_t)++ut_map_slot(&merge->last_numbers, about.rank + UINT64_C(1))->number;
-    about.start_ns += shift_ns;
-    about.end_ns += shift_ns;
+    about.start_ns += part->shift_ns;
+    about.end_ns += part->shift_ns;
     ut_map_slot(&part->numbers, own_number)->number = about.number;
     part->target = NULL;
     if (is_known && process->about.end != UT_PROCESS_RUNNING)
@@ -229,6 +234,7 @@ static bool add_section(struct part *part, struct ut_section *section)
     }
     if (!renumber(part, *section) || (section->tag == UT_SECTION_PROCESS && !begin_rank(part)))
         return false;
+    ut_timeseries_shift_section(section->tag, &part->scratch, part->shift_ns);
     if (section->tag < TAGS && layouts[section->tag].is_definition)
         add_definition(part, section->tag);
     else if (part->target)

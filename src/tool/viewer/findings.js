@@ -14,6 +14,8 @@ function culpritOf({ culprit, culpritProcess, culpritThread }) {
 const isInTimeline = ({ from, to }) =>
   trace !== null && (to === null || (to > trace.from && from < trace.to));
 
+const isInTrends = (finding) => finding.isOfIterations && report.overTime !== null;
+
 // Without a culprit, any thread that runs the cause will do.
 async function locationOfFinding(finding, row) {
   const wanted = row ? [...withStandIns(new Set([row]))].map((one) => one.id) : [];
@@ -31,7 +33,8 @@ async function showFinding(finding, number) {
       ? { from: FIRST_VIEW.from, to: FIRST_VIEW.to }
       : rangeAround(finding.from, finding.to, 0.35);
   const shown = isInTimeline(finding) ? { ...range, flipped: "", ranks: "" } : {};
-  jumpView({ ...shown, finding: number, search: "", tab: "tree", pick: row ? rowKey(row) : "" });
+  const tab = isInTrends(finding) ? "trends" : "tree";
+  jumpView({ ...shown, finding: number, search: "", tab, pick: row ? rowKey(row) : "" });
   const location = app.timeline && isInTimeline(finding) && (await locationOfFinding(finding, row));
   if (location)
     app.timeline.reveal(location.id, location.depth <= MOST_LINES ? location.depth - 1 : 0);
@@ -40,7 +43,9 @@ async function showFinding(finding, number) {
 function findingItem(finding, number) {
   const [, title, rest] = finding.text.match(/^([^:.]{1,40}:)?(.*)$/s);
   const hasTarget = isInTimeline(finding) || (finding.cause ?? finding.row) !== null;
-  const label = isInTimeline(finding) ? "Show in the timeline" : "Show in the call tree";
+  const label = isInTrends(finding)
+    ? "Show over time"
+    : `Show in the ${isInTimeline(finding) ? "timeline" : "call tree"}`;
   return make(
     "li",
     {},

@@ -25,6 +25,10 @@ function makePanels() {
   follower("tree", new CallTree(byId("tree")));
   if (rows.length > 0) follower("flame", new FlameGraph());
   follower("functions", new FunctionTable(byId("functions")));
+  if (report.overTime) {
+    const charts = new TrendCharts();
+    panels.set("trends", { draw: () => charts.draw(), follows: false });
+  }
   if (summedLocations(ranks).length > 1) follower("balance", new BalanceChart());
   if (trace?.hasMessages) follower("traffic", new TrafficMatrix());
   for (const table of report.tables.filter((one) => one.count > 0))

@@ -18,7 +18,9 @@
     X(imbalance) \
     X(unseen_imbalance) \
     X(wait_states) \
-    X(duplicates)
+    X(duplicates) \
+    X(slowdown) \
+    X(outlier)
 /* clang-format on */
 
 #define DECLARE(name) ut_detector ut_detect_##name;

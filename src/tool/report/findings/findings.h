@@ -24,6 +24,7 @@ struct ut_finding {
     const struct ut_wait *wait; /* that shows it, or NULL */
     struct ut_bytes sentence, advice; /* are shown in every format */
     struct ut_field extra;            /* a record of further values for the JSON, such as a file */
+    bool is_of_iterations;            /* the viewer shows it among those */
     bool is_withdrawn;                /* by a later detector, whose finding explains it */
 
     const char *remedy; /* how the sentence about its gain starts; NULL if it can have none */

@@ -100,6 +100,7 @@ static struct ut_field page_row_of(const struct ut_report *report, const struct 
         UT_ID("culpritThread", finding->loss ? finding->loss->culprit.thread : UT_NONE),
         UT_FLAG("isOfOneThread", finding->wait && finding->wait->is_of_threads && finding->loss &&
                                      finding->loss->culprit.thread != UT_NONE),
+        UT_FLAG("isOfIterations", finding->is_of_iterations),
         UT_FLAG("isOfMainThreads", strcmp(finding->kind, "idle_threads") == 0),
         ut_known_if(gain->to_ns > 0, UT_DURATION("from", gain->from_ns)),
         ut_known_if(gain->to_ns > 0, UT_DURATION("to", gain->to_ns)));

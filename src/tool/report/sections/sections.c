@@ -10,6 +10,8 @@
     X(findings, 10) \
     X(timeline, 0) \
     X(paths, 60) \
+    X(main_loop, 12) \
+    X(over_time, 77) \
     X(processes, 52) \
     X(locations, 50) \
     X(lines, 70) \
