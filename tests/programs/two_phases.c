@@ -60,6 +60,7 @@ int main(int argc, char **argv)
         unitrace_counter_record(residual, step);
     }
     close(fd);
+    unitrace_metric_add(unitrace_metric_define("cells", ""), STEPS);
     MPI_Barrier(MPI_COMM_WORLD);
     for (int step = 0; step < STEPS; step++) {
         UNITRACE_SCOPE("second");

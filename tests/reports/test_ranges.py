@@ -166,11 +166,20 @@ def test_each_phase_has_its_own_frames_and_findings(phases, software_events):
     assert late["waits"][0]["seconds"] > 0.2
 
 
+def test_a_frame_gets_the_time_that_the_calls_around_its_samples_hide(phases, software_events):
+    user, _, _ = phases
+    whole, nearly = (by_path(user.report(*flags), frames=True) for flags in ([], ["--from=1ns"]))
+
+    for name in "first/smooth", "second/sharpen":
+        assert nearly[name]["sampled_s"] == pytest.approx(whole[name]["sampled_s"], rel=0.1)
+
+
 def test_what_is_not_known_for_a_range_is_left_out(phases):
     user, _, _ = phases
     report = user.report("--from=-0.3")
 
     assert (report["overhead"], report["peak_memory"], report["lines"]) == (None, None, [])
+    assert report["metrics"] == [] and only(user.report()["metrics"])["name"] == "cells"
     assert {path["overhead_s"] for path in report["paths"]} == {None}
     assert report["verdict"] != "healthy" and "only a part" in report["limits"][0]
     assert user.report("--from=0", "--to=1d") == user.report()
@@ -185,8 +194,9 @@ def test_the_waiting_of_threads_adds_up(user, teams):
 
     assert whole["waits"]
     for key in (expected | added).keys():
-        slack = MS if key == "all" or "time" in key else 0
-        assert added[key] == pytest.approx(expected[key], abs=slack), key
+        # A thread's root begins some time before its first event.
+        if key not in ("all", ("(threads)", "time")):
+            assert added[key] == pytest.approx(expected[key], abs=MS * ("time" in key)), key
 
 
 def test_every_format_says_which_part_it_covers(user, late):

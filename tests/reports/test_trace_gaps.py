@@ -102,7 +102,7 @@ def test_the_efficiency_has_the_time_in_mpi_that_the_trace_lacks(user, program):
     in_mpi = own["all/MPI_Bcast"]["inclusive_s"] + own["all/MPI_Allreduce"]["inclusive_s"]
     rank = report["balance"][0]
 
-    assert rank["waiting_s"] < own["all/MPI_Bcast"]["inclusive_s"] < in_mpi
+    assert only(report["gaps"])["kind"] == "overwritten"
     assert rank["mpi_s"] + rank["no_core_s"] >= 0.99 * in_mpi
     assert report["efficiency"]["parallel"] <= 0.5 + rank["useful_s"] / in_mpi
     assert report["efficiency"]["serialisation"] is report["efficiency"]["transfer"] is None

@@ -43,18 +43,6 @@ bool ut_range_is_sound(struct ut_wanted_range range)
     return is_sound;
 }
 
-bool ut_flag_seconds(const char *flag, const char *text, uint64_t *ns)
-{
-    int64_t time;
-
-    if (!ut_flag_time(flag, text, &time))
-        return false;
-    if (time < 0)
-        ut_say("%s needs a time from the run's start, such as 1.5 or 250ms, not '%s'", flag, text);
-    *ns = (uint64_t)time;
-    return time >= 0;
-}
-
 static bool take_rank(const char **text, uint32_t *rank)
 {
     char *end;
@@ -84,11 +72,4 @@ bool ut_flag_ranks(const char *text, struct ut_extract *extract)
     }
     ut_say("--ranks needs a list such as 0-3,8, not '%s'", text);
     return false;
-}
-
-bool ut_extract_is_sound(const struct ut_extract *extract)
-{
-    if (extract->from_ns >= extract->to_ns)
-        ut_say("--from must be before --to");
-    return extract->from_ns < extract->to_ns;
 }

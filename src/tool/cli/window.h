@@ -4,12 +4,6 @@
 
 #include "tool/runs/results.h"
 
-#define UT_WINDOW_FLAGS(from, to, whose)                                                           \
-    { "from", from, "SECONDS", .help = whose ": leave out what comes before this time." },         \
-    {                                                                                              \
-        "to", to, "SECONDS", .help = whose ": leave out what comes after this time."               \
-    }
-
 #define UT_RANGE_FLAGS(from, to)                                                                   \
     { "from", from, "SECONDS",                                                                     \
       .help = "Leave out what comes before; -10 is 10 s before the end." },                        \
@@ -20,8 +14,6 @@
 /* These say what is wrong. */
 bool ut_flag_time(const char *flag, const char *text, int64_t *ns);
 bool ut_range_is_sound(struct ut_wanted_range range);
-bool ut_flag_seconds(const char *flag, const char *text, uint64_t *ns);
 bool ut_flag_ranks(const char *text, struct ut_extract *extract);
-bool ut_extract_is_sound(const struct ut_extract *extract);
 
 #endif

@@ -15,6 +15,7 @@ struct work {
     struct ut_bytes *trees;  /* by location of the trace */
     struct ut_map locations; /* the address of a location's section -> that of the trace + 1 */
     bool *has_paused;        /* by rank, in the range */
+    uint32_t metrics;        /* whose definitions have been passed */
 };
 
 static bool pauses_within(const struct ut_index *index, uint32_t location,
@@ -94,7 +95,7 @@ static void put_with_head(struct ut_bytes *sections, const struct ut_section *se
 }
 
 /* Leaves out what the trace cannot tell for a range, such as hot lines and the overhead. */
-static void put_section(const struct work *work, struct ut_bytes *sections, const char *address,
+static void put_section(struct work *work, struct ut_bytes *sections, const char *address,
                         struct ut_section section)
 {
     struct ut_time_range range = work->source.range;
@@ -126,11 +127,14 @@ static void put_section(const struct work *work, struct ut_bytes *sections, cons
         if (range.to_ns == ut_index_length_ns(work->source.index))
             put_with_head(sections, &section, NULL, 0);
         break;
+    case UT_SECTION_METRIC:
+        if (work->source.metric_numbers[work->metrics++] != UT_NONE)
+            put_with_head(sections, &section, NULL, 0);
+        break;
     case UT_SECTION_REGION:
     case UT_SECTION_PATH:
     case UT_SECTION_COUNTER:
     case UT_SECTION_SITE:
-    case UT_SECTION_METRIC:
     case UT_SECTION_FILE:
     case UT_SECTION_METADATA:
     case UT_SECTION_DESCENDANT:

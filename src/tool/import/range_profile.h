@@ -1,5 +1,5 @@
 /* Gives a range of a trace the profile that a run of only that time would have. It has all the
- * definitions of the whole run's, under the same numbers. */
+ * paths of the whole run's, under the same numbers. */
 #ifndef UT_IMPORT_RANGE_PROFILE_H
 #define UT_IMPORT_RANGE_PROFILE_H
 

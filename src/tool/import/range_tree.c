@@ -111,16 +111,23 @@ static void spend(struct ut_walk *walk, struct ut_time_range time, uint64_t stat
         work->awake_in_visit_ns += ns;
 }
 
-/* The trace shows a sample only between the calls around it, however long its period is. */
+/* The trace shows a series of samples only between the calls around it, so it may lack up to half a
+ * period at each end. The samples themselves do not come quite evenly. */
 static void leave_frame(struct work *work, bool is_inside)
 {
+    enum { UNEVEN_PART = 10 };
     struct frame_times *times = &work->frames.items[work->walk.top->own];
+    uint64_t ns = work->awake_in_visit_ns, period_ns = work->sample_ns;
 
     if (work->walk.top->has_children)
         return;
-    times->innermost_ns += work->awake_in_visit_ns;
-    if (is_inside && work->awake_in_visit_ns > 0)
-        times->hidden_ns += ut_minus(work->sample_ns, work->awake_in_visit_ns);
+    times->innermost_ns += ns;
+    if (!is_inside || ns == 0 || period_ns == 0)
+        return;
+
+    uint64_t samples = 1 + ut_minus(ns, period_ns / UNEVEN_PART) / period_ns;
+
+    times->hidden_ns += ut_minus(samples * period_ns, ns);
 }
 
 /* A visit counts in the range in which it begins, so the visits of adjacent ranges add up. */
@@ -314,7 +321,9 @@ static void move_hidden_time(struct work *work, const uint32_t *calls, size_t co
         given[calls[i]].ns = UT_MIN(given[calls[i]].weight, gotten[calls[i]].weight);
     }
     for (size_t i = 0; i < count; i++) {
-        uint64_t spare = spare_ns(work, i), ns = UT_MIN(take_share(&given[calls[i]], spare), spare);
+        uint64_t spare = spare_ns(work, i), ns = take_share(&given[calls[i]], spare);
+
+        ns = UT_MIN(ns, spare);
 
         rows[i].inclusive_ns -= ns;
         gotten[calls[i]].ns += ns;
@@ -455,7 +464,7 @@ static void put_cells(struct ut_bytes *sections, struct work *work)
         if (metric == UT_NONE || is_unused(row_on(work, cell->path)))
             continue;
 
-        struct ut_profile_cell stored = { cell->path, metric,
+        struct ut_profile_cell stored = { cell->path, source->metric_numbers[metric],
                                           ut_metric_is_integer(
                                               &source->profile->metrics.items[metric])
                                               ? (uint64_t)fmin(round(cell->amount), 0x1p63)
@@ -602,10 +611,25 @@ static uint32_t find_counter(const struct ut_profile *profile, const struct ut_t
 static uint32_t find_metric(const struct ut_profile *profile, const struct ut_trace_metric *metric)
 {
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
-        if (strcmp(profile->metrics.items[i].name, metric->name) == 0)
+        if (strcmp(profile->metrics.items[i].name, metric->name) == 0 &&
+            (profile->metrics.items[i].type == UT_METRIC_EVENT || !*profile->run_id))
             return i;
     }
     return UT_NONE;
+}
+
+/* The program's own metrics are only in the whole run's profile. */
+static void number_metrics(struct ut_range_source *source)
+{
+    const struct ut_trace *trace = &source->index->trace;
+    uint32_t *numbers = source->metric_numbers = UT_NEW(uint32_t, source->profile->metrics.count);
+
+    for (size_t i = 0; i < trace->metrics.count; i++) {
+        if (trace->metrics.items[i].is_total && source->growths[i] != UT_NONE)
+            numbers[source->growths[i]] = true;
+    }
+    for (uint32_t i = 0, next = 0; i < source->profile->metrics.count; i++)
+        numbers[i] = numbers[i] ? next++ : UT_NONE;
 }
 
 void ut_range_source_start(struct ut_range_source *source, const struct ut_index *index,
@@ -629,6 +653,7 @@ void ut_range_source_start(struct ut_range_source *source, const struct ut_index
                              : metric->accumulates ? find_counter(profile, metric, ", increase")
                                                    : UT_NONE;
     }
+    number_metrics(source);
     for (uint32_t i = 0; i < profile->files.count; i++)
         ut_map_slot(&source->files, hash_of_name(profile->files.items[i].name))->number = i + 1;
     UT_FOR_EACH(transfers, profile->transfers)
@@ -643,6 +668,7 @@ void ut_range_source_free(struct ut_range_source *source)
     free(source->traced);
     free(source->counters);
     free(source->growths);
+    free(source->metric_numbers);
     free(source->writes_directly);
     ut_map_free(&source->files);
 }

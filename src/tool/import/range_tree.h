@@ -14,8 +14,9 @@ struct ut_range_source {
     /* By the trace's metric, or UT_NONE: what has its readings, and what has its growth. The latter
      * is a metric for a thread's total, and else a counter. */
     uint32_t *counters, *growths;
-    struct ut_map files;   /* the hash of a name -> file + 1 */
-    bool *writes_directly; /* by path: each of its writes has gone to the kernel or MPI */
+    uint32_t *metric_numbers; /* by metric: in the range's profile; UT_NONE if the trace lacks it */
+    struct ut_map files;      /* the hash of a name -> file + 1 */
+    bool *writes_directly;    /* by path: each of its writes has gone to the kernel or MPI */
 };
 
 void ut_range_source_start(struct ut_range_source *source, const struct ut_index *index,

@@ -40,12 +40,6 @@ struct ut_run_paths {
 bool ut_locate_results(const char *given, const char *job, struct ut_run_wishes wishes,
                        struct ut_run_paths *paths, struct ut_index *index);
 
-static inline bool ut_locate_profile(const char *given, const char *job, struct ut_run_paths *paths,
-                                     struct ut_index *index)
-{
-    return ut_locate_results(given, job, (struct ut_run_wishes){ 0 }, paths, index);
-}
-
 /* For messages. */
 static inline const char *ut_located_name(const struct ut_located *run)
 {
