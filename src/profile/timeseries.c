@@ -2,9 +2,6 @@
 
 #include "profile/sections.h"
 
-/* Sums of such times cannot overflow. */
-#define LATEST_NS (UINT64_C(1) << 56)
-
 static bool has_sound_bins(struct ut_cursor bins, struct ut_cursor rows, size_t path_count)
 {
     struct ut_timeseries timeseries = { .bins = bins, .rows = rows };
@@ -12,7 +9,7 @@ static bool has_sound_bins(struct ut_cursor bins, struct ut_cursor rows, size_t 
     struct ut_timeseries_row row;
 
     for (uint64_t end_ns = 0; ut_timeseries_next_bin(&timeseries, &bin); end_ns = bin.to_ns) {
-        if (bin.from_ns < end_ns || bin.to_ns <= bin.from_ns || bin.to_ns > LATEST_NS)
+        if (bin.from_ns < end_ns || bin.to_ns <= bin.from_ns || bin.to_ns > UT_LATEST_NS)
             return false;
         while (ut_timeseries_next_row(&bin, &row)) {
             if (row.path >= path_count)
@@ -30,14 +27,14 @@ static bool has_sound_loop(const struct ut_timeseries *timeseries, size_t path_c
         return false;
     for (uint32_t i = 1; i < loop.about.point_count; i++) {
         if (loop.points[i].visit <= loop.points[i - 1].visit ||
-            loop.points[i].ns <= loop.points[i - 1].ns || loop.points[i].ns > LATEST_NS)
+            loop.points[i].ns <= loop.points[i - 1].ns || loop.points[i].ns > UT_LATEST_NS)
             return false;
     }
     for (uint32_t i = 0; i < loop.about.stall_count; i++) {
-        if (loop.stalls[i].to_ns <= loop.stalls[i].from_ns || loop.stalls[i].to_ns > LATEST_NS)
+        if (loop.stalls[i].to_ns <= loop.stalls[i].from_ns || loop.stalls[i].to_ns > UT_LATEST_NS)
             return false;
     }
-    return loop.points[0].visit > loop.about.first &&
+    return loop.about.is_region <= 1 && loop.points[0].visit > loop.about.first &&
            loop.points[loop.about.point_count - 1].visit <= loop.about.end;
 }
 

@@ -4,6 +4,9 @@
 
 #include "profile/reader.h"
 
+/* No time in these sections is later, so sums of them do not overflow. */
+#define UT_LATEST_NS (UINT64_C(1) << 56)
+
 /* Serves the reader. False if the section is damaged. */
 bool ut_timeseries_add_section(struct ut_timeseries *timeseries, const struct ut_section *section,
                                size_t path_count);

@@ -76,6 +76,18 @@ def test_communication_that_grows_on_all_ranks(made_up):
     assert slowdown["cause"]["name"] == "MPI_Allreduce" and "on all ranks" in slowdown["text"]
 
 
+def test_a_host_that_gets_busy_does_not_change_the_cause(made_up):
+    def rank(turn):
+        """Late in the run, the ranks lack a core in turns, and wait for each other."""
+        return lambda n: iteration(
+            solve=0.01 + 0.03 * n / 1000, held=5 * (n > 800 and n % 2 == turn)
+        )
+
+    slowdown = of_iterations(made_up(rank(0), rank(1)))["slowdown"]
+
+    assert slowdown["factor"] == pytest.approx(4, rel=0.02) and slowdown["cause"]["name"] == "solve"
+
+
 def test_a_rank_that_waits_for_none_has_its_own_loop(made_up):
     report = made_up(steady, lambda n: iteration(solve=0.005 + 0.01 * n / 1000), coupled=False)
 
@@ -237,6 +249,7 @@ def test_a_killed_run_has_its_loop_and_the_call_that_it_was_stuck_in(user, progr
     last = report["over_time"]["intervals"][-1]
     assert series_of(report, "stuck")[-1] == pytest.approx(last["all_s"], rel=0.05)
     assert series_of(report, "stuck")[0] == 0
+    assert of_iterations(report)["outlier"]["iteration"] == 120
     check_totals(report, part=0.1)
 
 

@@ -14,7 +14,7 @@
 enum { SHORTEST_PERIOD_NS = 20000000, LONGEST_PERIOD_NS = 200000000, PERIODS_OF_AGE = 400 };
 
 /* Reading costs about this much, and may take one part in WORK_SHARE of a core. */
-enum { NODE_COST_NS = 10, THREAD_COST_NS = 3000, WORK_SHARE = 200 };
+enum { NODE_COST_NS = 10, GROWN_NODE_COST_NS = 40, THREAD_COST_NS = 3000, WORK_SHARE = 200 };
 
 /* A time series' blocks grow in these steps, since most threads and processes are short. */
 enum { FIRST_ROOM = 2304, ROOM_FACTOR = 8 };
@@ -31,6 +31,7 @@ static struct {
     struct ut_lock lock; /* the spool's lock is taken under it */
     bool is_stopped;
     uint64_t start_ns, due_ns, period_ns;
+    uint64_t cost_ns;          /* of the reading that is under way */
     uint64_t cpu_ns, ready_ns; /* the main thread's, at the last reading */
     struct ut_bin_entry of_nodes[MOST_GATHERED], recent[UT_MOST_RECENT];
     struct ut_bin_entry entries[MOST_GATHERED + UT_MOST_RECENT];
@@ -111,8 +112,10 @@ static size_t read_nodes(const struct ut_thread *thread, struct ut_thread_timese
         own->is_in_call |= entry.kind > UT_ENTRY_OF_PROGRAM && ut_node_is_open(own->nodes[i].node);
         if (entry.visits > 0 && i > 0 && !own->nodes[i].has_loop && is_main(thread))
             ut_loops_offer(own, &own->nodes[i], now);
-        if (entry.visits > 0 || entry.time > 0)
-            entries[count++] = entry;
+        if (entry.visits == 0 && entry.time == 0)
+            continue;
+        entries[count++] = entry;
+        timeseries.cost_ns += GROWN_NODE_COST_NS;
         if (count == MOST_GATHERED)
             count = ut_entries_pool(entries, count, MOST_GATHERED / 4, now + i);
     }
@@ -280,8 +283,7 @@ static void read_thread(struct ut_thread *thread, uint64_t now)
 /* Gives what that has cost, by estimate. A measured cost would include the time without a core. */
 static uint64_t read_threads(void)
 {
-    uint64_t cost_ns = 0;
-
+    timeseries.cost_ns = 0;
     for (struct ut_thread *thread = ut_locations_newest(); thread; thread = thread->next) {
         if (!ut_location_kind(thread->tree.location->kind)->has_call_tree)
             continue;
@@ -289,9 +291,9 @@ static uint64_t read_threads(void)
         uint64_t now = ut_clock_now();
 
         read_thread(thread, UT_MAX(now, timeseries_of(thread)->read_ticks));
-        cost_ns += THREAD_COST_NS + NODE_COST_NS * timeseries_of(thread)->count;
+        timeseries.cost_ns += THREAD_COST_NS + NODE_COST_NS * timeseries_of(thread)->count;
     }
-    return cost_ns;
+    return timeseries.cost_ns;
 }
 
 /* A reading may come a little early, so that it shares a wake-up with another source. */

@@ -4,6 +4,8 @@
 
 enum { FEWEST_ITERATIONS = 5, MOST_CANDIDATES = 64, MOST_CALLS_IN_ITERATION = 8 };
 
+#define MOST_VISITS (UINT64_C(1) << 48) /* only a damaged spool has more */
+
 struct candidate {
     struct ut_spool_loop stored; /* without the points that are out of order */
     const struct ut_spool_node *node;
@@ -85,17 +87,21 @@ static uint64_t burst_of(const struct ut_loop_bursts *bursts)
     return length;
 }
 
+/* Leaves out MPI's start and end, and the call in which a killed process was stuck. */
 static uint64_t working_ticks(const struct ut_unified *unified, const struct ut_location_view *view)
 {
-    uint64_t ticks = ticks_of(unified, view->nodes.items[0]);
+    uint64_t ticks = ticks_of(unified, view->nodes.items[0]), newest = 0;
 
     for (uint32_t i = 1; i < view->node_count; i++) {
         struct ut_region region = named(region_of(unified, view->nodes.items[i]));
 
         if (ut_region_starts_or_ends_mpi(&region))
             ticks = ut_minus(ticks, ticks_of(unified, view->nodes.items[i]));
+        newest = UT_MAX(newest, ut_node_entered(view->nodes.items[i]));
     }
-    return ticks;
+    return unified->spool->header->gaps & UT_GAP_UNFINISHED
+               ? ut_minus(ticks, ut_minus(unified->timeline.end_ticks, newest))
+               : ticks;
 }
 
 /* A function that the filter excludes has its caller's path. */
@@ -124,9 +130,9 @@ static void add_candidate(struct candidates *all, const struct ut_unified *unifi
                           ticks_of(unified, node) >= candidate.span / 2;
     candidate.burst = candidate.is_region ? 1 : burst_of(&candidate.stored.bursts);
     candidate.iterations = node->visits / candidate.burst;
-    if (node->visits >= last.visit && candidate.iterations >= FEWEST_ITERATIONS &&
-        paths[index] != paths[node->parent] && !is_poll_or_lock(named(region)) &&
-        (candidate.is_region || is_steady(&candidate)))
+    if (node->visits >= last.visit && node->visits <= MOST_VISITS &&
+        candidate.iterations >= FEWEST_ITERATIONS && paths[index] != paths[node->parent] &&
+        !is_poll_or_lock(named(region)) && (candidate.is_region || is_steady(&candidate)))
         UT_PUSH(all, candidate);
 }
 
@@ -242,14 +248,14 @@ static void describe(struct ut_loop *loop, const struct candidate *candidate,
                                                 ? loop->points[about->point_count - 1]
                                                 : (struct ut_profile_loop_point){ 0 };
 
-        if (point.visit > last.visit && point.ns > last.ns)
+        if (point.visit > last.visit && point.ns > last.ns && point.ns <= UT_LATEST_NS)
             loop->points[about->point_count++] = point;
     }
     for (const struct ut_loop_stall *stall = stored->stalls;
          stall < stored->stalls + UT_LOOP_STALLS; stall++) {
         struct ut_profile_stall found = stall_of(candidate, stall, timeline);
 
-        if (stall->start.visit > 0 && found.to_ns > found.from_ns)
+        if (stall->start.visit > 0 && found.to_ns > found.from_ns && found.to_ns <= UT_LATEST_NS)
             loop->stalls[about->stall_count++] = found;
     }
 }

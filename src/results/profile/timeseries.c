@@ -66,7 +66,7 @@ static void add_bin(struct work *work, const struct ut_bin *bin)
     uint64_t whole_ns = (uint64_t)ut_timeline_duration(timeline, (int64_t)(bin->to - bin->from));
 
     from_ns = UT_MAX(from_ns, work->bins.count > 0 ? UT_LAST(work->bins).to_ns : 0);
-    if (to_ns <= from_ns)
+    if (to_ns <= from_ns || to_ns > UT_LATEST_NS)
         return;
 
     uint64_t kept_ns = bin->to > timeline->end_ticks ? UT_MIN(to_ns - from_ns, whole_ns) : whole_ns;

@@ -71,9 +71,9 @@ static bool find_location(struct ut_growth *growth, const struct ut_iterations *
         return false;
     }
 
-    /* A main thread waits for its workers. */
-    bool is_waiting =
-        least_waiting_ns * (growth->location->kind == UT_LOCATION_MAIN ? 1 : 0.5) > most_ns;
+    /* This leaves out the waiting for threads that were held up. */
+    double net_waiting_ns = stretches[1].waiting_ns / after - stretches[0].waiting_ns / before;
+    bool is_waiting = net_waiting_ns > most_ns;
 
     growth->location = is_waiting ? least_waiting : growth->location;
     growth->is_on_all_ranks =

@@ -39,14 +39,17 @@ static void widen(struct extremes *all, const struct ut_load *load,
 
 /* The busiest thread sets the pace. Its sleep, and the waiting that every rank has, count only as
  * far as no other thread was held up meanwhile. */
-static double net_ns_of(const struct extremes *all)
+static void set_net_time(struct ut_loop_stretch *stretch, const struct extremes *all)
 {
     double most_ns = MOST_DELAYS * all->most_held_ns;
     double own_ns =
         fmax(all->most_working_ns, all->most_own_ns - fmin(all->held_in_work_ns, most_ns));
     double waiting_ns = fmax(all->least_waiting_ns - fmin(all->held_ns, most_ns), 0);
 
-    return fmax(fmin(own_ns + waiting_ns, all->limit_ns), 0);
+    stretch->net_ns = fmax(fmin(own_ns + waiting_ns, all->limit_ns), 0);
+    stretch->waiting_ns = fmax(stretch->net_ns - own_ns, 0);
+    stretch->least_work_ns = all->most_working_ns;
+    stretch->most_work_ns = all->most_possible_ns;
 }
 
 static void measure(const struct ut_iterations *iterations, struct ut_loop_stretch *stretches,
@@ -68,11 +71,8 @@ static void measure(const struct ut_iterations *iterations, struct ut_loop_stret
                     (double)(stretches[i].to_ns - stretches[i].from_ns) - loads[i].held_in_work_ns;
         }
     }
-    for (size_t i = 0; i < count; i++) {
-        stretches[i].net_ns = net_ns_of(&extremes[i]);
-        stretches[i].least_work_ns = extremes[i].most_working_ns;
-        stretches[i].most_work_ns = extremes[i].most_possible_ns;
-    }
+    for (size_t i = 0; i < count; i++)
+        set_net_time(&stretches[i], &extremes[i]);
     free(extremes);
     free(loads);
 }

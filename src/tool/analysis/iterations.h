@@ -12,6 +12,7 @@ struct ut_loop_stretch {
     uint64_t first, count;
     /* What they would have taken if no thread had been held up by the system or by recording. */
     double net_ns;
+    double waiting_ns; /* the part of that which every rank has waited */
     /* The busiest thread's work alone: that in the net time, and the most that it can have been. */
     double least_work_ns, most_work_ns;
 };
@@ -40,6 +41,11 @@ struct ut_iterations {
 void ut_iterations_find(struct ut_iterations *iterations, const struct ut_profile *profile,
                         const struct ut_time_split *time);
 void ut_iterations_free(struct ut_iterations *iterations);
+
+static inline uint64_t ut_whole_ns(double ns)
+{
+    return ns > 0 ? (uint64_t)UT_MIN(ns, 0x1p62) : 0;
+}
 
 static inline double ut_stretch_pace(const struct ut_loop_stretch *stretch)
 {
@@ -74,6 +80,7 @@ static inline void ut_stretch_extend(struct ut_loop_stretch *stretch,
     stretch->to_ns = next->to_ns;
     stretch->count += next->count;
     stretch->net_ns += next->net_ns;
+    stretch->waiting_ns += next->waiting_ns;
     stretch->least_work_ns += next->least_work_ns;
     stretch->most_work_ns += next->most_work_ns;
 }

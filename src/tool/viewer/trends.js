@@ -45,6 +45,17 @@ class TrendCharts {
     onView("from to", () => view.tab === "trends" && this.draw());
   }
 
+  // Calls of one function from several places differ in their callers.
+  static labelOf(row, name) {
+    const short = (text) => {
+      const letters = [...text.replace(/^[\w:]+::(?=\w+::)/, "")];
+      return letters.length > 36 ? `${letters.slice(0, 35).join("")}…` : letters.join("");
+    };
+    const isAmbiguous = report.overTime.paths.filter((one) => one.name === name).length > 1;
+    const caller = isAmbiguous && row?.parent ? ` in ${short(row.parent.label)}` : "";
+    return short(row?.label ?? name) + caller;
+  }
+
   zoomTo({ from_s: from, to_s: to }) {
     if (app.timeline) jumpView({ from, to });
   }
@@ -107,7 +118,7 @@ class TrendCharts {
 
   // The scale fits the usual iterations. A long one that leaves it ends at the top.
   drawIterations(pen, box) {
-    const { stretches, longest, iterations } = this.loop;
+    const { stretches, longest } = this.loop;
     const paceOf = (stretch) => stretch.net_s / stretch.iterations;
     const usual = stretches.filter(
       (one) => !longest.some((long) => long.from_s < one.to_s && one.from_s < long.to_s),
@@ -119,7 +130,7 @@ class TrendCharts {
       (i * tick) / most,
       duration(i * tick),
     ]);
-    this.drawAxes(pen, box, `Time of one of ${plural(iterations, "iteration")}`, ticks);
+    this.drawAxes(pen, box, "Net time of an iteration", ticks);
     const bar = (one) => {
       const [left, right] = [one.from_s, one.to_s].map((ns) => Math.round(box.x(ns)));
       const top = box.y(paceOf(one) / most);
@@ -174,7 +185,7 @@ class TrendCharts {
       ),
     );
     const paths = report.overTime.paths.map(({ name, row }, i) => {
-      const label = name.length > 40 ? `${name.slice(0, 22)}…${name.slice(-16)}` : name;
+      const label = TrendCharts.labelOf(rows[row], name);
       const pick = () => changeView({ pick: rowKey(rows[row]), tab: "tree" });
       return key(
         `series-${i}`,
@@ -195,7 +206,9 @@ class TrendCharts {
     const middle = (from + to) / 2;
     const holds = (one) => one.from_s <= middle && middle < one.to_s;
     const stretch = this.loop.longest.find(holds) ?? this.loop.stretches.find(holds);
-    if (this.chosen === null || !stretch) return this.loop.text;
+    const { name, is_region: isRegion, iterations: all } = this.loop;
+    if (this.chosen === null || !stretch)
+      return `${plural(all, "iteration")}, each ${isRegion ? "a visit of" : "ending in"} ${name}. The net time leaves out what comes from threads that had no core.`;
     const { first, iterations, net_s: net, from_s: start, to_s: end } = stretch;
     const which =
       iterations === 1

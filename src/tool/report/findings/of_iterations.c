@@ -35,7 +35,7 @@ struct ut_finding *ut_finding_of_growth(const struct ut_report *report,
     finding->is_of_iterations = true;
     finding->culprit_rank = growth->is_on_all_ranks ? UT_NONE : growth->location->rank;
     finding->cause = growth->path;
-    finding->gain = (struct ut_gain){ .is_known = true, .ns = (uint64_t)extra_ns };
+    finding->gain = (struct ut_gain){ .is_known = true, .ns = ut_whole_ns(extra_ns) };
     return finding;
 }
 

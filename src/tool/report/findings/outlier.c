@@ -53,7 +53,7 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
         ut_growth_find(&report->iterations, report->owners, &iteration->nearby, stretch);
     struct ut_finding *finding =
         ut_finding_of_growth(report, findings, "outlier", &growth, ut_extra_ns(iteration));
-    uint64_t ns = stretch->to_ns - stretch->from_ns, net_ns = (uint64_t)stretch->net_ns;
+    uint64_t ns = stretch->to_ns - stretch->from_ns, net_ns = ut_whole_ns(stretch->net_ns);
     uint64_t typical_ns = (uint64_t)UT_MAX(ut_stretch_pace(&iteration->nearby), 1);
     struct ut_bytes *text = &finding->sentence;
 

@@ -19,8 +19,9 @@ static void describe(struct ut_bytes *text, const struct ut_report *report,
 {
     ut_bytes_printf(text, "Slowdown: an iteration %s %.1f times slower, from %s to %s, ",
                     ramp->is_step ? "suddenly becomes" : "becomes",
-                    ramp->after_ns / ramp->before_ns, UT_DURATION_TEXT((uint64_t)ramp->before_ns),
-                    UT_DURATION_TEXT((uint64_t)ramp->after_ns));
+                    ramp->after_ns / ramp->before_ns,
+                    UT_DURATION_TEXT(ut_whole_ns(ramp->before_ns)),
+                    UT_DURATION_TEXT(ut_whole_ns(ramp->after_ns)));
     if (ramp->iteration == report->iterations.loop.first)
         ut_bytes_printf(text, "over all %" PRIu64 " iterations",
                         report->iterations.loop.end - ramp->iteration);
@@ -86,8 +87,8 @@ void ut_detect_slowdown(const struct ut_report *report, struct ut_findings *find
     finding->gain.from_ns = ramp.from_ns;
     finding->gain.to_ns = iterations->to_ns;
     UT_ADD(&finding->extra, UT_REAL("factor", factor), UT_COUNT("iteration", ramp.iteration),
-           UT_DURATION("before_s", (uint64_t)ramp.before_ns),
-           UT_DURATION("after_s", (uint64_t)ramp.after_ns));
+           UT_DURATION("before_s", ut_whole_ns(ramp.before_ns)),
+           UT_DURATION("after_s", ut_whole_ns(ramp.after_ns)));
     describe(&finding->sentence, report, &ramp, &growth);
     ut_bytes_printf(&finding->advice, "%s", advice_for(report, &ramp, &growth));
 }

@@ -8,7 +8,7 @@ static struct ut_field stretch_of(const struct ut_loop_stretch *stretch)
     return UT_FIELDS(NULL, UT_DURATION("from_s", stretch->from_ns),
                      UT_DURATION("to_s", stretch->to_ns), UT_COUNT("first", stretch->first),
                      UT_COUNT("iterations", stretch->count),
-                     UT_DURATION("net_s", (uint64_t)stretch->net_ns));
+                     UT_DURATION("net_s", ut_whole_ns(stretch->net_ns)));
 }
 
 static struct ut_field row_of(const struct ut_report *report, size_t index)
@@ -36,7 +36,7 @@ static struct ut_field describe(const struct ut_report *report, const char *key)
     ut_bytes_printf(&text, "%" PRIu64 " iterations from %s to %s, typically of %s. Each ",
                     iterations->loop.end - iterations->loop.first,
                     UT_DURATION_TEXT(iterations->from_ns), UT_DURATION_TEXT(iterations->to_ns),
-                    UT_DURATION_TEXT((uint64_t)iterations->typical_ns));
+                    UT_DURATION_TEXT(ut_whole_ns(iterations->typical_ns)));
     if (iterations->loop.burst > 1)
         ut_bytes_printf(&text, "ends with %u calls of ", iterations->loop.burst);
     else
@@ -64,8 +64,8 @@ static struct ut_field loop_of(const struct ut_report *report, const char *key)
         UT_COUNT("visits_in_iteration", iterations->loop.burst),
         UT_COUNT("iterations", iterations->loop.end - iterations->loop.first),
         UT_DURATION("from_s", iterations->from_ns), UT_DURATION("to_s", iterations->to_ns),
-        UT_DURATION("typical_s", (uint64_t)iterations->typical_ns),
-        UT_DURATION("typical_net_s", (uint64_t)iterations->typical_net_ns),
+        UT_DURATION("typical_s", ut_whole_ns(iterations->typical_ns)),
+        UT_DURATION("typical_net_s", ut_whole_ns(iterations->typical_net_ns)),
         describe(report, "text"),
         UT_PROSE_IF(report->shows_all ||
                         iterations->to_ns - iterations->from_ns >= SHORTEST_SHOWN_NS,
@@ -87,6 +87,7 @@ static void page_data(const struct ut_report *report, struct ut_field *data)
             &loop, ut_page_name("name",
                                 ut_region_on(report->profile, report->iterations.loop.path)->name));
         ut_field_set(&loop, UT_NULL("site"));
+        ut_field_set(&loop, UT_NULL("text"));
     }
     UT_ADD(data, loop);
 }

@@ -26,13 +26,13 @@ static struct ut_field row_of(const struct ut_run_intervals *intervals, size_t i
     const struct ut_run_interval *interval = &intervals->items[index];
     struct ut_field row = UT_FIELDS(NULL, UT_DURATION("from_s", interval->from_ns),
                                     UT_DURATION("to_s", interval->to_ns),
-                                    UT_DURATION("all_s", (uint64_t)interval->all_ns));
+                                    UT_DURATION("all_s", ut_whole_ns(interval->all_ns)));
     struct ut_field of_paths = UT_EMPTY("paths_s", LIST);
 
     for (size_t i = 0; i < UT_COUNT_OF(parts); i++)
-        UT_ADD(&row, UT_DURATION(parts[i].key, (uint64_t)UT_MAX(interval->of[parts[i].part], 0)));
+        UT_ADD(&row, UT_DURATION(parts[i].key, ut_whole_ns(interval->of[parts[i].part])));
     for (size_t i = 0; i < intervals->path_count; i++)
-        UT_ADD(&of_paths, UT_DURATION(NULL, (uint64_t)interval->of_paths[i]));
+        UT_ADD(&of_paths, UT_DURATION(NULL, ut_whole_ns(interval->of_paths[i])));
     return *UT_ADD(&row, of_paths);
 }
 
