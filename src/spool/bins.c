@@ -67,7 +67,7 @@ size_t ut_entries_merge(struct ut_bin_entry *target, const struct ut_bin_entry *
 
 #define GONE UINT32_MAX /* as the node of an entry */
 
-/* Gives the one of the two that has both from now on. Its visits grow as its time does. */
+/* Gives the one of the two that has both from now on. It keeps only its own visits. */
 static struct ut_bin_entry *pool_two(struct ut_bin_entry *pool, struct ut_bin_entry *entry,
                                      uint64_t chance)
 {
@@ -75,9 +75,6 @@ static struct ut_bin_entry *pool_two(struct ut_bin_entry *pool, struct ut_bin_en
     bool stays = both == 0 || chance % both < ut_unpack(pool->time);
     struct ut_bin_entry *winner = stays ? pool : entry, *loser = stays ? entry : pool;
 
-    if (!ut_entry_is_of_samples(winner) && both > 0)
-        winner->visits =
-            ut_pack(ut_scaled(ut_unpack(winner->visits), both, ut_unpack(winner->time)));
     add_times(winner, loser);
     loser->node = GONE;
     return winner;

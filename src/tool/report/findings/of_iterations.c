@@ -1,5 +1,7 @@
 #include "tool/report/findings/of_iterations.h"
 
+#include "tool/report/report_limits.h"
+
 enum { FEWEST_ITERATIONS = 10 };
 
 #define LEAST_EXTRA_NS 60e6
@@ -37,6 +39,13 @@ struct ut_finding *ut_finding_of_growth(const struct ut_report *report,
     finding->cause = growth->path;
     finding->gain = (struct ut_gain){ .is_known = true, .ns = ut_whole_ns(extra_ns) };
     return finding;
+}
+
+void ut_put_iteration(struct ut_bytes *text, const struct ut_report *report, uint64_t number)
+{
+    ut_bytes_printf(text, "iteration %" PRIu64, number);
+    if (!ut_coverage_of(report).is_range)
+        ut_bytes_printf(text, " of %" PRIu64, report->iterations.loop.end);
 }
 
 void ut_put_grown_path(struct ut_bytes *text, const struct ut_report *report,

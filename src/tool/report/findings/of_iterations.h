@@ -15,6 +15,9 @@ struct ut_finding *ut_finding_of_growth(const struct ut_report *report,
                                         struct ut_findings *findings, const char *kind,
                                         const struct ut_growth *growth, double extra_ns);
 
+/* Such as "iteration 20 of 500". A report on a range does not know the total. */
+void ut_put_iteration(struct ut_bytes *text, const struct ut_report *report, uint64_t number);
+
 /* Such as "solve > assemble on rank 3". */
 void ut_put_grown_path(struct ut_bytes *text, const struct ut_report *report,
                        const struct ut_growth *growth);

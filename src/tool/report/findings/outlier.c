@@ -63,10 +63,10 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
     UT_ADD(&finding->extra, UT_REAL("factor", stretch->net_ns / (double)typical_ns),
            UT_COUNT("iteration", stretch->first), UT_DURATION("iteration_s", net_ns),
            UT_DURATION("typical_s", typical_ns));
-    ut_bytes_printf(
-        text, "Outlier: iteration %" PRIu64 " of %" PRIu64 " (counted from 0, at %s) takes %s",
-        stretch->first, report->iterations.loop.end, UT_DURATION_TEXT(stretch->from_ns),
-        UT_DURATION_TEXT(net_ns));
+    ut_bytes_printf(text, "Outlier: ");
+    ut_put_iteration(text, report, stretch->first);
+    ut_bytes_printf(text, " (counted from 0, at %s) takes %s", UT_DURATION_TEXT(stretch->from_ns),
+                    UT_DURATION_TEXT(net_ns));
     if (ns - net_ns > ns / 10)
         ut_bytes_printf(text, ", besides %s without a core", UT_DURATION_TEXT(ns - net_ns));
     ut_bytes_printf(text, ", and those around it take %s. The extra time is mostly in ",

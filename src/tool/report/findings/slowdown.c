@@ -22,13 +22,14 @@ static void describe(struct ut_bytes *text, const struct ut_report *report,
                     ramp->after_ns / ramp->before_ns,
                     UT_DURATION_TEXT(ut_whole_ns(ramp->before_ns)),
                     UT_DURATION_TEXT(ut_whole_ns(ramp->after_ns)));
-    if (ramp->iteration == report->iterations.loop.first)
+    if (ramp->iteration == report->iterations.loop.first) {
         ut_bytes_printf(text, "over all %" PRIu64 " iterations",
                         report->iterations.loop.end - ramp->iteration);
-    else
-        ut_bytes_printf(text, "%s about iteration %" PRIu64 " of %" PRIu64 " (at %s)",
-                        ramp->is_step ? "at" : "starting at", ramp->iteration,
-                        report->iterations.loop.end, UT_DURATION_TEXT(ramp->from_ns));
+    } else {
+        ut_bytes_printf(text, ramp->is_step ? "at about " : "starting at about ");
+        ut_put_iteration(text, report, ramp->iteration);
+        ut_bytes_printf(text, " (at %s)", UT_DURATION_TEXT(ramp->from_ns));
+    }
     ut_bytes_printf(text, ". What grows most is ");
     ut_put_grown_path(text, report, growth);
     ut_bytes_printf(text, ".");
