@@ -68,6 +68,8 @@ static __attribute__((noinline)) void iterate(int number, bool is_last_rank)
         search(4.0 * number / ITERATIONS);
     if (has("spike") && is_last_rank && number == LONG_ONE)
         repair(250);
+    if (has("uneven") && !is_last_rank && number == LONG_ONE)
+        repair(120);
     if (has("output") && number % 40 == 39)
         output(80);
     if (has("halo"))

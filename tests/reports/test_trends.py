@@ -107,6 +107,19 @@ def test_an_outlier_among_slow_steps_of_output(made_up):
     assert (outlier["iteration_s"], outlier["typical_s"]) == pytest.approx((2.01, 0.01))
 
 
+def test_outliers_neither_hide_a_drift_nor_become_its_cause(made_up):
+    def drifting(number):
+        return iteration(solve=0.01, search=0.02 * number / 1000, repair=8 * (number in (910, 935)))
+
+    found = of_iterations(made_up(drifting, long_ones=[910, 935]))
+
+    assert found["slowdown"]["factor"] == pytest.approx(3, rel=0.02)
+    assert [found[kind]["cause"]["name"] for kind in ("slowdown", "outlier")] == [
+        "search",
+        "repair",
+    ]
+
+
 def scattered(number):
     return iteration(solve=random.Random(number // 20).uniform(0.004, 0.016))
 
@@ -222,6 +235,13 @@ def test_a_real_drift_and_outlier(user, program, ranks, words, settings):
         assert found["slowdown"]["cause"]["name"] == "search"
         assert found["outlier"]["cause"]["name"] == "repair"
     check_totals(report)
+
+
+def test_an_iteration_that_is_long_in_work_and_in_waiting_is_one_outlier(user, program):
+    user.run(*mpirun(2), program("main_loop.c"), "spike", "uneven", MODE="profile")
+
+    outlier = only(one for one in user.report()["findings"] if one["kind"] == "outlier")
+    assert outlier["iteration"] == 120 and outlier["iteration_s"] == pytest.approx(0.25, rel=0.25)
 
 
 def test_a_real_steady_loop_with_a_call_for_each_neighbour(user, program):

@@ -230,6 +230,20 @@ static struct ut_profile_stall stall_of(const struct candidate *candidate,
     };
 }
 
+/* An iteration may be long both before the call that ends it and inside that call. */
+static void add_stall(struct ut_loop *loop, struct ut_profile_stall stall)
+{
+    for (struct ut_profile_stall *known = loop->stalls;
+         known < loop->stalls + loop->about.stall_count; known++) {
+        if (known->iteration == stall.iteration) {
+            known->from_ns = UT_MIN(known->from_ns, stall.from_ns);
+            known->to_ns = UT_MAX(known->to_ns, stall.to_ns);
+            return;
+        }
+    }
+    loop->stalls[loop->about.stall_count++] = stall;
+}
+
 static void describe(struct ut_loop *loop, const struct candidate *candidate,
                      const struct ut_timeline *timeline)
 {
@@ -256,7 +270,7 @@ static void describe(struct ut_loop *loop, const struct candidate *candidate,
         struct ut_profile_stall found = stall_of(candidate, stall, timeline);
 
         if (stall->start.visit > 0 && found.to_ns > found.from_ns && found.to_ns <= UT_LATEST_NS)
-            loop->stalls[about->stall_count++] = found;
+            add_stall(loop, found);
     }
 }
 

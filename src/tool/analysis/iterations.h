@@ -74,6 +74,12 @@ static inline double ut_extra_ns(const struct ut_long_iteration *iteration)
     return iteration->stretch.net_ns - ut_stretch_pace(&iteration->nearby);
 }
 
+static inline bool ut_is_twice_as_long(const struct ut_long_iteration *iteration)
+{
+    return iteration->nearby.count > 0 &&
+           iteration->least_net_ns >= 2 * ut_stretch_pace(&iteration->nearby);
+}
+
 static inline void ut_stretch_extend(struct ut_loop_stretch *stretch,
                                      const struct ut_loop_stretch *next)
 {

@@ -11,8 +11,8 @@ enum { FEWEST_GROUPS = 8, MOST_GROUPS = 40 };
 #define STANDS_OUT 1.35
 
 struct series {
-    struct ut_loop_stretch groups[MOST_GROUPS + 1];
-    double paces[MOST_GROUPS + 1];
+    struct ut_loop_stretch groups[UT_MOST_LOOP_POINTS];
+    double paces[UT_MOST_LOOP_POINTS];
     size_t count;
     uint64_t first_iteration; /* of the loop, which may have begun before the first group */
 };
@@ -23,16 +23,32 @@ struct fit {
     double before, after, error;
 };
 
-static void group(struct series *series, const struct ut_loop_stretches *stretches)
+/* Another rank may end such an iteration a little later, so the stretch after it counts too. */
+static bool has_long_iteration(const struct ut_iterations *iterations,
+                               const struct ut_loop_stretch *stretch)
 {
+    UT_FOR_EACH(iteration, iterations->longest) {
+        if (ut_is_twice_as_long(iteration) && iteration->stretch.from_ns < stretch->to_ns &&
+            stretch->from_ns < iteration->stretch.to_ns + (stretch->count > 1))
+            return true;
+    }
+    return false;
+}
+
+/* Single long iterations are no part of a trend, and no group reaches across one. */
+static void group(struct series *series, const struct ut_iterations *iterations)
+{
+    const struct ut_loop_stretches *stretches = &iterations->stretches;
     uint64_t least_ns = (UT_LAST(*stretches).to_ns - stretches->items->from_ns) / MOST_GROUPS + 1;
 
     UT_FOR_EACH(stretch, *stretches) {
         struct ut_loop_stretch *last =
             series->count > 0 ? &series->groups[series->count - 1] : NULL;
 
-        if (last && (last->to_ns - last->from_ns < least_ns || stretch == &UT_LAST(*stretches)) &&
-            stretches->count > MOST_GROUPS)
+        if (has_long_iteration(iterations, stretch))
+            continue;
+        if (last && last->to_ns == stretch->from_ns && stretches->count > MOST_GROUPS &&
+            (last->to_ns - last->from_ns < least_ns || stretch == &UT_LAST(*stretches)))
             ut_stretch_extend(last, stretch);
         else
             series->groups[series->count++] = *stretch;
@@ -136,23 +152,28 @@ static struct fit best_fit(const struct series *series)
     return best;
 }
 
+/* Of some groups, the most that follow each other without a break. */
 static struct ut_loop_stretch joined(const struct series *series, size_t first, size_t end)
 {
-    struct ut_loop_stretch stretch = series->groups[first];
+    struct ut_loop_stretch stretch = series->groups[first], longest = stretch;
 
-    while (++first < end)
-        ut_stretch_extend(&stretch, &series->groups[first]);
-    return stretch;
+    while (++first < end) {
+        if (series->groups[first].from_ns == stretch.to_ns)
+            ut_stretch_extend(&stretch, &series->groups[first]);
+        else
+            stretch = series->groups[first];
+        longest = stretch.count > longest.count ? stretch : longest;
+    }
+    return longest;
 }
 
 bool ut_ramp_fit(struct ut_ramp *ramp, const struct ut_iterations *iterations)
 {
-    const struct ut_loop_stretches *stretches = &iterations->stretches;
     struct series series = { .first_iteration = iterations->loop.first };
 
-    if (stretches->count < FEWEST_GROUPS)
+    if (iterations->stretches.count < FEWEST_GROUPS)
         return false;
-    group(&series, stretches);
+    group(&series, iterations);
     if (series.count < FEWEST_GROUPS)
         return false;
     smooth(&series);

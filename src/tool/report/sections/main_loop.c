@@ -21,8 +21,7 @@ static struct ut_field longest_of(const struct ut_iterations *iterations)
     struct ut_field table = UT_EMPTY("longest", TABLE);
 
     UT_FOR_EACH(iteration, iterations->longest) {
-        if (iteration->nearby.count > 0 &&
-            iteration->least_net_ns >= 2 * ut_stretch_pace(&iteration->nearby))
+        if (ut_is_twice_as_long(iteration))
             UT_ADD(&table, stretch_of(&iteration->stretch));
     }
     return table;
