@@ -72,7 +72,7 @@ struct ut_loop_stall {
 struct ut_loop_bursts {
     uint16_t readings; /* of that kind; the counts stop together with this one */
     uint16_t late;     /* those that came longer after the last visit than visits are apart */
-    /* By length minus 1: those that have found a multiple of it more visits than the one before. */
+    /* By length minus 1: those that have found a multiple of it as the number of visits. */
     uint16_t in_step[UT_LONGEST_BURST];
     uint32_t reserved;
 };

@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <unitrace.h>
 
-enum { ITERATIONS = 200, LONG_ONE = 120, NEIGHBOURS = 6 };
+enum { ITERATIONS = 200, LONG_ONE = 120, NEIGHBOURS = 6, INPUT_LINES = 30 };
 
 static char **words;
 static const char *volatile running; /* keeps the compiler from making the kernels one */
@@ -78,6 +78,18 @@ static __attribute__((noinline)) void iterate(int number, bool is_last_rank)
         MPI_Allreduce(&sent, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
 }
 
+static __attribute__((noinline)) void run(bool is_last_rank)
+{
+    for (int number = 0; number < ITERATIONS; number++) {
+        if (has("marked")) {
+            UNITRACE_SCOPE("step");
+            iterate(number, is_last_rank);
+        } else {
+            iterate(number, is_last_rank);
+        }
+    }
+}
+
 int main(int count, char **arguments)
 {
     int rank, ranks;
@@ -86,13 +98,11 @@ int main(int count, char **arguments)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     words = arguments;
-    for (int number = 0; number < ITERATIONS; number++) {
-        if (has("marked")) {
-            UNITRACE_SCOPE("step");
-            iterate(number, rank == ranks - 1);
-        } else {
-            iterate(number, rank == ranks - 1);
-        }
+    /* As in a program that reads a script, whose last command but one runs the loop. */
+    for (int line = 0; line < INPUT_LINES; line++) {
+        MPI_Bcast(&count, 1, MPI_INT, 0, MPI_COMM_WORLD);
+        if (line == INPUT_LINES - 2)
+            run(rank == ranks - 1);
     }
     if (has("hang")) {
         UNITRACE_SCOPE("stuck");
@@ -102,5 +112,5 @@ int main(int count, char **arguments)
     }
     MPI_Finalize();
     if (has("late"))
-        output(300);
+        output(100);
 }

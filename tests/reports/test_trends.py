@@ -274,7 +274,7 @@ def test_a_killed_run_has_its_loop_and_the_call_that_it_was_stuck_in(user, progr
 
 
 def test_work_after_mpi_finalize_is_on_the_same_axis(user, program):
-    user.run(*mpirun(2), program("main_loop.c"), "marked", "late", OUTPUT="run")
+    user.run(*mpirun(2), program("main_loop.c"), "marked", "drift", "late", OUTPUT="run")
 
     report = user.report("run")
     assert late_profiles(user.directory / "run") and report["main_loop"]["iterations"] == 200

@@ -12,7 +12,8 @@ struct loop {
     /* Since the newest point: the last reading, and how many have found the node open or closed. */
     uint64_t quiet_until;
     uint32_t times_open, times_closed;
-    uint64_t visits_at_work; /* at the last reading that has found the thread in its own code */
+    uint64_t visit_at_work; /* at the last reading that has found the thread in its own code */
+    bool was_late;          /* one such reading after that visit */
     bool is_paused, has_ended;
 };
 
@@ -180,23 +181,26 @@ static void note_pace(struct loop *loop, uint64_t ticks)
                                         : usual + (UT_MIN(ticks, 4 * usual) - usual) / 4;
 }
 
+/* Several readings after the same visit count as one. */
 static void note_bursts(struct loop *loop, struct ut_loop_point point, uint64_t now)
 {
     struct ut_loop_bursts *bursts = &loop->stored->bursts;
-    uint64_t visits = ut_minus(point.visit, loop->visits_at_work);
-
-    if (visits > 0 && loop->visits_at_work > 0 && bursts->readings < UINT16_MAX) {
-        bursts->readings++;
-        for (uint32_t length = 1; length <= UT_LONGEST_BURST; length++)
-            bursts->in_step[length - 1] += visits % length == 0;
-    }
-    loop->visits_at_work = point.visit;
-
     struct ut_loop_point first = loop->stored->points[0];
     uint64_t apart = ut_minus(now, first.ticks) / (ut_minus(point.visit, first.visit) + 1);
 
-    bursts->late +=
-        bursts->late < bursts->readings && ut_minus(now, point.ticks) > apart + apart / 4;
+    if (bursts->readings == UINT16_MAX)
+        return;
+    if (point.visit != loop->visit_at_work) {
+        bursts->readings++;
+        for (uint32_t length = 1; length <= UT_LONGEST_BURST; length++)
+            bursts->in_step[length - 1] += point.visit % length == 0;
+        loop->visit_at_work = point.visit;
+        loop->was_late = false;
+    }
+    if (!loop->was_late && ut_minus(now, point.ticks) > apart + apart / 4) {
+        bursts->late++;
+        loop->was_late = true;
+    }
 }
 
 static void follow(struct loop *loop, const struct ut_spool_node *node, bool is_at_work,

@@ -59,19 +59,27 @@ static bool is_poll_or_lock(struct ut_region region)
 }
 
 /* A call that comes in a few bursts marks no loop, however far apart they are. One long iteration
- * is allowed. */
+ * is allowed, if the others take a tenth of the time. */
 static bool is_steady(const struct candidate *candidate)
 {
-    uint64_t stalled = 0, longest = 0;
+    enum { FEWEST_POINTS = 4 };
+    const struct ut_loop_point *points = candidate->stored.points;
+    size_t count = candidate->stored.point_count;
+    uint64_t stalled = 0, longest = 0, widest = 0;
 
     for (size_t i = 0; i < UT_LOOP_STALLS; i++) {
         stalled += ut_stall_excess(&candidate->stored.stalls[i]);
         longest = UT_MAX(longest, ut_stall_excess(&candidate->stored.stalls[i]));
     }
 
-    uint64_t rest = ut_minus(candidate->span, longest);
+    for (size_t i = 1; i < count; i++)
+        widest = UT_MAX(widest, points[i].ticks - points[i - 1].ticks);
 
-    return stalled - longest <= rest - rest / 4 && rest >= candidate->span / 50;
+    uint64_t rest = ut_minus(candidate->span, longest);
+    uint64_t seen = points[count - 1].ticks - points[0].ticks;
+
+    return count >= FEWEST_POINTS && stalled - longest <= rest - rest / 4 &&
+           seen - widest >= seen / 10;
 }
 
 /* Even visits can keep step with the readings too, but a reading then never comes late. */
@@ -80,7 +88,7 @@ static uint64_t burst_of(const struct ut_loop_bursts *bursts)
     enum { FEWEST_READINGS = 12 };
     uint64_t length = UT_LONGEST_BURST;
 
-    if (bursts->readings < FEWEST_READINGS || bursts->late < bursts->readings / 5)
+    if (bursts->readings < FEWEST_READINGS || bursts->late < bursts->readings / 6)
         return 1;
     while (length > 1 && bursts->in_step[length - 1] < bursts->readings - bursts->readings / 8)
         length--;
@@ -124,7 +132,7 @@ static void add_candidate(struct candidates *all, const struct ut_unified *unifi
                          last = candidate.stored.points[count - 1];
 
     candidate.span = last.ticks - first.ticks;
-    candidate.span += candidate.span / (last.visit - first.visit);
+    candidate.span += candidate.span / UT_MAX(last.visit - first.visit, FEWEST_ITERATIONS - 1);
     candidate.paradigm = UT_CLASS_PARADIGM(region->key.region.region_class);
     candidate.is_region = ut_paradigm(candidate.paradigm)->is_program_code &&
                           ticks_of(unified, node) >= candidate.span / 2;
