@@ -22,6 +22,7 @@ PARTS = (
     "command",
     "data_tables",
     "analysis",
+    "ranges",
     "viewing",
     "gains",
     "gate",
