@@ -175,6 +175,9 @@ void ut_analysis_finish(struct ut_analysis *analysis, struct ut_shortening *cons
                         size_t count);
 void ut_analysis_free(struct ut_analysis *analysis);
 
+/* For a time that lies outside the part of the trace that was analysed. */
+void ut_analysis_add_gap(struct ut_analysis *analysis, struct ut_trace_gap gap);
+
 /* A loss is reported if all waiting has the first weight, and it has the second or is the largest.
  */
 #define UT_UNHEALTHY 0.05

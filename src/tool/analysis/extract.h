@@ -12,8 +12,10 @@ struct ut_rank_range {
 /* Which part of a run some results are of. */
 struct ut_coverage {
     struct ut_time_range range;
+    struct ut_time_range analysed; /* the longest part of it that the trace has; may be empty */
     uint64_t run_ns;
     bool is_range;        /* and not the whole run */
+    bool is_estimated;    /* the range's profile comes from the time series, and not the trace */
     bool is_running;      /* the job, so that the run is what there is so far */
     bool has_uneven_ends; /* the ranks of such a job are shown up to different times */
     bool has_throttled;   /* the run, so that a range lacks calls */

@@ -68,3 +68,9 @@ void ut_find_gaps(struct ut_pass *pass)
         };
     UT_VECTOR_SORT(&analysis->gaps, by_start);
 }
+
+void ut_analysis_add_gap(struct ut_analysis *analysis, struct ut_trace_gap gap)
+{
+    *UT_APPEND(&analysis->gaps) = gap;
+    UT_VECTOR_SORT(&analysis->gaps, by_start);
+}

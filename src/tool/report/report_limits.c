@@ -30,7 +30,6 @@ static const struct {
 static uint32_t add_omissions(const struct ut_profile *profile, struct ut_field *list,
                               uint32_t told)
 {
-
     for (size_t i = 0; i < UT_COUNT_OF(omissions); i++) {
         struct ut_ids ranks = { 0 };
         struct ut_bytes text = { 0 };
@@ -65,13 +64,14 @@ struct ut_field ut_field_time(const char *key, uint64_t ns, struct ut_time_range
     return ut_field_printf(key, "%.*fs", decimals, (double)ns / 1e9);
 }
 
-/* Gives UT_GAP_OVERWRITTEN if it has told of that. */
+/* Gives the gaps that need no further word. A range has its own. */
 static uint32_t add_gap(const struct ut_report *report, struct ut_field *list)
 {
     uint32_t told = 0;
 
+    if (ut_coverage_of(report).is_range)
+        return UT_GAP_OVERWRITTEN | UT_GAP_TRACE_CUT;
     UT_FOR_EACH(gap, report->analysis->gaps) {
-
         if (gap->reason != UT_TRACE_OVERWRITTEN)
             continue;
         UT_ADD(list,
@@ -87,6 +87,22 @@ static uint32_t add_gap(const struct ut_report *report, struct ut_field *list)
         told = UT_GAP_OVERWRITTEN;
     }
     return told;
+}
+
+static void add_estimate(struct ut_coverage coverage, struct ut_field *list)
+{
+    struct ut_field from = ut_field_time(NULL, coverage.analysed.from_ns, coverage.analysed);
+    struct ut_field to = ut_field_time(NULL, coverage.analysed.to_ns, coverage.analysed);
+
+    UT_ADD(list, ut_field_text(NULL, "Its call tree is estimated from the profile's time series, "
+                                     "and lacks small paths, bytes, files, metrics and counters."));
+    if (ut_range_length(coverage.analysed) > 0)
+        UT_ADD(list, ut_field_printf(NULL,
+                                     "The trace lacks some of this part. Waits, their causes and "
+                                     "gains, efficiency and messages are of %s to %s only.",
+                                     from.text, to.text));
+    ut_field_free(&from);
+    ut_field_free(&to);
 }
 
 static void add_coverage(struct ut_coverage coverage, struct ut_field *list)
@@ -111,11 +127,13 @@ static void add_coverage(struct ut_coverage coverage, struct ut_field *list)
                "This is only a part of the run, from %s to %s. Hot lines, overhead and peak memory "
                "are not known for it%s.",
                from.text, to.text,
-               coverage.has_throttled
+               coverage.has_throttled && !coverage.is_estimated
                    ? ", and it lacks the visits and bytes of throttled calls that were only counted"
                    : ""));
     ut_field_free(&from);
     ut_field_free(&to);
+    if (coverage.is_estimated)
+        add_estimate(coverage, list);
 }
 
 static void add_ending(const struct ut_profile *profile, struct ut_field *list)

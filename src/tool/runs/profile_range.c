@@ -153,7 +153,7 @@ const char *ut_profile_write_range(const struct ut_profile *whole, uint64_t from
                                    const char *directory)
 {
     if (!has_timeseries(whole))
-        return "its profile has no time series, as it was imported or written by an earlier "
+        return "it has no time series, as it was imported or written by an earlier "
                "release";
 
     struct work work = { whole, from_ns, to_ns, .sums = UT_NEW(struct sums, whole->paths.count) };

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "tool/import/range_profile.h"
 #include "tool/index/progress.h"
+#include "tool/runs/profile_range.h"
 #include "tool/runs/scratch.h"
 
 #define DURATION(ns) ut_text_duration((char[UT_NUMBER_SIZE]){ 0 }, ns)
@@ -39,45 +40,54 @@ static uint64_t common_end_ns(const struct ut_results *results)
     return end_ns;
 }
 
-static bool is_traced(const struct ut_index *index, struct ut_time_range range)
+static struct ut_time_range clipped(struct ut_time_range range, uint64_t from_ns, uint64_t to_ns)
 {
-    const struct ut_index_facts *facts = &index->contents.facts;
-
-    return index->is_loaded && range.to_ns <= facts->cut_ns &&
-           ut_range_overlap(facts->gap, range.from_ns, range.to_ns) == 0;
+    return (struct ut_time_range){ ut_range_clamp(range, from_ns),
+                                   ut_range_clamp(range, UT_MAX(from_ns, to_ns)) };
 }
 
-/* Writes the profile of a range of which the trace lacks some or all. Nothing else tells how the
- * run's time is spread, so there is none. */
-static bool write_untraced_profile(const struct ut_results *results)
+/* The longer of a range's parts in the trace's head and in its tail. */
+static struct ut_time_range traced_part(const struct ut_index *index, struct ut_time_range range)
 {
-    const struct ut_index_facts *facts = &results->index.contents.facts;
-    struct ut_time_range range = results->coverage.range;
-    uint64_t run_ns = results->coverage.run_ns;
+    const struct ut_index_facts *facts = &index->contents.facts;
+    struct ut_time_range head = clipped(range, 0, UT_MIN(facts->gap.from_ns, facts->cut_ns));
+    struct ut_time_range tail = clipped(range, facts->gap.to_ns, facts->cut_ns);
 
-    if (!results->index.is_loaded)
-        ut_say("--from and --to need a trace, and this run has only a profile");
-    else if (range.to_ns > facts->cut_ns)
-        ut_say("the trace does not cover %s to %s, since it ends early; --from and --to must lie "
-               "in its first %s",
-               DURATION(range.from_ns), DURATION(range.to_ns), DURATION(facts->cut_ns));
-    else
-        ut_say("the trace does not cover %s to %s, since it has a gap; --from and "
-               "--to must lie in its first %s, or in its last %s, from %.9f on",
-               DURATION(range.from_ns), DURATION(range.to_ns), DURATION(facts->gap.from_ns),
-               DURATION(ut_minus(run_ns, facts->gap.to_ns)), (double)facts->gap.to_ns / 1e9);
-    return false;
+    if (!index->is_loaded)
+        return (struct ut_time_range){ 0 };
+    return ut_range_length(head) > ut_range_length(tail) ? head : tail;
+}
+
+static bool is_traced(const struct ut_index *index, struct ut_time_range range)
+{
+    return ut_range_length(traced_part(index, range)) == ut_range_length(range);
+}
+
+static bool write_estimated_profile(const struct ut_results *results, const char *directory)
+{
+    struct ut_time_range range = results->coverage.range;
+    const char *problem =
+        ut_profile_write_range(&results->whole_run, range.from_ns, range.to_ns, directory);
+
+    if (problem)
+        ut_say(
+            "there is no trace of all the time from %s to %s, and the run's profile cannot stand "
+            "in for it: %s",
+            DURATION(range.from_ns), DURATION(range.to_ns), problem);
+    return !problem;
 }
 
 static bool write_profile(struct ut_results *results)
 {
+    struct ut_coverage *coverage = &results->coverage;
     char directory[PATH_MAX];
 
+    coverage->analysed = traced_part(&results->index, coverage->range);
+    coverage->is_estimated = !is_traced(&results->index, coverage->range);
     return ut_scratch_directory(directory) &&
-           (is_traced(&results->index, results->coverage.range)
-                ? ut_range_to_profile(&results->index, &results->whole_run, results->coverage.range,
-                                      directory)
-                : write_untraced_profile(results)) &&
+           (coverage->is_estimated ? write_estimated_profile(results, directory)
+                                   : ut_range_to_profile(&results->index, &results->whole_run,
+                                                         coverage->range, directory)) &&
            ut_path_format(results->paths.profile, "%s/%s", directory, UT_PROFILE_NAME);
 }
 

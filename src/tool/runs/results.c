@@ -89,6 +89,33 @@ void ut_results_close(struct ut_results *results)
     ut_profile_close(&results->profile);
 }
 
+static void add_gap(struct ut_results *results, struct ut_time_range time,
+                    enum ut_gap_reason reason)
+{
+    struct ut_time_range range = results->coverage.range;
+
+    time = (struct ut_time_range){ ut_range_clamp(range, time.from_ns),
+                                   ut_range_clamp(range, time.to_ns) };
+    if (ut_range_length(time) > 0)
+        ut_analysis_add_gap(&results->analysis, (struct ut_trace_gap){ time, reason });
+}
+
+static const char *analyse_range(struct ut_results *results, struct ut_listener *listener)
+{
+    const struct ut_index_facts *facts = &results->index.contents.facts;
+
+    if (ut_range_length(results->coverage.analysed) == 0)
+        return "the trace has nothing of this part of the run";
+
+    const char *problem = ut_index_of_range(&results->range_index, &results->index,
+                                            &results->whole_run, results->coverage.analysed);
+
+    problem = problem ? problem : ut_analyse(&results->analysis, &results->range_index, listener);
+    add_gap(results, facts->gap, UT_TRACE_OVERWRITTEN);
+    add_gap(results, (struct ut_time_range){ facts->cut_ns, UINT64_MAX }, UT_TRACE_ENDS_EARLY);
+    return problem;
+}
+
 const char *ut_results_analyse(struct ut_results *results, struct ut_listener *listener)
 {
     const char *problem = results->paths.anchor[0] ? NULL : "the run has no trace";
@@ -105,7 +132,5 @@ const char *ut_results_analyse(struct ut_results *results, struct ut_listener *l
                       *results->profile.run_id ? results->analysis.profile : NULL);
     if (!results->coverage.is_range)
         return ut_analyse(&results->analysis, &results->index, listener);
-    problem = ut_index_of_range(&results->range_index, &results->index, &results->whole_run,
-                                results->coverage.range);
-    return problem ? problem : ut_analyse(&results->analysis, &results->range_index, listener);
+    return analyse_range(results, listener);
 }

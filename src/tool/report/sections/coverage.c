@@ -30,7 +30,8 @@ static void build(const struct ut_report *report, struct ut_field *fields)
            ut_known_if(coverage.is_range,
                        UT_FIELDS("range", UT_DURATION("from_s", coverage.range.from_ns),
                                  UT_DURATION("to_s", coverage.range.to_ns),
-                                 UT_DURATION("run_s", coverage.run_ns))),
+                                 UT_DURATION("run_s", coverage.run_ns),
+                                 UT_FLAG("estimated", coverage.is_estimated))),
            gaps_of(report));
 }
 
