@@ -45,7 +45,7 @@ static uint64_t most_recorded_ms(void)
 
     if (!ut_family_find_directory(directory))
         return 0;
-    ut_descendants_open(&descendants, directory, ut_spool_header, false);
+    ut_descendants_open(&descendants, directory, ut_spool_header, false, NULL);
     UT_FOR_EACH(descendant, descendants.all) {
         const struct ut_spool_header *header = descendant->spool.header;
 

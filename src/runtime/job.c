@@ -482,7 +482,7 @@ static void open_descendants(struct ut_descendants *descendants)
     if (!ut_family_find_directory(directory))
         return;
     ut_family->results.is_being_read = true;
-    ut_descendants_open(descendants, directory, ut_spool_header, true);
+    ut_descendants_open(descendants, directory, ut_spool_header, true, NULL);
 }
 
 static void remove_descendants(const struct ut_descendants *descendants, uint64_t taken_ticks)

@@ -86,7 +86,7 @@ void ut_late_profile_write(void)
         ut_spool_note_gap(UT_GAP_LATE_WORK);
     if (ut_family->results.is_written && ut_family->started > 0 &&
         ut_family_find_directory(directory))
-        ut_descendants_open(&descendants, directory, ut_spool_header, false);
+        ut_descendants_open(&descendants, directory, ut_spool_header, false, NULL);
 
     bool has_news = ut_spool_header->gaps & UT_GAP_LATE_WORK || has_ended_one(&descendants);
 

@@ -1,6 +1,8 @@
-/* Programs whose middle has far more events than a small limit holds. The argument picks one. */
+/* Programs whose middle has far more events than a small limit holds. The argument picks one,
+ * or is a number of regions. With a second argument, the job then waits for the file "go". */
 #include "check.h"
 
+#include <fcntl.h>
 #include <mpi.h>
 #include <signal.h>
 #include <string.h>
@@ -9,6 +11,7 @@
 #include <unitrace.h>
 
 enum { FILLERS = 100000, DEPTH = 3000, LATE_ROUNDS = 4, LATE_US = 100000 };
+enum { STEPS = 100, STEP_US = 4000 };
 
 static int rank;
 
@@ -31,6 +34,29 @@ static void late_trouble(void)
         }
         MPI_Barrier(MPI_COMM_WORLD);
     }
+}
+
+/* Each step fills about a quarter of a window. */
+static void take_steps(int steps, int extra_us)
+{
+    for (int i = 0; i < steps; i++) {
+        fill(FILLERS / 50);
+        unitrace_begin("solve");
+        usleep(STEP_US + rank * extra_us);
+        unitrace_end("solve");
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+static void always_uneven(void)
+{
+    take_steps(STEPS, 2 * STEP_US);
+}
+
+static void uneven_at_end(void)
+{
+    take_steps(2 * STEPS, 0);
+    take_steps(LATE_ROUNDS, LATE_US / 2);
 }
 
 /* Rank 0 starts to wait in the gap, and goes on waiting after it. */
@@ -131,12 +157,14 @@ int main(int argc, char **argv)
         void (*run)(void);
     } programs[] = { { "late_trouble", late_trouble },
                      { "wait_across_gap", wait_across_gap },
+                     { "always_uneven", always_uneven },
+                     { "uneven_at_end", uneven_at_end },
                      { "hang", hang },
                      { "deep", deep },
                      { "paused", paused },
                      { "children", children } };
 
-    CHECK(argc == 2);
+    CHECK(argc >= 2);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (size_t i = 0; i < sizeof programs / sizeof *programs; i++) {
@@ -144,5 +172,8 @@ int main(int argc, char **argv)
             programs[i].run();
     }
     fill(strtol(argv[1], NULL, 10));
+    CHECK(argc == 2 || close(creat("started", 0600)) == 0);
+    while (argc > 2 && access("go", F_OK) != 0)
+        usleep(STEP_US);
     MPI_Finalize();
 }

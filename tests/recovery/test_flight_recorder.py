@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import mpirun, only, rank_for_each, said, visits, warnings
+from harness import by_path, mpirun, only, rank_for_each, said, visits, warnings
 from jobs import die, spools_in
 
 LIMIT, RANKS, HOUR = 256 * 1024, 3, 3600
@@ -158,6 +158,51 @@ def test_trouble_at_the_end_is_the_first_finding(user, run_busy):
     start, end = common_gap(user.archive(), 2)
     gap = only(report["gaps"])
     assert (gap["from_s"], gap["to_s"]) == pytest.approx((start / 1e9, end / 1e9), abs=1e-6)
+
+
+def imbalance_in(report):
+    return only(f for f in report["findings"] if f["kind"] == "imbalance")
+
+
+def test_a_lasting_imbalance_is_one_finding_with_the_whole_run_s_gain(user, run_busy):
+    """Rank 1 sleeps 0.8 s longer in all, and the trace has about a sixth of that."""
+    run_busy("always_uneven")
+
+    report = user.report()
+    finding = imbalance_in(report)
+    assert (finding["culprit_rank"], finding["cause"]["name"]) == (1, "solve")
+    assert "of the traced time" in finding["text"] and "the run would be" in finding["gain_text"]
+    useful = [rank["useful_s"] for rank in report["balance"]]
+    assert 0.4 < finding["gain_s"] <= useful[1] - useful[0] + 1e-6
+    assert all(f["gain_s"] is None for f in report["findings"] if f["kind"] == "sleeping")
+
+
+def test_a_late_imbalance_is_not_taken_for_a_lasting_one(user, run_busy):
+    """Rank 1 sleeps 0.2 s longer in all, and the trace has all of that."""
+    run_busy("uneven_at_end")
+
+    report = user.report()
+    finding, gap = imbalance_in(report), only(report["gaps"])
+    assert finding["cause"]["name"] == "solve" and finding["from_s"] > gap["to_s"]
+    assert 0.1 < finding["gain_s"] < report["wall_s"] - (gap["to_s"] - gap["from_s"])
+    assert "the traced time would be" in finding["gain_text"]
+
+
+@pytest.mark.parametrize("mode", ["trace", "profile"])
+def test_a_range_that_the_trace_lacks_comes_from_the_time_series(user, run_busy, mode):
+    run_busy("always_uneven", MODE=mode)
+
+    whole = user.report()
+    middle = f"{whole['wall_s'] - 0.6:.3f}"
+    parts = [user.report("--to", middle), user.report("--from", middle)]
+    assert all(part["range"]["estimated"] for part in parts)
+    assert parts[1]["time"]["all_s"] == pytest.approx(1.2, abs=0.05)
+    solving = [by_path(report)["solve"]["inclusive_s"] for report in (*parts, whole)]
+    assert min(solving) > 0 and solving[0] + solving[1] == pytest.approx(solving[2], rel=0.03)
+    assert parts[1]["analysed"] == (mode == "trace")
+    if mode == "trace":
+        assert only(parts[1]["gaps"])["to_s"] == only(whole["gaps"])["to_s"]
+        assert parts[1]["waits"][0]["cause"]["name"] == "solve"
 
 
 def test_a_wait_that_began_in_the_gap_keeps_its_message(user, run_busy):

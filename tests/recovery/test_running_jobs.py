@@ -76,6 +76,20 @@ def test_a_job_that_keeps_overwriting_its_trace(user, program):
         assert unexpected(report["warnings"]) == []
 
 
+def test_a_child_that_keeps_overwriting_its_trace(user, program):
+    job = user.start(*mpirun(1), program("busy_middle.c"), "children", "wait", MAX_SIZE="256K")
+    try:
+        eventually((user.directory / "started").exists)
+        reports = [user.report() for _ in range(3)]
+    finally:
+        (user.directory / "go").touch()
+        user.finish(job)
+
+    for report in reports:
+        assert [gap["kind"] for gap in report["gaps"]] == ["overwritten"]
+        assert not any("journal" in text for text in report["warnings"])
+
+
 def test_a_job_without_a_trace(user, program):
     with running(user, program, "0", "5", MODE="profile"):
         report = user.report()

@@ -188,8 +188,8 @@ def test_the_analysis_ends_where_a_trace_is_cut(user, program):
     # The profile has the later time in MPI.
     assert report["balance"][0]["mpi_s"] + report["balance"][0]["no_core_s"] > sum(times[1, "late"])
     assert report["efficiency"]["serialisation"] is None
-    refused = user.run("unitrace", "report", "--from=-1ms", status=1)
-    assert "since it ends early" in only(said(refused))
+    last = user.report("--from=-1ms")
+    assert last["range"]["estimated"] and not last["analysed"]
 
 
 @pytest.mark.parametrize("fault", ["balanced", "pause"])

@@ -46,7 +46,7 @@ def phases(new_user, program):
 def test_a_wait_that_straddles_both_edges_counts_with_its_part_and_keeps_its_cause(user, late):
     report = user.report("other", "--from", "0.3", "--to", "0.8")
 
-    assert report["range"] == {"from_s": 0.3, "to_s": 0.8, "run_s": 1}
+    assert report["range"] == {"from_s": 0.3, "to_s": 0.8, "run_s": 1, "estimated": False}
     assert (report["wall_s"], report["time"]["all_s"]) == (0.5, 1)
     assert report["time"]["mpi_waiting_s"] == only(report["waits"])["seconds"] == 0.5
     assert report["efficiency"]["parallel"] == report["efficiency"]["load_balance"] == 0.5
@@ -239,5 +239,4 @@ def test_a_range_needs_a_trace_which_a_killed_job_has(user):
     die(user, "./a.out", OUTPUT="untraced", MODE="profile")
 
     assert by_path(user.report("run", "--from=-20ms"))["solve"]["inclusive_s"] == 0.02
-    refused = user.run("unitrace", "report", "untraced", "--from=-20ms", status=1)
-    assert said(refused)[-1] == "--from and --to need a trace, and this run has only a profile"
+    assert user.report("untraced", "--from=-20ms")["range"]["estimated"]

@@ -62,11 +62,11 @@ def test_the_viewer_shows_the_gap_as_unrecorded(user, gap):
     assert sorted(sums["paths"][ENTERS::PATH_NUMBERS]) == [0, 0]
 
 
-def test_a_range_must_lie_on_one_side_of_the_gap(user, gap):
+def test_without_time_series_a_range_must_lie_on_one_side_of_the_gap(user, gap):
     refused = user.run("unitrace", "report", "other", "--from=-2", status=1)
     tail = user.report("other", "--from=9")
 
-    assert only(said(refused)).endswith("first 1.00s, or in its last 1.00s, from 9.000000000 on")
+    assert only(said(refused)).startswith("there is no trace of all the time from 8.00s to 10.0s")
     assert (tail["gaps"], tail["time"]["mpi_waiting_s"]) == ([], 0.3)
     assert by_path(tail)["main"]["visits"] == 0
     assert user.report("other", "--to=1")["time"]["all_s"] == 2

@@ -3,6 +3,7 @@
 #include "base/entries.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "results/recover/journal_copy.h"
 #include "results/recover/liveness.h"
 #include "results/recover/spool_end.h"
 #include "spool/check.h"
@@ -94,6 +95,8 @@ static bool read_spool(struct ut_descendant *descendant, const struct listing *l
     descendant->start_real_ns = spool->launch->start_real_ns;
     if (descendant->is_running)
         ut_spool_recheck_windows(spool, state);
+    if (descendant->is_running && listing->descendants->journal_copies)
+        ut_journal_copy_if_reused(spool, listing->descendants->journal_copies);
     give_an_end(descendant, listing->reads_journals);
     return true;
 }
@@ -134,9 +137,10 @@ static int by_start(const void *one, const void *other)
 }
 
 void ut_descendants_open(struct ut_descendants *descendants, const char *directory,
-                         const struct ut_spool_header *rank, bool reads_journals)
+                         const struct ut_spool_header *rank, bool reads_journals,
+                         const char *journal_copies)
 {
-    *descendants = (struct ut_descendants){ .directory = strdup(directory) };
+    *descendants = (struct ut_descendants){ journal_copies, .directory = strdup(directory) };
     if (descendants->directory)
         ut_list_directory(directory, visit_entry,
                           &(struct listing){ descendants, rank, reads_journals });
@@ -221,6 +225,8 @@ void ut_descendants_remove(const struct ut_descendants *descendants)
 void ut_descendants_close(struct ut_descendants *descendants)
 {
     UT_FOR_EACH(descendant, descendants->all) {
+        if (descendants->journal_copies)
+            ut_journal_copy_remove(&descendant->spool, descendants->journal_copies);
         ut_spool_reader_close(&descendant->spool);
         free(descendant->name);
     }

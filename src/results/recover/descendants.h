@@ -14,6 +14,7 @@ struct ut_descendant {
 
 /* A zeroed struct has none. */
 struct ut_descendants {
+    const char *journal_copies; /* a directory, or NULL; see journal_copy.h */
     char *directory;
     struct UT_VECTOR(struct ut_descendant) all; /* in the order of their starts */
     struct UT_VECTOR(struct ut_process_spool) list;
@@ -23,9 +24,10 @@ struct ut_descendants {
 };
 
 /* They get the rank, the number of ranks and the run id of `rank`. `reads_journals` is as for
- * ut_spool_find_end. */
+ * ut_spool_find_end. `journal_copies` is NULL unless their job goes on while they are read. */
 void ut_descendants_open(struct ut_descendants *descendants, const char *directory,
-                         const struct ut_spool_header *rank, bool reads_journals);
+                         const struct ut_spool_header *rank, bool reads_journals,
+                         const char *journal_copies);
 
 /* Lists them after the rank's own spool, which may be NULL. The list is empty if memory has run
  * out. Call it once. */

@@ -160,6 +160,7 @@ static void open_running(struct work *work, struct ut_transport *transport,
         work->instant = ut_instant_now();
     ut_journal_copy_if_reused(&recovered->spool, work->directory);
     ut_tree_barrier(transport);
+    recovered->journal_copies = work->directory;
     ut_recovered_end_at(recovered, work->spool_files, transport->rank, work->instant);
 }
 

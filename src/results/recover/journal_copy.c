@@ -16,7 +16,8 @@ static bool name_copy(char path[PATH_MAX], const struct ut_spool_reader *spool,
                       const char *directory)
 {
     return spool->header && spool->journal_path &&
-           ut_path_format(path, "%s/%" PRIu32 UT_JOURNAL_SUFFIX, directory, spool->header->rank);
+           ut_path_format(path, "%s/%" PRIu32 "-%" PRIu64 UT_JOURNAL_SUFFIX, directory,
+                          spool->header->rank, (uint64_t)spool->header->identity.pid);
 }
 
 static bool copy_bytes(int from, int to, off_t size)

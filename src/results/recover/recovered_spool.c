@@ -153,7 +153,8 @@ static void open_descendants(struct ut_recovered_spool *recovered,
         is_found = ut_path_format(directory, "%.*s%s", (int)(strrchr(own, '.') - own), own,
                                   UT_PROCESSES_SUFFIX);
     if (is_found && !recovered->is_missing)
-        ut_descendants_open(&recovered->descendants, directory, header, reads_journal);
+        ut_descendants_open(&recovered->descendants, directory, header, reads_journal,
+                            recovered->journal_copies);
 }
 
 /* Its process may write to a state while that is copied, and the copy may then not fit together. */

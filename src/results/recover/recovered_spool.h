@@ -11,6 +11,7 @@
 struct ut_recovered_spool {
     struct ut_spool_reader spool;
     struct ut_descendants descendants;
+    const char *journal_copies;      /* as for those */
     struct ut_process_spools spools; /* the rank's own and theirs */
     bool is_usable;                  /* false only if memory has run out */
     bool is_missing, lacks_library, is_running, had_stopped;

@@ -142,7 +142,8 @@ struct ut_analysis {
     struct UT_VECTOR(struct ut_thread_times) threads; /* with events, whether selected or not */
     uint64_t runtime_ns, most_useful_ns, mean_useful_ns;
     uint64_t ideal_runtime_ns; /* on a network that takes no time; 0 if the trace lacks too much */
-    double openmp_efficiency;  /* 1 without OpenMP */
+    uint64_t covered_ns, missing_ns; /* of the profile's length: what the trace has, and lacks */
+    double openmp_efficiency;        /* 1 without OpenMP */
     struct UT_VECTOR(struct ut_trace_gap) gaps;       /* by their starts */
     struct UT_VECTOR(struct ut_path_time) critical;   /* exclusive; longest first */
     struct UT_VECTOR(struct ut_rank_pair) rank_pairs; /* by sender and receiver */
@@ -195,6 +196,20 @@ static inline double ut_analysis_weight(const struct ut_analysis *analysis, uint
         analysis->capacity_ns + (of_threads ? analysis->workers_ns : analysis->untraced_ns);
 
     return (double)ns / (double)UT_MAX(whole, UT_MAX(ns, 1));
+}
+
+/* Whether so much is missing that what the trace shows must not be taken for all there is. */
+static inline bool ut_analysis_is_partial(const struct ut_analysis *analysis)
+{
+    return analysis->missing_ns > analysis->covered_ns / 10;
+}
+
+static inline double ut_covered_share(const struct ut_analysis *analysis)
+{
+    return ut_analysis_is_partial(analysis)
+               ? (double)UT_MAX(analysis->covered_ns, 1) /
+                     (double)(analysis->covered_ns + analysis->missing_ns)
+               : 1;
 }
 
 /* Orders structures that start with a ut_path_time. */

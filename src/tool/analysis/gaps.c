@@ -67,6 +67,13 @@ void ut_find_gaps(struct ut_pass *pass)
             { facts->cut_ns, UT_MAX(ut_index_length_ns(whole), facts->cut_ns) }, UT_TRACE_ENDS_EARLY
         };
     UT_VECTOR_SORT(&analysis->gaps, by_start);
+
+    /* The profile of another tool's archive is made from its trace, and has no more than that. */
+    UT_FOR_EACH(gap, analysis->gaps) {
+        if (gap->reason != UT_TRACE_PAUSED && *pass->profile->run_id)
+            analysis->missing_ns += ut_range_length(gap->time);
+    }
+    analysis->covered_ns = ut_minus(ut_index_length_ns(whole), analysis->missing_ns);
 }
 
 void ut_analysis_add_gap(struct ut_analysis *analysis, struct ut_trace_gap gap)

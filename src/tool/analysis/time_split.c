@@ -161,6 +161,12 @@ static uint64_t unexplained_ns(const struct thread_sums *sums, const struct ut_l
                : 0;
 }
 
+/* Otherwise all time without a core in calls that may wait is taken for a part of the waiting. */
+static bool shows_all_waiting(const struct ut_analysis *analysis)
+{
+    return analysis->profile && !ut_analysis_is_partial(analysis);
+}
+
 static void add_thread(struct work *work, const struct ut_location *location)
 {
     struct ut_time_split *split = work->split;
@@ -169,7 +175,7 @@ static void add_thread(struct work *work, const struct ut_location *location)
     const struct ut_ending *ending = ut_profile_ending(work->profile, location->rank);
     uint64_t ns = ut_minus(sums.ns, sums.startup_ns);
     uint64_t awake_ns = ut_minus(ns, sums.states.asleep_ns);
-    uint64_t waiting_no_core_ns = work->analysis->profile
+    uint64_t waiting_no_core_ns = shows_all_waiting(work->analysis)
                                       ? traced.waiting_no_core_ns + traced.thread_waiting_no_core_ns
                                       : sums.no_core_in_mpi_ns + sums.no_core_in_thread_calls_ns;
 
@@ -227,8 +233,9 @@ static uint64_t split_mpi_call(const struct work *work, uint32_t index)
     const struct ut_analysis *analysis = work->analysis;
     struct ut_path_split *path = &work->split->paths[index];
     uint64_t rest_ns = path->ns - path->waiting_ns;
-    uint64_t no_core_ns =
-        analysis->profile ? UT_MIN(selected_part(work, analysis->no_core_ns, index), rest_ns) : 0;
+    uint64_t no_core_ns = shows_all_waiting(analysis)
+                              ? UT_MIN(selected_part(work, analysis->no_core_ns, index), rest_ns)
+                              : 0;
 
     rest_ns -= no_core_ns;
     if (!analysis->profile || !analysis->is_paired || analysis->has_pauses)
@@ -331,7 +338,7 @@ static void add_paths(struct work *work, uint64_t in_finalize_ns)
     of[UT_MPI_WAITING] += in_finalize_ns;
 
     /* A thread that has been woken, and has no core yet, no longer waits for the other. */
-    uint64_t woken_ns = work->analysis->profile
+    uint64_t woken_ns = shows_all_waiting(work->analysis)
                             ? ut_minus(no_core_in_thread_calls_ns, work->thread_waiting_no_core_ns)
                             : 0;
 

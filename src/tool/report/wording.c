@@ -195,6 +195,17 @@ void ut_put_loss(struct ut_bytes *text, const struct ut_report *report, uint64_t
                     100 * ut_time_share(&report->time, ns));
 }
 
+void ut_put_traced_loss(struct ut_bytes *text, const struct ut_report *report, uint64_t ns)
+{
+    double share = ut_time_share(&report->time, ns) / ut_covered_share(report->analysis);
+
+    if (ut_analysis_is_partial(report->analysis))
+        ut_bytes_printf(text, "%s (%.0f%% of the traced time)", UT_DURATION_TEXT(ns),
+                        100 * UT_MIN(share, 1.0));
+    else
+        ut_put_loss(text, report, ns);
+}
+
 /* A function below main is a narrow place already, and I/O is often only a line in a log. */
 static bool narrows_down(const struct ut_profile *profile, uint32_t path, uint32_t next_call)
 {
@@ -249,7 +260,7 @@ void ut_put_waiting(struct ut_bytes *text, const struct ut_report *report,
     if (!wait->is_of_threads || profile->job.ranks > 1)
         ut_put_ranks(text, &wait->ranks);
     ut_bytes_printf(text, !wait->is_of_threads && wait->ranks.count == 1 ? " waits " : " wait ");
-    ut_put_loss(text, report, ns);
+    ut_put_traced_loss(text, report, ns);
     ut_bytes_printf(text, " in ");
     ut_put_longest_path(text, profile, wait->path, wait->ns, ns);
 }

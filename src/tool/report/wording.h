@@ -60,6 +60,9 @@ void ut_put_file(struct ut_bytes *text, const struct ut_profile *profile, uint32
 /* Such as "1.20s (30% of all time)". */
 void ut_put_loss(struct ut_bytes *text, const struct ut_report *report, uint64_t ns);
 
+/* The same for a time that is known from the trace, which may cover only a part of the run. */
+void ut_put_traced_loss(struct ut_bytes *text, const struct ut_report *report, uint64_t ns);
+
 /* Who waits where. `ns` includes the same call's waits under other frames. */
 void ut_put_waiting(struct ut_bytes *text, const struct ut_report *report,
                     const struct ut_wait *wait, uint64_t ns, const char *title);

@@ -111,6 +111,10 @@ static const char *analyse_range(struct ut_results *results, struct ut_listener 
                                             &results->whole_run, results->coverage.analysed);
 
     problem = problem ? problem : ut_analyse(&results->analysis, &results->range_index, listener);
+    results->analysis.covered_ns = ut_range_length(results->coverage.analysed);
+    results->analysis.missing_ns =
+        ut_range_length(results->coverage.range) - results->analysis.covered_ns;
+    results->analysis.is_paired &= results->analysis.missing_ns == 0;
     add_gap(results, facts->gap, UT_TRACE_OVERWRITTEN);
     add_gap(results, (struct ut_time_range){ facts->cut_ns, UINT64_MAX }, UT_TRACE_ENDS_EARLY);
     return problem;

@@ -88,15 +88,20 @@ static void compare(const struct ut_report *report, struct ut_finding *finding,
 
 /* Ranks that queue for something seem to have uneven work, but nothing is gained by changing that.
  */
-static bool is_side_effect(const struct ut_findings *findings, const struct ut_finding *finding)
+static bool is_side_effect(const struct ut_report *report, const struct ut_findings *findings,
+                           const struct ut_finding *finding)
 {
     const struct ut_loss *loss = finding->loss;
 
     if (!loss || !ut_is_imbalance(loss))
         return false;
+
+    double gain =
+        (double)UT_MAX(finding->gain.ns, finding->even_gain.ns) / ut_gain_scale(report, finding);
+
     UT_FOR_EACH(other, *findings) {
         if ((other->loss || other->shortening.has_polls) && !other->is_withdrawn &&
-            other->gain.ns > SMALL_PART * UT_MAX(loss->gain.ns, loss->even_gain.ns))
+            (double)other->gain.ns / ut_gain_scale(report, other) > SMALL_PART * gain)
             return true;
     }
     return false;
@@ -115,6 +120,6 @@ void ut_detect_duplicates(const struct ut_report *report, struct ut_findings *fi
             finding->wait = ut_wait_of_loss(report, &consequences);
             ut_put_consequences(&finding->sentence, report, &consequences);
         }
-        finding->is_withdrawn |= is_side_effect(findings, finding);
+        finding->is_withdrawn |= is_side_effect(report, findings, finding);
     }
 }

@@ -18,6 +18,7 @@
     X(imbalance) \
     X(unseen_imbalance) \
     X(wait_states) \
+    X(untraced_time) \
     X(duplicates) \
     X(slowdown) \
     X(outlier)
@@ -59,6 +60,7 @@ struct ut_finding *ut_finding_of_loss(const struct ut_report *report, struct ut_
     finding->wait = wait;
     finding->gain = loss->gain;
     finding->even_gain = loss->even_gain;
+    finding->gains_in_trace = ut_analysis_is_partial(report->analysis);
     return finding;
 }
 
@@ -89,18 +91,26 @@ static void find_gains(struct ut_analysis *analysis, struct ut_findings *finding
             *UT_APPEND(&wanted) = &finding->shortening;
     }
     ut_analysis_finish(analysis, wanted.items, wanted.count);
-    UT_FOR_EACH(finding, *findings)
+    /* These findings are of the whole run, and a replay is only of the trace. */
+    UT_FOR_EACH(finding, *findings) {
         finding->gain = finding->shortening.gain;
+        finding->gain.is_known &= !ut_analysis_is_partial(analysis);
+    }
     UT_VECTOR_FREE(&wanted);
 }
 
-/* The weight of a loss is about the share of the run that it costs. */
+/* The weight of a loss is about the share of the run that it costs. What the trace shows counts as
+ * if it went on all the time, so that trouble at the end of a long job comes first. */
 static double gain_of(const struct ut_report *report, const struct ut_finding *finding)
 {
-    uint64_t run_ns =
-        report->analysis->runtime_ns ? report->analysis->runtime_ns : report->profile->job.wall_ns;
+    const struct ut_analysis *analysis = report->analysis;
+    uint64_t run_ns = analysis->runtime_ns && !ut_analysis_is_partial(analysis)
+                          ? analysis->runtime_ns
+                          : report->profile->job.wall_ns;
 
-    return finding->gain.is_known ? (double)finding->gain.ns : finding->weight * (double)run_ns;
+    if (!finding->gain.is_known)
+        return finding->weight * (double)run_ns;
+    return (double)finding->gain.ns / ut_gain_scale(report, finding);
 }
 
 static int largest_gain_first(const void *one, const void *other, void *report)

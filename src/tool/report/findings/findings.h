@@ -30,6 +30,7 @@ struct ut_finding {
     const char *remedy; /* how the sentence about its gain starts; NULL if it can have none */
     struct ut_shortening shortening; /* from which the gain is found, unless that is known */
     struct ut_gain gain, even_gain;
+    bool gains_in_trace; /* those are only what the traced time would gain */
 };
 
 struct ut_findings UT_VECTOR(struct ut_finding);
@@ -82,6 +83,12 @@ void ut_finding_add_call(const struct ut_report *report, struct ut_finding *find
 
 /* Blames the function of the program that has led to the finding's path. */
 void ut_finding_blame_caller(const struct ut_report *report, struct ut_finding *finding);
+
+/* The share of the run of which a finding tells its gains. */
+static inline double ut_gain_scale(const struct ut_report *report, const struct ut_finding *finding)
+{
+    return finding->gains_in_trace ? ut_covered_share(report->analysis) : 1;
+}
 
 static inline bool ut_loss_reaches(const struct ut_report *report, uint64_t ns, double weight)
 {

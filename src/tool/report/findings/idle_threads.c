@@ -37,7 +37,7 @@ void ut_detect_idle_threads(const struct ut_report *report, struct ut_findings *
     finding->cause = finding->path;
     ut_bytes_printf(&finding->sentence, "Idle threads: OpenMP's workers have nothing to do %s ",
                     workers_come_late ? "while main threads run alone for" : "for");
-    ut_put_loss(&finding->sentence, report, finding->ns);
+    ut_put_traced_loss(&finding->sentence, report, finding->ns);
     if (finding->path != UT_NONE) {
         share_among_threads(report, finding);
         ut_bytes_printf(&finding->sentence, ", most often while the main thread is in ");

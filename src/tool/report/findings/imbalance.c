@@ -82,7 +82,7 @@ void ut_put_consequences(struct ut_bytes *text, const struct ut_report *report,
     }
     if (loss->ns >= UT_LEAST_LOSS_NS && (!wait || loss->wait_ns < loss->ns - loss->ns / 10)) {
         ut_bytes_printf(text, wait ? " In all, the waiting for that takes " : " Other ranks wait ");
-        ut_put_loss(text, report, loss->ns);
+        ut_put_traced_loss(text, report, loss->ns);
         ut_bytes_printf(text, wait ? "." : " for that, in MPI_Finalize or elsewhere.");
     }
     if (loss->unused_ns > loss->ns / 10)

@@ -15,7 +15,7 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
     ut_bytes_printf(&finding->sentence, "Oversleeping: the polls that end in ");
     ut_put_path(&finding->sentence, report->profile, finding->path);
     ut_bytes_printf(&finding->sentence, " sleep on for ");
-    ut_put_loss(&finding->sentence, report, call->ns);
+    ut_put_traced_loss(&finding->sentence, report, call->ns);
     ut_bytes_printf(&finding->sentence, " after the other side has come.");
     ut_bytes_printf(&finding->advice, "Sleep less between those polls, or use a call that blocks.");
 }

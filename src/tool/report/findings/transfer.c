@@ -60,6 +60,8 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
                         UT_SIZE_TEXT(call->bytes / UT_MAX(call->visits, 1)));
     ut_bytes_printf(text, "%s",
                     is_transfer ? "."
+                    : ut_analysis_is_partial(report->analysis)
+                        ? ". The trace lacks that time, so it is not known whether the call waits."
                     : report->is_analysed
                         ? ". The trace does not show whether it waits, or for whom."
                         : ". Only a trace shows whether it waits, and for whom.");
@@ -93,7 +95,7 @@ void ut_detect_transfer(const struct ut_report *report, struct ut_findings *find
     }
     for (const struct call *call = calls; call < calls + profile->paths.count; call++) {
         if (ut_loss_reaches(report, call->time.ns, UT_UNHEALTHY) ||
-            (call == longest && call->time.ns > 0))
+            (call == longest && ut_loss_reaches(report, call->time.ns, UT_WORTH_NAMING / 4)))
             add(report, findings, call);
     }
     free(calls);

@@ -35,7 +35,7 @@ static void describe(struct ut_bytes *text, const struct ut_report *report,
                         wait.is_of_threads ? "calls" : "calls of MPI");
     if (loss->wait_ns < loss->ns - loss->ns / 10) {
         ut_bytes_printf(text, " With the waiting that it leads to elsewhere, that costs ");
-        ut_put_loss(text, report, loss->ns);
+        ut_put_traced_loss(text, report, loss->ns);
         ut_bytes_printf(text, ".");
     }
 }

@@ -42,9 +42,9 @@ static struct ut_field cause_of(const struct ut_report *report, const struct ut_
     return cause;
 }
 
-static void put_gain(struct ut_bytes *text, const struct ut_report *report, uint64_t ns)
+static void put_gain(struct ut_bytes *text, uint64_t ns, uint64_t whole_ns)
 {
-    double share = (double)ns / (double)UT_MAX(report->profile->job.wall_ns, UT_MAX(ns, 1));
+    double share = (double)ns / (double)UT_MAX(whole_ns, UT_MAX(ns, 1));
 
     if (share < 0.005)
         ut_bytes_printf(text, "hardly shorter");
@@ -55,15 +55,18 @@ static void put_gain(struct ut_bytes *text, const struct ut_report *report, uint
 static struct ut_field gain_in_words(const struct ut_report *report,
                                      const struct ut_finding *finding)
 {
+    uint64_t whole_ns =
+        finding->gains_in_trace ? report->analysis->covered_ns : report->profile->job.wall_ns;
     struct ut_bytes text = { 0 };
 
     if (!finding->gain.is_known)
         return UT_NULL("gain_text");
-    ut_bytes_printf(&text, "%s, the run would be ", finding->remedy);
-    put_gain(&text, report, finding->gain.ns);
+    ut_bytes_printf(&text, "%s, the %s would be ", finding->remedy,
+                    finding->gains_in_trace ? "traced time" : "run");
+    put_gain(&text, finding->gain.ns, whole_ns);
     if (finding->even_gain.is_known) {
         ut_bytes_printf(&text, "; with the work spread evenly, ");
-        put_gain(&text, report, finding->even_gain.ns);
+        put_gain(&text, finding->even_gain.ns, whole_ns);
     }
     ut_bytes_printf(&text, ".");
     return ut_field_take("gain_text", &text);

@@ -1,6 +1,7 @@
 /* The call paths as text: one table of times, and as many of metrics as their columns need. */
 #include "base/fitted_names.h"
 #include "base/short_names.h"
+#include "tool/report/report_limits.h"
 #include "tool/report/sections/paths_choice.h"
 #include "tool/report/sections/sections.h"
 
@@ -322,6 +323,8 @@ static bool lacks_lines(const struct ut_report *report)
 {
     uint64_t framed_ns = 0, with_lines_ns = 0;
 
+    if (ut_coverage_of(report).is_range) /* which has no time by line */
+        return false;
     for (uint32_t i = 0; i < report->profile->paths.count; i++) {
         if (ut_region_is_frame(ut_region_on(report->profile, i)) && report->owners[i] == i)
             framed_ns += ut_path_computing_ns(&report->time.paths[i]);
