@@ -61,7 +61,7 @@ static void add_spools(struct work *work, const char *directory, uint32_t rank)
 
     ut_descendants_open(&descendants, directory,
                         &(struct ut_spool_header){ .rank = rank, .ranks = work->merge.job.ranks },
-                        false);
+                        false, NULL);
     work->unread += descendants.unread;
     ut_bytes_put(&work->warnings, descendants.warnings.data, descendants.warnings.size);
     if (descendants.all.count > 0) {
