@@ -13,7 +13,7 @@ _Static_assert((UT_MOST_RECAP_BRACKETS + 2 * UT_MAX_EVENTS) * UT_LONG_EVENT_WORD
 static bool add_sequence(struct ut_flight_recorder *recorder, const struct ut_spool_sequence *first)
 {
     struct ut_map_slot *slot =
-        ut_map_obtain(&recorder->sequences, ut_sequence_hash(first->key, first->reserved));
+        ut_map_obtain(&recorder->sequences, ut_sequence_hash(first->key, first->tag));
     struct ut_spool_sequence *sequence =
         slot ? ut_spool_reserve(UT_BLOCK_SEQUENCE, sizeof *sequence) : NULL;
 

@@ -157,7 +157,7 @@ struct ut_spool_retraction {
 
 /* How many records of one sequence a location has flushed after its head. See sequences.h. */
 struct ut_spool_sequence {
-    uint32_t location, reserved;
+    uint32_t location, tag;
     uint64_t key;
     _Atomic uint64_t progress; /* the count, and the position after the last; see ut_progress */
 };

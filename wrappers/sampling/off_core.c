@@ -72,10 +72,12 @@ static uint64_t at_most(int64_t owed_ns, uint64_t ns)
 }
 
 /* A ring does not tell when a thread is woken. The wait for a core that follows is known from the
- * readings of earlier wake-ups. */
+ * readings of earlier wake-ups. It is never taken from the time that a sleep has asked for. */
 static void end_blocking(struct ut_sampler *sampler, uint64_t ns, uint64_t end_ns)
 {
-    uint64_t ready_ns = at_most(sampler->off_core.owed_no_core_ns, ns);
+    uint64_t asked_ns = sampler->sleep.block ? sampler->sleep.asked_ns : 0;
+    uint64_t due_ns = asked_ns - UT_MIN(sampler->sleep.accounted_ns, asked_ns);
+    uint64_t ready_ns = at_most(sampler->off_core.owed_no_core_ns, ns - UT_MIN(due_ns, ns));
 
     add_asleep(sampler, ns - ready_ns, end_ns - ready_ns, true);
     add_no_core(sampler, ready_ns, end_ns);

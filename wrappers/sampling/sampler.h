@@ -33,7 +33,8 @@ struct ut_off_core_account {
 struct ut_sleep {
     struct ut_spool_samples *block; /* NULL unless the thread is in a call that sleeps */
     uint64_t accounted_ns;
-    unsigned wakings_left; /* that the ring may show before the call must have returned */
+    _Atomic uint64_t asked_ns; /* set once the call has returned, if it has slept its full time */
+    unsigned wakings_left;     /* that the ring may show before the call must have returned */
 };
 
 /* See samples.c. */

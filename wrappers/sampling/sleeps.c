@@ -91,29 +91,35 @@ static void end(const struct nap *nap)
     ut_event_end(thread);
 }
 
-#define SLEEP(type, name, blockings, parameters, ...)                                              \
+/* A call that returns 0 has slept for `asked`, in nanoseconds. Only then are its pointers known to
+ * be valid. */
+#define SLEEP(type, name, blockings, asked, parameters, ...)                                       \
     UT_WRAPPER(type, name, UNPACKED parameters)                                                    \
     {                                                                                              \
-        UT_UNUSED struct nap nap __attribute__((cleanup(end))) =                                   \
+        struct nap nap __attribute__((cleanup(end))) =                                             \
             begin(__builtin_frame_address(0), blockings);                                          \
+        type result = UT_NEXT(name)(__VA_ARGS__);                                                  \
                                                                                                    \
-        return UT_NEXT(name)(__VA_ARGS__);                                                         \
+        if (result == 0 && nap.thread && nap.thread == ut_self.thread)                             \
+            ut_sampler_of(nap.thread)->sleep.asked_ns = (asked);                                   \
+        return result;                                                                             \
     }
 
 #define UNPACKED(...) __VA_ARGS__
 #define TIMES const struct timespec *time, struct timespec *left
+#define TIME_NS ((uint64_t)time->tv_sec * 1000000000 + (uint64_t)time->tv_nsec)
 #define SETS int count, fd_set *reading, fd_set *writing, fd_set *failing
 
 /* clang-format off */
-SLEEP(int, nanosleep, 1, (TIMES), time, left)
-SLEEP(int, clock_nanosleep, 1, (clockid_t clock, int flags, TIMES), clock, flags, time, left)
-SLEEP(int, usleep, 1, (useconds_t microseconds), microseconds)
-SLEEP(unsigned, sleep, 1, (unsigned seconds), seconds)
-SLEEP(int, poll, timeout != 0, (struct pollfd *fds, nfds_t count, int timeout), fds, count, timeout)
-SLEEP(int, epoll_wait, timeout != 0, (int fd, struct epoll_event *events, int most, int timeout), fd, events, most, timeout)
-SLEEP(int, select, !timeout || timeout->tv_sec || timeout->tv_usec, (SETS, struct timeval *timeout), count, reading, writing, failing, timeout)
-SLEEP(pid_t, wait, 1, (int *status), status)
-SLEEP(pid_t, waitpid, !(options & WNOHANG), (pid_t pid, int *status, int options), pid, status, options)
+SLEEP(int, nanosleep, 1, TIME_NS, (TIMES), time, left)
+SLEEP(int, clock_nanosleep, 1, flags & TIMER_ABSTIME ? 0 : TIME_NS, (clockid_t clock, int flags, TIMES), clock, flags, time, left)
+SLEEP(int, usleep, 1, microseconds * UINT64_C(1000), (useconds_t microseconds), microseconds)
+SLEEP(unsigned, sleep, 1, seconds * UINT64_C(1000000000), (unsigned seconds), seconds)
+SLEEP(int, poll, timeout != 0, (uint64_t)timeout * 1000000, (struct pollfd *fds, nfds_t count, int timeout), fds, count, timeout)
+SLEEP(int, epoll_wait, timeout != 0, (uint64_t)timeout * 1000000, (int fd, struct epoll_event *events, int most, int timeout), fd, events, most, timeout)
+SLEEP(int, select, !timeout || timeout->tv_sec || timeout->tv_usec, 0, (SETS, struct timeval *timeout), count, reading, writing, failing, timeout)
+SLEEP(pid_t, wait, 1, 0, (int *status), status)
+SLEEP(pid_t, waitpid, !(options & WNOHANG), 0, (pid_t pid, int *status, int options), pid, status, options)
 /* It waits for the shell to start, and then for it to end. */
-SLEEP(int, system, 2, (const char *command), command)
+SLEEP(int, system, 2, 0, (const char *command), command)
 /* clang-format on */

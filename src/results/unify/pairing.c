@@ -161,12 +161,12 @@ static void count_overwritten(struct process *process, uint32_t location)
             continue;
 
         struct ut_map_slot *slot =
-            ut_map_obtain(&process->progress[location], ut_sequence_hash(key, (*stored)->reserved));
+            ut_map_obtain(&process->progress[location], ut_sequence_hash(key, (*stored)->tag));
 
         process->failed |= !slot;
         if (slot)
             slot->number = progress;
-        add_counts(process, key, (*stored)->reserved, location,
+        add_counts(process, key, (*stored)->tag, location,
                    (struct counts){ .before_tail = progress % UT_COUNT_RANGE });
     }
     uncount_past_position(process, location);

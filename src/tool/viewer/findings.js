@@ -70,7 +70,7 @@ function showFindings() {
       "div",
       {},
       make("dt", { className: "quiet" }, title),
-      make("dd", {}, percent(efficiency[key])),
+      make("dd", {}, efficiency[key] === null ? "not known" : percent(efficiency[key])),
     );
   const items = findings.map(findingItem);
   const markCurrent = () =>

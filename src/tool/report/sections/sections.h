@@ -32,8 +32,6 @@ struct ut_report_section {
     void (*page_data)(const struct ut_report *report, struct ut_field *data);
     /* Writes the section's text, if that is not prose. */
     void (*lay_out)(const struct ut_report *report, struct ut_terminal *terminal);
-    /* Gives the cells of one line of the CSV as a list, which is empty after the last line. */
-    struct ut_field (*csv_line)(const struct ut_report *report, size_t line);
 };
 
 enum { UT_LAST_JSON_PLACE = 99 };
