@@ -35,6 +35,14 @@ def test_a_few_samples_decide_the_cause(user, is_enclosed):
     assert cause_of(user) == "sampled_hot"
 
 
+def test_a_rank_that_starts_earlier_is_not_blamed_for_mpi_init(user):
+    with Foreign(user.directory / "other", 2) as job:
+        job.visit(0, "MPI_Init", 400, 500), job.receive(0, 1, 500, 800)
+        job.visit(1, "MPI_Init", 0, 500), job.visit(1, "solve", 500, 800), job.send(1, 0, 800, 800)
+
+    assert seconds_by_cause(user.report("other")) == approx({("solve", 1): 0.3})
+
+
 def test_samples_do_not_outweigh_a_timed_region(user):
     with late_rank(user, 1000) as job:
         job.visit(1, "sampled_hot", 0, 150), job.visit(1, "read_input", 150, 1000)

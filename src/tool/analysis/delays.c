@@ -67,6 +67,8 @@ void ut_delays_start(struct ut_delays *delays, const struct ut_pass *pass)
     for (uint32_t i = 0; i < pass->location_count; i++) {
         ut_history_start(&delays->locations[i].history);
         delays->locations[i].owner = pass->locations[i].owner;
+        if (pass->locations[i].is_main && trace->uses_mpi)
+            delays->locations[i].began_ns = pass->locations[i].times.began_ns;
         present += pass->locations[i].times.has_events;
     }
     for (size_t i = 0; i < trace->comms.count; i++)

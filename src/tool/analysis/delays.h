@@ -33,6 +33,7 @@ struct ut_delay_location {
     /* The last time that it has waited for another, or one for it. The newest comes first. */
     struct ut_arrival partners[UT_PARTNERS_AT_HAND];
     uint64_t earlier_partner_ns; /* likewise, for the partners before those */
+    uint64_t began_ns;           /* the end of a rank's MPI_Init; else 0 */
     uint64_t started_ns;         /* by another thread, last time */
     struct {
         uint32_t group; /* plus 1 */

@@ -22,10 +22,13 @@ UT_INLINE void ut_delays_meet(struct ut_delays *delays, uint32_t location, uint3
     own->meetings[0].ns = ns;
 }
 
+/* A rank that starts earlier is only longer in MPI_Init, so the ranks have met when one leaves it.
+ */
 UT_INLINE uint64_t ut_last_meeting(const struct ut_delay_location *early,
                                    const struct ut_delay_location *late, uint64_t until)
 {
-    uint64_t ns = early->owner == late->owner ? UT_MAX(early->started_ns, late->started_ns) : 0;
+    uint64_t ns = early->owner == late->owner ? UT_MAX(early->started_ns, late->started_ns)
+                                              : UT_MIN(early->began_ns, late->began_ns);
 
     ns = ns < until ? ns : 0;
     for (size_t i = 0; i < UT_REMEMBERED_GROUPS && early->meetings[i].group; i++) {
