@@ -26,6 +26,7 @@ PARTS = (
     "viewing",
     "gains",
     "gate",
+    "trends",
     "import_tau",
 )
 

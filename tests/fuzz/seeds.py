@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import loop_profiles
 from event_files import RandomLocation
 from every_call import every_call
 from harness import PROGRAMS, User, mpirun, only
@@ -101,6 +102,8 @@ class Seeds:
         self.record(steps, str(WINDOW // 8), THROTTLE="off")  # these reach the journal file
         every_call().build(self.user, "c", *self.flags)
         self.record(*mpirun(4), scratch / "a.out", CALLERS="none")
+        drift = [loop_profiles.iteration(solve=0.01 + n / 5000 + (n == 60)) for n in range(100)]
+        self.add("profile", body_of(loop_profiles.write(scratch / "loop", [drift], [60], bins=12)))
         for stored in sorted(PROGRAMS.parent.glob("stored/profile-*.unitrace")):
             self.add("profile", stored.read_bytes())
 

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "profile/file.h"
 #include "profile/sections.h"
+#include "profile/timeseries.h"
 #include "tool/cores/cores.h"
 #include "tool/import/range_tree.h"
 #include "tool/index/path_finder.h"
@@ -46,8 +47,11 @@ static void encode_tree(void *context, UT_UNUSED uint32_t worker, size_t locatio
     const struct work *work = context;
     const struct ut_location *stored = stored_as(&work->source, location);
 
-    if (stored)
-        ut_range_tree_encode(&work->trees[location], &work->source, (uint32_t)location, stored);
+    if (!stored)
+        return;
+    ut_range_tree_encode(&work->trees[location], &work->source, (uint32_t)location, stored);
+    ut_timeseries_put_range(&work->trees[location], &stored->timeseries, work->source.range.from_ns,
+                            work->source.range.to_ns);
 }
 
 static void find_locations(struct work *work)
