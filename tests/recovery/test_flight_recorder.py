@@ -1,6 +1,7 @@
 """At its size limit, a trace keeps its beginning and its newest part, on all ranks alike."""
 
 import random
+import sqlite3
 import struct
 from collections import defaultdict
 from pathlib import Path
@@ -199,6 +200,11 @@ def test_a_range_that_the_trace_lacks_comes_from_the_time_series(user, run_busy,
     assert parts[1]["time"]["all_s"] == pytest.approx(1.2, abs=0.05)
     solving = [by_path(report)["solve"]["inclusive_s"] for report in (*parts, whole)]
     assert min(solving) > 0 and solving[0] + solving[1] == pytest.approx(solving[2], rel=0.03)
+    assert by_path(parts[1])["MPI_Barrier"]["bytes_sent"] is None
+    exported = user.run("unitrace", "export", "sqlite", "--from=-.6", "--to=-.5", "-o", "part.db")
+    assert any("estimated" in text for text in warnings(exported))
+    database = sqlite3.connect(user.directory / "part.db")
+    assert database.execute("SELECT estimated, bytes_sent FROM run, paths").fetchone() == (1, None)
     assert parts[1]["analysed"] == (mode == "trace")
     if mode == "trace":
         assert only(parts[1]["gaps"])["to_s"] == only(whole["gaps"])["to_s"]

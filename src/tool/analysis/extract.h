@@ -18,8 +18,18 @@ struct ut_coverage {
     bool is_estimated;    /* the range's profile comes from the time series, and not the trace */
     bool is_running;      /* the job, so that the run is what there is so far */
     bool has_uneven_ends; /* the ranks of such a job are shown up to different times */
+    bool has_own_metrics; /* the run, and so not its range */
     bool has_throttled;   /* the run, so that a range lacks calls */
 };
+
+/* What the figures of a range lack, as a warning; NULL if they lack nothing notable. */
+static inline const char *ut_coverage_warning(const struct ut_coverage *coverage)
+{
+    if (coverage->is_estimated)
+        return "the trace lacks some or all of this range, so its call paths are estimated from "
+               "the profile's time series, without bytes, files or metrics";
+    return coverage->has_own_metrics ? "a range lacks the program's own metrics" : NULL;
+}
 
 struct ut_extract {
     uint64_t from_ns, to_ns;

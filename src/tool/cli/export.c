@@ -9,6 +9,7 @@
 #include "tool/runs/results.h"
 
 #include <getopt.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <strings.h>
 
@@ -143,10 +144,18 @@ static bool open_results(struct request *request, struct ut_results *results)
 
     struct ut_extract covered = ut_results_extract(results);
 
+    request->extract.coverage = covered.coverage;
     request->extract.from_ns = narrows ? covered.from_ns : (uint64_t)range.from_ns;
     request->extract.to_ns = narrows ? covered.to_ns : UT_MIN(covered.to_ns, (uint64_t)range.to_ns);
     if (results->coverage.is_running)
         ut_say("the job is still running, so this is what it has recorded so far");
+    if (request->format != PERFETTO && ut_coverage_warning(&results->coverage))
+        ut_say("warning: %s", ut_coverage_warning(&results->coverage));
+    UT_FOR_EACH(ranks, request->extract.ranks) {
+        if (ranks->first >= results->profile.job.ranks && request->extract.ranks.count > 1)
+            ut_say("warning: there is no rank %" PRIu32 "; the last is %" PRIu32, ranks->first,
+                   results->profile.job.ranks - 1);
+    }
     return true;
 }
 

@@ -134,6 +134,8 @@ static void say_coverage(const struct ut_coverage *coverage)
                coverage->is_running ? "the job is still running, and " : "",
                ut_text_duration(from, coverage->range.from_ns),
                ut_text_duration(to, coverage->range.to_ns));
+    if (ut_coverage_warning(coverage))
+        ut_say("warning: %s", ut_coverage_warning(coverage));
 }
 
 static bool needs_analysis(const struct request *request)

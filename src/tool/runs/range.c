@@ -149,5 +149,7 @@ bool ut_results_narrow(struct ut_results *results, struct ut_wanted_range wanted
     coverage->range = range;
     UT_FOR_EACH(path, results->whole_run.paths)
         coverage->has_throttled |= path->sums.throttled;
+    UT_FOR_EACH(metric, results->whole_run.metrics)
+        coverage->has_own_metrics |= metric->type == UT_METRIC_USER;
     return write_profile(results);
 }

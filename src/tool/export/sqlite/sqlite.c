@@ -15,7 +15,10 @@ struct counts {
 
 static bool has_trace(const struct ut_results *results)
 {
-    return results->paths.anchor[0] != '\0';
+    const struct ut_coverage *coverage = &results->coverage;
+
+    return results->paths.anchor[0] != '\0' &&
+           !(coverage->is_estimated && ut_range_length(coverage->analysed) == 0);
 }
 
 static void write_run(struct ut_database *database, const struct ut_results *results,
@@ -28,14 +31,15 @@ static void write_run(struct ut_database *database, const struct ut_results *res
         &table, database, "run",
         "format INTEGER, program TEXT, ranks INTEGER, complete INTEGER, "
         "running INTEGER, has_trace INTEGER, started_s REAL, wall_s REAL, clock_error_s REAL, "
-        "from_s REAL, to_s REAL");
+        "from_s REAL, to_s REAL, estimated INTEGER");
     UT_TABLE_ADD(&table, UT_COUNT(NULL, FORMAT), ut_field_text(NULL, results->profile.program),
                  UT_COUNT(NULL, job->ranks), UT_FLAG(NULL, job->complete),
                  UT_FLAG(NULL, results->coverage.is_running), UT_FLAG(NULL, has_trace(results)),
                  ut_known_if(job->start_real_ns > 0, UT_DURATION(NULL, job->start_real_ns)),
                  UT_DURATION(NULL, job->wall_ns), UT_DURATION(NULL, job->clock_error_ns),
                  ut_known_if(extract->from_ns > 0, UT_DURATION(NULL, extract->from_ns)),
-                 ut_known_if(extract->to_ns < UINT64_MAX, UT_DURATION(NULL, extract->to_ns)));
+                 ut_known_if(extract->to_ns < UINT64_MAX, UT_DURATION(NULL, extract->to_ns)),
+                 UT_FLAG(NULL, results->coverage.is_estimated));
     ut_table_close(&table);
 }
 
@@ -124,9 +128,10 @@ static void say_what_was_written(const struct ut_results *results, const struct 
                counts->messages, plural(counts->messages), counts->readings,
                plural(counts->readings), output);
     else
-        ut_say("wrote %" PRIu64 " call path%s to %s; the run has no trace, so the tables calls, "
+        ut_say("wrote %" PRIu64 " call path%s to %s; the %s has no trace, so the tables calls, "
                "messages and counters are empty",
-               counts->paths, plural(counts->paths), output);
+               counts->paths, plural(counts->paths), output,
+               results->coverage.is_range ? "range" : "run");
 }
 
 bool ut_export_sqlite(struct ut_results *results, const struct ut_extract *extract,

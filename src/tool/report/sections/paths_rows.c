@@ -1,4 +1,5 @@
 #include "tool/report/sections/paths_rows.h"
+#include "tool/report/report_limits.h"
 
 #include <math.h>
 
@@ -40,8 +41,10 @@ static struct ut_field times_of(const struct ut_report *report, const struct ut_
     for (unsigned i = 0; i < UT_STATISTICS; i++)
         has_io |= ut_statistic(i)->is_file_io && sums->statistics.of[i] > 0;
     for (unsigned i = 0; i < UT_STATISTICS; i++)
-        UT_ADD(&fields, ut_in_json_if(has_io || !ut_statistic(i)->is_file_io,
-                                      UT_COUNT(ut_statistic(i)->key, sums->statistics.of[i])));
+        UT_ADD(&fields,
+               ut_in_json_if(has_io || !ut_statistic(i)->is_file_io,
+                             ut_known_if(!ut_coverage_of(report).is_estimated,
+                                         UT_COUNT(ut_statistic(i)->key, sums->statistics.of[i]))));
     return *UT_ADD(
         &fields,
         ut_in_json_if(!report->per_rank,
