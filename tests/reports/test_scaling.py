@@ -239,6 +239,32 @@ def test_spinning_for_a_partner_without_a_core_is_no_communication(user):
     assert study["bottleneck"] is None and column(study, "no_core_s") == [0, 5]
 
 
+def in_turn(rank, size, at_work=0):
+    """The ranks `write` one after another, and have no core while they wait."""
+    before, after = 2 * rank, 2 * (size - 1 - rank)
+    calls = {"MPI_Recv": (before, 0.95 * before), "MPI_Barrier": (after, 0.95 * after)}
+    return {"solve": (1 + at_work, at_work), "write": 2, **calls}
+
+
+def test_ranks_that_only_wait_need_no_core(user):
+    study = scaling(user, *runs_of(user, in_turn, (1, 2, 4)))
+
+    assert column(study, "no_core_s") == [0, 0, 0]
+    assert (study["bottleneck"]["kind"], study["bottleneck"]["reason"]) == ("mpi", "waiting")
+    assert "only a trace of the whole run could tell why" in study["bottleneck"]["text"]
+    assert study["forecast"][-1]["time_s"] == approx(33, rel=0.02)
+    assert "cores" not in " ".join(study["summary"] + study["notes"])
+
+
+def test_waiting_that_a_lack_of_cores_may_explain_widens_the_interval(user):
+    study = scaling(user, *runs_of(user, lambda r, n: in_turn(r, n, (n - 1) / 4)))
+    forecast = study["forecast"][-1]
+
+    assert column(study, "no_core_s") == approx([0, 0.75, 2.25, 5.25])
+    assert forecast["low_s"] < forecast["time_s"] / 2 and forecast["high_s"] > 65
+    assert any("may be due to the program or to a lack of cores" in one for one in study["notes"])
+
+
 def test_a_loss_within_the_noise_of_repeats_is_not_named(user):
     def runs_with(name, *seconds):
         pairs = [(size, each / size) for size, each in zip((1, 1, 1, 2, 2, 2), seconds)]

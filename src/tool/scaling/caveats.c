@@ -71,6 +71,27 @@ static void add_mixed_layouts(const struct ut_study *study, struct ut_field *not
     }
 }
 
+static void add_doubt_about_cores(const struct ut_study *study, struct ut_field *notes)
+{
+    for (size_t i = study->points.count; i-- > 0;) {
+        const struct ut_point *point = &study->points.items[i];
+        double doubt = 0;
+
+        UT_FOR_EACH(part, study->parts)
+            doubt += part->of_points[i].maybe_less + part->of_points[i].maybe_more;
+        if (doubt >= UT_NOTABLE_SHARE * point->seconds) {
+            UT_ADD(notes, ut_field_printf(
+                              NULL,
+                              "On %s, %.0f%% of the run is time in MPI that may be due to the "
+                              "program or to a lack of cores. Only a trace of the whole run "
+                              "tells those apart.%s",
+                              UT_SIZE_NAME(study, point->size), 100 * doubt / point->seconds,
+                              study->forecasts ? " The forecast's interval allows for both." : ""));
+            return;
+        }
+    }
+}
+
 static void add_about_forecast(const struct ut_study *study, struct ut_field *notes)
 {
     size_t last = study->forecast_sizes.count - 1;
@@ -107,6 +128,7 @@ void ut_add_caveats(const struct ut_study *study, struct ut_field *notes)
     add_about_runs(study, notes, lacks_causes,
                    "the causes of waiting are estimated from each rank's totals, and not from a "
                    "trace.");
+    add_doubt_about_cores(study, notes);
     if (study->forecasts)
         add_about_forecast(study, notes);
 }

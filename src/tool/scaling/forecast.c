@@ -21,26 +21,52 @@ static bool starts_from_zero(const struct ut_study *study, const struct ut_part 
            ut_cost(&part->of_points[0]) < NEARLY_NOTHING * ut_cost(&part->of_points[1]);
 }
 
-static void fit_part(const struct ut_study *study, struct ut_part *part)
+static double least_cost(const struct ut_part_times *times)
+{
+    return ut_cost(times) - times->maybe_less;
+}
+
+static double most_cost(const struct ut_part_times *times)
+{
+    return ut_cost(times) + times->maybe_more;
+}
+
+static void fit_costs(const struct ut_study *study, const struct ut_part *part,
+                      double (*cost)(const struct ut_part_times *times), struct ut_fit *fit)
 {
     struct ut_observations observations = { 0 };
     bool skips_first = starts_from_zero(study, part);
 
     for (size_t i = skips_first; i < study->points.count; i++) {
         const struct ut_point *point = &study->points.items[i];
-        double mean = ut_cost(&part->of_points[i]), no_core = ut_no_core_at(study, i);
+        double mean = cost(&part->of_points[i]), no_core = ut_no_core_at(study, i);
         double stray =
             fmin(STRAY_NO_CORE * no_core,
                  MOST_STRAY_OF_PART * mean + MOST_STRAY_OF_RUN * (point->seconds - no_core));
 
         for (uint32_t run = point->first_run; run < point->first_run + point->run_count; run++)
             *UT_APPEND(&observations) =
-                (struct ut_observation){ point->size, ut_cost(&part->of_runs[run]),
+                (struct ut_observation){ point->size, cost(&part->of_runs[run]),
                                          hypot(mean, LEAST_SCALE * point->seconds),
                                          ut_sampling_variance(part, point, mean) + stray * stray };
     }
-    ut_fit_laws(&part->fit, &observations, skips_first);
+    ut_fit_laws(fit, &observations, skips_first);
     UT_VECTOR_FREE(&observations);
+}
+
+static void fit_part(const struct ut_study *study, struct ut_part *part)
+{
+    fit_costs(study, part, ut_cost, &part->fit);
+    for (size_t i = 0; i < study->points.count; i++) {
+        const struct ut_part_times *times = &part->of_points[i];
+
+        part->is_in_doubt |=
+            most_cost(times) - least_cost(times) > LEAST_SCALE * study->points.items[i].seconds;
+    }
+    if (part->is_in_doubt) {
+        fit_costs(study, part, least_cost, &part->least_fit);
+        fit_costs(study, part, most_cost, &part->most_fit);
+    }
 }
 
 /* The geometric mean over the parts, by their costs at the largest size. */
@@ -68,9 +94,32 @@ static struct ut_estimate widened(struct ut_estimate time, double share)
                                  fmax(time.high, time.seconds * (1 + share)) };
 }
 
+/* Draws from the laws of the costs, of the least that those may be, and of the most. */
+struct draws {
+    double likely[UT_DRAWS], least[UT_DRAWS], most[UT_DRAWS];
+};
+
+static void draw(const struct ut_part *part, double size, struct draws *draws)
+{
+    uint64_t seed = ut_hash_bytes(0, part->label, strlen(part->label));
+
+    ut_fit_draw(&part->fit, size, seed, draws->likely);
+    ut_fit_draw(part->is_in_doubt ? &part->least_fit : &part->fit, size, seed, draws->least);
+    ut_fit_draw(part->is_in_doubt ? &part->most_fit : &part->fit, size, seed, draws->most);
+}
+
+static struct ut_estimate estimate_of(struct draws *draws)
+{
+    struct ut_estimate time = ut_estimate_of(draws->likely);
+
+    time.low = fmin(time.low, ut_estimate_of(draws->least).low);
+    time.high = fmax(time.high, ut_estimate_of(draws->most).high);
+    return time;
+}
+
 static struct ut_estimate forecast_at(struct ut_study *study, size_t index)
 {
-    double draws[UT_DRAWS], sums[UT_DRAWS] = { 0 };
+    struct draws draws, sums = { 0 };
     double doublings =
         log2((double)study->forecast_sizes.items[index] / UT_LAST(study->points).size);
     double least_error = LEAST_ERROR * fmax(doublings, 1);
@@ -78,13 +127,15 @@ static struct ut_estimate forecast_at(struct ut_study *study, size_t index)
     UT_FOR_EACH(part, study->parts) {
         if (!part->forecasts)
             continue;
-        ut_fit_draw(&part->fit, study->forecast_sizes.items[index],
-                    ut_hash_bytes(0, part->label, strlen(part->label)), draws);
-        for (size_t i = 0; i < UT_DRAWS; i++)
-            sums[i] += draws[i];
-        part->forecasts[index] = widened(ut_estimate_of(draws), least_error);
+        draw(part, study->forecast_sizes.items[index], &draws);
+        for (size_t i = 0; i < UT_DRAWS; i++) {
+            sums.likely[i] += draws.likely[i];
+            sums.least[i] += draws.least[i];
+            sums.most[i] += draws.most[i];
+        }
+        part->forecasts[index] = widened(estimate_of(&draws), least_error);
     }
-    return widened(ut_estimate_of(sums), least_error);
+    return widened(estimate_of(&sums), least_error);
 }
 
 static void order_sizes(struct ut_ids *sizes)

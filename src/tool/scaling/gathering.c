@@ -16,6 +16,8 @@ static void add_times(struct ut_part_times *sum, const struct ut_part_times *tim
     sum->caused += weight * times->caused;
     sum->most += weight * times->most;
     sum->waiting += weight * times->waiting;
+    sum->maybe_less += weight * times->maybe_less;
+    sum->maybe_more += weight * times->maybe_more;
     sum->calls += weight * times->calls;
     sum->bytes_sent += weight * times->bytes_sent;
 }

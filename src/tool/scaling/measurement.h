@@ -15,6 +15,9 @@ struct ut_part_times {
     double caused;  /* the waiting of other ranks that it causes */
     double most;    /* the own time of the rank that has the most */
     double waiting; /* of a call of MPI: the part of `own` that is known to be waiting */
+    /* Of a call of MPI without a trace: how much less and more `own` may be, since it is not known
+     * how much of the call's time is due to a lack of cores. */
+    double maybe_less, maybe_more;
     double calls, bytes_sent;
     uint32_t busiest_rank;
 };

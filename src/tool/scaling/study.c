@@ -130,6 +130,8 @@ void ut_study_free(struct ut_study *study)
         free(part->of_points);
         free(part->forecasts);
         ut_fit_free(&part->fit);
+        ut_fit_free(&part->least_fit);
+        ut_fit_free(&part->most_fit);
     }
     UT_FOR_EACH(run, study->runs)
         ut_measurement_free(run);

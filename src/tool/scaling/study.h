@@ -28,6 +28,8 @@ struct ut_part {
     char *label;              /* for a reader */
     struct ut_part_times *of_runs, *of_points;
     struct ut_fit fit;
+    bool is_in_doubt; /* its costs may be less or more, and only then it has the next two fits */
+    struct ut_fit least_fit, most_fit;
     struct ut_estimate *forecasts; /* by forecast size */
 };
 

@@ -164,6 +164,7 @@ static void put_reason(struct ut_bytes *text, const struct ut_study *study,
     };
     const struct ut_part_times *first = part->of_points, *later = &first[point];
     enum reason reason = reason_of(study, part, point);
+    bool has_causes = study->runs.items[study->points.items[point].first_run].has_causes;
 
     if (reason == SERIAL && is_on_one_rank(study, part, point)) {
         ut_bytes_printf(text,
@@ -174,11 +175,12 @@ static void put_reason(struct ut_bytes *text, const struct ut_study *study,
         if (later->most - later->own > later->caused / 2)
             ut_bytes_printf(text, "; rank %" PRIu32 " takes %.3g times the mean",
                             later->busiest_rank, later->most / later->own);
+    } else if (reason == WAITING && !has_causes) {
+        ut_bytes_printf(text, "the ranks wait there for each other, and only a trace of the whole "
+                              "run could tell why");
     } else if (reason == COMMUNICATION) {
         ut_bytes_printf(text, "it is communication%s, and its time %s",
-                        study->runs.items[study->points.items[point].first_run].has_causes
-                            ? ""
-                            : ", or waiting that only a trace could explain",
+                        has_causes ? "" : ", or waiting that only a trace could explain",
                         ut_cost(later) > ut_cost(first) ? "grows with the size of the job"
                                                         : "does not shrink as the work does");
         put_traffic(text, first, later);

@@ -2,6 +2,8 @@
 
 /* The trace's causes include those of threads' waiting, so they serve only if that is little. */
 #define MOST_THREAD_WAITING 0.1
+/* A rank whose partner has come may take this long to get a core again. */
+#define TIME_SLICE 0.004 /* seconds */
 
 static bool has_causes_for_ranks(const struct ut_analysis *analysis)
 {
@@ -87,21 +89,42 @@ static double blame_excesses(struct ut_measurement *run, const struct ut_part_na
     return fmin(waiting, sum);
 }
 
-/* A rank without a core holds up its partners' calls, and only a trace shows which. */
+/* A rank that only waits holds nobody up by lacking a core, so the calls are excused only as far as
+ * the ranks have lacked cores for their work. Each such second is taken to hold up a partner for a
+ * second, and the calls to lack a core for as long again when they could go on. At worst it holds
+ * up all other ranks, and so does each call by a time slice. */
 static void blame_lack_of_cores(struct ut_measurement *run, const struct ut_part_names *names,
-                                struct ut_part_times *no_core)
+                                const struct ut_attribution *attribution)
 {
-    double in_mpi = 0, lacking = no_core->own - no_core->caused;
+    struct ut_part_times *no_core = &run->parts.items[attribution->no_core_part];
+    double at_work = no_core->own, partners = run->recorded_ranks - 1;
+    double in_mpi = 0, in_calls = 0, slices = 0;
 
-    for (uint32_t i = 0; i < run->parts.count; i++)
-        in_mpi += names->all.items[i].kind == UT_PART_MPI ? run->parts.items[i].own : 0;
-    for (uint32_t i = 0; lacking > 0 && in_mpi > 0 && i < run->parts.count; i++) {
-        struct ut_part_times *call = &run->parts.items[i];
-
+    for (uint32_t i = 0; i < run->parts.count; i++) {
         if (names->all.items[i].kind == UT_PART_MPI) {
-            move(&call->own, &no_core->caused, call->own * lacking / in_mpi);
-            call->waiting = fmin(call->waiting, call->own);
+            in_mpi += run->parts.items[i].own;
+            in_calls += attribution->calls[i].no_core;
+            slices += fmin(attribution->calls[i].no_core, TIME_SLICE * run->parts.items[i].calls);
         }
+    }
+
+    double held_up = partners > 0 ? fmax(at_work - no_core->caused, 0) : 0;
+    double late = partners > 0 ? fmin(in_calls, at_work) : in_calls;
+    double most = fmax(partners * at_work - no_core->caused, 0) + fmax(late, slices);
+
+    for (uint32_t i = 0; in_mpi > 0 && i < run->parts.count; i++) {
+        struct ut_part_times *call = &run->parts.items[i];
+        double share = call->own / in_mpi, excused = 0;
+
+        if (names->all.items[i].kind != UT_PART_MPI)
+            continue;
+        if (late > 0)
+            excused =
+                move(&call->own, &no_core->own, late * attribution->calls[i].no_core / in_calls);
+        excused += move(&call->own, &no_core->caused, held_up * share);
+        call->waiting = fmin(call->waiting, call->own);
+        call->maybe_more = partners > 0 ? excused : 0;
+        call->maybe_less = partners > 0 ? fmin(fmax(most * share - excused, 0), call->own) : 0;
     }
 }
 
@@ -134,11 +157,8 @@ void ut_attribute_waiting(struct ut_measurement *run, const struct ut_part_names
         part->caused = explained > 0 ? part->caused * explained / caused : 0;
         part->own = fmax(part->own - moved, 0);
         part->waiting -= moved;
-        if (!run->has_causes) {
-            move(&part->own, &parts[attribution->no_core_part].own, part->own * no_core_share);
-            part->waiting = fmin(part->waiting, part->own);
-        }
+        attribution->calls[i].no_core = part->own * no_core_share;
     }
-    if (!run->has_causes && run->recorded_ranks > 1)
-        blame_lack_of_cores(run, names, &parts[attribution->no_core_part]);
+    if (!run->has_causes)
+        blame_lack_of_cores(run, names, attribution);
 }
