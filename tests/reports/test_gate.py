@@ -181,9 +181,70 @@ def test_a_machine_that_has_become_busy_is_no_regression(user):
     words = sides(user, [quiet], [busy])
 
     answer = gate(user, 10, *words)
-    assert answer["outcome"] == "passed" and "too busy to judge MPI and waiting" in answer["text"]
+    assert answer["outcome"] == "passed" and "busy" not in answer["text"]
     assert gate(user, 10, "--measure=cpu", *words)["outcome"] == "passed"
     assert gate(user, 10, "--measure", " Elapsed ", *words)["outcome"] == "regressed"
+
+
+def spinning(seconds, no_core):
+    """Two ranks that each write for 2 s, and wait at a barrier."""
+    return [[{"write": 2, "MPI_Barrier": (seconds, 0, no_core)}] * 2] * 5
+
+
+def test_waiting_that_a_profile_cannot_explain_is_undecided(user):
+    def answer(before, after):
+        return gate(user, 5, *sides(user, before, after))
+
+    assert answer(spinning(0, 0), spinning(2, 1.9))["text"].startswith(
+        "the machine was too busy to decide on a limit of 5%: program with MPI and waiting has"
+        " 2.00s -> 4.00s, +100%"
+    )
+    assert answer(spinning(0, 0), spinning(2, 1.9))["outcome"] == "undecided"
+    assert answer(spinning(0, 0), spinning(2, 0.1))["outcome"] == "regressed"
+    assert answer(spinning(2, 1.9), spinning(2, 0))["outcome"] == "passed"
+    assert answer(spinning(2, 0), spinning(2, 1.9))["outcome"] == "passed"
+
+
+def test_a_rank_with_time_to_spare_may_have_lacked_a_core_in_the_earlier_run(user):
+    busy = [{"solve": 10}, {"solve": (9, 0, 7), "MPI_Barrier": 1}]
+    quiet = [{"solve": 10}, {"solve": 2, "MPI_Barrier": 8}]
+
+    assert gate(user, 5, *sides(user, [busy] * 5, [quiet] * 5))["outcome"] != "regressed"
+
+
+def test_a_trace_tells_ranks_that_work_in_turn_from_a_busy_machine(user):
+    """Whoever waits has almost no core meanwhile, as when ranks share a core and yield it."""
+
+    def wait(job, rank, start, end):
+        with job.inside(rank, "MPI_Recv", start, end):
+            job.off_core(rank, end - 1, no_core=max(end - start - 5, 0))
+            job.ranks[rank].mpi_recv(end, 1 - rank, job.world, 0, 8)
+
+    with Foreign(user.directory / "together", 2) as job:
+        job.visit(0, "write", 0, 200), job.visit(1, "write", 0, 200), job.send(1, 0, 200, 200)
+        wait(job, 0, 200, 202), job.off_core(1, 200)
+    with Foreign(user.directory / "in_turn", 2) as job:
+        job.visit(0, "write", 0, 200), job.send(0, 1, 200, 200), wait(job, 0, 200, 402)
+        wait(job, 1, 0, 200), job.visit(1, "write", 200, 400), job.send(1, 0, 400, 400)
+    with Foreign(user.directory / "busy", 2) as job:
+        for start, slow in (0, 0), (200, 1):
+            lose_core = lambda _: job.off_core(slow, start + 150, no_core=100)  # noqa: B023, E731
+            job.visit(slow, "write", start, start + 200, lose_core)
+            job.send(slow, 1 - slow, start + 200, start + 200)
+            job.visit(1 - slow, "write", start, start + 100)
+            wait(job, 1 - slow, start + 100, start + 200)
+    write(user, "together/profile.unitrace", {"write": 0.2, "MPI_Recv": 0.002}, {"write": 0.2})
+    write(user, "in_turn/profile.unitrace", *[{"write": 0.2, "MPI_Recv": (0.2, 0, 0.195)}] * 2)
+    busy = {"write": (0.3, 0, 0.1), "MPI_Recv": (0.1, 0, 0.095)}
+    write(user, "busy/profile.unitrace", busy, busy)
+
+    assert gate(user, 5, "together", "in_turn")["text"] == (
+        "MPI_Recv is more than 5% slower with MPI and waiting: 1.00ms -> 200ms, +19900%; most of"
+        " the waiting is caused by write"
+    )
+    assert gate(user, 5, "together", "busy")["outcome"] == "passed"
+    assert gate(user, 5, "together", "busy/profile.unitrace")["outcome"] == "undecided"
+    assert gate(user, 5, "busy", "in_turn")["outcome"] == "regressed"
 
 
 def test_threads_that_take_over_the_work_of_one_without_a_core(user):

@@ -150,9 +150,10 @@ static void add_run(struct ut_compared_runs *runs, struct ut_results *results, c
 
     const struct ut_index_facts *facts = &results[index].index.contents.facts;
 
-    runs->items[runs->count++] =
-        (struct ut_compared_run){ names[index], &results[index].profile, side,
-                                  ut_range_length(facts->gap) > 0, facts->has_pauses };
+    runs->items[runs->count++] = (struct ut_compared_run){
+        names[index],      &results[index].profile, side, ut_range_length(facts->gap) > 0,
+        facts->has_pauses, &results[index]
+    };
     runs->on_side[side]++;
 }
 

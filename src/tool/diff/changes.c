@@ -150,7 +150,7 @@ void ut_put_list_title(struct ut_bytes *text, const struct ut_comparison *compar
                                                 : "Less");
     put_measure(text, measure);
     ut_bytes_printf(text, " per rank");
-    if (measure->kind == UT_MEASURE_TIME && measure->knows_states)
+    if (ut_measure_omits_load(measure))
         ut_bytes_printf(text, ", less the time without a core");
     if (fmax(threads[UT_BEFORE], threads[UT_AFTER]) > 1)
         ut_bytes_printf(text, ", summed over its threads");

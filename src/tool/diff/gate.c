@@ -31,17 +31,14 @@
 #define SAMPLE_PERIOD_NS 8e6 /* the default; a profile does not have it */
 #define LEAST_OF_SAMPLING_VARIANCE 0.0625
 
-/* The waiting that a lack of cores can explain is at most this many times one thread's loss. */
-#define MOST_ECHOES 8
-
 #define MOST_OF_GROWTH (2.0 / 3)
 #define SAME_SIZE 0.9
 
 struct judge {
     struct ut_gate *gate;
     const struct ut_parts *parts;
-    double limit;   /* as a share */
-    double echo_ns; /* how long a thread of a later run may have waited for those without a core */
+    double limit;                   /* as a share */
+    bool wants_traces;              /* they may change the outcome */
     struct ut_load loads[UT_SIDES]; /* the means over a side's runs */
     bool is_alternated;             /* the runs of the two sides were made in turns */
     bool has_lost_part;             /* whose time samples may now find in any function */
@@ -83,17 +80,18 @@ static bool are_alternated(const struct ut_compared_runs *runs)
 static void note_loads(struct judge *judge)
 {
     const struct ut_parts *parts = judge->parts;
-    const struct ut_load *later = &judge->loads[UT_AFTER];
 
+    judge->loads[UT_BEFORE] = judge->loads[UT_AFTER] = (struct ut_load){ .is_traced = true };
     for (size_t i = 0; parts->measure->knows_states && i < parts->runs->count; i++) {
         enum ut_side side = parts->runs->items[i].side;
         double count = (double)parts->runs->on_side[side];
 
-        judge->loads[side].no_core_ns += parts->loads[i].no_core_ns / count;
+        judge->loads[side].is_traced &= parts->loads[i].is_traced;
+        judge->loads[side].main_at_work_ns += parts->loads[i].main_at_work_ns / count;
+        judge->loads[side].most_delay_ns += parts->loads[i].most_delay_ns / count;
         judge->loads[side].most_no_core_ns += parts->loads[i].most_no_core_ns / count;
         judge->loads[side].most_waking_ns += parts->loads[i].most_waking_ns / count;
     }
-    judge->echo_ns = fmin(later->no_core_ns, MOST_ECHOES * later->most_no_core_ns);
 }
 
 /* Clocks and cycles depend on the machine as time does. Other counts are taken to be exact. */
@@ -253,6 +251,35 @@ static double least_growth(const struct judge *judge, const struct ut_part *part
     return ut_measure_is_time(judge->parts->measure) ? fmax(least, LEAST_NS) : least;
 }
 
+/* How much of a part's total on one side may still be due to a lack of cores. */
+static double delay_left(const struct judge *judge, const struct ut_part *part, enum ut_side side)
+{
+    const struct ut_parts *parts = judge->parts;
+    double threads = parts->threads_per_rank[side];
+    double left = judge->loads[side].most_delay_ns * (ut_part_is_whole_run(part) ? 1 : threads) -
+                  UT_MEAN_READING(parts, part, delay, side);
+
+    return fmax(threads > 1 ? left : fmin(left, UT_MEAN_READING(parts, part, waiting, side)), 0);
+}
+
+/* How much longer a main thread has lacked a core at work in the earlier runs. */
+static double load_gone(const struct judge *judge)
+{
+    return fmax(judge->loads[UT_BEFORE].main_at_work_ns - judge->loads[UT_AFTER].main_at_work_ns,
+                0);
+}
+
+/* The earlier total may also be too low: a rank with time to spare waits less if it loses its core,
+ * and the delay that was taken from a part may have been that of another. */
+static double total_explained_by_load(const struct judge *judge, const struct ut_part *part)
+{
+    const struct ut_parts *parts = judge->parts;
+
+    return delay_left(judge, part, UT_AFTER) +
+           fmin(load_gone(judge), UT_MEAN_READING(parts, part, waiting, UT_AFTER)) +
+           (ut_part_is_whole_run(part) ? 0 : UT_MEAN_READING(parts, part, delay, UT_BEFORE));
+}
+
 /* How much of a growth may come from threads that had no core. The others wait for such a thread,
  * and those of its own process may take over its work. */
 static double explained_by_load(const struct judge *judge, const struct ut_part *part,
@@ -264,7 +291,7 @@ static double explained_by_load(const struct judge *judge, const struct ut_part 
     if (parts->measure->kind != UT_MEASURE_TIME || view == UT_VIEW_WORK)
         return 0;
     if (view == UT_VIEW_TOTAL)
-        return judge->echo_ns * (ut_part_is_whole_run(part) ? 1 : threads);
+        return total_explained_by_load(judge, part);
     if (threads == 1)
         return 0;
 
@@ -273,7 +300,7 @@ static double explained_by_load(const struct judge *judge, const struct ut_part 
                                 mean_view(parts, part, UT_VIEW_WORK, UT_BEFORE) -
                             1);
 
-    return fmin(judge->echo_ns, fmax(growth - in_proportion, 0));
+    return fmin(judge->loads[UT_AFTER].most_delay_ns, fmax(growth - in_proportion, 0));
 }
 
 /* The larger of the two sides' shares of the whole run. */
@@ -287,7 +314,28 @@ static double share_of(const struct ut_parts *parts, const struct ut_part *part,
     return fmin(share, 1);
 }
 
-static void add_check(const struct judge *judge, const struct ut_part *part, enum ut_view view)
+/* A growth of the whole run's total that load may explain, or hide, has not passed. */
+static void doubt_total(struct judge *judge, struct ut_check *check, double allowed)
+{
+    const struct ut_parts *parts = judge->parts;
+    double growth = ut_check_growth(check), in_earlier = delay_left(judge, check->part, UT_BEFORE);
+    /* Without traces, equal loads are taken to cause equal delays. */
+    double hidden =
+        judge->loads[UT_BEFORE].is_traced
+            ? 0
+            : fmin(in_earlier, load_gone(judge) * parts->list.items->profile->selected_threads);
+
+    if (check->outcome == UT_REGRESSED ||
+        in_earlier + total_explained_by_load(judge, check->part) == 0)
+        return;
+    judge->wants_traces = growth + in_earlier > allowed;
+    if (check->outcome == UT_PASSED && growth + hidden > allowed && judge->limit > 0) {
+        check->is_open = true;
+        check->outcome = UT_UNDECIDED;
+    }
+}
+
+static void add_check(struct judge *judge, const struct ut_part *part, enum ut_view view)
 {
     const struct ut_parts *parts = judge->parts;
     const struct ut_part *run = parts->list.items;
@@ -333,7 +381,12 @@ static void add_check(const struct judge *judge, const struct ut_part *part, enu
         counted > allowed && counted > margin ? UT_REGRESSED
         : is_in_doubt && judge->limit > 0     ? UT_UNDECIDED
                                               : UT_PASSED,
+        .is_open = growth > allowed &&
+                   growth - explained_by_load(judge, part, view, growth) <= allowed &&
+                   view == UT_VIEW_TOTAL,
     };
+    if (part == run && view == UT_VIEW_TOTAL && ut_measure_omits_load(parts->measure))
+        doubt_total(judge, &UT_LAST(judge->gate->checks), allowed);
 }
 
 /* Work comes before waiting, which is its consequence. */
@@ -426,6 +479,8 @@ static void check_parts(struct judge *judge)
 {
     const struct ut_parts *parts = judge->parts;
 
+    judge->gate->checks.count = 0;
+    note_loads(judge);
     UT_FOR_EACH(part, parts->list)
         judge->has_lost_part |= !part->is_frame && !part->is_on_side[UT_AFTER];
     UT_FOR_EACH(part, parts->list) {
@@ -434,6 +489,15 @@ static void check_parts(struct judge *judge)
                 add_check(judge, part, view);
         }
     }
+}
+
+static bool has_regressed(const struct ut_gate *gate)
+{
+    UT_FOR_EACH(check, gate->checks) {
+        if (check->outcome == UT_REGRESSED)
+            return true;
+    }
+    return false;
 }
 
 void ut_gate_decide(struct ut_gate *gate, const struct ut_compared_runs *runs,
@@ -447,8 +511,12 @@ void ut_gate_decide(struct ut_gate *gate, const struct ut_compared_runs *runs,
     struct judge judge = { gate, &gate->parts, percent / 100, .is_alternated = are_alternated(runs),
                            .values = UT_NEW(double, runs->count) };
 
-    note_loads(&judge);
     check_parts(&judge);
+    /* Analysing long traces takes a while. */
+    if (judge.wants_traces && !has_regressed(gate)) {
+        ut_parts_use_traces(&gate->parts);
+        check_parts(&judge);
+    }
     free(judge.values);
 
     /* Repeated runs that could not show a growth of twice the limit have shown nothing. */
@@ -458,9 +526,6 @@ void ut_gate_decide(struct ut_gate *gate, const struct ut_compared_runs *runs,
     if (whole->outcome == UT_PASSED && runs->count > UT_SIDES && allowed > 0 &&
         whole->margin > 2 * allowed && ut_check_growth(whole) + whole->margin > allowed)
         whole->outcome = UT_UNDECIDED;
-    gate->hides_waiting =
-        measure->kind == UT_MEASURE_TIME && has_waiting(&gate->parts, whole->part) &&
-        judge.echo_ns > fmax(judge.limit, LEAST_SHARE_WITH_WAITING) * whole->means[UT_BEFORE];
     conclude(gate);
 }
 

@@ -16,6 +16,7 @@ struct ut_check {
     double margin;         /* the growth that may be noise */
     double share_of_whole; /* the growth, as a share of the earlier whole run */
     enum ut_outcome outcome;
+    bool is_open; /* the outcome depends on how much of the waiting is due to a busy machine */
 };
 
 struct ut_gate {
@@ -25,7 +26,6 @@ struct ut_gate {
     enum ut_outcome outcome;
     const struct ut_check *decisive; /* the one to name, unless the gate has passed or has none */
     const struct ut_check *within;   /* a smaller part that has most of its growth, or NULL */
-    bool hides_waiting;              /* the machine was too busy for the waiting to be judged */
     struct ut_bytes why_incomparable;
 };
 

@@ -157,8 +157,7 @@ double ut_measure_value(const struct ut_measure *measure, const struct ut_profil
     if (use == UT_USE_FINALIZE)
         ns -= (double)profile->region_sums.items[profile->paths.items[path].region].min_ns *
               (double)own->visits;
-    return fmax(measure->kind == UT_MEASURE_TIME && measure->knows_states ? ns - no_core_ns : ns,
-                0);
+    return fmax(ut_measure_omits_load(measure) ? ns - no_core_ns : ns, 0);
 }
 
 const struct ut_metric *ut_measure_metric(const struct ut_measure *measure,

@@ -30,6 +30,12 @@ static inline bool ut_measure_is_time(const struct ut_measure *measure)
     return measure->kind <= UT_MEASURE_CPU;
 }
 
+/* Whether the time without a core is taken out of elapsed time. */
+static inline bool ut_measure_omits_load(const struct ut_measure *measure)
+{
+    return measure->kind == UT_MEASURE_TIME && measure->knows_states;
+}
+
 /* What a path's own time is spent on. */
 enum ut_path_use {
     UT_USE_CODE,

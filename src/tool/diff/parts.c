@@ -21,7 +21,7 @@ struct owners {
 
 /* What one thread has on a path or a candidate. */
 struct thread_values {
-    double work, total, asleep, in_files;
+    double work, total, asleep, in_files, waiting;
 };
 
 struct search {
@@ -148,15 +148,21 @@ static struct thread_values own_values(const struct reader *reader,
     if (measure->kind != UT_MEASURE_TIME)
         return (struct thread_values){ measure->kind == UT_MEASURE_CPU ? work : value,
                                        .total = value };
-    return (struct thread_values){ work, value,
-                                   use == UT_USE_CODE ? (double)own->states.asleep_ns : 0,
-                                   use == UT_USE_FILES ? value : 0 };
+    if (use < UT_USE_WAITING)
+        return (struct thread_values){ work, work,
+                                       use == UT_USE_CODE ? (double)own->states.asleep_ns : 0,
+                                       .in_files = use == UT_USE_FILES ? value : 0 };
+    /* A thread that waits for another would wait as long if it had a core. */
+    if (use == UT_USE_WAITING)
+        value = (double)own->ns;
+    return (struct thread_values){ .total = value, .waiting = value };
 }
 
 static void add_values(struct thread_values *sum, const struct thread_values *part)
 {
     sum->work += part->work;
     sum->total += part->total;
+    sum->waiting += part->waiting;
     sum->asleep += part->asleep;
     sum->in_files += part->in_files;
 }
@@ -176,8 +182,10 @@ static void add_to_candidate(struct reader *reader, const struct ut_location *lo
         reading->busiest = (uint32_t)(location - reader->profile->locations.items);
     }
     if ((location->kind == UT_LOCATION_MAIN && location->process == 0) ||
-        (candidate != WHOLE_RUN && ut_parts_have_equal_threads(reader->search->parts)))
+        (candidate != WHOLE_RUN && ut_parts_have_equal_threads(reader->search->parts))) {
         reading->views[UT_VIEW_TOTAL] += values->total / ranks;
+        reading->waiting += values->waiting / ranks;
+    }
 }
 
 /* The rows of a path's children have been added. */
@@ -215,21 +223,33 @@ static void add_row(struct reader *reader, const struct ut_location *location,
     }
 }
 
-static void add_load(struct reader *reader, const struct ut_profile_rows *rows)
+static void add_load(struct reader *reader, const struct ut_location *location,
+                     const struct ut_profile_rows *rows)
 {
-    double no_core_ns = 0, waking_ns = 0;
+    struct ut_load *load = &reader->load;
+    double no_core_ns = 0, waking_ns = 0, at_work_ns = 0;
+    double work_ns = reader->work_of_candidate[WHOLE_RUN];
 
     UT_FOR_EACH(row, *rows) {
         const struct ut_thread_states *states = &row->states;
         uint64_t rest_ns = ut_minus(reader->own[row->path].ns, states->no_core_ns);
 
         no_core_ns += (double)states->no_core_ns;
+        if (use_on(reader, location, row->path) < UT_USE_WAITING)
+            at_work_ns += (double)states->no_core_ns;
+        else if (reader->uses[row->path] == UT_USE_WAITING)
+            load->in_calls_ns += (double)states->no_core_ns;
         waking_ns += (double)states->no_core_ns * (double)states->asleep_ns /
                      (double)UT_MAX(rest_ns, UT_MAX(states->asleep_ns, 1));
     }
-    reader->load.no_core_ns += no_core_ns;
-    reader->load.most_no_core_ns = fmax(reader->load.most_no_core_ns, no_core_ns);
-    reader->load.most_waking_ns = fmax(reader->load.most_waking_ns, waking_ns);
+    load->no_core_ns += no_core_ns;
+    load->at_work_ns += at_work_ns;
+    if (location->kind == UT_LOCATION_MAIN && location->process == 0)
+        load->main_at_work_ns += at_work_ns / UT_MAX(reader->profile->selected_ranks, 1);
+    load->most_no_core_ns = fmax(load->most_no_core_ns, no_core_ns);
+    load->most_waking_ns = fmax(load->most_waking_ns, waking_ns);
+    load->most_work_ns = fmax(load->most_work_ns, work_ns);
+    load->longest_work_ns = fmax(load->longest_work_ns, work_ns + at_work_ns);
 }
 
 static void add_location(struct reader *reader, const struct ut_location *location)
@@ -245,7 +265,7 @@ static void add_location(struct reader *reader, const struct ut_location *locati
     UT_FOR_EACH(row, content.rows)
         add_row(reader, location, row);
     if (ut_thread_counts(location->kind, location->flags))
-        add_load(reader, &content.rows);
+        add_load(reader, location, &content.rows);
     UT_FOR_EACH(row, content.rows) {
         reader->own[row->path] = (struct ut_own_values){ 0 };
         reader->inclusive[row->path] = (struct thread_values){ 0 };
@@ -326,6 +346,31 @@ static void keep_what_matters(struct search *search)
     }
 }
 
+/* The delay is known only for a whole run, so all waiting loses the same share. */
+static void take_out_delay(struct ut_parts *parts, size_t run)
+{
+    const struct ut_part_reading *whole = &parts->list.items[WHOLE_RUN].readings[run];
+    double all = whole->waiting + whole->delay;
+    double share = all > 0 ? fmin(parts->loads[run].likely_delay_ns / all, 1) : 0;
+
+    UT_FOR_EACH(part, parts->list) {
+        struct ut_part_reading *reading = &part->readings[run];
+        double more = share * (reading->waiting + reading->delay) - reading->delay;
+
+        reading->delay += more;
+        reading->waiting -= more;
+        reading->views[UT_VIEW_TOTAL] -= more;
+    }
+}
+
+void ut_parts_use_traces(struct ut_parts *parts)
+{
+    for (size_t run = 0; run < parts->runs->count; run++) {
+        ut_load_trace_delay(&parts->loads[run], &parts->runs->items[run]);
+        take_out_delay(parts, run);
+    }
+}
+
 void ut_parts_find(struct ut_parts *parts)
 {
     const struct ut_compared_runs *runs = parts->runs;
@@ -345,6 +390,10 @@ void ut_parts_find(struct ut_parts *parts)
     for (size_t run = 0; run < runs->count; run++)
         search.owners[run] = find_owners(&search, run);
     keep_what_matters(&search);
+    for (size_t run = 0; ut_measure_omits_load(parts->measure) && run < runs->count; run++) {
+        ut_load_bound_delay(&parts->loads[run]);
+        take_out_delay(parts, run);
+    }
     for (size_t run = 0; run < runs->count; run++)
         free(search.owners[run]);
     free(search.owners);

@@ -4,6 +4,7 @@
 #define UT_DIFF_PARTS_H
 
 #include "tool/diff/comparison.h"
+#include "tool/diff/load.h"
 
 /* A part matters if it has this share of the whole run. */
 #define UT_SHARE_THAT_MATTERS 0.05
@@ -20,8 +21,9 @@ enum ut_view {
 struct ut_part_reading {
     double views[UT_VIEWS];
     double asleep, in_files; /* parts of the work per rank */
-    double visits;           /* per rank */
-    uint32_t busiest;        /* among the profile's locations */
+    double waiting, delay; /* of the total: the waiting in it, and that taken out as due to load */
+    double visits;         /* per rank */
+    uint32_t busiest;      /* among the profile's locations */
 };
 
 struct ut_part {
@@ -30,13 +32,6 @@ struct ut_part {
     bool is_function, is_frame;
     bool is_on_side[UT_SIDES];
     struct ut_part_reading *readings; /* by run */
-};
-
-/* How long a run's threads had no core. */
-struct ut_load {
-    double no_core_ns;      /* summed over the threads */
-    double most_waking_ns;  /* of one thread: the time without a core on paths that sleep */
-    double most_no_core_ns; /* of one thread */
 };
 
 struct ut_parts {
@@ -52,6 +47,9 @@ struct ut_parts {
 
 /* Fills all but the first two members. */
 void ut_parts_find(struct ut_parts *parts);
+
+/* Corrects the totals by what the traces tell of the load. */
+void ut_parts_use_traces(struct ut_parts *parts);
 void ut_parts_free(struct ut_parts *parts);
 
 static inline bool ut_part_is_whole_run(const struct ut_part *part)

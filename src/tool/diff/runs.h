@@ -13,6 +13,7 @@ struct ut_compared_run {
     enum ut_side side;
     /* Only if the profile was made from an archive. A gap may look like a pause there. */
     bool has_gap, has_pause;
+    struct ut_results *results; /* for an analysis of the trace */
 };
 
 /* The earlier runs come first, and each side has at least one. */

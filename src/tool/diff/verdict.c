@@ -35,10 +35,10 @@ static bool is_worth_showing(const struct ut_gate *gate, const struct ut_check *
 
     if (check == gate->decisive)
         return true;
+    if (check->is_open && (check->outcome == UT_PASSED || gate->outcome == UT_REGRESSED))
+        return false;
     if (check > gate->checks.items && check[-1].part == check->part)
         return check->outcome > check[-1].outcome;
-    if (check->view == UT_VIEW_TOTAL && gate->hides_waiting)
-        return check->outcome != UT_PASSED;
     while (next < end && next->part == check->part)
         next++;
     return next == end || !is_mere_caller(check, next);
@@ -164,6 +164,21 @@ static void put_change_of(struct ut_bytes *text, const struct ut_gate *gate,
     ut_put_growth(text, gate->parts.measure, check->means[UT_BEFORE], check->means[UT_AFTER]);
 }
 
+/* What the later ranks wait for, if the traces were needed and show it. */
+static bool put_cause_of_waiting(struct ut_bytes *text, const struct ut_gate *gate)
+{
+    const struct ut_compared_runs *runs = gate->parts.runs;
+    const struct ut_load *load = &gate->parts.loads[runs->on_side[UT_BEFORE]];
+
+    if (gate->decisive->view != UT_VIEW_TOTAL ||
+        load->cause_ns <=
+            UT_MEAN_READING(&gate->parts, gate->parts.list.items, waiting, UT_AFTER) / 2)
+        return false;
+    ut_bytes_printf(text, "; most of the waiting is caused by ");
+    ut_put_cause(text, ut_first_run(runs, UT_AFTER)->profile, load->cause, UT_NONE);
+    return true;
+}
+
 static void put_regression(struct ut_bytes *text, const struct ut_gate *gate)
 {
     const struct ut_measure *measure = gate->parts.measure;
@@ -178,13 +193,28 @@ static void put_regression(struct ut_bytes *text, const struct ut_gate *gate)
     ut_bytes_printf(text, ": ");
     put_change_of(text, gate, gate->decisive);
     put_reason(text, gate, gate->decisive);
-    if (gate->within) {
+    if (!put_cause_of_waiting(text, gate) && gate->within) {
         ut_bytes_printf(text, "; most of the growth is in ");
         put_part(text, gate->within->part);
         ut_bytes_printf(text, " (");
         put_change_of(text, gate, gate->within);
         ut_bytes_printf(text, ")");
     }
+}
+
+static void put_open_waiting(struct ut_bytes *text, const struct ut_gate *gate)
+{
+    bool are_traced = true;
+
+    for (size_t i = 0; i < gate->parts.runs->count; i++)
+        are_traced &= gate->parts.loads[i].is_traced;
+    ut_bytes_printf(text, "the machine was too busy to decide on a limit of %g%%: ", gate->percent);
+    ut_put_check(text, gate, gate->decisive);
+    ut_bytes_printf(text, " has ");
+    put_change_of(text, gate, gate->decisive);
+    ut_bytes_printf(text, ", but the waiting may be due to the program or to a lack of cores; %s",
+                    are_traced ? "make the runs on a quieter machine"
+                               : "record whole traces, which tell the two apart");
 }
 
 static void put_doubt(struct ut_bytes *text, const struct ut_gate *gate)
@@ -216,8 +246,6 @@ static void put_pass(struct ut_bytes *text, const struct ut_gate *gate)
         ut_put_noise(text, gate, whole);
         ut_bytes_printf(text, " for the whole run; more runs would lower that");
     }
-    if (gate->hides_waiting)
-        ut_bytes_printf(text, "; the machine was too busy to judge MPI and waiting");
 }
 
 void ut_put_gate_verdict(struct ut_bytes *text, const struct ut_gate *gate)
@@ -227,6 +255,8 @@ void ut_put_gate_verdict(struct ut_bytes *text, const struct ut_gate *gate)
                         ut_bytes_text(&gate->why_incomparable));
     } else if (gate->outcome == UT_REGRESSED) {
         put_regression(text, gate);
+    } else if (gate->outcome == UT_UNDECIDED && gate->decisive->is_open) {
+        put_open_waiting(text, gate);
     } else if (gate->outcome == UT_UNDECIDED) {
         put_doubt(text, gate);
     } else {
