@@ -11,7 +11,7 @@ import pytest
 from harness import mpirun, only, said
 from pytest import approx
 from scaling_laws import CULPRITS, WATCHED, Model, write_profile
-from simulated_job import build_writer
+from simulated_job import NO_ROOT, Collective, Job, Machine, Message, build_writer
 
 SIZES = (1, 2, 4, 8)
 KILLED = 1 << 13
@@ -213,6 +213,78 @@ def test_loading_counts_as_start_up(user):
     )
 
     assert column(scaling(user, *runs), "efficiency") == approx([1] * 4)
+
+
+@pytest.mark.parametrize("solve", ["solve", "solve()"])
+def test_a_slow_launch_and_exit_count_as_start_up(user, solve):
+    def rank_of(rank, size):
+        launch = {"": (0.2 + rank / 4, 0.1), "MPI_Init": 3 - rank / 4}
+        return {**launch, solve: 8 / size, "MPI_Finalize": 0.1, **exit_of(rank)}
+
+    def exit_of(rank):
+        return {"main()": (0.5, 0.5)} if rank == 1 else {}
+
+    study = scaling(user, *runs_of(user, rank_of, series=True))
+
+    assert study["bottleneck"] is None
+    assert column(study, "time_s") == approx([8, 4, 2, 1])
+
+
+def test_work_before_mpi_init_is_named_so(user):
+    def rank_of(rank, size):
+        return {"": 0.3, "read()": 2, "MPI_Init": 1, "solve()": 8 / size}
+
+    study = scaling(user, *runs_of(user, rank_of, series=True))
+
+    assert column(study, "time_s") == approx([10, 6, 4, 3])
+    assert study["bottleneck"]["label"] == "read before MPI_Init"
+
+
+def test_a_disturbed_smallest_run_makes_no_other_look_better(user):
+    runs = runs_of(user, lambda r, n: {"solve": (10, 2) if n == 1 else 8 / n})
+    study = scaling(user, *runs)
+
+    for key in "efficiency", "communication", "computation_scaling", "global_efficiency":
+        assert column(study, key) == approx([1] * 4)
+    assert "20% of the run on 1 rank" in study["summary"][1]
+    assert "speed-up" not in study["summary"][1]
+    for index, row in enumerate(study["sizes"]):
+        assert sum(column(one, "loss_s")[index] for one in study["parts"]) == approx(row["loss_s"])
+
+
+def test_the_sentence_on_cores_is_about_one_size(user):
+    text = text_of(user, *runs_of(user, lambda r, n: {"solve": (2.4, 0.4) if n == 4 else 8 / n}))
+
+    assert "cost 17% of the run on 4 ranks" in text
+    assert "the speed-up on 4 ranks would be about 4.00" in text
+
+
+def archive_in_turn(user, writer, size):
+    """The times are those of `in_turn`."""
+    step = [(Job.work, "solve", [10**8] * size)]
+    for rank in range(size):
+        step += [(Job.work, "write", [2 * 10**8 * (other == rank) for other in range(size)])]
+        step += [(Job.send_and_receive, [Message(rank, rank + 1, 0, 0, 4, 0)])] * (rank + 1 < size)
+    step += [(Job.collective, [Collective("Barrier", 0, NO_ROOT, 0, [0] * size)])]
+    program = [(Job.start_or_end, "MPI_Init", 10**8), *step * 10]
+    program += [(Job.start_or_end, "MPI_Finalize", 10**6)]
+    folder = user.directory / f"archive{size}"
+    Job(Machine(100, 10, True), [range(size)], [0] * size, program).write(writer, folder)
+    return folder
+
+
+@pytest.mark.parametrize("traced", [SIZES, (1, 2, 4)])
+def test_work_in_turn_is_no_imbalance(user, writer, traced):
+    runs = [archive_in_turn(user, writer, size) for size in traced]
+    study = scaling(user, *runs, *runs_of(user, in_turn, SIZES[len(traced) :]))
+
+    assert (study["bottleneck"]["name"], study["bottleneck"]["reason"]) == (
+        "write",
+        "serialisation",
+    )
+    assert "the ranks work in turn" in study["bottleneck"]["text"]
+    assert column(part(study, "write"), "time_s") == approx([2, 4, 8, 16], rel=0.01)
+    assert study["forecast"][-1]["time_s"] == approx(65, rel=0.02)
 
 
 def test_a_lack_of_cores_is_no_fault_of_the_program(user):
@@ -450,5 +522,6 @@ def test_real_jobs_with_a_serial_part(user, program):
     assert column(setup, "load_balance") == approx([1, 1 / 2, 1 / 4])
     assert all(seconds > 0 for seconds in column(setup, "caused_waiting_s")[1:])
     assert all(row["time_s"] >= 0.075 + 0.6 / row["size"] for row in study["sizes"])
-    assert study["sizes"][-1]["parallel_efficiency"] == approx(report["efficiency"]["parallel"])
+    assert study["sizes"][-1]["load_balance"] == approx(report["efficiency"]["load_balance"])
+    assert report["efficiency"]["parallel"] - 1e-6 <= study["sizes"][-1]["parallel_efficiency"] <= 1
     assert any(note.startswith("In run2, the causes of waiting are") for note in study["notes"])

@@ -11,6 +11,7 @@ from simulated_job import Collective, Job, Machine
 
 USER, MPI, PTHREAD, FRAME = 1 << 8, 2 << 8 | 7, 3 << 8, 5 << 8
 WATCHED, SAMPLED, WORKER = 1, 2, 16
+BINS, BIN_ROWS = 23, 24
 CULPRITS = {"serial": "setup", "log": "MPI_Allreduce", "all-to-all": "MPI_Alltoall"}
 
 
@@ -34,7 +35,26 @@ def rows_of(thread, root, paths):
     ]
 
 
-def write_profile(file, ranks, program="model", gaps=0, complete=True, others=WORKER):
+def series_of(thread, root, paths):
+    """The thread visits its paths in their order, each for two bins."""
+    bins, rows, now = b"", b"", 0
+    for path, own in thread.items():
+        seconds, no_core = own if isinstance(own, tuple) else (own, 0)
+        ns, lost = round(seconds * 5e8), round(no_core * 5e8)
+        for _ in range(2):
+            bins += struct.pack("<2Q4I", now, now + ns, 0, 0, 1, 0)
+            number = paths[(root, *filter(None, path.split("/")))]
+            rows += struct.pack("<5I", number, 1, packed(ns), 0, packed(lost))
+            now += ns
+    return [section(BINS, bins), section(BIN_ROWS, rows)]
+
+
+def packed(ns):
+    shift = max(ns.bit_length() - 26, 0)
+    return shift << 26 | ns >> shift
+
+
+def write_profile(file, ranks, program="model", gaps=0, complete=True, others=WORKER, series=False):
     """A rank is a thread or a list of threads. A thread has the seconds of its own on each path,
     or a pair of those and their part without a core. `others` are the flags of the later threads.
     """
@@ -48,6 +68,7 @@ def write_profile(file, ranks, program="model", gaps=0, complete=True, others=WO
             head = struct.pack("<4I", index, len(rows[0]), len(rows), index > 0)
             body += [section(THREAD, struct.pack("<I", flags))]
             body += [section(LOCATION, head + b"".join(rows))]
+            body += series_of(thread, program, paths) if series and index == 0 else []
     head = [section(JOB, struct.pack("<II3Q", len(ranks), complete, 0, 1, 0) + texts(program, ""))]
     for names in paths:
         if names[-1] not in regions:

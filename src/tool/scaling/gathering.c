@@ -5,6 +5,7 @@
 
 #define LEAST_SHARE 0.005 /* of some run's time */
 #define MOST_OF_REGION (2.0 / 3)
+#define NEARLY_ALL 0.9
 
 enum { MOST_PARTS = 100 };
 
@@ -16,6 +17,8 @@ static void add_times(struct ut_part_times *sum, const struct ut_part_times *tim
     sum->caused += weight * times->caused;
     sum->most += weight * times->most;
     sum->waiting += weight * times->waiting;
+    sum->in_turn += weight * times->in_turn;
+    sum->before_init += weight * times->before_init;
     sum->maybe_less += weight * times->maybe_less;
     sum->maybe_more += weight * times->maybe_more;
     sum->calls += weight * times->calls;
@@ -78,6 +81,58 @@ static void join_functions_to_regions(struct ut_study *study)
     free(sums);
     free(all);
     free(largest);
+}
+
+/* Moves up to that much of the calls' waiting to a part. */
+static void blame_work_in_turn(const struct ut_study *study, struct ut_measurement *run,
+                               struct ut_part_times *part, double seconds)
+{
+    double waiting = 0;
+
+    for (size_t i = 0; i < run->parts.count; i++)
+        waiting += study->names.all.items[i].kind == UT_PART_MPI ? run->parts.items[i].waiting : 0;
+    for (size_t i = 0; waiting > 0 && i < run->parts.count; i++) {
+        struct ut_part_times *call = &run->parts.items[i];
+
+        if (study->names.all.items[i].kind != UT_PART_MPI || call->own <= 0)
+            continue;
+
+        double moved = call->waiting * fmin(seconds / waiting, 1);
+        double doubt = call->maybe_less * moved / call->own;
+
+        call->own -= moved;
+        call->waiting -= moved;
+        call->maybe_less -= doubt;
+        part->caused += moved;
+        part->in_turn += moved;
+        part->maybe_less += doubt;
+    }
+}
+
+/* If one run's trace shows that the ranks work in turn in a part, they do so in the runs without
+ * causes too. Otherwise that waiting would move between parts from size to size, and fit no law. */
+static void share_work_in_turn(struct ut_study *study)
+{
+    double *shares = UT_NEW(double, study->names.all.count); /* of the most that a part can cause */
+
+    UT_FOR_EACH(run, study->runs) {
+        for (size_t i = 0; i < run->parts.count; i++) {
+            const struct ut_part_times *part = &run->parts.items[i];
+
+            if (part->in_turn > 0 && part->own > 0 && run->recorded_ranks > 1)
+                shares[i] = fmin(part->in_turn / part->own / (run->recorded_ranks - 1), 1);
+        }
+    }
+    UT_FOR_EACH(run, study->runs) {
+        for (size_t i = 0; !run->has_causes && i < run->parts.count; i++) {
+            struct ut_part_times *part = &run->parts.items[i];
+            double seconds = shares[i] * part->own * (run->recorded_ranks - 1) - part->caused;
+
+            if (seconds > 0 && part->in_turn == 0)
+                blame_work_in_turn(study, run, part, seconds);
+        }
+    }
+    free(shares);
 }
 
 static int largest_first(const void *one, const void *other, void *context)
@@ -143,6 +198,15 @@ static const char *caller_to_show(const struct ut_study *study, const struct ut_
     return depth < 0 ? NULL : part->name.callers[depth];
 }
 
+static bool is_before_init(const struct ut_study *study, const struct ut_part *part)
+{
+    struct ut_part_times sum = { 0 };
+
+    for (size_t i = 0; i < study->points.count; i++)
+        add_times(&sum, &part->of_points[i], 1);
+    return sum.before_init > NEARLY_ALL * sum.own && part->name.kind != UT_PART_OTHERS;
+}
+
 static char *label_of(const struct ut_study *study, const struct ut_part *part)
 {
     const char *caller = caller_to_show(study, part);
@@ -157,6 +221,8 @@ static char *label_of(const struct ut_study *study, const struct ut_part *part)
         ut_bytes_printf(&text, " in ");
         ut_put_name(&text, part->region);
     }
+    if (part->is_before_init)
+        ut_bytes_printf(&text, " before MPI_Init");
     return ut_field_take(NULL, &text).memory;
 }
 
@@ -166,6 +232,7 @@ void ut_study_gather_parts(struct ut_study *study)
     uint32_t no_core_number = ut_part_of_kind(&study->names, UT_PART_NO_CORE);
 
     join_functions_to_regions(study);
+    share_work_in_turn(study);
 
     double *shares = find_shares(study, no_core_number);
     struct ut_ids numbers = { 0 };
@@ -184,8 +251,10 @@ void ut_study_gather_parts(struct ut_study *study)
             others = add_part(study, others_number);
         add_runs(study, others ? others : add_part(study, *number), *number);
     }
-    UT_FOR_EACH(part, study->parts)
+    UT_FOR_EACH(part, study->parts) {
+        part->is_before_init = is_before_init(study, part);
         part->label = label_of(study, part);
+    }
     UT_VECTOR_FREE(&numbers);
     free(shares);
 }

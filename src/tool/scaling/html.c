@@ -122,8 +122,8 @@ static void put_job_plot(FILE *stream, const struct ut_study *study, const struc
     add_series(&plot, study->forecasts ? "measured, then forecast with its interval" : "measured",
                record, is_time ? "time_s" : "speedup");
     UT_FOR_EACH(point, plot.series.items[0].points) {
-        double value =
-            is_time ? ut_ideal(study, first->seconds, point->size) : point->size / first->size;
+        double value = is_time ? ut_ideal(study, ut_time_with_cores(study, 0), point->size)
+                               : point->size / first->size;
 
         *UT_APPEND(&ideal.points) =
             (struct ut_plot_point){ point->size, value, value, value, false };

@@ -1,6 +1,7 @@
 #include "tool/scaling/measurement.h"
 
 #include "tool/report/wording.h"
+#include "tool/scaling/startup.h"
 #include "tool/scaling/waiting.h"
 
 #define NS 1e-9
@@ -17,6 +18,7 @@ enum {
 /* The current rank's time in a part. */
 struct rank_time {
     double on_main, on_others;
+    double before_init; /* a part of on_main */
     bool is_listed;
 };
 
@@ -37,10 +39,11 @@ struct work {
     const struct ut_report *report;
     const struct ut_part_names *names;
     struct ut_attribution attribution;
-    int64_t *own_ns;           /* by path, of the current location */
-    struct rank_time *of_rank; /* by part */
-    struct ut_ids listed;      /* the parts that the current rank has */
-    uint32_t *ranks_in;        /* by part */
+    int64_t *own_ns;                  /* by path, of the current location */
+    struct ut_startup_times *startup; /* likewise */
+    struct rank_time *of_rank;        /* by part */
+    struct ut_ids listed;             /* the parts that the current rank has */
+    uint32_t *ranks_in;               /* by part */
     double spans, outside, most_outside, useful;
 };
 
@@ -67,10 +70,16 @@ static void add_row(struct work *work, const struct ut_location *location,
     bool is_main = location->thread == 0, is_worker = location->flags & UT_LOCATION_IS_WORKER;
     bool is_root = work->report->profile->paths.items[row->path].parent == UT_NO_PARENT;
     bool works = kind <= UT_PART_FUNCTION || kind == UT_PART_IO;
-    double seconds = NS * (double)ut_positive(work->own_ns[row->path]);
-    double no_core = fmin(NS * (double)row->states.no_core_ns, seconds);
+    struct ut_startup_times startup = work->startup[row->path];
+    uint64_t ns = ut_positive(work->own_ns[row->path]), startup_ns = UT_MIN(startup.ns, ns);
+    double seconds = NS * (double)(ns - startup_ns);
+    double no_core =
+        fmin(NS * (double)ut_minus(row->states.no_core_ns, startup.no_core_ns), seconds);
 
     work->own_ns[row->path] = 0;
+    work->startup[row->path] = (struct ut_startup_times){ 0 };
+    add_time(work, work->attribution.startup_part, true, NS * (double)startup_ns);
+    work->of_rank[part].before_init += works ? NS * (double)startup.work_before_init_ns : 0;
     sums->useful += works && !(is_worker && is_root) ? seconds - no_core : 0;
     sums->workers_no_core += is_worker && works && !is_root ? no_core : 0;
     if (!is_main && (is_worker || kind == UT_PART_STARTUP))
@@ -105,6 +114,8 @@ static void add_thread(struct work *work, const struct ut_location *location,
         if (parent != UT_NO_PARENT)
             work->own_ns[parent] -= (int64_t)row->inclusive_ns;
     }
+    if (location->thread == 0)
+        ut_read_startup(work->report, location, work->startup);
     UT_FOR_EACH(row, content.rows)
         add_row(work, location, row, sums);
     ut_location_content_free(&content);
@@ -169,6 +180,7 @@ static void end_rank(struct work *work, uint32_t rank, struct rank_sums *sums)
         if (replaced > 0)
             seconds += time.on_others * replaced / sums->others;
         times->own += seconds;
+        times->before_init += fmin(time.before_init, seconds);
         times->busiest_rank = seconds > times->most ? rank : times->busiest_rank;
         times->most = fmax(times->most, seconds);
         *least = work->ranks_in[*part]++ == 0 ? seconds : fmin(*least, seconds);
@@ -211,6 +223,7 @@ static void add_ranks(struct work *work)
         struct ut_part_times *times = &work->run->parts.items[i];
 
         times->own /= ranks;
+        times->before_init /= ranks;
         times->calls /= ranks;
         times->bytes_sent /= ranks;
         work->attribution.calls[i].no_core /= ranks;
@@ -242,23 +255,29 @@ static bool read_endings(struct ut_measurement *run, const struct ut_profile *pr
     return !(gaps & ~(uint32_t)GAPS_OF_WHOLE_TRACE);
 }
 
-/* With a whole trace, the factors are those of the run's report. */
+/* With a whole trace, the factors are those of the run's report, but for the time without a core.
+ */
 static void find_factors(const struct work *work, bool has_trace)
 {
     const struct ut_analysis *analysis = work->report->analysis;
     struct ut_measurement *run = work->run;
-    double *factors = run->factors, most = (double)analysis->most_useful_ns;
+    double *factors = run->factors, most = NS * (double)analysis->most_useful_ns;
+    double no_core = ut_cost(&run->parts.items[work->attribution.no_core_part]);
 
     run->busy_threads = work->useful / work->outside;
     if (has_trace && most > 0) {
-        factors[UT_LOAD_BALANCE] = (double)analysis->mean_useful_ns / most;
-        factors[UT_COMMUNICATION] = most / (double)analysis->runtime_ns;
+        double ideal = fmax(NS * (double)analysis->ideal_runtime_ns - no_core, most);
+        double real = fmax(NS * (double)analysis->runtime_ns - no_core, most);
+
+        factors[UT_LOAD_BALANCE] = NS * (double)analysis->mean_useful_ns / most;
+        factors[UT_COMMUNICATION] = most / real;
         factors[UT_THREAD_EFFICIENCY] = analysis->openmp_efficiency;
-        factors[UT_SERIALISATION] = most / (double)analysis->ideal_runtime_ns;
-        factors[UT_TRANSFER] = (double)analysis->ideal_runtime_ns / (double)analysis->runtime_ns;
+        factors[UT_SERIALISATION] = analysis->ideal_runtime_ns > 0 ? most / ideal : NAN;
+        factors[UT_TRANSFER] = analysis->ideal_runtime_ns > 0 ? ideal / real : NAN;
     } else {
         factors[UT_LOAD_BALANCE] = work->outside / run->recorded_ranks / work->most_outside;
-        factors[UT_COMMUNICATION] = work->most_outside / run->seconds;
+        factors[UT_COMMUNICATION] =
+            work->most_outside / fmax(run->seconds - no_core, work->most_outside);
         factors[UT_THREAD_EFFICIENCY] =
             run->team_threads > 1 ? fmin(run->busy_threads / run->team_threads, 1) : 1;
         factors[UT_SERIALISATION] = factors[UT_TRANSFER] = NAN;
@@ -287,6 +306,7 @@ void ut_measure(struct ut_measurement *run, struct ut_part_names *names,
     work.attribution.early_end_part = ut_part_of_kind(names, UT_PART_EARLY_END);
     work.attribution.part_of_path = ut_parts_of_paths(names, report);
     work.attribution.calls = UT_NEW(struct ut_call_times, names->all.count);
+    work.startup = UT_NEW(struct ut_startup_times, profile->paths.count);
     work.of_rank = UT_NEW(struct rank_time, names->all.count);
     work.ranks_in = UT_NEW(uint32_t, names->all.count);
     ut_must(UT_EXTEND(&run->parts, names->all.count));
@@ -299,13 +319,14 @@ void ut_measure(struct ut_measurement *run, struct ut_part_names *names,
     double early_end = run->parts.items[work.attribution.early_end_part].own;
 
     if (!run->why_incomplete) {
+        ut_attribute_waiting(run, names, &work.attribution, report, has_trace);
         find_factors(&work, has_trace);
-        ut_attribute_waiting(run, names, &work.attribution, has_trace ? report : NULL);
         set_startup_aside(&work, early_end);
     }
     free(work.attribution.part_of_path);
     free(work.attribution.calls);
     free(work.own_ns);
+    free(work.startup);
     free(work.of_rank);
     free(work.ranks_in);
     UT_VECTOR_FREE(&work.listed);

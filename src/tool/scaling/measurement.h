@@ -15,6 +15,8 @@ struct ut_part_times {
     double caused;  /* the waiting of other ranks that it causes */
     double most;    /* the own time of the rank that has the most */
     double waiting; /* of a call of MPI: the part of `own` that is known to be waiting */
+    double in_turn; /* the part of `caused` that is known to come from ranks working in turn */
+    double before_init; /* the part of `own` before MPI_Init */
     /* Of a call of MPI without a trace: how much less and more `own` may be, since it is not known
      * how much of the call's time is due to a lack of cores. */
     double maybe_less, maybe_more;
@@ -28,7 +30,8 @@ static inline double ut_cost(const struct ut_part_times *times)
     return times->own + times->caused;
 }
 
-/* POP's factors. The last two need a trace, and are NaN without one. */
+/* POP's factors, apart from the time without a core. The last two need a trace, and are NaN without
+ * one. */
 enum ut_factor {
     UT_LOAD_BALANCE,
     UT_COMMUNICATION,

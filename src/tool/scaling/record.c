@@ -38,11 +38,12 @@ static double parallel_efficiency(const struct ut_point *point)
 static struct ut_field job_at(const struct ut_study *study, size_t index)
 {
     const struct ut_point *first = study->points.items, *point = &first[index];
-    struct ut_field record = time_at(study, point->size, first->seconds, point->seconds);
+    struct ut_field record = time_at(study, point->size, ut_base_of(study, index), point->seconds);
     struct ut_field runs = UT_EMPTY("runs", LIST);
     double parallel = parallel_efficiency(point);
-    double computation = ut_ideal(study, first->seconds * parallel_efficiency(first), point->size) /
-                         (point->seconds * parallel);
+    double computation =
+        ut_ideal(study, ut_time_with_cores(study, 0) * parallel_efficiency(first), point->size) /
+        (ut_time_with_cores(study, index) * parallel);
 
     for (uint32_t i = 0; i < point->run_count; i++) {
         struct ut_bytes text = { 0 };
@@ -69,7 +70,8 @@ static struct ut_field part_at(const struct ut_study *study, const struct ut_par
 {
     const struct ut_point *point = &study->points.items[index];
     const struct ut_part_times *first = part->of_points, *times = &first[index];
-    struct ut_field record = time_at(study, point->size, ut_cost(first), ut_cost(times));
+    double base = index > 0 && part->name.kind == UT_PART_NO_CORE ? 0 : ut_cost(first);
+    struct ut_field record = time_at(study, point->size, base, ut_cost(times));
     bool works = part->name.kind <= UT_PART_FUNCTION || part->name.kind == UT_PART_IO;
     double own = works ? times->own : NAN;
 
@@ -157,7 +159,8 @@ struct ut_field ut_scaling_record(const struct ut_scaling_output *output)
     for (size_t i = 0; i < study->points.count; i++)
         UT_ADD(&sizes, job_at(study, i));
     for (size_t i = 0; i < study->forecast_sizes.count; i++) {
-        struct ut_field one = forecast_at(study, i, ut_forecast_base(study), study->forecasts[i]);
+        struct ut_field one =
+            forecast_at(study, i, ut_time_with_cores(study, 0), study->forecasts[i]);
         const struct ut_part *limit = ut_forecast_limit(study, i);
 
         UT_ADD(&forecasts, *UT_ADD(&one, ut_field_text("limit", limit ? limit->label : NULL)));
@@ -178,6 +181,7 @@ struct ut_field ut_scaling_heading(const struct ut_study *study)
 {
     bool is_weak = study->mode == UT_WEAK;
     const struct ut_point *first = study->points.items, *last = &UT_LAST(study->points);
+    double base = ut_base_of(study, study->points.count - 1);
     struct ut_bytes text = { 0 };
 
     ut_bytes_printf(&text, "%s on %" PRIu32 " to %s: %s scaling, ", study->runs.items[0].program,
@@ -191,9 +195,9 @@ struct ut_field ut_scaling_heading(const struct ut_study *study)
         ut_bytes_printf(&text, "since the work of each %s %s (--%s if that is wrong).", study->unit,
                         is_weak ? "does not shrink" : "shrinks", is_weak ? "strong" : "weak");
     ut_bytes_printf(&text, " The speed-up is %.2f of an ideal %.4g, an efficiency of %.0f%%.",
-                    ut_speedup(study, first->seconds, last->seconds, last->size),
+                    ut_speedup(study, base, last->seconds, last->size),
                     (double)last->size / first->size,
-                    100 * ut_ideal(study, first->seconds, last->size) / last->seconds);
+                    100 * ut_ideal(study, base, last->size) / last->seconds);
     return ut_field_take(NULL, &text);
 }
 

@@ -26,6 +26,7 @@ struct ut_part {
     struct ut_part_name name; /* its texts are borrowed */
     const char *region;       /* the name of the region around it, or NULL */
     char *label;              /* for a reader */
+    bool is_before_init;      /* nearly all its time is, and its label says so */
     struct ut_part_times *of_runs, *of_points;
     struct ut_fit fit;
     bool is_in_doubt; /* its costs may be less or more, and only then it has the next two fits */

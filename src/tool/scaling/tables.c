@@ -215,9 +215,10 @@ struct ut_scaling_tables ut_scaling_tables_of(const struct ut_field *record, siz
 
     *UT_APPEND(&tables) = table_of(ut_field_text(NULL, "Run time"), sizes, times);
     *UT_APPEND(&tables) = table_of_parts(record, most_parts, most_sizes);
-    *UT_APPEND(&tables) =
-        table_of(ut_field_text(NULL, "Efficiency factors, where global = computation x parallel"),
-                 sizes, factors);
+    *UT_APPEND(&tables) = table_of(
+        ut_field_text(
+            NULL, "Efficiency factors with enough cores, where global = computation x parallel"),
+        sizes, factors);
     if (forecasts.count > 0) {
         *UT_APPEND(&tables) =
             table_of(ut_field_printf(NULL, "Forecast with enough cores, and its %.0f%% interval",

@@ -11,6 +11,7 @@
 enum reason {
     SERIAL,
     IMBALANCE,
+    IN_TURN,
     CONSTANT,
     SLOW,
     GROWING,
@@ -21,11 +22,6 @@ enum reason {
     CORES,
     REASONS
 };
-
-static double time_with_cores(const struct ut_study *study, size_t point)
-{
-    return study->points.items[point].seconds - ut_no_core_at(study, point);
-}
 
 /* The usual noise counts as one more repeat, so that it serves if there is none. */
 static double noise_of_repeats(const struct ut_study *study, const struct ut_part *part)
@@ -62,7 +58,7 @@ static double error_of_loss(const struct ut_study *study, const struct ut_part *
 /* Waiting is timed exactly, so much of it counts even if the part's own time is noisy. */
 static bool loses_time(const struct ut_study *study, const struct ut_part *part, size_t point)
 {
-    double loss = ut_loss_at(study, part, point), seconds = time_with_cores(study, point);
+    double loss = ut_loss_at(study, part, point), seconds = ut_time_with_cores(study, point);
     double more_waiting = part->of_points[point].caused - ut_ideal(study, part->of_points[0].caused,
                                                                    study->points.items[point].size);
 
@@ -117,7 +113,7 @@ static enum reason reason_of(const struct ut_study *study, const struct ut_part 
     if (is_on_one_rank(study, part, point) && later->caused > 0)
         return SERIAL;
     if (later->caused - ut_ideal(study, first->caused, points[point].size) > loss / 2)
-        return IMBALANCE;
+        return later->in_turn > later->caused / 2 ? IN_TURN : IMBALANCE;
     if (part->name.kind == UT_PART_IO)
         return IO;
     if (study->mode == UT_WEAK || later->own > CHANGE * first->own)
@@ -131,9 +127,9 @@ static enum reason reason_of(const struct ut_study *study, const struct ut_part 
 
 const char *ut_reason_key(const struct ut_study *study, const struct ut_part *part, size_t point)
 {
-    static const char *const keys[] = { "serial",  "imbalance",     "constant", "sublinear",
-                                        "growing", "communication", "waiting",  "threads",
-                                        "io",      "no_core" };
+    static const char *const keys[] = { "serial",    "imbalance", "serialisation", "constant",
+                                        "sublinear", "growing",   "communication", "waiting",
+                                        "threads",   "io",        "no_core" };
 
     return loses_time(study, part, point) ? keys[reason_of(study, part, point)] : NULL;
 }
@@ -154,6 +150,8 @@ static void put_reason(struct ut_bytes *text, const struct ut_study *study,
 {
     static const char *const texts[REASONS] = {
         [SERIAL] = "it is serial, and takes as long with more threads",
+        [IMBALANCE] = "now one rank and now another takes longer in it, and the others wait",
+        [IN_TURN] = "the ranks work in turn in it, and not at the same time",
         [CONSTANT] = "it is not shared out, and takes as long on each rank however many there are",
         [SLOW] = "its time shrinks more slowly than the job grows",
         [GROWING] = "its time grows with the size of the job",
@@ -170,11 +168,11 @@ static void put_reason(struct ut_bytes *text, const struct ut_study *study,
         ut_bytes_printf(text,
                         "it is serial, and the other ranks wait while rank %" PRIu32 " runs it",
                         later->busiest_rank);
-    } else if (reason == IMBALANCE) {
-        ut_bytes_printf(text, "the ranks take uneven times in it, and wait for each other");
-        if (later->most - later->own > later->caused / 2)
-            ut_bytes_printf(text, "; rank %" PRIu32 " takes %.3g times the mean",
-                            later->busiest_rank, later->most / later->own);
+    } else if (reason == IMBALANCE && later->most - later->own > later->caused / 2) {
+        ut_bytes_printf(text,
+                        "the ranks take uneven times in it, and wait for each other; rank %" PRIu32
+                        " takes %.3g times the mean",
+                        later->busiest_rank, later->most / later->own);
     } else if (reason == WAITING && !has_causes) {
         ut_bytes_printf(text, "the ranks wait there for each other, and only a trace of the whole "
                               "run could tell why");
@@ -201,6 +199,10 @@ static struct ut_field explain(struct ut_bytes *text, const struct ut_study *stu
                     ut_ns_of(before) ? UT_SECONDS_TEXT(before) : "nothing",
                     UT_SIZE_NAME(study, first->size), UT_SECONDS_TEXT(after),
                     UT_SIZE_NAME(study, later->size), 100 * after / later->seconds);
+    if (!part->is_before_init &&
+        part->of_points[point].before_init > UT_NOTABLE_SHARE * later->seconds)
+        ut_bytes_printf(text, " A rank spends %s in it before MPI_Init, on average.",
+                        UT_SECONDS_TEXT(part->of_points[point].before_init));
     if (part->name.kind == UT_PART_FUNCTION && part->name.callers[0]) {
         ut_bytes_printf(text, " It is called from ");
         for (int i = UT_MOST_CALLERS; i-- > 0;) {
@@ -219,9 +221,11 @@ static size_t point_to_judge(const struct ut_study *study)
     size_t point = 1;
 
     for (; point + 1 < study->points.count; point++) {
-        double ideal = ut_ideal(study, time_with_cores(study, 0), study->points.items[point].size);
+        double ideal =
+            ut_ideal(study, ut_time_with_cores(study, 0), study->points.items[point].size);
 
-        if (ideal < (1 - STOPS_SCALING) * time_with_cores(study, point) && worst_at(study, point))
+        if (ideal < (1 - STOPS_SCALING) * ut_time_with_cores(study, point) &&
+            worst_at(study, point))
             break;
     }
     return point;
@@ -232,7 +236,7 @@ static struct ut_field tell_of_no_limit(const struct ut_study *study)
     size_t last = study->points.count - 1;
     uint32_t size = study->points.items[last].size;
     const struct ut_part *first = study->parts.items;
-    double loss = ut_loss_at(study, first, last), seconds = time_with_cores(study, last);
+    double loss = ut_loss_at(study, first, last), seconds = ut_time_with_cores(study, last);
 
     if (may_be_named(first) && loss > UT_NOTABLE_SHARE * seconds)
         return ut_field_printf(
@@ -300,22 +304,25 @@ static void add_lack_of_cores(const struct ut_study *study, struct ut_verdict *v
     }
 
     double share = ut_no_core_at(study, worst) / points[worst].seconds;
+    uint32_t size = points[worst].size;
+    struct ut_bytes text = { 0 };
 
-    if (share >= UT_NOTABLE_SHARE)
-        UT_ADD(
-            &verdict->sentences,
-            ut_field_printf(
-                NULL,
-                "The machine was short of cores, which cost %.0f%% of the run on "
-                "%s. That time is counted for none of the program's parts. Without "
-                "it, the speed-up on %s would be about %.2f.%s",
-                100 * share, UT_SIZE_NAME(study, points[worst].size),
-                UT_SIZE_NAME(study, points[last].size),
-                ut_speedup(study, time_with_cores(study, 0), time_with_cores(study, last),
-                           points[last].size),
-                share < STOPS_SCALING
-                    ? ""
-                    : " All figures are rough; repeat the runs with a free core for each thread."));
+    if (share < UT_NOTABLE_SHARE)
+        return;
+    ut_bytes_printf(&text,
+                    "The machine was short of cores, which cost %.0f%% of the run on %s. That time "
+                    "is counted for none of the program's parts. ",
+                    100 * share, UT_SIZE_NAME(study, size));
+    if (worst == 0)
+        ut_bytes_printf(&text, "The other sizes are compared with the rest of that run.");
+    else
+        ut_bytes_printf(
+            &text, "Without it, the speed-up on %s would be about %.2f.", UT_SIZE_NAME(study, size),
+            ut_speedup(study, ut_base_of(study, worst), ut_time_with_cores(study, worst), size));
+    if (share >= STOPS_SCALING)
+        ut_bytes_printf(
+            &text, " All figures are rough; repeat the runs with a free core for each thread.");
+    UT_ADD(&verdict->sentences, ut_field_take(NULL, &text));
 }
 
 const struct ut_part *ut_forecast_limit(const struct ut_study *study, size_t forecast)
@@ -353,7 +360,7 @@ static struct ut_field tell_forecast(const struct ut_study *study, const struct 
                     UT_SIZE_NAME(study, size), UT_SECONDS_TEXT(time.seconds), 100 * UT_CONFIDENCE,
                     UT_SECONDS_TEXT(time.low), UT_SECONDS_TEXT(time.high));
     if (study->mode == UT_STRONG && size > UT_LAST(study->points).size &&
-        time.low > time_with_cores(study, study->points.count - 1))
+        time.low > ut_time_with_cores(study, study->points.count - 1))
         ut_bytes_printf(&text, " That is slower than on %s.",
                         UT_SIZE_NAME(study, UT_LAST(study->points).size));
     if (limit && limit != verdict->part)

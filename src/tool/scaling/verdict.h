@@ -25,10 +25,16 @@ const char *ut_reason_key(const struct ut_study *study, const struct ut_part *pa
 /* The part that is forecast to lose the most at a size, or NULL. */
 const struct ut_part *ut_forecast_limit(const struct ut_study *study, size_t forecast);
 
-/* The time at the smallest size that a forecast is compared with. */
-static inline double ut_forecast_base(const struct ut_study *study)
+static inline double ut_time_with_cores(const struct ut_study *study, size_t point)
 {
-    return study->points.items[0].seconds - ut_no_core_at(study, 0);
+    return study->points.items[point].seconds - ut_no_core_at(study, point);
+}
+
+/* The time at the smallest size that a size is compared with. A lack of cores there must not make
+ * the other sizes look better. */
+static inline double ut_base_of(const struct ut_study *study, size_t point)
+{
+    return point == 0 ? study->points.items[0].seconds : ut_time_with_cores(study, 0);
 }
 
 /* How many times as much work is done in a second as at the smallest size. */

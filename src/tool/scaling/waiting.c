@@ -58,6 +58,34 @@ static void read_trace(struct ut_measurement *run, const struct ut_attribution *
     }
 }
 
+/* How many times as long a call takes in the whole run as in the part that the trace covers. */
+static double beyond_trace(const struct ut_path_split *call)
+{
+    return (double)call->ns /
+           (double)UT_MAX(call->ns - call->unsplit_ns, UT_MAX(call->waiting_ns, 1));
+}
+
+/* The ranks' totals show neither work in turn nor an imbalance that moves, so those are taken to
+ * go on where the trace has a gap. */
+static void read_even_losses(struct ut_measurement *run, const struct ut_attribution *attribution,
+                             const struct ut_report *report)
+{
+    UT_FOR_EACH(loss, report->analysis->losses) {
+        if ((loss->pattern != UT_WORK_IN_TURN && loss->pattern != UT_MOVING_IMBALANCE) ||
+            loss->cause == UT_NONE || loss->wait == UT_NONE)
+            continue;
+
+        struct ut_part_times *part = &run->parts.items[attribution->part_of_path[loss->cause]];
+        uint32_t call = report->analysis->waits.items[loss->wait].path;
+        double seconds = 1e-9 / run->recorded_ranks * beyond_trace(&report->time.paths[call]) *
+                         (double)ut_minus(loss->ns, loss->no_core_ns + loss->in_calls_ns);
+
+        part->in_turn += loss->pattern == UT_WORK_IN_TURN ? seconds : 0;
+        if (!run->has_causes)
+            part->caused = fmin(part->caused + seconds, part->own * (run->recorded_ranks - 1));
+    }
+}
+
 /* How much waiting a part can cause by its busiest rank, beyond what it is known to cause. Samples
  * alone make the largest of many ranks exceed the mean, so an excess within that is not counted. */
 static double unexplained_excess(const struct ut_measurement *run, const struct ut_part_times *part,
@@ -129,14 +157,17 @@ static void blame_lack_of_cores(struct ut_measurement *run, const struct ut_part
 }
 
 void ut_attribute_waiting(struct ut_measurement *run, const struct ut_part_names *names,
-                          const struct ut_attribution *attribution, const struct ut_report *report)
+                          const struct ut_attribution *attribution, const struct ut_report *report,
+                          bool has_whole_trace)
 {
     struct ut_part_times *parts = run->parts.items;
     double waiting = 0, caused = 0;
 
-    run->has_causes = report && has_causes_for_ranks(report->analysis);
+    run->has_causes = has_whole_trace && has_causes_for_ranks(report->analysis);
     if (run->has_causes)
         read_trace(run, attribution, report);
+    if (report->is_analysed)
+        read_even_losses(run, attribution, report);
     parts[attribution->early_end_part].waiting = parts[attribution->early_end_part].own;
     for (uint32_t i = 0; i < run->parts.count; i++) {
         /* Without a trace, a call may be waiting as far as it exceeds its quickest rank's. */
@@ -155,6 +186,7 @@ void ut_attribute_waiting(struct ut_measurement *run, const struct ut_part_names
         double moved = explained > 0 ? part->waiting * explained / waiting : 0;
 
         part->caused = explained > 0 ? part->caused * explained / caused : 0;
+        part->in_turn = fmin(part->in_turn, part->caused);
         part->own = fmax(part->own - moved, 0);
         part->waiting -= moved;
         attribution->calls[i].no_core = part->own * no_core_share;

@@ -16,8 +16,8 @@ struct ut_attribution {
     uint32_t unnamed_part, no_core_part, early_end_part, startup_part;
 };
 
-/* The report is NULL unless its trace covers the whole run. */
 void ut_attribute_waiting(struct ut_measurement *run, const struct ut_part_names *names,
-                          const struct ut_attribution *attribution, const struct ut_report *report);
+                          const struct ut_attribution *attribution, const struct ut_report *report,
+                          bool has_whole_trace);
 
 #endif
