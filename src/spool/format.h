@@ -104,7 +104,7 @@ struct ut_spool_location {
     uint32_t kind;  /* enum ut_location_kind */
     _Atomic uint32_t nodes;
     _Atomic uint32_t trace_cut;
-    uint64_t reserved;
+    uint64_t unused;
     uint64_t writing_ticks;   /* spent on flushing windows */
     uint64_t unwinding_ticks; /* spent on unwinding whole stacks */
     uint64_t sampling_ticks, sample_period_ns;
@@ -116,7 +116,10 @@ struct ut_spool_location {
     uint32_t head_windows; /* that are never overwritten; 0 while that holds for all */
     uint32_t padding_before[2];
     _Atomic uint64_t position; /* words journalled: the next goes to that place of the windows */
-    uint64_t padding_after[7]; /* no other thread's data shares the cache line */
+    /* The start of a sleep that goes on, and that the journal does not have yet; or 0. */
+    uint64_t asleep_since_ticks;
+    uint64_t asleep_in;        /* 1 + which of the blocks of samples has that sleep's stack; or 0 */
+    uint64_t padding_after[5]; /* no other thread's data shares the cache line */
 };
 
 enum { UT_WINDOW_BYTES = 64 * 1024, UT_WINDOW_WORDS = (UT_WINDOW_BYTES - 64) / 4 };

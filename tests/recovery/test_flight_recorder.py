@@ -93,6 +93,9 @@ def test_a_finished_job_keeps_its_start_and_its_end(user, long_job, kind, steps)
     assert visits(user.report("--no-analysis"))["step"] == RANKS * steps
     in_tail = {(e.kind, e.region) for e in archive.events if e.time >= end}
     assert ("Enter", "solve") in in_tail
+    if kind == "threads":  # at most six live at once
+        assert user.report("--to", str(start / 1e9))["time"]["all_s"] <= 6 * RANKS * start / 1e9
+        assert len(gaps_of(archive)) <= 6 * RANKS < len(archive.locations)
     if kind == "teams":
         assert {"ThreadTeamBegin", "ThreadTaskComplete"} <= {kind for kind, _ in in_tail}
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import children
 import pytest
 from harness import by_path, mpirun, only, said, warnings
-from jobs import QUICK, drop_lock, eventually, from_afar
+from jobs import QUICK, Hung, drop_lock, eventually, from_afar
 from viewer import Server, data_of
 
 
@@ -88,6 +88,31 @@ def test_a_child_that_keeps_overwriting_its_trace(user, program):
     for report in reports:
         assert [gap["kind"] for gap in report["gaps"]] == ["overwritten"]
         assert not any("journal" in text for text in report["warnings"])
+
+
+def test_the_end_of_a_hung_job(user, program):
+    with Hung(user, program, "receives", 2) as job:
+        job.settled_status()
+        report, text = user.report("--from=-.3"), user.run("unitrace", "report").stdout
+
+    assert "has not returned" in report["findings"][0]["text"] and "\nNow:\n" in text
+    assert {finding["kind"] for finding in report["findings"]} == {"unexplained"}
+
+
+def test_a_sleep_lasts_up_to_now(user, software_events):
+    source = '#include <unistd.h>\nint main(void) { return write(1, "\\n", 1) + sleep(60); }'
+    (user.directory / "app.c").write_text(source)
+    user.run("cc", "app.c", *user.flags("--libs"))
+    job = user.start("./a.out")
+    try:
+        job.stdout.readline()
+        eventually(lambda: user.runs() and user.report("--no-analysis")["time"]["sleeping_s"] > 0.3)
+        time = user.report("--from=-.1")["time"]
+    finally:
+        job.kill()
+        user.finish(job, status=None)
+
+    assert time["sleeping_s"] == pytest.approx(time["all_s"], abs=1e-3)
 
 
 def test_a_job_without_a_trace(user, program):

@@ -111,6 +111,18 @@ void ut_off_core_follow(struct ut_sampler *sampler, const struct ut_ring_record 
     account->since_ns = record->ns;
 }
 
+/* Lets the trace of a job that is killed, or still runs, have all of a sleep up to its end. */
+static void publish_sleep(const struct ut_sampler *sampler)
+{
+    struct ut_spool_location *location = sampler->thread->tree.location;
+    const struct ut_spool_samples *block = sampler->sleep.block;
+    uint64_t since_ns = sampler->now_ns - sampler->off_core.unlogged_asleep_ns;
+
+    location->asleep_in = block && block->code ? block->number + UINT64_C(1) : 0;
+    location->asleep_since_ticks =
+        sampler->off_core.state == UT_BLOCKED ? ut_sampler_ticks(sampler, since_ns) : 0;
+}
+
 void ut_off_core_settle(struct ut_sampler *sampler, bool logs_all)
 {
     struct ut_off_core_account *account = &sampler->off_core;
@@ -129,6 +141,7 @@ void ut_off_core_settle(struct ut_sampler *sampler, bool logs_all)
     }
     if (logs_all)
         log_asleep(sampler, now, LEAST_LOGGED_NS);
+    publish_sleep(sampler);
 }
 
 void ut_off_core_add_sleep(struct ut_sampler *sampler, uint64_t ns)

@@ -41,7 +41,7 @@ struct event_writer {
     struct ut_sample_writer samples;
     size_t call_depth; /* the size of the list of open regions with the outermost call on top */
     bool has_entered, has_read, counts_open;
-    bool paused, in_thread, in_gap;
+    bool paused, in_thread;
     uint64_t thread_sequence;
     struct UT_VECTOR(struct held_beginning) held_back; /* the innermost is last */
     struct ut_kept_events events;
@@ -344,16 +344,22 @@ UT_INLINE void advance_time(struct event_writer *writer, uint64_t ns, const stru
     writer->now = UT_MAX(writer->now, ns);
 }
 
-static OTF2_ErrorCode set_in_gap(struct event_writer *writer, bool in_gap)
+static OTF2_ErrorCode begin_gap(struct event_writer *writer)
 {
-    const struct ut_cut *cut = &writer->unified->cut;
-
-    advance_time(writer, in_gap ? cut->from_ns : cut->to_ns, NULL);
-    if (writer->output->problem[0] || (in_gap && !end_regions(writer)))
-        return OTF2_SUCCESS;
-    writer->in_gap = in_gap;
+    advance_time(writer, writer->unified->cut.from_ns, NULL);
+    if (!writer->output->problem[0])
+        end_regions(writer);
     writer->held_back.count = 0;
-    return WRITE(MeasurementOnOff, in_gap ? OTF2_MEASUREMENT_OFF : OTF2_MEASUREMENT_ON);
+    return OTF2_SUCCESS;
+}
+
+/* Records of the gap would make a thread seem to live that has ended or not yet begun. */
+static OTF2_ErrorCode end_gap(struct event_writer *writer, bool lives_through)
+{
+    OTF2_ErrorCode code = set_paused(writer, lives_through);
+
+    advance_time(writer, writer->unified->cut.to_ns, NULL);
+    return code == OTF2_SUCCESS ? set_paused(writer, false) : code;
 }
 
 static OTF2_ErrorCode write_event(struct event_writer *writer, const struct ut_event *event)
@@ -370,8 +376,9 @@ static OTF2_ErrorCode write_event(struct event_writer *writer, const struct ut_e
     case UT_EVENT_RESUME:
         return set_paused(writer, event->type == UT_EVENT_PAUSE);
     case UT_EVENT_GAP_BEGIN:
+        return begin_gap(writer);
     case UT_EVENT_GAP_END:
-        return set_in_gap(writer, event->type == UT_EVENT_GAP_BEGIN);
+        return end_gap(writer, event->id != 0);
     case UT_EVENT_COUNTER:
         return write_counter(writer, id, event);
     case UT_EVENT_GAUGE:
@@ -508,6 +515,10 @@ static void write_journal(struct event_writer *writer, uint32_t thread)
     }
     if (replay->problem)
         ut_output_fail(writer->output, replay->problem);
+    else if (writer->unified->spool->header->gaps & UT_GAP_UNFINISHED &&
+             !replay->location->live->trace_cut && writer->in_thread == (thread > 0))
+        ut_output_check(writer->output,
+                        ut_sample_writer_take_open_sleep(&writer->samples, replay->ticks));
     /* What was open at a cut did not last to the end, for all we know. */
     if (!replay->location->live->trace_cut)
         end_last_team(writer);
@@ -517,7 +528,7 @@ static void write_journal(struct event_writer *writer, uint32_t thread)
                  NULL);
     if (!writer->output->problem[0])
         ut_output_check(writer->output, end_all(writer));
-    if (!writer->output->problem[0] && replay->location->live->trace_cut && !writer->in_gap)
+    if (!writer->output->problem[0] && replay->location->live->trace_cut)
         ut_output_check(writer->output, set_paused(writer, true));
 }
 

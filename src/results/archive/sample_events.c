@@ -165,6 +165,26 @@ OTF2_ErrorCode ut_sample_writer_take(struct ut_sample_writer *writer, const stru
     return code;
 }
 
+OTF2_ErrorCode ut_sample_writer_take_open_sleep(struct ut_sample_writer *writer,
+                                                uint64_t last_ticks)
+{
+    const struct ut_timeline *timeline = &writer->unified->timeline;
+    const struct ut_spool_location *location = writer->location->live;
+    uint64_t since = UT_MAX(location->asleep_since_ticks, last_ticks), end = timeline->end_ticks;
+
+    if (location->asleep_since_ticks == 0 || since >= end)
+        return OTF2_SUCCESS;
+
+    uint64_t ns = ut_timeline_ns(timeline, end) - ut_timeline_ns(timeline, since);
+    struct ut_event asleep = { UT_EVENT_ASLEEP, .payload = { end, ns } };
+    struct ut_event span = { UT_EVENT_SPAN, .payload = { since + (end - since) / 2,
+                                                         UT_PAIR(location->asleep_in - 1,
+                                                                 UT_MIN(ns / 1000, UINT32_MAX)) } };
+    OTF2_ErrorCode code = location->asleep_in ? ut_sample_writer_take(writer, &span) : OTF2_SUCCESS;
+
+    return code == OTF2_SUCCESS ? ut_sample_writer_take(writer, &asleep) : code;
+}
+
 /* How many of the open frames lie above a path. */
 static size_t count_callers(const struct ut_sample_writer *writer, uint32_t path)
 {

@@ -49,6 +49,11 @@ static inline bool ut_is_early_record(enum ut_event_type type)
 /* Keeps such a record until its time has come. */
 OTF2_ErrorCode ut_sample_writer_take(struct ut_sample_writer *writer, const struct ut_event *event);
 
+/* After the last event of a process that has not come to its end: takes the sleep that was under
+ * way. `last_ticks` is the time of that event. */
+OTF2_ErrorCode ut_sample_writer_take_open_sleep(struct ut_sample_writer *writer,
+                                                uint64_t last_ticks);
+
 static inline bool ut_sample_writer_has_work(const struct ut_sample_writer *writer)
 {
     return writer->early.count > 0 || (writer->open.count > 0 && !writer->is_in_call);

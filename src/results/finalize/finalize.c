@@ -42,6 +42,7 @@ static void begin_profile(struct work *work, struct ut_bytes *sections)
 
     work->has_totals = ut_job_totals_start(&work->totals, &work->unified, request->transport->size);
     work->totals.is_silent = request->is_silent;
+    work->totals.is_running = work->unified.processes.items->is_running;
     ut_profile_file_open(&work->file, request->keeps_profile ? NULL : request->directory);
     ut_profile_encode_head(sections, &work->unified, work->is_whole);
     ut_profile_file_write(&work->file, sections);

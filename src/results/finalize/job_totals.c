@@ -116,7 +116,7 @@ void ut_job_totals_add(struct ut_job_totals *totals, const struct ut_bytes *sect
         } else if (section.tag == UT_SECTION_LOCATION) {
             thread = add_location(totals, process, &section.body, flags);
             flags = 0;
-        } else if (section.tag == UT_SECTION_LAST_PLACE && thread == 0) {
+        } else if (section.tag == UT_SECTION_LAST_PLACE && thread == 0 && !totals->is_running) {
             process->last_path = ut_cursor_u32(&section.body) + 1;
         }
     }

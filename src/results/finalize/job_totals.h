@@ -30,6 +30,7 @@ struct ut_job_totals {
     struct ut_region_totals *regions;
     uint64_t descendants, descendants_ns; /* their number, and their time */
     bool uses_mpi, is_silent;
+    bool is_running; /* the job, so that no rank has ended anywhere */
 };
 
 /* False if memory has run out. Free it either way. */

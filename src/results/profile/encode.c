@@ -274,7 +274,8 @@ static void put_last_place(struct ut_bytes *target, const struct ut_unified *uni
     struct ut_current_call call;
 
     /* A child process that goes on has not ended anywhere. */
-    if (unified->is_running || !ut_current_call_find(&call, unified, view, paths))
+    if ((unified->is_running && unified->number > 0) ||
+        !ut_current_call_find(&call, unified, view, paths))
         return;
 
     size_t body = ut_section_begin(target, UT_SECTION_LAST_PLACE);

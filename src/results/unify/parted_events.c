@@ -89,6 +89,8 @@ static void begin_gap(struct ut_parted_events *events, struct ut_parted_event *n
 /* A thread that has ended in the gap ends at its start. One that goes on stays open. */
 static void end_gap(struct ut_parted_events *events, struct ut_parted_event *next)
 {
+    uint32_t kind = events->replay.location->live->kind;
+    bool has_threads = UT_IS_THREAD(kind) && kind != UT_LOCATION_MAIN;
     struct ut_bracket thread = open_thread(&events->open);
     bool goes_on =
         thread.type && events->head_thread.type && thread.payload == events->head_thread.payload;
@@ -100,7 +102,8 @@ static void end_gap(struct ut_parted_events *events, struct ut_parted_event *nex
     }
     events->part = UT_TAIL;
     events->reopened = events->open.ends + goes_on;
-    *next = (struct ut_parted_event){ .event.type = UT_EVENT_GAP_END, .part = UT_TAIL };
+    *next = (struct ut_parted_event){ .event = { UT_EVENT_GAP_END, .id = goes_on || !has_threads },
+                                      .part = UT_TAIL };
 }
 
 static bool reopen(struct ut_parted_events *events, struct ut_parted_event *next)

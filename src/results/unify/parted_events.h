@@ -1,5 +1,6 @@
 /* Reads all events that a location still has, and tells in which part of a cut trace each lies.
- * GAP_BEGIN ends all that is open but the thread. After GAP_END, what is open then begins again. */
+ * GAP_BEGIN ends all that is open but the thread. After GAP_END, what is open then begins again.
+ * The id of GAP_END is 1 if the location lives through the gap, and 0 if no one thread does. */
 #ifndef UT_PARTED_EVENTS_H
 #define UT_PARTED_EVENTS_H
 

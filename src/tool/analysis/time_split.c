@@ -63,6 +63,26 @@ static void find_activities(struct work *work)
     }
 }
 
+/* A range does not count a visit that has begun before it. */
+static void find_stuck_calls(struct work *work)
+{
+    enum { NOTABLE_PART = 4 };
+    const struct ut_profile *profile = work->profile;
+    uint32_t *open = UT_NEW(uint32_t, profile->paths.count);
+
+    UT_FOR_EACH(location, profile->locations) {
+        if (!location->last_waits || work->split->paths[location->last_path].activity != UT_IN_MPI)
+            continue;
+
+        const struct ut_sums *sums = &profile->paths.items[location->last_path].sums;
+        uint32_t count = ++open[location->last_path];
+
+        work->split->paths[location->last_path].is_stuck =
+            sums->visits <= count || sums->inclusive_ns / NOTABLE_PART / count < sums->max_ns;
+    }
+    free(open);
+}
+
 static int by_place(const void *one, const void *other)
 {
     const struct ut_location *a = one;
@@ -87,6 +107,7 @@ struct thread_sums {
     uint64_t ns, startup_ns, in_program_ns, sampled_in_program_ns;
     struct ut_thread_states states; /* outside MPI's start-up */
     uint64_t no_core_in_mpi_ns, no_core_in_thread_calls_ns, idle_no_core_ns;
+    uint64_t stuck_no_core_ns; /* which the trace cannot show as a part of waiting */
 };
 
 static void add_row(struct work *work, const struct ut_location *location,
@@ -115,6 +136,7 @@ static void add_row(struct work *work, const struct ut_location *location,
     }
     path->ns += ns;
     ut_thread_states_add(&path->states, &states);
+    sums->stuck_no_core_ns += path->is_stuck ? states.no_core_ns : 0;
     if (path->activity == UT_IN_MPI || path->activity == UT_IN_UNRECORDED_MPI)
         sums->no_core_in_mpi_ns += states.no_core_ns;
     else if (path->activity == UT_IN_THREAD_CALL)
@@ -175,9 +197,10 @@ static void add_thread(struct work *work, const struct ut_location *location)
     const struct ut_ending *ending = ut_profile_ending(work->profile, location->rank);
     uint64_t ns = ut_minus(sums.ns, sums.startup_ns);
     uint64_t awake_ns = ut_minus(ns, sums.states.asleep_ns);
-    uint64_t waiting_no_core_ns = shows_all_waiting(work->analysis)
-                                      ? traced.waiting_no_core_ns + traced.thread_waiting_no_core_ns
-                                      : sums.no_core_in_mpi_ns + sums.no_core_in_thread_calls_ns;
+    uint64_t waiting_no_core_ns =
+        shows_all_waiting(work->analysis)
+            ? traced.waiting_no_core_ns + traced.thread_waiting_no_core_ns + sums.stuck_no_core_ns
+            : sums.no_core_in_mpi_ns + sums.no_core_in_thread_calls_ns;
 
     *UT_APPEND(&split->threads) = (struct ut_thread_split){
         location, ns, awake_ns, ut_minus(awake_ns, sums.states.no_core_ns),
@@ -233,12 +256,12 @@ static uint64_t split_mpi_call(const struct work *work, uint32_t index)
     const struct ut_analysis *analysis = work->analysis;
     struct ut_path_split *path = &work->split->paths[index];
     uint64_t rest_ns = path->ns - path->waiting_ns;
-    uint64_t no_core_ns = shows_all_waiting(analysis)
+    uint64_t no_core_ns = shows_all_waiting(analysis) && !path->is_stuck
                               ? UT_MIN(selected_part(work, analysis->no_core_ns, index), rest_ns)
                               : 0;
 
     rest_ns -= no_core_ns;
-    if (!analysis->profile || !analysis->is_paired || analysis->has_pauses)
+    if (!analysis->profile || !analysis->is_paired || path->is_stuck || analysis->has_pauses)
         path->unsplit_ns = rest_ns;
     else if (!is_local(work->profile, index))
         path->unsplit_ns = UT_MIN(selected_part(work, analysis->partnerless_ns, index), rest_ns);
@@ -387,6 +410,7 @@ void ut_time_split_make(struct ut_time_split *split, const struct ut_profile *pr
 
     *split = (struct ut_time_split){ .paths = UT_NEW(struct ut_path_split, profile->paths.count) };
     find_activities(&work);
+    find_stuck_calls(&work);
     UT_FOR_EACH(location, profile->locations) {
         if (ut_thread_counts(location->kind, location->flags))
             add_thread(&work, location);

@@ -36,6 +36,7 @@ enum ut_activity ut_activity_of(const struct ut_region *region, enum ut_activity
 
 /* Of one path, over the threads that count. */
 struct ut_path_split {
+    bool is_stuck; /* a call of MPI, much of whose time is in visits that have not returned */
     enum ut_activity activity;
     uint64_t ns;                      /* exclusive */
     struct ut_thread_states states;   /* parts of that */

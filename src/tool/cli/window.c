@@ -39,7 +39,10 @@ bool ut_range_is_sound(struct ut_wanted_range range)
     bool is_sound = range.from_ns < range.to_ns || (range.from_ns < 0) != (range.to_ns < 0);
 
     if (!is_sound)
-        ut_say("--from must be before --to");
+        ut_say("%s", range.to_ns == 0 ? "--to is the start of the run, which leaves no time"
+                     : range.from_ns == INT64_MAX
+                         ? "--from is the end of the run, which leaves no time"
+                         : "--from must be before --to");
     return is_sound;
 }
 

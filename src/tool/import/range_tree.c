@@ -262,16 +262,27 @@ static void read_entry(struct ut_walk *walk, const struct ut_timeline_entry *ent
     }
 }
 
+static uint64_t lifetime_ns(const struct work *work)
+{
+    uint64_t ns = 0;
+
+    UT_FOR_EACH(row, work->whole.rows)
+        ns += parent_of(work, row->path) == UT_NO_PARENT ? row->inclusive_ns : 0;
+    return ns;
+}
+
 /* A thread that is still there at the end of its process has no event at that time. */
 static void add_time_after_last_event(struct work *work)
 {
     const struct ut_index *index = work->walk.index;
     uint64_t end_ns = index->contents.locations.items[work->walk.location].times.thread.first_ns;
+    uint64_t gap_end_ns = index->contents.facts.gap.to_ns;
 
-    if (work->walk.end_ns == UINT64_MAX || work->stored->kind == UT_LOCATION_MAIN)
+    /* One whose first event follows the gap has lived before that. */
+    if (work->walk.end_ns == UINT64_MAX || work->stored->kind == UT_LOCATION_MAIN ||
+        (gap_end_ns > 0 && end_ns >= gap_end_ns))
         return;
-    UT_FOR_EACH(row, work->whole.rows)
-        end_ns += parent_of(work, row->path) == UT_NO_PARENT ? row->inclusive_ns : 0;
+    end_ns += lifetime_ns(work);
     row_on(work, work->root)->inclusive_ns +=
         ut_range_overlap(work->source->range, work->walk.end_ns, end_ns);
 }
@@ -279,6 +290,33 @@ static void add_time_after_last_event(struct work *work)
 static uint64_t running_ns(const struct ut_profile_row *row, uint64_t exclusive_ns)
 {
     return ut_minus(exclusive_ns, row->states.asleep_ns + row->states.no_core_ns);
+}
+
+/* Where threads have used a location one after another, the index has the time between them on the
+ * root. The profile tells how much of the root's running time that is in the whole run. */
+static void remove_time_between_threads(struct work *work)
+{
+    const struct ut_ending *ending = ut_profile_ending(work->source->profile, work->stored->rank);
+    const struct ut_location_times *times =
+        &work->walk.index->contents.locations.items[work->walk.location].times;
+
+    if (!ending || !(ending->gaps & UT_GAP_SHARED_LOCATION) ||
+        work->stored->kind == UT_LOCATION_MAIN)
+        return;
+
+    uint64_t between_ns = ut_minus(times->ended_ns - times->thread.first_ns, lifetime_ns(work));
+    uint64_t own_ns = lifetime_ns(work);
+
+    UT_FOR_EACH(row, work->whole.rows) {
+        if (parent_of(work, row->path) == work->root)
+            own_ns = ut_minus(own_ns, row->inclusive_ns);
+    }
+
+    struct ut_profile_row *root = row_on(work, work->root);
+
+    own_ns = running_ns(whole_row(work, work->root), own_ns);
+    root->inclusive_ns -=
+        ut_share_of(running_ns(root, root->inclusive_ns), between_ns, between_ns + own_ns);
 }
 
 /* A time that is handed out by weights. Each share is of what is left, so rounding loses nothing.
@@ -573,6 +611,7 @@ void ut_range_tree_encode(struct ut_bytes *sections, const struct ut_range_sourc
     start(&work);
     ut_walk_run(&work.walk);
     add_time_after_last_event(&work);
+    remove_time_between_threads(&work);
     give_frames_their_time(&work);
     if (*source->profile->run_id)
         add_samples(&work);

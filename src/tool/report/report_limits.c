@@ -67,7 +67,7 @@ struct ut_field ut_field_time(const char *key, uint64_t ns, struct ut_time_range
 /* Gives the gaps that need no further word. A range has its own. */
 static uint32_t add_gap(const struct ut_report *report, struct ut_field *list)
 {
-    uint32_t told = 0;
+    uint32_t told = report->is_analysed ? 0 : UT_GAP_OVERWRITTEN;
 
     if (ut_coverage_of(report).is_range)
         return UT_GAP_OVERWRITTEN | UT_GAP_TRACE_CUT;
@@ -108,13 +108,11 @@ static void add_estimate(struct ut_coverage coverage, struct ut_field *list)
 static void add_coverage(struct ut_coverage coverage, struct ut_field *list)
 {
     if (coverage.is_running)
-        UT_ADD(list, ut_field_printf(
-                         NULL,
-                         "The job is still running, so this is the report so far. For whom the "
-                         "calls that are still open wait is shown by 'unitrace status'.%s",
-                         coverage.has_uneven_ends ? " Ranks on other nodes are shown up to "
-                                                    "their newest checkpoints, which differ."
-                                                  : ""));
+        UT_ADD(list,
+               ut_field_printf(NULL, "The job is still running, so this is the report so far.%s",
+                               coverage.has_uneven_ends ? " Ranks on other nodes are shown up to "
+                                                          "their newest checkpoints, which differ."
+                                                        : ""));
     if (!coverage.is_range)
         return;
 

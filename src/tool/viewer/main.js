@@ -10,10 +10,12 @@ function showSummary() {
   document.title = `${report.program} – unitrace`;
   byId("title").textContent = report.program;
   byId("summary").textContent = byId("summary").title = [
-    `Ran for ${duration(report.wall)} on ${ranksRun}.`,
+    report.range
+      ? `Shows ${duration(report.wall)} of a run of ${duration(report.range.run_s)} on ${ranksRun}.`
+      : `${report.running ? "Has run" : "Ran"} for ${duration(report.wall)} on ${ranksRun}.`,
     childProcesses > 0 &&
       `The times include ${count(childProcesses)} child process${childProcesses === 1 ? "" : "es"}.`,
-    !report.complete && "The run is incomplete.",
+    report.running ? "The job is still running." : !report.complete && "The run is incomplete.",
     report.overhead && `Measuring took about ${percent(report.overhead.largest.share)} of the run.`,
   ]
     .filter(Boolean)

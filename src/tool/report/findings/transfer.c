@@ -12,21 +12,11 @@ struct call {
     uint64_t unsplit_ns, no_core_ns, visits, bytes;
 };
 
-static bool has_ended_early(const struct ut_profile *profile)
+static const char *advice_for(const struct call *call, bool is_transfer, bool is_stuck)
 {
-    UT_FOR_EACH(location, profile->locations) {
-        if (location->last_waits && location->process == 0)
-            return true;
-    }
-    return false;
-}
-
-static const char *advice_for(const struct ut_report *report, const struct call *call,
-                              bool is_transfer)
-{
-    if (!is_transfer && has_ended_early(report->profile))
-        return "See whether the job has hung there. The section 'At the early end' says what each "
-               "rank was waiting for.";
+    if (is_stuck)
+        return "See whether the job has hung there. The section after the call tree says what each "
+               "rank waits for.";
     if (!is_transfer)
         return "Compare the ranks' times in that call: the one with the least is likely to be "
                "late.";
@@ -40,26 +30,30 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
 {
     uint64_t ns = call->time.ns;
     bool is_transfer = call->unsplit_ns <= ns / 2;
+    bool is_stuck = !is_transfer && report->time.paths[call->time.longest.path].is_stuck;
     struct ut_finding *finding =
         ut_finding_add(findings, is_transfer ? "transfer" : "unexplained", ns,
                        ut_time_weight(&report->time, ns, false), call->time.longest.path);
     struct ut_bytes *text = &finding->sentence;
 
     ut_finding_blame_caller(report, finding);
-    ut_finding_shorten(finding, "If those calls took no time", 1);
+    if (!is_stuck)
+        ut_finding_shorten(finding, "If those calls took no time", 1);
     ut_finding_add_call(report, finding);
     ut_bytes_printf(text, is_transfer ? "Slow communication: " : "Time in MPI: ");
     ut_put_longest_path(text, report->profile, finding->path, call->time.longest.ns, ns);
     ut_bytes_printf(text, " takes ");
     ut_put_loss(text, report, ns);
-    ut_bytes_printf(text, "%s in %" PRIu64 " call%s",
-                    is_transfer ? " apart from waiting for late ranks," : "", call->visits,
-                    call->visits == 1 ? "" : "s");
+    if (call->visits > 0)
+        ut_bytes_printf(text, "%s in %" PRIu64 " call%s",
+                        is_transfer ? " apart from waiting for late ranks," : "", call->visits,
+                        call->visits == 1 ? "" : "s");
     if (call->bytes > 0)
         ut_bytes_printf(text, " of %s on average",
                         UT_SIZE_TEXT(call->bytes / UT_MAX(call->visits, 1)));
     ut_bytes_printf(text, "%s",
                     is_transfer ? "."
+                    : is_stuck  ? ". Much of that is in a call that has not returned."
                     : ut_analysis_is_partial(report->analysis)
                         ? ". The trace lacks that time, so it is not known whether the call waits."
                     : report->is_analysed
@@ -68,7 +62,7 @@ static void add(const struct ut_report *report, struct ut_findings *findings,
     if (!is_transfer && call->no_core_ns > ns / 4)
         ut_bytes_printf(text, " For up to %s of that time, the threads had no core.",
                         UT_DURATION_TEXT(call->no_core_ns));
-    ut_bytes_printf(&finding->advice, "%s", advice_for(report, call, is_transfer));
+    ut_bytes_printf(&finding->advice, "%s", advice_for(call, is_transfer, is_stuck));
 }
 
 void ut_detect_transfer(const struct ut_report *report, struct ut_findings *findings)

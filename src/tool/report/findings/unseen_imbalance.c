@@ -58,6 +58,16 @@ static void add(const struct ut_report *report, struct ut_findings *findings, ui
     ut_bytes_printf(text, " unused, in calls whose waiting the trace does not show.");
 }
 
+/* A hung job has ranks outside MPI and ranks that wait, and sharing out the work is no cure. */
+static bool has_hung(const struct ut_report *report, const struct ut_findings *findings)
+{
+    UT_FOR_EACH(finding, *findings) {
+        if (strcmp(finding->kind, "unexplained") == 0 && report->time.paths[finding->path].is_stuck)
+            return true;
+    }
+    return false;
+}
+
 void ut_detect_unseen_imbalance(const struct ut_report *report, struct ut_findings *findings)
 {
     const struct ut_analysis *analysis = report->analysis;
@@ -79,7 +89,8 @@ void ut_detect_unseen_imbalance(const struct ut_report *report, struct ut_findin
     double weight = ut_analysis_weight(analysis, ns, false);
 
     /* A rank that communicates more than the others has less useful time too. */
-    if (unseen_ns > ns / 2 && ns >= UT_LEAST_LOSS_NS && weight >= UT_UNHEALTHY &&
+    if (!has_hung(report, findings) && unseen_ns > ns / 2 && ns >= UT_LEAST_LOSS_NS &&
+        weight >= UT_UNHEALTHY &&
         report->time.of[UT_MPI_UNSPLIT] + report->time.of[UT_MPI_WAITING] +
                 report->time.of[UT_UNSEEN] >
             seen_ns + unseen_ns / 2)

@@ -1,6 +1,7 @@
 /* The findings that would gain the most, and the verdict. */
 #include "tool/report/findings/findings.h"
 #include "tool/report/findings/verdict.h"
+#include "tool/report/report_limits.h"
 #include "tool/report/sections/sections.h"
 
 enum { MOST_FINDINGS = 5 };
@@ -61,8 +62,10 @@ static struct ut_field gain_in_words(const struct ut_report *report,
 
     if (!finding->gain.is_known)
         return UT_NULL("gain_text");
-    ut_bytes_printf(&text, "%s, the %s would be ", finding->remedy,
-                    finding->gains_in_trace ? "traced time" : "run");
+    ut_bytes_printf(&text, "%s, %s would be ", finding->remedy,
+                    finding->gains_in_trace           ? "the traced time"
+                    : ut_coverage_of(report).is_range ? "this part"
+                                                      : "the run");
     put_gain(&text, finding->gain.ns, whole_ns);
     if (finding->even_gain.is_known) {
         ut_bytes_printf(&text, "; with the work spread evenly, ");

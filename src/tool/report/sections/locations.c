@@ -1,4 +1,5 @@
 /* The selected locations, and where each was if its process ended early. */
+#include "tool/report/report_limits.h"
 #include "tool/report/sections/sections.h"
 
 static struct ut_field last_place_of(const struct ut_profile *profile,
@@ -45,7 +46,10 @@ static struct ut_field make_row(const struct ut_report *report, size_t index)
 
 static void build(const struct ut_report *report, struct ut_field *fields)
 {
-    UT_ADD(fields, UT_TABLE("locations", report->profile->locations.count, make_row));
+    UT_ADD(fields,
+           UT_NO_JSON(ut_field_text(
+               "when", ut_coverage_of(report).is_running ? "Now" : "At the early end")),
+           UT_TABLE("locations", report->profile->locations.count, make_row));
 }
 
-const struct ut_report_section ut_locations_section = { build, "At the early end", .most_rows = 8 };
+const struct ut_report_section ut_locations_section = { build, "{when}", .most_rows = 8 };
