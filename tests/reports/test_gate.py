@@ -304,6 +304,8 @@ def test_a_start_that_samples_do_not_bear_out_is_no_work(user):
         rows[ROOT_SAMPLED : ROOT_SAMPLED + 8] = rows[ROOT_SAMPLED + ROW : ROOT_SAMPLED + ROW + 8]
         rewrite(user.directory / name, sections)
     assert gate(user, 5, *words)["outcome"] == "passed"
+    whole = gate(user, 5, "--measure=cpu", *words)["checks"][0]
+    assert whole["text"] == "program, less the time that no region or sample accounts for"
 
 
 def test_more_calls_are_named(user):
@@ -371,6 +373,82 @@ def test_time_that_has_only_moved_is_no_regression(user, sampled):
     assert answer({"main/solve/inner": 8, "main": 2})["outcome"] == "passed"
     added = answer({"main/solve": 8, "main/old_name": 2, "main/check": 0.8})
     assert (added["outcome"], added["cause"]["name"]) == ("regressed", "check")
+
+
+def with_regions(user, name, paths, regions):
+    """Five runs. The functions with these names are manual regions, and the others are sampled."""
+    for number, run in enumerate(steady(paths)):
+        file = user.directory / write(user, f"{name}{number}", run, start=number, sampled=True)
+        sections = []
+        for tag, body in sections_of(file):
+            is_region = tag == REGION and body[8:].partition(b"\0")[0].decode() in regions
+            sections.append((tag, struct.pack("<II", 0, USER) + body[8:] if is_region else body))
+        rewrite(file, sections)
+    return [f"{name}{number}" for number in range(5)]
+
+
+def test_regions_that_are_added_or_removed_are_not_blamed(user):
+    def checks(before, after):
+        answer = gate(user, 5, *before, "--vs", *after)
+        assert all(c["after"] / c["before"] == approx(1, abs=0.11) for c in answer["checks"])
+        return answer["text"], {c["name"] for c in answer["checks"] if c["outcome"] != "passed"}
+
+    sampled = with_regions(user, "s", {"main": 0.1, "main/solve": 8, "main/halo": 0.7}, [])
+    marked = with_regions(user, "m", {"main": 0.1, "solve": 8, "halo": 0.7}, ["solve", "halo"])
+    slower = with_regions(user, "t", {"main": 0.1, "solve": 8.8, "edge": 0.7}, ["solve", "edge"])
+
+    assert checks(sampled, marked)[1] == checks(marked, sampled)[1] == set()
+    for before in sampled, marked:
+        text, blamed = checks(before, slower)
+        assert text.startswith("solve is more than 5% slower: 8.02s -> 8.82s, +10%")
+        assert blamed == {"program", "solve"}
+
+
+def test_a_new_part_is_called_new(user):
+    words = sides(user, steady({"solve": 8}), steady({"solve": 8, "check": 2}))
+
+    result = diff(user, "--fail-above=5", *words, status=1)
+    assert only(said(result)) == "check is new, and adds 2.00s"
+    assert "regressed  check: new, 2.00s, noise" in result.stdout
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_figures_that_differ_say_what_they_are(user, form):
+    runs = [[[{"solve": (12, 0, lost), "MPI_Barrier": 1}] * 2] * 5 for lost in (4, 2)]
+
+    result = diff(user, "--fail-above=5", f"--format={form}", *sides(user, *runs), status=1)
+    text = " ".join(result.stdout.split())
+    assert "13.0s -> 13.0s, +0% in elapsed time, which includes the time without a core" in text
+    assert "in inclusive time, less the time without a core" in text
+    assert re.search(r"program on its busiest rank, without MPI and waiting\W+8.00s\W+10.0s", text)
+
+
+@pytest.mark.parametrize(
+    "words, status, why",
+    [
+        (["new-*"], 3, "no finished run can be read from new-*"),
+        (["a", "--measure=flops"], 3, "a run lacks the measure flops"),
+        ([], 2, "there is no run after --vs"),
+    ],
+)
+def test_no_earlier_verdict_stays_in_the_file(user, words, status, why):
+    write(user, "a", KERNELS)
+    texts = {}
+    for file in "out.md", "out.json", "out.txt":
+        diff(user, "--fail-above=5", "a", "a", "-o", file)
+        only(said(diff(user, "--fail-above=5", "-o", file, "a", "--vs", *words, status=status)))
+        texts[file] = (user.directory / file).read_text()
+        assert f"the runs cannot be compared, since {why}" in " ".join(texts[file].split())
+    assert texts["out.md"].startswith("### Performance: incomparable\n")
+    assert json.loads(texts["out.json"])["gate"]["outcome"] == "incomparable"
+
+
+def test_a_failure_is_not_written_over_a_run(user):
+    (user.directory / "run").mkdir()
+    for name, file in ("a", "a"), ("run", "run/profile.unitrace"):
+        content = (user.directory / write(user, file, KERNELS)).read_bytes()
+        diff(user, "--fail-above=5", "missing", name, "-o", file, status=3)
+        assert (user.directory / file).read_bytes() == content
 
 
 def test_an_idle_helper_is_no_work(user):

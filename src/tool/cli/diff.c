@@ -1,4 +1,5 @@
 /* unitrace diff: its flags, its runs, and its exit status. */
+#include "model/run_files.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
 #include "tool/diff/output.h"
@@ -21,12 +22,17 @@ static bool (*const writers[])(const struct ut_diff_output *output,
                                FILE *stream) = { ut_diff_write_text, ut_diff_write_json,
                                                  ut_diff_write_markdown };
 
+static bool (*const failure_writers[])(const struct ut_gate *gate, FILE *stream) = {
+    ut_diff_write_text_failure, ut_diff_write_json_failure, ut_diff_write_markdown_failure
+};
+
 struct request {
     int format;
     const char *output;
     char *measure;
     bool shows_all;
     double most_percent; /* negative without a limit */
+    char **names;        /* of the runs; NULL ends them */
     int after_vs;        /* the index of the first word after --vs; 0 without it */
 };
 
@@ -183,6 +189,38 @@ static bool write_output(const struct request *request, const struct ut_diff_out
     return written && formatted;
 }
 
+/* This also holds for runs that could not be opened. */
+static bool may_be_of_run(const char *file, char **names)
+{
+    char *real = realpath(file, NULL);
+    const char *ending = real ? strrchr(real, '.') : NULL;
+    bool may_be = ending && (strcmp(strrchr(real, '/') + 1, UT_PROFILE_NAME) == 0 ||
+                             strcmp(ending, ".otf2") == 0);
+
+    free(real);
+    for (; *names; names++)
+        may_be |= is_same_file(file, *names);
+    return may_be;
+}
+
+/* The file must not keep the verdict of an earlier comparison. The cause has been said on stderr.
+ */
+static void write_failure(const struct request *request, const char *why, const char *name)
+{
+    if (!request->output || may_be_of_run(request->output, request->names))
+        return;
+
+    struct ut_gate gate = { request->most_percent, .outcome = UT_INCOMPARABLE };
+    FILE *stream = fopen(request->output, "w");
+
+    ut_bytes_printf(&gate.why_incomparable, "%s%s", why, name);
+    if (stream) {
+        failure_writers[request->format](&gate, stream);
+        fclose(stream);
+    }
+    ut_gate_free(&gate);
+}
+
 static void say_verdict(const struct ut_gate *gate)
 {
     struct ut_bytes text = { 0 };
@@ -199,9 +237,12 @@ static enum ut_outcome compare(const struct request *request, const struct ut_co
     struct ut_measure measure;
     struct ut_comparison comparison = { runs, &measure, .shows_frames = true };
     struct ut_gate gate = { 0 };
+    const char *name = request->measure ? request->measure : usual;
 
-    if (!ut_measure_choose(&measure, request->measure ? request->measure : usual, runs))
+    if (!ut_measure_choose(&measure, name, runs)) {
+        write_failure(request, "a run lacks the measure ", name);
         return UT_INCOMPARABLE;
+    }
     if (has_limit)
         ut_gate_decide(&gate, runs, &measure, request->most_percent);
     ut_compare(&comparison);
@@ -217,17 +258,19 @@ static enum ut_outcome compare(const struct request *request, const struct ut_co
     return outcome;
 }
 
-static enum ut_outcome open_and_compare(const struct request *request, char **names, int earlier,
-                                        int all)
+static enum ut_outcome open_and_compare(const struct request *request, int earlier, int all)
 {
+    char **names = request->names;
     struct ut_results *results = UT_NEW(struct ut_results, all);
     struct ut_compared_runs runs = { .items = UT_NEW(struct ut_compared_run, all) };
     bool are_open = true;
     int opened = 0;
 
     for (; are_open && opened < all; opened++) {
-        are_open = ut_results_open(&results[opened], names[opened], NULL, UT_EVERYTHING, false) &&
-                   spares_run(request->output, &results[opened]);
+        are_open = ut_results_open(&results[opened], names[opened], NULL, UT_EVERYTHING, false);
+        if (!are_open)
+            write_failure(request, "no finished run can be read from ", names[opened]);
+        are_open = are_open && spares_run(request->output, &results[opened]);
         if (are_open)
             add_run(&runs, results, names, opened, earlier);
     }
@@ -251,12 +294,18 @@ static int run(int argc, char **argv)
     free(typed);
     if (status != UT_GO_ON)
         return status;
-    if (!has_two_sides(&request, earlier, argc - optind))
-        return UT_EXIT_USAGE;
+    request.names = argv + optind;
     if (request.format == UNCHOSEN)
         request.format = format_of(request.output);
+    if (!has_two_sides(&request, earlier, argc - optind)) {
+        /* A pattern that matches nothing may have left a side empty. */
+        if (request.after_vs)
+            write_failure(&request, "there is no run ",
+                          earlier == 0 ? "before --vs" : "after --vs");
+        return UT_EXIT_USAGE;
+    }
 
-    enum ut_outcome outcome = open_and_compare(&request, argv + optind, earlier, argc - optind);
+    enum ut_outcome outcome = open_and_compare(&request, earlier, argc - optind);
 
     if (outcome == UT_INCOMPARABLE && request.most_percent >= 0)
         return EXIT_INCOMPARABLE;

@@ -53,6 +53,13 @@ static void put_measure(struct ut_bytes *text, const struct ut_measure *measure)
         ut_bytes_printf(text, *measure->unit ? "%s (%s)" : "%s", measure->name, measure->unit);
 }
 
+void ut_put_checked_measure(struct ut_bytes *text, const struct ut_measure *measure)
+{
+    put_measure(text, measure);
+    if (ut_measure_omits_load(measure))
+        ut_bytes_printf(text, ", less the time without a core");
+}
+
 void ut_put_headline(struct ut_bytes *text, const struct ut_comparison *comparison)
 {
     const struct ut_compared_runs *runs = comparison->runs;
@@ -67,6 +74,8 @@ void ut_put_headline(struct ut_bytes *text, const struct ut_comparison *comparis
     if (!is_elapsed) {
         ut_bytes_printf(text, " in ");
         put_measure(text, comparison->measure);
+    } else if (ut_measure_omits_load(comparison->measure)) {
+        ut_bytes_printf(text, " in elapsed time, which includes the time without a core");
     }
     if (runs->count > UT_SIDES)
         ut_bytes_printf(text, "; means of %zu and %zu runs", runs->on_side[UT_BEFORE],

@@ -42,6 +42,7 @@ struct judge {
     struct ut_load loads[UT_SIDES]; /* the means over a side's runs */
     bool is_alternated;             /* the runs of the two sides were made in turns */
     bool has_lost_part;             /* whose time samples may now find in any function */
+    bool has_new_part;              /* which may have taken its time from any function */
     double *values;                 /* by run */
 };
 
@@ -232,7 +233,52 @@ static bool is_checked(const struct ut_parts *parts, const struct ut_part *part,
  */
 static bool may_have_moved(const struct judge *judge, const struct ut_part *part)
 {
-    return !part->is_on_side[UT_BEFORE] || (part->is_frame && judge->has_lost_part);
+    return !part->is_on_side[UT_BEFORE] ||
+           (part->is_frame && (judge->has_lost_part || part->changes_kind));
+}
+
+static double growth_of(const struct ut_parts *parts, const struct ut_part *part, enum ut_view view)
+{
+    return mean_view(parts, part, view, UT_AFTER) - mean_view(parts, part, view, UT_BEFORE);
+}
+
+static const char *name_of(const struct ut_part *part)
+{
+    return part->profile->regions.items[part->profile->paths.items[part->path].region].name;
+}
+
+/* Whether the growth of the first is no mere consequence of the second's being new. */
+static bool grows_apart(const struct judge *judge, const struct ut_part *old,
+                        const struct ut_part *fresh)
+{
+    return !ut_part_is_whole_run(old) && old->is_on_side[UT_BEFORE] &&
+           (old->changes_kind || !may_have_moved(judge, old)) && !ut_part_is_within(fresh, old) &&
+           (old->changes_kind || strcmp(name_of(old), name_of(fresh)) != 0);
+}
+
+/* Whether most of a part's change does not show in the whole run. Its values then say only that
+ * the program is divided in another way. */
+static bool has_mostly_moved(const struct judge *judge, const struct ut_part *part,
+                             enum ut_view view)
+{
+    const struct ut_parts *parts = judge->parts;
+    const struct ut_part *run = parts->list.items;
+
+    /* The growths of the busiest threads do not add up. */
+    if (view == UT_VIEW_BUSIEST && ut_parts_have_equal_threads(parts))
+        view = UT_VIEW_WORK;
+
+    double own = growth_of(parts, part, view), of_run = growth_of(parts, run, view), of_others = 0;
+
+    if (part->is_on_side[UT_BEFORE])
+        return part->is_frame && (own > 0 ? may_have_moved(judge, part) : judge->has_new_part) &&
+               fabs(own) > UT_SHARE_THAT_MATTERS * mean_view(parts, run, view, UT_BEFORE) &&
+               of_run / own < 0.5;
+    UT_FOR_EACH(other, parts->list) {
+        if (grows_apart(judge, other, part))
+            of_others = fmax(of_others, growth_of(parts, other, view));
+    }
+    return of_run - of_others < own / 2;
 }
 
 /* A program may spend nearly all its time in MPI, and its little work then hardly matters. */
@@ -342,7 +388,7 @@ static void add_check(struct judge *judge, const struct ut_part *part, enum ut_v
     double share = share_of(parts, part, view);
     double whole = fabs(mean_view(parts, run, view, UT_BEFORE));
 
-    if (share < UT_SHARE_THAT_MATTERS)
+    if (share < UT_SHARE_THAT_MATTERS || has_mostly_moved(judge, part, view))
         return;
 
     bool is_main = view == UT_VIEW_WORK || (view == main_view(parts) && part == run);
@@ -381,6 +427,8 @@ static void add_check(struct judge *judge, const struct ut_part *part, enum ut_v
         counted > allowed && counted > margin ? UT_REGRESSED
         : is_in_doubt && judge->limit > 0     ? UT_UNDECIDED
                                               : UT_PASSED,
+        .runs_left_out =
+            parts->runs->count - (size_t)(scatter.counts[UT_BEFORE] + scatter.counts[UT_AFTER]),
         .is_open = growth > allowed &&
                    growth - explained_by_load(judge, part, view, growth) <= allowed &&
                    view == UT_VIEW_TOTAL,
@@ -481,8 +529,10 @@ static void check_parts(struct judge *judge)
 
     judge->gate->checks.count = 0;
     note_loads(judge);
-    UT_FOR_EACH(part, parts->list)
+    UT_FOR_EACH(part, parts->list) {
         judge->has_lost_part |= !part->is_frame && !part->is_on_side[UT_AFTER];
+        judge->has_new_part |= !part->is_frame && !part->is_on_side[UT_BEFORE];
+    }
     UT_FOR_EACH(part, parts->list) {
         for (enum ut_view view = UT_VIEW_WORK; view < UT_VIEWS; view++) {
             if (part->is_on_side[UT_AFTER] && is_checked(parts, part, view))

@@ -16,6 +16,7 @@ struct ut_check {
     double margin;         /* the growth that may be noise */
     double share_of_whole; /* the growth, as a share of the earlier whole run */
     enum ut_outcome outcome;
+    size_t runs_left_out; /* of the means, as disturbed */
     bool is_open; /* the outcome depends on how much of the waiting is due to a busy machine */
 };
 

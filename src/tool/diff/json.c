@@ -97,9 +97,16 @@ static struct ut_field gate_of(const struct ut_gate *gate)
     ut_text_put_terminated(&text, ut_bytes_text(&verdict));
     ut_bytes_free(&verdict);
     return UT_FIELDS(
-        "gate", UT_REAL("limit_percent", gate->percent),
+        "gate",
+        gate->percent < 0 ? UT_NULL("limit_percent") : UT_REAL("limit_percent", gate->percent),
         ut_field_text("outcome", ut_outcome_word(gate->outcome)), ut_field_take("text", &text),
         gate->decisive ? check_of("cause", gate, gate->decisive) : UT_NULL("cause"), checks);
+}
+
+bool ut_diff_write_json_failure(const struct ut_gate *gate, FILE *stream)
+{
+    return ut_json_write(NULL, UT_FIELDS(NULL, UT_COUNT("format", JSON_FORMAT), gate_of(gate)),
+                         UT_JSON_INDENTED, stream);
 }
 
 bool ut_diff_write_json(const struct ut_diff_output *output, FILE *stream)

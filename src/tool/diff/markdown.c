@@ -51,6 +51,16 @@ static void end_row(struct page *page)
     page->words.size = 0;
 }
 
+/* A measure that is no time has a name of the user's. */
+static void end_title(struct page *page, const struct ut_measure *measure)
+{
+    if (ut_measure_is_time(measure))
+        fputs(ut_bytes_text(&page->words), page->stream);
+    else
+        put_code(page, true);
+    page->words.size = 0;
+}
+
 static void put_cells(struct page *page, const struct ut_measure *measure, double before,
                       double after)
 {
@@ -77,8 +87,10 @@ static void put_checks(struct page *page, const struct ut_gate *gate)
 {
     struct ut_check_list list = ut_checks_list(gate, page->shows_all);
 
-    fputs("| Part, inclusive | Before | After | Change | Noise | Outcome |\n"
-          "|---|--:|--:|--:|--:|---|\n",
+    fputs("| Part, in inclusive ", page->stream);
+    ut_put_checked_measure(&page->words, gate->parts.measure);
+    end_title(page, gate->parts.measure);
+    fputs(" | Before | After | Change | Noise | Outcome |\n|---|--:|--:|--:|--:|---|\n",
           page->stream);
     for (size_t i = 0; i < rows_to_show(page, list.count); i++) {
         const struct ut_check *check = list.items[i];
@@ -105,11 +117,7 @@ static void put_changes(struct page *page, const struct ut_comparison *compariso
         return;
     fputs("| ", page->stream);
     ut_put_list_title(&page->words, comparison, sign);
-    if (ut_measure_is_time(comparison->measure))
-        fputs(ut_bytes_text(&page->words), page->stream);
-    else
-        put_code(page, true);
-    page->words.size = 0;
+    end_title(page, comparison->measure);
     fputs(" | Before | After | Change |\n|---|--:|--:|--:|\n", page->stream);
     for (size_t i = 0; i < rows_to_show(page, list.count); i++) {
         const struct ut_change *change = list.items[i];
@@ -125,17 +133,39 @@ static void put_changes(struct page *page, const struct ut_comparison *compariso
     UT_VECTOR_FREE(&list);
 }
 
+static void put_heading(struct page *page, const struct ut_gate *gate)
+{
+    fprintf(page->stream, "### Performance: %s\n\n",
+            gate ? ut_outcome_word(gate->outcome) : "changes");
+    if (gate) {
+        ut_put_gate_verdict(&page->words, gate);
+        end_paragraph(page);
+    }
+}
+
+static bool close_page(struct page *page)
+{
+    bool is_whole = !page->words.failed;
+
+    ut_bytes_free(&page->words);
+    return is_whole;
+}
+
+bool ut_diff_write_markdown_failure(const struct ut_gate *gate, FILE *stream)
+{
+    struct page page = { .stream = stream };
+
+    put_heading(&page, gate);
+    return close_page(&page);
+}
+
 bool ut_diff_write_markdown(const struct ut_diff_output *output, FILE *stream)
 {
     struct page page = { stream, output->shows_all, { 0 } };
     const struct ut_comparison *comparison = output->comparison;
     const struct ut_gate *gate = output->gate;
 
-    fprintf(stream, "### Performance: %s\n\n", gate ? ut_outcome_word(gate->outcome) : "changes");
-    if (gate) {
-        ut_put_gate_verdict(&page.words, gate);
-        end_paragraph(&page);
-    }
+    put_heading(&page, gate);
     ut_put_headline(&page.words, comparison);
     end_paragraph(&page);
     UT_FOR_EACH(run, *comparison->runs) {
@@ -146,9 +176,5 @@ bool ut_diff_write_markdown(const struct ut_diff_output *output, FILE *stream)
         put_checks(&page, gate);
     put_changes(&page, comparison, 1);
     put_changes(&page, comparison, -1);
-
-    bool is_whole = !page.words.failed;
-
-    ut_bytes_free(&page.words);
-    return is_whole;
+    return close_page(&page);
 }

@@ -19,6 +19,11 @@ bool ut_diff_write_text(const struct ut_diff_output *output, FILE *stream);
 bool ut_diff_write_json(const struct ut_diff_output *output, FILE *stream);
 bool ut_diff_write_markdown(const struct ut_diff_output *output, FILE *stream);
 
+/* These stand in for a comparison if there is only a gate that says why none could be made. */
+bool ut_diff_write_text_failure(const struct ut_gate *gate, FILE *stream);
+bool ut_diff_write_json_failure(const struct ut_gate *gate, FILE *stream);
+bool ut_diff_write_markdown_failure(const struct ut_gate *gate, FILE *stream);
+
 /* Such as "1.20s" or "3.51e+09". */
 void ut_put_value(struct ut_bytes *text, const struct ut_measure *measure, double value);
 void ut_put_signed_value(struct ut_bytes *text, const struct ut_measure *measure, double value);
@@ -32,6 +37,9 @@ void ut_put_growth(struct ut_bytes *text, const struct ut_measure *measure, doub
 
 /* The whole runs, and how the two sides differ in size. */
 void ut_put_headline(struct ut_bytes *text, const struct ut_comparison *comparison);
+
+/* Such as "time, less the time without a core". */
+void ut_put_checked_measure(struct ut_bytes *text, const struct ut_measure *measure);
 
 /* A sentence; or false, and nothing, if the run is whole. */
 bool ut_put_incomplete(struct ut_bytes *text, const struct ut_compared_runs *runs,
@@ -56,6 +64,10 @@ struct ut_check_list ut_checks_list(const struct ut_gate *gate, bool shows_all);
 
 /* The part, and the view unless it is the usual one: "solve at fem.c:12, on rank 3". */
 void ut_put_check(struct ut_bytes *text, const struct ut_gate *gate, const struct ut_check *check);
+
+/* Like ut_put_growth, or such as "new, 22.6ms". */
+void ut_put_check_growth(struct ut_bytes *text, const struct ut_gate *gate,
+                         const struct ut_check *check);
 
 /* The margin of a check, such as "3.1%". */
 void ut_put_noise(struct ut_bytes *text, const struct ut_gate *gate, const struct ut_check *check);

@@ -21,7 +21,7 @@ struct owners {
 
 /* What one thread has on a path or a candidate. */
 struct thread_values {
-    double work, total, asleep, in_files, waiting;
+    double work, total, asleep, in_files, waiting, unwatched;
 };
 
 struct search {
@@ -29,6 +29,7 @@ struct search {
     struct ut_comparison tree; /* without frames */
     struct UT_VECTOR(struct candidate) candidates;
     struct ut_map by_key;
+    struct ut_map recording_sides; /* by name: a bit for each side that has such a region */
     bool has_frames;
     struct owners **owners; /* by run and path */
 };
@@ -58,12 +59,25 @@ static uint32_t candidate_for(struct search *search, const struct ut_compared_ru
         candidate->part.profile = run->profile;
         candidate->part.path = fresh.part.path;
     }
+    candidate->part.is_frame |= fresh.part.is_frame;
     candidate->has_several_paths |= candidate->change != fresh.change;
     return index;
 }
 
+static void note_recorded_names(struct search *search, const struct ut_compared_run *run)
+{
+    UT_FOR_EACH(path, run->profile->paths) {
+        const struct ut_region *region = &run->profile->regions.items[path->region];
+
+        if (path->parent != UT_NO_PARENT && !ut_region_is_frame(region))
+            ut_map_slot(&search->recording_sides, ut_key_of_name(region->name))->number |=
+                1U << run->side;
+    }
+}
+
 /* Recorded calls and regions are parts by path and as functions. Frames are parts only as
- * functions, because their paths change with the compiler's inlining. */
+ * functions, because their paths change with the compiler's inlining. A region that only one side
+ * has is taken to be the sampled function of the same name. */
 static struct owners *find_owners(struct search *search, size_t index)
 {
     const struct ut_compared_run *run = &search->parts->runs->items[index];
@@ -89,10 +103,14 @@ static struct owners *find_owners(struct search *search, size_t index)
         if (!is_frame)
             owners[i].as_path = candidate_for(search, run, ut_key_of(changes[i], 0), fresh);
 
-        uint64_t key = ut_key_of(ut_key_of_name(region->name), 1 + is_frame);
+        uint64_t name = ut_key_of_name(region->name);
+        uint64_t sides = ut_map_slot(&search->recording_sides, name)->number;
+        bool is_on_one_side = sides == 1U << UT_BEFORE || sides == 1U << UT_AFTER;
+        uint64_t key = ut_key_of(name, 1 + (is_frame && !is_on_one_side));
         struct ut_map_slot *until = ut_map_slot(&covered_until, key);
 
         fresh.part.is_function = true;
+        fresh.part.changes_kind = is_on_one_side;
         if (place >= until->number) {
             owners[i].as_function = candidate_for(search, run, key, fresh);
             until->number = place + path->subtree_size;
@@ -143,15 +161,18 @@ static struct thread_values own_values(const struct reader *reader,
     const struct ut_own_values *own = &reader->own[path];
     enum ut_path_use use = use_on(reader, location, path);
     double value = ut_measure_value(measure, reader->profile, path, use, own);
-    double work = use < UT_USE_WAITING ? value - unwatched_ns(reader, location, path) : 0;
+    double unwatched = use < UT_USE_WAITING ? unwatched_ns(reader, location, path) : 0;
+    double work = use < UT_USE_WAITING ? value - unwatched : 0;
 
     if (measure->kind != UT_MEASURE_TIME)
-        return (struct thread_values){ measure->kind == UT_MEASURE_CPU ? work : value,
-                                       .total = value };
+        return (
+            struct thread_values){ measure->kind == UT_MEASURE_CPU ? work : value, .total = value,
+                                   .unwatched = measure->kind == UT_MEASURE_CPU ? unwatched : 0 };
     if (use < UT_USE_WAITING)
         return (struct thread_values){ work, work,
                                        use == UT_USE_CODE ? (double)own->states.asleep_ns : 0,
-                                       .in_files = use == UT_USE_FILES ? value : 0 };
+                                       .in_files = use == UT_USE_FILES ? value : 0,
+                                       .unwatched = unwatched };
     /* A thread that waits for another would wait as long if it had a core. */
     if (use == UT_USE_WAITING)
         value = (double)own->ns;
@@ -163,6 +184,7 @@ static void add_values(struct thread_values *sum, const struct thread_values *pa
     sum->work += part->work;
     sum->total += part->total;
     sum->waiting += part->waiting;
+    sum->unwatched += part->unwatched;
     sum->asleep += part->asleep;
     sum->in_files += part->in_files;
 }
@@ -175,6 +197,7 @@ static void add_to_candidate(struct reader *reader, const struct ut_location *lo
     double work = reader->work_of_candidate[candidate] += values->work;
 
     reading->views[UT_VIEW_WORK] += values->work / ranks;
+    reading->unwatched += values->unwatched / ranks;
     reading->asleep += values->asleep / ranks;
     reading->in_files += values->in_files / ranks;
     if (work > reading->views[UT_VIEW_BUSIEST]) {
@@ -387,6 +410,8 @@ void ut_parts_find(struct ut_parts *parts)
         (struct candidate){ { ut_first_run(runs, UT_AFTER)->profile, UT_NO_PARENT,
                               .is_on_side = { true, true } },
                             .matters = true };
+    UT_FOR_EACH(run, *runs)
+        note_recorded_names(&search, run);
     for (size_t run = 0; run < runs->count; run++)
         search.owners[run] = find_owners(&search, run);
     keep_what_matters(&search);
@@ -398,6 +423,7 @@ void ut_parts_find(struct ut_parts *parts)
         free(search.owners[run]);
     free(search.owners);
     ut_map_free(&search.by_key);
+    ut_map_free(&search.recording_sides);
     UT_VECTOR_FREE(&search.candidates);
     ut_comparison_free(&search.tree);
 }

@@ -22,6 +22,7 @@ struct ut_part_reading {
     double views[UT_VIEWS];
     double asleep, in_files; /* parts of the work per rank */
     double waiting, delay; /* of the total: the waiting in it, and that taken out as due to load */
+    double unwatched;      /* per rank; left out of the views, since no sample bears it out */
     double visits;         /* per rank */
     uint32_t busiest;      /* among the profile's locations */
 };
@@ -30,6 +31,7 @@ struct ut_part {
     const struct ut_profile *profile; /* a later run that has the part, if there is one */
     uint32_t path;                    /* in that profile */
     bool is_function, is_frame;
+    bool changes_kind; /* a function that is recorded on one side, and only sampled on the other */
     bool is_on_side[UT_SIDES];
     struct ut_part_reading *readings; /* by run */
 };

@@ -43,22 +43,41 @@ static void put_checks(struct ut_terminal *terminal, const struct ut_gate *gate)
 {
     struct ut_check_list list = ut_checks_list(gate, terminal->shows_all);
 
-    fprintf(terminal->stream, "\nChecked against a limit of %g%%, in inclusive values:\n",
-            gate->percent);
+    fputc('\n', terminal->stream);
+    ut_bytes_printf(&terminal->line, "Checked against a limit of %g%%, in inclusive ",
+                    gate->percent);
+    ut_put_checked_measure(&terminal->line, gate->parts.measure);
+    ut_bytes_printf(&terminal->line, ":");
+    ut_terminal_end_paragraph(terminal);
     for (size_t i = 0; i < list.count && i < ut_terminal_limit(terminal, MOST_LINES); i++) {
         const struct ut_check *check = list.items[i];
 
         ut_bytes_printf(&terminal->line, "  %-9s  ", ut_outcome_word(check->outcome));
         ut_put_check(&terminal->line, gate, check);
         ut_bytes_printf(&terminal->line, ": ");
-        ut_put_growth(&terminal->line, gate->parts.measure, check->means[UT_BEFORE],
-                      check->means[UT_AFTER]);
+        ut_put_check_growth(&terminal->line, gate, check);
         ut_bytes_printf(&terminal->line, ", noise ");
         ut_put_noise(&terminal->line, gate, check);
         ut_terminal_end_paragraph(terminal);
     }
     ut_terminal_put_rest(terminal, list.count, MOST_LINES);
     UT_VECTOR_FREE(&list);
+}
+
+static void put_verdict(struct ut_terminal *terminal, const struct ut_gate *gate)
+{
+    ut_bytes_printf(&terminal->line, "Verdict: ");
+    ut_put_gate_verdict(&terminal->line, gate);
+    ut_bytes_printf(&terminal->line, ".");
+    ut_terminal_end_paragraph(terminal);
+}
+
+bool ut_diff_write_text_failure(const struct ut_gate *gate, FILE *stream)
+{
+    struct ut_terminal terminal = ut_terminal_open(stream, false);
+
+    put_verdict(&terminal, gate);
+    return ut_terminal_close(&terminal);
 }
 
 bool ut_diff_write_text(const struct ut_diff_output *output, FILE *stream)
@@ -81,10 +100,7 @@ bool ut_diff_write_text(const struct ut_diff_output *output, FILE *stream)
         put_checks(&terminal, gate);
     if (gate && (gate->outcome == UT_PASSED || output->repeats_alarm)) {
         fputc('\n', stream);
-        ut_bytes_printf(&terminal.line, "Verdict: ");
-        ut_put_gate_verdict(&terminal.line, gate);
-        ut_bytes_printf(&terminal.line, ".");
-        ut_terminal_end_paragraph(&terminal);
+        put_verdict(&terminal, gate);
     }
     return ut_terminal_close(&terminal);
 }

@@ -8,6 +8,7 @@
 enum { ADVISED_RUNS = 5 };
 
 #define NEARLY_ALL 0.9
+#define VISIBLE 0.005 /* of a figure */
 
 static int worst_first(const void *one, const void *other)
 {
@@ -83,6 +84,30 @@ static const struct ut_location *busiest_of(const struct ut_compared_runs *runs,
     return found;
 }
 
+/* How the check's values differ from those of the headline. */
+static void put_view_of_run(struct ut_bytes *text, const struct ut_parts *parts,
+                            const struct ut_check *check, const char *noun)
+{
+    bool is_shared = check->view == UT_VIEW_BUSIEST && check->part->profile->selected_threads > 1;
+    bool omits_waiting = false, omits_unwatched = false;
+
+    for (enum ut_side side = UT_BEFORE; side < UT_SIDES; side++) {
+        omits_waiting |=
+            check->view == UT_VIEW_BUSIEST &&
+            UT_MEAN_READING(parts, check->part, waiting, side) > VISIBLE * check->means[side];
+        omits_unwatched |=
+            UT_MEAN_READING(parts, check->part, unwatched, side) >
+            (parts->measure->kind == UT_MEASURE_CPU ? VISIBLE : UT_SHARE_THAT_MATTERS) *
+                check->means[side];
+    }
+    if (is_shared)
+        ut_bytes_printf(text, " on its busiest %s", noun);
+    if (omits_waiting)
+        ut_bytes_printf(text, "%s without MPI and waiting", is_shared ? "," : "");
+    if (omits_unwatched)
+        ut_bytes_printf(text, ", less the time that no region or sample accounts for");
+}
+
 static void put_view(struct ut_bytes *text, const struct ut_gate *gate,
                      const struct ut_check *check)
 {
@@ -91,10 +116,8 @@ static void put_view(struct ut_bytes *text, const struct ut_gate *gate,
 
     if (check->view == UT_VIEW_TOTAL && parts->measure->kind == UT_MEASURE_TIME)
         ut_bytes_printf(text, " with MPI and waiting");
-    if (check->view == UT_VIEW_BUSIEST && ut_part_is_whole_run(check->part) &&
-        check->means[UT_BEFORE] <
-            NEARLY_ALL * UT_MEAN_READING(parts, check->part, views[UT_VIEW_TOTAL], UT_BEFORE))
-        ut_bytes_printf(text, " without MPI and waiting");
+    if (ut_part_is_whole_run(check->part))
+        put_view_of_run(text, parts, check, noun);
     if (check->view != UT_VIEW_BUSIEST || ut_part_is_whole_run(check->part) ||
         check->part->profile->selected_threads == 1)
         return;
@@ -113,10 +136,13 @@ void ut_put_check(struct ut_bytes *text, const struct ut_gate *gate, const struc
 {
     put_part(text, check->part);
     if (check->part->is_frame)
-        ut_bytes_printf(text, " (sampled)");
+        ut_bytes_printf(text, check->part->changes_kind ? " (sampled on one side)" : " (sampled)");
     else if (check->part->is_function)
         ut_bytes_printf(text, " (all calls)");
     put_view(text, gate, check);
+    if (check->runs_left_out > 0)
+        ut_bytes_printf(text, ", leaving out %zu disturbed run%s", check->runs_left_out,
+                        check->runs_left_out > 1 ? "s" : "");
 }
 
 void ut_put_noise(struct ut_bytes *text, const struct ut_gate *gate, const struct ut_check *check)
@@ -158,10 +184,22 @@ static void put_reason(struct ut_bytes *text, const struct ut_gate *gate,
                                                            : "; it computes for longer");
 }
 
-static void put_change_of(struct ut_bytes *text, const struct ut_gate *gate,
-                          const struct ut_check *check)
+void ut_put_check_growth(struct ut_bytes *text, const struct ut_gate *gate,
+                         const struct ut_check *check)
 {
-    ut_put_growth(text, gate->parts.measure, check->means[UT_BEFORE], check->means[UT_AFTER]);
+    if (check->part->is_on_side[UT_BEFORE]) {
+        ut_put_growth(text, gate->parts.measure, check->means[UT_BEFORE], check->means[UT_AFTER]);
+    } else {
+        ut_bytes_printf(text, "new, ");
+        ut_put_value(text, gate->parts.measure, check->means[UT_AFTER]);
+    }
+}
+
+/* Goes on after the name of the decisive check. */
+static void put_predicate(struct ut_bytes *text, const struct ut_gate *gate)
+{
+    ut_bytes_printf(text, gate->decisive->part->is_on_side[UT_BEFORE] ? " has " : " is ");
+    ut_put_check_growth(text, gate, gate->decisive);
 }
 
 /* What the later ranks wait for, if the traces were needed and show it. */
@@ -179,11 +217,23 @@ static bool put_cause_of_waiting(struct ut_bytes *text, const struct ut_gate *ga
     return true;
 }
 
-static void put_regression(struct ut_bytes *text, const struct ut_gate *gate)
+static void put_addition(struct ut_bytes *text, const struct ut_gate *gate)
 {
     const struct ut_measure *measure = gate->parts.measure;
 
-    put_part(text, gate->decisive->part);
+    ut_bytes_printf(text, " is new, and adds ");
+    ut_put_value(text, measure, gate->decisive->means[UT_AFTER]);
+    if (measure->kind > UT_MEASURE_ELAPSED) {
+        ut_bytes_printf(text, " in ");
+        ut_put_checked_measure(text, measure);
+    }
+    put_view(text, gate, gate->decisive);
+}
+
+static void put_slowdown(struct ut_bytes *text, const struct ut_gate *gate)
+{
+    const struct ut_measure *measure = gate->parts.measure;
+
     if (measure->kind <= UT_MEASURE_ELAPSED)
         ut_bytes_printf(text, " is more than %g%% slower", gate->percent);
     else
@@ -191,13 +241,22 @@ static void put_regression(struct ut_bytes *text, const struct ut_gate *gate)
                         measure->kind == UT_MEASURE_CPU ? "processor time" : measure->name);
     put_view(text, gate, gate->decisive);
     ut_bytes_printf(text, ": ");
-    put_change_of(text, gate, gate->decisive);
+    ut_put_check_growth(text, gate, gate->decisive);
     put_reason(text, gate, gate->decisive);
+}
+
+static void put_regression(struct ut_bytes *text, const struct ut_gate *gate)
+{
+    put_part(text, gate->decisive->part);
+    if (gate->decisive->part->is_on_side[UT_BEFORE])
+        put_slowdown(text, gate);
+    else
+        put_addition(text, gate);
     if (!put_cause_of_waiting(text, gate) && gate->within) {
         ut_bytes_printf(text, "; most of the growth is in ");
         put_part(text, gate->within->part);
         ut_bytes_printf(text, " (");
-        put_change_of(text, gate, gate->within);
+        ut_put_check_growth(text, gate, gate->within);
         ut_bytes_printf(text, ")");
     }
 }
@@ -210,8 +269,7 @@ static void put_open_waiting(struct ut_bytes *text, const struct ut_gate *gate)
         are_traced &= gate->parts.loads[i].is_traced;
     ut_bytes_printf(text, "the machine was too busy to decide on a limit of %g%%: ", gate->percent);
     ut_put_check(text, gate, gate->decisive);
-    ut_bytes_printf(text, " has ");
-    put_change_of(text, gate, gate->decisive);
+    put_predicate(text, gate);
     ut_bytes_printf(text, ", but the waiting may be due to the program or to a lack of cores; %s",
                     are_traced ? "make the runs on a quieter machine"
                                : "record whole traces, which tell the two apart");
@@ -226,8 +284,7 @@ static void put_doubt(struct ut_bytes *text, const struct ut_gate *gate)
                     "the runs are too %s to decide on a limit of %g%%: ", are_few ? "few" : "noisy",
                     gate->percent);
     ut_put_check(text, gate, gate->decisive);
-    ut_bytes_printf(text, " has ");
-    put_change_of(text, gate, gate->decisive);
+    put_predicate(text, gate);
     ut_bytes_printf(text, ", but the noise is ");
     ut_put_noise(text, gate, gate->decisive);
     if (are_few)
