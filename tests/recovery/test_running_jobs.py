@@ -140,7 +140,7 @@ def test_a_job_that_ends_meanwhile(user, program):
 def test_a_signal_leaves_no_files(user, program, number):
     with running(user, program, "2000", "1"):
         # Nobody reads the page, so the command cannot end by itself.
-        command = user.start("unitrace", "report", "--format=html")
+        command = user.start("env", "--default-signal", "unitrace", "report", "--format=html")
         assert command.stdout.read(1)
         assert list((user.directory / "scratch").glob("*/*/traces.otf2"))
         command.send_signal(number)
