@@ -39,6 +39,8 @@ struct ut_timeseries_extent ut_timeseries_extent_of(struct ut_timeseries timeser
 
 enum { UT_MOST_LOOP_POINTS = 128, UT_MOST_LOOP_STALLS = 16 };
 
+enum { UT_FEWEST_JUDGED_ITERATIONS = 10 }; /* a shorter loop gets no finding */
+
 /* It has two points or more, and both their numbers grow. */
 struct ut_loop {
     struct ut_profile_loop about;

@@ -1,18 +1,18 @@
 /* A main loop whose iterations take known processor times, however busy the host is.
  * Its arguments are words that say what is special about it. */
+#include "timed_kernels.h"
+
 #include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <unitrace.h>
 
 enum { ITERATIONS = 200, LONG_ONE = 120, NEIGHBOURS = 6, INPUT_LINES = 30 };
 
 static char **words;
-static const char *volatile running; /* keeps the compiler from making the kernels one */
 
 static bool has(const char *word)
 {
@@ -22,27 +22,6 @@ static bool has(const char *word)
     }
     return false;
 }
-
-static inline __attribute__((always_inline)) void compute(double ms)
-{
-    struct timespec start, now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    do {
-        for (volatile int i = 0; i < 10000; i++)
-            continue;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    } while ((double)(now.tv_sec - start.tv_sec) * 1e3 +
-                 (double)(now.tv_nsec - start.tv_nsec) / 1e6 <
-             ms);
-}
-
-#define KERNEL(name)                                                                               \
-    static __attribute__((noinline)) void name(double ms)                                          \
-    {                                                                                              \
-        running = #name;                                                                           \
-        compute(ms);                                                                               \
-    }
 
 KERNEL(solve)
 KERNEL(search)

@@ -255,6 +255,55 @@ def test_a_real_steady_loop_with_a_call_for_each_neighbour(user, program):
     assert of_iterations(report) == {}
 
 
+def report_on_shape(user, program, shape):
+    user.run(*mpirun(1), program("loop_shapes.c", "-fopenmp"), shape)
+    return user.report()
+
+
+def has_samples(report):
+    return any(path["name"] in ("solve", "fetch") for path in report["paths"])
+
+
+# What marks an iteration, their number, the cause of a slowdown, and the outliers with their cause.
+SHAPES = {
+    "two_spikes": ("MPI_Barrier", 100, None, {70: "repair", 81: "repair"}),
+    "three_spikes": ("MPI_Barrier", 100, None, {}),
+    "spike_between_copies": ("MPI_Barrier", 100, None, {40: "repair"}),
+    "jump": ("MPI_Barrier", 150, "repair", {}),
+    "epochs": ("step", 120, "solve", {}),
+    "unmarked_steps": ("MPI_Barrier", 120, "solve", {}),
+    "slower_solver": ("MPI_Barrier", 30, "solve", {}),
+    "stuck_solver": ("MPI_Barrier", 30, None, {20: "solve"}),
+    "rarer_output": ("MPI_Allreduce", 1400, None, {}),
+    "setup": ("MPI_Allreduce", 40, "solve", {}),
+    "checkpoints": ("MPI_Barrier", 100, None, {}),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_real_loop_with_the_shape(user, program, shape):
+    name, iterations, slower, long_ones = SHAPES[shape]
+
+    report = report_on_shape(user, program, shape)
+
+    assert (report["main_loop"]["name"], report["main_loop"]["iterations"]) == (name, iterations)
+    slowdown = of_iterations(report).get("slowdown")
+    outliers = {one["iteration"]: one for one in report["findings"] if one["kind"] == "outlier"}
+    assert (bool(slowdown), outliers.keys()) == (bool(slower), long_ones.keys())
+    if has_samples(report):
+        assert (slowdown and slowdown["cause"]["name"]) == slower
+        assert {number: one["cause"]["name"] for number, one in outliers.items()} == long_ones
+
+
+def test_a_worker_that_slows_down_is_the_cause_and_not_the_barrier(user, program):
+    report = report_on_shape(user, program, "slower_worker")
+
+    slowdown = of_iterations(report)["slowdown"]
+    assert "barrier" not in slowdown["text"]
+    if has_samples(report):
+        assert slowdown["cause"]["name"] == "fetch" and "on thread 1" in slowdown["text"]
+
+
 def test_a_killed_run_has_its_loop_and_the_call_that_it_was_stuck_in(user, program):
     job = user.start(program("main_loop.c"), "spike", "hang", OUTPUT="run", MODE="profile")
     try:

@@ -1,22 +1,11 @@
 #include "results/profile/main_loop.h"
 
 #include "base/amounts.h"
+#include "results/profile/loop_choice.h"
 
-enum { FEWEST_ITERATIONS = 5, MOST_CANDIDATES = 64, MOST_CALLS_IN_ITERATION = 8 };
+enum { FEWEST_ITERATIONS = 5, MOST_CANDIDATES = 64, FEW = 10 };
 
 #define MOST_VISITS (UINT64_C(1) << 48) /* only a damaged spool has more */
-
-struct candidate {
-    struct ut_spool_loop stored; /* without the points that are out of order */
-    const struct ut_spool_node *node;
-    uint64_t span;  /* ticks */
-    uint64_t burst; /* the visits in one iteration */
-    uint64_t iterations;
-    uint32_t paradigm;
-    bool is_region;
-};
-
-struct candidates UT_VECTOR(struct candidate);
 
 static const struct ut_definition_view *region_of(const struct ut_unified *unified,
                                                   const struct ut_spool_node *node)
@@ -60,16 +49,16 @@ static bool is_poll_or_lock(struct ut_region region)
 
 /* A call that comes in a few bursts marks no loop, however far apart they are. One long iteration
  * is allowed, if the others take a tenth of the time. */
-static bool is_steady(const struct candidate *candidate)
+static bool is_steady(const struct ut_loop_candidate *candidate)
 {
     enum { FEWEST_POINTS = 4 };
-    const struct ut_loop_point *points = candidate->stored.points;
-    size_t count = candidate->stored.point_count;
+    const struct ut_loop_point *points = candidate->visits.loop.points;
+    size_t count = candidate->visits.loop.point_count;
     uint64_t stalled = 0, longest = 0, widest = 0;
 
     for (size_t i = 0; i < UT_LOOP_STALLS; i++) {
-        stalled += ut_stall_excess(&candidate->stored.stalls[i]);
-        longest = UT_MAX(longest, ut_stall_excess(&candidate->stored.stalls[i]));
+        stalled += ut_stall_excess(&candidate->visits.loop.stalls[i]);
+        longest = UT_MAX(longest, ut_stall_excess(&candidate->visits.loop.stalls[i]));
     }
 
     for (size_t i = 1; i < count; i++)
@@ -112,122 +101,164 @@ static uint64_t working_ticks(const struct ut_unified *unified, const struct ut_
                : ticks;
 }
 
-/* A function that the filter excludes has its caller's path. */
-static void add_candidate(struct candidates *all, const struct ut_unified *unified,
-                          const struct ut_location_view *view, const uint32_t *paths,
-                          const struct ut_spool_loop *stored)
+/* Of the nodes that the spool has followed, first the one with the most visits. */
+struct followed UT_VECTOR(struct ut_path_visits);
+
+static int most_visits_first(const void *one, const void *other)
 {
-    struct candidate candidate;
+    const struct ut_path_visits *first = one, *second = other;
+    int order = UT_COMPARE(second->count, first->count);
 
-    copy_in_order(&candidate.stored, stored);
+    return order ? order : UT_COMPARE(first->loop.node, second->loop.node);
+}
 
-    uint32_t index = candidate.stored.node, count = candidate.stored.point_count;
+static void set_totals(struct ut_path_visits *visits, const struct ut_unified *unified,
+                       const struct ut_spool_node *node)
+{
+    visits->count = node->visits;
+    visits->ticks = ticks_of(unified, node);
+    visits->longest_ticks = node->max;
+}
 
-    if (index == 0 || index >= view->node_count || count < 2)
-        return;
+/* A function that the filter excludes has its caller's path. */
+static void list_followed(struct followed *all, const struct ut_unified *unified,
+                          const struct ut_location_view *view, const uint32_t *paths)
+{
+    for (size_t i = 0; i < UT_MIN(unified->spool->loops.count, MOST_CANDIDATES); i++) {
+        struct ut_path_visits visits;
 
-    const struct ut_spool_node *node = candidate.node = view->nodes.items[index];
-    const struct ut_definition_view *region = region_of(unified, node);
-    struct ut_loop_point first = candidate.stored.points[0],
-                         last = candidate.stored.points[count - 1];
+        copy_in_order(&visits.loop, unified->spool->loops.items[i]);
 
-    candidate.span = last.ticks - first.ticks;
-    candidate.span += candidate.span / UT_MAX(last.visit - first.visit, FEWEST_ITERATIONS - 1);
-    candidate.paradigm = UT_CLASS_PARADIGM(region->key.region.region_class);
-    candidate.is_region = ut_paradigm(candidate.paradigm)->is_program_code &&
-                          ticks_of(unified, node) >= candidate.span / 2;
-    candidate.burst = candidate.is_region ? 1 : burst_of(&candidate.stored.bursts);
-    candidate.iterations = node->visits / candidate.burst;
-    if (node->visits >= last.visit && node->visits <= MOST_VISITS &&
-        candidate.iterations >= FEWEST_ITERATIONS && paths[index] != paths[node->parent] &&
-        !is_poll_or_lock(named(region)) && (candidate.is_region || is_steady(&candidate)))
+        uint32_t index = visits.loop.node;
+
+        if (index == 0 || index >= view->node_count || visits.loop.point_count < 2)
+            continue;
+        set_totals(&visits, unified, view->nodes.items[index]);
+        if (visits.count >= ut_last_visit(&visits).visit && visits.count <= MOST_VISITS &&
+            paths[index] != paths[view->nodes.items[index]->parent])
+            UT_PUSH(all, visits);
+    }
+    UT_VECTOR_SORT(all, most_visits_first);
+}
+
+/* Without lines, different calls of a function have one path too. */
+static bool is_one_place(const struct ut_catalog *catalog, uint32_t path)
+{
+    uint32_t site = path ? ut_catalog_key(catalog, path)->path.site : 0;
+
+    return site == 0 || ut_catalog_key(catalog, site)->site.line > 0;
+}
+
+/* Calls that keep step are all made in each iteration, as by a macro or an unrolled inner loop. */
+static bool keep_step(const struct ut_path_visits *most, const struct ut_path_visits *other)
+{
+    return most->count - other->count <= 1 + most->count / 100 &&
+           ut_visits_overlap(most, other) > ut_visits_span(most) - ut_visits_span(most) / 4;
+}
+
+static bool is_followed_to_its_end(const struct ut_path_visits *visits)
+{
+    return ut_last_visit(visits).visit >= visits->count - visits->count / FEW;
+}
+
+/* A copy that is added has a count of 0 afterwards. */
+static struct ut_path_visits with_followed_copies(struct followed *all,
+                                                  const struct ut_path_visits *most,
+                                                  const struct ut_catalog *catalog,
+                                                  const uint32_t *paths)
+{
+    struct ut_path_visits sum = *most;
+    uint32_t path = paths[most->loop.node];
+    bool takes_many = is_one_place(catalog, path) && is_followed_to_its_end(most);
+
+    UT_FOR_EACH(copy, *all) {
+        if (copy <= most || copy->count == 0 || paths[copy->loop.node] != path)
+            continue;
+        if (takes_many ? is_followed_to_its_end(copy) && !keep_step(most, copy)
+                       : copy->count <= most->count / FEW) {
+            ut_visits_add(&sum, copy);
+            copy->count = 0;
+        }
+    }
+    return sum;
+}
+
+static bool is_followed(const struct followed *all, uint32_t node)
+{
+    UT_FOR_EACH(visits, *all) {
+        if (visits->loop.node == node)
+            return true;
+    }
+    return false;
+}
+
+/* Such a copy serves the first iteration or a special one. Only its last visit has a known time. */
+static void add_rare_copies(struct ut_path_visits *sum, const struct followed *all,
+                            const struct ut_unified *unified, const struct ut_location_view *view,
+                            const uint32_t *paths)
+{
+    uint64_t most = sum->count / FEW;
+
+    for (uint32_t i = 1, added = 0; i < view->node_count && added < MOST_CANDIDATES; i++) {
+        const struct ut_spool_node *node = view->nodes.items[i];
+
+        if (paths[i] != paths[sum->loop.node] || paths[i] == paths[node->parent] ||
+            node->visits == 0 || node->visits > most || ut_node_entered(node) == 0 ||
+            is_followed(all, i))
+            continue;
+
+        struct ut_path_visits copy = { .loop.point_count = 1 };
+
+        set_totals(&copy, unified, node);
+        copy.loop.points[0] = (struct ut_loop_point){ copy.count, ut_node_entered(node) };
+        ut_visits_add(sum, &copy);
+        added++;
+    }
+}
+
+static void add_candidate(struct ut_loop_candidates *all, const struct ut_path_visits *visits,
+                          struct ut_region region)
+{
+    struct ut_loop_candidate candidate = { *visits, ut_visits_span(visits),
+                                           .paradigm = UT_CLASS_PARADIGM(region.region_class),
+                                           .role = UT_CLASS_ROLE(region.region_class) };
+    uint64_t seen = ut_last_visit(visits).visit - ut_first_visit(visits).visit;
+
+    candidate.span += candidate.span / UT_MAX(seen, FEWEST_ITERATIONS - 1);
+    candidate.is_region =
+        ut_paradigm(candidate.paradigm)->is_program_code && visits->ticks >= candidate.span / 2;
+    candidate.burst = candidate.is_region ? 1 : burst_of(&visits->loop.bursts);
+    candidate.iterations = visits->count / candidate.burst;
+    if (seen > 0 && candidate.iterations >= FEWEST_ITERATIONS && !is_poll_or_lock(region) &&
+        (candidate.is_region || is_steady(&candidate)))
         UT_PUSH(all, candidate);
 }
 
-static uint64_t square_root(uint64_t value)
+static void list_candidates(struct ut_loop_candidates *all, const struct ut_unified *unified,
+                            const struct ut_location_view *view, const uint32_t *paths)
 {
-    uint64_t root = value;
+    struct followed followed = { 0 };
 
-    for (uint64_t next = value / 2 + 1; next < root; next = (root + value / root) / 2)
-        root = next;
-    return root;
-}
+    list_followed(&followed, unified, view, paths);
+    UT_FOR_EACH(most, followed) {
+        if (most->count == 0)
+            continue;
 
-/* A time step comes more often than what is done only now and then. The program's own regions and
- * its communication say more than its output does. */
-static uint64_t weight_of(const struct candidate *candidate)
-{
-    enum { FINER = 100 };
+        struct ut_path_visits sum = with_followed_copies(&followed, most, unified->catalog, paths);
 
-    return square_root(UT_MIN(candidate->iterations, UINT32_MAX) * FINER) *
-           (candidate->paradigm == UT_PARADIGM_IO     ? 1
-            : candidate->paradigm == UT_PARADIGM_USER ? 64
-                                                      : 32);
-}
-
-/* An iteration makes most of its calls once, and some a few times. So the count with the most
- * votes is that of which the most others are a small multiple. */
-static uint64_t votes_for(const struct candidates *all, const struct candidate *candidate)
-{
-    static const uint8_t by_multiple[MOST_CALLS_IN_ITERATION + 1] = { 0, 10, 8, 7, 6, 4, 4, 4, 4 };
-    uint64_t visits = candidate->iterations, votes = 0;
-
-    UT_FOR_EACH(other, *all) {
-        uint64_t count = other->iterations, multiple = (count + visits / 2) / visits;
-        uint64_t off = UT_MAX(count, multiple * visits) - UT_MIN(count, multiple * visits);
-
-        if (multiple <= MOST_CALLS_IN_ITERATION && off <= multiple + count / 100)
-            votes += by_multiple[multiple] * weight_of(other);
+        add_rare_copies(&sum, &followed, unified, view, paths);
+        add_candidate(all, &sum, named(region_of(unified, view->nodes.items[sum.loop.node])));
     }
-    return votes;
-}
-
-/* The outermost region that holds the loop's time is best, and the user's own before a function. Of
- * calls with the same count, the last in the iteration is. */
-static bool is_better(const struct candidates *all, const struct candidate *one,
-                      const struct candidate *other)
-{
-    int order = UT_COMPARE(one->is_region, other->is_region);
-
-    if (order == 0 && one->is_region) {
-        order = UT_COMPARE(one->paradigm == UT_PARADIGM_USER, other->paradigm == UT_PARADIGM_USER);
-        order = order ? order : UT_COMPARE(other->node->visits, one->node->visits);
-        return (order ? order : UT_COMPARE(other->node->index, one->node->index)) > 0;
-    }
-    order = order ? order : UT_COMPARE(votes_for(all, one), votes_for(all, other));
-    order = order ? order : UT_COMPARE(other->burst, one->burst);
-    order = order ? order : UT_COMPARE(weight_of(one), weight_of(other));
-    return (order ? order : UT_COMPARE(one->node->index, other->node->index)) > 0;
-}
-
-/* A loop must last for a third of the work, and nearly as long as any other. */
-static const struct candidate *choose(struct candidates *all, uint64_t working)
-{
-    const struct candidate *best = NULL;
-    uint64_t longest = 0;
-    size_t kept = 0;
-
-    UT_FOR_EACH(candidate, *all)
-        longest = UT_MAX(longest, candidate->span);
-    UT_FOR_EACH(candidate, *all) {
-        uint64_t least = candidate->is_region ? longest / 2 : longest - longest / 4;
-
-        if (candidate->span >= UT_MAX(working / 3, least))
-            all->items[kept++] = *candidate;
-    }
-    all->count = kept;
-    UT_FOR_EACH(candidate, *all)
-        best = !best || is_better(all, candidate, best) ? candidate : best;
-    return best;
+    UT_VECTOR_FREE(&followed);
 }
 
 /* A region knows exactly how long its longest visit was. */
-static struct ut_profile_stall stall_of(const struct candidate *candidate,
+static struct ut_profile_stall stall_of(const struct ut_loop_candidate *candidate,
                                         const struct ut_loop_stall *stall,
                                         const struct ut_timeline *timeline)
 {
     uint64_t most = stall->end - stall->start.ticks, ticks = stall->ticks;
-    uint64_t longest = candidate->node->max;
+    uint64_t longest = candidate->visits.longest_ticks;
 
     if (candidate->is_region && longest <= most && longest + (most - ticks) >= ticks)
         ticks = longest;
@@ -252,10 +283,10 @@ static void add_stall(struct ut_loop *loop, struct ut_profile_stall stall)
     loop->stalls[loop->about.stall_count++] = stall;
 }
 
-static void describe(struct ut_loop *loop, const struct candidate *candidate,
+static void describe(struct ut_loop *loop, const struct ut_loop_candidate *candidate,
                      const struct ut_timeline *timeline)
 {
-    const struct ut_spool_loop *stored = &candidate->stored;
+    const struct ut_spool_loop *stored = &candidate->visits.loop;
     struct ut_profile_loop *about = &loop->about;
 
     *about = (struct ut_profile_loop){ .is_region = candidate->is_region,
@@ -282,54 +313,23 @@ static void describe(struct ut_loop *loop, const struct candidate *candidate,
     }
 }
 
-/* A compiler may copy a call for the first iteration or for a special one. The copy has the same
- * path, and its visits count from the time of its last on. */
-static void add_copy(struct ut_loop *loop, uint64_t visits, uint64_t last_ns)
-{
-    loop->about.end += visits;
-    for (uint32_t i = 0; i < loop->about.point_count; i++)
-        loop->points[i].visit += loop->points[i].ns > last_ns ? visits : 0;
-    for (uint32_t i = 0; i < loop->about.stall_count; i++)
-        loop->stalls[i].iteration += loop->stalls[i].from_ns > last_ns ? visits : 0;
-}
-
-static void add_copies(struct ut_loop *loop, const struct candidate *candidate,
-                       const struct ut_timeline *timeline, const struct ut_location_view *view,
-                       const uint32_t *paths)
-{
-    enum { FEW = 10 };
-    const struct ut_spool_node *chosen = candidate->node;
-
-    for (uint32_t i = 1; i < view->node_count; i++) {
-        const struct ut_spool_node *node = view->nodes.items[i];
-
-        if (node != chosen && node->parent == chosen->parent &&
-            paths[i] == paths[candidate->stored.node] && node->visits <= chosen->visits / FEW)
-            add_copy(loop, node->visits / candidate->burst,
-                     ut_timeline_ns(timeline, ut_node_entered(node)));
-    }
-}
-
 bool ut_main_loop_find(struct ut_loop *loop, struct ut_spool_loop *chosen,
                        const struct ut_unified *unified, const struct ut_location_view *view,
                        const uint32_t *paths)
 {
-    const struct ut_spool_reader *spool = unified->spool;
-    struct candidates all = { 0 };
+    struct ut_loop_candidates all = { 0 };
 
     if (view->live->kind != UT_LOCATION_MAIN)
         return false;
-    for (size_t i = 0; i < UT_MIN(spool->loops.count, MOST_CANDIDATES); i++)
-        add_candidate(&all, unified, view, paths, spool->loops.items[i]);
+    list_candidates(&all, unified, view, paths);
 
-    const struct candidate *best =
-        all.count > 0 ? choose(&all, working_ticks(unified, view)) : NULL;
+    const struct ut_loop_candidate *best =
+        all.count > 0 ? ut_loop_choose(&all, working_ticks(unified, view)) : NULL;
 
     loop->about.point_count = 0;
     if (best) {
         describe(loop, best, &unified->timeline);
-        add_copies(loop, best, &unified->timeline, view, paths);
-        memcpy(chosen, &best->stored, sizeof *chosen);
+        memcpy(chosen, &best->visits.loop, sizeof *chosen);
     }
     UT_VECTOR_FREE(&all);
     return loop->about.point_count >= 2;

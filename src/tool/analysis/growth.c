@@ -29,12 +29,32 @@ static bool keeps_step(const struct ut_location *location,
     return ALIKE * rates[1] <= rates[0];
 }
 
+struct rank_growth {
+    bool is_known;
+    double ns; /* on the thread that has the most */
+};
+
+static void note_growth(struct rank_growth *rank, double ns)
+{
+    *rank = (struct rank_growth){ true, rank->is_known ? fmax(rank->ns, ns) : ns };
+}
+
+static double least_of(const struct rank_growth *ranks, uint32_t count)
+{
+    double ns = INFINITY;
+
+    for (uint32_t i = 0; i < count; i++)
+        ns = ranks[i].is_known ? fmin(ns, ranks[i].ns) : ns;
+    return ns;
+}
+
 /* The thread whose own work grows the most, unless the waiting of every rank grows more. */
 static bool find_location(struct ut_growth *growth, const struct ut_iterations *iterations,
                           const struct ut_loop_stretch stretches[2])
 {
     bool are_in_step = true;
-    double own_ns = 0, most_ns = 0, least_ns = INFINITY, least_waiting_ns = INFINITY;
+    double own_ns = 0, most_ns = 0, least_waiting_ns = INFINITY;
+    struct rank_growth *ranks = UT_NEW(struct rank_growth, iterations->profile->job.ranks);
     const struct ut_location *least_waiting = iterations->location;
     double before = (double)stretches[0].count, after = (double)stretches[1].count;
 
@@ -55,16 +75,21 @@ static bool find_location(struct ut_growth *growth, const struct ut_iterations *
             most_ns = ns;
             growth->location = location;
         }
-        if (location->kind != UT_LOCATION_MAIN ||
-            location->process != iterations->location->process)
+        if (location->process != iterations->location->process)
+            continue;
+        if (location->rank < iterations->profile->job.ranks)
+            note_growth(&ranks[location->rank], ns);
+        if (location->kind != UT_LOCATION_MAIN)
             continue;
         own_ns = location == iterations->location ? ns : own_ns;
         are_in_step &= keeps_step(location, stretches);
-        least_ns = fmin(least_ns, ns);
         least_waiting = waiting_ns < least_waiting_ns ? location : least_waiting;
         least_waiting_ns = fmin(least_waiting_ns, waiting_ns);
     }
 
+    double least_ns = least_of(ranks, iterations->profile->job.ranks);
+
+    free(ranks);
     /* A rank that goes its own way only does more of its iterations meanwhile. */
     if (!are_in_step && own_ns >= ALIKE * most_ns) {
         growth->location = iterations->location;
@@ -171,20 +196,78 @@ static uint32_t without_helpers(const struct ut_iterations *iterations, const ui
     return path;
 }
 
+static uint32_t find_cause(const struct ut_iterations *iterations, const uint32_t *owners,
+                           const struct ut_location *location,
+                           const struct ut_loop_stretch stretches[2], bool is_waiting)
+{
+    double *before_ns = times_in(iterations, location, &stretches[0], is_waiting);
+    double *after_ns = times_in(iterations, location, &stretches[1], is_waiting);
+    uint32_t path = find_path(iterations, before_ns, after_ns);
+
+    if (path != UT_NONE)
+        path = without_helpers(iterations, owners, owners[path], before_ns, after_ns);
+    free(before_ns);
+    free(after_ns);
+    return path;
+}
+
+/* The thread of the same process whose work and sleep grow about as much as a thread's waiting; or
+ * NULL. One that never waits itself may just sleep all the time, so only its work counts. */
+static const struct ut_location *find_awaited(const struct ut_iterations *iterations,
+                                              const struct ut_location *waiting,
+                                              const struct ut_loop_stretch stretches[2])
+{
+    const struct ut_location *awaited = NULL;
+    double before = (double)stretches[0].count, after = (double)stretches[1].count;
+    double most_ns = (stretches[1].waiting_ns / after - stretches[0].waiting_ns / before) / 2;
+
+    UT_FOR_EACH(location, iterations->profile->locations) {
+        struct ut_load loads[2];
+
+        if (location->rank != waiting->rank || location->process != waiting->process ||
+            !ut_thread_counts(location->kind, location->flags))
+            continue;
+        ut_loads_measure(iterations, location, stretches, 2, loads);
+
+        double ns = loads[1].working_ns / after - loads[0].working_ns / before;
+
+        if (loads[0].waiting_ns + loads[1].waiting_ns > 0)
+            ns += loads[1].asleep_ns / after - loads[0].asleep_ns / before;
+        if (ns > most_ns) {
+            most_ns = ns;
+            awaited = location;
+        }
+    }
+    return awaited;
+}
+
 struct ut_growth ut_growth_find(const struct ut_iterations *iterations, const uint32_t *owners,
                                 const struct ut_loop_stretch *before,
                                 const struct ut_loop_stretch *after)
 {
+    const struct ut_loop_stretch stretches[] = { *before, *after };
     struct ut_growth growth = { 0 };
-    bool is_waiting =
-        find_location(&growth, iterations, (struct ut_loop_stretch[]){ *before, *after });
-    double *before_ns = times_in(iterations, growth.location, before, is_waiting);
-    double *after_ns = times_in(iterations, growth.location, after, is_waiting);
+    bool is_waiting = find_location(&growth, iterations, stretches);
 
-    growth.path = find_path(iterations, before_ns, after_ns);
-    if (growth.path != UT_NONE)
-        growth.path = without_helpers(iterations, owners, owners[growth.path], before_ns, after_ns);
-    free(before_ns);
-    free(after_ns);
-    return growth;
+    growth.path = find_cause(iterations, owners, growth.location, stretches, is_waiting);
+    if (growth.path == UT_NONE ||
+        iterations->time->paths[growth.path].activity != UT_IN_THREAD_CALL)
+        return growth;
+
+    /* Waiting for a thread is never the cause. */
+    const struct ut_location *awaited = find_awaited(iterations, growth.location, stretches);
+
+    return awaited ? (struct ut_growth){ awaited, .path = find_cause(iterations, owners, awaited,
+                                                                     stretches, false) }
+                   : (struct ut_growth){ growth.location, growth.is_on_all_ranks, UT_NONE };
+}
+
+double ut_path_ns_in(const struct ut_iterations *iterations, const struct ut_location *location,
+                     uint32_t path, const struct ut_loop_stretch *stretch)
+{
+    double *ns = times_in(iterations, location, stretch, ut_path_waits(iterations, location, path));
+    double of_path = ns[path];
+
+    free(ns);
+    return of_path;
 }

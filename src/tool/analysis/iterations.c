@@ -49,7 +49,7 @@ static void set_net_time(struct ut_loop_stretch *stretch, const struct extremes 
     stretch->net_ns = fmax(fmin(own_ns + waiting_ns, all->limit_ns), 0);
     stretch->waiting_ns = fmax(stretch->net_ns - own_ns, 0);
     stretch->least_work_ns = all->most_working_ns;
-    stretch->most_work_ns = all->most_possible_ns;
+    stretch->most_work_ns = all->most_possible_ns + fmax(all->most_own_ns - own_ns, 0);
 }
 
 static void measure(const struct ut_iterations *iterations, struct ut_loop_stretch *stretches,

@@ -13,7 +13,8 @@ struct ut_loop_stretch {
     /* What they would have taken if no thread had been held up by the system or by recording. */
     double net_ns;
     double waiting_ns; /* the part of that which every rank has waited */
-    /* The busiest thread's work alone: that in the net time, and the most that it can have been. */
+    /* The busiest thread's work alone: that in the net time, and the most that it can have been,
+     * with the sleep that the net time leaves out. */
     double least_work_ns, most_work_ns;
 };
 
@@ -102,6 +103,10 @@ struct ut_growth {
 struct ut_growth ut_growth_find(const struct ut_iterations *iterations, const uint32_t *owners,
                                 const struct ut_loop_stretch *before,
                                 const struct ut_loop_stretch *after);
+
+/* A path's time with its callees in one iteration of a stretch, apart from that without a core. */
+double ut_path_ns_in(const struct ut_iterations *iterations, const struct ut_location *location,
+                     uint32_t path, const struct ut_loop_stretch *stretch);
 
 /* The part of a bin that lies between two times. */
 static inline double ut_bin_part(const struct ut_timeseries_bin *bin, uint64_t from_ns,

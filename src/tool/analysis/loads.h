@@ -21,10 +21,14 @@ void ut_loads_measure(const struct ut_iterations *iterations, const struct ut_lo
 bool ut_path_waits(const struct ut_iterations *iterations, const struct ut_location *location,
                    uint32_t path);
 
-/* A helper thread that sleeps is taken to have nothing to do. */
+/* A helper thread that sleeps is taken to have nothing to do. An OpenMP worker holds up its team.
+ */
 static inline double ut_load_own_ns(const struct ut_load *load, const struct ut_location *location)
 {
-    return load->working_ns + (location->kind == UT_LOCATION_MAIN ? load->asleep_ns : 0);
+    bool is_helper =
+        location->kind != UT_LOCATION_MAIN && !(location->flags & UT_LOCATION_IS_WORKER);
+
+    return load->working_ns + (is_helper ? 0 : load->asleep_ns);
 }
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "tool/report/report_limits.h"
 
-enum { FEWEST_ITERATIONS = 10 };
-
 #define LEAST_EXTRA_NS 60e6
 #define MUCH_EXTRA_NS 60e9
 
@@ -11,7 +9,7 @@ bool ut_iterations_can_be_judged(const struct ut_report *report)
 {
     const struct ut_profile_loop *loop = &report->iterations.loop;
 
-    return report->iterations.location && loop->end - loop->first >= FEWEST_ITERATIONS &&
+    return report->iterations.location && loop->end - loop->first >= UT_FEWEST_JUDGED_ITERATIONS &&
            !loop->was_paused;
 }
 
@@ -57,8 +55,15 @@ void ut_put_grown_path(struct ut_bytes *text, const struct ut_report *report,
         ut_bytes_printf(text, "the program's own code");
     else
         ut_put_cause(text, profile, growth->path, UT_NONE);
-    if (growth->is_on_all_ranks)
+    if (growth->is_on_all_ranks) {
         ut_bytes_printf(text, " on all ranks");
-    else if (profile->job.ranks > 1)
-        ut_bytes_printf(text, " on rank %" PRIu32, growth->location->rank);
+        return;
+    }
+
+    bool is_main = growth->location->kind == UT_LOCATION_MAIN;
+
+    if (!is_main)
+        ut_bytes_printf(text, " on thread %" PRIu32, growth->location->thread);
+    if (profile->job.ranks > 1)
+        ut_bytes_printf(text, " %s rank %" PRIu32, is_main ? "on" : "of", growth->location->rank);
 }

@@ -5,15 +5,15 @@
 #define NOTABLE_SHARE 0.02 /* of the loop */
 #define ALIKE 0.5          /* of the extra time */
 
-enum { WARM_UP = 2, MOST_OUTLIERS = 2 };
+enum { WARM_UP = 2, MOST_OUTLIERS = 2, SLACK = 2 };
 
 /* As a step is that comes every so many iterations, whether the program counts from 0 or 1. */
 static bool are_in_step(uint64_t one, uint64_t other, uint64_t end)
 {
-    enum { SLACK = 2 };
     uint64_t first = UT_MIN(one, other), second = UT_MAX(one, other), period = second - first;
 
-    return first + SLACK >= period && first <= period + SLACK && second + period + SLACK >= end;
+    return (first < WARM_UP || (first + SLACK >= period && first <= period + SLACK)) &&
+           second + period + SLACK >= end;
 }
 
 /* An iteration that has several like it is a step of the program, such as its output. */
@@ -33,6 +33,44 @@ static bool recurs(const struct ut_iterations *iterations,
     return false;
 }
 
+/* Whether the cause of a long iteration takes about as much extra time in some others together. */
+static bool is_also_in(const struct ut_iterations *iterations,
+                       const struct ut_long_iteration *iteration, const struct ut_growth *growth,
+                       struct ut_loop_stretch others)
+{
+    double ns = (double)others.count *
+                (ut_path_ns_in(iterations, growth->location, growth->path, &others) -
+                 ut_path_ns_in(iterations, growth->location, growth->path, &iteration->nearby));
+
+    return ns >= ALIKE * ut_extra_ns(iteration) && ALIKE * ns <= ut_extra_ns(iteration);
+}
+
+/* The lengths of the loop's first iterations and of its last are not known, so only the time series
+ * tells whether a periodic step came there too. A path around the loop has the program's set-up. */
+static bool recurs_at_an_end(const struct ut_iterations *iterations,
+                             const struct ut_long_iteration *iteration,
+                             const struct ut_growth *growth)
+{
+    const struct ut_loop_stretch *first = iterations->stretches.items,
+                                 *last = &UT_LAST(iterations->stretches);
+    uint64_t number = iteration->stretch.first, end = iterations->loop.end;
+
+    if (growth->path == UT_NONE ||
+        (growth->path != iterations->loop.path &&
+         ut_path_is_within(iterations->profile, iterations->loop.path, growth->path)))
+        return false;
+
+    struct ut_loop_stretch head = { 0, first->to_ns,
+                                    .count = first->first + first->count - iterations->loop.first };
+    struct ut_loop_stretch tail = { last->from_ns, UT_LATEST_NS,
+                                    .count = UT_MAX(end - last->first, 1) };
+
+    return (iteration->stretch.from_ns >= head.to_ns && are_in_step(0, number, end) &&
+            is_also_in(iterations, iteration, growth, head)) ||
+           (iteration->stretch.to_ns <= tail.from_ns && are_in_step(number, end - 1, end) &&
+            is_also_in(iterations, iteration, growth, tail));
+}
+
 static bool stands_out(const struct ut_report *report, const struct ut_long_iteration *iteration)
 {
     double typical_ns = ut_stretch_pace(&iteration->nearby);
@@ -46,11 +84,9 @@ static bool stands_out(const struct ut_report *report, const struct ut_long_iter
 }
 
 static void add(const struct ut_report *report, struct ut_findings *findings,
-                const struct ut_long_iteration *iteration)
+                const struct ut_long_iteration *iteration, struct ut_growth growth)
 {
     const struct ut_loop_stretch *stretch = &iteration->stretch;
-    struct ut_growth growth =
-        ut_growth_find(&report->iterations, report->owners, &iteration->nearby, stretch);
     struct ut_finding *finding =
         ut_finding_of_growth(report, findings, "outlier", &growth, ut_extra_ns(iteration));
     uint64_t ns = stretch->to_ns - stretch->from_ns, net_ns = ut_whole_ns(stretch->net_ns);
@@ -86,7 +122,13 @@ void ut_detect_outlier(const struct ut_report *report, struct ut_findings *findi
     if (!ut_iterations_can_be_judged(report))
         return;
     UT_FOR_EACH(iteration, report->iterations.longest) {
-        if (stands_out(report, iteration) && count++ < MOST_OUTLIERS)
-            add(report, findings, iteration);
+        if (!stands_out(report, iteration))
+            continue;
+
+        struct ut_growth growth = ut_growth_find(&report->iterations, report->owners,
+                                                 &iteration->nearby, &iteration->stretch);
+
+        if (!recurs_at_an_end(&report->iterations, iteration, &growth) && count++ < MOST_OUTLIERS)
+            add(report, findings, iteration, growth);
     }
 }

@@ -6,6 +6,7 @@
 
 #define NOTABLE_SHARE 0.05 /* of the loop */
 #define SCATTERS 4         /* by which the change must stand out */
+#define MUCH_DOUBT 0.25    /* of the net time */
 #define SHORTEST_LOOP_NS 0.5e9
 
 /* A core's speed changes with its clock and with the load on its neighbours, mostly for seconds. */
@@ -55,6 +56,21 @@ static const char *advice_for(const struct ut_report *report, const struct ut_ra
            "slowly, and for work that drifts to some ranks.";
 }
 
+/* In doubt, the early iterations were slow too. If the net time leaves out much of them, its fit
+ * says little, and they took at least as long as the quickest may have. */
+static double doubt_about_start(const struct ut_iterations *iterations, const struct ut_ramp *ramp)
+{
+    const struct ut_loop_stretch *early = &ramp->early;
+    double part = (early->most_work_ns - early->least_work_ns) / (early->net_ns + 1);
+    double quickest_ns = early->most_work_ns / (double)early->count;
+
+    UT_FOR_EACH(stretch, iterations->stretches) {
+        if (stretch->from_ns >= early->from_ns && stretch->to_ns <= early->to_ns)
+            quickest_ns = fmin(quickest_ns, stretch->most_work_ns / (double)stretch->count);
+    }
+    return fmax(part * ramp->before_ns, part > MUCH_DOUBT ? quickest_ns - ramp->before_ns : 0);
+}
+
 void ut_detect_slowdown(const struct ut_report *report, struct ut_findings *findings)
 {
     const struct ut_iterations *iterations = &report->iterations;
@@ -65,13 +81,10 @@ void ut_detect_slowdown(const struct ut_report *report, struct ut_findings *find
         !ut_ramp_fit(&ramp, iterations))
         return;
 
-    /* In doubt, the early iterations were slow too. */
-    double doubt_ns =
-        (ramp.early.most_work_ns - ramp.early.least_work_ns) / (double)ramp.early.count;
-    double part = doubt_ns / (ut_stretch_pace(&ramp.early) + 1);
+    double doubt_ns = doubt_about_start(iterations, &ramp);
 
-    ramp.extra_ns -= part * ramp.before_ns * (double)(iterations->loop.end - ramp.iteration);
-    ramp.before_ns += part * ramp.before_ns;
+    ramp.extra_ns -= doubt_ns * (double)(iterations->loop.end - ramp.iteration);
+    ramp.before_ns += doubt_ns;
 
     double factor = ramp.after_ns / ramp.before_ns;
 
