@@ -95,6 +95,9 @@ NOTHING_TO_SANITIZE = {
     "it is a larger case of other tests": [
         "test_api.py::test_no_limit_on_depth_or_regions[wide",
         "test_export_depth.py::test_four_times",
+        "test_export_depth.py::test_tau_s_call_paths",
+        "test_gate.py::test_equal_versions_seldom",
+        "test_scaling.py::test_noisy_laws",
         "test_export_profiles.py::test_100000_paths",
         "test_guest_limits.py::test_20000_short_threads_and_500_live_ones_with_256_descriptors[run",
         "test_import_tau.py::test_two_thousand_nodes",

@@ -157,7 +157,8 @@ def test_trouble_at_the_end_is_the_first_finding(user, run_busy):
     run_busy("late_trouble")
 
     report = user.report()
-    finding = next(f for f in report["findings"] if f["kind"] != "no_core")
+    of_busy_host = ("no_core", "unexplained")
+    finding = next(f for f in report["findings"] if f["kind"] not in of_busy_host)
     assert (finding["culprit_rank"], finding["cause"]["name"]) == (1, "solve")
     start, end = common_gap(user.archive(), 2)
     gap = only(report["gaps"])

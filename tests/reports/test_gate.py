@@ -503,7 +503,7 @@ def test_runs_that_cannot_be_compared(user):
     assert "different programs" in why("a", "--vs", "renamed", "rewritten")
     assert why("a", "wide", "--vs", "a").endswith("a has 1 rank, and wide has 2")
     assert "cannot write to no/file" in why("a", "a", "-o", "no/file")
-    assert "own file" in why("a", "wide", "-o", "wide")
+    assert "is the run's own" in why("a", "wide", "-o", "wide")
     assert gate(user, 5, "a", "renamed")["outcome"] == "passed"
     assert gate(user, 5, "a", "wide")["outcome"] == "passed"
     diff(user, "a", "other")

@@ -470,7 +470,7 @@ def test_a_few_samples_do_not_tell_programs_apart(user):
         (["run1", "run2", "--sizes", "1"], 2, "one size for each"),
         (["run1", "run2", "--sizes", "4,4"], 1, "has only size 4"),
         (["run1", "run2", "--format", "pdf"], 2, "cannot be 'pdf'"),
-        (["run1", "run2", "-o", "run2"], 1, "a file of one of the runs"),
+        (["run1", "run2", "-o", "run2"], 1, "is the run's own profile"),
         (["run1", "run2", "-o", "no/such.html"], 1, "cannot write to no/such.html"),
     ],
 )

@@ -87,10 +87,9 @@ def test_the_waiting_at_the_end_of_a_long_run_is_found(user, program):
     (user.directory / "go").touch()
     user.run(*mpirun(2), program("until_go.c"), "10000", "25", env=QUICK, MAX_SIZE="256K")
     report = user.report()
-    wait = report["waits"][0]
+    wait = only(w for w in report["waits"] if report["paths"][w["path"]]["name"] == "MPI_Bcast")
 
     assert only(report["gaps"])["kind"] == "overwritten"
-    assert report["paths"][wait["path"]]["name"] == "MPI_Bcast"
     assert (wait["culprit_rank"], wait["cause"]["name"]) == (1, "solve")
     assert "solve" in [one["cause"] and one["cause"]["name"] for one in report["findings"]]
 

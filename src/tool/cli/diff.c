@@ -2,13 +2,12 @@
 #include "model/run_files.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
+#include "tool/cli/output.h"
 #include "tool/diff/output.h"
 #include "tool/runs/results.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <math.h>
-#include <sys/stat.h>
 
 enum { FORMAT = UT_FIRST_KEY, VS, MEASURE, ALL, FAIL_ABOVE };
 enum format { UNCHOSEN = -1, TEXT, JSON, MARKDOWN };
@@ -125,20 +124,12 @@ static bool has_two_sides(const struct request *request, int earlier, int all)
     return false;
 }
 
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static bool is_same_run(const struct ut_results *one, const struct ut_results *other)
 {
     if (*one->profile.run_id && strcmp(one->profile.run_id, other->profile.run_id) == 0)
         return one->profile.job.wall_ns == other->profile.job.wall_ns;
-    return is_same_file(one->paths.profile, other->paths.profile) ||
-           is_same_file(one->paths.anchor, other->paths.anchor);
+    return ut_is_same_file(one->paths.profile, other->paths.profile) ||
+           ut_is_same_file(one->paths.anchor, other->paths.anchor);
 }
 
 /* A run that counted twice would make its side seem free of noise. */
@@ -163,30 +154,12 @@ static void add_run(struct ut_compared_runs *runs, struct ut_results *results, c
     runs->on_side[side]++;
 }
 
-static bool spares_run(const char *output, const struct ut_results *results)
-{
-    bool is_own = output && (is_same_file(output, results->paths.stored) ||
-                             is_same_file(output, results->paths.anchor));
-
-    if (is_own)
-        ut_say("%s is a run's own file; choose another name for the comparison", output);
-    return !is_own;
-}
-
 static bool write_output(const struct request *request, const struct ut_diff_output *output)
 {
-    FILE *stream = request->output ? fopen(request->output, "w") : stdout;
-    bool formatted = stream && writers[request->format](output, stream);
-    bool written = stream && !ferror(stream);
+    FILE *stream = ut_command_open_output(request->output);
 
-    if (stream && fclose(stream) != 0)
-        written = false;
-    if (!written)
-        ut_say("cannot write to %s: %s", request->output ? request->output : "stdout",
-               strerror(errno));
-    else if (!formatted)
-        ut_say("cannot write the comparison: a profile is damaged, or memory has run out");
-    return written && formatted;
+    return ut_command_close_output(
+        stream, request->output, stream && writers[request->format](output, stream), "comparison");
 }
 
 /* This also holds for runs that could not be opened. */
@@ -199,7 +172,7 @@ static bool may_be_of_run(const char *file, char **names)
 
     free(real);
     for (; *names; names++)
-        may_be |= is_same_file(file, *names);
+        may_be |= ut_is_same_file(file, *names);
     return may_be;
 }
 
@@ -270,7 +243,8 @@ static enum ut_outcome open_and_compare(const struct request *request, int earli
         are_open = ut_results_open(&results[opened], names[opened], NULL, UT_EVERYTHING, false);
         if (!are_open)
             write_failure(request, "no finished run can be read from ", names[opened]);
-        are_open = are_open && spares_run(request->output, &results[opened]);
+        are_open =
+            are_open && ut_output_spares_run(request->output, &results[opened].paths, "comparison");
         if (are_open)
             add_run(&runs, results, names, opened, earlier);
     }

@@ -4,12 +4,12 @@
 #include "run/launcher.h"
 #include "run/settings.h"
 #include "tool/cli/command.h"
+#include "tool/cli/output.h"
 #include "tool/cli/prepared_report.h"
 #include "tool/cli/window.h"
 #include "tool/index/builder.h"
 #include "tool/runs/link_module.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -100,28 +100,12 @@ static bool read_operands(struct request *request, int argc, char **argv)
     return false;
 }
 
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static bool write_report(const struct request *request, const struct ut_report *report)
 {
-    FILE *stream = request->output ? fopen(request->output, "w") : stdout;
-    bool formatted = stream && writers[request->format](report, stream);
-    bool written = stream && !ferror(stream);
+    FILE *stream = ut_command_open_output(request->output);
 
-    if (stream && fclose(stream) != 0)
-        written = false;
-    if (!written)
-        ut_say("cannot write to %s: %s", request->output ? request->output : "stdout",
-               strerror(errno));
-    else if (!formatted)
-        ut_say("cannot write the report: the profile is damaged, or memory has run out");
-    return written && formatted;
+    return ut_command_close_output(stream, request->output,
+                                   stream && writers[request->format](report, stream), "report");
 }
 
 /* A table of paths has no place for this. */
@@ -165,15 +149,8 @@ static bool make_report(const struct request *request, struct ut_results *result
 
 static bool may_report(const struct request *request, const struct ut_results *results)
 {
-    if (!ut_results_have_selection(results))
-        return false;
-    if (request->output && is_same_file(request->output, results->paths.stored))
-        ut_say("%s is the run's own profile; choose another name for the report", request->output);
-    else if (request->output && is_same_file(request->output, results->paths.anchor))
-        ut_say("%s is the run's own trace; choose another name for the report", request->output);
-    else
-        return true;
-    return false;
+    return ut_results_have_selection(results) &&
+           ut_output_spares_run(request->output, &results->paths, "report");
 }
 
 /* Copies with other arguments, or with files of their own as stdout, each want their own report. */

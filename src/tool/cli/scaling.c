@@ -1,12 +1,11 @@
 /* unitrace scaling: its flags, and the reading of its runs. */
 #include "run/settings.h"
 #include "tool/cli/command.h"
+#include "tool/cli/output.h"
 #include "tool/cli/prepared_report.h"
 #include "tool/scaling/output.h"
 
-#include <errno.h>
 #include <getopt.h>
-#include <sys/stat.h>
 
 enum { FORMAT = UT_FIRST_KEY, STRONG, WEAK, FORECAST, SIZES, ALL, NO_ANALYSIS };
 enum { UNCHOSEN = -1, MOST_FORECASTS = 32 };
@@ -100,24 +99,12 @@ static bool is_sound(const struct request *request, size_t runs)
     return false;
 }
 
-static bool would_overwrite(const char *output, const char *file)
-{
-    struct stat a, b;
-    bool is_same = output && stat(output, &a) == 0 && stat(file, &b) == 0 && a.st_dev == b.st_dev &&
-                   a.st_ino == b.st_ino;
-
-    if (is_same)
-        ut_say("%s is a file of one of the runs; choose another name for the output", output);
-    return is_same;
-}
-
 /* Only one run is open at a time. */
 static bool read_run(struct request *request, const char *name, uint32_t size)
 {
     static struct ut_results results;
     bool is_read = ut_results_open(&results, name, NULL, UT_EVERYTHING, !request->skips_analysis) &&
-                   !would_overwrite(request->output, results.paths.stored) &&
-                   !would_overwrite(request->output, results.paths.anchor);
+                   ut_output_spares_run(request->output, &results.paths, "study");
 
     if (is_read) {
         struct ut_prepared_report prepared = { .report = { .selection = UT_EVERYTHING } };
@@ -141,19 +128,12 @@ static bool write_study(const struct request *request)
                      : request->format;
     struct ut_verdict verdict = ut_verdict_of(&request->study);
     struct ut_scaling_output output = { &request->study, &verdict, request->shows_all };
-    FILE *stream = request->output ? fopen(request->output, "w") : stdout;
+    FILE *stream = ut_command_open_output(request->output);
     bool is_formatted = stream && writers[UT_MAX(format, 0)](&output, stream);
-    bool is_written = stream && !ferror(stream);
+    bool is_done = ut_command_close_output(stream, request->output, is_formatted, "study");
 
-    if (stream && fclose(stream) != 0)
-        is_written = false;
-    if (!is_written)
-        ut_say("cannot write to %s: %s", request->output ? request->output : "stdout",
-               strerror(errno));
-    else if (!is_formatted)
-        ut_say("cannot write the study: a profile is damaged, or memory has run out");
     ut_verdict_free(&verdict);
-    return is_written && is_formatted;
+    return is_done;
 }
 
 static bool study_runs(struct request *request, char *const *names, size_t count)
