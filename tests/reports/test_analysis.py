@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from bounds import Between
-from harness import line_of, mpirun, only, said
+from harness import line_of, mpirun, only
 
 POLLS = ("test", "iprobe")
 # The region, or the function in it if a busy machine has made the rest of the region long.
