@@ -9,7 +9,7 @@ from bench import Bench, Word
 from events import UNTHROTTLED, Events
 from table import Figure, Table
 
-REPEATS, ROUNDS, TIMES = 9, 11, 100_000
+REPEATS, ROUNDS, TIMES = 25, 11, 100_000
 SMALL = {"UNITRACE_MAX_SIZE": "1M"}
 UNLIMITED = {"UNITRACE_MAX_SIZE": "off"}
 STEPS_PER_LIMIT = 4200  # of tests/programs/long_job.c, whose steps take 250 bytes or more
