@@ -142,9 +142,9 @@ static void waits(void)
 
 static void own_signal(void)
 {
-    one_quarter(0.05);
+    one_quarter(0.25);
     CHECK(signal(SIGURG, count) == SIG_DFL);
-    three_quarters(0.05);
+    three_quarters(0.25);
     raise(SIGURG);
     CHECK(signals[SIGURG] == 1);
 }
@@ -155,9 +155,9 @@ static void awaited_signal(void)
 
     sigemptyset(&one);
     sigaddset(&one, SIGURG);
-    one_quarter(0.05);
+    one_quarter(0.25);
     sigprocmask(SIG_BLOCK, &one, NULL);
-    three_quarters(0.05);
+    three_quarters(0.25);
     CHECK(sigtimedwait(&one, NULL, &(struct timespec){ 0 }) == -1 && errno == EAGAIN);
     kill(getpid(), SIGURG);
     CHECK(sigtimedwait(&one, NULL, &(struct timespec){ 0 }) == SIGURG);
