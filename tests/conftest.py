@@ -96,6 +96,7 @@ NOTHING_TO_SANITIZE = {
         "test_api.py::test_no_limit_on_depth_or_regions[wide",
         "test_export_depth.py::test_four_times",
         "test_export_depth.py::test_tau_s_call_paths",
+        "test_functions.py::test_wide_recursion_stays_bounded_and_exact[off",
         "test_gate.py::test_equal_versions_seldom",
         "test_scaling.py::test_noisy_laws",
         "test_export_profiles.py::test_100000_paths",
@@ -109,6 +110,10 @@ NOTHING_TO_SANITIZE = {
         "test_old_programs.py::test_every_documented_value_is_accepted",
         "test_recover.py::test_past_the_largest_size_the_profile_is_whole[ 0.25",
         "test_recover.py::test_past_the_largest_size_the_profile_is_whole[262144",
+    ],
+    "another case of the same test runs the same code": [
+        "test_guest_hooks.py::test_events_call_nothing_that_can_be_hooked[default",
+        "test_index.py::test_a_script_may_end_with_a_report_on_one_rank_alone[1",
     ],
     "it checks times, and other tests of its file sample the same program": [
         "test_first_screen.py::test_the_parts_agree",
