@@ -1,6 +1,5 @@
 /* unitrace diff: its flags, its runs, and its exit status. */
 #include "model/run_files.h"
-#include "run/settings.h"
 #include "tool/cli/command.h"
 #include "tool/cli/output.h"
 #include "tool/diff/output.h"
@@ -98,7 +97,7 @@ static int format_of(const char *file)
 
     if (ending && strcasecmp(ending, ".md") == 0)
         return MARKDOWN;
-    return ending ? UT_MAX(ut_setting_find_choice(flags->choices, ending + 1), TEXT) : TEXT;
+    return ut_format_of_ending(flags->choices, file);
 }
 
 /* getopt has moved the operands to the end, in their order. `typed` has the words as they were. */

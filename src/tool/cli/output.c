@@ -1,10 +1,18 @@
 #include "tool/cli/output.h"
 
 #include "base/say.h"
+#include "run/settings.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+
+int ut_format_of_ending(const char *choices, const char *path)
+{
+    const char *ending = path ? strrchr(path, '.') : NULL;
+
+    return ending ? UT_MAX(ut_setting_find_choice(choices, ending + 1), 0) : 0;
+}
 
 FILE *ut_command_open_output(const char *path)
 {

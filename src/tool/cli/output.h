@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* The choice that the file's ending names, and else the first. */
+int ut_format_of_ending(const char *choices, const char *path);
+
 /* NULL, with errno, if the file cannot be opened. */
 FILE *ut_command_open_output(const char *path);
 

@@ -2,7 +2,6 @@
 #include "tool/report/report.h"
 #include "base/text.h"
 #include "run/launcher.h"
-#include "run/settings.h"
 #include "tool/cli/command.h"
 #include "tool/cli/output.h"
 #include "tool/cli/prepared_report.h"
@@ -86,11 +85,8 @@ static bool apply_flag(void *context, int key)
 
 static bool read_operands(struct request *request, int argc, char **argv)
 {
-    const char *ending = request->output ? strrchr(request->output, '.') : NULL;
-
-    if (request->format == UNCHOSEN && ending)
-        request->format = ut_setting_find_choice(flags->choices, ending + 1);
-    request->format = UT_MAX(request->format, TEXT);
+    if (request->format == UNCHOSEN)
+        request->format = ut_format_of_ending(flags->choices, request->output);
     if (!ut_command_take_run(argc, argv, &request->run))
         return false;
     if (request->per_rank && request->format != CSV && request->format != JSON)

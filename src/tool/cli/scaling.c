@@ -1,5 +1,4 @@
 /* unitrace scaling: its flags, and the reading of its runs. */
-#include "run/settings.h"
 #include "tool/cli/command.h"
 #include "tool/cli/output.h"
 #include "tool/cli/prepared_report.h"
@@ -122,14 +121,12 @@ static bool read_run(struct request *request, const char *name, uint32_t size)
 
 static bool write_study(const struct request *request)
 {
-    const char *ending = request->output ? strrchr(request->output, '.') : NULL;
-    int format = request->format == UNCHOSEN && ending
-                     ? ut_setting_find_choice(flags->choices, ending + 1)
-                     : request->format;
+    int format = request->format == UNCHOSEN ? ut_format_of_ending(flags->choices, request->output)
+                                             : request->format;
     struct ut_verdict verdict = ut_verdict_of(&request->study);
     struct ut_scaling_output output = { &request->study, &verdict, request->shows_all };
     FILE *stream = ut_command_open_output(request->output);
-    bool is_formatted = stream && writers[UT_MAX(format, 0)](&output, stream);
+    bool is_formatted = stream && writers[format](&output, stream);
     bool is_done = ut_command_close_output(stream, request->output, is_formatted, "study");
 
     ut_verdict_free(&verdict);
