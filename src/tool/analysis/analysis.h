@@ -114,6 +114,12 @@ struct ut_parallel_times {
 
 enum ut_gap_reason { UT_TRACE_PAUSED, UT_TRACE_OVERWRITTEN, UT_TRACE_ENDS_EARLY };
 
+/* As the JSON and SQLite's table call it. */
+static inline const char *ut_gap_kind(enum ut_gap_reason reason)
+{
+    return (const char *[]){ "paused", "overwritten", "ends_early" }[reason];
+}
+
 struct ut_trace_gap {
     struct ut_time_range time;
     enum ut_gap_reason reason;

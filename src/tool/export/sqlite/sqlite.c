@@ -66,15 +66,13 @@ static void write_warnings(struct ut_database *database, const struct ut_profile
 
 static void write_gaps(struct ut_database *database, const struct ut_analysis *analysis)
 {
-    static const char *const kinds[] = { [UT_TRACE_PAUSED] = "paused",
-                                         [UT_TRACE_OVERWRITTEN] = "overwritten",
-                                         [UT_TRACE_ENDS_EARLY] = "ends_early" };
     struct ut_table table;
 
     ut_table_create(&table, database, "gaps", "from_s REAL, to_s REAL, kind TEXT");
     UT_FOR_EACH(gap, analysis->gaps)
         UT_TABLE_ADD(&table, UT_DURATION(NULL, gap->time.from_ns),
-                     UT_DURATION(NULL, gap->time.to_ns), ut_field_text(NULL, kinds[gap->reason]));
+                     UT_DURATION(NULL, gap->time.to_ns),
+                     ut_field_text(NULL, ut_gap_kind(gap->reason)));
     ut_table_close(&table);
 }
 

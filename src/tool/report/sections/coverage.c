@@ -4,21 +4,19 @@
 
 static struct ut_field gaps_of(const struct ut_report *report)
 {
-    static const struct {
-        const char *kind, *why;
-    } reasons[] = {
-        [UT_TRACE_PAUSED] = { "paused", "the program paused recording, on some ranks or on all" },
-        [UT_TRACE_OVERWRITTEN] = { "overwritten", "the trace keeps only what came before and "
-                                                  "after, as it does at its size limit" },
-        [UT_TRACE_ENDS_EARLY] = { "ends_early", "the trace ends early, on some ranks or on all" },
+    static const char *const reasons[] = {
+        [UT_TRACE_PAUSED] = "the program paused recording, on some ranks or on all",
+        [UT_TRACE_OVERWRITTEN] =
+            "the trace keeps only what came before and after, as it does at its size limit",
+        [UT_TRACE_ENDS_EARLY] = "the trace ends early, on some ranks or on all",
     };
     struct ut_field gaps = UT_EMPTY("gaps", LIST);
 
     UT_FOR_EACH(gap, report->analysis->gaps)
         UT_ADD(&gaps, UT_FIELDS(NULL, UT_DURATION("from_s", gap->time.from_ns),
                                 UT_DURATION("to_s", gap->time.to_ns),
-                                ut_field_text("kind", reasons[gap->reason].kind),
-                                ut_field_text("why", reasons[gap->reason].why)));
+                                ut_field_text("kind", ut_gap_kind(gap->reason)),
+                                ut_field_text("why", reasons[gap->reason])));
     return ut_known_if(report->is_analysed, gaps);
 }
 
