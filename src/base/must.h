@@ -73,4 +73,9 @@ static inline uint64_t ut_key_of(uint64_t one, uint64_t other)
     return key ? key : 1;
 }
 
+static inline uint64_t ut_key_of_name(const char *name)
+{
+    return ut_hash_bytes(0, name, strlen(name)) | 1;
+}
+
 #endif

@@ -29,11 +29,6 @@ bool ut_region_is_of_runtime(const struct ut_region *region)
     return ut_is_file_of_c_library(region->file);
 }
 
-static uint64_t key_of(const char *name)
-{
-    return ut_hash_bytes(0, name, strlen(name)) | 1;
-}
-
 uint32_t *ut_owners_find(const struct ut_profile *profile)
 {
     uint32_t *owners = UT_NEW(uint32_t, profile->paths.count);
@@ -43,13 +38,14 @@ uint32_t *ut_owners_find(const struct ut_profile *profile)
 
     UT_FOR_EACH(site, profile->sites) {
         if (site->line > 0)
-            ut_map_slot(&with_lines, key_of(site->function))->number |= ut_site_is_in_program(site);
+            ut_map_slot(&with_lines, ut_key_of_name(site->function))->number |=
+                ut_site_is_in_program(site);
     }
     for (uint32_t i = 0; i < profile->paths.count; i++) {
         const struct ut_path *path = &profile->paths.items[i];
         const struct ut_region *region = &profile->regions.items[path->region];
         const struct ut_site *site = ut_profile_site(profile, path->site);
-        const struct ut_map_slot *lines = ut_map_find(&with_lines, key_of(region->name));
+        const struct ut_map_slot *lines = ut_map_find(&with_lines, ut_key_of_name(region->name));
 
         owners[i] = i;
         if (path->parent == UT_NO_PARENT || !ut_region_is_frame(region))

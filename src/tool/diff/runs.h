@@ -52,11 +52,6 @@ static inline size_t ut_runs_with_flag(const struct ut_compared_runs *runs, uint
     return count;
 }
 
-static inline uint64_t ut_key_of_name(const char *name)
-{
-    return ut_hash_bytes(0, name, strlen(name)) | 1;
-}
-
 /* These add a clause such as "rank 1 was killed" to the text, or return false if all is well. What
  * the runs of both sides do alike, such as exiting with 3, is taken to be meant. */
 bool ut_put_why_incomplete(struct ut_bytes *text, const struct ut_compared_runs *runs,

@@ -205,16 +205,11 @@ static void take_value(struct work *work, const struct ut_timeline_entry *entry)
     }
 }
 
-static uint64_t hash_of_name(const char *name)
-{
-    return ut_hash_bytes(0, name, strlen(name)) | 1;
-}
-
 /* The file gets the call's time when that is left. NULL if the profile does not list the file. */
 static struct ut_file_counts *use_file(struct work *work, uint32_t handle)
 {
     const struct ut_map_slot *file = ut_map_find(
-        &work->source->files, hash_of_name(ut_trace_file_name(&work->walk.index->trace, handle)));
+        &work->source->files, ut_key_of_name(ut_trace_file_name(&work->walk.index->trace, handle)));
 
     if (!file || work->walk.top->entered_ns >= work->walk.range.to_ns)
         return NULL;
@@ -694,7 +689,7 @@ void ut_range_source_start(struct ut_range_source *source, const struct ut_index
     }
     number_metrics(source);
     for (uint32_t i = 0; i < profile->files.count; i++)
-        ut_map_slot(&source->files, hash_of_name(profile->files.items[i].name))->number = i + 1;
+        ut_map_slot(&source->files, ut_key_of_name(profile->files.items[i].name))->number = i + 1;
     UT_FOR_EACH(transfers, profile->transfers)
         source->writes_directly[transfers->of.path] |=
             transfers->of.counts.writes > 0 &&

@@ -78,11 +78,6 @@ static void set_sizes(struct ut_study *study)
     study->unit = are_sizes_ranks ? "rank" : are_sizes_threads ? "thread" : "unit";
 }
 
-static uint64_t key_of(const struct ut_part_name *part)
-{
-    return ut_hash_bytes(0, part->name, strlen(part->name)) | 1;
-}
-
 /* Shares of a run's time in its own code. */
 struct overlap {
     double named;  /* in regions and functions; 0 if the samples are too few to tell */
@@ -98,7 +93,7 @@ static struct overlap overlap_of(const struct ut_study *study, const struct ut_m
 
     for (size_t i = 0; i < other->parts.count; i++) {
         if (other->parts.items[i].own > 0)
-            ut_map_slot(&known, key_of(&names[i]));
+            ut_map_slot(&known, ut_key_of_name(names[i].name));
     }
     for (size_t i = 0; i < run->parts.count; i++) {
         double seconds = names[i].kind <= UT_PART_FUNCTION ? run->parts.items[i].own : 0;
@@ -106,7 +101,7 @@ static struct overlap overlap_of(const struct ut_study *study, const struct ut_m
         all += seconds;
         if (names[i].kind != UT_PART_UNNAMED) {
             named += seconds;
-            common += ut_map_find(&known, key_of(&names[i])) ? seconds : 0;
+            common += ut_map_find(&known, ut_key_of_name(names[i].name)) ? seconds : 0;
         }
     }
     ut_map_free(&known);

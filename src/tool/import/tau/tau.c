@@ -1,5 +1,6 @@
 #include "tool/import/tau/tau.h"
 
+#include "base/must.h"
 #include "base/say.h"
 #include "base/text.h"
 #include "tool/import/tau/records.h"
@@ -62,22 +63,18 @@ static const char *program_in(const struct ut_edf *edf)
     return "TAU trace";
 }
 
-static uint64_t key_of(const char *text)
-{
-    return ut_hash_bytes(0, text, strlen(text)) | 1;
-}
-
 /* Timers of one name become one region, which has room for one group. */
 static void compare_groups(struct work *work, const struct ut_edf *edf)
 {
     for (size_t i = 0; i < edf->events.count && !work->has_noted_groups; i++) {
         const struct ut_edf_event *event = &edf->events.items[i];
-        struct ut_map_slot *slot =
-            event->kind == UT_EDF_TIMER ? ut_map_obtain(&work->groups, key_of(event->name)) : NULL;
+        struct ut_map_slot *slot = event->kind == UT_EDF_TIMER
+                                       ? ut_map_obtain(&work->groups, ut_key_of_name(event->name))
+                                       : NULL;
 
         if (slot && slot->number == 0)
-            slot->number = key_of(event->group);
-        work->has_noted_groups = slot && slot->number != key_of(event->group);
+            slot->number = ut_key_of_name(event->group);
+        work->has_noted_groups = slot && slot->number != ut_key_of_name(event->group);
         if (work->has_noted_groups)
             UT_BYTES_ADD_TEXT(work->import.problems,
                               "timers of one name have different groups, of which one is kept; the "

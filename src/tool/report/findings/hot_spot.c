@@ -229,8 +229,7 @@ static struct function *sum_functions(const struct ut_report *report, const uint
         if (owner->parent == UT_NO_PARENT || path->activity != UT_IN_PROGRAM)
             continue;
         if (joins_unnamed && is_unnamed_in_library(region)) {
-            struct ut_map_slot *slot =
-                ut_map_slot(&libraries, ut_hash_bytes(0, region->file, strlen(region->file)) | 1);
+            struct ut_map_slot *slot = ut_map_slot(&libraries, ut_key_of_name(region->file));
 
             slot->number = slot->number ? slot->number : owner->region + UINT64_C(1);
             function = &functions[slot->number - 1];

@@ -63,8 +63,7 @@ static struct ut_field locations_of(const struct ut_report *report, struct ut_id
             continue;
         host = host ? host : "";
 
-        struct ut_map_slot *slot =
-            ut_map_slot(&host_numbers, ut_hash_bytes(0, host, strlen(host)) | 1);
+        struct ut_map_slot *slot = ut_map_slot(&host_numbers, ut_key_of_name(host));
 
         if (slot->number == 0)
             slot->number = UT_ADD(&hosts, ut_field_cut(NULL, host, UT_LONGEST_PAGE_NAME))->count;
