@@ -1,11 +1,12 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
-foreach(name base checkpoint fit fitted_names profile_file ring timeseries unify spool)
+foreach(name base checkpoint encoder fit fitted_names profile_file ring timeseries unify spool)
   add_executable(test_${name} unit/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE unitrace_common PkgConfig::cmocka Threads::Threads)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
+target_link_libraries(test_encoder PRIVATE unitrace_results unitrace_linked_otf2)
 target_link_libraries(test_spool PRIVATE unitrace_results unitrace_linked_otf2)
 target_link_libraries(test_profile_file PRIVATE unitrace_results unitrace_linked_otf2)
 target_sources(test_timeseries PRIVATE ../src/tool/runs/profile_range.c)

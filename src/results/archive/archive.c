@@ -3,8 +3,8 @@
 #include "base/files.h"
 #include "results/archive/checksums.h"
 #include "results/archive/definitions.h"
-#include "results/archive/events.h"
 #include "results/archive/ids.h"
+#include "results/archive/locations.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,33 +15,6 @@ static void remove_own_files(const struct ut_output *output, const struct ut_uni
         for (uint32_t thread = 0; thread < ut_traced_locations(unified->spool); thread++)
             ut_output_remove_location(output, ut_location_id(ut_unified_index(unified), thread));
     }
-}
-
-static void write_process(struct ut_output *output, const struct ut_unified *unified,
-                          struct ut_archive_locations *locations)
-{
-    for (uint32_t thread = 0; thread < ut_traced_locations(unified->spool); thread++) {
-        struct ut_archive_location location = {
-            .events = ut_archive_write_location(output, unified, thread),
-            .kind = unified->spool->locations.items[thread].live->kind,
-            .is_worker = unified->spool->locations.items[thread].live->is_worker,
-        };
-
-        location.checksum =
-            ut_checksums_of_events(output, ut_location_id(ut_unified_index(unified), thread));
-        UT_PUSH(locations, location);
-    }
-}
-
-static void write_own_events(struct ut_output *output, const struct ut_unified_rank *rank,
-                             struct ut_archive_locations *locations)
-{
-    UT_FOR_EACH(unified, rank->processes)
-        write_process(output, unified, locations);
-    if (locations->failed)
-        ut_output_fail(output, ut_error_text(ENOMEM));
-    if (output->problem[0])
-        remove_own_files(output, rank);
 }
 
 /* `failed` gets the indices of the processes. A rank's descendants fail with it. */
@@ -56,11 +29,8 @@ static void stand_in_for_failed(struct ut_archive_outcome *outcome, struct ut_ou
     }
     if (outcome->failed_ranks.count == output->transport->size)
         ut_output_fail(output, table->problem);
-    UT_FOR_EACH(index, *failed) {
-        OTF2_LocationRef location = ut_location_id(*index, 0);
-
-        ut_output_end_location(output, location, ut_output_begin_location(output, location));
-    }
+    UT_FOR_EACH(index, *failed)
+        ut_archive_write_empty_location(output, ut_location_id(*index, 0));
 }
 
 static void write_contents(struct ut_archive_outcome *outcome, struct ut_output *output,
@@ -69,13 +39,13 @@ static void write_contents(struct ut_archive_outcome *outcome, struct ut_output 
     struct ut_archive_locations locations = { 0 };
     struct ut_process_table table;
 
-    write_own_events(output, rank, &locations);
+    ut_archive_write_locations(output, rank, &locations);
+    if (output->problem[0])
+        remove_own_files(output, rank);
     ut_process_table_gather(&table, rank, output, &locations);
-
-    bool is_usable = ut_output_is_usable(output);
-
-    if (ut_tree_is_root(output->transport) && (table.failed || !is_usable)) {
-        ut_output_fail(output, table.failed ? ut_error_text(ENOMEM) : table.problem);
+    ut_output_listen(output);
+    if (ut_tree_is_root(output->transport) && table.failed) {
+        ut_output_fail(output, ut_error_text(ENOMEM));
     } else if (ut_tree_is_root(output->transport)) {
         snprintf(outcome->problem, sizeof outcome->problem, "%s", table.problem);
         output->problem[0] = '\0';

@@ -12,11 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static uint64_t checksum_of(const struct ut_output *output, OTF2_FileType type,
-                            OTF2_LocationRef location)
+static uint64_t checksum_of_definitions(const struct ut_output *output)
 {
     char path[PATH_MAX];
-    int fd = ut_output_path(output, type, location, path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = ut_output_path(output, OTF2_FILETYPE_GLOBAL_DEFS, 0, path)
+                 ? open(path, O_RDONLY | O_CLOEXEC)
+                 : -1;
     uint64_t checksum = 0;
     struct stat status;
 
@@ -28,11 +29,6 @@ static uint64_t checksum_of(const struct ut_output *output, OTF2_FileType type,
 
     close(fd);
     return is_read ? checksum : 0;
-}
-
-uint64_t ut_checksums_of_events(const struct ut_output *output, OTF2_LocationRef location)
-{
-    return output->problem[0] ? 0 : checksum_of(output, OTF2_FILETYPE_EVENTS, location);
 }
 
 static bool path_of_list(const struct ut_output *output, char path[PATH_MAX])
@@ -61,7 +57,7 @@ void ut_checksums_write(const struct ut_output *output, const struct ut_process_
     if (output->problem[0])
         return;
 
-    uint64_t of_definitions = checksum_of(output, OTF2_FILETYPE_GLOBAL_DEFS, 0);
+    uint64_t of_definitions = checksum_of_definitions(output);
 
     if (of_definitions)
         ut_bytes_printf(&list, "%016" PRIx64 "  %s\n", of_definitions, UT_DEFINITIONS_NAME);

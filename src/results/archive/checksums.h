@@ -5,9 +5,6 @@
 
 #include "results/archive/process_table.h"
 
-/* Of a location's events, once they are written; 0 if they cannot be read back. */
-uint64_t ut_checksums_of_events(const struct ut_output *output, OTF2_LocationRef location);
-
 /* On the root, after the definitions. The archive is whole without the list, so this cannot fail.
  */
 void ut_checksums_write(const struct ut_output *output, const struct ut_process_table *table);

@@ -3,11 +3,11 @@
 #ifndef UT_ARCHIVE_EVENTS_H
 #define UT_ARCHIVE_EVENTS_H
 
-#include "results/archive/output.h"
+#include "results/archive/encoder.h"
 #include "results/unify/unify.h"
 
-/* Returns the number of events. Problems go to the output. */
-uint64_t ut_archive_write_location(struct ut_output *output, const struct ut_unified *unified,
-                                   uint32_t thread);
+/* Problems go to the encoder. Several threads may call it at once, for different locations. */
+void ut_archive_write_events(struct ut_encoder *encoder, const struct ut_unified *unified,
+                             uint32_t thread);
 
 #endif

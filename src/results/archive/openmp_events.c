@@ -4,7 +4,7 @@
 
 #define UNKNOWN OTF2_UNDEFINED_COMM
 #define FORK (OTF2_UNDEFINED_COMM - 1)
-#define WRITE(record, ...) OTF2_EvtWriter_##record(writer->otf2, NULL, now, __VA_ARGS__)
+#define WRITE(record, ...) ut_encode_##record(writer->encoder, NULL, now, __VA_ARGS__)
 
 static OTF2_CommRef team_named(const struct ut_openmp_writer *writer, uint64_t definition)
 {
@@ -50,13 +50,15 @@ static void look_ahead(struct ut_openmp_writer *writer)
     UT_VECTOR_FREE(&begun);
 }
 
-static OTF2_ErrorCode begin(struct ut_openmp_writer *writer, uint64_t now)
+static void begin(struct ut_openmp_writer *writer, uint64_t now)
 {
     if (!writer->lookahead && (writer->lookahead = malloc(sizeof *writer->lookahead)))
         ut_kept_events_start(writer->lookahead, writer->unified->spool, &writer->unified->cut,
                              writer->thread);
-    if (!writer->lookahead)
-        return OTF2_ERROR_ENOMEM;
+    if (!writer->lookahead) {
+        ut_encoder_fail_for_memory(writer->encoder);
+        return;
+    }
     if (writer->next_ahead >= writer->ahead.count)
         look_ahead(writer);
 
@@ -66,21 +68,23 @@ static OTF2_ErrorCode begin(struct ut_openmp_writer *writer, uint64_t now)
 
     UT_PUSH(&writer->open, team);
     if (writer->open.failed || writer->ahead.failed)
-        return OTF2_ERROR_ENOMEM;
-    return team == UNKNOWN ? OTF2_SUCCESS : WRITE(ThreadTeamBegin, team);
+        ut_encoder_fail_for_memory(writer->encoder);
+    else if (team != UNKNOWN)
+        WRITE(ThreadTeamBegin, team);
 }
 
-static OTF2_ErrorCode end_innermost(struct ut_openmp_writer *writer, uint64_t now)
+static void end_innermost(struct ut_openmp_writer *writer, uint64_t now)
 {
     OTF2_CommRef team = pop(&writer->open);
 
-    return team == FORK      ? WRITE(ThreadJoin, OTF2_PARADIGM_OPENMP)
-           : team == UNKNOWN ? OTF2_SUCCESS
-                             : WRITE(ThreadTeamEnd, team);
+    if (team == FORK)
+        WRITE(ThreadJoin, OTF2_PARADIGM_OPENMP);
+    else if (team != UNKNOWN)
+        WRITE(ThreadTeamEnd, team);
 }
 
-OTF2_ErrorCode ut_openmp_writer_write(struct ut_openmp_writer *writer, uint64_t now,
-                                      const struct ut_event *event)
+void ut_openmp_writer_write(struct ut_openmp_writer *writer, uint64_t now,
+                            const struct ut_event *event)
 {
     size_t depth = writer->open.count;
     OTF2_CommRef team = depth > 0 ? writer->open.items[depth - 1] : UNKNOWN;
@@ -88,31 +92,37 @@ OTF2_ErrorCode ut_openmp_writer_write(struct ut_openmp_writer *writer, uint64_t 
 
     switch (event->type) {
     case UT_EVENT_FORK:
-        UT_PUSH(&writer->open, FORK);
-        return WRITE(ThreadFork, OTF2_PARADIGM_OPENMP, UT_LOW(event->payload[0]));
+        if (!UT_PUSH(&writer->open, FORK))
+            ut_encoder_fail_for_memory(writer->encoder);
+        WRITE(ThreadFork, OTF2_PARADIGM_OPENMP, UT_LOW(event->payload[0]));
+        break;
     case UT_EVENT_TEAM_BEGIN:
-        return begin(writer, now);
+        begin(writer, now);
+        break;
     case UT_EVENT_TEAM_END:
     case UT_EVENT_JOIN:
-        return depth > 0 && (team == FORK) == (event->type == UT_EVENT_JOIN)
-                   ? end_innermost(writer, now)
-                   : OTF2_SUCCESS;
+        if (depth > 0 && (team == FORK) == (event->type == UT_EVENT_JOIN))
+            end_innermost(writer, now);
+        break;
     case UT_EVENT_TASK_CREATE:
-        return team >= FORK ? OTF2_SUCCESS : WRITE(ThreadTaskCreate, team, creator, generation);
+        if (team < FORK)
+            WRITE(ThreadTaskCreate, team, creator, generation);
+        break;
     case UT_EVENT_TASK_SWITCH:
-        return team >= FORK ? OTF2_SUCCESS : WRITE(ThreadTaskSwitch, team, creator, generation);
+        if (team < FORK)
+            WRITE(ThreadTaskSwitch, team, creator, generation);
+        break;
     default:
-        return team >= FORK ? OTF2_SUCCESS : WRITE(ThreadTaskComplete, team, creator, generation);
+        if (team < FORK)
+            WRITE(ThreadTaskComplete, team, creator, generation);
+        break;
     }
 }
 
-OTF2_ErrorCode ut_openmp_writer_end(struct ut_openmp_writer *writer, uint64_t now)
+void ut_openmp_writer_end(struct ut_openmp_writer *writer, uint64_t now)
 {
-    OTF2_ErrorCode code = OTF2_SUCCESS;
-
-    while (writer->open.count > 0 && code == OTF2_SUCCESS)
-        code = end_innermost(writer, now);
-    return code;
+    while (writer->open.count > 0)
+        end_innermost(writer, now);
 }
 
 void ut_openmp_writer_free(struct ut_openmp_writer *writer)

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "model/run_files.h"
+#include "results/archive/chunk_file.h"
 #include "results/archive/collectives.h"
 #include "results/archive/loading/library.h"
 
@@ -16,7 +17,6 @@
 #include <unistd.h>
 
 enum {
-    EVENT_CHUNK = 1024 * 1024,
     BYTES_PER_MEMBER = 10,
     WORKING_MEMORY = 8 * 1024 * 1024, /* OTF2 aborts when some of its allocations fail */
     /* OTF2 collects this much for a file before it writes. If that write fails, it frees the
@@ -99,8 +99,8 @@ static bool has_room_now(const char *beside, uint64_t size)
 
 /* File systems have many ways to say that they lack fallocate. There, a large write may fail, and
  * its writer is then abandoned. That is too late if the write is part of closing the writer. */
-static bool reserve(const struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location,
-                    uint64_t offset, uint64_t size, bool must_succeed)
+static bool reserve(const struct ut_output *output, uint64_t offset, uint64_t size,
+                    bool must_succeed)
 {
     char path[PATH_MAX];
     struct rlimit limit;
@@ -109,7 +109,7 @@ static bool reserve(const struct ut_output *output, OTF2_FileType type, OTF2_Loc
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
         return false;
 
-    int fd = ut_output_path(output, type, location, path)
+    int fd = ut_output_path(output, OTF2_FILETYPE_GLOBAL_DEFS, 0, path)
                  ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)
                  : -1;
 
@@ -132,17 +132,16 @@ static OTF2_FlushType before_flush(void *context, OTF2_FileType type, OTF2_Locat
                                    void *caller, bool final)
 {
     struct ut_output *output = context;
-    uint64_t chunk = type == OTF2_FILETYPE_EVENTS ? EVENT_CHUNK : output->definition_chunk;
+    uint64_t chunk = output->definition_chunk;
     bool is_large = output->flushed % LARGE_WRITE + chunk >= LARGE_WRITE;
 
-    (void)caller;
-    if (type != OTF2_FILETYPE_EVENTS && type != OTF2_FILETYPE_GLOBAL_DEFS)
+    (void)location, (void)caller;
+    if (type != OTF2_FILETYPE_GLOBAL_DEFS)
         return OTF2_FLUSH;
     if (output->flushed > 0 && !output->problem[0]) {
         uint64_t offset = output->flushed == chunk ? 0 : output->flushed;
 
-        if (!reserve(output, type, location, offset, output->flushed + chunk - offset,
-                     is_large && final))
+        if (!reserve(output, offset, output->flushed + chunk - offset, is_large && final))
             ut_output_fail(output, ut_error_text(errno));
     }
     output->is_writing_large = is_large && !final;
@@ -152,16 +151,14 @@ static OTF2_FlushType before_flush(void *context, OTF2_FileType type, OTF2_Locat
 
 /* Cutting a file at its own length frees what was reserved beyond it. The file is whole either way.
  */
-static void end_writer(struct ut_output *output, OTF2_FileType type, OTF2_LocationRef location)
+static void free_reserve(const struct ut_output *output)
 {
     char path[PATH_MAX];
     struct stat status;
 
-    if (output->flushed > EVENT_CHUNK && ut_output_path(output, type, location, path) &&
-        stat(path, &status) == 0)
+    if (output->flushed > output->definition_chunk &&
+        ut_output_path(output, OTF2_FILETYPE_GLOBAL_DEFS, 0, path) && stat(path, &status) == 0)
         (void)!truncate(path, status.st_size);
-    output->flushed = 0;
-    output->is_writing_large = false;
 }
 
 /* A writer keeps its one chunk to the end: OTF2 crashes if it gets none after a flush. */
@@ -209,7 +206,7 @@ static bool prepare(struct ut_output *output)
         return false;
     }
     output->archive =
-        OTF2_Archive_Open(output->directory, UT_ARCHIVE_NAME, OTF2_FILEMODE_WRITE, EVENT_CHUNK,
+        OTF2_Archive_Open(output->directory, UT_ARCHIVE_NAME, OTF2_FILEMODE_WRITE, UT_EVENT_CHUNK,
                           output->definition_chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     if (!output->archive) {
         ut_output_fail(output, "OTF2 could not open an archive");
@@ -245,13 +242,13 @@ bool ut_output_open(struct ut_output *output, const struct ut_transport *transpo
                                 output->archive, &ut_otf2_collectives, output, NULL, NULL));
     if (!all(output, !output->problem[0]))
         return false;
-    ut_output_check(output, OTF2_Archive_OpenEvtFiles(output->archive));
     ut_output_check(output, OTF2_Archive_OpenDefFiles(output->archive));
     output->files_open = true;
     return true;
 }
 
-bool ut_output_is_usable(struct ut_output *output)
+/* Collective. False on all ranks if the root has had to abandon its writer. */
+static bool is_usable(struct ut_output *output)
 {
     output->is_abandoned = !all(output, !output->is_abandoned);
     return !output->is_abandoned;
@@ -260,12 +257,10 @@ bool ut_output_is_usable(struct ut_output *output)
 void ut_output_close(struct ut_output *output)
 {
     ut_output_listen(output);
-    if (output->files_open && !ut_output_is_usable(output)) {
+    if (output->files_open && !is_usable(output))
         output->archive = NULL; /* closing it would close the failed writer */
-    } else if (output->files_open) {
-        ut_output_check(output, OTF2_Archive_CloseEvtFiles(output->archive));
+    else if (output->files_open)
         ut_output_check(output, OTF2_Archive_CloseDefFiles(output->archive));
-    }
     if (output->archive)
         ut_output_check(output, OTF2_Archive_Close(output->archive));
     if (output->has_otf2)
@@ -279,30 +274,16 @@ static void *checked(struct ut_output *output, void *writer)
     return writer;
 }
 
-OTF2_EvtWriter *ut_output_begin_location(struct ut_output *output, OTF2_LocationRef location)
+void ut_output_write_local_definitions(struct ut_output *output, OTF2_LocationRef location)
 {
     if (output->problem[0])
-        return NULL;
-    return checked(output, OTF2_Archive_GetEvtWriter(output->archive, location));
-}
-
-uint64_t ut_output_end_location(struct ut_output *output, OTF2_LocationRef location,
-                                OTF2_EvtWriter *writer)
-{
-    uint64_t events = 0;
-
-    if (!writer || output->is_abandoned)
-        return 0;
-    ut_output_check(output, OTF2_EvtWriter_GetNumberOfEvents(writer, &events));
-    ut_output_check(output, OTF2_Archive_CloseEvtWriter(output->archive, writer));
-    end_writer(output, OTF2_FILETYPE_EVENTS, location);
+        return;
 
     OTF2_DefWriter *definitions =
         checked(output, OTF2_Archive_GetDefWriter(output->archive, location));
 
     if (definitions)
         ut_output_check(output, OTF2_Archive_CloseDefWriter(output->archive, definitions));
-    return events;
 }
 
 OTF2_GlobalDefWriter *ut_output_begin_definitions(struct ut_output *output)
@@ -317,7 +298,8 @@ void ut_output_end_definitions(struct ut_output *output, OTF2_GlobalDefWriter *w
     if (output->is_abandoned)
         return;
     ut_output_check(output, OTF2_Archive_CloseGlobalDefWriter(output->archive, writer));
-    end_writer(output, OTF2_FILETYPE_GLOBAL_DEFS, 0);
+    output->is_writing_large = false;
+    free_reserve(output);
 }
 
 static void remove_file(const struct ut_output *output, OTF2_FileType type,
@@ -328,7 +310,7 @@ static void remove_file(const struct ut_output *output, OTF2_FileType type,
     if (!ut_output_path(output, type, location, path))
         return;
     /* An abandoned writer keeps its file open, and so would keep its room on the disk. */
-    if (output->is_abandoned)
+    if (output->is_abandoned && type == OTF2_FILETYPE_GLOBAL_DEFS)
         (void)!truncate(path, 0);
     unlink(path);
 }

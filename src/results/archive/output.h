@@ -1,6 +1,6 @@
-/* An OTF2 archive that is safe to write inside someone else's process: it prints nothing, holds
- * one chunk at a time, and never calls OTF2 again after a large write has failed, when it would
- * crash. */
+/* The anchor and the definitions of an OTF2 archive, written in a way that is safe inside someone
+ * else's process: it prints nothing, holds one chunk at a time, and never calls OTF2 again after a
+ * large write has failed, when it would crash. The events have a writer of their own, encoder.h. */
 #ifndef UT_ARCHIVE_OUTPUT_H
 #define UT_ARCHIVE_OUTPUT_H
 
@@ -16,9 +16,9 @@ struct ut_output {
     const struct ut_transport *transport;
     const char *directory;
     uint64_t definition_chunk;
-    uint64_t flushed; /* bytes that the one open writer has handed over */
+    uint64_t flushed; /* bytes of global definitions that OTF2 has handed over */
     bool has_otf2, files_open;
-    bool is_writing_large; /* that writer's newest flush was one that goes to the disk */
+    bool is_writing_large; /* their newest flush was one that goes to the disk */
     bool is_abandoned;     /* such a flush has failed */
     OTF2_ErrorCallback earlier_callback;
     char problem[UT_PROBLEM_SIZE]; /* the first one; or empty */
@@ -30,9 +30,6 @@ bool ut_output_open(struct ut_output *output, const struct ut_transport *transpo
                     const char *directory, uint64_t largest_group);
 void ut_output_close(struct ut_output *output);
 
-/* Collective. False on all ranks if one has had to abandon a writer; there is then no archive. */
-bool ut_output_is_usable(struct ut_output *output);
-
 /* OTF2 tells its errors to one listener in a process, where several ranks may take turns. So call
  * this after each exchange with other ranks. */
 void ut_output_listen(struct ut_output *output);
@@ -40,11 +37,9 @@ void ut_output_listen(struct ut_output *output);
 void ut_output_fail(struct ut_output *output, const char *problem);
 bool ut_output_check(struct ut_output *output, OTF2_ErrorCode code);
 
-/* One writer at a time. Ending a location also writes its local definitions, which are empty;
- * it returns the number of events. */
-OTF2_EvtWriter *ut_output_begin_location(struct ut_output *output, OTF2_LocationRef location);
-uint64_t ut_output_end_location(struct ut_output *output, OTF2_LocationRef location,
-                                OTF2_EvtWriter *writer);
+/* They are empty. */
+void ut_output_write_local_definitions(struct ut_output *output, OTF2_LocationRef location);
+
 OTF2_GlobalDefWriter *ut_output_begin_definitions(struct ut_output *output);
 void ut_output_end_definitions(struct ut_output *output, OTF2_GlobalDefWriter *writer);
 

@@ -80,21 +80,17 @@ static OTF2_MetricValue value_at(const struct ut_readings *readings, uint8_t mem
     return (OTF2_MetricValue){ .unsigned_int = from + growth };
 }
 
-OTF2_ErrorCode ut_readings_write(struct ut_readings *readings, OTF2_EvtWriter *writer,
-                                 OTF2_TimeStamp now, OTF2_TimeStamp read_at)
+void ut_readings_write(struct ut_readings *readings, struct ut_encoder *encoder, OTF2_TimeStamp now,
+                       OTF2_TimeStamp read_at)
 {
-    OTF2_ErrorCode code = OTF2_SUCCESS;
-
     for (uint8_t i = 0; i < readings->count; i++)
         readings->written[i] = value_at(readings, i, now, read_at);
     readings->written_at = now;
     readings->has_written = true;
-    for (uint8_t i = 0; code == OTF2_SUCCESS && i < readings->class_count; i++) {
+    for (uint8_t i = 0; i < readings->class_count; i++) {
         uint8_t first = readings->classes[i].first;
 
-        code = OTF2_EvtWriter_Metric(writer, NULL, now, readings->classes[i].id,
-                                     readings->classes[i].count, &readings->types[first],
-                                     &readings->written[first]);
+        ut_encode_Metric(encoder, NULL, now, readings->classes[i].id, readings->classes[i].count,
+                         &readings->types[first], &readings->written[first]);
     }
-    return code;
 }

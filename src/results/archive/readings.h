@@ -3,6 +3,7 @@
 #define UT_ARCHIVE_READINGS_H
 
 #include "model/quantity.h"
+#include "results/archive/encoder.h"
 #include "results/archive/ids.h"
 
 /* The thread's own events form one class. Each event of a host or a process has a class to itself,
@@ -40,7 +41,7 @@ void ut_readings_take(struct ut_readings *readings, uint32_t metric, uint64_t to
 
 /* The totals were read at `read_at`. A sampled frame may begin or end before that, and then gets
  * values between them and those that were written last. */
-OTF2_ErrorCode ut_readings_write(struct ut_readings *readings, OTF2_EvtWriter *writer,
-                                 OTF2_TimeStamp now, OTF2_TimeStamp read_at);
+void ut_readings_write(struct ut_readings *readings, struct ut_encoder *encoder, OTF2_TimeStamp now,
+                       OTF2_TimeStamp read_at);
 
 #endif

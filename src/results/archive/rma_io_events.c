@@ -1,6 +1,6 @@
 #include "results/archive/rma_io_events.h"
 
-#define WRITE(record, ...) OTF2_EvtWriter_##record(writer, NULL, now, __VA_ARGS__)
+#define WRITE(record, ...) ut_encode_##record(encoder, NULL, now, __VA_ARGS__)
 
 /* MPI has one lock for each target of a window. */
 enum { WINDOW_LOCK = 0 };
@@ -24,43 +24,37 @@ static uint32_t flag_if(uint64_t condition, uint32_t flag)
     return condition ? flag : 0;
 }
 
-static OTF2_ErrorCode write_open(OTF2_EvtWriter *writer, uint64_t now, uint32_t handle,
-                                 uint64_t flags)
+static void write_open(struct ut_encoder *encoder, uint64_t now, uint32_t handle, uint64_t flags)
 {
-    return WRITE(IoCreateHandle, handle, ut_access_mode_id(flags),
-                 flag_if(flags & UT_OPEN_CREATE, OTF2_IO_CREATION_FLAG_CREATE) |
-                     flag_if(flags & UT_OPEN_EXCLUSIVE, OTF2_IO_CREATION_FLAG_EXCLUSIVE) |
-                     flag_if(flags & UT_OPEN_TRUNCATE, OTF2_IO_CREATION_FLAG_TRUNCATE) |
-                     flag_if(flags & UT_OPEN_UNIQUE, OTF2_IO_CREATION_FLAG_UNIQUE) |
-                     flag_if(flags & UT_OPEN_SEQUENTIAL, OTF2_IO_CREATION_FLAG_NO_SEEK),
-                 flag_if(flags & UT_OPEN_APPEND, OTF2_IO_STATUS_FLAG_APPEND) |
-                     flag_if(flags & UT_OPEN_TEMPORARY, OTF2_IO_STATUS_FLAG_DELETE_ON_CLOSE));
+    WRITE(IoCreateHandle, handle, ut_access_mode_id(flags),
+          flag_if(flags & UT_OPEN_CREATE, OTF2_IO_CREATION_FLAG_CREATE) |
+              flag_if(flags & UT_OPEN_EXCLUSIVE, OTF2_IO_CREATION_FLAG_EXCLUSIVE) |
+              flag_if(flags & UT_OPEN_TRUNCATE, OTF2_IO_CREATION_FLAG_TRUNCATE) |
+              flag_if(flags & UT_OPEN_UNIQUE, OTF2_IO_CREATION_FLAG_UNIQUE) |
+              flag_if(flags & UT_OPEN_SEQUENTIAL, OTF2_IO_CREATION_FLAG_NO_SEEK),
+          flag_if(flags & UT_OPEN_APPEND, OTF2_IO_STATUS_FLAG_APPEND) |
+              flag_if(flags & UT_OPEN_TEMPORARY, OTF2_IO_STATUS_FLAG_DELETE_ON_CLOSE));
 }
 
-static OTF2_ErrorCode write_transfer(OTF2_EvtWriter *writer, uint64_t now, uint32_t handle,
-                                     const uint64_t *words)
+static void write_transfer(struct ut_encoder *encoder, uint64_t now, uint32_t handle,
+                           const uint64_t *words)
 {
-    OTF2_AttributeList *attributes = words[3] == UINT64_MAX ? NULL : OTF2_AttributeList_New();
+    struct ut_attributes offset = { .count = words[3] != UINT64_MAX,
+                                    .items = {
+                                        { UT_ATTRIBUTE_OFFSET, OTF2_TYPE_UINT64, words[3] } } };
 
-    if (attributes)
-        OTF2_AttributeList_AddUint64(attributes, UT_ATTRIBUTE_OFFSET, words[3]);
-
-    OTF2_ErrorCode code = OTF2_EvtWriter_IoOperationBegin(
-        writer, attributes, now, handle,
+    ut_encode_IoOperationBegin(
+        encoder, &offset, now, handle,
         words[0] & UT_IO_FLUSH   ? OTF2_IO_OPERATION_MODE_FLUSH
         : words[0] & UT_IO_WRITE ? OTF2_IO_OPERATION_MODE_WRITE
                                  : OTF2_IO_OPERATION_MODE_READ,
         flag_if(words[0] & UT_IO_COLLECTIVE, OTF2_IO_OPERATION_FLAG_COLLECTIVE) |
             flag_if(words[0] & UT_IO_NON_BLOCKING, OTF2_IO_OPERATION_FLAG_NON_BLOCKING),
         words[1], words[2]);
-
-    if (attributes)
-        OTF2_AttributeList_Delete(attributes);
-    return code;
 }
 
-OTF2_ErrorCode ut_archive_write_rma_or_io(OTF2_EvtWriter *writer, const struct ut_unified *unified,
-                                          uint64_t now, const struct ut_event *event)
+void ut_archive_write_rma_or_io(struct ut_encoder *encoder, const struct ut_unified *unified,
+                                uint64_t now, const struct ut_event *event)
 {
     const uint64_t *words = event->payload;
     uint32_t id = ut_unified_ordinal(unified, event->id);
@@ -68,54 +62,75 @@ OTF2_ErrorCode ut_archive_write_rma_or_io(OTF2_EvtWriter *writer, const struct u
 
     switch (event->type) {
     case UT_EVENT_RMA_COLLECTIVE_END:
-        return WRITE(RmaCollectiveEnd, ut_operation_id(high), low, id, OTF2_COLLECTIVE_ROOT_NONE, 0,
-                     0);
+        WRITE(RmaCollectiveEnd, ut_operation_id(high), low, id, OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
+        break;
     case UT_EVENT_RMA_WINDOW_CREATE:
-        return WRITE(RmaWinCreate, id);
+        WRITE(RmaWinCreate, id);
+        break;
     case UT_EVENT_RMA_WINDOW_DESTROY:
-        return WRITE(RmaWinDestroy, id);
+        WRITE(RmaWinDestroy, id);
+        break;
     case UT_EVENT_RMA_PUT:
-        return WRITE(RmaPut, id, high, words[1], words[3]);
+        WRITE(RmaPut, id, high, words[1], words[3]);
+        break;
     case UT_EVENT_RMA_GET:
-        return WRITE(RmaGet, id, high, words[2], words[3]);
+        WRITE(RmaGet, id, high, words[2], words[3]);
+        break;
     case UT_EVENT_RMA_ATOMIC:
-        return WRITE(RmaAtomic, id, high, atomic_type(low), words[1], words[2], words[3]);
+        WRITE(RmaAtomic, id, high, atomic_type(low), words[1], words[2], words[3]);
+        break;
     case UT_EVENT_RMA_DONE:
-        return WRITE(RmaOpCompleteBlocking, id, words[0]);
+        WRITE(RmaOpCompleteBlocking, id, words[0]);
+        break;
     case UT_EVENT_RMA_REQUEST_DONE:
-        return WRITE(RmaOpCompleteNonBlocking, id, words[0]);
+        WRITE(RmaOpCompleteNonBlocking, id, words[0]);
+        break;
     case UT_EVENT_RMA_TESTED:
-        return WRITE(RmaOpTest, id, words[0]);
+        WRITE(RmaOpTest, id, words[0]);
+        break;
     case UT_EVENT_RMA_LOCK:
-        return WRITE(RmaRequestLock, id, high, WINDOW_LOCK,
-                     low ? OTF2_LOCK_EXCLUSIVE : OTF2_LOCK_SHARED);
+        WRITE(RmaRequestLock, id, high, WINDOW_LOCK, low ? OTF2_LOCK_EXCLUSIVE : OTF2_LOCK_SHARED);
+        break;
     case UT_EVENT_RMA_UNLOCK:
-        return WRITE(RmaReleaseLock, id, low, WINDOW_LOCK);
+        WRITE(RmaReleaseLock, id, low, WINDOW_LOCK);
+        break;
     case UT_EVENT_RMA_GROUP_SYNC:
         if (!ut_spool_defines(unified->spool, low, UT_KIND_GROUP))
-            return OTF2_ERROR_INVALID_DATA;
-        return WRITE(RmaGroupSync, high, id, UT_FIRST_MPI_GROUP + ut_unified_ordinal(unified, low));
+            ut_encoder_fail(encoder, "the journal is damaged");
+        else
+            WRITE(RmaGroupSync, high, id, UT_FIRST_MPI_GROUP + ut_unified_ordinal(unified, low));
+        break;
     case UT_EVENT_IO_OPEN:
-        return write_open(writer, now, id, words[0]);
+        write_open(encoder, now, id, words[0]);
+        break;
     case UT_EVENT_IO_CLOSE:
-        return WRITE(IoDestroyHandle, id);
+        WRITE(IoDestroyHandle, id);
+        break;
     case UT_EVENT_IO_DELETE:
-        return WRITE(IoDeleteFile, UT_BY_MPI, id);
+        WRITE(IoDeleteFile, UT_BY_MPI, id);
+        break;
     case UT_EVENT_IO_UNLINK:
-        return WRITE(IoDeleteFile, UT_BY_POSIX, id);
+        WRITE(IoDeleteFile, UT_BY_POSIX, id);
+        break;
     case UT_EVENT_IO_SEEK:
-        return WRITE(IoSeek, id, (int64_t)words[0], (OTF2_IoSeekOption)words[1], words[2]);
+        WRITE(IoSeek, id, (int64_t)words[0], (OTF2_IoSeekOption)words[1], words[2]);
+        break;
     case UT_EVENT_IO_BEGIN:
-        return write_transfer(writer, now, id, words);
+        write_transfer(encoder, now, id, words);
+        break;
     case UT_EVENT_IO_ISSUED:
-        return WRITE(IoOperationIssued, id, words[0]);
+        WRITE(IoOperationIssued, id, words[0]);
+        break;
     case UT_EVENT_IO_TESTED:
-        return WRITE(IoOperationTest, id, words[0]);
+        WRITE(IoOperationTest, id, words[0]);
+        break;
     case UT_EVENT_IO_CANCELLED:
-        return WRITE(IoOperationCancelled, id, words[0]);
+        WRITE(IoOperationCancelled, id, words[0]);
+        break;
     case UT_EVENT_IO_DONE:
-        return WRITE(IoOperationComplete, id, words[0], words[1]);
+        WRITE(IoOperationComplete, id, words[0], words[1]);
+        break;
     default:
-        return OTF2_SUCCESS;
+        break;
     }
 }

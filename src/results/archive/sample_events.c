@@ -23,16 +23,12 @@ static uint32_t region_on(const struct ut_sample_writer *writer, uint32_t path)
                               ut_catalog_key(writer->unified->catalog, path)->path.region);
 }
 
-static OTF2_ErrorCode leave_down_to(struct ut_sample_writer *writer, size_t depth, uint64_t ns)
+static void leave_down_to(struct ut_sample_writer *writer, size_t depth, uint64_t ns)
 {
-    OTF2_ErrorCode code = OTF2_SUCCESS;
-
-    while (writer->open.count > depth && code == OTF2_SUCCESS) {
+    while (writer->open.count > depth) {
         *writer->now = UT_MAX(*writer->now, ns);
-        code = writer->leave(writer->context,
-                             region_on(writer, writer->open.items[--writer->open.count]));
+        writer->leave(writer->context, region_on(writer, writer->open.items[--writer->open.count]));
     }
-    return code;
 }
 
 /* Innermost first. */
@@ -50,8 +46,7 @@ static void list_frames(struct ut_sample_writer *writer, uint32_t block)
         UT_PUSH(&writer->wanted, path);
 }
 
-static OTF2_ErrorCode write_span(struct ut_sample_writer *writer,
-                                 const struct ut_early_record *span)
+static void write_span(struct ut_sample_writer *writer, const struct ut_early_record *span)
 {
     uint64_t half = span->length_ns / 2;
     uint64_t from = UT_MAX(span->ns - UT_MIN(half, span->ns), *writer->now);
@@ -66,61 +61,67 @@ static OTF2_ErrorCode write_span(struct ut_sample_writer *writer,
         kept++;
 
     /* After a short gap, the frames before it are taken to have lasted. */
-    OTF2_ErrorCode code =
-        leave_down_to(writer, kept, from > writer->until_ns + half ? writer->until_ns : from);
-
-    while (left-- > 0 && code == OTF2_SUCCESS) {
+    leave_down_to(writer, kept, from > writer->until_ns + half ? writer->until_ns : from);
+    while (left-- > 0) {
         UT_PUSH(&writer->open, wanted[left]);
         *writer->now = from;
-        code = writer->enter(writer->context, region_on(writer, wanted[left]),
-                             ut_catalog_ordinal(writer->unified->catalog, wanted[left]));
+        writer->enter(writer->context, region_on(writer, wanted[left]),
+                      ut_catalog_ordinal(writer->unified->catalog, wanted[left]));
     }
     writer->until_ns = span->ns + half;
-    return writer->open.failed || writer->wanted.failed ? OTF2_ERROR_ENOMEM : code;
+    if (writer->open.failed || writer->wanted.failed)
+        ut_encoder_fail_for_memory(writer->encoder);
 }
 
 /* A function goes on after a time without a core. Where a thread blocks is known only from a span.
  */
-static OTF2_ErrorCode write_off_core(struct ut_sample_writer *writer,
-                                     const struct ut_early_record *record)
+static void write_off_core(struct ut_sample_writer *writer, const struct ut_early_record *record)
 {
     static const OTF2_Type types[] = { OTF2_TYPE_UINT64, OTF2_TYPE_UINT64 };
     bool is_asleep = record->type == UT_EVENT_ASLEEP;
     uint64_t middle_ns = record->ns - UT_MIN(record->length_ns / 2, record->ns);
-    OTF2_ErrorCode code = OTF2_SUCCESS;
 
     if (!is_asleep)
         writer->until_ns += record->length_ns;
     else if (!writer->is_in_call && writer->until_ns < middle_ns)
-        code = leave_down_to(writer, 0, writer->until_ns);
+        leave_down_to(writer, 0, writer->until_ns);
     writer->off_core_ns[is_asleep] += record->length_ns;
     *writer->now = UT_MAX(*writer->now, record->ns);
 
     OTF2_MetricValue values[] = { { .unsigned_int = writer->off_core_ns[0] },
                                   { .unsigned_int = writer->off_core_ns[1] } };
 
-    return code == OTF2_SUCCESS ? OTF2_EvtWriter_Metric(writer->otf2, NULL, *writer->now,
-                                                        ut_off_core_class_id(writer->unified),
-                                                        UT_COUNT_OF(values), types, values)
-                                : code;
+    ut_encode_Metric(writer->encoder, NULL, *writer->now, ut_off_core_class_id(writer->unified),
+                     UT_COUNT_OF(values), types, values);
 }
 
-static OTF2_ErrorCode write_until(struct ut_sample_writer *writer, uint64_t ns)
+/* `next_ns` is the time of the next event, which a stall should not have reached. */
+static void write_stall(struct ut_sample_writer *writer, const struct ut_early_record *stall,
+                        uint64_t next_ns)
 {
-    OTF2_ErrorCode code = OTF2_SUCCESS;
+    uint64_t start = UT_MAX(stall->ns, *writer->now);
 
-    for (; writer->next_early < writer->early.count && code == OTF2_SUCCESS; writer->next_early++) {
+    *writer->now = UT_MAX(UT_MIN(stall->ns + stall->length_ns, next_ns), start);
+    writer->until_ns += stall->length_ns;
+    ut_encode_BufferFlush(writer->encoder, NULL, start, *writer->now);
+}
+
+static void write_until(struct ut_sample_writer *writer, uint64_t ns)
+{
+    for (; writer->next_early < writer->early.count; writer->next_early++) {
         const struct ut_early_record *record = &writer->early.items[writer->next_early];
 
-        if (record->ns > ns)
-            return code;
-        if (record->type != UT_EVENT_SPAN)
-            code = write_off_core(writer, record);
+        /* A stall that starts with an event comes after it. */
+        if (record->ns > ns || (record->is_stall && record->ns == ns))
+            return;
+        if (record->is_stall)
+            write_stall(writer, record, ns);
+        else if (record->type != UT_EVENT_SPAN)
+            write_off_core(writer, record);
         else if (!writer->is_in_call && writer->takes_frames)
-            code = write_span(writer, record);
+            write_span(writer, record);
     }
     writer->early.count = writer->next_early = 0;
-    return code;
 }
 
 static struct ut_early_record record_of(const struct ut_sample_writer *writer,
@@ -133,56 +134,65 @@ static struct ut_early_record record_of(const struct ut_sample_writer *writer,
         return (struct ut_early_record){
             ut_timeline_ns(timeline, event->ticks),
             UT_LOW(words[0]) * UT_MIN(writer->location->live->sample_period_ns, UINT32_MAX),
-            UT_EVENT_SPAN, UT_HIGH(words[0])
+            UT_EVENT_SPAN, .block = UT_HIGH(words[0])
         };
-    return (struct ut_early_record){ ut_timeline_ns(timeline, words[0]),
-                                     event->type == UT_EVENT_SPAN
-                                         ? UT_LOW(words[1]) * UINT64_C(1000)
-                                         : words[1],
-                                     event->type, UT_HIGH(words[1]) };
+    if (event->type == UT_EVENT_SPAN)
+        return (struct ut_early_record){ ut_timeline_ns(timeline, words[0]),
+                                         UT_LOW(words[1]) * UINT64_C(1000), UT_EVENT_SPAN,
+                                         .block = UT_HIGH(words[1]) };
+
+    const struct ut_cut *cut = &writer->unified->cut;
+    uint64_t end = ut_timeline_ns(timeline, words[0]), length = words[1] & ~UT_STALL_MARK;
+
+    /* An interval off the core may have begun before the tail. */
+    if (cut->exists && end > cut->from_ns)
+        length = UT_MIN(length, end - UT_MIN(cut->to_ns, end));
+    if (event->type != UT_EVENT_NO_CORE || !(words[1] & UT_STALL_MARK))
+        return (struct ut_early_record){ end, length, .type = event->type };
+    length = UT_MIN(length, end);
+    return (struct ut_early_record){ end - length, length, event->type, .is_stall = true };
 }
 
 /* The records come nearly in order. A thread may make no other event for days. */
-OTF2_ErrorCode ut_sample_writer_take(struct ut_sample_writer *writer, const struct ut_event *event)
+void ut_sample_writer_take(struct ut_sample_writer *writer, const struct ut_event *event)
 {
     enum { MOST_KEPT = 1 << 16, FARTHEST_MOVE = 64 };
-    OTF2_ErrorCode code =
-        writer->early.count >= MOST_KEPT ? write_until(writer, UINT64_MAX) : OTF2_SUCCESS;
+
+    if (writer->early.count >= MOST_KEPT)
+        write_until(writer, UINT64_MAX);
+
     struct ut_early_record record = record_of(writer, event);
-    const struct ut_cut *cut = &writer->unified->cut;
     size_t place = writer->early.count;
 
-    /* An interval off the core may have begun before the tail. */
-    if (cut->exists && record.type != UT_EVENT_SPAN && record.ns > cut->from_ns)
-        record.length_ns = UT_MIN(record.length_ns, record.ns - UT_MIN(cut->to_ns, record.ns));
-    if (!UT_PUSH(&writer->early, record))
-        return OTF2_ERROR_ENOMEM;
+    if (!UT_PUSH(&writer->early, record)) {
+        ut_encoder_fail_for_memory(writer->encoder);
+        return;
+    }
     for (size_t moves = 0; moves < FARTHEST_MOVE && place > writer->next_early &&
                            writer->early.items[place - 1].ns > record.ns;
          moves++, place--)
         writer->early.items[place] = writer->early.items[place - 1];
     writer->early.items[place] = record;
-    return code;
 }
 
-OTF2_ErrorCode ut_sample_writer_take_open_sleep(struct ut_sample_writer *writer,
-                                                uint64_t last_ticks)
+void ut_sample_writer_take_open_sleep(struct ut_sample_writer *writer, uint64_t last_ticks)
 {
     const struct ut_timeline *timeline = &writer->unified->timeline;
     const struct ut_spool_location *location = writer->location->live;
     uint64_t since = UT_MAX(location->asleep_since_ticks, last_ticks), end = timeline->end_ticks;
 
     if (location->asleep_since_ticks == 0 || since >= end)
-        return OTF2_SUCCESS;
+        return;
 
     uint64_t ns = ut_timeline_ns(timeline, end) - ut_timeline_ns(timeline, since);
     struct ut_event asleep = { UT_EVENT_ASLEEP, .payload = { end, ns } };
     struct ut_event span = { UT_EVENT_SPAN, .payload = { since + (end - since) / 2,
                                                          UT_PAIR(location->asleep_in - 1,
                                                                  UT_MIN(ns / 1000, UINT32_MAX)) } };
-    OTF2_ErrorCode code = location->asleep_in ? ut_sample_writer_take(writer, &span) : OTF2_SUCCESS;
 
-    return code == OTF2_SUCCESS ? ut_sample_writer_take(writer, &asleep) : code;
+    if (location->asleep_in)
+        ut_sample_writer_take(writer, &span);
+    ut_sample_writer_take(writer, &asleep);
 }
 
 /* How many of the open frames lie above a path. */
@@ -200,13 +210,11 @@ static size_t count_callers(const struct ut_sample_writer *writer, uint32_t path
     return depth;
 }
 
-OTF2_ErrorCode ut_sample_writer_advance(struct ut_sample_writer *writer, uint64_t ns, uint32_t call)
+void ut_sample_writer_advance(struct ut_sample_writer *writer, uint64_t ns, uint32_t call)
 {
-    OTF2_ErrorCode code = write_until(writer, ns);
-
-    if (code != OTF2_SUCCESS || writer->is_in_call)
-        return code;
-    return leave_down_to(writer, count_callers(writer, call), UT_MIN(writer->until_ns, ns));
+    write_until(writer, ns);
+    if (!writer->is_in_call)
+        leave_down_to(writer, count_callers(writer, call), UT_MIN(writer->until_ns, ns));
 }
 
 void ut_sample_writer_free(struct ut_sample_writer *writer)

@@ -3,7 +3,7 @@
 #ifndef UT_TRACE_DECODE_H
 #define UT_TRACE_DECODE_H
 
-#include "tool/trace/event_records.h"
+#include "model/otf2_records.h"
 #include "tool/trace/stream.h"
 
 #include <otf2/OTF2_Events.h>

@@ -1,15 +1,9 @@
-/* The files of an archive: their names, their checksums, and the frame that all of them have. */
+/* The files of an archive: their names, their checksums, and whether they are whole. */
 #ifndef UT_TRACE_FILES_H
 #define UT_TRACE_FILES_H
 
+#include "model/otf2_records.h"
 #include "tool/trace/trace.h"
-
-/* A file is a series of chunks. Each starts with its mark, its byte order, and the numbers of its
- * first and last event. A record is its type, its length and its body. */
-enum { UT_CHUNK_MARK = 3, UT_LITTLE_ENDIAN_MARK = 0x42, UT_BIG_ENDIAN_MARK = 0x23 };
-enum { UT_CHUNK_HEADER_BYTES = 18 };
-enum { UT_END_OF_CHUNK = 0, UT_END_OF_FILE = 2 }; /* types without a length */
-enum { UT_LONG_LENGTH = 0xff };                   /* eight bytes of length follow */
 
 enum { UT_SUFFIX_BYTES = 32 };
 

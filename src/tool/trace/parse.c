@@ -4,20 +4,6 @@
 #include "tool/trace/event_file.h"
 #include "tool/trace/local_definitions.h"
 
-/* A time, which has no length, holds for all records up to the next one. A list of attributes
- * belongs to the record after it. */
-enum { TIME_RECORD = 5, ATTRIBUTES_RECORD = 6 };
-
-/* Further records that are one compressed number, whose size stands in the place of the length:
- * four of MPI's requests, OmpFork, and three of OpenMP's tasks. */
-static const bool IS_ONE_NUMBER[256] = { [16] = true, [17] = true, [20] = true, [21] = true,
-                                         [24] = true, [28] = true, [29] = true, [30] = true };
-
-/* A compressed number is its size and that many bytes. This size stands for all bits set. */
-enum { ALL_BITS = 0xff };
-
-enum { MOST_ATTRIBUTE_BYTES = 15, MOST_COUNT_BYTES = 5 };
-
 struct ut_parser {
     struct ut_event_file file;
     struct ut_local_definitions local;
@@ -64,7 +50,7 @@ UT_INLINE uint64_t take_number(struct body *body, size_t type_bytes)
     if (type_bytes == 1)
         return size;
     if (UT_UNLIKELY(size > type_bytes)) {
-        body->is_garbled |= size != ALL_BITS;
+        body->is_garbled |= size != UT_ALL_BITS;
         return UINT64_MAX;
     }
 
@@ -102,7 +88,7 @@ UT_INLINE bool parse_attributes(struct ut_parser *parser, const struct ut_stream
     uint64_t size = (uint64_t)(body->end - body->at);
     uint32_t count = (uint32_t)take_number(body, sizeof count);
 
-    body->is_garbled |= size > MOST_COUNT_BYTES + (uint64_t)count * MOST_ATTRIBUTE_BYTES;
+    body->is_garbled |= size > UT_MOST_COUNT_BYTES + (uint64_t)count * UT_MOST_ATTRIBUTE_BYTES;
     for (; count > 0 && is_sound(body); count--) {
         uint32_t attribute = take_ref(parser, body, OTF2_MAPPING_ATTRIBUTE);
         OTF2_Type type = *body->at++;
@@ -208,7 +194,7 @@ UT_INLINE enum outcome parse_record(struct ut_parser *parser, struct ut_stream *
 {
     const unsigned char *at = *next, *end = parser->file.end;
 
-    if (*at == TIME_RECORD) {
+    if (*at == UT_TIME_RECORD) {
         parser->ticks = word_at(at + 1, is_big_endian);
         at += 1 + sizeof parser->ticks;
     }
@@ -231,8 +217,8 @@ UT_INLINE enum outcome parse_record(struct ut_parser *parser, struct ut_stream *
             return ask_for(parser, (uint64_t)(at - *next));
         return id == UT_END_OF_CHUNK ? ENDS_CHUNK : ENDS_FILE;
     }
-    if (IS_ONE_NUMBER[id]) {
-        size = UT_UNLIKELY(size == ALL_BITS) ? 1 : 1 + size;
+    if (UT_IS_ONE_NUMBER[id]) {
+        size = UT_UNLIKELY(size == UT_ALL_BITS) ? 1 : 1 + size;
     } else if (UT_UNLIKELY(size == UT_LONG_LENGTH)) {
         size = word_at(at + 1, is_big_endian);
         at += 1 + sizeof size;
@@ -247,8 +233,8 @@ UT_INLINE enum outcome parse_record(struct ut_parser *parser, struct ut_stream *
     struct body body = { at, at + size, is_big_endian, false };
 
     *next = body.end;
-    return (id == ATTRIBUTES_RECORD ? parse_attributes(parser, stream, &body)
-                                    : parse_event(parser, stream, id, &body))
+    return (id == UT_ATTRIBUTES_RECORD ? parse_attributes(parser, stream, &body)
+                                       : parse_event(parser, stream, id, &body))
                ? GOES_ON
                : IS_GARBLED;
 }
