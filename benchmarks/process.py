@@ -1,5 +1,6 @@
 """What a whole process costs, from its start to its finished archive: time, memory and disk."""
 
+import os
 import shutil
 from pathlib import Path
 from typing import Dict, Iterator, List, Optional, Sequence
@@ -21,12 +22,20 @@ def events_in_time(bench: Bench, ours: Path) -> Table:
         "unitrace": [ours, PAIRS, 1],
         "EZTrace": [*EZTRACE_FOR_REGIONS, peer, PAIRS, 1],
     }
-    repeats = [[bench.run(one).seconds for one in commands.values()] for _ in range(REPEATS)]
-    table = Table("20 million events, from start to exit", ["", "Time", "Against bare OTF2"])
-    for place, name in enumerate(commands):
-        ratios = [times[place] / times[0] for times in repeats]
-        ratio = Figure(ratios, at_most=1.4 if name == "unitrace" else None)
-        table.add(name, Figure([times[place] for times in repeats], " s"), ratio if place else "")
+    cores = sorted(os.sched_getaffinity(0))
+    table = Table(
+        "20 million events, from start to exit", ["Cores", "", "Time", "Against bare OTF2"]
+    )
+    for count, most in [(1, 1.15), (2, 0.9)][: len(cores)]:
+        bound = ["taskset", "-c", ",".join(map(str, cores[:count]))]
+        repeats = [
+            [bench.run([*bound, *one]).seconds for one in commands.values()] for _ in range(REPEATS)
+        ]
+        for place, name in enumerate(commands):
+            ratios = [times[place] / times[0] for times in repeats]
+            ratio = Figure(ratios, at_most=most if name == "unitrace" else None)
+            seconds = Figure([times[place] for times in repeats], " s")
+            table.add(str(count), name, seconds, ratio if place else "")
     return table
 
 

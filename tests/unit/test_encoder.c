@@ -1,6 +1,6 @@
 /* The encoder of event files against OTF2's own writer. */
 #include "base/files.h"
-#include "results/archive/encoder.h"
+#include "results/archive/sample_events.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -354,6 +354,56 @@ static void test_a_file_with_room_for_only_one_end_mark(void **state)
     assert_int_equal(events, both.encoder.position.events);
 }
 
+static void take_no_core(struct ut_sample_writer *writer, uint64_t start, uint64_t end,
+                         uint64_t mark)
+{
+    ut_sample_writer_take(
+        writer, &(struct ut_event){ UT_EVENT_NO_CORE, .payload = { end, (end - start) | mark } });
+}
+
+static void write_event_after_early(struct ut_sample_writer *writer, uint64_t ns)
+{
+    ut_sample_writer_advance(writer, ns, 0);
+    assert_true(*writer->now <= ns);
+    *writer->now = both.time = ns;
+    write_leave(1);
+}
+
+static void test_stalls_become_buffer_flushes(void **state)
+{
+    static const OTF2_Type types[] = { OTF2_TYPE_UINT64, OTF2_TYPE_UINT64 };
+    static const uint32_t counts[UT_KINDS];
+    struct ut_spool_header header = { .ranks = 1 };
+    struct ut_spool_reader spool = { .header = &header };
+    struct ut_unified unified = { &spool, .counts = counts,
+                                  .timeline = { .end_ticks = 10000,
+                                                .ns_per_tick = UINT64_C(1) << UT_TIMELINE_SHIFT } };
+    uint64_t now = 0;
+    struct ut_sample_writer writer = { &unified, .encoder = &both.encoder, .now = &now };
+
+    (void)state;
+    begin(0, 0);
+    take_no_core(&writer, 100, 150, UT_STALL_MARK); /* begins with the next event */
+    write_event_after_early(&writer, 100);
+    OTF2_EvtWriter_BufferFlush(both.writer, NULL, 100, 150);
+    write_event_after_early(&writer, 200);
+
+    take_no_core(&writer, 190, 250, UT_STALL_MARK); /* begins too early */
+    OTF2_EvtWriter_BufferFlush(both.writer, NULL, 200, 250);
+    write_event_after_early(&writer, 300);
+
+    take_no_core(&writer, 310, 450, UT_STALL_MARK); /* ends too late */
+    OTF2_EvtWriter_BufferFlush(both.writer, NULL, 310, 400);
+    write_event_after_early(&writer, 400);
+
+    take_no_core(&writer, 410, 417, 0); /* the only time without a core */
+    OTF2_EvtWriter_Metric(both.writer, NULL, 417, ut_off_core_class_id(&unified), 2, types,
+                          (OTF2_MetricValue[]){ { .unsigned_int = 7 }, { .unsigned_int = 0 } });
+    write_event_after_early(&writer, 500);
+    ut_sample_writer_free(&writer);
+    end_and_compare();
+}
+
 /* A write past the limit would kill this process with SIGXFSZ. */
 static void test_a_limit_on_the_size_of_files(void **state)
 {
@@ -397,6 +447,7 @@ int main(void)
         cmocka_unit_test(test_each_record_at_the_end_of_a_chunk),
         cmocka_unit_test(test_a_file_that_ends_with_its_chunk),
         cmocka_unit_test(test_a_file_with_room_for_only_one_end_mark),
+        cmocka_unit_test(test_stalls_become_buffer_flushes),
         cmocka_unit_test(test_a_limit_on_the_size_of_files),
         cmocka_unit_test(test_an_error_at_closing),
     };

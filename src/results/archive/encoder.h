@@ -124,11 +124,39 @@ UT_INLINE unsigned char *ut_put_time(struct ut_encoder_position *position, uint6
     unsigned char *at = position->at;
 
     position->events++;
-    if (time <= position->time && position->time != 0)
+    if (UT_UNLIKELY(time <= position->time) && position->time != 0)
         return at;
     position->time = time;
     *at = UT_TIME_RECORD;
     return ut_put_word(at + 1, time);
+}
+
+enum { UT_MOST_REGION_RECORD_BYTES = 1 + UT_MOST_BYTES_OF(uint32_t) };
+
+/* The bytes of a region's enter or leave, with 0 in place of the type. It must be defined. */
+static inline uint64_t ut_region_record(uint32_t region)
+{
+    unsigned char bytes[2 + sizeof(uint64_t)] = { 0 };
+    uint64_t record;
+
+    ut_put_compressed(bytes + 1, region);
+    memcpy(&record, bytes, sizeof record);
+    return record;
+}
+
+UT_INLINE uint32_t ut_region_of_record(uint64_t record)
+{
+    return (uint32_t)(record >> 16);
+}
+
+/* An enter or a leave that fits, without attributes. */
+UT_INLINE void ut_put_region_record(struct ut_encoder_position *position, uint64_t time,
+                                    unsigned char id, uint64_t record)
+{
+    unsigned char *at = ut_put_time(position, time);
+
+    ut_put_word(at, record | id);
+    position->at = at + 2 + (unsigned char)(record >> 8);
 }
 
 void ut_encoder_next_chunk(struct ut_encoder *encoder, uint64_t time);
