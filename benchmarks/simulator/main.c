@@ -5,34 +5,36 @@
  * a model of the network. Each repeat prints the messages and nanoseconds on the longest path, and
  * the peak bytes of the root, of the largest other rank and of the median one. */
 #include "ledger.h"
+#include "replay.h"
 #include "spools.h"
+#include "turns.h"
 
+#include "base/must.h"
 #include "results/finalize/finalize.h"
-#include "results/recover/virtual_ranks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 
-enum { LATENCY_NS = 1000, BYTES_PER_NS = 10 };
-
-struct rank {
-    uint64_t messages, ns; /* on the longest path that leads to it */
-    struct rank *waits_for;
+/* A rank while it is in memory. */
+struct player {
+    uint32_t rank;
+    size_t turn;
+    struct ut_bytes state;
+    struct ut_spool_reader spool;
     struct ledger ledger;
 };
 
 static struct job job;
 static const char *directory;
-static struct rank *ranks, *running;
-static struct ut_transport team_transport;
 static bool has_failed;
 
-/* The turns come in the same order in every repeat. Each counts with its quickest time so far, or
- * the longest path would collect every hiccup of this machine. */
-static struct ut_ids quickest_turns;
-static size_t turn;
+/* By rank. */
+static struct player **players;
+static struct turns *turns;
+static size_t *peaks;
+
+static struct player *running;
 static uint64_t turn_began;
 
 static uint64_t now_ns(void)
@@ -43,56 +45,35 @@ static uint64_t now_ns(void)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-static void begin_turn(struct rank *rank)
+static void begin_turn(struct player *player)
 {
-    running = rank;
-    open_ledger = &rank->ledger;
+    running = player;
+    open_ledger = &player->ledger;
     turn_began = now_ns();
 }
 
-static struct rank *end_turn(void)
+static struct player *end_turn(uint32_t peer, size_t size)
 {
-    uint32_t ns = (uint32_t)UT_MIN(now_ns() - turn_began, UINT32_MAX);
+    uint64_t ns = now_ns() - turn_began;
 
     open_ledger = NULL;
-    if (turn == quickest_turns.count)
-        UT_PUSH(&quickest_turns, ns);
-
-    uint32_t *quickest = &quickest_turns.items[turn++];
-
-    *quickest = UT_MIN(*quickest, ns);
-    running->ns += *quickest;
+    note_turn(&turns[running->rank], running->turn++, ns, peer, size);
     return running;
-}
-
-/* Every message holds up both of its ends. */
-static struct rank *meet(uint32_t peer, size_t size)
-{
-    struct rank *self = end_turn(), *other = &ranks[peer];
-
-    if (other->waits_for != self) {
-        self->waits_for = other;
-        return self;
-    }
-    other->waits_for = NULL;
-    self->messages = other->messages = UT_MAX(self->messages, other->messages) + 1;
-    self->ns = other->ns = UT_MAX(self->ns, other->ns) + LATENCY_NS + size / BYTES_PER_NS;
-    return self;
 }
 
 static void send_to(uint32_t to, const void *data, size_t size)
 {
-    struct rank *self = meet(to, size);
+    struct player *self = end_turn(to, size);
 
-    team_transport.send(to, data, size);
+    replay_send(self->rank, to, data, size);
     begin_turn(self);
 }
 
 static void receive_from(uint32_t from, void *data, size_t size)
 {
-    struct rank *self = meet(from, size);
+    struct player *self = end_turn(from, size);
 
-    team_transport.receive(from, data, size);
+    replay_receive(self->rank, from, data, size);
     begin_turn(self);
 }
 
@@ -107,48 +88,59 @@ static bool unify(const struct ut_transport *transport, const struct ut_spool_re
     return is_right;
 }
 
-static void play(struct ut_transport *given, UT_UNUSED void *context)
+static void play(uint32_t rank)
 {
-    struct ut_transport transport = { given->rank, given->size, 0, send_to, receive_from, NULL };
-    struct ut_bytes state = { 0 };
-    struct ut_spool_reader spool;
+    struct ut_transport transport = { rank, job.ranks, 0, send_to, receive_from, NULL };
+    struct player *self = players[rank] = ut_must(calloc(1, sizeof *self));
+    struct ut_spool_reader *spool = &self->spool;
 
-    team_transport = *given;
-    make_spool(job, given->rank, &state);
-    if (ut_spool_read_extents(&spool, &(struct ut_spool_extent){ state.data, state.size }, 1, -1))
+    self->rank = rank;
+    make_spool(job, rank, &self->state);
+    if (ut_spool_read_extents(
+            spool, &(struct ut_spool_extent){ self->state.data, self->state.size }, 1, -1))
         abort();
 
     struct ut_finalize_request request = {
-        &transport,    UT_ONE_PROCESS(&spool, spool.header->end_ticks),
+        &transport,    UT_ONE_PROCESS(spool, spool->header->end_ticks),
         directory,     directory,
         .quiet = true, .keeps_spools = true
     };
 
-    begin_turn(&ranks[given->rank]);
-    if (!(directory ? ut_finalize(&request) : unify(&transport, &spool)))
+    begin_turn(self);
+    if (!(directory ? ut_finalize(&request) : unify(&transport, spool)))
         has_failed = true;
-    end_turn();
-    ut_spool_reader_close(&spool);
-    ut_bytes_free(&state);
+    end_turn(NO_PEER, 0);
+    has_failed |= self->ledger.block_count > 0;
+    peaks[rank] = self->ledger.peak;
 }
 
-static int by_peak(const void *one, const void *other)
+static void drop(uint32_t rank)
 {
-    return UT_COMPARE(((const struct rank *)one)->ledger.peak,
-                      ((const struct rank *)other)->ledger.peak);
+    free_blocks(&players[rank]->ledger);
+    ut_spool_reader_close(&players[rank]->spool);
+    ut_bytes_free(&players[rank]->state);
+    free(players[rank]);
+}
+
+static bool wants_replay(uint32_t rank)
+{
+    return has_doubtful_turn(&turns[rank]);
+}
+
+static int ascending(const void *one, const void *other)
+{
+    return UT_COMPARE(*(const size_t *)one, *(const size_t *)other);
 }
 
 static void print_outcome(void)
 {
-    uint64_t messages = 0, ns = 0;
+    struct path path = longest_path(turns, job.ranks);
+    size_t *sorted = memcpy(UT_NEW(size_t, job.ranks), peaks, job.ranks * sizeof *peaks);
 
-    for (uint32_t i = 0; i < job.ranks; i++) {
-        messages = UT_MAX(messages, ranks[i].messages);
-        ns = UT_MAX(ns, ranks[i].ns);
-    }
-    qsort(ranks + 1, job.ranks - 1, sizeof *ranks, by_peak);
-    printf("%" PRIu64 " %" PRIu64 " %zu %zu %zu\n", messages, ns, ranks[0].ledger.peak,
-           ranks[job.ranks - 1].ledger.peak, ranks[job.ranks / 2].ledger.peak);
+    qsort(sorted + 1, job.ranks - 1, sizeof *sorted, ascending);
+    printf("%" PRIu64 " %" PRIu64 " %zu %zu %zu\n", path.messages, path.ns, sorted[0],
+           sorted[job.ranks - 1], sorted[job.ranks / 2]);
+    free(sorted);
 }
 
 int main(int argc, char **argv)
@@ -157,15 +149,19 @@ int main(int argc, char **argv)
         return 2;
     job = (struct job){ (uint32_t)strtoul(argv[2], NULL, 10), strcmp(argv[1], "mixed") == 0 };
     directory = argv[4];
+    players = UT_NEW(struct player *, job.ranks);
+    turns = UT_NEW(struct turns, job.ranks);
+    peaks = UT_NEW(size_t, job.ranks);
+    replay_start(job.ranks, (struct replay_calls){ play, drop, wants_replay });
     for (long repeats = strtol(argv[3], NULL, 10); repeats > 0 && !has_failed; repeats--) {
-        turn = 0;
-        ranks = calloc(job.ranks, sizeof *ranks);
-        if (!ranks ||
-            !ut_virtual_ranks_run((struct ut_virtual_ranks){ .size = job.ranks }, play, NULL))
-            abort();
+        replay_job();
         print_outcome();
-        free(ranks);
     }
-    UT_VECTOR_FREE(&quickest_turns);
+    replay_free();
+    for (uint32_t rank = 0; rank < job.ranks; rank++)
+        UT_VECTOR_FREE(&turns[rank]);
+    free(players);
+    free(turns);
+    free(peaks);
     return has_failed;
 }

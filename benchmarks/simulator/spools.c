@@ -26,6 +26,14 @@ static uint32_t define_region(struct ut_builder *builder, uint32_t paradigm, uin
     return ut_builder_define(builder, key, name, NULL);
 }
 
+static uint32_t define_call(struct ut_builder *builder, uint32_t call)
+{
+    struct ut_definition_key code = { .kind = UT_KIND_CODE, .code.offset_low = 4096 + call };
+    uint32_t site = ut_builder_define(builder, code, "", NULL);
+
+    return define_region(builder, UT_PARADIGM_MPI, site, "call", call);
+}
+
 struct nodes UT_VECTOR(struct ut_spool_node);
 
 static uint32_t add_node(struct nodes *nodes, uint32_t parent, uint32_t region, int64_t ns)
@@ -45,6 +53,7 @@ static uint32_t add_node(struct nodes *nodes, uint32_t parent, uint32_t region, 
 static void add_paths(struct ut_builder *builder, struct job job, uint32_t rank)
 {
     struct nodes nodes = { 0 };
+    uint32_t calls[CALLS] = { 0 };
 
     add_node(&nodes, 0, define_region(builder, UT_PARADIGM_ROOT, 0, "program", 0), RUN_NS);
     for (uint32_t i = 0; i < PHASES; i++) {
@@ -52,12 +61,8 @@ static void add_paths(struct ut_builder *builder, struct job job, uint32_t rank)
         uint32_t phase = add_node(&nodes, 0, region, (int64_t)2 * CALLS * CALL_NS);
 
         for (uint32_t call = 0; call < CALLS; call++) {
-            struct ut_definition_key code = { .kind = UT_KIND_CODE,
-                                              .code.offset_low = 4096 + call };
-            uint32_t site = ut_builder_define(builder, code, "", NULL);
-
-            add_node(&nodes, phase, define_region(builder, UT_PARADIGM_MPI, site, "call", call),
-                     CALL_NS);
+            calls[call] = calls[call] ? calls[call] : define_call(builder, call);
+            add_node(&nodes, phase, calls[call], CALL_NS);
         }
     }
     for (uint32_t i = 0; job.is_mixed && i < PRIVATE_REGIONS; i++) {

@@ -11,7 +11,7 @@
 
 /* Only the pages that are touched take memory. libbfd needs much, and recursively. */
 struct stack {
-    char bytes[1024 * 1024];
+    char bytes[UT_VIRTUAL_STACK_SIZE - sizeof(ucontext_t)];
     ucontext_t context;
 };
 
@@ -34,7 +34,7 @@ struct message {
 };
 
 /* A transport's functions get no context. */
-static struct {
+static struct scheduler {
     struct virtual_rank *by_rank, *running, *ready;
     struct ut_virtual_ranks shape;
     uint32_t unfinished;
@@ -57,9 +57,19 @@ static void make_ready(struct virtual_rank *virtual_rank)
     scheduler.ready = virtual_rank;
 }
 
-static bool is_here(uint32_t rank)
+static bool is_here(const struct ut_virtual_ranks *shape, uint32_t rank)
 {
-    return !scheduler.shape.link || scheduler.shape.owners[rank] == scheduler.shape.link->worker;
+    return !shape->link || shape->owners[rank] == shape->link->worker;
+}
+
+/* Gives the turn to the next rank that is ready, or else to the scheduler. */
+static void leave(ucontext_t *from)
+{
+    struct virtual_rank *next = scheduler.running = scheduler.ready;
+
+    if (next)
+        scheduler.ready = next->next_ready;
+    swapcontext(from, next ? next->context : &scheduler.own_context);
 }
 
 /* Whoever comes second copies, so no message is ever stored. */
@@ -76,12 +86,12 @@ static void meet(enum state state, uint32_t peer, void *data, size_t size)
     self->peer = peer;
     self->data = data;
     self->size = size;
-    swapcontext(self->context, &scheduler.own_context);
+    leave(self->context);
 }
 
 static void send_to(uint32_t to, const void *data, size_t size)
 {
-    if (is_here(to)) {
+    if (is_here(&scheduler.shape, to)) {
         meet(SENDING, to, (void *)data, size);
         return;
     }
@@ -153,56 +163,67 @@ static void prepare(struct virtual_rank *virtual_rank, struct stack *stack)
         (stack_t){ .ss_sp = stack->bytes, .ss_size = sizeof stack->bytes };
     virtual_rank->context->uc_link = &scheduler.own_context;
     makecontext(virtual_rank->context, run_rank, 0);
+    scheduler.unfinished++;
     make_ready(virtual_rank);
 }
 
 static void take_turns(struct stack *stacks)
 {
     for (uint32_t rank = scheduler.shape.size; rank-- > 0;) {
-        if (is_here(rank))
+        if (is_here(&scheduler.shape, rank))
             prepare(&scheduler.by_rank[rank], stacks++);
     }
     while (scheduler.ready || (scheduler.unfinished > 0 && scheduler.shape.link)) {
-        if (!(scheduler.running = scheduler.ready)) {
+        if (scheduler.ready)
+            leave(&scheduler.own_context);
+        else
             fetch_message();
-            continue;
-        }
-        scheduler.ready = scheduler.running->next_ready;
-        swapcontext(&scheduler.own_context, scheduler.running->context);
     }
+}
+
+bool ut_virtual_ranks_run_on(void *stacks, struct ut_virtual_ranks shape,
+                             void (*work)(struct ut_transport *transport, void *context),
+                             void *context)
+{
+    struct scheduler outer = scheduler;
+
+    scheduler = (struct scheduler){ .shape = shape, .work = work, .context = context };
+    scheduler.by_rank = calloc(shape.size + 1, sizeof *scheduler.by_rank);
+    scheduler.scratch = malloc(sizeof *scheduler.scratch + UT_TRANSPORT_CHUNK);
+
+    bool has_room = stacks && scheduler.by_rank && scheduler.scratch;
+    uint64_t lacks_room = !has_room;
+
+    if (shape.link)
+        shape.link->maximum(&lacks_room, 1);
+    if (has_room && !lacks_room)
+        take_turns(stacks);
+    free(scheduler.by_rank);
+    free(scheduler.scratch);
+    ut_map_free(&scheduler.inbox);
+    scheduler = outer;
+    return !lacks_room;
 }
 
 bool ut_virtual_ranks_run(struct ut_virtual_ranks shape,
                           void (*work)(struct ut_transport *transport, void *context),
                           void *context)
 {
-    scheduler.shape = shape;
-    scheduler.work = work;
-    scheduler.context = context;
-    scheduler.unfinished = 0;
-    for (uint32_t rank = 0; rank < shape.size; rank++)
-        scheduler.unfinished += is_here(rank);
+    size_t count = 0;
 
-    size_t bytes = UT_MAX(scheduler.unfinished, 1) * sizeof(struct stack);
+    for (uint32_t rank = 0; rank < shape.size; rank++)
+        count += is_here(&shape, rank);
+
+    size_t bytes = UT_MAX(count, 1) * sizeof(struct stack);
     void *stacks = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-    scheduler.by_rank = calloc(shape.size + 1, sizeof *scheduler.by_rank);
-    scheduler.scratch = malloc(sizeof *scheduler.scratch + UT_TRANSPORT_CHUNK);
+    if (stacks == MAP_FAILED)
+        return ut_virtual_ranks_run_on(NULL, shape, work, context);
+    madvise(stacks, bytes, MADV_NOHUGEPAGE);
 
-    bool has_room = stacks != MAP_FAILED && scheduler.by_rank && scheduler.scratch;
-    uint64_t lacks_room = !has_room;
+    bool has_run = ut_virtual_ranks_run_on(stacks, shape, work, context);
 
-    if (shape.link)
-        shape.link->maximum(&lacks_room, 1);
-    if (has_room && !lacks_room) {
-        madvise(stacks, bytes, MADV_NOHUGEPAGE);
-        take_turns(stacks);
-    }
-    free(scheduler.by_rank);
-    free(scheduler.scratch);
-    ut_map_free(&scheduler.inbox);
-    if (stacks != MAP_FAILED)
-        munmap(stacks, bytes);
-    return !lacks_room;
+    munmap(stacks, bytes);
+    return has_run;
 }

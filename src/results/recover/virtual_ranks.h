@@ -6,6 +6,9 @@
 #include "results/recover/workers.h"
 #include "results/unify/tree.h"
 
+/* No multiple of a page, so that the stacks' tops spread over the processor's cache. */
+enum { UT_VIRTUAL_STACK_SIZE = 1025 * 1024 + 64 };
+
 struct ut_virtual_ranks {
     uint32_t size;
     /* If several processes share the ranks: how they talk, and which one runs each rank. */
@@ -14,9 +17,16 @@ struct ut_virtual_ranks {
 };
 
 /* Calls `work` once for each rank of this process. False, in all processes, if one has no memory
- * for that many. */
+ * for that many. Without a link, it returns once every rank has ended or waits in vain, and a rank
+ * may call it for another job. */
 bool ut_virtual_ranks_run(struct ut_virtual_ranks shape,
                           void (*work)(struct ut_transport *transport, void *context),
                           void *context);
+
+/* The same on the caller's stacks, of UT_VIRTUAL_STACK_SIZE bytes for each rank of this process.
+ * NULL says that there was no memory for them. */
+bool ut_virtual_ranks_run_on(void *stacks, struct ut_virtual_ranks shape,
+                             void (*work)(struct ut_transport *transport, void *context),
+                             void *context);
 
 #endif
