@@ -25,19 +25,32 @@ bool has_doubtful_turn(const struct turns *turns)
 
 struct progress {
     struct path path; /* the longest that leads to the start of the turn */
-    const struct turn *turn;
+    size_t turn;
 };
 
-/* Every message holds up both of its ends. */
-static void meet(struct progress *one, struct progress *other)
+/* Passes the rank's next message if its peer is ready for it, and gives that peer, or NO_PEER.
+ * Every message holds up both of its ends. */
+static uint32_t meet(const struct turns *by_rank, struct progress *progress, uint32_t rank)
 {
+    struct progress *one = &progress[rank];
+    struct turn own = by_rank[rank].items[one->turn];
+
+    if (own.peer == NO_PEER)
+        return NO_PEER;
+
+    struct progress *other = &progress[own.peer];
+    struct turn theirs = by_rank[own.peer].items[other->turn];
+
+    if (theirs.peer != rank)
+        return NO_PEER;
     one->path = other->path = (struct path){
         UT_MAX(one->path.messages, other->path.messages) + 1,
-        UT_MAX(one->path.ns + one->turn->ns, other->path.ns + other->turn->ns) + LATENCY_NS +
-            one->turn->size / BYTES_PER_NS,
+        UT_MAX(one->path.ns + own.ns, other->path.ns + theirs.ns) + LATENCY_NS +
+            own.size / BYTES_PER_NS,
     };
     one->turn++;
     other->turn++;
+    return own.peer;
 }
 
 struct path longest_path(const struct turns *by_rank, uint32_t ranks)
@@ -46,23 +59,21 @@ struct path longest_path(const struct turns *by_rank, uint32_t ranks)
     struct ut_ids ready = { 0 };
     struct path longest = { 0 };
 
-    for (uint32_t rank = 0; rank < ranks; rank++) {
-        progress[rank].turn = by_rank[rank].items;
+    for (uint32_t rank = 0; rank < ranks; rank++)
         *UT_APPEND(&ready) = rank;
-    }
     while (ready.count > 0) {
-        uint32_t rank = ready.items[--ready.count], peer;
+        uint32_t rank = ready.items[--ready.count];
 
-        while ((peer = progress[rank].turn->peer) != NO_PEER && progress[peer].turn->peer == rank) {
-            meet(&progress[rank], &progress[peer]);
+        for (uint32_t peer; (peer = meet(by_rank, progress, rank)) != NO_PEER;)
             *UT_APPEND(&ready) = peer;
-        }
     }
-    for (const struct progress *end = progress; end < progress + ranks; end++) {
-        if (end->turn->peer != NO_PEER)
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        struct progress end = progress[rank];
+
+        if (end.turn + 1 != by_rank[rank].count)
             abort();
-        longest.messages = UT_MAX(longest.messages, end->path.messages);
-        longest.ns = UT_MAX(longest.ns, end->path.ns + end->turn->ns);
+        longest.messages = UT_MAX(longest.messages, end.path.messages);
+        longest.ns = UT_MAX(longest.ns, end.path.ns + UT_LAST(by_rank[rank]).ns);
     }
     UT_VECTOR_FREE(&ready);
     free(progress);

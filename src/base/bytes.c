@@ -12,7 +12,7 @@ void *ut_bytes_extend(struct ut_bytes *bytes, size_t size)
         return NULL;
     }
     if (!bytes->data || size > bytes->capacity - bytes->size) {
-        size_t capacity = UT_MAX(2 * bytes->capacity, bytes->size + size + 64);
+        size_t capacity = UT_MAX(ut_next_capacity(bytes->capacity, 1), bytes->size + size + 64);
         char *data = realloc(bytes->data, capacity);
 
         if (!data) {

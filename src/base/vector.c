@@ -12,7 +12,8 @@ void *ut_vector_extend(void *items, size_t *count, size_t *capacity, bool *faile
         return NULL;
     }
     if (!data || more > *capacity - *count) {
-        size_t larger = UT_MAX(2 * *capacity, *count + more + 64 / item_size + 1);
+        size_t larger =
+            UT_MAX(ut_next_capacity(*capacity, item_size), *count + more + 64 / item_size + 1);
 
         if (!(data = realloc(data, larger * item_size))) {
             *failed = true;

@@ -32,6 +32,14 @@ static inline int ut_ascending(const void *one, const void *other)
     return UT_COMPARE(*(const uint32_t *)one, *(const uint32_t *)other);
 }
 
+/* The C library moves a large block without copying it, so that may as well grow in small steps. */
+static inline size_t ut_next_capacity(size_t capacity, size_t item_size)
+{
+    enum { LARGE = 32 << 20 };
+
+    return capacity + (capacity * item_size < LARGE ? capacity : capacity / 4);
+}
+
 /* `items` is the address of the vector's pointer. */
 void *ut_vector_extend(void *items, size_t *count, size_t *capacity, bool *failed, size_t item_size,
                        size_t more);

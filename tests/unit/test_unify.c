@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include <cmocka.h>
@@ -76,8 +77,10 @@ static void merged_catalogs_share_equal_paths(void **state)
             numbers[i] = (uint32_t)rand_r(&seed) % 1024;
             local[i] = add_path(&part, numbers[i]);
         }
-        ut_catalog_encode(&part, &encoded);
-        ut_catalog_merge(&whole, &encoded, &ids);
+        for (uint32_t last = 0; last < ut_catalog_size(&part); encoded.size = 0) {
+            last = ut_catalog_encode(&part, last, 1 + 200 * rank, &encoded);
+            ut_catalog_merge(&whole, &encoded, &ids);
+        }
 
         uint32_t size = ut_catalog_size(&whole);
 
@@ -92,11 +95,39 @@ static void merged_catalogs_share_equal_paths(void **state)
     ut_catalog_free(&whole);
 }
 
+static void values_may_come_in_any_order(void **state)
+{
+    enum { ENTRIES = 1000, STRIDE = 7 };
+    struct ut_catalog catalog = { 0 };
+    char text[32];
+
+    (void)state;
+    for (uint32_t id = 1; id <= ENTRIES; id++) {
+        snprintf(text, sizeof text, "name %u", id);
+        assert_int_equal(ut_catalog_add_string(&catalog, text), id);
+    }
+    for (uint32_t i = 0; i < ENTRIES; i++) {
+        uint32_t id = ENTRIES - i * STRIDE % ENTRIES;
+
+        snprintf(text, sizeof text, "value %u", id);
+        ut_catalog_offer_value(&catalog, id, text, strlen(text));
+        ut_catalog_offer_value(&catalog, id, "late", 4);
+    }
+    for (uint32_t id = 1; id <= ENTRIES; id++) {
+        snprintf(text, sizeof text, "name %u", id);
+        assert_int_equal(ut_catalog_add_string(&catalog, text), id);
+        snprintf(text, sizeof text, "value %u", id);
+        assert_string_equal(ut_catalog_value(&catalog, id), text);
+    }
+    ut_catalog_free(&catalog);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_rank_has_one_place_in_the_tree),
         cmocka_unit_test(merged_catalogs_share_equal_paths),
+        cmocka_unit_test(values_may_come_in_any_order),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,58 +3,90 @@
 #include "base/hash.h"
 #include "base/text.h"
 
+enum { FIRST_SLOT_COUNT = 256 };
+
+/* What precedes an encoded entry's bytes and value. */
+struct encoded_entry {
+    struct ut_definition_key key;
+    uint32_t size, value_size;
+};
+
 static size_t store(struct ut_catalog *catalog, const void *bytes, size_t size)
 {
     size_t at = catalog->contents.size;
 
-    ut_bytes_put(&catalog->contents, bytes, size);
-    ut_bytes_put(&catalog->contents, "", 1);
-    catalog->failed |= catalog->contents.failed;
+    catalog->failed |= !ut_vector_fill(ut_bytes_extend(&catalog->contents, size + 1), bytes, size);
     return at;
 }
 
-static uint32_t find(const struct ut_catalog *catalog, uint32_t id,
-                     const struct ut_definition_key *key, const void *bytes, size_t size)
+static bool grow_slots(struct ut_catalog *catalog)
 {
-    for (; id != 0; id = ut_catalog_entry(catalog, id)->same_hash) {
-        const struct ut_entry *entry = ut_catalog_entry(catalog, id);
+    size_t count = UT_MAX(2 * catalog->slot_count, FIRST_SLOT_COUNT);
+    struct ut_catalog_slot *slots = calloc(count, sizeof *slots);
+
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < catalog->slot_count; i++) {
+        size_t place = catalog->slots[i].hash;
+
+        if (catalog->slots[i].id == 0)
+            continue;
+        while (slots[place & (count - 1)].id != 0)
+            place++;
+        slots[place & (count - 1)] = catalog->slots[i];
+    }
+    free(catalog->slots);
+    catalog->slots = slots;
+    catalog->slot_count = count;
+    return true;
+}
+
+/* The definition's slot, or the free one where it would go. */
+static struct ut_catalog_slot *probe(const struct ut_catalog *catalog, uint32_t hash,
+                                     const struct ut_definition_key *key, const void *bytes,
+                                     size_t size)
+{
+    for (size_t place = hash;; place++) {
+        struct ut_catalog_slot *slot = &catalog->slots[place & (catalog->slot_count - 1)];
+
+        if (slot->id == 0)
+            return slot;
+        if (slot->hash != hash)
+            continue;
+
+        const struct ut_entry *entry = ut_catalog_entry(catalog, slot->id);
 
         if (entry->size == size && memcmp(&entry->key, key, sizeof *key) == 0 &&
-            memcmp(ut_catalog_bytes(catalog, id), bytes, size) == 0)
-            break;
+            (size == 0 || memcmp(ut_catalog_bytes(catalog, slot->id), bytes, size) == 0))
+            return slot;
     }
-    return id;
 }
 
 uint32_t ut_catalog_add(struct ut_catalog *catalog, struct ut_definition_key key, const void *bytes,
                         size_t size)
 {
-    uint64_t hash = ut_hash_bytes(ut_hash_bytes(0, &key, sizeof key), bytes, size) | 1;
-    struct ut_map_slot *slot = catalog->failed ? NULL : ut_map_obtain(&catalog->by_hash, hash);
-
-    catalog->failed = !slot;
-    if (!slot)
-        return 0;
-
-    uint32_t id = find(catalog, (uint32_t)slot->number, &key, bytes, size);
-
-    if (id != 0)
-        return id;
-
-    struct ut_entry entry = {
-        .key = key,
-        .ordinal = catalog->counts[key.kind]++,
-        .same_hash = (uint32_t)slot->number,
-        .size = (uint32_t)size,
-        .bytes_at = store(catalog, bytes, size),
-    };
-
-    UT_PUSH(&catalog->entries, entry);
-    catalog->failed |= catalog->entries.failed;
+    if (!catalog->failed && catalog->entries.count >= catalog->slot_count / 4 * 3)
+        catalog->failed = !grow_slots(catalog);
     if (catalog->failed)
         return 0;
-    slot->number = ut_catalog_size(catalog);
-    return ut_catalog_size(catalog);
+
+    uint32_t hash = (uint32_t)ut_hash_bytes(ut_hash_bytes(0, &key, sizeof key), bytes, size);
+    struct ut_catalog_slot *slot = probe(catalog, hash, &key, bytes, size);
+
+    if (slot->id != 0)
+        return slot->id;
+
+    size_t bytes_at = store(catalog, bytes, size);
+    struct ut_entry *entry = UT_EXTEND(&catalog->entries, 1);
+
+    catalog->failed |= !entry;
+    if (entry)
+        *entry = (struct ut_entry){ key, catalog->counts[key.kind]++, (uint32_t)size,
+                                    .bytes_at = bytes_at };
+    if (catalog->failed)
+        return 0;
+    *slot = (struct ut_catalog_slot){ hash, ut_catalog_size(catalog) };
+    return slot->id;
 }
 
 uint32_t ut_catalog_add_texts(struct ut_catalog *catalog, struct ut_definition_key key,
@@ -72,38 +104,55 @@ uint32_t ut_catalog_add_texts(struct ut_catalog *catalog, struct ut_definition_k
     return ut_catalog_add(catalog, key, ut_bytes_text(texts), texts->size);
 }
 
+static void move_to_end(struct ut_catalog *catalog, struct ut_entry *entry)
+{
+    struct ut_bytes *contents = &catalog->contents;
+    size_t size = (size_t)entry->size + 1;
+    char *copy = entry->bytes_at + size < contents->size ? ut_bytes_extend(contents, size) : NULL;
+
+    if (copy) {
+        memcpy(copy, contents->data + entry->bytes_at, size);
+        entry->bytes_at = contents->size - size;
+    }
+}
+
 void ut_catalog_offer_value(struct ut_catalog *catalog, uint32_t id, const void *value, size_t size)
 {
     if (catalog->failed || size == 0 || ut_catalog_entry(catalog, id)->value_size > 0)
         return;
-    ut_catalog_entry(catalog, id)->value_at = store(catalog, value, size);
+    move_to_end(catalog, ut_catalog_entry(catalog, id));
+    store(catalog, value, size);
     ut_catalog_entry(catalog, id)->value_size = catalog->failed ? 0 : (uint32_t)size;
 }
 
-void ut_catalog_encode(const struct ut_catalog *catalog, struct ut_bytes *target)
+uint32_t ut_catalog_encode(const struct ut_catalog *catalog, uint32_t last, size_t enough,
+                           struct ut_bytes *target)
 {
     target->failed |= catalog->failed;
-    for (uint32_t id = 1; !target->failed && id <= ut_catalog_size(catalog); id++) {
-        const struct ut_entry *entry = ut_catalog_entry(catalog, id);
+    while (!target->failed && target->size < enough && last < ut_catalog_size(catalog)) {
+        const struct ut_entry *entry = ut_catalog_entry(catalog, ++last);
+        struct encoded_entry head = { entry->key, entry->size, entry->value_size };
+        char *at = ut_bytes_extend(target, sizeof head + head.size + head.value_size);
 
-        ut_bytes_put(target, &entry->key, sizeof entry->key);
-        ut_bytes_put_u32(target, entry->size);
-        ut_bytes_put_u32(target, entry->value_size);
-        ut_bytes_put(target, ut_catalog_bytes(catalog, id), entry->size);
-        ut_bytes_put(target, ut_catalog_value(catalog, id), entry->value_size);
+        if (!at)
+            break;
+        memcpy(at, &head, sizeof head);
+        ut_vector_fill(at + sizeof head, ut_catalog_bytes(catalog, last), head.size);
+        ut_vector_fill(at + sizeof head + head.size, ut_catalog_value(catalog, last),
+                       head.value_size);
     }
+    return last;
 }
 
 static bool merge_entry(struct ut_catalog *catalog, struct ut_cursor *cursor, struct ut_ids *ids)
 {
-    struct ut_definition_key key;
+    struct encoded_entry head;
 
-    ut_cursor_copy(cursor, &key, sizeof key);
+    ut_cursor_copy(cursor, &head, sizeof head);
 
-    uint32_t size = ut_cursor_u32(cursor);
-    uint32_t value_size = ut_cursor_u32(cursor);
-    const char *bytes = ut_cursor_take(cursor, size);
-    const char *value = ut_cursor_take(cursor, value_size);
+    struct ut_definition_key key = head.key;
+    const char *bytes = ut_cursor_take(cursor, head.size);
+    const char *value = ut_cursor_take(cursor, head.value_size);
 
     if (cursor->failed || key.kind >= UT_KINDS)
         return false;
@@ -114,9 +163,9 @@ static bool merge_entry(struct ut_catalog *catalog, struct ut_cursor *cursor, st
             key.refs[i] = ids->items[key.refs[i] - 1];
     }
 
-    uint32_t id = ut_catalog_add(catalog, key, bytes, size);
+    uint32_t id = ut_catalog_add(catalog, key, bytes, head.size);
 
-    ut_catalog_offer_value(catalog, id, value, value_size);
+    ut_catalog_offer_value(catalog, id, value, head.value_size);
     UT_PUSH(ids, id);
     return !catalog->failed && !ids->failed;
 }
@@ -136,7 +185,9 @@ void ut_catalog_free(struct ut_catalog *catalog)
     UT_VECTOR_FREE(&catalog->entries);
     ut_bytes_free(&catalog->contents);
     ut_bytes_free(&catalog->scratch);
-    ut_map_free(&catalog->by_hash);
+    free(catalog->slots);
+    catalog->slots = NULL;
+    catalog->slot_count = 0;
 }
 
 uint32_t ut_catalog_next(const struct ut_catalog *catalog, enum ut_kind kind, uint32_t id)
@@ -166,7 +217,7 @@ const char *ut_catalog_value(const struct ut_catalog *catalog, uint32_t id)
 {
     const struct ut_entry *entry = ut_catalog_entry(catalog, id);
 
-    return entry->value_size > 0 ? catalog->contents.data + entry->value_at : "";
+    return entry->value_size > 0 ? ut_catalog_bytes(catalog, id) + entry->size + 1 : "";
 }
 
 const char *ut_catalog_second_text(const struct ut_catalog *catalog, uint32_t id)

@@ -9,16 +9,23 @@
 
 struct ut_entry {
     struct ut_definition_key key;
-    uint32_t ordinal, same_hash;
+    uint32_t ordinal;
     uint32_t size, value_size;
-    size_t bytes_at, value_at;
+    size_t bytes_at; /* in the contents; the value follows the bytes' terminator */
+};
+
+/* Half the size of a map's slot, since the root has one for each definition of the job. */
+struct ut_catalog_slot {
+    uint32_t hash;
+    uint32_t id; /* 0 is free */
 };
 
 /* A zeroed struct is an empty catalog. */
 struct ut_catalog {
     struct UT_VECTOR(struct ut_entry) entries;
     struct ut_bytes contents, scratch;
-    struct ut_map by_hash;
+    struct ut_catalog_slot *slots;
+    size_t slot_count; /* a power of two, or 0 */
     uint32_t counts[UT_KINDS];
     bool failed; /* memory ran out */
 };
@@ -42,9 +49,12 @@ uint32_t ut_catalog_add_texts(struct ut_catalog *catalog, struct ut_definition_k
 void ut_catalog_offer_value(struct ut_catalog *catalog, uint32_t id, const void *value,
                             size_t size);
 
-void ut_catalog_encode(const struct ut_catalog *catalog, struct ut_bytes *target);
+/* Appends the entries after the id `last`, until `target` has `enough` bytes or none is left. Gives
+ * the id of the last one that is encoded by then. */
+uint32_t ut_catalog_encode(const struct ut_catalog *catalog, uint32_t last, size_t enough,
+                           struct ut_bytes *target);
 
-/* Adds an encoded catalog's entries, and appends to `ids` what each became. */
+/* Adds the next entries of an encoded catalog, and appends to `ids` what each became. */
 void ut_catalog_merge(struct ut_catalog *catalog, const struct ut_bytes *encoded,
                       struct ut_ids *ids);
 void ut_catalog_free(struct ut_catalog *catalog);

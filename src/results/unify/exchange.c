@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+/* A catalog travels in pieces, so that nobody holds a second copy of it, and the next piece is
+ * encoded while one is merged. Only the last is smaller than this. It leaves room in the fourth
+ * chunk for the entry that fills a piece. */
+enum { PIECE_SIZE = 4 * UT_TRANSPORT_CHUNK - 1024 };
+
 /* What a child's entries are called here. Children that agree share one list. */
 struct children {
     struct ut_ids lists[UT_MAX_CHILDREN];
@@ -26,16 +31,20 @@ static void merge_upwards(struct ut_catalog *catalog, const struct ut_transport 
                           const struct ut_tree_neighbours *neighbours, struct children *children)
 {
     struct ut_bytes message = { 0 };
+    uint32_t last = 0;
 
     for (uint32_t i = 0; i < neighbours->child_count; i++) {
-        ut_tree_receive(transport, neighbours->children[i], &message);
-        ut_catalog_merge(catalog, &message, &children->lists[i]);
+        for (bool has_more = true; has_more;) {
+            has_more = ut_tree_receive(transport, neighbours->children[i], &message) >= PIECE_SIZE;
+            ut_catalog_merge(catalog, &message, &children->lists[i]);
+        }
         share_list(children, i);
     }
-    if (!ut_tree_is_root(transport)) {
+    for (bool has_more = !ut_tree_is_root(transport); has_more;) {
         message.size = 0;
-        ut_catalog_encode(catalog, &message);
+        last = ut_catalog_encode(catalog, last, PIECE_SIZE, &message);
         ut_tree_send(transport, neighbours->parent, &message);
+        has_more = !message.failed && message.size >= PIECE_SIZE;
     }
     ut_bytes_free(&message);
 }

@@ -55,18 +55,17 @@ static struct ut_clock_offset to_time_of_day(struct ut_clock_reading reading)
                                      ASSUMED_ERROR_NS };
 }
 
-void ut_timeline_fill_offsets(const struct ut_transport *transport, struct ut_host_clock *clock,
-                              bool has_clock)
+void ut_timeline_find_lacks(const struct ut_host_clock *clock, uint64_t lacks[UT_OFFSETS])
+{
+    lacks[UT_FIRST_OFFSET] = clock->first_offset.monotonic_ns == 0;
+    lacks[UT_LAST_OFFSET] = clock->first_offset.monotonic_ns == clock->last_offset.monotonic_ns;
+}
+
+void ut_timeline_fill_offsets(struct ut_host_clock *clock, const uint64_t lacks[UT_OFFSETS])
 {
     enum { FASTEST_DRIFT = 1000, ASSUMED_DRIFT_ERROR_NS = 100000 }; /* a part in that many */
-    enum { FIRST, LAST };
-    uint64_t lacks[] = {
-        [FIRST] = has_clock && clock->first_offset.monotonic_ns == 0,
-        [LAST] = has_clock && clock->first_offset.monotonic_ns == clock->last_offset.monotonic_ns,
-    };
 
-    ut_tree_maximum(transport, lacks, UT_COUNT_OF(lacks));
-    if (!has_clock || !lacks[LAST])
+    if (!lacks[UT_LAST_OFFSET])
         return;
 
     struct ut_clock_offset first = to_time_of_day(clock->first), last = to_time_of_day(clock->last);
@@ -76,7 +75,7 @@ void ut_timeline_fill_offsets(const struct ut_transport *transport, struct ut_ho
     /* More than that is no drift: someone has set the clock. */
     if (change > interval / FASTEST_DRIFT || change < -(interval / FASTEST_DRIFT))
         change = 0;
-    if (lacks[FIRST])
+    if (lacks[UT_FIRST_OFFSET])
         clock->first_offset = first;
     clock->last_offset =
         (struct ut_clock_offset){ clock->first_offset.monotonic_ns + (uint64_t)interval,

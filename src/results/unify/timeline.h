@@ -23,10 +23,13 @@ struct ut_timeline {
     uint64_t clock_error_ns; /* the most that a host is off the root, if drift was linear */
 };
 
-/* Collective. A job that was killed has not measured its hosts' offsets twice, or not at all. The
- * time of day, which the hosts keep together, then stands in. */
-void ut_timeline_fill_offsets(const struct ut_transport *transport, struct ut_host_clock *clock,
-                              bool has_clock);
+enum { UT_FIRST_OFFSET, UT_LAST_OFFSET, UT_OFFSETS };
+
+/* A job that was killed has not measured its hosts' offsets twice, or not at all. */
+void ut_timeline_find_lacks(const struct ut_host_clock *clock, uint64_t lacks[UT_OFFSETS]);
+
+/* The time of day, which the hosts keep together, stands in for an offset that any host lacks. */
+void ut_timeline_fill_offsets(struct ut_host_clock *clock, const uint64_t lacks[UT_OFFSETS]);
 
 /* Collective. `end_ticks` is when the process stopped recording. */
 struct ut_timeline ut_timeline_agree(const struct ut_transport *transport,

@@ -44,15 +44,17 @@ void ut_tree_send(const struct ut_transport *transport, uint32_t to, const struc
         send_all(transport, to, bytes->data, bytes->size);
 }
 
-void ut_tree_receive(const struct ut_transport *transport, uint32_t from, struct ut_bytes *bytes)
+size_t ut_tree_receive(const struct ut_transport *transport, uint32_t from, struct ut_bytes *bytes)
 {
     uint64_t size;
 
     transport->receive(from, &size, sizeof size);
     bytes->size = 0;
     bytes->failed = size == FAILED_SIZE;
-    if (!bytes->failed)
-        receive_all(transport, from, ut_bytes_extend(bytes, size), size);
+    if (bytes->failed)
+        return 0;
+    receive_all(transport, from, ut_bytes_extend(bytes, size), size);
+    return size;
 }
 
 void ut_tree_share(const struct ut_transport *transport, void *data, size_t size)

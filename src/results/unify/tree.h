@@ -30,9 +30,10 @@ static inline bool ut_tree_is_root(const struct ut_transport *transport)
 
 struct ut_tree_neighbours ut_tree_neighbours(const struct ut_transport *transport);
 
-/* A failed buffer arrives as a failed one. `bytes` is emptied before it receives. */
+/* A failed buffer arrives as a failed one. `bytes` is emptied before it receives. The result is
+ * the size that was sent, even if there is no memory for it, and 0 for a failed buffer. */
 void ut_tree_send(const struct ut_transport *transport, uint32_t to, const struct ut_bytes *bytes);
-void ut_tree_receive(const struct ut_transport *transport, uint32_t from, struct ut_bytes *bytes);
+size_t ut_tree_receive(const struct ut_transport *transport, uint32_t from, struct ut_bytes *bytes);
 
 /* Copies the root's data to all ranks. */
 void ut_tree_share(const struct ut_transport *transport, void *data, size_t size);

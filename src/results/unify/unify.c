@@ -202,20 +202,37 @@ static void include_descendants(struct ut_unified_rank *rank, const struct ut_tr
         unified->timeline.job_length_ns = length;
 }
 
+/* One pass through the tree tells all ranks whether any has failed, which offsets any host lacks,
+ * and the root's counts, which are the largest. Gives the clock of this host, unless it has none.
+ */
+static bool agree_on_outcome(struct ut_unified_rank *rank, const struct ut_transport *transport,
+                             uint32_t clock_id, struct ut_host_clock *clock)
+{
+    enum { FAILED, LACKS, COUNTS = LACKS + UT_OFFSETS };
+    uint64_t most[COUNTS + UT_KINDS] = { [FAILED] = rank->catalog.failed };
+
+    if (clock_id && !rank->catalog.failed) {
+        rank->clock = ut_catalog_ordinal(&rank->catalog, clock_id);
+        memcpy(clock, ut_catalog_value(&rank->catalog, clock_id), sizeof *clock);
+        ut_timeline_find_lacks(clock, most + LACKS);
+    }
+    for (size_t kind = 0; kind < UT_KINDS; kind++)
+        most[COUNTS + kind] = rank->catalog.counts[kind];
+    ut_tree_maximum(transport, most, UT_COUNT_OF(most));
+    for (size_t kind = 0; kind < UT_KINDS; kind++)
+        rank->counts[kind] = (uint32_t)most[COUNTS + kind];
+    if (clock_id && rank->counts[UT_KIND_CLOCK] > 1)
+        ut_timeline_fill_offsets(clock, most + LACKS);
+    return !most[FAILED];
+}
+
 static void agree_on_times(struct ut_unified_rank *rank, const struct ut_transport *transport,
-                           uint32_t clock_id)
+                           const struct ut_host_clock *clock)
 {
     struct ut_unified *first = rank->processes.items;
-    struct ut_host_clock clock = { 0 };
 
-    if (clock_id) {
-        rank->clock = ut_catalog_ordinal(&rank->catalog, clock_id);
-        memcpy(&clock, ut_catalog_value(&rank->catalog, clock_id), sizeof clock);
-    }
-    if (rank->counts[UT_KIND_CLOCK] > 1)
-        ut_timeline_fill_offsets(transport, &clock, clock_id != 0);
     first->timeline =
-        ut_timeline_agree(transport, first->spool->header, &clock, first->timeline.end_ticks);
+        ut_timeline_agree(transport, first->spool->header, clock, first->timeline.end_ticks);
     if (rank->counts[UT_KIND_PROCESS] > 0)
         include_descendants(rank, transport);
 }
@@ -224,6 +241,7 @@ bool ut_unify(struct ut_unified_rank *rank, const struct ut_transport *transport
               struct ut_process_spools spools)
 {
     struct ut_names names;
+    struct ut_host_clock clock = { 0 };
     uint32_t clock_id = 0;
 
     ut_names_find(&names, transport, spools);
@@ -242,15 +260,13 @@ bool ut_unify(struct ut_unified_rank *rank, const struct ut_transport *transport
     }
     ut_names_free(&names);
     ut_exchange(&rank->catalog, transport, UT_KIND_CLOCK, NULL, NULL);
-    if (!ut_tree_all(transport, !rank->catalog.failed) || !first)
+    if (!agree_on_outcome(rank, transport, clock_id, &clock) || !first)
         return false;
     UT_FOR_EACH(unified, rank->processes) {
         replace_ids(&rank->catalog, &unified->ordinals);
         replace_ids(&rank->catalog, &unified->sources);
     }
-    memcpy(rank->counts, rank->catalog.counts, sizeof rank->counts);
-    ut_tree_share(transport, rank->counts, sizeof rank->counts);
-    agree_on_times(rank, transport, clock_id);
+    agree_on_times(rank, transport, &clock);
     return true;
 }
 
