@@ -5,14 +5,24 @@ import math
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Iterator, List, Sequence
+from typing import Iterator, List, Mapping, Sequence
 
 from bench import Bench, Word
-from table import Cell, Figure, Table
+from table import Figure, Table
 
-SIMULATED, REAL = (128, 4096, 131_072), (2, 4, 8, 16, 32, 64)
+SIMULATED, REAL = (128, 4096, 131_072, 1_048_576), (2, 4, 8, 16, 32, 64)
 REPEATS = 3
+MOST_ROOT_BYTES, LARGE_JOB = 10**9, 100_000
 COLUMNS = ["Ranks", "Messages", "Time", "Per log P", "Root", "Largest other", "Median rank"]
+# A call is of the first kind that fits.
+OPERATIONS = {
+    "Status, resize, lock": r"^(fstat(fs)?\(|fallocate|f?truncate|flock|quotactl)|F_(OFD_)?[GS]ETLK"
+    r"|AT_EMPTY_PATH",
+    "Create": r"O_CREAT|^(mkdir|mknod|symlink|link)",
+    "Open": r"^open",
+    "Rename, remove": r"^(rename|unlink|rmdir)",
+    "Look up": r"^(\w*stat|access|faccess|readlink|getdents)",
+}
 
 
 def simulated(bench: Bench, kind: str) -> Table:
@@ -26,7 +36,7 @@ def simulated(bench: Bench, kind: str) -> Table:
         growth = ns / math.log2(ranks) / (first[1] / math.log2(SIMULATED[0]))
         # The root holds the job's tables. With shared definitions those do not grow.
         flat = 1.1 * first[2] if kind == "shared" else None
-        limits = [flat, flat or peaks[0], 1.1 * first[4]]
+        limits = [flat or MOST_ROOT_BYTES, flat or peaks[0], 1.1 * first[4]]
         sizes = [
             Figure([peak / 1000], " kB", at_most=most and round(most / 1000), digits=0)
             for peak, most in zip(peaks, limits)
@@ -53,30 +63,59 @@ def real_jobs(bench: Bench, bare: Path, ours: Path) -> Table:
     return table
 
 
-def file_operations(bench: Bench, ours: Path) -> Table:
-    """Counts the system calls that name something in the job's directory, or a descriptor of it."""
-    kinds = {
-        "Create": r"O_CREAT\|O_EXCL|O_CREAT\|O_TRUNC|^(mkdir|mknod|symlink|link)",
-        "Open": r"^open",
-        "Rename, remove": r"^(rename|unlink|rmdir)",
-        "Look up": r"^(\w*stat|access|faccess|readlink|getdents)",
-        "Resize, lock": r"^(fallocate|f?truncate|flock|fcntl)",
-    }
-    script = 'exec strace -qfy -o "../calls.$OMPI_COMM_WORLD_RANK" "$0"'
-    table = Table("Metadata operations of a rank with one thread", ["Rank", *kinds])
+def kind_of(call: str) -> str:
+    return next((kind for kind, pattern in OPERATIONS.items() if re.search(pattern, call)), "")
+
+
+def files_after(calls: Sequence[str]) -> int:
+    """A file that is made twice under one name has replaced itself."""
+    done = "\n".join(call for call in calls if " = -1 " not in call and "AT_REMOVEDIR" not in call)
+    made = {*re.findall(r"O_CREAT.* = \d+<(.*)>", done), *re.findall("(?m)^symlink.*", done)}
+    return len(made) - len(re.findall("(?m)^unlink", done))
+
+
+def start_and_end(log: Path, place: Path) -> List[Counter[str]]:
+    """Counts the calls that name something in the job's directory, or a descriptor of it. The
+    program's greeting lies between the job's start and its end."""
+    calls = re.sub(r"(?m)^\d+ +|AT_FDCWD<[^>]*>", "", log.read_text())
+    ours = f"{re.escape(str(place))}|/proc/thread-self/fd/"
+    start, end = (
+        [call for call in part.splitlines() if re.search(ours, call)]
+        for part in re.split(r"(?m)^write\(1<.*Hello.*$", calls)
+    )
+    counts = [Counter(map(kind_of, part)) for part in (start, end)]
+    counts[0]["Files"], counts[1]["Files"] = files_after(start), files_after(start + end)
+    assert all(count["Create"] for count in counts)
+    return counts
+
+
+def file_operations(bench: Bench, ours: Path, where: str, settings: Mapping[str, str]) -> Table:
+    """The figures are those of two sizes of job. Each shows a range if they differ."""
+    columns = ["Create", "Open", "Rename, remove", "Look up", "Status, resize, lock", "Files"]
+    title = f"Metadata operations with one thread in each rank, {where}, and the files after them"
+    table = Table(title, ["Ranks", "At the job's", *columns])
+    script = 'exec strace -qfy -e status=successful,failed -o "../calls.$OMPI_COMM_WORLD_RANK" "$0"'
+    # Each stop by strace is a context switch, and taking those in makes further system calls.
+    settings = {**settings, "UNITRACE_SAMPLE": "off"}
+    roots, others = [], []
     for ranks in (4, 16):
         launch: List[Word] = ["mpirun", "-n", ranks, "sh", "-c", script, ours]
-        place = str(bench.run(launch).directory)
-        for rank in (0, ranks - 1):
-            lines = (bench.directory / f"calls.{rank}").read_text().splitlines()
-            calls = [re.sub(r"^\d+ +|AT_FDCWD<[^>]*>", "", line) for line in lines]
-            counts = Counter(
-                next((kind for kind, pattern in kinds.items() if re.search(pattern, call)), "")
-                for call in calls
-                if place in call
+        place = bench.run(launch, settings).directory
+        roots.append(start_and_end(bench.directory / "calls.0", place))
+        others.append(start_and_end(bench.directory / f"calls.{ranks - 1}", place))
+        files = sum(path.is_file() for path in place.rglob("*"))
+        assert files == roots[-1][1]["Files"] + (ranks - 1) * others[-1][1]["Files"]
+    rows = {"The root": (1, 0), "Another": (0, 1), f"All {LARGE_JOB:,}": (1, LARGE_JOB - 1)}
+    for name, (of_root, of_other) in rows.items():
+        for index, phase in enumerate(("start", "end")):
+            totals = (
+                [
+                    of_root * root[index][column] + of_other * other[index][column]
+                    for root, other in zip(roots, others)
+                ]
+                for column in columns
             )
-            cells: List[Cell] = [str(counts[kind]) for kind in kinds]
-            table.add(f"{rank} of {ranks}", *cells)
+            table.add(name, phase, *(Figure(total, digits=0) for total in totals))
     return table
 
 
@@ -86,4 +125,6 @@ def tables(bench: Bench) -> Iterator[Table]:
     yield simulated(bench, "shared")
     yield simulated(bench, "mixed")
     yield real_jobs(bench, bare, ours)
-    yield file_operations(bench, ours)
+    yield file_operations(bench, ours, "on a local disk", {})
+    # This setting arranges the spools as a network file system does, and allows for one checkpoint.
+    yield file_operations(bench, ours, "as on a network", {"UNITRACE_CHECKPOINT": "3600"})
