@@ -2,14 +2,17 @@
 
 #include "base/files.h"
 #include "base/guest.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 enum { LARGE_FILE = 4 * 1024 * 1024 };
+
+/* The buffers are whole pages, since the kernel copies faster from aligned memory. */
+enum { BUFFER_BYTES = UT_EVENT_CHUNK + UT_CHUNK_SLACK };
 
 unsigned char *ut_chunk_file_open(struct ut_chunk_file *file, const char *path,
                                   struct ut_spare_cores *cores)
@@ -22,21 +25,22 @@ unsigned char *ut_chunk_file_open(struct ut_chunk_file *file, const char *path,
     file->fd = TEMP_FAILURE_RETRY(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
     if (file->fd < 0)
         file->error = errno;
-    else if (!(file->buffers[0] = malloc(UT_EVENT_CHUNK + UT_CHUNK_SLACK)))
+    else if (!(file->buffers[0] = ut_pages_alloc(BUFFER_BYTES)))
         file->error = ENOMEM;
     return file->buffers[0];
 }
 
 /* A write past the limit would raise SIGXFSZ. */
-static void write_chunk(struct ut_chunk_file *file, const unsigned char *chunk, size_t size,
-                        uint64_t offset)
+static void write_chunk(struct ut_chunk_file *file, const unsigned char *chunk, size_t size)
 {
     if (file->error)
         return;
-    if (offset + size > file->size_limit)
+    XXH64_update(&file->hash, chunk, size);
+    if (file->size + size > file->size_limit)
         file->error = EFBIG;
-    else if (!ut_write_at(file->fd, chunk, size, offset))
+    else if (!ut_write_at(file->fd, chunk, size, file->size))
         file->error = errno;
+    file->size += size;
 }
 
 static void wait_for(sem_t *semaphore)
@@ -57,8 +61,7 @@ static void *write_queued(void *context)
 
         if (size == 0)
             return NULL;
-        write_chunk(file, file->buffers[chunk % UT_CHUNK_BUFFERS], size,
-                    file->thread_offset + chunk * UT_EVENT_CHUNK);
+        write_chunk(file, file->buffers[chunk % UT_CHUNK_BUFFERS], size);
         sem_post(&file->emptied);
     }
 }
@@ -66,10 +69,9 @@ static void *write_queued(void *context)
 static bool start_thread(struct ut_chunk_file *file)
 {
     for (size_t i = 1; i < UT_CHUNK_BUFFERS; i++) {
-        if (!file->buffers[i] && !(file->buffers[i] = malloc(UT_EVENT_CHUNK + UT_CHUNK_SLACK)))
+        if (!file->buffers[i] && !(file->buffers[i] = ut_pages_alloc(BUFFER_BYTES)))
             return false;
     }
-    file->thread_offset = file->submitted * UT_EVENT_CHUNK;
     sem_init(&file->filled, 0, 0);
     sem_init(&file->emptied, 0, UT_CHUNK_BUFFERS - 1);
     return ut_spare_cores_start(file->cores, &file->thread, write_queued, file);
@@ -81,17 +83,13 @@ static void queue(struct ut_chunk_file *file, size_t size)
     sem_post(&file->filled);
 }
 
-/* The checksum is not left to the second thread: writing alone takes longer than filling. */
 static void submit(struct ut_chunk_file *file, size_t size)
 {
-    const unsigned char *chunk = file->buffers[file->queued % UT_CHUNK_BUFFERS];
-
-    XXH64_update(&file->hash, chunk, size);
     if (file->has_thread) {
         queue(file, size);
         wait_for(&file->emptied);
     } else {
-        write_chunk(file, chunk, size, file->submitted * UT_EVENT_CHUNK);
+        write_chunk(file, file->buffers[0], size);
     }
     file->submitted++;
 }
@@ -117,7 +115,7 @@ uint64_t ut_chunk_file_close(struct ut_chunk_file *file, size_t size)
     /* NFS tells of a full disk or a quota only now. */
     if (file->fd >= 0 && close(file->fd) != 0 && !file->error)
         file->error = errno;
-    for (size_t i = 0; i < UT_CHUNK_BUFFERS; i++)
-        free(file->buffers[i]);
+    for (size_t i = 0; i < UT_CHUNK_BUFFERS && file->buffers[i]; i++)
+        ut_pages_free(file->buffers[i], BUFFER_BYTES);
     return XXH64_digest(&file->hash);
 }

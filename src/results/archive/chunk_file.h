@@ -18,15 +18,14 @@ enum { UT_CHUNK_BUFFERS = 2 };
 struct ut_chunk_file {
     int fd;
     _Atomic int error; /* the first errno, after which nothing is written */
-    uint64_t size_limit;
-    XXH64_state_t hash;
+    uint64_t size, size_limit;
+    XXH64_state_t hash; /* like the size, it belongs to the thread that writes */
     uint64_t submitted; /* chunks */
     unsigned char *buffers[UT_CHUNK_BUFFERS];
 
     struct ut_spare_cores *cores;
     bool has_thread;
     pthread_t thread;
-    uint64_t thread_offset;         /* of the first chunk that the thread writes */
     uint64_t queued;                /* chunks that it has been given */
     size_t sizes[UT_CHUNK_BUFFERS]; /* 0 ends the thread */
     sem_t filled, emptied;

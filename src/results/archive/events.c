@@ -1,6 +1,7 @@
 #include "results/archive/events.h"
 
 #include "results/archive/openmp_events.h"
+#include "results/archive/plain_regions.h"
 #include "results/archive/readings.h"
 #include "results/archive/rma_io_events.h"
 #include "results/archive/sample_events.h"
@@ -29,7 +30,7 @@ struct event_writer {
     uint64_t now;
     uint64_t next_ns; /* of the event before which frames were last written */
     struct ut_ids open_regions;
-    struct UT_VECTOR(uint64_t) plain_regions; /* by definition: ut_region_record, or NOT_PLAIN */
+    struct ut_plain_regions plain_regions;
     struct UT_VECTOR(uint64_t) chains; /* of those, if the process needs them; see ut_chain_to */
     struct ut_map open_counts; /* region + 1 -> places in that list; kept once a leave has missed */
     struct ut_map held_locks;  /* lock|order -> depth */
@@ -48,7 +49,6 @@ struct event_writer {
 
 /* A region that the filter excludes is on the stack of open regions, but is not written. */
 #define FILTERED UINT32_MAX
-#define NOT_PLAIN UINT64_MAX
 
 UT_INLINE void write_readings(struct event_writer *writer)
 {
@@ -110,14 +110,6 @@ static void leave_frame(void *context, uint32_t region)
     WRITE(Leave, region);
 }
 
-UT_INLINE bool is_wrapped_call(const struct event_writer *writer, uint32_t definition)
-{
-    const struct ut_paradigm_traits *paradigm = ut_paradigm(UT_CLASS_PARADIGM(
-        writer->unified->spool->definitions.items[definition].key.region.region_class));
-
-    return paradigm->family && !paradigm->construct_name;
-}
-
 static uint64_t current_chain(const struct event_writer *writer)
 {
     return writer->chains.count > 0 ? UT_LAST(writer->chains) : 0;
@@ -149,7 +141,7 @@ UT_INLINE void enter(struct event_writer *writer, uint32_t region, uint32_t defi
     if (!PUSH_QUICKLY(&writer->open_regions, region))
         ut_encoder_fail_for_memory(writer->encoder);
     if (writer->samples.samples && !writer->samples.is_in_call &&
-        is_wrapped_call(writer, definition)) {
+        ut_is_wrapped_call(writer->unified, definition)) {
         writer->samples.is_in_call = true;
         writer->call_depth = writer->open_regions.count;
     }
@@ -339,7 +331,8 @@ static UT_NOINLINE void write_samples(struct event_writer *writer, uint64_t ns,
                                       const struct ut_event *next)
 {
     bool enters = next && next->type == UT_EVENT_ENTER;
-    uint32_t call = enters && is_wrapped_call(writer, next->id) ? stack_of(writer, next->id) : 0;
+    uint32_t call =
+        enters && ut_is_wrapped_call(writer->unified, next->id) ? stack_of(writer, next->id) : 0;
 
     writer->next_ns = ns;
     writer->samples.takes_frames |= enters || !next;
@@ -532,86 +525,20 @@ static UT_NOINLINE void take_other(struct event_writer *writer, const struct ut_
     }
 }
 
-static bool is_plain_region(const struct event_writer *writer, uint32_t definition)
+/* After a plain enter, which has left the encoder at the time `now`. */
+static bool take_plain_series(struct event_writer *writer, struct ut_event *event)
 {
-    return definition < writer->plain_regions.count &&
-           writer->plain_regions.items[definition] != NOT_PLAIN;
-}
+    if (writer->readings.class_count > 0 || writer->counts_open || writer->held_back.count > 0 ||
+        ut_sample_writer_has_work(&writer->samples) || writer->unified->further_stacks.count > 0)
+        return true;
 
-/* A region is plain if its enter has no attributes, and is no call that samples could be in. */
-static void list_plain_regions(struct event_writer *writer)
-{
-    const struct ut_unified *unified = writer->unified;
-    uint32_t count = (uint32_t)unified->spool->definitions.count;
-    uint64_t *regions = UT_EXTEND(&writer->plain_regions, count);
+    bool has_more = ut_plain_series_write(
+        (struct ut_plain_series){ &writer->plain_regions, &writer->unified->timeline,
+                                  &writer->events, writer->encoder, &writer->open_regions,
+                                  writer->samples.is_in_call ? writer->call_depth : 0 },
+        event);
 
-    for (uint32_t id = 0; regions && id < count; id++) {
-        bool is_plain = ut_spool_defines(unified->spool, id, UT_KIND_REGION) &&
-                        ut_unified_ordinal(unified, id) != FILTERED &&
-                        unified->sources.items[id] == UINT32_MAX && !unified->stacks.items[id] &&
-                        !(writer->samples.samples && is_wrapped_call(writer, id));
-
-        regions[id] = is_plain ? ut_region_record(ut_unified_ordinal(unified, id)) : NOT_PLAIN;
-    }
-}
-
-static bool is_plain_state(const struct event_writer *writer)
-{
-    return writer->readings.class_count == 0 && !writer->counts_open &&
-           writer->held_back.count == 0 && !ut_sample_writer_has_work(&writer->samples) &&
-           writer->unified->further_stacks.count == 0 &&
-           writer->unified->timeline.ns_per_tick <= INT64_MAX;
-}
-
-/* What ut_timeline_ns gives during the process's life, with one multiplication and not three. */
-UT_INLINE uint64_t ns_within(const struct ut_timeline *timeline, uint64_t ticks)
-{
-    int64_t since = (int64_t)(ticks - timeline->anchor_ticks),
-            rate = (int64_t)timeline->ns_per_tick;
-
-    return (uint64_t)timeline->anchor_ns +
-           (uint64_t)(__extension__(__int128) since * rate >> UT_TIMELINE_SHIFT);
-}
-
-/* The shortcut for a series of enters and leaves that need only their time and their region. It
- * works on copies, since the compiler must assume that each byte it writes changes the originals.
- * It follows a plain enter. `event` is the next one to write, before and after. False at the end of
- * the events. */
-static UT_NOINLINE bool write_plain_series(struct event_writer *writer, struct ut_event *event)
-{
-    const struct ut_timeline timeline = writer->unified->timeline;
-    const uint64_t *plain_regions = writer->plain_regions.items;
-    uint32_t *open = writer->open_regions.items, *top = open + writer->open_regions.count;
-    const uint32_t *lowest = open + (writer->samples.is_in_call ? writer->call_depth : 0);
-    const uint32_t *highest = open + writer->open_regions.capacity;
-    struct ut_encoder_position position = writer->encoder->position;
-    bool has_more = true;
-
-    do {
-        bool enters = event->type == UT_EVENT_ENTER;
-
-        if (!enters && event->type != UT_EVENT_LEAVE)
-            break;
-
-        uint64_t record = plain_regions[event->id], ticks = event->ticks;
-        uint32_t region = ut_region_of_record(record);
-
-        if (record == NOT_PLAIN || !ut_record_fits(&position, UT_MOST_REGION_RECORD_BYTES) ||
-            ticks < timeline.start_ticks || ticks > timeline.end_ticks)
-            break;
-        if (enters && top < highest) {
-            *top++ = region;
-            ut_put_region_record(&position, ns_within(&timeline, ticks), UT_ENTER_RECORD, record);
-        } else if (!enters && top > lowest && top[-1] == region) {
-            top--;
-            ut_put_region_record(&position, ns_within(&timeline, ticks), UT_LEAVE_RECORD, record);
-        } else {
-            break;
-        }
-    } while ((has_more = ut_kept_events_next(&writer->events, event)));
-    writer->encoder->position = position;
-    writer->open_regions.count = (size_t)(top - open);
-    writer->now = position.time;
+    writer->now = writer->encoder->position.time;
     return has_more;
 }
 
@@ -624,7 +551,7 @@ static void take_events(struct event_writer *writer)
         bool is_plain = false;
 
         if (event.type == UT_EVENT_ENTER) {
-            is_plain = is_plain_region(writer, event.id);
+            is_plain = ut_is_plain_region(&writer->plain_regions, event.id);
             begin_event(writer, &event);
             enter(writer, ut_unified_ordinal(writer->unified, event.id), event.id);
         } else if (event.type == UT_EVENT_LEAVE) {
@@ -634,7 +561,7 @@ static void take_events(struct event_writer *writer)
             take_other(writer, &event);
         }
         has_more = ut_kept_events_next(&writer->events, &event) &&
-                   (!is_plain || !is_plain_state(writer) || write_plain_series(writer, &event));
+                   (!is_plain || take_plain_series(writer, &event));
     }
 }
 
@@ -648,7 +575,7 @@ static void write_journal(struct event_writer *writer, uint32_t thread)
         ut_readings_add_shared_events(&writer->readings, writer->unified);
     /* The list must not take longer than the events. */
     if (replay->location->position > writer->unified->spool->definitions.count)
-        list_plain_regions(writer);
+        ut_plain_regions_list(&writer->plain_regions, writer->unified, writer->samples.samples);
     take_events(writer);
     if (replay->problem)
         ut_encoder_fail(writer->encoder, replay->problem);
