@@ -44,7 +44,7 @@ endif()
 # What turns spools into results, in the library and in the command.
 unitrace_sources(sources profile results/archive results/finalize results/profile results/recover)
 add_library(unitrace_results OBJECT ${sources})
-target_link_libraries(unitrace_results PRIVATE unitrace_flags)
+target_link_libraries(unitrace_results PRIVATE unitrace_flags Threads::Threads)
 target_include_directories(unitrace_results SYSTEM PRIVATE "${OTF2_INCLUDE_DIR}")
 # The build reads from these objects which functions of OTF2 they call.
 target_compile_options(unitrace_results PRIVATE -fno-lto)
