@@ -70,26 +70,34 @@ static int by_host_and_process(const void *one, const void *other)
     return a->host != b->host ? UT_COMPARE(a->host, b->host) : UT_COMPARE(a->process, b->process);
 }
 
+static bool repeats_process(const struct claim *claims, size_t i)
+{
+    return i > 0 && claims[i].process == claims[i - 1].process;
+}
+
+static uint32_t share_of(const cpu_set_t *allowed, const uint32_t users[CPU_SETSIZE])
+{
+    uint32_t share = 0;
+
+    for (int core = 0; core < CPU_SETSIZE; core++) {
+        if (users[core] > 0 && CPU_ISSET(core, allowed))
+            share += (WHOLE_CORE + users[core] - 1) / users[core];
+    }
+    return share / WHOLE_CORE;
+}
+
 /* A rank with few events counts too, since MPI spins while it waits for the others. */
 static void divide_host(struct claim *claims, size_t count)
 {
     uint32_t users[CPU_SETSIZE] = { 0 };
 
     for (size_t i = 0; i < count; i++) {
-        if (i > 0 && claims[i].process == claims[i - 1].process)
-            continue;
-        for (int core = 0; core < CPU_SETSIZE; core++)
+        for (int core = 0; core < CPU_SETSIZE && !repeats_process(claims, i); core++)
             users[core] += CPU_ISSET(core, &claims[i].allowed);
     }
-    for (size_t i = 0; i < count; i++) {
-        uint32_t share = 0;
-
-        for (int core = 0; core < CPU_SETSIZE; core++) {
-            if (users[core] > 0 && CPU_ISSET(core, &claims[i].allowed))
-                share += (WHOLE_CORE + users[core] - 1) / users[core];
-        }
-        claims[i].cores = share / WHOLE_CORE;
-    }
+    for (size_t i = 0; i < count; i++)
+        claims[i].cores =
+            repeats_process(claims, i) ? claims[i - 1].cores : share_of(&claims[i].allowed, users);
 }
 
 static void divide(struct claim *claims, size_t count)
