@@ -51,10 +51,11 @@ void ut_bytes_put_text(struct ut_bytes *bytes, const char *text)
 
 void ut_bytes_printf(struct ut_bytes *bytes, const char *format, ...)
 {
+    char first_try[128]; /* most texts fit, and are then formatted only once */
     va_list arguments;
 
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    size_t size = (size_t)vsnprintf(first_try, sizeof first_try, format, arguments) + 1;
     va_end(arguments);
 
     char *target = size ? ut_bytes_extend(bytes, size) : NULL;
@@ -62,7 +63,10 @@ void ut_bytes_printf(struct ut_bytes *bytes, const char *format, ...)
     if (!target)
         return;
     va_start(arguments, format);
-    vsnprintf(target, size, format, arguments);
+    if (size <= sizeof first_try)
+        memcpy(target, first_try, size);
+    else
+        vsnprintf(target, size, format, arguments);
     va_end(arguments);
     bytes->size--;
 }
