@@ -6,4 +6,4 @@ target_link_libraries(simulator PRIVATE unitrace_common unitrace_results unitrac
 foreach(name malloc calloc realloc free ut_pages_alloc ut_pages_free)
   target_link_options(simulator PRIVATE "LINKER:--wrap=${name}")
 endforeach()
-add_test(NAME simulator COMMAND simulator mixed 4000 2)
+add_test(NAME simulator COMMAND simulator mixed 300 2)

@@ -1,6 +1,6 @@
 /* The tree's shape for job sizes that no test can start, and the merging of catalogs. */
-#include "results/unify/catalog.h"
-#include "results/unify/tree.h"
+#include "results/recover/virtual_ranks.h"
+#include "results/unify/exchange.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -122,12 +122,56 @@ static void values_may_come_in_any_order(void **state)
     ut_catalog_free(&catalog);
 }
 
+enum { RANKS = 4, OWN_STRINGS = 10000 }; /* more than one piece from each rank */
+
+struct exchange {
+    uint32_t failing_rank;
+    struct ut_catalog catalogs[RANKS];
+    uint32_t ended;
+};
+
+static void exchange_strings(struct ut_transport *transport, void *context)
+{
+    struct exchange *exchange = context;
+    struct ut_catalog *catalog = &exchange->catalogs[transport->rank];
+    char text[32];
+
+    for (uint32_t i = 0; i < OWN_STRINGS; i++) {
+        snprintf(text, sizeof text, "%u", transport->rank * OWN_STRINGS / 2 + i);
+        ut_catalog_add_string(catalog, text);
+    }
+    catalog->failed = transport->rank == exchange->failing_rank;
+    ut_exchange(catalog, transport, UT_KIND_CLOCK, NULL, NULL);
+    exchange->ended++;
+}
+
+static void large_catalogs_agree_or_fail_together(void **state)
+{
+    (void)state;
+    for (uint32_t failing_rank = 0; failing_rank <= RANKS; failing_rank++) {
+        struct exchange exchange = { .failing_rank = failing_rank };
+
+        ut_virtual_ranks_run((struct ut_virtual_ranks){ .size = RANKS }, exchange_strings,
+                             &exchange);
+        assert_int_equal(exchange.ended, RANKS);
+        for (struct ut_catalog *one = exchange.catalogs; one < exchange.catalogs + RANKS; one++) {
+            assert_int_equal(one->failed, failing_rank < RANKS);
+            /* The root meets the numbers in their order. */
+            for (uint32_t id = 1; !one->failed && id <= ut_catalog_size(one); id++)
+                assert_int_equal(ut_catalog_ordinal(one, id),
+                                 strtoul(ut_catalog_bytes(one, id), NULL, 10));
+            ut_catalog_free(one);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_rank_has_one_place_in_the_tree),
         cmocka_unit_test(merged_catalogs_share_equal_paths),
         cmocka_unit_test(values_may_come_in_any_order),
+        cmocka_unit_test(large_catalogs_agree_or_fail_together),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
