@@ -41,6 +41,16 @@ static bool grow_slots(struct ut_catalog *catalog)
     return true;
 }
 
+/* The factors are random. These products need not wait for each other, as a hash's rounds do. */
+static uint64_t seed_of(const struct ut_definition_key *key)
+{
+    return key->kind * UINT64_C(0x8c3f51a7d2e96b45) + key->refs[0] * UINT64_C(0xd17b09e4a65c83f9) +
+           key->refs[1] * UINT64_C(0x5ea2c7983b14f06d) +
+           key->refs[2] * UINT64_C(0xb64de1307f8a2c9b) +
+           key->numbers[0] * UINT64_C(0x39f8647bc50d1ea3) +
+           key->numbers[1] * UINT64_C(0xe7905b2f48c3ad17);
+}
+
 /* The definition's slot, or the free one where it would go. */
 static struct ut_catalog_slot *probe(const struct ut_catalog *catalog, uint32_t hash,
                                      const struct ut_definition_key *key, const void *bytes,
@@ -70,7 +80,7 @@ uint32_t ut_catalog_add(struct ut_catalog *catalog, struct ut_definition_key key
     if (catalog->failed)
         return 0;
 
-    uint32_t hash = (uint32_t)ut_hash_bytes(ut_hash_bytes(0, &key, sizeof key), bytes, size);
+    uint32_t hash = (uint32_t)ut_hash_bytes(seed_of(&key), bytes, size);
     struct ut_catalog_slot *slot = probe(catalog, hash, &key, bytes, size);
 
     if (slot->id != 0)
