@@ -12,7 +12,7 @@ from table import Figure, Table
 
 SIMULATED, REAL = (128, 4096, 131_072, 1_048_576), (2, 4, 8, 16, 32, 64)
 REPEATS = 3
-MOST_ROOT_BYTES, LARGE_JOB = 10**9, 100_000
+MOST_ROOT_BYTES, LARGE_JOB = 999_999_000, 100_000
 COLUMNS = ["Ranks", "Messages", "Time", "Per log P", "Root", "Largest other", "Median rank"]
 # A call is of the first kind that fits.
 OPERATIONS = {
