@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Dict, Iterator, List, Optional, Sequence
 
-from bench import Bench, Word
+from bench import Bench, Word, warm_page_cache
 from builds import EZTRACE_FOR_REGIONS, empty_library, eztrace_library
 from table import Figure, Table
 
@@ -22,6 +22,11 @@ def events_in_time(bench: Bench, ours: Path) -> Table:
         "unitrace": [ours, PAIRS, 1],
         "EZTrace": [*EZTRACE_FOR_REGIONS, peer, PAIRS, 1],
     }
+
+    def seconds_of(command: Sequence[Word]) -> float:
+        warm_page_cache(bench.directory, 512)  # these runs write more than others
+        return bench.run(command).seconds
+
     cores = sorted(os.sched_getaffinity(0))
     table = Table(
         "20 million events, from start to exit", ["Cores", "", "Time", "Against bare OTF2"]
@@ -29,7 +34,7 @@ def events_in_time(bench: Bench, ours: Path) -> Table:
     for count, most in [(1, 1.15), (2, 0.9)][: len(cores)]:
         bound = ["taskset", "-c", ",".join(map(str, cores[:count]))]
         repeats = [
-            [bench.run([*bound, *one]).seconds for one in commands.values()] for _ in range(REPEATS)
+            [seconds_of([*bound, *one]) for one in commands.values()] for _ in range(REPEATS)
         ]
         for place, name in enumerate(commands):
             ratios = [times[place] / times[0] for times in repeats]

@@ -150,10 +150,21 @@ static bool take_core(struct ut_spare_cores *cores)
     return idle > 0;
 }
 
+/* Linux may otherwise keep two threads that wake each other on one core, and the other idle. */
+static cpu_set_t all_but_own_core(cpu_set_t allowed)
+{
+    int own = sched_getcpu();
+
+    if (own >= 0 && CPU_COUNT(&allowed) > 1)
+        CPU_CLR(own, &allowed);
+    return allowed;
+}
+
 /* The core of a thread that cannot be created stays taken, so there are only a few attempts. */
 bool ut_spare_cores_start(struct ut_spare_cores *cores, pthread_t *thread,
                           void *(*work)(void *context), void *context)
 {
+    cpu_set_t others = all_but_own_core(cores->allowed);
     pthread_attr_t attributes;
     struct ut_guest guest;
 
@@ -164,7 +175,7 @@ bool ut_spare_cores_start(struct ut_spare_cores *cores, pthread_t *thread,
 
     bool has_started =
         pthread_attr_setstacksize(&attributes, STACK_BYTES + cores->tls_bytes) == 0 &&
-        pthread_attr_setaffinity_np(&attributes, sizeof cores->allowed, &cores->allowed) == 0 &&
+        pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
         pthread_create(thread, &attributes, work, context) == 0;
 
     ut_guest_end(&guest);
