@@ -280,8 +280,7 @@ void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32
 
     if (!thread)
         return;
-    ut_thread_log(thread, type, id, call->end, payload, payload_words);
-    ut_call_note_record(call, thread, payload_words);
+    ut_call_note_record(call, thread, ut_thread_log(thread, type, id, call->end, payload, payload_words));
     ut_event_end(thread);
 }
 

@@ -103,11 +103,10 @@ UT_INLINE struct ut_thread *ut_call_begin_event_quickly(const struct ut_call *ca
 
 /* Remembers where the record that has just been added lies. */
 UT_INLINE void ut_call_note_record(const struct ut_call *call, struct ut_thread *thread,
-                                   unsigned payload_words)
+                                   uint64_t record)
 {
     if (call->may_retract)
-        thread->retractable =
-            thread->journal.flushed + thread->journal.used - UT_LONG_EVENT_WORDS(payload_words) + 1;
+        thread->retractable = record;
 }
 
 void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32_t id,
@@ -123,9 +122,8 @@ UT_INLINE void ut_call_record(struct ut_call *call, enum ut_event_type type, uin
     struct ut_thread *thread = ut_call_begin_event_quickly(call);
 
     if (UT_LIKELY(thread)) {
-        ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, call->end), payload,
-                          payload_words);
-        ut_call_note_record(call, thread, payload_words);
+        ut_call_note_record(call, thread, ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, call->end), payload,
+                          payload_words));
         ut_event_end_quickly(thread);
     } else {
         ut_call_record_slowly(call, type, id, payload, payload_words);
@@ -290,7 +288,7 @@ UT_INLINE void ut_call_end_inline(struct ut_call *call)
     struct ut_thread *thread = call->end ? ut_call_begin_event_quickly(call) : NULL;
 
     if (UT_LIKELY(thread)) {
-        ut_thread_step_out(thread, call->end);
+        ut_thread_return(thread, call->end);
         ut_event_end_quickly(thread);
         ut_call_forget(call);
     } else {

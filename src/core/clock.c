@@ -102,3 +102,10 @@ uint64_t ut_clock_ticks_in(uint64_t nanoseconds)
     return ut_clock_scale(nanoseconds, now.counter - first.counter,
                           now.monotonic_ns - first.monotonic_ns);
 }
+
+uint64_t ut_clock_ns_in(uint64_t ticks)
+{
+    enum { SECOND_NS = 1000000000 };
+
+    return ut_clock_scale(ticks, SECOND_NS, ut_clock_ticks_in(SECOND_NS));
+}

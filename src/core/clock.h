@@ -30,6 +30,7 @@ void ut_clock_note(struct ut_clock_reading reading);
 /* Roughly how many ticks the time takes, judged by those that have passed since the first reading.
  */
 uint64_t ut_clock_ticks_in(uint64_t nanoseconds);
+uint64_t ut_clock_ns_in(uint64_t ticks);
 
 /* In integers: a floating-point operation could raise a flag or trap of the program's. */
 static inline uint64_t ut_clock_scale(uint64_t value, uint64_t times, uint64_t per)

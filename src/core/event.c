@@ -51,6 +51,7 @@ static void repair(struct ut_thread *thread)
         if (node && node->parent_address == thread->tree.current && ut_node_is_open(node))
             ut_node_close(node, thread->last);
     }
+    ut_journal_repair(&thread->journal);
     if (ut_meter.repair)
         ut_meter.repair(thread);
     ut_spool_note_gap(UT_GAP_INTERRUPTED);

@@ -47,14 +47,12 @@ static bool count(struct ut_flight_recorder *recorder, uint32_t location, uint64
 }
 
 static bool add_long_event(struct ut_flight_recorder *recorder, uint32_t location,
-                           const uint32_t *words, uint64_t end_position)
+                           const struct ut_event *event, uint64_t end_position)
 {
-    enum ut_event_type type = ut_long_event_type(words[0]);
-    uint32_t id = ut_long_event_id(words[0]);
-    uint64_t word = 0;
+    enum ut_event_type type = event->type;
+    uint32_t id = event->id;
+    uint64_t word = ut_payload_words(type) > 0 ? event->payload[0] : 0;
 
-    if (ut_payload_words(type) > 0)
-        memcpy(&word, &words[UT_LONG_EVENT_WORDS(0)], sizeof word);
     if (ut_tells_own_time(type))
         recorder->latest_ticks = UT_MAX(recorder->latest_ticks, word);
     if (type == UT_EVENT_READING) {
@@ -78,18 +76,28 @@ bool ut_flight_recorder_add(struct ut_flight_recorder *recorder,
     bool is_whole = true;
 
     _Static_assert(UT_EVENT_WINDOW_END == 0, "a word of 0 ends a window");
-    for (size_t next = window->recap_words; words[next] != 0;) {
-        const uint32_t *event = &words[next];
+    ut_repeats_forget(&recorder->repeats);
+    for (size_t next = window->recap_words; words[next] != 0 && is_whole;) {
+        uint32_t word = words[next];
+        struct ut_event event;
 
-        if (*event & UT_WORD_SHORT) {
-            ut_recap_add(&recorder->recap, ut_short_event_type(*event), ut_short_event_id(*event),
-                         0);
+        if (word & UT_WORD_SHORT) {
+            if (!(word & UT_WORD_LEAVE))
+                recorder->repeats.entered = ut_short_event_id(word);
+            ut_recap_add(&recorder->recap, ut_short_event_type(word), ut_short_event_id(word), 0);
             next++;
             continue;
         }
-        next += UT_LONG_EVENT_WORDS(ut_payload_words(ut_long_event_type(*event)));
-        if (!(*event & UT_WORD_VOID))
-            is_whole &= add_long_event(recorder, window->location, event, position + next);
+
+        struct ut_decoded decoded =
+            ut_decode(&recorder->repeats, &words[next], UT_WINDOW_WORDS - next, false, &event);
+
+        next += decoded.words;
+        is_whole = decoded.words > 0 &&
+                   (decoded.is_void ||
+                    add_long_event(recorder, window->location, &event, position + next));
+        if (decoded.left)
+            ut_recap_add(&recorder->recap, UT_EVENT_LEAVE, decoded.left, 0);
     }
     return is_whole && !recorder->recap.failed;
 }

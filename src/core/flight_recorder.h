@@ -12,6 +12,7 @@ struct ut_flight_recorder {
     struct ut_map sequences; /* ut_sequence_hash -> struct ut_spool_sequence */
     struct ut_map readings;  /* metric -> its newest total */
     uint64_t latest_ticks;   /* of the records that tell their own time */
+    struct ut_repeats repeats;
 };
 
 /* Takes in a window that has just been flushed, and starts at `position`. False if memory has run

@@ -5,14 +5,19 @@
 #include "base/memory.h"
 #include "core/clock.h"
 #include "core/flight_recorder.h"
+#include "core/process.h"
 #include "core/warn.h"
+#include "spool/queue.h"
 #include "spool/writer.h"
 
 #include <errno.h>
 
+uint64_t ut_stall_ticks = UINT64_MAX;
+
 bool ut_journal_init(struct ut_journal *journal, struct ut_spool_location *location)
 {
-    *journal = (struct ut_journal){ .location = location };
+    journal->location = location;
+    journal->limit = UT_JOURNAL_LIMIT / 2;
     if (ut_spool_header->mode != UT_MODE_TRACE)
         return true;
     journal->window = ut_spool_reserve(UT_BLOCK_WINDOW, sizeof *journal->window);
@@ -49,41 +54,93 @@ static bool remember_window(struct ut_journal *journal)
 static void start_window(struct ut_journal *journal)
 {
     journal->flushed += UT_WINDOW_WORDS;
-    journal->used = 0;
+    journal->used = journal->after_repeat = 0;
+    ut_repeats_forget(&journal->repeats);
     atomic_store(&journal->location->position, journal->flushed);
     atomic_thread_fence(memory_order_seq_cst); /* readers see this before the reuse */
     if (journal->recorder)
         journal->used = ut_flight_recorder_recap(journal->recorder, journal->window, journal->last);
 }
 
+static uint64_t put(struct ut_journal *journal, const struct ut_event *event, uint64_t now)
+{
+    uint32_t *words = journal->window->words + journal->used;
+    size_t count = ut_journal_encode_compactly(words, &journal->repeats, event,
+                                               (uint32_t)(now - journal->last));
+
+    journal->after_repeat = count == 1 && ut_can_repeat(event->type) ? journal->used + 1 : 0;
+    return ut_journal_advance(journal, now, count);
+}
+
+static void put_time(struct ut_journal *journal, uint64_t now)
+{
+    journal->last = now;
+    put(journal, &(struct ut_event){ UT_EVENT_TIME, .payload = { now } }, now);
+}
+
+/* The record keeps the time of the one before it, like all that tell their own time. */
+void ut_journal_note_stall(struct ut_journal *journal, uint64_t start, uint64_t end)
+{
+    journal->location->writing_ticks += end - start;
+    if (end - start >= ut_stall_ticks) {
+        uint64_t ns = ut_clock_ns_in(end - start);
+
+        ut_journal_append(journal, UT_EVENT_NO_CORE, 0, journal->last,
+                          (const uint64_t[]){ end, ns | UT_STALL_MARK }, 2);
+    }
+}
+
 static void flush(struct ut_journal *journal)
 {
-    uint64_t start = ut_clock_now();
     struct ut_guest guest;
 
+    journal->flush_start = ut_clock_now();
     ut_guest_begin(&guest);
     ut_journal_encode(journal->window->words + journal->used, UT_EVENT_WINDOW_END, 0, 0, NULL, 0);
     journal->window->flushed = ut_clock_read_all();
-    if (ut_spool_flush(journal->location, journal->window) && remember_window(journal))
+    if (ut_queue_add(journal->location, journal->window) && remember_window(journal))
         start_window(journal);
     else
         end_trace(journal, errno);
-    journal->location->writing_ticks += ut_clock_ticks_since(start);
+    journal->flush_end = journal->flush_start + ut_clock_ticks_since(journal->flush_start);
+    ut_journal_note_stall(journal, journal->flush_start, journal->flush_end);
     ut_guest_end(&guest);
 }
 
-bool ut_journal_make_room(struct ut_journal *journal, uint64_t now)
+/* The first flush would have to wait if the writer started only then. */
+static void announce_flush(struct ut_journal *journal)
+{
+    int saved_errno = errno;
+
+    journal->limit = UT_JOURNAL_LIMIT;
+    if (ut_queue_expect_location())
+        ut_heartbeat_wake();
+    errno = saved_errno;
+}
+
+static bool make_room(struct ut_journal *journal)
 {
     if (journal->used > UT_JOURNAL_LIMIT)
         flush(journal);
-    if (!journal->window)
-        return false;
-    if (now - journal->last > UINT32_MAX) {
-        journal->used +=
-            ut_journal_encode(journal->window->words + journal->used, UT_EVENT_TIME, 0, 0, &now, 1);
-        journal->last = now;
-    }
-    return true;
+    else if (journal->used > journal->limit)
+        announce_flush(journal);
+    return journal->window;
+}
+
+uint64_t ut_journal_append_slowly(struct ut_journal *journal, const struct ut_event *event)
+{
+    if (!make_room(journal))
+        return 0;
+    if (event->ticks - journal->last > UINT32_MAX)
+        put_time(journal, event->ticks);
+    return put(journal, event, event->ticks);
+}
+
+/* A TIME event makes the reader forget what the writer may have got wrong. */
+void ut_journal_repair(struct ut_journal *journal)
+{
+    if (journal->window && make_room(journal))
+        put_time(journal, journal->last);
 }
 
 void ut_journal_void(struct ut_journal *journal, uint64_t position)

@@ -9,7 +9,7 @@ atomic_uchar ut_gate = UT_GATE_IDLE;
 atomic_bool ut_api_was_used;
 pid_t ut_process_id;
 bool ut_process_is_descendant;
-_Atomic pid_t ut_heartbeat_thread;
+_Atomic pid_t ut_heartbeat_thread, ut_writer_thread;
 _Atomic uint32_t ut_heartbeat_wakes;
 struct ut_settings ut_settings;
 

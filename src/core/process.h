@@ -26,6 +26,7 @@ extern UT_HIDDEN atomic_bool ut_api_was_used;
 extern UT_HIDDEN pid_t ut_process_id;               /* a child of vfork has its parent's */
 extern UT_HIDDEN bool ut_process_is_descendant;     /* of a rank, whose run it joins */
 extern UT_HIDDEN _Atomic pid_t ut_heartbeat_thread; /* or 0; the C library does not know it */
+extern UT_HIDDEN _Atomic pid_t ut_writer_thread;    /* of the journal; likewise */
 extern UT_HIDDEN struct ut_settings ut_settings;    /* valid once the gate is not idle */
 
 UT_INLINE unsigned ut_process_gate(void)
@@ -53,6 +54,11 @@ UT_INLINE bool ut_process_wraps(unsigned family)
     unsigned gate = ut_process_gate();
 
     return !(gate & UT_GATE_CLOSED) && (gate & UT_GATE_IDLE || ut_settings.wrap & family);
+}
+
+static inline unsigned ut_count_bare_threads(void)
+{
+    return (unsigned)(ut_heartbeat_thread != 0) + (ut_writer_thread != 0);
 }
 
 /* What the heartbeat's thread sleeps on, and the function that ends its sleep. */

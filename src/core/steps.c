@@ -120,11 +120,11 @@ void ut_thread_resume(struct ut_thread *thread, struct ut_spool_node *node, uint
     }
 }
 
-void ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
+uint64_t ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
                    const uint64_t *payload, unsigned payload_words)
 {
     prepare_record(thread, ticks);
-    ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, ticks), payload,
+    return ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, ticks), payload,
                       payload_words);
 }
 

@@ -26,7 +26,7 @@ UT_INLINE uint64_t ut_thread_stamp(struct ut_thread *thread, uint64_t ticks)
     return thread->last = UT_MAX(ticks, thread->last);
 }
 
-/* These two are the fast path, for a thread without slow path flags. */
+/* These steps are the fast path, for a thread without slow path flags. */
 UT_INLINE void ut_thread_step_in(struct ut_thread *thread, struct ut_spool_node *child,
                                  uint64_t ticks)
 {
@@ -37,14 +37,29 @@ UT_INLINE void ut_thread_step_in(struct ut_thread *thread, struct ut_spool_node 
     ut_journal_append(&thread->journal, UT_EVENT_ENTER, child->region, now, NULL, 0);
 }
 
-UT_INLINE void ut_thread_step_out(struct ut_thread *thread, uint64_t ticks)
+/* Gives the region. */
+UT_INLINE uint32_t ut_thread_close_current(struct ut_thread *thread, uint64_t now)
 {
-    uint64_t now = ut_thread_stamp(thread, ticks);
     struct ut_spool_node *node = thread->tree.current;
 
     thread->tree.current = node->parent_address;
     ut_node_close(node, now);
-    ut_journal_append(&thread->journal, UT_EVENT_LEAVE, node->region, now, NULL, 0);
+    return node->region;
+}
+
+UT_INLINE void ut_thread_step_out(struct ut_thread *thread, uint64_t ticks)
+{
+    uint64_t now = ut_thread_stamp(thread, ticks);
+
+    ut_journal_append(&thread->journal, UT_EVENT_LEAVE, ut_thread_close_current(thread, now), now, NULL, 0);
+}
+
+/* Steps out of a wrapped call. */
+UT_INLINE void ut_thread_return(struct ut_thread *thread, uint64_t ticks)
+{
+    uint64_t now = ut_thread_stamp(thread, ticks);
+
+    ut_journal_append_return(&thread->journal, ut_thread_close_current(thread, now), now);
 }
 
 /* The same for any thread. The second is for a node that is timed; see also ut_nesting_pop. */
@@ -67,8 +82,9 @@ uint64_t ut_thread_suspend(struct ut_thread *thread, uint64_t now);
 void ut_thread_resume(struct ut_thread *thread, struct ut_spool_node *node, uint64_t elapsed,
                       uint64_t now);
 
-/* Adds any other record to the trace. Ticks of 0 stand for the thread's last time stamp. */
-void ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
+/* Adds any other record to the trace. Ticks of 0 stand for the thread's last time stamp.
+ * Returns what ut_journal_append does. */
+uint64_t ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
                    const uint64_t *payload, unsigned payload_words);
 
 /* Ends the series of polls that the trace shows as open, if there is one. */

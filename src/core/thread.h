@@ -122,7 +122,6 @@ struct ut_thread {
     _Atomic(struct ut_spool_node *)
         throttled_call; /* the running one if it is timed; not current */
     struct ut_calltree tree;
-    struct ut_journal journal;
     struct ut_known_code code;
     struct ut_activations functions;
     struct ut_throttle throttle;
@@ -148,6 +147,7 @@ struct ut_thread {
     uintptr_t start_function; /* of a thread whose creation was seen; else 0 */
     unsigned destructor_rounds;
     struct ut_thread *next, *next_ended;
+    struct ut_journal journal;
     struct ut_known_name known_names[1 << UT_KNOWN_NAME_BITS];
     struct ut_known_call known_calls[1 << UT_KNOWN_CALL_BITS]; /* as of the code's epoch */
 };

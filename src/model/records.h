@@ -32,6 +32,9 @@ enum { UT_WAKE_UP_NS = 20000 };
 /* A polling thread that shares its core may be descheduled for this many times UT_POLL_GAP_NS. */
 enum { UT_GAPS_OF_IDLE = 1000 };
 
+/* A trace shows it if the writing of the spool has held a thread up for at least this long. */
+enum { UT_SHOWN_STALL_NS = 100000 };
+
 /* The most ranks of a run that the command finalizes or imports. */
 enum { UT_MAX_RANKS = 1 << 20 };
 

@@ -63,6 +63,7 @@ static void prepare(struct stand_in *stand_in)
     *ut_calltree_slot(&thread->tree, &stand_in->root, REGION) = &stand_in->child;
     thread->throttle.jiffy = ut_jiffy_now();
     thread->journal.location = &stand_in->location;
+    thread->journal.limit = UT_JOURNAL_LIMIT;
     thread->journal.window = ut_spool_header->mode == UT_MODE_TRACE ? &stand_in->window : NULL;
 }
 

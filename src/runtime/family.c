@@ -227,7 +227,7 @@ void ut_family_leave(void)
     ut_family->started--;
     ut_family->has_new_rank = !own.is_by_spawn;
     ut_family_tidy();
-    ut_spool_set_descendant(NULL);
+    ut_queue_set_descendant(NULL);
     detach();
     ut_process_is_descendant = own.is_by_spawn = false;
     ut_family_create();

@@ -6,7 +6,8 @@
 #ifndef UT_FAMILY_H
 #define UT_FAMILY_H
 
-#include "spool/writer.h"
+#include "run/handle.h"
+#include "spool/queue.h"
 
 #include <limits.h>
 #include <stdbool.h>

@@ -1,26 +1,15 @@
-/* The thread is made by clone, unknown to the C library. After pthread_create, a serial program
- * would pay for locks in malloc, stdio and shared_ptr, and its profile would no longer be true.
- * The price is that the thread has only zeroed thread-local storage, and so can call no more than
- * an event may. */
 #include "runtime/heartbeat.h"
 
-#include "base/arch/jumps.h"
-#include "base/guest.h"
-#include "base/memory.h"
 #include "base/syscalls.h"
 #include "core/clock.h"
 #include "core/source.h"
+#include "runtime/bare_thread.h"
+#include "runtime/journal_writer.h"
 #include "spool/writer.h"
 
 #include <linux/futex.h>
-#include <locale.h>
-#include <sched.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
-
-/* A sanitizer does not know the thread either. */
-#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 static struct {
     struct ut_spool_heartbeat *stored;
@@ -28,7 +17,7 @@ static struct {
     atomic_bool stops;
 } heartbeat;
 
-UNSANITIZED static void store(struct ut_clock_reading reading)
+UT_UNSANITIZED static void store(struct ut_clock_reading reading)
 {
     struct ut_spool_heartbeat *stored = heartbeat.stored;
     uint64_t spare = !stored->newest;
@@ -46,7 +35,7 @@ void ut_heartbeat_beat(void)
 
 #if UT_ARCH_HAS_BARE_SYSCALL
 
-UNSANITIZED static uint64_t read_ns(clockid_t clock)
+UT_UNSANITIZED static uint64_t read_ns(clockid_t clock)
 {
     struct timespec time = { 0 };
 
@@ -55,7 +44,7 @@ UNSANITIZED static uint64_t read_ns(clockid_t clock)
 }
 
 /* As ut_clock_read_all does it, but without the C library. */
-UNSANITIZED static struct ut_clock_reading read_clocks(void)
+UT_UNSANITIZED static struct ut_clock_reading read_clocks(void)
 {
     struct ut_clock_reading best = { 0 };
     uint64_t best_span = UINT64_MAX;
@@ -74,7 +63,7 @@ UNSANITIZED static struct ut_clock_reading read_clocks(void)
 }
 
 /* The last field of /proc/self/stat is how the main thread has ended, as wait() would tell it. */
-UNSANITIZED static int exit_status_of_main_thread(void)
+UT_UNSANITIZED static int exit_status_of_main_thread(void)
 {
     static char text[2048];
     long fd = UT_BARE_SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/stat", O_RDONLY);
@@ -88,28 +77,28 @@ UNSANITIZED static int exit_status_of_main_thread(void)
 
 /* The C library tells only its own threads of setuid(), and counts only them to see which is the
  * last. Where /proc cannot tell instead, the thread must not stay. */
-UNSANITIZED static bool may_stay(void)
+UT_UNSANITIZED static bool may_stay(void)
 {
     enum { LINKS_WITH_TWO_THREADS = 4 }; /* a main thread that has ended still counts */
     static struct stat tasks;
     static char letter;
+    bool has_writer = ut_writer_thread;
 
     if (UT_BARE_SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) != 0 ||
         tasks.st_uid != (uid_t)UT_BARE_SYSCALL(SYS_geteuid))
         return false;
-    if (tasks.st_nlink == LINKS_WITH_TWO_THREADS &&
+    if (tasks.st_nlink == LINKS_WITH_TWO_THREADS + (nlink_t)(has_writer && ut_writer_thread) &&
         UT_BARE_SYSCALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", &letter, 1) == -ENOENT)
         UT_BARE_SYSCALL(SYS_exit_group, exit_status_of_main_thread());
     return true;
 }
 
-/* ThreadSanitizer cannot run code on a thread that it does not know. */
-__attribute__((weak, visibility("default"))) void __tsan_init(void);
-
-UNSANITIZED static uint64_t tick_sources(void)
+UT_UNSANITIZED static uint64_t tick_sources(void)
 {
     uint64_t until_next = UINT64_MAX;
 
+    if (!__tsan_init)
+        ut_journal_writer_start_if_due();
     if (__tsan_init || ut_clock_is_replaced)
         return until_next;
     UT_EACH_SOURCE(source, tick) {
@@ -121,17 +110,13 @@ UNSANITIZED static uint64_t tick_sources(void)
 }
 
 /* Recording may go on after MPI_Finalize, so the thread stays while the results are written. */
-UNSANITIZED static int beat(void *unused)
+UT_UNSANITIZED static int beat(void *unused)
 {
     enum { PERIOD_NS = 1000000000 };
     uint64_t due = read_ns(CLOCK_MONOTONIC_RAW) + PERIOD_NS;
 
     (void)unused;
-    UT_BARE_SYSCALL(SYS_prctl, PR_SET_NAME, "unitrace-beat");
-    if (!__tsan_init) {
-        uselocale(LC_GLOBAL_LOCALE);
-        ut_muted = UT_MUTED_BIT;
-    }
+    ut_bare_thread_begin("unitrace-beat");
     while (ut_gate != UT_GATE_CLOSED) {
         uint32_t wakes = ut_heartbeat_wakes;
         uint64_t now = read_ns(CLOCK_MONOTONIC_RAW);
@@ -149,58 +134,17 @@ UNSANITIZED static int beat(void *unused)
             SYS_futex, &ut_heartbeat_wakes, FUTEX_WAIT_PRIVATE, wakes,
             (&(struct timespec){ (time_t)(rest / PERIOD_NS), (long)(rest % PERIOD_NS) }));
     }
+    if (ut_writer_thread)
+        ut_journal_writer_stop();
     return 0;
 }
 
-static size_t distance_from_thread_pointer(const volatile void *variable)
-{
-    uintptr_t pointer = (uintptr_t)ut_thread_pointer(), address = (uintptr_t)variable;
-
-    return UT_MAX(pointer, address) - UT_MIN(pointer, address);
-}
-
-/* Variables lie on one side of the thread pointer, and the C library's record of the thread on the
- * other. Most of the pages stay untouched. Gives the top of the stack, or NULL. */
-static char *allocate_thread(char **thread_pointer)
-{
-    enum { STACK = 128 * 1024, MARGIN = 64 * 1024 };
-    size_t side =
-        UT_MAX(distance_from_thread_pointer(&errno), distance_from_thread_pointer(&ut_muted));
-
-    side = UT_ROUND_UP(side + MARGIN, MARGIN);
-
-    char *pages = ut_pages_alloc(STACK + 2 * side);
-
-    if (!pages)
-        return NULL;
-    *thread_pointer = pages + STACK + side;
-    ut_thread_record_prepare((void *)*thread_pointer);
-    return pages + STACK;
-}
-
-/* The C library's clone under its other name, which ThreadSanitizer does not take for a fork. */
-__typeof__(clone) __clone; // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-
 static bool start_thread(void)
 {
-    enum {
-        AS_THREAD = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
-                    CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID
-    };
-    uint64_t all = UINT64_MAX, before = 0;
-    char *thread_pointer = NULL, *stack_top = allocate_thread(&thread_pointer);
-
-    if (!stack_top)
-        return false;
+    ut_journal_writer_allow();
     heartbeat.stops = false;
     heartbeat.pid = ut_sys_getpid();
-    UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
-
-    int thread = __clone(beat, stack_top, AS_THREAD, NULL, &ut_heartbeat_thread, thread_pointer,
-                         &ut_heartbeat_thread);
-
-    UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
-    return thread > 0;
+    return ut_bare_thread_start(beat, &ut_heartbeat_thread);
 }
 
 #else
@@ -223,7 +167,8 @@ bool ut_heartbeat_start(void)
 void ut_heartbeat_fork_child(void)
 {
     heartbeat.stored = NULL;
-    ut_heartbeat_thread = 0;
+    ut_heartbeat_thread = ut_writer_thread = 0;
+    ut_journal_writer_allow();
 }
 
 pid_t ut_heartbeat_stop(void)

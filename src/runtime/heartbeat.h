@@ -1,5 +1,6 @@
 /* A thread that writes the time to the spool every second, so that a killed process's time does not
- * end with its last event. It also runs the sources' ticks. Call these inside a ut_guest bracket.
+ * end with its last event. It also runs the sources' ticks, and starts and ends the
+ * journal's writer. Call these inside a ut_guest bracket.
  */
 #ifndef UT_HEARTBEAT_H
 #define UT_HEARTBEAT_H

@@ -22,6 +22,7 @@
 #include "runtime/family_gaps.h"
 #include "runtime/forks.h"
 #include "runtime/job.h"
+#include "runtime/journal_writer.h"
 #include "runtime/late_profile.h"
 #include "runtime/own_spool.h"
 #include "runtime/record_policy.h"
@@ -29,6 +30,7 @@
 #include "runtime/sources.h"
 #include "runtime/startup.h"
 #include "runtime/watchdog.h"
+#include "spool/queue.h"
 #include "spool/writer.h"
 #include "unitrace_tools.h"
 
@@ -133,6 +135,7 @@ static bool open_spool(void)
     ut_startup_record_command_line();
     ut_objects_record(define_object);
     ut_poll_gap_ticks = ut_clock_ticks_in(UT_POLL_GAP_NS);
+    ut_stall_ticks = ut_clock_ticks_in(UT_SHOWN_STALL_NS);
     return ut_locations_start(program_invocation_short_name, process.start_ticks);
 }
 
@@ -333,6 +336,7 @@ static void abandon(void)
     ut_has_spool = false;
     UT_EACH_SOURCE(source, stop)
         source->stop(false);
+    ut_journal_writer_stop();
     ut_job_discard();
     ut_family_dissolve();
 }
@@ -411,6 +415,8 @@ static void stop_recording(void)
     close_gate();
     UT_EACH_SOURCE(source, stop)
         source->stop(true);
+    ut_journal_writer_stop();
+    ut_queue_write_all();
     note_end();
 }
 

@@ -21,7 +21,7 @@ static bool may_be_about_threads(long result)
 static bool program_has_one_thread(void)
 {
     enum { LINKS_WITHOUT_THREADS = 2 };
-    unsigned ours = (unsigned)(ut_heartbeat_thread != 0) + ut_monitor_has_thread();
+    unsigned ours = ut_count_bare_threads() + ut_monitor_has_thread();
     struct stat tasks;
 
     return ut_sys_stat("/proc/self/task", &tasks) != 0 ||
@@ -65,8 +65,10 @@ static long repeat_alone(long number, long first, long second, int errno_before)
 
     bool is_alone = program_has_one_thread();
     bool had_monitor = is_alone && await_release(ut_monitor_pause());
+    pid_t writer = is_alone ? ut_writer_thread : 0;
     bool had_heartbeat = is_alone && await_release(ut_heartbeat_stop());
 
+    await_release(writer);
     ut_guest_end(&guest);
     if (!had_monitor && !had_heartbeat)
         return -1;

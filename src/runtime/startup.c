@@ -11,6 +11,7 @@
 #include "run/launcher.h"
 #include "run/processes.h"
 #include "runtime/family.h"
+#include "spool/queue.h"
 #include "spool/writer.h"
 
 #include <errno.h>
@@ -179,7 +180,7 @@ bool ut_startup_open_spool(uint64_t start_ticks)
     ut_clock_note(ut_clock_read_all());
     if (ut_process_is_descendant) {
         ut_spool_add(UT_BLOCK_ANCESTORS, &ut_ancestors, sizeof ut_ancestors);
-        ut_spool_set_descendant(&ut_family->results);
+        ut_queue_set_descendant(&ut_family->results);
     }
     return true;
 }

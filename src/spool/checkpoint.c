@@ -98,7 +98,7 @@ static void put_location(struct copy *copy, const struct ut_spool_block *block)
     struct ut_spool_location *copied = (void *)(copy->buffer.data + start);
     uint64_t flushed = atomic_load(&live->position) / UT_WINDOW_WORDS * UT_WINDOW_WORDS;
 
-    /* If the window has been flushed and reused, the journal file has all of it. */
+    /* If the window has been flushed and reused, a spare or the journal file has all of it. */
     copied->position = window ? UT_MAX(before, flushed) : 0;
     copied->head_windows = live->head_windows;
     /* If it has changed, the team that has ended may not be the last one in the copied events. */
@@ -119,6 +119,21 @@ static void find_windows(struct copy *copy, struct blocks blocks)
     }
 }
 
+/* After the positions: a window before those is in a spare now, or else in the journal file. */
+static void put_spares(struct copy *copy, struct blocks blocks)
+{
+    blocks.index = 0;
+    blocks.offset = sizeof *ut_spool_header;
+    for (const struct ut_spool_block *block; (block = next_block(&blocks));) {
+        const struct ut_spool_window *window = (const void *)(block + 1);
+
+        if (block->tag == UT_BLOCK_SPARE && window->checksum != 0) {
+            put_block(copy, block);
+            flush(copy);
+        }
+    }
+}
+
 static void put_blocks(struct copy *copy)
 {
     struct blocks blocks = list_blocks(copy);
@@ -128,7 +143,7 @@ static void put_blocks(struct copy *copy)
     while ((block = next_block(&blocks))) {
         if (block->tag == UT_BLOCK_LOCATION)
             put_location(copy, block);
-        else if (block->tag != UT_BLOCK_WINDOW && block->tag != UT_BLOCK_PADDING)
+        else if (block->tag != UT_BLOCK_WINDOW && block->tag != UT_BLOCK_PADDING && block->tag != UT_BLOCK_SPARE)
             put_block(copy, block);
         if (copy->buffer.size >= BUFFER_BYTES)
             flush(copy);
@@ -146,6 +161,7 @@ static void put_blocks(struct copy *copy)
         else if (block->tag == UT_BLOCK_LOCATION)
             put_location(copy, block);
     }
+    put_spares(copy, later);
     free(blocks.extents);
     free(later.extents);
 }

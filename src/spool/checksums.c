@@ -5,11 +5,14 @@
 
 #include <string.h>
 
+/* `has_overwritten` is left out, since it is known only once the window has its slot. */
 uint64_t ut_window_checksum(const struct ut_spool_window *window)
 {
-    uint64_t of_head = XXH64(window, offsetof(struct ut_spool_window, checksum), 0);
+    char head[offsetof(struct ut_spool_window, checksum)];
 
-    return XXH64(window->words, sizeof window->words, of_head);
+    memcpy(head, window, sizeof head);
+    memset(head + offsetof(struct ut_spool_window, has_overwritten), 0, sizeof window->has_overwritten);
+    return XXH64(window->words, sizeof window->words, XXH64(head, sizeof head, 0));
 }
 
 struct ut_spool_seal ut_state_seal(const struct ut_spool_header *header, uint64_t of_blocks)

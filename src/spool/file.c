@@ -72,35 +72,51 @@ bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, con
     return true;
 }
 
-void ut_spool_file_close_private(struct ut_spool_file *file)
+/* Of a thread with ut_descriptors_are_private. A spool has two files. */
+static UT_THREAD_LOCAL struct own_descriptor {
+    const struct ut_spool_file *file;
+    int fd;
+} own[2];
+
+int ut_spool_file_own_descriptor(const struct ut_spool_file *file)
 {
-    if (file->private_fd > 0)
-        ut_sys_close(file->private_fd);
-    file->private_fd = 0;
+    return own[0].file == file ? own[0].fd : own[1].file == file ? own[1].fd : -1;
+}
+
+void ut_spool_files_close_own(void)
+{
+    for (size_t i = 0; i < UT_COUNT_OF(own); i++) {
+        if (own[i].file)
+            ut_sys_close(own[i].fd);
+        own[i].file = NULL;
+    }
 }
 
 /* The path may lead to any file of the program's, which must not be opened. */
-static bool open_privately(struct ut_spool_file *file, const char *path)
+static bool open_privately(const struct ut_spool_file *file, const char *path)
 {
     struct stat status;
+    int fd =
+        ut_sys_stat(path, &status) == 0 && is_file(file, &status) ? ut_open_high(path, O_RDWR) : -1;
+    bool is_open = fd >= 0 && leads_to_file(file, fd);
 
-    if (ut_sys_stat(path, &status) == 0 && is_file(file, &status))
-        file->private_fd = ut_open_high(path, O_RDWR);
-    if (file->private_fd != 0 && !leads_to_file(file, file->private_fd))
-        ut_spool_file_close_private(file);
-    return file->private_fd > 0;
+    if (is_open)
+        own[own[0].file != NULL] = (struct own_descriptor){ file, fd };
+    else if (fd >= 0)
+        ut_sys_close(fd);
+    return is_open;
 }
 
-static int private_descriptor(struct ut_spool_file *file)
+static int private_descriptor(const struct ut_spool_file *file)
 {
     static char path[PATH_MAX];
 
-    if (file->private_fd > 0 ||
+    if (ut_spool_file_own_descriptor(file) >= 0 ||
         (ut_path_format(path, "/proc/self/fd/%d", file->fd) && open_privately(file, path)) ||
         (file->path[0] && open_privately(file, file->path)) ||
         (file->entry[0] && ut_path_format(path, "%s/%s", file->run->spools, file->entry) &&
          open_privately(file, path)))
-        return file->private_fd;
+        return ut_spool_file_own_descriptor(file);
     errno = ENOENT;
     return -1;
 }

@@ -14,7 +14,6 @@ enum { UT_ENTRY_SIZE = 32 };
 struct ut_spool_file {
     bool exists;
     int fd;
-    int private_fd; /* in the one thread that has descriptors of its own; 0 if it has none */
     dev_t device;
     ino_t inode;
     char path[PATH_MAX];       /* outside the run; or empty */
@@ -34,8 +33,11 @@ bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, con
 /* A descriptor for the file, or -1 with errno. The caller does not close it. */
 int ut_spool_file_descriptor(struct ut_spool_file *file);
 
-/* That thread keeps no file open, since a network file system could then not remove it. */
-void ut_spool_file_close_private(struct ut_spool_file *file);
+/* The one that a thread with descriptors of its own has got already, or -1. This needs no lock. */
+int ut_spool_file_own_descriptor(const struct ut_spool_file *file);
+
+/* Such a thread must close them before the end, or a network file system cannot remove the files. */
+void ut_spool_files_close_own(void);
 
 /* Gives the file an entry in the run: by moving it if allowed and possible, else by a link. */
 bool ut_spool_file_join(struct ut_spool_file *file, struct ut_run_handle *run, const char *name,

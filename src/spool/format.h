@@ -79,6 +79,7 @@ enum ut_block_tag {
     UT_BLOCK_SEQUENCE,   /* ut_spool_sequence */
     UT_BLOCK_TIMESERIES, /* ut_spool_timeseries; see timeseries.h */
     UT_BLOCK_LOOP,       /* ut_spool_loop; likewise */
+    UT_BLOCK_SPARE,      /* ut_spool_window; if it has a checksum, the journal file may lack it */
 };
 
 /* Blocks follow the header without gaps. A reader skips tags that it does not know. */
@@ -105,7 +106,7 @@ struct ut_spool_location {
     _Atomic uint32_t nodes;
     _Atomic uint32_t trace_cut;
     uint64_t unused;
-    uint64_t writing_ticks;   /* spent on flushing windows */
+    uint64_t writing_ticks;   /* lost to flushing windows, also while another thread wrote them */
     uint64_t unwinding_ticks; /* spent on unwinding whole stacks */
     uint64_t sampling_ticks, sample_period_ns;
     /* An OpenMP worker sleeps through the end of its team, so the forking thread stores here when
@@ -125,8 +126,10 @@ struct ut_spool_location {
 enum { UT_WINDOW_BYTES = 64 * 1024, UT_WINDOW_WORDS = (UT_WINDOW_BYTES - 64) / 4 };
 
 /* A window holds 32-bit words. From the lowest bit, an event is one of:
- *   short  1, is a leave (1 bit), region (14), ticks (16)
- *   long   0, type (6), is void (1), id (24); a word of ticks; two words for each of the payload
+ *   short   1, is a leave (1 bit), region (14), ticks (16)
+ *   long    0, type (6), is void (1), id (24); a word of ticks; two words for each of the payload
+ *   repeat  0 (7 bits), is void (1), leave (2), distance (8), ticks (14); a word of ticks if those
+ *           14 bits are all set. From version 3 on; repeats.h explains it.
  * Writing to disk is much of an event's cost, and frequent events have few ticks between them. */
 enum {
     UT_WORD_SHORT = 1,
@@ -134,6 +137,16 @@ enum {
     UT_WORD_VOID = 0x80, /* the event's call failed afterwards */
     UT_SHORT_IDS = 1 << 14,
     UT_SHORT_TICKS = 1 << 16,
+};
+
+/* A repeat may also stand for the leave of the region that was entered last, which follows it. */
+enum {
+    UT_REPEAT_TICKS_THEN_LEAVE = 1 << 8, /* the ticks lie between the record and the leave */
+    UT_REPEAT_AND_LEAVE = 1 << 9,        /* the ticks lie before both */
+    UT_REPEAT_DISTANCE_SHIFT = 10,
+    UT_REPEAT_DISTANCES = 1 << 8,
+    UT_REPEAT_TICKS_SHIFT = 18,
+    UT_REPEAT_TICKS_FOLLOW = (1 << 14) - 1,
 };
 
 #define UT_LONG_EVENT_WORDS(payload_words) (2 + 2 * (size_t)(payload_words))

@@ -30,7 +30,7 @@ static int by_location_and_sequence(const void *one, const void *other)
     return UT_COMPARE(UT_PAIR(a->location, a->sequence), UT_PAIR(b->location, b->sequence));
 }
 
-static const char *read_window(const struct ut_journal_index *index, int fd, uint32_t location,
+static const char *read_stored(const struct ut_journal_index *index, int fd, uint32_t location,
                                uint64_t sequence, size_t words, struct ut_spool_window *window)
 {
     const struct ut_stored_window wanted = { location, (uint32_t)sequence, 0 };
@@ -55,6 +55,24 @@ static const char *read_window(const struct ut_journal_index *index, int fd, uin
     return NULL;
 }
 
+/* A spare that is being filled does not match its checksum. */
+static const char *read_window(const struct ut_spool_reader *spool, int fd, uint32_t location,
+                               uint64_t sequence, size_t words, struct ut_spool_window *window)
+{
+    const char *problem = read_stored(spool->index, fd, location, sequence, words, window);
+
+    for (size_t i = 0; problem && i < spool->spares.count; i++) {
+        const struct ut_spool_window *spare = spool->spares.items[i];
+
+        if (spare->location == location && spare->sequence == sequence &&
+            spare->checksum == ut_window_checksum(spare)) {
+            *window = *spare;
+            problem = NULL;
+        }
+    }
+    return problem;
+}
+
 /* Gives whether any slot has been used twice. */
 static bool list_windows(struct ut_journal_index *index, int fd, struct ut_spool_window *window)
 {
@@ -76,17 +94,17 @@ static bool list_windows(struct ut_journal_index *index, int fd, struct ut_spool
 }
 
 /* A window that does not match its checksum was being overwritten, so the tail starts after it. */
-static void find_tail(struct ut_journal_index *index, int fd,
+static void find_tail(const struct ut_spool_reader *spool, int fd,
                       const struct ut_location_view *location, struct ut_spool_window *window)
 {
     uint64_t head = location->live->head_windows, first = location->position / UT_WINDOW_WORDS;
 
     while (first > head &&
-           !read_window(index, fd, location->live->index, first - 1, UT_WINDOW_WORDS, window))
+           !read_window(spool, fd, location->live->index, first - 1, UT_WINDOW_WORDS, window))
         first--;
 
     struct ut_map_slot *tail =
-        first > head ? ut_map_obtain(&index->tails, location->live->index + UINT64_C(1)) : NULL;
+        first > head ? ut_map_obtain(&spool->index->tails, location->live->index + UINT64_C(1)) : NULL;
 
     if (tail)
         tail->number = first;
@@ -107,7 +125,7 @@ static const struct ut_journal_index *index_of(const struct ut_spool_reader *spo
     if (window && list_windows(index, fd, window)) {
         UT_FOR_EACH(location, spool->locations) {
             if (location->live->head_windows > 0)
-                find_tail(index, fd, location, window);
+                find_tail(spool, fd, location, window);
         }
     }
     close_journal(spool, fd);
@@ -119,9 +137,10 @@ const char *ut_journal_read_window(const struct ut_spool_reader *spool,
                                    const struct ut_location_view *location, uint64_t sequence,
                                    size_t words, struct ut_spool_window *window)
 {
-    const struct ut_journal_index *index = index_of(spool);
+    index_of(spool);
+
     int fd = open_journal(spool);
-    const char *problem = read_window(index, fd, location->live->index, sequence, words, window);
+    const char *problem = read_window(spool, fd, location->live->index, sequence, words, window);
 
     close_journal(spool, fd);
     return problem;

@@ -243,6 +243,8 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         return read_location(reader, body, block->size);
     case UT_BLOCK_WINDOW:
         return read_window(reader, body, block->size);
+    case UT_BLOCK_SPARE:
+        return block->size >= sizeof(struct ut_spool_window) && UT_PUSH(&reader->spares, body);
     case UT_BLOCK_NODES:
         return read_nodes(reader, body, block->size);
     case UT_BLOCK_COUNTER:
@@ -427,6 +429,9 @@ void ut_spool_recheck_windows(struct ut_spool_reader *reader, const char *state_
         if (ut_read_at(fd, &now, sizeof now, (uint64_t)((char *)copied - reader->copy.bytes)))
             copied->position = now.position;
     }
+    /* A window is in a spare before the position passes it, and leaves it only once it is written. */
+    UT_FOR_EACH(spare, reader->spares)
+        ut_read_at(fd, (void *)*spare, sizeof **spare, (uint64_t)((char *)*spare - reader->copy.bytes));
     close(fd);
 }
 
@@ -484,5 +489,6 @@ void ut_spool_reader_close(struct ut_spool_reader *reader)
     free(reader->journal_path);
     free(reader->copy.bytes);
     UT_VECTOR_FREE(&reader->tallies);
+    UT_VECTOR_FREE(&reader->spares);
     UT_VECTOR_FREE(&reader->loops);
 }

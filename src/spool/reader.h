@@ -46,6 +46,7 @@ struct ut_spool_reader {
     const struct ut_spool_ancestors *ancestors;
     const char *home;
     struct UT_VECTOR(const struct ut_spool_tally *) tallies;
+    struct UT_VECTOR(const struct ut_spool_window *) spares;
     struct UT_VECTOR(const struct ut_spool_loop *) loops; /* of the main thread */
     uint64_t heartbeat_ticks;                             /* or 0 */
     struct ut_clock_reading first_reading, last_reading;
@@ -65,7 +66,7 @@ const char *ut_spool_read_extents(struct ut_spool_reader *reader,
                                   int journal_fd);
 
 /* After ut_spool_read_files, if the writer still runs: finds out which windows it has flushed and
- * reused while they were being copied, so that those are read from the journal. */
+ * reused while they were being copied, so that those are read from a spare or the journal. */
 void ut_spool_recheck_windows(struct ut_spool_reader *reader, const char *state_path);
 
 /* Adds a list of terminated texts as warnings. The list must outlive the reader. */

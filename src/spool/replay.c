@@ -29,6 +29,7 @@ void ut_replay_start_beyond(struct ut_replay *replay, const struct ut_spool_read
 static bool fail(struct ut_replay *replay, const char *problem)
 {
     replay->problem = problem;
+    replay->end = replay->left = 0;
     return false;
 }
 
@@ -68,54 +69,49 @@ static bool load_window(struct ut_replay *replay)
         read_flushed_window(replay);
 
     replay->recap_end = loaded && skips ? replay->window.recap_words : 0;
+    replay->end = loaded ? replay->end : 0;
+    ut_repeats_forget(&replay->repeats);
     replay->sequence++;
     return loaded;
-}
-
-static void decode_short(struct ut_replay *replay, struct ut_event *event)
-{
-    uint32_t word = replay->window.words[replay->next++];
-
-    event->type = ut_short_event_type(word);
-    event->id = ut_short_event_id(word);
-    replay->ticks += word >> 16;
 }
 
 /* False if the event is not one to hand out. */
 static bool decode_long(struct ut_replay *replay, struct ut_event *event)
 {
-    const uint32_t *words = &replay->window.words[replay->next];
-    enum ut_event_type type = ut_long_event_type(words[0]);
-    unsigned payload_words = ut_payload_words(type);
     uint64_t position = (replay->sequence - 1) * UT_WINDOW_WORDS + replay->next;
+    struct ut_decoded decoded =
+        ut_decode(&replay->repeats, &replay->window.words[replay->next], replay->end - replay->next,
+                  replay->next < replay->window.recap_words, event);
 
-    if (UT_LONG_EVENT_WORDS(payload_words) > replay->end - replay->next)
+    if (decoded.words == 0)
         return fail(replay, "the journal is damaged");
-    event->type = type;
-    event->id = ut_long_event_id(words[0]);
-    memcpy(event->payload, &words[UT_LONG_EVENT_WORDS(0)], payload_words * sizeof(uint64_t));
-    replay->next += UT_LONG_EVENT_WORDS(payload_words);
-    replay->ticks += words[1];
+    replay->next += decoded.words;
+    replay->ticks += decoded.ticks;
+    replay->left = decoded.left;
+    replay->ticks_to_leave = decoded.ticks_to_leave;
 
-    if (type == UT_EVENT_WINDOW_END)
+    if (event->type == UT_EVENT_WINDOW_END)
         replay->next = replay->end;
-    else if (type == UT_EVENT_TIME)
+    else if (event->type == UT_EVENT_TIME)
         replay->ticks = UT_MAX(replay->ticks, event->payload[0]);
-    return type != UT_EVENT_WINDOW_END && type != UT_EVENT_TIME &&
-           (!(words[0] & UT_WORD_VOID) || ut_replay_is_in_recap(replay)) &&
+    return event->type != UT_EVENT_WINDOW_END && event->type != UT_EVENT_TIME &&
+           (!decoded.is_void || ut_replay_is_in_recap(replay)) &&
            !ut_map_find(&replay->location->retracted, position + 1);
 }
 
-bool ut_replay_next(struct ut_replay *replay, struct ut_event *event)
+bool ut_replay_next_slowly(struct ut_replay *replay, struct ut_event *event)
 {
-    while (!replay->problem && (replay->next < replay->end || load_window(replay))) {
-        if (replay->window.words[replay->next] & UT_WORD_SHORT)
-            decode_short(replay, event);
+    while (!replay->problem && (replay->left || replay->next < replay->end || load_window(replay))) {
+        if (replay->left)
+            ut_replay_take_leave(replay, event);
+        else if (replay->window.words[replay->next] & UT_WORD_SHORT)
+            ut_replay_take_short(replay, event, replay->window.words[replay->next]);
         else if (!decode_long(replay, event))
             continue;
         event->ticks = replay->ticks;
-        return ut_spool_defines(replay->spool, event->id, kinds[event->type]) ||
-               fail(replay, "an event names something that is not defined");
+        if (ut_spool_defines(replay->spool, event->id, kinds[event->type]))
+            return true;
+        fail(replay, "an event names something that is not defined");
     }
     return false;
 }

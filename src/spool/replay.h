@@ -17,6 +17,8 @@ struct ut_replay {
     size_t next, end;
     size_t recap_end;                /* in the window after overwritten ones; else 0 */
     struct ut_clock_reading flushed; /* of the last window from the journal file; or zero */
+    uint32_t left, ticks_to_leave;   /* of a leave that the last repeat has stood for too */
+    struct ut_repeats repeats;
     struct ut_spool_window window;
 };
 
@@ -28,8 +30,37 @@ void ut_replay_start(struct ut_replay *replay, const struct ut_spool_reader *spo
 void ut_replay_start_beyond(struct ut_replay *replay, const struct ut_spool_reader *spool,
                             uint32_t location);
 
+UT_INLINE void ut_replay_take_short(struct ut_replay *replay, struct ut_event *event, uint32_t word)
+{
+    event->type = ut_short_event_type(word);
+    event->id = ut_short_event_id(word);
+    event->ticks = replay->ticks += word >> 16;
+    replay->next++;
+    if (event->type == UT_EVENT_ENTER)
+        replay->repeats.entered = event->id;
+}
+
+UT_INLINE void ut_replay_take_leave(struct ut_replay *replay, struct ut_event *event)
+{
+    event->type = UT_EVENT_LEAVE;
+    event->id = replay->left;
+    event->ticks = replay->ticks += replay->ticks_to_leave;
+    replay->left = 0;
+}
+
+bool ut_replay_next_slowly(struct ut_replay *replay, struct ut_event *event);
+
 /* Returns false at the end. TIME, WINDOW_END and void events are not handed out. */
-bool ut_replay_next(struct ut_replay *replay, struct ut_event *event);
+UT_INLINE bool ut_replay_next(struct ut_replay *replay, struct ut_event *event)
+{
+    uint32_t word = replay->next < replay->end ? replay->window.words[replay->next] : 0;
+
+    if (UT_UNLIKELY(replay->left || !(word & UT_WORD_SHORT) ||
+                    !ut_spool_defines(replay->spool, ut_short_event_id(word), UT_KIND_REGION)))
+        return ut_replay_next_slowly(replay, event);
+    ut_replay_take_short(replay, event, word);
+    return true;
+}
 
 /* The position just after the last event that was handed out. */
 static inline uint64_t ut_replay_position(const struct ut_replay *replay)

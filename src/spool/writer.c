@@ -7,10 +7,8 @@
 #include "base/syscalls.h"
 #include "model/run_files.h"
 #include "spool/checkpoint.h"
-#include "spool/checksums.h"
 #include "spool/file.h"
-#include "spool/size_limit.h"
-#include "spool/slots.h"
+#include "spool/queue.h"
 #include "spool/sweep.h"
 
 #include <errno.h>
@@ -42,12 +40,9 @@ static struct {
     struct ut_lock lock; /* no other lock is taken under it */
     struct ut_spool_file state, journal;
     bool state_stays, journal_stays, is_private;
-    const struct ut_results_progress *results; /* NULL unless the process is a descendant */
     struct extent *newest;
     size_t extent_count;
     size_t reserved; /* the end of the block between reserve and commit */
-    struct ut_slots slots;
-    bool has_default_limit;
     struct ut_lock copying;    /* held while a checkpoint is written; the other is taken under it */
     char home[PATH_MAX];       /* where a later job is to put the state, if this one is killed */
     struct ut_run_handle *run; /* NULL until it has joined one */
@@ -85,7 +80,7 @@ static struct ut_spool_block *next_block(const struct extent *extent)
     return (struct ut_spool_block *)(void *)(extent->view.bytes + extent->view.used);
 }
 
-static bool add_extent(size_t needed)
+static bool add_extent(size_t needed, bool must_be_in_file)
 {
     struct extent *previous = spool.newest;
     struct extent *extent = ut_arena_alloc(sizeof *extent);
@@ -101,7 +96,7 @@ static bool add_extent(size_t needed)
         extent->view.bytes = map_from_file(extent->offset, extent->size);
     extent->in_file = extent->view.bytes != NULL;
     /* On a full disk the profile goes on in memory; only its safety from a kill is lost. */
-    if (!extent->in_file)
+    if (!extent->in_file && !must_be_in_file)
         extent->view.bytes = ut_pages_alloc(extent->size);
     if (!extent->view.bytes)
         return false;
@@ -177,7 +172,7 @@ static void note_home(void)
 bool ut_spool_open(const struct ut_spool_launch *launch, const char *output,
                    uint64_t most_journal_bytes)
 {
-    if (!add_extent(0))
+    if (!add_extent(0, false))
         return false;
     ut_spool_header = (struct ut_spool_header *)(void *)spool.newest->view.bytes;
     ut_spool_header->version = UT_SPOOL_VERSION;
@@ -186,8 +181,7 @@ bool ut_spool_open(const struct ut_spool_launch *launch, const char *output,
     ut_spool_header->exit_status = UT_NO_EXIT_STATUS;
     memcpy(ut_spool_header->magic, UT_SPOOL_MAGIC, sizeof UT_SPOOL_MAGIC);
     publish(spool.newest, sizeof *ut_spool_header);
-    spool.has_default_limit = most_journal_bytes == 0;
-    spool.slots.most = (most_journal_bytes ? most_journal_bytes : UINT64_MAX) / UT_WINDOW_BYTES;
+    ut_queue_start(most_journal_bytes);
     note_launch(launch, output);
     note_home();
     return true;
@@ -198,16 +192,15 @@ bool ut_spool_has_files(void)
     return spool.state.exists;
 }
 
-void *ut_spool_reserve(enum ut_block_tag tag, size_t size)
+static void *reserve(enum ut_block_tag tag, size_t size, bool must_be_in_file)
 {
     size = UT_ROUND_UP(size, 8);
 
     size_t needed = sizeof(struct ut_spool_block) + size;
 
     ut_lock_take(&spool.lock);
-    if (needed > spool.newest->size - spool.newest->view.used && !add_extent(needed)) {
+    if ((must_be_in_file && !spool.newest->in_file) || (needed > spool.newest->size - spool.newest->view.used && !add_extent(needed, must_be_in_file))) {
         ut_lock_drop(&spool.lock);
-        ut_spool_note_gap(UT_GAP_NO_MEMORY);
         return NULL;
     }
 
@@ -216,6 +209,20 @@ void *ut_spool_reserve(enum ut_block_tag tag, size_t size)
     *block = (struct ut_spool_block){ tag, (uint32_t)size };
     spool.reserved = spool.newest->view.used + needed;
     return block + 1;
+}
+
+void *ut_spool_reserve(enum ut_block_tag tag, size_t size)
+{
+    void *body = reserve(tag, size, false);
+
+    if (!body)
+        ut_spool_note_gap(UT_GAP_NO_MEMORY);
+    return body;
+}
+
+void *ut_spool_reserve_in_file(enum ut_block_tag tag, size_t size)
+{
+    return reserve(tag, size, true);
 }
 
 void ut_spool_commit(void)
@@ -234,57 +241,21 @@ void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size)
     }
 }
 
-/* The job's size may be known only late, and others may fill the disk. So the default limit is
- * worked out again whenever the journal has doubled. */
-static void review_limit(int fd, uint64_t slots)
+int ut_spool_journal_descriptor(void)
 {
-    enum { USUAL_DESCENDANTS = 16 };
-    uint64_t processes = (uint64_t)ut_spool_header->ranks * (spool.results ? USUAL_DESCENDANTS : 1);
-    uint64_t limit = ut_default_size_limit(fd, slots * UT_WINDOW_BYTES, processes);
+    int fd = ut_spool_file_own_descriptor(&spool.journal);
 
+    if (fd >= 0)
+        return fd;
     ut_lock_take(&spool.lock);
-    spool.slots.most = limit / UT_WINDOW_BYTES;
+    fd = ut_spool_file_descriptor(&spool.journal);
     ut_lock_drop(&spool.lock);
-}
-
-bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window)
-{
-    window->sequence = atomic_load(&location->position) / UT_WINDOW_WORDS;
-    errno = ECANCELED;
-    if (spool.results && spool.results->is_written)
-        return false;
-
-    ut_lock_take(&spool.lock);
-
-    int fd = ut_spool_file_descriptor(&spool.journal), cause = errno;
-    struct ut_slot slot = ut_slots_take(&spool.slots, location->head_windows == 0);
-    uint64_t slots = spool.slots.count;
-
-    ut_lock_drop(&spool.lock);
-    errno = ECANCELED;
-    if (slot.overwrites && spool.results && spool.results->is_being_read)
-        return false;
-    if (slot.ends_head)
-        location->head_windows = (uint32_t)window->sequence + 1;
-    if (slot.overwrites)
-        ut_spool_note_gap(UT_GAP_OVERWRITTEN);
-    else if (spool.has_default_limit && fd >= 0 && (slots & (slots - 1)) == 0)
-        review_limit(fd, slots);
-    window->has_overwritten = slot.overwrites;
-    window->checksum = ut_window_checksum(window);
-    errno = cause;
-    return fd >= 0 && ut_write_at(fd, window, sizeof *window, slot.number * sizeof *window);
+    return fd;
 }
 
 void ut_spool_close_private_descriptors(void)
 {
-    ut_spool_file_close_private(&spool.state);
-    ut_spool_file_close_private(&spool.journal);
-}
-
-void ut_spool_set_descendant(const struct ut_results_progress *results)
-{
-    spool.results = results;
+    ut_spool_files_close_own();
 }
 
 static void remove_checkpoint(void)
@@ -450,6 +421,7 @@ void ut_spool_disown(void)
     ut_spool_make_private();
     ut_spool_file_close(&spool.state);
     ut_spool_file_close(&spool.journal);
+    ut_queue_start(0);
     spool.run = NULL;
     ut_lock_drop(&spool.lock);
     ut_lock_drop(&spool.copying);
@@ -459,6 +431,7 @@ void ut_spool_disown(void)
 void ut_spool_forget(void)
 {
     memset(&spool, 0, sizeof spool);
+    ut_queue_set_descendant(NULL);
 }
 
 struct ut_spool_extent *ut_spool_extents(size_t *count, int *journal_fd)

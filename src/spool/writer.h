@@ -34,25 +34,17 @@ bool ut_spool_has_files(void);
 void *ut_spool_reserve(enum ut_block_tag tag, size_t size);
 void ut_spool_commit(void);
 
-/* Both of those, for a body that is ready. Without memory the block is dropped. */
+/* For a block that is of no use unless it outlives the process. */
+void *ut_spool_reserve_in_file(enum ut_block_tag tag, size_t size);
+
+/* Reserves and commits, for a body that is ready. Without memory the block is dropped. */
 void ut_spool_add(enum ut_block_tag tag, const void *body, size_t size);
 
-/* Writes a location's full window to the journal file, and sets `head_windows` if the later ones
- * may be overwritten. Returns false with errno, which is ECANCELED if the trace is no longer
- * wanted. */
-bool ut_spool_flush(struct ut_spool_location *location, struct ut_spool_window *window);
+/* -1 with errno. The caller does not close it. */
+int ut_spool_journal_descriptor(void);
 
 /* For a thread with ut_descriptors_are_private, after it has added blocks or flushed windows. */
 void ut_spool_close_private_descriptors(void);
-
-/* How far a rank has come with its descendants' spools. A descendant's trace ends when it would
- * overwrite what is being read, and at its next flush once the results are written. */
-struct ut_results_progress {
-    atomic_bool is_being_read, is_written;
-};
-
-/* For a descendant, which also gets only a share of a rank's default limit; NULL undoes it. */
-void ut_spool_set_descendant(const struct ut_results_progress *results);
 
 /* Gives the files their place in a run's spool directory, under the header's rank. The handle must
  * stay open until the spool is moved there or removed. Returns false with errno. */

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "spool/checkpoint.h"
 #include "spool/encode.h"
+#include "spool/queue.h"
 #include "spool/replay.h"
 #include "spool/writer.h"
 
@@ -71,7 +72,7 @@ static void turn_window(void)
     uint64_t used = thread.location->position % UT_WINDOW_WORDS;
 
     ut_journal_encode(thread.window->words + used, UT_EVENT_WINDOW_END, 0, 0, NULL, 0);
-    assert_true(ut_spool_flush(thread.location, thread.window));
+    assert_true(ut_queue_add(thread.location, thread.window));
     thread.location->position += UT_WINDOW_WORDS - used;
     record();
 }

@@ -185,11 +185,11 @@ static void *watch(void *unused)
     for (bool goes_on = true; goes_on;) {
         uint32_t seen = monitor.news;
         uint64_t now = ut_clock_monotonic_ns();
-        bool had_heartbeat = ut_heartbeat_thread;
+        unsigned ours = ut_count_bare_threads();
 
         goes_on = monitor.state == RUNNING;
         ut_usage_read(&usage, &monitor.status_fd);
-        is_last = usage.live_threads == (had_heartbeat && ut_heartbeat_thread ? 2 : 1);
+        is_last = usage.live_threads == 1 + ours && ours == ut_count_bare_threads();
         if (!ut_settings.monitor_ns && !monitor.samples.period_ns && monitor.has_shared_events)
             monitor.samples = (struct schedule){ SHARED_EVENTS_PERIOD_NS, now };
         if (falls_due(&monitor.samples, now) || (monitor.samples.period_ns && !goes_on))

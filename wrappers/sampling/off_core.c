@@ -4,6 +4,7 @@
 #include "base/syscalls.h"
 #include "recent.h"
 #include "samples.h"
+#include "stalls.h"
 
 #include <stdlib.h>
 
@@ -85,6 +86,19 @@ static void end_blocking(struct ut_sampler *sampler, uint64_t ns, uint64_t end_n
         sampler->sleep.wakings_left--;
 }
 
+static void end_interval(struct ut_sampler *sampler, uint64_t ns, uint64_t end_ns)
+{
+    struct ut_off_core_account *account = &sampler->off_core;
+    bool is_preemption = account->state == UT_PREEMPTED;
+    uint64_t ours_ns = ut_stalls_take_interval(sampler, ns, end_ns, is_preemption);
+
+    *(is_preemption ? &account->owed_no_core_ns : &account->owed_asleep_ns) -= (int64_t)ours_ns;
+    if (is_preemption)
+        add_no_core(sampler, ns - ours_ns, end_ns - ours_ns);
+    else if (ours_ns == 0)
+        end_blocking(sampler, ns, end_ns);
+}
+
 void ut_off_core_follow(struct ut_sampler *sampler, const struct ut_ring_record *record)
 {
     struct ut_off_core_account *account = &sampler->off_core;
@@ -100,10 +114,8 @@ void ut_off_core_follow(struct ut_sampler *sampler, const struct ut_ring_record 
         sampler->sleep.block = NULL;
     if (record->type != UT_RECORD_RESUMED)
         sampler->samples.ran_ns += account->state == UT_ON_CORE ? ns : 0;
-    else if (account->state == UT_PREEMPTED)
-        add_no_core(sampler, ns, record->ns);
-    else if (account->state == UT_BLOCKED)
-        end_blocking(sampler, ns, record->ns);
+    else if (account->state != UT_ON_CORE)
+        end_interval(sampler, ns, record->ns);
     account->state = record->type == UT_RECORD_PREEMPTED ? UT_PREEMPTED
                      : record->type == UT_RECORD_BLOCKED ? UT_BLOCKED
                                                          : UT_ON_CORE;
@@ -141,6 +153,8 @@ void ut_off_core_settle(struct ut_sampler *sampler, bool logs_all)
     }
     if (logs_all)
         log_asleep(sampler, now, LEAST_LOGGED_NS);
+    if (sampler->ring.has_switches)
+        ut_stalls_settle(sampler);
     publish_sleep(sampler);
 }
 
@@ -186,14 +200,17 @@ void ut_off_core_note(struct ut_sampler *sampler, struct ut_scheduler_reading re
     struct ut_off_core_account *account = &sampler->off_core;
     struct ut_scheduler_reading last = account->reading;
     int64_t ready_ns = (int64_t)(reading.ready_ns - last.ready_ns);
+    int64_t asleep_ns =
+        (int64_t)(reading.at_ns - last.at_ns - (reading.running_ns - last.running_ns)) - ready_ns;
 
     account->reading = reading;
     account->seen = state;
+    if (!sampler->ring.has_switches)
+        ut_stalls_take_totals(sampler, &ready_ns, &asleep_ns);
     if (last.at_ns == 0) {
         account->owed_no_core_ns = account->owed_asleep_ns = 0;
         return;
     }
     account->owed_no_core_ns += ready_ns;
-    account->owed_asleep_ns +=
-        (int64_t)(reading.at_ns - last.at_ns - (reading.running_ns - last.running_ns)) - ready_ns;
+    account->owed_asleep_ns += asleep_ns;
 }

@@ -27,6 +27,7 @@ struct ut_off_core_account {
     int64_t owed_no_core_ns, owed_asleep_ns; /* in the readings, and not yet on any path */
     enum ut_off_core seen; /* without a ring: what the last reading has found, until it is taken */
     uint64_t unlogged_no_core_ns, unlogged_asleep_ns;
+    uint64_t writer_ns, writing_ticks; /* how far stalls.c has accounted for those totals */
 };
 
 /* See sleeps.c. */
