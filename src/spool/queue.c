@@ -11,8 +11,9 @@
 #include <linux/futex.h>
 #include <sys/uio.h>
 
-/* A process gets a few spares, a few more whenever they have run out, and one for each location. */
-enum { SPARES_AT_ONCE = 3, MOST_EXTRA_SPARES = 15, MOST_IN_ONE_WRITE = 16 };
+/* A process gets a spare for each location and a few extra ones, more whenever they have run out. */
+enum { SPARES_AT_ONCE = 3, MOST_EXTRA_SPARES = 15, SLOTS_PER_EXTRA_SPARE = 8 };
+enum { MOST_IN_ONE_WRITE = 16 };
 
 struct entry {
     struct ut_spool_window *window;
@@ -275,6 +276,9 @@ static bool lacks_spares(void)
 {
     uint64_t extra = SPARES_AT_ONCE * (queue.shortages + UINT64_C(1));
 
+    ut_lock_take(&queue.lock);
+    extra = UT_MIN(extra, queue.slots.most / SLOTS_PER_EXTRA_SPARE);
+    ut_lock_drop(&queue.lock);
     return queue.spares < queue.locations + UT_MIN(extra, MOST_EXTRA_SPARES);
 }
 

@@ -25,7 +25,7 @@ static void fill(long count)
 /* Rank 0 waits in each of the last rounds. */
 static void late_trouble(void)
 {
-    for (int i = 0; i < FILLERS / 10; i++)
+    for (int i = 0; i < FILLERS / 3; i++)
         MPI_Barrier(MPI_COMM_WORLD);
     for (int i = 0; i < LATE_ROUNDS; i++) {
         if (rank == 1) {

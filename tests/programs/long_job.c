@@ -172,7 +172,7 @@ static void use_threads(long step, long steps, int file)
         pthread_join(threads[turn % THREADS], NULL);
     if (step % STEPS_PER_THREAD == 0)
         pthread_create(&threads[turn % THREADS], NULL, help, NULL);
-    work_under_lock(2);
+    work_under_lock(5);
     CHECK(pwrite(file, outgoing, 1, 0) == 1);
     if (step == steps - 1) {
         pthread_mutex_unlock(&until_end);

@@ -292,7 +292,7 @@ def test_by_default_the_spool_takes_a_tenth_of_what_the_quota_leaves(user, progr
     answer = f"inject=quotactl_fd:retval=0:poke_exit=@arg4={quota}"
     if "Seccomp:\t0" not in Path("/proc/self/status").read_text():
         pytest.skip("under a seccomp filter, the library does not ask about quotas")
-    traced = ["strace", "-o", "calls", "-e", "trace=quotactl_fd", "-e", answer]
+    traced = ["strace", "-f", "-o", "calls", "-e", "trace=quotactl_fd", "-e", answer]
     job = [*mpirun(1), *traced, program("busy_middle.c"), "1000000"]
     user.run(*job, OUTPUT="run", FINALIZE="later")
 

@@ -68,7 +68,7 @@ def test_the_report_so_far_in_every_format(user, program):
 
 
 def test_a_job_that_keeps_overwriting_its_trace(user, program):
-    with running(user, program, "0", "10", "1500", MAX_SIZE="256K"):
+    with running(user, program, "0", "10", "5000", MAX_SIZE="256K"):
         reports = [user.report() for _ in range(5)]
 
     for report in reports:

@@ -32,6 +32,7 @@ enum ut_cause_kind {
     UT_CAUSED_BY_CODE,
     UT_CAUSED_BY_CALL, /* what a call of MPI or of threads takes apart from waiting */
     UT_CAUSED_BY_NO_CORE,
+    UT_CAUSED_BY_STALL, /* unitrace's writing of the spool */
     UT_CAUSED_BY_UNKNOWN,
     UT_CAUSE_KINDS
 };
@@ -67,7 +68,7 @@ struct ut_loss {
     uint64_t ns;        /* a part of all time: waiting, also in MPI_Finalize */
     uint64_t unused_ns; /* after ranks or threads have ended */
     double weight;
-    uint64_t no_core_ns, in_calls_ns; /* the parts of those times that have these causes */
+    uint64_t no_core_ns, stalled_ns, in_calls_ns; /* the parts of those times with these causes */
     uint32_t wait;                    /* the one that shows it most */
     uint64_t wait_ns;                 /* the loss's part of that, and of the same call's others */
     uint32_t cause, cause_before;     /* as in a wait */

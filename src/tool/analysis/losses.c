@@ -229,6 +229,7 @@ static void add_draft(struct work *work, struct ut_loss_draft *draft, bool is_of
     loss->unused_ns = (uint64_t)llround(unused_ns);
     loss->weight = weight_of(work, tally->all, is_of_threads);
     loss->no_core_ns = (uint64_t)tally->by_kind[UT_CAUSED_BY_NO_CORE];
+    loss->stalled_ns = (uint64_t)tally->by_kind[UT_CAUSED_BY_STALL];
     loss->in_calls_ns = (uint64_t)tally->by_kind[UT_CAUSED_BY_CALL];
     loss->cause_before = ut_tally_call_after(tally, loss->cause);
     loss->line = UT_NO_SITE;

@@ -15,6 +15,7 @@ struct work {
     uint64_t idle_workers_ns, unexplained_ns;
     /* From the trace: what lies between polls that wait, and when a waiting thread had no core. */
     uint64_t asleep_between_polls_ns, no_core_between_polls_ns, thread_waiting_no_core_ns;
+    uint64_t held_up_in_mpi_ns, stalled_in_mpi_ns, stalled_outside_mpi_ns; /* likewise */
 };
 
 static bool can_block(const char *call)
@@ -212,6 +213,10 @@ static void add_thread(struct work *work, const struct ut_location *location)
     work->asleep_between_polls_ns += traced.waiting_asleep_ns;
     work->no_core_between_polls_ns += traced.between_polls_no_core_ns;
     work->thread_waiting_no_core_ns += traced.thread_waiting_no_core_ns;
+    work->held_up_in_mpi_ns += traced.stalled_ns - traced.stalled_outside_mpi_ns + sums.no_core_in_mpi_ns;
+    work->stalled_in_mpi_ns += traced.stalled_ns - traced.stalled_outside_mpi_ns;
+    work->stalled_outside_mpi_ns += traced.stalled_outside_mpi_ns;
+    sums.in_program_ns = ut_minus(sums.in_program_ns, traced.stalled_outside_mpi_ns);
     work->unexplained_ns += unexplained_ns(&sums, location, ending && ending->gaps & UT_GAP_PAUSED);
 }
 
@@ -249,7 +254,7 @@ static bool is_local(const struct ut_profile *profile, uint32_t path)
            sums->exclusive_ns / LONGEST_NS < sums->visits;
 }
 
-/* Gives the part of the call's time without a core. Only a trace that shows all waiting tells that
+/* Gives the part of the call's time without a core or stalled. Only a trace that shows all waiting tells that
  * the rest is transfer. */
 static uint64_t split_mpi_call(const struct work *work, uint32_t index)
 {
@@ -341,7 +346,11 @@ static void add_paths(struct work *work, uint64_t in_finalize_ns)
             of[UT_WITHOUT_CORE] += ut_path_without_spinning(path, path->states.no_core_ns);
             of[UT_UNSEEN] += ut_path_without_spinning(path, path->unseen_ns);
         } else if (path->activity == UT_IN_MPI) {
-            of[UT_WITHOUT_CORE] += split_mpi_call(work, i);
+            uint64_t held_up_ns = split_mpi_call(work, i);
+            uint64_t stalled_ns = ut_share_of(held_up_ns, work->stalled_in_mpi_ns, UT_MAX(work->held_up_in_mpi_ns, 1));
+
+            of[UT_WITHOUT_CORE] += held_up_ns - stalled_ns;
+            of[UT_STALLED] += stalled_ns;
             of[UT_MPI_WAITING] += path->waiting_ns;
             of[UT_MPI_TRANSFER] += path->transfer_ns;
             of[UT_MPI_UNSPLIT] += path->unsplit_ns;
@@ -402,6 +411,12 @@ static void add_waiting_between_polls(struct work *work, uint64_t ns)
     move(&of[UT_UNSEEN], waiting, ns);
 }
 
+static void add_stalls_outside_mpi(uint64_t *of, uint64_t ns)
+{
+    ns -= move(&of[UT_COMPUTING], &of[UT_STALLED], ns);
+    move(&of[UT_UNSEEN], &of[UT_STALLED], ns);
+}
+
 void ut_time_split_make(struct ut_time_split *split, const struct ut_profile *profile,
                         const struct ut_analysis *analysis)
 {
@@ -421,6 +436,7 @@ void ut_time_split_make(struct ut_time_split *split, const struct ut_profile *pr
     add_waiting_on_files(&work, in_finalize_ns);
     add_paths(&work, in_finalize_ns);
     compute_the_rest(split);
+    add_stalls_outside_mpi(split->of, work.stalled_outside_mpi_ns);
     add_waiting_between_polls(&work, between_polls_ns);
     move(&split->of[UT_COMPUTING], &split->of[UT_UNSEEN], work.unexplained_ns);
     free(work.own);

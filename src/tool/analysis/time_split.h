@@ -9,6 +9,7 @@
 enum ut_time_part {
     UT_COMPUTING,
     UT_WITHOUT_CORE,
+    UT_STALLED, /* by unitrace's writing of the spool */
     UT_MPI_WAITING,
     UT_MPI_TRANSFER,
     UT_MPI_STARTUP,

@@ -42,7 +42,7 @@ static void read_causes(struct ut_load *load, const struct ut_analysis *analysis
         double ns = (double)cause->waiting_ns;
 
         /* Starting MPI varies whatever the program does. */
-        if (cause->kind == UT_CAUSED_BY_NO_CORE ||
+        if (cause->kind == UT_CAUSED_BY_NO_CORE || cause->kind == UT_CAUSED_BY_STALL ||
             (cause->path != UT_NONE &&
              ut_region_starts_mpi(
                  &profile->regions.items[profile->paths.items[cause->path].region]))) {

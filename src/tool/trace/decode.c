@@ -25,12 +25,18 @@ void ut_decode_sample(RECORD, UT_UNUSED OTF2_CallingContextRef context, UT_UNUSE
     ut_stream_add(stream, UT_TRACE_MARK, ticks);
 }
 
-/* A flush gets a region, so that its time does not count for the region that filled the buffer. */
+/* A flush must not count for the region that filled the buffer. Another tool's gets a region. Ours
+ * is a stall, which the profile has no path for, and which holds a thread up as a lack of cores does. */
 void ut_decode_flush(RECORD, OTF2_TimeStamp end_ticks)
 {
     uint32_t region = stream->trace->flush_region;
 
-    if (region != UT_NONE && ut_location_kind(stream->location->kind)->has_call_tree) {
+    if (stream->trace->is_ours && end_ticks > ticks) {
+        struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_OFF_CORE, end_ticks);
+
+        event->id = true;
+        event->no_core_ns = UT_MIN(end_ticks - ticks, UT_LONGEST_NS);
+    } else if (region != UT_NONE && ut_location_kind(stream->location->kind)->has_call_tree) {
         ut_stream_enter(stream, ticks, region, UT_NO_CALLER);
         ut_stream_leave(stream, end_ticks, region);
     }

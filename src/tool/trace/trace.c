@@ -107,8 +107,11 @@ const char *ut_trace_open(struct ut_trace *trace, const char *anchor)
     trace->lacks_locks = denies(trace, "OTF2::THREAD_LOCK_EVENT_COMPLETE");
     trace->ends_early = denies(trace, UT_COMPLETE_PROPERTY);
 
-    char *error = NULL;
+    char *error = NULL, *creator = NULL;
 
+    OTF2_Reader_GetCreator(trace->reader, &creator);
+    trace->is_ours = creator && strncmp(creator, "unitrace ", strlen("unitrace ")) == 0;
+    free(creator);
     OTF2_Reader_GetProperty(trace->reader, UT_CLOCK_ERROR_PROPERTY, &error);
     trace->clock_error_ns = error ? UT_MIN(strtoull(error, NULL, 10), UT_LONGEST_NS) : 0;
     free(error);

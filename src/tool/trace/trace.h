@@ -133,7 +133,7 @@ struct ut_trace {
     double ns_per_tick;
     bool lacks_messages, lacks_locks; /* by its own account */
     bool ends_early; /* by its own account, or as a location that was read has shown */
-    bool uses_mpi;
+    bool uses_mpi, is_ours;
     uint64_t clock_error_ns; /* of each host; 0 if the archive states none */
     struct UT_VECTOR(struct ut_trace_region) regions; /* equal ones are one */
     struct UT_VECTOR(struct ut_trace_source) sources;

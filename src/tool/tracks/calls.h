@@ -12,6 +12,7 @@ enum ut_time_kind {
     UT_KIND_IO,
     UT_KIND_ASLEEP,
     UT_KIND_NO_CORE,
+    UT_KIND_STALLED,
     UT_KIND_MPI,
     UT_KIND_MPI_WAITING,
     UT_KIND_THREAD_CALL,

@@ -54,6 +54,8 @@ static enum ut_time_kind kind_when_absent(enum ut_time_kind kind, enum ut_absenc
 {
     if (absence == UT_ABSENT_UNRECORDED)
         return UT_KIND_UNRECORDED;
+    if (absence == UT_ABSENT_STALLED)
+        return UT_KIND_STALLED;
     if (absence == UT_ABSENT_ASLEEP)
         return kind == UT_KIND_COMPUTING ? UT_KIND_ASLEEP : kind;
     return kind == UT_KIND_IDLE || kind == UT_KIND_MPI_STARTUP ? kind : UT_KIND_NO_CORE;

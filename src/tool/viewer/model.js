@@ -10,6 +10,7 @@ const KINDS = Object.entries({
   io: "File I/O",
   asleep: "Asleep",
   "no-core": "No core",
+  stalled: "Held up by unitrace",
   mpi: "MPI transfer",
   "mpi-waiting": "Waiting in MPI",
   "thread-call": "Locks and barriers",

@@ -13,7 +13,7 @@ class RowLayout {
   // The kinds of time by which rows can be sorted.
   static ORDERS = {
     waiting: [MPI_WAITING, THREAD_WAITING],
-    working: ["computing", "io", "asleep", "no-core"].map(kindNamed),
+    working: ["computing", "io", "asleep", "no-core", "stalled"].map(kindNamed),
     mpi: [MPI, MPI_WAITING],
   };
 

@@ -30,7 +30,7 @@ struct pieces {
 
 static void add_piece(struct ut_walk *walk, struct ut_time_range time, uint64_t state)
 {
-    uint32_t key = state == UT_ABSENT_WITHOUT_CORE
+    uint32_t key = ut_absence_holds_up(state)
                        ? UT_NO_CORE_KEY
                        : UT_PIECE_KEY(walk->top->path, walk->top->role == UT_TRACE_SAMPLED);
 

@@ -43,8 +43,9 @@ static void spend(struct ut_walk *walk, struct ut_time_range time, uint64_t stat
     if (is_in_mpi && !(state == UT_ABSENT_ASLEEP && top->role == UT_TRACE_POLL))
         tally->times->mpi_ns += job_ns;
     tally->parallel_ns += top->parallel_depth > 0 ? ns : 0;
-    if (state != UT_ABSENT_WITHOUT_CORE)
+    if (!ut_absence_holds_up(state))
         return;
+    ut_thread_times_hold_up(&tally->times->thread, ns, state == UT_ABSENT_STALLED, is_in_mpi);
     *(is_in_mpi ? &tally->times->no_core_in_mpi_ns : &tally->times->no_core_outside_ns) +=
         (int64_t)job_ns;
     tally->parallel_no_core_ns += top->parallel_depth > 0 && !is_in_mpi ? ns : 0;

@@ -33,12 +33,13 @@ static void add_span(const struct ut_scan *scan, struct ut_scan_location *locati
     *UT_APPEND(spans) = (struct ut_no_core_span){ from, UT_MAX(scan->now, from + 1), ns };
 }
 
-static void take_no_core(struct ut_scan *scan, struct ut_scan_location *location, uint64_t ns)
+static void take_no_core(struct ut_scan *scan, struct ut_scan_location *location, uint64_t ns, bool is_stall)
 {
     enum ut_trace_role role = location->top->role;
     bool is_of_threads = role >= UT_TRACE_LOCK && role < UT_TRACE_MPI;
     bool is_in_mpi = location->mpi_depth > 0 && !is_of_threads;
 
+    ut_thread_times_hold_up(&location->times.thread, ns, is_stall, is_in_mpi);
     if (!location->times.has_finalized)
         *(is_in_mpi ? &location->times.no_core_in_mpi_ns : &location->times.no_core_outside_ns) +=
             (int64_t)ns;
@@ -86,15 +87,17 @@ void ut_note_absence(const struct ut_scan *scan, struct ut_scan_location *locati
 void ut_off_core_take(struct ut_scan *scan, struct ut_scan_location *location,
                       const struct ut_trace_event *event)
 {
-    location->has_off_core_records = true;
+    bool is_stall = event->id;
+
+    location->has_off_core_records |= !is_stall;
     if (scan->process.is_paused)
         return;
     if (event->no_core_ns > 0)
-        ut_note_absence(scan, location, UT_ABSENT_WITHOUT_CORE, event->no_core_ns);
+        ut_note_absence(scan, location, is_stall ? UT_ABSENT_STALLED : UT_ABSENT_WITHOUT_CORE, event->no_core_ns);
     else
         ut_note_absence(scan, location, UT_ABSENT_ASLEEP, event->asleep_ns);
     if (event->no_core_ns > 0)
-        take_no_core(scan, location, event->no_core_ns);
+        take_no_core(scan, location, event->no_core_ns, is_stall);
     else if (sleeps_between_polls(scan, location))
         location->polls.asleep_ns += event->asleep_ns;
 }

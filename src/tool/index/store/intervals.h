@@ -9,7 +9,18 @@ struct ut_interval {
 };
 
 /* What the intervals of UT_ABSENCES_COLUMN are about. */
-enum ut_absence { UT_ABSENT_WITHOUT_CORE, UT_ABSENT_ASLEEP, UT_ABSENT_UNRECORDED };
+enum ut_absence {
+    UT_ABSENT_WITHOUT_CORE,
+    UT_ABSENT_STALLED, /* by unitrace's writing of the spool */
+    UT_ABSENT_ASLEEP,
+    UT_ABSENT_UNRECORDED
+};
+
+/* The analysis takes both for time without a core, and tells them apart only in its sums. */
+static inline bool ut_absence_holds_up(uint64_t absence)
+{
+    return absence <= UT_ABSENT_STALLED;
+}
 
 struct ut_interval_writer {
     struct ut_column_writer column;

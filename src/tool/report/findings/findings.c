@@ -18,6 +18,7 @@
     X(imbalance) \
     X(unseen_imbalance) \
     X(wait_states) \
+    X(stall) \
     X(untraced_time) \
     X(duplicates) \
     X(slowdown) \

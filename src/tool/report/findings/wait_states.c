@@ -28,6 +28,8 @@ static void describe(struct ut_bytes *text, const struct ut_report *report,
     ut_put_wait(text, report, &wait, loss->wait_ns, title);
     if (loss->no_core_ns > ns / 2)
         ut_bytes_printf(text, " Most of that is due to the late side's time without a core.");
+    else if (loss->stalled_ns > ns / 2)
+        ut_bytes_printf(text, " Most of that is due to unitrace, which has held up the late side.");
     else if (loss->in_calls_ns > ns / 2)
         ut_bytes_printf(text,
                         " Most of that is due to what the late side's earlier %s take apart "

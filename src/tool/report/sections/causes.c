@@ -11,6 +11,8 @@ static void put_cause(struct ut_bytes *words, const struct ut_report *report,
     } else if (cause->kind == UT_CAUSED_BY_CALL) {
         ut_put_call(words, report->profile, cause->path);
         ut_bytes_printf(words, " apart from waiting");
+    } else if (cause->kind == UT_CAUSED_BY_STALL) {
+        ut_bytes_printf(words, "unitrace's own writing of the trace");
     } else {
         ut_bytes_printf(words, cause->kind == UT_CAUSED_BY_NO_CORE
                                    ? "time without a core"
@@ -22,7 +24,7 @@ static void put_cause(struct ut_bytes *words, const struct ut_report *report,
 
 static struct ut_field make_row(const struct ut_report *report, size_t index)
 {
-    static const char *const kinds[UT_CAUSE_KINDS] = { "code", "call", "no_core", "unknown" };
+    static const char *const kinds[UT_CAUSE_KINDS] = { "code", "call", "no_core", "stall", "unknown" };
     const struct ut_cause *cause = &report->analysis->causes.items[index];
     uint64_t ns = cause->waiting_ns + cause->at_end_ns;
     struct ut_field row = cause->path == UT_NONE

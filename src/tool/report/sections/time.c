@@ -9,6 +9,7 @@ static const struct {
 } names[UT_TIME_PARTS] = {
     [UT_COMPUTING] = { "computing_s", "computing" },
     [UT_WITHOUT_CORE] = { "no_core_s", "without a core" },
+    [UT_STALLED] = { "stalled_s", "held up by unitrace" },
     [UT_MPI_WAITING] = { "mpi_waiting_s", "waiting in MPI" },
     [UT_MPI_TRANSFER] = { "mpi_transfer_s", "transfer in MPI" },
     [UT_MPI_STARTUP] = { "mpi_startup_s", "MPI's start-up" },
