@@ -94,6 +94,24 @@ static struct ut_thread *begin_event_for(const struct ut_wrapped *function, cons
     return NULL;
 }
 
+/* An untimed poll reads the clock before its event begins, which may take in samples. */
+static struct ut_thread *begin_event_of_throttled(struct ut_call *call)
+{
+    bool is_untimed = call->state == UT_CALL_UNTIMED;
+
+    if (is_untimed)
+        call->end = ut_clock_now();
+
+    struct ut_thread *thread = call->thread == ut_self.thread ? ut_event_begin_despite(UT_THREAD_IN_POLLS) : NULL;
+
+    thread = thread ? thread : ut_call_begin_event(call);
+    if (thread && is_untimed) {
+        call->start = ut_polls_guess_start(thread, call->end);
+        call->state = UT_CALL_THROTTLED;
+    }
+    return thread;
+}
+
 static void show(struct ut_call *call, struct ut_thread *thread)
 {
     uint64_t start = call->start ? call->start : ut_clock_now();
@@ -229,9 +247,9 @@ UT_NOINLINE void ut_call_end_slowly(struct ut_call *call)
 {
     struct ut_thread *thread;
 
-    if (!call->thread)
+    if (!call->thread || ut_poll_end_untimed(call))
         return;
-    if (call->state == UT_CALL_THROTTLED && (thread = ut_call_begin_event(call))) {
+    if (ut_call_was_throttled(call) && (thread = begin_event_of_throttled(call))) {
         end_throttled(call, thread);
         ut_event_end(thread);
     } else if ((thread = begin_event_inside(call))) {
@@ -252,7 +270,7 @@ void ut_call_end(struct ut_call *call)
 
 static bool show_if(struct ut_call *call, bool wanted)
 {
-    struct ut_thread *thread = wanted ? ut_call_begin_event(call) : NULL;
+    struct ut_thread *thread = wanted ? begin_event_of_throttled(call) : NULL;
 
     if (thread) {
         if (call->throttling == UT_AS_LOCK && call->end == 0)
@@ -265,12 +283,12 @@ static bool show_if(struct ut_call *call, bool wanted)
 
 bool ut_call_keep(struct ut_call *call)
 {
-    return show_if(call, call->state == UT_CALL_THROTTLED);
+    return show_if(call, ut_call_was_throttled(call));
 }
 
 bool ut_call_insist(struct ut_call *call)
 {
-    return show_if(call, call->state == UT_CALL_THROTTLED || call->state == UT_CALL_PAUSED);
+    return show_if(call, ut_call_was_throttled(call) || call->state == UT_CALL_PAUSED);
 }
 
 void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32_t id,

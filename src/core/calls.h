@@ -29,13 +29,14 @@ struct ut_wrapped {
 /* What happens to a call once its path has had UT_THROTTLE_VISITS of them. */
 enum ut_throttling {
     UT_ALWAYS,    /* it is traced */
-    UT_AS_POLL,   /* it is timed, and joins a series in the trace, unless ut_call_keep is called */
+    UT_AS_POLL,   /* it joins a series, unless ut_call_keep is called; see polls.h */
     UT_AS_STREAM, /* it is timed, and not traced, unless ut_call_keep is called */
     UT_AS_LOCK,   /* it is only counted, unless ut_call_keep is called */
 };
 
 enum ut_call_state {
     UT_CALL_UNSEEN, /* recording is off, or this is part of another wrapped call */
+    UT_CALL_UNTIMED, /* a throttled poll that reads no clock, unless it has to after all */
     UT_CALL_PAUSED,
     UT_CALL_THROTTLED,
     UT_CALL_SHOWN,
@@ -69,8 +70,13 @@ void ut_call_begin(struct ut_call *call, struct ut_wrapped *function, enum ut_th
 
 UT_INLINE void ut_call_returned(struct ut_call *call)
 {
-    if (call->state != UT_CALL_UNSEEN)
+    if (call->state > UT_CALL_UNTIMED)
         call->end = ut_clock_now();
+}
+
+UT_INLINE bool ut_call_was_throttled(const struct ut_call *call)
+{
+    return call->state == UT_CALL_UNTIMED || call->state == UT_CALL_THROTTLED;
 }
 
 /* For a call that has waited for another thread, whose last event may be only nanoseconds old. */
@@ -253,6 +259,8 @@ UT_INLINE bool ut_call_begin_quickly(struct ut_call *call, struct ut_thread *thr
                               .is_traced = !is_throttled && thread->journal.window };
     if (!is_throttled)
         ut_thread_step_in(thread, node, ut_clock_now());
+    else if (throttling == UT_AS_POLL && UT_LIKELY(ut_poll_may_go_untimed(thread)))
+        call->state = UT_CALL_UNTIMED;
     else if (throttling != UT_AS_LOCK)
         call->start = ut_clock_now();
     ut_event_end_quickly(thread);
@@ -269,7 +277,7 @@ UT_INLINE void ut_call_begin_inline(struct ut_call *call, struct ut_wrapped *fun
     struct ut_thread *thread = NULL;
 
     if (UT_LIKELY(!ut_self.wrapper && (!ut_muted || ut_is_called_by_programs_only(function))))
-        thread = ut_event_begin_despite(UT_THREAD_POLLING);
+        thread = ut_event_begin_despite(UT_THREAD_IN_POLLS);
     if (UT_UNLIKELY(!thread || !ut_call_begin_quickly(call, thread, function, throttling, frame)))
         ut_call_begin_slowly(call, function, throttling, frame);
 }
@@ -277,7 +285,7 @@ UT_INLINE void ut_call_begin_inline(struct ut_call *call, struct ut_wrapped *fun
 UT_INLINE void ut_call_forget(struct ut_call *call)
 {
     ut_self.wrapper = ut_self.callback.wrapper;
-    if (call->state == UT_CALL_THROTTLED)
+    if (ut_call_was_throttled(call))
         ut_call_note_throttled(call->thread, NULL);
     call->thread = NULL;
     call->state = UT_CALL_UNSEEN;
@@ -296,19 +304,30 @@ UT_INLINE void ut_call_end_inline(struct ut_call *call)
     }
 }
 
-UT_INLINE void ut_poll_end_inline(struct ut_call *call)
+/* False unless the call is an untimed poll that can stay so. */
+UT_INLINE bool ut_poll_end_untimed(struct ut_call *call)
 {
     struct ut_thread *thread =
-        UT_LIKELY(call->state == UT_CALL_THROTTLED && call->thread == ut_self.thread)
-            ? ut_event_begin_despite(UT_THREAD_POLLING)
+        UT_LIKELY(call->state == UT_CALL_UNTIMED && call->throttling == UT_AS_POLL && call->thread == ut_self.thread)
+            ? ut_event_begin_despite(UT_THREAD_IN_POLLS)
             : NULL;
-    bool is_added = thread && ut_polls_extend(thread, call->node, call->start, call->end);
 
-    if (UT_LIKELY(thread))
-        ut_event_end_quickly(thread);
-    if (UT_LIKELY(is_added))
+    if (UT_UNLIKELY(!thread))
+        return false;
+
+    bool is_counted = UT_LIKELY(ut_poll_may_go_untimed(thread));
+
+    if (is_counted)
+        ut_polls_count(thread, call->node);
+    ut_event_end_quickly(thread);
+    if (is_counted)
         ut_call_forget(call);
-    else
+    return is_counted;
+}
+
+UT_INLINE void ut_poll_end_inline(struct ut_call *call)
+{
+    if (UT_UNLIKELY(!ut_poll_end_untimed(call)))
         ut_call_end(call);
 }
 

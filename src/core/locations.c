@@ -1,3 +1,4 @@
+#include "core/polls.h"
 #include "core/locations.h"
 
 #include "base/memory.h"
@@ -190,7 +191,7 @@ static void end(struct ut_thread *thread)
 
     uint64_t now = ut_thread_stamp(thread, ut_clock_now());
 
-    ut_thread_end_polls(thread);
+    ut_polls_end(thread);
     thread->skipped_count = 0;
     thread->tie_count = 0;
     ut_pause_end(thread, now);

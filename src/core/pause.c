@@ -1,3 +1,4 @@
+#include "core/polls.h"
 #include "core/pause.h"
 
 #include "base/memory.h"
@@ -41,7 +42,7 @@ void ut_pause_catch_up(struct ut_thread *thread)
 {
     uint64_t ticks = switched_at;
 
-    ut_thread_end_polls(thread);
+    ut_polls_end(thread);
     ut_thread_stamp(thread, ticks);
     if (!ut_thread_is_paused(thread)) {
         thread->slow_path_flags |= UT_THREAD_PAUSED;

@@ -1,14 +1,29 @@
-/* Throttled empty polls. Each stays timed in the profile; in the trace, polls that follow each
- * other closely become one interval, and the others are left out. */
+/* Throttled empty polls. The profile has their number and their time. In the trace, polls that follow
+ * each other closely become one interval, and the others are left out.
+ *
+ * In a tight loop, only a poll every few microseconds reads the clock, and stands for those before it.
+ * If those have taken longer than usual, it is not known whether a poll or the work between them was
+ * slow. The coarse clock bounds that doubt to a jiffy, and each case of it makes the thread time all
+ * polls for much longer than it has lasted. */
 #ifndef UT_POLLS_H
 #define UT_POLLS_H
 
-#include "core/steps.h"
+#include "core/coarse_clock.h"
+#include "core/thread.h"
 
 extern UT_HIDDEN uint64_t ut_poll_gap_ticks;
 
+/* At the start of recording. */
+void ut_polls_configure(void);
+
 void ut_polls_add(struct ut_thread *thread, struct ut_spool_node *node, uint64_t start,
                   uint64_t end);
+
+/* Ends the thread's series, before any other event. */
+void ut_polls_end(struct ut_thread *thread);
+
+/* For a thread whose profile is reset. */
+void ut_polls_reset(struct ut_thread *thread);
 
 /* Lets the series go on across a sleep, if that has directly followed a poll. Call it inside an
  * event, after the sleep. The trace shows the sleep in the series only if another poll follows. */
@@ -22,21 +37,19 @@ UT_INLINE uint64_t ut_polls_idle_until(const volatile struct ut_poll_series *ser
     return UT_MAX(last, woken);
 }
 
-/* Like ut_polls_add, for a poll that only makes the open series longer; false for any other. The
- * thread must not be metered. */
-UT_INLINE bool ut_polls_extend(struct ut_thread *thread, struct ut_spool_node *node, uint64_t start,
-                               uint64_t end)
+UT_INLINE bool ut_poll_may_go_untimed(const struct ut_thread *thread)
 {
-    struct ut_poll_series *series = &thread->polls;
-
-    if (UT_UNLIKELY(!(thread->slow_path_flags & UT_THREAD_POLLING) ||
-                    thread->last != series->last || start - series->last > series->tight_gap ||
-                    end < start || (thread->journal.window && !node->throttled)))
-        return false;
-    ut_node_open(node, start);
-    ut_node_close(node, end);
-    thread->last = series->last = end;
-    return true;
+    return thread->untimed.left > 0 && ut_jiffy_now() == thread->untimed.jiffy;
 }
+
+/* For an empty poll that could go untimed both when it began and now. */
+UT_INLINE void ut_polls_count(struct ut_thread *thread, struct ut_spool_node *node)
+{
+    node->visits++;
+    thread->untimed.left--;
+}
+
+/* When a poll has begun that must be timed after all. */
+uint64_t ut_polls_guess_start(struct ut_thread *thread, uint64_t end);
 
 #endif

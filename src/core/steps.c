@@ -1,25 +1,10 @@
 #include "core/steps.h"
 
+#include "core/polls.h"
 #include "spool/writer.h"
 
 /* The elapsed ticks of a suspended visit that is only counted. */
 #define NOT_TIMED UINT64_MAX
-
-static void log_readings(struct ut_thread *thread)
-{
-    if (UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_METERED))
-        ut_meter.log(thread);
-}
-
-void ut_thread_end_polls(struct ut_thread *thread)
-{
-    if (UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_POLLING)) {
-        thread->slow_path_flags &= ~UT_THREAD_POLLING;
-        log_readings(thread);
-        ut_journal_append(&thread->journal, UT_EVENT_LEAVE, thread->polls.region,
-                          thread->polls.last, NULL, 0);
-    }
-}
 
 /* What was begun before a pause must be seen to end. The trace then resumes until the end of the
  * event, so that each pause in it starts and ends at one depth. */
@@ -28,7 +13,7 @@ UT_INLINE void prepare_record(struct ut_thread *thread, uint64_t ticks)
     if (UT_LIKELY(!thread->slow_path_flags))
         return;
     ut_meter_stop(thread);
-    ut_thread_end_polls(thread);
+    ut_polls_end(thread);
     if (ut_thread_is_paused(thread) && !thread->pause_is_lifted) {
         ut_journal_append(&thread->journal, UT_EVENT_RESUME, 0, ut_thread_stamp(thread, ticks),
                           NULL, 0);
@@ -40,7 +25,7 @@ UT_INLINE void prepare_change_of_path(struct ut_thread *thread, uint64_t ticks)
 {
     prepare_record(thread, ticks);
     ut_meter_charge(thread, NULL);
-    log_readings(thread);
+    ut_meter_log(thread);
 }
 
 void ut_thread_enter(struct ut_thread *thread, struct ut_spool_node *child, uint64_t ticks)
@@ -58,13 +43,13 @@ void ut_thread_leave(struct ut_thread *thread, uint64_t ticks)
 void ut_thread_enter_late(struct ut_thread *thread, struct ut_spool_node *child, uint64_t ticks)
 {
     prepare_record(thread, ticks);
-    log_readings(thread);
+    ut_meter_log(thread);
     ut_thread_step_in(thread, child, ticks);
 }
 
 static void prepare_untraced_change(struct ut_thread *thread)
 {
-    ut_thread_end_polls(thread);
+    ut_polls_end(thread);
     ut_meter_charge(thread, NULL);
 }
 
@@ -93,7 +78,7 @@ void ut_thread_trace_entry(struct ut_thread *thread)
     const struct ut_spool_node *node = thread->tree.current;
 
     prepare_record(thread, 0);
-    log_readings(thread);
+    ut_meter_log(thread);
     ut_journal_append(&thread->journal, UT_EVENT_ENTER, node->region,
                       UT_MAX(node->entered, thread->journal.last), NULL, 0);
 }

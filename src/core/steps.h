@@ -4,27 +4,7 @@
 #ifndef UT_STEPS_H
 #define UT_STEPS_H
 
-#include "core/meter.h"
 #include "core/thread.h"
-
-/* Comes before work that may touch new memory. The end of the event starts the meter again. */
-UT_INLINE void ut_meter_stop(struct ut_thread *thread)
-{
-    if (UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_METERED) && !thread->meter_is_stopped)
-        ut_meter.stop(thread);
-}
-
-UT_INLINE void ut_meter_charge(struct ut_thread *thread, const struct ut_spool_node *node)
-{
-    if (UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_METERED))
-        ut_meter.charge(thread, node);
-}
-
-/* Keeps time from running backwards, as it may by a few ticks after a move to another core. */
-UT_INLINE uint64_t ut_thread_stamp(struct ut_thread *thread, uint64_t ticks)
-{
-    return thread->last = UT_MAX(ticks, thread->last);
-}
 
 /* These steps are the fast path, for a thread without slow path flags. */
 UT_INLINE void ut_thread_step_in(struct ut_thread *thread, struct ut_spool_node *child,
@@ -86,9 +66,6 @@ void ut_thread_resume(struct ut_thread *thread, struct ut_spool_node *node, uint
  * Returns what ut_journal_append does. */
 uint64_t ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
                    const uint64_t *payload, unsigned payload_words);
-
-/* Ends the series of polls that the trace shows as open, if there is one. */
-void ut_thread_end_polls(struct ut_thread *thread);
 
 /* Finds or adds a key in one of the thread's own maps. NULL if memory has run out. */
 struct ut_map_slot *ut_thread_obtain(struct ut_thread *thread, struct ut_map *map, uint64_t key);

@@ -9,6 +9,7 @@
 #include "core/calltree.h"
 #include "core/clock.h"
 #include "core/journal.h"
+#include "core/meter.h"
 #include "core/process.h"
 
 /* Why a thread's events cannot take the fast path. */
@@ -19,6 +20,8 @@ enum ut_slow_path_flag {
     UT_THREAD_METERED = 1 << 3,  /* see meter.h */
     UT_THREAD_REPLACED = 1 << 4, /* with ENDED: its system thread goes on in a new location */
     UT_THREAD_JUMPED = 1 << 5,   /* a jump has left an event, which is not yet repaired */
+    UT_THREAD_SPINNING = 1 << 6, /* its polls since the last timed one are not yet in the series */
+    UT_THREAD_IN_POLLS = UT_THREAD_POLLING | UT_THREAD_SPINNING,
 };
 
 struct ut_poll_series {
@@ -29,6 +32,17 @@ struct ut_poll_series {
     uint64_t woken;       /* the end of the newest sleep that has directly followed a poll */
     uint64_t spun; /* ticks of spinning that gaps have not used up, before `spinning_since` */
     uint64_t spinning_since;
+};
+
+/* The polls of a tight loop that read no clock. See polls.h. */
+struct ut_untimed_polls {
+    uint32_t left, allowed; /* until the next timed one; since the last */
+    uint64_t jiffy;         /* of the last timed one */
+    uint64_t period;        /* ticks from one poll to the next */
+    int64_t credit;         /* ticks */
+    struct ut_spool_node *node; /* of the last timed one */
+    uint64_t duration;          /* likewise, without the reading of the clock */
+    struct ut_map by_node; /* struct ut_spool_untimed */
 };
 
 /* What a name that was given at some address turned out to be. The text there may have changed. */
@@ -131,6 +145,7 @@ struct ut_thread {
     size_t tie_count, tie_capacity;
     struct ut_spool_waiting *waiting; /* NULL until its first blocking call */
     struct ut_poll_series polls;
+    struct ut_untimed_polls untimed;
     uint32_t *skipped; /* the open regions that were entered during this pause */
     size_t skipped_count, skipped_capacity;
     struct ut_map held_locks; /* address -> order|depth */
@@ -174,6 +189,31 @@ extern UT_HIDDEN UT_THREAD_LOCAL struct ut_self ut_self;
 UT_INLINE bool ut_thread_is_paused(const struct ut_thread *thread)
 {
     return UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_PAUSED);
+}
+
+/* Comes before work that may touch new memory. The end of the event starts the meter again. */
+UT_INLINE void ut_meter_stop(struct ut_thread *thread)
+{
+    if (UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_METERED) && !thread->meter_is_stopped)
+        ut_meter.stop(thread);
+}
+
+UT_INLINE void ut_meter_charge(struct ut_thread *thread, const struct ut_spool_node *node)
+{
+    if (UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_METERED))
+        ut_meter.charge(thread, node);
+}
+
+UT_INLINE void ut_meter_log(struct ut_thread *thread)
+{
+    if (UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_METERED))
+        ut_meter.log(thread);
+}
+
+/* Keeps time from running backwards, as it may by a few ticks after a move to another core. */
+UT_INLINE uint64_t ut_thread_stamp(struct ut_thread *thread, uint64_t ticks)
+{
+    return thread->last = UT_MAX(ticks, thread->last);
 }
 
 UT_INLINE void ut_thread_mark_busy(struct ut_thread *thread)

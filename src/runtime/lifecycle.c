@@ -134,7 +134,7 @@ static bool open_spool(void)
         return false;
     ut_startup_record_command_line();
     ut_objects_record(define_object);
-    ut_poll_gap_ticks = ut_clock_ticks_in(UT_POLL_GAP_NS);
+    ut_polls_configure();
     ut_stall_ticks = ut_clock_ticks_in(UT_SHOWN_STALL_NS);
     return ut_locations_start(program_invocation_short_name, process.start_ticks);
 }

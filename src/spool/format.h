@@ -79,6 +79,7 @@ enum ut_block_tag {
     UT_BLOCK_SEQUENCE,   /* ut_spool_sequence */
     UT_BLOCK_TIMESERIES, /* ut_spool_timeseries; see timeseries.h */
     UT_BLOCK_LOOP,       /* ut_spool_loop; likewise */
+    UT_BLOCK_UNTIMED,    /* ut_spool_untimed */
     UT_BLOCK_SPARE,      /* ut_spool_window; if it has a checksum, the journal file may lack it */
 };
 
@@ -237,6 +238,12 @@ struct ut_spool_samples {
 struct ut_spool_entry {
     uint32_t location, node;
     uint32_t code, reserved;
+};
+
+/* About how many of a poll's visits have read no clock. */
+struct ut_spool_untimed {
+    uint32_t location, node;
+    uint64_t polls;
 };
 
 struct ut_spool_transfers {

@@ -165,6 +165,12 @@ static bool read_entry(struct ut_spool_reader *reader, const struct ut_spool_ent
            UT_PUSH(&reader->locations.items[body->location].entries, body);
 }
 
+static bool read_untimed(struct ut_spool_reader *reader, const struct ut_spool_untimed *body, size_t size)
+{
+    return size >= sizeof *body && body->location < reader->locations.count &&
+           UT_PUSH(&reader->locations.items[body->location].untimed, body);
+}
+
 static bool read_transfers(struct ut_spool_reader *reader, const struct ut_spool_transfers *body,
                            size_t size)
 {
@@ -255,6 +261,8 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         return read_samples(reader, body, block->size);
     case UT_BLOCK_ENTRY:
         return read_entry(reader, body, block->size);
+    case UT_BLOCK_UNTIMED:
+        return read_untimed(reader, body, block->size);
     case UT_BLOCK_TRANSFERS:
         return read_transfers(reader, body, block->size);
     case UT_BLOCK_RESOURCES:
@@ -479,6 +487,7 @@ void ut_spool_reader_close(struct ut_spool_reader *reader)
         UT_VECTOR_FREE(&location->samples);
         UT_VECTOR_FREE(&location->transfers);
         UT_VECTOR_FREE(&location->entries);
+        UT_VECTOR_FREE(&location->untimed);
         UT_VECTOR_FREE(&location->sequences);
         UT_VECTOR_FREE(&location->timeseries);
         ut_map_free(&location->retracted);

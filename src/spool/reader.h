@@ -24,11 +24,12 @@ struct ut_location_view {
     uint32_t node_count;
     struct UT_VECTOR(const struct ut_spool_node *) nodes;
     struct UT_VECTOR(const struct ut_spool_counter *) counters;
-    /* A block in these four lists may name a node past `node_count`. */
+    /* A block in these five lists may name a node past `node_count`. */
     struct UT_VECTOR(const struct ut_spool_cells *) cells;
     struct UT_VECTOR(const struct ut_spool_samples *) samples;
     struct UT_VECTOR(const struct ut_spool_transfers *) transfers;
     struct UT_VECTOR(const struct ut_spool_entry *) entries;
+    struct UT_VECTOR(const struct ut_spool_untimed *) untimed;
     struct UT_VECTOR(const struct ut_spool_sequence *) sequences;
     struct UT_VECTOR(const struct ut_spool_timeseries *) timeseries;
     struct ut_map retracted; /* the positions of void events, each plus 1 */

@@ -136,7 +136,7 @@ static UT_NOINLINE void leave_slowly(uint32_t region, const char *name)
 /* A first visit, and one during a pause, is like that of any region. */
 static UT_NOINLINE void enter_throttled(uint32_t handle)
 {
-    struct ut_thread *thread = ut_event_begin_despite(UT_THREAD_METERED | UT_THREAD_POLLING);
+    struct ut_thread *thread = ut_event_begin_despite(UT_THREAD_METERED | UT_THREAD_IN_POLLS);
     struct ut_spool_node *child =
         thread ? ut_calltree_find(&thread->tree, handle_region(handle)) : NULL;
 

@@ -1,4 +1,5 @@
 /* What the calling thread has recorded so far: reading and changing it. */
+#include "core/polls.h"
 #include "core/counters.h"
 #include "core/definitions.h"
 #include "core/source.h"
@@ -207,6 +208,7 @@ void unitrace_reset(void)
     if (!thread)
         return;
     ut_meter_charge(thread, NULL);
+    ut_polls_reset(thread);
     reset_nodes(thread);
     reset_files(thread);
     ut_counters_reset(thread);

@@ -108,7 +108,7 @@ UT_INLINE bool ut_functions_leave_quickly(struct ut_thread *thread, const void *
 }
 
 /* Counting needs no reading of a meter, and does not end a series of polls. */
-enum { UT_HARMLESS_TO_COUNTING = UT_THREAD_METERED | UT_THREAD_POLLING };
+enum { UT_HARMLESS_TO_COUNTING = UT_THREAD_METERED | UT_THREAD_IN_POLLS };
 
 UT_INLINE void ut_functions_enter(struct ut_hook hook)
 {

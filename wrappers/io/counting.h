@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 /* Counting neither ends a series of polls nor reads the meter. */
-#define UT_IO_HARMLESS_FLAGS (UT_THREAD_POLLING | UT_THREAD_METERED)
+#define UT_IO_HARMLESS_FLAGS (UT_THREAD_IN_POLLS | UT_THREAD_METERED)
 
 enum { UT_IO_SET_BITS = 5 };
 

@@ -58,7 +58,7 @@ UT_INLINE void ut_watch_end(struct ut_watch *watch)
 /* Whether a test needs none of the functions below. `ended` is its flag or its count. */
 UT_INLINE bool ut_mpi_test_was_idle(const struct ut_call *call, int result, const int *ended)
 {
-    return UT_LIKELY(call->state == UT_CALL_THROTTLED && result == MPI_SUCCESS && ended && !*ended);
+    return UT_LIKELY(ut_call_was_throttled(call) && result == MPI_SUCCESS && ended && !*ended);
 }
 
 /* Before a call that blocks until some of the requests end. */
