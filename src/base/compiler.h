@@ -38,6 +38,13 @@ UT_INLINE void ut_prefetch(const void *start, size_t size)
         __builtin_prefetch((const char *)start + i);
 }
 
+/* Keeps the compiler from working an address out again for each use. */
+UT_INLINE void *ut_computed_once(void *address)
+{
+    __asm__("" : "+r"(address));
+    return address;
+}
+
 #define UT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define UT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define UT_MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -12,6 +12,7 @@
 
 struct ut_fork_mark {
     alignas(UT_ARCH_LARGEST_PAGE) atomic_bool is_parent;
+    atomic_uchar admitted; /* the core's; it lies here so that one load also rules out a child */
 };
 
 extern UT_HIDDEN struct ut_fork_mark ut_fork_mark;

@@ -45,11 +45,8 @@ void *ut_pages_alloc(size_t size)
     return map(size, 0);
 }
 
-void *ut_pages_make_room(void *items, size_t *capacity, size_t count, size_t item_size)
+void *ut_pages_grow(void *items, size_t *capacity, size_t item_size)
 {
-    if (UT_LIKELY(count < *capacity))
-        return items;
-
     size_t larger = UT_MAX(2 * *capacity, UT_SMALLEST_PAGE / item_size);
     int saved_errno = errno;
     long grown = items ? UT_SYSCALL(SYS_mremap, items, *capacity * item_size, larger * item_size,

@@ -4,6 +4,8 @@
 #ifndef UT_MEMORY_H
 #define UT_MEMORY_H
 
+#include "base/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -11,9 +13,14 @@
 void *ut_pages_alloc(size_t size);
 void ut_pages_free(void *pages, size_t size);
 
+void *ut_pages_grow(void *items, size_t *capacity, size_t item_size);
+
 /* Gives an array with room for more than `count` items, which may have moved. It starts as NULL.
  * On failure this gives NULL, and the array stays as it was. */
-void *ut_pages_make_room(void *items, size_t *capacity, size_t count, size_t item_size);
+static inline void *ut_pages_make_room(void *items, size_t *capacity, size_t count, size_t item_size)
+{
+    return UT_LIKELY(count < *capacity) ? items : ut_pages_grow(items, capacity, item_size);
+}
 
 /* Whether so much could be had now. Ask before calling a library that crashes without it. */
 bool ut_pages_are_available(size_t size);

@@ -23,8 +23,15 @@ UT_INLINE uintptr_t ut_callers_place(const struct ut_thread *thread, const void 
     return ((uintptr_t)frame ^ thread->fibres.root << 16) & thread->code.stacks.place_mask;
 }
 
+/* A function that is inlined would be checked like its caller. */
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__ || defined __clang__
+#define UT_INLINE_UNLESS_SANITIZED __attribute__((no_sanitize("address", "thread"))) static inline
+#else
+#define UT_INLINE_UNLESS_SANITIZED UT_INLINE
+#endif
+
 /* Gives the step that ends the thread's present stack, or else the one from which it is new. */
-__attribute__((no_sanitize("address", "thread"))) static inline struct ut_caller_step *
+UT_INLINE_UNLESS_SANITIZED struct ut_caller_step *
 ut_callers_follow(const struct ut_thread *thread, uint32_t first, const void *frame)
 {
     struct ut_caller_step *steps = thread->code.stacks.steps, *step = &steps[first];

@@ -94,24 +94,6 @@ static struct ut_thread *begin_event_for(const struct ut_wrapped *function, cons
     return NULL;
 }
 
-/* An untimed poll reads the clock before its event begins, which may take in samples. */
-static struct ut_thread *begin_event_of_throttled(struct ut_call *call)
-{
-    bool is_untimed = call->state == UT_CALL_UNTIMED;
-
-    if (is_untimed)
-        call->end = ut_clock_now();
-
-    struct ut_thread *thread = call->thread == ut_self.thread ? ut_event_begin_despite(UT_THREAD_IN_POLLS) : NULL;
-
-    thread = thread ? thread : ut_call_begin_event(call);
-    if (thread && is_untimed) {
-        call->start = ut_polls_guess_start(thread, call->end);
-        call->state = UT_CALL_THROTTLED;
-    }
-    return thread;
-}
-
 static void show(struct ut_call *call, struct ut_thread *thread)
 {
     uint64_t start = call->start ? call->start : ut_clock_now();
@@ -169,7 +151,7 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
     call->thread = thread;
 
     struct ut_known_call known = { ut_self.wrapper_return, function,
-                                   .may_retract = call->may_retract,
+                                   .parent = thread->tree.current, .may_retract = call->may_retract,
                                    .place = ut_callers_place(thread, frame) };
     bool is_repeatable = find_region(call, function, frame, &known.first_step);
     bool is_throttled = throttles(call, thread);
@@ -190,7 +172,7 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
         show(call, thread);
     }
     if ((known.node = call->node) && is_repeatable)
-        *ut_known_call_slot(thread, known.returns_to, known.node->parent_address, known.place) =
+        *ut_known_call_slot(thread, known.returns_to, known.parent, known.place) =
             known;
     ut_event_end(thread);
 }
@@ -215,6 +197,7 @@ static struct ut_thread *begin_event_inside(struct ut_call *call)
         return thread;
     }
     call->state = UT_CALL_UNSEEN; /* a callback has left a region around the call */
+    call->is_traced = false;
     ut_event_end(thread);
     return NULL;
 }
@@ -247,9 +230,9 @@ UT_NOINLINE void ut_call_end_slowly(struct ut_call *call)
 {
     struct ut_thread *thread;
 
-    if (!call->thread || ut_poll_end_untimed(call))
+    if (!call->thread)
         return;
-    if (ut_call_was_throttled(call) && (thread = begin_event_of_throttled(call))) {
+    if (call->state == UT_CALL_THROTTLED && (thread = ut_call_begin_event_of_throttled(call))) {
         end_throttled(call, thread);
         ut_event_end(thread);
     } else if ((thread = begin_event_inside(call))) {
@@ -260,6 +243,8 @@ UT_NOINLINE void ut_call_end_slowly(struct ut_call *call)
         ut_thread_leave(thread, end);
         ut_event_end(thread);
     }
+    if (call->state == UT_CALL_THROTTLED)
+        ut_call_note_throttled(call->thread, NULL);
     ut_call_forget(call);
 }
 
@@ -270,7 +255,7 @@ void ut_call_end(struct ut_call *call)
 
 static bool show_if(struct ut_call *call, bool wanted)
 {
-    struct ut_thread *thread = wanted ? begin_event_of_throttled(call) : NULL;
+    struct ut_thread *thread = wanted ? ut_call_begin_event_of_throttled(call) : NULL;
 
     if (thread) {
         if (call->throttling == UT_AS_LOCK && call->end == 0)
@@ -283,12 +268,12 @@ static bool show_if(struct ut_call *call, bool wanted)
 
 bool ut_call_keep(struct ut_call *call)
 {
-    return show_if(call, ut_call_was_throttled(call));
+    return show_if(call, call->state == UT_CALL_THROTTLED);
 }
 
 bool ut_call_insist(struct ut_call *call)
 {
-    return show_if(call, ut_call_was_throttled(call) || call->state == UT_CALL_PAUSED);
+    return show_if(call, call->state == UT_CALL_THROTTLED || call->state == UT_CALL_PAUSED);
 }
 
 void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32_t id,
@@ -298,7 +283,7 @@ void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32
 
     if (!thread)
         return;
-    ut_call_note_record(call, thread, ut_thread_log(thread, type, id, call->end, payload, payload_words));
+    ut_call_note_record(call, thread, ut_thread_log_slowly(thread, type, id, call->end, payload, payload_words));
     ut_event_end(thread);
 }
 

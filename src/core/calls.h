@@ -36,8 +36,8 @@ enum ut_throttling {
 
 enum ut_call_state {
     UT_CALL_UNSEEN, /* recording is off, or this is part of another wrapped call */
-    UT_CALL_UNTIMED, /* a throttled poll that reads no clock, unless it has to after all */
     UT_CALL_PAUSED,
+    UT_CALL_UNTIMED, /* see hot_polls.h */
     UT_CALL_THROTTLED,
     UT_CALL_SHOWN,
 };
@@ -70,13 +70,8 @@ void ut_call_begin(struct ut_call *call, struct ut_wrapped *function, enum ut_th
 
 UT_INLINE void ut_call_returned(struct ut_call *call)
 {
-    if (call->state > UT_CALL_UNTIMED)
+    if (call->state != UT_CALL_UNSEEN)
         call->end = ut_clock_now();
-}
-
-UT_INLINE bool ut_call_was_throttled(const struct ut_call *call)
-{
-    return call->state == UT_CALL_UNTIMED || call->state == UT_CALL_THROTTLED;
 }
 
 /* For a call that has waited for another thread, whose last event may be only nanoseconds old. */
@@ -101,9 +96,8 @@ UT_INLINE struct ut_thread *ut_call_begin_event_quickly(const struct ut_call *ca
 {
     struct ut_thread *thread = call->thread;
 
-    return UT_LIKELY(call->state == UT_CALL_SHOWN && thread == ut_self.thread &&
-                     thread->tree.current == call->node)
-               ? ut_event_begin_quickly()
+    return UT_LIKELY(thread == ut_self.thread) && UT_LIKELY(thread->tree.current == call->node) && ut_event_begin_on(thread, 0)
+               ? thread
                : NULL;
 }
 
@@ -126,13 +120,14 @@ UT_INLINE void ut_call_record(struct ut_call *call, enum ut_event_type type, uin
         return;
 
     struct ut_thread *thread = ut_call_begin_event_quickly(call);
+    uint64_t copy[UT_MAX_PAYLOAD];
 
     if (UT_LIKELY(thread)) {
         ut_call_note_record(call, thread, ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, call->end), payload,
                           payload_words));
         ut_event_end_quickly(thread);
     } else {
-        ut_call_record_slowly(call, type, id, payload, payload_words);
+        ut_call_record_slowly(call, type, id, ut_copy_payload(copy, payload, payload_words), payload_words);
     }
 }
 
@@ -167,6 +162,14 @@ UT_INLINE struct ut_thread *ut_call_begin_event(const struct ut_call *call)
     return call->thread && call->thread == ut_self.thread ? ut_event_begin(UT_TRIGGER_LIBC) : NULL;
 }
 
+/* The same, but the thread's polls do not make it take the slow path. */
+static inline struct ut_thread *ut_call_begin_event_of_throttled(const struct ut_call *call)
+{
+    return call->thread == ut_self.thread && ut_event_begin_on(call->thread, UT_THREAD_IN_POLLS)
+               ? call->thread
+               : ut_call_begin_event(call);
+}
+
 /* Whether a call from this frame is the program's: not ours, and not part of a wrapped call. */
 UT_INLINE bool ut_call_is_by_program(const void *frame)
 {
@@ -180,11 +183,6 @@ UT_INLINE bool ut_call_is_by_program(const void *frame)
 #define UT_HOT_CALL(call, function, throttling)                                                    \
     struct ut_call call __attribute__((cleanup(ut_call_end_inline)));                              \
     ut_call_begin_inline(&(call), function, throttling, __builtin_frame_address(0))
-
-/* Likewise, for one that is nearly always a throttled poll. */
-#define UT_HOT_POLL(call, function)                                                                \
-    struct ut_call call __attribute__((cleanup(ut_poll_end_inline)));                              \
-    ut_call_begin_inline(&(call), function, UT_AS_POLL, __builtin_frame_address(0))
 
 UT_INLINE bool ut_is_called_by_programs_only(const struct ut_wrapped *function)
 {
@@ -207,22 +205,36 @@ UT_INLINE struct ut_known_call *ut_known_call_slot(struct ut_thread *thread, con
 {
     uint64_t key = (uintptr_t)returns_to + (uintptr_t)parent + place;
 
-    return &thread->known_calls[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - UT_KNOWN_CALL_BITS)];
+    return ut_computed_once(&thread->known_calls[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - UT_KNOWN_CALL_BITS)]);
 }
 
-/* The node of a call whose site is known; NULL if its stack or its path is new. */
-UT_INLINE struct ut_spool_node *ut_known_call_node(const struct ut_thread *thread,
-                                                   const struct ut_known_call *known,
-                                                   const void *frame)
+/* The node to which a call from this frame has led before; NULL if its site, its stack or its path is
+ * new. */
+UT_INLINE struct ut_spool_node *ut_known_call_node(struct ut_thread *thread, const struct ut_wrapped *function,
+ const void *frame, bool *may_retract)
 {
-    if (!known->first_step)
-        return known->node;
+    const void *returns_to = ut_return_address_in(frame);
+    const struct ut_spool_node *parent = thread->tree.current;
+    uintptr_t place = ut_callers_place(thread, frame);
+    const struct ut_known_call *known = ut_known_call_slot(thread, returns_to, parent, place);
 
-    const struct ut_caller_step *step = ut_callers_follow(thread, known->first_step, frame);
+    if (UT_UNLIKELY(known->function != function) || UT_UNLIKELY(known->returns_to != returns_to) ||
+        UT_UNLIKELY(known->place != place) || UT_UNLIKELY(known->parent != parent) ||
+        UT_UNLIKELY(!ut_code_is_current(thread)) || UT_UNLIKELY(ut_activations_were_left(thread, frame)))
+        return NULL;
+
+    struct ut_spool_node *node = known->node;
+    uint32_t first_step = known->first_step;
+
+    *may_retract = known->may_retract;
+    if (UT_UNLIKELY(!first_step))
+        return node;
+
+    const struct ut_caller_step *step = ut_callers_follow(thread, first_step, frame);
 
     return UT_UNLIKELY(step->offset != 0) ? NULL
-           : UT_LIKELY(step->region == known->node->region)
-               ? known->node
+           : UT_LIKELY(step->region == node->region)
+               ? node
                : ut_calltree_find(&thread->tree, step->region);
 }
 
@@ -231,36 +243,27 @@ UT_INLINE bool ut_call_begin_quickly(struct ut_call *call, struct ut_thread *thr
                                      const struct ut_wrapped *function,
                                      enum ut_throttling throttling, const void *frame)
 {
-    const void *returns_to = ut_return_address_in(frame);
-    uintptr_t place = ut_callers_place(thread, frame);
-    const struct ut_known_call *known =
-        ut_known_call_slot(thread, returns_to, thread->tree.current, place);
-    struct ut_spool_node *node = NULL;
-    bool is_known = known->function == function && known->returns_to == returns_to &&
-                    known->place == place && known->node->parent_address == thread->tree.current &&
-                    ut_code_is_current(thread) && !ut_activations_were_left(thread, frame) &&
-                    (node = ut_known_call_node(thread, known, frame));
-    bool is_throttled = is_known && ut_call_is_throttled(node, throttling);
+    struct ut_spool_node *node = ut_known_call_node(thread, function, frame, &call->may_retract);
+    bool is_throttled = node && ut_call_is_throttled(node, throttling);
 
-    if (UT_UNLIKELY(!is_known || (thread->slow_path_flags && !is_throttled))) {
+    if (UT_UNLIKELY(!node || (thread->slow_path_flags && !is_throttled))) {
         ut_event_end_quickly(thread);
         return false;
     }
     ut_self.wrapper = frame;
-    ut_self.wrapper_return = returns_to;
+    ut_self.wrapper_return = ut_return_address_in(frame);
     thread->retractable = 0;
     ut_call_note_throttled(thread, is_throttled && throttling != UT_AS_LOCK ? node : NULL);
-    *call = (struct ut_call){ .state = is_throttled ? UT_CALL_THROTTLED : UT_CALL_SHOWN,
-                              .throttling = throttling,
-                              .region = node->region,
-                              .thread = thread,
-                              .node = node,
-                              .may_retract = known->may_retract,
-                              .is_traced = !is_throttled && thread->journal.window };
+    call->state = is_throttled ? UT_CALL_THROTTLED : UT_CALL_SHOWN;
+    call->throttling = throttling;
+    call->thread = thread;
+    call->node = node;
+    call->start = call->end = 0;
+    call->is_traced = !is_throttled && thread->journal.window;
+    call->region = node->region;
+    call->waits = 0;
     if (!is_throttled)
         ut_thread_step_in(thread, node, ut_clock_now());
-    else if (throttling == UT_AS_POLL && UT_LIKELY(ut_poll_may_go_untimed(thread)))
-        call->state = UT_CALL_UNTIMED;
     else if (throttling != UT_AS_LOCK)
         call->start = ut_clock_now();
     ut_event_end_quickly(thread);
@@ -285,15 +288,14 @@ UT_INLINE void ut_call_begin_inline(struct ut_call *call, struct ut_wrapped *fun
 UT_INLINE void ut_call_forget(struct ut_call *call)
 {
     ut_self.wrapper = ut_self.callback.wrapper;
-    if (ut_call_was_throttled(call))
-        ut_call_note_throttled(call->thread, NULL);
     call->thread = NULL;
     call->state = UT_CALL_UNSEEN;
+    call->is_traced = false;
 }
 
 UT_INLINE void ut_call_end_inline(struct ut_call *call)
 {
-    struct ut_thread *thread = call->end ? ut_call_begin_event_quickly(call) : NULL;
+    struct ut_thread *thread = UT_LIKELY(call->state == UT_CALL_SHOWN) && UT_LIKELY(call->end) ? ut_call_begin_event_quickly(call) : NULL;
 
     if (UT_LIKELY(thread)) {
         ut_thread_return(thread, call->end);
@@ -302,33 +304,6 @@ UT_INLINE void ut_call_end_inline(struct ut_call *call)
     } else {
         ut_call_end_slowly(call);
     }
-}
-
-/* False unless the call is an untimed poll that can stay so. */
-UT_INLINE bool ut_poll_end_untimed(struct ut_call *call)
-{
-    struct ut_thread *thread =
-        UT_LIKELY(call->state == UT_CALL_UNTIMED && call->throttling == UT_AS_POLL && call->thread == ut_self.thread)
-            ? ut_event_begin_despite(UT_THREAD_IN_POLLS)
-            : NULL;
-
-    if (UT_UNLIKELY(!thread))
-        return false;
-
-    bool is_counted = UT_LIKELY(ut_poll_may_go_untimed(thread));
-
-    if (is_counted)
-        ut_polls_count(thread, call->node);
-    ut_event_end_quickly(thread);
-    if (is_counted)
-        ut_call_forget(call);
-    return is_counted;
-}
-
-UT_INLINE void ut_poll_end_inline(struct ut_call *call)
-{
-    if (UT_UNLIKELY(!ut_poll_end_untimed(call)))
-        ut_call_end(call);
 }
 
 #endif

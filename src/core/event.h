@@ -15,22 +15,30 @@
 
 #include "core/steps.h"
 
+/* For the calling thread, on the stack of its last event. It is marked busy before it looks at the
+ * gate, as in ut_thread_claim. */
+UT_INLINE bool ut_event_begin_on(struct ut_thread *thread, unsigned char despite)
+{
+    if (UT_UNLIKELY(atomic_load_explicit(&thread->busy, memory_order_relaxed)) ||
+        UT_UNLIKELY(thread->slow_path_flags & (unsigned char)~despite))
+        return false;
+    ut_thread_mark_busy(thread);
+    if (ut_process_admits(UT_ADMITS_EVENTS) && UT_LIKELY(!ut_thread_has_news(thread)))
+        return true;
+    ut_event_end_quickly(thread);
+    return false;
+}
+
 /* The fast path. It gives NULL in every unusual case, except for the slow path flags that the
  * caller deals with. */
 UT_INLINE struct ut_thread *ut_event_begin_despite(unsigned char flags)
 {
     struct ut_thread *thread = ut_self.thread;
 
-    if (UT_UNLIKELY(!thread ||
-                    (atomic_load_explicit(&thread->busy, memory_order_relaxed) |
-                     (thread->slow_path_flags & ~flags) | ut_process_gate()) ||
-                    ut_fork_mark_is_wiped() ||
-                    !ut_stack_range_has(thread->stack, ut_stack_pointer())))
-        return NULL;
-    if (UT_LIKELY(ut_thread_claim(thread) && !ut_thread_has_news(thread)))
-        return thread;
-    ut_event_end_quickly(thread);
-    return NULL;
+    return UT_LIKELY(thread) && UT_LIKELY(ut_stack_range_has(thread->stack, ut_stack_pointer())) &&
+                   ut_event_begin_on(thread, flags)
+               ? thread
+               : NULL;
 }
 
 UT_INLINE struct ut_thread *ut_event_begin_quickly(void)

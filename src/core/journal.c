@@ -14,17 +14,29 @@
 
 uint64_t ut_stall_ticks = UINT64_MAX;
 
+void ut_journal_use_window(struct ut_journal *journal, struct ut_spool_window *window)
+{
+    journal->window = window;
+    journal->flushed = ut_journal_position(journal);
+    journal->origin = (uintptr_t)window->words - journal->flushed * sizeof *window->words;
+    journal->limit = journal->flushed + UT_JOURNAL_LIMIT;
+    ut_repeats_forget(&journal->repeats);
+}
+
 bool ut_journal_init(struct ut_journal *journal, struct ut_spool_location *location)
 {
     journal->location = location;
-    journal->limit = UT_JOURNAL_LIMIT / 2;
     if (ut_spool_header->mode != UT_MODE_TRACE)
         return true;
-    journal->window = ut_spool_reserve(UT_BLOCK_WINDOW, sizeof *journal->window);
-    if (!journal->window)
+
+    struct ut_spool_window *window = ut_spool_reserve(UT_BLOCK_WINDOW, sizeof *window);
+
+    if (!window)
         return false;
-    journal->window->location = location->index;
+    window->location = location->index;
     ut_spool_commit();
+    ut_journal_use_window(journal, window);
+    journal->limit /= 2; /* see announce_flush */
     return true;
 }
 
@@ -53,29 +65,29 @@ static bool remember_window(struct ut_journal *journal)
 
 static void start_window(struct ut_journal *journal)
 {
-    journal->flushed += UT_WINDOW_WORDS;
-    journal->used = journal->after_repeat = 0;
-    ut_repeats_forget(&journal->repeats);
-    atomic_store(&journal->location->position, journal->flushed);
+    journal->location->position = journal->flushed + UT_WINDOW_WORDS;
+    ut_journal_use_window(journal, journal->window);
     atomic_thread_fence(memory_order_seq_cst); /* readers see this before the reuse */
     if (journal->recorder)
-        journal->used = ut_flight_recorder_recap(journal->recorder, journal->window, journal->last);
+        journal->location->position += ut_flight_recorder_recap(journal->recorder, journal->window, journal->last);
 }
 
-static uint64_t put(struct ut_journal *journal, const struct ut_event *event, uint64_t now)
+static uint64_t put(struct ut_journal *journal, enum ut_event_type type, uint32_t id, uint64_t now, const uint64_t *payload)
 {
-    uint32_t *words = journal->window->words + journal->used;
-    size_t count = ut_journal_encode_compactly(words, &journal->repeats, event,
-                                               (uint32_t)(now - journal->last));
+    uint64_t position = ut_journal_position(journal);
+    size_t count = ut_journal_encode_compactly(ut_journal_word(journal, position), &journal->repeats, type, id,
+                                               (uint32_t)(now - journal->last), payload);
 
-    journal->after_repeat = count == 1 && ut_can_repeat(event->type) ? journal->used + 1 : 0;
-    return ut_journal_advance(journal, now, count);
+    journal->last = now;
+    journal->after_repeat = count == 1 && ut_can_repeat(type) ? position + 1 : 0;
+    atomic_store_explicit(&journal->location->position, position + count, memory_order_release);
+    return position + 1;
 }
 
 static void put_time(struct ut_journal *journal, uint64_t now)
 {
     journal->last = now;
-    put(journal, &(struct ut_event){ UT_EVENT_TIME, .payload = { now } }, now);
+    put(journal, UT_EVENT_TIME, 0, now, &now);
 }
 
 /* The record keeps the time of the one before it, like all that tell their own time. */
@@ -96,7 +108,7 @@ static void flush(struct ut_journal *journal)
 
     journal->flush_start = ut_clock_now();
     ut_guest_begin(&guest);
-    ut_journal_encode(journal->window->words + journal->used, UT_EVENT_WINDOW_END, 0, 0, NULL, 0);
+    ut_journal_encode(ut_journal_word(journal, ut_journal_position(journal)), UT_EVENT_WINDOW_END, 0, 0, NULL, 0);
     journal->window->flushed = ut_clock_read_all();
     if (ut_queue_add(journal->location, journal->window) && remember_window(journal))
         start_window(journal);
@@ -120,20 +132,20 @@ static void announce_flush(struct ut_journal *journal)
 
 static bool make_room(struct ut_journal *journal)
 {
-    if (journal->used > UT_JOURNAL_LIMIT)
+    if (ut_journal_position(journal) > journal->flushed + UT_JOURNAL_LIMIT)
         flush(journal);
-    else if (journal->used > journal->limit)
+    else if (ut_journal_position(journal) > journal->limit)
         announce_flush(journal);
     return journal->window;
 }
 
-uint64_t ut_journal_append_slowly(struct ut_journal *journal, const struct ut_event *event)
+uint64_t ut_journal_append_slowly(struct ut_journal *journal, enum ut_event_type type, uint32_t id, uint64_t now, const uint64_t *payload)
 {
     if (!make_room(journal))
         return 0;
-    if (event->ticks - journal->last > UINT32_MAX)
-        put_time(journal, event->ticks);
-    return put(journal, event, event->ticks);
+    if (now - journal->last > UINT32_MAX)
+        put_time(journal, now);
+    return put(journal, type, id, now, payload);
 }
 
 /* A TIME event makes the reader forget what the writer may have got wrong. */
@@ -151,7 +163,7 @@ void ut_journal_void(struct ut_journal *journal, uint64_t position)
     if (!journal->window)
         return;
     if (position >= journal->flushed) {
-        journal->window->words[position - journal->flushed] |= UT_WORD_VOID;
+        *ut_journal_word(journal, position) |= UT_WORD_VOID;
         return;
     }
     ut_guest_begin(&guest);

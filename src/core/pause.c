@@ -12,12 +12,9 @@ bool ut_pause_switch(bool paused)
     if (!ut_process_records(UT_TRIGGER_PROGRAM) || paused == !!(ut_process_gate() & UT_GATE_PAUSED))
         return false;
     switched_at = ut_clock_now();
-    if (paused) {
+    if (paused)
         ut_spool_note_gap(UT_GAP_PAUSED);
-        atomic_fetch_or(&ut_gate, UT_GATE_PAUSED);
-    } else {
-        atomic_fetch_and(&ut_gate, (unsigned char)~UT_GATE_PAUSED);
-    }
+    ut_gate_change(UT_GATE_PAUSED, paused ? UT_GATE_PAUSED : 0);
     return true;
 }
 

@@ -37,18 +37,6 @@ UT_INLINE uint64_t ut_polls_idle_until(const volatile struct ut_poll_series *ser
     return UT_MAX(last, woken);
 }
 
-UT_INLINE bool ut_poll_may_go_untimed(const struct ut_thread *thread)
-{
-    return thread->untimed.left > 0 && ut_jiffy_now() == thread->untimed.jiffy;
-}
-
-/* For an empty poll that could go untimed both when it began and now. */
-UT_INLINE void ut_polls_count(struct ut_thread *thread, struct ut_spool_node *node)
-{
-    node->visits++;
-    thread->untimed.left--;
-}
-
 /* When a poll has begun that must be timed after all. */
 uint64_t ut_polls_guess_start(struct ut_thread *thread, uint64_t end);
 

@@ -13,6 +13,19 @@ _Atomic pid_t ut_heartbeat_thread, ut_writer_thread;
 _Atomic uint32_t ut_heartbeat_wakes;
 struct ut_settings ut_settings;
 
+/* Of two threads that change the gate at once, the later store may be that of the older value. */
+void ut_gate_change(unsigned cleared, unsigned set)
+{
+    unsigned char gate = ut_gate;
+
+    while (!atomic_compare_exchange_weak(&ut_gate, &gate, (gate & ~cleared) | set))
+        continue;
+    do {
+        gate = ut_gate;
+        ut_fork_mark.admitted = gate || ut_is_forked_child() ? 0 : UT_ADMITS_EVENTS | ut_settings.wrap;
+    } while (gate != ut_gate);
+}
+
 bool ut_process_may_share_memory(void)
 {
     return ut_sys_getpid() != ut_process_id && ut_settings.mode != UT_MODE_OFF;

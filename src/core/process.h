@@ -21,7 +21,7 @@ enum ut_gate {
     UT_GATE_UNSTARTED = UT_GATE_IDLE | UT_GATE_FORKED,
 };
 
-extern UT_HIDDEN atomic_uchar ut_gate;
+extern UT_HIDDEN atomic_uchar ut_gate; /* only ut_gate_change writes it */
 extern UT_HIDDEN atomic_bool ut_api_was_used;
 extern UT_HIDDEN pid_t ut_process_id;               /* a child of vfork has its parent's */
 extern UT_HIDDEN bool ut_process_is_descendant;     /* of a rank, whose run it joins */
@@ -32,6 +32,23 @@ extern UT_HIDDEN struct ut_settings ut_settings;    /* valid once the gate is no
 UT_INLINE unsigned ut_process_gate(void)
 {
     return atomic_load_explicit(&ut_gate, memory_order_acquire);
+}
+
+/* Clears some bits of the gate, and then sets some. */
+void ut_gate_change(unsigned cleared, unsigned set);
+
+static inline void ut_gate_set(unsigned gate)
+{
+    ut_gate_change(UINT8_MAX, gate);
+}
+
+/* Whether events may take the fast path: the gate is 0, and this is no forked child that has yet
+ * to notice. With an enum ut_wrap, that family must be wrapped too. */
+enum { UT_ADMITS_EVENTS = 1 << 7 };
+
+UT_INLINE bool ut_process_admits(unsigned what)
+{
+    return UT_LIKELY(atomic_load_explicit(&ut_fork_mark.admitted, memory_order_acquire) & what);
 }
 
 /* Not so once the results are written, since a later region gets a warning. */
@@ -51,6 +68,9 @@ UT_INLINE bool ut_process_records(enum ut_trigger trigger)
 /* Whether calls of this family (enum ut_wrap) go to the core at all. */
 UT_INLINE bool ut_process_wraps(unsigned family)
 {
+    if (ut_process_admits(family))
+        return true;
+
     unsigned gate = ut_process_gate();
 
     return !(gate & UT_GATE_CLOSED) && (gate & UT_GATE_IDLE || ut_settings.wrap & family);

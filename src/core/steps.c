@@ -28,13 +28,13 @@ UT_INLINE void prepare_change_of_path(struct ut_thread *thread, uint64_t ticks)
     ut_meter_log(thread);
 }
 
-void ut_thread_enter(struct ut_thread *thread, struct ut_spool_node *child, uint64_t ticks)
+void ut_thread_enter_slowly(struct ut_thread *thread, struct ut_spool_node *child, uint64_t ticks)
 {
     prepare_change_of_path(thread, ticks);
     ut_thread_step_in(thread, child, ticks);
 }
 
-void ut_thread_leave(struct ut_thread *thread, uint64_t ticks)
+void ut_thread_leave_slowly(struct ut_thread *thread, uint64_t ticks)
 {
     prepare_change_of_path(thread, ticks);
     ut_thread_step_out(thread, ticks);
@@ -105,7 +105,7 @@ void ut_thread_resume(struct ut_thread *thread, struct ut_spool_node *node, uint
     }
 }
 
-uint64_t ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
+uint64_t ut_thread_log_slowly(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
                    const uint64_t *payload, unsigned payload_words)
 {
     prepare_record(thread, ticks);

@@ -56,6 +56,7 @@ struct ut_known_call {
     const void *returns_to;
     const struct ut_wrapped *function; /* NULL while the slot is free */
     struct ut_spool_node *node;
+    const struct ut_spool_node *parent;
     uintptr_t place;     /* see ut_callers_place */
     uint32_t first_step; /* of the stacks that lead here; 0 if any stack will do */
     bool may_retract;

@@ -63,8 +63,8 @@ static void prepare(struct stand_in *stand_in)
     *ut_calltree_slot(&thread->tree, &stand_in->root, REGION) = &stand_in->child;
     thread->throttle.jiffy = ut_jiffy_now();
     thread->journal.location = &stand_in->location;
-    thread->journal.limit = UT_JOURNAL_LIMIT;
-    thread->journal.window = ut_spool_header->mode == UT_MODE_TRACE ? &stand_in->window : NULL;
+    if (ut_spool_header->mode == UT_MODE_TRACE)
+        ut_journal_use_window(&thread->journal, &stand_in->window);
 }
 
 static uint64_t per_thousand(uint64_t batch_ticks, uint64_t added_to_each)

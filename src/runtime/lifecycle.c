@@ -93,7 +93,7 @@ static void prepare(void)
     ut_settings_read(&ut_settings, unitrace_default_setting, NULL);
     if (process.policy == UT_RECORD_NEVER) {
         ut_settings.mode = UT_MODE_OFF;
-        ut_gate = UT_GATE_CLOSED;
+        ut_gate_set(UT_GATE_CLOSED);
     }
     process.clock_refused = !ut_clock_choose(ut_settings.clock);
     process.start_ticks = ut_clock_now();
@@ -165,7 +165,7 @@ static void start(void)
         warn_of_setup();
     }
     if (!ut_has_spool || ut_settings.mode == UT_MODE_OFF) {
-        ut_gate = UT_GATE_CLOSED;
+        ut_gate_set(UT_GATE_CLOSED);
         return;
     }
     /* A process that may yet call MPI_Init cannot know its directory. */
@@ -176,18 +176,18 @@ static void start(void)
         ut_job_join(NULL, true);
     start_measuring(awaits_job);
     ut_descendant_begin();
-    ut_gate = 0;
+    ut_gate_set(0);
 }
 
 /* Its thread is attached while signals are still held back, so that no handler does it again. */
 static void start_forked(void)
 {
     if (!ut_descendant_start_forked()) {
-        ut_gate = UT_GATE_CLOSED;
+        ut_gate_set(UT_GATE_CLOSED);
         return;
     }
     ut_descendant_begin();
-    atomic_fetch_and(&ut_gate, (unsigned char)~UT_GATE_FORKED);
+    ut_gate_change(UT_GATE_FORKED, 0);
     if (ut_sys_gettid() == ut_process_id && ut_locations_can_adopt_under_lock())
         ut_locations_adopt();
 }
@@ -201,9 +201,9 @@ void ut_process_follow_fork(void)
     pid_t parent = ut_process_id;
 
     if (process.starting.taken || gate & UT_GATE_CLOSED || (!(gate & UT_GATE_IDLE) && !ut_family))
-        ut_gate = UT_GATE_CLOSED;
+        ut_gate_set(UT_GATE_CLOSED);
     else if (!(gate & UT_GATE_IDLE))
-        ut_gate = UT_GATE_FORKED | (gate & UT_GATE_PAUSED);
+        ut_gate_set(UT_GATE_FORKED | (gate & UT_GATE_PAUSED));
     ut_lock_drop(&process.starting);
     ut_process_id = ut_sys_getpid();
     ut_family_fork_child(parent);
@@ -332,7 +332,7 @@ void ut_process_prepare_fork(void)
 
 static void abandon(void)
 {
-    ut_gate = UT_GATE_CLOSED;
+    ut_gate_set(UT_GATE_CLOSED);
     ut_has_spool = false;
     UT_EACH_SOURCE(source, stop)
         source->stop(false);
@@ -395,7 +395,7 @@ static bool join_job(const struct ut_transport *transport)
 
 static void close_gate(void)
 {
-    ut_gate = UT_GATE_CLOSED | (ut_gate & UT_GATE_CLOSED ? 0 : UT_GATE_FINISHED);
+    ut_gate_set(UT_GATE_CLOSED | (ut_gate & UT_GATE_CLOSED ? 0 : UT_GATE_FINISHED));
     ut_locations_wait_until_idle();
 }
 
@@ -456,7 +456,7 @@ static void resume(void)
     process.can_resume = process.in_mpi_job = false;
     process.has_resumed = ut_has_spool = true;
     ut_late_profile_begin();
-    ut_gate = process.gate_at_finish;
+    ut_gate_set(process.gate_at_finish);
     UT_EACH_SOURCE(source, resume)
         source->resume();
     ut_guest_end(&guest);

@@ -46,28 +46,26 @@ UT_INLINE uint32_t ut_repeat_word(uint32_t distance, uint32_t ticks)
 
 /* The same as ut_journal_encode, but a record becomes a repeat if it can. */
 static inline size_t ut_journal_encode_compactly(uint32_t *words, struct ut_repeats *repeats,
-                                                 const struct ut_event *event, uint32_t ticks)
+                                                 enum ut_event_type type, uint32_t id, uint32_t ticks, const uint64_t *payload)
 {
-    unsigned count = ut_payload_words(event->type);
+    unsigned count = ut_payload_words(type);
 
-    if (event->type == UT_EVENT_ENTER)
-        repeats->entered = event->id;
-    else if (event->type == UT_EVENT_TIME)
+    if (type == UT_EVENT_ENTER)
+        repeats->entered = id;
+    else if (type == UT_EVENT_TIME)
         ut_repeats_forget(repeats);
-    if (!ut_can_repeat(event->type))
-        return ut_journal_encode(words, event->type, event->id, ticks, event->payload, count);
+    if (!ut_can_repeat(type))
+        return ut_journal_encode(words, type, id, ticks, payload, count);
 
-    struct ut_record_step step =
-        ut_repeats_step(repeats, event->type, event->id, event->payload, count);
+    struct ut_record_step step = ut_repeats_step(repeats, type, id, payload, count);
     size_t slot = ut_repeats_slot(&step, count);
-    uint32_t distance = ut_repeats_distance(repeats, slot, &step, count);
+    uint32_t distance;
 
-    if (distance == 0)
-        distance = ut_repeats_distance(repeats, slot ^ 1, &step, count);
-    ut_repeats_follow(repeats, event->type, event->payload, count);
-    if (distance == 0) {
+    ut_repeats_follow(repeats, type, payload, count);
+    if (!ut_repeats_find(repeats, slot, &step, count, &distance) &&
+        !ut_repeats_find(repeats, slot ^ 1, &step, count, &distance)) {
         ut_repeats_remember(repeats, slot, step);
-        return ut_journal_encode(words, event->type, event->id, ticks, event->payload, count);
+        return ut_journal_encode(words, type, id, ticks, payload, count);
     }
     words[0] = ut_repeat_word(distance, UT_MIN(ticks, UT_REPEAT_TICKS_FOLLOW));
     words[1] = ticks;

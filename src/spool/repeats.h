@@ -75,18 +75,19 @@ UT_INLINE size_t ut_repeats_slot(const struct ut_record_step *step, unsigned pay
 
 _Static_assert(UT_REPEAT_DISTANCES == 1 << (64 - 56), "the hash gives a slot");
 
-/* 0 unless the slot has this step, and a repeat can still name it. */
-UT_INLINE uint32_t ut_repeats_distance(const struct ut_repeats *repeats, size_t slot,
-                                       const struct ut_record_step *step, unsigned payload_words)
+/* Whether the slot has this step, and a repeat can still name it. */
+UT_INLINE bool ut_repeats_find(const struct ut_repeats *repeats, size_t slot,
+                               const struct ut_record_step *step, unsigned payload_words, uint32_t *distance)
 {
     const struct ut_record_step *known = &repeats->steps[slot];
-    uint32_t distance = repeats->count - known->number;
-    uint64_t mismatch = (known->head ^ step->head) | distance / UT_REPEAT_DISTANCES;
 
 #pragma GCC unroll 4
-    for (unsigned i = 0; i < payload_words; i++)
-        mismatch |= known->differences[i] ^ step->differences[i];
-    return UT_LIKELY(mismatch == 0) ? distance : 0;
+    for (unsigned i = 0; i < payload_words; i++) {
+        if (UT_UNLIKELY(known->differences[i] != step->differences[i]))
+            return false;
+    }
+    *distance = repeats->count - known->number;
+    return UT_LIKELY(known->head == step->head) && UT_LIKELY(*distance < UT_REPEAT_DISTANCES);
 }
 
 /* For a long record. Its step replaces the older one of the two. */

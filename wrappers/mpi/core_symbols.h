@@ -16,7 +16,7 @@
     X(ut_file_of_handle) X(ut_fork_mark) X(ut_fork_mark_was_set) X(ut_gate) \
     X(ut_guest_begin_long) X(ut_guest_end) X(ut_journal_append_slowly) X(ut_lifecycle) \
     X(ut_map_free) X(ut_map_obtain) X(ut_mpi_find) X(ut_mpi_warn_of_bypasses) \
-    X(ut_note) X(ut_note_gap) X(ut_objects_epoch) X(ut_path_tidy) \
+    X(ut_note) X(ut_note_gap) X(ut_objects_epoch) X(ut_path_tidy) X(ut_poll_time_after_all) \
     X(ut_settings) X(ut_spool_header) X(ut_stacks_callback_caller) \
     X(ut_tally_add) X(ut_thread_add_waiting) X(ut_trie_obtain) X(ut_vector_extend) X(ut_warn)
 /* clang-format on */

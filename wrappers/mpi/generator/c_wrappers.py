@@ -9,8 +9,10 @@ static int {wrapper}({declarations})
     __typeof__(&{wrapper}) real = (__typeof__(real))ut_mpi_real({place}, UT_C);
     int result;
 
-    {if_off}
     if ({passes_by}) {{
+        if (ut_process_is_off())
+            return real({arguments});
+
         bool muted = ut_mute(true);
 
         result = real({arguments});
@@ -32,9 +34,7 @@ def write_c_wrapper(function: Function, wrapper: str, place: int) -> str:
         declarations.append(parameter.declare(arguments[-1]))
         if name and parameter.is_text:
             conversions.append(f"const size_t {name}_length = 0;")
-    if_off = f"if (ut_process_is_off()) return real({', '.join(arguments)});"
     return WRAPPER.format(
-        if_off="" if function.meaning.is_lifecycle else if_off,
         wrapper=wrapper,
         place=place,
         declarations=", ".join(declarations + ["..."] * function.prototype.variadic) or "void",

@@ -51,14 +51,26 @@ class Function(NamedTuple):
         )
         return f'{{ "MPI_{self.name}", UT_REGION_CLASS(UT_PARADIGM_MPI, UT_ROLE_{role}), 0 }}'
 
+    @property
+    def is_hot(self) -> bool:
+        return matches(self.name, HOT)
+
     def opening(self) -> str:
-        is_hot, is_poll = matches(self.name, HOT), self.meaning.is_poll
+        is_hot, is_poll = self.is_hot, self.meaning.is_poll
         if self.meaning.is_lifecycle:
             return "UT_LIFECYCLE_CALL(call, &function);"
         if is_hot and is_poll:
             return "UT_HOT_POLL(call, &function);"
         macro = "UT_HOT_CALL" if is_hot else "UT_CALL"
         return f"{macro}(call, &function, {'UT_AS_POLL' if is_poll else 'UT_ALWAYS'});"
+
+    def closing(self) -> str:
+        meaning = self.meaning
+        if meaning.is_lifecycle:
+            return meaning.after
+        if self.is_hot and meaning.is_poll:
+            return f"if (ut_poll_returned(&call, {meaning.is_empty})) {{ {meaning.after} }}"
+        return f"ut_call_returned(&call); {meaning.after}"
 
     def body(self, real_call: str) -> str:
         """The statements that record the call, which leaves its outcome in `result`."""
@@ -68,8 +80,7 @@ class Function(NamedTuple):
             self.opening(),
             meaning.before,
             real_call,
-            "" if meaning.is_lifecycle else "ut_call_returned(&call);",
-            meaning.after,
+            self.closing(),
         ]
         return "\n    ".join(line for line in lines if line)
 

@@ -9,6 +9,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Of the module's own variables. */
+#define UT_MPI_HIDDEN __attribute__((visibility("hidden")))
+
+/* Handles are pointers in Open MPI and integers in MPICH. */
+#define UT_HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
+
 struct ut_ref {
     void *address;
     enum ut_language language;

@@ -6,6 +6,7 @@
 #include "code/next.h"
 #include "core/transfers.h"
 #include "core/waits.h"
+#include "sizes.h"
 
 /* Whether MPI_Init or MPI_Session_init has come through us and succeeded; and whether the first
  * has, and MPI_COMM_WORLD and MPI_COMM_SELF can still be used. */
@@ -21,19 +22,6 @@ extern const char ut_mpi_stamp[];
 #define UT_MPI_HAS_SESSIONS 0
 #endif
 
-/* Handles are pointers in Open MPI and integers in MPICH. */
-#define UT_HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
-
-/* Open MPI turns a bad Fortran handle into NULL. MPICH has the kind of object in four bits. */
-static inline bool ut_mpi_is_type(MPI_Datatype type)
-{
-#ifdef MPICH
-    if ((type ^ MPI_INT) & 0x3c000000)
-        return false;
-#endif
-    return type && type != MPI_DATATYPE_NULL;
-}
-
 static inline int ut_mpi_error_class(int result)
 {
     int error_class = MPI_SUCCESS;
@@ -41,30 +29,6 @@ static inline int ut_mpi_error_class(int result)
     if (UT_UNLIKELY(result != MPI_SUCCESS))
         PMPI_Error_class(result, &error_class);
     return error_class;
-}
-
-/* The size of a buffer. It may be asked before MPI has checked the arguments, so it must not
- * raise the error that the program's own call is about to get. */
-static inline uint64_t ut_mpi_bytes(MPI_Count count, MPI_Datatype type)
-{
-    MPI_Count size = 0;
-
-    if (count <= 0 || !ut_mpi_is_type(type))
-        return 0;
-    PMPI_Type_size_x(type, &size);
-    return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
-}
-
-static inline uint64_t ut_mpi_bytes_in(const MPI_Status *status)
-{
-    MPI_Count bytes = 0;
-    int count = MPI_UNDEFINED;
-
-    PMPI_Get_count(status, MPI_BYTE, &count); /* much quicker, where an int holds it */
-    if (UT_LIKELY(count >= 0))
-        return (uint64_t)count;
-    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
-    return bytes > 0 ? (uint64_t)bytes : 0;
 }
 
 /* Whether a call that has failed passes back its statuses. Open MPI's Fortran bindings do not. */

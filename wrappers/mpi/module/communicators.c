@@ -1,36 +1,21 @@
 #include "communicators.h"
 
 #include "base/guest.h"
-#include "base/trie.h"
 #include "base/vector.h"
 #include "identities.h"
 #include "lifecycle.h"
 #include "sessions.h"
 
-struct known_comm {
-    struct ut_trie_entry entry;
-    struct ut_mpi_comm comm;
-    struct ut_lock lock; /* held for changing it */
-    struct ut_topology topology;
-};
-
 struct rank_runs UT_VECTOR(struct ut_rank_run);
 
 enum { RANKS_AT_ONCE = 256 };
 
-static struct ut_trie comms_by_handle;
-
-const struct ut_mpi_comm *ut_mpi_comm(MPI_Comm handle)
-{
-    static const struct ut_mpi_comm unknown;
-    const struct known_comm *known = ut_trie_find(&comms_by_handle, UT_HANDLE_KEY(handle));
-
-    return known ? &known->comm : &unknown;
-}
+struct ut_trie ut_mpi_comms_by_handle;
+const struct ut_mpi_comm ut_mpi_unknown_comm;
 
 struct ut_topology *ut_mpi_comm_topology(MPI_Comm handle)
 {
-    struct known_comm *known = ut_trie_find(&comms_by_handle, UT_HANDLE_KEY(handle));
+    struct ut_mpi_known_comm *known = ut_trie_find(&ut_mpi_comms_by_handle, UT_HANDLE_KEY(handle));
 
     if (!known || known->comm.id == 0)
         return NULL;
@@ -41,8 +26,8 @@ struct ut_topology *ut_mpi_comm_topology(MPI_Comm handle)
 
 static void remember(MPI_Comm handle, struct ut_mpi_comm comm)
 {
-    struct known_comm *known =
-        ut_trie_obtain(&comms_by_handle, UT_HANDLE_KEY(handle), sizeof *known);
+    struct ut_mpi_known_comm *known =
+        ut_trie_obtain(&ut_mpi_comms_by_handle, UT_HANDLE_KEY(handle), sizeof *known);
 
     comm.tally = ut_mpi_identity_tally(comm.id);
     if (!known)
@@ -55,7 +40,7 @@ static void remember(MPI_Comm handle, struct ut_mpi_comm comm)
 
 void ut_mpi_comm_forget(MPI_Comm handle, uint32_t id)
 {
-    struct known_comm *known = ut_trie_find(&comms_by_handle, UT_HANDLE_KEY(handle));
+    struct ut_mpi_known_comm *known = ut_trie_find(&ut_mpi_comms_by_handle, UT_HANDLE_KEY(handle));
 
     if (!known || id == 0)
         return;

@@ -2,6 +2,7 @@
 #ifndef UT_MPI_COMMUNICATORS_H
 #define UT_MPI_COMMUNICATORS_H
 
+#include "base/trie.h"
 #include "common.h"
 #include "topologies.h"
 
@@ -13,8 +14,23 @@ struct ut_mpi_comm {
     struct ut_spool_tally *tally; /* or NULL */
 };
 
+struct ut_mpi_known_comm {
+    struct ut_trie_entry entry;
+    struct ut_mpi_comm comm;
+    struct ut_lock lock; /* held for changing it */
+    struct ut_topology topology;
+};
+
+extern UT_MPI_HIDDEN struct ut_trie ut_mpi_comms_by_handle;
+extern UT_MPI_HIDDEN const struct ut_mpi_comm ut_mpi_unknown_comm;
+
 /* The result stays as it is until the communicator is freed. Never NULL. */
-const struct ut_mpi_comm *ut_mpi_comm(MPI_Comm handle);
+static inline const struct ut_mpi_comm *ut_mpi_comm(MPI_Comm handle)
+{
+    const struct ut_mpi_known_comm *known = ut_trie_find(&ut_mpi_comms_by_handle, UT_HANDLE_KEY(handle));
+
+    return UT_LIKELY(known) ? &known->comm : &ut_mpi_unknown_comm;
+}
 
 /* NULL if we do not know the communicator. Only its collectives may call this, which MPI does not
  * allow on two threads at once. */

@@ -2,7 +2,10 @@
 #ifndef UT_MPI_COMPLETION_H
 #define UT_MPI_COMPLETION_H
 
+#include "core/hot_polls.h"
 #include "requests.h"
+
+#include <string.h>
 
 enum { UT_WATCHED_ON_STACK = 32 };
 
@@ -42,8 +45,12 @@ UT_INLINE void *ut_watch_begin(struct ut_watch *watch, int count, struct ut_ref 
                      !ut_watch_make_room(watch, (size_t)count, spare_statuses))))
         return statuses;
     watch->count = count;
-    for (int i = 0; i < count; i++)
-        watch->before[i] = ut_ref_request(variables, i);
+    if (variables.language == UT_C && count > 1) {
+        memcpy(watch->before, variables.address, (size_t)count * sizeof(MPI_Request));
+    } else {
+        for (int i = 0; i < count; i++)
+            watch->before[i] = ut_ref_request(variables, i);
+    }
     if (!ignored)
         watch->statuses.address = statuses;
     return watch->statuses.address;
@@ -55,10 +62,16 @@ UT_INLINE void ut_watch_end(struct ut_watch *watch)
         ut_watch_free_room(watch);
 }
 
-/* Whether a test needs none of the functions below. `ended` is its flag or its count. */
+/* `ended` is the flag or the count of a test or a probe. */
+UT_INLINE bool ut_mpi_poll_is_empty(int result, const int *ended)
+{
+    return UT_LIKELY(result == MPI_SUCCESS) && UT_LIKELY(ended && !*ended);
+}
+
+/* Whether a test needs none of the functions below. */
 UT_INLINE bool ut_mpi_test_was_idle(const struct ut_call *call, int result, const int *ended)
 {
-    return UT_LIKELY(ut_call_was_throttled(call) && result == MPI_SUCCESS && ended && !*ended);
+    return call->state == UT_CALL_THROTTLED && ut_mpi_poll_is_empty(result, ended);
 }
 
 /* Before a call that blocks until some of the requests end. */

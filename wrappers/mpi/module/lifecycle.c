@@ -152,6 +152,8 @@ static void join_job(void)
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     PMPI_Comm_free_keyval(&key);
     if (ut_process_wraps(UT_WRAP_MPI)) {
+        if (!ut_mpi_is_started) /* threads may be in the calls of a session */
+            ut_mpi_sizes_start();
         ut_mpi_is_started = ut_mpi_has_world = true;
         ut_mpi_comms_start();
     }

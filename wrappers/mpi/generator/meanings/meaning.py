@@ -13,6 +13,7 @@ class Meaning(NamedTuple):
     before: str = ""
     after: str = ""
     is_poll: bool = False
+    is_empty: str = "true"  # of a poll: whether it has found nothing that needs a record
     first: str = ""  # runs before the region is entered
     is_lifecycle: bool = False  # runs even if MPI calls are not recorded
     starts_mpi: bool = False  # its handles may be read before MPI has started

@@ -55,7 +55,7 @@ def messages() -> Dict[str, Meaning]:
         "Probe": Meaning("source wanted_tag comm _", receiving),
         "Mprobe": Meaning("source wanted_tag comm message _", receiving, matched.format("")),
         "Improbe": Meaning(
-            "_ _ comm flag message _", after=matched.format(" && *flag"), is_poll=True
+            "_ _ comm flag message _", after=matched.format(" && *flag"), is_poll=True, is_empty="ut_mpi_poll_is_empty(result, flag)"
         ),
         "Mrecv": Meaning(
             "_ _ _ message status",
@@ -105,9 +105,10 @@ def completed(which: str, arguments: str) -> str:
     return f"ut_mpi_completed_{which}(&call, result, &watch, {arguments});"
 
 
-def tested(which: str, arguments: str) -> str:
+def test(parameters: str, before: str, which: str, arguments: str) -> Meaning:
     ended = arguments.split(",")[0]
-    return f"if (!ut_mpi_test_was_idle(&call, result, {ended})) {completed(which, arguments)}"
+    after = f"if (!ut_mpi_test_was_idle(&call, result, {ended})) {completed(which, arguments)}"
+    return Meaning(parameters, before, after, True, f"ut_mpi_poll_is_empty(result, {ended})")
 
 
 def completions() -> Dict[str, Meaning]:
@@ -119,17 +120,15 @@ def completions() -> Dict[str, Meaning]:
     waiting = "ut_mpi_waiting(&call, &watch);"
     return {
         "Wait": Meaning("requests status", single + waiting, completed("any", "NULL, NULL")),
-        "Test": Meaning("requests flag status", single, tested("any", "flag, NULL"), True),
+        "Test": test("requests flag status", single, "any", "flag, NULL"),
         "Waitany": Meaning(
             "count requests index status", one + waiting, completed("any", "NULL, index")
         ),
-        "Testany": Meaning(
-            "count requests index flag status", one, tested("any", "flag, index"), True
-        ),
+        "Testany": test("count requests index flag status", one, "any", "flag, index"),
         "Waitall": Meaning("count requests status", each + waiting, completed("all", "NULL")),
-        "Testall": Meaning("count requests flag status", each, tested("all", "flag"), True),
+        "Testall": test("count requests flag status", each, "all", "flag"),
         "Waitsome": Meaning(some, each + waiting, completed("some", "done, indices")),
-        "Testsome": Meaning(some, each, tested("some", "done, indices"), True),
+        "Testsome": test(some, each, "some", "done, indices"),
         "Start": Meaning("requests", watch("1", "NO_STATUS"), started),
         "Startall": Meaning("count requests", watch("count", "NO_STATUS"), started),
         "Request_free": Meaning(
