@@ -201,7 +201,8 @@ static void end(struct ut_thread *thread)
     ut_activations_forget_open(thread);
     if (ut_meter.detach)
         ut_meter.detach(thread);
-    ut_map_free(&thread->held_locks);
+    ut_map_free(&thread->locks.others);
+    thread->locks.newest = NULL;
     if (thread == locations.main)
         return;
     ut_node_close(thread->tree.current, now);

@@ -122,6 +122,13 @@ struct ut_tie {
     uint64_t record, earlier; /* taking back the first takes back the second too */
 };
 
+/* See locks.h. Most locks are released before another is taken, and so never get into the map. */
+struct ut_held_locks {
+    const void *newest; /* or NULL */
+    uint64_t payload;   /* of its records */
+    struct ut_map others; /* address -> order|depth */
+};
+
 struct ut_thread {
     /* The stack pointer while an event is recorded, else 0: keeps out signal handlers, and makes
      * finalize wait. It is one word, so that no handler finds it half set. */
@@ -149,7 +156,7 @@ struct ut_thread {
     struct ut_untimed_polls untimed;
     uint32_t *skipped; /* the open regions that were entered during this pause */
     size_t skipped_count, skipped_capacity;
-    struct ut_map held_locks; /* address -> order|depth */
+    struct ut_held_locks locks;
     struct ut_map counters;   /* location|id -> struct ut_spool_counter */
     struct ut_map transfers;  /* node|file -> struct ut_spool_transfers */
     struct ut_unwinder *unwinder;

@@ -196,13 +196,13 @@ static void acquire(struct ut_thread *thread, struct ut_open_construct *construc
 
     uint64_t now = ut_thread_stamp(thread, ut_clock_now());
     /* Or the first release would be taken for that of the outer acquire. */
-    bool is_held = ut_map_find(&thread->held_locks, (uintptr_t)lock);
+    bool is_held = lock && ut_locks_has(thread, lock);
 
     if (construct->node &&
         (is_held || now - construct->node->entered > ut_poll_gap_ticks / GAP_PER_NOTABLE_WAIT))
         trace_after_all(thread, construct);
     if (lock && (construct->is_traced || is_held))
-        log_lock(thread, UT_EVENT_LOCK_ACQUIRE, ut_locks_take(thread, lock), now);
+        log_lock(thread, UT_EVENT_LOCK_ACQUIRE, ut_locks_take(thread, lock, true), now);
     else if (lock)
         ut_spool_note_gap(UT_GAP_LOCKS);
 }

@@ -10,21 +10,24 @@ static bool has_lock(int result)
     return result == 0 || result == EOWNERDEAD;
 }
 
-static int after_lock(struct ut_call *call, const volatile void *lock, int result)
+UT_INLINE int after_lock(struct ut_call *call, const volatile void *lock, bool is_exclusive, int result)
 {
-    if (call->state != UT_CALL_THROTTLED)
+    if (UT_LIKELY(has_lock(result)))
+        ut_call_acquired(call, (const void *)lock, is_exclusive);
+    else if (call->state != UT_CALL_THROTTLED)
         ut_call_was_let_through(call);
-    if (has_lock(result))
-        ut_call_acquired(call, (const void *)lock);
     return result;
 }
 
-static int after_try(struct ut_call *call, const volatile void *lock, int result)
+static int after_try(struct ut_call *call, const volatile void *lock, bool is_exclusive, int result)
 {
     if (has_lock(result))
         call->throttling = UT_AS_LOCK;
-    return after_lock(call, lock, result);
+    return after_lock(call, lock, is_exclusive, result);
 }
+
+/* A writer may follow readers, which release in any order. */
+#define IS_EXCLUSIVE(lock) _Generic(lock, pthread_rwlock_t *: false, default: true)
 
 /* A throttled call tries first, so that it is still traced whenever it has to wait. */
 #define LOCK(name, attempt, type)                                                                  \
@@ -36,10 +39,10 @@ static int after_try(struct ut_call *call, const volatile void *lock, int result
         int result = call.state == UT_CALL_THROTTLED ? ut_real.attempt(lock) : EBUSY;              \
                                                                                                    \
         if (result == EBUSY) {                                                                     \
-            ut_call_keep(&call);                                                                   \
+            if (call.state == UT_CALL_THROTTLED) ut_call_keep(&call);                                                                   \
             result = ut_real.name(lock);                                                           \
         }                                                                                          \
-        return after_lock(&call, lock, result);                                                    \
+        return after_lock(&call, lock, IS_EXCLUSIVE(lock), result);                                                    \
     }                                                                                              \
                                                                                                    \
     UT_EXPORT int pthread_##attempt(type(*lock))                                                   \
@@ -47,7 +50,7 @@ static int after_try(struct ut_call *call, const volatile void *lock, int result
         if (!ut_pthread_is_wrapped())                                                              \
             return UT_PASS_ON(attempt, lock);                                                      \
         UT_PTHREAD_CALL(call, attempt, WRAPPER, UT_AS_POLL);                                       \
-        return after_try(&call, lock, ut_real.attempt(lock));                                      \
+        return after_try(&call, lock, IS_EXCLUSIVE(lock), ut_real.attempt(lock));                                      \
     }
 
 #define TIMED_LOCK(timed, type)                                                                    \
@@ -56,7 +59,7 @@ static int after_try(struct ut_call *call, const volatile void *lock, int result
         if (!ut_pthread_is_wrapped())                                                              \
             return UT_PASS_ON(timed, lock, limit);                                                 \
         UT_PTHREAD_CALL(call, timed, WRAPPER, UT_ALWAYS);                                          \
-        return after_lock(&call, lock, ut_real.timed(lock, limit));                                \
+        return after_lock(&call, lock, IS_EXCLUSIVE(lock), ut_real.timed(lock, limit));                                \
     }
 
 #define CLOCK_LOCK(clocked, type)                                                                  \
@@ -65,7 +68,7 @@ static int after_try(struct ut_call *call, const volatile void *lock, int result
         if (!ut_pthread_is_wrapped())                                                              \
             return UT_PASS_ON(clocked, lock, clock, limit);                                        \
         UT_PTHREAD_CALL(call, clocked, WRAPPER, UT_ALWAYS);                                        \
-        return after_lock(&call, lock, ut_real.clocked(lock, clock, limit));                       \
+        return after_lock(&call, lock, IS_EXCLUSIVE(lock), ut_real.clocked(lock, clock, limit));                       \
     }
 
 #define UNLOCK(name, type)                                                                         \
@@ -96,9 +99,10 @@ UNLOCK(spin_unlock, pthread_spinlock_t)
 /* After a bad argument the mutex was never released, but the trace says so already. */
 static int after_wait(struct ut_call *call, pthread_mutex_t *mutex, bool released, int result)
 {
-    ut_call_was_let_through(call);
     if (has_lock(result) || result == ETIMEDOUT || (released && result == EINVAL))
-        ut_call_acquired(call, mutex);
+        ut_call_acquired_slowly(call, mutex, true);
+    else
+        ut_call_was_let_through(call);
     return result;
 }
 
