@@ -11,7 +11,7 @@ from typing import List, Mapping, Optional, Sequence, Union
 
 Word = Union[str, int, Path]
 
-LONGEST_RUN_S, WARM_MIB = 300, 128
+LONGEST_RUN_S, WARM_MIB = 600, 128
 RESULTS = {"profile": "profile.unitrace", "trace": "traces.otf2"}
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",

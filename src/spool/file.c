@@ -55,6 +55,17 @@ static bool holds_file(const struct ut_spool_file *file)
     return leads_to_file(file, file->fd);
 }
 
+/* The name is nearly always free, and even a removal in vain is a request to a file server. */
+static int create_anew(int directory, const char *name)
+{
+    int fd = open_high(directory, name, O_CREAT | O_EXCL);
+
+    if (fd >= 0 || errno != EEXIST)
+        return fd;
+    UT_SYSCALL(SYS_unlinkat, directory, name, 0);
+    return open_high(directory, name, O_CREAT | O_EXCL);
+}
+
 bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, const char *name,
                           const char *suffix)
 {
@@ -62,8 +73,7 @@ bool ut_spool_file_create(struct ut_spool_file *file, const char *directory, con
 
     if (!ut_path_format(file->path, "%s/%s%s", directory, name, suffix))
         return false;
-    ut_sys_unlink(file->path);
-    file->fd = open_high(AT_FDCWD, file->path, O_CREAT | O_EXCL);
+    file->fd = create_anew(AT_FDCWD, file->path);
     if (file->fd < 0 || ut_sys_fstat(file->fd, &status) != 0)
         return false;
     file->device = status.st_dev;
@@ -244,9 +254,8 @@ bool ut_spool_write_file(int directory, const char *name, bool (*fill)(int fd, c
     if (directory < 0)
         return false;
     snprintf(draft, sizeof draft, "%.200s%s%d", name, UT_DRAFT_SUFFIX, (int)getpid());
-    unlinkat(directory, draft, 0);
 
-    int fd = open_high(directory, draft, O_CREAT | O_EXCL);
+    int fd = create_anew(directory, draft);
 
     if (fd < 0)
         return false;

@@ -59,10 +59,22 @@ static inline bool uses_paradigm(const struct ut_definition_writer *writer,
     return false;
 }
 
+/* OTF2 stores a member as its length and its bytes without leading zeros. */
+static inline bool fits_a_chunk(const struct ut_definition_writer *writer)
+{
+    uint64_t size = 128; /* for the chunk's header and the group's other fields */
+
+    UT_FOR_EACH(member, writer->members)
+        size += *member ? 1 + (71 - (uint64_t)__builtin_clzll(*member)) / 8 : 1;
+    return size <= OTF2_CHUNK_SIZE_MAX;
+}
+
 /* Writes the members that have been collected, and empties the list. */
 static inline void write_group(struct ut_definition_writer *writer, OTF2_GroupRef group,
                                OTF2_GroupType type, OTF2_Paradigm paradigm)
 {
+    if (!fits_a_chunk(writer))
+        ut_output_fail(writer->output, "the job has more threads than a group of OTF2 can list");
     WRITE(Group, group, 0, type, paradigm, OTF2_GROUP_FLAG_NONE, writer->members.count,
           writer->members.items);
     writer->members.count = 0;
