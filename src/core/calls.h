@@ -293,6 +293,21 @@ UT_INLINE void ut_call_forget(struct ut_call *call)
     call->is_traced = false;
 }
 
+/* False unless the call is a throttled lock or unlock, and nothing is unusual. */
+UT_INLINE bool ut_call_count_quickly(struct ut_call *call)
+{
+    struct ut_thread *thread = call->thread;
+
+    if (call->state != UT_CALL_THROTTLED || call->throttling != UT_AS_LOCK || thread != ut_self.thread ||
+        !call->node->throttled || !ut_event_begin_on(thread, UT_THREAD_IN_POLLS))
+        return false;
+    call->node->visits++;
+    ut_call_note_throttled(thread, NULL);
+    ut_event_end_quickly(thread);
+    ut_call_forget(call);
+    return true;
+}
+
 UT_INLINE void ut_call_end_inline(struct ut_call *call)
 {
     struct ut_thread *thread = UT_LIKELY(call->state == UT_CALL_SHOWN) && UT_LIKELY(call->end) ? ut_call_begin_event_quickly(call) : NULL;
@@ -301,7 +316,7 @@ UT_INLINE void ut_call_end_inline(struct ut_call *call)
         ut_thread_return(thread, call->end);
         ut_event_end_quickly(thread);
         ut_call_forget(call);
-    } else {
+    } else if (!ut_call_count_quickly(call)) {
         ut_call_end_slowly(call);
     }
 }

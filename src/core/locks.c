@@ -102,6 +102,7 @@ void ut_call_acquired_slowly(struct ut_call *call, const void *address, bool is_
     if (call->state != UT_CALL_SHOWN &&
         !(ut_locks_has(call->thread, address) && ut_call_insist(call))) {
         ut_note_gap(UT_GAP_LOCKS);
+        call->thread->locks.has_left_out = true;
         return;
     }
 

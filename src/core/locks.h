@@ -38,8 +38,13 @@ UT_INLINE void ut_call_acquired(struct ut_call *call, const void *address, bool 
         return;
     }
 
+    bool holds_none = UT_LIKELY(!thread->locks.newest && thread->locks.others.count == 0);
+
+    if (call->state == UT_CALL_THROTTLED && holds_none && thread->locks.has_left_out)
+        return;
+
     struct ut_known_lock *lock =
-        is_exclusive && call->is_traced && UT_LIKELY(!thread->locks.newest && thread->locks.others.count == 0)
+        is_exclusive && call->is_traced && holds_none
             ? ut_trie_find(&ut_locks_by_address, (uintptr_t)address)
             : NULL;
 

@@ -127,6 +127,7 @@ struct ut_held_locks {
     const void *newest; /* or NULL */
     uint64_t payload;   /* of its records */
     struct ut_map others; /* address -> order|depth */
+    bool has_left_out; /* the spool says that some acquires are not recorded */
 };
 
 struct ut_thread {
@@ -162,6 +163,7 @@ struct ut_thread {
     struct ut_unwinder *unwinder;
     struct ut_fibres fibres;
     struct ut_dropped_events dropped;
+    bool is_stand_in; /* of the calibration; its events that need the slow path are dropped */
     bool lacks_start;      /* its system thread has entered regions that it does not show */
     pid_t process_id;      /* a forked child still has pointers to its parent's threads */
     uint32_t number;       /* among the threads and tasks */

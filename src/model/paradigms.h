@@ -30,8 +30,9 @@ struct ut_paradigm_traits {
                          "counted are not traced, and their time stays with the caller") \
     X(MPI, MPI, .family = "MPI", .is_called_by_programs_only = true, \
       .cube_name = "mpi", .tau_group = "MPI", \
-      .throttling_note = "Counts and times are exact, but the trace shows a series of empty " \
-                         "polls as one interval" UT_THROTTLE_ADVICE) \
+      .throttling_note = "Counts are exact, but the times of polls in a tight loop are " \
+                         "estimated, and the trace shows a series of empty polls as one " \
+                         "interval" UT_THROTTLE_ADVICE) \
     X(PTHREAD, PTHREAD, .family = "PTHREAD", .cube_name = "pthread", \
       .throttling_note = "Counts are exact, but the trace lacks most uncontended calls, and " \
                          "locks are not timed" UT_THROTTLE_ADVICE) \

@@ -1,106 +1,71 @@
 #include "runtime/calibration.h"
 
-#include "base/memory.h"
-#include "core/event.h"
-#include "core/throttle.h"
+#include "base/guest.h"
+#include "core/meter.h"
+#include "core/process.h"
+#include "runtime/stand_in.h"
 #include "spool/writer.h"
 
-enum { BATCHES = 8, BATCH = 125, SLOTS = 4, REGION = 1 };
+enum { BATCH = 100 };
 
-/* A thread with one path, outside the spool. All batches fit into its window. */
-struct stand_in {
-    struct ut_thread thread;
-    struct ut_spool_location location;
-    struct ut_spool_node root, child, *slots[SLOTS];
-    struct ut_spool_window window;
-};
+_Static_assert(BATCH <= (int)UT_MOST_STAND_IN_VISITS, "a batch fits");
 
-_Static_assert((size_t)BATCHES *BATCH * 2 * UT_LONG_EVENT_WORDS(0) < UT_JOURNAL_LIMIT / 2,
-               "no flush");
+static struct {
+    struct ut_spool_costs costs, *stored;
+    unsigned count;
+} calibration;
 
-static struct ut_spool_costs costs;
-
-static UT_NOINLINE void enter(struct ut_thread *thread, bool is_timed)
+/* The median of three, since an interrupt makes a batch far too long, and a dropped event too short.
+ */
+static struct ut_spool_cost measure(struct ut_stand_in *stand_in, enum ut_cost_kind kind)
 {
-    ut_thread_mark_busy(thread);
+    struct ut_spool_cost a = ut_stand_in_time(stand_in, kind, BATCH);
+    struct ut_spool_cost b = ut_stand_in_time(stand_in, kind, BATCH);
+    struct ut_spool_cost c = ut_stand_in_time(stand_in, kind, BATCH);
+    struct ut_spool_cost median = (a.whole < b.whole) == (b.whole < c.whole)   ? b
+                                  : (b.whole < a.whole) == (a.whole < c.whole) ? a
+                                                                               : c;
+    uint64_t of_meter = median.inner > 0 ? ut_meter.cost_ticks * UT_COSTED_VISITS : 0;
 
-    struct ut_spool_node *child = ut_calltree_find(&thread->tree, REGION);
-
-    if (is_timed)
-        ut_thread_step_in(thread, child, ut_clock_now());
-    else if (ut_throttle_only_counts(thread, child))
-        ut_throttle_count(thread, child);
-    ut_event_end_quickly(thread);
+    return (struct ut_spool_cost){ median.whole * UT_COSTED_VISITS / BATCH + of_meter,
+                                   median.inner * UT_COSTED_VISITS / BATCH + of_meter / 2 };
 }
 
-static UT_NOINLINE void leave(struct ut_thread *thread, bool is_timed)
+static void add_to_mean(uint64_t *mean, uint64_t value)
 {
-    ut_thread_mark_busy(thread);
-    if (is_timed)
-        ut_thread_step_out(thread, ut_clock_now());
-    else if (ut_throttle_was_brief(thread, thread->tree.current))
-        ut_throttle_step_out(thread, thread->tree.current);
-    ut_event_end_quickly(thread);
-}
-
-static uint64_t time_batch(struct ut_thread *thread, bool is_timed)
-{
-    uint64_t start = thread->journal.last = ut_clock_now();
-
-    for (int i = 0; i < BATCH; i++) {
-        enter(thread, is_timed);
-        leave(thread, is_timed);
-    }
-    return ut_clock_now() - start;
-}
-
-static void prepare(struct stand_in *stand_in)
-{
-    struct ut_thread *thread = &stand_in->thread;
-
-    stand_in->child = (struct ut_spool_node){ REGION, .parent_address = &stand_in->root };
-    thread->tree = (struct ut_calltree){ &stand_in->root, stand_in->slots, .slot_mask = SLOTS - 1 };
-    *ut_calltree_slot(&thread->tree, &stand_in->root, REGION) = &stand_in->child;
-    thread->throttle.jiffy = ut_jiffy_now();
-    thread->journal.location = &stand_in->location;
-    if (ut_spool_header->mode == UT_MODE_TRACE)
-        ut_journal_use_window(&thread->journal, &stand_in->window);
-}
-
-static uint64_t per_thousand(uint64_t batch_ticks, uint64_t added_to_each)
-{
-    return batch_ticks * UT_COSTED_VISITS / BATCH + added_to_each * UT_COSTED_VISITS;
+    *mean = (*mean * calibration.count + value) / (calibration.count + 1);
 }
 
 void ut_calibrate(void)
 {
-    struct stand_in *stand_in = ut_pages_alloc(sizeof *stand_in);
-    uint64_t timed = UINT64_MAX, inner = UINT64_MAX, counted = UINT64_MAX;
+    struct ut_guest guest;
 
-    if (!stand_in)
-        return;
-    prepare(stand_in);
-    /* The quickest batch is the one that nothing has interrupted. */
-    for (int i = 0; i < BATCHES; i++) {
-        stand_in->child.ticks = 0;
+    ut_guest_begin(&guest);
 
-        uint64_t with_clock = time_batch(&stand_in->thread, true);
-        uint64_t without = time_batch(&stand_in->thread, false);
+    struct ut_stand_in *stand_in = ut_process_admits(UT_ADMITS_EVENTS) ? ut_stand_in_begin() : NULL;
 
-        timed = UT_MIN(timed, with_clock);
-        inner = UT_MIN(inner, (uint64_t)stand_in->child.ticks);
-        counted = UT_MIN(counted, without);
+    for (int kind = 0; stand_in && kind < UT_COST_KINDS; kind++) {
+        struct ut_spool_cost cost = measure(stand_in, kind);
+
+        add_to_mean(&calibration.costs.of[kind].whole, cost.whole);
+        add_to_mean(&calibration.costs.of[kind].inner, cost.inner);
     }
-    ut_pages_free(stand_in, sizeof *stand_in);
-
-    costs = (struct ut_spool_costs){ per_thousand(timed, ut_meter.cost_ticks),
-                                     per_thousand(inner, ut_meter.cost_ticks / 2),
-                                     per_thousand(counted, 0) };
-    ut_calibration_inherit();
+    if (stand_in) {
+        ut_stand_in_end(stand_in);
+        calibration.count++;
+    }
+    if (calibration.stored)
+        *calibration.stored = calibration.costs;
+    else
+        ut_calibration_inherit();
+    ut_guest_end(&guest);
 }
 
 void ut_calibration_inherit(void)
 {
-    if (costs.timed)
-        ut_spool_add(UT_BLOCK_COSTS, &costs, sizeof costs);
+    calibration.stored = calibration.count ? ut_spool_reserve(UT_BLOCK_COSTS, sizeof calibration.costs) : NULL;
+    if (calibration.stored) {
+        *calibration.stored = calibration.costs;
+        ut_spool_commit();
+    }
 }

@@ -2,8 +2,8 @@
 #ifndef UT_CALIBRATION_H
 #define UT_CALIBRATION_H
 
-/* Puts the costs into the spool. Call it inside a ut_guest bracket, once the meter is configured.
- */
+/* Puts the costs into the spool, while events are recorded. A processor's speed varies, so each
+ * further call makes them the mean of more measurements. */
 void ut_calibrate(void);
 
 /* In a forked child: writes what its parent has measured. */

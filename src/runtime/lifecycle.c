@@ -147,7 +147,6 @@ static void start_measuring(bool awaits_job)
     UT_EACH_SOURCE(source, start)
         source->start(awaits_job);
     ut_activations_configure();
-    ut_calibrate();
     ut_watchdog_start();
 }
 
@@ -177,6 +176,7 @@ static void start(void)
     start_measuring(awaits_job);
     ut_descendant_begin();
     ut_gate_set(0);
+    ut_calibrate();
 }
 
 /* Its thread is attached while signals are still held back, so that no handler does it again. */
@@ -427,6 +427,7 @@ static void finish(void)
     if (!ut_has_spool || ut_process_is_descendant || process.has_resumed)
         return;
     ut_guest_begin_long(&guest);
+    ut_calibrate();
     process.gate_at_finish = ut_gate;
     process.can_resume = !(ut_gate & UT_GATE_CLOSED) && process.exit_hooks_run < 2;
     stop_recording();

@@ -317,13 +317,31 @@ struct ut_spool_tally {
     uint32_t comm, count;
 };
 
-enum { UT_COSTED_VISITS = 1000 };
+/* The stack of a costed call has the least number of frames. */
+enum { UT_COSTED_VISITS = 1000, UT_LEAST_COSTED_FRAMES = 2, UT_COSTED_FRAMES = 32 };
+
+enum ut_cost_kind {
+    UT_COST_OF_REGION,
+    UT_COST_OF_COUNTING, /* a function or region; version 2 ends after its `whole` */
+    UT_COST_OF_FUNCTION,
+    UT_COST_OF_CALL, /* a wrapped one without records */
+    UT_COST_OF_MESSAGE,
+    UT_COST_OF_COLLECTIVE,
+    UT_COST_OF_LOCK, /* or an unlock */
+    UT_COST_OF_COUNTED_LOCK,
+    UT_COST_OF_UNTIMED_POLL,
+    UT_COST_OF_DEEP_CALL, /* whose stack has UT_COSTED_FRAMES more */
+    UT_COST_KINDS
+};
 
 /* The ticks that UT_COSTED_VISITS visits cost the process. */
-struct ut_spool_costs {
-    uint64_t timed;
+struct ut_spool_cost {
+    uint64_t whole;
     uint64_t inner; /* the part of that between each one's time stamps */
-    uint64_t counted;
+};
+
+struct ut_spool_costs {
+    struct ut_spool_cost of[UT_COST_KINDS];
 };
 
 /* A piece of the state file as it lies in memory. Blocks do not cross extents. */

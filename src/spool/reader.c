@@ -167,8 +167,12 @@ static bool read_entry(struct ut_spool_reader *reader, const struct ut_spool_ent
 
 static bool read_untimed(struct ut_spool_reader *reader, const struct ut_spool_untimed *body, size_t size)
 {
-    return size >= sizeof *body && body->location < reader->locations.count &&
-           UT_PUSH(&reader->locations.items[body->location].untimed, body);
+    struct ut_map_slot *slot = size >= sizeof *body && body->location < reader->locations.count && body->node > 0
+        ? ut_map_obtain(&reader->locations.items[body->location].untimed, body->node) : NULL;
+
+    if (slot)
+        slot->number = body->polls;
+    return slot;
 }
 
 static bool read_transfers(struct ut_spool_reader *reader, const struct ut_spool_transfers *body,
@@ -232,6 +236,15 @@ static bool read_timeseries(struct ut_spool_reader *reader, const struct ut_spoo
            UT_PUSH(&reader->locations.items[body->location].timeseries, body);
 }
 
+/* Version 2 has one cost for all that is timed, and one for all that is counted. */
+static bool read_costs(struct ut_spool_costs *costs, const void *body, size_t size)
+{
+    memcpy(costs, body, UT_MIN(size, sizeof *costs));
+    for (size_t kind = UT_COST_OF_FUNCTION; size < sizeof *costs && kind < UT_COST_KINDS; kind++)
+        costs->of[kind] = costs->of[kind == UT_COST_OF_COUNTED_LOCK ? UT_COST_OF_COUNTING : UT_COST_OF_REGION];
+    return size >= offsetof(struct ut_spool_costs, of[UT_COST_OF_COUNTING].inner);
+}
+
 static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_block *block)
 {
     const void *body = block + 1;
@@ -279,8 +292,7 @@ static bool read_block(struct ut_spool_reader *reader, const struct ut_spool_blo
         reader->checkpoint = body;
         return block->size >= sizeof *reader->checkpoint && read_clock(reader, body, block->size);
     case UT_BLOCK_COSTS:
-        reader->costs = body;
-        return block->size >= sizeof *reader->costs;
+        return read_costs(&reader->costs, body, block->size);
     case UT_BLOCK_ANCESTORS:
         reader->ancestors = body;
         return block->size >= sizeof *reader->ancestors;
@@ -487,7 +499,7 @@ void ut_spool_reader_close(struct ut_spool_reader *reader)
         UT_VECTOR_FREE(&location->samples);
         UT_VECTOR_FREE(&location->transfers);
         UT_VECTOR_FREE(&location->entries);
-        UT_VECTOR_FREE(&location->untimed);
+        ut_map_free(&location->untimed);
         UT_VECTOR_FREE(&location->sequences);
         UT_VECTOR_FREE(&location->timeseries);
         ut_map_free(&location->retracted);

@@ -24,14 +24,14 @@ struct ut_location_view {
     uint32_t node_count;
     struct UT_VECTOR(const struct ut_spool_node *) nodes;
     struct UT_VECTOR(const struct ut_spool_counter *) counters;
-    /* A block in these five lists may name a node past `node_count`. */
+    /* A block in these four lists may name a node past `node_count`. */
     struct UT_VECTOR(const struct ut_spool_cells *) cells;
     struct UT_VECTOR(const struct ut_spool_samples *) samples;
     struct UT_VECTOR(const struct ut_spool_transfers *) transfers;
     struct UT_VECTOR(const struct ut_spool_entry *) entries;
-    struct UT_VECTOR(const struct ut_spool_untimed *) untimed;
     struct UT_VECTOR(const struct ut_spool_sequence *) sequences;
     struct UT_VECTOR(const struct ut_spool_timeseries *) timeseries;
+    struct ut_map untimed; /* node -> its untimed polls */
     struct ut_map retracted; /* the positions of void events, each plus 1 */
 };
 
@@ -39,11 +39,11 @@ struct ut_spool_reader {
     const struct ut_spool_header *header;
     struct UT_VECTOR(struct ut_definition_view) definitions; /* by id; id 0 has kind 0 */
     struct UT_VECTOR(struct ut_location_view) locations;     /* the threads come first */
-    /* Each of these six is NULL if the spool has no such block. */
+    struct ut_spool_costs costs; /* zero if there are none */
+    /* Each of these five is NULL if the spool has no such block. */
     const struct ut_spool_resources *resources;
     const struct ut_spool_launch *launch;
     const struct ut_spool_checkpoint *checkpoint;
-    const struct ut_spool_costs *costs;
     const struct ut_spool_ancestors *ancestors;
     const char *home;
     struct UT_VECTOR(const struct ut_spool_tally *) tallies;

@@ -31,8 +31,9 @@ def plant_costs(user, run, timed_ns, inner_ns, counted_ns, writing_ns):
     (user.directory / "run/profile.unitrace").unlink()
     state = only(user.directory.glob("run/spool/*.state"))
     data = bytearray(state.read_bytes())
-    per_thousand = (1000 * ns for ns in (timed_ns, inner_ns, counted_ns))
-    struct.pack_into("3Q", data, body_of(data, COSTS_TAG), *per_thousand)
+    of_region_counting_and_function = (timed_ns, inner_ns, counted_ns, 0, timed_ns, inner_ns)
+    per_thousand = (1000 * ns for ns in of_region_counting_and_function)
+    struct.pack_into("6Q", data, body_of(data, COSTS_TAG), *per_thousand)
     writing_at = body_of(data, LOCATION_TAG) + 24
     assert struct.unpack_from("Q", data, writing_at)[0] > 0  # one window has filled
     struct.pack_into("Q", data, writing_at, writing_ns * TIMED)

@@ -28,15 +28,65 @@ static uint64_t share_ns(const struct ut_overhead *overhead, uint64_t ticks, uin
                                           (int64_t)(share % INT64_MAX));
 }
 
-static uint64_t timed_ns(const struct ut_overhead *overhead, uint64_t visits)
+static enum ut_cost_kind kind_of_timed(const struct ut_overhead *overhead, const struct ut_spool_node *node)
 {
-    return share_ns(overhead, overhead->unified->spool->costs->timed, visits, UT_COSTED_VISITS) +
-           share_ns(overhead, overhead->location->live->writing_ticks, visits, overhead->timed);
+    uint32_t region_class = key_of(overhead, node)->region.region_class, role = UT_CLASS_ROLE(region_class);
+
+    switch (UT_CLASS_PARADIGM(region_class)) {
+    case UT_PARADIGM_COMPILER:
+        return UT_COST_OF_FUNCTION;
+    case UT_PARADIGM_PTHREAD:
+        return UT_COST_OF_LOCK;
+    case UT_PARADIGM_MPI:
+        return role >= UT_ROLE_BARRIER && role <= UT_ROLE_COLL_OTHER ? UT_COST_OF_COLLECTIVE : UT_COST_OF_MESSAGE;
+    case UT_PARADIGM_IO:
+    case UT_PARADIGM_OPENMP:
+        return UT_COST_OF_COLLECTIVE; /* they have two records too */
+    default:
+        return UT_COST_OF_REGION;
+    }
 }
 
-static uint64_t counted_ns(const struct ut_overhead *overhead, uint64_t visits)
+/* The visits of a node, and what they have cost apart from writing and unwinding. */
+struct visits {
+    uint64_t timed, counted;
+    uint64_t timed_ns, inner_ns, counted_ns;
+};
+
+/* Of checking that a call's stack is one that the thread knows, beyond its innermost frames. */
+static uint64_t ticks_of_stack(const struct ut_overhead *overhead, const struct ut_spool_node *node)
 {
-    return share_ns(overhead, overhead->unified->spool->costs->counted, visits, UT_COSTED_VISITS);
+    const struct ut_spool_reader *spool = overhead->unified->spool;
+    uint64_t deep = spool->costs.of[UT_COST_OF_DEEP_CALL].whole, shallow = spool->costs.of[UT_COST_OF_CALL].whole;
+    uint64_t frames = 0;
+
+    for (uint32_t code = was_unwound(overhead, node) ? key_of(overhead, node)->region.stack : 0; code;
+         code = spool->definitions.items[code].key.code.caller)
+        frames++;
+    return (deep - UT_MIN(shallow, deep)) * (frames - UT_MIN(frames, UT_LEAST_COSTED_FRAMES)) / UT_COSTED_FRAMES;
+}
+
+static struct visits visits_of(const struct ut_overhead *overhead, const struct ut_spool_node *node)
+{
+    const struct ut_spool_cost *costs = overhead->unified->spool->costs.of;
+    const struct ut_map_slot *untimed = ut_map_find(&overhead->location->untimed, node->index);
+    enum ut_cost_kind timed_kind = kind_of_timed(overhead, node);
+    enum ut_cost_kind counted_kind = untimed ? UT_COST_OF_UNTIMED_POLL
+                                     : timed_kind == UT_COST_OF_LOCK ? UT_COST_OF_COUNTED_LOCK : UT_COST_OF_COUNTING;
+    uint64_t timed = ut_spool_timed_visits(node), of_stack = ticks_of_stack(overhead, node);
+
+    timed -= untimed ? UT_MIN(untimed->number, timed) : 0;
+    return (struct visits){
+        timed, node->visits - timed,
+        share_ns(overhead, costs[timed_kind].whole + of_stack, timed, UT_COSTED_VISITS),
+        share_ns(overhead, costs[timed_kind].inner, timed, UT_COSTED_VISITS),
+        share_ns(overhead, costs[counted_kind].whole + of_stack, node->visits - timed, UT_COSTED_VISITS),
+    };
+}
+
+static uint64_t writing_ns(const struct ut_overhead *overhead, uint64_t visits)
+{
+    return share_ns(overhead, overhead->location->live->writing_ticks, visits, overhead->cost.timed_visits);
 }
 
 static uint64_t unwound_ns(const struct ut_overhead *overhead, uint64_t visits)
@@ -47,10 +97,10 @@ static uint64_t unwound_ns(const struct ut_overhead *overhead, uint64_t visits)
 bool ut_overhead_start(struct ut_overhead *overhead, const struct ut_unified *unified,
                        const struct ut_location_view *location)
 {
-    uint64_t counted = 0;
+    struct ut_profile_cost *cost = &overhead->cost;
 
     *overhead = (struct ut_overhead){ .unified = unified };
-    if (!unified->spool->costs || !UT_IS_THREAD(location->live->kind))
+    if (unified->spool->costs.of[UT_COST_OF_REGION].whole == 0 || !UT_IS_THREAD(location->live->kind))
         return false;
     overhead->location = location;
     for (uint32_t i = 0; i < location->node_count; i++) {
@@ -58,18 +108,17 @@ bool ut_overhead_start(struct ut_overhead *overhead, const struct ut_unified *un
 
         if (!is_costed(overhead, node))
             continue;
-        overhead->timed += ut_spool_timed_visits(node);
-        counted += node->visits - ut_spool_timed_visits(node);
+
+        struct visits visits = visits_of(overhead, node);
+
+        cost->timed_visits += visits.timed;
+        cost->timed_ns += visits.timed_ns;
+        cost->counted_visits += visits.counted;
+        cost->counted_ns += visits.counted_ns;
         overhead->unwound += was_unwound(overhead, node) ? node->visits : 0;
     }
-    overhead->cost = (struct ut_profile_cost){
-        .timed_visits = overhead->timed,
-        .timed_ns = timed_ns(overhead, overhead->timed),
-        .counted_visits = counted,
-        .counted_ns = counted_ns(overhead, counted),
-        .unwinding_ns = unwound_ns(overhead, overhead->unwound) +
-                        share_ns(overhead, location->live->sampling_ticks, 1, 1),
-    };
+    cost->timed_ns += writing_ns(overhead, cost->timed_visits);
+    cost->unwinding_ns = unwound_ns(overhead, overhead->unwound) + share_ns(overhead, location->live->sampling_ticks, 1, 1);
     return true;
 }
 
@@ -79,13 +128,12 @@ struct ut_node_overhead ut_overhead_of(const struct ut_overhead *overhead,
     if (!is_costed(overhead, node))
         return (struct ut_node_overhead){ 0 };
 
-    uint64_t timed = ut_spool_timed_visits(node);
-    uint64_t whole = timed_ns(overhead, timed) + counted_ns(overhead, node->visits - timed) +
+    struct visits visits = visits_of(overhead, node);
+    uint64_t of_writing = writing_ns(overhead, visits.timed);
+    uint64_t whole = visits.timed_ns + visits.counted_ns + of_writing +
                      (was_unwound(overhead, node) ? unwound_ns(overhead, node->visits) : 0);
     /* A window fills as often at an enter, inside the visit, as at a leave. */
-    uint64_t inner =
-        share_ns(overhead, overhead->unified->spool->costs->inner, timed, UT_COSTED_VISITS) +
-        share_ns(overhead, overhead->location->live->writing_ticks / 2, timed, overhead->timed);
+    uint64_t inner = UT_MIN(visits.inner_ns + of_writing / 2, whole);
 
-    return (struct ut_node_overhead){ UT_MIN(inner, whole), whole - UT_MIN(inner, whole) };
+    return (struct ut_node_overhead){ inner, whole - inner };
 }

@@ -8,7 +8,7 @@
 struct ut_overhead {
     const struct ut_unified *unified;
     const struct ut_location_view *location;
-    uint64_t timed, unwound; /* visits */
+    uint64_t unwound; /* visits */
     struct ut_profile_cost cost;
 };
 
