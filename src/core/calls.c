@@ -136,7 +136,7 @@ static bool find_region(struct ut_call *call, struct ut_wrapped *function, const
 UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *function,
                                       enum ut_throttling throttling, const void *frame)
 {
-    struct ut_thread *thread = begin_event_for(function, frame);
+    struct ut_thread *thread = ut_self_is_stand_in() ? NULL : begin_event_for(function, frame);
 
     *call = (struct ut_call){ .throttling = throttling };
     if (UT_UNLIKELY(!thread))

@@ -61,7 +61,7 @@ static void repair(struct ut_thread *thread)
 
 struct ut_thread *ut_event_begin_slowly(enum ut_trigger trigger)
 {
-    if ((ut_self.thread && ut_self.thread->is_stand_in) || !ut_process_records(trigger))
+    if (ut_self_is_stand_in() || !ut_process_records(trigger))
         return NULL;
 
     /* A wrapped call that is under way belongs to the old location. */

@@ -196,6 +196,11 @@ struct ut_self {
 
 extern UT_HIDDEN UT_THREAD_LOCAL struct ut_self ut_self;
 
+static inline bool ut_self_is_stand_in(void)
+{
+    return ut_self.thread && ut_self.thread->is_stand_in;
+}
+
 UT_INLINE bool ut_thread_is_paused(const struct ut_thread *thread)
 {
     return UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_PAUSED);

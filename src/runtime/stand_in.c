@@ -8,14 +8,15 @@
 #include "spool/writer.h"
 #include "unitrace.h"
 
-enum { SLOTS = 4, REGION = 1 };
+enum { SLOTS = 64, REGION = 1 };
 
 struct ut_stand_in {
     struct ut_thread thread;
     struct ut_self own_self;
     unsigned own_muted;
     enum ut_cost_kind kind;
-    bool is_learning; /* the next wrapped call or function makes itself known */
+    uint64_t start; /* ticks */
+    bool is_learning; /* each wrapped call or function makes its place known */
     struct ut_spool_location location;
     struct ut_spool_node root, child, *slots[SLOTS];
     struct ut_spool_waiting waiting;
@@ -132,40 +133,35 @@ static UT_NOINLINE void leave_function(struct ut_stand_in *stand_in)
     ut_functions_leave(stand_in, (uintptr_t)__builtin_frame_address(0));
 }
 
-/* The time of the first two visits, which learn their places, is left out. */
-#define TIME(two_visits)                                                                           \
-    for (unsigned i = 0; i <= visits; i += 2) {                                                    \
-        two_visits;                                                                                \
-        if (UT_UNLIKELY(i == 0)) {                                                                 \
-            stand_in->is_learning = false;                                                         \
-            stand_in->child.ticks = 0;                                                             \
-            start = ut_clock_now();                                                                \
-        }                                                                                          \
+#define REPEAT(times, visit)                                                                       \
+    for (unsigned i = 0; i < (times); i++) {                                                       \
+        visit;                                                                                     \
     }                                                                                              \
-    return ut_clock_ticks_since(start)
+    return
 
-static uint64_t time_visits(struct ut_stand_in *stand_in, unsigned visits)
+static void visit(struct ut_stand_in *stand_in, unsigned visits)
 {
-    uint64_t start = 0;
-
     switch (stand_in->kind) {
     case UT_COST_OF_REGION:
-        TIME(unitrace_enter(REGION); unitrace_leave(REGION); unitrace_enter(REGION); unitrace_leave(REGION));
+        REPEAT(visits, unitrace_enter(REGION); unitrace_leave(REGION));
     case UT_COST_OF_COUNTING:
     case UT_COST_OF_FUNCTION:
-        TIME(enter_function(stand_in); leave_function(stand_in); enter_function(stand_in); leave_function(stand_in));
+        REPEAT(visits, enter_function(stand_in); leave_function(stand_in));
     case UT_COST_OF_MESSAGE:
     case UT_COST_OF_COLLECTIVE:
-        TIME(message(stand_in); message(stand_in));
+        REPEAT(visits, message(stand_in));
     case UT_COST_OF_LOCK:
     case UT_COST_OF_COUNTED_LOCK:
-        TIME(lock_call(stand_in); unlock_call(stand_in));
+        REPEAT(visits / 2, lock_call(stand_in); unlock_call(stand_in));
     case UT_COST_OF_UNTIMED_POLL:
-        TIME(poll_call(stand_in); poll_call(stand_in));
+        REPEAT(visits, poll_call(stand_in));
     default:
-        TIME(plain_call(stand_in); plain_call(stand_in));
+        REPEAT(visits, plain_call(stand_in));
     }
 }
+
+/* The places that are learnt must be those that are timed, so the compiler must not copy it. */
+static void (*const volatile call_visit)(struct ut_stand_in *, unsigned) = visit;
 
 /* A dropped event may have left anything open. */
 static void prepare(struct ut_stand_in *stand_in, enum ut_cost_kind kind)
@@ -175,11 +171,9 @@ static void prepare(struct ut_stand_in *stand_in, enum ut_cost_kind kind)
 
     ut_self = (struct ut_self){ .thread = thread };
     stand_in->kind = kind;
-    stand_in->is_learning = true;
     stand_in->child = (struct ut_spool_node){ REGION, .throttled = 1, .parent_address = &stand_in->root,
                                               .visits = is_throttled ? UT_THROTTLE_VISITS : 0 };
     stand_in->function = (struct ut_function){ stand_in, .region = REGION, .is_throttled = is_throttled };
-    memset(stand_in->functions, 0, sizeof stand_in->functions);
     thread->slow_path_flags = 0;
     thread->tree.current = &stand_in->root;
     thread->functions.top = stand_in->activations;
@@ -189,14 +183,21 @@ static void prepare(struct ut_stand_in *stand_in, enum ut_cost_kind kind)
     stand_in->location.position = 0;
     if (ut_spool_header->mode == UT_MODE_TRACE)
         ut_journal_use_window(&thread->journal, &stand_in->window);
-    thread->last = thread->journal.last = ut_clock_now();
+    stand_in->start = thread->last = thread->journal.last = ut_clock_now();
 }
 
 struct ut_spool_cost ut_stand_in_time(struct ut_stand_in *stand_in, enum ut_cost_kind kind, unsigned visits)
 {
+    if (kind != stand_in->kind) {
+        stand_in->is_learning = true;
+        prepare(stand_in, kind);
+        call_visit(stand_in, visits);
+        stand_in->is_learning = false;
+    }
     prepare(stand_in, kind);
+    call_visit(stand_in, visits);
 
-    uint64_t whole = time_visits(stand_in, visits);
+    uint64_t whole = ut_clock_ticks_since(stand_in->start);
 
     return (struct ut_spool_cost){ whole, UT_MIN((uint64_t)stand_in->child.ticks, whole) };
 }
@@ -213,6 +214,7 @@ struct ut_stand_in *ut_stand_in_begin(void)
 
     known->last_holder = thread;
     known->id = 1;
+    stand_in->kind = UT_COST_KINDS;
     stand_in->own_self = ut_self;
     stand_in->own_muted = ut_muted;
     ut_muted = 0;
