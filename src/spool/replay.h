@@ -62,6 +62,30 @@ UT_INLINE bool ut_replay_next(struct ut_replay *replay, struct ut_event *event)
     return true;
 }
 
+/* The rest of the window, for a reader that takes short events from it without a call for each.
+ * That reader must check their ids itself. */
+struct ut_replay_cursor {
+    const uint32_t *next, *end;
+    uint64_t ticks;   /* of the event before `next` */
+    uint32_t entered; /* by the last short enter */
+};
+
+UT_INLINE struct ut_replay_cursor ut_replay_get_cursor(const struct ut_replay *replay)
+{
+    const uint32_t *words = replay->window.words;
+    size_t end = replay->left || replay->problem ? replay->next : replay->end;
+
+    return (struct ut_replay_cursor){ words + replay->next, words + end, replay->ticks,
+                                      replay->repeats.entered };
+}
+
+UT_INLINE void ut_replay_set_cursor(struct ut_replay *replay, struct ut_replay_cursor cursor)
+{
+    replay->next = (size_t)(cursor.next - replay->window.words);
+    replay->ticks = cursor.ticks;
+    replay->repeats.entered = cursor.entered;
+}
+
 /* The position just after the last event that was handed out. */
 static inline uint64_t ut_replay_position(const struct ut_replay *replay)
 {

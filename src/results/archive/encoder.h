@@ -131,7 +131,12 @@ UT_INLINE unsigned char *ut_put_time(struct ut_encoder_position *position, uint6
     return ut_put_word(at + 1, time);
 }
 
-enum { UT_MOST_REGION_RECORD_BYTES = 1 + UT_MOST_BYTES_OF(uint32_t) };
+/* So many enters and leaves without attributes are sure to fit. */
+UT_INLINE size_t ut_region_records_that_fit(const struct ut_encoder_position *position)
+{
+    return (size_t)(position->end - position->at - 1) /
+           (UT_TIME_RECORD_BYTES + 1 + UT_MOST_BYTES_OF(uint32_t));
+}
 
 /* The bytes of a region's enter or leave, with 0 in place of the type. It must be defined. */
 static inline uint64_t ut_region_record(uint32_t region)

@@ -526,42 +526,36 @@ static UT_NOINLINE void take_other(struct event_writer *writer, const struct ut_
 }
 
 /* After a plain enter, which has left the encoder at the time `now`. */
-static bool take_plain_series(struct event_writer *writer, struct ut_event *event)
+static void take_plain_series(struct event_writer *writer)
 {
+    const struct ut_unified *unified = writer->unified;
+
     if (writer->readings.class_count > 0 || writer->counts_open || writer->held_back.count > 0 ||
-        ut_sample_writer_has_work(&writer->samples) || writer->unified->further_stacks.count > 0)
-        return true;
-
-    bool has_more = ut_plain_series_write(
-        (struct ut_plain_series){ &writer->plain_regions, &writer->unified->timeline,
-                                  &writer->events, writer->encoder, &writer->open_regions,
-                                  writer->samples.is_in_call ? writer->call_depth : 0 },
-        event);
-
+        ut_sample_writer_has_work(&writer->samples) || unified->further_stacks.count > 0 ||
+        unified->cut.exists)
+        return;
+    ut_plain_series_write((struct ut_plain_series){
+        &writer->plain_regions, &unified->timeline, &writer->events.parted.replay, writer->encoder,
+        &writer->open_regions, writer->samples.is_in_call ? writer->call_depth : 0 });
     writer->now = writer->encoder->position.time;
-    return has_more;
 }
 
 static void take_events(struct event_writer *writer)
 {
     struct ut_event event = { 0 };
-    bool has_more = ut_kept_events_next(&writer->events, &event);
 
-    while (has_more && !writer->encoder->problem) {
-        bool is_plain = false;
-
+    while (!writer->encoder->problem && ut_kept_events_next(&writer->events, &event)) {
         if (event.type == UT_EVENT_ENTER) {
-            is_plain = ut_is_plain_region(&writer->plain_regions, event.id);
             begin_event(writer, &event);
             enter(writer, ut_unified_ordinal(writer->unified, event.id), event.id);
+            if (ut_is_plain_region(&writer->plain_regions, event.id))
+                take_plain_series(writer);
         } else if (event.type == UT_EVENT_LEAVE) {
             begin_event(writer, &event);
             leave_region(writer, ut_unified_ordinal(writer->unified, event.id));
         } else {
             take_other(writer, &event);
         }
-        has_more = ut_kept_events_next(&writer->events, &event) &&
-                   (!is_plain || take_plain_series(writer, &event));
     }
 }
 

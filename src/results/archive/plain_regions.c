@@ -31,42 +31,46 @@ UT_INLINE uint64_t ns_within(const struct ut_timeline *timeline, uint64_t ticks)
 
 /* It works on copies, since the compiler must assume that each byte written changes the originals.
  */
-bool ut_plain_series_write(struct ut_plain_series series, struct ut_event *event)
+void ut_plain_series_write(struct ut_plain_series series)
 {
     const struct ut_timeline timeline = *series.timeline;
-    const uint64_t life = UT_MAX(timeline.end_ticks, timeline.start_ticks) - timeline.start_ticks;
     const uint64_t *records = series.regions->items;
+    const size_t definitions = series.regions->count;
     uint32_t *open = series.open_regions->items, *top = open + series.open_regions->count;
     const uint32_t *lowest = open + series.least_depth;
     const uint32_t *highest = open + series.open_regions->capacity;
     struct ut_encoder_position position = series.encoder->position;
-    bool has_more = true;
+    struct ut_replay_cursor cursor = ut_replay_get_cursor(series.replay);
+    const uint32_t *end = cursor.next + UT_MIN((size_t)(cursor.end - cursor.next),
+                                               ut_region_records_that_fit(&position));
 
-    do {
-        bool enters = event->type == UT_EVENT_ENTER;
+    if (cursor.ticks < timeline.start_ticks)
+        return;
+    for (; cursor.next < end; cursor.next++) {
+        uint32_t word = *cursor.next, id = ut_short_event_id(word);
+        uint64_t ticks = cursor.ticks + (word >> 16);
 
-        if (UT_UNLIKELY(!enters && event->type != UT_EVENT_LEAVE))
+        if (UT_UNLIKELY(!(word & UT_WORD_SHORT)) || UT_UNLIKELY(id >= definitions) ||
+            UT_UNLIKELY(records[id] == UT_NOT_PLAIN) || UT_UNLIKELY(ticks > timeline.end_ticks))
             break;
 
-        uint64_t record = records[event->id], ticks = event->ticks;
+        uint64_t record = records[id];
 
-        if (UT_UNLIKELY(ticks - timeline.start_ticks >= life) ||
-            UT_UNLIKELY(!ut_record_fits(&position, UT_MOST_REGION_RECORD_BYTES)))
-            break;
-        if (enters) {
-            if (UT_UNLIKELY(record == UT_NOT_PLAIN) || UT_UNLIKELY(top == highest))
+        if (ut_short_event_type(word) == UT_EVENT_ENTER) {
+            if (UT_UNLIKELY(top == highest))
                 break;
             *top++ = ut_region_of_record(record);
+            cursor.entered = id;
             ut_put_region_record(&position, ns_within(&timeline, ticks), UT_ENTER_RECORD, record);
         } else {
-            if (UT_UNLIKELY(record == UT_NOT_PLAIN) || UT_UNLIKELY(top <= lowest) ||
-                UT_UNLIKELY(top[-1] != ut_region_of_record(record)))
+            if (UT_UNLIKELY(top <= lowest) || UT_UNLIKELY(top[-1] != ut_region_of_record(record)))
                 break;
             top--;
             ut_put_region_record(&position, ns_within(&timeline, ticks), UT_LEAVE_RECORD, record);
         }
-    } while ((has_more = ut_kept_events_next(series.events, event)));
+        cursor.ticks = ticks;
+    }
+    ut_replay_set_cursor(series.replay, cursor);
     series.encoder->position = position;
     series.open_regions->count = (size_t)(top - open);
-    return has_more;
 }

@@ -4,8 +4,8 @@
 #define UT_ARCHIVE_PLAIN_REGIONS_H
 
 #include "results/archive/encoder.h"
-#include "results/unify/kept_events.h"
 #include "results/unify/unify.h"
+#include "spool/replay.h"
 
 /* By definition: the bytes of a region's record, or UT_NOT_PLAIN. It may be empty. */
 struct ut_plain_regions UT_VECTOR(uint64_t);
@@ -32,14 +32,13 @@ static inline bool ut_is_plain_region(const struct ut_plain_regions *regions, ui
 struct ut_plain_series {
     const struct ut_plain_regions *regions;
     const struct ut_timeline *timeline;
-    struct ut_kept_events *events;
+    struct ut_replay *replay;
     struct ut_encoder *encoder;
     struct ut_ids *open_regions; /* ordinals, the innermost last */
     size_t least_depth;          /* so many of those are not left */
 };
 
-/* Writes events for as long as they are plain. `event` is the next to be written, both before and
- * after. False at the end of the events. */
-bool ut_plain_series_write(struct ut_plain_series series, struct ut_event *event);
+/* Reads and writes short events for as long as they are plain. */
+void ut_plain_series_write(struct ut_plain_series series);
 
 #endif
