@@ -19,15 +19,12 @@
 /* Makes an untimed poll that has returned a throttled one. */
 void ut_poll_time_after_all(struct ut_call *call);
 
-/* Begins an event if so. */
-UT_INLINE bool ut_poll_may_go_untimed(struct ut_thread *thread)
+/* Whether nothing has happened since the last timed poll, for a thread that is marked busy. Any
+ * other event of the thread takes away the polls that it has left. */
+UT_INLINE bool ut_poll_may_go_untimed(const struct ut_thread *thread)
 {
-    if (UT_UNLIKELY(!thread->untimed.left) || !ut_event_begin_on(thread, UT_THREAD_IN_POLLS))
-        return false;
-    if (UT_LIKELY(ut_jiffy_now() == thread->untimed.jiffy))
-        return true;
-    ut_event_end_quickly(thread);
-    return false;
+    return UT_LIKELY(thread->untimed.left) && ut_process_admits(UT_ADMITS_EVENTS) &&
+           UT_LIKELY(!ut_thread_has_news(thread)) && UT_LIKELY(ut_jiffy_lasts(thread->untimed.jiffy));
 }
 
 UT_INLINE void ut_poll_begin(struct ut_call *call, struct ut_wrapped *function, const void *frame)
@@ -35,8 +32,10 @@ UT_INLINE void ut_poll_begin(struct ut_call *call, struct ut_wrapped *function, 
     struct ut_thread *thread = ut_self.thread;
     struct ut_spool_node *node = NULL;
 
-    if (UT_LIKELY(thread) && UT_LIKELY(!ut_self.wrapper) && UT_LIKELY(ut_stack_range_has(thread->stack, (uintptr_t)frame)) && ut_poll_may_go_untimed(thread)) {
-        node = ut_known_call_node(thread, function, frame, &(bool){ false });
+    if (UT_LIKELY(thread) && UT_LIKELY(!((uintptr_t)ut_self.wrapper | atomic_load_explicit(&thread->busy, memory_order_relaxed)))) {
+        ut_thread_mark_busy(thread);
+        if (ut_poll_may_go_untimed(thread))
+            node = ut_known_call_node(thread, function, frame, &(bool){ false });
         ut_event_end_quickly(thread);
     }
     if (UT_UNLIKELY(!node) || UT_UNLIKELY(node->visits < UT_THROTTLE_VISITS)) {
@@ -60,17 +59,21 @@ UT_INLINE bool ut_poll_returned(struct ut_call *call, bool is_empty)
         ut_call_returned(call);
         return true;
     }
-    if (UT_UNLIKELY(!is_empty) || UT_UNLIKELY(thread != ut_self.thread) || !ut_poll_may_go_untimed(thread)) {
-        ut_poll_time_after_all(call);
-        return true;
+    if (UT_LIKELY(is_empty) && UT_LIKELY(thread == ut_self.thread)) {
+        ut_thread_mark_busy(thread);
+        if (ut_poll_may_go_untimed(thread)) {
+            call->node->visits++;
+            thread->untimed.left--;
+            ut_call_note_throttled(thread, NULL);
+            ut_event_end_quickly(thread);
+            ut_self.wrapper = NULL;
+            call->thread = NULL;
+            return false;
+        }
+        ut_event_end_quickly(thread);
     }
-    call->node->visits++;
-    thread->untimed.left--;
-    ut_call_note_throttled(thread, NULL);
-    ut_event_end_quickly(thread);
-    ut_self.wrapper = NULL;
-    call->thread = NULL;
-    return false;
+    ut_poll_time_after_all(call);
+    return true;
 }
 
 UT_INLINE void ut_poll_end(struct ut_call *call)

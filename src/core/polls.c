@@ -3,10 +3,13 @@
 #include "core/blocks.h"
 
 /* Untimed polls last about this long in all, and are at most this many, less up to a quarter. */
-enum { UNTIMED_NS = 4000, MOST_UNTIMED = 96, LEAST_UNTIMED = 4 };
+enum { UNTIMED_NS = 6000, MOST_UNTIMED = 256, LEAST_UNTIMED = 4 };
 
-/* Tight polling earns credit, up to a few jiffies. Doubt costs this many times its length. */
-enum { CREDIT_PER_DOUBT = 16, MOST_CREDIT_JIFFIES = 2 };
+/* A loop must have made this many tight polls in a row for each untimed one that follows. */
+enum { TIGHT_PER_UNTIMED = 4 };
+
+/* Slow polls that may have been missed make all be timed for this many times as long. */
+enum { TIMED_PER_MISSED = 16 };
 
 uint64_t ut_poll_gap_ticks;
 
@@ -62,9 +65,13 @@ static bool goes_on(struct ut_thread *thread, uint64_t start)
            (thread->slow_path_flags & UT_THREAD_POLLING && can_afford(series, start));
 }
 
-static void add_doubt(struct ut_untimed_polls *untimed, uint64_t ticks)
+/* A slow poll that is seen stands for as many as there are untimed ones, or for a jiffy of them. */
+static void note_duration(struct ut_untimed_polls *untimed, uint64_t start, uint64_t end)
 {
-    untimed->credit -= (int64_t)(CREDIT_PER_DOUBT * UT_MIN(ticks, ut_jiffy_length()));
+    uint64_t missed = (end - start) * (1 + untimed->allowed);
+
+    if (UT_UNLIKELY(end > start + ut_poll_gap_ticks) && untimed->jiffy != 0)
+        untimed->timed_until = UT_MAX(untimed->timed_until, end + TIMED_PER_MISSED * UT_MIN(missed, ut_jiffy_length()));
 }
 
 static void note_untimed(struct ut_thread *thread, const struct ut_spool_node *node, uint32_t count)
@@ -89,47 +96,48 @@ static void settle(struct ut_thread *thread, uint64_t until, bool is_next_poll)
     uint64_t ticks = UT_MIN(count * untimed->period, elapsed);
 
     untimed->allowed = untimed->left = 0;
+    untimed->has_guessed = false;
     thread->slow_path_flags &= ~UT_THREAD_SPINNING;
     if (count == 0)
         return;
     if (is_next_poll && elapsed > ticks + ticks / 4 + series->tight_gap) {
-        add_doubt(untimed, elapsed - ticks);
+        untimed->run = 0;
     } else if (is_next_poll) {
         ticks = elapsed;
         untimed->period = elapsed / count;
+        untimed->run += count;
     }
     ut_node_add_ticks(untimed->node, (int64_t)UT_MIN(count * untimed->duration, ticks));
     note_untimed(thread, untimed->node, count);
-    untimed->credit += (int64_t)ticks;
     series->last += ticks;
     ut_thread_stamp(thread, series->last);
 }
 
 /* A slow poll is far likelier than work before it, since the loop has had none so far. */
-uint64_t ut_polls_guess_start(struct ut_thread *thread, uint64_t end)
+uint64_t ut_polls_guess_start(struct ut_thread *thread, uint64_t end, bool may_be_slow)
 {
-    const struct ut_untimed_polls *untimed = &thread->untimed;
+    struct ut_untimed_polls *untimed = &thread->untimed;
     uint64_t start = thread->polls.last + (untimed->allowed - untimed->left) * untimed->period;
 
     start = UT_MIN(UT_MAX(start, thread->last), end - untimed->duration);
-    if (end - start > gap_ticks(UT_WAKE_UP_NS) && ut_jiffy_now() == untimed->jiffy)
-        add_doubt(&thread->untimed, end - start);
+    untimed->has_guessed = untimed->allowed > 0;
+    if (may_be_slow)
+        note_duration(untimed, start, end);
     return start;
 }
 
 /* The number varies, so that the timed poll is not always the same one of the loop. */
-static void allow_untimed(struct ut_thread *thread, uint64_t ticks)
+static void allow_untimed(struct ut_thread *thread)
 {
     struct ut_untimed_polls *untimed = &thread->untimed;
+    uint64_t most = UT_MIN(++untimed->run / TIGHT_PER_UNTIMED, MOST_UNTIMED);
 
-    untimed->credit += (int64_t)ticks;
-    if (untimed->credit < (int64_t)ut_poll_gap_ticks || thread->slow_path_flags & UT_THREAD_METERED)
+    if (most < LEAST_UNTIMED || thread->polls.last < untimed->timed_until || thread->slow_path_flags & UT_THREAD_METERED)
         return;
-    untimed->credit = UT_MIN(untimed->credit, (int64_t)(MOST_CREDIT_JIFFIES * ut_jiffy_length()));
+    if (UT_UNLIKELY(untimed->jiffy == 0))
+        ut_jiffy_length(); /* finds the coarse clock */
     untimed->jiffy = ut_jiffy_now();
-
-    uint64_t most = UT_MIN(untimed_ticks / UT_MAX(untimed->period, 1), MOST_UNTIMED);
-
+    most = UT_MIN(most, untimed_ticks / UT_MAX(untimed->period, 1));
     if (most < LEAST_UNTIMED || untimed->jiffy == UT_NO_JIFFY)
         return;
     untimed->allowed = untimed->left = (uint32_t)(most - (most * (ut_hash_word(thread->polls.last) % 16) >> 6));
@@ -174,12 +182,16 @@ void ut_polls_add(struct ut_thread *thread, struct ut_spool_node *node, uint64_t
     struct ut_untimed_polls *untimed = &thread->untimed;
     bool has_period = untimed->allowed > untimed->left;
 
-    untimed->node = node;
-    untimed->duration = UT_MAX(end, start + clock_ticks) - start - clock_ticks;
+    if (!untimed->has_guessed) {
+        untimed->node = node;
+        untimed->duration = UT_MAX(end, start + clock_ticks) - start - clock_ticks;
+        note_duration(untimed, start, end);
+    }
     if (thread->slow_path_flags & UT_THREAD_SPINNING)
         settle(thread, start, true);
 
     uint64_t idle_until = ut_polls_idle_until(series), previous = series->last;
+    bool follows_poll = thread->last <= idle_until;
     bool is_tight = thread->last == previous && start - previous <= series->tight_gap;
 
     ut_meter_charge(thread, node);
@@ -200,7 +212,9 @@ void ut_polls_add(struct ut_thread *thread, struct ut_spool_node *node, uint64_t
     series->last = end;
     if (is_tight) {
         untimed->period = has_period ? untimed->period : end - previous;
-        allow_untimed(thread, end - previous);
+        allow_untimed(thread);
+    } else if (follows_poll) {
+        untimed->run = 0;
     }
 
     /* Entered as soon as it is long enough, so that a killed job shows where it was spinning. */

@@ -2,9 +2,8 @@
  * each other closely become one interval, and the others are left out.
  *
  * In a tight loop, only a poll every few microseconds reads the clock, and stands for those before it.
- * If those have taken longer than usual, it is not known whether a poll or the work between them was
- * slow. The coarse clock bounds that doubt to a jiffy, and each case of it makes the thread time all
- * polls for much longer than it has lasted. */
+ * If those have taken longer than usual, that is taken for work between them. It may have been a slow
+ * poll, but the coarse clock soon catches one of those, and all polls are then timed for a while. */
 #ifndef UT_POLLS_H
 #define UT_POLLS_H
 
@@ -37,7 +36,8 @@ UT_INLINE uint64_t ut_polls_idle_until(const volatile struct ut_poll_series *ser
     return UT_MAX(last, woken);
 }
 
-/* When a poll has begun that must be timed after all. */
-uint64_t ut_polls_guess_start(struct ut_thread *thread, uint64_t end);
+/* When a poll has begun that must be timed after all. With `may_be_slow`, nothing else is known to
+ * have held it up. */
+uint64_t ut_polls_guess_start(struct ut_thread *thread, uint64_t end, bool may_be_slow);
 
 #endif

@@ -39,7 +39,9 @@ struct ut_untimed_polls {
     uint32_t left, allowed; /* until the next timed one; since the last */
     uint64_t jiffy;         /* of the last timed one */
     uint64_t period;        /* ticks from one poll to the next */
-    int64_t credit;         /* ticks */
+    uint64_t run;           /* polls since the last gap between two that was not tight */
+    uint64_t timed_until;   /* ticks */
+    bool has_guessed; /* when the running poll has begun */
     struct ut_spool_node *node; /* of the last timed one */
     uint64_t duration;          /* likewise, without the reading of the clock */
     struct ut_map by_node; /* struct ut_spool_untimed */

@@ -178,7 +178,7 @@ static void prepare(struct ut_stand_in *stand_in, enum ut_cost_kind kind)
     thread->tree.current = &stand_in->root;
     thread->functions.top = stand_in->activations;
     thread->throttle.jiffy = ut_jiffy_now();
-    thread->untimed = (struct ut_untimed_polls){ .left = UINT32_MAX, .jiffy = ut_jiffy_now(), .credit = INT64_MIN / 2 };
+    thread->untimed = (struct ut_untimed_polls){ .left = UINT32_MAX, .jiffy = ut_jiffy_now(), .timed_until = UINT64_MAX };
     thread->locks.newest = NULL;
     stand_in->location.position = 0;
     if (ut_spool_header->mode == UT_MODE_TRACE)

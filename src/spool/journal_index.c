@@ -110,12 +110,12 @@ static void find_tail(const struct ut_spool_reader *spool, int fd,
         tail->number = first;
 }
 
-static const struct ut_journal_index *index_of(const struct ut_spool_reader *spool)
+void ut_journal_index_build(const struct ut_spool_reader *spool)
 {
     struct ut_journal_index *index = spool->index;
 
     if (index->is_built)
-        return index;
+        return;
 
     struct ut_spool_window *window = malloc(sizeof *window);
     int fd = open_journal(spool);
@@ -130,14 +130,13 @@ static const struct ut_journal_index *index_of(const struct ut_spool_reader *spo
     }
     close_journal(spool, fd);
     free(window);
-    return index;
 }
 
 const char *ut_journal_read_window(const struct ut_spool_reader *spool,
                                    const struct ut_location_view *location, uint64_t sequence,
                                    size_t words, struct ut_spool_window *window)
 {
-    index_of(spool);
+    ut_journal_index_build(spool);
 
     int fd = open_journal(spool);
     const char *problem = read_window(spool, fd, location->live->index, sequence, words, window);
@@ -149,10 +148,11 @@ const char *ut_journal_read_window(const struct ut_spool_reader *spool,
 uint64_t ut_journal_tail(const struct ut_spool_reader *spool,
                          const struct ut_location_view *location)
 {
-    const struct ut_map_slot *tail =
-        location->live->head_windows == 0
-            ? NULL
-            : ut_map_find(&index_of(spool)->tails, location->live->index + UINT64_C(1));
+    if (location->live->head_windows == 0)
+        return 0;
+    ut_journal_index_build(spool);
+
+    const struct ut_map_slot *tail = ut_map_find(&spool->index->tails, location->live->index + UINT64_C(1));
 
     return tail ? tail->number : 0;
 }

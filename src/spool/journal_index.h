@@ -15,6 +15,9 @@ struct ut_journal_index {
     struct ut_map tails; /* location + 1 -> the first window after those that were overwritten */
 };
 
+/* Threads that share a reader must call this before they read. */
+void ut_journal_index_build(const struct ut_spool_reader *spool);
+
 /* Reads the first `words` of a window and its header. Gives NULL, or why it cannot. */
 const char *ut_journal_read_window(const struct ut_spool_reader *spool,
                                    const struct ut_location_view *location, uint64_t sequence,

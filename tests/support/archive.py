@@ -8,7 +8,8 @@ import _otf2
 DEFINITIONS = """ClockProperties String SystemTreeNode LocationGroup LocationGroupProperty Location
     Region Group Comm InterComm MetricMember MetricClass RmaWin CartDimension CartTopology
     CartCoordinate IoRegularFile IoHandle MetricInstance SourceCodeLocation""".split()
-EVENTS = """ProgramBegin ProgramEnd Enter Leave MeasurementOnOff Metric MpiSend MpiIsend
+EVENTS = """BufferFlush
+    ProgramBegin ProgramEnd Enter Leave MeasurementOnOff Metric MpiSend MpiIsend
     MpiIsendComplete MpiIrecvRequest MpiRecv MpiIrecv MpiRequestTest MpiRequestCancelled
     MpiCollectiveBegin MpiCollectiveEnd NonBlockingCollectiveRequest NonBlockingCollectiveComplete
     CommCreate CommDestroy ThreadCreate ThreadBegin ThreadEnd ThreadWait ThreadAcquireLock
@@ -114,6 +115,7 @@ class Archive:
         self.events, self.visits = [], Counter()
         self.frame_events, self.off_core = [], []  # what sampling adds; `events` lacks it
         self.frame_readings = []
+        self.stalls = []  # they come by chance, so `events` lacks them too
         for location, _, _, count, rank in self.definitions["Location"]:
             events = _otf2.Reader_GetEvtReader(reader, location)
             _otf2.Reader_RegisterEvtCallbacks(reader, events, callbacks, None)
@@ -136,6 +138,9 @@ class Archive:
                 name = self.regions[fields[0]]
                 self._set_readings_aside()
                 self.frame_events.append(Event(kind, rank, thread, time, name, fields))
+                continue
+            if kind == "BufferFlush":
+                self.stalls.append(Event(kind, rank, thread, time, None, fields))
                 continue
             if kind == "Metric" and fields.keys() <= OFF_CORE_METRICS:
                 self.off_core.append(Event(kind, rank, thread, time, None, fields))

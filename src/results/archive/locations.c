@@ -75,20 +75,6 @@ static void *help(void *work)
     return NULL;
 }
 
-/* A spool builds the index of its journal at the first reading, which threads must not race for. */
-static bool build_indices(const struct ut_unified_rank *rank)
-{
-    struct ut_spool_window *window = malloc(sizeof *window);
-    bool has_memory = window;
-
-    UT_FOR_EACH(unified, rank->processes) {
-        if (has_memory && unified->spool->locations.count > 0)
-            ut_journal_read_window(unified->spool, unified->spool->locations.items, 0, 0, window);
-    }
-    free(window);
-    return has_memory;
-}
-
 /* These threads call malloc. A program that has had only one thread may have brought an allocator
  * that cannot take more. */
 static bool may_allocate_in_threads(const struct ut_unified_rank *rank)
@@ -106,9 +92,10 @@ static void work_side_by_side(struct work *work, const struct ut_unified_rank *r
     pthread_t threads[UT_MOST_SPARE_CORES];
     size_t started = 0;
 
-    if (wanted == 0 || work->cores.idle == 0 || !may_allocate_in_threads(rank) ||
-        !build_indices(rank))
+    if (wanted == 0 || work->cores.idle == 0 || !may_allocate_in_threads(rank))
         return;
+    UT_FOR_EACH(unified, rank->processes)
+        ut_journal_index_build(unified->spool);
     while (started < UT_MIN(wanted, UT_COUNT_OF(threads)) &&
            ut_spare_cores_start(&work->cores, &threads[started], help, work))
         started++;

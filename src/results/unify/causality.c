@@ -7,10 +7,30 @@
 /* These bound a rank's memory. Past the first, both ends leave out the same messages. */
 enum { MOST_ENDS = 1 << 17, MOST_CHANNELS = 1 << 17 };
 
-/* MPI keeps a channel's messages in order, so the nth send belongs to the nth receive. */
-static void collect(const struct ut_unified_rank *rank, struct ut_messages *messages,
-                    uint64_t one_in, struct ut_bytes *ends)
+/* A sample is part of each larger one, so it can be thinned out once its size is known. */
+static bool is_sampled(const struct ut_message_end *end, uint64_t largest_hash)
 {
+    return ut_hash_word(end->key >> 1) <= largest_hash;
+}
+
+static void thin_out(struct ut_bytes *ends, uint64_t one_in)
+{
+    struct ut_message_end *items = (void *)ends->data;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < ends->size / sizeof *items; i++) {
+        if (is_sampled(&items[i], UINT64_MAX / one_in))
+            items[kept++] = items[i];
+    }
+    ends->size = kept * sizeof *items;
+}
+
+/* MPI keeps a channel's messages in order, so the nth send belongs to the nth receive. Gives of how
+ * many messages one has been kept. */
+static uint64_t collect(const struct ut_unified_rank *rank, struct ut_messages *messages,
+                        struct ut_bytes *ends)
+{
+    uint64_t seen = 0, one_in = 1, largest_hash = UINT64_MAX;
     struct ut_map counts = { 0 };
     struct ut_message message;
 
@@ -25,10 +45,15 @@ static void collect(const struct ut_unified_rank *rank, struct ut_messages *mess
             ut_timeline_ns(&rank->processes.items->timeline, message.ticks), rank->clock
         };
 
-        if (count && ut_hash_word(key) % one_in == 0)
+        if (count && is_sampled(&end, largest_hash))
             ut_bytes_put(ends, &end, sizeof end);
+        if (++seen % MOST_ENDS == 0) {
+            largest_hash = UINT64_MAX / ++one_in;
+            thin_out(ends, one_in);
+        }
     }
     ut_map_free(&counts);
+    return one_in;
 }
 
 static uint64_t meeting_place(const void *end)
@@ -58,11 +83,11 @@ struct ut_causality ut_causality_check(struct ut_unified_rank *rank,
         return found;
 
     bool is_open = ut_messages_open(&messages, unified);
-    uint64_t one_in = 1 + messages.count / MOST_ENDS;
+    uint64_t one_in = collect(rank, &messages, &routed);
 
-    ut_tree_maximum(transport, &one_in, 1);
-    collect(rank, &messages, one_in, &routed);
     ut_messages_close(&messages);
+    ut_tree_maximum(transport, &one_in, 1);
+    thin_out(&routed, one_in);
     ut_hypercube_route(transport, &routed, sizeof(struct ut_message_end), meeting_place);
 
     struct ut_message_ends ends = { .items = (void *)routed.data,

@@ -35,18 +35,12 @@ static bool add_stream(struct ut_messages *messages, uint32_t location)
 {
     const struct ut_unified *unified = messages->unified;
     struct stream stream = { .events = malloc(sizeof *stream.events) };
-    uint64_t before = messages->count;
 
     if (!stream.events)
         return false;
     ut_kept_events_start(stream.events, unified->spool, &unified->cut, location);
-    while (advance(&stream))
-        messages->count++;
-    ut_kept_events_free(stream.events);
-    ut_kept_events_start(stream.events, unified->spool, &unified->cut, location);
 
-    struct stream *kept =
-        messages->count > before && advance(&stream) ? UT_EXTEND(&messages->streams, 1) : NULL;
+    struct stream *kept = advance(&stream) ? UT_EXTEND(&messages->streams, 1) : NULL;
 
     if (kept)
         *kept = stream;

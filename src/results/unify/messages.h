@@ -15,7 +15,6 @@ struct ut_message {
 
 struct ut_messages {
     const struct ut_unified *unified;
-    uint64_t count;
     struct UT_VECTOR(struct stream) streams; /* one for each location that has more */
 };
 

@@ -8,26 +8,22 @@
 #include <errno.h>
 #include <stdlib.h>
 
-bool ut_watch_make_room(struct ut_watch *watch, size_t count, size_t spare_statuses)
+void *ut_watch_allocate(size_t count, size_t spare_statuses)
 {
     int saved_errno = errno;
+    void *heap = malloc(spare_statuses * sizeof(MPI_Status) + count * sizeof(MPI_Request));
 
-    watch->heap = malloc(count * sizeof(MPI_Request) + spare_statuses * sizeof(MPI_Status) + 8);
     errno = saved_errno;
-    if (!watch->heap) {
+    if (!heap)
         ut_note_gap(UT_GAP_MESSAGES | UT_GAP_NO_MEMORY);
-        return false;
-    }
-    watch->before = watch->heap;
-    watch->statuses.address = (char *)watch->heap + UT_ROUND_UP(count * sizeof(MPI_Request), 8);
-    return true;
+    return heap;
 }
 
-void ut_watch_free_room(struct ut_watch *watch)
+void ut_watch_free(void *heap)
 {
     int saved_errno = errno;
 
-    free(watch->heap);
+    free(heap);
     errno = saved_errno;
 }
 

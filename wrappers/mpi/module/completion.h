@@ -9,11 +9,17 @@
 
 enum { UT_WATCHED_ON_STACK = 32 };
 
+_Static_assert(sizeof(MPI_Status) % _Alignof(MPI_Request) == 0, "handles can follow statuses");
+
 /* The handles as they were before a call overwrote them, and statuses that we can read. */
 struct ut_watch {
     int count; /* 0 if they cannot be followed */
     struct ut_ref variables, statuses;
     MPI_Request *before;
+};
+
+/* Where those lie. */
+struct ut_watch_room {
     void *heap;
     MPI_Request few_handles[UT_WATCHED_ON_STACK];
     MPI_Status few_statuses[UT_WATCHED_ON_STACK];
@@ -21,45 +27,50 @@ struct ut_watch {
 
 enum ut_statuses { UT_NO_STATUS, UT_ONE_STATUS, UT_STATUS_EACH };
 
-#define UT_WATCH(watch) struct ut_watch watch __attribute__((cleanup(ut_watch_end)))
+/* The status argument to pass on is then `watch.statuses.address`. */
+#define UT_WATCH(watch, ...)                                                                       \
+    struct ut_watch_room watch##_room __attribute__((cleanup(ut_watch_end)));                      \
+    const struct ut_watch watch = ut_watch_begin(&watch##_room, __VA_ARGS__)
 
-/* For more than UT_WATCHED_ON_STACK requests. */
-bool ut_watch_make_room(struct ut_watch *watch, size_t count, size_t spare_statuses);
-void ut_watch_free_room(struct ut_watch *watch);
+/* For the functions below. A watch whose own address is never taken can stay in registers. */
+#define UT_WATCHED(watch) (&(struct ut_watch){ (watch).count, (watch).variables, (watch).statuses, (watch).before })
 
-/* Returns the status argument to pass on. */
-UT_INLINE void *ut_watch_begin(struct ut_watch *watch, int count, struct ut_ref variables,
-                               enum ut_statuses kind, void *statuses)
+/* For more than UT_WATCHED_ON_STACK requests: the statuses and then the handles; or NULL. */
+void *ut_watch_allocate(size_t count, size_t spare_statuses);
+void ut_watch_free(void *heap);
+
+UT_INLINE struct ut_watch ut_watch_begin(struct ut_watch_room *room, int count, struct ut_ref variables,
+                                         enum ut_statuses kind, void *statuses)
 {
-    bool ignored = kind != UT_NO_STATUS &&
-                   ut_ref_ignores_status((struct ut_ref){ statuses, variables.language });
-    size_t spare_statuses = !ignored ? 0 : kind == UT_STATUS_EACH ? (size_t)count : 1;
+    struct ut_watch watch = { 0, variables, { statuses, variables.language }, room->few_handles };
+    bool is_ignored = kind != UT_NO_STATUS && ut_ref_ignores_status(watch.statuses);
+    void *spare = room->few_statuses;
 
-    watch->count = 0;
-    watch->heap = NULL;
-    watch->variables = variables;
-    watch->before = watch->few_handles;
-    watch->statuses = (struct ut_ref){ watch->few_statuses, variables.language };
-    if (UT_UNLIKELY(count <= 0 || !variables.address ||
-                    (count > UT_WATCHED_ON_STACK &&
-                     !ut_watch_make_room(watch, (size_t)count, spare_statuses))))
-        return statuses;
-    watch->count = count;
+    room->heap = NULL;
+    if (UT_UNLIKELY(count <= 0) || UT_UNLIKELY(!variables.address))
+        return watch;
+    if (UT_UNLIKELY(count > UT_WATCHED_ON_STACK)) {
+        size_t spares = !is_ignored ? 0 : kind == UT_STATUS_EACH ? (size_t)count : 1;
+
+        if (!(spare = room->heap = ut_watch_allocate((size_t)count, spares)))
+            return watch;
+        watch.before = (void *)((MPI_Status *)spare + spares);
+    }
+    watch.count = count;
     if (variables.language == UT_C && count > 1) {
-        memcpy(watch->before, variables.address, (size_t)count * sizeof(MPI_Request));
+        memcpy(watch.before, variables.address, (size_t)count * sizeof(MPI_Request));
     } else {
         for (int i = 0; i < count; i++)
-            watch->before[i] = ut_ref_request(variables, i);
+            watch.before[i] = ut_ref_request(variables, i);
     }
-    if (!ignored)
-        watch->statuses.address = statuses;
-    return watch->statuses.address;
+    watch.statuses.address = is_ignored ? spare : statuses;
+    return watch;
 }
 
-UT_INLINE void ut_watch_end(struct ut_watch *watch)
+UT_INLINE void ut_watch_end(struct ut_watch_room *room)
 {
-    if (UT_UNLIKELY(watch->heap))
-        ut_watch_free_room(watch);
+    if (UT_UNLIKELY(room->heap))
+        ut_watch_free(room->heap);
 }
 
 /* `ended` is the flag or the count of a test or a probe. */

@@ -95,14 +95,14 @@ def partitioned() -> Dict[str, Meaning]:
 
 
 def watch(count: str, statuses: str) -> str:
-    begin = f"ut_watch_begin(&watch, {count}, UT_REF(requests), UT_{statuses}"
+    begin = f"UT_WATCH(watch, {count}, UT_REF(requests), UT_{statuses}"
     if statuses == "NO_STATUS":
-        return f"UT_WATCH(watch); {begin}, NULL);"
-    return f"UT_WATCH(watch); status = {begin}, status);"
+        return f"{begin}, NULL);"
+    return f"{begin}, status); status = watch.statuses.address;"
 
 
 def completed(which: str, arguments: str) -> str:
-    return f"ut_mpi_completed_{which}(&call, result, &watch, {arguments});"
+    return f"ut_mpi_completed_{which}(&call, result, UT_WATCHED(watch), {arguments});"
 
 
 def test(parameters: str, before: str, which: str, arguments: str) -> Meaning:
@@ -116,8 +116,8 @@ def completions() -> Dict[str, Meaning]:
     one = watch("count", "ONE_STATUS")
     each = watch("count", "STATUS_EACH")
     some = "count requests done indices status"
-    started = "ut_mpi_started(&call, result, &watch);"
-    waiting = "ut_mpi_waiting(&call, &watch);"
+    started = "ut_mpi_started(&call, result, UT_WATCHED(watch));"
+    waiting = "ut_mpi_waiting(&call, UT_WATCHED(watch));"
     return {
         "Wait": Meaning("requests status", single + waiting, completed("any", "NULL, NULL")),
         "Test": test("requests flag status", single, "any", "flag, NULL"),
@@ -133,7 +133,7 @@ def completions() -> Dict[str, Meaning]:
         "Startall": Meaning("count requests", watch("count", "NO_STATUS"), started),
         "Request_free": Meaning(
             "requests",
-            watch("1", "NO_STATUS") + "ut_mpi_freeing_request(&call, &watch);",
+            watch("1", "NO_STATUS") + "ut_mpi_freeing_request(&call, UT_WATCHED(watch));",
             "ut_freed_receives_test(&call);",
         ),
         "Cancel": Meaning("request", "ut_mpi_cancelling(UT_REF(request));"),
