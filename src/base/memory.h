@@ -17,7 +17,8 @@ void *ut_pages_grow(void *items, size_t *capacity, size_t item_size);
 
 /* Gives an array with room for more than `count` items, which may have moved. It starts as NULL.
  * On failure this gives NULL, and the array stays as it was. */
-static inline void *ut_pages_make_room(void *items, size_t *capacity, size_t count, size_t item_size)
+static inline void *ut_pages_make_room(void *items, size_t *capacity, size_t count,
+                                       size_t item_size)
 {
     return UT_LIKELY(count < *capacity) ? items : ut_pages_grow(items, capacity, item_size);
 }

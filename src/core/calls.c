@@ -150,8 +150,8 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
     call->may_retract = ut_is_called_by_programs_only(function);
     call->thread = thread;
 
-    struct ut_known_call known = { ut_self.wrapper_return, function,
-                                   .parent = thread->tree.current, .may_retract = call->may_retract,
+    struct ut_known_call known = { ut_self.wrapper_return, function, .parent = thread->tree.current,
+                                   .may_retract = call->may_retract,
                                    .place = ut_callers_place(thread, frame) };
     bool is_repeatable = find_region(call, function, frame, &known.first_step);
     bool is_throttled = throttles(call, thread);
@@ -172,8 +172,7 @@ UT_NOINLINE void ut_call_begin_slowly(struct ut_call *call, struct ut_wrapped *f
         show(call, thread);
     }
     if ((known.node = call->node) && is_repeatable)
-        *ut_known_call_slot(thread, known.returns_to, known.parent, known.place) =
-            known;
+        *ut_known_call_slot(thread, known.returns_to, known.parent, known.place) = known;
     ut_event_end(thread);
 }
 
@@ -283,7 +282,8 @@ void ut_call_record_slowly(struct ut_call *call, enum ut_event_type type, uint32
 
     if (!thread)
         return;
-    ut_call_note_record(call, thread, ut_thread_log_slowly(thread, type, id, call->end, payload, payload_words));
+    ut_call_note_record(call, thread,
+                        ut_thread_log_slowly(thread, type, id, call->end, payload, payload_words));
     ut_event_end(thread);
 }
 

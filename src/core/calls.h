@@ -96,7 +96,8 @@ UT_INLINE struct ut_thread *ut_call_begin_event_quickly(const struct ut_call *ca
 {
     struct ut_thread *thread = call->thread;
 
-    return UT_LIKELY(thread == ut_self.thread) && UT_LIKELY(thread->tree.current == call->node) && ut_event_begin_on(thread, 0)
+    return UT_LIKELY(thread == ut_self.thread) && UT_LIKELY(thread->tree.current == call->node) &&
+                   ut_event_begin_on(thread, 0)
                ? thread
                : NULL;
 }
@@ -123,11 +124,14 @@ UT_INLINE void ut_call_record(struct ut_call *call, enum ut_event_type type, uin
     uint64_t copy[UT_MAX_PAYLOAD];
 
     if (UT_LIKELY(thread)) {
-        ut_call_note_record(call, thread, ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, call->end), payload,
-                          payload_words));
+        ut_call_note_record(call, thread,
+                            ut_journal_append(&thread->journal, type, id,
+                                              ut_thread_stamp(thread, call->end), payload,
+                                              payload_words));
         ut_event_end_quickly(thread);
     } else {
-        ut_call_record_slowly(call, type, id, ut_copy_payload(copy, payload, payload_words), payload_words);
+        ut_call_record_slowly(call, type, id, ut_copy_payload(copy, payload, payload_words),
+                              payload_words);
     }
 }
 
@@ -205,13 +209,15 @@ UT_INLINE struct ut_known_call *ut_known_call_slot(struct ut_thread *thread, con
 {
     uint64_t key = (uintptr_t)returns_to + (uintptr_t)parent + place;
 
-    return ut_computed_once(&thread->known_calls[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - UT_KNOWN_CALL_BITS)]);
+    return ut_computed_once(
+        &thread->known_calls[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - UT_KNOWN_CALL_BITS)]);
 }
 
-/* The node to which a call from this frame has led before; NULL if its site, its stack or its path is
- * new. */
-UT_INLINE struct ut_spool_node *ut_known_call_node(struct ut_thread *thread, const struct ut_wrapped *function,
- const void *frame, bool *may_retract)
+/* The node to which a call from this frame has led before; NULL if its site, its stack or its path
+ * is new. */
+UT_INLINE struct ut_spool_node *ut_known_call_node(struct ut_thread *thread,
+                                                   const struct ut_wrapped *function,
+                                                   const void *frame, bool *may_retract)
 {
     const void *returns_to = ut_return_address_in(frame);
     const struct ut_spool_node *parent = thread->tree.current;
@@ -220,7 +226,8 @@ UT_INLINE struct ut_spool_node *ut_known_call_node(struct ut_thread *thread, con
 
     if (UT_UNLIKELY(known->function != function) || UT_UNLIKELY(known->returns_to != returns_to) ||
         UT_UNLIKELY(known->place != place) || UT_UNLIKELY(known->parent != parent) ||
-        UT_UNLIKELY(!ut_code_is_current(thread)) || UT_UNLIKELY(ut_activations_were_left(thread, frame)))
+        UT_UNLIKELY(!ut_code_is_current(thread)) ||
+        UT_UNLIKELY(ut_activations_were_left(thread, frame)))
         return NULL;
 
     struct ut_spool_node *node = known->node;
@@ -298,8 +305,9 @@ UT_INLINE bool ut_call_count_quickly(struct ut_call *call)
 {
     struct ut_thread *thread = call->thread;
 
-    if (call->state != UT_CALL_THROTTLED || call->throttling != UT_AS_LOCK || thread != ut_self.thread ||
-        !call->node->throttled || !ut_event_begin_on(thread, UT_THREAD_IN_POLLS))
+    if (call->state != UT_CALL_THROTTLED || call->throttling != UT_AS_LOCK ||
+        thread != ut_self.thread || !call->node->throttled ||
+        !ut_event_begin_on(thread, UT_THREAD_IN_POLLS))
         return false;
     call->node->visits++;
     ut_call_note_throttled(thread, NULL);
@@ -310,7 +318,9 @@ UT_INLINE bool ut_call_count_quickly(struct ut_call *call)
 
 UT_INLINE void ut_call_end_inline(struct ut_call *call)
 {
-    struct ut_thread *thread = UT_LIKELY(call->state == UT_CALL_SHOWN) && UT_LIKELY(call->end) ? ut_call_begin_event_quickly(call) : NULL;
+    struct ut_thread *thread = UT_LIKELY(call->state == UT_CALL_SHOWN) && UT_LIKELY(call->end)
+                                   ? ut_call_begin_event_quickly(call)
+                                   : NULL;
 
     if (UT_LIKELY(thread)) {
         ut_thread_return(thread, call->end);

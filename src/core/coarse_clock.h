@@ -25,7 +25,8 @@ UT_INLINE uint64_t ut_jiffy_now(void)
 /* Whether it is still that jiffy, for one that was less than a second ago. */
 UT_INLINE bool ut_jiffy_lasts(uint64_t jiffy)
 {
-    return (uint32_t)atomic_load_explicit(&ut_coarse_clock, memory_order_relaxed)[1] == (uint32_t)jiffy;
+    return (uint32_t)atomic_load_explicit(&ut_coarse_clock, memory_order_relaxed)[1] ==
+           (uint32_t)jiffy;
 }
 
 /* In ticks. The first call looks for the clock. */

@@ -24,7 +24,8 @@ void ut_poll_time_after_all(struct ut_call *call);
 UT_INLINE bool ut_poll_may_go_untimed(const struct ut_thread *thread)
 {
     return UT_LIKELY(thread->untimed.left) && ut_process_admits(UT_ADMITS_EVENTS) &&
-           UT_LIKELY(!ut_thread_has_news(thread)) && UT_LIKELY(ut_jiffy_lasts(thread->untimed.jiffy));
+           UT_LIKELY(!ut_thread_has_news(thread)) &&
+           UT_LIKELY(ut_jiffy_lasts(thread->untimed.jiffy));
 }
 
 UT_INLINE void ut_poll_begin(struct ut_call *call, struct ut_wrapped *function, const void *frame)
@@ -32,7 +33,9 @@ UT_INLINE void ut_poll_begin(struct ut_call *call, struct ut_wrapped *function, 
     struct ut_thread *thread = ut_self.thread;
     struct ut_spool_node *node = NULL;
 
-    if (UT_LIKELY(thread) && UT_LIKELY(!((uintptr_t)ut_self.wrapper | atomic_load_explicit(&thread->busy, memory_order_relaxed)))) {
+    if (UT_LIKELY(thread) &&
+        UT_LIKELY(!((uintptr_t)ut_self.wrapper |
+                    atomic_load_explicit(&thread->busy, memory_order_relaxed)))) {
         ut_thread_mark_busy(thread);
         if (ut_poll_may_go_untimed(thread))
             node = ut_known_call_node(thread, function, frame, &(bool){ false });

@@ -69,14 +69,17 @@ static void start_window(struct ut_journal *journal)
     ut_journal_use_window(journal, journal->window);
     atomic_thread_fence(memory_order_seq_cst); /* readers see this before the reuse */
     if (journal->recorder)
-        journal->location->position += ut_flight_recorder_recap(journal->recorder, journal->window, journal->last);
+        journal->location->position +=
+            ut_flight_recorder_recap(journal->recorder, journal->window, journal->last);
 }
 
-static uint64_t put(struct ut_journal *journal, enum ut_event_type type, uint32_t id, uint64_t now, const uint64_t *payload)
+static uint64_t put(struct ut_journal *journal, enum ut_event_type type, uint32_t id, uint64_t now,
+                    const uint64_t *payload)
 {
     uint64_t position = ut_journal_position(journal);
-    size_t count = ut_journal_encode_compactly(ut_journal_word(journal, position), &journal->repeats, type, id,
-                                               (uint32_t)(now - journal->last), payload);
+    size_t count =
+        ut_journal_encode_compactly(ut_journal_word(journal, position), &journal->repeats, type, id,
+                                    (uint32_t)(now - journal->last), payload);
 
     journal->last = now;
     journal->after_repeat = count == 1 && ut_can_repeat(type) ? position + 1 : 0;
@@ -108,7 +111,8 @@ static void flush(struct ut_journal *journal)
 
     journal->flush_start = ut_clock_now();
     ut_guest_begin(&guest);
-    ut_journal_encode(ut_journal_word(journal, ut_journal_position(journal)), UT_EVENT_WINDOW_END, 0, 0, NULL, 0);
+    ut_journal_encode(ut_journal_word(journal, ut_journal_position(journal)), UT_EVENT_WINDOW_END,
+                      0, 0, NULL, 0);
     journal->window->flushed = ut_clock_read_all();
     if (ut_queue_add(journal->location, journal->window) && remember_window(journal))
         start_window(journal);
@@ -139,7 +143,8 @@ static bool make_room(struct ut_journal *journal)
     return journal->window;
 }
 
-uint64_t ut_journal_append_slowly(struct ut_journal *journal, enum ut_event_type type, uint32_t id, uint64_t now, const uint64_t *payload)
+uint64_t ut_journal_append_slowly(struct ut_journal *journal, enum ut_event_type type, uint32_t id,
+                                  uint64_t now, const uint64_t *payload)
 {
     if (!make_room(journal))
         return 0;

@@ -39,7 +39,8 @@ void ut_journal_repair(struct ut_journal *journal);
  * overhead. The trace shows it if it is long. */
 void ut_journal_note_stall(struct ut_journal *journal, uint64_t start, uint64_t end);
 
-uint64_t ut_journal_append_slowly(struct ut_journal *journal, enum ut_event_type type, uint32_t id, uint64_t now, const uint64_t *payload);
+uint64_t ut_journal_append_slowly(struct ut_journal *journal, enum ut_event_type type, uint32_t id,
+                                  uint64_t now, const uint64_t *payload);
 
 UT_INLINE uint64_t ut_journal_position(const struct ut_journal *journal)
 {
@@ -77,7 +78,8 @@ UT_INLINE bool ut_journal_single_word(struct ut_repeats *repeats, enum ut_event_
     uint32_t distance;
 
     if (UT_UNLIKELY(ticks >= UT_REPEAT_TICKS_FOLLOW) ||
-        !ut_repeats_find(repeats, ut_repeats_slot(&step, payload_words), &step, payload_words, &distance))
+        !ut_repeats_find(repeats, ut_repeats_slot(&step, payload_words), &step, payload_words,
+                         &distance))
         return false;
     ut_repeats_follow(repeats, type, payload, payload_words);
     *word = ut_repeat_word(distance, (uint32_t)ticks);
@@ -98,7 +100,8 @@ UT_INLINE uint64_t ut_journal_append(struct ut_journal *journal, enum ut_event_t
     uint32_t word;
 
     if (UT_LIKELY(position <= journal->limit) &&
-        ut_journal_single_word(&journal->repeats, type, id, now - journal->last, payload, payload_words, &word)) {
+        ut_journal_single_word(&journal->repeats, type, id, now - journal->last, payload,
+                               payload_words, &word)) {
         *ut_journal_word(journal, position++) = word;
         journal->last = now;
         if (ut_can_repeat(type))
@@ -109,7 +112,8 @@ UT_INLINE uint64_t ut_journal_append(struct ut_journal *journal, enum ut_event_t
 
     uint64_t copy[UT_MAX_PAYLOAD];
 
-    return ut_journal_append_slowly(journal, type, id, now, ut_copy_payload(copy, payload, payload_words));
+    return ut_journal_append_slowly(journal, type, id, now,
+                                    ut_copy_payload(copy, payload, payload_words));
 }
 
 /* Appends the leave of a wrapped call, which often shares a word with the call's last record. */
@@ -119,7 +123,8 @@ UT_INLINE void ut_journal_append_return(struct ut_journal *journal, uint32_t reg
         return;
     if (UT_LIKELY(journal->after_repeat == ut_journal_position(journal) &&
                   journal->repeats.entered == region) &&
-        ut_repeat_add_leave(ut_journal_word(journal, journal->after_repeat - 1), now - journal->last)) {
+        ut_repeat_add_leave(ut_journal_word(journal, journal->after_repeat - 1),
+                            now - journal->last)) {
         journal->last = now;
         journal->after_repeat = 0;
     } else {

@@ -1,5 +1,5 @@
-#include "core/polls.h"
 #include "core/locations.h"
+#include "core/polls.h"
 
 #include "base/memory.h"
 #include "base/syscalls.h"

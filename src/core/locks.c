@@ -41,7 +41,8 @@ static uint32_t id_of_held(const void *address, const struct ut_known_lock *lock
 /* False if memory has run out. */
 static bool move_newest_to_map(struct ut_held_locks *locks)
 {
-    struct ut_map_slot *held = locks->newest ? ut_map_obtain(&locks->others, (uintptr_t)locks->newest) : NULL;
+    struct ut_map_slot *held =
+        locks->newest ? ut_map_obtain(&locks->others, (uintptr_t)locks->newest) : NULL;
 
     if (held) {
         held->number = UT_PAIR(UT_LOW(locks->payload), 1);
@@ -53,7 +54,9 @@ static bool move_newest_to_map(struct ut_held_locks *locks)
 uint64_t ut_locks_take(struct ut_thread *thread, const void *address, bool is_exclusive)
 {
     struct ut_known_lock *lock = lock_at(address);
-    struct ut_map_slot *held = move_newest_to_map(&thread->locks) ? ut_map_obtain(&thread->locks.others, (uintptr_t)address) : NULL;
+    struct ut_map_slot *held = move_newest_to_map(&thread->locks)
+                                   ? ut_map_obtain(&thread->locks.others, (uintptr_t)address)
+                                   : NULL;
 
     if (!held) {
         ut_note_gap(UT_GAP_LOCKS | UT_GAP_NO_MEMORY);
@@ -68,7 +71,8 @@ uint64_t ut_locks_take(struct ut_thread *thread, const void *address, bool is_ex
             UT_PAIR(++shared_orders[ut_hash_word(id_from_address(address)) % SHARED_ORDERS],
                     HAS_NO_ENTRY | 1);
     if (lock)
-        atomic_store_explicit(&lock->last_holder, is_exclusive ? thread : NULL, memory_order_relaxed);
+        atomic_store_explicit(&lock->last_holder, is_exclusive ? thread : NULL,
+                              memory_order_relaxed);
     return UT_PAIR(id_of_held(address, lock, held->number), UT_HIGH(held->number));
 }
 

@@ -26,8 +26,8 @@ static inline bool ut_locks_has(const struct ut_thread *thread, const void *lock
 /* Stands for ut_call_was_let_through too. */
 void ut_call_acquired_slowly(struct ut_call *call, const void *lock, bool is_exclusive);
 
-/* Likewise. A thread that was the last to hold a lock has waited for nobody, and now holds it alone,
- * so it needs neither a fence nor an atomic increment. */
+/* Likewise. A thread that was the last to hold a lock has waited for nobody, and now holds it
+ * alone, so it needs neither a fence nor an atomic increment. */
 UT_INLINE void ut_call_acquired(struct ut_call *call, const void *address, bool is_exclusive)
 {
     struct ut_thread *thread = call->thread;
@@ -43,10 +43,9 @@ UT_INLINE void ut_call_acquired(struct ut_call *call, const void *address, bool 
     if (call->state == UT_CALL_THROTTLED && holds_none && thread->locks.has_left_out)
         return;
 
-    struct ut_known_lock *lock =
-        is_exclusive && call->is_traced && holds_none
-            ? ut_trie_find(&ut_locks_by_address, (uintptr_t)address)
-            : NULL;
+    struct ut_known_lock *lock = is_exclusive && call->is_traced && holds_none
+                                     ? ut_trie_find(&ut_locks_by_address, (uintptr_t)address)
+                                     : NULL;
 
     if (!lock || atomic_load_explicit(&lock->last_holder, memory_order_relaxed) != thread) {
         ut_call_acquired_slowly(call, address, is_exclusive);

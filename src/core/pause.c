@@ -1,5 +1,5 @@
-#include "core/polls.h"
 #include "core/pause.h"
+#include "core/polls.h"
 
 #include "base/memory.h"
 

@@ -71,7 +71,8 @@ static void note_duration(struct ut_untimed_polls *untimed, uint64_t start, uint
     uint64_t missed = (end - start) * (1 + untimed->allowed);
 
     if (UT_UNLIKELY(end > start + ut_poll_gap_ticks) && untimed->jiffy != 0)
-        untimed->timed_until = UT_MAX(untimed->timed_until, end + TIMED_PER_MISSED * UT_MIN(missed, ut_jiffy_length()));
+        untimed->timed_until = UT_MAX(untimed->timed_until,
+                                      end + TIMED_PER_MISSED * UT_MIN(missed, ut_jiffy_length()));
 }
 
 static void note_untimed(struct ut_thread *thread, const struct ut_spool_node *node, uint32_t count)
@@ -82,7 +83,8 @@ static void note_untimed(struct ut_thread *thread, const struct ut_spool_node *n
     if (UT_LIKELY(stored))
         stored->polls += count;
     else
-        ut_block_add_to(&thread->untimed.by_node, node->index, UT_BLOCK_UNTIMED, &first, sizeof first);
+        ut_block_add_to(&thread->untimed.by_node, node->index, UT_BLOCK_UNTIMED, &first,
+                        sizeof first);
 }
 
 /* Makes the untimed polls a part of the series, and gives them the time of a timed one each. They
@@ -132,7 +134,8 @@ static void allow_untimed(struct ut_thread *thread)
     struct ut_untimed_polls *untimed = &thread->untimed;
     uint64_t most = UT_MIN(++untimed->run / TIGHT_PER_UNTIMED, MOST_UNTIMED);
 
-    if (most < LEAST_UNTIMED || thread->polls.last < untimed->timed_until || thread->slow_path_flags & UT_THREAD_METERED)
+    if (most < LEAST_UNTIMED || thread->polls.last < untimed->timed_until ||
+        thread->slow_path_flags & UT_THREAD_METERED)
         return;
     if (UT_UNLIKELY(untimed->jiffy == 0))
         ut_jiffy_length(); /* finds the coarse clock */
@@ -140,7 +143,8 @@ static void allow_untimed(struct ut_thread *thread)
     most = UT_MIN(most, untimed_ticks / UT_MAX(untimed->period, 1));
     if (most < LEAST_UNTIMED || untimed->jiffy == UT_NO_JIFFY)
         return;
-    untimed->allowed = untimed->left = (uint32_t)(most - (most * (ut_hash_word(thread->polls.last) % 16) >> 6));
+    untimed->allowed = untimed->left =
+        (uint32_t)(most - (most * (ut_hash_word(thread->polls.last) % 16) >> 6));
     thread->slow_path_flags |= UT_THREAD_SPINNING;
 }
 

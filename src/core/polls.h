@@ -1,9 +1,10 @@
-/* Throttled empty polls. The profile has their number and their time. In the trace, polls that follow
- * each other closely become one interval, and the others are left out.
+/* Throttled empty polls. The profile has their number and their time. In the trace, polls that
+ * follow each other closely become one interval, and the others are left out.
  *
- * In a tight loop, only a poll every few microseconds reads the clock, and stands for those before it.
- * If those have taken longer than usual, that is taken for work between them. It may have been a slow
- * poll, but the coarse clock soon catches one of those, and all polls are then timed for a while. */
+ * In a tight loop, only a poll every few microseconds reads the clock, and stands for those before
+ * it. If those have taken longer than usual, that is taken for work between them. It may have been
+ * a slow poll, but the coarse clock soon catches one of those, and all polls are then timed for a
+ * while. */
 #ifndef UT_POLLS_H
 #define UT_POLLS_H
 

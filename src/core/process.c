@@ -22,7 +22,8 @@ void ut_gate_change(unsigned cleared, unsigned set)
         continue;
     do {
         gate = ut_gate;
-        ut_fork_mark.admitted = gate || ut_is_forked_child() ? 0 : UT_ADMITS_EVENTS | ut_settings.wrap;
+        ut_fork_mark.admitted =
+            gate || ut_is_forked_child() ? 0 : UT_ADMITS_EVENTS | ut_settings.wrap;
     } while (gate != ut_gate);
 }
 

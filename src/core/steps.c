@@ -105,12 +105,12 @@ void ut_thread_resume(struct ut_thread *thread, struct ut_spool_node *node, uint
     }
 }
 
-uint64_t ut_thread_log_slowly(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
-                   const uint64_t *payload, unsigned payload_words)
+uint64_t ut_thread_log_slowly(struct ut_thread *thread, enum ut_event_type type, uint32_t id,
+                              uint64_t ticks, const uint64_t *payload, unsigned payload_words)
 {
     prepare_record(thread, ticks);
     return ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, ticks), payload,
-                      payload_words);
+                             payload_words);
 }
 
 struct ut_map_slot *ut_thread_obtain(struct ut_thread *thread, struct ut_map *map, uint64_t key)

@@ -31,7 +31,8 @@ UT_INLINE void ut_thread_step_out(struct ut_thread *thread, uint64_t ticks)
 {
     uint64_t now = ut_thread_stamp(thread, ticks);
 
-    ut_journal_append(&thread->journal, UT_EVENT_LEAVE, ut_thread_close_current(thread, now), now, NULL, 0);
+    ut_journal_append(&thread->journal, UT_EVENT_LEAVE, ut_thread_close_current(thread, now), now,
+                      NULL, 0);
 }
 
 /* Steps out of a wrapped call. */
@@ -46,7 +47,8 @@ void ut_thread_enter_slowly(struct ut_thread *thread, struct ut_spool_node *chil
 void ut_thread_leave_slowly(struct ut_thread *thread, uint64_t ticks);
 
 /* The same for any thread. The second is for a node that is timed; see also ut_nesting_pop. */
-static inline void ut_thread_enter(struct ut_thread *thread, struct ut_spool_node *child, uint64_t ticks)
+static inline void ut_thread_enter(struct ut_thread *thread, struct ut_spool_node *child,
+                                   uint64_t ticks)
 {
     if (UT_LIKELY(!thread->slow_path_flags))
         ut_thread_step_in(thread, child, ticks);
@@ -78,16 +80,17 @@ uint64_t ut_thread_suspend(struct ut_thread *thread, uint64_t now);
 void ut_thread_resume(struct ut_thread *thread, struct ut_spool_node *node, uint64_t elapsed,
                       uint64_t now);
 
-uint64_t ut_thread_log_slowly(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
-                   const uint64_t *payload, unsigned payload_words);
+uint64_t ut_thread_log_slowly(struct ut_thread *thread, enum ut_event_type type, uint32_t id,
+                              uint64_t ticks, const uint64_t *payload, unsigned payload_words);
 
 /* Adds any other record to the trace. Ticks of 0 stand for the thread's last time stamp.
  * Returns what ut_journal_append does. */
-UT_INLINE uint64_t ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id, uint64_t ticks,
-                   const uint64_t *payload, unsigned payload_words)
+UT_INLINE uint64_t ut_thread_log(struct ut_thread *thread, enum ut_event_type type, uint32_t id,
+                                 uint64_t ticks, const uint64_t *payload, unsigned payload_words)
 {
     return UT_LIKELY(!thread->slow_path_flags)
-               ? ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, ticks), payload, payload_words)
+               ? ut_journal_append(&thread->journal, type, id, ut_thread_stamp(thread, ticks),
+                                   payload, payload_words)
                : ut_thread_log_slowly(thread, type, id, ticks, payload, payload_words);
 }
 

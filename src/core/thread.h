@@ -36,15 +36,15 @@ struct ut_poll_series {
 
 /* The polls of a tight loop that read no clock. See polls.h. */
 struct ut_untimed_polls {
-    uint32_t left, allowed; /* until the next timed one; since the last */
-    uint64_t jiffy;         /* of the last timed one */
-    uint64_t period;        /* ticks from one poll to the next */
-    uint64_t run;           /* polls since the last gap between two that was not tight */
-    uint64_t timed_until;   /* ticks */
-    bool has_guessed; /* when the running poll has begun */
+    uint32_t left, allowed;     /* until the next timed one; since the last */
+    uint64_t jiffy;             /* of the last timed one */
+    uint64_t period;            /* ticks from one poll to the next */
+    uint64_t run;               /* polls since the last gap between two that was not tight */
+    uint64_t timed_until;       /* ticks */
+    bool has_guessed;           /* when the running poll has begun */
     struct ut_spool_node *node; /* of the last timed one */
     uint64_t duration;          /* likewise, without the reading of the clock */
-    struct ut_map by_node; /* struct ut_spool_untimed */
+    struct ut_map by_node;      /* struct ut_spool_untimed */
 };
 
 /* What a name that was given at some address turned out to be. The text there may have changed. */
@@ -126,10 +126,10 @@ struct ut_tie {
 
 /* See locks.h. Most locks are released before another is taken, and so never get into the map. */
 struct ut_held_locks {
-    const void *newest; /* or NULL */
-    uint64_t payload;   /* of its records */
+    const void *newest;   /* or NULL */
+    uint64_t payload;     /* of its records */
     struct ut_map others; /* address -> order|depth */
-    bool has_left_out; /* the spool says that some acquires are not recorded */
+    bool has_left_out;    /* the spool says that some acquires are not recorded */
 };
 
 struct ut_thread {
@@ -160,12 +160,12 @@ struct ut_thread {
     uint32_t *skipped; /* the open regions that were entered during this pause */
     size_t skipped_count, skipped_capacity;
     struct ut_held_locks locks;
-    struct ut_map counters;   /* location|id -> struct ut_spool_counter */
-    struct ut_map transfers;  /* node|file -> struct ut_spool_transfers */
+    struct ut_map counters;  /* location|id -> struct ut_spool_counter */
+    struct ut_map transfers; /* node|file -> struct ut_spool_transfers */
     struct ut_unwinder *unwinder;
     struct ut_fibres fibres;
     struct ut_dropped_events dropped;
-    bool is_stand_in; /* of the calibration; its events that need the slow path are dropped */
+    bool is_stand_in;      /* of the calibration; its events that need the slow path are dropped */
     bool lacks_start;      /* its system thread has entered regions that it does not show */
     pid_t process_id;      /* a forked child still has pointers to its parent's threads */
     uint32_t number;       /* among the threads and tasks */

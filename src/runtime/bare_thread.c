@@ -53,8 +53,7 @@ bool ut_bare_thread_start(int (*run)(void *), _Atomic pid_t *id)
         return false;
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
 
-    int thread = __clone(run, stack_top, AS_THREAD, NULL, id, thread_pointer,
-                         id);
+    int thread = __clone(run, stack_top, AS_THREAD, NULL, id, thread_pointer, id);
 
     UT_SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
     return thread > 0;

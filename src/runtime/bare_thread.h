@@ -1,7 +1,7 @@
 /* Threads that are made by clone, unknown to the C library. After pthread_create, a serial program
  * would pay for locks in malloc, stdio and shared_ptr, and its profile would no longer be true.
- * The price is that such a thread has only zeroed thread-local storage, and so can call no more than
- * an event may. It gets no signals. */
+ * The price is that such a thread has only zeroed thread-local storage, and so can call no more
+ * than an event may. It gets no signals. */
 #ifndef UT_BARE_THREAD_H
 #define UT_BARE_THREAD_H
 

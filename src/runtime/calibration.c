@@ -15,7 +15,8 @@ static struct {
     unsigned count;
 } calibration;
 
-/* The median of three, since an interrupt makes a batch far too long, and a dropped event too short.
+/* The median of three, since an interrupt makes a batch far too long, and a dropped event too
+ * short.
  */
 static struct ut_spool_cost measure(struct ut_stand_in *stand_in, enum ut_cost_kind kind)
 {
@@ -63,7 +64,8 @@ void ut_calibrate(void)
 
 void ut_calibration_inherit(void)
 {
-    calibration.stored = calibration.count ? ut_spool_reserve(UT_BLOCK_COSTS, sizeof calibration.costs) : NULL;
+    calibration.stored =
+        calibration.count ? ut_spool_reserve(UT_BLOCK_COSTS, sizeof calibration.costs) : NULL;
     if (calibration.stored) {
         *calibration.stored = calibration.costs;
         ut_spool_commit();

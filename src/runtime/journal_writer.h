@@ -1,5 +1,5 @@
-/* A thread that writes full windows to the journal file, so that a slow file system holds up neither
- * the program nor the heartbeat. A process that never fills half a window has none. */
+/* A thread that writes full windows to the journal file, so that a slow file system holds up
+ * neither the program nor the heartbeat. A process that never fills half a window has none. */
 #ifndef UT_JOURNAL_WRITER_H
 #define UT_JOURNAL_WRITER_H
 

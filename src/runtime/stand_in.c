@@ -15,7 +15,7 @@ struct ut_stand_in {
     struct ut_self own_self;
     unsigned own_muted;
     enum ut_cost_kind kind;
-    uint64_t start; /* ticks */
+    uint64_t start;   /* ticks */
     bool is_learning; /* each wrapped call or function makes its place known */
     struct ut_spool_location location;
     struct ut_spool_node root, child, *slots[SLOTS];
@@ -27,9 +27,11 @@ struct ut_stand_in {
     struct ut_spool_window window;
 };
 
-_Static_assert(UT_MOST_STAND_IN_VISITS * 6 * UT_LONG_EVENT_WORDS(UT_MAX_PAYLOAD) < UT_JOURNAL_LIMIT, "no flush");
+_Static_assert(UT_MOST_STAND_IN_VISITS * 6 * UT_LONG_EVENT_WORDS(UT_MAX_PAYLOAD) < UT_JOURNAL_LIMIT,
+               "no flush");
 
-static struct ut_wrapped wrapped = { "", UT_REGION_CLASS(UT_PARADIGM_MPI, UT_ROLE_FUNCTION), REGION };
+static struct ut_wrapped wrapped = { "", UT_REGION_CLASS(UT_PARADIGM_MPI, UT_ROLE_FUNCTION),
+                                     REGION };
 static char lock;
 
 /* Stands for the wrapped library's function. */
@@ -43,12 +45,19 @@ static void (*volatile const real)(void) = do_nothing;
 static UT_NOINLINE void learn_call(struct ut_stand_in *stand_in, const void *frame)
 {
     struct ut_thread *thread = &stand_in->thread;
-    size_t frames = UT_LEAST_COSTED_FRAMES + (stand_in->kind == UT_COST_OF_DEEP_CALL ? UT_COSTED_FRAMES : 0);
-    struct ut_known_call known = { ut_return_address_in(frame), &wrapped, &stand_in->child, &stand_in->root,
-                                   ut_callers_place(thread, frame), .first_step = ut_calls_have_stacks(), true };
+    size_t frames =
+        UT_LEAST_COSTED_FRAMES + (stand_in->kind == UT_COST_OF_DEEP_CALL ? UT_COSTED_FRAMES : 0);
+    struct ut_known_call known = { ut_return_address_in(frame),
+                                   &wrapped,
+                                   &stand_in->child,
+                                   &stand_in->root,
+                                   ut_callers_place(thread, frame),
+                                   .first_step = ut_calls_have_stacks(),
+                                   true };
 
     for (size_t i = 1; i <= frames; i++)
-        stand_in->steps[i] = (struct ut_caller_step){ sizeof(void *), .word = ((const uintptr_t *)frame)[1] };
+        stand_in->steps[i] =
+            (struct ut_caller_step){ sizeof(void *), .word = ((const uintptr_t *)frame)[1] };
     stand_in->steps[frames + 1] = (struct ut_caller_step){ .region = REGION };
     *ut_known_call_slot(thread, known.returns_to, known.parent, known.place) = known;
 }
@@ -120,7 +129,8 @@ static UT_NOINLINE void poll_call(struct ut_stand_in *stand_in)
 
 static UT_NOINLINE void enter_function(struct ut_stand_in *stand_in)
 {
-    struct ut_hook hook = { stand_in, stand_in, __builtin_return_address(0), (uintptr_t)__builtin_frame_address(0) };
+    struct ut_hook hook = { stand_in, stand_in, __builtin_return_address(0),
+                            (uintptr_t)__builtin_frame_address(0) };
 
     if (UT_UNLIKELY(stand_in->is_learning))
         *ut_map_probe(&stand_in->thread.code.functions, (uintptr_t)hook.place) =
@@ -167,18 +177,23 @@ static void (*const volatile call_visit)(struct ut_stand_in *, unsigned) = visit
 static void prepare(struct ut_stand_in *stand_in, enum ut_cost_kind kind)
 {
     struct ut_thread *thread = &stand_in->thread;
-    bool is_throttled = kind == UT_COST_OF_COUNTING || kind == UT_COST_OF_COUNTED_LOCK || kind == UT_COST_OF_UNTIMED_POLL;
+    bool is_throttled = kind == UT_COST_OF_COUNTING || kind == UT_COST_OF_COUNTED_LOCK ||
+                        kind == UT_COST_OF_UNTIMED_POLL;
 
     ut_self = (struct ut_self){ .thread = thread };
     stand_in->kind = kind;
-    stand_in->child = (struct ut_spool_node){ REGION, .throttled = 1, .parent_address = &stand_in->root,
-                                              .visits = is_throttled ? UT_THROTTLE_VISITS : 0 };
-    stand_in->function = (struct ut_function){ stand_in, .region = REGION, .is_throttled = is_throttled };
+    stand_in->child =
+        (struct ut_spool_node){ REGION, .throttled = 1, .parent_address = &stand_in->root,
+                                .visits = is_throttled ? UT_THROTTLE_VISITS : 0 };
+    stand_in->function =
+        (struct ut_function){ stand_in, .region = REGION, .is_throttled = is_throttled };
     thread->slow_path_flags = 0;
     thread->tree.current = &stand_in->root;
     thread->functions.top = stand_in->activations;
     thread->throttle.jiffy = ut_jiffy_now();
-    thread->untimed = (struct ut_untimed_polls){ .left = UINT32_MAX, .jiffy = ut_jiffy_now(), .timed_until = UINT64_MAX };
+    thread->untimed = (struct ut_untimed_polls){ .left = UINT32_MAX,
+                                                 .jiffy = ut_jiffy_now(),
+                                                 .timed_until = UINT64_MAX };
     thread->locks.newest = NULL;
     stand_in->location.position = 0;
     if (ut_spool_header->mode == UT_MODE_TRACE)
@@ -186,7 +201,8 @@ static void prepare(struct ut_stand_in *stand_in, enum ut_cost_kind kind)
     stand_in->start = thread->last = thread->journal.last = ut_clock_now();
 }
 
-struct ut_spool_cost ut_stand_in_time(struct ut_stand_in *stand_in, enum ut_cost_kind kind, unsigned visits)
+struct ut_spool_cost ut_stand_in_time(struct ut_stand_in *stand_in, enum ut_cost_kind kind,
+                                      unsigned visits)
 {
     if (kind != stand_in->kind) {
         stand_in->is_learning = true;
@@ -204,7 +220,8 @@ struct ut_spool_cost ut_stand_in_time(struct ut_stand_in *stand_in, enum ut_cost
 
 struct ut_stand_in *ut_stand_in_begin(void)
 {
-    struct ut_known_lock *known = ut_trie_obtain(&ut_locks_by_address, (uintptr_t)&lock, sizeof *known);
+    struct ut_known_lock *known =
+        ut_trie_obtain(&ut_locks_by_address, (uintptr_t)&lock, sizeof *known);
     struct ut_stand_in *stand_in = known ? ut_pages_alloc(sizeof *stand_in) : NULL;
 
     if (!stand_in)
@@ -225,7 +242,9 @@ struct ut_stand_in *ut_stand_in_begin(void)
     thread->news = &ut_no_news;
     thread->tree = (struct ut_calltree){ .slots = stand_in->slots, .slot_mask = SLOTS - 1 };
     *ut_calltree_slot(&thread->tree, &stand_in->root, REGION) = &stand_in->child;
-    thread->code = (struct ut_known_code){ ut_objects_epoch, { stand_in->functions, 1, SLOTS }, .stacks.steps = stand_in->steps };
+    thread->code = (struct ut_known_code){ ut_objects_epoch,
+                                           { stand_in->functions, 1, SLOTS },
+                                           .stacks.steps = stand_in->steps };
     thread->functions.limit = &stand_in->activations[SLOTS - 1];
     thread->waiting = &stand_in->waiting;
     thread->journal.location = &stand_in->location;

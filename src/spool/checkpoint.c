@@ -143,7 +143,8 @@ static void put_blocks(struct copy *copy)
     while ((block = next_block(&blocks))) {
         if (block->tag == UT_BLOCK_LOCATION)
             put_location(copy, block);
-        else if (block->tag != UT_BLOCK_WINDOW && block->tag != UT_BLOCK_PADDING && block->tag != UT_BLOCK_SPARE)
+        else if (block->tag != UT_BLOCK_WINDOW && block->tag != UT_BLOCK_PADDING &&
+                 block->tag != UT_BLOCK_SPARE)
             put_block(copy, block);
         if (copy->buffer.size >= BUFFER_BYTES)
             flush(copy);

@@ -11,7 +11,8 @@ uint64_t ut_window_checksum(const struct ut_spool_window *window)
     char head[offsetof(struct ut_spool_window, checksum)];
 
     memcpy(head, window, sizeof head);
-    memset(head + offsetof(struct ut_spool_window, has_overwritten), 0, sizeof window->has_overwritten);
+    memset(head + offsetof(struct ut_spool_window, has_overwritten), 0,
+           sizeof window->has_overwritten);
     return XXH64(window->words, sizeof window->words, XXH64(head, sizeof head, 0));
 }
 

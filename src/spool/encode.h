@@ -46,7 +46,8 @@ UT_INLINE uint32_t ut_repeat_word(uint32_t distance, uint32_t ticks)
 
 /* The same as ut_journal_encode, but a record becomes a repeat if it can. */
 static inline size_t ut_journal_encode_compactly(uint32_t *words, struct ut_repeats *repeats,
-                                                 enum ut_event_type type, uint32_t id, uint32_t ticks, const uint64_t *payload)
+                                                 enum ut_event_type type, uint32_t id,
+                                                 uint32_t ticks, const uint64_t *payload)
 {
     unsigned count = ut_payload_words(type);
 
@@ -72,7 +73,8 @@ static inline size_t ut_journal_encode_compactly(uint32_t *words, struct ut_repe
     return 1 + (ticks >= UT_REPEAT_TICKS_FOLLOW);
 }
 
-/* Lets a repeat of one word stand for the leave that follows it. False if their ticks do not fit. */
+/* Lets a repeat of one word stand for the leave that follows it. False if their ticks do not fit.
+ */
 UT_INLINE bool ut_repeat_add_leave(uint32_t *word, uint64_t ticks)
 {
     if (ticks == 0)

@@ -36,7 +36,8 @@ int ut_spool_file_descriptor(struct ut_spool_file *file);
 /* The one that a thread with descriptors of its own has got already, or -1. This needs no lock. */
 int ut_spool_file_own_descriptor(const struct ut_spool_file *file);
 
-/* Such a thread must close them before the end, or a network file system cannot remove the files. */
+/* Such a thread must close them before the end, or a network file system cannot remove the files.
+ */
 void ut_spool_files_close_own(void);
 
 /* Gives the file an entry in the run: by moving it if allowed and possible, else by a link. */

@@ -104,7 +104,8 @@ static void find_tail(const struct ut_spool_reader *spool, int fd,
         first--;
 
     struct ut_map_slot *tail =
-        first > head ? ut_map_obtain(&spool->index->tails, location->live->index + UINT64_C(1)) : NULL;
+        first > head ? ut_map_obtain(&spool->index->tails, location->live->index + UINT64_C(1))
+                     : NULL;
 
     if (tail)
         tail->number = first;
@@ -152,7 +153,8 @@ uint64_t ut_journal_tail(const struct ut_spool_reader *spool,
         return 0;
     ut_journal_index_build(spool);
 
-    const struct ut_map_slot *tail = ut_map_find(&spool->index->tails, location->live->index + UINT64_C(1));
+    const struct ut_map_slot *tail =
+        ut_map_find(&spool->index->tails, location->live->index + UINT64_C(1));
 
     return tail ? tail->number : 0;
 }

@@ -1,9 +1,9 @@
 /* Full windows on their way to the journal file.
  *
- * A thread copies its window to a spare one in the state file, where a kill cannot lose it, and goes
- * on. The writer's thread takes it from there. Without a free spare, the thread waits until its own
- * window is written, and does the writing itself if no other thread is at it. So all works without
- * a writer too, which is the only one to add spares.
+ * A thread copies its window to a spare one in the state file, where a kill cannot lose it, and
+ * goes on. The writer's thread takes it from there. Without a free spare, the thread waits until
+ * its own window is written, and does the writing itself if no other thread is at it. So all works
+ * without a writer too, which is the only one to add spares.
  *
  * Call these inside a ut_guest bracket, or on a thread of our own. */
 #ifndef UT_SPOOL_QUEUE_H

@@ -165,10 +165,13 @@ static bool read_entry(struct ut_spool_reader *reader, const struct ut_spool_ent
            UT_PUSH(&reader->locations.items[body->location].entries, body);
 }
 
-static bool read_untimed(struct ut_spool_reader *reader, const struct ut_spool_untimed *body, size_t size)
+static bool read_untimed(struct ut_spool_reader *reader, const struct ut_spool_untimed *body,
+                         size_t size)
 {
-    struct ut_map_slot *slot = size >= sizeof *body && body->location < reader->locations.count && body->node > 0
-        ? ut_map_obtain(&reader->locations.items[body->location].untimed, body->node) : NULL;
+    struct ut_map_slot *slot =
+        size >= sizeof *body && body->location < reader->locations.count && body->node > 0
+            ? ut_map_obtain(&reader->locations.items[body->location].untimed, body->node)
+            : NULL;
 
     if (slot)
         slot->number = body->polls;
@@ -241,7 +244,8 @@ static bool read_costs(struct ut_spool_costs *costs, const void *body, size_t si
 {
     memcpy(costs, body, UT_MIN(size, sizeof *costs));
     for (size_t kind = UT_COST_OF_FUNCTION; size < sizeof *costs && kind < UT_COST_KINDS; kind++)
-        costs->of[kind] = costs->of[kind == UT_COST_OF_COUNTED_LOCK ? UT_COST_OF_COUNTING : UT_COST_OF_REGION];
+        costs->of[kind] =
+            costs->of[kind == UT_COST_OF_COUNTED_LOCK ? UT_COST_OF_COUNTING : UT_COST_OF_REGION];
     return size >= offsetof(struct ut_spool_costs, of[UT_COST_OF_COUNTING].inner);
 }
 
@@ -449,9 +453,11 @@ void ut_spool_recheck_windows(struct ut_spool_reader *reader, const char *state_
         if (ut_read_at(fd, &now, sizeof now, (uint64_t)((char *)copied - reader->copy.bytes)))
             copied->position = now.position;
     }
-    /* A window is in a spare before the position passes it, and leaves it only once it is written. */
+    /* A window is in a spare before the position passes it, and leaves it only once it is written.
+     */
     UT_FOR_EACH(spare, reader->spares)
-        ut_read_at(fd, (void *)*spare, sizeof **spare, (uint64_t)((char *)*spare - reader->copy.bytes));
+        ut_read_at(fd, (void *)*spare, sizeof **spare,
+                   (uint64_t)((char *)*spare - reader->copy.bytes));
     close(fd);
 }
 

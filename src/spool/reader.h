@@ -31,7 +31,7 @@ struct ut_location_view {
     struct UT_VECTOR(const struct ut_spool_entry *) entries;
     struct UT_VECTOR(const struct ut_spool_sequence *) sequences;
     struct UT_VECTOR(const struct ut_spool_timeseries *) timeseries;
-    struct ut_map untimed; /* node -> its untimed polls */
+    struct ut_map untimed;   /* node -> its untimed polls */
     struct ut_map retracted; /* the positions of void events, each plus 1 */
 };
 
@@ -39,7 +39,7 @@ struct ut_spool_reader {
     const struct ut_spool_header *header;
     struct UT_VECTOR(struct ut_definition_view) definitions; /* by id; id 0 has kind 0 */
     struct UT_VECTOR(struct ut_location_view) locations;     /* the threads come first */
-    struct ut_spool_costs costs; /* zero if there are none */
+    struct ut_spool_costs costs;                             /* zero if there are none */
     /* Each of these five is NULL if the spool has no such block. */
     const struct ut_spool_resources *resources;
     const struct ut_spool_launch *launch;

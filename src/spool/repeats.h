@@ -41,9 +41,9 @@ static inline void ut_repeats_forget(struct ut_repeats *repeats)
     memset(repeats->previous, 0, sizeof repeats->previous);
 }
 
-UT_INLINE struct ut_record_step ut_repeats_step(const struct ut_repeats *repeats, enum ut_event_type type,
-                                                uint32_t id, const uint64_t *payload,
-                                                unsigned payload_words)
+UT_INLINE struct ut_record_step ut_repeats_step(const struct ut_repeats *repeats,
+                                                enum ut_event_type type, uint32_t id,
+                                                const uint64_t *payload, unsigned payload_words)
 {
     struct ut_record_step step = { .head = id << 8 | type << 1 };
 
@@ -77,7 +77,8 @@ _Static_assert(UT_REPEAT_DISTANCES == 1 << (64 - 56), "the hash gives a slot");
 
 /* Whether the slot has this step, and a repeat can still name it. */
 UT_INLINE bool ut_repeats_find(const struct ut_repeats *repeats, size_t slot,
-                               const struct ut_record_step *step, unsigned payload_words, uint32_t *distance)
+                               const struct ut_record_step *step, unsigned payload_words,
+                               uint32_t *distance)
 {
     const struct ut_record_step *known = &repeats->steps[slot];
 

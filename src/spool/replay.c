@@ -101,7 +101,8 @@ static bool decode_long(struct ut_replay *replay, struct ut_event *event)
 
 bool ut_replay_next_slowly(struct ut_replay *replay, struct ut_event *event)
 {
-    while (!replay->problem && (replay->left || replay->next < replay->end || load_window(replay))) {
+    while (!replay->problem &&
+           (replay->left || replay->next < replay->end || load_window(replay))) {
         if (replay->left)
             ut_replay_take_leave(replay, event);
         else if (replay->window.words[replay->next] & UT_WORD_SHORT)

@@ -42,7 +42,7 @@ static struct {
     bool state_stays, journal_stays, is_private;
     struct extent *newest;
     size_t extent_count;
-    size_t reserved; /* the end of the block between reserve and commit */
+    size_t reserved;           /* the end of the block between reserve and commit */
     struct ut_lock copying;    /* held while a checkpoint is written; the other is taken under it */
     char home[PATH_MAX];       /* where a later job is to put the state, if this one is killed */
     struct ut_run_handle *run; /* NULL until it has joined one */
@@ -199,7 +199,9 @@ static void *reserve(enum ut_block_tag tag, size_t size, bool must_be_in_file)
     size_t needed = sizeof(struct ut_spool_block) + size;
 
     ut_lock_take(&spool.lock);
-    if ((must_be_in_file && !spool.newest->in_file) || (needed > spool.newest->size - spool.newest->view.used && !add_extent(needed, must_be_in_file))) {
+    if ((must_be_in_file && !spool.newest->in_file) ||
+        (needed > spool.newest->size - spool.newest->view.used &&
+         !add_extent(needed, must_be_in_file))) {
         ut_lock_drop(&spool.lock);
         return NULL;
     }

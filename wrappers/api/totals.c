@@ -1,7 +1,7 @@
 /* What the calling thread has recorded so far: reading and changing it. */
-#include "core/polls.h"
 #include "core/counters.h"
 #include "core/definitions.h"
+#include "core/polls.h"
 #include "core/source.h"
 #include "papi/shared_meter.h"
 #include "papi/thread_meter.h"

@@ -10,7 +10,8 @@ static bool has_lock(int result)
     return result == 0 || result == EOWNERDEAD;
 }
 
-UT_INLINE int after_lock(struct ut_call *call, const volatile void *lock, bool is_exclusive, int result)
+UT_INLINE int after_lock(struct ut_call *call, const volatile void *lock, bool is_exclusive,
+                         int result)
 {
     if (UT_LIKELY(has_lock(result)))
         ut_call_acquired(call, (const void *)lock, is_exclusive);
@@ -27,7 +28,7 @@ static int after_try(struct ut_call *call, const volatile void *lock, bool is_ex
 }
 
 /* A writer may follow readers, which release in any order. */
-#define IS_EXCLUSIVE(lock) _Generic(lock, pthread_rwlock_t *: false, default: true)
+#define IS_EXCLUSIVE(lock) _Generic(lock, pthread_rwlock_t * : false, default : true)
 
 /* A throttled call tries first, so that it is still traced whenever it has to wait. */
 #define LOCK(name, attempt, type)                                                                  \
@@ -39,10 +40,11 @@ static int after_try(struct ut_call *call, const volatile void *lock, bool is_ex
         int result = call.state == UT_CALL_THROTTLED ? ut_real.attempt(lock) : EBUSY;              \
                                                                                                    \
         if (result == EBUSY) {                                                                     \
-            if (call.state == UT_CALL_THROTTLED) ut_call_keep(&call);                                                                   \
+            if (call.state == UT_CALL_THROTTLED)                                                   \
+                ut_call_keep(&call);                                                               \
             result = ut_real.name(lock);                                                           \
         }                                                                                          \
-        return after_lock(&call, lock, IS_EXCLUSIVE(lock), result);                                                    \
+        return after_lock(&call, lock, IS_EXCLUSIVE(lock), result);                                \
     }                                                                                              \
                                                                                                    \
     UT_EXPORT int pthread_##attempt(type(*lock))                                                   \
@@ -50,7 +52,7 @@ static int after_try(struct ut_call *call, const volatile void *lock, bool is_ex
         if (!ut_pthread_is_wrapped())                                                              \
             return UT_PASS_ON(attempt, lock);                                                      \
         UT_PTHREAD_CALL(call, attempt, WRAPPER, UT_AS_POLL);                                       \
-        return after_try(&call, lock, IS_EXCLUSIVE(lock), ut_real.attempt(lock));                                      \
+        return after_try(&call, lock, IS_EXCLUSIVE(lock), ut_real.attempt(lock));                  \
     }
 
 #define TIMED_LOCK(timed, type)                                                                    \
@@ -59,7 +61,7 @@ static int after_try(struct ut_call *call, const volatile void *lock, bool is_ex
         if (!ut_pthread_is_wrapped())                                                              \
             return UT_PASS_ON(timed, lock, limit);                                                 \
         UT_PTHREAD_CALL(call, timed, WRAPPER, UT_ALWAYS);                                          \
-        return after_lock(&call, lock, IS_EXCLUSIVE(lock), ut_real.timed(lock, limit));                                \
+        return after_lock(&call, lock, IS_EXCLUSIVE(lock), ut_real.timed(lock, limit));            \
     }
 
 #define CLOCK_LOCK(clocked, type)                                                                  \
@@ -68,7 +70,7 @@ static int after_try(struct ut_call *call, const volatile void *lock, bool is_ex
         if (!ut_pthread_is_wrapped())                                                              \
             return UT_PASS_ON(clocked, lock, clock, limit);                                        \
         UT_PTHREAD_CALL(call, clocked, WRAPPER, UT_ALWAYS);                                        \
-        return after_lock(&call, lock, IS_EXCLUSIVE(lock), ut_real.clocked(lock, clock, limit));                       \
+        return after_lock(&call, lock, IS_EXCLUSIVE(lock), ut_real.clocked(lock, clock, limit));   \
     }
 
 #define UNLOCK(name, type)                                                                         \

@@ -4,7 +4,8 @@
 
 #include <time.h>
 
-/* The writer's processor time since the last call, by the clock that pthread_getcpuclockid gives. */
+/* The writer's processor time since the last call, by the clock that pthread_getcpuclockid gives.
+ */
 static uint64_t take_writers_time(struct ut_sampler *sampler, uint64_t most_ns)
 {
     enum { OF_THREAD_BY_SCHEDULER = 6 };
@@ -12,8 +13,8 @@ static uint64_t take_writers_time(struct ut_sampler *sampler, uint64_t most_ns)
     uint64_t *taken_ns = &sampler->off_core.writer_ns;
     struct timespec time = { 0 };
 
-    if (thread == 0 ||
-        UT_SYSCALL(SYS_clock_gettime, (clockid_t)(~thread << 3 | OF_THREAD_BY_SCHEDULER), &time) != 0)
+    if (thread == 0 || UT_SYSCALL(SYS_clock_gettime,
+                                  (clockid_t)(~thread << 3 | OF_THREAD_BY_SCHEDULER), &time) != 0)
         return 0;
 
     uint64_t all_ns = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;

@@ -1,6 +1,6 @@
-/* The time off its core that a thread owes to the writing of the spool: it has waited in a flush, or
- * the writer's thread has had its core. That is our cost, and is neither sleep nor a lack of cores.
- * All of this needs the sampler's lock. */
+/* The time off its core that a thread owes to the writing of the spool: it has waited in a flush,
+ * or the writer's thread has had its core. That is our cost, and is neither sleep nor a lack of
+ * cores. All of this needs the sampler's lock. */
 #ifndef UT_SAMPLING_STALLS_H
 #define UT_SAMPLING_STALLS_H
 

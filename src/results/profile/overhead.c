@@ -28,9 +28,11 @@ static uint64_t share_ns(const struct ut_overhead *overhead, uint64_t ticks, uin
                                           (int64_t)(share % INT64_MAX));
 }
 
-static enum ut_cost_kind kind_of_timed(const struct ut_overhead *overhead, const struct ut_spool_node *node)
+static enum ut_cost_kind kind_of_timed(const struct ut_overhead *overhead,
+                                       const struct ut_spool_node *node)
 {
-    uint32_t region_class = key_of(overhead, node)->region.region_class, role = UT_CLASS_ROLE(region_class);
+    uint32_t region_class = key_of(overhead, node)->region.region_class,
+             role = UT_CLASS_ROLE(region_class);
 
     switch (UT_CLASS_PARADIGM(region_class)) {
     case UT_PARADIGM_COMPILER:
@@ -38,7 +40,8 @@ static enum ut_cost_kind kind_of_timed(const struct ut_overhead *overhead, const
     case UT_PARADIGM_PTHREAD:
         return UT_COST_OF_LOCK;
     case UT_PARADIGM_MPI:
-        return role >= UT_ROLE_BARRIER && role <= UT_ROLE_COLL_OTHER ? UT_COST_OF_COLLECTIVE : UT_COST_OF_MESSAGE;
+        return role >= UT_ROLE_BARRIER && role <= UT_ROLE_COLL_OTHER ? UT_COST_OF_COLLECTIVE
+                                                                     : UT_COST_OF_MESSAGE;
     case UT_PARADIGM_IO:
     case UT_PARADIGM_OPENMP:
         return UT_COST_OF_COLLECTIVE; /* they have two records too */
@@ -57,13 +60,15 @@ struct visits {
 static uint64_t ticks_of_stack(const struct ut_overhead *overhead, const struct ut_spool_node *node)
 {
     const struct ut_spool_reader *spool = overhead->unified->spool;
-    uint64_t deep = spool->costs.of[UT_COST_OF_DEEP_CALL].whole, shallow = spool->costs.of[UT_COST_OF_CALL].whole;
+    uint64_t deep = spool->costs.of[UT_COST_OF_DEEP_CALL].whole,
+             shallow = spool->costs.of[UT_COST_OF_CALL].whole;
     uint64_t frames = 0;
 
-    for (uint32_t code = was_unwound(overhead, node) ? key_of(overhead, node)->region.stack : 0; code;
-         code = spool->definitions.items[code].key.code.caller)
+    for (uint32_t code = was_unwound(overhead, node) ? key_of(overhead, node)->region.stack : 0;
+         code; code = spool->definitions.items[code].key.code.caller)
         frames++;
-    return (deep - UT_MIN(shallow, deep)) * (frames - UT_MIN(frames, UT_LEAST_COSTED_FRAMES)) / UT_COSTED_FRAMES;
+    return (deep - UT_MIN(shallow, deep)) * (frames - UT_MIN(frames, UT_LEAST_COSTED_FRAMES)) /
+           UT_COSTED_FRAMES;
 }
 
 static struct visits visits_of(const struct ut_overhead *overhead, const struct ut_spool_node *node)
@@ -71,22 +76,26 @@ static struct visits visits_of(const struct ut_overhead *overhead, const struct 
     const struct ut_spool_cost *costs = overhead->unified->spool->costs.of;
     const struct ut_map_slot *untimed = ut_map_find(&overhead->location->untimed, node->index);
     enum ut_cost_kind timed_kind = kind_of_timed(overhead, node);
-    enum ut_cost_kind counted_kind = untimed ? UT_COST_OF_UNTIMED_POLL
-                                     : timed_kind == UT_COST_OF_LOCK ? UT_COST_OF_COUNTED_LOCK : UT_COST_OF_COUNTING;
+    enum ut_cost_kind counted_kind = untimed                         ? UT_COST_OF_UNTIMED_POLL
+                                     : timed_kind == UT_COST_OF_LOCK ? UT_COST_OF_COUNTED_LOCK
+                                                                     : UT_COST_OF_COUNTING;
     uint64_t timed = ut_spool_timed_visits(node), of_stack = ticks_of_stack(overhead, node);
 
     timed -= untimed ? UT_MIN(untimed->number, timed) : 0;
     return (struct visits){
-        timed, node->visits - timed,
+        timed,
+        node->visits - timed,
         share_ns(overhead, costs[timed_kind].whole + of_stack, timed, UT_COSTED_VISITS),
         share_ns(overhead, costs[timed_kind].inner, timed, UT_COSTED_VISITS),
-        share_ns(overhead, costs[counted_kind].whole + of_stack, node->visits - timed, UT_COSTED_VISITS),
+        share_ns(overhead, costs[counted_kind].whole + of_stack, node->visits - timed,
+                 UT_COSTED_VISITS),
     };
 }
 
 static uint64_t writing_ns(const struct ut_overhead *overhead, uint64_t visits)
 {
-    return share_ns(overhead, overhead->location->live->writing_ticks, visits, overhead->cost.timed_visits);
+    return share_ns(overhead, overhead->location->live->writing_ticks, visits,
+                    overhead->cost.timed_visits);
 }
 
 static uint64_t unwound_ns(const struct ut_overhead *overhead, uint64_t visits)
@@ -100,7 +109,8 @@ bool ut_overhead_start(struct ut_overhead *overhead, const struct ut_unified *un
     struct ut_profile_cost *cost = &overhead->cost;
 
     *overhead = (struct ut_overhead){ .unified = unified };
-    if (unified->spool->costs.of[UT_COST_OF_REGION].whole == 0 || !UT_IS_THREAD(location->live->kind))
+    if (unified->spool->costs.of[UT_COST_OF_REGION].whole == 0 ||
+        !UT_IS_THREAD(location->live->kind))
         return false;
     overhead->location = location;
     for (uint32_t i = 0; i < location->node_count; i++) {
@@ -118,7 +128,8 @@ bool ut_overhead_start(struct ut_overhead *overhead, const struct ut_unified *un
         overhead->unwound += was_unwound(overhead, node) ? node->visits : 0;
     }
     cost->timed_ns += writing_ns(overhead, cost->timed_visits);
-    cost->unwinding_ns = unwound_ns(overhead, overhead->unwound) + share_ns(overhead, location->live->sampling_ticks, 1, 1);
+    cost->unwinding_ns = unwound_ns(overhead, overhead->unwound) +
+                         share_ns(overhead, location->live->sampling_ticks, 1, 1);
     return true;
 }
 

@@ -69,10 +69,10 @@ struct ut_loss {
     uint64_t unused_ns; /* after ranks or threads have ended */
     double weight;
     uint64_t no_core_ns, stalled_ns, in_calls_ns; /* the parts of those times with these causes */
-    uint32_t wait;                    /* the one that shows it most */
-    uint64_t wait_ns;                 /* the loss's part of that, and of the same call's others */
-    uint32_t cause, cause_before;     /* as in a wait */
-    uint32_t line;                    /* the site in the cause that has most of the excess */
+    uint32_t wait;                                /* the one that shows it most */
+    uint64_t wait_ns;             /* the loss's part of that, and of the same call's others */
+    uint32_t cause, cause_before; /* as in a wait */
+    uint32_t line;                /* the site in the cause that has most of the excess */
     struct ut_thread_id culprit;
     struct ut_ids culprits;           /* ranks, ascending */
     uint64_t culprit_ns, partners_ns; /* in the cause; the second is a mean */

@@ -213,7 +213,8 @@ static void add_thread(struct work *work, const struct ut_location *location)
     work->asleep_between_polls_ns += traced.waiting_asleep_ns;
     work->no_core_between_polls_ns += traced.between_polls_no_core_ns;
     work->thread_waiting_no_core_ns += traced.thread_waiting_no_core_ns;
-    work->held_up_in_mpi_ns += traced.stalled_ns - traced.stalled_outside_mpi_ns + sums.no_core_in_mpi_ns;
+    work->held_up_in_mpi_ns +=
+        traced.stalled_ns - traced.stalled_outside_mpi_ns + sums.no_core_in_mpi_ns;
     work->stalled_in_mpi_ns += traced.stalled_ns - traced.stalled_outside_mpi_ns;
     work->stalled_outside_mpi_ns += traced.stalled_outside_mpi_ns;
     sums.in_program_ns = ut_minus(sums.in_program_ns, traced.stalled_outside_mpi_ns);
@@ -254,8 +255,8 @@ static bool is_local(const struct ut_profile *profile, uint32_t path)
            sums->exclusive_ns / LONGEST_NS < sums->visits;
 }
 
-/* Gives the part of the call's time without a core or stalled. Only a trace that shows all waiting tells that
- * the rest is transfer. */
+/* Gives the part of the call's time without a core or stalled. Only a trace that shows all waiting
+ * tells that the rest is transfer. */
 static uint64_t split_mpi_call(const struct work *work, uint32_t index)
 {
     const struct ut_analysis *analysis = work->analysis;
@@ -347,7 +348,8 @@ static void add_paths(struct work *work, uint64_t in_finalize_ns)
             of[UT_UNSEEN] += ut_path_without_spinning(path, path->unseen_ns);
         } else if (path->activity == UT_IN_MPI) {
             uint64_t held_up_ns = split_mpi_call(work, i);
-            uint64_t stalled_ns = ut_share_of(held_up_ns, work->stalled_in_mpi_ns, UT_MAX(work->held_up_in_mpi_ns, 1));
+            uint64_t stalled_ns = ut_share_of(held_up_ns, work->stalled_in_mpi_ns,
+                                              UT_MAX(work->held_up_in_mpi_ns, 1));
 
             of[UT_WITHOUT_CORE] += held_up_ns - stalled_ns;
             of[UT_STALLED] += stalled_ns;

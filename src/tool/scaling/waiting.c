@@ -77,8 +77,9 @@ static void read_even_losses(struct ut_measurement *run, const struct ut_attribu
 
         struct ut_part_times *part = &run->parts.items[attribution->part_of_path[loss->cause]];
         uint32_t call = report->analysis->waits.items[loss->wait].path;
-        double seconds = 1e-9 / run->recorded_ranks * beyond_trace(&report->time.paths[call]) *
-                         (double)ut_minus(loss->ns, loss->no_core_ns + loss->stalled_ns + loss->in_calls_ns);
+        double seconds =
+            1e-9 / run->recorded_ranks * beyond_trace(&report->time.paths[call]) *
+            (double)ut_minus(loss->ns, loss->no_core_ns + loss->stalled_ns + loss->in_calls_ns);
 
         part->in_turn += loss->pattern == UT_WORK_IN_TURN ? seconds : 0;
         if (!run->has_causes)

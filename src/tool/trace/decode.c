@@ -26,7 +26,8 @@ void ut_decode_sample(RECORD, UT_UNUSED OTF2_CallingContextRef context, UT_UNUSE
 }
 
 /* A flush must not count for the region that filled the buffer. Another tool's gets a region. Ours
- * is a stall, which the profile has no path for, and which holds a thread up as a lack of cores does. */
+ * is a stall, which the profile has no path for, and which holds a thread up as a lack of cores
+ * does. */
 void ut_decode_flush(RECORD, OTF2_TimeStamp end_ticks)
 {
     uint32_t region = stream->trace->flush_region;

@@ -30,7 +30,8 @@ enum ut_trace_type {
     UT_TRACE_RESUME,
     UT_TRACE_CUT,        /* a pause that lasts to the end */
     UT_TRACE_VALUE,      /* id: metric */
-    UT_TRACE_OFF_CORE,   /* no_core_ns or asleep_ns, which has just ended; id: whether it is a stall */
+    UT_TRACE_OFF_CORE,   /* no_core_ns or asleep_ns, which has just ended; id: whether it is a stall
+                          */
     UT_TRACE_ACCESS,     /* to another rank's window: sent, received */
     UT_TRACE_READ_BEGIN, /* of a file; id: its handle; request */
     UT_TRACE_WRITE_BEGIN,

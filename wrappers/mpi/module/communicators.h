@@ -27,7 +27,8 @@ extern UT_MPI_HIDDEN const struct ut_mpi_comm ut_mpi_unknown_comm;
 /* The result stays as it is until the communicator is freed. Never NULL. */
 static inline const struct ut_mpi_comm *ut_mpi_comm(MPI_Comm handle)
 {
-    const struct ut_mpi_known_comm *known = ut_trie_find(&ut_mpi_comms_by_handle, UT_HANDLE_KEY(handle));
+    const struct ut_mpi_known_comm *known =
+        ut_trie_find(&ut_mpi_comms_by_handle, UT_HANDLE_KEY(handle));
 
     return UT_LIKELY(known) ? &known->comm : &ut_mpi_unknown_comm;
 }

@@ -33,14 +33,16 @@ enum ut_statuses { UT_NO_STATUS, UT_ONE_STATUS, UT_STATUS_EACH };
     const struct ut_watch watch = ut_watch_begin(&watch##_room, __VA_ARGS__)
 
 /* For the functions below. A watch whose own address is never taken can stay in registers. */
-#define UT_WATCHED(watch) (&(struct ut_watch){ (watch).count, (watch).variables, (watch).statuses, (watch).before })
+#define UT_WATCHED(watch)                                                                          \
+    (&(struct ut_watch){ (watch).count, (watch).variables, (watch).statuses, (watch).before })
 
 /* For more than UT_WATCHED_ON_STACK requests: the statuses and then the handles; or NULL. */
 void *ut_watch_allocate(size_t count, size_t spare_statuses);
 void ut_watch_free(void *heap);
 
-UT_INLINE struct ut_watch ut_watch_begin(struct ut_watch_room *room, int count, struct ut_ref variables,
-                                         enum ut_statuses kind, void *statuses)
+UT_INLINE struct ut_watch ut_watch_begin(struct ut_watch_room *room, int count,
+                                         struct ut_ref variables, enum ut_statuses kind,
+                                         void *statuses)
 {
     struct ut_watch watch = { 0, variables, { statuses, variables.language }, room->few_handles };
     bool is_ignored = kind != UT_NO_STATUS && ut_ref_ignores_status(watch.statuses);

@@ -11,7 +11,7 @@ struct matched_message {
 static struct ut_trie messages_by_handle;
 
 void ut_mpi_received_truncated(struct ut_call *call, uint32_t comm, uint64_t envelope,
-                                         struct ut_ref filled)
+                               struct ut_ref filled)
 {
     MPI_Status copy;
     const MPI_Status *status =
@@ -85,7 +85,8 @@ void ut_mpi_exchange_posted(struct ut_call *call, int result, const struct ut_re
 struct ut_request ut_mpi_persistent(enum ut_request_kind kind, MPI_Count count, MPI_Datatype type,
                                     int peer, int tag, MPI_Comm comm)
 {
-    struct ut_request request = ut_mpi_describe(kind, count, type, peer, tag, ut_mpi_comm(comm)->id);
+    struct ut_request request =
+        ut_mpi_describe(kind, count, type, peer, tag, ut_mpi_comm(comm)->id);
 
     request.persistent = true;
     return request;

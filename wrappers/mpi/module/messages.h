@@ -12,8 +12,9 @@ UT_INLINE_FOR_SPEED uint64_t ut_mpi_wanted(int peer, int tag)
                    tag == MPI_ANY_TAG ? UT_WAIT_ANY : tag);
 }
 
-UT_INLINE_FOR_SPEED struct ut_request ut_mpi_describe(enum ut_request_kind kind, MPI_Count count, MPI_Datatype type,
-                                     int peer, int tag, uint32_t comm)
+UT_INLINE_FOR_SPEED struct ut_request ut_mpi_describe(enum ut_request_kind kind, MPI_Count count,
+                                                      MPI_Datatype type, int peer, int tag,
+                                                      uint32_t comm)
 {
     if (peer == MPI_PROC_NULL)
         return (struct ut_request){ .kind = UT_REQUEST_OTHER, .has_no_peer = true };
@@ -25,8 +26,9 @@ UT_INLINE_FOR_SPEED struct ut_request ut_mpi_describe(enum ut_request_kind kind,
 }
 
 /* A send is recorded before the call, so that a job killed in it shows whom it was for. */
-UT_INLINE_FOR_SPEED struct ut_request ut_mpi_sending(struct ut_call *call, bool blocking, MPI_Count count,
-                                 MPI_Datatype type, int peer, int tag, MPI_Comm comm)
+UT_INLINE_FOR_SPEED struct ut_request ut_mpi_sending(struct ut_call *call, bool blocking,
+                                                     MPI_Count count, MPI_Datatype type, int peer,
+                                                     int tag, MPI_Comm comm)
 {
     const struct ut_mpi_comm *known = ut_mpi_comm(comm);
     struct ut_request send = ut_mpi_describe(UT_REQUEST_SEND, count, type, peer, tag, known->id);
@@ -44,8 +46,8 @@ UT_INLINE_FOR_SPEED struct ut_request ut_mpi_sending(struct ut_call *call, bool 
 }
 
 /* A blocking send has no `variable`. */
-UT_INLINE_FOR_SPEED void ut_mpi_sent(struct ut_call *call, int result, const struct ut_request *send,
-                 struct ut_ref variable)
+UT_INLINE_FOR_SPEED void ut_mpi_sent(struct ut_call *call, int result,
+                                     const struct ut_request *send, struct ut_ref variable)
 {
     /* That error is of the receiving half of MPI_Sendrecv. */
     if (ut_mpi_error_class(result) != MPI_ERR_TRUNCATE && !ut_mpi_succeeded(call, result))
@@ -55,7 +57,8 @@ UT_INLINE_FOR_SPEED void ut_mpi_sent(struct ut_call *call, int result, const str
         ut_request_add(variable, send);
 }
 
-/* Comes before a blocking receive or probe. Here and below, `comm` is the communicator's definition. */
+/* Comes before a blocking receive or probe. Here and below, `comm` is the communicator's
+ * definition. */
 UT_INLINE_FOR_SPEED void ut_mpi_receiving(struct ut_call *call, uint32_t comm, int peer, int tag)
 {
     uint64_t wanted = ut_mpi_wanted(peer, tag);
@@ -66,8 +69,8 @@ UT_INLINE_FOR_SPEED void ut_mpi_receiving(struct ut_call *call, uint32_t comm, i
                                                  (int32_t)UT_LOW(wanted) });
 }
 
-UT_INLINE_FOR_SPEED void ut_mpi_record_receive(struct ut_call *call, uint32_t comm, uint64_t envelope,
-                              uint64_t bytes)
+UT_INLINE_FOR_SPEED void ut_mpi_record_receive(struct ut_call *call, uint32_t comm,
+                                               uint64_t envelope, uint64_t bytes)
 {
     ut_freed_receives_test(call);
     ut_mpi_count_received(call, comm, envelope, bytes);
@@ -75,10 +78,11 @@ UT_INLINE_FOR_SPEED void ut_mpi_record_receive(struct ut_call *call, uint32_t co
         UT_RECORD(call, RECV, comm, envelope, bytes);
 }
 
-void ut_mpi_received_truncated(struct ut_call *call, uint32_t comm, uint64_t envelope, struct ut_ref filled);
+void ut_mpi_received_truncated(struct ut_call *call, uint32_t comm, uint64_t envelope,
+                               struct ut_ref filled);
 
-UT_INLINE_FOR_SPEED void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, int peer, int tag,
-                     struct ut_ref filled)
+UT_INLINE_FOR_SPEED void ut_mpi_received(struct ut_call *call, int result, uint32_t comm, int peer,
+                                         int tag, struct ut_ref filled)
 {
     MPI_Status copy;
 
@@ -92,7 +96,7 @@ UT_INLINE_FOR_SPEED void ut_mpi_received(struct ut_call *call, int result, uint3
 
     if (status->MPI_SOURCE != MPI_PROC_NULL)
         ut_mpi_record_receive(call, comm, UT_PAIR(status->MPI_SOURCE, status->MPI_TAG),
-                       ut_mpi_bytes_in(status));
+                              ut_mpi_bytes_in(status));
 }
 
 void ut_mpi_receive_posted(struct ut_call *call, int result, uint32_t comm, bool has_peer,

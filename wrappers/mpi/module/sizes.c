@@ -14,13 +14,32 @@ static bool stores_bytes_as_expected(MPI_Count bytes)
 /* Of two types with one slot, the later one gets it. */
 void ut_mpi_sizes_start(void)
 {
-    const MPI_Datatype types[] = { MPI_PACKED, MPI_UNSIGNED_CHAR, MPI_UNSIGNED, MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG,
-        MPI_INT32_T, MPI_INT64_T, MPI_UINT64_T, MPI_C_DOUBLE_COMPLEX, MPI_LONG, MPI_LONG_LONG_INT, MPI_COMPLEX,
-        MPI_DOUBLE_COMPLEX, MPI_REAL, MPI_INTEGER, MPI_DOUBLE_PRECISION, MPI_CHAR, MPI_FLOAT, MPI_INT, MPI_BYTE, MPI_DOUBLE };
+    const MPI_Datatype types[] = { MPI_PACKED,
+                                   MPI_UNSIGNED_CHAR,
+                                   MPI_UNSIGNED,
+                                   MPI_UNSIGNED_LONG,
+                                   MPI_UNSIGNED_LONG_LONG,
+                                   MPI_INT32_T,
+                                   MPI_INT64_T,
+                                   MPI_UINT64_T,
+                                   MPI_C_DOUBLE_COMPLEX,
+                                   MPI_LONG,
+                                   MPI_LONG_LONG_INT,
+                                   MPI_COMPLEX,
+                                   MPI_DOUBLE_COMPLEX,
+                                   MPI_REAL,
+                                   MPI_INTEGER,
+                                   MPI_DOUBLE_PRECISION,
+                                   MPI_CHAR,
+                                   MPI_FLOAT,
+                                   MPI_INT,
+                                   MPI_BYTE,
+                                   MPI_DOUBLE };
 
     for (size_t i = 0; i < UT_COUNT_OF(types); i++)
         *ut_mpi_usual_slot(types[i]) = (struct ut_mpi_usual_type){ types[i], 0 };
-    ut_mpi_status_is_readable = stores_bytes_as_expected(12345) && stores_bytes_as_expected((INT64_C(5) << 32) + 6);
+    ut_mpi_status_is_readable =
+        stores_bytes_as_expected(12345) && stores_bytes_as_expected((INT64_C(5) << 32) + 6);
 }
 
 /* Open MPI turns a bad Fortran handle into NULL. MPICH has the kind of object in four bits. */

@@ -1,5 +1,5 @@
-/* The bytes of buffers and of received messages. Asking MPI for those takes as long as a time stamp,
- * so the usual cases go without. */
+/* The bytes of buffers and of received messages. Asking MPI for those takes as long as a time
+ * stamp, so the usual cases go without. */
 #ifndef UT_MPI_SIZES_H
 #define UT_MPI_SIZES_H
 
@@ -28,7 +28,8 @@ uint64_t ut_mpi_ask_bytes_in(const MPI_Status *status);
 
 UT_INLINE struct ut_mpi_usual_type *ut_mpi_usual_slot(MPI_Datatype type)
 {
-    return &ut_mpi_usual_types[UT_HANDLE_KEY(type) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - UT_USUAL_TYPE_BITS)];
+    return &ut_mpi_usual_types[UT_HANDLE_KEY(type) * UINT64_C(0x9e3779b97f4a7c15) >>
+                               (64 - UT_USUAL_TYPE_BITS)];
 }
 
 /* The size of a buffer. It may be asked before MPI has checked the arguments, so it must not
@@ -40,7 +41,8 @@ static inline uint64_t ut_mpi_bytes(MPI_Count count, MPI_Datatype type)
 
     if (UT_UNLIKELY(count <= 0))
         return 0;
-    return (uint64_t)count * (UT_LIKELY(usual->type == type && size) ? size : ut_mpi_ask_size(type));
+    return (uint64_t)count *
+           (UT_LIKELY(usual->type == type && size) ? size : ut_mpi_ask_size(type));
 }
 
 /* These fields are a part of each MPI's ABI, but their meaning is not. */
@@ -49,7 +51,8 @@ UT_INLINE uint64_t ut_mpi_stored_bytes(UT_UNUSED const MPI_Status *status)
 #if defined OPEN_MPI
     return status->_ucount;
 #elif defined MPICH
-    return (uint64_t)((uint32_t)status->count_hi_and_cancelled >> 1) << 32 | (uint32_t)status->count_lo;
+    return (uint64_t)((uint32_t)status->count_hi_and_cancelled >> 1) << 32 |
+           (uint32_t)status->count_lo;
 #else
     return 0;
 #endif
@@ -57,7 +60,8 @@ UT_INLINE uint64_t ut_mpi_stored_bytes(UT_UNUSED const MPI_Status *status)
 
 static inline uint64_t ut_mpi_bytes_in(const MPI_Status *status)
 {
-    return UT_LIKELY(ut_mpi_status_is_readable) ? ut_mpi_stored_bytes(status) : ut_mpi_ask_bytes_in(status);
+    return UT_LIKELY(ut_mpi_status_is_readable) ? ut_mpi_stored_bytes(status)
+                                                : ut_mpi_ask_bytes_in(status);
 }
 
 #endif

@@ -33,7 +33,8 @@ static void add_span(const struct ut_scan *scan, struct ut_scan_location *locati
     *UT_APPEND(spans) = (struct ut_no_core_span){ from, UT_MAX(scan->now, from + 1), ns };
 }
 
-static void take_no_core(struct ut_scan *scan, struct ut_scan_location *location, uint64_t ns, bool is_stall)
+static void take_no_core(struct ut_scan *scan, struct ut_scan_location *location, uint64_t ns,
+                         bool is_stall)
 {
     enum ut_trace_role role = location->top->role;
     bool is_of_threads = role >= UT_TRACE_LOCK && role < UT_TRACE_MPI;
@@ -93,7 +94,8 @@ void ut_off_core_take(struct ut_scan *scan, struct ut_scan_location *location,
     if (scan->process.is_paused)
         return;
     if (event->no_core_ns > 0)
-        ut_note_absence(scan, location, is_stall ? UT_ABSENT_STALLED : UT_ABSENT_WITHOUT_CORE, event->no_core_ns);
+        ut_note_absence(scan, location, is_stall ? UT_ABSENT_STALLED : UT_ABSENT_WITHOUT_CORE,
+                        event->no_core_ns);
     else
         ut_note_absence(scan, location, UT_ABSENT_ASLEEP, event->asleep_ns);
     if (event->no_core_ns > 0)

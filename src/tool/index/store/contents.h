@@ -31,7 +31,8 @@ struct ut_thread_times {
     uint64_t stalled_outside_mpi_ns;    /* a part of that */
 };
 
-static inline void ut_thread_times_hold_up(struct ut_thread_times *times, uint64_t ns, bool is_stall, bool is_in_mpi)
+static inline void ut_thread_times_hold_up(struct ut_thread_times *times, uint64_t ns,
+                                           bool is_stall, bool is_in_mpi)
 {
     times->held_up_ns += ns;
     times->stalled_ns += is_stall ? ns : 0;

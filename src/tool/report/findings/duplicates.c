@@ -79,7 +79,7 @@ static void compare(const struct ut_report *report, struct ut_finding *finding,
         bool is_in_mpi = strcmp(finding->kind, "transfer") == 0 ||
                          strcmp(finding->kind, "unexplained") == 0 || finding->shortening.has_polls;
         uint64_t explained_ns = strcmp(finding->kind, "no_core") == 0 ? loss->no_core_ns
- : strcmp(finding->kind, "stall") == 0 ? loss->stalled_ns
+                                : strcmp(finding->kind, "stall") == 0 ? loss->stalled_ns
                                 : is_in_mpi ? loss->in_calls_ns + loss->no_core_ns
                                             : 0;
 

@@ -24,7 +24,8 @@ static void put_cause(struct ut_bytes *words, const struct ut_report *report,
 
 static struct ut_field make_row(const struct ut_report *report, size_t index)
 {
-    static const char *const kinds[UT_CAUSE_KINDS] = { "code", "call", "no_core", "stall", "unknown" };
+    static const char *const kinds[UT_CAUSE_KINDS] = { "code", "call", "no_core", "stall",
+                                                       "unknown" };
     const struct ut_cause *cause = &report->analysis->causes.items[index];
     uint64_t ns = cause->waiting_ns + cause->at_end_ns;
     struct ut_field row = cause->path == UT_NONE

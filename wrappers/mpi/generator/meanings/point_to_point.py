@@ -55,7 +55,10 @@ def messages() -> Dict[str, Meaning]:
         "Probe": Meaning("source wanted_tag comm _", receiving),
         "Mprobe": Meaning("source wanted_tag comm message _", receiving, matched.format("")),
         "Improbe": Meaning(
-            "_ _ comm flag message _", after=matched.format(" && *flag"), is_poll=True, is_empty="ut_mpi_poll_is_empty(result, flag)"
+            "_ _ comm flag message _",
+            after=matched.format(" && *flag"),
+            is_poll=True,
+            is_empty="ut_mpi_poll_is_empty(result, flag)",
         ),
         "Mrecv": Meaning(
             "_ _ _ message status",
