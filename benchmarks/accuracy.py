@@ -30,10 +30,10 @@ def tables(bench: Bench) -> Iterator[Table]:
 
         return ratio
 
-    def of_messages(callers: str) -> Callable[[str], float]:
+    def of_messages(kind: str, callers: str = "site") -> Callable[[str], float]:
         def ratio(mode: str) -> float:
             settings = {"UNITRACE_MODE": mode, "UNITRACE_CALLERS": callers}
-            outcome = bench.run(["mpirun", "-n", 1, messages, "blocking", 1, TIMES], settings)
+            outcome = bench.run(["mpirun", "-n", 1, messages, kind, 1, TIMES], settings)
             _, bare, seen = outcome.numbers()[0]
             return stated_ns(bench, outcome) / (seen - bare)
 
@@ -46,8 +46,12 @@ def tables(bench: Bench) -> Iterator[Table]:
         "A throttled function": of_events("function", is_throttled=True),
         "Lock and unlock": of_events("lock"),
         "A throttled lock and unlock": of_events("lock", is_throttled=True),
-        "`MPI_Send`, `MPI_Recv`": of_messages("site"),
-        "The same, with whole stacks": of_messages("all"),
+        "`MPI_Send`, `MPI_Recv`": of_messages("blocking"),
+        "The same, with whole stacks": of_messages("blocking", "all"),
+        "`MPI_Irecv`, `MPI_Isend`, `MPI_Wait`": of_messages("requests"),
+        "`MPI_Allreduce`": of_messages("collective"),
+        "An empty `MPI_Testany`": of_messages("poll"),
     }.items():
-        table.add(label, *(Figure([ratio(mode) for _ in range(REPEATS)]) for mode in MODES))
+        ratios = [[ratio(mode) for _ in range(REPEATS)] for mode in MODES]
+        table.add(label, *(Figure(one, at_most=1.15, at_least=0.85) for one in ratios))
     yield table

@@ -12,6 +12,8 @@ from typing import List, Mapping, Optional, Sequence, Union
 Word = Union[str, int, Path]
 
 LONGEST_RUN_S, WARM_MIB = 600, 128
+# Linux reports freed memory to its host after two seconds, and does so in several passes.
+HAND_BACK_S = 15
 RESULTS = {"profile": "profile.unitrace", "trace": "traces.otf2"}
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -70,13 +72,21 @@ class Bench:
         subprocess.run([compiler, "-O2", path, "-o", program, *map(str, flags)], check=True)
         return program
 
-    def run(self, command: Sequence[Word], settings: Optional[Mapping[str, str]] = None) -> Outcome:
+    def run(
+        self,
+        command: Sequence[Word],
+        settings: Optional[Mapping[str, str]] = None,
+        is_warm: bool = True,
+    ) -> Outcome:
         """A run of ours is left in the folder 'run' of the outcome's directory."""
         place = self.directory / "last"
         shutil.rmtree(place, ignore_errors=True)
         place.mkdir()
         os.sync()
-        warm_page_cache(place)
+        if is_warm:
+            warm_page_cache(place)
+        else:
+            time.sleep(HAND_BACK_S)
         ours = {"UNITRACE_QUIET": "1", "UNITRACE_OUTPUT": "run", **(settings or {})}
         began = time.monotonic()
         done = subprocess.run(

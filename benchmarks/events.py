@@ -2,7 +2,7 @@
 
 import statistics
 from pathlib import Path
-from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Dict, Iterator, List, NamedTuple, Sequence, Tuple
 
 from bench import Bench, Word
 from builds import EZTRACE_FOR_REGIONS, empty_library, eztrace_library
@@ -26,11 +26,11 @@ def works(bench: Bench) -> List[Work]:
     filter = bench.directory / "filter"
     filter.write_text("exclude instrumented\n")
     return [
-        Work("Enter and leave by handle", "handle", (1.75, 2.25), peers=["EZTrace"]),
-        Work("`UNITRACE_SCOPE`", "scope", (1.75, 2.25)),
+        Work("Enter and leave by handle", "handle", (1.4, 1.4), peers=["EZTrace"]),
+        Work("`UNITRACE_SCOPE`", "scope", (1.4, 1.4)),
         Work("By name", "name", (2.5, 3)),
         Work("By handle among 1,000 siblings", "siblings", (2.5, 3), peers=["EZTrace"]),
-        Work("An instrumented function", "function", (2, 2.5), False, UNTHROTTLED, ["uftrace"]),
+        Work("An instrumented function", "function", (1.4, 1.4), False, UNTHROTTLED, ["uftrace"]),
         Work("The same, throttled (added)", "function", (0.4, 0.4), True),
         Work(
             "The same, filtered (added)",
@@ -39,8 +39,10 @@ def works(bench: Bench) -> List[Work]:
             True,
             {"UNITRACE_FILTER": str(filter), **UNTHROTTLED},
         ),
-        Work("Lock and unlock (added)", "lock", (3, 5), True, UNTHROTTLED, ["EZTrace", "uftrace"]),
-        Work("The same, throttled (added)", "lock", (3, 5), True),
+        Work(
+            "Lock and unlock (added)", "lock", (2.5, 3.5), True, UNTHROTTLED, ["EZTrace", "uftrace"]
+        ),
+        Work("The same, throttled (added)", "lock", (2.5, 3.5), True),
     ]
 
 
@@ -108,15 +110,16 @@ def switched_off(events: Events) -> Table:
 
 
 def two_threads(events: Events) -> Table:
-    def growth(mode: str, kind: str, most: Optional[float] = 1.1) -> Figure:
-        def nanoseconds(threads: int) -> float:
-            floor, floors = events.time(mode, kind, UNTHROTTLED, threads)
-            return floor if mode == "empty" else floor * floors
+    """Each run times the floor too, so the growth of a cost in floors is that above the floor's."""
 
-        return Figure([nanoseconds(2) / nanoseconds(1) for _ in range(REPEATS)], at_most=most)
+    def growth(mode: str, kind: str) -> Figure:
+        def floors(threads: int) -> float:
+            return events.time(mode, kind, UNTHROTTLED, threads)[1]
 
-    table = Table("Two busy threads against one, per pair", ["Work", "Profile", "Trace", "Floor"])
-    table.add("By handle", *(growth(m, "handle") for m in MODES), growth("empty", "handle", None))
+        return Figure([floors(2) / floors(1) for _ in range(REPEATS)], at_most=1.05)
+
+    table = Table("Two busy threads against one, in floors", ["Work", "Profile", "Trace"])
+    table.add("By handle", *(growth(mode, "handle") for mode in MODES))
     table.add("An instrumented function", *(growth(mode, "function") for mode in MODES))
     return table
 

@@ -50,12 +50,15 @@ def tables(bench: Bench) -> Iterator[Table]:
         if kind == "pingpong":
             floors = compare(kind, ["profile", "trace", "EZTrace"])
             shares = [own / peer for own, peer in zip(floors["trace"], floors["EZTrace"])]
-            table.add(label, *map(Figure, floors.values()))
+            traced = Figure(floors["trace"], at_most=5)
+            table.add(label, Figure(floors["profile"]), traced, Figure(floors["EZTrace"]))
             table.add("Its share of what EZTrace adds", "", Figure(shares, at_most=0.333))
             continue
-        targets = {"profile": 2.5, "trace": 3, "EZTrace": None, "off": 0.15, "dispatch": 0.1}
+        targets = {"profile": 1.4, "trace": 2, "EZTrace": None, "off": 0.15, "dispatch": 0.1}
+        if kind == "requests":
+            targets.update(profile=2.5, trace=3)
         if kind == "poll":  # it carries no message, and EZTrace 2.0 crashes on it
-            targets = {"profile": None, "trace": None, "off": 0.15, "dispatch": 0.1}
+            targets = {"profile": 0.3, "trace": 0.3, "off": 0.15, "dispatch": 0.1}
         floors = compare(kind, list(targets))
         cells = {tool: Figure(floors[tool], at_most=most) for tool, most in targets.items()}
         table.add(label, *(cells.get(tool, "") for tool in TOOLS))

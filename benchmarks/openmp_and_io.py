@@ -9,7 +9,10 @@ from table import Figure, Table
 
 REPEATS, ROUNDS, TIMES = 5, 7, 30_000
 SETTINGS = {"OMP_PROC_BIND": "true", "OMP_WAIT_POLICY": "active"}
-FPUTC_FLOORS = 0.4
+TARGETS: Dict[str, Dict[str, float]] = {
+    "parallel": {"profile": 8, "trace": 12},
+    "fputc": {"profile": 0.4, "trace": 0.4},
+}
 WORKS = (
     ("An empty parallel region of two threads, libgomp", "gcc", "parallel"),
     ("The same, LLVM's runtime", "clang", "parallel"),
@@ -38,7 +41,7 @@ def tables(bench: Bench) -> Iterator[Table]:
         program = bench.build(compiler, "team_and_file.c", "-fopenmp", compiler=compiler)
         tools = ["bare", "profile", "trace", "unwrapped", *["EZTrace"] * (kind == "write")]
         repeats = [[floors(bench, program, kind, tool) for tool in tools] for _ in range(REPEATS)]
-        targets = {"profile": FPUTC_FLOORS, "trace": FPUTC_FLOORS} if kind == "fputc" else {}
+        targets = TARGETS.get(kind, {})
         added = [
             Figure([one[i] - one[0] for one in repeats], at_most=targets.get(tools[i]))
             for i in range(1, len(tools))

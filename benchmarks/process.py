@@ -118,7 +118,7 @@ def disk(bench: Bench, ours: Path) -> Table:
         bench.run([bench.command, "recover", run])
         archive = size_of(run) / events
         shutil.rmtree(run)
-        others = [Figure([size], digits=1) for size in (spool, spool + archive)]
+        others = Figure([spool], at_most=6, digits=1), Figure([spool + archive], digits=1)
         table.add(label, Figure([archive], at_most=most, digits=3), *others)
 
     add("One region", [ours, PAIRS, 1], 2 * PAIRS, 12)

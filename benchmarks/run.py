@@ -13,6 +13,7 @@ PARTS = (
     "events",
     "messages",
     "openmp_and_io",
+    "writing",
     "flight_recorder",
     "sampling",
     "accuracy",

@@ -11,7 +11,7 @@ from applications import LEAST_SECONDS, ROUNDS, Slowdown, lammps
 from bench import MPI_SETTINGS, Bench, Word
 from table import Figure, Table
 
-RATES = {"off": None, "auto": 1.5, "1000": None}
+RATES = {"off": None, "auto": 1, "1000": None}
 MOST_MB = 16
 
 
@@ -54,8 +54,8 @@ def one_round(bench: Bench, command: List[Word], core: int) -> Dict[str, Usage]:
 
 def tables(bench: Bench) -> Iterator[Table]:
     cores = sorted(os.sched_getaffinity(0))
-    size = LEAST_SECONDS / usage_of(start(lammps(bench, 0.25), cores[0])).seconds / 4
-    command = lammps(bench, size)
+    size = LEAST_SECONDS / usage_of(start(lammps(bench.directory, 0.5), cores[0])).seconds / 2
+    command = lammps(bench.directory, size)
     rounds: List[Dict[str, Usage]] = []
     with ThreadPoolExecutor() as pool:
         while len(rounds) < ROUNDS:

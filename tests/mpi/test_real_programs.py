@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, mpirun, only, tree, visits, warnings
+from inputs import water_topology, write_cavity
 
 pytestmark = pytest.mark.usefixtures("debian_s_mpi")
 
@@ -142,20 +143,10 @@ def test_quantum_espresso(user):
     assert plain_and_traced(user, ["pw.x", "-nk", "2", "-in", "si.in"], energies)["MPI_Alltoall"]
 
 
-WATER = """\
-#include "oplsaa.ff/forcefield.itp"
-#include "oplsaa.ff/spc.itp"
-[ system ]
-water
-[ molecules ]
-SOL 216
-"""
-
-
 @pytest.mark.parametrize("ranks, threads", [(4, 1), (2, 2)])
 def test_gromacs(user, ranks, threads):
     user.environment.update(OMP_NUM_THREADS=str(threads))
-    (user.directory / "topol.top").write_text(WATER)
+    (user.directory / "topol.top").write_text(water_topology(216))
     (user.directory / "grompp.mdp").write_text(
         "nsteps = 40\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\n"
         "verlet-buffer-tolerance = -1\nrlist = 0.8\n"
@@ -190,49 +181,10 @@ def need(program, package):
         pytest.skip(f"{program} is not installed; Debian has it in {package}")
 
 
-# A cube of fluid whose lid slides.
-CAVITY = {
-    "system/blockMeshDict": """
-        vertices ((0 0 0) (1 0 0) (1 1 0) (0 1 0) (0 0 1) (1 0 1) (1 1 1) (0 1 1));
-        blocks (hex (0 1 2 3 4 5 6 7) (8 8 8) simpleGrading (1 1 1));
-        boundary (lid { type wall; faces ((3 7 6 2)); });
-        defaultPatch { name walls; type wall; }""",
-    "system/controlDict": """
-        startFrom startTime; startTime 0; stopAt endTime; endTime 0.03; deltaT 0.01;
-        writeControl timeStep; writeInterval 3; writePrecision 17;""",
-    "system/decomposeParDict": "numberOfSubdomains 2; method simple; coeffs { n (2 1 1); }",
-    "system/fvSchemes": """
-        ddtSchemes { default Euler; }
-        gradSchemes { default Gauss linear; }
-        divSchemes { default Gauss linear; }
-        laplacianSchemes { default Gauss linear orthogonal; }
-        interpolationSchemes { default linear; }
-        snGradSchemes { default orthogonal; }""",
-    "system/fvSolution": """
-        solvers {
-            "p.*" { solver PCG; preconditioner DIC; tolerance 1e-7; relTol 0; }
-            U { solver PBiCGStab; preconditioner DILU; tolerance 1e-7; relTol 0; }
-        }
-        PISO { nCorrectors 2; pRefCell 0; pRefValue 0; }""",
-    "constant/transportProperties": "nu 0.01;",
-    "0/U": """
-        dimensions [0 1 -1 0 0 0 0]; internalField uniform (0 0 0);
-        boundaryField { lid { type fixedValue; value uniform (1 0 0); } walls { type noSlip; } }""",
-    "0/p": """
-        dimensions [0 2 -2 0 0 0 0]; internalField uniform 0;
-        boundaryField { "lid|walls" { type zeroGradient; } }""",
-}
-
-
 def test_openfoam(user):
     need("icoFoam", "openfoam")
     user.environment.update(WM_PROJECT_DIR="/usr/share/openfoam")
-    for name, text in CAVITY.items():
-        file = user.directory / name
-        kind = {"U": "volVectorField", "p": "volScalarField"}.get(file.name, "dictionary")
-        header = f"FoamFile {{ version 2.0; format ascii; class {kind}; object {file.name}; }}"
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(f"{header}\n{text}\n")
+    write_cavity(user.directory, cells=8, steps=3, step_s=0.01)
     user.run("blockMesh")
     user.run("decomposePar")
 
