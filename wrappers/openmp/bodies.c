@@ -25,8 +25,10 @@ struct region {
     struct ut_fork *fork;
     body_function *body;
     void *data;
-    enum ut_construct inside;
+    ut_word inside; /* enum ut_construct; a word, so that there is no padding to compare */
 };
+
+_Static_assert(sizeof(struct region) <= UT_MOST_SHARED_WORDS * sizeof(uintptr_t), "no room");
 
 /* It goes before a task's data. libgomp takes the first words of that for a loop's bounds and
  * reductions, or for the event of a detached task, so it finds them here. */
@@ -109,7 +111,7 @@ static void run_member(void *context)
     ut_parallel_begin(region->fork, place_of(region->body), number,
                       number == 0 ? (uint32_t)region->runtime->team_size() : 0);
     if (region->inside != UT_OMP_PARALLEL)
-        ut_construct_begin(region->inside, NULL, 0);
+        ut_construct_begin((enum ut_construct)region->inside, NULL, 0);
     call_body(region->runtime, region->body, region->data);
     ut_construct_begin(UT_OMP_IMPLICIT_BARRIER, NULL, 0);
 }
@@ -126,10 +128,12 @@ ut_word ut_gomp_fork(const struct ut_gomp_runtime *runtime, enum ut_gomp_functio
     if (function == UT_GOMP_parallel_reductions)
         memcpy(&region.reductions, region.data, sizeof region.reductions);
     arguments[BODY] = (ut_word)run_member;
-    arguments[DATA] = (ut_word)&region;
     region.fork =
         ut_parallel_fork(place_of(region.body), asked ? asked : (uint32_t)runtime->most_threads());
+    arguments[DATA] = (ut_word)ut_parallel_share(region.fork, &region, sizeof region);
+
     ut_word result = call(runtime, function, arguments);
+
     ut_parallel_end();
     ut_parallel_join(region.fork);
     return result;

@@ -9,20 +9,23 @@
 #include "core/warn.h"
 #include "spool/writer.h"
 
+#include <string.h>
+
 enum { MOST_MEMBERS = 1 << 14, MOST_TEAMS = 10000, DISMISSAL_WAIT_NS = 1000000000 };
 
-/* It serves all forks that one thread makes at one depth. Members mostly stay the same, so each
- * writes its slot only if that changes. */
+/* It serves all forks that one thread makes at one depth. What the workers read mostly stays the
+ * same, and is written only if it changes, so that it stays in their caches. */
 struct ut_fork {
     const void *place;
     uint32_t region, workers_region;
     uint32_t capacity;
-    struct ut_thread **members; /* NULL for one that is not recorded */
+    struct ut_spool_location **members; /* NULL for one that is not recorded */
+    uint32_t *numbers;                  /* of their threads */
     atomic_bool has_changed;
+    uintptr_t shared[UT_MOST_SHARED_WORDS];
 
     char apart[UT_CACHE_LINE]; /* the rest is the forking thread's alone */
     uint32_t size, team, team_size;
-    uint32_t *numbers;
     struct ut_fork *outer, *inner;
 };
 
@@ -157,10 +160,20 @@ struct ut_fork *ut_parallel_fork(const void *place, uint32_t most)
 
     if (fork) {
         ut_openmp_of(thread)->innermost = fork;
-        ut_thread_log(thread, UT_EVENT_FORK, 0, ut_clock_now(), &(uint64_t){ most }, 1);
+        if (thread->journal.window)
+            ut_thread_log(thread, UT_EVENT_FORK, 0, ut_clock_now(), &(uint64_t){ most }, 1);
     }
     ut_event_end(thread);
     return fork;
+}
+
+void *ut_parallel_share(struct ut_fork *fork, void *data, size_t size)
+{
+    if (!fork)
+        return data;
+    if (memcmp(fork->shared, data, size) != 0)
+        memcpy(fork->shared, data, size);
+    return fork->shared;
 }
 
 static void leave_team(struct ut_thread *thread, uint64_t ticks, uint64_t team)
@@ -191,8 +204,11 @@ static void forget_all(struct ut_thread *thread)
 
 static void enrol(struct ut_fork *fork, uint32_t number, struct ut_thread *thread)
 {
-    if (UT_UNLIKELY(fork->members[number] != thread)) {
-        fork->members[number] = thread;
+    struct ut_spool_location *location = thread ? thread->tree.location : NULL;
+
+    if (UT_UNLIKELY(fork->members[number] != location)) {
+        fork->members[number] = location;
+        fork->numbers[number] = thread ? thread->number : 0;
         fork->has_changed = true;
     }
 }
@@ -248,7 +264,6 @@ static uint32_t define_team(struct ut_fork *fork)
             ut_spool_note_gap(UT_GAP_THREADS);
             return 0;
         }
-        fork->numbers[i] = fork->members[i]->number;
     }
 
     uint32_t team =
@@ -270,8 +285,7 @@ static void dismiss(struct ut_thread *thread, struct ut_fork *fork, uint64_t tic
         fork->team = thread->journal.window ? define_team(fork) : 0;
     }
     for (uint32_t i = 1; i < UT_MIN(fork->size, fork->capacity); i++) {
-        struct ut_spool_location *location =
-            fork->members[i] ? fork->members[i]->tree.location : NULL;
+        struct ut_spool_location *location = fork->members[i];
 
         if (location) {
             location->team = fork->team;

@@ -11,6 +11,11 @@ struct ut_fork;
  * may be NULL. */
 struct ut_fork *ut_parallel_fork(const void *place, uint32_t most);
 
+/* Gives a copy of the data that the workers already have in their caches if the last fork had the
+ * same. It lasts until the join. Without a fork, gives the data itself. */
+enum { UT_MOST_SHARED_WORDS = 6 };
+void *ut_parallel_share(struct ut_fork *fork, void *data, size_t size);
+
 /* `fork` may be NULL. The place only counts then. */
 void ut_parallel_begin(struct ut_fork *fork, const void *place, uint32_t number, uint32_t size);
 
