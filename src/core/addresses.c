@@ -14,7 +14,7 @@ void ut_code_catch_up(struct ut_thread *thread)
     ut_map_free(&thread->code.callers);
     ut_map_free(&thread->code.stacks.firsts);
     ut_map_free(&thread->code.stacks.counts);
-    memset(thread->known_calls, 0, sizeof thread->known_calls);
+    ut_thread_forget_calls(thread);
     thread->code = (struct ut_known_code){
         .epoch = epoch,
         .stacks = { .steps = thread->code.stacks.steps,

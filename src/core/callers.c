@@ -51,7 +51,7 @@ static void start_anew_if_due(struct ut_thread *thread)
         ut_clock_ticks_since(known->begun_ticks) / LEARNING_PART < known->learning_ticks)
         return;
     ut_map_free(&known->firsts);
-    memset(thread->known_calls, 0, sizeof thread->known_calls);
+    ut_thread_forget_calls(thread);
     known->count = known->learning_ticks = 0;
 }
 

@@ -119,6 +119,12 @@ static void flush(struct ut_journal *journal)
     else
         end_trace(journal, errno);
     journal->flush_end = journal->flush_start + ut_clock_ticks_since(journal->flush_start);
+    ut_queue_wake();
+
+    uint64_t waking = ut_clock_ticks_since(journal->flush_end);
+
+    /* Waking the writer lets the scheduler run anybody. The sampler tells who that was. */
+    journal->flush_end += waking < ut_stall_ticks ? waking : 0;
     ut_journal_note_stall(journal, journal->flush_start, journal->flush_end);
     ut_guest_end(&guest);
 }

@@ -208,6 +208,13 @@ UT_INLINE bool ut_thread_is_paused(const struct ut_thread *thread)
     return UT_UNLIKELY(thread->slow_path_flags & UT_THREAD_PAUSED);
 }
 
+/* Not by memset, which a program's ThreadSanitizer would see and take for a race. */
+static inline void ut_thread_forget_calls(struct ut_thread *thread)
+{
+    for (size_t i = 0; i < UT_COUNT_OF(thread->known_calls); i++)
+        thread->known_calls[i].function = NULL;
+}
+
 /* Comes before work that may touch new memory. The end of the event starts the meter again. */
 UT_INLINE void ut_meter_stop(struct ut_thread *thread)
 {

@@ -252,7 +252,6 @@ bool ut_queue_add(struct ut_spool_location *location, struct ut_spool_window *wi
         queue.shortages++;
         await(&own);
     }
-    ut_queue_wake();
     errno = queue.error;
     return spare || own.is_done;
 }

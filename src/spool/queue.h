@@ -24,7 +24,7 @@ bool ut_queue_is_expecting(void);
 
 /* Takes a location's full window, and sets `head_windows` if the later ones may be overwritten.
  * Returns false with errno once a write has failed. That is ECANCELED if the trace is no longer
- * wanted. */
+ * wanted. Call ut_queue_wake after it. */
 bool ut_queue_add(struct ut_spool_location *location, struct ut_spool_window *window);
 
 /* Returns when the windows that were queued are written, or will stay in their spares for good. */

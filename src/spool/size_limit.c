@@ -12,9 +12,10 @@
 #define MOST_FOR_JOB (UINT64_C(16) << 30)
 #define LEAST_FOR_PROCESS (UINT64_C(256) << 10)
 
-/* The archive takes about three times the spool's space, and is written while the spool exists. A
- * tenth for the spool thus leaves more than half of the room to the program. */
-enum { ARCHIVES_PER_SPOOL = 4, SHARE_OF_ROOM = 10 };
+/* The archive takes three times the spool's space for regions and up to eight for MPI, and is
+ * written while the spool exists. A twentieth for the spool leaves over half of the room to the
+ * program. */
+enum { ARCHIVES_PER_SPOOL = 8, SHARE_OF_ROOM = 20 };
 
 /* The same on all processors, and unknown to the headers before Linux 5.14. */
 enum { QUOTACTL_FD = 443 };

@@ -286,7 +286,7 @@ def test_by_default_the_results_fit_on_a_small_disk(user, program, unshare):
     assert visits(user.report("run", "--no-analysis"))["filler"] == 6_000_000
 
 
-def test_by_default_the_spool_takes_a_tenth_of_what_the_quota_leaves(user, program):
+def test_by_default_the_spool_takes_a_twentieth_of_what_the_quota_leaves(user, program):
     """strace answers in the kernel's place: the hard limit, the soft limit and the bytes used."""
     quota = struct.pack("3Q", 100 * 1024, 50 * 1024, 10 << 20).hex()
     answer = f"inject=quotactl_fd:retval=0:poke_exit=@arg4={quota}"
@@ -296,4 +296,4 @@ def test_by_default_the_spool_takes_a_tenth_of_what_the_quota_leaves(user, progr
     job = [*mpirun(1), *traced, program("busy_middle.c"), "1000000"]
     user.run(*job, OUTPUT="run", FINALIZE="later")
 
-    assert 4 << 20 <= (user.directory / "run/spool/0.journal").stat().st_size <= 4.5 * (1 << 20)
+    assert 2 << 20 <= (user.directory / "run/spool/0.journal").stat().st_size <= 2.25 * (1 << 20)

@@ -85,7 +85,7 @@ def test_a_pause_of_one_rank_is_no_gap_of_all(user):
 
 def test_the_waiting_at_the_end_of_a_long_run_is_found(user, program):
     (user.directory / "go").touch()
-    user.run(*mpirun(2), program("until_go.c"), "10000", "25", env=QUICK, MAX_SIZE="256K")
+    user.run(*mpirun(2), program("until_go.c"), "40000", "25", env=QUICK, MAX_SIZE="256K")
     report = user.report()
     wait = only(w for w in report["waits"] if report["paths"][w["path"]]["name"] == "MPI_Bcast")
 

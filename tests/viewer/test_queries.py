@@ -13,8 +13,8 @@ from pytest import approx
 from viewer import MS, RING_ARCHIVE, Server, data_of
 
 KINDS = (
-    "computing io asleep no_core mpi mpi_waiting thread_call thread_waiting mpi_startup idle "
-    "unrecorded"
+    "computing io asleep no_core stalled mpi mpi_waiting thread_call thread_waiting mpi_startup "
+    "idle unrecorded"
 ).split()
 
 

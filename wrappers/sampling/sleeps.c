@@ -39,7 +39,7 @@ static struct ut_spool_samples *find_block(struct ut_thread *thread, const void 
 static struct nap begin(const void *frame, unsigned blockings)
 {
     if (blockings == 0 || !ut_sampling_is_on || !ut_self.thread || ut_self.home ||
-        ut_process_gate() || !ut_call_is_by_program(frame))
+        ut_self_is_stand_in() || ut_process_gate() || !ut_call_is_by_program(frame))
         return (struct nap){ 0 };
 
     int saved_errno = errno;

@@ -50,7 +50,7 @@ static void read_trace(struct ut_measurement *run, const struct ut_attribution *
     UT_FOR_EACH(cause, report->analysis->causes) {
         double seconds = per_rank * (double)(cause->waiting_ns + cause->at_end_ns);
 
-        if (cause->kind == UT_CAUSED_BY_NO_CORE)
+        if (cause->kind == UT_CAUSED_BY_NO_CORE || cause->kind == UT_CAUSED_BY_STALL)
             parts[attribution->no_core_part].caused += seconds;
         else if (cause->path != UT_NONE && part_of[cause->path] != attribution->startup_part &&
                  parts[part_of[cause->path]].most > 0)
