@@ -228,6 +228,7 @@ void ut_family_leave(void)
     ut_family->has_new_rank = !own.is_by_spawn;
     ut_family_tidy();
     ut_queue_set_descendant(NULL);
+    ut_queue_write_all(); /* a write that is under way still uses the family's pages */
     detach();
     ut_process_is_descendant = own.is_by_spawn = false;
     ut_family_create();

@@ -481,7 +481,7 @@ static void open_descendants(struct ut_descendants *descendants)
     ut_family_set_run(job.decision.directory, job.decision.run_id, job.transport.rank);
     if (!ut_family_find_directory(directory))
         return;
-    ut_family->results.is_being_read = true;
+    ut_results_begin_reading(&ut_family->results);
     ut_descendants_open(descendants, directory, ut_spool_header, true, NULL);
 }
 

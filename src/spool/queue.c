@@ -37,7 +37,8 @@ static struct {
     _Atomic uint64_t next_review; /* the number of slots at which the default limit is due */
 } queue;
 
-static const struct ut_results_progress *results; /* NULL unless the process is a descendant */
+/* NULL unless the process is a descendant. */
+static struct ut_results_progress *_Atomic results;
 
 void ut_queue_start(uint64_t most_journal_bytes)
 {
@@ -46,9 +47,19 @@ void ut_queue_start(uint64_t most_journal_bytes)
     queue.slots.most = (most_journal_bytes ? most_journal_bytes : UINT64_MAX) / UT_WINDOW_BYTES;
 }
 
-void ut_queue_set_descendant(const struct ut_results_progress *progress)
+void ut_queue_set_descendant(struct ut_results_progress *progress)
 {
     results = progress;
+}
+
+/* A descendant that was killed in a write never ends it. */
+void ut_results_begin_reading(struct ut_results_progress *progress)
+{
+    enum { PAUSE_NS = 1000000, MOST_PAUSES = 1000 };
+
+    progress->is_being_read = true;
+    for (int i = 0; progress->writes > 0 && i < MOST_PAUSES; i++)
+        UT_SYSCALL(SYS_nanosleep, &(struct timespec){ .tv_nsec = PAUSE_NS }, NULL);
 }
 
 void ut_queue_wake(void)
@@ -102,26 +113,25 @@ static size_t next_batch(struct entry *batch[MOST_IN_ONE_WRITE])
     return count;
 }
 
+static bool overwrites(struct entry *const *batch, size_t count)
+{
+    while (count > 0 && !batch[count - 1]->window->has_overwritten)
+        count--;
+    return count > 0;
+}
+
 /* Gives how many were written; 0 with errno. */
 static size_t write_batch(struct entry *const *batch, size_t count)
 {
     struct iovec pieces[MOST_IN_ONE_WRITE];
     uint64_t offset = batch[0]->slot * UT_WINDOW_BYTES;
-    bool overwrites = false;
-
-    for (size_t i = 0; i < count; i++) {
-        pieces[i] = (struct iovec){ batch[i]->window, UT_WINDOW_BYTES };
-        overwrites |= batch[i]->window->has_overwritten;
-    }
-    errno = ECANCELED;
-    if (results && (results->is_written || (overwrites && results->is_being_read)))
-        return 0;
-
     int fd = ut_spool_journal_descriptor();
 
     if (fd < 0)
         return 0;
-    if (overwrites)
+    for (size_t i = 0; i < count; i++)
+        pieces[i] = (struct iovec){ batch[i]->window, UT_WINDOW_BYTES };
+    if (overwrites(batch, count))
         ut_spool_note_gap(UT_GAP_OVERWRITTEN);
     review_limit(fd, batch[0]->slot + count);
 
@@ -129,6 +139,24 @@ static size_t write_batch(struct entry *const *batch, size_t count)
 
     return size >= UT_WINDOW_BYTES ? (size_t)size / UT_WINDOW_BYTES
                                    : ut_write_at(fd, batch[0]->window, UT_WINDOW_BYTES, offset);
+}
+
+/* The write is counted before the look at the rank, so that one of the two sees the other. */
+static size_t write_batch_unless_read(struct entry *const *batch, size_t count)
+{
+    struct ut_results_progress *progress = results;
+
+    errno = ECANCELED;
+    if (progress && progress->is_written)
+        return 0;
+    if (!progress || !overwrites(batch, count))
+        return write_batch(batch, count);
+    progress->writes++;
+
+    size_t written = progress->is_being_read ? 0 : write_batch(batch, count);
+
+    progress->writes--;
+    return written;
 }
 
 static void free_spare(struct entry *spare)
@@ -164,7 +192,7 @@ static bool write_some(void)
         return false;
 
     size_t count = queue.error ? 0 : next_batch(batch);
-    size_t written = count > 0 ? write_batch(batch, count) : 0;
+    size_t written = count > 0 ? write_batch_unless_read(batch, count) : 0;
 
     remove_written(written, count > 0 && written == 0 ? errno : 0);
     ut_lock_drop(&queue.writing);
@@ -237,7 +265,9 @@ static struct entry *take_spare(void)
 
 bool ut_queue_add(struct ut_spool_location *location, struct ut_spool_window *window)
 {
-    errno = results && results->is_written ? ECANCELED : queue.error;
+    const struct ut_results_progress *progress = results;
+
+    errno = progress && progress->is_written ? ECANCELED : queue.error;
     if (errno != 0)
         return false;
 

@@ -38,9 +38,13 @@ void ut_queue_wake(void);
  * overwrite what is being read, and at its next flush once the results are written. */
 struct ut_results_progress {
     atomic_bool is_being_read, is_written;
+    atomic_uint writes; /* of descendants over old windows, that are under way */
 };
 
+/* For the rank. Returns once no write that is under way can overwrite a window. */
+void ut_results_begin_reading(struct ut_results_progress *results);
+
 /* For a descendant, which also gets only a share of a rank's default limit; NULL undoes it. */
-void ut_queue_set_descendant(const struct ut_results_progress *results);
+void ut_queue_set_descendant(struct ut_results_progress *results);
 
 #endif
