@@ -191,30 +191,14 @@ static bool may_show_in_profile(const struct work *work, const struct ut_delay *
             pass->analysis->waits.items[delay->wait].kind != UT_AT_LOCK);
 }
 
-/* The histories do not tell stalls from time without a core, so the late side's totals do. */
-static void split_off_stalls(struct ut_costs *costs, uint32_t number)
-{
-    uint32_t location = costs->delays->all.items[number].location;
-    const struct ut_thread_times *times =
-        location == UT_NONE ? NULL : &costs->pass->locations[location].times.thread;
-
-    if (!times || times->stalled_ns == 0)
-        return;
-
-    float share = (float)times->stalled_ns / (float)times->held_up_ns;
-
-    UT_LAST(costs->parts).share -= share;
-    costs->parts.count -= times->stalled_ns == times->held_up_ns;
-    *UT_APPEND(&costs->parts) = (struct ut_cost){ number, UT_NONE, UT_CAUSED_BY_STALL, share };
-}
-
 static void split(struct work *work, uint32_t number)
 {
     struct ut_costs *costs = work->costs;
     const struct ut_delay *delay = &costs->delays->all.items[number];
-    bool has_path = delay->key != UT_NONE && delay->key != UT_NO_CORE_KEY;
+    bool has_path = delay->key != UT_NONE && delay->key >= UT_PATHLESS_KEYS;
     uint32_t path = has_path ? UT_PIECE_PATH(delay->key) : UT_NONE;
     enum ut_cause_kind kind = delay->key == UT_NONE              ? UT_CAUSED_BY_UNKNOWN
+                              : delay->key == UT_STALL_KEY       ? UT_CAUSED_BY_STALL
                               : !has_path                        ? UT_CAUSED_BY_NO_CORE
                               : work->costs->pass->is_work[path] ? UT_CAUSED_BY_CODE
                                                                  : UT_CAUSED_BY_CALL;
@@ -246,8 +230,6 @@ static void split(struct work *work, uint32_t number)
                                       : kind,
                                   (float)(part->ns / kept) };
     }
-    if (kind == UT_CAUSED_BY_NO_CORE)
-        split_off_stalls(costs, number);
     costs->of[number].count = costs->parts.count - costs->of[number].first;
 }
 

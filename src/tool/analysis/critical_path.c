@@ -25,7 +25,7 @@ static void add(const struct walk *walk, uint32_t location, uint32_t key, int64_
 }
 
 /* The time without a core goes to the piece that it has interrupted, which is likely the longest.
- */
+ * A stall counts for no path. */
 static void add_work(const struct walk *walk, const struct ut_graph_arrival *arrival)
 {
     const uint32_t *keys = ut_keys_of(walk->pass, walk->at.location);
@@ -41,7 +41,7 @@ static void add_work(const struct walk *walk, const struct ut_graph_arrival *arr
             continue;
         }
         add(walk, walk->at.location, key, ns);
-        if (ns > longest_ns)
+        if (ns > longest_ns && key != UT_STALL_KEY)
             longest = key, longest_ns = ns;
     }
     add(walk, walk->at.location, longest, no_core_ns);

@@ -56,7 +56,8 @@ void ut_delays_start(struct ut_delays *delays, const struct ut_pass *pass)
         .times = UT_NEW(struct ut_key_times, pass->key_count),
         .timed_keys = UT_NEW(uint32_t, pass->key_count),
     };
-    for (uint32_t key = UT_NO_CORE_KEY + 1; key < pass->key_count; key++) {
+    delays->timed_keys[UT_STALL_KEY] = UT_STALL_KEY;
+    for (uint32_t key = UT_PATHLESS_KEYS; key < pass->key_count; key++) {
         delays->timed_keys[key] = UT_PIECE_KEY(pass->traced[UT_PIECE_PATH(key)], false);
         delays->times[key].is_call = !pass->is_work[UT_PIECE_PATH(key)];
     }
@@ -305,7 +306,7 @@ UT_INLINE struct excess find_excess(struct ut_delays *delays, const struct ut_wa
             continue;
         }
         excess.all += positive(ns);
-        if (UT_LIKELY(*key != UT_NO_CORE_KEY)) {
+        if (UT_LIKELY(*key >= UT_PATHLESS_KEYS)) {
             late_ns += times->all_late;
             early_ns += times->all_early;
         }

@@ -50,7 +50,7 @@ UT_INLINE uint32_t ut_take_key(const uint32_t *keys, const char **at)
 {
     uint64_t key = ut_take_count(at);
 
-    return key == UT_NO_CORE_KEY ? UT_NO_CORE_KEY : keys[key];
+    return key < UT_PATHLESS_KEYS ? (uint32_t)key : keys[key];
 }
 
 UT_INLINE uint32_t ut_path_by(const uint32_t *keys, uint32_t path)

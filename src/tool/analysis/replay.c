@@ -266,11 +266,12 @@ UT_INLINE void depart(struct replay *replay, uint32_t location,
     }
     if (UT_UNLIKELY(departure->later_no_core_ns > 0)) {
         double no_core_ns = UT_MIN((double)(int64_t)departure->later_no_core_ns, rest_ns);
+        double stalled_ns = UT_MIN((double)(int64_t)departure->later_stalled_ns, no_core_ns);
 
         UT_EACH_VECTOR(i)
             cuts.vectors[i] +=
-                (replay->weights[UT_NO_CORE_KEY].shortens.vectors[i] - call->shortens.vectors[i]) *
-                no_core_ns;
+                replay->weights[UT_NO_CORE_KEY].shortens.vectors[i] * (no_core_ns - stalled_ns) -
+                call->shortens.vectors[i] * no_core_ns;
     }
     advance(replay, &now, left, &cuts, rest_ns, departure->ns, vectors);
     ut_point_copy(own, &now, vectors);

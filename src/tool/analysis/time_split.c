@@ -15,7 +15,7 @@ struct work {
     uint64_t idle_workers_ns, unexplained_ns;
     /* From the trace: what lies between polls that wait, and when a waiting thread had no core. */
     uint64_t asleep_between_polls_ns, no_core_between_polls_ns, thread_waiting_no_core_ns;
-    uint64_t held_up_in_mpi_ns, stalled_in_mpi_ns, stalled_outside_mpi_ns; /* likewise */
+    uint64_t stalled_in_mpi_ns, stalled_outside_mpi_ns; /* the former apart from waiting */
 };
 
 static bool can_block(const char *call)
@@ -213,9 +213,8 @@ static void add_thread(struct work *work, const struct ut_location *location)
     work->asleep_between_polls_ns += traced.waiting_asleep_ns;
     work->no_core_between_polls_ns += traced.between_polls_no_core_ns;
     work->thread_waiting_no_core_ns += traced.thread_waiting_no_core_ns;
-    work->held_up_in_mpi_ns +=
-        traced.stalled_ns - traced.stalled_outside_mpi_ns + sums.no_core_in_mpi_ns;
-    work->stalled_in_mpi_ns += traced.stalled_ns - traced.stalled_outside_mpi_ns;
+    work->stalled_in_mpi_ns +=
+        ut_minus(traced.stalled_ns, traced.stalled_outside_mpi_ns + traced.waiting_stalled_ns);
     work->stalled_outside_mpi_ns += traced.stalled_outside_mpi_ns;
     sums.in_program_ns = ut_minus(sums.in_program_ns, traced.stalled_outside_mpi_ns);
     work->unexplained_ns += unexplained_ns(&sums, location, ending && ending->gaps & UT_GAP_PAUSED);
@@ -348,9 +347,9 @@ static void add_paths(struct work *work, uint64_t in_finalize_ns)
             of[UT_UNSEEN] += ut_path_without_spinning(path, path->unseen_ns);
         } else if (path->activity == UT_IN_MPI) {
             uint64_t held_up_ns = split_mpi_call(work, i);
-            uint64_t stalled_ns = ut_share_of(held_up_ns, work->stalled_in_mpi_ns,
-                                              UT_MAX(work->held_up_in_mpi_ns, 1));
+            uint64_t stalled_ns = UT_MIN(held_up_ns, work->stalled_in_mpi_ns);
 
+            work->stalled_in_mpi_ns -= stalled_ns;
             of[UT_WITHOUT_CORE] += held_up_ns - stalled_ns;
             of[UT_STALLED] += stalled_ns;
             of[UT_MPI_WAITING] += path->waiting_ns;

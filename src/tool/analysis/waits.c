@@ -95,9 +95,10 @@ UT_INLINE void charge(const struct work *work, struct recent_wait *recent,
 }
 
 static void add_no_core_in_call(const struct work *work, struct ut_location_times *times,
-                                uint32_t path, uint64_t ns)
+                                uint32_t path, uint64_t ns, uint64_t stalled_ns)
 {
     times->thread.waiting_no_core_ns += ns;
+    times->thread.waiting_stalled_ns += stalled_ns;
     times->no_core_in_mpi_ns -= (int64_t)ns;
     work->sums->no_core_ns[path] -= (int64_t)ns;
 }
@@ -117,7 +118,8 @@ static void add_polled(const struct work *work, uint32_t location,
     times->thread.between_polls_no_core_ns += no_core_between_ns;
     times->thread.waiting_no_core_ns += no_core_between_ns;
     times->no_core_outside_ns -= (int64_t)no_core_between_ns;
-    add_no_core_in_call(work, times, path, ut_share_of(polls->no_core_inside_ns, ns, polls->ns));
+    add_no_core_in_call(work, times, path, ut_share_of(polls->no_core_inside_ns, ns, polls->ns),
+                        ut_share_of(polls->stalled_inside_ns, ns, polls->ns));
 }
 
 /* The scan has added the waiting for threads to the locations' times. */
@@ -141,7 +143,8 @@ UT_INLINE void add_waiting(const struct work *work, uint32_t index,
     if (!(departure->flags & UT_STEP_OF_THREADS)) {
         location->times.thread.mpi_waiting_ns += ns;
         if (UT_UNLIKELY(departure->waiting_no_core_ns > 0))
-            add_no_core_in_call(work, &location->times, path, departure->waiting_no_core_ns);
+            add_no_core_in_call(work, &location->times, path, departure->waiting_no_core_ns,
+                                departure->waiting_stalled_ns);
     }
 
     struct recent_wait *recent =
@@ -198,6 +201,7 @@ UT_INLINE void depart(const struct work *work, uint32_t location,
     struct ut_delay_location *own = &work->delays->locations[location];
     uint64_t rest_ns = departure->ns - departure->waited_ns;
     uint64_t no_core_ns = UT_MIN(departure->later_no_core_ns, rest_ns);
+    uint64_t stalled_ns = UT_MIN(departure->later_stalled_ns, no_core_ns);
 
     if (departure->waited_ns > 0 && !(departure->flags & UT_STEP_UNCOUNTED))
         add_waiting(work, location, departure);
@@ -209,9 +213,12 @@ UT_INLINE void depart(const struct work *work, uint32_t location,
     if (departure->flags & UT_STEP_IN_GROUP)
         ut_delays_meet(work->delays, location, departure->group,
                        state->entered + (uint64_t)departure->met_after_ns);
-    if (UT_UNLIKELY(no_core_ns > 0))
+    if (UT_UNLIKELY(no_core_ns > stalled_ns))
         ut_history_add(&own->history, state->left - rest_ns, state->left, UT_NO_CORE_KEY,
-                       (float)no_core_ns);
+                       (float)(no_core_ns - stalled_ns));
+    if (UT_UNLIKELY(stalled_ns > 0))
+        ut_history_add(&own->history, state->left - rest_ns, state->left, UT_STALL_KEY,
+                       (float)stalled_ns);
     /* Until a thread runs, it lacks a core. */
     if (rest_ns > no_core_ns)
         ut_history_add(&own->history, state->left - rest_ns, state->left,

@@ -75,8 +75,9 @@ struct ut_graph_departure {
     uint32_t poll_path;
     struct ut_poll_times polls;
     uint64_t waiting_no_core_ns, later_no_core_ns;
-    uint32_t group;       /* of those who have met */
-    int64_t met_after_ns; /* when the last of them came */
+    uint64_t waiting_stalled_ns, later_stalled_ns; /* parts of those */
+    uint32_t group;                                /* of those who have met */
+    int64_t met_after_ns;                          /* when the last of them came */
     struct ut_numbers slots;
     struct ut_numbers
         others; /* further arrivals that it needs: a location and a signed time each */
@@ -215,6 +216,7 @@ UT_INLINE void ut_graph_take_departure(struct ut_graph_record record,
     departure->kind = (enum ut_wait_state)(flags >> UT_KIND_SHIFT);
     departure->ns = ut_take_amount(&at);
     departure->waited_ns = departure->waiting_no_core_ns = departure->later_no_core_ns = 0;
+    departure->waiting_stalled_ns = departure->later_stalled_ns = 0;
     departure->others = (struct ut_numbers){ 0 };
     if (flags & UT_STEP_AWAITS) {
         departure->awaited = ut_take_reference(&at);
@@ -250,6 +252,8 @@ UT_INLINE void ut_graph_take_departure(struct ut_graph_record record,
     if (UT_UNLIKELY(flags & UT_STEP_HAS_NO_CORE)) {
         departure->waiting_no_core_ns = ut_take_amount(&at);
         departure->later_no_core_ns = ut_take_amount(&at);
+        departure->waiting_stalled_ns = ut_take_amount(&at);
+        departure->later_stalled_ns = ut_take_amount(&at);
     }
     departure->slots = (struct ut_numbers){ at, record.end };
 }

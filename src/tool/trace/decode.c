@@ -34,9 +34,10 @@ void ut_decode_flush(RECORD, OTF2_TimeStamp end_ticks)
 
     if (stream->trace->is_ours && end_ticks > ticks) {
         struct ut_trace_event *event = ut_stream_add(stream, UT_TRACE_OFF_CORE, end_ticks);
+        double ns = (double)(end_ticks - ticks) * stream->trace->ns_per_tick;
 
         event->id = true;
-        event->no_core_ns = UT_MIN(end_ticks - ticks, UT_LONGEST_NS);
+        event->no_core_ns = (uint64_t)UT_MIN(ns, (double)UT_LONGEST_NS);
     } else if (region != UT_NONE && ut_location_kind(stream->location->kind)->has_call_tree) {
         ut_stream_enter(stream, ticks, region, UT_NO_CALLER);
         ut_stream_leave(stream, end_ticks, region);

@@ -209,7 +209,7 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
                      (needs->others.count > 0 ? UT_HAS_OTHERS : 0) |
                      (needs->group != UT_NONE ? UT_STEP_IN_GROUP : 0);
     char *start = ut_graph_begin_record(
-        writer, (28 + needs->slots.count + 2 * needs->others.count) * UT_MOST_FIELD_BYTES,
+        writer, (32 + needs->slots.count + 2 * needs->others.count) * UT_MOST_FIELD_BYTES,
         location->index, true);
     char *at = ut_put_amount(start + UT_DEPARTURE_FLAG_BYTES, step->left - step->entered);
 
@@ -237,6 +237,8 @@ UT_INLINE void put_departure(struct ut_graph_writer *writer, const struct ut_lin
     if (UT_UNLIKELY(flags & UT_STEP_HAS_NO_CORE)) {
         at = ut_put_amount(at, ut_no_core_within(&step->no_core, step->entered, until));
         at = ut_put_amount(at, ut_no_core_within(&step->no_core, until, step->left));
+        at = ut_put_amount(at, ut_stalled_within(&step->no_core, step->entered, until));
+        at = ut_put_amount(at, ut_stalled_within(&step->no_core, until, step->left));
     }
     for (size_t i = 0; i < needs->slots.count; i++)
         at = ut_put_count(at, needs->slots.items[i]);

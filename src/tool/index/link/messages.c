@@ -222,6 +222,14 @@ static struct message *take_request(struct ut_link *link, const struct ut_link_l
     return message;
 }
 
+/* From the start of a call to that of its step. */
+static uint64_t stalled_before(const struct ut_step *step)
+{
+    return UT_UNLIKELY(step->flags & UT_STEP_HAS_NO_CORE)
+               ? ut_stalled_within(&step->no_core, 0, step->entered)
+               : 0;
+}
+
 static void send(struct ut_link *link, struct ut_link_location *location,
                  const struct ut_item *item)
 {
@@ -231,7 +239,8 @@ static void send(struct ut_link *link, struct ut_link_location *location,
     message->is_pushed = !item->address.has_request;
     message->is_of_epoch = item->type == UT_ITEM_EPOCH_GIVE;
     message->sent = ut_arrival_of(location);
-    message->sent_ns = UT_MIN(message->sent.ns + item->after_ns, location->step.left);
+    message->sent_ns = UT_MIN(message->sent.ns - stalled_before(&location->step) + item->after_ns,
+                              location->step.left);
     message->bytes = message->is_of_epoch ? 0 : item->bytes;
     *UT_NEXT(&link->uses) = UT_SLOT_USE(message->slot, false);
     if (message->is_received) {

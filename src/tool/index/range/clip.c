@@ -30,8 +30,9 @@ struct pieces {
 
 static void add_piece(struct ut_walk *walk, struct ut_time_range time, uint64_t state)
 {
-    uint32_t key = ut_absence_holds_up(state)
-                       ? UT_NO_CORE_KEY
+    uint32_t key = state == UT_ABSENT_WITHOUT_CORE ? UT_NO_CORE_KEY
+                   : state == UT_ABSENT_STALLED
+                       ? UT_STALL_KEY
                        : UT_PIECE_KEY(walk->top->path, walk->top->role == UT_TRACE_SAMPLED);
 
     if (state != UT_ABSENT_UNRECORDED)
@@ -128,7 +129,7 @@ static void put_departure(struct clipping *clipping, uint32_t location,
     uint16_t flags =
         (uint16_t)departure->flags | (departure->flags & UT_STEP_AWAITS ? UT_AWAITS_OTHER_TIME : 0);
     char *start = ut_graph_begin_record(
-        writer, (size_t)28 * UT_MOST_FIELD_BYTES + slots + 3 * others, location, true);
+        writer, (size_t)32 * UT_MOST_FIELD_BYTES + slots + 3 * others, location, true);
     char *at = ut_put_amount(mempcpy(start, &flags, sizeof flags), departure->ns);
 
     if (flags & UT_STEP_AWAITS) {
@@ -143,9 +144,12 @@ static void put_departure(struct clipping *clipping, uint32_t location,
         at = put_others(clipping, at, departure, clipping->states[location].entered);
     if (flags & UT_STEP_HAS_POLLS)
         at = ut_poll_times_put(ut_put_count(at, departure->poll_path), &departure->polls);
-    if (flags & UT_STEP_HAS_NO_CORE)
+    if (flags & UT_STEP_HAS_NO_CORE) {
         at = ut_put_amount(ut_put_amount(at, departure->waiting_no_core_ns),
                            departure->later_no_core_ns);
+        at = ut_put_amount(ut_put_amount(at, departure->waiting_stalled_ns),
+                           departure->later_stalled_ns);
+    }
     ut_graph_end_record(writer, slots > 0 ? mempcpy(at, departure->slots.at, slots) : at);
 }
 
@@ -191,7 +195,8 @@ static void clip_parts(const struct clipping *clipping, struct ut_graph_departur
     struct ut_poll_times *polls = &departure->polls;
     uint64_t *const parts[] = { &polls->between_ns,         &polls->deferred_ns,
                                 &polls->asleep_ns,          &polls->no_core_inside_ns,
-                                &polls->no_core_between_ns, &polls->ns };
+                                &polls->no_core_between_ns, &polls->stalled_inside_ns,
+                                &polls->stalled_between_ns, &polls->ns };
     uint64_t waited_ns = departure->waited_ns;
 
     for (size_t i = 0; departure->flags & UT_STEP_HAS_POLLS && i < UT_COUNT_OF(parts); i++)
@@ -199,6 +204,10 @@ static void clip_parts(const struct clipping *clipping, struct ut_graph_departur
     departure->waiting_no_core_ns =
         part_of(clipping, departure->waiting_no_core_ns, entered, waited_ns);
     departure->later_no_core_ns = part_of(clipping, departure->later_no_core_ns,
+                                          entered + waited_ns, departure->ns - waited_ns);
+    departure->waiting_stalled_ns =
+        part_of(clipping, departure->waiting_stalled_ns, entered, waited_ns);
+    departure->later_stalled_ns = part_of(clipping, departure->later_stalled_ns,
                                           entered + waited_ns, departure->ns - waited_ns);
     departure->waited_ns = ut_range_overlap(clipping->range, entered, entered + waited_ns);
     departure->ns = ut_range_overlap(clipping->range, entered, entered + departure->ns);

@@ -45,7 +45,8 @@ static void spend(struct ut_walk *walk, struct ut_time_range time, uint64_t stat
     tally->parallel_ns += top->parallel_depth > 0 ? ns : 0;
     if (!ut_absence_holds_up(state))
         return;
-    ut_thread_times_hold_up(&tally->times->thread, ns, state == UT_ABSENT_STALLED, is_in_mpi);
+    if (state == UT_ABSENT_STALLED)
+        ut_thread_times_stall(&tally->times->thread, ns, is_in_mpi);
     *(is_in_mpi ? &tally->times->no_core_in_mpi_ns : &tally->times->no_core_outside_ns) +=
         (int64_t)job_ns;
     tally->parallel_no_core_ns += top->parallel_depth > 0 && !is_in_mpi ? ns : 0;

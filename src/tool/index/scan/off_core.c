@@ -12,13 +12,15 @@ static void merge_closest(struct ut_no_core_spans *spans)
     }
     best->to = best[1].to;
     best->ns += best[1].ns;
+    best->stalled_ns += best[1].stalled_ns;
     memmove(best + 1, best + 2, (size_t)(last - best - 1) * sizeof *best);
     spans->count--;
 }
 
 /* A record that is longer than the region so far stands for many short intervals. It counts at the
  * moment at which it was made. */
-static void add_span(const struct ut_scan *scan, struct ut_scan_location *location, uint64_t ns)
+static void add_span(const struct ut_scan *scan, struct ut_scan_location *location, uint64_t ns,
+                     bool is_stall)
 {
     struct ut_no_core_spans *spans = &location->no_core;
     uint64_t entered = location->top->entered;
@@ -30,7 +32,8 @@ static void add_span(const struct ut_scan *scan, struct ut_scan_location *locati
         spans->count = 0;
     if (spans->count == UT_MOST_SPANS)
         merge_closest(spans);
-    *UT_APPEND(spans) = (struct ut_no_core_span){ from, UT_MAX(scan->now, from + 1), ns };
+    *UT_APPEND(spans) =
+        (struct ut_no_core_span){ from, UT_MAX(scan->now, from + 1), ns, is_stall ? ns : 0 };
 }
 
 static void take_no_core(struct ut_scan *scan, struct ut_scan_location *location, uint64_t ns,
@@ -40,23 +43,26 @@ static void take_no_core(struct ut_scan *scan, struct ut_scan_location *location
     bool is_of_threads = role >= UT_TRACE_LOCK && role < UT_TRACE_MPI;
     bool is_in_mpi = location->mpi_depth > 0 && !is_of_threads;
 
-    ut_thread_times_hold_up(&location->times.thread, ns, is_stall, is_in_mpi);
+    if (is_stall)
+        ut_thread_times_stall(&location->times.thread, ns, is_in_mpi);
     if (!location->times.has_finalized)
         *(is_in_mpi ? &location->times.no_core_in_mpi_ns : &location->times.no_core_outside_ns) +=
             (int64_t)ns;
     if (role >= UT_TRACE_MPI)
         ut_scan_count(scan, location, UT_WITHOUT_CORE_IN_MPI, location->top->path, ns);
     if (is_in_mpi || is_of_threads) {
-        add_span(scan, location, ns);
+        add_span(scan, location, ns, is_stall);
     } else {
         bool is_sample = location->sampled.count > location->enclosing_sampled;
 
         ut_work_add(scan, location, UT_PIECE_KEY(location->top->inner_path, is_sample),
                     -(int64_t)ns);
-        ut_work_add(scan, location, UT_NO_CORE_KEY, (int64_t)ns);
+        ut_work_add(scan, location, is_stall ? UT_STALL_KEY : UT_NO_CORE_KEY, (int64_t)ns);
     }
-    if (!is_of_threads && (is_in_mpi || location->polls.is_on))
+    if (!is_of_threads && (is_in_mpi || location->polls.is_on)) {
         location->polls.no_core_ns += ns;
+        location->polls.stalled_ns += is_stall ? ns : 0;
+    }
 }
 
 /* A thread that is blocked in a lock, in I/O or in MPI itself does not sleep between its polls. */

@@ -83,6 +83,7 @@ static void take_spinning_gap(struct ut_scan_location *location, uint64_t gap)
 {
     add_between(&location->polls, gap);
     location->polls.times.no_core_between_ns += location->polls.no_core_ns;
+    location->polls.times.stalled_between_ns += location->polls.stalled_ns;
     ut_add_mpi_time(&location->times, gap);
 }
 
@@ -94,7 +95,11 @@ static void take_long_gap(struct ut_polls *polls, uint64_t gap)
     polls->long_gaps++;
     if (polls->asleep_ns > 0) {
         explain_by_sleep(polls);
-        polls->times.no_core_between_ns += explain(polls, polls->no_core_ns);
+
+        uint64_t ns = explain(polls, polls->no_core_ns);
+
+        polls->times.no_core_between_ns += ns;
+        polls->times.stalled_between_ns += UT_MIN(polls->stalled_ns, ns);
     }
 }
 
@@ -111,7 +116,7 @@ void ut_polling_enter(struct ut_scan *scan, struct ut_scan_location *location)
     } else {
         ut_step_polls(scan, location, polls->last_left);
     }
-    polls->no_core_ns = polls->asleep_ns = 0;
+    polls->no_core_ns = polls->stalled_ns = polls->asleep_ns = 0;
 }
 
 /* Returns the part of the poll that was sleep. */
@@ -124,6 +129,7 @@ static uint64_t take_empty_poll(struct ut_polls *polls, const struct ut_open_fra
     polls->path = frame->path;
     polls->times.ns += ns - asleep_ns;
     polls->times.no_core_inside_ns += polls->no_core_ns;
+    polls->times.stalled_inside_ns += polls->stalled_ns;
     polls->last_took_ns = ut_minus(ns - asleep_ns, polls->no_core_ns);
     spin(polls, polls->last_took_ns);
     if (asleep_ns > 0) {
@@ -144,11 +150,12 @@ uint64_t ut_polling_leave(const struct ut_scan *scan, struct ut_scan_location *l
         polls->is_on = false;
     } else if (ut_role_polls(frame->role)) {
         if (!polls->is_on)
-            *polls =
-                (struct ut_polls){ .no_core_ns = polls->no_core_ns, .asleep_ns = polls->asleep_ns };
+            *polls = (struct ut_polls){ .no_core_ns = polls->no_core_ns,
+                                        .stalled_ns = polls->stalled_ns,
+                                        .asleep_ns = polls->asleep_ns };
         asleep_ns = take_empty_poll(polls, frame, scan->now - frame->entered);
     }
     polls->last_left = scan->now;
-    polls->thread_waiting_ns = polls->no_core_ns = polls->asleep_ns = 0;
+    polls->thread_waiting_ns = polls->no_core_ns = polls->stalled_ns = polls->asleep_ns = 0;
     return asleep_ns;
 }

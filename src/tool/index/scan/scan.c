@@ -143,8 +143,14 @@ static void add_call_as_work(struct ut_scan *scan, struct ut_scan_location *loca
             : UT_MIN(ut_no_core_within(&location->no_core, frame->entered, scan->now), ns);
 
     ut_work_add(scan, location, UT_PIECE_KEY(frame->path, false), (int64_t)(ns - no_core_ns));
-    if (UT_UNLIKELY(no_core_ns > 0))
-        ut_work_add(scan, location, UT_NO_CORE_KEY, (int64_t)no_core_ns);
+    if (UT_UNLIKELY(no_core_ns > 0)) {
+        uint64_t stalled_ns =
+            UT_MIN(ut_stalled_within(&location->no_core, frame->entered, scan->now), no_core_ns);
+
+        ut_work_add(scan, location, UT_NO_CORE_KEY, (int64_t)(no_core_ns - stalled_ns));
+        if (stalled_ns > 0)
+            ut_work_add(scan, location, UT_STALL_KEY, (int64_t)stalled_ns);
+    }
     if (UT_UNLIKELY(asleep_ns > 0))
         ut_work_add(scan, location, UT_PIECE_KEY(frame[-1].inner_path, false), (int64_t)asleep_ns);
     if (location->polls.is_on)

@@ -30,6 +30,7 @@ struct ut_polls {
     uint64_t unexplained_ns; /* of the gaps that have not counted as waiting */
     uint64_t long_gaps;      /* since the last record of sleep */
     uint64_t thread_waiting_ns, no_core_ns, asleep_ns; /* in the current gap or poll */
+    uint64_t stalled_ns;                               /* a part of no_core_ns */
     uint32_t path;
     bool is_on;
 };

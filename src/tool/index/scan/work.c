@@ -52,6 +52,7 @@ static void add_polls(struct ut_scan *scan, struct ut_scan_location *location, s
 {
     const struct ut_poll_times *times = &location->polls.times;
     uint64_t no_core_ns = UT_MIN(times->no_core_between_ns, times->between_ns);
+    uint64_t stalled_ns = UT_MIN(times->stalled_between_ns, no_core_ns);
 
     step->flags |= UT_STEP_HAS_POLLS;
     step->polls = *times;
@@ -62,7 +63,9 @@ static void add_polls(struct ut_scan *scan, struct ut_scan_location *location, s
     ut_work_add(scan, location,
                 UT_PIECE_KEY(scan->found->paths.items[step->poll_path].parent, false),
                 (int64_t)(no_core_ns - times->between_ns));
-    ut_work_add(scan, location, UT_NO_CORE_KEY, -(int64_t)no_core_ns);
+    ut_work_add(scan, location, UT_NO_CORE_KEY, (int64_t)(stalled_ns - no_core_ns));
+    if (stalled_ns > 0)
+        ut_work_add(scan, location, UT_STALL_KEY, -(int64_t)stalled_ns);
 }
 
 /* What a call in a callback waits for is its own, and not that of the call around it too. */
@@ -70,6 +73,23 @@ static void exclude_from_enclosing(struct ut_scan_location *location, uint64_t n
 {
     for (struct ut_open_frame *frame = location->frames.items; frame < location->top; frame++)
         frame->nested_ns += frame->role >= UT_TRACE_MPI ? ns : 0;
+}
+
+/* A call's first records can fill a window, and the real call then starts only after that stall. */
+static void start_after_stalls(struct ut_scan *scan, struct ut_scan_location *location,
+                               struct ut_step *step)
+{
+    UT_FOR_EACH(span, step->no_core) {
+        if (span->stalled_ns < span->ns || span->to <= step->entered || span->to > step->left ||
+            span->from > step->entered + UT_SHOWN_STALL_NS)
+            return;
+
+        uint64_t ns = span->to - step->entered;
+
+        *span = (struct ut_no_core_span){ step->entered, span->to, ns, ns };
+        step->entered = span->to;
+        ut_work_add(scan, location, UT_STALL_KEY, (int64_t)ns);
+    }
 }
 
 void ut_step_mpi_call(struct ut_scan *scan, struct ut_scan_location *location)
@@ -87,6 +107,8 @@ void ut_step_mpi_call(struct ut_scan *scan, struct ut_scan_location *location)
         exclude_from_enclosing(location, step.left - step.entered);
     else if (UT_UNLIKELY(location->polls.is_on) && frame->may_wait)
         add_polls(scan, location, &step);
+    else if (UT_UNLIKELY(step.flags == UT_STEP_HAS_NO_CORE))
+        start_after_stalls(scan, location, &step);
     put(location, &step);
 }
 

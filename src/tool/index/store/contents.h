@@ -26,17 +26,15 @@ struct ut_thread_times {
     uint64_t between_polls_no_core_ns; /* a part of that too, and of waiting_no_core_ns */
     uint64_t thread_waiting_ns;
     uint64_t thread_waiting_no_core_ns; /* the part of that without a core */
-    uint64_t held_up_ns;                /* without a core or stalled, also while it waits */
-    uint64_t stalled_ns;                /* a part of that */
-    uint64_t stalled_outside_mpi_ns;    /* a part of that */
+    uint64_t stalled_ns;                /* by unitrace, also while it waits */
+    uint64_t waiting_stalled_ns;        /* a part of that, inside calls of MPI that wait */
+    uint64_t stalled_outside_mpi_ns;    /* another part */
 };
 
-static inline void ut_thread_times_hold_up(struct ut_thread_times *times, uint64_t ns,
-                                           bool is_stall, bool is_in_mpi)
+static inline void ut_thread_times_stall(struct ut_thread_times *times, uint64_t ns, bool is_in_mpi)
 {
-    times->held_up_ns += ns;
-    times->stalled_ns += is_stall ? ns : 0;
-    times->stalled_outside_mpi_ns += is_stall && !is_in_mpi ? ns : 0;
+    times->stalled_ns += ns;
+    times->stalled_outside_mpi_ns += is_in_mpi ? 0 : ns;
 }
 
 /* The scan sees no waiting in MPI, so the analysis adds what follows from that. */

@@ -16,7 +16,7 @@ enum ut_absence {
     UT_ABSENT_UNRECORDED
 };
 
-/* The analysis takes both for time without a core, and tells them apart only in its sums. */
+/* Either keeps a thread from running, and counts as time without a core in its balance. */
 static inline bool ut_absence_holds_up(uint64_t absence)
 {
     return absence <= UT_ABSENT_STALLED;

@@ -1,12 +1,27 @@
 #include "tool/index/store/steps.h"
 
+static uint64_t share_within(const struct ut_no_core_span *span, uint64_t ns, uint64_t from,
+                             uint64_t to)
+{
+    return ut_share_of(ns, ut_minus(UT_MIN(span->to, to), UT_MAX(span->from, from)),
+                       span->to - span->from);
+}
+
 uint64_t ut_no_core_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to)
 {
     uint64_t ns = 0;
 
     UT_FOR_EACH(span, *spans)
-        ns += ut_share_of(span->ns, ut_minus(UT_MIN(span->to, to), UT_MAX(span->from, from)),
-                          span->to - span->from);
+        ns += share_within(span, span->ns, from, to);
+    return ns;
+}
+
+uint64_t ut_stalled_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to)
+{
+    uint64_t ns = 0;
+
+    UT_FOR_EACH(span, *spans)
+        ns += share_within(span, span->stalled_ns, from, to);
     return ns;
 }
 
@@ -26,7 +41,8 @@ char *ut_poll_times_put(char *at, const struct ut_poll_times *times)
 {
     at = ut_put_amount(ut_put_amount(at, times->ns), times->between_ns);
     at = ut_put_amount(ut_put_amount(at, times->deferred_ns), times->asleep_ns);
-    return ut_put_amount(ut_put_amount(at, times->no_core_inside_ns), times->no_core_between_ns);
+    at = ut_put_amount(ut_put_amount(at, times->no_core_inside_ns), times->no_core_between_ns);
+    return ut_put_amount(ut_put_amount(at, times->stalled_inside_ns), times->stalled_between_ns);
 }
 
 void ut_poll_times_take(const char **at, struct ut_poll_times *times)
@@ -37,6 +53,8 @@ void ut_poll_times_take(const char **at, struct ut_poll_times *times)
     times->asleep_ns = ut_take_amount(at);
     times->no_core_inside_ns = ut_take_amount(at);
     times->no_core_between_ns = ut_take_amount(at);
+    times->stalled_inside_ns = ut_take_amount(at);
+    times->stalled_between_ns = ut_take_amount(at);
 }
 
 char *ut_step_put_tail(char *at, const struct ut_step *step)
@@ -45,9 +63,10 @@ char *ut_step_put_tail(char *at, const struct ut_step *step)
         at = ut_poll_times_put(ut_put_amount(at, step->poll_path), &step->polls);
     if (step->flags & UT_STEP_HAS_NO_CORE) {
         at = ut_put_amount(at, step->no_core.count);
-        UT_FOR_EACH(span, step->no_core)
-            at = ut_put_amount(ut_put_amount(ut_put_amount(at, span->from), span->to - span->from),
-                               span->ns);
+        UT_FOR_EACH(span, step->no_core) {
+            at = ut_put_amount(ut_put_amount(at, span->from), span->to - span->from);
+            at = ut_put_amount(ut_put_amount(at, span->ns), span->stalled_ns);
+        }
     }
     if (step->flags & UT_STEP_AWAITS) {
         at = ut_put_reference(ut_put_amount(at, step->kind), step->awaited.location);
@@ -72,6 +91,7 @@ void ut_step_take_tail(const char **at, struct ut_step *step)
             span->from = ut_take_amount(at);
             span->to = span->from + ut_take_amount(at);
             span->ns = ut_take_amount(at);
+            span->stalled_ns = ut_take_amount(at);
         }
     }
     if (step->flags & UT_STEP_AWAITS) {

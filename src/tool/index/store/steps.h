@@ -83,11 +83,13 @@ struct ut_poll_times {
     uint64_t deferred_ns; /* the part of that which is time in MPI only if it is waiting */
     uint64_t asleep_ns;   /* a part of deferred_ns */
     uint64_t no_core_inside_ns, no_core_between_ns;
+    uint64_t stalled_inside_ns, stalled_between_ns; /* parts of those */
 };
 
-/* A stretch of time, of which a thread was without a core for `ns`. */
+/* A stretch of time, of which a thread was without a core or stalled for `ns`. */
 struct ut_no_core_span {
     uint64_t from, to, ns;
+    uint64_t stalled_ns; /* a part of that */
 };
 
 struct ut_no_core_spans UT_VECTOR(struct ut_no_core_span);
@@ -95,6 +97,7 @@ struct ut_no_core_spans UT_VECTOR(struct ut_no_core_span);
 enum { UT_MOST_SPANS = 32 };
 
 uint64_t ut_no_core_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to);
+uint64_t ut_stalled_within(const struct ut_no_core_spans *spans, uint64_t from, uint64_t to);
 
 enum ut_step_flag {
     UT_STEP_HAS_POLLS = 1,
@@ -109,11 +112,11 @@ enum ut_step_flag {
 
 /* Work is a list of pieces: a key, and a signed time. The keys of a path tell whether a sample has
  * found it there, or it is only the innermost that the trace shows. */
-#define UT_PIECE_KEY(path, is_sample) (2 * (path) + 1 + (is_sample))
-#define UT_PIECE_PATH(key) (((key)-1) / 2)
-#define UT_PIECE_IS_SAMPLE(key) (((key)-1) % 2)
+#define UT_PIECE_KEY(path, is_sample) (2 * (path) + UT_PATHLESS_KEYS + (is_sample))
+#define UT_PIECE_PATH(key) (((key)-UT_PATHLESS_KEYS) / 2)
+#define UT_PIECE_IS_SAMPLE(key) (((key)-UT_PATHLESS_KEYS) % 2)
 
-enum { UT_NO_CORE_KEY = 0 };
+enum { UT_NO_CORE_KEY, UT_STALL_KEY, UT_PATHLESS_KEYS };
 
 struct ut_encoded_work {
     const char *data;
@@ -146,7 +149,7 @@ enum {
     UT_MOST_ITEM_BYTES =
         UT_ITEM_HEAD_BYTES + 6 * UT_MOST_FIELD_BYTES, /* and of a step before its work */
     UT_MOST_PIECE_BYTES = 2 * UT_MOST_FIELD_BYTES,
-    UT_MOST_TAIL_BYTES = (16 + 3 * UT_MOST_SPANS) * UT_MOST_FIELD_BYTES
+    UT_MOST_TAIL_BYTES = (18 + 4 * UT_MOST_SPANS) * UT_MOST_FIELD_BYTES
 };
 
 UT_INLINE void ut_item_put(struct ut_column_writer *column, const struct ut_item *item)
