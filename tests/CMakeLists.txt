@@ -1,7 +1,8 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
-foreach(name base checkpoint encoder fit fitted_names profile_file ring timeseries unify spool)
+foreach(name base checkpoint encoder fit fitted_names profile_file ring timeseries unify spool
+             spool_repeats)
   add_executable(test_${name} unit/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE unitrace_common PkgConfig::cmocka Threads::Threads)
   add_test(NAME ${name} COMMAND test_${name})
@@ -13,3 +14,4 @@ target_link_libraries(test_unify PRIVATE unitrace_results unitrace_linked_otf2)
 target_sources(test_timeseries PRIVATE ../src/tool/runs/profile_range.c)
 target_link_libraries(test_timeseries PRIVATE unitrace_results unitrace_linked_otf2 m)
 target_link_options(test_checkpoint PRIVATE LINKER:--wrap=ut_bytes_put)
+target_sources(test_spool_repeats PRIVATE ../src/core/journal.c)
