@@ -400,10 +400,8 @@ static void close_gate(void)
 }
 
 /* The end comes last, since another process takes it to mean that the spool is complete. */
-static void note_end(void)
+static void note_end(uint64_t now)
 {
-    uint64_t now = ut_clock_now();
-
     ut_monitor_note_resources();
     ut_spool_header->exit_status = process.exit_status;
     ut_clock_note(ut_clock_read_all());
@@ -415,9 +413,12 @@ static void stop_recording(void)
     close_gate();
     UT_EACH_SOURCE(source, stop)
         source->stop(true);
+
+    uint64_t end = ut_clock_now(); /* the last writes are not the program's time */
+
     ut_journal_writer_stop();
     ut_queue_write_all();
-    note_end();
+    note_end(end);
 }
 
 static void finish(void)
@@ -544,7 +545,7 @@ void ut_process_end_without_handlers(int status)
     ut_guest_begin(&guest);
     process.exit_status = status & 0xff;
     close_gate();
-    note_end();
+    note_end(ut_clock_now());
     ut_descendant_end();
 }
 
