@@ -326,8 +326,9 @@ enum { UT_MAX_PAYLOAD = 4 };
 #define UT_PAIR(high, low) ((uint64_t)(uint32_t)(high) << 32 | (uint32_t)(low))
 #define UT_HIGH(pair) ((uint32_t)((pair) >> 32))
 #define UT_LOW(pair) ((uint32_t)(pair))
-#define UT_STALL_MARK (UINT64_C(1) << 63) /* in the nanoseconds of a NO_CORE that unitrace caused  \
-                                           */
+
+/* In the nanoseconds of a NO_CORE that unitrace has caused. */
+#define UT_STALL_MARK (UINT64_C(1) << 63)
 
 /* What a process left out. The results tell the user of each. */
 enum ut_gap {

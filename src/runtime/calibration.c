@@ -15,9 +15,7 @@ static struct {
     unsigned count;
 } calibration;
 
-/* The median of three, since an interrupt makes a batch far too long, and a dropped event too
- * short.
- */
+/* The median of three: an interrupt makes a batch far too long, and a dropped event too short. */
 static struct ut_spool_cost measure(struct ut_stand_in *stand_in, enum ut_cost_kind kind)
 {
     struct ut_spool_cost a = ut_stand_in_time(stand_in, kind, BATCH);

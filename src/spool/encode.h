@@ -73,8 +73,7 @@ static inline size_t ut_journal_encode_compactly(uint32_t *words, struct ut_repe
     return 1 + (ticks >= UT_REPEAT_TICKS_FOLLOW);
 }
 
-/* Lets a repeat of one word stand for the leave that follows it. False if their ticks do not fit.
- */
+/* Lets a repeat of one word stand for the leave after it. False if their ticks do not fit. */
 UT_INLINE bool ut_repeat_add_leave(uint32_t *word, uint64_t ticks)
 {
     if (ticks == 0)

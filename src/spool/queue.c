@@ -11,8 +11,7 @@
 #include <linux/futex.h>
 #include <sys/uio.h>
 
-/* A process gets a spare for each location and a few extra ones, more whenever they have run out.
- */
+/* A process gets a spare for each location and a few extra ones, and more when they run out. */
 enum { SPARES_AT_ONCE = 3, MOST_EXTRA_SPARES = 15, SLOTS_PER_EXTRA_SPARE = 8 };
 enum { MOST_IN_ONE_WRITE = 16 };
 

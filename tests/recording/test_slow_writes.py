@@ -43,7 +43,8 @@ def test_the_report_blames_unitrace_and_not_the_program(user, program):
     assert sum(found["seconds"] for found in report["causes"] if found["name"] == "fill") < (
         filling_s - slow_s + 0.01 * slow_s
     )
-    assert "unitrace's own writing of the trace" in user.run("unitrace", "report").stdout
+    text = " ".join(user.run("unitrace", "report").stdout.split())
+    assert "unitrace's own writing of the trace" in text and "s of stalls" in text
 
 
 def test_a_kill_loses_no_window_that_waits_to_be_written(user, program):

@@ -79,7 +79,7 @@ static void the_archive_fits_the_limit_of_a_file(void **state)
     uint64_t limit = ut_default_size_limit(-1, 0, 1);
 
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
-    assert_int_equal(limit, 10 * MIB);
+    assert_int_equal(limit, 5 * MIB);
 }
 
 int main(void)

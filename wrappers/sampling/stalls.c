@@ -4,8 +4,7 @@
 
 #include <time.h>
 
-/* The writer's processor time since the last call, by the clock that pthread_getcpuclockid gives.
- */
+/* The writer's processor time since the last call, by the clock of pthread_getcpuclockid. */
 static uint64_t take_writers_time(struct ut_sampler *sampler, uint64_t most_ns)
 {
     enum { OF_THREAD_BY_SCHEDULER = 6 };

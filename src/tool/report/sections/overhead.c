@@ -14,6 +14,7 @@ static struct ut_field events_of(const char *key, uint64_t visits, uint64_t ns)
 static void build(const struct ut_report *report, struct ut_field *fields)
 {
     const struct ut_cost_sums *cost = &report->profile->cost;
+    uint64_t stalled_ns = UT_MIN(report->time.of[UT_STALLED], cost->all.timed_ns);
     uint64_t wall_ns = UT_MAX(report->profile->job.wall_ns, 1);
     double share = (double)UT_MIN(cost->most_ns, wall_ns) / (double)wall_ns;
     struct ut_field largest = UT_FIELDS(
@@ -31,6 +32,8 @@ static void build(const struct ut_report *report, struct ut_field *fields)
         events_of("counted", cost->all.counted_visits, cost->all.counted_ns),
         UT_DURATION("stacks_s", cost->all.unwinding_ns), largest, UT_PROSE("in all {total_s}"),
         UT_PROSE_IF(cost->all.timed_visits > 0, "; {timed.events} timed events at {timed.each}"),
+        UT_NO_JSON(UT_DURATION("stalls", stalled_ns)),
+        UT_PROSE_IF(stalled_ns > cost->all.timed_ns / 10, ", which includes {stalls} of stalls"),
         UT_PROSE_IF(cost->all.counted_visits > 0,
                     "; {counted.events} counted events at {counted.each}"),
         UT_PROSE_IF(cost->all.unwinding_ns > 0, "; {stacks_s} for stacks"));
