@@ -93,21 +93,31 @@ static void put_time(struct ut_journal *journal, uint64_t now)
     put(journal, UT_EVENT_TIME, 0, now, &now);
 }
 
+/* Gives whether the stall is long enough for a record, and that record's payload. */
+static bool count_stall(struct ut_journal *journal, uint64_t start, uint64_t end,
+                        uint64_t payload[2])
+{
+    journal->location->writing_ticks += end - start;
+    if (end - start < ut_stall_ticks)
+        return false;
+    payload[0] = end;
+    payload[1] = ut_clock_ns_in(end - start) | UT_STALL_MARK;
+    return true;
+}
+
 /* The record keeps the time of the one before it, like all that tell their own time. */
 void ut_journal_note_stall(struct ut_journal *journal, uint64_t start, uint64_t end)
 {
-    journal->location->writing_ticks += end - start;
-    if (end - start >= ut_stall_ticks) {
-        uint64_t ns = ut_clock_ns_in(end - start);
+    uint64_t payload[2];
 
-        ut_journal_append(journal, UT_EVENT_NO_CORE, 0, journal->last,
-                          (const uint64_t[]){ end, ns | UT_STALL_MARK }, 2);
-    }
+    if (count_stall(journal, start, end, payload))
+        ut_journal_append(journal, UT_EVENT_NO_CORE, 0, journal->last, payload, 2);
 }
 
 static void flush(struct ut_journal *journal)
 {
     struct ut_guest guest;
+    uint64_t stall[UT_MAX_PAYLOAD] = { 0 };
 
     journal->flush_start = ut_clock_now();
     ut_guest_begin(&guest);
@@ -125,7 +135,8 @@ static void flush(struct ut_journal *journal)
 
     /* Waking the writer lets the scheduler run anybody. The sampler tells who that was. */
     journal->flush_end += waking < ut_stall_ticks ? waking : 0;
-    ut_journal_note_stall(journal, journal->flush_start, journal->flush_end);
+    if (count_stall(journal, journal->flush_start, journal->flush_end, stall) && journal->window)
+        put(journal, UT_EVENT_NO_CORE, 0, journal->last, stall);
     ut_guest_end(&guest);
 }
 

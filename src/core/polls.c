@@ -132,7 +132,7 @@ uint64_t ut_polls_guess_start(struct ut_thread *thread, uint64_t end, bool may_b
 static void allow_untimed(struct ut_thread *thread)
 {
     struct ut_untimed_polls *untimed = &thread->untimed;
-    uint64_t most = UT_MIN(++untimed->run / TIGHT_PER_UNTIMED, MOST_UNTIMED);
+    uint64_t run = ++untimed->run, most = UT_MIN(run / TIGHT_PER_UNTIMED, MOST_UNTIMED);
 
     if (most < LEAST_UNTIMED || thread->polls.last < untimed->timed_until ||
         thread->slow_path_flags & UT_THREAD_METERED)

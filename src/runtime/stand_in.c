@@ -27,7 +27,7 @@ struct ut_stand_in {
     struct ut_spool_window window;
 };
 
-_Static_assert(UT_MOST_STAND_IN_VISITS * 6 * UT_LONG_EVENT_WORDS(UT_MAX_PAYLOAD) < UT_JOURNAL_LIMIT,
+_Static_assert(UT_LONG_EVENT_WORDS(UT_MAX_PAYLOAD) * 6 * UT_MOST_STAND_IN_VISITS < UT_JOURNAL_LIMIT,
                "no flush");
 
 static struct ut_wrapped wrapped = { "", UT_REGION_CLASS(UT_PARADIGM_MPI, UT_ROLE_FUNCTION),

@@ -103,7 +103,7 @@ static void a_window_that_turns_is_found_in_the_journal(void **state)
     (void)state;
     for (int trial = 0; trial < 2 * POINTS; trial++) {
         struct ut_spool_reader spool;
-        struct ut_event event;
+        struct ut_event event = { 0 };
         uint64_t count = 0;
 
         start_thread();
