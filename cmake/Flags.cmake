@@ -13,8 +13,8 @@ target_include_directories(unitrace_flags INTERFACE "${unitrace_source}/include"
                                                     "${unitrace_source}/wrappers")
 target_compile_definitions(unitrace_flags INTERFACE _GNU_SOURCE)
 # With -fexceptions a wrapper's cleanup runs when its thread is cancelled. A project that embeds us
-# may not have chosen a build type, and must still get a fast library. A wide load of what two narrow
-# stores have just written stalls, so neighbouring fields are not vectorized.
+# may not have chosen a build type, and must still get a fast library. A wide load of what two
+# narrow stores have just written stalls, so neighbouring fields are not vectorized.
 target_compile_options(
   unitrace_flags
   INTERFACE -Wall

@@ -5,9 +5,10 @@
 #include "spool/sequences.h"
 #include "spool/writer.h"
 
-_Static_assert((UT_MOST_RECAP_BRACKETS + 2 * UT_MAX_EVENTS) * UT_LONG_EVENT_WORDS(UT_MAX_PAYLOAD) <
+_Static_assert((UT_MOST_RECAP_BRACKETS + 2 * UT_MAX_EVENTS + 1) *
+                       UT_LONG_EVENT_WORDS(UT_MAX_PAYLOAD) <
                    UT_JOURNAL_LIMIT,
-               "a recap must leave room in its window");
+               "a recap and a stall must leave room in their window");
 
 /* A flush may come from the meter, so this must not stop it as ut_block_add would. */
 static bool add_sequence(struct ut_flight_recorder *recorder, const struct ut_spool_sequence *first)

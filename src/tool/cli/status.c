@@ -83,8 +83,10 @@ static enum outcome look_at(const struct request *request, const struct ut_locat
     }
 
     const char *problem = ut_job_state_read(&job, &run->spool_files);
+    bool is_running = job.is_running || ut_directory_is_live(run->directory);
 
-    /* The job may delete its spools while they are being read. */
+    /* The job may delete its spools while they are being read. If it ends after this look, it has
+     * been seen running, and the next look finds it finished. */
     if (ut_located_has_finished_meanwhile(run)) {
         ut_job_state_free(&job);
         return show(request, &status) ? OVER : FAILED;
@@ -96,7 +98,6 @@ static enum outcome look_at(const struct request *request, const struct ut_locat
     status.job = &job;
 
     bool is_shown = !problem && show(request, &status);
-    bool is_running = job.is_running || ut_directory_is_live(run->directory);
 
     ut_hangs_free(&hangs);
     ut_job_state_free(&job);
