@@ -82,6 +82,12 @@ void ut_io_closed(struct ut_call *call, uint32_t handle)
     ut_call_record(call, UT_EVENT_IO_CLOSE, handle, NULL, 0);
 }
 
+void ut_io_unlinked(struct ut_call *call, uint32_t file)
+{
+    ut_call_record(call, UT_EVENT_IO_UNLINK, file, NULL, 0);
+    ut_call_count_file(call, file, (struct ut_file_counts){ 0 });
+}
+
 struct ut_spool_transfers *ut_io_moved(struct ut_call *call, uint32_t handle, uint32_t flags,
                                        size_t asked, ssize_t done, off_t offset, ssize_t buffered)
 {

@@ -35,6 +35,7 @@ bool ut_io_is_watched(const void *frame);
 void ut_io_opened(struct ut_call *call, int fd, enum ut_interface interface, const char *path,
                   int flags);
 void ut_io_closed(struct ut_call *call, uint32_t handle);
+void ut_io_unlinked(struct ut_call *call, uint32_t file);
 
 /* `buffered` is how much a stream's buffer has grown by it. Gives what ut_call_count_file does. */
 struct ut_spool_transfers *ut_io_moved(struct ut_call *call, uint32_t handle, uint32_t flags,

@@ -118,10 +118,8 @@ UT_WRAPPER(int, unlink, const char *path)
 
     uint32_t file = result == 0 && call.state == UT_CALL_SHOWN ? ut_io_file_at(path) : 0;
 
-    if (file) {
-        ut_call_record(&call, UT_EVENT_IO_UNLINK, file, NULL, 0);
-        ut_call_count_file(&call, file, (struct ut_file_counts){ 0 });
-    }
+    if (file)
+        ut_io_unlinked(&call, file);
     return result;
 }
 
