@@ -18,7 +18,7 @@
 #include <unistd.h>
 #include <unitrace.h>
 
-enum { LONGEST = 61, AHEAD = 5, BUFFERS = 3, STEPS_BEFORE_TIMER = 2000, STEPS_PER_BARRIER = 100 };
+enum { LONGEST = 61, AHEAD = 5, BUFFERS = 3, STEPS_BEFORE_TIMER = 4000, STEPS_PER_BARRIER = 100 };
 enum { STREAM_TAG, BUFFERED_TAG, LASTING_TAG, FIRST_STEP_TAG };
 
 static int rank, size, left, right, seed;
